@@ -1,0 +1,148 @@
+"""Commits as raw bytes, so that a rewrite keeps the author line, encoding and message exactly."""
+
+import os
+import re
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from git_agentscm.errors import CommitSummary, Error
+from git_agentscm.git.repository import Repository
+
+_SIGNATURES = (b"gpgsig", b"gpgsig-sha256")
+_REPLACED_IN_A_COPY = (b"tree", b"parent", b"author", b"committer", b"mergetag", *_SIGNATURES)
+
+
+@dataclass(frozen=True)
+class Commit:
+    oid: str
+    tree: str
+    parents: tuple[str, ...]
+    headers: tuple[tuple[bytes, bytes], ...]
+    raw_message: bytes
+
+    def header(self, name: bytes) -> bytes:
+        return next((value for key, value in self.headers if key == name), b"")
+
+    @property
+    def author(self) -> bytes:
+        """Name, address and date."""
+        return self.header(b"author")
+
+    @property
+    def author_name(self) -> str:
+        return self._decode(self.author.rpartition(b">")[0] + b">")
+
+    @property
+    def signed(self) -> bool:
+        return any(key in _SIGNATURES for key, _ in self.headers)
+
+    @cached_property
+    def message(self) -> str:
+        return self._decode(self.raw_message)
+
+    @cached_property
+    def subject(self) -> str:
+        paragraph = re.split(r"\n\s*\n", self.message.strip(), maxsplit=1)[0]
+        return " ".join(line.strip() for line in paragraph.split("\n"))
+
+    def summary(self) -> CommitSummary:
+        return CommitSummary(self.oid, self.author_name, self.subject)
+
+    def _decode(self, text: bytes) -> str:
+        try:
+            return text.decode(self.header(b"encoding").decode() or "utf-8", errors="replace")
+        except (LookupError, ValueError):  # The header can name anything.
+            return text.decode(errors="replace")
+
+
+def _parse(oid: str, raw: bytes) -> Commit:
+    head, _, message = raw.partition(b"\n\n")
+    headers = tuple(line.partition(b" ")[::2] for line in re.split(rb"\n(?! )", head))
+    parents = tuple(value.decode() for key, value in headers if key == b"parent")
+    return Commit(oid, headers[0][1].decode(), parents, headers, message)
+
+
+def read(repo: Repository, oid: str) -> Commit:
+    return _parse(oid, repo.objects.read(oid))
+
+
+def tree_of(repo: Repository, oid: str) -> str:
+    return read(repo, oid).tree
+
+
+def read_many(repo: Repository, oids: Sequence[str]) -> list[Commit]:
+    return list(map(_parse, oids, repo.objects.read_many(oids)))
+
+
+def summaries(repo: Repository, oids: Sequence[str]) -> list[CommitSummary]:
+    return [commit.summary() for commit in read_many(repo, oids)]
+
+
+def bookkeeper(repo: Repository) -> bytes:
+    """The identity on our own records. A clone that has none, as in CI, can still read and publish."""
+    return repo.committer or b"git agentscm <agentscm@invalid> %d +0000" % time.time()
+
+
+class Writer:
+    """Writes commits as one committer."""
+
+    def __init__(self, repo: Repository, committer: bytes, *, sign: bool = False) -> None:
+        self._repo = repo
+        self.committer = committer
+        self.sign = sign
+
+    def create(self, tree: str, parents: Sequence[str], message: str) -> str:
+        return self._write(tree, parents, self.committer, (), message.encode(errors="replace"))
+
+    def copy(self, original: Commit, tree: str, parents: Sequence[str]) -> str:
+        kept = [(key, value) for key, value in original.headers if key not in _REPLACED_IN_A_COPY]
+        return self._write(tree, parents, original.author, kept, original.raw_message)
+
+    def _write(
+        self,
+        tree: str,
+        parents: Sequence[str],
+        author: bytes,
+        extra: Sequence[tuple[bytes, bytes]],
+        message: bytes,
+    ) -> str:
+        if self.sign:
+            return self._write_signed(tree, parents, author, dict(extra).get(b"encoding", b"UTF-8"), message)
+        headers = [
+            (b"tree", tree.encode()),
+            *((b"parent", parent.encode()) for parent in parents),
+            (b"author", author),
+            (b"committer", self.committer),
+            *extra,
+        ]
+        return self._repo.objects.write("commit", b"".join(b"%s %s\n" % h for h in headers) + b"\n" + message)
+
+    def _write_signed(
+        self, tree: str, parents: Sequence[str], author: bytes, encoding: bytes, message: bytes
+    ) -> str:
+        name, _, rest = os.fsdecode(author).partition("<")
+        email, _, date = rest.partition(">")
+        return self._repo.text(
+            *("-c", f"i18n.commitEncoding={os.fsdecode(encoding)}", "commit-tree", "-S", tree),
+            *(word for parent in parents for word in ("-p", parent)),
+            stdin=message,
+            env={"GIT_AUTHOR_NAME": name, "GIT_AUTHOR_EMAIL": email, "GIT_AUTHOR_DATE": f"@{date.strip()}"},
+        )
+
+
+def history_writer(repo: Repository) -> Writer:
+    """For commits on the user's branch: their identity is required, and `commit.gpgsign` is obeyed."""
+    if not repo.committer:
+        raise Error(
+            "precondition_failed",
+            "git has no name and email address to commit with: set user.name and user.email",
+            suggest="git var GIT_COMMITTER_IDENT",
+        )
+    return Writer(repo, repo.committer, sign=repo.enabled("commit.gpgsign"))
+
+
+def private_writer(repo: Repository) -> Writer:
+    """For commits that only our refs, or nothing, will point to."""
+    return Writer(repo, bookkeeper(repo))

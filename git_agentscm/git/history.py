@@ -1,0 +1,74 @@
+"""Questions about the commit graph."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from git_agentscm.git.process import lines
+from git_agentscm.git.repository import Repository
+
+
+class Node(NamedTuple):
+    tree: str
+    parents: list[str]
+
+
+def _range(tips: Iterable[str], stops: Iterable[str]) -> bytes:
+    return lines([*tips, *(f"^{stop}" for stop in stops)])
+
+
+def walk(repo: Repository, tips: Iterable[str], stops: Iterable[str], *options: str) -> list[str]:
+    """Commits that `tips` reach and `stops` do not, children first."""
+    return repo.text("rev-list", "--topo-order", *options, "--stdin", stdin=_range(tips, stops)).split()
+
+
+def graph(repo: Repository, tip: str, stops: Iterable[str], *options: str) -> dict[str, Node]:
+    """The same commits as `walk`, with their trees and parents."""
+    args = ("rev-list", "--topo-order", "--no-commit-header", "--format=%H %T %P", *options, "--stdin")
+    rows = (row.split() for row in repo.text(*args, stdin=_range([tip], stops)).splitlines())
+    return {oid: Node(tree, parents) for oid, tree, *parents in rows}
+
+
+def reaches(repo: Repository, tips: Iterable[str], commit: str) -> bool:
+    """Whether `commit` is one of `tips` or an ancestor of one."""
+    tips = list(tips)
+    return commit in tips or not repo.text("rev-list", "-1", "--stdin", stdin=_range([commit], tips))
+
+
+def distance(repo: Repository, tip: str, stop: str) -> int:
+    return int(repo.text("rev-list", "--count", tip, f"^{stop}", "--"))
+
+
+def newest(repo: Repository, commits: Sequence[str]) -> str:
+    """The commit that descends from the others; of several that do not, the latest."""
+    if len(commits) == 1:
+        return commits[0]
+    independent = repo.text("merge-base", "--independent", *commits).split()
+    return repo.text("rev-list", "--no-walk", *independent, "--").split()[0]
+
+
+def common_ancestor(repo: Repository, commits: Sequence[str]) -> str | None:
+    if len(commits) == 1:
+        return commits[0]
+    return repo.text("merge-base", "--octopus", *commits, ok=(0, 1)) or None
+
+
+def tagged(repo: Repository) -> dict[str, str]:
+    """A tag's name for each commit that has one."""
+    rows = repo.text("for-each-ref", "--format=%(refname:lstrip=2) %(objectname) %(*objectname)", "refs/tags")
+    return {row[-1]: row[0] for row in map(str.split, rows.splitlines())}
+
+
+def touching_paths(repo: Repository, tip: str, stop: str, paths: Sequence[str]) -> list[str]:
+    args = ("--literal-pathspecs", "rev-list", "--no-merges", tip, f"^{stop}", "--", *paths)
+    return repo.text(*args).split()
+
+
+def touching_lines(
+    repo: Repository, tip: str, stop: str, ranges: Mapping[str, Sequence[tuple[int, int]]]
+) -> list[str]:
+    """Commits that shaped these lines of `tip`'s files, newest first."""
+    options = [f"-L{first},{last}:{path}" for path, spans in ranges.items() for first, last in spans]
+    quiet = ("--no-patch", "--no-show-signature", "--no-notes", "--no-color", "--encoding=none")
+    output = repo.text("log", *quiet, "--no-merges", "--format=%H", *options, tip, f"^{stop}")
+    return re.findall(r"^[0-9a-f]{40,64}$", output, re.MULTILINE)

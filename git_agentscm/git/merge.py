@@ -1,0 +1,83 @@
+"""Three-way merges in memory, by `git merge-tree`. A failure raises: it is never a clean or conflicted result."""
+
+from dataclasses import dataclass
+
+from git_agentscm.git import commits, trees
+from git_agentscm.git.commits import Commit
+from git_agentscm.git.process import Coprocess
+from git_agentscm.git.repository import Repository
+from git_agentscm.git.trees import Entry
+
+BASE, OURS, THEIRS = 1, 2, 3
+Stages = dict[int, Entry]
+
+# From here `merge-tree --stdin` takes trees and a base, and flushes each answer.
+_COPROCESS_SINCE = (2, 49)
+
+
+@dataclass(frozen=True)
+class Merge:
+    """A conflict can have no paths, as when a directory was split, so ask `clean`."""
+
+    clean: bool
+    tree: str
+    conflicts: dict[str, Stages]
+
+
+class Merger:
+    def __init__(self, repo: Repository) -> None:
+        self._repo = repo
+        self._process: Coprocess | None = None
+        self._spent: Coprocess | None = None
+        repo.cleanup.callback(self._close)
+
+    def pick(self, commit: Commit, onto: str) -> Merge:
+        """What cherry-picking `commit` makes of the tree `onto`."""
+        if not commit.parents:
+            return self.merge(trees.empty(self._repo), onto, commit.tree)
+        parent = commit.parents[0]
+        if self._repo.version >= _COPROCESS_SINCE:
+            return self._ask(f"{parent} -- {onto} {commit.oid}")
+        return self._ask(f"{self._synthetic(onto, parent, like=commit)} {commit.oid}")
+
+    def merge(self, base: str, ours: str, theirs: str) -> Merge:
+        """Merge three trees."""
+        if self._repo.version >= _COPROCESS_SINCE:
+            return self._ask(f"{base} -- {ours} {theirs}")
+        root = self._synthetic(base, None)
+        return self._ask(f"{self._synthetic(ours, root)} {self._synthetic(theirs, root)}")
+
+    def _synthetic(self, tree: str, parent: str | None, like: Commit | None = None) -> str:
+        """Older git finds the base itself, so give it commits whose only common parent is that base.
+
+        A date before the parent's would send it walking through all history.
+        """
+        committer = like.header(b"committer") if like else b"merge <> %d +0000" % (2 if parent else 1)
+        return commits.Writer(self._repo, committer).create(tree, [parent] if parent else [], "")
+
+    def _ask(self, request: str) -> Merge:
+        process = self._process = self._process or self._start()
+        one_shot = self._repo.version < _COPROCESS_SINCE
+        process.send(request, last=one_shot)
+        if one_shot:
+            # Older git answers only at the end of input. Its successor starts up meanwhile.
+            if self._spent:
+                self._spent.close()
+            self._spent, self._process = process, self._start()
+        # A merge driver's own output can precede the status.
+        clean = process.read_until(b"\0").endswith("1")
+        tree = process.read_until(b"\0")
+        conflicts: dict[str, Stages] = {}
+        while row := process.read_until(b"\0"):
+            staged, _, path = row.partition("\t")
+            mode, oid, stage = staged.split()
+            conflicts.setdefault(path, {})[int(stage)] = Entry(mode, oid)
+        return Merge(clean, tree, conflicts)
+
+    def _start(self) -> Coprocess:
+        return Coprocess(self._repo, "merge-tree", "--stdin", "-z", "--no-messages")
+
+    def _close(self) -> None:
+        for process in (self._process, self._spent):
+            if process:
+                process.close()

@@ -1,0 +1,79 @@
+"""Reading and writing objects through co-processes, which serve every kind of repository alike.
+
+Not for use from several threads, except `read_many`.
+"""
+
+import io
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from git_agentscm.errors import Error
+from git_agentscm.git.process import Coprocess, Git, lines
+
+
+class ObjectInfo(NamedTuple):
+    oid: str
+    kind: str
+    size: int
+
+
+class Objects:
+    def __init__(self, git: Git, scratch: Path) -> None:
+        self._git = git
+        self._scratch = scratch
+        self._running: dict[tuple[str, ...], Coprocess] = {}
+
+    def info(self, name: str) -> ObjectInfo | None:
+        """What a revision expression names, if it names exactly one object."""
+        return self._ask("info", name)
+
+    def read(self, name: str) -> bytes:
+        info = self._ask("contents", name)
+        if info is None:
+            raise _missing(name)
+        return self._reader().read(info.size + 1)[:-1]
+
+    def read_many(self, oids: Sequence[str]) -> list[bytes]:
+        if not oids:
+            return []
+        output = io.BytesIO(self._git.run("cat-file", "--batch", "--buffer", stdin=lines(oids)))
+        contents = []
+        for oid in oids:
+            size = output.readline().split()[-1]
+            if not size.isdigit():
+                raise _missing(oid)
+            contents.append(output.read(int(size) + 1)[:-1])
+        return contents
+
+    def write(self, kind: str, content: bytes) -> str:
+        # --literally: an old commit's odd author line is kept, as git's own rebase keeps it.
+        writer = self._start("hash-object", "-w", "-t", kind, "--literally", "--no-filters", "--stdin-paths")
+        path = self._scratch / "object"
+        path.write_bytes(content)
+        writer.send(str(path))
+        oid = writer.read_until(b"\n")
+        path.unlink()  # Rewriting a truncated file makes ext4 flush it.
+        return oid
+
+    def close(self) -> None:
+        while self._running:
+            self._running.popitem()[1].close()
+
+    def _ask(self, verb: str, name: str) -> ObjectInfo | None:
+        reader = self._reader()
+        reader.send(f"{verb} {name}")
+        *words, size = reader.read_until(b"\n").split(" ")
+        return ObjectInfo(words[0], words[1], int(size)) if size.isdigit() else None
+
+    def _reader(self) -> Coprocess:
+        return self._start("cat-file", "--batch-command")
+
+    def _start(self, *args: str) -> Coprocess:
+        if args not in self._running:
+            self._running[args] = Coprocess(self._git, *args)
+        return self._running[args]
+
+
+def _missing(name: str) -> Error:
+    return Error("unsupported_repository", f"object {name} is missing from this clone", suggest="git fsck")

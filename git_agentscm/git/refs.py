@@ -1,0 +1,79 @@
+"""Reading refs, and moving them only by compare-and-swap."""
+
+from collections.abc import Iterable
+
+from git_agentscm.errors import Error
+from git_agentscm.git.process import lines, readable
+from git_agentscm.git.repository import Repository
+
+HEADS = "refs/heads/"
+
+# A ref, the value that it must have, and the value that it gets. None means absent.
+Swap = tuple[str, str | None, str | None]
+
+
+def read(repo: Repository, *patterns: str) -> dict[str, str]:
+    """The refs that are, or lie below, one of `patterns`."""
+    rows = repo.text("for-each-ref", "--format=%(refname) %(objectname)", *patterns).split("\n")
+    return {name: oid for name, _, oid in (row.partition(" ") for row in rows if row)}
+
+
+def get(repo: Repository, ref: str) -> str | None:
+    return read(repo, ref).get(ref)
+
+
+def symbolic(repo: Repository, ref: str) -> str | None:
+    return repo.text("symbolic-ref", "--quiet", ref, ok=(0, 1)) or None
+
+
+def current_branch(repo: Repository) -> str | None:
+    ref = symbolic(repo, "HEAD")
+    return ref.removeprefix(HEADS) if ref else None
+
+
+def is_valid(repo: Repository, ref: str) -> bool:
+    return repo.test("check-ref-format", ref)
+
+
+def swap(repo: Repository, swaps: Iterable[Swap], reason: str) -> None:
+    """Apply all or none. Equal old and new values only verify the ref."""
+    swaps = list(swaps)
+    args = ("update-ref", "--no-deref", "-m", f"agentscm: {reason}", "--stdin")
+    done = repo.attempt(*args, stdin=lines(["start", *map(_instruction, swaps), "prepare", "commit"]))
+    # A transaction that is cut short aborts and still exits 0.
+    if done.returncode == 0 and b"commit: ok" in done.stdout:
+        return
+    now = read(repo, *(ref for ref, _, _ in swaps))
+    if moved := [ref for ref, old, _ in swaps if now.get(ref) != old]:
+        raise Error(
+            "precondition_failed",
+            f"{', '.join(moved)} changed while this command ran",
+            causes=readable(done.stderr).splitlines(),
+            retryable=True,
+        )
+    raise repo.failure(args, done.returncode, done.stderr)
+
+
+def _instruction(change: Swap) -> str:
+    ref, old, new = change
+    if old == new:
+        return f"verify {ref} {old}" if old else f"verify {ref}"
+    if new is None:
+        return f"delete {ref} {old}"
+    return f"update {ref} {new} {old}" if old else f"create {ref} {new}"
+
+
+def point_head(repo: Repository, *, branch: str | None, commit: str, reason: str) -> None:
+    """Attach HEAD to `branch`, or detach it at `commit`. Files are not touched."""
+    if branch is None:
+        repo.run("update-ref", "--no-deref", "-m", f"agentscm: {reason}", "HEAD", commit)
+    elif current_branch(repo) != branch:
+        repo.run("symbolic-ref", "-m", f"agentscm: {reason}", "HEAD", HEADS + branch)
+
+
+def set_orig_head(repo: Repository, commit: str) -> None:
+    repo.run("update-ref", "--no-deref", "ORIG_HEAD", commit)
+
+
+def reflog(repo: Repository, ref: str) -> list[str]:
+    return repo.text("rev-list", "--walk-reflogs", ref, "--").split()

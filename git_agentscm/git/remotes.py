@@ -1,0 +1,120 @@
+"""Remotes and transport. A push is always atomic and leased; there is no other kind here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from git_agentscm.errors import Error
+from git_agentscm.git.process import lines, readable
+from git_agentscm.git.refs import HEADS, Swap
+from git_agentscm.git.repository import Repository
+
+# `--refmap=` keeps the configured refspecs from moving tracking refs on the side.
+_FETCH = ("fetch", "--quiet", "--no-write-fetch-head", "--no-recurse-submodules", "--no-prune", "--refmap=")
+
+
+def names(repo: Repository) -> list[str]:
+    keys = (key for key in repo.settings if key.startswith("remote.") and key.endswith(".url"))
+    return [key.removeprefix("remote.").removesuffix(".url") for key in keys]
+
+
+def shareable_url(repo: Repository, url: str) -> str:
+    """`url` as another clone can use it: without credentials, and not relative to this one."""
+    if "://" not in url:
+        return url if ":" in url.partition("/")[0] or url.startswith("~") else str((repo.cwd / url).resolve())
+    parts = urlsplit(url)
+    user, _, host = parts.netloc.rpartition("@")
+    login = user.partition(":")[0] + "@" if user and "ssh" in parts.scheme else ""
+    return url.replace(parts.netloc, login + host, 1)
+
+
+def url(repo: Repository, remote: str) -> str:
+    return shareable_url(repo, repo.settings[f"remote.{remote}.url"])
+
+
+def push_destination(repo: Repository, remote: str) -> str:
+    """What to read in order to see the repository that a push to `remote` writes."""
+    urls = repo.text("remote", "get-url", "--push", "--all", "--", remote).splitlines()
+    if len(urls) > 1:
+        raise Error(
+            "publication_rejected",
+            f"remote {remote} pushes to {len(urls)} URLs, and a push to several cannot be atomic",
+            suggest="git remote -v",
+        )
+    return remote if urls[0] == repo.text("remote", "get-url", "--", remote) else urls[0]
+
+
+def add(repo: Repository, remote: str, address: str) -> None:
+    repo.run("remote", "add", "--", remote, address)
+    vars(repo).pop("settings", None)
+
+
+def _contact(repo: Repository, remote: str, *args: str, stdin: bytes = b"") -> str:
+    try:
+        return repo.text(*args, stdin=stdin)
+    except Error as error:
+        shown = shareable_url(repo, remote) if "://" in remote else remote
+        raise Error(
+            error.code, f"could not read from {shown}", causes=error.causes, details=error.details, retryable=True
+        ) from None
+
+
+def list_refs(repo: Repository, remote: str, *patterns: str) -> dict[str, str]:
+    """The remote's refs now. A pattern matches the end of a name, so look up the exact one wanted."""
+    rows = _contact(repo, remote, "ls-remote", "--refs", "--", remote, *patterns).split("\n")
+    return {name: oid for oid, _, name in (row.partition("\t") for row in rows if row)}
+
+
+def default_branch(repo: Repository, remote: str) -> str | None:
+    row = _contact(repo, remote, "ls-remote", "--symref", "--", remote, "HEAD").partition("\t")[0]
+    return row.removeprefix("ref: ") if row.startswith(f"ref: {HEADS}") else None
+
+
+def fetch(repo: Repository, remote: str, source: str, destination: str) -> None:
+    """Update one ref from the remote, with the tags that point into it."""
+    force = "" if destination.startswith("refs/tags/") else "+"
+    _contact(repo, remote, *_FETCH, "--", remote, f"{force}{source}:{destination}")
+
+
+def download(repo: Repository, remote: str, listed: dict[str, str]) -> None:
+    """Get the objects of refs that `list_refs` showed, moving no ref here."""
+    if wanted := [ref for ref, oid in listed.items() if not repo.objects.info(oid)]:
+        options = ("--no-tags", "--no-auto-maintenance", "--stdin")
+        _contact(repo, remote, *_FETCH, *options, "--", remote, stdin=lines(wanted))
+    if moved := [ref for ref in wanted if not repo.objects.info(listed[ref])]:
+        raise Error("remote_advanced", f"{moved[0]} was replaced while it was being fetched", retryable=True)
+
+
+@dataclass(frozen=True)
+class Push:
+    args: tuple[str, ...]
+    exit_code: int
+    rejected: dict[str, str]
+    stderr: str
+
+
+def refspec(update: Swap) -> str:
+    return f"{update[2] or ''}:{update[0]}"
+
+
+def push(repo: Repository, remote: str, updates: Sequence[Swap], *options: str) -> Push:
+    """Leases carry explicit ids, and no refspec has a `+`, which would override its lease."""
+    args = (
+        *("push", "--atomic", "--porcelain", "--no-follow-tags", *options),
+        *(f"--force-with-lease={ref}:{old or ''}" for ref, old, _ in updates),
+        *("--", remote, *map(refspec, updates)),
+    )
+    done = repo.attempt(*args, env={"LANGUAGE": "en"})
+    rows = (row.split("\t") for row in readable(done.stdout).splitlines() if row.startswith("!\t"))
+    rejected = {spec.partition(":")[2]: reason for _, spec, reason in rows}
+    return Push(args, done.returncode, rejected, readable(done.stderr))
+
+
+def hides(repo: Repository, remote: str, absent: Sequence[str]) -> bool:
+    """Whether the remote hides refs like these, none of which exists.
+
+    A server refuses a hidden ref but applies the rest of an atomic push, so this must be known first.
+    Deleting what is not there asks the question and leaves nothing behind.
+    """
+    probe = push(repo, remote, [(ref, None, None) for ref in absent], "--no-verify")
+    return any("hidden ref" in reason for reason in probe.rejected.values())

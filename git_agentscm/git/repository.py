@@ -1,0 +1,117 @@
+"""Finding the repository, and what is known of it for the length of one command."""
+
+import os
+import re
+import shutil
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from git_agentscm.errors import Error
+from git_agentscm.git.objects import Objects
+from git_agentscm.git.process import Git, readable
+
+OLDEST_GIT = (2, 39)
+_PATH_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
+
+
+class Repository(Git):
+    """Git runs at the top of the working tree, so every path in and out is relative to the root."""
+
+    def __init__(self, start: Path, *, prompts: bool = False) -> None:
+        super().__init__(start, os.environ)
+        self.env.pop("GIT_DIFF_OPTS", None)  # It would override the context that we ask of a diff.
+        self.env.update({name: str(start / self.env[name]) for name in _PATH_VARIABLES if name in self.env})
+        if not prompts:
+            self.env.setdefault("GIT_TERMINAL_PROMPT", "0")
+        self.version = self._version()
+        self._locate()
+        self.cleanup = ExitStack()
+        self.scratch = Path(self.cleanup.enter_context(tempfile.TemporaryDirectory(prefix="git-agentscm-")))
+        self.objects = Objects(self, self.scratch)
+        self.cleanup.callback(self.objects.close)
+        self.background = ThreadPoolExecutor(max_workers=4)
+        self.cleanup.callback(self.background.shutdown, cancel_futures=True)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.cleanup.close()
+
+    @property
+    def worktree_name(self) -> str:
+        """Git's name for this linked worktree, which survives `worktree move`. Empty for the main one."""
+        return "" if self.git_dir == self.common_dir else self.git_dir.name
+
+    @cached_property
+    def settings(self) -> dict[str, str]:
+        """All configuration, in file order. Section and variable names are in lower case."""
+        entries = (entry.partition("\n") for entry in self.fields("config", "--list", "-z"))
+        return {key: value for key, _, value in entries}
+
+    @cached_property
+    def committer(self) -> bytes | None:
+        """The user's name and address with this command's time, if git knows who they are."""
+        done = self.attempt("var", "GIT_COMMITTER_IDENT")
+        return None if done.returncode else done.stdout.rstrip(b"\n")
+
+    def enabled(self, key: str) -> bool:
+        return key in self.settings and self.text("config", "--type=bool", key) == "true"
+
+    def configure(self, key: str, value: str) -> None:
+        self.run("config", "--local", "--replace-all", key, value)
+        vars(self).pop("settings", None)
+
+    def resolve(self, revision: str) -> str | None:
+        """The commit that a revision names."""
+        named = self.text("rev-parse", "--verify", "--quiet", "--end-of-options", revision, ok=(0, 1, 128))
+        commit = named and self.objects.info(f"{named}^{{commit}}")
+        return commit.oid if commit else None
+
+    def git_path(self, name: str) -> Path:
+        return self.cwd / self.text("rev-parse", "--git-path", name)
+
+    def quarantine(self) -> None:
+        """Send every object written from now on to a folder that is deleted when the command ends."""
+        self.objects.close()
+        folder = self.scratch / "objects"
+        (folder / "info").mkdir(parents=True)
+        (folder / "info" / "alternates").write_bytes(os.fsencode(self.git_path("objects")) + b"\n")
+        self.env["GIT_OBJECT_DIRECTORY"] = str(folder)
+
+    def _version(self) -> tuple[int, ...]:
+        if not shutil.which("git"):
+            raise Error("unsupported_repository", "git is not on PATH")
+        said = self.text("version")
+        version = tuple(map(int, re.findall(r"\d+", said)[:2]))
+        if version < OLDEST_GIT:
+            raise Error("unsupported_repository", f"git 2.39 or newer is needed, and this is {said}")
+        return version
+
+    def _locate(self) -> None:
+        done = self.attempt(
+            "rev-parse",
+            "--is-bare-repository",
+            "--is-inside-work-tree",
+            "--is-shallow-repository",
+            "--path-format=absolute",
+            "--git-dir",
+            "--git-common-dir",
+            "--show-cdup",
+        )
+        if done.returncode:
+            raise Error(
+                "repository_not_found",
+                f"{self.cwd} is not in a git repository",
+                causes=readable(done.stderr).splitlines(),
+            )
+        bare, inside, shallow, git_dir, common_dir, up, *_ = os.fsdecode(done.stdout).split("\n")
+        if "true" not in (bare, inside):
+            raise Error("repository_not_found", f"{self.cwd} is outside the repository's working tree")
+        self.bare, self.shallow = bare == "true", shallow == "true"
+        self.git_dir, self.common_dir = Path(git_dir), Path(common_dir)
+        self.cwd = self.git_dir if self.bare else (self.cwd / up).resolve()

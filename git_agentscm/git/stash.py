@@ -1,0 +1,19 @@
+"""Setting uncommitted work aside, in git's own stash format."""
+
+from git_agentscm.git.repository import Repository
+
+
+def create(repo: Repository) -> str | None:
+    """A stash commit that no ref names yet. The files stay as they are."""
+    return repo.text("stash", "create", "agentscm autostash") or None
+
+
+def apply(repo: Repository, stash: str) -> bool:
+    """Put the work back, staged as it was where that is possible. False if it conflicts."""
+    if repo.attempt("stash", "apply", "--quiet", "--index", stash).returncode == 0:
+        return True
+    return repo.attempt("stash", "apply", "--quiet", stash).returncode == 0
+
+
+def store(repo: Repository, stash: str) -> None:
+    repo.run("stash", "store", "--quiet", "-m", "agentscm autostash", stash)
