@@ -1,0 +1,110 @@
+"""What a capability needs to declare a command.
+
+A command is one function. Its second parameter's type is the arguments model, its return type the result,
+and its docstring the help. One that writes returns a `Change`, so plan mode can stop before `apply`.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Generic, Literal, TypeVar
+
+from pydantic import ConfigDict
+
+from git_agentscm.git.repository import Repository
+from git_agentscm.model import Model, Oid
+from git_agentscm.store.journal import RefUpdate
+
+NoticeCode = Literal[
+    "upstream_patch_dropped",
+    "active_patch_retained",
+    "hook_modified_index",
+    "no_changes_captured",
+    "autostash_conflict",
+    "base_moved",
+    "conflict_markers_kept",
+    "history_flattened",
+    "hook_failed",
+    "manifest_unused",
+    "patch_dropped",
+    "patch_identity_ambiguous",
+    "patch_paths_lost",
+    "remote_unchanged",
+    "remote_unreadable",
+    "series_behind",
+    "signatures_dropped",
+    "similar_commits_found",
+    "upstream_patch_reverted",
+    "upstream_url_differs",
+    "work_saved",
+]
+
+
+class Arguments(Model):
+    model_config = ConfigDict(strict=True)
+
+
+class NoArguments(Arguments):
+    pass
+
+
+@dataclass(frozen=True)
+class Cli:
+    """How a field of an arguments model appears on the command line, if not as `--field-name`."""
+
+    flags: tuple[str, ...] = ()
+    metavar: str | None = None
+    positional: bool = False
+
+
+class NoticeDetails(Model):
+    patch: str | None = None
+    commit: Oid | None = None
+    upstream_commit: Oid | None = None
+    recovery_tag: str | None = None
+    commits: list[Oid] = []
+    paths: list[str] = []
+
+
+class Notice(Model):
+    code: NoticeCode
+    message: str
+    details: NoticeDetails
+
+
+class Plan(Model):
+    """The effects that every plan reports."""
+
+    reads: list[str] = []
+    writes: list[str] = []
+    hooks: list[str] = []
+    ref_updates: list[RefUpdate] = []
+    requires_confirmation: bool = False
+
+
+PlanT = TypeVar("PlanT", bound=Plan)
+ResultT = TypeVar("ResultT", bound=Model)
+
+
+@dataclass(frozen=True)
+class Change(Generic[PlanT, ResultT]):
+    """Effects that are computed and checked, and can now be either described or applied."""
+
+    plan: Callable[[], PlanT]
+    apply: Callable[[], ResultT]
+
+
+Progress = Callable[[str, int, int], None]
+
+
+@dataclass
+class Context:
+    """One command's repository, and what it has to tell besides its result."""
+
+    repo: Repository
+    planning: bool
+    progress: Progress
+    notices: list[Notice] = field(default_factory=list)
+    operation_id: str | None = None
+
+    def notice(self, code: NoticeCode, message: str, **details: str | list[str] | None) -> None:
+        self.notices.append(Notice(code=code, message=message, details=NoticeDetails.model_validate(details)))

@@ -1,0 +1,1 @@
+"""State in private refs: records, the journal, the operation log and recovery tags."""

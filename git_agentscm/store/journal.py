@@ -1,0 +1,96 @@
+"""The journal: what an unfinished operation means to do, written before it does any of it.
+
+There is one journal ref for each subject, so creating it is also the lock on that subject.
+Every version of a journal has the previous one as a parent, and the last goes into the operation log,
+so whatever an operation ever kept stays reachable.
+"""
+
+import os
+import time
+from dataclasses import dataclass
+from typing import Generic, Literal, TypeVar
+
+from git_agentscm.git import refs
+from git_agentscm.git.repository import Repository
+from git_agentscm.model import Model, Oid
+from git_agentscm.store import records
+from git_agentscm.store.records import PREFIX, Record
+
+JOURNALS = f"{PREFIX}/journal/"
+FILE = "operation.json"
+
+# stopping: the worktree is being taken to a conflict. conflict: it is the user's.
+# applying: the result is decided, and refs and files are moving to it. aborting: they are moving back.
+Phase = Literal["stopping", "conflict", "applying", "aborting"]
+
+
+class RefUpdate(Model):
+    """None means that the ref does not exist."""
+
+    ref: str
+    old: Oid | None
+    new: Oid | None
+
+    @property
+    def swap(self) -> refs.Swap:
+        return self.ref, self.old, self.new
+
+
+class Operation(Record):
+    id: str
+    kind: str
+    subject: str
+    summary: str
+    started_at: str
+    phase: Phase
+    worktree: str
+    branch: str
+    old_tip: Oid
+    # Where this phase takes the worktree.
+    head: Oid
+    ref_updates: list[RefUpdate] = []
+    autostash: Oid | None = None
+    # Snapshots of uncommitted work that the operation replaced.
+    saved: list[Oid] = []
+
+
+OperationT = TypeVar("OperationT", bound=Operation)
+
+
+def new_id() -> str:
+    return f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{os.urandom(3).hex()}"
+
+
+def now() -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+
+
+@dataclass
+class Journal(Generic[OperationT]):
+    """An operation and the commit that stores it, which is None until the first `save`."""
+
+    repo: Repository
+    operation: OperationT
+    commit: str | None = None
+
+    @property
+    def ref(self) -> str:
+        return JOURNALS + self.operation.subject
+
+    def save(self, keep: tuple[str | None, ...] = (), **changes: object) -> None:
+        """Store the operation with `changes`, provided that nobody else has moved the journal."""
+        new = self.operation.model_copy(update=changes)
+        moved = [oid for update in new.ref_updates for oid in (update.old, update.new) if oid]
+        commits = [info.oid for oid in moved if (info := self.repo.objects.info(f"{oid}^{{commit}}"))]
+        parents = [self.commit, new.old_tip, new.head, new.autostash, *new.saved, *commits, *keep]
+        commit = records.write(self.repo, FILE, new, parents, f"{new.kind} {new.id}: {new.phase}")
+        swaps: list[refs.Swap] = [(self.ref, self.commit, commit)]
+        if new.phase == "applying" and (self.commit is None or self.operation.phase != "applying"):
+            swaps += [(update.ref, update.old, update.old) for update in new.ref_updates]
+        refs.swap(self.repo, swaps, new.kind)
+        self.operation, self.commit = new, commit
+
+
+def unfinished(repo: Repository, model: type[OperationT]) -> list[Journal[OperationT]]:
+    found = refs.read(repo, JOURNALS).items()
+    return [Journal(repo, records.read(repo, commit, FILE, model, ref), commit) for ref, commit in found]

@@ -1,0 +1,59 @@
+"""The operation log: what this clone's finished operations did to its refs. It is never pushed."""
+
+import random
+import time
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+from git_agentscm.errors import Error
+from git_agentscm.git import commits, refs
+from git_agentscm.git.repository import Repository
+from git_agentscm.model import Oid
+from git_agentscm.store import records
+from git_agentscm.store.journal import RefUpdate
+from git_agentscm.store.records import PREFIX, Record
+
+REF = f"{PREFIX}/oplog"
+FILE = "entry.json"
+_ATTEMPTS = 20
+
+
+class LogEntry(Record):
+    id: str
+    kind: str
+    subject: str
+    summary: str
+    outcome: Literal["done", "aborted"]
+    finished_at: str
+    branch: str
+    ref_updates: list[RefUpdate]
+    saved: list[Oid] = []
+
+
+def append(repo: Repository, entry: LogEntry, keep: Sequence[str | None]) -> None:
+    """Add `entry` unless it is already the last, as it is when a crash is being recovered."""
+    for attempt in range(_ATTEMPTS):
+        last = refs.get(repo, REF)
+        if last and _read(repo, last).id == entry.id:
+            return
+        # The first parent is always the previous entry, so the log starts with a root of its own.
+        previous = last or records.write(repo, "start.json", Record(), [], "start")
+        commit = records.write(repo, FILE, entry, [previous, *keep], f"{entry.kind} {entry.id}")
+        try:
+            return refs.swap(repo, [(REF, last, commit)], entry.kind)
+        except Error as error:
+            if error.code != "precondition_failed" or attempt == _ATTEMPTS - 1:
+                raise
+        time.sleep(random.uniform(0, 0.02 * attempt))
+
+
+def entries(repo: Repository) -> Iterator[LogEntry]:
+    """Newest first."""
+    oid = refs.get(repo, REF)
+    while oid and (parents := commits.read(repo, oid).parents):
+        yield _read(repo, oid)
+        oid = parents[0]
+
+
+def _read(repo: Repository, commit: str) -> LogEntry:
+    return records.read(repo, commit, FILE, LogEntry, REF)

@@ -1,0 +1,15 @@
+"""Recovery tags: one annotated tag for each tip that a rewrite replaced."""
+
+from git_agentscm.git import commits
+from git_agentscm.git.repository import Repository
+from git_agentscm.store.journal import RefUpdate
+from git_agentscm.store.records import PREFIX
+
+TAGS = f"{PREFIX}/recovery/"
+
+
+def tag(repo: Repository, operation_id: str, tip: str, reason: str) -> RefUpdate:
+    """Write the tag object. The update that names it is the caller's to apply."""
+    head = f"object {tip}\ntype commit\ntag agentscm/recovery/{operation_id}\ntagger ".encode()
+    content = head + commits.bookkeeper(repo) + f"\n\n{reason}\n".encode(errors="replace")
+    return RefUpdate(ref=TAGS + operation_id, old=None, new=repo.objects.write("tag", content))
