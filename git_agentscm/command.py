@@ -21,7 +21,6 @@ NoticeCode = Literal[
     "no_changes_captured",
     "autostash_conflict",
     "base_moved",
-    "conflict_markers_kept",
     "history_flattened",
     "hook_failed",
     "manifest_unused",

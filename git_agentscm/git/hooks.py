@@ -18,7 +18,9 @@ def run(repo: Repository, name: str, *args: str, stdin: bytes = b"") -> str | No
         done = repo.attempt("-c", '"$0" "$@"', str(hook), *args, stdin=stdin, program="sh")
     else:
         return None
-    return readable(done.stdout + done.stderr) or f"exit status {done.returncode}" if done.returncode else None
+    return (
+        readable(done.stdout + done.stderr) or f"exit status {done.returncode}" if done.returncode else None
+    )
 
 
 def announce_rewrite(repo: Repository, pairs: Sequence[tuple[str, str]]) -> str | None:

@@ -1,4 +1,4 @@
-"""Three-way merges in memory, by `git merge-tree`. A failure raises: it is never a clean or conflicted result."""
+"""Three-way merges in memory, by `git merge-tree`. A failure raises: it is neither clean nor a conflict."""
 
 from dataclasses import dataclass
 

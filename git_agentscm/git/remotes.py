@@ -55,7 +55,11 @@ def _contact(repo: Repository, remote: str, *args: str, stdin: bytes = b"") -> s
     except Error as error:
         shown = shareable_url(repo, remote) if "://" in remote else remote
         raise Error(
-            error.code, f"could not read from {shown}", causes=error.causes, details=error.details, retryable=True
+            error.code,
+            f"could not read from {shown}",
+            causes=error.causes,
+            details=error.details,
+            retryable=True,
         ) from None
 
 

@@ -64,5 +64,7 @@ def _read(repo: Repository, tree: str) -> dict[str, Entry]:
 
 def _write(repo: Repository, entries: Mapping[str, Entry]) -> str:
     names = sorted(entries, key=lambda name: os.fsencode(name + "/" * (entries[name].mode == DIRECTORY)))
-    rows = (os.fsencode(f"{entries[name].mode} {name}\0") + bytes.fromhex(entries[name].oid) for name in names)
+    rows = (
+        os.fsencode(f"{entries[name].mode} {name}\0") + bytes.fromhex(entries[name].oid) for name in names
+    )
     return repo.objects.write("tree", b"".join(rows))

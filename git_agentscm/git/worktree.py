@@ -40,7 +40,14 @@ def changes(repo: Repository, *, untracked: bool = False) -> Changes:
     found = Changes()
     if repo.bare:
         return found
-    args = ("--no-optional-locks", "status", "--porcelain=v2", "-z", "--no-renames", "--ignore-submodules=dirty")
+    args = (
+        "--no-optional-locks",
+        "status",
+        "--porcelain=v2",
+        "-z",
+        "--no-renames",
+        "--ignore-submodules=dirty",
+    )
     for row in repo.fields(*args, "-unormal" if untracked else "-uno"):
         if row.startswith("? "):
             found.untracked.append(row[2:])
@@ -102,7 +109,7 @@ def refuse_obstacles(repo: Repository, old: str, new: str) -> None:
     if found:
         raise Error(
             "dirty_worktree",
-            f"{count(len(found), 'untracked or ignored file')} would be overwritten; move or delete, then retry",
+            f"{count(len(found), 'untracked or ignored file')} would be overwritten; move, then retry",
             details=PathDetails(sorted(found)),
         )
 
@@ -154,6 +161,10 @@ def absorb(repo: Repository, also: Sequence[str] = (), env: dict[str, str] | Non
 
 def index_tree(repo: Repository) -> str:
     return repo.text("write-tree")
+
+
+def index_holds(repo: Repository, tree: str) -> bool:
+    return repo.test("diff-index", "--cached", "--quiet", "--ignore-submodules=none", tree, "--")
 
 
 def stage_conflict(repo: Repository, commit: str) -> None:

@@ -27,6 +27,10 @@ class Files:
     also: tuple[str, ...] = ()
     snapshot: str | None = None
 
+    def saving(self, journal: Journal[Any]) -> list[str]:
+        """What the journal must keep before these files are replaced."""
+        return [*journal.operation.saved, *([self.snapshot] if self.snapshot else [])]
+
 
 def discarding(journal: Journal[Any], *, interrupted: bool) -> Files:
     """Save whatever the worktree holds, so that a checkout may replace it.
@@ -36,7 +40,7 @@ def discarding(journal: Journal[Any], *, interrupted: bool) -> Files:
     """
     repo, operation = journal.repo, journal.operation
     if repo.bare:
-        return Files(operation.head)
+        return Files(commits.tree_of(repo, operation.head))
     also: tuple[str, ...] = ()
     if interrupted:
         tracked = worktree.snapshot(repo)
@@ -47,14 +51,21 @@ def discarding(journal: Journal[Any], *, interrupted: bool) -> Files:
     return Files(commits.read(repo, snapshot).tree, absorb=True, also=also, snapshot=snapshot)
 
 
-def preflight(repo: Repository, files: Files, target: str) -> None:
-    """Raise now, before anything is written, if the checkout would be refused or would lose a file."""
-    if repo.bare or files.tree == target:
-        return
-    rehearsal = None if files.absorb else repo.background.submit(_rehearse, repo, files.tree, target)
-    worktree.refuse_obstacles(repo, files.tree, target)
-    if rehearsal:
-        rehearsal.result()
+def preflight(repo: Repository, files: Files, target: str, *later: str) -> Callable[[], None]:
+    """Start checking that going to the tree `target`, and on to `later` ones, loses no file.
+
+    Call the result before anything is written: it raises if the checkout would be refused.
+    """
+    trees = [] if repo.bare else [tree for tree in (target, *later) if tree != files.tree]
+    checks = [repo.background.submit(worktree.refuse_obstacles, repo, files.tree, tree) for tree in trees]
+    if target in trees and not files.absorb:
+        checks.append(repo.background.submit(_rehearse, repo, files.tree, target))
+
+    def wait() -> None:
+        for check in checks:
+            check.result()
+
+    return wait
 
 
 def _rehearse(repo: Repository, old: str, new: str) -> None:
@@ -68,12 +79,10 @@ def _rehearse(repo: Repository, old: str, new: str) -> None:
 def checkout(repo: Repository, files: Files, target: str) -> None:
     if repo.bare:
         return
-    if files.absorb:
-        if worktree.absorb(repo, files.also) != files.tree:
-            raise Error("precondition_failed", "files changed while this command ran", retryable=True)
-    elif files.tree == target:
-        return
-    worktree.switch(repo, files.tree, target)
+    if files.absorb and worktree.absorb(repo, files.also) != files.tree:
+        raise Error("precondition_failed", "files changed while this command ran", retryable=True)
+    if files.tree != commits.tree_of(repo, target):
+        worktree.switch(repo, files.tree, target)
 
 
 def complete(journal: Journal[Any], files: Files | None, then: Callable[[], None] | None = None) -> bool:
@@ -95,7 +104,10 @@ def complete(journal: Journal[Any], files: Files | None, then: Callable[[], None
 
 
 def roll_back(journal: Journal[Any], files: Files | None, *, branch: str | None, tip: str) -> bool:
-    """Put back each ref that has moved and, unless `files` is None, check out `tip`. Returns as `complete`."""
+    """Put back each ref that has moved and, unless `files` is None, check out `tip`.
+
+    Returns what `complete` does.
+    """
     repo, operation = journal.repo, journal.operation
     reason = f"abort {operation.kind}"
     if operation.ref_updates:
@@ -111,7 +123,7 @@ def roll_back(journal: Journal[Any], files: Files | None, *, branch: str | None,
 def _close(journal: Journal[Any], outcome: Literal["done", "aborted"], *, restore: bool) -> bool:
     repo, operation = journal.repo, journal.operation
     restored = not operation.autostash or (restore and stash.apply(repo, operation.autostash))
-    if not restored:
+    if operation.autostash and not restored:
         stash.store(repo, operation.autostash)
     entry = oplog.LogEntry(
         id=operation.id,

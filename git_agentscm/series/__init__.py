@@ -1,0 +1,1 @@
+"""A patch series: the commits that a branch carries on top of an upstream."""

@@ -1,0 +1,70 @@
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from git_agentscm.command import Arguments, Cli, Context
+from git_agentscm.model import Model, Oid
+from git_agentscm.series import current
+from git_agentscm.series.record import DroppedPatch, LostPaths
+from git_agentscm.store import oplog
+from git_agentscm.store.journal import RefUpdate
+
+
+class LogArguments(Arguments):
+    limit: Annotated[int, Cli(metavar="N")] = Field(
+        30, ge=0, description="Show at most N operations; 0 shows all."
+    )
+
+
+class LoggedOperation(Model):
+    """One that is not `local` ran in another clone, and is known from the series' history."""
+
+    id: str
+    kind: str
+    summary: str
+    time: str
+    branch: str
+    local: bool
+    outcome: Literal["done", "aborted"] = "done"
+    ref_updates: list[RefUpdate] = []
+    saved: list[Oid] = []
+    recovery_tag: str | None = None
+    dropped: list[DroppedPatch] = []
+    lost_paths: list[LostPaths] = []
+
+
+class Log(Model):
+    """Newest first."""
+
+    type: Literal["log"] = "log"
+    operations: list[LoggedOperation]
+    truncated: bool
+
+
+def log(ctx: Context, args: LogArguments) -> Log:
+    """Lists what this clone did, and the rewrites of this branch's series that were made elsewhere. Each
+    rewrite shows its recovery tag, the patches that it dropped and the paths that patches lost.
+    """
+    found = {
+        entry.id: LoggedOperation(
+            **{
+                name: getattr(entry, name) for name in ("id", "kind", "summary", "branch", "outcome", "saved")
+            },
+            time=entry.finished_at,
+            local=True,
+            ref_updates=entry.ref_updates,
+        )
+        for entry in oplog.entries(ctx.repo)
+    }
+    if stored := current.find(ctx.repo):
+        for rewrite in reversed(stored.record.history):
+            known = found.get(rewrite.id) or LoggedOperation(
+                **{name: getattr(rewrite, name) for name in ("id", "kind", "summary", "time")},
+                branch=stored.binding.branch,
+                local=False,
+            )
+            more = {name: getattr(rewrite, name) for name in ("recovery_tag", "dropped", "lost_paths")}
+            found[rewrite.id] = known.model_copy(update=more)
+    operations = sorted(found.values(), key=lambda operation: operation.time, reverse=True)
+    shown = operations[: args.limit or None]
+    return Log(operations=shown, truncated=len(shown) < len(operations))

@@ -1,0 +1,121 @@
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from git_agentscm.command import Arguments, Cli, Context
+from git_agentscm.errors import Error, command_line
+from git_agentscm.git import commits, diffs, trees
+from git_agentscm.git.commits import Commit
+from git_agentscm.git.repository import Repository
+from git_agentscm.model import Model, Oid, Word
+from git_agentscm.series import current, record
+from git_agentscm.series.record import DroppedPatch, Patch
+
+
+class RangeDiffArguments(Arguments):
+    operation: Annotated[Word | None, Cli(positional=True, metavar="OPERATION")] = Field(
+        None, description="The id, from `log`, of the rewrite to look back before. Default: the last."
+    )
+
+
+class PatchPair(Model):
+    """`context` means that the patch adds and removes the same lines, among other neighbours."""
+
+    id: str
+    name: str
+    subject: str
+    change: Literal["same", "context", "changed", "dropped", "added"]
+    old_commit: Oid | None
+    new_commit: Oid | None
+    dropped: DroppedPatch | None = None
+    diff: str = ""
+
+
+class RangeDiff(Model):
+    type: Literal["range_diff"] = "range_diff"
+    operation: str
+    summary: str
+    old_base: Oid
+    old_tip: Oid
+    new_base: Oid
+    new_tip: Oid
+    patches: list[PatchPair]
+
+
+def range_diff(ctx: Context, args: RangeDiffArguments) -> RangeDiff:
+    """Compares the series before a rewrite with the series now. Patches are paired by identity, so one that
+    a resolution changed beyond recognition is still shown against its old self.
+    """
+    repo, new = ctx.repo, current.load(ctx).series
+    rewrites = [rewrite for rewrite in new.history if rewrite.before and args.operation in (None, rewrite.id)]
+    if not rewrites:
+        problem = f"no rewrite {args.operation}" if args.operation else "not been rebased yet"
+        raise Error("not_found", f"the series has {problem}", suggest=command_line("log"))
+    since = rewrites[-1]
+    assert since.before
+    old = record.read(repo, since.before, f"the series before {since.id}")
+    repo.quarantine()
+    dropped = {
+        patch.id: patch for rewrite in new.history[new.history.index(since) :] for patch in rewrite.dropped
+    }
+    pairs = _paired(old.patches, new.patches)
+    oids = list({patch.commit for patch in (*old.patches, *new.patches)})
+    found = {commit.oid: commit for commit in commits.read_many(repo, oids)}
+    whole, bare = diffs.patch_ids(repo, oids), diffs.patch_ids(repo, oids, context=0)
+
+    def compare(before: Patch | None, after: Patch | None) -> PatchPair:
+        patch = after or before
+        assert patch
+        pair = PatchPair(
+            id=patch.id,
+            name=patch.name,
+            subject=patch.subject,
+            change="same" if before and after else "dropped" if before else "added",
+            old_commit=before.commit if before else None,
+            new_commit=after.commit if after else None,
+            dropped=None if after else dropped.get(patch.id),
+        )
+        if not before or not after:
+            return pair
+        was, now = found[before.commit], found[after.commit]
+        same_words = (was.author_name, was.message) == (now.author_name, now.message)
+        if same_words and whole.get(was.oid) == whole.get(now.oid):
+            return pair
+        change = "context" if same_words and bare.get(was.oid) == bare.get(now.oid) else "changed"
+        diff = diffs.range_diff(repo, _alone(repo, was), _alone(repo, now))
+        return pair.model_copy(update={"change": change, "diff": diff})
+
+    return RangeDiff(
+        operation=since.id,
+        summary=since.summary,
+        old_base=old.base,
+        old_tip=old.tip,
+        new_base=new.base,
+        new_tip=new.tip,
+        patches=[compare(before, after) for before, after in pairs],
+    )
+
+
+def _paired(old: list[Patch], new: list[Patch]) -> list[tuple[Patch | None, Patch | None]]:
+    """In the new order, with each dropped patch after the one that it followed."""
+    olds, kept = {patch.id: patch for patch in old}, {patch.id for patch in new}
+    gone_after: dict[str | None, list[tuple[Patch | None, Patch | None]]] = {}
+    previous = None
+    for patch in old:
+        if patch.id in kept:
+            previous = patch.id
+        else:
+            gone_after.setdefault(previous, []).append((patch, None))
+    pairs = gone_after.get(None, [])
+    for patch in new:
+        pairs += [(olds.get(patch.id), patch), *gone_after.get(patch.id, [])]
+    return pairs
+
+
+def _alone(repo: Repository, commit: Commit) -> tuple[str, str]:
+    """A range of just this commit, even if it has no parent."""
+    if commit.parents:
+        return commit.parents[0], commit.oid
+    writer = commits.private_writer(repo)
+    root = writer.create(trees.empty(repo), [], "")
+    return root, writer.copy(commit, commit.tree, [root])

@@ -1,0 +1,181 @@
+from concurrent.futures import Future
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from git_agentscm.command import Arguments, Change, Cli, Context, Plan
+from git_agentscm.errors import Error, command_line, invalid
+from git_agentscm.git import commits, history, hooks, refs, worktree
+from git_agentscm.git.merge import Merger
+from git_agentscm.model import Oid, Word
+from git_agentscm.series import (
+    current,
+    flatten,
+    identity,
+    operation,
+    rebasing,
+    report,
+    shape,
+    upstream,
+    workspace,
+)
+from git_agentscm.series.current import Current
+from git_agentscm.series.operation import PatchFate, Progress
+from git_agentscm.series.record import Patch
+from git_agentscm.series.report import RebaseResult
+from git_agentscm.series.shape import Shape
+from git_agentscm.series.upstream import Target
+
+
+class RebaseArguments(Arguments):
+    onto: Annotated[Word | None, Cli(metavar="REV")] = Field(
+        None, description="The new base. Without it, upstream is fetched and its tip is the new base."
+    )
+    autostash: bool | None = Field(
+        None,
+        description="Set uncommitted changes aside, and put them back at the end. Default: rebase.autoStash.",
+    )
+
+
+class RebasePlan(Plan):
+    """`subjects` has the subject of each upstream commit that `patches` names."""
+
+    type: Literal["rebase_plan"] = "rebase_plan"
+    branch: str | None
+    initialized: bool
+    onto: str | None
+    target: str
+    up_to_date: bool
+    old_base: Oid
+    new_base: Oid
+    old_tip: Oid
+    flattened_merges: int
+    patches: list[PatchFate]
+    subjects: dict[str, str]
+
+
+@dataclass(frozen=True)
+class _Job:
+    target: Target
+    tip: str
+    shape: Shape
+    patches: list[Patch]
+    # Only a forecast can do without.
+    series: Current | None
+
+    @property
+    def up_to_date(self) -> bool:
+        return self.target.commit == self.shape.base and not self.shape.merges
+
+
+def rebase(ctx: Context, args: RebaseArguments) -> Change[RebasePlan, RebaseResult]:
+    """Patches are replayed in memory, and the files are checked out once. A patch that upstream took is
+    dropped, and the commit that took it is named. At a conflict the rebase stops with git's own markers and
+    index stages; the branch moves only at the end, and its old tip gets a recovery tag.
+
+    With -n, nothing is touched and every patch's fate is shown: clean, conflict, blocked (it only needs an
+    earlier patch that conflicts) or upstreamed. That works with uncommitted changes, and with --onto it needs
+    no init.
+    """
+    repo = ctx.repo
+    changes = repo.background.submit(lambda: worktree.Changes() if ctx.planning else worktree.changes(repo))
+    job = _prepare(ctx, args.onto)
+    return Change(lambda: _forecast(ctx, job, args.onto), lambda: _run(ctx, job, changes, args.autostash))
+
+
+def _prepare(ctx: Context, onto: str | None) -> _Job:
+    repo = ctx.repo
+    stored = current.find(repo) if ctx.planning and onto else current.require(repo)
+    if stored and not ctx.planning:
+        operation.refuse_unfinished(repo, stored.binding.series)
+        operation.refuse_unless_ours_to_move(repo, stored.binding)
+    target = upstream.find(ctx, stored.link if stored else None, onto, "onto")
+    if stored and not (ctx.planning and _is_detached_elsewhere(ctx, stored)):
+        now = current.follow(ctx, stored, [target.commit] if onto else [])
+        own = target.commit in now.shape.parents
+        seen = [tip for tip in [stored.link.last_seen(repo) if onto else target.commit] if tip]
+        if own and not history.reaches(repo, seen, target.commit):
+            raise invalid("onto", f"{target.name} is one of the series' own commits, not upstream's")
+        return _Job(target, now.series.tip, now.shape, now.series.patches, now)
+    tip = repo.resolve("HEAD")
+    if tip is None:
+        raise Error("precondition_failed", "HEAD has no commits", suggest="git status")
+    found = shape.measure(repo, tip, [target.commit])
+    return _Job(target, tip, found, identity.patches_for(found.commits, {}), None)
+
+
+def _is_detached_elsewhere(ctx: Context, stored: current.Stored) -> bool:
+    repo = ctx.repo
+    if refs.current_branch(repo) or operation.unfinished(repo, None):
+        return False
+    return repo.resolve("HEAD") != refs.get(repo, stored.binding.ref)
+
+
+def _forecast(ctx: Context, job: _Job, onto: str | None) -> RebasePlan:
+    from git_agentscm.series import forecast
+
+    repo = ctx.repo
+    repo.quarantine()
+    merger = Merger(repo)
+    line = flatten.line_up(ctx, merger, job.shape, job.tip, job.patches)
+    found = forecast.fates(ctx, merger, job.shape.base, job.target.commit, line.todo)
+    fates = report.in_order([*line.dropped, *found], job.patches)
+    report.warn_of_resemblance(ctx, fates)
+    moved = [job.series.binding.ref, job.series.series.ref] if job.series else []
+    return RebasePlan(
+        branch=job.series.binding.branch if job.series else refs.current_branch(repo),
+        initialized=job.series is not None,
+        onto=onto,
+        target=job.target.name,
+        up_to_date=job.up_to_date,
+        old_base=job.shape.base,
+        new_base=job.target.commit,
+        old_tip=job.tip,
+        flattened_merges=job.shape.merges,
+        patches=fates,
+        subjects=report.subjects(repo, fates),
+        reads=[job.target.name, *moved],
+        writes=[] if job.up_to_date else [*moved, "a recovery tag", "the index and files"],
+        hooks=[] if job.up_to_date else ["pre-rebase", "post-rewrite"],
+    )
+
+
+def _run(ctx: Context, job: _Job, changes: Future[worktree.Changes], autostash: bool | None) -> RebaseResult:
+    repo, now, target = ctx.repo, job.series, job.target
+    assert now
+    if job.up_to_date:
+        return RebaseResult(
+            branch=now.binding.branch,
+            target=target.name,
+            up_to_date=True,
+            old_base=target.commit,
+            new_base=target.commit,
+            old_tip=job.tip,
+            new_tip=job.tip,
+            patches=[
+                PatchFate(**dict(patch), fate="clean", new_commit=patch.commit) for patch in job.patches
+            ],
+        )
+    commits.history_writer(repo)  # Without an identity, fail now and not after the first conflict.
+    journal = operation.begin(
+        repo, now.binding, "rebase", f"rebase onto {target.name}", job.tip, checkout=True
+    )
+    again = command_line("rebase", "--onto", target.name, "--autostash")
+    files = workspace.take_over(journal, changes.result(), autostash, again)
+    if said := hooks.run(repo, "pre-rebase", target.commit):
+        raise Error("precondition_failed", "the pre-rebase hook refused", causes=said.splitlines())
+    merger = Merger(repo)
+    line = flatten.line_up(ctx, merger, job.shape, job.tip, job.patches)
+    progress = Progress(
+        onto=target.commit,
+        onto_name=target.name,
+        onto_tag=target.tag,
+        old_base=job.shape.base,
+        state=now.state,
+        before=now.saved(repo),
+        merges=job.shape.merges,
+        done=line.dropped,
+        todo=line.todo,
+    )
+    return rebasing.advance(ctx, journal, merger, progress, target.commit, files)

@@ -1,0 +1,96 @@
+from typing import Literal
+
+from git_agentscm.command import Context, NoArguments
+from git_agentscm.git import history, refs, worktree
+from git_agentscm.model import Model, Oid
+from git_agentscm.series import binding, current, operation, published
+from git_agentscm.series.commands.operation import OperationSummary, summarize
+from git_agentscm.series.current import Current
+
+
+class UpstreamStatus(Model):
+    """As last fetched. `new_commits` counts those that the base lacks; null means never fetched."""
+
+    remote: str
+    ref: str
+    name: str
+    url: str | None
+    commit: Oid | None
+    new_commits: int | None
+
+
+class DownstreamStatus(Model):
+    """`published_tip` is what this clone last published or adopted."""
+
+    remote: str | None
+    branch: str
+    published_tip: Oid | None
+    state: Literal["never_published", "published", "changed"]
+
+
+class WorktreeStatus(Model):
+    staged: list[str]
+    unstaged: list[str]
+    unmerged: list[str]
+    untracked: list[str]
+
+
+class Status(Model):
+    type: Literal["status"] = "status"
+    repository: str
+    branch: str
+    detached: bool
+    series: str
+    base: Oid
+    base_name: str | None
+    tip: Oid
+    patch_count: int
+    merges: int
+    upstream: UpstreamStatus
+    downstream: DownstreamStatus
+    worktree: WorktreeStatus
+    operation: OperationSummary | None
+
+
+def status(ctx: Context, args: NoArguments) -> Status:
+    """Shows the base, how far upstream has moved, whether the branch is published, uncommitted work, and any
+    operation that is not finished. No remote is contacted.
+    """
+    repo = ctx.repo
+    changes = repo.background.submit(worktree.changes, repo, untracked=True)
+    now = current.load(ctx)
+    series, link = now.series, now.link
+    seen = link.last_seen(repo)
+    journal = operation.unfinished(repo, series.id)
+    return Status(
+        repository=str(repo.cwd),
+        branch=now.binding.branch,
+        detached=refs.current_branch(repo) is None,
+        series=series.id,
+        base=series.base,
+        base_name=series.base_name,
+        tip=series.tip,
+        patch_count=len(series.patches),
+        merges=now.shape.merges,
+        upstream=UpstreamStatus(
+            remote=link.remote,
+            ref=link.ref,
+            name=link.name,
+            url=series.upstream.url,
+            commit=seen,
+            new_commits=history.distance(repo, seen, series.base) if seen else None,
+        ),
+        downstream=_downstream(ctx, now),
+        worktree=WorktreeStatus(**vars(changes.result())),
+        operation=summarize(ctx, journal) if journal else None,
+    )
+
+
+def _downstream(ctx: Context, now: Current) -> DownstreamStatus:
+    bound, last = now.binding, published.last_exchanged(ctx.repo, now.binding)
+    return DownstreamStatus(
+        remote=binding.downstream(ctx.repo, bound),
+        branch=now.series.branch,
+        published_tip=last.tip if last else None,
+        state="never_published" if last is None else "published" if last == now.series else "changed",
+    )

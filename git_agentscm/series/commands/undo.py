@@ -1,0 +1,158 @@
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from git_agentscm.command import Arguments, Change, Cli, Context, Plan
+from git_agentscm.errors import Error, command_line
+from git_agentscm.git import commits, refs, worktree
+from git_agentscm.git.repository import Repository
+from git_agentscm.model import Model, Oid, Word
+from git_agentscm.series import current, operation, published, record, report, shape, workspace
+from git_agentscm.series.binding import Binding
+from git_agentscm.series.operation import SeriesOperation
+from git_agentscm.series.record import Rewrite
+from git_agentscm.store import journal as journals
+from git_agentscm.store import oplog, recovery, transition
+from git_agentscm.store.journal import RefUpdate
+from git_agentscm.store.oplog import LogEntry
+
+
+class UndoArguments(Arguments):
+    operation: Annotated[Word | None, Cli(positional=True, metavar="OPERATION")] = Field(
+        None, description="The id, from `log`, of the operation to undo. Default: the last on this branch."
+    )
+    autostash: bool | None = Field(
+        None,
+        description="Set uncommitted changes aside, and put them back at the end. Default: rebase.autoStash.",
+    )
+
+
+class Undoing(Model):
+    """`undone` is the id of the operation that is reverted."""
+
+    undone: str
+    summary: str
+    branch: str
+    old_tip: Oid
+    new_tip: Oid
+
+
+class UndoResult(Undoing):
+    type: Literal["undo"] = "undo"
+    recovery_tag: str | None
+
+
+class UndoPlan(Undoing, Plan):
+    type: Literal["undo_plan"] = "undo_plan"
+
+
+def undo(ctx: Context, args: UndoArguments) -> Change[UndoPlan, UndoResult]:
+    """The branch, the files and the series' record go back together, however many conflicts the operation
+    stopped at. Undoing is itself an operation, so a second undo reverts the first. It is refused if the
+    branch has moved since, and it never changes a remote.
+    """
+    repo, bound = ctx.repo, current.bound(ctx.repo)
+    if bound is None:
+        raise current.not_initialized(repo)
+    operation.refuse_unfinished(repo, bound.series)
+    entry = _choose(repo, bound, args.operation)
+    tip, moved = current.tip_of(repo, bound.branch), operation.branch_update(entry.ref_updates)
+    summary = f"undo {entry.summary}".replace("undo undo ", "redo ", 1).replace("undo redo ", "undo ", 1)
+    journal = operation.begin(repo, bound, "undo", summary, tip, checkout=moved is not None)
+    if ctx.planning:
+        repo.quarantine()
+    files = None
+    if moved:
+        operation.refuse_unless_ours_to_move(repo, bound)
+        updates = _rewind(ctx, journal.operation, entry, moved)
+        again = command_line("undo", entry.id, "--autostash")
+        files = workspace.take_over(journal, worktree.changes(repo), args.autostash, again)
+    else:
+        updates = [_toggle_record(repo, bound, entry)]
+    head = moved.old if moved and moved.old else tip
+    if files:
+        transition.preflight(repo, files, commits.tree_of(repo, head))()
+    facts = Undoing(undone=entry.id, summary=summary, branch=bound.branch, old_tip=tip, new_tip=head)
+    last = published.last_exchanged(repo, bound)
+    if last and last.tip == tip != head:
+        message = "The remote still has what was published. `git agentscm publish` takes it back too."
+        ctx.notice("remote_unchanged", message, commit=tip)
+
+    def plan() -> UndoPlan:
+        return UndoPlan(**dict(facts), writes=["the index and files"] if files else [], ref_updates=updates)
+
+    def apply() -> UndoResult:
+        journal.save(head=head, ref_updates=updates, saved=files.saving(journal) if files else [])
+        ctx.operation_id = journal.operation.id
+        report.restored(ctx, transition.complete(journal, files, lambda: refs.set_orig_head(repo, tip)))
+        return UndoResult(**dict(facts), recovery_tag=updates[0].ref if moved else None)
+
+    return Change(plan, apply)
+
+
+def _choose(repo: Repository, bound: Binding, wanted: str | None) -> LogEntry:
+    done = (
+        entry for entry in oplog.entries(repo) if entry.subject == bound.series and entry.outcome == "done"
+    )
+    entry = next((e for e in done if (e.id == wanted if wanted else e.kind != "publish")), None)
+    if entry is None:
+        problem = f"no finished operation {wanted}" if wanted else "nothing to undo"
+        raise Error("not_found", f"this clone has {problem} on {bound.branch}", suggest=command_line("log"))
+    if entry.kind not in ("init", "rebase", "undo"):
+        raise Error(
+            "precondition_failed",
+            f"'{entry.summary}' cannot be undone; name an earlier operation",
+            suggest=command_line("log"),
+        )
+    return entry
+
+
+def _toggle_record(repo: Repository, bound: Binding, entry: LogEntry) -> RefUpdate:
+    """Forget a series that `entry` created, or bring back one that it forgot. The branch stays."""
+    ref = record.SERIES + bound.series
+    state, then = refs.get(repo, ref), next(update for update in entry.ref_updates if update.ref == ref)
+    if bool(state) != bool(then.new):
+        raise Error(
+            "precondition_failed", f"'{entry.summary}' is already undone", suggest=command_line("log")
+        )
+    return RefUpdate(ref=ref, old=state, new=then.old)
+
+
+def _rewind(ctx: Context, undoing: SeriesOperation, entry: LogEntry, moved: RefUpdate) -> list[RefUpdate]:
+    """The record moves forward to the old content, so that history only grows and other clones can follow."""
+    repo, tip = ctx.repo, undoing.old_tip
+    assert moved.old and moved.new
+    if shape.without_append_merges(repo, tip) != shape.without_append_merges(repo, moved.new):
+        raise Error(
+            "precondition_failed",
+            f"{undoing.branch} has moved since '{entry.summary}', and that newer work would be lost",
+            causes=[
+                f"it left the branch at {moved.new[:12]}, and before it the branch was at {moved.old[:12]}"
+            ],
+            suggest=f"git log --oneline {moved.new[:12]}..HEAD",
+        )
+    now = current.load(ctx)
+    before = next((rewrite.before for rewrite in now.series.history if rewrite.id == entry.id), None)
+    if before is None:
+        raise Error("not_found", f"the series' history no longer has {entry.id}", suggest=command_line("log"))
+    then, saved = record.read(repo, before, f"the series before {entry.id}"), now.saved(repo)
+    rewrite = Rewrite(
+        id=undoing.id,
+        kind=undoing.kind,
+        summary=undoing.summary,
+        time=journals.now(),
+        old_tip=tip,
+        new_tip=then.tip,
+        old_base=now.series.base,
+        new_base=then.base,
+        before=saved,
+    )
+    changes = {name: getattr(then, name) for name in ("base", "base_name", "tip", "patches")}
+    restored = now.series.model_copy(update={**changes, "history": [*now.series.history, rewrite]})
+    return [
+        recovery.tag(repo, undoing.id, tip, f"{undoing.branch} before {undoing.summary}"),
+        RefUpdate(
+            ref=restored.ref, old=now.state, new=record.write(repo, restored, [saved], undoing.summary)
+        ),
+        RefUpdate(ref=now.binding.ref, old=tip, new=then.tip),
+    ]

@@ -1,0 +1,63 @@
+"""The fate of every patch, found without stopping.
+
+A patch that conflicts is set aside, and the rest go on without it. Beside that tree runs a shadow, in which
+each conflict is decided for the patch. A later patch that fails on the first and applies to the shadow
+fails only for want of an earlier one: it is blocked.
+"""
+
+from collections.abc import Sequence
+
+from git_agentscm.command import Context
+from git_agentscm.git import commits
+from git_agentscm.git.merge import THEIRS, Merger
+from git_agentscm.git.repository import Repository
+from git_agentscm.series import replay
+from git_agentscm.series.operation import PatchFate, Todo
+from git_agentscm.series.replay import Replay, Step
+
+
+def fates(
+    ctx: Context, merger: Merger, base: str, onto: str, todo: Sequence[Todo], start: str | None = None
+) -> list[PatchFate]:
+    """`start` is the tree to begin on, if not that of `onto`."""
+    repo = ctx.repo
+    run = Replay(repo, merger, base, onto, todo)
+    tree = shadow = start or commits.tree_of(repo, onto)
+    aside: list[Step] = []
+    found = []
+    for number, item in enumerate(todo, 1):
+        ctx.progress("Forecasting", number, len(todo))
+        step = run.step(item, tree)
+        fate = run.describe(step)
+        if not step.upstream_commit:
+            merge = step.merge if shadow == tree else merger.pick(step.source, shadow)
+            empty_for_want_of_another = step.fate == "upstreamed" and not (
+                merge.clean and merge.tree == shadow
+            )
+            if step.fate == "conflict" or empty_for_want_of_another:
+                blockers = _blockers(repo, run, base, step, aside, certain=merge.clean or step.merge.clean)
+                changes = {
+                    "fate": "blocked" if merge.clean or step.merge.clean else "conflict",
+                    "blocked_by": [blocker.todo.patch.name for blocker in blockers],
+                    "conflicting_commits": run.upstream_causes(merge),
+                }
+                fate = fate.model_copy(update=changes)
+                aside.append(step)
+            shadow = replay.forced(repo, merge)
+        tree = step.tree
+        found.append(fate)
+    return found
+
+
+def _blockers(
+    repo: Repository, run: Replay, base: str, step: Step, aside: list[Step], *, certain: bool
+) -> list[Step]:
+    """The patches set aside on whose lines `step` builds. If `certain`, there is at least one."""
+    paths = run.upstream.paths(step.source)
+    overlapping = [earlier for earlier in aside if run.upstream.paths(earlier.source) & paths]
+    by_line = []
+    if overlapping and step.source.parents:
+        parent = commits.read(repo, step.source.parents[0])
+        shaped_by = replay.causes(repo, step.merge, THEIRS, parent, base)
+        by_line = [earlier for earlier in overlapping if earlier.source.oid in shaped_by]
+    return by_line or ((overlapping or aside) if certain else [])

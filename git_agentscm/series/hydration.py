@@ -1,0 +1,146 @@
+"""Taking on a series that another clone published."""
+
+import shlex
+
+from git_agentscm.command import Context
+from git_agentscm.errors import Error, command_line, invalid
+from git_agentscm.git import history, refs, remotes
+from git_agentscm.git.repository import Repository
+from git_agentscm.series import adoption, binding, current, identity, published, record
+from git_agentscm.series.adoption import Request, Setup
+from git_agentscm.series.binding import Binding
+from git_agentscm.series.current import Stored
+from git_agentscm.series.published import Published
+from git_agentscm.series.record import Series
+from git_agentscm.store import records, recovery
+from git_agentscm.store.journal import RefUpdate
+
+
+def hydrate(ctx: Context, branch: str, request: Request, stored: Stored | None) -> Setup | None:
+    """None if nothing is published for `branch`, or nothing that this clone can take on yet."""
+    repo = ctx.repo
+    remote = (
+        binding.downstream(repo, stored.binding)
+        if stored
+        else adoption.downstream_remote(repo, branch, request, "upstream")
+    )
+    if remote is None:
+        return None
+    adopting = bool(request.names_upstream or request.base)
+    try:
+        theirs, listed = published.search(
+            repo, remote, _published_names(repo, branch, remote, request, stored)
+        )
+    except Error as error:
+        if error.code != "subprocess_failed" or not adopting:
+            raise
+        ctx.notice(
+            "remote_unreadable", f"Could not ask {remote} whether it already has a series for {branch}."
+        )
+        return None
+    if theirs is None:
+        return None
+    if adopting:
+        problem = f"{remote} already has a series for {theirs.record.branch}; init without options fetches it"
+        raise invalid("upstream" if request.names_upstream else "base", problem, command_line("init"))
+    if stored and (
+        theirs.record.id != stored.record.id or history.reaches(repo, [stored.state], theirs.state)
+    ):
+        return None
+    if not _has_held(repo, branch, theirs.record.tip):
+        behind = f"{branch} does not contain {theirs.record.tip[:10]}, the tip that is published on {remote}"
+        fetch = shlex.join(["git", "fetch", remote, theirs.record.branch])
+        suggest = f"{fetch} && git reset --keep FETCH_HEAD"
+        if not stored:
+            raise Error(
+                "precondition_failed", behind, causes=["move the branch there, then init"], suggest=suggest
+            )
+        ctx.notice(
+            "series_behind", f"{behind}. To follow it: {suggest}, then init again.", commit=theirs.record.tip
+        )
+        return None
+    return _take(ctx, branch, remote, theirs, listed, stored)
+
+
+def _published_names(
+    repo: Repository, branch: str, remote: str, request: Request, stored: Stored | None
+) -> list[str]:
+    if stored:
+        return [stored.record.branch]
+    if request.downstream_branch:
+        return [request.downstream_branch.removeprefix(refs.HEADS)]
+    tracked = repo.settings.get(f"branch.{branch}.merge", "").removeprefix(refs.HEADS)
+    follows = tracked and repo.settings.get(f"branch.{branch}.remote") == remote
+    return [branch, tracked] if follows and not (request.names_upstream or request.base) else [branch]
+
+
+def _has_held(repo: Repository, branch: str, tip: str) -> bool:
+    ref = refs.HEADS + branch
+    return history.reaches(repo, [current.tip_of(repo, branch)], tip) or tip in refs.reflog(repo, ref)
+
+
+def _take(
+    ctx: Context, branch: str, remote: str, theirs: Published, listed: dict[str, str], stored: Stored | None
+) -> Setup:
+    repo, series = ctx.repo, theirs.record
+    holder = binding.everywhere(repo).get(series.id)
+    if holder and holder.branch != branch:
+        message = f"the series published as {series.branch} is already on the branch {holder.branch}"
+        raise Error("precondition_failed", message, suggest=shlex.join(["git", "switch", holder.branch]))
+    wanted = {published.remote_name(rewrite.recovery_tag, theirs.prefix) for rewrite in series.history}
+    remotes.download(repo, remote, {ref: oid for ref, oid in listed.items() if ref in wanted})
+    if ctx.planning:
+        repo.quarantine()
+    if stored:
+        bound, new_url = stored.binding, None
+    else:
+        upstream_remote, new_url = _upstream_remote(ctx, series, remote)
+        bound = Binding(branch, series.id, upstream_remote, remote)
+    if ours := record.stored(repo, series.id):
+        now = published.join(ctx, Stored(bound, *ours), theirs)
+    else:
+        now = current.follow(ctx, Stored(bound, theirs.state, series))
+    mirror = published.mirror_ref(remote, series.id)
+    updates = [
+        *_recovery_tags(repo, theirs, listed),
+        RefUpdate(ref=series.ref, old=ours[0] if ours else None, new=now.saved(repo)),
+        RefUpdate(ref=mirror, old=refs.get(repo, mirror), new=theirs.state),
+    ]
+    return Setup("hydrated", now, updates, new_url, theirs.prefix)
+
+
+def _upstream_remote(ctx: Context, series: Series, downstream: str) -> tuple[str, str | None]:
+    """This clone's name for upstream, and its URL if there is no such remote yet."""
+    repo, wanted = ctx.repo, series.upstream
+    if wanted.url is None:
+        return downstream, None
+    known = remotes.names(repo)
+    if same := [name for name in known if remotes.url(repo, name) == wanted.url]:
+        return wanted.remote if wanted.remote in same else same[0], None
+    if not refs.is_valid(repo, f"refs/remotes/{wanted.remote}/x"):
+        raise records.damaged(
+            f"the series on {downstream}", f"{wanted.remote} is not a valid name for a remote"
+        )
+    if wanted.remote in known and wanted.remote != downstream:
+        message = (
+            f"The series has upstream at {wanted.url}. Using your remote {wanted.remote}, which differs."
+        )
+        ctx.notice("upstream_url_differs", message)
+        return wanted.remote, None
+    return identity.claim("upstream" if wanted.remote in known else wanted.remote, set(known)), wanted.url
+
+
+def _recovery_tags(repo: Repository, theirs: Published, listed: dict[str, str]) -> list[RefUpdate]:
+    """Each as the remote has it, or made again where the remote could keep only the commit."""
+    here, tags = refs.read(repo, recovery.TAGS), {}
+    for rewrite in theirs.record.history:
+        tip = repo.objects.info(rewrite.old_tip)
+        if rewrite.recovery_tag in here or not tip or tip.kind != "commit":
+            continue
+        oid = listed.get(published.remote_name(rewrite.recovery_tag, theirs.prefix))
+        peeled = oid and oid != tip.oid and repo.objects.info(f"{oid}^{{}}")
+        if peeled and peeled.oid == tip.oid:
+            tags[rewrite.id] = RefUpdate(ref=rewrite.recovery_tag, old=None, new=oid)
+        else:
+            tags[rewrite.id] = recovery.tag(repo, rewrite.id, tip.oid, f"before {rewrite.summary}")
+    return list(tags.values())

@@ -1,0 +1,157 @@
+"""What the journal holds for an operation on a series, and the checks that come before starting one."""
+
+import shlex
+from typing import Literal
+
+from git_agentscm.errors import Error, OperationDetails, command_line
+from git_agentscm.git import refs, worktree
+from git_agentscm.git.repository import Repository
+from git_agentscm.model import Model, Oid
+from git_agentscm.series.binding import Binding
+from git_agentscm.series.record import Patch
+from git_agentscm.store import journal
+from git_agentscm.store.journal import Journal, Operation, RefUpdate
+
+Fate = Literal["clean", "conflict", "blocked", "upstreamed"]
+
+
+class PatchFate(Patch):
+    """What a rebase does to one patch. `commit` is the patch as it was before."""
+
+    fate: Fate
+    # Made by flattening, from what only the merges held. Its `commit` is the old tip.
+    from_merges: bool = False
+    # The paths in conflict.
+    paths: list[str] = []
+    upstream_commit: Oid | None = None
+    reverted_by: Oid | None = None
+    similar_commits: list[Oid] = []
+    conflicting_commits: list[Oid] = []
+    blocked_by: list[str] = []
+    resolution: Literal["resolved", "skipped", "empty", "added"] | None = None
+    new_commit: Oid | None = None
+
+
+class Todo(Model):
+    """`source` is the commit to replay: the patch's own, or its flattened form."""
+
+    patch: Patch
+    source: Oid
+    from_merges: bool = False
+
+
+class Progress(Model):
+    onto: Oid
+    onto_name: str
+    onto_tag: str | None
+    old_base: Oid
+    # The series' ref when the rebase began, and a commit of the record as the branch then stood.
+    state: Oid
+    before: Oid
+    merges: int
+    done: list[PatchFate]
+    # While the rebase is stopped, the first of these is the patch in conflict.
+    todo: list[Todo]
+    stopped: PatchFate | None = None
+
+
+class SeriesOperation(Operation):
+    # Whether the operation changes the index and files.
+    checkout: bool = False
+    rebase: Progress | None = None
+
+    @property
+    def stopped(self) -> PatchFate | None:
+        return self.rebase.stopped if self.rebase and self.phase == "conflict" else None
+
+    @property
+    def next_actions(self) -> list[str]:
+        if self.phase == "aborting":
+            return [command_line("operation", "abort", "-y")]
+        verbs = [["continue"], *([["skip"]] if self.stopped else []), ["abort", "-y"]]
+        return [command_line("operation", *verb) for verb in verbs]
+
+    def details(self) -> OperationDetails:
+        stopped = self.stopped
+        return OperationDetails(
+            operation_id=self.id,
+            kind=self.kind,
+            phase=self.phase,
+            next_actions=self.next_actions,
+            patch=stopped.name if stopped else None,
+            paths=stopped.paths if stopped else [],
+        )
+
+
+SeriesJournal = Journal[SeriesOperation]
+
+
+def begin(
+    repo: Repository, binding: Binding, kind: str, summary: str, tip: str, *, checkout: bool = False
+) -> SeriesJournal:
+    """A journal that is not yet stored."""
+    operation = SeriesOperation(
+        id=journal.new_id(),
+        kind=kind,
+        subject=binding.series,
+        summary=summary,
+        started_at=journal.now(),
+        phase="applying",
+        worktree=repo.worktree_name,
+        branch=binding.branch,
+        old_tip=tip,
+        head=tip,
+        checkout=checkout,
+    )
+    return Journal(repo, operation)
+
+
+def branch_update(updates: list[RefUpdate]) -> RefUpdate | None:
+    return next((update for update in updates if update.ref.startswith(refs.HEADS)), None)
+
+
+def unfinished(repo: Repository, series: str | None) -> SeriesJournal | None:
+    """The operation that holds this worktree, or else the one that holds `series`."""
+    found = journal.unfinished(repo, SeriesOperation)
+    here = [j for j in found if j.operation.checkout and j.operation.worktree == repo.worktree_name]
+    return next(iter(here + [j for j in found if j.operation.subject == series]), None)
+
+
+def refuse_unfinished(repo: Repository, series: str | None) -> None:
+    if found := unfinished(repo, series):
+        operation = found.operation
+        raise Error(
+            "operation_in_progress",
+            f"the {operation.kind} of {operation.branch} is not finished",
+            details=operation.details(),
+            suggest=command_line("operation", "status"),
+        )
+    refuse_gits_own(repo)
+
+
+def refuse_gits_own(repo: Repository) -> None:
+    if command := worktree.gits_own_operation(repo):
+        raise Error(
+            "operation_in_progress",
+            f"git {command} is in progress here; finish or abort it first",
+            suggest="git status",
+        )
+
+
+def refuse_other_checkout(repo: Repository, branch: str) -> None:
+    if path := worktree.other_checkout(repo, branch):
+        raise Error(
+            "branch_checked_out",
+            f"{branch} is checked out in {path}, whose files would no longer match it",
+            suggest="git worktree list",
+        )
+
+
+def refuse_unless_ours_to_move(repo: Repository, binding: Binding) -> None:
+    refuse_other_checkout(repo, binding.branch)
+    if refs.current_branch(repo) != binding.branch:
+        raise Error(
+            "precondition_failed",
+            f"HEAD is detached, and the series is on {binding.branch}",
+            suggest=shlex.join(["git", "switch", binding.branch]),
+        )

@@ -1,0 +1,115 @@
+"""The series as a remote has it, and as this clone last published or adopted it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from git_agentscm.command import Context
+from git_agentscm.errors import invalid
+from git_agentscm.git import history, refs, remotes
+from git_agentscm.git.repository import Repository
+from git_agentscm.series import current, record
+from git_agentscm.series.binding import Binding, downstream
+from git_agentscm.series.current import Current, Stored
+from git_agentscm.series.record import Series
+from git_agentscm.store import records
+from git_agentscm.store.records import PREFIX
+
+PREFIX_SETTING = "agentscm.remotePrefix"
+# For hosts that accept nothing but branches.
+BRANCH_PREFIX = "refs/heads/agentscm"
+
+
+@dataclass(frozen=True)
+class Published:
+    prefix: str
+    state: str
+    record: Series
+
+
+def configured_prefix(repo: Repository) -> str | None:
+    prefix = repo.settings.get(PREFIX_SETTING.lower(), "").rstrip("/")
+    if prefix and not (prefix.startswith("refs/") and refs.is_valid(repo, prefix)):
+        suggest = f"git config {PREFIX_SETTING} {BRANCH_PREFIX}"
+        raise invalid(None, f"{PREFIX_SETTING} is {prefix}, which is not a full ref name", suggest)
+    return prefix or None
+
+
+def remote_name(ref: str, prefix: str) -> str:
+    """What one of our refs is called on the remote."""
+    return prefix + ref.removeprefix(PREFIX)
+
+
+def mirror_ref(remote: str, series_id: str) -> str:
+    """The state that we last published or adopted. A fetch never moves it."""
+    return f"{PREFIX}/remotes/{remote}/series/{series_id}"
+
+
+def last_exchanged(repo: Repository, binding: Binding) -> Series | None:
+    remote = downstream(repo, binding)
+    ref = remote and mirror_ref(remote, binding.series)
+    state = ref and refs.get(repo, ref)
+    return record.read(repo, state, ref) if ref and state else None
+
+
+def read(repo: Repository, remote: str, prefix: str, ref: str, state: str) -> Published:
+    """Validate a state that was just downloaded."""
+    where = f"{ref} on {remote}"
+    found = repo.objects.info(state)
+    if not found or found.kind != "commit":
+        raise records.damaged(where, "it is not a commit")
+    series = record.read(repo, state, where)
+    if remote_name(series.ref, prefix) != ref:
+        raise records.damaged(where, f"it holds another series, {series.id}")
+    if not refs.is_valid(repo, refs.HEADS + series.branch) or not refs.is_valid(repo, series.upstream.ref):
+        raise records.damaged(where, "it names a branch that git does not allow")
+    for oid in (series.base, *(patch.commit for patch in series.patches)):
+        if not (found := repo.objects.info(oid)) or found.kind != "commit":
+            raise records.damaged(where, f"{oid} is not a commit that came with it")
+    return Published(prefix, state, series)
+
+
+def search(repo: Repository, remote: str, branches: Sequence[str]) -> tuple[Published | None, dict[str, str]]:
+    """The series published for the first of `branches` that has one, and the remote's recovery refs."""
+    chosen = configured_prefix(repo)
+    prefixes = [chosen] if chosen else [PREFIX, BRANCH_PREFIX]
+    patterns = (f"{prefix}/{kind}/*" for prefix in prefixes for kind in ("series", "recovery"))
+    listed = remotes.list_refs(repo, remote, *patterns)
+    states = {
+        (prefix, ref): oid
+        for prefix in prefixes
+        for ref, oid in listed.items()
+        if ref.startswith(f"{prefix}/series/")
+    }
+    remotes.download(repo, remote, {ref: oid for (_, ref), oid in states.items()})
+    for branch in branches:
+        # The series with the likeliest id comes first, so that another's damage does not stand in its way.
+        for (prefix, ref), oid in sorted(
+            states.items(), key=lambda s: not s[0][1].endswith("/" + series_id(branch))
+        ):
+            if (found := read(repo, remote, prefix, ref, oid)).record.branch == branch:
+                return found, listed
+    return None, listed
+
+
+def series_id(branch: str) -> str:
+    """One ref component, so that the series of `a` and of `a/b` cannot collide."""
+    return branch.replace("%", "%25").replace("/", "%2F")
+
+
+def join(ctx: Context, ours: Stored, theirs: Published) -> Current:
+    """Our branch under the names that someone else published, with the history of both.
+
+    The caller has made sure that the branch holds their work.
+    """
+    repo = ctx.repo
+    if history.reaches(repo, [theirs.state], ours.state):
+        state, merged = theirs.state, theirs.record
+    else:
+        tip = current.tip_of(repo, ours.binding.branch)
+        on_theirs = history.reaches(repo, [tip], theirs.record.tip)
+        on_ours = history.reaches(repo, [tip], ours.record.tip)
+        basis = theirs.record if on_theirs and not on_ours else ours.record
+        rewrites = {rewrite.id: rewrite for rewrite in (*theirs.record.history, *ours.record.history)}
+        merged = basis.model_copy(update={"history": sorted(rewrites.values(), key=lambda r: r.time)})
+        state = record.write(repo, merged, [ours.state, theirs.state], "join the published series")
+    return current.follow(ctx, Stored(ours.binding, state, merged))

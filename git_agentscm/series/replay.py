@@ -1,0 +1,111 @@
+"""Replaying patches in memory, one after another, on a tree. Forecast, flattening and rebase all use this."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from git_agentscm.git import commits, conflicts, diffs, history, trees
+from git_agentscm.git.commits import Commit
+from git_agentscm.git.merge import OURS, THEIRS, Merge, Merger
+from git_agentscm.git.repository import Repository
+from git_agentscm.series.operation import Fate, PatchFate, Todo
+from git_agentscm.series.taken import UpstreamChanges
+
+
+@dataclass(frozen=True)
+class Step:
+    """`tree` is the result if the patch is clean, and otherwise what it was tried on."""
+
+    todo: Todo
+    source: Commit
+    fate: Fate
+    merge: Merge
+    tree: str
+    upstream_commit: str | None = None
+
+
+class Replay:
+    def __init__(self, repo: Repository, merger: Merger, base: str, onto: str, todo: Sequence[Todo]) -> None:
+        self._repo = repo
+        self._merger = merger
+        self._base, self._onto = base, onto
+        self._sources = {commit.oid: commit for commit in commits.read_many(repo, [t.source for t in todo])}
+        self.upstream = UpstreamChanges(repo, merger, base, onto, list(self._sources.values()))
+
+    def step(self, todo: Todo, tree: str) -> Step:
+        source = self._sources[todo.source]
+        merge = self._merger.pick(source, tree)
+        # A commit that was empty from the start is kept, as git keeps it.
+        if merge.clean and (merge.tree != tree or self._was_empty(source)):
+            return Step(todo, source, "clean", merge, merge.tree)
+        verdict = self.upstream.verdict(source)
+        taker = None if verdict.reverted_by else verdict.taken_by
+        if merge.clean:
+            return Step(todo, source, "upstreamed", merge, tree, taker or self.upstream.containing(source))
+        # If some of it still applies, upstream lacks that part, and dropping the patch would lose it.
+        if taker and all(
+            change.path in merge.conflicts for change in diffs.between(self._repo, tree, merge.tree)
+        ):
+            return Step(todo, source, "upstreamed", merge, tree, taker)
+        return Step(todo, source, "conflict", merge, tree)
+
+    def describe(self, step: Step) -> PatchFate:
+        verdict = self.upstream.verdict(step.source)
+        return PatchFate(
+            **dict(step.todo.patch),
+            fate=step.fate,
+            from_merges=step.todo.from_merges,
+            paths=sorted(step.merge.conflicts) if step.fate == "conflict" else [],
+            upstream_commit=step.upstream_commit,
+            reverted_by=verdict.reverted_by if step.fate != "upstreamed" else None,
+            similar_commits=[oid for oid in verdict.similar if oid != step.upstream_commit],
+        )
+
+    def upstream_causes(self, merge: Merge) -> list[str]:
+        """The upstream commits that touched the lines in conflict, or failing that the files."""
+        found = causes(self._repo, merge, OURS, commits.read(self._repo, self._onto), self._base)
+        if found or not merge.conflicts:
+            return found
+        return history.touching_paths(self._repo, self._onto, self._base, list(merge.conflicts))
+
+    def _was_empty(self, source: Commit) -> bool:
+        parent = commits.tree_of(self._repo, source.parents[0]) if source.parents else trees.empty(self._repo)
+        return parent == source.tree
+
+
+def causes(repo: Repository, merge: Merge, side: int, tip: Commit, stop: str) -> list[str]:
+    """The commits between `stop` and `tip` that made one side of a conflict what it is, newest first.
+
+    The conflict's line numbers are those of the merged file. A commit of that file on top of `tip` lets
+    `git log -L` carry them back.
+    """
+    edits, ranges, whole = {}, {}, []
+    for path, stages in merge.conflicts.items():
+        sides = conflicts.sides(repo, stages)
+        # The patch's own lines hide those that it replaced, so its side takes in their neighbours.
+        spans = sides[side].ranges(margin=side == THEIRS) if sides else []
+        if sides and spans and trees.entry_at(repo, tip.tree, path):
+            edits[path], ranges[path] = sides[side].write(repo), spans
+        else:
+            whole.append(path)
+    found = history.touching_paths(repo, tip.oid, stop, whole) if whole else []
+    if ranges:
+        probe = commits.private_writer(repo).create(trees.edit(repo, tip.tree, edits), [tip.oid], "")
+        found = [oid for oid in history.touching_lines(repo, probe, stop, ranges) if oid != probe] + found
+    return list(dict.fromkeys(found))
+
+
+def forced(repo: Repository, merge: Merge, otherwise: str | None = None) -> str:
+    """The merged tree with each conflict of lines decided for the patch.
+
+    Any other conflict gets what the tree `otherwise` has at that path. Without one it gets the patch's
+    file, unless the file was deleted under it.
+    """
+    edits: dict[str, trees.Entry | None] = {}
+    for path, stages in merge.conflicts.items():
+        if sides := conflicts.sides(repo, stages):
+            edits[path] = sides[THEIRS].write(repo)
+        elif otherwise:
+            edits[path] = trees.entry_at(repo, otherwise, path)
+        else:
+            edits[path] = stages.get(THEIRS) if OURS in stages or len(stages) == 1 else None
+    return trees.edit(repo, merge.tree, edits) if edits else merge.tree

@@ -1,0 +1,46 @@
+"""Taking over the index and files for an operation, with uncommitted work refused, stashed or saved."""
+
+from git_agentscm.command import Context
+from git_agentscm.errors import Error, PathDetails, count
+from git_agentscm.git import commits, stash, worktree
+from git_agentscm.series.operation import SeriesJournal
+from git_agentscm.store import transition
+from git_agentscm.store.transition import Files
+
+
+def take_over(
+    journal: SeriesJournal, changes: worktree.Changes, autostash: bool | None, suggest: str
+) -> Files:
+    """For an operation that has not begun. No file changes yet."""
+    repo = journal.repo
+    if not changes.tracked:
+        return Files(commits.tree_of(repo, journal.operation.old_tip))
+    if changes.unmerged or not (repo.enabled("rebase.autostash") if autostash is None else autostash):
+        raise Error(
+            "dirty_worktree",
+            f"uncommitted changes in {count(len(changes.tracked), 'file')}: commit or stash them first",
+            details=PathDetails(changes.tracked),
+            suggest="git status" if changes.unmerged else suggest,
+        )
+    journal.operation = journal.operation.model_copy(update={"autostash": stash.create(repo)})
+    return transition.discarding(journal, interrupted=False)
+
+
+def take_back(journal: SeriesJournal) -> Files:
+    """For an operation that has stopped or was cut off, whatever the worktree now holds."""
+    return transition.discarding(journal, interrupted=journal.operation.phase != "conflict")
+
+
+def mention_saved(ctx: Context, files: Files) -> None:
+    snapshot = files.snapshot and commits.read(ctx.repo, files.snapshot)
+    if snapshot and snapshot.parents and snapshot.tree != commits.tree_of(ctx.repo, snapshot.parents[0]):
+        message = f"The files as they were are kept in commit {snapshot.oid[:10]}."
+        ctx.notice("work_saved", message, commit=snapshot.oid)
+
+
+def unless_arrived(journal: SeriesJournal, files: Files) -> Files:
+    """If the last checkout had finished, what the files now hold beyond it is the user's, and stays."""
+    repo, operation = journal.repo, journal.operation
+    tree = commits.tree_of(repo, operation.head)
+    finished = operation.phase == "applying" and not operation.autostash and not repo.bare
+    return Files(tree) if finished and worktree.index_holds(repo, tree) else files
