@@ -112,7 +112,13 @@ class RequestDetails(_Closed):
 
 
 Details = (
-    NoDetails | PathDetails | PatchDetails | OperationDetails | RemoteDetails | SubprocessDetails | RequestDetails
+    NoDetails
+    | PathDetails
+    | PatchDetails
+    | OperationDetails
+    | RemoteDetails
+    | SubprocessDetails
+    | RequestDetails
 )
 
 

@@ -1,0 +1,3 @@
+from git_agentscm.interfaces.main import main
+
+main()

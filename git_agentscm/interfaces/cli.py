@@ -1,0 +1,111 @@
+"""The command line: `git agentscm noun verb` is the command `noun.verb`. Only the invoked one is loaded."""
+
+import importlib
+from collections.abc import Sequence
+from itertools import pairwise, takewhile
+from typing import Any
+
+import click
+
+from git_agentscm import __version__
+from git_agentscm.protocol.catalog import COMMANDS, NOUNS
+
+PROGRAM = "git agentscm"
+
+# These serve the command line itself, and are not commands of the protocol.
+UTILITIES = {
+    "demo": (
+        "demo:command",
+        "Build a small upstream and fork in a temporary folder, and run the commands on them",
+    ),
+    "api": ("stdio:api", "Run a JSON request, or print the protocol's schemas"),
+    "completion": ("completion:command", "Print the completion script for bash, zsh or fish"),
+}
+
+
+def _remember(ctx: click.Context, option: click.Parameter, value: object) -> None:
+    if value:
+        ctx.meta[f"agentscm.{option.name}"] = value
+
+
+def shared_options(*, plans: bool) -> list[click.Parameter]:
+    """Accepted both before and after the subcommand."""
+    common: dict[str, Any] = {"expose_value": False, "callback": _remember}
+    dry_run = "Plan: show what would happen, and change nothing."
+    return [
+        *([click.Option(["-n", "--dry-run", "plan"], is_flag=True, help=dry_run, **common)] if plans else []),
+        click.Option(
+            ["--json"], is_flag=True, help="Print one JSON envelope, and nothing on stderr.", **common
+        ),
+        click.Option(["--format"], type=click.Choice(["pretty", "json"]), help="json is --json.", **common),
+    ]
+
+
+class Catalog(click.Group):
+    """The commands below `noun`, or all of them."""
+
+    def __init__(self, noun: str = "", **kwargs: Any) -> None:
+        super().__init__(noun or PROGRAM, params=shared_options(plans=True), **kwargs)
+        self._prefix = f"{noun}." if noun else ""
+
+    def summaries(self) -> dict[str, str]:
+        found = {}
+        for name, entry in COMMANDS.items():
+            if name.startswith(self._prefix):
+                word, dot, _ = name.removeprefix(self._prefix).partition(".")
+                found[word] = NOUNS[word] if dot else entry.summary
+        return found if self._prefix else found | {name: summary for name, (_, summary) in UTILITIES.items()}
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.summaries())
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        name = self._prefix + cmd_name
+        if cmd_name not in self.summaries():
+            return None
+        if name in NOUNS:
+            return Catalog(name, help=NOUNS[name])
+        if name in UTILITIES:
+            module, _, attribute = UTILITIES[name][0].partition(":")
+            utility: click.Command = getattr(importlib.import_module(f"{__package__}.{module}"), attribute)
+            return utility
+        from git_agentscm.interfaces import options
+
+        return options.command(name)
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in self.summaries() and not args[0].startswith("-") and not ctx.resilient_parsing:
+            import difflib
+
+            spelled = [name.replace(".", " ") for name in COMMANDS if name.endswith(f".{args[0]}")]
+            close = spelled or difflib.get_close_matches(args[0], self.summaries())
+            ctx.fail(
+                f"No such command {args[0]!r}." + (f" Did you mean {' or '.join(close)}?" if close else "")
+            )
+        return super().resolve_command(ctx, args)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(self.summaries().items()))
+
+
+root = Catalog(
+    help="Carry a patch series over upstream releases: forecast, rebase and publish without losing a commit.",
+    epilog="`git agentscm COMMAND -h` explains a command. `git agentscm demo` shows them at work.",
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+click.version_option(__version__, "--version", message="git agentscm %(version)s")(root)
+
+
+def wants_json(argv: Sequence[str]) -> bool:
+    """For a command line that could not be parsed."""
+    words = list(takewhile(lambda word: word != "--", argv))
+    asked = {"--json", "--format=json"} & set(words) or ("--format", "json") in pairwise(words)
+    return bool(asked) or (words[:2] == ["api", "call"])
+
+
+def command_of(ctx: click.Context | None) -> str | None:
+    name = ".".join(ctx.command_path.removeprefix(PROGRAM).split()) if ctx else None
+    return name if name in COMMANDS else None

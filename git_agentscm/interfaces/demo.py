@@ -1,0 +1,125 @@
+"""A guided run of the real commands, on repositories that are made for it and then deleted."""
+
+import contextlib
+import os
+import shlex
+import sys
+import tempfile
+from pathlib import Path
+
+import click
+
+from git_agentscm.errors import Error
+from git_agentscm.git.process import Git, readable
+from git_agentscm.interfaces.terminal import Terminal
+
+_SETTINGS = "port = 80\nworkers = 2\n\n# Limits\ntimeout = 30\nretries = 1\n\n# Logging\nlevel = info\n"
+
+
+@click.command("demo")
+@click.option("--keep", is_flag=True, help="Keep the folder, to try commands in it afterwards.")
+def command(keep: bool) -> int:
+    """Build a small upstream and fork in a temporary folder, and run the commands on them.
+
+    It uses no network, and neither reads nor changes your repositories or git configuration.
+    """
+    with contextlib.ExitStack() as stack:
+        prefix = "agentscm-demo-"
+        folder = (
+            tempfile.mkdtemp(prefix=prefix)
+            if keep
+            else stack.enter_context(tempfile.TemporaryDirectory(prefix=prefix))
+        )
+        demo = _Demo(Path(folder).resolve())
+        try:
+            demo.build()
+            demo.perform()
+        except Error as error:
+            for row in (f"error: {error.message}", *error.causes):
+                Terminal(sys.stderr).line(row)
+            return 1
+        demo.say(
+            f"The repositories are in {folder}."
+            if keep
+            else "That was all. `demo --keep` keeps the repositories."
+        )
+    return 0
+
+
+class _Demo:
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._out = Terminal(sys.stdout)
+        self._env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+        self._env |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+        for role in ("AUTHOR", "COMMITTER"):
+            self._env |= {f"GIT_{role}_NAME": "Demo", f"GIT_{role}_EMAIL": "demo@example.com"}
+
+    def build(self) -> None:
+        top, upstream, fork = self._git("."), self._git("upstream"), self._git("fork")
+        top.run("init", "--initial-branch=main", "upstream")
+        (upstream.cwd / "server.conf").write_text(_SETTINGS)
+        (upstream.cwd / "README").write_text("A smal server.\n")
+        upstream.run("add", ".")
+        upstream.run("commit", "-m", "Release 1.0")
+        upstream.run("tag", "v1.0")
+        top.run("clone", "--bare", "upstream", "fork.git")
+        top.run("clone", "fork.git", "fork")
+        fork.run("remote", "add", "upstream", str(upstream.cwd))
+        _edit(fork, "README", "smal", "small", "Fix a typo in the README")
+        _edit(fork, "server.conf", "port = 80", "port = 8080", "Listen on an unprivileged port")
+        _edit(fork, "server.conf", "timeout = 30", "timeout = 120", "Wait longer for slow clients")
+        _edit(fork, "server.conf", "retries = 1", "retries = 5", "Retry more often")
+        fork.run("push", "origin", "main")
+        _edit(upstream, "README", "smal", "small", "docs: spelling")
+        _edit(upstream, "server.conf", "timeout = 30", "timeout = 30s", "Give the timeout a unit")
+        upstream.run("tag", "v2.0")
+        fork.run("fetch", "upstream")
+
+    def perform(self) -> None:
+        self.say("A fork carries four commits on v1.0, and upstream has released v2.0. Adopt the commits:")
+        self._run("fork", "init")
+        self.say("Ask what a rebase would do, without touching anything:")
+        self._run("fork", "rebase -n --onto v2.0")
+        self.say("Do it. It stops at the conflict, as git would:")
+        self._run("fork", "rebase --onto v2.0", status=1)
+        self.say("Resolve the file to `timeout = 120s`, `git add` it, and go on:")
+        resolved = _SETTINGS.replace("port = 80", "port = 8080").replace("timeout = 30", "timeout = 120s")
+        (self._root / "fork" / "server.conf").write_text(resolved)
+        self._git("fork").run("add", "server.conf")
+        self._run("fork", "rebase --continue", status=1)
+        self.say("The forecast said that this one builds on the same lines. Resolve it too:")
+        (self._root / "fork" / "server.conf").write_text(resolved.replace("retries = 1", "retries = 5"))
+        self._git("fork").run("add", "server.conf")
+        self._run("fork", "rebase --continue")
+        self.say("Review what became of each patch, and publish:")
+        self._run("fork", "range-diff")
+        self._run("fork", "publish")
+        self.say("A colleague clones the fork, and gets the same series:")
+        self._git(".").run("clone", "fork.git", "colleague")
+        self._run("colleague", "init")
+        self._run("colleague", "patch list")
+
+    def say(self, text: str) -> None:
+        self._out.gap()
+        self._out.line(("cyan", f"# {text}"))
+
+    def _run(self, folder: str, words: str, status: int = 0) -> None:
+        self._out.line(("bold", f"$ git agentscm {words}"))
+        done = self._git(folder).attempt("-m", "git_agentscm", *shlex.split(words), program=sys.executable)
+        for row in readable(done.stdout + done.stderr).split("\n"):
+            self._out.line(row)
+        sys.stdout.flush()
+        if done.returncode != status:
+            raise Error(
+                "subprocess_failed", f"git agentscm {words} exited with {done.returncode}, not {status}"
+            )
+
+    def _git(self, folder: str) -> Git:
+        return Git(self._root / folder, self._env)
+
+
+def _edit(git: Git, name: str, old: str, new: str, message: str) -> None:
+    file = git.cwd / name
+    file.write_text(file.read_text().replace(old, new))
+    git.run("commit", "--all", "-m", message)

@@ -1,0 +1,87 @@
+"""A declared command as a click command: each field of its arguments becomes an option."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+from pydantic.fields import FieldInfo
+
+from git_agentscm.command import Cli
+from git_agentscm.interfaces import cli, respond
+from git_agentscm.protocol import registry
+from git_agentscm.protocol.catalog import COMMANDS
+
+
+def _completer(metavar: str | None) -> Callable[[click.Context, click.Parameter, str], list[str]]:
+    def complete(ctx: click.Context, parameter: click.Parameter, start: str) -> list[str]:
+        from git_agentscm.interfaces import completion
+
+        return completion.values(metavar, start)
+
+    return complete
+
+
+class Positional(click.Argument):
+    def __init__(self, name: str, metavar: str | None, description: str | None) -> None:
+        super().__init__([name], required=False, metavar=f"[{metavar}]", shell_complete=_completer(metavar))
+        self.description = description or ""
+
+
+class Declared(click.Command):
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        if rows := [
+            (str(p.metavar).strip("[]"), p.description) for p in self.params if isinstance(p, Positional)
+        ]:
+            with formatter.section("Arguments"):
+                formatter.write_dl(rows)
+        super().format_options(ctx, formatter)
+
+
+def command(name: str) -> click.Command:
+    declared, entry = registry.load(name), COMMANDS[name]
+
+    def run(**values: object) -> int:
+        ctx = click.get_current_context()
+        chosen = [flag for flag in entry.shortcuts if values.pop(flag.lstrip("-"))]
+        target, arguments = name, {key: value for key, value in values.items() if value is not None}
+        if chosen:
+            if len(chosen) > 1 or arguments:
+                ctx.fail(f"{chosen[0]} takes no other options.")
+            target, arguments = entry.shortcuts[chosen[0]]
+        as_json = ctx.meta.get("agentscm.json") or ctx.meta.get("agentscm.format") == "json"
+        return respond.to_command(target, arguments, plan="agentscm.plan" in ctx.meta, as_json=bool(as_json))
+
+    fields = [_parameter(field_name, field) for field_name, field in declared.arguments.model_fields.items()]
+    shortcuts = [
+        click.Option([flag], is_flag=True, help=f"The same as `{_spelled(*target)}`.")
+        for flag, target in entry.shortcuts.items()
+    ]
+    return Declared(
+        name.rpartition(".")[2],
+        callback=run,
+        params=[*fields, *shortcuts, *cli.shared_options(plans=declared.plan is not None)],
+        help=f"{entry.summary}.\n\n{declared.description}",
+        short_help=entry.summary,
+    )
+
+
+def _spelled(name: str, arguments: dict[str, object]) -> str:
+    fields = registry.load(name).arguments.model_fields
+    return " ".join([*name.split("."), *(_parameter(key, fields[key]).opts[0] for key in arguments)])
+
+
+def _parameter(name: str, field: FieldInfo) -> click.Parameter:
+    shown = next((note for note in field.metadata if isinstance(note, Cli)), Cli())
+    if shown.positional:
+        return Positional(name, shown.metavar, field.description)
+    flag = "--" + name.replace("_", "-")
+    flags = shown.flags or (flag,)
+    # What is not given stays None and is left out, so the model's default is the only one.
+    settings: dict[str, Any] = {"help": field.description, "default": None, "metavar": shown.metavar}
+    if field.annotation is bool:
+        settings["is_flag"] = True
+    elif field.annotation == bool | None:
+        flags = (f"{flag}/--no-{flag[2:]}",)
+    elif field.annotation is int:
+        settings |= {"type": int, "help": f"{field.description} Default: {field.default}."}
+    return click.Option([*flags, name], shell_complete=_completer(shown.metavar), **settings)

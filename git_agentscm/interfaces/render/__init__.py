@@ -1,0 +1,51 @@
+"""Results for a person: the answer first, then what to do next.
+
+The result of type `T` from the command `C` is shown by the function `T` in the module of C's first word.
+"""
+
+import importlib
+from collections.abc import Sequence
+
+from git_agentscm.command import Notice
+from git_agentscm.errors import OperationDetails, PathDetails, RemoteDetails
+from git_agentscm.interfaces.render import lists
+from git_agentscm.interfaces.terminal import Terminal
+from git_agentscm.protocol.envelope import Problem, Success
+
+# A result's own display already has these.
+_SHOWN_IN_RESULT = ("upstream_patch_dropped", "patch_dropped", "history_flattened")
+
+
+def success(out: Terminal, response: Success) -> None:
+    module = importlib.import_module(f"{__package__}.{response.command.partition('.')[0].replace('-', '_')}")
+    hints = getattr(module, dict(response.result)["type"])(out, response.result)
+    _notices(out, [notice for notice in response.notices if notice.code not in _SHOWN_IN_RESULT])
+    lists.hints(out, hints or [])
+
+
+def failure(out: Terminal, problem: Problem, notices: Sequence[Notice]) -> None:
+    _notices(out, notices)
+    details = problem.details
+    stopped = problem.code == "operation_conflict" and isinstance(details, OperationDetails)
+    out.line(("yellow", "stopped: ") if stopped else ("red", "error: "), problem.message)
+    if isinstance(details, PathDetails):
+        lists.some(out, details.paths, "    ")
+    elif isinstance(details, RemoteDetails):
+        lists.some(out, [f"{c.commit[:10]} {c.subject} ({c.author})" for c in details.commits], "    ")
+    elif stopped and isinstance(details, OperationDetails):
+        changed = {commit.commit: commit.subject for commit in details.conflicting_commits}
+        similar = {commit.commit: commit.subject for commit in details.similar_commits}
+        lists.conflict(out, details.paths, changed, similar)
+    for cause in problem.causes:
+        out.line("  ", cause)
+    if stopped:
+        lists.hints(out, lists.AT_A_CONFLICT)
+    elif problem.suggested_command:
+        out.line(("dim", "next: "), problem.suggested_command)
+
+
+def _notices(out: Terminal, notices: Sequence[Notice]) -> None:
+    if notices:
+        out.gap()
+    for notice in notices:
+        out.line(("yellow", "note: "), notice.message)

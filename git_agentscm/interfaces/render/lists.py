@@ -1,0 +1,74 @@
+"""Pieces that several results show alike."""
+
+from collections.abc import Mapping, Sequence
+
+from git_agentscm.command import Plan
+from git_agentscm.errors import command_line
+from git_agentscm.interfaces.terminal import Terminal
+
+# A command, and what it is for.
+Hints = list[tuple[str, str]]
+
+AT_A_CONFLICT: Hints = [
+    (command_line("rebase", "--continue"), "once the files are resolved and added"),
+    (command_line("rebase", "--skip"), "to drop this patch"),
+    (command_line("rebase", "--abort"), "to go back to before the rebase"),
+]
+
+
+def at(commit: str, name: str | None) -> str:
+    return f"{name} ({commit[:10]})" if name and not commit.startswith(name) else commit[:10]
+
+
+def some(out: Terminal, items: Sequence[str], indent: str, limit: int = 20) -> None:
+    for item in items[:limit]:
+        out.line(indent, item)
+    if len(items) > limit:
+        out.line(indent, ("dim", f"and {len(items) - limit} more"))
+
+
+def labelled(out: Terminal, label: str, items: Sequence[str], limit: int = 20) -> None:
+    shown = [*items[:limit], *([f"and {len(items) - limit} more"] if len(items) > limit else [])]
+    for number, item in enumerate(shown):
+        out.line(("dim", f"    {'' if number else label:<13}"), item)
+
+
+def commits(out: Terminal, label: str, subjects: Mapping[str, str]) -> None:
+    labelled(out, label, [f"{oid[:10]} {subject}" for oid, subject in subjects.items()], limit=4)
+
+
+def conflict(
+    out: Terminal, paths: Sequence[str], changed: Mapping[str, str], similar: Mapping[str, str]
+) -> None:
+    labelled(out, "in", paths)
+    commits(out, "changed by", changed)
+    commits(out, "similar to", similar)
+
+
+def hints(out: Terminal, items: Hints) -> None:
+    if items:
+        out.gap()
+    width = max((len(command) for command, _ in items), default=0)
+    for command, purpose in items:
+        out.line("  ", ("bold", command.ljust(width)), "  ", ("dim", purpose))
+
+
+def effects(out: Terminal, plan: Plan) -> None:
+    out.gap()
+    out.line("Nothing was changed." + (" This would:" if plan.ref_updates or plan.writes else ""))
+    for update in plan.ref_updates:
+        verb = "create" if not update.old else "delete" if not update.new else "move"
+        out.line(f"  {verb} {update.ref}", f" to {update.new[:10]}" if update.old and update.new else "")
+    for written in plan.writes:
+        out.line(f"  write {written}")
+
+
+def diff(out: Terminal, text: str, indent: str = "") -> None:
+    for row in text.removesuffix("\n").split("\n") if text else ():
+        row = row.removesuffix("\r")
+        if row.startswith(("diff ", "+++ ", "--- ")):
+            out.line(indent, ("bold", row))
+        elif row.startswith(("+", "-", "@@")):
+            out.line(indent, ("green" if row[0] == "+" else "red" if row[0] == "-" else "cyan", row))
+        else:
+            out.line(indent, row)

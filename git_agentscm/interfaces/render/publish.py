@@ -1,0 +1,35 @@
+from git_agentscm.errors import count
+from git_agentscm.interfaces.render import lists
+from git_agentscm.interfaces.terminal import Terminal
+from git_agentscm.series.commands.publish import Publication, PublishPlan, PublishResult
+
+
+def publish(out: Terminal, result: PublishResult) -> None:
+    _headline(out, result, "Published")
+    if result.recovery_tags:
+        lists.labelled(out, "recovery", result.recovery_tags, limit=4)
+
+
+def publish_plan(out: Terminal, plan: PublishPlan) -> None:
+    _headline(out, plan, "Would publish")
+    if plan.refspecs:
+        out.gap()
+        out.line(f"git push --atomic {plan.remote}")
+    for refspec, (ref, lease) in zip(plan.refspecs, plan.leases.items(), strict=True):
+        out.line("    ", ("dim", f"--force-with-lease={ref}:{lease or ''}"))
+        out.line("    ", refspec)
+
+
+def _headline(out: Terminal, facts: Publication, verb: str) -> None:
+    where = f"{facts.remote}/{facts.branch}"
+    if facts.up_to_date:
+        out.line(("bold", where), f" and its series are already published, at {facts.head[:10]}.")
+        return
+    if facts.lease is None:
+        how = "a new branch"
+    elif facts.lease == facts.head:
+        how = "the branch was there already"
+    else:
+        how = f"{'a fast-forward from' if facts.fast_forward else 'replacing'} {facts.lease[:10]}"
+    patches = count(facts.patch_count, "patch")
+    out.line(f"{verb} {patches} to ", ("bold", where), f" at {facts.head[:10]} ({how}).")

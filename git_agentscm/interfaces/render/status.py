@@ -1,0 +1,37 @@
+from git_agentscm.errors import command_line, count
+from git_agentscm.interfaces.render import lists, operation
+from git_agentscm.interfaces.terminal import Terminal
+from git_agentscm.series.commands.status import Status
+
+
+def status(out: Terminal, result: Status) -> lists.Hints:
+    merges = f", with {count(result.merges, 'merge')}" if result.merges else ""
+    base = lists.at(result.base, result.base_name)
+    out.line(("bold", result.branch), f" has {count(result.patch_count, 'patch')} on {base}{merges}.")
+    upstream, downstream = result.upstream, result.downstream
+    if upstream.new_commits is None:
+        moved = "has not been fetched"
+    else:
+        moved = f"had {count(upstream.new_commits, 'new commit') if upstream.new_commits else 'nothing new'}"
+        moved += " when last fetched"
+    lists.labelled(out, "upstream", [f"{upstream.name} {moved}"])
+    where = f"{downstream.remote}/{downstream.branch}"
+    published = {
+        "never_published": f"not yet, to {where}"
+        if downstream.remote
+        else "no: there is no remote to publish to",
+        "published": f"yes, to {where}",
+        "changed": f"changed since it went to {where}",
+    }
+    lists.labelled(out, "published", [published[downstream.state]])
+    counts = [f"{len(paths)} {kind}" for kind, paths in result.worktree if paths]
+    lists.labelled(out, "files", [", ".join(counts) or "clean"])
+    if result.operation:
+        out.gap()
+        return operation.describe(out, result.operation)
+    hints = [(command_line("rebase", "-n"), "to forecast a rebase on upstream's tip")] * (
+        upstream.new_commits != 0
+    )
+    if downstream.remote and downstream.state != "published":
+        hints.append((command_line("publish"), "to publish the branch and its series"))
+    return hints

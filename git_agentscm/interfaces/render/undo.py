@@ -1,0 +1,20 @@
+from git_agentscm.errors import command_line
+from git_agentscm.interfaces.render import lists
+from git_agentscm.interfaces.terminal import Terminal
+from git_agentscm.series.commands.undo import Undoing, UndoPlan, UndoResult
+
+
+def undo(out: Terminal, result: UndoResult) -> lists.Hints:
+    out.line(f"Done: {result.summary}. ", ("bold", result.branch), f" {_move(result, 'is back', 'stays')}.")
+    return [(command_line("undo"), "to take this back in turn")]
+
+
+def undo_plan(out: Terminal, plan: UndoPlan) -> None:
+    out.line(
+        f"Would {plan.summary}. ", ("bold", plan.branch), f" {_move(plan, 'would be back', 'would stay')}."
+    )
+    lists.effects(out, plan)
+
+
+def _move(undoing: Undoing, moves: str, stays: str) -> str:
+    return f"{stays if undoing.old_tip == undoing.new_tip else moves} at {undoing.new_tip[:10]}"

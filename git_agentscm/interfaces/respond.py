@@ -1,0 +1,52 @@
+"""Printing a response, as JSON or for a person, and its exit status."""
+
+import contextlib
+import json
+import sys
+from collections.abc import Mapping
+
+from git_agentscm.errors import invalid
+from git_agentscm.interfaces.terminal import Terminal, progress_display
+from git_agentscm.protocol.dispatch import Caller, dispatch
+from git_agentscm.protocol.envelope import Mode, Response, Success, failure
+
+_STATUS = {"invalid_request": 2, "unsupported_protocol": 2, "internal_error": 3, "interrupted": 130}
+
+
+def to_command(name: str, arguments: Mapping[str, object], *, plan: bool, as_json: bool) -> int:
+    mode: Mode = "plan" if plan else "execute"
+    if as_json:
+        return as_envelope(dispatch(name, mode, arguments, Caller()))
+    with progress_display() as progress:
+        caller = Caller(can_prompt=sys.stderr.isatty(), progress=progress)
+        response = dispatch(name, mode, arguments, caller)
+
+    from git_agentscm.interfaces import render
+
+    with contextlib.suppress(BrokenPipeError):
+        if isinstance(response, Success):
+            render.success(Terminal(sys.stdout), response)
+        else:
+            render.failure(Terminal(sys.stderr), response.error, caller.notices)
+    return _status(response)
+
+
+def usage_error(message: str, command: str | None) -> int:
+    return as_envelope(failure(invalid(None, message), command))
+
+
+def as_envelope(response: Response) -> int:
+    print_json(response.model_dump())
+    return _status(response)
+
+
+def print_json(document: object) -> None:
+    """A byte of a file name that is not UTF-8 comes out as the escape of its `os.fsdecode` surrogate."""
+    with contextlib.suppress(BrokenPipeError):
+        text = json.dumps(document, ensure_ascii=False, indent=2) + "\n"
+        sys.stdout.buffer.write(text.encode(errors="backslashreplace"))
+        sys.stdout.buffer.flush()
+
+
+def _status(response: Response) -> int:
+    return 0 if isinstance(response, Success) else _STATUS.get(response.error.code, 1)

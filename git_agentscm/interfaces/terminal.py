@@ -1,0 +1,82 @@
+"""Writing to a person. Commit messages and paths are other people's text, and may not drive the terminal."""
+
+import os
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Literal, TextIO
+
+import click
+
+from git_agentscm.command import Progress
+
+Style = Literal["red", "green", "yellow", "cyan", "bold", "dim"]
+Part = str | tuple[Style, str]
+
+# Controls except tab, line and direction marks, and bytes that were not UTF-8.
+_UNSAFE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def harmless(text: str) -> str:
+    return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1].replace("\\udc", "\\x"), text)
+
+
+class Terminal:
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+        self._colour = stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+        self._blank = True
+
+    def line(self, *parts: Part) -> None:
+        text = "".join(map(self._styled, parts)).rstrip(" ")
+        self._stream.write(
+            text.encode(self._stream.encoding, "backslashreplace").decode(self._stream.encoding)
+        )
+        self._stream.write("\n")
+        self._blank = not text
+
+    def gap(self) -> None:
+        """One empty line between paragraphs, and none at the top."""
+        if not self._blank:
+            self.line()
+
+    def _styled(self, part: Part) -> str:
+        if isinstance(part, str):
+            return harmless(part)
+        style, text = part[0], harmless(part[1])
+        if not self._colour:
+            return text
+        if style in ("bold", "dim"):
+            return click.style(text, bold=style == "bold" or None, dim=style == "dim" or None)
+        return click.style(text, fg=style)
+
+
+@contextmanager
+def progress_display() -> Iterator[Progress]:
+    """A bar on stderr if that is a terminal. It appears with the first report, and leaves no trace."""
+    with ExitStack() as stack:
+        updates: list[Progress] = []
+
+        def report(task: str, done: int, total: int) -> None:
+            if not updates:
+                updates.append(_bar(stack))
+            updates[0](task, done, total)
+
+        yield report if sys.stderr.isatty() else lambda *_: None
+
+
+def _bar(stack: ExitStack) -> Progress:
+    from rich import progress
+    from rich.console import Console
+
+    columns = (progress.TextColumn("{task.description}"), progress.BarColumn(), progress.MofNCompleteColumn())
+    bar = progress.Progress(*columns, console=Console(stderr=True), transient=True)
+    task = bar.add_task("")
+    stack.callback(bar.stop)
+
+    def update(description: str, done: int, total: int) -> None:
+        bar.update(task, description=description, completed=done, total=total)
+        bar.start()
+
+    return update

@@ -1,0 +1,1 @@
+"""The commands as a protocol: their catalog, the envelope, dispatch and schemas."""

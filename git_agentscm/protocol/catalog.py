@@ -1,0 +1,53 @@
+"""Every command's name, handler and one-line summary. Importing this loads no command."""
+
+from dataclasses import dataclass, field
+
+PROTOCOL_VERSION = 1
+SCHEMA_KINDS = ("bundle", "manifest", "invocation", "response", "active-state", "operation")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """`shortcuts` are command-line flags that run another command, with these arguments, instead."""
+
+    handler: str
+    summary: str
+    shortcuts: dict[str, tuple[str, dict[str, object]]] = field(default_factory=dict)
+
+
+_SERIES = "git_agentscm.series.commands"
+
+COMMANDS = {
+    "init": Entry(
+        f"{_SERIES}.init:init", "Adopt this branch's commits as a series, or fetch a published one"
+    ),
+    "status": Entry(f"{_SERIES}.status:status", "Show where the series stands, and what to do next"),
+    "patch.list": Entry(f"{_SERIES}.patch:list_", "List the patches, oldest first"),
+    "patch.show": Entry(f"{_SERIES}.patch:show", "Show one patch"),
+    "rebase": Entry(
+        f"{_SERIES}.rebase:rebase",
+        "Move the series to a new base; with -n, forecast every patch's fate",
+        shortcuts={
+            "--continue": ("operation.continue", {}),
+            "--skip": ("operation.skip", {}),
+            "--abort": ("operation.abort", {"confirmed": True}),
+        },
+    ),
+    "operation.status": Entry(f"{_SERIES}.operation:status", "Show the operation that is not finished"),
+    "operation.continue": Entry(
+        f"{_SERIES}.operation:continue_", "Go on after resolving a conflict, or a crash"
+    ),
+    "operation.skip": Entry(f"{_SERIES}.operation:skip", "Drop the patch in conflict, and go on"),
+    "operation.abort": Entry(f"{_SERIES}.operation:abort", "Give up the operation, and go back to before it"),
+    "range-diff": Entry(f"{_SERIES}.range_diff:range_diff", "Show what a rebase changed in each patch"),
+    "publish": Entry(
+        f"{_SERIES}.publish:publish", "Push the branch and its series at once, erasing nobody's work"
+    ),
+    "log": Entry(f"{_SERIES}.log:log", "List operations, newest first"),
+    "undo": Entry(f"{_SERIES}.undo:undo", "Revert a whole operation"),
+}
+
+NOUNS = {
+    "patch": "Look at the series' patches",
+    "operation": "Inspect, continue or abort an operation that has stopped",
+}

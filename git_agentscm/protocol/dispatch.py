@@ -1,0 +1,60 @@
+"""Running one request. Every interface comes through here, and no exception gets out."""
+
+import traceback
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from git_agentscm.command import Change, Context, Notice, Progress
+from git_agentscm.errors import Error, command_line, invalid
+from git_agentscm.git.repository import Repository
+from git_agentscm.model import first_problem
+from git_agentscm.protocol import registry
+from git_agentscm.protocol.envelope import Mode, Response, Success, failure
+
+
+@dataclass
+class Caller:
+    """Where a request runs, and who is there. `notices` fills as it runs, and so outlives a failure."""
+
+    directory: Path = Path()
+    can_prompt: bool = False
+    progress: Progress = lambda *_: None
+    notices: list[Notice] = field(default_factory=list)
+
+
+def dispatch(name: str, mode: Mode, arguments: Mapping[str, object], caller: Caller) -> Response:
+    try:
+        return _run(registry.load(name), mode, arguments, caller)
+    except Error as error:
+        return failure(error, name, mode)
+    except KeyboardInterrupt:
+        return failure(Error("interrupted", "interrupted", suggest=command_line("status")), name, mode)
+    except OSError as error:
+        return failure(Error("io_failed", str(error), suggest=command_line("status")), name, mode)
+    except Exception as error:
+        causes = "".join(traceback.format_exception(error)).splitlines()
+        message = f"a bug in git agentscm: {type(error).__name__}"
+        return failure(
+            Error("internal_error", message, causes=causes, suggest=command_line("status")), name, mode
+        )
+
+
+def _run(command: registry.Command, mode: Mode, arguments: Mapping[str, object], caller: Caller) -> Success:
+    if mode == "plan" and command.plan is None:
+        raise invalid("mode", f"{command.name} only reads, so it has no plan mode")
+    try:
+        args = command.arguments.model_validate(arguments)
+    except ValidationError as error:
+        name, issue = first_problem(error)
+        raise invalid(name, f"{name}: {issue}") from None
+    with Repository(caller.directory.absolute(), prompts=caller.can_prompt) as repo:
+        ctx = Context(repo, mode == "plan", caller.progress, caller.notices)
+        result = command.handler(ctx, args)
+        if isinstance(result, Change):
+            result = result.plan() if ctx.planning else result.apply()
+    return Success(
+        command=command.name, mode=mode, operation_id=ctx.operation_id, result=result, notices=ctx.notices
+    )

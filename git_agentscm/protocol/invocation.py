@@ -1,0 +1,75 @@
+"""Reading a request that arrives as JSON."""
+
+import json
+from typing import Any, Literal
+
+from pydantic import ValidationError
+
+from git_agentscm.command import Arguments, Notice, NoticeDetails
+from git_agentscm.errors import Error, RequestDetails, invalid
+from git_agentscm.model import first_problem
+from git_agentscm.protocol.catalog import COMMANDS, PROTOCOL_VERSION
+from git_agentscm.protocol.dispatch import Caller, dispatch
+from git_agentscm.protocol.envelope import Mode, Response, failure
+
+MAX_BYTES = 1 << 20
+
+
+class Request(Arguments):
+    command: str
+    arguments: dict[str, Any]
+
+
+class Invocation(Arguments):
+    protocol_version: Literal[1]
+    manifest: str | None = None
+    mode: Mode
+    request: Request
+
+
+def call(text: bytes, caller: Caller) -> Response:
+    try:
+        invocation = _parse(text)
+    except Error as error:
+        return failure(error)
+    name, mode = invocation.request.command, invocation.mode
+    if name not in COMMANDS:
+        issue = f"there is no command {name[:80]!r}; there are {', '.join(COMMANDS)}"
+        return failure(invalid("request.command", issue), None, mode)
+    if invocation.manifest is not None:
+        message = "The series is kept in refs/agentscm, so the manifest path was not used."
+        caller.notices.append(Notice(code="manifest_unused", message=message, details=NoticeDetails()))
+    return dispatch(name, mode, invocation.request.arguments, caller)
+
+
+def _parse(text: bytes) -> Invocation:
+    if len(text) > MAX_BYTES:
+        raise invalid(None, f"the request is larger than the limit of {MAX_BYTES} bytes")
+    try:
+        data = json.loads(text, object_pairs_hook=_without_duplicates)
+    except RecursionError:
+        raise invalid(None, "the request is nested too deeply") from None
+    except ValueError as error:
+        raise invalid(None, f"the request is not JSON: {error}") from None
+    if not isinstance(data, dict):
+        raise invalid(None, "the request must be one JSON object")
+    version = data.get("protocol_version")
+    if type(version) is not int:
+        raise invalid("protocol_version", f"protocol_version must be the number {PROTOCOL_VERSION}")
+    if version != PROTOCOL_VERSION:
+        issue = f"protocol version {version} is not supported, only {PROTOCOL_VERSION}"
+        raise Error("unsupported_protocol", issue, details=RequestDetails("protocol_version", issue))
+    try:
+        return Invocation.model_validate(data)
+    except ValidationError as error:
+        name, issue = first_problem(error)
+        raise invalid(name, f"{name}: {issue}") from None
+
+
+def _without_duplicates(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    found: dict[str, object] = {}
+    for key, value in pairs:
+        if key in found:
+            raise invalid(key[:80], f"the field {key[:80]!r} is given twice")
+        found[key] = value
+    return found

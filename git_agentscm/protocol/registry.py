@@ -1,0 +1,34 @@
+"""A command's arguments, results and help, read from its handler."""
+
+import importlib
+import inspect
+import typing
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from git_agentscm.command import Arguments, Change, Context, Plan
+from git_agentscm.model import Model
+from git_agentscm.protocol.catalog import COMMANDS
+
+
+@dataclass(frozen=True)
+class Command:
+    name: str
+    handler: Callable[[Context, Any], Any]
+    description: str
+    arguments: type[Arguments]
+    result: type[Model]
+    # None for a command that only reads.
+    plan: type[Plan] | None
+
+
+@cache
+def load(name: str) -> Command:
+    module, _, function = COMMANDS[name].handler.partition(":")
+    handler = getattr(importlib.import_module(module), function)
+    hints = typing.get_type_hints(handler)
+    returned = hints["return"]
+    plan, result = typing.get_args(returned) if typing.get_origin(returned) is Change else (None, returned)
+    return Command(name, handler, inspect.getdoc(handler) or "", hints["args"], result, plan)
