@@ -35,7 +35,7 @@ def append(repo: Repository, entry: LogEntry, keep: Sequence[str | None]) -> Non
     for attempt in range(_ATTEMPTS):
         last = refs.get(repo, REF)
         if last and _read(repo, last).id == entry.id:
-            return None
+            return
         # The first parent is always the previous entry, so the log starts with a root of its own.
         previous = last or records.write(repo, "start.json", Record(), [], "start")
         commit = records.write(repo, FILE, entry, [previous, *keep], f"{entry.kind} {entry.id}")

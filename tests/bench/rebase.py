@@ -1,0 +1,211 @@
+"""Times whole rebase commands side by side: ours, git's, and those of StGit and jj where installed.
+
+    python tests/bench/rebase.py
+    python tests/bench/rebase.py --clone DIR --tip v2.54.0.windows.1 --base v2.54.0 --onto v2.55.0
+
+Without --clone the history is generated. With it, DIR is only read, and the series is those of its patches
+that plain cherry-pick applies to both bases. Every run starts from a fresh copy, so no tool finds objects
+that an earlier run wrote, and every result's tree is checked against git's.
+"""
+
+import argparse
+import contextlib
+import json
+import os
+import random
+import shutil
+import statistics
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+ENV = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")} | {
+    "GIT_CONFIG_GLOBAL": os.devnull,
+    "GIT_CONFIG_NOSYSTEM": "1",
+    "JJ_CONFIG": os.devnull,
+    "JJ_USER": "Bench",
+    "JJ_EMAIL": "bench@example.com",
+}
+OURS, PEER = "git agentscm rebase", "git rebase"
+
+
+def run(folder, *command, check=True, stdin=None):
+    done = subprocess.run(command, cwd=folder, env=ENV, input=stdin, capture_output=True, text=True)
+    if check and done.returncode:
+        raise SystemExit(f"{' '.join(command)} failed:\n{done.stdout}{done.stderr}")
+    return None if done.returncode else done.stdout.strip()
+
+
+def new_repository(folder):
+    run(folder.parent, "git", "init", "--initial-branch=series", folder.name)
+    for key, value in {"user.name": "Bench", "user.email": "bench@example.com", "gc.auto": "0"}.items():
+        run(folder, "git", "config", key, value)
+    run(folder, "git", "config", "maintenance.auto", "false")
+
+
+def generate(folder, files=4000, upstream=1000, patches=164):
+    """Upstream edits the first half of files and the patches the second, so all merge cleanly."""
+    chance, stream, clock = random.Random(1), [], iter(range(1_700_000_000, 2_000_000_000, 60))
+    original = {f"dir{n % 60}/file{n}.c": [f"line {i} of {n}" for i in range(200)] for n in range(files)}
+
+    def commit(ref, message, contents, start=""):
+        stream.append(f"commit {ref}\ncommitter Bench <bench@example.com> {next(clock)} +0000\n")
+        stream.append(f"data {len(message)}\n{message}\n{start}")
+        for path, rows in contents.items():
+            text = "\n".join(rows) + "\n"
+            stream.append(f"M 100644 inline {path}\ndata {len(text)}\n{text}\n")
+
+    commit("refs/heads/base", "Start", original)
+    busy = chance.sample(sorted(original), files // 4)
+    for ref, number, lines in (("onto", upstream, range(95)), ("series", patches, range(105, 200))):
+        contents = {path: list(original[path]) for path in busy}
+        for n in range(number):
+            touched = chance.sample(busy, chance.randint(1, 4))
+            for path in touched:
+                contents[path][chance.choice(lines)] = f"{ref} change {n}"
+            start = "" if n else "from refs/heads/base\n"
+            commit(
+                f"refs/heads/{ref}", f"{ref} change {n}", {path: contents[path] for path in touched}, start
+            )
+    run(folder, "git", "fast-import", "--quiet", stdin="".join(stream))
+    run(folder, "git", "reset", "--hard")
+
+
+def extract(folder, clone, tip, base, onto):
+    objects = run(clone, "git", "rev-parse", "--path-format=absolute", "--git-path", "objects")
+    (folder / ".git/objects/info/alternates").write_text(objects + "\n")
+    for name, revision in {"base": base, "onto": onto}.items():
+        run(folder, "git", "branch", name, run(clone, "git", "rev-parse", f"{revision}^{{commit}}"))
+    run(folder, "git", "reset", "--hard", run(clone, "git", "rev-parse", f"{tip}^{{commit}}"))
+    listed = json.loads(run(folder, "git", "agentscm", "init", "-n", "--upstream", "base", "--json"))
+    wanted = [patch["commit"] for patch in listed["result"]["patches"]]
+    while True:
+        kept = applying(folder, "base", applying(folder, "onto", wanted))
+        if kept == wanted:
+            break
+        wanted = kept
+    run(folder, "git", "reflog", "expire", "--expire=now", "--all")
+    run(folder, "git", "repack", "-dl")
+    run(folder, "git", "prune")
+
+
+def applying(folder, start, commits):
+    run(folder, "git", "reset", "--hard", start)
+    kept = []
+    for commit in commits:
+        if run(folder, "git", "cherry-pick", commit, check=False) is None:
+            run(folder, "git", "cherry-pick", "--abort", check=False)
+        else:
+            kept.append(commit)
+    return kept
+
+
+def tools(folder, patches):
+    """Each tool's set-up, which is not timed, and its command."""
+    found = {
+        OURS: (
+            [["git", "agentscm", "init", "--upstream", "onto"]],
+            ["git", "agentscm", "rebase", "--onto", "onto"],
+        ),
+        PEER: ([], ["git", "rebase", "onto"]),
+    }
+    if shutil.which("stg"):
+        found["stg rebase"] = (
+            [["stg", "init"], ["stg", "uncommit", "-n", str(patches)]],
+            ["stg", "rebase", "onto"],
+        )
+    if shutil.which("jj") and version(folder) >= (2, 41):
+        found["jj rebase"] = (
+            [["jj", "git", "init", "--colocate"]],
+            ["jj", "rebase", "-b", "series", "-d", "onto"],
+        )
+    if version(folder) >= (2, 44):
+        command = "git replay --onto onto base..series | git update-ref --stdin"
+        found["git replay (no checkout)"] = ([], ["sh", "-c", command])
+    return found
+
+
+def version(folder):
+    return tuple(int(part) for part in run(folder, "git", "version").split()[2].split(".")[:2])
+
+
+@contextlib.contextmanager
+def fresh_copy(template, command):
+    copy = template.with_name("run")
+    run(template.parent, "cp", "-a", template.name, copy.name)
+    time.sleep(1)  # Files as new as the index would all be read again.
+    run(copy, *(["jj", "status"] if command[0] == "jj" else ["git", "status"]))
+    os.sync()
+    yield copy
+    shutil.rmtree(copy)
+
+
+def peak_megabytes(folder, command):
+    """The most that the command and all its children held together, as proportional set size on Linux."""
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    process, peak = subprocess.Popen(command, cwd=folder, env=ENV, start_new_session=True, **quiet), 0
+    while process.poll() is None:
+        total = 0
+        for entry in Path("/proc").glob("[0-9]*"):
+            with contextlib.suppress(OSError, IndexError):
+                if os.getsid(int(entry.name)) == process.pid:
+                    total += int((entry / "smaps_rollup").read_text().split("Pss:")[1].split()[0])
+        peak = max(peak, total)
+    return peak * 1024 / 1e6
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--clone", type=Path)
+    for name in ("--tip", "--base", "--onto"):
+        parser.add_argument(name)
+    parser.add_argument("--runs", type=int, default=5)
+    args = parser.parse_args()
+    if args.clone and not (args.tip and args.base and args.onto):
+        parser.error("--clone needs --tip, --base and --onto")
+    with tempfile.TemporaryDirectory(prefix="agentscm-bench-") as name:
+        source = Path(name) / "source"
+        new_repository(source)
+        if args.clone:
+            extract(source, args.clone, args.tip, args.base, args.onto)
+        else:
+            generate(source)
+        compare(source, args.runs)
+
+
+def compare(source, runs):
+    patches = int(run(source, "git", "rev-list", "--count", "base..series"))
+    commands, templates = {}, {}
+    for number, (tool, (setup, command)) in enumerate(tools(source, patches).items()):
+        commands[tool], templates[tool] = command, source.with_name(f"template{number}")
+        run(source.parent, "cp", "-a", source.name, templates[tool].name)
+        for step in setup:
+            run(templates[tool], *step)
+    seconds, trees = {tool: [] for tool in commands}, {}
+    for _ in range(runs):
+        for tool, command in commands.items():
+            with fresh_copy(templates[tool], command) as copy:
+                start = time.perf_counter()
+                run(copy, *command)
+                seconds[tool].append(time.perf_counter() - start)
+                trees[tool] = run(copy, "git", "rev-parse", "series^{tree}")
+    if trees[OURS] != trees[PEER]:
+        raise SystemExit("our result differs from git's")
+    with fresh_copy(templates[OURS], commands[OURS]) as copy:
+        memory = peak_megabytes(copy, commands[OURS])
+
+    print(
+        f"{run(source, 'git', 'version')}, {patches} patches, {os.cpu_count()} cores, median of {runs} runs"
+    )
+    ours = statistics.median(seconds[OURS])
+    for tool, times in seconds.items():
+        median, remark = statistics.median(times), "" if trees[tool] == trees[PEER] else "  (another tree)"
+        print(
+            f"{tool:<25} {median:5.2f} s  ({min(times):.2f}-{max(times):.2f})  {median / ours:4.2f} x ours{remark}"
+        )
+    print(f"peak memory of ours, with all its git processes: {memory:.0f} MB")
+
+
+if __name__ == "__main__":
+    main()
