@@ -21,7 +21,9 @@ def changed_paths(repo: Repository, commits: Sequence[str]) -> dict[str, frozens
     if not commits:
         return {}
     paths: dict[str, list[str]] = {commit: [] for commit in commits}
-    fields = iter(repo.fields(*_DIFF_TREE, "--root", "--no-renames", "-z", "--stdin", stdin=lines(commits)))
+    fields = iter(
+        repo.fields(*_DIFF_TREE, "--root", "--no-renames", "-z", "--stdin", stdin=lines(list(paths)))
+    )
     current: list[str] = []
     for field in fields:
         if field.startswith(":"):

@@ -28,42 +28,31 @@ class Merger:
     def __init__(self, repo: Repository) -> None:
         self._repo = repo
         self._process: Coprocess | None = None
-        self._spent: Coprocess | None = None
+        self._asked: Coprocess | None = None
         repo.cleanup.callback(self._close)
 
     def pick(self, commit: Commit, onto: str) -> Merge:
         """What cherry-picking `commit` makes of the tree `onto`."""
+        self.begin_pick(commit, onto)
+        return self.result()
+
+    def begin_pick(self, commit: Commit, onto: str) -> None:
+        """Start a pick and return at once. Take its `result` before asking for anything else."""
         if not commit.parents:
-            return self.merge(trees.empty(self._repo), onto, commit.tree)
-        parent = commit.parents[0]
-        if self._repo.version >= _COPROCESS_SINCE:
-            return self._ask(f"{parent} -- {onto} {commit.oid}")
-        return self._ask(f"{self._synthetic(onto, parent, like=commit)} {commit.oid}")
+            self._begin_merge(trees.empty(self._repo), onto, commit.tree)
+        elif self._repo.version >= _COPROCESS_SINCE:
+            self._send(f"{commit.parents[0]} -- {onto} {commit.oid}")
+        else:
+            self._send(f"{self._synthetic(onto, commit.parents[0], like=commit)} {commit.oid}")
 
     def merge(self, base: str, ours: str, theirs: str) -> Merge:
         """Merge three trees."""
-        if self._repo.version >= _COPROCESS_SINCE:
-            return self._ask(f"{base} -- {ours} {theirs}")
-        root = self._synthetic(base, None)
-        return self._ask(f"{self._synthetic(ours, root)} {self._synthetic(theirs, root)}")
+        self._begin_merge(base, ours, theirs)
+        return self.result()
 
-    def _synthetic(self, tree: str, parent: str | None, like: Commit | None = None) -> str:
-        """Older git finds the base itself, so give it commits whose only common parent is that base.
-
-        A date before the parent's would send it walking through all history.
-        """
-        committer = like.header(b"committer") if like else b"merge <> %d +0000" % (2 if parent else 1)
-        return commits.Writer(self._repo, committer).create(tree, [parent] if parent else [], "")
-
-    def _ask(self, request: str) -> Merge:
-        process = self._process = self._process or self._start()
-        one_shot = self._repo.version < _COPROCESS_SINCE
-        process.send(request, last=one_shot)
-        if one_shot:
-            # Older git answers only at the end of input. Its successor starts up meanwhile.
-            if self._spent:
-                self._spent.close()
-            self._spent, self._process = process, self._start()
+    def result(self) -> Merge:
+        process = self._asked
+        assert process
         # A merge driver's own output can precede the status.
         clean = process.read_until(b"\0").endswith("1")
         tree = process.read_until(b"\0")
@@ -74,10 +63,36 @@ class Merger:
             conflicts.setdefault(path, {})[int(stage)] = Entry(mode, oid)
         return Merge(clean, tree, conflicts)
 
+    def _begin_merge(self, base: str, ours: str, theirs: str) -> None:
+        if self._repo.version >= _COPROCESS_SINCE:
+            self._send(f"{base} -- {ours} {theirs}")
+        else:
+            root = self._synthetic(base, None)
+            self._send(f"{self._synthetic(ours, root)} {self._synthetic(theirs, root)}")
+
+    def _synthetic(self, tree: str, parent: str | None, like: Commit | None = None) -> str:
+        """Older git finds the base itself, so give it commits whose only common parent is that base.
+
+        A date before the parent's would send it walking through all history.
+        """
+        committer = like.header(b"committer") if like else b"merge <> %d +0000" % (2 if parent else 1)
+        return commits.Writer(self._repo, committer).create(tree, [parent] if parent else [], "")
+
+    def _send(self, request: str) -> None:
+        previous = self._asked
+        self._asked = self._process = self._process or self._start()
+        one_shot = self._repo.version < _COPROCESS_SINCE
+        self._asked.send(request, last=one_shot)
+        if one_shot:
+            # Older git answers only at the end of input. Its successor starts up meanwhile.
+            self._process = self._start()
+            if previous:
+                previous.close()
+
     def _start(self) -> Coprocess:
         return Coprocess(self._repo, "merge-tree", "--stdin", "-z", "--no-messages")
 
     def _close(self) -> None:
-        for process in (self._process, self._spent):
+        for process in {self._process, self._asked}:
             if process:
                 process.close()

@@ -6,12 +6,12 @@ record then move together.
 
 from git_agentscm.command import Context
 from git_agentscm.errors import Error, command_line, count
-from git_agentscm.git import commits, hooks, refs, worktree
+from git_agentscm.git import commits, diffs, hooks, refs, worktree
 from git_agentscm.git.merge import Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.series import record, report
-from git_agentscm.series.operation import PatchFate, Progress, SeriesJournal, SeriesOperation
-from git_agentscm.series.record import Patch, Rewrite
+from git_agentscm.series.operation import Progress, SeriesJournal, SeriesOperation
+from git_agentscm.series.record import LostPaths, Patch, Rewrite
 from git_agentscm.series.replay import Replay, Step
 from git_agentscm.series.report import RebaseResult
 from git_agentscm.store import journal as journals
@@ -26,27 +26,25 @@ def advance(
     """Replay `progress.todo` on `head`. Raises `operation_conflict` once the worktree shows a conflict."""
     repo = ctx.repo
     run = Replay(repo, merger, progress.old_base, progress.onto, progress.todo)
-    tree, steps, conflict = commits.tree_of(repo, head), [], None
-    for todo in progress.todo:
-        step = run.step(todo, tree)
-        if step.fate == "conflict":
-            conflict = step
-            break
-        steps.append(step)
-        tree = step.tree
-        ctx.progress("Rebasing", len(progress.done) + len(steps), len(progress.done) + len(progress.todo))
+    originals = [patch.commit for patch in (*progress.done, *(todo.patch for todo in progress.todo))]
+    old_paths = repo.background.submit(diffs.changed_paths, repo, originals)
+    head, steps, conflict = _replay(ctx, run, progress, head)
     if conflict and repo.bare:
         message = f"{conflict.todo.patch.name} conflicts, and a bare repository has nowhere to resolve it"
         raise Error("operation_conflict", message, suggest="git worktree add")
 
-    checked = transition.preflight(repo, files, tree, *([conflict.merge.tree] if conflict else []))
-    head, done = _commit(ctx, run, steps, head)
+    later = [conflict.merge.tree] if conflict else []
+    checked = transition.preflight(repo, files, commits.tree_of(repo, head), *later)
+    done = [run.describe(step).model_copy(update={"new_commit": new}) for step, new in steps]
     stopped = conflict and run.describe(conflict).model_copy(
         update={"conflicting_commits": run.upstream_causes(conflict.merge)}
     )
     changes = {"done": [*progress.done, *done], "todo": progress.todo[len(steps) :], "stopped": stopped}
     progress = progress.model_copy(update=changes)
-    updates = [] if conflict else _result_refs(repo, journal.operation, progress, head)
+    updates = []
+    if not conflict:
+        lost = report.lost_paths(repo, progress, old_paths.result())
+        updates = _result_refs(repo, journal.operation, progress, head, lost)
     checked()
     journal.save(
         keep=(progress.onto, progress.before, *(todo.source for todo in progress.todo[-1:])),
@@ -62,20 +60,21 @@ def advance(
     return finish(ctx, journal, files)
 
 
-def _commit(ctx: Context, run: Replay, steps: list[Step], head: str) -> tuple[str, list[PatchFate]]:
-    writer, new_commits = commits.history_writer(ctx.repo), {}
-    for number, step in enumerate(steps, 1):
+def _replay(
+    ctx: Context, run: Replay, progress: Progress, head: str
+) -> tuple[str, list[tuple[Step, str | None]], Step | None]:
+    """The new head, each step with the commit that it made, and the conflict that ended them."""
+    writer = commits.history_writer(ctx.repo)
+    steps: list[tuple[Step, str | None]] = []
+    for step in run.until_conflict(progress.todo, commits.tree_of(ctx.repo, head)):
+        if step.fate == "conflict":
+            return head, steps, step
         if step.fate == "clean":
             in_place = step.source.oid == step.todo.patch.commit and step.source.parents == (head,)
             head = step.source.oid if in_place else writer.copy(step.source, step.tree, [head])
-            new_commits[step.source.oid] = head
-        if writer.sign:
-            ctx.progress("Signing", number, len(steps))
-    fates = (
-        run.describe(step).model_copy(update={"new_commit": new_commits.get(step.source.oid)})
-        for step in steps
-    )
-    return head, list(fates)
+        steps.append((step, head if step.fate == "clean" else None))
+        ctx.progress("Rebasing", len(progress.done) + len(steps), len(progress.done) + len(progress.todo))
+    return head, steps, None
 
 
 def show_conflict(journal: SeriesJournal, files: Files) -> Error:
@@ -108,7 +107,7 @@ def conflict_error(repo: Repository, operation: SeriesOperation, unmerged: list[
 
 
 def _result_refs(
-    repo: Repository, operation: SeriesOperation, progress: Progress, tip: str
+    repo: Repository, operation: SeriesOperation, progress: Progress, tip: str, lost: list[LostPaths]
 ) -> list[RefUpdate]:
     before = record.read(repo, progress.before, "the series before this rebase")
     kept = [(fate, fate.new_commit) for fate in progress.done if fate.new_commit]
@@ -123,7 +122,7 @@ def _result_refs(
         new_base=progress.onto,
         before=progress.before,
         dropped=report.dropped(progress.done),
-        lost_paths=report.lost_paths(repo, progress),
+        lost_paths=lost,
     )
     changes = {
         "base": progress.onto,

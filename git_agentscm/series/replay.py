@@ -1,7 +1,8 @@
 """Replaying patches in memory, one after another, on a tree. Forecast, flattening and rebase all use this."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from git_agentscm.git import commits, conflicts, diffs, history, trees
 from git_agentscm.git.commits import Commit
@@ -32,8 +33,24 @@ class Replay:
         self.upstream = UpstreamChanges(repo, merger, base, onto, list(self._sources.values()))
 
     def step(self, todo: Todo, tree: str) -> Step:
+        return self._judge(todo, tree, self._merger.pick(self._sources[todo.source], tree))
+
+    def until_conflict(self, todo: Sequence[Todo], tree: str) -> Iterator[Step]:
+        """Git works on the next merge while the caller has a step, so the caller may ask for no merge."""
+        if todo:
+            self._merger.begin_pick(self._sources[todo[0].source], tree)
+        for item, following in zip_longest(todo, todo[1:]):
+            step = self._judge(item, tree, self._merger.result())
+            if step.fate == "conflict":
+                yield step
+                return
+            tree = step.tree
+            if following:
+                self._merger.begin_pick(self._sources[following.source], tree)
+            yield step
+
+    def _judge(self, todo: Todo, tree: str, merge: Merge) -> Step:
         source = self._sources[todo.source]
-        merge = self._merger.pick(source, tree)
         # A commit that was empty from the start is kept, as git keeps it.
         if merge.clean and (merge.tree != tree or self._was_empty(source)):
             return Step(todo, source, "clean", merge, merge.tree)

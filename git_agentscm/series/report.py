@@ -1,6 +1,6 @@
 """What a rebase tells the user, and what it writes into the series' history."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from git_agentscm.command import Context
@@ -56,10 +56,12 @@ def dropped(fates: Sequence[PatchFate]) -> list[DroppedPatch]:
     ]
 
 
-def lost_paths(repo: Repository, progress: Progress) -> list[LostPaths]:
+def lost_paths(
+    repo: Repository, progress: Progress, old_paths: Mapping[str, frozenset[str]]
+) -> list[LostPaths]:
     """A path that upstream renamed is not lost while the patch changes it under its new name."""
     moved = [(f, f.new_commit) for f in progress.done if f.new_commit and not f.from_merges]
-    paths = diffs.changed_paths(repo, list({oid for fate, new in moved for oid in (fate.commit, new)}))
+    paths = {**old_paths, **diffs.changed_paths(repo, [new for _, new in moved])}
     renames: dict[str, str] | None = None
     found = []
     for fate, new in moved:

@@ -202,7 +202,8 @@ def compare(source, runs):
     for tool, times in seconds.items():
         median, remark = statistics.median(times), "" if trees[tool] == trees[PEER] else "  (another tree)"
         print(
-            f"{tool:<25} {median:5.2f} s  ({min(times):.2f}-{max(times):.2f})  {median / ours:4.2f} x ours{remark}"
+            f"{tool:<25} {median:5.2f} s  ({min(times):.2f}-{max(times):.2f})  "
+            f"{median / ours:4.2f} x ours{remark}"
         )
     print(f"peak memory of ours, with all its git processes: {memory:.0f} MB")
 
