@@ -1,5 +1,6 @@
 """Three-way merges in memory, by `git merge-tree`. A failure raises: it is neither clean nor a conflict."""
 
+import re
 from dataclasses import dataclass
 
 from git_agentscm.git import commits, trees
@@ -22,6 +23,15 @@ class Merge:
     clean: bool
     tree: str
     conflicts: dict[str, Stages]
+
+    @property
+    def paths(self) -> list[str]:
+        return sorted(set(map(real_path, self.conflicts)))
+
+
+def real_path(path: str) -> str:
+    """Git moves a file that is in a folder's way to a name that ends in its side's id."""
+    return re.sub(r"~[0-9a-f]{40,64}$", "", path)
 
 
 class Merger:

@@ -139,14 +139,20 @@ def snapshot(repo: Repository, also: Sequence[str] = ()) -> str:
 
     Its parents are HEAD and, unless it has conflicts, the index.
     """
-    env = {"GIT_INDEX_FILE": str(repo.scratch / "index")}
-    if (index := repo.git_path("index")).exists():
-        shutil.copy2(index, env["GIT_INDEX_FILE"])
+    env = _spare_index(repo)
     writer = commits.private_writer(repo)
     parents = [head] if (head := repo.resolve("HEAD")) else []
     if staged := repo.text("write-tree", env=env, ok=(0, 128)):
         parents.append(writer.create(staged, parents[:1], "Index, saved by git agentscm\n"))
     return writer.create(absorb(repo, also, env), parents, "Working tree, saved by git agentscm\n")
+
+
+def _spare_index(repo: Repository) -> dict[str, str]:
+    """An environment in which git works on a copy of the index."""
+    copy = repo.scratch / "index"
+    if (index := repo.git_path("index")).exists():
+        shutil.copy2(index, copy)
+    return {"GIT_INDEX_FILE": str(copy)}
 
 
 def absorb(repo: Repository, also: Sequence[str] = (), env: dict[str, str] | None = None) -> str:
@@ -160,7 +166,7 @@ def absorb(repo: Repository, also: Sequence[str] = (), env: dict[str, str] | Non
 
 
 def index_tree(repo: Repository) -> str:
-    return repo.text("write-tree")
+    return repo.text("write-tree", env=_spare_index(repo))
 
 
 def index_holds(repo: Repository, tree: str) -> bool:

@@ -6,7 +6,7 @@ from itertools import zip_longest
 
 from git_agentscm.git import commits, conflicts, diffs, history, trees
 from git_agentscm.git.commits import Commit
-from git_agentscm.git.merge import OURS, THEIRS, Merge, Merger
+from git_agentscm.git.merge import OURS, THEIRS, Merge, Merger, real_path
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.operation import Fate, PatchFate, Todo
 from git_agentscm.series.taken import UpstreamChanges
@@ -71,7 +71,7 @@ class Replay:
             **dict(step.todo.patch),
             fate=step.fate,
             from_merges=step.todo.from_merges,
-            paths=sorted(step.merge.conflicts) if step.fate == "conflict" else [],
+            paths=step.merge.paths if step.fate == "conflict" else [],
             upstream_commit=step.upstream_commit,
             reverted_by=verdict.reverted_by if step.fate != "upstreamed" else None,
             similar_commits=[oid for oid in verdict.similar if oid != step.upstream_commit],
@@ -82,7 +82,7 @@ class Replay:
         found = causes(self._repo, merge, OURS, commits.read(self._repo, self._onto), self._base)
         if found or not merge.conflicts:
             return found
-        return history.touching_paths(self._repo, self._onto, self._base, list(merge.conflicts))
+        return history.touching_paths(self._repo, self._onto, self._base, merge.paths)
 
     def _was_empty(self, source: Commit) -> bool:
         parent = commits.tree_of(self._repo, source.parents[0]) if source.parents else trees.empty(self._repo)
@@ -103,7 +103,7 @@ def causes(repo: Repository, merge: Merge, side: int, tip: Commit, stop: str) ->
         if sides and spans and trees.entry_at(repo, tip.tree, path):
             edits[path], ranges[path] = sides[side].write(repo), spans
         else:
-            whole.append(path)
+            whole.append(real_path(path))
     found = history.touching_paths(repo, tip.oid, stop, whole) if whole else []
     if ranges:
         probe = commits.private_writer(repo).create(trees.edit(repo, tip.tree, edits), [tip.oid], "")

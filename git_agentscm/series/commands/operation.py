@@ -300,6 +300,8 @@ def _resumable(ctx: Context) -> SeriesJournal:
     if op.checkout:
         operation.refuse_gits_own(repo)
         operation.refuse_other_checkout(repo, op.branch)
+    if ctx.planning:
+        repo.quarantine()
     return journal
 
 
@@ -330,7 +332,6 @@ def _plan(ctx: Context, op: SeriesOperation, tree: str | None) -> ResumePlan:
 
     fates = []
     if op.rebase and tree:
-        ctx.repo.quarantine()
         progress = op.rebase
         fates = forecast.fates(
             ctx, Merger(ctx.repo), progress.old_base, progress.onto, progress.todo[1:], tree

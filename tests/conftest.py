@@ -1,0 +1,55 @@
+import os
+import sysconfig
+
+import pytest
+from hypothesis import HealthCheck, settings
+from world import Fork
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def sealed(tmp_path, monkeypatch):
+    """No test sees the user's configuration, identity or editor."""
+    for name in list(os.environ):
+        if name.startswith(("GIT_", "XDG_")) or name in ("EMAIL", "NO_COLOR", "SSH_AUTH_SOCK"):
+            monkeypatch.delenv(name)
+    home = tmp_path / "home"
+    home.mkdir()
+    (home / ".gitconfig").write_text(
+        "[user]\nname = Maintainer\nemail = maintainer@example.com\n[init]\ndefaultBranch = main\n"
+        "[gc]\nauto = 0\n[maintenance]\nauto = false\n[core]\nfsync = none\n"
+    )
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("GIT_EDITOR", "true")
+    monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path))
+    monkeypatch.setenv("PATH", sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"])
+
+
+@pytest.fixture
+def fork(tmp_path):
+    return Fork(tmp_path)
+
+
+@pytest.fixture
+def series(fork):
+    """Three adopted patches, on a base that upstream has left without touching their files."""
+    fork.edit("a", {3: "fork"}, "Patch a")
+    fork.edit("b", {3: "fork"}, "Patch b")
+    fork.edit("c", {3: "fork"}, "Patch c")
+    fork.upstream.edit("d", {3: "upstream"}, "Upstream d")
+    fork.ok("init")
+    return fork
+
+
+@pytest.fixture
+def stopped(series):
+    """A rebase that has stopped at the second of those patches."""
+    series.upstream.edit("b", {3: "upstream"}, "Upstream b")
+    series.old_tip = series.rev("main")
+    series.fails("operation_conflict", "rebase")
+    return series

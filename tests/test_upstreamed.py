@@ -1,0 +1,123 @@
+"""Has upstream taken this patch? Forecast and rebase must give the same answer."""
+
+import pytest
+from world import numbered
+
+FIX = {5: "the fix"}
+
+
+@pytest.fixture
+def fix(fork):
+    fork.edit("a", FIX, "Fix it")
+    fork.edit("b", FIX, "Unrelated")
+    fork.ok("init")
+    fork.upstream.edit("d", {2: "noise"}, "Noise")
+    return fork
+
+
+def assert_dropped(fork, taker):
+    patch = fork.forecast()["fix-it"]
+    assert (patch["fate"], patch["upstream_commit"]) == ("upstreamed", taker)
+    result = fork.ok("rebase")
+    details = result["notices"]["upstream_patch_dropped"]["details"]
+    assert (details["patch"], details["commit"], details["upstream_commit"]) == (
+        "fix-it",
+        patch["commit"],
+        taker,
+    )
+    assert fork.git("merge-base", "--is-ancestor", patch["commit"], details["recovery_tag"]) == ""
+    assert fork.names() == ["unrelated"]
+    assert fork.read("a") == fork.upstream.read("a")
+
+
+def test_taken_exactly(fix):
+    assert_dropped(fix, fix.upstream.edit("a", FIX, "Under another subject"))
+
+
+def test_taken_then_edited(fix):
+    taker = fix.upstream.edit("a", FIX, "Under another subject")
+    fix.upstream.edit("a", {5: "a better fix"}, "Improve")
+    assert_dropped(fix, taker)
+
+
+def test_taken_among_other_neighbours_then_edited(fix):
+    fix.upstream.edit("a", {7: "a neighbour"}, "Nearby")
+    taker = fix.upstream.edit("a", FIX, "Under another subject")
+    fix.upstream.edit("a", {5: "a better fix"}, "Improve")
+    assert_dropped(fix, taker)
+
+
+def test_taken_inside_a_larger_commit(fix):
+    taker = fix.upstream.edit("a", {**FIX, 15: "more"}, "Squashed")
+    fix.upstream.edit("a", {18: "later"}, "Later")
+    assert_dropped(fix, taker)
+
+
+def test_taken_by_merging_the_very_commit(fix):
+    taker = fix.rev("HEAD^")
+    fix.git("branch", "for-upstream", taker)
+    fix.upstream.git("pull", "--no-rebase", fix.path, "for-upstream")
+    assert_dropped(fix, taker)
+
+
+def test_taken_reverted_and_taken_again(fix):
+    fix.upstream.edit("a", FIX, "Fix it")
+    fix.upstream.git("revert", "HEAD")
+    fix.upstream.git("revert", "HEAD")
+    assert_dropped(fix, fix.upstream.rev("HEAD"))
+
+
+def test_taken_then_reverted_is_kept_with_a_notice(fix):
+    fix.upstream.edit("a", FIX, "Fix it")
+    fix.upstream.git("revert", "HEAD")
+    for result in (fix.ok("rebase", "-n"), fix.ok("rebase")):
+        assert (result["patches"][0]["fate"], result["patches"][0]["upstream_commit"]) == ("clean", None)
+        notice = result["notices"]["upstream_patch_reverted"]
+        assert notice["details"]["upstream_commit"] == fix.upstream.rev("HEAD")
+    assert fix.read("a") == numbered(FIX)
+
+
+def test_taken_silently_reverted_then_edited_is_a_conflict(fix):
+    fix.upstream.edit("a", FIX, "Fix it")
+    reverter = fix.upstream.edit("a", {5: "line 5", 15: "other"}, "Clean up")
+    fix.upstream.edit("a", {5: "something else"}, "Rework")
+    patch = fix.forecast()["fix-it"]
+    assert (patch["fate"], patch["reverted_by"]) == ("conflict", reverter)
+
+
+def test_taken_then_half_reverted_is_not_dropped(fork):
+    both = {"a": numbered(FIX), "b": numbered(FIX)}
+    fork.commit("Fix both", both)
+    taker = fork.upstream.commit("Fix both", both)
+    fork.upstream.commit("Rework", {"a": numbered({5: "better"}), "b": numbered()})
+    fork.ok("init")
+    patch = fork.forecast()["fix-both"]
+    assert (patch["fate"], patch["similar_commits"]) == ("conflict", [taker])
+
+
+def test_taken_in_changed_form_is_never_dropped_unasked(fix):
+    similar = fix.upstream.edit("a", {5: "the fix, their way"}, "Fix it")
+    patch = fix.forecast()["fix-it"]
+    assert (patch["fate"], patch["similar_commits"], patch["upstream_commit"]) == (
+        "conflict",
+        [similar],
+        None,
+    )
+    details = fix.fails("operation_conflict", "rebase")["details"]
+    assert [commit["commit"] for commit in details["similar_commits"]] == [similar]
+
+
+def test_taken_with_the_line_elsewhere_is_kept_and_pointed_out(fork):
+    fork.edit("a", {3: "line 3\nimport thing"}, "Import the thing")
+    similar = fork.upstream.edit("a", {15: "line 15\nimport thing"}, "Their words")
+    fork.ok("init")
+    for result in (fork.ok("rebase", "-n"), fork.ok("rebase")):
+        assert (result["patches"][0]["fate"], result["patches"][0]["similar_commits"]) == ("clean", [similar])
+        assert "similar_commits_found" in result["notices"]
+
+
+def test_a_change_of_other_white_space_is_not_the_same_change(fork):
+    fork.edit("a", {5: "\tline 5"}, "Indent")
+    fork.upstream.edit("a", {5: "  line 5"}, "Reformat")
+    fork.ok("init")
+    assert fork.forecast()["indent"]["fate"] == "conflict"

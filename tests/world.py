@@ -1,0 +1,174 @@
+"""Real repositories for tests, and our command run against them."""
+
+import contextlib
+import functools
+import io
+import itertools
+import json
+import os
+import subprocess
+from dataclasses import dataclass
+
+import jsonschema
+
+from git_agentscm.interfaces import main
+
+_CLOCK = itertools.count(1_700_000_000, 60)
+
+
+def git_version():
+    said = subprocess.run(["git", "version"], capture_output=True, text=True, check=True).stdout
+    return tuple(map(int, said.split()[2].split(".")[:2]))
+
+
+def numbered(changes=None):
+    """Twenty lines, with some replaced."""
+    return "".join(f"{(changes or {}).get(n, f'line {n}')}\n" for n in range(1, 21))
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+
+def in_process(*words):
+    out, err = (io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True) for _ in range(2))
+    with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
+        status = main.run(words)
+    return Outcome(status, out.buffer.getvalue().decode(), err.buffer.getvalue().decode())
+
+
+@functools.cache
+def validator(kind):
+    return jsonschema.Draft202012Validator(json.loads(in_process("api", "schema", "-k", kind).out))
+
+
+class Repo:
+    def __init__(self, path):
+        self.path = path
+
+    def git(self, *args, check=True, stdin=None, env=None):
+        date = f"{next(_CLOCK)} +0100"
+        env = {**os.environ, "GIT_AUTHOR_DATE": date, **(env or {})}
+        done = subprocess.run(
+            ["git", *map(str, args)], cwd=self.path, env=env, input=stdin, capture_output=True
+        )
+        assert not check or done.returncode == 0, done.stdout + done.stderr
+        return os.fsdecode(done.stdout).rstrip("\n") if done.returncode == 0 else None
+
+    def rev(self, revision):
+        return self.git("rev-parse", "--verify", revision)
+
+    def tree(self, revision="HEAD"):
+        return self.rev(f"{revision}^{{tree}}")
+
+    def subjects(self, span):
+        return self.git("log", "--reverse", "--format=%s", span).splitlines()
+
+    def read(self, name):
+        return (self.path / name).read_text()
+
+    def write(self, name, content):
+        file = self.path / name
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(content if isinstance(content, bytes) else content.encode())
+
+    def commit(self, message, files=None, *options):
+        for name, content in (files or {}).items():
+            (self.path / name).unlink() if content is None else self.write(name, content)
+        self.git("add", "--all")
+        self.git("commit", "--allow-empty", "-m", message, *options)
+        return self.rev("HEAD")
+
+    def edit(self, name, changes, message, *options):
+        rows = self.read(name).splitlines()
+        text = "".join(f"{changes.get(number, row)}\n" for number, row in enumerate(rows, 1))
+        return self.commit(message, {name: text}, *options)
+
+    def resolve(self, name, changes):
+        self.write(name, numbered(changes))
+        self.git("add", name)
+
+    def hook(self, name, script):
+        file = self.path / self.git("rev-parse", "--git-path", f"hooks/{name}")
+        file.parent.mkdir(exist_ok=True)
+        file.write_text(f"#!/bin/sh\n{script}\n")
+        file.chmod(0o755)
+        return file
+
+    def refs(self, *patterns):
+        return dict(
+            map(
+                str.split,
+                self.git("for-each-ref", "--format=%(refname) %(objectname)", *patterns).splitlines(),
+            )
+        )
+
+    def everything(self):
+        """Each file's content, in the working tree and in .git alike."""
+        return {file: file.read_bytes() for file in self.path.rglob("*") if file.is_file()}
+
+    def forget_the_unreachable(self):
+        self.git("update-ref", "-d", "ORIG_HEAD")
+        self.git("reflog", "expire", "--expire=now", "--all")
+        self.git("gc", "--prune=now")
+        self.git("fsck", "--strict")
+
+    def clone(self, name, *options):
+        self.git("clone", *options, self.path.as_uri(), self.path.parent / name)
+        return Repo(self.path.parent / name)
+
+    def run(self, *words):
+        with contextlib.chdir(self.path):
+            return in_process(*words)
+
+    def envelope(self, *words):
+        """Every response that a test sees is checked against the published schema."""
+        outcome = self.run(*words, "--json")
+        response = json.loads(outcome.out)
+        validator("response").validate(response)
+        assert outcome.err == ""
+        assert (outcome.status == 0) == (response["status"] == "success")
+        return response
+
+    def ok(self, *words):
+        """The result, with the envelope's notices by code."""
+        response = self.envelope(*words)
+        assert response["status"] == "success", json.dumps(response["error"], indent=1)
+        return {**response["result"], "notices": {notice["code"]: notice for notice in response["notices"]}}
+
+    def fails(self, code, *words):
+        response = self.envelope(*words)
+        assert response["status"] == "error", response
+        assert response["error"]["code"] == code, json.dumps(response["error"], indent=1)
+        return response["error"]
+
+    def says(self, *words, status=0):
+        outcome = self.run(*words)
+        assert outcome.status == status, outcome
+        return outcome.out + outcome.err
+
+    def patches(self):
+        return self.ok("patch", "list")["patches"]
+
+    def names(self):
+        return [patch["name"] for patch in self.patches()]
+
+    def forecast(self, *words):
+        return {patch["name"]: patch for patch in self.ok("rebase", "-n", *words)["patches"]}
+
+
+class Fork(Repo):
+    """A clone of `origin`, which is a bare fork of `upstream`. All have the files a to d at the tag v1."""
+
+    def __init__(self, root, *init_options):
+        self.upstream = Repo(root / "upstream")
+        self.upstream.path.mkdir()
+        self.upstream.git("init", *init_options)
+        self.upstream.commit("Start", dict.fromkeys("abcd", numbered()) | {"d": numbered({1: "the file d"})})
+        self.upstream.git("tag", "-a", "-m", "v1", "v1")
+        self.origin = self.upstream.clone("origin.git", "--bare")
+        super().__init__(self.origin.clone("fork").path)
+        self.git("remote", "add", "-f", "upstream", self.upstream.path)
