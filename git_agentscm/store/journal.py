@@ -86,7 +86,10 @@ class Journal(Generic[OperationT]):
         commit = records.write(self.repo, FILE, new, parents, f"{new.kind} {new.id}: {new.phase}")
         swaps: list[refs.Swap] = [(self.ref, self.commit, commit)]
         if new.phase == "applying" and (self.commit is None or self.operation.phase != "applying"):
-            swaps += [(update.ref, update.old, update.old) for update in new.ref_updates]
+            # A tag object cannot be a parent, so its ref is made now, before gc could take it.
+            for update in new.ref_updates:
+                is_tag = update.new is not None and update.new not in commits
+                swaps.append(update.swap if is_tag else (update.ref, update.old, update.old))
         refs.swap(self.repo, swaps, new.kind)
         self.operation, self.commit = new, commit
 
