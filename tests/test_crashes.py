@@ -12,7 +12,7 @@ from world import Repo, numbered
 WRAPPER = """#!/bin/sh
 case " $* " in
 *" -n "*) ;;
-*" update-ref "* | *" read-tree "* | *" cherry-pick "* | *" symbolic-ref -m "* | *" stash apply "* | *" push "*)
+*" update-ref "* | *" read-tree "* | *" cherry-pick "* | *" symbolic-ref -m "* | *" apply "* | *" push "*)
     echo >> "$CALLS"
     if test "$(wc -l < "$CALLS")" -eq "$DIE_AT"; then kill -9 $PPID; exit 1; fi;;
 esac

@@ -79,13 +79,14 @@ def test_a_sparse_checkout_with_a_sparse_index(fork):
 
 def test_a_users_own_configuration(fork):
     diverge(fork)
-    settings = (
-        "core.splitIndex=true core.autocrlf=true core.abbrev=4 core.quotePath=false color.ui=always "
-        "diff.noprefix=true diff.external=false diff.context=0 diff.orderFile=/dev/null log.showSignature=true "
-        "log.decorate=full format.pretty=oneline status.short=true status.branch=true merge.conflictStyle=zdiff3 "
-        "fetch.prune=true fetch.pruneTags=true push.default=nothing core.sharedRepository=group log.follow=true "
-        "i18n.logOutputEncoding=ISO-8859-1 tag.gpgSign=true submodule.recurse=true status.showStash=true"
-    )
+    settings = """
+        core.splitIndex=true core.autocrlf=true core.abbrev=4 core.quotePath=false color.ui=always
+        diff.noprefix=true diff.external=false diff.context=0 diff.orderFile=/dev/null
+        log.showSignature=true log.decorate=full format.pretty=oneline status.short=true
+        status.branch=true merge.conflictStyle=zdiff3 fetch.prune=true fetch.pruneTags=true
+        push.default=nothing core.sharedRepository=group log.follow=true
+        i18n.logOutputEncoding=ISO-8859-1 tag.gpgSign=true submodule.recurse=true status.showStash=true
+    """
     for setting in settings.split():
         fork.git("config", *setting.split("="))
     original = fork.git
