@@ -5,6 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from world import Fork, numbered
 
+from git_agentscm.git import history
+from git_agentscm.git.repository import Repository
+
 
 def test_the_forecast_needs_no_init_and_touches_nothing_in_a_dirty_tree(fork):
     fork.edit("a", {3: "fork"}, "Collides")
@@ -151,3 +154,10 @@ def test_the_forecast_agrees_with_a_cherry_pick_of_each_in_turn(tmp_path):
         shutil.rmtree(root)
 
     check()
+
+
+def test_two_ranges_in_one_file_are_traced_where_older_git_would_abort(fork):
+    first = fork.commit("Five", {"file": "".join(f"{n}\n" for n in range(1, 6))})
+    second = fork.commit("Ten", {"file": "".join(f"{n}\n" for n in range(1, 11))})
+    with Repository(fork.path) as repo:
+        assert set(history.touching_lines(repo, second, "v1", {"file": [(3, 5), (7, 8)]})) == {first, second}

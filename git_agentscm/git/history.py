@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from git_agentscm.git.process import lines
@@ -68,7 +69,16 @@ def touching_lines(
     repo: Repository, tip: str, stop: str, ranges: Mapping[str, Sequence[tuple[int, int]]]
 ) -> list[str]:
     """Commits that shaped these lines of `tip`'s files, newest first."""
-    options = [f"-L{first},{last}:{path}" for path, spans in ranges.items() for first, last in spans]
+    files = [[f"-L{first},{last}:{path}" for first, last in spans] for path, spans in ranges.items()]
+    # Before 2.51.1, two ranges in one file can fail an assertion in git.
+    rounds = [tuple(chain(*files))] if repo.version >= (2, 52) else zip_longest(*files)
     quiet = ("--no-patch", "--no-show-signature", "--no-notes", "--no-color", "--encoding=none")
-    output = repo.text("log", *quiet, "--no-merges", "--format=%H", *options, tip, f"^{stop}")
-    return re.findall(r"^[0-9a-f]{40,64}$", output, re.MULTILINE)
+
+    def log(options: Iterable[str | None]) -> list[str]:
+        output = repo.text(
+            "log", *quiet, "--no-merges", "--format=%H", *filter(None, options), tip, f"^{stop}"
+        )
+        return re.findall(r"^[0-9a-f]{40,64}$", output, re.MULTILINE)
+
+    found = list(chain(*repo.background.map(log, rounds)))
+    return repo.text("rev-list", "--no-walk", "--stdin", stdin=lines(found)).split() if found else []

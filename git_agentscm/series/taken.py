@@ -33,6 +33,8 @@ class _Survey:
     paths: dict[str, frozenset[str]]
     similar: dict[str, list[str]] = field(default_factory=dict)
     patch_ids: dict[str, str] = field(default_factory=dict)
+    # Patch-ids without context.
+    line_ids: dict[str, str] = field(default_factory=dict)
 
 
 class UpstreamChanges:
@@ -59,7 +61,13 @@ class UpstreamChanges:
                 patch, self._before(commit)
             ):
                 return commit.oid
-        return None
+        # A patch that leans on the fork's other patches applies to no tree of upstream's.
+        survey = self._survey.result()
+        lines = survey.line_ids.get(patch.oid)
+        return next(
+            (oid for oid in survey.similar.get(patch.oid, ()) if lines and survey.line_ids.get(oid) == lines),
+            None,
+        )
 
     def _took(self, commit: Commit, patch: Commit) -> bool:
         ids = self._survey.result().patch_ids
@@ -101,7 +109,9 @@ def _survey(repo: Repository, base: str, onto: str, patches: Sequence[Commit]) -
     paths = survey.paths
     # Only commits that change the same paths can have the same patch-id, and diffs are the costly part.
     shared = {paths[oid] for oid in oids} & {paths[patch.oid] for patch in patches}
-    lines = diffs.patch_ids(repo, [oid for oid, changed in paths.items() if changed in shared], context=0)
+    survey.line_ids = lines = diffs.patch_ids(
+        repo, [oid for oid, changed in paths.items() if changed in shared], context=0
+    )
     index: defaultdict[object, list[Commit]] = defaultdict(list)
     for commit in survey.upstream.values():
         for key in {lines.get(commit.oid), commit.subject.casefold(), commit.author} - {None, ""}:
