@@ -186,3 +186,16 @@ def test_rerere_learns_a_resolution(stopped):
     stopped.ok("undo")
     stopped.fails("operation_conflict", "rebase")
     assert stopped.read("b") == numbered({3: "both"})
+
+
+def test_abort_from_a_branch_keeps_the_commits_made_at_the_stop(stopped):
+    made = stopped.commit("Resolved", {"b": "resolved\n"})
+    stopped.git("switch", "main")
+    assert made in stopped.ok("rebase", "--abort")["saved"]
+    stopped.forget_the_unreachable()
+    assert stopped.git("show", f"{made}:b") == "resolved"
+
+
+def test_a_conflict_without_markers_is_explained(series):
+    series.upstream.commit("Remove b", {"b": None})
+    assert series.fails("operation_conflict", "rebase")["causes"] == ["b: upstream deleted it"]

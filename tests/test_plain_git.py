@@ -108,3 +108,36 @@ def test_patches_that_cannot_be_told_apart_are_reported(fork):
     listed = fork.ok("patch", "list")
     assert "patch_identity_ambiguous" in listed["notices"]
     assert listed["patches"][0]["id"] not in old
+
+
+def test_commits_that_a_rebase_leaves_below_the_base_are_named(fork):
+    below = fork.commit("Below", {"x": "1\n"})
+    fork.commit("Above", {"y": "1\n"})
+    fork.upstream.commit("More")
+    fork.ok("init", "--base", "HEAD~")
+    assert fork.ok("rebase", "-n")["notices"]["commits_left_behind"]["details"]["commits"] == [below]
+
+
+def test_amending_after_an_appended_publication_adds_no_patch_and_loses_nothing(series):
+    series.ok("publish")
+    series.ok("rebase")
+    series.ok("publish", "--append")
+    series.write("c", "amended\n")
+    series.git("commit", "--all", "--amend", "--no-edit")
+    assert series.names() == ["patch-a", "patch-b", "patch-c"]
+    series.upstream.commit("More")
+    series.ok("rebase")
+    assert series.read("c") == "amended\n"
+
+
+def test_a_branch_that_merged_two_lines_of_upstream_keeps_its_patches_once_recorded(series):
+    upstream = series.upstream
+    upstream.git("switch", "-c", "maint", "v1")
+    upstream.commit("Maintenance", {"m": "1\n"})
+    upstream.git("switch", "main")
+    upstream.git("merge", "maint")
+    series.git("fetch", "upstream")
+    series.git("merge", "upstream/main^")
+    series.git("merge", "upstream/maint")
+    series.ok("publish")
+    assert series.names() == ["patch-a", "patch-b", "patch-c"]

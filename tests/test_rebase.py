@@ -176,3 +176,13 @@ def test_lost_paths_are_recorded_and_renamed_ones_are_not(fork):
 def test_an_unreachable_upstream_is_an_error_and_not_up_to_date(series):
     series.upstream.path.rename(series.upstream.path.with_name("gone"))
     assert series.fails("subprocess_failed", "rebase")["retryable"]
+
+
+def test_autostash_moves_nothing_if_a_hidden_edit_is_in_the_way(series):
+    series.git("update-index", "--assume-unchanged", "d")
+    series.write("d", "hidden\n")
+    series.write("a", "seen\n")
+    before = series.refs("refs/heads", "refs/agentscm")
+    series.fails("subprocess_failed", "rebase", "--autostash")
+    assert series.refs("refs/heads", "refs/agentscm") == before
+    assert (series.read("a"), series.read("d")) == ("seen\n", "hidden\n")

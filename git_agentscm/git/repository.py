@@ -24,6 +24,8 @@ class Repository(Git):
     def __init__(self, start: Path, *, prompts: bool = False) -> None:
         super().__init__(start, os.environ)
         self.env.pop("GIT_DIFF_OPTS", None)  # It would override the context that we ask of a diff.
+        # A push sends the real commits, so only the real parents say what it would erase.
+        self.env |= {"GIT_NO_REPLACE_OBJECTS": "1", "GIT_GRAFT_FILE": f"{os.devnull}/none"}
         self.env.update({name: str(start / self.env[name]) for name in _PATH_VARIABLES if name in self.env})
         if not prompts:
             self.env.setdefault("GIT_TERMINAL_PROMPT", "0")

@@ -62,6 +62,14 @@ def changes(repo: Repository, *, untracked: bool = False) -> Changes:
     return found
 
 
+def stages(repo: Repository) -> dict[str, tuple[int, ...]]:
+    """The index stages that each unmerged path has."""
+    found: dict[str, tuple[int, ...]] = {}
+    for staged, _, path in (row.partition("\t") for row in repo.fields("ls-files", "--unmerged", "-z")):
+        found[path] = (*found.get(path, ()), int(staged[-1]))
+    return found
+
+
 def refresh(repo: Repository) -> None:
     """`read-tree` takes a file that was only touched for a changed one until the index is refreshed."""
     repo.run("update-index", "-q", "--unmerged", "--ignore-submodules", "--refresh", ok=(0, 1))
@@ -109,7 +117,7 @@ def refuse_obstacles(repo: Repository, old: str, new: str) -> None:
     if found:
         raise Error(
             "dirty_worktree",
-            f"{count(len(found), 'untracked or ignored file')} would be overwritten; move, then retry",
+            f"{count(len(found), 'untracked or ignored file')} would be overwritten; move these away first",
             details=PathDetails(sorted(found)),
         )
 
@@ -126,6 +134,12 @@ def _occupants(repo: Repository, change: diffs.PathChange) -> Iterator[str]:
     if change.new_mode != trees.SUBMODULE:
         inside = (file for file in (repo.cwd / path).rglob("*") if file.is_symlink() or not file.is_dir())
         yield from (file.relative_to(repo.cwd).as_posix() for file in inside)
+
+
+def rehearse_absorbed(repo: Repository, also: Sequence[str], new: str) -> None:
+    """Raise if `switch` would refuse after `absorb`, as it does for an edit under assume-unchanged."""
+    env = _spare_index(repo)
+    repo.run("read-tree", "-m", "-u", "--no-recurse-submodules", "-n", absorb(repo, also, env), new, env=env)
 
 
 def switch(repo: Repository, old: str, new: str, *, dry_run: bool = False) -> None:

@@ -28,6 +28,15 @@ class Positional(click.Argument):
 
 
 class Declared(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.allow_extra_args = True
+        extra = super().parse_args(ctx, args)
+        if extra and not ctx.resilient_parsing:
+            takers = [p.opts[0] for p in self.params if isinstance(p, click.Option) and p.metavar]
+            guess = f" Did you mean {takers[0]} {extra[0]}?" if takers else ""
+            ctx.fail(f"Unexpected argument {extra[0]!r}.{guess}")
+        return extra
+
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         if rows := [
             (str(p.metavar).strip("[]"), p.description) for p in self.params if isinstance(p, Positional)

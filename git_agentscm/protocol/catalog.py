@@ -38,7 +38,7 @@ COMMANDS = {
         f"{_SERIES}.operation:continue_", "Go on after resolving a conflict, or a crash"
     ),
     "operation.skip": Entry(f"{_SERIES}.operation:skip", "Drop the patch in conflict, and go on"),
-    "operation.abort": Entry(f"{_SERIES}.operation:abort", "Give up the operation, and go back to before it"),
+    "operation.abort": Entry(f"{_SERIES}.abort:abort", "Give up the operation, and go back to before it"),
     "range-diff": Entry(f"{_SERIES}.range_diff:range_diff", "Show what a rebase changed in each patch"),
     "publish": Entry(
         f"{_SERIES}.publish:publish", "Push the branch and its series at once, erasing nobody's work"

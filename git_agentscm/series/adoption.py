@@ -108,6 +108,8 @@ def adopt(ctx: Context, branch: str, request: Request, stored: Stored | None) ->
         message = f"The branch has upstream commits newer than {base.name}, so its base is {found.base[:10]}."
         ctx.notice("base_moved", message, commit=found.base)
     known = identity.match(repo, stored.record.patches, found.commits).found if stored else {}
+    # Under its old id it would draw every clone that publishes the old branch to the new one.
+    moved = stored is not None and stored.record.branch != published_as
     own_repository = link.remote in (LOCAL, downstream)
     url = (
         None
@@ -118,12 +120,13 @@ def adopt(ctx: Context, branch: str, request: Request, stored: Stored | None) ->
     )
     try:
         series = Series(
-            id=stored.record.id if stored else _free_id(repo, branch, published_as),
+            id=stored.record.id if stored and not moved else _free_id(repo, branch, published_as),
             branch=published_as,
             base=found.base,
             base_name=base.tag
             if base and base.tag and base.commit == found.base
             else history.tagged(repo).get(found.base),
+            other_bases=found.other_bases,
             tip=tip,
             upstream=Upstream(remote=link.remote, url=url, ref=link.ref),
             patches=identity.patches_for(found.commits, known),
@@ -134,7 +137,9 @@ def adopt(ctx: Context, branch: str, request: Request, stored: Stored | None) ->
     old = stored.state if stored else refs.get(repo, series.ref)
     state = stored.state if stored and series == stored.record else record.write(repo, series, [old], "init")
     now = Current(Binding(branch, series.id, link.remote, downstream), state, series, series, found)
-    updates = [RefUpdate(ref=series.ref, old=old, new=state)]
+    updates = [RefUpdate(ref=series.ref, old=None if moved else old, new=state)]
+    if stored and moved:
+        updates.append(RefUpdate(ref=stored.record.ref, old=old, new=None))
     return Setup("existing" if stored else "created", now, updates, new_url)
 
 

@@ -53,7 +53,7 @@ def likely_downstream(repo: Repository, branch: str, upstream_remote: str | None
     chosen = (f"branch.{branch}.pushremote", "remote.pushdefault")
     if explicit := [repo.settings[key] for key in chosen if repo.settings.get(key) in known]:
         return explicit[0]
-    others = [name for name in known if name != upstream_remote]
+    others = [name for name in known if name not in (upstream_remote, "upstream")]
     usual = [repo.settings.get(f"branch.{branch}.remote"), "origin"]
     candidates = [name for name in usual if name in others] + (others if len(others) == 1 else [])
     return next(iter(candidates), "origin" if "origin" in known else None)

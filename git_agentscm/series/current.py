@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from git_agentscm.command import Context
-from git_agentscm.errors import Error, command_line
+from git_agentscm.errors import Error, command_line, count
 from git_agentscm.git import history, refs
 from git_agentscm.git.repository import Repository
 from git_agentscm.series import binding as bindings
@@ -89,10 +89,10 @@ def follow(ctx: Context, stored: Stored, also_upstream: Sequence[str] = ()) -> C
     repo, old = ctx.repo, stored.record
     tip = tip_of(repo, stored.binding.branch)
     if tip == old.tip:
-        found = shape.measure(repo, tip, [old.base])
+        found = shape.measure(repo, tip, old.bases)
         matching = identity.match(repo, old.patches, found.commits)
     else:
-        found, matching = _remeasure(repo, stored, tip, also_upstream)
+        found, matching = _remeasure(ctx, stored, tip, also_upstream)
     patches = identity.patches_for(found.commits, matching.found)
     for patch in patches:
         if rivals := matching.ambiguous.get(patch.commit):
@@ -105,35 +105,59 @@ def follow(ctx: Context, stored: Stored, also_upstream: Sequence[str] = ()) -> C
                 commits=[rival.commit for rival in rivals],
             )
     base_name = old.base_name if found.base == old.base else history.tagged(repo).get(found.base)
-    changes = {"base": found.base, "base_name": base_name, "tip": tip, "patches": patches}
+    changes = {
+        "base": found.base,
+        "base_name": base_name,
+        "other_bases": found.other_bases,
+        "tip": tip,
+        "patches": patches,
+    }
     return Current(stored.binding, stored.state, old, old.model_copy(update=changes), found)
 
 
 def _remeasure(
-    repo: Repository, stored: Stored, tip: str, also_upstream: Sequence[str]
+    ctx: Context, stored: Stored, tip: str, also_upstream: Sequence[str]
 ) -> tuple[Shape, identity.Matching]:
-    old = stored.record
+    repo, old = ctx.repo, stored.record
     seen = stored.link.last_seen(repo)
-    upstream = [old.base, *([seen] if seen else []), *also_upstream]
+    upstream = [*old.bases, *([seen] if seen else []), *also_upstream]
     found = shape.measure(repo, tip, upstream)
     if any(patch.commit == found.base for patch in old.patches):
         # Upstream merged these very commits. They stay until a rebase drops them, and says so.
-        found = shape.measure(repo, tip, [old.base])
+        found = shape.measure(repo, tip, old.bases)
     matching = identity.match(repo, old.patches, found.commits)
-    if release := _release_below(repo, found, matching, stored.link):
-        found = shape.measure(repo, tip, [*upstream, release])
+    below = _below_known_patches(found, matching)
+    if below and (release := _release_among(repo, below, found.base, stored)):
+        return shape.measure(repo, tip, [*upstream, release]), matching
+    if below:
+        ctx.notice(
+            "base_uncertain",
+            f"Counting {count(len(below), 'new commit')} below the known patches as the series' own. "
+            f"Any that are upstream's stop counting once {stored.link.name} is fetched.",
+            commit=below[0],
+        )
     return found, matching
 
 
-def _release_below(repo: Repository, found: Shape, matching: identity.Matching, link: Link) -> str | None:
-    """A tag or another branch of upstream that the patches were rebased onto with plain git."""
+def _below_known_patches(found: Shape, matching: identity.Matching) -> list[str]:
     lowest = next((commit.oid for commit in found.commits if commit.oid in matching.found), None)
-    if lowest is None or lowest == found.commits[0].oid:
-        return None
     below: list[str] = []
-    while found.parents[lowest] and (lowest := found.parents[lowest][0]) in found.parents:
-        below.append(lowest)
-    branches = refs.read(repo, f"refs/remotes/{link.remote}/").values()
-    unknown_upstream = set(history.walk(repo, below[:1], [found.base, *branches]))
+    if lowest and lowest != found.commits[0].oid:
+        while found.parents[lowest] and (lowest := found.parents[lowest][0]) in found.parents:
+            below.append(lowest)
+    return below
+
+
+def upstream_branches(repo: Repository, stored: Stored) -> list[str]:
+    """Their tips as last fetched. In the fork's own repository, other branches may be anybody's."""
+    link = stored.link
+    if link.remote in (bindings.LOCAL, bindings.downstream(repo, stored.binding)):
+        return [tip for tip in [link.last_seen(repo)] if tip]
+    return list(refs.read(repo, f"refs/remotes/{link.remote}/").values())
+
+
+def _release_among(repo: Repository, below: list[str], base: str, stored: Stored) -> str | None:
+    """A tag or another branch of upstream that the patches were rebased onto with plain git."""
+    unknown_upstream = set(history.walk(repo, below[:1], [base, *upstream_branches(repo, stored)]))
     tagged = history.tagged(repo)
     return next((commit for commit in below if commit in tagged or commit not in unknown_upstream), None)

@@ -59,7 +59,7 @@ def send(repo: Repository, delivery: Delivery, ours: Current) -> None:
     if actual and any(now.get(update.ref) not in (update.old, update.new) for update in delivery.updates):
         remotes.download(repo, delivery.destination, {branch.ref: actual})
         lost = lease.strangers(repo, ours, actual)
-        raise lease.advanced(repo, delivery.remote, branch.ref, branch.old, actual, lost, push.stderr)
+        raise lease.advanced(repo, ours, details, lost)
     arrived = [update.ref for update in delivery.updates if update.old != update.new == now.get(update.ref)]
     raise _refusal(delivery, push, details, arrived)
 

@@ -1,12 +1,13 @@
 """Taking on a series that another clone published."""
 
 import shlex
+from dataclasses import replace
 
 from git_agentscm.command import Context
 from git_agentscm.errors import Error, command_line, invalid
 from git_agentscm.git import history, refs, remotes
 from git_agentscm.git.repository import Repository
-from git_agentscm.series import adoption, binding, current, identity, published, record
+from git_agentscm.series import adoption, binding, current, identity, lease, published, record
 from git_agentscm.series.adoption import Request, Setup
 from git_agentscm.series.binding import Binding
 from git_agentscm.series.current import Stored
@@ -47,17 +48,15 @@ def hydrate(ctx: Context, branch: str, request: Request, stored: Stored | None) 
         theirs.record.id != stored.record.id or history.reaches(repo, [stored.state], theirs.state)
     ):
         return None
-    if not _has_held(repo, branch, theirs.record.tip):
-        behind = f"{branch} does not contain {theirs.record.tip[:10]}, the tip that is published on {remote}"
-        fetch = shlex.join(["git", "fetch", remote, theirs.record.branch])
-        suggest = f"{fetch} && git reset --keep FETCH_HEAD"
+    tip = _published_tip(repo, remote, theirs)
+    if not _has_their_work(ctx, branch, tip, stored):
+        behind = f"{branch} does not contain {tip[:10]}, the tip that is published on {remote}"
+        suggest = shlex.join(["git", "pull", "--rebase", remote, theirs.record.branch])
         if not stored:
             raise Error(
                 "precondition_failed", behind, causes=["move the branch there, then init"], suggest=suggest
             )
-        ctx.notice(
-            "series_behind", f"{behind}. To follow it: {suggest}, then init again.", commit=theirs.record.tip
-        )
+        ctx.notice("series_behind", f"{behind}. To follow it: {suggest}, then init again.", commit=tip)
         return None
     return _take(ctx, branch, remote, theirs, listed, stored)
 
@@ -74,9 +73,23 @@ def _published_names(
     return [branch, tracked] if follows and not (request.names_upstream or request.base) else [branch]
 
 
-def _has_held(repo: Repository, branch: str, tip: str) -> bool:
-    ref = refs.HEADS + branch
-    return history.reaches(repo, [current.tip_of(repo, branch)], tip) or tip in refs.reflog(repo, ref)
+def _published_tip(repo: Repository, remote: str, theirs: Published) -> str:
+    """The record's tip, unless plain git has since replaced it on the remote."""
+    ref = refs.HEADS + theirs.record.branch
+    actual = remotes.list_refs(repo, remote, ref).get(ref)
+    if actual:
+        remotes.download(repo, remote, {ref: actual})
+    return actual if actual and not history.reaches(repo, [actual], theirs.record.tip) else theirs.record.tip
+
+
+def _has_their_work(ctx: Context, branch: str, tip: str, stored: Stored | None) -> bool:
+    """Taking on a series allows `publish` to replace its tip, so only a first `init` may go by the reflog."""
+    repo = ctx.repo
+    if history.reaches(repo, [current.tip_of(repo, branch)], tip):
+        return True
+    if tip not in refs.reflog(repo, refs.HEADS + branch):
+        return False
+    return not stored or not lease.strangers(repo, current.follow(replace(ctx, notices=[]), stored), tip)
 
 
 def _take(

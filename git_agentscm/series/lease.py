@@ -1,82 +1,119 @@
 """Whether a publication may replace what the remote's branch holds.
 
-A tracking ref says only what was fetched, not what was looked at, so it plays no part. A commit may vanish
-from the branch only if this series has held it, or carries the same change under the same message.
+A tracking ref says only what was fetched, not what was looked at, so it plays no part. What others did to the
+branch since our last exchange must survive: no commit that they added may vanish, unless this series has held
+it or carries a copy, and none that they took off may come back.
 """
+
+import shlex
 
 from git_agentscm.errors import Error, RemoteDetails, command_line, count
 from git_agentscm.git import commits, diffs, history
+from git_agentscm.git.commits import Commit
+from git_agentscm.git.merge import Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.series import shape
 from git_agentscm.series.current import Current
+from git_agentscm.series.published import Published
 
 _NAMED = 50
 
 
 def strangers(repo: Repository, ours: Current, actual: str) -> list[str]:
     """Commits that `actual` reaches, and that would be lost without this series ever having had them."""
-    series = ours.series
-    found = commits.read_many(repo, history.walk(repo, [actual], [series.tip, ours.state]))
-    messages = {commit.message.strip() for commit in ours.shape.commits}
-    alike = [commit for commit in found if len(commit.parents) == 1 and commit.message.strip() in messages]
-    ids = diffs.patch_ids(repo, [c.oid for c in (*alike, *ours.shape.commits)]) if alike else {}
-    carried = {(ids.get(commit.oid), commit.message.strip()) for commit in ours.shape.commits}
-    safe = {commit.oid for commit in alike if (ids.get(commit.oid), commit.message.strip()) in carried}
+    found = commits.read_many(repo, history.walk(repo, [actual], [ours.series.tip, ours.state]))
+    carried = {_likeness(commit): commit for commit in ours.shape.commits}
+    alike = [(c, carried[_likeness(c)]) for c in found if len(c.parents) == 1 and _likeness(c) in carried]
+    ids, merger = diffs.patch_ids(repo, [commit.oid for pair in alike for commit in pair]), Merger(repo)
+
+    def is_copy(theirs: Commit, copy: Commit) -> bool:
+        if ids.get(theirs.oid) == ids.get(copy.oid):
+            return True
+        picked = merger.pick(theirs, commits.tree_of(repo, copy.parents[0])) if copy.parents else None
+        return picked is not None and picked.clean and picked.tree == copy.tree
+
+    safe = {theirs.oid for theirs, copy in alike if is_copy(theirs, copy)}
     return [c.oid for c in found if c.oid not in safe and not shape.is_append_merge(repo, c)]
 
 
+def _likeness(commit: Commit) -> tuple[str, str]:
+    """What a rebase or a cherry-pick keeps of a commit."""
+    return commit.author_name, commit.message.strip()
+
+
+def _revived(repo: Repository, ours: Current, last: Published, actual: str) -> list[str]:
+    """Commits that someone took off the branch, and that we have still, or have a copy of."""
+    expected, tip = last.record.tip, ours.series.tip
+    removed = commits.read_many(repo, history.walk(repo, [expected], [actual], "--no-merges"))
+    if not removed:
+        return []
+    kept = set(map(_likeness, commits.read_many(repo, history.walk(repo, [actual], [expected]))))
+    not_ours = set(history.walk(repo, [expected], [actual, tip]))
+    # Once the series has been at `actual`, a copy was made by someone who saw the removal.
+    followed = history.reaches(repo, [ours.state], actual) and not history.reaches(repo, [last.state], actual)
+    carried = set() if followed else set(map(_likeness, ours.shape.commits))
+    gone = (commit for commit in removed if _likeness(commit) not in kept)
+    return [commit.oid for commit in gone if commit.oid not in not_ours or _likeness(commit) in carried]
+
+
 def check(
-    repo: Repository, ours: Current, remote: str, ref: str, expected: str | None, actual: str | None
+    repo: Repository, ours: Current, remote: str, ref: str, last: Published | None, actual: str | None
 ) -> None:
-    """`expected` is the tip that we last published or adopted, and `actual` the remote's now."""
-    if actual in (None, expected, ours.series.tip):
+    """`last` is what we last published or adopted, and `actual` the remote's tip now."""
+    expected = last.record.tip if last else None
+    if actual is None or actual in (expected, ours.series.tip):
         return
-    assert actual
     if lost := strangers(repo, ours, actual):
-        raise advanced(repo, remote, ref, expected, actual, lost)
-    if expected and history.reaches(repo, [expected], actual):
-        removed = history.walk(repo, [expected], [actual])
+        raise advanced(repo, ours, RemoteDetails(remote, ref, expected, actual), lost)
+    if last and (revived := _revived(repo, ours, last, actual)):
+        named = commits.summaries(repo, revived[:_NAMED])
         raise Error(
             "remote_advanced",
-            f"someone has taken {count(len(removed), 'commit')} off {ref} on {remote}",
-            causes=["publishing would overrule that; if you mean to, name the tip that you replace"],
-            details=RemoteDetails(
-                remote, ref, expected, actual, commits=commits.summaries(repo, removed[:_NAMED])
-            ),
-            suggest=command_line("publish", "--replace", actual[:12]),
+            f"someone has taken {count(len(revived), 'commit')} off {ref} on {remote}, "
+            "and publishing would undo that",
+            causes=[
+                "nothing was pushed; move your own commits onto their tip, then publish again",
+                _override(actual),
+            ],
+            details=RemoteDetails(remote, ref, expected, actual, commits=named),
+            suggest=_follow(repo, ours, remote, expected, actual),
             retryable=True,
         )
 
 
-def advanced(
-    repo: Repository,
-    remote: str,
-    ref: str,
-    expected: str | None,
-    actual: str,
-    lost: list[str],
-    stderr: str = "",
-) -> Error:
-    named = commits.summaries(repo, lost[:_NAMED])
+def advanced(repo: Repository, ours: Current, details: RemoteDetails, lost: list[str]) -> Error:
+    """`lost` are the strangers of `details.actual`."""
+    where, expected, actual = f"{details.ref} on {details.remote}", details.expected, details.actual
+    assert actual
     if not lost:
-        message = f"{ref} on {remote} changed while this command ran"
-        details = RemoteDetails(remote, ref, expected, actual, stderr)
+        message = f"{where} changed while this command ran"
         return Error(
             "remote_advanced", message, details=details, suggest=command_line("publish"), retryable=True
         )
-    simple = len(lost) <= _NAMED and all(len(c.parents) == 1 for c in commits.read_many(repo, lost))
-    added = simple and (expected is None or history.reaches(repo, [actual], expected))
-    override = command_line("publish", "--replace", actual[:12])
-    return Error(
-        "remote_advanced",
-        f"{ref} on {remote} has {count(len(lost), 'commit')} that publishing would erase",
-        causes=[
-            "nothing was pushed; bring their work into your branch, then publish again",
-            f"to replace it knowingly, keeping it under a recovery tag: {override}",
-        ],
-        details=RemoteDetails(remote, ref, expected, actual, stderr, named),
-        suggest=f"git cherry-pick {' '.join(oid[:12] for oid in reversed(lost))}"
-        if added
-        else f"git log --oneline HEAD..{actual[:12]}",
-        retryable=True,
-    )
+    details.commits = commits.summaries(repo, lost[:_NAMED])
+    # `publish --append` adds a rewrite on top, and has a merge among its commits.
+    plain = not history.walk(repo, [actual], [ours.series.tip, ours.state], "--merges", "-1")
+    if plain and len(lost) <= _NAMED and (expected is None or history.reaches(repo, [actual], expected)):
+        message = f"{where} has {count(len(lost), 'commit')} that publishing would erase"
+        advice = "bring their work into your branch"
+        suggest = f"git cherry-pick {' '.join(oid[:12] for oid in reversed(lost))}"
+    else:
+        erased = count(len(lost), "commit")
+        message = f"someone has rewritten or merged into {where}, and publishing would erase {erased}"
+        advice = "move your own commits onto their tip"
+        suggest = _follow(repo, ours, details.remote, expected, actual)
+    causes = [f"nothing was pushed; {advice}, then publish again", _override(actual)]
+    return Error("remote_advanced", message, causes=causes, details=details, suggest=suggest, retryable=True)
+
+
+def _override(actual: str) -> str:
+    replace = command_line("publish", "--replace", actual[:12])
+    return f"to replace it knowingly, keeping it under a recovery tag: {replace}"
+
+
+def _follow(repo: Repository, ours: Current, remote: str, expected: str | None, actual: str) -> str:
+    if expected and history.reaches(repo, [ours.series.tip], expected):
+        move = ["rebase", "--onto", actual[:12], expected[:12]]
+    else:
+        move = ["pull", "--rebase", remote, ours.series.branch]
+    return f"{shlex.join(['git', *move])} && {command_line('init')}"

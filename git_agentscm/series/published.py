@@ -1,5 +1,6 @@
 """The series as a remote has it, and as this clone last published or adopted it."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -44,11 +45,11 @@ def mirror_ref(remote: str, series_id: str) -> str:
     return f"{PREFIX}/remotes/{remote}/series/{series_id}"
 
 
-def last_exchanged(repo: Repository, binding: Binding) -> Series | None:
+def last_exchanged(repo: Repository, binding: Binding) -> Published | None:
     remote = downstream(repo, binding)
     ref = remote and mirror_ref(remote, binding.series)
     state = ref and refs.get(repo, ref)
-    return record.read(repo, state, ref) if ref and state else None
+    return Published(PREFIX, state, record.read(repo, state, ref)) if ref and state else None
 
 
 def read(repo: Repository, remote: str, prefix: str, ref: str, state: str) -> Published:
@@ -62,7 +63,7 @@ def read(repo: Repository, remote: str, prefix: str, ref: str, state: str) -> Pu
         raise records.damaged(where, f"it holds another series, {series.id}")
     if not refs.is_valid(repo, refs.HEADS + series.branch) or not refs.is_valid(repo, series.upstream.ref):
         raise records.damaged(where, "it names a branch that git does not allow")
-    for oid in (series.base, *(patch.commit for patch in series.patches)):
+    for oid in (*series.bases, *(patch.commit for patch in series.patches)):
         if not (found := repo.objects.info(oid)) or found.kind != "commit":
             raise records.damaged(where, f"{oid} is not a commit that came with it")
     return Published(prefix, state, series)
@@ -82,11 +83,10 @@ def search(repo: Repository, remote: str, branches: Sequence[str]) -> tuple[Publ
     }
     remotes.download(repo, remote, {ref: oid for (_, ref), oid in states.items()})
     for branch in branches:
-        # The series with the likeliest id comes first, so that another's damage does not stand in its way.
-        for (prefix, ref), oid in sorted(
-            states.items(), key=lambda s: not s[0][1].endswith("/" + series_id(branch))
-        ):
-            if (found := read(repo, remote, prefix, ref, oid)).record.branch == branch:
+        # Only ids that this branch's could be, so that another series' damage does not stand in its way.
+        ours = re.compile(f"/series/{re.escape(series_id(branch))}(-[0-9]+)?$")
+        for (prefix, ref), oid in states.items():
+            if ours.search(ref) and (found := read(repo, remote, prefix, ref, oid)).record.branch == branch:
                 return found, listed
     return None, listed
 

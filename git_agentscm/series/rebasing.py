@@ -7,7 +7,7 @@ record then move together.
 from git_agentscm.command import Context
 from git_agentscm.errors import Error, command_line, count
 from git_agentscm.git import commits, diffs, hooks, refs, worktree
-from git_agentscm.git.merge import Merger
+from git_agentscm.git.merge import BASE, OURS, THEIRS, Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.series import record, report
 from git_agentscm.series.operation import Progress, SeriesJournal, SeriesOperation
@@ -100,10 +100,21 @@ def conflict_error(repo: Repository, operation: SeriesOperation, unmerged: list[
     return Error(
         "operation_conflict",
         f"patch {stopped.name} ({place}) conflicts on {progress.onto_name}",
-        causes=["git has already staged a resolution: check it with `git diff --cached`"] if already else [],
+        causes=["git has already staged a resolution: check it with `git diff --cached`"]
+        if already
+        else _deletions(repo),
         details=details,
         suggest=command_line("operation", "continue"),
     )
+
+
+def _deletions(repo: Repository) -> list[str]:
+    """These conflicts leave no markers to explain them."""
+    sides: dict[tuple[int, ...], str] = {
+        (BASE, OURS): "the patch deletes it, and upstream changed it",
+        (BASE, THEIRS): "upstream deleted it",
+    }
+    return [f"{path}: {sides[stages]}" for path, stages in worktree.stages(repo).items() if stages in sides]
 
 
 def _result_refs(
@@ -127,6 +138,7 @@ def _result_refs(
     changes = {
         "base": progress.onto,
         "base_name": progress.onto_tag or (before.base_name if before.base == progress.onto else None),
+        "other_bases": [],
         "tip": tip,
         "patches": [Patch(id=f.id, name=f.name, commit=new, subject=f.subject) for f, new in kept],
         "history": [*before.history, rewrite],

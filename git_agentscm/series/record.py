@@ -76,6 +76,8 @@ class Series(Record):
     branch: Word
     base: Oid
     base_name: Word | None = None
+    # Further upstream commits that a branch with merges rests on.
+    other_bases: list[Oid] = []
     tip: Oid
     upstream: Upstream
     patches: list[Patch] = []
@@ -84,6 +86,10 @@ class Series(Record):
     @property
     def ref(self) -> str:
         return SERIES + self.id
+
+    @property
+    def bases(self) -> list[str]:
+        return [self.base, *self.other_bases]
 
 
 def read(repo: Repository, commit: str, where: str) -> Series:

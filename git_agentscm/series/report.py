@@ -131,7 +131,8 @@ def restored(ctx: Context, cleanly: bool) -> None:
     if not cleanly:
         ctx.notice(
             "autostash_conflict",
-            "Your uncommitted changes did not go back cleanly. They are safe in `git stash list`.",
+            "Your uncommitted changes did not go back cleanly, so `git status` may show conflicts. "
+            "They are safe in `git stash list`.",
         )
 
 

@@ -70,6 +70,10 @@ def commit(ctx: Context, operation: SeriesOperation, resolution: Resolution) -> 
     else:
         head = writer.copy(commits.read(repo, progress.todo[0].source), first, [head])
         done = [stopped.model_copy(update={"resolution": "resolved", "new_commit": head})]
+    source = commits.read(repo, progress.todo[0].source)
+    if resolution.committed and (own := resolution.committed[0]).subject != source.subject:
+        message = f"{stopped.name} keeps its own message, not that of your commit {own.oid[:10]}."
+        ctx.notice("message_unused", message, patch=stopped.name, commit=own.oid)
     namer = Namer([*progress.done, *(todo.patch for todo in progress.todo)])
     for made, tree in zip(resolution.committed[1:], later, strict=True):
         head = writer.copy(made, tree, [head])

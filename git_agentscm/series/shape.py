@@ -27,13 +27,18 @@ class Shape:
     merges: int
     parents: dict[str, list[str]]
 
+    @property
+    def other_bases(self) -> list[str]:
+        return [commit for commit in self.footings if commit != self.base]
+
+
+def _supersedes(commit: Commit) -> bool:
+    """True also once `commit --amend` has changed the merge's tree."""
+    return len(commit.parents) == 2 and f"\n{SUPERSEDES}: {commit.parents[1]}" in commit.message
+
 
 def is_append_merge(repo: Repository, commit: Commit) -> bool:
-    return (
-        len(commit.parents) == 2
-        and f"\n{SUPERSEDES}: " in commit.message
-        and commit.tree == commits.tree_of(repo, commit.parents[0])
-    )
+    return _supersedes(commit) and commit.tree == commits.tree_of(repo, commit.parents[0])
 
 
 def without_append_merges(repo: Repository, tip: str) -> str:
@@ -93,13 +98,11 @@ class _Walk:
         for oid, node in nodes.items():
             if len(node.parents) < 2:
                 continue
+            if _supersedes(commits.read(self._repo, oid)):
+                return {oid: node.parents[0]}
             for parent in node.parents[:among]:
-                tree = nodes[parent].tree if parent in nodes else commits.tree_of(self._repo, parent)
-                if tree != node.tree:
-                    continue
-                if is_append_merge(self._repo, commits.read(self._repo, oid)) or (
-                    parent not in nodes and history.reaches(self._repo, self._upstream, parent)
-                ):
+                alike = parent not in nodes and commits.tree_of(self._repo, parent) == node.tree
+                if alike and history.reaches(self._repo, self._upstream, parent):
                     return {oid: parent}
         return {}
 

@@ -58,7 +58,9 @@ def preflight(repo: Repository, files: Files, target: str, *later: str) -> Calla
     """
     trees = [] if repo.bare else [tree for tree in (target, *later) if tree != files.tree]
     checks = [repo.background.submit(worktree.refuse_obstacles, repo, files.tree, tree) for tree in trees]
-    if target in trees and not files.absorb:
+    if target in trees and files.absorb:
+        worktree.rehearse_absorbed(repo, files.also, target)
+    elif target in trees:
         checks.append(repo.background.submit(_rehearse, repo, files.tree, target))
 
     def wait() -> None:

@@ -1,9 +1,8 @@
 from git_agentscm.errors import command_line, count
 from git_agentscm.interfaces.render import lists, rebase
 from git_agentscm.interfaces.terminal import Terminal
+from git_agentscm.series.commands.abort import AbortPlan, AbortResult
 from git_agentscm.series.commands.operation import (
-    AbortPlan,
-    AbortResult,
     OperationStatus,
     OperationSummary,
     Resumed,

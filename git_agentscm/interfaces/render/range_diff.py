@@ -18,7 +18,7 @@ def range_diff(out: Terminal, result: RangeDiff) -> None:
     tally = ", ".join(
         f"{counts[change]} {words}" for change, (_, _, words) in _SIGNS.items() if counts[change]
     )
-    out.line(f"Since before the {result.summary}: {tally or 'no patches'}.")
+    out.line(f"Against the series before '{result.summary}': {tally or 'no patches'}.")
     out.gap()
     for pair in result.patches:
         style, sign, _ = _SIGNS[pair.change]

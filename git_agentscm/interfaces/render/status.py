@@ -23,15 +23,20 @@ def status(out: Terminal, result: Status) -> lists.Hints:
         "published": f"yes, to {where}",
         "changed": f"changed since it went to {where}",
     }
-    lists.labelled(out, "published", [published[downstream.state]])
+    theirs = f"{where} had {count(downstream.new_commits, 'commit')} that you lack when last fetched"
+    lists.labelled(out, "published", [published[downstream.state], *[theirs] * bool(downstream.new_commits)])
     counts = [f"{len(paths)} {kind}" for kind, paths in result.worktree if paths]
     lists.labelled(out, "files", [", ".join(counts) or "clean"])
     if result.operation:
         out.gap()
         return operation.describe(out, result.operation)
+    if result.git_operation:
+        return [("git status", f"git {result.git_operation} is not finished")]
     hints = [(command_line("rebase", "-n"), "to forecast a rebase on upstream's tip")] * (
         upstream.new_commits != 0
     )
-    if downstream.remote and downstream.state != "published":
+    if downstream.new_commits:
+        hints.append((command_line("publish", "-n"), "to see how to bring those commits in"))
+    elif downstream.remote and downstream.state != "published":
         hints.append((command_line("publish"), "to publish the branch and its series"))
     return hints

@@ -121,9 +121,10 @@ def init(ctx: Context, args: InitArguments) -> Change[InitPlan, InitResult]:
             binding.save(repo, bound)
         if updates:
             new = any(update.ref == now.series.ref and update.old is None for update in updates)
-            kind = "init" if new else "reconfigure" if args.reconfigure else "follow"
+            kind = "reconfigure" if args.reconfigure else "init" if new else "follow"
             source = f"from {bound.downstream_remote}" if facts.hydrated else f"on {now.link.name}"
-            journal = operation.begin(repo, bound, kind, f"{kind} {source}", now.series.tip)
+            summary = f"{'take the series' if kind == 'follow' else kind} {source}"
+            journal = operation.begin(repo, bound, kind, summary, now.series.tip)
             journal.save(ref_updates=updates)
             ctx.operation_id = journal.operation.id
             transition.complete(journal, None)

@@ -1,20 +1,18 @@
 from collections.abc import Callable
-from typing import Annotated, Literal
+from typing import Literal
 
 from pydantic import Field
 
-from git_agentscm.command import Arguments, Change, Cli, Context, NoArguments, Plan
-from git_agentscm.errors import Error, RequestDetails, command_line
-from git_agentscm.git import commits, history, refs, worktree
+from git_agentscm.command import Arguments, Change, Context, NoArguments, Plan
+from git_agentscm.errors import Error
+from git_agentscm.git import commits, refs, worktree
 from git_agentscm.git.merge import Merger
-from git_agentscm.git.repository import Repository
 from git_agentscm.model import Model, Oid
-from git_agentscm.series import binding, current, operation, rebasing, report, resolution, workspace
+from git_agentscm.series import rebasing, report, resolution, resuming, workspace
 from git_agentscm.series.operation import PatchFate, SeriesJournal, SeriesOperation
 from git_agentscm.series.report import RebaseResult
-from git_agentscm.store import journal as journals
 from git_agentscm.store import transition
-from git_agentscm.store.journal import Phase, RefUpdate
+from git_agentscm.store.journal import Phase
 from git_agentscm.store.transition import Files
 
 
@@ -86,36 +84,11 @@ class ContinueArguments(Arguments):
     keep_markers: bool = Field(False, description="Accept a resolution that still has conflict markers.")
 
 
-class AbortArguments(Arguments):
-    confirmed: Annotated[bool, Cli(("-y", "--yes"))] = Field(
-        False, description="Confirm that resolutions made so far are to be given up."
-    )
-
-
-class AbortResult(Model):
-    """`saved` are commits that keep the files as they were."""
-
-    type: Literal["operation_abort"] = "operation_abort"
-    kind: str
-    branch: str
-    tip: Oid
-    saved: list[Oid]
-
-
-class AbortPlan(Plan):
-    type: Literal["operation_abort_plan"] = "operation_abort_plan"
-    kind: str
-    branch: str
-    tip: Oid
-    discarded_paths: list[str]
-    discarded_commits: list[Oid]
-
-
 def status(ctx: Context, args: NoArguments) -> OperationStatus:
     """Shows the patch that is stopped, its paths, the upstream commits behind the conflict, and what can be
     run next. An operation that was killed half way shows here too.
     """
-    journal = _find(ctx.repo)
+    journal = resuming.find(ctx.repo)
     summary = summarize(ctx, journal) if journal else None
     return OperationStatus(operation=summary, next_actions=summary.next_actions if summary else [])
 
@@ -152,7 +125,7 @@ def continue_(ctx: Context, args: ContinueArguments) -> Change[ContinuePlan, Con
     """Resolve the conflict and `git add` the files first. The patch keeps its author and message, and is
     dropped if the resolution leaves nothing of it. After a crash, this finishes what was interrupted.
     """
-    journal = _resumable(ctx)
+    journal = resuming.resumable(ctx)
     repo, op = ctx.repo, journal.operation
     resolved = resolution.read(repo, op) if op.stopped else None
     if resolved and not args.keep_markers:
@@ -180,7 +153,7 @@ def skip(ctx: Context, args: NoArguments) -> Change[SkipPlan, SkipResult]:
     """The patch is recorded as dropped in the series' history, and stays reachable from the recovery tag.
     Edits made since the stop are kept in a commit that `log` names.
     """
-    journal = _resumable(ctx)
+    journal = resuming.resumable(ctx)
     repo, op = ctx.repo, journal.operation
     progress, stopped = op.rebase, op.stopped
     if not progress or not stopped:
@@ -199,110 +172,6 @@ def skip(ctx: Context, args: NoArguments) -> Change[SkipPlan, SkipResult]:
         lambda: SkipPlan(**dict(_plan(ctx, op, commits.tree_of(repo, op.head)))),
         lambda: SkipResult(**dict(_resumed(op, resume))),
     )
-
-
-def abort(ctx: Context, args: AbortArguments) -> Change[AbortPlan, AbortResult]:
-    """The branch, the series and the files return to how they were, with autostashed changes put back.
-    Resolutions and edits made meanwhile are kept in commits that `log` names.
-    """
-    journal = _require(ctx)
-    repo, op = ctx.repo, journal.operation
-    here = op.checkout and op.worktree == repo.worktree_name
-    if here:
-        operation.refuse_gits_own(repo)
-    now = refs.read(repo, refs.HEADS + op.branch, *(update.ref for update in op.ref_updates))
-    back = [RefUpdate(ref=u.ref, old=u.new, new=u.old) for u in op.ref_updates if now.get(u.ref) == u.new]
-    exists = now.get(refs.HEADS + op.branch)
-    # Commits that reached the branch from elsewhere during the stop stay on it.
-    tip = op.old_tip if operation.branch_update(back) else exists or op.old_tip
-    if operation.branch_update(back):
-        operation.refuse_other_checkout(repo, op.branch)
-    attach = exists and not worktree.other_checkout(repo, op.branch)
-    # Someone who has switched to a branch is at other work, which is not ours to discard.
-    left = here and op.phase == "conflict" and refs.current_branch(repo) is not None
-    touch = here and not left
-
-    def plan() -> AbortPlan:
-        head = repo.resolve("HEAD") if touch else op.head
-        return AbortPlan(
-            kind=op.kind,
-            branch=op.branch,
-            tip=tip,
-            discarded_paths=worktree.changes(repo).tracked if touch else [],
-            discarded_commits=history.walk(repo, [head or tip], [tip, op.rebase.onto]) if op.rebase else [],
-            writes=["the index and files"] if touch else [],
-            ref_updates=back,
-            requires_confirmation=True,
-        )
-
-    def apply() -> AbortResult:
-        if not args.confirmed:
-            issue = f"aborting gives up the {op.kind} and its resolutions so far; confirm with -y"
-            suggest = command_line("operation", "abort", "-y")
-            raise Error("invalid_request", issue, details=RequestDetails("confirmed", issue), suggest=suggest)
-        files = workspace.take_back(journal) if touch else None
-        if files:
-            transition.preflight(repo, files, commits.tree_of(repo, tip))()
-            workspace.mention_saved(ctx, files)
-        journal.save(phase="aborting", checkout=touch, saved=files.saving(journal) if files else op.saved)
-        if touch and not repo.bare:
-            worktree.end_conflict(repo, resolved=False)
-        report.restored(
-            ctx, transition.roll_back(journal, files, branch=op.branch if attach else None, tip=tip)
-        )
-        return AbortResult(kind=op.kind, branch=op.branch, tip=tip, saved=journal.operation.saved)
-
-    return Change(plan, apply)
-
-
-def _find(repo: Repository) -> SeriesJournal | None:
-    bound = current.bound(repo)
-    found = operation.unfinished(repo, bound.series if bound else None)
-    orphans = (
-        j
-        for j in journals.unfinished(repo, SeriesOperation)
-        if not worktree.exists(repo, j.operation.worktree)
-    )
-    return found or next(orphans, None)
-
-
-def _require(ctx: Context) -> SeriesJournal:
-    """The journal, following a rename of its branch. One whose worktree is gone can be had from any other."""
-    repo, journal = ctx.repo, _find(ctx.repo)
-    if journal is None:
-        operation.refuse_gits_own(repo)
-        raise Error("no_operation", "no operation is in progress", suggest=command_line("status"))
-    op = journal.operation
-    ctx.operation_id = op.id
-    if op.checkout and op.worktree != repo.worktree_name and worktree.exists(repo, op.worktree):
-        message = (
-            f"the {op.kind} is stopped in another worktree ({op.worktree or 'the main one'}); run this there"
-        )
-        raise Error("operation_in_progress", message, details=op.details(), suggest="git worktree list")
-    if not op.ref_updates and (bound := binding.everywhere(repo).get(op.subject)):
-        journal.operation = op.model_copy(update={"branch": bound.branch})
-    return journal
-
-
-def _resumable(ctx: Context) -> SeriesJournal:
-    repo, journal = ctx.repo, _require(ctx)
-    op = journal.operation
-    problem = None
-    if op.phase == "aborting":
-        problem = f"the {op.kind} was being aborted"
-    elif op.checkout and op.worktree != repo.worktree_name:
-        problem = f"the worktree in which the {op.kind} ran is gone"
-    elif op.checkout and refs.get(repo, refs.HEADS + op.branch) not in (op.old_tip, op.head):
-        problem = f"{op.branch} has moved since the {op.kind} began, and finishing would lose that"
-    if problem:
-        suggest = command_line("operation", "abort", "-y")
-        raise Error("precondition_failed", problem, details=op.details(), suggest=suggest)
-    if op.checkout:
-        operation.refuse_gits_own(repo)
-        operation.refuse_other_checkout(repo, op.branch)
-    if ctx.planning:
-        repo.quarantine()
-    return journal
 
 
 def _resumed(op: SeriesOperation, resume: Callable[[], RebaseResult | None]) -> Resumed:

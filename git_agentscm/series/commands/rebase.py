@@ -1,3 +1,4 @@
+import shlex
 from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Annotated, Literal
@@ -5,11 +6,12 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from git_agentscm.command import Arguments, Change, Cli, Context, Plan
-from git_agentscm.errors import Error, command_line, invalid
+from git_agentscm.errors import Error, command_line, count, invalid
 from git_agentscm.git import commits, history, hooks, refs, worktree
 from git_agentscm.git.merge import Merger
 from git_agentscm.model import Oid, Word
 from git_agentscm.series import (
+    binding,
     current,
     flatten,
     identity,
@@ -92,17 +94,48 @@ def _prepare(ctx: Context, onto: str | None) -> _Job:
         operation.refuse_unless_ours_to_move(repo, stored.binding)
     target = upstream.find(ctx, stored.link if stored else None, onto, "onto")
     if stored and not (ctx.planning and _is_detached_elsewhere(ctx, stored)):
-        now = current.follow(ctx, stored, [target.commit] if onto else [])
-        own = target.commit in now.shape.parents
-        seen = [tip for tip in [stored.link.last_seen(repo) if onto else target.commit] if tip]
-        if own and not history.reaches(repo, seen, target.commit):
-            raise invalid("onto", f"{target.name} is one of the series' own commits, not upstream's")
+        now = current.follow(ctx, stored, [target.commit])
+        if onto:
+            _refuse_own_history(ctx, now, target)
+        _mention_left_behind(ctx, now, target)
         return _Job(target, now.series.tip, now.shape, now.series.patches, now)
     tip = repo.resolve("HEAD")
     if tip is None:
         raise Error("precondition_failed", "HEAD has no commits", suggest="git status")
     found = shape.measure(repo, tip, [target.commit])
     return _Job(target, tip, found, identity.patches_for(found.commits, {}), None)
+
+
+def _refuse_own_history(ctx: Context, now: Current, target: Target) -> None:
+    """On such a base the patches would count as upstream's, and the next rebase would leave them behind."""
+    repo, old = ctx.repo, now.record
+    own = target.commit in now.shape.parents
+    if not own and (target.tag or target.commit in old.bases):
+        return
+    remote = binding.downstream(repo, now.binding)
+    published = refs.get(repo, f"refs/remotes/{remote}/{old.branch}") == target.commit
+    patched = old.patches and history.reaches(repo, [target.commit], old.patches[0].commit)
+    if (own or published or patched) and not history.reaches(
+        repo, current.upstream_branches(repo, now), target.commit
+    ):
+        issue = f"{target.name} holds the series' own commits, and the new base must be upstream's"
+        pull = shlex.join(["git", "pull", "--rebase", str(remote), old.branch])
+        raise invalid("onto", issue, pull if published and not own else None)
+
+
+def _mention_left_behind(ctx: Context, now: Current, target: Target) -> None:
+    repo = ctx.repo
+    left = history.walk(repo, now.shape.footings, [target.commit], "--no-merges")
+    if left and (seen := now.link.last_seen(repo)):
+        left = history.walk(repo, now.shape.footings, [target.commit, seen], "--no-merges")
+    if left:
+        first = commits.read(repo, left[0])
+        ctx.notice(
+            "commits_left_behind",
+            f"The old base has {count(len(left), 'commit')} that neither {target.name} nor upstream has, "
+            f"such as {first.oid[:10]} {first.subject}. A rebase carries only the patches above the base.",
+            commits=left,
+        )
 
 
 def _is_detached_elsewhere(ctx: Context, stored: current.Stored) -> bool:

@@ -20,11 +20,15 @@ class UpstreamStatus(Model):
 
 
 class DownstreamStatus(Model):
-    """`published_tip` is what this clone last published or adopted."""
+    """`published_tip` is what this clone last published or adopted.
+
+    `new_commits` counts those on the remote's branch, as last fetched, that the series has never had.
+    """
 
     remote: str | None
     branch: str
     published_tip: Oid | None
+    new_commits: int
     state: Literal["never_published", "published", "changed"]
 
 
@@ -50,6 +54,7 @@ class Status(Model):
     downstream: DownstreamStatus
     worktree: WorktreeStatus
     operation: OperationSummary | None
+    git_operation: str | None
 
 
 def status(ctx: Context, args: NoArguments) -> Status:
@@ -83,13 +88,18 @@ def status(ctx: Context, args: NoArguments) -> Status:
         downstream=_downstream(ctx, now),
         worktree=WorktreeStatus(**vars(changes.result())),
         operation=summarize(ctx, journal) if journal else None,
+        git_operation=worktree.gits_own_operation(repo),
     )
 
 
 def _downstream(ctx: Context, now: Current) -> DownstreamStatus:
-    bound, last = now.binding, published.last_exchanged(ctx.repo, now.binding)
+    bound, exchanged = now.binding, published.last_exchanged(ctx.repo, now.binding)
+    remote, last = binding.downstream(ctx.repo, bound), exchanged.record if exchanged else None
+    fetched = refs.get(ctx.repo, f"refs/remotes/{remote}/{now.series.branch}") if remote else None
+    known = [now.series.tip, now.state]
     return DownstreamStatus(
-        remote=binding.downstream(ctx.repo, bound),
+        remote=remote,
+        new_commits=len(history.walk(ctx.repo, [fetched], known)) if fetched else 0,
         branch=now.series.branch,
         published_tip=last.tip if last else None,
         state="never_published" if last is None else "published" if last == now.series else "changed",

@@ -74,7 +74,7 @@ def undo(ctx: Context, args: UndoArguments) -> Change[UndoPlan, UndoResult]:
         transition.preflight(repo, files, commits.tree_of(repo, head))()
     facts = Undoing(undone=entry.id, summary=summary, branch=bound.branch, old_tip=tip, new_tip=head)
     last = published.last_exchanged(repo, bound)
-    if last and last.tip == tip != head:
+    if last and last.record.tip == tip != head:
         message = "The remote still has what was published. `git agentscm publish` takes it back too."
         ctx.notice("remote_unchanged", message, commit=tip)
 
@@ -91,10 +91,18 @@ def undo(ctx: Context, args: UndoArguments) -> Change[UndoPlan, UndoResult]:
 
 
 def _choose(repo: Repository, bound: Binding, wanted: str | None) -> LogEntry:
-    done = (
-        entry for entry in oplog.entries(repo) if entry.subject == bound.series and entry.outcome == "done"
+    logged = [entry for entry in oplog.entries(repo) if entry.subject == bound.series]
+    done = (entry for entry in logged if entry.outcome == "done")
+    entry = next(
+        (e for e in done if (e.id == wanted if wanted else e.kind not in ("publish", "follow"))), None
     )
-    entry = next((e for e in done if (e.id == wanted if wanted else e.kind != "publish")), None)
+    if entry and not wanted and entry.kind == "init" and entry != logged[0]:
+        raise Error(
+            "not_found",
+            f"no rebase of {bound.branch} is left to undo",
+            causes=["a publication cannot be undone; the tip that it replaced has a recovery tag in the log"],
+            suggest=command_line("log"),
+        )
     if entry is None:
         problem = f"no finished operation {wanted}" if wanted else "nothing to undo"
         raise Error("not_found", f"this clone has {problem} on {bound.branch}", suggest=command_line("log"))
@@ -147,7 +155,7 @@ def _rewind(ctx: Context, undoing: SeriesOperation, entry: LogEntry, moved: RefU
         new_base=then.base,
         before=saved,
     )
-    changes = {name: getattr(then, name) for name in ("base", "base_name", "tip", "patches")}
+    changes = {name: getattr(then, name) for name in ("base", "base_name", "other_bases", "tip", "patches")}
     restored = now.series.model_copy(update={**changes, "history": [*now.series.history, rewrite]})
     return [
         recovery.tag(repo, undoing.id, tip, f"{undoing.branch} before {undoing.summary}"),

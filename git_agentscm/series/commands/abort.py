@@ -1,0 +1,98 @@
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from git_agentscm.command import Arguments, Change, Cli, Context, Plan
+from git_agentscm.errors import Error, RequestDetails, command_line
+from git_agentscm.git import commits, history, refs, worktree
+from git_agentscm.model import Model, Oid
+from git_agentscm.series import operation, report, resuming, workspace
+from git_agentscm.store import transition
+from git_agentscm.store.journal import RefUpdate
+
+
+class AbortArguments(Arguments):
+    confirmed: Annotated[bool, Cli(("-y", "--yes"))] = Field(
+        False, description="Confirm that resolutions made so far are to be given up."
+    )
+
+
+class AbortResult(Model):
+    """`saved` are commits that keep the files as they were."""
+
+    type: Literal["operation_abort"] = "operation_abort"
+    kind: str
+    branch: str
+    tip: Oid
+    saved: list[Oid]
+
+
+class AbortPlan(Plan):
+    type: Literal["operation_abort_plan"] = "operation_abort_plan"
+    kind: str
+    branch: str
+    tip: Oid
+    discarded_paths: list[str]
+    discarded_commits: list[Oid]
+
+
+def abort(ctx: Context, args: AbortArguments) -> Change[AbortPlan, AbortResult]:
+    """The branch, the series and the files return to how they were, with autostashed changes put back.
+    Resolutions and edits made meanwhile are kept in commits that `log` names.
+    """
+    journal = resuming.require(ctx)
+    repo, op = ctx.repo, journal.operation
+    here = op.checkout and op.worktree == repo.worktree_name
+    if here:
+        operation.refuse_gits_own(repo)
+    now = refs.read(repo, refs.HEADS + op.branch, *(update.ref for update in op.ref_updates))
+    back = [RefUpdate(ref=u.ref, old=u.new, new=u.old) for u in op.ref_updates if now.get(u.ref) == u.new]
+    exists = now.get(refs.HEADS + op.branch)
+    # Commits that reached the branch from elsewhere during the stop stay on it.
+    tip = op.old_tip if operation.branch_update(back) else exists or op.old_tip
+    if operation.branch_update(back):
+        operation.refuse_other_checkout(repo, op.branch)
+    attach = exists and not worktree.other_checkout(repo, op.branch)
+    # Someone who has switched to a branch is at other work, which is not ours to discard.
+    left = here and op.phase == "conflict" and refs.current_branch(repo) is not None
+    touch = here and not left
+
+    def plan() -> AbortPlan:
+        head = repo.resolve("HEAD") if touch else op.head
+        return AbortPlan(
+            kind=op.kind,
+            branch=op.branch,
+            tip=tip,
+            discarded_paths=worktree.changes(repo).tracked if touch else [],
+            discarded_commits=history.walk(repo, [head or tip], [tip, op.rebase.onto]) if op.rebase else [],
+            writes=["the index and files"] if touch else [],
+            ref_updates=back,
+            requires_confirmation=True,
+        )
+
+    def apply() -> AbortResult:
+        if not args.confirmed:
+            issue = f"aborting gives up the {op.kind} and its resolutions so far; confirm with -y"
+            suggest = command_line("operation", "abort", "-y")
+            raise Error("invalid_request", issue, details=RequestDetails("confirmed", issue), suggest=suggest)
+        files = workspace.take_back(journal) if touch else None
+        if files:
+            transition.preflight(repo, files, commits.tree_of(repo, tip))()
+            workspace.mention_saved(ctx, files)
+        saved = files.saving(journal) if files else op.saved
+        if (
+            left
+            and (made := repo.resolve("@{-1}"))
+            and made != op.head
+            and history.reaches(repo, [made], op.head)
+        ):
+            saved = [*saved, made]
+        journal.save(phase="aborting", checkout=touch, saved=saved)
+        if touch and not repo.bare:
+            worktree.end_conflict(repo, resolved=False)
+        report.restored(
+            ctx, transition.roll_back(journal, files, branch=op.branch if attach else None, tip=tip)
+        )
+        return AbortResult(kind=op.kind, branch=op.branch, tip=tip, saved=journal.operation.saved)
+
+    return Change(plan, apply)
