@@ -8,10 +8,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Generic, Literal, TypeVar
 
-from pydantic import ConfigDict
+from pydantic import ConfigDict, Field
 
 from git_agentscm.git.repository import Repository
-from git_agentscm.model import Model, Oid
+from git_agentscm.model import Model, Oid, Word
 from git_agentscm.store.journal import RefUpdate
 
 NoticeCode = Literal[
@@ -57,6 +57,14 @@ class Cli:
     flags: tuple[str, ...] = ()
     metavar: str | None = None
     positional: bool = False
+    # The value of an option that is given without one.
+    bare: str | None = None
+
+
+class Acting(Arguments):
+    """The arguments of a command for which it matters who runs it."""
+
+    identity: Word | None = Field(None, description="Who acts; `--as` on the command line.")
 
 
 class NoticeDetails(Model):
@@ -82,6 +90,14 @@ class Plan(Model):
     hooks: list[str] = []
     ref_updates: list[RefUpdate] = []
     requires_confirmation: bool = False
+
+
+class Findings(Model):
+    """A result whose command has `--exit-code`."""
+
+    @property
+    def failing(self) -> bool:
+        raise NotImplementedError
 
 
 PlanT = TypeVar("PlanT", bound=Plan)

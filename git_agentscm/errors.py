@@ -29,6 +29,9 @@ ErrorCode = Literal[
     "branch_checked_out",
     "interrupted",
     "io_failed",
+    "lease_held",
+    "lease_lost",
+    "lease_unknown",
     "no_operation",
     "not_found",
     "not_initialized",
@@ -111,6 +114,23 @@ class RequestDetails(_Closed):
     type: Literal["request"] = "request"
 
 
+@dataclass
+class HeldLease(_Closed):
+    holder: str
+    paths: list[str]
+    reason: str
+    generation: int
+    expires_at: str
+
+
+@dataclass
+class LeaseDetails(_Closed):
+    """Other people's leases, each with those of its paths that are in the way."""
+
+    leases: list[HeldLease]
+    type: Literal["leases"] = "leases"
+
+
 Details = (
     NoDetails
     | PathDetails
@@ -119,6 +139,7 @@ Details = (
     | RemoteDetails
     | SubprocessDetails
     | RequestDetails
+    | LeaseDetails
 )
 
 

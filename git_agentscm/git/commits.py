@@ -35,6 +35,14 @@ class Commit:
         return self._decode(self.author.rpartition(b">")[0] + b">")
 
     @property
+    def time(self) -> int:
+        return _seconds(self.header(b"committer"))
+
+    @property
+    def author_time(self) -> int:
+        return _seconds(self.author)
+
+    @property
     def signed(self) -> bool:
         return any(key in _SIGNATURES for key, _ in self.headers)
 
@@ -55,6 +63,11 @@ class Commit:
             return text.decode(self.header(b"encoding").decode() or "utf-8", errors="replace")
         except (LookupError, ValueError):  # The header can name anything.
             return text.decode(errors="replace")
+
+
+def _seconds(identity: bytes) -> int:
+    found = re.search(rb"> (\d+)", identity)
+    return int(found[1]) if found else 0
 
 
 def _parse(oid: str, raw: bytes) -> Commit:

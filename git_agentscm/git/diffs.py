@@ -1,11 +1,14 @@
 """What commits change: paths, fingerprints and text."""
 
 import os
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from git_agentscm.git import trees
 from git_agentscm.git.process import lines
 from git_agentscm.git.repository import Repository
+from git_agentscm.git.trees import Entry
 
 _DIFF_TREE = ("-c", "diff.suppressBlankEmpty=false", "diff-tree", "-r", "--ignore-submodules=none")
 
@@ -14,6 +17,50 @@ class PathChange(NamedTuple):
     path: str
     status: str
     new_mode: str
+
+
+class Difference(NamedTuple):
+    """Each changed file as it was and is, and the folders that are gone."""
+
+    files: dict[str, tuple[Entry | None, Entry | None]]
+    emptied: list[str]
+
+
+def differences(repo: Repository, spans: Sequence[str]) -> list[Difference]:
+    """Each span is two commits, the newer first, with a space between."""
+    args = (*_DIFF_TREE, "-t", "--always", "--no-renames", "-z", "--stdin")
+    fields = iter(repo.fields(*args, stdin=lines(spans)) if spans else ())
+    found: list[Difference] = []
+    for field in fields:
+        if not field.startswith(":"):
+            found.append(Difference({}, []))
+            continue
+        old_mode, new_mode, old, new, status = field[1:].split()
+        path = next(fields)
+        if "040000" not in (old_mode, new_mode):
+            before = None if status == "A" else Entry(old_mode, old)
+            found[-1].files[path] = before, None if status == "D" else Entry(new_mode, new)
+        elif status == "D":
+            found[-1].emptied.append(path)
+    return found
+
+
+def bare_hunks(repo: Repository, blobs: Sequence[Sequence[str]]) -> list[bytes]:
+    """The diff of each two blobs, with its context but without line numbers."""
+    if not blobs:
+        return []
+    old, new = (
+        trees.edit(repo, None, {str(n): Entry(trees.FILE, pair[side]) for n, pair in enumerate(blobs)})
+        for side in (0, 1)
+    )
+    output = repo.run(*_DIFF_TREE, "--no-renames", "--text", "--histogram", "-U3", old, new)
+    parts = re.split(rb"(?m)^diff --git a/(\d+) .*\n(?:[^@].*\n)*", re.sub(rb"(?m)^@@.*", b"@@", output))
+    found = dict(zip(map(int, parts[1::2]), parts[2::2], strict=True))
+    return [found.get(number, b"") for number in range(len(blobs))]
+
+
+def of_path(repo: Repository, old: str, new: str, path: str) -> str:
+    return os.fsdecode(repo.run("--literal-pathspecs", *_DIFF_TREE, "-p", old, new, "--", path))
 
 
 def changed_paths(repo: Repository, commits: Sequence[str]) -> dict[str, frozenset[str]]:

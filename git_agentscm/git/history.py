@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, zip_longest
 from typing import NamedTuple
 
+from git_agentscm.git import diffs
 from git_agentscm.git.process import lines
 from git_agentscm.git.repository import Repository
 
@@ -28,6 +29,14 @@ def graph(repo: Repository, tip: str, stops: Iterable[str], *options: str) -> di
     args = ("rev-list", "--topo-order", "--no-commit-header", "--format=%H %T %P", *options, "--stdin")
     rows = (row.split() for row in repo.text(*args, stdin=_range([tip], stops)).splitlines())
     return {oid: Node(tree, parents) for oid, tree, *parents in rows}
+
+
+def parents(repo: Repository, tips: Iterable[str], stops: Iterable[str]) -> dict[str, list[str]]:
+    """The same commits as `walk`, with their parents."""
+    rows = repo.text(
+        "rev-list", "--topo-order", "--parents", "--stdin", stdin=_range(tips, stops)
+    ).splitlines()
+    return {oid: above for oid, *above in map(str.split, rows)}
 
 
 def reaches(repo: Repository, tips: Iterable[str], commit: str) -> bool:
@@ -63,6 +72,28 @@ def tagged(repo: Repository) -> dict[str, str]:
 def touching_paths(repo: Repository, tip: str, stop: str, paths: Sequence[str]) -> list[str]:
     args = ("--literal-pathspecs", "rev-list", "--no-merges", tip, f"^{stop}", "--", *paths)
     return repo.text(*args).split()
+
+
+def having_touched(repo: Repository, tip: str, stop: str, paths: Sequence[str], since: int) -> list[str]:
+    """Oldest first, the commits on `tip`'s own line that touch one of `paths`, from where all have been."""
+    options = (
+        "--first-parent",
+        "--reverse",
+        "--no-commit-header",
+        "--format=%H %P",
+        f"--max-age={max(since, 0)}",
+    )
+    # A few paths find the commits, and many would only slow the walk.
+    rows = repo.text(
+        "--literal-pathspecs", "rev-list", *options, tip, f"^{stop}", "--", *paths[:200]
+    ).splitlines()
+    spans = [" ".join(row.split()[:2]) for row in rows]
+    waiting, found = set(paths[:200]), []
+    for span, difference in zip(spans, diffs.differences(repo, spans), strict=True):
+        waiting -= difference.files.keys()
+        if not waiting:
+            found.append(span.partition(" ")[0])
+    return found
 
 
 def touching_lines(

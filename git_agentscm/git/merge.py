@@ -1,6 +1,7 @@
 """Three-way merges in memory, by `git merge-tree`. A failure raises: it is neither clean nor a conflict."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from git_agentscm.git import commits, trees
@@ -34,6 +35,18 @@ def real_path(path: str) -> str:
     return re.sub(r"~[0-9a-f]{40,64}$", "", path)
 
 
+def read_merge(fields: Iterator[str]) -> Merge:
+    """One answer of `merge-tree --stdin -z --no-messages`."""
+    # A merge driver's own output can precede the status.
+    clean, tree = next(fields).endswith("1"), next(fields)
+    conflicts: dict[str, Stages] = {}
+    while row := next(fields):
+        staged, _, path = row.partition("\t")
+        mode, oid, stage = staged.split()
+        conflicts.setdefault(path, {})[int(stage)] = Entry(mode, oid)
+    return Merge(clean, tree, conflicts)
+
+
 class Merger:
     def __init__(self, repo: Repository) -> None:
         self._repo = repo
@@ -63,15 +76,7 @@ class Merger:
     def result(self) -> Merge:
         process = self._asked
         assert process
-        # A merge driver's own output can precede the status.
-        clean = process.read_until(b"\0").endswith("1")
-        tree = process.read_until(b"\0")
-        conflicts: dict[str, Stages] = {}
-        while row := process.read_until(b"\0"):
-            staged, _, path = row.partition("\t")
-            mode, oid, stage = staged.split()
-            conflicts.setdefault(path, {})[int(stage)] = Entry(mode, oid)
-        return Merge(clean, tree, conflicts)
+        return read_merge(iter(lambda: process.read_until(b"\0"), None))
 
     def _begin_merge(self, base: str, ours: str, theirs: str) -> None:
         if self._repo.version >= _COPROCESS_SINCE:

@@ -38,7 +38,8 @@ def is_valid(repo: Repository, ref: str) -> bool:
 def swap(repo: Repository, swaps: Iterable[Swap], reason: str) -> None:
     """Apply all or none. Equal old and new values only verify the ref."""
     swaps = list(swaps)
-    args = ("update-ref", "--no-deref", "-m", f"agentscm: {reason}", "--stdin")
+    patience = ("-c", "core.filesRefLockTimeout=1000", "-c", "reftable.lockTimeout=1000")
+    args = (*patience, "update-ref", "--no-deref", "-m", f"agentscm: {reason}", "--stdin")
     done = repo.attempt(*args, stdin=lines(["start", *map(_instruction, swaps), "prepare", "commit"]))
     # A transaction that is cut short aborts and still exits 0.
     if done.returncode == 0 and b"commit: ok" in done.stdout:

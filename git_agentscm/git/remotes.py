@@ -80,11 +80,15 @@ def fetch(repo: Repository, remote: str, source: str, destination: str) -> None:
     _contact(repo, remote, *_FETCH, "--", remote, f"{force}{source}:{destination}")
 
 
-def download(repo: Repository, remote: str, listed: dict[str, str]) -> None:
-    """Get the objects of refs that `list_refs` showed, moving no ref here."""
+def download(repo: Repository, remote: str, listed: dict[str, str], *, unrelated: bool = False) -> None:
+    """Get the objects of refs that `list_refs` showed, moving no ref here.
+
+    For a commit without parents, `unrelated` spares the search for common history, and any partial filter.
+    """
     if wanted := [ref for ref, oid in listed.items() if not repo.objects.info(oid)]:
         options = ("--no-tags", "--no-auto-maintenance", "--stdin")
-        _contact(repo, remote, *_FETCH, *options, "--", remote, stdin=lines(wanted))
+        fetch = ("-c", "fetch.negotiationAlgorithm=noop", *_FETCH, "--no-filter") if unrelated else _FETCH
+        _contact(repo, remote, *fetch, *options, "--", remote, stdin=lines(wanted))
     if moved := [ref for ref in wanted if not repo.objects.info(listed[ref])]:
         raise Error("remote_advanced", f"{moved[0]} was replaced while it was being fetched", retryable=True)
 

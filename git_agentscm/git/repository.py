@@ -4,17 +4,24 @@ import os
 import re
 import shutil
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Collection
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self, TypeVar
 
 from git_agentscm.errors import Error
 from git_agentscm.git.objects import Objects
 from git_agentscm.git.process import Git, readable
 
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+T = TypeVar("T")
+U = TypeVar("U")
+
 OLDEST_GIT = (2, 39)
+_THREADS = 8
 _PATH_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
 
 
@@ -29,20 +36,27 @@ class Repository(Git):
         self.env.update({name: str(start / self.env[name]) for name in _PATH_VARIABLES if name in self.env})
         if not prompts:
             self.env.setdefault("GIT_TERMINAL_PROMPT", "0")
+        self.start = start
         self.version = self._version()
         self._locate()
         self.cleanup = ExitStack()
         self.scratch = Path(self.cleanup.enter_context(tempfile.TemporaryDirectory(prefix="git-agentscm-")))
         self.objects = Objects(self, self.scratch)
         self.cleanup.callback(self.objects.close)
-        self.background = ThreadPoolExecutor(max_workers=4)
-        self.cleanup.callback(self.background.shutdown, cancel_futures=True)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.cleanup.close()
+
+    @cached_property
+    def background(self) -> "Executor":
+        from concurrent.futures import ThreadPoolExecutor
+
+        pool = ThreadPoolExecutor(max_workers=max(self.cores, 4))
+        self.cleanup.callback(pool.shutdown, cancel_futures=True)
+        return pool
 
     @property
     def worktree_name(self) -> str:
@@ -61,6 +75,10 @@ class Repository(Git):
         done = self.attempt("var", "GIT_COMMITTER_IDENT")
         return None if done.returncode else done.stdout.rstrip(b"\n")
 
+    @cached_property
+    def ignores_case(self) -> bool:
+        return self.enabled("core.ignorecase")
+
     def enabled(self, key: str) -> bool:
         return key in self.settings and self.text("config", "--type=bool", key) == "true"
 
@@ -73,6 +91,19 @@ class Repository(Git):
         named = self.text("rev-parse", "--verify", "--quiet", "--end-of-options", revision, ok=(0, 1, 128))
         commit = named and self.objects.info(f"{named}^{{commit}}")
         return commit.oid if commit else None
+
+    def other_worktree(self, path: Path) -> Git:
+        """A hook's environment names its own worktree and index, and must not follow git there."""
+        own = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+        return Git(path, {name: value for name, value in self.env.items() if name not in own})
+
+    @cached_property
+    def cores(self) -> int:
+        return min(os.cpu_count() or 1, _THREADS)
+
+    def map(self, job: Callable[[T], U], inputs: Collection[T]) -> list[U]:
+        """Side by side, so `job` may run git but not use `objects`."""
+        return list((self.background.map if len(inputs) > 1 else map)(job, inputs))
 
     def git_path(self, name: str) -> Path:
         return self.cwd / self.text("rev-parse", "--git-path", name)

@@ -1,6 +1,7 @@
 """Editing trees without an index."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -23,7 +24,7 @@ def entry_at(repo: Repository, tree: str, path: str) -> Entry | None:
     """The file, link or submodule at a path."""
     found: Entry | None = Entry(DIRECTORY, tree)
     for name in path.split("/"):
-        found = _read(repo, found.oid).get(name) if found and found.mode == DIRECTORY else None
+        found = _find(repo, found.oid, name) if found and found.mode == DIRECTORY else None
     return found if found and found.mode != DIRECTORY else None
 
 
@@ -50,6 +51,16 @@ def _edit(repo: Repository, tree: str | None, changes: Mapping[str, Entry | None
         elif old:
             del entries[name]
     return _write(repo, entries) if entries else None
+
+
+def _find(repo: Repository, tree: str, name: str) -> Entry | None:
+    size = len(tree) // 2
+    # Anchored, so that the name cannot be found inside another entry.
+    row = re.match(
+        rb"(?s)(?:[^\0]++\0.{%d})*?0*([0-7]+) %s\0(.{%d})" % (size, re.escape(os.fsencode(name)), size),
+        repo.objects.read(tree),
+    )
+    return Entry(row[1].decode(), row[2].hex()) if row else None
 
 
 def _read(repo: Repository, tree: str) -> dict[str, Entry]:

@@ -9,10 +9,11 @@ import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
+from typing import Literal
 
 from git_agentscm.errors import Error, PathDetails, count
 from git_agentscm.git import commits, diffs, refs, trees
-from git_agentscm.git.process import lines
+from git_agentscm.git.process import Git, lines
 from git_agentscm.git.repository import Repository
 
 _GITS_OWN_OPERATIONS = {
@@ -37,9 +38,11 @@ class Changes:
 
 def changes(repo: Repository, *, untracked: bool = False) -> Changes:
     """What is not committed. As for `git rebase`, a submodule's own checkout does not count."""
+    return Changes() if repo.bare else status(repo, "normal" if untracked else "no")
+
+
+def status(git: Git, untracked: Literal["no", "normal", "all"]) -> Changes:
     found = Changes()
-    if repo.bare:
-        return found
     args = (
         "--no-optional-locks",
         "status",
@@ -48,7 +51,7 @@ def changes(repo: Repository, *, untracked: bool = False) -> Changes:
         "--no-renames",
         "--ignore-submodules=dirty",
     )
-    for row in repo.fields(*args, "-unormal" if untracked else "-uno"):
+    for row in git.fields(*args, f"-u{untracked}"):
         if row.startswith("? "):
             found.untracked.append(row[2:])
         elif row.startswith("u "):
@@ -110,7 +113,7 @@ def refuse_obstacles(repo: Repository, old: str, new: str) -> None:
     Git itself protects untracked files, but overwrites ignored ones.
     """
     changed = diffs.between(repo, old, new)
-    fold = str.casefold if repo.enabled("core.ignorecase") else str
+    fold = str.casefold if repo.ignores_case else str
     leaving = {fold(change.path) for change in changed if change.status == "D"}
     arriving = (change for change in changed if change.status == "A")
     found = {path for change in arriving for path in _occupants(repo, change) if fold(path) not in leaving}

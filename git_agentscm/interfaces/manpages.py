@@ -75,7 +75,7 @@ def _command(ctx: click.Context, heading: str) -> Iterator[str]:
     yield f"{heading} OPTIONS"
     for parameter in ctx.command.get_params(ctx):
         if isinstance(parameter, Positional):
-            yield from _item(str(parameter.metavar).strip("[]"), parameter.description)
+            yield from _item(parameter.term, parameter.description)
         elif isinstance(parameter, click.Option) and (record := parameter.get_help_record(ctx)):
             yield from _item(*record)
 

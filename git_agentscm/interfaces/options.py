@@ -1,12 +1,12 @@
 """A declared command as a click command: each field of its arguments becomes an option."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, get_origin
 
 import click
 from pydantic.fields import FieldInfo
 
-from git_agentscm.command import Cli
+from git_agentscm.command import Acting, Cli, Findings
 from git_agentscm.interfaces import cli, respond
 from git_agentscm.protocol import registry
 from git_agentscm.protocol.catalog import COMMANDS
@@ -22,9 +22,17 @@ def _completer(metavar: str | None) -> Callable[[click.Context, click.Parameter,
 
 
 class Positional(click.Argument):
-    def __init__(self, name: str, metavar: str | None, description: str | None) -> None:
-        super().__init__([name], required=False, metavar=f"[{metavar}]", shell_complete=_completer(metavar))
-        self.description = description or ""
+    def __init__(self, name: str, metavar: str | None, field: FieldInfo) -> None:
+        several, required = get_origin(field.annotation) is list, field.is_required()
+        shown = (f"{metavar}" if required else f"[{metavar}]") + "..." * several
+        super().__init__(
+            [name],
+            required=required,
+            nargs=-1 if several else 1,
+            metavar=shown,
+            shell_complete=_completer(metavar),
+        )
+        self.term, self.description = str(metavar), field.description or ""
 
 
 class Declared(click.Command):
@@ -38,9 +46,7 @@ class Declared(click.Command):
         return extra
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        if rows := [
-            (str(p.metavar).strip("[]"), p.description) for p in self.params if isinstance(p, Positional)
-        ]:
+        if rows := [(p.term, p.description) for p in self.params if isinstance(p, Positional)]:
             with formatter.section("Arguments"):
                 formatter.write_dl(rows)
         super().format_options(ctx, formatter)
@@ -48,19 +54,35 @@ class Declared(click.Command):
 
 def command(name: str) -> click.Command:
     declared, entry = registry.load(name), COMMANDS[name]
+    acts = issubclass(declared.arguments, Acting)
 
     def run(**values: object) -> int:
         ctx = click.get_current_context()
         chosen = [flag for flag in entry.shortcuts if values.pop(flag.lstrip("-"))]
-        target, arguments = name, {key: value for key, value in values.items() if value is not None}
+        exit_code, watch = bool(values.pop("exit_code", False)), values.pop("watch", False)
+        values["identity"] = ctx.meta.get("agentscm.identity") if acts else None
+        given = ((key, value) for key, value in values.items() if value not in (None, ()))
+        target, arguments = name, {key: list(v) if isinstance(v, tuple) else v for key, v in given}
         if chosen:
             if len(chosen) > 1 or arguments:
                 ctx.fail(f"{chosen[0]} takes no other options.")
             target, arguments = entry.shortcuts[chosen[0]]
         as_json = ctx.meta.get("agentscm.json") or ctx.meta.get("agentscm.format") == "json"
-        return respond.to_command(target, arguments, plan="agentscm.plan" in ctx.meta, as_json=bool(as_json))
+        plan = "agentscm.plan" in ctx.meta
+        if watch and not plan:
+            from git_agentscm.interfaces import watching
 
-    fields = [_parameter(field_name, field) for field_name, field in declared.arguments.model_fields.items()]
+            return watching.follow(target, arguments, as_json=bool(as_json), exit_code=exit_code)
+        return respond.to_command(target, arguments, plan=plan, as_json=bool(as_json), exit_code=exit_code)
+
+    declared_fields = declared.arguments.model_fields.items()
+    fields = [_parameter(key, field) for key, field in declared_fields if key not in Acting.model_fields]
+    if issubclass(declared.result, Findings):
+        when = (declared.result.failing.__doc__ or "").removeprefix("If ")
+        fields.append(click.Option(["--exit-code"], is_flag=True, help=f"Exit with 1 if {when}"))
+    if entry.watchable:
+        again = "Look again every few seconds, and print each change; with --json, one envelope a line."
+        fields.append(click.Option(["--watch"], is_flag=True, help=again))
     shortcuts = [
         click.Option([flag], is_flag=True, help=f"The same as `{_spelled(*target)}`.")
         for flag, target in entry.shortcuts.items()
@@ -68,7 +90,7 @@ def command(name: str) -> click.Command:
     return Declared(
         name.rpartition(".")[2],
         callback=run,
-        params=[*fields, *shortcuts, *cli.shared_options(plans=declared.plan is not None)],
+        params=[*fields, *shortcuts, *cli.shared_options(plans=declared.plan is not None, acts=acts)],
         help=f"{entry.summary}.\n\n{declared.description}",
         short_help=entry.summary,
     )
@@ -82,7 +104,7 @@ def _spelled(name: str, arguments: dict[str, object]) -> str:
 def _parameter(name: str, field: FieldInfo) -> click.Parameter:
     shown = next((note for note in field.metadata if isinstance(note, Cli)), Cli())
     if shown.positional:
-        return Positional(name, shown.metavar, field.description)
+        return Positional(name, shown.metavar, field)
     flag = "--" + name.replace("_", "-")
     flags = shown.flags or (flag,)
     # What is not given stays None and is left out, so the model's default is the only one.
@@ -93,4 +115,14 @@ def _parameter(name: str, field: FieldInfo) -> click.Parameter:
         flags = (f"{flag}/--no-{flag[2:]}",)
     elif field.annotation is int:
         settings |= {"type": int, "help": f"{field.description} Default: {field.default}."}
+    elif field.annotation == int | None:
+        settings["type"] = int
+    elif get_origin(field.annotation) is list:
+        settings["multiple"] = True
+    if shown.bare:
+        settings |= {"is_flag": False, "flag_value": shown.bare}
+        del settings["default"]
+    if field.is_required():
+        settings["required"] = True
+        del settings["default"]
     return click.Option([*flags, name], shell_complete=_completer(shown.metavar), **settings)

@@ -5,6 +5,7 @@ import json
 import sys
 from collections.abc import Mapping
 
+from git_agentscm.command import Findings
 from git_agentscm.errors import invalid
 from git_agentscm.interfaces.terminal import Terminal, progress_display
 from git_agentscm.protocol.dispatch import Caller, dispatch
@@ -13,10 +14,13 @@ from git_agentscm.protocol.envelope import Mode, Response, Success, failure
 _STATUS = {"invalid_request": 2, "unsupported_protocol": 2, "internal_error": 3, "interrupted": 130}
 
 
-def to_command(name: str, arguments: Mapping[str, object], *, plan: bool, as_json: bool) -> int:
+def to_command(
+    name: str, arguments: Mapping[str, object], *, plan: bool, as_json: bool, exit_code: bool
+) -> int:
     mode: Mode = "plan" if plan else "execute"
     if as_json:
-        return as_envelope(dispatch(name, mode, arguments, Caller()))
+        response = dispatch(name, mode, arguments, Caller())
+        return as_envelope(response) or int(exit_code and has_findings(response))
     with progress_display() as progress:
         caller = Caller(can_prompt=sys.stderr.isatty(), progress=progress)
         response = dispatch(name, mode, arguments, caller)
@@ -28,7 +32,11 @@ def to_command(name: str, arguments: Mapping[str, object], *, plan: bool, as_jso
             render.success(Terminal(sys.stdout), response)
         else:
             render.failure(Terminal(sys.stderr), response.error, caller.notices)
-    return _status(response)
+    return status(response) or int(exit_code and has_findings(response))
+
+
+def has_findings(response: Response) -> bool:
+    return isinstance(response, Success) and isinstance(response.result, Findings) and response.result.failing
 
 
 def usage_error(message: str, command: str | None) -> int:
@@ -37,7 +45,7 @@ def usage_error(message: str, command: str | None) -> int:
 
 def as_envelope(response: Response) -> int:
     print_json(response.model_dump())
-    return _status(response)
+    return status(response)
 
 
 def print_json(document: object) -> None:
@@ -48,5 +56,5 @@ def print_json(document: object) -> None:
         sys.stdout.buffer.flush()
 
 
-def _status(response: Response) -> int:
+def status(response: Response) -> int:
     return 0 if isinstance(response, Success) else _STATUS.get(response.error.code, 1)

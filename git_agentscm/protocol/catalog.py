@@ -13,9 +13,11 @@ class Entry:
     handler: str
     summary: str
     shortcuts: dict[str, tuple[str, dict[str, object]]] = field(default_factory=dict)
+    watchable: bool = False
 
 
 _SERIES = "git_agentscm.series.commands"
+_LEASES = "git_agentscm.leases.commands"
 
 COMMANDS = {
     "init": Entry(
@@ -45,9 +47,20 @@ COMMANDS = {
     ),
     "log": Entry(f"{_SERIES}.log:log", "List operations, newest first"),
     "undo": Entry(f"{_SERIES}.undo:undo", "Revert a whole operation"),
+    "collisions": Entry(
+        "git_agentscm.collisions.command:collisions",
+        "Show which branches and worktrees will conflict when they land",
+        watchable=True,
+    ),
+    "lease.acquire": Entry(f"{_LEASES}:acquire", "Hold some paths for a while, all or none"),
+    "lease.renew": Entry(f"{_LEASES}:renew", "Extend your leases"),
+    "lease.release": Entry(f"{_LEASES}:release", "Let go of your leases"),
+    "lease.handoff": Entry(f"{_LEASES}:handoff", "Pass your leases to someone else"),
+    "lease.list": Entry(f"{_LEASES}:list_", "Show who holds what, why and until when"),
 }
 
 NOUNS = {
     "patch": "Look at the series' patches",
     "operation": "Inspect, continue or abort an operation that has stopped",
+    "lease": "Hold paths, so that others keep off them",
 }

@@ -8,10 +8,8 @@ from git_agentscm.git.remotes import Push
 from git_agentscm.git.repository import Repository
 from git_agentscm.series import lease
 from git_agentscm.series.current import Current
-from git_agentscm.series.published import BRANCH_PREFIX, PREFIX_SETTING
 from git_agentscm.store.journal import RefUpdate
-
-_USE_BRANCHES = f"git config {PREFIX_SETTING} {BRANCH_PREFIX}"
+from git_agentscm.store.namespace import USE_BRANCHES
 
 
 @dataclass(frozen=True)
@@ -32,7 +30,7 @@ def refuse_hidden(repo: Repository, delivery: Delivery) -> None:
             f"{delivery.remote} hides refs under {delivery.prefix}, so the series cannot be kept there",
             causes=["nothing was pushed"],
             details=RemoteDetails(delivery.remote, absent[0]),
-            suggest=_USE_BRANCHES,
+            suggest=USE_BRANCHES,
         )
 
 
@@ -73,7 +71,7 @@ def _refusal(delivery: Delivery, push: Push, details: RemoteDetails, arrived: li
     blamed = {ref: why for ref, why in push.rejected.items() if "atomic" not in why}
     causes = [*(f"{ref}: {why}" for ref, why in blamed.items()), *said]
     causes.append(f"the remote still moved {', '.join(arrived)}" if arrived else "nothing was published")
-    use_branches = None if delivery.prefix.startswith("refs/heads/") else _USE_BRANCHES
+    use_branches = None if delivery.prefix.startswith("refs/heads/") else USE_BRANCHES
     append = command_line("publish", "--append")
     message, suggest = f"{remote} refused the push", None
     if "support --atomic" in push.stderr:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from git_agentscm.command import Context
-from git_agentscm.git import commits, history
+from git_agentscm.git import commits, conflicts, history
 from git_agentscm.git.merge import Merger
 from git_agentscm.series import replay
 from git_agentscm.series.identity import Namer
@@ -40,7 +40,7 @@ def line_up(ctx: Context, merger: Merger, shape: Shape, tip: str, patches: Seque
     for number, todo in enumerate(originals, 1):
         ctx.progress("Flattening", number, len(originals))
         step = run.step(todo, tree)
-        result = replay.forced(repo, step.merge, goal) if step.fate == "conflict" else step.tree
+        result = conflicts.forced(repo, step.merge, goal) if step.fate == "conflict" else step.tree
         if step.fate != "clean" and result == tree:
             line.dropped.append(run.describe(step).model_copy(update={"fate": "upstreamed", "paths": []}))
             continue

@@ -8,7 +8,7 @@ fails only for want of an earlier one: it is blocked.
 from collections.abc import Sequence
 
 from git_agentscm.command import Context
-from git_agentscm.git import commits
+from git_agentscm.git import commits, conflicts
 from git_agentscm.git.merge import THEIRS, Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.series import replay
@@ -43,7 +43,7 @@ def fates(
                 }
                 fate = fate.model_copy(update=changes)
                 aside.append(step)
-            shadow = replay.forced(repo, merge)
+            shadow = conflicts.forced(repo, merge)
         tree = step.tree
         found.append(fate)
     return found

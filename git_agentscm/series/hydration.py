@@ -13,7 +13,7 @@ from git_agentscm.series.binding import Binding
 from git_agentscm.series.current import Stored
 from git_agentscm.series.published import Published
 from git_agentscm.series.record import Series
-from git_agentscm.store import records, recovery
+from git_agentscm.store import documents, namespace, recovery
 from git_agentscm.store.journal import RefUpdate
 
 
@@ -100,7 +100,7 @@ def _take(
     if holder and holder.branch != branch:
         message = f"the series published as {series.branch} is already on the branch {holder.branch}"
         raise Error("precondition_failed", message, suggest=shlex.join(["git", "switch", holder.branch]))
-    wanted = {published.remote_name(rewrite.recovery_tag, theirs.prefix) for rewrite in series.history}
+    wanted = {namespace.remote_name(rewrite.recovery_tag, theirs.prefix) for rewrite in series.history}
     remotes.download(repo, remote, {ref: oid for ref, oid in listed.items() if ref in wanted})
     if ctx.planning:
         repo.quarantine()
@@ -131,7 +131,7 @@ def _upstream_remote(ctx: Context, series: Series, downstream: str) -> tuple[str
     if same := [name for name in known if remotes.url(repo, name) == wanted.url]:
         return wanted.remote if wanted.remote in same else same[0], None
     if not refs.is_valid(repo, f"refs/remotes/{wanted.remote}/x"):
-        raise records.damaged(
+        raise documents.damaged(
             f"the series on {downstream}", f"{wanted.remote} is not a valid name for a remote"
         )
     if wanted.remote in known and wanted.remote != downstream:
@@ -150,7 +150,7 @@ def _recovery_tags(repo: Repository, theirs: Published, listed: dict[str, str]) 
         tip = repo.objects.info(rewrite.old_tip)
         if rewrite.recovery_tag in here or not tip or tip.kind != "commit":
             continue
-        oid = listed.get(published.remote_name(rewrite.recovery_tag, theirs.prefix))
+        oid = listed.get(namespace.remote_name(rewrite.recovery_tag, theirs.prefix))
         peeled = oid and oid != tip.oid and repo.objects.info(f"{oid}^{{}}")
         if peeled and peeled.oid == tip.oid:
             tags[rewrite.id] = RefUpdate(ref=rewrite.recovery_tag, old=None, new=oid)

@@ -11,9 +11,9 @@ from git_agentscm.series.current import Current, Stored
 from git_agentscm.series.delivery import Delivery
 from git_agentscm.series.published import Published
 from git_agentscm.series.record import Rewrite, Series
-from git_agentscm.store import journal, recovery
+from git_agentscm.store import journal, namespace, recovery
+from git_agentscm.store.documents import PREFIX
 from git_agentscm.store.journal import RefUpdate
-from git_agentscm.store.records import PREFIX
 
 
 @dataclass(frozen=True)
@@ -33,9 +33,9 @@ def prepare(ctx: Context, stored: Stored, *, append: bool, replace: str | None) 
     """`replace` is the start of a tip that the user has agreed to replace."""
     repo, remote = ctx.repo, _downstream(ctx.repo, stored)
     destination = remotes.push_destination(repo, remote)
-    prefix = published.configured_prefix(repo) or PREFIX
+    prefix = namespace.configured(repo) or PREFIX
     branch_ref = refs.HEADS + stored.record.branch
-    state_ref = published.remote_name(stored.record.ref, prefix)
+    state_ref = namespace.remote_name(stored.record.ref, prefix)
     listed = remotes.list_refs(repo, destination, branch_ref, state_ref, f"{prefix}/recovery/*")
     remotes.download(repo, destination, {r: listed[r] for r in (branch_ref, state_ref) if r in listed})
     if ctx.planning:
@@ -134,7 +134,7 @@ def _unpublished_tags(
     here = refs.read(repo, recovery.TAGS) | {tag.ref: tag.new for tag in new}
     tags = []
     for rewrite in series.history:
-        ref = published.remote_name(rewrite.recovery_tag, prefix)
+        ref = namespace.remote_name(rewrite.recovery_tag, prefix)
         if rewrite.recovery_tag in here and ref not in listed:
             # A branch cannot point to a tag object.
             target = rewrite.old_tip if prefix.startswith(refs.HEADS) else here[rewrite.recovery_tag]

@@ -5,19 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from git_agentscm.command import Context
-from git_agentscm.errors import invalid
 from git_agentscm.git import history, refs, remotes
 from git_agentscm.git.repository import Repository
 from git_agentscm.series import current, record
 from git_agentscm.series.binding import Binding, downstream
 from git_agentscm.series.current import Current, Stored
 from git_agentscm.series.record import Series
-from git_agentscm.store import records
-from git_agentscm.store.records import PREFIX
-
-PREFIX_SETTING = "agentscm.remotePrefix"
-# For hosts that accept nothing but branches.
-BRANCH_PREFIX = "refs/heads/agentscm"
+from git_agentscm.store import documents, namespace
+from git_agentscm.store.documents import PREFIX
 
 
 @dataclass(frozen=True)
@@ -25,19 +20,6 @@ class Published:
     prefix: str
     state: str
     record: Series
-
-
-def configured_prefix(repo: Repository) -> str | None:
-    prefix = repo.settings.get(PREFIX_SETTING.lower(), "").rstrip("/")
-    if prefix and not (prefix.startswith("refs/") and refs.is_valid(repo, prefix)):
-        suggest = f"git config {PREFIX_SETTING} {BRANCH_PREFIX}"
-        raise invalid(None, f"{PREFIX_SETTING} is {prefix}, which is not a full ref name", suggest)
-    return prefix or None
-
-
-def remote_name(ref: str, prefix: str) -> str:
-    """What one of our refs is called on the remote."""
-    return prefix + ref.removeprefix(PREFIX)
 
 
 def mirror_ref(remote: str, series_id: str) -> str:
@@ -57,22 +39,21 @@ def read(repo: Repository, remote: str, prefix: str, ref: str, state: str) -> Pu
     where = f"{ref} on {remote}"
     found = repo.objects.info(state)
     if not found or found.kind != "commit":
-        raise records.damaged(where, "it is not a commit")
+        raise documents.damaged(where, "it is not a commit")
     series = record.read(repo, state, where)
-    if remote_name(series.ref, prefix) != ref:
-        raise records.damaged(where, f"it holds another series, {series.id}")
+    if namespace.remote_name(series.ref, prefix) != ref:
+        raise documents.damaged(where, f"it holds another series, {series.id}")
     if not refs.is_valid(repo, refs.HEADS + series.branch) or not refs.is_valid(repo, series.upstream.ref):
-        raise records.damaged(where, "it names a branch that git does not allow")
+        raise documents.damaged(where, "it names a branch that git does not allow")
     for oid in (*series.bases, *(patch.commit for patch in series.patches)):
         if not (found := repo.objects.info(oid)) or found.kind != "commit":
-            raise records.damaged(where, f"{oid} is not a commit that came with it")
+            raise documents.damaged(where, f"{oid} is not a commit that came with it")
     return Published(prefix, state, series)
 
 
 def search(repo: Repository, remote: str, branches: Sequence[str]) -> tuple[Published | None, dict[str, str]]:
     """The series published for the first of `branches` that has one, and the remote's recovery refs."""
-    chosen = configured_prefix(repo)
-    prefixes = [chosen] if chosen else [PREFIX, BRANCH_PREFIX]
+    prefixes = namespace.candidates(repo)
     patterns = (f"{prefix}/{kind}/*" for prefix in prefixes for kind in ("series", "recovery"))
     listed = remotes.list_refs(repo, remote, *patterns)
     states = {

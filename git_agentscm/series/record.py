@@ -11,8 +11,9 @@ from pydantic import StringConstraints
 from git_agentscm.git import commits, refs
 from git_agentscm.git.repository import Repository
 from git_agentscm.model import Model, Oid, Word
-from git_agentscm.store import records, recovery
-from git_agentscm.store.records import PREFIX, Record
+from git_agentscm.store import documents, records, recovery
+from git_agentscm.store.documents import PREFIX
+from git_agentscm.store.records import Record
 
 SERIES = f"{PREFIX}/series/"
 FILE = "series.toml"
@@ -95,10 +96,10 @@ class Series(Record):
 def read(repo: Repository, commit: str, where: str) -> Series:
     series = records.read(repo, commit, FILE, Series, where)
     if series.tip not in commits.read(repo, commit).parents:
-        raise records.damaged(where, "its tip is not one of its parents")
+        raise documents.damaged(where, "its tip is not one of its parents")
     for field in ("id", "name"):
         if len({getattr(patch, field) for patch in series.patches}) < len(series.patches):
-            raise records.damaged(where, f"two patches have the same {field}")
+            raise documents.damaged(where, f"two patches have the same {field}")
     return series
 
 

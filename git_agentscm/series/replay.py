@@ -109,20 +109,3 @@ def causes(repo: Repository, merge: Merge, side: int, tip: Commit, stop: str) ->
         probe = commits.private_writer(repo).create(trees.edit(repo, tip.tree, edits), [tip.oid], "")
         found = [oid for oid in history.touching_lines(repo, probe, stop, ranges) if oid != probe] + found
     return list(dict.fromkeys(found))
-
-
-def forced(repo: Repository, merge: Merge, otherwise: str | None = None) -> str:
-    """The merged tree with each conflict of lines decided for the patch.
-
-    Any other conflict gets what the tree `otherwise` has at that path. Without one it gets the patch's
-    file, unless the file was deleted under it.
-    """
-    edits: dict[str, trees.Entry | None] = {}
-    for path, stages in merge.conflicts.items():
-        if sides := conflicts.sides(repo, stages):
-            edits[path] = sides[THEIRS].write(repo)
-        elif otherwise:
-            edits[path] = trees.entry_at(repo, otherwise, path)
-        else:
-            edits[path] = stages.get(THEIRS) if OURS in stages or len(stages) == 1 else None
-    return trees.edit(repo, merge.tree, edits) if edits else merge.tree

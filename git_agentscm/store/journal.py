@@ -14,7 +14,8 @@ from git_agentscm.git import refs
 from git_agentscm.git.repository import Repository
 from git_agentscm.model import Model, Oid
 from git_agentscm.store import records
-from git_agentscm.store.records import PREFIX, Record
+from git_agentscm.store.documents import PREFIX
+from git_agentscm.store.records import Record
 
 JOURNALS = f"{PREFIX}/journal/"
 FILE = "operation.json"

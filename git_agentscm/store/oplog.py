@@ -10,8 +10,9 @@ from git_agentscm.git import commits, refs
 from git_agentscm.git.repository import Repository
 from git_agentscm.model import Oid
 from git_agentscm.store import records
+from git_agentscm.store.documents import PREFIX
 from git_agentscm.store.journal import RefUpdate
-from git_agentscm.store.records import PREFIX, Record
+from git_agentscm.store.records import Record
 
 REF = f"{PREFIX}/oplog"
 FILE = "entry.json"

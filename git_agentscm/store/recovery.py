@@ -2,8 +2,8 @@
 
 from git_agentscm.git import commits
 from git_agentscm.git.repository import Repository
+from git_agentscm.store.documents import PREFIX
 from git_agentscm.store.journal import RefUpdate
-from git_agentscm.store.records import PREFIX
 
 TAGS = f"{PREFIX}/recovery/"
 

@@ -15,33 +15,13 @@ import os
 import random
 import shutil
 import statistics
-import subprocess
 import tempfile
 import time
 from pathlib import Path
 
-ENV = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")} | {
-    "GIT_CONFIG_GLOBAL": os.devnull,
-    "GIT_CONFIG_NOSYSTEM": "1",
-    "JJ_CONFIG": os.devnull,
-    "JJ_USER": "Bench",
-    "JJ_EMAIL": "bench@example.com",
-}
+from harness import new_repository, peak_megabytes, run
+
 OURS, PEER = "git agentscm rebase", "git rebase"
-
-
-def run(folder, *command, check=True, stdin=None):
-    done = subprocess.run(command, cwd=folder, env=ENV, input=stdin, capture_output=True, text=True)
-    if check and done.returncode:
-        raise SystemExit(f"{' '.join(command)} failed:\n{done.stdout}{done.stderr}")
-    return None if done.returncode else done.stdout.strip()
-
-
-def new_repository(folder):
-    run(folder.parent, "git", "init", "--initial-branch=series", folder.name)
-    for key, value in {"user.name": "Bench", "user.email": "bench@example.com", "gc.auto": "0"}.items():
-        run(folder, "git", "config", key, value)
-    run(folder, "git", "config", "maintenance.auto", "false")
 
 
 def generate(folder, files=4000, upstream=1000, patches=164):
@@ -139,20 +119,6 @@ def fresh_copy(template, command):
     os.sync()
     yield copy
     shutil.rmtree(copy)
-
-
-def peak_megabytes(folder, command):
-    """The most that the command and all its children held together, as proportional set size on Linux."""
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    process, peak = subprocess.Popen(command, cwd=folder, env=ENV, start_new_session=True, **quiet), 0
-    while process.poll() is None:
-        total = 0
-        for entry in Path("/proc").glob("[0-9]*"):
-            with contextlib.suppress(OSError, IndexError):
-                if os.getsid(int(entry.name)) == process.pid:
-                    total += int((entry / "smaps_rollup").read_text().split("Pss:")[1].split()[0])
-        peak = max(peak, total)
-    return peak * 1024 / 1e6
 
 
 def main():

@@ -7,7 +7,7 @@ import importlib
 from collections.abc import Sequence
 
 from git_agentscm.command import Notice
-from git_agentscm.errors import OperationDetails, PathDetails, RemoteDetails
+from git_agentscm.errors import LeaseDetails, OperationDetails, PathDetails, RemoteDetails
 from git_agentscm.interfaces.render import lists
 from git_agentscm.interfaces.terminal import Terminal
 from git_agentscm.protocol.envelope import Problem, Success
@@ -32,6 +32,9 @@ def failure(out: Terminal, problem: Problem, notices: Sequence[Notice]) -> None:
         lists.some(out, details.paths, "    ")
     elif isinstance(details, RemoteDetails):
         lists.some(out, [f"{c.commit[:10]} {c.subject} ({c.author})" for c in details.commits], "    ")
+    elif isinstance(details, LeaseDetails):
+        for held in details.leases:
+            lists.lease(out, held.holder, held.paths, held.reason, held.expires_at)
     elif stopped and isinstance(details, OperationDetails):
         changed = {commit.commit: commit.subject for commit in details.conflicting_commits}
         similar = {commit.commit: commit.subject for commit in details.similar_commits}

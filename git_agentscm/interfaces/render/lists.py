@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from git_agentscm.command import Plan
 from git_agentscm.errors import command_line
 from git_agentscm.interfaces.terminal import Terminal
+from git_agentscm.leases.table import remaining
 
 # A command, and what it is for.
 Hints = list[tuple[str, str]]
@@ -43,6 +44,17 @@ def conflict(
     labelled(out, "in", paths)
     commits(out, "changed by", changed)
     commits(out, "similar to", similar)
+
+
+def line_ranges(ranges: Sequence[Sequence[int]]) -> str:
+    spans = [str(first) if first == last else f"{first}-{last}" for first, last in ranges]
+    return f"{'line' if spans == [str(ranges[0][0])] else 'lines'} {', '.join(spans)}"
+
+
+def lease(out: Terminal, holder: str, paths: Sequence[str], reason: str, expires_at: str) -> None:
+    out.line("  ", ("bold", holder), f" until {expires_at} ({remaining(expires_at)})")
+    labelled(out, "holds", paths)
+    labelled(out, "reason", [reason] if reason else [])
 
 
 def hints(out: Terminal, items: Hints) -> None:

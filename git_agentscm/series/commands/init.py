@@ -6,11 +6,11 @@ from git_agentscm.command import Arguments, Change, Cli, Context, Plan
 from git_agentscm.errors import Error, command_line, invalid
 from git_agentscm.git import refs, remotes
 from git_agentscm.model import Model, Oid, Word
-from git_agentscm.series import adoption, binding, current, hydration, operation, published
+from git_agentscm.series import adoption, binding, current, hydration, operation
 from git_agentscm.series.adoption import Request, Setup
 from git_agentscm.series.record import Patch
-from git_agentscm.store import transition
-from git_agentscm.store.records import PREFIX
+from git_agentscm.store import namespace, transition
+from git_agentscm.store.documents import PREFIX
 
 
 class InitArguments(Arguments):
@@ -115,8 +115,8 @@ def init(ctx: Context, args: InitArguments) -> Change[InitPlan, InitResult]:
     def apply() -> InitResult:
         if setup.add_remote:
             remotes.add(repo, bound.upstream_remote, setup.add_remote)
-        if setup.prefix not in (None, PREFIX, published.configured_prefix(repo)):
-            repo.configure(published.PREFIX_SETTING, str(setup.prefix))
+        if setup.prefix not in (None, PREFIX, namespace.configured(repo)):
+            repo.configure(namespace.SETTING, str(setup.prefix))
         if rebound:
             binding.save(repo, bound)
         if updates:

@@ -1,0 +1,203 @@
+"""What is compared: the base, the branches, and each worktree's uncommitted work."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from git_agentscm.errors import Error, command_line, count, invalid
+from git_agentscm.git import commits, refs, uncommitted
+from git_agentscm.git.repository import Repository
+from git_agentscm.git.uncommitted import Checkout, Work
+from git_agentscm.store import namespace
+
+BASE_SETTING = "agentscm.base"
+_REMOTES = "refs/remotes/"
+_USUAL_BASES = (
+    f"{_REMOTES}origin/HEAD",
+    *(prefix + name for prefix in (refs.HEADS, f"{_REMOTES}origin/") for name in ("main", "master")),
+)
+
+
+class Base(NamedTuple):
+    name: str
+    commit: str
+    # The name of the branch that it stands for, here or on a remote.
+    branch: str
+
+
+class Ref(NamedTuple):
+    commit: str
+    time: int
+    target: str
+
+
+class Skipped(NamedTuple):
+    id: str
+    reason: str
+    message: str
+
+
+@dataclass
+class Item:
+    """`tip` is what gets merged. For a worktree that is a snapshot on top of `commit`, its HEAD."""
+
+    id: str
+    kind: Literal["branch", "worktree"]
+    commit: str
+    tip: str
+    time: int
+    refs: list[str] = field(default_factory=list)
+    worktree: str | None = None
+    mine: bool = False
+    # Another item answers for the commits, so only what is uncommitted counts.
+    only_uncommitted: bool = False
+
+
+def listing(repo: Repository) -> dict[str, Ref]:
+    shape = "--format=%(refname) %(objectname) %(committerdate:unix) %(symref)"
+    rows = (row.split(" ") for row in repo.text("for-each-ref", shape, refs.HEADS, _REMOTES).splitlines())
+    return {name: Ref(commit, int(when), target) for name, commit, when, target in rows if when}
+
+
+def find_base(repo: Repository, known: dict[str, Ref], given: str | None) -> Base:
+    if given := given or repo.settings.get(BASE_SETTING):
+        ref = next((r for r in (given, refs.HEADS + given, _REMOTES + given) if r in known), None)
+        if ref is None:
+            if not (commit := repo.resolve(given)):
+                raise invalid("base", f"the base, {given}, does not name a commit", "git branch --all")
+            return Base(given, commit, "")
+    elif not (ref := next((name for name in _USUAL_BASES if name in known), None)):
+        raise Error(
+            "not_found",
+            "there is no origin/HEAD, main or master to take as the base",
+            suggest=command_line("collisions", "--base", "BRANCH"),
+        )
+    ref = known[ref].target or ref
+    return Base(short(ref), known[ref].commit, branch_name(ref))
+
+
+def short(ref: str) -> str:
+    return ref.removeprefix(refs.HEADS) if ref.startswith(refs.HEADS) else ref.removeprefix(_REMOTES)
+
+
+def branch_name(ref: str) -> str:
+    """The same for a local branch and for a remote's of that name."""
+    return short(ref).partition("/")[2] if ref.startswith(_REMOTES) else short(ref)
+
+
+def branches(
+    repo: Repository, known: dict[str, Ref], wanted: Sequence[str], days: int, checkouts: Sequence[Checkout]
+) -> tuple[list[Item], list[Item]]:
+    """One item for each commit that branches point to: those that are active or named, and the rest."""
+    ours = tuple(branch_name(p) + "/" for p in namespace.candidates(repo) if p.startswith(refs.HEADS))
+    chosen = {
+        name: ref for name, ref in known.items() if not ref.target and not branch_name(name).startswith(ours)
+    }
+    named: dict[str, Ref] = {}
+    if wanted:
+        chosen, named = _select(repo, chosen, wanted)
+    places = {checkout.branch: checkout.path for checkout in checkouts}
+    found: dict[str, Item] = {}
+    # The first name becomes the id: the one checked out here, else a local one.
+    for name in sorted(chosen, key=lambda name: (places.get(name) != repo.cwd, name)):
+        commit, when, _ = chosen[name]
+        clash = name.startswith(_REMOTES) and refs.HEADS + short(name) in known
+        item = found.setdefault(
+            commit, Item("remotes/" * clash + short(name), "branch", commit, commit, when)
+        )
+        item.refs += [name] * name.startswith("refs/")
+        if name in places and not item.worktree:
+            item.worktree, item.mine = str(places[name]), places[name] == repo.cwd
+    always, since = {ref.commit for ref in named.values()}, cutoff(days)
+    active = [item for item in found.values() if item.time >= since or item.commit in always]
+    return active, [item for item in found.values() if item.time < since and item.commit not in always]
+
+
+def cutoff(days: int) -> float:
+    return time.time() - days * 86400 if days else float("-inf")
+
+
+def _select(
+    repo: Repository, known: dict[str, Ref], wanted: Sequence[str]
+) -> tuple[dict[str, Ref], dict[str, Ref]]:
+    """All that `wanted` matches, and the part of it that was named exactly."""
+    from fnmatch import fnmatchcase
+
+    matched: dict[str, Ref] = {}
+    named: dict[str, Ref] = {}
+    for text in wanted:
+        if name := next((r for r in (text, refs.HEADS + text, _REMOTES + text) if r in known), None):
+            named[name] = known[name]
+            continue
+        globs = (text, f"{text.rstrip('/')}/*")
+        some = {
+            n: ref for n, ref in known.items() if any(fnmatchcase(f, g) for f in (n, short(n)) for g in globs)
+        }
+        if some:
+            matched |= some
+        elif commit := repo.resolve(text):
+            named[text] = Ref(commit, commits.read(repo, commit).time, "")
+        else:
+            raise invalid("refs", f"{text} matches no branch, and names no commit", "git branch --all")
+    return matched | named, named
+
+
+def worktrees(
+    repo: Repository, checkouts: Sequence[Checkout], covered: set[str], days: int
+) -> tuple[list[Item], list[Skipped]]:
+    """`covered` are the tips of the branches that are items. A detached HEAD's own commits are work too."""
+    found, skipped = [], []
+    for checkout, work in zip(checkouts, repo.map(lambda each: _work(repo, each), checkouts), strict=True):
+        name = f"worktree:{checkout.path}"
+        if isinstance(work, Skipped):
+            skipped.append(work._replace(id=name))
+            continue
+        if work.too_large:
+            limit = f"{uncommitted.LARGEST_UNTRACKED >> 20} MiB"
+            skipped.append(
+                Skipped(name, "large_files", f"untracked and over {limit}: {', '.join(work.too_large)}")
+            )
+        assert checkout.head
+        head = commits.read(repo, checkout.head)
+        tree = uncommitted.combined(repo, work, head.tree) if work.tree else head.tree
+        detached = not checkout.branch and head.oid not in covered and head.time >= cutoff(days)
+        if tree != head.tree or detached:
+            found.append(of_tree(repo, checkout, tree, only_uncommitted=head.oid in covered))
+    return found, skipped
+
+
+def of_tree(repo: Repository, checkout: Checkout, tree: str, *, only_uncommitted: bool) -> Item:
+    assert checkout.head
+    head = commits.read(repo, checkout.head)
+    # The same work in the same place is always the same commit, and so is found in the cache.
+    writer = commits.Writer(repo, b"snapshot <> %d +0000" % (head.time + 1))
+    return Item(
+        id=f"worktree:{checkout.path}",
+        kind="worktree",
+        commit=head.oid,
+        tip=writer.create(tree, [head.oid], f"{checkout.path}\n"),
+        time=int(time.time()),
+        refs=[checkout.branch] if checkout.branch else [],
+        worktree=str(checkout.path),
+        mine=checkout.path == repo.cwd,
+        only_uncommitted=only_uncommitted,
+    )
+
+
+def _work(repo: Repository, checkout: Checkout) -> Work | Skipped:
+    if checkout.path != repo.cwd and not (checkout.path / ".git").exists():
+        return Skipped("", "missing", "its folder is gone; `git worktree prune` forgets it")
+    if not checkout.head:
+        return Skipped("", "unborn", "its branch has no commit yet")
+    try:
+        work = uncommitted.read(repo, checkout)
+    except Error as error:
+        return Skipped("", "unreadable", "; ".join([error.message, *error.causes[-1:]]))
+    except OSError as error:
+        return Skipped("", "unreadable", str(error))
+    if work.unmerged:
+        return Skipped(
+            "", "unmerged", f"it is in the middle of a conflict, in {count(len(work.unmerged), 'file')}"
+        )
+    return work

@@ -1,0 +1,122 @@
+"""Finding the pairs that could conflict through an index of paths, so that no other pair costs anything."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from git_agentscm.collisions.items import Item
+from git_agentscm.collisions.kinship import Kinship, members
+from git_agentscm.collisions.landing import Landing
+from git_agentscm.git.paths import folders
+
+
+class Overlap(NamedTuple):
+    """`entangled` are added by one below where the other adds a file, or empties a folder."""
+
+    first: int
+    second: int
+    shared: list[str]
+    entangled: list[str]
+    # What each changed that the pair answers for.
+    changed: tuple[set[str], set[str]]
+
+
+class Index:
+    def __init__(
+        self, items: Sequence[Item], live: int, kinship: Kinship, landings: Mapping[str, Landing]
+    ) -> None:
+        """Only the items in the mask `live` take part."""
+        self._items, self._live, self._kinship, self._landings = items, live, kinship, landings
+        self._changed: dict[tuple[str, ...], set[str]] = {}
+        # What each makes of each path. None where it takes back what a commit that it shares had done.
+        self._outcomes: dict[int, dict[str, str | None]] = {
+            place: dict(landings[items[place].tip].changes) for place in members(live)
+        }
+        inherited: defaultdict[str, int] = defaultdict(int)
+        for junction in kinship.junctions:
+            for path in landings[junction].changes if junction in landings else ():
+                inherited[path] |= kinship.reach[junction] & live
+        for path, mask in inherited.items():
+            for place in members(mask):
+                self._outcomes[place].setdefault(path, None)
+
+        self._claims = {place: self._claimed(place) for place in self._outcomes}
+        self._entries = {
+            place: {folder for path in landings[items[place].tip].added for folder in folders(path)}
+            for place in self._outcomes
+        }
+        self._changers = _inverted(self._outcomes)
+        self._claimers, self._enterers = _inverted(self._claims), _inverted(self._entries)
+        self._agreeing = _inverted({place: outcomes.items() for place, outcomes in self._outcomes.items()})
+
+    def overlaps(self, among: int) -> Iterator[Overlap]:
+        """Each pair that has an item of the mask `among`, once."""
+        done = 0
+        for first in members(among & self._live):
+            done |= 1 << first
+            for second in members(self._partners(first) & ~done):
+                if found := self._examine(*sorted((first, second))):
+                    yield found
+
+    def _partners(self, place: int) -> int:
+        kin, mask = self._kinship.kin[place], 0
+        for path, outcome in self._outcomes[place].items():
+            # Relatives that make the same of a path have that from their common commits.
+            mask |= self._changers[path] & ~(self._agreeing[path, outcome] & kin)
+        for path in self._claims[place]:
+            mask |= self._enterers[path]
+        for folder in self._entries[place]:
+            mask |= self._claimers[folder]
+        return mask & ~self._kinship.stacked[place]
+
+    def _claimed(self, place: int) -> set[str]:
+        """Paths below which another's new file would be in a file's way, or follow a renamed folder."""
+        landing = self._landings[self._items[place].tip]
+        taken_back = (path for path, outcome in self._outcomes[place].items() if outcome is None)
+        return {*landing.added, *landing.emptied, *(folder for p in taken_back for folder in folders(p))} - {
+            ""
+        }
+
+    def _examine(self, first: int, second: int) -> Overlap | None:
+        common = self._kinship.common(first, second)
+        changed = self._beyond(first, common), self._beyond(second, common)
+        entangled = [
+            *self._entangled(first, second, *changed),
+            *self._entangled(second, first, *changed[::-1]),
+        ]
+        shared = changed[0] & changed[1]
+        # A path that the base has renamed is listed by its new name.
+        visible = (self._landings[self._items[place].tip].paths for place in (first, second))
+        shared = shared & set().union(*visible) or shared if shared else shared
+        return Overlap(first, second, sorted(shared), entangled, changed) if shared or entangled else None
+
+    def _entangled(
+        self, claimer: int, adder: int, claimer_changed: set[str], adder_changed: set[str]
+    ) -> list[str]:
+        claims = self._claims[claimer] & self._entries[adder]
+        if claims:
+            claims &= {each for path in claimer_changed for each in (path, *folders(path))}
+        added = self._landings[self._items[adder].tip].added if claims else ()
+        return [path for path in added if path in adder_changed and not claims.isdisjoint(folders(path))]
+
+    def _beyond(self, place: int, common: Sequence[str]) -> set[str]:
+        """The paths that an item changed after the commits that another item answers for."""
+        item = self._items[place]
+        earlier = [item.commit] if item.only_uncommitted else common
+        if (key := (item.tip, *earlier)) not in self._changed:
+            now = self._landings[item.tip].changes
+            before = [self._landings[commit].changes for commit in earlier if commit in self._landings]
+            self._changed[key] = {
+                path
+                for path in set(now).union(*before)
+                if all(then[path] != now.get(path) for then in before if path in then)
+            }
+        return self._changed[key]
+
+
+def _inverted(keys: Mapping[int, Iterable[Hashable]]) -> defaultdict[Hashable, int]:
+    masks: defaultdict[Hashable, int] = defaultdict(int)
+    for place, some in keys.items():
+        for key in some:
+            masks[key] |= 1 << place
+    return masks

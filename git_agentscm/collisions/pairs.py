@@ -1,0 +1,138 @@
+"""Whether, once one of two items has landed, the other still does.
+
+The two landed trees are merged, which leaves the base's own changes out of it, and is several times quicker
+than landing one and merging the other. It is the same merge unless the base has come near an item's lines or
+moved its files. Then, and for every conflict, the real merge is made too, in both orders.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import permutations
+from typing import Literal, NamedTuple
+
+from git_agentscm.collisions import places
+from git_agentscm.collisions.cache import Cache
+from git_agentscm.collisions.items import Item
+from git_agentscm.collisions.landing import DELETED, Lander, Landing
+from git_agentscm.collisions.overlap import Overlap
+from git_agentscm.collisions.places import Places
+from git_agentscm.git import batch, diffs
+from git_agentscm.git.batch import Outcome
+from git_agentscm.git.merge import OURS, THEIRS, Merge
+from git_agentscm.git.repository import Repository
+
+
+class Verdict(NamedTuple):
+    result: Literal["clean", "conflict", "unknown"]
+    conflicts: Places
+    # Why it is unknown; empty if the time was up.
+    problem: str = ""
+
+
+_CLEAN = Verdict("clean", {})
+
+
+class Judge:
+    def __init__(
+        self,
+        repo: Repository,
+        base: str,
+        items: Sequence[Item],
+        landings: Mapping[str, Landing],
+        cache: Cache,
+    ) -> None:
+        self._repo, self._base, self._items, self._landings, self._cache = repo, base, items, landings, cache
+
+    def verdicts(self, overlaps: Sequence[Overlap], lander: Lander, deadline: float) -> list[Verdict]:
+        pairs = {self._key(overlap): overlap for overlap in overlaps}
+        found = {key: Verdict(*known) for key in pairs if (known := self._cache.get(key))}
+        new = {key: overlap for key, overlap in pairs.items() if key not in found}
+        lander.land([tip for overlap in new.values() for tip in self._tips(overlap)])
+        landed = lander.landed
+        found |= {
+            key: Verdict("unknown", {}) for key, o in new.items() if not set(self._tips(o)) <= landed.keys()
+        }
+        todo = {key: self._tips(overlap) for key, overlap in new.items() if key not in found}
+
+        doubted = self._in_doubt({key: new[key] for key in todo if self._has_real_merge(new[key])})
+        real, quick = sorted(doubted), [key for key in todo if key not in doubted]
+        merges = batch.merge_all(
+            self._repo, [(landed[todo[k][0]], landed[todo[k][1]]) for k in quick], deadline
+        )
+        for key, merge in zip(quick, merges, strict=True):
+            if isinstance(merge, Merge) and not merge.clean and self._has_real_merge(new[key]):
+                real.append(key)
+            else:
+                found[key] = self._verdict(merge, *todo[key])
+        for order in (1, -1):
+            ordered = [todo[key][::order] for key in real]
+            merges = batch.merge_all(self._repo, [(landed[a], b) for a, b in ordered], deadline)
+            found |= {
+                key: self._verdict(m, *tips) for key, m, tips in zip(real, merges, ordered, strict=True)
+            }
+            real = [key for key in real if found[key].result == "clean"]
+
+        for key in todo:
+            if found[key].result != "unknown":
+                self._cache.put(key, found[key], found[key].conflicts)
+        return [self._blamed(overlap, found[self._key(overlap)]) for overlap in overlaps]
+
+    def _tips(self, overlap: Overlap) -> list[str]:
+        return sorted(self._items[place].tip for place in (overlap.first, overlap.second))
+
+    def _key(self, overlap: Overlap) -> str:
+        return " ".join(self._tips(overlap))
+
+    def _sides(self, overlap: Overlap) -> list[Landing]:
+        return [self._landings[self._items[place].tip] for place in (overlap.first, overlap.second)]
+
+    def _has_real_merge(self, overlap: Overlap) -> bool:
+        """Whether both land, and the real merge is not the very merge of the landed trees."""
+        sides = self._sides(overlap)
+        return all(side.result == "clean" for side in sides) and any(
+            side.fork != self._base for side in sides
+        )
+
+    def _in_doubt(self, pairs: dict[str, Overlap]) -> set[str]:
+        """Those for which the merge of the landed trees may differ from the real one."""
+        doubted = {key for key, overlap in pairs.items() if overlap.entangled}
+        edits: defaultdict[tuple[str, ...], list[str]] = defaultdict(list)
+        for key, overlap in pairs.items():
+            for side, other in permutations(self._sides(overlap)):
+                for path in side.stale.keys() & other.changes.keys():
+                    if side.stale[path] and other.changes[path] != DELETED:
+                        edits[tuple(side.stale[path])].append(key)
+                    else:
+                        doubted.add(key)
+        hunks = diffs.bare_hunks(self._repo, [pair for four in edits for pair in (four[:2], four[2:])])
+        for keys, own, landed in zip(edits.values(), hunks[::2], hunks[1::2], strict=True):
+            doubted.update(keys if own != landed else ())
+        return doubted
+
+    def _verdict(self, merge: Outcome, ours: str, theirs: str) -> Verdict:
+        if not isinstance(merge, Merge):
+            return Verdict("unknown", {}, merge or "")
+        return (
+            _CLEAN
+            if merge.clean
+            else Verdict("conflict", places.of(self._repo, merge, {OURS: ours, THEIRS: theirs}))
+        )
+
+    def _blamed(self, overlap: Overlap, verdict: Verdict) -> Verdict:
+        """Without the conflicts that are the base's, or those of the branch under a worktree."""
+        if verdict.result != "conflict":
+            return verdict
+        sides, paths = self._sides(overlap), set(verdict.conflicts)
+        if any(side.result == "conflict" for side in sides):
+            renaming = (s for s in sides if any(s.changes.get(path) == DELETED for path in overlap.shared))
+            paths &= {*overlap.shared, *(path for side in renaming for path in side.added)}
+        elif not paths:
+            return verdict
+        for place, side, changed in zip((overlap.first, overlap.second), sides, overlap.changed, strict=True):
+            if self._items[place].only_uncommitted and not overlap.entangled:
+                paths -= side.changes.keys() - changed - set(side.added)
+        return (
+            Verdict("conflict", {path: verdict.conflicts[path] for path in sorted(paths)})
+            if paths
+            else _CLEAN
+        )

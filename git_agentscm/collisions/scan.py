@@ -1,0 +1,167 @@
+"""One scan: choose the items, land each on the base, and judge the pairs that overlap."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import NamedTuple
+
+from git_agentscm.collisions import items as finding
+from git_agentscm.collisions.cache import Cache
+from git_agentscm.collisions.items import Base, Item, Skipped
+from git_agentscm.collisions.kinship import Kinship, members
+from git_agentscm.collisions.landing import Lander, Landing
+from git_agentscm.collisions.overlap import Index, Overlap
+from git_agentscm.collisions.pairs import Judge, Verdict
+from git_agentscm.git import refs, uncommitted
+from git_agentscm.git.repository import Repository
+
+ACTIVE_DAYS = 14
+MAX_PAIRS = 50_000
+
+
+class Request(NamedTuple):
+    """With `staged`, this worktree is its index alone, and is all that is `mine`."""
+
+    base: str | None = None
+    refs: Sequence[str] = ()
+    active_days: int = ACTIVE_DAYS
+    worktrees: bool = False
+    staged: bool = False
+    mine: bool = False
+    wanted: Callable[[str], bool] | None = None
+    timeout: float = float("inf")
+    max_pairs: int = MAX_PAIRS
+
+
+class Collision(NamedTuple):
+    items: tuple[Item, Item]
+    shared: list[str]
+    verdict: Verdict
+
+
+@dataclass
+class Report:
+    base: Base
+    items: list[Item] = field(default_factory=list)
+    # By tip.
+    landings: dict[str, Landing] = field(default_factory=dict)
+    # By id, the items that each is stacked on.
+    below: dict[str, list[str]] = field(default_factory=dict)
+    collisions: list[Collision] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+    merged: list[str] = field(default_factory=list)
+    inactive: int = 0
+    truncated: bool = False
+
+    def own_paths(self, item: Item) -> list[str]:
+        """What landing it changes; for a worktree, beyond the branch that is an item of its own."""
+        landing = self.landings[item.tip]
+        if not item.only_uncommitted or item.commit not in self.landings:
+            return landing.paths
+        before = self.landings[item.commit]
+        return [p for p in {*landing.paths, *before.paths} if landing.changes.get(p) != before.changes.get(p)]
+
+
+def scan(repo: Repository, request: Request) -> Report:
+    """Writes no object into the repository, and moves no ref."""
+    deadline = time.monotonic() + request.timeout
+    repo.quarantine()
+    report, items = _choose(repo, request)
+    base = report.base.commit
+    kinship = Kinship(repo, base, [item.tip for item in items])
+    cache = Cache(repo, base)
+    lander = Lander(repo, base, kinship, cache, deadline)
+    needed = [*(item.tip for item in items), *kinship.junctions]
+    report.landings = lander.landings([tip for tip in needed if not kinship.in_base(tip)])
+    live = _sort_out(report, items, kinship, lander)
+
+    def is_wanted(item: Item) -> bool:
+        return not request.wanted or any(map(request.wanted, report.own_paths(item)))
+
+    subjects = sum(
+        1 << p for p in members(live) if is_wanted(items[p]) and (items[p].mine or not request.mine)
+    )
+    found = Index(items, live, kinship, report.landings).overlaps(subjects)
+    overlaps = list(islice(_relevant(repo, request, items, found), request.max_pairs + 1))
+    report.truncated |= len(overlaps) > request.max_pairs
+    del overlaps[request.max_pairs :]
+    verdicts = Judge(repo, base, items, report.landings, cache).verdicts(overlaps, lander, deadline)
+    cache.save()
+
+    shown = subjects
+    for overlap, verdict in zip(overlaps, verdicts, strict=True):
+        pair = items[overlap.first], items[overlap.second]
+        if verdict.problem:
+            report.skipped.append(Skipped(f"{pair[0].id} {pair[1].id}", "merge_failed", verdict.problem))
+        report.truncated |= verdict.result == "unknown" and not verdict.problem
+        if overlap.shared or verdict.result != "clean":
+            report.collisions.append(Collision(pair, overlap.shared, verdict))
+            shown |= 1 << overlap.first | 1 << overlap.second
+    report.collisions.sort(key=lambda c: (c.verdict.result != "conflict", c.items[0].id, c.items[1].id))
+    report.items = [items[place] for place in members(shown)]
+    report.below = {
+        items[p].id: [items[q].id for q in members(kinship.below[p] & shown)] for p in members(shown)
+    }
+    return report
+
+
+def _choose(repo: Repository, request: Request) -> tuple[Report, list[Item]]:
+    known, checkouts = finding.listing(repo), uncommitted.checkouts(repo)
+    report = Report(finding.find_base(repo, known, request.base))
+    items, inactive = finding.branches(repo, known, request.refs, request.active_days, checkouts)
+    if request.mine:
+        items += [item for item in inactive if item.mine]
+    report.inactive = sum(
+        not (request.mine and item.mine) and item.commit != report.base.commit for item in inactive
+    )
+    here = [checkout for checkout in checkouts if request.staged and checkout.path == repo.cwd]
+    if request.worktrees:
+        others = [checkout for checkout in checkouts if checkout not in here]
+        dirty, report.skipped = finding.worktrees(
+            repo, others, {item.tip for item in items}, request.active_days
+        )
+        items += dirty
+    if here and here[0].head:
+        for item in items:
+            item.mine = False
+        # What HEAD already has is not this commit's doing, so HEAD must be landed even if it is no branch.
+        if all(item.tip != here[0].head for item in items):
+            items.append(Item("HEAD", "branch", here[0].head, here[0].head, 0))
+        items.append(finding.of_tree(repo, here[0], uncommitted.staged(repo), only_uncommitted=True))
+    return report, sorted(items, key=lambda item: (item.kind, item.id))
+
+
+def _sort_out(report: Report, items: Sequence[Item], kinship: Kinship, lander: Lander) -> int:
+    """The items that have something to land. The others are recorded as merged or skipped."""
+    live = 0
+    for place, item in enumerate(items):
+        if failure := lander.failures.get(item.tip):
+            report.skipped.append(Skipped(item.id, *failure))
+            report.truncated |= failure.reason == "timeout"
+        elif not kinship.in_base(item.tip) and report.landings[item.tip].result != "merged":
+            live |= 1 << place
+        elif item.kind == "branch":
+            names = [
+                finding.short(ref) for ref in item.refs if finding.branch_name(ref) != report.base.branch
+            ]
+            report.merged += names[:1] if item.refs else [item.id]
+    return live
+
+
+def _relevant(
+    repo: Repository, request: Request, items: Sequence[Item], found: Iterator[Overlap]
+) -> Iterator[Overlap]:
+    for overlap in found:
+        wanted = not request.wanted or any(map(request.wanted, (*overlap.shared, *overlap.entangled)))
+        pair = items[overlap.first], items[overlap.second]
+        if wanted and not _has_replaced(repo, *pair) and not _has_replaced(repo, *pair[::-1]):
+            yield overlap
+
+
+def _has_replaced(repo: Repository, local: Item, remote: Item) -> bool:
+    """Whether `remote` is only what a local branch was before it was amended or rebased."""
+    if remote.kind != "branch":
+        return False
+    names = {refs.HEADS + finding.branch_name(ref) for ref in remote.refs if not ref.startswith(refs.HEADS)}
+    return any(remote.commit in refs.reflog(repo, ref) for ref in names.intersection(local.refs))

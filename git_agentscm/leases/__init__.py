@@ -1,0 +1,1 @@
+"""Leases: who holds which paths, why, and until when. Only `commands` may import pydantic."""

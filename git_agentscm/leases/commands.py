@@ -1,0 +1,249 @@
+import re
+from collections.abc import Callable
+from typing import Annotated, Literal, TypeVar
+
+from pydantic import Field
+
+from git_agentscm.command import Acting, Change, Cli, Context, Plan
+from git_agentscm.errors import command_line, invalid
+from git_agentscm.leases import scope
+from git_agentscm.leases.authority import Authority
+from git_agentscm.leases.ledger import Ledger
+from git_agentscm.leases.table import Event, Lease
+from git_agentscm.model import Model, Word
+from git_agentscm.store import actor
+
+_UNITS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
+_LONGEST = 30 * _UNITS["d"]
+
+Paths = Annotated[list[str], Cli(positional=True, metavar="PATH"), Field(max_length=1000)]
+Reason = Annotated[str, Cli(("-m", "--reason"), "TEXT"), Field(max_length=500)]
+Generation = Annotated[
+    int | None,
+    Cli(metavar="N"),
+    Field(ge=1, description="Only the lease of this generation; `lease_lost` if it is no longer yours."),
+]
+
+
+class LeaseArguments(Acting):
+    remote: Annotated[Word | None, Cli(metavar="REMOTE")] = Field(
+        None,
+        description="The remote that keeps the leases, or . for this repository. Default: agentscm.leaseRemote.",
+    )
+
+
+class AcquireArguments(LeaseArguments):
+    paths: Paths = Field(min_length=1, description="A file, a folder or DIR/**. It need not exist yet.")
+    reason: Reason = Field("", description="Why; shown to whoever runs into the lease.")
+    ttl: Annotated[str, Cli(metavar="TIME")] = Field(
+        "20m", description="How long: 90s, 20m, 1h30m or 2d. Default: 20m."
+    )
+    force: bool = Field(
+        False, description="Take over live leases of others. Needs --reason, and is recorded."
+    )
+
+
+class RenewArguments(LeaseArguments):
+    paths: Paths = Field([], description="Only the leases on these. Default: all of yours.")
+    generation: Generation = None
+    ttl: Annotated[str | None, Cli(metavar="TIME")] = Field(
+        None, description="How long from now. Default: as before."
+    )
+
+
+class ReleaseArguments(LeaseArguments):
+    paths: Paths = Field([], description="Only these. Default: all of yours.")
+    generation: Generation = None
+    force: bool = Field(False, description="End others' leases on PATH too. Needs --reason, and is recorded.")
+    reason: Reason = Field("", description="Why another's lease is ended.")
+
+
+class HandoffArguments(RenewArguments):
+    to: Annotated[Word, Cli(metavar="NAME")] = Field(description="The new holder.")
+    reason: Reason = Field("", description="The new lease's reason. Default: the old one's.")
+
+
+class ListArguments(LeaseArguments):
+    paths: Paths = Field([], description="Only leases that overlap these.")
+    mine: bool = Field(False, description="Only your own.")
+    events: bool = Field(False, description="Also the latest takeovers, breaks and handoffs.")
+
+
+class LeaseView(Model):
+    """`ttl` is in seconds. An `automatic` lease was taken by an agent's hook. `mine` is from the caller's view."""
+
+    holder: str
+    paths: list[str]
+    reason: str
+    generation: int
+    acquired_at: str
+    expires_at: str
+    ttl: int
+    worktree: str
+    automatic: bool
+    mine: bool
+
+
+class LeaseEvent(Model):
+    """`kind` is `takeover`, `break` or `handoff`. `generation` is that of the lease that lost `paths`."""
+
+    kind: str
+    time: str
+    by: str
+    previous_holder: str
+    new_holder: str | None
+    paths: list[str]
+    reason: str
+    generation: int
+
+
+class Leases(Model):
+    """`remote` is null if this repository keeps the leases."""
+
+    identity: str
+    remote: str | None
+    leases: list[LeaseView]
+    events: list[LeaseEvent]
+
+
+class LeaseList(Leases):
+    type: Literal["lease_list"] = "lease_list"
+
+
+class Acquired(Leases):
+    type: Literal["lease_acquire"] = "lease_acquire"
+
+
+class Renewed(Leases):
+    type: Literal["lease_renew"] = "lease_renew"
+
+
+class Released(Leases):
+    """`leases` have the paths that were let go."""
+
+    type: Literal["lease_release"] = "lease_release"
+
+
+class HandedOff(Leases):
+    type: Literal["lease_handoff"] = "lease_handoff"
+
+
+class AcquirePlan(Leases, Plan):
+    type: Literal["lease_acquire_plan"] = "lease_acquire_plan"
+
+
+class RenewPlan(Leases, Plan):
+    type: Literal["lease_renew_plan"] = "lease_renew_plan"
+
+
+class ReleasePlan(Leases, Plan):
+    type: Literal["lease_release_plan"] = "lease_release_plan"
+
+
+class HandoffPlan(Leases, Plan):
+    type: Literal["lease_handoff_plan"] = "lease_handoff_plan"
+
+
+def acquire(ctx: Context, args: AcquireArguments) -> Change[AcquirePlan, Acquired]:
+    """All the paths are taken, or none. If someone else holds one, the error says who, why and until when.
+    Each grant has a generation that is larger than all before it. Asking again extends the lease.
+    """
+    paths, ttl, reason = (
+        scope.parse(ctx.repo, args.paths),
+        _seconds(args.ttl),
+        _reason(args.reason, args.force),
+    )
+    return _change(
+        ctx, args, AcquirePlan, Acquired, lambda it: it.acquire(paths, reason, ttl, force=args.force)
+    )
+
+
+def renew(ctx: Context, args: RenewArguments) -> Change[RenewPlan, Renewed]:
+    """The generation stays. A lease that has expired or was taken over cannot be renewed: acquire it again."""
+    paths, ttl = scope.parse(ctx.repo, args.paths), None if args.ttl is None else _seconds(args.ttl)
+    return _change(ctx, args, RenewPlan, Renewed, lambda it: it.renew(paths, args.generation, ttl))
+
+
+def release(ctx: Context, args: ReleaseArguments) -> Change[ReleasePlan, Released]:
+    """Releasing what nobody holds does nothing, and is no error."""
+    paths, reason = scope.parse(ctx.repo, args.paths), _reason(args.reason, args.force)
+    if args.force and not paths:
+        raise invalid("paths", "--force needs the paths to free")
+    forced_by = reason if args.force else None
+    return _change(ctx, args, ReleasePlan, Released, lambda it: it.release(paths, args.generation, forced_by))
+
+
+def handoff(ctx: Context, args: HandoffArguments) -> Change[HandoffPlan, HandedOff]:
+    """The paths are never free in between. The new holder gets a new generation, and the handoff is recorded."""
+    paths, ttl = scope.parse(ctx.repo, args.paths), None if args.ttl is None else _seconds(args.ttl)
+    to, reason = actor.checked(args.to, "to"), _reason(args.reason, force=False)
+    return _change(
+        ctx, args, HandoffPlan, HandedOff, lambda it: it.handoff(paths, args.generation, to, reason, ttl)
+    )
+
+
+def list_(ctx: Context, args: ListArguments) -> LeaseList:
+    """If the remote that keeps them cannot be reached, this fails with `lease_unknown`."""
+    repo, me = ctx.repo, actor.identify(ctx.repo, args.identity)
+    authority, wanted = Authority(repo, args.remote), scope.of(repo, scope.parse(repo, args.paths) or ["**"])
+    table = authority.read().table
+    leases = [lease for lease in table.leases if any(map(wanted.overlaps, lease.paths))]
+    events = [event for event in table.events if args.events and any(map(wanted.overlaps, event.paths))]
+    shown = [lease for lease in leases if not args.mine or lease.belongs_to(me)]
+    return LeaseList(**dict(_facts(me, authority, shown, events)))
+
+
+PlanT = TypeVar("PlanT", bound=Plan)
+ResultT = TypeVar("ResultT", bound=Leases)
+
+
+def _change(
+    ctx: Context,
+    args: LeaseArguments,
+    plan_type: type[PlanT],
+    result_type: type[ResultT],
+    edit: Callable[[Ledger], list[Lease]],
+) -> Change[PlanT, ResultT]:
+    me, authority = actor.identify(ctx.repo, args.identity), Authority(ctx.repo, args.remote)
+
+    def plan() -> PlanT:
+        reading = authority.read()
+        ledger = Ledger(ctx.repo, reading.table, me)
+        facts = _facts(me, authority, edit(ledger), ledger.recorded)
+        where = [reading.ref + f" on {authority.remote}" * bool(authority.remote)]
+        return plan_type(**dict(facts), reads=where, writes=where if ledger.table != reading.table else [])
+
+    def apply() -> ResultT:
+        ledger, leases = authority.change(me, edit)
+        return result_type(**dict(_facts(me, authority, leases, ledger.recorded)))
+
+    return Change(plan, apply)
+
+
+def _facts(me: actor.Actor, authority: Authority, leases: list[Lease], events: list[Event]) -> Leases:
+    return Leases(
+        identity=me.name,
+        remote=authority.remote,
+        leases=[LeaseView(**lease._asdict(), mine=lease.belongs_to(me)) for lease in leases],
+        events=[
+            LeaseEvent.model_validate(event._asdict() | {"new_holder": event.new_holder or None})
+            for event in events
+        ],
+    )
+
+
+def _seconds(text: str) -> int:
+    spans = re.findall(r"([0-9]{1,9})([dhms])", lowered := text.lower())
+    seconds = sum(int(number) * _UNITS[unit] for number, unit in spans)
+    if "".join(map("".join, spans)) != lowered or not 1 <= seconds <= _LONGEST:
+        raise invalid(
+            "ttl", f"ttl {text[:40]!r} is not a time from 1s to 30d, written like 90s, 20m or 1h30m"
+        )
+    return seconds
+
+
+def _reason(text: str, force: bool) -> str:
+    if force and not text.strip():
+        suggest = command_line("lease", "list")
+        raise invalid("reason", "--force needs a --reason, which the holder will be shown", suggest)
+    return " ".join(text.split())

@@ -1,0 +1,132 @@
+"""`leases.json`: every live lease, and the latest times that one was taken from its holder."""
+
+import re
+import time
+from collections.abc import Callable
+from datetime import datetime
+from typing import Any, NamedTuple, TypeVar
+
+from git_agentscm.git.repository import Repository
+from git_agentscm.store import documents
+from git_agentscm.store.actor import Actor
+
+FILE = "leases.json"
+KEPT_EVENTS = 200
+
+
+class Lease(NamedTuple):
+    holder: str
+    paths: list[str]
+    reason: str
+    # Larger than that of every earlier grant.
+    generation: int
+    acquired_at: str
+    expires_at: str
+    # In seconds: what a renewal adds unless told otherwise.
+    ttl: int
+    worktree: str
+    # Taken by an agent's hook for an edit.
+    automatic: bool
+
+    def belongs_to(self, actor: Actor) -> bool:
+        """An agent's shell acts as its worktree and its hook as its session, so those two share leases."""
+        here = self.worktree == actor.worktree
+        if actor.source == "session":
+            return self.holder == actor.worktree or (
+                self.holder == actor.name and (here or not self.automatic)
+            )
+        return self.holder == actor.name or (actor.source == "worktree" and here and self.automatic)
+
+
+class Event(NamedTuple):
+    """`kind` is `takeover`, `break` or `handoff`. `generation` is that of the lease that lost `paths`."""
+
+    kind: str
+    time: str
+    by: str
+    previous_holder: str
+    # Empty after a `break`.
+    new_holder: str
+    paths: list[str]
+    reason: str
+    generation: int
+
+
+class Table(NamedTuple):
+    # Counts writes, so that no two tables are the same commit.
+    version: int
+    generation: int
+    leases: list[Lease]
+    events: list[Event]
+
+
+EMPTY = Table(0, 0, [], [])
+
+
+def stamp(seconds: float) -> str:
+    """Times in this form sort as text."""
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
+
+
+def remaining(expires_at: str) -> str:
+    seconds = max(int(datetime.fromisoformat(expires_at).timestamp() - time.time()), 0)
+    size, unit = next(
+        (s, u) for s, u in ((86400, "d"), (3600, "h"), (60, "m"), (1, "s")) if seconds >= 2 * s or s == 1
+    )
+    return f"{round(seconds / size)}{unit} left"
+
+
+def write(repo: Repository, table: Table) -> str:
+    """The commit has no parent, which is what bounds the ref's history."""
+    data = {
+        "format": documents.FORMAT,
+        "version": table.version + 1,
+        "generation": table.generation,
+        "leases": [lease._asdict() for lease in table.leases],
+        "events": [event._asdict() for event in table.events[-KEPT_EVENTS:]],
+    }
+    return documents.write(repo, FILE, data, [], "leases")
+
+
+def read(repo: Repository, commit: str | None, where: str) -> Table:
+    """The table without the leases that have expired. It may have come from anyone."""
+    if commit is None:
+        return EMPTY
+    data = documents.read(repo, commit, FILE, where)
+    del data["format"]
+    try:
+        raw = _checked(Table, data)
+        leases = [_checked(Lease, lease) for lease in raw.leases]
+        events = [_checked(Event, event) for event in raw.events]
+    except ValueError as error:
+        raise documents.damaged(where, f"{FILE}: {error}") from None
+    if any(lease.generation > raw.generation for lease in leases):
+        raise documents.damaged(where, f"{FILE}: a lease's generation is past the table's")
+    now = stamp(time.time())
+    return raw._replace(leases=[lease for lease in leases if lease.expires_at > now], events=events)
+
+
+def _is_time(value: str) -> object:
+    return re.fullmatch(r"....-..-..T..:..:..Z", value) and datetime.fromisoformat(value)
+
+
+def _are_paths(values: list[object]) -> bool:
+    return all(isinstance(path, str) and {"", ".", ".."}.isdisjoint(path.split("/")) for path in values)
+
+
+_RULES: dict[str, Callable[[Any], object]] = {
+    "paths": _are_paths,
+    "ttl": range(1, 1 << 31).__contains__,
+    **dict.fromkeys(("acquired_at", "expires_at", "time"), _is_time),
+}
+
+RowT = TypeVar("RowT", Table, Lease, Event)
+
+
+def _checked(row: type[RowT], data: object) -> RowT:
+    if not isinstance(data, dict) or data.keys() != set(row._fields):
+        raise ValueError(f"each {row.__name__.lower()} must have exactly {', '.join(row._fields)}")
+    for name, kind in row.__annotations__.items():
+        if type(data[name]) is not getattr(kind, "__origin__", kind) or not _RULES.get(name, id)(data[name]):
+            raise ValueError(f"{name} cannot be {str(data[name])[:80]!r}")
+    return row(**data)

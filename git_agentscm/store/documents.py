@@ -1,0 +1,63 @@
+"""One versioned file in a commit. Hooks come through here, so it does without pydantic."""
+
+import json
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from git_agentscm.errors import Error
+from git_agentscm.git import commits, trees
+from git_agentscm.git.repository import Repository
+
+PREFIX = "refs/agentscm"
+FORMAT = 1
+MAX_BYTES = 16 << 20
+
+
+def write(
+    repo: Repository, file: str, data: Mapping[str, object], parents: Iterable[str | None], message: str
+) -> str:
+    """Commit `data` as TOML or JSON, by the ending of `file`. No ref moves."""
+    if file.endswith(".toml"):
+        import tomli_w
+
+        content = tomli_w.dumps(data).encode()
+    else:
+        content = json.dumps(data, indent=1).encode() + b"\n"
+    if len(content) > MAX_BYTES:
+        raise Error("precondition_failed", f"{file} would grow past the limit of {MAX_BYTES} bytes")
+    tree = trees.edit(repo, None, {file: trees.Entry(trees.FILE, repo.objects.write("blob", content))})
+    unique = list(dict.fromkeys(parent for parent in parents if parent))
+    return commits.private_writer(repo).create(tree, unique, message + "\n")
+
+
+def read(repo: Repository, commit: str, file: str, where: str) -> dict[str, Any]:
+    """The document in `commit`, which errors call `where`. Only its format has been checked."""
+    info = repo.objects.info(f"{commit}:{file}")
+    if info is None or info.kind != "blob":
+        raise damaged(where, f"it has no {file}")
+    if info.size > MAX_BYTES:
+        raise damaged(where, f"{file} has {info.size} bytes, and the limit is {MAX_BYTES}")
+    try:
+        data = _parse(file, repo.objects.read(info.oid).decode("utf-8-sig"))
+    except (ValueError, RecursionError) as error:
+        raise damaged(where, f"{file}: {error}") from None
+    if not isinstance(data, dict) or not isinstance(version := data.get("format"), int):
+        raise damaged(where, f"{file} states no format")
+    if version > FORMAT:
+        raise Error(
+            "unsupported_format",
+            f"{where} has format {version}, and this release reads format {FORMAT}: upgrade git agentscm",
+        )
+    return data
+
+
+def _parse(file: str, text: str) -> object:
+    if file.endswith(".toml"):
+        import tomllib
+
+        return tomllib.loads(text)
+    return json.loads(text)
+
+
+def damaged(where: str, problem: str) -> Error:
+    return Error("manifest_invalid", f"{where} is not a valid record: {problem}")

@@ -1,0 +1,142 @@
+"""Times `collisions` beside a script with one `git diff` a branch and one `merge-tree` an overlapping pair.
+
+    python tests/bench/collision_scan.py --clone DIR --base 1a3e64c6c4 --tip be84a0ce2b
+    python tests/bench/collision_scan.py --branches 1000
+
+With --clone, the branches are the topics that were merged between --base and --tip, and DIR is only read.
+Otherwise they are generated. Our conflicting pairs are checked against landing one and merging the other.
+"""
+
+import argparse
+import itertools
+import json
+import random
+import re
+import shutil
+import statistics
+import tempfile
+import time
+from pathlib import Path
+
+from harness import new_repository, peak_megabytes, run, seconds
+
+OURS = ("git", "agentscm", "collisions", "--base", "base", "--active-days", "0", "--json")
+
+
+def extract(folder, clone, base, tip):
+    objects = run(clone, "git", "rev-parse", "--path-format=absolute", "--git-path", "objects")
+    (folder / ".git/objects/info/alternates").write_text(objects + "\n")
+    run(folder, "git", "switch", "-c", "base", run(clone, "git", "rev-parse", base))
+    for row in run(clone, "git", "log", "--first-parent", "--format=%P %s", f"{base}..{tip}").splitlines():
+        if topic := re.match(r"\w+ (\w+) Merge branch '(.*?)'", row):
+            run(folder, "git", "branch", "-f", topic[2], topic[1])
+
+
+def generate(folder, branches, files, commits=200):
+    """Each branch leaves the base at one of its commits, and edits a line in one to five files."""
+    chance, stream, clock = random.Random(1), [], itertools.count(1_700_000_000, 60)
+    contents = {f"dir{n % 50}/file{n}.c": [f"line {i} of {n}" for i in range(100)] for n in range(files)}
+    names = sorted(contents)
+
+    def commit(ref, changed, start=""):
+        stream.append(f"commit refs/heads/{ref}\ncommitter Bench <bench@example.com> {next(clock)} +0000\n")
+        stream.append(f"data {len(ref)}\n{ref}\n{start}")
+        for path, rows in changed.items():
+            text = "\n".join(rows) + "\n"
+            stream.append(f"M 100644 inline {path}\ndata {len(text)}\n{text}\n")
+
+    def edits(text):
+        changed = {path: list(contents[path]) for path in chance.sample(names, chance.randint(1, 5))}
+        for rows in changed.values():
+            rows[chance.randrange(100)] = text
+        return changed
+
+    commit("base", contents)
+    for step in range(commits):
+        contents |= (changed := edits(f"base {step}"))
+        commit("base", changed)
+        for number in range(step, branches, commits):
+            commit(f"topic{number}", edits(f"topic {number}"), "from refs/heads/base\n")
+    run(folder, "git", "fast-import", "--quiet", stdin="".join(stream))
+    run(folder, "git", "switch", "base")
+
+
+def script(folder):
+    names = set(run(folder, "git", "for-each-ref", "--format=%(refname:short)").split()) - {"base"}
+    paths = {name: set(run(folder, "git", "diff", "--name-only", f"base...{name}").split()) for name in names}
+    pairs = [(a, b) for a, b in itertools.combinations(sorted(names), 2) if paths[a] & paths[b]]
+    return pairs, [pair for pair in pairs if run(folder, "git", "merge-tree", *pair, check=False) is None]
+
+
+def truth(folder, pairs):
+    """The branches that land cleanly, and the pairs of them in which one keeps the other from landing."""
+    landed = {}
+    for name in {name for pair in pairs for name in pair}:
+        if tree := run(folder, "git", "merge-tree", "base", name, check=False):
+            landed[name] = run(folder, "git", "commit-tree", "-p", "base", "-p", name, "-m", "land", tree)
+    both = ((a, b) for pair in pairs if set(pair) <= landed.keys() for a, b in (pair, pair[::-1]))
+    failed = (
+        pair
+        for pair in both
+        if run(folder, "git", "merge-tree", landed[pair[0]], pair[1], check=False) is None
+    )
+    return set(landed), {frozenset(pair) for pair in failed}
+
+
+def compare(folder, runs):
+    def forget():
+        shutil.rmtree(folder / ".git/agentscm", ignore_errors=True)
+        run(folder, "git", "prune")
+
+    times = {"script": [], "cold": [], "rescan": []}
+    for _ in range(runs):
+        forget()
+        for kind in ("cold", "rescan"):
+            elapsed, output = seconds(folder, *OURS)
+            times[kind].append(elapsed)
+        start = time.perf_counter()
+        pairs, blamed = script(folder)
+        times["script"].append(time.perf_counter() - start)
+    forget()
+    memory, report = peak_megabytes(folder, OURS), json.loads(output)["result"]
+    clean, expected = truth(folder, pairs)
+    ours = {frozenset(pair["items"]) for pair in report["collisions"] if pair["level"] == "conflict"}
+    if report["truncated"] or {pair for pair in ours if pair <= clean} != expected:
+        raise SystemExit(f"our result differs from git's: {ours ^ expected}")
+
+    print(f"{run(folder, 'git', 'version')}, {len(report['items'])} branches, {len(pairs)} overlapping pairs")
+    print(f"conflicting pairs: {len(expected)} of branches that land cleanly, {len(ours - expected)} others")
+    print(f"the script, merging tip with tip, blames {len(blamed)}")
+    peer = statistics.median(times["script"])
+    for kind, values in times.items():
+        median = statistics.median(values)
+        print(
+            f"{kind:<7} {median:6.2f} s  ({min(values):.2f}-{max(values):.2f})  {peer / median:5.1f} x the script"
+        )
+    print(f"peak memory of ours, with all its git processes: {memory:.0f} MB")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--clone", type=Path)
+    parser.add_argument("--base")
+    parser.add_argument("--tip")
+    parser.add_argument("--branches", type=int, default=1000)
+    parser.add_argument("--files", type=int, default=2000)
+    parser.add_argument("--runs", type=int, default=5)
+    args = parser.parse_args()
+    if args.clone and not (args.base and args.tip):
+        parser.error("--clone needs --base and --tip")
+    with tempfile.TemporaryDirectory(prefix="agentscm-bench-") as name:
+        folder = Path(name) / "source"
+        new_repository(folder)
+        if args.clone:
+            extract(folder, args.clone, args.base, args.tip)
+        else:
+            generate(folder, args.branches, args.files)
+        run(folder, "git", "commit-graph", "write", "--reachable")
+        compare(folder, args.runs)
+
+
+if __name__ == "__main__":
+    main()
