@@ -25,6 +25,7 @@ NoticeCode = Literal[
     "commits_left_behind",
     "history_flattened",
     "hook_failed",
+    "hooks_shared",
     "manifest_unused",
     "message_unused",
     "patch_dropped",

@@ -35,6 +35,7 @@ ErrorCode = Literal[
     "no_operation",
     "not_found",
     "not_initialized",
+    "policy_invalid",
     "precondition_failed",
     "publication_uncertain",
     "unsupported_format",
@@ -178,3 +179,8 @@ def command_line(*words: str) -> str:
 def count(number: int, noun: str) -> str:
     plural = "es" if noun.endswith("ch") else "s"
     return f"{number} {noun}{'' if number == 1 else plural}"
+
+
+def line_ranges(ranges: Sequence[Sequence[int]]) -> str:
+    spans = [str(first) if first == last else f"{first}-{last}" for first, last in ranges]
+    return f"{'line' if spans == [str(ranges[0][0])] else 'lines'} {', '.join(spans)}"

@@ -9,6 +9,8 @@ from git_agentscm.git.process import lines, readable
 from git_agentscm.git.refs import HEADS, Swap
 from git_agentscm.git.repository import Repository
 
+# Tells our own pre-push hook that the push is ours.
+LEASED = "AGENTSCM_LEASED_PUSH"
 # `--refmap=` keeps the configured refspecs from moving tracking refs on the side.
 _FETCH = ("fetch", "--quiet", "--no-write-fetch-head", "--no-recurse-submodules", "--no-prune", "--refmap=")
 
@@ -112,7 +114,7 @@ def push(repo: Repository, remote: str, updates: Sequence[Swap], *options: str) 
         *(f"--force-with-lease={ref}:{old or ''}" for ref, old, _ in updates),
         *("--", remote, *map(refspec, updates)),
     )
-    done = repo.attempt(*args, env={"LANGUAGE": "en"})
+    done = repo.attempt(*args, env={"LANGUAGE": "en", LEASED: "1"})
     rows = (row.split("\t") for row in readable(done.stdout).splitlines() if row.startswith("!\t"))
     rejected = {spec.partition(":")[2]: reason for _, spec, reason in rows}
     return Push(args, done.returncode, rejected, readable(done.stderr))

@@ -65,6 +65,13 @@ def status(git: Git, untracked: Literal["no", "normal", "all"]) -> Changes:
     return found
 
 
+def staged_paths(repo: Repository) -> list[str]:
+    """Both sides of a rename. Before the first commit, all that is in the index."""
+    head = repo.objects.info("HEAD")
+    options = ("--cached", "--name-only", "--no-renames", "--ita-invisible-in-index", "-z")
+    return repo.fields("diff-index", *options, head.oid, "--") if head else repo.fields("ls-files", "-z")
+
+
 def stages(repo: Repository) -> dict[str, tuple[int, ...]]:
     """The index stages that each unmerged path has."""
     found: dict[str, tuple[int, ...]] = {}

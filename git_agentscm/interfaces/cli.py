@@ -11,9 +11,12 @@ from git_agentscm import __version__
 from git_agentscm.protocol.catalog import COMMANDS, NOUNS
 
 PROGRAM = "git agentscm"
+_USAGE, _INTERRUPTED = 2, 130
 
 # These serve the command line itself, and are not commands of the protocol.
 UTILITIES = {
+    "hook.run": ("hook_help:run", "Run the checks of a git hook"),
+    "hook.agent": ("hook_help:agent", "Answer a coding agent's hook"),
     "demo": (
         "demo:command",
         "Build a small upstream and fork in a temporary folder, and run the commands on them",
@@ -52,11 +55,12 @@ class Catalog(click.Group):
 
     def summaries(self) -> dict[str, str]:
         found = {}
-        for name, entry in COMMANDS.items():
+        declared = {name: entry.summary for name, entry in COMMANDS.items()}
+        for name, summary in (declared | {name: summary for name, (_, summary) in UTILITIES.items()}).items():
             if name.startswith(self._prefix):
                 word, dot, _ = name.removeprefix(self._prefix).partition(".")
-                found[word] = NOUNS[word] if dot else entry.summary
-        return found if self._prefix else found | {name: summary for name, (_, summary) in UTILITIES.items()}
+                found[word] = NOUNS[word] if dot else summary
+        return found
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.summaries())
@@ -94,20 +98,38 @@ class Catalog(click.Group):
 
 
 root = Catalog(
-    help="Carry a patch series over upstream releases: forecast, rebase and publish without losing a commit.",
+    help="Land work on a moving branch: carry a patch series over upstream releases, "
+    "and keep many agents out of each other's way.",
     epilog="`git agentscm COMMAND -h` explains a command. `git agentscm demo` shows them at work.",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 click.version_option(__version__, "--version", message="git agentscm %(version)s")(root)
 
 
-def wants_json(argv: Sequence[str]) -> bool:
+def run(argv: Sequence[str]) -> int:
+    try:
+        status = root.main(list(argv), PROGRAM, standalone_mode=False)
+    except click.UsageError as error:
+        if _wants_json(argv):
+            from git_agentscm.interfaces import respond
+
+            return respond.usage_error(error.format_message(), _command_of(error.ctx))
+        error.show()
+        return _USAGE
+    except click.Abort:
+        return _INTERRUPTED
+    except SystemExit:  # What click makes of a broken pipe.
+        return 0
+    return status or 0
+
+
+def _wants_json(argv: Sequence[str]) -> bool:
     """For a command line that could not be parsed."""
     words = list(takewhile(lambda word: word != "--", argv))
     asked = {"--json", "--format=json"} & set(words) or ("--format", "json") in pairwise(words)
     return bool(asked) or (words[:2] == ["api", "call"])
 
 
-def command_of(ctx: click.Context | None) -> str | None:
+def _command_of(ctx: click.Context | None) -> str | None:
     name = ".".join(ctx.command_path.removeprefix(PROGRAM).split()) if ctx else None
     return name if name in COMMANDS else None

@@ -1,31 +1,24 @@
-"""The program's entry, and the one place where outcomes become exit statuses."""
+"""The program's entry. Hooks run on every edit and commit, so they are reached before click is loaded."""
 
 import os
 import sys
 from collections.abc import Sequence
 
-import click
-
-from git_agentscm.interfaces import cli
-
-USAGE, INTERRUPTED = 2, 130
-
 
 def run(argv: Sequence[str]) -> int:
-    try:
-        status = cli.root.main(list(argv), cli.PROGRAM, standalone_mode=False)
-    except click.UsageError as error:
-        if cli.wants_json(argv):
-            from git_agentscm.interfaces import respond
+    words = tuple(argv)
+    if {"-h", "--help"}.isdisjoint(words):
+        if words[:2] == ("hook", "agent"):
+            from git_agentscm.interfaces import agent_hook
 
-            return respond.usage_error(error.format_message(), cli.command_of(error.ctx))
-        error.show()
-        return USAGE
-    except click.Abort:
-        return INTERRUPTED
-    except SystemExit:  # What click makes of a broken pipe.
-        return 0
-    return status or 0
+            return agent_hook.run(words[2:])
+        if words[:3] in (("hook", "run", "pre-commit"), ("hook", "run", "pre-push")):
+            from git_agentscm.interfaces import git_hook
+
+            return git_hook.run(words[2], words[3:])
+    from git_agentscm.interfaces import cli
+
+    return cli.run(words)
 
 
 def main() -> None:

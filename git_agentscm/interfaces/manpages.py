@@ -13,7 +13,7 @@ from git_agentscm.interfaces.options import Positional
 
 _EXIT_STATUS = {
     "0": "Done. A forecast that finds conflicts is done.",
-    "1": "Refused, failed, or stopped at a conflict.",
+    "1": "Refused, failed, stopped at a conflict, or found something under --exit-code.",
     "2": "The command line or the request is not valid.",
     "3": "A bug in git agentscm.",
     "130": "Interrupted.",
@@ -25,7 +25,7 @@ def pages() -> dict[str, str]:
     top = click.Context(cli.root, info_name=cli.PROGRAM, **cli.root.context_settings)
     summaries = cli.root.summaries()
     index = [
-        *_head("git-agentscm", "carry a patch series over upstream releases"),
+        *_head("git-agentscm", "land work on a moving branch"),
         *_command(top, ".SH"),
         ".SH COMMANDS",
         *(

@@ -63,9 +63,11 @@ class Authority:
         commit = refs.get(self.repo, ref)
         return Reading(ref, commit, table.read(self.repo, commit, ref))
 
-    def change(self, actor: Actor, edit: Callable[[Ledger], list[Lease]]) -> tuple[Ledger, list[Lease]]:
+    def change(
+        self, actor: Actor, edit: Callable[[Ledger], list[Lease]], reading: Reading | None = None
+    ) -> tuple[Ledger, list[Lease]]:
         """Apply `edit` to the newest table and store that, starting again whenever someone else was first."""
-        give_up, reading, attempt, refusals = time.monotonic() + _PATIENCE, self.read(), 0, 0
+        give_up, reading, attempt, refusals = time.monotonic() + _PATIENCE, reading or self.read(), 0, 0
         while True:
             ledger = Ledger(self.repo, reading.table, actor)
             leases = edit(ledger)
@@ -74,6 +76,9 @@ class Authority:
             commit = table.write(self.repo, ledger.table)
             refusal = self._store(reading, commit)
             if refusal is None:
+                # The agents' hook looks for this folder, since packed refs are too slow to search.
+                with contextlib.suppress(OSError):
+                    (self.repo.common_dir / "agentscm" / "leases").mkdir(parents=True, exist_ok=True)
                 return ledger, leases
             attempt += 1
             _back_off(attempt)

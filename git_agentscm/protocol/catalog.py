@@ -18,6 +18,7 @@ class Entry:
 
 _SERIES = "git_agentscm.series.commands"
 _LEASES = "git_agentscm.leases.commands"
+_HOOKS = "git_agentscm.hooks.commands"
 
 COMMANDS = {
     "init": Entry(
@@ -57,10 +58,15 @@ COMMANDS = {
     "lease.release": Entry(f"{_LEASES}:release", "Let go of your leases"),
     "lease.handoff": Entry(f"{_LEASES}:handoff", "Pass your leases to someone else"),
     "lease.list": Entry(f"{_LEASES}:list_", "Show who holds what, why and until when"),
+    "hook.install": Entry(
+        f"{_HOOKS}:install", "Install git's hooks, or a coding agent's, keeping what is there"
+    ),
+    "hook.uninstall": Entry(f"{_HOOKS}:uninstall", "Remove the hooks again"),
 }
 
 NOUNS = {
     "patch": "Look at the series' patches",
     "operation": "Inspect, continue or abort an operation that has stopped",
     "lease": "Hold paths, so that others keep off them",
+    "hook": "Warn at commit and push, and have agents take leases as they edit",
 }

@@ -2,7 +2,7 @@ import shutil
 from collections.abc import Sequence
 
 from git_agentscm.collisions.command import Collision, Collisions, Conflict
-from git_agentscm.errors import command_line, count
+from git_agentscm.errors import command_line, count, line_ranges
 from git_agentscm.interfaces.render import lists
 from git_agentscm.interfaces.terminal import Part, Terminal
 
@@ -82,7 +82,7 @@ def _conflicts(out: Terminal, conflicts: Sequence[Conflict]) -> None:
     if not conflicts:
         out.line("    a folder was moved to several places, so git cannot tell where a new file belongs")
     for conflict in conflicts:
-        lines = [f"{lists.line_ranges(side.lines)} in {side.item}" for side in conflict.sides if side.lines]
+        lines = [f"{line_ranges(side.lines)} in {side.item}" for side in conflict.sides if side.lines]
         out.line("    ", conflict.path, "  ", ("dim", "; ".join(lines) or "the file as a whole"))
         for side in conflict.sides:
             if side.diff:
@@ -92,7 +92,7 @@ def _conflicts(out: Terminal, conflicts: Sequence[Conflict]) -> None:
 
 def _where(conflict: Conflict) -> str:
     lines = conflict.sides[0].lines
-    return f"{conflict.path} ({lists.line_ranges(lines)})" if lines else conflict.path
+    return f"{conflict.path} ({line_ranges(lines)})" if lines else conflict.path
 
 
 def _sharing(pair: Collision) -> str:

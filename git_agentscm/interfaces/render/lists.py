@@ -46,11 +46,6 @@ def conflict(
     commits(out, "similar to", similar)
 
 
-def line_ranges(ranges: Sequence[Sequence[int]]) -> str:
-    spans = [str(first) if first == last else f"{first}-{last}" for first, last in ranges]
-    return f"{'line' if spans == [str(ranges[0][0])] else 'lines'} {', '.join(spans)}"
-
-
 def lease(out: Terminal, holder: str, paths: Sequence[str], reason: str, expires_at: str) -> None:
     out.line("  ", ("bold", holder), f" until {expires_at} ({remaining(expires_at)})")
     labelled(out, "holds", paths)

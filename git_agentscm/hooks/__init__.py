@@ -1,0 +1,1 @@
+"""Git's hooks and the agents': what they check, and installing them. They are early warnings, not locks."""

@@ -1,0 +1,136 @@
+import shutil
+import sysconfig
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from git_agentscm.command import Arguments, Change, Cli, Context, Plan
+from git_agentscm.errors import Error
+from git_agentscm.git.repository import Repository
+from git_agentscm.hooks import native, settings
+from git_agentscm.hooks.edits import Edit
+from git_agentscm.model import Model
+
+_PROGRAM = "agentscm.program"
+
+
+class HookArguments(Arguments):
+    agent: Annotated[
+        list[Literal["claude", "codex", "cursor", "generic", "auto"]], Cli(metavar="[AGENT]", bare="auto")
+    ] = Field(
+        [],
+        description="The hooks of claude, codex, cursor or generic, instead of git's. Can be repeated. Without "
+        "a name: each agent that has a folder here, or else claude.",
+    )
+
+
+class HookFile(Model):
+    """`path` is relative to the root if it lies below that. `kept` is where a hook that was there now is."""
+
+    hook: str
+    path: str
+    action: Literal["installed", "removed", "unchanged"]
+    kept: str | None = None
+    restored: bool = False
+
+
+class HookFiles(Model):
+    agents: list[str]
+    files: list[HookFile]
+
+
+class Installed(HookFiles):
+    type: Literal["hook_install"] = "hook_install"
+
+
+class InstallPlan(HookFiles, Plan):
+    type: Literal["hook_install_plan"] = "hook_install_plan"
+
+
+class Uninstalled(HookFiles):
+    type: Literal["hook_uninstall"] = "hook_uninstall"
+
+
+class UninstallPlan(HookFiles, Plan):
+    type: Literal["hook_uninstall_plan"] = "hook_uninstall_plan"
+
+
+def install(ctx: Context, args: HookArguments) -> Change[InstallPlan, Installed]:
+    """Installs git's pre-commit and pre-push hooks, wherever core.hooksPath says. A hook that is already
+    there is kept, and still runs. With --agent, adds entries to that agent's settings in this working tree.
+    """
+    repo = ctx.repo
+    facts, edits = _prepare(repo, args, native.install, settings.install, "installed")
+    if not args.agent and repo.text("config", "--show-scope", "core.hooksPath", ok=(0, 1)).startswith(
+        ("global", "system")
+    ):
+        ctx.notice(
+            "hooks_shared",
+            "core.hooksPath is not this repository's own setting, so others may share these hooks.",
+        )
+
+    def apply() -> Installed:
+        for edit in edits:
+            edit.apply()
+        # The scripts fall back on it, and the agents' hook takes it as the sign that we are used here.
+        beside_python = shutil.which("git-agentscm", path=sysconfig.get_path("scripts"))
+        repo.configure(_PROGRAM, beside_python or shutil.which("git-agentscm") or "git-agentscm")
+        return Installed(**dict(facts))
+
+    return Change(lambda: InstallPlan(**dict(facts), writes=[*_written(facts), f"config {_PROGRAM}"]), apply)
+
+
+def uninstall(ctx: Context, args: HookArguments) -> Change[UninstallPlan, Uninstalled]:
+    """Removes what `hook install` added, and puts back the hooks that were there before."""
+    facts, edits = _prepare(ctx.repo, args, native.uninstall, settings.uninstall, "removed")
+
+    def apply() -> Uninstalled:
+        for edit in edits:
+            edit.apply()
+        return Uninstalled(**dict(facts))
+
+    return Change(lambda: UninstallPlan(**dict(facts), writes=_written(facts)), apply)
+
+
+def _prepare(
+    repo: Repository,
+    args: HookArguments,
+    for_git: Callable[[Path], Edit | None],
+    for_agent: Callable[[Path, str], Edit | None],
+    action: Literal["installed", "removed"],
+) -> tuple[HookFiles, list[Edit]]:
+    def shown(path: Path) -> str:
+        return str(path.relative_to(repo.cwd) if path.is_relative_to(repo.cwd) else path)
+
+    if args.agent and repo.bare:
+        raise Error("precondition_failed", "a bare repository has no files for an agent to edit")
+    present = [name for name, file in settings.FILES.items() if (repo.cwd / file).parent.is_dir()] or [
+        "claude"
+    ]
+    agents = list(
+        dict.fromkeys(each for name in args.agent for each in (present if name == "auto" else [name]))
+    )
+    if agents:
+        found = [
+            (a, repo.cwd / settings.FILES[a], for_agent(repo.cwd, a)) for a in agents if a in settings.FILES
+        ]
+    else:
+        folder = native.folder(repo)
+        found = [(name, folder / name, for_git(folder / name)) for name in native.NAMES]
+    files = [
+        HookFile(
+            hook=name,
+            path=shown(path),
+            action=action if edit else "unchanged",
+            kept=shown(edit.keep_as) if edit and edit.keep_as else None,
+            restored=bool(edit and edit.restore),
+        )
+        for name, path, edit in found
+    ]
+    return HookFiles(agents=agents, files=files), [edit for _, _, edit in found if edit]
+
+
+def _written(facts: HookFiles) -> list[str]:
+    return [file.path for file in facts.files if file.action != "unchanged"]

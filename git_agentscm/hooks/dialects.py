@@ -1,0 +1,65 @@
+"""What each agent sends to a hook, and how it wants to be answered."""
+
+import os
+import re
+from typing import Any, Literal, NamedTuple
+
+AGENTS = ("claude", "codex", "cursor", "generic")
+
+Kind = Literal["edit", "edited", "end"]
+_EVENTS: dict[str, Kind] = {
+    "PreToolUse": "edit",
+    "preToolUse": "edit",
+    "edit": "edit",
+    "postToolUse": "edited",
+    "SessionEnd": "end",
+    "sessionEnd": "end",
+    "end": "end",
+}
+# Other tools name files too, and only read them.
+_EDITORS = ("Edit", "MultiEdit", "Write", "NotebookEdit", "StrReplace", "Delete", "EditNotebook")
+_PATH_FIELDS = ("file_path", "notebook_path", "path", "target_notebook")
+_PATCHED = r"(?m)^[ \t]*\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.*\S)"
+
+
+class Event(NamedTuple):
+    """`paths` are absolute: the files of an edit, or for an end the folders that the agent worked in."""
+
+    kind: Kind
+    session: str | None
+    paths: list[str]
+    # A reply takes the form of the event, since Cursor also runs hooks that were set up for Claude Code.
+    name: str
+
+
+def read(agent: str, message: dict[str, Any]) -> Event | None:
+    """None for what is neither an edit nor an end. A malformed message may raise anything."""
+    name = message.get("hook_event_name") or message["event"]
+    if agent not in AGENTS or not (kind := _EVENTS.get(name)):
+        return None
+    session = message.get("conversation_id") or message.get("session_id")
+    folders = [folder for folder in (message.get("cwd"), *message.get("workspace_roots", ())) if folder] or [
+        "."
+    ]
+    paths = folders if kind == "end" else [os.path.join(folders[0], path) for path in _edited(name, message)]
+    resolved = list(dict.fromkeys(map(os.path.realpath, paths)))
+    return Event(kind, f"{agent}:{session}" if session else None, resolved, name)
+
+
+def _edited(name: str, message: dict[str, Any]) -> list[str]:
+    if name == "edit":
+        return message["paths"] if isinstance(message["paths"], list) else []
+    tool, given = message["tool_name"], message["tool_input"]
+    if tool == "apply_patch":
+        return re.findall(_PATCHED, given["command"])
+    return [given[field] for field in _PATH_FIELDS if field in given][:1] if tool in _EDITORS else []
+
+
+def refusal(event: Event, text: str) -> dict[str, object]:
+    """There is no reply that allows: it would skip the user's own permission prompt."""
+    if event.name == "PreToolUse":
+        decision = {"permissionDecision": "deny", "permissionDecisionReason": text}
+        return {"hookSpecificOutput": {"hookEventName": event.name, **decision}}
+    if event.name == "preToolUse":
+        return {"permission": "deny", "user_message": text, "agent_message": text}
+    return {"additional_context": text} if event.kind == "edited" else {"decision": "deny", "reason": text}

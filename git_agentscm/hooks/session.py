@@ -1,0 +1,83 @@
+"""What an agent's edits and its end do to the leases."""
+
+import os
+import time
+import zlib
+from pathlib import Path
+
+from git_agentscm.git.repository import Repository
+from git_agentscm.leases import scope, table
+from git_agentscm.leases.authority import Authority
+from git_agentscm.leases.ledger import Ledger
+from git_agentscm.leases.table import Lease
+from git_agentscm.store import actor
+from git_agentscm.store.actor import Actor
+
+TTL = 600
+_FORGOTTEN_AFTER = 86400
+
+
+def edit(top: str, session: str | None, files: list[str]) -> list[Lease]:
+    """Hold each file that is free. Returns the leases in the way that this agent has not yet been told of."""
+    with Repository(Path(top)) as repo:
+        me, authority = actor.identify(repo, session=session), Authority(repo)
+        paths = sorted({os.path.relpath(file, repo.cwd) for file in files if not os.path.isdir(file)})
+        paths = [path for path in paths if path.partition("/")[0] not in (".git", "..")]
+        last = authority.last_written()
+        if not _unheld(repo, Ledger(repo, last.table, me), paths):
+            return []
+
+        def take(ledger: Ledger) -> list[Lease]:
+            rivals = ledger.rivals(paths)
+            if news := [
+                lease for lease in rivals if not all(m.exists() for m in _marks(repo, me, lease, paths))
+            ]:
+                return news
+            for path in _unheld(repo, ledger, paths):
+                if not ledger.rivals([path]):
+                    ledger.acquire([path], "editing", TTL, automatic=True)
+            return []
+
+        _, news = authority.change(me, take, None if authority.remote else last)
+        for mark in (mark for lease in news for mark in _marks(repo, me, lease, paths)):
+            mark.parent.mkdir(parents=True, exist_ok=True)
+            mark.touch()
+        return news
+
+
+def end(top: str, session: str | None) -> None:
+    with Repository(Path(top)) as repo:
+        me = actor.identify(repo, session=session)
+        for mark in _folder(repo).glob("*"):
+            if (
+                mark.name.startswith(_digest(me.name))
+                or mark.stat().st_mtime < time.time() - _FORGOTTEN_AFTER
+            ):
+                mark.unlink(missing_ok=True)
+
+        # Without a name or a session it shares the worktree's identity, and a person's leases must outlive it.
+        def is_its(lease: Lease) -> bool:
+            return lease.holder == me.name and (lease.automatic or me.source != "worktree")
+
+        Authority(repo).change(me, lambda ledger: ledger.release_where(is_its))
+
+
+def _unheld(repo: Repository, ledger: Ledger, paths: list[str]) -> list[str]:
+    """A lease with half its time left is not written again, which keeps most edits to a read."""
+    soon = table.stamp(time.time() + TTL / 2)
+    held = scope.of(repo, (path for lease in ledger.own() if lease.expires_at > soon for path in lease.paths))
+    return [path for path in paths if not held.covers(path)]
+
+
+def _marks(repo: Repository, me: Actor, lease: Lease, paths: list[str]) -> list[Path]:
+    """An empty file for each path says that `me` was told of this lease on it."""
+    held = filter(scope.of(repo, lease.paths).overlaps, paths)
+    return [_folder(repo) / f"{_digest(me.name)}-{lease.generation}-{_digest(me.worktree + p)}" for p in held]
+
+
+def _folder(repo: Repository) -> Path:
+    return repo.common_dir / "agentscm" / "refusals"
+
+
+def _digest(text: str) -> str:
+    return f"{zlib.crc32(os.fsencode(text)):08x}"

@@ -1,0 +1,37 @@
+"""Whether a repository uses us, told from a few files. An agent's hook runs on every edit, in every repository."""
+
+import os
+
+_SETTINGS = (".claude/settings.json", ".codex/hooks.json", ".cursor/hooks.json")
+
+
+def worktree_of(path: str) -> str | None:
+    """The top of the working tree that holds `path`, which need not exist."""
+    while not os.path.exists(f"{path}/.git"):
+        path, name = os.path.split(path)
+        if not name:
+            return None
+    return path
+
+
+def uses_us(top: str) -> bool:
+    """It has our refs, settings or policy, or its own agent settings call us."""
+    git_dir = f"{top}/.git"
+    if pointer := _content(git_dir).removeprefix(b"gitdir: ").rstrip(b"\r\n"):
+        git_dir = os.path.join(top, os.fsdecode(pointer))
+    common = os.path.join(git_dir, os.fsdecode(_content(f"{git_dir}/commondir").rstrip(b"\r\n")))
+    marks = (f"{common}/refs/agentscm", f"{common}/agentscm/leases", f"{top}/.agentscm.toml")
+    if any(map(os.path.exists, marks)):
+        return True
+    config = _content(f"{common}/config").lower()
+    if b"[agentscm" in config or b"agentscmseries" in config:
+        return True
+    return any(b"agentscm hook agent" in _content(f"{top}/{file}") for file in _SETTINGS)
+
+
+def _content(file: str) -> bytes:
+    try:
+        with open(file, "rb") as stream:
+            return stream.read(1 << 20)
+    except OSError:
+        return b""

@@ -1,0 +1,42 @@
+from git_agentscm.errors import command_line
+from git_agentscm.hooks.commands import HookFiles
+from git_agentscm.interfaces.render import lists
+from git_agentscm.interfaces.terminal import Terminal
+
+
+def hook_install(out: Terminal, result: HookFiles) -> lists.Hints:
+    _files(out, result, "Installed", "Already installed:")
+    if "generic" in result.agents:
+        out.line(
+            f"Have your agent run `{command_line('hook', 'agent', 'generic')}` before each edit and at its end."
+        )
+    if "codex" in result.agents:
+        out.line("Codex runs a new hook only once you have trusted it there, with /hooks.")
+    if result.agents:
+        return [(command_line("lease", "list"), "to see what the agents hold")]
+    return [(command_line("hook", "install", "--agent"), "to have coding agents take leases as they edit")]
+
+
+def hook_install_plan(out: Terminal, plan: HookFiles) -> None:
+    _files(out, plan, "Would install", "Already installed:")
+
+
+def hook_uninstall(out: Terminal, result: HookFiles) -> None:
+    _files(out, result, "Removed", "Not installed:")
+
+
+def hook_uninstall_plan(out: Terminal, plan: HookFiles) -> None:
+    _files(out, plan, "Would remove", "Not installed:")
+
+
+def _files(out: Terminal, result: HookFiles, changed: str, unchanged: str) -> None:
+    for file in result.files:
+        out.line(
+            f"{unchanged if file.action == 'unchanged' else changed} the ",
+            ("bold", file.hook),
+            f" hook, in {file.path}",
+        )
+        if file.kept:
+            out.line(f"    the hook from before still runs, from {file.kept}")
+        if file.restored:
+            out.line("    the hook from before takes its place again")
