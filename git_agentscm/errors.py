@@ -1,12 +1,11 @@
-"""The one exception that crosses layers: a stable code, a cause, typed details and the next command.
-
-Details are plain dataclasses so that the git layer can raise without importing pydantic.
-"""
+"""The one exception that crosses layers: a stable code, a cause, typed details and the next command."""
 
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import ClassVar, Literal
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    from git_agentscm.details import Details
 
 ErrorCode = Literal[
     "invalid_request",
@@ -43,107 +42,6 @@ ErrorCode = Literal[
 ]
 
 
-class _Closed:
-    __pydantic_config__: ClassVar = {"extra": "forbid"}
-
-
-@dataclass
-class CommitSummary(_Closed):
-    commit: str
-    author: str
-    subject: str
-
-
-@dataclass
-class NoDetails(_Closed):
-    type: Literal["none"] = "none"
-
-
-@dataclass
-class PathDetails(_Closed):
-    paths: list[str]
-    patch: str | None = None
-    type: Literal["paths"] = "paths"
-
-
-@dataclass
-class PatchDetails(_Closed):
-    requested: str | None
-    available: list[str]
-    active: str | None = None
-    type: Literal["patch"] = "patch"
-
-
-@dataclass
-class OperationDetails(_Closed):
-    operation_id: str
-    kind: str
-    phase: str
-    next_actions: list[str]
-    patch: str | None = None
-    paths: list[str] = field(default_factory=list)
-    conflicting_commits: list[CommitSummary] = field(default_factory=list)
-    similar_commits: list[CommitSummary] = field(default_factory=list)
-    type: Literal["operation"] = "operation"
-
-
-@dataclass
-class RemoteDetails(_Closed):
-    remote: str
-    ref: str
-    expected: str | None = None
-    actual: str | None = None
-    stderr: str = ""
-    commits: list[CommitSummary] = field(default_factory=list)
-    type: Literal["remote"] = "remote"
-
-
-@dataclass
-class SubprocessDetails(_Closed):
-    program: str
-    args: list[str]
-    cwd: str
-    exit_code: int | None
-    stderr: str
-    type: Literal["subprocess"] = "subprocess"
-
-
-@dataclass
-class RequestDetails(_Closed):
-    field: str | None
-    issue: str
-    type: Literal["request"] = "request"
-
-
-@dataclass
-class HeldLease(_Closed):
-    holder: str
-    paths: list[str]
-    reason: str
-    generation: int
-    expires_at: str
-
-
-@dataclass
-class LeaseDetails(_Closed):
-    """Other people's leases, each with those of its paths that are in the way."""
-
-    leases: list[HeldLease]
-    type: Literal["leases"] = "leases"
-
-
-Details = (
-    NoDetails
-    | PathDetails
-    | PatchDetails
-    | OperationDetails
-    | RemoteDetails
-    | SubprocessDetails
-    | RequestDetails
-    | LeaseDetails
-)
-
-
 class Error(Exception):
     """A failure that the user can act on. Any other exception is reported as `internal_error`."""
 
@@ -152,7 +50,7 @@ class Error(Exception):
         code: ErrorCode,
         message: str,
         *,
-        details: Details | None = None,
+        details: "Details | None" = None,
         causes: Sequence[str] = (),
         suggest: str | None = None,
         retryable: bool = False,
@@ -160,7 +58,7 @@ class Error(Exception):
         super().__init__(message)
         self.code: ErrorCode = code
         self.message = message
-        self.details: Details = details or NoDetails()
+        self.details = details
         self.causes = list(causes)
         self.suggest = suggest
         self.retryable = retryable
@@ -168,6 +66,8 @@ class Error(Exception):
 
 def invalid(name: str | None, issue: str, suggest: str | None = None) -> Error:
     """The request's field `name` cannot be used."""
+    from git_agentscm.details import RequestDetails
+
     return Error("invalid_request", issue, details=RequestDetails(name, issue), suggest=suggest)
 
 

@@ -11,7 +11,9 @@ TABLES = ("hooks",)
 
 
 def choices(repo: Repository, table: str, allowed: Mapping[str, Sequence[str]]) -> dict[str, str]:
-    """A table of the working tree's file, in which each key is one of some words. The first is its default."""
+    """A table of the working tree's file, in which each key is one of some words. The first is
+    its default.
+    """
     given = _read(repo).get(table, {})
     if not isinstance(given, dict):
         raise _invalid(f"{table} must be a table, [{table}]")

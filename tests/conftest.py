@@ -3,7 +3,7 @@ import sysconfig
 
 import pytest
 from hypothesis import HealthCheck, settings
-from world import Fork
+from world import Fork, Team
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -15,7 +15,7 @@ settings.load_profile("seeded")
 def sealed(tmp_path, monkeypatch):
     """No test sees the user's configuration, identity or editor."""
     for name in list(os.environ):
-        if name.startswith(("GIT_", "XDG_")) or name in ("EMAIL", "NO_COLOR", "SSH_AUTH_SOCK"):
+        if name.startswith(("GIT_", "XDG_", "AGENTSCM_", "PRE_COMMIT", "LEFTHOOK")) or name in ("EMAIL", "NO_COLOR", "SSH_AUTH_SOCK"):
             monkeypatch.delenv(name)
     home = tmp_path / "home"
     home.mkdir()
@@ -53,3 +53,8 @@ def stopped(series):
     series.old_tip = series.rev("main")
     series.fails("operation_conflict", "rebase")
     return series
+
+
+@pytest.fixture
+def team(tmp_path):
+    return Team(tmp_path / "team")

@@ -150,6 +150,19 @@ class Repo:
         assert outcome.status == status, outcome
         return outcome.out + outcome.err
 
+    def collisions(self, *words):
+        """The level of each pair, by its ids with a space between."""
+        return {" ".join(pair["items"]): pair["level"] for pair in self.ok("collisions", *words)["collisions"]}
+
+    def holders(self, *words):
+        return {path: e["holder"] for e in self.ok("lease", "list", *words)["leases"] for path in e["paths"]}
+
+    def process(self, *command, stdin=b"", env=None):
+        done = subprocess.run(
+            command, cwd=self.path, input=stdin, env={**os.environ, **(env or {})}, capture_output=True
+        )
+        return Outcome(done.returncode, os.fsdecode(done.stdout), os.fsdecode(done.stderr))
+
     def patches(self):
         return self.ok("patch", "list")["patches"]
 
@@ -172,3 +185,30 @@ class Fork(Repo):
         self.origin = self.upstream.clone("origin.git", "--bare")
         super().__init__(self.origin.clone("fork").path)
         self.git("remote", "add", "-f", "upstream", self.upstream.path)
+
+
+class Team(Repo):
+    """A repository with the files a to d on main, in which several branches get made."""
+
+    def __init__(self, path, *init_options):
+        super().__init__(path)
+        path.mkdir()
+        self.git("init", *init_options)
+        self.commit("Start", {name: numbered({1: f"the file {name}"}) for name in "abcd"})
+
+    @contextlib.contextmanager
+    def on(self, name, start="main"):
+        self.git("switch", *([name] if self.refs(f"refs/heads/{name}") else ["-c", name, start]))
+        yield
+        self.git("switch", "main")
+
+    def branch(self, name, start="main", **edits):
+        """One commit for each file, which replaces some of its lines."""
+        with self.on(name, start):
+            for file, changes in edits.items():
+                self.edit(file, changes, f"{name}: {file}")
+
+    def worktree(self, name, start="main"):
+        place = self.path.parent / name
+        self.git("worktree", "add", place, *([name] if self.refs(f"refs/heads/{name}") else ["-b", name, start]))
+        return Repo(place)

@@ -136,8 +136,8 @@ class Collisions(Findings):
 
 def collisions(ctx: Context, args: CollisionsArguments) -> Collisions:
     """Each local and remote branch that the base lacks is landed on the base in memory, and each pair that
-    overlaps is really merged. Two items conflict if, once one has landed, the other no longer does. A conflict
-    with the base is the item's own, and is never blamed on a pair.
+    overlaps is really merged. Two items conflict if, once one has landed, the other no longer does. A
+    conflict with the base is the item's own, and is never blamed on a pair.
 
     It needs no set-up, contacts no remote, and changes no ref, index or file.
     """
@@ -197,7 +197,7 @@ def _item(report: Report, item: Item, conflicts: list[Conflict]) -> CollisionIte
         id=item.id,
         kind=item.kind,
         commit=item.commit,
-        refs=item.refs,
+        refs=list(item.refs),
         worktree=item.worktree,
         mine=item.mine,
         below=report.below[item.id],

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from git_agentscm.errors import Error, command_line, count, invalid
@@ -38,8 +37,7 @@ class Skipped(NamedTuple):
     message: str
 
 
-@dataclass
-class Item:
+class Item(NamedTuple):
     """`tip` is what gets merged. For a worktree that is a snapshot on top of `commit`, its HEAD."""
 
     id: str
@@ -47,7 +45,7 @@ class Item:
     commit: str
     tip: str
     time: int
-    refs: list[str] = field(default_factory=list)
+    refs: tuple[str, ...] = ()
     worktree: str | None = None
     mine: bool = False
     # Another item answers for the commits, so only what is uncommitted counts.
@@ -106,9 +104,9 @@ def branches(
         item = found.setdefault(
             commit, Item("remotes/" * clash + short(name), "branch", commit, commit, when)
         )
-        item.refs += [name] * name.startswith("refs/")
         if name in places and not item.worktree:
-            item.worktree, item.mine = str(places[name]), places[name] == repo.cwd
+            item = item._replace(worktree=str(places[name]), mine=places[name] == repo.cwd)
+        found[commit] = item._replace(refs=(*item.refs, name)) if name.startswith("refs/") else item
     always, since = {ref.commit for ref in named.values()}, cutoff(days)
     active = [item for item in found.values() if item.time >= since or item.commit in always]
     return active, [item for item in found.values() if item.time < since and item.commit not in always]
@@ -178,7 +176,7 @@ def of_tree(repo: Repository, checkout: Checkout, tree: str, *, only_uncommitted
         commit=head.oid,
         tip=writer.create(tree, [head.oid], f"{checkout.path}\n"),
         time=int(time.time()),
-        refs=[checkout.branch] if checkout.branch else [],
+        refs=(checkout.branch,) if checkout.branch else (),
         worktree=str(checkout.path),
         mine=checkout.path == repo.cwd,
         only_uncommitted=only_uncommitted,

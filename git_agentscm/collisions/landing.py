@@ -94,7 +94,9 @@ class Lander:
         return found
 
     def _origin(self, forks: list[str]) -> str:
-        """What a commit's own changes are measured from. Like git, of several merge bases take their merge."""
+        """What a commit's own changes are measured from. Like git, of several merge bases take
+        their merge.
+        """
         origin = forks[0]
         for other in forks[1:]:
             if isinstance(merge := batch.merge_all(self._repo, [(origin, other)], self._deadline)[0], Merge):
@@ -130,7 +132,9 @@ class Lander:
         return not untouched and (not self._merges[tip].clean or own.files.keys() != landed.files.keys())
 
     def _taken(self, doubtful: dict[str, Difference], forks: dict[str, str]) -> list[str]:
-        """Those that changed nothing when merged into some commit of the base: they were squashed or rebased."""
+        """Those that changed nothing when merged into some commit of the base: they were
+        squashed or rebased.
+        """
         repo = self._repo
         written = {tip: commits.read(repo, tip).author_time - _SKEW for tip in doubtful}
 

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
 
@@ -40,19 +39,19 @@ class Collision(NamedTuple):
     verdict: Verdict
 
 
-@dataclass
 class Report:
-    base: Base
-    items: list[Item] = field(default_factory=list)
-    # By tip.
-    landings: dict[str, Landing] = field(default_factory=dict)
-    # By id, the items that each is stacked on.
-    below: dict[str, list[str]] = field(default_factory=dict)
-    collisions: list[Collision] = field(default_factory=list)
-    skipped: list[Skipped] = field(default_factory=list)
-    merged: list[str] = field(default_factory=list)
-    inactive: int = 0
-    truncated: bool = False
+    def __init__(self, base: Base) -> None:
+        self.base = base
+        self.items: list[Item] = []
+        # By tip.
+        self.landings: dict[str, Landing] = {}
+        # By id, the items that each is stacked on.
+        self.below: dict[str, list[str]] = {}
+        self.collisions: list[Collision] = []
+        self.skipped: list[Skipped] = []
+        self.merged: list[str] = []
+        self.inactive = 0
+        self.truncated = False
 
     def own_paths(self, item: Item) -> list[str]:
         """What landing it changes; for a worktree, beyond the branch that is an item of its own."""
@@ -123,8 +122,7 @@ def _choose(repo: Repository, request: Request) -> tuple[Report, list[Item]]:
         )
         items += dirty
     if here and here[0].head:
-        for item in items:
-            item.mine = False
+        items = [item._replace(mine=False) for item in items]
         # What HEAD already has is not this commit's doing, so HEAD must be landed even if it is no branch.
         if all(item.tip != here[0].head for item in items):
             items.append(Item("HEAD", "branch", here[0].head, here[0].head, 0))

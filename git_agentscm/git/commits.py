@@ -4,18 +4,19 @@ import os
 import re
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
-from git_agentscm.errors import CommitSummary, Error
+from git_agentscm.errors import Error
 from git_agentscm.git.repository import Repository
+
+if TYPE_CHECKING:
+    from git_agentscm.details import CommitSummary
 
 _SIGNATURES = (b"gpgsig", b"gpgsig-sha256")
 _REPLACED_IN_A_COPY = (b"tree", b"parent", b"author", b"committer", b"mergetag", *_SIGNATURES)
 
 
-@dataclass(frozen=True)
-class Commit:
+class Commit(NamedTuple):
     oid: str
     tree: str
     parents: tuple[str, ...]
@@ -46,17 +47,14 @@ class Commit:
     def signed(self) -> bool:
         return any(key in _SIGNATURES for key, _ in self.headers)
 
-    @cached_property
+    @property
     def message(self) -> str:
         return self._decode(self.raw_message)
 
-    @cached_property
+    @property
     def subject(self) -> str:
         paragraph = re.split(r"\n\s*\n", self.message.strip(), maxsplit=1)[0]
         return " ".join(line.strip() for line in paragraph.split("\n"))
-
-    def summary(self) -> CommitSummary:
-        return CommitSummary(self.oid, self.author_name, self.subject)
 
     def _decode(self, text: bytes) -> str:
         try:
@@ -89,8 +87,10 @@ def read_many(repo: Repository, oids: Sequence[str]) -> list[Commit]:
     return list(map(_parse, oids, repo.objects.read_many(oids)))
 
 
-def summaries(repo: Repository, oids: Sequence[str]) -> list[CommitSummary]:
-    return [commit.summary() for commit in read_many(repo, oids)]
+def summaries(repo: Repository, oids: Sequence[str]) -> list["CommitSummary"]:
+    from git_agentscm.details import CommitSummary
+
+    return [CommitSummary(commit.oid, commit.author_name, commit.subject) for commit in read_many(repo, oids)]
 
 
 def bookkeeper(repo: Repository) -> bytes:

@@ -3,7 +3,6 @@
 import io
 import re
 from collections import Counter
-from dataclasses import dataclass, field
 
 from git_agentscm.git import trees
 from git_agentscm.git.merge import BASE, OURS, THEIRS, Merge, Stages
@@ -14,14 +13,14 @@ from git_agentscm.git.trees import Entry
 _MARKER = 211
 
 
-@dataclass
 class Side:
     """The merged file with every conflict decided for this side, and the lines where they were."""
 
-    mode: str
-    lines: list[bytes] = field(default_factory=list)
-    # How many lines come before each conflict, and how many it has.
-    _spans: list[tuple[int, int]] = field(default_factory=list)
+    def __init__(self, mode: str) -> None:
+        self.mode = mode
+        self.lines: list[bytes] = []
+        # How many lines come before each conflict, and how many it has.
+        self._spans: list[tuple[int, int]] = []
 
     def add_conflict(self, lines: list[bytes]) -> None:
         self._spans.append((len(self.lines), len(lines)))
@@ -66,7 +65,8 @@ def _inclusive(spans: list[tuple[int, int]], length: int, margin: int) -> list[t
 def sides(repo: Repository, stages: Stages, marked: Entry | None = None) -> dict[int, Side] | None:
     """OURS and THEIRS of a conflict between two text files. None for any other kind of conflict.
 
-    `marked` is the file as the merge left it. If its markers are plain and unmistakable, they spare a process.
+    `marked` is the file as the merge left it. If its markers are plain and unmistakable, they spare a
+    process.
     """
     if not {OURS, THEIRS} <= stages.keys() or not all(e.mode.startswith("100") for e in stages.values()):
         return None

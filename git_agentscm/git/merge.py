@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from git_agentscm.git import commits, trees
 from git_agentscm.git.commits import Commit
@@ -17,8 +17,7 @@ Stages = dict[int, Entry]
 _COPROCESS_SINCE = (2, 49)
 
 
-@dataclass(frozen=True)
-class Merge:
+class Merge(NamedTuple):
     """A conflict can have no paths, as when a directory was split, so ask `clean`."""
 
     clean: bool

@@ -4,7 +4,7 @@ Not for use from several threads, except `read_many`.
 """
 
 import io
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,9 +19,10 @@ class ObjectInfo(NamedTuple):
 
 
 class Objects:
-    def __init__(self, git: Git, scratch: Path) -> None:
+    def __init__(self, git: Git, scratch: Callable[[], Path]) -> None:
         self._git = git
         self._scratch = scratch
+        self._written: set[str] = set()
         self._running: dict[tuple[str, ...], Coprocess] = {}
 
     def info(self, name: str) -> ObjectInfo | None:
@@ -48,8 +49,11 @@ class Objects:
 
     def write(self, kind: str, content: bytes) -> str:
         # --literally: an old commit's odd author line is kept, as git's own rebase keeps it.
-        writer = self._start("hash-object", "-w", "-t", kind, "--literally", "--no-filters", "--stdin-paths")
-        path = self._scratch / "object"
+        args = ("hash-object", "-w", "-t", kind, "--literally", "--no-filters")
+        if kind not in self._written:  # Many commands write only one of a kind, and then need no folder.
+            self._written.add(kind)
+            return self._git.text(*args, "--stdin", stdin=content)
+        writer, path = self._start(*args, "--stdin-paths"), self._scratch() / "object"
         path.write_bytes(content)
         writer.send(str(path))
         oid = writer.read_until(b"\n")

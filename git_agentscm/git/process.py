@@ -5,12 +5,12 @@ Output is always captured. Names are `str` made by `os.fsdecode`, so any bytes s
 
 import contextlib
 import os
+import select
 import subprocess
-import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from git_agentscm.errors import Error, SubprocessDetails
+from git_agentscm.errors import Error
 
 Completed = subprocess.CompletedProcess[bytes]
 
@@ -62,6 +62,8 @@ class Git:
         return done.returncode == 0
 
     def failure(self, args: Sequence[str], exit_code: int | None, stderr: bytes) -> Error:
+        from git_agentscm.details import SubprocessDetails
+
         name = next((arg for arg in args if not arg.startswith("-") and "=" not in arg), "")
         return Error(
             "subprocess_failed",
@@ -77,19 +79,25 @@ class Coprocess:
     def __init__(self, git: Git, *args: str) -> None:
         self._git = git
         self._args = args
-        # A file, not a pipe: nobody drains stderr while we wait for an answer.
-        self._stderr = tempfile.TemporaryFile()  # noqa: SIM115
         self._process = subprocess.Popen(
             ["git", *args],
             cwd=git.cwd,
             env={**git.env, "GIT_FLUSH": "1"},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            stderr=self._stderr,
+            stderr=subprocess.PIPE,
             bufsize=0,
         )
-        assert self._process.stdin and self._process.stdout
-        self._stdin, self._stdout = self._process.stdin, self._process.stdout
+        assert self._process.stdin and self._process.stdout and self._process.stderr
+        self._stdin, self._stdout, self._stderr = (
+            self._process.stdin,
+            self._process.stdout,
+            self._process.stderr,
+        )
+        self._complaints = bytearray()
+        self._outputs = select.poll()
+        for output in (self._stdout, self._stderr):
+            self._outputs.register(output, select.POLLIN)
         self._buffer = bytearray()
 
     def send(self, request: str, *, last: bool = False) -> None:
@@ -116,16 +124,20 @@ class Coprocess:
         with contextlib.suppress(BrokenPipeError):
             self._stdin.close()
         self._stdout.close()
-        self._process.wait()
         self._stderr.close()
+        self._process.wait()
 
     def _fill(self) -> None:
-        chunk = self._stdout.read(1 << 16)
-        if not chunk:
+        # Unless stderr is drained meanwhile, git can block on it and never answer.
+        while self._stdout.fileno() not in dict(self._outputs.poll()):
+            if chunk := self._stderr.read(1 << 16):
+                self._complaints += chunk
+            else:
+                self._outputs.unregister(self._stderr)
+        if not (chunk := self._stdout.read(1 << 16)):
             raise self._died()
         self._buffer += chunk
 
     def _died(self) -> Error:
-        exit_code = self._process.wait()
-        self._stderr.seek(0)
-        return self._git.failure(self._args, exit_code, self._stderr.read())
+        complaints = bytes(self._complaints) + self._stderr.read()
+        return self._git.failure(self._args, self._process.wait(), complaints)

@@ -1,7 +1,7 @@
 """Remotes and transport. A push is always atomic and leased; there is no other kind here."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from git_agentscm.errors import Error
@@ -95,8 +95,7 @@ def download(repo: Repository, remote: str, listed: dict[str, str], *, unrelated
         raise Error("remote_advanced", f"{moved[0]} was replaced while it was being fetched", retryable=True)
 
 
-@dataclass(frozen=True)
-class Push:
+class Push(NamedTuple):
     args: tuple[str, ...]
     exit_code: int
     rejected: dict[str, str]

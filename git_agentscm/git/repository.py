@@ -2,8 +2,6 @@
 
 import os
 import re
-import shutil
-import tempfile
 from collections.abc import Callable, Collection
 from contextlib import ExitStack
 from functools import cached_property
@@ -40,15 +38,26 @@ class Repository(Git):
         self.version = self._version()
         self._locate()
         self.cleanup = ExitStack()
-        self.scratch = Path(self.cleanup.enter_context(tempfile.TemporaryDirectory(prefix="git-agentscm-")))
-        self.objects = Objects(self, self.scratch)
+        self.objects = Objects(self, lambda: self.scratch)
         self.cleanup.callback(self.objects.close)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.cleanup.close()
+        try:
+            self.cleanup.close()
+        finally:
+            if "scratch" in vars(self):
+                self._folder.cleanup()
+
+    @cached_property
+    def scratch(self) -> Path:
+        """A folder that lasts until every process of the command has ended."""
+        import tempfile
+
+        self._folder = tempfile.TemporaryDirectory(prefix="git-agentscm-")
+        return Path(self._folder.name)
 
     @cached_property
     def background(self) -> "Executor":
@@ -113,13 +122,18 @@ class Repository(Git):
         self.objects.close()
         folder = self.scratch / "objects"
         (folder / "info").mkdir(parents=True)
-        (folder / "info" / "alternates").write_bytes(os.fsencode(self.git_path("objects")) + b"\n")
+        (folder / "info" / "alternates").write_bytes(
+            os.fsencode(self.env.get("GIT_OBJECT_DIRECTORY") or self.common_dir / "objects") + b"\n"
+        )
         self.env["GIT_OBJECT_DIRECTORY"] = str(folder)
 
     def _version(self) -> tuple[int, ...]:
-        if not shutil.which("git"):
-            raise Error("unsupported_repository", "git is not on PATH")
-        said = self.text("version")
+        try:
+            said = self.text("version")
+        except FileNotFoundError as error:
+            if error.filename != "git":
+                raise
+            raise Error("unsupported_repository", "git is not on PATH") from None
         version = tuple(map(int, re.findall(r"\d+", said)[:2]))
         if version < OLDEST_GIT:
             raise Error("unsupported_repository", f"git 2.39 or newer is needed, and this is {said}")

@@ -63,7 +63,9 @@ def read(repo: Repository, checkout: Checkout) -> Work:
 
 
 def staged(repo: Repository) -> str:
-    """The tree that a commit would get. In a hook that is of the index which git names, as for `commit -a`."""
+    """The tree that a commit would get. In a hook that is of the index which git names, as for
+    `commit -a`.
+    """
     return repo.text("-c", "core.splitIndex=false", "write-tree", env=_copy_of_index(repo, repo))
 
 

@@ -7,11 +7,10 @@ Work that is to be discarded is first saved by `snapshot` and staged by `absorb`
 import os
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from git_agentscm.errors import Error, PathDetails, count
+from git_agentscm.errors import Error, count
 from git_agentscm.git import commits, diffs, refs, trees
 from git_agentscm.git.process import Git, lines
 from git_agentscm.git.repository import Repository
@@ -24,12 +23,11 @@ _GITS_OWN_OPERATIONS = {
 }
 
 
-@dataclass
-class Changes:
-    staged: list[str] = field(default_factory=list)
-    unstaged: list[str] = field(default_factory=list)
-    unmerged: list[str] = field(default_factory=list)
-    untracked: list[str] = field(default_factory=list)
+class Changes(NamedTuple):
+    staged: list[str]
+    unstaged: list[str]
+    unmerged: list[str]
+    untracked: list[str]
 
     @property
     def tracked(self) -> list[str]:
@@ -38,11 +36,11 @@ class Changes:
 
 def changes(repo: Repository, *, untracked: bool = False) -> Changes:
     """What is not committed. As for `git rebase`, a submodule's own checkout does not count."""
-    return Changes() if repo.bare else status(repo, "normal" if untracked else "no")
+    return Changes([], [], [], []) if repo.bare else status(repo, "normal" if untracked else "no")
 
 
 def status(git: Git, untracked: Literal["no", "normal", "all"]) -> Changes:
-    found = Changes()
+    found = Changes([], [], [], [])
     args = (
         "--no-optional-locks",
         "status",
@@ -125,6 +123,8 @@ def refuse_obstacles(repo: Repository, old: str, new: str) -> None:
     arriving = (change for change in changed if change.status == "A")
     found = {path for change in arriving for path in _occupants(repo, change) if fold(path) not in leaving}
     if found:
+        from git_agentscm.details import PathDetails
+
         raise Error(
             "dirty_worktree",
             f"{count(len(found), 'untracked or ignored file')} would be overwritten; move these away first",

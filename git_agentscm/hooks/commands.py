@@ -21,7 +21,8 @@ class HookArguments(Arguments):
         list[Literal["claude", "codex", "cursor", "generic", "auto"]], Cli(metavar="[AGENT]", bare="auto")
     ] = Field(
         [],
-        description="The hooks of claude, codex, cursor or generic, instead of git's. Can be repeated. Without "
+        description="The hooks of claude, codex, cursor or generic, instead of git's. Can be "
+        "repeated. Without "
         "a name: each agent that has a folder here, or else claude.",
     )
 

@@ -43,7 +43,9 @@ def _from_git(lines: str) -> list[Update]:
 
 
 def _from_pre_commit(repo: Repository, remote: str) -> list[Update]:
-    """It names one ref, and its idea of the old tip is wrong when this clone lacks that, so the remote is asked."""
+    """It names one ref, and its idea of the old tip is wrong when this clone lacks that, so the remote is
+    asked.
+    """
     ref = repo.env.get("PRE_COMMIT_REMOTE_BRANCH")
     new = repo.resolve(repo.env.get("PRE_COMMIT_TO_REF") or repo.env.get("PRE_COMMIT_LOCAL_BRANCH") or "HEAD")
     return (
@@ -68,7 +70,8 @@ def _check(repo: Repository, remote: str, update: Update) -> Iterator[Alert]:
     if update.ref.startswith(own):
         yield Alert(
             True,
-            f"this push would {'replace' if update.new else 'delete'} {update.ref}, which keeps a series' history",
+            f"this push would {'replace' if update.new else 'delete'} {update.ref}, which keeps a "
+            "series' history",
         )
     elif update.ref.startswith(refs.HEADS) and _carries_series(
         repo, remote, update.ref.removeprefix(refs.HEADS)

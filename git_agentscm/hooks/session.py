@@ -55,7 +55,8 @@ def end(top: str, session: str | None) -> None:
             ):
                 mark.unlink(missing_ok=True)
 
-        # Without a name or a session it shares the worktree's identity, and a person's leases must outlive it.
+        # Without a name or a session it shares the worktree's identity, and a person's leases must outlive
+        # it.
         def is_its(lease: Lease) -> bool:
             return lease.holder == me.name and (lease.automatic or me.source != "worktree")
 

@@ -5,7 +5,8 @@ import re
 from pathlib import Path
 from typing import Any
 
-from git_agentscm.errors import Error, PathDetails
+from git_agentscm.details import PathDetails
+from git_agentscm.errors import Error
 from git_agentscm.hooks.edits import Edit, template
 
 FILES = {"claude": ".claude/settings.json", "codex": ".codex/hooks.json", "cursor": ".cursor/hooks.json"}

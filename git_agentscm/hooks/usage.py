@@ -1,4 +1,6 @@
-"""Whether a repository uses us, told from a few files. An agent's hook runs on every edit, in every repository."""
+"""Whether a repository uses us, told from a few files. An agent's hook runs on every edit, in every
+repository.
+"""
 
 import os
 

@@ -11,8 +11,8 @@ def agent(words: tuple[str, ...]) -> int:
     """Answer a coding agent's hook, with JSON on standard input and output.
 
     An edit takes a lease of ten minutes on its file. The first edit of a file that someone else holds is
-    refused, and a repeat passes. The session's end releases its leases. On any failure it exits with 0 and lets
-    the edit through. In a repository that does not use git agentscm it writes nothing.
+    refused, and a repeat passes. The session's end releases its leases. On any failure it exits with 0 and
+    lets the edit through. In a repository that does not use git agentscm it writes nothing.
     """
     return agent_hook.run(words)
 

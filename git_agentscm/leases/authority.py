@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple
 
-from git_agentscm.errors import Error, RemoteDetails, invalid
+from git_agentscm.errors import Error, invalid
 from git_agentscm.git import refs, remotes
 from git_agentscm.git.repository import Repository
 from git_agentscm.leases import table
@@ -106,6 +106,8 @@ class Authority:
                 copy = self.last_written()
                 refs.swap(self.repo, [(copy.ref, copy.commit, commit)], "lease")
             return None
+        from git_agentscm.details import RemoteDetails
+
         return Error(
             "publication_rejected",
             f"{self.remote} refused the update of {reading.ref}, so no lease changed",
@@ -127,6 +129,8 @@ class Authority:
             ) from None
 
     def _unknown(self, what: str, causes: list[str]) -> Error:
+        from git_agentscm.details import RemoteDetails
+
         message = f"the leases on {self.remote} {what}, so it is unknown who holds what"
         details = RemoteDetails(str(self.remote), REF)
         return Error("lease_unknown", message, causes=causes, details=details, retryable=True)

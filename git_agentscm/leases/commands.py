@@ -28,7 +28,8 @@ Generation = Annotated[
 class LeaseArguments(Acting):
     remote: Annotated[Word | None, Cli(metavar="REMOTE")] = Field(
         None,
-        description="The remote that keeps the leases, or . for this repository. Default: agentscm.leaseRemote.",
+        description="The remote that keeps the leases, or . for this repository. Default: "
+        "agentscm.leaseRemote.",
     )
 
 
@@ -70,7 +71,9 @@ class ListArguments(LeaseArguments):
 
 
 class LeaseView(Model):
-    """`ttl` is in seconds. An `automatic` lease was taken by an agent's hook. `mine` is from the caller's view."""
+    """`ttl` is in seconds. An `automatic` lease was taken by an agent's hook. `mine` is from the caller's
+    view.
+    """
 
     holder: str
     paths: list[str]
@@ -159,7 +162,9 @@ def acquire(ctx: Context, args: AcquireArguments) -> Change[AcquirePlan, Acquire
 
 
 def renew(ctx: Context, args: RenewArguments) -> Change[RenewPlan, Renewed]:
-    """The generation stays. A lease that has expired or was taken over cannot be renewed: acquire it again."""
+    """The generation stays. A lease that has expired or was taken over cannot be renewed:
+    acquire it again.
+    """
     paths, ttl = scope.parse(ctx.repo, args.paths), None if args.ttl is None else _seconds(args.ttl)
     return _change(ctx, args, RenewPlan, Renewed, lambda it: it.renew(paths, args.generation, ttl))
 
@@ -174,7 +179,9 @@ def release(ctx: Context, args: ReleaseArguments) -> Change[ReleasePlan, Release
 
 
 def handoff(ctx: Context, args: HandoffArguments) -> Change[HandoffPlan, HandedOff]:
-    """The paths are never free in between. The new holder gets a new generation, and the handoff is recorded."""
+    """The paths are never free in between. The new holder gets a new generation, and the
+    handoff is recorded.
+    """
     paths, ttl = scope.parse(ctx.repo, args.paths), None if args.ttl is None else _seconds(args.ttl)
     to, reason = actor.checked(args.to, "to"), _reason(args.reason, force=False)
     return _change(

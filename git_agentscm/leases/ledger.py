@@ -3,12 +3,16 @@
 import math
 import time
 from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
-from git_agentscm.errors import Error, HeldLease, LeaseDetails, command_line, count
+from git_agentscm.errors import Error, command_line, count
 from git_agentscm.git.repository import Repository
 from git_agentscm.leases import scope
 from git_agentscm.leases.table import Event, Lease, Table, stamp
 from git_agentscm.store.actor import Actor
+
+if TYPE_CHECKING:
+    from git_agentscm.details import Details
 
 
 class Ledger:
@@ -178,5 +182,7 @@ def _story(event: Event) -> str:
     return f"{event.by} {what} at {event.time}" + f": {event.reason}" * bool(event.reason)
 
 
-def _details(leases: Sequence[Lease]) -> LeaseDetails:
+def _details(leases: Sequence[Lease]) -> "Details":
+    from git_agentscm.details import HeldLease, LeaseDetails
+
     return LeaseDetails([HeldLease(e.holder, e.paths, e.reason, e.generation, e.expires_at) for e in leases])

@@ -5,7 +5,8 @@ from typing import Literal
 from pydantic import SerializeAsAny
 
 from git_agentscm.command import Notice
-from git_agentscm.errors import Details, Error, ErrorCode
+from git_agentscm.details import Details, NoDetails
+from git_agentscm.errors import Error, ErrorCode
 from git_agentscm.model import Model
 
 Mode = Literal["execute", "plan"]
@@ -48,7 +49,7 @@ def failure(error: Error, command: str | None = None, mode: Mode | None = None) 
         code=error.code,
         message=error.message,
         causes=error.causes,
-        details=error.details,
+        details=error.details or NoDetails(),
         retryable=error.retryable,
         suggested_command=error.suggest,
     )

@@ -6,7 +6,8 @@ from typing import Any, Literal
 from pydantic import ValidationError
 
 from git_agentscm.command import Arguments, Notice, NoticeDetails
-from git_agentscm.errors import Error, RequestDetails, invalid
+from git_agentscm.details import RequestDetails
+from git_agentscm.errors import Error, invalid
 from git_agentscm.model import first_problem
 from git_agentscm.protocol.catalog import COMMANDS, PROTOCOL_VERSION
 from git_agentscm.protocol.dispatch import Caller, dispatch

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from git_agentscm.errors import Error, RemoteDetails, command_line
+from git_agentscm.details import RemoteDetails
+from git_agentscm.errors import Error, command_line
 from git_agentscm.git import remotes
 from git_agentscm.git.remotes import Push
 from git_agentscm.git.repository import Repository

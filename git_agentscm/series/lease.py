@@ -7,7 +7,8 @@ it or carries a copy, and none that they took off may come back.
 
 import shlex
 
-from git_agentscm.errors import Error, RemoteDetails, command_line, count
+from git_agentscm.details import RemoteDetails
+from git_agentscm.errors import Error, command_line, count
 from git_agentscm.git import commits, diffs, history
 from git_agentscm.git.commits import Commit
 from git_agentscm.git.merge import Merger

@@ -3,7 +3,8 @@
 import shlex
 from typing import Literal
 
-from git_agentscm.errors import Error, OperationDetails, command_line
+from git_agentscm.details import OperationDetails
+from git_agentscm.errors import Error, command_line
 from git_agentscm.git import refs, worktree
 from git_agentscm.git.repository import Repository
 from git_agentscm.model import Model, Oid

@@ -4,7 +4,8 @@ import shlex
 from dataclasses import dataclass
 
 from git_agentscm.command import Context
-from git_agentscm.errors import Error, PathDetails, count
+from git_agentscm.details import PathDetails
+from git_agentscm.errors import Error, count
 from git_agentscm.git import commits, history, refs, worktree
 from git_agentscm.git.commits import Commit
 from git_agentscm.git.repository import Repository

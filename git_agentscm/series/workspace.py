@@ -1,7 +1,8 @@
 """Taking over the index and files for an operation, with uncommitted work refused, stashed or saved."""
 
 from git_agentscm.command import Context
-from git_agentscm.errors import Error, PathDetails, count
+from git_agentscm.details import PathDetails
+from git_agentscm.errors import Error, count
 from git_agentscm.git import commits, stash, worktree
 from git_agentscm.series.operation import SeriesJournal
 from git_agentscm.store import transition

@@ -111,7 +111,8 @@ def compare(folder, runs):
     for kind, values in times.items():
         median = statistics.median(values)
         print(
-            f"{kind:<7} {median:6.2f} s  ({min(values):.2f}-{max(values):.2f})  {peer / median:5.1f} x the script"
+            f"{kind:<7} {median:6.2f} s  ({min(values):.2f}-{max(values):.2f})  "
+            f"{peer / median:5.1f} x the script"
         )
     print(f"peak memory of ours, with all its git processes: {memory:.0f} MB")
 

@@ -83,7 +83,8 @@ def main():
     bare = statistics.median(times["python -c pass"])
     for case, values in times.items():
         print(
-            f"{case:<40} {statistics.median(values) * 1000:6.1f} ms  {statistics.median(values) / bare:4.1f} x"
+            f"{case:<40} {statistics.median(values) * 1000:6.1f} ms  "
+            f"{statistics.median(values) / bare:4.1f} x"
         )
 
 

@@ -7,7 +7,7 @@ import importlib
 from collections.abc import Sequence
 
 from git_agentscm.command import Notice
-from git_agentscm.errors import LeaseDetails, OperationDetails, PathDetails, RemoteDetails
+from git_agentscm.details import LeaseDetails, OperationDetails, PathDetails, RemoteDetails
 from git_agentscm.interfaces.render import lists
 from git_agentscm.interfaces.terminal import Terminal
 from git_agentscm.protocol.envelope import Problem, Success

@@ -8,7 +8,8 @@ def hook_install(out: Terminal, result: HookFiles) -> lists.Hints:
     _files(out, result, "Installed", "Already installed:")
     if "generic" in result.agents:
         out.line(
-            f"Have your agent run `{command_line('hook', 'agent', 'generic')}` before each edit and at its end."
+            f"Have your agent run `{command_line('hook', 'agent', 'generic')}` before each edit and "
+            "at its end."
         )
     if "codex" in result.agents:
         out.line("Codex runs a new hook only once you have trusted it there, with /hooks.")

@@ -3,7 +3,8 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from git_agentscm.command import Arguments, Change, Cli, Context, Plan
-from git_agentscm.errors import Error, RequestDetails, command_line
+from git_agentscm.details import RequestDetails
+from git_agentscm.errors import Error, command_line
 from git_agentscm.git import commits, history, refs, worktree
 from git_agentscm.model import Model, Oid
 from git_agentscm.series import operation, report, resuming, workspace

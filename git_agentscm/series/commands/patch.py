@@ -4,7 +4,8 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from git_agentscm.command import Arguments, Cli, Context, NoArguments
-from git_agentscm.errors import Error, PatchDetails, command_line
+from git_agentscm.details import PatchDetails
+from git_agentscm.errors import Error, command_line
 from git_agentscm.git import commits, diffs
 from git_agentscm.git.repository import Repository
 from git_agentscm.model import Model, Oid, Word

@@ -81,7 +81,9 @@ def rebase(ctx: Context, args: RebaseArguments) -> Change[RebasePlan, RebaseResu
     no init.
     """
     repo = ctx.repo
-    changes = repo.background.submit(lambda: worktree.Changes() if ctx.planning else worktree.changes(repo))
+    changes = repo.background.submit(
+        lambda: worktree.Changes([], [], [], []) if ctx.planning else worktree.changes(repo)
+    )
     job = _prepare(ctx, args.onto)
     return Change(lambda: _forecast(ctx, job, args.onto), lambda: _run(ctx, job, changes, args.autostash))
 

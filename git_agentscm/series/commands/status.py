@@ -86,7 +86,7 @@ def status(ctx: Context, args: NoArguments) -> Status:
             new_commits=history.distance(repo, seen, series.base) if seen else None,
         ),
         downstream=_downstream(ctx, now),
-        worktree=WorktreeStatus(**vars(changes.result())),
+        worktree=WorktreeStatus(**changes.result()._asdict()),
         operation=summarize(ctx, journal) if journal else None,
         git_operation=worktree.gits_own_operation(repo),
     )

@@ -1,0 +1,109 @@
+"""The typed details of an error.
+
+Importing `dataclasses` costs as much as starting Python, so code that a hook runs imports this only once it
+has something to report.
+"""
+
+from dataclasses import dataclass, field
+from typing import ClassVar, Literal
+
+
+class _Closed:
+    __pydantic_config__: ClassVar = {"extra": "forbid"}
+
+
+@dataclass
+class CommitSummary(_Closed):
+    commit: str
+    author: str
+    subject: str
+
+
+@dataclass
+class NoDetails(_Closed):
+    type: Literal["none"] = "none"
+
+
+@dataclass
+class PathDetails(_Closed):
+    paths: list[str]
+    patch: str | None = None
+    type: Literal["paths"] = "paths"
+
+
+@dataclass
+class PatchDetails(_Closed):
+    requested: str | None
+    available: list[str]
+    active: str | None = None
+    type: Literal["patch"] = "patch"
+
+
+@dataclass
+class OperationDetails(_Closed):
+    operation_id: str
+    kind: str
+    phase: str
+    next_actions: list[str]
+    patch: str | None = None
+    paths: list[str] = field(default_factory=list)
+    conflicting_commits: list[CommitSummary] = field(default_factory=list)
+    similar_commits: list[CommitSummary] = field(default_factory=list)
+    type: Literal["operation"] = "operation"
+
+
+@dataclass
+class RemoteDetails(_Closed):
+    remote: str
+    ref: str
+    expected: str | None = None
+    actual: str | None = None
+    stderr: str = ""
+    commits: list[CommitSummary] = field(default_factory=list)
+    type: Literal["remote"] = "remote"
+
+
+@dataclass
+class SubprocessDetails(_Closed):
+    program: str
+    args: list[str]
+    cwd: str
+    exit_code: int | None
+    stderr: str
+    type: Literal["subprocess"] = "subprocess"
+
+
+@dataclass
+class RequestDetails(_Closed):
+    field: str | None
+    issue: str
+    type: Literal["request"] = "request"
+
+
+@dataclass
+class HeldLease(_Closed):
+    holder: str
+    paths: list[str]
+    reason: str
+    generation: int
+    expires_at: str
+
+
+@dataclass
+class LeaseDetails(_Closed):
+    """Other people's leases, each with those of its paths that are in the way."""
+
+    leases: list[HeldLease]
+    type: Literal["leases"] = "leases"
+
+
+Details = (
+    NoDetails
+    | PathDetails
+    | PatchDetails
+    | OperationDetails
+    | RemoteDetails
+    | SubprocessDetails
+    | RequestDetails
+    | LeaseDetails
+)
