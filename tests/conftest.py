@@ -15,7 +15,11 @@ settings.load_profile("seeded")
 def sealed(tmp_path, monkeypatch):
     """No test sees the user's configuration, identity or editor."""
     for name in list(os.environ):
-        if name.startswith(("GIT_", "XDG_", "AGENTSCM_", "PRE_COMMIT", "LEFTHOOK")) or name in ("EMAIL", "NO_COLOR", "SSH_AUTH_SOCK"):
+        if name.startswith(("GIT_", "XDG_", "AGENTSCM_", "PRE_COMMIT", "LEFTHOOK")) or name in (
+            "EMAIL",
+            "NO_COLOR",
+            "SSH_AUTH_SOCK",
+        ):
             monkeypatch.delenv(name)
     home = tmp_path / "home"
     home.mkdir()

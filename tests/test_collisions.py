@@ -94,7 +94,9 @@ def test_branches_meet_in_a_file_that_the_base_renamed(team):
 def test_merged_branches_are_counted_and_left_out(team, how, later):
     team.branch("done", a={5: "done"}, b={5: "done"})
     team.edit("a", {8: "meanwhile"}, "Meanwhile")
-    team.git(*{"merge": ["merge"], "squash": ["merge", "--squash"]}.get(how, ["cherry-pick", "^main"]), "done")
+    team.git(
+        *{"merge": ["merge"], "squash": ["merge", "--squash"]}.get(how, ["cherry-pick", "^main"]), "done"
+    )
     team.commit("Land")
     if later == "edited":
         team.edit("a", {5: "later"}, "Later")

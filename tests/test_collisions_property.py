@@ -16,9 +16,14 @@ def text(name):
 
 
 def mutate(repo, chance):
-    """One commit that edits, adds, deletes or renames a file, renames a folder, or adds a file under a folder's name."""
+    """One commit that edits, adds, deletes or renames a file, renames a folder, or adds a file under a
+    folder's name.
+    """
     files = repo.git("ls-files").splitlines()
-    file, kind = chance.choice(files), chance.choice(["edit"] * 5 + ["add"] * 3 + ["delete", "rename", "move", "clash"])
+    file, kind = (
+        chance.choice(files),
+        chance.choice(["edit"] * 5 + ["add"] * 3 + ["delete", "rename", "move", "clash"]),
+    )
     folder, fresh = file.rpartition("/")[0], chance.choice(["p", "q"])
     if kind == "edit":
         rows = repo.read(file).splitlines()
@@ -31,7 +36,11 @@ def mutate(repo, chance):
         old = folder if kind == "move" and folder else file
         repo.git("mv", old, old + fresh, check=False)
     else:
-        path = chance.choice([fresh, f"{fresh}/inner"]) if kind == "clash" else f"{folder}/new{fresh}".lstrip("/")
+        path = (
+            chance.choice([fresh, f"{fresh}/inner"])
+            if kind == "clash"
+            else f"{folder}/new{fresh}".lstrip("/")
+        )
         if not (repo.path / path).exists() and not (repo.path / path).parent.is_file():
             repo.write(path, text(path + chance.choice("12")))
     repo.commit(kind)
@@ -47,7 +56,10 @@ def lands(repo, *names):
 @pytest.mark.parametrize("seed", range(SEEDS))
 def test_conflicts_are_exactly_those_of_git_merge(tmp_path, seed):
     chance, repo = random.Random(seed), Team(tmp_path / "team")
-    repo.commit("Files", dict.fromkeys("abcd") | {p: text(p) for p in ("top", "one/a", "one/b", "two/c", "two/deep/d")})
+    repo.commit(
+        "Files",
+        dict.fromkeys("abcd") | {p: text(p) for p in ("top", "one/a", "one/b", "two/c", "two/deep/d")},
+    )
     starts, names = [repo.rev("main")], [f"b{number}" for number in range(BRANCHES)]
     for name in names:
         if chance.random() < 0.4:
@@ -62,7 +74,9 @@ def test_conflicts_are_exactly_those_of_git_merge(tmp_path, seed):
     found = {item["id"]: item["base_merge"]["result"] for item in report["items"]}
     assert found == {name: "clean" if lands(repo, name) else "conflict" for name in found}
     for name in set(names) - set(found):
-        assert name in report["merged_branches"] or any(f"refs/heads/{name}" in i["refs"] for i in report["items"])
+        assert name in report["merged_branches"] or any(
+            f"refs/heads/{name}" in i["refs"] for i in report["items"]
+        )
     clean = [name for name in found if found[name] == "clean"]
     expected = {
         (first, second)
@@ -78,7 +92,11 @@ def test_conflicts_are_exactly_those_of_git_merge(tmp_path, seed):
     ("first", "second", "paths"),
     [
         ({"x": "1\n"}, {"x/y": "1\n"}, ["x"]),
-        ({"dir/a": None, "dir/b": None, "to/a": text("a"), "to/b": text("b")}, {"dir/new": "1\n"}, ["to/new"]),
+        (
+            {"dir/a": None, "dir/b": None, "to/a": text("a"), "to/b": text("b")},
+            {"dir/new": "1\n"},
+            ["to/new"],
+        ),
         ({"dir/a": None, "dir/b": None, "to/a": text("a"), "or/b": text("b")}, {"dir/new": "1\n"}, []),
     ],
     ids=["file against directory", "directory rename", "split directory"],
@@ -89,5 +107,9 @@ def test_conflicts_without_a_shared_path(team, first, second, paths):
         with team.on(name):
             team.commit(name, files)
     (pair,) = team.ok("collisions")["collisions"]
-    assert (pair["level"], pair["shared_paths"], pair["git_merge"]["conflicted_paths"]) == ("conflict", [], paths)
+    assert (pair["level"], pair["shared_paths"], pair["git_merge"]["conflicted_paths"]) == (
+        "conflict",
+        [],
+        paths,
+    )
     assert not lands(team, "first", "second")

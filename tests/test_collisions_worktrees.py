@@ -32,7 +32,10 @@ def test_uncommitted_work_is_really_merged_and_nothing_is_touched(team, state):
     before = team.everything(), tree.everything()
     assert team.collisions() == {}
     assert team.collisions("--worktrees") == {f"other {name(tree)}": "conflict"}
-    assert ({f: c for f, c in team.everything().items() if "cache" not in f.parts}, tree.everything()) == before
+    assert (
+        {f: c for f, c in team.everything().items() if "cache" not in f.parts},
+        tree.everything(),
+    ) == before
 
 
 def test_two_worktrees_in_one_file_conflict_only_on_the_same_lines(team):

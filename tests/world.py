@@ -152,7 +152,9 @@ class Repo:
 
     def collisions(self, *words):
         """The level of each pair, by its ids with a space between."""
-        return {" ".join(pair["items"]): pair["level"] for pair in self.ok("collisions", *words)["collisions"]}
+        return {
+            " ".join(pair["items"]): pair["level"] for pair in self.ok("collisions", *words)["collisions"]
+        }
 
     def holders(self, *words):
         return {path: e["holder"] for e in self.ok("lease", "list", *words)["leases"] for path in e["paths"]}
@@ -210,5 +212,7 @@ class Team(Repo):
 
     def worktree(self, name, start="main"):
         place = self.path.parent / name
-        self.git("worktree", "add", place, *([name] if self.refs(f"refs/heads/{name}") else ["-b", name, start]))
+        self.git(
+            "worktree", "add", place, *([name] if self.refs(f"refs/heads/{name}") else ["-b", name, start])
+        )
         return Repo(place)

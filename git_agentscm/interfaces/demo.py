@@ -10,7 +10,7 @@ from pathlib import Path
 import click
 
 from git_agentscm.errors import Error
-from git_agentscm.git.process import Git, readable
+from git_agentscm.git.process import Completed, Git, readable
 from git_agentscm.interfaces.terminal import Terminal
 
 _SETTINGS = "port = 80\nworkers = 2\n\n# Limits\ntimeout = 30\nretries = 1\n\n# Logging\nlevel = info\n"
@@ -34,6 +34,7 @@ def command(keep: bool) -> int:
         try:
             demo.build()
             demo.perform()
+            demo.cooperate()
         except Error as error:
             for row in (f"error: {error.message}", *error.causes):
                 Terminal(sys.stderr).line(row)
@@ -50,7 +51,9 @@ class _Demo:
     def __init__(self, root: Path) -> None:
         self._root = root
         self._out = Terminal(sys.stdout)
-        self._env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+        self._env = {
+            name: value for name, value in os.environ.items() if not name.startswith(("GIT_", "AGENTSCM_"))
+        }
         self._env |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
         for role in ("AUTHOR", "COMMITTER"):
             self._env |= {f"GIT_{role}_NAME": "Demo", f"GIT_{role}_EMAIL": "demo@example.com"}
@@ -100,6 +103,25 @@ class _Demo:
         self._run("colleague", "init")
         self._run("colleague", "patch list")
 
+    def cooperate(self) -> None:
+        self.say(
+            "Now two agents work on the fork at once. One has committed, and the other is still editing:"
+        )
+        fork = self._git("fork")
+        for name in ("agent-a", "agent-b"):
+            fork.run("worktree", "add", "-b", name, f"../{name}")
+        _edit(self._git("agent-a"), "server.conf", "level = info", "level = debug", "Log more")
+        file = self._root / "agent-b" / "server.conf"
+        file.write_text(file.read_text().replace("level = info", "level = warning"))
+        self._run("agent-b", "collisions --worktrees --mine --diff")
+        self.say("A lease says beforehand who is at work on a file, and only one can have it:")
+        self._run("agent-a", "lease acquire server.conf --as agent-a -m 'reworking the logging'")
+        self._run("agent-b", "lease acquire server.conf --as agent-b", status=1)
+        self.say("With the hooks installed, a commit is warned of both:")
+        self._run("agent-b", "hook install")
+        self._out.line(("bold", "$ git commit -am 'Log less'"))
+        self._show(self._git("agent-b").attempt("commit", "-qam", "Log less"))
+
     def say(self, text: str) -> None:
         self._out.gap()
         self._out.line(("cyan", f"# {text}"))
@@ -107,13 +129,16 @@ class _Demo:
     def _run(self, folder: str, words: str, status: int = 0) -> None:
         self._out.line(("bold", f"$ git agentscm {words}"))
         done = self._git(folder).attempt("-m", "git_agentscm", *shlex.split(words), program=sys.executable)
-        for row in readable(done.stdout + done.stderr).split("\n"):
-            self._out.line(row)
-        sys.stdout.flush()
+        self._show(done)
         if done.returncode != status:
             raise Error(
                 "subprocess_failed", f"git agentscm {words} exited with {done.returncode}, not {status}"
             )
+
+    def _show(self, done: Completed) -> None:
+        for row in readable(done.stdout + done.stderr).split("\n"):
+            self._out.line(row)
+        sys.stdout.flush()
 
     def _git(self, folder: str) -> Git:
         return Git(self._root / folder, self._env)
