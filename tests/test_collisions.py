@@ -73,6 +73,16 @@ def test_taking_back_a_shared_commit_conflicts_with_building_on_it(team):
     assert team.collisions() == {"builds reverts": "conflict"}
 
 
+def test_siblings_that_rename_and_delete_a_file_of_their_common_commit_conflict(team):
+    with team.on("renames"):
+        team.commit("Shared", {"x": numbered()})
+        team.git("branch", "deletes")
+        team.commit("Rename", {"x": None, "y": numbered()})
+    with team.on("deletes"):
+        team.commit("Delete", {"x": None, "other": "1\n"})
+    assert team.collisions() == {"deletes renames": "conflict"}
+
+
 def test_a_change_that_the_base_has_too_conflicts_in_one_order_only(team):
     team.branch("old", a={5: "same"}, b={3: "more"})
     team.edit("a", {5: "same"}, "The same change")

@@ -33,14 +33,14 @@ class Kinship:
                 self.reach[parent] |= mask
                 passed_on.add((parent, mask))
 
-        self.kin, self.stacked = [0] * len(tips), [0] * len(tips)
+        # For each item, itself and those that it contains or that contain it.
+        self.stacked = [0] * len(tips)
         # For each item, those whose tip it contains.
         self.below = [0] * len(tips)
-        self._junctions_of: list[list[str]] = [[] for _ in tips]
+        self.junctions_of: list[list[str]] = [[] for _ in tips]
         for junction in self.junctions:
             for place in members(self.reach[junction]):
-                self.kin[place] |= self.reach[junction]
-                self._junctions_of[place].append(junction)
+                self.junctions_of[place].append(junction)
         for place, tip in enumerate(tips):
             self.stacked[place] |= self.reach[tip]
             for above in members(self.reach[tip] & ~(1 << place)):
@@ -52,7 +52,7 @@ class Kinship:
 
     def common(self, first: int, second: int) -> list[str]:
         """The latest commits, outside the base, that two items both contain."""
-        shared = [each for each in self._junctions_of[first] if self.reach[each] >> second & 1]
+        shared = [each for each in self.junctions_of[first] if self.reach[each] >> second & 1]
         latest: list[str] = []
         for junction in shared:
             if not any(self._contains(later, junction) for later in latest):

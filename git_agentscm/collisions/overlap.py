@@ -28,6 +28,7 @@ class Index:
         """Only the items in the mask `live` take part."""
         self._items, self._live, self._kinship, self._landings = items, live, kinship, landings
         self._changed: dict[tuple[str, ...], set[str]] = {}
+        self._heirs: dict[tuple[str, ...], dict[tuple[str, str | None], int]] = {}
         # What each makes of each path. None where it takes back what a commit that it shares had done.
         self._outcomes: dict[int, dict[str, str | None]] = {
             place: dict(landings[items[place].tip].changes) for place in members(live)
@@ -59,15 +60,26 @@ class Index:
                     yield found
 
     def _partners(self, place: int) -> int:
-        kin, mask = self._kinship.kin[place], 0
-        for path, outcome in self._outcomes[place].items():
-            # Relatives that make the same of a path have that from their common commits.
-            mask |= self._changers[path] & ~(self._agreeing[path, outcome] & kin)
+        junctions, mask = tuple(self._kinship.junctions_of[place]), 0
+        heirs = self._heirs.setdefault(junctions, {})
+        for key in self._outcomes[place].items():
+            if key not in heirs:
+                heirs[key] = self._inheriting(junctions, *key)
+            mask |= self._changers[key[0]] & ~heirs[key]
         for path in self._claims[place]:
             mask |= self._enterers[path]
         for folder in self._entries[place]:
             mask |= self._claimers[folder]
         return mask & ~self._kinship.stacked[place]
+
+    def _inheriting(self, junctions: Sequence[str], path: str, outcome: str | None) -> int:
+        """The items that have this outcome from the commits that they share with one item."""
+        mask = 0
+        for junction in junctions:
+            if junction not in self._landings or self._landings[junction].changes.get(path) != outcome:
+                break
+            mask |= self._kinship.reach[junction]
+        return mask & self._agreeing[path, outcome]
 
     def _claimed(self, place: int) -> set[str]:
         """Paths below which another's new file would be in a file's way, or follow a renamed folder."""
