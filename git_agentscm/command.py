@@ -6,7 +6,7 @@ and its docstring the help. One that writes returns a `Change`, so plan mode can
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
 from pydantic import ConfigDict, Field
 
@@ -23,17 +23,22 @@ NoticeCode = Literal[
     "base_moved",
     "base_uncertain",
     "commits_left_behind",
+    "dependent_not_moved",
     "history_flattened",
     "hook_failed",
+    "hook_output",
     "hooks_shared",
     "manifest_unused",
     "message_unused",
     "patch_dropped",
+    "patch_empty",
+    "patch_fuzzy",
     "patch_identity_ambiguous",
     "patch_paths_lost",
     "patches_withdrawn",
     "remote_unchanged",
     "remote_unreadable",
+    "resolutions_not_sent",
     "series_behind",
     "signatures_dropped",
     "similar_commits_found",
@@ -60,6 +65,9 @@ class Cli:
     positional: bool = False
     # The value of an option that is given without one.
     bare: str | None = None
+    # For a nested value: the options that spell it, and what makes the value of those that are given.
+    parts: type[Arguments] | None = None
+    build: Callable[[dict[str, Any]], object] | None = None
 
 
 class Acting(Arguments):
@@ -124,6 +132,8 @@ class Context:
     planning: bool
     progress: Progress
     notices: list[Notice] = field(default_factory=list)
+    # What a request of forkctl's gives beside the command.
+    manifest: str | None = None
     operation_id: str | None = None
 
     def notice(self, code: NoticeCode, message: str, **details: str | list[str] | None) -> None:

@@ -49,6 +49,7 @@ class OperationDetails(_Closed):
     paths: list[str] = field(default_factory=list)
     conflicting_commits: list[CommitSummary] = field(default_factory=list)
     similar_commits: list[CommitSummary] = field(default_factory=list)
+    recorded_resolutions: list[str] = field(default_factory=list)
     type: Literal["operation"] = "operation"
 
 
@@ -97,6 +98,24 @@ class LeaseDetails(_Closed):
     type: Literal["leases"] = "leases"
 
 
+@dataclass
+class Finding(_Closed):
+    """`subject` is a patch, a path, a ref, or a patch and its check. `output` is the end of a command's."""
+
+    code: str
+    subject: str
+    message: str
+    paths: list[str] = field(default_factory=list)
+    output: str = ""
+    severity: Literal["error", "warning"] = "error"
+
+
+@dataclass
+class CheckDetails(_Closed):
+    findings: list[Finding]
+    type: Literal["check"] = "check"
+
+
 Details = (
     NoDetails
     | PathDetails
@@ -106,4 +125,5 @@ Details = (
     | SubprocessDetails
     | RequestDetails
     | LeaseDetails
+    | CheckDetails
 )

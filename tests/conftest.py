@@ -1,9 +1,14 @@
 import os
+import signal
 import sysconfig
 
 import pytest
 from hypothesis import HealthCheck, settings
 from world import Fork, Team
+
+# A shell starts a background job with Ctrl-C ignored, and the commands that tests interrupt would inherit
+# that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)

@@ -299,3 +299,33 @@ def test_watch_prints_each_change_until_interrupted(three):
         assert (watcher.wait(), watcher.stderr.read().strip()) == (130, b"")
     validator("response").validate(second)
     assert [len(each["result"]["collisions"]) for each in (first, second)] == [2, 1]
+
+
+def test_mine_is_what_is_checked_out_even_when_detached_or_not_named(three):
+    three.git("switch", "two")
+    assert three.collisions("--mine", "--refs", "one") == {"one two": "conflict"}
+    three.git("switch", "--detach")
+    assert three.collisions("--mine") == {"one two": "conflict"}
+    three.commit("As in a pull request's test merge")
+    assert three.collisions("--mine") == {"HEAD one": "conflict"}
+
+
+def test_a_branch_that_was_squashed_reverted_and_overtaken_is_an_item(team):
+    team.branch("topic", a={5: "topic"})
+    team.git("merge", "--squash", "topic")
+    team.commit("Land")
+    team.git("revert", "HEAD")
+    team.edit("a", {5: "later"}, "Later")
+    assert items(team)["topic"]["base_merge"]["result"] == "conflict"
+
+
+def test_a_submodules_merge_is_not_served_from_a_worktree_that_lacks_it(team, tmp_path):
+    inner = Team(tmp_path / "inner")
+    start, first, second = inner.rev("HEAD"), inner.commit("First"), inner.commit("Second")
+    team.git("-c", "protocol.file.allow=always", "submodule", "add", inner.path, "sub")
+    for branch, commit in (("main", start), ("one", first), ("two", second)):
+        with team.on(branch):
+            team.git("-C", "sub", "checkout", commit)
+            team.commit(branch)
+    assert team.worktree("without").collisions() == {"one two": "conflict"}
+    assert team.collisions() == {"one two": "same-file"}

@@ -98,3 +98,10 @@ def test_sparse_checkout_and_split_index_show_no_false_deletions(team):
     before = sorted((team.path / ".git").glob("sharedindex*"))
     assert [p["shared_paths"] for p in team.ok("collisions", "--worktrees")["collisions"]] == [["in/x"]]
     assert sorted((team.path / ".git").glob("sharedindex*")) == before
+
+
+def test_an_edit_far_from_the_branchs_own_conflict_is_not_blamed_for_it(team):
+    team.branch("agent", a={5: "agent"})
+    team.branch("other", a={5: "other"})
+    change(tree := team.worktree("agent"), "a", {5: "agent", 15: "far"})
+    assert team.collisions("--worktrees") == {"agent other": "conflict", f"other {name(tree)}": "same-file"}

@@ -267,3 +267,21 @@ def test_the_hook_finds_us_without_our_path_and_passes_once_we_are_gone(team):
     stage(team, "a", {5: "two"})
     status, said = git(team, "commit", "-m", "Two", env=bare)
     assert (status, "was skipped" in said) == (0, True)
+
+
+def test_a_merge_is_not_stopped_for_what_has_landed(team):
+    team.branch("mine", b={5: "mine"})
+    team.edit("a", {5: "landed"}, "Landed")
+    natively(team)
+    team.write(".agentscm.toml", '[hooks]\nleases = "block"\n')
+    team.ok("lease", "acquire", "--as", "ada", "a")
+    team.git("switch", "mine")
+    team.git("merge", "--no-commit", "main")
+    assert git(team, "commit", "-qm", "Merge") == (0, "")
+
+
+def test_an_edit_of_our_script_is_kept_when_it_is_replaced(team):
+    natively(team)
+    team.write(".git/hooks/pre-commit", team.read(".git/hooks/pre-commit") + "echo mine\n")
+    assert team.read(team.ok("hook", "uninstall")["files"][0]["kept"]).endswith("echo mine\n")
+    assert "agentscm" not in team.read(".git/config")

@@ -1,6 +1,6 @@
 """What landing one commit on the base does to the base."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Literal, NamedTuple
 
@@ -9,7 +9,7 @@ from git_agentscm.collisions.cache import Cache
 from git_agentscm.collisions.kinship import Kinship
 from git_agentscm.collisions.places import Places
 from git_agentscm.errors import Error
-from git_agentscm.git import batch, commits, conflicts, diffs, history
+from git_agentscm.git import batch, commits, conflicts, diffs, history, trees
 from git_agentscm.git.diffs import Difference
 from git_agentscm.git.merge import THEIRS, Merge
 from git_agentscm.git.repository import Repository
@@ -33,6 +33,11 @@ class Landing(NamedTuple):
     # Those that the base has changed too. If both only edited one: its blobs before and after the commit's
     # own change, then before and after landing.
     stale: dict[str, list[str]]
+
+
+def has_submodule(landing: Landing, paths: Iterable[str]) -> bool:
+    """How one merges depends on whether it is checked out here, so such a merge is never cached."""
+    return any(landing.changes[path].endswith(trees.SUBMODULE[-3:]) for path in paths)
 
 
 class Failure(NamedTuple):
@@ -61,7 +66,8 @@ class Lander:
         self.land([tip for tip in new if forks[tip]])
         ready = {tip: fork for tip, fork in forks.items() if fork and tip in self.landed}
         for tip, landing in self._describe(ready).items():
-            self._cache.put(tip, landing, landing.changes)
+            if not has_submodule(landing, landing.stale):
+                self._cache.put(tip, landing, landing.changes)
             found[tip] = landing
         return found
 
@@ -149,11 +155,14 @@ class Lander:
             (c, tip) for tip, some in zip(doubtful, repo.map(takers, doubtful), strict=True) for c in some
         ]
         merges = batch.merge_all(repo, tries, float("inf"))
-        return [
-            tip
-            for (taker, tip), merge in zip(tries, merges, strict=True)
-            if isinstance(merge, Merge) and merge.clean and merge.tree == commits.tree_of(repo, taker)
-        ]
+        taken: dict[str, bool] = {}
+        for (taker, tip), merge in zip(tries, merges, strict=True):
+            commit = commits.read(repo, taker)
+            if isinstance(merge, Merge) and merge.clean and merge.tree == commit.tree:
+                taken[tip] = True
+            elif isinstance(merge, Merge) and merge.clean and "This reverts commit " in commit.message:
+                taken[tip] = False
+        return [tip for tip in taken if taken[tip]]
 
     def _unrelated(self) -> Failure:
         if self._repo.shallow:

@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple
 from git_agentscm.collisions import places
 from git_agentscm.collisions.cache import Cache
 from git_agentscm.collisions.items import Item
-from git_agentscm.collisions.landing import DELETED, Lander, Landing
+from git_agentscm.collisions.landing import DELETED, Lander, Landing, has_submodule
 from git_agentscm.collisions.overlap import Overlap
 from git_agentscm.collisions.places import Places
 from git_agentscm.git import batch, diffs
@@ -73,7 +73,10 @@ class Judge:
             real = [key for key in real if found[key].result == "clean"]
 
         for key in todo:
-            if found[key].result != "unknown":
+            first, second = self._sides(new[key])
+            if found[key].result != "unknown" and not has_submodule(
+                first, first.changes.keys() & second.changes
+            ):
                 self._cache.put(key, found[key], found[key].conflicts)
         return [self._blamed(overlap, found[self._key(overlap)]) for overlap in overlaps]
 
@@ -129,8 +132,16 @@ class Judge:
         elif not paths:
             return verdict
         for place, side, changed in zip((overlap.first, overlap.second), sides, overlap.changed, strict=True):
-            if self._items[place].only_uncommitted and not overlap.entangled:
+            item = self._items[place]
+            if item.only_uncommitted and item.commit in self._landings and not overlap.entangled:
                 paths -= side.changes.keys() - changed - set(side.added)
+                committed = paths & self._landings[item.commit].changes.keys()
+                spans = ((path, verdict.conflicts[path].get(item.tip)) for path in committed)
+                paths -= {
+                    p
+                    for p, lines in spans
+                    if lines and not places.edits(self._repo, item.commit, item.tip, p, lines)
+                }
         return (
             Verdict("conflict", {path: verdict.conflicts[path] for path in sorted(paths)})
             if paths

@@ -34,6 +34,16 @@ def hunks(repo: Repository, fork: str, tip: str, path: str, ranges: Ranges) -> s
     return "".join([hunk for hunk in found if _reaches(hunk, ranges)] or found or [head])
 
 
+def edits(repo: Repository, old: str, new: str, path: str, ranges: Ranges) -> bool:
+    """Whether the step from `old` to `new` changes any of these lines, or their neighbours."""
+    rows = diffs.of_path(repo, old, new, path, context=0).split("\n")
+    return any(
+        _reaches(row, [(first - 1, last + 1) for first, last in ranges])
+        for row in rows
+        if row.startswith("@@ ")
+    )
+
+
 def _reaches(hunk: str, ranges: Ranges) -> bool:
     start, _, size = hunk.split(" ", 3)[2].partition(",")
-    return any(int(start) <= last and first <= int(start) + int(size or 1) for first, last in ranges)
+    return any(int(start) <= last and first < int(start) + max(int(size or 1), 1) for first, last in ranges)

@@ -2,18 +2,19 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 from git_agentscm.collisions import items as finding
 from git_agentscm.collisions.cache import Cache
-from git_agentscm.collisions.items import Base, Item, Skipped
+from git_agentscm.collisions.items import Base, Item, Ref, Skipped
 from git_agentscm.collisions.kinship import Kinship, members
 from git_agentscm.collisions.landing import Lander, Landing
 from git_agentscm.collisions.overlap import Index, Overlap
 from git_agentscm.collisions.pairs import Judge, Verdict
 from git_agentscm.git import refs, uncommitted
 from git_agentscm.git.repository import Repository
+from git_agentscm.git.uncommitted import Checkout
 
 ACTIVE_DAYS = 14
 MAX_PAIRS = 50_000
@@ -109,25 +110,33 @@ def _choose(repo: Repository, request: Request) -> tuple[Report, list[Item]]:
     known, checkouts = finding.listing(repo), uncommitted.checkouts(repo)
     report = Report(finding.find_base(repo, known, request.base))
     items, inactive = finding.branches(repo, known, request.refs, request.active_days, checkouts)
-    if request.mine:
-        items += [item for item in inactive if item.mine]
-    report.inactive = sum(
-        not (request.mine and item.mine) and item.commit != report.base.commit for item in inactive
-    )
-    here = [checkout for checkout in checkouts if request.staged and checkout.path == repo.cwd]
+    here = [checkout for checkout in checkouts if checkout.path == repo.cwd and checkout.head]
+    if request.mine and here:
+        items = _with_head(repo, known, checkouts, items, here[0])
+    chosen = {report.base.commit, *(item.commit for item in items)}
+    report.inactive = sum(item.commit not in chosen for item in inactive)
+    here *= request.staged
     if request.worktrees:
         others = [checkout for checkout in checkouts if checkout not in here]
         dirty, report.skipped = finding.worktrees(
             repo, others, {item.tip for item in items}, request.active_days
         )
         items += dirty
-    if here and here[0].head:
+    if here:
         items = [item._replace(mine=False) for item in items]
-        # What HEAD already has is not this commit's doing, so HEAD must be landed even if it is no branch.
-        if all(item.tip != here[0].head for item in items):
-            items.append(Item("HEAD", "branch", here[0].head, here[0].head, 0))
         items.append(finding.of_tree(repo, here[0], uncommitted.staged(repo), only_uncommitted=True))
     return report, sorted(items, key=lambda item: (item.kind, item.id))
+
+
+def _with_head(
+    repo: Repository, known: dict[str, Ref], checkouts: Sequence[Checkout], items: list[Item], here: Checkout
+) -> list[Item]:
+    """What is checked out here is an item, even if it is old, detached, or not among the refs that were
+    named.
+    """
+    if all(item.commit != here.head for item in items):
+        items = items + finding.branches(repo, known, [here.branch or "HEAD"], 0, checkouts)[0]
+    return [item._replace(mine=item.commit == here.head) for item in items]
 
 
 def _sort_out(report: Report, items: Sequence[Item], kinship: Kinship, lander: Lander) -> int:
@@ -151,7 +160,9 @@ def _relevant(
     repo: Repository, request: Request, items: Sequence[Item], found: Iterator[Overlap]
 ) -> Iterator[Overlap]:
     for overlap in found:
-        wanted = not request.wanted or any(map(request.wanted, (*overlap.shared, *overlap.entangled)))
+        wanted = not request.wanted or any(
+            map(request.wanted, chain(overlap.shared, *overlap.changed * bool(overlap.entangled)))
+        )
         pair = items[overlap.first], items[overlap.second]
         if wanted and not _has_replaced(repo, *pair) and not _has_replaced(repo, *pair[::-1]):
             yield overlap

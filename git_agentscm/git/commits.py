@@ -56,6 +56,11 @@ class Commit(NamedTuple):
         paragraph = re.split(r"\n\s*\n", self.message.strip(), maxsplit=1)[0]
         return " ".join(line.strip() for line in paragraph.split("\n"))
 
+    def saying(self, message: str) -> "Commit":
+        """With another message, to be written by `Writer.copy`."""
+        headers = tuple(header for header in self.headers if header[0] != b"encoding")
+        return self._replace(headers=headers, raw_message=message.encode(errors="replace"))
+
     def _decode(self, text: bytes) -> str:
         try:
             return text.decode(self.header(b"encoding").decode() or "utf-8", errors="replace")
@@ -106,8 +111,8 @@ class Writer:
         self.committer = committer
         self.sign = sign
 
-    def create(self, tree: str, parents: Sequence[str], message: str) -> str:
-        return self._write(tree, parents, self.committer, (), message.encode(errors="replace"))
+    def create(self, tree: str, parents: Sequence[str], message: str, author: bytes | None = None) -> str:
+        return self._write(tree, parents, author or self.committer, (), message.encode(errors="replace"))
 
     def copy(self, original: Commit, tree: str, parents: Sequence[str]) -> str:
         kept = [(key, value) for key, value in original.headers if key not in _REPLACED_IN_A_COPY]
@@ -154,6 +159,11 @@ def history_writer(repo: Repository) -> Writer:
             suggest="git var GIT_COMMITTER_IDENT",
         )
     return Writer(repo, repo.committer, sign=repo.enabled("commit.gpgsign"))
+
+
+def author(repo: Repository) -> bytes:
+    history_writer(repo)
+    return repo.run("var", "GIT_AUTHOR_IDENT").rstrip(b"\n")
 
 
 def private_writer(repo: Repository) -> Writer:

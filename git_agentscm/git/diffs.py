@@ -59,8 +59,8 @@ def bare_hunks(repo: Repository, blobs: Sequence[Sequence[str]]) -> list[bytes]:
     return [found.get(number, b"") for number in range(len(blobs))]
 
 
-def of_path(repo: Repository, old: str, new: str, path: str) -> str:
-    return os.fsdecode(repo.run("--literal-pathspecs", *_DIFF_TREE, "-p", old, new, "--", path))
+def of_path(repo: Repository, old: str, new: str, path: str, context: int = 3) -> str:
+    return os.fsdecode(repo.run("--literal-pathspecs", *_DIFF_TREE, f"-U{context}", old, new, "--", path))
 
 
 def changed_paths(repo: Repository, commits: Sequence[str]) -> dict[str, frozenset[str]]:
@@ -107,6 +107,16 @@ def patch_ids(repo: Repository, commits: Sequence[str], *, context: int = 3) -> 
 
 def patch_text(repo: Repository, commit: str) -> str:
     return os.fsdecode(repo.run(*_DIFF_TREE, "--root", "-M", "-p", "--no-commit-id", commit))
+
+
+def portable(repo: Repository, commits: Sequence[str]) -> dict[str, bytes]:
+    """Each commit's change as other tools can apply it, in bytes that no setting of the user's alters."""
+    if not commits:
+        return {}
+    options = ("--root", "--always", "--no-renames", "--binary", "--full-index", "--indent-heuristic", "-U3")
+    output = repo.run("-c", "core.quotePath=true", *_DIFF_TREE, *options, "--stdin", stdin=lines(commits))
+    parts = re.split(rb"(?m)^([0-9a-f]{40}|[0-9a-f]{64})\n", output)
+    return dict(zip(map(bytes.decode, parts[1::2]), parts[2::2], strict=True))
 
 
 def added_lines(repo: Repository, commit: str) -> set[str]:

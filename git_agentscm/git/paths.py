@@ -19,7 +19,7 @@ def from_root(repo: Repository, given: str) -> str:
     if path == ".." or path.startswith("../"):
         path = os.path.relpath(os.path.realpath(f"{folder}/{name}"), repo.cwd)
     if path.partition("/")[0] in ("..", ".git"):
-        raise invalid("paths", f"{given} is outside the working tree, {repo.cwd}")
+        raise invalid("paths", f"{given} is not among the files of the working tree, {repo.cwd}")
     return "" if path == "." else path
 
 

@@ -119,8 +119,9 @@ class Repository(Git):
 
     def quarantine(self) -> None:
         """Send every object written from now on to a folder that is deleted when the command ends."""
+        if (folder := self.scratch / "objects").exists():
+            return
         self.objects.close()
-        folder = self.scratch / "objects"
         (folder / "info").mkdir(parents=True)
         (folder / "info" / "alternates").write_bytes(
             os.fsencode(self.env.get("GIT_OBJECT_DIRECTORY") or self.common_dir / "objects") + b"\n"

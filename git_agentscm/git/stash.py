@@ -1,11 +1,22 @@
 """Setting uncommitted work aside, in git's own stash format."""
 
+from git_agentscm.git import commits
 from git_agentscm.git.repository import Repository
 
 
 def create(repo: Repository) -> str | None:
     """A stash commit that no ref names yet. The files stay as they are."""
     return repo.text("stash", "create", "agentscm autostash") or None
+
+
+def unstaged_part(repo: Repository, stash: str) -> str | None:
+    """The stash that the same files would make if what was staged had been committed."""
+    whole = commits.read(repo, stash)
+    index = commits.read(repo, whole.parents[1])
+    if whole.tree == index.tree:
+        return None
+    writer = commits.private_writer(repo)
+    return writer.copy(whole, whole.tree, [index.oid, writer.copy(index, index.tree, [index.oid])])
 
 
 def apply(repo: Repository, stash: str) -> bool:

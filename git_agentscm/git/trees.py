@@ -28,29 +28,37 @@ def entry_at(repo: Repository, tree: str, path: str) -> Entry | None:
     return found if found and found.mode != DIRECTORY else None
 
 
+def listing(repo: Repository, tree: str, folder: str) -> dict[str, Entry]:
+    """What is directly in a folder; nothing if there is none."""
+    found: Entry | None = Entry(DIRECTORY, tree)
+    for name in folder.split("/"):
+        found = _find(repo, found.oid, name) if found and found.mode == DIRECTORY else None
+    return entries(repo, found.oid) if found and found.mode == DIRECTORY else {}
+
+
 def edit(repo: Repository, tree: str | None, changes: Mapping[str, Entry | None]) -> str:
     """`tree` with each path set, or removed for None. A new path displaces whatever is in its way."""
     return _edit(repo, tree, changes) or empty(repo)
 
 
 def _edit(repo: Repository, tree: str | None, changes: Mapping[str, Entry | None]) -> str | None:
-    entries = _read(repo, tree) if tree else {}
+    found = entries(repo, tree) if tree else {}
     below: defaultdict[str, dict[str, Entry | None]] = defaultdict(dict)
     for path, entry in changes.items():
         name, _, rest = path.partition("/")
         if rest:
             below[name][rest] = entry
         elif entry:
-            entries[name] = entry
-        elif name in entries and entries[name].mode != DIRECTORY:
-            del entries[name]
+            found[name] = entry
+        elif name in found and found[name].mode != DIRECTORY:
+            del found[name]
     for name, inner in below.items():
-        old = entries[name].oid if name in entries and entries[name].mode == DIRECTORY else None
+        old = found[name].oid if name in found and found[name].mode == DIRECTORY else None
         if new := _edit(repo, old, inner):
-            entries[name] = Entry(DIRECTORY, new)
+            found[name] = Entry(DIRECTORY, new)
         elif old:
-            del entries[name]
-    return _write(repo, entries) if entries else None
+            del found[name]
+    return _write(repo, found) if found else None
 
 
 def _find(repo: Repository, tree: str, name: str) -> Entry | None:
@@ -63,19 +71,17 @@ def _find(repo: Repository, tree: str, name: str) -> Entry | None:
     return Entry(row[1].decode(), row[2].hex()) if row else None
 
 
-def _read(repo: Repository, tree: str) -> dict[str, Entry]:
-    raw, entries, start = repo.objects.read(tree), {}, 0
+def entries(repo: Repository, tree: str) -> dict[str, Entry]:
+    raw, found, start = repo.objects.read(tree), {}, 0
     while start < len(raw):
         end = raw.index(b"\0", start)
         mode, _, name = os.fsdecode(raw[start:end]).partition(" ")
         start = end + 1 + len(tree) // 2
-        entries[name] = Entry(mode.lstrip("0"), raw[end + 1 : start].hex())
-    return entries
+        found[name] = Entry(mode.lstrip("0"), raw[end + 1 : start].hex())
+    return found
 
 
-def _write(repo: Repository, entries: Mapping[str, Entry]) -> str:
-    names = sorted(entries, key=lambda name: os.fsencode(name + "/" * (entries[name].mode == DIRECTORY)))
-    rows = (
-        os.fsencode(f"{entries[name].mode} {name}\0") + bytes.fromhex(entries[name].oid) for name in names
-    )
+def _write(repo: Repository, found: Mapping[str, Entry]) -> str:
+    names = sorted(found, key=lambda name: os.fsencode(name + "/" * (found[name].mode == DIRECTORY)))
+    rows = (os.fsencode(f"{found[name].mode} {name}\0") + bytes.fromhex(found[name].oid) for name in names)
     return repo.objects.write("tree", b"".join(rows))

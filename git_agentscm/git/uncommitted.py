@@ -1,6 +1,7 @@
 """Any worktree's uncommitted work as a tree, made without touching its index or files."""
 
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -62,11 +63,11 @@ def read(repo: Repository, checkout: Checkout) -> Work:
     return Work(git.text(*private, "write-tree", env=env), staged, twice, too_large=too_large)
 
 
-def staged(repo: Repository) -> str:
-    """The tree that a commit would get. In a hook that is of the index which git names, as for
-    `commit -a`.
-    """
-    return repo.text("-c", "core.splitIndex=false", "write-tree", env=_copy_of_index(repo, repo))
+def staged(repo: Repository, also: Sequence[str] = ()) -> str:
+    """The tree that a commit would get once `also` is staged. In a hook, git says which index that is."""
+    env = _copy_of_index(repo, repo)
+    worktree.stage(repo, also, env)
+    return repo.text("-c", "core.splitIndex=false", "write-tree", env=env)
 
 
 def combined(repo: Repository, work: Work, head_tree: str) -> str:

@@ -63,11 +63,31 @@ def status(git: Git, untracked: Literal["no", "normal", "all"]) -> Changes:
     return found
 
 
-def staged_paths(repo: Repository) -> list[str]:
+def staged_paths(repo: Repository, against: str = "HEAD") -> list[str]:
     """Both sides of a rename. Before the first commit, all that is in the index."""
-    head = repo.objects.info("HEAD")
+    head = repo.objects.info(against)
     options = ("--cached", "--name-only", "--no-renames", "--ita-invisible-in-index", "-z")
     return repo.fields("diff-index", *options, head.oid, "--") if head else repo.fields("ls-files", "-z")
+
+
+def matching(repo: Repository, pathspec: str) -> set[str]:
+    """The files, tracked or not or deleted, that a pathspec names from where the command began."""
+    options = ("--cached", "--others", "--exclude-standard", "--with-tree=HEAD", "--full-name", "-z")
+    return set(repo.fields("-C", str(repo.start), "ls-files", *options, "--", pathspec))
+
+
+def stage(git: Git, paths: Sequence[str], env: dict[str, str] | None = None) -> None:
+    if paths:
+        git.run(
+            "update-index",
+            "--add",
+            "--remove",
+            "--replace",
+            "-z",
+            "--stdin",
+            stdin=lines(paths, "\0"),
+            env=env,
+        )
 
 
 def stages(repo: Repository) -> dict[str, tuple[int, ...]]:
@@ -199,7 +219,9 @@ def index_holds(repo: Repository, tree: str) -> bool:
 
 def stage_conflict(repo: Repository, commit: str) -> None:
     """Cherry-pick into the index and files, so that stages, markers and rerere are git's own."""
-    repo.run("cherry-pick", "--no-commit", commit, ok=(0, 1))
+    from git_agentscm.git import rerere
+
+    repo.run(*rerere.setting(repo), "cherry-pick", "--no-commit", "--rerere-autoupdate", commit, ok=(0, 1))
 
 
 def conflict_was_reset(repo: Repository) -> bool:
@@ -209,7 +231,9 @@ def conflict_was_reset(repo: Repository) -> bool:
 
 def end_conflict(repo: Repository, *, resolved: bool) -> None:
     """Let rerere learn the resolution, or forget the conflict, and remove what the cherry-pick left."""
-    repo.run("rerere", *([] if resolved else ["clear"]))
+    from git_agentscm.git import rerere
+
+    repo.run(*rerere.setting(repo), "rerere", *([] if resolved else ["clear"]))
     repo.run("cherry-pick", "--quit")
 
 

@@ -85,11 +85,14 @@ def install(ctx: Context, args: HookArguments) -> Change[InstallPlan, Installed]
 
 def uninstall(ctx: Context, args: HookArguments) -> Change[UninstallPlan, Uninstalled]:
     """Removes what `hook install` added, and puts back the hooks that were there before."""
-    facts, edits = _prepare(ctx.repo, args, native.uninstall, settings.uninstall, "removed")
+    repo = ctx.repo
+    facts, edits = _prepare(repo, args, native.uninstall, settings.uninstall, "removed")
 
     def apply() -> Uninstalled:
         for edit in edits:
             edit.apply()
+        if not any(native.uninstall(repo.git_path("hooks") / name) for name in native.NAMES):
+            repo.run("config", "--local", "--unset-all", _PROGRAM, ok=(0, 5))
         return Uninstalled(**dict(facts))
 
     return Change(lambda: UninstallPlan(**dict(facts), writes=_written(facts)), apply)

@@ -1,4 +1,4 @@
-"""Before a commit: other people's leases on what is staged, and collisions with it.
+"""Before a commit: the active patch's scope, other people's leases, and collisions with what is staged.
 
 Only the index is read here. Hook managers hide unstaged edits meanwhile, and under `commit -a` or
 `commit PATH` git names a temporary index in the environment.
@@ -8,37 +8,66 @@ from collections.abc import Iterator, Sequence
 
 from git_agentscm import policy
 from git_agentscm.errors import Error, command_line, line_ranges
-from git_agentscm.git import worktree
+from git_agentscm.git import refs, worktree
 from git_agentscm.git.repository import Repository
 from git_agentscm.hooks.alert import Alert, unchecked
 from git_agentscm.leases import table
 from git_agentscm.leases.authority import Authority
 from git_agentscm.leases.ledger import Ledger
 from git_agentscm.store import actor
+from git_agentscm.store.documents import PREFIX
 
-_LEVELS = ("warn", "block", "off")
+_LEVELS = {
+    "scope": ("block", "warn", "off"),
+    "leases": ("warn", "block", "off"),
+    "collisions": ("warn", "block", "off"),
+}
 _SECONDS = 10
 
 
 def alerts(repo: Repository) -> Iterator[Alert]:
     try:
-        levels = policy.choices(repo, "hooks", {"leases": _LEVELS, "collisions": _LEVELS})
+        levels = policy.choices(repo, "hooks", _LEVELS)
     except Error as error:
         yield Alert(False, error.message, ["until it is mended, this hook only warns"])
-        levels = {"leases": "warn", "collisions": "warn"}
+        levels = dict.fromkeys(_LEVELS, "warn")
     if not (staged := worktree.staged_paths(repo)):
         return
-    for name, check in (("leases", _leases), ("collisions", _collisions)):
+    if (repo.git_dir / "MERGE_HEAD").exists():  # What comes in unchanged is not this commit's doing.
+        staged = sorted(set(staged).intersection(worktree.staged_paths(repo, "MERGE_HEAD")))
+    for name, check in (("scope", _scope), ("leases", _leases), ("collisions", _collisions)):
         try:
             yield from check(repo, staged, levels[name] == "block") if levels[name] != "off" else ()
         except Error as error:
             yield unchecked(name, error, blocks=levels[name] == "block")
 
 
+def _scope(repo: Repository, staged: list[str], blocks: bool) -> Iterator[Alert]:
+    """`check -s`, if a patch is active. At a conflict, what is staged is some other patch."""
+    named, branch = repo.env.get("AGENTSCM_PATCH"), refs.current_branch(repo)
+    series_id = repo.settings.get(f"branch.{branch}.agentscmseries")
+    if (
+        not series_id
+        or not (named or refs.get(repo, f"{PREFIX}/active/{series_id}"))
+        or worktree.gits_own_operation(repo)
+    ):
+        return
+    from git_agentscm.command import Context
+    from git_agentscm.series import active, current, ownership
+
+    series = current.load(Context(repo, planning=False, progress=lambda *_: None)).series
+    target = active.target(repo, series, named) if named else active.read(repo, series)
+    if target and (error := ownership.violation(repo, series, target, staged)):
+        yield Alert(blocks, error.message, getattr(error.details, "paths", []), error.suggest)
+
+
 def _leases(repo: Repository, staged: list[str], blocks: bool) -> Iterator[Alert]:
-    for lease in Ledger(repo, Authority(repo).read().table, actor.identify(repo)).rivals(staged):
+    me = actor.identify(repo)
+    for lease in Ledger(repo, Authority(repo).read().table, me).rivals(staged):
         message = f"{lease.holder} holds {', '.join(lease.paths)} ({table.remaining(lease.expires_at)})"
         details = [f"reason: {lease.reason}"] if lease.reason else []
+        if lease.worktree == me.worktree:
+            details.append("it was taken in this worktree; if it is yours, set AGENTSCM_AGENT to that name")
         yield Alert(blocks, message, details, command_line("lease", "list"))
 
 

@@ -34,8 +34,10 @@ class Event(NamedTuple):
 
 def read(agent: str, message: dict[str, Any]) -> Event | None:
     """None for what is neither an edit nor an end. A malformed message may raise anything."""
+    if agent not in AGENTS:
+        raise ValueError(f"the agent must be one of {', '.join(AGENTS)}")
     name = message.get("hook_event_name") or message["event"]
-    if agent not in AGENTS or not (kind := _EVENTS.get(name)):
+    if not (kind := _EVENTS.get(name)):
         return None
     session = message.get("conversation_id") or message.get("session_id")
     folders = [folder for folder in (message.get("cwd"), *message.get("workspace_roots", ())) if folder] or [

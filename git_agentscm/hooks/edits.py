@@ -22,15 +22,15 @@ class Edit(NamedTuple):
     restore: Path | None = None
 
     def apply(self) -> None:
-        if self.restore:
-            self.restore.replace(self.file)
-        elif self.content is None:
-            self.file.unlink()
-        else:
+        draft = self.restore
+        if self.content is not None:
             self.file.parent.mkdir(parents=True, exist_ok=True)
             draft = self.file.with_name(f"{self.file.name}.{os.getpid()}.tmp")
             draft.write_bytes(self.content)
             draft.chmod(self.mode)
-            if self.keep_as:
-                self.file.replace(self.keep_as)
+        if self.keep_as:
+            self.file.replace(self.keep_as)
+        if draft:
             draft.replace(self.file)
+        else:
+            self.file.unlink(missing_ok=True)

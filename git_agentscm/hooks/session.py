@@ -23,9 +23,6 @@ def edit(top: str, session: str | None, files: list[str]) -> list[Lease]:
         me, authority = actor.identify(repo, session=session), Authority(repo)
         paths = sorted({os.path.relpath(file, repo.cwd) for file in files if not os.path.isdir(file)})
         paths = [path for path in paths if path.partition("/")[0] not in (".git", "..")]
-        last = authority.last_written()
-        if not _unheld(repo, Ledger(repo, last.table, me), paths):
-            return []
 
         def take(ledger: Ledger) -> list[Lease]:
             rivals = ledger.rivals(paths)
@@ -33,12 +30,12 @@ def edit(top: str, session: str | None, files: list[str]) -> list[Lease]:
                 lease for lease in rivals if not all(m.exists() for m in _marks(repo, me, lease, paths))
             ]:
                 return news
-            for path in _unheld(repo, ledger, paths):
+            for path in _unheld(repo, ledger, me, paths):
                 if not ledger.rivals([path]):
                     ledger.acquire([path], "editing", TTL, automatic=True)
             return []
 
-        _, news = authority.change(me, take, None if authority.remote else last)
+        _, news = authority.change(me, take)
         for mark in (mark for lease in news for mark in _marks(repo, me, lease, paths)):
             mark.parent.mkdir(parents=True, exist_ok=True)
             mark.touch()
@@ -63,10 +60,11 @@ def end(top: str, session: str | None) -> None:
         Authority(repo).change(me, lambda ledger: ledger.release_where(is_its))
 
 
-def _unheld(repo: Repository, ledger: Ledger, paths: list[str]) -> list[str]:
+def _unheld(repo: Repository, ledger: Ledger, me: Actor, paths: list[str]) -> list[str]:
     """A lease with half its time left is not written again, which keeps most edits to a read."""
     soon = table.stamp(time.time() + TTL / 2)
-    held = scope.of(repo, (path for lease in ledger.own() if lease.expires_at > soon for path in lease.paths))
+    lasting = (lease for lease in ledger.own() if lease.holder == me.name and lease.expires_at > soon)
+    held = scope.of(repo, (path for lease in lasting for path in lease.paths))
     return [path for path in paths if not held.covers(path)]
 
 

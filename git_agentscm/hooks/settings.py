@@ -63,8 +63,9 @@ def _read(file: Path) -> tuple[str, dict[str, Any]]:
     try:
         text = file.read_bytes().decode() if file.exists() else ""
         settings = json.loads(text.removeprefix("\ufeff").rstrip() or "{}", object_pairs_hook=unique)
+        json.dumps(settings, allow_nan=False)
     except (ValueError, RecursionError) as error:
-        raise refuse(f"it is not JSON in UTF-8: {error}") from None
+        raise refuse(f"it is not plain JSON in UTF-8: {error}") from None
     hooks = settings.get("hooks", {}) if isinstance(settings, dict) else None
     if not isinstance(hooks, dict) or not all(isinstance(entries, list) for entries in hooks.values()):
         raise refuse('it must be an object whose "hooks" has a list for each event')

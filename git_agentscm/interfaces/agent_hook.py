@@ -33,7 +33,7 @@ def run(words: Sequence[str]) -> int:
     try:
         signal.signal(signal.SIGALRM, _give_up)
         signal.alarm(_SECONDS)
-        if event := dialects.read(words[0], json.loads(sys.stdin.buffer.read(_MAX_BYTES))):
+        if event := dialects.read("".join(words[:1]), json.loads(sys.stdin.buffer.read(_MAX_BYTES))):
             reply = _answer(event)
     except Exception as error:
         sys.stderr.write(f"git agentscm: leases were not checked: {str(error)[:500]!a}\n")

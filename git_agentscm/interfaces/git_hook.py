@@ -48,5 +48,9 @@ def _show(name: str, alerts: Sequence[Alert]) -> None:
     for command in dict.fromkeys(alert.suggest for alert in alerts if alert.suggest):
         out.line(("dim", "next: "), command)
     if any(alert.blocks for alert in alerts):
-        why = "[hooks] in .agentscm.toml stops this commit" if name == "pre-commit" else "Nothing was pushed"
+        why = (
+            "This stops the commit, unless [hooks] in .agentscm.toml says otherwise"
+            if name == "pre-commit"
+            else "Nothing was pushed"
+        )
         out.line(f"{why}. `git {name.removeprefix('pre-')} --no-verify` overrules this.")

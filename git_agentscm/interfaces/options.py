@@ -6,7 +6,8 @@ from typing import Any, get_origin
 import click
 from pydantic.fields import FieldInfo
 
-from git_agentscm.command import Acting, Cli, Findings
+from git_agentscm.command import Acting, Arguments, Cli, Findings
+from git_agentscm.errors import Error
 from git_agentscm.interfaces import cli, respond
 from git_agentscm.protocol import registry
 from git_agentscm.protocol.catalog import COMMANDS
@@ -63,20 +64,29 @@ def command(name: str) -> click.Command:
         values["identity"] = ctx.meta.get("agentscm.identity") if acts else None
         given = ((key, value) for key, value in values.items() if value not in (None, ()))
         target, arguments = name, {key: list(v) if isinstance(v, tuple) else v for key, v in given}
+        as_json = ctx.meta.get("agentscm.json") or ctx.meta.get("agentscm.format") == "json"
+        plan = "agentscm.plan" in ctx.meta
+        try:
+            arguments = _assembled(declared.arguments, arguments)
+        except Error as error:
+            return respond.refuse(error, name, plan=plan, as_json=bool(as_json))
         if chosen:
             if len(chosen) > 1 or arguments:
                 ctx.fail(f"{chosen[0]} takes no other options.")
             target, arguments = entry.shortcuts[chosen[0]]
-        as_json = ctx.meta.get("agentscm.json") or ctx.meta.get("agentscm.format") == "json"
-        plan = "agentscm.plan" in ctx.meta
         if watch and not plan:
             from git_agentscm.interfaces import watching
 
             return watching.follow(target, arguments, as_json=bool(as_json), exit_code=exit_code)
         return respond.to_command(target, arguments, plan=plan, as_json=bool(as_json), exit_code=exit_code)
 
-    declared_fields = declared.arguments.model_fields.items()
-    fields = [_parameter(key, field) for key, field in declared_fields if key not in Acting.model_fields]
+    own = {
+        key: field for key, field in declared.arguments.model_fields.items() if key not in Acting.model_fields
+    }
+    spelled = (
+        parts.model_fields if (parts := _shown(field).parts) else {key: field} for key, field in own.items()
+    )
+    fields = [_parameter(key, field) for some in spelled for key, field in some.items()]
     if issubclass(declared.result, Findings):
         when = (declared.result.failing.__doc__ or "").removeprefix("If ")
         fields.append(click.Option(["--exit-code"], is_flag=True, help=f"Exit with 1 if {when}"))
@@ -96,13 +106,32 @@ def command(name: str) -> click.Command:
     )
 
 
+def _shown(field: FieldInfo) -> Cli:
+    return next((note for note in field.metadata if isinstance(note, Cli)), Cli())
+
+
+def _assembled(model: type[Arguments], given: dict[str, object]) -> dict[str, object]:
+    """With each nested value built from the options that spell it."""
+    arguments = dict(given)
+    for name, field in model.model_fields.items():
+        shown = _shown(field)
+        parts = {
+            key: arguments.pop(key)
+            for key in (shown.parts.model_fields if shown.parts else ())
+            if key in given
+        }
+        if shown.build and parts:
+            arguments[name] = shown.build(parts)
+    return arguments
+
+
 def _spelled(name: str, arguments: dict[str, object]) -> str:
     fields = registry.load(name).arguments.model_fields
     return " ".join([*name.split("."), *(_parameter(key, fields[key]).opts[0] for key in arguments)])
 
 
 def _parameter(name: str, field: FieldInfo) -> click.Parameter:
-    shown = next((note for note in field.metadata if isinstance(note, Cli)), Cli())
+    shown = _shown(field)
     if shown.positional:
         return Positional(name, shown.metavar, field)
     flag = "--" + name.replace("_", "-")

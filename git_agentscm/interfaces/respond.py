@@ -6,7 +6,7 @@ import sys
 from collections.abc import Mapping
 
 from git_agentscm.command import Findings
-from git_agentscm.errors import invalid
+from git_agentscm.errors import Error, invalid
 from git_agentscm.interfaces.terminal import Terminal, progress_display
 from git_agentscm.protocol.dispatch import Caller, dispatch
 from git_agentscm.protocol.envelope import Mode, Response, Success, failure
@@ -37,6 +37,17 @@ def to_command(
 
 def has_findings(response: Response) -> bool:
     return isinstance(response, Success) and isinstance(response.result, Findings) and response.result.failing
+
+
+def refuse(error: Error, name: str, *, plan: bool, as_json: bool) -> int:
+    """For options that do not go together."""
+    response = failure(error, name, "plan" if plan else "execute")
+    if as_json:
+        return as_envelope(response)
+    from git_agentscm.interfaces import render
+
+    render.failure(Terminal(sys.stderr), response.error, [])
+    return status(response)
 
 
 def usage_error(message: str, command: str | None) -> int:

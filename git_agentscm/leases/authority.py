@@ -40,7 +40,8 @@ class Authority:
 
     def read(self) -> Reading:
         if self.remote is None:
-            return self.last_written()
+            commit = refs.get(self.repo, REF)
+            return Reading(REF, commit, table.read(self.repo, commit, REF))
         destination = remotes.push_destination(self.repo, self.remote)
         names = [namespace.remote_name(REF, prefix) for prefix in namespace.candidates(self.repo)]
         give_up = time.monotonic() + _PATIENCE
@@ -57,17 +58,9 @@ class Authority:
         commit = listed.get(ref)
         return Reading(ref, commit, table.read(self.repo, commit, f"{ref} on {self.remote}"))
 
-    def last_written(self) -> Reading:
-        """Without asking a remote: of its table, this clone knows only what it last wrote there."""
-        ref = f"{PREFIX}/remotes/{self.remote}/leases" if self.remote else REF
-        commit = refs.get(self.repo, ref)
-        return Reading(ref, commit, table.read(self.repo, commit, ref))
-
-    def change(
-        self, actor: Actor, edit: Callable[[Ledger], list[Lease]], reading: Reading | None = None
-    ) -> tuple[Ledger, list[Lease]]:
+    def change(self, actor: Actor, edit: Callable[[Ledger], list[Lease]]) -> tuple[Ledger, list[Lease]]:
         """Apply `edit` to the newest table and store that, starting again whenever someone else was first."""
-        give_up, reading, attempt, refusals = time.monotonic() + _PATIENCE, reading or self.read(), 0, 0
+        give_up, reading, attempt, refusals = time.monotonic() + _PATIENCE, self.read(), 0, 0
         while True:
             ledger = Ledger(self.repo, reading.table, actor)
             leases = edit(ledger)
@@ -102,9 +95,6 @@ class Authority:
         # A lease is no publication, so the user's pre-push checks have nothing to say about it.
         push = remotes.push(self.repo, self.remote, [swap], "--no-verify", "--recurse-submodules=no")
         if push.exit_code == 0:
-            with contextlib.suppress(Error):  # Another process has just stored a table of its own there.
-                copy = self.last_written()
-                refs.swap(self.repo, [(copy.ref, copy.commit, commit)], "lease")
             return None
         from git_agentscm.details import RemoteDetails
 

@@ -81,9 +81,10 @@ class Ledger:
         given = [path for lease in own for path in lease.paths]
         self._refuse_part(overlapping := self.on(given), given)
         self._remove(overlapping)
-        for lease in own:
+        distinct = {tuple(lease.paths): lease for lease in own}.values()
+        for lease in distinct:
             self._record("handoff", lease, to, reason)
-        return [self._grant(to, lease.paths, reason or lease.reason, ttl or lease.ttl) for lease in own]
+        return [self._grant(to, lease.paths, reason or lease.reason, ttl or lease.ttl) for lease in distinct]
 
     def _select(self, paths: Sequence[str], generation: int | None) -> list[Lease]:
         found = self.on(paths) if paths else self.table.leases

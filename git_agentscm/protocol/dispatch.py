@@ -20,6 +20,7 @@ class Caller:
     """Where a request runs, and who is there. `notices` fills as it runs, and so outlives a failure."""
 
     directory: Path = Path()
+    manifest: str | None = None
     can_prompt: bool = False
     progress: Progress = lambda *_: None
     notices: list[Notice] = field(default_factory=list)
@@ -50,8 +51,12 @@ def _run(command: registry.Command, mode: Mode, arguments: Mapping[str, object],
     except ValidationError as error:
         name, issue = first_problem(error)
         raise invalid(name, f"{name}: {issue}") from None
+    if not command.needs_repository:
+        return Success(
+            command=command.name, mode=mode, operation_id=None, result=command.handler(None, args), notices=[]
+        )
     with Repository(caller.directory.absolute(), prompts=caller.can_prompt) as repo:
-        ctx = Context(repo, mode == "plan", caller.progress, caller.notices)
+        ctx = Context(repo, mode == "plan", caller.progress, caller.notices, caller.manifest)
         result = command.handler(ctx, args)
         if isinstance(result, Change):
             result = result.plan() if ctx.planning else result.apply()

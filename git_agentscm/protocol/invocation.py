@@ -1,14 +1,15 @@
 """Reading a request that arrives as JSON."""
 
 import json
+from dataclasses import replace
 from typing import Any, Literal
 
 from pydantic import ValidationError
 
-from git_agentscm.command import Arguments, Notice, NoticeDetails
+from git_agentscm.command import Arguments
 from git_agentscm.details import RequestDetails
 from git_agentscm.errors import Error, invalid
-from git_agentscm.model import first_problem
+from git_agentscm.model import Word, first_problem
 from git_agentscm.protocol.catalog import COMMANDS, PROTOCOL_VERSION
 from git_agentscm.protocol.dispatch import Caller, dispatch
 from git_agentscm.protocol.envelope import Mode, Response, failure
@@ -23,7 +24,7 @@ class Request(Arguments):
 
 class Invocation(Arguments):
     protocol_version: Literal[1]
-    manifest: str | None = None
+    manifest: Word | None = None
     mode: Mode
     request: Request
 
@@ -37,10 +38,7 @@ def call(text: bytes, caller: Caller) -> Response:
     if name not in COMMANDS:
         issue = f"there is no command {name[:80]!r}; there are {', '.join(COMMANDS)}"
         return failure(invalid("request.command", issue), None, mode)
-    if invocation.manifest is not None:
-        message = "The series is kept in refs/agentscm, so the manifest path was not used."
-        caller.notices.append(Notice(code="manifest_unused", message=message, details=NoticeDetails()))
-    return dispatch(name, mode, invocation.request.arguments, caller)
+    return dispatch(name, mode, invocation.request.arguments, replace(caller, manifest=invocation.manifest))
 
 
 def _parse(text: bytes) -> Invocation:

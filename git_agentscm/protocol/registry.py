@@ -16,12 +16,13 @@ from git_agentscm.protocol.catalog import COMMANDS
 @dataclass(frozen=True)
 class Command:
     name: str
-    handler: Callable[[Context, Any], Any]
+    handler: Callable[[Any, Any], Any]
     description: str
     arguments: type[Arguments]
     result: type[Model]
     # None for a command that only reads.
     plan: type[Plan] | None
+    needs_repository: bool
 
 
 @cache
@@ -31,4 +32,6 @@ def load(name: str) -> Command:
     hints = typing.get_type_hints(handler)
     returned = hints["return"]
     plan, result = typing.get_args(returned) if typing.get_origin(returned) is Change else (None, returned)
-    return Command(name, handler, inspect.getdoc(handler) or "", hints["args"], result, plan)
+    return Command(
+        name, handler, inspect.getdoc(handler) or "", hints["args"], result, plan, hints["ctx"] is Context
+    )

@@ -12,6 +12,7 @@ from git_agentscm.protocol import registry
 from git_agentscm.protocol.catalog import COMMANDS, PROTOCOL_VERSION
 from git_agentscm.protocol.envelope import Failure, Success
 from git_agentscm.protocol.invocation import Invocation, Request
+from git_agentscm.series.active import ActiveState
 from git_agentscm.series.operation import SeriesOperation
 from git_agentscm.series.record import Series
 
@@ -24,8 +25,7 @@ def schema(kind: str) -> Schema:
         "manifest": lambda: _generate(Series, "validation"),
         "invocation": lambda: _generate(_union(map(_invocation, COMMANDS)), "validation"),
         "response": lambda: _generate(_union([*_successes(), Failure]), "serialization"),
-        # No patch is ever selected, so the state has one value.
-        "active-state": lambda: _generate(None, "validation"),
+        "active-state": lambda: _generate(ActiveState, "validation"),
         "operation": lambda: _generate(SeriesOperation, "validation"),
     }
     if kind != "bundle":

@@ -17,6 +17,9 @@ from git_agentscm.series.record import Series, Upstream
 from git_agentscm.series.upstream import TAGS, Link, Target
 from git_agentscm.store.journal import RefUpdate
 
+# What `--reconfigure` leaves as it is.
+_KEPT = ("metadata", "disabled", "documents", "required_text", "history")
+
 
 @dataclass(frozen=True)
 class Request:
@@ -130,7 +133,7 @@ def adopt(ctx: Context, branch: str, request: Request, stored: Stored | None) ->
             tip=tip,
             upstream=Upstream(remote=link.remote, url=url, ref=link.ref),
             patches=identity.patches_for(found.commits, known),
-            history=stored.record.history if stored else [],
+            **{name: getattr(stored.record, name) for name in _KEPT if stored},
         )
     except ValidationError as error:
         raise invalid(None, "the series cannot be recorded: {}: {}".format(*first_problem(error))) from None

@@ -84,10 +84,13 @@ def tip_of(repo: Repository, branch: str) -> str:
     raise Error("precondition_failed", f"branch {branch} has no commits", suggest="git status")
 
 
-def follow(ctx: Context, stored: Stored, also_upstream: Sequence[str] = ()) -> Current:
-    """Take in whatever plain git has done to the branch since the record was written."""
+def follow(
+    ctx: Context, stored: Stored, also_upstream: Sequence[str] = (), *, tip: str | None = None
+) -> Current:
+    """Take in whatever plain git has done to the branch since the record was written, or to get to `tip`."""
     repo, old = ctx.repo, stored.record
-    tip = tip_of(repo, stored.binding.branch)
+    _mention_manifest(ctx, old)
+    tip = tip or tip_of(repo, stored.binding.branch)
     if tip == old.tip:
         found = shape.measure(repo, tip, old.bases)
         matching = identity.match(repo, old.patches, found.commits)
@@ -113,6 +116,15 @@ def follow(ctx: Context, stored: Stored, also_upstream: Sequence[str] = ()) -> C
         "patches": patches,
     }
     return Current(stored.binding, stored.state, old, old.model_copy(update=changes), found)
+
+
+def _mention_manifest(ctx: Context, series: Series) -> None:
+    asked, kept = ctx.manifest, series.documents and series.documents.manifest
+    if asked and not (kept and ctx.repo.cwd / asked == ctx.repo.cwd / kept):
+        ctx.notice(
+            "manifest_unused", f"The series is kept in refs/agentscm, and {asked} is not generated from it."
+        )
+    ctx.manifest = None
 
 
 def _remeasure(

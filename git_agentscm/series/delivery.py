@@ -19,7 +19,7 @@ class Delivery:
     # Where to read what a push to `remote` writes.
     destination: str
     prefix: str
-    # The branch, the series' state, then recovery tags. Each `old` is a lease.
+    # The branch, the series' state, then recovery tags and resolutions. Each `old` is a lease.
     updates: list[RefUpdate]
 
 
@@ -58,7 +58,7 @@ def send(repo: Repository, delivery: Delivery, ours: Current) -> None:
     if actual and any(now.get(update.ref) not in (update.old, update.new) for update in delivery.updates):
         remotes.download(repo, delivery.destination, {branch.ref: actual})
         lost = lease.strangers(repo, ours, actual)
-        raise lease.advanced(repo, ours, details, lost)
+        raise lease.advanced(repo, details, lost)
     arrived = [update.ref for update in delivery.updates if update.old != update.new == now.get(update.ref)]
     raise _refusal(delivery, push, details, arrived)
 

@@ -1,14 +1,15 @@
 """The fate of every patch, found without stopping.
 
 A patch that conflicts is set aside, and the rest go on without it. Beside that tree runs a shadow, in which
-each conflict is decided for the patch. A later patch that fails on the first and applies to the shadow
-fails only for want of an earlier one: it is blocked.
+each conflict is decided for the patch. A later patch that fails on the first and applies to the shadow fails
+only for want of an earlier one: it is blocked. A conflict whose resolution rerere knows is not set aside.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from git_agentscm.command import Context
-from git_agentscm.git import commits, conflicts
+from git_agentscm.git import commits, conflicts, rerere, trees
 from git_agentscm.git.merge import THEIRS, Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.series import replay
@@ -29,7 +30,16 @@ def fates(
         ctx.progress("Forecasting", number, len(todo))
         step = run.step(item, tree)
         fate = run.describe(step)
-        if not step.upstream_commit:
+        known = rerere.resolve(repo, step.merge) if step.fate == "conflict" else {}
+        fate = fate.model_copy(update={"recorded_resolutions": sorted(known)})
+        if known and known.keys() == step.merge.conflicts.keys():
+            fate = fate.model_copy(update={"conflicting_commits": run.upstream_causes(step.merge)})
+            resolved = trees.edit(repo, step.merge.tree, known)
+            shadow = (
+                resolved if shadow == tree else conflicts.forced(repo, merger.merge(tree, shadow, resolved))
+            )
+            step = replace(step, tree=resolved)
+        elif not step.upstream_commit:
             merge = step.merge if shadow == tree else merger.pick(step.source, shadow)
             empty_for_want_of_another = step.fate == "upstreamed" and not (
                 merge.clean and merge.tree == shadow

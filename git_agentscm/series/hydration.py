@@ -7,13 +7,22 @@ from git_agentscm.command import Context
 from git_agentscm.errors import Error, command_line, invalid
 from git_agentscm.git import history, refs, remotes
 from git_agentscm.git.repository import Repository
-from git_agentscm.series import adoption, binding, current, identity, lease, published, record
+from git_agentscm.series import (
+    adoption,
+    binding,
+    current,
+    identity,
+    lease,
+    published,
+    record,
+    shared_resolutions,
+)
 from git_agentscm.series.adoption import Request, Setup
 from git_agentscm.series.binding import Binding
 from git_agentscm.series.current import Stored
 from git_agentscm.series.published import Published
 from git_agentscm.series.record import Series
-from git_agentscm.store import documents, namespace, recovery
+from git_agentscm.store import documents, namespace
 from git_agentscm.store.journal import RefUpdate
 
 
@@ -56,7 +65,7 @@ def hydrate(ctx: Context, branch: str, request: Request, stored: Stored | None) 
             raise Error(
                 "precondition_failed", behind, causes=["move the branch there, then init"], suggest=suggest
             )
-        ctx.notice("series_behind", f"{behind}. To follow it: {suggest}, then init again.", commit=tip)
+        ctx.notice("series_behind", f"{behind}. `git agentscm sync` takes it in.", commit=tip)
         return None
     return _take(ctx, branch, remote, theirs, listed, stored)
 
@@ -102,8 +111,11 @@ def _take(
         raise Error("precondition_failed", message, suggest=shlex.join(["git", "switch", holder.branch]))
     wanted = {namespace.remote_name(rewrite.recovery_tag, theirs.prefix) for rewrite in series.history}
     remotes.download(repo, remote, {ref: oid for ref, oid in listed.items() if ref in wanted})
+    known = namespace.remote_name(shared_resolutions.REF, theirs.prefix)
+    remotes.download(repo, remote, {ref: oid for ref, oid in listed.items() if ref == known})
     if ctx.planning:
         repo.quarantine()
+    shared, _ = shared_resolutions.exchange(repo, remote, theirs.prefix, listed)
     if stored:
         bound, new_url = stored.binding, None
     else:
@@ -115,7 +127,8 @@ def _take(
         now = current.follow(ctx, Stored(bound, theirs.state, series))
     mirror = published.mirror_ref(remote, series.id)
     updates = [
-        *_recovery_tags(repo, theirs, listed),
+        *published.missing_tags(repo, series.history, theirs.prefix, listed),
+        shared,
         RefUpdate(ref=series.ref, old=ours[0] if ours else None, new=now.saved(repo)),
         RefUpdate(ref=mirror, old=refs.get(repo, mirror), new=theirs.state),
     ]
@@ -141,19 +154,3 @@ def _upstream_remote(ctx: Context, series: Series, downstream: str) -> tuple[str
         ctx.notice("upstream_url_differs", message)
         return wanted.remote, None
     return identity.claim("upstream" if wanted.remote in known else wanted.remote, set(known)), wanted.url
-
-
-def _recovery_tags(repo: Repository, theirs: Published, listed: dict[str, str]) -> list[RefUpdate]:
-    """Each as the remote has it, or made again where the remote could keep only the commit."""
-    here, tags = refs.read(repo, recovery.TAGS), {}
-    for rewrite in theirs.record.history:
-        tip = repo.objects.info(rewrite.old_tip)
-        if rewrite.recovery_tag in here or not tip or tip.kind != "commit":
-            continue
-        oid = listed.get(namespace.remote_name(rewrite.recovery_tag, theirs.prefix))
-        peeled = oid and oid != tip.oid and repo.objects.info(f"{oid}^{{}}")
-        if peeled and peeled.oid == tip.oid:
-            tags[rewrite.id] = RefUpdate(ref=rewrite.recovery_tag, old=None, new=oid)
-        else:
-            tags[rewrite.id] = recovery.tag(repo, rewrite.id, tip.oid, f"before {rewrite.summary}")
-    return list(tags.values())

@@ -5,8 +5,6 @@ branch since our last exchange must survive: no commit that they added may vanis
 it or carries a copy, and none that they took off may come back.
 """
 
-import shlex
-
 from git_agentscm.details import RemoteDetails
 from git_agentscm.errors import Error, command_line, count
 from git_agentscm.git import commits, diffs, history
@@ -65,26 +63,23 @@ def check(
     if actual is None or actual in (expected, ours.series.tip):
         return
     if lost := strangers(repo, ours, actual):
-        raise advanced(repo, ours, RemoteDetails(remote, ref, expected, actual), lost)
+        raise advanced(repo, RemoteDetails(remote, ref, expected, actual), lost)
     if last and (revived := _revived(repo, ours, last, actual)):
         named = commits.summaries(repo, revived[:_NAMED])
         raise Error(
             "remote_advanced",
             f"someone has taken {count(len(revived), 'commit')} off {ref} on {remote}, "
             "and publishing would undo that",
-            causes=[
-                "nothing was pushed; move your own commits onto their tip, then publish again",
-                _override(actual),
-            ],
+            causes=_advice(actual),
             details=RemoteDetails(remote, ref, expected, actual, commits=named),
-            suggest=_follow(repo, ours, remote, expected, actual),
+            suggest=command_line("sync"),
             retryable=True,
         )
 
 
-def advanced(repo: Repository, ours: Current, details: RemoteDetails, lost: list[str]) -> Error:
+def advanced(repo: Repository, details: RemoteDetails, lost: list[str]) -> Error:
     """`lost` are the strangers of `details.actual`."""
-    where, expected, actual = f"{details.ref} on {details.remote}", details.expected, details.actual
+    where, actual = f"{details.ref} on {details.remote}", details.actual
     assert actual
     if not lost:
         message = f"{where} changed while this command ran"
@@ -92,29 +87,19 @@ def advanced(repo: Repository, ours: Current, details: RemoteDetails, lost: list
             "remote_advanced", message, details=details, suggest=command_line("publish"), retryable=True
         )
     details.commits = commits.summaries(repo, lost[:_NAMED])
-    # `publish --append` adds a rewrite on top, and has a merge among its commits.
-    plain = not history.walk(repo, [actual], [ours.series.tip, ours.state], "--merges", "-1")
-    if plain and len(lost) <= _NAMED and (expected is None or history.reaches(repo, [actual], expected)):
-        message = f"{where} has {count(len(lost), 'commit')} that publishing would erase"
-        advice = "bring their work into your branch"
-        suggest = f"git cherry-pick {' '.join(oid[:12] for oid in reversed(lost))}"
-    else:
-        erased = count(len(lost), "commit")
-        message = f"someone has rewritten or merged into {where}, and publishing would erase {erased}"
-        advice = "move your own commits onto their tip"
-        suggest = _follow(repo, ours, details.remote, expected, actual)
-    causes = [f"nothing was pushed; {advice}, then publish again", _override(actual)]
-    return Error("remote_advanced", message, causes=causes, details=details, suggest=suggest, retryable=True)
+    return Error(
+        "remote_advanced",
+        f"{where} has {count(len(lost), 'commit')} that publishing would erase",
+        causes=_advice(actual),
+        details=details,
+        suggest=command_line("sync"),
+        retryable=True,
+    )
 
 
-def _override(actual: str) -> str:
+def _advice(actual: str) -> list[str]:
     replace = command_line("publish", "--replace", actual[:12])
-    return f"to replace it knowingly, keeping it under a recovery tag: {replace}"
-
-
-def _follow(repo: Repository, ours: Current, remote: str, expected: str | None, actual: str) -> str:
-    if expected and history.reaches(repo, [ours.series.tip], expected):
-        move = ["rebase", "--onto", actual[:12], expected[:12]]
-    else:
-        move = ["pull", "--rebase", remote, ours.series.branch]
-    return f"{shlex.join(['git', *move])} && {command_line('init')}"
+    return [
+        "nothing was pushed; take their work in, then publish again",
+        f"to replace it knowingly, keeping it under a recovery tag: {replace}",
+    ]

@@ -9,7 +9,7 @@ from git_agentscm.git import refs, worktree
 from git_agentscm.git.repository import Repository
 from git_agentscm.model import Model, Oid
 from git_agentscm.series.binding import Binding
-from git_agentscm.series.record import Patch
+from git_agentscm.series.record import DroppedPatch, Patch
 from git_agentscm.store import journal
 from git_agentscm.store.journal import Journal, Operation, RefUpdate
 
@@ -29,6 +29,8 @@ class PatchFate(Patch):
     similar_commits: list[Oid] = []
     conflicting_commits: list[Oid] = []
     blocked_by: list[str] = []
+    # The paths in conflict for which git's rerere has a resolution.
+    recorded_resolutions: list[str] = []
     resolution: Literal["resolved", "skipped", "empty", "added"] | None = None
     new_commit: Oid | None = None
 
@@ -39,6 +41,10 @@ class Todo(Model):
     patch: Patch
     source: Oid
     from_merges: bool = False
+    # The commit whose author and message the patch gets, if not the source's.
+    words: Oid | None = None
+    # It goes into the commit of the entry before, which is for the same patch.
+    folds: bool = False
 
 
 class Progress(Model):
@@ -49,11 +55,24 @@ class Progress(Model):
     # The series' ref when the rebase began, and a commit of the record as the branch then stood.
     state: Oid
     before: Oid
+    # A commit of the record as it is to be, but for its base, tip and patches.
+    after: Oid
     merges: int
+    keeps_merges: bool = False
     done: list[PatchFate]
     # While the rebase is stopped, the first of these is the patch in conflict.
     todo: list[Todo]
     stopped: PatchFate | None = None
+    # The ids under which rerere will record the resolution.
+    awaited: list[str] = []
+    # What the command itself takes out, and why.
+    dropped: list[DroppedPatch] = []
+    reason: str | None = None
+    # Further refs that move at the end.
+    also: list[RefUpdate] = []
+    dependents: bool = False
+    # Where to look for documents that can stay as they are.
+    earlier_tips: list[Oid] = []
 
 
 class SeriesOperation(Operation):
@@ -81,6 +100,7 @@ class SeriesOperation(Operation):
             next_actions=self.next_actions,
             patch=stopped.name if stopped else None,
             paths=stopped.paths if stopped else [],
+            recorded_resolutions=stopped.recorded_resolutions if stopped else [],
         )
 
 

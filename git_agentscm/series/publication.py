@@ -3,10 +3,20 @@
 from dataclasses import dataclass
 
 from git_agentscm.command import Context
+from git_agentscm.details import RemoteDetails
 from git_agentscm.errors import Error, command_line, count
 from git_agentscm.git import commits, history, refs, remotes
 from git_agentscm.git.repository import Repository
-from git_agentscm.series import binding, current, lease, operation, published, record, shape
+from git_agentscm.series import (
+    binding,
+    current,
+    lease,
+    operation,
+    published,
+    record,
+    shape,
+    shared_resolutions,
+)
 from git_agentscm.series.current import Current, Stored
 from git_agentscm.series.delivery import Delivery
 from git_agentscm.series.published import Published
@@ -36,7 +46,8 @@ def prepare(ctx: Context, stored: Stored, *, append: bool, replace: str | None) 
     prefix = namespace.configured(repo) or PREFIX
     branch_ref = refs.HEADS + stored.record.branch
     state_ref = namespace.remote_name(stored.record.ref, prefix)
-    listed = remotes.list_refs(repo, destination, branch_ref, state_ref, f"{prefix}/recovery/*")
+    shared_ref = namespace.remote_name(shared_resolutions.REF, prefix)
+    listed = remotes.list_refs(repo, destination, branch_ref, state_ref, shared_ref, f"{prefix}/recovery/*")
     remotes.download(repo, destination, {r: listed[r] for r in (branch_ref, state_ref) if r in listed})
     if ctx.planning:
         repo.quarantine()
@@ -48,6 +59,12 @@ def prepare(ctx: Context, stored: Stored, *, append: bool, replace: str | None) 
     last = theirs if familiar else published.last_exchanged(repo, stored.binding)
     if not (replace and actual and actual.startswith(replace)):
         lease.check(repo, ours, remote, branch_ref, last, actual)
+        if theirs and not familiar and last and _says_more(theirs.record, last.record, ours.series):
+            message = f"someone has changed the series' metadata on {remote}, and publishing would undo that"
+            details = RemoteDetails(remote, state_ref, last.state, their_state)
+            raise Error(
+                "remote_advanced", message, details=details, suggest=command_line("sync"), retryable=True
+            )
     if theirs and not familiar:
         ours = published.join(ctx, stored, theirs)
     if last:
@@ -76,12 +93,29 @@ def prepare(ctx: Context, stored: Stored, *, append: bool, replace: str | None) 
         RefUpdate(ref=state_ref, old=their_state, new=state),
         *_unpublished_tags(repo, series, new_tags, prefix, listed),
     ]
+    _, shared = (
+        shared_resolutions.exchange(repo, destination, prefix, listed)
+        if refs.get(repo, shared_resolutions.REF)
+        else (None, None)
+    )
+    updates += [shared] if shared and shared.old != shared.new else []
     mirror = published.mirror_ref(remote, series.id)
     before = [*new_tags, RefUpdate(ref=series.ref, old=stored.state, new=state)]
     after = [RefUpdate(ref=mirror, old=refs.get(repo, mirror), new=state)]
     after += [RefUpdate(ref=stored.binding.ref, old=tip, new=head)] if head != tip else []
     parcel = Delivery(remote, destination, prefix, updates)
     return Draft(operation_id, ours, series, state, fast_forward, parcel, before, after)
+
+
+def _says_more(theirs: Series, last: Series, ours: Series) -> bool:
+    """Whether their record has changed in what no commit shows, and ours does not agree."""
+
+    def said(series: Series) -> tuple[object, ...]:
+        names = {patch.id: patch.name for patch in series.patches if patch.id in common}
+        return names, series.metadata, series.disabled, series.documents, series.required_text
+
+    common = set.intersection(*({patch.id for patch in series.patches} for series in (theirs, last, ours)))
+    return said(theirs) not in (said(last), said(ours))
 
 
 def _mention_withdrawn(ctx: Context, last: Published, series: Series) -> None:

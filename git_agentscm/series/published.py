@@ -10,9 +10,10 @@ from git_agentscm.git.repository import Repository
 from git_agentscm.series import current, record
 from git_agentscm.series.binding import Binding, downstream
 from git_agentscm.series.current import Current, Stored
-from git_agentscm.series.record import Series
-from git_agentscm.store import documents, namespace
+from git_agentscm.series.record import Rewrite, Series
+from git_agentscm.store import documents, namespace, recovery
 from git_agentscm.store.documents import PREFIX
+from git_agentscm.store.journal import RefUpdate
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ def read(repo: Repository, remote: str, prefix: str, ref: str, state: str) -> Pu
         raise documents.damaged(where, f"it holds another series, {series.id}")
     if not refs.is_valid(repo, refs.HEADS + series.branch) or not refs.is_valid(repo, series.upstream.ref):
         raise documents.damaged(where, "it names a branch that git does not allow")
-    for oid in (*series.bases, *(patch.commit for patch in series.patches)):
+    for oid in (*series.bases, *(patch.commit for patch in (*series.patches, *series.disabled))):
         if not (found := repo.objects.info(oid)) or found.kind != "commit":
             raise documents.damaged(where, f"{oid} is not a commit that came with it")
     return Published(prefix, state, series)
@@ -54,7 +55,9 @@ def read(repo: Repository, remote: str, prefix: str, ref: str, state: str) -> Pu
 def search(repo: Repository, remote: str, branches: Sequence[str]) -> tuple[Published | None, dict[str, str]]:
     """The series published for the first of `branches` that has one, and the remote's recovery refs."""
     prefixes = namespace.candidates(repo)
-    patterns = (f"{prefix}/{kind}/*" for prefix in prefixes for kind in ("series", "recovery"))
+    patterns = (
+        f"{prefix}/{kind}" for prefix in prefixes for kind in ("series/*", "recovery/*", "resolutions")
+    )
     listed = remotes.list_refs(repo, remote, *patterns)
     states = {
         (prefix, ref): oid
@@ -75,6 +78,24 @@ def search(repo: Repository, remote: str, branches: Sequence[str]) -> tuple[Publ
 def series_id(branch: str) -> str:
     """One ref component, so that the series of `a` and of `a/b` cannot collide."""
     return branch.replace("%", "%25").replace("/", "%2F")
+
+
+def missing_tags(
+    repo: Repository, rewrites: Sequence[Rewrite], prefix: str, listed: dict[str, str]
+) -> list[RefUpdate]:
+    """Each recovery tag that this clone lacks: as the remote has it, or else made again."""
+    here, tags = refs.read(repo, recovery.TAGS), {}
+    for rewrite in rewrites:
+        tip = None if rewrite.recovery_tag in here else repo.objects.info(rewrite.old_tip)
+        if not tip or tip.kind != "commit":
+            continue
+        oid = listed.get(namespace.remote_name(rewrite.recovery_tag, prefix))
+        peeled = oid and oid != tip.oid and repo.objects.info(f"{oid}^{{}}")
+        if peeled and peeled.oid == tip.oid:
+            tags[rewrite.id] = RefUpdate(ref=rewrite.recovery_tag, old=None, new=oid)
+        else:
+            tags[rewrite.id] = recovery.tag(repo, rewrite.id, tip.oid, f"before {rewrite.summary}")
+    return list(tags.values())
 
 
 def join(ctx: Context, ours: Stored, theirs: Published) -> Current:

@@ -1,4 +1,4 @@
-"""Running a rebase to its next conflict or to its end.
+"""Running a rebase, or any other rewrite, to its next conflict or to its end.
 
 Until the end only the journal and a detached HEAD know of the new commits. The branch and the series'
 record then move together.
@@ -6,17 +6,14 @@ record then move together.
 
 from git_agentscm.command import Context
 from git_agentscm.errors import Error, command_line, count
-from git_agentscm.git import commits, diffs, hooks, refs, worktree
+from git_agentscm.git import commits, hooks, refs, rerere, worktree
 from git_agentscm.git.merge import BASE, OURS, THEIRS, Merger
 from git_agentscm.git.repository import Repository
-from git_agentscm.series import record, report
+from git_agentscm.series import active, audit, outcome, record, report
 from git_agentscm.series.operation import Progress, SeriesJournal, SeriesOperation
-from git_agentscm.series.record import LostPaths, Patch, Rewrite
-from git_agentscm.series.replay import Replay, Step
+from git_agentscm.series.outcome import Outcome
 from git_agentscm.series.report import RebaseResult
-from git_agentscm.store import journal as journals
-from git_agentscm.store import recovery, transition
-from git_agentscm.store.journal import RefUpdate
+from git_agentscm.store import transition
 from git_agentscm.store.transition import Files
 
 
@@ -24,57 +21,29 @@ def advance(
     ctx: Context, journal: SeriesJournal, merger: Merger, progress: Progress, head: str, files: Files
 ) -> RebaseResult:
     """Replay `progress.todo` on `head`. Raises `operation_conflict` once the worktree shows a conflict."""
-    repo = ctx.repo
-    run = Replay(repo, merger, progress.old_base, progress.onto, progress.todo)
-    originals = [patch.commit for patch in (*progress.done, *(todo.patch for todo in progress.todo))]
-    old_paths = repo.background.submit(diffs.changed_paths, repo, originals)
-    head, steps, conflict = _replay(ctx, run, progress, head)
+    return carry_out(ctx, journal, outcome.work_out(ctx, journal.operation, merger, progress, head), files)
+
+
+def carry_out(ctx: Context, journal: SeriesJournal, found: Outcome, files: Files) -> RebaseResult:
+    repo, progress, conflict = ctx.repo, found.progress, found.conflict
     if conflict and repo.bare:
         message = f"{conflict.todo.patch.name} conflicts, and a bare repository has nowhere to resolve it"
         raise Error("operation_conflict", message, suggest="git worktree add")
-
     later = [conflict.merge.tree] if conflict else []
-    checked = transition.preflight(repo, files, commits.tree_of(repo, head), *later)
-    done = [run.describe(step).model_copy(update={"new_commit": new}) for step, new in steps]
-    stopped = conflict and run.describe(conflict).model_copy(
-        update={"conflicting_commits": run.upstream_causes(conflict.merge)}
-    )
-    changes = {"done": [*progress.done, *done], "todo": progress.todo[len(steps) :], "stopped": stopped}
-    progress = progress.model_copy(update=changes)
-    updates = []
-    if not conflict:
-        lost = report.lost_paths(repo, progress, old_paths.result())
-        updates = _result_refs(repo, journal.operation, progress, head, lost)
-    checked()
+    transition.preflight(repo, files, commits.tree_of(repo, found.head), *later)()
+    made = (oid for todo in progress.todo for oid in (todo.source, todo.words) if oid != todo.patch.commit)
     journal.save(
-        keep=(progress.onto, progress.before, *(todo.source for todo in progress.todo[-1:])),
+        keep=(progress.onto, progress.after, *made, *(todo.patch.commit for todo in progress.todo)),
         phase="stopping" if conflict else "applying",
-        head=head,
+        head=found.head,
         rebase=progress,
-        ref_updates=updates,
+        ref_updates=found.updates,
         saved=files.saving(journal),
     )
     ctx.operation_id = journal.operation.id
     if conflict:
         raise show_conflict(journal, files)
     return finish(ctx, journal, files)
-
-
-def _replay(
-    ctx: Context, run: Replay, progress: Progress, head: str
-) -> tuple[str, list[tuple[Step, str | None]], Step | None]:
-    """The new head, each step with the commit that it made, and the conflict that ended them."""
-    writer = commits.history_writer(ctx.repo)
-    steps: list[tuple[Step, str | None]] = []
-    for step in run.until_conflict(progress.todo, commits.tree_of(ctx.repo, head)):
-        if step.fate == "conflict":
-            return head, steps, step
-        if step.fate == "clean":
-            in_place = step.source.oid == step.todo.patch.commit and step.source.parents == (head,)
-            head = step.source.oid if in_place else writer.copy(step.source, step.tree, [head])
-        steps.append((step, head if step.fate == "clean" else None))
-        ctx.progress("Rebasing", len(progress.done) + len(steps), len(progress.done) + len(progress.todo))
-    return head, steps, None
 
 
 def show_conflict(journal: SeriesJournal, files: Files) -> Error:
@@ -84,7 +53,9 @@ def show_conflict(journal: SeriesJournal, files: Files) -> Error:
     transition.checkout(repo, files, operation.head)
     refs.point_head(repo, branch=None, commit=operation.head, reason=operation.summary)
     worktree.stage_conflict(repo, operation.rebase.todo[0].source)
-    journal.save(phase="conflict")
+    journal.save(
+        phase="conflict", rebase=operation.rebase.model_copy(update={"awaited": rerere.awaited(repo)})
+    )
     return conflict_error(repo, journal.operation, worktree.changes(repo).unmerged)
 
 
@@ -96,13 +67,14 @@ def conflict_error(repo: Repository, operation: SeriesOperation, unmerged: list[
     details.conflicting_commits = commits.summaries(repo, stopped.conflicting_commits)
     details.similar_commits = commits.summaries(repo, stopped.similar_commits)
     place = f"{len(progress.done) + 1} of {len(progress.done) + len(progress.todo)}"
-    already = stopped.paths and not unmerged
+    causes = _deletions(repo)
+    if stopped.paths and not unmerged:
+        causes = ["git has already staged a recorded resolution: check it with `git diff --cached`"]
+    where = f"on {progress.onto_name}" if operation.kind == "rebase" else f"in '{operation.summary}'"
     return Error(
         "operation_conflict",
-        f"patch {stopped.name} ({place}) conflicts on {progress.onto_name}",
-        causes=["git has already staged a resolution: check it with `git diff --cached`"]
-        if already
-        else _deletions(repo),
+        f"patch {stopped.name} ({place}) conflicts {where}",
+        causes=causes,
         details=details,
         suggest=command_line("operation", "continue"),
     )
@@ -111,44 +83,10 @@ def conflict_error(repo: Repository, operation: SeriesOperation, unmerged: list[
 def _deletions(repo: Repository) -> list[str]:
     """These conflicts leave no markers to explain them."""
     sides: dict[tuple[int, ...], str] = {
-        (BASE, OURS): "the patch deletes it, and upstream changed it",
-        (BASE, THEIRS): "upstream deleted it",
+        (BASE, OURS): "the patch deletes it, and it has changed below",
+        (BASE, THEIRS): "it was deleted below the patch",
     }
     return [f"{path}: {sides[stages]}" for path, stages in worktree.stages(repo).items() if stages in sides]
-
-
-def _result_refs(
-    repo: Repository, operation: SeriesOperation, progress: Progress, tip: str, lost: list[LostPaths]
-) -> list[RefUpdate]:
-    before = record.read(repo, progress.before, "the series before this rebase")
-    kept = [(fate, fate.new_commit) for fate in progress.done if fate.new_commit]
-    rewrite = Rewrite(
-        id=operation.id,
-        kind=operation.kind,
-        summary=operation.summary,
-        time=journals.now(),
-        old_tip=operation.old_tip,
-        new_tip=tip,
-        old_base=progress.old_base,
-        new_base=progress.onto,
-        before=progress.before,
-        dropped=report.dropped(progress.done),
-        lost_paths=lost,
-    )
-    changes = {
-        "base": progress.onto,
-        "base_name": progress.onto_tag or (before.base_name if before.base == progress.onto else None),
-        "other_bases": [],
-        "tip": tip,
-        "patches": [Patch(id=f.id, name=f.name, commit=new, subject=f.subject) for f, new in kept],
-        "history": [*before.history, rewrite],
-    }
-    state = record.write(repo, before.model_copy(update=changes), [progress.before], operation.summary)
-    return [
-        recovery.tag(repo, operation.id, operation.old_tip, f"{operation.branch} before {operation.summary}"),
-        RefUpdate(ref=before.ref, old=progress.state, new=state),
-        RefUpdate(ref=refs.HEADS + operation.branch, old=operation.old_tip, new=tip),
-    ]
 
 
 def finish(ctx: Context, journal: SeriesJournal, files: Files) -> RebaseResult:
@@ -164,7 +102,8 @@ def finish(ctx: Context, journal: SeriesJournal, files: Files) -> RebaseResult:
             ctx.notice("hook_failed", f"The rebase is done, but this failed afterwards: {said}")
 
     report.restored(ctx, transition.complete(journal, files, tell_git))
-    rewrite = record.read(repo, state, "the rebased series").history[-1]
+    series = record.read(repo, state, "the rebased series")
+    rewrite = series.history[-1]
     result = RebaseResult(
         branch=operation.branch,
         target=progress.onto_name,
@@ -178,8 +117,14 @@ def finish(ctx: Context, journal: SeriesJournal, files: Files) -> RebaseResult:
         dropped_patches=rewrite.dropped,
         lost_paths=rewrite.lost_paths,
         subjects=report.subjects(repo, progress.done),
+        moved_branches=[
+            u.ref.removeprefix(refs.HEADS) for u in operation.ref_updates[3:] if u.ref.startswith(refs.HEADS)
+        ],
+        check=audit.summary(repo, series, fresh=True),
     )
     report.announce(ctx, result)
+    if operation.kind in ("rebase", "sync", "refresh") and (still := active.read(repo, series)):
+        ctx.notice("active_patch_retained", f"{still.name} is still the active patch.", patch=still.name)
     if not repo.enabled("commit.gpgsign"):
         _warn_of_signatures(ctx, [old for old, _ in rewritten])
     return result

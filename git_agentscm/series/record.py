@@ -4,11 +4,11 @@ The branch is the truth about content. The record adds only what git cannot know
 """
 
 from collections.abc import Iterable
-from typing import Annotated
+from typing import Annotated, Literal
 
-from pydantic import StringConstraints
+from pydantic import AfterValidator, Field, StringConstraints
 
-from git_agentscm.git import commits, refs
+from git_agentscm.git import commits, refs, trees
 from git_agentscm.git.repository import Repository
 from git_agentscm.model import Model, Oid, Word
 from git_agentscm.store import documents, records, recovery
@@ -20,11 +20,59 @@ FILE = "series.toml"
 
 # Safe as one component of a ref or of a file's name.
 Name = Annotated[str, StringConstraints(pattern=r"^\w[\w-]*$", max_length=200)]
+PatchName = Annotated[str, StringConstraints(pattern=r"^\w[\w.+-]*$", max_length=200)]
+Line = Annotated[str, StringConstraints(pattern=r"^[^\x00-\x1f\x7f]+$", max_length=1000)]
+Kind = Literal["source", "tooling"]
+
+
+def _inside_the_tree(path: str) -> str:
+    if not {"", ".", "..", ".git"}.isdisjoint(path.lower().split("/")):
+        raise ValueError(f"{path} is not a path inside the repository")
+    return path
+
+
+TreePath = Annotated[Line, AfterValidator(_inside_the_tree)]
+
+
+class Check(Model):
+    """`run` is a shell command, in which `{files}` stands for the files that `glob` matches.
+
+    Without a glob, those are the files in the patch's scope. `at` says which commit is checked out.
+    """
+
+    name: PatchName
+    run: Annotated[str, StringConstraints(pattern=r"^[^\x00]+$", max_length=10_000)]
+    glob: list[Line] = []
+    at: Literal["series", "patch"] = "series"
+    timeout: int = Field(default=1800, ge=1, le=86400)
+
+
+class Metadata(Model):
+    """What a commit cannot say of a patch. Without a `scope`, it owns the paths that it changes."""
+
+    kind: Kind = "source"
+    scope: list[Line] | None = None
+    checks: list[Check] = []
+
+
+class Documents(Model):
+    """`patch` is the id of the bookkeeping patch, and `name` what to call it if it has to be made."""
+
+    patch: Name
+    name: PatchName
+    ledger: TreePath | None = None
+    exports: TreePath | None = None
+    manifest: TreePath | None = None
+
+
+class RequiredText(Model):
+    path: TreePath
+    contains: Annotated[str, StringConstraints(min_length=1, max_length=10_000)]
 
 
 class Patch(Model):
     id: Name
-    name: Name
+    name: PatchName
     commit: Oid
     subject: str
 
@@ -38,16 +86,23 @@ class Upstream(Model):
 
 
 class DroppedPatch(Patch):
-    """`reason` is `upstreamed`, `skipped` or `empty`."""
+    """`reason` is `upstreamed`, `skipped`, `empty`, `dropped`, `disabled` or `squashed`."""
 
     reason: str
     upstream_commit: Oid | None = None
 
 
+class DisabledPatch(Patch):
+    """`after` is the id of the patch that it followed."""
+
+    reason: str
+    after: Name | None = None
+
+
 class LostPaths(Model):
     """Paths that a patch changed before a rebase, and no longer does."""
 
-    patch: Name
+    patch: PatchName
     paths: list[str]
 
 
@@ -57,6 +112,7 @@ class Rewrite(Model):
     id: Name
     kind: str
     summary: str
+    reason: str | None = None
     time: str
     old_tip: Oid
     new_tip: Oid
@@ -82,11 +138,19 @@ class Series(Record):
     tip: Oid
     upstream: Upstream
     patches: list[Patch] = []
+    # By patch id, where it is not the default.
+    metadata: dict[Name, Metadata] = {}
+    disabled: list[DisabledPatch] = []
+    documents: Documents | None = None
+    required_text: list[RequiredText] = []
     history: list[Rewrite] = []
 
     @property
     def ref(self) -> str:
         return SERIES + self.id
+
+    def is_bookkeeping(self, patch: Patch) -> bool:
+        return self.documents is not None and self.documents.patch == patch.id
 
     @property
     def bases(self) -> list[str]:
@@ -101,6 +165,11 @@ def read(repo: Repository, commit: str, where: str) -> Series:
         if len({getattr(patch, field) for patch in series.patches}) < len(series.patches):
             raise documents.damaged(where, f"two patches have the same {field}")
     return series
+
+
+def is_state(repo: Repository, commit: str) -> bool:
+    """Whether a commit holds a record, and is not merely one that a record keeps alive."""
+    return list(trees.entries(repo, commits.tree_of(repo, commit))) == [FILE]
 
 
 def stored(repo: Repository, series_id: str) -> tuple[str, Series] | None:

@@ -25,7 +25,17 @@ class Step:
 
 
 class Replay:
-    def __init__(self, repo: Repository, merger: Merger, base: str, onto: str, todo: Sequence[Todo]) -> None:
+    def __init__(
+        self,
+        repo: Repository,
+        merger: Merger,
+        base: str,
+        onto: str,
+        todo: Sequence[Todo],
+        *,
+        keep_empty: bool = False,
+    ) -> None:
+        self._keep_empty = keep_empty
         self._repo = repo
         self._merger = merger
         self._base, self._onto = base, onto
@@ -37,22 +47,30 @@ class Replay:
 
     def until_conflict(self, todo: Sequence[Todo], tree: str) -> Iterator[Step]:
         """Git works on the next merge while the caller has a step, so the caller may ask for no merge."""
-        if todo:
-            self._merger.begin_pick(self._sources[todo[0].source], tree)
+        known = self._begin(todo[0], tree) if todo else None
         for item, following in zip_longest(todo, todo[1:]):
-            step = self._judge(item, tree, self._merger.result())
+            step = self._judge(item, tree, known or self._merger.result())
             if step.fate == "conflict":
                 yield step
                 return
             tree = step.tree
             if following:
-                self._merger.begin_pick(self._sources[following.source], tree)
+                known = self._begin(following, tree)
             yield step
+
+    def _begin(self, todo: Todo, tree: str) -> Merge | None:
+        """Start the merge, unless the patch is on the very tree that it was made for."""
+        source = self._sources[todo.source]
+        parent = self._sources.get(source.parents[0]) if source.parents else None
+        if parent and parent.tree == tree:
+            return Merge(True, source.tree, {})
+        self._merger.begin_pick(source, tree)
+        return None
 
     def _judge(self, todo: Todo, tree: str, merge: Merge) -> Step:
         source = self._sources[todo.source]
         # A commit that was empty from the start is kept, as git keeps it.
-        if merge.clean and (merge.tree != tree or self._was_empty(source)):
+        if merge.clean and (merge.tree != tree or self._keep_empty or self._was_empty(source)):
             return Step(todo, source, "clean", merge, merge.tree)
         verdict = self.upstream.verdict(source)
         taker = None if verdict.reverted_by else verdict.taken_by
@@ -79,6 +97,8 @@ class Replay:
 
     def upstream_causes(self, merge: Merge) -> list[str]:
         """The upstream commits that touched the lines in conflict, or failing that the files."""
+        if self._base == self._onto:
+            return []
         found = causes(self._repo, merge, OURS, commits.read(self._repo, self._onto), self._base)
         if found or not merge.conflicts:
             return found

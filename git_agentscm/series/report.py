@@ -8,8 +8,9 @@ from git_agentscm.errors import count
 from git_agentscm.git import commits, diffs
 from git_agentscm.git.repository import Repository
 from git_agentscm.model import Model, Oid
+from git_agentscm.series.audit import CheckSummary
 from git_agentscm.series.operation import PatchFate, Progress
-from git_agentscm.series.record import DroppedPatch, LostPaths, Patch
+from git_agentscm.series.record import DroppedPatch, LostPaths, Patch, Series
 
 
 class RebaseResult(Model):
@@ -29,6 +30,8 @@ class RebaseResult(Model):
     dropped_patches: list[DroppedPatch] = []
     lost_paths: list[LostPaths] = []
     subjects: dict[str, str] = {}
+    moved_branches: list[str] = []
+    check: CheckSummary | None = None
 
 
 def subjects(repo: Repository, fates: Sequence[PatchFate]) -> dict[str, str]:
@@ -57,10 +60,14 @@ def dropped(fates: Sequence[PatchFate]) -> list[DroppedPatch]:
 
 
 def lost_paths(
-    repo: Repository, progress: Progress, old_paths: Mapping[str, frozenset[str]]
+    repo: Repository, progress: Progress, old_paths: Mapping[str, frozenset[str]], series: Series
 ) -> list[LostPaths]:
     """A path that upstream renamed is not lost while the patch changes it under its new name."""
-    moved = [(f, f.new_commit) for f in progress.done if f.new_commit and not f.from_merges]
+    moved = [
+        (f, f.new_commit)
+        for f in progress.done
+        if f.new_commit and not f.from_merges and not series.is_bookkeeping(f)
+    ]
     paths = {**old_paths, **diffs.changed_paths(repo, [new for _, new in moved])}
     renames: dict[str, str] | None = None
     found = []
@@ -109,6 +116,8 @@ def announce(ctx: Context, result: RebaseResult) -> None:
         rest = f" What only they held is now the patch {held[0]}." if held else ""
         ctx.notice("history_flattened", f"Flattened {count(result.flattened_merges, 'merge')}.{rest}")
     for patch in result.dropped_patches:
+        if patch.reason in ("dropped", "disabled", "squashed"):  # That is what was asked for.
+            continue
         why = "you skipped it" if patch.reason == "skipped" else "it has nothing left to change"
         if patch.upstream_commit:
             why = f"upstream took it in {patch.upstream_commit[:10]}"

@@ -9,7 +9,7 @@ from git_agentscm.errors import Error, count
 from git_agentscm.git import commits, history, refs, worktree
 from git_agentscm.git.commits import Commit
 from git_agentscm.git.repository import Repository
-from git_agentscm.series import rebasing
+from git_agentscm.series import outcome, rebasing
 from git_agentscm.series.identity import Namer
 from git_agentscm.series.operation import PatchFate, Progress, SeriesOperation
 
@@ -66,25 +66,33 @@ def commit(ctx: Context, operation: SeriesOperation, resolution: Resolution) -> 
     assert progress and stopped
     writer, head = commits.history_writer(repo), operation.head
     first, *later = [*(made.tree for made in resolution.committed[:-1]), resolution.tree]
+    todo, done = progress.todo[0], list(progress.done)
+    source = commits.read(repo, todo.source)
     if first == commits.tree_of(repo, head):
-        done = [stopped.model_copy(update={"resolution": "empty"})]
+        outcome.settle(done, todo, stopped.model_copy(update={"resolution": "empty"}))
     else:
-        head = writer.copy(commits.read(repo, progress.todo[0].source), first, [head])
-        done = [stopped.model_copy(update={"resolution": "resolved", "new_commit": head})]
-    source = commits.read(repo, progress.todo[0].source)
-    if resolution.committed and (own := resolution.committed[0]).subject != source.subject:
+        head = outcome.commit(repo, writer, todo, source, first, head, outcome.top_patch(done))
+        outcome.settle(done, todo, stopped.model_copy(update={"resolution": "resolved", "new_commit": head}))
+    if resolution.committed and (own := resolution.committed[0]).subject != stopped.subject:
         message = f"{stopped.name} keeps its own message, not that of your commit {own.oid[:10]}."
         ctx.notice("message_unused", message, patch=stopped.name, commit=own.oid)
     namer = Namer([*progress.done, *(todo.patch for todo in progress.todo)])
     for made, tree in zip(resolution.committed[1:], later, strict=True):
         head = writer.copy(made, tree, [head])
         done.append(PatchFate(**dict(namer.patch(made)), fate="clean", resolution="added", new_commit=head))
-    return after(progress, done), head
+    return _past(progress, done), head
 
 
-def after(progress: Progress, done: list[PatchFate]) -> Progress:
+def skipped(progress: Progress) -> Progress:
+    assert progress.stopped
+    done = list(progress.done)
+    outcome.settle(done, progress.todo[0], progress.stopped.model_copy(update={"resolution": "skipped"}))
+    return _past(progress, done)
+
+
+def _past(progress: Progress, done: list[PatchFate]) -> Progress:
     return progress.model_copy(
-        update={"done": [*progress.done, *done], "todo": progress.todo[1:], "stopped": None}
+        update={"done": done, "todo": progress.todo[1:], "stopped": None, "awaited": []}
     )
 
 

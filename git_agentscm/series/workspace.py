@@ -1,9 +1,11 @@
 """Taking over the index and files for an operation, with uncommitted work refused, stashed or saved."""
 
+import contextlib
+
 from git_agentscm.command import Context
 from git_agentscm.details import PathDetails
 from git_agentscm.errors import Error, count
-from git_agentscm.git import commits, stash, worktree
+from git_agentscm.git import commits, diffs, stash, worktree
 from git_agentscm.series.operation import SeriesJournal
 from git_agentscm.store import transition
 from git_agentscm.store.transition import Files
@@ -27,6 +29,28 @@ def take_over(
     return transition.discarding(journal, interrupted=False)
 
 
+def carry(journal: SeriesJournal, tree: str, head: str, *, stopping: bool) -> Files:
+    """For an operation that has not begun, and leaves uncommitted work in place if git's two-way merge can.
+
+    The result has all of `tree`, which is HEAD's or the index. No file changes yet.
+    """
+    repo, operation = journal.repo, journal.operation
+    took_index = tree != commits.tree_of(repo, operation.old_tip)
+    journal.operation = operation.model_copy(update={"carried": tree, "keeps_files": took_index})
+    changes = worktree.changes(repo) if stopping or tree != commits.tree_of(repo, head) else None
+    if not changes or not changes.tracked:
+        return Files(tree)
+    if changes.unmerged:
+        raise Error("dirty_worktree", "some files are unmerged", details=PathDetails(changes.unmerged))
+    in_the_way = {change.path for change in diffs.between(repo, tree, head)}
+    if not stopping and in_the_way.isdisjoint(changes.unstaged if took_index else changes.tracked):
+        return Files(tree)
+    whole = stash.create(repo)
+    leftover = stash.unstaged_part(repo, whole) if whole and took_index else whole
+    journal.operation = journal.operation.model_copy(update={"autostash": whole, "leftover": leftover})
+    return transition.discarding(journal, interrupted=False)
+
+
 def take_back(journal: SeriesJournal) -> Files:
     """For an operation that has stopped or was cut off, whatever the worktree now holds."""
     return transition.discarding(journal, interrupted=journal.operation.phase != "conflict")
@@ -44,4 +68,8 @@ def unless_arrived(journal: SeriesJournal, files: Files) -> Files:
     repo, operation = journal.repo, journal.operation
     tree = commits.tree_of(repo, operation.head)
     finished = operation.phase == "applying" and not operation.autostash and not repo.bare
+    if finished and operation.carried:
+        with contextlib.suppress(Error):
+            transition.preflight(repo, Files(operation.carried), tree)()
+            return Files(operation.carried)
     return Files(tree) if finished and worktree.index_holds(repo, tree) else files

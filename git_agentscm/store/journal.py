@@ -51,6 +51,12 @@ class Operation(Record):
     head: Oid
     ref_updates: list[RefUpdate] = []
     autostash: Oid | None = None
+    # The tree that uncommitted work is a change of, if that work is to stay in the files. If it had to be
+    # stashed after all, `autostash` is for going back, and `leftover` is the part that the result lacks.
+    carried: Oid | None = None
+    leftover: Oid | None = None
+    # It is, or takes back, a refresh: undoing it moves the branch, and leaves the change staged.
+    keeps_files: bool = False
     # Snapshots of uncommitted work that the operation replaced.
     saved: list[Oid] = []
 
@@ -83,7 +89,16 @@ class Journal(Generic[OperationT]):
         new = self.operation.model_copy(update=changes)
         moved = [oid for update in new.ref_updates for oid in (update.old, update.new) if oid]
         commits = [info.oid for oid in moved if (info := self.repo.objects.info(f"{oid}^{{commit}}"))]
-        parents = [self.commit, new.old_tip, new.head, new.autostash, *new.saved, *commits, *keep]
+        parents = [
+            self.commit,
+            new.old_tip,
+            new.head,
+            new.autostash,
+            new.leftover,
+            *new.saved,
+            *commits,
+            *keep,
+        ]
         commit = records.write(self.repo, FILE, new, parents, f"{new.kind} {new.id}: {new.phase}")
         swaps: list[refs.Swap] = [(self.ref, self.commit, commit)]
         if new.phase == "applying" and (self.commit is None or self.operation.phase != "applying"):

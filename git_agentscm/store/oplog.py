@@ -29,6 +29,7 @@ class LogEntry(Record):
     branch: str
     ref_updates: list[RefUpdate]
     saved: list[Oid] = []
+    keeps_files: bool = False
 
 
 def append(repo: Repository, entry: LogEntry, keep: Sequence[str | None]) -> None:

@@ -13,3 +13,9 @@ def tag(repo: Repository, operation_id: str, tip: str, reason: str) -> RefUpdate
     head = f"object {tip}\ntype commit\ntag agentscm/recovery/{operation_id}\ntagger ".encode()
     content = head + commits.bookkeeper(repo) + f"\n\n{reason}\n".encode(errors="replace")
     return RefUpdate(ref=TAGS + operation_id, old=None, new=repo.objects.write("tag", content))
+
+
+def targets(repo: Repository) -> dict[str, str]:
+    """The commit that each recovery tag names."""
+    rows = repo.text("for-each-ref", "--format=%(refname) %(objectname) %(*objectname)", TAGS).splitlines()
+    return {row[0]: row[-1] for row in map(str.split, rows)}

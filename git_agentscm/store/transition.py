@@ -124,9 +124,10 @@ def roll_back(journal: Journal[Any], files: Files | None, *, branch: str | None,
 
 def _close(journal: Journal[Any], outcome: Literal["done", "aborted"], *, restore: bool) -> bool:
     repo, operation = journal.repo, journal.operation
-    restored = not operation.autostash or (restore and stash.apply(repo, operation.autostash))
-    if operation.autostash and not restored:
-        stash.store(repo, operation.autostash)
+    work = operation.leftover if operation.carried and outcome == "done" else operation.autostash
+    restored = not work or (restore and stash.apply(repo, work))
+    if work and not restored:
+        stash.store(repo, work)
     entry = oplog.LogEntry(
         id=operation.id,
         kind=operation.kind,
@@ -137,6 +138,7 @@ def _close(journal: Journal[Any], outcome: Literal["done", "aborted"], *, restor
         branch=operation.branch,
         ref_updates=operation.ref_updates if outcome == "done" else [],
         saved=operation.saved,
+        keeps_files=operation.keeps_files,
     )
     oplog.append(repo, entry, [journal.commit])
     refs.swap(repo, [(journal.ref, journal.commit, None)], operation.kind)

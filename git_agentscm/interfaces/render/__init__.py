@@ -4,10 +4,11 @@ The result of type `T` from the command `C` is shown by the function `T` in the 
 """
 
 import importlib
+import keyword
 from collections.abc import Sequence
 
 from git_agentscm.command import Notice
-from git_agentscm.details import LeaseDetails, OperationDetails, PathDetails, RemoteDetails
+from git_agentscm.details import CheckDetails, LeaseDetails, OperationDetails, PathDetails, RemoteDetails
 from git_agentscm.interfaces.render import lists
 from git_agentscm.interfaces.terminal import Terminal
 from git_agentscm.protocol.envelope import Problem, Success
@@ -17,10 +18,17 @@ _SHOWN_IN_RESULT = ("upstream_patch_dropped", "patch_dropped", "history_flattene
 
 
 def success(out: Terminal, response: Success) -> None:
-    module = importlib.import_module(f"{__package__}.{response.command.partition('.')[0].replace('-', '_')}")
-    hints = getattr(module, dict(response.result)["type"])(out, response.result)
-    _notices(out, [notice for notice in response.notices if notice.code not in _SHOWN_IN_RESULT])
+    module = importlib.import_module(f"{__package__}.{_identifier(response.command.partition('.')[0])}")
+    hints = getattr(module, _identifier(dict(response.result)["type"]))(out, response.result)
+    rebased = response.command.startswith(("rebase", "operation"))
+    _notices(
+        out, [notice for notice in response.notices if notice.code not in _SHOWN_IN_RESULT or not rebased]
+    )
     lists.hints(out, hints or [])
+
+
+def _identifier(word: str) -> str:
+    return word.replace("-", "_") + "_" * keyword.iskeyword(word)
 
 
 def failure(out: Terminal, problem: Problem, notices: Sequence[Notice]) -> None:
@@ -32,6 +40,8 @@ def failure(out: Terminal, problem: Problem, notices: Sequence[Notice]) -> None:
         lists.some(out, details.paths, "    ")
     elif isinstance(details, RemoteDetails):
         lists.some(out, [f"{c.commit[:10]} {c.subject} ({c.author})" for c in details.commits], "    ")
+    elif isinstance(details, CheckDetails):
+        lists.findings(out, details.findings)
     elif isinstance(details, LeaseDetails):
         for held in details.leases:
             lists.lease(out, held.holder, held.paths, held.reason, held.expires_at)
@@ -41,8 +51,8 @@ def failure(out: Terminal, problem: Problem, notices: Sequence[Notice]) -> None:
         lists.conflict(out, details.paths, changed, similar)
     for cause in problem.causes:
         out.line("  ", cause)
-    if stopped:
-        lists.hints(out, lists.AT_A_CONFLICT)
+    if stopped and isinstance(details, OperationDetails):
+        lists.hints(out, lists.at_a_conflict(details.kind))
     elif problem.suggested_command:
         out.line(("dim", "next: "), problem.suggested_command)
 
@@ -51,4 +61,6 @@ def _notices(out: Terminal, notices: Sequence[Notice]) -> None:
     if notices:
         out.gap()
     for notice in notices:
-        out.line(("yellow", "note: "), notice.message)
+        first, *rest = notice.message.split("\n") if notice.code == "hook_output" else [notice.message]
+        out.line(("yellow", "note: "), first)
+        lists.some(out, rest, "    ", 40)

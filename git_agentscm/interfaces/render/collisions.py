@@ -27,7 +27,7 @@ def collisions(out: Terminal, result: Collisions) -> lists.Hints:
         out.line("  ", ("bold", item.id), "  ", _few([_where(each) for each in item.base_conflicts]))
     if sharing:
         out.gap()
-        out.line("Changing the same files, without a conflict:")
+        out.line("Changing the same files, with no conflict found:")
         lists.some(out, list(map(_sharing, sharing)), "  ", _LISTED)
     _matrix(out, result)
     if conflicting:
@@ -50,7 +50,9 @@ def _headline(out: Terminal, result: Collisions, conflicting: list[Collision], s
     among = count(len(result.items) - worktrees, "branch") + f" and {count(worktrees, 'worktree')}" * bool(
         worktrees
     )
-    if not result.items:
+    if not result.items and result.failing:
+        out.line(("yellow", "Nothing could be analysed."))
+    elif not result.items:
         out.line(f"Nothing {'of that ' * result.narrowed}is waiting to land on {result.base}.")
     else:
         landing = sum(stuck.isdisjoint(pair.items) for pair in conflicting)
@@ -72,6 +74,8 @@ def _headline(out: Terminal, result: Collisions, conflicting: list[Collision], s
     )
     if left_out:
         out.line(("dim", f"Left out: {', '.join(left_out)}."))
+    if unknown := sum(pair.git_merge.result == "unknown" for pair in result.collisions):
+        out.line(("yellow", f"{count(unknown, 'pair')} could not be merged, and may conflict."))
     if result.truncated:
         out.line(("yellow", "This is incomplete: "), "the scan stopped at --timeout or --max-pairs.")
     if result.narrowed and result.items and not result.collisions:

@@ -22,8 +22,13 @@ def hook_install_plan(out: Terminal, plan: HookFiles) -> None:
     _files(out, plan, "Would install", "Already installed:")
 
 
-def hook_uninstall(out: Terminal, result: HookFiles) -> None:
+def hook_uninstall(out: Terminal, result: HookFiles) -> lists.Hints:
     _files(out, result, "Removed", "Not installed:")
+    return (
+        []
+        if result.agents
+        else [(command_line("hook", "uninstall", "--agent"), "to remove the agents' hooks")]
+    )
 
 
 def hook_uninstall_plan(out: Terminal, plan: HookFiles) -> None:
@@ -37,7 +42,9 @@ def _files(out: Terminal, result: HookFiles, changed: str, unchanged: str) -> No
             ("bold", file.hook),
             f" hook, in {file.path}",
         )
-        if file.kept:
+        if file.kept and ".edited-" in file.kept:
+            out.line(f"    it had been edited, and is kept as {file.kept}")
+        elif file.kept:
             out.line(f"    the hook from before still runs, from {file.kept}")
         if file.restored:
             out.line("    the hook from before takes its place again")

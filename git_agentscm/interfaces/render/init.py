@@ -33,5 +33,6 @@ def _describe(out: Terminal, result: Initialized, verb: str) -> None:
     lists.labelled(out, "publishes to", [f"{remote}/{result.downstream_branch}" if remote else "nowhere yet"])
     if result.recovery_tags:
         lists.labelled(out, "recovery", [count(len(result.recovery_tags), "tag")])
+    lists.labelled(out, "generated", result.generated_paths, limit=4)
     if result.merges:
         lists.labelled(out, "merges", [f"{result.merges}, which the first rebase flattens"])

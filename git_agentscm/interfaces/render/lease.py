@@ -20,7 +20,7 @@ def lease_renew(out: Terminal, result: Leases) -> None:
 
 
 def lease_release(out: Terminal, result: Leases, verb: str = "Released") -> None:
-    paths = [path for lease in result.leases for path in lease.paths]
+    paths = sorted({path for lease in result.leases for path in lease.paths})
     if not paths:
         out.line(f"{result.identity} holds nothing to release{_where(result)}.")
         return

@@ -3,18 +3,22 @@
 from collections.abc import Mapping, Sequence
 
 from git_agentscm.command import Plan
+from git_agentscm.details import Finding
 from git_agentscm.errors import command_line
-from git_agentscm.interfaces.terminal import Terminal
+from git_agentscm.interfaces.terminal import Part, Terminal
 from git_agentscm.leases.table import remaining
 
 # A command, and what it is for.
 Hints = list[tuple[str, str]]
 
-AT_A_CONFLICT: Hints = [
-    (command_line("rebase", "--continue"), "once the files are resolved and added"),
-    (command_line("rebase", "--skip"), "to drop this patch"),
-    (command_line("rebase", "--abort"), "to go back to before the rebase"),
-]
+
+def at_a_conflict(kind: str) -> Hints:
+    verbs = ["rebase --continue", "rebase --skip", "rebase --abort"]
+    if kind != "rebase":
+        verbs = ["operation continue", "operation skip", "operation abort -y"]
+    skipping = "to drop this patch" if kind == "rebase" else "to leave this change out"
+    purposes = ["once the files are resolved and added", skipping, f"to go back to before the {kind}"]
+    return [(command_line(*verb.split()), purpose) for verb, purpose in zip(verbs, purposes, strict=True)]
 
 
 def at(commit: str, name: str | None) -> str:
@@ -44,6 +48,13 @@ def conflict(
     labelled(out, "in", paths)
     commits(out, "changed by", changed)
     commits(out, "similar to", similar)
+
+
+def findings(out: Terminal, found: Sequence[Finding]) -> None:
+    for finding in found:
+        code: Part = ("red" if finding.severity == "error" else "yellow", finding.code)
+        out.line("  ", code, "  ", ("bold", finding.subject), " ", finding.message)
+        some(out, [*finding.paths, *finding.output.splitlines()[-10:]], "      ")
 
 
 def lease(out: Terminal, holder: str, paths: Sequence[str], reason: str, expires_at: str) -> None:

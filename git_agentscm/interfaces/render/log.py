@@ -10,6 +10,7 @@ def log(out: Terminal, result: Log) -> lists.Hints:
     for entry in result.operations:
         remark = " (aborted)" if entry.outcome == "aborted" else "" if entry.local else " (in another clone)"
         out.line(("yellow", entry.id), " ", ("bold", entry.branch), f": {entry.summary}{remark}")
+        lists.labelled(out, "reason", [entry.reason] if entry.reason else [])
         lists.labelled(out, "old tip", [entry.recovery_tag] if entry.recovery_tag else [])
         lists.labelled(out, "dropped", [f"{p.name} {p.commit[:10]} ({p.reason})" for p in entry.dropped])
         lists.labelled(

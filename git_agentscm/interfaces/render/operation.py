@@ -24,19 +24,21 @@ def describe(out: Terminal, operation: OperationSummary) -> lists.Hints:
         purposes = {"continue": "to finish it", "abort": "to go back to before it"}
         return [(action, purposes[action.split()[3]]) for action in operation.next_actions]
     place = f"{operation.done + 1} of {operation.done + operation.remaining}"
-    out.line(f"The {operation.summary} is stopped{where} at ", ("bold", operation.patch.name), f" ({place}).")
+    out.line(f"'{operation.summary}' is stopped{where} at ", ("bold", operation.patch.name), f" ({place}).")
     rebase.reasons(out, operation.patch, operation.subjects)
     if operation.here:
         lists.labelled(out, "unmerged", operation.unmerged_paths or ["none"])
     if operation.autostash:
         lists.labelled(out, "autostash", [f"{operation.autostash[:10]}, which comes back at the end"])
-    return lists.AT_A_CONFLICT
+    return lists.at_a_conflict(operation.kind)
 
 
 def operation_continue(out: Terminal, resumed: Resumed) -> lists.Hints:
-    if resumed.result:
+    if resumed.result and resumed.kind == "rebase":
         return rebase.rebase(out, resumed.result)
     out.line(f"Finished: {resumed.summary}.")
+    for patch in resumed.result.dropped_patches if resumed.result else ():
+        lists.labelled(out, "dropped", [f"{patch.name} ({patch.reason})"])
     return []
 
 

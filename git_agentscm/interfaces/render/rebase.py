@@ -20,6 +20,7 @@ def rebase_plan(out: Terminal, plan: RebasePlan) -> lists.Hints:
     if plan.flattened_merges:
         out.line(f"{count(plan.flattened_merges, 'merge')} would be flattened first.")
     fates(out, plan.patches, plan.subjects)
+    lists.labelled(out, "would move", plan.dependents)
     if not plan.initialized:
         return [(command_line("init"), "to adopt the branch, so that it can be rebased")]
     return [(command_line("rebase", *(["--onto", plan.onto] if plan.onto else [])), "to do it")]
@@ -58,6 +59,9 @@ def reasons(out: Terminal, patch: PatchFate, subjects: Mapping[str, str]) -> Non
     lists.commits(out, "taken in", named(patch.upstream_commit))
     lists.conflict(out, patch.paths, named(*patch.conflicting_commits), named(*patch.similar_commits))
     lists.commits(out, "reverted in", named(patch.reverted_by))
+    lists.labelled(
+        out, "resolved", [f"{path}, by a recorded resolution" for path in patch.recorded_resolutions]
+    )
     lists.labelled(out, "needs", patch.blocked_by, limit=4)
     if patch.fate == "upstreamed" and not patch.upstream_commit:
         lists.labelled(out, "because", ["it has nothing left to change"])
@@ -84,6 +88,8 @@ def rebase(out: Terminal, result: RebaseResult) -> lists.Hints:
         lists.labelled(
             out, "dropped", [f"{patch.name}: {f'upstream took it in {taker[:10]}' if taker else why}"]
         )
+    lists.labelled(out, "also moved", result.moved_branches)
+    lists.findings(out, result.check.findings if result.check else [])
     lists.labelled(out, "old tip", [f"{result.old_tip[:10]}, kept as {result.recovery_tag}"])
     return [
         (command_line("range-diff"), "to see what changed in the patches"),

@@ -27,6 +27,10 @@ def status(out: Terminal, result: Status) -> lists.Hints:
     lists.labelled(out, "published", [published[downstream.state], *[theirs] * bool(downstream.new_commits)])
     counts = [f"{len(paths)} {kind}" for kind, paths in result.worktree if paths]
     lists.labelled(out, "files", [", ".join(counts) or "clean"])
+    if result.active:
+        lists.labelled(out, "active", [result.active.name + ", a draft" * result.active.draft])
+    lists.labelled(out, "disabled", [count(result.disabled, "patch")] if result.disabled else [])
+    lists.findings(out, result.check.findings[:10])
     if result.operation:
         out.gap()
         return operation.describe(out, result.operation)
@@ -36,7 +40,7 @@ def status(out: Terminal, result: Status) -> lists.Hints:
         upstream.new_commits != 0
     )
     if downstream.new_commits:
-        hints.append((command_line("publish", "-n"), "to see how to bring those commits in"))
+        hints.append((command_line("sync"), "to take those commits in"))
     elif downstream.remote and downstream.state != "published":
         hints.append((command_line("publish"), "to publish the branch and its series"))
     return hints

@@ -5,7 +5,8 @@ from git_agentscm.series.commands.undo import Undoing, UndoPlan, UndoResult
 
 
 def undo(out: Terminal, result: UndoResult) -> lists.Hints:
-    done = result.summary.replace("undo ", "Undid the ", 1).replace("redo ", "Redid the ", 1)
+    verb, _, what = result.summary.partition(" ")
+    done = f"{'Undid' if verb == 'undo' else 'Redid'} '{what}'"
     out.line(f"{done}. ", ("bold", result.branch), f" {_move(result, 'is back', 'stays')}.")
     return [(command_line("undo"), "to take this back in turn")]
 

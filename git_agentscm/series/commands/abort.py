@@ -7,7 +7,8 @@ from git_agentscm.details import RequestDetails
 from git_agentscm.errors import Error, command_line
 from git_agentscm.git import commits, history, refs, worktree
 from git_agentscm.model import Model, Oid
-from git_agentscm.series import operation, report, resuming, workspace
+from git_agentscm.series import audit, current, operation, report, resuming, workspace
+from git_agentscm.series.audit import CheckSummary
 from git_agentscm.store import transition
 from git_agentscm.store.journal import RefUpdate
 
@@ -26,6 +27,7 @@ class AbortResult(Model):
     branch: str
     tip: Oid
     saved: list[Oid]
+    check: CheckSummary | None
 
 
 class AbortPlan(Plan):
@@ -54,9 +56,11 @@ def abort(ctx: Context, args: AbortArguments) -> Change[AbortPlan, AbortResult]:
     if operation.branch_update(back):
         operation.refuse_other_checkout(repo, op.branch)
     attach = exists and not worktree.other_checkout(repo, op.branch)
+    detached = refs.current_branch(repo) is None or op.phase in ("stopping", "conflict")
     # Someone who has switched to a branch is at other work, which is not ours to discard.
     left = here and op.phase == "conflict" and refs.current_branch(repo) is not None
-    touch = here and not left
+    # Work that was carried over in place is still there, and stays.
+    touch = here and not left and not (op.carried and not op.autostash and not detached)
 
     def plan() -> AbortPlan:
         head = repo.resolve("HEAD") if touch else op.head
@@ -94,6 +98,10 @@ def abort(ctx: Context, args: AbortArguments) -> Change[AbortPlan, AbortResult]:
         report.restored(
             ctx, transition.roll_back(journal, files, branch=op.branch if attach else None, tip=tip)
         )
-        return AbortResult(kind=op.kind, branch=op.branch, tip=tip, saved=journal.operation.saved)
+        stored = current.find(repo) if exists else None
+        check = audit.summary(repo, current.follow(ctx, stored).series) if stored else None
+        return AbortResult(
+            kind=op.kind, branch=op.branch, tip=tip, saved=journal.operation.saved, check=check
+        )
 
     return Change(plan, apply)

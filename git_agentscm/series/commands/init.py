@@ -2,18 +2,30 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from git_agentscm.command import Arguments, Change, Cli, Context, Plan
+from git_agentscm.command import Change, Cli, Context, Plan
 from git_agentscm.errors import Error, command_line, invalid
 from git_agentscm.git import refs, remotes
 from git_agentscm.model import Model, Oid, Word
-from git_agentscm.series import adoption, binding, current, hydration, operation
+from git_agentscm.series import (
+    adoption,
+    audit,
+    binding,
+    current,
+    document_settings,
+    hydration,
+    operation,
+    shared_resolutions,
+)
 from git_agentscm.series.adoption import Request, Setup
-from git_agentscm.series.record import Patch
+from git_agentscm.series.audit import CheckSummary
+from git_agentscm.series.commands import documents
+from git_agentscm.series.document_settings import DocumentArguments
+from git_agentscm.series.record import Patch, Series
 from git_agentscm.store import namespace, transition
 from git_agentscm.store.documents import PREFIX
 
 
-class InitArguments(Arguments):
+class InitArguments(DocumentArguments):
     upstream: Annotated[Word | None, Cli(metavar="REMOTE/BRANCH")] = Field(
         None, description="What the patches are carried on: REMOTE/BRANCH, a remote, or a local branch."
     )
@@ -62,10 +74,13 @@ class Initialized(Model):
     merges: int
     patches: list[Patch]
     recovery_tags: list[str]
+    generated_paths: list[str] = []
 
 
 class InitResult(Initialized):
     type: Literal["init"] = "init"
+    bookkeeping_commit: Oid | None
+    check: CheckSummary
 
 
 class InitPlan(Initialized, Plan):
@@ -74,13 +89,19 @@ class InitPlan(Initialized, Plan):
 
 def init(ctx: Context, args: InitArguments) -> Change[InitPlan, InitResult]:
     """The branch's own commits become its patches, named from their subjects. No commit is rewritten and no
-    file is added. Merges are fine: the first rebase flattens them.
+    file is added, unless you ask for documents. Merges are fine: the first rebase flattens them.
 
     In a clone of a published fork, init without options fetches the series and its recovery tags, and adds
     upstream's remote. Run it again to take in what a colleague has published since.
     """
-    repo, setup = ctx.repo, _setup(ctx, args)
+    repo, manifest = ctx.repo, ctx.manifest
+    ctx.manifest = None
+    setup = _setup(ctx, args)
     now, bound = setup.now, setup.now.binding
+    wanted = _with_documents(ctx, setup, args, manifest)
+    job = documents.regeneration(ctx, now, wanted) if wanted.documents != now.series.documents else None
+    # Even when it is to be done, since a fault there must come before anything is written.
+    forecast = job.plan() if job else None
     updates = [update for update in setup.updates if update.old != update.new]
     rebound = binding.of_branch(repo, bound.branch) != bound
     facts = Initialized(
@@ -100,6 +121,7 @@ def init(ctx: Context, args: InitArguments) -> Change[InitPlan, InitResult]:
         base_name=now.series.base_name,
         tip=now.series.tip,
         merges=now.shape.merges,
+        generated_paths=forecast.generated_paths if forecast else [],
         patches=now.series.patches,
         recovery_tags=[update.ref for update in updates if update.ref.startswith(f"{PREFIX}/recovery/")],
     )
@@ -109,7 +131,10 @@ def init(ctx: Context, args: InitArguments) -> Change[InitPlan, InitResult]:
             f"remote {bound.upstream_remote}"
         ] * facts.added_remote
         return InitPlan(
-            **dict(facts), reads=[bound.ref, now.link.tracking], writes=writes, ref_updates=updates
+            **dict(facts),
+            reads=[bound.ref, now.link.tracking],
+            writes=writes,
+            ref_updates=updates,
         )
 
     def apply() -> InitResult:
@@ -128,9 +153,34 @@ def init(ctx: Context, args: InitArguments) -> Change[InitPlan, InitResult]:
             journal.save(ref_updates=updates)
             ctx.operation_id = journal.operation.id
             transition.complete(journal, None)
-        return InitResult(**dict(facts))
+        shared_resolutions.install(repo)
+        done, series = job.apply() if job else None, job.result if job else now.series
+        after = {
+            "tip": series.tip,
+            "patches": series.patches,
+            "generated_paths": done.generated_paths if done else [],
+        }
+        return InitResult(
+            **dict(facts.model_copy(update=after)),
+            bookkeeping_commit=next((p.commit for p in series.patches if series.is_bookkeeping(p)), None),
+            check=done.check if done else audit.summary(repo, series),
+        )
 
     return Change(plan, apply)
+
+
+def _with_documents(ctx: Context, setup: Setup, args: InitArguments, manifest: str | None) -> Series:
+    """A request's own `manifest` counts only for a new series, since forkctl's clients send it every time."""
+    repo, series = ctx.repo, setup.now.series
+    given = args.model_dump(include=set(DocumentArguments.model_fields), exclude_defaults=True)
+    if setup.how != "created":
+        if given:
+            message = "the series exists already; its documents are set by another command"
+            raise invalid(next(iter(given)), message, command_line("documents", "-h"))
+        return series
+    if manifest and not args.manifest:
+        given["manifest"] = str(repo.cwd / manifest)
+    return document_settings.choose(repo, series, DocumentArguments(**given))
 
 
 def _setup(ctx: Context, args: InitArguments) -> Setup:
@@ -142,7 +192,7 @@ def _setup(ctx: Context, args: InitArguments) -> Setup:
             "precondition_failed", "HEAD is detached, and a series needs a branch", suggest="git branch"
         )
     current.tip_of(repo, branch)
-    request = Request(**args.model_dump(exclude={"reconfigure"}))
+    request = Request(**args.model_dump(exclude={"reconfigure", *DocumentArguments.model_fields}))
     given = [name for name, value in vars(request).items() if value is not None]
     stored = current.find(repo) or adoption.unclaimed(repo, branch, request)
     if args.reconfigure:

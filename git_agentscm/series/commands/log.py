@@ -29,6 +29,7 @@ class LoggedOperation(Model):
     ref_updates: list[RefUpdate] = []
     saved: list[Oid] = []
     recovery_tag: str | None = None
+    reason: str | None = None
     dropped: list[DroppedPatch] = []
     lost_paths: list[LostPaths] = []
 
@@ -63,7 +64,9 @@ def log(ctx: Context, args: LogArguments) -> Log:
                 branch=stored.binding.branch,
                 local=False,
             )
-            more = {name: getattr(rewrite, name) for name in ("recovery_tag", "dropped", "lost_paths")}
+            more = {
+                name: getattr(rewrite, name) for name in ("recovery_tag", "reason", "dropped", "lost_paths")
+            }
             found[rewrite.id] = known.model_copy(update=more)
     operations = sorted(found.values(), key=lambda operation: operation.time, reverse=True)
     shown = operations[: args.limit or None]

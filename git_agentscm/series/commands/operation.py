@@ -8,7 +8,7 @@ from git_agentscm.errors import Error
 from git_agentscm.git import commits, refs, worktree
 from git_agentscm.git.merge import Merger
 from git_agentscm.model import Model, Oid
-from git_agentscm.series import rebasing, report, resolution, resuming, workspace
+from git_agentscm.series import rebasing, report, resolution, resuming, shared_resolutions, workspace
 from git_agentscm.series.operation import PatchFate, SeriesJournal, SeriesOperation
 from git_agentscm.series.report import RebaseResult
 from git_agentscm.store import transition
@@ -46,7 +46,7 @@ class OperationStatus(Model):
 
 
 class Resumed(Model):
-    """`result` is there when the operation was a rebase."""
+    """`result` is there when the operation replayed patches."""
 
     kind: str
     summary: str
@@ -141,6 +141,7 @@ def continue_(ctx: Context, args: ContinueArguments) -> Change[ContinuePlan, Con
             return _recover(ctx, journal)
         progress, head = resolution.commit(ctx, op, resolved)
         worktree.end_conflict(repo, resolved=True)
+        shared_resolutions.share(repo, op.rebase.awaited if op.rebase else ())
         made = resolved.committed[-1].oid if resolved.committed else None
         return rebasing.advance(
             ctx, journal, Merger(repo), progress, head, Files(resolved.tree, snapshot=made)
@@ -165,7 +166,7 @@ def skip(ctx: Context, args: NoArguments) -> Change[SkipPlan, SkipResult]:
         files = workspace.take_back(journal)
         workspace.mention_saved(ctx, files)
         worktree.end_conflict(repo, resolved=False)
-        rest = resolution.after(progress, [stopped.model_copy(update={"resolution": "skipped"})])
+        rest = resolution.skipped(progress)
         return rebasing.advance(ctx, journal, Merger(repo), rest, op.head, files)
 
     return Change(

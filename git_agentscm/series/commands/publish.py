@@ -70,7 +70,7 @@ def publish(ctx: Context, args: PublishArguments) -> Change[PublishPlan, Publish
         lease=branch.old,
         fast_forward=draft.fast_forward,
         up_to_date=not sent,
-        recovery_tags=[tag.ref for tag in tags],
+        recovery_tags=[tag.ref for tag in tags if tag.ref.startswith(f"{parcel.prefix}/recovery/")],
         refspecs=[remotes.refspec(update.swap) for update in sent],
         leases={update.ref: update.old for update in sent},
     )

@@ -1,4 +1,3 @@
-import shlex
 from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Annotated, Literal
@@ -12,7 +11,9 @@ from git_agentscm.git.merge import Merger
 from git_agentscm.model import Oid, Word
 from git_agentscm.series import (
     binding,
+    bookkeeping,
     current,
+    dependents,
     flatten,
     identity,
     operation,
@@ -31,13 +32,14 @@ from git_agentscm.series.upstream import Target
 
 
 class RebaseArguments(Arguments):
-    onto: Annotated[Word | None, Cli(metavar="REV")] = Field(
+    onto: Annotated[Word | None, Cli(("-o", "--onto"), "REV")] = Field(
         None, description="The new base. Without it, upstream is fetched and its tip is the new base."
     )
     autostash: bool | None = Field(
         None,
         description="Set uncommitted changes aside, and put them back at the end. Default: rebase.autoStash.",
     )
+    dependents: bool = Field(False, description="Also move the local branches that were built on the series.")
 
 
 class RebasePlan(Plan):
@@ -53,6 +55,7 @@ class RebasePlan(Plan):
     new_base: Oid
     old_tip: Oid
     flattened_merges: int
+    dependents: list[str]
     patches: list[PatchFate]
     subjects: dict[str, str]
 
@@ -85,7 +88,7 @@ def rebase(ctx: Context, args: RebaseArguments) -> Change[RebasePlan, RebaseResu
         lambda: worktree.Changes([], [], [], []) if ctx.planning else worktree.changes(repo)
     )
     job = _prepare(ctx, args.onto)
-    return Change(lambda: _forecast(ctx, job, args.onto), lambda: _run(ctx, job, changes, args.autostash))
+    return Change(lambda: _forecast(ctx, job, args), lambda: _run(ctx, job, changes, args))
 
 
 def _prepare(ctx: Context, onto: str | None) -> _Job:
@@ -121,8 +124,7 @@ def _refuse_own_history(ctx: Context, now: Current, target: Target) -> None:
         repo, current.upstream_branches(repo, now), target.commit
     ):
         issue = f"{target.name} holds the series' own commits, and the new base must be upstream's"
-        pull = shlex.join(["git", "pull", "--rebase", str(remote), old.branch])
-        raise invalid("onto", issue, pull if published and not own else None)
+        raise invalid("onto", issue, command_line("sync") if published and not own else None)
 
 
 def _mention_left_behind(ctx: Context, now: Current, target: Target) -> None:
@@ -147,21 +149,29 @@ def _is_detached_elsewhere(ctx: Context, stored: current.Stored) -> bool:
     return repo.resolve("HEAD") != refs.get(repo, stored.binding.ref)
 
 
-def _forecast(ctx: Context, job: _Job, onto: str | None) -> RebasePlan:
+def _forecast(ctx: Context, job: _Job, args: RebaseArguments) -> RebasePlan:
     from git_agentscm.series import forecast
 
     repo = ctx.repo
     repo.quarantine()
     merger = Merger(repo)
     line = flatten.line_up(ctx, merger, job.shape, job.tip, job.patches)
-    found = forecast.fates(ctx, merger, job.shape.base, job.target.commit, line.todo)
+    todo = (
+        bookkeeping.moved_last(repo, line.todo, job.series.series, job.series.series)
+        if job.series
+        else line.todo
+    )
+    found = forecast.fates(ctx, merger, job.shape.base, job.target.commit, todo)
+    first = job.patches[0].commit if job.patches else job.tip
+    following = dependents.find(repo, job.tip, first) if args.dependents and not job.up_to_date else {}
     fates = report.in_order([*line.dropped, *found], job.patches)
     report.warn_of_resemblance(ctx, fates)
     moved = [job.series.binding.ref, job.series.series.ref] if job.series else []
     return RebasePlan(
         branch=job.series.binding.branch if job.series else refs.current_branch(repo),
         initialized=job.series is not None,
-        onto=onto,
+        onto=args.onto,
+        dependents=[ref.removeprefix(refs.HEADS) for ref in following],
         target=job.target.name,
         up_to_date=job.up_to_date,
         old_base=job.shape.base,
@@ -176,7 +186,7 @@ def _forecast(ctx: Context, job: _Job, onto: str | None) -> RebasePlan:
     )
 
 
-def _run(ctx: Context, job: _Job, changes: Future[worktree.Changes], autostash: bool | None) -> RebaseResult:
+def _run(ctx: Context, job: _Job, changes: Future[worktree.Changes], args: RebaseArguments) -> RebaseResult:
     repo, now, target = ctx.repo, job.series, job.target
     assert now
     if job.up_to_date:
@@ -197,20 +207,24 @@ def _run(ctx: Context, job: _Job, changes: Future[worktree.Changes], autostash: 
         repo, now.binding, "rebase", f"rebase onto {target.name}", job.tip, checkout=True
     )
     again = command_line("rebase", "--onto", target.name, "--autostash")
-    files = workspace.take_over(journal, changes.result(), autostash, again)
+    files = workspace.take_over(journal, changes.result(), args.autostash, again)
     if said := hooks.run(repo, "pre-rebase", target.commit):
         raise Error("precondition_failed", "the pre-rebase hook refused", causes=said.splitlines())
     merger = Merger(repo)
     line = flatten.line_up(ctx, merger, job.shape, job.tip, job.patches)
+    before = now.saved(repo)
     progress = Progress(
         onto=target.commit,
         onto_name=target.name,
         onto_tag=target.tag,
         old_base=job.shape.base,
         state=now.state,
-        before=now.saved(repo),
+        before=before,
+        after=before,
+        dependents=args.dependents,
+        earlier_tips=[job.tip],
         merges=job.shape.merges,
         done=line.dropped,
-        todo=line.todo,
+        todo=bookkeeping.moved_last(repo, line.todo, now.series, now.series),
     )
     return rebasing.advance(ctx, journal, merger, progress, target.commit, files)

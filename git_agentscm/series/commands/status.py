@@ -3,7 +3,9 @@ from typing import Literal
 from git_agentscm.command import Context, NoArguments
 from git_agentscm.git import history, refs, worktree
 from git_agentscm.model import Model, Oid
-from git_agentscm.series import binding, current, operation, published
+from git_agentscm.series import active, audit, binding, current, operation, published
+from git_agentscm.series.active import ActivePatch
+from git_agentscm.series.audit import CheckSummary
 from git_agentscm.series.commands.operation import OperationSummary, summarize
 from git_agentscm.series.current import Current
 
@@ -55,11 +57,14 @@ class Status(Model):
     worktree: WorktreeStatus
     operation: OperationSummary | None
     git_operation: str | None
+    active: ActivePatch | None
+    disabled: int
+    check: CheckSummary
 
 
 def status(ctx: Context, args: NoArguments) -> Status:
     """Shows the base, how far upstream has moved, whether the branch is published, uncommitted work, and any
-    operation that is not finished. No remote is contacted.
+    operation that is not finished. No remote is contacted, and no declared check is run.
     """
     repo = ctx.repo
     changes = repo.background.submit(worktree.changes, repo, untracked=True)
@@ -67,6 +72,7 @@ def status(ctx: Context, args: NoArguments) -> Status:
     series, link = now.series, now.link
     seen = link.last_seen(repo)
     journal = operation.unfinished(repo, series.id)
+    selected = active.read(repo, series)
     return Status(
         repository=str(repo.cwd),
         branch=now.binding.branch,
@@ -88,6 +94,9 @@ def status(ctx: Context, args: NoArguments) -> Status:
         downstream=_downstream(ctx, now),
         worktree=WorktreeStatus(**changes.result()._asdict()),
         operation=summarize(ctx, journal) if journal else None,
+        active=selected.view if selected else None,
+        disabled=len(series.disabled),
+        check=audit.summary(repo, series, *audit.against_record(now.record, series)),
         git_operation=worktree.gits_own_operation(repo),
     )
 

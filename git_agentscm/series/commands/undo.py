@@ -9,12 +9,14 @@ from git_agentscm.git.repository import Repository
 from git_agentscm.model import Model, Oid, Word
 from git_agentscm.series import current, operation, published, record, report, shape, workspace
 from git_agentscm.series.binding import Binding
-from git_agentscm.series.operation import SeriesOperation
+from git_agentscm.series.operation import SeriesJournal, SeriesOperation
 from git_agentscm.series.record import Rewrite
 from git_agentscm.store import journal as journals
 from git_agentscm.store import oplog, recovery, transition
+from git_agentscm.store.documents import PREFIX
 from git_agentscm.store.journal import RefUpdate
 from git_agentscm.store.oplog import LogEntry
+from git_agentscm.store.transition import Files
 
 
 class UndoArguments(Arguments):
@@ -64,13 +66,16 @@ def undo(ctx: Context, args: UndoArguments) -> Change[UndoPlan, UndoResult]:
     files = None
     if moved:
         operation.refuse_unless_ours_to_move(repo, bound)
-        updates = _rewind(ctx, journal.operation, entry, moved)
+        updates = _unmerge(ctx, journal.operation, entry) or _rewind(ctx, journal.operation, entry, moved)
         again = command_line("undo", entry.id, "--autostash")
-        files = workspace.take_over(journal, worktree.changes(repo), args.autostash, again)
+        if entry.keeps_files or commits.tree_of(repo, tip) == commits.tree_of(repo, str(moved.old)):
+            files = _keeping_files(journal, entry, str(moved.old))
+        else:
+            files = workspace.take_over(journal, worktree.changes(repo), args.autostash, again)
     else:
         updates = [_toggle_record(repo, bound, entry)]
     head = moved.old if moved and moved.old else tip
-    if files:
+    if files and not entry.keeps_files:
         transition.preflight(repo, files, commits.tree_of(repo, head))()
     facts = Undoing(undone=entry.id, summary=summary, branch=bound.branch, old_tip=tip, new_tip=head)
     last = published.last_exchanged(repo, bound)
@@ -90,6 +95,15 @@ def undo(ctx: Context, args: UndoArguments) -> Change[UndoPlan, UndoResult]:
     return Change(plan, apply)
 
 
+def _keeping_files(journal: SeriesJournal, entry: LogEntry, head: str) -> Files:
+    """Only the branch moves, so what a refresh captured is staged again."""
+    tree = commits.tree_of(journal.repo, head)
+    journal.operation = journal.operation.model_copy(
+        update={"carried": tree, "keeps_files": entry.keeps_files}
+    )
+    return Files(tree)
+
+
 def _choose(repo: Repository, bound: Binding, wanted: str | None) -> LogEntry:
     logged = [entry for entry in oplog.entries(repo) if entry.subject == bound.series]
     done = (entry for entry in logged if entry.outcome == "done")
@@ -106,7 +120,7 @@ def _choose(repo: Repository, bound: Binding, wanted: str | None) -> LogEntry:
     if entry is None:
         problem = f"no finished operation {wanted}" if wanted else "nothing to undo"
         raise Error("not_found", f"this clone has {problem} on {bound.branch}", suggest=command_line("log"))
-    if entry.kind not in ("init", "rebase", "undo"):
+    if entry.kind in ("publish", "follow", "reconfigure"):
         raise Error(
             "precondition_failed",
             f"'{entry.summary}' cannot be undone; name an earlier operation",
@@ -155,12 +169,37 @@ def _rewind(ctx: Context, undoing: SeriesOperation, entry: LogEntry, moved: RefU
         new_base=then.base,
         before=saved,
     )
-    changes = {name: getattr(then, name) for name in ("base", "base_name", "other_bases", "tip", "patches")}
-    restored = now.series.model_copy(update={**changes, "history": [*now.series.history, rewrite]})
+    restored = then.model_copy(
+        update={"id": now.series.id, "branch": now.series.branch, "history": [*now.series.history, rewrite]}
+    )
+    tag = recovery.tag(repo, undoing.id, tip, f"{undoing.branch} before {undoing.summary}")
+    here = refs.read(repo, *(update.ref for update in entry.ref_updates))
+    others = (update for update in entry.ref_updates[3:] if update.ref.startswith(refs.HEADS))
+    back = [
+        u
+        for u in others
+        if here.get(u.ref) == u.new and not worktree.other_checkout(repo, u.ref.removeprefix(refs.HEADS))
+    ]
     return [
-        recovery.tag(repo, undoing.id, tip, f"{undoing.branch} before {undoing.summary}"),
+        tag,
         RefUpdate(
             ref=restored.ref, old=now.state, new=record.write(repo, restored, [saved], undoing.summary)
         ),
         RefUpdate(ref=now.binding.ref, old=tip, new=then.tip),
+        *(RefUpdate(ref=update.ref, old=update.new, new=update.old) for update in back),
     ]
+
+
+def _unmerge(ctx: Context, undoing: SeriesOperation, entry: LogEntry) -> list[RefUpdate] | None:
+    """A sync that nothing has built on is taken back whole. A record that only moved forward would say that
+    this clone had removed the others' work on purpose, and `publish` would then erase it.
+    """
+    repo, moves = ctx.repo, entry.ref_updates[1:]
+    if not any(update.ref.startswith(f"{PREFIX}/remotes/") for update in moves):
+        return None
+    here = refs.read(repo, *(update.ref for update in moves))
+    if any(here.get(update.ref) != update.new for update in moves):
+        message = f"the series has been changed or published since '{entry.summary}'"
+        raise Error("precondition_failed", message, suggest=command_line("log"))
+    tag = recovery.tag(repo, undoing.id, undoing.old_tip, f"{undoing.branch} before {undoing.summary}")
+    return [tag, *(RefUpdate(ref=update.ref, old=update.new, new=update.old) for update in moves)]

@@ -1,0 +1,1 @@
+"""Patches in and out: quilt series, mailboxes, StGit stacks and forkctl manifests."""

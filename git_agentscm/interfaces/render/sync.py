@@ -1,0 +1,32 @@
+from git_agentscm.errors import command_line
+from git_agentscm.interfaces.render import lists, restack
+from git_agentscm.interfaces.terminal import Terminal
+from git_agentscm.series.commands.sync import Synced, SyncPlan, SyncResult
+
+
+def sync(out: Terminal, result: SyncResult) -> lists.Hints:
+    _news(out, result, "Took in")
+    received = [f"{result.resolutions_received} received"] * bool(result.resolutions_received)
+    if traffic := ", ".join([*received, *["yours sent"] * result.resolutions_sent]):
+        lists.labelled(out, "resolutions", [traffic])
+    lists.findings(out, result.check.findings if result.check else [])
+    return [(command_line("publish"), "to publish your side")] * result.unpublished
+
+
+def sync_plan(out: Terminal, plan: SyncPlan) -> None:
+    _news(out, plan, "Would take in")
+    restack.stop(out, plan.stops_at)
+    lists.effects(out, plan)
+
+
+def _news(out: Terminal, facts: Synced, verb: str) -> None:
+    series = facts.series
+    if series is None:
+        out.line(f"This branch has no series, so only recorded resolutions are synced with {facts.remote}.")
+    elif series.up_to_date:
+        out.line(f"{facts.remote} has nothing new for ", ("bold", series.branch), ".")
+    else:
+        out.line(f"{verb} what {facts.remote} has for ", ("bold", series.branch), ".")
+        lists.labelled(out, "new base", [series.new_base[:10]] if series.new_base else [])
+        for label in ("arrived", "changed", "removed"):
+            lists.labelled(out, label, getattr(series, label), limit=10)

@@ -1,0 +1,147 @@
+"""`check`, and `trust` for the commands that it runs."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from git_agentscm.command import Arguments, Change, Cli, Context, Plan
+from git_agentscm.details import CheckDetails, Finding
+from git_agentscm.errors import Error, command_line, count, invalid
+from git_agentscm.git import worktree
+from git_agentscm.model import Model, Oid, Word
+from git_agentscm.series import active, audit, current, declared, operation, ownership
+from git_agentscm.series.audit import CheckSummary
+from git_agentscm.series.record import RequiredText
+from git_agentscm.store import trust as trusted
+
+
+class _ScopeOptions(Arguments):
+    staged: Annotated[bool, Cli(("-s", "--staged"))] = Field(
+        False, description="Check only that what is staged lies in the active patch's scope."
+    )
+
+
+def _staged(given: dict[str, Any]) -> object:
+    return "staged"
+
+
+class CheckArguments(Arguments):
+    scope: Annotated[Literal["repository", "staged"], Cli(parts=_ScopeOptions, build=_staged)] = "repository"
+    patch: Annotated[Word | None, Cli(("-p", "--patch"), "PATCH")] = Field(
+        None, description="With -s, this patch instead of the active one."
+    )
+
+
+class CheckResult(Model):
+    """A check that fails is the error `check_failed`, so `findings` here are only warnings."""
+
+    type: Literal["check"] = "check"
+    scope: Literal["repository", "staged"]
+    ok: Literal[True] = True
+    patch: str | None = None
+    patch_count: int
+    checked_paths: list[str] = []
+    checked_contracts: list[RequiredText] = []
+    declared_checks: list[str] = []
+    findings: list[Finding] = []
+    source_tree: Oid | None = None
+
+
+def check(ctx: Context, args: CheckArguments) -> CheckResult:
+    """Verifies the series against the branch, each patch against its scope, the recovery tags, the generated
+    documents and the required texts, then runs the checks that patches declare. It looks at commits, so
+    uncommitted work makes no difference, and it changes nothing.
+    """
+    if args.patch and args.scope != "staged":
+        raise invalid("patch", "a patch can be named only for a check of what is staged, with -s")
+    repo, series = ctx.repo, current.load(ctx).series
+    if args.scope == "staged":
+        paths = [] if repo.bare else worktree.staged_paths(repo)
+        target = active.target(repo, series, args.patch) if paths or args.patch else active.read(repo, series)
+        if target:
+            ownership.refuse_foreign(repo, series, target, paths)
+        name = target.name if target else None
+        return CheckResult(scope="staged", patch=name, patch_count=len(series.patches), checked_paths=paths)
+    operation.refuse_unfinished(repo, series.id)
+    if failed := failures(summary := whole(ctx, commands=True)):
+        raise failed[0]
+    return CheckResult(
+        scope="repository",
+        patch_count=len(series.patches),
+        checked_contracts=series.required_text,
+        declared_checks=[f"{patch.name}: {each.name}" for patch, each in declared.checks(series)],
+        findings=summary.findings,
+        source_tree=summary.source_tree,
+    )
+
+
+def whole(ctx: Context, *, commands: bool) -> CheckSummary:
+    now = current.load(ctx)
+    ran = declared.run(ctx, now.series) if commands else ()
+    return audit.summary(ctx.repo, now.series, *audit.against_record(now.record, now.series), *ran)
+
+
+def failures(summary: CheckSummary) -> list[Error]:
+    """The error that stands for its findings, if it has any that fail."""
+    codes = [finding.code for finding in summary.findings if finding.severity == "error"]
+    remedies = {
+        "check_untrusted": "trust",
+        "document_stale": "documents",
+        "bookkeeping_not_last": "documents",
+    }
+    remedy = next((command_line(remedies[code]) for code in codes if code in remedies), None)
+    message = f"the check found {count(len(codes), 'problem')}"
+    return (
+        [Error("check_failed", message, details=CheckDetails(summary.findings), suggest=remedy)]
+        if codes
+        else []
+    )
+
+
+class TrustArguments(Arguments):
+    confirmed: Annotated[bool, Cli(("-y", "--yes"))] = Field(
+        False, description="Accept the commands that are shown."
+    )
+
+
+class Command(Model):
+    patch: str
+    name: str
+    run: str
+
+
+class Trusting(Model):
+    """`commands` are those that were waiting."""
+
+    commands: list[Command]
+    accepted: bool
+
+
+class TrustResult(Trusting):
+    type: Literal["trust"] = "trust"
+
+
+class TrustPlan(Trusting, Plan):
+    type: Literal["trust_plan"] = "trust_plan"
+
+
+def trust(ctx: Context, args: TrustArguments) -> Change[TrustPlan, TrustResult]:
+    """A check that came from another clone or from an import is not run until its command has been accepted
+    here. Without -y this only shows them. A command runs with your rights, and can run any file of the
+    branch.
+    """
+    repo = ctx.repo
+    waiting = [
+        Command(patch=patch.name, name=each.name, run=each.run)
+        for patch, each in declared.checks(current.load(ctx).series)
+        if not trusted.is_trusted(repo, each.run)
+    ]
+
+    def apply() -> TrustResult:
+        trusted.grant(repo, (command.run for command in waiting if args.confirmed))
+        return TrustResult(commands=waiting, accepted=args.confirmed)
+
+    writes = ["config agentscm.*.trusted"] if waiting else []
+    return Change(
+        lambda: TrustPlan(commands=waiting, accepted=False, writes=writes, requires_confirmation=True), apply
+    )

@@ -1,0 +1,107 @@
+"""`documents` and `contract edit`: what the series keeps in the tree, and what it requires of it."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from git_agentscm.command import Arguments, Change, Cli, Context
+from git_agentscm.errors import command_line, invalid
+from git_agentscm.git import diffs
+from git_agentscm.series import bookkeeping, describing, document_settings, restack
+from git_agentscm.series.current import Current
+from git_agentscm.series.document_settings import DocumentArguments
+from git_agentscm.series.record import Documents, RequiredText, Series
+from git_agentscm.series.restack import Restack, Restacked, RestackPlan
+
+
+class DocumentsArguments(DocumentArguments):
+    off: bool = Field(False, description="Stop keeping documents, and take them out of the tree.")
+
+
+class DocumentsResult(Restacked):
+    type: Literal["documents"] = "documents"
+    documents: Documents | None
+
+
+class DocumentsPlan(RestackPlan):
+    type: Literal["documents_plan"] = "documents_plan"
+    documents: Documents | None
+
+
+def documents(ctx: Context, args: DocumentsArguments) -> Change[DocumentsPlan, DocumentsResult]:
+    """Every command that changes the series regenerates them. After plain git has, run this without options.
+    With options it starts keeping a document, or moves one.
+    """
+    repo, now = ctx.repo, restack.prepare(ctx)
+    if args.off and args.model_dump(exclude={"off"}, exclude_defaults=True):
+        raise invalid("off", "--off takes no other options")
+    wanted = (
+        now.series.model_copy(update={"documents": None})
+        if args.off
+        else document_settings.choose(repo, now.series, args)
+    )
+    if not wanted.documents and not args.off:
+        raise invalid(
+            None, "the series keeps no documents", command_line("documents", "--ledger", "PATCHES.md")
+        )
+    job = regeneration(ctx, now, wanted)
+    for item in [item for item in job.todo if args.off and now.series.is_bookkeeping(item.patch)]:
+        bare = bookkeeping.stripped(repo, item, now.series.documents).source
+        if not diffs.changed_paths(repo, [bare])[bare]:
+            job.remove(item.patch, "dropped")
+    return Change(
+        lambda: DocumentsPlan(**dict(job.plan()), documents=wanted.documents),
+        lambda: DocumentsResult(**dict(job.apply()), documents=wanted.documents),
+    )
+
+
+def regeneration(ctx: Context, now: Current, wanted: Series) -> Restack:
+    job = Restack(ctx, now, "documents", f"{'generate' if wanted.documents else 'remove'} the documents")
+    job.carry_work()
+    job.after = wanted
+    return job
+
+
+class _ContractOptions(Arguments):
+    required_text: Annotated[list[str], Cli(("-r", "--required-text"), "PATH=TEXT")] = Field(
+        [], description="This file, named from the root, must contain this text. Can be repeated."
+    )
+
+
+def _contracts(given: dict[str, Any]) -> object:
+    return [
+        {"path": path, "contains": text}
+        for path, text in describing.pairs(given["required_text"], "required_text")
+    ]
+
+
+class ContractArguments(Arguments):
+    required_text: Annotated[list[RequiredText], Cli(parts=_ContractOptions, build=_contracts)] = Field(
+        [], max_length=1000
+    )
+    clear: bool = Field(False, description="Remove the contracts that there are so far.")
+
+
+class ContractResult(Restacked):
+    type: Literal["contract_edit"] = "contract_edit"
+    required_text: list[RequiredText]
+
+
+class ContractPlan(RestackPlan):
+    type: Literal["contract_edit_plan"] = "contract_edit_plan"
+    required_text: list[RequiredText]
+
+
+def edit_contracts(ctx: Context, args: ContractArguments) -> Change[ContractPlan, ContractResult]:
+    """`check` then fails once a rebase or an edit has lost the text."""
+    if not args.required_text and not args.clear:
+        raise invalid(None, "give --required-text or --clear")
+    now = restack.prepare(ctx)
+    contracts = list(dict.fromkeys([*([] if args.clear else now.series.required_text), *args.required_text]))
+    job = Restack(ctx, now, "contract", "edit the contracts")
+    job.carry_work()
+    job.change(required_text=contracts)
+    return Change(
+        lambda: ContractPlan(**dict(job.plan()), required_text=contracts),
+        lambda: ContractResult(**dict(job.apply()), required_text=contracts),
+    )

@@ -1,0 +1,119 @@
+"""`patch edit` and `patch rename`. Both leave uncommitted work where it is."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from git_agentscm.command import Arguments, Change, Cli, Context
+from git_agentscm.errors import invalid
+from git_agentscm.git import commits
+from git_agentscm.model import Model, Oid
+from git_agentscm.series import active, describing, restack, trailers
+from git_agentscm.series.active import Target
+from git_agentscm.series.commands.selection import refuse_taken_name
+from git_agentscm.series.describing import Description, NamedPatch, PatchArgument, ScopeEdit
+from git_agentscm.series.profile import Profile
+from git_agentscm.series.record import Metadata, PatchName
+from git_agentscm.series.restack import Restack, Restacked, RestackPlan
+from git_agentscm.store import trust
+
+
+class EditArguments(Description):
+    patch: PatchArgument = None
+    scope: ScopeEdit = None
+    clear_checks: bool = Field(False, description="Remove the checks that the patch has so far.")
+
+
+class Edited(Model):
+    """A draft has no commits."""
+
+    patch: str
+    old: Profile
+    new: Profile
+    old_commit: Oid | None
+
+
+class EditResult(Edited, Restacked):
+    type: Literal["patch_edit"] = "patch_edit"
+    new_commit: Oid | None
+
+
+class EditPlan(Edited, RestackPlan):
+    type: Literal["patch_edit_plan"] = "patch_edit_plan"
+
+
+class RenameArguments(Arguments):
+    patch: NamedPatch
+    name: Annotated[PatchName, Cli(positional=True, metavar="NAME")] = Field(description="Its new name.")
+
+
+class RenameResult(Restacked):
+    type: Literal["patch_rename"] = "patch_rename"
+    patch: str
+    old_name: str
+
+
+class RenamePlan(RestackPlan):
+    type: Literal["patch_rename_plan"] = "patch_rename_plan"
+    patch: str
+    old_name: str
+
+
+def edit(ctx: Context, args: EditArguments) -> Change[EditPlan, EditResult]:
+    """Purpose, upstream status and drop condition are trailers of the commit message, so changing one
+    rewrites the commit; an empty text removes it. Kind, scope and checks are kept in the series' record.
+    """
+    if not args.model_dump(exclude={"patch"}, exclude_defaults=True):
+        raise invalid(
+            None, "say what to change: the purpose, upstream status, drop condition, kind, scope or checks"
+        )
+    repo, now = ctx.repo, restack.prepare(ctx)
+    target = active.target(repo, now.series, args.patch)
+    old, job = target.profile(repo, now.series), Restack(ctx, now, "edit", f"edit {target.name}")
+    job.carry_work()
+    scope = describing.scope_after(old.scope, args.scope) if args.scope else old.scope
+    declared = old.scope_declared or args.scope is not None
+    checks = args.checks_after([] if args.clear_checks else old.checks)
+    metadata = Metadata(kind=args.kind or old.kind, scope=scope if declared else None, checks=checks)
+    if target.patch:
+        commit, place = commits.read(repo, target.patch.commit), job.place(target.id)
+        message = trailers.edited(commit.message, args.trailers)
+        job.todo[place] = job.todo[place].model_copy(
+            update={"words": trailers.reworded(repo, commit, message)}
+        )
+        job.describe(target.id, metadata)
+    else:
+        assert target.draft
+        message = trailers.edited(target.draft.message, args.trailers)
+        draft = target.draft.model_copy(update={"message": message, "metadata": metadata})
+        job.only([active.update(repo, now.series, Target(target.id, target.name, None, draft))])
+    new = Profile(
+        kind=metadata.kind, **trailers.read(message), scope=scope, scope_declared=declared, checks=checks
+    )
+    facts = Edited(patch=target.name, old=old, new=new, old_commit=target.view.commit)
+
+    def apply() -> EditResult:
+        trust.grant(repo, (each.run for each in args.checks))
+        return EditResult(**dict(job.apply()), **dict(facts), new_commit=job.commit_of(target.id))
+
+    return Change(lambda: EditPlan(**dict(job.plan()), **dict(facts)), apply)
+
+
+def rename(ctx: Context, args: RenameArguments) -> Change[RenamePlan, RenameResult]:
+    """The patch keeps its id and its commit message."""
+    repo, now = ctx.repo, restack.prepare(ctx)
+    target = active.target(repo, now.series, args.patch)
+    if args.name.lower() != target.name.lower():
+        refuse_taken_name(now.series, args.name)
+    job = Restack(ctx, now, "rename", f"rename {target.name} to {args.name}")
+    job.carry_work()
+    if target.patch:
+        place, renamed = job.place(target.id), target.patch.model_copy(update={"name": args.name})
+        job.todo[place] = job.todo[place].model_copy(update={"patch": renamed})
+    elif target.draft:
+        draft = target.draft.model_copy(update={"name": args.name})
+        job.only([active.update(repo, now.series, Target(target.id, args.name, None, draft))])
+    return Change(
+        lambda: RenamePlan(**dict(job.plan()), patch=args.name, old_name=target.name),
+        lambda: RenameResult(**dict(job.apply()), patch=args.name, old_name=target.name),
+    )

@@ -1,0 +1,17 @@
+from importlib import resources
+from typing import Literal
+
+from git_agentscm.command import NoArguments
+from git_agentscm.model import Model
+
+
+class Instructions(Model):
+    type: Literal["instructions"] = "instructions"
+    markdown: str
+
+
+def instructions(ctx: None, args: NoArguments) -> Instructions:
+    """Markdown, to paste into AGENTS.md or to give an agent as it is. It needs no repository, and holds
+    nothing that anyone else wrote.
+    """
+    return Instructions(markdown=(resources.files(__package__) / "instructions.md").read_text("utf-8"))

@@ -1,0 +1,193 @@
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from git_agentscm.command import Arguments, Change, Cli, Context
+from git_agentscm.details import PathDetails, SubprocessDetails
+from git_agentscm.errors import Error, count, invalid
+from git_agentscm.git import commits, diffs, hooks, uncommitted, worktree
+from git_agentscm.git.repository import Repository
+from git_agentscm.model import Model, Oid
+from git_agentscm.series import active, identity, ownership, restack
+from git_agentscm.series.active import Target
+from git_agentscm.series.current import Current
+from git_agentscm.series.describing import PatchArgument
+from git_agentscm.series.operation import Todo
+from git_agentscm.series.record import Line, Patch
+from git_agentscm.series.restack import Restack, Restacked, RestackPlan
+
+
+class Whole(Arguments):
+    source: Literal["staged", "all"]
+
+
+class Paths(Arguments):
+    source: Literal["paths"]
+    pathspecs: list[Line] = Field(min_length=1, max_length=1000)
+
+
+Capture = Annotated[Whole | Paths, Field(discriminator="source")]
+
+
+class _CaptureOptions(Arguments):
+    staged: Annotated[bool, Cli(("-s", "--staged"))] = Field(
+        False, description="Capture the index; the default."
+    )
+    all: Annotated[bool, Cli(("-a", "--all"))] = Field(
+        False, description="Capture every change in the patch's scope, new files too."
+    )
+    path: Annotated[list[str], Cli(("-p", "--path"), "PATHSPEC")] = Field(
+        [], description="Capture the changes in these files. Can be repeated."
+    )
+
+
+def _capture(given: dict[str, Any]) -> object:
+    if len(given) > 1:
+        raise Error("capture_conflict", "give only one of --staged, --all and --path")
+    return (
+        {"source": "paths", "pathspecs": given["path"]} if "path" in given else {"source": next(iter(given))}
+    )
+
+
+class RefreshArguments(Arguments):
+    patch: PatchArgument = None
+    capture: Annotated[Capture, Cli(parts=_CaptureOptions, build=_capture)] = Field(
+        default_factory=lambda: Whole(source="staged")
+    )
+    no_verify: bool = Field(False, description="Do not run the pre-commit hook.")
+
+
+class Refreshed(Model):
+    patch: str
+    capture: Capture
+    captured_paths: list[str]
+    old_commit: Oid | None
+
+
+class RefreshResult(Refreshed, Restacked):
+    type: Literal["patch_refresh"] = "patch_refresh"
+    new_commit: Oid | None
+
+
+class RefreshPlan(Refreshed, RestackPlan):
+    type: Literal["patch_refresh_plan"] = "patch_refresh_plan"
+
+
+def refresh(ctx: Context, args: RefreshArguments) -> Change[RefreshPlan, RefreshResult]:
+    """The changes go into the patch, wherever in the series it is, and the patches above are replayed. They
+    must lie in its scope. The pre-commit hook runs first, and what is not captured stays as it is.
+
+    At a conflict it stops as a rebase does. `undo` takes the changes out of the patch, and leaves them
+    staged.
+    """
+    repo, now = ctx.repo, restack.prepare(ctx)
+    if repo.bare:
+        raise Error("precondition_failed", "a bare repository has no changes to capture")
+    target = active.target(repo, now.series, args.patch)
+    staged, more = _select(repo, now, target, args.capture)
+    ownership.refuse_foreign(repo, now.series, target, [*staged, *more])
+
+    def prepare(tree: str) -> tuple[Restack, Refreshed]:
+        paths = sorted(change.path for change in diffs.between(repo, now.series.tip, tree))
+        ownership.refuse_foreign(repo, now.series, target, paths)
+        job = Restack(ctx, now, "refresh", f"refresh {target.name}")
+        job.carry_work(tree)
+        if paths:
+            _add(repo, job, now, target, tree)
+        else:
+            job.only([])
+            ctx.notice("no_changes_captured", f"Nothing was captured in {target.name}.", patch=target.name)
+        return job, Refreshed(
+            patch=target.name, capture=args.capture, captured_paths=paths, old_commit=target.view.commit
+        )
+
+    def plan() -> RefreshPlan:
+        job, facts = prepare(uncommitted.staged(repo, more))
+        found = job.plan()
+        first = ["pre-commit"] if facts.captured_paths and not args.no_verify else []
+        more_effects = {"reads": ["the index", *found.reads], "hooks": first + found.hooks}
+        return RefreshPlan(**dict(found.model_copy(update=more_effects)), **dict(facts))
+
+    def apply() -> RefreshResult:
+        worktree.stage(repo, more)
+        tree = uncommitted.staged(repo)
+        job, facts = prepare(
+            _after_hook(ctx, target, tree) if (staged or more) and not args.no_verify else tree
+        )
+        return RefreshResult(**dict(job.apply()), **dict(facts), new_commit=job.commit_of(target.id))
+
+    return Change(plan, apply)
+
+
+def _select(
+    repo: Repository, now: Current, target: Target, capture: Whole | Paths
+) -> tuple[list[str], list[str]]:
+    """The paths that are staged, and those that are to be staged too."""
+    changes = worktree.status(repo, "no" if capture.source == "staged" else "all")
+    if changes.unmerged:
+        raise Error(
+            "dirty_worktree",
+            "some files are unmerged",
+            details=PathDetails(changes.unmerged),
+            suggest="git status",
+        )
+    if capture.source == "staged":
+        return changes.staged, []
+    changed = [path for path in (*changes.unstaged, *changes.untracked) if not path.endswith("/")]
+    if isinstance(capture, Paths):
+        matched = [worktree.matching(repo, pathspec) for pathspec in capture.pathspecs]
+        if not all(matched):
+            raise invalid("capture.pathspecs", f"{capture.pathspecs[matched.index(set())]} matches no file")
+        named = set().union(*matched)
+        more = [path for path in changed if path in named]
+        if others := [path for path in changes.staged if path not in named]:
+            message = (
+                f"other changes are staged, in {count(len(others), 'file')}: name them too, or unstage them"
+            )
+            raise Error("capture_conflict", message, details=PathDetails(others, target.name))
+    else:
+        more = list(filter(ownership.owner(repo, now.series, target), changed))
+    if partly := sorted(set(more).intersection(changes.staged)):
+        message = (
+            f"{count(len(partly), 'file')} staged only in part: stage the rest, or capture just the index"
+        )
+        raise Error("capture_conflict", message, details=PathDetails(partly, target.name))
+    return changes.staged, more
+
+
+def _after_hook(ctx: Context, target: Target, tree: str) -> str:
+    repo = ctx.repo
+    env = {"GIT_INDEX_FILE": str(repo.git_path("index")), "GIT_EDITOR": ":", ownership.VARIABLE: target.name}
+    status, said = hooks.execute(repo, "pre-commit", env=env)
+    if status:
+        raise Error(
+            "subprocess_failed",
+            "the pre-commit hook refused; the changes are still staged",
+            causes=said.splitlines()[-40:],
+            details=SubprocessDetails("pre-commit", [], str(repo.cwd), status, said),
+        )
+    if said:
+        ctx.notice("hook_output", f"The pre-commit hook said:\n{said[-4000:]}")
+    if (new := uncommitted.staged(repo)) != tree:
+        paths = [change.path for change in diffs.between(repo, tree, new)]
+        ctx.notice(
+            "hook_modified_index",
+            f"The pre-commit hook changed {', '.join(paths)}.",
+            paths=paths,
+            patch=target.name,
+        )
+    return new
+
+
+def _add(repo: Repository, job: Restack, now: Current, target: Target, tree: str) -> None:
+    writer, tip = commits.private_writer(repo), now.series.tip
+    if target.patch:
+        change = writer.create(tree, [tip], f"Changes for {target.name}\n")
+        fold = Todo(patch=target.patch, source=change, words=target.patch.commit, folds=True)
+        job.todo.insert(job.place(target.id) + 1, fold)
+    elif target.draft:
+        made = commits.read(repo, writer.create(tree, [tip], target.draft.message, commits.author(repo)))
+        name = identity.claim(target.name, {patch.name for patch in now.series.patches})
+        patch = Patch(id=target.id, name=name, commit=made.oid, subject=made.subject)
+        job.todo.append(Todo(patch=patch, source=made.oid, words=made.oid))
+        job.describe(target.id, target.draft.metadata)

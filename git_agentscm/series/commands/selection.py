@@ -1,0 +1,191 @@
+"""`patch create`, `select` and `finish`: which patch this clone is working on. None of them
+makes a commit.
+"""
+
+import os
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from git_agentscm.command import Arguments, Change, Cli, Context, Plan
+from git_agentscm.details import PatchDetails, PathDetails
+from git_agentscm.errors import Error, command_line, count, invalid
+from git_agentscm.git import refs, worktree
+from git_agentscm.model import Model
+from git_agentscm.series import active, current, operation, scopes, trailers
+from git_agentscm.series.active import ActivePatch, Draft, Target
+from git_agentscm.series.audit import CheckSummary
+from git_agentscm.series.commands import check
+from git_agentscm.series.describing import Description, Globs, NamedPatch, PatchTarget, Text
+from git_agentscm.series.profile import Profile
+from git_agentscm.series.record import Metadata, PatchName, Series
+from git_agentscm.store import trust
+
+
+class CreateArguments(Description):
+    name: Annotated[PatchName, Cli(positional=True, metavar="NAME")] = Field(
+        description="Letters, digits, dashes, dots and underscores."
+    )
+    scope: Annotated[Globs, Cli(("-s", "--scope"), "GLOB")] = Field(
+        [],
+        description="What it may change, from the root. Can be repeated. Default: what its first "
+        "refresh has.",
+    )
+    message: Annotated[Text | None, Cli(("-m", "--message"), "TEXT")] = Field(
+        None, description="The commit message. Default: the name."
+    )
+
+
+class Drafted(Profile):
+    name: str
+    active: ActivePatch
+
+
+class CreateResult(Drafted):
+    type: Literal["patch_create"] = "patch_create"
+
+
+class CreatePlan(Drafted, Plan):
+    type: Literal["patch_create_plan"] = "patch_create_plan"
+
+
+class SelectArguments(Arguments):
+    patch: NamedPatch
+
+
+class Selected(Model):
+    previous: ActivePatch | None
+    active: ActivePatch
+
+
+class SelectResult(Selected):
+    type: Literal["patch_select"] = "patch_select"
+
+
+class SelectPlan(Selected, Plan):
+    type: Literal["patch_select_plan"] = "patch_select_plan"
+
+
+class FinishResult(Model):
+    type: Literal["patch_finish"] = "patch_finish"
+    patch: str
+    active: None = None
+    check: CheckSummary
+
+
+class FinishPlan(Plan):
+    """`blockers` are the error codes that finishing would now fail with. Declared checks are not run."""
+
+    type: Literal["patch_finish_plan"] = "patch_finish_plan"
+    patch: str
+    blockers: list[str]
+    messages: list[str]
+
+
+def create(ctx: Context, args: CreateArguments) -> Change[CreatePlan, CreateResult]:
+    """The new patch is a draft, and is active. It gets its commit, on top of the series, from its first
+    `patch refresh`. `patch drop` gives a draft up.
+    """
+    repo, series = ctx.repo, _series(ctx)
+    if selected := active.read(repo, series):
+        raise _occupied(series, selected, args.name)
+    refuse_taken_name(series, args.name)
+    scope = scopes.checked(args.scope, "scope") or None
+    draft = Draft(
+        name=args.name,
+        message=trailers.edited(((args.message or "").strip() or args.name) + "\n", args.trailers),
+        metadata=Metadata(kind=args.kind or "source", scope=scope, checks=args.checks_after([])),
+    )
+    target = Target(os.urandom(6).hex(), args.name, None, draft)
+    facts = Drafted(**dict(target.profile(repo, series)), name=args.name, active=target.view)
+    update = active.update(repo, series, target)
+
+    def apply() -> CreateResult:
+        trust.grant(repo, (each.run for each in args.checks))
+        refs.swap(repo, [update.swap], "create")
+        return CreateResult(**dict(facts))
+
+    return Change(lambda: CreatePlan(**dict(facts), writes=["the active patch"], ref_updates=[update]), apply)
+
+
+def select(ctx: Context, args: SelectArguments) -> Change[SelectPlan, SelectResult]:
+    """`patch refresh`, `patch edit` and `check -s` then mean this patch. The branch and files stay as they
+    are.
+    """
+    repo, series = ctx.repo, _series(ctx)
+    previous, target = active.read(repo, series), active.target(repo, series, args.patch)
+    if previous and not previous.patch and previous.id != target.id:
+        raise _occupied(series, previous, args.patch)
+    facts = Selected(previous=previous.view if previous else None, active=target.view)
+    update = active.update(repo, series, target)
+
+    def apply() -> SelectResult:
+        refs.swap(repo, [update.swap], "select")
+        return SelectResult(**dict(facts))
+
+    return Change(lambda: SelectPlan(**dict(facts), writes=["the active patch"], ref_updates=[update]), apply)
+
+
+def finish(ctx: Context, args: PatchTarget) -> Change[FinishPlan, FinishResult]:
+    """It needs nothing staged, no uncaptured change in the patch's scope, and a `check` that passes. No patch
+    is active afterwards.
+    """
+    repo, series = ctx.repo, _series(ctx)
+    target, selected = active.target(repo, series, args.patch), active.read(repo, series)
+    if selected and selected.id != target.id:
+        raise _occupied(series, selected, target.name)
+    blockers, refresh = [], command_line("patch", "refresh", target.name, "--all")
+    if not target.patch:
+        blockers.append(Error("precondition_failed", f"{target.name} has no commit yet", suggest=refresh))
+    changes, owned = worktree.status(repo, "all"), scopes.matcher(target.profile(repo, series).scope)
+    if left := sorted(
+        {*changes.staged, *changes.unmerged, *filter(owned, changes.unstaged + changes.untracked)}
+    ):
+        message = f"{count(len(left), 'change')} not captured in {target.name}"
+        blockers.append(
+            Error("dirty_worktree", message, details=PathDetails(left, target.name), suggest=refresh)
+        )
+    update = active.update(repo, series, None)
+
+    def plan() -> FinishPlan:
+        found = [*blockers, *check.failures(check.whole(ctx, commands=False))]
+        return FinishPlan(
+            patch=target.name,
+            blockers=[error.code for error in found],
+            messages=[error.message for error in found],
+            writes=["the active patch"],
+            ref_updates=[update],
+        )
+
+    def apply() -> FinishResult:
+        if blockers:
+            raise blockers[0]
+        if failed := check.failures(summary := check.whole(ctx, commands=True)):
+            raise failed[0]
+        refs.swap(repo, [update.swap], "finish")
+        return FinishResult(patch=target.name, check=summary)
+
+    return Change(plan, apply)
+
+
+def refuse_taken_name(series: Series, name: str) -> None:
+    """Exports are named after patches, and some file systems ignore letter case."""
+    if any(patch.name.lower() == name.lower() for patch in (*series.patches, *series.disabled)):
+        raise invalid("name", f"there is a patch called {name} already", command_line("patch", "list"))
+
+
+def _series(ctx: Context) -> Series:
+    series = current.load(ctx).series
+    operation.refuse_unfinished(ctx.repo, series.id)
+    if ctx.planning:
+        ctx.repo.quarantine()
+    return series
+
+
+def _occupied(series: Series, selected: Target, wanted: str) -> Error:
+    return Error(
+        "active_patch_exists",
+        f"{selected.name} is the active patch" + ", and a draft: refresh or drop it" * (not selected.patch),
+        details=PatchDetails(wanted, [patch.name for patch in series.patches], selected.name),
+        suggest=command_line("patch", "finish" if selected.patch else "refresh"),
+    )

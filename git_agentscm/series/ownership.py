@@ -1,0 +1,42 @@
+"""Whether changes belong to a patch."""
+
+from collections.abc import Callable, Sequence
+
+from git_agentscm.details import PathDetails
+from git_agentscm.errors import Error, command_line, count
+from git_agentscm.git.repository import Repository
+from git_agentscm.series import documents, scopes
+from git_agentscm.series.active import Target
+from git_agentscm.series.record import Series
+
+# Tells the pre-commit hook which patch a refresh is for.
+VARIABLE = "AGENTSCM_PATCH"
+
+
+def owner(repo: Repository, series: Series, target: Target) -> Callable[[str], bool]:
+    """Nobody's changes go into generated files. A patch that has no scope and no change yet
+    takes any other.
+    """
+    about = target.profile(repo, series)
+    owned = scopes.matcher(about.scope if about.scope or about.scope_declared else ["**"])
+    return lambda path: owned(path) and not documents.is_generated(series.documents, path)
+
+
+def refuse_foreign(repo: Repository, series: Series, target: Target, paths: Sequence[str]) -> None:
+    if error := violation(repo, series, target, paths):
+        raise error
+
+
+def violation(repo: Repository, series: Series, target: Target, paths: Sequence[str]) -> Error | None:
+    owned = owner(repo, series, target)
+    if not (outside := sorted(path for path in paths if not owned(path))):
+        return None
+    generated = [path for path in outside if documents.is_generated(series.documents, path)]
+    adding = (word for glob in scopes.literal(outside[:20]) for word in ("--add-scope", glob))
+    return Error(
+        "staged_scope_violation",
+        f"{count(len(outside), 'staged path')} {'are' if outside[1:] else 'is'} outside patch {target.name}",
+        causes=[f"{path} is generated, and cannot be edited" for path in generated],
+        details=PathDetails(outside, target.name),
+        suggest=None if generated else command_line("patch", "edit", target.name, *adding),
+    )

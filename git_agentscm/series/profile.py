@@ -1,0 +1,37 @@
+"""All that is known of a patch: from its message, from the record, and by default from its change."""
+
+from collections.abc import Sequence
+
+from git_agentscm.git import commits, diffs
+from git_agentscm.git.repository import Repository
+from git_agentscm.model import Model
+from git_agentscm.series import scopes, trailers
+from git_agentscm.series.record import Check, Kind, Metadata, Patch, Series
+
+
+class Profile(Model):
+    """Unless `scope_declared`, the scope is the paths that the patch changes now."""
+
+    kind: Kind
+    purpose: str | None
+    upstream_status: str | None
+    drop_when: str | None
+    scope: list[str]
+    scope_declared: bool
+    checks: list[Check]
+
+
+def of(repo: Repository, series: Series, patches: Sequence[Patch]) -> list[Profile]:
+    stored = [series.metadata.get(patch.id, Metadata()) for patch in patches]
+    undeclared = [patch.commit for patch, each in zip(patches, stored, strict=True) if each.scope is None]
+    paths = repo.background.submit(diffs.changed_paths, repo, undeclared)
+    return [
+        Profile(
+            kind=each.kind,
+            **trailers.read(commit.message),
+            scope=scopes.literal(paths.result()[commit.oid]) if each.scope is None else each.scope,
+            scope_declared=each.scope is not None,
+            checks=each.checks,
+        )
+        for commit, each in zip(commits.read_many(repo, [p.commit for p in patches]), stored, strict=True)
+    ]
