@@ -30,6 +30,7 @@ NoticeCode = Literal[
     "hooks_shared",
     "manifest_unused",
     "message_unused",
+    "nothing_matched",
     "patch_dropped",
     "patch_empty",
     "patch_fuzzy",

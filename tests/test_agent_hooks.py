@@ -98,6 +98,7 @@ def test_an_agents_shell_and_its_hook_do_not_get_in_each_others_way(used):
     used.ok("hook", "install")
     used.ok("lease", "acquire", "a")
     assert act(used, "one", "a") == act(used, "one", "b") == {}
+    assert act(used, "two", "a") != {}
     used.ok("lease", "acquire", "b", "c")
     used.write("b", "edited\n")
     assert used.process("git", "commit", "-qam", "Edit").err == ""
@@ -135,6 +136,8 @@ def test_leases_hold_across_clones_and_an_unreachable_remote_lets_the_edit_throu
         clone.git("config", "agentscm.leaseRemote", "origin")
     assert act(first, "one", "a") == {}
     assert "claude:one" in str(act(second, "two", "a"))
+    second.ok("lease", "acquire", "a", "--as", "ada", "--force", "-m", "mine")
+    assert "ada" in str(act(first, "one", "a"))
     origin.path.rename(origin.path.with_name("away"))
     assert act(second, "three", "a") == {}
 

@@ -98,3 +98,28 @@ def test_publish(series, tmp_path):
         assert repo.rev("HEAD^1") == series.rev("HEAD")
         shutil.rmtree(series.origin.path)
         shutil.copytree(pristine, series.origin.path)
+
+
+@pytest.mark.parametrize("ending", ["continue", "abort"])
+def test_a_refresh_keeps_what_was_staged_and_what_was_not(series, tmp_path, ending):
+    series.ok("documents", "--exports", "patches")
+    series.stage("a", {9: "staged"})
+    series.change("a", {15: "unstaged"})
+    for repo in crashed_copies(series, tmp_path, "patch", "refresh", "patch-a"):
+        if interrupted(repo):
+            repo.ok("rebase", f"--{ending}")
+        assert repo.read("a") == numbered({3: "fork", 9: "staged", 15: "unstaged"})
+        assert repo.git("show", ":a") + "\n" == numbered({3: "fork", 9: "staged"})
+        assert repo.ok("check")["ok"]
+
+
+def test_a_sync_that_has_to_stash(series, tmp_path):
+    series.ok("publish")
+    colleague = series.origin.clone("colleague")
+    colleague.edit("a", {9: "theirs"}, "Theirs")
+    colleague.git("push")
+    series.write("a", MINE)
+    for repo in crashed_copies(series, tmp_path, "sync"):
+        repo.ok(*(["operation", "continue"] if interrupted(repo) else ["sync"]))
+        assert (repo.rev("HEAD"), repo.git("status", "--short")) == (colleague.rev("HEAD"), " M a")
+        assert repo.read("a") == numbered({3: "fork", 9: "theirs", 15: "uncommitted"})

@@ -193,10 +193,14 @@ def test_pre_push_lets_other_branches_be_rewritten(series):
         assert git(series, "push", "-q", "origin", spec) == (0, "")
 
 
-@pytest.mark.parametrize("kind", ["sh", "python", "link"])
+@pytest.mark.parametrize("kind", ["sh", "guarded", "python", "link"])
 def test_an_existing_hook_still_runs_with_its_input_and_comes_back(fork, tmp_path, kind):
     log, hook = tmp_path / "log", fork.path / ".git/hooks/pre-push"
     script = f'#!/usr/bin/env bash\necho "$1 $(cat)" >{log}; test -e {log}.allow\n'
+    if kind in ("guarded", "link"):
+        script = script.replace(
+            "\necho", '\n[[ ${BASH_SOURCE[0]} == "$0" && $0 == */pre-push ]] || exit 0\necho'
+        )
     if kind == "python":
         script = (
             "#!/usr/bin/env python3\nimport os, sys\n"

@@ -4,9 +4,10 @@ import json
 import os
 import subprocess
 
+import ckdl
 import jsonschema
 import pytest
-from world import validator
+from world import Repo, validator
 
 
 def program(repo, *words, **options):
@@ -53,6 +54,61 @@ def test_the_round_trip_as_requests(fork):
             assert response["result"]["type"] == kind
             assert (response["operation_id"] is None) == (mode == "plan")
     assert fork.origin.rev("main^") == fork.upstream.rev("main")
+
+
+def test_the_lifecycle_in_forkctls_requests(fork):
+    """Each is planned, then executed, with the manifest beside it as forkctl's clients send it."""
+
+    def ask(command, arguments, *, writes=True):
+        for mode in ("plan", "execute")[not writes :]:
+            request = invocation(command, arguments, mode, manifest="patches/fork.json")
+            validator("invocation").validate(request)
+            status, response = call(fork, request)
+            assert status == 0, response
+            assert response["result"]["type"] == command.replace(".", "_") + "_plan" * (mode == "plan")
+            assert "manifest_unused" not in str(response["notices"])
+        return response["result"]
+
+    remotes = {
+        "upstream_remote": "upstream",
+        "upstream_url": str(fork.upstream.path),
+        "downstream_remote": "origin",
+    }
+    places = {"upstream_ref": "refs/heads/main", "downstream_branch": "main", "base": "refs/heads/main"}
+    documents = {"ledger": "PATCHES.md", "exports": "patches/downstream", "bookkeeping_patch": "fork-tooling"}
+    ask("init", remotes | places | documents | {"bookkeeping_scope": ["FORK.md"]})
+    about = {"kind": "source", "purpose": "Why", "upstream_status": "not-submitted", "drop_when": "Never"}
+    ask("patch.create", {"name": "busy-close", "scope": ["src/**/*.c"], **about})
+    for scope in (
+        {"mode": "set", "patterns": ["src/**"]},
+        {"mode": "add_remove", "add": ["a"], "remove": ["old/**"]},
+    ):
+        ask("patch.edit", {"patch": None, **dict.fromkeys(about), "scope": scope})
+    for number, capture in enumerate(
+        [{"source": "staged"}, {"source": "all"}, {"source": "paths", "pathspecs": ["a", "no"]}]
+    ):
+        (fork.change if number else fork.stage)("a", {3: f"take {number}"})
+        ask("check", {"scope": "staged", "patch": None}, writes=False)
+        refreshed = ask("patch.refresh", {"patch": None, "capture": capture})
+        assert (refreshed["capture"], refreshed["captured_paths"]) == (capture, ["a"])
+        assert "patches/downstream/0001-busy-close.patch" in refreshed["generated_paths"]
+    assert ask("patch.show", {"patch": None}, writes=False)["scope"] == ["src/**", "a"]
+    ask("patch.select", {"patch": "busy-close"})
+    ask("patch.finish", {"patch": None})
+    ask("rebase", {"onto": "refs/heads/main"})
+    ask("publish", {})
+    assert ask("check", {"scope": "repository", "patch": None}, writes=False)["ok"]
+    assert not ask("init", {})["changed"]
+    assert json.loads(fork.read("patches/fork.json"))["patches"][0]["purpose"] == "Why"
+
+
+def test_instructions_and_the_usage_spec_need_no_repository(tmp_path):
+    nowhere = Repo(tmp_path)
+    assert "git agentscm patch refresh" in nowhere.ok("instructions")["markdown"]
+    spec = ckdl.parse(nowhere.says("--usage-spec"))
+    (patch,) = (node for node in spec.nodes if node.args == ["patch"])
+    (refresh,) = (node for node in patch.children if node.args == ["refresh"])
+    assert ["-p --path <PATH>"] in [node.args for node in refresh.children]
 
 
 def test_the_command_line_and_the_api_give_the_same_envelope(series):

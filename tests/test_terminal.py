@@ -72,7 +72,7 @@ def on_a_terminal(repo, *words):
 def test_progress_and_colour_show_on_a_terminal_but_never_with_json(series):
     assert "\x1b" not in on_a_terminal(series, "rebase", "-n", "--json")
     seen = on_a_terminal(series, "rebase")
-    assert "Rebasing" in seen
+    assert "Replaying" in seen
     assert "3/3" in seen
     assert "\x1b[1mmain" in seen
 

@@ -45,6 +45,22 @@ def validator(kind):
     return jsonschema.Draft202012Validator(json.loads(in_process("api", "schema", "-k", kind).out))
 
 
+@functools.cache
+def branch_of_schema(status, command, mode):
+    """The one alternative of the published schema that can match, since trying them all is slow."""
+    schema = validator("response").schema
+    wanted = {"status": status} | ({"command": command, "mode": mode} if status == "success" else {})
+    (found,) = [
+        each
+        for each in schema["anyOf"]
+        if wanted.items()
+        <= {
+            (k, v.get("const")) for k, v in schema["$defs"][each["$ref"].split("/")[-1]]["properties"].items()
+        }
+    ]
+    return jsonschema.Draft202012Validator(schema | {"anyOf": [found]})
+
+
 class Repo:
     def __init__(self, path):
         self.path = path
@@ -83,9 +99,24 @@ class Repo:
         return self.rev("HEAD")
 
     def edit(self, name, changes, message, *options):
+        self.change(name, changes)
+        return self.commit(message, None, *options)
+
+    def change(self, name, changes):
+        """Edit some lines in the working tree alone."""
         rows = self.read(name).splitlines()
-        text = "".join(f"{changes.get(number, row)}\n" for number, row in enumerate(rows, 1))
-        return self.commit(message, {name: text}, *options)
+        self.write(name, "".join(f"{changes.get(number, row)}\n" for number, row in enumerate(rows, 1)))
+
+    def stage(self, name, changes):
+        self.change(name, changes)
+        self.git("add", name)
+
+    def touched(self, span="v1..HEAD"):
+        """The paths of each commit, oldest first."""
+        commits = self.git("rev-list", "--reverse", span).split()
+        return [
+            self.git("show", "--name-only", "--no-renames", "--format=", each).split() for each in commits
+        ]
 
     def resolve(self, name, changes):
         self.write(name, numbered(changes))
@@ -128,7 +159,7 @@ class Repo:
         """Every response that a test sees is checked against the published schema."""
         outcome = self.run(*words, "--json")
         response = json.loads(outcome.out)
-        validator("response").validate(response)
+        branch_of_schema(response["status"], response["command"], response["mode"]).validate(response)
         assert outcome.err == ""
         assert (outcome.status == 0) == (response["status"] == "success")
         return response

@@ -106,6 +106,24 @@ root = Catalog(
 click.version_option(__version__, "--version", message="git agentscm %(version)s")(root)
 
 
+def _print_usage_spec(ctx: click.Context, option: click.Parameter, wanted: bool) -> None:
+    if wanted and not ctx.resilient_parsing:
+        from git_agentscm.interfaces import usage_spec
+
+        click.echo(usage_spec.document(), nl=False)
+        ctx.exit()
+
+
+click.option(
+    "--usage-spec",
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=_print_usage_spec,
+    help="Print the command line as a Usage specification, and exit.",
+)(root)
+
+
 def run(argv: Sequence[str]) -> int:
     try:
         status = root.main(list(argv), PROGRAM, standalone_mode=False)

@@ -37,16 +37,16 @@ def pages() -> dict[str, str]:
         *(row for status, meaning in _EXIT_STATUS.items() for row in _item(status, meaning)),
     ]
     found = {"git-agentscm.1": index}
-    for ctx in _children(top):
+    for ctx in children(top):
         name = f"git-agentscm-{ctx.info_name}"
-        verbs = [[f'.SH "{_text(verb.command_path)}"', *_command(verb, ".SS")] for verb in _children(ctx)]
+        verbs = [[f'.SH "{_text(verb.command_path)}"', *_command(verb, ".SS")] for verb in children(ctx)]
         body = [row for verb in verbs for row in verb] or list(_command(ctx, ".SH"))
         summary = summaries[str(ctx.info_name)]
         found[f"{name}.1"] = [*_head(name, summary), *body, '.SH "SEE ALSO"', _text("git-agentscm(1)")]
     return {name: "\n".join(rows) + "\n" for name, rows in found.items()}
 
 
-def _children(ctx: click.Context) -> Iterator[click.Context]:
+def children(ctx: click.Context) -> Iterator[click.Context]:
     if isinstance(ctx.command, click.Group):
         for name in ctx.command.list_commands(ctx):
             if command := ctx.command.get_command(ctx, name):

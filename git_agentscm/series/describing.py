@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from git_agentscm.command import Arguments, Cli
+from git_agentscm.command import Arguments, Cli, Context
 from git_agentscm.errors import invalid
 from git_agentscm.model import Word
 from git_agentscm.series import scopes
@@ -130,10 +130,10 @@ ScopeEdit = Annotated[
 ]
 
 
-def scope_after(scope: Sequence[str], edit: SetScope | AdjustScope) -> list[str]:
+def scope_after(ctx: Context, scope: Sequence[str], edit: SetScope | AdjustScope) -> list[str]:
     if isinstance(edit, SetScope):
         return scopes.checked(edit.patterns, "scope")
     removed = scopes.checked(edit.remove, "scope")
     if absent := [glob for glob in removed if glob not in scope]:
-        raise invalid("scope", f"the scope has no {absent[0]}; it has {', '.join(scope) or 'nothing'}")
+        ctx.notice("nothing_matched", f"The scope has no {', '.join(absent)} to remove.", paths=absent)
     return scopes.checked([*(glob for glob in scope if glob not in removed), *edit.add], "scope")

@@ -71,7 +71,7 @@ def edit(ctx: Context, args: EditArguments) -> Change[EditPlan, EditResult]:
     target = active.target(repo, now.series, args.patch)
     old, job = target.profile(repo, now.series), Restack(ctx, now, "edit", f"edit {target.name}")
     job.carry_work()
-    scope = describing.scope_after(old.scope, args.scope) if args.scope else old.scope
+    scope = describing.scope_after(ctx, old.scope, args.scope) if args.scope else old.scope
     declared = old.scope_declared or args.scope is not None
     checks = args.checks_after([] if args.clear_checks else old.checks)
     metadata = Metadata(kind=args.kind or old.kind, scope=scope if declared else None, checks=checks)

@@ -84,7 +84,7 @@ def refresh(ctx: Context, args: RefreshArguments) -> Change[RefreshPlan, Refresh
     if repo.bare:
         raise Error("precondition_failed", "a bare repository has no changes to capture")
     target = active.target(repo, now.series, args.patch)
-    staged, more = _select(repo, now, target, args.capture)
+    staged, more = _select(ctx, now, target, args.capture)
     ownership.refuse_foreign(repo, now.series, target, [*staged, *more])
 
     def prepare(tree: str) -> tuple[Restack, Refreshed]:
@@ -120,9 +120,10 @@ def refresh(ctx: Context, args: RefreshArguments) -> Change[RefreshPlan, Refresh
 
 
 def _select(
-    repo: Repository, now: Current, target: Target, capture: Whole | Paths
+    ctx: Context, now: Current, target: Target, capture: Whole | Paths
 ) -> tuple[list[str], list[str]]:
     """The paths that are staged, and those that are to be staged too."""
+    repo = ctx.repo
     changes = worktree.status(repo, "no" if capture.source == "staged" else "all")
     if changes.unmerged:
         raise Error(
@@ -136,8 +137,12 @@ def _select(
     changed = [path for path in (*changes.unstaged, *changes.untracked) if not path.endswith("/")]
     if isinstance(capture, Paths):
         matched = [worktree.matching(repo, pathspec) for pathspec in capture.pathspecs]
-        if not all(matched):
-            raise invalid("capture.pathspecs", f"{capture.pathspecs[matched.index(set())]} matches no file")
+        if idle := [
+            pathspec for pathspec, found in zip(capture.pathspecs, matched, strict=True) if not found
+        ]:
+            if not any(matched):
+                raise invalid("capture.pathspecs", f"no file matches {', '.join(idle)}")
+            ctx.notice("nothing_matched", f"No file matches {', '.join(idle)}.", paths=idle)
         named = set().union(*matched)
         more = [path for path in changed if path in named]
         if others := [path for path in changes.staged if path not in named]:
