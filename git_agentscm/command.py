@@ -24,6 +24,7 @@ NoticeCode = Literal[
     "base_uncertain",
     "commits_left_behind",
     "dependent_not_moved",
+    "files_left_over",
     "history_flattened",
     "hook_failed",
     "hook_output",

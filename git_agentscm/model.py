@@ -27,5 +27,7 @@ def first_problem(error: ValidationError) -> tuple[str, str]:
     if problem["type"] == "extra_forbidden":
         issue = "unknown field"
     elif problem["type"] == "string_pattern_mismatch":
-        issue = f"{problem['input'][:80]!r} is not an acceptable value"
+        issue = (
+            f"{problem['input'][:80]!r} is not an acceptable value: it must match {problem['ctx']['pattern']}"
+        )
     return ".".join(map(str, problem["loc"])), issue

@@ -234,43 +234,58 @@ def test_two_clones_at_random_converge_and_lose_no_change(series, seed):
     chance, expected = random.Random(seed), {name: {3: "fork"} for name in "abc"}
     if seed % 2:
         series.ok("documents", "--ledger", "PATCHES.md", "--exports", "patches")
-    clones, added, scopes = [series, colleague_of(series)], [], set()
+    clones, added, dropped, scopes = [series, colleague_of(series)], {}, set(), set()
     free = [(name, line) for name in "abc" for line in range(6, 21, 2)]
     chance.shuffle(free)
-    for step in range(14):
-        repo = chance.choice(clones)
-        action = chance.choice(
-            ["refresh"] * 3 + ["commit", "push", "scope", "rebase", "rebase"] + ["sync", "publish"] * 2
-        )
+    actions = ["refresh"] * 3 + ["commit", "rebase"] * 2 + ["push", "amend", "scope", "move", "drop"]
+    for step in range(16):
+        repo, action = chance.choice(clones), chance.choice(actions + ["sync", "publish"] * 3)
+        names = repo.names()
+        extras = [name for name in names if name in added]
         if action == "refresh":
             name, line = free.pop()
             refresh(repo, name, {line: f"step {step}"})
             expected[name][line] = f"step {step}"
         elif action in ("commit", "push"):
-            added.append(f"new{step}")
-            repo.commit(added[-1], {added[-1]: "1\n"})
+            added[f"new{step}"] = {1: f"new {step}"}
+            repo.commit(f"new{step}", {f"new{step}": numbered(added[f"new{step}"])})
             if action == "push":
                 repo.git("push", check=False)
+        elif action == "amend" and (top := repo.git("log", "-1", "--format=%s")) in added.keys() - dropped:
+            added[top][line := 2 * len(added[top]) + 2] = "amended"
+            repo.edit(top, {line: "amended"}, top, "--amend")
         elif action == "scope":
             scopes.add(f"more{step}")
             repo.ok("patch", "edit", "patch-a", "-a", f"more{step}")
+        elif action == "move":
+            repo.ok("patch", "move", chance.choice(["patch-b", "patch-c", *extras]), "--position", "1")
+        elif action == "drop" and (plain := [name for name in extras if len(added[name]) == 1]):
+            dropped.add(name := chance.choice(plain))
+            repo.ok("patch", "drop", name)
         elif action == "rebase":
             series.upstream.commit(f"Upstream {step}", {f"up{step}": "1\n"})
             repo.ok("rebase")
         elif action == "sync":
-            repo.ok("sync")
-        elif (response := repo.envelope("publish", *["--append"] * (chance.random() < 0.2)))[
-            "status"
-        ] == "error":
-            assert response["error"]["code"] == "remote_advanced"
+            sync(repo)
+        elif action == "publish":
+            response = repo.envelope("publish", *["--append"] * (chance.random() < 0.2))
+            assert response["status"] == "success" or response["error"]["code"] == "remote_advanced"
     for repo in (*clones, clones[0]):
-        repo.ok("sync")
+        sync(repo)
         repo.ok("publish")
     assert clones[0].rev("HEAD") == clones[1].rev("HEAD") == series.origin.rev("main")
     assert clones[0].patches() == clones[1].patches()
-    assert {name: series.read(name) for name in "abc"} == {
-        name: numbered(lines) for name, lines in expected.items()
+    expected |= {name: lines for name, lines in added.items() if name not in dropped}
+    assert {name: series.read(name) for name in expected} == {
+        name: numbered(it) for name, it in expected.items()
     }
-    assert sorted(set(series.names()) - {"bookkeeping"}) == sorted(["patch-a", "patch-b", "patch-c", *added])
-    assert all((series.path / name).exists() for name in added)
-    assert set(series.patches()[series.names().index("patch-a")]["scope"]) == {"a", *scopes}
+    names = [name.removeprefix("patch-") for name in series.names() if name != "bookkeeping"]
+    assert sorted(names) == sorted(expected)
+    assert set(series.ok("patch", "show", "patch-a")["scope"]) == {"a", *scopes}
+
+
+def sync(repo):
+    """Two new orders are the one thing in that test which only a person can decide."""
+    if (response := repo.envelope("sync"))["status"] == "error":
+        assert response["error"]["causes"][:-1] == ["the order of the patches"], response
+        repo.ok("sync", "--prefer", "theirs")

@@ -74,6 +74,9 @@ def export(ctx: Context, args: ExportArguments) -> Change[ExportPlan, ExportResu
         }
         files[place / "series"] = "".join(f"{file.name}\n" for file in files).encode()
     _refuse_overwriting(files, force=args.force)
+    if others := sorted(str(file) for file in place.glob("*.patch") if not mbox and file not in files):
+        message = f"{place} also has {count(len(others), 'patch')} that its series does not list."
+        ctx.notice("files_left_over", message, paths=others)
     facts = Exported(
         kind="mbox" if mbox else "quilt", base=series.base, patches=list(mails), files=list(map(str, files))
     )

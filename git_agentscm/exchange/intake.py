@@ -167,7 +167,9 @@ class Intake:
 
     def _disable(self, commit: Commit, name: str, reason: str, after: str | None) -> str:
         job = self._job
-        if known := next((patch for patch in job.after.disabled if patch.commit == commit.oid), None):
+        # A patch keeps the start of its first commit as its id, also once it is enabled.
+        held = (*job.after.disabled, *self._series.patches)
+        if known := next((p for p in held if p.commit == commit.oid or p.id == commit.oid[:12]), None):
             return known.id
         patch = DisabledPatch(**dict(self._patch(commit, name)), reason=reason, after=after)
         job.kept.append(commit.oid)

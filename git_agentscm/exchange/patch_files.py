@@ -104,6 +104,7 @@ def _parse(repo: Repository, text: bytes, where: str, name: str | None, options:
     message = (
         f"{facts.get('Subject') or name or where}\n\n{body.read_text('utf-8', 'replace')}".strip() + "\n"
     )
+    message = mail.unescaped(message) if own else message
     # Our own header says Pending of a patch that says nothing.
     if status and not own and not trailers.read(message)["upstream_status"]:
         message = trailers.edited(message, {"upstream_status": status})

@@ -22,7 +22,8 @@ def _body(ctx: click.Context) -> Iterator[str]:
         if isinstance(parameter, click.Argument):
             name = str(parameter.name).upper()
             text = parameter.description if isinstance(parameter, Positional) else ""
-            yield f"arg {_quoted(f'<{name}>' if parameter.required else f'[{name}]')} help={_quoted(text)}{several}"
+            usage = f"<{name}>" if parameter.required else f"[{name}]"
+            yield f"arg {_quoted(usage)} help={_quoted(text)}{several}"
         elif isinstance(parameter, click.Option) and not parameter.hidden:
             # Of two long spellings, Usage takes only one.
             flags = dict(reversed([(flag.startswith("--"), flag) for flag in parameter.opts]))

@@ -1,22 +1,38 @@
 """Moving, with a rebase, the local branches that were built on the series."""
 
-from collections.abc import Mapping
+from itertools import takewhile
 
 from git_agentscm.command import Context
 from git_agentscm.git import commits, history, refs, worktree
-from git_agentscm.git.commits import Writer
+from git_agentscm.git.commits import Commit, Writer
 from git_agentscm.git.merge import Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.series import binding
 from git_agentscm.series.operation import SeriesOperation
+from git_agentscm.series.record import Series
 from git_agentscm.store import recovery
 from git_agentscm.store.journal import RefUpdate
 
+_TIPS = 200
 
-def find(repo: Repository, tip: str, first_patch: str) -> dict[str, str]:
+
+def tips_of(series: Series) -> list[str]:
+    """Its tip, and those that it has had on this base. A branch on an older base is a line of its own."""
+    since = takewhile(lambda rewrite: rewrite.old_base in (series.base, None), reversed(series.history))
+    earlier = (rewrite.old_tip for rewrite in since if rewrite.old_base and rewrite.old_tip != series.base)
+    return list(dict.fromkeys([series.tip, *earlier]))[:_TIPS]
+
+
+def find(repo: Repository, series: Series) -> dict[str, str]:
     """The tips of branches that have some of the series and commits of their own, and carry no series."""
+    tips = tips_of(series)
+    starts = [series.patches[0].commit if series.patches else series.tip, *tips[1:]]
     bound = {each.ref for each in binding.everywhere(repo).values()}
-    options = ("--format=%(refname) %(objectname)", f"--contains={first_patch}", f"--no-merged={tip}")
+    options = (
+        "--format=%(refname) %(objectname)",
+        *(f"--contains={start}" for start in starts),
+        *(f"--no-merged={tip}" for tip in tips),
+    )
     rows = (row.split(" ") for row in repo.text("for-each-ref", *options, refs.HEADS).splitlines())
     return {ref: oid for ref, oid in rows if ref not in bound}
 
@@ -26,22 +42,19 @@ def move(
     merger: Merger,
     writer: Writer,
     operation: SeriesOperation,
-    tips: Mapping[str, str],
+    series: Series,
     moved: dict[str, str],
 ) -> list[RefUpdate]:
     """`moved` has the new place of each old commit. A branch that cannot follow cleanly stays,
     with a notice.
     """
     repo, updates = ctx.repo, list[RefUpdate]()
-    for number, (ref, tip) in enumerate(tips.items(), 1):
+    for number, (ref, tip) in enumerate(find(repo, series).items(), 1):
         name = ref.removeprefix(refs.HEADS)
         place = worktree.other_checkout(repo, name)
-        if (
-            problem := f"it is checked out in {place}"
-            if place
-            else _replay(repo, merger, writer, operation, tip, moved)
-        ):
-            mend = f"git rebase --onto {operation.branch} {operation.old_tip[:12]} {name}"
+        own = commits.read_many(repo, history.walk(repo, [tip], tips_of(series), "--reverse"))
+        if problem := f"it is checked out in {place}" if place else _replay(repo, merger, writer, own, moved):
+            mend = f"git rebase --onto {operation.branch} {(own[0].parents or [series.tip])[0][:12]} {name}"
             ctx.notice(
                 "dependent_not_moved",
                 f"Left {name} where it was, since {problem}. To move it: {mend}",
@@ -59,12 +72,11 @@ def _replay(
     repo: Repository,
     merger: Merger,
     writer: Writer,
-    operation: SeriesOperation,
-    tip: str,
+    own: list[Commit],
     moved: dict[str, str],
 ) -> str | None:
     """Branches that share commits go on sharing them, since `moved` learns each."""
-    for commit in commits.read_many(repo, history.walk(repo, [tip], [operation.old_tip], "--reverse")):
+    for commit in own:
         if commit.oid in moved:
             continue
         if len(commit.parents) != 1 or commit.parents[0] not in moved:

@@ -44,6 +44,11 @@ def compose(name: str, commit: Commit, diff: bytes, *, armoured: bool = False) -
     return head.encode() + b"\n" + (base64.encodebytes(body) if armoured else body)
 
 
+def unescaped(message: str) -> str:
+    """The message of a mail that `compose` wrote, as its commit had it."""
+    return re.sub(_LIKE_A_DIFF.replace("^", "^> ", 1), "", message)
+
+
 def _date(commit: Commit) -> datetime:
     zone = re.search(rb" ([+-])([01]\d)([0-5]\d)$", commit.author)
     offset = timedelta(hours=int(zone[1] + zone[2]), minutes=int(zone[1] + zone[3])) if zone else timedelta()

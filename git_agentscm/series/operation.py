@@ -73,6 +73,14 @@ class Progress(Model):
     dependents: bool = False
     # Where to look for documents that can stay as they are.
     earlier_tips: list[Oid] = []
+    # The documents are not generated again.
+    verbatim: bool = False
+
+    @property
+    def place(self) -> tuple[int, int]:
+        """How many patches are done, and how many remain. What folds into a patch does not count."""
+        remaining = {item.patch.id for item in self.todo}
+        return sum(fate.id not in remaining for fate in self.done), len(remaining)
 
 
 class SeriesOperation(Operation):

@@ -51,16 +51,17 @@ def work_out(
         return Outcome(progress.model_copy(update={"stopped": stopped}), head, conflict)
 
     series = _series(repo, progress, head)
-    if series.documents:
+    if series.documents and not progress.verbatim:
         done, head = bookkeeping.regenerate(repo, writer, series, done, head, progress.earlier_tips)
         progress = progress.model_copy(update={"done": done})
         series = _series(repo, progress, head)
     lost = report.lost_paths(repo, progress, old_paths.result(), series) if rebasing else []
     series, updates = _record(repo, operation, progress, series, lost)
     if progress.dependents:
-        moved = {fate.commit: fate.new_commit for fate in done if fate.new_commit} | {operation.old_tip: head}
-        tips = dependents.find(repo, operation.old_tip, originals[0] if originals else operation.old_tip)
-        updates += dependents.move(ctx, merger, writer, operation, tips, moved)
+        was = record.read(repo, progress.before, "the series as this operation found it")
+        moved = {fate.commit: fate.new_commit for fate in done if fate.new_commit}
+        moved |= dict.fromkeys(dependents.tips_of(was), head)
+        updates += dependents.move(ctx, merger, writer, operation, was, moved)
     return Outcome(progress, head, None, series, updates + progress.also)
 
 

@@ -66,8 +66,12 @@ def conflict_error(repo: Repository, operation: SeriesOperation, unmerged: list[
     details.paths = unmerged or stopped.paths
     details.conflicting_commits = commits.summaries(repo, stopped.conflicting_commits)
     details.similar_commits = commits.summaries(repo, stopped.similar_commits)
-    place = f"{len(progress.done) + 1} of {len(progress.done) + len(progress.todo)}"
+    place = f"{progress.place[0] + 1} of {sum(progress.place)}"
     causes = _deletions(repo)
+    if operation.kind == "sync":
+        causes.append(
+            "between the markers, HEAD is the series as merged so far, and the rest is being added to it"
+        )
     if stopped.paths and not unmerged:
         causes = ["git has already staged a recorded resolution: check it with `git diff --cached`"]
     where = f"on {progress.onto_name}" if operation.kind == "rebase" else f"in '{operation.summary}'"

@@ -90,6 +90,8 @@ class DroppedPatch(Patch):
 
     reason: str
     upstream_commit: Oid | None = None
+    # The id of the patch that it was squashed into.
+    into: Name | None = None
 
 
 class DisabledPatch(Patch):
@@ -151,6 +153,10 @@ class Series(Record):
 
     def is_bookkeeping(self, patch: Patch) -> bool:
         return self.documents is not None and self.documents.patch == patch.id
+
+    def is_like(self, other: "Series") -> bool:
+        """The same, however each came to be."""
+        return self.model_copy(update={"history": other.history}) == other
 
     @property
     def bases(self) -> list[str]:

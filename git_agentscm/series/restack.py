@@ -77,8 +77,9 @@ class Restack:
         # A tip whose patches stay as they are, if `todo` begins with them: by default the branch's own.
         self.foundation: Series = now.series
         self.old_base = now.series.base
-        # What becomes of uncommitted work: the tree that it is carried over from, or else whether to stash
-        # it.
+        # Take `todo` as it is, even if its documents are out of date.
+        self.verbatim = False
+        # What becomes of uncommitted work: the tree that it is carried over from, or whether to stash it.
         self.carry_from: str | None = None
         self.autostash: bool | None = None
         self.result: Series = now.series
@@ -94,12 +95,15 @@ class Restack:
         others = {key: value for key, value in self.after.metadata.items() if key != patch_id}
         self.change(metadata=self.after.metadata | {patch_id: metadata} if metadata != Metadata() else others)
 
-    def remove(self, patch: Patch, reason: Literal["dropped", "disabled", "squashed"]) -> Todo:
-        self.record_dropped(patch, reason)
+    def remove(
+        self, patch: Patch, reason: Literal["dropped", "disabled", "squashed"], into: str | None = None
+    ) -> Todo:
+        self.record_dropped(patch, reason, into)
         return self.todo.pop(self.place(patch.id))
 
-    def record_dropped(self, patch: Patch, reason: str) -> None:
-        self.dropped.append(DroppedPatch(**patch.model_dump(include=set(Patch.model_fields)), reason=reason))
+    def record_dropped(self, patch: Patch, reason: str, into: str | None = None) -> None:
+        fields = patch.model_dump(include=set(Patch.model_fields))
+        self.dropped.append(DroppedPatch(**fields, reason=reason, into=into))
 
     def only(self, updates: list[RefUpdate]) -> None:
         """Move these refs, as for a draft, and leave the series alone."""
@@ -153,7 +157,7 @@ class Restack:
         journal = operation.begin(repo, now.binding, self._kind, self.summary, now.series.tip, checkout=True)
         if self._alone:
             return journal, None
-        todo = bookkeeping.moved_last(repo, self.todo, now.series, self.after)
+        todo = self.todo if self.verbatim else bookkeeping.moved_last(repo, self.todo, now.series, self.after)
         fixed = [Todo(patch=patch, source=patch.commit) for patch in self.foundation.patches]
         on_top = self.foundation.base == self.after.base and _only_adds(fixed, todo)
         done: list[PatchFate] = []
@@ -183,6 +187,7 @@ class Restack:
             dropped=self.dropped,
             reason=self.reason,
             also=self.also,
+            verbatim=self.verbatim,
             earlier_tips=[
                 shape.without_append_merges(repo, tip) for tip in (now.series.tip, self.foundation.tip)
             ],
@@ -209,7 +214,7 @@ class Restack:
         if not new or self.kept or self.dropped:
             return False
         same_tip = new.tip in (old.tip, shape.without_append_merges(self._ctx.repo, old.tip))
-        return same_tip and new.model_copy(update={"tip": old.tip, "history": old.history}) == old
+        return same_tip and new.model_copy(update={"tip": old.tip}).is_like(old)
 
     def _files(self, journal: SeriesJournal, found: Outcome) -> Files:
         repo = self._ctx.repo

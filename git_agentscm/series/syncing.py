@@ -12,7 +12,9 @@ from git_agentscm.series.operation import Todo
 from git_agentscm.series.published import Published
 from git_agentscm.series.record import Series
 from git_agentscm.series.restack import Restack
-from git_agentscm.series.threeway import Side, ThreeWay, Version
+from git_agentscm.series.survival import Side
+from git_agentscm.series.threeway import ThreeWay
+from git_agentscm.series.versions import Version
 from git_agentscm.store.journal import RefUpdate
 
 
@@ -81,10 +83,13 @@ def rewrite(
             "both sides have changed things that cannot be merged as files; nothing was changed",
             causes=[
                 *merge.rivals,
-                "say whose version of these stands, with --prefer ours or --prefer theirs",
+                "say whose version of these stands: --prefer ours for yours, or --prefer theirs",
             ],
-            suggest=command_line("sync", "--prefer", "theirs"),
+            suggest=command_line("sync", "-n", "--prefer", "ours"),
         )
+    job.kept += [patch.commit for patch in job.after.disabled]
+    if mine.is_like(old) and not versions[1].removals(versions[0]):
+        job.todo, job.verbatim = [Todo(patch=p, source=p.commit) for p in theirs.series.patches], True
     job.foundation = mine if ahead else theirs.series
     job.change(other_bases=job.foundation.other_bases)
     job.old_base = mine.base

@@ -3,31 +3,20 @@ here: the result is a list of commits to replay.
 """
 
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Literal, TypeVar
+from typing import TypeVar
 
-from git_agentscm.git import commits, conflicts, diffs
+from git_agentscm.git import commits
 from git_agentscm.git.commits import Commit
 from git_agentscm.git.merge import Merger
 from git_agentscm.git.repository import Repository
-from git_agentscm.series import identity, trailers
+from git_agentscm.series import identity, trailers, versions
 from git_agentscm.series.operation import Todo
-from git_agentscm.series.record import Metadata, Patch, Series
+from git_agentscm.series.record import DisabledPatch, Metadata, Patch, Series
+from git_agentscm.series.survival import Side, Survival
+from git_agentscm.series.versions import Edits, Version
 
 T = TypeVar("T")
 Item = TypeVar("Item", bound=Hashable)
-Side = Literal["ours", "theirs"]
-
-
-@dataclass(frozen=True)
-class Version:
-    """`todo` has a commit without merges for each patch, by id and in order."""
-
-    series: Series
-    todo: dict[str, Todo]
-
-    def metadata(self, patch_id: str) -> Metadata:
-        return self.series.metadata.get(patch_id, Metadata())
 
 
 class ThreeWay:
@@ -44,18 +33,12 @@ class ThreeWay:
         theirs: Version,
         prefer: Side | None,
     ) -> None:
-        self._repo, self._merger, self._prefer = repo, merger, prefer
-        self._old, self._ours, self._theirs = old, ours, theirs
-        self._versions = (old, ours, theirs)
-        self.rivals: list[str] = []
-        sources = {item.source for version in self._versions for item in version.todo.values()}
-        self._commits = {commit.oid: commit for commit in commits.read_many(repo, list(sources))}
-        unmoved = set.intersection(*({item.source for item in v.todo.values()} for v in self._versions))
-        self._ids = diffs.patch_ids(repo, list(sources - unmoved))
-        off = {patch.id: patch for version in (ours, theirs) for patch in version.series.disabled}
-        self._disabled = {
-            key: off[key] for key in _union(*([p.id for p in v.series.disabled] for v in self._versions))
-        }
+        self._repo, self._prefer = repo, prefer
+        old = versions.with_implied(repo, old, ours, theirs)
+        self._old, self._ours, self._theirs = self._versions = old, ours, theirs
+        self._edits = Edits(repo, merger, self._versions)
+        self._survival = Survival(self._edits, old, ours, theirs, prefer)
+        self.rivals = list(self._survival.rivals)
 
     def merge(self, base: str) -> tuple[list[Todo], Series]:
         """What to replay on `base`, and our record with everything else merged."""
@@ -63,8 +46,10 @@ class ThreeWay:
         # That side's commits are the likelier to apply as they are.
         lead = self._ours if base == ours.base != theirs.base else self._theirs
         names: set[str] = set()
-        todo = [item for each in self._order(self._survivors()) for item in self._patch(each, lead, names)]
-        present = {item.patch.id for item in todo}
+        off = set(filter(self._survival.is_disabled, self._survival.kept))
+        order = self._order(self._survival.kept - off)
+        todo = [item for each in order for item in self._patch(each, lead, names)]
+        disabled = [key for key in {**self._theirs.disabled, **self._ours.disabled} if key in off]
         known = {*ours.metadata, *theirs.metadata}
         rewrites = {rewrite.id: rewrite for rewrite in (*theirs.history, *ours.history)}
         changes = {
@@ -75,7 +60,7 @@ class ThreeWay:
             "documents": self._pick("the documents", old.documents, ours.documents, theirs.documents),
             "required_text": _union(old.required_text, ours.required_text, theirs.required_text),
             "metadata": {key: it for key in sorted(known) if (it := self._metadata(key)) != Metadata()},
-            "disabled": [patch for patch in self._disabled.values() if patch.id not in present],
+            "disabled": [self._disabled(key, lead) for key in disabled],
             "history": sorted(rewrites.values(), key=lambda rewrite: rewrite.time),
         }
         return todo, ours.model_copy(update=changes)
@@ -97,30 +82,6 @@ class ThreeWay:
         }
         return {key: value for key, value in found.items() if value is not None}
 
-    def _survivors(self) -> set[str]:
-        old, ours, theirs = (version.todo for version in self._versions)
-        found = {key for key in {*ours, *theirs} if key not in old or (key in ours and key in theirs)}
-        for keeper, remover, side in (
-            (self._ours, self._theirs, "ours"),
-            (self._theirs, self._ours, "theirs"),
-        ):
-            for key in (keeper.todo.keys() & old.keys()) - remover.todo.keys():
-                item, was = keeper.todo[key], self._commits[old[key].source]
-                generated = self._old.series.is_bookkeeping(item.patch)
-                if generated or not self._edit(was, self._commits[item.source]):
-                    continue
-                reasons = [
-                    p.reason for rewrite in remover.series.history for p in rewrite.dropped if p.id == key
-                ]
-                if key in self._disabled:
-                    self._disabled[key] = self._disabled[key].model_copy(update={"commit": item.patch.commit})
-                elif reasons[-1:] in (["upstreamed"], ["empty"]):  # The base has it as it was, not the edit.
-                    found.add(key)
-                else:
-                    self.rivals.append(f"{item.patch.name}, which one side edited and the other dropped")
-                    found |= {key} if self._prefer in (side, None) else set()
-        return found
-
     def _order(self, wanted: set[str]) -> list[str]:
         common = set.intersection(*(set(version.todo) for version in self._versions))
         old, ours, theirs = ([key for key in version.todo if key in common] for version in self._versions)
@@ -138,39 +99,39 @@ class ThreeWay:
 
     def _patch(self, key: str, lead: Version, names: set[str]) -> list[Todo]:
         other = self._theirs if lead is self._ours else self._ours
-        first, second = lead.todo.get(key) or other.todo[key], other.todo.get(key) or lead.todo[key]
-        was = self._old.todo.get(key)
-        sides = [version.todo.get(key) or was or first for version in self._versions]
+        first, second = lead.held.get(key) or other.held[key], other.held.get(key) or lead.held[key]
+        was, edits = self._old.held.get(key), self._edits
+        sides = [version.held.get(key) or was or first for version in self._versions]
         name = self._pick(f"the name of {first.patch.name}", *(item.patch.name for item in sides))
-        said = self._message(first.patch.name, *(self._commits[item.source] for item in sides))
-        base, main, rest = (self._commits[item.source] for item in (was or first, first, second))
+        said = self._message(first.patch.name, *map(edits.commit, sides))
+        base, main, rest = map(edits.commit, (was or first, first, second))
         # If the leading side has not changed the patch, the other side's commit is the whole answer.
-        if self._same(base, main) and was and not self._same(main, rest):
+        if edits.same(base, main) and was and not edits.same(main, rest):
             first, main, rest = second, rest, main
-        edit = None if self._same(main, rest) else self._edit(base, rest) if was else rest.oid
+        edit = None if edits.same(main, rest) else edits.between(base, rest) if was else rest.oid
         words = None
         if (said.author, said.message) != (main.author, main.message):
             words = commits.private_writer(self._repo).copy(said, said.tree, [])
         patch = Patch(
             id=key, name=identity.claim(name, names), commit=first.patch.commit, subject=said.subject
         )
-        own = first.model_copy(update={"patch": patch, "words": words})
-        return [own, *([Todo(patch=patch, source=edit, words=words or main.oid, folds=True)] if edit else [])]
+        folds = filter(None, (edit, *self._survival.folds[key]))
+        return [
+            first.model_copy(update={"patch": patch, "words": words}),
+            *(Todo(patch=patch, source=each, words=words or main.oid, folds=True) for each in folds),
+        ]
 
-    def _same(self, first: Commit, second: Commit) -> bool:
-        return first.oid == second.oid or self._ids.get(first.oid) == self._ids.get(second.oid)
-
-    def _edit(self, was: Commit, now: Commit) -> str | None:
-        """A commit of just what one side did to a patch; None if it only moved it."""
-        if self._same(was, now):
-            return None
-        moved = conflicts.forced(
-            self._repo, self._merger.pick(was, commits.tree_of(self._repo, now.parents[0]))
-        )
-        if moved == now.tree:
-            return None
-        writer = commits.private_writer(self._repo)
-        return writer.copy(now, now.tree, [writer.copy(now, moved, now.parents)])
+    def _disabled(self, key: str, lead: Version) -> DisabledPatch:
+        """It is not replayed, so rival edits of it have no file to show their conflict in."""
+        steps = self._patch(key, lead, set())
+        patch, commit = steps[0].patch, self._edits.as_one(steps)
+        if commit is None:
+            self.rivals.append(f"{patch.name}, which is disabled, and of which both changed the same lines")
+            commit = (self._theirs if self._prefer == "theirs" else self._ours).held.get(key, steps[0]).source
+        was = self._old.disabled.get(key)
+        notes = [each for side in (self._theirs, self._ours) if (each := side.disabled.get(key))]
+        note = next((each for each in notes if each != was), notes[0])
+        return note.model_copy(update={"name": patch.name, "commit": commit, "subject": patch.subject})
 
     def _message(self, name: str, old: Commit, ours: Commit, theirs: Commit) -> Commit:
         """A commit with the merged author and message."""
@@ -193,10 +154,7 @@ class ThreeWay:
     def _metadata(self, key: str) -> Metadata:
         # A side that has dropped the patch has not cleared its metadata.
         old = self._old.metadata(key)
-        ours, theirs = (
-            v.metadata(key) if key in v.todo or any(p.id == key for p in v.series.disabled) else old
-            for v in (self._ours, self._theirs)
-        )
+        ours, theirs = (v.metadata(key) if key in v.held else old for v in (self._ours, self._theirs))
         if ours.scope is None or theirs.scope is None:
             scope = ours.scope if theirs.scope == old.scope else theirs.scope
         else:

@@ -21,7 +21,7 @@ def take_over(
     if changes.unmerged or not (repo.enabled("rebase.autostash") if autostash is None else autostash):
         raise Error(
             "dirty_worktree",
-            f"uncommitted changes in {count(len(changes.tracked), 'file')}: commit or stash them first",
+            f"uncommitted changes in {count(len(changes.tracked), 'file')}: commit them, or use --autostash",
             details=PathDetails(changes.tracked),
             suggest="git status" if changes.unmerged else suggest,
         )

@@ -20,7 +20,7 @@ def rebase_plan(out: Terminal, plan: RebasePlan) -> lists.Hints:
     if plan.flattened_merges:
         out.line(f"{count(plan.flattened_merges, 'merge')} would be flattened first.")
     fates(out, plan.patches, plan.subjects)
-    lists.labelled(out, "would move", plan.dependents)
+    lists.labelled(out, "dependents", plan.dependents)
     if not plan.initialized:
         return [(command_line("init"), "to adopt the branch, so that it can be rebased")]
     return [(command_line("rebase", *(["--onto", plan.onto] if plan.onto else [])), "to do it")]

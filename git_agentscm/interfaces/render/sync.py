@@ -28,5 +28,6 @@ def _news(out: Terminal, facts: Synced, verb: str) -> None:
     else:
         out.line(f"{verb} what {facts.remote} has for ", ("bold", series.branch), ".")
         lists.labelled(out, "new base", [series.new_base[:10]] if series.new_base else [])
-        for label in ("arrived", "changed", "removed"):
+        for label in ("arrived", "changed", "disabled", "removed"):
             lists.labelled(out, label, getattr(series, label), limit=10)
+        lists.labelled(out, "renamed", [f"{old} to {new}" for old, new in series.renamed.items()], limit=10)

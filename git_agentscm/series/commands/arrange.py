@@ -192,7 +192,7 @@ def squash(ctx: Context, args: SquashArguments) -> Change[SquashPlan, SquashResu
     }
     made = kept.saying(trailers.edited(text.strip() + "\n", said))
     words = trailers.reworded(repo, kept, made.message) or kept.oid
-    job.remove(patch, "squashed")
+    job.remove(patch, "squashed", into.id)
     # The earlier of the two is applied first, since the later may build on it.
     sources = [each.commit for each in patches if each in (into, patch)]
     result, place = into.model_copy(update={"subject": made.subject}), job.place(into.id)

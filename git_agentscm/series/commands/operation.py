@@ -111,8 +111,8 @@ def summarize(ctx: Context, journal: SeriesJournal) -> OperationSummary:
     return OperationSummary(
         **{name: getattr(op, name) for name in shared},
         here=here,
-        done=len(op.rebase.done) if op.rebase else 0,
-        remaining=len(op.rebase.todo) if op.rebase else 0,
+        done=op.rebase.place[0] if op.rebase else 0,
+        remaining=op.rebase.place[1] if op.rebase else 0,
         patch=op.stopped,
         unmerged_paths=worktree.changes(repo).unmerged if here else [],
         saved=op.saved,

@@ -162,8 +162,11 @@ def _forecast(ctx: Context, job: _Job, args: RebaseArguments) -> RebasePlan:
         else line.todo
     )
     found = forecast.fates(ctx, merger, job.shape.base, job.target.commit, todo)
-    first = job.patches[0].commit if job.patches else job.tip
-    following = dependents.find(repo, job.tip, first) if args.dependents and not job.up_to_date else {}
+    following = (
+        dependents.find(repo, job.series.series)
+        if args.dependents and job.series and not job.up_to_date
+        else {}
+    )
     fates = report.in_order([*line.dropped, *found], job.patches)
     report.warn_of_resemblance(ctx, fates)
     moved = [job.series.binding.ref, job.series.series.ref] if job.series else []

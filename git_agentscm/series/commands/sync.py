@@ -29,7 +29,7 @@ class SyncArguments(Arguments):
 
 
 class SeriesSync(Model):
-    """`arrived`, `changed` and `removed` name patches, as the remote's side has changed them."""
+    """What the sync does to this clone's patches, by name. `renamed` has the new name of each old one."""
 
     branch: str
     old_tip: Oid
@@ -37,6 +37,8 @@ class SeriesSync(Model):
     arrived: list[str] = []
     changed: list[str] = []
     removed: list[str] = []
+    disabled: list[str] = []
+    renamed: dict[str, str] = {}
     new_base: Oid | None = None
     up_to_date: bool
 
@@ -94,7 +96,11 @@ def sync(ctx: Context, args: SyncArguments) -> Change[SyncPlan, SyncResult]:
     facts, job, missing = (
         _series(ctx, restack.prepare(ctx), remote, prefix, listed, args) if stored else (None, None, [])
     )
-    first = [update for update in (here, *missing) if update.old != update.new]
+    # As after a fetch, so that git's own status compares the branch with what the remote has now.
+    tracking = f"refs/remotes/{remote}/{stored.record.branch if stored else ''}"
+    tip = facts.remote_tip if facts and destination == remote else None
+    seen = [RefUpdate(ref=tracking, old=old, new=tip)] if tip and (old := refs.get(repo, tracking)) else []
+    first = [update for update in (here, *missing, *seen) if update.old != update.new]
 
     def plan() -> SyncPlan:
         found = job.plan() if job else None
@@ -120,9 +126,9 @@ def sync(ctx: Context, args: SyncArguments) -> Change[SyncPlan, SyncResult]:
         if not facts:
             return result
         done = job.apply() if job else None
-        tip = done.new_tip if done else facts.old_tip
+        head = done.new_tip if done else facts.old_tip
         more = {"recovery_tag": done.recovery_tag, "check": done.check} if done else {}
-        return result.model_copy(update={"new_tip": tip, "unpublished": tip != facts.remote_tip, **more})
+        return result.model_copy(update={"new_tip": head, "unpublished": head != facts.remote_tip, **more})
 
     return Change(plan, apply)
 
@@ -159,13 +165,14 @@ def _series(
     theirs = syncing.remote_version(ctx, ours, found, tip)
     old = syncing.ancestor(ctx, ours, theirs, recorded=found is not None)
     job = syncing.rewrite(ctx, ours, theirs, old, remote, args.prefer)
-    return facts.model_copy(update=_news(repo, old, theirs.series)), job, tags
+    return facts.model_copy(update=_news(repo, old, theirs.series, series, job)), job, tags
 
 
-def _news(repo: Repository, old: Series, new: Series) -> dict[str, object]:
-    before, after = (
-        {p.id: p for p in series.patches if not series.is_bookkeeping(p)} for series in (old, new)
-    )
+def _news(repo: Repository, old: Series, new: Series, mine: Series, job: Restack) -> dict[str, object]:
+    def listed(series: Series, *patches: Patch) -> dict[str, Patch]:
+        return {patch.id: patch for patch in patches if not series.is_bookkeeping(patch)}
+
+    before, after = (listed(series, *series.patches, *series.disabled) for series in (old, new))
     moved = [key for key in after if key in before and before[key].commit != after[key].commit]
     oids = [version[key].commit for key in moved for version in (before, after)]
     ids, said = (
@@ -176,14 +183,20 @@ def _news(repo: Repository, old: Series, new: Series) -> dict[str, object]:
     def state(series: Series, patch: Patch) -> object:
         return patch.name, series.metadata.get(patch.id), ids.get(patch.commit), said.get(patch.commit)
 
+    had, has = listed(mine, *mine.patches), listed(job.after, *(item.patch for item in job.todo))
+    off = {patch.id: patch for patch in job.after.disabled}
+    # A commit that both clones took for a new patch goes by their id.
+    twins = {patch.name for key, patch in has.items() if key not in had and key not in before}
+    twins &= {patch.name for key, patch in had.items() if key not in has and key not in before}
+    changed = [key for key in after if key in before and state(old, before[key]) != state(new, after[key])]
     return {
         "up_to_date": False,
-        "arrived": [patch.name for key, patch in after.items() if key not in before],
-        "changed": [
-            p.name for key, p in after.items() if key in before and state(old, before[key]) != state(new, p)
-        ],
-        "removed": [patch.name for key, patch in before.items() if key not in after],
-        "new_base": new.base if new.base != old.base else None,
+        "arrived": [p.name for key, p in has.items() if key not in had and p.name not in twins],
+        "changed": [after[key].name for key in changed if key in has or key in off],
+        "removed": [p.name for key, p in had.items() if key not in has | off and p.name not in twins],
+        "disabled": [patch.name for key, patch in off.items() if key not in {p.id for p in mine.disabled}],
+        "renamed": {p.name: has[key].name for key, p in had.items() if has.get(key, p).name != p.name},
+        "new_base": job.after.base if job.after.base != mine.base else None,
     }
 
 

@@ -63,10 +63,11 @@ def undo(ctx: Context, args: UndoArguments) -> Change[UndoPlan, UndoResult]:
     journal = operation.begin(repo, bound, "undo", summary, tip, checkout=moved is not None)
     if ctx.planning:
         repo.quarantine()
-    files = None
+    files = unmerged = None
     if moved:
         operation.refuse_unless_ours_to_move(repo, bound)
-        updates = _unmerge(ctx, journal.operation, entry) or _rewind(ctx, journal.operation, entry, moved)
+        unmerged = _unmerge(ctx, journal.operation, entry)
+        updates = unmerged or _rewind(ctx, journal.operation, entry, moved)
         again = command_line("undo", entry.id, "--autostash")
         if entry.keeps_files or commits.tree_of(repo, tip) == commits.tree_of(repo, str(moved.old)):
             files = _keeping_files(journal, entry, str(moved.old))
@@ -79,7 +80,7 @@ def undo(ctx: Context, args: UndoArguments) -> Change[UndoPlan, UndoResult]:
         transition.preflight(repo, files, commits.tree_of(repo, head))()
     facts = Undoing(undone=entry.id, summary=summary, branch=bound.branch, old_tip=tip, new_tip=head)
     last = published.last_exchanged(repo, bound)
-    if last and last.record.tip == tip != head:
+    if last and last.record.tip == tip != head and not unmerged:
         message = "The remote still has what was published. `git agentscm publish` takes it back too."
         ctx.notice("remote_unchanged", message, commit=tip)
 
