@@ -1,4 +1,6 @@
+import copy
 import os
+import shutil
 import signal
 import sysconfig
 
@@ -14,6 +16,15 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture
+def tmp_path(tmp_path):
+    """One path for every test of a process, so that copied repositories still name each other."""
+    here = tmp_path.with_name("here")
+    tmp_path.rename(here)
+    yield here
+    here.rename(tmp_path)
 
 
 @pytest.fixture(autouse=True)
@@ -39,20 +50,51 @@ def sealed(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"])
 
 
-@pytest.fixture
-def fork(tmp_path):
-    return Fork(tmp_path)
+@pytest.fixture(scope="session")
+def templates():
+    return {}
 
 
 @pytest.fixture
-def series(fork):
+def built_once(tmp_path, tmp_path_factory, templates):
+    """Build a fixture's repositories for the first test that asks, and give each later test a copy."""
+
+    def build(make, *folders):
+        if make.__qualname__ not in templates:
+            made, kept = make(), tmp_path_factory.mktemp("template")
+            for folder in folders:
+                shutil.copytree(tmp_path / folder, kept / folder)
+            templates[make.__qualname__] = (copy.deepcopy(made), kept)
+            return made
+        made, kept = templates[make.__qualname__]
+        shutil.copytree(kept, tmp_path, dirs_exist_ok=True)
+        return copy.deepcopy(made)
+
+    return build
+
+
+FORK = ("upstream", "origin.git", "fork")
+
+
+@pytest.fixture
+def fork(tmp_path, built_once):
+    return built_once(lambda: Fork(tmp_path), *FORK)
+
+
+@pytest.fixture
+def series(tmp_path, built_once):
     """Three adopted patches, on a base that upstream has left without touching their files."""
-    fork.edit("a", {3: "fork"}, "Patch a")
-    fork.edit("b", {3: "fork"}, "Patch b")
-    fork.edit("c", {3: "fork"}, "Patch c")
-    fork.upstream.edit("d", {3: "upstream"}, "Upstream d")
-    fork.ok("init")
-    return fork
+
+    def make():
+        fork = Fork(tmp_path)
+        fork.edit("a", {3: "fork"}, "Patch a")
+        fork.edit("b", {3: "fork"}, "Patch b")
+        fork.edit("c", {3: "fork"}, "Patch c")
+        fork.upstream.edit("d", {3: "upstream"}, "Upstream d")
+        fork.ok("init")
+        return fork
+
+    return built_once(make, *FORK)
 
 
 @pytest.fixture
@@ -65,5 +107,5 @@ def stopped(series):
 
 
 @pytest.fixture
-def team(tmp_path):
-    return Team(tmp_path / "team")
+def team(tmp_path, built_once):
+    return built_once(lambda: Team(tmp_path / "team"), "team")

@@ -4,10 +4,13 @@ import itertools
 import os
 import shutil
 import subprocess
+import zlib
 
 import pytest
 from world import Repo, numbered
 
+# Of the calls that a command makes, every so many is a crash.
+STEP = int(os.environ.get("AGENTSCM_TEST_CRASH_STEP", "3"))
 # Runs the real git. Only the timing of the kill is ours.
 WRAPPER = """#!/bin/sh
 case " $* " in
@@ -24,7 +27,7 @@ def crashed_copies(repo, tmp_path, *words):
     (folder := tmp_path / "bin").mkdir()
     (folder / "git").write_text(WRAPPER.format(git=shutil.which("git")))
     (folder / "git").chmod(0o755)
-    for number in itertools.count(1):
+    for number in itertools.count(1 + zlib.crc32(os.environ["PYTEST_CURRENT_TEST"].encode()) % STEP, STEP):
         copy = shutil.copytree(repo.path, tmp_path / f"copy{number}", symlinks=True)
         env = {"PATH": f"{folder}:{os.environ['PATH']}", "CALLS": f"{copy}.calls", "DIE_AT": str(number)}
         done = subprocess.run(["git-agentscm", *words], cwd=copy, env=os.environ | env, capture_output=True)

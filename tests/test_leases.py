@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import threading
 import time
 from datetime import datetime
 
@@ -208,7 +209,9 @@ def test_of_32_racing_processes_exactly_one_wins(team, clones, across):
     places = clones[1:] if across else [team, team.worktree("other")]
     answers = race((places[n % 2], "a", f"own{n}", "--as", f"agent{n}", "-m", f"task {n}") for n in range(32))
     (winner,) = [answer["result"]["leases"][0] for answer in answers if answer["status"] == "success"]
-    told = [answer["error"]["details"]["leases"][0] for answer in answers if answer["status"] == "error"]
+    errors = [answer["error"] for answer in answers if answer["status"] == "error"]
+    assert [error for error in errors if error["code"] != "lease_held"] == []
+    told = [error["details"]["leases"][0] for error in errors]
     facts = ("holder", "reason", "expires_at")
     assert [[each[fact] for fact in facts] for each in told] == [[winner[fact] for fact in facts]] * 31
     assert set(places[0].holders()) == set(winner["paths"])
@@ -220,6 +223,14 @@ def test_racers_for_different_paths_all_win_with_different_generations(team, clo
     answers = race((places[n % 2], f"own{n}", "--as", f"agent{n}") for n in range(12))
     assert sorted(answer["result"]["leases"][0]["generation"] for answer in answers) == list(range(1, 13))
     assert places[0].holders() == {f"own{n}": f"agent{n}" for n in range(12)}
+
+
+def test_a_slow_writers_lock_on_the_server_is_waited_out(clones):
+    origin, first, _ = clones
+    origin.write("refs/agentscm/leases.lock", "")
+    threading.Timer(1.5, (origin.path / "refs/agentscm/leases.lock").unlink).start()
+    take(first, "ada", "a")
+    assert origin.holders() == {"a": "ada"}
 
 
 def test_the_remote_is_the_authority_and_reading_it_moves_no_ref(clones):

@@ -7,7 +7,7 @@ import subprocess
 import ckdl
 import jsonschema
 import pytest
-from world import Repo, validator
+from world import Repo, branch_of_schema, validator
 
 
 def program(repo, *words, **options):
@@ -20,7 +20,7 @@ def call(repo, request):
     )
     assert done.stderr == b""
     response = json.loads(done.stdout)
-    validator("response").validate(response)
+    branch_of_schema(response["status"], response["command"], response["mode"]).validate(response)
     return done.returncode, response
 
 

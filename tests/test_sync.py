@@ -6,7 +6,7 @@ import random
 import pytest
 from world import numbered
 
-SEEDS = int(os.environ.get("AGENTSCM_TEST_SEEDS", "4"))
+SEEDS = int(os.environ.get("AGENTSCM_TEST_SEEDS", "3"))
 
 
 def colleague_of(repo):

@@ -1,5 +1,6 @@
 """The program's entry. Hooks run on every edit and commit, so they are reached before click is loaded."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -22,7 +23,10 @@ def run(argv: Sequence[str]) -> int:
 
 
 def main() -> None:
+    # Imports make many objects and no garbage, and searching them, now and at exit, takes time.
+    gc.set_threshold(100_000)
     status = run(sys.argv[1:])
+    gc.freeze()
     try:
         sys.stdout.flush()
     except BrokenPipeError:

@@ -1,6 +1,7 @@
 """The one ref that decides who holds what: this repository's, or a remote's. Tables are never merged."""
 
 import contextlib
+import re
 import time
 from collections.abc import Callable
 from typing import NamedTuple
@@ -18,8 +19,6 @@ from git_agentscm.store.documents import PREFIX
 REF = f"{PREFIX}/leases"
 SETTING = "agentscm.leaseRemote"
 _PATIENCE = 120.0
-# A server that is locking the ref for someone else refuses just as one that forbids it does.
-_REFUSALS = 4
 
 
 class Reading(NamedTuple):
@@ -60,7 +59,8 @@ class Authority:
 
     def change(self, actor: Actor, edit: Callable[[Ledger], list[Lease]]) -> tuple[Ledger, list[Lease]]:
         """Apply `edit` to the newest table and store that, starting again whenever someone else was first."""
-        give_up, reading, attempt, refusals = time.monotonic() + _PATIENCE, self.read(), 0, 0
+        give_up, reading, attempt = time.monotonic() + _PATIENCE, self.read(), 0
+        refused_since: float | None = None
         while True:
             ledger = Ledger(self.repo, reading.table, actor)
             leases = edit(ledger)
@@ -78,8 +78,11 @@ class Authority:
             before, reading = reading, self._read_after_failure()
             if reading.commit == commit:  # Only the reply was lost.
                 return ledger, leases
-            refusals = refusals + 1 if reading.commit == before.commit else 0
-            if refusals == _REFUSALS:
+            if reading.commit != before.commit:
+                refused_since = None
+            elif refused_since is None:
+                refused_since = time.monotonic()
+            elif time.monotonic() - refused_since >= _patience_with(refusal):
                 raise refusal
             if time.monotonic() > give_up:
                 raise Error("precondition_failed", "the leases kept changing for two minutes", retryable=True)
@@ -124,6 +127,12 @@ class Authority:
         message = f"the leases on {self.remote} {what}, so it is unknown who holds what"
         details = RemoteDetails(str(self.remote), REF)
         return Error("lease_unknown", message, causes=causes, details=details, retryable=True)
+
+
+def _patience_with(refusal: Error) -> float:
+    """How long to go on when nobody else has changed the ref. One who has locked it may be slow."""
+    locked = any(re.search(r"\.lock\b|cannot lock", cause) for cause in refusal.causes)
+    return 15.0 if locked else 0.3
 
 
 def _back_off(attempt: int) -> None:
