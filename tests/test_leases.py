@@ -289,3 +289,11 @@ def test_a_table_that_cannot_be_read_is_neither_free_nor_overwritten(clones, old
     origin.git("update-ref", REF, damaged := origin.git("commit-tree", "-m", "x", tree))
     assert REF in second.fails(code, "lease", "acquire", "a")["message"]
     assert origin.rev(REF) == damaged
+
+
+def test_a_table_that_was_only_partly_fetched_is_fetched_again(clones):
+    origin, first, second = clones
+    take(first, "ada", "a")
+    commit = (origin.git("cat-file", "commit", REF) + "\n").encode()
+    assert second.git("hash-object", "-w", "-t", "commit", "--stdin", stdin=commit) == origin.rev(REF)
+    assert second.holders() == {"a": "ada"}

@@ -87,12 +87,22 @@ def download(repo: Repository, remote: str, listed: dict[str, str], *, unrelated
 
     For a commit without parents, `unrelated` spares the search for common history, and any partial filter.
     """
-    if wanted := [ref for ref, oid in listed.items() if not repo.objects.info(oid)]:
+    wanted = [ref for ref, oid in listed.items() if not repo.objects.info(oid)]
+    if not _complete(repo, [oid for ref, oid in listed.items() if ref not in wanted], unrelated):
+        wanted = list(listed)
+    if wanted:
         options = ("--no-tags", "--no-auto-maintenance", "--stdin")
         fetch = ("-c", "fetch.negotiationAlgorithm=noop", *_FETCH, "--no-filter") if unrelated else _FETCH
         _contact(repo, remote, *fetch, *options, "--", remote, stdin=lines(wanted))
     if moved := [ref for ref in wanted if not repo.objects.info(listed[ref])]:
         raise Error("remote_advanced", f"{moved[0]} was replaced while it was being fetched", retryable=True)
+
+
+def _complete(repo: Repository, oids: list[str], unrelated: bool) -> bool:
+    """A fetch that is under way, or was cut short, has stored a commit before what the commit needs."""
+    walk = ("rev-list", "--objects", "--quiet", "--missing=allow-promisor", "--stdin")
+    known = () if unrelated else ("--not", "--all")
+    return not oids or repo.attempt(*walk, *known, stdin=lines(oids)).returncode == 0
 
 
 class Push(NamedTuple):
