@@ -110,9 +110,47 @@ class Finding(_Closed):
     severity: Literal["error", "warning"] = "error"
 
 
+Assurance = Literal["self_reported", "observed", "signed"]
+Verdict = Literal["passed", "failed", "unknown"]
+Outcome = Literal[
+    "exited",
+    "signalled",
+    "timed_out",
+    "interrupted",
+    "setup_failed",
+    "source_changed",
+    "incomplete",
+    "reported",
+]
+Coverage = Literal["whole_tree", "declared_inputs", "partial", "unknown"]
+
+
+@dataclass
+class CheckRun(_Closed):
+    """One check on one tree. `reused` says why it was not run again; `record` is the id of its evidence."""
+
+    name: str
+    result: Verdict
+    cached: bool
+    tree: str
+    commit: str | None = None
+    subject: str | None = None
+    reused: Literal["same_tree", "same_inputs"] | None = None
+    record: str | None = None
+    outcome: Outcome | None = None
+    coverage: Coverage | None = None
+    assurance: Assurance | None = None
+    seconds: float | None = None
+    earlier_failures: int = 0
+
+
 @dataclass
 class CheckDetails(_Closed):
+    """`checks` has every check of a `verify`, and `first_failure` the first commit of `--each` that broke."""
+
     findings: list[Finding]
+    checks: list[CheckRun] = field(default_factory=list)
+    first_failure: str | None = None
     type: Literal["check"] = "check"
 
 

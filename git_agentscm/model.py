@@ -1,13 +1,18 @@
 """The base of every record, argument and result, and the kinds of value that they share."""
 
+import re
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints, ValidationError
 
 Oid = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{40}([0-9a-f]{24})?$")]
 
 # Text that is handed to git as one argument, and so must never read as an option.
 Word = Annotated[str, StringConstraints(pattern=r"^[^-\x00-\x1f\x7f][^\x00-\x1f\x7f]*$", max_length=4096)]
+
+_UNITS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
+# Of a check, gate, workflow or skill.
+Name = Annotated[str, StringConstraints(pattern=r"^\w[\w.:+/-]*$", max_length=100)]
 
 
 class Model(BaseModel):
@@ -20,10 +25,44 @@ class Model(BaseModel):
     )
 
 
+class Open(Model):
+    """Shared with clones of later releases, which may add fields."""
+
+    model_config = ConfigDict(extra="ignore")
+
+
+def seconds(text: str) -> int:
+    spans = re.findall(r"([0-9]{1,9})([dhms])", lowered := text.lower())
+    total = sum(int(number) * _UNITS[unit] for number, unit in spans)
+    if "".join(map("".join, spans)) != lowered or not 1 <= total <= 30 * _UNITS["d"]:
+        raise ValueError(f"{text[:40]!r} is not a time from 1s to 30d, written like 90s, 20m or 1h30m")
+    return total
+
+
+def text_of(most: int, *, lines: bool = False) -> AfterValidator:
+    """For what people and agents write: at most so many bytes, and no control characters."""
+
+    def check(text: str) -> str:
+        text = text.replace("\r\n", "\n").strip()
+        if found := re.search(f"[\0-\x08\x0b-\x1f\x7f\ud800-\udfff{'' if lines else chr(10)}]", text):
+            raise ValueError(f"it has the character {found[0]!a}")
+        if (size := len(text.encode())) > most:
+            raise ValueError(f"it has {size} bytes, and the limit is {most}")
+        if not text:
+            raise ValueError("it is empty")
+        return text
+
+    return AfterValidator(check)
+
+
+Line = Annotated[str, text_of(200)]
+Text = Annotated[str, text_of(2000, lines=True)]
+
+
 def first_problem(error: ValidationError) -> tuple[str, str]:
     """The dotted field and the issue of the first thing that validation found."""
     problem = error.errors(include_url=False)[0]
-    issue = problem["msg"]
+    issue = problem["msg"].removeprefix("Value error, ")
     if problem["type"] == "extra_forbidden":
         issue = "unknown field"
     elif problem["type"] == "string_pattern_mismatch":

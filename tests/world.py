@@ -7,7 +7,9 @@ import itertools
 import json
 import os
 import subprocess
+import time
 from dataclasses import dataclass
+from pathlib import Path
 
 import jsonschema
 
@@ -24,6 +26,25 @@ def git_version():
 def numbered(changes=None):
     """Twenty lines, with some replaced."""
     return "".join(f"{(changes or {}).get(n, f'line {n}')}\n" for n in range(1, 21))
+
+
+def finished(process):
+    return json.loads(process.communicate(timeout=100)[0])
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 30
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "it did not happen"
+        time.sleep(0.02)
+    return found
+
+
+def alive(pid):
+    """A zombie, which only waits to be reaped, is not."""
+    with contextlib.suppress(OSError):
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
+    return False
 
 
 @dataclass
@@ -195,6 +216,28 @@ class Repo:
             command, cwd=self.path, input=stdin, env={**os.environ, **(env or {})}, capture_output=True
         )
         return Outcome(done.returncode, os.fsdecode(done.stdout), os.fsdecode(done.stderr))
+
+    def policy(self, text, commit=True):
+        """`$RUNS` in a command is a file outside the repository; `runs` reads it."""
+        self.write(".agentscm.toml", text.replace("$RUNS", str(self.path.parent / "runs")))
+        if commit:
+            self.commit("Set the policy")
+
+    def runs(self):
+        file = self.path.parent / "runs"
+        return file.read_text().split() if file.exists() else []
+
+    def notes(self, revision="HEAD"):
+        """The evidence on a revision's tree, as plain git shows it."""
+        shown = self.git("notes", "--ref=agentscm/evidence", "show", self.tree(revision), check=False)
+        return [json.loads(row) for row in (shown or "").splitlines() if row]
+
+    def gates(self, *words):
+        return {gate["name"]: gate["state"] for gate in self.ok("gate", "status", *words)["gates"]}
+
+    def start(self, *words):
+        """A process of its own, whose envelope `finished` reads."""
+        return subprocess.Popen(["git-agentscm", *words, "--json"], cwd=self.path, stdout=subprocess.PIPE)
 
     def patches(self):
         return self.ok("patch", "list")["patches"]

@@ -36,6 +36,12 @@ def listing(repo: Repository, tree: str, folder: str) -> dict[str, Entry]:
     return entries(repo, found.oid) if found and found.mode == DIRECTORY else {}
 
 
+def files(repo: Repository, tree: str) -> dict[str, Entry]:
+    """Every file, link and submodule, by path."""
+    rows = (row.partition("\t") for row in repo.fields("ls-tree", "-r", "-z", tree))
+    return {path: Entry(*facts.split()[::2]) for facts, _, path in rows}
+
+
 def edit(repo: Repository, tree: str | None, changes: Mapping[str, Entry | None]) -> str:
     """`tree` with each path set, or removed for None. A new path displaces whatever is in its way."""
     return _edit(repo, tree, changes) or empty(repo)

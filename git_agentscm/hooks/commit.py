@@ -17,29 +17,25 @@ from git_agentscm.leases.ledger import Ledger
 from git_agentscm.store import actor
 from git_agentscm.store.documents import PREFIX
 
-_LEVELS = {
-    "scope": ("block", "warn", "off"),
-    "leases": ("warn", "block", "off"),
-    "collisions": ("warn", "block", "off"),
-}
 _SECONDS = 10
 
 
 def alerts(repo: Repository) -> Iterator[Alert]:
     try:
-        levels = policy.choices(repo, "hooks", _LEVELS)
+        levels = policy.hooks(repo)
     except Error as error:
         yield Alert(False, error.message, ["until it is mended, this hook only warns"])
-        levels = dict.fromkeys(_LEVELS, "warn")
+        levels = {}
     if not (staged := worktree.staged_paths(repo)):
         return
     if (repo.git_dir / "MERGE_HEAD").exists():  # What comes in unchanged is not this commit's doing.
         staged = sorted(set(staged).intersection(worktree.staged_paths(repo, "MERGE_HEAD")))
     for name, check in (("scope", _scope), ("leases", _leases), ("collisions", _collisions)):
+        level = levels.get(name, "warn")
         try:
-            yield from check(repo, staged, levels[name] == "block") if levels[name] != "off" else ()
+            yield from check(repo, staged, level == "block") if level != "off" else ()
         except Error as error:
-            yield unchecked(name, error, blocks=levels[name] == "block")
+            yield unchecked(name, error, blocks=level == "block")
 
 
 def _scope(repo: Repository, staged: list[str], blocks: bool) -> Iterator[Alert]:

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 AGENTS = ("claude", "codex", "cursor", "generic")
 
-Kind = Literal["edit", "edited", "end"]
+Kind = Literal["edit", "edited", "end", "start", "stop"]
 _EVENTS: dict[str, Kind] = {
     "PreToolUse": "edit",
     "preToolUse": "edit",
@@ -15,6 +15,11 @@ _EVENTS: dict[str, Kind] = {
     "SessionEnd": "end",
     "sessionEnd": "end",
     "end": "end",
+    "SessionStart": "start",
+    "sessionStart": "start",
+    "start": "start",
+    "Stop": "stop",
+    "stop": "stop",
 }
 # Other tools name files too, and only read them.
 _EDITORS = ("Edit", "MultiEdit", "Write", "NotebookEdit", "StrReplace", "Delete", "EditNotebook")
@@ -23,29 +28,33 @@ _PATCHED = r"(?m)^[ \t]*\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.*\S)"
 
 
 class Event(NamedTuple):
-    """`paths` are absolute: the files of an edit, or for an end the folders that the agent worked in."""
+    """`paths` are absolute: the files of an edit, or else the folders that the agent worked in."""
 
     kind: Kind
     session: str | None
     paths: list[str]
     # A reply takes the form of the event, since Cursor also runs hooks that were set up for Claude Code.
     name: str
+    generic: bool
+    # False if the user, or an error, ended the turn.
+    completed: bool
 
 
 def read(agent: str, message: dict[str, Any]) -> Event | None:
-    """None for what is neither an edit nor an end. A malformed message may raise anything."""
+    """None for an event that we have no use for. A malformed message may raise anything."""
     if agent not in AGENTS:
         raise ValueError(f"the agent must be one of {', '.join(AGENTS)}")
     name = message.get("hook_event_name") or message["event"]
     if not (kind := _EVENTS.get(name)):
         return None
     session = message.get("conversation_id") or message.get("session_id")
-    folders = [folder for folder in (message.get("cwd"), *message.get("workspace_roots", ())) if folder] or [
-        "."
-    ]
-    paths = folders if kind == "end" else [os.path.join(folders[0], path) for path in _edited(name, message)]
+    named = (message.get("cwd"), *message.get("workspace_roots", ()))
+    paths = [folder for folder in named if folder] or ["."]
+    if kind in ("edit", "edited"):
+        paths = [os.path.join(paths[0], path) for path in _edited(name, message)]
     resolved = list(dict.fromkeys(map(os.path.realpath, paths)))
-    return Event(kind, f"{agent}:{session}" if session else None, resolved, name)
+    generic, completed = not message.get("hook_event_name"), message.get("status", "completed") == "completed"
+    return Event(kind, f"{agent}:{session}" if session else None, resolved, name, generic, completed)
 
 
 def _edited(name: str, message: dict[str, Any]) -> list[str]:
@@ -65,3 +74,17 @@ def refusal(event: Event, text: str) -> dict[str, object]:
     if event.name == "preToolUse":
         return {"permission": "deny", "user_message": text, "agent_message": text}
     return {"additional_context": text} if event.kind == "edited" else {"decision": "deny", "reason": text}
+
+
+def context(event: Event, text: str) -> dict[str, object]:
+    if event.name == "SessionStart":
+        return {"hookSpecificOutput": {"hookEventName": event.name, "additionalContext": text}}
+    return {"additional_context": text}
+
+
+def continuation(event: Event, text: str) -> dict[str, object]:
+    return (
+        {"decision": "block", "reason": text}
+        if event.name == "Stop" or event.generic
+        else {"followup_message": text}
+    )

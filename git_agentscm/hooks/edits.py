@@ -11,9 +11,7 @@ def template(name: str) -> bytes:
 
 
 class Edit(NamedTuple):
-    """`file` is first moved to `keep_as`, if given. It then becomes `content`, or `restore`,
-    or is removed.
-    """
+    """`file` is first moved to `keep_as`, if given. It then becomes `content` or `restore`, or is removed."""
 
     file: Path
     content: bytes | None = None

@@ -36,24 +36,21 @@ def edit(top: str, session: str | None, files: list[str]) -> list[Lease]:
             return []
 
         _, news = authority.change(me, take)
-        for mark in (mark for lease in news for mark in _marks(repo, me, lease, paths)):
-            mark.parent.mkdir(parents=True, exist_ok=True)
-            mark.touch()
+        for file in (file for lease in news for file in _marks(repo, me, lease, paths)):
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.touch()
         return news
 
 
 def end(top: str, session: str | None) -> None:
     with Repository(Path(top)) as repo:
         me = actor.identify(repo, session=session)
-        for mark in _folder(repo).glob("*"):
-            if (
-                mark.name.startswith(_digest(me.name))
-                or mark.stat().st_mtime < time.time() - _FORGOTTEN_AFTER
-            ):
-                mark.unlink(missing_ok=True)
+        forgotten = time.time() - _FORGOTTEN_AFTER
+        for file in _folder(repo).glob("*"):
+            if file.name.startswith(_digest(me.name)) or file.stat().st_mtime < forgotten:
+                file.unlink(missing_ok=True)
 
-        # Without a name or a session it shares the worktree's identity, and a person's leases must outlive
-        # it.
+        # Without a name or a session it has the worktree's identity, and a person's leases must outlive it.
         def is_its(lease: Lease) -> bool:
             return lease.holder == me.name and (lease.automatic or me.source != "worktree")
 
@@ -71,7 +68,12 @@ def _unheld(repo: Repository, ledger: Ledger, me: Actor, paths: list[str]) -> li
 def _marks(repo: Repository, me: Actor, lease: Lease, paths: list[str]) -> list[Path]:
     """An empty file for each path says that `me` was told of this lease on it."""
     held = filter(scope.of(repo, lease.paths).overlaps, paths)
-    return [_folder(repo) / f"{_digest(me.name)}-{lease.generation}-{_digest(me.worktree + p)}" for p in held]
+    return [mark(repo, me, f"{lease.generation}-{_digest(me.worktree + path)}") for path in held]
+
+
+def mark(repo: Repository, me: Actor, what: str) -> Path:
+    """An empty file that says what `me` has been told. The session's end removes it."""
+    return _folder(repo) / f"{_digest(me.name)}-{what}"
 
 
 def _folder(repo: Repository) -> Path:

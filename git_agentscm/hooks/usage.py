@@ -1,6 +1,4 @@
-"""Whether a repository uses us, told from a few files. An agent's hook runs on every edit, in every
-repository.
-"""
+"""Whether a repository uses us, told from a few files: an agent's hook runs on every edit, anywhere."""
 
 import os
 

@@ -14,6 +14,14 @@ from git_agentscm.git.process import Completed, Git, readable
 from git_agentscm.interfaces.terminal import Terminal
 
 _SETTINGS = "port = 80\nworkers = 2\n\n# Limits\ntimeout = 30\nretries = 1\n\n# Logging\nlevel = info\n"
+_POLICY = """\
+[checks.level]
+run = "grep -Ex 'level = (info|debug)' server.conf"
+inputs = ["server.conf"]
+
+[gates]
+checks = ["level"]
+"""
 
 
 @click.command("demo")
@@ -35,6 +43,7 @@ def command(keep: bool) -> int:
             demo.build()
             demo.perform()
             demo.cooperate()
+            demo.prove()
         except Error as error:
             for row in (f"error: {error.message}", *error.causes):
                 Terminal(sys.stderr).line(row)
@@ -121,6 +130,34 @@ class _Demo:
         self._run("agent-b", "hook install")
         self._out.line(("bold", "$ git commit -am 'Log less'"))
         self._show(self._git("agent-b").attempt("commit", "-qam", "Log less"))
+
+    def prove(self) -> None:
+        self.say("The fork declares a check and makes it a gate, so an unchecked branch is not published:")
+        fork = self._git("fork")
+        (fork.cwd / ".agentscm.toml").write_text(_POLICY)
+        fork.run("add", ".agentscm.toml")
+        fork.run("commit", "-m", "Check the log level")
+        self._run("fork", "publish", status=1)
+        self._run("fork", "verify")
+        self._run("fork", "publish")
+        self.say("An agent starts work, changes the level, and finds that the check fails:")
+        fork.run("worktree", "add", "-b", "agent-c", "../agent-c")
+        self._run("agent-c", "work start 'Tune the logging' --as agent-c")
+        file = self._root / "agent-c" / "server.conf"
+        file.write_text(file.read_text().replace("level = info", "level = verbose"))
+        self._run("agent-c", "verify --as agent-c", status=1)
+        self._run(
+            "agent-c", "work checkpoint --as agent-c --decision 'verbose is no level' --next 'Try debug'"
+        )
+        self.say("Another picks the work up. What it checks before the commit still counts afterwards:")
+        self._run("agent-c", "work handover --as agent-d --take -m 'agent-c has ended'")
+        file.write_text(file.read_text().replace("level = verbose", "level = debug"))
+        self._run("agent-c", "verify --as agent-d")
+        self._git("agent-c").run("commit", "-qam", "Log more")
+        self._run("agent-c", "gate status --rev HEAD")
+        self._run("agent-c", "work show")
+        self.say("Each check began with a private snapshot, so the first attempt is not lost:")
+        self._run("agent-c", "timeline diff 1 --patch")
 
     def say(self, text: str) -> None:
         self._out.gap()

@@ -1,7 +1,8 @@
 """A declared command as a click command: each field of its arguments becomes an option."""
 
 from collections.abc import Callable
-from typing import Any, get_origin
+from types import NoneType
+from typing import Annotated, Any, get_args, get_origin
 
 import click
 from pydantic.fields import FieldInfo
@@ -28,6 +29,7 @@ class Positional(click.Argument):
         shown = (f"{metavar}" if required else f"[{metavar}]") + "..." * several
         super().__init__(
             [name],
+            type=int if int in (field.annotation, *get_args(field.annotation)) else str,
             required=required,
             nargs=-1 if several else 1,
             metavar=shown,
@@ -130,6 +132,11 @@ def _spelled(name: str, arguments: dict[str, object]) -> str:
     return " ".join([*name.split("."), *(_parameter(key, fields[key]).opts[0] for key in arguments)])
 
 
+def _plain(union: object) -> set[object]:
+    """The members of a union, without their constraints."""
+    return {get_args(each)[0] if get_origin(each) is Annotated else each for each in get_args(union)}
+
+
 def _parameter(name: str, field: FieldInfo) -> click.Parameter:
     shown = _shown(field)
     if shown.positional:
@@ -144,7 +151,7 @@ def _parameter(name: str, field: FieldInfo) -> click.Parameter:
         flags = (f"{flag}/--no-{flag[2:]}",)
     elif field.annotation is int:
         settings |= {"type": int, "help": f"{field.description} Default: {field.default}."}
-    elif field.annotation == int | None:
+    elif _plain(field.annotation) == {int, NoneType}:
         settings["type"] = int
     elif get_origin(field.annotation) is list:
         settings["multiple"] = True

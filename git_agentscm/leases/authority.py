@@ -1,7 +1,6 @@
 """The one ref that decides who holds what: this repository's, or a remote's. Tables are never merged."""
 
 import contextlib
-import re
 import time
 from collections.abc import Callable
 from typing import NamedTuple
@@ -12,7 +11,7 @@ from git_agentscm.git.repository import Repository
 from git_agentscm.leases import table
 from git_agentscm.leases.ledger import Ledger
 from git_agentscm.leases.table import Lease, Table
-from git_agentscm.store import namespace
+from git_agentscm.store import namespace, unions
 from git_agentscm.store.actor import Actor
 from git_agentscm.store.documents import PREFIX
 
@@ -74,7 +73,7 @@ class Authority:
                     (self.repo.common_dir / "agentscm" / "leases").mkdir(parents=True, exist_ok=True)
                 return ledger, leases
             attempt += 1
-            _back_off(attempt)
+            unions.back_off(attempt)
             before, reading = reading, self._read_after_failure()
             if reading.commit == commit:  # Only the reply was lost.
                 return ledger, leases
@@ -131,11 +130,4 @@ class Authority:
 
 def _patience_with(refusal: Error) -> float:
     """How long to go on when nobody else has changed the ref. One who has locked it may be slow."""
-    locked = any(re.search(r"\.lock\b|cannot lock", cause) for cause in refusal.causes)
-    return 15.0 if locked else 0.3
-
-
-def _back_off(attempt: int) -> None:
-    import random
-
-    time.sleep(random.uniform(0, min(0.02 * 2**attempt, 2.0)))
+    return 15.0 if unions.is_a_lock(refusal.causes) else 0.3

@@ -1,4 +1,3 @@
-import re
 from collections.abc import Callable
 from typing import Annotated, Literal, TypeVar
 
@@ -10,11 +9,8 @@ from git_agentscm.leases import scope
 from git_agentscm.leases.authority import Authority
 from git_agentscm.leases.ledger import Ledger
 from git_agentscm.leases.table import Event, Lease
-from git_agentscm.model import Model, Word
+from git_agentscm.model import Model, Word, seconds
 from git_agentscm.store import actor
-
-_UNITS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
-_LONGEST = 30 * _UNITS["d"]
 
 Paths = Annotated[list[str], Cli(positional=True, metavar="PATH"), Field(max_length=1000)]
 Reason = Annotated[str, Cli(("-m", "--reason"), "TEXT"), Field(max_length=500)]
@@ -162,9 +158,7 @@ def acquire(ctx: Context, args: AcquireArguments) -> Change[AcquirePlan, Acquire
 
 
 def renew(ctx: Context, args: RenewArguments) -> Change[RenewPlan, Renewed]:
-    """The generation stays. A lease that has expired or was taken over cannot be renewed:
-    acquire it again.
-    """
+    """The generation stays. A lease that has expired, or was taken over, must be acquired again."""
     paths, ttl = scope.parse(ctx.repo, args.paths), None if args.ttl is None else _seconds(args.ttl)
     return _change(ctx, args, RenewPlan, Renewed, lambda it: it.renew(paths, args.generation, ttl))
 
@@ -240,13 +234,10 @@ def _facts(me: actor.Actor, authority: Authority, leases: list[Lease], events: l
 
 
 def _seconds(text: str) -> int:
-    spans = re.findall(r"([0-9]{1,9})([dhms])", lowered := text.lower())
-    seconds = sum(int(number) * _UNITS[unit] for number, unit in spans)
-    if "".join(map("".join, spans)) != lowered or not 1 <= seconds <= _LONGEST:
-        raise invalid(
-            "ttl", f"ttl {text[:40]!r} is not a time from 1s to 30d, written like 90s, 20m or 1h30m"
-        )
-    return seconds
+    try:
+        return seconds(text)
+    except ValueError as error:
+        raise invalid("ttl", f"ttl {error}") from None
 
 
 def _reason(text: str, force: bool) -> str:

@@ -19,6 +19,11 @@ class Entry:
 _SERIES = "git_agentscm.series.commands"
 _LEASES = "git_agentscm.leases.commands"
 _HOOKS = "git_agentscm.hooks.commands"
+_EVIDENCE = "git_agentscm.evidence"
+_SKILLS = "git_agentscm.skills.commands"
+_WORKFLOWS = "git_agentscm.workflows.commands"
+_WORK = "git_agentscm.work"
+_TIMELINE = "git_agentscm.timeline.commands"
 
 COMMANDS = {
     "init": Entry(
@@ -62,9 +67,12 @@ COMMANDS = {
     "operation.skip": Entry(f"{_SERIES}.operation:skip", "Drop the patch in conflict, and go on"),
     "operation.abort": Entry(f"{_SERIES}.abort:abort", "Give up the operation, and go back to before it"),
     "range-diff": Entry(f"{_SERIES}.range_diff:range_diff", "Show what a rebase changed in each patch"),
-    "sync": Entry(f"{_SERIES}.sync:sync", "Take in what others have published, keeping your own work"),
+    "sync": Entry(
+        "git_agentscm.sharing.sync:sync", "Take in what others have published, keeping your own work"
+    ),
     "publish": Entry(
-        f"{_SERIES}.publish:publish", "Push the branch and its series at once, erasing nobody's work"
+        "git_agentscm.sharing.publish:publish",
+        "Push the branch and its series at once, erasing nobody's work",
     ),
     "log": Entry(f"{_SERIES}.log:log", "List operations, newest first"),
     "undo": Entry(f"{_SERIES}.undo:undo", "Revert a whole operation"),
@@ -87,6 +95,37 @@ COMMANDS = {
     "lease.release": Entry(f"{_LEASES}:release", "Let go of your leases"),
     "lease.handoff": Entry(f"{_LEASES}:handoff", "Pass your leases to someone else"),
     "lease.list": Entry(f"{_LEASES}:list_", "Show who holds what, why and until when"),
+    "verify": Entry(f"{_EVIDENCE}.verify:verify", "Run the checks, and record the results on the content"),
+    "evidence.record": Entry(f"{_EVIDENCE}.commands:record", "Report the result of something done elsewhere"),
+    "evidence.list": Entry(f"{_EVIDENCE}.commands:list_", "List what was checked on some content"),
+    "evidence.show": Entry(f"{_EVIDENCE}.commands:show", "Show one record, and its output"),
+    "gate.status": Entry(f"{_EVIDENCE}.gates:status", "Show which required checks have passed"),
+    "skill.list": Entry(f"{_SKILLS}:list_", "List the skills, and which are adopted"),
+    "skill.adopt": Entry(f"{_SKILLS}:adopt", "Adopt a skill for this repository"),
+    "skill.status": Entry(f"{_SKILLS}:status", "Show how far a branch has come in each skill"),
+    "skill.evidence": Entry(f"{_SKILLS}:evidence", "Report on one gate of a skill"),
+    "workflow.list": Entry(f"{_WORKFLOWS}:list_", "List the workflows, and their last runs"),
+    "workflow.inspect": Entry(f"{_WORKFLOWS}:inspect", "Show a workflow's steps and commands"),
+    "workflow.run": Entry(f"{_WORKFLOWS}:run", "Run a workflow on one tree"),
+    "workflow.status": Entry(f"{_WORKFLOWS}:status", "Show a run"),
+    "workflow.resume": Entry(f"{_WORKFLOWS}:resume", "Go on with a run that has stopped"),
+    "workflow.cancel": Entry(f"{_WORKFLOWS}:cancel", "End a run for good"),
+    "workflow.handoff": Entry(f"{_WORKFLOWS}:handoff", "Describe a run for whoever goes on with it"),
+    "work.start": Entry(f"{_WORK}.writing:start", "Say what you are setting out to do"),
+    "work.checkpoint": Entry(f"{_WORK}.writing:checkpoint", "Record decisions, blockers and the next action"),
+    "work.handover": Entry(f"{_WORK}.writing:handover", "Pass work on, or take it over"),
+    "work.finish": Entry(f"{_WORK}.writing:finish", "End work"),
+    "work.list": Entry(f"{_WORK}.reading:list_", "List work"),
+    "work.show": Entry(f"{_WORK}.reading:show", "Show one piece of work"),
+    "work.search": Entry(f"{_WORK}.reading:search", "Find work by text"),
+    "work.brief": Entry(f"{_WORK}.reading:brief", "Catch up, in a few lines"),
+    "work.usage": Entry(f"{_WORK}.writing:usage", "Report, or show, the tokens that work has used"),
+    "timeline.capture": Entry(f"{_TIMELINE}:capture", "Save the working tree as it is"),
+    "timeline.list": Entry(f"{_TIMELINE}:list_", "List the snapshots, newest first"),
+    "timeline.show": Entry(f"{_TIMELINE}:show", "Show one snapshot"),
+    "timeline.diff": Entry(f"{_TIMELINE}:diff", "Compare a snapshot with another, or with the working tree"),
+    "timeline.restore": Entry(f"{_TIMELINE}:restore", "Put the files back as they were in a snapshot"),
+    "timeline.fork": Entry(f"{_TIMELINE}:fork", "Make a new worktree from a snapshot"),
     "hook.install": Entry(
         f"{_HOOKS}:install", "Install git's hooks, or a coding agent's, keeping what is there"
     ),
@@ -98,5 +137,11 @@ NOUNS = {
     "contract": "Say what the branch must keep",
     "operation": "Inspect, continue or abort an operation that has stopped",
     "lease": "Hold paths, so that others keep off them",
+    "evidence": "Record and inspect what was checked",
+    "gate": "See what the policy still asks for",
+    "skill": "Follow a procedure, such as the way to a merged pull request",
+    "workflow": "Run checks that depend on one another",
+    "work": "Keep a record that another agent can pick up",
+    "timeline": "Keep private snapshots of the working tree",
     "hook": "Warn at commit and push, and have agents take leases as they edit",
 }

@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 
 from git_agentscm.details import Finding
-from git_agentscm.git import commits, diffs, trees
+from git_agentscm.git import commits, diffs, globs, trees
 from git_agentscm.git.repository import Repository
 from git_agentscm.model import Model, Oid
-from git_agentscm.series import scopes
 from git_agentscm.series.record import Series
 from git_agentscm.store import recovery
 
@@ -50,7 +49,7 @@ def _scopes(repo: Repository, series: Series) -> Iterator[Finding]:
     ]
     changed = diffs.changed_paths(repo, [patch.commit for patch, _ in declared])
     for patch, scope in declared:
-        owned, generated = scopes.matcher(scope), series.documents if series.is_bookkeeping(patch) else None
+        owned, generated = globs.matcher(scope), series.documents if series.is_bookkeeping(patch) else None
         if outside := sorted(
             p for p in changed[patch.commit] if not owned(p) and not documents.is_generated(generated, p)
         ):

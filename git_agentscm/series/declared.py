@@ -1,15 +1,17 @@
 """Running the checks that patches declare, each in a checkout of its own that is thrown away."""
 
-import shutil
 from collections.abc import Iterator, Sequence
 
 from git_agentscm.command import Context
 from git_agentscm.details import Finding
-from git_agentscm.git import disposable
+from git_agentscm.git import disposable, globs, shell
+from git_agentscm.git.process import readable
 from git_agentscm.git.repository import Repository
-from git_agentscm.series import profile, scopes
+from git_agentscm.series import profile
 from git_agentscm.series.record import Check, Patch, Series
 from git_agentscm.store import trust
+
+_SHOWN_OUTPUT = 4000
 
 
 def checks(series: Series) -> list[tuple[Patch, Check]]:
@@ -29,12 +31,12 @@ def run(ctx: Context, series: Series) -> Iterator[Finding]:
         tracked = repo.fields("ls-tree", "-r", "-z", "--name-only", commit)
         # Each glob that was spelled out must match. Of a scope, it is enough that some does.
         groups = [[glob] for glob in check.glob] or [profile.of(repo, series, [patch])[0].scope]
-        matches = [list(filter(scopes.matcher(globs), tracked)) for globs in groups]
+        matches = [list(filter(globs.matcher(group), tracked)) for group in groups]
         if stale := [
             glob
-            for globs, found in zip(groups, matches, strict=True)
+            for group, found in zip(groups, matches, strict=True)
             if not found
-            for glob in globs or ["its scope"]
+            for glob in group or ["its scope"]
         ]:
             message = f"{', '.join(stale)} matches no tracked file, so the check would pass over nothing"
             yield Finding("check_glob_stale", subject, message)
@@ -48,18 +50,17 @@ def run(ctx: Context, series: Series) -> Iterator[Finding]:
 
 def _execute(repo: Repository, commit: str, check: Check, files: Sequence[str]) -> tuple[str, str] | None:
     """The files are the shell's arguments, so that no name is ever read as shell, or as an option."""
-    folder = repo.scratch / "check"
-    checkout = disposable.checkout(repo, commit, folder)
     script = check.run
     for spelling in ('"{files}"', "'{files}'", "{files}"):
         script = script.replace(spelling, '"$@"')
     names = [f"./{path}" if path.startswith("-") else path for path in files] if script != check.run else []
     try:
-        status, output = disposable.shell(checkout, script, names, check.timeout)
+        with disposable.checkout(repo, commit) as checkout:
+            ended = shell.run(checkout, script, check.timeout, names)
     except OSError as error:
         return f"could not be started: {error.strerror}", ""
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
-    if status is None:
+    output = readable(ended.output[-_SHOWN_OUTPUT:])
+    if ended.how == "timed_out":
         return f"was stopped after {check.timeout} seconds", output
-    return (f"exited with {status}", output) if status else None
+    how = "exited with" if ended.how == "exited" else "was ended by signal"
+    return None if ended.well else (f"{how} {ended.code}", output)

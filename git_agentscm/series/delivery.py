@@ -19,7 +19,7 @@ class Delivery:
     # Where to read what a push to `remote` writes.
     destination: str
     prefix: str
-    # The branch, the series' state, then recovery tags and resolutions. Each `old` is a lease.
+    # The branch, the series' state, then recovery tags, resolutions and evidence. Each `old` is a lease.
     updates: list[RefUpdate]
 
 

@@ -7,8 +7,8 @@ from pydantic import Field
 
 from git_agentscm.command import Arguments, Cli, Context
 from git_agentscm.errors import invalid
+from git_agentscm.git import globs
 from git_agentscm.model import Word
-from git_agentscm.series import scopes
 from git_agentscm.series.record import Check, Kind, Line
 
 Text = Annotated[str, Field(max_length=2000, pattern=r"^[^\x00]*$")]
@@ -89,7 +89,7 @@ class Description(Arguments):
         return {"purpose": self.purpose, "upstream_status": self.upstream_status, "drop_when": self.drop_when}
 
     def checks_after(self, earlier: Sequence[Check]) -> list[Check]:
-        new = (c.model_copy(update={"glob": scopes.checked(c.glob, "checks")}) for c in self.checks)
+        new = (c.model_copy(update={"glob": globs.checked(c.glob, "checks")}) for c in self.checks)
         return list({check.name: check for check in (*earlier, *new)}.values())
 
 
@@ -118,7 +118,7 @@ class _ScopeOptions(Arguments):
 
 def _scope_edit(given: dict[str, Any]) -> object:
     if "scope" not in given:
-        return {"mode": "add_remove", **{key.removesuffix("_scope"): globs for key, globs in given.items()}}
+        return {"mode": "add_remove", **{key.removesuffix("_scope"): some for key, some in given.items()}}
     if len(given) > 1:
         raise invalid("scope", "--scope replaces the scope, and cannot go with --add-scope or --remove-scope")
     return {"mode": "set", "patterns": given["scope"]}
@@ -132,8 +132,8 @@ ScopeEdit = Annotated[
 
 def scope_after(ctx: Context, scope: Sequence[str], edit: SetScope | AdjustScope) -> list[str]:
     if isinstance(edit, SetScope):
-        return scopes.checked(edit.patterns, "scope")
-    removed = scopes.checked(edit.remove, "scope")
+        return globs.checked(edit.patterns, "scope")
+    removed = globs.checked(edit.remove, "scope")
     if absent := [glob for glob in removed if glob not in scope]:
         ctx.notice("nothing_matched", f"The scope has no {', '.join(absent)} to remove.", paths=absent)
-    return scopes.checked([*(glob for glob in scope if glob not in removed), *edit.add], "scope")
+    return globs.checked([*(glob for glob in scope if glob not in removed), *edit.add], "scope")

@@ -8,9 +8,9 @@ from pydantic import Field
 
 from git_agentscm.command import Arguments, Cli
 from git_agentscm.errors import invalid
-from git_agentscm.git import commits, diffs, paths, trees
+from git_agentscm.git import commits, diffs, globs, paths, trees
 from git_agentscm.git.repository import Repository
-from git_agentscm.series import describing, documents, scopes
+from git_agentscm.series import describing, documents
 from git_agentscm.series.record import Documents, Line, Metadata, PatchName, Series
 
 
@@ -71,8 +71,8 @@ def choose(repo: Repository, series: Series, args: DocumentArguments) -> Series:
         for p in own
         if not documents.is_generated(chosen.documents, p) and not documents.is_generated(old, p)
     )
-    scope = scopes.literal(others) if before.scope is None else before.scope
-    scope = scopes.checked([*scope, *args.bookkeeping_scope], "bookkeeping_scope")
+    scope = globs.literal(others) if before.scope is None else before.scope
+    scope = globs.checked([*scope, *args.bookkeeping_scope], "bookkeeping_scope")
     metadata = before.model_copy(update={"kind": "tooling", "scope": scope})
     return chosen.model_copy(update={"metadata": series.metadata | {patch_id: metadata}})
 

@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 
 from git_agentscm.details import PathDetails
 from git_agentscm.errors import Error, command_line, count
+from git_agentscm.git import globs
 from git_agentscm.git.repository import Repository
-from git_agentscm.series import documents, scopes
+from git_agentscm.series import documents
 from git_agentscm.series.active import Target
 from git_agentscm.series.record import Series
 
@@ -18,7 +19,7 @@ def owner(repo: Repository, series: Series, target: Target) -> Callable[[str], b
     takes any other.
     """
     about = target.profile(repo, series)
-    owned = scopes.matcher(about.scope if about.scope or about.scope_declared else ["**"])
+    owned = globs.matcher(about.scope if about.scope or about.scope_declared else ["**"])
     return lambda path: owned(path) and not documents.is_generated(series.documents, path)
 
 
@@ -32,7 +33,7 @@ def violation(repo: Repository, series: Series, target: Target, paths: Sequence[
     if not (outside := sorted(path for path in paths if not owned(path))):
         return None
     generated = [path for path in outside if documents.is_generated(series.documents, path)]
-    adding = (word for glob in scopes.literal(outside[:20]) for word in ("--add-scope", glob))
+    adding = (word for glob in globs.literal(outside[:20]) for word in ("--add-scope", glob))
     return Error(
         "staged_scope_violation",
         f"{count(len(outside), 'staged path')} {'are' if outside[1:] else 'is'} outside patch {target.name}",

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from git_agentscm.git import commits, diffs
+from git_agentscm.git import commits, diffs, globs
 from git_agentscm.git.repository import Repository
 from git_agentscm.model import Model
-from git_agentscm.series import scopes, trailers
+from git_agentscm.series import trailers
 from git_agentscm.series.record import Check, Kind, Metadata, Patch, Series
 
 
@@ -29,7 +29,7 @@ def of(repo: Repository, series: Series, patches: Sequence[Patch]) -> list[Profi
         Profile(
             kind=each.kind,
             **trailers.read(commit.message),
-            scope=scopes.literal(paths.result()[commit.oid]) if each.scope is None else each.scope,
+            scope=globs.literal(paths.result()[commit.oid]) if each.scope is None else each.scope,
             scope_declared=each.scope is not None,
             checks=each.checks,
         )

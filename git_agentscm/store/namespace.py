@@ -8,6 +8,7 @@ from git_agentscm.store.documents import PREFIX
 SETTING = "agentscm.remotePrefix"
 # For hosts that accept nothing but branches.
 BRANCH_PREFIX = "refs/heads/agentscm"
+_NOTES = "refs/notes/agentscm"
 USE_BRANCHES = f"git config {SETTING} {BRANCH_PREFIX}"
 
 
@@ -26,4 +27,6 @@ def candidates(repo: Repository) -> list[str]:
 
 def remote_name(ref: str, prefix: str) -> str:
     """What one of our refs is called on the remote."""
+    if ref.startswith(_NOTES):
+        return ref if prefix == PREFIX else prefix + ref.removeprefix(_NOTES)
     return prefix + ref.removeprefix(PREFIX)

@@ -1,6 +1,4 @@
-"""Which commands this clone's user has accepted. It is kept in the configuration, which no
-fetch can write.
-"""
+"""Which commands this clone's user has accepted: kept in the configuration, which no fetch can write."""
 
 import hashlib
 from collections.abc import Iterable

@@ -1,5 +1,4 @@
-"""Times refreshing the bottom patch of 200 beside git and StGit, and `status` beside importing three
-libraries.
+"""Times refreshing the bottom patch of 200 beside git and StGit, and `status` beside three imports.
 
     pip install pygit2 && python tests/bench/patch_refresh.py
 
@@ -18,6 +17,7 @@ from rebase import fresh_copy, generate
 
 OURS = "git agentscm patch refresh"
 PATCHES = 200
+IMPORTS = "import click, pygit2; from pydantic import BaseModel"
 
 
 def tools(bottom):
@@ -37,7 +37,7 @@ def report(times, ours):
     for name, values in times.items():
         median = statistics.median(values)
         ratio = median / statistics.median(times[ours])
-        print(f"{name:<36} {median:5.2f} s  ({min(values):.2f}-{max(values):.2f})  {ratio:5.2f} x {ours}")
+        print(f"{name:<36} {median:6.3f} s  ({min(values):.2f}-{max(values):.2f})  {ratio:5.2f} x {ours}")
 
 
 def refreshing(source, runs):
@@ -69,7 +69,7 @@ def status(plain, runs):
     run(plain.parent, "cp", "-a", plain.name, documented.name)
     run(documented, "git", "agentscm", "documents", "--ledger", "PATCHES.md", "--exports", "patches")
     cases = {
-        "the imports": (plain, sys.executable, "-c", "import click, pygit2; from pydantic import BaseModel"),
+        "the imports": (plain, sys.executable, "-c", IMPORTS),
         "git agentscm status": (plain, "git", "agentscm", "status"),
         "git agentscm status, with documents": (documented, "git", "agentscm", "status"),
     }

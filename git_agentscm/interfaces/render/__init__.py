@@ -41,6 +41,9 @@ def failure(out: Terminal, problem: Problem, notices: Sequence[Notice]) -> None:
     elif isinstance(details, RemoteDetails):
         lists.some(out, [f"{c.commit[:10]} {c.subject} ({c.author})" for c in details.commits], "    ")
     elif isinstance(details, CheckDetails):
+        lists.check_runs(out, [run for run in details.checks if run.record][-20:])
+        if details.checks:
+            out.gap()
         lists.findings(out, details.findings)
     elif isinstance(details, LeaseDetails):
         for held in details.leases:

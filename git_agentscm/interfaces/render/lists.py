@@ -1,12 +1,12 @@
 """Pieces that several results show alike."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 from git_agentscm.command import Plan
-from git_agentscm.details import Finding
-from git_agentscm.errors import command_line
-from git_agentscm.interfaces.terminal import Part, Terminal
-from git_agentscm.leases.table import remaining
+from git_agentscm.details import CheckRun, Finding
+from git_agentscm.errors import command_line, count
+from git_agentscm.interfaces.terminal import Part, Style, Terminal
 
 # A command, and what it is for.
 Hints = list[tuple[str, str]]
@@ -54,10 +54,52 @@ def findings(out: Terminal, found: Sequence[Finding]) -> None:
     for finding in found:
         code: Part = ("red" if finding.severity == "error" else "yellow", finding.code)
         out.line("  ", code, "  ", ("bold", finding.subject), " ", finding.message)
-        some(out, [*finding.paths, *finding.output.splitlines()[-10:]], "      ")
+        some(out, [*finding.paths, *output_rows(finding.output)[-15:]], "      ", 35)
+
+
+def output_rows(output: str) -> list[str]:
+    """A command's output without its colours."""
+    return re.sub(r"\x1b\[[0-9;]*[mK]", "", output).splitlines()
+
+
+def state(word: str) -> Part:
+    style: Style = (
+        "green" if word in ("passed", "done", "active") else "red" if word == "failed" else "yellow"
+    )
+    return style, word
+
+
+def table(out: Terminal, rows: Sequence[Sequence[Part]]) -> None:
+    texts = [[cell if isinstance(cell, str) else cell[1] for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*texts, strict=True)]
+    for row, plain in zip(rows, texts, strict=True):
+        cells = zip(row, plain, widths, strict=True)
+        out.line(*(part for cell, text, w in cells if w for part in ("  ", cell, " " * (w - len(text)))))
+
+
+def check_runs(out: Terminal, runs: Sequence[CheckRun], unrun: str = "not run") -> None:
+    def how(run: CheckRun) -> str:
+        done = f"reused: {run.reused.replace('_', ' ')}" if run.reused else f"{run.seconds} s"
+        flaky = f", after {count(run.earlier_failures, 'failure')}" * bool(run.earlier_failures)
+        return f"{run.assurance}, {done}{flaky}" if run.record else ""
+
+    table(
+        out,
+        [
+            (
+                state(run.result if run.record else unrun),
+                ("bold", run.name),
+                f"{run.commit[:10]} {run.subject[:50]}" if run.commit and run.subject else "",
+                ("dim", how(run)),
+            )
+            for run in runs
+        ],
+    )
 
 
 def lease(out: Terminal, holder: str, paths: Sequence[str], reason: str, expires_at: str) -> None:
+    from git_agentscm.leases.table import remaining
+
     out.line("  ", ("bold", holder), f" until {expires_at} ({remaining(expires_at)})")
     labelled(out, "holds", paths)
     labelled(out, "reason", [reason] if reason else [])
@@ -68,7 +110,9 @@ def hints(out: Terminal, items: Hints) -> None:
         out.gap()
     width = max((len(command) for command, _ in items), default=0)
     for command, purpose in items:
-        out.line("  ", ("bold", command.ljust(width)), "  ", ("dim", purpose))
+        out.line(
+            "  ", ("bold", command), " " * (width - len(command) + 2), ("dim", purpose) if purpose else ""
+        )
 
 
 def effects(out: Terminal, plan: Plan) -> None:

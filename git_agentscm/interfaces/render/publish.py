@@ -1,17 +1,19 @@
 from git_agentscm.errors import count
-from git_agentscm.interfaces.render import lists
+from git_agentscm.interfaces.render import gate, lists
 from git_agentscm.interfaces.terminal import Terminal
-from git_agentscm.series.commands.publish import Publication, PublishPlan, PublishResult
+from git_agentscm.sharing.publish import Publication, PublishPlan, PublishResult
 
 
 def publish(out: Terminal, result: PublishResult) -> None:
     _headline(out, result, "Published")
+    gate.rows(out, result.gates)
     if result.recovery_tags:
         lists.labelled(out, "recovery", result.recovery_tags, limit=4)
 
 
 def publish_plan(out: Terminal, plan: PublishPlan) -> None:
     _headline(out, plan, "Would publish")
+    gate.rows(out, plan.gates)
     if plan.refspecs:
         out.gap()
         out.line(f"git push --atomic {plan.remote}")

@@ -1,7 +1,7 @@
 from git_agentscm.errors import command_line
 from git_agentscm.interfaces.render import lists, restack
 from git_agentscm.interfaces.terminal import Terminal
-from git_agentscm.series.commands.sync import Synced, SyncPlan, SyncResult
+from git_agentscm.sharing.sync import Synced, SyncPlan, SyncResult
 
 
 def sync(out: Terminal, result: SyncResult) -> lists.Hints:
@@ -22,7 +22,9 @@ def sync_plan(out: Terminal, plan: SyncPlan) -> None:
 def _news(out: Terminal, facts: Synced, verb: str) -> None:
     series = facts.series
     if series is None:
-        out.line(f"This branch has no series, so only recorded resolutions are synced with {facts.remote}.")
+        moved = any(each.received or each.sent or each.unsent for each in facts.records)
+        done = f"{'Synced' if verb == 'Took in' else 'Would sync'} with {facts.remote}."
+        out.line(done if moved else f"Evidence and work are the same here as on {facts.remote}.")
     elif series.up_to_date:
         out.line(f"{facts.remote} has nothing new for ", ("bold", series.branch), ".")
     else:
@@ -31,3 +33,7 @@ def _news(out: Terminal, facts: Synced, verb: str) -> None:
         for label in ("arrived", "changed", "disabled", "removed"):
             lists.labelled(out, label, getattr(series, label), limit=10)
         lists.labelled(out, "renamed", [f"{old} to {new}" for old, new in series.renamed.items()], limit=10)
+    for each in facts.records:
+        words = ("received", "sent") if verb == "Took in" else ("to receive", "to send")
+        traffic = [words[0]] * each.received + [words[1]] * each.sent + ["not sent"] * each.unsent
+        lists.labelled(out, each.kind, [", ".join(traffic)] * bool(traffic))

@@ -10,9 +10,9 @@ from pydantic import Field
 from git_agentscm.command import Arguments, Change, Cli, Context, Plan
 from git_agentscm.details import PatchDetails, PathDetails
 from git_agentscm.errors import Error, command_line, count, invalid
-from git_agentscm.git import refs, worktree
+from git_agentscm.git import globs, refs, worktree
 from git_agentscm.model import Model
-from git_agentscm.series import active, current, operation, scopes, trailers
+from git_agentscm.series import active, current, operation, trailers
 from git_agentscm.series.active import ActivePatch, Draft, Target
 from git_agentscm.series.audit import CheckSummary
 from git_agentscm.series.commands import check
@@ -90,7 +90,7 @@ def create(ctx: Context, args: CreateArguments) -> Change[CreatePlan, CreateResu
     if selected := active.read(repo, series):
         raise _occupied(series, selected, args.name)
     refuse_taken_name(series, args.name)
-    scope = scopes.checked(args.scope, "scope") or None
+    scope = globs.checked(args.scope, "scope") or None
     draft = Draft(
         name=args.name,
         message=trailers.edited(((args.message or "").strip() or args.name) + "\n", args.trailers),
@@ -137,7 +137,7 @@ def finish(ctx: Context, args: PatchTarget) -> Change[FinishPlan, FinishResult]:
     blockers, refresh = [], command_line("patch", "refresh", target.name, "--all")
     if not target.patch:
         blockers.append(Error("precondition_failed", f"{target.name} has no commit yet", suggest=refresh))
-    changes, owned = worktree.status(repo, "all"), scopes.matcher(target.profile(repo, series).scope)
+    changes, owned = worktree.status(repo, "all"), globs.matcher(target.profile(repo, series).scope)
     if left := sorted(
         {*changes.staged, *changes.unmerged, *filter(owned, changes.unstaged + changes.untracked)}
     ):

@@ -13,6 +13,8 @@ from git_agentscm.series.current import Current
 from git_agentscm.series.operation import PatchFate
 from git_agentscm.series.record import Patch, Series
 from git_agentscm.series.restack import Restack
+from git_agentscm.sharing import records
+from git_agentscm.sharing.records import Traffic
 from git_agentscm.store import namespace
 from git_agentscm.store.journal import RefUpdate
 
@@ -25,6 +27,9 @@ class SyncArguments(Arguments):
         None,
         description="Whose name, message, order or removal stands where both sides changed it. "
         "Files are always merged.",
+    )
+    records_only: bool = Field(
+        False, description="Only evidence, work and resolutions; leave the series alone."
     )
 
 
@@ -44,9 +49,10 @@ class SeriesSync(Model):
 
 
 class Synced(Model):
-    """`series` is null if the branch has none."""
+    """`series` is null if the branch has none, or it was left alone."""
 
     remote: str
+    records: list[Traffic]
     series: SeriesSync | None
 
 
@@ -72,21 +78,25 @@ def sync(ctx: Context, args: SyncArguments) -> Change[SyncPlan, SyncResult]:
     patches, a rebase on one side, and commits pushed with plain git all merge unaided. Rival edits of the
     same lines stop as a conflict. Uncommitted work is kept.
 
-    Recorded conflict resolutions go both ways. The branch goes out only with `publish`.
+    Evidence, work and recorded conflict resolutions go both ways, with or without a series. The branch
+    goes out only with `publish`.
     """
     repo = ctx.repo
     stored = current.find(repo)
     remote = _remote(repo, args.remote, binding.downstream(repo, stored.binding) if stored else None)
+    stored = None if args.records_only else stored
     destination, prefixes = remotes.push_destination(repo, remote), namespace.candidates(repo)
     own = [stored.record.ref] if stored else []
     names = [
         namespace.remote_name(ref, prefix) for prefix in prefixes for ref in (*own, shared_resolutions.REF)
     ]
+    names += records.names(prefixes)
     branch = [refs.HEADS + stored.record.branch] if stored else []
     listed = remotes.list_refs(
         repo, destination, *names, *branch, *(f"{prefix}/recovery/*" for prefix in prefixes)
     )
-    prefix = next((p for p in prefixes if any(ref.startswith(f"{p}/") for ref in listed)), prefixes[0])
+    used = (p for p in prefixes for ref in listed if ref.startswith(f"{p}/") or ref in records.names([p]))
+    prefix = next(used, prefixes[0])
     remotes.download(repo, destination, {ref: listed[ref] for ref in (*names, *branch) if ref in listed})
     tags = {ref: oid for ref, oid in listed.items() if stored and ref.startswith(f"{prefix}/recovery/")}
     remotes.download(repo, destination, tags)
@@ -103,15 +113,18 @@ def sync(ctx: Context, args: SyncArguments) -> Change[SyncPlan, SyncResult]:
     first = [update for update in (here, *missing, *seen) if update.old != update.new]
 
     def plan() -> SyncPlan:
-        found = job.plan() if job else None
+        found, traffic = job.plan() if job else None, records.forecast(repo, prefix, listed)
         return SyncPlan(
             remote=remote,
+            records=traffic,
             series=facts,
             stops_at=found.stops_at if found else None,
             reads=[f"refs on {remote}"],
             writes=[
                 *(found.writes if found else []),
                 *[f"{there.ref} on {remote}"] * (there.old != there.new),
+                *(records.KINDS[each.kind] for each in traffic if each.received),
+                *(f"{each.kind} on {remote}" for each in traffic if each.sent),
             ],
             hooks=found.hooks if found else [],
             ref_updates=[*first, *(found.ref_updates if found else [])],
@@ -122,7 +135,10 @@ def sync(ctx: Context, args: SyncArguments) -> Change[SyncPlan, SyncResult]:
         if prefix not in (prefixes[0], None):
             repo.configure(namespace.SETTING, prefix)
         received, sent = shared_resolutions.install(repo), _send(ctx, remote, there)
-        result = SyncResult(remote=remote, series=facts, resolutions_received=received, resolutions_sent=sent)
+        traffic = records.exchange(ctx, remote, destination, prefix, listed)
+        result = SyncResult(
+            remote=remote, records=traffic, series=facts, resolutions_received=received, resolutions_sent=sent
+        )
         if not facts:
             return result
         done = job.apply() if job else None

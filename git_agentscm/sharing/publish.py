@@ -1,17 +1,20 @@
 import re
+from dataclasses import replace
 from typing import Annotated, Literal
 
 from pydantic import Field
 
-from git_agentscm.command import Arguments, Change, Cli, Context, Plan
+from git_agentscm.command import Acting, Change, Cli, Context, Plan
 from git_agentscm.errors import Error, invalid
+from git_agentscm.evidence.gates import Gate
 from git_agentscm.git import refs, remotes
-from git_agentscm.model import Model, Oid, Word
+from git_agentscm.model import Model, Oid, Text, Word
 from git_agentscm.series import current, delivery, operation, publication
-from git_agentscm.store import journal, oplog
+from git_agentscm.sharing import gating
+from git_agentscm.store import actor, journal, oplog, unions
 
 
-class PublishArguments(Arguments):
+class PublishArguments(Acting):
     append: bool = Field(
         False,
         description="Publish a rewrite as a fast-forward, by a merge that has your tree and the old tip "
@@ -21,6 +24,9 @@ class PublishArguments(Arguments):
         None,
         description="Replace the remote's branch although it holds other people's work, provided that "
         "its tip is COMMIT. That tip gets a recovery tag.",
+    )
+    override: Annotated[Text | None, Cli(metavar="REASON")] = Field(
+        None, description="Publish although gates are not satisfied. Who and why is published as evidence."
     )
 
 
@@ -37,6 +43,8 @@ class Publication(Model):
     recovery_tags: list[str]
     refspecs: list[str]
     leases: dict[str, Oid | None]
+    gates: list[Gate]
+    overridden: list[str]
 
 
 class PublishResult(Publication):
@@ -52,13 +60,16 @@ def publish(ctx: Context, args: PublishArguments) -> Change[PublishPlan, Publish
     """The branch, the series' record and its recovery tags go in one atomic push, each under an explicit
     lease. If the remote's branch has a commit that this series never held, the commit is named and nothing
     is pushed. Publishing again after any failure is safe.
+
+    The branch's tip must satisfy the gates of the policy that is published there; see `gate status`.
     """
     repo, stored = ctx.repo, current.require(ctx.repo)
     if args.replace and not re.fullmatch("[0-9a-f]{7,}", args.replace):
         raise invalid("replace", "--replace takes a commit id of at least 7 digits; a ref could move unseen")
     operation.refuse_unfinished(repo, stored.binding.series)
     draft = publication.prepare(ctx, stored, append=args.append, replace=args.replace)
-    parcel, series = draft.delivery, draft.series
+    passage = gating.enforce(ctx, draft, actor.identify(repo, args.identity).name, args.override)
+    parcel, series = replace(draft.delivery, updates=[*draft.delivery.updates, *passage.there]), draft.series
     branch, state, *tags = parcel.updates
     local = [update for update in draft.before + draft.after if update.old != update.new]
     sent = parcel.updates if any(update.old != update.new for update in parcel.updates) else []
@@ -73,6 +84,8 @@ def publish(ctx: Context, args: PublishArguments) -> Change[PublishPlan, Publish
         recovery_tags=[tag.ref for tag in tags if tag.ref.startswith(f"{parcel.prefix}/recovery/")],
         refspecs=[remotes.refspec(update.swap) for update in sent],
         leases={update.ref: update.old for update in sent},
+        gates=passage.gates,
+        overridden=passage.overridden,
     )
 
     def plan() -> PublishPlan:
@@ -81,7 +94,7 @@ def publish(ctx: Context, args: PublishArguments) -> Change[PublishPlan, Publish
             reads=[f"refs on {parcel.remote}"],
             writes=[f"{update.ref} on {parcel.remote}" for update in sent if update.old != update.new],
             hooks=["pre-push"] if sent else [],
-            ref_updates=local,
+            ref_updates=[*local, *passage.here],
         )
 
     def apply() -> PublishResult:
@@ -97,6 +110,8 @@ def publish(ctx: Context, args: PublishArguments) -> Change[PublishPlan, Publish
                 refs.swap(repo, [(update.ref, update.new, update.old) for update in draft.before], "publish")
             raise
         refs.swap(repo, [update.swap for update in draft.after], "publish")
+        for pushed in passage.here:
+            unions.absorb(repo, pushed.ref, pushed.new)
         if sent or local:
             ctx.operation_id = draft.id
             entry = oplog.LogEntry(

@@ -1,0 +1,76 @@
+"""Running one check, and seeing whether its source stayed the same meanwhile."""
+
+import threading
+import time
+from typing import NamedTuple
+
+from git_agentscm.details import Outcome, Verdict
+from git_agentscm.evidence.rules import Check
+from git_agentscm.git import diffs, disposable, shell, snapshots
+from git_agentscm.git.process import Git
+from git_agentscm.git.repository import Repository
+from git_agentscm.git.shell import Ended
+from git_agentscm.git.snapshots import Snapshot
+
+
+class Execution(NamedTuple):
+    """`ended` is the check's end, or its set-up's if that failed."""
+
+    ended: Ended
+    seconds: float
+    set_up: bool
+    changed: list[str]
+
+    @property
+    def outcome(self) -> Outcome:
+        if self.ended.how == "interrupted":
+            return "interrupted"
+        return "setup_failed" if not self.set_up else "source_changed" if self.changed else self.ended.how
+
+    @property
+    def result(self) -> Verdict:
+        """Only a run of the check itself, on the tree itself, says anything about that tree."""
+        if self.outcome in ("interrupted", "setup_failed", "source_changed"):
+            return "unknown"
+        return "passed" if self.ended.well else "failed"
+
+
+def place(git: Git, env: dict[str, str], check: Check) -> Git:
+    return Git(git.cwd, env | check.env)
+
+
+def in_working_tree(
+    repo: Repository, check: Check, before: Snapshot, stop: threading.Event
+) -> tuple[Execution, Snapshot]:
+    """Others may be at work here, so a new file counts as a change, and so does one that was put back."""
+    began, where = time.monotonic(), place(repo, shell.environment(repo), check)
+    prepared = shell.run(where, check.setup, check.timeout, stop=stop) if check.setup else None
+    if prepared and not prepared.well:
+        return Execution(prepared, time.monotonic() - began, False, []), snapshots.take(repo)
+    # Set-up may write a file anew, but not differently.
+    ready = snapshots.take(repo) if prepared else before
+    stamps = snapshots.stamps(repo, before.tree)
+    ended = shell.run(where, check.run, check.timeout, stop=stop)
+    seconds, after = time.monotonic() - began, snapshots.take(repo)
+    changed = {path for path, stamp in snapshots.stamps(repo, before.tree).items() if stamp != stamps[path]}
+    for tree in {ready.tree, after.tree} - {before.tree}:
+        changed |= {change.path for change in diffs.between(repo, before.tree, tree)}
+    changed |= {*after.dirty_submodules} - {*before.dirty_submodules}
+    return Execution(ended, seconds, True, sorted(changed)), after
+
+
+def in_checkout(repo: Repository, check: Check, commit: str, stop: threading.Event) -> Execution:
+    """Nobody else writes there, so new files are the check's own output. Threads may call it."""
+    with disposable.checkout(repo, commit) as checkout:
+        began, where = time.monotonic(), place(checkout, checkout.env, check)
+
+        def changed() -> list[str]:
+            options = ("--name-only", "--no-renames", "--ignore-submodules=untracked", "-z")
+            return checkout.fields("-c", "diff.autoRefreshIndex=true", "diff", *options, commit, "--")
+
+        prepared = shell.run(where, check.setup, check.timeout, stop=stop) if check.setup else None
+        if prepared and not prepared.well:
+            return Execution(prepared, time.monotonic() - began, False, [])
+        early = changed() if prepared else []
+        ended = shell.run(where, check.run, check.timeout, stop=stop)
+        return Execution(ended, time.monotonic() - began, True, sorted({*early, *changed()}))

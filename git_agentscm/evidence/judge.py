@@ -1,0 +1,148 @@
+"""What the evidence says of one check on one tree."""
+
+import hashlib
+import os
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from git_agentscm.command import Context
+from git_agentscm.details import Assurance
+from git_agentscm.errors import count
+from git_agentscm.evidence.notes import Notes
+from git_agentscm.evidence.record import NAMESPACE, Stored
+from git_agentscm.evidence.rules import Check
+from git_agentscm.git import globs, refs, ssh, trees
+from git_agentscm.git.repository import Repository
+
+State = Literal["passed", "failed", "insufficient", "incomplete", "stale", "missing"]
+_RANKS: dict[Assurance, int] = {"self_reported": 0, "observed": 1, "signed": 2}
+
+
+class Standing(NamedTuple):
+    """`basis` is the record that decides the state."""
+
+    state: State
+    basis: Stored | None = None
+    earlier_failures: int = 0
+
+
+class Judge:
+    def __init__(self, repo: Repository, signers: Callable[[], Sequence[str]] | None = None) -> None:
+        """Without `signers`, those of the checked-out branch's target."""
+        self.repo, self.notes = repo, Notes(repo)
+        self._signers = signers
+        self._verified: dict[bytes, str | None] = {}
+        self._inputs: dict[tuple[str, ...], str | None] = {}
+        self.unmatched: set[str] = set()
+
+    @cached_property
+    def signers(self) -> Sequence[str]:
+        if self._signers:
+            return self._signers()
+        from git_agentscm.evidence import target
+
+        found = target.find(self.repo, None, refs.current_branch(self.repo))
+        return target.governing(self.repo, found, None)[0].gates.signers
+
+    def signer(self, stored: Stored) -> str | None:
+        signature = stored.record.signature
+        if not signature or stored.record.assurance != "observed" or not self.signers:
+            return None
+        if stored.line not in self._verified:
+            self._verified[stored.line] = ssh.signer(
+                self.repo, NAMESPACE, stored.payload, signature, self.signers
+            )
+        return self._verified[stored.line]
+
+    def assurance(self, stored: Stored) -> Assurance:
+        return "signed" if self.signer(stored) else stored.record.assurance
+
+    def rank(self, stored: Stored) -> int:
+        return _RANKS[self.assurance(stored)]
+
+    def inputs(self, check: Check | None, tree: str) -> str | None:
+        """A digest of the declared inputs. None if a glob matches nothing, as a mistyped one would."""
+        if not check or not check.inputs:
+            return None
+        if (key := (tree, *check.inputs)) not in self._inputs:
+            files = trees.files(self.repo, tree)
+            found = {g: set(filter(globs.matcher([g, f"{g}/**"]), files)) for g in check.inputs}
+            self.unmatched |= {glob for glob, paths in found.items() if not paths}
+            listed = "".join(
+                f"{' '.join(files[path])} {path}\0" for path in sorted(set().union(*found.values()))
+            )
+            digest = hashlib.sha256(os.fsencode(listed)).hexdigest()
+            self._inputs[key] = digest if all(found.values()) else None
+        return self._inputs[key]
+
+    def elsewhere(self, name: str, check: Check | None, tree: str) -> list[Stored]:
+        """The check's runs, and reported failures, on other trees with the same declared inputs."""
+        if not (inputs := self.inputs(check, tree)):
+            return []
+        others = (other for other in self.notes.trees_with(inputs) if other != tree)
+        return [
+            each
+            for other in others
+            for each in self._about(name, other)
+            if each.record.inputs_digest == inputs
+            or (each.record.outcome, each.record.result) == ("reported", "failed")
+        ]
+
+    def failures(self, name: str, check: Check | None, tree: str) -> list[str]:
+        known = [*self._about(name, tree), *self.elsewhere(name, check, tree)]
+        return [record.id for record, _ in known if record.result == "failed"]
+
+    def standing(
+        self, name: str, check: Check | None, tree: str, least: Assurance, setup: str | None = None
+    ) -> Standing:
+        """With `setup`, only a pass under that fingerprint counts."""
+        here = self._about(name, tree)
+        found = self._weigh(here, check, least, setup)
+        if found.state != "passed" and (more := self.elsewhere(name, check, tree)):
+            return self._weigh([*more, *here], check, least, setup)
+        return found
+
+    def mention_malformed(self, ctx: Context) -> None:
+        if found := list(self.notes.malformed.values()):
+            first = f"line {found[0].line} on tree {found[0].tree[:10]}: {found[0].problem}"
+            ctx.notice(
+                "record_unreadable", f"Ignored {count(len(found), 'unreadable record')} of evidence; {first}."
+            )
+
+    def _about(self, name: str, tree: str) -> list[Stored]:
+        return [s for s in self.notes.on(tree) if s.record.name == name and s.record.kind != "override"]
+
+    def _weigh(
+        self, known: list[Stored], check: Check | None, least: Assurance, setup: str | None
+    ) -> Standing:
+        current = [each for each in known if applies(each, check)]
+        failures = [each for each in current if each.record.result == "failed"]
+        passes = [
+            each for each in current if each.record.result == "passed" and each.record.coverage != "partial"
+        ]
+        enough = [each for each in passes if self.rank(each) >= _RANKS[least]]
+
+        def overruled(failure: Stored, by: list[Stored]) -> bool:
+            """What was seen to fail is not talked away."""
+            rank = _RANKS[failure.record.assurance]
+            return any(failure.record.id in p.overrules and _RANKS[p.assurance] >= rank for p, _ in by)
+
+        if standing := [each for each in failures if not overruled(each, passes)]:
+            return Standing("failed", standing[-1])
+        usable = [each for each in enough if setup is None or each.record.setup_digest == setup]
+        if usable and all(overruled(each, enough) for each in failures):
+            best = max(reversed(usable), key=self.rank)
+            return Standing("passed", best, len(failures))
+        if weak := [each for each in passes if each not in enough]:
+            return Standing("insufficient", weak[-1])
+        if current:
+            return Standing("incomplete", current[-1])
+        return Standing("stale", known[-1]) if known else Standing("missing")
+
+
+def applies(stored: Stored, check: Check | None) -> bool:
+    """Whether it is about the check as the policy now declares it."""
+    return (
+        stored.record.assurance == "self_reported" or not check or stored.record.recipe_digest == check.recipe
+    )

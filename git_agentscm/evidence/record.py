@@ -1,0 +1,85 @@
+"""One line of evidence, as clones share it. It has no path of a host, no command and no output."""
+
+import os
+from typing import Annotated, Literal, NamedTuple, Self
+
+from pydantic import StringConstraints, model_validator
+
+from git_agentscm.details import Coverage, Outcome, Verdict
+from git_agentscm.git import ssh
+from git_agentscm.git.repository import Repository
+from git_agentscm.model import Line, Name, Oid, Open, Text
+from git_agentscm.store import unions
+
+NAMESPACE = "agentscm-evidence"
+
+Digest = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
+RecordId = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{8}-[0-9a-f]{12}$")]
+Short = Annotated[str, StringConstraints(max_length=1000)]
+
+
+class Output(Open):
+    """SHA-256 and size of all that a check printed."""
+
+    digest: Digest
+    size: int
+
+
+class Evidence(Open):
+    """A run is two lines with one `id`: its start, which is `incomplete`, and its end.
+
+    `overrules` has the failures that a pass knew of when it began, which orders the two without a clock.
+    """
+
+    format: Literal[1] = 1
+    id: RecordId
+    name: Name
+    kind: Name
+    tree: Oid
+    outcome: Outcome
+    result: Verdict
+    coverage: Coverage
+    assurance: Literal["self_reported", "observed"]
+    by: Short
+    branch: Short | None = None
+    started_at: Line
+    seconds: float | None = None
+    exit_code: int | None = None
+    signal: int | None = None
+    recipe_digest: Digest | None = None
+    setup_digest: Digest | None = None
+    inputs_digest: Digest | None = None
+    output: Output | None = None
+    summary: Text | None = None
+    overrules: list[RecordId] = []
+    signature: str | None = None
+
+    @model_validator(mode="after")
+    def _passes_only_by_exiting(self) -> Self:
+        exited = self.outcome == "exited" and self.exit_code == 0
+        if self.result == "passed" and self.assurance == "observed" and not exited:
+            raise ValueError("it claims a pass, although the command did not exit with 0")
+        return self
+
+
+class Stored(NamedTuple):
+    """`line` has the fields of later releases too, which a signature covers."""
+
+    record: Evidence
+    line: bytes
+
+    @property
+    def payload(self) -> bytes:
+        return unions.encode({key: v for key, v in unions.decode(self.line).items() if key != "signature"})
+
+
+def new_id(tree: str) -> str:
+    return f"{tree[:8]}-{os.urandom(6).hex()}"
+
+
+def encoded(record: Evidence) -> Stored:
+    return Stored(record, unions.encode(record.model_dump(exclude_none=True)))
+
+
+def signed(repo: Repository, record: Evidence) -> Evidence:
+    return record.model_copy(update={"signature": ssh.sign(repo, NAMESPACE, encoded(record).payload)})

@@ -1,0 +1,243 @@
+"""Reusing or running checks, some at a time, with each run's start and end recorded."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from git_agentscm.command import Context, NoticeCode
+from git_agentscm.details import Assurance, CheckRun, Finding
+from git_agentscm.errors import Error, count
+from git_agentscm.evidence import execution, outputs, record
+from git_agentscm.evidence.execution import Execution
+from git_agentscm.evidence.judge import Judge
+from git_agentscm.evidence.record import Evidence, Output, Stored
+from git_agentscm.evidence.rules import Check
+from git_agentscm.git import shell, snapshots, ssh
+from git_agentscm.git.process import readable
+from git_agentscm.git.snapshots import Snapshot
+from git_agentscm.store import journal
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
+
+SIGN_SETTING = "agentscm.sign"
+_SHOWN_OUTPUT, _FINGERPRINT_SECONDS = 4000, 60
+
+
+@dataclass(frozen=True)
+class Job:
+    """Without `commit` it runs in the working tree. `subject` is what to call the commit."""
+
+    name: str
+    check: Check
+    tree: str
+    commit: str | None = None
+    subject: str | None = None
+
+    def skipped(self) -> CheckRun:
+        return CheckRun(self.name, "unknown", False, self.tree, self.commit, self.subject)
+
+
+class Runner:
+    def __init__(self, ctx: Context, by: str, branch: str | None, *, force: bool, sign: bool | None) -> None:
+        self.ctx, self.repo, self.judge = ctx, ctx.repo, Judge(ctx.repo)
+        self._by, self._branch, self._force = by, branch, force
+        self._sign = self.repo.enabled(SIGN_SETTING) if sign is None else sign
+        self._fingerprints: dict[str, str] = {}
+        self._can_sign = False
+        self._snapshot: Snapshot | None = None
+        self.stop = threading.Event()
+        self.findings: list[Finding] = []
+
+    @property
+    def snapshot(self) -> Snapshot:
+        """The working tree, as the last check left it."""
+        self._snapshot = self._snapshot or snapshots.take(self.repo)
+        return self._snapshot
+
+    def reusable(self, job: Job) -> CheckRun | None:
+        """A failure is never reused: it is run again, for its output. A plan runs no fingerprint."""
+        if self._force or (not job.commit and self.snapshot.dirty_submodules):
+            return None
+        if job.check.fingerprint and self.ctx.planning:
+            return None
+        least: Assurance = "signed" if self._sign else "observed"
+        found = self.judge.standing(job.name, job.check, job.tree, least, self._fingerprint(job))
+        return (
+            self._report(job, found.basis, found.earlier_failures)
+            if found.state == "passed" and found.basis
+            else None
+        )
+
+    def run(
+        self,
+        upcoming: Callable[[], Job | None],
+        done: Callable[[Job, CheckRun], None],
+        at_once: int,
+        total: int,
+    ) -> None:
+        """`upcoming` gives a job that is ready, and is asked again whenever one is done."""
+        running: dict[Future[Execution], tuple[Job, Evidence]] = {}
+        asked = 0
+        try:
+            while True:
+                job = upcoming() if len(running) < at_once and not self.stop.is_set() else None
+                asked += bool(job)
+                if job is None and not running:
+                    return
+                if job is None:
+                    from concurrent.futures import FIRST_COMPLETED, wait
+
+                    for future in wait(running, return_when=FIRST_COMPLETED).done:
+                        job, start = running.pop(future)
+                        done(job, self._finish(job, start, future.result()))
+                elif reused := self.reusable(job):
+                    done(job, reused)
+                elif job.commit or job.check.isolated:
+                    start = self._start(job, asked, total)
+                    running[self._in_background(job)] = job, start
+                else:
+                    start = self._start(job, asked, total)
+                    ran, self._snapshot = execution.in_working_tree(
+                        self.repo, job.check, self.snapshot, self.stop
+                    )
+                    done(job, self._finish(job, start, ran))
+        finally:
+            if running:
+                self.stop.set()
+            self._mention()
+
+    def _in_background(self, job: Job) -> "Future[Execution]":
+        from concurrent.futures import ThreadPoolExecutor
+
+        pool = self.repo.cleanup.enter_context(ThreadPoolExecutor(1))
+        commit = job.commit or self.snapshot.commit(self.repo)
+        future = pool.submit(execution.in_checkout, self.repo, job.check, commit, self.stop)
+        pool.shutdown(wait=False)
+        return future
+
+    def _start(self, job: Job, number: int, total: int) -> Evidence:
+        self.ctx.progress(f"Running {job.name}", number - 1, total)
+        if self._sign and not self._can_sign:  # Better to learn now than after an hour.
+            self._can_sign = bool(ssh.sign(self.repo, f"{record.NAMESPACE}-probe", b""))
+        here = None if job.commit else self.snapshot
+        if here:
+            from git_agentscm.timeline import entries
+
+            entries.capture_automatically(self.repo, here, "check", job.name)
+        partial = here and not job.check.isolated and (here.sparse or here.dirty_submodules)
+        inputs = self.judge.inputs(job.check, job.tree)
+        start = Evidence(
+            id=record.new_id(job.tree),
+            name=job.name,
+            kind=job.check.kind,
+            tree=job.tree,
+            outcome="incomplete",
+            result="unknown",
+            coverage="partial" if partial else "declared_inputs" if inputs else "whole_tree",
+            assurance="observed",
+            by=self._by,
+            branch=self._branch,
+            started_at=journal.now(),
+            recipe_digest=job.check.recipe,
+            setup_digest=self._fingerprint(job),
+            inputs_digest=inputs,
+        )
+        self.judge.notes.add(start)
+        return start.model_copy(update={"overrules": self.judge.failures(job.name, job.check, job.tree)})
+
+    def _finish(self, job: Job, start: Evidence, ran: Execution) -> CheckRun:
+        ended = ran.ended
+        facts = {
+            "outcome": ran.outcome,
+            "result": ran.result,
+            "seconds": round(ran.seconds, 2),
+            "exit_code": ended.code if ended.how == "exited" else None,
+            "signal": ended.code if ended.how == "signalled" else None,
+            "output": Output(digest=ended.digest, size=ended.size),
+            "overrules": start.overrules if ran.result == "passed" else [],
+        }
+        end = start.model_copy(update=facts)
+        try:
+            end = record.signed(self.repo, end) if self._sign else end
+        finally:
+            self.judge.notes.add(end)
+        outputs.save(self.repo, end.id, ended.output)
+        report = self._report(job, record.encoded(end), len(end.overrules), ran=True)
+        if ran.result != "passed":
+            subject = f"{job.subject}: {job.name}" if job.subject else job.name
+            output = readable(ended.output[-_SHOWN_OUTPUT:])
+            self.findings.append(
+                Finding(f"check_{ran.outcome}", subject, _problem(job, ran), ran.changed, output)
+            )
+        if self._sign and report.assurance != "signed":
+            self._once(
+                "signer_unknown",
+                "Your key is not among the target's gates.signers, so its signature counts for nothing.",
+            )
+        if end.coverage == "partial":
+            self._once(
+                "coverage_partial",
+                "The checkout is sparse, or a submodule has changes, so this satisfies no gate. Use --rev.",
+            )
+        return report
+
+    def _report(self, job: Job, stored: Stored, earlier_failures: int, *, ran: bool = False) -> CheckRun:
+        found = stored.record
+        return CheckRun(
+            job.name,
+            found.result,
+            not ran,
+            job.tree,
+            job.commit,
+            job.subject,
+            reused=None if ran else "same_tree" if found.tree == job.tree else "same_inputs",
+            record=found.id,
+            outcome=found.outcome,
+            coverage=found.coverage,
+            assurance=self.judge.assurance(stored),
+            seconds=found.seconds,
+            earlier_failures=earlier_failures,
+        )
+
+    def _fingerprint(self, job: Job) -> str | None:
+        check = job.check
+        if check.fingerprint and check.recipe not in self._fingerprints:
+            where = execution.place(self.repo, shell.environment(self.repo), check)
+            ended = shell.run(where, check.fingerprint, _FINGERPRINT_SECONDS)
+            if not ended.well:
+                causes = readable(ended.output).splitlines()[-10:]
+                raise Error(
+                    "precondition_failed", f"the fingerprint command of {job.name} failed", causes=causes
+                )
+            self._fingerprints[check.recipe] = ended.digest
+        return self._fingerprints.get(check.recipe)
+
+    def _once(self, code: NoticeCode, message: str) -> None:
+        if all(notice.code != code for notice in self.ctx.notices):
+            self.ctx.notice(code, message)
+
+    def _mention(self) -> None:
+        self.judge.mention_malformed(self.ctx)
+        if unmatched := ", ".join(sorted(self.judge.unmatched)):
+            self._once(
+                "nothing_matched", f"The inputs {unmatched} match no file, so only the same tree is reused."
+            )
+        if self._snapshot and (large := [path for path in self._snapshot.left_out if not path.endswith("/")]):
+            message = f"The tree lacks {count(len(large), 'oversized untracked file')}, such as {large[0]}."
+            self.ctx.notice("files_left_out", message, paths=large)
+
+
+def _problem(job: Job, ran: Execution) -> str:
+    how, code = ran.ended.how, ran.ended.code
+    ending = {
+        "exited": f"exited with {code}",
+        "signalled": f"was ended by signal {code}",
+        "timed_out": f"was stopped after {count(job.check.timeout, 'second')}",
+        "interrupted": "was interrupted",
+    }[how]
+    if ran.outcome == "source_changed":
+        advice = "" if job.commit or job.check.isolated else "; ignore what it writes, or set isolated = true"
+        return f"{ending}, but these files changed meanwhile, so that proves nothing{advice}"
+    return f"was not run: its set-up {ending}" if ran.outcome == "setup_failed" else ending

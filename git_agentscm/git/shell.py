@@ -1,0 +1,84 @@
+"""Running a user's command in a process group that ends with it, and with us."""
+
+import contextlib
+import hashlib
+import os
+import select
+import signal
+import subprocess
+import threading
+import time
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from git_agentscm.git.process import Git
+from git_agentscm.git.repository import Repository
+
+KEPT_OUTPUT = 1 << 20
+_POLL = 0.05
+# The watcher reads a pipe that only we hold open, so the group ends even if we are killed.
+_WATCHED = 'exec 3<&0 </dev/null; ( (read _ <&3; kill -9 0) >/dev/null 2>&1 & ); exec sh -c "$0" sh "$@" 3<&-'
+
+
+class Ended(NamedTuple):
+    """`code` is the exit status or the signal. `output` is the end of what `size` and `digest` describe."""
+
+    how: Literal["exited", "signalled", "timed_out", "interrupted"]
+    code: int | None
+    output: bytes
+    size: int
+    digest: str
+
+    @property
+    def well(self) -> bool:
+        return self.how == "exited" and self.code == 0
+
+
+def environment(repo: Repository) -> dict[str, str]:
+    """Without what ties git to this repository, as in a hook, since the command may use another."""
+    local = set(repo.text("rev-parse", "--local-env-vars").split())
+    return {name: value for name, value in repo.env.items() if name not in local}
+
+
+def run(
+    place: Git, script: str, seconds: int, arguments: Sequence[str] = (), stop: threading.Event | None = None
+) -> Ended:
+    deadline, digest, kept, size = time.monotonic() + seconds, hashlib.sha256(), bytearray(), 0
+    with subprocess.Popen(
+        ["sh", "-c", _WATCHED, script, *arguments],
+        cwd=place.cwd,
+        env=place.env,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        start_new_session=True,
+    ) as process:
+        assert process.stdout
+        pipe = process.stdout.fileno()
+
+        def collect(wait: float) -> bool:
+            nonlocal size
+            chunk = os.read(pipe, 1 << 20) if select.select([pipe], [], [], wait)[0] else None
+            if chunk:
+                digest.update(chunk)
+                size += len(chunk)
+                kept.extend(chunk)
+                del kept[:-KEPT_OUTPUT]
+            elif chunk is not None:
+                with contextlib.suppress(subprocess.TimeoutExpired):
+                    process.wait(wait)
+            return bool(chunk)
+
+        try:
+            while (code := process.poll()) is None and time.monotonic() < deadline:
+                if stop and stop.is_set():
+                    break
+                collect(_POLL)
+        finally:
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.pid, signal.SIGKILL)
+        collect(0)
+    output = bytes(kept), size, digest.hexdigest()
+    if code is None:
+        return Ended("interrupted" if stop and stop.is_set() else "timed_out", None, *output)
+    return Ended("signalled" if code < 0 else "exited", abs(code), *output)

@@ -1,0 +1,34 @@
+from collections.abc import Sequence
+
+from git_agentscm.errors import count
+from git_agentscm.evidence.gates import Gate, GateStatus, explained
+from git_agentscm.interfaces.render import lists
+from git_agentscm.interfaces.terminal import Terminal
+
+
+def gate_status(out: Terminal, result: GateStatus) -> lists.Hints:
+    if not result.gates:
+        out.line('There are no gates. In .agentscm.toml, [gates] names them: checks = ["test"]')
+        return []
+    passed = sum(gate.state == "passed" for gate in result.gates)
+    policy = f"the policy of {result.policy_from}" if result.policy_from else "its own policy"
+    out.line(f"Tree {result.tree[:10]} satisfies {passed} of {count(len(result.gates), 'gate')} in {policy}.")
+    rows(out, result.gates)
+    return [(gate.next_action, "") for gate in result.gates if gate.next_action]
+
+
+def rows(out: Terminal, gates: Sequence[Gate]) -> None:
+    lists.table(out, [(lists.state(g.state), ("bold", g.name), _remarks(g)) for g in gates])
+
+
+def _remarks(gate: Gate) -> str:
+    seen = f"{gate.assurance} by {gate.by}"
+    remarks = [
+        seen if gate.state == "passed" else explained(gate),
+        gate.state == "failed" and seen,
+        gate.state == "missing" and f"needs {gate.required}",
+        gate.reused == "same_inputs" and "same inputs",
+        gate.earlier_failures and f"after {count(gate.earlier_failures, 'failure')}",
+        gate.override and f"overridden: {gate.override}",
+    ]
+    return "; ".join(remark for remark in remarks if remark)

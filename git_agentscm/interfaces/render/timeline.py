@@ -1,0 +1,112 @@
+from collections.abc import Sequence
+
+from git_agentscm.errors import command_line, count
+from git_agentscm.interfaces.render import lists
+from git_agentscm.interfaces.terminal import Terminal
+from git_agentscm.timeline.commands import (
+    Capture,
+    FileChange,
+    Restoration,
+    TimelineDiff,
+    TimelineEntry,
+    TimelineFork,
+    TimelinePage,
+)
+from git_agentscm.timeline.entries import Entry
+
+
+def timeline_capture(out: Terminal, result: Capture, verb: str = "Captured") -> None:
+    number = result.entry.id
+    out.line(
+        f"{verb} the files as entry {number}." if result.added else f"Entry {number} already has these files."
+    )
+    _left_out(out, result.entry)
+
+
+def timeline_capture_plan(out: Terminal, plan: Capture) -> None:
+    timeline_capture(out, plan, "Would capture")
+
+
+def timeline_list(out: Terminal, page: TimelinePage) -> lists.Hints:
+    if not page.entries:
+        out.line("The timeline has no entries.")
+    lists.table(
+        out,
+        [
+            (("bold", str(e.id)), ("dim", e.time), e.reason, e.branch or "", e.label or "")
+            for e in page.entries
+        ],
+    )
+    if page.coverage.dropped and not page.next_before:
+        out.line(("dim", f"  {page.coverage.dropped} more are no longer kept."))
+    older = [(command_line("timeline", "list", "--before", str(page.next_before)), "for older entries")]
+    others = [
+        (command_line("timeline", "list", "--worktree", name), "for another worktree's")
+        for name in page.others
+    ]
+    first = [(command_line("timeline", "capture"), "to save the files as they are")] * (not page.entries)
+    return older * bool(page.next_before) + first + others[:10]
+
+
+def timeline_show(out: Terminal, result: TimelineEntry) -> None:
+    entry = result.entry
+    out.line(
+        ("bold", f"Entry {entry.id}"),
+        f" ({entry.reason}, {entry.time})",
+        f": {entry.label}" * bool(entry.label),
+    )
+    lists.labelled(out, "commit", [entry.commit[:10]])
+    lists.labelled(out, "taken on", [lists.at(entry.head, entry.branch)] if entry.head else [])
+    changes = [f"{change.status:<9}{change.path}" for change in result.changes]
+    lists.labelled(
+        out,
+        "uncommitted",
+        changes + [f"and {result.changes_omitted} more"] * bool(result.changes_omitted),
+        101,
+    )
+    _left_out(out, entry)
+
+
+def timeline_diff(out: Terminal, result: TimelineDiff) -> lists.Hints:
+    if not result.changes:
+        out.line("No differences.")
+    _changes(out, result.changes)
+    return [(f"--after {result.next}", "for the next page")] * bool(result.next)
+
+
+def timeline_restore(out: Terminal, result: Restoration) -> lists.Hints:
+    timeline_restore_plan(out, result, "Restored")
+    return [(command_line("timeline", "restore", str(result.saved_as)), "to take that back")] * bool(
+        result.saved_as
+    )
+
+
+def timeline_restore_plan(out: Terminal, facts: Restoration, verb: str = "Would restore") -> None:
+    if not facts.changes:
+        out.line(f"The files are already as in entry {facts.id}.")
+        return
+    out.line(f"{verb} {count(len(facts.changes), 'file')} from entry {facts.id}.")
+    lists.some(out, [f"{change.status:<9}{change.path}" for change in facts.changes], "  ")
+
+
+def timeline_fork(out: Terminal, result: TimelineFork, verb: str = "Made") -> None:
+    at = lists.at(result.head, result.branch)
+    out.line(f"{verb} the worktree {result.path} at {at}, with the files of entry {result.id}.")
+
+
+def timeline_fork_plan(out: Terminal, plan: TimelineFork) -> None:
+    timeline_fork(out, plan, "Would make")
+
+
+def _changes(out: Terminal, changes: Sequence[FileChange]) -> None:
+    for change in changes:
+        if change.patch is None:
+            out.line(f"  {change.status:<9}{change.path}")
+        lists.diff(out, change.patch or "")
+        if change.patch_truncated:
+            out.line(("dim", "The rest of this file's changes is left out."))
+
+
+def _left_out(out: Terminal, entry: Entry) -> None:
+    more = [f"and {entry.left_out_omitted} more"] * bool(entry.left_out_omitted)
+    lists.labelled(out, "left out", [*entry.left_out, *more], 21)

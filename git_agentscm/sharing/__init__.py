@@ -1,0 +1,1 @@
+"""What goes between clones, for every capability at once: `publish` and `sync`."""

@@ -1,0 +1,88 @@
+"""The gates of a publication, and the record of going past them."""
+
+from typing import NamedTuple
+
+from git_agentscm.command import Context
+from git_agentscm.details import CheckDetails, Finding
+from git_agentscm.errors import Error, command_line, count
+from git_agentscm.evidence import gates
+from git_agentscm.evidence.gates import Gate
+from git_agentscm.evidence.notes import REF, Notes
+from git_agentscm.evidence.record import Evidence, new_id
+from git_agentscm.evidence.target import Target
+from git_agentscm.git import commits, refs, remotes, worktree
+from git_agentscm.series.publication import Draft
+from git_agentscm.store import journal, namespace, unions
+from git_agentscm.store.journal import RefUpdate
+
+
+class Passage(NamedTuple):
+    """`there` goes into the push, so that an override is published with the branch or not at all."""
+
+    gates: list[Gate]
+    overridden: list[str]
+    here: list[RefUpdate]
+    there: list[RefUpdate]
+
+
+def enforce(ctx: Context, draft: Draft, by: str, override: str | None) -> Passage:
+    repo, parcel, branch = ctx.repo, draft.delivery, draft.ours.binding.branch
+    old, tree = parcel.updates[0].old, commits.tree_of(repo, draft.series.tip)
+    if old == draft.series.tip:
+        return Passage([], [], [], [])
+    target = Target(f"{parcel.remote}/{draft.series.branch}", old) if old else None
+    # Checks in place can use what is installed there, so they are suggested where they test the same tree.
+    in_place = (
+        not repo.bare and refs.current_branch(repo) == branch and not any(worktree.status(repo, "normal"))
+    )
+    try:
+        found = gates.evaluate(ctx, tree, target, None if in_place else branch).gates
+    except Error as error:
+        if not override or error.code != "policy_invalid":
+            raise
+        found, closed = [], ["policy"]
+    else:
+        closed = [gate.name for gate in found if gate.next_action]
+    if not closed:
+        return Passage(found, [], [], [])
+    if not override:
+        raise _refusal([gate for gate in found if gate.next_action])
+    records = [
+        Evidence(
+            id=new_id(tree),
+            name=name,
+            kind="override",
+            tree=tree,
+            outcome="reported",
+            result="unknown",
+            coverage="unknown",
+            assurance="self_reported",
+            by=by,
+            branch=branch,
+            started_at=journal.now(),
+            summary=override,
+        )
+        for name in closed
+    ]
+    notes, ref = Notes(repo), namespace.remote_name(REF, parcel.prefix)
+    theirs = remotes.list_refs(repo, parcel.destination, ref).get(ref)
+    remotes.download(repo, parcel.destination, {ref: theirs} if theirs else {})
+    both = notes.after(unions.union(repo, REF, notes.commit, theirs), records)
+    ctx.notice("gates_overridden", f"Not satisfied, and recorded as overridden: {', '.join(closed)}.")
+    here, there = RefUpdate(ref=REF, old=notes.commit, new=both), RefUpdate(ref=ref, old=theirs, new=both)
+    return Passage(found, closed, [here], [there])
+
+
+def _refusal(closed: list[Gate]) -> Error:
+    return Error(
+        "check_failed",
+        f"nothing was published: the branch does not satisfy {count(len(closed), 'gate')}",
+        details=CheckDetails(
+            [Finding(f"gate_{gate.state}", gate.name, gates.explained(gate)) for gate in closed]
+        ),
+        causes=[
+            f"evidence from CI or another clone comes with `{command_line('sync')}`",
+            f"to publish all the same, on the record: {command_line('publish', '--override', 'REASON')}",
+        ],
+        suggest=closed[0].next_action,
+    )

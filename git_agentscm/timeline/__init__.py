@@ -1,0 +1,1 @@
+"""Private snapshots of a working tree."""

@@ -1,0 +1,189 @@
+"""The events of one piece of work, and the state that they add up to."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from git_agentscm.errors import Error, command_line, invalid
+from git_agentscm.git.repository import Repository
+from git_agentscm.model import Line, Open, Text, text_of
+from git_agentscm.work import events
+from git_agentscm.work.events import Event, Log
+
+FOLDER = "work"
+
+Long = Annotated[str, text_of(1000)]
+Tokens = Annotated[int, Field(ge=0, le=10**15)]
+Phase = Literal["active", "blocked", "done", "abandoned"]
+
+
+class Setup(Open):
+    """As reported. What is null was not."""
+
+    session_id: Line
+    parent_session_id: Line | None = None
+    model: Line | None = None
+    effort: Line | None = None
+    permission_mode: Line | None = None
+
+
+class Usage(Open):
+    input_tokens: Tokens | None = None
+    output_tokens: Tokens | None = None
+    cached_tokens: Tokens | None = None
+
+
+class WorkEvent(Event):
+    """What is null stays as it was. A handover has the generation that it begins.
+
+    Its `seen` has the events of the generation before that it knew of. Any other came too late.
+    """
+
+    kind: Literal["start", "checkpoint", "handover", "finish", "usage"]
+    generation: int = Field(ge=1)
+    request_id: Line | None = None
+    request_digest: Line | None = None
+    title: Line | None = None
+    owner: Long | None = None
+    intent: Text | None = None
+    scope: list[Long] | None = None
+    branch: Long | None = None
+    source_issue: Line | None = None
+    summary: Text | None = None
+    decision: Text | None = None
+    source_refs: list[Long] | None = None
+    blockers: list[Text] | None = None
+    next_action: Text | None = None
+    to: Line | None = None
+    takeover: bool | None = None
+    seen: list[str] | None = None
+    outcome: Literal["done", "abandoned"] | None = None
+    setup: Setup | None = None
+    usage: Usage | None = None
+
+
+@dataclass
+class Work:
+    id: str
+    events: dict[str, WorkEvent]
+
+    @cached_property
+    def _claims(self) -> dict[int, list[WorkEvent]]:
+        """What began each generation. Clones that had not synced can each have begun the same one."""
+        claims: dict[int, list[WorkEvent]] = {}
+        for event in self.events.values():
+            if event.kind in ("start", "handover"):
+                claims.setdefault(event.generation, []).append(event)
+        return claims
+
+    @property
+    def start(self) -> WorkEvent:
+        return self._claims[1][0]
+
+    @property
+    def generation(self) -> int:
+        return max(self._claims)
+
+    def lead_of(self, generation: int) -> str:
+        claim = self._claims[generation][0]
+        return claim.to or claim.by
+
+    @property
+    def lead(self) -> str:
+        return self.lead_of(self.generation)
+
+    @property
+    def rivals(self) -> list[str]:
+        leads = list(dict.fromkeys(claim.to or claim.by for claim in self._claims[self.generation]))
+        return leads if len(leads) > 1 else []
+
+    @cached_property
+    def unique(self) -> dict[str, WorkEvent]:
+        """A request that two clones both carried out counts once."""
+        first = {(e.by, e.request_id, e.request_digest): key for key, e in reversed(self.events.items())}
+        return {
+            key: e
+            for key, e in self.events.items()
+            if not e.request_id or first[e.by, e.request_id, e.request_digest] == key
+        }
+
+    @cached_property
+    def applied(self) -> list[WorkEvent]:
+        """Without usage, and without what a takeover has fenced."""
+        return [
+            event for key, event in self.unique.items() if event.kind != "usage" and self._counts(key, event)
+        ]
+
+    @property
+    def fenced(self) -> int:
+        return sum(event.kind != "usage" for event in self.unique.values()) - len(self.applied)
+
+    def _counts(self, key: str, event: WorkEvent) -> bool:
+        if event.generation not in self._claims:
+            return False
+        if event.kind in ("start", "handover"):
+            return event is self._claims[event.generation][0]
+        ended = self._claims.get(event.generation + 1)
+        return event.by == self.lead_of(event.generation) and (not ended or key in (ended[0].seen or ()))
+
+    def text(
+        self, field: Literal["title", "intent", "branch", "source_issue", "summary", "next_action"]
+    ) -> str | None:
+        return next((said for event in reversed(self.applied) if (said := getattr(event, field))), None)
+
+    def texts(self, field: Literal["scope", "blockers"]) -> list[str]:
+        return next((said for e in reversed(self.applied) if (said := getattr(e, field)) is not None), [])
+
+    @property
+    def phase(self) -> Phase:
+        ends = [
+            event.outcome for event in self.applied if event.outcome and event.generation == self.generation
+        ]
+        return ends[-1] if ends else "blocked" if self.texts("blockers") else "active"
+
+    @property
+    def open(self) -> bool:
+        return self.phase in ("active", "blocked")
+
+    @property
+    def cursor(self) -> str:
+        return f"{self.start.position}:{self.id}"
+
+
+def load(repo: Repository, commit: str | None) -> tuple[list[Work], Log[WorkEvent]]:
+    """Newest first."""
+    log, found = events.read(repo, commit, FOLDER, WorkEvent), []
+    for key, some in log.subjects.items():
+        if any(event.kind == "start" and event.generation == 1 and event.title for event in some.values()):
+            found.append(Work(key, some))
+        else:
+            log.unreadable.setdefault(f"{FOLDER}/{key}/", "it has no start")
+    return sorted(found, key=lambda work: (work.start.position, work.id), reverse=True), log
+
+
+def nearest(works: list[Work], me: str, branch: str | None) -> list[Work]:
+    """The open work that someone on this branch means."""
+    here = [work for work in works if work.open and branch and work.text("branch") == branch]
+    mine = [work for work in works if work.open and me in (work.lead, *work.rivals)]
+    return [work for work in here if work in mine] or here or mine
+
+
+def choose(
+    works: list[Work], given: str | None, me: str, branch: str | None, *, finished: bool = False
+) -> Work:
+    """`given` is the start of an id. With `finished`, the branch's last work will do if none is open."""
+    found = (
+        [work for work in works if work.id.startswith((given, f"wrk_{given}"))]
+        if given
+        else nearest(works, me, branch)
+    )
+    if finished and not given and not found:
+        found = [work for work in works if branch and work.text("branch") == branch][:1]
+    if len(found) > 1:
+        raise invalid("work_id", f"say which work is meant: {', '.join(work.id for work in found[:10])}")
+    if not found:
+        message = f"there is no work {given}" if given else f"neither this branch nor {me} has open work"
+        raise Error("not_found", message, suggest=command_line("work", "list", "--all"))
+    return found[0]

@@ -1,0 +1,1 @@
+"""Graphs of checks, and their runs."""
