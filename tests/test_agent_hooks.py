@@ -153,7 +153,7 @@ def test_a_reply_is_short_and_free_of_control_characters(used):
 def test_malformed_input_and_other_tools_get_no_opinion_and_write_nothing(used):
     good, before = message("claude", used, "one", "a"), used.everything()
     inputs = [b"", b"{", b"[]", b"null", b"\xff\xfe", b"[" * 100_000, {}, good | {"tool_input": None}]
-    inputs += [good | {"tool_name": "Read"}, good | {"hook_event_name": "Stop"}, good | {"cwd": 7}]
+    inputs += [good | {"tool_name": "Read"}, good | {"hook_event_name": "Notification"}, good | {"cwd": 7}]
     inputs += [good | {"tool_input": {"file_path": path}} for path in (1, "", "a\0", "/", ".git/config")]
     assert [send(used, "claude", given) for given in inputs] == [{}] * len(inputs)
     assert [send(used, agent, good) for agent in ("", "nobody", "--odd")] == [{}] * 3
@@ -210,7 +210,7 @@ def test_the_installed_command_works_and_uninstalling_leaves_no_file(team, agent
 @pytest.mark.parametrize(("start", "end", "indent"), [("", "\n", 2), ("\ufeff", "\r\n", "\t")])
 def test_other_settings_survive_byte_for_byte(team, start, end, indent):
     theirs = {"matcher": "Bash", "hooks": [{"type": "command", "command": "echo \u00e9"}]}
-    settings = {"model": "x", "hooks": {"PreToolUse": [theirs], "Stop": []}, "permissions": {"deny": ["y"]}}
+    settings = {"model": "x", "hooks": {"PreToolUse": [theirs], "Notification": []}, "permissions": {"deny": ["y"]}}
     text = start + (json.dumps(settings, indent=indent, ensure_ascii=False) + "\n").replace("\n", end)
     file = team.path / ".claude/settings.json"
     team.write(file, text)
