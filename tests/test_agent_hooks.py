@@ -210,7 +210,11 @@ def test_the_installed_command_works_and_uninstalling_leaves_no_file(team, agent
 @pytest.mark.parametrize(("start", "end", "indent"), [("", "\n", 2), ("\ufeff", "\r\n", "\t")])
 def test_other_settings_survive_byte_for_byte(team, start, end, indent):
     theirs = {"matcher": "Bash", "hooks": [{"type": "command", "command": "echo \u00e9"}]}
-    settings = {"model": "x", "hooks": {"PreToolUse": [theirs], "Notification": []}, "permissions": {"deny": ["y"]}}
+    settings = {
+        "model": "x",
+        "hooks": {"PreToolUse": [theirs], "Notification": []},
+        "permissions": {"deny": ["y"]},
+    }
     text = start + (json.dumps(settings, indent=indent, ensure_ascii=False) + "\n").replace("\n", end)
     file = team.path / ".claude/settings.json"
     team.write(file, text)

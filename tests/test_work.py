@@ -115,6 +115,14 @@ def test_a_takeover_fences_the_old_lead(team):
     work(team, "ada", "finish", "--generation", "3")
 
 
+def test_the_reason_for_a_takeover_does_not_replace_where_the_work_stands(team):
+    work(team, "ada", "start", "Work")
+    work(team, "ada", "checkpoint", "-m", "half done")
+    work(team, "bob", "handover", "--take", "-m", "ada is gone")
+    record = team.ok("work", "show")
+    assert (record["summary"], record["last_handover"]["summary"]) == ("half done", "ada is gone")
+
+
 def test_what_the_old_lead_wrote_in_another_clone_has_no_effect(clones):
     first, second = clones
     work(first, "ada", "checkpoint", "--next", "Too late")

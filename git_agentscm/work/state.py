@@ -131,7 +131,9 @@ class Work:
     def text(
         self, field: Literal["title", "intent", "branch", "source_issue", "summary", "next_action"]
     ) -> str | None:
-        return next((said for event in reversed(self.applied) if (said := getattr(event, field))), None)
+        # A takeover's summary is its reason, and does not say where the work stands.
+        events = [event for event in self.applied if not (event.takeover and field == "summary")]
+        return next((said for event in reversed(events) if (said := getattr(event, field))), None)
 
     def texts(self, field: Literal["scope", "blockers"]) -> list[str]:
         return next((said for e in reversed(self.applied) if (said := getattr(e, field)) is not None), [])

@@ -10,7 +10,7 @@ from git_agentscm.work.writing import WorkChange, WorkPlan
 _DONE = {
     "start": "Started",
     "checkpoint": "Recorded a checkpoint of",
-    "handover": "Handed over",
+    "handover": "Changed the lead of",
     "finish": "Finished",
     "usage": "Recorded usage of",
     None: "Usage of",
