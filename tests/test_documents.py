@@ -132,6 +132,14 @@ def test_an_export_is_renumbered_if_its_hunk_could_apply_elsewhere(fork):
     assert hunk.partition(" @@")[0].encode() in exports(fork)["0001-patch-a.patch"]
 
 
+def test_status_sees_a_stale_document_after_it_found_them_in_order(kept):
+    assert [kept.ok("status")["check"]["findings"] for _ in range(2)] == [[], []]
+    kept.write("PATCHES.md", "by hand\n")
+    kept.git("commit", "--all", "--amend", "--no-edit")
+    for _ in range(2):
+        assert [found["code"] for found in kept.ok("status")["check"]["findings"]] == ["document_stale"]
+
+
 def test_after_plain_git_they_are_stale_until_regenerated_and_the_users_files_stay(kept):
     kept.write("FORK.md", "mine\n")
     kept.ok("patch", "refresh", "bookkeeping", "-a")

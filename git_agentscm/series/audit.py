@@ -1,7 +1,10 @@
 """Whether a series keeps its own rules. Nothing here runs a declared command."""
 
+import contextlib
+import hashlib
 from collections.abc import Iterator
 
+from git_agentscm import __version__
 from git_agentscm.details import Finding
 from git_agentscm.git import commits, diffs, globs, trees
 from git_agentscm.git.repository import Repository
@@ -18,11 +21,18 @@ class CheckSummary(Model):
     findings: list[Finding]
 
 
-def summary(repo: Repository, series: Series, *more: Finding, fresh: bool = False) -> CheckSummary:
-    """`fresh` says that the documents have just been generated."""
-    findings = [*_scopes(repo, series), *_recovery_tags(repo, series), *_required_text(repo, series), *more]
-    if series.documents and not fresh:
-        findings += _documents(repo, series)
+def summary(
+    repo: Repository, series: Series, *more: Finding, fresh: bool = False, remember: bool = False
+) -> CheckSummary:
+    """`fresh` says that the documents have just been generated.
+
+    With `remember`, a series with documents whose content was in order last time is not rendered again.
+    """
+    if remember and series.documents:
+        content = _remembered(repo, series)
+    else:
+        content = _content(repo, series, fresh=fresh)
+    findings = [*content, *_recovery_tags(repo, series), *more]
     tip = commits.read(repo, series.tip)
     last = series.patches[-1] if series.patches else None
     if last and series.is_bookkeeping(last) and (own := commits.read(repo, last.commit)).tree == tip.tree:
@@ -41,12 +51,33 @@ def against_record(record: Series, series: Series) -> Iterator[Finding]:
             yield Finding("patch_missing", patch.name, message, severity="warning")
 
 
-def _scopes(repo: Repository, series: Series) -> Iterator[Finding]:
-    from git_agentscm.series import documents
+def _content(repo: Repository, series: Series, *, fresh: bool = False) -> list[Finding]:
+    """What follows from the record and its commits alone."""
+    findings = [*_scopes(repo, series), *_required_text(repo, series)]
+    return [*findings, *_documents(repo, series)] if series.documents and not fresh else findings
 
+
+def _remembered(repo: Repository, series: Series) -> list[Finding]:
+    file = repo.common_dir / "agentscm" / "cache" / "audited"
+    key = hashlib.sha256(ascii([__version__, repo.version, series.model_dump()]).encode()).digest()
+    with contextlib.suppress(OSError):
+        if file.read_bytes() == key:
+            return []
+    if not (findings := _content(repo, series)):
+        with contextlib.suppress(OSError):
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(key)
+    return findings
+
+
+def _scopes(repo: Repository, series: Series) -> Iterator[Finding]:
     declared = [
         (p, it.scope) for p in series.patches if (it := series.metadata.get(p.id)) and it.scope is not None
     ]
+    if not declared:
+        return
+    from git_agentscm.series import documents
+
     changed = diffs.changed_paths(repo, [patch.commit for patch, _ in declared])
     for patch, scope in declared:
         owned, generated = globs.matcher(scope), series.documents if series.is_bookkeeping(patch) else None

@@ -4,10 +4,10 @@ from git_agentscm.interfaces.terminal import Terminal
 from git_agentscm.series.commands.abort import AbortPlan, AbortResult
 from git_agentscm.series.commands.operation import (
     OperationStatus,
-    OperationSummary,
     Resumed,
     ResumePlan,
 )
+from git_agentscm.series.standing import OperationSummary
 
 
 def operation_status(out: Terminal, result: OperationStatus) -> lists.Hints:

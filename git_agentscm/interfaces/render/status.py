@@ -1,5 +1,5 @@
 from git_agentscm.errors import command_line, count
-from git_agentscm.interfaces.render import lists, operation
+from git_agentscm.interfaces.render import lists
 from git_agentscm.interfaces.terminal import Terminal
 from git_agentscm.series.commands.status import Status
 
@@ -32,6 +32,8 @@ def status(out: Terminal, result: Status) -> lists.Hints:
     lists.labelled(out, "disabled", [count(result.disabled, "patch")] if result.disabled else [])
     lists.findings(out, result.check.findings[:10])
     if result.operation:
+        from git_agentscm.interfaces.render import operation
+
         out.gap()
         return operation.describe(out, result.operation)
     if result.git_operation:

@@ -7,36 +7,14 @@ from git_agentscm.command import Arguments, Change, Context, NoArguments, Plan
 from git_agentscm.errors import Error
 from git_agentscm.git import commits, refs, worktree
 from git_agentscm.git.merge import Merger
-from git_agentscm.model import Model, Oid
+from git_agentscm.model import Model
 from git_agentscm.series import rebasing, report, resolution, resuming, shared_resolutions, workspace
 from git_agentscm.series.operation import PatchFate, SeriesJournal, SeriesOperation
 from git_agentscm.series.report import RebaseResult
+from git_agentscm.series.standing import OperationSummary, summarize
 from git_agentscm.store import transition
 from git_agentscm.store.journal import Phase
 from git_agentscm.store.transition import Files
-
-
-class OperationSummary(Model):
-    """`done` and `remaining` count patches. `worktree` is git's name for it, empty for the main one."""
-
-    id: str
-    kind: str
-    summary: str
-    phase: Phase
-    started_at: str
-    branch: str
-    worktree: str
-    here: bool
-    old_tip: Oid
-    head: Oid
-    done: int
-    remaining: int
-    patch: PatchFate | None
-    unmerged_paths: list[str]
-    autostash: Oid | None
-    saved: list[Oid]
-    subjects: dict[str, str]
-    next_actions: list[str]
 
 
 class OperationStatus(Model):
@@ -91,34 +69,6 @@ def status(ctx: Context, args: NoArguments) -> OperationStatus:
     journal = resuming.find(ctx.repo)
     summary = summarize(ctx, journal) if journal else None
     return OperationStatus(operation=summary, next_actions=summary.next_actions if summary else [])
-
-
-def summarize(ctx: Context, journal: SeriesJournal) -> OperationSummary:
-    repo, op = ctx.repo, journal.operation
-    ctx.operation_id, here = op.id, op.worktree == repo.worktree_name
-    shared = (
-        "id",
-        "kind",
-        "summary",
-        "phase",
-        "started_at",
-        "branch",
-        "worktree",
-        "old_tip",
-        "head",
-        "autostash",
-    )
-    return OperationSummary(
-        **{name: getattr(op, name) for name in shared},
-        here=here,
-        done=op.rebase.place[0] if op.rebase else 0,
-        remaining=op.rebase.place[1] if op.rebase else 0,
-        patch=op.stopped,
-        unmerged_paths=worktree.changes(repo).unmerged if here else [],
-        saved=op.saved,
-        subjects=report.subjects(repo, [op.stopped] if op.stopped else []),
-        next_actions=op.next_actions,
-    )
 
 
 def continue_(ctx: Context, args: ContinueArguments) -> Change[ContinuePlan, ContinueResult]:

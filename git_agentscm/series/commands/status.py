@@ -6,8 +6,8 @@ from git_agentscm.model import Model, Oid
 from git_agentscm.series import active, audit, binding, current, operation, published
 from git_agentscm.series.active import ActivePatch
 from git_agentscm.series.audit import CheckSummary
-from git_agentscm.series.commands.operation import OperationSummary, summarize
 from git_agentscm.series.current import Current
+from git_agentscm.series.standing import OperationSummary, summarize
 
 
 class UpstreamStatus(Model):
@@ -96,7 +96,7 @@ def status(ctx: Context, args: NoArguments) -> Status:
         operation=summarize(ctx, journal) if journal else None,
         active=selected.view if selected else None,
         disabled=len(series.disabled),
-        check=audit.summary(repo, series, *audit.against_record(now.record, series)),
+        check=audit.summary(repo, series, *audit.against_record(now.record, series), remember=True),
         git_operation=worktree.gits_own_operation(repo),
     )
 
