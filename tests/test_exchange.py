@@ -138,6 +138,12 @@ def test_format_patchs_mailbox_with_a_cover_letter_saved_with_crlf(series, tmp_p
     assert other.git("diff", "--stat", "origin/main") == series.git("diff", "--stat", "v1")
 
 
+def test_text_above_a_mailbox_does_not_turn_its_mails_into_one_patch(series, tmp_path):
+    (tmp_path / "box").write_text("Here they are:\n" + series.git("format-patch", "--stdout", "v1") + "\n")
+    error = empty_series(series).fails("invalid_request", "import", str(tmp_path / "box"))
+    assert "several mails" in error["message"]
+
+
 @needs("stg")
 def test_a_stgit_stack_keeps_its_names_and_unapplied_patches(fork):
     def stg(*words):

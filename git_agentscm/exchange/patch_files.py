@@ -64,6 +64,11 @@ def from_mailbox(repo: Repository, file: Path) -> list[Incoming]:
     """A mail without a change, such as a cover letter, is passed over."""
     text = _unix(content(file)).lstrip(b"\n")
     if not text.startswith(b"From "):
+        diff = re.search(_DIFF, text)
+        if diff and re.search(rb"(?m)^From \S+ +\w{3} \w{3} [ \d]\d ", text[diff.end() :]):
+            raise invalid(
+                "source", f"{file.name} has several mails, so its first line must begin with 'From '"
+            )
         return [from_file(repo, file, file.name)]
     (folder := repo.scratch / "mails").mkdir()
     repo.run("mailsplit", "--keep-cr", f"-o{folder}", stdin=text)
