@@ -34,6 +34,7 @@ NoticeCode = Literal[
     "hooks_shared",
     "manifest_unused",
     "message_unused",
+    "no_longer_ignored",
     "nothing_matched",
     "patch_dropped",
     "patch_empty",
@@ -52,6 +53,7 @@ NoticeCode = Literal[
     "similar_commits_found",
     "upstream_patch_reverted",
     "upstream_url_differs",
+    "work_fenced",
     "work_saved",
 ]
 

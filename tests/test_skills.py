@@ -62,8 +62,19 @@ def test_the_refusals(repo):
     for who in (["ada"], ["lead"], ["bob", "--session", "one"]):
         repo.fails("not_independent", *evidence("independent_review", *who))
     repo.ok(*evidence("independent_review", "ada", "--session", "two"))
-    repo.ok(*evidence("findings_resolved", "ada", "--session", "two"))
+    repo.fails("not_independent", *evidence("findings_resolved", "ada", "--session", "two"))
+    assert gates(repo)["independent_review"] == ("passed", "self_reported")
+    repo.ok("--as", "lead", "work", "checkpoint", "-m", "fixing", "--session", "two")
     assert "independent_review" not in gates(repo)
+
+
+def test_a_reported_merge_does_not_stand_in_for_the_gates_that_block(repo):
+    run = repo.ok(*evidence("merge", "ada"))["run"]
+    assert (run["state"], run["finishing_blocked"]) == ("open", True)
+    repo.ok("verify")
+    for gate, who in (("independent_review", "bob"), ("findings_resolved", "ada"), ("ci", "ada")):
+        run = repo.ok(*evidence(gate, who))["run"]
+    assert run["state"] == "completed"
 
 
 def test_a_report_does_not_hide_an_observed_failure(repo, monkeypatch):

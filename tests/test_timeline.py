@@ -110,3 +110,11 @@ def test_fork_recovers_a_removed_worktree_and_sync_sends_no_snapshot(team):
     team.fails("precondition_failed", "timeline", "fork", "1", "../again", "--worktree", name)
     team.ok("sync")
     assert list(origin.refs()) == ["refs/heads/main"]
+
+
+def test_a_restore_names_the_files_that_it_stops_ignoring(team):
+    team.ok("timeline", "capture")
+    team.write(".gitignore", "build\n")
+    team.write("build/x", "x")
+    assert "build/x" in team.ok("timeline", "restore", "1")["notices"]["no_longer_ignored"]["message"]
+    assert team.read("build/x") == "x"

@@ -130,6 +130,8 @@ def test_what_the_old_lead_wrote_in_another_clone_has_no_effect(clones):
     for number in range(3):
         work(second, "bob", "usage", "--input-tokens", str(number))
     work(second, "bob", "handover", "--take", "-m", "mine now")
+    second.ok("sync")
+    assert "bob. Kept, but without effect: 2 events" in first.ok("sync")["notices"]["work_fenced"]["message"]
     converge(first, second)
     record = first.ok("work", "show")
     assert [record[key] for key in ("state", "lead_agent", "next_action", "fenced_events")] == [

@@ -60,6 +60,16 @@ def test_a_failure_blocks_what_needs_it_until_a_retry(repo, monkeypatch):
     assert repo.runs() == ALL[:3] + ALL[1:]
 
 
+def test_a_step_whose_check_has_failed_since_does_not_stay_passed(repo, monkeypatch):
+    repo.ok("workflow", "run", "release")
+    monkeypatch.setenv("TEST", "false")
+    repo.fails("check_failed", "verify", "test", "--force")
+    assert "failed at test" in repo.fails("check_failed", "workflow", "resume")["message"]
+    monkeypatch.delenv("TEST")
+    repo.ok("workflow", "resume", "--retry")
+    assert repo.runs() == [*ALL, "test", "docs", "test"]
+
+
 def test_another_worktree_resumes_a_killed_run_on_its_own_tree(repo, monkeypatch):
     other = repo.worktree("other")
     repo.change("a", {1: "uncommitted"})

@@ -80,8 +80,12 @@ def record(ctx: Context, args: RecordArguments) -> Change[RecordPlan, Recorded]:
     if ctx.planning:
         repo.quarantine()
     judge, tree = Judge(repo), subject.tree(repo, args.rev)
+    if not repo.objects.info(tree):
+        raise invalid("rev", f"this clone has no commit or tree {args.rev}")
     declared = _rules(repo, tree)
     check = declared.checks.get(args.name)
+    if (known := [*declared.checks, *declared.gates.checks]) and args.name not in known:
+        ctx.notice("nothing_matched", f"The policy has no check or gate called {args.name}.")
     new = Evidence(
         id=new_id(tree),
         name=args.name,

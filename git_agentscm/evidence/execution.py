@@ -49,10 +49,10 @@ def in_working_tree(
         return Execution(prepared, time.monotonic() - began, False, []), snapshots.take(repo)
     # Set-up may write a file anew, but not differently.
     ready = snapshots.take(repo) if prepared else before
-    stamps = snapshots.stamps(repo, before.tree)
+    watch = snapshots.Watch(repo, before.tree)
     ended = shell.run(where, check.run, check.timeout, stop=stop)
     seconds, after = time.monotonic() - began, snapshots.take(repo)
-    changed = {path for path, stamp in snapshots.stamps(repo, before.tree).items() if stamp != stamps[path]}
+    changed = watch.written()
     for tree in {ready.tree, after.tree} - {before.tree}:
         changed |= {change.path for change in diffs.between(repo, before.tree, tree)}
     changed |= {*after.dirty_submodules} - {*before.dirty_submodules}

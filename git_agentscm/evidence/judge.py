@@ -1,7 +1,5 @@
 """What the evidence says of one check on one tree."""
 
-import hashlib
-import os
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -9,10 +7,11 @@ from typing import Literal, NamedTuple
 from git_agentscm.command import Context
 from git_agentscm.details import Assurance
 from git_agentscm.errors import count
+from git_agentscm.evidence.inputs import Inputs
 from git_agentscm.evidence.notes import Notes
-from git_agentscm.evidence.record import NAMESPACE, Stored
+from git_agentscm.evidence.record import NAMESPACE, Evidence, Stored
 from git_agentscm.evidence.rules import Check
-from git_agentscm.git import globs, refs, ssh, trees
+from git_agentscm.git import refs, ssh
 from git_agentscm.git.repository import Repository
 
 State = Literal["passed", "failed", "insufficient", "incomplete", "stale", "missing"]
@@ -33,8 +32,7 @@ class Judge:
         self.repo, self.notes = repo, Notes(repo)
         self._signers = signers
         self._verified: dict[bytes, str | None] = {}
-        self._inputs: dict[tuple[str, ...], str | None] = {}
-        self.unmatched: set[str] = set()
+        self._inputs = Inputs(repo)
 
     @cached_property
     def signers(self) -> Sequence[str]:
@@ -62,19 +60,11 @@ class Judge:
         return _RANKS[self.assurance(stored)]
 
     def inputs(self, check: Check | None, tree: str) -> str | None:
-        """A digest of the declared inputs. None if a glob matches nothing, as a mistyped one would."""
-        if not check or not check.inputs:
-            return None
-        if (key := (tree, *check.inputs)) not in self._inputs:
-            files = trees.files(self.repo, tree)
-            found = {g: set(filter(globs.matcher([g, f"{g}/**"]), files)) for g in check.inputs}
-            self.unmatched |= {glob for glob, paths in found.items() if not paths}
-            listed = "".join(
-                f"{' '.join(files[path])} {path}\0" for path in sorted(set().union(*found.values()))
-            )
-            digest = hashlib.sha256(os.fsencode(listed)).hexdigest()
-            self._inputs[key] = digest if all(found.values()) else None
-        return self._inputs[key]
+        return self._inputs.digest(check.inputs, tree) if check and check.inputs else None
+
+    @property
+    def unmatched(self) -> set[str]:
+        return self._inputs.unmatched
 
     def elsewhere(self, name: str, check: Check | None, tree: str) -> list[Stored]:
         """The check's runs, and reported failures, on other trees with the same declared inputs."""
@@ -91,17 +81,14 @@ class Judge:
 
     def failures(self, name: str, check: Check | None, tree: str) -> list[str]:
         known = [*self._about(name, tree), *self.elsewhere(name, check, tree)]
-        return [record.id for record, _ in known if record.result == "failed"]
+        return [record.id for record, _ in known if _counts_against(record)]
 
     def standing(
         self, name: str, check: Check | None, tree: str, least: Assurance, setup: str | None = None
     ) -> Standing:
         """With `setup`, only a pass under that fingerprint counts."""
-        here = self._about(name, tree)
-        found = self._weigh(here, check, least, setup)
-        if found.state != "passed" and (more := self.elsewhere(name, check, tree)):
-            return self._weigh([*more, *here], check, least, setup)
-        return found
+        here, more = self._about(name, tree), self.elsewhere(name, check, tree)
+        return self._weigh([*more, *here], check, least, setup)
 
     def mention_malformed(self, ctx: Context) -> None:
         if found := list(self.notes.malformed.values()):
@@ -117,7 +104,7 @@ class Judge:
         self, known: list[Stored], check: Check | None, least: Assurance, setup: str | None
     ) -> Standing:
         current = [each for each in known if applies(each, check)]
-        failures = [each for each in current if each.record.result == "failed"]
+        failures = [each for each in current if _counts_against(each.record)]
         passes = [
             each for each in current if each.record.result == "passed" and each.record.coverage != "partial"
         ]
@@ -129,9 +116,13 @@ class Judge:
             return any(failure.record.id in p.overrules and _RANKS[p.assurance] >= rank for p, _ in by)
 
         if standing := [each for each in failures if not overruled(each, passes)]:
-            return Standing("failed", standing[-1])
+            certain = [each for each in standing if each.record.result == "failed"]
+            return Standing("failed", certain[-1]) if certain else Standing("incomplete", standing[-1])
         usable = [each for each in enough if setup is None or each.record.setup_digest == setup]
-        if usable and all(overruled(each, enough) for each in failures):
+        # A pass under another fingerprint does not bring back one from before a failure under this one.
+        if usable and all(
+            overruled(f, usable if f.record.setup_digest == setup else enough) for f in failures
+        ):
             best = max(reversed(usable), key=self.rank)
             return Standing("passed", best, len(failures))
         if weak := [each for each in passes if each not in enough]:
@@ -139,6 +130,11 @@ class Judge:
         if current:
             return Standing("incomplete", current[-1])
         return Standing("stale", known[-1]) if known else Standing("missing")
+
+
+def _counts_against(record: Evidence) -> bool:
+    """A run that fails and leaves a log behind proves nothing, but an earlier pass is now in doubt."""
+    return record.result == "failed" or (record.outcome == "source_changed" and record.exit_code != 0)
 
 
 def applies(stored: Stored, check: Check | None) -> bool:

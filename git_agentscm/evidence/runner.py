@@ -64,11 +64,11 @@ class Runner:
             return None
         least: Assurance = "signed" if self._sign else "observed"
         found = self.judge.standing(job.name, job.check, job.tree, least, self._fingerprint(job))
-        return (
-            self._report(job, found.basis, found.earlier_failures)
-            if found.state == "passed" and found.basis
-            else None
-        )
+        if found.state != "passed" or not found.basis:
+            return None
+        allowed = job.check.timeout * (2 if job.check.setup else 1)
+        in_time = (found.basis.record.seconds or 0) <= allowed
+        return self._report(job, found.basis, found.earlier_failures) if in_time else None
 
     def run(
         self,
@@ -224,9 +224,13 @@ class Runner:
             self._once(
                 "nothing_matched", f"The inputs {unmatched} match no file, so only the same tree is reused."
             )
-        if self._snapshot and (large := [path for path in self._snapshot.left_out if not path.endswith("/")]):
-            message = f"The tree lacks {count(len(large), 'oversized untracked file')}, such as {large[0]}."
-            self.ctx.notice("files_left_out", message, paths=large)
+        if self._snapshot and (absent := self._snapshot.left_out):
+            kind = "a nested repository" if absent[0].endswith("/") else "an oversized untracked file"
+            more = f", and {len(absent) - 1} more" * (len(absent) > 1)
+            message = (
+                f"The tree lacks {absent[0]}, {kind}{more}. A change there does not make a check run again."
+            )
+            self.ctx.notice("files_left_out", message, paths=absent)
 
 
 def _problem(job: Job, ran: Execution) -> str:

@@ -158,6 +158,8 @@ def _failure(runner: Runner, runs: list[CheckRun], *, each: bool) -> Error:
     first, causes = bad[0], []
     names = ", ".join(run.name for run in bad if run.commit == first.commit)
     message = f"{len(bad)} of {count(len(runs), 'check')} did not pass: {names}"
+    if later := [run.name for run in runs if not run.commit and run.tree != runs[0].tree]:
+        causes = [f"checked on the files as they were after the change: {', '.join(later)}"]
     if each and first.commit:
         message = f"the first commit on which {names} does not pass is {first.commit[:10]}, {first.subject}"
         if first.commit == runs[0].commit:

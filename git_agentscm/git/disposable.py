@@ -1,12 +1,14 @@
 """A checkout that shares objects with the repository and nothing else."""
 
+import shlex
 import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from git_agentscm.git import shell
+from git_agentscm.errors import Error
+from git_agentscm.git import shell, trees
 from git_agentscm.git.process import Git
 from git_agentscm.git.repository import Repository
 
@@ -17,14 +19,38 @@ def checkout(repo: Repository, commit: str) -> Iterator[Git]:
     folder = Path(tempfile.mkdtemp(prefix="git-agentscm-")).resolve()
     git = Git(folder, shell.environment(repo))
     try:
-        clone = ("clone", "--quiet", "--shared", "--no-checkout", "--origin=origin", "--template=", "--")
-        git.run(*clone, str(repo.common_dir), ".")
+        _clone(git, repo.common_dir)
         _borrow(repo, git, commit)
-        git.run("-c", "core.hooksPath=/dev/null", "checkout", "--quiet", "--detach", commit)
-        git.run("remote", "remove", "origin")
+        _check_out(git, commit, None if repo.bare else repo.cwd)
         yield git
     finally:
         shutil.rmtree(folder, ignore_errors=True)
+
+
+def _clone(git: Git, source: Path) -> None:
+    options = ("--quiet", "--shared", "--no-checkout", "--origin=origin", "--template=")
+    git.run("clone", *options, "--", str(source), ".")
+
+
+def _check_out(git: Git, commit: str, like: Path | None) -> None:
+    """With the submodules that are checked out in `like`, so that a check sees the same files in both."""
+    git.run("-c", "core.hooksPath=/dev/null", "checkout", "--quiet", "--detach", commit)
+    git.run("remote", "remove", "origin")
+    if not like or not (git.cwd / ".gitmodules").exists():
+        return
+    for facts, _, path in (row.partition("\t") for row in git.fields("ls-files", "--stage", "-z")):
+        mode, oid, _ = facts.split()
+        if mode == trees.SUBMODULE and (like / path / ".git").exists():
+            inner = Git(git.cwd / path, git.env)
+            _clone(inner, like / path)
+            if inner.attempt("cat-file", "-e", oid).returncode:
+                message = f"the submodule {path} lacks the commit {oid[:10]}, which {commit[:10]} has it at"
+                raise Error(
+                    "precondition_failed",
+                    message,
+                    suggest=shlex.join(["git", "-C", str(like / path), "fetch"]),
+                )
+            _check_out(inner, oid, like / path)
 
 
 def _borrow(repo: Repository, git: Git, commit: str) -> None:

@@ -11,8 +11,12 @@ def literal(paths: Iterable[str]) -> list[str]:
     return [re.sub(r"[*?\[\\]", r"\\\g<0>", path) for path in sorted(paths)]
 
 
+def is_literal(glob: str) -> bool:
+    return not re.search(r"[*?\[\\]", glob)
+
+
 def matcher(globs: Sequence[str]) -> Callable[[str], bool]:
-    if not any(re.search(r"[*?\[\\]", each) for each in globs):
+    if all(map(is_literal, globs)):
         return set(globs).__contains__
     from wcmatch import glob
 

@@ -1,8 +1,10 @@
 """This working tree as the tree that `git add --all` would make. Its index and files are not touched."""
 
 import contextlib
+import functools
 import os
 import shutil
+from pathlib import Path
 from typing import NamedTuple
 
 from git_agentscm.errors import Error
@@ -50,7 +52,8 @@ def take(repo: Repository) -> Snapshot:
     rows = git.fields(*_PRIVATE, "--no-optional-locks", *_STATUS)
     for row in rows:
         if row.startswith("? "):
-            unfit = row.endswith("/") or _facts(git, row[2:])[0] > LARGEST_UNTRACKED
+            found = _stat(git.cwd / row[2:])
+            unfit = row.endswith("/") or (found and found.st_size > LARGEST_UNTRACKED)
             (left_out if unfit else changed).append(row[2:])
         elif row.startswith(("1 ", "u ")):
             _, state, submodule, *_, path = row.split(" ", 8 if row[0] == "1" else 10)
@@ -74,21 +77,45 @@ def _uncover(git: Git) -> bool:
     return bool(absent)
 
 
-def stamps(repo: Repository, tree: str) -> dict[str, tuple[int, ...]]:
-    """For each file of `tree`, something that changes when it is written, even to what it held before."""
-    return {
-        path: _facts(repo, path)
-        for path, entry in trees.files(repo, tree).items()
-        if entry.mode != trees.SUBMODULE
-    }
+class _Stamp(NamedTuple):
+    written: tuple[int, ...]
+    inode_changed: int
+    folder_written: int
 
 
-def _facts(git: Git, path: str) -> tuple[int, ...]:
+class Watch:
+    """Tells which files of a tree have been written since, even to what they held before."""
+
+    def __init__(self, repo: Repository, tree: str) -> None:
+        self._root = repo.cwd
+        self._paths = [p for p, entry in trees.files(repo, tree).items() if entry.mode != trees.SUBMODULE]
+        self._before = self._stamps()
+
+    def written(self) -> set[str]:
+        """A file that is moved away and back differs from one after `chmod` only in its folder's time."""
+        return {
+            path
+            for path, old, new in zip(self._paths, self._before, self._stamps(), strict=True)
+            if old.written != new.written
+            or (old.inode_changed != new.inode_changed and old.folder_written != new.folder_written)
+        }
+
+    def _stamps(self) -> list[_Stamp]:
+        of_folder = functools.cache(lambda name: _stat(self._root / name))
+        pairs = ((_stat(self._root / path), of_folder(path.rpartition("/")[0])) for path in self._paths)
+        return [
+            _Stamp((file.st_size, file.st_mtime_ns, file.st_ino), file.st_ctime_ns, folder.st_mtime_ns)
+            if file and folder
+            else _Stamp((), 0, 0)
+            for file, folder in pairs
+        ]
+
+
+def _stat(file: Path) -> os.stat_result | None:
     try:
-        found = (git.cwd / path).lstat()
+        return file.lstat()
     except (FileNotFoundError, NotADirectoryError):
-        return (0,)
-    return found.st_size, found.st_mtime_ns, found.st_ino
+        return None
 
 
 def replace(now: Snapshot, tree: str, *, dry_run: bool = False) -> None:

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from git_agentscm.git.repository import Repository
@@ -20,19 +20,22 @@ def empty(repo: Repository) -> str:
     return repo.objects.write("tree", b"")
 
 
+def anything_at(repo: Repository, tree: str, segments: Sequence[str]) -> Entry | None:
+    found: Entry | None = Entry(DIRECTORY, tree)
+    for name in segments:
+        found = _find(repo, found.oid, name) if found and found.mode == DIRECTORY else None
+    return found
+
+
 def entry_at(repo: Repository, tree: str, path: str) -> Entry | None:
     """The file, link or submodule at a path."""
-    found: Entry | None = Entry(DIRECTORY, tree)
-    for name in path.split("/"):
-        found = _find(repo, found.oid, name) if found and found.mode == DIRECTORY else None
+    found = anything_at(repo, tree, path.split("/"))
     return found if found and found.mode != DIRECTORY else None
 
 
 def listing(repo: Repository, tree: str, folder: str) -> dict[str, Entry]:
     """What is directly in a folder; nothing if there is none."""
-    found: Entry | None = Entry(DIRECTORY, tree)
-    for name in folder.split("/"):
-        found = _find(repo, found.oid, name) if found and found.mode == DIRECTORY else None
+    found = anything_at(repo, tree, folder.split("/"))
     return entries(repo, found.oid) if found and found.mode == DIRECTORY else {}
 
 

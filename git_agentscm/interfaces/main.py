@@ -22,9 +22,20 @@ def run(argv: Sequence[str]) -> int:
     return cli.run(words)
 
 
+def _end_as_on_ctrl_c() -> None:
+    """So that a cancelled job, or a closed terminal, leaves no checkout behind."""
+    import signal
+
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, signal.default_int_handler)
+
+
 def main() -> None:
     # Imports make many objects and no garbage, and searching them, now and at exit, takes time.
     gc.set_threshold(100_000)
+    if sys.argv[1:2] != ["hook"]:
+        _end_as_on_ctrl_c()
     status = run(sys.argv[1:])
     gc.freeze()
     try:

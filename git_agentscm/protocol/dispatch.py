@@ -14,6 +14,9 @@ from git_agentscm.model import first_problem
 from git_agentscm.protocol import registry
 from git_agentscm.protocol.envelope import Mode, Response, Success, failure
 
+# Unlike `status`, it needs no series.
+_WHAT_IS_LEFT = command_line("operation", "status")
+
 
 @dataclass
 class Caller:
@@ -32,15 +35,13 @@ def dispatch(name: str, mode: Mode, arguments: Mapping[str, object], caller: Cal
     except Error as error:
         return failure(error, name, mode)
     except KeyboardInterrupt:
-        return failure(Error("interrupted", "interrupted", suggest=command_line("status")), name, mode)
+        return failure(Error("interrupted", "interrupted", suggest=_WHAT_IS_LEFT), name, mode)
     except OSError as error:
-        return failure(Error("io_failed", str(error), suggest=command_line("status")), name, mode)
+        return failure(Error("io_failed", str(error), suggest=_WHAT_IS_LEFT), name, mode)
     except Exception as error:
         causes = "".join(traceback.format_exception(error)).splitlines()
         message = f"a bug in git agentscm: {type(error).__name__}"
-        return failure(
-            Error("internal_error", message, causes=causes, suggest=command_line("status")), name, mode
-        )
+        return failure(Error("internal_error", message, causes=causes, suggest=_WHAT_IS_LEFT), name, mode)
 
 
 def _run(command: registry.Command, mode: Mode, arguments: Mapping[str, object], caller: Caller) -> Success:

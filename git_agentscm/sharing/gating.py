@@ -68,7 +68,8 @@ def enforce(ctx: Context, draft: Draft, by: str, override: str | None) -> Passag
     theirs = remotes.list_refs(repo, parcel.destination, ref).get(ref)
     remotes.download(repo, parcel.destination, {ref: theirs} if theirs else {})
     both = notes.after(unions.union(repo, REF, notes.commit, theirs), records)
-    ctx.notice("gates_overridden", f"Not satisfied, and recorded as overridden: {', '.join(closed)}.")
+    recorded = "would be recorded" if ctx.planning else "recorded"
+    ctx.notice("gates_overridden", f"Not satisfied, and {recorded} as overridden: {', '.join(closed)}.")
     here, there = RefUpdate(ref=REF, old=notes.commit, new=both), RefUpdate(ref=ref, old=theirs, new=both)
     return Passage(found, closed, [here], [there])
 

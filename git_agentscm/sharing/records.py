@@ -4,6 +4,7 @@ import time
 from typing import Literal
 
 from git_agentscm.command import Context
+from git_agentscm.errors import count
 from git_agentscm.git import refs, remotes
 from git_agentscm.git.repository import Repository
 from git_agentscm.model import Model
@@ -38,7 +39,22 @@ def forecast(repo: Repository, prefix: str, listed: dict[str, str]) -> list[Traf
 def exchange(
     ctx: Context, remote: str, destination: str, prefix: str, listed: dict[str, str]
 ) -> list[Traffic]:
-    return [_exchange(ctx, kind, remote, destination, prefix, listed) for kind in KINDS]
+    before = refs.get(ctx.repo, unions.WORK)
+    traffic = [_exchange(ctx, kind, remote, destination, prefix, listed) for kind in KINDS]
+    if before and any(each.kind == "work" and each.received for each in traffic):
+        _mention_fenced(ctx, before)
+    return traffic
+
+
+def _mention_fenced(ctx: Context, before: str) -> None:
+    from git_agentscm.work import state
+
+    earlier = {work.id: work.fenced for work in state.load(ctx.repo, before)[0]}
+    for work in state.load(ctx.repo, refs.get(ctx.repo, unions.WORK))[0]:
+        if (more := work.fenced - earlier.get(work.id, work.fenced)) > 0:
+            lead = " and ".join(work.rivals) or work.lead
+            message = f"{work.id} was taken over by {lead}. Kept, but without effect: {count(more, 'event')}."
+            ctx.notice("work_fenced", message)
 
 
 def _exchange(

@@ -217,7 +217,13 @@ def evidence(ctx: Context, args: EvidenceArguments) -> Change[SkillRecordPlan, S
             raise Error(
                 "not_independent", message, causes=["a reviewer says who it is with --as or --session"]
             )
+        reviews = run.reviews() if gate.by == "author" else []
         records.append(event)
+        if voided := [each for each in reviews if not run.independent(each)]:
+            message = (
+                f"{args.session or me.name} gave {voided[0].gate}, so {gate.id} must come from the author"
+            )
+            raise Error("not_independent", message)
         return event, run.status()
 
     def edit(old: str | None) -> tuple[str, SkillRecorded]:

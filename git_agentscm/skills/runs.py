@@ -102,6 +102,11 @@ class Run:
             for name, session in authors
         )
 
+    def reviews(self) -> list[SkillEvent]:
+        """Those that count for the branch's present content."""
+        theirs = {gate.id for gate in self.skill.gates if gate.by == "reviewer"}
+        return [r for r in self.records if r.gate in theirs and r.tree == self.tree and self.independent(r)]
+
     @cached_property
     def _leads(self) -> list[tuple[str, str | None]]:
         works = [work for work in state.load(self.repo, self.commit)[0] if work.text("branch") == self.branch]
@@ -113,8 +118,11 @@ class Run:
 
     def status(self) -> SkillRun:
         gates = [self._progress(gate) for gate in self.skill.gates]
-        done = gates[-1].state == "passed"
-        waiting = [] if done else [gate for gate in gates if gate.state != "passed"]
+        waiting = [gate for gate in gates if gate.state != "passed"]
+        # A merge that is only reported does not stand in for the gates that block.
+        unblocked = gates[-1].assurance == "observed" or all(gate.enforce != "block" for gate in waiting)
+        done = gates[-1].state == "passed" and unblocked
+        waiting = [] if done else waiting
         return SkillRun(
             id=id_of(self.skill.id, self.branch),
             skill=self.skill.id,

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from git_agentscm.command import Arguments, Change, Cli, Context, Plan
-from git_agentscm.errors import Error, command_line, invalid
+from git_agentscm.errors import Error, command_line, count, invalid
 from git_agentscm.git import commits, diffs, paths, refs, snapshots, trees, worktree
 from git_agentscm.git.repository import Repository
 from git_agentscm.model import Line, Model, Oid, Word
@@ -246,9 +246,19 @@ def restore(ctx: Context, args: RestoreArguments) -> Change[RestorePlan, Restore
             return Restored(id=entry.id, changes=[], saved_as=None)
         saved, _ = entries.capture(repo, now, "restore", label)
         snapshots.replace(now, tree)
+        if any(change.path.rpartition("/")[2] == ".gitignore" for change in changes):
+            _mention_uncovered(ctx, tree)
         return Restored(id=entry.id, changes=changes, saved_as=saved.id)
 
     return Change(plan, apply)
+
+
+def _mention_uncovered(ctx: Context, restored: str) -> None:
+    changes = _changes(ctx.repo, restored, snapshots.take(ctx.repo).tree)
+    if found := [change.path for change in changes if change.status == "added"]:
+        files = f"{count(len(found), 'file')}, such as {found[0]}"
+        message = f"No longer ignored, and so part of the next snapshot: {files}."
+        ctx.notice("no_longer_ignored", message, paths=found[:100])
 
 
 def fork(ctx: Context, args: ForkArguments) -> Change[ForkPlan, Forked]:

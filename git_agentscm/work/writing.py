@@ -207,12 +207,16 @@ def _require_lead(work: Work, me: str | None, args: Leading) -> None:
             f"{' and '.join(work.rivals)} each took over {work.id}, so it has no lead until one does so again"
         )
         raise Error("not_lead", message, suggest=take)
-    if (me and me != work.lead) or args.generation not in (None, work.generation):
+    if args.generation not in (None, work.generation):
+        message = (
+            f"{work.id} is in generation {work.generation}, led by {work.lead}, and not in {args.generation}"
+        )
+        raise Error("not_lead", message, suggest=command_line("work", "show", work.id))
+    if me and me != work.lead:
         last = [event for event in work.applied if event.takeover and event.generation == work.generation]
         raise Error(
             "not_lead",
-            f"{work.id} is led by {work.lead}, in generation {work.generation}"
-            + (f", and you are {me}" if me else ""),
+            f"{work.id} is led by {work.lead}, in generation {work.generation}, and you are {me}",
             causes=[f"it was taken over: {event.summary}" for event in last],
             suggest=command_line("work", "show", work.id) if last else take,
         )

@@ -165,7 +165,7 @@ def resume(ctx: Context, args: ResumeArguments) -> Change[RunPlan, RunResult]:
         ctx, actor.identify(repo, args.identity).name, found.branch, force=args.force, sign=args.sign
     )
     return Change(
-        lambda: _plan(runner, found.model_copy(update=driver.afresh(found, retry=args.retry))),
+        lambda: _plan(runner, found.model_copy(update=driver.afresh(runner, found, retry=args.retry))),
         lambda: RunResult(**dict(driver.drive(runner, found.id, args.jobs, retry=args.retry))),
     )
 

@@ -43,7 +43,7 @@ def drive(runner: Runner, number: int, at_once: int, *, retry: bool = False) -> 
             )
 
     with runs.running(repo, number):
-        run = runs.change(repo, number, lambda old: afresh(old, retry=retry))
+        run = runs.change(repo, number, lambda old: afresh(runner, old, retry=retry))
         began_here = not job(runner, run, run.workflow.steps[0]).commit
         ended = threading.Event()
         watcher = threading.Thread(target=_watch, args=(repo, number, runner.stop, ended))
@@ -60,9 +60,30 @@ def drive(runner: Runner, number: int, at_once: int, *, retry: bool = False) -> 
     return shown
 
 
-def afresh(run: Run, *, retry: bool) -> dict[str, object]:
-    kept = {name: done for name, done in run.finished.items() if not retry or done.result == "passed"}
+def afresh(runner: Runner, run: Run, *, retry: bool) -> dict[str, object]:
+    finished = {
+        s.name: _by_now(runner, s, done) for s in run.workflow.steps if (done := run.finished.get(s.name))
+    }
+    kept = {name: done for name, done in finished.items() if not retry or done.result == "passed"}
     return {"started": [], "finished": kept}
+
+
+def _by_now(runner: Runner, step: Step, done: CheckRun) -> CheckRun:
+    """A step that passed has failed if its check has, on the same content, since."""
+    state, basis, _ = runner.judge.standing(step.check, step.definition, done.tree, "observed")
+    if done.result != "passed" or state != "failed" or not basis:
+        return done
+    failure = basis.record
+    return CheckRun(
+        done.name,
+        "failed",
+        False,
+        done.tree,
+        done.commit,
+        record=failure.id,
+        outcome=failure.outcome,
+        assurance=runner.judge.assurance(basis),
+    )
 
 
 def _watch(repo: Repository, number: int, stop: threading.Event, ended: threading.Event) -> None:

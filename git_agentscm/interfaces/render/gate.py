@@ -29,6 +29,6 @@ def _remarks(gate: Gate) -> str:
         gate.state == "missing" and f"needs {gate.required}",
         gate.reused == "same_inputs" and "same inputs",
         gate.earlier_failures and f"after {count(gate.earlier_failures, 'failure')}",
-        gate.override and f"overridden: {gate.override}",
+        gate.override and f"{'earlier ' * (gate.state == 'passed')}overridden: {gate.override}",
     ]
     return "; ".join(remark for remark in remarks if remark)

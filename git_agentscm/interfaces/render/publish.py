@@ -1,14 +1,16 @@
-from git_agentscm.errors import count
+from git_agentscm.errors import command_line, count
 from git_agentscm.interfaces.render import gate, lists
 from git_agentscm.interfaces.terminal import Terminal
 from git_agentscm.sharing.publish import Publication, PublishPlan, PublishResult
 
 
-def publish(out: Terminal, result: PublishResult) -> None:
+def publish(out: Terminal, result: PublishResult) -> lists.Hints:
     _headline(out, result, "Published")
     gate.rows(out, result.gates)
     if result.recovery_tags:
         lists.labelled(out, "recovery", result.recovery_tags, limit=4)
+    share = (command_line("sync", "--records-only"), "to share the evidence with other clones")
+    return [share] if result.gates and not result.overridden else []
 
 
 def publish_plan(out: Terminal, plan: PublishPlan) -> None:

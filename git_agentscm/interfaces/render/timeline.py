@@ -38,7 +38,7 @@ def timeline_list(out: Terminal, page: TimelinePage) -> lists.Hints:
         ],
     )
     if page.coverage.dropped and not page.next_before:
-        out.line(("dim", f"  {page.coverage.dropped} more are no longer kept."))
+        out.line(("dim", f"  No longer kept: {page.coverage.dropped} more."))
     older = [(command_line("timeline", "list", "--before", str(page.next_before)), "for older entries")]
     others = [
         (command_line("timeline", "list", "--worktree", name), "for another worktree's")

@@ -67,7 +67,8 @@ def work_show(out: Terminal, record: ChangeRecord) -> None:
     _some(out, "sessions", rows, record.session_setups_omitted)
     _text(out, "tokens", _usage(record.usage))
     _text(out, "fenced", f"{record.fenced_events} of a replaced lead's events" * bool(record.fenced_events))
-    _text(out, "unknown", ", ".join(name.replace("_", " ") for name in record.unknowns))
+    unknown = (name.replace("_", " ") for name in record.unknowns if name != "usage")
+    _text(out, "unknown", ", ".join(unknown))
 
 
 def work_brief(out: Terminal, brief: Brief) -> lists.Hints:

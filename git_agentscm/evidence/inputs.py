@@ -1,0 +1,48 @@
+"""The digest of what a check's `inputs` match in a tree. A folder counts by its id, and is not listed."""
+
+import hashlib
+import os
+from collections.abc import Sequence
+from itertools import takewhile
+
+from git_agentscm.git import globs, trees
+from git_agentscm.git.repository import Repository
+from git_agentscm.git.trees import Entry
+
+
+class Inputs:
+    def __init__(self, repo: Repository) -> None:
+        self._repo = repo
+        self._digests: dict[tuple[str, ...], str | None] = {}
+        self._matches: dict[tuple[str, str], list[str]] = {}
+        self.unmatched: set[str] = set()
+
+    def digest(self, declared: Sequence[str], tree: str) -> str | None:
+        """None if a glob matches nothing, as a mistyped one would."""
+        if (key := (tree, *declared)) not in self._digests:
+            found = {glob: self._matching(glob, tree) for glob in declared}
+            self.unmatched |= {glob for glob, rows in found.items() if not rows}
+            listed = "\0".join(sorted({row for rows in found.values() for row in rows}))
+            digest = hashlib.sha256(os.fsencode(listed)).hexdigest()
+            self._digests[key] = digest if all(found.values()) else None
+        return self._digests[key]
+
+    def _matching(self, glob: str, tree: str) -> list[str]:
+        """Only the folder that the glob starts in is read."""
+        segments = glob.split("/")
+        start = list(takewhile(globs.is_literal, segments))
+        rest, entry = "/".join(segments[len(start) :]), trees.anything_at(self._repo, tree, start)
+        if not entry or (rest and entry.mode != trees.DIRECTORY):
+            return []
+        if rest in ("", "**"):
+            return [_row(entry, start)]
+        if (key := (glob, entry.oid)) not in self._matches:
+            deep = "/" in rest or "**" in rest
+            below = (trees.files if deep else trees.entries)(self._repo, entry.oid)
+            matched = filter(globs.matcher([rest, f"{rest}/**"]), below)
+            self._matches[key] = [_row(below[path], [*start, path]) for path in matched]
+        return self._matches[key]
+
+
+def _row(entry: Entry, path: Sequence[str]) -> str:
+    return f"{entry.mode} {entry.oid} {'/'.join(path)}"
