@@ -114,3 +114,19 @@ def test_a_report_about_a_mistyped_name_or_commit(team):
     report = ("evidence", "record", "tset", "--result", "passed", "-m", "fine")
     assert "tset" in team.ok(*report)["notices"]["nothing_matched"]["message"]
     team.fails("invalid_request", *report, "--rev", "deadbeef" * 5)
+
+
+def test_remembered_inputs_are_bound_to_tree_and_globs_and_may_be_damaged(team):
+    team.policy(GATED + 'run = "true"\ninputs = ["a*"]')
+    team.ok("verify")
+    team.change("b", {3: "no input"})
+    assert cached(team)
+    file = team.path / ".git/agentscm/cache/inputs"
+    file.write_bytes(file.read_bytes()[:-8])
+    assert cached(team)
+    team.change("a", {3: "an input"})
+    assert not cached(team)
+    team.policy(GATED + 'run = "true"\ninputs = ["b*"]')
+    team.ok("verify")
+    team.change("b", {3: "an input now"})
+    assert not cached(team)

@@ -1,31 +1,57 @@
 """The digest of what a check's `inputs` match in a tree. A folder counts by its id, and is not listed."""
 
+import contextlib
 import hashlib
+import json
 import os
+import zlib
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import takewhile
 
+from git_agentscm import __version__
 from git_agentscm.git import globs, trees
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.trees import Entry
+
+_REMEMBERED = 200
 
 
 class Inputs:
     def __init__(self, repo: Repository) -> None:
         self._repo = repo
-        self._digests: dict[tuple[str, ...], str | None] = {}
+        self._file = repo.common_dir / "agentscm" / "cache" / "inputs"
+        self._digests: dict[str, str | None] = {}
         self._matches: dict[tuple[str, str], list[str]] = {}
         self.unmatched: set[str] = set()
 
     def digest(self, declared: Sequence[str], tree: str) -> str | None:
         """None if a glob matches nothing, as a mistyped one would."""
-        if (key := (tree, *declared)) not in self._digests:
+        key = json.dumps([__version__, tree, *declared])
+        if key in self._remembered:
+            return self._remembered[key]
+        if key not in self._digests:
             found = {glob: self._matching(glob, tree) for glob in declared}
             self.unmatched |= {glob for glob, rows in found.items() if not rows}
             listed = "\0".join(sorted({row for rows in found.values() for row in rows}))
             digest = hashlib.sha256(os.fsencode(listed)).hexdigest()
             self._digests[key] = digest if all(found.values()) else None
         return self._digests[key]
+
+    def remember(self) -> None:
+        """Matching a glob in a large tree takes longer than all else that a cached `verify` does."""
+        if new := {key: digest for key, digest in self._digests.items() if digest}:
+            kept = dict(list((self._remembered | new).items())[-_REMEMBERED:])
+            with contextlib.suppress(OSError):
+                self._file.parent.mkdir(parents=True, exist_ok=True)
+                self._file.write_bytes(zlib.compress(json.dumps(kept).encode(), 1))
+
+    @cached_property
+    def _remembered(self) -> dict[str, str]:
+        """Compressed for the checksum: a damaged or half-written file reads as none."""
+        with contextlib.suppress(OSError, ValueError, zlib.error):
+            return dict(json.loads(zlib.decompress(self._file.read_bytes())))
+        return {}
 
     def _matching(self, glob: str, tree: str) -> list[str]:
         """Only the folder that the glob starts in is read."""

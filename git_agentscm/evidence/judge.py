@@ -32,7 +32,7 @@ class Judge:
         self.repo, self.notes = repo, Notes(repo)
         self._signers = signers
         self._verified: dict[bytes, str | None] = {}
-        self._inputs = Inputs(repo)
+        self.digests = Inputs(repo)
 
     @cached_property
     def signers(self) -> Sequence[str]:
@@ -60,11 +60,7 @@ class Judge:
         return _RANKS[self.assurance(stored)]
 
     def inputs(self, check: Check | None, tree: str) -> str | None:
-        return self._inputs.digest(check.inputs, tree) if check and check.inputs else None
-
-    @property
-    def unmatched(self) -> set[str]:
-        return self._inputs.unmatched
+        return self.digests.digest(check.inputs, tree) if check and check.inputs else None
 
     def elsewhere(self, name: str, check: Check | None, tree: str) -> list[Stored]:
         """The check's runs, and reported failures, on other trees with the same declared inputs."""

@@ -106,6 +106,7 @@ class Runner:
         finally:
             if running:
                 self.stop.set()
+            self.judge.digests.remember()
             self._mention()
 
     def _in_background(self, job: Job) -> "Future[Execution]":
@@ -220,7 +221,7 @@ class Runner:
 
     def _mention(self) -> None:
         self.judge.mention_malformed(self.ctx)
-        if unmatched := ", ".join(sorted(self.judge.unmatched)):
+        if unmatched := ", ".join(sorted(self.judge.digests.unmatched)):
             self._once(
                 "nothing_matched", f"The inputs {unmatched} match no file, so only the same tree is reused."
             )

@@ -10,6 +10,7 @@ import hashlib
 import json
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 from harness import new_repository, run, seconds
@@ -43,7 +44,6 @@ def add_records(repo, number):
 
 def copy(source, name):
     run(source.parent, "cp", "-a", source.name, name)
-    run(source.with_name(name), "git", "status")
     return source.with_name(name)
 
 
@@ -64,6 +64,9 @@ def main():
         add_records(many, 50_000)
         (dirty / "new").write_text("untracked\n")
         run(dirty, *verify)
+        time.sleep(1)  # Git reads every file again that is as new as the index.
+        for repo in (few, many, dirty):
+            run(repo, "git", "status")
         cases = {
             "the imports": (few, sys.executable, "-c", IMPORTS),
             "verify": (few, *verify),
