@@ -14,8 +14,10 @@ from typing import Any
 from git_agentscm import __version__
 from git_agentscm.git.process import lines
 from git_agentscm.git.repository import Repository
+from git_agentscm.store import cache
 
 _SETTINGS = ("merge.", "diff.rename", "diff.algorithm", "diff.ignore", "filter.", "core.autocrlf", "core.eol")
+_FOLDER = "collisions"
 _FILES = 4
 _SPARE_ENTRIES = 5000
 
@@ -26,15 +28,13 @@ class Cache:
         settings = [item for item in repo.settings.items() if item[0].startswith(_SETTINGS)]
         shallow = (repo.common_dir / "shallow").read_text() if repo.shallow else ""
         self._key = json.dumps([__version__, repo.version, settings, shallow])
-        name = f"{base}-{zlib.crc32(self._key.encode()):08x}"
-        self._file = repo.common_dir / "agentscm" / "cache" / "collisions" / name
+        self._name = f"{_FOLDER}/{base}-{zlib.crc32(self._key.encode()):08x}"
         self._stored: dict[str, Any] = {}
         self._used: dict[str, Any] = {}
         self._paths: set[str] = set()
         self._changed = False
-        with contextlib.suppress(OSError, ValueError, zlib.error):
-            # Compressed for the checksum: a damaged file reads as none.
-            key, paths, attributes, stored = json.loads(zlib.decompress(self._file.read_bytes()))
+        if found := cache.read(repo, self._name):
+            key, paths, attributes, stored = found
             if key == self._key and attributes == self._attributes(paths):
                 self._stored, self._paths = stored, set(paths)
 
@@ -54,13 +54,9 @@ class Cache:
             return
         paths = sorted(self._paths)
         entries = dict(list(self._stored.items())[-_SPARE_ENTRIES:]) | self._used
-        content = json.dumps([self._key, paths, self._attributes(paths), entries], separators=(",", ":"))
+        cache.write(self._repo, self._name, [self._key, paths, self._attributes(paths), entries])
         with contextlib.suppress(OSError):
-            self._file.parent.mkdir(parents=True, exist_ok=True)
-            draft = self._file.with_suffix(f".{os.urandom(4).hex()}")
-            draft.write_bytes(zlib.compress(content.encode(), 1))
-            draft.replace(self._file)
-            for old in sorted(self._file.parent.iterdir(), key=os.path.getmtime)[:-_FILES]:
+            for old in sorted(cache.path(self._repo, _FOLDER).iterdir(), key=os.path.getmtime)[:-_FILES]:
                 old.unlink()
 
     def _attributes(self, paths: list[str]) -> list[str]:

@@ -1,10 +1,8 @@
 """The digest of what a check's `inputs` match in a tree. A folder counts by its id, and is not listed."""
 
-import contextlib
 import hashlib
 import json
 import os
-import zlib
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import takewhile
@@ -13,6 +11,7 @@ from git_agentscm import __version__
 from git_agentscm.git import globs, trees
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.trees import Entry
+from git_agentscm.store import cache
 
 _REMEMBERED = 200
 
@@ -20,7 +19,6 @@ _REMEMBERED = 200
 class Inputs:
     def __init__(self, repo: Repository) -> None:
         self._repo = repo
-        self._file = repo.common_dir / "agentscm" / "cache" / "inputs"
         self._digests: dict[str, str | None] = {}
         self._matches: dict[tuple[str, str], list[str]] = {}
         self.unmatched: set[str] = set()
@@ -42,16 +40,11 @@ class Inputs:
         """Matching a glob in a large tree takes longer than all else that a cached `verify` does."""
         if new := {key: digest for key, digest in self._digests.items() if digest}:
             kept = dict(list((self._remembered | new).items())[-_REMEMBERED:])
-            with contextlib.suppress(OSError):
-                self._file.parent.mkdir(parents=True, exist_ok=True)
-                self._file.write_bytes(zlib.compress(json.dumps(kept).encode(), 1))
+            cache.write(self._repo, "inputs", kept)
 
     @cached_property
     def _remembered(self) -> dict[str, str]:
-        """Compressed for the checksum: a damaged or half-written file reads as none."""
-        with contextlib.suppress(OSError, ValueError, zlib.error):
-            return dict(json.loads(zlib.decompress(self._file.read_bytes())))
-        return {}
+        return cache.read(self._repo, "inputs") or {}
 
     def _matching(self, glob: str, tree: str) -> list[str]:
         """Only the folder that the glob starts in is read."""

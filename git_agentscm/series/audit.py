@@ -1,6 +1,5 @@
 """Whether a series keeps its own rules. Nothing here runs a declared command."""
 
-import contextlib
 import hashlib
 from collections.abc import Iterator
 
@@ -10,7 +9,7 @@ from git_agentscm.git import commits, diffs, globs, trees
 from git_agentscm.git.repository import Repository
 from git_agentscm.model import Model, Oid
 from git_agentscm.series.record import Series
-from git_agentscm.store import recovery
+from git_agentscm.store import cache, recovery
 
 
 class CheckSummary(Model):
@@ -58,15 +57,11 @@ def _content(repo: Repository, series: Series, *, fresh: bool = False) -> list[F
 
 
 def _remembered(repo: Repository, series: Series) -> list[Finding]:
-    file = repo.common_dir / "agentscm" / "cache" / "audited"
-    key = hashlib.sha256(ascii([__version__, repo.version, series.model_dump()]).encode()).digest()
-    with contextlib.suppress(OSError):
-        if file.read_bytes() == key:
-            return []
+    key = hashlib.sha256(ascii([__version__, repo.version, series.model_dump()]).encode()).hexdigest()
+    if cache.read(repo, "audited") == key:
+        return []
     if not (findings := _content(repo, series)):
-        with contextlib.suppress(OSError):
-            file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_bytes(key)
+        cache.write(repo, "audited", key)
     return findings
 
 

@@ -1,1 +1,1 @@
-"""State in private refs: records, the journal, the operation log and recovery tags."""
+"""State in private refs: records, the journal, the operation log and recovery tags. Also local caches."""
