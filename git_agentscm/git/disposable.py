@@ -38,8 +38,7 @@ def _check_out(git: Git, commit: str, like: Path | None) -> None:
     git.run("remote", "remove", "origin")
     if not like or not (git.cwd / ".gitmodules").exists():
         return
-    for facts, _, path in (row.partition("\t") for row in git.fields("ls-files", "--stage", "-z")):
-        mode, oid, _ = facts.split()
+    for path, (mode, oid) in trees.files(git, commit).items():
         if mode == trees.SUBMODULE and (like / path / ".git").exists():
             inner = Git(git.cwd / path, git.env)
             _clone(inner, like / path)

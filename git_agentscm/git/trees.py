@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from git_agentscm.git.process import Git
 from git_agentscm.git.repository import Repository
 
 DIRECTORY, FILE, SUBMODULE = "40000", "100644", "160000"
@@ -39,9 +40,9 @@ def listing(repo: Repository, tree: str, folder: str) -> dict[str, Entry]:
     return entries(repo, found.oid) if found and found.mode == DIRECTORY else {}
 
 
-def files(repo: Repository, tree: str) -> dict[str, Entry]:
+def files(git: Git, tree: str) -> dict[str, Entry]:
     """Every file, link and submodule, by path."""
-    rows = (row.partition("\t") for row in repo.fields("ls-tree", "-r", "-z", tree))
+    rows = (row.partition("\t") for row in git.fields("ls-tree", "-r", "-z", tree))
     return {path: Entry(*facts.split()[::2]) for facts, _, path in rows}
 
 

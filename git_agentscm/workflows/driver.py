@@ -70,8 +70,10 @@ def afresh(runner: Runner, run: Run, *, retry: bool) -> dict[str, object]:
 
 def _by_now(runner: Runner, step: Step, done: CheckRun) -> CheckRun:
     """A step that passed has failed if its check has, on the same content, since."""
+    if done.result != "passed":
+        return done
     state, basis, _ = runner.judge.standing(step.check, step.definition, done.tree, "observed")
-    if done.result != "passed" or state != "failed" or not basis:
+    if state != "failed" or not basis:
         return done
     failure = basis.record
     return CheckRun(
