@@ -142,6 +142,8 @@ ForeignT = TypeVar("ForeignT", bound=_Foreign)
 
 
 def _validated(model: type[ForeignT], data: object, where: object) -> ForeignT:
+    if not isinstance(data, dict):
+        raise Error("manifest_invalid", f"{where} cannot be imported: it has no fields, such as `patches`")
     try:
         return model.model_validate(data)
     except ValidationError as error:
