@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 import yaml
-from world import Repo, numbered
+from world import Repo, finished, numbered
 
 DIFF = "--- {0}a\n+++ {1}a\n@@ -9,3 +9,3 @@\n line 9\n-line 10\n+imported\n line 11\n"
 
@@ -223,3 +223,22 @@ def test_a_forkctl_patch_without_a_commit_comes_from_its_export_or_is_named(fork
     assert (fork.names(), fork.read("a")) == (["busy-close"], numbered({10: "imported"}))
     source.write("patches/fork.json", '{"schema": 2}')
     fork.fails("manifest_invalid", "import", path)
+
+
+def test_names_are_utf_8_in_any_locale(fork, tmp_path, monkeypatch):
+    fork.edit("a", {3: "fork"}, "Café")
+    fork.ok("init")
+    manifest = tmp_path / "fork.json"
+    manifest.write_text(json.dumps(forkctl_manifest("thé")))
+    for name, value in {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}.items():
+        monkeypatch.setenv(name, value)
+    for words in (("patch", "rename", "café", "thé"), ("import", str(manifest))):
+        assert finished(fork.start(*words))["status"] == "success"
+    assert fork.names() == ["thé"]
+
+
+@pytest.mark.parametrize("text", ["", "- a list\n"])
+def test_a_manifest_without_fields_says_so(fork, tmp_path, text):
+    fork.ok("init")
+    (tmp_path / "fork.yaml").write_text(text)
+    assert "has no fields" in fork.fails("manifest_invalid", "import", str(tmp_path / "fork.yaml"))["message"]

@@ -32,6 +32,9 @@ def _end_as_on_ctrl_c() -> None:
 
 
 def main() -> None:
+    if sys.getfilesystemencoding() != "utf-8":
+        # Records are shared, so a name must not depend on the locale that wrote it.
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     # Imports make many objects and no garbage, and searching them, now and at exit, takes time.
     gc.set_threshold(100_000)
     if sys.argv[1:2] != ["hook"]:
