@@ -6,9 +6,9 @@ and its docstring the help. One that writes returns a `Change`, so plan mode can
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Generic, Literal, TypeVar
+from typing import Annotated, Any, Generic, Literal, TypeVar
 
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict, Field, Strict
 
 from git_agentscm.git.repository import Repository
 from git_agentscm.model import Model, Oid, Word
@@ -23,8 +23,11 @@ NoticeCode = Literal[
     "coverage_partial",
     "base_moved",
     "base_uncertain",
+    "branch_not_moved",
     "commits_left_behind",
     "dependent_not_moved",
+    "draft_left_out",
+    "draft_outdated",
     "files_left_out",
     "files_left_over",
     "gates_overridden",
@@ -32,9 +35,12 @@ NoticeCode = Literal[
     "hook_failed",
     "hook_output",
     "hooks_shared",
+    "leases_not_released",
     "manifest_unused",
+    "memory_reopened",
     "message_unused",
     "no_longer_ignored",
+    "not_selected",
     "nothing_matched",
     "patch_dropped",
     "patch_empty",
@@ -78,6 +84,10 @@ class Cli:
     # For a nested value: the options that spell it, and what makes the value of those that are given.
     parts: type[Arguments] | None = None
     build: Callable[[dict[str, Any]], object] | None = None
+
+
+# The two values of an option that takes two.
+Pair = Annotated[tuple[str, str], Strict(False)]
 
 
 class Acting(Arguments):
@@ -144,6 +154,8 @@ class Context:
     notices: list[Notice] = field(default_factory=list)
     # What a request of forkctl's gives beside the command.
     manifest: str | None = None
+    # The request was typed, so what it does not say it expects is what its user was last shown.
+    command_line: bool = False
     operation_id: str | None = None
 
     def notice(self, code: NoticeCode, message: str, **details: str | list[str] | None) -> None:

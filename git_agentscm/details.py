@@ -154,6 +154,52 @@ class CheckDetails(_Closed):
     type: Literal["check"] = "check"
 
 
+@dataclass
+class VersionDetails(_Closed):
+    entity: Literal["draft", "review"]
+    id: str
+    expected_version: int
+    actual_version: int
+    type: Literal["version"] = "version"
+
+
+@dataclass
+class PreconditionDetails(_Closed):
+    """`subject` is the authority's ref, or the id of what has that content."""
+
+    precondition: Literal["authority_commit", "content_hash"]
+    subject: str
+    expected: str
+    actual: str
+    type: Literal["precondition"] = "precondition"
+
+
+ConflictKind = Literal["content", "path", "existence", "occupied_path"]
+
+
+@dataclass
+class DraftConflict(_Closed):
+    """`id` is a document's; a file of a branch has none."""
+
+    kind: ConflictKind
+    id: str | None
+    path: str
+
+
+@dataclass
+class CandidateDetails(_Closed):
+    """The candidate that applies now."""
+
+    candidate_id: str
+    draft_id: str
+    draft_version: int
+    base_commit_id: str | None
+    current_commit_id: str
+    status: Literal["clean", "conflicts"]
+    conflicts: list[DraftConflict]
+    type: Literal["candidate"] = "candidate"
+
+
 Details = (
     NoDetails
     | PathDetails
@@ -164,4 +210,7 @@ Details = (
     | RequestDetails
     | LeaseDetails
     | CheckDetails
+    | VersionDetails
+    | PreconditionDetails
+    | CandidateDetails
 )

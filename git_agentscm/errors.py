@@ -26,6 +26,9 @@ ErrorCode = Literal[
     "subprocess_failed",
     "internal_error",
     "branch_checked_out",
+    "candidate_invalid",
+    "draft_already_current",
+    "forbidden",
     "interrupted",
     "io_failed",
     "lease_held",
@@ -35,6 +38,7 @@ ErrorCode = Literal[
     "not_adopted",
     "not_independent",
     "not_lead",
+    "reconciliation_required",
     "request_id_reused",
     "run_full",
     "stale_head",
@@ -46,6 +50,7 @@ ErrorCode = Literal[
     "publication_uncertain",
     "unsupported_format",
     "unsupported_repository",
+    "version_conflict",
 ]
 
 

@@ -7,7 +7,7 @@ from git_agentscm.git.repository import Repository
 
 FILE = ".agentscm.toml"
 MAX_BYTES = 1 << 20
-TABLES = ("hooks", "checks", "gates", "workflows")
+TABLES = ("hooks", "checks", "gates", "workflows", "review", "land", "memory")
 # What each key of [hooks] can be. The first is its default.
 _HOOKS: Mapping[str, Sequence[str]] = {
     "scope": ("block", "warn", "off"),
@@ -56,7 +56,7 @@ def read(repo: Repository, tree: str | None = None, owner: str | None = None) ->
         raise invalid(str(error), owner) from None
     # Other tables may be a later release's, but these can only be slips.
     for key, value in data.items():
-        if key not in TABLES and (key.lower() in TABLES or f"{key.lower()}s" in TABLES):
+        if key not in TABLES and key.lower().removesuffix("s") in (name.removesuffix("s") for name in TABLES):
             raise invalid(f"[{key}] is no table; the tables are {', '.join(TABLES)}", owner)
         if not isinstance(value, dict) and key != "format":
             raise invalid(f"{key[:80]} is outside any table", owner)

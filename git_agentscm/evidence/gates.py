@@ -66,11 +66,13 @@ def status(ctx: Context, args: GateArguments) -> GateStatus:
     return evaluate(ctx, subject.tree(repo, args.rev), target.find(repo, args.target, branch), args.rev)
 
 
-def evaluate(ctx: Context, tree: str, aim: Target | None, rev: str | None) -> GateStatus:
+def evaluate(
+    ctx: Context, tree: str, aim: Target | None, rev: str | None, notes: str | None = None
+) -> GateStatus:
     """`rev` is what the suggested commands call the tree; None if it is the working tree's."""
     repo = ctx.repo
     governing, source = target.governing(repo, aim, tree)
-    judge, gates = Judge(repo, lambda: governing.gates.signers), []
+    judge, gates = Judge(repo, lambda: governing.gates.signers, notes), []
     for name in dict.fromkeys(governing.gates.checks):
         check, least = governing.checks.get(name), governing.gates.least(name)
         found = judge.standing(name, check, tree, least)

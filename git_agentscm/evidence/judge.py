@@ -27,9 +27,11 @@ class Standing(NamedTuple):
 
 
 class Judge:
-    def __init__(self, repo: Repository, signers: Callable[[], Sequence[str]] | None = None) -> None:
-        """Without `signers`, those of the checked-out branch's target."""
-        self.repo, self.notes = repo, Notes(repo)
+    def __init__(
+        self, repo: Repository, signers: Callable[[], Sequence[str]] | None = None, notes: str | None = None
+    ) -> None:
+        """Without `signers`, those of the checked-out branch's target. `notes` is a commit of evidence."""
+        self.repo, self.notes = repo, Notes(repo, notes)
         self._signers = signers
         self._verified: dict[bytes, str | None] = {}
         self.digests = Inputs(repo)

@@ -28,9 +28,10 @@ class Malformed(Model):
 class Notes:
     """The notes as they were when this was made, or last added to."""
 
-    def __init__(self, repo: Repository) -> None:
+    def __init__(self, repo: Repository, commit: str | None = None) -> None:
+        """`commit` stands in for the ref's own."""
         self.repo = repo
-        self.commit = refs.get(repo, REF)
+        self.commit = commit or refs.get(repo, REF)
         self.malformed: dict[tuple[str, int], Malformed] = {}
 
     def on(self, tree: str) -> list[Stored]:

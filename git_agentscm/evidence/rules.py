@@ -21,7 +21,7 @@ def _script(text: str) -> str:
     return text
 
 
-def _globs(given: list[str]) -> list[str]:
+def checked_globs(given: list[str]) -> list[str]:
     try:
         return globs.checked(given, "inputs")
     except Error as error:
@@ -34,6 +34,7 @@ def _signer(line: str) -> str:
     return line
 
 
+Signer = Annotated[str, AfterValidator(_signer)]
 Script = Annotated[str, AfterValidator(_script)]
 Duration = Annotated[int, BeforeValidator(lambda v: seconds(f"{v}s" if type(v) is int else str(v)))]
 
@@ -46,7 +47,7 @@ class Check(Table):
     run: Script
     kind: Name = "check"
     timeout: Duration = 3600
-    inputs: Annotated[list[str], AfterValidator(_globs)] = []
+    inputs: Annotated[list[str], AfterValidator(checked_globs)] = []
     setup: Script | None = None
     env: dict[
         Annotated[str, Field(pattern=r"^[A-Za-z_]\w*$")], Annotated[str, Field(pattern=r"^[^\x00]*$")]
@@ -66,7 +67,7 @@ class Gates(Table):
     checks: list[Name] = []
     assurance: Assurance = "observed"
     assurance_of: dict[Name, Assurance] = {}
-    signers: list[Annotated[str, AfterValidator(_signer)]] = []
+    signers: list[Signer] = []
 
     def least(self, name: str) -> Assurance:
         return self.assurance_of.get(name, self.assurance)

@@ -3,6 +3,8 @@
 import io
 import re
 from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from git_agentscm.git import trees
 from git_agentscm.git.merge import BASE, OURS, THEIRS, Merge, Stages
@@ -11,6 +13,11 @@ from git_agentscm.git.trees import Entry
 
 # So long that no file's own underline or sample conflict is taken for a marker.
 _MARKER = 211
+
+
+class MergedText(NamedTuple):
+    clean: bool
+    content: bytes
 
 
 class Side:
@@ -68,23 +75,37 @@ def sides(repo: Repository, stages: Stages, marked: Entry | None = None) -> dict
     `marked` is the file as the merge left it. If its markers are plain and unmistakable, they spare a
     process.
     """
-    if not {OURS, THEIRS} <= stages.keys() or not all(e.mode.startswith("100") for e in stages.values()):
+    if not (texts := _texts(repo, stages)):
         return None
-    texts = {
-        stage: repo.objects.read(stages[stage].oid) if stage in stages else b""
-        for stage in (OURS, BASE, THEIRS)
-    }
     if marked and marked.mode.startswith("100") and not any(map(_has_markers, texts.values())):
         merged = repo.objects.read(marked.oid)
         if _has_markers(merged) and b"\n|||||||" not in merged:
             return _split(merged, stages, 7)
+    done = _merge_file(
+        repo, texts, "-c", "merge.conflictStyle=merge", "merge-file", f"--marker-size={_MARKER}"
+    )
+    return _split(done.content, stages, _MARKER) if done else None
+
+
+def merged_text(repo: Repository, stages: Stages, labels: Sequence[str]) -> MergedText | None:
+    """The merge of two text files, whatever the attributes say. `labels` name OURS, BASE and THEIRS."""
+    texts = _texts(repo, stages)
+    return _merge_file(repo, texts, "merge-file", *(f"-L{label}" for label in labels)) if texts else None
+
+
+def _texts(repo: Repository, stages: Stages) -> dict[int, bytes]:
+    if not {OURS, THEIRS} <= stages.keys() or not all(e.mode.startswith("100") for e in stages.values()):
+        return {}
+    return {s: repo.objects.read(stages[s].oid) if s in stages else b"" for s in (OURS, BASE, THEIRS)}
+
+
+def _merge_file(repo: Repository, texts: dict[int, bytes], *command: str) -> MergedText | None:
     for stage, text in texts.items():
         (repo.scratch / f"stage{stage}").unlink(missing_ok=True)
         (repo.scratch / f"stage{stage}").write_bytes(text)
-    style = ("-c", "merge.conflictStyle=merge", "merge-file", "--stdout", f"--marker-size={_MARKER}")
-    done = repo.attempt(*style, *(str(repo.scratch / f"stage{stage}") for stage in texts))
+    done = repo.attempt(*command, "--stdout", *(str(repo.scratch / f"stage{stage}") for stage in texts))
     # The status is the number of conflicts; anything else means a binary file.
-    return _split(done.stdout, stages, _MARKER) if 0 <= done.returncode <= 127 else None
+    return MergedText(not done.returncode, done.stdout) if 0 <= done.returncode <= 127 else None
 
 
 def _has_markers(text: bytes) -> bool:

@@ -86,6 +86,28 @@ def between(repo: Repository, old: str, new: str) -> list[PathChange]:
     return [PathChange(path, row[4], row[1]) for row, path in rows]
 
 
+def following_renames(repo: Repository, old: str, new: str) -> list[list[tuple[str, Entry] | None]]:
+    """Each changed file's path and entry, as it was and as it is."""
+    fields, found = iter(repo.fields(*_DIFF_TREE, "-M", "-z", old, new)), []
+    for field in fields:
+        old_mode, new_mode, before, after, status = field[1:].split()
+        source = next(fields)
+        target = next(fields) if status.startswith("R") else source
+        found.append(
+            [
+                None if status == "A" else (source, Entry(old_mode, before)),
+                None if status == "D" else (target, Entry(new_mode, after)),
+            ]
+        )
+    return found
+
+
+def text_between(repo: Repository, old: str, new: str, *pathspecs: str) -> str:
+    return os.fsdecode(
+        repo.run("-c", "core.quotePath=false", *_DIFF_TREE, "-M", "-p", old, new, "--", *pathspecs)
+    )
+
+
 def renames(repo: Repository, old: str, new: str) -> dict[str, str]:
     fields = repo.fields(*_DIFF_TREE, "-M", "--diff-filter=R", "-z", old, new)
     return dict(zip(fields[1::3], fields[2::3], strict=True))

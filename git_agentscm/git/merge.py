@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from git_agentscm.errors import Error
 from git_agentscm.git import commits, trees
 from git_agentscm.git.commits import Commit
 from git_agentscm.git.process import Coprocess
@@ -71,6 +72,16 @@ class Merger:
         """Merge three trees."""
         self._begin_merge(base, ours, theirs)
         return self.result()
+
+    def of_commits(self, ours: str, theirs: str) -> Merge:
+        """As `git merge` would. Git ends at a pair that it cannot merge, so the next gets a new process."""
+        try:
+            self._send(f"{ours} {theirs}")
+            return self.result()
+        except Error:
+            self._close()
+            self._process = self._asked = None
+            raise
 
     def result(self) -> Merge:
         process = self._asked

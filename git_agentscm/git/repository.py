@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
@@ -26,8 +26,9 @@ _PATH_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR
 class Repository(Git):
     """Git runs at the top of the working tree, so every path in and out is relative to the root."""
 
-    def __init__(self, start: Path, *, prompts: bool = False) -> None:
-        super().__init__(start, os.environ)
+    def __init__(self, start: Path, *, prompts: bool = False, env: Mapping[str, str] = os.environ) -> None:
+        super().__init__(start, env)
+        self.prompts = prompts
         self.env.pop("GIT_DIFF_OPTS", None)  # It would override the context that we ask of a diff.
         # A push sends the real commits, so only the real parents say what it would erase.
         self.env |= {"GIT_NO_REPLACE_OBJECTS": "1", "GIT_GRAFT_FILE": f"{os.devnull}/none"}
@@ -105,6 +106,12 @@ class Repository(Git):
         """A hook's environment names its own worktree and index, and must not follow git there."""
         own = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
         return Git(path, {name: value for name, value in self.env.items() if name not in own})
+
+    def at(self, path: Path) -> "Repository":
+        """The repository from one of its worktrees. It is closed with this one."""
+        if path == self.cwd:
+            return self
+        return self.cleanup.enter_context(Repository(path, env=self.other_worktree(path).env))
 
     @cached_property
     def cores(self) -> int:

@@ -127,6 +127,13 @@ def other_checkout(repo: Repository, branch: str) -> str | None:
     return None
 
 
+def is_being_rewritten(repo: Repository, ref: str) -> bool:
+    """Whether git's rebase, in any worktree, has left the branch and will move it at its end."""
+    places = [repo.common_dir, *(repo.common_dir / "worktrees").glob("*")]
+    names = (place / kind / "head-name" for place in places for kind in ("rebase-merge", "rebase-apply"))
+    return any(file.is_file() and os.fsdecode(file.read_bytes().strip()) == ref for file in names)
+
+
 def exists(repo: Repository, name: str) -> bool:
     """Whether the worktree that `Repository.worktree_name` called `name` is still registered."""
     return not name or (repo.common_dir / "worktrees" / name).is_dir()
@@ -240,5 +247,9 @@ def end_conflict(repo: Repository, *, resolved: bool) -> None:
 def with_markers(repo: Repository, tree: str, paths: Iterable[str]) -> list[str]:
     """Those of `paths` that have conflict markers in `tree`."""
     entries = ((path, trees.entry_at(repo, tree, path)) for path in paths)
-    texts = ((p, b"\n" + repo.objects.read(e.oid)) for p, e in entries if e and e.mode != trees.SUBMODULE)
-    return [path for path, text in texts if b"\n<<<<<<< " in text and b"\n>>>>>>> " in text]
+    texts = ((p, repo.objects.read(e.oid)) for p, e in entries if e and e.mode != trees.SUBMODULE)
+    return [path for path, text in texts if has_markers(text)]
+
+
+def has_markers(text: bytes) -> bool:
+    return all(b"\n" + mark * 7 + b" " in b"\n" + text for mark in (b"<", b">"))

@@ -7,7 +7,7 @@ from typing import Annotated, Any, get_args, get_origin
 import click
 from pydantic.fields import FieldInfo
 
-from git_agentscm.command import Acting, Arguments, Cli, Findings
+from git_agentscm.command import Acting, Arguments, Cli, Findings, Pair
 from git_agentscm.errors import Error
 from git_agentscm.interfaces import cli, respond
 from git_agentscm.protocol import registry
@@ -155,6 +155,7 @@ def _parameter(name: str, field: FieldInfo) -> click.Parameter:
         settings["type"] = int
     elif get_origin(field.annotation) is list:
         settings["multiple"] = True
+        settings["nargs"] = 2 if get_args(field.annotation) == (Pair,) else 1
     if shown.bare:
         settings |= {"is_flag": False, "flag_value": shown.bare}
         del settings["default"]

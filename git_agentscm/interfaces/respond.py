@@ -19,10 +19,10 @@ def to_command(
 ) -> int:
     mode: Mode = "plan" if plan else "execute"
     if as_json:
-        response = dispatch(name, mode, arguments, Caller())
+        response = dispatch(name, mode, arguments, Caller(command_line=True))
         return as_envelope(response) or int(exit_code and has_findings(response))
     with progress_display() as progress:
-        caller = Caller(can_prompt=sys.stderr.isatty(), progress=progress)
+        caller = Caller(can_prompt=sys.stderr.isatty(), command_line=True, progress=progress)
         response = dispatch(name, mode, arguments, caller)
 
     from git_agentscm.interfaces import render

@@ -5,6 +5,7 @@ from pydantic import Field
 
 from git_agentscm.command import Acting, Change, Cli, Context, Plan
 from git_agentscm.errors import command_line, invalid
+from git_agentscm.git import refs
 from git_agentscm.leases import scope
 from git_agentscm.leases.authority import Authority
 from git_agentscm.leases.ledger import Ledger
@@ -67,8 +68,8 @@ class ListArguments(LeaseArguments):
 
 
 class LeaseView(Model):
-    """`ttl` is in seconds. An `automatic` lease was taken by an agent's hook. `mine` is from the caller's
-    view.
+    """`ttl` is in seconds. An `automatic` lease was taken by an agent's hook. `branch` was checked out
+    when it was asked for. `mine` is from the caller's view.
     """
 
     holder: str
@@ -80,6 +81,7 @@ class LeaseView(Model):
     ttl: int
     worktree: str
     automatic: bool
+    branch: str | None
     mine: bool
 
 
@@ -152,8 +154,13 @@ def acquire(ctx: Context, args: AcquireArguments) -> Change[AcquirePlan, Acquire
         _seconds(args.ttl),
         _reason(args.reason, args.force),
     )
+    branch = refs.current_branch(ctx.repo) or ""
     return _change(
-        ctx, args, AcquirePlan, Acquired, lambda it: it.acquire(paths, reason, ttl, force=args.force)
+        ctx,
+        args,
+        AcquirePlan,
+        Acquired,
+        lambda it: it.acquire(paths, reason, ttl, force=args.force, branch=branch),
     )
 
 
@@ -225,7 +232,10 @@ def _facts(me: actor.Actor, authority: Authority, leases: list[Lease], events: l
     return Leases(
         identity=me.name,
         remote=authority.remote,
-        leases=[LeaseView(**lease._asdict(), mine=lease.belongs_to(me)) for lease in leases],
+        leases=[
+            LeaseView(**lease.stored(), branch=lease.branch or None, mine=lease.belongs_to(me))
+            for lease in leases
+        ],
         events=[
             LeaseEvent.model_validate(event._asdict() | {"new_holder": event.new_holder or None})
             for event in events

@@ -38,15 +38,22 @@ class Ledger:
         return [lease for lease in self.table.leases if lease.belongs_to(self._actor)]
 
     def acquire(
-        self, paths: list[str], reason: str, ttl: int, *, force: bool = False, automatic: bool = False
+        self,
+        paths: list[str],
+        reason: str,
+        ttl: int,
+        *,
+        force: bool = False,
+        automatic: bool = False,
+        branch: str = "",
     ) -> list[Lease]:
         """Asking again for the same paths extends the lease, so a retry is safe."""
         self._displace(paths, "takeover", self._actor.name, reason, force=force)
         for lease in self.own():
             if (lease.holder, lease.paths, lease.automatic) == (self._actor.name, paths, automatic):
                 again = lease._replace(reason=reason or lease.reason, ttl=ttl, expires_at=self._end(ttl))
-                return self._update([again])
-        return [self._grant(self._actor.name, paths, reason, ttl, automatic=automatic)]
+                return self._update([again._replace(branch=branch)])
+        return [self._grant(self._actor.name, paths, reason, ttl, automatic=automatic, branch=branch)]
 
     def renew(self, paths: Sequence[str], generation: int | None, ttl: int | None) -> list[Lease]:
         chosen = {lease.generation for lease in self._require(paths, generation)}
@@ -84,7 +91,7 @@ class Ledger:
         distinct = {tuple(lease.paths): lease for lease in own}.values()
         for lease in distinct:
             self._record("handoff", lease, to, reason)
-        return [self._grant(to, lease.paths, reason or lease.reason, ttl or lease.ttl) for lease in distinct]
+        return [self._grant(to, e.paths, reason or e.reason, ttl or e.ttl, branch=e.branch) for e in distinct]
 
     def _select(self, paths: Sequence[str], generation: int | None) -> list[Lease]:
         found = self.on(paths) if paths else self.table.leases
@@ -145,11 +152,27 @@ class Ledger:
         return rivals
 
     def _grant(
-        self, holder: str, paths: list[str], reason: str, ttl: int, *, automatic: bool = False
+        self,
+        holder: str,
+        paths: list[str],
+        reason: str,
+        ttl: int,
+        *,
+        automatic: bool = False,
+        branch: str = "",
     ) -> Lease:
         generation, worktree = self.table.generation + 1, self._actor.worktree
         lease = Lease(
-            holder, paths, reason, generation, stamp(self._now), self._end(ttl), ttl, worktree, automatic
+            holder,
+            paths,
+            reason,
+            generation,
+            stamp(self._now),
+            self._end(ttl),
+            ttl,
+            worktree,
+            automatic,
+            branch,
         )
         self.table = self.table._replace(generation=generation, leases=[*self.table.leases, lease])
         return lease

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import Any, NamedTuple, TypeVar
 
+from git_agentscm.git import commits
 from git_agentscm.git.repository import Repository
 from git_agentscm.store import documents
 from git_agentscm.store.actor import Actor
@@ -27,6 +28,11 @@ class Lease(NamedTuple):
     worktree: str
     # Taken by an agent's hook for an edit.
     automatic: bool
+    # What was checked out when it was asked for, if that is known.
+    branch: str = ""
+
+    def stored(self) -> dict[str, Any]:
+        return {name: value for name, value in self._asdict().items() if name != "branch"}
 
     def belongs_to(self, actor: Actor) -> bool:
         """An agent's shell acts as its worktree and its hook as its session, so those two share leases."""
@@ -82,10 +88,12 @@ def write(repo: Repository, table: Table) -> str:
         "format": documents.FORMAT,
         "version": table.version + 1,
         "generation": table.generation,
-        "leases": [lease._asdict() for lease in table.leases],
+        "leases": [lease.stored() for lease in table.leases],
         "events": [event._asdict() for event in table.events[-KEPT_EVENTS:]],
     }
-    return documents.write(repo, FILE, data, [], "leases")
+    # In the message, since the first release refuses a table with fields that it does not know.
+    branches = "".join(f"\nBranch: {each.generation} {each.branch}" for each in table.leases if each.branch)
+    return documents.write(repo, FILE, data, [], f"leases\n{branches}".strip())
 
 
 def read(repo: Repository, commit: str | None, where: str) -> Table:
@@ -103,7 +111,9 @@ def read(repo: Repository, commit: str | None, where: str) -> Table:
     if any(lease.generation > raw.generation for lease in leases):
         raise documents.damaged(where, f"{FILE}: a lease's generation is past the table's")
     now = stamp(time.time())
-    return raw._replace(leases=[lease for lease in leases if lease.expires_at > now], events=events)
+    branches = dict(re.findall(r"(?m)^Branch: (\d+) (.+)$", commits.read(repo, commit).message))
+    live = [e._replace(branch=branches.get(str(e.generation), "")) for e in leases if e.expires_at > now]
+    return raw._replace(leases=live, events=events)
 
 
 def _is_time(value: str) -> object:
@@ -124,9 +134,10 @@ RowT = TypeVar("RowT", Table, Lease, Event)
 
 
 def _checked(row: type[RowT], data: object) -> RowT:
-    if not isinstance(data, dict) or data.keys() != set(row._fields):
-        raise ValueError(f"each {row.__name__.lower()} must have exactly {', '.join(row._fields)}")
-    for name, kind in row.__annotations__.items():
+    fields = {name: kind for name, kind in row.__annotations__.items() if name not in row._field_defaults}
+    if not isinstance(data, dict) or data.keys() != fields.keys():
+        raise ValueError(f"each {row.__name__.lower()} must have exactly {', '.join(fields)}")
+    for name, kind in fields.items():
         if type(data[name]) is not getattr(kind, "__origin__", kind) or not _RULES.get(name, id)(data[name]):
             raise ValueError(f"{name} cannot be {str(data[name])[:80]!r}")
     return row(**data)

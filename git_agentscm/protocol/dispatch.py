@@ -25,6 +25,7 @@ class Caller:
     directory: Path = Path()
     manifest: str | None = None
     can_prompt: bool = False
+    command_line: bool = False
     progress: Progress = lambda *_: None
     notices: list[Notice] = field(default_factory=list)
 
@@ -57,7 +58,9 @@ def _run(command: registry.Command, mode: Mode, arguments: Mapping[str, object],
             command=command.name, mode=mode, operation_id=None, result=command.handler(None, args), notices=[]
         )
     with Repository(caller.directory.absolute(), prompts=caller.can_prompt) as repo:
-        ctx = Context(repo, mode == "plan", caller.progress, caller.notices, caller.manifest)
+        ctx = Context(
+            repo, mode == "plan", caller.progress, caller.notices, caller.manifest, caller.command_line
+        )
         result = command.handler(ctx, args)
         if isinstance(result, Change):
             result = result.plan() if ctx.planning else result.apply()

@@ -13,6 +13,9 @@ from git_agentscm.series.record import DroppedPatch, Patch
 from git_agentscm.store import journal
 from git_agentscm.store.journal import Journal, Operation, RefUpdate
 
+# How the subject of an operation begins that only moves a ref. No series' id can.
+MOVE = "%2F"
+
 Fate = Literal["clean", "conflict", "blocked", "upstreamed"]
 
 
@@ -89,6 +92,10 @@ class SeriesOperation(Operation):
     rebase: Progress | None = None
 
     @property
+    def only_moves(self) -> bool:
+        return self.subject.startswith(MOVE)
+
+    @property
     def stopped(self) -> PatchFate | None:
         return self.rebase.stopped if self.rebase and self.phase == "conflict" else None
 
@@ -148,14 +155,17 @@ def unfinished(repo: Repository, series: str | None) -> SeriesJournal | None:
 
 def refuse_unfinished(repo: Repository, series: str | None) -> None:
     if found := unfinished(repo, series):
-        operation = found.operation
-        raise Error(
-            "operation_in_progress",
-            f"the {operation.kind} of {operation.branch} is not finished",
-            details=operation.details(),
-            suggest=command_line("operation", "status"),
-        )
+        raise in_progress(found.operation)
     refuse_gits_own(repo)
+
+
+def in_progress(operation: SeriesOperation) -> Error:
+    return Error(
+        "operation_in_progress",
+        f"the {operation.kind} of {operation.branch} is not finished",
+        details=operation.details(),
+        suggest=command_line("operation", "status"),
+    )
 
 
 def refuse_gits_own(repo: Repository) -> None:

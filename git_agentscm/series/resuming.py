@@ -12,12 +12,12 @@ from git_agentscm.store import journal as journals
 def find(repo: Repository) -> SeriesJournal | None:
     bound = current.bound(repo)
     found = operation.unfinished(repo, bound.series if bound else None)
-    orphans = (
+    others = (
         j
         for j in journals.unfinished(repo, SeriesOperation)
-        if not worktree.exists(repo, j.operation.worktree)
+        if j.operation.only_moves or not worktree.exists(repo, j.operation.worktree)
     )
-    return found or next(orphans, None)
+    return found or next(others, None)
 
 
 def require(ctx: Context) -> SeriesJournal:

@@ -6,6 +6,7 @@ from git_agentscm.command import Context
 from git_agentscm.details import PathDetails
 from git_agentscm.errors import Error, count
 from git_agentscm.git import commits, diffs, stash, worktree
+from git_agentscm.git.repository import Repository
 from git_agentscm.series.operation import SeriesJournal
 from git_agentscm.store import transition
 from git_agentscm.store.transition import Files
@@ -68,8 +69,14 @@ def unless_arrived(journal: SeriesJournal, files: Files) -> Files:
     repo, operation = journal.repo, journal.operation
     tree = commits.tree_of(repo, operation.head)
     finished = operation.phase == "applying" and not operation.autostash and not repo.bare
-    if finished and operation.carried:
-        with contextlib.suppress(Error):
-            transition.preflight(repo, Files(operation.carried), tree)()
-            return Files(operation.carried)
+    if finished and operation.carried and (carried := in_place(repo, operation.carried, tree)):
+        return carried
     return Files(tree) if finished and worktree.index_holds(repo, tree) else files
+
+
+def in_place(repo: Repository, old: str, new: str) -> Files | None:
+    """The files as `old`, if git's two-way merge can take them to `new` with uncommitted work left alone."""
+    with contextlib.suppress(Error):
+        transition.preflight(repo, Files(old), new)()
+        return Files(old)
+    return None

@@ -3,6 +3,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from git_agentscm import events
 from git_agentscm.command import Acting, Arguments, Change, Cli, Context, Findings, Plan
 from git_agentscm.errors import Error, command_line, invalid
 from git_agentscm.evidence import target as targets
@@ -14,7 +15,7 @@ from git_agentscm.skills.catalog import Skill
 from git_agentscm.skills.lock import Pin
 from git_agentscm.skills.runs import Run, SkillEvent, SkillRun
 from git_agentscm.store import actor, journal, unions
-from git_agentscm.work import events
+from git_agentscm.store.unions import WORK
 from git_agentscm.work.state import Long
 
 SkillName = Annotated[Name, Cli(positional=True, metavar="SKILL"), Field(description="Such as pr-gate.")]
@@ -116,8 +117,8 @@ def list_(ctx: Context, args: Targeted) -> SkillList:
     """The target's agentscm-skills.lock.json says what is adopted; without one, the working tree's."""
     repo = ctx.repo
     adoption = lock.adoption(repo, targets.find(repo, args.target, refs.current_branch(repo)))
-    log = events.read(repo, refs.get(repo, events.REF), runs.FOLDER, SkillEvent)
-    log.mention_unreadable(ctx)
+    log = events.read(repo, refs.get(repo, WORK), runs.FOLDER, SkillEvent)
+    log.mention_unreadable(ctx, WORK)
     used = [next(iter(some.values())).skill for some in log.subjects.values()]
     entries = [
         CatalogEntry(**dict(skill), adopted=name in adoption.skills, runs=used.count(name))
@@ -161,9 +162,9 @@ def status(ctx: Context, args: StatusArguments) -> SkillStatus:
     """
     repo = ctx.repo
     branch, head = _tip(repo, args.branch)
-    target, commit = targets.find(repo, args.target, branch), refs.get(repo, events.REF)
+    target, commit = targets.find(repo, args.target, branch), refs.get(repo, WORK)
     adoption, log = lock.adoption(repo, target), events.read(repo, commit, runs.FOLDER, SkillEvent)
-    log.mention_unreadable(ctx)
+    log.mention_unreadable(ctx, WORK)
     found = [
         Run(repo, skill, branch, head, target, commit, _records(log, skill, branch))
         for skill in adoption.skills.values()
@@ -231,8 +232,8 @@ def evidence(ctx: Context, args: EvidenceArguments) -> Change[SkillRecordPlan, S
         return events.appended(repo, old, runs.FOLDER, run.id, event), SkillRecorded(run=run)
 
     return Change(
-        lambda: SkillRecordPlan(run=decide(refs.get(repo, events.REF))[1], writes=[events.REF]),
-        lambda: unions.update(repo, events.REF, "skill evidence", edit),
+        lambda: SkillRecordPlan(run=decide(refs.get(repo, WORK))[1], writes=[WORK]),
+        lambda: unions.update(repo, WORK, "skill evidence", edit),
     )
 
 

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
+from git_agentscm import events
 from git_agentscm.details import Assurance
 from git_agentscm.errors import command_line
+from git_agentscm.events import Event
 from git_agentscm.evidence import target as targets
 from git_agentscm.evidence.judge import Judge
 from git_agentscm.evidence.rules import Rules
@@ -15,8 +17,7 @@ from git_agentscm.git.repository import Repository
 from git_agentscm.model import Line, Model, Name, Oid, Text
 from git_agentscm.skills.catalog import Skill, SkillGate
 from git_agentscm.store import unions
-from git_agentscm.work import events, state
-from git_agentscm.work.events import Event
+from git_agentscm.work import state
 from git_agentscm.work.state import Long
 
 FOLDER = "skills"

@@ -7,6 +7,7 @@ so whatever an operation ever kept stays reachable.
 
 import os
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Generic, Literal, TypeVar
 
@@ -59,6 +60,8 @@ class Operation(Record):
     keeps_files: bool = False
     # Snapshots of uncommitted work that the operation replaced.
     saved: list[Oid] = []
+    # For refs that only grow, a commit of the records that each takes in at the end.
+    records: dict[str, Oid] = {}
 
 
 OperationT = TypeVar("OperationT", bound=Operation)
@@ -84,8 +87,10 @@ class Journal(Generic[OperationT]):
     def ref(self) -> str:
         return JOURNALS + self.operation.subject
 
-    def save(self, keep: tuple[str | None, ...] = (), **changes: object) -> None:
-        """Store the operation with `changes`, provided that nobody else has moved the journal."""
+    def save(
+        self, keep: tuple[str | None, ...] = (), unmoved: Sequence[refs.Swap] = (), **changes: object
+    ) -> None:
+        """Store the operation with `changes`, provided that nobody has moved the journal, or `unmoved`."""
         new = self.operation.model_copy(update=changes)
         moved = [oid for update in new.ref_updates for oid in (update.old, update.new) if oid]
         commits = [info.oid for oid in moved if (info := self.repo.objects.info(f"{oid}^{{commit}}"))]
@@ -97,10 +102,11 @@ class Journal(Generic[OperationT]):
             new.leftover,
             *new.saved,
             *commits,
+            *new.records.values(),
             *keep,
         ]
         commit = records.write(self.repo, FILE, new, parents, f"{new.kind} {new.id}: {new.phase}")
-        swaps: list[refs.Swap] = [(self.ref, self.commit, commit)]
+        swaps: list[refs.Swap] = [(self.ref, self.commit, commit), *unmoved]
         if new.phase == "applying" and (self.commit is None or self.operation.phase != "applying"):
             # A tag object cannot be a parent, so its ref is made now, before gc could take it.
             for update in new.ref_updates:

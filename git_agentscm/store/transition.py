@@ -11,7 +11,7 @@ from typing import Any, Literal
 from git_agentscm.errors import Error
 from git_agentscm.git import commits, diffs, refs, stash, worktree
 from git_agentscm.git.repository import Repository
-from git_agentscm.store import oplog
+from git_agentscm.store import oplog, unions
 from git_agentscm.store.journal import Journal, now
 
 
@@ -102,6 +102,8 @@ def complete(journal: Journal[Any], files: Files | None, then: Callable[[], None
         refs.point_head(repo, branch=operation.branch, commit=operation.head, reason=operation.summary)
     if then:
         then()
+    for ref, commit in operation.records.items():
+        unions.absorb(repo, ref, commit)
     return _close(journal, "done", restore=files is not None)
 
 

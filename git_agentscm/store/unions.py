@@ -13,6 +13,7 @@ from git_agentscm.store.documents import FORMAT, MAX_BYTES, PREFIX, damaged
 
 EVIDENCE = "refs/notes/agentscm/evidence"
 WORK = f"{PREFIX}/work"
+REVIEWS = f"{PREFIX}/reviews"
 _PATIENCE, _PATIENCE_WITH_A_LOCK = 120.0, 15.0
 
 T = TypeVar("T")
@@ -81,12 +82,19 @@ def rows(repo: Repository, name: str, where: str) -> list[bytes]:
 
 
 def appended(
-    repo: Repository, commit: str | None, files: Mapping[str, Sequence[bytes] | None], message: str
+    repo: Repository,
+    commit: str | None,
+    files: Mapping[str, Sequence[bytes] | None],
+    message: str,
+    keep: Sequence[str] = (),
 ) -> str:
-    """A commit after `commit` in which each file has these lines, or is gone for None. No ref moves."""
+    """A commit after `commit` in which each file has these lines, or is gone for None. No ref moves.
+
+    The commits in `keep` become parents too, and so go wherever the ref goes.
+    """
     entries = {path: None if some is None else _file(repo, path, some) for path, some in files.items()}
     tree = trees.edit(repo, commits.tree_of(repo, commit) if commit else None, entries)
-    return commits.private_writer(repo).create(tree, [commit] if commit else [], message)
+    return commits.private_writer(repo).create(tree, [commit, *keep] if commit else keep, message)
 
 
 def union(repo: Repository, ref: str, ours: str | None, theirs: str | None) -> str | None:

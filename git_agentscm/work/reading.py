@@ -13,7 +13,8 @@ from git_agentscm.git import refs, remotes
 from git_agentscm.git.repository import Repository
 from git_agentscm.model import Model
 from git_agentscm.store import actor
-from git_agentscm.work import events, state, views
+from git_agentscm.store.unions import WORK
+from git_agentscm.work import state, views
 from git_agentscm.work.state import Work
 from git_agentscm.work.views import ChangeRecord, Source, WorkItem
 from git_agentscm.work.writing import WorkId
@@ -138,8 +139,8 @@ def brief(ctx: Context, args: Acting) -> Brief:
 
 
 def _load(ctx: Context) -> tuple[list[Work], list[str]]:
-    works, log = state.load(ctx.repo, refs.get(ctx.repo, events.REF))
-    log.mention_unreadable(ctx)
+    works, log = state.load(ctx.repo, refs.get(ctx.repo, WORK))
+    log.mention_unreadable(ctx, WORK)
     return works, list(log.unreadable)
 
 

@@ -6,11 +6,11 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from git_agentscm import events
 from git_agentscm.errors import Error, command_line, invalid
+from git_agentscm.events import Event, Log
 from git_agentscm.git.repository import Repository
-from git_agentscm.model import Line, Open, Text, text_of
-from git_agentscm.work import events
-from git_agentscm.work.events import Event, Log
+from git_agentscm.model import Line, Oid, Open, Text, text_of
 
 FOLDER = "work"
 
@@ -39,6 +39,7 @@ class WorkEvent(Event):
     """What is null stays as it was. A handover has the generation that it begins.
 
     Its `seen` has the events of the generation before that it knew of. Any other came too late.
+    `landed` is the commit whose landing caused a finish, or whose undoing caused a handover.
     """
 
     kind: Literal["start", "checkpoint", "handover", "finish", "usage"]
@@ -60,6 +61,7 @@ class WorkEvent(Event):
     takeover: bool | None = None
     seen: list[str] | None = None
     outcome: Literal["done", "abandoned"] | None = None
+    landed: Oid | None = None
     setup: Setup | None = None
     usage: Usage | None = None
 
@@ -126,7 +128,8 @@ class Work:
         if event.kind in ("start", "handover"):
             return event is self._claims[event.generation][0]
         ended = self._claims.get(event.generation + 1)
-        return event.by == self.lead_of(event.generation) and (not ended or key in (ended[0].seen or ()))
+        entitled = bool(event.landed) or event.by == self.lead_of(event.generation)
+        return entitled and (not ended or key in (ended[0].seen or ()))
 
     def text(
         self, field: Literal["title", "intent", "branch", "source_issue", "summary", "next_action"]

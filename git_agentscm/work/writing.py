@@ -7,12 +7,14 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import Field
 
+from git_agentscm import events
 from git_agentscm.command import Acting, Change, Cli, Context, Plan
 from git_agentscm.errors import Error, command_line, invalid
 from git_agentscm.git import paths, refs
 from git_agentscm.model import Line, Model, Text
 from git_agentscm.store import actor, journal, unions
-from git_agentscm.work import events, state, views
+from git_agentscm.store.unions import WORK
+from git_agentscm.work import state, views
 from git_agentscm.work.state import Long, Setup, Tokens, Usage, Work, WorkEvent
 from git_agentscm.work.views import UsageTotals, WorkItem
 
@@ -259,15 +261,15 @@ def _change(
         return Work(work.id, work.events | {events.digest(events.line_of(event)): event}), event, False
 
     def plan() -> WorkPlan:
-        work, event, replayed = decide(refs.get(repo, events.REF))
-        return _outcome(WorkPlan, work, event, replayed, writes=[events.REF] * bool(event and not replayed))
+        work, event, replayed = decide(refs.get(repo, WORK))
+        return _outcome(WorkPlan, work, event, replayed, writes=[WORK] * bool(event and not replayed))
 
     def edit(old: str | None) -> tuple[str | None, WorkChanged]:
         work, event, replayed = decide(old)
         new = events.appended(repo, old, state.FOLDER, work.id, event) if event and not replayed else old
         return new, _outcome(WorkChanged, work, event, replayed)
 
-    return Change(plan, lambda: unions.update(repo, events.REF, f"work {kind}", edit))
+    return Change(plan, lambda: unions.update(repo, WORK, f"work {kind}", edit))
 
 
 ChangeT = TypeVar("ChangeT", bound=WorkChange)

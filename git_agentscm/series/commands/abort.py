@@ -45,6 +45,10 @@ def abort(ctx: Context, args: AbortArguments) -> Change[AbortPlan, AbortResult]:
     """
     journal = resuming.require(ctx)
     repo, op = ctx.repo, journal.operation
+    held = refs.read(repo, *op.records) if op.records else {}
+    if any(history.reaches(repo, [tip], op.records[ref]) for ref, tip in held.items()):
+        message = f"the {op.kind} has already been recorded; finish it, and then undo it"
+        raise Error("precondition_failed", message, suggest=command_line("operation", "continue"))
     here = op.checkout and op.worktree == repo.worktree_name
     if here:
         operation.refuse_gits_own(repo)
@@ -61,6 +65,8 @@ def abort(ctx: Context, args: AbortArguments) -> Change[AbortPlan, AbortResult]:
     left = here and op.phase == "conflict" and refs.current_branch(repo) is not None
     # Work that was carried over in place is still there, and stays.
     touch = here and not left and not (op.carried and not op.autostash and not detached)
+    if op.only_moves:
+        touch = here and bool(back) and refs.current_branch(repo) == op.branch
 
     def plan() -> AbortPlan:
         head = repo.resolve("HEAD") if touch else op.head
@@ -81,6 +87,10 @@ def abort(ctx: Context, args: AbortArguments) -> Change[AbortPlan, AbortResult]:
             suggest = command_line("operation", "abort", "-y")
             raise Error("invalid_request", issue, details=RequestDetails("confirmed", issue), suggest=suggest)
         files = workspace.take_back(journal) if touch else None
+        if files and op.only_moves:
+            files = (
+                workspace.in_place(repo, commits.tree_of(repo, op.head), commits.tree_of(repo, tip)) or files
+            )
         if files:
             transition.preflight(repo, files, commits.tree_of(repo, tip))()
             workspace.mention_saved(ctx, files)

@@ -1,4 +1,4 @@
-"""The append-only files of the work ref: `<folder>/<subject>/<digest of the content>.json`.
+"""The files of a ref of events, such as work or reviews: `<folder>/<subject>/<digest of the content>.json`.
 
 An event's position is greater than that of every event that the ref held when it was written. With the digest
 to break ties, that gives each clone the same order, and no clock takes part.
@@ -18,7 +18,6 @@ from git_agentscm.git.repository import Repository
 from git_agentscm.model import Line, Open, first_problem
 from git_agentscm.store import unions
 
-REF = unions.WORK
 MAX_BYTES = 1 << 18
 
 
@@ -39,10 +38,10 @@ class Log(Generic[EventT]):
     subjects: dict[str, dict[str, EventT]] = field(default_factory=dict)
     unreadable: dict[str, str] = field(default_factory=dict)
 
-    def mention_unreadable(self, ctx: Context) -> None:
+    def mention_unreadable(self, ctx: Context, ref: str) -> None:
         for path, problem in list(self.unreadable.items())[:1]:
             number = count(len(self.unreadable), "unreadable record")
-            ctx.notice("record_unreadable", f"Ignored {number} in {REF}; {path[:200]}: {problem}.")
+            ctx.notice("record_unreadable", f"Ignored {number} in {ref}; {path[:200]}: {problem}.")
 
 
 def read(repo: Repository, commit: str | None, folder: str, model: type[EventT]) -> Log[EventT]:
@@ -89,8 +88,12 @@ def line_of(event: Event) -> bytes:
 
 
 def appended(repo: Repository, commit: str | None, folder: str, subject: str, event: Event) -> str:
+    return unions.appended(repo, commit, file_of(folder, subject, event), f"{subject}\n")
+
+
+def file_of(folder: str, subject: str, event: Event) -> dict[str, list[bytes]]:
     line = line_of(event)
-    return unions.appended(repo, commit, {f"{folder}/{subject}/{digest(line)}.json": [line]}, f"{subject}\n")
+    return {f"{folder}/{subject}/{digest(line)}.json": [line]}
 
 
 def digest(content: bytes) -> str:

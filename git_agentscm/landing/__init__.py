@@ -1,0 +1,1 @@
+"""The merge queue: building, judging and moving the target."""

@@ -1,0 +1,1 @@
+"""Shared guidance for agents, as a project sees it."""

@@ -1,0 +1,1 @@
+"""Drafts and reviews, of a branch or of the memory."""

@@ -1,0 +1,111 @@
+"""Which approvals of a review count for what it now proposes."""
+
+import hashlib
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from git_agentscm.errors import Error
+from git_agentscm.git import commits, history, ssh
+from git_agentscm.review import records
+from git_agentscm.review.authority import Authority
+from git_agentscm.review.book import Book
+from git_agentscm.review.records import ReviewEvent, Revision
+from git_agentscm.review.rules import ReviewRules
+from git_agentscm.review.state import Review
+from git_agentscm.store import unions
+
+# The first two count.
+State = Literal["current", "rebased", "void", "own", "not_maintainer"]
+
+
+class Approval(NamedTuple):
+    event: ReviewEvent
+    state: State
+    # The maintainer whose key signed it.
+    signer: str | None
+
+
+def content_hash(authority: Authority, revisions: Sequence[Revision]) -> str:
+    """Of each draft's trees before and after, so a commit's message or date is no part of it."""
+    trees = [[authority.tree(each.base), authority.tree(each.head)] for each in revisions]
+    return hashlib.sha256(unions.encode({authority.ref: trees})).hexdigest()
+
+
+def replayed(authority: Authority, revisions: Sequence[Revision], tree: str) -> str | None:
+    """`tree` with these changes, and nothing else. None if they conflict, or are damaged."""
+    for each in revisions:
+        try:
+            tree, conflicts = authority.content.compare(
+                authority.tree(each.base), tree, authority.tree(each.head)
+            )
+        except Error as error:
+            if error.code not in ("operation_conflict", "manifest_invalid"):
+                raise
+            return None
+        if conflicts:
+            return None
+    return tree
+
+
+def judge(
+    book: Book, review: Review, rules: ReviewRules, revisions: Sequence[Revision] | None = None
+) -> list[Approval]:
+    """For `revisions`, or else for the review's own. Only those since its last submission are listed."""
+    authority, found = book.authority_of(review), []
+    revisions = revisions or review.revisions
+    for key, event in review.of_kind("approved").items():
+        if event.submission != review.submission[0]:
+            continue
+        who = signer(book, review, key, rules)
+        state = _freshness(authority, event.revisions, revisions)
+        if state == "rebased" and not rules.keep_after_rebase:
+            state = "void"
+        if is_author(book, review, event.by, who):
+            state = "own"
+        elif rules.maintainers and not who:
+            state = "not_maintainer"
+        found.append(Approval(event, state, who))
+    return found
+
+
+def counted(approvals: Sequence[Approval]) -> list[Approval]:
+    """One for each person."""
+    good = [each for state in ("rebased", "current") for each in approvals if each.state == state]
+    return list({each.signer or each.event.by: each for each in good}.values())
+
+
+def signer(book: Book, review: Review, key: str, rules: ReviewRules) -> str | None:
+    signature = review.events[key].signature
+    if not signature or not rules.maintainers:
+        return None
+    payload = records.payload(book.line(review, key))
+    return ssh.signer(book.repo, records.NAMESPACE, payload, signature, rules.maintainers)
+
+
+def is_author(book: Book, review: Review, name: str, signer: str | None) -> bool:
+    """A key's owner is also the author under any other name, if the drafts or commits have their address."""
+    written = [event for draft in review.drafts for event in draft.events.values()]
+    names = {review.author, *(event.by for event in written)}
+    if name in names or not signer:
+        return name in names
+    names |= {event.email for event in written if event.email}
+    for each in review.revisions:
+        own = history.walk(book.repo, [each.head], filter(None, [each.base]))
+        names |= {address(commit.author) for commit in commits.read_many(book.repo, own)}
+    return signer.casefold() in map(str.casefold, names)
+
+
+def address(identity: bytes) -> str:
+    return identity.partition(b"<")[2].partition(b">")[0].decode(errors="replace")
+
+
+def _freshness(authority: Authority, approved: Sequence[Revision], now: Sequence[Revision]) -> State:
+    if len(approved) != len(now):
+        return "void"
+    if content_hash(authority, approved) == content_hash(authority, now):
+        return "current"
+    pure = all(
+        replayed(authority, [old], authority.tree(new.base)) == authority.tree(new.head)
+        for old, new in zip(approved, now, strict=True)
+    )
+    return "rebased" if pure else "void"

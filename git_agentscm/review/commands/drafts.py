@@ -1,0 +1,374 @@
+"""The commands that write a draft."""
+
+import os
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from git_agentscm import events
+from git_agentscm.command import Acting, Arguments, Change, Cli, Context, Plan
+from git_agentscm.errors import Error, command_line, invalid
+from git_agentscm.git import commits, history, refs
+from git_agentscm.model import Line, Model, Word
+from git_agentscm.review import authority as authorities
+from git_agentscm.review import book as books
+from git_agentscm.review import operations, revising, transaction, views
+from git_agentscm.review.authority import MEMORY, Authority, Home
+from git_agentscm.review.book import Book
+from git_agentscm.review.expectations import Expectations, Version
+from git_agentscm.review.operations import Operation, Operations
+from git_agentscm.review.records import Body
+from git_agentscm.review.state import Draft
+from git_agentscm.review.transaction import Decided
+from git_agentscm.review.views import DraftView, OperationView
+from git_agentscm.store import unions
+
+DraftId = Annotated[
+    Word | None,
+    Cli(positional=True, metavar="DRAFT"),
+    Field(description="Its id, the start of that, or its branch. Default: this branch's, or your only one."),
+]
+Title = Annotated[Line | None, Cli(("-t", "--title"), "TEXT")]
+Description = Annotated[Body | None, Cli(("-m", "--description"), "TEXT"), Field(description="Why.")]
+RequestId = Annotated[
+    Line | None,
+    Cli(metavar="ID"),
+    Field(description="Makes the command safe to repeat: a repeat writes nothing."),
+]
+
+
+class CreateArguments(Acting):
+    branch: Annotated[Word | None, Cli(positional=True, metavar="BRANCH")] = Field(
+        None, description="Propose this branch's commits. Default, without operations: the one checked out."
+    )
+    into: Annotated[Word | None, Cli(metavar="BRANCH")] = Field(
+        None, description="The branch that it is meant for. Default: as for the base of collisions."
+    )
+    memory: bool = Field(False, description="It is meant for the memory instead.")
+    title: Title = Field(None, description="Default: the subject of the first commit.")
+    description: Description = None
+    operations: Operations = []
+    request_id: RequestId = None
+
+
+class Editing(Acting):
+    draft_id: DraftId = None
+    expected_draft_version: Version = None
+
+
+class UpdateArguments(Editing):
+    title: Title = Field(None, description="A new title.")
+    description: Description = None
+    operations: Operations = []
+    prefer: Annotated[Word | None, Cli(metavar="REVISION")] = Field(
+        None, description="Go on from this revision: one of two rivals, or an earlier one."
+    )
+    request_id: RequestId = None
+
+
+class BatchOperation(Arguments):
+    local_operation_id: Line
+    draft_id: Word
+    expected_draft_version: Version = None
+    operation: Operation
+
+
+class _BatchOptions(Arguments):
+    file: Annotated[str, Cli(positional=True, metavar="FILE")] = Field(
+        description='JSON: {"operations": [{local_operation_id, draft_id, expected_draft_version, operation}]}'
+    )
+
+
+def _batch(given: dict[str, Any]) -> object:
+    data = operations.read_json(given["file"])
+    return data.get("operations") if isinstance(data, dict) else data
+
+
+class BatchArguments(Acting):
+    operations: Annotated[list[BatchOperation], Cli(parts=_BatchOptions, build=_batch)] = Field(
+        min_length=1, max_length=operations.MOST
+    )
+
+
+class DraftChange(Model):
+    """`event` is null if there was nothing to write, as when the request had been carried out before."""
+
+    draft: DraftView
+    operations: list[OperationView]
+    event: Literal["created", "updated", "rebased", "discarded"] | None
+
+
+class DraftChanged(DraftChange):
+    type: Literal["draft_change"] = "draft_change"
+
+
+class DraftPlan(DraftChange, Plan):
+    type: Literal["draft_change_plan"] = "draft_change_plan"
+
+
+class Batch(Model):
+    """`replayed_operations` are those of the accepted ones that had been applied before."""
+
+    accepted_operations: list[str]
+    replayed_operations: list[str]
+    drafts: list[DraftView]
+
+
+class Batched(Batch):
+    type: Literal["draft_batch"] = "draft_batch"
+
+
+class BatchPlan(Batch, Plan):
+    type: Literal["draft_batch_plan"] = "draft_batch_plan"
+
+
+TYPES = (DraftPlan, DraftChanged)
+
+
+def create(ctx: Context, args: CreateArguments) -> Change[DraftPlan, DraftChanged]:
+    """A draft proposes a branch's commits, or some operations on files or documents. It changes nothing
+    else. The next `sync` shares it, with its commits.
+    """
+    repo, expect = ctx.repo, Expectations(ctx, args.identity)
+    if args.memory and (args.into or args.branch):
+        raise invalid("memory", "a draft of the memory comes from operations, and involves no branch")
+    if args.branch and args.operations:
+        raise invalid("operations", "a draft comes from a branch or from operations, and not from both")
+    ref = MEMORY if args.memory else authorities.of_branch(repo, args.into)
+    branch = None if args.memory or args.operations else args.branch or refs.current_branch(repo)
+    request = _request(args)
+
+    def decide(book: Book) -> Decided:
+        if earlier := replay(book, expect.me, request):
+            return Decided(outcome(book, earlier, expect, None))
+        authority = book.authority(ref)
+        if not authority.head and not args.memory:
+            raise Error("not_found", f"there is no branch {authority.name}", suggest="git branch --all")
+        if args.memory or args.operations:
+            draft = begin(ctx, book, ref, expect.me, args.operations, request, args.title, args.description)
+        else:
+            draft = _of_branch(book, authority, branch, expect.me, request, args)
+        return Decided(outcome(book, draft, expect, "created"))
+
+    home = authorities.memory_home(repo) if args.memory else Home()
+    return transaction.change(ctx, books.read(ctx, home), expect, "draft create", decide, TYPES)
+
+
+def begin(
+    ctx: Context,
+    book: Book,
+    ref: str,
+    me: str,
+    todo: list[Operation],
+    request: dict[str, str],
+    title: str | None,
+    description: str | None,
+) -> Draft:
+    authority, seed = book.authority(ref), seed_of(me, request)
+    tree = revising.operated(ctx, authority, authority.head, authority.tree(authority.head), todo, seed)
+    if not title and not todo:
+        raise invalid("title", "a draft without operations needs a title")
+    title = title or _line(f"{todo[0].action.capitalize()} {todo[0].resource.path or todo[0].resource.id}")
+    return book.note_draft(
+        _new_id(seed),
+        me,
+        kind="created",
+        email=revising.email(ctx.repo),
+        authority=ref,
+        project=authorities.project(ctx.repo) if authority.is_memory else None,
+        title=title,
+        description=description,
+        base=authority.head,
+        head=revising.single_commit(
+            ctx, authority, authority.head, tree, revising.message(title, description)
+        ),
+        requests=request,
+    )
+
+
+def _of_branch(
+    book: Book,
+    authority: Authority,
+    branch: str | None,
+    me: str,
+    request: dict[str, str],
+    args: CreateArguments,
+) -> Draft:
+    repo, branch = book.repo, (branch or "").removeprefix(refs.HEADS)
+    if not branch or branch == authority.name:
+        raise invalid("branch", f"name a branch other than {authority.name} to propose, or give operations")
+    for other in book.drafts.values():
+        if other.live and (other.first.branch, other.first.authority, other.author) == (
+            branch,
+            authority.ref,
+            me,
+        ):
+            message = f"{branch} already has your draft {other.id}"
+            raise Error("precondition_failed", message, suggest=command_line("draft", "update", other.id))
+    base, tip = revising.of_branch(authority, branch)
+    if base == tip:
+        raise invalid("branch", f"{branch} has no commit that {authority.name} lacks")
+    first = commits.read(repo, history.walk(repo, [tip], [base])[-1])
+    return book.note_draft(
+        _new_id(seed_of(me, request)),
+        me,
+        kind="created",
+        email=revising.email(repo),
+        authority=authority.ref,
+        branch=branch,
+        title=args.title or _line(first.subject) or _line(branch),
+        description=args.description,
+        base=base,
+        head=tip,
+        requests=request,
+    )
+
+
+def update(ctx: Context, args: UpdateArguments) -> Change[DraftPlan, DraftChanged]:
+    """A draft of a branch takes the branch as it is now, and any other applies the operations. Only its
+    author can. If it is under review, a change of its content voids the approvals.
+    """
+    expect = Expectations(ctx, args.identity)
+    found, chosen = books.find_draft(books.shelf(ctx), args.draft_id, expect.me)
+    request, words = (
+        _request(args, chosen.id),
+        args.model_dump(include={"title", "description"}, exclude_none=True),
+    )
+
+    def decide(book: Book) -> Decided:
+        draft = book.drafts[chosen.id]
+        if replay(book, expect.me, request):
+            return Decided(outcome(book, draft, expect, None))
+        require_editable(draft, expect, args.expected_draft_version)
+        authority, latest = book.authority_of(draft), draft.latest
+        if args.prefer:
+            if args.operations:
+                raise invalid("prefer", "choose the revision first, and give operations afterwards")
+            base, head = _revision(draft, args.prefer)
+        elif args.operations or (words and not latest.branch):
+            seed = seed_of(expect.me, request)
+            revising.operate(ctx, book, draft, expect.me, args.operations, seed, request, **words)
+            return Decided(outcome(book, draft, expect, "updated"))
+        elif latest.branch:
+            base, head = revising.of_branch(authority, latest.branch)
+            if base == head:
+                raise invalid("draft_id", f"{latest.branch} has no commit that {authority.name} lacks")
+        else:
+            raise invalid(
+                "operations", "there is nothing to update: give operations, a title or a description"
+            )
+        if (base, head) == (latest.base, latest.head) and len(draft.heads) == 1 and not words and not request:
+            return Decided(outcome(book, draft, expect, None))
+        revising.note(book, draft, expect.me, "updated", base=base, head=head, requests=request, **words)
+        return Decided(outcome(book, draft, expect, "updated"))
+
+    return transaction.change(ctx, found, expect, "draft update", decide, TYPES)
+
+
+def batch(ctx: Context, args: BatchArguments) -> Change[BatchPlan, Batched]:
+    """All are applied, or none. Each raises its draft's version by one, and may expect the version before
+    the batch or before itself. An operation whose id was accepted before is not applied again, so a batch
+    is safe to repeat, from another clone too.
+    """
+    expect, shelf = Expectations(ctx, args.identity), books.shelf(ctx)
+    found = [books.find_draft(shelf, each.draft_id, expect.me) for each in args.operations]
+    if len({book.home for book, _ in found}) > 1:
+        raise invalid("operations", "the drafts of one batch must be kept in one repository")
+    if len({each.local_operation_id for each in args.operations}) < len(found):
+        raise invalid("operations", "each operation of a batch needs an id of its own")
+
+    def decide(book: Book) -> Decided:
+        drafts, replayed = {draft.id: book.drafts[draft.id] for _, draft in found}, []
+        before = {key: draft.version for key, draft in drafts.items()}
+        for each, (_, chosen) in zip(args.operations, found, strict=True):
+            draft, asked = drafts[chosen.id], unions.encode({chosen.id: each.operation.model_dump()})
+            request = {each.local_operation_id: events.digest(asked)}
+            if replay(book, expect.me, request):
+                replayed.append(each.local_operation_id)
+                continue
+            given = each.expected_draft_version or expect.seen(draft.id, "version")
+            require_editable(draft, expect, draft.version if given == before[draft.id] else given)
+            revising.operate(
+                ctx, book, draft, expect.me, [each.operation], seed_of(expect.me, request), request
+            )
+        return Decided(
+            Batch(
+                accepted_operations=[each.local_operation_id for each in args.operations],
+                replayed_operations=replayed,
+                drafts=[views.shown_draft(book, draft, expect) for draft in drafts.values()],
+            )
+        )
+
+    return transaction.change(ctx, found[0][0], expect, "draft batch", decide, (BatchPlan, Batched))
+
+
+def discard(ctx: Context, args: Editing) -> Change[DraftPlan, DraftChanged]:
+    """Its revisions can still be shown. A review of it is withdrawn, and the other drafts of that reopen."""
+    expect = Expectations(ctx, args.identity)
+    found, chosen = books.find_draft(books.shelf(ctx), args.draft_id, expect.me)
+
+    def decide(book: Book) -> Decided:
+        draft = book.drafts[chosen.id]
+        require_editable(draft, expect, args.expected_draft_version)
+        revising.note(book, draft, expect.me, "discarded", after=[])
+        shown = views.shown_draft(book, draft, expect)
+        return Decided(DraftChange(draft=shown, operations=[], event="discarded"))
+
+    return transaction.change(ctx, found, expect, "draft discard", decide, TYPES)
+
+
+def require_editable(draft: Draft, expect: Expectations, version: int | None) -> None:
+    revising.require_own(draft, expect.me)
+    expect.version(draft, version)
+    revising.require_live(draft)
+
+
+def outcome(
+    book: Book, draft: Draft, expect: Expectations, event: Literal["created", "updated", "rebased"] | None
+) -> DraftChange:
+    changes = views.operations(book.authority_of(draft), draft.revision)
+    return DraftChange(draft=views.shown_draft(book, draft, expect), operations=changes, event=event)
+
+
+def replay(book: Book, me: str, request: dict[str, str]) -> Draft | None:
+    """The draft on which this request has been carried out."""
+    for key, asked in request.items():
+        for draft in book.drafts.values():
+            for event in draft.events.values():
+                if event.by == me and key in event.requests:
+                    if event.requests[key] != asked:
+                        raise Error(
+                            "request_id_reused", f"{key} was the id of another request, on {draft.id}"
+                        )
+                    return draft
+    return None
+
+
+def seed_of(me: str, request: dict[str, str]) -> str:
+    """The same request makes the same ids in any clone."""
+    return unions.encode({me: request}).decode() if request else os.urandom(16).hex()
+
+
+def _request(args: CreateArguments | UpdateArguments, draft_id: str = "") -> dict[str, str]:
+    asked = args.model_dump(exclude={"identity", "draft_id", "expected_draft_version"}, exclude_defaults=True)
+    return {args.request_id: events.digest(unions.encode({draft_id: asked}))} if args.request_id else {}
+
+
+def _new_id(seed: str) -> str:
+    return f"drf_{events.digest(f'draft {seed}'.encode())[:12]}"
+
+
+def _line(text: str) -> str:
+    return "".join(filter(str.isprintable, text)).encode()[:200].decode(errors="ignore").strip()
+
+
+def _revision(draft: Draft, given: str) -> tuple[str | None, str]:
+    found = {
+        (e.base, e.head)
+        for key, e in draft.events.items()
+        if key.startswith(given) or e.head.startswith(given)
+    }
+    if len(found) != 1:
+        look = command_line("draft", "show", draft.id)
+        raise invalid("prefer", f"{given} is not one revision of {draft.id}", look)
+    return found.pop()

@@ -1,0 +1,179 @@
+"""Bringing a draft up to its authority's head."""
+
+import hashlib
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from git_agentscm.command import Change, Cli, Context
+from git_agentscm.details import DraftConflict
+from git_agentscm.errors import command_line, invalid
+from git_agentscm.model import Model, Oid, Word
+from git_agentscm.review import book as books
+from git_agentscm.review import candidates, expectations, resolution, revising, transaction, views
+from git_agentscm.review.authority import Authority
+from git_agentscm.review.book import Book
+from git_agentscm.review.commands import drafts
+from git_agentscm.review.commands.drafts import DraftChanged, DraftPlan, Editing
+from git_agentscm.review.content import Item
+from git_agentscm.review.expectations import Commit, Expectations
+from git_agentscm.review.resolution import ResolvedState, Resolving
+from git_agentscm.review.transaction import Decided
+from git_agentscm.review.views import ResourceView
+
+_CONTENT_BYTES = 4 << 20
+
+CandidateId = Annotated[Word | None, Cli(("--candidate",), "ID")]
+
+
+class ReconcileArguments(Editing):
+    candidate_id: CandidateId = Field(
+        None, description="Refuse, with `candidate_invalid`, unless it is this."
+    )
+
+
+class RebaseArguments(Resolving, Editing):
+    candidate_id: CandidateId = Field(
+        None, description="From `draft reconcile`. Default: the one last shown."
+    )
+    expected_commit: Commit = None
+    resolved_state: ResolvedState = None
+
+
+class ResourceState(Model):
+    """`omitted` says that the content is not UTF-8 text, or came after the first 4 MiB of the candidate."""
+
+    resource: ResourceView
+    exists: bool
+    content: str | None
+    content_hash: str | None
+    omitted: bool
+
+
+class CandidateView(Model):
+    """Each state lists the resources that the draft changes, those in conflict first.
+
+    `proposed_state` and `patch`, which leads from the current state to it, are null if there are conflicts.
+    """
+
+    type: Literal["draft_reconcile"] = "draft_reconcile"
+    candidate_id: str
+    draft_id: str
+    draft_version: int
+    authority: str
+    base_commit_id: Oid | None
+    current_commit_id: Oid
+    status: Literal["clean", "conflicts"]
+    conflicts: list[DraftConflict]
+    base_state: list[ResourceState]
+    current_state: list[ResourceState]
+    draft_state: list[ResourceState]
+    proposed_state: list[ResourceState] | None
+    patch: str | None
+    valid: Literal[True] = True
+
+
+def reconcile(ctx: Context, args: ReconcileArguments) -> CandidateView:
+    """Compares the draft's base, the authority's head and the draft, and changes none of them. The candidate
+    is `clean`, with the proposed state, or has `conflicts`: of content, path, existence or occupied path.
+    It is valid until the draft or the head changes.
+    """
+    ctx.repo.quarantine()
+    expect = Expectations(ctx, args.identity)
+    book, draft = books.find_draft(books.shelf(ctx), args.draft_id, expect.me)
+    authority = book.authority_of(draft)
+    if args.expected_draft_version or not ctx.command_line:
+        expect.version(draft, args.expected_draft_version)
+    revising.require_live(draft)
+    revising.refuse_rivals(authority, draft)
+    found = (
+        candidates.confirm(authority, draft, args.candidate_id)
+        if args.candidate_id
+        else candidates.make(authority, draft)
+    )
+    merged, conflicts = found.comparison
+    base, current, head = map(authority.tree, (found.base, found.current, draft.latest.head))
+    places = {conflict.key: conflict.path for conflict in conflicts}
+    for changed in (
+        *authority.content.changes(base, head),
+        *([] if conflicts else authority.content.changes(current, merged)),
+    ):
+        places |= {changed.id or item.path: item.path for item in (changed.before, changed.after) if item}
+    states = _states(authority, places, [base, current, head, *[merged] * (not conflicts)])
+    views.shown_draft(book, draft, expect)
+    expect.show(draft.id, {"candidate": found.id})
+    expect.remember()
+    return CandidateView(
+        **{key: value for key, value in vars(found.details).items() if key != "type"},
+        authority=authority.ref,
+        base_state=states[0],
+        current_state=states[1],
+        draft_state=states[2],
+        proposed_state=None if conflicts else states[3],
+        patch=None if conflicts else views.patch(authority, current, merged),
+    )
+
+
+def _states(authority: Authority, places: dict[str, str], trees: list[str]) -> list[list[ResourceState]]:
+    repo, room = authority.repo, _CONTENT_BYTES
+
+    def text(item: Item) -> str | None:
+        nonlocal room
+        info = repo.objects.info(item.entry.oid) if item.entry.mode.startswith("1") else None
+        if not info or info.kind != "blob" or info.size > room:
+            return None
+        room -= info.size
+        try:
+            return repo.objects.read(info.oid).decode()
+        except UnicodeDecodeError:
+            return None
+
+    found: list[list[ResourceState]] = [[] for _ in trees]
+    for key, path in places.items():
+        for tree, states in zip(trees, found, strict=True):
+            _, item = authority.content.find(tree, key) or (key, None)
+            content = text(item) if item else None
+            states.append(
+                ResourceState(
+                    resource=ResourceView(
+                        id=key if authority.is_memory else None, path=item.path if item else path
+                    ),
+                    exists=bool(item),
+                    content=content,
+                    content_hash=None if content is None else hashlib.sha256(content.encode()).hexdigest(),
+                    omitted=bool(item) and content is None,
+                )
+            )
+    return found
+
+
+def rebase(ctx: Context, args: RebaseArguments) -> Change[DraftPlan, DraftChanged]:
+    """Applies the candidate of `draft reconcile`, and keeps the old revision. A clean candidate takes no
+    resolved state, and one with conflicts needs it: --edit, --mergetool, --take or --resolved-state.
+
+    A draft's branch moves with it. Approvals survive a clean rebase, unless the policy says otherwise.
+    """
+    expect = Expectations(ctx, args.identity)
+    found, chosen = books.find_draft(books.shelf(ctx), args.draft_id, expect.me)
+    if ctx.planning and (args.edit or args.mergetool):
+        raise invalid("mode", "a plan opens no editor; `draft reconcile` shows the conflicts")
+    resolved: dict[str, str] = {}
+
+    def decide(book: Book) -> Decided:
+        draft, look = book.drafts[chosen.id], command_line("draft", "reconcile", chosen.id)
+        authority = book.authority_of(draft)
+        drafts.require_editable(draft, expect, args.expected_draft_version)
+        revising.refuse_rivals(authority, draft)
+        expected = expect.commit(authority.local_ref, args.expected_commit, look)
+        expectations.require_commit(authority.ref, expected, authority.head, look)
+        candidate = candidates.confirm(
+            authority, draft, args.candidate_id or expect.seen(draft.id, "candidate")
+        )
+        if candidate.id not in resolved:
+            resolved[candidate.id] = resolution.tree(authority, candidate, args.resolved_state, args)
+        move = revising.rebase(ctx, book, candidate, resolved[candidate.id], expect.me)
+        expect.show(draft.id, {"candidate": None})
+        facts = drafts.outcome(book, draft, expect, "rebased")
+        return Decided(facts, [move] if move else [], lambda: resolution.clear(ctx.repo, candidate))
+
+    return transaction.change(ctx, found, expect, "draft rebase", decide, drafts.TYPES)

@@ -1,0 +1,307 @@
+"""The commands that write a review, except the one that merges it."""
+
+import os
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from git_agentscm.command import Acting, Arguments, Change, Cli, Context, Plan
+from git_agentscm.errors import Error, command_line, invalid
+from git_agentscm.git import refs
+from git_agentscm.model import Model, Word
+from git_agentscm.review import (
+    approvals,
+    candidates,
+    decisions,
+    expectations,
+    resolution,
+    revising,
+    transaction,
+    views,
+)
+from git_agentscm.review import book as books
+from git_agentscm.review.authority import NONE
+from git_agentscm.review.book import Book
+from git_agentscm.review.commands.drafts import Description, Title
+from git_agentscm.review.expectations import Commit, Expectations, Hash, Version
+from git_agentscm.review.records import Body
+from git_agentscm.review.resolution import ResolvedResource
+from git_agentscm.review.state import Draft, Review
+from git_agentscm.review.transaction import Decided
+from git_agentscm.review.views import ReviewView
+from git_agentscm.store.journal import RefUpdate
+
+ReviewId = Annotated[
+    Word | None,
+    Cli(positional=True, metavar="REVIEW"),
+    Field(
+        description="Its id, the start of that, or its branch. Default: this branch's, or the only open one."
+    ),
+]
+
+
+class Submitted(Arguments):
+    """A draft that is behind needs its candidate, and is rebased by the same transaction."""
+
+    draft_id: Word
+    expected_draft_version: Version = None
+    candidate_id: Word | None = None
+    resolved_state: list[ResolvedResource] | None = None
+
+
+class _CreateOptions(Arguments):
+    drafts: Annotated[list[str], Cli(positional=True, metavar="DRAFT")] = Field(
+        [], description="Default: this branch's, or your only one."
+    )
+
+
+class _ResubmitOptions(Arguments):
+    drafts: Annotated[list[str], Cli(("--draft",), "DRAFT")] = Field(
+        [], description="Can be repeated. Default: the drafts that it had."
+    )
+
+
+def _submitted(given: dict[str, Any]) -> object:
+    return [{"draft_id": each} for each in given["drafts"]]
+
+
+class CreateArguments(Acting):
+    drafts: Annotated[list[Submitted], Cli(parts=_CreateOptions, build=_submitted)] = Field(
+        [], max_length=200
+    )
+    title: Title = Field(None, description="Default: that of the first draft.")
+    description: Description = None
+    expected_commit: Commit = None
+
+
+class Reviewing(Acting):
+    review_id: ReviewId = None
+
+
+class ResubmitArguments(Reviewing):
+    drafts: Annotated[list[Submitted], Cli(parts=_ResubmitOptions, build=_submitted)] = Field(
+        [], max_length=200
+    )
+    title: Title = Field(None, description="A new title.")
+    description: Description = None
+    expected_review_version: Version = None
+    expected_commit: Commit = None
+
+
+class DecisionArguments(Reviewing):
+    body: Annotated[Body | None, Cli(("-m", "--body"), "TEXT")] = Field(None, description="Why.")
+    sign: bool = Field(
+        False, description="Sign with git's SSH key. Where maintainers are listed, it always is."
+    )
+    expected_review_version: Version = None
+    expected_hash: Hash = None
+
+
+class CommentArguments(Reviewing):
+    body: Annotated[Body, Cli(("-m", "--body"), "TEXT")] = Field(description="The comment.")
+    path: Annotated[Word | None, Cli(metavar="PATH")] = Field(None, description="The file that it is about.")
+    line: Annotated[int | None, Cli(metavar="N")] = Field(None, ge=1, description="The line in that file.")
+
+
+class ReviewChange(Model):
+    review: ReviewView
+    event: Literal["submitted", "approved", "rejected", "commented"]
+
+
+class ReviewChanged(ReviewChange):
+    type: Literal["review_change"] = "review_change"
+
+
+class ReviewPlan(ReviewChange, Plan):
+    type: Literal["review_change_plan"] = "review_change_plan"
+
+
+_TYPES = (ReviewPlan, ReviewChanged)
+
+
+def create(ctx: Context, args: CreateArguments) -> Change[ReviewPlan, ReviewChanged]:
+    """Submits your open drafts of one authority, all or none. A draft that is behind gets
+    `reconciliation_required`; once `draft reconcile` has shown it clean, it is rebased on the way.
+    """
+    expect, key = Expectations(ctx, args.identity), f"rev_{os.urandom(6).hex()}"
+    found, wanted = _wanted(books.shelf(ctx), args.drafts, expect.me)
+
+    def decide(book: Book) -> Decided:
+        return _submit(ctx, book, expect, key, wanted, args)
+
+    return transaction.change(ctx, found, expect, "review create", decide, _TYPES)
+
+
+def resubmit(ctx: Context, args: ResubmitArguments) -> Change[ReviewPlan, ReviewChanged]:
+    """For a review that was rejected or withdrawn, under the same rules as `review create`. Its comments
+    stay, and its approvals do not.
+    """
+    expect, shelf = Expectations(ctx, args.identity), books.shelf(ctx)
+    found, chosen = books.find_review(shelf, args.review_id)
+    again = args.drafts or [Submitted(draft_id=draft.id) for draft in chosen.drafts if draft.live]
+    wanted = _wanted([found], again, expect.me)[1] if again else []
+
+    def decide(book: Book) -> Decided:
+        review = book.reviews[chosen.id]
+        if review.author != expect.me:
+            raise Error("forbidden", f"{review.id} belongs to {review.author}, and you are {expect.me}")
+        expect.version(review, args.expected_review_version)
+        if review.phase == "merged" or (review.phase == "open" and len(review.submissions) == 1):
+            raise invalid("review_id", f"{review.id} is {review.phase}; only a rejected one is resubmitted")
+        if not wanted:
+            raise invalid("drafts", f"{review.id} has no draft left; name some with --draft")
+        return _submit(ctx, book, expect, review.id, wanted, args)
+
+    return transaction.change(ctx, found, expect, "review resubmit", decide, _TYPES)
+
+
+def _wanted(shelf: Sequence[Book], given: list[Submitted], me: str) -> tuple[Book, list[Submitted]]:
+    """With each draft's whole id."""
+    found = [books.find_draft(shelf, e.draft_id, me) for e in given] or [books.find_draft(shelf, None, me)]
+    if len({(book.home, draft.first.authority, draft.first.project) for book, draft in found}) > 1:
+        raise invalid(
+            "drafts", "the drafts of one review must be meant for the same branch, or all for the memory"
+        )
+    if len({draft.id for _, draft in found}) < len(found):
+        raise invalid("drafts", "a draft is named twice")
+    items = given or [Submitted(draft_id=found[0][1].id)]
+    return found[0][0], [
+        item.model_copy(update={"draft_id": d.id}) for item, (_, d) in zip(items, found, strict=True)
+    ]
+
+
+def _submit(
+    ctx: Context,
+    book: Book,
+    expect: Expectations,
+    key: str,
+    wanted: list[Submitted],
+    args: CreateArguments | ResubmitArguments,
+) -> Decided:
+    drafts, earlier = [book.drafts[each.draft_id] for each in wanted], book.reviews.get(key)
+    authority = book.authority_of(drafts[0])
+    if earlier and earlier.first.authority != authority.ref:
+        raise invalid("drafts", f"{key} is not about {authority.name}")
+    for draft, each in zip(drafts, wanted, strict=True):
+        revising.require_own(draft, expect.me)
+        expect.version(draft, each.expected_draft_version)
+        if draft.status != "open" and not (draft.live and draft.review is earlier):
+            raise invalid("drafts", f"{draft.id} is {draft.status}", command_line("draft", "show", draft.id))
+        revising.refuse_rivals(authority, draft)
+    behind = [draft for draft in drafts if authority.has_passed(draft.latest.base)]
+    look = command_line("draft", *(("reconcile", behind[0].id) if behind else ("show", drafts[0].id)))
+    expected = expect.commit(authority.local_ref, args.expected_commit, look)
+    expectations.require_commit(authority.ref, expected, authority.head, look)
+    moves = [
+        _bring_up(ctx, book, expect, d, each, behind=d in behind)
+        for d, each in zip(drafts, wanted, strict=True)
+    ]
+    revisions = [draft.revision for draft in drafts]
+    if approvals.replayed(authority, revisions, authority.tree(revisions[0].base)) is None:
+        raise invalid("drafts", "these drafts conflict with each other, so they cannot be merged together")
+    said = earlier.submission[1] if earlier else None
+    review = book.note_review(
+        key,
+        expect.me,
+        kind="submitted",
+        authority=authority.ref,
+        title=args.title or (said.title if said else drafts[0].latest.title),
+        body=args.description or (said.body if said else drafts[0].latest.description),
+        revisions=revisions,
+        counts={draft.id: len(draft.events) for draft in drafts},
+        after=[*earlier.submissions, *earlier.rejections] if earlier else [],
+    )
+    for draft in drafts:
+        views.shown_draft(book, draft, expect)
+    expect.show(key, {"version": review.version, "commit": authority.head or NONE})
+    return Decided(
+        ReviewChange(review=views.review(book, review), event="submitted"), list(filter(None, moves))
+    )
+
+
+def _bring_up(
+    ctx: Context, book: Book, expect: Expectations, draft: Draft, asked: Submitted, *, behind: bool
+) -> RefUpdate | None:
+    authority, move, branch = book.authority_of(draft), None, draft.latest.branch
+    if behind or asked.candidate_id or asked.resolved_state is not None:
+        candidate = candidates.confirm(
+            authority, draft, asked.candidate_id or expect.seen(draft.id, "candidate")
+        )
+        tree = resolution.tree(authority, candidate, asked.resolved_state, None)
+        move = revising.rebase(ctx, book, candidate, tree, expect.me)
+        expect.show(draft.id, {"candidate": None})
+    elif branch and refs.get(ctx.repo, refs.HEADS + branch) not in (None, draft.latest.head):
+        again = command_line("draft", "update", draft.id)
+        ctx.notice("draft_outdated", f"{branch} has moved since its draft was made. `{again}` takes that in.")
+    if authority.tree(draft.latest.base) == authority.tree(draft.latest.head):
+        problem = f"{draft.id} changes nothing in {authority.name}"
+        raise invalid("drafts", problem, command_line("draft", "discard", draft.id))
+    return move
+
+
+def approve(ctx: Context, args: DecisionArguments) -> Change[ReviewPlan, ReviewChanged]:
+    """Approves the content that `review show` or `review diff` last showed you, and merges nothing. An edit
+    voids the approval. Authors cannot approve their own work.
+
+    Unless it is signed by a maintainer whom the policy lists, the name on it is self-declared.
+    """
+    return _decide(ctx, args, "approved")
+
+
+def reject(ctx: Context, args: DecisionArguments) -> Change[ReviewPlan, ReviewChanged]:
+    """Its drafts reopen, and their author can `review resubmit`. An author takes a review back with this."""
+    return _decide(ctx, args, "rejected")
+
+
+def _decide(
+    ctx: Context, args: DecisionArguments, kind: Literal["approved", "rejected"]
+) -> Change[ReviewPlan, ReviewChanged]:
+    expect = Expectations(ctx, args.identity)
+    found, chosen = books.find_review(books.shelf(ctx), args.review_id)
+
+    def decide(book: Book) -> Decided:
+        review = book.reviews[chosen.id]
+        authority = book.authority_of(review)
+        if kind == "approved":
+            decisions.refuse_author(book, review, expect.me, None)
+        require_as_shown(book, review, expect, args.expected_review_version, args.expected_hash)
+        decisions.record(book, review, authority.rules, expect.me, kind, args.body, sign=args.sign)
+        expect.show(review.id, {"version": review.version})
+        return Decided(ReviewChange(review=views.review(book, review), event=kind))
+
+    return transaction.change(ctx, found, expect, f"review {kind}", decide, _TYPES)
+
+
+def require_as_shown(
+    book: Book, review: Review, expect: Expectations, version: int | None, digest: str | None
+) -> None:
+    expect.version(review, version)
+    decisions.require_open(review)
+    decisions.refuse_rivals(book, review)
+    expect.content(review, digest, approvals.content_hash(book.authority_of(review), review.revisions))
+
+
+def comment(ctx: Context, args: CommentArguments) -> Change[ReviewPlan, ReviewChanged]:
+    """Anyone can, on any review. It does not change the review's version."""
+    expect = Expectations(ctx, args.identity)
+    found, chosen = books.find_review(books.shelf(ctx), args.review_id)
+    if args.line and not args.path:
+        raise invalid("line", "a line needs a path")
+
+    def decide(book: Book) -> Decided:
+        review = book.reviews[chosen.id]
+        authority = book.authority_of(review)
+        book.note_review(
+            review.id,
+            expect.me,
+            kind="commented",
+            body=args.body,
+            path=authority.content.path(args.path) if args.path else None,
+            line=args.line,
+            content_hash=expect.seen(review.id, "hash")
+            or approvals.content_hash(authority, review.revisions),
+        )
+        return Decided(ReviewChange(review=views.review(book, review), event="commented"))
+
+    return transaction.change(ctx, found, expect, "review comment", decide, _TYPES)

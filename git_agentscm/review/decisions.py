@@ -1,0 +1,68 @@
+"""Recording an approval or a rejection, by someone who may."""
+
+from typing import Literal
+
+from git_agentscm.errors import Error, command_line, invalid
+from git_agentscm.review import approvals, revising
+from git_agentscm.review.book import Book
+from git_agentscm.review.rules import ReviewRules
+from git_agentscm.review.state import Review
+
+
+def require_open(review: Review) -> None:
+    if review.phase != "open":
+        raise invalid(
+            "review_id", f"{review.id} is {review.phase}", command_line("review", "show", review.id)
+        )
+
+
+def refuse_rivals(book: Book, review: Review) -> None:
+    if len(review.submissions) > 1:
+        message = f"{review.id} was submitted in several clones at once, and its author must do so again"
+        raise Error("version_conflict", message, suggest=command_line("review", "resubmit", review.id))
+    for draft in review.drafts:
+        revising.refuse_rivals(book.authority_of(review), draft)
+
+
+def refuse_author(book: Book, review: Review, me: str, signer: str | None) -> None:
+    if approvals.is_author(book, review, me, signer):
+        causes = [f"its drafts or commits were written as {signer}"] if signer else []
+        raise Error(
+            "forbidden", f"{review.id} is your own work, so someone else must approve it", causes=causes
+        )
+
+
+def record(
+    book: Book,
+    review: Review,
+    rules: ReviewRules,
+    me: str,
+    kind: Literal["approved", "rejected"],
+    body: str | None,
+    *,
+    sign: bool = False,
+) -> None:
+    """Where the policy lists maintainers it is signed, unless an author is taking the review back."""
+    authority, mine = book.authority_of(review), approvals.is_author(book, review, me, None)
+    restricted = bool(rules.maintainers) and not mine
+    only = f"only the maintainers in the policy of {authority.name} can decide on {review.id}"
+    try:
+        book.note_review(
+            review.id,
+            me,
+            sign=sign or restricted,
+            kind=kind,
+            body=body,
+            submission=review.submission[0],
+            revisions=review.revisions,
+            content_hash=approvals.content_hash(authority, review.revisions),
+        )
+    except Error as error:
+        if not restricted or error.code != "precondition_failed":
+            raise
+        raise Error("forbidden", only, causes=[error.message, *error.causes], suggest=error.suggest) from None
+    signer = approvals.signer(book, review, list(review.events)[-1], rules)
+    if restricted and not signer:
+        raise Error("forbidden", only, causes=["the key of user.signingKey is not among review.maintainers"])
+    if kind == "approved":
+        refuse_author(book, review, me, signer)

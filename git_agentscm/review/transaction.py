@@ -1,0 +1,58 @@
+"""A command's events, added in one commit: all or none, and decided again if someone else was first."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from git_agentscm.command import Change, Context, Plan
+from git_agentscm.model import Model
+from git_agentscm.review import revising
+from git_agentscm.review.book import Book
+from git_agentscm.review.expectations import Expectations
+from git_agentscm.store import unions
+from git_agentscm.store.journal import RefUpdate
+
+PlanT = TypeVar("PlanT", bound=Plan)
+ResultT = TypeVar("ResultT", bound=Model)
+
+
+@dataclass
+class Decided:
+    """`moves` take branches along with their drafts, and `then` runs once all is written."""
+
+    facts: Model
+    moves: list[RefUpdate] = field(default_factory=list)
+    then: Callable[[], None] = lambda: None
+
+
+def change(
+    ctx: Context,
+    book: Book,
+    expect: Expectations,
+    reason: str,
+    decide: Callable[[Book], Decided],
+    types: tuple[type[PlanT], type[ResultT]],
+) -> Change[PlanT, ResultT]:
+    unused, notices = [book], len(ctx.notices)
+
+    def plan() -> PlanT:
+        ctx.repo.quarantine()
+        decided = decide(book)
+        writes = [book.ref] * (book.written(reason) != book.commit)
+        return types[0](**dict(decided.facts), writes=writes, ref_updates=decided.moves)
+
+    def edit(old: str | None) -> tuple[str | None, Decided]:
+        del ctx.notices[notices:]
+        now = unused.pop() if unused and old == book.commit else Book(ctx.repo, book.home, old)
+        decided = decide(now)
+        return now.written(reason), decided
+
+    def apply() -> ResultT:
+        decided = unions.update(ctx.repo, book.ref, reason, edit)
+        expect.remember()
+        for update in decided.moves:
+            revising.follow(ctx, update)
+        decided.then()
+        return types[1](**dict(decided.facts))
+
+    return Change(plan, apply)

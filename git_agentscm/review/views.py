@@ -1,0 +1,189 @@
+"""Drafts and reviews as they are shown. Every text in them was written by someone else, and is data."""
+
+from typing import Literal
+
+from git_agentscm.git import diffs
+from git_agentscm.model import Model, Oid
+from git_agentscm.review import approvals, revising
+from git_agentscm.review.authority import NONE, Authority
+from git_agentscm.review.book import Book
+from git_agentscm.review.documents import INDEX
+from git_agentscm.review.expectations import Expectations
+from git_agentscm.review.records import Revision
+from git_agentscm.review.state import Draft, DraftStatus, Review
+
+ReviewStatus = Literal["open", "approved", "rejected", "merged", "withdrawn"]
+
+
+class Coordination(Model):
+    """`current_commit_id` is the authority's head as this clone knows it; null if it has none."""
+
+    freshness: Literal["current", "behind"]
+    current_commit_id: Oid | None
+
+
+class DraftView(Model):
+    """`authority` is a ref, in `repository` if the memory is another's. `commit` has what is proposed.
+
+    `rivals` are revisions that clones wrote without knowing of each other.
+    """
+
+    draft_id: str
+    title: str
+    description: str | None
+    author: str
+    authority: str
+    repository: str | None
+    project: str | None
+    branch: str | None
+    base_commit_id: Oid | None
+    commit: Oid
+    version: int
+    status: DraftStatus
+    coordination: Coordination
+    review_id: str | None
+    rivals: list[str]
+    created_at: str
+    updated_at: str
+
+
+class ResourceView(Model):
+    id: str | None
+    path: str
+
+
+class OperationView(Model):
+    """The net effect on one resource. A rename that is `edited` changes the content too."""
+
+    action: Literal["create", "update", "rename", "delete"]
+    resource: ResourceView
+    new_path: str | None
+    edited: bool
+
+
+class ApprovalView(Model):
+    """`current` and `rebased` count. Without a `signer`, `by` is self-declared."""
+
+    by: str
+    time: str
+    state: approvals.State
+    signer: str | None
+    body: str | None
+
+
+class Rejection(Model):
+    by: str
+    time: str
+    body: str | None
+
+
+class ReviewView(Model):
+    """`rivals` are submissions that clones made without knowing of each other."""
+
+    review_id: str
+    title: str
+    description: str | None
+    author: str
+    authority: str
+    repository: str | None
+    draft_ids: list[str]
+    version: int
+    status: ReviewStatus
+    content_hash: str
+    coordination: Coordination
+    approvals: list[ApprovalView]
+    approvals_counted: int
+    approvals_required: int
+    signatures_required: bool
+    rejections: list[Rejection]
+    rivals: list[str]
+    commit_id: Oid | None
+    created_at: str
+    updated_at: str
+
+
+def _coordination(authority: Authority, revisions: list[Revision]) -> Coordination:
+    behind = any(map(authority.has_passed, {each.base for each in revisions}))
+    return Coordination(freshness="behind" if behind else "current", current_commit_id=authority.head)
+
+
+def draft(book: Book, subject: Draft) -> DraftView:
+    authority, latest, review = book.authority_of(subject), subject.latest, subject.review
+    return DraftView(
+        draft_id=subject.id,
+        **latest.model_dump(include={"title", "description", "authority", "project", "branch"}),
+        author=subject.author,
+        repository=book.home.repository,
+        base_commit_id=latest.base,
+        commit=latest.head,
+        version=subject.version,
+        status=subject.status,
+        coordination=_coordination(authority, [subject.revision]),
+        review_id=review.id if review else None,
+        rivals=revising.rivals(authority, subject),
+        created_at=subject.first.time,
+        updated_at=list(subject.history.values())[-1].time,
+    )
+
+
+def shown_draft(book: Book, subject: Draft, expect: Expectations) -> DraftView:
+    authority = book.authority_of(subject)
+    expect.show(subject.id, {"version": subject.version})
+    expect.show(authority.local_ref, {"commit": authority.head or NONE})
+    return draft(book, subject)
+
+
+def operations(authority: Authority, revision: Revision) -> list[OperationView]:
+    found = []
+    for key, before, after in authority.content.changes(
+        authority.tree(revision.base), authority.tree(revision.head)
+    ):
+        moved = after.path if before and after and before.path != after.path else None
+        found.append(
+            OperationView(
+                action="create" if not before else "delete" if not after else "rename" if moved else "update",
+                resource=ResourceView(id=key, path=next(item.path for item in (before, after) if item)),
+                new_path=moved,
+                edited=bool(before and after and before.entry != after.entry),
+            )
+        )
+    return found
+
+
+def patch(authority: Authority, old: str, new: str) -> str:
+    """Between two trees."""
+    return diffs.text_between(authority.repo, old, new, *[f":(exclude,top){INDEX}"] * authority.is_memory)
+
+
+def approval(each: approvals.Approval) -> ApprovalView:
+    event = each.event
+    return ApprovalView(by=event.by, time=event.time, state=each.state, signer=each.signer, body=event.body)
+
+
+def review(book: Book, subject: Review) -> ReviewView:
+    authority, submitted = book.authority_of(subject), subject.submission[1]
+    rules = authority.rules
+    given = approvals.judge(book, subject, rules)
+    counted = len(approvals.counted(given))
+    return ReviewView(
+        review_id=subject.id,
+        title=submitted.title or "",
+        description=submitted.body,
+        author=subject.author,
+        authority=authority.ref,
+        repository=book.home.repository,
+        draft_ids=[each.id for each in subject.drafts],
+        version=subject.version,
+        status="approved" if subject.phase == "open" and counted >= max(rules.to_merge, 1) else subject.phase,
+        content_hash=approvals.content_hash(authority, subject.revisions),
+        coordination=_coordination(authority, subject.revisions),
+        approvals=list(map(approval, given)),
+        approvals_counted=counted,
+        approvals_required=rules.to_merge,
+        signatures_required=bool(rules.maintainers),
+        rejections=[Rejection(by=e.by, time=e.time, body=e.body) for e in subject.rejections.values()],
+        rivals=list(subject.submissions) if len(subject.submissions) > 1 else [],
+        commit_id=next((event.commit for event in reversed(subject.merges.values())), None),
+        created_at=subject.first.time,
+        updated_at=list(subject.events.values())[-1].time,
+    )
