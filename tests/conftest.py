@@ -6,7 +6,7 @@ import sysconfig
 
 import pytest
 from hypothesis import HealthCheck, settings
-from world import Fork, Team
+from world import Crew, Fork, Team
 
 # A shell starts a background job with Ctrl-C ignored, and the commands that tests interrupt would inherit
 # that.
@@ -109,3 +109,8 @@ def stopped(series):
 @pytest.fixture
 def team(tmp_path, built_once):
     return built_once(lambda: Team(tmp_path / "team"), "team")
+
+
+@pytest.fixture
+def crew(tmp_path, built_once):
+    return built_once(lambda: Crew(tmp_path), "origin.git", "ann", "bob")

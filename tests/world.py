@@ -239,6 +239,60 @@ class Repo:
         """A process of its own, whose envelope `finished` reads."""
         return subprocess.Popen(["git-agentscm", *words, "--json"], cwd=self.path, stdout=subprocess.PIPE)
 
+    def call(self, command, mode="execute", **arguments):
+        """Through the API, which has been shown nothing. The result, or the error."""
+        request = {
+            "protocol_version": 1,
+            "mode": mode,
+            "request": {"command": command, "arguments": arguments},
+        }
+        response = json.loads(
+            self.process("git-agentscm", "api", "call", stdin=json.dumps(request).encode()).out
+        )
+        branch_of_schema(response["status"], command, mode).validate(response)
+        return response.get("result") or response["error"]
+
+    def signing_key(self, principal):
+        """Make git sign with a new key. Returns its line for a policy."""
+        key = self.path.parent / f"key-{principal}"
+        assert not self.process(
+            "ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", "", "-f", str(key)
+        ).status
+        self.git("config", "gpg.format", "ssh")
+        self.git("config", "user.signingKey", key)
+        return f"{principal} {key.with_name(key.name + '.pub').read_text().strip()}"
+
+    def submit(self, branch, *words):
+        """The id of a new review of the branch."""
+        draft = self.ok("draft", "create", branch, *words)["draft"]["draft_id"]
+        return self.ok("review", "create", draft, *words)["review"]["review_id"]
+
+    def approve(self, review, *words):
+        self.ok("review", "show", review, *words)
+        return self.ok("review", "approve", review, *words)["review"]
+
+    def land(self, *words):
+        """The names that landed, and the reason of each that did not."""
+        result = self.ok("land", *words)
+        return [e["branch"] for e in result["landed"]], {e["branch"]: e["reason"] for e in result["refused"]}
+
+    def store(self, path, text, *words):
+        return self.ok("memory", "store", path, "--content", text, *words)["draft"]["draft_id"]
+
+    def publish_drafts(self, *drafts):
+        """Have another identity in this clone merge them."""
+        review = self.ok("review", "create", *drafts)["review"]["review_id"]
+        self.ok("review", "show", review, "--as", "editor")
+        return self.ok("review", "merge", review, "--as", "editor")
+
+    def document(self, name, *words):
+        return self.ok("memory", "load", name, *words)["documents"][0]
+
+    def replace(self, name, old, new, *words):
+        digest = self.document(name, *words)["content_hash"]
+        stored = self.ok("memory", "store", name, "--expected-hash", digest, "--replace", old, new, *words)
+        return stored["draft"]["draft_id"]
+
     def patches(self):
         return self.ok("patch", "list")["patches"]
 
@@ -290,3 +344,27 @@ class Team(Repo):
             "worktree", "add", place, *([name] if self.refs(f"refs/heads/{name}") else ["-b", name, start])
         )
         return Repo(place)
+
+
+class Crew:
+    """A bare remote with the files a to d on main, and two clones, each of which acts as itself."""
+
+    def __init__(self, root, *init_options):
+        self.origin = Team(root / "seed", *init_options).clone("origin.git", "--bare")
+        self.ann, self.bob = map(self.join, ("ann", "bob"))
+
+    def join(self, name):
+        member = Team.__new__(Team)
+        member.path = self.origin.clone(name).path
+        member.git("config", "user.name", name)
+        member.git("config", "user.email", f"{name}@example.com")
+        return member
+
+    def policy(self, text):
+        self.ann.policy(text)
+        self.ann.git("push")
+        self.bob.git("pull")
+
+    def sync(self):
+        for member in (self.ann, self.bob, self.ann):
+            member.ok("sync")

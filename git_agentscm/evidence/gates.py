@@ -10,6 +10,7 @@ from git_agentscm.details import Assurance
 from git_agentscm.errors import command_line
 from git_agentscm.evidence import rules, subject, target
 from git_agentscm.evidence.judge import Judge, Standing, State
+from git_agentscm.evidence.rules import Rules
 from git_agentscm.evidence.target import Target
 from git_agentscm.git import refs
 from git_agentscm.model import Model, Oid, Word
@@ -66,16 +67,13 @@ def status(ctx: Context, args: GateArguments) -> GateStatus:
     return evaluate(ctx, subject.tree(repo, args.rev), target.find(repo, args.target, branch), args.rev)
 
 
-def evaluate(
-    ctx: Context, tree: str, aim: Target | None, rev: str | None, notes: str | None = None
-) -> GateStatus:
+def evaluate(ctx: Context, tree: str, aim: Target | None, rev: str | None) -> GateStatus:
     """`rev` is what the suggested commands call the tree; None if it is the working tree's."""
     repo = ctx.repo
     governing, source = target.governing(repo, aim, tree)
-    judge, gates = Judge(repo, lambda: governing.gates.signers, notes), []
-    for name in dict.fromkeys(governing.gates.checks):
+    judge, gates = Judge(repo, lambda: governing.gates.signers), []
+    for name, found in each(judge, governing, tree).items():
         check, least = governing.checks.get(name), governing.gates.least(name)
-        found = judge.standing(name, check, tree, least)
         basis, where = found.basis.record if found.basis else None, ["--rev", rev] if rev else []
         overrides = [r for r, _ in judge.notes.on(tree) if r.kind == "override" and r.name == name]
         if found.state == "passed":
@@ -111,6 +109,13 @@ def evaluate(
     )
 
 
+def each(judge: Judge, policy: Rules, tree: str) -> dict[str, Standing]:
+    gates = policy.gates
+    return {
+        name: judge.standing(name, policy.checks.get(name), tree, gates.least(name)) for name in gates.checks
+    }
+
+
 def _verify(name: str, found: Standing, least: Assurance, options: Sequence[str]) -> str:
     partial = found.basis and found.basis.record.coverage == "partial" and "--rev" not in options
     return command_line(
@@ -119,12 +124,21 @@ def _verify(name: str, found: Standing, least: Assurance, options: Sequence[str]
 
 
 def explained(gate: Gate) -> str:
+    return _in_words(gate.state, gate.assurance, gate.required)
+
+
+def shortfall(judge: Judge, found: Standing, required: Assurance) -> str:
+    words = _in_words(found.state, judge.assurance(found.basis) if found.basis else None, required)
+    return words + f", and needs a pass that is {required}" * (found.state == "missing")
+
+
+def _in_words(state: State, assurance: Assurance | None, required: Assurance) -> str:
     """In our own words alone."""
     return {
         "passed": "has passed",
         "failed": "has failed on this content",
-        "insufficient": f"has a pass that is {gate.assurance}, and needs one that is {gate.required}",
+        "insufficient": f"has a pass that is {assurance}, and needs one that is {required}",
         "incomplete": "has a run that did not finish, or proves nothing",
         "stale": "was run with another command or set-up than the policy declares",
         "missing": "has not been checked on this content",
-    }[gate.state]
+    }[state]

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from git_agentscm.command import Context, NoticeCode
@@ -43,7 +43,7 @@ class Runner:
     def __init__(self, ctx: Context, by: str, branch: str | None, *, force: bool, sign: bool | None) -> None:
         self.ctx, self.repo, self.judge = ctx, ctx.repo, Judge(ctx.repo)
         self._by, self._branch, self._force = by, branch, force
-        self._sign = self.repo.enabled(SIGN_SETTING) if sign is None else sign
+        self.signs = self.repo.enabled(SIGN_SETTING) if sign is None else sign
         self._fingerprints: dict[str, str] = {}
         self._can_sign = False
         self._snapshot: Snapshot | None = None
@@ -62,7 +62,7 @@ class Runner:
             return None
         if job.check.fingerprint and self.ctx.planning:
             return None
-        least: Assurance = "signed" if self._sign else "observed"
+        least: Assurance = "signed" if self.signs else "observed"
         found = self.judge.standing(job.name, job.check, job.tree, least, self._fingerprint(job))
         if found.state != "passed" or not found.basis:
             return None
@@ -120,7 +120,7 @@ class Runner:
 
     def _start(self, job: Job, number: int, total: int) -> Evidence:
         self.ctx.progress(f"Running {job.name}", number - 1, total)
-        if self._sign and not self._can_sign:  # Better to learn now than after an hour.
+        if self.signs and not self._can_sign:  # Better to learn now than after an hour.
             self._can_sign = bool(ssh.sign(self.repo, f"{record.NAMESPACE}-probe", b""))
         here = None if job.commit else self.snapshot
         if here:
@@ -161,7 +161,7 @@ class Runner:
         }
         end = start.model_copy(update=facts)
         try:
-            end = record.signed(self.repo, end) if self._sign else end
+            end = record.signed(self.repo, end) if self.signs else end
         finally:
             self.judge.notes.add(end)
         outputs.save(self.repo, end.id, ended.output)
@@ -172,7 +172,7 @@ class Runner:
             self.findings.append(
                 Finding(f"check_{ran.outcome}", subject, _problem(job, ran), ran.changed, output)
             )
-        if self._sign and report.assurance != "signed":
+        if self.signs and report.assurance != "signed":
             self._once(
                 "signer_unknown",
                 "Your key is not among the target's gates.signers, so its signature counts for nothing.",
@@ -185,15 +185,21 @@ class Runner:
         return report
 
     def _report(self, job: Job, stored: Stored, earlier_failures: int, *, ran: bool = False) -> CheckRun:
+        run = self.report(job.name, job.tree, job.commit, stored, earlier_failures)
+        return replace(run, subject=job.subject, cached=not ran, reused=None if ran else run.reused)
+
+    def report(
+        self, name: str, tree: str, commit: str | None, stored: Stored, earlier_failures: int
+    ) -> CheckRun:
+        """Of evidence that is reused."""
         found = stored.record
         return CheckRun(
-            job.name,
+            name,
             found.result,
-            not ran,
-            job.tree,
-            job.commit,
-            job.subject,
-            reused=None if ran else "same_tree" if found.tree == job.tree else "same_inputs",
+            True,
+            tree,
+            commit,
+            reused="same_tree" if found.tree == tree else "same_inputs",
             record=found.id,
             outcome=found.outcome,
             coverage=found.coverage,

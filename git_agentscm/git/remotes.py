@@ -111,6 +111,10 @@ class Push(NamedTuple):
     rejected: dict[str, str]
     stderr: str
 
+    @property
+    def why(self) -> str:
+        return next(iter(self.rejected.values()), self.stderr.partition("\n")[0])
+
 
 def refspec(update: Swap) -> str:
     return f"{update[2] or ''}:{update[0]}"

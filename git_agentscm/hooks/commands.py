@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from git_agentscm.command import Arguments, Change, Cli, Context, Plan
-from git_agentscm.errors import Error
+from git_agentscm.errors import Error, invalid
 from git_agentscm.git.repository import Repository
 from git_agentscm.hooks import native, settings
 from git_agentscm.hooks.edits import Edit
@@ -24,6 +24,9 @@ class HookArguments(Arguments):
         description="The hooks of claude, codex, cursor or generic, instead of git's. Can be "
         "repeated. Without "
         "a name: each agent that has a folder here, or else claude.",
+    )
+    server: bool = Field(
+        False, description="The pre-receive hook instead, in a repository that is pushed to."
     )
 
 
@@ -61,6 +64,7 @@ class UninstallPlan(HookFiles, Plan):
 def install(ctx: Context, args: HookArguments) -> Change[InstallPlan, Installed]:
     """Installs git's pre-commit and pre-push hooks, wherever core.hooksPath says. A hook that is already
     there is kept, and still runs. With --agent, adds entries to that agent's settings in this working tree.
+    With --server, installs pre-receive, which enforces gates and reviews on every push.
     """
     repo = ctx.repo
     facts, edits = _prepare(repo, args, native.install, settings.install, "installed")
@@ -91,7 +95,9 @@ def uninstall(ctx: Context, args: HookArguments) -> Change[UninstallPlan, Uninst
     def apply() -> Uninstalled:
         for edit in edits:
             edit.apply()
-        if not any(native.uninstall(repo.git_path("hooks") / name) for name in native.NAMES):
+        if not any(
+            native.uninstall(repo.git_path("hooks") / name) for name in (*native.NAMES, native.SERVER)
+        ):
             repo.run("config", "--local", "--unset-all", _PROGRAM, ok=(0, 5))
         return Uninstalled(**dict(facts))
 
@@ -108,6 +114,8 @@ def _prepare(
     def shown(path: Path) -> str:
         return str(path.relative_to(repo.cwd) if path.is_relative_to(repo.cwd) else path)
 
+    if args.agent and args.server:
+        raise invalid("server", "--agent and --server do not go together")
     if args.agent and repo.bare:
         raise Error("precondition_failed", "a bare repository has no files for an agent to edit")
     present = [name for name, file in settings.FILES.items() if (repo.cwd / file).parent.is_dir()] or [
@@ -122,7 +130,10 @@ def _prepare(
         ]
     else:
         folder = native.folder(repo)
-        found = [(name, folder / name, for_git(folder / name)) for name in native.NAMES]
+        found = [
+            (name, folder / name, for_git(folder / name))
+            for name in ([native.SERVER] if args.server else native.NAMES)
+        ]
     files = [
         HookFile(
             hook=name,

@@ -10,6 +10,7 @@ from git_agentscm.git.repository import Repository
 from git_agentscm.hooks.edits import Edit, template
 
 NAMES = ("pre-commit", "pre-push")
+SERVER = "pre-receive"
 _MARK = b"Installed by `git agentscm hook install`"
 
 
@@ -22,7 +23,7 @@ def folder(repo: Repository) -> Path:
 
 
 def install(hook: Path) -> Edit | None:
-    script, kept = template("native.sh"), _kept(hook)
+    script, kept = _script(hook), _kept(hook)
     if ours := _ours(hook):
         current = ours.read_bytes() == script and os.access(ours, os.X_OK)
         return None if current else Edit(ours, script, 0o755, keep_as=_backup(ours))
@@ -45,9 +46,13 @@ def uninstall(hook: Path) -> Edit | None:
     return Edit(ours, restore=restore, keep_as=_backup(ours)) if ours else None
 
 
+def _script(hook: Path) -> bytes:
+    return template(f"{SERVER}.sh" if hook.name == SERVER else "native.sh")
+
+
 def _backup(ours: Path) -> Path | None:
     """Where to keep our script if it is not as we would write it, since someone may have added to it."""
-    edited = ours.read_bytes() != template("native.sh")
+    edited = ours.read_bytes() != _script(ours)
     return ours.with_name(f"{ours.name}.edited-{zlib.crc32(ours.read_bytes()):08x}") if edited else None
 
 

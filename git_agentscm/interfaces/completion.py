@@ -47,11 +47,15 @@ def values(metavar: str | None, start: str) -> list[str]:
     with contextlib.suppress(Error), Repository(Path.cwd()) as repo:
         if metavar == "REMOTE":
             found = remotes.names(repo)
-        elif metavar in ("REV", "REMOTE/BRANCH"):
+        elif metavar in ("REV", "BRANCH", "REMOTE/BRANCH"):
             kinds = ["refs/remotes", "refs/heads", *(["refs/tags"] if metavar == "REV" else [])]
             found = [ref.split("/", 2)[2] for ref in refs.read(repo, *kinds)]
         elif metavar == "PATCH":
             found = _column("patch.list", "patches", "name")
+        elif metavar in ("DRAFT", "REVIEW"):
+            found = _column(f"{metavar.lower()}.list", "items", f"{metavar.lower()}_id")
+        elif metavar == "DOCUMENT":
+            found = _column("memory.list", "items", "path")
         elif metavar == "OPERATION":
             found = _column("log", "operations", "id")
     return [value for value in found if value.startswith(start)]

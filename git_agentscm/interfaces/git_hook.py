@@ -9,27 +9,32 @@ from git_agentscm.errors import Error
 from git_agentscm.git.repository import Repository
 from git_agentscm.hooks.alert import Alert, unchecked
 
-NAMES = ("pre-commit", "pre-push")
+NAMES = ("pre-commit", "pre-push", "pre-receive")
 _DETAILS = 10
 
 
 def run(name: str, words: Sequence[str]) -> int:
     alerts: list[Alert] = []
+    enforces = name == "pre-receive"
     try:
         with Repository(Path.cwd(), prompts=sys.stderr.isatty()) as repo:
             if name == "pre-commit":
                 from git_agentscm.hooks import commit
 
                 alerts.extend(commit.alerts(repo))
+            elif enforces:
+                from git_agentscm.hooks import receive
+
+                alerts.extend(receive.alerts(repo, os.fsdecode(sys.stdin.buffer.read())))
             else:
                 from git_agentscm.hooks import push
 
                 updates = "" if sys.stdin.isatty() else os.fsdecode(sys.stdin.buffer.read())
                 alerts.extend(push.alerts(repo, next(iter(words), None), updates))
     except Error as error:
-        alerts.append(unchecked(name, error, blocks=False))
+        alerts.append(unchecked(name, error, blocks=enforces))
     except Exception as error:  # A fault of ours must not keep anyone from committing.
-        alerts.append(Alert(False, f"could not check {name}: {error!r}"))
+        alerts.append(Alert(enforces, f"could not check {name}: {error!r}"))
     if alerts:
         _show(name, alerts)
     return int(any(alert.blocks for alert in alerts))
@@ -47,7 +52,9 @@ def _show(name: str, alerts: Sequence[Alert]) -> None:
             out.line("    ", ("dim", f"and {len(alert.details) - _DETAILS} more"))
     for command in dict.fromkeys(alert.suggest for alert in alerts if alert.suggest):
         out.line(("dim", "next: "), command)
-    if any(alert.blocks for alert in alerts):
+    if name == "pre-receive":
+        out.line("Nothing was accepted. `git agentscm land --push` pushes with the evidence and reviews.")
+    elif any(alert.blocks for alert in alerts):
         why = (
             "This stops the commit, unless [hooks] in .agentscm.toml says otherwise"
             if name == "pre-commit"

@@ -24,6 +24,7 @@ def run(name: str, words: tuple[str, ...]) -> int:
     """Run the checks of a git hook, with the arguments and input that git gave it.
 
     pre-commit warns of others' leases and of collisions with what is staged, and fails only if .agentscm.toml
-    says so. pre-push fails if the push would erase commits of a published series.
+    says so. pre-push fails if the push would erase commits of a published series. pre-receive, on a
+    server, fails unless each protected branch has the evidence and the approvals that its policy asks for.
     """
     return git_hook.run(name, words)

@@ -13,7 +13,7 @@ def run(argv: Sequence[str]) -> int:
             from git_agentscm.interfaces import agent_hook
 
             return agent_hook.run(words[2:])
-        if words[:3] in (("hook", "run", "pre-commit"), ("hook", "run", "pre-push")):
+        if words[:2] == ("hook", "run") and words[2:3] in (("pre-commit",), ("pre-push",), ("pre-receive",)):
             from git_agentscm.interfaces import git_hook
 
             return git_hook.run(words[2], words[3:])

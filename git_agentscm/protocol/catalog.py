@@ -23,6 +23,9 @@ _EVIDENCE = "git_agentscm.evidence"
 _SKILLS = "git_agentscm.skills.commands"
 _WORKFLOWS = "git_agentscm.workflows.commands"
 _WORK = "git_agentscm.work"
+_REVIEW = "git_agentscm.review.commands"
+_LANDING = "git_agentscm.landing"
+_MEMORY = "git_agentscm.memory"
 _TIMELINE = "git_agentscm.timeline.commands"
 
 COMMANDS = {
@@ -75,7 +78,7 @@ COMMANDS = {
         "Push the branch and its series at once, erasing nobody's work",
     ),
     "log": Entry(f"{_SERIES}.log:log", "List operations, newest first"),
-    "undo": Entry(f"{_SERIES}.undo:undo", "Revert a whole operation"),
+    "undo": Entry(f"{_LANDING}.undo:undo", "Revert a whole operation, or a landing"),
     "export": Entry(
         "git_agentscm.exchange.export:export", "Write the patches as a quilt series or a mailbox"
     ),
@@ -126,6 +129,32 @@ COMMANDS = {
     "timeline.diff": Entry(f"{_TIMELINE}:diff", "Compare a snapshot with another, or with the working tree"),
     "timeline.restore": Entry(f"{_TIMELINE}:restore", "Put the files back as they were in a snapshot"),
     "timeline.fork": Entry(f"{_TIMELINE}:fork", "Make a new worktree from a snapshot"),
+    "draft.create": Entry(
+        f"{_REVIEW}.drafts:create", "Propose a branch, or operations on files or documents"
+    ),
+    "draft.update": Entry(f"{_REVIEW}.drafts:update", "Give a draft its next revision"),
+    "draft.batch": Entry(f"{_REVIEW}.drafts:batch", "Apply operations to drafts, all or none, and only once"),
+    "draft.list": Entry(f"{_REVIEW}.reading:list_drafts", "List drafts"),
+    "draft.show": Entry(f"{_REVIEW}.reading:show_draft", "Show one draft"),
+    "draft.reconcile": Entry(f"{_REVIEW}.reconcile:reconcile", "Compare a draft with what is there now"),
+    "draft.rebase": Entry(f"{_REVIEW}.reconcile:rebase", "Apply that comparison, resolving its conflicts"),
+    "draft.discard": Entry(f"{_REVIEW}.drafts:discard", "Give a draft up"),
+    "draft.events": Entry(f"{_REVIEW}.stream:events", "Follow what happens to your drafts"),
+    "review.create": Entry(f"{_REVIEW}.reviews:create", "Submit drafts for review"),
+    "review.list": Entry(f"{_REVIEW}.reading:list_reviews", "List reviews"),
+    "review.show": Entry(f"{_REVIEW}.reading:show_review", "Show a review, its approvals and its comments"),
+    "review.diff": Entry(f"{_REVIEW}.reading:diff_review", "Show the change that a review proposes"),
+    "review.comment": Entry(f"{_REVIEW}.reviews:comment", "Comment on a review"),
+    "review.approve": Entry(f"{_REVIEW}.reviews:approve", "Approve what you were shown"),
+    "review.reject": Entry(f"{_REVIEW}.reviews:reject", "Send a review back to its author"),
+    "review.resubmit": Entry(f"{_REVIEW}.reviews:resubmit", "Submit a rejected review again"),
+    "review.merge": Entry(f"{_LANDING}.commands:merge", "Land exactly what you were shown"),
+    "land": Entry(f"{_LANDING}.commands:land", "Merge branches in order, each checked on the exact result"),
+    "memory.list": Entry(f"{_MEMORY}.reading:list_", "List the documents that this project uses"),
+    "memory.load": Entry(f"{_MEMORY}.reading:load", "Print documents, as this project sees them"),
+    "memory.search": Entry(f"{_MEMORY}.search:search", "Find documents by their words, the best first"),
+    "memory.store": Entry(f"{_MEMORY}.store:store", "Draft a new document, or a change to one"),
+    "memory.export": Entry(f"{_MEMORY}.export:export", "Write the documents into a folder"),
     "hook.install": Entry(
         f"{_HOOKS}:install", "Install git's hooks, or a coding agent's, keeping what is there"
     ),
@@ -143,5 +172,8 @@ NOUNS = {
     "workflow": "Run checks that depend on one another",
     "work": "Keep a record that another agent can pick up",
     "timeline": "Keep private snapshots of the working tree",
+    "draft": "Propose a change to a branch or to the memory",
+    "review": "Read, approve and merge drafts",
+    "memory": "Read and propose shared guidance for agents",
     "hook": "Warn at commit and push, and have agents take leases as they edit",
 }

@@ -57,7 +57,7 @@ def judge(
         if event.submission != review.submission[0]:
             continue
         who = signer(book, review, key, rules)
-        state = _freshness(authority, event.revisions, revisions)
+        state = freshness(authority, event.revisions, revisions)
         if state == "rebased" and not rules.keep_after_rebase:
             state = "void"
         if is_author(book, review, event.by, who):
@@ -99,7 +99,7 @@ def address(identity: bytes) -> str:
     return identity.partition(b"<")[2].partition(b">")[0].decode(errors="replace")
 
 
-def _freshness(authority: Authority, approved: Sequence[Revision], now: Sequence[Revision]) -> State:
+def freshness(authority: Authority, approved: Sequence[Revision], now: Sequence[Revision]) -> State:
     if len(approved) != len(now):
         return "void"
     if content_hash(authority, approved) == content_hash(authority, now):

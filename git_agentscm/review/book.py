@@ -17,12 +17,15 @@ from git_agentscm.store import journal, unions
 
 
 class Book:
-    def __init__(self, repo: Repository, home: Home, commit: str | None) -> None:
+    def __init__(
+        self, repo: Repository, home: Home, commit: str | None, known: Authority | None = None
+    ) -> None:
+        """`known` is an authority whose head the caller has already settled."""
         self.repo, self.home, self.commit = repo, home, commit
         self.ref = home.local(unions.REVIEWS)
         self.drafts: dict[str, Draft] = {}
         self.reviews: dict[str, Review] = {}
-        self._authorities: dict[str, Authority] = {}
+        self._authorities: dict[str, Authority] = {known.ref: known} if known else {}
         self._added: dict[str, list[bytes]] = {}
         self._kept: list[str] = []
         drafts = events.read(repo, commit, DRAFTS, DraftEvent)

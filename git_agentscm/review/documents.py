@@ -4,7 +4,7 @@ import json
 import re
 import unicodedata
 from collections.abc import Mapping
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 from git_agentscm import events, policy
 from git_agentscm.details import ConflictKind
@@ -166,7 +166,15 @@ class Documents:
         return self._repo.objects.write("blob", content)
 
 
-def named(items: Mapping[str, Item], name: str) -> tuple[str, Item] | None:
+class _Placed(Protocol):
+    @property
+    def path(self) -> str: ...
+
+
+PlacedT = TypeVar("PlacedT", bound=_Placed)
+
+
+def named(items: Mapping[str, PlacedT], name: str) -> tuple[str, PlacedT] | None:
     """By id, or by path in any normal form."""
     if name in items:
         return name, items[name]

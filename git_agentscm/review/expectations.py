@@ -9,12 +9,20 @@ from git_agentscm.command import Cli, Context
 from git_agentscm.details import PreconditionDetails, VersionDetails
 from git_agentscm.errors import Error, command_line, invalid
 from git_agentscm.evidence.record import Digest
+from git_agentscm.model import Word
 from git_agentscm.review.authority import NONE, title
 from git_agentscm.review.state import Draft, Review
 from git_agentscm.store import actor, cache, unions
 
 _SHOWN = "On the command line, the default is what you were last shown."
 
+ReviewId = Annotated[
+    Word | None,
+    Cli(positional=True, metavar="REVIEW"),
+    Field(
+        description="Its id, the start of that, or its branch. Default: this branch's, or the only open one."
+    ),
+]
 Version = Annotated[
     Annotated[int, Field(ge=1)] | None, Cli(metavar="N"), Field(description=f"Its version. {_SHOWN}")
 ]

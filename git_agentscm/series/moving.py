@@ -45,7 +45,8 @@ def move(
 
     Saving the journal is the commit point, and there each ref of `unmoved` must still have that value.
     """
-    assert update.new
+    head = update.new or update.old
+    assert head
     with _alone(repo):
         there, files = _prepare(repo, update)
         intent = SeriesOperation(
@@ -57,8 +58,9 @@ def move(
             phase="applying",
             worktree=there.worktree_name,
             branch=update.ref.removeprefix(refs.HEADS),
-            old_tip=update.old or update.new,
-            head=update.new,
+            old_tip=update.old or head,
+            head=head,
+            started_in=repo.worktree_name,
             ref_updates=[*also, update],
             carried=files.tree if files else None,
             checkout=bool(files),
@@ -104,8 +106,11 @@ def _prepare(repo: Repository, update: RefUpdate) -> tuple[Repository, Files | N
     if worktree.is_being_rewritten(repo, update.ref):
         message = f"git is rebasing {branch}; finish or abort that first"
         raise Error("operation_in_progress", message, suggest="git worktree list")
-    if there is None or not update.old or not update.new:
-        return there or repo, None
+    if there is None:
+        return repo, None
+    if not update.old or not update.new:
+        message = f"{branch} is checked out in {there.cwd}, so it is not created or deleted"
+        raise Error("branch_checked_out", message, suggest="git worktree list")
     operation.refuse_gits_own(there)
     files, target = Files(commits.tree_of(repo, update.old)), commits.tree_of(repo, update.new)
     try:

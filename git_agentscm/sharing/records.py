@@ -1,4 +1,4 @@
-"""Taking evidence and work to their union, here and on a remote."""
+"""Taking evidence, work and reviews to their union, here and on a remote."""
 
 import time
 from typing import Literal
@@ -8,39 +8,46 @@ from git_agentscm.errors import count
 from git_agentscm.git import refs, remotes
 from git_agentscm.git.repository import Repository
 from git_agentscm.model import Model
+from git_agentscm.review.authority import Home
+from git_agentscm.review.remote import Reading
 from git_agentscm.store import namespace, unions
 
-KINDS: dict[Literal["evidence", "work"], str] = {"evidence": unions.EVIDENCE, "work": unions.WORK}
+Kind = Literal["evidence", "work", "reviews"]
+KINDS: dict[Kind, str] = {"evidence": unions.EVIDENCE, "work": unions.WORK, "reviews": unions.REVIEWS}
 _PATIENCE, _PATIENCE_WITH_A_LOCK = 120.0, 15.0
 
 
 class Traffic(Model):
-    """`unsent` says that the remote refused what this clone has for it."""
+    """`unsent` says that the remote refused what this clone has for it. `reviews` and `memory` are listed
+    only where there are some, and with `repository` if another keeps them.
+    """
 
-    kind: Literal["evidence", "work"]
+    kind: Kind | Literal["memory"]
     received: bool
     sent: bool
     unsent: bool = False
+    repository: str | None = None
 
 
-def names(prefixes: list[str]) -> list[str]:
-    return [namespace.remote_name(ref, prefix) for prefix in prefixes for ref in KINDS.values()]
+def _kinds(repo: Repository, home: Home, reading: Reading) -> list[Kind]:
+    reviewed = reading.value(unions.REVIEWS) or refs.get(repo, home.local(unions.REVIEWS))
+    return [kind for kind in KINDS if (reviewed if kind == "reviews" else not home.repository)]
 
 
-def forecast(repo: Repository, prefix: str, listed: dict[str, str]) -> list[Traffic]:
+def forecast(repo: Repository, home: Home, reading: Reading) -> list[Traffic]:
     found = []
-    for kind, ref in KINDS.items():
-        ours, theirs = refs.get(repo, ref), listed.get(namespace.remote_name(ref, prefix))
-        both = unions.union(repo, ref, ours, theirs)
-        found.append(Traffic(kind=kind, received=both != ours, sent=both != theirs))
+    for kind in _kinds(repo, home, reading):
+        ref, theirs = home.local(KINDS[kind]), reading.value(KINDS[kind])
+        both = unions.union(repo, ref, ours := refs.get(repo, ref), theirs)
+        found.append(
+            Traffic(kind=kind, received=both != ours, sent=both != theirs, repository=home.repository)
+        )
     return found
 
 
-def exchange(
-    ctx: Context, remote: str, destination: str, prefix: str, listed: dict[str, str]
-) -> list[Traffic]:
+def exchange(ctx: Context, home: Home, reading: Reading) -> list[Traffic]:
     before = refs.get(ctx.repo, unions.WORK)
-    traffic = [_exchange(ctx, kind, remote, destination, prefix, listed) for kind in KINDS]
+    traffic = [exchange_one(ctx, kind, home, reading) for kind in _kinds(ctx.repo, home, reading)]
     if before and any(each.kind == "work" and each.received for each in traffic):
         _mention_fenced(ctx, before)
     return traffic
@@ -57,44 +64,38 @@ def _mention_fenced(ctx: Context, before: str) -> None:
             ctx.notice("work_fenced", message)
 
 
-def _exchange(
-    ctx: Context,
-    kind: Literal["evidence", "work"],
-    remote: str,
-    destination: str,
-    prefix: str,
-    listed: dict[str, str],
-) -> Traffic:
+def exchange_one(ctx: Context, kind: Kind, home: Home, reading: Reading) -> Traffic:
     """Someone who may only read can sync all the same."""
-    repo, ref = ctx.repo, KINDS[kind]
-    name = namespace.remote_name(ref, prefix)
-    theirs, received, attempt = listed.get(name), False, 0
+    repo, ref, remote = ctx.repo, home.local(KINDS[kind]), reading.remote
+    name, theirs, received, attempt = reading.name(KINDS[kind]), reading.value(KINDS[kind]), False, 0
     began = unmoved_since = time.monotonic()
+
+    def traffic(*, sent: bool, unsent: bool = False) -> Traffic:
+        return Traffic(kind=kind, received=received, sent=sent, unsent=unsent, repository=home.repository)
 
     while True:
         both, news = unions.absorb(repo, ref, theirs)
         received |= news
         if both == theirs:
-            return Traffic(kind=kind, received=received, sent=False)
+            return traffic(sent=False)
         push = remotes.push(repo, remote, [(name, theirs, both)], "--no-verify", "--recurse-submodules=no")
         if push.exit_code:
             attempt += 1
             unions.back_off(attempt)
-            before, theirs = theirs, _fetched(repo, destination, name)
+            before, theirs = theirs, _fetched(repo, reading.destination, name)
         if not push.exit_code or theirs == both:
-            return Traffic(kind=kind, received=received, sent=True)
+            return traffic(sent=True)
         now = time.monotonic()
         unmoved_since = now if theirs != before else unmoved_since
         waits = theirs != before or (
             unions.is_a_lock([push.stderr]) and now - unmoved_since < _PATIENCE_WITH_A_LOCK
         )
         if not waits or now - began > _PATIENCE:
-            why = next(iter(push.rejected.values()), push.stderr.partition("\n")[0])
             advice = f" If it accepts only branches: {namespace.USE_BRANCHES}" * (
                 not name.startswith(refs.HEADS)
             )
-            ctx.notice("records_not_sent", f"Your {kind} did not reach {remote}: {why}.{advice}")
-            return Traffic(kind=kind, received=received, sent=False, unsent=True)
+            ctx.notice("records_not_sent", f"Your {kind} did not reach {remote}: {push.why}.{advice}")
+            return traffic(sent=False, unsent=True)
 
 
 def _fetched(repo: Repository, destination: str, name: str) -> str | None:

@@ -7,13 +7,15 @@ from git_agentscm.errors import Error, invalid
 from git_agentscm.git import commits, diffs, history, refs, remotes
 from git_agentscm.git.repository import Repository
 from git_agentscm.model import Model, Oid, Word
+from git_agentscm.review.authority import MEMORY, Home
+from git_agentscm.review.remote import SHARED, Reading
 from git_agentscm.series import binding, current, published, restack, shared_resolutions, syncing
 from git_agentscm.series.audit import CheckSummary
 from git_agentscm.series.current import Current
 from git_agentscm.series.operation import PatchFate
 from git_agentscm.series.record import Patch, Series
 from git_agentscm.series.restack import Restack
-from git_agentscm.sharing import records
+from git_agentscm.sharing import memory, records
 from git_agentscm.sharing.records import Traffic
 from git_agentscm.store import namespace
 from git_agentscm.store.journal import RefUpdate
@@ -29,7 +31,7 @@ class SyncArguments(Arguments):
         "Files are always merged.",
     )
     records_only: bool = Field(
-        False, description="Only evidence, work and resolutions; leave the series alone."
+        False, description="Only records, such as evidence and reviews; leave the series alone."
     )
 
 
@@ -78,11 +80,13 @@ def sync(ctx: Context, args: SyncArguments) -> Change[SyncPlan, SyncResult]:
     patches, a rebase on one side, and commits pushed with plain git all merge unaided. Rival edits of the
     same lines stop as a conflict. Uncommitted work is kept.
 
-    Evidence, work and recorded conflict resolutions go both ways, with or without a series. The branch
-    goes out only with `publish`.
+    Evidence, work, drafts, reviews, the memory and recorded conflict resolutions go both ways, with or
+    without a series. The branch goes out only with `publish`.
     """
     repo = ctx.repo
-    stored = current.find(repo)
+    stored, abroad = current.find(repo), memory.shared(ctx)
+    if abroad and not args.remote and not stored and not remotes.names(repo):
+        return _memory_alone(ctx, abroad)
     remote = _remote(repo, args.remote, binding.downstream(repo, stored.binding) if stored else None)
     stored = None if args.records_only else stored
     destination, prefixes = remotes.push_destination(repo, remote), namespace.candidates(repo)
@@ -90,18 +94,20 @@ def sync(ctx: Context, args: SyncArguments) -> Change[SyncPlan, SyncResult]:
     names = [
         namespace.remote_name(ref, prefix) for prefix in prefixes for ref in (*own, shared_resolutions.REF)
     ]
-    names += records.names(prefixes)
+    shared = {prefix: [namespace.remote_name(ref, prefix) for ref in SHARED] for prefix in prefixes}
+    names += [name for some in shared.values() for name in some]
     branch = [refs.HEADS + stored.record.branch] if stored else []
     listed = remotes.list_refs(
         repo, destination, *names, *branch, *(f"{prefix}/recovery/*" for prefix in prefixes)
     )
-    used = (p for p in prefixes for ref in listed if ref.startswith(f"{p}/") or ref in records.names([p]))
+    used = (p for p in prefixes for ref in listed if ref.startswith(f"{p}/") or ref in shared[p])
     prefix = next(used, prefixes[0])
     remotes.download(repo, destination, {ref: listed[ref] for ref in (*names, *branch) if ref in listed})
     tags = {ref: oid for ref, oid in listed.items() if stored and ref.startswith(f"{prefix}/recovery/")}
     remotes.download(repo, destination, tags)
     if ctx.planning:
         repo.quarantine()
+    places = [(Home(), Reading(remote, destination, prefix, listed)), *filter(None, [abroad])]
     here, there = shared_resolutions.exchange(repo, destination, prefix, listed)
     facts, job, missing = (
         _series(ctx, restack.prepare(ctx), remote, prefix, listed, args) if stored else (None, None, [])
@@ -113,7 +119,7 @@ def sync(ctx: Context, args: SyncArguments) -> Change[SyncPlan, SyncResult]:
     first = [update for update in (here, *missing, *seen) if update.old != update.new]
 
     def plan() -> SyncPlan:
-        found, traffic = job.plan() if job else None, records.forecast(repo, prefix, listed)
+        found, traffic = job.plan() if job else None, _forecast(ctx, places)
         return SyncPlan(
             remote=remote,
             records=traffic,
@@ -123,8 +129,7 @@ def sync(ctx: Context, args: SyncArguments) -> Change[SyncPlan, SyncResult]:
             writes=[
                 *(found.writes if found else []),
                 *[f"{there.ref} on {remote}"] * (there.old != there.new),
-                *(records.KINDS[each.kind] for each in traffic if each.received),
-                *(f"{each.kind} on {remote}" for each in traffic if each.sent),
+                *_writes(traffic, remote),
             ],
             hooks=found.hooks if found else [],
             ref_updates=[*first, *(found.ref_updates if found else [])],
@@ -135,7 +140,7 @@ def sync(ctx: Context, args: SyncArguments) -> Change[SyncPlan, SyncResult]:
         if prefix not in (prefixes[0], None):
             repo.configure(namespace.SETTING, prefix)
         received, sent = shared_resolutions.install(repo), _send(ctx, remote, there)
-        traffic = records.exchange(ctx, remote, destination, prefix, listed)
+        traffic = _exchange(ctx, places)
         result = SyncResult(
             remote=remote, records=traffic, series=facts, resolutions_received=received, resolutions_sent=sent
         )
@@ -147,6 +152,43 @@ def sync(ctx: Context, args: SyncArguments) -> Change[SyncPlan, SyncResult]:
         return result.model_copy(update={"new_tip": head, "unpublished": head != facts.remote_tip, **more})
 
     return Change(plan, apply)
+
+
+def _memory_alone(ctx: Context, place: tuple[Home, Reading]) -> Change[SyncPlan, SyncResult]:
+    """A project without a remote can still share a memory."""
+    remote = place[1].remote
+
+    def plan() -> SyncPlan:
+        ctx.repo.quarantine()
+        traffic = _forecast(ctx, [place])
+        return SyncPlan(remote=remote, records=traffic, series=None, writes=_writes(traffic, remote))
+
+    def apply() -> SyncResult:
+        traffic = _exchange(ctx, [place])
+        return SyncResult(
+            remote=remote, records=traffic, series=None, resolutions_received=0, resolutions_sent=False
+        )
+
+    return Change(plan, apply)
+
+
+def _forecast(ctx: Context, places: list[tuple[Home, Reading]]) -> list[Traffic]:
+    return [
+        e for place in places for e in (*records.forecast(ctx.repo, *place), *memory.forecast(ctx, *place))
+    ]
+
+
+def _exchange(ctx: Context, places: list[tuple[Home, Reading]]) -> list[Traffic]:
+    return [e for place in places for e in (*records.exchange(ctx, *place), *memory.exchange(ctx, *place))]
+
+
+def _writes(traffic: list[Traffic], remote: str) -> list[str]:
+    here = (
+        Home(each.repository).local(MEMORY if each.kind == "memory" else records.KINDS[each.kind])
+        for each in traffic
+        if each.received
+    )
+    return [*here, *(f"{each.kind} on {each.repository or remote}" for each in traffic if each.sent)]
 
 
 def _remote(repo: Repository, given: str | None, bound: str | None) -> str:
@@ -222,6 +264,5 @@ def _send(ctx: Context, remote: str, update: RefUpdate) -> bool:
         return False
     push = remotes.push(ctx.repo, remote, [update.swap], "--no-verify")
     if push.exit_code:
-        why = next(iter(push.rejected.values()), push.stderr.partition("\n")[0])
-        ctx.notice("resolutions_not_sent", f"Your recorded resolutions did not reach {remote}: {why}")
+        ctx.notice("resolutions_not_sent", f"Your recorded resolutions did not reach {remote}: {push.why}")
     return not push.exit_code

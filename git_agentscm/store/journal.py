@@ -62,6 +62,8 @@ class Operation(Record):
     saved: list[Oid] = []
     # For refs that only grow, a commit of the records that each takes in at the end.
     records: dict[str, Oid] = {}
+    # The worktree in which it was asked for, if that need not be the one that it changes.
+    started_in: str | None = None
 
 
 OperationT = TypeVar("OperationT", bound=Operation)

@@ -30,6 +30,7 @@ class LogEntry(Record):
     ref_updates: list[RefUpdate]
     saved: list[Oid] = []
     keeps_files: bool = False
+    started_in: str | None = None
 
 
 def append(repo: Repository, entry: LogEntry, keep: Sequence[str | None]) -> None:

@@ -141,6 +141,7 @@ def _close(journal: Journal[Any], outcome: Literal["done", "aborted"], *, restor
         ref_updates=operation.ref_updates if outcome == "done" else [],
         saved=operation.saved,
         keeps_files=operation.keeps_files,
+        started_in=operation.started_in,
     )
     oplog.append(repo, entry, [journal.commit])
     refs.swap(repo, [(journal.ref, journal.commit, None)], operation.kind)

@@ -8,7 +8,14 @@ import keyword
 from collections.abc import Sequence
 
 from git_agentscm.command import Notice
-from git_agentscm.details import CheckDetails, LeaseDetails, OperationDetails, PathDetails, RemoteDetails
+from git_agentscm.details import (
+    CandidateDetails,
+    CheckDetails,
+    LeaseDetails,
+    OperationDetails,
+    PathDetails,
+    RemoteDetails,
+)
 from git_agentscm.interfaces.render import lists
 from git_agentscm.interfaces.terminal import Terminal
 from git_agentscm.protocol.envelope import Problem, Success
@@ -45,6 +52,8 @@ def failure(out: Terminal, problem: Problem, notices: Sequence[Notice]) -> None:
         if details.checks:
             out.gap()
         lists.findings(out, details.findings)
+    elif isinstance(details, CandidateDetails):
+        lists.draft_conflicts(out, details.conflicts)
     elif isinstance(details, LeaseDetails):
         for held in details.leases:
             lists.lease(out, held.holder, held.paths, held.reason, held.expires_at)

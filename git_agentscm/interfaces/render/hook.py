@@ -13,6 +13,8 @@ def hook_install(out: Terminal, result: HookFiles) -> lists.Hints:
         )
     if "codex" in result.agents:
         out.line("Codex runs a new hook only once you have trusted it there, with /hooks.")
+    if any(file.hook == "pre-receive" for file in result.files):
+        return [("git config --add agentscm.protect GLOB", "to name the branches; the default is HEAD's")]
     if result.agents:
         return [(command_line("lease", "list"), "to see what the agents hold")]
     return [(command_line("hook", "install", "--agent"), "to have coding agents take leases as they edit")]
@@ -26,7 +28,7 @@ def hook_uninstall(out: Terminal, result: HookFiles) -> lists.Hints:
     _files(out, result, "Removed", "Not installed:")
     return (
         []
-        if result.agents
+        if result.agents or any(file.hook == "pre-receive" for file in result.files)
         else [(command_line("hook", "uninstall", "--agent"), "to remove the agents' hooks")]
     )
 

@@ -1,10 +1,11 @@
 """Pieces that several results show alike."""
 
 import re
+import shlex
 from collections.abc import Mapping, Sequence
 
 from git_agentscm.command import Plan
-from git_agentscm.details import CheckRun, Finding
+from git_agentscm.details import CheckRun, DraftConflict, Finding
 from git_agentscm.errors import command_line, count
 from git_agentscm.interfaces.terminal import Part, Style, Terminal
 
@@ -36,6 +37,24 @@ def labelled(out: Terminal, label: str, items: Sequence[str], limit: int = 20) -
     shown = [*items[:limit], *([f"and {len(items) - limit} more"] if len(items) > limit else [])]
     for number, item in enumerate(shown):
         out.line(("dim", f"    {'' if number else label:<13}"), item)
+
+
+def text(out: Terminal, label: str, words: str | None) -> None:
+    labelled(out, label, (words or "").splitlines(), 100)
+
+
+def next_page(cursor: str | None) -> Hints:
+    return [(f"--cursor {shlex.quote(cursor)}", "for the next page")] if cursor else []
+
+
+def draft_conflicts(out: Terminal, found: Sequence[DraftConflict]) -> None:
+    words = {
+        "content": "both changed the same lines",
+        "path": "each gave it another path",
+        "existence": "one deleted it, and the other changed it",
+        "occupied_path": "something else is now at its path",
+    }
+    labelled(out, "conflicts", [f"{each.path}: {words[each.kind]}" for each in found], 50)
 
 
 def commits(out: Terminal, label: str, subjects: Mapping[str, str]) -> None:

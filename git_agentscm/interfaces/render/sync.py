@@ -24,7 +24,7 @@ def _news(out: Terminal, facts: Synced, verb: str) -> None:
     if series is None:
         moved = any(each.received or each.sent or each.unsent for each in facts.records)
         done = f"{'Synced' if verb == 'Took in' else 'Would sync'} with {facts.remote}."
-        out.line(done if moved else f"Evidence and work are the same here as on {facts.remote}.")
+        out.line(done if moved else f"The records are the same here as on {facts.remote}.")
     elif series.up_to_date:
         out.line(f"{facts.remote} has nothing new for ", ("bold", series.branch), ".")
     else:
@@ -36,4 +36,8 @@ def _news(out: Terminal, facts: Synced, verb: str) -> None:
     for each in facts.records:
         words = ("received", "sent") if verb == "Took in" else ("to receive", "to send")
         traffic = [words[0]] * each.received + [words[1]] * each.sent + ["not sent"] * each.unsent
-        lists.labelled(out, each.kind, [", ".join(traffic)] * bool(traffic))
+        lists.labelled(
+            out,
+            each.kind,
+            [", ".join(traffic) + f" ({each.repository})" * bool(each.repository)] * bool(traffic),
+        )

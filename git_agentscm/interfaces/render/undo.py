@@ -19,4 +19,6 @@ def undo_plan(out: Terminal, plan: UndoPlan) -> None:
 
 
 def _move(undoing: Undoing, moves: str, stays: str) -> str:
+    if not undoing.new_tip.strip("0"):
+        return moves.replace("back", "gone")
     return f"{stays if undoing.old_tip == undoing.new_tip else moves} at {undoing.new_tip[:10]}"

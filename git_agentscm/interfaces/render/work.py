@@ -39,14 +39,14 @@ def work_list(out: Terminal, page: WorkPage) -> lists.Hints:
     if not page.items:
         out.line("No work found.")
     _rows(out, page.items)
-    return [(f"--cursor {page.next_cursor}", "for the next page")] * bool(page.next_cursor)
+    return lists.next_page(page.next_cursor)
 
 
 def work_show(out: Terminal, record: ChangeRecord) -> None:
     out.line(("bold", record.id), " ", lists.state(record.state), f": {record.title}")
-    _text(out, "intent", record.intent)
+    lists.text(out, "intent", record.intent)
     _facts(out, record)
-    _text(out, "stands at", record.summary)
+    lists.text(out, "stands at", record.summary)
     _some(out, "scope", record.scope, record.scope_omitted)
     _some(out, "blockers", record.blockers, record.blockers_omitted)
     decisions = [record.decision, *record.earlier_decisions] if record.decision else []
@@ -54,9 +54,9 @@ def work_show(out: Terminal, record: ChangeRecord) -> None:
     _some(out, "decisions", said, record.earlier_decisions_omitted)
     if moved := record.last_handover:
         how = f"taken by {moved.to}" if moved.takeover else f"from {moved.by} to {moved.to}"
-        _text(out, "handover", how + f": {moved.summary}" * bool(moved.summary))
+        lists.text(out, "handover", how + f": {moved.summary}" * bool(moved.summary))
     if action := record.latest_action:
-        _text(
+        lists.text(
             out, "last check", f"{action.name} {action.result} ({action.assurance}, {action.applicability})"
         )
     setups = [[s.model, s.effort, s.permission_mode] for s in record.session_setups]
@@ -65,18 +65,20 @@ def work_show(out: Terminal, record: ChangeRecord) -> None:
         for s, some in zip(record.session_setups, setups, strict=True)
     ]
     _some(out, "sessions", rows, record.session_setups_omitted)
-    _text(out, "tokens", _usage(record.usage))
-    _text(out, "fenced", f"{record.fenced_events} of a replaced lead's events" * bool(record.fenced_events))
+    lists.text(out, "tokens", _usage(record.usage))
+    lists.text(
+        out, "fenced", f"{record.fenced_events} of a replaced lead's events" * bool(record.fenced_events)
+    )
     unknown = (name.replace("_", " ") for name in record.unknowns if name != "usage")
-    _text(out, "unknown", ", ".join(unknown))
+    lists.text(out, "unknown", ", ".join(unknown))
 
 
 def work_brief(out: Terminal, brief: Brief) -> lists.Hints:
     if work := brief.current:
         out.line(("bold", work.id), " ", lists.state(work.state), f": {work.title}")
-        _text(out, "intent", work.intent)
+        lists.text(out, "intent", work.intent)
         _facts(out, work)
-        _text(out, "stands at", work.summary)
+        lists.text(out, "stands at", work.summary)
         _some(out, "blockers", work.blockers, work.blockers_omitted)
         _some(out, "decisions", work.decisions, work.decisions_omitted)
     else:
@@ -104,18 +106,14 @@ def _lead(work: WorkItem) -> str:
 
 
 def _facts(out: Terminal, work: WorkItem) -> None:
-    _text(out, "lead", f"{_lead(work)}, generation {work.generation}")
-    _text(out, "branch", work.branch)
-    _text(out, "issue", work.source_issue)
-    _text(out, "next", work.next_action)
-
-
-def _text(out: Terminal, label: str, text: str | None) -> None:
-    lists.labelled(out, label, (text or "").splitlines(), 100)
+    lists.text(out, "lead", f"{_lead(work)}, generation {work.generation}")
+    lists.text(out, "branch", work.branch)
+    lists.text(out, "issue", work.source_issue)
+    lists.text(out, "next", work.next_action)
 
 
 def _some(out: Terminal, label: str, items: Sequence[str], omitted: int) -> None:
-    _text(out, label, "\n".join([*items, *[f"and {omitted} more"] * bool(omitted)]))
+    lists.text(out, label, "\n".join([*items, *[f"and {omitted} more"] * bool(omitted)]))
 
 
 def _usage(usage: UsageTotals) -> str:

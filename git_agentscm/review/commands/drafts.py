@@ -75,7 +75,7 @@ class BatchOperation(Arguments):
 
 class _BatchOptions(Arguments):
     file: Annotated[str, Cli(positional=True, metavar="FILE")] = Field(
-        description='JSON: {"operations": [{local_operation_id, draft_id, expected_draft_version, operation}]}'
+        description="A JSON list of {local_operation_id, draft_id, expected_draft_version, operation}."
     )
 
 
@@ -168,7 +168,7 @@ def begin(
     tree = revising.operated(ctx, authority, authority.head, authority.tree(authority.head), todo, seed)
     if not title and not todo:
         raise invalid("title", "a draft without operations needs a title")
-    title = title or _line(f"{todo[0].action.capitalize()} {todo[0].resource.path or todo[0].resource.id}")
+    title = title or line(f"{todo[0].action.capitalize()} {todo[0].resource.path or todo[0].resource.id}")
     return book.note_draft(
         _new_id(seed),
         me,
@@ -216,7 +216,7 @@ def _of_branch(
         email=revising.email(repo),
         authority=authority.ref,
         branch=branch,
-        title=args.title or _line(first.subject) or _line(branch),
+        title=args.title or line(first.subject) or line(branch),
         description=args.description,
         base=base,
         head=tip,
@@ -358,7 +358,7 @@ def _new_id(seed: str) -> str:
     return f"drf_{events.digest(f'draft {seed}'.encode())[:12]}"
 
 
-def _line(text: str) -> str:
+def line(text: str) -> str:
     return "".join(filter(str.isprintable, text)).encode()[:200].decode(errors="ignore").strip()
 
 

@@ -24,21 +24,13 @@ from git_agentscm.review import book as books
 from git_agentscm.review.authority import NONE
 from git_agentscm.review.book import Book
 from git_agentscm.review.commands.drafts import Description, Title
-from git_agentscm.review.expectations import Commit, Expectations, Hash, Version
+from git_agentscm.review.expectations import Commit, Expectations, Hash, ReviewId, Version
 from git_agentscm.review.records import Body
 from git_agentscm.review.resolution import ResolvedResource
 from git_agentscm.review.state import Draft, Review
 from git_agentscm.review.transaction import Decided
 from git_agentscm.review.views import ReviewView
 from git_agentscm.store.journal import RefUpdate
-
-ReviewId = Annotated[
-    Word | None,
-    Cli(positional=True, metavar="REVIEW"),
-    Field(
-        description="Its id, the start of that, or its branch. Default: this branch's, or the only open one."
-    ),
-]
 
 
 class Submitted(Arguments):
@@ -265,7 +257,7 @@ def _decide(
         authority = book.authority_of(review)
         if kind == "approved":
             decisions.refuse_author(book, review, expect.me, None)
-        require_as_shown(book, review, expect, args.expected_review_version, args.expected_hash)
+        _require_as_shown(book, review, expect, args.expected_review_version, args.expected_hash)
         decisions.record(book, review, authority.rules, expect.me, kind, args.body, sign=args.sign)
         expect.show(review.id, {"version": review.version})
         return Decided(ReviewChange(review=views.review(book, review), event=kind))
@@ -273,7 +265,7 @@ def _decide(
     return transaction.change(ctx, found, expect, f"review {kind}", decide, _TYPES)
 
 
-def require_as_shown(
+def _require_as_shown(
     book: Book, review: Review, expect: Expectations, version: int | None, digest: str | None
 ) -> None:
     expect.version(review, version)

@@ -5,8 +5,9 @@ from pydantic import Field
 from git_agentscm.command import Arguments, Cli, Context
 from git_agentscm.model import Model, Oid
 from git_agentscm.series import current
+from git_agentscm.series.operation import MOVE
 from git_agentscm.series.record import DroppedPatch, LostPaths
-from git_agentscm.store import oplog
+from git_agentscm.store import oplog, recovery
 from git_agentscm.store.journal import RefUpdate
 
 
@@ -54,6 +55,9 @@ def log(ctx: Context, args: LogArguments) -> Log:
             time=entry.finished_at,
             local=True,
             ref_updates=entry.ref_updates,
+            recovery_tag=next((u.ref for u in entry.ref_updates if u.ref.startswith(recovery.TAGS)), None)
+            if entry.subject.startswith(MOVE)
+            else None,
         )
         for entry in oplog.entries(ctx.repo)
     }

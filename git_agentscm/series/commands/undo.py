@@ -21,7 +21,8 @@ from git_agentscm.store.transition import Files
 
 class UndoArguments(Arguments):
     operation: Annotated[Word | None, Cli(positional=True, metavar="OPERATION")] = Field(
-        None, description="The id, from `log`, of the operation to undo. Default: the last on this branch."
+        None,
+        description="Its id, from `log`. Default: the last on this branch, or landed from here.",
     )
     autostash: bool | None = Field(
         None,
@@ -30,7 +31,7 @@ class UndoArguments(Arguments):
 
 
 class Undoing(Model):
-    """`undone` is the id of the operation that is reverted."""
+    """`undone` is the id of the operation that is reverted. A tip is all zeros if the ref does not exist."""
 
     undone: str
     summary: str
@@ -49,17 +50,14 @@ class UndoPlan(Undoing, Plan):
 
 
 def undo(ctx: Context, args: UndoArguments) -> Change[UndoPlan, UndoResult]:
-    """The branch, the files and the series' record go back together, however many conflicts the operation
-    stopped at. Undoing is itself an operation, so a second undo reverts the first. It is refused if the
-    branch has moved since, and it never changes a remote.
-    """
+    """For an operation of this branch's series."""
     repo, bound = ctx.repo, current.bound(ctx.repo)
     if bound is None:
         raise current.not_initialized(repo)
     operation.refuse_unfinished(repo, bound.series)
     entry = _choose(repo, bound, args.operation)
     tip, moved = current.tip_of(repo, bound.branch), operation.branch_update(entry.ref_updates)
-    summary = f"undo {entry.summary}".replace("undo undo ", "redo ", 1).replace("undo redo ", "undo ", 1)
+    summary = summary_of(entry)
     journal = operation.begin(repo, bound, "undo", summary, tip, checkout=moved is not None)
     if ctx.planning:
         repo.quarantine()
@@ -94,6 +92,10 @@ def undo(ctx: Context, args: UndoArguments) -> Change[UndoPlan, UndoResult]:
         return UndoResult(**dict(facts), recovery_tag=updates[0].ref if moved else None)
 
     return Change(plan, apply)
+
+
+def summary_of(entry: LogEntry) -> str:
+    return f"undo {entry.summary}".replace("undo undo ", "redo ", 1).replace("undo redo ", "undo ", 1)
 
 
 def _keeping_files(journal: SeriesJournal, entry: LogEntry, head: str) -> Files:

@@ -1,0 +1,91 @@
+from typing import TYPE_CHECKING
+
+from git_agentscm.errors import command_line, count
+from git_agentscm.interfaces.render import lists
+from git_agentscm.interfaces.terminal import Terminal
+from git_agentscm.review.authority import MEMORY, title
+from git_agentscm.review.views import ApprovalView
+
+if TYPE_CHECKING:
+    from git_agentscm.landing.commands import LandPlan, Moved, Queued
+
+COUNTING = ("current", "rebased")
+_REMARKS = {
+    "current": "",
+    "rebased": ", before a pure rebase",
+    "void": "; void, as the change has been edited or moved",
+    "own": "; does not count, as an author's",
+    "not_maintainer": "; does not count, as no listed maintainer signed it",
+}
+
+
+def land(out: Terminal, result: "Queued", verb: str = "Landed") -> lists.Hints:
+    done, total = verb == "Landed", len(result.landed) + len(result.refused) + len(result.already_landed)
+    some = (
+        count(total, "branch")
+        if len(result.landed) == total
+        else f"{len(result.landed)} of {count(total, 'branch')}"
+    )
+    now = f", which is now at {str(result.new_tip)[:10]}" * bool(result.landed and done)
+    out.line(f"{verb} {some} on ", ("bold", place(result)), f"{now}.")
+    for landed in result.landed:
+        how = f"  {result.strategy} {landed.commit[:10]}" if done else f"  by {result.strategy}"
+        out.line("  ", ("green", "landed   " if done else "lands    "), ("bold", landed.branch), ("dim", how))
+        lists.labelled(out, "approved by", list(map(approval, landed.approvals)))
+        checks = [
+            f"{r.name} ({'reused' if r.cached else 'ran' if r.record else 'yet to run'})"
+            for r in landed.checks
+        ]
+        lists.text(out, "checks", ", ".join(checks))
+    for name in result.already_landed:
+        out.line("  ", ("dim", "already  "), ("bold", name))
+    for refused in result.refused:
+        out.line("  ", ("red", "refused  "), ("bold", refused.branch), f": {refused.message}")
+        if refused.reason in ("conflict", "check_failed"):
+            after = refused.after
+            lists.text(out, "after", ", ".join(after[-5:]) + f" and {len(after) - 5} more" * (len(after) > 5))
+        lists.labelled(out, "in", refused.paths, 10)
+        for finding in refused.findings:
+            rows = [
+                f"{finding.subject} {finding.message}",
+                *finding.paths,
+                *lists.output_rows(finding.output)[-10:],
+            ]
+            lists.labelled(out, "check", rows)
+        lists.text(out, "next", refused.next_action)
+    return aftermath(out, result, done=done) if result.landed else []
+
+
+def land_plan(out: Terminal, plan: "LandPlan") -> None:
+    land(out, plan, "Would land")
+    lists.effects(out, plan)
+
+
+def place(moved: "Moved") -> str:
+    return title(moved.target) + f" of {moved.remote}" * bool(moved.remote)
+
+
+def approval(given: ApprovalView) -> str:
+    who = (
+        f"{given.signer} (signed)" if given.signer else f"{given.by} (unsigned, so the name is self-declared)"
+    )
+    return who + _REMARKS[given.state]
+
+
+def aftermath(out: Terminal, moved: "Moved", *, done: bool) -> lists.Hints:
+    rows = [
+        *(f"{'Finished' if done else 'Would finish'} {key}." for key in moved.finished_work),
+        *(
+            f"{'Released' if done else 'Would release'} the lease of {e.holder} on {', '.join(e.paths[:3])}"
+            + (f" and {len(e.paths) - 3} more." if e.paths[3:] else ".")
+            for e in moved.released_leases
+        ),
+        *[f"Built again {count(moved.rebuilds, 'time')}, as someone else was first."] * bool(moved.rebuilds),
+    ]
+    if rows:
+        out.gap()
+    lists.some(out, rows, "")
+    if moved.remote:
+        return []
+    share = [(command_line("sync"), "to publish it")] * (moved.target == MEMORY)
+    return [*share, (command_line("undo"), "to take the landing back")]

@@ -1,0 +1,132 @@
+from typing import TYPE_CHECKING
+
+from git_agentscm.errors import command_line, count
+from git_agentscm.interfaces.render import draft, land, lists
+from git_agentscm.interfaces.terminal import Part, Style, Terminal
+from git_agentscm.review.authority import title
+from git_agentscm.review.commands.reading import ReviewDetail, ReviewDiff, ReviewPage
+from git_agentscm.review.commands.reviews import ReviewChange, ReviewPlan
+from git_agentscm.review.views import ReviewView
+
+if TYPE_CHECKING:
+    from git_agentscm.landing.commands import Merged, MergePlan
+
+_STYLES: dict[str, Style] = {"approved": "green", "merged": "green", "rejected": "red"}
+
+
+def review_change(out: Terminal, result: ReviewChange) -> lists.Hints:
+    review = result.review
+    verb = "Commented on" if result.event == "commented" else result.event.capitalize()
+    out.line(f"{verb} ", ("bold", review.review_id), f": {review.title}")
+    if result.event != "commented":
+        _facts(out, review)
+    merge = [(command_line("review", "merge", review.review_id), "to land it")]
+    return [*merge * (review.status == "approved"), (command_line("sync"), "to share this with other clones")]
+
+
+def review_change_plan(out: Terminal, plan: ReviewPlan) -> None:
+    out.line("The review would be ", ("bold", plan.event), f": {plan.review.title}")
+    _facts(out, plan.review)
+    lists.effects(out, plan)
+
+
+def review_list(out: Terminal, page: ReviewPage) -> lists.Hints:
+    if not page.items:
+        out.line("No reviews found.")
+    lists.table(
+        out,
+        [
+            (
+                ("dim", r.review_id),
+                _status(r),
+                ("yellow", "behind" * _behind(r)),
+                f"{r.approvals_counted}/{r.approvals_required}",
+                r.author,
+                title(r.authority),
+                ("bold", r.title),
+            )
+            for r in page.items
+        ],
+    )
+    return lists.next_page(page.next_cursor)
+
+
+def review_show(out: Terminal, detail: ReviewDetail) -> lists.Hints:
+    review = detail.review
+    _heading(out, review)
+    for each in detail.drafts:
+        out.gap()
+        source = f", from {each.draft.branch}" * bool(each.draft.branch)
+        out.line("  ", ("bold", each.draft.draft_id), f"{source}: {each.draft.title}")
+        draft.operations(out, each.operations, 200)
+    for comment in detail.comments:
+        out.gap()
+        place = f" on {comment.path}{f':{comment.line}' * bool(comment.line)}" * bool(comment.path)
+        remark = f" {comment.kind}{place}, {comment.time}" + ", on earlier content" * comment.outdated
+        out.line("  ", ("bold", comment.by), ("dim", remark))
+        for row in comment.body.split("\n"):
+            out.line("    ", row)
+    read = [(command_line("review", "diff", review.review_id), "to read the change")]
+    return [*lists.next_page(detail.next_cursor), *read, *_next_steps(review)]
+
+
+def review_diff(out: Terminal, result: ReviewDiff) -> lists.Hints:
+    _heading(out, result.review)
+    for each in result.drafts:
+        out.gap()
+        if result.drafts[1:]:
+            out.line(("bold", each.draft.draft_id), f": {each.draft.title}")
+        lists.diff(out, each.patch or "")
+    return _next_steps(result.review)
+
+
+def review_merge(out: Terminal, result: "Merged", verb: str = "Merged") -> lists.Hints:
+    review, changes = result.review, count(result.applied_operation_count, "change")
+    where = f" into {land.place(result)} as {result.commit_id[:10]}, with {changes}: {review.title}"
+    out.line(("green", verb), " ", ("bold", review.review_id), where)
+    lists.labelled(
+        out, "approved by", [land.approval(e) for e in review.approvals if e.state in land.COUNTING]
+    )
+    lists.check_runs(out, result.checks, "would run")
+    return land.aftermath(out, result, done=verb == "Merged")
+
+
+def review_merge_plan(out: Terminal, plan: "MergePlan") -> None:
+    review_merge(out, plan, "Would merge")
+    lists.effects(out, plan)
+
+
+def _heading(out: Terminal, review: ReviewView) -> None:
+    out.line(("bold", review.review_id), " ", _status(review), f": {review.title}")
+    _facts(out, review)
+    lists.text(out, "why", review.description)
+
+
+def _facts(out: Terminal, review: ReviewView) -> None:
+    behind = ", which has moved on since" * _behind(review)
+    lists.labelled(out, "for", [f"{title(review.authority)}{behind}"])
+    lists.labelled(out, "author", [review.author])
+    lists.labelled(out, "version", [f"{review.version}, content {review.content_hash[:10]}"])
+    signed = ", signed by maintainers" * review.signatures_required
+    needed = f"{review.approvals_counted} of {review.approvals_required}{signed}"
+    lists.labelled(out, "approvals", [needed, *dict.fromkeys(map(land.approval, review.approvals))])
+    lists.labelled(out, "rejected by", [each.by for each in review.rejections])
+    lists.text(out, "merged as", review.commit_id and review.commit_id[:10])
+    lists.text(out, "rivals", "it was submitted in several clones at once" * bool(review.rivals))
+
+
+def _status(review: ReviewView) -> Part:
+    return _STYLES.get(review.status, "yellow"), review.status
+
+
+def _behind(review: ReviewView) -> bool:
+    return review.coordination.freshness == "behind" and review.status in ("open", "approved")
+
+
+def _next_steps(review: ReviewView) -> lists.Hints:
+    key = review.review_id
+    if review.rivals or review.status in ("rejected", "withdrawn"):
+        return [(command_line("review", "resubmit", key), "as its author, when it is ready again")]
+    if review.status == "approved":
+        return [(command_line(*(["land"] if _behind(review) else ["review", "merge"]), key), "to land it")]
+    return [(command_line("review", "approve", key), "or reject, or comment")] * (review.status == "open")

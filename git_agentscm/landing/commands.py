@@ -1,0 +1,232 @@
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from git_agentscm.command import Change, Cli, Context, Findings, Plan
+from git_agentscm.details import CheckDetails, CheckRun, PathDetails
+from git_agentscm.errors import Error, ErrorCode, command_line, invalid
+from git_agentscm.landing import arrivals, running
+from git_agentscm.landing.arrivals import Named
+from git_agentscm.landing.delivery import Here
+from git_agentscm.landing.outcomes import Landed, Reason, Refused
+from git_agentscm.landing.queue import Queue
+from git_agentscm.landing.rules import Strategy
+from git_agentscm.landing.running import Done, Landing
+from git_agentscm.model import Model, Oid, Word
+from git_agentscm.review import approvals, candidates, decisions, expectations, views
+from git_agentscm.review import authority as authorities
+from git_agentscm.review import book as books
+from git_agentscm.review.authority import NONE, Home
+from git_agentscm.review.expectations import Commit, Expectations, Hash, ReviewId, Version
+from git_agentscm.review.state import Review
+from git_agentscm.review.views import ReviewView
+
+
+class LandArguments(Landing):
+    branches: Annotated[list[Word], Cli(positional=True, metavar="BRANCH")] = Field(
+        min_length=1, max_length=1000, description="In the order of landing. A review's id will also do."
+    )
+    into: Annotated[Word | None, Cli(metavar="BRANCH")] = Field(
+        None, description="The target. Default: that of a review that is named, or the base of collisions."
+    )
+
+
+class MergeArguments(Landing):
+    review_id: ReviewId = None
+    expected_review_version: Version = None
+    expected_commit: Commit = None
+    expected_hash: Hash = None
+
+
+class ReleasedLease(Model):
+    holder: str
+    paths: list[str]
+
+
+class Moved(Model):
+    """`remote` is null for a landing in this clone alone. `rebuilds` counts the races that it lost."""
+
+    target: str
+    remote: str | None
+    strategy: Strategy
+    old_tip: Oid | None
+    new_tip: Oid | None
+    finished_work: list[str]
+    released_leases: list[ReleasedLease]
+    rebuilds: int
+
+
+class Queued(Moved, Findings):
+    landed: list[Landed]
+    refused: list[Refused]
+    already_landed: list[str]
+
+    @property
+    def failing(self) -> bool:
+        """If a branch is refused."""
+        return bool(self.refused)
+
+
+class LandResult(Queued):
+    type: Literal["land"] = "land"
+
+
+class LandPlan(Queued, Plan):
+    type: Literal["land_plan"] = "land_plan"
+
+
+class Merged(Moved):
+    review: ReviewView
+    commit_id: Oid
+    applied_operation_count: int
+    checks: list[CheckRun]
+
+
+class MergeResult(Merged):
+    type: Literal["review_merge"] = "review_merge"
+
+
+class MergePlan(Merged, Plan):
+    type: Literal["review_merge_plan"] = "review_merge_plan"
+
+
+def land(ctx: Context, args: LandArguments) -> Change[LandPlan, LandResult]:
+    """A merge queue with no server. For each branch in turn it builds the exact result, checks the reviews
+    and runs the gates that the target's policy asks for, reusing evidence. A branch that conflicts or fails
+    is set aside with its reason, and the rest go on. The target moves once, at the end; if it has moved
+    meanwhile, all is built and checked again.
+
+    Landing finishes the branch's work and releases its leases. `undo` takes back a landing that was not
+    pushed.
+    """
+    repo = ctx.repo
+    shelf = books.shelf(ctx) if any(name.startswith("rev_") for name in args.branches) else []
+    named = arrivals.name_all(repo, shelf, args.branches)
+    wanted = (each.review_id for each in named if each.review_id)
+    targets = {(b.home, b.reviews[key].first.authority) for key in wanted for b in shelf if key in b.reviews}
+    if args.into or not targets or (authorities.MEMORY in dict(targets).values() and _has_branch(named)):
+        targets.add((Home(), authorities.of_branch(repo, args.into)))
+    if len(targets) > 1:
+        names = " and ".join(sorted(authorities.title(ref) for _, ref in targets))
+        raise invalid("branches", f"one queue has one target, and these are meant for {names}")
+
+    def fill(queue: Queue, _: Here) -> None:
+        for arrival in [arrivals.find(queue.book, queue.authority, each) for each in named]:
+            queue.take(arrival)
+
+    def facts() -> dict[str, object]:
+        done = running.run(ctx, args, *min(targets), fill)
+        queue = done.queue
+        landed = [each for _, each in queue.landed]
+        return _moved(ctx, done) | {
+            "landed": landed,
+            "refused": queue.refused,
+            "already_landed": queue.already,
+        }
+
+    return Change(lambda: LandPlan.model_validate(facts()), lambda: LandResult.model_validate(facts()))
+
+
+def _has_branch(named: list[Named]) -> bool:
+    return any(not each.review_id for each in named)
+
+
+def merge(ctx: Context, args: MergeArguments) -> Change[MergePlan, MergeResult]:
+    """Lands exactly what `review show` or `review diff` last showed you, on exactly that head, through the
+    same gates as `land`. If it lacks an approval and you are no author of it, this is your approval.
+
+    A review that is behind gets `reconciliation_required`; `land` merges it all the same.
+    """
+    expect = Expectations(ctx, args.identity)
+    found, chosen = books.find_review(books.shelf(ctx), args.review_id)
+
+    def fill(queue: Queue, place: Here) -> None:
+        book, review, rules = queue.book, queue.book.reviews[chosen.id], queue.policy.review
+        _require_as_shown(queue, place, review, expect, args)
+        lacking = len(approvals.counted(approvals.judge(book, review, rules))) < rules.to_merge
+        if lacking and not approvals.is_author(book, review, expect.me, None):
+            decisions.record(book, review, rules, expect.me, "approved", None)
+        queue.take(arrivals.find(book, queue.authority, Named(review.id, review_id=review.id)))
+        if queue.refused:
+            raise _refusal(review, queue.refused[0])
+        if queue.already:
+            raise invalid("review_id", f"{queue.authority.name} already has all that {review.id} proposes")
+
+    def facts() -> dict[str, object]:
+        done = running.run(ctx, args, found.home, chosen.first.authority, fill)
+        queue, landed = done.queue, done.queue.landed[0][1]
+        authority, review = queue.authority, queue.book.reviews[chosen.id]
+        authority.rules, authority.head = queue.policy.review, landed.commit
+        return _moved(ctx, done) | {
+            "review": views.review(queue.book, review),
+            "commit_id": landed.commit,
+            "applied_operation_count": len(
+                authority.content.changes(authority.tree(queue.start), landed.tree)
+            ),
+            "checks": landed.checks,
+        }
+
+    return Change(lambda: MergePlan.model_validate(facts()), lambda: MergeResult.model_validate(facts()))
+
+
+def _require_as_shown(
+    queue: Queue, place: Here, review: Review, expect: Expectations, args: MergeArguments
+) -> None:
+    authority, look = queue.authority, command_line("review", "show", review.id)
+    expect.version(review, args.expected_review_version)
+    decisions.require_open(review)
+    decisions.refuse_rivals(queue.book, review)
+    expected = expect.commit(review.id, args.expected_commit, look)
+    try:
+        expectations.require_commit(authority.ref, expected, authority.head, look)
+    except Error as error:
+        if place.remote and expected == (place.old or NONE) and not place.updates(str(authority.head or "")):
+            error.causes.append(f"this clone's {authority.name} has commits that {place.remote} lacks")
+        raise
+    expect.content(review, args.expected_hash, approvals.content_hash(authority, review.revisions))
+    for draft in review.drafts:
+        if authority.has_passed(draft.latest.base):
+            behind = candidates.make(authority, draft).required()
+            if not authority.is_memory:
+                behind.causes.append(
+                    f"its author rebases it, or `{command_line('land', review.id)}` merges it"
+                )
+            raise behind
+
+
+_CODES: dict[Reason, ErrorCode] = {
+    "check_failed": "check_failed",
+    "gate_unsatisfied": "check_failed",
+    "review_required": "forbidden",
+    "policy_invalid": "policy_invalid",
+}
+
+
+def _refusal(review: Review, refused: Refused) -> Error:
+    checks = CheckDetails(refused.findings, refused.checks) if refused.findings else None
+    return Error(
+        _CODES.get(refused.reason, "precondition_failed"),
+        f"nothing was merged: {refused.message}",
+        details=checks or (PathDetails(refused.paths) if refused.paths else None),
+        suggest=refused.next_action or command_line("review", "show", review.id),
+    )
+
+
+def _moved(ctx: Context, done: Done) -> dict[str, object]:
+    queue = done.queue
+    moved = Moved(
+        target=queue.authority.ref,
+        remote=done.place.remote,
+        strategy=queue.strategy,
+        old_tip=queue.start,
+        new_tip=queue.tip,
+        finished_work=done.works,
+        released_leases=[ReleasedLease(holder=each.holder, paths=each.paths) for each in done.leases],
+        rebuilds=done.rebuilds,
+    )
+    if queue.landed and not done.place.remote and done.place.old not in (None, queue.start):
+        name = queue.authority.name
+        ctx.notice(
+            "base_moved", f"{name} was behind {queue.authority.remote}/{name}, so the landing is on that."
+        )
+    return dict(moved) | (dict(done.effects) if ctx.planning else {})

@@ -1,0 +1,119 @@
+"""Taking branches onto a tip in order, each judged on the exact result. No ref moves."""
+
+import shlex
+from collections.abc import Callable
+
+from git_agentscm.command import Context
+from git_agentscm.errors import Error, command_line
+from git_agentscm.git import commits
+from git_agentscm.landing import arrivals, consent
+from git_agentscm.landing.arrivals import Arrival
+from git_agentscm.landing.building import Builder, Built
+from git_agentscm.landing.checking import Checker
+from git_agentscm.landing.outcomes import Landed, Refused, SetAside
+from git_agentscm.landing.rules import Policies, Strategy
+from git_agentscm.review import views
+from git_agentscm.review.authority import Authority
+from git_agentscm.review.book import Book
+
+
+class Queue:
+    def __init__(
+        self,
+        ctx: Context,
+        book: Book,
+        authority: Authority,
+        strategy: Strategy | None,
+        checker: Checker,
+        notes: str | None,
+        rehearse: Callable[[str], None],
+    ) -> None:
+        """`rehearse` raises if the target could not move to a commit, and is asked before a check runs."""
+        self.book, self.authority = book, authority
+        self._checker, self._notes, self._rehearse = checker, notes, rehearse
+        self.start = self.tip = authority.head
+        self._policies = Policies(authority)
+        self.policy = self._policies.at(self.start)
+        self.strategy: Strategy = "squash" if authority.is_memory else strategy or self.policy.land.strategy
+        plain = ctx.planning or authority.is_memory
+        writer = commits.private_writer(ctx.repo) if plain else commits.history_writer(ctx.repo)
+        self._builder = Builder(authority, writer, self.strategy)
+        self.landed: list[tuple[Arrival, Landed]] = []
+        self.refused: list[Refused] = []
+        self.already: list[str] = []
+        self.gated = False
+
+    def take(self, arrival: Arrival) -> None:
+        try:
+            if landed := self._judge(arrival):
+                self.landed.append((arrival, landed))
+                self.tip = landed.commit
+            else:
+                self.already.append(arrival.name)
+        except SetAside as why:
+            facts = {
+                name: getattr(why, name) for name in ("reason", "message", "paths", "checks", "findings")
+            }
+            self.refused.append(
+                Refused(
+                    **facts,
+                    branch=arrival.name,
+                    after=[landed.branch for _, landed in self.landed],
+                    review_id=arrival.review.id if arrival.review else None,
+                    next_action=why.next_action
+                    or (self._way_out(arrival) if why.reason == "conflict" else None),
+                )
+            )
+
+    def _judge(self, arrival: Arrival) -> Landed | None:
+        """The policy that the queue began with holds throughout, beside any that has landed in it."""
+        review, before = arrival.review, self.authority.tree(self.tip)
+        if review and self._has_taken(arrival):
+            return None
+        if not (built := self._builder.build(arrival, self.tip)):
+            return None
+        self._refuse_broken_policy(arrival, built)
+        now = self._policies.at(self.tip)
+        policies = [self.policy, *[now] * (now != self.policy)]
+        counted = [consent.require(self.book, arrival, p.review, before, built.tree) for p in policies][-1]
+        self.gated |= any(policy.evidence.gates.checks for policy in policies)
+        runs = {
+            (run.name, run.record): run
+            for policy in reversed(policies)
+            for run in self._checker.require(
+                policy.evidence,
+                built,
+                arrival.parts[0].branch,
+                self._notes,
+                lambda: self._rehearse(built.commit),
+            )
+        }
+        return Landed(
+            branch=arrival.name,
+            commit=built.commit,
+            tree=built.tree,
+            review_id=review.id if review and not review.rejections else None,
+            approvals=list(map(views.approval, counted)),
+            checks=list(runs.values()),
+        )
+
+    def _has_taken(self, arrival: Arrival) -> bool:
+        assert arrival.review
+        here = any(
+            other.review is arrival.review and other.parts == arrival.parts for other, _ in self.landed
+        )
+        return here or arrivals.has_landed(self.book.repo, arrival.review, self.start)
+
+    def _refuse_broken_policy(self, arrival: Arrival, built: Built) -> None:
+        """Nothing could land after it."""
+        try:
+            self._policies.at(built.commit, arrival.name)
+        except Error as error:
+            if error.code != "policy_invalid":
+                raise
+            raise SetAside("policy_invalid", error.message) from None
+
+    def _way_out(self, arrival: Arrival) -> str:
+        if draft := arrival.parts[0].draft:
+            return command_line("draft", "reconcile", draft)
+        return shlex.join(["git", "rebase", self.authority.name, arrival.name])

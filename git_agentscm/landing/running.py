@@ -1,0 +1,110 @@
+"""One landing, from reading the target to releasing leases, begun again whenever someone else was first."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated
+
+from pydantic import Field
+
+from git_agentscm.command import Acting, Cli, Context, Plan
+from git_agentscm.errors import Error, invalid
+from git_agentscm.git import refs
+from git_agentscm.landing import aftermath
+from git_agentscm.landing.aftermath import Works
+from git_agentscm.landing.checking import Checker
+from git_agentscm.landing.delivery import Here, There
+from git_agentscm.landing.queue import Queue
+from git_agentscm.landing.rules import Strategy
+from git_agentscm.leases.table import Lease
+from git_agentscm.model import Word
+from git_agentscm.review.authority import Home
+from git_agentscm.series.moving import MovedMeanwhile
+from git_agentscm.store import actor, unions
+from git_agentscm.store.unions import EVIDENCE, REVIEWS, WORK
+
+# It gives up only after both: a slow check leaves time for few attempts, and a crowd needs many.
+_ATTEMPTS, _PATIENCE = 10, 60.0
+
+
+class Landing(Acting):
+    strategy: Annotated[Strategy | None, Cli(metavar="merge|squash|rebase")] = Field(
+        None, description="Default: `strategy` under [land] in the target's policy, or else merge."
+    )
+    push: bool = Field(False, description="Land on the remote's target, by one atomic push.")
+    remote: Annotated[Word | None, Cli(metavar="REMOTE")] = Field(
+        None, description="With --push. Default: the one that git would push the target to."
+    )
+    sign: bool | None = Field(None, description="Sign the checks that run. Default: agentscm.sign.")
+    jobs: Annotated[int, Cli(("-j", "--jobs"), "N")] = Field(
+        1, ge=1, le=64, description="How many of one result's checks run at once."
+    )
+
+
+@dataclass
+class Done:
+    """`effects` is for a plan. `rebuilds` counts the times that someone else was first."""
+
+    queue: Queue
+    place: Here
+    works: list[str]
+    leases: list[Lease]
+    rebuilds: int
+    effects: Plan
+
+
+def run(ctx: Context, args: Landing, home: Home, ref: str, fill: Callable[[Queue, Here], None]) -> Done:
+    """`fill` puts the branches through the queue, anew in each attempt. A shared memory is always pushed."""
+    pushes = args.push or bool(home.repository)
+    if args.remote and not pushes:
+        raise invalid("remote", "--remote goes with --push")
+    me = actor.identify(ctx.repo, args.identity)
+    checker = Checker(ctx, me.name, sign=args.sign, jobs=args.jobs)
+    began, attempt = time.monotonic(), 0
+    if ctx.planning and not pushes:
+        ctx.repo.quarantine()
+    while True:
+        try:
+            place = There(ctx, home, ref, args.remote) if pushes else Here(ctx, home, ref)
+            book = place.open()
+            notes = place.records.get(EVIDENCE) if ctx.planning else None
+            queue = Queue(ctx, book, place.authority, args.strategy, checker, notes, place.rehearse)
+            fill(queue, place)
+            works, effects = _conclude(ctx, me.name, queue, place)
+            break
+        except Error as error:
+            attempt += 1
+            spent = attempt >= _ATTEMPTS and time.monotonic() - began > _PATIENCE
+            if spent or not (isinstance(error, MovedMeanwhile) or error.code == "remote_advanced"):
+                raise
+            unions.back_off(attempt)
+    book.log.mention_unreadable(ctx, book.ref)
+    leases = aftermath.release_leases(ctx, me, queue, works) if queue.landed else []
+    return Done(queue, place, [work.id for work in works.changed], leases, attempt, effects)
+
+
+def _conclude(ctx: Context, me: str, queue: Queue, place: Here) -> tuple[Works, Plan]:
+    repo, book, target = ctx.repo, queue.book, queue.authority
+    if not queue.landed or not queue.tip:
+        return Works(repo, None, me), Plan()
+    works = Works(repo, None if target.is_memory else refs.get(repo, WORK), me)
+    if ctx.planning and not target.is_memory:
+        works = Works(repo, place.records.get(WORK), me)
+    works.finish(queue)
+    aftermath.close_reviews(queue, me)
+    names = [landed.branch for _, landed in queue.landed]
+    summary = f"land {', '.join(names[:3])}" + f" and {len(names) - 3} more" * (len(names) > 3)
+    reviews = book.written(summary)
+    every = {
+        REVIEWS: reviews if reviews != book.commit else None,
+        WORK: works.commit if works.changed else None,
+        EVIDENCE: refs.get(repo, EVIDENCE) if queue.gated else None,
+    }
+    records = {ref: commit for ref, commit in every.items() if commit}
+    if not ctx.planning:
+        place.deliver(queue.tip, summary, records)
+        return works, Plan()
+    place.rehearse(queue.tip)
+    there = f" on {place.remote}" * bool(place.remote)
+    writes = [ref + there for ref in [*[target.ref] * bool(there), *records] if there or ref != EVIDENCE]
+    return works, Plan(writes=writes, ref_updates=place.updates(queue.tip))

@@ -1,0 +1,53 @@
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from git_agentscm import paging
+from git_agentscm.command import Cli, Context
+from git_agentscm.errors import invalid
+from git_agentscm.memory import index, view
+from git_agentscm.memory.view import DocumentView, Origin, Viewing
+from git_agentscm.paging import Page, Paging
+from git_agentscm.review.operations import Unicode
+
+_EXCERPT = 200
+
+
+class SearchArguments(Paging, Viewing):
+    query: Annotated[Unicode, Cli(positional=True, metavar="QUERY")] = Field(
+        max_length=1000, description='Words, and "phrases in quotes".'
+    )
+
+
+class Match(DocumentView):
+    """`excerpt` is from `line`, which has the most matches. Scores compare only within one search."""
+
+    score: float
+    line: int
+    excerpt: str
+
+
+class Matches(Origin, Page):
+    """The best first."""
+
+    type: Literal["memory_search"] = "memory_search"
+    items: list[Match]
+
+
+def search(ctx: Context, args: SearchArguments) -> Matches:
+    """Searches the effective view for any of the words, and ranks by BM25; paths and headings weigh more.
+    Letter case, accents and English endings do not matter.
+    """
+    if not (wanted := index.expression(args.query)):
+        raise invalid("query", "the query has no word to search for")
+    seen = view.read(ctx, args)
+    hits, page = paging.cut({hit.id: hit for hit in index.search(ctx.repo, seen, wanted)}, args)
+    found, items = [seen.used[hit.id] for hit in hits], []
+    for hit, document, content in zip(hits, found, seen.contents(found), strict=True):
+        row = content.decode("utf-8-sig", errors="replace").split("\n")[hit.line]
+        start = max(min(int(hit.depth * len(row)) - _EXCERPT // 3, len(row) - _EXCERPT), 0)
+        excerpt = row[start : start + _EXCERPT].strip()
+        items.append(
+            Match(**dict(view.shown(document, content)), score=hit.score, line=hit.line + 1, excerpt=excerpt)
+        )
+    return Matches(**dict(page), **dict(seen.origin), items=items)

@@ -1,0 +1,225 @@
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from git_agentscm import events
+from git_agentscm.command import Acting, Arguments, Change, Cli, Context, Pair, Plan
+from git_agentscm.errors import Error, command_line, invalid
+from git_agentscm.evidence.record import Digest
+from git_agentscm.memory import view as views_
+from git_agentscm.memory.view import Document, View
+from git_agentscm.model import Model, Word
+from git_agentscm.review import authority as authorities
+from git_agentscm.review import book as books
+from git_agentscm.review import (
+    candidates,
+    documents,
+    expectations,
+    operations,
+    revising,
+    transaction,
+    views,
+)
+from git_agentscm.review.authority import MEMORY
+from git_agentscm.review.book import Book
+from git_agentscm.review.commands import drafts
+from git_agentscm.review.commands.drafts import Description, RequestId, Title
+from git_agentscm.review.expectations import Expectations
+from git_agentscm.review.operations import Operation, Resource, Text, Unicode
+from git_agentscm.review.state import Draft
+from git_agentscm.review.transaction import Decided
+from git_agentscm.review.views import DraftView
+from git_agentscm.store import unions
+
+
+class Replacement(Arguments):
+    old_text: Unicode = Field(min_length=1)
+    new_text: Unicode
+
+
+class _Replacing(Arguments):
+    replace: Annotated[list[Pair], Cli(metavar="OLD NEW")] = Field(
+        [], description="OLD must occur exactly once. Can be repeated."
+    )
+
+
+class _Creating(Arguments):
+    content: Annotated[str | None, Cli(metavar="TEXT")] = Field(None, description="A new document's text.")
+    file: Annotated[str | None, Cli(("-F", "--file"), "FILE")] = Field(
+        None, description="Or take that from FILE; - is standard input."
+    )
+
+
+def _replacements(given: dict[str, Any]) -> object:
+    return [{"old_text": old, "new_text": new} for old, new in given["replace"]]
+
+
+def _content(given: dict[str, Any]) -> object:
+    if len(given) > 1:
+        raise invalid("content", "give either --content or --file")
+    return operations.read_text(given["file"]) if "file" in given else given["content"]
+
+
+class StoreArguments(Acting):
+    document: Annotated[str, Cli(positional=True, metavar="DOCUMENT")] = Field(
+        description="A new document's path, or the id or path of one to update."
+    )
+    content: Annotated[Unicode | None, Cli(parts=_Creating, build=_content)] = None
+    replacements: Annotated[list[Replacement], Cli(parts=_Replacing, build=_replacements)] = Field(
+        [], max_length=operations.MOST
+    )
+    expected_hash: Annotated[Digest | None, Cli(metavar="HASH")] = Field(
+        None, description="For an update: the document's `content_hash`, from `memory load`."
+    )
+    draft_id: Annotated[Word | None, Cli(("--draft",), "DRAFT")] = Field(
+        None,
+        description="Add to this draft of yours. Default: the one that changes the document, or a new one.",
+    )
+    title: Title = Field(None, description="The draft's title.")
+    description: Description = None
+    request_id: RequestId = None
+
+
+class Store(Model):
+    """`content_hash` is what the next update expects. `replayed` says that nothing was written."""
+
+    id: str | None
+    path: str
+    content_hash: str | None
+    draft: DraftView
+    replayed: bool
+
+
+class Stored(Store):
+    type: Literal["memory_store"] = "memory_store"
+
+
+class StorePlan(Store, Plan):
+    type: Literal["memory_store_plan"] = "memory_store_plan"
+
+
+def store(ctx: Context, args: StoreArguments) -> Change[StorePlan, Stored]:
+    """It only ever makes a draft, which this project sees at once and others only after review. An update
+    needs the hash of the text that was read, and replacements that each match it exactly once.
+
+    To rename or delete a document, use `draft create --memory`.
+    """
+    if (args.content is None) != bool(args.replacements):
+        raise invalid("content", "give either a new document's content, or replacements in an existing one")
+    if bool(args.expected_hash) != bool(args.replacements):
+        issue = "an update needs expected_hash, and a new document takes none"
+        raise invalid("expected_hash", issue, command_line("memory", "load", args.document))
+    expect, found = Expectations(ctx, args.identity), books.read(ctx, authorities.memory_home(ctx.repo))
+    named = books.find_draft([found], args.draft_id, expect.me)[1].id if args.draft_id else None
+    asked = unions.encode(args.model_dump(exclude={"identity"}, exclude_defaults=True))
+    request = {args.request_id: events.digest(asked)} if args.request_id else {}
+
+    def decide(book: Book) -> Decided:
+        earlier = drafts.replay(book, expect.me, request)
+        draft = earlier or _write(ctx, book, expect.me, args, book.drafts[named] if named else None, request)
+        after = View(ctx, book, expect.me)
+        _, document = documents.named(after.every, args.document) or (None, None)
+        return Decided(
+            Store(
+                id=document.id if document else None,
+                path=document.path if document else args.document,
+                content_hash=views_.digest(after.contents([document])[0]) if document else None,
+                draft=views.shown_draft(book, draft, expect),
+                replayed=bool(earlier),
+            )
+        )
+
+    return transaction.change(ctx, found, expect, "memory store", decide, (StorePlan, Stored))
+
+
+def _write(
+    ctx: Context, book: Book, me: str, args: StoreArguments, draft: Draft | None, request: dict[str, str]
+) -> Draft:
+    told = len(ctx.notices)
+    view, look = View(ctx, book, me), command_line("memory", "load", args.document)
+    del ctx.notices[told:]
+    document = view.find(args.document) if args.replacements else None
+    if document and not draft:
+        draft = next((each for each in reversed(document.drafts) if each.author == me), None)
+    if draft:
+        _bring_up(ctx, book, draft, me)
+    if document:
+        content = view.contents([document])[0]
+        expectations.require_hash(document.id, str(args.expected_hash), views_.digest(content), look)
+        text = _own_text(view, document, draft, documents.text(document.path, content), args.replacements)
+        todo = Operation(action="update", resource=Resource(id=document.id), content=Text(content=text))
+    elif documents.named(view.every, args.document):
+        problem = f"{args.document} already exists; an update needs its hash, and replacements"
+        raise Error("precondition_failed", problem, suggest=look)
+    else:
+        resource, new = Resource(path=view.authority.content.path(args.document)), str(args.content)
+        todo = Operation(action="create", resource=resource, content=Text(content=new))
+    if draft:
+        words = args.model_dump(include={"title", "description"}, exclude_none=True)
+        return revising.operate(ctx, book, draft, me, [todo], drafts.seed_of(me, request), request, **words)
+    title = args.title or (drafts.line(f"Update {document.path}") if document else None)
+    return drafts.begin(ctx, book, MEMORY, me, [todo], request, title, args.description)
+
+
+def _bring_up(ctx: Context, book: Book, draft: Draft, me: str) -> None:
+    """The view has shown the draft merged with the head, so that is what the caller has read."""
+    authority = book.authority_of(draft)
+    revising.require_own(draft, me)
+    revising.require_live(draft)
+    if not authority.is_memory:
+        raise invalid("draft_id", f"{draft.id} is not a draft of the memory")
+    revising.refuse_rivals(authority, draft)
+    if authority.has_passed(draft.latest.base):
+        candidate = candidates.make(authority, draft)
+        if candidate.comparison.conflicts:
+            raise candidate.required()
+        revising.rebase(ctx, book, candidate, candidate.comparison.tree, me)
+
+
+def _own_text(
+    view: View, document: Document, draft: Draft | None, read: str, replacements: Sequence[Replacement]
+) -> str:
+    """The text that was read can have other drafts' changes, and those stay out of this one."""
+    result, authority = replaced(read, replacements), view.authority
+    if not (others := [each for each in document.drafts if each is not draft]):
+        return result
+    found = authority.content.find(
+        authority.tree(draft.latest.head if draft else authority.head), document.id
+    )
+    problem = (
+        f"that text of {document.path} is not published, and belongs to {others[0].id} of {others[0].author}"
+    )
+    refusal = Error("forbidden", problem, suggest=command_line("draft", "show", others[0].id, "--patch"))
+    if not found:
+        raise refusal
+    try:
+        return replaced(
+            documents.text(document.path, authority.repo.objects.read(found[1].entry.oid)), replacements
+        )
+    except Error:
+        raise refusal from None
+
+
+def replaced(text: str, replacements: Sequence[Replacement]) -> str:
+    """Each is looked for in the text as it was, so none can match what another put in."""
+    spans = []
+    for number, each in enumerate(replacements, 1):
+        start, name = text.find(each.old_text), f"replacement {number}, {each.old_text[:60]!r},"
+        if start < 0:
+            crlf = "; the document's lines end in CRLF" * (each.old_text.replace("\n", "\r\n") in text)
+            raise invalid("replacements", f"{name} matches nothing{crlf}")
+        if text.find(each.old_text, start + 1) >= 0:
+            raise invalid("replacements", f"{name} matches more than once; quote more of what is around it")
+        spans.append((start, start + len(each.old_text), number, each.new_text))
+    spans.sort()
+    for first, second in pairwise(spans):
+        if first[1] > second[0]:
+            raise invalid("replacements", f"replacements {first[2]} and {second[2]} overlap")
+    result = text
+    for start, end, _, new in reversed(spans):
+        result = result[:start] + new + result[end:]
+    if result == text:
+        raise invalid("replacements", "the replacements change nothing")
+    return result
