@@ -126,3 +126,18 @@ def test_a_sync_that_has_to_stash(series, tmp_path):
         repo.ok(*(["operation", "continue"] if interrupted(repo) else ["sync"]))
         assert (repo.rev("HEAD"), repo.git("status", "--short")) == (colleague.rev("HEAD"), " M a")
         assert repo.read("a") == numbered({3: "fork", 9: "theirs", 15: "uncommitted"})
+
+
+@pytest.mark.parametrize("ending", ["continue", "abort"])
+def test_a_landing_moves_the_branch_the_files_and_the_review_together(team, tmp_path, ending):
+    team.branch("topic", a={3: "topic"})
+    team.submit("topic")
+    team.write("b", "uncommitted")
+    for repo in crashed_copies(team, tmp_path, "land", "topic"):
+        if interrupted(repo):
+            # Once the log has it, it can only be finished.
+            if ending == "continue" or repo.run("operation", "abort", "-y").status:
+                repo.ok("operation", "continue")
+        merged = repo.ok("review", "show", "topic")["review"]["status"] == "merged"
+        assert repo.tree() == team.tree("topic" if merged else "main")
+        assert (repo.git("status", "--porcelain"), repo.read("b")) == (" M b", "uncommitted")

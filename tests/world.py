@@ -14,6 +14,7 @@ from pathlib import Path
 import jsonschema
 
 from git_agentscm.interfaces import main
+from git_agentscm.protocol.dispatch import Caller, dispatch
 
 _CLOCK = itertools.count(1_700_000_000, 60)
 
@@ -241,14 +242,7 @@ class Repo:
 
     def call(self, command, mode="execute", **arguments):
         """Through the API, which has been shown nothing. The result, or the error."""
-        request = {
-            "protocol_version": 1,
-            "mode": mode,
-            "request": {"command": command, "arguments": arguments},
-        }
-        response = json.loads(
-            self.process("git-agentscm", "api", "call", stdin=json.dumps(request).encode()).out
-        )
+        response = json.loads(dispatch(command, mode, arguments, Caller(self.path)).model_dump_json())
         branch_of_schema(response["status"], command, mode).validate(response)
         return response.get("result") or response["error"]
 

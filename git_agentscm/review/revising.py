@@ -23,7 +23,8 @@ FOLLOW = "draft-rebase"
 
 def require_own(draft: Draft, me: str) -> None:
     if draft.author != me:
-        raise Error("forbidden", f"{draft.id} belongs to {draft.author}, and you are {me}")
+        hint = "if that was you, as in another worktree, give that name with --as"
+        raise Error("forbidden", f"{draft.id} belongs to {draft.author}, and you are {me}", causes=[hint])
 
 
 def require_live(draft: Draft) -> None:
