@@ -134,10 +134,9 @@ def test_a_landing_moves_the_branch_the_files_and_the_review_together(team, tmp_
     team.submit("topic")
     team.write("b", "uncommitted")
     for repo in crashed_copies(team, tmp_path, "land", "topic"):
-        if interrupted(repo):
-            # Once the log has it, it can only be finished.
-            if ending == "continue" or repo.run("operation", "abort", "-y").status:
-                repo.ok("operation", "continue")
+        # Once the log has it, it can only be finished.
+        if interrupted(repo) and (ending == "continue" or repo.run("operation", "abort", "-y").status):
+            repo.ok("operation", "continue")
         merged = repo.ok("review", "show", "topic")["review"]["status"] == "merged"
         assert repo.tree() == team.tree("topic" if merged else "main")
         assert (repo.git("status", "--porcelain"), repo.read("b")) == (" M b", "uncommitted")

@@ -44,6 +44,8 @@ def command(keep: bool) -> int:
             demo.perform()
             demo.cooperate()
             demo.prove()
+            demo.land()
+            demo.remember()
         except Error as error:
             for row in (f"error: {error.message}", *error.causes):
                 Terminal(sys.stderr).line(row)
@@ -158,6 +160,24 @@ class _Demo:
         self._run("agent-c", "work show")
         self.say("Each check began with a private snapshot, so the first attempt is not lost:")
         self._run("agent-c", "timeline diff 1 --patch")
+
+    def land(self) -> None:
+        self.say("The agent proposes its branch. A reviewer approves exactly what they were shown:")
+        self._run("agent-c", "draft create --as agent-d")
+        self._run("agent-c", "review create --as agent-d")
+        self._run("fork", "review diff agent-c --as maintainer")
+        self._run("fork", "review approve agent-c --as maintainer")
+        self.say("A queue checks each merged result. One branch is set aside, and the landing can be undone:")
+        self._run("fork", "land agent-b agent-c")
+
+    def remember(self) -> None:
+        self.say("What the agent learnt becomes shared guidance, through the same review:")
+        self._run("agent-c", "memory store logging.md --content 'The level is info or debug.' --as agent-d")
+        self._run("agent-c", "review create --as agent-d")
+        self._run("fork", "review diff --as maintainer")
+        self._run("fork", "review merge --push --as maintainer")
+        self._run("colleague", "sync --records-only")
+        self._run("colleague", "memory search levels")
 
     def say(self, text: str) -> None:
         self._out.gap()

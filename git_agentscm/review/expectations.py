@@ -10,7 +10,7 @@ from git_agentscm.details import PreconditionDetails, VersionDetails
 from git_agentscm.errors import Error, command_line, invalid
 from git_agentscm.evidence.record import Digest
 from git_agentscm.model import Word
-from git_agentscm.review.authority import NONE, title
+from git_agentscm.review.authority import NONE, Authority, title
 from git_agentscm.review.state import Draft, Review
 from git_agentscm.store import actor, cache, unions
 
@@ -68,7 +68,8 @@ class Expectations:
     def version(self, subject: Draft | Review, given: int | None) -> None:
         entity: Literal["draft", "review"] = "draft" if isinstance(subject, Draft) else "review"
         look = command_line(entity, "show", subject.id)
-        expected = self._expected(subject.id, "version", given, f"expected_{entity}_version", look)
+        unseen = subject.version if entity == "draft" else None
+        expected = self._expected(subject.id, "version", given, f"expected_{entity}_version", look, unseen)
         if expected != subject.version:
             raise Error(
                 "version_conflict",
@@ -81,6 +82,12 @@ class Expectations:
         """The expected head of the authority, as it was shown with `subject`."""
         return str(self._expected(subject, "commit", given, "expected_commit", look))
 
+    def head(self, authority: Authority, given: str | None, look: str) -> None:
+        """For an author, who has seen the head with any of their drafts."""
+        actual = authority.head or NONE
+        expected = self._expected(authority.local_ref, "commit", given, "expected_commit", look, actual)
+        require_commit(authority.ref, expected, authority.head, look)
+
     def content(self, review: Review, given: str | None, actual: str) -> None:
         """The version already changes with the content, so a request of the API need not give this."""
         look = command_line("review", "show", review.id)
@@ -89,8 +96,11 @@ class Expectations:
                 review.id, self._expected(review.id, "hash", given, "expected_hash", look), actual, look
             )
 
-    def _expected(self, subject: str, fact: Fact, given: Any, field: str, look: str) -> Any:
-        if expected := given or self.seen(subject, fact):
+    def _expected(
+        self, subject: str, fact: Fact, given: Any, field: str, look: str, unseen: Any = None
+    ) -> Any:
+        """`unseen` will do on the command line if nothing was shown: authors need not look at their own."""
+        if expected := given or self.seen(subject, fact) or (self._ctx.command_line and unseen):
             return expected
         if self._ctx.command_line:
             raise invalid(field, "you have not been shown what this would act on; look at it first", look)

@@ -10,7 +10,7 @@ from git_agentscm.details import DraftConflict
 from git_agentscm.errors import command_line, invalid
 from git_agentscm.model import Model, Oid, Word
 from git_agentscm.review import book as books
-from git_agentscm.review import candidates, expectations, resolution, revising, transaction, views
+from git_agentscm.review import candidates, resolution, revising, transaction, views
 from git_agentscm.review.authority import Authority
 from git_agentscm.review.book import Book
 from git_agentscm.review.commands import drafts
@@ -164,8 +164,7 @@ def rebase(ctx: Context, args: RebaseArguments) -> Change[DraftPlan, DraftChange
         authority = book.authority_of(draft)
         drafts.require_editable(draft, expect, args.expected_draft_version)
         revising.refuse_rivals(authority, draft)
-        expected = expect.commit(authority.local_ref, args.expected_commit, look)
-        expectations.require_commit(authority.ref, expected, authority.head, look)
+        expect.head(authority, args.expected_commit, look)
         candidate = candidates.confirm(
             authority, draft, args.candidate_id or expect.seen(draft.id, "candidate")
         )

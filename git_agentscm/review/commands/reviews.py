@@ -14,7 +14,6 @@ from git_agentscm.review import (
     approvals,
     candidates,
     decisions,
-    expectations,
     resolution,
     revising,
     transaction,
@@ -183,8 +182,7 @@ def _submit(
         revising.refuse_rivals(authority, draft)
     behind = [draft for draft in drafts if authority.has_passed(draft.latest.base)]
     look = command_line("draft", *(("reconcile", behind[0].id) if behind else ("show", drafts[0].id)))
-    expected = expect.commit(authority.local_ref, args.expected_commit, look)
-    expectations.require_commit(authority.ref, expected, authority.head, look)
+    expect.head(authority, args.expected_commit, look)
     moves = [
         _bring_up(ctx, book, expect, d, each, behind=d in behind)
         for d, each in zip(drafts, wanted, strict=True)
