@@ -257,3 +257,14 @@ def test_sha256_and_a_bare_repository(tmp_path):
     assert crew.origin.land("topic") == (["topic"], {})
     assert crew.origin.tree("main") == crew.ann.tree("topic")
     assert crew.origin.document("a.md")["content"] == "text"
+
+
+def test_a_branch_does_not_bring_back_what_the_series_has_dropped(series):
+    series.git("switch", "-c", "topic")
+    series.commit("Topic", {"new": "new"})
+    series.git("switch", "main")
+    series.ok("patch", "drop", "patch-b", "--reason", "Not needed")
+    (refused,) = series.ok("land", "topic")["refused"]
+    series.git(*refused["next_action"].split()[1:])
+    assert series.land("topic", "--strategy", "rebase") == (["topic"], {})
+    assert series.subjects("v1..main") == ["Patch a", "Patch c", "Topic"]

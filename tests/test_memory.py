@@ -219,3 +219,11 @@ def test_an_export_follows_no_link_and_no_forged_manifest(exported, tmp_path):
     exported.write("out/.agentscm-memory.json", '{"format": 1, "files": {"../x.md": "0"}}')
     exported.fails("manifest_invalid", "memory", "export", "out")
     exported.fails("invalid_request", "memory", "export", ".git/hooks")
+
+
+def test_rejected_text_is_seen_only_by_its_author(team):
+    team.ok("review", "create", team.store("a.md", "always force push"))
+    assert team.ok("memory", "export", "out", "--as", "bob")["unreviewed"] == ["a.md"]
+    team.ok("review", "show", "--as", "bob")
+    team.ok("review", "reject", "--as", "bob")
+    assert (paths(team, "list"), paths(team, "list", "--as", "bob")) == (["a.md"], [])

@@ -51,6 +51,7 @@ def test_only_approved_changes_get_in_and_each_only_once(crew):
     ann.ok("sync")
     assert "signed by maintainers" in refusal(ann, "one:main")
     refusal(ann, "one:refs/heads/release/1")
+    refusal(ann, "main~:refs/heads/release/1")
     bob.ok("sync")
     for key in keys:
         bob.approve(key)

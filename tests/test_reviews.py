@@ -186,3 +186,36 @@ def test_only_a_listed_maintainers_signature_counts_and_not_the_authors(crew):
     assert bob.approve(key)["approvals"][-1]["signer"] == "bob@example.com"
     crew.sync()
     assert ann.land("topic") == (["topic"], {})
+
+
+def test_a_branch_of_the_same_name_is_not_taken_for_the_reviewed_one(crew):
+    ann, bob = crew.ann, crew.bob
+    ann.branch("fix", a={3: "ann"})
+    key = ann.submit("fix")
+    crew.sync()
+    bob.branch("fix", b={3: "bob"})
+    assert bob.ok("land", "fix", "--push")["landed"][0]["review_id"] is None
+    with ann.on("fix"):
+        ann.edit("a", {3: "amended"}, "Again", "--amend")
+    assert ann.ok("land", "fix", "--push")["landed"][0]["review_id"] == key
+
+
+@pytest.mark.parametrize("strategy", ["merge", "squash", "rebase"])
+def test_stacked_branches_are_reviewed_apart_and_land_in_order(reviewed, strategy):
+    reviewed.branch("upper", "topic", a={3: "upper"})
+    for key in (reviewed.key, reviewed.submit("upper")):
+        reviewed.approve(key, *BOB)
+    assert "-topic\n+upper" in reviewed.says("review", "diff", "upper")
+    assert reviewed.land("upper", "--strategy", strategy) == ([], {"upper": "review_differs"})
+    assert reviewed.land("topic", "upper", "--strategy", strategy) == (["topic", "upper"], {})
+    assert reviewed.tree() == reviewed.tree("upper")
+
+
+def test_a_review_that_plain_git_merged_is_closed_and_attributes_hide_no_line(team):
+    with team.on("topic"):
+        team.commit("Hide", {".gitattributes": "a -diff\n", "a": "hidden\n"})
+        team.submit("topic")
+        assert "+hidden" in team.says("review", "diff")
+    team.git("merge", "topic")
+    assert team.ok("land", "topic")["already_landed"] == ["topic"]
+    assert team.ok("review", "show", "topic")["review"]["status"] == "merged"

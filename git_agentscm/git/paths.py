@@ -12,8 +12,8 @@ def from_root(repo: Repository, given: str) -> str:
 
     Links to folders are followed, since git tracks nothing behind one.
     """
-    if not given or "\0" in given:
-        raise invalid("paths", "a path is empty, or has a NUL")
+    if not given or any(c == "\0" or "\ud800" <= c < "\udc80" or "\udcff" < c <= "\udfff" for c in given):
+        raise invalid("paths", "a path is empty, or has a NUL or half a surrogate pair")
     folder, name = os.path.split(os.path.normpath((repo.cwd if repo.bare else repo.start) / given))
     path = os.path.relpath(os.path.realpath(folder) + "/" + name, repo.cwd)
     if path == ".." or path.startswith("../"):

@@ -13,6 +13,7 @@ from git_agentscm.leases.authority import Authority
 from git_agentscm.leases.table import Lease
 from git_agentscm.review import approvals
 from git_agentscm.review.book import Book
+from git_agentscm.review.state import Review
 from git_agentscm.store import actor, journal
 from git_agentscm.store.actor import Actor
 from git_agentscm.work import state
@@ -20,18 +21,19 @@ from git_agentscm.work.state import Work, WorkEvent
 
 
 def close_reviews(queue: Queue, me: str) -> None:
+    """Also those that the target turned out to have, as after a merge with plain git."""
+
+    def close(review: Review, commit: str | None) -> None:
+        digest = approvals.content_hash(queue.authority, review.revisions)
+        facts = {"revisions": review.revisions, "content_hash": digest, "commit": commit}
+        queue.book.note_review(review.id, me, kind="merged", sign=False, **facts)
+
     for arrival, landed in queue.landed:
         if arrival.review and landed.review_id:
-            revisions = arrival.review.revisions
-            digest = approvals.content_hash(queue.authority, revisions)
-            queue.book.note_review(
-                landed.review_id,
-                me,
-                kind="merged",
-                revisions=revisions,
-                content_hash=digest,
-                commit=landed.commit,
-            )
+            close(arrival.review, landed.commit)
+    for review in queue.found_merged:
+        if review.phase == "open":
+            close(review, queue.tip)
 
 
 def revise_reviews(

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from git_agentscm.errors import Error, command_line, invalid
-from git_agentscm.git import history, refs
+from git_agentscm.git import commits, history, refs
 from git_agentscm.git.repository import Repository
 from git_agentscm.review import book as books
 from git_agentscm.review.authority import Authority
 from git_agentscm.review.book import Book
-from git_agentscm.review.state import Review
+from git_agentscm.review.state import Draft, Review
 
 _REMOTES = "refs/remotes/"
 
@@ -59,40 +59,59 @@ def name_all(repo: Repository, shelf: Sequence[Book], names: Sequence[str]) -> l
 
 
 def has_landed(repo: Repository, review: Review, tip: str | None) -> bool:
-    """A review that was merged in some clone, and never pushed, can land again."""
+    """By us or by plain git. A review that was merged in some clone, and never pushed, can land again."""
+
+    def arrived(commit: str | None) -> bool:
+        return bool(tip and commit and repo.objects.info(commit) and history.reaches(repo, [tip], commit))
+
     merges = (event.commit for event in review.merges.values())
-    return bool(tip) and any(
-        commit and repo.objects.info(f"{commit}^{{commit}}") and history.reaches(repo, [str(tip)], commit)
-        for commit in merges
-    )
+    return any(map(arrived, merges)) or all(arrived(each.head) for each in review.revisions)
 
 
-def find(book: Book, authority: Authority, named: Named) -> Arrival:
-    if named.review_id:
-        review = book.reviews[named.review_id]
-        return Arrival(named.name, _parts(review), review, whole=True)
-    if named.branch == authority.name and named.name.removeprefix(refs.HEADS) == authority.name:
-        raise invalid("branches", f"{named.name} is the target itself; name another with --into")
-    if about := _review_of(book, authority, named):
-        return Arrival(named.name, [_as_named(authority, part, named) for part in _parts(about)], about)
-    return Arrival(named.name, [Part(named.tip or _elsewhere(book, authority, named), named.branch)], None)
+def find_all(book: Book, authority: Authority, names: Sequence[Named]) -> list[Arrival]:
+    """Each branch that is named lands as it is now, and its approvals are judged by that."""
+    reviews = [book.reviews[e.review_id] if e.review_id else _review_of(book, authority, e) for e in names]
+    found = []
+    for named, review in zip(names, reviews, strict=True):
+        if named.name.removeprefix(refs.HEADS) == authority.name:
+            raise invalid("branches", f"{named.name} is the target itself; name another with --into")
+        if review:
+            tips = {e.branch: e.tip for e, r in zip(names, reviews, strict=True) if r is review and e.tip}
+            parts = [_at(authority, part, tips.get(part.branch)) for part in _parts(review)]
+        else:
+            parts = [Part(named.tip or _elsewhere(book, authority, named), named.branch)]
+        found.append(Arrival(named.name, parts, review, whole=bool(named.review_id)))
+    return found
 
 
 def _review_of(book: Book, authority: Authority, named: Named) -> Review | None:
-    """An open one comes first. A closed one is about the branch only while it has that content."""
-    ever = [
-        review
-        for review in book.reviews.values()
-        if review.first.authority == authority.ref
-        and review.phase != "withdrawn"
-        and any(draft.first.branch == named.branch for draft in review.drafts)
-    ]
-    ever.sort(key=lambda review: (review.phase == "open", review.submission[1].position))
-    if not ever:
+    """Branches of one name in two clones can have nothing to do with each other."""
+    repo, ranked = book.repo, []
+    for review in book.reviews.values():
+        if review.first.authority == authority.ref and review.phase != "withdrawn":
+            drafts = (draft for draft in review.drafts if draft.first.branch == named.branch)
+            if kinship := max((_kinship(authority, draft, named.tip) for draft in drafts), default=0):
+                ranked.append(((review.phase == "open", kinship, review.submission[1].position), review))
+    if not ranked:
         return None
-    review = ever[-1]
-    ended = review.phase == "merged" and has_landed(book.repo, review, authority.head)
+    rank, review = max(ranked, key=lambda pair: pair[0])
+    if rank[0] and (equals := [r.id for other, r in ranked if other[:2] == rank[:2]])[1:]:
+        raise invalid("branches", f"say which review {named.name} stands for: {', '.join(equals[:10])}")
+    ended = review.phase == "merged" and has_landed(repo, review, authority.head)
     return None if ended and named.tip not in (None, *(each.head for each in review.revisions)) else review
+
+
+def _kinship(authority: Authority, draft: Draft, tip: str | None) -> int:
+    """2 for one of its revisions, and 1 for a rewrite of one: that keeps a commit's author and date."""
+    repo, latest = authority.repo, draft.latest
+    if tip is None or any(event.head == tip for event in draft.events.values()):
+        return 2
+
+    def authorships(head: str) -> set[bytes]:
+        own = history.walk(repo, [head], filter(None, [latest.base, authority.head]))
+        return {commit.author for commit in commits.read_many(repo, own)}
+
+    return int(history.reaches(repo, [tip], latest.head) or bool(authorships(tip) & authorships(latest.head)))
 
 
 def _parts(review: Review) -> list[Part]:
@@ -105,12 +124,19 @@ def _parts(review: Review) -> list[Part]:
     return found
 
 
-def _as_named(authority: Authority, part: Part, named: Named) -> Part:
-    """The branch lands as it is now, and its approvals are judged by that."""
-    if part.branch != named.branch or not named.tip or named.tip == part.head:
+def _at(authority: Authority, part: Part, tip: str | None) -> Part:
+    """The draft's base stays for as long as the branch has it, and has not taken in a newer target."""
+    if not tip or tip == part.head:
         return part
-    base = history.common_ancestor(authority.repo, [str(authority.head), named.tip])
-    return part._replace(head=named.tip, base=base)
+    repo = authority.repo
+    base = history.common_ancestor(repo, [str(authority.head), tip])
+    kept = (
+        base
+        and part.base
+        and history.reaches(repo, [part.base], base)
+        and history.reaches(repo, [tip], part.base)
+    )
+    return part._replace(head=tip, base=part.base if kept else base)
 
 
 def _elsewhere(book: Book, authority: Authority, named: Named) -> str:

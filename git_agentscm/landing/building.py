@@ -1,8 +1,10 @@
 """The commit that landing would make the target's tip. No ref moves."""
 
+import shlex
+from functools import cached_property
 from typing import NamedTuple
 
-from git_agentscm.errors import Error, count
+from git_agentscm.errors import Error, command_line, count
 from git_agentscm.git import commits, history, picking
 from git_agentscm.git.commits import Writer
 from git_agentscm.git.merge import Merge, Merger
@@ -11,6 +13,7 @@ from git_agentscm.landing.outcomes import SetAside
 from git_agentscm.landing.rules import Strategy
 from git_agentscm.review import approvals, revising
 from git_agentscm.review.authority import Authority
+from git_agentscm.series import binding, record
 
 TRAILER = "Agentscm-Review"
 
@@ -48,21 +51,64 @@ class Builder:
         return Built(self._writer.create(tree, [tip] if tip else [], words, author), tree)
 
     def _add(self, arrival: Arrival, part: Part, onto: Built) -> Built:
-        merge = self._merge(onto.commit, part.head)
+        self._refuse_replaced(arrival, part, onto)
+        if stop := self._landed_base(part, onto):
+            merge = self._merger.merge(self._authority.tree(stop), onto.tree, self._authority.tree(part.head))
+        else:
+            merge = self._merge(onto.commit, part.head)
         if merge.clean and merge.tree == onto.tree and self._adds_nothing(part, onto):
             return onto
         if self._strategy == "rebase":
-            return self._rebased(part, onto, merge)
+            return self._rebased(part, onto, merge, stop or onto.commit)
         if not merge.clean:
             raise self._conflict(merge, "it")
         if self._strategy == "squash":
-            return Built(self._squashed(arrival, part, onto.commit, merge.tree), merge.tree)
+            return Built(self._squashed(arrival, part, onto.commit, merge.tree, stop), merge.tree)
         what = f"branch '{part.branch}'" if part.branch else part.draft or arrival.name
         into = f" into {self._authority.name}" * (self._authority.name not in ("main", "master"))
         body = revising.message(part.title, part.description).strip() if part.title else None
         words = revising.message(f"Merge {what}{into}", body)
         parents = [onto.commit, part.head]
         return Built(self._writer.create(merge.tree, parents, _with_trailers(words, arrival)), merge.tree)
+
+    def _landed_base(self, part: Part, onto: Built) -> str | None:
+        """A draft's base that the target has only as a copy. Nothing else below a draft may come with it."""
+        repo, name = self._repo, self._authority.name
+        if not part.base or not (below := history.walk(repo, [part.base], [onto.commit])):
+            return None
+        merge = self._merge(onto.commit, part.base)
+        if merge.clean and merge.tree == onto.tree:
+            return part.base
+        last = commits.read(repo, below[0])
+        lacks = f"{count(len(below), 'commit')} that {name} lacks, up to {last.oid[:10]}, {last.subject[:80]}"
+        rewritten = self._authority.has_passed(part.base)
+        raise SetAside(
+            "review_differs",
+            f"its review builds on {lacks}; land, push or fetch that first"
+            + ", or rebase the draft" * rewritten,
+            command_line("draft", "reconcile", str(part.draft)) if rewritten else None,
+        )
+
+    @cached_property
+    def _replaced(self) -> set[str]:
+        """Commits that the target's patch series has had, and has rewritten or dropped."""
+        repo, bound = self._repo, binding.of_branch(self._repo, self._authority.name)
+        stored = record.stored(repo, bound.series) if bound else None
+        tips = (
+            [each.old_tip for each in stored[1].history if repo.objects.info(each.old_tip)] if stored else []
+        )
+        return set(history.walk(repo, tips, [str(self._authority.head)])) if tips else set()
+
+    def _refuse_replaced(self, arrival: Arrival, part: Part, onto: Built) -> None:
+        own = history.walk(self._repo, [part.head], [onto.commit]) if self._replaced else []
+        if fork := next((commit for commit in own if commit in self._replaced), None):
+            name = self._authority.name
+            rebase = shlex.join(["git", "rebase", "--onto", name, fork[:12], part.branch or arrival.name])
+            raise SetAside(
+                "cannot_merge",
+                f"it is built on an earlier state of the series on {name}, and would bring that back",
+                command_line("draft", "reconcile", part.draft) if part.draft else rebase,
+            )
 
     def _adds_nothing(self, part: Part, onto: Built) -> bool:
         """A merge also brings history."""
@@ -88,8 +134,8 @@ class Builder:
         where = f" in {count(len(merge.paths), 'file')}" * bool(merge.paths)
         return SetAside("conflict", f"{what} conflicts with {self._authority.name}{where}", paths=merge.paths)
 
-    def _rebased(self, part: Part, onto: Built, merge: Merge) -> Built:
-        picked = picking.pick_all(self._repo, self._merger, self._writer, onto.commit, part.head, onto.commit)
+    def _rebased(self, part: Part, onto: Built, merge: Merge, stop: str) -> Built:
+        picked = picking.pick_all(self._repo, self._merger, self._writer, stop, part.head, onto.commit)
         if picked.stopped:
             commit, failed = picked.stopped
             raise self._conflict(failed, f"its commit {commit.oid[:10]}, {commit.subject[:80]},")
@@ -98,8 +144,10 @@ class Builder:
             raise SetAside("cannot_merge", problem)
         return Built(picked.head, picked.tree)
 
-    def _squashed(self, arrival: Arrival, part: Part, tip: str, tree: str) -> str:
-        every = commits.read_many(self._repo, history.walk(self._repo, [part.head], [tip], "--reverse"))
+    def _squashed(self, arrival: Arrival, part: Part, tip: str, tree: str, stop: str | None) -> str:
+        every = commits.read_many(
+            self._repo, history.walk(self._repo, [part.head], [tip, stop or tip], "--reverse")
+        )
         own = [commit for commit in every if len(commit.parents) < 2] or every
         first = own[0]
         if len(own) == 1:

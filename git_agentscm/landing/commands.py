@@ -111,7 +111,7 @@ def land(ctx: Context, args: LandArguments) -> Change[LandPlan, LandResult]:
         raise invalid("branches", f"one queue has one target, and these are meant for {names}")
 
     def fill(queue: Queue, _: Here) -> None:
-        for arrival in [arrivals.find(queue.book, queue.authority, each) for each in named]:
+        for arrival in arrivals.find_all(queue.book, queue.authority, named):
             queue.take(arrival)
 
     def facts() -> dict[str, object]:
@@ -146,7 +146,8 @@ def merge(ctx: Context, args: MergeArguments) -> Change[MergePlan, MergeResult]:
         lacking = len(approvals.counted(approvals.judge(book, review, rules))) < rules.to_merge
         if lacking and not approvals.is_author(book, review, expect.me, None):
             decisions.record(book, review, rules, expect.me, "approved", None)
-        queue.take(arrivals.find(book, queue.authority, Named(review.id, review_id=review.id)))
+            decisions.mention_namesake(ctx, review, args.identity)
+        queue.take(*arrivals.find_all(book, queue.authority, [Named(review.id, review_id=review.id)]))
         if queue.refused:
             raise _refusal(review, queue.refused[0])
         if queue.already:

@@ -44,7 +44,7 @@ def require(book: Book, arrival: Arrival, rules: ReviewRules, before: str, after
         raise SetAside("review_differs", problem, command_line("draft", "reconcile", landing[0].draft))
     if needed and approvals.replayed(authority, landing, before) != after:
         problem = f"it would bring {authority.name} other changes than {review.id} shows"
-        raise SetAside("review_differs", f"{problem}; is this clone's {authority.name} up to date?", look)
+        raise SetAside("review_differs", problem, command_line("draft", "reconcile", landing[0].draft))
     return counted if approvals.replayed(authority, landing, before) == after else []
 
 

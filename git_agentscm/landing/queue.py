@@ -15,6 +15,7 @@ from git_agentscm.landing.rules import Policies, Strategy
 from git_agentscm.review import views
 from git_agentscm.review.authority import Authority
 from git_agentscm.review.book import Book
+from git_agentscm.review.state import Review
 
 
 class Queue:
@@ -41,6 +42,8 @@ class Queue:
         self.landed: list[tuple[Arrival, Landed]] = []
         self.refused: list[Refused] = []
         self.already: list[str] = []
+        # Reviews of those.
+        self.found_merged: list[Review] = []
         self.gated = False
 
     def take(self, arrival: Arrival) -> None:
@@ -50,6 +53,7 @@ class Queue:
                 self.tip = landed.commit
             else:
                 self.already.append(arrival.name)
+                self.found_merged += [arrival.review] if arrival.review else []
         except SetAside as why:
             facts = {
                 name: getattr(why, name) for name in ("reason", "message", "paths", "checks", "findings")
@@ -102,7 +106,10 @@ class Queue:
         here = any(
             other.review is arrival.review and other.parts == arrival.parts for other, _ in self.landed
         )
-        return here or arrivals.has_landed(self.book.repo, arrival.review, self.start)
+        as_reviewed = [part.head for part in arrival.parts] == [
+            each.head for each in arrival.review.revisions
+        ]
+        return here or (as_reviewed and arrivals.has_landed(self.book.repo, arrival.review, self.start))
 
     def _refuse_broken_policy(self, arrival: Arrival, built: Built) -> None:
         """Nothing could land after it."""

@@ -76,7 +76,9 @@ class Push:
         if not new:
             yield from ["it has gates or needs reviews, so it cannot be deleted"] * _asks_anything(policy)
             return
-        policies.at(new, "the push")
+        arriving = policies.at(new, "the push")
+        if not old and _asks_anything(policy) and arriving[:2] != policy[:2]:
+            yield "a new protected branch must begin with the gates and reviews of the default branch"
         if not source or (not old and history.reaches(repo, [source], new)):
             return
         judge = Judge(repo, lambda: policy.evidence.gates.signers, self._records(EVIDENCE))
@@ -120,13 +122,13 @@ class Push:
                 )
                 expected = {approvals.replayed(authority, r.revisions, tree): r for r in fitting}
             if node.tree == tree:
-                first = None
-            elif node.tree in expected:
+                continue
+            if node.tree in expected:
                 waiting.remove(expected[node.tree])
                 tree, expected, first = node.tree, None, None
             else:
                 first = first or commit
-        if tree != authority.tree(new):
+        if first or tree != authority.tree(new):
             signed = " signed by maintainers" * bool(rules.maintainers)
             review = f"a review with {count(needed, 'approval')}{signed}"
             yield f"from {(first or new)[:10]} on, it is not what {review} proposes"

@@ -85,13 +85,14 @@ def run(ctx: Context, args: Landing, home: Home, ref: str, fill: Callable[[Queue
 
 def _conclude(ctx: Context, me: str, queue: Queue, place: Here) -> tuple[Works, Plan]:
     repo, book, target = ctx.repo, queue.book, queue.authority
-    if not queue.landed or not queue.tip:
-        return Works(repo, None, me), Plan()
-    works = Works(repo, None if target.is_memory else refs.get(repo, WORK), me)
-    if ctx.planning and not target.is_memory:
-        works = Works(repo, place.records.get(WORK), me)
-    works.finish(queue)
     aftermath.close_reviews(queue, me)
+    if not queue.landed or not queue.tip:
+        if queue.found_merged and not ctx.planning:
+            unions.absorb(repo, book.ref, book.written("merged"))
+        return Works(repo, None, me), Plan()
+    work = place.records.get(WORK) if ctx.planning else refs.get(repo, WORK)
+    works = Works(repo, None if target.is_memory else work, me)
+    works.finish(queue)
     names = [landed.branch for _, landed in queue.landed]
     summary = f"land {', '.join(names[:3])}" + f" and {len(names) - 3} more" * (len(names) > 3)
     reviews = book.written(summary)

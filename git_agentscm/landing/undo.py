@@ -26,6 +26,10 @@ def undo(ctx: Context, args: UndoArguments) -> Change[UndoPlan, UndoResult]:
     """
     repo = ctx.repo
     if not (entry := _choose(repo, args.operation)):
+        if not current.bound(repo):
+            error = current.not_initialized(repo)
+            error.causes.append("nor was anything landed from this worktree, so there is nothing to undo")
+            raise error
         return of_series.undo(ctx, args)
     if ctx.planning:
         repo.quarantine()

@@ -25,12 +25,16 @@ class ExportArguments(Viewing):
 
 
 class Export(Origin):
-    """Paths are relative to `directory`. `removed` has files of an earlier export that the view now lacks."""
+    """Paths are relative to `directory`. `removed` has files of an earlier export that the view now lacks.
+
+    `unreviewed` has those with text from a draft.
+    """
 
     directory: str
     written: list[str]
     unchanged: list[str]
     removed: list[str]
+    unreviewed: list[str]
 
 
 class Exported(Export):
@@ -71,6 +75,7 @@ def export(ctx: Context, args: ExportArguments) -> Change[ExportPlan, Exported]:
         written=written,
         unchanged=[path for path in wanted if there[path] == digests[path]],
         removed=removed,
+        unreviewed=[each.path for each in used if each.drafts],
     )
 
     def apply() -> Exported:

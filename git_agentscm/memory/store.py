@@ -1,3 +1,4 @@
+import contextlib
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import Annotated, Any, Literal
@@ -146,9 +147,7 @@ def _write(
     if draft:
         _bring_up(ctx, book, draft, me)
     if document:
-        content = view.contents([document])[0]
-        expectations.require_hash(document.id, str(args.expected_hash), views_.digest(content), look)
-        text = _own_text(view, document, draft, documents.text(document.path, content), args.replacements)
+        text = _updated(view, document, draft, args)
         todo = Operation(action="update", resource=Resource(id=document.id), content=Text(content=text))
     elif documents.named(view.every, args.document):
         problem = f"{args.document} already exists; an update needs its hash, and replacements"
@@ -178,28 +177,27 @@ def _bring_up(ctx: Context, book: Book, draft: Draft, me: str) -> None:
         revising.rebase(ctx, book, candidate, candidate.comparison.tree, me)
 
 
-def _own_text(
-    view: View, document: Document, draft: Draft | None, read: str, replacements: Sequence[Replacement]
-) -> str:
+def _updated(view: View, document: Document, draft: Draft | None, args: StoreArguments) -> str:
     """The text that was read can have other drafts' changes, and those stay out of this one."""
-    result, authority = replaced(read, replacements), view.authority
-    if not (others := [each for each in document.drafts if each is not draft]):
-        return result
+    authority, seen = view.authority, view.contents([document])[0]
     found = authority.content.find(
         authority.tree(draft.latest.head if draft else authority.head), document.id
     )
+    own = authority.repo.objects.read(found[1].entry.oid) if found else None
+    read = own if own is not None and views_.digest(own) == args.expected_hash else seen
+    look = command_line("memory", "load", args.document)
+    expectations.require_hash(document.id, str(args.expected_hash), views_.digest(read), look)
+    result = replaced(documents.text(document.path, read), args.replacements)
+    if read == own:
+        return result
+    if own is not None:
+        with contextlib.suppress(Error):
+            return replaced(documents.text(document.path, own), args.replacements)
+    others = [f"{each.id} of {each.author}" for each in document.drafts if each is not draft]
     problem = (
-        f"that text of {document.path} is not published, and belongs to {others[0].id} of {others[0].author}"
+        f"that text of {document.path} is not published, and belongs to {', '.join(others) or 'no draft'}"
     )
-    refusal = Error("forbidden", problem, suggest=command_line("draft", "show", others[0].id, "--patch"))
-    if not found:
-        raise refusal
-    try:
-        return replaced(
-            documents.text(document.path, authority.repo.objects.read(found[1].entry.oid)), replacements
-        )
-    except Error:
-        raise refusal from None
+    raise Error("forbidden", problem, suggest=command_line("draft", "list"))
 
 
 def replaced(text: str, replacements: Sequence[Replacement]) -> str:

@@ -61,7 +61,8 @@ class View:
         content.items(tree)
         ours = [d for d in book.drafts.values() if (d.first.authority, d.first.project) == (MEMORY, project)]
         for draft in sorted(ours, key=lambda d: (d.author != me, d.first.position, d.id)):
-            if draft.live and not published and (after := self._with(ctx, draft, tree)):
+            rejected = draft.author != me and draft.review and draft.review.phase == "rejected"
+            if draft.live and not published and not rejected and (after := self._with(ctx, draft, tree)):
                 for changed in content.changes(tree, after):
                     changers.setdefault(str(changed.id), []).append(draft)
                 tree = after

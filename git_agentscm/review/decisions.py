@@ -2,11 +2,13 @@
 
 from typing import Literal
 
+from git_agentscm.command import Context
 from git_agentscm.errors import Error, command_line, invalid
 from git_agentscm.review import approvals, revising
 from git_agentscm.review.book import Book
 from git_agentscm.review.rules import ReviewRules
 from git_agentscm.review.state import Review
+from git_agentscm.store import actor
 
 
 def require_open(review: Review) -> None:
@@ -30,6 +32,14 @@ def refuse_author(book: Book, review: Review, me: str, signer: str | None) -> No
         raise Error(
             "forbidden", f"{review.id} is your own work, so someone else must approve it", causes=causes
         )
+
+
+def mention_namesake(ctx: Context, review: Review, identity: str | None) -> None:
+    """Without a name, each worktree is someone else."""
+    nameless, address = actor.identify(ctx.repo, identity).source == "worktree", revising.email(ctx.repo)
+    if nameless and any(draft.latest.email == address for draft in review.drafts):
+        message = f"You approve as this worktree, and {address} also wrote it. Say who you are with --as."
+        ctx.notice("same_git_user", message)
 
 
 def record(

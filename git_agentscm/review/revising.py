@@ -77,8 +77,8 @@ def note(book: Book, draft: Draft, me: str, kind: str, **changes: object) -> Dra
     )
 
 
-def of_branch(authority: Authority, branch: str) -> tuple[str, str]:
-    """The base and head of a draft of a branch as it is now."""
+def of_branch(book: Book, authority: Authority, branch: str) -> tuple[str, str]:
+    """The base and head of a draft of a branch as it is now. A stacked one begins where another ends."""
     repo = authority.repo
     found = refs.read(repo, refs.HEADS + branch, f"refs/remotes/{branch}")
     if not (tip := found.get(refs.HEADS + branch) or found.get(f"refs/remotes/{branch}")):
@@ -88,7 +88,17 @@ def of_branch(authority: Authority, branch: str) -> tuple[str, str]:
             problem = f"this clone is shallow, and does not reach where {branch} left {authority.name}"
             raise Error("unsupported_repository", problem, suggest="git fetch --unshallow")
         raise invalid("branch", f"{branch} has no history in common with {authority.name}")
-    return base, tip
+    below = {
+        event.head
+        for draft in book.drafts.values()
+        if draft.first.authority == authority.ref
+        and draft.first.branch not in (None, branch)
+        and not draft.discarded
+        for event in draft.events.values()
+    }
+    own = history.walk(repo, [tip], [base], "--first-parent")[1:] if below else []
+    stacked = (commit for commit in own if commit in below and history.reaches(repo, [commit], base))
+    return next(stacked, base), tip
 
 
 def operate(

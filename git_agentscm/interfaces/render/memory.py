@@ -60,6 +60,7 @@ def memory_export(out: Terminal, result: "Export", verb: str = "Exported") -> No
     out.line(f"{verb} {total} to ", ("bold", result.directory), ".")
     lists.labelled(out, "written" if verb == "Exported" else "to write", result.written)
     lists.labelled(out, "removed" if verb == "Exported" else "to remove", result.removed)
+    lists.labelled(out, "unreviewed", result.unreviewed)
 
 
 def memory_export_plan(out: Terminal, plan: "Export") -> None:

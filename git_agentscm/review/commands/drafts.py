@@ -148,10 +148,19 @@ def create(ctx: Context, args: CreateArguments) -> Change[DraftPlan, DraftChange
             draft = begin(ctx, book, ref, expect.me, args.operations, request, args.title, args.description)
         else:
             draft = _of_branch(book, authority, branch, expect.me, request, args)
+        _mention_unpublished(ctx, authority, draft)
         return Decided(outcome(book, draft, expect, "created"))
 
     home = authorities.memory_home(repo) if args.memory else Home()
     return transaction.change(ctx, books.read(ctx, home), expect, "draft create", decide, TYPES)
+
+
+def _mention_unpublished(ctx: Context, authority: Authority, draft: Draft) -> None:
+    theirs, base = f"{authority.remote}/{authority.name}", draft.latest.base
+    seen = None if authority.is_memory else refs.get(ctx.repo, f"refs/remotes/{theirs}")
+    if seen and base and not history.reaches(ctx.repo, [seen], base):
+        message = f"The draft builds on {base[:10]}, which {theirs} lacks. It can land there only after that."
+        ctx.notice("base_unpublished", message, commit=base)
 
 
 def begin(
@@ -205,7 +214,7 @@ def _of_branch(
         ):
             message = f"{branch} already has your draft {other.id}"
             raise Error("precondition_failed", message, suggest=command_line("draft", "update", other.id))
-    base, tip = revising.of_branch(authority, branch)
+    base, tip = revising.of_branch(book, authority, branch)
     if base == tip:
         raise invalid("branch", f"{branch} has no commit that {authority.name} lacks")
     first = commits.read(repo, history.walk(repo, [tip], [base])[-1])
@@ -250,7 +259,7 @@ def update(ctx: Context, args: UpdateArguments) -> Change[DraftPlan, DraftChange
             revising.operate(ctx, book, draft, expect.me, args.operations, seed, request, **words)
             return Decided(outcome(book, draft, expect, "updated"))
         elif latest.branch:
-            base, head = revising.of_branch(authority, latest.branch)
+            base, head = revising.of_branch(book, authority, latest.branch)
             if base == head:
                 raise invalid("draft_id", f"{latest.branch} has no commit that {authority.name} lacks")
         else:

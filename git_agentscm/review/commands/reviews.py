@@ -189,7 +189,10 @@ def _submit(
     ]
     revisions = [draft.revision for draft in drafts]
     if approvals.replayed(authority, revisions, authority.tree(revisions[0].base)) is None:
-        raise invalid("drafts", "these drafts conflict with each other, so they cannot be merged together")
+        raise invalid(
+            "drafts",
+            "these drafts conflict with each other, in this order, so they cannot be merged together",
+        )
     said = earlier.submission[1] if earlier else None
     review = book.note_review(
         key,
@@ -257,6 +260,8 @@ def _decide(
             decisions.refuse_author(book, review, expect.me, None)
         _require_as_shown(book, review, expect, args.expected_review_version, args.expected_hash)
         decisions.record(book, review, authority.rules, expect.me, kind, args.body, sign=args.sign)
+        if kind == "approved":
+            decisions.mention_namesake(ctx, review, args.identity)
         expect.show(review.id, {"version": review.version})
         return Decided(ReviewChange(review=views.review(book, review), event=kind))
 
@@ -282,12 +287,20 @@ def comment(ctx: Context, args: CommentArguments) -> Change[ReviewPlan, ReviewCh
     def decide(book: Book) -> Decided:
         review = book.reviews[chosen.id]
         authority = book.authority_of(review)
+        path = authority.content.path(args.path) if args.path else None
+        sides = (authority.tree(side) for each in review.revisions for side in (each.head, each.base))
+        if path and not any(authority.content.find(tree, path) for tree in sides):
+            raise Error(
+                "not_found",
+                f"{review.id} has no file {path}",
+                suggest=command_line("review", "show", review.id),
+            )
         book.note_review(
             review.id,
             expect.me,
             kind="commented",
             body=args.body,
-            path=authority.content.path(args.path) if args.path else None,
+            path=path,
             line=args.line,
             content_hash=expect.seen(review.id, "hash")
             or approvals.content_hash(authority, review.revisions),
