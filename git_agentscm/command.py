@@ -4,6 +4,7 @@ A command is one function. Its second parameter's type is the arguments model, i
 and its docstring the help. One that writes returns a `Change`, so plan mode can stop before `apply`.
 """
 
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Generic, Literal, TypeVar
@@ -29,6 +30,7 @@ NoticeCode = Literal[
     "dependent_not_moved",
     "draft_left_out",
     "draft_outdated",
+    "extra_missing",
     "files_left_out",
     "files_left_over",
     "gates_overridden",
@@ -158,6 +160,8 @@ class Context:
     manifest: str | None = None
     # The request was typed, so what it does not say it expects is what its user was last shown.
     command_line: bool = False
+    # Set when the caller no longer waits. It ends the checks that are running.
+    stop: threading.Event = field(default_factory=threading.Event)
     operation_id: str | None = None
 
     def notice(self, code: NoticeCode, message: str, **details: str | list[str] | None) -> None:

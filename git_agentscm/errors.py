@@ -28,6 +28,7 @@ ErrorCode = Literal[
     "branch_checked_out",
     "candidate_invalid",
     "draft_already_current",
+    "extra_missing",
     "forbidden",
     "interrupted",
     "io_failed",
@@ -96,3 +97,12 @@ def count(number: int, noun: str) -> str:
 def line_ranges(ranges: Sequence[Sequence[int]]) -> str:
     spans = [str(first) if first == last else f"{first}-{last}" for first, last in ranges]
     return f"{'line' if spans == [str(ranges[0][0])] else 'lines'} {', '.join(spans)}"
+
+
+def missing_extra(name: str) -> Error:
+    return Error(
+        "extra_missing",
+        f"this needs the extra `{name}`, which is not installed",
+        causes=[f"in a clone of git agentscm's repository, with the same Python: pip install '.[{name}]'"],
+        suggest=f"pip install 'git-agentscm[{name}]'",
+    )

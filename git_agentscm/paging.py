@@ -1,5 +1,6 @@
 """Lists in pages. A cursor names the last item, so what is added meanwhile repeats none, and hides none."""
 
+import re
 from collections.abc import Callable, Mapping
 from itertools import islice
 from typing import Annotated, TypeVar
@@ -40,3 +41,11 @@ def cut(
     found = list(islice((key for key in keys if wanted(every[key])), args.limit + 1))
     shown, more = found[: args.limit], len(found) > args.limit
     return [every[key] for key in shown], Page(next_cursor=shown[-1] if more else None, has_more=more)
+
+
+def search_text(given: str) -> str:
+    """What to look for in casefolded text. Empty matches all."""
+    text = given.strip()
+    if len(text.encode(errors="replace")) > 200 or re.search(r"[\0-\x1f\x7f-\x9f]", text):
+        raise invalid("q", "the text to search for can have 200 bytes, and no control character")
+    return text.casefold()

@@ -44,10 +44,12 @@ def content(repo: Repository, file: str, tree: str | None) -> str | None:
     return raw.decode("utf-8-sig")
 
 
-def read(repo: Repository, tree: str | None = None, owner: str | None = None) -> dict[str, object]:
+def read(
+    repo: Repository, tree: str | None = None, owner: str | None = None, *, file: str = FILE
+) -> dict[str, object]:
     """The copy in a commit or tree, which errors call `owner`'s, or else the working tree's."""
     try:
-        if (text := content(repo, FILE, tree)) is None:
+        if (text := content(repo, file, tree)) is None:
             return {}
         import tomllib
 

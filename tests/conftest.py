@@ -114,3 +114,10 @@ def team(tmp_path, built_once):
 @pytest.fixture
 def crew(tmp_path, built_once):
     return built_once(lambda: Crew(tmp_path), "origin.git", "ann", "bob")
+
+
+@pytest.fixture
+def busy(tmp_path, built_once):
+    import served
+
+    return built_once(lambda: served.busy(tmp_path), *FORK)

@@ -1,3 +1,4 @@
+import json
 from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
 from functools import cache
@@ -46,6 +47,9 @@ class CollisionsArguments(Arguments):
     )
     max_pairs: Annotated[int, Cli(metavar="N")] = Field(
         scan.MAX_PAIRS, ge=1, le=1_000_000_000, description="Judge at most N overlapping pairs."
+    )
+    max_bytes: Annotated[int | None, Cli(metavar="N")] = Field(
+        None, ge=4096, description="Report only as much as fits in N bytes of compact JSON."
     )
 
 
@@ -165,7 +169,7 @@ def collisions(ctx: Context, args: CollisionsArguments) -> Collisions:
 
         return [Conflict(path=path, sides=[side(item, path) for item in items]) for path in sorted(found)]
 
-    return Collisions(
+    found = Collisions(
         base=report.base.name,
         base_commit=report.base.commit,
         active_days=args.active_days,
@@ -187,6 +191,39 @@ def collisions(ctx: Context, args: CollisionsArguments) -> Collisions:
         inactive=report.inactive,
         skipped=[SkippedItem(**each._asdict()) for each in report.skipped],
         truncated=report.truncated,
+    )
+    return _fitted(found, args.max_bytes) if args.max_bytes else found
+
+
+def _fitted(found: Collisions, most: int) -> Collisions:
+    """Conflicts come first among the pairs, so they are the last to go. A pair that stays keeps its items."""
+
+    def size(value: object) -> int:
+        return len(json.dumps(value)) + 2
+
+    data, kept = found.model_dump(), dict[str, list[object]]()
+    if size(data) <= most:
+        return found
+    lists = ("collisions", "items", "skipped", "landing_order", "merged_branches")
+    room, items = (
+        most - size(data | {name: [] for name in lists}),
+        {item["id"]: item for item in data["items"]},
+    )
+    needed: dict[str, object] = {}
+    for pair in data["collisions"]:
+        more = {key: items[key] for key in pair["items"] if key not in needed}
+        if (cost := size(pair) + sum(map(size, more.values()))) > room:
+            break
+        room, needed = room - cost, needed | more
+        kept.setdefault("collisions", []).append(pair)
+    for name in lists[1:]:
+        for each in data[name]:
+            paid = name == "items" and each["id"] in needed
+            if paid or size(each) <= room:
+                room -= 0 if paid else size(each)
+                kept.setdefault(name, []).append(each)
+    return Collisions.model_validate(
+        data | {name: kept.get(name, []) for name in lists} | {"truncated": True}
     )
 
 

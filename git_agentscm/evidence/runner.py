@@ -1,6 +1,5 @@
 """Reusing or running checks, some at a time, with each run's start and end recorded."""
 
-import threading
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -47,7 +46,7 @@ class Runner:
         self._fingerprints: dict[str, str] = {}
         self._can_sign = False
         self._snapshot: Snapshot | None = None
-        self.stop = threading.Event()
+        self.stop = ctx.stop
         self.findings: list[Finding] = []
 
     @property

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from git_agentscm.errors import Error
+from git_agentscm.git import refs
 from git_agentscm.git.process import lines, readable
 from git_agentscm.git.refs import HEADS, Swap
 from git_agentscm.git.repository import Repository
@@ -18,6 +19,12 @@ _FETCH = ("fetch", "--quiet", "--no-write-fetch-head", "--no-recurse-submodules"
 def names(repo: Repository) -> list[str]:
     keys = (key for key in repo.settings if key.startswith("remote.") and key.endswith(".url"))
     return [key.removeprefix("remote.").removesuffix(".url") for key in keys]
+
+
+def branch_tip(repo: Repository, branch: str) -> str | None:
+    """A reviewer's clone may have the branch only as a remote's."""
+    places = (HEADS, *(f"refs/remotes/{remote}/" for remote in names(repo)))
+    return next(filter(None, (refs.get(repo, place + branch) for place in places)), None)
 
 
 def shareable_url(repo: Repository, url: str) -> str:

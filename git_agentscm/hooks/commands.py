@@ -1,3 +1,4 @@
+import importlib.util
 import shutil
 import sysconfig
 from collections.abc import Callable
@@ -7,9 +8,9 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from git_agentscm.command import Arguments, Change, Cli, Context, Plan
-from git_agentscm.errors import Error, invalid
+from git_agentscm.errors import Error, invalid, missing_extra
 from git_agentscm.git.repository import Repository
-from git_agentscm.hooks import native, settings
+from git_agentscm.hooks import native, registration, settings
 from git_agentscm.hooks.edits import Edit
 from git_agentscm.model import Model
 
@@ -41,8 +42,11 @@ class HookFile(Model):
 
 
 class HookFiles(Model):
+    """`mcp_files` are where the agents find the MCP server."""
+
     agents: list[str]
     files: list[HookFile]
+    mcp_files: list[HookFile]
 
 
 class Installed(HookFiles):
@@ -63,11 +67,11 @@ class UninstallPlan(HookFiles, Plan):
 
 def install(ctx: Context, args: HookArguments) -> Change[InstallPlan, Installed]:
     """Installs git's pre-commit and pre-push hooks, wherever core.hooksPath says. A hook that is already
-    there is kept, and still runs. With --agent, adds entries to that agent's settings in this working tree.
-    With --server, installs pre-receive, which enforces gates and reviews on every push.
+    there is kept, and still runs. With --agent, adds its hooks and our MCP server to that agent's settings
+    here. With --server, installs pre-receive, which enforces gates and reviews on every push.
     """
     repo = ctx.repo
-    facts, edits = _prepare(repo, args, native.install, settings.install, "installed")
+    facts, edits = _prepare(repo, args, native.install, settings.install, registration.install, "installed")
     if not args.agent and repo.text("config", "--show-scope", "core.hooksPath", ok=(0, 1)).startswith(
         ("global", "system")
     ):
@@ -75,6 +79,9 @@ def install(ctx: Context, args: HookArguments) -> Change[InstallPlan, Installed]
             "hooks_shared",
             "core.hooksPath is not this repository's own setting, so others may share these hooks.",
         )
+
+    if facts.mcp_files and not importlib.util.find_spec("mcp"):
+        ctx.notice("extra_missing", f"The MCP server cannot start yet: {missing_extra('mcp').suggest}")
 
     def apply() -> Installed:
         for edit in edits:
@@ -90,7 +97,9 @@ def install(ctx: Context, args: HookArguments) -> Change[InstallPlan, Installed]
 def uninstall(ctx: Context, args: HookArguments) -> Change[UninstallPlan, Uninstalled]:
     """Removes what `hook install` added, and puts back the hooks that were there before."""
     repo = ctx.repo
-    facts, edits = _prepare(repo, args, native.uninstall, settings.uninstall, "removed")
+    facts, edits = _prepare(
+        repo, args, native.uninstall, settings.uninstall, registration.uninstall, "removed"
+    )
 
     def apply() -> Uninstalled:
         for edit in edits:
@@ -109,6 +118,7 @@ def _prepare(
     args: HookArguments,
     for_git: Callable[[Path], Edit | None],
     for_agent: Callable[[Path, str], Edit | None],
+    for_mcp: Callable[[Path, str], Edit | None],
     action: Literal["installed", "removed"],
 ) -> tuple[HookFiles, list[Edit]]:
     def shown(path: Path) -> str:
@@ -134,6 +144,9 @@ def _prepare(
             (name, folder / name, for_git(folder / name))
             for name in ([native.SERVER] if args.server else native.NAMES)
         ]
+    servers = [
+        (a, repo.cwd / registration.FILES[a], for_mcp(repo.cwd, a)) for a in agents if a in registration.FILES
+    ]
     files = [
         HookFile(
             hook=name,
@@ -142,10 +155,11 @@ def _prepare(
             kept=shown(edit.keep_as) if edit and edit.keep_as else None,
             restored=bool(edit and edit.restore),
         )
-        for name, path, edit in found
+        for name, path, edit in (*found, *servers)
     ]
-    return HookFiles(agents=agents, files=files), [edit for _, _, edit in found if edit]
+    facts = HookFiles(agents=agents, files=files[: len(found)], mcp_files=files[len(found) :])
+    return facts, [edit for _, _, edit in (*found, *servers) if edit]
 
 
 def _written(facts: HookFiles) -> list[str]:
-    return [file.path for file in facts.files if file.action != "unchanged"]
+    return [file.path for file in (*facts.files, *facts.mcp_files) if file.action != "unchanged"]

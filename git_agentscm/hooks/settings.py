@@ -16,25 +16,25 @@ MAX_BYTES = 4 << 20
 def install(top: Path, agent: str) -> Edit | None:
     """An event that already calls us is left alone, since the user may have tuned it."""
     file, wanted = (top / FILES[agent]).resolve(), json.loads(template(f"{agent}.json"))
-    text, settings = _read(file)
+    text, settings = read(file)
     hooks = dict(settings.get("hooks", {}))
     for event, entries in wanted["hooks"].items():
         if _without_ours(present := hooks.get(event, [])) == present:
             hooks[event] = [*present, *entries]
     missing = {key: value for key, value in wanted.items() if key not in settings}
-    return _edit(file, text, settings, settings | missing | {"hooks": hooks})
+    return edit(file, text, settings, settings | missing | {"hooks": hooks})
 
 
 def uninstall(top: Path, agent: str) -> Edit | None:
     file = (top / FILES[agent]).resolve()
-    text, settings = _read(file)
+    text, settings = read(file)
     before = settings.get("hooks", {})
     hooks = {event: rest for event, some in before.items() if (rest := _without_ours(some)) or not some}
     if hooks == before:
         return None
     after = {key: value for key, value in (settings | {"hooks": hooks}).items() if key != "hooks" or hooks}
     only_ours = after.keys() <= {"version"} and not (top / FILES[agent]).is_symlink()
-    return Edit(file) if only_ours else _edit(file, text, settings, after)
+    return Edit(file) if only_ours else edit(file, text, settings, after)
 
 
 def _without_ours(entries: list[Any]) -> list[Any]:
@@ -48,31 +48,39 @@ def _without_ours(entries: list[Any]) -> list[Any]:
     return kept
 
 
-def _read(file: Path) -> tuple[str, dict[str, Any]]:
-    def refuse(problem: str) -> Error:
-        message = f"{file} cannot be edited, so nothing was changed: {problem}"
-        return Error("precondition_failed", message, details=PathDetails([str(file)]))
+def refusal(file: Path, problem: str) -> Error:
+    message = f"{file} cannot be edited, so nothing was changed: {problem}"
+    return Error("precondition_failed", message, details=PathDetails([str(file)]))
 
+
+def text_of(file: Path) -> str:
+    if file.exists() and file.stat().st_size > MAX_BYTES:
+        raise refusal(file, f"it is larger than the limit of {MAX_BYTES} bytes")
+    try:
+        return file.read_bytes().decode() if file.exists() else ""
+    except ValueError as error:
+        raise refusal(file, f"it is not in UTF-8: {error}") from None
+
+
+def read(file: Path) -> tuple[str, dict[str, Any]]:
     def unique(pairs: list[tuple[str, object]]) -> dict[str, object]:
         if len(found := dict(pairs)) < len(pairs):
-            raise refuse("a key is given twice")
+            raise refusal(file, "a key is given twice")
         return found
 
-    if file.exists() and file.stat().st_size > MAX_BYTES:
-        raise refuse(f"it is larger than the limit of {MAX_BYTES} bytes")
+    text = text_of(file)
     try:
-        text = file.read_bytes().decode() if file.exists() else ""
         settings = json.loads(text.removeprefix("\ufeff").rstrip() or "{}", object_pairs_hook=unique)
         json.dumps(settings, allow_nan=False)
     except (ValueError, RecursionError) as error:
-        raise refuse(f"it is not plain JSON in UTF-8: {error}") from None
+        raise refusal(file, f"it is not plain JSON in UTF-8: {error}") from None
     hooks = settings.get("hooks", {}) if isinstance(settings, dict) else None
     if not isinstance(hooks, dict) or not all(isinstance(entries, list) for entries in hooks.values()):
-        raise refuse('it must be an object whose "hooks" has a list for each event')
+        raise refusal(file, 'it must be an object whose "hooks" has a list for each event')
     return text, settings
 
 
-def _edit(file: Path, text: str, before: dict[str, Any], after: dict[str, Any]) -> Edit | None:
+def edit(file: Path, text: str, before: dict[str, Any], after: dict[str, Any]) -> Edit | None:
     """In the file's own indentation and line ends, so that a diff shows only our entries."""
     if after == before:
         return None

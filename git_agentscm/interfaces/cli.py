@@ -21,6 +21,8 @@ UTILITIES = {
         "demo:command",
         "Build a small upstream and fork in a temporary folder, and run the commands on them",
     ),
+    "serve": ("http.command:command", "Serve the status page and a read-only HTTP API"),
+    "mcp": ("mcp.command:command", "Serve tools to a coding agent, over MCP"),
     "api": ("stdio:api", "Run a JSON request, or print the protocol's schemas"),
     "completion": ("completion:command", "Print the completion script for bash, zsh or fish"),
 }
@@ -53,9 +55,11 @@ class Catalog(click.Group):
         super().__init__(noun or PROGRAM, params=shared_options(plans=True), **kwargs)
         self._prefix = f"{noun}." if noun else ""
 
-    def summaries(self) -> dict[str, str]:
+    def summaries(self, *, every: bool = False) -> dict[str, str]:
         found = {}
-        declared = {name: entry.summary for name, entry in COMMANDS.items()}
+        declared = {
+            name: entry.summary for name, entry in COMMANDS.items() if every or not entry.for_programs
+        }
         for name, summary in (declared | {name: summary for name, (_, summary) in UTILITIES.items()}).items():
             if name.startswith(self._prefix):
                 word, dot, _ = name.removeprefix(self._prefix).partition(".")
@@ -67,7 +71,7 @@ class Catalog(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         name = self._prefix + cmd_name
-        if cmd_name not in self.summaries():
+        if cmd_name not in self.summaries(every=True):
             return None
         if name in NOUNS:
             return Catalog(name, help=NOUNS[name])
@@ -82,7 +86,11 @@ class Catalog(click.Group):
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
-        if args[0] not in self.summaries() and not args[0].startswith("-") and not ctx.resilient_parsing:
+        if (
+            args[0] not in self.summaries(every=True)
+            and not args[0].startswith("-")
+            and not ctx.resilient_parsing
+        ):
             import difflib
 
             spelled = [name.replace(".", " ") for name in COMMANDS if name.endswith(f".{args[0]}")]

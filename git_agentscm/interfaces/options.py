@@ -63,10 +63,13 @@ def command(name: str) -> click.Command:
         ctx = click.get_current_context()
         chosen = [flag for flag in entry.shortcuts if values.pop(flag.lstrip("-"))]
         exit_code, watch = bool(values.pop("exit_code", False)), values.pop("watch", False)
+        page = values.pop("html", None)
         values["identity"] = ctx.meta.get("agentscm.identity") if acts else None
         given = ((key, value) for key, value in values.items() if value not in (None, ()))
         target, arguments = name, {key: list(v) if isinstance(v, tuple) else v for key, v in given}
-        as_json = ctx.meta.get("agentscm.json") or ctx.meta.get("agentscm.format") == "json"
+        as_json = (
+            entry.for_programs or ctx.meta.get("agentscm.json") or ctx.meta.get("agentscm.format") == "json"
+        )
         plan = "agentscm.plan" in ctx.meta
         try:
             arguments = _assembled(declared.arguments, arguments)
@@ -76,6 +79,10 @@ def command(name: str) -> click.Command:
             if len(chosen) > 1 or arguments:
                 ctx.fail(f"{chosen[0]} takes no other options.")
             target, arguments = entry.shortcuts[chosen[0]]
+        if page and not plan:
+            if as_json:
+                ctx.fail("--html and --json do not go together.")
+            return respond.as_page(target, arguments, str(page))
         if watch and not plan:
             from git_agentscm.interfaces import watching
 
@@ -95,6 +102,9 @@ def command(name: str) -> click.Command:
     if entry.watchable:
         again = "Look again every few seconds, and print each change; with --json, one envelope a line."
         fields.append(click.Option(["--watch"], is_flag=True, help=again))
+    if entry.html:
+        where = "Write the status page to FILE, or to standard output."
+        fields.append(click.Option(["--html"], metavar="[FILE]", is_flag=False, flag_value="-", help=where))
     shortcuts = [
         click.Option([flag], is_flag=True, help=f"The same as `{_spelled(*target)}`.")
         for flag, target in entry.shortcuts.items()

@@ -5,6 +5,8 @@ import json
 import sys
 from collections.abc import Mapping
 
+import click
+
 from git_agentscm.command import Findings
 from git_agentscm.errors import Error, invalid
 from git_agentscm.interfaces.terminal import Terminal, progress_display
@@ -35,12 +37,32 @@ def to_command(
     return status(response) or int(exit_code and has_findings(response))
 
 
+def as_page(name: str, arguments: Mapping[str, object], file: str) -> int:
+    from git_agentscm.interfaces import render
+    from git_agentscm.interfaces.page import status_page
+
+    response = dispatch(name, "execute", arguments, Caller())
+    if not isinstance(response, Success):
+        render.failure(Terminal(sys.stderr), response.error, [])
+        return status(response)
+    try:
+        with click.open_file(file, "wb", atomic=True) as stream:
+            stream.write(status_page.of(response))
+    except OSError as error:
+        return refuse(
+            Error("io_failed", f"{file} cannot be written: {error.strerror}"), name, plan=False, as_json=False
+        )
+    if file != "-":
+        Terminal(sys.stdout).line(f"Wrote {file}.")
+    return 0
+
+
 def has_findings(response: Response) -> bool:
     return isinstance(response, Success) and isinstance(response.result, Findings) and response.result.failing
 
 
-def refuse(error: Error, name: str, *, plan: bool, as_json: bool) -> int:
-    """For options that do not go together."""
+def refuse(error: Error, name: str | None, *, plan: bool, as_json: bool) -> int:
+    """For what fails before, or after, a command runs."""
     response = failure(error, name, "plan" if plan else "execute")
     if as_json:
         return as_envelope(response)

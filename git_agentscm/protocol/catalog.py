@@ -8,12 +8,17 @@ SCHEMA_KINDS = ("bundle", "manifest", "invocation", "response", "active-state", 
 
 @dataclass(frozen=True)
 class Entry:
-    """`shortcuts` are command-line flags that run another command, with these arguments, instead."""
+    """`shortcuts` are command-line flags that run another command, with these arguments, instead.
+
+    One that is `for_programs` prints only JSON, and is not in the help. `html` gives it the flag --html.
+    """
 
     handler: str
     summary: str
     shortcuts: dict[str, tuple[str, dict[str, object]]] = field(default_factory=dict)
     watchable: bool = False
+    for_programs: bool = False
+    html: bool = False
 
 
 _SERIES = "git_agentscm.series.commands"
@@ -155,13 +160,39 @@ COMMANDS = {
     "memory.search": Entry(f"{_MEMORY}.search:search", "Find documents by their words, the best first"),
     "memory.store": Entry(f"{_MEMORY}.store:store", "Draft a new document, or a change to one"),
     "memory.export": Entry(f"{_MEMORY}.export:export", "Write the documents into a folder"),
+    "report": Entry("git_agentscm.overview.report:report", "Show where everything stands", html=True),
     "hook.install": Entry(
         f"{_HOOKS}:install", "Install git's hooks, or a coding agent's, keeping what is there"
     ),
     "hook.uninstall": Entry(f"{_HOOKS}:uninstall", "Remove the hooks again"),
 }
 
+COMMANDS |= {
+    name: Entry(f"git_agentscm.{handler}", summary, for_programs=True)
+    for name, handler, summary in (
+        ("source.summary", "source.commands:summary", "Describe the repository"),
+        ("source.show", "source.commands:show", "Show one commit"),
+        ("source.file", "source.commands:file", "Give one file of a commit"),
+        ("source.tree", "source.commands:tree", "List one folder of a commit"),
+        ("source.diff", "source.commands:diff", "List what differs between two commits"),
+        ("source.history", "source.finding:history", "List a commit's history"),
+        ("source.search", "source.finding:search", "Find text in a commit's files"),
+        ("series.outlook", "overview.series:outlook", "Show the series, with its forecast"),
+        ("skill.runs", "skills.listing:list_", "List the runs of skills"),
+        ("skill.run", "skills.listing:show", "Show one run of a skill"),
+        ("work.versions", "work.insights:versions", "List the version of each piece of work"),
+        ("work.insights", "work.insights:insights", "List work, with its usage"),
+        ("work.insight", "work.insights:insight", "Show one piece of work's usage"),
+        ("work.session", "work.insights:of_session", "Show the work of an agent's session"),
+        ("workflow.library", "workflows.inspection:library", "List the workflows that a commit declares"),
+        ("workflow.subject", "workflows.inspection:subject", "Show the newest run, and its content"),
+        ("workflow.changes", "workflows.inspection:changes", "Show how that content differs from its target"),
+    )
+}
+
 NOUNS = {
+    "source": "Read commits and their files",
+    "series": "Read the series",
     "patch": "List, create, edit and arrange the series' patches",
     "contract": "Say what the branch must keep",
     "operation": "Inspect, continue or abort an operation that has stopped",

@@ -1,5 +1,6 @@
 """Running one request. Every interface comes through here, and no exception gets out."""
 
+import threading
 import traceback
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -28,6 +29,7 @@ class Caller:
     command_line: bool = False
     progress: Progress = lambda *_: None
     notices: list[Notice] = field(default_factory=list)
+    stop: threading.Event = field(default_factory=threading.Event)
 
 
 def dispatch(name: str, mode: Mode, arguments: Mapping[str, object], caller: Caller) -> Response:
@@ -59,7 +61,13 @@ def _run(command: registry.Command, mode: Mode, arguments: Mapping[str, object],
         )
     with Repository(caller.directory.absolute(), prompts=caller.can_prompt) as repo:
         ctx = Context(
-            repo, mode == "plan", caller.progress, caller.notices, caller.manifest, caller.command_line
+            repo,
+            mode == "plan",
+            caller.progress,
+            caller.notices,
+            caller.manifest,
+            caller.command_line,
+            caller.stop,
         )
         result = command.handler(ctx, args)
         if isinstance(result, Change):

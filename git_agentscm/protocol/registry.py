@@ -3,7 +3,7 @@
 import importlib
 import inspect
 import typing
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -35,3 +35,14 @@ def load(name: str) -> Command:
     return Command(
         name, handler, inspect.getdoc(handler) or "", hints["args"], result, plan, hints["ctx"] is Context
     )
+
+
+def prepare(names: Iterable[str]) -> None:
+    """For a server: models are built on first use, and two threads must not do that at once."""
+    for name in names:
+        load(name)
+    waiting: list[type[Model]] = [Model]
+    while waiting:
+        model = waiting.pop()
+        model.model_rebuild(raise_errors=False)
+        waiting += model.__subclasses__()

@@ -242,10 +242,8 @@ def _records(log: events.Log[SkillEvent], skill: Skill, branch: str) -> list[Ski
 
 
 def _tip(repo: Repository, given: str | None) -> tuple[str, str]:
-    """A reviewer's clone may have the branch only as a remote's."""
     if not (branch := given or refs.current_branch(repo)):
         raise invalid("branch", "HEAD is detached: name the branch with --branch")
-    for place in (refs.HEADS, *(f"refs/remotes/{remote}/" for remote in remotes.names(repo))):
-        if head := refs.get(repo, place + branch):
-            return branch, head
+    if head := remotes.branch_tip(repo, branch):
+        return branch, head
     raise Error("not_found", f"there is no branch {branch} with a commit", suggest="git branch --all")

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from git_agentscm import paging
 from git_agentscm.command import Acting, Arguments, Cli, Context
 from git_agentscm.errors import invalid
 from git_agentscm.evidence import rules, subject, target, view
@@ -75,17 +76,17 @@ class Brief(Model):
 
 def list_(ctx: Context, args: ListArguments) -> WorkPage:
     """Open work, the newest first. Other clones' comes with `sync`."""
-    works, me = _load(ctx)[0], actor.identify(ctx.repo, args.identity).name
-    return _page(works, [w for w in works if (args.all or w.open) and (not args.mine or w.lead == me)], args)
+    works, me = load(ctx)[0], actor.identify(ctx.repo, args.identity).name
+    return page_of(
+        works, [w for w in works if (args.all or w.open) and (not args.mine or w.lead == me)], args
+    )
 
 
 def search(ctx: Context, args: SearchArguments) -> WorkPage:
     """Looks in the title, intent, decisions, branch, lead, owner, id, scope and source issue, of finished
     work too. `123` and `#123` also find that issue.
     """
-    wanted = args.q.strip().casefold()
-    if len(args.q.strip().encode(errors="replace")) > 200 or re.search(r"[\0-\x1f\x7f-\x9f]", wanted):
-        raise invalid("q", "the text to search for can have 200 bytes, and no control character")
+    wanted = paging.search_text(args.q)
 
     def matches(work: Work) -> bool:
         issue = work.text("source_issue") or ""
@@ -99,8 +100,8 @@ def search(ctx: Context, args: SearchArguments) -> WorkPage:
         numbered = re.fullmatch(r"#\d+", wanted) and re.split("[#/]", issue)[-1] == wanted[1:]
         return bool(numbered) or any(wanted in text.casefold() for text in texts if text)
 
-    works = _load(ctx)[0]
-    return _page(works, list(filter(matches, works)), args)
+    works = load(ctx)[0]
+    return page_of(works, list(filter(matches, works)), args)
 
 
 def show(ctx: Context, args: ShowArguments) -> ChangeRecord:
@@ -109,7 +110,7 @@ def show(ctx: Context, args: ShowArguments) -> ChangeRecord:
     """
     repo = ctx.repo
     repo.quarantine()
-    (works, unreadable), me = _load(ctx), actor.identify(repo, args.identity).name
+    (works, unreadable), me = load(ctx), actor.identify(repo, args.identity).name
     work = state.choose(works, args.work_id, me, refs.current_branch(repo), finished=True)
     branch = work.text("branch")
     source, action = _source(repo, branch), None
@@ -125,7 +126,7 @@ def show(ctx: Context, args: ShowArguments) -> ChangeRecord:
 
 def brief(ctx: Context, args: Acting) -> Brief:
     """Your work, what others have open, and what was finished last. The agents' start hook gives the same."""
-    works, me = _load(ctx)[0], actor.identify(ctx.repo, args.identity).name
+    works, me = load(ctx)[0], actor.identify(ctx.repo, args.identity).name
     current = next(iter(state.nearest(works, me, refs.current_branch(ctx.repo))), None)
     works.sort(key=lambda work: work.applied[-1].position, reverse=True)
     others = [work for work in works if work.open and work is not current]
@@ -138,13 +139,13 @@ def brief(ctx: Context, args: Acting) -> Brief:
     )
 
 
-def _load(ctx: Context) -> tuple[list[Work], list[str]]:
+def load(ctx: Context) -> tuple[list[Work], list[str]]:
     works, log = state.load(ctx.repo, refs.get(ctx.repo, WORK))
     log.mention_unreadable(ctx, WORK)
     return works, list(log.unreadable)
 
 
-def _page(works: list[Work], found: list[Work], args: Paging) -> WorkPage:
+def page_of(works: list[Work], found: list[Work], args: Paging) -> WorkPage:
     if args.cursor is not None:
         places = {work.cursor: number for number, work in enumerate(works)}
         if args.cursor not in places:
@@ -157,8 +158,7 @@ def _page(works: list[Work], found: list[Work], args: Paging) -> WorkPage:
 
 
 def _source(repo: Repository, branch: str | None) -> Source:
-    places = [refs.HEADS, *(f"refs/remotes/{remote}/" for remote in remotes.names(repo))] if branch else []
-    commit = next(filter(None, (refs.get(repo, f"{place}{branch}") for place in places)), None)
+    commit = remotes.branch_tip(repo, branch) if branch else None
     if branch and not repo.bare and branch == refs.current_branch(repo):
         return Source(commit=commit, tree=subject.tree(repo, None))
     return Source(commit=commit, tree=subject.tree(repo, commit) if commit else None)

@@ -1,7 +1,9 @@
+from itertools import islice
 from typing import Annotated, Literal
 
 from pydantic import Field
 
+from git_agentscm import paging
 from git_agentscm.command import Acting, Arguments, Change, Cli, Context, Findings, Plan
 from git_agentscm.errors import Error
 from git_agentscm.evidence import subject
@@ -15,7 +17,7 @@ from git_agentscm.workflows import driver, graph, runs
 from git_agentscm.workflows.graph import Workflow
 from git_agentscm.workflows.runs import Run, RunView
 
-_PAGE = 16
+_PAGE, _SEARCHED = 16, 256
 
 WorkflowName = Annotated[Name, Cli(positional=True, metavar="NAME"), Field(description="The workflow.")]
 RunId = Annotated[
@@ -25,6 +27,9 @@ RunId = Annotated[
 
 class ListArguments(Arguments):
     before: Annotated[int | None, Cli(metavar="RUN")] = Field(None, ge=1, description="Only older runs.")
+    q: Annotated[str, Cli(("--search",), "TEXT")] = Field(
+        "", description="Only runs with this in their id, workflow, commit, tree or state."
+    )
 
 
 class InspectArguments(Arguments):
@@ -51,12 +56,16 @@ class CancelArguments(OneRun, Acting):
 
 
 class WorkflowList(Model):
-    """`runs` has the newest first. `next_cursor` is the `before` of the next page."""
+    """`runs` has the newest first. `next_cursor` is the `before` of the next page.
+
+    A search reads at most 256 runs for a page. If that cuts it short, `searched_to` is the last that it read.
+    """
 
     type: Literal["workflow_list"] = "workflow_list"
     workflows: list[Workflow]
     runs: list[RunView]
     next_cursor: int | None
+    searched_to: int | None
 
 
 class Inspection(Workflow):
@@ -103,10 +112,20 @@ def list_(ctx: Context, args: ListArguments) -> WorkflowList:
     """The `[workflows.NAME]` of .agentscm.toml, and the last 16 runs in any worktree of this clone."""
     repo = ctx.repo
     numbers = [number for number in runs.ids(repo) if not args.before or number < args.before]
+    wanted = paging.search_text(args.q)
+
+    def matches(run: RunView) -> bool:
+        texts = (str(run.run_id), run.workflow.casefold(), run.commit, run.tree, run.state)
+        return wanted == f"#{run.run_id}" or any(wanted in text for text in texts)
+
+    read = (runs.view(repo, runs.load(repo, number)) for number in numbers[:_SEARCHED])
+    found = list(islice(filter(matches, read), _PAGE + 1))
+    stopped = numbers[_SEARCHED - 1] if numbers[_SEARCHED:] and not found[_PAGE:] else None
     return WorkflowList(
         workflows=list(graph.declared(repo, repo.resolve("HEAD") if repo.bare else None).values()),
-        runs=[runs.view(repo, runs.load(repo, number)) for number in numbers[:_PAGE]],
-        next_cursor=numbers[_PAGE - 1] if numbers[_PAGE:] else None,
+        runs=found[:_PAGE],
+        next_cursor=found[_PAGE - 1].run_id if found[_PAGE:] else stopped,
+        searched_to=stopped,
     )
 
 

@@ -45,9 +45,11 @@ class Workflow(Model):
 
 def declared(repo: Repository, commit: str | None = None) -> dict[str, Workflow]:
     """The working tree's, or if it has none, those of `commit`."""
-    found = rules.parse(_Workflows, policy.read(repo))
-    if not found.workflows and commit:
-        found = rules.parse(_Workflows, policy.read(repo, commit))
+    return of_policy(policy.read(repo)) or (of_policy(policy.read(repo, commit)) if commit else {})
+
+
+def of_policy(data: dict[str, object]) -> dict[str, Workflow]:
+    found = rules.parse(_Workflows, data)
     return {name: _resolved(name, each, found.checks) for name, each in found.workflows.items()}
 
 

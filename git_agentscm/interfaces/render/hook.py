@@ -50,3 +50,5 @@ def _files(out: Terminal, result: HookFiles, changed: str, unchanged: str) -> No
             out.line(f"    the hook from before still runs, from {file.kept}")
         if file.restored:
             out.line("    the hook from before takes its place again")
+    for file in result.mcp_files:
+        out.line(f"{unchanged if file.action == 'unchanged' else changed} the MCP server, in {file.path}")

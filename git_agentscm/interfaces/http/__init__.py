@@ -1,0 +1,1 @@
+"""The HTTP API: commands that only read, as routes."""

@@ -1,0 +1,104 @@
+"""The application: access, then a route, then a work slot for its command."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import anyio
+from starlette.datastructures import Headers
+from starlette.responses import Response
+from starlette.routing import compile_path
+from starlette.types import Receive, Scope, Send
+
+from git_agentscm.interfaces.http import answers, openapi
+from git_agentscm.interfaces.http.access import Access
+from git_agentscm.interfaces.http.answers import Refusal
+from git_agentscm.interfaces.http.routes import EXPLORER, ROUTES, Route
+from git_agentscm.protocol import registry
+
+_HEADERS = {
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "no-referrer",
+    "Cache-Control": "no-store",
+    "Content-Security-Policy": "default-src 'none'; frame-ancestors 'none'; sandbox",
+}
+_CHUNK, _SENDING_SECONDS = 1 << 16, 30
+
+
+@dataclass
+class _Slot:
+    taken: bool = False
+
+
+class App:
+    def __init__(self, checkouts: Mapping[str, Path | None], access: Access, slots: int) -> None:
+        """`checkouts` has the folder for each kind of route, or None to leave those out."""
+        self._checkouts, self._access, self._free = checkouts, access, slots
+        self._threads = anyio.CapacityLimiter(slots)
+        registry.prepare(route.command for route in ROUTES)
+        exposed = access.public and not access.token
+        served = (route for route in ROUTES if not (exposed and route.path.startswith(EXPLORER)))
+        self._routes = [(compile_path(route.path)[0], route) for route in served]
+        self._fixed = {"/health": b'{"status":"ok"}', "/openapi.json": answers.encode(openapi.document())}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        # Undecoded, so that a segment can have an encoded slash.
+        path, headers, slot = scope["raw_path"].decode("latin-1"), Headers(scope=scope), _Slot()
+        try:
+            try:
+                response = await self._respond(scope, path, headers, slot)
+            except Refusal as refusal:
+                response = refusal.response
+            except Exception:
+                answers.log.exception("%s", path)
+                response = answers.unexpected().response
+            for name, value in (_HEADERS | self._access.cors(path, headers)).items():
+                response.headers.setdefault(name, value)
+            await _transmit(response, send)
+        finally:
+            self._free += slot.taken
+
+    async def _respond(self, scope: Scope, path: str, headers: Headers, slot: _Slot) -> Response:
+        access, query = self._access, scope["query_string"]
+        access.require_host(path, headers)
+        if scope["method"] == "OPTIONS" and (allowed := access.preflight(path, headers)):
+            return allowed
+        if scope["method"] != "GET":
+            raise Refusal(405, "method_not_allowed", "only GET is served", {"Allow": "GET"})
+        access.require_reader(path, headers)
+        if path in self._fixed:
+            answers.fields(query, {})
+            return Response(self._fixed[path], media_type="application/json")
+        route, segments = self._find(path)
+        if not (directory := self._checkouts[route.checkout]):
+            raise Refusal(404, "not_found", "collisions are served only with --collisions-repo")
+        given = answers.arguments(route, segments, query)
+        if route.body == "page":
+            given["worktrees"] = self._checkouts["collisions"] is not None
+        if not self._free:
+            raise Refusal(503, "busy", "every work slot is in use; try again", {"Retry-After": "1"})
+        self._free, slot.taken = self._free - 1, True
+        held = ",".join(headers.getlist("if-none-match"))
+        return await anyio.to_thread.run_sync(
+            answers.answer, route, given, directory, held, limiter=self._threads
+        )
+
+    def _find(self, path: str) -> tuple[Route, dict[str, str]]:
+        for pattern, route in self._routes:
+            if found := pattern.fullmatch(path):
+                return route, found.groupdict()
+        raise Refusal(404, "not_found", "there is no such route; /openapi.json lists them")
+
+
+async def _transmit(response: Response, send: Send) -> None:
+    """In pieces, so that a slow reader holds its slot rather than memory, and not for ever."""
+    body = bytes(response.body)
+    with anyio.move_on_after(_SENDING_SECONDS):
+        await send(
+            {"type": "http.response.start", "status": response.status_code, "headers": response.raw_headers}
+        )
+        for start in range(0, len(body) or 1, _CHUNK):
+            more = start + _CHUNK < len(body)
+            await send(
+                {"type": "http.response.body", "body": body[start : start + _CHUNK], "more_body": more}
+            )

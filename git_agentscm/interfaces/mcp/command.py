@@ -1,0 +1,31 @@
+"""`mcp`: its options, and starting it."""
+
+import contextlib
+import os
+
+import click
+
+from git_agentscm.errors import missing_extra
+from git_agentscm.interfaces import respond
+from git_agentscm.store import actor
+
+
+@click.command("mcp")
+@click.option("--read-only", is_flag=True, help="Offer only the tools that change nothing.")
+@click.option("--as", "identity", metavar="NAME", help="Act as NAME, unless a call gives an identity.")
+@click.pass_context
+def command(ctx: click.Context, read_only: bool, identity: str | None) -> int:
+    """Serve tools to a coding agent, over the Model Context Protocol on standard input and output.
+
+    They cover collisions, leases, work, checks, gates, skills, the memory, drafts and patches. None approves,
+    merges or trusts. `hook install --agent` registers it. It needs the extra `mcp`.
+    """
+    try:
+        from git_agentscm.interfaces.mcp import server
+    except ModuleNotFoundError:
+        return respond.refuse(missing_extra("mcp"), None, plan=False, as_json=False)
+    if name := identity or ctx.meta.get("agentscm.identity"):
+        os.environ[actor.VARIABLE] = name
+    with contextlib.suppress(KeyboardInterrupt):
+        server.serve(read_only=read_only)
+    return 0

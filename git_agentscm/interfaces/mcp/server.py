@@ -1,0 +1,107 @@
+"""Answering a client over standard input and output."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import anyio
+from mcp import MCPError, types
+from mcp.server import Server
+from mcp.server.stdio import stdio_server
+
+from git_agentscm import __version__
+from git_agentscm.errors import invalid
+from git_agentscm.interfaces.mcp import narration
+from git_agentscm.interfaces.mcp.tools import INSTRUCTIONS, TOOLS, Tool
+from git_agentscm.interfaces.terminal import harmless
+from git_agentscm.protocol import registry
+from git_agentscm.protocol.catalog import COMMANDS
+from git_agentscm.protocol.dispatch import Caller, dispatch
+from git_agentscm.protocol.envelope import Response, Success, failure
+
+
+def serve(*, read_only: bool) -> None:
+    tools = {f"agentscm_{tool.name}": tool for tool in TOOLS if tool.reads_only or not read_only}
+    registry.prepare(tool.declared for tool in tools.values())
+    listed = types.ListToolsResult(tools=[_described(name, tool) for name, tool in tools.items()])
+
+    async def list_tools(_: object, params: object) -> types.ListToolsResult:
+        return listed
+
+    async def call_tool(_: object, params: types.CallToolRequestParams) -> types.CallToolResult:
+        if not (tool := tools.get(params.name)):
+            raise MCPError(types.INVALID_PARAMS, "there is no such tool" + " under --read-only" * read_only)
+        return _result(await _run(tool, params.arguments or {}))
+
+    server = Server(
+        "agentscm",
+        version=__version__,
+        instructions=INSTRUCTIONS,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+    )
+
+    async def main() -> None:
+        async with stdio_server() as (reading, writing):
+            await server.run(reading, writing, server.create_initialization_options())
+
+    anyio.run(main)
+
+
+def _described(name: str, tool: Tool) -> types.Tool:
+    return types.Tool(
+        name=name,
+        title=COMMANDS[tool.declared].summary,
+        description=tool.description,
+        input_schema=tool.input_schema,
+        output_schema=tool.output_schema,
+        annotations=types.ToolAnnotations(
+            read_only_hint=tool.reads_only,
+            destructive_hint=tool.runs,
+            idempotent_hint=tool.reads_only or tool.idempotent,
+            open_world_hint=tool.runs or tool.declared.startswith("lease."),
+        ),
+    )
+
+
+async def _run(tool: Tool, given: Mapping[str, Any]) -> Response:
+    """A call that is cancelled ends its checks, and is waited for, so that it leaves nothing running."""
+    if unknown := [name for name in given if name not in tool.input_schema["properties"]]:
+        return failure(invalid(unknown[0][:80], f"{unknown[0][:80]}: unknown field"), tool.declared)
+    caller, arguments = Caller(), {name: value for name, value in given.items() if name != "repo"}
+
+    async def stop_when_cancelled() -> None:
+        try:
+            await anyio.sleep_forever()
+        finally:
+            caller.stop.set()
+
+    async with anyio.create_task_group() as group:
+        group.start_soon(stop_when_cancelled)
+        response = await anyio.to_thread.run_sync(dispatch, tool.declared, "execute", arguments, caller)
+        group.cancel_scope.cancel()
+    return response
+
+
+def _result(response: Response) -> types.CallToolResult:
+    if isinstance(response, Success):
+        data = response.result.model_dump() | {
+            "notices": [notice.model_dump() for notice in response.notices]
+        }
+        text = narration.of_result(data)
+    else:
+        data, text = {"error": response.error.model_dump()}, narration.of_problem(response.error)
+    return types.CallToolResult(
+        content=[types.TextContent(type="text", text=text)],
+        structured_content=_harmless(data),
+        is_error=not isinstance(response, Success),
+    )
+
+
+def _harmless(value: Any) -> Any:
+    """A document's `content` stays exact, since a replacement must match it."""
+    if isinstance(value, str):
+        return re.sub(r"[^\n]+", lambda row: harmless(row[0]), value)
+    if isinstance(value, dict):
+        return {key: each if key == "content" else _harmless(each) for key, each in value.items()}
+    return list(map(_harmless, value)) if isinstance(value, list | tuple) else value

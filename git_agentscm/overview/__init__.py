@@ -1,0 +1,1 @@
+"""Where everything stands, from the other capabilities' own commands."""
