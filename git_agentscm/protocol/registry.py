@@ -1,5 +1,6 @@
 """A command's arguments, results and help, read from its handler."""
 
+import gc
 import importlib
 import inspect
 import typing
@@ -38,7 +39,9 @@ def load(name: str) -> Command:
 
 
 def prepare(names: Iterable[str]) -> None:
-    """For a server: models are built on first use, and two threads must not do that at once."""
+    """For a server. Models are built on first use, and two threads must not do that at once. And a command
+    hardly collects garbage, which a process that stays must.
+    """
     for name in names:
         load(name)
     waiting: list[type[Model]] = [Model]
@@ -46,3 +49,5 @@ def prepare(names: Iterable[str]) -> None:
         model = waiting.pop()
         model.model_rebuild(raise_errors=False)
         waiting += model.__subclasses__()
+    gc.freeze()
+    gc.set_threshold(700)

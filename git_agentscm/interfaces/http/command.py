@@ -125,8 +125,10 @@ def _listen(bind: str, *, public: bool) -> socket.socket:
     if not public and not is_loopback(host):
         raise invalid("bind", f"{host} is not a loopback address; serving on it needs --public")
     try:
-        return socket.create_server(
+        listener = socket.create_server(
             (host, int(found[3])), family=socket.AF_INET6 if found[1] else socket.AF_INET
         )
     except OSError as error:
         raise Error("io_failed", f"cannot listen on {bind}: {error.strerror}") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

@@ -70,9 +70,8 @@ def _work(work: Data) -> str:
 def _documents(data: Data) -> str:
     found = data.get("items") or data.get("documents", [])
     drafts = sum(each["source"] == "draft" for each in found)
-    return f"{count(len(found), 'document')}, {drafts} with unreviewed text." + " More follow." * data.get(
-        "has_more", 0
-    )
+    more = " More follow." if data.get("has_more") else ""
+    return f"{count(len(found), 'document')}, {drafts} with unreviewed text.{more}"
 
 
 def _series(data: Data) -> str:
