@@ -101,6 +101,8 @@ def test_routes_give_what_the_commands_do_and_change_nothing(busy):
     before = stored()
     with serving(busy, "--collisions-repo", busy.path) as client:
         assert {path: client.get(path).json() for path in same} == expected
+        older = pages(client, f"{EXPLORER}/evidence", "records", all="true", limit=1)
+        assert older[::-1] == busy.ok("evidence", "list", "HEAD", "--all")["records"] and len(older) == 2
         assert client.get("/v1/workflow").json()["run"]["state"] == "passed"
         (changed,) = client.get("/v1/workflow/inspection").json()["entries"]
         assert (changed["before_text"], changed["after_text"]) == (numbered(), numbered({15: "three"}))
@@ -127,7 +129,12 @@ def test_routes_give_what_the_commands_do_and_change_nothing(busy):
             "/v1/local/reviews/rev_0",
         )
         assert statuses(client, *absent, "/v1/local/skill-workflows/9/handoff") == [404] * 4
-        assert client.get("/").status_code == 200
+        assert statuses(
+            client,
+            "/",
+            "/v1/local/gates?revision=%5EHEAD",
+            "/v1/local/workspace/diff?left=1&right=2&after=ff",
+        ) == [200, 404, 400]
         assert stored() == before
 
         tag = client.get("/v1/local/leases").headers["ETag"]

@@ -112,11 +112,18 @@ def test_read_only_offers_and_runs_nothing_that_writes(team):
     async def talk(client):
         tools = (await client.list_tools()).tools
         assert all(tool.annotations.read_only_hint for tool in tools) and len(tools) == 12
+        shown = (
+            await client.call_tool("agentscm_draft_show", {"draft_id": "big", "patch": True})
+        ).structured_content
+        assert (shown["cut_short"], len(shown["operations"])) == (["operations", "patch"], 200)
         with pytest.raises(MCPError, match="read-only"):
             await client.call_tool("agentscm_lease_acquire", {"paths": ["a"]})
 
+    with team.on("big"):
+        team.commit("Many", {f"file{number}": numbered() for number in range(201)})
+        team.ok("draft", "create")
     session(team, talk, "--read-only")
-    assert not team.refs("refs/agentscm")
+    assert not team.holders()
 
 
 def test_a_long_check_holds_up_no_other_call_and_ends_when_its_call_is_cancelled(team):
@@ -154,6 +161,8 @@ def test_installing_an_agents_hooks_registers_the_server_and_keeps_the_rest(team
     session(team, talk, command=[claude["command"], *claude["args"]])
     team.ok("hook", "uninstall", *agents)
     assert team.git("status", "--porcelain") == ""
+    team.commit("Tune it", {".mcp.json": '{"mcpServers": {"agentscm": {"command": "mine"}}}'})
+    team.ok("hook", "uninstall", *agents)
     team.write(".codex/config.toml", "mcp_servers = {}")
     team.fails("precondition_failed", "hook", "install", *agents)
     assert team.git("status", "--porcelain") == " M .codex/config.toml"

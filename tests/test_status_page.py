@@ -58,5 +58,7 @@ def test_the_file_names_a_part_that_cannot_be_read_and_shows_the_rest(busy):
     assert "could not be read" in "".join(page.texts["leases"]) and TITLE in page.texts["work"]
     assert busy.says("report", "--html").startswith("<!doctype html>")
     assert list(busy.ok("report")["unavailable"]) == ["leases"]
+    busy.git("tag", "rival", "main")
+    assert [e["status"]["satisfied"] for e in busy.ok("report")["gates"] if e["branch"] == "rival"] == [False]
     assert "1 pair in conflict" in busy.says("report")
     assert "cannot be written" in busy.says("report", "--html", "no/such/folder", status=1)

@@ -35,6 +35,9 @@ class ListArguments(Arguments):
     )
     all: bool = Field(False, description="The records of every tree, each marked current or stale for REV.")
     limit: Annotated[int, Cli(metavar="N")] = Field(100, ge=1, le=100_000, description="The newest N.")
+    cursor: Annotated[str | None, Cli(metavar="CURSOR")] = Field(
+        None, description="The last page's `next_cursor`, for older records."
+    )
 
 
 class ShowArguments(Arguments):
@@ -62,6 +65,7 @@ class EvidenceList(Model):
     records: list[EvidenceView]
     malformed: list[Malformed]
     truncated: bool
+    next_cursor: str | None
 
 
 class EvidenceShown(Model):
@@ -116,12 +120,13 @@ def list_(ctx: Context, args: ListArguments) -> EvidenceList:
     repo.quarantine()
     judge, tree = Judge(repo), subject.tree(repo, args.rev)
     declared, found = _rules(repo, tree), list[Stored]()
+    needed = 1 << 29 if args.cursor else args.limit
     if args.all:
         # A run is two commits.
-        recent = judge.notes.recent(2 * args.limit + 2)
+        recent = judge.notes.recent(2 * needed + 2)
         others = dict.fromkeys([*(other for other, _ in recent), *judge.notes.annotated()])
         for number, other in enumerate(others):
-            if number >= len(recent) and len(found) > args.limit:
+            if number >= len(recent) and len(found) > needed:
                 break
             found[:0] = judge.notes.on(other)
         age = {key: number for number, (_, key) in enumerate(recent)}
@@ -129,11 +134,16 @@ def list_(ctx: Context, args: ListArguments) -> EvidenceList:
     else:
         found = [s for name, check in declared.checks.items() for s in judge.elsewhere(name, check, tree)]
         found += judge.notes.on(tree)
+    if args.cursor is not None:
+        if args.cursor not in (ids := [each.record.id for each in found]):
+            raise invalid("cursor", "cursor must be the `next_cursor` of the page before")
+        found = found[: ids.index(args.cursor)]
     return EvidenceList(
         tree=tree,
         records=[view.of(judge, each, declared, tree) for each in found[-args.limit :]],
         malformed=list(judge.notes.malformed.values()),
         truncated=len(found) > args.limit,
+        next_cursor=found[-args.limit].record.id if len(found) > args.limit else None,
     )
 
 

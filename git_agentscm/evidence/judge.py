@@ -62,7 +62,11 @@ class Judge:
         return _RANKS[self.assurance(stored)]
 
     def inputs(self, check: Check | None, tree: str) -> str | None:
-        return self.digests.digest(check.inputs, tree) if check and check.inputs else None
+        return (
+            self.digests.digest(check.inputs, tree)
+            if check and check.inputs and self.repo.objects.info(tree)
+            else None
+        )
 
     def elsewhere(self, name: str, check: Check | None, tree: str) -> list[Stored]:
         """The check's runs, and reported failures, on other trees with the same declared inputs."""

@@ -18,7 +18,7 @@ def tree(repo: Repository, rev: str | None, field: str = "rev") -> str:
     named = repo.text("rev-parse", "--verify", "--quiet", "--end-of-options", rev or "HEAD", ok=(0, 1, 128))
     if found := named and repo.objects.info(f"{named}^{{tree}}"):
         return found.oid
-    if named and not repo.objects.info(named):  # The id of a tree that only another clone has.
+    if named.isalnum() and not repo.objects.info(named):  # The id of a tree that only another clone has.
         return named
     raise invalid(field, f"{rev or 'HEAD'} names neither a commit nor a tree")
 

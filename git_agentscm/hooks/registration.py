@@ -22,16 +22,13 @@ def install(top: Path, agent: str) -> Edit | None:
         _toml_servers(file, new := text + gap + _TABLE.replace("\n", newline))
         return _toml_edit(file, new)
     text, found, servers = _read_json(file)
-    # Cursor does not start a server in the project's folder.
-    ours = {
-        "command": "git",
-        "args": [*["-C", "${workspaceFolder}"] * (agent == "cursor"), "agentscm", "mcp"],
-    }
-    return settings.edit(file, text, found, found | {_SERVERS: servers | {_NAME: servers.get(_NAME, ours)}})
+    return settings.edit(
+        file, text, found, found | {_SERVERS: servers | {_NAME: servers.get(_NAME, _entry(agent))}}
+    )
 
 
 def uninstall(top: Path, agent: str) -> Edit | None:
-    """From TOML, only a table that is as we wrote it."""
+    """Only an entry that is as we wrote it."""
     file, linked = (top / FILES[agent]).resolve(), (top / FILES[agent]).is_symlink()
     if agent == "codex":
         text, newline = _read_toml(file)
@@ -41,10 +38,18 @@ def uninstall(top: Path, agent: str) -> Edit | None:
         rest = text.replace(newline * 2 + table, newline).replace(table, "")
         return _toml_edit(file, rest) if rest or linked else Edit(file)
     text, found, servers = _read_json(file)
-    if _NAME not in servers:
+    if servers.get(_NAME) != _entry(agent):
         return None
     after = found | {_SERVERS: {name: server for name, server in servers.items() if name != _NAME}}
     return Edit(file) if after == {_SERVERS: {}} and not linked else settings.edit(file, text, found, after)
+
+
+def _entry(agent: str) -> dict[str, object]:
+    """Cursor need not start a server in the project's folder."""
+    return {
+        "command": "git",
+        "args": [*["-C", "${workspaceFolder}"] * (agent == "cursor"), "agentscm", "mcp"],
+    }
 
 
 def _read_json(file: Path) -> tuple[str, dict[str, object], dict[str, object]]:

@@ -45,9 +45,10 @@ def as_page(name: str, arguments: Mapping[str, object], file: str) -> int:
     if not isinstance(response, Success):
         render.failure(Terminal(sys.stderr), response.error, [])
         return status(response)
+    page = status_page.of(response)
     try:
-        with click.open_file(file, "wb", atomic=True) as stream:
-            stream.write(status_page.of(response))
+        with click.open_file(file, "wb") as stream:
+            stream.write(page)
     except OSError as error:
         return refuse(
             Error("io_failed", f"{file} cannot be written: {error.strerror}"), name, plan=False, as_json=False

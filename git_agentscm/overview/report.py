@@ -6,9 +6,9 @@ from pydantic import Field
 from git_agentscm.collisions.command import Collisions, CollisionsArguments, collisions
 from git_agentscm.command import Arguments, Cli, Context, NoArguments
 from git_agentscm.errors import Error
-from git_agentscm.evidence import gates
-from git_agentscm.evidence.gates import GateArguments, GateStatus
-from git_agentscm.git import refs
+from git_agentscm.evidence import gates, target
+from git_agentscm.evidence.gates import GateStatus
+from git_agentscm.git import commits, refs
 from git_agentscm.leases import commands as leases
 from git_agentscm.model import Model
 from git_agentscm.overview import series
@@ -24,9 +24,9 @@ T = TypeVar("T")
 
 
 class ReportArguments(Arguments):
-    worktrees: bool = Field(True, description="With each worktree's uncommitted work. Default: on.")
+    worktrees: bool | None = Field(None, description="With each worktree's uncommitted work. Default: on.")
     timeout: Annotated[int, Cli(metavar="SECONDS")] = Field(
-        60, ge=1, le=3600, description="For the collisions. Default: 60."
+        60, ge=1, le=3600, description="For the collisions."
     )
 
 
@@ -70,10 +70,12 @@ def report(ctx: Context, args: ReportArguments) -> Report:
             unavailable[name] = error.message
             return None
 
-    asked = CollisionsArguments.model_validate(dict(args))
+    asked = CollisionsArguments.model_validate(dict(args) | {"worktrees": args.worktrees is not False})
     scan, branch = part("collisions", lambda: collisions(ctx, asked)), refs.current_branch(repo)
-    others = [item.id for item in scan.items if item.kind == "branch"] if scan else []
-    names = list(dict.fromkeys([*([branch] if branch and repo.resolve("HEAD") else []), *others]))
+    others = [(item.id, item.commit) for item in scan.items if item.kind == "branch"] if scan else []
+    tips = list(
+        dict([*([(branch, head)] if branch and (head := repo.resolve("HEAD")) else []), *others]).items()
+    )
     return Report(
         repository=repo.cwd.name,
         branch=branch,
@@ -82,8 +84,8 @@ def report(ctx: Context, args: ReportArguments) -> Report:
         leases=part("leases", lambda: leases.list_(ctx, leases.ListArguments.model_validate({}))),
         work=part("work", lambda: work.list_(ctx, work.ListArguments.model_validate({"limit": 50}))),
         series=part("series", lambda: series.outlook(ctx, NoArguments()) if current.bound(repo) else None),
-        gates=part("gates", lambda: [_gates(ctx, name) for name in names[:_GATED]]),
-        gates_omitted=len(names[_GATED:]),
+        gates=part("gates", lambda: [_gates(ctx, *each) for each in tips[:_GATED]]),
+        gates_omitted=len(tips[_GATED:]),
         reviews=part(
             "reviews", lambda: reviews.list_reviews(ctx, reviews.ReviewListArguments.model_validate({}))
         ),
@@ -91,6 +93,7 @@ def report(ctx: Context, args: ReportArguments) -> Report:
     )
 
 
-def _gates(ctx: Context, branch: str) -> BranchGates:
-    asked = GateArguments.model_construct(rev=branch, target=None)
-    return BranchGates(branch=branch, status=gates.status(ctx, asked))
+def _gates(ctx: Context, branch: str, commit: str) -> BranchGates:
+    """By commit, since a tag can have the branch's name."""
+    tree, aim = commits.tree_of(ctx.repo, commit), target.find(ctx.repo, None, branch)
+    return BranchGates(branch=branch, status=gates.evaluate(ctx, tree, aim, commit))

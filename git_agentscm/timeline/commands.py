@@ -205,7 +205,10 @@ def diff(ctx: Context, args: DiffArguments) -> TimelineDiff:
         after = bytes.fromhex(args.after or "")
     except ValueError:
         raise invalid("after", "after must be the `next` of the page before") from None
-    rest = [change for change in _changes(repo, old, new) if os.fsencode(change.path) > after]
+    every = _changes(repo, old, new)
+    if after and args.right and all(os.fsencode(change.path) != after for change in every):
+        raise invalid("after", "after must be the `next` of the page before")
+    rest = [change for change in every if os.fsencode(change.path) > after]
     page = rest[: args.limit]
     for number, change in enumerate(page if args.patch else ()):
         text = diffs.of_path(repo, old, new, change.path)

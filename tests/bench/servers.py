@@ -49,26 +49,28 @@ async def compare(repo, runs):
 
 
 def write(repo, end):
-    for done in itertools.count(step=4):
-        if (number := time.monotonic()) > end:
-            return done
+    done = 0
+    while (number := time.monotonic()) < end:
+        done += 4
         run(repo, "git", "agentscm", "lease", "acquire", f"new{number}")
         run(repo, "git", "agentscm", "work", "start", f"A task {number}")
         run(repo, "git", "agentscm", "memory", "store", f"{number}.md", "--content", "Text")
         (repo / f"new{number}").write_text("new\n")
         run(repo, "sh", "-c", "git add . && git commit -qm More")
+    return done
 
 
 def read(port, end, first):
     connection, seen = http.client.HTTPConnection("127.0.0.1", port), Counter()
     for path in itertools.islice(itertools.cycle(PATHS), first, None):
         if time.monotonic() > end:
-            return seen
+            break
         connection.request("GET", path)
         response = connection.getresponse()
         response.read()
         seen[response.status] += 1
         time.sleep(0.02)
+    return seen
 
 
 def load(repo, duration, slots):

@@ -24,7 +24,9 @@ _STATUS = {
     "invalid_request": 400,
     **dict.fromkeys(("not_found", "not_initialized", "patch_not_found"), 404),
     **dict.fromkeys(("policy_invalid", "manifest_invalid", "unsupported_format", "precondition_failed"), 409),
-    **dict.fromkeys(("version_conflict", "operation_conflict", "operation_in_progress"), 409),
+    **dict.fromkeys(
+        ("version_conflict", "operation_conflict", "operation_in_progress", "unsupported_repository"), 409
+    ),
     "lease_unknown": 503,
 }
 log = logging.getLogger("agentscm")

@@ -74,7 +74,7 @@ class App:
             raise Refusal(404, "not_found", "collisions are served only with --collisions-repo")
         given = answers.arguments(route, segments, query)
         if route.body == "page":
-            given["worktrees"] = self._checkouts["collisions"] is not None
+            given["worktrees"] = self._checkouts["collisions"] == directory
         if not self._free:
             raise Refusal(503, "busy", "every work slot is in use; try again", {"Retry-After": "1"})
         self._free, slot.taken = self._free - 1, True

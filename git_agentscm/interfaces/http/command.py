@@ -72,8 +72,8 @@ def command(
         listener = _listen(bind, public=public)
     except Error as error:
         return respond.refuse(error, None, plan=False, as_json=False)
-    # A read must take no lock that a command would wait for, and fetch nothing into a partial clone.
-    os.environ.update(GIT_OPTIONAL_LOCKS="0", GIT_NO_LAZY_FETCH="1")
+    # A read must take no lock that a command would wait for.
+    os.environ["GIT_OPTIONAL_LOCKS"] = "0"
     logging.basicConfig(format="%(asctime)s %(message)s")
     app = App(checkouts, access, slots)
     config = uvicorn.Config(

@@ -91,7 +91,7 @@ ROUTES = (
     Route(f"{EXPLORER}history", "source.history", "revision path limit cursor"),
     Route(f"{EXPLORER}diff", "source.diff", "left right limit cursor", {"limit": 200}, most=200),
     Route(f"{EXPLORER}search", "source.search", "q revision path limit cursor"),
-    Route(f"{EXPLORER}evidence", "evidence.list", "revision:rev all limit", {"rev": "HEAD"}, most=100),
+    Route(f"{EXPLORER}evidence", "evidence.list", "revision:rev all limit cursor", {"rev": "HEAD"}, most=100),
     Route(f"{LOCAL}series", "series.outlook"),
     Route(f"{LOCAL}gates", "gate.status", "revision:rev target", {"rev": "HEAD"}),
     Route(f"{LOCAL}leases", "lease.list", "events"),

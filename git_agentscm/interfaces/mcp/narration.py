@@ -115,6 +115,9 @@ _TOLD: dict[str, Callable[[Data], str]] = {
     "review_change": lambda d: f"The review {_id(d['review']['review_id'])} is {d['review']['status']}.",
     "series_outlook": _series,
     "patch_create": lambda d: "The new patch is active, and has no commit until it is refreshed.",
-    "patch_refresh": lambda d: f"Captured {count(len(d['captured_paths']), 'path')}.",
+    "patch_refresh": lambda d: (
+        f"Captured {count(len(d['captured_paths']), 'path')}."
+        + " Stage your edits, or give `capture`." * (not d["captured_paths"])
+    ),
     "patch_finish": lambda d: "The series is in order, and no patch is active.",
 }

@@ -1,7 +1,9 @@
 """Answering a client over standard input and output."""
 
+import contextlib
 import re
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import anyio
@@ -10,7 +12,8 @@ from mcp.server import Server
 from mcp.server.stdio import stdio_server
 
 from git_agentscm import __version__
-from git_agentscm.errors import invalid
+from git_agentscm.errors import Error, invalid
+from git_agentscm.git.repository import Repository
 from git_agentscm.interfaces.mcp import narration
 from git_agentscm.interfaces.mcp.tools import INSTRUCTIONS, TOOLS, Tool
 from git_agentscm.interfaces.terminal import harmless
@@ -19,10 +22,15 @@ from git_agentscm.protocol.catalog import COMMANDS
 from git_agentscm.protocol.dispatch import Caller, dispatch
 from git_agentscm.protocol.envelope import Response, Success, failure
 
+_CHARACTERS, _ITEMS = 30_000, 200
+
 
 def serve(*, read_only: bool) -> None:
     tools = {f"agentscm_{tool.name}": tool for tool in TOOLS if tool.reads_only or not read_only}
     registry.prepare(tool.declared for tool in tools.values())
+    root = Path()
+    with contextlib.suppress(Error), Repository(Path.cwd()) as repo:
+        root = repo.cwd
     listed = types.ListToolsResult(tools=[_described(name, tool) for name, tool in tools.items()])
 
     async def list_tools(_: object, params: object) -> types.ListToolsResult:
@@ -31,7 +39,7 @@ def serve(*, read_only: bool) -> None:
     async def call_tool(_: object, params: types.CallToolRequestParams) -> types.CallToolResult:
         if not (tool := tools.get(params.name)):
             raise MCPError(types.INVALID_PARAMS, "there is no such tool" + " under --read-only" * read_only)
-        return _result(await _run(tool, params.arguments or {}))
+        return _result(await _run(tool, params.arguments or {}, root))
 
     server = Server(
         "agentscm",
@@ -57,18 +65,18 @@ def _described(name: str, tool: Tool) -> types.Tool:
         output_schema=tool.output_schema,
         annotations=types.ToolAnnotations(
             read_only_hint=tool.reads_only,
-            destructive_hint=tool.runs,
+            destructive_hint=tool.runs or tool.displaces,
             idempotent_hint=tool.reads_only or tool.idempotent,
             open_world_hint=tool.runs or tool.declared.startswith("lease."),
         ),
     )
 
 
-async def _run(tool: Tool, given: Mapping[str, Any]) -> Response:
+async def _run(tool: Tool, given: Mapping[str, Any], root: Path) -> Response:
     """A call that is cancelled ends its checks, and is waited for, so that it leaves nothing running."""
     if unknown := [name for name in given if name not in tool.input_schema["properties"]]:
         return failure(invalid(unknown[0][:80], f"{unknown[0][:80]}: unknown field"), tool.declared)
-    caller, arguments = Caller(), {name: value for name, value in given.items() if name != "repo"}
+    caller, arguments = Caller(root), {name: value for name, value in given.items() if name != "repo"}
 
     async def stop_when_cancelled() -> None:
         try:
@@ -90,18 +98,29 @@ def _result(response: Response) -> types.CallToolResult:
         }
         text = narration.of_result(data)
     else:
-        data, text = {"error": response.error.model_dump()}, narration.of_problem(response.error)
+        causes = [cause for cause in response.error.causes if "--force" not in cause]
+        data = {"error": response.error.model_dump() | {"causes": causes}}
+        text = narration.of_problem(response.error)
+    cut: set[str] = set()
+    shown = _for_an_agent(data, "", cut) | {"cut_short": sorted(cut)}
     return types.CallToolResult(
-        content=[types.TextContent(type="text", text=text)],
-        structured_content=_harmless(data),
+        content=[types.TextContent(type="text", text=text + " Some fields were cut short." * bool(cut))],
+        structured_content=shown,
         is_error=not isinstance(response, Success),
     )
 
 
-def _harmless(value: Any) -> Any:
-    """A document's `content` stays exact, since a replacement must match it."""
-    if isinstance(value, str):
-        return re.sub(r"[^\n]+", lambda row: harmless(row[0]), value)
+def _for_an_agent(value: Any, field: str, cut: set[str]) -> Any:
+    """Harmless, and bounded. A document's `content` stays exact, since a replacement must match it."""
     if isinstance(value, dict):
-        return {key: each if key == "content" else _harmless(each) for key, each in value.items()}
-    return list(map(_harmless, value)) if isinstance(value, list | tuple) else value
+        return {
+            key: each if key == "content" else _for_an_agent(each, f"{field}.{key}".lstrip("."), cut)
+            for key, each in value.items()
+        }
+    if not isinstance(value, str | list | tuple):
+        return value
+    most = _CHARACTERS if isinstance(value, str) else _ITEMS
+    cut.update([field] * (len(value) > most))
+    if isinstance(value, str):
+        return re.sub(r"[^\n]+", lambda row: harmless(row[0]), value[:most])
+    return [_for_an_agent(each, field, cut) for each in value[:most]]

@@ -18,10 +18,29 @@ INSTRUCTIONS = (
     "landing and publishing are left to people, with `git agentscm`."
 )
 
+# Where a command's own words are missing, or are about the command line.
+_DESCRIBED = {
+    "identity": "Who acts. Default: the server's name for you.",
+    "paths": "Files or folders, relative to the repository's root.",
+    "scope": "The paths that it touches, relative to the repository's root.",
+    "take": "Take it over from whoever leads it, who is then locked out. Say why in `summary`.",
+    "source_issue": 'Such as "123", or a URL.',
+    "source_refs": "What the decision rests on: any identifiers.",
+    "blockers": "Things that are in the way, to add to the earlier ones.",
+    "capture": 'What to capture. Default: {"source": "staged"}. {"source": "all"} takes every edit in its scope.',
+    "content": "The whole text of a new document.",
+    "replacements": "For an update; each old_text must occur exactly once.",
+    "operations": "Applied in order. create and update need content, and rename needs new_path.",
+    "expected_draft_version": "The draft's `version`, as you last read it.",
+    "expected_commit": "The draft's coordination.current_commit_id, or ref-none if that is null.",
+    "drafts": "Each needs draft_id and expected_draft_version.",
+}
+
 
 @dataclass(frozen=True)
 class Tool:
-    """`takes` names the arguments that it offers. `repo` is for callers of a hub, and means nothing here.
+    """`takes` names the arguments that it offers, with `!` if only the command line can do without. `repo` is
+    for callers of a hub, and means nothing here.
 
     One that `runs` starts the repository's checks or hooks, which can do anything.
     """
@@ -32,6 +51,7 @@ class Tool:
     description: str
     runs: bool = False
     idempotent: bool = False
+    displaces: bool = False
 
     @cached_property
     def command(self) -> Command:
@@ -45,14 +65,22 @@ class Tool:
     def input_schema(self) -> Schema:
         whole = self.command.arguments.model_json_schema()
         known = whole["properties"] | {"repo": {"type": "string", "description": "It is ignored."}}
-        offered = {name: known[name] for name in self.takes.split()}
+        names = self.takes.replace("!", "").split()
+        offered = {n: known[n] | ({"description": _DESCRIBED[n]} if n in _DESCRIBED else {}) for n in names}
+        required = [*whole.get("required", []), *(name for name in names if f"{name}!" in self.takes.split())]
         schema = {"type": "object", "properties": offered, "additionalProperties": False}
-        return dict(_inlined(schema | {"required": whole.get("required", [])}, whole.get("$defs", {})))
+        return dict(_inlined(schema | {"required": required}, whole.get("$defs", {})))
 
     @cached_property
     def output_schema(self) -> Schema:
         result = self.command.result
-        both = create_model(result.__name__, __base__=result, __doc__=result.__doc__, notices=list[Notice])
+        both = create_model(
+            result.__name__,
+            __base__=result,
+            __doc__=result.__doc__,
+            notices=list[Notice],
+            cut_short=list[str],
+        )
         return both.model_json_schema(mode="serialization")
 
 
@@ -62,7 +90,11 @@ def _inlined(schema: Any, definitions: Schema) -> Any:
         return [_inlined(each, definitions) for each in schema]
     if not isinstance(schema, dict):
         return schema
-    own = {k: v for k, v in schema.items() if k != "$ref" and not (k == "title" and isinstance(v, str))}
+    own = {
+        k: v
+        for k, v in schema.items()
+        if k not in ("$ref", "discriminator") and not (k == "title" and isinstance(v, str))
+    }
     named = _inlined(definitions[schema["$ref"].rpartition("/")[2]], definitions) if "$ref" in schema else {}
     return named | {key: _inlined(value, definitions) for key, value in own.items()}
 
@@ -121,7 +153,8 @@ TOOLS = (
         "work_handover",
         "work.handover",
         f"{_PROGRESS} to take",
-        "Pass your work to someone with `to`, or take over work that was left with `take` and a summary.",
+        "Pass your work to someone with `to`, or with `take` displace the lead of work that was left.",
+        displaces=True,
     ),
     Tool(
         "work_finish", "work.finish", f"{_PROGRESS} abandon", "End work that you lead, as done or abandoned."
@@ -193,7 +226,7 @@ TOOLS = (
     Tool(
         "draft_update",
         "draft.update",
-        "draft_id expected_draft_version title description operations request_id identity",
+        "draft_id expected_draft_version! title description operations request_id identity",
         "Give your draft its branch's new commits, or more operations. An edit voids its approvals.",
     ),
     Tool(
@@ -205,10 +238,9 @@ TOOLS = (
     Tool(
         "review_create",
         "review.create",
-        "drafts title description expected_commit identity",
-        "Submit your drafts for someone else to review. Give each draft's version, and as "
-        "`expected_commit` its coordination.current_commit_id, or ref-none. One that is behind also needs "
-        "the candidate_id from the error reconciliation_required.",
+        "drafts! title description expected_commit! identity",
+        "Submit your drafts for someone else to review. One that is behind also needs the candidate_id from "
+        "the error reconciliation_required.",
     ),
     Tool(
         "series_status",
@@ -227,8 +259,8 @@ TOOLS = (
         "patch_refresh",
         "patch.refresh",
         "patch capture",
-        "In a fork: capture changes into the active or the named patch, instead of committing. It rewrites "
-        "the patches above, and `git agentscm undo` takes that back.",
+        "In a fork: capture changes into the active or the named patch, instead of committing. It takes only "
+        "what is staged, unless `capture` says otherwise. It rewrites the patches above, and can be undone.",
         runs=True,
     ),
     Tool(

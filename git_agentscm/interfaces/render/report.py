@@ -5,7 +5,7 @@ from git_agentscm.overview.report import Report
 
 
 def report(out: Terminal, result: Report) -> lists.Hints:
-    out.line(("bold", result.repository), f", on {result.branch}" * bool(result.branch))
+    out.line(("bold", result.repository), f", on {result.branch or 'a detached HEAD'}")
     said = {name: f"could not be read: {why}" for name, why in result.unavailable.items()}
     if scan := result.collisions:
         conflicts = count(sum(pair.level == "conflict" for pair in scan.collisions), "pair")
@@ -28,5 +28,5 @@ def report(out: Terminal, result: Report) -> lists.Hints:
         lists.text(out, name, text)
     return [
         (command_line("report", "--html", "status.html"), "for all of it, as a page"),
-        (command_line("serve"), "to serve that page"),
+        (command_line("serve", "--collisions-repo", "."), "to serve that page"),
     ]
