@@ -200,6 +200,18 @@ class CandidateDetails(_Closed):
     type: Literal["candidate"] = "candidate"
 
 
+@dataclass
+class ForgeDetails(_Closed):
+    """`status` is the forge's, if it answered. `retry_after` is in seconds."""
+
+    provider: str
+    repository: str
+    status: int | None = None
+    retry_after: int | None = None
+    publication: str | None = None
+    type: Literal["forge"] = "forge"
+
+
 Details = (
     NoDetails
     | PathDetails
@@ -213,4 +225,5 @@ Details = (
     | VersionDetails
     | PreconditionDetails
     | CandidateDetails
+    | ForgeDetails
 )

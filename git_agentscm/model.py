@@ -1,14 +1,18 @@
 """The base of every record, argument and result, and the kinds of value that they share."""
 
 import re
-from typing import Annotated
+from typing import Annotated, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, ValidationError
 
 Oid = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{40}([0-9a-f]{24})?$")]
 
 # Text that is handed to git as one argument, and so must never read as an option.
 Word = Annotated[str, StringConstraints(pattern=r"^[^-\x00-\x1f\x7f][^\x00-\x1f\x7f]*$", max_length=4096)]
+
+T = TypeVar("T")
+# A field that is left out, rather than null.
+Sparse = Annotated[T | None, Field(exclude_if=lambda value: value is None)]
 
 _UNITS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 # Of a check, gate, workflow or skill.

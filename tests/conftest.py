@@ -33,6 +33,9 @@ def sealed(tmp_path, monkeypatch):
     for name in list(os.environ):
         if name.startswith(("GIT_", "XDG_", "AGENTSCM_", "PRE_COMMIT", "LEFTHOOK")) or name in (
             "EMAIL",
+            "GITHUB_TOKEN",
+            "GH_TOKEN",
+            "GITLAB_TOKEN",
             "NO_COLOR",
             "SSH_AUTH_SOCK",
         ):
@@ -121,3 +124,22 @@ def busy(tmp_path, built_once):
     import served
 
     return built_once(lambda: served.busy(tmp_path), *FORK)
+
+
+@pytest.fixture
+def forge_for(monkeypatch):
+    """Starts a stand-in for a bare repository, and sets clones up to use it."""
+    from forges import TOKEN, StandIn
+
+    started = []
+
+    def start(provider, origin, *clones, upstream=None):
+        started.append(forge := StandIn(provider, origin, upstream))
+        monkeypatch.setenv(f"{provider.upper()}_TOKEN", TOKEN)
+        for clone in clones:
+            forge.set_up(clone)
+        return forge
+
+    yield start
+    for forge in started:
+        forge.stop()

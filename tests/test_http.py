@@ -253,7 +253,13 @@ def test_every_response_fits_the_openapi_document(busy):
         run = client.get(f"{HUB}/skills/runs").json()["runs"][0]["id"]
         real = {"revision": "HEAD", "path": "a", "left": "1", "right": "2", "id": 1, "q": "line", "repo": "r"}
         real |= {"work_id": busy.work, "review_id": busy.review, "draft_id": draft, "documents": "ops%2Fa.md"}
-        real |= {"change": "main", "library": ".agentscm.toml", "session_id": "s1", "branch": "agent/far"}
+        real |= {
+            "publication": "pub_0",
+            "change": "main",
+            "library": ".agentscm.toml",
+            "session_id": "s1",
+            "branch": "agent/far",
+        }
         busy.git("tag", "1", "HEAD~")
         busy.git("tag", "2")
 
@@ -272,7 +278,9 @@ def test_every_response_fits_the_openapi_document(busy):
             schema[path]["GET"].validate_response(response)
             return response.status_code
 
-        assert {path: status for path in paths if (status := found(path)) != 200} == {}
+        assert {path: status for path in paths if (status := found(path)) != 200} == {
+            "/v1/hub/repos/{repo}/publications/{publication}": 404
+        }
         checks = (
             "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
         )

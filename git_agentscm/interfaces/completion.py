@@ -54,6 +54,8 @@ def values(metavar: str | None, start: str) -> list[str]:
             found = _column("patch.list", "patches", "name")
         elif metavar in ("DRAFT", "REVIEW"):
             found = _column(f"{metavar.lower()}.list", "items", f"{metavar.lower()}_id")
+        elif metavar == "REQUEST":
+            found = _column("pr.list", "items", "branch")
         elif metavar == "DOCUMENT":
             found = _column("memory.list", "items", "path")
         elif metavar == "OPERATION":

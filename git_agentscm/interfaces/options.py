@@ -76,9 +76,11 @@ def command(name: str) -> click.Command:
         except Error as error:
             return respond.refuse(error, name, plan=plan, as_json=bool(as_json))
         if chosen:
-            if len(chosen) > 1 or arguments:
-                ctx.fail(f"{chosen[0]} takes no other options.")
-            target, arguments = entry.shortcuts[chosen[0]]
+            target, fixed = entry.shortcuts[chosen[0]]
+            unknown = arguments.keys() - registry.load(target).arguments.model_fields.keys()
+            if others := [*chosen[1:], *(f"--{key.replace('_', '-')}" for key in sorted(unknown))]:
+                ctx.fail(f"{chosen[0]} does not go with {others[0]}.")
+            arguments |= fixed
         if page and not plan:
             if as_json:
                 ctx.fail("--html and --json do not go together.")

@@ -38,7 +38,7 @@ class Push:
     def problems(self, ref: str) -> list[str]:
         """Why the ref may not move."""
         old, new = self._moves[ref]
-        if ref in (*self._names(EVIDENCE), *self._names(REVIEWS)):
+        if ref in (*self._names(EVIDENCE), *self._names(REVIEWS), *self._names(unions.PUBLICATIONS)):
             grows = not old or (new and unions.union(self._repo, ref, old, new) == new)
             return [] if grows else ["its records can only be added to"]
         if ref in self._names(MEMORY):

@@ -3,10 +3,11 @@ from typing import Literal
 
 from git_agentscm.command import Context, NoArguments
 from git_agentscm.model import Model
-from git_agentscm.series.commands import patch, rebase, status
+from git_agentscm.overview import status
+from git_agentscm.overview.status import Status
+from git_agentscm.series.commands import patch, rebase
 from git_agentscm.series.commands.patch import PatchList
 from git_agentscm.series.commands.rebase import RebaseArguments, RebasePlan
-from git_agentscm.series.commands.status import Status
 
 
 class SeriesOutlook(Model):

@@ -8,7 +8,7 @@ SCHEMA_KINDS = ("bundle", "manifest", "invocation", "response", "active-state", 
 
 @dataclass(frozen=True)
 class Entry:
-    """`shortcuts` are command-line flags that run another command, with these arguments, instead.
+    """`shortcuts` are command-line flags that run another command, with these arguments too, instead.
 
     One that is `for_programs` prints only JSON, and is not in the help. `html` gives it the flag --html.
     """
@@ -29,6 +29,7 @@ _SKILLS = "git_agentscm.skills.commands"
 _WORKFLOWS = "git_agentscm.workflows.commands"
 _WORK = "git_agentscm.work"
 _REVIEW = "git_agentscm.review.commands"
+_FORGE = "git_agentscm.forge"
 _LANDING = "git_agentscm.landing"
 _MEMORY = "git_agentscm.memory"
 _TIMELINE = "git_agentscm.timeline.commands"
@@ -37,7 +38,9 @@ COMMANDS = {
     "init": Entry(
         f"{_SERIES}.init:init", "Adopt this branch's commits as a series, or fetch a published one"
     ),
-    "status": Entry(f"{_SERIES}.status:status", "Show where the series stands, and what to do next"),
+    "status": Entry(
+        "git_agentscm.overview.status:status", "Show where the series stands, and what to do next"
+    ),
     "patch.list": Entry(f"{_SERIES}.patch:list_", "List the patches, oldest first"),
     "patch.show": Entry(f"{_SERIES}.patch:show", "Show one patch"),
     "patch.create": Entry(f"{_SERIES}.selection:create", "Start a new patch, as a draft"),
@@ -53,6 +56,7 @@ COMMANDS = {
     "patch.drop": Entry(f"{_SERIES}.arrange:drop", "Take a patch out for good"),
     "patch.disable": Entry(f"{_SERIES}.arrange:disable", "Take a patch out for now"),
     "patch.enable": Entry(f"{_SERIES}.arrange:enable", "Put a disabled patch back"),
+    "patch.submit": Entry(f"{_FORGE}.offering:submit_patch", "Send one patch upstream, as a request"),
     "check": Entry(f"{_SERIES}.check:check", "Audit the series, or with -s what is staged"),
     "trust": Entry(
         f"{_SERIES}.check:trust", "Show, and accept, the commands of checks that came from elsewhere"
@@ -81,6 +85,7 @@ COMMANDS = {
     "publish": Entry(
         "git_agentscm.sharing.publish:publish",
         "Push the branch and its series at once, erasing nobody's work",
+        shortcuts={"--propose": ("pr.propose", {}), "--promote": ("pr.promote", {})},
     ),
     "log": Entry(f"{_SERIES}.log:log", "List operations, newest first"),
     "undo": Entry(f"{_LANDING}.undo:undo", "Revert a whole operation, or a landing"),
@@ -108,6 +113,7 @@ COMMANDS = {
     "evidence.list": Entry(f"{_EVIDENCE}.commands:list_", "List what was checked on some content"),
     "evidence.show": Entry(f"{_EVIDENCE}.commands:show", "Show one record, and its output"),
     "gate.status": Entry(f"{_EVIDENCE}.gates:status", "Show which required checks have passed"),
+    "gate.post": Entry(f"{_FORGE}.commands:post", "Post that on the forge, as a commit status"),
     "skill.list": Entry(f"{_SKILLS}:list_", "List the skills, and which are adopted"),
     "skill.adopt": Entry(f"{_SKILLS}:adopt", "Adopt a skill for this repository"),
     "skill.status": Entry(f"{_SKILLS}:status", "Show how far a branch has come in each skill"),
@@ -160,6 +166,14 @@ COMMANDS = {
     "memory.search": Entry(f"{_MEMORY}.search:search", "Find documents by their words, the best first"),
     "memory.store": Entry(f"{_MEMORY}.store:store", "Draft a new document, or a change to one"),
     "memory.export": Entry(f"{_MEMORY}.export:export", "Write the documents into a folder"),
+    "pr.create": Entry(f"{_FORGE}.offering:create", "Push a branch, and open its pull or merge request once"),
+    "pr.status": Entry(f"{_FORGE}.commands:status", "Show a request, and what happened after its merge"),
+    "pr.list": Entry(f"{_FORGE}.commands:list_", "List requests"),
+    "pr.refresh": Entry(f"{_FORGE}.commands:refresh", "Ask the forge about every open request"),
+    "pr.recover": Entry(f"{_FORGE}.commands:recover", "Search for the request of an uncertain attempt"),
+    "pr.abandon": Entry(f"{_FORGE}.commands:abandon", "Give up such an attempt, and allow another"),
+    "pr.propose": Entry("git_agentscm.sharing.proposals:propose", "Open a rewritten series for review"),
+    "pr.promote": Entry("git_agentscm.sharing.proposals:promote", "Publish it, under its original lease"),
     "report": Entry("git_agentscm.overview.report:report", "Show where everything stands", html=True),
     "hook.install": Entry(
         f"{_HOOKS}:install", "Install git's hooks, or a coding agent's, keeping what is there"
@@ -206,5 +220,6 @@ NOUNS = {
     "draft": "Propose a change to a branch or to the memory",
     "review": "Read, approve and merge drafts",
     "memory": "Read and propose shared guidance for agents",
+    "pr": "Open and follow pull and merge requests",
     "hook": "Warn at commit and push, and have agents take leases as they edit",
 }

@@ -51,7 +51,7 @@ def project(repo: Repository) -> str | None:
     return place.rstrip("/").replace(":", "/").rpartition("/")[2].removesuffix(".git")[:50] or "project"
 
 
-def of_branch(repo: Repository, given: str | None) -> str:
+def of_branch(repo: Repository, given: str | None, field: str = "into") -> str:
     """The ref of the branch that work is meant for."""
     if given is None:
         try:
@@ -60,10 +60,10 @@ def of_branch(repo: Repository, given: str | None) -> str:
             if error.code != "not_found":
                 raise
         if not given:
-            raise Error("not_found", "there is no default branch to land on; name one with --into")
+            raise Error("not_found", f"there is no default branch to land on; name one with --{field}")
     ref = refs.HEADS + given.removeprefix(refs.HEADS)
     if not refs.is_valid(repo, ref):
-        raise invalid("into", f"{given} cannot be the name of a branch")
+        raise invalid(field, f"{given} cannot be the name of a branch")
     return ref
 
 

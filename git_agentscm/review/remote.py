@@ -11,7 +11,7 @@ from git_agentscm.review.authority import MEMORY, Authority
 from git_agentscm.store import documents, namespace, unions
 from git_agentscm.store.documents import PREFIX
 
-SHARED = (MEMORY, unions.REVIEWS, unions.EVIDENCE, unions.WORK)
+SHARED = (MEMORY, unions.REVIEWS, unions.EVIDENCE, unions.WORK, unions.PUBLICATIONS)
 
 
 @dataclass

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Sequence
 
+from git_agentscm import markdown
 from git_agentscm.git import commits, diffs, trees
 from git_agentscm.git.commits import Commit
 from git_agentscm.git.repository import Repository
@@ -89,7 +90,7 @@ def _only_shifted(repo: Repository, commit: Commit, old: bytes, new: bytes) -> b
 
 def _ledger(series: Series, rows: list[tuple[Patch, Profile]]) -> str:
     def table(head: str, cells: Sequence[Sequence[object]]) -> list[str]:
-        body = ("| " + " | ".join(_markdown(str(cell or "")) for cell in row) + " |" for row in cells)
+        body = ("| " + " | ".join(markdown.text(str(cell or "")) for cell in row) + " |" for row in cells)
         return [f"| {head} |", "|---" * (head.count("|") + 1) + "|", *body, ""]
 
     # A tag is left out, since one clone may have it and another not.
@@ -114,12 +115,6 @@ def _ledger(series: Series, rows: list[tuple[Patch, Profile]]) -> str:
     if series.disabled:
         lines += ["## Disabled", "", *table("Patch | Reason", [(p.name, p.reason) for p in series.disabled])]
     return "\n".join(lines)
-
-
-def _markdown(text: str) -> str:
-    visible = "".join(char if char.isprintable() else " " for char in text)
-    escaped = visible.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-    return re.sub(r"[\\`*\[\]|~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", escaped)
 
 
 def _manifest(series: Series, rows: list[tuple[Patch, Profile]], paths: dict[str, str]) -> bytes:

@@ -41,7 +41,7 @@ class Draft:
 
 def prepare(ctx: Context, stored: Stored, *, append: bool, replace: str | None) -> Draft:
     """`replace` is the start of a tip that the user has agreed to replace."""
-    repo, remote = ctx.repo, _downstream(ctx.repo, stored)
+    repo, remote = ctx.repo, downstream(ctx.repo, stored)
     destination = remotes.push_destination(repo, remote)
     prefix = namespace.configured(repo) or PREFIX
     branch_ref = refs.HEADS + stored.record.branch
@@ -71,7 +71,7 @@ def prepare(ctx: Context, stored: Stored, *, append: bool, replace: str | None) 
         _mention_withdrawn(ctx, last, ours.series)
 
     operation_id, tip = journal.new_id(), ours.series.tip
-    head = _head(repo, tip, actual, append=append)
+    head = head_for(repo, tip, actual, append=append)
     if head != tip:
         operation.refuse_other_checkout(repo, stored.binding.branch)
     series = ours.series.model_copy(update={"tip": head})
@@ -91,7 +91,7 @@ def prepare(ctx: Context, stored: Stored, *, append: bool, replace: str | None) 
     updates = [
         RefUpdate(ref=branch_ref, old=actual, new=head),
         RefUpdate(ref=state_ref, old=their_state, new=state),
-        *_unpublished_tags(repo, series, new_tags, prefix, listed),
+        *unpublished_tags(repo, series, new_tags, prefix, listed),
     ]
     _, shared = (
         shared_resolutions.exchange(repo, destination, prefix, listed)
@@ -127,7 +127,7 @@ def _mention_withdrawn(ctx: Context, last: Published, series: Series) -> None:
         ctx.notice("patches_withdrawn", message, commits=[patch.commit for patch in gone])
 
 
-def _downstream(repo: Repository, stored: Stored) -> str:
+def downstream(repo: Repository, stored: Stored) -> str:
     bound, series = stored.binding, stored.record
     remote = binding.downstream(repo, bound)
     suggest = command_line("init", "--reconfigure", "--downstream-remote", "REMOTE")
@@ -145,7 +145,7 @@ def _downstream(repo: Repository, stored: Stored) -> str:
     return remote
 
 
-def _head(repo: Repository, tip: str, actual: str | None, *, append: bool) -> str:
+def head_for(repo: Repository, tip: str, actual: str | None, *, append: bool) -> str:
     """What the remote's branch is to hold."""
     if actual is None or actual == tip:
         return tip
@@ -162,7 +162,7 @@ def _head(repo: Repository, tip: str, actual: str | None, *, append: bool) -> st
     return commits.history_writer(repo).create(commits.tree_of(repo, tip), [tip, actual], message)
 
 
-def _unpublished_tags(
+def unpublished_tags(
     repo: Repository, series: Series, new: list[RefUpdate], prefix: str, listed: dict[str, str]
 ) -> list[RefUpdate]:
     here = refs.read(repo, recovery.TAGS) | {tag.ref: tag.new for tag in new}

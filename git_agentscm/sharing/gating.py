@@ -35,8 +35,11 @@ def enforce(ctx: Context, draft: Draft, by: str, override: str | None) -> Passag
     in_place = (
         not repo.bare and refs.current_branch(repo) == branch and not any(worktree.status(repo, "normal"))
     )
+    own = tree == commits.tree_of(repo, draft.ours.series.tip)
     try:
-        found = gates.evaluate(ctx, tree, target, None if in_place else branch).gates
+        found = gates.evaluate(
+            ctx, tree, target, (None if in_place else branch) if own else draft.series.tip
+        ).gates
     except Error as error:
         if not override or error.code != "policy_invalid":
             raise

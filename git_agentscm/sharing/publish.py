@@ -10,8 +10,15 @@ from git_agentscm.evidence.gates import Gate
 from git_agentscm.git import refs, remotes
 from git_agentscm.model import Model, Oid, Text, Word
 from git_agentscm.series import current, delivery, operation, publication
+from git_agentscm.series.publication import Draft
 from git_agentscm.sharing import gating
 from git_agentscm.store import actor, journal, oplog, unions
+
+Override = Annotated[
+    Text | None,
+    Cli(metavar="REASON"),
+    Field(description="Publish although gates are not satisfied. Who and why is published as evidence."),
+]
 
 
 class PublishArguments(Acting):
@@ -25,9 +32,7 @@ class PublishArguments(Acting):
         description="Replace the remote's branch although it holds other people's work, provided that "
         "its tip is COMMIT. That tip gets a recovery tag.",
     )
-    override: Annotated[Text | None, Cli(metavar="REASON")] = Field(
-        None, description="Publish although gates are not satisfied. Who and why is published as evidence."
-    )
+    override: Override = None
 
 
 class Publication(Model):
@@ -68,7 +73,15 @@ def publish(ctx: Context, args: PublishArguments) -> Change[PublishPlan, Publish
         raise invalid("replace", "--replace takes a commit id of at least 7 digits; a ref could move unseen")
     operation.refuse_unfinished(repo, stored.binding.series)
     draft = publication.prepare(ctx, stored, append=args.append, replace=args.replace)
-    passage = gating.enforce(ctx, draft, actor.identify(repo, args.identity).name, args.override)
+    return carry_out(
+        ctx, draft, actor.identify(repo, args.identity).name, args.override, replacing=bool(args.replace)
+    )
+
+
+def carry_out(
+    ctx: Context, draft: Draft, me: str, override: str | None, *, replacing: bool = False
+) -> Change[PublishPlan, PublishResult]:
+    repo, passage = ctx.repo, gating.enforce(ctx, draft, me, override)
     parcel, series = replace(draft.delivery, updates=[*draft.delivery.updates, *passage.there]), draft.series
     branch, state, *tags = parcel.updates
     local = [update for update in draft.before + draft.after if update.old != update.new]
@@ -106,7 +119,7 @@ def publish(ctx: Context, args: PublishArguments) -> Change[PublishPlan, Publish
                 delivery.send(repo, parcel, draft.ours)
         except Error as error:
             # What the record names counts as held, so a --replace that failed must not stay in it.
-            if args.replace and error.code != "publication_uncertain":
+            if replacing and error.code != "publication_uncertain":
                 refs.swap(repo, [(update.ref, update.new, update.old) for update in draft.before], "publish")
             raise
         refs.swap(repo, [update.swap for update in draft.after], "publish")
@@ -121,7 +134,7 @@ def publish(ctx: Context, args: PublishArguments) -> Change[PublishPlan, Publish
                 summary=f"publish to {parcel.remote}/{series.branch}",
                 outcome="done",
                 finished_at=journal.now(),
-                branch=stored.binding.branch,
+                branch=draft.ours.binding.branch,
                 ref_updates=local,
             )
             oplog.append(repo, entry, [draft.state])

@@ -1,4 +1,4 @@
-"""Taking evidence, work and reviews to their union, here and on a remote."""
+"""Taking the refs that only grow to their union, here and on a remote."""
 
 import time
 from typing import Literal
@@ -12,14 +12,19 @@ from git_agentscm.review.authority import Home
 from git_agentscm.review.remote import Reading
 from git_agentscm.store import namespace, unions
 
-Kind = Literal["evidence", "work", "reviews"]
-KINDS: dict[Kind, str] = {"evidence": unions.EVIDENCE, "work": unions.WORK, "reviews": unions.REVIEWS}
+Kind = Literal["evidence", "work", "reviews", "publications"]
+KINDS: dict[Kind, str] = {
+    "evidence": unions.EVIDENCE,
+    "work": unions.WORK,
+    "reviews": unions.REVIEWS,
+    "publications": unions.PUBLICATIONS,
+}
 _PATIENCE, _PATIENCE_WITH_A_LOCK = 120.0, 15.0
 
 
 class Traffic(Model):
-    """`unsent` says that the remote refused what this clone has for it. `reviews` and `memory` are listed
-    only where there are some, and with `repository` if another keeps them.
+    """`unsent` says that the remote refused what this clone has for it. Only evidence and work are listed
+    even where there is none. `repository` is another that keeps the memory.
     """
 
     kind: Kind | Literal["memory"]
@@ -30,8 +35,10 @@ class Traffic(Model):
 
 
 def _kinds(repo: Repository, home: Home, reading: Reading) -> list[Kind]:
-    reviewed = reading.value(unions.REVIEWS) or refs.get(repo, home.local(unions.REVIEWS))
-    return [kind for kind in KINDS if (reviewed if kind == "reviews" else not home.repository)]
+    wanted: list[Kind] = ["reviews"] if home.repository else list(KINDS)
+    here = refs.read(repo, *(home.local(KINDS[kind]) for kind in wanted))
+    used = (kind for kind in wanted if reading.value(KINDS[kind]) or home.local(KINDS[kind]) in here)
+    return list(dict.fromkeys([*wanted[:2] * (not home.repository), *used]))
 
 
 def forecast(repo: Repository, home: Home, reading: Reading) -> list[Traffic]:

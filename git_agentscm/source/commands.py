@@ -7,7 +7,7 @@ from pydantic import Field
 from git_agentscm.command import Arguments, Context, NoArguments
 from git_agentscm.errors import Error, invalid
 from git_agentscm.git import commits, diffs, refs, trees
-from git_agentscm.model import Model, Oid
+from git_agentscm.model import Model, Oid, Sparse
 from git_agentscm.source import views
 from git_agentscm.source.views import (
     CommitView,
@@ -15,7 +15,6 @@ from git_agentscm.source.views import (
     DiffEntry,
     Kind,
     Revision,
-    Sparse,
     TreePath,
     Versioned,
 )

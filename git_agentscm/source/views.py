@@ -12,7 +12,7 @@ from git_agentscm.git import trees
 from git_agentscm.git.commits import Commit
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.trees import Entry
-from git_agentscm.model import Model, Oid, Word
+from git_agentscm.model import Model, Oid, Sparse, Word
 
 Kind = Literal["regular", "executable", "symlink", "submodule", "directory"]
 _KINDS: dict[str, Kind] = {
@@ -31,8 +31,6 @@ def _in_a_tree(path: str) -> str:
 
 
 T = TypeVar("T")
-# A field that is left out, rather than null.
-Sparse = Annotated[T | None, Field(exclude_if=lambda value: value is None)]
 Revision = Annotated[Word, Cli(metavar="REV"), Field(description="A commit, by any of git's names for it.")]
 TreePath = Annotated[str, AfterValidator(_in_a_tree)]
 Cursor = Annotated[

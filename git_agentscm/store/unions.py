@@ -14,6 +14,7 @@ from git_agentscm.store.documents import FORMAT, MAX_BYTES, PREFIX, damaged
 EVIDENCE = "refs/notes/agentscm/evidence"
 WORK = f"{PREFIX}/work"
 REVIEWS = f"{PREFIX}/reviews"
+PUBLICATIONS = f"{PREFIX}/publications"
 _PATIENCE, _PATIENCE_WITH_A_LOCK = 120.0, 15.0
 
 T = TypeVar("T")

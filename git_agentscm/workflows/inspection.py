@@ -12,9 +12,9 @@ from git_agentscm.evidence import target
 from git_agentscm.git import commits, diffs, history, refs, trees
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.trees import Entry
-from git_agentscm.model import Model, Oid, Word
+from git_agentscm.model import Model, Oid, Sparse, Word
 from git_agentscm.source import views
-from git_agentscm.source.views import DiffEntry, Sparse, TreePath
+from git_agentscm.source.views import DiffEntry, TreePath
 from git_agentscm.store.unions import WORK
 from git_agentscm.work import state
 from git_agentscm.workflows import graph, runs

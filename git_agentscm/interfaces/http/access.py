@@ -3,7 +3,6 @@
 import base64
 import contextlib
 import hmac
-import ipaddress
 import os
 import re
 from dataclasses import dataclass
@@ -11,16 +10,11 @@ from dataclasses import dataclass
 from starlette.datastructures import Headers
 from starlette.responses import Response
 
+from git_agentscm.forge.site import is_loopback
 from git_agentscm.interfaces.http.answers import NOTICES, Refusal
 from git_agentscm.interfaces.http.routes import EXPLORER, LOCAL
 
 OPEN = ("/health", "/openapi.json")
-
-
-def is_loopback(host: str) -> bool:
-    with contextlib.suppress(ValueError):
-        return ipaddress.ip_address(host).is_loopback
-    return host.lower() == "localhost"
 
 
 @dataclass(frozen=True)

@@ -116,7 +116,7 @@ def _in_repository() -> bool:
 
 
 def _listen(bind: str, *, public: bool) -> socket.socket:
-    from git_agentscm.interfaces.http.access import is_loopback
+    from git_agentscm.forge.site import is_loopback
 
     found = re.fullmatch(r"(?:\[(.+)\]|([^:]+)):([0-9]{1,5})", bind)
     if not found or int(found[3]) > 65535:

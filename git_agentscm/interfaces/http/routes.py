@@ -109,6 +109,8 @@ ROUTES = (
     Route(f"{_HUB}/skills/runs", "skill.runs", "state limit"),
     Route(f"{_HUB}/skills/runs/by-branch", "skill.run", "branch!"),
     Route(_HUB + "/skills/runs/{run_id}", "skill.run"),
+    Route(f"{_HUB}/publications", "pr.list", "q limit before", {"all": True}),
+    Route(_HUB + "/publications/{publication}", "pr.status"),
     Route("/v1/hub/standup/work", "work.search", "q limit cursor", {"q": ""}),
     Route("/v1/hub/standup/insights", "work.insights", "limit cursor"),
     Route("/v1/hub/standup/work/{work_id}/insights", "work.insight"),

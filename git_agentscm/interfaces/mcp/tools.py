@@ -27,7 +27,7 @@ _DESCRIBED = {
     "source_issue": 'Such as "123", or a URL.',
     "source_refs": "What the decision rests on: any identifiers.",
     "blockers": "Things that are in the way, to add to the earlier ones.",
-    "capture": 'What to capture. Default: {"source": "staged"}. {"source": "all"} takes every edit in its scope.',
+    "capture": 'Default: {"source": "staged"}. {"source": "all"} takes every edit in the patch scope.',
     "content": "The whole text of a new document.",
     "replacements": "For an update; each old_text must occur exactly once.",
     "operations": "Applied in order. create and update need content, and rename needs new_path.",

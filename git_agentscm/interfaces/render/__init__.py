@@ -1,6 +1,7 @@
 """Results for a person: the answer first, then what to do next.
 
-The result of type `T` from the command `C` is shown by the function `T` in the module of C's first word.
+The result of type `T` from the command `C` is shown by the function `T` in the module of C's first word, or
+else in that of T's.
 """
 
 import importlib
@@ -25,8 +26,11 @@ _SHOWN_IN_RESULT = ("upstream_patch_dropped", "patch_dropped", "history_flattene
 
 
 def success(out: Terminal, response: Success) -> None:
-    module = importlib.import_module(f"{__package__}.{_identifier(response.command.partition('.')[0])}")
-    hints = getattr(module, _identifier(dict(response.result)["type"]))(out, response.result)
+    kind = dict(response.result)["type"]
+    words = (response.command.partition(".")[0], kind.partition("_")[0])
+    modules = (importlib.import_module(f"{__package__}.{_identifier(word)}") for word in words)
+    shown = next(filter(None, (getattr(module, _identifier(kind), None) for module in modules)))
+    hints = shown(out, response.result)
     rebased = response.command.startswith(("rebase", "operation"))
     _notices(
         out, [notice for notice in response.notices if notice.code not in _SHOWN_IN_RESULT or not rebased]

@@ -1,9 +1,13 @@
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from git_agentscm.errors import count
 from git_agentscm.evidence.gates import Gate, GateStatus, explained
 from git_agentscm.interfaces.render import lists
 from git_agentscm.interfaces.terminal import Terminal
+
+if TYPE_CHECKING:
+    from git_agentscm.forge.commands import Post
 
 
 def gate_status(out: Terminal, result: GateStatus) -> lists.Hints:
@@ -32,3 +36,16 @@ def _remarks(gate: Gate) -> str:
         gate.override and f"{'earlier ' * (gate.state == 'passed')}overridden: {gate.override}",
     ]
     return "; ".join(remark for remark in remarks if remark)
+
+
+def gate_post(out: Terminal, result: "Post", verb: str = "Posted") -> None:
+    out.line(
+        f"{verb} ",
+        ("bold", result.state),
+        f" as {result.context} on {result.commit[:10]}: {result.description}",
+    )
+    out.line(("dim", f"Whether {result.repository} requires it is unverified."))
+
+
+def gate_post_plan(out: Terminal, plan: "Post") -> None:
+    gate_post(out, plan, "Would post")

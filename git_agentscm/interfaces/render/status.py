@@ -1,7 +1,7 @@
 from git_agentscm.errors import command_line, count
 from git_agentscm.interfaces.render import lists
 from git_agentscm.interfaces.terminal import Terminal
-from git_agentscm.series.commands.status import Status
+from git_agentscm.overview.status import Status
 
 
 def status(out: Terminal, result: Status) -> lists.Hints:
@@ -30,6 +30,9 @@ def status(out: Terminal, result: Status) -> lists.Hints:
     if result.active:
         lists.labelled(out, "active", [result.active.name + ", a draft" * result.active.draft])
     lists.labelled(out, "disabled", [count(result.disabled, "patch")] if result.disabled else [])
+    remarks = {"merged": "merged, so it can be dropped", "closed": "closed without a merge"}
+    sent = [f"{e.patch}: {remarks.get(e.state, e.state)}  {e.url or ''}" for e in result.submitted]
+    lists.labelled(out, "submitted", sent)
     lists.findings(out, result.check.findings[:10])
     if result.operation:
         from git_agentscm.interfaces.render import operation
@@ -41,6 +44,8 @@ def status(out: Terminal, result: Status) -> lists.Hints:
     hints = [(command_line("rebase", "-n"), "to forecast a rebase on upstream's tip")] * (
         upstream.new_commits != 0
     )
+    if any(each.state in ("open", "uncertain") for each in result.submitted):
+        hints.append((command_line("pr", "refresh"), "to ask the forge about the submitted patches"))
     if downstream.new_commits:
         hints.append((command_line("sync"), "to take those commits in"))
     elif downstream.remote and downstream.state != "published":

@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -9,7 +10,7 @@ from git_agentscm.git.commits import Commit
 from git_agentscm.git.repository import Repository
 from git_agentscm.model import Model, Oid, Word
 from git_agentscm.series import current, record
-from git_agentscm.series.record import DroppedPatch, Patch
+from git_agentscm.series.record import DroppedPatch, Patch, Rewrite, Series
 
 
 class RangeDiffArguments(Arguments):
@@ -55,9 +56,19 @@ def range_diff(ctx: Context, args: RangeDiffArguments) -> RangeDiff:
     assert since.before
     old = record.read(repo, since.before, f"the series before {since.id}")
     repo.quarantine()
-    dropped = {
-        patch.id: patch for rewrite in new.history[new.history.index(since) :] for patch in rewrite.dropped
-    }
+    return RangeDiff(
+        operation=since.id,
+        summary=since.summary,
+        old_base=old.base,
+        old_tip=old.tip,
+        new_base=new.base,
+        new_tip=new.tip,
+        patches=between(repo, old, new, new.history[new.history.index(since) :]),
+    )
+
+
+def between(repo: Repository, old: Series, new: Series, rewrites: Sequence[Rewrite]) -> list[PatchPair]:
+    dropped = {patch.id: patch for rewrite in rewrites for patch in rewrite.dropped}
     pairs = _paired(old.patches, new.patches)
     oids = list({patch.commit for patch in (*old.patches, *new.patches)})
     found = {commit.oid: commit for commit in commits.read_many(repo, oids)}
@@ -85,15 +96,7 @@ def range_diff(ctx: Context, args: RangeDiffArguments) -> RangeDiff:
         diff = diffs.range_diff(repo, _alone(repo, was), _alone(repo, now))
         return pair.model_copy(update={"change": change, "diff": diff})
 
-    return RangeDiff(
-        operation=since.id,
-        summary=since.summary,
-        old_base=old.base,
-        old_tip=old.tip,
-        new_base=new.base,
-        new_tip=new.tip,
-        patches=[compare(before, after) for before, after in pairs],
-    )
+    return [compare(before, after) for before, after in pairs]
 
 
 def _paired(old: list[Patch], new: list[Patch]) -> list[tuple[Patch | None, Patch | None]]:

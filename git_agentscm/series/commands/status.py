@@ -1,6 +1,6 @@
 from typing import Literal
 
-from git_agentscm.command import Context, NoArguments
+from git_agentscm.command import Context
 from git_agentscm.git import history, refs, worktree
 from git_agentscm.model import Model, Oid
 from git_agentscm.series import active, audit, binding, current, operation, published
@@ -41,7 +41,7 @@ class WorktreeStatus(Model):
     untracked: list[str]
 
 
-class Status(Model):
+class SeriesStatus(Model):
     type: Literal["status"] = "status"
     repository: str
     branch: str
@@ -62,10 +62,7 @@ class Status(Model):
     check: CheckSummary
 
 
-def status(ctx: Context, args: NoArguments) -> Status:
-    """Shows the base, how far upstream has moved, whether the branch is published, uncommitted work, and any
-    operation that is not finished. No remote is contacted, and no declared check is run.
-    """
+def of(ctx: Context) -> tuple[SeriesStatus, Current]:
     repo = ctx.repo
     changes = repo.background.submit(worktree.changes, repo, untracked=True)
     now = current.load(ctx)
@@ -73,7 +70,7 @@ def status(ctx: Context, args: NoArguments) -> Status:
     seen = link.last_seen(repo)
     journal = operation.unfinished(repo, series.id)
     selected = active.read(repo, series)
-    return Status(
+    found = SeriesStatus(
         repository=str(repo.cwd),
         branch=now.binding.branch,
         detached=refs.current_branch(repo) is None,
@@ -99,6 +96,7 @@ def status(ctx: Context, args: NoArguments) -> Status:
         check=audit.summary(repo, series, *audit.against_record(now.record, series), remember=True),
         git_operation=worktree.gits_own_operation(repo),
     )
+    return found, now
 
 
 def _downstream(ctx: Context, now: Current) -> DownstreamStatus:

@@ -1,0 +1,1 @@
+"""Pull and merge requests, commit statuses, and what happened after a merge."""

@@ -1,0 +1,204 @@
+"""Requests to one forge. The token goes nowhere else, and a write is repeated only if it was surely not done."""
+
+import json
+import ssl
+import time
+from collections.abc import Callable, Iterator, Mapping
+from email.utils import parsedate_to_datetime
+from typing import Any, NamedTuple
+
+import httpx
+
+from git_agentscm import __version__
+from git_agentscm.details import ForgeDetails
+from git_agentscm.errors import Error, ErrorCode, count
+from git_agentscm.forge import site as sites
+from git_agentscm.forge.provider import Unanswered
+from git_agentscm.forge.site import Site, Token
+
+_TRIES, _LONGEST_WAIT, _MAX_BYTES, _PAGES = 3, 30, 32 << 20, 10
+
+
+class Reply(NamedTuple):
+    data: Any
+    following: str | None
+
+
+class Client:
+    def __init__(self, site: Site, token: Token | None, headers: Mapping[str, str], timeout: int) -> None:
+        self.site, self._token, self._timeout = site, token, timeout
+        self._root = httpx.URL(site.api)
+        agent = {"User-Agent": f"git-agentscm/{__version__}"}
+        # A proxy would read a token that travels without TLS.
+        self._http = httpx.Client(
+            headers=agent | dict(headers), timeout=timeout, trust_env=self._root.scheme == "https"
+        )
+
+    def close(self) -> None:
+        self._http.close()
+
+    def get(self, path: str, **query: str | int) -> Any:
+        return self._read(httpx.URL(self.site.api + path, params=query or None)).data
+
+    def pages(
+        self, path: str, rows: Callable[[Any], Any] = lambda data: data, **query: str | int
+    ) -> Iterator[Any]:
+        """Raises at the end if there were more pages than are read."""
+        url = httpx.URL(self.site.api + path, params=query | {"per_page": 100})
+        for _ in range(_PAGES):
+            reply = self._read(url)
+            yield from rows(reply.data)
+            if not reply.following:
+                return
+            url = self._own(url, reply.following)
+        raise self._error(
+            "forge_unavailable", f"has more than {count(_PAGES, 'page')} of {path.rpartition('/')[2]}"
+        )
+
+    def write(self, method: str, path: str, body: Mapping[str, object]) -> Any:
+        """Raises Unanswered if it may have been done, and any other error only if it was not."""
+        if not self._token:
+            raise sites.no_token(self.site)
+        return self._send(method, httpx.URL(self.site.api + path), body).data
+
+    def _read(self, url: httpx.URL) -> Reply:
+        for attempt in range(1, _TRIES):
+            try:
+                return self._send("GET", url, None)
+            except Unanswered as error:
+                if error.slow:
+                    raise
+                time.sleep(0.25 * attempt)
+        return self._send("GET", url, None)
+
+    def _send(self, method: str, url: httpx.URL, body: Mapping[str, object] | None) -> Reply:
+        for attempt in range(1, _TRIES + 1):
+            response, content = self._exchange(method, url, body)
+            status, wait = response.status_code, _rate_limit(response, content)
+            if wait is not None and wait <= _LONGEST_WAIT and attempt < _TRIES:
+                time.sleep(wait)
+            elif method == "GET" and response.has_redirect_location and attempt < _TRIES:
+                url = self._own(url, response.headers["location"])
+            else:
+                break
+        if status >= 500 or status == 408:
+            raise Unanswered(self._error("forge_unavailable", f"answered with {status}", status, content))
+        if status >= 300:
+            raise self._refusal(status, wait, content)
+        try:
+            return Reply(json.loads(content), response.links.get("next", {}).get("url"))
+        except (ValueError, RecursionError):
+            raise Unanswered(self._error("forge_unavailable", "did not answer in JSON", status)) from None
+
+    def _exchange(
+        self, method: str, url: httpx.URL, body: Mapping[str, object] | None
+    ) -> tuple[httpx.Response, bytes]:
+        content, deadline = bytearray(), time.monotonic() + self._timeout
+        try:
+            with self._http.stream(method, url, json=body) as response:
+                for chunk in response.iter_bytes():
+                    content += chunk
+                    if len(content) > _MAX_BYTES or time.monotonic() > deadline:
+                        raise httpx.ReadTimeout("the reply does not end")
+        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
+            raise self._error("forge_unavailable", f"could not be reached: {error}") from None
+        except httpx.TimeoutException:
+            late = self._error("forge_unavailable", f"did not answer within {count(self._timeout, 'second')}")
+            raise Unanswered(late, slow=True) from None
+        except (httpx.HTTPError, ssl.SSLError) as error:
+            raise Unanswered(self._error("forge_unavailable", f"broke off its answer: {error}")) from None
+        return response, bytes(content)
+
+    def _own(self, current: httpx.URL, link: str) -> httpx.URL:
+        try:
+            url = current.join(link)
+        except httpx.InvalidURL:
+            url = httpx.URL()
+        if (url.scheme, url.netloc, url.userinfo) != (self._root.scheme, self._root.netloc, b""):
+            raise self._error("forge_unavailable", "points to another host, which is not followed")
+        return url
+
+    def _refusal(self, status: int, wait: int | None, content: bytes) -> Error:
+        whose = repr(self._token) if self._token else "someone without a token"
+        if wait is not None:
+            return self._error(
+                "rate_limited", f"limits the rate; try again in {wait} s", status, content, wait
+            )
+        if status == 401:
+            problem = f"does not accept {whose}" + "; it may have expired" * bool(self._token)
+            return self._error("forbidden", problem, status, content)
+        if status == 403:
+            return self._error("forbidden", f"does not allow this to {whose}", status, content)
+        if status == 404:
+            problem = f"has no such thing in {self.site.repository}, or hides it from {whose}"
+            return self._error("not_found", problem, status, content)
+        if status < 400:
+            return self._error(
+                "not_found", f"says that {self.site.repository} has moved; update the remote", status
+            )
+        return self._error("publication_rejected", f"refused it with {status}", status, content)
+
+    def _error(
+        self,
+        code: ErrorCode,
+        problem: str,
+        status: int | None = None,
+        content: bytes = b"",
+        wait: int | None = None,
+    ) -> Error:
+        def clean(text: str) -> str:
+            return (text.replace(self._token.secret, "[token]") if self._token else text)[:500]
+
+        return Error(
+            code,
+            clean(f"{self.site.host} {problem}"),
+            causes=list(map(clean, _said(content)[:10])),
+            details=ForgeDetails(self.site.provider, self.site.repository, status, wait),
+            retryable=code in ("rate_limited", "forge_unavailable"),
+        )
+
+
+def _said(content: bytes) -> list[str]:
+    """GitHub has `message` and `errors`. GitLab's `message` is a string, a list or an object, or it has
+    `error`.
+    """
+    try:
+        data = json.loads(content)
+    except (ValueError, RecursionError):
+        return []
+    found: list[str] = []
+    for value in (
+        map(data.get, ("message", "errors", "error", "error_description")) if isinstance(data, dict) else ()
+    ):
+        parts = [f"{key}: {each}" for key, each in value.items()] if isinstance(value, dict) else value
+        for each in parts if isinstance(parts, list) else filter(None, [parts]):
+            found.append(
+                str(
+                    each.get("message") or " ".join(map(str, each.values()))
+                    if isinstance(each, dict)
+                    else each
+                )
+            )
+    return found
+
+
+def _rate_limit(response: httpx.Response, content: bytes) -> int | None:
+    """The seconds to wait. Without a header that says, GitHub asks for a minute."""
+    headers, status = response.headers, response.status_code
+    spent = headers.get("x-ratelimit-remaining") == "0"
+    if status != 429 and not (
+        status == 403 and (spent or "retry-after" in headers or b"rate limit" in content.lower())
+    ):
+        return None
+    after, reset = headers.get("retry-after", ""), headers.get("x-ratelimit-reset", "") * spent
+    try:
+        if after.isdigit():
+            return int(after)
+        until = (
+            parsedate_to_datetime(after).timestamp()
+            if after
+            else int(reset or headers.get("ratelimit-reset", ""))
+        )
+    except ValueError:
+        return 60
+    return max(int(until - time.time()) + 1, 1)

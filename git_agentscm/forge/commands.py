@@ -1,0 +1,284 @@
+"""The commands that show a request, settle an uncertain one, and post a status."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from git_agentscm import paging
+from git_agentscm.command import Acting, Change, Cli, Context, Plan
+from git_agentscm.errors import Error, command_line, invalid
+from git_agentscm.evidence import subject, target
+from git_agentscm.evidence.gates import GateArguments
+from git_agentscm.forge import connecting, ledger, observing, opening, sharing, statuses, views
+from git_agentscm.forge import site as sites
+from git_agentscm.forge.ledger import REF, Publication
+from git_agentscm.forge.offering import Offered
+from git_agentscm.forge.provider import CONTEXT, StatusState, Unanswered
+from git_agentscm.forge.site import Site
+from git_agentscm.forge.views import Detail, Item
+from git_agentscm.git import refs
+from git_agentscm.model import Model, Oid, Word
+from git_agentscm.paging import Limit, Page, Paging
+from git_agentscm.store import actor
+
+
+class OneArguments(Acting):
+    publication: Annotated[Word | None, Cli(positional=True, metavar="REQUEST")] = Field(
+        None, description="Its number, its branch or its id. Default: this branch's."
+    )
+
+
+class StatusArguments(OneArguments):
+    refresh: bool = Field(
+        False, description="Ask the forge first. After a merge, also for its runs and deployments."
+    )
+
+
+class ListArguments(Acting):
+    all: bool = Field(False, description="Those that have ended too.")
+    q: Annotated[str, Cli(("--search",), "TEXT")] = Field(
+        "", description="In the title, branch, id or number."
+    )
+    limit: Limit = 50
+    before: Annotated[str | None, Cli(metavar="CURSOR")] = Field(
+        None, description="The last page's `next_cursor`."
+    )
+
+
+class PostArguments(GateArguments, Acting):
+    rev: Annotated[Word | None, Cli(metavar="REV")] = Field(None, description="Default: HEAD.")
+
+
+class Shown(Detail):
+    type: Literal["pr_status"] = "pr_status"
+
+
+class ShownPlan(Detail, Plan):
+    """As it is recorded now."""
+
+    type: Literal["pr_status_plan"] = "pr_status_plan"
+
+
+class Listed(Page):
+    """The newest first."""
+
+    type: Literal["pr_list"] = "pr_list"
+    items: list[Item]
+
+
+class Refreshed(Model):
+    type: Literal["pr_refresh"] = "pr_refresh"
+    items: list[Item]
+
+
+class RefreshPlan(Plan):
+    type: Literal["pr_refresh_plan"] = "pr_refresh_plan"
+    items: list[Item]
+
+
+class Post(Model):
+    repository: str
+    commit: Oid
+    context: str = CONTEXT
+    state: StatusState
+    description: str
+    protection: Literal["unverified"] = "unverified"
+
+
+class Posted(Post):
+    type: Literal["gate_post"] = "gate_post"
+
+
+class PostPlan(Post, Plan):
+    type: Literal["gate_post_plan"] = "gate_post_plan"
+
+
+def site_of(ctx: Context, publication: Publication) -> Site:
+    """A record can have come from anyone, so the host is always that of this clone's own settings."""
+    place = publication.place
+    site = sites.find(
+        ctx.repo, place.base if publication.purpose == "proposal" else refs.current_branch(ctx.repo)
+    )
+    if not publication.is_on(site):
+        raise Error(
+            "forge_unknown", f"{publication.id} is on {place.api}, and this clone is set up for {site.api}"
+        )
+    names = {name: sites.checked(getattr(place, name), site.provider) for name in ("repository", "source")}
+    return site._replace(repository=names["repository"], source=names["source"])
+
+
+def _refresh(ctx: Context, me: str, publication: Publication) -> Publication:
+    site = site_of(ctx, publication)
+    forge = connecting.connect(ctx.repo, site, writing=False)
+    if publication.state == "uncertain":
+        publication = opening.recover(ctx, me, forge, publication)
+    if not publication.request:
+        return publication
+    posts = statuses.enabled(ctx.repo) and publication.state == "open"
+    groups = observing.queued(ctx.repo, site.remote, publication) if posts else None
+    publication, found = observing.observe(ctx, me, forge, publication, groups)
+    statuses.post_for(ctx, me, forge, site, publication, found.request.head_sha, tuple(groups or ()))
+    if posts:
+        sharing.send_if_possible(ctx, site.remote)
+    return observing.outcomes(ctx, me, forge, publication)
+
+
+def _take_in(ctx: Context) -> None:
+    remote = sites.find(ctx.repo, refs.current_branch(ctx.repo)).remote
+    try:
+        if not ctx.planning:
+            sharing.take_in(ctx, remote)
+    except Error as error:
+        ctx.notice("remote_unreadable", f"Other clones' publications are left out: {error.message}.")
+
+
+def _chosen(ctx: Context, args: OneArguments, *, fetch: bool) -> Publication:
+    """With `fetch`, what other clones have recorded counts too."""
+    if fetch:
+        _take_in(ctx)
+    return ledger.read(ctx).find(args.publication, refs.current_branch(ctx.repo))
+
+
+def _detail(ctx: Context, publication: Publication) -> dict[str, object]:
+    known = ledger.read(ctx)
+    return dict(views.detail(known, known.publications[publication.id]))
+
+
+def status(ctx: Context, args: StatusArguments) -> Change[ShownPlan, Shown]:
+    """Without --refresh it shows what is recorded, and contacts nobody. With agentscm.forge.statuses set, a
+    refresh also posts the gates' status, on the head and on each group of a merge queue.
+
+    The runs and deployments of the merge commit came after the landing, and are no evidence for it.
+    """
+    found = _chosen(ctx, args, fetch=args.refresh)
+
+    def apply() -> Shown:
+        if args.refresh:
+            _refresh(ctx, actor.identify(ctx.repo, args.identity).name, found)
+        return Shown.model_validate(_detail(ctx, found))
+
+    return Change(
+        lambda: ShownPlan.model_validate(_detail(ctx, found) | {"writes": [REF] * args.refresh}), apply
+    )
+
+
+def refresh(ctx: Context, args: Acting) -> Change[RefreshPlan, Refreshed]:
+    """Does `pr status --refresh` for each request that is open or uncertain. One that cannot be read is
+    named, and the rest go on.
+    """
+    _take_in(ctx)
+    live = [each for each in ledger.read(ctx).publications.values() if each.state in ("open", "uncertain")]
+
+    def apply() -> Refreshed:
+        me, found = actor.identify(ctx.repo, args.identity).name, []
+        for each in live:
+            try:
+                found.append(views.item(_refresh(ctx, me, each)))
+            except Error as error:
+                if error.code not in ("not_found", "publication_uncertain", "forge_unknown"):
+                    raise
+                ctx.notice("remote_unreadable", f"{each.id} was not read: {error.message}.")
+                found.append(views.item(each))
+        return Refreshed(items=found)
+
+    return Change(lambda: RefreshPlan(items=list(map(views.item, live)), writes=[REF] * bool(live)), apply)
+
+
+def list_(ctx: Context, args: ListArguments) -> Listed:
+    """Those that are open or uncertain, as last read. Other clones' come with `sync`."""
+    wanted = paging.search_text(args.q)
+
+    def shown(each: Item) -> bool:
+        texts = (each.id, each.title, each.branch)
+        found = wanted.lstrip("#") == str(each.number) or any(wanted in text.casefold() for text in texts)
+        return found and (args.all or each.state in ("open", "uncertain"))
+
+    every = {key: views.item(each) for key, each in reversed(ledger.read(ctx).publications.items())}
+    items, page = paging.cut(every, Paging(limit=args.limit, cursor=args.before), shown)
+    return Listed(**dict(page), items=items)
+
+
+def recover(ctx: Context, args: OneArguments) -> Change[ShownPlan, Offered]:
+    """Searches the forge for the request of an uncertain attempt, and adopts it. It never creates one: if it
+    finds none, the error is `publication_uncertain` again, until `pr abandon`.
+    """
+    found = _chosen(ctx, args, fetch=True)
+    if found.state == "refused":
+        raise Error(
+            "not_found", f"{found.id} was refused, so there is no request to recover; create it again"
+        )
+
+    def apply() -> Offered:
+        if not found.request:
+            site, me = site_of(ctx, found), actor.identify(ctx.repo, args.identity).name
+            opening.recover(ctx, me, connecting.connect(ctx.repo, site, writing=False), found)
+            sharing.send_if_possible(ctx, site.remote)
+        return Offered.model_validate(
+            _detail(ctx, found) | {"action": "unchanged" if found.request else "adopted"}
+        )
+
+    return Change(
+        lambda: ShownPlan.model_validate(_detail(ctx, found) | {"writes": [REF] * (not found.request)}), apply
+    )
+
+
+def abandon(ctx: Context, args: OneArguments) -> Change[ShownPlan, Shown]:
+    """Allows another request for the same branch and commit, after an uncertain attempt or a closed request.
+    It changes nothing on the forge, so look there first.
+    """
+    found = _chosen(ctx, args, fetch=True)
+    if found.state not in ("uncertain", "closed", "abandoned"):
+        raise Error(
+            "precondition_failed",
+            f"{found.id} is {found.state}; only an uncertain or closed one is abandoned",
+        )
+
+    def apply() -> Shown:
+        if not found.last("abandoned"):
+            ledger.note(ctx.repo, found.id, actor.identify(ctx.repo, args.identity).name, kind="abandoned")
+        sharing.send_if_possible(ctx, sites.find(ctx.repo, refs.current_branch(ctx.repo)).remote)
+        return Shown.model_validate(_detail(ctx, found))
+
+    return Change(lambda: ShownPlan.model_validate(_detail(ctx, found) | {"writes": [REF]}), apply)
+
+
+def post(ctx: Context, args: PostArguments) -> Change[PostPlan, Posted]:
+    """Posts what `gate status --rev` says as the commit status agentscm/gates, on exactly that commit. In a
+    merge queue that is the group's own, so evidence for the request's head alone does not make it pass.
+
+    Whether the forge requires the status is not verified.
+    """
+    repo, rev = ctx.repo, args.rev or "HEAD"
+    commit, branch = subject.commit(repo, rev, "rev"), subject.branch(repo, rev)
+    site, verdict = (
+        sites.find(repo, branch),
+        statuses.judge(ctx, commit, target.find(repo, args.target, branch)),
+    )
+    before = statuses.last(ledger.read(ctx), site.api, site.repository, commit)
+    if not (verdict := verdict or (statuses.WITHDRAWN if before and before.green else None)):
+        raise invalid(
+            "target",
+            "the target's policy has no gates, so there is nothing to post",
+            command_line("gate", "status"),
+        )
+    facts = Post(
+        repository=site.repository, commit=commit, state=verdict.state, description=verdict.description
+    )
+
+    def apply() -> Posted:
+        forge, me = connecting.connect(repo, site, writing=True), actor.identify(repo, args.identity).name
+        problem = statuses.post(ctx, me, forge, site, commit, branch, verdict, always=True)
+        if isinstance(problem, Unanswered):
+            message = f"the status may or may not have been posted: {problem.message}"
+            raise Error(
+                "publication_uncertain",
+                message,
+                causes=["posting again is safe"],
+                details=problem.details,
+                retryable=True,
+            )
+        if problem:
+            raise problem
+        return Posted(**dict(facts))
+
+    return Change(lambda: PostPlan(**dict(facts), writes=[REF, f"a status in {site.repository}"]), apply)

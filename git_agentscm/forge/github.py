@@ -1,0 +1,115 @@
+"""GitHub's REST API."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from git_agentscm.forge.client import Client
+from git_agentscm.forge.provider import CONTEXT, Deployment, Found, Outcome, Request, Run, StatusState
+from git_agentscm.forge.site import Token
+
+# A later version has no `merge_commit_sha`.
+_VERSION = "2022-11-28"
+_OUTCOMES: dict[object, Outcome] = {
+    **dict.fromkeys(("queued", "requested", "waiting", "pending", "action_required"), "pending"),
+    **dict.fromkeys(("failure", "error", "timed_out", "startup_failure"), "failed"),
+    **dict.fromkeys(("stale", "inactive"), "superseded"),
+    "in_progress": "running",
+    "success": "succeeded",
+    "cancelled": "cancelled",
+}
+
+
+def headers(token: Token | None) -> dict[str, str]:
+    fixed = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": _VERSION}
+    return fixed | ({"Authorization": f"Bearer {token.secret}"} if token else {})
+
+
+class GitHub:
+    def __init__(self, client: Client) -> None:
+        self._client, self._site = client, client.site
+        self._root, self._owner = f"/repos/{client.site.repository}", client.site.source.partition("/")[0]
+
+    def prepare(self) -> None:
+        pass
+
+    def create(self, branch: str, base: str, title: str, body: str, *, draft: bool) -> Request:
+        asked: dict[str, object] = {
+            "head": branch,
+            "base": base,
+            "title": title,
+            "body": body,
+            "draft": draft,
+        }
+        if self._site.source != self._site.repository:
+            asked |= {"head": f"{self._owner}:{branch}", "head_repo": self._site.source}
+        return _found(self._client.write("POST", f"{self._root}/pulls", asked)).request
+
+    def search(self, branch: str) -> list[Found]:
+        """GitHub ignores a filter that it cannot use, so each row is looked at."""
+        rows = self._client.pages(f"{self._root}/pulls", head=f"{self._owner}:{branch}", state="all")
+        return [_found(row) for row in rows if self._is_from(row.get("head") or {}, branch)]
+
+    def _is_from(self, head: dict[str, Any], branch: str) -> bool:
+        owner = (head.get("label") or f"{self._owner}:").partition(":")[0]
+        return head.get("ref", branch) == branch and owner.lower() == self._owner.lower()
+
+    def read(self, number: int) -> Found:
+        return _found(self._client.get(f"{self._root}/pulls/{number}"))
+
+    def edit(self, number: int, title: str | None, body: str) -> None:
+        self._client.write(
+            "PATCH", f"{self._root}/pulls/{number}", {"body": body} | ({"title": title} if title else {})
+        )
+
+    def close(self, number: int) -> None:
+        self._client.write("PATCH", f"{self._root}/pulls/{number}", {"state": "closed"})
+
+    def post_status(self, commit: str, branch: str | None, state: StatusState, description: str) -> None:
+        asked = {"state": state, "context": CONTEXT, "description": description}
+        self._client.write("POST", f"{self._root}/statuses/{commit}", asked)
+
+    def runs(self, commit: str) -> Iterator[Run]:
+        for row in self._client.pages(
+            f"{self._root}/actions/runs", lambda data: data["workflow_runs"], head_sha=commit
+        ):
+            if row["head_sha"] == commit:
+                yield Run(
+                    run_id=row["id"],
+                    attempt=row.get("run_attempt"),
+                    branch=row.get("head_branch"),
+                    name=row.get("name"),
+                    outcome=_OUTCOMES.get(
+                        row.get("conclusion" if row["status"] == "completed" else "status"), "unknown"
+                    ),
+                    provider_updated_at=row.get("updated_at"),
+                    html_url=row.get("html_url"),
+                )
+
+    def deployments(self, commit: str, since: str) -> Iterator[Deployment]:
+        for row in self._client.pages(f"{self._root}/deployments", sha=commit):
+            if row["sha"] == commit:
+                statuses = self._client.pages(f"{self._root}/deployments/{int(row['id'])}/statuses")
+                last = max(statuses, key=lambda status: status["id"], default={"state": "pending"})
+                yield Deployment(
+                    run_id=row["id"],
+                    environment=row.get("environment"),
+                    name=row.get("task"),
+                    outcome=_OUTCOMES.get(last["state"], "unknown"),
+                    provider_updated_at=last.get("updated_at") or row.get("updated_at"),
+                    html_url=last.get("log_url") or last.get("target_url"),
+                )
+
+
+def _found(row: dict[str, Any]) -> Found:
+    """Until it is merged, `merge_commit_sha` is a trial."""
+    merged = bool(row.get("merged_at") or row.get("merged"))
+    request = Request(
+        number=row["number"],
+        url=row.get("html_url"),
+        state="merged" if merged else "closed" if row.get("state") == "closed" else "open",
+        head_sha=(row.get("head") or {}).get("sha"),
+        merge_commit=row.get("merge_commit_sha") if merged else None,
+    )
+    return Found(
+        request, (row.get("base") or {}).get("ref"), str(row.get("body") or ""), row.get("created_at")
+    )

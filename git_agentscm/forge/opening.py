@@ -1,0 +1,259 @@
+"""Opening a request at most once.
+
+The attempt is stored, here and on the remote, before it is sent. While its outcome is unknown, all that
+anyone does is search for it: a search that finds nothing proves nothing, since the forge may still be at
+work.
+"""
+
+import os
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from typing import Literal
+
+from git_agentscm.command import Context
+from git_agentscm.details import ForgeDetails
+from git_agentscm.errors import Error, command_line
+from git_agentscm.forge import bodies, branches, connecting, ledger, observing, sharing, statuses
+from git_agentscm.forge.ledger import Ledger, Publication
+from git_agentscm.forge.provider import Forge, Found, Unanswered
+from git_agentscm.forge.records import PUBLICATIONS, Manifest, Place, Purpose
+from git_agentscm.forge.site import Site
+
+Action = Literal["created", "adopted", "updated", "unchanged"]
+_DUPLICATE, _CLOCKS = (409, 422), timedelta(minutes=5)
+
+
+@dataclass
+class Offer:
+    """`there` is the remote's branch now, and `replaceable` the tips, beside those of earlier publications of
+    a branch that we made up, that it may have. `words` is the author's part of the body, and `more` ours.
+    """
+
+    site: Site
+    purpose: Purpose
+    place: Place
+    manifest: Manifest
+    there: str | None
+    replaceable: list[str] = field(default_factory=list)
+    words: str | None = None
+    more: str = ""
+    retitle: bool = True
+    draft: bool = False
+
+    @property
+    def keep(self) -> list[str]:
+        return [self.manifest.head, *([self.manifest.proposal.state] if self.manifest.proposal else [])]
+
+    def body(self, publication: str, earlier: str = "") -> str:
+        own = bodies.without_ours(earlier) if self.words is None else self.words
+        return bodies.whole(own, bodies.section(publication, self.manifest, self.more))
+
+
+def place(site: Site, branch: str, base: str) -> Place:
+    return Place(
+        **{name: getattr(site, name) for name in ("provider", "api", "repository", "source")},
+        branch=branch,
+        base=base,
+    )
+
+
+def standing(known: Ledger, offer: Offer) -> Publication | None:
+    """The publication that rules out a new request."""
+    earlier = known.at(offer.place)
+    for state in ("uncertain", "open"):
+        if found := [each for each in earlier if each.state == state]:
+            return found[0]
+    ended = (each for each in reversed(earlier) if each.request and not each.last("abandoned"))
+    return next((each for each in ended if offer.manifest.head == each.manifest.head), None)
+
+
+def require_pushable(ctx: Context, known: Ledger, offer: Offer) -> None:
+    own = [head for each in known.at(offer.place) if offer.purpose != "branch" for head in each.heads]
+    ours = [offer.manifest.head, *offer.replaceable, *own]
+    branches.refuse_strangers(ctx.repo, offer.site.remote, offer.place.branch, offer.there, ours)
+
+
+def submit(ctx: Context, me: str, known: Ledger, offer: Offer) -> tuple[Publication, Action]:
+    repo, site = ctx.repo, offer.site
+    forge, earlier = connecting.connect(repo, site, writing=True), standing(known, offer)
+    try:
+        if earlier and earlier.state == "uncertain":
+            return recover(ctx, me, forge, earlier), "adopted"
+        found = None
+        if earlier and earlier.request and earlier.state in ("open", "closed"):
+            earlier, found = observing.observe(ctx, me, forge, earlier)
+            earlier = standing(ledger.read(ctx), offer)
+        if earlier and earlier.state != "open":
+            return earlier, "unchanged"
+        require_pushable(ctx, known, offer)
+        with connecting.answers():
+            forge.prepare()
+        branches.push(repo, site.remote, offer.place.branch, offer.there, offer.manifest.head)
+        result, action = (
+            _update(ctx, me, forge, offer, earlier, found) if earlier else _open(ctx, me, forge, offer)
+        )
+        statuses.post_for(ctx, me, forge, site, result, offer.manifest.head)
+        return result, action
+    finally:
+        sharing.send_if_possible(ctx, site.remote)
+
+
+def _update(
+    ctx: Context, me: str, forge: Forge, offer: Offer, earlier: Publication, found: Found | None
+) -> tuple[Publication, Action]:
+    assert earlier.request
+    was, body = earlier.manifest, offer.body(earlier.id, found.body if found else "")
+    manifest = offer.manifest if offer.retitle else offer.manifest.model_copy(update={"title": was.title})
+    # Recorded first, so that the next push knows the branch as ours even if the edit fails.
+    result = (
+        earlier
+        if manifest == was
+        else ledger.note(ctx.repo, earlier.id, me, offer.keep, kind="updated", manifest=manifest)
+    )
+    title = manifest.title if manifest.title != was.title else None
+    if not title and found and found.body.replace("\r\n", "\n").strip() == body:
+        return result, "unchanged" if manifest == was else "updated"
+    try:
+        with connecting.answers():
+            forge.edit(earlier.request.number, title, body)
+    except Error as error:
+        ctx.notice(
+            "request_not_updated",
+            f"The branch is pushed, and the request's text may be old: {error.message}.",
+        )
+    return result, "unchanged" if manifest == was and offer.words is None else "updated"
+
+
+class _Rival(Exception):
+    def __init__(self, publication: Publication) -> None:
+        self.publication = publication
+
+
+def _open(ctx: Context, me: str, forge: Forge, offer: Offer) -> tuple[Publication, Action]:
+    repo, key = ctx.repo, f"pub_{os.urandom(6).hex()}"
+    for given_up in (each for each in ledger.read(ctx).at(offer.place) if each.state == "abandoned"):
+        if (late := _search(ctx, forge, given_up)) and late.request.state == "open":
+            return _update(ctx, me, forge, offer, _adopt(ctx, me, given_up, late), late)[0], "adopted"
+    try:
+        mine = _claim(ctx, me, key, offer)
+    except _Rival as rival:
+        other = rival.publication
+        return (
+            (recover(ctx, me, forge, other), "adopted")
+            if other.state == "uncertain"
+            else (other, "unchanged")
+        )
+    try:
+        with connecting.answers():
+            request = forge.create(
+                offer.place.branch, offer.place.base, offer.manifest.title, offer.body(key), draft=offer.draft
+            )
+    except Unanswered as error:
+        raise _uncertain(mine, [error.message, *error.causes]) from None
+    except Error as error:
+        return _after_refusal(ctx, me, forge, mine, error), "adopted"
+    return ledger.note(repo, key, me, kind="opened", request=request), "created"
+
+
+def _claim(ctx: Context, me: str, key: str, offer: Offer) -> Publication:
+    """Of several who try at once, the compare-and-swap here and the lease on the remote let one through."""
+    repo, remote = ctx.repo, offer.site.remote
+
+    def refuse_rivals(known: Ledger) -> None:
+        for other in known.at(offer.place):
+            if other.id != key and other.state in ("uncertain", "open"):
+                raise _Rival(other)
+
+    def attempt(known: Ledger) -> tuple[str, str]:
+        refuse_rivals(known)
+        facts = {"purpose": offer.purpose, "place": offer.place, "manifest": offer.manifest}
+        return known.appended(PUBLICATIONS, key, me, offer.keep, kind="attempting", **facts)
+
+    ledger.change(repo, attempt)
+    try:
+        why = sharing.send(ctx, remote, refuse_rivals)
+    except (_Rival, Error):
+        ledger.note(repo, key, me, kind="refused", reason="It was not sent.")
+        raise
+    if why:
+        message = f"Only this clone knows of the attempt, since {remote} refused the record: {why}"
+        ctx.notice("records_not_sent", message)
+    return ledger.read(ctx).publications[key]
+
+
+def _after_refusal(ctx: Context, me: str, forge: Forge, mine: Publication, error: Error) -> Publication:
+    """A forge refuses a second open request for a branch, and the first is then the one to have."""
+    if isinstance(error.details, ForgeDetails) and error.details.status in _DUPLICATE:
+        try:
+            if (found := _search(ctx, forge, mine)) and found.request.state == "open":
+                return _adopt(ctx, me, mine, found)
+        except Error as second:
+            error.causes.append(f"the search for an existing request failed: {second.message}")
+    reason = "".join(filter(str.isprintable, "; ".join([error.message, *error.causes])))[:400]
+    ledger.note(ctx.repo, mine.id, me, kind="refused", reason=reason)
+    raise Error(
+        "publication_rejected",
+        f"no request was opened: {error.message}",
+        causes=[*error.causes, "the branch is pushed, and it is safe to try again"],
+        details=error.details,
+        retryable=error.retryable,
+    )
+
+
+def recover(ctx: Context, me: str, forge: Forge, publication: Publication) -> Publication:
+    try:
+        found = _search(ctx, forge, publication)
+    except Error as error:
+        raise _uncertain(publication, [f"the search for it failed: {error.message}", *error.causes]) from None
+    if not found:
+        give_up = command_line("pr", "abandon", publication.id)
+        raise _uncertain(
+            publication, ["a search finds none yet", f"if you see none on the forge either: {give_up}"]
+        )
+    return _adopt(ctx, me, publication, found)
+
+
+def _adopt(ctx: Context, me: str, publication: Publication, found: Found) -> Publication:
+    def edit(known: Ledger) -> tuple[str | None, None]:
+        if known.publications[publication.id].request:
+            return known.commit, None
+        return known.appended(PUBLICATIONS, publication.id, me, kind="opened", request=found.request)[0], None
+
+    ledger.change(ctx.repo, edit)
+    return ledger.read(ctx).publications[publication.id]
+
+
+def _search(ctx: Context, forge: Forge, publication: Publication) -> Found | None:
+    """Ours has our marker. If someone has edited that away: the open one, or a new one for the same commit."""
+    with connecting.answers():
+        found, began = (
+            forge.search(publication.place.branch),
+            datetime.fromisoformat(publication.events[0].time),
+        )
+        taken = {each.request.number for each in ledger.read(ctx).at(publication.place) if each.request}
+        alike = [each for each in found if each.base in (None, publication.place.base)]
+        recent = (
+            each
+            for each in alike
+            if each.request.head_sha == publication.manifest.head
+            and each.request.number not in taken
+            and (not each.created_at or datetime.fromisoformat(each.created_at) > began - _CLOCKS)
+        )
+        marked = (each for each in found if bodies.marker(publication.id) in each.body)
+        return (
+            next(marked, None)
+            or next((e for e in alike if e.request.state == "open"), None)
+            or next(recent, None)
+        )
+
+
+def _uncertain(publication: Publication, causes: list[str]) -> Error:
+    place = publication.place
+    return Error(
+        "publication_uncertain",
+        f"a request for {place.branch} may or may not have been opened, so no second one is sent",
+        causes=causes,
+        details=ForgeDetails(place.provider, place.repository, publication=publication.id),
+        suggest=command_line("pr", "recover", publication.id),
+        retryable=True,
+    )

@@ -1,0 +1,104 @@
+"""What we need of a forge, in the same terms for each."""
+
+import re
+from collections.abc import Iterator
+from typing import Annotated, Literal, NamedTuple, Protocol
+
+from pydantic import BeforeValidator, Field
+
+from git_agentscm.errors import Error
+from git_agentscm.model import Oid, Open
+
+CONTEXT = "agentscm/gates"
+
+RequestState = Literal["open", "closed", "merged"]
+StatusState = Literal["success", "failure", "pending", "error"]
+Outcome = Literal["pending", "running", "succeeded", "failed", "cancelled", "superseded", "unknown"]
+
+
+def _label(value: object) -> object:
+    return "".join(filter(str.isprintable, value))[:100] if isinstance(value, str) else value
+
+
+def _link(value: object) -> object:
+    return value if isinstance(value, str) and re.fullmatch(r"https?://[\x21-\x7e]{1,500}", value) else None
+
+
+def _commit(value: object) -> object:
+    return value if isinstance(value, str) and re.fullmatch(r"[0-9a-f]{40}([0-9a-f]{24})?", value) else None
+
+
+# Each came from the forge, and is made harmless rather than refused.
+Label = Annotated[str | None, BeforeValidator(_label)]
+Link = Annotated[str | None, BeforeValidator(_link)]
+Commit = Annotated[Oid | None, BeforeValidator(_commit)]
+
+
+class Unanswered(Error):
+    """The request may have been carried out."""
+
+    def __init__(self, error: Error, *, slow: bool = False) -> None:
+        super().__init__(
+            error.code, error.message, details=error.details, causes=error.causes, retryable=True
+        )
+        self.slow = slow
+
+
+class Request(Open):
+    """A pull or merge request. `merge_commit` is null until it is merged."""
+
+    number: int = Field(ge=1)
+    url: Link
+    state: RequestState
+    head_sha: Commit
+    merge_commit: Commit
+
+
+class Found(NamedTuple):
+    request: Request
+    base: str | None
+    body: str
+    created_at: str | None
+
+
+class Run(Open):
+    run_id: int
+    attempt: int | None
+    branch: Label
+    name: Label
+    outcome: Outcome
+    provider_updated_at: Label
+    html_url: Link
+
+
+class Deployment(Open):
+    run_id: int
+    environment: Label
+    name: Label
+    outcome: Outcome
+    provider_updated_at: Label
+    html_url: Link
+
+
+class Forge(Protocol):
+    """A method that writes raises Unanswered if it may have, and any other error only if it has not."""
+
+    def prepare(self) -> None:
+        """Read whatever `create` needs, so that `create` is one request."""
+
+    def create(self, branch: str, base: str, title: str, body: str, *, draft: bool) -> Request: ...
+
+    def search(self, branch: str) -> list[Found]:
+        """In any state. All of them, or it raises."""
+
+    def read(self, number: int) -> Found: ...
+
+    def edit(self, number: int, title: str | None, body: str) -> None: ...
+
+    def close(self, number: int) -> None: ...
+
+    def post_status(self, commit: str, branch: str | None, state: StatusState, description: str) -> None: ...
+
+    def runs(self, commit: str) -> Iterator[Run]: ...
+
+    def deployments(self, commit: str, since: str) -> Iterator[Deployment]: ...

@@ -1,0 +1,217 @@
+"""Publications as they are shown. Names and links came from the forge or from others, and are data."""
+
+from datetime import datetime
+from typing import Literal
+
+from git_agentscm.forge import statuses
+from git_agentscm.forge.ledger import Ledger, Publication, State
+from git_agentscm.forge.provider import CONTEXT, Deployment, Run, StatusState
+from git_agentscm.forge.records import BoundEvidence, Purpose
+from git_agentscm.forge.site import Provider
+from git_agentscm.forge.statuses import Posted, Posting
+from git_agentscm.model import Model, Oid, Sparse
+
+_UNVERIFIED = "Branch protection, raw pushes and administrators' bypasses are neither enforced nor verified."
+
+
+class Item(Model):
+    """`head` is the commit that was prepared, and `forge_head` the request's when it was last read."""
+
+    id: str
+    purpose: Purpose
+    state: State
+    number: int | None
+    url: str | None
+    title: str
+    provider: Provider
+    repository: str
+    branch: str
+    base: str
+    head: Oid
+    forge_head: Oid | None
+    merge_commit: Oid | None
+    by: str
+    created_at: str
+    observed_at: str | None
+
+
+class GroupView(Model):
+    """A group that has ended has `merged_reported` if the forge names it as the merge commit."""
+
+    kind: Literal["merge_group"] = "merge_group"
+    context: str = CONTEXT
+    group_sha: Oid
+    base_ref: str
+    base_sha: Oid
+    pr_number: int
+    pr_head_sha: Oid | None
+    lifecycle: Literal["current", "ended"]
+    outcome: Literal["pending", "merged_reported", "not_landed", "unknown"]
+    state: StatusState | None
+    description: str | None
+    posting: Posting | Literal["pending"]
+    observed_at: str
+
+
+class Readiness(Model):
+    """No webhook is received here, so the queue is known only by its branches."""
+
+    target: str
+    delivery: Literal["unknown"] = "unknown"
+    undelivered: None = None
+    checked_at: str
+
+
+class MergeQueue(Model):
+    readiness: Readiness | None
+    groups: list[GroupView]
+
+
+class ForgeCheck(Model):
+    """The last status that was posted for `head_sha`. `success_may_be_visible` has each commit of the
+    publication that may be showing a success that no longer holds.
+    """
+
+    mode: Literal["git_default"] = "git_default"
+    provider: Provider
+    enabled: bool
+    context: str | None
+    state: StatusState | None
+    head_sha: Oid | None
+    posting: Posting | None
+    success_may_be_visible: list[Oid]
+    protection: Literal["unverified"] = "unverified"
+    note: str = _UNVERIFIED
+    merge_queue: Sparse[MergeQueue] = None
+
+
+class External(Model):
+    """An empty list says nothing unless `state` is `observed`, and is never a success."""
+
+    provider: Provider
+    note: str = "Observed after landing. It is not evidence for the landing."
+    merge_commit: Oid
+    state: Literal["unobserved", "incomplete", "observed"]
+    reconciled_at: int | None
+    ci: list[Run]
+    deployments: list[Deployment]
+
+
+class Detail(Item):
+    """`reason` is that of a refusal. `lease` is the tip that promoting a proposal replaces."""
+
+    tree: Oid
+    evidence: list[BoundEvidence]
+    reason: str | None
+    lease: Oid | None
+    forge_check: Sparse[ForgeCheck] = None
+    external: Sparse[External] = None
+
+
+def item(publication: Publication) -> Item:
+    request, manifest, first = publication.request, publication.manifest, publication.events[0]
+    seen, last = publication.last("opened", "observed"), publication.last("opened", "observed", "updated")
+    return Item(
+        id=publication.id,
+        purpose=publication.purpose,
+        state=publication.state,
+        number=request.number if request else None,
+        url=request.url if request else None,
+        title=manifest.title,
+        **publication.place.model_dump(include={"provider", "repository", "branch", "base"}),
+        head=manifest.head,
+        forge_head=request.head_sha if request and last is seen else None,
+        merge_commit=request.merge_commit if request else None,
+        by=first.by,
+        created_at=first.time,
+        observed_at=seen.time if seen else None,
+    )
+
+
+def detail(known: Ledger, publication: Publication) -> Detail:
+    manifest, refusal = publication.manifest, publication.last("refused")
+    return Detail(
+        **dict(item(publication)),
+        tree=manifest.tree,
+        evidence=manifest.evidence,
+        reason=refusal.reason if refusal and publication.state == "refused" else None,
+        lease=manifest.proposal.lease if manifest.proposal else None,
+        forge_check=_check(known, publication) if publication.request else None,
+        external=_external(publication),
+    )
+
+
+def _posted(known: Ledger, publication: Publication, commit: str) -> Posted | None:
+    return statuses.last(known, publication.place.api, publication.place.repository, commit)
+
+
+def _check(known: Ledger, publication: Publication) -> ForgeCheck:
+    head, on = publication.manifest.head, statuses.enabled(known.repo) and publication.purpose != "patch"
+    posts = {commit: _posted(known, publication, commit) for commit in publication.heads}
+    last = posts[head]
+    return ForgeCheck(
+        provider=publication.place.provider,
+        enabled=on,
+        context=CONTEXT if last else None,
+        state=last.state if last else None,
+        head_sha=head if last else None,
+        posting=last.posting if last else None,
+        success_may_be_visible=[
+            c for c, p in posts.items() if p and p.green and (c != head or p.state != "success")
+        ],
+        merge_queue=_queue(known, publication) if on and publication.place.provider == "github" else None,
+    )
+
+
+def _queue(known: Ledger, publication: Publication) -> MergeQueue:
+    request, base = publication.request, publication.place.base
+    polls = [event for event in publication.events if event.groups is not None]
+    seen = {group.group_sha: (group, event.time) for event in polls for group in event.groups or ()}
+    current = (
+        {group.group_sha for group in polls[-1].groups or ()}
+        if polls and publication.state == "open"
+        else set()
+    )
+    groups = []
+    assert request
+    for commit, (group, time) in list(seen.items())[:-11:-1]:
+        last, live = _posted(known, publication, commit), commit in current
+        ended: Literal["unknown", "not_landed"] = "unknown" if request.state == "merged" else "not_landed"
+        groups.append(
+            GroupView(
+                **dict(group),
+                base_ref=f"refs/heads/{base}",
+                pr_number=request.number,
+                lifecycle="current" if live else "ended",
+                outcome="pending" if live else "merged_reported" if commit == request.merge_commit else ended,
+                state=last.state if last else None,
+                description=last.description if last else None,
+                posting=last.posting if last else "pending",
+                observed_at=time,
+            )
+        )
+    return MergeQueue(
+        readiness=Readiness(target=base, checked_at=polls[-1].time) if polls else None, groups=groups
+    )
+
+
+def _external(publication: Publication) -> External | None:
+    if not publication.request or not publication.request.merge_commit:
+        return None
+    read = publication.last("external")
+    found = next((event.outcomes for event in reversed(publication.events) if event.outcomes), None)
+    return External(
+        provider=publication.place.provider,
+        merge_commit=publication.request.merge_commit,
+        state="unobserved" if not found else "observed" if found.complete else "incomplete",
+        reconciled_at=_seconds(read.time) if read else None,
+        ci=found.ci if found else [],
+        deployments=found.deployments if found else [],
+    )
+
+
+def _seconds(time: str) -> int | None:
+    try:
+        return int(datetime.fromisoformat(time).timestamp())
+    except ValueError:
+        return None

@@ -1,0 +1,48 @@
+"""`status`: the series' own, and what has become of the patches that were sent upstream."""
+
+from typing import Literal
+
+from git_agentscm.command import Context, NoArguments
+from git_agentscm.git import refs
+from git_agentscm.model import Model
+from git_agentscm.series import current
+from git_agentscm.series.commands import status as of_series
+from git_agentscm.store.unions import PUBLICATIONS
+
+
+class Submitted(Model):
+    """As the forge had it at `observed_at`. A merged patch can be dropped, and a rebase usually does that."""
+
+    patch: str
+    publication: str
+    state: Literal["uncertain", "open", "closed", "merged"]
+    number: int | None
+    url: str | None
+    observed_at: str | None
+
+
+class Status(of_series.SeriesStatus):
+    submitted: list[Submitted]
+
+
+def status(ctx: Context, args: NoArguments) -> Status:
+    """Shows the base, how far upstream has moved, whether the branch is published, uncommitted work, any
+    operation that is not finished, and the patches that were submitted upstream. No remote
+    is contacted, and no declared check is run.
+    """
+    any_sent = ctx.repo.background.submit(refs.get, ctx.repo, PUBLICATIONS)
+    found, now = of_series.of(ctx)
+    return Status(**dict(found), submitted=_submitted(ctx, now) if any_sent.result() else [])
+
+
+def _submitted(ctx: Context, now: current.Current) -> list[Submitted]:
+    from git_agentscm.forge import ledger, views
+
+    every = ledger.read(ctx).publications.values()
+    sent = {p.manifest.patch_id: p for p in every if p.state in ("uncertain", "open", "closed", "merged")}
+    found = []
+    for patch in (each for each in now.series.patches if each.id in sent):
+        publication = sent[patch.id]
+        facts = views.item(publication).model_dump(include={"state", "number", "url", "observed_at"})
+        found.append(Submitted(patch=patch.name, publication=publication.id, **facts))
+    return found

@@ -1,0 +1,220 @@
+"""A publication of a series that is first opened for review, and carried out later, by any clone."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from git_agentscm.command import Acting, Change, Cli, Context
+from git_agentscm.details import RemoteDetails
+from git_agentscm.errors import Error, command_line, count
+from git_agentscm.evidence.target import Target
+from git_agentscm.forge import bodies, branches, connecting, ledger, observing, offering, opening, sharing
+from git_agentscm.forge import commands as requests
+from git_agentscm.forge import site as sites
+from git_agentscm.forge.ledger import Publication
+from git_agentscm.forge.offering import Offered, OfferPlan
+from git_agentscm.forge.opening import Offer
+from git_agentscm.forge.records import Manifest, Proposal
+from git_agentscm.git import commits, history, refs, remotes
+from git_agentscm.series import current, operation, publication, published, record, shape
+from git_agentscm.series.commands import range_diff
+from git_agentscm.series.current import Stored
+from git_agentscm.series.delivery import Delivery
+from git_agentscm.series.publication import Draft
+from git_agentscm.sharing import publish
+from git_agentscm.sharing.publish import Override, PublishPlan, PublishResult
+from git_agentscm.store import actor, journal, namespace
+from git_agentscm.store.documents import PREFIX
+from git_agentscm.store.journal import RefUpdate
+
+_BRANCHES = "agentscm-proposal/"
+
+
+class PromoteArguments(Acting):
+    append: bool = Field(False, description="As a fast-forward to the request's own head.")
+    expect: Annotated[Annotated[str, Field(pattern=r"^[0-9a-f]{7,64}$")] | None, Cli(metavar="COMMIT")] = (
+        Field(None, description="Refuse unless the request's head is still this, which you reviewed.")
+    )
+    override: Override = None
+
+
+def propose(ctx: Context, args: Acting) -> Change[OfferPlan, Offered]:
+    """Opens a request with what `publish` would do, and its range-diff. The branch stays where it is until
+    `publish --promote`. Proposing again brings the same request up to date.
+
+    The request's head is what `publish --append` would push, so it does not conflict with the branch.
+    """
+    stored = current.require(ctx.repo)
+    operation.refuse_unfinished(ctx.repo, stored.binding.series)
+    repo, site = ctx.repo, sites.find(ctx.repo, stored.binding.branch)
+    site, branch = site._replace(repository=site.source), _BRANCHES + stored.record.branch
+    there, known = branches.tips(repo, site.remote, branch)[0], sharing.take_in(ctx, site.remote)
+    draft = publication.prepare(ctx, stored, append=False, replace=None)
+    (moved, state, *_), series = draft.delivery.updates, draft.series
+    if not moved.old or not state.old:
+        problem = f"the series is not on {site.remote} yet, so there is nothing to compare it with"
+        raise Error("precondition_failed", problem, suggest=command_line("publish"))
+    if moved.old == series.tip:
+        raise Error("precondition_failed", f"{site.remote}/{series.branch} already is at {series.tip[:10]}")
+    old = record.read(repo, state.old, state.ref).model_copy(update={"tip": moved.old})
+    tree, place = commits.tree_of(repo, series.tip), opening.place(site, branch, series.branch)
+    compared = range_diff.between(repo, old, series, [r for r in series.history if r not in old.history])
+    proposal = Proposal(
+        series=series.id, tip=series.tip, state=draft.state, lease=moved.old, state_lease=state.old
+    )
+    head = publication.head_for(repo, series.tip, moved.old, append=True)
+    for earlier in (
+        each.manifest for each in known.at(place) if each.state in ("open", "uncertain", "closed")
+    ):
+        if earlier.proposal and _says_the_same(ctx, earlier.proposal, proposal):
+            head, proposal = earlier.head, earlier.proposal
+    onto = series.base_name or series.base[:10]
+    what = (
+        f"Rebase {series.branch} onto {onto}"
+        if old.base != series.base
+        else f"Update the series on {series.branch}"
+    )
+    evidence = bodies.evidence(ctx, tree, Target(f"{site.remote}/{series.branch}", moved.old))
+    manifest = Manifest(
+        title=offering.title_of(what), head=head, tree=tree, evidence=evidence, proposal=proposal
+    )
+    more = bodies.of_range_diff(old, series, compared, command_line("publish", "--promote"))
+    return offering.change(
+        ctx, args.identity, known, Offer(site, "proposal", place, manifest, there, more=more)
+    )
+
+
+def _says_the_same(ctx: Context, one: Proposal, other: Proposal) -> bool:
+    """A job that rebases anew every night makes new commits of the same content."""
+
+    def content(proposal: Proposal) -> object:
+        series = record.read(ctx.repo, proposal.state, "a proposal")
+        patches = commits.read_many(ctx.repo, [patch.commit for patch in series.patches])
+        said = series.base, series.metadata, [patch.name for patch in series.patches]
+        return proposal.lease, proposal.state_lease, said, [(c.tree, c.author, c.message) for c in patches]
+
+    return content(one) == content(other)
+
+
+def promote(ctx: Context, args: PromoteArguments) -> Change[PublishPlan, PublishResult]:
+    """Publishes the series as it was proposed, from any clone, provided that the remote's branch is where it
+    was then. The gates must be satisfied, and the request must not be closed; its approvals are not read.
+    """
+    me = actor.identify(ctx.repo, args.identity).name
+    draft, found = _as_proposed(ctx, current.require(ctx.repo), me, args.expect, append=args.append)
+    pushing = publish.carry_out(ctx, draft, me, args.override)
+
+    def apply() -> PublishResult:
+        result = pushing.apply()
+        _conclude(ctx, me, found, result.remote, result.head)
+        return result
+
+    return Change(pushing.plan, apply)
+
+
+def _as_proposed(
+    ctx: Context, stored: Stored, me: str, expected: str | None, *, append: bool
+) -> tuple[Draft, Publication]:
+    """The push that was proposed, under the leases that it had then. This clone's own series plays no part."""
+    repo, remote = ctx.repo, publication.downstream(ctx.repo, stored)
+    destination, prefix = remotes.push_destination(repo, remote), namespace.configured(repo) or PREFIX
+    branch_ref, state_ref = (
+        refs.HEADS + stored.record.branch,
+        namespace.remote_name(stored.record.ref, prefix),
+    )
+    own = refs.HEADS + _BRANCHES + stored.record.branch
+    listed = remotes.list_refs(repo, destination, branch_ref, state_ref, own, f"{prefix}/recovery/*")
+    remotes.download(
+        repo, destination, {ref: listed[ref] for ref in (branch_ref, state_ref) if ref in listed}
+    )
+    found, proposal = _open_one(ctx, stored, remote, me)
+    head, actual = found.manifest.head, listed.get(branch_ref)
+    if expected and not head.startswith(expected):
+        raise Error(
+            "precondition_failed", f"the proposal is now {head[:12]}", suggest=command_line("pr", "status")
+        )
+    series = published.read(repo, remote, prefix, state_ref, proposal.state).record
+    if series.tip != shape.without_append_merges(repo, head) and series.tip != head:
+        raise Error("manifest_invalid", f"{found.id} holds another series than its request shows")
+    arrived = actual in (series.tip, head) and history.reaches(
+        repo, [listed.get(state_ref, head)], proposal.state
+    )
+    if not arrived and (actual, listed.get(state_ref)) != (proposal.lease, proposal.state_lease):
+        lost = history.walk(repo, [actual], [proposal.lease]) if actual else []
+        raise Error(
+            "remote_advanced",
+            f"{remote}/{series.branch} has changed since the proposal"
+            + f", by {count(len(lost), 'commit')}" * bool(lost),
+            causes=["nothing was pushed; sync, rebase, and propose again"],
+            details=RemoteDetails(
+                remote, branch_ref, proposal.lease, actual, commits=commits.summaries(repo, lost[:50])
+            ),
+            suggest=command_line("sync"),
+        )
+    if not arrived and listed.get(own, head) != head:
+        problem = f"someone has pushed to {own.removeprefix(refs.HEADS)}, and promoting would leave that out"
+        raise Error("precondition_failed", problem, causes=["take it into the series, and propose again"])
+    state = listed[state_ref] if arrived else proposal.state
+    if (tip := actual if arrived else head if append else series.tip) != series.tip:
+        series = series.model_copy(update={"tip": tip})
+        state = state if arrived else record.write(repo, series, [state], "promote")
+    tags = published.missing_tags(repo, series.history, prefix, listed)
+    updates = [
+        RefUpdate(ref=branch_ref, old=actual, new=series.tip),
+        RefUpdate(ref=state_ref, old=listed.get(state_ref), new=state),
+        *publication.unpublished_tags(repo, series, tags, prefix, listed),
+    ]
+    ours, mirror = current.follow(ctx, stored), published.mirror_ref(remote, series.id)
+    after = []
+    if ours.series.tip == series.tip and history.reaches(repo, [state], stored.state):
+        after = [RefUpdate(ref=mirror, old=refs.get(repo, mirror), new=state)]
+        after.append(RefUpdate(ref=series.ref, old=stored.state, new=state))
+    else:
+        ctx.notice(
+            "series_behind",
+            f"This clone's branch is not what is promoted. `{command_line('sync')}` takes that in.",
+        )
+    fast_forward = history.reaches(repo, [series.tip], proposal.lease)
+    parcel = Delivery(remote, destination, prefix, updates)
+    return Draft(journal.new_id(), ours, series, state, fast_forward, parcel, tags, after), found
+
+
+def _open_one(ctx: Context, stored: Stored, remote: str, me: str) -> tuple[Publication, Proposal]:
+    """One that was closed on the forge has been turned down."""
+    every = sharing.take_in(ctx, remote).publications.values()
+    ours = [
+        p
+        for p in every
+        if p.request and p.manifest.proposal and p.manifest.proposal.series == stored.record.id
+    ]
+    if not ours or ours[-1].state == "promoted":
+        raise Error(
+            "not_found", "the series has no open proposal", suggest=command_line("publish", "--propose")
+        )
+    found = ours[-1]
+    if not ctx.planning:
+        forge = connecting.connect(ctx.repo, requests.site_of(ctx, found), writing=False)
+        found = observing.observe(ctx, me, forge, found)[0]
+    assert found.request and found.manifest.proposal
+    if found.state == "closed":
+        raise Error(
+            "precondition_failed",
+            f"the proposal, {found.request.url or found.request.number}, has been closed",
+        )
+    return found, found.manifest.proposal
+
+
+def _conclude(ctx: Context, me: str, found: Publication, remote: str, tip: str) -> None:
+    """The series is published whatever happens here. A forge itself sees a head that has reached the base."""
+    ledger.note(ctx.repo, found.id, me, kind="promoted")
+    sharing.send_if_possible(ctx, remote)
+    if found.request and found.state == "open" and tip != found.manifest.head:
+        try:
+            with connecting.answers():
+                connecting.connect(ctx.repo, requests.site_of(ctx, found), writing=True).close(
+                    found.request.number
+                )
+        except Error as error:
+            ctx.notice(
+                "request_not_updated", f"It is published, and its request may still be open: {error.message}."
+            )
