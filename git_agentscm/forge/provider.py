@@ -48,10 +48,10 @@ class Request(Open):
     """A pull or merge request. `merge_commit` is null until it is merged."""
 
     number: int = Field(ge=1)
-    url: Link
+    url: Link = None
     state: RequestState
-    head_sha: Commit
-    merge_commit: Commit
+    head_sha: Commit = None
+    merge_commit: Commit = None
 
 
 class Found(NamedTuple):
@@ -63,21 +63,21 @@ class Found(NamedTuple):
 
 class Run(Open):
     run_id: int
-    attempt: int | None
-    branch: Label
-    name: Label
+    attempt: int | None = None
+    branch: Label = None
+    name: Label = None
     outcome: Outcome
-    provider_updated_at: Label
-    html_url: Link
+    provider_updated_at: Label = None
+    html_url: Link = None
 
 
 class Deployment(Open):
     run_id: int
-    environment: Label
-    name: Label
+    environment: Label = None
+    name: Label = None
     outcome: Outcome
-    provider_updated_at: Label
-    html_url: Link
+    provider_updated_at: Label = None
+    html_url: Link = None
 
 
 class Forge(Protocol):

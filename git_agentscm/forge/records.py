@@ -32,10 +32,10 @@ class BoundEvidence(Open):
 
     name: str
     state: str
-    required: Assurance | None
-    assurance: Assurance | None
-    record: str | None
-    by: str | None
+    required: Assurance | None = None
+    assurance: Assurance | None = None
+    record: str | None = None
+    by: str | None = None
 
 
 class Proposal(Open):
@@ -45,7 +45,7 @@ class Proposal(Open):
     tip: Oid
     state: Oid
     lease: Oid
-    state_lease: Oid | None
+    state_lease: Oid | None = None
 
 
 class Manifest(Open):
@@ -64,7 +64,7 @@ class Group(Open):
 
     group_sha: Oid
     base_sha: Oid
-    pr_head_sha: Oid | None
+    pr_head_sha: Oid | None = None
 
 
 class Outcomes(Open):

@@ -29,6 +29,7 @@ jobs:
           git config user.email "41898282+github-actions[bot]@users.noreply.github.com"
           git config credential.https://github.com.helper '!gh auth git-credential'
           git agentscm init
+          git agentscm sync --records-only
           git agentscm rebase -n
           git agentscm rebase
       - name: Verify
