@@ -29,7 +29,9 @@ def _resolved(schema):
 
 
 def _filled(value, schema):
-    """With each required field that the stand-in has no use for. A field that is not described is a mistake."""
+    """With each required field that the stand-in has no use for. A field that is not described is a
+    mistake.
+    """
     schema = _resolved(schema)
     if kinds := schema.get("anyOf") or schema.get("oneOf"):
         return None if value is None and {"type": "null"} in kinds else _filled(value, kinds[-1])

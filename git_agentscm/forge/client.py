@@ -1,4 +1,6 @@
-"""Requests to one forge. The token goes nowhere else, and a write is repeated only if it was surely not done."""
+"""Requests to one forge. The token goes nowhere else, and a write is repeated only if it was surely not
+done.
+"""
 
 import json
 import ssl

@@ -63,7 +63,9 @@ class Offered(Detail):
 
 
 class OfferPlan(Plan):
-    """The forge is not asked. `publication` is the one that would be searched for, updated or left as it is."""
+    """The forge is not asked. `publication` is the one that would be searched for, updated or left as it
+    is.
+    """
 
     type: Literal["pr_plan"] = "pr_plan"
     action: Literal["create", "search", "update", "none"]

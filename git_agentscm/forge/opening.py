@@ -224,7 +224,9 @@ def _adopt(ctx: Context, me: str, publication: Publication, found: Found) -> Pub
 
 
 def _search(ctx: Context, forge: Forge, publication: Publication) -> Found | None:
-    """Ours has our marker. If someone has edited that away: the open one, or a new one for the same commit."""
+    """Ours has our marker. If someone has edited that away: the open one, or a new one for the same
+    commit.
+    """
     with connecting.answers():
         found, began = (
             forge.search(publication.place.branch),

@@ -1,4 +1,6 @@
-"""The events of the publications ref, as clones share them. Each commit that they name as ours is a parent."""
+"""The events of the publications ref, as clones share them. Each commit that they name as ours is a
+parent.
+"""
 
 from typing import Annotated, Literal
 
@@ -39,7 +41,9 @@ class BoundEvidence(Open):
 
 
 class Proposal(Open):
-    """`state` holds the series as proposed. The leases are what the remote had for the branch and for that."""
+    """`state` holds the series as proposed. The leases are what the remote had for the branch and for
+    that.
+    """
 
     series: Word
     tip: Oid

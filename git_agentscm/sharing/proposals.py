@@ -115,7 +115,9 @@ def promote(ctx: Context, args: PromoteArguments) -> Change[PublishPlan, Publish
 def _as_proposed(
     ctx: Context, stored: Stored, me: str, expected: str | None, *, append: bool
 ) -> tuple[Draft, Publication]:
-    """The push that was proposed, under the leases that it had then. This clone's own series plays no part."""
+    """The push that was proposed, under the leases that it had then. This clone's own series plays no
+    part.
+    """
     repo, remote = ctx.repo, publication.downstream(ctx.repo, stored)
     destination, prefix = remotes.push_destination(repo, remote), namespace.configured(repo) or PREFIX
     branch_ref, state_ref = (

@@ -101,7 +101,9 @@ def subject(ctx: Context, args: NoArguments) -> Subject:
 
 
 def changes(ctx: Context, args: SubjectArguments) -> Changes:
-    """With the content of each file whose sides have at most 256 KiB together, until the entries have 2 MiB."""
+    """With the content of each file whose sides have at most 256 KiB together, until the entries have 2
+    MiB.
+    """
     repo, found = ctx.repo, subject(ctx, NoArguments())
     changed = diffs.differences(repo, [f"{found.commit} {found.base}"])[0].files if found.base else {}
     entries, room = list[ChangedFile](), _ALL_BYTES
