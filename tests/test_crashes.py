@@ -1,142 +1,162 @@
-"""A command is killed just before each git call that changes something, and must be recoverable."""
-
-import itertools
-import os
-import shutil
-import subprocess
-import zlib
-
-import pytest
-from world import Repo, numbered
-
-# Of the calls that a command makes, every so many is a crash.
-STEP = int(os.environ.get("AGENTSCM_TEST_CRASH_STEP", "3"))
-# Runs the real git. Only the timing of the kill is ours.
-WRAPPER = """#!/bin/sh
-case " $* " in
-*" -n "*) ;;
-*" update-ref "* | *" read-tree "* | *" cherry-pick "* | *" symbolic-ref -m "* | *" apply "* | *" push "*)
-    echo >> "$CALLS"
-    if test "$(wc -l < "$CALLS")" -eq "$DIE_AT"; then kill -9 $PPID; exit 1; fi;;
-esac
-exec {git} "$@"
+"""Every command that writes, killed or failed at each of its git calls. `crashing` has what must hold
+then.
 """
 
+import json
+import os
+import random
+import shlex
 
-def crashed_copies(repo, tmp_path, *words):
-    (folder := tmp_path / "bin").mkdir()
-    (folder / "git").write_text(WRAPPER.format(git=shutil.which("git")))
-    (folder / "git").chmod(0o755)
-    for number in itertools.count(1 + zlib.crc32(os.environ["PYTEST_CURRENT_TEST"].encode()) % STEP, STEP):
-        copy = shutil.copytree(repo.path, tmp_path / f"copy{number}", symlinks=True)
-        env = {"PATH": f"{folder}:{os.environ['PATH']}", "CALLS": f"{copy}.calls", "DIE_AT": str(number)}
-        done = subprocess.run(["git-agentscm", *words], cwd=copy, env=os.environ | env, capture_output=True)
-        if done.returncode != -9:
-            assert number > 3, done.stderr
-            return
-        Repo(copy).forget_the_unreachable()
-        yield Repo(copy)
+import pytest
+import served
+from crashing import Bench
+from world import numbered
 
+from git_agentscm.protocol import registry
+from git_agentscm.protocol.catalog import COMMANDS
 
-def interrupted(repo):
-    return repo.ok("operation", "status")["operation"] is not None
+# Otherwise a seeded sample: one fault for each case.
+EVERY_CALL = os.environ.get("AGENTSCM_TEST_CRASHES") == "all"
 
-
-MINE = numbered({3: "fork", 15: "uncommitted"})
-
-
-@pytest.mark.parametrize("ending", ["continue", "abort"])
-def test_a_rebase(series, tmp_path, ending):
-    series.git("fetch", "upstream")
-    old, new_tree = series.rev("HEAD"), series.git("merge-tree", "HEAD", "upstream/main")
-    series.write("a", MINE)
-    for repo in crashed_copies(series, tmp_path, "rebase", "--autostash"):
-        if interrupted(repo):
-            assert repo.ok("status")["operation"]["next_actions"]
-            repo.ok("rebase", f"--{ending}")
-            assert repo.tree() == new_tree if ending == "continue" else repo.rev("HEAD") == old
-        assert (repo.git("status", "--porcelain"), repo.read("a")) == (" M a", MINE)
-        assert (repo.git("branch", "--show-current"), repo.names()) == ("main", series.names())
-
-
-def test_a_rebase_on_its_way_to_a_conflict(stopped, tmp_path):
-    stopped.ok("rebase", "--abort")
-    for repo in crashed_copies(stopped, tmp_path, "rebase"):
-        repo.fails("operation_conflict", "rebase", *(["--continue"] if interrupted(repo) else []))
-        repo.resolve("b", {3: "both"})
-        repo.ok("rebase", "--continue")
-        assert repo.git("diff", "--name-only", "upstream/main").split() == ["a", "b", "c"]
-
-
-def test_continue_keeps_the_resolution(stopped, tmp_path):
-    stopped.resolve("b", {3: "both"})
-    for repo in crashed_copies(stopped, tmp_path, "rebase", "--continue"):
-        repo.ok("rebase", "--continue")
-        assert (repo.read("b"), repo.git("status", "--porcelain")) == (numbered({3: "both"}), "")
-        assert repo.subjects("upstream/main..main") == ["Patch a", "Patch b", "Patch c"]
-
-
-def test_abort(stopped, tmp_path):
-    for repo in crashed_copies(stopped, tmp_path, "rebase", "--abort"):
-        repo.ok("rebase", "--abort")
-        assert (repo.rev("HEAD"), repo.git("status", "--porcelain")) == (stopped.old_tip, "")
-        assert repo.git("branch", "--show-current") == "main"
-
-
-def test_undo(series, tmp_path):
-    old = series.rev("HEAD")
-    series.ok("rebase")
-    for repo in crashed_copies(series, tmp_path, "undo"):
-        repo.ok(*(["operation", "continue"] if interrupted(repo) else ["undo"]))
-        assert (repo.rev("HEAD"), repo.git("status", "--porcelain")) == (old, "")
-
-
-def test_publish(series, tmp_path):
-    series.ok("publish")
-    series.ok("rebase")
-    pristine = shutil.copytree(series.origin.path, tmp_path / "pristine")
-    for repo in crashed_copies(series, tmp_path, "publish", "--append"):
-        repo.ok("publish", "--append")
-        assert series.origin.rev("main") == repo.rev("HEAD")
-        assert repo.rev("HEAD^1") == series.rev("HEAD")
-        shutil.rmtree(series.origin.path)
-        shutil.copytree(pristine, series.origin.path)
-
-
-@pytest.mark.parametrize("ending", ["continue", "abort"])
-def test_a_refresh_keeps_what_was_staged_and_what_was_not(series, tmp_path, ending):
-    series.ok("documents", "--exports", "patches")
-    series.stage("a", {9: "staged"})
-    series.change("a", {15: "unstaged"})
-    for repo in crashed_copies(series, tmp_path, "patch", "refresh", "patch-a"):
-        if interrupted(repo):
-            repo.ok("rebase", f"--{ending}")
-        assert repo.read("a") == numbered({3: "fork", 9: "staged", 15: "unstaged"})
-        assert repo.git("show", ":a") + "\n" == numbered({3: "fork", 9: "staged"})
-        assert repo.ok("check")["ok"]
-
-
-def test_a_sync_that_has_to_stash(series, tmp_path):
-    series.ok("publish")
-    colleague = series.origin.clone("colleague")
-    colleague.edit("a", {9: "theirs"}, "Theirs")
-    colleague.git("push")
-    series.write("a", MINE)
-    for repo in crashed_copies(series, tmp_path, "sync"):
-        repo.ok(*(["operation", "continue"] if interrupted(repo) else ["sync"]))
-        assert (repo.rev("HEAD"), repo.git("status", "--short")) == (colleague.rev("HEAD"), " M a")
-        assert repo.read("a") == numbered({3: "fork", 9: "theirs", 15: "uncommitted"})
+CLEAN = "git stash -u"
+STOPPED = f"{CLEAN}; rebase"
+ONTO = "git tag -f next $(git commit-tree -m Next -p v1 v1^{tree})"
+SHOWN, DRAFT = "review show rival --as bob", "memory store new.md --content New"
+REVIEWED = "draft create rival; draft reconcile rival; review create rival"
+THEIRS = "git -C ../colleague commit -qam Theirs; git -C ../colleague push -q"
+# The command, and what comes before it: ours, or with `git` a line for the shell.
+CASES = {
+    "init --upstream upstream/main": "git switch -q rival",
+    "patch create more --scope d": "",
+    "patch select patch-a": "",
+    "patch finish": f"{CLEAN}; patch select patch-a",
+    "patch edit patch-a --purpose Why": "",
+    "patch refresh patch-c": "",
+    "patch refresh patch-c --all": "git stash -q -- d; documents --exports patches",
+    "patch rename patch-a other": "",
+    "patch move patch-c --before patch-a": "",
+    "patch squash patch-c patch-a": "",
+    "patch drop patch-a --reason No": "",
+    "patch disable patch-a --reason Later": "",
+    "patch enable patch-a": "patch disable patch-a --reason Later",
+    "patch submit patch-c": "",
+    "trust -y": "patch edit patch-a -C ok=true; git config --remove-section $(git config -l --name-only | sed -n 's/.trusted$//p')",
+    "contract edit --required-text a=fork": "",
+    "documents --ledger PATCHES.md": "",
+    "rebase --onto next --autostash --dependents": ONTO,
+    "rebase": CLEAN,
+    "operation continue": f"{STOPPED}; git checkout --theirs a; git add a",
+    "operation skip": STOPPED,
+    "operation abort -y": "rebase --autostash",
+    "undo --autostash": "patch drop patch-a --reason No",
+    "undo": "land rival",
+    "sync": THEIRS,
+    "publish": "patch drop patch-a --reason No; verify --rev HEAD",
+    "publish --append --override Why": "patch drop patch-a --reason No",
+    "pr propose": "patch drop patch-a --reason No",
+    "pr promote --override Why": "patch drop patch-a --reason No; pr propose",
+    "export ../out": "",
+    "import ../out/mail": "git format-patch -1 --stdout rival > ../out/mail",
+    "lease acquire c d": "",
+    "lease acquire c --remote origin": "",
+    "lease renew --ttl 1h": "lease acquire c",
+    "lease release": "lease acquire c",
+    "lease handoff --to bob": "lease acquire c",
+    "verify": "",
+    "verify --rev rival": "",
+    "evidence record qa --result passed -m Tried": "",
+    "gate post": "",
+    "skill adopt pr-gate --param require_ci=false": "",
+    "skill evidence pr-gate ci --branch rival --head rival -m Green": "",
+    "workflow run ci": "",
+    "workflow resume --force": "",
+    "workflow cancel": "git config agentscm.sign true; workflow run ci --force; git config agentscm.sign false",
+    "work start More": "",
+    "work checkpoint --next Rest": "",
+    "work handover --to bob": "",
+    "work usage --input-tokens 5": "",
+    "work finish": "",
+    "timeline capture": "",
+    "timeline restore 1": "",
+    "timeline fork 3 ../out/forked -b forked": "",
+    "draft create rival": "",
+    "draft update --create b.md b": f"{DRAFT}; draft discard served",
+    "draft batch ../out/batch": DRAFT,
+    "draft rebase rival": "draft create rival; draft reconcile rival",
+    "draft discard rival": "draft create rival",
+    "review create rival": "draft create rival; draft reconcile rival",
+    "review comment rival -m Why": REVIEWED,
+    "review approve rival --as bob": f"{REVIEWED}; {SHOWN}",
+    "review reject rival --as bob": f"{REVIEWED}; {SHOWN}",
+    "review resubmit rival": f"{REVIEWED}; {SHOWN}; review reject rival --as bob; review show rival",
+    "review merge rival --as bob": f"{REVIEWED}; {SHOWN}",
+    "land agent/far": "lease acquire new; draft create agent/far; draft reconcile agent/far; review create agent/far",
+    "land rival --push": REVIEWED,
+    "memory store new.md --content New": "",
+    "memory export ../out": "",
+    "pr create rival": "",
+    "pr status rival --refresh": "pr create rival",
+    "pr refresh": "pr create rival",
+    "pr recover rival": "lose; pr create rival",
+    "pr abandon rival": "lose; pr create rival",
+    "hook install": "",
+    "hook uninstall": "hook install",
+    "doctor --fix": "git update-ref refs/agentscm/active/gone HEAD",
+    "gc --days 0": "patch drop patch-a --reason No; publish --override Why",
+}
 
 
-@pytest.mark.parametrize("ending", ["continue", "abort"])
-def test_a_landing_moves_the_branch_the_files_and_the_review_together(team, tmp_path, ending):
-    team.branch("topic", a={3: "topic"})
-    team.submit("topic")
-    team.write("b", "uncommitted")
-    for repo in crashed_copies(team, tmp_path, "land", "topic"):
-        # Once the log has it, it can only be finished.
-        if interrupted(repo) and (ending == "continue" or repo.run("operation", "abort", "-y").status):
-            repo.ok("operation", "continue")
-        merged = repo.ok("review", "show", "topic")["review"]["status"] == "merged"
-        assert repo.tree() == team.tree("topic" if merged else "main")
-        assert (repo.git("status", "--porcelain"), repo.read("b")) == (" M b", "uncommitted")
+@pytest.fixture
+def world(tmp_path, built_once, monkeypatch):
+    """With staged, unstaged and untracked work, which no command here may lose."""
+    monkeypatch.setenv("AGENTSCM_AGENT", "ann")
+
+    def make():
+        fork = served.busy(tmp_path)
+        fork.git("stash", "-u")
+        fork.edit("c", {3: "fork"}, "Patch c")
+        fork.ok("verify")
+        fork.ok("publish")
+        fork.git("stash", "pop")
+        fork.stage("c", {9: "staged"})
+        fork.change("d", {15: "unstaged"})
+        fork.origin.clone("colleague").write("d", numbered({1: "the file d", 5: "theirs"}))
+        return fork
+
+    return built_once(make, "upstream", "origin.git", "fork", "colleague")
+
+
+def prepare(repo, forge, steps):
+    (repo.path.parent / "out").mkdir()
+    for step in filter(None, steps.split("; ")):
+        if step == "lose":
+            forge.once("late", "POST", "drop")
+        elif step.startswith("git "):
+            assert (done := repo.process("sh", "-c", step)).status == 0, done
+        else:
+            words = shlex.split(step.replace("served", shlex.quote(served.BRANCH)))
+            assert (done := repo.run(*words)).status == 0 or words[0] in ("rebase", "pr", "workflow"), done
+    if DRAFT in steps:
+        key = repo.ok("draft", "list")["items"][0]["draft_id"]
+        operation = {"action": "rename", "resource": {"path": "new.md"}, "new_path": "moved.md"}
+        repo.write(
+            "../out/batch", json.dumps([{"local_operation_id": "1", "draft_id": key, "operation": operation}])
+        )
+
+
+@pytest.mark.parametrize("command", CASES)
+def test_a_fault_at_a_git_call_loses_nothing(world, forge_for, command, record_property):
+    forge = forge_for("github", world.origin, world, upstream=world.upstream)
+    prepare(world, forge, CASES[command])
+    bench = Bench(world, forge, shlex.split(command))
+    assert bench.status == (command == "rebase"), bench.said
+    count, chance = len(bench.calls), random.Random(command)
+    faults = [(fault, at) for at in range(1, count + 1) for fault in ("kill", "fail")]
+    record_property("faults", len(faults))
+    for fault, at in faults if EVERY_CALL else [chance.choice(faults[-count:])]:
+        bench.crash(fault, at, lasting={"leases"} if command.startswith(("land", "review merge")) else ())
+
+
+def test_every_command_that_writes_has_a_case():
+    tried = {".".join(command.split()[:length]) for command in CASES for length in (1, 2)}
+    assert {name for name in COMMANDS if registry.load(name).plan} - tried == set()

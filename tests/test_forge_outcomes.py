@@ -71,6 +71,7 @@ def test_a_merge_group_is_judged_on_its_own_commit(gated, forge_for):
     bob.ok("verify")
     forge.once("late", "POST", "drop")
     bob.fails("publication_uncertain", "gate", "post", "--rev", group, "--target", "origin/main")
+    ann.ok(*REFRESH)
     assert forge.shown()[group] == "success"
     bob.git("push", "origin", "HEAD:main", f":{ref}")
     forge.requests[0].update(state="merged", merge=group)

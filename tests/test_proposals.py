@@ -99,6 +99,11 @@ def test_one_patch_goes_upstream_alone_and_status_follows_it(series, forge_for, 
     request.update(state="merged", merge=series.upstream.rev("main"))
     series.ok("pr", "refresh")
     assert "renamed: merged, so it can be dropped" in series.says("status")
+    series.stage("b", {10: "and more"})
+    series.ok("patch", "refresh", "renamed")
+    assert "merged, and edited since" in series.says("status")
+    series.ok("undo")
+    series.git("reset", "--hard")
     series.ok("rebase")
     assert series.ok("status")["submitted"] == []
 

@@ -209,3 +209,16 @@ def test_the_remotes_url_names_the_forge_only_if_it_is_well_known(team, url, pro
         if expected
         else response["error"]["code"] == "forge_unknown"
     )
+
+
+def test_a_request_is_known_by_its_base_and_head_as_the_forge_has_them(crew, ann, forge_for):
+    forge = forge_for("gitlab", crew.origin, ann)
+    ann.git("push", "origin", "main:release", "main:other")
+    ann.ok(*CREATE, "--base", "release")
+    forge.requests[0]["base"] = "other"
+    assert ann.ok("pr", "status", "topic", "--refresh")["base"] == "other"
+    assert ann.ok(*CREATE)["number"] == 1
+    ann.branch("topic", a={3: "pushed with plain git"})
+    ann.git("push", "origin", "topic")
+    forge.requests[0].update(state="merged", sha=ann.rev("topic"))
+    assert (ann.ok(*CREATE)["state"], len(forge.requests)) == ("merged", 1)

@@ -114,7 +114,7 @@ def _refresh(ctx: Context, me: str, publication: Publication) -> Publication:
         publication = opening.recover(ctx, me, forge, publication)
     if not publication.request:
         return publication
-    posts = statuses.enabled(ctx.repo) and publication.state == "open"
+    posts = statuses.enabled(ctx.repo) and publication.state != "merged"
     groups = observing.queued(ctx.repo, site.remote, publication) if posts else None
     publication, found = observing.observe(ctx, me, forge, publication, groups)
     statuses.post_for(ctx, me, forge, site, publication, found.request.head_sha, tuple(groups or ()))
@@ -249,6 +249,7 @@ def post(ctx: Context, args: PostArguments) -> Change[PostPlan, Posted]:
     Whether the forge requires the status is not verified.
     """
     repo, rev = ctx.repo, args.rev or "HEAD"
+    _take_in(ctx)
     commit, branch = subject.commit(repo, rev, "rev"), subject.branch(repo, rev)
     site, verdict = (
         sites.find(repo, branch),
@@ -268,6 +269,7 @@ def post(ctx: Context, args: PostArguments) -> Change[PostPlan, Posted]:
     def apply() -> Posted:
         forge, me = connecting.connect(repo, site, writing=True), actor.identify(repo, args.identity).name
         problem = statuses.post(ctx, me, forge, site, commit, branch, verdict, always=True)
+        sharing.send_if_possible(ctx, site.remote)
         if isinstance(problem, Unanswered):
             message = f"the status may or may not have been posted: {problem.message}"
             raise Error(

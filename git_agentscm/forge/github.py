@@ -107,9 +107,8 @@ def _found(row: dict[str, Any]) -> Found:
         number=row["number"],
         url=row.get("html_url"),
         state="merged" if merged else "closed" if row.get("state") == "closed" else "open",
+        base=(row.get("base") or {}).get("ref"),
         head_sha=(row.get("head") or {}).get("sha"),
         merge_commit=row.get("merge_commit_sha") if merged else None,
     )
-    return Found(
-        request, (row.get("base") or {}).get("ref"), str(row.get("body") or ""), row.get("created_at")
-    )
+    return Found(request, str(row.get("body") or ""), row.get("created_at"))

@@ -119,7 +119,10 @@ def _found(row: dict[str, Any]) -> Found:
         number=row["iid"],
         url=row.get("web_url"),
         state=state if state in ("merged", "closed") else "open",
+        base=row.get("target_branch"),
         head_sha=row.get("sha"),
         merge_commit=landed if state == "merged" else None,
     )
-    return Found(request, row.get("target_branch"), str(row.get("description") or ""), row.get("created_at"))
+    return Found(
+        request, str(row.get("description") or ""), row.get("created_at"), "Draft: " * bool(row.get("draft"))
+    )

@@ -23,6 +23,8 @@ from git_agentscm.git.repository import Repository
 from git_agentscm.store import journal, unions
 
 REF = unions.PUBLICATIONS
+# Where the branch of a proposal is.
+PROPOSALS = "agentscm-proposal/"
 State = Literal["uncertain", "refused", "abandoned", "open", "closed", "merged", "promoted"]
 
 T = TypeVar("T")
@@ -34,8 +36,14 @@ class Publication:
 
     id: str
     purpose: Purpose
-    place: Place
+    opened_at: Place
     events: list[PublicationEvent]
+
+    @property
+    def place(self) -> Place:
+        """Someone may have given the request another base."""
+        base = self.request.base if self.request else None
+        return self.opened_at.model_copy(update={"base": base}) if base else self.opened_at
 
     def last(self, *kinds: str) -> PublicationEvent | None:
         return next((event for event in reversed(self.events) if event.kind in kinds), None)
@@ -68,8 +76,10 @@ class Publication:
 
 
 def _same(one: Place, other: Place) -> bool:
+    """Whatever the forge's URL, which two clones may spell differently."""
+
     def key(place: Place) -> tuple[str, ...]:
-        return place.api, place.repository.lower(), place.source.lower(), place.branch, place.base
+        return place.provider, place.repository.lower(), place.source.lower(), place.branch, place.base
 
     return key(one) == key(other)
 
@@ -116,12 +126,7 @@ class Ledger:
         found = [p for p in every if given and given.startswith("pub_") and p.id.startswith(given)]
         found = found or [p for p in every if p.request and str(p.request.number) == number]
         if not found:
-            ever = [
-                p
-                for p in every
-                if name == (p.place.base if p.purpose == "proposal" else p.place.branch)
-                or name == p.place.branch
-            ]
+            ever = [p for p in every if p.place.branch in (name, f"submit/{name}", f"{PROPOSALS}{name}")]
             found = (
                 [p for p in ever if p.state in ("uncertain", "open")]
                 or [p for p in ever if p.request][-1:]
@@ -130,7 +135,8 @@ class Ledger:
         if not found and not given:
             found = [p for p in every if p.state == "uncertain"] or [p for p in every if p.state == "open"]
         if len(found) > 1:
-            raise invalid("publication", f"say which is meant: {', '.join(p.id for p in found[:10])}")
+            names = ", ".join(f"{p.id} ({p.place.branch} into {p.place.base})" for p in found[:10])
+            raise invalid("publication", f"say which is meant: {names}")
         if not found:
             message = f"there is no publication {given[:200]}" if given else "this branch has no publication"
             raise Error("not_found", message, suggest=command_line("pr", "list", "--all"))

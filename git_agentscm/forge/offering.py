@@ -34,7 +34,7 @@ class Offering(Acting):
     body: Annotated[Annotated[str, text_of(20_000, lines=True)] | None, Cli(("-m", "--body"), "TEXT")] = (
         Field(None, description="Markdown. The evidence is listed below it.")
     )
-    draft: bool = Field(False, description="Open it as a draft.")
+    draft: bool = Field(False, description="Open it as a draft, if it is new.")
 
 
 class CreateArguments(Offering):
@@ -42,7 +42,7 @@ class CreateArguments(Offering):
         None, description="Default: the one checked out."
     )
     base: Annotated[Word | None, Cli(metavar="BRANCH")] = Field(
-        None, description="The branch that it is for. Default: as for the base of collisions."
+        None, description="The branch that it is for. Default: its open request's, or the base of collisions."
     )
     remote: Annotated[Word | None, Cli(metavar="REMOTE")] = Field(
         None, description="Default: the one that git would push to."
@@ -130,7 +130,10 @@ def create(ctx: Context, args: CreateArguments) -> Change[OfferPlan, Offered]:
             "not_found", f"there is no branch {branch}" if branch else "HEAD is detached; name a branch"
         )
     site = sites.find(repo, branch, args.remote)
-    given = args.base.removeprefix(f"{site.remote}/") if args.base else None
+    there, known = branches.tips(repo, site.remote, branch)[0], sharing.take_in(ctx, site.remote)
+    live = (p.place for p in known.publications.values() if p.state in ("open", "uncertain"))
+    earlier = next((p.base for p in live if (p.repository, p.branch) == (site.repository, branch)), None)
+    given = args.base.removeprefix(f"{site.remote}/") if args.base else earlier
     base = authority.of_branch(repo, given, "base").removeprefix(refs.HEADS)
     if branch == base and site.source == site.repository:
         hint = (
@@ -139,14 +142,14 @@ def create(ctx: Context, args: CreateArguments) -> Change[OfferPlan, Offered]:
             else "git switch -c BRANCH"
         )
         raise invalid("branch", f"{branch} is the base itself; a request needs a branch of its own", hint)
-    there, aim = branches.tips(repo, site.remote, branch)[0], statuses.target(repo, site, base)
+    aim = statuses.target(repo, site, base)
     if not aim and site.source == site.repository:
         raise Error("not_found", f"{site.remote} has no branch {base}; name the base with --base")
     bound = binding.of_branch(repo, branch)
     if bound and there not in (None, head) and published.last_exchanged(repo, bound):
         message = f"{branch} carries a published series, which goes out with its record"
         raise Error("precondition_failed", message, suggest=command_line("publish"))
-    known, tree = sharing.take_in(ctx, site.remote), commits.tree_of(repo, head)
+    tree = commits.tree_of(repo, head)
     own = history.walk(repo, [head], [aim.commit], "--no-merges") if aim else [head]
     title = args.title or title_of(commits.read(repo, (own or [head])[-1]).subject)
     offer = Offer(
@@ -202,7 +205,12 @@ def submit_patch(ctx: Context, args: SubmitArguments) -> Change[OfferPlan, Offer
         "patch",
         place,
         Manifest(
-            title=title, head=head, tree=tree, evidence=bodies.evidence(ctx, tree, None), patch_id=patch.id
+            title=title,
+            head=head,
+            tree=tree,
+            evidence=bodies.evidence(ctx, tree, None),
+            patch_id=patch.id,
+            patch_digest=diffs.patch_ids(repo, [patch.commit], context=0).get(patch.commit),
         ),
         there,
         words=args.body,
@@ -227,14 +235,12 @@ def _upstream(repo: Repository, site: Site, link: Link) -> Site:
 
 def _as_sent(repo: Repository, patch: Commit, sent: list[str]) -> str | None:
     """A patch that has not changed is not pushed again, though upstream has moved."""
-    found = [commits.read(repo, head) for head in sent if repo.objects.info(head)]
-    ids = diffs.patch_ids(repo, [patch.oid, *(each.oid for each in found)], context=0)
-    same = (
-        c.oid
-        for c in found
-        if (c.author, c.message, ids.get(c.oid)) == (patch.author, patch.message, ids.get(patch.oid))
-    )
-    return next(same, None)
+    for commit in (commits.read(repo, head) for head in sent if repo.objects.info(head)):
+        if (commit.author, commit.message) == (patch.author, patch.message) and commit.parents:
+            again = Merger(repo).pick(patch, commits.tree_of(repo, commit.parents[0]))
+            if again.clean and again.tree == commit.tree:
+                return commit.oid
+    return None
 
 
 def _on(ctx: Context, patch: Commit, tip: str, name: str) -> str:

@@ -63,8 +63,11 @@ def standing(known: Ledger, offer: Offer) -> Publication | None:
     for state in ("uncertain", "open"):
         if found := [each for each in earlier if each.state == state]:
             return found[0]
-    ended = (each for each in reversed(earlier) if each.request and not each.last("abandoned"))
-    return next((each for each in ended if offer.manifest.head == each.manifest.head), None)
+    ended = ((each, each.request) for each in reversed(earlier) if not each.last("abandoned"))
+    same = (
+        each for each, seen in ended if seen and offer.manifest.head in (each.manifest.head, seen.head_sha)
+    )
+    return next(same, None)
 
 
 def require_pushable(ctx: Context, known: Ledger, offer: Offer) -> None:
@@ -78,7 +81,13 @@ def submit(ctx: Context, me: str, known: Ledger, offer: Offer) -> tuple[Publicat
     forge, earlier = connecting.connect(repo, site, writing=True), standing(known, offer)
     try:
         if earlier and earlier.state == "uncertain":
-            return recover(ctx, me, forge, earlier), "adopted"
+            adopted = recover(ctx, me, forge, earlier)
+            if (earlier.manifest.head, earlier.manifest.title) != (offer.manifest.head, offer.manifest.title):
+                ctx.notice(
+                    "request_not_updated",
+                    "It is as the earlier attempt left it. Run this again to update it.",
+                )
+            return adopted, "adopted"
         found = None
         if earlier and earlier.request and earlier.state in ("open", "closed"):
             earlier, found = observing.observe(ctx, me, forge, earlier)
@@ -115,7 +124,7 @@ def _update(
         return result, "unchanged" if manifest == was else "updated"
     try:
         with connecting.answers():
-            forge.edit(earlier.request.number, title, body)
+            forge.edit(earlier.request.number, title and (found.prefix if found else "") + title, body)
     except Error as error:
         ctx.notice(
             "request_not_updated",
@@ -233,7 +242,7 @@ def _search(ctx: Context, forge: Forge, publication: Publication) -> Found | Non
             datetime.fromisoformat(publication.events[0].time),
         )
         taken = {each.request.number for each in ledger.read(ctx).at(publication.place) if each.request}
-        alike = [each for each in found if each.base in (None, publication.place.base)]
+        alike = [each for each in found if each.request.base in (None, publication.place.base)]
         recent = (
             each
             for each in alike

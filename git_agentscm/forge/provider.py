@@ -7,7 +7,7 @@ from typing import Annotated, Literal, NamedTuple, Protocol
 from pydantic import BeforeValidator, Field
 
 from git_agentscm.errors import Error
-from git_agentscm.model import Oid, Open
+from git_agentscm.model import Oid, Open, Word
 
 CONTEXT = "agentscm/gates"
 
@@ -50,15 +50,17 @@ class Request(Open):
     number: int = Field(ge=1)
     url: Link = None
     state: RequestState
+    base: Word | None = None
     head_sha: Commit = None
     merge_commit: Commit = None
 
 
 class Found(NamedTuple):
     request: Request
-    base: str | None
     body: str
     created_at: str | None
+    # What the title must begin with for the request to stay a draft.
+    prefix: str = ""
 
 
 class Run(Open):

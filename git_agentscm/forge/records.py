@@ -60,6 +60,8 @@ class Manifest(Open):
     tree: Oid
     evidence: list[BoundEvidence]
     patch_id: Line | None = None
+    # Git's id of the lines that the patch added and removed.
+    patch_digest: Line | None = None
     proposal: Proposal | None = None
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from git_agentscm.command import Context
 from git_agentscm.errors import Error
+from git_agentscm.forge import statuses
 from git_agentscm.forge.ledger import REF, Ledger
 from git_agentscm.git import refs, remotes
 from git_agentscm.review import remote as remote_
@@ -13,9 +14,13 @@ _ATTEMPTS = 12
 
 
 def take_in(ctx: Context, remote: str) -> Ledger:
-    """A plan moves no ref, and is quarantined from here on."""
-    repo, theirs = ctx.repo, remote_.read(ctx.repo, remote, [REF]).value(REF)
+    """A plan moves no ref, and is quarantined from here on. Statuses are judged on everyone's evidence."""
+    repo, more = ctx.repo, [unions.EVIDENCE] * statuses.enabled(ctx.repo)
+    reading = remote_.read(repo, remote, [REF, *more])
+    theirs = reading.value(REF)
     if not ctx.planning:
+        for ref in more:
+            unions.absorb(repo, ref, reading.value(ref))
         return Ledger(repo, unions.absorb(repo, REF, theirs)[0])
     repo.quarantine()
     return Ledger(repo, unions.union(repo, REF, refs.get(repo, REF), theirs))

@@ -87,6 +87,8 @@ def find(repo: Repository, branch: str | None, given: str | None = None) -> Site
         raise Error("precondition_failed", problem, suggest="git remote -v")
     host, path = locate(repo, remote) or ("", "")
     url, named = setting(repo, "url"), (setting(repo, "provider") or "").lower()
+    if url and not re.fullmatch(r"\w+://(\[[0-9a-fA-F:]+\]|[\w.-]+)(:[0-9]{1,5})?(/[\w./~-]*)?", url, re.A):
+        raise invalid(None, f"{SETTINGS}.url must be a plain URL, without credentials or a query")
     if named not in ("", "github", "gitlab"):
         raise invalid(None, f"{SETTINGS}.provider is {named[:40]}, and can be github or gitlab")
     known = _KNOWN.get((urlsplit(url).hostname or "").removeprefix("api.") if url else host)
@@ -114,9 +116,7 @@ def checked(repository: str, provider: Provider) -> str:
 
 def _api(provider: Provider, url: str | None, host: str) -> str:
     parts = urlsplit(url or f"https://{host.removeprefix('ssh.' * (host in _KNOWN))}")
-    if "@" in parts.netloc or parts.query or parts.fragment or not parts.hostname:
-        raise invalid(None, f"{SETTINGS}.url must be a plain URL, without credentials or a query")
-    if parts.scheme != "https" and not (parts.scheme == "http" and is_loopback(parts.hostname)):
+    if parts.scheme != "https" and not (parts.scheme == "http" and is_loopback(parts.hostname or "")):
         raise invalid(None, f"{SETTINGS}.url must begin with https://, since the token goes there")
     root = f"{parts.scheme}://{parts.netloc.lower()}{parts.path.rstrip('/')}"
     if provider == "gitlab":

@@ -133,17 +133,24 @@ def post_for(
     """`head` is the request's on the forge. A commit that was not prepared here gets no status, and one that
     is no longer the head loses its success.
     """
-    if not enabled(ctx.repo) or publication.purpose == "patch" or publication.state != "open":
+    if not enabled(ctx.repo) or publication.purpose == "patch" or publication.state not in ("open", "closed"):
         return
-    aim, place, bound = (
-        target(ctx.repo, site, publication.place.base),
-        publication.place,
-        publication.manifest.head,
-    )
-    wanted = {
-        commit: judge(ctx, commit, aim) if commit == bound == head else None for commit in publication.heads
-    }
-    wanted |= {group.group_sha: judge(ctx, group.group_sha, aim) for group in groups}
+    known, place = ledger.read(ctx), publication.place
+    aim = target(ctx.repo, site, place.base)
+    wanted: dict[str, Verdict | None] = dict.fromkeys(publication.heads)
+
+    def is_green(commit: str) -> bool:
+        before = last(known, site.api, site.repository, commit)
+        return bool(before and before.green)
+
+    if head and ((head == publication.manifest.head and publication.state == "open") or is_green(head)):
+        branches.tips(ctx.repo, site.remote, place.branch)
+        wanted[head] = judge(ctx, head, aim) if ctx.repo.objects.info(head) else None
+    for commit in (group.group_sha for group in groups):
+        verdict = judge(ctx, commit, aim)
+        # The queue's own job may have evidence that it has not shared.
+        if not (verdict and verdict.state == "pending" and is_green(commit)):
+            wanted[commit] = verdict
     for commit, verdict in wanted.items():
         if problem := post(ctx, me, forge, site, commit, place.branch, verdict):
             how = "may not have been" if isinstance(problem, Unanswered) else "was not"

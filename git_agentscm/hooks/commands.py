@@ -14,7 +14,7 @@ from git_agentscm.hooks import native, registration, settings
 from git_agentscm.hooks.edits import Edit
 from git_agentscm.model import Model
 
-_PROGRAM = "agentscm.program"
+PROGRAM, INSTALLED = "agentscm.program", "agentscm.hooks"
 
 
 class HookArguments(Arguments):
@@ -88,10 +88,12 @@ def install(ctx: Context, args: HookArguments) -> Change[InstallPlan, Installed]
             edit.apply()
         # The scripts fall back on it, and the agents' hook takes it as the sign that we are used here.
         beside_python = shutil.which("git-agentscm", path=sysconfig.get_path("scripts"))
-        repo.configure(_PROGRAM, beside_python or shutil.which("git-agentscm") or "git-agentscm")
+        repo.configure(PROGRAM, beside_python or shutil.which("git-agentscm") or "git-agentscm")
+        if not args.agent:
+            repo.configure(INSTALLED, "true")
         return Installed(**dict(facts))
 
-    return Change(lambda: InstallPlan(**dict(facts), writes=[*_written(facts), f"config {_PROGRAM}"]), apply)
+    return Change(lambda: InstallPlan(**dict(facts), writes=[*_written(facts), f"config {PROGRAM}"]), apply)
 
 
 def uninstall(ctx: Context, args: HookArguments) -> Change[UninstallPlan, Uninstalled]:
@@ -107,7 +109,8 @@ def uninstall(ctx: Context, args: HookArguments) -> Change[UninstallPlan, Uninst
         if not any(
             native.uninstall(repo.git_path("hooks") / name) for name in (*native.NAMES, native.SERVER)
         ):
-            repo.run("config", "--local", "--unset-all", _PROGRAM, ok=(0, 5))
+            for key in (PROGRAM, INSTALLED):
+                repo.run("config", "--local", "--unset-all", key, ok=(0, 5))
         return Uninstalled(**dict(facts))
 
     return Change(lambda: UninstallPlan(**dict(facts), writes=_written(facts)), apply)

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from git_agentscm import __version__
-from git_agentscm.protocol.catalog import COMMANDS, NOUNS
+from git_agentscm.protocol.catalog import COMMANDS, NOUNS, TASKS
 
 PROGRAM = "git agentscm"
 _USAGE, _INTERRUPTED = 2, 130
@@ -104,11 +104,24 @@ class Catalog(click.Group):
         with formatter.section("Commands"):
             formatter.write_dl(list(self.summaries().items()))
 
+    def format_help(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """At the top, one screen. The man page has the options, and each command's summary."""
+        if self._prefix:
+            return super().format_help(ctx, formatter)
+        formatter.write_usage(PROGRAM, "[-n] [--json] [--as NAME] COMMAND [ARGS]...")
+        self.format_help_text(ctx, formatter)
+        for task, names in TASKS.items():
+            formatter.write(
+                f"{chr(10) * (task == next(iter(TASKS)))}{task}:\n    {'  '.join(names.split())}\n"
+            )
+        return self.format_epilog(ctx, formatter)
+
 
 root = Catalog(
     help="Land work on a moving branch: carry a patch series over upstream releases, "
     "and keep many agents out of each other's way.",
-    epilog="`git agentscm COMMAND -h` explains a command. `git agentscm demo` shows them at work.",
+    epilog="`git agentscm COMMAND -h` explains a command, and `demo` shows them at work. "
+    "-n shows what one would do, and --json prints for programs.",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 click.version_option(__version__, "--version", message="git agentscm %(version)s")(root)

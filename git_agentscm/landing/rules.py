@@ -19,7 +19,7 @@ class LandRules(Table):
     strategy: Strategy = "merge"
 
 
-class _Land(Table):
+class LandTable(Table):
     land: LandRules = Field(default_factory=LandRules)
 
 
@@ -52,5 +52,5 @@ def _read(repo: Repository, commit: str | None, owner: str) -> Policy:
     return Policy(
         rules.parse(Rules, data, owner),
         review_rules.review(repo, commit, owner),
-        rules.parse(_Land, data, owner).land,
+        rules.parse(LandTable, data, owner).land,
     )

@@ -3,15 +3,17 @@
 from typing import Literal
 
 from git_agentscm.command import Context, NoArguments
-from git_agentscm.git import refs
+from git_agentscm.git import diffs, refs
 from git_agentscm.model import Model
-from git_agentscm.series import current
+from git_agentscm.series import current, operation, resuming
 from git_agentscm.series.commands import status as of_series
 from git_agentscm.store.unions import PUBLICATIONS
 
 
 class Submitted(Model):
-    """As the forge had it at `observed_at`. A merged patch can be dropped, and a rebase usually does that."""
+    """As the forge had it at `observed_at`. A merged patch can be dropped, unless it has been `edited`
+    since it was sent.
+    """
 
     patch: str
     publication: str
@@ -19,6 +21,7 @@ class Submitted(Model):
     number: int | None
     url: str | None
     observed_at: str | None
+    edited: bool
 
 
 class Status(of_series.SeriesStatus):
@@ -30,6 +33,10 @@ def status(ctx: Context, args: NoArguments) -> Status:
     operation that is not finished, and the patches that were submitted upstream. No remote
     is contacted, and no declared check is run.
     """
+    if not current.bound(ctx.repo) and (journal := resuming.find(ctx.repo)):
+        error = operation.in_progress(journal.operation)
+        error.suggest = journal.operation.next_actions[0]
+        raise error
     any_sent = ctx.repo.background.submit(refs.get, ctx.repo, PUBLICATIONS)
     found, now = of_series.of(ctx)
     return Status(**dict(found), submitted=_submitted(ctx, now) if any_sent.result() else [])
@@ -44,5 +51,9 @@ def _submitted(ctx: Context, now: current.Current) -> list[Submitted]:
     for patch in (each for each in now.series.patches if each.id in sent):
         publication = sent[patch.id]
         facts = views.item(publication).model_dump(include={"state", "number", "url", "observed_at"})
-        found.append(Submitted(patch=patch.name, publication=publication.id, **facts))
+        edited = (
+            diffs.patch_ids(ctx.repo, [patch.commit], context=0).get(patch.commit)
+            != publication.manifest.patch_digest
+        )
+        found.append(Submitted(edited=edited, patch=patch.name, publication=publication.id, **facts))
     return found

@@ -175,6 +175,8 @@ COMMANDS = {
     "pr.propose": Entry("git_agentscm.sharing.proposals:propose", "Open a rewritten series for review"),
     "pr.promote": Entry("git_agentscm.sharing.proposals:promote", "Publish it, under its original lease"),
     "report": Entry("git_agentscm.overview.report:report", "Show where everything stands", html=True),
+    "doctor": Entry("git_agentscm.upkeep.doctor:doctor", "Find, and repair, what is wrong with our state"),
+    "gc": Entry("git_agentscm.upkeep.pruning:gc", "Prune old recovery tags, snapshots and caches"),
     "hook.install": Entry(
         f"{_HOOKS}:install", "Install git's hooks, or a coding agent's, keeping what is there"
     ),
@@ -222,4 +224,15 @@ NOUNS = {
     "memory": "Read and propose shared guidance for agents",
     "pr": "Open and follow pull and merge requests",
     "hook": "Warn at commit and push, and have agents take leases as they edit",
+}
+
+# How the help lists the first words of the commands.
+TASKS = {
+    "Carry patches over upstream": "init status rebase range-diff sync publish",
+    "Edit the series": "patch check trust contract documents import export instructions",
+    "Work side by side": "collisions lease work timeline memory report",
+    "Check": "verify evidence gate workflow skill",
+    "Review and land": "draft review land pr",
+    "Recover": "log undo operation doctor gc",
+    "Connect": "hook mcp serve api completion demo",
 }

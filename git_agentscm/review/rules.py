@@ -39,18 +39,18 @@ class MemoryRules(Table):
     use: Annotated[list[str], AfterValidator(rules.checked_globs)] | None = None
 
 
-class _Review(Table):
+class ReviewTable(Table):
     review: ReviewRules = Field(default_factory=ReviewRules)
 
 
-class _Memory(Table):
+class MemoryTable(Table):
     memory: MemoryRules = Field(default_factory=MemoryRules)
 
 
 def review(repo: Repository, commit: str | None, owner: str) -> ReviewRules:
-    return rules.parse(_Review, policy.read(repo, commit, owner) if commit else {}, owner).review
+    return rules.parse(ReviewTable, policy.read(repo, commit, owner) if commit else {}, owner).review
 
 
 def memory(repo: Repository) -> MemoryRules:
     """The working tree's: what a project reads is its own choice, and judges nobody."""
-    return rules.parse(_Memory, policy.read(repo, "HEAD" if repo.bare else None)).memory
+    return rules.parse(MemoryTable, policy.read(repo, "HEAD" if repo.bare else None)).memory

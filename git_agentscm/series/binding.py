@@ -47,6 +47,11 @@ def save(repo: Repository, binding: Binding) -> None:
     repo.configure(f"{section}.agentscmSeries", binding.series)
 
 
+def forget(repo: Repository, branch: str) -> None:
+    repo.run("config", "--local", "--unset-all", f"branch.{branch}.agentscmSeries")
+    vars(repo).pop("settings", None)
+
+
 def likely_downstream(repo: Repository, branch: str, upstream_remote: str | None) -> str | None:
     """The remote that `git push` would use, preferring any other to upstream's own."""
     known = remotes.names(repo)

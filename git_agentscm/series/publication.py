@@ -88,10 +88,12 @@ def prepare(ctx: Context, stored: Stored, *, append: bool, replace: str | None) 
     if series != ours.record:
         state = record.write(repo, series, [ours.state, actual if new_tags else None], "publish")
 
+    # The remote has had the tags of these, and may have been pruned since.
+    there = {rewrite.id for rewrite in theirs.record.history} if theirs else set()
     updates = [
         RefUpdate(ref=branch_ref, old=actual, new=head),
         RefUpdate(ref=state_ref, old=their_state, new=state),
-        *unpublished_tags(repo, series, new_tags, prefix, listed),
+        *unpublished_tags(repo, [r for r in series.history if r.id not in there], new_tags, prefix, listed),
     ]
     _, shared = (
         shared_resolutions.exchange(repo, destination, prefix, listed)
@@ -163,11 +165,11 @@ def head_for(repo: Repository, tip: str, actual: str | None, *, append: bool) ->
 
 
 def unpublished_tags(
-    repo: Repository, series: Series, new: list[RefUpdate], prefix: str, listed: dict[str, str]
+    repo: Repository, rewrites: list[Rewrite], new: list[RefUpdate], prefix: str, listed: dict[str, str]
 ) -> list[RefUpdate]:
     here = refs.read(repo, recovery.TAGS) | {tag.ref: tag.new for tag in new}
     tags = []
-    for rewrite in series.history:
+    for rewrite in rewrites:
         ref = namespace.remote_name(rewrite.recovery_tag, prefix)
         if rewrite.recovery_tag in here and ref not in listed:
             # A branch cannot point to a tag object.

@@ -15,6 +15,8 @@ from git_agentscm.store import documents, namespace, recovery
 from git_agentscm.store.documents import PREFIX
 from git_agentscm.store.journal import RefUpdate
 
+_TAGS = 200
+
 
 @dataclass(frozen=True)
 class Published:
@@ -83,9 +85,10 @@ def series_id(branch: str) -> str:
 def missing_tags(
     repo: Repository, rewrites: Sequence[Rewrite], prefix: str, listed: dict[str, str]
 ) -> list[RefUpdate]:
-    """Each recovery tag that this clone lacks: as the remote has it, or else made again."""
+    """Each recent recovery tag that this clone lacks: as the remote has it, or else made again."""
     here, tags = refs.read(repo, recovery.TAGS), {}
-    for rewrite in rewrites:
+    recent = sorted({each.id: each for each in rewrites}.values(), key=lambda each: each.id)[-_TAGS:]
+    for rewrite in (each for each in recent if not recovery.was_pruned(repo, each.id)):
         tip = None if rewrite.recovery_tag in here else repo.objects.info(rewrite.old_tip)
         if not tip or tip.kind != "commit":
             continue

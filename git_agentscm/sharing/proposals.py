@@ -27,8 +27,6 @@ from git_agentscm.store import actor, journal, namespace
 from git_agentscm.store.documents import PREFIX
 from git_agentscm.store.journal import RefUpdate
 
-_BRANCHES = "agentscm-proposal/"
-
 
 class PromoteArguments(Acting):
     append: bool = Field(False, description="As a fast-forward to the request's own head.")
@@ -47,7 +45,7 @@ def propose(ctx: Context, args: Acting) -> Change[OfferPlan, Offered]:
     stored = current.require(ctx.repo)
     operation.refuse_unfinished(ctx.repo, stored.binding.series)
     repo, site = ctx.repo, sites.find(ctx.repo, stored.binding.branch)
-    site, branch = site._replace(repository=site.source), _BRANCHES + stored.record.branch
+    site, branch = site._replace(repository=site.source), ledger.PROPOSALS + stored.record.branch
     there, known = branches.tips(repo, site.remote, branch)[0], sharing.take_in(ctx, site.remote)
     draft = publication.prepare(ctx, stored, append=False, replace=None)
     (moved, state, *_), series = draft.delivery.updates, draft.series
@@ -124,7 +122,7 @@ def _as_proposed(
         refs.HEADS + stored.record.branch,
         namespace.remote_name(stored.record.ref, prefix),
     )
-    own = refs.HEADS + _BRANCHES + stored.record.branch
+    own = refs.HEADS + ledger.PROPOSALS + stored.record.branch
     listed = remotes.list_refs(repo, destination, branch_ref, state_ref, own, f"{prefix}/recovery/*")
     remotes.download(
         repo, destination, {ref: listed[ref] for ref in (branch_ref, state_ref) if ref in listed}
@@ -160,11 +158,14 @@ def _as_proposed(
     if (tip := actual if arrived else head if append else series.tip) != series.tip:
         series = series.model_copy(update={"tip": tip})
         state = state if arrived else record.write(repo, series, [state], "promote")
+    there = {each.id for each in record.read(repo, listed[state_ref], state_ref).history}
     tags = published.missing_tags(repo, series.history, prefix, listed)
     updates = [
         RefUpdate(ref=branch_ref, old=actual, new=series.tip),
         RefUpdate(ref=state_ref, old=listed.get(state_ref), new=state),
-        *publication.unpublished_tags(repo, series, tags, prefix, listed),
+        *publication.unpublished_tags(
+            repo, [r for r in series.history if r.id not in there], tags, prefix, listed
+        ),
     ]
     ours, mirror = current.follow(ctx, stored), published.mirror_ref(remote, series.id)
     after = []

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from git_agentscm.errors import Error
+from git_agentscm.errors import Error, command_line
 from git_agentscm.git import commits, trees
 from git_agentscm.git.repository import Repository
 
@@ -60,4 +60,8 @@ def _parse(file: str, text: str) -> object:
 
 
 def damaged(where: str, problem: str) -> Error:
-    return Error("manifest_invalid", f"{where} is not a valid record: {problem}")
+    return Error(
+        "manifest_invalid",
+        f"{where} is not a valid record: {problem}",
+        suggest=None if " on " in where else command_line("doctor"),
+    )

@@ -6,6 +6,7 @@ from git_agentscm.store.documents import PREFIX
 from git_agentscm.store.journal import RefUpdate
 
 TAGS = f"{PREFIX}/recovery/"
+_PRUNED = "agentscm.prunedUntil"
 
 
 def tag(repo: Repository, operation_id: str, tip: str, reason: str) -> RefUpdate:
@@ -19,3 +20,12 @@ def targets(repo: Repository) -> dict[str, str]:
     """The commit that each recovery tag names."""
     rows = repo.text("for-each-ref", "--format=%(refname) %(objectname) %(*objectname)", TAGS).splitlines()
     return {row[0]: row[-1] for row in map(str.split, rows)}
+
+
+def note_pruned(repo: Repository, newest: str) -> None:
+    repo.configure(_PRUNED, max(newest.removeprefix(TAGS), repo.settings.get(_PRUNED.lower(), "")))
+
+
+def was_pruned(repo: Repository, operation_id: str) -> bool:
+    """A tag that `gc` took is not made again. Ids sort by time."""
+    return operation_id <= repo.settings.get(_PRUNED.lower(), "")

@@ -53,8 +53,16 @@ def ref_of(worktree: str) -> str:
     return REFS + (f"worktree-{worktree}" if worktree else "main")
 
 
+def worktree_of(ref: str) -> str:
+    return ref.partition(f"{REFS}worktree-")[2]
+
+
 def read(repo: Repository, ref: str, commit: str | None) -> list[Entry]:
     return records.read(repo, commit, _FILE, Timeline, ref).entries if commit else []
+
+
+def write(repo: Repository, some: list[Entry]) -> str:
+    return records.write(repo, _FILE, Timeline(entries=some), (entry.commit for entry in some), "timeline")
 
 
 def limit(repo: Repository) -> int:
@@ -83,8 +91,7 @@ def capture(repo: Repository, snapshot: Snapshot, reason: Reason, label: str | N
         keep = limit(repo) or _KEEP
         kept = {e.id for auto in (True, False) for e in [e for e in after if e.automatic == auto][-keep:]}
         after = [e for e in after if e.id in kept]
-        commit = records.write(repo, _FILE, Timeline(entries=after), (e.commit for e in after), "timeline")
-        return commit, (entry, added)
+        return write(repo, after), (entry, added)
 
     return unions.update(repo, ref, "timeline", edit)
 

@@ -18,7 +18,7 @@ from git_agentscm.workflows.graph import Step, Workflow
 
 REFS = f"{PREFIX}/runs/"
 KEPT = 256
-_FILE = "run.json"
+FILE = "run.json"
 
 StepState = Literal["pending", "running", "passed", "failed", "blocked"]
 RunState = Literal["running", "interrupted", "passed", "failed", "cancelled"]
@@ -100,7 +100,7 @@ def load(repo: Repository, number: int | None) -> Run:
     if not (commit := refs.get(repo, f"{REFS}{number}")):
         message = f"there is no run {number}" if number else "no workflow has been run"
         raise Error("not_found", message, suggest=command_line("workflow", "list"))
-    return records.read(repo, commit, _FILE, Run, f"{REFS}{number}")
+    return records.read(repo, commit, FILE, Run, f"{REFS}{number}")
 
 
 def create(repo: Repository, run: Run) -> Run:
@@ -124,7 +124,7 @@ def change(repo: Repository, number: int, edit: Callable[[Run], dict[str, object
     ref = f"{REFS}{number}"
 
     def apply(commit: str | None) -> tuple[str | None, Run]:
-        old = records.read(repo, commit, _FILE, Run, ref) if commit else load(repo, number)
+        old = records.read(repo, commit, FILE, Run, ref) if commit else load(repo, number)
         new = old.model_copy(update=edit(old))
         return commit if new == old else _write(repo, new), new
 
@@ -133,12 +133,12 @@ def change(repo: Repository, number: int, edit: Callable[[Run], dict[str, object
 
 def is_cancelled(repo: Repository, number: int) -> bool:
     """Safe to call from another thread."""
-    done = repo.attempt("cat-file", "blob", f"{REFS}{number}:{_FILE}")
+    done = repo.attempt("cat-file", "blob", f"{REFS}{number}:{FILE}")
     return not done.returncode and bool(json.loads(done.stdout)["cancelled_by"])
 
 
 def _write(repo: Repository, run: Run) -> str:
-    return records.write(repo, _FILE, run, [run.commit], f"run {run.id}")
+    return records.write(repo, FILE, run, [run.commit], f"run {run.id}")
 
 
 @contextmanager

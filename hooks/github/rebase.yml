@@ -33,7 +33,10 @@ jobs:
           git agentscm rebase -n
           git agentscm rebase
       - name: Verify
-        run: git agentscm verify
+        run: |
+          git agentscm trust --yes
+          git agentscm check
+          git agentscm verify
       - name: Propose
         env:
           GITHUB_TOKEN: ${{ github.token }}

@@ -9,9 +9,11 @@ def log(out: Terminal, result: Log) -> lists.Hints:
         out.line("No operations yet.")
     for entry in result.operations:
         remark = " (aborted)" if entry.outcome == "aborted" else "" if entry.local else " (in another clone)"
-        out.line(("yellow", entry.id), " ", ("bold", entry.branch), f": {entry.summary}{remark}")
+        out.line(
+            ("yellow", entry.id), " ", ("bold", entry.branch or "this clone"), f": {entry.summary}{remark}"
+        )
         lists.labelled(out, "reason", [entry.reason] if entry.reason else [])
-        lists.labelled(out, "old tip", [entry.recovery_tag] if entry.recovery_tag else [])
+        lists.text(out, "old tip", entry.recovery_tag or entry.old_tip)
         lists.labelled(out, "dropped", [f"{p.name} {p.commit[:10]} ({p.reason})" for p in entry.dropped])
         lists.labelled(
             out, "lost paths", [f"{lost.patch}: {', '.join(lost.paths)}" for lost in entry.lost_paths]

@@ -1,7 +1,7 @@
 from git_agentscm.errors import command_line, count
 from git_agentscm.interfaces.render import lists
 from git_agentscm.interfaces.terminal import Terminal
-from git_agentscm.overview.status import Status
+from git_agentscm.overview.status import Status, Submitted
 
 
 def status(out: Terminal, result: Status) -> lists.Hints:
@@ -30,9 +30,7 @@ def status(out: Terminal, result: Status) -> lists.Hints:
     if result.active:
         lists.labelled(out, "active", [result.active.name + ", a draft" * result.active.draft])
     lists.labelled(out, "disabled", [count(result.disabled, "patch")] if result.disabled else [])
-    remarks = {"merged": "merged, so it can be dropped", "closed": "closed without a merge"}
-    sent = [f"{e.patch}: {remarks.get(e.state, e.state)}  {e.url or ''}" for e in result.submitted]
-    lists.labelled(out, "submitted", sent)
+    lists.labelled(out, "submitted", list(map(_submitted, result.submitted)))
     lists.findings(out, result.check.findings[:10])
     if result.operation:
         from git_agentscm.interfaces.render import operation
@@ -51,3 +49,11 @@ def status(out: Terminal, result: Status) -> lists.Hints:
     elif downstream.remote and downstream.state != "published":
         hints.append((command_line("publish"), "to publish the branch and its series"))
     return hints
+
+
+def _submitted(sent: Submitted) -> str:
+    remarks = {"merged": "merged, so it can be dropped", "closed": "closed without a merge"}
+    state = (
+        f"{sent.state}, and edited since it was sent" if sent.edited else remarks.get(sent.state, sent.state)
+    )
+    return f"{sent.patch}: {state}  {sent.url or ''}"

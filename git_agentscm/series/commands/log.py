@@ -3,6 +3,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from git_agentscm.command import Arguments, Cli, Context
+from git_agentscm.git import refs
 from git_agentscm.model import Model, Oid
 from git_agentscm.series import current
 from git_agentscm.series.operation import MOVE
@@ -18,7 +19,8 @@ class LogArguments(Arguments):
 
 
 class LoggedOperation(Model):
-    """One that is not `local` ran in another clone, and is known from the series' history."""
+    """One that is not `local` ran in another clone, and is known from the series' history. Once `gc` has
+    pruned its recovery tag, that is null, and `old_tip` is still kept."""
 
     id: str
     kind: str
@@ -30,6 +32,7 @@ class LoggedOperation(Model):
     ref_updates: list[RefUpdate] = []
     saved: list[Oid] = []
     recovery_tag: str | None = None
+    old_tip: Oid | None = None
     reason: str | None = None
     dropped: list[DroppedPatch] = []
     lost_paths: list[LostPaths] = []
@@ -69,9 +72,14 @@ def log(ctx: Context, args: LogArguments) -> Log:
                 local=False,
             )
             more = {
-                name: getattr(rewrite, name) for name in ("recovery_tag", "reason", "dropped", "lost_paths")
+                name: getattr(rewrite, name)
+                for name in ("recovery_tag", "old_tip", "reason", "dropped", "lost_paths")
             }
             found[rewrite.id] = known.model_copy(update=more)
+    tags = refs.read(ctx.repo, recovery.TAGS)
+    for key, each in found.items():
+        if each.recovery_tag and each.recovery_tag not in tags:
+            found[key] = each.model_copy(update={"recovery_tag": None})
     operations = sorted(found.values(), key=lambda operation: operation.time, reverse=True)
     shown = operations[: args.limit or None]
     return Log(operations=shown, truncated=len(shown) < len(operations))

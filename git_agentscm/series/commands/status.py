@@ -3,7 +3,7 @@ from typing import Literal
 from git_agentscm.command import Context
 from git_agentscm.git import history, refs, worktree
 from git_agentscm.model import Model, Oid
-from git_agentscm.series import active, audit, binding, current, operation, published
+from git_agentscm.series import active, audit, binding, current, published, resuming
 from git_agentscm.series.active import ActivePatch
 from git_agentscm.series.audit import CheckSummary
 from git_agentscm.series.current import Current
@@ -68,7 +68,7 @@ def of(ctx: Context) -> tuple[SeriesStatus, Current]:
     now = current.load(ctx)
     series, link = now.series, now.link
     seen = link.last_seen(repo)
-    journal = operation.unfinished(repo, series.id)
+    journal = resuming.find(repo)
     selected = active.read(repo, series)
     found = SeriesStatus(
         repository=str(repo.cwd),

@@ -1,0 +1,1 @@
+"""Finding what is wrong with our state, and pruning what is old."""

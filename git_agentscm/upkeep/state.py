@@ -1,0 +1,195 @@
+"""Opening each of our refs as its own commands would, and seeing whether anything still uses it."""
+
+import re
+import shlex
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from git_agentscm import events
+from git_agentscm.errors import Error, command_line, count
+from git_agentscm.forge.ledger import Ledger
+from git_agentscm.git import refs, remotes, worktree
+from git_agentscm.git.process import readable
+from git_agentscm.git.repository import Repository
+from git_agentscm.leases import table
+from git_agentscm.review import remote
+from git_agentscm.review.authority import MEMORY, Authority, Home
+from git_agentscm.review.book import Book
+from git_agentscm.series import active, binding, published, record
+from git_agentscm.series.operation import SeriesOperation
+from git_agentscm.skills import runs as skills
+from git_agentscm.store import documents, journal, oplog, records, unions
+from git_agentscm.store.documents import PREFIX
+from git_agentscm.timeline import entries
+from git_agentscm.upkeep import locks
+from git_agentscm.upkeep.ailments import SET_ASIDE, Ailment, Cure, setting_aside
+from git_agentscm.work import state as work
+from git_agentscm.workflows import runs
+
+_VERSIONS = 50
+
+
+def _unreadable(repo: Repository, ref: str, commit: str) -> dict[str, str]:
+    """Raises if the ref cannot be used. Otherwise, the problem of each record in it that is ignored."""
+    kind, last = ref.removeprefix(f"{PREFIX}/").partition("/")[0], ref.rpartition("/")[2]
+    found = repo.objects.info(f"{commit}^{{commit}}" if kind == "recovery" else commit)
+    if not found or found.kind != "commit":
+        raise documents.damaged(
+            ref, "it is not a commit" if repo.objects.info(commit) else "its object is missing"
+        )
+    readers: dict[str, Callable[[], object]] = {
+        "series": lambda: record.read(repo, commit, ref),
+        "active": lambda: records.read(repo, commit, active.FILE, active.ActiveState, ref),
+        "journal": lambda: records.read(repo, commit, journal.FILE, SeriesOperation, ref),
+        "oplog": lambda: list(oplog.entries(repo)),
+        "leases": lambda: table.read(repo, commit, ref),
+        "timeline": lambda: entries.read(repo, ref, commit),
+        "runs": lambda: records.read(repo, commit, runs.FILE, runs.Run, ref),
+        "memory": lambda: remote.require_memory(Authority(repo, Home(), MEMORY), commit),
+    }
+    if kind in ("remotes", "shared"):
+        kind = "series" if "/series/" in ref else last.removesuffix("-remote")
+    readers.get(kind, lambda: None)()
+    if kind == "work":
+        reports = events.read(repo, commit, skills.FOLDER, skills.SkillEvent)
+        return work.load(repo, commit)[1].unreadable | reports.unreadable
+    if kind == "reviews":
+        return Book(repo, Home(), commit).log.unreadable
+    return Ledger(repo, commit).log.unreadable if kind == "publications" else {}
+
+
+def _ours(repo: Repository) -> dict[str, str]:
+    return {
+        ref: oid
+        for ref, oid in refs.read(repo, PREFIX, unions.EVIDENCE).items()
+        if not ref.startswith(SET_ASIDE)
+    }
+
+
+def damage(repo: Repository) -> Iterator[Ailment]:
+    complaints = readable(
+        repo.attempt("for-each-ref", "--format=", PREFIX, unions.EVIDENCE, env={"LANGUAGE": "en"}).stderr
+    )
+    for ref in re.findall(r"ignoring broken ref (refs/\S+)", complaints):
+        file = repo.common_dir / ref
+        yield Ailment("state_damaged", ref, "its file names no object", Cure("delete that file", file.unlink))
+    for ref, oid in _ours(repo).items():
+        try:
+            ignored = _unreadable(repo, ref, oid)
+        except Error as error:
+            if error.code == "unsupported_format":
+                yield Ailment("state_newer", ref, error.message.removeprefix(f"{ref} "))
+            else:
+                message = error.message.removeprefix(f"{ref} is not a valid record: ")
+                yield Ailment(
+                    "state_damaged", ref, message, setting_aside(repo, ref, oid, _earlier(repo, ref, oid))
+                )
+            continue
+        for path, problem in list(ignored.items())[:1]:
+            message = f"{count(len(ignored), 'record')} will be kept and ignored; {path[:200]}: {problem}"
+            yield Ailment("record_unreadable", ref, message, serious=False)
+
+
+def _earlier(repo: Repository, ref: str, oid: str) -> str | None:
+    """A series' record has its last version as its first parent, and a remote's copy may be left."""
+    if not ref.startswith(record.SERIES):
+        return None
+    own = (
+        repo.attempt("rev-list", "--first-parent", f"--max-count={_VERSIONS}", oid, "--")
+        .stdout.decode()
+        .split()
+    )
+    for commit in (*own[1:], *_mirrors(repo, ref.removeprefix(record.SERIES))):
+        try:
+            record.read(repo, commit, ref)
+            return commit
+        except Error:
+            continue
+    return None
+
+
+def _mirrors(repo: Repository, series: str) -> list[str]:
+    found = (refs.get(repo, published.mirror_ref(name, series)) for name in remotes.names(repo))
+    return list(filter(None, found))
+
+
+def operations(repo: Repository) -> Iterator[Ailment]:
+    for ref, commit in refs.read(repo, journal.JOURNALS).items():
+        try:
+            op = records.read(repo, commit, journal.FILE, SeriesOperation, ref)
+        except Error:
+            continue
+        what, gone = f"the {op.kind} of {op.branch}", not worktree.exists(repo, op.worktree)
+        there = f", in the worktree {op.worktree or 'that is the main one'}" * (
+            op.worktree != repo.worktree_name
+        )
+        if gone and op.checkout:
+            message = f"{what} is not finished, and its worktree is gone"
+            yield Ailment("operation_interrupted", op.id, message, suggest=op.next_actions[-1])
+        elif op.phase == "conflict" or locks.others_at_work(repo):
+            how = (
+                "has stopped at a conflict"
+                if op.phase == "conflict"
+                else "is not finished, and may be running"
+            )
+            look = command_line("operation", "status")
+            yield Ailment("operation_stopped", op.id, f"{what} {how}{there}", suggest=look, serious=False)
+        else:
+            yield Ailment(
+                "operation_interrupted", op.id, f"{what} was interrupted{there}", suggest=op.next_actions[0]
+            )
+
+
+def orphans(repo: Repository) -> Iterator[Ailment]:
+    known, bound = _ours(repo), binding.everywhere(repo)
+    for series, each in bound.items():
+        if (ref := record.SERIES + series) not in known:
+            copy = next(iter(_mirrors(repo, series)), None)
+            cure = (
+                Cure("restore the remote's copy", partial(refs.swap, repo, [(ref, None, copy)], "doctor"))
+                if copy
+                else Cure(
+                    "forget that, so that `init` can begin again", partial(binding.forget, repo, each.branch)
+                )
+            )
+            yield Ailment(
+                "state_orphaned", each.branch, f"it carries the series {series}, which has no record", cure
+            )
+    for ref, oid in known.items():
+        name = ref.rpartition("/")[2]
+        if ref.startswith(record.SERIES) and name not in bound:
+            yield from _branchless(repo, ref, oid)
+        elif ref.startswith(active.REFS) and record.SERIES + name not in known:
+            yield Ailment(
+                "state_orphaned", ref, "its series is gone", setting_aside(repo, ref, oid), serious=False
+            )
+        elif is_of_a_removed_remote(repo, ref):
+            yield Ailment(
+                "state_orphaned", ref, "its remote is gone", setting_aside(repo, ref, oid), serious=False
+            )
+
+
+def is_of_a_removed_remote(repo: Repository, ref: str) -> bool:
+    own = tuple(f"{PREFIX}/remotes/{name}/" for name in remotes.names(repo))
+    return ref.startswith(f"{PREFIX}/remotes/") and not ref.startswith(own)
+
+
+def _branchless(repo: Repository, ref: str, oid: str) -> Iterator[Ailment]:
+    """Only its owner knows whether the branch was deleted on purpose."""
+    try:
+        series = record.read(repo, oid, ref)
+    except Error:
+        return
+    again = [
+        "git",
+        "switch",
+        *(
+            [series.branch]
+            if refs.get(repo, refs.HEADS + series.branch)
+            else ["-c", series.branch, series.tip[:12]]
+        ),
+    ]
+    suggest = f"{shlex.join(again)} && {command_line('init')}"
+    yield Ailment(
+        "state_orphaned", ref, "no branch carries this series; its commits are kept", None, suggest, False
+    )
