@@ -15,7 +15,7 @@ from world import numbered
 from git_agentscm.protocol import registry
 from git_agentscm.protocol.catalog import COMMANDS
 
-# Otherwise a seeded sample: one fault for each case.
+# Otherwise a seeded sample: one fault in the second half of some of the cases.
 EVERY_CALL = os.environ.get("AGENTSCM_TEST_CRASHES") == "all"
 
 CLEAN = "git stash -u"
@@ -23,6 +23,7 @@ STOPPED = f"{CLEAN}; rebase"
 ONTO = "git tag -f next $(git commit-tree -m Next -p v1 v1^{tree})"
 SHOWN, DRAFT = "review show rival --as bob", "memory store new.md --content New"
 REVIEWED = "draft create rival; draft reconcile rival; review create rival"
+DISTRUST = "git config --remove-section $(git config -l --name-only | sed -n 's/.trusted$//p')"
 THEIRS = "git -C ../colleague commit -qam Theirs; git -C ../colleague push -q"
 # The command, and what comes before it: ours, or with `git` a line for the shell.
 CASES = {
@@ -40,7 +41,7 @@ CASES = {
     "patch disable patch-a --reason Later": "",
     "patch enable patch-a": "patch disable patch-a --reason Later",
     "patch submit patch-c": "",
-    "trust -y": "patch edit patch-a -C ok=true; git config --remove-section $(git config -l --name-only | sed -n 's/.trusted$//p')",
+    "trust -y": f"patch edit patch-a -C ok=true; {DISTRUST}",
     "contract edit --required-text a=fork": "",
     "documents --ledger PATCHES.md": "",
     "rebase --onto next --autostash --dependents": ONTO,
@@ -70,7 +71,7 @@ CASES = {
     "skill evidence pr-gate ci --branch rival --head rival -m Green": "",
     "workflow run ci": "",
     "workflow resume --force": "",
-    "workflow cancel": "git config agentscm.sign true; workflow run ci --force; git config agentscm.sign false",
+    "workflow cancel": "workflow run ci --force --sign",
     "work start More": "",
     "work checkpoint --next Rest": "",
     "work handover --to bob": "",
@@ -90,7 +91,7 @@ CASES = {
     "review reject rival --as bob": f"{REVIEWED}; {SHOWN}",
     "review resubmit rival": f"{REVIEWED}; {SHOWN}; review reject rival --as bob; review show rival",
     "review merge rival --as bob": f"{REVIEWED}; {SHOWN}",
-    "land agent/far": "lease acquire new; draft create agent/far; draft reconcile agent/far; review create agent/far",
+    "land agent/far": "lease acquire new; " + REVIEWED.replace("rival", "agent/far"),
     "land rival --push": REVIEWED,
     "memory store new.md --content New": "",
     "memory export ../out": "",
@@ -113,6 +114,7 @@ def world(tmp_path, built_once, monkeypatch):
 
     def make():
         fork = served.busy(tmp_path)
+        fork.git("config", "rebase.autoStash", "true")
         fork.git("stash", "-u")
         fork.edit("c", {3: "fork"}, "Patch c")
         fork.ok("verify")
@@ -144,7 +146,7 @@ def prepare(repo, forge, steps):
         )
 
 
-@pytest.mark.parametrize("command", CASES)
+@pytest.mark.parametrize("command", CASES if EVERY_CALL else random.Random(1).sample(sorted(CASES), 20))
 def test_a_fault_at_a_git_call_loses_nothing(world, forge_for, command, record_property):
     forge = forge_for("github", world.origin, world, upstream=world.upstream)
     prepare(world, forge, CASES[command])

@@ -104,13 +104,14 @@ def uninstall(ctx: Context, args: HookArguments) -> Change[UninstallPlan, Uninst
     )
 
     def apply() -> Uninstalled:
+        if not args.agent:
+            repo.run("config", "--local", "--unset-all", INSTALLED, ok=(0, 5))
         for edit in edits:
             edit.apply()
         if not any(
             native.uninstall(repo.git_path("hooks") / name) for name in (*native.NAMES, native.SERVER)
         ):
-            for key in (PROGRAM, INSTALLED):
-                repo.run("config", "--local", "--unset-all", key, ok=(0, 5))
+            repo.run("config", "--local", "--unset-all", PROGRAM, ok=(0, 5))
         return Uninstalled(**dict(facts))
 
     return Change(lambda: UninstallPlan(**dict(facts), writes=_written(facts)), apply)

@@ -63,7 +63,7 @@ class Expectations:
             cache.write(self._ctx.repo, file, (cache.read(self._ctx.repo, file) or {}) | facts)
 
     def _file(self, name: str, subject: str) -> str:
-        return f"seen/{events.digest(unions.encode({subject: [name, self._actor.worktree]}))}"
+        return f"seen/{events.digest(unions.encode({subject: [name, self._ctx.repo.worktree_name]}))}"
 
     def version(self, subject: Draft | Review, given: int | None) -> None:
         entity: Literal["draft", "review"] = "draft" if isinstance(subject, Draft) else "review"
