@@ -13,6 +13,41 @@ def diverge(fork):
     fork.upstream.commit("Theirs", {"a": numbered({15: "up"}), "b": numbered({3: "up"}), "far/away": "1\n"})
 
 
+POLICY = (
+    '[checks.test]\nrun = "git cat-file -e HEAD && test -e d && ! test -e bad"\n[gates]\nchecks = ["test"]'
+)
+
+
+def branches(repo, name="c", **more):
+    """Two that conflict in the file `name`, one that fails the check, and any more."""
+    repo.policy(POLICY)
+    changes = {
+        "one": {name: numbered({7: "one"})},
+        "rival": {name: numbered({7: "rival"})},
+        "bad": {"bad": ""},
+    }
+    for branch, files in (changes | more).items():
+        repo.git("switch", "-c", branch, "main")
+        files(repo) if callable(files) else repo.commit(branch, files)
+    repo.git("switch", "main")
+
+
+def collide_verify_and_land(repo, at, name="c", more=()):
+    (pair,) = [e for e in at.ok("collisions", "--base", "main")["collisions"] if e["level"] == "conflict"]
+    assert (pair["items"], pair["git_merge"]["conflicted_paths"]) == (["one", "rival"], [name])
+    at.ok("verify", "--rev", "one")
+    assert at.ok("verify")["checks"][0]["tree"] == repo.tree()
+    landed = at.land("one", "rival", "bad", *more, "--into", "main")
+    assert landed == (["one", *more], {"rival": "conflict", "bad": "check_failed"})
+    assert repo.git("show", f"main:{name}") + "\n" == numbered({7: "one"})
+
+
+def side_by_side(repo, at):
+    branches(repo)
+    collide_verify_and_land(repo, at)
+    assert repo.git("status", "--porcelain") == ""
+
+
 def round_trip(repo, fork, start=None):
     """`start` is where the commands run."""
     at = start or repo
@@ -35,6 +70,7 @@ def round_trip(repo, fork, start=None):
     clone = fork.origin.clone("check")
     clone.ok("init")
     assert clone.patches() == at.patches()
+    side_by_side(repo, at)
     repo.git("fsck", "--strict")
 
 
@@ -131,6 +167,8 @@ def test_any_file_name(fork, name):
     fork.write(name, numbered({3: "up"}))
     fork.git("add", "--all")
     assert len(fork.ok("rebase", "--continue")["result"]["lost_paths"]) == 1
+    branches(fork, name)
+    collide_verify_and_land(fork, fork, name)
 
 
 def test_links_modes_binaries_submodules_and_filters(fork):
@@ -161,3 +199,61 @@ def test_a_merge_driver_decides_as_it_does_for_git(fork):
     fork.ok("init")
     fork.ok("rebase")
     assert fork.read("a") == numbered({3: "up\nfork"})
+
+
+def odd(repo):
+    (repo.path / "link").symlink_to("a")
+    (repo.path / "b").chmod(0o755)
+    (repo.path / "a").unlink()
+    repo.commit("Odd", {"binary": b"\0\1\2", "a/inside": "1\n", "file.big": "LOUD\n"})
+    (repo.path / "module").mkdir()
+    repo.git("update-index", "--add", "--cacheinfo", f"160000,{repo.rev('HEAD')},module")
+    repo.git("-c", "i18n.commitEncoding=ISO-8859-1", "commit", "-F-", stdin=b"Caf\xe9")
+    repo.commit("Empty")
+
+
+@pytest.mark.parametrize("strategy", ["merge", "squash", "rebase"])
+def test_odd_content_lands_from_a_detached_head(team, strategy):
+    team.git("config", "filter.shout.smudge", "tr a-z A-Z")
+    team.git("config", "filter.shout.clean", "tr A-Z a-z")
+    team.commit("Filter", {".gitattributes": "*.big filter=shout\n"})
+    branches(team, odd=odd)
+    team.policy(f'{POLICY}\n[land]\nstrategy = "{strategy}"')
+    expected = team.git("merge-tree", "one", "odd")
+    elsewhere = team.worktree("elsewhere")
+    elsewhere.git("switch", "--detach")
+    collide_verify_and_land(elsewhere, elsewhere, more=["odd"])
+    assert team.git("diff", "--name-only", expected, "main") == ".agentscm.toml"
+    assert (team.git("status", "--porcelain"), team.read("file.big")) == ("", "LOUD\n")
+    assert "Café" in team.git("log", "--format=%B")
+
+
+def test_a_bare_repository_and_an_unborn_head(team):
+    branches(team)
+    bare = team.clone("bare.git", "--bare")
+    collide_verify_and_land(bare, bare)
+    team.git("switch", "--orphan", "unborn")
+    assert team.collisions() == {"one rival": "conflict"}
+    assert team.land("one", "bad") == (["one"], {"bad": "check_failed"})
+    assert "no commits" in team.says("init", "--upstream", "main", status=1)
+
+
+def test_a_shallow_clone_without_the_fork_point_says_what_to_run(team):
+    branches(team)
+    team.commit("Main moves")
+    clone = team.clone("shallow", "--depth=1", "--no-single-branch")
+    assert "--unshallow" in clone.says("collisions")
+    assert clone.ok("land", "origin/one")["refused"][0]["next_action"] == "git fetch --unshallow"
+    clone.ok("verify")
+
+
+def test_a_landing_from_a_hook_runs_its_check_in_the_right_repository(team):
+    branches(team)
+    tree = team.worktree("tree")
+    tree.hook("pre-commit", "git-agentscm land one bad --json > ../landed")
+    tree.commit("Triggers it", {"other": "1"})
+    assert (team.git("branch", "--no-merged", "main").split(), team.git("status", "-s")) == (
+        ["bad", "rival", "+", "tree"],
+        "",
+    )
+    assert tree.git("show", "--name-only", "--format=") == "other"
