@@ -2,20 +2,23 @@
 
 import contextlib
 import copy
-import hashlib
+import filecmp
 import os
+import re
 import shlex
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 from world import eventually
 
+from git_agentscm.interfaces import main
 from git_agentscm.protocol.dispatch import Caller, dispatch
 
 # It runs the real git. Only the moment of the fault is ours.
 WRAPPER = """#!/bin/bash
-printf '%.100s\\n' "${{*//$'\\n'/ }}" >>"$CALLS"
+printf '%.200s\\n' "${{*//$'\\n'/ }}" >>"$CALLS"
 mapfile calls <"$CALLS"
 set -o noclobber
 if ((${{#calls[@]}} >= AT)) && {{ : >"$CALLS.done"; }} 2>/dev/null; then
@@ -25,6 +28,9 @@ if ((${{#calls[@]}} >= AT)) && {{ : >"$CALLS.done"; }} 2>/dev/null; then
 fi
 exec {git} "$@"
 """
+WRITES = re.compile(
+    r"update-ref|update-index|push|read-tree|cherry-pick|apply|add|reset|rerere|--local|ref -m|fetch"
+)
 FOLDERS = ("fork", "origin.git", "colleague", "out")
 # These change as one. Any other part is a record of its own, and is old or new by itself.
 TOGETHER = ("branches", "head", "files", "index", "series")
@@ -99,7 +105,7 @@ class Bench:
         (self.root / "saved").mkdir()
         subprocess.run(["cp", "-a", *FOLDERS, "saved"], cwd=self.root, check=True)
         self._requests, self._judged = copy.deepcopy(forge.requests), set()
-        self.old = state(repo, forge)
+        self._touched, self.old = True, state(repo, forge)
         self._commits = repo.git(
             "rev-list", *(f"--exclude=refs/agentscm/{each}" for each in REPLACED), "--all"
         )
@@ -108,30 +114,40 @@ class Bench:
         assert self.status in (0, 1)
 
     def _run(self, fault, at):
-        calls = self.root / "calls"
+        """In a process of its own, which is forked so that thousands of them need not import it all again."""
+        calls, said = self.root / "calls", self.root / "said"
         for file in (calls, calls.with_suffix(".done")):
             file.unlink(missing_ok=True)
-        env = {
-            "PATH": f"{self.root}/bin:{os.environ['PATH']}",
-            "CALLS": str(calls),
-            "AT": str(at),
-            "FAULT": fault,
-        }
-        command = ["sh", "-c", 'export COMMAND=$$; exec git-agentscm "$@"', "sh", *self.words]
-        quiet = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "stdin": subprocess.DEVNULL}
-        running = subprocess.Popen(
-            command, cwd=self.repo.path, env=os.environ | env, start_new_session=True, **quiet
-        )
-        self.said = running.communicate(timeout=100)[0].decode(errors="replace")
-        eventually(lambda: not _has_processes(running.pid))
-        return running.returncode, calls.read_text(errors="replace").splitlines()
+        if not (pid := os.fork()):
+            status = 3
+            try:
+                os.setsid()
+                os.chdir(self.repo.path)
+                os.environ.update(CALLS=str(calls), AT=str(at), FAULT=fault, COMMAND=str(os.getpid()))
+                os.environ["PATH"] = f"{self.root}/bin:{os.environ['PATH']}"
+                sys.stdout = sys.stderr = said.open("w", buffering=1)
+                status = main.run(self.words)
+            finally:
+                os._exit(status)
+        status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+        eventually(lambda: not _has_processes(pid))
+        self.said = said.read_text(errors="replace")
+        return status, calls.read_text(errors="replace").splitlines()
 
-    def _fingerprint(self):
-        digest = hashlib.sha256(repr(self.forge.requests).encode())
-        for file in sorted(file for folder in FOLDERS for file in (self.root / folder).rglob("*")):
-            if file.is_file() and {"objects", "cache"}.isdisjoint(file.parts):
-                digest.update(bytes(file) + file.read_bytes())
-        return digest.digest()
+    def _changed(self):
+        """Each file that is not as it was saved, but for objects and caches."""
+        filecmp.clear_cache()
+        for folder in FOLDERS:
+            for place, below, names in os.walk(self.root / folder):
+                below[:] = set(below) - {"objects", "cache"}
+                saved = place.replace(str(self.root), f"{self.root}/saved", 1)
+                for name in {*names, *(os.listdir(saved) if os.path.isdir(saved) else ())} - {
+                    *below,
+                    "objects",
+                    "cache",
+                }:
+                    if not filecmp.cmpfiles(place, saved, [name])[0]:
+                        yield re.sub(r"[0-9a-f-]{8,}", "ID", f"{place}/{name}")
 
     def _restore(self):
         script = f"rm -rf {shlex.join(FOLDERS)} && cp -a saved/* ."
@@ -140,11 +156,18 @@ class Bench:
 
     def crash(self, fault, at, *, lasting=()):
         """`lasting` are parts that may stay old for good, as leases do until they expire."""
-        self._restore()
+        if self._touched:
+            self._restore()
         status, calls = self._run(fault, at)
         where = f"{fault} at call {at}, git {calls[min(at, len(calls)) - 1]}\n{self.said}"
         assert status in (-9, 0, 1, 2), where
-        if (seen := (self._fingerprint(), status == 0)) not in self._judged:
+        # Two faults with only reads between them leave the same behind, but for ids and times.
+        writes = sum(bool(WRITES.search(call)) for call in calls[: at - 1] + calls[at:])
+        seen = (frozenset(self._changed()), writes, repr(self.forge.requests != self._requests), status == 0)
+        self._touched = (
+            bool(seen[0] or writes) or self.forge.requests != self._requests or seen not in self._judged
+        )
+        if seen not in self._judged:
             self._judged.add(seen)
             try:
                 self._judge(at, lasting, succeeded=status == 0 and "note:" not in self.said)

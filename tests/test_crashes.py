@@ -146,6 +146,7 @@ def prepare(repo, forge, steps):
         )
 
 
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 @pytest.mark.parametrize("command", CASES if EVERY_CALL else random.Random(1).sample(sorted(CASES), 20))
 def test_a_fault_at_a_git_call_loses_nothing(world, forge_for, command, record_property):
     forge = forge_for("github", world.origin, world, upstream=world.upstream)
