@@ -96,7 +96,8 @@ def state(repo, forge):
 class Bench:
     """One world, which can be put back as it was."""
 
-    def __init__(self, repo, forge, words):
+    def __init__(self, repo, forge, words, by_hand=None):
+        self._by_hand = by_hand
         self.repo, self.forge, self.words, self.root = repo, forge, words, repo.path.parent
         (self.root / "bin").mkdir()
         (self.root / "bin/git").write_text(WRAPPER.format(git=shutil.which("git")))
@@ -111,7 +112,7 @@ class Bench:
         )
         self.status, self.calls = self._run("none", 1 << 30)
         self.new = state(repo, forge)
-        assert self.status in (0, 1)
+        assert self.status in (0, 1), self.said
 
     def _run(self, fault, at):
         """In a process of its own, which is forked so that thousands of them need not import it all again."""
@@ -179,6 +180,8 @@ class Bench:
         for each in (repo, repo.origin):
             each.forget_the_unreachable()
         assert "missing" not in repo.git("cat-file", "--batch-check", stdin=self._commits.encode())
+        if self._by_hand and not succeeded:
+            repo.process("sh", "-c", self._by_hand)
         self._finish(going_back=at % 3 == 0 and not self.old["series"][2])
         now = state(repo, self.forge)
         whole = ([side[name] for name in TOGETHER] for side in (self.old, self.new))

@@ -20,14 +20,14 @@ EVERY_CALL = os.environ.get("AGENTSCM_TEST_CRASHES") == "all"
 
 CLEAN = "git stash -u"
 STOPPED = f"{CLEAN}; rebase"
-ONTO = "git tag -f next $(git commit-tree -m Next -p v1 v1^{tree})"
+ONTO = "git -C ../upstream revert --no-edit HEAD; git fetch -q upstream"
 SHOWN, DRAFT = "review show rival --as bob", "memory store new.md --content New"
 REVIEWED = "draft create rival; draft reconcile rival; review create rival"
 DISTRUST = "git config --remove-section $(git config -l --name-only | sed -n 's/.trusted$//p')"
 THEIRS = "git -C ../colleague commit -qam Theirs; git -C ../colleague push -q"
 # The command, and what comes before it: ours, or with `git` a line for the shell.
 CASES = {
-    "init --upstream upstream/main": "git switch -q rival",
+    "init --upstream upstream/main": "git switch -qc other",
     "patch create more --scope d": "",
     "patch select patch-a": "",
     "patch finish": f"{CLEAN}; patch select patch-a",
@@ -36,7 +36,7 @@ CASES = {
     "patch refresh patch-c --all": "git stash -q -- d; documents --exports patches",
     "patch rename patch-a other": "",
     "patch move patch-c --before patch-a": "",
-    "patch squash patch-c patch-a": "",
+    "patch squash patch-c --into patch-a": "",
     "patch drop patch-a --reason No": "",
     "patch disable patch-a --reason Later": "",
     "patch enable patch-a": "patch disable patch-a --reason Later",
@@ -44,7 +44,7 @@ CASES = {
     "trust -y": f"patch edit patch-a -C ok=true; {DISTRUST}",
     "contract edit --required-text a=fork": "",
     "documents --ledger PATCHES.md": "",
-    "rebase --onto next --autostash --dependents": ONTO,
+    "rebase --autostash --dependents": ONTO,
     "rebase": CLEAN,
     "operation continue": f"{STOPPED}; git checkout --theirs a; git add a",
     "operation skip": STOPPED,
@@ -91,8 +91,8 @@ CASES = {
     "review reject rival --as bob": f"{REVIEWED}; {SHOWN}",
     "review resubmit rival": f"{REVIEWED}; {SHOWN}; review reject rival --as bob; review show rival",
     "review merge rival --as bob": f"{REVIEWED}; {SHOWN}",
-    "land agent/far": "lease acquire new; " + REVIEWED.replace("rival", "agent/far"),
-    "land rival --push": REVIEWED,
+    "land agent/far --exit-code": "lease acquire new; " + REVIEWED.replace("rival", "agent/far"),
+    "land rival --push --exit-code": REVIEWED,
     "memory store new.md --content New": "",
     "memory export ../out": "",
     "pr create rival": "",
@@ -104,6 +104,10 @@ CASES = {
     "hook uninstall": "hook install",
     "doctor --fix": "git update-ref refs/agentscm/active/gone HEAD",
     "gc --days 0": "patch drop patch-a --reason No; publish --override Why",
+}
+# It only adds a worktree, and the manual says to remove one that is half made.
+BY_HAND = {
+    "timeline fork 3 ../out/forked -b forked": "git worktree remove -f ../out/forked; git branch -D forked"
 }
 
 
@@ -151,7 +155,7 @@ def prepare(repo, forge, steps):
 def test_a_fault_at_a_git_call_loses_nothing(world, forge_for, command, record_property):
     forge = forge_for("github", world.origin, world, upstream=world.upstream)
     prepare(world, forge, CASES[command])
-    bench = Bench(world, forge, shlex.split(command))
+    bench = Bench(world, forge, shlex.split(command), BY_HAND.get(command))
     assert bench.status == (command == "rebase"), bench.said
     count, chance = len(bench.calls), random.Random(command)
     faults = [(fault, at) for at in range(1, count + 1) for fault in ("kill", "fail")]

@@ -21,9 +21,7 @@ def unstaged_part(repo: Repository, stash: str) -> str | None:
 
 def apply(repo: Repository, stash: str) -> bool:
     """Put the work back, staged as it was where that is possible. False if it conflicts."""
-    if repo.attempt("stash", "apply", "--quiet", "--index", stash).returncode == 0:
-        return True
-    return repo.attempt("stash", "apply", "--quiet", stash).returncode == 0
+    return any(repo.test("stash", "apply", "--quiet", *how, stash) for how in (["--index"], []))
 
 
 def store(repo: Repository, stash: str) -> None:

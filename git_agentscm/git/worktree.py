@@ -220,8 +220,11 @@ def index_tree(repo: Repository) -> str:
     return repo.text("write-tree", env=_spare_index(repo))
 
 
-def index_holds(repo: Repository, tree: str) -> bool:
-    return repo.test("diff-index", "--cached", "--quiet", "--ignore-submodules=none", tree, "--")
+def staged_against(repo: Repository, tree: str) -> set[str]:
+    """The paths at which the index differs from `tree`."""
+    return set(
+        repo.fields("diff-index", "--cached", "--name-only", "-z", "--ignore-submodules=none", tree, "--")
+    )
 
 
 def stage_conflict(repo: Repository, commit: str) -> None:

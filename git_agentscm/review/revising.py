@@ -170,13 +170,27 @@ def _rebased_branch(ctx: Context, authority: Authority, candidate: Candidate, tr
     return write.create(tree, [onto], message(latest.title, latest.description))
 
 
-def follow(ctx: Context, update: RefUpdate) -> None:
-    """The draft is already rebased, so a branch that cannot follow is no failure."""
+def move_branch(ctx: Context, update: RefUpdate, book: RefUpdate | None = None) -> None:
+    """With `book`, the drafts' records change in the same operation."""
     branch = update.ref.removeprefix(refs.HEADS)
     tag = recovery.tag(ctx.repo, journal.new_id(), str(update.old), f"{branch} before its draft's rebase")
+    ctx.operation_id = moving.move(
+        ctx.repo,
+        update,
+        FOLLOW,
+        "rebase with its draft",
+        also=[tag],
+        unmoved={book.ref: book.old} if book else None,
+        records={book.ref: str(book.new)} if book else None,
+    )
+
+
+def follow(ctx: Context, update: RefUpdate) -> None:
+    """The draft is already rebased, so a branch that cannot follow is no failure."""
     try:
-        ctx.operation_id = moving.move(ctx.repo, update, FOLLOW, "rebase with its draft", also=[tag])
+        move_branch(ctx, update)
     except Error as error:
+        branch = update.ref.removeprefix(refs.HEADS)
         ctx.notice(
             "branch_not_moved", f"{branch} did not follow its draft: {error.message}.", commit=update.new
         )

@@ -69,9 +69,24 @@ def unless_arrived(journal: SeriesJournal, files: Files) -> Files:
     repo, operation = journal.repo, journal.operation
     tree = commits.tree_of(repo, operation.head)
     finished = operation.phase == "applying" and not operation.autostash and not repo.bare
-    if finished and operation.carried and (carried := in_place(repo, operation.carried, tree)):
-        return carried
-    return Files(tree) if finished and worktree.index_holds(repo, tree) else files
+    if finished and _arrived(repo, operation.carried, tree):
+        return Files(tree)
+    return (in_place(repo, operation.carried, tree) if finished and operation.carried else None) or files
+
+
+def carry_back(journal: SeriesJournal) -> None:
+    """Reverse a checkout that left uncommitted work in place, if it had happened."""
+    repo, operation = journal.repo, journal.operation
+    tree = commits.tree_of(repo, operation.head)
+    if operation.carried and operation.carried != tree and _arrived(repo, operation.carried, tree):
+        worktree.refresh(repo)
+        worktree.switch(repo, tree, operation.carried)
+
+
+def _arrived(repo: Repository, carried: str | None, tree: str) -> bool:
+    """Work that was carried over may be staged, but not where the checkout changes a file."""
+    staged = worktree.staged_against(repo, tree)
+    return staged.isdisjoint(c.path for c in diffs.between(repo, carried, tree)) if carried else not staged
 
 
 def in_place(repo: Repository, old: str, new: str) -> Files | None:

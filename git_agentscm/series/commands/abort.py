@@ -64,7 +64,8 @@ def abort(ctx: Context, args: AbortArguments) -> Change[AbortPlan, AbortResult]:
     # Someone who has switched to a branch is at other work, which is not ours to discard.
     left = here and op.phase == "conflict" and refs.current_branch(repo) is not None
     # Work that was carried over in place is still there, and stays.
-    touch = here and not left and not (op.carried and not op.autostash and not detached)
+    in_place = here and op.carried and not op.autostash and not detached
+    touch = here and not left and not in_place
     if op.only_moves:
         touch = here and bool(back) and refs.current_branch(repo) == op.branch
 
@@ -102,6 +103,8 @@ def abort(ctx: Context, args: AbortArguments) -> Change[AbortPlan, AbortResult]:
             and history.reaches(repo, [made], op.head)
         ):
             saved = [*saved, made]
+        if in_place and not op.only_moves and refs.current_branch(repo) == op.branch and not repo.bare:
+            workspace.carry_back(journal)
         journal.save(phase="aborting", checkout=touch, saved=saved)
         if touch and not repo.bare:
             worktree.end_conflict(repo, resolved=False)
