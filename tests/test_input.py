@@ -229,3 +229,25 @@ def test_a_hostile_series_on_the_remote_is_refused_by_name_and_changes_nothing(s
         assert f"{ref} on origin" in said and "\x1b" not in said
         assert (repo.refs(), repo.read(".git/config")) == before
     assert not list(series.path.parent.rglob("owned"))
+
+
+NEW_FILE = b"--- /dev/null\r\n+++ b/sub/new\r\n@@ -0,0 +1 @@\r\n+text"
+
+
+@pytest.mark.parametrize(
+    ("listed", "patch", "cause"),
+    [
+        ("one.patch", NEW_FILE, None),
+        ("sub\\one.patch", NEW_FILE, "/ between folders"),
+        ("one.patch", NEW_FILE.replace(b"sub/", b"sub\\"), "/ between folders"),
+        ("one.patch", "Description: Caf\xe9\r\n".encode("cp1252") + NEW_FILE, "not UTF-8"),
+    ],
+)
+def test_a_quilt_series_from_windows(series, listed, patch, cause):
+    series.write("../quilt/series", listed + "\r\n")
+    (series.path.parent / "quilt/one.patch").write_bytes(patch)
+    before, done = series.rev("main"), series.run("import", "../quilt")
+    if cause:
+        assert cause in done.err and series.rev("main") == before
+    else:
+        assert (series.path / "sub/new").read_bytes() == b"text\n"

@@ -166,3 +166,29 @@ def test_gc_drops_old_snapshots_runs_and_caches_and_changes_no_answer(busy):
         [3],
         "uncommitted",
     )
+
+
+@pytest.mark.parametrize("published", [True, False])
+def test_a_record_lost_in_a_power_cut_comes_back_from_the_log(series, published):
+    if published:
+        series.ok("publish")
+    name = series.names()[-1]
+    series.ok("patch", "disable", name, "--reason", "Later")
+    before = series.rev("refs/agentscm/series/main")
+    series.write(".git/refs/agentscm/series/main", "")
+    assert series.ok("doctor", "--fix")["healthy"]
+    assert series.rev("refs/agentscm/series/main") == before
+    series.ok("patch", "enable", name)
+
+
+def test_a_lock_on_the_index_is_named(series):
+    series.upstream.commit("Release", {"new": "1"})
+    series.write(".git/index.lock", "")
+    said = series.run("rebase").err
+    assert "index.lock" in said and "git agentscm doctor" in said
+
+
+def test_gc_leaves_a_resolution_that_is_half_done(series):
+    series.write(".git/agentscm/resolve/cand_1/a", "by hand")
+    series.ok("gc", "--days", "0")
+    assert series.read(".git/agentscm/resolve/cand_1/a") == "by hand"

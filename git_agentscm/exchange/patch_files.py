@@ -8,6 +8,7 @@ from email.utils import parseaddr
 from pathlib import Path
 
 from git_agentscm.errors import invalid
+from git_agentscm.git.process import readable
 from git_agentscm.git.repository import Repository
 from git_agentscm.series import mail, trailers
 
@@ -49,6 +50,8 @@ def from_series(repo: Repository, listing: Path) -> list[Incoming]:
         name, *options = words
         if unknown := [option for option in options if not re.fullmatch(r"-p[0-9]{1,2}|-R", option)]:
             raise invalid("source", f"{listing}, line {number}: {unknown[0]} is neither -pN nor -R")
+        if "\\" in name:
+            raise invalid("source", f"{listing}, line {number}: write {name} with / between folders")
         if Path(name).is_absolute() or ".." in Path(name).parts:
             raise invalid("source", f"{listing}, line {number}: {name} is outside the series' folder")
         found.append(from_file(repo, listing.parent / name, name, tuple(options)))
@@ -88,6 +91,9 @@ def _unix(text: bytes) -> bytes:
 def _parse(repo: Repository, text: bytes, where: str, name: str | None, options: tuple[str, ...]) -> Incoming:
     if b"\0" in text[:200]:
         raise invalid("source", f"{where} is not a patch in UTF-8")
+    if odd := re.search(rb'(?m)^--- .*\n\+\+\+ ([^"\n][^\t\n]*\\[^\t\n]*).*\n@@ ', text):
+        raise invalid("source", f"{where}: write {readable(odd[1])} with / between folders")
+    text = text.removesuffix(b"\n") + b"\n"
     if not re.match(rb"From \S+ ", text):
         return _plain(text, where, name, options)
     body, diff = repo.scratch / "message", repo.scratch / "diff"
@@ -131,7 +137,10 @@ def _plain(text: bytes, where: str, name: str | None, options: tuple[str, ...]) 
     start = re.search(_DIFF, text)
     if not start and re.search(rb"(?m)^(\*{15}|@@ -\d)", text):
         raise invalid("source", f"{where} is not a unified diff with file names")
-    head = re.split(r"(?m)^---\s*$", text[: start.start() if start else None].decode(errors="replace"))[0]
+    try:
+        head = re.split(rb"(?m)^---\s*$", text[: start.start() if start else None])[0].decode()
+    except UnicodeDecodeError:
+        raise invalid("source", f"the description in {where} is not UTF-8; save it as that") from None
     fields = {key.lower(): value for key, value in reversed(re.findall(_DEP3, head))}
     subject, _, long = (fields.get("description") or fields.get("subject") or "").strip().partition("\n")
     described = "\n".join("" if row.strip() == "." else row[1:] for row in long.splitlines())

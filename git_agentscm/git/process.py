@@ -10,7 +10,7 @@ import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from git_agentscm.errors import Error
+from git_agentscm.errors import Error, command_line
 
 Completed = subprocess.CompletedProcess[bytes]
 
@@ -70,6 +70,7 @@ class Git:
             f"git {name} failed",
             causes=[line for line in readable(stderr).splitlines() if line.strip()][:20],
             details=SubprocessDetails("git", list(args), str(self.cwd), exit_code, readable(stderr)),
+            suggest=command_line("doctor") if b".lock'" in stderr else None,
         )
 
 

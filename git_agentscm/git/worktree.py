@@ -100,7 +100,7 @@ def stages(repo: Repository) -> dict[str, tuple[int, ...]]:
 
 def refresh(repo: Repository) -> None:
     """`read-tree` takes a file that was only touched for a changed one until the index is refreshed."""
-    repo.run("update-index", "-q", "--unmerged", "--ignore-submodules", "--refresh", ok=(0, 1))
+    repo.run("update-index", "--unmerged", "--ignore-submodules", "--refresh", ok=(0, 1))
 
 
 def gits_own_operation(repo: Repository) -> str | None:

@@ -147,5 +147,10 @@ def _hooks(repo: Repository) -> Iterator[Ailment]:
             )
         elif not server and not native.uninstall(folder / name):
             yield Ailment(
-                "hook_missing", name, "it is not installed, so it gives no warning", None, install, False
+                "hook_missing",
+                name,
+                "it is not installed, so git does not run these checks",
+                None,
+                install,
+                False,
             )

@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from git_agentscm.command import Arguments, Change, Cli, Context, Plan
-from git_agentscm.errors import Error, invalid
+from git_agentscm.errors import Error, count, invalid
 from git_agentscm.git import history, refs, remotes, worktree
 from git_agentscm.git.repository import Repository
 from git_agentscm.leases.table import stamp
@@ -24,7 +24,7 @@ from git_agentscm.upkeep import state
 from git_agentscm.upkeep.ailments import SET_ASIDE
 from git_agentscm.workflows import runs
 
-_FOLDERS = ("cache", "output", "refusals", "resolve")
+_FOLDERS = ("cache", "output", "refusals")
 
 
 class GcArguments(Arguments):
@@ -132,7 +132,7 @@ def _log(ctx: Context, updates: list[RefUpdate]) -> None:
         id=journal.new_id(),
         kind="gc",
         subject="",
-        summary=f"prune {len(updates)} refs, and keep their commits",
+        summary=f"prune {count(len(updates), 'ref')}, and keep the commits",
         outcome="done",
         finished_at=journal.now(),
         branch="",

@@ -1,14 +1,16 @@
 """Opening each of our refs as its own commands would, and seeing whether anything still uses it."""
 
+import contextlib
 import re
 import shlex
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import islice
 
 from git_agentscm import events
 from git_agentscm.errors import Error, command_line, count
 from git_agentscm.forge.ledger import Ledger
-from git_agentscm.git import refs, remotes, worktree
+from git_agentscm.git import history, refs, remotes, worktree
 from git_agentscm.git.process import readable
 from git_agentscm.git.repository import Repository
 from git_agentscm.leases import table
@@ -90,27 +92,27 @@ def damage(repo: Repository) -> Iterator[Ailment]:
             yield Ailment("record_unreadable", ref, message, serious=False)
 
 
-def _earlier(repo: Repository, ref: str, oid: str) -> str | None:
-    """A series' record has its last version as its first parent, and a remote's copy may be left."""
+def _earlier(repo: Repository, ref: str, oid: str | None) -> str | None:
+    """A series' last readable version: before `oid`, or the later of the log's and the remote's copy."""
     if not ref.startswith(record.SERIES):
         return None
-    own = (
-        repo.attempt("rev-list", "--first-parent", f"--max-count={_VERSIONS}", oid, "--")
-        .stdout.decode()
-        .split()
-    )
-    for commit in (*own[1:], *_mirrors(repo, ref.removeprefix(record.SERIES))):
+    walk = ("rev-list", "--first-parent", f"--max-count={_VERSIONS}")
+    own = repo.attempt(*walk, oid, "--").stdout.decode().split() if oid else []
+    logged: list[str | None] = []
+    with contextlib.suppress(Error):
+        updates = (update for entry in oplog.entries(repo) for update in entry.ref_updates)
+        logged += islice((update.new for update in updates if update.ref == ref), 1)
+    name = ref.removeprefix(record.SERIES)
+    mirrors = [refs.get(repo, published.mirror_ref(each, name)) for each in remotes.names(repo)]
+    if logged and logged[0]:
+        logged[:0] = [each for each in mirrors if each and history.reaches(repo, [each], logged[0])]
+    for commit in filter(None, (*own[1:], *logged, *mirrors)):
         try:
             record.read(repo, commit, ref)
             return commit
         except Error:
             continue
     return None
-
-
-def _mirrors(repo: Repository, series: str) -> list[str]:
-    found = (refs.get(repo, published.mirror_ref(name, series)) for name in remotes.names(repo))
-    return list(filter(None, found))
 
 
 def operations(repo: Repository) -> Iterator[Ailment]:
@@ -144,9 +146,12 @@ def orphans(repo: Repository) -> Iterator[Ailment]:
     known, bound = _ours(repo), binding.everywhere(repo)
     for series, each in bound.items():
         if (ref := record.SERIES + series) not in known:
-            copy = next(iter(_mirrors(repo, series)), None)
+            copy = _earlier(repo, ref, None)
             cure = (
-                Cure("restore the remote's copy", partial(refs.swap, repo, [(ref, None, copy)], "doctor"))
+                Cure(
+                    "restore the last version that the log or a remote has",
+                    partial(refs.swap, repo, [(ref, None, copy)], "doctor"),
+                )
                 if copy
                 else Cure(
                     "forget that, so that `init` can begin again", partial(binding.forget, repo, each.branch)

@@ -18,5 +18,7 @@ def log(out: Terminal, result: Log) -> lists.Hints:
         lists.labelled(
             out, "lost paths", [f"{lost.patch}: {', '.join(lost.paths)}" for lost in entry.lost_paths]
         )
-        lists.labelled(out, "saved work", [oid[:10] for oid in entry.saved], limit=4)
+        lists.labelled(
+            out, "kept" if entry.kind == "gc" else "saved work", [oid[:10] for oid in entry.saved], limit=4
+        )
     return [(command_line("log", "--limit", "0"), "to see older ones too")] if result.truncated else []
