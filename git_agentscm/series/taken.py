@@ -16,6 +16,8 @@ from git_agentscm.git.repository import Repository
 _PICKED_FROM = re.compile(r"\(cherry picked from commit ([0-9a-f]{40,64})\)")
 # How many upstream commits are tried for a patch whose change arrived inside a larger one.
 _SEARCH_LIMIT = 100
+# A subject that more upstream commits share, such as "Update", says nothing of a commit in other files.
+_COMMON_SUBJECT = 5
 
 
 @dataclass(frozen=True)
@@ -121,10 +123,13 @@ def _survey(repo: Repository, base: str, onto: str, patches: Sequence[Commit]) -
     for patch in patches:
         found = {commit.oid for key in (lines.get(patch.oid), patch.oid) for commit in index.get(key, ())}
         found |= survey.upstream.keys() & _PICKED_FROM.findall(patch.message)
+        namesakes = index.get(patch.subject.casefold(), [])
+        telling = len(namesakes) <= _COMMON_SUBJECT
         found |= {
             commit.oid
-            for commit in index.get(patch.subject.casefold(), ())
-            if paths[commit.oid] & paths[patch.oid] or commit.author_name == patch.author_name
+            for commit in namesakes
+            if not paths[commit.oid].isdisjoint(paths[patch.oid])
+            or (telling and commit.author_name == patch.author_name)
         }
         found |= {
             commit.oid

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from typing import Generic, Literal, TypeVar
 
 from git_agentscm.git import refs
+from git_agentscm.git.commits import private_writer, tree_of
 from git_agentscm.git.repository import Repository
 from git_agentscm.model import Model, Oid
 from git_agentscm.store import records
@@ -107,6 +108,8 @@ class Journal(Generic[OperationT]):
             *new.records.values(),
             *keep,
         ]
+        if new.carried and new.carried != tree_of(self.repo, new.old_tip):  # Or gc could take that tree.
+            parents.append(private_writer(self.repo).create(new.carried, [], "index\n"))
         commit = records.write(self.repo, FILE, new, parents, f"{new.kind} {new.id}: {new.phase}")
         swaps: list[refs.Swap] = [(self.ref, self.commit, commit), *unmoved]
         if new.phase == "applying" and (self.commit is None or self.operation.phase != "applying"):
