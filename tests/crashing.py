@@ -223,7 +223,7 @@ class Bench:
 
 
 def _has_processes(session):
-    for file in Path("/proc").glob("[0-9]*/stat"):
+    for file in (Path("/proc", name, "stat") for name in os.listdir("/proc") if name.isdigit()):
         with contextlib.suppress(OSError):
             state, _, _, own, *_ = file.read_text(errors="replace").rpartition(") ")[2].split()
             if int(own) == session and state != "Z":

@@ -61,6 +61,9 @@ class Here:
             records={self._own[ref]: commit for ref, commit in records.items() if ref != EVIDENCE},
         )
 
+    def catch_up(self, tip: str, summary: str) -> None:
+        """Bring this clone's copy to where the target already is."""
+
 
 class There(Here):
     """Begins at the remote's tip, so commits that only this clone's target has are never pushed unjudged."""
@@ -116,7 +119,10 @@ class There(Here):
         for each, commit in records.items():
             unions.absorb(repo, self._own[each], commit)
         remote_.remember(self.authority, reading.remote, new)
-        if problem := self._follow(new, PUSHED, summary):
+        self.catch_up(new, summary)
+
+    def catch_up(self, tip: str, summary: str) -> None:
+        if problem := self._follow(tip, PUSHED, summary):
             self._ctx.notice("branch_not_moved", f"This clone's {self.authority.name} stays: {problem}.")
 
     def _follow(self, new: str, kind: str, summary: str) -> str | None:

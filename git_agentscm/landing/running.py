@@ -89,6 +89,8 @@ def _conclude(ctx: Context, me: str, queue: Queue, place: Here) -> tuple[Works, 
     if not queue.landed or not queue.tip:
         if queue.found_merged and not ctx.planning:
             unions.absorb(repo, book.ref, book.written("merged"))
+        if queue.already and queue.tip and not ctx.planning:  # As after a push whose reply was lost.
+            place.catch_up(queue.tip, "take in what has landed")
         return Works(repo, None, me), Plan()
     work = place.records.get(WORK) if ctx.planning else refs.get(repo, WORK)
     works = Works(repo, None if target.is_memory else work, me)

@@ -211,8 +211,6 @@ def _open_one(ctx: Context, stored: Stored, remote: str, me: str) -> tuple[Publi
 
 def _conclude(ctx: Context, me: str, found: Publication, remote: str, tip: str) -> None:
     """The series is published whatever happens here. A forge itself sees a head that has reached the base."""
-    ledger.note(ctx.repo, found.id, me, kind="promoted")
-    sharing.send_if_possible(ctx, remote)
     if found.request and found.state == "open" and tip != found.manifest.head:
         try:
             with connecting.answers():
@@ -223,3 +221,6 @@ def _conclude(ctx: Context, me: str, found: Publication, remote: str, tip: str) 
             ctx.notice(
                 "request_not_updated", f"It is published, and its request may still be open: {error.message}."
             )
+    # Last, so that a promotion that was cut off can be run again.
+    ledger.note(ctx.repo, found.id, me, kind="promoted")
+    sharing.send_if_possible(ctx, remote)

@@ -46,4 +46,5 @@ def peak_megabytes(folder, command):
                 if os.getsid(int(entry.name)) == process.pid:
                     total += int((entry / "smaps_rollup").read_text().split("Pss:")[1].split()[0])
         peak = max(peak, total)
+        time.sleep(0.002)
     return peak * 1024 / 1e6

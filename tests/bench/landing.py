@@ -15,7 +15,10 @@ from patch_refresh import report
 
 
 def commit(ref, parent, files, number):
-    rows = [f"commit {ref}\ncommitter B <b@example.com> {1_800_000_000 + number} +0000\ndata 6\nChange\n"]
+    rows = [
+        f"commit {ref}\ncommitter B <b@example.com> {1_800_000_000 + number} +0000\ndata <<.\nChange "
+        f"{number} of {ref}\n.\n"
+    ]
     rows += [f"from {parent}\n"] * bool(parent)
     rows += [f"M 100644 inline {path}\ndata {len(text.encode())}\n{text}\n" for path, text in files.items()]
     return "".join(rows)
