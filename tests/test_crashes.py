@@ -102,7 +102,7 @@ CASES = {
     "pr abandon rival": "lose; pr create rival",
     "hook install": "",
     "hook uninstall": "hook install",
-    "doctor --fix": "git update-ref refs/agentscm/active/gone HEAD",
+    "doctor --fix --exit-code": "git update-ref refs/agentscm/active/gone HEAD",
     "gc --days 0": "patch drop patch-a --reason No; publish --override Why",
 }
 # It only adds a worktree, and the manual says to remove one that is half made.

@@ -81,6 +81,8 @@ def damage(repo: Repository) -> Iterator[Ailment]:
         except Error as error:
             if error.code == "unsupported_format":
                 yield Ailment("state_newer", ref, error.message.removeprefix(f"{ref} "))
+            elif error.code == "subprocess_failed":  # As on a full disk, which says nothing of the ref.
+                yield Ailment("not_checked", ref, "; ".join([error.message, *error.causes[:2]]))
             else:
                 message = error.message.removeprefix(f"{ref} is not a valid record: ")
                 yield Ailment(
