@@ -16,7 +16,7 @@ from git_agentscm.git.repository import Repository
 _PICKED_FROM = re.compile(r"\(cherry picked from commit ([0-9a-f]{40,64})\)")
 # How many upstream commits are tried for a patch whose change arrived inside a larger one.
 _SEARCH_LIMIT = 100
-# A subject that more upstream commits share, such as "Update", says nothing of a commit in other files.
+# A subject that more upstream commits share, such as "Update", counts only with the very same files.
 _COMMON_SUBJECT = 5
 
 
@@ -128,8 +128,8 @@ def _survey(repo: Repository, base: str, onto: str, patches: Sequence[Commit]) -
         found |= {
             commit.oid
             for commit in namesakes
-            if not paths[commit.oid].isdisjoint(paths[patch.oid])
-            or (telling and commit.author_name == patch.author_name)
+            if paths[commit.oid] == paths[patch.oid]
+            or (telling and (paths[commit.oid] & paths[patch.oid] or commit.author_name == patch.author_name))
         }
         found |= {
             commit.oid
