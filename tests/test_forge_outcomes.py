@@ -154,6 +154,6 @@ def test_a_read_is_tried_again_and_serve_shows_the_record_without_the_forge(crew
         assert [first["items"][0]["title"], older["title"]] == ["other: a", "topic: a"]
         assert client.get(route, params={"q": "#1"}).json()["items"] == [older]
         assert client.get(f"{route}/{older['id']}").json()["forge_check"]["enabled"] is False
-        tails = ("?before=pub_0", "/pub_0", f"/{older['id']}?refresh=true")
+        tails = ("?before=pub_000000000000", "/pub_000000000000", f"/{older['id']}?refresh=true")
         assert [client.get(route + tail).status_code for tail in tails] == [400, 404, 400]
     assert not forge.calls

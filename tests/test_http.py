@@ -126,7 +126,7 @@ def test_routes_give_what_the_commands_do_and_change_nothing(busy):
         absent = (
             f"{HUB}/change-records/wrk_0x",
             f"{HUB}/skills/runs/by-branch?branch=main",
-            "/v1/local/reviews/rev_0",
+            "/v1/local/reviews/rev_000000000000",
         )
         assert statuses(client, *absent, "/v1/local/skill-workflows/9/handoff") == [404] * 4
         assert statuses(
@@ -254,7 +254,7 @@ def test_every_response_fits_the_openapi_document(busy):
         real = {"revision": "HEAD", "path": "a", "left": "1", "right": "2", "id": 1, "q": "line", "repo": "r"}
         real |= {"work_id": busy.work, "review_id": busy.review, "draft_id": draft, "documents": "ops%2Fa.md"}
         real |= {
-            "publication": "pub_0",
+            "publication": "pub_000000000000",
             "change": "main",
             "library": ".agentscm.toml",
             "session_id": "s1",

@@ -103,7 +103,7 @@ def test_the_three_preconditions_are_distinct_and_required(published):
     assert (
         bob.call("review.merge", **good, expected_hash="a" * 64)["details"]["precondition"] == "content_hash"
     )
-    assert bob.call("review.merge", **good | {"review_id": "rev_0"})["code"] == "not_found"
+    assert bob.call("review.merge", **good | {"review_id": "rev_000000000000"})["code"] == "not_found"
     assert bob.call("draft.discard", **item(draft | {"version": 2}))["code"] == "forbidden"
     assert ann.call("review.approve", review_id=key, expected_review_version=1)["code"] == "forbidden"
     assert ann.call("review.merge", **good)["code"] == "forbidden"
