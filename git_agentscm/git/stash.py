@@ -21,7 +21,14 @@ def unstaged_part(repo: Repository, stash: str) -> str | None:
 
 def apply(repo: Repository, stash: str) -> bool:
     """Put the work back, staged as it was where that is possible. False if it conflicts."""
-    return any(repo.test("stash", "apply", "--quiet", *how, stash) for how in (["--index"], []))
+    for how in (["--index"], []):
+        done = repo.attempt(*(args := ("stash", "apply", "--quiet", *how, stash)), env={"LANGUAGE": "en"})
+        if done.returncode == 0:
+            return True
+        # Newer git also exits with 128 when the work merely does not fit, but says "error".
+        if done.returncode < 0 or b"fatal: " in done.stderr:
+            raise repo.failure(args, done.returncode, done.stderr)
+    return False
 
 
 def store(repo: Repository, stash: str) -> None:
