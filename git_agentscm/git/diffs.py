@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from git_agentscm.git import trees
-from git_agentscm.git.process import Git, lines
+from git_agentscm.git.process import lines
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.trees import Entry
 
@@ -105,8 +105,7 @@ def following_renames(repo: Repository, old: str, new: str) -> list[list[tuple[s
 def text_between(repo: Repository, old: str, new: str, *pathspecs: str) -> str:
     """Away from the working tree, whose attributes could hide a file's lines from a reviewer."""
     (nowhere := repo.scratch / "nowhere").mkdir(exist_ok=True)
-    places = {"GIT_DIR": repo.git_dir, "GIT_WORK_TREE": nowhere, "GIT_INDEX_FILE": nowhere / "index"}
-    git = Git(nowhere, repo.env | {name: str(place) for name, place in places.items()})
+    git = repo.with_files(nowhere, nowhere / "index")
     options = ("-c", "core.quotePath=false", "-c", f"attr.tree={trees.empty(repo)}")
     return os.fsdecode(git.run(*options, *_DIFF_TREE, "-M", "-p", old, new, "--", *pathspecs))
 

@@ -24,8 +24,7 @@ def merge_with_tool(
     """What `git mergetool` makes of each path; None if it deletes the file."""
     index = repo.scratch / "mergetool-index"
     index.unlink(missing_ok=True)
-    places = {"GIT_DIR": repo.git_dir, "GIT_WORK_TREE": folder, "GIT_INDEX_FILE": index}
-    git = Git(folder, repo.env | {name: str(place) for name, place in places.items()})
+    git = repo.with_files(folder, index)
     off = (
         "core.sparseCheckout",
         "core.splitIndex",

@@ -107,6 +107,11 @@ class Repository(Git):
         own = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
         return Git(path, {name: value for name, value in self.env.items() if name not in own})
 
+    def with_files(self, folder: Path, index: Path) -> Git:
+        """Git on this repository's objects, with a working tree and an index of our own."""
+        places = {"GIT_DIR": self.git_dir, "GIT_WORK_TREE": folder, "GIT_INDEX_FILE": index}
+        return Git(folder, self.env | {name: str(place) for name, place in places.items()})
+
     def at(self, path: Path) -> "Repository":
         """The repository from one of its worktrees. It is closed with this one."""
         if path == self.cwd:

@@ -61,8 +61,10 @@ def propose(ctx: Context, args: Acting) -> Change[OfferPlan, Offered]:
         series=series.id, tip=series.tip, state=draft.state, lease=moved.old, state_lease=state.old
     )
     head = publication.head_for(repo, series.tip, moved.old, append=True)
-    if there and len({(c.tree, c.parents) for c in commits.read_many(repo, [head, there])}) == 1:
-        head = there if head != series.tip else head  # An earlier try was cut off after its push.
+    if there and head != series.tip:
+        made, pushed = commits.read_many(repo, [head, there])
+        if (made.tree, made.parents) == (pushed.tree, pushed.parents):
+            head = there  # An earlier try was cut off after its push.
     for earlier in (
         each.manifest for each in known.at(place) if each.state in ("open", "uncertain", "closed")
     ):

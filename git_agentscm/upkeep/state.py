@@ -5,7 +5,6 @@ import re
 import shlex
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import islice
 
 from git_agentscm import events
 from git_agentscm.errors import Error, command_line, count
@@ -100,15 +99,14 @@ def _earlier(repo: Repository, ref: str, oid: str | None) -> str | None:
         return None
     walk = ("rev-list", "--first-parent", f"--max-count={_VERSIONS}")
     own = repo.attempt(*walk, oid, "--").stdout.decode().split() if oid else []
-    logged: list[str | None] = []
+    logged = None
     with contextlib.suppress(Error):
         updates = (update for entry in oplog.entries(repo) for update in entry.ref_updates)
-        logged += islice((update.new for update in updates if update.ref == ref), 1)
+        logged = next((update.new for update in updates if update.ref == ref), None)
     name = ref.removeprefix(record.SERIES)
     mirrors = [refs.get(repo, published.mirror_ref(each, name)) for each in remotes.names(repo)]
-    if logged and logged[0]:
-        logged[:0] = [each for each in mirrors if each and history.reaches(repo, [each], logged[0])]
-    for commit in filter(None, (*own[1:], *logged, *mirrors)):
+    later = [each for each in mirrors if each and logged and history.reaches(repo, [each], logged)]
+    for commit in filter(None, (*own[1:], *later, logged, *mirrors)):
         try:
             record.read(repo, commit, ref)
             return commit
