@@ -14,6 +14,7 @@ from pydantic import ConfigDict, Field, Strict
 from git_agentscm.git.repository import Repository
 from git_agentscm.model import Model, Oid, Word
 from git_agentscm.store.journal import RefUpdate
+from git_agentscm.text import without_credentials
 
 NoticeCode = Literal[
     "upstream_patch_dropped",
@@ -168,4 +169,5 @@ class Context:
     operation_id: str | None = None
 
     def notice(self, code: NoticeCode, message: str, **details: str | list[str] | None) -> None:
-        self.notices.append(Notice(code=code, message=message, details=NoticeDetails.model_validate(details)))
+        about = NoticeDetails.model_validate(details)
+        self.notices.append(Notice(code=code, message=without_credentials(message), details=about))

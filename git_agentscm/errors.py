@@ -1,8 +1,9 @@
 """The one exception that crosses layers: a stable code, a cause, typed details and the next command."""
 
-import shlex
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal
+
+from git_agentscm.text import shell_word, without_credentials
 
 if TYPE_CHECKING:
     from git_agentscm.details import Details
@@ -59,7 +60,10 @@ ErrorCode = Literal[
 
 
 class Error(Exception):
-    """A failure that the user can act on. Any other exception is reported as `internal_error`."""
+    """A failure that the user can act on. Any other exception is reported as `internal_error`.
+
+    No URL in it has its credentials.
+    """
 
     def __init__(
         self,
@@ -73,9 +77,9 @@ class Error(Exception):
     ) -> None:
         super().__init__(message)
         self.code: ErrorCode = code
-        self.message = message
+        self.message = without_credentials(message)
         self.details = details
-        self.causes = list(causes)
+        self.causes = list(map(without_credentials, causes))
         self.suggest = suggest
         self.retryable = retryable
 
@@ -84,12 +88,19 @@ def invalid(name: str | None, issue: str, suggest: str | None = None) -> Error:
     """The request's field `name` cannot be used."""
     from git_agentscm.details import RequestDetails
 
-    return Error("invalid_request", issue, details=RequestDetails(name, issue), suggest=suggest)
+    return Error(
+        "invalid_request", issue, details=RequestDetails(name, without_credentials(issue)), suggest=suggest
+    )
+
+
+def git_command(*words: str) -> str:
+    """A command to suggest. Whatever its words are, it can be pasted into a shell."""
+    return " ".join(map(shell_word, ["git", *words]))
 
 
 def command_line(*words: str) -> str:
-    """One of our commands, quoted so that it can be pasted into a shell."""
-    return shlex.join(["git", "agentscm", *words])
+    """One of our own commands, to suggest."""
+    return git_command("agentscm", *words)
 
 
 def count(number: int, noun: str) -> str:

@@ -2,11 +2,12 @@
 
 import re
 
+from git_agentscm.text import blanked, one_line
+
 
 def text(words: str) -> str:
     """On one line."""
-    visible = "".join(char if char.isprintable() else " " for char in words)
-    escaped = visible.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    escaped = one_line(words).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     return re.sub(r"[\\`*\[\]|~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", escaped)
 
 
@@ -16,12 +17,12 @@ def _ticks(words: str, least: int) -> str:
 
 def cell(words: str) -> str:
     """As code, since a forge would make a mention, a link or a closing keyword of plain text."""
-    visible = "".join(char if char.isprintable() else " " for char in words).strip().replace("|", "\\|")
+    visible = one_line(words).replace("|", "\\|")
     return f"{_ticks(visible, 1)} {visible} {_ticks(visible, 1)}" if visible else ""
 
 
 def block(words: str, language: str = "text") -> str:
     """Indented inside its fence, since GitLab runs a line that begins with a slash as a command."""
-    rows = ("".join(c if c.isprintable() or c == "\t" else " " for c in row) for row in words.split("\n"))
+    rows = (blanked(row) for row in words.split("\n"))
     body = "\n".join(" " * row.startswith("/") + row.rstrip() for row in rows).strip("\n")
     return f"{_ticks(body, 3)}{language}\n{body}\n{_ticks(body, 3)}"

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from git_agentscm import parsing
 from git_agentscm.errors import Error
 from git_agentscm.git.repository import Repository
 
@@ -51,10 +52,8 @@ def read(
     try:
         if (text := content(repo, file, tree)) is None:
             return {}
-        import tomllib
-
-        data = tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
+        data = parsing.toml_table(text)
+    except ValueError as error:
         raise invalid(str(error), owner) from None
     # Other tables may be a later release's, but these can only be slips.
     for key, value in data.items():

@@ -54,7 +54,7 @@ class Item(NamedTuple):
 
 def listing(repo: Repository) -> dict[str, Ref]:
     shape = "--format=%(refname) %(objectname) %(committerdate:unix) %(symref)"
-    rows = (row.split(" ") for row in repo.text("for-each-ref", shape, refs.HEADS, _REMOTES).splitlines())
+    rows = (row.split(" ") for row in repo.rows("for-each-ref", shape, refs.HEADS, _REMOTES))
     return {name: Ref(commit, int(when), target) for name, commit, when, target in rows if when}
 
 

@@ -1,11 +1,11 @@
 """Reading what StGit and forkctl know of commits that exist already."""
 
-import json
 from pathlib import Path
 from typing import Annotated, Literal, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
 
+from git_agentscm import parsing
 from git_agentscm.errors import Error, invalid
 from git_agentscm.exchange import patch_files
 from git_agentscm.git.repository import Repository
@@ -116,8 +116,8 @@ def forkctl(file: Path) -> Manifest:
 
 def _json(text: bytes, where: object) -> object:
     try:
-        return json.loads(text)
-    except (ValueError, RecursionError) as error:
+        return parsing.json_value(text)
+    except ValueError as error:
         raise invalid("source", f"{where} is not JSON: {error}") from None
 
 
@@ -129,11 +129,16 @@ def _yaml(text: bytes, file: Path) -> object:
             "precondition_failed", "reading YAML needs the extra `forkctl`", suggest="pip install pyyaml"
         ) from None
     try:
-        if any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(text, yaml.SafeLoader)):
-            raise invalid("source", f"{file} has an alias, which forkctl does not allow")
+        depth = 0
+        for event in yaml.parse(text, yaml.SafeLoader):
+            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            if depth > parsing.MAX_DEPTH:
+                raise invalid("source", f"{file} cannot be imported: {parsing.TOO_DEEP}")
+            if isinstance(event, yaml.AliasEvent):
+                raise invalid("source", f"{file} has an alias, which forkctl does not allow")
         # Every scalar stays text, since YAML 1.1 would make a number of a commit id, and false of `no`.
         data = yaml.load(text, yaml.BaseLoader)
-    except (yaml.YAMLError, RecursionError) as error:
+    except yaml.YAMLError as error:
         raise invalid("source", f"{file} is not YAML: {' '.join(str(error).split())}") from None
     return data | {"schema": 1} if isinstance(data, dict) and data.get("schema") == "1" else data
 

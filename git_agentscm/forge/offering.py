@@ -25,6 +25,7 @@ from git_agentscm.series import active, binding, current, published, trailers
 from git_agentscm.series.describing import PatchTarget
 from git_agentscm.series.upstream import Link
 from git_agentscm.store import actor
+from git_agentscm.text import one_line
 
 
 class Offering(Acting):
@@ -113,7 +114,7 @@ def change(ctx: Context, identity: str | None, known: Ledger, offer: Offer) -> C
 
 
 def title_of(text: str) -> str:
-    return "".join(filter(str.isprintable, text)).encode()[:240].decode(errors="ignore").strip() or "Untitled"
+    return one_line(text, 240) or "Untitled"
 
 
 def create(ctx: Context, args: CreateArguments) -> Change[OfferPlan, Offered]:

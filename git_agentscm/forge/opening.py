@@ -18,6 +18,7 @@ from git_agentscm.forge.ledger import Ledger, Publication
 from git_agentscm.forge.provider import Forge, Found, Unanswered
 from git_agentscm.forge.records import PUBLICATIONS, Manifest, Place, Purpose
 from git_agentscm.forge.site import Site
+from git_agentscm.text import one_line
 
 Action = Literal["created", "adopted", "updated", "unchanged"]
 _DUPLICATE, _CLOCKS = (409, 422), timedelta(minutes=5)
@@ -198,7 +199,7 @@ def _after_refusal(ctx: Context, me: str, forge: Forge, mine: Publication, error
                 return _adopt(ctx, me, mine, found)
         except Error as second:
             error.causes.append(f"the search for an existing request failed: {second.message}")
-    reason = "".join(filter(str.isprintable, "; ".join([error.message, *error.causes])))[:400]
+    reason = one_line("; ".join([error.message, *error.causes]), 400)
     ledger.note(ctx.repo, mine.id, me, kind="refused", reason=reason)
     raise Error(
         "publication_rejected",

@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field
 
 from git_agentscm.errors import Error
 from git_agentscm.model import Oid, Open, Word
+from git_agentscm.text import one_line
 
 CONTEXT = "agentscm/gates"
 
@@ -17,7 +18,7 @@ Outcome = Literal["pending", "running", "succeeded", "failed", "cancelled", "sup
 
 
 def _label(value: object) -> object:
-    return "".join(filter(str.isprintable, value))[:100] if isinstance(value, str) else value
+    return one_line(value)[:100] if isinstance(value, str) else value
 
 
 def _link(value: object) -> object:

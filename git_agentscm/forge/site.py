@@ -4,6 +4,7 @@ import contextlib
 import ipaddress
 import os
 import re
+from collections.abc import Mapping
 from typing import Literal, NamedTuple
 from urllib.parse import urlsplit
 
@@ -17,7 +18,6 @@ Provider = Literal["github", "gitlab"]
 SETTINGS = "agentscm.forge"
 # Only these are known by name. A token must not go to a host because it is called github.something.
 _KNOWN: dict[str, Provider] = {"github.com": "github", "ssh.github.com": "github", "gitlab.com": "gitlab"}
-_VARIABLES = {"github": ("GITHUB_TOKEN", "GH_TOKEN"), "gitlab": ("GITLAB_TOKEN",)}
 _REPOSITORY = r"(?!.*(^|/)\.{1,2}(/|$))[\w.-]+(/[\w.-]+)*"
 
 
@@ -133,12 +133,35 @@ def is_loopback(host: str) -> bool:
 def token(repo: Repository, site: Site) -> Token | None:
     """From the environment, or else from git's credential helper, which is not allowed to prompt."""
     given = (
-        Token(value, name) for name in _VARIABLES[site.provider] if (value := repo.env.get(name, "").strip())
+        Token(value, name) for name in _variables(repo.env, site) if (value := repo.env.get(name, "").strip())
     )
     found = next(given, None) or _from_helper(repo, site)
     if found and not re.fullmatch(r"[\x21-\x7e]+", found.secret):
         raise Error("forbidden", f"{found!r} has a space, or another character that no token has")
     return found
+
+
+def _variables(env: Mapping[str, str], site: Site) -> tuple[str, ...]:
+    """Those whose token is meant for this host, as `gh` and `glab` read them. A CI job says which host its
+    own token is for. The forge's own API on this machine is a tunnel or a proxy, and gets the token too.
+    """
+    api = urlsplit(site.api)
+    host = api.hostname or ""
+
+    def named_by(*names: str) -> bool:
+        values = (env[name] for name in names if env.get(name))
+        return any(urlsplit(each if "://" in each else f"//{each}").hostname == host for each in values)
+
+    if site.provider == "gitlab":
+        names = ("GITLAB_HOST", "CI_SERVER_URL")
+        usual = host == "gitlab.com" and not env.get("GITLAB_HOST")
+        return ("GITLAB_TOKEN",) if usual or named_by(*names) or is_loopback(host) else ()
+    public, enterprise = ("GH_TOKEN", "GITHUB_TOKEN"), ("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")
+    if host == "api.github.com" or host.endswith(".ghe.com"):
+        return public
+    if named_by("GITHUB_API_URL") or (is_loopback(host) and api.path in ("", "/api/v3")):
+        return *enterprise, *public
+    return enterprise
 
 
 def _from_helper(repo: Repository, site: Site) -> Token | None:
@@ -153,8 +176,9 @@ def _from_helper(repo: Repository, site: Site) -> Token | None:
 
 
 def no_token(site: Site) -> Error:
+    variables = " or ".join(_variables({}, site)) or f"GITLAB_TOKEN with GITLAB_HOST={site.host}"
     return Error(
         "forbidden",
         f"there is no token for {site.host}",
-        causes=[f"set {' or '.join(_VARIABLES[site.provider])}, or store one with git's credential helper"],
+        causes=[f"set {variables}, or store one with git's credential helper"],
     )

@@ -1,13 +1,12 @@
 """A checkout that shares objects with the repository and nothing else."""
 
-import shlex
 import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from git_agentscm.errors import Error
+from git_agentscm.errors import Error, git_command
 from git_agentscm.git import shell, trees
 from git_agentscm.git.process import Git
 from git_agentscm.git.repository import Repository
@@ -47,7 +46,7 @@ def _check_out(git: Git, commit: str, like: Path | None) -> None:
                 raise Error(
                     "precondition_failed",
                     message,
-                    suggest=shlex.join(["git", "-C", str(like / path), "fetch"]),
+                    suggest=git_command("-C", str(like / path), "fetch"),
                 )
             _check_out(inner, oid, like / path)
 

@@ -11,6 +11,11 @@ def literal(paths: Iterable[str]) -> list[str]:
     return [re.sub(r"[*?\[\\]", r"\\\g<0>", path) for path in sorted(paths)]
 
 
+def storable(paths: Iterable[str]) -> list[str]:
+    """The same for a record, which can hold no control character, and no byte that is not UTF-8."""
+    return [re.sub("[\x00-\x1f\x7f\ud800-\udfff]", "?", glob) for glob in literal(paths)]
+
+
 def is_literal(glob: str) -> bool:
     return not re.search(r"[*?\[\\]", glob)
 

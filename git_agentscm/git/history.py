@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, zip_longest
 from typing import NamedTuple
 
-from git_agentscm.git import diffs
+from git_agentscm.git import diffs, refs
 from git_agentscm.git.process import lines
 from git_agentscm.git.repository import Repository
 
@@ -65,8 +65,7 @@ def common_ancestor(repo: Repository, commits: Sequence[str]) -> str | None:
 
 def tagged(repo: Repository) -> dict[str, str]:
     """A tag's name for each commit that has one."""
-    rows = repo.text("for-each-ref", "--format=%(refname:lstrip=2) %(objectname) %(*objectname)", "refs/tags")
-    return {row[-1]: row[0] for row in map(str.split, rows.splitlines())}
+    return {oid: ref.removeprefix("refs/tags/") for ref, oid in refs.peeled(repo, "refs/tags").items()}
 
 
 def touching_paths(repo: Repository, tip: str, stop: str, paths: Sequence[str]) -> list[str]:

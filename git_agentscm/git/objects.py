@@ -4,12 +4,16 @@ Not for use from several threads, except `read_many`.
 """
 
 import io
+from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from git_agentscm.errors import Error
 from git_agentscm.git.process import Coprocess, Git, lines
+
+# Older git never closes a file that it has hashed under --literally.
+_FILES_PER_WRITER = 50
 
 
 class ObjectInfo(NamedTuple):
@@ -22,7 +26,7 @@ class Objects:
     def __init__(self, git: Git, scratch: Callable[[], Path]) -> None:
         self._git = git
         self._scratch = scratch
-        self._written: set[str] = set()
+        self._written: Counter[str] = Counter()
         self._running: dict[tuple[str, ...], Coprocess] = {}
 
     def info(self, name: str) -> ObjectInfo | None:
@@ -50,14 +54,16 @@ class Objects:
     def write(self, kind: str, content: bytes) -> str:
         # --literally: an old commit's odd author line is kept, as git's own rebase keeps it.
         args = ("hash-object", "-w", "-t", kind, "--literally", "--no-filters")
-        if kind not in self._written:  # Many commands write only one of a kind, and then need no folder.
-            self._written.add(kind)
+        self._written[kind] += 1
+        if self._written[kind] == 1:  # Many commands write only one of a kind, and then need no folder.
             return self._git.text(*args, "--stdin", stdin=content)
         writer, path = self._start(*args, "--stdin-paths"), self._scratch() / "object"
         path.write_bytes(content)
         writer.send(str(path))
         oid = writer.read_until(b"\n")
         path.unlink()  # Rewriting a truncated file makes ext4 flush it.
+        if self._written[kind] % _FILES_PER_WRITER == 0:
+            self._running.pop((*args, "--stdin-paths")).close()
         return oid
 
     def close(self) -> None:

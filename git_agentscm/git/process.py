@@ -11,6 +11,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from git_agentscm.errors import Error, command_line
+from git_agentscm.text import without_credentials
 
 Completed = subprocess.CompletedProcess[bytes]
 
@@ -50,6 +51,10 @@ class Git:
     ) -> str:
         return os.fsdecode(self.run(*args, stdin=stdin, env=env, ok=ok)).removesuffix("\n")
 
+    def rows(self, *args: str, stdin: bytes = b"") -> list[str]:
+        """Only a newline ends one: a ref's name can have Unicode's other line ends and spaces."""
+        return [row for row in self.text(*args, stdin=stdin).split("\n") if row]
+
     def fields(self, *args: str, stdin: bytes = b"", ok: Sequence[int] = (0,)) -> list[str]:
         """The NUL-terminated fields that a command prints under `-z`."""
         return os.fsdecode(self.run(*args, stdin=stdin, ok=ok)).split("\0")[:-1]
@@ -65,11 +70,12 @@ class Git:
         from git_agentscm.details import SubprocessDetails
 
         name = next((arg for arg in args if not arg.startswith("-") and "=" not in arg), "")
+        said, shown = without_credentials(readable(stderr)), list(map(without_credentials, args))
         return Error(
             "subprocess_failed",
             f"git {name} failed",
-            causes=[line for line in readable(stderr).splitlines() if line.strip()][:20],
-            details=SubprocessDetails("git", list(args), str(self.cwd), exit_code, readable(stderr)),
+            causes=[line for line in said.split("\n") if line.strip()][:20],
+            details=SubprocessDetails("git", shown, str(self.cwd), exit_code, said),
             suggest=command_line("doctor") if b".lock'" in stderr else None,
         )
 

@@ -14,8 +14,14 @@ Swap = tuple[str, str | None, str | None]
 
 def read(repo: Repository, *patterns: str) -> dict[str, str]:
     """The refs that are, or lie below, one of `patterns`."""
-    rows = repo.text("for-each-ref", "--format=%(refname) %(objectname)", *patterns).split("\n")
-    return {name: oid for name, _, oid in (row.partition(" ") for row in rows if row)}
+    rows = repo.rows("for-each-ref", "--format=%(refname) %(objectname)", *patterns)
+    return {name: oid for name, _, oid in (row.partition(" ") for row in rows)}
+
+
+def peeled(repo: Repository, *patterns: str) -> dict[str, str]:
+    """The same, with the object that an annotated tag names in place of the tag."""
+    rows = repo.rows("for-each-ref", "--format=%(refname) %(objectname) %(*objectname)", *patterns)
+    return {name: target or oid for name, oid, target in (row.split(" ") for row in rows)}
 
 
 def get(repo: Repository, ref: str) -> str | None:

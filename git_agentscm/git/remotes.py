@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from typing import NamedTuple
-from urllib.parse import urlsplit
 
 from git_agentscm.errors import Error
 from git_agentscm.git import refs
 from git_agentscm.git.process import lines, readable
 from git_agentscm.git.refs import HEADS, Swap
 from git_agentscm.git.repository import Repository
+from git_agentscm.text import without_credentials
 
 # Tells our own pre-push hook that the push is ours.
 LEASED = "AGENTSCM_LEASED_PUSH"
@@ -31,10 +31,7 @@ def shareable_url(repo: Repository, url: str) -> str:
     """`url` as another clone can use it: without credentials, and not relative to this one."""
     if "://" not in url:
         return url if ":" in url.partition("/")[0] or url.startswith("~") else str((repo.cwd / url).resolve())
-    parts = urlsplit(url)
-    user, _, host = parts.netloc.rpartition("@")
-    login = user.partition(":")[0] + "@" if user and "ssh" in parts.scheme else ""
-    return url.replace(parts.netloc, login + host, 1)
+    return without_credentials(url)
 
 
 def url(repo: Repository, remote: str) -> str:
@@ -43,7 +40,7 @@ def url(repo: Repository, remote: str) -> str:
 
 def push_destination(repo: Repository, remote: str) -> str:
     """What to read in order to see the repository that a push to `remote` writes."""
-    urls = repo.text("remote", "get-url", "--push", "--all", "--", remote).splitlines()
+    urls = repo.rows("remote", "get-url", "--push", "--all", "--", remote)
     if len(urls) > 1:
         raise Error(
             "publication_rejected",

@@ -30,6 +30,9 @@ class Repository(Git):
         super().__init__(start, env)
         self.prompts = prompts
         self.env.pop("GIT_DIFF_OPTS", None)  # It would override the context that we ask of a diff.
+        # It is for people's terminals, and would also apply to what we ask `rev-list` for.
+        given = self.env.get("GIT_CONFIG_PARAMETERS", "")
+        self.env["GIT_CONFIG_PARAMETERS"] = f"{given} 'i18n.logOutputEncoding=UTF-8'".strip()
         # A push sends the real commits, so only the real parents say what it would erase.
         self.env |= {"GIT_NO_REPLACE_OBJECTS": "1", "GIT_GRAFT_FILE": f"{os.devnull}/none"}
         self.env.update({name: str(start / self.env[name]) for name in _PATH_VARIABLES if name in self.env})

@@ -35,7 +35,7 @@ def alerts(repo: Repository, remote: str | None, lines: str) -> Iterator[Alert]:
 
 def _from_git(lines: str) -> list[Update]:
     # The first field is whatever the user typed, and can have spaces.
-    rows = (row.rsplit(" ", 3)[1:] for row in lines.splitlines() if row.count(" ") >= 3)
+    rows = (row.rsplit(" ", 3)[1:] for row in lines.split("\n") if row.count(" ") >= 3)
     return [
         Update(ref, old if old.strip("0") else None, new if new.strip("0") else None)
         for new, ref, old in rows

@@ -1,8 +1,8 @@
 """Naming our MCP server in an agent's settings, and taking it out, with everything else left as it is."""
 
-import tomllib
 from pathlib import Path
 
+from git_agentscm import parsing
 from git_agentscm.hooks import settings
 from git_agentscm.hooks.edits import Edit
 
@@ -66,8 +66,8 @@ def _read_toml(file: Path) -> tuple[str, str]:
 
 def _toml_servers(file: Path, text: str) -> dict[str, object]:
     try:
-        return dict(tomllib.loads(text.removeprefix("\ufeff")).get("mcp_servers", {}))
-    except (ValueError, TypeError, RecursionError) as error:
+        return dict(parsing.toml_table(text.removeprefix("\ufeff")).get("mcp_servers", {}))
+    except (ValueError, TypeError) as error:
         raise settings.refusal(file, f"it is not TOML that a table can be added to: {error}") from None
 
 

@@ -12,6 +12,7 @@ from git_agentscm.errors import Error, invalid
 from git_agentscm.interfaces.terminal import Terminal, progress_display
 from git_agentscm.protocol.dispatch import Caller, dispatch
 from git_agentscm.protocol.envelope import Mode, Response, Success, failure
+from git_agentscm.text import revealed_json
 
 _STATUS = {"invalid_request": 2, "unsupported_protocol": 2, "internal_error": 3, "interrupted": 130}
 
@@ -85,7 +86,7 @@ def as_envelope(response: Response) -> int:
 def print_json(document: object) -> None:
     """A byte of a file name that is not UTF-8 comes out as the escape of its `os.fsdecode` surrogate."""
     with contextlib.suppress(BrokenPipeError):
-        text = json.dumps(document, ensure_ascii=False, indent=2) + "\n"
+        text = revealed_json(json.dumps(document, ensure_ascii=False, indent=2)) + "\n"
         sys.stdout.buffer.write(text.encode(errors="backslashreplace"))
         sys.stdout.buffer.flush()
 

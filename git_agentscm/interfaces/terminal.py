@@ -1,7 +1,6 @@
 """Writing to a person. Commit messages and paths are other people's text, and may not drive the terminal."""
 
 import os
-import re
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -10,16 +9,10 @@ from typing import Literal, TextIO
 import click
 
 from git_agentscm.command import Progress
+from git_agentscm.text import escaped
 
 Style = Literal["red", "green", "yellow", "cyan", "bold", "dim"]
 Part = str | tuple[Style, str]
-
-# Controls except tab, line and direction marks, and bytes that were not UTF-8.
-_UNSAFE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-
-
-def harmless(text: str) -> str:
-    return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1].replace("\\udc", "\\x"), text)
 
 
 class Terminal:
@@ -43,8 +36,8 @@ class Terminal:
 
     def _styled(self, part: Part) -> str:
         if isinstance(part, str):
-            return harmless(part)
-        style, text = part[0], harmless(part[1])
+            return escaped(part)
+        style, text = part[0], escaped(part[1])
         if not self._colour:
             return text
         if style in ("bold", "dim"):

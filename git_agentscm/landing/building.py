@@ -1,10 +1,9 @@
 """The commit that landing would make the target's tip. No ref moves."""
 
-import shlex
 from functools import cached_property
 from typing import NamedTuple
 
-from git_agentscm.errors import Error, command_line, count
+from git_agentscm.errors import Error, command_line, count, git_command
 from git_agentscm.git import commits, history, picking
 from git_agentscm.git.commits import Writer
 from git_agentscm.git.merge import Merge, Merger
@@ -103,7 +102,7 @@ class Builder:
         own = history.walk(self._repo, [part.head], [onto.commit]) if self._replaced else []
         if fork := next((commit for commit in own if commit in self._replaced), None):
             name = self._authority.name
-            rebase = shlex.join(["git", "rebase", "--onto", name, fork[:12], part.branch or arrival.name])
+            rebase = git_command("rebase", "--onto", name, fork[:12], part.branch or arrival.name)
             raise SetAside(
                 "cannot_merge",
                 f"it is built on an earlier state of the series on {name}, and would bring that back",

@@ -1,10 +1,9 @@
 """Taking branches onto a tip in order, each judged on the exact result. No ref moves."""
 
-import shlex
 from collections.abc import Callable
 
 from git_agentscm.command import Context
-from git_agentscm.errors import Error, command_line
+from git_agentscm.errors import Error, command_line, git_command
 from git_agentscm.git import commits
 from git_agentscm.landing import arrivals, consent
 from git_agentscm.landing.arrivals import Arrival
@@ -123,4 +122,4 @@ class Queue:
     def _way_out(self, arrival: Arrival) -> str:
         if draft := arrival.parts[0].draft:
             return command_line("draft", "reconcile", draft)
-        return shlex.join(["git", "rebase", self.authority.name, arrival.name])
+        return git_command("rebase", self.authority.name, arrival.name)

@@ -14,6 +14,7 @@ from git_agentscm.git.repository import Repository
 from git_agentscm.model import first_problem
 from git_agentscm.protocol import registry
 from git_agentscm.protocol.envelope import Mode, Response, Success, failure
+from git_agentscm.text import escaped
 
 # Unlike `status`, it needs no series.
 _WHAT_IS_LEFT = command_line("operation", "status")
@@ -42,9 +43,24 @@ def dispatch(name: str, mode: Mode, arguments: Mapping[str, object], caller: Cal
     except OSError as error:
         return failure(Error("io_failed", str(error), suggest=_WHAT_IS_LEFT), name, mode)
     except Exception as error:
+        if refusal := _unfit_name(error):
+            return failure(refusal, name, mode)
         causes = "".join(traceback.format_exception(error)).splitlines()
         message = f"a bug in git agentscm: {type(error).__name__}"
         return failure(Error("internal_error", message, causes=causes, suggest=_WHAT_IS_LEFT), name, mode)
+
+
+def _unfit_name(error: Exception) -> Error | None:
+    """Git allows names that a record cannot hold: of any length, and in any encoding."""
+    if isinstance(error, UnicodeEncodeError):
+        text, issue = error.object[max(error.start - 40, 0) : error.end + 40], "it is not UTF-8"
+    elif isinstance(error, ValidationError) and isinstance(text := error.errors()[0]["input"], str):
+        issue = (
+            "it is not UTF-8" if error.errors()[0]["type"] == "string_unicode" else first_problem(error)[1]
+        )
+    else:
+        return None
+    return Error("precondition_failed", f"'{escaped(text[:200])}' cannot be recorded: {issue}; rename it")
 
 
 def _run(command: registry.Command, mode: Mode, arguments: Mapping[str, object], caller: Caller) -> Success:

@@ -1,11 +1,11 @@
 """Reading a request that arrives as JSON."""
 
-import json
 from dataclasses import replace
 from typing import Any, Literal
 
 from pydantic import ValidationError
 
+from git_agentscm import parsing
 from git_agentscm.command import Arguments
 from git_agentscm.details import RequestDetails
 from git_agentscm.errors import Error, invalid
@@ -45,9 +45,7 @@ def _parse(text: bytes) -> Invocation:
     if len(text) > MAX_BYTES:
         raise invalid(None, f"the request is larger than the limit of {MAX_BYTES} bytes")
     try:
-        data = json.loads(text, object_pairs_hook=_without_duplicates)
-    except RecursionError:
-        raise invalid(None, "the request is nested too deeply") from None
+        data = parsing.json_value(text, _without_duplicates)
     except ValueError as error:
         raise invalid(None, f"the request is not JSON: {error}") from None
     if not isinstance(data, dict):

@@ -1,13 +1,12 @@
 """Create, update, rename and delete: how they are asked for, and what they make of a tree."""
 
-import json
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from git_agentscm import policy
+from git_agentscm import parsing, policy
 from git_agentscm.command import Arguments, Cli, Context, Pair
 from git_agentscm.errors import Error, command_line, invalid
 from git_agentscm.git import globs, trees
@@ -109,8 +108,8 @@ def read_text(file: str) -> str:
 
 def read_json(file: str) -> Any:
     try:
-        return json.loads(read_text(file).removeprefix("\ufeff"))
-    except (ValueError, RecursionError) as error:
+        return parsing.json_value(read_text(file).removeprefix("\ufeff"))
+    except ValueError as error:
         raise invalid(None, f"{file} is not JSON: {error}") from None
 
 

@@ -17,6 +17,7 @@ from git_agentscm.review.state import Draft
 from git_agentscm.series import moving
 from git_agentscm.store import journal, recovery
 from git_agentscm.store.journal import RefUpdate
+from git_agentscm.text import is_plain
 
 FOLLOW = "draft-rebase"
 
@@ -65,7 +66,7 @@ def single_commit(ctx: Context, authority: Authority, base: str | None, tree: st
 
 def email(repo: Repository) -> str | None:
     found = approvals.address(repo.committer or b"").strip()
-    return found if found.isprintable() and 0 < len(found.encode()) <= 200 else None
+    return found if is_plain(found) and 0 < len(found.encode()) <= 200 else None
 
 
 def note(book: Book, draft: Draft, me: str, kind: str, **changes: object) -> Draft:

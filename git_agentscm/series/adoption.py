@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import ValidationError
 
 from git_agentscm.command import Context
-from git_agentscm.errors import Error, command_line, invalid
+from git_agentscm.errors import Error, command_line, git_command, invalid
 from git_agentscm.git import history, refs, remotes
 from git_agentscm.git.repository import Repository
 from git_agentscm.model import first_problem
@@ -87,7 +87,9 @@ def adopt(ctx: Context, branch: str, request: Request, stored: Stored | None) ->
         fetched = link.fetch(ctx, new_url)
         if fetched is None:
             raise invalid(
-                "upstream", f"{link.remote} has no {link.ref}", f"git ls-remote --heads {link.remote}"
+                "upstream",
+                f"{link.remote} has no {link.ref}",
+                git_command("ls-remote", "--heads", link.remote),
             )
         seen = fetched.commit
     base = _base(ctx, link if not new_url else None, link.ref, request.base, tip)
@@ -185,7 +187,9 @@ def _link(ctx: Context, branch: str, request: Request, stored: Stored | None) ->
         and remote not in known
         and not (url and refs.is_valid(repo, f"refs/remotes/{remote}/x"))
     ):
-        raise invalid("upstream_remote", f"there is no remote {remote}", f"git remote add {remote} URL")
+        raise invalid(
+            "upstream_remote", f"there is no remote {remote}", git_command("remote", "add", remote, "URL")
+        )
     new_url = url if remote not in (LOCAL, *known) else None
     ref = ref or (stored.link.ref if stored and not request.upstream else _default_ref(repo, remote, new_url))
     link = Link(remote, ref if ref.startswith((refs.HEADS, TAGS)) else refs.HEADS + ref)

@@ -3,6 +3,7 @@
 from itertools import takewhile
 
 from git_agentscm.command import Context
+from git_agentscm.errors import git_command
 from git_agentscm.git import commits, history, refs, worktree
 from git_agentscm.git.commits import Commit, Writer
 from git_agentscm.git.merge import Merger
@@ -33,7 +34,7 @@ def find(repo: Repository, series: Series) -> dict[str, str]:
         *(f"--contains={start}" for start in starts),
         *(f"--no-merged={tip}" for tip in tips),
     )
-    rows = (row.split(" ") for row in repo.text("for-each-ref", *options, refs.HEADS).splitlines())
+    rows = (row.split(" ") for row in repo.rows("for-each-ref", *options, refs.HEADS))
     return {ref: oid for ref, oid in rows if ref not in bound}
 
 
@@ -54,7 +55,9 @@ def move(
         place = worktree.other_checkout(repo, name)
         own = commits.read_many(repo, history.walk(repo, [tip], tips_of(series), "--reverse"))
         if problem := f"it is checked out in {place}" if place else _replay(repo, merger, writer, own, moved):
-            mend = f"git rebase --onto {operation.branch} {(own[0].parents or [series.tip])[0][:12]} {name}"
+            mend = git_command(
+                "rebase", "--onto", operation.branch, (own[0].parents or [series.tip])[0][:12], name
+            )
             ctx.notice(
                 "dependent_not_moved",
                 f"Left {name} where it was, since {problem}. To move it: {mend}",

@@ -12,6 +12,7 @@ from git_agentscm.git import commits, diffs, globs, paths, trees
 from git_agentscm.git.repository import Repository
 from git_agentscm.series import describing, documents
 from git_agentscm.series.record import Documents, Line, Metadata, PatchName, Series
+from git_agentscm.text import is_plain
 
 
 class DocumentArguments(Arguments):
@@ -79,7 +80,7 @@ def choose(repo: Repository, series: Series, args: DocumentArguments) -> Series:
 
 def _refuse_overlap(places: dict[str, str]) -> None:
     for key, path in places.items():
-        if not path or not path.isprintable() or ".git" in path.lower().split("/"):
+        if not path or not is_plain(path) or ".git" in path.lower().split("/"):
             raise invalid(
                 key, f"{key} must be a printable path below the repository's root, and outside .git"
             )

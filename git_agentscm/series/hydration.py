@@ -1,10 +1,9 @@
 """Taking on a series that another clone published."""
 
-import shlex
 from dataclasses import replace
 
 from git_agentscm.command import Context
-from git_agentscm.errors import Error, command_line, invalid
+from git_agentscm.errors import Error, command_line, git_command, invalid
 from git_agentscm.git import history, refs, remotes
 from git_agentscm.git.repository import Repository
 from git_agentscm.series import (
@@ -60,7 +59,7 @@ def hydrate(ctx: Context, branch: str, request: Request, stored: Stored | None) 
     tip = _published_tip(repo, remote, theirs)
     if not _has_their_work(ctx, branch, tip, stored):
         behind = f"{branch} does not contain {tip[:10]}, the tip that is published on {remote}"
-        suggest = shlex.join(["git", "pull", "--rebase", remote, theirs.record.branch])
+        suggest = git_command("pull", "--rebase", remote, theirs.record.branch)
         if not stored:
             raise Error(
                 "precondition_failed", behind, causes=["move the branch there, then init"], suggest=suggest
@@ -108,7 +107,7 @@ def _take(
     holder = binding.everywhere(repo).get(series.id)
     if holder and holder.branch != branch:
         message = f"the series published as {series.branch} is already on the branch {holder.branch}"
-        raise Error("precondition_failed", message, suggest=shlex.join(["git", "switch", holder.branch]))
+        raise Error("precondition_failed", message, suggest=git_command("switch", holder.branch))
     wanted = {namespace.remote_name(rewrite.recovery_tag, theirs.prefix) for rewrite in series.history}
     remotes.download(repo, remote, {ref: oid for ref, oid in listed.items() if ref in wanted})
     known = namespace.remote_name(shared_resolutions.REF, theirs.prefix)

@@ -1,10 +1,9 @@
 """What the journal holds for an operation on a series, and the checks that come before starting one."""
 
-import shlex
 from typing import Literal
 
 from git_agentscm.details import OperationDetails
-from git_agentscm.errors import Error, command_line
+from git_agentscm.errors import Error, command_line, git_command
 from git_agentscm.git import refs, worktree
 from git_agentscm.git.repository import Repository
 from git_agentscm.model import Model, Oid
@@ -192,5 +191,5 @@ def refuse_unless_ours_to_move(repo: Repository, binding: Binding) -> None:
         raise Error(
             "precondition_failed",
             f"HEAD is detached, and the series is on {binding.branch}",
-            suggest=shlex.join(["git", "switch", binding.branch]),
+            suggest=git_command("switch", binding.branch),
         )

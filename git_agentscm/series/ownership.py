@@ -33,7 +33,7 @@ def violation(repo: Repository, series: Series, target: Target, paths: Sequence[
     if not (outside := sorted(path for path in paths if not owned(path))):
         return None
     generated = [path for path in outside if documents.is_generated(series.documents, path)]
-    adding = (word for glob in globs.literal(outside[:20]) for word in ("--add-scope", glob))
+    adding = (word for glob in globs.storable(outside[:20]) for word in ("--add-scope", glob))
     return Error(
         "staged_scope_violation",
         f"{count(len(outside), 'staged path')} {'are' if outside[1:] else 'is'} outside patch {target.name}",

@@ -14,6 +14,7 @@ from git_agentscm.model import Model, Oid, Word
 from git_agentscm.store import documents, records, recovery
 from git_agentscm.store.documents import PREFIX
 from git_agentscm.store.records import Record
+from git_agentscm.text import without_credentials
 
 SERIES = f"{PREFIX}/series/"
 FILE = "series.toml"
@@ -81,7 +82,7 @@ class Upstream(Model):
     """`remote` is only a suggested name. Without a `url`, upstream is in the fork's own repository."""
 
     remote: Word
-    url: Word | None = None
+    url: Annotated[Word, AfterValidator(without_credentials)] | None = None
     ref: Annotated[str, StringConstraints(pattern=r"^refs/(heads|tags)/[^\x00-\x20*:^~?\[\\\x7f]+$")]
 
 

@@ -1,11 +1,10 @@
 """Reading what the user made of a conflict."""
 
-import shlex
 from dataclasses import dataclass
 
 from git_agentscm.command import Context
 from git_agentscm.details import PathDetails
-from git_agentscm.errors import Error, count
+from git_agentscm.errors import Error, count, git_command
 from git_agentscm.git import commits, history, refs, worktree
 from git_agentscm.git.commits import Commit
 from git_agentscm.git.repository import Repository
@@ -51,7 +50,7 @@ def read(repo: Repository, operation: SeriesOperation) -> Resolution:
             f"unstaged changes in {count(len(changes.unstaged), 'file')}: stage what belongs to the patch, "
             "and stash or restore the rest",
             details=PathDetails(changes.unstaged),
-            suggest=shlex.join(["git", "add", "--update"]),
+            suggest=git_command("add", "--update"),
         )
     wiped = not made and not changes.staged and worktree.conflict_was_reset(repo)
     return Resolution(worktree.index_tree(repo), made, wiped)

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from git_agentscm.errors import invalid
 from git_agentscm.git.repository import Repository
+from git_agentscm.text import is_plain
 
 VARIABLE = "AGENTSCM_AGENT"
 MAX_NAME = 200
@@ -26,7 +27,7 @@ def identify(repo: Repository, given: str | None = None, session: str | None = N
 
 
 def checked(name: str, field: str) -> str:
-    if len(name) > MAX_NAME or not name.isprintable() or name != name.strip():
+    if len(name) > MAX_NAME or not is_plain(name) or name != name.strip():
         raise invalid(field, f"{field} must be at most {MAX_NAME} printable characters, without outer spaces")
     return name
 

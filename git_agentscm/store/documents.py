@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from git_agentscm import parsing
 from git_agentscm.errors import Error, command_line
 from git_agentscm.git import commits, trees
 from git_agentscm.git.repository import Repository
@@ -37,9 +38,10 @@ def read(repo: Repository, commit: str, file: str, where: str) -> dict[str, Any]
         raise damaged(where, f"it has no {file}")
     if info.size > MAX_BYTES:
         raise damaged(where, f"{file} has {info.size} bytes, and the limit is {MAX_BYTES}")
+    parse = parsing.toml_table if file.endswith(".toml") else parsing.json_value
     try:
-        data = _parse(file, repo.objects.read(info.oid).decode("utf-8-sig"))
-    except (ValueError, RecursionError) as error:
+        data = parse(repo.objects.read(info.oid).decode("utf-8-sig"))
+    except ValueError as error:
         raise damaged(where, f"{file}: {error}") from None
     if not isinstance(data, dict) or not isinstance(version := data.get("format"), int):
         raise damaged(where, f"{file} states no format")
@@ -49,14 +51,6 @@ def read(repo: Repository, commit: str, file: str, where: str) -> dict[str, Any]
             f"{where} has format {version}, and this release reads format {FORMAT}: upgrade git agentscm",
         )
     return data
-
-
-def _parse(file: str, text: str) -> object:
-    if file.endswith(".toml"):
-        import tomllib
-
-        return tomllib.loads(text)
-    return json.loads(text)
 
 
 def damaged(where: str, problem: str) -> Error:

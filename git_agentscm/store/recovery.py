@@ -1,6 +1,6 @@
 """Recovery tags: one annotated tag for each tip that a rewrite replaced."""
 
-from git_agentscm.git import commits
+from git_agentscm.git import commits, refs
 from git_agentscm.git.repository import Repository
 from git_agentscm.store.documents import PREFIX
 from git_agentscm.store.journal import RefUpdate
@@ -18,8 +18,7 @@ def tag(repo: Repository, operation_id: str, tip: str, reason: str) -> RefUpdate
 
 def targets(repo: Repository) -> dict[str, str]:
     """The commit that each recovery tag names."""
-    rows = repo.text("for-each-ref", "--format=%(refname) %(objectname) %(*objectname)", TAGS).splitlines()
-    return {row[0]: row[-1] for row in map(str.split, rows)}
+    return refs.peeled(repo, TAGS)
 
 
 def note_pruned(repo: Repository, newest: str) -> None:

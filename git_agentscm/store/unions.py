@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
+from git_agentscm import parsing
 from git_agentscm.errors import Error
 from git_agentscm.git import commits, diffs, history, refs, trees
 from git_agentscm.git.repository import Repository
@@ -62,8 +63,8 @@ def encode(record: Mapping[str, object]) -> bytes:
 def decode(line: bytes) -> dict[str, Any]:
     """Raises ValueError, with the reason, for what this release cannot read."""
     try:
-        data = json.loads(line)
-    except (ValueError, RecursionError):
+        data = parsing.json_value(line)
+    except ValueError:
         raise ValueError("it is not JSON") from None
     if not isinstance(data, dict) or not isinstance(version := data.get("format"), int):
         raise ValueError("it states no format")

@@ -2,12 +2,11 @@
 
 import contextlib
 import re
-import shlex
 from collections.abc import Callable, Iterator
 from functools import partial
 
 from git_agentscm import events
-from git_agentscm.errors import Error, command_line, count
+from git_agentscm.errors import Error, command_line, count, git_command
 from git_agentscm.forge.ledger import Ledger
 from git_agentscm.git import history, refs, remotes, worktree
 from git_agentscm.git.process import readable
@@ -185,16 +184,9 @@ def _branchless(repo: Repository, ref: str, oid: str) -> Iterator[Ailment]:
         series = record.read(repo, oid, ref)
     except Error:
         return
-    again = [
-        "git",
-        "switch",
-        *(
-            [series.branch]
-            if refs.get(repo, refs.HEADS + series.branch)
-            else ["-c", series.branch, series.tip[:12]]
-        ),
-    ]
-    suggest = f"{shlex.join(again)} && {command_line('init')}"
+    exists = refs.get(repo, refs.HEADS + series.branch)
+    where = [series.branch] if exists else ["-c", series.branch, series.tip[:12]]
+    suggest = f"{git_command('switch', *where)} && {command_line('init')}"
     yield Ailment(
         "state_orphaned", ref, "no branch carries this series; its commits are kept", None, suggest, False
     )

@@ -16,11 +16,11 @@ from git_agentscm.errors import Error, invalid
 from git_agentscm.git.repository import Repository
 from git_agentscm.interfaces.mcp import narration
 from git_agentscm.interfaces.mcp.tools import INSTRUCTIONS, TOOLS, Tool
-from git_agentscm.interfaces.terminal import harmless
 from git_agentscm.protocol import registry
 from git_agentscm.protocol.catalog import COMMANDS
 from git_agentscm.protocol.dispatch import Caller, dispatch
 from git_agentscm.protocol.envelope import Response, Success, failure
+from git_agentscm.text import escaped
 
 _CHARACTERS, _ITEMS = 30_000, 200
 
@@ -122,5 +122,5 @@ def _for_an_agent(value: Any, field: str, cut: set[str]) -> Any:
     most = _CHARACTERS if isinstance(value, str) else _ITEMS
     cut.update([field] * (len(value) > most))
     if isinstance(value, str):
-        return re.sub(r"[^\n]+", lambda row: harmless(row[0]), value[:most])
+        return re.sub(r"[^\n]+", lambda row: escaped(row[0]), value[:most])
     return [_for_an_agent(each, field, cut) for each in value[:most]]

@@ -3,7 +3,7 @@
 import html
 from collections.abc import Iterable, Sequence
 
-from git_agentscm.interfaces.terminal import harmless
+from git_agentscm.text import escaped
 
 
 class Html(str):
@@ -11,7 +11,7 @@ class Html(str):
 
 
 def _escaped(part: str) -> str:
-    return part if isinstance(part, Html) else html.escape(harmless(part))
+    return part if isinstance(part, Html) else html.escape(escaped(part))
 
 
 def joined(parts: Iterable[str]) -> Html:
@@ -21,7 +21,7 @@ def joined(parts: Iterable[str]) -> Html:
 def tag(name: str, *children: str, **attributes: str) -> Html:
     """`style` is the class."""
     shown = {"class" if key == "style" else key: value for key, value in attributes.items() if value}
-    opening = "".join(f' {key}="{html.escape(harmless(value))}"' for key, value in shown.items())
+    opening = "".join(f' {key}="{html.escape(escaped(value))}"' for key, value in shown.items())
     return Html(f"<{name}{opening}>{joined(children)}</{name}>")
 
 

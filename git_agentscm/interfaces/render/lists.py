@@ -1,13 +1,13 @@
 """Pieces that several results show alike."""
 
 import re
-import shlex
 from collections.abc import Mapping, Sequence
 
 from git_agentscm.command import Plan
 from git_agentscm.details import CheckRun, DraftConflict, Finding
 from git_agentscm.errors import command_line, count
 from git_agentscm.interfaces.terminal import Part, Style, Terminal
+from git_agentscm.text import shell_word
 
 # A command, and what it is for.
 Hints = list[tuple[str, str]]
@@ -44,7 +44,7 @@ def text(out: Terminal, label: str, words: str | None) -> None:
 
 
 def next_page(cursor: str | None) -> Hints:
-    return [(f"--cursor {shlex.quote(cursor)}", "for the next page")] if cursor else []
+    return [(f"--cursor {shell_word(cursor)}", "for the next page")] if cursor else []
 
 
 def draft_conflicts(out: Terminal, found: Sequence[DraftConflict]) -> None:

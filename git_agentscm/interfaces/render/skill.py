@@ -1,4 +1,4 @@
-from git_agentscm.errors import command_line, count
+from git_agentscm.errors import command_line, count, git_command
 from git_agentscm.interfaces.render import lists
 from git_agentscm.interfaces.terminal import Terminal
 from git_agentscm.skills.commands import (
@@ -30,7 +30,7 @@ def skill_list(out: Terminal, result: SkillList) -> lists.Hints:
 def skill_adopt(out: Terminal, result: Adopted) -> lists.Hints:
     skill_adopt_plan(out, result, "Pinned")
     return [
-        (f"git add {result.file}", "and commit it; the target branch's copy is the one that counts")
+        (git_command("add", result.file), "and commit it; the target branch's copy is the one that counts")
     ] * result.changed
 
 

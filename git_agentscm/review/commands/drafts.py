@@ -22,6 +22,7 @@ from git_agentscm.review.state import Draft
 from git_agentscm.review.transaction import Decided
 from git_agentscm.review.views import DraftView, OperationView
 from git_agentscm.store import unions
+from git_agentscm.text import one_line
 
 DraftId = Annotated[
     Word | None,
@@ -368,7 +369,7 @@ def _new_id(seed: str) -> str:
 
 
 def line(text: str) -> str:
-    return "".join(filter(str.isprintable, text)).encode()[:200].decode(errors="ignore").strip()
+    return one_line(text, 200)
 
 
 def _revision(draft: Draft, given: str) -> tuple[str | None, str]:
