@@ -40,6 +40,7 @@ NoticeCode = Literal[
     "hook_output",
     "hooks_shared",
     "leases_not_released",
+    "leases_shared",
     "manifest_unused",
     "memory_reopened",
     "message_unused",
@@ -53,6 +54,7 @@ NoticeCode = Literal[
     "patch_identity_ambiguous",
     "patch_paths_lost",
     "patches_withdrawn",
+    "patches_withheld",
     "record_unreadable",
     "records_not_sent",
     "remote_unchanged",
@@ -102,6 +104,12 @@ class Acting(Arguments):
     """The arguments of a command for which it matters who runs it."""
 
     identity: Word | None = Field(None, description="Who acts; `--as` on the command line.")
+
+
+class Committing(Arguments):
+    """The arguments of a command that can make a commit with a new message."""
+
+    no_verify: bool = Field(False, description="Do not run the hooks that could refuse a commit.")
 
 
 class NoticeDetails(Model):

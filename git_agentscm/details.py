@@ -50,6 +50,7 @@ class OperationDetails(_Closed):
     conflicting_commits: list[CommitSummary] = field(default_factory=list)
     similar_commits: list[CommitSummary] = field(default_factory=list)
     recorded_resolutions: list[str] = field(default_factory=list)
+    skip_drops: str | None = None
     type: Literal["operation"] = "operation"
 
 

@@ -84,6 +84,16 @@ class Error(Exception):
         self.retryable = retryable
 
 
+class LostRace(Error):
+    """Someone else moved a ref first, or holds its lock. Nothing was written, so it can be decided again."""
+
+    locked = False
+
+
+def moved_meanwhile(message: str, causes: Sequence[str] = ()) -> LostRace:
+    return LostRace("precondition_failed", message, causes=causes, retryable=True)
+
+
 def invalid(name: str | None, issue: str, suggest: str | None = None) -> Error:
     """The request's field `name` cannot be used."""
     from git_agentscm.details import RequestDetails

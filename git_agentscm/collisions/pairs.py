@@ -16,7 +16,7 @@ from git_agentscm.collisions.items import Item
 from git_agentscm.collisions.landing import DELETED, Lander, Landing, has_submodule
 from git_agentscm.collisions.overlap import Overlap
 from git_agentscm.collisions.places import Places
-from git_agentscm.git import batch, diffs
+from git_agentscm.git import attributes, batch, diffs
 from git_agentscm.git.batch import Outcome
 from git_agentscm.git.merge import OURS, THEIRS, Merge
 from git_agentscm.git.repository import Repository
@@ -27,9 +27,16 @@ class Verdict(NamedTuple):
     conflicts: Places
     # Why it is unknown; empty if the time was up.
     problem: str = ""
+    # Conflicts that are left out, since the commits under a worktree have them already.
+    inherited: Places | None = None
 
 
 _CLEAN = Verdict("clean", {})
+
+
+def _changes_attributes(landing: Landing) -> bool:
+    """Then it matters which of two lands first."""
+    return any(path.endswith(attributes.NAME) for path in landing.changes)
 
 
 class Judge:
@@ -77,7 +84,9 @@ class Judge:
             if found[key].result != "unknown" and not has_submodule(
                 first, first.changes.keys() & second.changes
             ):
-                self._cache.put(key, found[key], found[key].conflicts)
+                self._cache.put(
+                    key, found[key], {*found[key].conflicts, *(first.changes.keys() & second.changes)}
+                )
         return [self._blamed(overlap, found[self._key(overlap)]) for overlap in overlaps]
 
     def _tips(self, overlap: Overlap) -> list[str]:
@@ -93,12 +102,13 @@ class Judge:
         """Whether both land, and the real merge is not the very merge of the landed trees."""
         sides = self._sides(overlap)
         return all(side.result == "clean" for side in sides) and any(
-            side.fork != self._base for side in sides
+            side.fork != self._base or _changes_attributes(side) for side in sides
         )
 
     def _in_doubt(self, pairs: dict[str, Overlap]) -> set[str]:
         """Those for which the merge of the landed trees may differ from the real one."""
         doubted = {key for key, overlap in pairs.items() if overlap.entangled}
+        doubted |= {key for key, each in pairs.items() if any(map(_changes_attributes, self._sides(each)))}
         edits: defaultdict[tuple[str, ...], list[str]] = defaultdict(list)
         for key, overlap in pairs.items():
             for side, other in permutations(self._sides(overlap)):
@@ -131,6 +141,7 @@ class Judge:
             paths &= {*overlap.shared, *(path for side in renaming for path in side.added)}
         elif not paths:
             return verdict
+        between_them = set(paths)
         for place, side, changed in zip((overlap.first, overlap.second), sides, overlap.changed, strict=True):
             item = self._items[place]
             if item.only_uncommitted and item.commit in self._landings and not overlap.entangled:
@@ -142,8 +153,6 @@ class Judge:
                     for p, lines in spans
                     if lines and not places.edits(self._repo, item.commit, item.tip, p, lines)
                 }
-        return (
-            Verdict("conflict", {path: verdict.conflicts[path] for path in sorted(paths)})
-            if paths
-            else _CLEAN
-        )
+        own = {path: verdict.conflicts[path] for path in sorted(paths)}
+        inherited = {path: verdict.conflicts[path] for path in sorted(between_them - paths)}
+        return Verdict("conflict" if own else "clean", own, inherited=inherited)

@@ -8,11 +8,10 @@ from pydantic import Field
 from git_agentscm.command import Arguments, Cli, Context, Findings
 from git_agentscm.details import Assurance
 from git_agentscm.errors import command_line
-from git_agentscm.evidence import rules, subject, target
+from git_agentscm.evidence import rules, target
 from git_agentscm.evidence.judge import Judge, Standing, State
 from git_agentscm.evidence.rules import Rules
 from git_agentscm.evidence.target import Target
-from git_agentscm.git import refs
 from git_agentscm.model import Model, Oid, Word
 
 
@@ -41,13 +40,26 @@ class Gate(Model):
     next_action: str | None
 
 
+class ReviewGate(Model):
+    """What `land` would say of this content's review. Unless it is `passed`, `state` is a reason of its."""
+
+    state: Literal["passed", "review_required", "review_rejected", "review_differs"]
+    message: str
+    review_id: str | None
+    next_action: str | None
+
+
 class GateStatus(Findings):
-    """`policy_from` is the target, or null where that has no gates and the tree's own policy judges."""
+    """`policy_from` is the target, or null where that has no gates and the tree's own policy judges.
+
+    `review` is null if none is needed, and none is in the way.
+    """
 
     type: Literal["gate_status"] = "gate_status"
     tree: Oid
     policy_from: str | None
     gates: list[Gate]
+    review: ReviewGate | None = None
     satisfied: bool
     next_action: str | None
 
@@ -57,21 +69,13 @@ class GateStatus(Findings):
         return not self.satisfied
 
 
-def status(ctx: Context, args: GateArguments) -> GateStatus:
-    """Runs nothing. The gates, the checks' commands and the signers are those of the target's
-    .agentscm.toml, so a branch cannot weaken them. While the target has none, the branch's own count.
-    """
-    repo = ctx.repo
-    repo.quarantine()
-    branch = subject.branch(repo, args.rev) or refs.current_branch(repo)
-    return evaluate(ctx, subject.tree(repo, args.rev), target.find(repo, args.target, branch), args.rev)
-
-
-def evaluate(ctx: Context, tree: str, aim: Target | None, rev: str | None) -> GateStatus:
+def evaluate(
+    ctx: Context, tree: str, aim: Target | None, rev: str | None, notes: str | None = None
+) -> GateStatus:
     """`rev` is what the suggested commands call the tree; None if it is the working tree's."""
     repo = ctx.repo
     governing, source = target.governing(repo, aim, tree)
-    judge, gates = Judge(repo, lambda: governing.gates.signers), []
+    judge, gates = Judge(repo, lambda: governing.gates.signers, notes), []
     for name, found in each(judge, governing, tree).items():
         check, least = governing.checks.get(name), governing.gates.least(name)
         basis, where = found.basis.record if found.basis else None, ["--rev", rev] if rev else []
@@ -117,7 +121,8 @@ def each(judge: Judge, policy: Rules, tree: str) -> dict[str, Standing]:
 
 
 def _verify(name: str, found: Standing, least: Assurance, options: Sequence[str]) -> str:
-    partial = found.basis and found.basis.record.coverage == "partial" and "--rev" not in options
+    basis = found.basis.record if found.basis else None
+    partial = basis and (basis.coverage == "partial" or basis.extra_files) and "--rev" not in options
     return command_line(
         "verify", name, *options, *["--rev", "HEAD"] * bool(partial), *["--sign"] * (least == "signed")
     )
@@ -138,7 +143,7 @@ def _in_words(state: State, assurance: Assurance | None, required: Assurance) ->
         "passed": "has passed",
         "failed": "has failed on this content",
         "insufficient": f"has a pass that is {assurance}, and needs one that is {required}",
-        "incomplete": "has a run that did not finish, or proves nothing",
+        "incomplete": "has a run that did not finish, or proves nothing of a fresh checkout",
         "stale": "was run with another command or set-up than the policy declares",
         "missing": "has not been checked on this content",
     }[state]

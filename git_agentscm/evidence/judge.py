@@ -86,11 +86,20 @@ class Judge:
         return [record.id for record, _ in known if _counts_against(record)]
 
     def standing(
-        self, name: str, check: Check | None, tree: str, least: Assurance, setup: str | None = None
+        self,
+        name: str,
+        check: Check | None,
+        tree: str,
+        least: Assurance,
+        setup: str | None = None,
+        *,
+        fresh: bool = True,
     ) -> Standing:
-        """With `setup`, only a pass under that fingerprint counts."""
-        here, more = self._about(name, tree), self.elsewhere(name, check, tree)
-        return self._weigh([*more, *here], check, least, setup)
+        """With `setup`, only a pass under that fingerprint counts. With `fresh`, only one that a fresh
+        checkout of the tree would give.
+        """
+        known = [*self.elsewhere(name, check, tree), *self._about(name, tree)]
+        return self._weigh(known, check, least, setup, fresh=fresh)
 
     def mention_malformed(self, ctx: Context) -> None:
         if found := list(self.notes.malformed.values()):
@@ -103,13 +112,14 @@ class Judge:
         return [s for s in self.notes.on(tree) if s.record.name == name and s.record.kind != "override"]
 
     def _weigh(
-        self, known: list[Stored], check: Check | None, least: Assurance, setup: str | None
+        self, known: list[Stored], check: Check | None, least: Assurance, setup: str | None, *, fresh: bool
     ) -> Standing:
         current = [each for each in known if applies(each, check)]
         failures = [each for each in current if _counts_against(each.record)]
         passes = [
             each for each in current if each.record.result == "passed" and each.record.coverage != "partial"
         ]
+        passes = [each for each in passes if not (fresh and each.record.extra_files)]
         enough = [each for each in passes if self.rank(each) >= _RANKS[least]]
 
         def overruled(failure: Stored, by: list[Stored]) -> bool:

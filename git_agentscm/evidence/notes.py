@@ -14,6 +14,7 @@ from git_agentscm.git import refs, trees
 from git_agentscm.git.repository import Repository
 from git_agentscm.model import Model, Oid, first_problem
 from git_agentscm.store import unions
+from git_agentscm.store.documents import MAX_BYTES
 
 REF = unions.EVIDENCE
 _OID = r"[0-9a-f]{40}(?:[0-9a-f]{24})?"
@@ -89,12 +90,17 @@ class Notes:
 
     def _lines(self, commit: str | None, tree: str) -> tuple[list[bytes], list[str]]:
         """`git notes` moves notes between depths of folders, so each is looked at."""
-        spellings = ("/".join([*re.findall("..", tree[: 2 * n]), tree[2 * n :]]) for n in range(4))
-        found = {path: rows for path in spellings if (rows := self._rows(commit, path))}
+        found = {}
+        for path in ("/".join([*re.findall("..", tree[: 2 * n]), tree[2 * n :]]) for n in range(4)):
+            if commit and (info := self.repo.objects.info(f"{commit}:{path}")):
+                found[path] = unions.rows(self.repo, info.oid)
+                if info.size > MAX_BYTES:
+                    problem = f"the note has {info.size} bytes, and the limit is {MAX_BYTES}"
+                    self.malformed[tree, 0] = Malformed(tree=tree, line=1, problem=problem)
         return list(dict.fromkeys(row for rows in found.values() for row in rows)), list(found)
 
     def _rows(self, commit: str | None, path: str) -> list[bytes]:
-        return unions.rows(self.repo, f"{commit}:{path}", f"{path} in {REF}") if commit else []
+        return unions.rows(self.repo, f"{commit}:{path}") if commit else []
 
 
 def _index(inputs: str) -> str:

@@ -49,6 +49,8 @@ class Evidence(Open):
     recipe_digest: Digest | None = None
     setup_digest: Digest | None = None
     inputs_digest: Digest | None = None
+    # It ran beside files that its tree lacks, such as ignored ones.
+    extra_files: bool | None = None
     output: Output | None = None
     summary: Text | None = None
     overrules: list[RecordId] = []

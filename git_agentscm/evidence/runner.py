@@ -26,13 +26,17 @@ _SHOWN_OUTPUT, _FINGERPRINT_SECONDS = 4000, 60
 
 @dataclass(frozen=True)
 class Job:
-    """Without `commit` it runs in the working tree. `subject` is what to call the commit."""
+    """Without `commit` it runs in the working tree. `subject` is what to call the commit.
+
+    A check that `is_gate` runs in a fresh checkout instead, if the working tree has ignored files.
+    """
 
     name: str
     check: Check
     tree: str
     commit: str | None = None
     subject: str | None = None
+    is_gate: bool = False
 
     def skipped(self) -> CheckRun:
         return CheckRun(self.name, "unknown", False, self.tree, self.commit, self.subject)
@@ -45,6 +49,8 @@ class Runner:
         self.signs = self.repo.enabled(SIGN_SETTING) if sign is None else sign
         self._fingerprints: dict[str, str] = {}
         self._can_sign = False
+        # The gates that run in a checkout only because of such files.
+        self._moved: set[str] = set()
         self._snapshot: Snapshot | None = None
         self.stop = ctx.stop
         self.findings: list[Finding] = []
@@ -62,7 +68,8 @@ class Runner:
         if job.check.fingerprint and self.ctx.planning:
             return None
         least: Assurance = "signed" if self.signs else "observed"
-        found = self.judge.standing(job.name, job.check, job.tree, least, self._fingerprint(job))
+        fresh = bool(job.commit) or job.is_gate
+        found = self.judge.standing(job.name, job.check, job.tree, least, self._fingerprint(job), fresh=fresh)
         if found.state != "passed" or not found.basis:
             return None
         allowed = job.check.timeout * (2 if job.check.setup else 1)
@@ -93,11 +100,11 @@ class Runner:
                         done(job, self._finish(job, start, future.result()))
                 elif reused := self.reusable(job):
                     done(job, reused)
-                elif job.commit or job.check.isolated:
-                    start = self._start(job, asked, total)
+                elif self._needs_checkout(job):
+                    start = self._start(job, asked, total, in_place=False)
                     running[self._in_background(job)] = job, start
                 else:
-                    start = self._start(job, asked, total)
+                    start = self._start(job, asked, total, in_place=True)
                     ran, self._snapshot = execution.in_working_tree(
                         self.repo, job.check, self.snapshot, self.stop
                     )
@@ -108,6 +115,13 @@ class Runner:
             self.judge.digests.remember()
             self._mention()
 
+    def _needs_checkout(self, job: Job) -> bool:
+        if job.commit or job.check.isolated:
+            return True
+        if job.is_gate and not self.snapshot.dirty_submodules and self.snapshot.has_extra_files():
+            self._moved.add(job.name)
+        return job.name in self._moved
+
     def _in_background(self, job: Job) -> "Future[Execution]":
         from concurrent.futures import ThreadPoolExecutor
 
@@ -117,7 +131,7 @@ class Runner:
         pool.shutdown(wait=False)
         return future
 
-    def _start(self, job: Job, number: int, total: int) -> Evidence:
+    def _start(self, job: Job, number: int, total: int, *, in_place: bool) -> Evidence:
         self.ctx.progress(f"Running {job.name}", number - 1, total)
         if self.signs and not self._can_sign:  # Better to learn now than after an hour.
             self._can_sign = bool(ssh.sign(self.repo, f"{record.NAMESPACE}-probe", b""))
@@ -126,7 +140,7 @@ class Runner:
             from git_agentscm.timeline import entries
 
             entries.capture_automatically(self.repo, here, "check", job.name)
-        partial = here and not job.check.isolated and (here.sparse or here.dirty_submodules)
+        partial = here and in_place and (here.sparse or here.dirty_submodules)
         inputs = self.judge.inputs(job.check, job.tree)
         start = Evidence(
             id=record.new_id(job.tree),
@@ -143,6 +157,7 @@ class Runner:
             recipe_digest=job.check.recipe,
             setup_digest=self._fingerprint(job),
             inputs_digest=inputs,
+            extra_files=True if here and in_place and here.has_extra_files() else None,
         )
         self.judge.notes.add(start)
         return start.model_copy(update={"overrules": self.judge.failures(job.name, job.check, job.tree)})
@@ -168,9 +183,12 @@ class Runner:
         if ran.result != "passed":
             subject = f"{job.subject}: {job.name}" if job.subject else job.name
             output = readable(ended.output[-_SHOWN_OUTPUT:])
-            self.findings.append(
-                Finding(f"check_{ran.outcome}", subject, _problem(job, ran), ran.changed, output)
-            )
+            problem = _problem(job, ran)
+            if job.name in self._moved:
+                problem += (
+                    "; as a gate it ran without your ignored files, so let its `setup` make what it needs"
+                )
+            self.findings.append(Finding(f"check_{ran.outcome}", subject, problem, ran.changed, output))
         if self.signs and report.assurance != "signed":
             self._once(
                 "signer_unknown",

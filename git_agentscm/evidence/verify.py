@@ -64,6 +64,7 @@ def verify(ctx: Context, args: VerifyArguments) -> Change[VerifyPlan, Verified]:
     """Runs the `[checks.NAME]` of .agentscm.toml, and records each result on the tree that was tested. With
     uncommitted changes that is the tree that committing them all gives, so the record outlives the commit.
 
+    A gate runs in a fresh checkout if the working tree has ignored files, on which a pass must not depend.
     A pass is reused for the same tree, command and set-up, or for the same declared inputs. If any check
     does not pass, the error is `check_failed`.
     """
@@ -74,7 +75,7 @@ def verify(ctx: Context, args: VerifyArguments) -> Change[VerifyPlan, Verified]:
         repo.quarantine()
     rev = args.rev or ("HEAD" if repo.bare and not args.each else None)
     spots = _each(ctx, args.each) if args.each else [(subject.commit(repo, rev, "rev"), None)] if rev else []
-    checks = _checks(repo, args, spots[-1][0] if spots else None)
+    checks, gated = _checks(repo, args, spots[-1][0] if spots else None)
     branch = None if args.each else subject.branch(repo, rev)
     runner = Runner(ctx, actor.identify(repo, args.identity).name, branch, force=args.force, sign=args.sign)
     places: Sequence[tuple[str | None, str | None]] = [*spots] or [(None, None)]
@@ -87,6 +88,7 @@ def verify(ctx: Context, args: VerifyArguments) -> Change[VerifyPlan, Verified]:
             commits.tree_of(repo, commit) if commit else runner.snapshot.tree,
             commit,
             label,
+            is_gate=name in gated,
         )
 
     def plan() -> VerifyPlan:
@@ -115,18 +117,19 @@ def verify(ctx: Context, args: VerifyArguments) -> Change[VerifyPlan, Verified]:
     return Change(plan, apply)
 
 
-def _checks(repo: Repository, args: VerifyArguments, tip: str | None) -> dict[str, Check]:
-    """Early commits of a range need not have the policy yet."""
+def _checks(repo: Repository, args: VerifyArguments, tip: str | None) -> tuple[dict[str, Check], list[str]]:
+    """With the names of the gates. Early commits of a range need not have the policy yet."""
     if args.policy:
-        declared = rules.read(repo, subject.commit(repo, args.policy, "policy"), args.policy).checks
-    else:
-        declared = rules.read(repo).checks or (rules.read(repo, tip).checks if tip else {})
+        chosen = rules.read(repo, subject.commit(repo, args.policy, "policy"), args.policy)
+    elif not (chosen := rules.read(repo)).checks and tip:
+        chosen = rules.read(repo, tip)
+    declared = chosen.checks
     if not declared:
         example = 'for example: [checks.test], and below it: run = "make test"'
         raise Error("not_found", f"{policy.FILE} declares no checks", causes=[example])
     if unknown := [name for name in args.names if name not in declared]:
         raise Error("not_found", f"there is no check {unknown[0][:100]}; there are {', '.join(declared)}")
-    return {name: declared[name] for name in args.names or declared}
+    return {name: declared[name] for name in args.names or declared}, chosen.gates.checks
 
 
 def _each(ctx: Context, span: str) -> Sequence[tuple[str, str | None]]:

@@ -22,7 +22,10 @@ class Artifact(Model):
 
 
 class EvidenceView(Model):
-    """`signature` is `unverified` if no allowed signer made it, or the record has changed since."""
+    """`signature` is `unverified` if no allowed signer made it, or the record has changed since.
+
+    `extra_files` says that it ran beside files that its tree lacks, so that it satisfies no gate.
+    """
 
     id: str
     name: str
@@ -33,6 +36,7 @@ class EvidenceView(Model):
     applicability: Literal["current", "stale"]
     stale_because: Literal["tree_changed", "recipe_changed"] | None
     coverage: Coverage
+    extra_files: bool
     assurance: Assurance
     signature: Literal["none", "verified", "unverified"]
     signer: str | None
@@ -76,6 +80,7 @@ def of(judge: Judge, stored: Stored, rules: Rules, tree: str | None) -> Evidence
         "assurance": judge.assurance(stored),
         "signature": "verified" if signer else "unverified" if record.signature else "none",
         "signer": signer,
+        "extra_files": bool(record.extra_files),
         "output": artifact,
     }
     stored_fields = record.model_dump(include=set(EvidenceView.model_fields))

@@ -148,7 +148,9 @@ class Intake:
         job = self._job
         item = job.todo[place := job.place(patch_id)]
         commit = commits.read(self._repo, item.source)
-        words = trailers.reworded(self._repo, commit, trailers.edited(commit.message, patch.trailers))
+        words = trailers.reworded(
+            self._repo, commit, trailers.edited(self._repo, commit.message, patch.trailers)
+        )
         job.todo[place] = item.model_copy(update={"words": words or item.words})
         job.describe(patch_id, patch.metadata)
 

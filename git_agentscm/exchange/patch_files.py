@@ -118,7 +118,7 @@ def _parse(repo: Repository, text: bytes, where: str, name: str | None, options:
     message = mail.unescaped(message) if own else message
     # Our own header says Pending of a patch that says nothing.
     if status and not own and not trailers.read(message)["upstream_status"]:
-        message = trailers.edited(message, {"upstream_status": status})
+        message = trailers.edited(repo, message, {"upstream_status": status})
     change = diff.read_bytes() if re.search(_DIFF, diff.read_bytes()) else b""
     return Incoming(
         where,

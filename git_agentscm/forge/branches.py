@@ -4,17 +4,19 @@ from collections.abc import Sequence
 
 from git_agentscm.details import RemoteDetails
 from git_agentscm.errors import Error, count
-from git_agentscm.git import commits, history, refs, remotes
+from git_agentscm.git import commits, history, refs
 from git_agentscm.git.repository import Repository
 from git_agentscm.store import journal, recovery
+from git_agentscm.store import push as pushing
+from git_agentscm.store.push import Parcel
+from git_agentscm.store.remote import Remote
 
 
 def tips(repo: Repository, remote: str, *branches: str) -> list[str | None]:
     """As the remote has them now, with their objects."""
-    destination, names = remotes.push_destination(repo, remote), [refs.HEADS + name for name in branches]
-    listed = remotes.list_refs(repo, destination, *names)
-    remotes.download(repo, destination, {name: listed[name] for name in names if name in listed})
-    return [listed.get(name) for name in names]
+    there, names = Remote(repo, remote), [refs.HEADS + name for name in branches]
+    there.fetch(*names)
+    return [there.value(name) for name in names]
 
 
 def refuse_strangers(
@@ -41,15 +43,8 @@ def push(repo: Repository, remote: str, branch: str, old: str | None, new: str) 
         refs.swap(
             repo, [recovery.tag(repo, journal.new_id(), old, f"{remote}/{branch} before a push").swap], "pr"
         )
-    done = remotes.push(repo, remote, [(ref, old, new)])
-    if not done.exit_code:
-        return
-    details = RemoteDetails(remote, ref, old, stderr=done.stderr)
-    details.actual = now = tips(repo, remote, branch)[0]
-    if now not in (old, new):
-        message = f"{remote}/{branch} changed while this command ran"
-        raise Error("remote_advanced", message, details=details, retryable=True)
-    if now != new:
-        said = [row for row in done.stderr.splitlines() if row.strip() and not row.startswith("hint:")]
-        message = f"{branch} was not pushed to {remote}, so no request was opened"
-        raise Error("publication_rejected", message, causes=[*done.rejected.values(), *said], details=details)
+    try:
+        pushing.send(Remote(repo, remote), Parcel([(ref, old, new)]))
+    except Error as error:
+        error.causes.append("no request was opened")
+        raise

@@ -103,7 +103,9 @@ class Client:
                     if len(content) > _MAX_BYTES or time.monotonic() > deadline:
                         raise httpx.ReadTimeout("the reply does not end")
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
-            raise self._error("forge_unavailable", f"could not be reached: {error}") from None
+            unreachable = self._error("forge_unavailable", f"could not be reached: {error}")
+            unreachable.retryable = "CERTIFICATE_VERIFY_FAILED" not in str(error)
+            raise unreachable from None
         except httpx.TimeoutException:
             late = self._error("forge_unavailable", f"did not answer within {count(self._timeout, 'second')}")
             raise Unanswered(late, slow=True) from None

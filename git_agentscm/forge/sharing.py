@@ -3,56 +3,60 @@
 from collections.abc import Callable
 
 from git_agentscm.command import Context
-from git_agentscm.errors import Error
+from git_agentscm.details import RemoteDetails
+from git_agentscm.errors import Error, LostRace
 from git_agentscm.forge import statuses
 from git_agentscm.forge.ledger import REF, Ledger
-from git_agentscm.git import refs, remotes
-from git_agentscm.review import remote as remote_
-from git_agentscm.store import namespace, unions
+from git_agentscm.forge.records import PUBLICATIONS
+from git_agentscm.series import record
+from git_agentscm.store import outbox, push, unions
+from git_agentscm.store.outbox import Outbox, subject_of
+from git_agentscm.store.push import Parcel
+from git_agentscm.store.remote import Remote
 
-_ATTEMPTS = 12
 
-
-def take_in(ctx: Context, remote: str) -> Ledger:
+def take_in(ctx: Context, name: str) -> Ledger:
     """A plan moves no ref, and is quarantined from here on. Statuses are judged on everyone's evidence."""
-    repo, more = ctx.repo, [unions.EVIDENCE] * statuses.enabled(ctx.repo)
-    reading = remote_.read(repo, remote, [REF, *more])
-    theirs = reading.value(REF)
-    if not ctx.planning:
-        for ref in more:
-            unions.absorb(repo, ref, reading.value(ref))
-        return Ledger(repo, unions.absorb(repo, REF, theirs)[0])
-    repo.quarantine()
-    return Ledger(repo, unions.union(repo, REF, refs.get(repo, REF), theirs))
+    remote = Remote(ctx.repo, name)
+    if ctx.planning:
+        remote.fetch(REF)
+        ctx.repo.quarantine()
+    elif statuses.enabled(ctx.repo):
+        outbox.take_in(remote, unions.EVIDENCE)
+    return Ledger(ctx.repo, outbox.take_in(remote, REF, planning=ctx.planning).commit)
 
 
-def send(ctx: Context, remote: str, check: Callable[[Ledger], None] = lambda _: None) -> str | None:
-    """Returns why the remote refuses them, if it does. `check` sees the union before each push."""
-    repo, refused, why = ctx.repo, list[str | None](), ""
-    for attempt in range(_ATTEMPTS):
-        try:
-            reading = remote_.read(repo, remote, [REF])
-        except Error as error:
-            if error.code != "remote_advanced":
-                raise
+def parcel(remote: Remote, commit: str | None) -> Parcel:
+    """A publication goes only to the remote that its branch was pushed to."""
+    box = Outbox(remote, REF, commit)
+    touched, held_back, kept = set(map(subject_of, box.news)), box.foreign_subjects(), list[str]()
+    for each in Ledger(remote.repo, commit).publications.values() if touched else ():
+        if (subject := f"{PUBLICATIONS}/{each.id}") not in touched - held_back:
             continue
-        theirs = reading.value(REF)
-        both = unions.absorb(repo, REF, theirs)[0]
-        check(Ledger(repo, both))
-        if both == theirs:
-            return None
-        if theirs in refused:
-            return why + f". If it accepts only branches: {namespace.USE_BRANCHES}" * (
-                reading.name(REF) == REF
-            )
-        push = remotes.push(
-            repo, remote, [(reading.name(REF), theirs, both)], "--no-verify", "--recurse-submodules=no"
-        )
-        if not push.exit_code:
-            return None
-        refused, why = [theirs] * (not unions.is_a_lock([push.stderr])), push.why
-        unions.back_off(attempt)
-    raise Error("remote_advanced", f"the publications kept changing on {remote}", retryable=True)
+        if box.is_there(subject) or any(map(remote.has, each.heads)):
+            proposals = (event.manifest.proposal for event in each.events if event.manifest)
+            kept += [*each.heads, *(proposal.state for proposal in proposals if proposal)]
+        else:
+            held_back.add(subject)
+    made = box.parcel(box.events(held_back), kept)
+    return made._replace(meant=[tip for tip in made.meant if not record.is_state(remote.repo, tip)])
+
+
+def send(ctx: Context, name: str, check: Callable[[Ledger], None] = lambda _: None) -> str | None:
+    """Returns why the remote refuses them, if it does. `check` sees the union before each push."""
+    remote = Remote(ctx.repo, name)
+
+    def choose(commit: str | None) -> Parcel:
+        check(Ledger(ctx.repo, commit))
+        return parcel(remote, commit)
+
+    try:
+        outbox.send(remote, REF, choose)
+    except Error as error:
+        if isinstance(error, LostRace) or not isinstance(error.details, RemoteDetails):
+            raise
+        return push.in_a_sentence(error)
+    return None
 
 
 def send_if_possible(ctx: Context, remote: str) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import Literal, NamedTuple
 from urllib.parse import urlsplit
 
-from git_agentscm.errors import Error, invalid
+from git_agentscm.errors import Error, git_command, invalid
 from git_agentscm.git import remotes
 from git_agentscm.git.repository import Repository
 from git_agentscm.model import seconds
@@ -96,9 +96,11 @@ def find(repo: Repository, branch: str | None, given: str | None = None) -> Site
     repository = (setting(repo, "repository") or path).strip("/").removesuffix(".git")
     for name, value in (("provider", provider), ("url", url or host), ("repository", repository)):
         if not value:
-            example = {"provider": "github", "url": "https://HOST/api/v3", "repository": "OWNER/NAME"}[name]
+            example = {"provider": "PROVIDER", "url": "https://HOST/api/v3", "repository": "OWNER/NAME"}[name]
             message = f"the URL of {remote} does not tell the forge's {name}"
-            raise Error("forge_unknown", message, suggest=f"git config {SETTINGS}.{name} {example}")
+            causes = ["it can be github or gitlab"] if name == "provider" else []
+            suggest = git_command("config", f"{SETTINGS}.{name}", example)
+            raise Error("forge_unknown", message, causes=causes, suggest=suggest)
     assert provider
     site = Site(provider, _api(provider, url, host), checked(repository, provider), repository, remote)
     return site._replace(source=checked(path, provider)) if path and site.is_at(host) else site

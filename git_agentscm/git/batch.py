@@ -4,6 +4,8 @@ import os
 import time
 from collections.abc import Sequence
 
+from git_agentscm.git import commits
+from git_agentscm.git.attributes import Place
 from git_agentscm.git.merge import Merge, read_merge
 from git_agentscm.git.process import lines, readable
 from git_agentscm.git.repository import Repository
@@ -20,17 +22,28 @@ Outcome = Merge | str | None
 def merge_all(repo: Repository, pairs: Sequence[tuple[str, str]], deadline: float) -> list[Outcome]:
     """As `git merge` would merge each pair. `deadline` is a value of `time.monotonic`."""
     size = min(_CHUNK, max(8, -(-len(pairs) // repo.cores)))
-    chunks = [pairs[start : start + size] for start in range(0, len(pairs), size)]
-    return [each for done in repo.map(lambda chunk: _merge(repo, chunk, deadline), chunks) for each in done]
+    places = {ours: place_of(repo, ours) for ours in dict.fromkeys(ours for ours, _ in pairs)}
+    groups: dict[Place, list[tuple[str, str]]] = {}
+    for pair in pairs:
+        groups.setdefault(places[pair[0]], []).append(pair)
+    chunks = [(at, some[n : n + size]) for at, some in groups.items() for n in range(0, len(some), size)]
+    found: dict[tuple[str, str], Outcome] = {}
+    for (_, chunk), done in zip(chunks, repo.map(lambda each: _merge(*each, deadline), chunks), strict=True):
+        found.update(zip(chunk, done, strict=True))
+    return [found[pair] for pair in pairs]
 
 
-def _merge(repo: Repository, pairs: Sequence[tuple[str, str]], deadline: float) -> list[Outcome]:
+def place_of(repo: Repository, ours: str) -> Place:
+    return repo.attributes.place(commits.tree_of(repo, ours))
+
+
+def _merge(place: Place, pairs: Sequence[tuple[str, str]], deadline: float) -> list[Outcome]:
     """A pair that fails ends the process, so the rest go to a new one."""
     found: list[Outcome] = []
     while rest := pairs[len(found) :]:
         if time.monotonic() > deadline:
             return found + [None] * len(rest)
-        done = repo.attempt(*_MERGE_TREE, stdin=lines([" ".join(pair) for pair in rest]))
+        done = place.git.attempt(*place.options, *_MERGE_TREE, stdin=lines([" ".join(pair) for pair in rest]))
         records = os.fsdecode(done.stdout).split("\0\0")[:-1]
         found += [read_merge(iter([*record.split("\0"), ""])) for record in records]
         if not records:

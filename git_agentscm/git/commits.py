@@ -1,6 +1,5 @@
 """Commits as raw bytes, so that a rewrite keeps the author line, encoding and message exactly."""
 
-import os
 import re
 import time
 from collections.abc import Sequence
@@ -58,7 +57,10 @@ class Commit(NamedTuple):
 
     def saying(self, message: str) -> "Commit":
         """With another message, to be written by `Writer.copy`."""
-        headers = tuple(header for header in self.headers if header[0] != b"encoding")
+        # The author's name is in the old encoding too.
+        recoded = self._decode(self.author).encode() if self.header(b"encoding") else self.author
+        kept = (header for header in self.headers if header[0] != b"encoding")
+        headers = tuple((key, recoded if key == b"author" else value) for key, value in kept)
         return self._replace(headers=headers, raw_message=message.encode(errors="replace"))
 
     def _decode(self, text: bytes) -> str:
@@ -126,8 +128,6 @@ class Writer:
         extra: Sequence[tuple[bytes, bytes]],
         message: bytes,
     ) -> str:
-        if self.sign:
-            return self._write_signed(tree, parents, author, dict(extra).get(b"encoding", b"UTF-8"), message)
         headers = [
             (b"tree", tree.encode()),
             *((b"parent", parent.encode()) for parent in parents),
@@ -135,22 +135,33 @@ class Writer:
             (b"committer", self.committer),
             *extra,
         ]
-        return self._repo.objects.write("commit", b"".join(b"%s %s\n" % h for h in headers) + b"\n" + message)
+        head = b"".join(b"%s %s\n" % header for header in headers)
+        if self.sign:
+            from git_agentscm.git import signing
 
-    def _write_signed(
-        self, tree: str, parents: Sequence[str], author: bytes, encoding: bytes, message: bytes
-    ) -> str:
-        name, _, rest = os.fsdecode(author).partition("<")
-        email, _, date = rest.partition(">")
-        return self._repo.text(
-            *("-c", f"i18n.commitEncoding={os.fsdecode(encoding)}", "commit-tree", "-S", tree),
-            *(word for parent in parents for word in ("-p", parent)),
-            stdin=message,
-            env={"GIT_AUTHOR_NAME": name, "GIT_AUTHOR_EMAIL": email, "GIT_AUTHOR_DATE": f"@{date.strip()}"},
-        )
+            signed = signing.signature(self._repo, head + b"\n" + message, self.committer)
+            name = b"gpgsig" if len(tree) == 40 else b"gpgsig-sha256"
+            head += b"%s %s\n" % (name, signed.strip().replace(b"\n", b"\n "))
+        return self._repo.objects.write("commit", head + b"\n" + message)
 
 
-def history_writer(repo: Repository) -> Writer:
+class HistoryWriter(Writer):
+    """A commit with a new message goes through the user's hooks, as with `git commit` or `git merge`. A copy
+    does not, as with `git rebase`.
+    """
+
+    # The branch that the commits are for, as the hooks are told.
+    branch: str | None = None
+
+    def create(self, tree: str, parents: Sequence[str], message: str, author: bytes | None = None) -> str:
+        from git_agentscm.git import messages
+
+        if len(parents) > 1:
+            messages.vet_merge(self._repo, tree, parents, self.branch)
+        return super().create(tree, parents, messages.vetted(self._repo, message), author)
+
+
+def history_writer(repo: Repository, branch: str | None = None) -> Writer:
     """For commits on the user's branch: their identity is required, and `commit.gpgsign` is obeyed."""
     if not repo.committer:
         raise Error(
@@ -158,7 +169,9 @@ def history_writer(repo: Repository) -> Writer:
             "git has no name and email address to commit with: set user.name and user.email",
             suggest="git var GIT_COMMITTER_IDENT",
         )
-    return Writer(repo, repo.committer, sign=repo.enabled("commit.gpgsign"))
+    writer = HistoryWriter(repo, repo.committer, sign=repo.enabled("commit.gpgsign"))
+    writer.branch = branch
+    return writer
 
 
 def author(repo: Repository) -> bytes:

@@ -1,4 +1,7 @@
-"""Three-way merges in memory, by `git merge-tree`. A failure raises: it is neither clean nor a conflict."""
+"""Three-way merges in memory, by `git merge-tree`. Each has the attributes of the tree that it merges into.
+
+A failure raises: it is neither clean nor a conflict.
+"""
 
 import re
 from collections.abc import Iterator
@@ -6,6 +9,7 @@ from typing import NamedTuple
 
 from git_agentscm.errors import Error
 from git_agentscm.git import commits, trees
+from git_agentscm.git.attributes import Place
 from git_agentscm.git.commits import Commit
 from git_agentscm.git.process import Coprocess
 from git_agentscm.git.repository import Repository
@@ -16,6 +20,7 @@ Stages = dict[int, Entry]
 
 # From here `merge-tree --stdin` takes trees and a base, and flushes each answer.
 _COPROCESS_SINCE = (2, 49)
+_PLACES = 4
 
 
 class Merge(NamedTuple):
@@ -50,37 +55,38 @@ def read_merge(fields: Iterator[str]) -> Merge:
 class Merger:
     def __init__(self, repo: Repository) -> None:
         self._repo = repo
-        self._process: Coprocess | None = None
+        # Git reads attributes once, so each place has its own process.
+        self._idle: dict[Place, Coprocess] = {}
         self._asked: Coprocess | None = None
         repo.cleanup.callback(self._close)
 
-    def pick(self, commit: Commit, onto: str) -> Merge:
+    def pick(self, commit: Commit, onto: str, *, drivers: bool = True) -> Merge:
         """What cherry-picking `commit` makes of the tree `onto`."""
-        self.begin_pick(commit, onto)
+        self.begin_pick(commit, onto, drivers=drivers)
         return self.result()
 
-    def begin_pick(self, commit: Commit, onto: str) -> None:
+    def begin_pick(self, commit: Commit, onto: str, *, drivers: bool = True) -> None:
         """Start a pick and return at once. Take its `result` before asking for anything else."""
         if not commit.parents:
-            self._begin_merge(trees.empty(self._repo), onto, commit.tree)
+            request = self._of_trees(trees.empty(self._repo), onto, commit.tree)
         elif self._repo.version >= _COPROCESS_SINCE:
-            self._send(f"{commit.parents[0]} -- {onto} {commit.oid}")
+            request = f"{commit.parents[0]} -- {onto} {commit.oid}"
         else:
-            self._send(f"{self._synthetic(onto, commit.parents[0], like=commit)} {commit.oid}")
+            request = f"{self._synthetic(onto, commit.parents[0], like=commit)} {commit.oid}"
+        self._send(request, onto, drivers=drivers)
 
-    def merge(self, base: str, ours: str, theirs: str) -> Merge:
+    def merge(self, base: str, ours: str, theirs: str, *, drivers: bool = True) -> Merge:
         """Merge three trees."""
-        self._begin_merge(base, ours, theirs)
+        self._send(self._of_trees(base, ours, theirs), ours, drivers=drivers)
         return self.result()
 
     def of_commits(self, ours: str, theirs: str) -> Merge:
         """As `git merge` would. Git ends at a pair that it cannot merge, so the next gets a new process."""
         try:
-            self._send(f"{ours} {theirs}")
+            self._send(f"{ours} {theirs}", commits.tree_of(self._repo, ours), drivers=True)
             return self.result()
         except Error:
             self._close()
-            self._process = self._asked = None
             raise
 
     def result(self) -> Merge:
@@ -88,12 +94,11 @@ class Merger:
         assert process
         return read_merge(iter(lambda: process.read_until(b"\0"), None))
 
-    def _begin_merge(self, base: str, ours: str, theirs: str) -> None:
+    def _of_trees(self, base: str, ours: str, theirs: str) -> str:
         if self._repo.version >= _COPROCESS_SINCE:
-            self._send(f"{base} -- {ours} {theirs}")
-        else:
-            root = self._synthetic(base, None)
-            self._send(f"{self._synthetic(ours, root)} {self._synthetic(theirs, root)}")
+            return f"{base} -- {ours} {theirs}"
+        root = self._synthetic(base, None)
+        return f"{self._synthetic(ours, root)} {self._synthetic(theirs, root)}"
 
     def _synthetic(self, tree: str, parent: str | None, like: Commit | None = None) -> str:
         """Older git finds the base itself, so give it commits whose only common parent is that base.
@@ -103,21 +108,23 @@ class Merger:
         committer = like.header(b"committer") if like else b"merge <> %d +0000" % (2 if parent else 1)
         return commits.Writer(self._repo, committer).create(tree, [parent] if parent else [], "")
 
-    def _send(self, request: str) -> None:
-        previous = self._asked
-        self._asked = self._process = self._process or self._start()
-        one_shot = self._repo.version < _COPROCESS_SINCE
+    def _send(self, request: str, ours: str, *, drivers: bool) -> None:
+        place = self._repo.attributes.place(ours, with_drivers=drivers)
+        previous, one_shot = self._asked, self._repo.version < _COPROCESS_SINCE
+        self._asked = self._idle.pop(place, None) or self._start(place)
         self._asked.send(request, last=one_shot)
-        if one_shot:
-            # Older git answers only at the end of input. Its successor starts up meanwhile.
-            self._process = self._start()
-            if previous:
-                previous.close()
+        # Older git answers only at the end of input. Its successor starts up meanwhile.
+        self._idle[place] = self._start(place) if one_shot else self._asked
+        if one_shot and previous:
+            previous.close()
+        if len(self._idle) > _PLACES:
+            self._idle.pop(next(iter(self._idle))).close()
 
-    def _start(self) -> Coprocess:
-        return Coprocess(self._repo, "merge-tree", "--stdin", "-z", "--no-messages")
+    def _start(self, place: Place) -> Coprocess:
+        return Coprocess(place.git, *place.options, "merge-tree", "--stdin", "-z", "--no-messages")
 
     def _close(self) -> None:
-        for process in {self._process, self._asked}:
+        for process in {*self._idle.values(), self._asked}:
             if process:
                 process.close()
+        self._idle, self._asked = {}, None

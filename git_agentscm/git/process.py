@@ -5,6 +5,7 @@ Output is always captured. Names are `str` made by `os.fsdecode`, so any bytes s
 
 import contextlib
 import os
+import re
 import select
 import subprocess
 from collections.abc import Mapping, Sequence
@@ -23,6 +24,11 @@ def lines(items: Sequence[str], end: str = "\n") -> bytes:
 
 def readable(output: bytes) -> str:
     return output.decode(errors="replace").strip()
+
+
+def is_a_lock(said: str) -> bool:
+    """Whether git failed because another process holds a lock."""
+    return bool(re.search(r"\.lock\b|cannot lock", said))
 
 
 class Git:
@@ -76,7 +82,7 @@ class Git:
             f"git {name} failed",
             causes=[line for line in said.split("\n") if line.strip()][:20],
             details=SubprocessDetails("git", shown, str(self.cwd), exit_code, said),
-            suggest=command_line("doctor") if b".lock'" in stderr else None,
+            suggest=command_line("doctor") if is_a_lock(said) else None,
         )
 
 

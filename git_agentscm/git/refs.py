@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from git_agentscm.errors import Error
-from git_agentscm.git.process import lines, readable
+from git_agentscm.errors import LostRace, moved_meanwhile
+from git_agentscm.git.process import is_a_lock, lines, readable
 from git_agentscm.git.repository import Repository
 
 HEADS = "refs/heads/"
@@ -52,13 +52,16 @@ def swap(repo: Repository, swaps: Iterable[Swap], reason: str) -> None:
         return
     now = read(repo, *(ref for ref, _, _ in swaps))
     if moved := [ref for ref, old, _ in swaps if now.get(ref) != old]:
-        raise Error(
-            "precondition_failed",
-            f"{', '.join(moved)} changed while this command ran",
-            causes=readable(done.stderr).splitlines(),
-            retryable=True,
+        raise moved_meanwhile(
+            f"{', '.join(moved)} changed while this command ran", readable(done.stderr).splitlines()
         )
-    raise repo.failure(args, done.returncode, done.stderr)
+    error = repo.failure(args, done.returncode, done.stderr)
+    if is_a_lock(readable(done.stderr)) and b"exists; cannot create" not in done.stderr:
+        error = LostRace(
+            error.code, error.message, details=error.details, causes=error.causes, suggest=error.suggest
+        )
+        error.locked = True
+    raise error
 
 
 def _instruction(change: Swap) -> str:

@@ -1,9 +1,11 @@
-"""Remotes and transport. A push is always atomic and leased; there is no other kind here."""
+"""Remotes and transport. Only `store.push` pushes, and always atomically and under leases."""
 
+import os
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from git_agentscm.errors import Error
+from git_agentscm.errors import Error, LostRace
 from git_agentscm.git import refs
 from git_agentscm.git.process import lines, readable
 from git_agentscm.git.refs import HEADS, Swap
@@ -14,6 +16,18 @@ from git_agentscm.text import without_credentials
 LEASED = "AGENTSCM_LEASED_PUSH"
 # `--refmap=` keeps the configured refspecs from moving tracking refs on the side.
 _FETCH = ("fetch", "--quiet", "--no-write-fetch-head", "--no-recurse-submodules", "--no-prune", "--refmap=")
+
+
+# What git, curl and ssh say when asking again would get the same answer.
+_FINAL = (
+    r"(?i)authentication failed|could not read (username|password)|permission (to .* )?denied|access denied"
+    r"|returned error: 40[0-7]|certificate|host key verification|repository.* not found|not allowed"
+    r"|does not appear to be a git repository"
+)
+
+
+def is_final(said: str) -> bool:
+    return bool(re.search(_FINAL, said))
 
 
 def names(repo: Repository) -> list[str]:
@@ -57,15 +71,14 @@ def add(repo: Repository, remote: str, address: str) -> None:
 
 def _contact(repo: Repository, remote: str, *args: str, stdin: bytes = b"") -> str:
     try:
-        return repo.text(*args, stdin=stdin)
+        return repo.text(*args, stdin=stdin, env={"LANGUAGE": "en"})
     except Error as error:
-        shown = shareable_url(repo, remote) if "://" in remote else remote
         raise Error(
             error.code,
-            f"could not read from {shown}",
+            f"could not read from {remote}",
             causes=error.causes,
             details=error.details,
-            retryable=True,
+            retryable=not is_final("\n".join(error.causes)),
         ) from None
 
 
@@ -99,7 +112,9 @@ def download(repo: Repository, remote: str, listed: dict[str, str], *, unrelated
         fetch = ("-c", "fetch.negotiationAlgorithm=noop", *_FETCH, "--no-filter") if unrelated else _FETCH
         _contact(repo, remote, *fetch, *options, "--", remote, stdin=lines(wanted))
     if moved := [ref for ref in wanted if not repo.objects.info(listed[ref])]:
-        raise Error("remote_advanced", f"{moved[0]} was replaced while it was being fetched", retryable=True)
+        raise LostRace(
+            "remote_advanced", f"{moved[0]} was replaced while it was being fetched", retryable=True
+        )
 
 
 def _complete(repo: Repository, oids: list[str], unrelated: bool) -> bool:
@@ -109,39 +124,39 @@ def _complete(repo: Repository, oids: list[str], unrelated: bool) -> bool:
     return not oids or repo.attempt(*walk, *known, stdin=lines(oids)).returncode == 0
 
 
-class Push(NamedTuple):
-    args: tuple[str, ...]
+class Reply(NamedTuple):
+    """`accepted` are the refs that the remote has moved, and `rejected` has the reason for each other."""
+
     exit_code: int
+    accepted: set[str]
     rejected: dict[str, str]
     stderr: str
-
-    @property
-    def why(self) -> str:
-        return next(iter(self.rejected.values()), self.stderr.partition("\n")[0])
 
 
 def refspec(update: Swap) -> str:
     return f"{update[2] or ''}:{update[0]}"
 
 
-def push(repo: Repository, remote: str, updates: Sequence[Swap], *options: str) -> Push:
-    """Leases carry explicit ids, and no refspec has a `+`, which would override its lease."""
-    args = (
-        *("push", "--atomic", "--porcelain", "--no-follow-tags", *options),
-        *(f"--force-with-lease={ref}:{old or ''}" for ref, old, _ in updates),
-        *("--", remote, *map(refspec, updates)),
-    )
-    done = repo.attempt(*args, env={"LANGUAGE": "en", LEASED: "1"})
-    rows = (row.split("\t") for row in readable(done.stdout).splitlines() if row.startswith("!\t"))
-    rejected = {spec.partition(":")[2]: reason for _, spec, reason in rows}
-    return Push(args, done.returncode, rejected, readable(done.stderr))
+def push(repo: Repository, remote: str, updates: Sequence[Swap], *, submodules: bool = False) -> Reply:
+    """It runs no hook. Leases carry explicit ids, and no refspec has a `+`, which would override its lease.
 
-
-def hides(repo: Repository, remote: str, absent: Sequence[str]) -> bool:
-    """Whether the remote hides refs like these, none of which exists.
-
-    A server refuses a hidden ref but applies the rest of an atomic push, so this must be known first.
-    Deleting what is not there asks the question and leaves nothing behind.
+    With `submodules`, git sees to it that their commits are pushed, if the user has asked for that.
     """
-    probe = push(repo, remote, [(ref, None, None) for ref in absent], "--no-verify")
-    return any("hidden ref" in reason for reason in probe.rejected.values())
+    options = ["--atomic", "--porcelain", "--no-verify", "--no-follow-tags"]
+    if not submodules:
+        options.append("--recurse-submodules=no")
+    elif repo.settings.get("push.recursesubmodules") == "only":  # That would push nothing of ours.
+        options.append("--recurse-submodules=check")
+    options += [f"--force-with-lease={ref}:{old or ''}" for ref, old, _ in updates]
+    mirror = f"remote.{remote}.mirror"
+    settings = ["-c", f"{mirror}=false"] if mirror in repo.settings else []
+    done = repo.attempt(
+        *settings, "push", *options, "--", remote, *map(refspec, updates), env={"LANGUAGE": "en"}
+    )
+    rows = [row.split("\t", 2) for row in os.fsdecode(done.stdout).split("\n") if row.count("\t") >= 2]
+    return Reply(
+        done.returncode,
+        {spec.partition(":")[2] for flag, spec, _ in rows if flag != "!"},
+        {spec.partition(":")[2]: reason for flag, spec, reason in rows if flag == "!"},
+        without_credentials(readable(done.stderr)),
+    )

@@ -15,6 +15,7 @@ from git_agentscm.git.process import Git, readable
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
+    from git_agentscm.git.attributes import Attributes
 T = TypeVar("T")
 U = TypeVar("U")
 
@@ -39,6 +40,9 @@ class Repository(Git):
         if not prompts:
             self.env.setdefault("GIT_TERMINAL_PROMPT", "0")
         self.start = start
+        # Whether new commits go through the user's commit hooks, and what hooks that passed have printed.
+        self.verifies = True
+        self.hook_output: list[tuple[str, str]] = []
         self.version = self._version()
         self._locate()
         self.cleanup = ExitStack()
@@ -71,6 +75,14 @@ class Repository(Git):
         self.cleanup.callback(pool.shutdown, cancel_futures=True)
         return pool
 
+    @cached_property
+    def attributes(self) -> "Attributes":
+        from git_agentscm.git.attributes import Attributes
+
+        found = Attributes(self)
+        self.cleanup.callback(found.close)
+        return found
+
     @property
     def worktree_name(self) -> str:
         """Git's name for this linked worktree, which survives `worktree move`. Empty for the main one."""
@@ -91,6 +103,10 @@ class Repository(Git):
     @cached_property
     def ignores_case(self) -> bool:
         return self.enabled("core.ignorecase")
+
+    @cached_property
+    def hooks_folder(self) -> Path:
+        return self.git_path("hooks")
 
     def enabled(self, key: str) -> bool:
         return key in self.settings and self.text("config", "--type=bool", key) == "true"
@@ -137,6 +153,7 @@ class Repository(Git):
         if (folder := self.scratch / "objects").exists():
             return
         self.objects.close()
+        vars(self).pop("attributes", None)  # Its processes would not see the new folder.
         (folder / "info").mkdir(parents=True)
         (folder / "info" / "alternates").write_bytes(
             os.fsencode(self.env.get("GIT_OBJECT_DIRECTORY") or self.common_dir / "objects") + b"\n"

@@ -32,6 +32,10 @@ class Snapshot(NamedTuple):
     # Runs git on a copy of the index that holds `tree`, until the next snapshot.
     git: Git
 
+    def has_extra_files(self) -> bool:
+        """Whether the working tree has anything that a checkout of `tree` lacks: an ignored file, say."""
+        return bool(self.git.run(*_PRIVATE, "ls-files", "--others", "--directory", "-z"))
+
     def commit(self, repo: Repository) -> str:
         if self.head and commits.tree_of(repo, self.head) == self.tree:
             return self.head

@@ -35,11 +35,26 @@ def checkouts(repo: Repository) -> list[Checkout]:
     for block in repo.text("worktree", "list", "--porcelain", "-z").split("\0\0")[:-1]:
         facts = dict(row.partition(" ")[::2] for row in block.split("\0"))
         if "bare" not in facts:
-            # For a submodule or a separate git directory, git lists that directory as the main worktree.
-            path = repo.cwd if Path(facts["worktree"]) == repo.git_dir else Path(facts["worktree"])
+            path = Path(facts["worktree"])
+            if path == repo.common_dir:
+                path = _main_worktree(repo)
             head = facts.get("HEAD", "")
             found.append(Checkout(path, head if head.strip("0") else None, facts.get("branch")))
     return found
+
+
+def _main_worktree(repo: Repository) -> Path:
+    """For a submodule or a separate git directory, git lists that directory in its place."""
+    if repo.git_dir == repo.common_dir:
+        return repo.cwd
+    files = (repo.common_dir / name for name in ("config.worktree", "config"))
+    named = (repo.text("config", "--file", str(file), "core.worktree", ok=(0, 1)) for file in files)
+    return (repo.common_dir / next(filter(None, named), "")).resolve()
+
+
+def checked_out(repo: Repository, ref: str) -> list[Path]:
+    """The worktrees that have this branch."""
+    return [each.path for each in checkouts(repo) if each.branch == ref]
 
 
 def read(repo: Repository, checkout: Checkout) -> Work:

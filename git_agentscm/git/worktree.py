@@ -216,6 +216,17 @@ def absorb(repo: Repository, also: Sequence[str] = (), env: dict[str, str] | Non
     return repo.text("write-tree", env=env)
 
 
+def stage_from(repo: Repository, tree: str, paths: Iterable[str]) -> None:
+    """Give the index these paths as `tree` has them. No file is touched."""
+    rows = []
+    for path in sorted(staged_against(repo, tree).intersection(paths)):
+        entry = trees.entry_at(repo, tree, path)
+        rows.append(f"{entry.mode} {entry.oid}\t{path}" if entry else f"0 {'0' * len(tree)}\t{path}")
+    if rows:
+        repo.run("update-index", "-z", "--index-info", stdin=lines(rows, "\0"))
+    refresh(repo)
+
+
 def index_tree(repo: Repository) -> str:
     return repo.text("write-tree", env=_spare_index(repo))
 
@@ -227,11 +238,12 @@ def staged_against(repo: Repository, tree: str) -> set[str]:
     )
 
 
-def stage_conflict(repo: Repository, commit: str) -> None:
+def stage_conflict(repo: Repository, commit: str, *options: str) -> None:
     """Cherry-pick into the index and files, so that stages, markers and rerere are git's own."""
     from git_agentscm.git import rerere
 
-    repo.run(*rerere.setting(repo), "cherry-pick", "--no-commit", "--rerere-autoupdate", commit, ok=(0, 1))
+    pick = ("cherry-pick", "--no-commit", "--rerere-autoupdate", commit)
+    repo.run(*options, *rerere.setting(repo), *pick, ok=(0, 1))
 
 
 def conflict_was_reset(repo: Repository) -> bool:

@@ -85,8 +85,12 @@ def _collisions(repo: Repository, staged: list[str], blocks: bool) -> Iterator[A
         if verdict.result == "conflict":
             paths = [_where(path, sides.get(mine.tip, ())) for path, sides in verdict.conflicts.items()]
             yield Alert(blocks, f"what is staged conflicts with {other.id}", paths, look)
-        elif verdict.result == "clean":
-            sharing.append(f"{other.id}: {', '.join(shared)}")
+        earlier = {path: sides for path, sides in (verdict.inherited or {}).items() if path in shared}
+        if earlier:
+            paths = [_where(path, sides.get(mine.tip, ())) for path, sides in earlier.items()]
+            yield Alert(False, f"this branch already conflicts with {other.id}", paths, look)
+        if verdict.result == "clean" and (rest := [path for path in shared if path not in earlier]):
+            sharing.append(f"{other.id}: {', '.join(rest)}")
     for mine in (item for item in report.items if item.mine):
         found = report.landings[mine.tip].conflicts
         if paths := [_where(path, found[path].get(mine.tip, ())) for path in staged if path in found]:

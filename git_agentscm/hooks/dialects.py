@@ -4,9 +4,11 @@ import os
 import re
 from typing import Any, Literal, NamedTuple
 
+from git_agentscm.hooks import calls
+
 AGENTS = ("claude", "codex", "cursor", "generic")
 
-Kind = Literal["edit", "edited", "end", "start", "stop"]
+Kind = Literal["edit", "edited", "end", "start", "stop", "call"]
 _EVENTS: dict[str, Kind] = {
     "PreToolUse": "edit",
     "preToolUse": "edit",
@@ -38,6 +40,8 @@ class Event(NamedTuple):
     generic: bool
     # False if the user, or an error, ended the turn.
     completed: bool
+    # The id of a call of one of our MCP tools.
+    call: str = ""
 
 
 def read(agent: str, message: dict[str, Any]) -> Event | None:
@@ -50,11 +54,14 @@ def read(agent: str, message: dict[str, Any]) -> Event | None:
     session = message.get("conversation_id") or message.get("session_id")
     named = (message.get("cwd"), *message.get("workspace_roots", ()))
     paths = [folder for folder in named if folder] or ["."]
+    if kind == "edit" and str(message.get("tool_name")).startswith(calls.TOOLS):
+        kind = "call"
     if kind in ("edit", "edited"):
         paths = [os.path.join(paths[0], path) for path in _edited(name, message)]
     resolved = list(dict.fromkeys(map(os.path.realpath, paths)))
     generic, completed = not message.get("hook_event_name"), message.get("status", "completed") == "completed"
-    return Event(kind, f"{agent}:{session}" if session else None, resolved, name, generic, completed)
+    call = str(message.get("tool_use_id", ""))
+    return Event(kind, f"{agent}:{session}" if session else None, resolved, name, generic, completed, call)
 
 
 def _edited(name: str, message: dict[str, Any]) -> list[str]:

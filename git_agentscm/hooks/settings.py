@@ -7,6 +7,7 @@ from typing import Any
 
 from git_agentscm.details import PathDetails
 from git_agentscm.errors import Error
+from git_agentscm.hooks import calls
 from git_agentscm.hooks.edits import Edit, template
 
 FILES = {"claude": ".claude/settings.json", "codex": ".codex/hooks.json", "cursor": ".cursor/hooks.json"}
@@ -19,10 +20,18 @@ def install(top: Path, agent: str) -> Edit | None:
     text, settings = read(file)
     hooks = dict(settings.get("hooks", {}))
     for event, entries in wanted["hooks"].items():
-        if _without_ours(present := hooks.get(event, [])) == present:
-            hooks[event] = [*present, *entries]
+        present = hooks.get(event, [])
+        own = [entry for entry in present if _without_ours([entry]) != [entry]]
+        if missing_entries := [
+            e for e in entries if not any(_is_for_tools(e) == _is_for_tools(o) for o in own)
+        ]:
+            hooks[event] = [*present, *missing_entries]
     missing = {key: value for key, value in wanted.items() if key not in settings}
     return edit(file, text, settings, settings | missing | {"hooks": hooks})
+
+
+def _is_for_tools(entry: dict[str, Any]) -> bool:
+    return calls.TOOLS in str(entry.get("matcher"))
 
 
 def uninstall(top: Path, agent: str) -> Edit | None:

@@ -14,12 +14,16 @@ def worktree_of(path: str) -> str | None:
     return path
 
 
-def uses_us(top: str) -> bool:
-    """It has our refs, settings or policy, or its own agent settings call us."""
+def common_dir(top: str) -> str:
     git_dir = f"{top}/.git"
     if pointer := _content(git_dir).removeprefix(b"gitdir: ").rstrip(b"\r\n"):
         git_dir = os.path.join(top, os.fsdecode(pointer))
-    common = os.path.join(git_dir, os.fsdecode(_content(f"{git_dir}/commondir").rstrip(b"\r\n")))
+    return os.path.join(git_dir, os.fsdecode(_content(f"{git_dir}/commondir").rstrip(b"\r\n")))
+
+
+def uses_us(top: str) -> bool:
+    """It has our refs, settings or policy, or its own agent settings call us."""
+    common = common_dir(top)
     marks = (f"{common}/refs/agentscm", f"{common}/agentscm/leases", f"{top}/.agentscm.toml")
     if any(map(os.path.exists, marks)):
         return True

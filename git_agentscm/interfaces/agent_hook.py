@@ -9,7 +9,7 @@ import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from git_agentscm.hooks import dialects, usage
+from git_agentscm.hooks import calls, dialects, usage
 
 if TYPE_CHECKING:
     from git_agentscm.leases.table import Lease
@@ -48,6 +48,9 @@ def _answer(event: dialects.Event) -> dict[str, object]:
         if top := usage.worktree_of(path):
             files.setdefault(top, []).append(path)
     if not (tops := list(filter(usage.uses_us, files))):
+        return {}
+    if event.kind == "call":
+        calls.note(tops[0], event.call)
         return {}
     if event.kind in ("start", "stop"):
         return _turn(event, tops)

@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterable, Sequence
 from git_agentscm import events
 from git_agentscm.command import Context
 from git_agentscm.errors import Error, command_line
-from git_agentscm.git import diffs, refs, uncommitted
+from git_agentscm.git import commits, diffs, history, refs, remotes, uncommitted
+from git_agentscm.git.merge import Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.landing.queue import Queue
 from git_agentscm.leases import scope
@@ -61,12 +62,29 @@ class Works:
         self._repo, self._me, self.commit = repo, me, commit
         self.all = state.load(repo, commit)[0] if commit else []
         self.changed: list[Work] = []
+        # Branches that have commits beyond what landed.
+        self.ahead: list[str] = []
 
     def finish(self, queue: Queue) -> None:
         tips = {part.branch: e.commit for arrival, e in queue.landed for part in arrival.parts if part.branch}
+        parts = ((part, e.commit) for arrival, e in queue.landed for part in arrival.parts)
+        self.ahead = [
+            p.branch for p, commit in parts if p.branch and self._is_ahead(p.branch, p.head, commit)
+        ]
+        tips = {branch: commit for branch, commit in tips.items() if branch not in self.ahead}
         for work in self.all:
             if work.open and (commit := tips.get(work.text("branch") or "")):
                 self._finish(work, commit, queue.authority.name)
+
+    def _is_ahead(self, branch: str, landed: str, target: str) -> bool:
+        repo, tip = self._repo, remotes.branch_tip(self._repo, branch)
+        if not tip or history.reaches(repo, [landed], tip):
+            return False
+        # A reworded or rebased copy of what landed has nothing more.
+        if not history.common_ancestor(repo, [target, tip]):
+            return False
+        merge = Merger(repo).of_commits(target, tip)
+        return not merge.clean or merge.tree != commits.tree_of(repo, target)
 
     def revise(self, target: str, gone: Collection[str], back: Collection[str]) -> None:
         for work in self.all:
@@ -113,10 +131,11 @@ def _over(repo: Repository, me: Actor, queue: Queue, works: Works, held: Sequenc
     """A lease does not say what it is for, so this goes by its branch, its holder and its paths."""
     target = queue.authority.name
     branches = {part.branch for arrival, _ in queue.landed for part in arrival.parts if part.branch}
+    branches -= set(works.ahead)
     going_on = [work for work in works.all if work.open and work not in works.changed]
     leads, busy = {work.lead for work in works.changed}, {work.lead for work in going_on}
     owners = leads | {arrival.review.author for arrival, _ in queue.landed if arrival.review}
-    elsewhere = {work.text("branch") for work in going_on} - {target}
+    elsewhere = {work.text("branch") for work in going_on}.union(works.ahead) - {target}
     changed = scope.of(repo, (c.path for c in diffs.between(repo, str(queue.start), str(queue.tip))))
     places = _worktrees(repo, branches)
 

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from git_agentscm.errors import Error, command_line, invalid
-from git_agentscm.git import commits, history, refs
+from git_agentscm.git import commits, history, refs, remotes
 from git_agentscm.git.repository import Repository
+from git_agentscm.review import approvals
 from git_agentscm.review import book as books
 from git_agentscm.review.authority import Authority
 from git_agentscm.review.book import Book
+from git_agentscm.review.records import Revision
 from git_agentscm.review.state import Draft, Review
 
 _REMOTES = "refs/remotes/"
@@ -71,17 +73,51 @@ def has_landed(repo: Repository, review: Review, tip: str | None) -> bool:
 def find_all(book: Book, authority: Authority, names: Sequence[Named]) -> list[Arrival]:
     """Each branch that is named lands as it is now, and its approvals are judged by that."""
     reviews = [book.reviews[e.review_id] if e.review_id else _review_of(book, authority, e) for e in names]
+    # The name that each branch has in its review.
+    known_as = [named.branch for named in names]
+    for place, named in enumerate(names):
+        if not reviews[place] and named.tip and (twin := _approved_twin(book, authority, named.tip, reviews)):
+            reviews[place], known_as[place] = twin, twin.drafts[0].first.branch
     found = []
     for named, review in zip(names, reviews, strict=True):
         if named.name.removeprefix(refs.HEADS) == authority.name:
             raise invalid("branches", f"{named.name} is the target itself; name another with --into")
         if review:
-            tips = {e.branch: e.tip for e, r in zip(names, reviews, strict=True) if r is review and e.tip}
-            parts = [_at(authority, part, tips.get(part.branch)) for part in _parts(review)]
+            every = zip(known_as, names, reviews, strict=True)
+            tips = {branch: each.tip for branch, each, its in every if its is review and each.tip}
+            parts = [_at(authority, part, tips.get(part.branch)) for part in parts_of(review)]
         else:
             parts = [Part(named.tip or _elsewhere(book, authority, named), named.branch)]
         found.append(Arrival(named.name, parts, review, whole=bool(named.review_id)))
     return found
+
+
+def _approved_twin(
+    book: Book, authority: Authority, tip: str, taken: Sequence[Review | None]
+) -> Review | None:
+    """The approved review of this content under another name, or of this branch before it was renamed."""
+    repo = book.repo
+    approved = [
+        review
+        for review in book.reviews.values()
+        if review.first.authority == authority.ref and review.of_kind("approved") and review not in taken
+        if review.phase == "open" and len(review.drafts) == 1
+    ]
+    base = history.common_ancestor(repo, [str(authority.head), tip]) if approved else None
+    if not base:
+        return None
+    own = [Revision(draft="", base=base, head=tip)]
+    paths, *theirs = approvals.paths_of(authority, [own, *(review.revisions for review in approved)])
+    for review, touched in zip(approved, theirs, strict=True):
+        head, branch = review.revisions[0].head, review.drafts[0].first.branch
+        if head == tip or (
+            touched == paths and approvals.freshness(authority, review.revisions, own) != "void"
+        ):
+            return review
+        renamed = branch and not touched.isdisjoint(paths) and not remotes.branch_tip(repo, branch)
+        if renamed and history.reaches(repo, [tip], head) and not history.reaches(repo, [base], head):
+            return review
+    return None
 
 
 def _review_of(book: Book, authority: Authority, named: Named) -> Review | None:
@@ -114,7 +150,7 @@ def _kinship(authority: Authority, draft: Draft, tip: str | None) -> int:
     return int(history.reaches(repo, [tip], latest.head) or bool(authorships(tip) & authorships(latest.head)))
 
 
-def _parts(review: Review) -> list[Part]:
+def parts_of(review: Review) -> list[Part]:
     found = []
     for each in review.revisions:
         said = review.submission[1] if len(review.revisions) == 1 else None

@@ -3,10 +3,12 @@
 from functools import cached_property
 from typing import NamedTuple
 
+from git_agentscm.details import Finding
 from git_agentscm.errors import Error, command_line, count, git_command
-from git_agentscm.git import commits, history, picking
+from git_agentscm.git import commits, history, hooks, messages, picking
 from git_agentscm.git.commits import Writer
 from git_agentscm.git.merge import Merge, Merger
+from git_agentscm.landing import stacking
 from git_agentscm.landing.arrivals import Arrival, Part
 from git_agentscm.landing.outcomes import SetAside
 from git_agentscm.landing.rules import Strategy
@@ -34,8 +36,12 @@ class Builder:
             return self._documents(arrival, tip)
         assert tip
         built = Built(tip, commits.tree_of(self._repo, tip))
-        for part in arrival.parts:
-            built = self._add(arrival, part, built)
+        try:
+            for part in arrival.parts:
+                built = self._add(arrival, part, built)
+        except hooks.Refusal as refusal:
+            said = Finding("hook_refused", arrival.name, refusal.message, output="\n".join(refusal.causes))
+            raise SetAside("hook_refused", refusal.message, findings=[said]) from None
         return built if built.commit != tip else None
 
     def _documents(self, arrival: Arrival, tip: str | None) -> Built:
@@ -45,13 +51,16 @@ class Builder:
         if tree is None:
             raise SetAside("conflict", "it conflicts with the memory as that now is, or is damaged")
         said = review.submission[1]
-        words = _with_trailers(revising.message(str(said.title), said.body), arrival)
+        words = self._naming_review(revising.message(str(said.title), said.body), arrival)
         author = commits.read(self._repo, arrival.parts[0].head).author
         return Built(self._writer.create(tree, [tip] if tip else [], words, author), tree)
 
     def _add(self, arrival: Arrival, part: Part, onto: Built) -> Built:
         self._refuse_replaced(arrival, part, onto)
-        if stop := self._landed_base(part, onto):
+        stop = self._landed_base(part, onto)
+        if not stop and self._strategy != "merge":
+            stop = stacking.last_copied(self._repo, self._merger, onto.commit, part.head, part.branch)
+        if stop:
             merge = self._merger.merge(self._authority.tree(stop), onto.tree, self._authority.tree(part.head))
         else:
             merge = self._merge(onto.commit, part.head)
@@ -68,7 +77,9 @@ class Builder:
         body = revising.message(part.title, part.description).strip() if part.title else None
         words = revising.message(f"Merge {what}{into}", body)
         parents = [onto.commit, part.head]
-        return Built(self._writer.create(merge.tree, parents, _with_trailers(words, arrival)), merge.tree)
+        return Built(
+            self._writer.create(merge.tree, parents, self._naming_review(words, arrival)), merge.tree
+        )
 
     def _landed_base(self, part: Part, onto: Built) -> str | None:
         """A draft's base that the target has only as a copy. Nothing else below a draft may come with it."""
@@ -77,6 +88,8 @@ class Builder:
             return None
         merge = self._merge(onto.commit, part.base)
         if merge.clean and merge.tree == onto.tree:
+            return part.base
+        if stacking.last_copied(repo, self._merger, onto.commit, part.head, part.branch) == part.base:
             return part.base
         last = commits.read(repo, below[0])
         lacks = f"{count(len(below), 'commit')} that {name} lacks, up to {last.oid[:10]}, {last.subject[:80]}"
@@ -149,24 +162,16 @@ class Builder:
         )
         own = [commit for commit in every if len(commit.parents) < 2] or every
         first = own[0]
-        if len(own) == 1:
-            said = first.saying(_with_trailers(first.message, arrival)) if arrival.review else first
-            return self._writer.copy(said, tree, [tip])
-        messages = [f"* {commit.message.strip()}" for commit in own]
-        body = "\n\n".join(filter(None, [part.description, *messages]))
-        others = dict.fromkeys(c.author_name for c in own if c.author_name != first.author_name)
-        words = _with_trailers(
-            revising.message(part.title or first.subject, body),
-            arrival,
-            *(f"Co-authored-by: {o}" for o in others),
-        )
-        return self._writer.create(tree, [tip], words, first.author)
+        repo, message = self._repo, first.message
+        if len(own) > 1:
+            parts = [messages.split(repo, commit.message) for commit in own]
+            body = "\n\n".join(filter(None, [part.description, *(f"* {each.text}" for each in parts)]))
+            rows = [row for each in parts for row in each.trailers]
+            rows += messages.co_authors(first.author_name, (commit.author_name for commit in own))
+            message = messages.joined(revising.message(part.title or first.subject, body), rows)
+        message = messages.vetted(repo, self._naming_review(message, arrival))
+        return self._writer.copy(first if message == first.message else first.saying(message), tree, [tip])
 
-
-def _with_trailers(message: str, arrival: Arrival, *more: str) -> str:
-    rows = [*more, *([f"{TRAILER}: {arrival.review.id}"] if arrival.review else [])]
-    if not rows:
-        return message
-    *before, last = message.rstrip().split("\n\n")
-    continues = before and all(": " in row and " " not in row.partition(": ")[0] for row in last.split("\n"))
-    return message.rstrip() + ("\n" if continues else "\n\n") + "".join(f"{row}\n" for row in rows)
+    def _naming_review(self, message: str, arrival: Arrival) -> str:
+        rows = [f"{TRAILER}: {arrival.review.id}"] if arrival.review else []
+        return messages.with_trailers(self._repo, message, rows)

@@ -20,6 +20,7 @@ from git_agentscm.review.authority import NONE, Home
 from git_agentscm.review.expectations import Commit, Expectations, Hash, ReviewId, Version
 from git_agentscm.review.state import Review
 from git_agentscm.review.views import ReviewView
+from git_agentscm.text import without_credentials
 
 
 class LandArguments(Landing):
@@ -217,7 +218,7 @@ def _moved(ctx: Context, done: Done) -> dict[str, object]:
     queue = done.queue
     moved = Moved(
         target=queue.authority.ref,
-        remote=done.place.remote,
+        remote=done.place.remote and without_credentials(done.place.remote),
         strategy=queue.strategy,
         old_tip=queue.start,
         new_tip=queue.tip,

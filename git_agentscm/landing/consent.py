@@ -1,13 +1,16 @@
-"""Whether a branch has the review that its target asks for, and for exactly what would land."""
+"""The one judge of reviews: whether exactly what would land may. Landing, `gate status`, the page and the
+server's hook all ask here. Evidence has its one judge in `evidence.gates.each`.
+"""
 
 from collections.abc import Sequence
 
 from git_agentscm.errors import Error, command_line, count
-from git_agentscm.git import history
+from git_agentscm.git import diffs, history
 from git_agentscm.landing.arrivals import Arrival
 from git_agentscm.landing.outcomes import SetAside
 from git_agentscm.review import approvals, decisions
 from git_agentscm.review.approvals import Approval
+from git_agentscm.review.authority import Authority
 from git_agentscm.review.book import Book
 from git_agentscm.review.records import Revision
 from git_agentscm.review.rules import ReviewRules
@@ -15,12 +18,15 @@ from git_agentscm.review.state import Review
 
 _WHY_NOT = {
     "void": "was given for other content",
+    "spent": "was used up when this change landed before",
     "own": "is an author's",
     "not_maintainer": "is not signed by a listed maintainer",
 }
 
 
-def require(book: Book, arrival: Arrival, rules: ReviewRules, before: str, after: str) -> list[Approval]:
+def require(
+    book: Book, authority: Authority, arrival: Arrival, rules: ReviewRules, before: str, after: str
+) -> list[Approval]:
     """Returns the approvals that count. `before` and `after` are the target's trees."""
     review, needed = arrival.review, rules.to_merge if arrival.whole else rules.to_land
     if review is None:
@@ -29,34 +35,68 @@ def require(book: Book, arrival: Arrival, rules: ReviewRules, before: str, after
             raise SetAside(
                 "review_required", f"it has no review, and needs {count(needed, 'approval')}", start
             )
+        refuse_rejected(book, authority, before, after, [])
         return []
-    authority, look = book.authority_of(review), command_line("review", "show", review.id)
+    look = command_line("review", "show", review.id)
     landing = [Revision(draft=str(part.draft), base=part.base, head=part.head) for part in arrival.parts]
-    _refuse_closed(book, arrival, review, landing, needed)
+    _refuse_closed(book, review, strict=bool(needed) or arrival.whole)
     _refuse_older(book, review, landing)
     given = approvals.judge(book, review, rules, landing)
-    if len(counted := approvals.counted(given)) < needed:
+    counted = approvals.counted(given)
+    refuse_rejected(book, authority, before, after, counted)
+    # Whoever lands an approved branch relies on that approval, even where the policy asks for none.
+    if review.phase == "open" and any(each.state != "own" for each in given):
+        needed = max(needed, 1)
+    if len(counted) < needed:
         stale = [f"; that of {e.event.by} {_WHY_NOT[e.state]}" for e in given if e.state in _WHY_NOT]
         has = f"{review.id} has {len(counted)} of {count(needed, 'approval')}"
+        if len(approvals.counted(approvals.judge(book, review, rules))) >= needed:
+            whole = command_line("land", review.id)
+            stale.append(f"; the branch has changed since, and `{whole}` lands just what was approved")
         raise SetAside("review_required", has + "".join(dict.fromkeys(stale[-3:])), look)
     if needed and not rules.keep_after_rebase and any(authority.tree(e.base) != before for e in landing):
         problem = f"{review.id} was approved on another state of {authority.name}, and the policy minds that"
         raise SetAside("review_differs", problem, command_line("draft", "reconcile", landing[0].draft))
-    if needed and approvals.replayed(authority, landing, before) != after:
+    as_reviewed = approvals.replayed(authority, landing, before) == after
+    if needed and not as_reviewed:
         problem = f"it would bring {authority.name} other changes than {review.id} shows"
         raise SetAside("review_differs", problem, command_line("draft", "reconcile", landing[0].draft))
-    return counted if approvals.replayed(authority, landing, before) == after else []
+    return counted if as_reviewed else []
 
 
-def _refuse_closed(
-    book: Book, arrival: Arrival, review: Review, landing: Sequence[Revision], needed: int
+def refuse_rejected(
+    book: Book, authority: Authority, before: str, after: str, counted: Sequence[Approval]
 ) -> None:
-    """Where no approval is needed, a rejection still stands for the content that it was about."""
+    """A rejection holds for its content, whatever branch brings that, until its review is submitted again or
+    the content gets a later approval. An author who takes a review back rejects nothing.
+    """
+    approved_at = max((each.event.position for each in counted), default=0)
+    standing = [
+        (review, event)
+        for review in book.reviews.values()
+        if review.first.authority == authority.ref and review.phase == "rejected"
+        for key, event in review.rejections.items()
+        if event.by != review.author and event.position > approved_at and key not in review.absent
+    ]
+    if not standing:
+        return
+    changing = {change.path for change in diffs.between(book.repo, before, after)}
+    touched = approvals.paths_of(authority, [event.revisions for _, event in standing])
+    for (review, event), paths in zip(standing, touched, strict=True):
+        if changing.isdisjoint(paths) or not approvals.is_in(authority, event.revisions, after):
+            continue
+        if not approvals.is_in(authority, event.revisions, before):
+            look = command_line("review", "show", review.id)
+            raise SetAside(
+                "review_rejected", f"{event.by} has rejected {review.id}, whose change it has", look
+            )
+
+
+def _refuse_closed(book: Book, review: Review, *, strict: bool) -> None:
     look = command_line("review", "show", review.id)
-    for event in review.rejections.values():
-        same = approvals.freshness(book.authority_of(review), event.revisions, landing) != "void"
-        if needed or arrival.whole or (same and event.by != review.author):
-            raise SetAside("review_rejected", f"{event.by} has rejected {review.id}", look)
+    if strict and review.rejections:
+        by = next(iter(review.rejections.values())).by
+        raise SetAside("review_rejected", f"{by} has rejected {review.id}", look)
     if review.phase == "withdrawn":
         raise SetAside("review_required", f"{review.id} is withdrawn", look)
     try:

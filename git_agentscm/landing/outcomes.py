@@ -15,6 +15,7 @@ Reason = Literal[
     "review_rejected",
     "review_differs",
     "policy_invalid",
+    "hook_refused",
 ]
 
 

@@ -36,7 +36,9 @@ class Queue:
         self.policy = self._policies.at(self.start)
         self.strategy: Strategy = "squash" if authority.is_memory else strategy or self.policy.land.strategy
         plain = ctx.planning or authority.is_memory
-        writer = commits.private_writer(ctx.repo) if plain else commits.history_writer(ctx.repo)
+        writer = (
+            commits.private_writer(ctx.repo) if plain else commits.history_writer(ctx.repo, authority.name)
+        )
         self._builder = Builder(authority, writer, self.strategy)
         self.landed: list[tuple[Arrival, Landed]] = []
         self.refused: list[Refused] = []
@@ -78,7 +80,10 @@ class Queue:
         self._refuse_broken_policy(arrival, built)
         now = self._policies.at(self.tip)
         policies = [self.policy, *[now] * (now != self.policy)]
-        counted = [consent.require(self.book, arrival, p.review, before, built.tree) for p in policies][-1]
+        counted = [
+            consent.require(self.book, self.authority, arrival, p.review, before, built.tree)
+            for p in policies
+        ][-1]
         self.gated |= any(policy.evidence.gates.checks for policy in policies)
         runs = {
             (run.name, run.record): run

@@ -8,12 +8,15 @@ from git_agentscm.evidence import gates
 from git_agentscm.evidence.judge import Judge
 from git_agentscm.git import globs, history, refs
 from git_agentscm.git.repository import Repository
-from git_agentscm.landing import arrivals
+from git_agentscm.landing import arrivals, consent
+from git_agentscm.landing.arrivals import Arrival
+from git_agentscm.landing.outcomes import SetAside
 from git_agentscm.landing.rules import Policies, Policy
 from git_agentscm.review import approvals, remote
 from git_agentscm.review.authority import MEMORY, Authority, Home
 from git_agentscm.review.book import Book
 from git_agentscm.review.rules import ReviewRules
+from git_agentscm.review.state import Review
 from git_agentscm.store import namespace, unions
 from git_agentscm.store.documents import PREFIX
 from git_agentscm.store.unions import EVIDENCE, REVIEWS
@@ -92,6 +95,12 @@ class Push:
             else:
                 start = old or history.common_ancestor(repo, [source, new])
                 yield from self._unreviewed(authority, policy.review, needed, start, new)
+        else:
+            try:
+                book = Book(repo, Home(), self._records(REVIEWS), authority)
+                consent.refuse_rejected(book, authority, authority.tree(source), tree, [])
+            except SetAside as why:
+                yield why.message
 
     def _unreviewed(
         self, authority: Authority, rules: ReviewRules, needed: int, old: str | None, new: str
@@ -102,29 +111,37 @@ class Push:
         if not needed:
             return
         repo, tree = self._repo, authority.tree(old)
+        authority.head = old
         book = Book(repo, Home(), self._records(REVIEWS), authority)
         waiting = [
             review
             for review in book.reviews.values()
             if review.first.authority == authority.ref
             and review.phase in ("open", "merged")
+            and review.of_kind("approved")
             and not arrivals.has_landed(repo, review, old)
-            and len(approvals.counted(approvals.judge(book, review, rules))) >= needed
         ]
+
+        def allows(review: Review, before: str, after: str) -> bool:
+            arrival = Arrival(review.id, arrivals.parts_of(review), review, whole=authority.is_memory)
+            try:
+                consent.require(book, authority, arrival, rules, before, after)
+            except SetAside:
+                return False
+            return True
+
         line = history.graph(repo, new, filter(None, [old]), "--first-parent", "--reverse")
         expected, first = None, None
         for commit, node in line.items():
-            if expected is None:
-                fitting = (
-                    r
-                    for r in waiting
-                    if rules.keep_after_rebase or authority.tree(r.revisions[0].base) == tree
-                )
-                expected = {approvals.replayed(authority, r.revisions, tree): r for r in fitting}
             if node.tree == tree:
                 continue
-            if node.tree in expected:
-                waiting.remove(expected[node.tree])
+            if expected is None:
+                expected = {
+                    review: approvals.replayed(authority, review.revisions, tree) for review in waiting
+                }
+            fitting = (review for review, result in expected.items() if result == node.tree)
+            if used := next((review for review in fitting if allows(review, tree, node.tree)), None):
+                waiting.remove(used)
                 tree, expected, first = node.tree, None, None
             else:
                 first = first or commit

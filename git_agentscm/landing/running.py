@@ -1,33 +1,29 @@
 """One landing, from reading the target to releasing leases, begun again whenever someone else was first."""
 
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated
 
 from pydantic import Field
 
-from git_agentscm.command import Acting, Cli, Context, Plan
-from git_agentscm.errors import Error, invalid
+from git_agentscm.command import Acting, Cli, Committing, Context, Plan
+from git_agentscm.errors import invalid
 from git_agentscm.git import refs
 from git_agentscm.landing import aftermath
 from git_agentscm.landing.aftermath import Works
 from git_agentscm.landing.checking import Checker
-from git_agentscm.landing.delivery import Here, There
+from git_agentscm.landing.delivery import Concerned, Here, There
 from git_agentscm.landing.queue import Queue
 from git_agentscm.landing.rules import Strategy
 from git_agentscm.leases.table import Lease
 from git_agentscm.model import Word
 from git_agentscm.review.authority import Home
-from git_agentscm.series.moving import MovedMeanwhile
-from git_agentscm.store import actor, unions
+from git_agentscm.store import actor, retry, unions
 from git_agentscm.store.unions import EVIDENCE, REVIEWS, WORK
-
-# It gives up only after both: a slow check leaves time for few attempts, and a crowd needs many.
-_ATTEMPTS, _PATIENCE = 10, 60.0
+from git_agentscm.text import without_credentials
 
 
-class Landing(Acting):
+class Landing(Committing, Acting):
     strategy: Annotated[Strategy | None, Cli(metavar="merge|squash|rebase")] = Field(
         None, description="Default: `strategy` under [land] in the target's policy, or else merge."
     )
@@ -60,27 +56,28 @@ def run(ctx: Context, args: Landing, home: Home, ref: str, fill: Callable[[Queue
         raise invalid("remote", "--remote goes with --push")
     me = actor.identify(ctx.repo, args.identity)
     checker = Checker(ctx, me.name, sign=args.sign, jobs=args.jobs)
-    began, attempt = time.monotonic(), 0
+    attempts = 0
     if ctx.planning and not pushes:
         ctx.repo.quarantine()
-    while True:
-        try:
-            place = There(ctx, home, ref, args.remote) if pushes else Here(ctx, home, ref)
-            book = place.open()
-            notes = place.records.get(EVIDENCE) if ctx.planning else None
-            queue = Queue(ctx, book, place.authority, args.strategy, checker, notes, place.rehearse)
-            fill(queue, place)
-            works, effects = _conclude(ctx, me.name, queue, place)
-            break
-        except Error as error:
-            attempt += 1
-            spent = attempt >= _ATTEMPTS and time.monotonic() - began > _PATIENCE
-            if spent or not (isinstance(error, MovedMeanwhile) or error.code == "remote_advanced"):
-                raise
-            unions.back_off(attempt)
-    book.log.mention_unreadable(ctx, book.ref)
+
+    def attempt() -> tuple[Queue, Here, Works, Plan]:
+        nonlocal attempts
+        attempts += 1
+        place = There(ctx, home, ref, args.remote) if pushes else Here(ctx, home, ref)
+        book = place.open()
+        notes = place.records.get(EVIDENCE) if ctx.planning else None
+        queue = Queue(ctx, book, place.authority, args.strategy, checker, notes, place.rehearse)
+        fill(queue, place)
+        return queue, place, *_conclude(ctx, me.name, queue, place)
+
+    queue, place, works, effects = retry.until_won(attempt)
+    queue.book.log.mention_unreadable(ctx, queue.book.ref)
+    for branch in works.ahead:
+        ctx.notice(
+            "commits_left_behind", f"{branch} has later commits, which have not landed; its work stays open."
+        )
     leases = aftermath.release_leases(ctx, me, queue, works) if queue.landed else []
-    return Done(queue, place, [work.id for work in works.changed], leases, attempt, effects)
+    return Done(queue, place, [work.id for work in works.changed], leases, attempts - 1, effects)
 
 
 def _conclude(ctx: Context, me: str, queue: Queue, place: Here) -> tuple[Works, Plan]:
@@ -105,9 +102,19 @@ def _conclude(ctx: Context, me: str, queue: Queue, place: Here) -> tuple[Works, 
     }
     records = {ref: commit for ref, commit in every.items() if commit}
     if not ctx.planning:
-        place.deliver(queue.tip, summary, records)
+        place.deliver(queue.tip, summary, records, _concerned(queue, works))
         return works, Plan()
     place.rehearse(queue.tip)
-    there = f" on {place.remote}" * bool(place.remote)
+    there = f" on {without_credentials(place.remote)}" if place.remote else ""
     writes = [ref + there for ref in [*[target.ref] * bool(there), *records] if there or ref != EVIDENCE]
     return works, Plan(writes=writes, ref_updates=place.updates(queue.tip))
+
+
+def _concerned(queue: Queue, works: Works) -> Concerned:
+    landed = [each for _, each in queue.landed]
+    reviews = [*(each.review_id for each in landed if each.review_id), *(r.id for r in queue.found_merged)]
+    runs = [run for each in landed for run in each.checks]
+    runs += [run for each in queue.refused for run in each.checks]
+    # A record's id begins as its tree's does.
+    trees = (*(each.tree for each in landed), *(run.record[:8] for run in runs if run.record))
+    return Concerned(reviews, [work.id for work in works.changed], trees)

@@ -52,6 +52,9 @@ def undo(ctx: Context, args: UndoArguments) -> Change[UndoPlan, UndoResult]:
     }
     reason = f"{authority.name} before {summary}"
     tags = [recovery.tag(repo, journal.new_id(), back.old, reason)] if back.old else []
+    branches = [each for each in entry.ref_updates[:-1] if each.ref.startswith(refs.HEADS)]
+    others = [RefUpdate(ref=u.ref, old=u.new, new=u.old) for u in branches if refs.get(repo, u.ref) == u.new]
+    tags += [recovery.tag(repo, journal.new_id(), each.old, reason) for each in others if each.old]
     none = "0" * len(str(moved.new or moved.old))
     facts = Undoing(
         undone=entry.id,
@@ -63,10 +66,10 @@ def undo(ctx: Context, args: UndoArguments) -> Change[UndoPlan, UndoResult]:
 
     def plan() -> UndoPlan:
         moving.rehearse(repo, back)
-        return UndoPlan(**dict(facts), writes=list(records), ref_updates=[*tags, back])
+        return UndoPlan(**dict(facts), writes=list(records), ref_updates=[*tags, *others, back])
 
     def apply() -> UndoResult:
-        ctx.operation_id = moving.move(repo, back, "undo", summary, also=tags, records=records)
+        ctx.operation_id = moving.move(repo, back, "undo", summary, others=others, also=tags, records=records)
         return UndoResult(**dict(facts), recovery_tag=tags[0].ref if tags else None)
 
     return Change(plan, apply)

@@ -55,6 +55,15 @@ class Ledger:
                 return self._update([again._replace(branch=branch)])
         return [self._grant(self._actor.name, paths, reason, ttl, automatic=automatic, branch=branch)]
 
+    def take_in(self, others: Sequence[Lease]) -> list[Lease]:
+        """Grant leases of another table anew, each to its holder, unless someone else here has a path."""
+        taken = []
+        for lease in others:
+            if all(held.holder == lease.holder for held in self.on(lease.paths)):
+                taken.append(new := lease._replace(generation=self.table.generation + 1))
+                self.table = self.table._replace(generation=new.generation, leases=[*self.table.leases, new])
+        return taken
+
     def renew(self, paths: Sequence[str], generation: int | None, ttl: int | None) -> list[Lease]:
         chosen = {lease.generation for lease in self._require(paths, generation)}
         whole = (lease for lease in self.own() if lease.generation in chosen)

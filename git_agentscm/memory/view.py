@@ -73,7 +73,7 @@ class View:
             if path != policy.FILE
         }
         self.used = {key: each for key, each in self.every.items() if each.selected}
-        self.origin = Origin(commit_id=self.authority.head, repository=book.home.repository)
+        self.origin = Origin(commit_id=self.authority.head, repository=book.home.shown)
 
     def _with(self, ctx: Context, draft: Draft, tree: str) -> str | None:
         authority, latest = self.authority, draft.latest

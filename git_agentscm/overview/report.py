@@ -9,6 +9,7 @@ from git_agentscm.errors import Error
 from git_agentscm.evidence import gates, target
 from git_agentscm.evidence.gates import GateStatus
 from git_agentscm.git import commits, refs
+from git_agentscm.landing import gate_status
 from git_agentscm.leases import commands as leases
 from git_agentscm.model import Model
 from git_agentscm.overview import series
@@ -96,4 +97,5 @@ def report(ctx: Context, args: ReportArguments) -> Report:
 def _gates(ctx: Context, branch: str, commit: str) -> BranchGates:
     """By commit, since a tag can have the branch's name."""
     tree, aim = commits.tree_of(ctx.repo, commit), target.find(ctx.repo, None, branch)
-    return BranchGates(branch=branch, status=gates.evaluate(ctx, tree, aim, commit))
+    found = gates.evaluate(ctx, tree, aim, commit)
+    return BranchGates(branch=branch, status=gate_status.with_review(ctx, found, aim, branch, commit))

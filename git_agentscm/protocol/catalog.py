@@ -112,7 +112,7 @@ COMMANDS = {
     "evidence.record": Entry(f"{_EVIDENCE}.commands:record", "Report the result of something done elsewhere"),
     "evidence.list": Entry(f"{_EVIDENCE}.commands:list_", "List what was checked on some content"),
     "evidence.show": Entry(f"{_EVIDENCE}.commands:show", "Show one record, and its output"),
-    "gate.status": Entry(f"{_EVIDENCE}.gates:status", "Show which required checks have passed"),
+    "gate.status": Entry(f"{_LANDING}.gate_status:status", "Show which required checks have passed"),
     "gate.post": Entry(f"{_FORGE}.commands:post", "Post that on the forge, as a commit status"),
     "skill.list": Entry(f"{_SKILLS}:list_", "List the skills, and which are adopted"),
     "skill.adopt": Entry(f"{_SKILLS}:adopt", "Adopt a skill for this repository"),

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from git_agentscm.command import Change, Context, Notice, Progress
+from git_agentscm.command import Change, Committing, Context, Notice, Progress
 from git_agentscm.errors import Error, command_line, invalid
 from git_agentscm.git.repository import Repository
 from git_agentscm.model import first_problem
@@ -85,9 +85,14 @@ def _run(command: registry.Command, mode: Mode, arguments: Mapping[str, object],
             caller.command_line,
             caller.stop,
         )
-        result = command.handler(ctx, args)
-        if isinstance(result, Change):
-            result = result.plan() if ctx.planning else result.apply()
+        repo.verifies = not ctx.planning and not (isinstance(args, Committing) and args.no_verify)
+        try:
+            result = command.handler(ctx, args)
+            if isinstance(result, Change):
+                result = result.plan() if ctx.planning else result.apply()
+        finally:
+            for hook, said in repo.hook_output:
+                ctx.notice("hook_output", f"The {hook} hook said:\n{said[-4000:]}")
     return Success(
         command=command.name, mode=mode, operation_id=ctx.operation_id, result=result, notices=ctx.notices
     )

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from git_agentscm.errors import Error
-from git_agentscm.git import commits, history, ssh
+from git_agentscm.git import commits, diffs, history, ssh
 from git_agentscm.review import records
 from git_agentscm.review.authority import Authority
 from git_agentscm.review.book import Book
@@ -15,7 +15,7 @@ from git_agentscm.review.state import Review
 from git_agentscm.store import unions
 
 # The first two count.
-State = Literal["current", "rebased", "void", "own", "not_maintainer"]
+State = Literal["current", "rebased", "void", "own", "not_maintainer", "spent"]
 
 
 class Approval(NamedTuple):
@@ -52,20 +52,50 @@ def judge(
 ) -> list[Approval]:
     """For `revisions`, or else for the review's own. Only those since its last submission are listed."""
     authority, found = book.authority_of(review), []
-    revisions = revisions or review.revisions
+    to_land, revisions = bool(revisions) or review.phase == "open", revisions or review.revisions
     for key, event in review.of_kind("approved").items():
         if event.submission != review.submission[0]:
             continue
         who = signer(book, review, key, rules)
-        state = freshness(authority, event.revisions, revisions)
+        state = freshness_of(authority, review, key, revisions)
         if state == "rebased" and not rules.keep_after_rebase:
             state = "void"
         if is_author(book, review, event.by, who):
             state = "own"
         elif rules.maintainers and not who:
             state = "not_maintainer"
+        elif (
+            state != "void" and to_land and _has_come_and_gone(authority, event.revisions[0].base, revisions)
+        ):
+            state = "spent"
         found.append(Approval(event, state, who))
     return found
+
+
+def is_in(authority: Authority, revisions: Sequence[Revision], tree: str) -> bool:
+    """Whether `tree` has all of these changes."""
+    return replayed(authority, revisions, tree) == tree
+
+
+def paths_of(authority: Authority, changes: Sequence[Sequence[Revision]]) -> list[set[str]]:
+    """The paths that each of several changes touches, for the price of one process."""
+    spans = [f"{each.head} {each.base}" for change in changes for each in change if each.base]
+    found = iter(diffs.differences(authority.repo, spans))
+    return [{path for each in change if each.base for path in next(found).files} for change in changes]
+
+
+def _has_come_and_gone(authority: Authority, since: str | None, revisions: Sequence[Revision]) -> bool:
+    """Whether the authority has had this content after the commit `since`, by any means, and has it no more.
+
+    It is told from the trees, since a squash by plain git leaves no other sign.
+    """
+    repo, head = authority.repo, authority.head
+    if not head or not since or head == since or not repo.objects.info(since):
+        return False
+    paths = sorted(paths_of(authority, [revisions])[0])
+    landings = history.having_touched(repo, head, since, paths, 0) if paths else []
+    came = any(is_in(authority, revisions, authority.tree(commit)) for commit in landings)
+    return came and not is_in(authority, revisions, authority.tree(head))
 
 
 def counted(approvals: Sequence[Approval]) -> list[Approval]:
@@ -97,6 +127,14 @@ def is_author(book: Book, review: Review, name: str, signer: str | None) -> bool
 
 def address(identity: bytes) -> str:
     return identity.partition(b"<")[2].partition(b">")[0].decode(errors="replace")
+
+
+def freshness_of(authority: Authority, review: Review, key: str, now: Sequence[Revision]) -> State:
+    """Of a decision. Without the commits that it was about, only its hash can tell."""
+    event = review.events[key]
+    if key in review.absent:
+        return "current" if event.content_hash == content_hash(authority, now) else "void"
+    return freshness(authority, event.revisions, now)
 
 
 def freshness(authority: Authority, approved: Sequence[Revision], now: Sequence[Revision]) -> State:

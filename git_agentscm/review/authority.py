@@ -18,6 +18,7 @@ from git_agentscm.review.files import Files
 from git_agentscm.review.rules import ReviewRules
 from git_agentscm.series import binding
 from git_agentscm.store.documents import PREFIX
+from git_agentscm.text import without_credentials
 
 MEMORY = f"{PREFIX}/memory"
 # The head of an authority that has no commit yet.
@@ -28,6 +29,10 @@ class Home(NamedTuple):
     """The repository that keeps an authority and its reviews: this one, or one that shares its memory."""
 
     repository: str | None = None
+
+    @property
+    def shown(self) -> str | None:
+        return self.repository and without_credentials(self.repository)
 
     def local(self, ref: str) -> str:
         """This clone's name for one of that repository's refs."""

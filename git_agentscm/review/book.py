@@ -39,18 +39,20 @@ class Book:
             self._adopt_draft(key, some)
         for key, others in self.log.subjects.items():
             self._adopt_review(key, others)
+        for draft in self.drafts.values():
+            if draft.absent and draft.live and not draft.heads:
+                self.log.unreadable[f"{DRAFTS}/{draft.id}/"] = "its last revision names a missing commit"
 
     def _adopt_draft(self, key: str, some: dict[str, DraftEvent]) -> None:
         first = next(iter(some.values()))
-        usable = {
-            k: e for k, e in some.items() if e.authority == first.authority and self._has(e.base, e.head)
-        }
-        if len(usable) < len(some) or first.kind != "created":
+        usable = {name: event for name, event in some.items() if event.authority == first.authority}
+        draft = Draft(key, usable, frozenset(k for k, e in usable.items() if not self._has(e.base, e.head)))
+        whole = first.kind == "created" and draft.at_hand
+        if len(usable) < len(some) or not whole:
             self.log.unreadable[f"{DRAFTS}/{key}/"] = "it has no beginning, or names a missing commit"
         # Of a repository that shares its memory, the branches are none of ours.
-        foreign = self.home.repository and first.authority != MEMORY
-        if first in usable.values() and first.kind == "created" and not foreign:
-            self.drafts[key] = Draft(key, usable)
+        if whole and not (self.home.repository and first.authority != MEMORY):
+            self.drafts[key] = draft
 
     def _adopt_review(self, key: str, some: dict[str, ReviewEvent]) -> None:
         def fits(event: ReviewEvent) -> bool:
@@ -60,13 +62,13 @@ class Book:
                 bool(whole)
                 and event.review == key
                 and all(draft and draft.first.authority == event.authority for draft in drafts)
-                and all(self._has(each.base, each.head) for each in event.revisions)
             )
 
         if self.home.repository and all(event.authority != MEMORY for event in some.values()):
             return
         usable = {name: event for name, event in some.items() if fits(event)}
-        review = Review(key, usable)
+        absent = (k for k, e in usable.items() if not all(self._has(r.base, r.head) for r in e.revisions))
+        review = Review(key, usable, frozenset(absent))
         whole = review.submissions and len({event.authority for event in usable.values()}) == 1
         if len(usable) < len(some) or not whole:
             self.log.unreadable[f"{REVIEWS}/{key}/"] = "it has no beginning, or names a missing draft"
@@ -118,7 +120,7 @@ class Book:
     def line(self, review: Review, key: str) -> bytes:
         """An event as it is stored."""
         path = f"{REVIEWS}/{review.id}/{key}.json"
-        rows = self._added.get(path) or unions.rows(self.repo, f"{self.commit}:{path}", path)
+        rows = self._added.get(path) or unions.rows(self.repo, f"{self.commit}:{path}")
         return next(row for row in rows if events.digest(row) == key)
 
     def written(self, message: str) -> str | None:

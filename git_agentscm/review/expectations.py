@@ -14,6 +14,7 @@ from git_agentscm.review.authority import NONE, Authority, title
 from git_agentscm.review.state import Draft, Review
 from git_agentscm.store import actor, cache, unions
 
+_FOLDER = "seen"
 _SHOWN = "On the command line, the default is what you were last shown."
 
 ReviewId = Annotated[
@@ -49,7 +50,8 @@ class Expectations:
         if not self._ctx.command_line:
             return None
         known = (
-            cache.read(self._ctx.repo, self._file(name, subject)) for name in (self.me, self._actor.worktree)
+            cache.read(self._ctx.repo, self._file(name, subject), _FOLDER)
+            for name in (self.me, self._actor.worktree)
         )
         return next((facts[fact] for facts in known if facts and fact in facts), None)
 
@@ -60,10 +62,12 @@ class Expectations:
     def remember(self) -> None:
         for subject, facts in self._pending.items() if self._ctx.command_line else ():
             file = self._file(self.me, subject)
-            cache.write(self._ctx.repo, file, (cache.read(self._ctx.repo, file) or {}) | facts)
+            cache.write(
+                self._ctx.repo, file, (cache.read(self._ctx.repo, file, _FOLDER) or {}) | facts, _FOLDER
+            )
 
     def _file(self, name: str, subject: str) -> str:
-        return f"seen/{events.digest(unions.encode({subject: [name, self._ctx.repo.worktree_name]}))}"
+        return events.digest(unions.encode({subject: [name, self._ctx.repo.worktree_name]}))
 
     def version(self, subject: Draft | Review, given: int | None) -> None:
         entity: Literal["draft", "review"] = "draft" if isinstance(subject, Draft) else "review"

@@ -1,45 +1,13 @@
-"""Reading an authority, and the records that go with it, from a remote."""
+"""An authority as a remote has it."""
 
 import contextlib
-from collections.abc import Sequence
-from dataclasses import dataclass
 
 from git_agentscm.errors import Error
-from git_agentscm.git import history, refs, remotes
+from git_agentscm.git import history, refs
 from git_agentscm.git.repository import Repository
-from git_agentscm.review.authority import MEMORY, Authority
-from git_agentscm.store import documents, namespace, unions
+from git_agentscm.review.authority import Authority
+from git_agentscm.store import documents
 from git_agentscm.store.documents import PREFIX
-
-SHARED = (MEMORY, unions.REVIEWS, unions.EVIDENCE, unions.WORK, unions.PUBLICATIONS)
-
-
-@dataclass
-class Reading:
-    """`destination` is where to read what a push to `remote` writes."""
-
-    remote: str
-    destination: str
-    prefix: str
-    listed: dict[str, str]
-
-    def name(self, ref: str) -> str:
-        return ref if ref.startswith(refs.HEADS) else namespace.remote_name(ref, self.prefix)
-
-    def value(self, ref: str) -> str | None:
-        return self.listed.get(self.name(ref))
-
-
-def read(repo: Repository, remote: str, wanted: Sequence[str]) -> Reading:
-    """Downloads the objects of `wanted`, and moves no ref. `remote` can be a URL."""
-    destination = remotes.push_destination(repo, remote) if remote in remotes.names(repo) else remote
-    names = {p: [namespace.remote_name(ref, p) for ref in SHARED] for p in namespace.candidates(repo)}
-    branches = [ref for ref in wanted if ref.startswith(refs.HEADS)]
-    listed = remotes.list_refs(repo, destination, *branches, *(n for some in names.values() for n in some))
-    prefix = next((p for p, some in names.items() if listed.keys() & some), next(iter(names)))
-    reading = Reading(remote, destination, prefix, listed)
-    remotes.download(repo, destination, {reading.name(r): oid for r in wanted if (oid := reading.value(r))})
-    return reading
 
 
 def last_seen(authority: Authority, remote: str) -> str:

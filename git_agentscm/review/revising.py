@@ -171,27 +171,24 @@ def _rebased_branch(ctx: Context, authority: Authority, candidate: Candidate, tr
     return write.create(tree, [onto], message(latest.title, latest.description))
 
 
-def move_branch(ctx: Context, update: RefUpdate, book: RefUpdate | None = None) -> None:
-    """With `book`, the drafts' records change in the same operation."""
-    branch = update.ref.removeprefix(refs.HEADS)
-    tag = recovery.tag(ctx.repo, journal.new_id(), str(update.old), f"{branch} before its draft's rebase")
+def move_branches(ctx: Context, updates: Sequence[RefUpdate], book: RefUpdate) -> None:
+    """The branches, their worktrees and the drafts' records change in one operation."""
+    tags = [
+        recovery.tag(
+            ctx.repo,
+            journal.new_id(),
+            str(each.old),
+            f"{each.ref.removeprefix(refs.HEADS)} before its rebase",
+        )
+        for each in updates
+    ]
     ctx.operation_id = moving.move(
         ctx.repo,
-        update,
+        updates[0],
         FOLLOW,
         "rebase with its draft",
-        also=[tag],
-        unmoved={book.ref: book.old} if book else None,
-        records={book.ref: str(book.new)} if book else None,
+        others=updates[1:],
+        also=tags,
+        unmoved={book.ref: book.old},
+        records={book.ref: str(book.new)},
     )
-
-
-def follow(ctx: Context, update: RefUpdate) -> None:
-    """The draft is already rebased, so a branch that cannot follow is no failure."""
-    try:
-        move_branch(ctx, update)
-    except Error as error:
-        branch = update.ref.removeprefix(refs.HEADS)
-        ctx.notice(
-            "branch_not_moved", f"{branch} did not follow its draft: {error.message}.", commit=update.new
-        )

@@ -18,6 +18,8 @@ _MOVES_DRAFTS = ("submitted", "rejected", "merged", "reopened")
 class Draft:
     id: str
     events: dict[str, DraftEvent]
+    # The events whose commits this clone lacks: revisions that were replaced before they were sent.
+    absent: frozenset[str] = frozenset()
     # Every review that it was ever submitted to.
     reviews: list["Review"] = field(default_factory=list)
 
@@ -30,14 +32,23 @@ class Draft:
         return self.first.by
 
     @property
-    def heads(self) -> dict[str, DraftEvent]:
-        """The revisions that none replaces."""
+    def _unreplaced(self) -> dict[str, DraftEvent]:
         replaced = {key for event in self.events.values() for key in event.after}
         return {key: e for key, e in self.events.items() if key not in replaced and e.kind != "discarded"}
 
     @property
+    def at_hand(self) -> dict[str, DraftEvent]:
+        """The revisions whose commits are here."""
+        return {key: e for key, e in self.events.items() if key not in self.absent and e.kind != "discarded"}
+
+    @property
+    def heads(self) -> dict[str, DraftEvent]:
+        """Those of them that none replaces."""
+        return {key: event for key, event in self._unreplaced.items() if key not in self.absent}
+
+    @property
     def latest(self) -> DraftEvent:
-        return [self.first, *self.heads.values()][-1]
+        return list((self.heads or self.at_hand).values())[-1]
 
     @property
     def revision(self) -> Revision:
@@ -62,7 +73,8 @@ class Draft:
     @property
     def merged_by(self) -> "Review | None":
         """An edit that did not know of the merge was not merged, and so leaves the draft open."""
-        now = self.revision
+        last = [self.first, *self._unreplaced.values()][-1]
+        now = Revision(draft=self.id, base=last.base, head=last.head)
         return next((r for r in self.reviews if any(now in e.revisions for e in r.merges.values())), None)
 
     @property
@@ -93,6 +105,8 @@ class Draft:
 class Review:
     id: str
     events: dict[str, ReviewEvent]
+    # The events that are about a revision whose commits this clone lacks.
+    absent: frozenset[str] = frozenset()
     # Every draft that was ever submitted to it.
     known: dict[str, Draft] = field(default_factory=dict)
 
@@ -135,8 +149,9 @@ class Review:
     @property
     def revisions(self) -> list[Revision]:
         """What it proposes now; once it is closed, what it did then."""
-        if closing := self.merges or self.rejections:
-            return list(closing.values())[-1].revisions
+        closing = list(self.merges or self.rejections)
+        if closing and closing[-1] not in self.absent:
+            return self.events[closing[-1]].revisions
         return [draft.revision for draft in self.drafts]
 
     @property

@@ -5,12 +5,10 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from git_agentscm.command import Change, Context, Plan
-from git_agentscm.git import refs
 from git_agentscm.model import Model
 from git_agentscm.review import revising
 from git_agentscm.review.book import Book
 from git_agentscm.review.expectations import Expectations
-from git_agentscm.series.moving import MovedMeanwhile
 from git_agentscm.store import unions
 from git_agentscm.store.journal import RefUpdate
 
@@ -50,19 +48,12 @@ def change(
         new = now.written(reason)
         if not decided.moves:
             return new, decided
-        try:
-            revising.move_branch(ctx, decided.moves[0], RefUpdate(ref=book.ref, old=old, new=new))
-        except MovedMeanwhile:
-            if refs.get(ctx.repo, book.ref) == old:
-                raise
-            return new, decided  # The swap fails too, and it is decided again.
+        revising.move_branches(ctx, decided.moves, RefUpdate(ref=book.ref, old=old, new=new))
         return old, decided  # The move has written it.
 
     def apply() -> ResultT:
         decided = unions.update(ctx.repo, book.ref, reason, edit)
         expect.remember()
-        for update in decided.moves[1:]:
-            revising.follow(ctx, update)
         decided.then()
         return types[1](**dict(decided.facts))
 

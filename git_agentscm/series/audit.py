@@ -84,7 +84,9 @@ def _scopes(repo: Repository, series: Series) -> Iterator[Finding]:
 
 def _recovery_tags(repo: Repository, series: Series) -> Iterator[Finding]:
     found = recovery.targets(repo) if series.history else {}
-    for rewrite in series.history:
+    for rewrite in series.history[-recovery.FETCHED :]:
+        if not rewrite.has_old_tip or recovery.was_pruned(repo, rewrite.id):
+            continue
         if (target := found.get(rewrite.recovery_tag)) is None:
             yield Finding(
                 "recovery_tag_missing", rewrite.recovery_tag, "is gone; `git agentscm sync` makes it again"

@@ -9,18 +9,17 @@ from collections.abc import Sequence
 from git_agentscm.git import commits, diffs, trees
 from git_agentscm.git.commits import Writer
 from git_agentscm.git.repository import Repository
-from git_agentscm.series import documents, identity, trailers
+from git_agentscm.series import documents, identity
 from git_agentscm.series.operation import PatchFate, Todo
 from git_agentscm.series.record import Documents, Patch, Series
 
-_MESSAGE = trailers.edited(
-    "Keep the fork's generated documents\n",
-    {
-        "purpose": "Own the generated documents of the patch series.",
-        "upstream_status": "Inappropriate [downstream tooling]",
-        "drop_when": "The fork no longer keeps these documents.",
-    },
-)
+_MESSAGE = """\
+Keep the fork's generated documents
+
+Downstream-Reason: Own the generated documents of the patch series.
+Upstream-Status: Inappropriate [downstream tooling]
+Drop-When: The fork no longer keeps these documents.
+"""
 
 
 def stripped(repo: Repository, todo: Todo, *settings: Documents | None) -> Todo:

@@ -8,9 +8,10 @@ from git_agentscm.git import commits, history, refs, worktree
 from git_agentscm.git.commits import Commit, Writer
 from git_agentscm.git.merge import Merger
 from git_agentscm.git.repository import Repository
-from git_agentscm.series import binding
-from git_agentscm.series.operation import SeriesOperation
+from git_agentscm.series import binding, identity
+from git_agentscm.series.operation import Progress, SeriesOperation, Todo
 from git_agentscm.series.record import Series
+from git_agentscm.series.replay import Replay
 from git_agentscm.store import recovery
 from git_agentscm.store.journal import RefUpdate
 
@@ -20,7 +21,7 @@ _TIPS = 200
 def tips_of(series: Series) -> list[str]:
     """Its tip, and those that it has had on this base. A branch on an older base is a line of its own."""
     since = takewhile(lambda rewrite: rewrite.old_base in (series.base, None), reversed(series.history))
-    earlier = (rewrite.old_tip for rewrite in since if rewrite.old_base and rewrite.old_tip != series.base)
+    earlier = (r.old_tip for r in since if r.old_base and r.has_old_tip and r.old_tip != series.base)
     return list(dict.fromkeys([series.tip, *earlier]))[:_TIPS]
 
 
@@ -44,17 +45,27 @@ def move(
     writer: Writer,
     operation: SeriesOperation,
     series: Series,
-    moved: dict[str, str],
+    progress: Progress,
+    head: str,
 ) -> list[RefUpdate]:
-    """`moved` has the new place of each old commit. A branch that cannot follow cleanly stays,
-    with a notice.
+    """`series` is as it was, and `head` its new tip. A branch that cannot follow cleanly stays, with a
+    notice.
     """
     repo, updates = ctx.repo, list[RefUpdate]()
+    # The new place of each old commit. That of a dropped patch is the patch below it.
+    new, moved, below = {fate.commit: fate.new_commit for fate in progress.done}, {}, progress.onto
+    for patch in series.patches:
+        below = moved[patch.commit] = new.get(patch.commit) or below
+    moved |= dict.fromkeys(tips_of(series), head)
     for number, (ref, tip) in enumerate(find(repo, series).items(), 1):
         name = ref.removeprefix(refs.HEADS)
         place = worktree.other_checkout(repo, name)
         own = commits.read_many(repo, history.walk(repo, [tip], tips_of(series), "--reverse"))
-        if problem := f"it is checked out in {place}" if place else _replay(repo, merger, writer, own, moved):
+        if (
+            problem := f"it is checked out in {place}"
+            if place
+            else _replay(repo, merger, writer, progress, own, moved)
+        ):
             mend = git_command(
                 "rebase", "--onto", operation.branch, (own[0].parents or [series.tip])[0][:12], name
             )
@@ -75,18 +86,21 @@ def _replay(
     repo: Repository,
     merger: Merger,
     writer: Writer,
+    progress: Progress,
     own: list[Commit],
     moved: dict[str, str],
 ) -> str | None:
-    """Branches that share commits go on sharing them, since `moved` learns each."""
-    for commit in own:
+    """As the series' own patches are. Branches that share commits go on sharing them, by `moved`."""
+    todo = [Todo(patch=patch, source=patch.commit) for patch in identity.patches_for(own, {})]
+    run = Replay(repo, merger, progress.old_base, progress.onto, todo)
+    for commit, item in zip(own, todo, strict=True):
         if commit.oid in moved:
             continue
         if len(commit.parents) != 1 or commit.parents[0] not in moved:
             return "it has merges"
         onto = commits.read(repo, moved[commit.parents[0]])
-        merge = merger.pick(commit, onto.tree)
-        if not merge.clean:
-            return f"{commit.oid[:10]} conflicts in {', '.join(merge.paths)}"
-        moved[commit.oid] = writer.copy(commit, merge.tree, [onto.oid])
+        step = run.step(item, onto.tree)
+        if step.fate == "conflict":
+            return f"{commit.oid[:10]} conflicts in {', '.join(step.merge.paths)}"
+        moved[commit.oid] = onto.oid if step.drops else writer.copy(commit, step.tree, [onto.oid])
     return None

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from git_agentscm.command import Context
-from git_agentscm.git import commits, conflicts, history
+from git_agentscm.git import commits, conflicts, history, messages
 from git_agentscm.git.merge import Merger
 from git_agentscm.series import replay
 from git_agentscm.series.identity import Namer
@@ -28,7 +28,10 @@ class Line:
     dropped: list[PatchFate] = field(default_factory=list)
 
 
-def line_up(ctx: Context, merger: Merger, shape: Shape, tip: str, patches: Sequence[Patch]) -> Line:
+def line_up(
+    ctx: Context, merger: Merger, shape: Shape, tip: str, patches: Sequence[Patch], *, for_good: bool = False
+) -> Line:
+    """`for_good` says that the branch is to get this line, and with it any new patch."""
     repo = ctx.repo
     originals = [Todo(patch=patch, source=patch.commit) for patch in patches]
     if not shape.merges:
@@ -41,14 +44,17 @@ def line_up(ctx: Context, merger: Merger, shape: Shape, tip: str, patches: Seque
         ctx.progress("Flattening", number, len(originals))
         step = run.step(todo, tree)
         result = conflicts.forced(repo, step.merge, goal) if step.fate == "conflict" else step.tree
-        if step.fate != "clean" and result == tree:
-            line.dropped.append(run.describe(step).model_copy(update={"fate": "upstreamed", "paths": []}))
+        if step.drops:
+            line.dropped.append(run.describe(step))
             continue
+        # A patch whose lines a merge has carried elsewhere stays, empty, for the sake of its message.
         tree = result
         head = todo.source if step.source.parents == (head,) else writer.copy(step.source, tree, [head])
         line.todo.append(Todo(patch=todo.patch, source=head))
     if tree != goal:
-        residual = commits.read(repo, writer.create(goal, [head], _MESSAGE.format(tip=tip[:12])))
+        message = _MESSAGE.format(tip=tip[:12])
+        message = messages.vetted(repo, message) if for_good else message
+        residual = commits.read(repo, writer.create(goal, [head], message))
         patch = Namer(patches).patch(residual, "merge-resolutions").model_copy(update={"commit": tip})
         line.todo.append(Todo(patch=patch, source=residual.oid, from_merges=True))
     return line

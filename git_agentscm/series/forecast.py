@@ -41,13 +41,12 @@ def fates(
             step = replace(step, tree=resolved)
         elif not step.upstream_commit:
             merge = step.merge if shadow == tree else merger.pick(step.source, shadow)
-            empty_for_want_of_another = step.fate == "upstreamed" and not (
-                merge.clean and merge.tree == shadow
-            )
+            empty_for_want_of_another = step.drops and not (merge.clean and merge.tree == shadow)
             if step.fate == "conflict" or empty_for_want_of_another:
                 blockers = _blockers(repo, run, base, step, aside, certain=merge.clean or step.merge.clean)
                 changes = {
                     "fate": "blocked" if merge.clean or step.merge.clean else "conflict",
+                    "resolution": None,
                     "blocked_by": [blocker.todo.patch.name for blocker in blockers],
                     "conflicting_commits": run.upstream_causes(merge),
                 }

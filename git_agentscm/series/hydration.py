@@ -21,7 +21,7 @@ from git_agentscm.series.binding import Binding
 from git_agentscm.series.current import Stored
 from git_agentscm.series.published import Published
 from git_agentscm.series.record import Series
-from git_agentscm.store import documents, namespace
+from git_agentscm.store import documents, namespace, unions
 from git_agentscm.store.journal import RefUpdate
 
 
@@ -110,11 +110,20 @@ def _take(
         raise Error("precondition_failed", message, suggest=git_command("switch", holder.branch))
     wanted = {namespace.remote_name(rewrite.recovery_tag, theirs.prefix) for rewrite in series.history}
     remotes.download(repo, remote, {ref: oid for ref, oid in listed.items() if ref in wanted})
-    known = namespace.remote_name(shared_resolutions.REF, theirs.prefix)
-    remotes.download(repo, remote, {ref: oid for ref, oid in listed.items() if ref == known})
+    name = namespace.remote_name(shared_resolutions.REF, theirs.prefix)
+    remotes.download(repo, remote, {ref: oid for ref, oid in listed.items() if ref == name})
     if ctx.planning:
         repo.quarantine()
-    shared, _ = shared_resolutions.exchange(repo, remote, theirs.prefix, listed)
+    own = refs.get(repo, shared_resolutions.REF)
+    try:
+        shared_resolutions.require_readable(repo, listed.get(name))
+        both = unions.union(repo, shared_resolutions.REF, own, listed.get(name))
+    except Error as error:
+        if error.code not in documents.UNREADABLE:
+            raise
+        ctx.notice("record_unreadable", f"Ignored the recorded resolutions: {error.message}.")
+        both = own
+    shared = RefUpdate(ref=shared_resolutions.REF, old=own, new=both)
     if stored:
         bound, new_url = stored.binding, None
     else:

@@ -80,8 +80,7 @@ def check(
 def advanced(repo: Repository, details: RemoteDetails, lost: list[str]) -> Error:
     """`lost` are the strangers of `details.actual`."""
     where, actual = f"{details.ref} on {details.remote}", details.actual
-    assert actual
-    if not lost:
+    if not actual or not lost:
         message = f"{where} changed while this command ran"
         return Error(
             "remote_advanced", message, details=details, suggest=command_line("publish"), retryable=True

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from git_agentscm.details import PathDetails
-from git_agentscm.errors import Error, count
+from git_agentscm.errors import Error, LostRace, count, moved_meanwhile
 from git_agentscm.git import commits, diffs, refs, uncommitted, worktree
 from git_agentscm.git.paths import PathSet
 from git_agentscm.git.repository import Repository
@@ -16,13 +16,6 @@ from git_agentscm.store import journal as journals
 from git_agentscm.store import transition
 from git_agentscm.store.journal import Journal, RefUpdate
 from git_agentscm.store.transition import Files
-
-
-class MovedMeanwhile(Error):
-    """Nothing was written, and what was built on the old value can be built again."""
-
-    def __init__(self, message: str) -> None:
-        super().__init__("precondition_failed", message, retryable=True)
 
 
 def rehearse(repo: Repository, update: RefUpdate) -> None:
@@ -37,18 +30,22 @@ def move(
     kind: str,
     summary: str,
     *,
+    others: Sequence[RefUpdate] = (),
     also: Sequence[RefUpdate] = (),
     unmoved: Mapping[str, str | None] | None = None,
     records: Mapping[str, str] | None = None,
 ) -> str:
     """Returns the operation's id. Uncommitted work stays in place, or the move is refused.
 
+    `others` are further branches, which move with their worktrees too, and `also` are recovery tags.
     Saving the journal is the commit point, and there each ref of `unmoved` must still have that value.
     """
     head = update.new or update.old
     assert head
     with _alone(repo):
         there, files = _prepare(repo, update)
+        for other in others:
+            _prepare(repo, other)
         intent = SeriesOperation(
             id=journals.new_id(),
             kind=kind,
@@ -61,7 +58,7 @@ def move(
             old_tip=update.old or head,
             head=head,
             started_in=repo.worktree_name,
-            ref_updates=[*also, update],
+            ref_updates=[*also, *others, update],
             carried=files.tree if files else None,
             checkout=bool(files),
             records=dict(records or {}),
@@ -69,13 +66,11 @@ def move(
         journal = Journal(there, intent)
         try:
             journal.save(unmoved=[(ref, oid, oid) for ref, oid in (unmoved or {}).items()])
-            refs.swap(there, [update.swap], summary)
-        except Error as error:
-            if error.code != "precondition_failed":
-                raise
+            refs.swap(there, [each.swap for each in (*others, update)], summary)
+        except LostRace:
             if journal.commit:
                 refs.swap(there, [(journal.ref, journal.commit, None)], kind)
-            raise MovedMeanwhile(error.message) from None
+            raise
         transition.complete(journal, files)
         return intent.id
 
@@ -102,7 +97,7 @@ def _prepare(repo: Repository, update: RefUpdate) -> tuple[Repository, Files | N
         if other.branch == branch or (there and other.checkout and other.worktree == there.worktree_name):
             raise operation.in_progress(other)
     if refs.get(repo, update.ref) != update.old:
-        raise MovedMeanwhile(f"{branch} changed while this command ran")
+        raise moved_meanwhile(f"{branch} changed while this command ran")
     if worktree.is_being_rewritten(repo, update.ref):
         message = f"git is rebasing {branch}; finish or abort that first"
         raise Error("operation_in_progress", message, suggest="git worktree list")
@@ -121,7 +116,7 @@ def _prepare(repo: Repository, update: RefUpdate) -> tuple[Repository, Files | N
 
 
 def _checkout(repo: Repository, ref: str) -> Repository | None:
-    places = [each.path for each in uncommitted.checkouts(repo) if each.branch == ref]
+    places = uncommitted.checked_out(repo, ref)
     if places[1:] or (places and places[0] != repo.cwd and not (places[0] / ".git").exists()):
         problem = "in several worktrees" if places[1:] else f"in {places[0]}, which is missing"
         message = f"{ref.removeprefix(refs.HEADS)} is checked out {problem}"

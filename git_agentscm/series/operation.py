@@ -77,6 +77,11 @@ class Progress(Model):
     earlier_tips: list[Oid] = []
     # The documents are not generated again.
     verbatim: bool = False
+    # The tree that it must end with, and where the user's resolutions may differ from that: in whole files,
+    # or in the lines with these checksums.
+    promised: Oid | None = None
+    decided_paths: list[str] = []
+    decided_lines: dict[str, list[int]] = {}
 
     @property
     def place(self) -> tuple[int, int]:
@@ -99,10 +104,19 @@ class SeriesOperation(Operation):
         return self.rebase.stopped if self.rebase and self.phase == "conflict" else None
 
     @property
+    def skip_drops(self) -> str | None:
+        """What `operation skip` would drop. None if it is refused: arranging patches loses none."""
+        if not self.stopped or not self.rebase or self.kind in ("move", "enable", "squash"):
+            return None
+        if not self.rebase.todo[0].folds:
+            return f"the whole patch {self.stopped.name}"
+        return f"one side's edit of the patch {self.stopped.name}" if self.kind == "sync" else None
+
+    @property
     def next_actions(self) -> list[str]:
         if self.phase == "aborting":
             return [command_line("operation", "abort", "-y")]
-        verbs = [["continue"], *([["skip"]] if self.stopped else []), ["abort", "-y"]]
+        verbs = [["continue"], *([["skip"]] if self.skip_drops else []), ["abort", "-y"]]
         return [command_line("operation", *verb) for verb in verbs]
 
     def details(self) -> OperationDetails:
@@ -113,6 +127,7 @@ class SeriesOperation(Operation):
             phase=self.phase,
             next_actions=self.next_actions,
             patch=stopped.name if stopped else None,
+            skip_drops=self.skip_drops,
             paths=stopped.paths if stopped else [],
             recorded_resolutions=stopped.recorded_resolutions if stopped else [],
         )

@@ -8,7 +8,7 @@ from git_agentscm.git import commits, diffs, refs, rerere
 from git_agentscm.git.commits import Commit, Writer
 from git_agentscm.git.merge import Merger
 from git_agentscm.git.repository import Repository
-from git_agentscm.series import bookkeeping, dependents, record, report
+from git_agentscm.series import bookkeeping, dependents, promise, record, report
 from git_agentscm.series.operation import PatchFate, Progress, SeriesOperation, Todo
 from git_agentscm.series.record import LostPaths, Patch, Rewrite, Series
 from git_agentscm.series.replay import Replay, Step
@@ -51,6 +51,7 @@ def work_out(
         return Outcome(progress.model_copy(update={"stopped": stopped}), head, conflict)
 
     series = _series(repo, progress, head)
+    promise.require_kept(repo, operation, progress, series)
     if series.documents and not progress.verbatim:
         done, head = bookkeeping.regenerate(repo, writer, series, done, head, progress.earlier_tips)
         progress = progress.model_copy(update={"done": done})
@@ -59,9 +60,7 @@ def work_out(
     series, updates = _record(repo, operation, progress, series, lost)
     if progress.dependents:
         was = record.read(repo, progress.before, "the series as this operation found it")
-        moved = {fate.commit: fate.new_commit for fate in done if fate.new_commit}
-        moved |= dict.fromkeys(dependents.tips_of(was), head)
-        updates += dependents.move(ctx, merger, writer, operation, was, moved)
+        updates += dependents.move(ctx, merger, writer, operation, was, progress, head)
     return Outcome(progress, head, None, series, updates + progress.also)
 
 
@@ -74,10 +73,10 @@ def _replay(
     for step in run.until_conflict(progress.todo, commits.tree_of(ctx.repo, head)):
         if step.fate == "conflict":
             return head, steps, step
-        if step.fate == "clean":
+        if not step.drops:
             head = commit(ctx.repo, writer, step.todo, step.source, step.tree, head, on_top)
             on_top = step.todo.patch.id
-        steps.append((step, head if step.fate == "clean" else None))
+        steps.append((step, None if step.drops else head))
         ctx.progress("Replaying", len(progress.done) + len(steps), len(progress.done) + len(progress.todo))
     return head, steps, None
 

@@ -12,56 +12,57 @@ from git_agentscm.series import (
     current,
     lease,
     operation,
+    outgoing,
     published,
-    record,
     shape,
-    shared_resolutions,
 )
 from git_agentscm.series.current import Current, Stored
-from git_agentscm.series.delivery import Delivery
+from git_agentscm.series.outgoing import Public
 from git_agentscm.series.published import Published
 from git_agentscm.series.record import Rewrite, Series
-from git_agentscm.store import journal, namespace, recovery
-from git_agentscm.store.documents import PREFIX
+from git_agentscm.store import journal, recovery, unions
 from git_agentscm.store.journal import RefUpdate
+from git_agentscm.store.remote import Remote
 
 
 @dataclass(frozen=True)
 class Draft:
+    """`series` is as this clone will have it, and `public` as the remote will."""
+
     id: str
     ours: Current
     series: Series
-    state: str
+    public: Public
     fast_forward: bool
-    delivery: Delivery
-    # Recorded before the push, so that a retry recognises the remote's state as ours.
+    remote: Remote
+    # On the remote. Each `old` is a lease.
+    branch: RefUpdate
+    state: RefUpdate
+    tags: list[RefUpdate]
+    # In this clone. These are recorded before the push, so that a retry recognises the remote's state.
     before: list[RefUpdate]
     after: list[RefUpdate]
 
 
 def prepare(ctx: Context, stored: Stored, *, append: bool, replace: str | None) -> Draft:
     """`replace` is the start of a tip that the user has agreed to replace."""
-    repo, remote = ctx.repo, downstream(ctx.repo, stored)
-    destination = remotes.push_destination(repo, remote)
-    prefix = namespace.configured(repo) or PREFIX
-    branch_ref = refs.HEADS + stored.record.branch
-    state_ref = namespace.remote_name(stored.record.ref, prefix)
-    shared_ref = namespace.remote_name(shared_resolutions.REF, prefix)
-    listed = remotes.list_refs(repo, destination, branch_ref, state_ref, shared_ref, f"{prefix}/recovery/*")
-    remotes.download(repo, destination, {r: listed[r] for r in (branch_ref, state_ref) if r in listed})
+    repo, remote = ctx.repo, Remote(ctx.repo, downstream(ctx.repo, stored))
+    branch_ref, state_ref = refs.HEADS + stored.record.branch, remote.name_of(stored.record.ref)
+    remote.fetch(branch_ref, stored.record.ref, unions.RESOLUTIONS, unions.EVIDENCE)
     if ctx.planning:
         repo.quarantine()
-    actual, their_state = listed.get(branch_ref), listed.get(state_ref)
-    theirs = published.read(repo, remote, prefix, state_ref, their_state) if their_state else None
-
+    actual, their_state = remote.value(branch_ref), remote.value(stored.record.ref)
+    theirs = published.read(repo, remote.name, remote.prefix, state_ref, their_state) if their_state else None
     ours = current.follow(ctx, stored)
     familiar = theirs is not None and history.reaches(repo, [stored.state], theirs.state)
     last = theirs if familiar else published.last_exchanged(repo, stored.binding)
     if not (replace and actual and actual.startswith(replace)):
-        lease.check(repo, ours, remote, branch_ref, last, actual)
+        lease.check(repo, ours, remote.name, branch_ref, last, actual)
         if theirs and not familiar and last and _says_more(theirs.record, last.record, ours.series):
-            message = f"someone has changed the series' metadata on {remote}, and publishing would undo that"
-            details = RemoteDetails(remote, state_ref, last.state, their_state)
+            message = (
+                f"someone has changed the series' metadata on {remote.name}, and publishing would undo that"
+            )
+            details = RemoteDetails(remote.name, state_ref, last.state, their_state)
             raise Error(
                 "remote_advanced", message, details=details, suggest=command_line("sync"), retryable=True
             )
@@ -77,36 +78,43 @@ def prepare(ctx: Context, stored: Stored, *, append: bool, replace: str | None) 
     series = ours.series.model_copy(update={"tip": head})
     fast_forward = actual is None or history.reaches(repo, [head], actual)
     new_tags = []
-    if actual and not fast_forward and not history.reaches(repo, (r.old_tip for r in series.history), actual):
-        summary = f"replace {remote}/{series.branch}"
+    if actual and not fast_forward and not _is_kept(remote, series, actual):
+        where = f"{remote.name}/{series.branch}"
         rewrite = Rewrite(
-            id=operation_id, kind="publish", summary=summary, time=journal.now(), old_tip=actual, new_tip=head
+            id=operation_id,
+            kind="publish",
+            summary=f"replace {where}",
+            time=journal.now(),
+            old_tip=actual,
+            new_tip=head,
         )
         series = series.model_copy(update={"history": [*series.history, rewrite]})
-        new_tags.append(recovery.tag(repo, operation_id, actual, f"{remote}/{series.branch} before publish"))
-    state = ours.state
-    if series != ours.record:
-        state = record.write(repo, series, [ours.state, actual if new_tags else None], "publish")
-
-    # The remote has had the tags of these, and may have been pruned since.
-    there = {rewrite.id for rewrite in theirs.record.history} if theirs else set()
-    updates = [
-        RefUpdate(ref=branch_ref, old=actual, new=head),
-        RefUpdate(ref=state_ref, old=their_state, new=state),
-        *unpublished_tags(repo, [r for r in series.history if r.id not in there], new_tags, prefix, listed),
-    ]
-    _, shared = (
-        shared_resolutions.exchange(repo, destination, prefix, listed)
-        if refs.get(repo, shared_resolutions.REF)
-        else (None, None)
+        new_tags.append(recovery.tag(repo, operation_id, actual, f"{where} before publish"))
+    public = outgoing.project(remote, series, theirs)
+    state = outgoing.remembered(remote, series, ours.state, public, changed=series != ours.record)
+    mirror = published.mirror_ref(remote.name, series.id)
+    after = [RefUpdate(ref=mirror, old=refs.get(repo, mirror), new=public.state)]
+    if head != tip:
+        after.append(RefUpdate(ref=stored.binding.ref, old=tip, new=head))
+    return Draft(
+        operation_id,
+        ours,
+        series,
+        public,
+        fast_forward,
+        remote,
+        branch=RefUpdate(ref=branch_ref, old=actual, new=head),
+        state=RefUpdate(ref=state_ref, old=their_state, new=public.state),
+        tags=outgoing.tags(remote, public, theirs.record if theirs else None, new_tags),
+        before=[*new_tags, RefUpdate(ref=series.ref, old=stored.state, new=state)],
+        after=after,
     )
-    updates += [shared] if shared and shared.old != shared.new else []
-    mirror = published.mirror_ref(remote, series.id)
-    before = [*new_tags, RefUpdate(ref=series.ref, old=stored.state, new=state)]
-    after = [RefUpdate(ref=mirror, old=refs.get(repo, mirror), new=state)]
-    after += [RefUpdate(ref=stored.binding.ref, old=tip, new=head)] if head != tip else []
-    parcel = Delivery(remote, destination, prefix, updates)
-    return Draft(operation_id, ours, series, state, fast_forward, parcel, before, after)
+
+
+def _is_kept(remote: Remote, series: Series, tip: str) -> bool:
+    """Whether a recovery tag that goes to the remote, or is there, reaches `tip`."""
+    public = outgoing.public_commits(remote, series.tip, [rewrite.old_tip for rewrite in series.history])
+    return history.reaches(remote.repo, public, tip)
 
 
 def _says_more(theirs: Series, last: Series, ours: Series) -> bool:
@@ -117,7 +125,8 @@ def _says_more(theirs: Series, last: Series, ours: Series) -> bool:
         return names, series.metadata, series.disabled, series.documents, series.required_text
 
     common = set.intersection(*({patch.id for patch in series.patches} for series in (theirs, last, ours)))
-    return said(theirs) not in (said(last), said(ours))
+    sent = ours.as_published([*theirs.patches, *theirs.disabled])
+    return said(theirs) not in (said(last), said(ours), said(sent))
 
 
 def _mention_withdrawn(ctx: Context, last: Published, series: Series) -> None:
@@ -162,17 +171,3 @@ def head_for(repo: Repository, tip: str, actual: str | None, *, append: bool) ->
         f"{shape.SUPERSEDES}: {actual}\n"
     )
     return commits.history_writer(repo).create(commits.tree_of(repo, tip), [tip, actual], message)
-
-
-def unpublished_tags(
-    repo: Repository, rewrites: list[Rewrite], new: list[RefUpdate], prefix: str, listed: dict[str, str]
-) -> list[RefUpdate]:
-    here = refs.read(repo, recovery.TAGS) | {tag.ref: tag.new for tag in new}
-    tags = []
-    for rewrite in rewrites:
-        ref = namespace.remote_name(rewrite.recovery_tag, prefix)
-        if rewrite.recovery_tag in here and ref not in listed:
-            # A branch cannot point to a tag object.
-            target = rewrite.old_tip if prefix.startswith(refs.HEADS) else here[rewrite.recovery_tag]
-            tags.append(RefUpdate(ref=ref, old=None, new=target))
-    return tags

@@ -15,8 +15,6 @@ from git_agentscm.store import documents, namespace, recovery
 from git_agentscm.store.documents import PREFIX
 from git_agentscm.store.journal import RefUpdate
 
-_TAGS = 200
-
 
 @dataclass(frozen=True)
 class Published:
@@ -87,7 +85,9 @@ def missing_tags(
 ) -> list[RefUpdate]:
     """Each recent recovery tag that this clone lacks: as the remote has it, or else made again."""
     here, tags = refs.read(repo, recovery.TAGS), {}
-    recent = sorted({each.id: each for each in rewrites}.values(), key=lambda each: each.id)[-_TAGS:]
+    recent = sorted({each.id: each for each in rewrites}.values(), key=lambda each: each.id)[
+        -recovery.FETCHED :
+    ]
     for rewrite in (each for each in recent if not recovery.was_pruned(repo, each.id)):
         tip = None if rewrite.recovery_tag in here else repo.objects.info(rewrite.old_tip)
         if not tip or tip.kind != "commit":
@@ -107,6 +107,7 @@ def join(ctx: Context, ours: Stored, theirs: Published) -> Current:
     The caller has made sure that the branch holds their work.
     """
     repo = ctx.repo
+    last = last_exchanged(repo, ours.binding)
     if history.reaches(repo, [theirs.state], ours.state):
         state, merged = theirs.state, theirs.record
     else:
@@ -114,7 +115,22 @@ def join(ctx: Context, ours: Stored, theirs: Published) -> Current:
         on_theirs = history.reaches(repo, [tip], theirs.record.tip)
         on_ours = history.reaches(repo, [tip], ours.record.tip)
         basis = theirs.record if on_theirs and not on_ours else ours.record
+        if (
+            last
+            and ours.record.is_published_as(last.record)
+            and history.reaches(repo, [theirs.state], last.state)
+        ):
+            basis = _with_what_stayed(theirs.record, ours.record, last.record)
         rewrites = {rewrite.id: rewrite for rewrite in (*theirs.record.history, *ours.record.history)}
         merged = basis.model_copy(update={"history": sorted(rewrites.values(), key=lambda r: r.time)})
         state = record.write(repo, merged, [ours.state, theirs.state], "join the published series")
     return current.follow(ctx, Stored(ours.binding, state, merged))
+
+
+def _with_what_stayed(theirs: Series, ours: Series, last: Series) -> Series:
+    """Their record, and the disabled patches that only this clone has in that form."""
+    elsewhere = {patch.id for patch in last.disabled} - {patch.id for patch in theirs.disabled}
+    own = {p.id: p for p in ours.disabled if p not in last.disabled and p.id not in elsewhere}
+    disabled = {patch.id: patch for patch in theirs.disabled} | own
+    metadata = {key: value for key, value in ours.metadata.items() if key in own} | theirs.metadata
+    return theirs.model_copy(update={"disabled": list(disabled.values()), "metadata": metadata})

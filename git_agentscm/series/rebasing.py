@@ -6,7 +6,7 @@ record then move together.
 
 from git_agentscm.command import Context
 from git_agentscm.errors import Error, command_line, count
-from git_agentscm.git import commits, hooks, refs, rerere, worktree
+from git_agentscm.git import attributes, commits, hooks, refs, rerere, worktree
 from git_agentscm.git.merge import BASE, OURS, THEIRS, Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.series import active, audit, outcome, record, report
@@ -50,9 +50,13 @@ def show_conflict(journal: SeriesJournal, files: Files) -> Error:
     """Take the worktree to the conflict that the journal names."""
     repo, operation = journal.repo, journal.operation
     assert operation.rebase
-    transition.checkout(repo, files, operation.head)
-    refs.point_head(repo, branch=None, commit=operation.head, reason=operation.summary)
-    worktree.stage_conflict(repo, operation.rebase.todo[0].source)
+    source, tree = commits.read(repo, operation.rebase.todo[0].source), commits.tree_of(repo, operation.head)
+    with transition.under_way(journal):
+        # A merge driver may find no conflict, because it drops the whole patch.
+        hidden = Merger(repo).pick(source, tree).clean
+        transition.checkout(repo, files, tree)
+        refs.point_head(repo, branch=None, commit=operation.head, reason=operation.summary)
+        worktree.stage_conflict(repo, source.oid, *(attributes.without_drivers(repo) if hidden else ()))
     journal.save(
         phase="conflict", rebase=operation.rebase.model_copy(update={"awaited": rerere.awaited(repo)})
     )

@@ -110,7 +110,10 @@ class LostPaths(Model):
 
 
 class Rewrite(Model):
-    """One replacement of the branch's tip. `before` is the commit that holds the record as it was."""
+    """One replacement of the branch's tip. `before` is the commit that holds the record as it was.
+
+    In a published record, a tip that the remote never had is all zeros.
+    """
 
     id: Name
     kind: str
@@ -128,6 +131,10 @@ class Rewrite(Model):
     @property
     def recovery_tag(self) -> str:
         return recovery.TAGS + self.id
+
+    @property
+    def has_old_tip(self) -> bool:
+        return bool(self.old_tip.strip("0"))
 
 
 class Series(Record):
@@ -158,6 +165,23 @@ class Series(Record):
     def is_like(self, other: "Series") -> bool:
         """The same, however each came to be."""
         return self.model_copy(update={"history": other.history}) == other
+
+    def as_published(self, known: Iterable[Patch]) -> "Series":
+        """With each disabled patch as `known` last has it, and without those that it lacks."""
+        versions = {patch.id: patch.model_dump(include={"commit", "subject"}) for patch in known}
+        disabled = [
+            patch.model_copy(update=versions[patch.id]) for patch in self.disabled if patch.id in versions
+        ]
+        present = {patch.id for patch in (*self.patches, *disabled)} | {
+            self.documents and self.documents.patch
+        }
+        metadata = {key: value for key, value in self.metadata.items() if key in present}
+        return self.model_copy(update={"disabled": disabled, "metadata": metadata})
+
+    def is_published_as(self, other: "Series") -> bool:
+        """Whether `other` has all of it that a publication would send."""
+        known = [*other.patches, *other.disabled]
+        return self.as_published(known).is_like(other.as_published(known))
 
     @property
     def bases(self) -> list[str]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 
-from git_agentscm.git import commits, conflicts, diffs, history, trees
+from git_agentscm.git import commits, conflicts, diffs, history, picking, trees
 from git_agentscm.git.commits import Commit
 from git_agentscm.git.merge import OURS, THEIRS, Merge, Merger, real_path
 from git_agentscm.git.repository import Repository
@@ -22,6 +22,12 @@ class Step:
     merge: Merge
     tree: str
     upstream_commit: str | None = None
+    # It has nothing left to change, and that is the doing of other patches, not of upstream.
+    emptied: bool = False
+
+    @property
+    def drops(self) -> bool:
+        return self.fate == "upstreamed" or self.emptied
 
 
 class Replay:
@@ -69,13 +75,16 @@ class Replay:
 
     def _judge(self, todo: Todo, tree: str, merge: Merge) -> Step:
         source = self._sources[todo.source]
-        # A commit that was empty from the start is kept, as git keeps it.
-        if merge.clean and (merge.tree != tree or self._keep_empty or self._was_empty(source)):
+        merge = picking.confirmed(self._repo, self._merger, source, tree, merge)
+        if merge.clean and (merge.tree != tree or self._keep_empty or picking.was_empty(self._repo, source)):
             return Step(todo, source, "clean", merge, merge.tree)
         verdict = self.upstream.verdict(source)
         taker = None if verdict.reverted_by else verdict.taken_by
         if merge.clean:
-            return Step(todo, source, "upstreamed", merge, tree, taker or self.upstream.containing(source))
+            taker = taker or self.upstream.containing(source)
+            if taker or self._upstream_has(source):
+                return Step(todo, source, "upstreamed", merge, tree, taker)
+            return Step(todo, source, "clean", merge, tree, emptied=True)
         # If some of it still applies, upstream lacks that part, and dropping the patch would lose it.
         if taker and all(
             change.path in merge.conflicts for change in diffs.between(self._repo, tree, merge.tree)
@@ -91,6 +100,7 @@ class Replay:
             from_merges=step.todo.from_merges,
             paths=step.merge.paths if step.fate == "conflict" else [],
             upstream_commit=step.upstream_commit,
+            resolution="empty" if step.emptied else None,
             reverted_by=verdict.reverted_by if step.fate != "upstreamed" else None,
             similar_commits=[oid for oid in verdict.similar if oid != step.upstream_commit],
         )
@@ -104,9 +114,10 @@ class Replay:
             return found
         return history.touching_paths(self._repo, self._onto, self._base, merge.paths)
 
-    def _was_empty(self, source: Commit) -> bool:
-        parent = commits.tree_of(self._repo, source.parents[0]) if source.parents else trees.empty(self._repo)
-        return parent == source.tree
+    def _upstream_has(self, source: Commit) -> bool:
+        """Through no single commit. A patch that only takes back another has nothing for upstream to have."""
+        base, onto = (commits.tree_of(self._repo, each) for each in (self._base, self._onto))
+        return self.upstream.changes_nothing(source, onto) and not self.upstream.changes_nothing(source, base)
 
 
 def causes(repo: Repository, merge: Merge, side: int, tip: Commit, stop: str) -> list[str]:

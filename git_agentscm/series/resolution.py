@@ -1,16 +1,17 @@
 """Reading what the user made of a conflict."""
 
+import re
 from dataclasses import dataclass
 
 from git_agentscm.command import Context
 from git_agentscm.details import PathDetails
 from git_agentscm.errors import Error, count, git_command
-from git_agentscm.git import commits, history, refs, worktree
+from git_agentscm.git import commits, history, messages, refs, worktree
 from git_agentscm.git.commits import Commit
 from git_agentscm.git.repository import Repository
-from git_agentscm.series import outcome, rebasing
+from git_agentscm.series import outcome, promise, rebasing, trailers
 from git_agentscm.series.identity import Namer
-from git_agentscm.series.operation import PatchFate, Progress, SeriesOperation
+from git_agentscm.series.operation import PatchFate, Progress, SeriesOperation, Todo
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ def read(repo: Repository, operation: SeriesOperation) -> Resolution:
 def commit(ctx: Context, operation: SeriesOperation, resolution: Resolution) -> tuple[Progress, str]:
     """The progress and the head once the stopped patch is committed.
 
-    It keeps its own author and message, even if the user committed it. Their further commits become patches.
+    It keeps its author. If the user committed it, it gets their message, and further commits become patches.
     """
     repo, progress, stopped = ctx.repo, operation.rebase, operation.stopped
     assert progress and stopped
@@ -71,18 +72,40 @@ def commit(ctx: Context, operation: SeriesOperation, resolution: Resolution) -> 
         outcome.settle(done, todo, stopped.model_copy(update={"resolution": "empty"}))
     else:
         head = outcome.commit(repo, writer, todo, source, first, head, outcome.top_patch(done))
-        outcome.settle(done, todo, stopped.model_copy(update={"resolution": "resolved", "new_commit": head}))
-    if resolution.committed and (own := resolution.committed[0]).subject != stopped.subject:
-        message = f"{stopped.name} keeps its own message, not that of your commit {own.oid[:10]}."
-        ctx.notice("message_unused", message, patch=stopped.name, commit=own.oid)
+        top = commits.read(repo, head)
+        if resolution.committed and (typed := _typed(repo, todo, source, top, resolution.committed[0])):
+            top = commits.read(repo, head := writer.copy(top.saying(typed), top.tree, top.parents))
+        facts = {"resolution": "resolved", "new_commit": head, "subject": top.subject}
+        outcome.settle(done, todo, stopped.model_copy(update=facts))
     namer = Namer([*progress.done, *(todo.patch for todo in progress.todo)])
     for made, tree in zip(resolution.committed[1:], later, strict=True):
         head = writer.copy(made, tree, [head])
         done.append(PatchFate(**dict(namer.patch(made)), fate="clean", resolution="added", new_commit=head))
-    return _past(progress, done), head
+    return _past(promise.decided(repo, progress, operation.head, resolution.tree), done), head
 
 
-def skipped(progress: Progress) -> Progress:
+def _typed(repo: Repository, todo: Todo, source: Commit, patch: Commit, own: Commit) -> str | None:
+    """The patch's message with what the user wrote at the stop. None if they took git's offer."""
+
+    def rows(message: str) -> list[str]:
+        return [row.rstrip() for row in message.split("\n") if row.strip() and not row.startswith("#")]
+
+    typed = re.sub(r"\n. Conflicts:\n(.\t.*\n?)+$", "", own.message)
+    if rows(typed) in (rows(source.message), rows(patch.message), []):
+        return None
+    before, after = messages.split(repo, patch.message), messages.split(repo, typed)
+    text = after.text
+    if todo.folds or todo.words:  # Git offered another message than the patch's, so only the news counts.
+        known = {*rows(source.message), *rows(patch.message)}
+        news = "\n".join(row for row in text.split("\n") if row.rstrip() not in known).strip()
+        text = f"{before.text}\n\n{news}"
+    retyped = {row.partition(":")[0] for row in after.trailers} & set(trailers.KEYS.values())
+    kept = [row for row in before.trailers if row.partition(":")[0] not in retyped]
+    return messages.joined(text, [*kept, *after.trailers])
+
+
+def skipped(repo: Repository, progress: Progress, head: str) -> Progress:
+    progress = promise.decided(repo, progress, head, commits.tree_of(repo, head))
     assert progress.stopped
     done = list(progress.done)
     outcome.settle(done, progress.todo[0], progress.stopped.model_copy(update={"resolution": "skipped"}))

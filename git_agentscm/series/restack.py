@@ -28,6 +28,8 @@ from git_agentscm.series.record import DroppedPatch, Metadata, Patch, Series
 from git_agentscm.store.journal import RefUpdate
 from git_agentscm.store.transition import Files
 
+_KEEP_THE_TREE = ("move", "squash", "edit", "rename", "contract")
+
 
 class Restacked(Model):
     """`recovery_tag` is null if there was nothing to change. `generated_paths` are the documents that
@@ -82,6 +84,8 @@ class Restack:
         # What becomes of uncommitted work: the tree that it is carried over from, or whether to stash it.
         self.carry_from: str | None = None
         self.autostash: bool | None = None
+        # The tree that the result must have, generated documents aside.
+        self.promised = commits.tree_of(ctx.repo, now.series.tip) if kind in _KEEP_THE_TREE else None
         self.result: Series = now.series
         self._alone = False
 
@@ -188,6 +192,7 @@ class Restack:
             reason=self.reason,
             also=self.also,
             verbatim=self.verbatim,
+            promised=self.promised,
             earlier_tips=[
                 shape.without_append_merges(repo, tip) for tip in (now.series.tip, self.foundation.tip)
             ],
@@ -198,7 +203,7 @@ class Restack:
 
     def _flattened(self, todo: Sequence[Todo]) -> tuple[list[PatchFate], list[Todo]]:
         now, series = self._now, self._now.series
-        line = flatten.line_up(self._ctx, self.merger, now.shape, series.tip, series.patches)
+        line = flatten.line_up(self._ctx, self.merger, now.shape, series.tip, series.patches, for_good=True)
         flat = {item.patch.commit: item.source for item in line.todo if not item.from_merges}
         gone = {fate.commit for fate in line.dropped}
         kept = [

@@ -1,73 +1,105 @@
 """Resolutions made in our operations, in a ref that clones merge by union.
 
-Its tree is `<conflict id>/<time>-<digest>/{preimage,postimage}`, as git's rerere recorded them.
+Its tree is `<conflict id>/<time>-<digest>/{preimage,postimage}`, as git's rerere recorded them. Beside
+those of this clone is `origin.json`, which says where the conflict was, and is never sent.
 """
 
 import hashlib
 import json
 import re
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from git_agentscm.git import commits, diffs, history, refs, remotes, rerere, trees
+from git_agentscm import parsing
+from git_agentscm.git import commits, history, refs, rerere, trees
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.rerere import Resolution
-from git_agentscm.store import documents, namespace
-from git_agentscm.store.documents import PREFIX
-from git_agentscm.store.journal import RefUpdate
+from git_agentscm.series import binding, published, record
+from git_agentscm.store import documents, unions
+from git_agentscm.store.outbox import Outbox, subject_of
+from git_agentscm.store.push import Parcel
+from git_agentscm.store.remote import Remote
 
-REF = f"{PREFIX}/resolutions"
+REF = unions.RESOLUTIONS
+_ORIGIN = "origin.json"
+_MARKERS = {b"<<<<<<<", b"=======", b">>>>>>>"}
 _FORMAT_FILE = "format.json"
 _PREIMAGE = r"([0-9a-f]{40}|[0-9a-f]{64})/\d+-[0-9a-f]+/preimage"
 
 
-def share(repo: Repository, conflicts: Iterable[str]) -> None:
-    """Keep what rerere has recorded for these conflicts."""
+def keep(
+    repo: Repository, conflicts: Iterable[str], series: str, paths: Sequence[str], bases: Sequence[str]
+) -> None:
+    """Keep what rerere has recorded for these conflicts, of a series in these files on these bases."""
     found = [(conflict, each) for conflict in conflicts for each in rerere.recorded(repo, conflict)]
-    if not found:
-        return
-    old = refs.get(repo, REF)
-    tree = commits.tree_of(repo, old) if old else None
-    edits: dict[str, bytes] = {}
-    for conflict, resolution in found:
-        digest = hashlib.sha256(b"\0".join(resolution)).hexdigest()[:16]
-        known = tree and any(name.endswith(digest) for name in trees.listing(repo, tree, conflict))
-        if not known and max(map(len, resolution)) <= documents.MAX_BYTES:
-            folder = f"{conflict}/{int(time.time())}-{digest}"
-            edits |= {f"{folder}/{name}": text for name, text in resolution._asdict().items()}
-    if edits:
-        edits[_FORMAT_FILE] = json.dumps({"format": documents.FORMAT}).encode() + b"\n"
-        entries = {
-            path: trees.Entry(trees.FILE, repo.objects.write("blob", text)) for path, text in edits.items()
-        }
-        new = commits.private_writer(repo).create(
-            trees.edit(repo, tree, entries), [old] if old else [], "record\n"
-        )
-        refs.swap(repo, [(REF, old, new)], "record a resolution")
+    origin = json.dumps({"series": series, "paths": paths, "bases": bases}).encode()
+
+    def edit(old: str | None) -> tuple[str | None, None]:
+        tree = commits.tree_of(repo, old) if old else None
+        files: dict[str, bytes] = {}
+        for conflict, resolution in found:
+            digest = hashlib.sha256(b"\0".join(resolution)).hexdigest()[:16]
+            known = tree and any(name.endswith(digest) for name in trees.listing(repo, tree, conflict))
+            if not known and max(map(len, resolution)) <= documents.MAX_BYTES:
+                texts = resolution._asdict() | {_ORIGIN: origin}
+                files |= {f"{conflict}/{int(time.time())}-{digest}/{n}": text for n, text in texts.items()}
+        if not files:
+            return old, None
+        files[_FORMAT_FILE] = json.dumps({"format": documents.FORMAT}).encode() + b"\n"
+        entries = {p: trees.Entry(trees.FILE, repo.objects.write("blob", text)) for p, text in files.items()}
+        parents = [old] if old else []
+        return commits.private_writer(repo).create(trees.edit(repo, tree, entries), parents, "record\n"), None
+
+    if found:
+        unions.update(repo, REF, "record a resolution", edit)
 
 
-def exchange(
-    repo: Repository, destination: str, prefix: str, listed: dict[str, str]
-) -> tuple[RefUpdate, RefUpdate]:
-    """The updates that take this clone's ref, and the remote's, to their union. No ref moves."""
-    name = namespace.remote_name(REF, prefix)
-    ours, theirs = refs.get(repo, REF), listed.get(name)
+def require_readable(repo: Repository, theirs: str | None) -> None:
     if theirs:
-        remotes.download(repo, destination, {name: theirs})
-        documents.read(repo, f"{theirs}^{{commit}}", _FORMAT_FILE, f"{name} on the remote")
-    union = _union(repo, ours, theirs) if ours and theirs else ours or theirs
-    return RefUpdate(ref=REF, old=ours, new=union), RefUpdate(ref=name, old=theirs, new=union)
+        documents.read(repo, f"{theirs}^{{commit}}", _FORMAT_FILE, f"{REF} on the remote")
 
 
-def _union(repo: Repository, ours: str, theirs: str) -> str:
-    for newer, older in ((theirs, ours), (ours, theirs)):
-        if history.reaches(repo, [newer], older):
-            return newer
-    changes = diffs.differences(repo, [f"{theirs} {ours}"])[0].files
-    tree = trees.edit(
-        repo, commits.tree_of(repo, ours), {p: new for p, (old, new) in changes.items() if not old}
-    )
-    return commits.private_writer(repo).create(tree, [ours, theirs], "union\n")
+def parcel(remote: Remote, commit: str | None, publishing: str | None = None) -> Parcel:
+    """`publishing` is a tip that goes to the remote in the same push."""
+    box = Outbox(remote, REF, commit)
+    folders = {subject_of(path) for path in box.news if path.endswith("/postimage")}
+    going = {folder for folder in folders if _is_for(remote, f"{commit}:{folder}", publishing)}
+    chosen = {p: e for p, e in box.news.items() if subject_of(p) in going and not p.endswith(_ORIGIN)}
+    if chosen and _FORMAT_FILE in box.news:
+        chosen[_FORMAT_FILE] = box.news[_FORMAT_FILE]
+    return box.parcel(chosen)
+
+
+def _is_for(remote: Remote, folder: str, publishing: str | None) -> bool:
+    """A resolution holds whole files. So it goes only to its series' remote, and only if each line of the
+    conflict is upstream's or published there, and each line of the answer is still in the series.
+    """
+    repo = remote.repo
+    if not (rows := unions.rows(repo, f"{folder}/{_ORIGIN}")):
+        return False
+    origin = parsing.json_value(rows[0])
+    bound = binding.everywhere(repo).get(origin["series"])
+    stored = record.stored(repo, bound.series) if bound else None
+    if not bound or not stored or binding.downstream(repo, bound) != remote.name:
+        return False
+    last = published.last_exchanged(repo, bound)
+    public = [remote.value(refs.HEADS + stored[1].branch), last.record.tip if last else None, publishing]
+    known = _MARKERS | _lines(repo, public, origin["bases"], origin["paths"])
+    conflict, answer = (set(repo.objects.read(f"{folder}/{n}").splitlines()) for n in Resolution._fields)
+    if not conflict <= known:
+        return False
+    return answer <= known | _lines(repo, [refs.get(repo, bound.ref)], origin["bases"], origin["paths"])
+
+
+def _lines(repo: Repository, tips: Iterable[str | None], bases: list[str], paths: list[str]) -> set[bytes]:
+    """Every line that these files have in the bases, or in a commit from there to the tips."""
+    here = [tip for tip in tips if tip and repo.objects.info(tip)]
+    bases = [base for base in bases if repo.objects.info(base)]
+    edits = [c for tip in here for base in bases[-1:] for c in history.touching_paths(repo, tip, base, paths)]
+    versions = (commits.tree_of(repo, commit) for commit in {*bases, *here, *edits})
+    entries = {trees.entry_at(repo, tree, path) for tree in versions for path in paths}
+    blobs = [entry.oid for entry in entries if entry and entry.mode != trees.SUBMODULE]
+    return {line for blob in repo.objects.read_many(blobs) for line in blob.splitlines()}
 
 
 def install(repo: Repository) -> int:

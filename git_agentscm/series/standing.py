@@ -29,6 +29,7 @@ class OperationSummary(Model):
     saved: list[Oid]
     subjects: dict[str, str]
     next_actions: list[str]
+    skip_drops: str | None
 
 
 def summarize(ctx: Context, journal: SeriesJournal) -> OperationSummary:
@@ -56,4 +57,5 @@ def summarize(ctx: Context, journal: SeriesJournal) -> OperationSummary:
         saved=op.saved,
         subjects=report.subjects(repo, [op.stopped] if op.stopped else []),
         next_actions=op.next_actions,
+        skip_drops=op.skip_drops,
     )

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from git_agentscm.command import Context
 from git_agentscm.errors import Error, command_line
-from git_agentscm.git import commits, diffs, history, refs
+from git_agentscm.git import commits, diffs, history, refs, remotes
 from git_agentscm.git.repository import Repository
-from git_agentscm.series import bookkeeping, current, flatten, published, record, shape
+from git_agentscm.series import binding, bookkeeping, current, flatten, published, record, shape
 from git_agentscm.series.current import Current, Stored
 from git_agentscm.series.operation import Todo
 from git_agentscm.series.published import Published
@@ -32,7 +32,46 @@ def remote_version(ctx: Context, ours: Current, theirs: Published | None, tip: s
     if last and (not theirs or history.reaches(ctx.repo, [last.state], theirs.state)):
         stored = Stored(ours.binding, last.state, last.record)
     quiet = replace(ctx, notices=[])
-    return current.follow(quiet, stored, ours.series.bases, tip=tip)
+    upstream = _upstream_now(ctx, ours, stored, tip) if tip != stored.record.tip else []
+    return current.follow(quiet, stored, [*ours.series.bases, *upstream], tip=tip)
+
+
+def _upstream_now(ctx: Context, ours: Current, stored: Stored, tip: str) -> list[str]:
+    """Upstream's commits, where plain git may have brought some that this clone has never fetched."""
+    repo, link, series = ctx.repo, ours.link, stored.record
+    new = history.walk(repo, [tip], [series.tip, ours.series.tip])
+    if not new or link.remote == binding.LOCAL:
+        return []
+    # Commits that were only added on top of patches are the fork's own, unless upstream says otherwise.
+    merged = any(len(commit.parents) > 1 for commit in commits.read_many(repo, new))
+    doubtful = merged or not series.patches or not history.reaches(repo, [tip], series.tip)
+    try:
+        target = link.fetch(ctx)
+        found = [target.commit] if target else []
+        if doubtful and link.remote != binding.downstream(repo, ours.binding):
+            found += _other_lines(repo, link.remote, tip, set(new), series)
+    except Error as error:
+        if not doubtful:
+            return []
+        raise Error(
+            error.code,
+            "plain git has merged or rebased the published branch, and without upstream its commits cannot "
+            "be told from patches; nothing was changed",
+            causes=[error.message, *error.causes],
+            retryable=error.retryable,
+        ) from None
+    return found
+
+
+def _other_lines(repo: Repository, remote: str, tip: str, new: set[str], series: Series) -> list[str]:
+    """Where `tip` meets upstream's other branches and tags. One that has the series' patches is no base."""
+    listed = remotes.list_refs(repo, remote, f"{refs.HEADS}*", "refs/tags/*")
+    remotes.download(repo, remote, listed)
+    upstreams = new - set(history.walk(repo, [tip], [series.tip, *listed.values()]))
+    patches = [patch.commit for patch in series.patches[:1]]
+    found = [oid for oid in history.walk(repo, [tip], series.bases) if oid in upstreams]
+    tops = repo.text("merge-base", "--independent", *found[:1000]).split() if found else []
+    return [top for top in tops if not any(history.reaches(repo, [top], patch) for patch in patches)]
 
 
 def ancestor(ctx: Context, ours: Current, theirs: Current, *, recorded: bool) -> Series:

@@ -59,7 +59,7 @@ class UpstreamChanges:
     def containing(self, patch: Commit) -> str | None:
         """The upstream commit from which on `patch` has nothing left to change."""
         for commit in self._touching(self.paths(patch))[:_SEARCH_LIMIT]:
-            if self._changes_nothing(patch, commit.tree) and not self._changes_nothing(
+            if self.changes_nothing(patch, commit.tree) and not self.changes_nothing(
                 patch, self._before(commit)
             ):
                 return commit.oid
@@ -75,7 +75,7 @@ class UpstreamChanges:
         ids = self._survey.result().patch_ids
         if commit.oid in ids and ids[commit.oid] == ids.get(patch.oid):
             return True
-        merge = self._merger.pick(patch, self._before(commit))
+        merge = self._merger.pick(patch, self._before(commit), drivers=False)
         return merge.clean and merge.tree == commit.tree
 
     def _reverter(self, taker: Commit) -> str | None:
@@ -83,7 +83,7 @@ class UpstreamChanges:
         touching = self._touching(self._survey.result().paths[taker.oid])
         for commit in reversed(touching[: touching.index(taker)] if taker in touching else []):
             if f"reverts commit {taker.oid}" not in commit.message:
-                merge = self._merger.merge(taker.tree, commit.tree, self._before(taker))
+                merge = self._merger.merge(taker.tree, commit.tree, self._before(taker), drivers=False)
                 if not merge.clean or merge.tree != commit.tree:
                     continue
             if history.reaches(self._repo, [commit.oid], taker.oid):
@@ -94,8 +94,8 @@ class UpstreamChanges:
         survey = self._survey.result()
         return [commit for oid, commit in survey.upstream.items() if survey.paths[oid] & paths]
 
-    def _changes_nothing(self, patch: Commit, tree: str) -> bool:
-        merge = self._merger.pick(patch, tree)
+    def changes_nothing(self, patch: Commit, tree: str) -> bool:
+        merge = self._merger.pick(patch, tree, drivers=False)
         return merge.clean and merge.tree == tree
 
     def _before(self, commit: Commit) -> str:

@@ -142,6 +142,7 @@ class ThreeWay:
         else:
             said = [trailers.read(commit.message) for commit in three]
             message = trailers.edited(
+                self._repo,
                 self._pick(f"the message of {name}", *(trailers.without(commit.message) for commit in three)),
                 {
                     key: self._pick(f"{label} of {name}", *(s[key] for s in said))

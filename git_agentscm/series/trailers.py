@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from git_agentscm.git import commits
+from git_agentscm.git import commits, messages
 from git_agentscm.git.commits import Commit
 from git_agentscm.git.repository import Repository
 
@@ -22,25 +22,26 @@ def read(message: str) -> dict[str, str | None]:
     }
 
 
-def edited(message: str, changes: Mapping[str, str | None]) -> str:
+def edited(repo: Repository, message: str, changes: Mapping[str, str | None]) -> str:
     """An empty value removes its trailer, and None leaves it."""
+    rows = []
     for field, value in changes.items():
         if value is None or " ".join(value.split()) == (read(message)[field] or ""):
             continue
         message = re.sub(_pattern(field), "", message).rstrip() + "\n"
         if value.strip():
-            _, gap, last = message.rstrip().rpartition("\n\n")
-            in_block = gap and all(re.match(r"[\w-]+: |[ \t]", row) for row in last.split("\n"))
-            message += f"{'' if in_block else chr(10)}{KEYS[field]}: {' '.join(value.split())}\n"
-    return message
+            rows.append(f"{KEYS[field]}: {' '.join(value.split())}")
+    return messages.with_trailers(repo, message, rows)
 
 
 def without(message: str) -> str:
-    return edited(message, dict.fromkeys(KEYS, "")).strip() + "\n"
+    for field in KEYS:
+        message = re.sub(_pattern(field), "", message)
+    return message.strip() + "\n"
 
 
 def reworded(repo: Repository, commit: Commit, message: str) -> str | None:
     """A commit to take an author and a message from; None if `commit` has that message already."""
     if message == commit.message:
         return None
-    return commits.private_writer(repo).copy(commit.saying(message), commit.tree, [])
+    return commits.private_writer(repo).copy(commit.saying(messages.vetted(repo, message)), commit.tree, [])

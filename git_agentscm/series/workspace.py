@@ -1,12 +1,9 @@
 """Taking over the index and files for an operation, with uncommitted work refused, stashed or saved."""
 
-import contextlib
-
 from git_agentscm.command import Context
 from git_agentscm.details import PathDetails
 from git_agentscm.errors import Error, count
-from git_agentscm.git import commits, diffs, stash, worktree
-from git_agentscm.git.repository import Repository
+from git_agentscm.git import commits, diffs, refs, stash, worktree
 from git_agentscm.series.operation import SeriesJournal
 from git_agentscm.store import transition
 from git_agentscm.store.transition import Files
@@ -52,9 +49,24 @@ def carry(journal: SeriesJournal, tree: str, head: str, *, stopping: bool) -> Fi
     return transition.discarding(journal, interrupted=False)
 
 
-def take_back(journal: SeriesJournal) -> Files:
-    """For an operation that has stopped or was cut off, whatever the worktree now holds."""
-    return transition.discarding(journal, interrupted=journal.operation.phase != "conflict")
+def take_back(journal: SeriesJournal, target: str) -> Files:
+    """For an operation that has stopped or was cut off, on its way to the tree `target`.
+
+    At a conflict the worktree is the operation's, and all of it is saved and replaced. Once the result is
+    decided, only the files that its checkout changes are.
+    """
+    repo, operation = journal.repo, journal.operation
+    if repo.bare or not operation.ref_updates:
+        return transition.discarding(journal, interrupted=operation.phase != "conflict")
+    end = commits.tree_of(repo, operation.head)
+    return transition.resuming(repo, carried_in_place(journal), end, target, operation.autostash)
+
+
+def carried_in_place(journal: SeriesJournal) -> str | None:
+    """The tree that uncommitted work is a change of, if that work has never left the files."""
+    operation = journal.operation
+    stayed = operation.ref_updates and not operation.autostash and refs.current_branch(journal.repo)
+    return operation.carried if stayed else None
 
 
 def mention_saved(ctx: Context, files: Files) -> None:
@@ -62,36 +74,3 @@ def mention_saved(ctx: Context, files: Files) -> None:
     if snapshot and snapshot.parents and snapshot.tree != commits.tree_of(ctx.repo, snapshot.parents[0]):
         message = f"The files as they were are kept in commit {snapshot.oid[:10]}."
         ctx.notice("work_saved", message, commit=snapshot.oid)
-
-
-def unless_arrived(journal: SeriesJournal, files: Files) -> Files:
-    """If the last checkout had finished, what the files now hold beyond it is the user's, and stays."""
-    repo, operation = journal.repo, journal.operation
-    tree = commits.tree_of(repo, operation.head)
-    finished = operation.phase == "applying" and not operation.autostash and not repo.bare
-    if finished and _arrived(repo, operation.carried, tree):
-        return Files(tree)
-    return (in_place(repo, operation.carried, tree) if finished and operation.carried else None) or files
-
-
-def carry_back(journal: SeriesJournal) -> None:
-    """Reverse a checkout that left uncommitted work in place, if it had happened."""
-    repo, operation = journal.repo, journal.operation
-    tree = commits.tree_of(repo, operation.head)
-    if operation.carried and operation.carried != tree and _arrived(repo, operation.carried, tree):
-        worktree.refresh(repo)
-        worktree.switch(repo, tree, operation.carried)
-
-
-def _arrived(repo: Repository, carried: str | None, tree: str) -> bool:
-    """Work that was carried over may be staged, but not where the checkout changes a file."""
-    staged = worktree.staged_against(repo, tree)
-    return staged.isdisjoint(c.path for c in diffs.between(repo, carried, tree)) if carried else not staged
-
-
-def in_place(repo: Repository, old: str, new: str) -> Files | None:
-    """The files as `old`, if git's two-way merge can take them to `new` with uncommitted work left alone."""
-    with contextlib.suppress(Error):
-        transition.preflight(repo, Files(old), new)()
-        return Files(old)
-    return None

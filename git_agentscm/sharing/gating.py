@@ -7,30 +7,28 @@ from git_agentscm.details import CheckDetails, Finding
 from git_agentscm.errors import Error, command_line, count
 from git_agentscm.evidence import gates
 from git_agentscm.evidence.gates import Gate
-from git_agentscm.evidence.notes import REF, Notes
+from git_agentscm.evidence.notes import REF
 from git_agentscm.evidence.record import Evidence, new_id
 from git_agentscm.evidence.target import Target
-from git_agentscm.git import commits, refs, remotes, worktree
+from git_agentscm.git import commits, refs, worktree
 from git_agentscm.series.publication import Draft
-from git_agentscm.store import journal, namespace, unions
-from git_agentscm.store.journal import RefUpdate
+from git_agentscm.store import journal, outbox
 
 
 class Passage(NamedTuple):
-    """`there` goes into the push, so that an override is published with the branch or not at all."""
+    """`overrides` go into the push, so that they are published with the branch or not at all."""
 
     gates: list[Gate]
-    overridden: list[str]
-    here: list[RefUpdate]
-    there: list[RefUpdate]
+    overrides: list[Evidence]
 
 
 def enforce(ctx: Context, draft: Draft, by: str, override: str | None) -> Passage:
-    repo, parcel, branch = ctx.repo, draft.delivery, draft.ours.binding.branch
-    old, tree = parcel.updates[0].old, commits.tree_of(repo, draft.series.tip)
+    repo, branch = ctx.repo, draft.ours.binding.branch
+    old, tree = draft.branch.old, commits.tree_of(repo, draft.series.tip)
     if old == draft.series.tip:
-        return Passage([], [], [], [])
-    target = Target(f"{parcel.remote}/{draft.series.branch}", old) if old else None
+        return Passage([], [])
+    notes = evidence_of_both(ctx, draft)
+    target = Target(f"{draft.remote.name}/{draft.series.branch}", old) if old else None
     # Checks in place can use what is installed there, so they are suggested where they test the same tree.
     in_place = (
         not repo.bare and refs.current_branch(repo) == branch and not any(worktree.status(repo, "normal"))
@@ -38,7 +36,7 @@ def enforce(ctx: Context, draft: Draft, by: str, override: str | None) -> Passag
     own = tree == commits.tree_of(repo, draft.ours.series.tip)
     try:
         found = gates.evaluate(
-            ctx, tree, target, (None if in_place else branch) if own else draft.series.tip
+            ctx, tree, target, (None if in_place else branch) if own else draft.series.tip, notes
         ).gates
     except Error as error:
         if not override or error.code != "policy_invalid":
@@ -47,7 +45,7 @@ def enforce(ctx: Context, draft: Draft, by: str, override: str | None) -> Passag
     else:
         closed = [gate.name for gate in found if gate.next_action]
     if not closed:
-        return Passage(found, [], [], [])
+        return Passage(found, [])
     if not override:
         raise _refusal([gate for gate in found if gate.next_action])
     records = [
@@ -67,14 +65,14 @@ def enforce(ctx: Context, draft: Draft, by: str, override: str | None) -> Passag
         )
         for name in closed
     ]
-    notes, ref = Notes(repo), namespace.remote_name(REF, parcel.prefix)
-    theirs = remotes.list_refs(repo, parcel.destination, ref).get(ref)
-    remotes.download(repo, parcel.destination, {ref: theirs} if theirs else {})
-    both = notes.after(unions.union(repo, REF, notes.commit, theirs), records)
     recorded = "would be recorded" if ctx.planning else "recorded"
     ctx.notice("gates_overridden", f"Not satisfied, and {recorded} as overridden: {', '.join(closed)}.")
-    here, there = RefUpdate(ref=REF, old=notes.commit, new=both), RefUpdate(ref=ref, old=theirs, new=both)
-    return Passage(found, closed, [here], [there])
+    return Passage(found, records)
+
+
+def evidence_of_both(ctx: Context, draft: Draft) -> str | None:
+    """A commit of this clone's evidence and the remote's."""
+    return outbox.take_in(draft.remote, REF, planning=ctx.planning).commit
 
 
 def _refusal(closed: list[Gate]) -> Error:
@@ -85,7 +83,6 @@ def _refusal(closed: list[Gate]) -> Error:
             [Finding(f"gate_{gate.state}", gate.name, gates.explained(gate)) for gate in closed]
         ),
         causes=[
-            f"evidence from CI or another clone comes with `{command_line('sync')}`",
             f"to publish all the same, on the record: {command_line('publish', '--override', 'REASON')}",
         ],
         suggest=closed[0].next_action,

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from git_agentscm.command import Acting, Change, Cli, Context
+from git_agentscm.command import Acting, Change, Cli, Committing, Context
 from git_agentscm.details import RemoteDetails
 from git_agentscm.errors import Error, command_line, count
 from git_agentscm.evidence.target import Target
@@ -15,17 +15,21 @@ from git_agentscm.forge.ledger import Publication
 from git_agentscm.forge.offering import Offered, OfferPlan
 from git_agentscm.forge.opening import Offer
 from git_agentscm.forge.records import Manifest, Proposal
-from git_agentscm.git import commits, history, refs, remotes
-from git_agentscm.series import current, operation, publication, published, record, shape
+from git_agentscm.git import commits, history, refs
+from git_agentscm.series import current, operation, outgoing, publication, published, record, shape
 from git_agentscm.series.commands import range_diff
 from git_agentscm.series.current import Stored
-from git_agentscm.series.delivery import Delivery
+from git_agentscm.series.outgoing import Public
 from git_agentscm.series.publication import Draft
 from git_agentscm.sharing import publish
 from git_agentscm.sharing.publish import Override, PublishPlan, PublishResult
-from git_agentscm.store import actor, journal, namespace
-from git_agentscm.store.documents import PREFIX
+from git_agentscm.store import actor, journal
 from git_agentscm.store.journal import RefUpdate
+from git_agentscm.store.remote import Remote
+
+
+class ProposeArguments(Committing, Acting):
+    pass
 
 
 class PromoteArguments(Acting):
@@ -36,7 +40,7 @@ class PromoteArguments(Acting):
     override: Override = None
 
 
-def propose(ctx: Context, args: Acting) -> Change[OfferPlan, Offered]:
+def propose(ctx: Context, args: ProposeArguments) -> Change[OfferPlan, Offered]:
     """Opens a request with what `publish` would do, and its range-diff. The branch stays where it is until
     `publish --promote`. Proposing again brings the same request up to date.
 
@@ -48,7 +52,7 @@ def propose(ctx: Context, args: Acting) -> Change[OfferPlan, Offered]:
     site, branch = site._replace(repository=site.source), ledger.PROPOSALS + stored.record.branch
     there, known = branches.tips(repo, site.remote, branch)[0], sharing.take_in(ctx, site.remote)
     draft = publication.prepare(ctx, stored, append=False, replace=None)
-    (moved, state, *_), series = draft.delivery.updates, draft.series
+    moved, state, series = draft.branch, draft.state, draft.public.record
     if not moved.old or not state.old:
         problem = f"the series is not on {site.remote} yet, so there is nothing to compare it with"
         raise Error("precondition_failed", problem, suggest=command_line("publish"))
@@ -58,7 +62,7 @@ def propose(ctx: Context, args: Acting) -> Change[OfferPlan, Offered]:
     tree, place = commits.tree_of(repo, series.tip), opening.place(site, branch, series.branch)
     compared = range_diff.between(repo, old, series, [r for r in series.history if r not in old.history])
     proposal = Proposal(
-        series=series.id, tip=series.tip, state=draft.state, lease=moved.old, state_lease=state.old
+        series=series.id, tip=series.tip, state=draft.public.state, lease=moved.old, state_lease=state.old
     )
     head = publication.head_for(repo, series.tip, moved.old, append=True)
     if there and head != series.tip:
@@ -121,16 +125,11 @@ def _as_proposed(
     part.
     """
     repo, remote = ctx.repo, publication.downstream(ctx.repo, stored)
-    destination, prefix = remotes.push_destination(repo, remote), namespace.configured(repo) or PREFIX
-    branch_ref, state_ref = (
-        refs.HEADS + stored.record.branch,
-        namespace.remote_name(stored.record.ref, prefix),
-    )
+    there = Remote(repo, remote)
+    branch_ref, state_ref = refs.HEADS + stored.record.branch, there.name_of(stored.record.ref)
     own = refs.HEADS + ledger.PROPOSALS + stored.record.branch
-    listed = remotes.list_refs(repo, destination, branch_ref, state_ref, own, f"{prefix}/recovery/*")
-    remotes.download(
-        repo, destination, {ref: listed[ref] for ref in (branch_ref, state_ref) if ref in listed}
-    )
+    there.fetch(branch_ref, stored.record.ref, ledger.REF)
+    listed, prefix = there.listed, there.prefix
     found, proposal = _open_one(ctx, stored, remote, me)
     head, actual = found.manifest.head, listed.get(branch_ref)
     if expected and not head.startswith(expected):
@@ -162,28 +161,34 @@ def _as_proposed(
     if (tip := actual if arrived else head if append else series.tip) != series.tip:
         series = series.model_copy(update={"tip": tip})
         state = state if arrived else record.write(repo, series, [state], "promote")
-    there = {each.id for each in record.read(repo, listed[state_ref], state_ref).history}
-    tags = published.missing_tags(repo, series.history, prefix, listed)
-    updates = [
-        RefUpdate(ref=branch_ref, old=actual, new=series.tip),
-        RefUpdate(ref=state_ref, old=listed.get(state_ref), new=state),
-        *publication.unpublished_tags(
-            repo, [r for r in series.history if r.id not in there], tags, prefix, listed
-        ),
-    ]
+    public, tags = Public(series, state), published.missing_tags(repo, series.history, prefix, listed)
     ours, mirror = current.follow(ctx, stored), published.mirror_ref(remote, series.id)
     after = []
-    if ours.series.tip == series.tip and history.reaches(repo, [state], stored.state):
+    if ours.series.is_published_as(series):
+        rewrites = {each.id: each for each in (*series.history, *ours.series.history)}
+        mine = ours.series.model_copy(update={"history": sorted(rewrites.values(), key=lambda r: r.time)})
+        own_state = outgoing.remembered(there, mine, stored.state, public, changed=True)
         after = [RefUpdate(ref=mirror, old=refs.get(repo, mirror), new=state)]
-        after.append(RefUpdate(ref=series.ref, old=stored.state, new=state))
+        after.append(RefUpdate(ref=series.ref, old=stored.state, new=own_state))
     else:
         ctx.notice(
             "series_behind",
             f"This clone's branch is not what is promoted. `{command_line('sync')}` takes that in.",
         )
-    fast_forward = history.reaches(repo, [series.tip], proposal.lease)
-    parcel = Delivery(remote, destination, prefix, updates)
-    return Draft(journal.new_id(), ours, series, state, fast_forward, parcel, tags, after), found
+    draft = Draft(
+        journal.new_id(),
+        ours,
+        series,
+        public,
+        history.reaches(repo, [series.tip], proposal.lease),
+        there,
+        branch=RefUpdate(ref=branch_ref, old=actual, new=series.tip),
+        state=RefUpdate(ref=state_ref, old=listed.get(state_ref), new=state),
+        tags=outgoing.tags(there, public, record.read(repo, listed[state_ref], state_ref), tags),
+        before=tags,
+        after=after,
+    )
+    return draft, found
 
 
 def _open_one(ctx: Context, stored: Stored, remote: str, me: str) -> tuple[Publication, Proposal]:

@@ -1,18 +1,23 @@
 import re
-from dataclasses import replace
 from typing import Annotated, Literal
 
 from pydantic import Field
 
-from git_agentscm.command import Acting, Change, Cli, Context, Plan
-from git_agentscm.errors import Error, invalid
+from git_agentscm.command import Acting, Change, Cli, Committing, Context, Plan
+from git_agentscm.details import RemoteDetails
+from git_agentscm.errors import Error, LostRace, command_line, count, invalid
+from git_agentscm.evidence import sharing as evidence
 from git_agentscm.evidence.gates import Gate
-from git_agentscm.git import refs, remotes
+from git_agentscm.evidence.notes import Notes
+from git_agentscm.git import commits, refs, remotes
 from git_agentscm.model import Model, Oid, Text, Word
-from git_agentscm.series import current, delivery, operation, publication
+from git_agentscm.series import current, lease, operation, publication, shared_resolutions
 from git_agentscm.series.publication import Draft
-from git_agentscm.sharing import gating
-from git_agentscm.store import actor, journal, oplog, unions
+from git_agentscm.sharing import gating, leaving
+from git_agentscm.sharing.gating import Passage
+from git_agentscm.sharing.leaving import Leaving
+from git_agentscm.store import actor, documents, journal, oplog, outbox, push, retry, unions
+from git_agentscm.store.push import Parcel
 
 Override = Annotated[
     Text | None,
@@ -21,7 +26,7 @@ Override = Annotated[
 ]
 
 
-class PublishArguments(Acting):
+class PublishArguments(Committing, Acting):
     append: bool = Field(
         False,
         description="Publish a rewrite as a fast-forward, by a merge that has your tree and the old tip "
@@ -59,12 +64,14 @@ class PublishResult(Publication):
 class PublishPlan(Publication, Plan):
     type: Literal["publish_plan"] = "publish_plan"
     atomic: Literal[True] = True
+    leaving: Leaving
 
 
 def publish(ctx: Context, args: PublishArguments) -> Change[PublishPlan, PublishResult]:
-    """The branch, the series' record and its recovery tags go in one atomic push, each under an explicit
-    lease. If the remote's branch has a commit that this series never held, the commit is named and nothing
-    is pushed. Publishing again after any failure is safe.
+    """The branch, the series' record, its recovery tags and its evidence go in one atomic push, each under an
+    explicit lease. A commit that was amended or dropped before it was ever published stays in this clone. If
+    the remote's branch has a commit that this series never held, the commit is named and nothing is pushed.
+    Publishing again after any failure is safe.
 
     The branch's tip must satisfy the gates of the policy that is published there; see `gate status`.
     """
@@ -81,63 +88,133 @@ def publish(ctx: Context, args: PublishArguments) -> Change[PublishPlan, Publish
 def carry_out(
     ctx: Context, draft: Draft, me: str, override: str | None, *, replacing: bool = False
 ) -> Change[PublishPlan, PublishResult]:
-    repo, passage = ctx.repo, gating.enforce(ctx, draft, me, override)
-    parcel, series = replace(draft.delivery, updates=[*draft.delivery.updates, *passage.there]), draft.series
-    branch, state, *tags = parcel.updates
+    repo, remote, series = ctx.repo, draft.remote, draft.series
+    passage = gating.enforce(ctx, draft, me, override)
+    core = Parcel([update.swap for update in (draft.branch, draft.state, *draft.tags)])
     local = [update for update in draft.before + draft.after if update.old != update.new]
-    sent = parcel.updates if any(update.old != update.new for update in parcel.updates) else []
-    facts = Publication(
-        remote=parcel.remote,
-        branch=series.branch,
-        head=series.tip,
-        patch_count=len(series.patches),
-        lease=branch.old,
-        fast_forward=draft.fast_forward,
-        up_to_date=not sent,
-        recovery_tags=[tag.ref for tag in tags if tag.ref.startswith(f"{parcel.prefix}/recovery/")],
-        refspecs=[remotes.refspec(update.swap) for update in sent],
-        leases={update.ref: update.old for update in sent},
-        gates=passage.gates,
-        overridden=passage.overridden,
-    )
+    _mention_withheld(ctx, draft)
 
-    def plan() -> PublishPlan:
-        return PublishPlan(
-            **dict(facts),
-            reads=[f"refs on {parcel.remote}"],
-            writes=[f"{update.ref} on {parcel.remote}" for update in sent if update.old != update.new],
-            hooks=["pre-push"] if sent else [],
-            ref_updates=[*local, *passage.here],
+    def facts(parcel: Parcel) -> Publication:
+        sent = parcel.updates if parcel.moves else []
+        return Publication(
+            remote=remote.name,
+            branch=series.branch,
+            head=series.tip,
+            patch_count=len(series.patches),
+            lease=draft.branch.old,
+            fast_forward=draft.fast_forward,
+            up_to_date=not sent,
+            recovery_tags=[tag.ref for tag in draft.tags],
+            refspecs=list(map(remotes.refspec, sent)),
+            leases={ref: old for ref, old, _ in sent},
+            gates=passage.gates,
+            overridden=[record.name for record in passage.overrides],
         )
 
+    def plan() -> PublishPlan:
+        parcel = push.joined([core, *_records(ctx, draft, passage).values()])
+        return PublishPlan(
+            **dict(facts(parcel)),
+            leaving=leaving.of(remote, parcel),
+            reads=[f"refs on {remote.name}"],
+            writes=[f"{ref} on {remote.name}" for ref, old, new in parcel.updates if old != new],
+            hooks=["pre-push"] if parcel.moves else [],
+            ref_updates=local,
+        )
+
+    def attempt() -> Parcel:
+        """Only a race for the evidence or the resolutions is run again. One for the branch is the user's."""
+        records = _records(ctx, draft, passage)
+        parcel = push.joined([core, *records.values()])
+        try:
+            push.send(remote, parcel)
+        except LostRace:
+            if any(remote.listed.get(ref) != old for ref, old, _ in core.updates):
+                raise _overtaken(ctx, draft) from None
+            raise
+        for ref, sent in records.items():
+            outbox.note_sent(repo, ref, sent)
+        return parcel
+
     def apply() -> PublishResult:
-        if sent and not state.old:
-            delivery.refuse_hidden(repo, parcel)
         refs.swap(repo, [update.swap for update in draft.before], "publish")
         try:
-            if sent:
-                delivery.send(repo, parcel, draft.ours)
+            parcel = retry.until_won(attempt)
         except Error as error:
             # What the record names counts as held, so a --replace that failed must not stay in it.
             if replacing and error.code != "publication_uncertain":
                 refs.swap(repo, [(update.ref, update.new, update.old) for update in draft.before], "publish")
+            _advise(error, draft)
             raise
         refs.swap(repo, [update.swap for update in draft.after], "publish")
-        for pushed in passage.here:
-            unions.absorb(repo, pushed.ref, pushed.new)
-        if sent or local:
+        if parcel.moves or local:
             ctx.operation_id = draft.id
             entry = oplog.LogEntry(
                 id=draft.id,
                 kind="publish",
                 subject=series.id,
-                summary=f"publish to {parcel.remote}/{series.branch}",
+                summary=f"publish to {remote.name}/{series.branch}",
                 outcome="done",
                 finished_at=journal.now(),
                 branch=draft.ours.binding.branch,
                 ref_updates=local,
             )
-            oplog.append(repo, entry, [draft.state])
-        return PublishResult(**dict(facts))
+            oplog.append(repo, entry, [draft.ours.state, *(u.new for u in local if u.ref == series.ref)])
+        return PublishResult(**dict(facts(parcel)))
 
     return Change(plan, apply)
+
+
+def _records(ctx: Context, draft: Draft, passage: Passage) -> dict[str, Parcel]:
+    """By ref: the evidence on the series' commits, with any that a gate rests on, and the resolutions."""
+    repo, remote, series = ctx.repo, draft.remote, draft.series
+    notes = gating.evidence_of_both(ctx, draft)
+    if passage.overrides:
+        notes = Notes(repo, notes).after(notes, passage.overrides)
+    found = {}
+    if notes != remote.value(unions.EVIDENCE):
+        own = commits.read_many(repo, [series.tip, *(patch.commit for patch in series.patches)])
+        # A record's id begins as its tree's does.
+        starts = (
+            *(commit.tree for commit in own),
+            *(gate.record[:8] for gate in passage.gates if gate.record),
+        )
+        found[unions.EVIDENCE] = evidence.parcel(remote, notes, lambda tree: tree.startswith(starts))
+    if refs.get(repo, unions.RESOLUTIONS):
+        try:
+            remote.fetch(unions.RESOLUTIONS)
+            shared_resolutions.require_readable(repo, remote.value(unions.RESOLUTIONS))
+        except Error as error:
+            if error.code not in documents.UNREADABLE:
+                raise
+            ctx.notice("resolutions_not_sent", f"Your resolutions stay here: {error.message}.")
+        else:
+            both = outbox.take_in(remote, unions.RESOLUTIONS, planning=ctx.planning).commit
+            found[unions.RESOLUTIONS] = shared_resolutions.parcel(remote, both, series.tip)
+    return found
+
+
+def _mention_withheld(ctx: Context, draft: Draft) -> None:
+    sent = {patch.id for patch in draft.public.record.disabled}
+    if names := [patch.name for patch in draft.series.disabled if patch.id not in sent]:
+        number = count(len(names), "disabled patch")
+        ctx.notice("patches_withheld", f"Only this clone has {number}, never published: {', '.join(names)}.")
+
+
+def _overtaken(ctx: Context, draft: Draft) -> Error:
+    remote, branch = draft.remote, draft.branch
+    remote.fetch(branch.ref)
+    actual = remote.value(branch.ref)
+    lost = lease.strangers(ctx.repo, draft.ours, actual) if actual else []
+    return lease.advanced(ctx.repo, RemoteDetails(remote.name, branch.ref, branch.old, actual), lost)
+
+
+def _advise(error: Error, draft: Draft) -> None:
+    append = command_line("publish", "--append")
+    if error.retryable and not error.suggest:
+        error.suggest = command_line("publish")
+    elif isinstance(error.details, RemoteDetails) and (
+        blamed := [cause for cause in error.causes if cause.startswith(f"{draft.branch.ref}: ")]
+    ):
+        error.causes.append(f"if the branch accepts only fast-forwards: {append}")
+        error.suggest = append if "fast-forward" in blamed[0] else error.suggest

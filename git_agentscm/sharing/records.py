@@ -1,16 +1,22 @@
-"""Taking the refs that only grow to their union, here and on a remote."""
+"""Exchanging the refs that only grow. One that cannot be read, or is refused, does not stop the others."""
 
-import time
-from typing import Literal
+from collections.abc import Callable
+from typing import Literal, NamedTuple
 
 from git_agentscm.command import Context
-from git_agentscm.errors import count
-from git_agentscm.git import refs, remotes
-from git_agentscm.git.repository import Repository
+from git_agentscm.details import RemoteDetails
+from git_agentscm.errors import Error, count
+from git_agentscm.evidence import sharing as evidence
+from git_agentscm.forge import sharing as publications
+from git_agentscm.git import hooks, refs
 from git_agentscm.model import Model
+from git_agentscm.review import sharing as reviews
 from git_agentscm.review.authority import Home
-from git_agentscm.review.remote import Reading
-from git_agentscm.store import namespace, unions
+from git_agentscm.series import shared_resolutions
+from git_agentscm.store import documents, outbox, push, unions
+from git_agentscm.store.push import Parcel
+from git_agentscm.store.remote import Remote
+from git_agentscm.work import sharing as work
 
 Kind = Literal["evidence", "work", "reviews", "publications"]
 KINDS: dict[Kind, str] = {
@@ -19,93 +25,109 @@ KINDS: dict[Kind, str] = {
     "reviews": unions.REVIEWS,
     "publications": unions.PUBLICATIONS,
 }
-_PATIENCE, _PATIENCE_WITH_A_LOCK = 120.0, 15.0
 
 
 class Traffic(Model):
-    """`unsent` says that the remote refused what this clone has for it. Only evidence and work are listed
-    even where there is none. `repository` is another that keeps the memory.
+    """`unsent` says that the remote, or the pre-push hook, refused what this clone has for it. `unreadable`
+    counts what the remote has, and was skipped. Only evidence and work are listed even where there is none.
+    `repository` is another that keeps the memory.
     """
 
     kind: Kind | Literal["memory"]
     received: bool
     sent: bool
     unsent: bool = False
+    unreadable: int = 0
     repository: str | None = None
 
 
-def _kinds(repo: Repository, home: Home, reading: Reading) -> list[Kind]:
-    wanted: list[Kind] = ["reviews"] if home.repository else list(KINDS)
-    here = refs.read(repo, *(home.local(KINDS[kind]) for kind in wanted))
-    used = (kind for kind in wanted if reading.value(KINDS[kind]) or home.local(KINDS[kind]) in here)
-    return list(dict.fromkeys([*wanted[:2] * (not home.repository), *used]))
+class Exchanged(NamedTuple):
+    """`parcel` is what a plan would send."""
 
+    received: bool = False
+    sent: bool = False
+    unsent: bool = False
+    unreadable: int = 0
+    parcel: Parcel = Parcel()
 
-def forecast(repo: Repository, home: Home, reading: Reading) -> list[Traffic]:
-    found = []
-    for kind in _kinds(repo, home, reading):
-        ref, theirs = home.local(KINDS[kind]), reading.value(KINDS[kind])
-        both = unions.union(repo, ref, ours := refs.get(repo, ref), theirs)
-        found.append(
-            Traffic(kind=kind, received=both != ours, sent=both != theirs, repository=home.repository)
+    def traffic(self, kind: Kind | Literal["memory"], home: Home) -> Traffic:
+        return Traffic(
+            kind=kind,
+            received=self.received,
+            sent=self.sent,
+            unsent=self.unsent,
+            unreadable=self.unreadable,
+            repository=home.shown,
         )
-    return found
 
 
-def exchange(ctx: Context, home: Home, reading: Reading) -> list[Traffic]:
-    before = refs.get(ctx.repo, unions.WORK)
-    traffic = [exchange_one(ctx, kind, home, reading) for kind in _kinds(ctx.repo, home, reading)]
-    if before and any(each.kind == "work" and each.received for each in traffic):
-        _mention_fenced(ctx, before)
-    return traffic
+def kinds(home: Home, remote: Remote) -> list[Kind]:
+    if home.repository:
+        always, others = list[Kind](), list[Kind](["reviews"])
+    else:
+        always, others = ["evidence", "work"], ["reviews", "publications"]
+    here = refs.read(remote.repo, *(home.local(KINDS[kind]) for kind in others))
+    return always + [k for k in others if remote.value(KINDS[k]) or home.local(KINDS[k]) in here]
 
 
-def _mention_fenced(ctx: Context, before: str) -> None:
+def exchange(ctx: Context, home: Home, remote: Remote, ref: str) -> Exchanged:
+    """Someone who may only read can sync all the same. A plan moves no ref."""
+    what, local = ref.rpartition("/")[2], home.local(ref)
+    choose = _chooser(ctx, home, remote, ref)
+    before = refs.get(ctx.repo, local)
+    try:
+        if ref == unions.RESOLUTIONS:
+            shared_resolutions.require_readable(ctx.repo, remote.value(ref))
+        intake = outbox.take_in(remote, ref, local, planning=ctx.planning)
+    except Error as error:
+        if error.code not in documents.UNREADABLE:
+            raise
+        ctx.notice("record_unreadable", f"Skipped the {what} on {remote.name}: {error.message}.")
+        return Exchanged(unreadable=1)
+    if intake.oversized:
+        number = count(len(intake.oversized), "oversized record")
+        ctx.notice("record_unreadable", f"Ignored {number} in the {what} on {remote.name}.")
+    if ref == unions.WORK and before and intake.received:
+        _mention_fenced(ctx, before, intake.commit)
+    found = Exchanged(intake.received, unreadable=len(intake.oversized))
+    if ctx.planning:
+        parcel = choose(intake.commit)
+        return found._replace(sent=parcel.moves, parcel=parcel)
+    try:
+        return found._replace(sent=outbox.send(remote, ref, choose, local))
+    except Error as error:
+        mention_unsent(ctx, remote, what, error)
+        return found._replace(unsent=True)
+
+
+def mention_unsent(ctx: Context, remote: Remote, what: str, error: Error) -> None:
+    """Raises any error that is no refusal of the push."""
+    if not isinstance(error, hooks.Refusal) and not isinstance(error.details, RemoteDetails):
+        raise error
+    ctx.notice(
+        "resolutions_not_sent" if what == "resolutions" else "records_not_sent",
+        f"Your {what} did not reach {remote.name}: {push.in_a_sentence(error)}",
+    )
+
+
+def _chooser(ctx: Context, home: Home, remote: Remote, ref: str) -> Callable[[str | None], Parcel]:
+    if ref == unions.REVIEWS:
+        return lambda commit: reviews.parcel(ctx, remote, home, commit)
+    makers: dict[str, Callable[[Remote, str | None], Parcel]] = {
+        unions.EVIDENCE: evidence.parcel,
+        unions.WORK: work.parcel,
+        unions.PUBLICATIONS: publications.parcel,
+        unions.RESOLUTIONS: shared_resolutions.parcel,
+    }
+    return lambda commit: makers[ref](remote, commit)
+
+
+def _mention_fenced(ctx: Context, before: str, after: str | None) -> None:
     from git_agentscm.work import state
 
-    earlier = {work.id: work.fenced for work in state.load(ctx.repo, before)[0]}
-    for work in state.load(ctx.repo, refs.get(ctx.repo, unions.WORK))[0]:
-        if (more := work.fenced - earlier.get(work.id, work.fenced)) > 0:
-            lead = " and ".join(work.rivals) or work.lead
-            message = f"{work.id} was taken over by {lead}. Kept, but without effect: {count(more, 'event')}."
+    earlier = {each.id: each.fenced for each in state.load(ctx.repo, before)[0]}
+    for each in state.load(ctx.repo, after)[0]:
+        if (more := each.fenced - earlier.get(each.id, each.fenced)) > 0:
+            lead = " and ".join(each.rivals) or each.lead
+            message = f"{each.id} was taken over by {lead}. Kept, but without effect: {count(more, 'event')}."
             ctx.notice("work_fenced", message)
-
-
-def exchange_one(ctx: Context, kind: Kind, home: Home, reading: Reading) -> Traffic:
-    """Someone who may only read can sync all the same."""
-    repo, ref, remote = ctx.repo, home.local(KINDS[kind]), reading.remote
-    name, theirs, received, attempt = reading.name(KINDS[kind]), reading.value(KINDS[kind]), False, 0
-    began = unmoved_since = time.monotonic()
-
-    def traffic(*, sent: bool, unsent: bool = False) -> Traffic:
-        return Traffic(kind=kind, received=received, sent=sent, unsent=unsent, repository=home.repository)
-
-    while True:
-        both, news = unions.absorb(repo, ref, theirs)
-        received |= news
-        if both == theirs:
-            return traffic(sent=False)
-        push = remotes.push(repo, remote, [(name, theirs, both)], "--no-verify", "--recurse-submodules=no")
-        if push.exit_code:
-            attempt += 1
-            unions.back_off(attempt)
-            before, theirs = theirs, _fetched(repo, reading.destination, name)
-        if not push.exit_code or theirs == both:
-            return traffic(sent=True)
-        now = time.monotonic()
-        unmoved_since = now if theirs != before else unmoved_since
-        waits = theirs != before or (
-            unions.is_a_lock([push.stderr]) and now - unmoved_since < _PATIENCE_WITH_A_LOCK
-        )
-        if not waits or now - began > _PATIENCE:
-            advice = f" If it accepts only branches: {namespace.USE_BRANCHES}" * (
-                not name.startswith(refs.HEADS)
-            )
-            ctx.notice("records_not_sent", f"Your {kind} did not reach {remote}: {push.why}.{advice}")
-            return traffic(sent=False, unsent=True)
-
-
-def _fetched(repo: Repository, destination: str, name: str) -> str | None:
-    theirs = remotes.list_refs(repo, destination, name).get(name)
-    remotes.download(repo, destination, {name: theirs} if theirs else {})
-    return theirs

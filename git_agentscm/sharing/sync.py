@@ -3,22 +3,25 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from git_agentscm.command import Arguments, Change, Cli, Context, Plan
-from git_agentscm.errors import Error, invalid
+from git_agentscm.errors import Error, command_line, invalid
 from git_agentscm.git import commits, diffs, history, refs, remotes
 from git_agentscm.git.repository import Repository
+from git_agentscm.leases.authority import SETTING as LEASE_REMOTE
 from git_agentscm.model import Model, Oid, Word
 from git_agentscm.review.authority import MEMORY, Home
-from git_agentscm.review.remote import SHARED, Reading
-from git_agentscm.series import binding, current, published, restack, shared_resolutions, syncing
+from git_agentscm.series import binding, current, published, record, restack, shared_resolutions, syncing
 from git_agentscm.series.audit import CheckSummary
 from git_agentscm.series.current import Current
 from git_agentscm.series.operation import PatchFate
 from git_agentscm.series.record import Patch, Series
 from git_agentscm.series.restack import Restack
-from git_agentscm.sharing import memory, records
+from git_agentscm.sharing import leases, leaving, memory, records
+from git_agentscm.sharing.leaving import Leaving
 from git_agentscm.sharing.records import Traffic
-from git_agentscm.store import namespace
+from git_agentscm.store import documents, namespace, push, unions
 from git_agentscm.store.journal import RefUpdate
+from git_agentscm.store.remote import Remote
+from git_agentscm.text import without_credentials
 
 
 class SyncArguments(Arguments):
@@ -73,6 +76,7 @@ class SyncResult(Synced):
 class SyncPlan(Synced, Plan):
     type: Literal["sync_plan"] = "sync_plan"
     stops_at: PatchFate | None = None
+    leaving: Leaving
 
 
 def sync(ctx: Context, args: SyncArguments) -> Change[SyncPlan, SyncResult]:
@@ -87,62 +91,65 @@ def sync(ctx: Context, args: SyncArguments) -> Change[SyncPlan, SyncResult]:
     stored, abroad = current.find(repo), memory.shared(ctx)
     if abroad and not args.remote and not stored and not remotes.names(repo):
         return _memory_alone(ctx, abroad)
-    remote = _remote(repo, args.remote, binding.downstream(repo, stored.binding) if stored else None)
-    stored = None if args.records_only else stored
-    destination, prefixes = remotes.push_destination(repo, remote), namespace.candidates(repo)
-    own = [stored.record.ref] if stored else []
-    names = [
-        namespace.remote_name(ref, prefix) for prefix in prefixes for ref in (*own, shared_resolutions.REF)
-    ]
-    shared = {prefix: [namespace.remote_name(ref, prefix) for ref in SHARED] for prefix in prefixes}
-    names += [name for some in shared.values() for name in some]
-    branch = [refs.HEADS + stored.record.branch] if stored else []
-    listed = remotes.list_refs(
-        repo, destination, *names, *branch, *(f"{prefix}/recovery/*" for prefix in prefixes)
-    )
-    used = (p for p in prefixes for ref in listed if ref.startswith(f"{p}/") or ref in shared[p])
-    prefix = next(used, prefixes[0])
-    remotes.download(repo, destination, {ref: listed[ref] for ref in (*names, *branch) if ref in listed})
-    tags = {ref: oid for ref, oid in listed.items() if stored and ref.startswith(f"{prefix}/recovery/")}
-    remotes.download(repo, destination, tags)
+    name = _remote(repo, args.remote, binding.downstream(repo, stored.binding) if stored else None)
+    remote, stored = Remote(repo, name), None if args.records_only else stored
+    remote.fetch(MEMORY, unions.RESOLUTIONS, *records.KINDS.values())
+    if stored:
+        remote.fetch(stored.record.ref, refs.HEADS + stored.record.branch)
+        tags = {
+            ref: oid for ref, oid in remote.listed.items() if ref.startswith(f"{remote.prefix}/recovery/")
+        }
+        remotes.download(repo, remote.destination, tags)
+    elif not args.records_only:
+        _mention_series(ctx, remote)
     if ctx.planning:
         repo.quarantine()
-    places = [(Home(), Reading(remote, destination, prefix, listed)), *filter(None, [abroad])]
-    here, there = shared_resolutions.exchange(repo, destination, prefix, listed)
-    facts, job, missing = (
-        _series(ctx, restack.prepare(ctx), remote, prefix, listed, args) if stored else (None, None, [])
-    )
+    places = [(Home(), remote), *filter(None, [abroad])]
+    try:
+        facts, job, missing = _series(ctx, restack.prepare(ctx), remote, args) if stored else (None, None, [])
+    except Error as error:
+        if error.code in documents.UNREADABLE and not ctx.planning:
+            _exchange(ctx, places)
+            error.causes.append("the series was left alone, and all other records were exchanged")
+        raise
     # As after a fetch, so that git's own status compares the branch with what the remote has now.
-    tracking = f"refs/remotes/{remote}/{stored.record.branch if stored else ''}"
-    tip = facts.remote_tip if facts and destination == remote else None
+    tracking = f"refs/remotes/{name}/{stored.record.branch if stored else ''}"
+    tip = facts.remote_tip if facts and remote.destination == name else None
     seen = [RefUpdate(ref=tracking, old=old, new=tip)] if tip and (old := refs.get(repo, tracking)) else []
-    first = [update for update in (here, *missing, *seen) if update.old != update.new]
+    first = [update for update in (*missing, *seen) if update.old != update.new]
 
     def plan() -> SyncPlan:
-        found, traffic = job.plan() if job else None, _forecast(ctx, places)
+        found, (traffic, going) = job.plan() if job else None, _exchange(ctx, places)
+        resolutions = records.exchange(ctx, Home(), remote, unions.RESOLUTIONS)
+        writes = [*(found.writes if found else []), *_writes(traffic, name)]
+        if resolutions.received:
+            writes.append(unions.RESOLUTIONS)
+        if resolutions.sent:
+            writes.append(f"{remote.name_of(unions.RESOLUTIONS)} on {name}")
+        if leases.is_due(remote):
+            writes.append(f"config {LEASE_REMOTE}")
         return SyncPlan(
-            remote=remote,
+            remote=name,
             records=traffic,
             series=facts,
             stops_at=found.stops_at if found else None,
-            reads=[f"refs on {remote}"],
-            writes=[
-                *(found.writes if found else []),
-                *[f"{there.ref} on {remote}"] * (there.old != there.new),
-                *_writes(traffic, remote),
-            ],
-            hooks=found.hooks if found else [],
+            leaving=going.plus(leaving.of(remote, resolutions.parcel)),
+            reads=[f"refs on {name}"],
+            writes=writes,
+            hooks=[*(["pre-push"] if going.commits else []), *(found.hooks if found else [])],
             ref_updates=[*first, *(found.ref_updates if found else [])],
         )
 
     def apply() -> SyncResult:
         refs.swap(repo, [update.swap for update in first], "sync")
-        if prefix not in (prefixes[0], None):
-            repo.configure(namespace.SETTING, prefix)
-        received, sent = shared_resolutions.install(repo), _send(ctx, remote, there)
-        traffic = _exchange(ctx, places)
+        if remote.prefix != namespace.candidates(repo)[0]:
+            repo.configure(namespace.SETTING, remote.prefix)
+        if leases.is_due(remote):
+            leases.adopt(ctx, remote)
+        sent = records.exchange(ctx, Home(), remote, unions.RESOLUTIONS).sent
+        received, (traffic, _) = shared_resolutions.install(repo), _exchange(ctx, places)
         result = SyncResult(
-            remote=remote, records=traffic, series=facts, resolutions_received=received, resolutions_sent=sent
+            remote=name, records=traffic, series=facts, resolutions_received=received, resolutions_sent=sent
         )
         if not facts:
             return result
@@ -154,32 +161,54 @@ def sync(ctx: Context, args: SyncArguments) -> Change[SyncPlan, SyncResult]:
     return Change(plan, apply)
 
 
-def _memory_alone(ctx: Context, place: tuple[Home, Reading]) -> Change[SyncPlan, SyncResult]:
+def _mention_series(ctx: Context, remote: Remote) -> None:
+    branch = refs.current_branch(ctx.repo) or ""
+    tracked = ctx.repo.settings.get(f"branch.{branch}.merge", "").removeprefix(refs.HEADS)
+    bound = binding.everywhere(ctx.repo)
+    for series in (published.series_id(name) for name in (branch, tracked) if name):
+        if series not in bound and remote.value(record.SERIES + series):
+            message = (
+                f"{remote.name} has a series for {branch}, which this clone has not taken on, so the branch "
+                f"was left alone. Run `{command_line('init')}` first."
+            )
+            ctx.notice("series_behind", message)
+            return
+
+
+def _memory_alone(ctx: Context, place: tuple[Home, Remote]) -> Change[SyncPlan, SyncResult]:
     """A project without a remote can still share a memory."""
-    remote = place[1].remote
+    name = without_credentials(place[1].name)
 
     def plan() -> SyncPlan:
         ctx.repo.quarantine()
-        traffic = _forecast(ctx, [place])
-        return SyncPlan(remote=remote, records=traffic, series=None, writes=_writes(traffic, remote))
+        traffic, going = _exchange(ctx, [place])
+        return SyncPlan(
+            remote=name, records=traffic, series=None, leaving=going, writes=_writes(traffic, name)
+        )
 
     def apply() -> SyncResult:
-        traffic = _exchange(ctx, [place])
+        traffic, _ = _exchange(ctx, [place])
         return SyncResult(
-            remote=remote, records=traffic, series=None, resolutions_received=0, resolutions_sent=False
+            remote=name, records=traffic, series=None, resolutions_received=0, resolutions_sent=False
         )
 
     return Change(plan, apply)
 
 
-def _forecast(ctx: Context, places: list[tuple[Home, Reading]]) -> list[Traffic]:
-    return [
-        e for place in places for e in (*records.forecast(ctx.repo, *place), *memory.forecast(ctx, *place))
-    ]
-
-
-def _exchange(ctx: Context, places: list[tuple[Home, Reading]]) -> list[Traffic]:
-    return [e for place in places for e in (*records.exchange(ctx, *place), *memory.exchange(ctx, *place))]
+def _exchange(ctx: Context, places: list[tuple[Home, Remote]]) -> tuple[list[Traffic], Leaving]:
+    traffic, going = [], Leaving()
+    for home, remote in places:
+        parcels = []
+        for kind in records.kinds(home, remote):
+            done = records.exchange(ctx, home, remote, records.KINDS[kind])
+            traffic.append(done.traffic(kind, home))
+            parcels.append(done.parcel)
+        if last := memory.exchange(ctx, home, remote):
+            traffic.append(last.traffic("memory", home))
+            parcels.append(last.parcel)
+        if ctx.planning:
+            going = going.plus(leaving.of(remote, push.joined(parcels)))
+    return traffic, going
 
 
 def _writes(traffic: list[Traffic], remote: str) -> list[str]:
@@ -203,16 +232,18 @@ def _remote(repo: Repository, given: str | None, bound: str | None) -> str:
 
 
 def _series(
-    ctx: Context, ours: Current, remote: str, prefix: str, listed: dict[str, str], args: SyncArguments
+    ctx: Context, ours: Current, remote: Remote, args: SyncArguments
 ) -> tuple[SeriesSync, Restack | None, list[RefUpdate]]:
     """What the remote has changed, the rewrite that takes it in if there is any, and recovery
     tags to create.
     """
     repo, series = ctx.repo, ours.series
-    ref, tip = namespace.remote_name(series.ref, prefix), listed.get(refs.HEADS + series.branch)
-    found = published.read(repo, remote, prefix, ref, listed[ref]) if ref in listed else None
+    state, tip = remote.value(series.ref), remote.value(refs.HEADS + series.branch)
+    found = (
+        published.read(repo, remote.name, remote.prefix, remote.name_of(series.ref), state) if state else None
+    )
     rewrites = [*series.history, *(found.record.history if found else ())]
-    tags = published.missing_tags(repo, rewrites, prefix, listed)
+    tags = published.missing_tags(repo, rewrites, remote.prefix, remote.listed)
     facts = SeriesSync(branch=ours.binding.branch, old_tip=series.tip, remote_tip=tip, up_to_date=True)
     last = published.last_exchanged(repo, ours.binding)
     seen = not found or history.reaches(repo, [ours.state], found.state)
@@ -222,7 +253,7 @@ def _series(
         return facts, None, tags
     theirs = syncing.remote_version(ctx, ours, found, tip)
     old = syncing.ancestor(ctx, ours, theirs, recorded=found is not None)
-    job = syncing.rewrite(ctx, ours, theirs, old, remote, args.prefer)
+    job = syncing.rewrite(ctx, ours, theirs, old, remote.name, args.prefer)
     return facts.model_copy(update=_news(repo, old, theirs.series, series, job)), job, tags
 
 
@@ -256,13 +287,3 @@ def _news(repo: Repository, old: Series, new: Series, mine: Series, job: Restack
         "renamed": {p.name: has[key].name for key, p in had.items() if has.get(key, p).name != p.name},
         "new_base": job.after.base if job.after.base != mine.base else None,
     }
-
-
-def _send(ctx: Context, remote: str, update: RefUpdate) -> bool:
-    """Someone who may only read can sync all the same."""
-    if update.old == update.new:
-        return False
-    push = remotes.push(ctx.repo, remote, [update.swap], "--no-verify")
-    if push.exit_code:
-        ctx.notice("resolutions_not_sent", f"Your recorded resolutions did not reach {remote}: {push.why}")
-    return not push.exit_code

@@ -10,20 +10,21 @@ from typing import Any
 from git_agentscm.git.repository import Repository
 
 
-def path(repo: Repository, name: str) -> Path:
-    return repo.common_dir / "agentscm" / "cache" / name
+def path(repo: Repository, name: str, folder: str = "cache") -> Path:
+    """A file of the same kind that does change an answer lies in another `folder`."""
+    return repo.common_dir / "agentscm" / folder / name
 
 
-def read(repo: Repository, name: str) -> Any:
+def read(repo: Repository, name: str, folder: str = "cache") -> Any:
     """Compressed for the checksum: a damaged file reads as None."""
     try:
-        return json.loads(zlib.decompress(path(repo, name).read_bytes()))
+        return json.loads(zlib.decompress(path(repo, name, folder).read_bytes()))
     except (OSError, ValueError, zlib.error):
         return None
 
 
-def write(repo: Repository, name: str, value: object) -> None:
-    file = path(repo, name)
+def write(repo: Repository, name: str, value: object, folder: str = "cache") -> None:
+    file = path(repo, name, folder)
     with contextlib.suppress(OSError):
         file.parent.mkdir(parents=True, exist_ok=True)
         draft = file.with_suffix(f".{os.urandom(4).hex()}")

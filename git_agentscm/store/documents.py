@@ -12,6 +12,8 @@ from git_agentscm.git.repository import Repository
 PREFIX = "refs/agentscm"
 FORMAT = 1
 MAX_BYTES = 16 << 20
+# The codes of the errors that say so of a record.
+UNREADABLE = ("manifest_invalid", "unsupported_format")
 
 
 def write(

@@ -1,22 +1,18 @@
 """The operation log: what this clone's finished operations did to its refs. It is never pushed."""
 
-import random
-import time
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from git_agentscm.errors import Error
 from git_agentscm.git import commits, refs
 from git_agentscm.git.repository import Repository
 from git_agentscm.model import Oid
-from git_agentscm.store import records
+from git_agentscm.store import records, unions
 from git_agentscm.store.documents import PREFIX
 from git_agentscm.store.journal import RefUpdate
 from git_agentscm.store.records import Record
 
 REF = f"{PREFIX}/oplog"
 FILE = "entry.json"
-_ATTEMPTS = 20
 
 
 class LogEntry(Record):
@@ -35,20 +31,15 @@ class LogEntry(Record):
 
 def append(repo: Repository, entry: LogEntry, keep: Sequence[str | None]) -> None:
     """Add `entry` unless it is already the last, as it is when a crash is being recovered."""
-    for attempt in range(_ATTEMPTS):
-        last = refs.get(repo, REF)
+
+    def edit(last: str | None) -> tuple[str | None, None]:
         if last and _read(repo, last).id == entry.id:
-            return
+            return last, None
         # The first parent is always the previous entry, so the log starts with a root of its own.
         previous = last or records.write(repo, "start.json", Record(), [], "start")
-        commit = records.write(repo, FILE, entry, [previous, *keep], f"{entry.kind} {entry.id}")
-        try:
-            refs.swap(repo, [(REF, last, commit)], entry.kind)
-            return
-        except Error as error:
-            if error.code != "precondition_failed" or attempt == _ATTEMPTS - 1:
-                raise
-        time.sleep(random.uniform(0, 0.02 * attempt))
+        return records.write(repo, FILE, entry, [previous, *keep], f"{entry.kind} {entry.id}"), None
+
+    unions.update(repo, REF, entry.kind, edit)
 
 
 def entries(repo: Repository) -> Iterator[LogEntry]:

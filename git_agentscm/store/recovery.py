@@ -6,6 +6,8 @@ from git_agentscm.store.documents import PREFIX
 from git_agentscm.store.journal import RefUpdate
 
 TAGS = f"{PREFIX}/recovery/"
+# How many of a series' latest tags another clone gets.
+FETCHED = 200
 _PRUNED = "agentscm.prunedUntil"
 
 

@@ -4,15 +4,16 @@ Every step here can be repeated, so a process that is killed anywhere leaves a j
 `complete` reaches the new state and `roll_back` the old one.
 """
 
-from collections.abc import Callable
+import contextlib
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from git_agentscm.errors import Error
-from git_agentscm.git import commits, diffs, refs, stash, worktree
+from git_agentscm.errors import Error, command_line
+from git_agentscm.git import commits, diffs, refs, stash, trees, uncommitted, worktree
 from git_agentscm.git.repository import Repository
 from git_agentscm.store import oplog, unions
-from git_agentscm.store.journal import Journal, now
+from git_agentscm.store.journal import Journal, RefUpdate, now
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class Files:
     """What the index and files hold before a checkout: `tree`, and how they come to hold it.
 
     With `absorb` they differ from the index, and `snapshot` has saved them along with the paths in `also`.
+    Without it, only the paths in `also` are taken from `snapshot`, and uncommitted work elsewhere stays.
     """
 
     tree: str
@@ -51,16 +53,70 @@ def discarding(journal: Journal[Any], *, interrupted: bool) -> Files:
     return Files(commits.read(repo, snapshot).tree, absorb=True, also=also, snapshot=snapshot)
 
 
+def resuming(repo: Repository, start: str | None, end: str, target: str, stashed: str | None = None) -> Files:
+    """The files after a checkout of the tree `end` that may have stopped half way, on their way to `target`.
+
+    Git writes the index last, so the index tells which files may be half written, and only those are saved
+    and replaced. With `start`, the checkout began at that tree, and work may be staged at other paths.
+    """
+
+    def differing(old: str, new: str) -> set[str]:
+        return {change.path for change in diffs.between(repo, old, new)}
+
+    paths = worktree.staged_against(repo, end)
+    if start:
+        paths &= differing(start, end)
+    if stashed:  # It may have been taken out of the files, or put back, or neither.
+        saved = commits.read(repo, stashed)
+        paths |= differing(saved.parents[0], stashed) | differing(*saved.parents[:2])
+    if not paths and (whole := _in_place(repo, end, target)):
+        return whole
+    if start and target == end and (whole := _in_place(repo, start, end)):
+        return whole
+    paths |= differing(end, target)
+    snapshot = worktree.snapshot(repo, sorted(paths))
+    tree = commits.tree_of(repo, snapshot)
+    found = trees.edit(repo, target, {path: trees.entry_at(repo, tree, path) for path in paths})
+    return Files(found, also=tuple(paths), snapshot=snapshot)
+
+
+def _in_place(repo: Repository, old: str, new: str) -> Files | None:
+    """The files as `old`, if git's two-way merge can take them to `new` with uncommitted work left alone."""
+    with contextlib.suppress(Error):
+        preflight(repo, Files(old), new)()
+        return Files(old)
+    return None
+
+
+@contextlib.contextmanager
+def under_way(journal: Journal[Any]) -> Iterator[None]:
+    """Around the steps after the journal is saved. Whatever fails there, the error names both ways out."""
+    try:
+        yield
+    except (Error, OSError) as cause:
+        error = cause if isinstance(cause, Error) else Error("io_failed", str(cause))
+        on, back = command_line("operation", "continue"), command_line("operation", "abort", "-y")
+        aborting = journal.operation.phase == "aborting"
+        ways = f"`{back}` goes on going back" if aborting else f"`{on}` finishes it, and `{back}` goes back"
+        raise Error(
+            error.code,
+            f"the {journal.operation.kind} of {journal.operation.branch} is not finished: {error.message}",
+            details=error.details,
+            causes=[*error.causes, f"once that is mended, {ways}; your uncommitted work is kept"],
+            suggest=back if aborting else on,
+        ) from None
+
+
 def preflight(repo: Repository, files: Files, target: str, *later: str) -> Callable[[], None]:
     """Start checking that going to the tree `target`, and on to `later` ones, loses no file.
 
     Call the result before anything is written: it raises if the checkout would be refused.
     """
-    trees = [] if repo.bare else [tree for tree in (target, *later) if tree != files.tree]
-    checks = [repo.background.submit(worktree.refuse_obstacles, repo, files.tree, tree) for tree in trees]
-    if target in trees and files.absorb:
+    goals = [] if repo.bare else [tree for tree in (target, *later) if tree != files.tree]
+    checks = [repo.background.submit(worktree.refuse_obstacles, repo, files.tree, tree) for tree in goals]
+    if target in goals and files.absorb:
         worktree.rehearse_absorbed(repo, files.also, target)
-    elif target in trees:
+    elif target in goals and not files.also:
         checks.append(repo.background.submit(_rehearse, repo, files.tree, target))
 
     def wait() -> None:
@@ -79,11 +135,14 @@ def _rehearse(repo: Repository, old: str, new: str) -> None:
 
 
 def checkout(repo: Repository, files: Files, target: str) -> None:
+    """`target` is a tree."""
     if repo.bare:
         return
     if files.absorb and worktree.absorb(repo, files.also) != files.tree:
         raise Error("precondition_failed", "files changed while this command ran", retryable=True)
-    if files.tree != commits.tree_of(repo, target):
+    if files.also and not files.absorb:
+        worktree.stage_from(repo, files.tree, files.also)
+    if files.tree != target:
         worktree.switch(repo, files.tree, target)
 
 
@@ -93,35 +152,53 @@ def complete(journal: Journal[Any], files: Files | None, then: Callable[[], None
     Returns False if autostashed work could not be put back and is in the stash.
     """
     repo, operation = journal.repo, journal.operation
-    if operation.ref_updates:
-        current = refs.read(repo, *(update.ref for update in operation.ref_updates))
-        pending = [update.swap for update in operation.ref_updates if current.get(update.ref) != update.new]
-        refs.swap(repo, pending, operation.summary)
-    if files:
-        checkout(repo, files, operation.head)
-        refs.point_head(repo, branch=operation.branch, commit=operation.head, reason=operation.summary)
-    if then:
-        then()
-    for ref, commit in operation.records.items():
-        unions.absorb(repo, ref, commit)
-    return _close(journal, "done", restore=files is not None)
+    with under_way(journal):
+        if operation.ref_updates:
+            current = refs.read(repo, *(update.ref for update in operation.ref_updates))
+            pending = [u.swap for u in operation.ref_updates if current.get(u.ref) != u.new]
+            refs.swap(repo, pending, operation.summary)
+        if files:
+            checkout(repo, files, commits.tree_of(repo, operation.head))
+            refs.point_head(repo, branch=operation.branch, commit=operation.head, reason=operation.summary)
+        _move_other_worktrees(journal, operation.ref_updates, back=False)
+        if then:
+            then()
+        for ref, commit in operation.records.items():
+            unions.absorb(repo, ref, commit)
+        return _close(journal, "done", restore=files is not None)
 
 
-def roll_back(journal: Journal[Any], files: Files | None, *, branch: str | None, tip: str) -> bool:
-    """Put back each ref that has moved and, unless `files` is None, check out `tip`.
-
-    Returns what `complete` does.
+def roll_back(journal: Journal[Any], files: Files | None, *, branch: str | None, tip: str, tree: str) -> bool:
+    """Put back each ref that has moved and, unless `files` is None, take the files to `tree` and HEAD to
+    `tip`. Returns what `complete` does.
     """
     repo, operation = journal.repo, journal.operation
     reason = f"abort {operation.kind}"
-    if operation.ref_updates:
-        current = refs.read(repo, *(update.ref for update in operation.ref_updates))
-        moved = [update for update in operation.ref_updates if current.get(update.ref) == update.new]
-        refs.swap(repo, [(update.ref, update.new, update.old) for update in moved], reason)
-    if files:
-        checkout(repo, files, tip)
-        refs.point_head(repo, branch=branch, commit=tip, reason=reason)
-    return _close(journal, "aborted", restore=files is not None)
+    with under_way(journal):
+        if operation.ref_updates:
+            current = refs.read(repo, *(update.ref for update in operation.ref_updates))
+            moved = [update for update in operation.ref_updates if current.get(update.ref) == update.new]
+            _move_other_worktrees(journal, moved, back=True)
+            refs.swap(repo, [(update.ref, update.new, update.old) for update in moved], reason)
+        if files:
+            checkout(repo, files, tree)
+            refs.point_head(repo, branch=branch, commit=tip, reason=reason)
+        return _close(journal, "aborted", restore=files is not None)
+
+
+def _move_other_worktrees(journal: Journal[Any], updates: list[RefUpdate], *, back: bool) -> None:
+    """Those that have the further branches of an operation. Their uncommitted work stays in place."""
+    repo, own = journal.repo, refs.HEADS + journal.operation.branch
+    for update in updates:
+        if update.ref == own or not update.ref.startswith(refs.HEADS) or not update.old or not update.new:
+            continue
+        old, new = commits.tree_of(repo, update.old), commits.tree_of(repo, update.new)
+        for path in uncommitted.checked_out(repo, update.ref):
+            there, target = repo.at(path), old if back else new
+            files = resuming(there, old, new, target)
+            if files.snapshot:
+                journal.save(saved=files.saving(journal))
+            checkout(there, files, target)
 
 
 def _close(journal: Journal[Any], outcome: Literal["done", "aborted"], *, restore: bool) -> bool:

@@ -9,22 +9,24 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from git_agentscm.command import Arguments, Change, Cli, Context, Plan
-from git_agentscm.errors import Error, count, invalid
+from git_agentscm.errors import count, invalid
 from git_agentscm.git import history, refs, remotes, worktree
 from git_agentscm.git.repository import Repository
 from git_agentscm.leases.table import stamp
 from git_agentscm.model import Model, Word
-from git_agentscm.series import binding, published, record
+from git_agentscm.series import binding, record
 from git_agentscm.series.operation import SeriesOperation
-from git_agentscm.store import journal, namespace, oplog, recovery
+from git_agentscm.store import journal, oplog, push, recovery
 from git_agentscm.store.documents import PREFIX
 from git_agentscm.store.journal import RefUpdate
+from git_agentscm.store.push import Parcel
+from git_agentscm.store.remote import Remote
 from git_agentscm.timeline import entries
 from git_agentscm.upkeep import state
 from git_agentscm.upkeep.ailments import SET_ASIDE
 from git_agentscm.workflows import runs
 
-_FOLDERS = ("cache", "output", "refusals")
+_FOLDERS = ("cache", "calls", "output", "refusals", "seen")
 
 
 class GcArguments(Arguments):
@@ -63,7 +65,10 @@ def gc(ctx: Context, args: GcArguments) -> Change[GcPlan, GcResult]:
     series, evidence, work, reviews and all else that clones share. `git gc` then frees the space.
     """
     repo, cutoff = ctx.repo, time.time() - args.days * 86400
-    abroad = _remote_tags(repo, args, cutoff) if args.remote else []
+    if args.remote and args.remote not in remotes.names(repo):
+        raise invalid("remote", f"there is no remote {args.remote}", "git remote -v")
+    remote = Remote(repo, args.remote) if args.remote else None
+    abroad = _remote_tags(remote, args.keep, cutoff) if remote else []
     if ctx.planning:
         repo.quarantine()
     known, needed = refs.read(repo, PREFIX), _needed(repo)
@@ -97,10 +102,8 @@ def gc(ctx: Context, args: GcArguments) -> Change[GcPlan, GcResult]:
         refs.swap(repo, [update.swap for update in updates], "gc")
         for file in files:
             file.unlink(missing_ok=True)
-        if abroad and (push := remotes.push(repo, str(args.remote), abroad, "--no-verify")).exit_code:
-            raise Error(
-                "publication_rejected", f"this clone is pruned, and {args.remote} refused: {push.why}"
-            )
+        if remote:
+            push.send(remote, Parcel(abroad))
         return GcResult(**dict(facts))
 
     writes = [*(f"{name} on {args.remote}" for name in facts.remote_tags), *map(str, files[:100])]
@@ -117,11 +120,15 @@ def _old(known: dict[str, str], folder: str, cutoff: float, keep: int) -> list[s
 def _needed(repo: Repository) -> set[str]:
     """The tags of unfinished operations, and those that a series' next publication takes to other clones."""
     found = {u.ref for each in journal.unfinished(repo, SeriesOperation) for u in each.operation.ref_updates}
-    for series, bound in binding.everywhere(repo).items():
-        if (stored := record.stored(repo, series)) and (last := published.last_exchanged(repo, bound)):
-            found |= {r.recovery_tag for r in stored[1].history} - {
-                r.recovery_tag for r in last.record.history
-            }
+    mirrors = refs.read(repo, f"{PREFIX}/remotes")
+    for series in binding.everywhere(repo):
+        # Under any remote's name, since that may have changed.
+        lasts = [record.read(repo, c, ref) for ref, c in mirrors.items() if ref.endswith(f"/series/{series}")]
+        if lasts and (stored := record.stored(repo, series)):
+            sent = {rewrite.id for last in lasts for rewrite in last.history}
+            published = (e for e in oplog.entries(repo) if (e.kind, e.subject) == ("publish", series))
+            since = next((entry.finished_at for entry in published), "")
+            found |= {r.recovery_tag for r in stored[1].history if r.id not in sent and r.time >= since}
     return found
 
 
@@ -175,17 +182,12 @@ def _files(repo: Repository, cutoff: float) -> Iterator[Path]:
                 yield file
 
 
-def _remote_tags(repo: Repository, args: GcArguments, cutoff: float) -> list[refs.Swap]:
+def _remote_tags(remote: Remote, keep: int, cutoff: float) -> list[refs.Swap]:
     """Only those whose commit a series there keeps. From that, any clone can make the tag again."""
-    if args.remote not in remotes.names(repo):
-        raise invalid("remote", f"there is no remote {args.remote}", "git remote -v")
-    destination, found = remotes.push_destination(repo, args.remote), list[refs.Swap]()
-    for prefix in namespace.candidates(repo):
-        listed = remotes.list_refs(repo, destination, f"{prefix}/series/*", f"{prefix}/recovery/*")
-        states = {ref: oid for ref, oid in listed.items() if ref.startswith(f"{prefix}/series/")}
-        old = {ref: listed[ref] for ref in _old(listed, f"{prefix}/recovery/", cutoff, args.keep)}
-        remotes.download(repo, destination, states | old)
-        alone = set(history.walk(repo, old.values(), states.values())) if old else set()
-        tips = {ref: repo.objects.info(f"{oid}^{{commit}}") for ref, oid in old.items()}
-        found += [(ref, old[ref], None) for ref, tip in tips.items() if tip and tip.oid not in alone]
-    return found
+    repo, listed, prefix = remote.repo, remote.listed, remote.prefix
+    states = {ref: oid for ref, oid in listed.items() if ref.startswith(f"{prefix}/series/")}
+    old = {ref: listed[ref] for ref in _old(listed, f"{prefix}/recovery/", cutoff, keep)}
+    remotes.download(repo, remote.destination, states | old)
+    alone = set(history.walk(repo, old.values(), states.values())) if old else set()
+    tips = {ref: repo.objects.info(f"{oid}^{{commit}}") for ref, oid in old.items()}
+    return [(ref, old[ref], None) for ref, tip in tips.items() if tip and tip.oid not in alone]

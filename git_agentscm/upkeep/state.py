@@ -174,8 +174,14 @@ def orphans(repo: Repository) -> Iterator[Ailment]:
 
 
 def is_of_a_removed_remote(repo: Repository, ref: str) -> bool:
+    """A remote may only have been renamed, so a series keeps its copy until it has one under the new name."""
     own = tuple(f"{PREFIX}/remotes/{name}/" for name in remotes.names(repo))
-    return ref.startswith(f"{PREFIX}/remotes/") and not ref.startswith(own)
+    if not ref.startswith(f"{PREFIX}/remotes/") or ref.startswith(own):
+        return False
+    bound = binding.everywhere(repo).get(ref.partition("/series/")[2])
+    if not bound or not remotes.names(repo):
+        return True
+    return any(refs.get(repo, published.mirror_ref(name, bound.series)) for name in remotes.names(repo))
 
 
 def _branchless(repo: Repository, ref: str, oid: str) -> Iterator[Ailment]:

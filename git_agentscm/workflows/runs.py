@@ -11,7 +11,7 @@ from git_agentscm.errors import Error, command_line
 from git_agentscm.git import refs
 from git_agentscm.git.repository import Repository
 from git_agentscm.model import Model, Oid
-from git_agentscm.store import records, unions
+from git_agentscm.store import records, retry, unions
 from git_agentscm.store.documents import PREFIX
 from git_agentscm.store.records import Record
 from git_agentscm.workflows.graph import Step, Workflow
@@ -170,7 +170,7 @@ def running(repo: Repository, number: int) -> Iterator[None]:
             if free:
                 yield
                 return
-        unions.back_off(attempt)
+        retry.back_off(attempt)
     raise still_running(number)
 
 

@@ -2,25 +2,29 @@
 
 import contextlib
 import re
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import anyio
 from mcp import MCPError, types
-from mcp.server import Server
+from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
+from mcp.shared.message import SessionMessage
 
 from git_agentscm import __version__
 from git_agentscm.errors import Error, invalid
 from git_agentscm.git.repository import Repository
-from git_agentscm.interfaces.mcp import narration
+from git_agentscm.interfaces.mcp import narration, places
+from git_agentscm.interfaces.mcp.requests import Lines
 from git_agentscm.interfaces.mcp.tools import INSTRUCTIONS, TOOLS, Tool
 from git_agentscm.protocol import registry
 from git_agentscm.protocol.catalog import COMMANDS
 from git_agentscm.protocol.dispatch import Caller, dispatch
 from git_agentscm.protocol.envelope import Response, Success, failure
-from git_agentscm.text import escaped
+from git_agentscm.protocol.invocation import MAX_BYTES
+from git_agentscm.text import escaped, revealed
 
 _CHARACTERS, _ITEMS = 30_000, 200
 
@@ -28,7 +32,7 @@ _CHARACTERS, _ITEMS = 30_000, 200
 def serve(*, read_only: bool) -> None:
     tools = {f"agentscm_{tool.name}": tool for tool in TOOLS if tool.reads_only or not read_only}
     registry.prepare(tool.declared for tool in tools.values())
-    root = Path()
+    root = Path.cwd()
     with contextlib.suppress(Error), Repository(Path.cwd()) as repo:
         root = repo.cwd
     listed = types.ListToolsResult(tools=[_described(name, tool) for name, tool in tools.items()])
@@ -36,10 +40,17 @@ def serve(*, read_only: bool) -> None:
     async def list_tools(_: object, params: object) -> types.ListToolsResult:
         return listed
 
-    async def call_tool(_: object, params: types.CallToolRequestParams) -> types.CallToolResult:
+    async def call_tool(
+        request: ServerRequestContext, params: types.CallToolRequestParams
+    ) -> types.CallToolResult:
         if not (tool := tools.get(params.name)):
             raise MCPError(types.INVALID_PARAMS, "there is no such tool" + " under --read-only" * read_only)
-        return _result(await _run(tool, params.arguments or {}, root))
+        given = params.arguments or {}
+        try:
+            place = await places.find(request, given.get("worktree"), root)
+        except Error as error:
+            return _result(failure(error, tool.declared))
+        return _result(await _run(tool, given, place))
 
     server = Server(
         "agentscm",
@@ -50,7 +61,13 @@ def serve(*, read_only: bool) -> None:
     )
 
     async def main() -> None:
-        async with stdio_server() as (reading, writing):
+        def refuse(key: int | str | None) -> None:
+            problem = f"the request is larger than the limit of {MAX_BYTES} bytes"
+            error = types.ErrorData(code=types.INVALID_REQUEST, message=problem)
+            reply = SessionMessage(types.JSONRPCError(jsonrpc="2.0", id=key, error=error))
+            anyio.from_thread.run(writing.send, reply)
+
+        async with stdio_server(anyio.wrap_file(Lines(sys.stdin.buffer, refuse))) as (reading, writing):
             await server.run(reading, writing, server.create_initialization_options())
 
     anyio.run(main)
@@ -76,7 +93,8 @@ async def _run(tool: Tool, given: Mapping[str, Any], root: Path) -> Response:
     """A call that is cancelled ends its checks, and is waited for, so that it leaves nothing running."""
     if unknown := [name for name in given if name not in tool.input_schema["properties"]]:
         return failure(invalid(unknown[0][:80], f"{unknown[0][:80]}: unknown field"), tool.declared)
-    caller, arguments = Caller(root), {name: value for name, value in given.items() if name != "repo"}
+    caller = Caller(root)
+    arguments = {name: value for name, value in given.items() if name not in ("repo", "worktree")}
 
     async def stop_when_cancelled() -> None:
         try:
@@ -104,17 +122,21 @@ def _result(response: Response) -> types.CallToolResult:
     cut: set[str] = set()
     shown = _for_an_agent(data, "", cut) | {"cut_short": sorted(cut)}
     return types.CallToolResult(
-        content=[types.TextContent(type="text", text=text + " Some fields were cut short." * bool(cut))],
+        content=[
+            types.TextContent(type="text", text=revealed(text) + " Some fields were cut short." * bool(cut))
+        ],
         structured_content=shown,
         is_error=not isinstance(response, Success),
     )
 
 
 def _for_an_agent(value: Any, field: str, cut: set[str]) -> Any:
-    """Harmless, and bounded. A document's `content` stays exact, since a replacement must match it."""
+    """Harmless, and bounded. A document's `content` stays exact but for hidden text, to be matched."""
     if isinstance(value, dict):
         return {
-            key: each if key == "content" else _for_an_agent(each, f"{field}.{key}".lstrip("."), cut)
+            escaped(key): revealed(each)
+            if key == "content" and isinstance(each, str)
+            else _for_an_agent(each, f"{field}.{key}".lstrip("."), cut)
             for key, each in value.items()
         }
     if not isinstance(value, str | list | tuple):

@@ -21,6 +21,7 @@ INSTRUCTIONS = (
 # Where a command's own words are missing, or are about the command line.
 _DESCRIBED = {
     "identity": "Who acts. Default: the server's name for you.",
+    "worktree": "The folder that you work in, if you have moved to another worktree.",
     "paths": "Files or folders, relative to the repository's root.",
     "scope": "The paths that it touches, relative to the repository's root.",
     "take": "Take it over from whoever leads it, who is then locked out. Say why in `summary`.",
@@ -65,7 +66,8 @@ class Tool:
     def input_schema(self) -> Schema:
         whole = self.command.arguments.model_json_schema()
         known = whole["properties"] | {"repo": {"type": "string", "description": "It is ignored."}}
-        names = self.takes.replace("!", "").split()
+        known["worktree"] = {"type": "string"}
+        names = [*self.takes.replace("!", "").split(), "worktree"]
         offered = {n: known[n] | ({"description": _DESCRIBED[n]} if n in _DESCRIBED else {}) for n in names}
         required = [*whole.get("required", []), *(name for name in names if f"{name}!" in self.takes.split())]
         schema = {"type": "object", "properties": offered, "additionalProperties": False}

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from git_agentscm.collisions.command import Collision, Collisions
 from git_agentscm.errors import count
-from git_agentscm.evidence.gates import Gate, explained
+from git_agentscm.evidence.gates import Gate, ReviewGate, explained
 from git_agentscm.interfaces.page.html import Html, joined, table, tag
 from git_agentscm.leases.commands import LeaseList
 from git_agentscm.leases.table import remaining
@@ -160,9 +160,21 @@ def gates(report: Report) -> list[Html]:
         about = f"{gate.name} {explained(gate)}" + f" ({gate.assurance})" * bool(gate.assurance)
         return joined([_badge(gate.state, f"{gate.name}: {gate.state}", about), " "])
 
-    gated = [each for each in report.gates or () if each.status.gates]
+    def review(gate: ReviewGate | None) -> list[Html]:
+        if not gate:
+            return []
+        word = (
+            "passed" if gate.state == "passed" else "failed" if gate.state == "review_rejected" else "missing"
+        )
+        return [_badge(word, f"review: {gate.state.removeprefix('review_')}", gate.message)]
+
+    gated = [each for each in report.gates or () if each.status.gates or each.status.review]
     rows = [
-        (_code(e.branch), joined(map(badge, e.status.gates)), e.status.policy_from or "its own")
+        (
+            _code(e.branch),
+            joined([*map(badge, e.status.gates), *review(e.status.review)]),
+            e.status.policy_from or "its own",
+        )
         for e in gated
     ]
     passing = sum(each.status.satisfied for each in gated)

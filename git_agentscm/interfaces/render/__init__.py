@@ -23,6 +23,7 @@ from git_agentscm.protocol.envelope import Problem, Success
 
 # A result's own display already has these.
 _SHOWN_IN_RESULT = ("upstream_patch_dropped", "patch_dropped", "history_flattened")
+_WITH_OUTPUT = ("hook_output", "records_not_sent")
 
 
 def success(out: Terminal, response: Success) -> None:
@@ -68,7 +69,7 @@ def failure(out: Terminal, problem: Problem, notices: Sequence[Notice]) -> None:
     for cause in problem.causes:
         out.line("  ", cause)
     if stopped and isinstance(details, OperationDetails):
-        lists.hints(out, lists.at_a_conflict(details.kind))
+        lists.hints(out, lists.at_a_conflict(details.kind, details.skip_drops))
     elif problem.suggested_command:
         out.line(("dim", "next: "), problem.suggested_command)
 
@@ -77,6 +78,6 @@ def _notices(out: Terminal, notices: Sequence[Notice]) -> None:
     if notices:
         out.gap()
     for notice in notices:
-        first, *rest = notice.message.split("\n") if notice.code == "hook_output" else [notice.message]
+        first, *rest = notice.message.split("\n") if notice.code in _WITH_OUTPUT else [notice.message]
         out.line(("yellow", "note: "), first)
         lists.some(out, rest, "    ", 40)

@@ -11,14 +11,21 @@ if TYPE_CHECKING:
 
 
 def gate_status(out: Terminal, result: GateStatus) -> lists.Hints:
-    if not result.gates:
+    review = result.review
+    if not result.gates and not review:
         out.line('There are no gates. In .agentscm.toml, [gates] names them: checks = ["test"]')
         return []
-    passed = sum(gate.state == "passed" for gate in result.gates)
-    policy = f"the policy of {result.policy_from}" if result.policy_from else "its own policy"
-    out.line(f"Tree {result.tree[:10]} satisfies {passed} of {count(len(result.gates), 'gate')} in {policy}.")
-    rows(out, result.gates)
-    return [(gate.next_action, "") for gate in result.gates if gate.next_action]
+    if result.gates:
+        passed = sum(gate.state == "passed" for gate in result.gates)
+        policy = f"the policy of {result.policy_from}" if result.policy_from else "its own policy"
+        out.line(
+            f"Tree {result.tree[:10]} satisfies {passed} of {count(len(result.gates), 'gate')} in {policy}."
+        )
+        rows(out, result.gates)
+    if review:
+        out.line("It is " if review.state == "passed" else "It cannot land: ", review.message, ".")
+    actions = [*(gate.next_action for gate in result.gates), review.next_action if review else None]
+    return [(action, "") for action in actions if action]
 
 
 def rows(out: Terminal, gates: Sequence[Gate]) -> None:

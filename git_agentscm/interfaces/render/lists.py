@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from git_agentscm.command import Plan
 from git_agentscm.details import CheckRun, DraftConflict, Finding
@@ -10,16 +11,21 @@ from git_agentscm.interfaces.terminal import Part, Style, Terminal
 from git_agentscm.text import shell_word
 
 # A command, and what it is for.
+if TYPE_CHECKING:
+    from git_agentscm.sharing.leaving import Leaving
+
 Hints = list[tuple[str, str]]
 
 
-def at_a_conflict(kind: str) -> Hints:
-    verbs = ["rebase --continue", "rebase --skip", "rebase --abort"]
-    if kind != "rebase":
-        verbs = ["operation continue", "operation skip", "operation abort -y"]
-    skipping = "to drop this patch" if kind == "rebase" else "to leave this change out"
-    purposes = ["once the files are resolved and added", skipping, f"to go back to before the {kind}"]
-    return [(command_line(*verb.split()), purpose) for verb, purpose in zip(verbs, purposes, strict=True)]
+def at_a_conflict(kind: str, skip_drops: str | None) -> Hints:
+    on, skip, back = ("operation continue", "operation skip", "operation abort -y")
+    if kind == "rebase":
+        on, skip, back = ("rebase --continue", "rebase --skip", "rebase --abort")
+    purposes = {on: "once the files are resolved and added"}
+    if skip_drops:
+        purposes[skip] = f"to drop {skip_drops}"
+    purposes[back] = f"to go back to before the {kind}"
+    return [(command_line(*verb.split()), purpose) for verb, purpose in purposes.items()]
 
 
 def at(commit: str, name: str | None) -> str:
@@ -142,6 +148,18 @@ def effects(out: Terminal, plan: Plan) -> None:
         out.line(f"  {verb} {update.ref}", f" to {update.new[:10]}" if update.old and update.new else "")
     for written in plan.writes:
         out.line(f"  write {written}")
+
+
+def leaving(out: Terminal, going: "Leaving") -> None:
+    if not going.commits and not going.records:
+        return
+    out.gap()
+    out.line("This would leave the clone:")
+    rows = [f"{each.commit[:10]} {each.subject}" for each in going.commits[:50]]
+    if going.commits_total > len(rows):
+        rows.append(f"and {going.commits_total - len(rows)} more")
+    labelled(out, "commits", rows, 51)
+    labelled(out, "records", [f"{ref}: {count(len(files), 'file')}" for ref, files in going.records.items()])
 
 
 def diff(out: Terminal, text: str, indent: str = "") -> None:

@@ -30,7 +30,7 @@ def describe(out: Terminal, operation: OperationSummary) -> lists.Hints:
         lists.labelled(out, "unmerged", operation.unmerged_paths or ["none"])
     if operation.autostash:
         lists.labelled(out, "autostash", [f"{operation.autostash[:10]}, which comes back at the end"])
-    return lists.at_a_conflict(operation.kind)
+    return lists.at_a_conflict(operation.kind, operation.skip_drops)
 
 
 def operation_continue(out: Terminal, resumed: Resumed) -> lists.Hints:

@@ -1,24 +1,23 @@
-from git_agentscm.errors import command_line, count
+from git_agentscm.errors import count, git_command
 from git_agentscm.interfaces.render import gate, lists
 from git_agentscm.interfaces.terminal import Terminal
 from git_agentscm.sharing.publish import Publication, PublishPlan, PublishResult
 
 
-def publish(out: Terminal, result: PublishResult) -> lists.Hints:
+def publish(out: Terminal, result: PublishResult) -> None:
     _headline(out, result, "Published")
     gate.rows(out, result.gates)
     if result.recovery_tags:
         lists.labelled(out, "recovery", result.recovery_tags, limit=4)
-    share = (command_line("sync", "--records-only"), "to share the evidence with other clones")
-    return [share] if result.gates and not result.overridden else []
 
 
 def publish_plan(out: Terminal, plan: PublishPlan) -> None:
     _headline(out, plan, "Would publish")
     gate.rows(out, plan.gates)
+    lists.leaving(out, plan.leaving)
     if plan.refspecs:
         out.gap()
-        out.line(f"git push --atomic {plan.remote}")
+        out.line(git_command("push", "--atomic", plan.remote))
     for refspec, (ref, lease) in zip(plan.refspecs, plan.leases.items(), strict=True):
         out.line("    ", ("dim", f"--force-with-lease={ref}:{lease or ''}"))
         out.line("    ", refspec)

@@ -16,13 +16,14 @@ def sync(out: Terminal, result: SyncResult) -> lists.Hints:
 def sync_plan(out: Terminal, plan: SyncPlan) -> None:
     _news(out, plan, "Would take in")
     restack.stop(out, plan.stops_at)
+    lists.leaving(out, plan.leaving)
     lists.effects(out, plan)
 
 
 def _news(out: Terminal, facts: Synced, verb: str) -> None:
     series = facts.series
     if series is None:
-        moved = any(each.received or each.sent or each.unsent for each in facts.records)
+        moved = any(each.received or each.sent or each.unsent or each.unreadable for each in facts.records)
         done = f"{'Synced' if verb == 'Took in' else 'Would sync'} with {facts.remote}."
         out.line(done if moved else f"The records are the same here as on {facts.remote}.")
     elif series.up_to_date:

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from git_agentscm import events
-from git_agentscm.command import Acting, Arguments, Change, Cli, Context, Plan
+from git_agentscm.command import Acting, Arguments, Change, Cli, Committing, Context, Plan
 from git_agentscm.errors import Error, command_line, invalid
 from git_agentscm.git import commits, history, refs
 from git_agentscm.model import Line, Model, Word
@@ -38,7 +38,7 @@ RequestId = Annotated[
 ]
 
 
-class CreateArguments(Acting):
+class CreateArguments(Committing, Acting):
     branch: Annotated[Word | None, Cli(positional=True, metavar="BRANCH")] = Field(
         None, description="Propose this branch's commits. Default, without operations: the one checked out."
     )
@@ -57,7 +57,7 @@ class Editing(Acting):
     expected_draft_version: Version = None
 
 
-class UpdateArguments(Editing):
+class UpdateArguments(Committing, Editing):
     title: Title = Field(None, description="A new title.")
     description: Description = None
     operations: Operations = []
@@ -85,7 +85,7 @@ def _batch(given: dict[str, Any]) -> object:
     return data.get("operations") if isinstance(data, dict) else data
 
 
-class BatchArguments(Acting):
+class BatchArguments(Committing, Acting):
     operations: Annotated[list[BatchOperation], Cli(parts=_BatchOptions, build=_batch)] = Field(
         min_length=1, max_length=operations.MOST
     )
@@ -360,7 +360,9 @@ def seed_of(me: str, request: dict[str, str]) -> str:
 
 
 def _request(args: CreateArguments | UpdateArguments, draft_id: str = "") -> dict[str, str]:
-    asked = args.model_dump(exclude={"identity", "draft_id", "expected_draft_version"}, exclude_defaults=True)
+    asked = args.model_dump(
+        exclude={"identity", "no_verify", "draft_id", "expected_draft_version"}, exclude_defaults=True
+    )
     return {args.request_id: events.digest(unions.encode({draft_id: asked}))} if args.request_id else {}
 
 
@@ -375,7 +377,7 @@ def line(text: str) -> str:
 def _revision(draft: Draft, given: str) -> tuple[str | None, str]:
     found = {
         (e.base, e.head)
-        for key, e in draft.events.items()
+        for key, e in draft.at_hand.items()
         if key.startswith(given) or e.head.startswith(given)
     }
     if len(found) != 1:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from git_agentscm.command import Change, Cli, Context
+from git_agentscm.command import Change, Cli, Committing, Context
 from git_agentscm.details import DraftConflict
 from git_agentscm.errors import command_line, invalid
 from git_agentscm.model import Model, Oid, Word
@@ -32,7 +32,7 @@ class ReconcileArguments(Editing):
     )
 
 
-class RebaseArguments(Resolving, Editing):
+class RebaseArguments(Committing, Resolving, Editing):
     candidate_id: CandidateId = Field(
         None, description="From `draft reconcile`. Default: the one last shown."
     )

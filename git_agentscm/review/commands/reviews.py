@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from git_agentscm.command import Acting, Arguments, Change, Cli, Context, Plan
+from git_agentscm.command import Acting, Arguments, Change, Cli, Committing, Context, Plan
 from git_agentscm.errors import Error, command_line, invalid
 from git_agentscm.git import refs
 from git_agentscm.model import Model, Word
@@ -57,7 +57,7 @@ def _submitted(given: dict[str, Any]) -> object:
     return [{"draft_id": each} for each in given["drafts"]]
 
 
-class CreateArguments(Acting):
+class CreateArguments(Committing, Acting):
     drafts: Annotated[list[Submitted], Cli(parts=_CreateOptions, build=_submitted)] = Field(
         [], max_length=200
     )
@@ -70,7 +70,7 @@ class Reviewing(Acting):
     review_id: ReviewId = None
 
 
-class ResubmitArguments(Reviewing):
+class ResubmitArguments(Committing, Reviewing):
     drafts: Annotated[list[Submitted], Cli(parts=_ResubmitOptions, build=_submitted)] = Field(
         [], max_length=200
     )

@@ -60,14 +60,15 @@ def abort(ctx: Context, args: AbortArguments) -> Change[AbortPlan, AbortResult]:
     if operation.branch_update(back):
         operation.refuse_other_checkout(repo, op.branch)
     attach = exists and not worktree.other_checkout(repo, op.branch)
-    detached = refs.current_branch(repo) is None or op.phase in ("stopping", "conflict")
     # Someone who has switched to a branch is at other work, which is not ours to discard.
     left = here and op.phase == "conflict" and refs.current_branch(repo) is not None
-    # Work that was carried over in place is still there, and stays.
-    in_place = here and op.carried and not op.autostash and not detached
-    touch = here and not left and not in_place
-    if op.only_moves:
-        touch = here and bool(back) and refs.current_branch(repo) == op.branch
+    carried = workspace.carried_in_place(journal) if here else None
+    touch = here and not left
+    if carried:  # The files follow the refs, so they have not changed unless those have.
+        touch = (bool(back) or op.phase == "aborting") and refs.current_branch(repo) == op.branch
+    elif op.only_moves:
+        touch = False
+    tree = carried or commits.tree_of(repo, tip)
 
     def plan() -> AbortPlan:
         head = repo.resolve("HEAD") if touch else op.head
@@ -75,7 +76,7 @@ def abort(ctx: Context, args: AbortArguments) -> Change[AbortPlan, AbortResult]:
             kind=op.kind,
             branch=op.branch,
             tip=tip,
-            discarded_paths=worktree.changes(repo).tracked if touch else [],
+            discarded_paths=worktree.changes(repo).tracked if touch and not op.ref_updates else [],
             discarded_commits=history.walk(repo, [head or tip], [tip, op.rebase.onto]) if op.rebase else [],
             writes=["the index and files"] if touch else [],
             ref_updates=back,
@@ -87,13 +88,9 @@ def abort(ctx: Context, args: AbortArguments) -> Change[AbortPlan, AbortResult]:
             issue = f"aborting gives up the {op.kind} and its resolutions so far; confirm with -y"
             suggest = command_line("operation", "abort", "-y")
             raise Error("invalid_request", issue, details=RequestDetails("confirmed", issue), suggest=suggest)
-        files = workspace.take_back(journal) if touch else None
-        if files and op.only_moves:
-            files = (
-                workspace.in_place(repo, commits.tree_of(repo, op.head), commits.tree_of(repo, tip)) or files
-            )
+        files = workspace.take_back(journal, tree) if touch else None
         if files:
-            transition.preflight(repo, files, commits.tree_of(repo, tip))()
+            transition.preflight(repo, files, tree)()
             workspace.mention_saved(ctx, files)
         saved = files.saving(journal) if files else op.saved
         if (
@@ -103,13 +100,12 @@ def abort(ctx: Context, args: AbortArguments) -> Change[AbortPlan, AbortResult]:
             and history.reaches(repo, [made], op.head)
         ):
             saved = [*saved, made]
-        if in_place and not op.only_moves and refs.current_branch(repo) == op.branch and not repo.bare:
-            workspace.carry_back(journal)
         journal.save(phase="aborting", checkout=touch, saved=saved)
         if touch and not repo.bare:
             worktree.end_conflict(repo, resolved=False)
         report.restored(
-            ctx, transition.roll_back(journal, files, branch=op.branch if attach else None, tip=tip)
+            ctx,
+            transition.roll_back(journal, files, branch=op.branch if attach else None, tip=tip, tree=tree),
         )
         stored = current.find(repo) if exists else None
         check = audit.summary(repo, current.follow(ctx, stored).series) if stored else None

@@ -4,9 +4,9 @@ from typing import Annotated, Literal, TypeVar
 
 from pydantic import Field
 
-from git_agentscm.command import Arguments, Change, Cli, Context
+from git_agentscm.command import Change, Cli, Committing, Context
 from git_agentscm.errors import invalid
-from git_agentscm.git import commits
+from git_agentscm.git import commits, messages
 from git_agentscm.model import Model, Word
 from git_agentscm.series import active, identity, profile, restack, trailers
 from git_agentscm.series.current import Current
@@ -16,7 +16,7 @@ from git_agentscm.series.record import DisabledPatch, Metadata, Patch
 from git_agentscm.series.restack import Restack, Restacked, RestackPlan
 
 
-class Arranging(Arguments):
+class Arranging(Committing):
     patch: NamedPatch
     reason: Annotated[Text | None, Cli(("-r", "--reason"), "TEXT")] = Field(
         None, description="Why; kept in the series' history."
@@ -174,8 +174,8 @@ def move(ctx: Context, args: MoveArguments) -> Change[MovePlan, MoveResult]:
 
 
 def squash(ctx: Context, args: SquashArguments) -> Change[SquashPlan, SquashResult]:
-    """The patch that takes the other in keeps its name, place, author and trailers, and gains its scope and
-    checks.
+    """The patch that takes the other in keeps its name, place, author and trailers, and gains its scope,
+    checks and trailers. Another author is credited with Co-authored-by.
     """
     repo, now = ctx.repo, restack.prepare(ctx)
     patch, patches = _movable(ctx, now, args.patch), now.series.patches
@@ -186,12 +186,16 @@ def squash(ctx: Context, args: SquashArguments) -> Change[SquashPlan, SquashResu
         raise invalid("into", f"{patch.name} cannot be squashed into itself")
     job = _job(ctx, now, "squash", f"{patch.name} into {into.name}", args)
     kept, gone = commits.read_many(repo, [into.commit, patch.commit])
-    text = args.message or f"{trailers.without(kept.message)}\n{trailers.without(gone.message)}"
+    parts = [messages.split(repo, trailers.without(each.message)) for each in (kept, gone)]
+    texts = [messages.split(repo, args.message)] if args.message else parts
+    rows = [row for each in (*texts, *parts) for row in each.trailers]
+    rows += messages.co_authors(kept.author_name, [gone.author_name])
+    text = messages.joined("\n\n".join(each.text for each in texts), rows)
     said = {
         key: value or trailers.read(gone.message)[key] for key, value in trailers.read(kept.message).items()
     }
-    made = kept.saying(trailers.edited(text.strip() + "\n", said))
-    words = trailers.reworded(repo, kept, made.message) or kept.oid
+    words = trailers.reworded(repo, kept, trailers.edited(repo, text, said)) or kept.oid
+    made = commits.read(repo, words)
     job.remove(patch, "squashed", into.id)
     # The earlier of the two is applied first, since the later may build on it.
     sources = [each.commit for each in patches if each in (into, patch)]

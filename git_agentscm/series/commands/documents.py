@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from git_agentscm.command import Arguments, Change, Cli, Context
+from git_agentscm.command import Arguments, Change, Cli, Committing, Context
 from git_agentscm.errors import command_line, invalid
 from git_agentscm.git import diffs
 from git_agentscm.series import bookkeeping, describing, document_settings, restack
@@ -14,7 +14,7 @@ from git_agentscm.series.record import Documents, RequiredText, Series
 from git_agentscm.series.restack import Restack, Restacked, RestackPlan
 
 
-class DocumentsArguments(DocumentArguments):
+class DocumentsArguments(Committing, DocumentArguments):
     off: bool = Field(False, description="Stop keeping documents, and take them out of the tree.")
 
 
@@ -33,7 +33,7 @@ def documents(ctx: Context, args: DocumentsArguments) -> Change[DocumentsPlan, D
     With options it starts keeping a document, or moves one.
     """
     repo, now = ctx.repo, restack.prepare(ctx)
-    if args.off and args.model_dump(exclude={"off"}, exclude_defaults=True):
+    if args.off and args.model_dump(exclude={"off", "no_verify"}, exclude_defaults=True):
         raise invalid("off", "--off takes no other options")
     wanted = (
         now.series.model_copy(update={"documents": None})

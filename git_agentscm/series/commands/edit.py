@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from git_agentscm.command import Arguments, Change, Cli, Context
+from git_agentscm.command import Arguments, Change, Cli, Committing, Context
 from git_agentscm.errors import invalid
 from git_agentscm.git import commits
 from git_agentscm.model import Model, Oid
@@ -18,7 +18,7 @@ from git_agentscm.series.restack import Restack, Restacked, RestackPlan
 from git_agentscm.store import trust
 
 
-class EditArguments(Description):
+class EditArguments(Committing, Description):
     patch: PatchArgument = None
     scope: ScopeEdit = None
     clear_checks: bool = Field(False, description="Remove the checks that the patch has so far.")
@@ -63,7 +63,7 @@ def edit(ctx: Context, args: EditArguments) -> Change[EditPlan, EditResult]:
     """Purpose, upstream status and drop condition are trailers of the commit message, so changing one
     rewrites the commit; an empty text removes it. Kind, scope and checks are kept in the series' record.
     """
-    if not args.model_dump(exclude={"patch"}, exclude_defaults=True):
+    if not args.model_dump(exclude={"patch", "no_verify"}, exclude_defaults=True):
         raise invalid(
             None, "say what to change: the purpose, upstream status, drop condition, kind, scope or checks"
         )
@@ -77,14 +77,14 @@ def edit(ctx: Context, args: EditArguments) -> Change[EditPlan, EditResult]:
     metadata = Metadata(kind=args.kind or old.kind, scope=scope if declared else None, checks=checks)
     if target.patch:
         commit, place = commits.read(repo, target.patch.commit), job.place(target.id)
-        message = trailers.edited(commit.message, args.trailers)
+        message = trailers.edited(repo, commit.message, args.trailers)
         job.todo[place] = job.todo[place].model_copy(
             update={"words": trailers.reworded(repo, commit, message)}
         )
         job.describe(target.id, metadata)
     else:
         assert target.draft
-        message = trailers.edited(target.draft.message, args.trailers)
+        message = trailers.edited(repo, target.draft.message, args.trailers)
         draft = target.draft.model_copy(update={"message": message, "metadata": metadata})
         job.only([active.update(repo, now.series, Target(target.id, target.name, None, draft))])
     new = Profile(

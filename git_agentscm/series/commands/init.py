@@ -2,7 +2,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from git_agentscm.command import Change, Cli, Context, Plan
+from git_agentscm.command import Change, Cli, Committing, Context, Plan
 from git_agentscm.errors import Error, command_line, invalid
 from git_agentscm.git import refs, remotes
 from git_agentscm.model import Model, Oid, Word
@@ -25,7 +25,7 @@ from git_agentscm.store import namespace, transition
 from git_agentscm.store.documents import PREFIX
 
 
-class InitArguments(DocumentArguments):
+class InitArguments(Committing, DocumentArguments):
     upstream: Annotated[Word | None, Cli(metavar="REMOTE/BRANCH")] = Field(
         None, description="What the patches are carried on: REMOTE/BRANCH, a remote, or a local branch."
     )
@@ -192,7 +192,9 @@ def _setup(ctx: Context, args: InitArguments) -> Setup:
             "precondition_failed", "HEAD is detached, and a series needs a branch", suggest="git branch"
         )
     current.tip_of(repo, branch)
-    request = Request(**args.model_dump(exclude={"reconfigure", *DocumentArguments.model_fields}))
+    request = Request(
+        **args.model_dump(exclude={"reconfigure", "no_verify", *DocumentArguments.model_fields})
+    )
     given = [name for name, value in vars(request).items() if value is not None]
     stored = current.find(repo) or adoption.unclaimed(repo, branch, request)
     if args.reconfigure:

@@ -75,6 +75,8 @@ def log(ctx: Context, args: LogArguments) -> Log:
                 name: getattr(rewrite, name)
                 for name in ("recovery_tag", "old_tip", "reason", "dropped", "lost_paths")
             }
+            if not rewrite.has_old_tip:
+                more["old_tip"] = None
             found[rewrite.id] = known.model_copy(update=more)
     tags = refs.read(ctx.repo, recovery.TAGS)
     for key, each in found.items():

@@ -5,10 +5,11 @@ from pydantic import Field
 
 from git_agentscm.command import Arguments, Change, Context, NoArguments, Plan
 from git_agentscm.errors import Error
-from git_agentscm.git import commits, refs, worktree
+from git_agentscm.git import commits, diffs, refs, worktree
 from git_agentscm.git.merge import Merger
+from git_agentscm.git.repository import Repository
 from git_agentscm.model import Model
-from git_agentscm.series import rebasing, report, resolution, resuming, shared_resolutions, workspace
+from git_agentscm.series import outcome, rebasing, report, resolution, resuming, shared_resolutions, workspace
 from git_agentscm.series.operation import PatchFate, SeriesJournal, SeriesOperation
 from git_agentscm.series.report import RebaseResult
 from git_agentscm.series.standing import OperationSummary, summarize
@@ -72,8 +73,9 @@ def status(ctx: Context, args: NoArguments) -> OperationStatus:
 
 
 def continue_(ctx: Context, args: ContinueArguments) -> Change[ContinuePlan, ContinueResult]:
-    """Resolve the conflict and `git add` the files first. The patch keeps its author and message, and is
-    dropped if the resolution leaves nothing of it. After a crash, this finishes what was interrupted.
+    """Resolve the conflict and `git add` the files first. The patch keeps its author, and its message unless
+    you committed it with another. It is dropped if the resolution leaves nothing of it. After a crash, this
+    finishes what was interrupted.
     """
     journal = resuming.resumable(ctx)
     repo, op = ctx.repo, journal.operation
@@ -90,19 +92,28 @@ def continue_(ctx: Context, args: ContinueArguments) -> Change[ContinuePlan, Con
         if resolved is None or resolved.wiped:
             return _recover(ctx, journal)
         progress, head = resolution.commit(ctx, op, resolved)
+        found = outcome.work_out(ctx, op, Merger(repo), progress, head)
         worktree.end_conflict(repo, resolved=True)
-        shared_resolutions.share(repo, op.rebase.awaited if op.rebase else ())
+        _keep_resolutions(repo, op)
         made = resolved.committed[-1].oid if resolved.committed else None
-        return rebasing.advance(
-            ctx, journal, Merger(repo), progress, head, Files(resolved.tree, snapshot=made)
-        )
+        return rebasing.carry_out(ctx, journal, found, Files(resolved.tree, snapshot=made))
 
     return Change(plan, lambda: ContinueResult(**dict(_resumed(op, resume))))
 
 
+def _keep_resolutions(repo: Repository, op: SeriesOperation) -> None:
+    progress, stopped = op.rebase, op.stopped
+    if progress and stopped and progress.awaited:
+        source = progress.todo[0].source
+        # Upstream may have renamed a file, whose lines the patch has under the old name.
+        paths = sorted({*stopped.paths, *diffs.changed_paths(repo, [source])[source]})
+        shared_resolutions.keep(repo, progress.awaited, op.subject, paths, [progress.old_base, progress.onto])
+
+
 def skip(ctx: Context, args: NoArguments) -> Change[SkipPlan, SkipResult]:
     """The patch is recorded as dropped in the series' history, and stays reachable from the recovery tag.
-    Edits made since the stop are kept in a commit that `log` names.
+    Edits made since the stop are kept in a commit that `log` names. A move, a squash or an enable drops no
+    patch, so there it is refused.
     """
     journal = resuming.resumable(ctx)
     repo, op = ctx.repo, journal.operation
@@ -110,14 +121,20 @@ def skip(ctx: Context, args: NoArguments) -> Change[SkipPlan, SkipResult]:
     if not progress or not stopped:
         message = f"the {op.kind} was interrupted, and is not stopped at a patch"
         raise Error("precondition_failed", message, details=op.details(), suggest=op.next_actions[0])
+    if not op.skip_drops:
+        message = f"skipping would lose changes of {stopped.name}, and '{op.summary}' drops nothing"
+        causes = [
+            f"resolve the conflict and run `{op.next_actions[0]}`, or go back with `{op.next_actions[-1]}`"
+        ]
+        raise Error("precondition_failed", message, causes=causes, details=op.details())
     resolution.committed_since(repo, op)
 
     def resume() -> RebaseResult:
-        files = workspace.take_back(journal)
+        found = outcome.work_out(ctx, op, Merger(repo), resolution.skipped(repo, progress, op.head), op.head)
+        files = workspace.take_back(journal, commits.tree_of(repo, op.head))
         workspace.mention_saved(ctx, files)
         worktree.end_conflict(repo, resolved=False)
-        rest = resolution.skipped(progress)
-        return rebasing.advance(ctx, journal, Merger(repo), rest, op.head, files)
+        return rebasing.carry_out(ctx, journal, found, files)
 
     return Change(
         lambda: SkipPlan(**dict(_plan(ctx, op, commits.tree_of(repo, op.head)))),
@@ -132,9 +149,8 @@ def _resumed(op: SeriesOperation, resume: Callable[[], RebaseResult | None]) -> 
 def _recover(ctx: Context, journal: SeriesJournal) -> RebaseResult | None:
     """Do again what the journal's phase was doing."""
     repo, op = ctx.repo, journal.operation
-    files = workspace.take_back(journal) if op.checkout else None
+    files = workspace.take_back(journal, commits.tree_of(repo, op.head)) if op.checkout else None
     if files:
-        files = workspace.unless_arrived(journal, files)
         transition.preflight(repo, files, commits.tree_of(repo, op.head))()
         workspace.mention_saved(ctx, files)
         journal.save(phase="applying" if op.phase == "applying" else "stopping", saved=files.saving(journal))

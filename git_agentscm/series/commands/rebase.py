@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from git_agentscm.command import Arguments, Change, Cli, Context, Plan
+from git_agentscm.command import Change, Cli, Committing, Context, Plan
 from git_agentscm.errors import Error, command_line, count, invalid
 from git_agentscm.git import commits, history, hooks, refs, worktree
 from git_agentscm.git.merge import Merger
@@ -31,7 +31,7 @@ from git_agentscm.series.shape import Shape
 from git_agentscm.series.upstream import Target
 
 
-class RebaseArguments(Arguments):
+class RebaseArguments(Committing):
     onto: Annotated[Word | None, Cli(("-o", "--onto"), "REV")] = Field(
         None, description="The new base. Without it, upstream is fetched and its tip is the new base."
     )
@@ -211,10 +211,12 @@ def _run(ctx: Context, job: _Job, changes: Future[worktree.Changes], args: Rebas
     )
     again = command_line("rebase", "--onto", target.name, "--autostash")
     files = workspace.take_over(journal, changes.result(), args.autostash, again)
-    if said := hooks.run(repo, "pre-rebase", target.commit):
-        raise Error("precondition_failed", "the pre-rebase hook refused", causes=said.splitlines())
+    if repo.verifies:
+        hooks.require(
+            repo, "pre-rebase", target.commit, outcome="nothing changed", code="precondition_failed"
+        )
     merger = Merger(repo)
-    line = flatten.line_up(ctx, merger, job.shape, job.tip, job.patches)
+    line = flatten.line_up(ctx, merger, job.shape, job.tip, job.patches, for_good=True)
     before = now.saved(repo)
     progress = Progress(
         onto=target.commit,
@@ -227,6 +229,7 @@ def _run(ctx: Context, job: _Job, changes: Future[worktree.Changes], args: Rebas
         dependents=args.dependents,
         earlier_tips=[job.tip],
         merges=job.shape.merges,
+        promised=commits.tree_of(repo, job.tip) if target.commit == job.shape.base else None,
         done=line.dropped,
         todo=bookkeeping.moved_last(repo, line.todo, now.series, now.series),
     )

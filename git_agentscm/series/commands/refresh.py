@@ -2,10 +2,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from git_agentscm.command import Arguments, Change, Cli, Context
-from git_agentscm.details import PathDetails, SubprocessDetails
+from git_agentscm.command import Arguments, Change, Cli, Committing, Context
+from git_agentscm.details import PathDetails
 from git_agentscm.errors import Error, count, invalid
-from git_agentscm.git import commits, diffs, hooks, uncommitted, worktree
+from git_agentscm.git import commits, diffs, hooks, messages, uncommitted, worktree
 from git_agentscm.git.repository import Repository
 from git_agentscm.model import Model, Oid
 from git_agentscm.series import active, identity, ownership, restack
@@ -49,12 +49,11 @@ def _capture(given: dict[str, Any]) -> object:
     )
 
 
-class RefreshArguments(Arguments):
+class RefreshArguments(Committing):
     patch: PatchArgument = None
     capture: Annotated[Capture, Cli(parts=_CaptureOptions, build=_capture)] = Field(
         default_factory=lambda: Whole(source="staged")
     )
-    no_verify: bool = Field(False, description="Do not run the pre-commit hook.")
 
 
 class Refreshed(Model):
@@ -92,6 +91,7 @@ def refresh(ctx: Context, args: RefreshArguments) -> Change[RefreshPlan, Refresh
         ownership.refuse_foreign(repo, now.series, target, paths)
         job = Restack(ctx, now, "refresh", f"refresh {target.name}")
         job.carry_work(tree)
+        job.promised = tree
         if paths:
             _add(repo, job, now, target, tree)
         else:
@@ -104,7 +104,8 @@ def refresh(ctx: Context, args: RefreshArguments) -> Change[RefreshPlan, Refresh
     def plan() -> RefreshPlan:
         job, facts = prepare(uncommitted.staged(repo, more))
         found = job.plan()
-        first = ["pre-commit"] if facts.captured_paths and not args.no_verify else []
+        first = ["pre-commit"] if target.patch else ["pre-commit", "commit-msg"]
+        first = first if facts.captured_paths and not args.no_verify else []
         more_effects = {"reads": ["the index", *found.reads], "hooks": first + found.hooks}
         return RefreshPlan(**dict(found.model_copy(update=more_effects)), **dict(facts))
 
@@ -163,16 +164,7 @@ def _select(
 def _after_hook(ctx: Context, target: Target, tree: str) -> str:
     repo = ctx.repo
     env = {"GIT_INDEX_FILE": str(repo.git_path("index")), "GIT_EDITOR": ":", ownership.VARIABLE: target.name}
-    status, said = hooks.execute(repo, "pre-commit", env=env)
-    if status:
-        raise Error(
-            "subprocess_failed",
-            "the pre-commit hook refused; the changes are still staged",
-            causes=said.splitlines()[-40:],
-            details=SubprocessDetails("pre-commit", [], str(repo.cwd), status, said),
-        )
-    if said:
-        ctx.notice("hook_output", f"The pre-commit hook said:\n{said[-4000:]}")
+    hooks.require(repo, "pre-commit", env=env, outcome="the changes are still staged")
     if (new := uncommitted.staged(repo)) != tree:
         paths = [change.path for change in diffs.between(repo, tree, new)]
         ctx.notice(
@@ -191,7 +183,8 @@ def _add(repo: Repository, job: Restack, now: Current, target: Target, tree: str
         fold = Todo(patch=target.patch, source=change, words=target.patch.commit, folds=True)
         job.todo.insert(job.place(target.id) + 1, fold)
     elif target.draft:
-        made = commits.read(repo, writer.create(tree, [tip], target.draft.message, commits.author(repo)))
+        message = messages.vetted(repo, target.draft.message)
+        made = commits.read(repo, writer.create(tree, [tip], message, commits.author(repo)))
         name = identity.claim(target.name, {patch.name for patch in now.series.patches})
         patch = Patch(id=target.id, name=name, commit=made.oid, subject=made.subject)
         job.todo.append(Todo(patch=patch, source=made.oid, words=made.oid))

@@ -93,7 +93,7 @@ def create(ctx: Context, args: CreateArguments) -> Change[CreatePlan, CreateResu
     scope = globs.checked(args.scope, "scope") or None
     draft = Draft(
         name=args.name,
-        message=trailers.edited(((args.message or "").strip() or args.name) + "\n", args.trailers),
+        message=trailers.edited(repo, ((args.message or "").strip() or args.name) + "\n", args.trailers),
         metadata=Metadata(kind=args.kind or "source", scope=scope, checks=args.checks_after([])),
     )
     target = Target(os.urandom(6).hex(), args.name, None, draft)

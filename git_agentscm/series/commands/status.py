@@ -109,5 +109,9 @@ def _downstream(ctx: Context, now: Current) -> DownstreamStatus:
         new_commits=len(history.walk(ctx.repo, [fetched], known)) if fetched else 0,
         branch=now.series.branch,
         published_tip=last.tip if last else None,
-        state="never_published" if last is None else "published" if last.is_like(now.series) else "changed",
+        state="never_published"
+        if last is None
+        else "published"
+        if now.series.is_published_as(last)
+        else "changed",
     )

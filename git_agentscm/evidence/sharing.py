@@ -1,0 +1,32 @@
+"""Which evidence goes to a remote."""
+
+import contextlib
+from collections.abc import Callable
+
+from git_agentscm.series import audience
+from git_agentscm.store import unions
+from git_agentscm.store.outbox import Outbox
+from git_agentscm.store.push import Parcel
+from git_agentscm.store.remote import Remote
+
+
+def parcel(remote: Remote, commit: str | None, about: Callable[[str], bool] = lambda _: True) -> Parcel:
+    """The records on the trees that `about` accepts, except those of another remote or of its series."""
+    repo, box = remote.repo, Outbox(remote, unions.EVIDENCE, commit)
+    branches, chosen = audience.foreign_branches(remote), {}
+
+    def goes(path: str, row: bytes) -> bool:
+        if path.startswith("inputs/"):
+            return about(row.decode(errors="replace"))
+        with contextlib.suppress(ValueError):
+            if branches and str(unions.decode(row).get("branch")) in branches:
+                return False
+        return about(path.replace("/", ""))
+
+    for path, entry in box.news.items():
+        there = set(unions.rows(repo, f"{box.theirs}:{path}") if box.theirs else ())
+        rows, foreign = unions.rows(repo, entry.oid), box.foreign_rows(path)
+        kept = [row for row in rows if row in there or (row not in foreign and goes(path, row))]
+        if not there.issuperset(kept):
+            chosen[path] = entry if kept == rows else unions.file_of(repo, path, kept)
+    return box.parcel(chosen)

@@ -1,0 +1,145 @@
+"""Exchanging a ref that only grows with one remote, which gets only the records that are meant for it."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from git_agentscm.git import commits, diffs, refs, trees
+from git_agentscm.git.repository import Repository
+from git_agentscm.git.trees import Entry
+from git_agentscm.store import push, retry, unions
+from git_agentscm.store.documents import PREFIX
+from git_agentscm.store.push import Parcel
+from git_agentscm.store.remote import Remote
+
+# Below it, for each kind and remote, a commit of the records that came from there.
+RECEIVED = f"{PREFIX}/received/"
+
+
+class Intake(NamedTuple):
+    """`commit` has the records of both sides. `oversized` are files that came, and cannot be read."""
+
+    commit: str | None
+    received: bool
+    oversized: list[str]
+
+
+def take_in(remote: Remote, ref: str, local: str | None = None, *, planning: bool = False) -> Intake:
+    """`local` is this clone's name for the ref, if that is another. A plan moves no ref."""
+    repo, local = remote.repo, local or ref
+    remote.fetch(ref)
+    ours, theirs = refs.get(repo, local), remote.value(ref)
+    both = unions.union(repo, local, ours, theirs)
+    news = _beyond(repo, both, ours)
+    theirs_alone = _beyond(repo, theirs, ours) if both != ours else {}
+    oversized = [path for path, entry in theirs_alone.items() if unions.is_oversized(repo, entry.oid)]
+    if not planning and both != ours:
+        if news and local == ref:
+            _note_received(remote, ref, ours, news)
+        both = unions.absorb(repo, local, both)[0]
+    return Intake(both, bool(news), oversized)
+
+
+def _beyond(repo: Repository, commit: str | None, other: str | None) -> dict[str, Entry]:
+    """The files of `commit` that `other` lacks, or has with other content."""
+    if not commit or commit == other:
+        return {}
+    if not other:
+        return trees.files(repo, commit)
+    changed = diffs.differences(repo, [f"{commit} {other}"])[0].files
+    return {path: new for path, (_, new) in changed.items() if new}
+
+
+def _received_ref(ref: str, remote: str) -> str:
+    return f"{RECEIVED}{ref.rpartition('/')[2]}/{remote.replace('/', '%2F')}"
+
+
+def _note_received(remote: Remote, ref: str, ours: str | None, news: Mapping[str, Entry]) -> None:
+    repo = remote.repo
+
+    def edit(old: str | None) -> tuple[str, None]:
+        files = dict(news)
+        for path in files:
+            if ours and (own := set(unions.rows(repo, f"{ours}:{path}"))):
+                own -= set(unions.rows(repo, f"{old}:{path}") if old else ())
+                theirs = [row for row in unions.rows(repo, news[path].oid) if row not in own]
+                files[path] = unions.file_of(repo, path, theirs)
+        tree = trees.edit(repo, commits.tree_of(repo, old) if old else None, files)
+        return commits.private_writer(repo).create(tree, [], "received\n"), None
+
+    unions.update(repo, _received_ref(ref, remote.name), "sync", edit)
+
+
+def subject_of(path: str) -> str:
+    """The folder of an event's file, which has all events of one draft, review or piece of work."""
+    return path.rpartition("/")[0]
+
+
+class Outbox:
+    """What `ours`, which has taken in the remote's records, has beyond them."""
+
+    def __init__(self, remote: Remote, ref: str, ours: str | None) -> None:
+        self._remote, self._ref, self._ours = remote, ref, ours
+        self.repo, self.theirs = remote.repo, remote.value(ref)
+        self.news = _beyond(self.repo, ours, self.theirs)
+
+    @cached_property
+    def _from_others(self) -> dict[str, list[Entry]]:
+        own, found = _received_ref(self._ref, self._remote.name), dict[str, list[Entry]]()
+        for ref, commit in refs.read(self.repo, own.rpartition("/")[0]).items() if self.news else ():
+            for path, entry in trees.files(self.repo, commit).items() if ref != own else ():
+                found.setdefault(path, []).append(entry)
+        return found
+
+    def is_there(self, subject: str) -> bool:
+        return bool(self.theirs and self.repo.objects.info(f"{self.theirs}:{subject}"))
+
+    def foreign_subjects(self) -> set[str]:
+        """Those that came from another remote, and that this one does not know."""
+        others = set(map(subject_of, self._from_others))
+        return {each for each in others.intersection(map(subject_of, self.news)) if not self.is_there(each)}
+
+    def foreign_rows(self, path: str) -> set[bytes]:
+        return {row for entry in self._from_others.get(path, ()) for row in unions.rows(self.repo, entry.oid)}
+
+    def events(self, held_back: Collection[str] = ()) -> dict[str, Entry]:
+        """The new events, without those of other remotes, and the subjects or files in `held_back`."""
+        unwanted = {*held_back, *self.foreign_subjects(), *self._from_others}
+        return {p: e for p, e in self.news.items() if p not in unwanted and subject_of(p) not in unwanted}
+
+    def parcel(self, chosen: Mapping[str, Entry], kept: Sequence[str] = ()) -> Parcel:
+        """The update that gives the remote these files, and with them the commits in `kept`.
+
+        This clone's own history goes only if it holds nothing else. Otherwise a new commit stands for it.
+        """
+        if not chosen:
+            return Parcel()
+        name, kept = self._remote.name_of(self._ref), list(dict.fromkeys(kept))
+        whole = Parcel([(name, self.theirs, self._ours)], kept)
+        if chosen == self.news and not push.strays(self._remote, whole):
+            return whole
+        tree = trees.edit(self.repo, commits.tree_of(self.repo, self.theirs) if self.theirs else None, chosen)
+        parents = [self.theirs, *kept] if self.theirs else kept
+        return Parcel(
+            [(name, self.theirs, commits.private_writer(self.repo).create(tree, parents, "share\n"))], kept
+        )
+
+
+def note_sent(repo: Repository, local: str, parcel: Parcel) -> None:
+    """Take in the commit that went out, so that this clone's ref descends from the remote's."""
+    for _, _, new in parcel.updates:
+        unions.absorb(repo, local, new)
+
+
+def send(remote: Remote, ref: str, choose: Callable[[str | None], Parcel], local: str | None = None) -> bool:
+    """`choose` makes the parcel from the records of both sides, anew after each lost race. Returns whether
+    there was anything to send.
+    """
+
+    def attempt() -> bool:
+        parcel = choose(take_in(remote, ref, local).commit)
+        push.send(remote, parcel)
+        note_sent(remote.repo, local or ref, parcel)
+        return parcel.moves
+
+    return retry.until_won(attempt)
