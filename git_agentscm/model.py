@@ -69,6 +69,8 @@ def first_problem(error: ValidationError) -> tuple[str, str]:
     issue = problem["msg"].removeprefix("Value error, ")
     if problem["type"] == "extra_forbidden":
         issue = "unknown field"
+    elif problem["type"] == "string_unicode":
+        issue = "it is not UTF-8"
     elif problem["type"] == "string_pattern_mismatch":
         issue = (
             f"{problem['input'][:80]!r} is not an acceptable value: it must match {problem['ctx']['pattern']}"

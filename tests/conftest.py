@@ -35,6 +35,8 @@ def sealed(tmp_path, monkeypatch):
             "EMAIL",
             "GITHUB_TOKEN",
             "GH_TOKEN",
+            "GH_ENTERPRISE_TOKEN",
+            "GITHUB_API_URL",
             "GITLAB_TOKEN",
             "NO_COLOR",
             "SSH_AUTH_SOCK",

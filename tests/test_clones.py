@@ -11,6 +11,7 @@ STATE = "refs/agentscm/series/main"
 @pytest.fixture
 def published(series):
     series.edit("c", {9: "more"}, "No longer called what its name says", "--amend")
+    series.git("push")
     series.ok("rebase")
     series.ok("publish")
     return series
@@ -23,7 +24,8 @@ def test_bare_init_in_a_fresh_clone_gets_series_tags_and_upstream(published):
     assert (clone.refs(), clone.git("remote")) == (before, "origin")
     assert clone.ok("init")["hydrated"]
     assert clone.patches() == published.patches()
-    assert clone.refs("refs/agentscm/recovery", STATE) == published.refs("refs/agentscm/recovery", STATE)
+    assert clone.refs("refs/agentscm/recovery") == published.refs("refs/agentscm/recovery") != {}
+    assert clone.rev(STATE) == published.origin.rev(STATE)
     assert clone.git("remote", "get-url", "upstream") == str(published.upstream.path)
     assert clone.ok("range-diff") == published.ok("range-diff")
     assert {entry["kind"]: entry["local"] for entry in clone.ok("log")["operations"]} == {

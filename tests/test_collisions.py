@@ -252,9 +252,9 @@ def test_the_cache_spares_the_merges_and_follows_attributes_and_damage(three, tm
     monkeypatch.setenv("GIT_TRACE", str(trace := tmp_path / "trace"))
     assert three.collisions() == expected
     assert "merge-tree" not in trace.read_text()
-    three.write(".gitattributes", "a merge=union\n")
+    three.write(".git/info/attributes", "a merge=union\n")
     assert three.collisions()["one two"] == "same-file"
-    (three.path / ".gitattributes").unlink()
+    (three.path / ".git/info/attributes").unlink()
     for file in (three.path / ".git/agentscm/cache/collisions").iterdir():
         file.write_bytes(file.read_bytes()[:-9])
     assert three.collisions() == expected

@@ -84,7 +84,7 @@ def test_commits_made_at_the_stop_are_kept(stopped):
     stopped.commit("resolved", {"b": numbered({3: "both"})})
     stopped.commit("A follow-up", {"extra": "1\n"})
     stopped.ok("rebase", "--continue")
-    assert stopped.subjects("upstream/main..") == ["Patch a", "Patch b", "A follow-up", "Patch c"]
+    assert stopped.subjects("upstream/main..") == ["Patch a", "resolved", "A follow-up", "Patch c"]
     assert stopped.names() == ["patch-a", "patch-b", "a-follow-up", "patch-c"]
 
 

@@ -150,7 +150,7 @@ def test_a_damaged_memory_on_the_remote_is_not_adopted(crew):
     inner = ann.git("mktree", stdin=f"100644 blob {ann.rev('HEAD:a')}\tescape.md\n".encode())
     tree = ann.git("mktree", stdin=f"040000 tree {inner}\t..\n".encode())
     ann.git("push", "origin", f"{ann.git('commit-tree', '-m', 'Bad', tree)}:{MEMORY}")
-    assert "escape.md" in crew.bob.fails("manifest_invalid", "sync")["message"]
+    assert "escape.md" in crew.bob.ok("sync")["notices"]["record_unreadable"]["message"]
     assert not crew.bob.refs(MEMORY)
 
 

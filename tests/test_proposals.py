@@ -121,9 +121,7 @@ def test_the_nightly_job_proposes_once_and_its_evidence_opens_the_gates(series, 
         done = runner.process("bash", "-ec", "\n".join(step["run"] for step in steps), env=env)
         assert done.status == 0, done
     assert "Nothing is new" in done.out and len(forge.requests) == 1
-    series.fails("check_failed", "publish", "--promote")
-    series.ok("sync")
-    series.ok("publish", "--promote")
+    assert [gate["state"] for gate in series.ok("publish", "--promote")["gates"]] == ["passed"]
     assert series.origin.tree("main") == runner.tree()
 
 

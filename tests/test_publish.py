@@ -126,12 +126,13 @@ def test_append_publishes_each_rebase_as_a_fast_forward(published):
 def test_a_host_without_atomic_pushes_gets_nothing(series):
     series.origin.git("config", "receive.advertiseAtomic", "false")
     before = series.origin.refs()
-    assert "receive.advertiseAtomic" in series.fails("publication_rejected", "publish")["causes"][-1]
+    assert "receive.advertiseAtomic" in series.fails("publication_rejected", "publish")["causes"][-2]
     assert series.origin.refs() == before
 
 
 @pytest.mark.parametrize("how", ["receive.hideRefs", "transfer.hideRefs", "update", "pre-receive"])
 def test_a_host_that_refuses_custom_refs_gets_nothing_until_the_suggested_setting(series, how):
+    series.git("push")
     refuse = 'case $ref in refs/heads/*) ;; *) echo "$ref is not allowed"; exit 1;; esac'
     if how == "update":
         series.origin.hook(how, f"ref=$1; {refuse}")

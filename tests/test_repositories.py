@@ -194,7 +194,8 @@ def test_links_modes_binaries_submodules_and_filters(fork):
 
 
 def test_a_merge_driver_decides_as_it_does_for_git(fork):
-    fork.commit("Mine", {".gitattributes": "a merge=union\n", "a": numbered({3: "fork"})})
+    fork.commit("Attributes", {".gitattributes": "a merge=union\n"})
+    fork.edit("a", {3: "fork"}, "Mine")
     fork.upstream.edit("a", {3: "up"}, "Theirs")
     fork.ok("init")
     fork.ok("rebase")

@@ -114,6 +114,8 @@ def rewritten(series):
     series.tips = []
     for number in range(4):
         series.tips.append(series.rev("main"))
+        if number < 3:
+            series.git("push", "origin", f"main:refs/heads/shown-{number}")
         series.stage("a", {9: f"version {number}"})
         series.ok("patch", "refresh", "patch-a")
         if number == 2:

@@ -163,6 +163,10 @@ class Repo:
         """Each file's content, in the working tree and in .git alike."""
         return {file: file.read_bytes() for file in self.path.rglob("*") if file.is_file()}
 
+    def holds(self, text):
+        """Whether any object has it, reachable or not."""
+        return text in self.git("cat-file", "--batch-all-objects", "--batch")
+
     def forget_the_unreachable(self):
         self.git("update-ref", "-d", "ORIG_HEAD")
         self.git("reflog", "expire", "--expire=now", "--all")

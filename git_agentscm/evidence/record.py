@@ -3,7 +3,7 @@
 import os
 from typing import Annotated, Literal, NamedTuple, Self
 
-from pydantic import StringConstraints, model_validator
+from pydantic import BeforeValidator, StringConstraints, model_validator
 
 from git_agentscm.details import Coverage, Outcome, Verdict
 from git_agentscm.git import ssh
@@ -16,6 +16,11 @@ NAMESPACE = "agentscm-evidence"
 Digest = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
 RecordId = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{8}-[0-9a-f]{12}$")]
 Short = Annotated[str, StringConstraints(max_length=1000)]
+
+
+def _shown(name: object) -> object:
+    """A branch is named only for display, so a check can run on one of any name."""
+    return name.encode(errors="backslashreplace").decode()[:1000] if isinstance(name, str) else name
 
 
 class Output(Open):
@@ -41,7 +46,7 @@ class Evidence(Open):
     coverage: Coverage
     assurance: Literal["self_reported", "observed"]
     by: Short
-    branch: Short | None = None
+    branch: Annotated[Short, BeforeValidator(_shown)] | None = None
     started_at: Line
     seconds: float | None = None
     exit_code: int | None = None

@@ -30,16 +30,18 @@ def parcel(remote: Remote, commit: str | None) -> Parcel:
     """A publication goes only to the remote that its branch was pushed to."""
     box = Outbox(remote, REF, commit)
     touched, held_back, kept = set(map(subject_of, box.news)), box.foreign_subjects(), list[str]()
+    states = list[str]()
     for each in Ledger(remote.repo, commit).publications.values() if touched else ():
         if (subject := f"{PUBLICATIONS}/{each.id}") not in touched - held_back:
             continue
         if box.is_there(subject) or any(map(remote.has, each.heads)):
             proposals = (event.manifest.proposal for event in each.events if event.manifest)
-            kept += [*each.heads, *(proposal.state for proposal in proposals if proposal)]
+            kept += each.heads
+            states += [proposal.state for proposal in proposals if proposal]
         else:
             held_back.add(subject)
-    made = box.parcel(box.events(held_back), kept)
-    return made._replace(meant=[tip for tip in made.meant if not record.is_state(remote.repo, tip)])
+    disabled = [p.commit for state in states for p in record.read(remote.repo, state, "a proposal").disabled]
+    return box.parcel(box.events(held_back), [*kept, *disabled], states)
 
 
 def send(ctx: Context, name: str, check: Callable[[Ledger], None] = lambda _: None) -> str | None:

@@ -22,7 +22,6 @@ _FETCH = ("fetch", "--quiet", "--no-write-fetch-head", "--no-recurse-submodules"
 _FINAL = (
     r"(?i)authentication failed|could not read (username|password)|permission (to .* )?denied|access denied"
     r"|returned error: 40[0-7]|certificate|host key verification|repository.* not found|not allowed"
-    r"|does not appear to be a git repository"
 )
 
 

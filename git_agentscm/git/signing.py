@@ -9,7 +9,12 @@ from git_agentscm.git.repository import Repository
 def signature(repo: Repository, payload: bytes, committer: bytes) -> bytes:
     kind = repo.settings.get("gpg.format", "openpgp")
     if kind == "ssh":
-        return ssh.sign(repo, "git", payload).encode()
+        try:
+            return ssh.sign(repo, "git", payload).encode()
+        except Error as error:
+            raise Error(
+                "subprocess_failed", error.message, causes=error.causes, suggest=error.suggest
+            ) from None
     if kind not in ("openpgp", "x509"):
         raise Error("precondition_failed", f"gpg.format is {kind}, and can be openpgp, x509 or ssh")
     keys = ("gpg.x509.program",) if kind == "x509" else ("gpg.program", "gpg.openpgp.program")

@@ -12,7 +12,7 @@ from git_agentscm.review import approvals, decisions
 from git_agentscm.review.approvals import Approval
 from git_agentscm.review.authority import Authority
 from git_agentscm.review.book import Book
-from git_agentscm.review.records import Revision
+from git_agentscm.review.records import ReviewEvent, Revision
 from git_agentscm.review.rules import ReviewRules
 from git_agentscm.review.state import Review
 
@@ -35,7 +35,7 @@ def require(
             raise SetAside(
                 "review_required", f"it has no review, and needs {count(needed, 'approval')}", start
             )
-        refuse_rejected(book, authority, before, after, [])
+        refuse_rejected(book, authority, rules, before, after)
         return []
     look = command_line("review", "show", review.id)
     landing = [Revision(draft=str(part.draft), base=part.base, head=part.head) for part in arrival.parts]
@@ -43,7 +43,7 @@ def require(
     _refuse_older(book, review, landing)
     given = approvals.judge(book, review, rules, landing)
     counted = approvals.counted(given)
-    refuse_rejected(book, authority, before, after, counted)
+    refuse_rejected(book, authority, rules, before, after)
     # Whoever lands an approved branch relies on that approval, even where the policy asks for none.
     if review.phase == "open" and any(each.state != "own" for each in given):
         needed = max(needed, 1)
@@ -64,19 +64,16 @@ def require(
     return counted if as_reviewed else []
 
 
-def refuse_rejected(
-    book: Book, authority: Authority, before: str, after: str, counted: Sequence[Approval]
-) -> None:
+def refuse_rejected(book: Book, authority: Authority, rules: ReviewRules, before: str, after: str) -> None:
     """A rejection holds for its content, whatever branch brings that, until its review is submitted again or
     the content gets a later approval. An author who takes a review back rejects nothing.
     """
-    approved_at = max((each.event.position for each in counted), default=0)
     standing = [
         (review, event)
         for review in book.reviews.values()
         if review.first.authority == authority.ref and review.phase == "rejected"
         for key, event in review.rejections.items()
-        if event.by != review.author and event.position > approved_at and key not in review.absent
+        if event.by != review.author and key not in review.absent
     ]
     if not standing:
         return
@@ -85,11 +82,32 @@ def refuse_rejected(
     for (review, event), paths in zip(standing, touched, strict=True):
         if changing.isdisjoint(paths) or not approvals.is_in(authority, event.revisions, after):
             continue
-        if not approvals.is_in(authority, event.revisions, before):
+        if approvals.is_in(authority, event.revisions, before):
+            continue
+        if not _is_overruled(book, authority, rules, event, after):
             look = command_line("review", "show", review.id)
             raise SetAside(
                 "review_rejected", f"{event.by} has rejected {review.id}, whose change it has", look
             )
+
+
+def _is_overruled(
+    book: Book, authority: Authority, rules: ReviewRules, rejection: ReviewEvent, after: str
+) -> bool:
+    """Whether another review that has the rejected change was approved later, and lands in `after`."""
+    for review in book.reviews.values():
+        later = any(event.position > rejection.position for event in review.of_kind("approved").values())
+        if not later or review.first.authority != authority.ref or review.phase not in ("open", "merged"):
+            continue
+        counted = approvals.counted(approvals.judge(book, review, rules, review.revisions))
+        trees = [authority.tree(each.head) for each in review.revisions]
+        if (
+            any(each.event.position > rejection.position for each in counted)
+            and any(approvals.is_in(authority, rejection.revisions, tree) for tree in trees)
+            and approvals.is_in(authority, review.revisions, after)
+        ):
+            return True
+    return False
 
 
 def _refuse_closed(book: Book, review: Review, *, strict: bool) -> None:

@@ -98,7 +98,7 @@ class Push:
         else:
             try:
                 book = Book(repo, Home(), self._records(REVIEWS), authority)
-                consent.refuse_rejected(book, authority, authority.tree(source), tree, [])
+                consent.refuse_rejected(book, authority, policy.review, authority.tree(source), tree)
             except SetAside as why:
                 yield why.message
 

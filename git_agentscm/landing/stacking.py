@@ -27,8 +27,12 @@ def last_copied(repo: Repository, merger: Merger, target: str, head: str, branch
         merge = merger.merge(base, commits.tree_of(repo, on), commit.tree, drivers=False)
         return merge.tree if merge.clean else None
 
+    def brought(copy: Commit, commit: Commit) -> bool:
+        below = commits.read(repo, copy.parents[0])
+        return result(commit, copy.oid) == copy.tree and result(commit, below.oid) != below.tree
+
     def was_landed(commit: Commit) -> bool:
-        copy = next((each for each in copies if result(commit, each.parents[0]) == each.tree), None)
+        copy = next((each for each in copies if brought(each, commit)), None)
         if not copy:
             return False
         # A branch that was reverted and is landed again, with a fix on top, is meant to come back whole.

@@ -55,9 +55,7 @@ def _unfit_name(error: Exception) -> Error | None:
     if isinstance(error, UnicodeEncodeError):
         text, issue = error.object[max(error.start - 40, 0) : error.end + 40], "it is not UTF-8"
     elif isinstance(error, ValidationError) and isinstance(text := error.errors()[0]["input"], str):
-        issue = (
-            "it is not UTF-8" if error.errors()[0]["type"] == "string_unicode" else first_problem(error)[1]
-        )
+        issue = first_problem(error)[1]
     else:
         return None
     return Error("precondition_failed", f"'{escaped(text[:200])}' cannot be recorded: {issue}; rename it")

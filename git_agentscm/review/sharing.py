@@ -34,6 +34,8 @@ def parcel(
     if only is not None:
         wanted = {f"{DRAFTS}/{key}" for each in only for key in book.reviews[each].known}
         held_back |= touched - wanted - {f"{REVIEWS}/{each}" for each in only}
+    else:
+        held_back |= box.premature("commit")
     for draft in book.drafts.values():
         subject = f"{DRAFTS}/{draft.id}"
         subjects = {subject, *(f"{REVIEWS}/{review.id}" for review in draft.reviews)}

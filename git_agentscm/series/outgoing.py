@@ -6,10 +6,11 @@ publications, and keeps only tips that the remote has, so a commit that was amen
 
 from dataclasses import dataclass
 
-from git_agentscm.git import history, refs
+from git_agentscm.git import commits, history, refs
+from git_agentscm.git.merge import Merger
 from git_agentscm.series import record
 from git_agentscm.series.published import Published
-from git_agentscm.series.record import Patch, Rewrite, Series
+from git_agentscm.series.record import DisabledPatch, Patch, Rewrite, Series
 from git_agentscm.store import recovery
 from git_agentscm.store.journal import RefUpdate
 from git_agentscm.store.remote import Remote
@@ -20,19 +21,58 @@ class Public:
     record: Series
     state: str
 
+    @property
+    def disabled(self) -> list[str]:
+        """The commits that go with the record, and are on no branch."""
+        return [patch.commit for patch in self.record.disabled]
 
-def public_commits(remote: Remote, tip: str, commits: list[str]) -> set[str]:
+
+def public_commits(remote: Remote, tip: str, oids: list[str]) -> set[str]:
     """Those that the remote has, or gets with `tip`."""
-    here = {oid for oid in commits if remote.repo.objects.info(oid)}
+    here = {oid for oid in oids if remote.repo.objects.info(oid)}
     return here - set(remote.lacks(here, [tip]))
 
 
-def project(remote: Remote, series: Series, theirs: Published | None) -> Public:
+def with_disabled_moved(remote: Remote, series: Series, theirs: Published | None) -> Series:
+    """A disabled patch goes to every clone, but the tip that it was taken from may never have been published.
+    It is then copied onto a commit that the remote has, so that nothing below it goes along.
+    """
+    repo = remote.repo
+    own = commits.read_many(repo, [patch.commit for patch in series.disabled])
+    if not own:
+        return series
+    places = {patch.id: patch.commit for patch in series.patches}
+    earlier = {p.id: p.commit for p in (*theirs.record.patches, *theirs.record.disabled)} if theirs else {}
+    bases = [rewrite.old_base for rewrite in reversed(series.history) if rewrite.old_base]
+    public = public_commits(remote, series.tip, [*bases, *(p for commit in own for p in commit.parents)])
+    merger, writer = Merger(repo), commits.private_writer(repo)
+
+    def moved(patch: DisabledPatch, commit: commits.Commit) -> DisabledPatch:
+        if public.issuperset(commit.parents):
+            return patch
+        below = commits.read(repo, earlier[patch.id]).parents if patch.id in earlier else ()
+        tries = [
+            *below,
+            places.get(patch.after or "", series.base),
+            series.tip,
+            *(b for b in bases if b in public),
+        ]
+        for onto in commits.read_many(repo, list(dict.fromkeys(tries))):
+            if (merge := merger.pick(commit, onto.tree, drivers=False)).clean and merge.tree != onto.tree:
+                return patch.model_copy(update={"commit": writer.copy(commit, merge.tree, [onto.oid])})
+        return patch
+
+    return series.model_copy(update={"disabled": list(map(moved, series.disabled, own))})
+
+
+def project(remote: Remote, series: Series, theirs: Published | None, state: str | None) -> Public:
+    """`state` is a commit that holds `series`, if there is one yet."""
     repo = remote.repo
     sent = {rewrite.id: rewrite for rewrite in theirs.record.history} if theirs else {}
     new = [rewrite for rewrite in series.history if rewrite.id not in sent]
     named = [oid for rewrite in new for oid in (rewrite.old_tip, rewrite.new_tip)]
-    named += [patch.commit for patch in series.disabled]
+    below = {patch.id: commits.read(repo, patch.commit).parents for patch in series.disabled}
+    named += [parent for parents in below.values() for parent in parents]
     public = public_commits(remote, series.tip, named)
     befores = {
         rewrite.id: record.read(repo, rewrite.before, f"the series before {rewrite.id}")
@@ -41,7 +81,7 @@ def project(remote: Remote, series: Series, theirs: Published | None) -> Public:
     }
     known: list[Patch] = [*theirs.record.disabled, *theirs.record.patches] if theirs else []
     known += [patch for before in befores.values() for patch in before.patches]
-    known += [patch for patch in series.disabled if patch.commit in public]
+    known += [patch for patch in series.disabled if public.issuperset(below[patch.id])]
     told = {patch.id for patch in (*known, *series.patches)}
     names = {patch.name for patch in series.patches}
 
@@ -70,6 +110,8 @@ def project(remote: Remote, series: Series, theirs: Published | None) -> Public:
     for rewrite in added.values():
         kept += [rewrite.before, rewrite.old_tip if rewrite.has_old_tip else None]
     kept += [patch.commit for patch in result.disabled]
+    if state and result == series and set(commits.read(repo, state).parents) <= {*kept, series.tip}:
+        return Public(result, state)
     return Public(result, record.write(repo, result, kept, "publish"))
 
 

@@ -90,8 +90,10 @@ def prepare(ctx: Context, stored: Stored, *, append: bool, replace: str | None) 
         )
         series = series.model_copy(update={"history": [*series.history, rewrite]})
         new_tags.append(recovery.tag(repo, operation_id, actual, f"{where} before publish"))
-    public = outgoing.project(remote, series, theirs)
-    state = outgoing.remembered(remote, series, ours.state, public, changed=series != ours.record)
+    series = outgoing.with_disabled_moved(remote, series, theirs)
+    changed = series != ours.record
+    public = outgoing.project(remote, series, theirs, None if changed else ours.state)
+    state = outgoing.remembered(remote, series, ours.state, public, changed=changed)
     mirror = published.mirror_ref(remote.name, series.id)
     after = [RefUpdate(ref=mirror, old=refs.get(repo, mirror), new=public.state)]
     if head != tip:

@@ -90,7 +90,7 @@ def carry_out(
 ) -> Change[PublishPlan, PublishResult]:
     repo, remote, series = ctx.repo, draft.remote, draft.series
     passage = gating.enforce(ctx, draft, me, override)
-    core = Parcel([update.swap for update in (draft.branch, draft.state, *draft.tags)])
+    core = Parcel([update.swap for update in (draft.branch, draft.state, *draft.tags)], draft.public.disabled)
     local = [update for update in draft.before + draft.after if update.old != update.new]
     _mention_withheld(ctx, draft)
 
@@ -198,7 +198,8 @@ def _mention_withheld(ctx: Context, draft: Draft) -> None:
     sent = {patch.id for patch in draft.public.record.disabled}
     if names := [patch.name for patch in draft.series.disabled if patch.id not in sent]:
         number = count(len(names), "disabled patch")
-        ctx.notice("patches_withheld", f"Only this clone has {number}, never published: {', '.join(names)}.")
+        why = "whose lines build on commits that were never published"
+        ctx.notice("patches_withheld", f"Only this clone has {number}, {why}: {', '.join(names)}.")
 
 
 def _overtaken(ctx: Context, draft: Draft) -> Error:

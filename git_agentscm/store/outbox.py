@@ -1,5 +1,6 @@
 """Exchanging a ref that only grows with one remote, which gets only the records that are meant for it."""
 
+import contextlib
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -102,13 +103,29 @@ class Outbox:
     def foreign_rows(self, path: str) -> set[bytes]:
         return {row for entry in self._from_others.get(path, ()) for row in unions.rows(self.repo, entry.oid)}
 
+    def premature(self, field: str) -> set[str]:
+        """The new events whose `field` names a landing that is yet to be pushed to its branch there."""
+        told: dict[str, object] = {}
+        for path, entry in self.news.items():
+            for row in unions.rows(self.repo, entry.oid):
+                with contextlib.suppress(ValueError):
+                    told[path] = unions.decode(row).get(field)
+        if not any(told.values()):
+            return set()
+        shared = [tip for ref, tip in refs.read(self.repo, refs.HEADS).items() if self._remote.value(ref)]
+        unpushed = set(self._remote.lacks(shared))
+        return {path for path, commit in told.items() if str(commit) in unpushed}
+
     def events(self, held_back: Collection[str] = ()) -> dict[str, Entry]:
         """The new events, without those of other remotes, and the subjects or files in `held_back`."""
         unwanted = {*held_back, *self.foreign_subjects(), *self._from_others}
         return {p: e for p, e in self.news.items() if p not in unwanted and subject_of(p) not in unwanted}
 
-    def parcel(self, chosen: Mapping[str, Entry], kept: Sequence[str] = ()) -> Parcel:
-        """The update that gives the remote these files, and with them the commits in `kept`.
+    def parcel(
+        self, chosen: Mapping[str, Entry], kept: Sequence[str] = (), states: Sequence[str] = ()
+    ) -> Parcel:
+        """The update that gives the remote these files, and with them the user's commits in `kept`
+        and the records in `states`.
 
         This clone's own history goes only if it holds nothing else. Otherwise a new commit stands for it.
         """
@@ -119,7 +136,7 @@ class Outbox:
         if chosen == self.news and not push.strays(self._remote, whole):
             return whole
         tree = trees.edit(self.repo, commits.tree_of(self.repo, self.theirs) if self.theirs else None, chosen)
-        parents = [self.theirs, *kept] if self.theirs else kept
+        parents = list(dict.fromkeys(filter(None, [self.theirs, *kept, *states])))
         return Parcel(
             [(name, self.theirs, commits.private_writer(self.repo).create(tree, parents, "share\n"))], kept
         )

@@ -3,6 +3,7 @@
 import contextlib
 import time
 from collections.abc import Iterator
+from itertools import takewhile
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -126,9 +127,9 @@ def _needed(repo: Repository) -> set[str]:
         lasts = [record.read(repo, c, ref) for ref, c in mirrors.items() if ref.endswith(f"/series/{series}")]
         if lasts and (stored := record.stored(repo, series)):
             sent = {rewrite.id for last in lasts for rewrite in last.history}
-            published = (e for e in oplog.entries(repo) if (e.kind, e.subject) == ("publish", series))
-            since = next((entry.finished_at for entry in published), "")
-            found |= {r.recovery_tag for r in stored[1].history if r.id not in sent and r.time >= since}
+            own = (entry for entry in oplog.entries(repo) if entry.subject == series)
+            since = {entry.id for entry in takewhile(lambda entry: entry.kind != "publish", own)}
+            found |= {r.recovery_tag for r in stored[1].history if r.id in since and r.id not in sent}
     return found
 
 

@@ -22,4 +22,6 @@ def parcel(remote: Remote, commit: str | None, only: Collection[str] | None = No
             with contextlib.suppress(ValueError):
                 if str(unions.decode(row).get("branch")) in branches:
                     held_back.add(subject)
+    if only is None:
+        held_back |= box.premature("landed")
     return box.parcel(box.events(held_back))

@@ -4,6 +4,7 @@ import threading
 
 from git_agentscm.details import CheckDetails, CheckRun
 from git_agentscm.errors import Error, command_line
+from git_agentscm.evidence import rules
 from git_agentscm.evidence.runner import Job, Runner
 from git_agentscm.git.repository import Repository
 from git_agentscm.workflows import runs
@@ -16,7 +17,8 @@ _LOOK_EVERY = 0.3
 def job(runner: Runner, run: Run, step: Step) -> Job:
     """In the working tree while that has the run's tree, and otherwise in a disposable checkout."""
     here = run.in_place and not runner.repo.bare and runner.snapshot.tree == run.tree
-    return Job(step.check, step.definition, run.tree, None if here else run.commit)
+    is_gate = here and step.check in rules.read(runner.repo, run.tree).gates.checks
+    return Job(step.check, step.definition, run.tree, None if here else run.commit, is_gate=is_gate)
 
 
 def drive(runner: Runner, number: int, at_once: int, *, retry: bool = False) -> RunView:

@@ -1,0 +1,364 @@
+"""A remote gets only what the user meant for it."""
+
+import http.server
+import json
+import shutil
+import threading
+
+import pytest
+from world import Repo, numbered
+
+from git_agentscm.forge import site
+from git_agentscm.git.repository import Repository
+
+SECRET = "TOKEN=made-up-value"
+SCANNER = """while read -r _ new _ _; do
+    if git grep -q TOKEN= "$new"; then echo "a secret in $new"; echo "on stderr" >&2; exit 1; fi
+done"""
+
+
+@pytest.fixture
+def published(series):
+    series.ok("publish")
+    return series
+
+
+@pytest.fixture
+def private(series):
+    remote = Repo(series.path.parent / "private.git")
+    series.git("init", "--bare", remote.path)
+    series.git("remote", "add", "private", remote.path)
+    return remote
+
+
+@pytest.mark.parametrize("how", ["drop", "amend", "refresh", "undo", "failed push", "proposal"])
+def test_a_commit_that_was_never_published_and_is_gone_stays_here(published, forge_for, how):
+    old = published.rev("HEAD")
+    secret = published.commit("Add settings", {"settings": f"{SECRET}\n"})
+    if how == "failed push":
+        hook = published.origin.hook("pre-receive", "exit 1")
+        published.fails("publication_rejected", "publish")
+        hook.unlink()
+    published.ok("rebase")
+    if how == "amend":
+        published.commit("Add settings", {"settings": "clean\n"}, "--amend")
+    elif how == "refresh":
+        published.write("settings", "clean\n")
+        published.ok("patch", "refresh", "add-settings", "--all")
+    elif how == "undo":
+        published.ok("undo")
+        published.git("reset", "--hard", "HEAD~")
+        published.commit("Other", {"other": "1\n"})
+    else:
+        published.ok("patch", "drop", "add-settings")
+    if how == "proposal":
+        forge_for("github", published.origin, published)
+    published.ok("publish", *["--propose"] * (how == "proposal"))
+    assert not published.origin.holds(SECRET)
+    assert how in ("amend", "refresh") or not published.origin.holds("add-settings")
+    published.forget_the_unreachable()
+    assert published.git("show", f"{secret}:settings") == SECRET
+    assert published.origin.git("for-each-ref", "--contains", old)
+    clone = published.origin.clone("clone")
+    assert clone.ok("init")["check"]["ok"]
+    if how != "proposal":
+        assert clone.names() == published.names()
+        assert published.ok("status")["downstream"]["state"] == "published"
+        assert published.ok("publish")["up_to_date"]
+
+
+def test_a_disabled_patch_goes_without_what_was_below_it(published):
+    published.edit("d", {20: SECRET}, "Secret")
+    published.edit("d", {10: "wanted"}, "Wanted")
+    published.ok("patch", "disable", "wanted")
+    published.ok("patch", "drop", "secret")
+    published.ok("publish")
+    assert not published.origin.holds(SECRET)
+    clone = published.origin.clone("clone")
+    clone.ok("init")
+    clone.ok("patch", "enable", "wanted")
+    assert clone.read("d") == numbered({1: "the file d", 10: "wanted"})
+
+
+def test_a_disabled_patch_that_needs_unpublished_lines_stays_here(published):
+    published.edit("d", {10: SECRET}, "Secret")
+    published.edit("d", {11: "beside it"}, "Beside")
+    published.ok("patch", "disable", "beside")
+    published.ok("patch", "drop", "secret")
+    assert "beside" in published.ok("publish")["notices"]["patches_withheld"]["message"]
+    assert not published.origin.holds(SECRET)
+    assert [each["name"] for each in published.ok("patch", "list")["disabled"]] == ["beside"]
+
+
+def test_a_colleagues_metadata_survives_a_publication_that_left_something_out(published):
+    published.commit("Add settings", {"settings": f"{SECRET}\n"})
+    published.ok("patch", "drop", "add-settings")
+    published.commit("More", {"more": "1\n"})
+    published.ok("publish")
+    colleague = published.origin.clone("colleague")
+    colleague.ok("init")
+    colleague.ok("patch", "rename", "patch-a", "first")
+    colleague.ok("publish")
+    published.ok("init")
+    published.ok("publish")
+    colleague.ok("sync")
+    assert published.names()[0] == colleague.names()[0] == "first"
+
+
+@pytest.mark.parametrize("synced", [False, True])
+@pytest.mark.parametrize("how", ["discard", "update", "amend"])
+def test_a_draft_sends_only_its_present_commits(crew, how, synced):
+    ann, bob = crew.ann, crew.bob
+    ann.git("switch", "-c", "topic")
+    ann.commit("Good", {"good": "1\n"})
+    review = ann.submit("topic")
+    if synced:
+        ann.ok("sync")
+    ann.commit("Add settings", {"settings": f"{SECRET}\n"})
+    ann.ok("draft", "update")
+    ann.ok("review", "show", review, "--as", "rex")
+    ann.ok("review", "reject", review, "--as", "rex")
+    ann.ok("draft", "show")
+    if how == "discard":
+        ann.ok("draft", "discard")
+    else:
+        ann.commit("Add settings", {"settings": "clean\n"}, "--amend")
+    if how == "update":
+        ann.ok("draft", "update")
+    assert ("draft_outdated" in ann.ok("sync")["notices"]) == (how == "amend")
+    assert not crew.origin.holds(SECRET)
+    bob.ok("sync")
+    listed = bob.ok("draft", "list", "--all")
+    assert listed["notices"] == {}
+    seen = [(each["status"], each["commit"]) for each in listed["items"]]
+    if how == "update":
+        assert seen == [("open", ann.rev("topic"))]
+        assert bob.ok("review", "diff", review)["review"]["status"] == "rejected"
+    else:
+        assert seen == [("discarded" if how == "discard" else "submitted", ann.rev("topic~"))] * synced
+    assert not any(each["sent"] for each in ann.ok("sync")["records"])
+
+
+def test_an_approval_from_before_a_rebase_counts_in_another_clone(crew):
+    ann = crew.ann
+    ann.branch("topic", a={5: "topic"})
+    ann.approve(review := ann.submit("topic"), "--as", "rex")
+    ann.edit("b", {5: "main"}, "Move on")
+    ann.git("push")
+    ann.ok("draft", "reconcile", "topic")
+    ann.ok("draft", "rebase", "topic")
+    crew.sync()
+    crew.bob.git("pull")
+    assert [each["state"] for each in crew.bob.ok("review", "show", review)["review"]["approvals"]] == [
+        "rebased"
+    ]
+
+
+def test_a_landing_sends_no_other_draft(crew):
+    ann = crew.ann
+    with ann.on("other"):
+        ann.commit("Add settings", {"settings": f"{SECRET}\n"})
+    ann.ok("draft", "create", "other")
+    ann.branch("topic", a={5: "topic"})
+    review = ann.submit("topic")
+    assert ann.land("topic", "--push") == (["topic"], {})
+    assert not crew.origin.holds(SECRET)
+    crew.bob.ok("sync")
+    assert crew.bob.ok("review", "show", review)["review"]["status"] == "merged"
+
+
+def test_what_came_from_one_remote_does_not_go_to_another(series, private):
+    series.git("push", "private", "main")
+    insider = private.clone("insider")
+    insider.git("switch", "-c", "inside", "origin/main")
+    insider.commit("Inside", {"inside": f"{SECRET}\n"})
+    insider.ok("draft", "create", "--into", "main")
+    insider.ok("work", "start", "A secret plan")
+    insider.ok("evidence", "record", "qa", "--result", "passed", "-m", "A secret finding")
+    insider.publish_drafts(insider.store("guide.md", "A secret guide"))
+    insider.ok("sync")
+    series.git("switch", "-c", "plain", "origin/main")
+    series.ok("sync", "--remote", "private")
+    series.git("remote", "rename", "private", "renamed")
+    series.commit("Own", {"own": "meant for origin\n"})
+    series.ok("draft", "create")
+    series.ok("sync", "--remote", "origin")
+    assert series.origin.holds("meant for origin")
+    assert not series.origin.holds(SECRET) and not series.origin.holds("A secret")
+
+
+def test_nothing_of_a_series_goes_to_another_series_remote(series, private):
+    series.git("switch", "-c", "internal", "v1")
+    series.edit("d", {3: "internal", 10: SECRET}, "Internal")
+    series.ok("init", "--upstream", "upstream/main", "--downstream-remote", "private")
+    series.git("push", "private", "internal")
+    series.fails("operation_conflict", "rebase")
+    series.resolve("d", {1: "the file d", 3: "both", 10: SECRET})
+    series.ok("rebase", "--continue")
+    series.ok("work", "start", "A secret plan")
+    series.git("switch", "-c", "on-top")
+    series.commit("More", {"more": "1\n"})
+    series.ok("draft", "create", "--into", "internal")
+    series.ok("draft", "create", "--into", "main")
+    series.git("switch", "main")
+    series.ok("publish")
+    series.ok("sync")
+    assert not series.origin.holds(SECRET) and not series.origin.holds("A secret plan")
+    series.git("switch", "internal")
+    assert series.ok("sync")["resolutions_sent"]
+    assert private.holds("A secret plan") and private.refs("refs/agentscm/reviews")
+
+
+def test_a_resolution_that_took_an_unpublished_line_out_stays_here(published):
+    published.edit("d", {3: SECRET}, "Oops")
+    published.fails("operation_conflict", "rebase")
+    published.resolve("d", {1: "the file d", 3: "both"})
+    published.ok("rebase", "--continue")
+    published.ok("sync")
+    published.ok("publish")
+    assert published.refs("refs/agentscm/resolutions") and not published.origin.holds(SECRET)
+
+
+def test_the_pre_push_hook_sees_a_drafts_commits_and_the_other_records_still_go(crew):
+    ann = crew.ann
+    ann.hook("pre-push", SCANNER)
+    ann.git("switch", "-c", "topic")
+    secret = ann.commit("Add settings", {"settings": f"{SECRET}\n"})
+    ann.ok("draft", "create")
+    ann.ok("work", "start", "Settings")
+    said = ann.says("sync")
+    assert f"a secret in {secret}" in said and "on stderr" in said
+    assert not crew.origin.holds(SECRET) and crew.origin.refs("refs/agentscm/work")
+    ann.commit("Add settings", {"settings": "clean\n"}, "--amend")
+    ann.ok("draft", "update")
+    assert ann.ok("sync")["notices"] == {}
+    assert crew.origin.git("show", f"{ann.rev('HEAD')}:settings") == "clean"
+
+
+@pytest.mark.parametrize("command", ["publish", "land topic --push", "pr create topic"])
+def test_what_the_pre_push_hook_prints_is_shown(published, forge_for, command):
+    forge_for("github", published.origin, published)
+    published.git("branch", "topic", published.git("commit-tree", "-p", "HEAD", "-m", "Topic", "v1^{tree}"))
+    if command == "publish":
+        published.commit("More")
+    published.hook("pre-push", "echo to stdout; echo to stderr >&2; test -e ../allow")
+    said = published.says(*command.split(), status=1)
+    assert "to stdout" in said and "to stderr" in said
+    published.write("../allow", "")
+    assert "to stdout" in published.says(*command.split())
+
+
+@pytest.mark.skipif(not shutil.which("git-lfs"), reason="needs git-lfs")
+def test_a_drafts_large_files_arrive(crew):
+    ann, bob = crew.ann, crew.bob
+    for member in (ann, bob):
+        member.git("lfs", "install", "--local")
+    ann.git("switch", "-c", "topic")
+    ann.git("lfs", "track", "*.bin")
+    head = ann.commit("Add data", {"data.bin": "large content\n"})
+    assert ann.git("show", "HEAD:data.bin").startswith("version https://git-lfs")
+    ann.ok("draft", "create")
+    crew.sync()
+    bob.git("switch", "--detach", head)
+    assert bob.read("data.bin") == "large content\n"
+
+
+@pytest.mark.parametrize(
+    "setting", ["push.recurseSubmodules=only", "remote.origin.mirror=true", "push.default=nothing"]
+)
+def test_success_means_that_the_refs_have_moved(series, setting):
+    series.git("config", *setting.split("="))
+    series.ok("publish")
+    series.ok("work", "start", "Something")
+    series.ok("sync")
+    wanted = ("refs/heads/main", "refs/agentscm/work")
+    assert series.origin.refs(*wanted) == series.refs(*wanted)
+
+
+def test_plans_list_what_would_leave(published):
+    more = published.commit("More", {"more": "1\n"})
+    assert [each["commit"] for each in published.ok("publish", "-n")["leaving"]["commits"]] == [more]
+    published.git("switch", "-c", "topic", "origin/main")
+    topic = published.commit("A topic", {"topic": "1\n"})
+    published.ok("draft", "create", "--into", "main")
+    before = published.origin.refs()
+    leaving = published.ok("sync", "-n")["leaving"]
+    assert [each["commit"] for each in leaving["commits"]] == [topic]
+    assert list(leaving["records"]) == ["refs/agentscm/reviews"]
+    assert f"{topic[:10]} A topic" in published.says("sync", "-n") and published.origin.refs() == before
+
+
+def test_a_publication_takes_its_evidence_and_no_other(published):
+    published.policy('[checks.t]\nrun = "true"\n[gates]\nchecks = ["t"]\n')
+    published.ok("evidence", "record", "qa", "--rev", "v1", "--result", "passed", "-m", "Unrelated")
+    published.ok("rebase")
+    published.ok("verify")
+    published.ok("publish")
+    assert published.origin.notes("main")[-1]["result"] == "passed"
+    assert not published.origin.holds("Unrelated")
+
+
+@pytest.fixture
+def refusing(monkeypatch):
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(401)
+            self.send_header("WWW-Authenticate", "Basic realm=test")
+            self.send_header("Content-Length", "0")
+            self.end_headers()
+
+        def log_message(self, *_):
+            pass
+
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        yield f"127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+@pytest.mark.parametrize(
+    "url", ["http://me:made-up@{}/f.git", "http://made-up@{}/f.git", "http://{}/f.git?t=made-up"]
+)
+def test_a_refused_password_is_neither_shown_nor_retryable(series, refusing, url):
+    series.git("remote", "set-url", "--push", "origin", url.format(refusing))
+    series.git("remote", "set-url", "upstream", url.format(refusing))
+    for command in ("publish", "sync", "rebase", "lease list --remote origin", "gc --remote origin"):
+        error = series.envelope(*command.split())["error"]
+        assert "made-up" not in json.dumps(error) and not error["retryable"], error
+
+
+def test_the_record_has_no_token_of_upstreams_url(fork):
+    fork.commit("Mine", {"mine": "1\n"})
+    fork.git("remote", "set-url", "upstream", "https://me:made-up@example.invalid/up.git?token=made-up")
+    assert fork.ok("init", "--upstream", "upstream/main")["upstream_url"] == "https://example.invalid/up.git"
+    fork.ok("publish")
+    assert not fork.origin.holds("made-up")
+
+
+@pytest.mark.parametrize(
+    ("provider", "api", "more", "expected"),
+    [
+        ("github", "https://api.github.com", {}, "GH_TOKEN"),
+        ("github", "https://api.corp.ghe.com", {}, "GH_TOKEN"),
+        ("github", "https://git.example.com/api/v3", {}, None),
+        ("github", "https://api.github.com.example.com", {}, None),
+        ("github", "http://127.0.0.1:3000/api/v1", {}, None),
+        ("github", "https://git.example.com/api/v3", {"GH_ENTERPRISE_TOKEN": "x"}, "GH_ENTERPRISE_TOKEN"),
+        (
+            "github",
+            "https://git.example.com/api/v3",
+            {"GITHUB_API_URL": "https://git.example.com/api/v3"},
+            "GH_TOKEN",
+        ),
+        ("gitlab", "https://gitlab.com/api/v4", {}, "GITLAB_TOKEN"),
+        ("gitlab", "https://git.example.com/api/v4", {}, None),
+        ("gitlab", "https://git.example.com/api/v4", {"GITLAB_HOST": "git.example.com"}, "GITLAB_TOKEN"),
+        ("gitlab", "https://gitlab.com/api/v4", {"GITLAB_HOST": "git.example.com"}, None),
+    ],
+)
+def test_a_token_is_only_for_its_own_host(team, provider, api, more, expected):
+    with Repository(team.path) as repo:
+        repo.env |= dict.fromkeys(("GH_TOKEN", "GITHUB_TOKEN", "GITLAB_TOKEN"), "x") | more
+        token = site.token(repo, site.Site(provider, api, "me/project", "me/project", "origin"))
+    assert (token and token.origin) == expected

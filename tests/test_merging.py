@@ -1,0 +1,172 @@
+"""Every merge is the one that git would make in that place."""
+
+import pytest
+from world import Team, numbered
+
+
+def test_a_rebase_has_the_attributes_of_each_tree_that_it_picks_onto(fork):
+    fork.upstream.commit("Add a list", {"sub/list": "start\n"})
+    fork.git("pull", "upstream", "main")
+    fork.commit("Our entry", {"sub/list": "start\nours\n"})
+    fork.commit("Unite b", {".gitattributes": "b merge=union\n"})
+    fork.edit("b", {3: "ours"}, "Our b")
+    fork.upstream.commit(
+        "Their entry", {"sub/list": "start\ntheirs\n", "sub/.gitattributes": "list merge=union\n"}
+    )
+    fork.upstream.edit("b", {3: "theirs"}, "Their b")
+    fork.ok("init")
+    assert {patch["fate"] for patch in fork.forecast().values()} == {"clean"}
+    fork.git("fetch", "upstream")
+    fork.git("rebase", "upstream/main")
+    expected = fork.tree()
+    fork.git("reset", "--hard", "ORIG_HEAD")
+    fork.ok("rebase")
+    assert fork.tree() == expected
+
+
+@pytest.mark.parametrize("attributes", ["above", "below", "info"])
+@pytest.mark.parametrize("line", [3, 15])
+def test_a_driver_does_not_make_a_patch_upstreamed(fork, attributes, line):
+    fork.git("config", "merge.ours.driver", "true")
+    ours = {".git/info/attributes" if attributes == "info" else ".gitattributes": "a merge=ours\n"}
+    if attributes != "above":
+        fork.commit("Keep our a", ours)
+    fork.edit("a", {3: "fork"}, "Mine")
+    if attributes == "above":
+        fork.commit("Keep our a", ours)
+    fork.upstream.edit("a", {line: "upstream"}, "Theirs")
+    fork.ok("init")
+    assert fork.forecast()["mine"]["fate"] == ("conflict" if line == 3 else "clean")
+    if line == 3:
+        assert fork.fails("operation_conflict", "rebase")["details"]["paths"] == ["a"]
+        assert "<<<<<<<" in fork.read("a") and "fork" in fork.read("a")
+    else:
+        fork.ok("rebase")
+        assert fork.read("a") == numbered({3: "fork", 15: "upstream"})
+
+
+def test_a_patch_that_another_patch_emptied_is_not_upstreamed(fork):
+    fork.git("switch", "-c", "topic")
+    fork.edit("a", {3: "same"}, "Once")
+    fork.git("switch", "main")
+    fork.edit("a", {3: "same"}, "Twice")
+    fork.git("merge", "topic")
+    fork.upstream.edit("d", {3: "upstream"}, "Theirs")
+    fork.ok("init")
+    assert [(p["fate"], p["resolution"]) for p in fork.forecast().values()] == [
+        ("clean", None),
+        ("clean", "empty"),
+    ]
+    assert "upstream_patch_dropped" not in fork.ok("rebase")["notices"]
+
+
+def test_a_patch_that_a_merge_carried_to_another_file_is_not_upstreamed(fork):
+    fork.edit("b", {3: "fork"}, "Change b")
+    fork.upstream.commit("Fold b into d", {"b": None, "d": numbered({1: "the file d"}) + numbered()})
+    fork.git("pull", "--no-rebase", "upstream", "main", check=False)
+    fork.git("rm", "b")
+    fork.commit("Merge upstream", {"d": numbered({1: "the file d"}) + numbered({3: "fork"})})
+    fork.upstream.commit("Add e", {"e": "1\n"})
+    fork.ok("init")
+    assert {name: p["fate"] for name, p in fork.forecast().items()} == {
+        "change-b": "clean",
+        "merge-resolutions": "clean",
+    }
+    fork.ok("rebase")
+    assert "fork" in fork.read("d") and "change-b" in fork.names()
+
+
+@pytest.mark.parametrize("bare", [False, True])
+def test_a_landing_has_the_targets_attributes_and_no_bystanders(team, bare):
+    team.commit("Unite b", {".gitattributes": "b merge=union\n"})
+    team.branch("topic", a={5: "topic"}, b={5: "topic"})
+    team.edit("a", {15: "main"}, "Move on")
+    team.edit("b", {5: "main"}, "Move on")
+    team.git("switch", "-c", "bystander")
+    team.commit("Try something", {".gitattributes": "a merge=ours\n"})
+    place = team.clone("bare.git", "--bare") if bare else team
+    place.git("config", "merge.ours.driver", "true")
+    assert place.land("topic", "--into", "main") == (["topic"], {})
+    assert place.git("show", "main:a") + "\n" == numbered({1: "the file a", 5: "topic", 15: "main"})
+    assert "main\ntopic" in place.git("show", "main:b")
+
+
+def test_a_driver_runs_at_the_top_of_the_worktree_and_its_answer_is_not_cached(team):
+    team.commit("Driver", {".gitattributes": "a merge=mine\n", ".gitignore": "tools\n"})
+    team.git("config", "merge.mine.driver", 'sh tools/merge "%O" %A %B %P')
+    team.branch("one", a={5: "one"})
+    team.branch("two", a={5: "two"})
+    team.write("tools/merge", 'test "$4" = a && git ls-files --error-unmatch a >/dev/null && cp "$3" "$2"')
+    assert team.collisions() == {"one two": "same-file"}
+    team.write("tools/merge", "exit 1")
+    assert team.collisions() == {"one two": "conflict"}
+
+
+def test_two_branches_collide_by_the_attributes_that_the_first_brings(team):
+    with team.on("one"):
+        team.commit("One", {".gitattributes": "a -merge\n", "a": numbered({1: "the file a", 5: "one"})})
+    team.branch("two", a={15: "two"})
+    assert team.collisions() == {"one two": "conflict"}
+
+
+def test_a_dependent_branch_loses_what_upstream_took(series):
+    series.git("switch", "-c", "topic")
+    series.edit("d", {3: "upstream"}, "The same as upstream")
+    series.commit("Own", {"own": "1\n"})
+    series.git("switch", "main")
+    series.ok("rebase", "--dependents")
+    assert series.subjects("main..topic") == ["Own"]
+
+
+@pytest.mark.parametrize("strategy", ["squash", "rebase"])
+@pytest.mark.parametrize("between", [None, "nothing", "edit", "delete"])
+def test_stacked_branches_land_as_they_do_by_merge(team, strategy, between):
+    with team.on("lower"):
+        team.edit("a", {5: "feature"}, "Feature")
+        team.commit("Aids", {"debug": "temporary\n", "notes": "1\n"})
+    with team.on("upper", "lower"):
+        team.commit("Remove the debugging aid", {"debug": None})
+        team.edit("b", {5: "more"}, "Finish")
+    start, trees = team.edit("c", {5: "moved"}, "Move on"), []
+    for each in ("merge", strategy):
+        team.git("reset", "--hard", start)
+        if between:
+            team.land("lower", "--strategy", each)
+        if between == "edit":
+            team.edit("a", {5: "polished"}, "Polish")
+        elif between == "delete":
+            team.commit("Tidy", {"notes": None})
+        assert team.land(*["lower"] * (not between), "upper", "--strategy", each)[1] == {}
+        trees.append(team.tree())
+    assert trees[0] == trees[1] and not (team.path / "debug").exists()
+
+
+def test_a_squashed_branch_that_was_reverted_comes_back_whole_with_its_fix(team):
+    team.branch("topic", a={5: "feature"})
+    team.commit("Move on")
+    team.land("topic", "--strategy", "squash")
+    team.git("revert", "--no-edit", "HEAD")
+    team.branch("topic", b={5: "fix"})
+    team.land("topic", "--strategy", "squash")
+    assert team.tree() == team.tree("topic")
+
+
+def test_the_hook_does_not_call_a_file_clean_in_which_the_branches_conflict(team):
+    team.branch("theirs", a={5: "theirs"}, b={5: "theirs"})
+    team.branch("ours", a={5: "ours"})
+    team.git("switch", "ours")
+    team.stage("a", {15: "more"})
+    team.stage("b", {15: "more"})
+    said = team.process("git-agentscm", "hook", "run", "pre-commit").err
+    assert "already conflicts with theirs\n    a  line 5\n" in said
+    assert "without a conflict\n    theirs: b\n" in said
+
+
+def test_a_submodules_own_checkout_is_seen_from_its_other_worktree(team, tmp_path):
+    outer = Team(tmp_path / "outer")
+    outer.git("-c", "protocol.file.allow=always", "submodule", "add", team.path, "library")
+    team.path = outer.path / "library"
+    agent = team.worktree("agent")
+    team.change("a", {5: "mine"})
+    agent.edit("a", {5: "agent"}, "Change a")
+    assert list(agent.collisions("--worktrees").values()) == ["conflict"]
