@@ -43,7 +43,6 @@ NoticeCode = Literal[
     "leases_shared",
     "manifest_unused",
     "memory_reopened",
-    "message_unused",
     "no_longer_ignored",
     "not_selected",
     "nothing_matched",

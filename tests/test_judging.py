@@ -243,7 +243,10 @@ def test_others_hear_of_a_landing_only_once_they_can_have_it(crew):
         ann.ok("sync")
         bob.ok("sync")
         seen.append(
-            (bob.ok("review", "show", review)["review"]["status"], bob.ok("work", "show", work)["status"])
+            (
+                bob.ok("review", "show", review)["review"]["status"],
+                bob.ok("work", "show", work)["state"],
+            )
         )
         ann.git("push", "origin", "main")
     assert seen == [("open", "active"), ("merged", "done")]

@@ -57,6 +57,7 @@ def test_a_patch_that_another_patch_emptied_is_not_upstreamed(fork):
         ("clean", None),
         ("clean", "empty"),
     ]
+    assert "earlier patches leave it nothing to change" in fork.says("rebase", "-n")
     assert "upstream_patch_dropped" not in fork.ok("rebase")["notices"]
 
 

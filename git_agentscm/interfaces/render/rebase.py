@@ -39,7 +39,8 @@ def fates(out: Terminal, patches: Sequence[PatchFate], subjects: Mapping[str, st
     out.gap()
     run = 0
     for patch in [*patches, None]:
-        if patch and patch.fate == "clean" and not patch.similar_commits and len(patches) > 20:
+        plain = patch and patch.fate == "clean" and not patch.similar_commits and patch.resolution != "empty"
+        if plain and len(patches) > 20:
             run += 1
             continue
         if run:
@@ -65,6 +66,8 @@ def reasons(out: Terminal, patch: PatchFate, subjects: Mapping[str, str]) -> Non
     lists.labelled(out, "needs", patch.blocked_by, limit=4)
     if patch.fate == "upstreamed" and not patch.upstream_commit:
         lists.labelled(out, "because", ["it has nothing left to change"])
+    elif patch.fate == "clean" and patch.resolution == "empty":
+        lists.labelled(out, "dropped", ["earlier patches leave it nothing to change"])
 
 
 def rebase(out: Terminal, result: RebaseResult) -> lists.Hints:
