@@ -9,6 +9,7 @@ import re
 import shlex
 import tempfile
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -51,6 +52,8 @@ class Attributes:
         self._differ: Coprocess | None = None
         self._files: dict[str, _Files] = {}
         self._places: dict[_Files, Place] = {}
+        # For the result of a merge, the tree that it merged into, from which it differs little.
+        self.made_from: dict[str, str] = {}
 
     def place(self, tree: str, *, with_drivers: bool = True) -> Place:
         if tree not in self._files:
@@ -84,9 +87,9 @@ class Attributes:
         self._differ = None
 
     def _find(self, tree: str) -> _Files:
-        """From its difference to the tree before, which is small as patches are replayed."""
+        """From its difference to a tree whose files are known."""
         empty = hashlib.new("sha1" if len(tree) == 40 else "sha256", b"tree 0\0").hexdigest()
-        last = next(reversed(self._files), empty)
+        last = self.made_from.get(tree) or next(reversed(self._files), empty)
         files = dict(self._files.get(last, ()))
         if not self._differ:
             globbing = {f"GIT_{kind}_PATHSPECS": "0" for kind in ("LITERAL", "GLOB", "NOGLOB", "ICASE")}
@@ -112,7 +115,11 @@ class Attributes:
         for path, oid in files:
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
             (folder / path).write_bytes(repo.objects.read(oid))
-        self._link_submodules(folder)
+        for path, git_dir in self._submodules.items():
+            link = folder / path / ".git"
+            if link.resolve().is_relative_to(folder.resolve()) and not link.exists():
+                link.parent.mkdir(parents=True, exist_ok=True)
+                link.write_bytes(lines([f"gitdir: {git_dir}"]))
         commands = {name: _at_home(repo.cwd, folder, command) for name, command in drivers(repo).items()}
         options = [word for name, text in commands.items() for word in ("-c", f"merge.{name}.driver={text}")]
         if "core.attributesfile" in repo.settings:
@@ -120,18 +127,19 @@ class Attributes:
             options += ["-c", f"core.attributesFile={file}"]
         return Place(repo.with_files(folder, repo.scratch / "no-index"), tuple(options))
 
-    def _link_submodules(self, folder: Path) -> None:
+    @cached_property
+    def _submodules(self) -> dict[str, str]:
         """Git looks into a submodule that both sides have moved, to see if one is ahead of the other."""
         repo = self._repo
         if repo.bare or not (repo.cwd / ".gitmodules").is_file():
-            return
+            return {}
         asked = ("config", "--file", ".gitmodules", "-z", "--get-regexp", r"^submodule\..*\.path$")
-        for path in (entry.partition("\n")[2] for entry in repo.fields(*asked, ok=(0, 1, 128))):
-            link, real = folder / path / ".git", repo.cwd / path / ".git"
-            if real.exists() and link.resolve().is_relative_to(folder.resolve()) and not link.exists():
-                link.parent.mkdir(parents=True, exist_ok=True)
-                git_dir = repo.text("rev-parse", "--resolve-git-dir", str(real), ok=(0, 128))
-                link.write_bytes(lines([f"gitdir: {git_dir}"]))
+        paths = (entry.partition("\n")[2] for entry in repo.fields(*asked, ok=(0, 1, 128)))
+        return {
+            path: repo.text("rev-parse", "--resolve-git-dir", str(real), ok=(0, 128))
+            for path in paths
+            if (real := repo.cwd / path / ".git").exists()
+        }
 
 
 def _at_home(top: Path, folder: Path, command: str) -> str:

@@ -58,6 +58,7 @@ class Merger:
         # Git reads attributes once, so each place has its own process.
         self._idle: dict[Place, Coprocess] = {}
         self._asked: Coprocess | None = None
+        self._ours = ""
         repo.cleanup.callback(self._close)
 
     def pick(self, commit: Commit, onto: str, *, drivers: bool = True) -> Merge:
@@ -92,7 +93,9 @@ class Merger:
     def result(self) -> Merge:
         process = self._asked
         assert process
-        return read_merge(iter(lambda: process.read_until(b"\0"), None))
+        merge = read_merge(iter(lambda: process.read_until(b"\0"), None))
+        self._repo.attributes.made_from[merge.tree] = self._ours
+        return merge
 
     def _of_trees(self, base: str, ours: str, theirs: str) -> str:
         if self._repo.version >= _COPROCESS_SINCE:
@@ -110,6 +113,7 @@ class Merger:
 
     def _send(self, request: str, ours: str, *, drivers: bool) -> None:
         place = self._repo.attributes.place(ours, with_drivers=drivers)
+        self._ours = ours
         previous, one_shot = self._asked, self._repo.version < _COPROCESS_SINCE
         self._asked = self._idle.pop(place, None) or self._start(place)
         self._asked.send(request, last=one_shot)

@@ -5,7 +5,9 @@ each conflict is decided for the patch. A later patch that fails on the first an
 only for want of an earlier one: it is blocked. A conflict whose resolution rerere knows is not set aside.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 
 from git_agentscm.command import Context
@@ -14,7 +16,7 @@ from git_agentscm.git.merge import THEIRS, Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.series import replay
 from git_agentscm.series.operation import PatchFate, Todo
-from git_agentscm.series.replay import Replay, Step
+from git_agentscm.series.replay import Replay, Search, Step
 
 
 def fates(
@@ -26,6 +28,10 @@ def fates(
     tree = shadow = start or commits.tree_of(repo, onto)
     aside: list[Step] = []
     found = []
+    # By the place of a patch, the fields of its fate that are searched for while the rest go on.
+    searches: defaultdict[int, dict[str, Future[list[str]]]] = defaultdict(dict)
+    pool = ThreadPoolExecutor(repo.cores)
+    repo.cleanup.callback(pool.shutdown, cancel_futures=True)
     for number, item in enumerate(todo, 1):
         ctx.progress("Forecasting", number, len(todo))
         step = run.step(item, tree)
@@ -33,7 +39,7 @@ def fates(
         known = rerere.resolve(repo, step.merge) if step.fate == "conflict" else {}
         fate = fate.model_copy(update={"recorded_resolutions": sorted(known)})
         if known and known.keys() == step.merge.conflicts.keys():
-            fate = fate.model_copy(update={"conflicting_commits": run.upstream_causes(step.merge)})
+            searches[number]["conflicting_commits"] = pool.submit(run.search_upstream(step.merge))
             resolved = trees.edit(repo, step.merge.tree, known)
             shadow = (
                 resolved if shadow == tree else conflicts.forced(repo, merger.merge(tree, shadow, resolved))
@@ -43,30 +49,38 @@ def fates(
             merge = step.merge if shadow == tree else merger.pick(step.source, shadow)
             empty_for_want_of_another = step.drops and not (merge.clean and merge.tree == shadow)
             if step.fate == "conflict" or empty_for_want_of_another:
-                blockers = _blockers(repo, run, base, step, aside, certain=merge.clean or step.merge.clean)
-                changes = {
-                    "fate": "blocked" if merge.clean or step.merge.clean else "conflict",
-                    "resolution": None,
-                    "blocked_by": [blocker.todo.patch.name for blocker in blockers],
-                    "conflicting_commits": run.upstream_causes(merge),
+                blocked = merge.clean or step.merge.clean
+                searches[number] = {
+                    "blocked_by": pool.submit(_blockers(repo, run, base, step, aside, certain=blocked)),
+                    "conflicting_commits": pool.submit(run.search_upstream(merge)),
                 }
-                fate = fate.model_copy(update=changes)
+                fate = fate.model_copy(
+                    update={"fate": "blocked" if blocked else "conflict", "resolution": None}
+                )
                 aside.append(step)
             shadow = conflicts.forced(repo, merge)
         tree = step.tree
         found.append(fate)
-    return found
+    return [
+        fate.model_copy(update={name: search.result() for name, search in searches[number].items()})
+        for number, fate in enumerate(found, 1)
+    ]
 
 
 def _blockers(
     repo: Repository, run: Replay, base: str, step: Step, aside: list[Step], *, certain: bool
-) -> list[Step]:
-    """The patches set aside on whose lines `step` builds. If `certain`, there is at least one."""
+) -> Search:
+    """For the patches set aside on whose lines `step` builds. If `certain`, there is at least one."""
     paths = run.upstream.paths(step.source)
     overlapping = [earlier for earlier in aside if run.upstream.paths(earlier.source) & paths]
-    by_line = []
+    otherwise = list(overlapping or aside) if certain else []
+    shapers: Search = list
     if overlapping and step.source.parents:
-        parent = commits.read(repo, step.source.parents[0])
-        shaped_by = replay.causes(repo, step.merge, THEIRS, parent, base)
+        shapers = replay.causes(repo, step.merge, THEIRS, commits.read(repo, step.source.parents[0]), base)
+
+    def search() -> list[str]:
+        shaped_by = shapers()
         by_line = [earlier for earlier in overlapping if earlier.source.oid in shaped_by]
-    return by_line or ((overlapping or aside) if certain else [])
+        return [blocker.todo.patch.name for blocker in by_line or otherwise]
+
+    return search

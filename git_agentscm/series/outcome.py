@@ -46,7 +46,7 @@ def work_out(
     )
     if conflict:
         known = sorted(rerere.resolve(repo, conflict.merge))
-        more = {"conflicting_commits": run.upstream_causes(conflict.merge), "recorded_resolutions": known}
+        more = {"conflicting_commits": run.search_upstream(conflict.merge)(), "recorded_resolutions": known}
         stopped = run.describe(conflict).model_copy(update=more)
         return Outcome(progress.model_copy(update={"stopped": stopped}), head, conflict)
 

@@ -1,6 +1,6 @@
 """Replaying patches in memory, one after another, on a tree. Forecast, flattening and rebase all use this."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 
@@ -10,6 +10,9 @@ from git_agentscm.git.merge import OURS, THEIRS, Merge, Merger, real_path
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.operation import Fate, PatchFate, Todo
 from git_agentscm.series.taken import UpstreamChanges
+
+# A walk through history. It is slow, and starts its own processes, so it can run in any thread.
+Search = Callable[[], list[str]]
 
 
 @dataclass(frozen=True)
@@ -105,14 +108,15 @@ class Replay:
             similar_commits=[oid for oid in verdict.similar if oid != step.upstream_commit],
         )
 
-    def upstream_causes(self, merge: Merge) -> list[str]:
-        """The upstream commits that touched the lines in conflict, or failing that the files."""
+    def search_upstream(self, merge: Merge) -> Search:
+        """For the upstream commits that touched the lines in conflict, or failing that the files."""
         if self._base == self._onto:
-            return []
-        found = causes(self._repo, merge, OURS, commits.read(self._repo, self._onto), self._base)
-        if found or not merge.conflicts:
-            return found
-        return history.touching_paths(self._repo, self._onto, self._base, merge.paths)
+            return list
+        repo, onto, base = self._repo, self._onto, self._base
+        by_line = causes(repo, merge, OURS, commits.read(repo, onto), base)
+        return lambda: (
+            by_line() or (history.touching_paths(repo, onto, base, merge.paths) if merge.conflicts else [])
+        )
 
     def _upstream_has(self, source: Commit) -> bool:
         """Through no single commit. A patch that only takes back another has nothing for upstream to have."""
@@ -120,8 +124,8 @@ class Replay:
         return self.upstream.changes_nothing(source, onto) and not self.upstream.changes_nothing(source, base)
 
 
-def causes(repo: Repository, merge: Merge, side: int, tip: Commit, stop: str) -> list[str]:
-    """The commits between `stop` and `tip` that made one side of a conflict what it is, newest first.
+def causes(repo: Repository, merge: Merge, side: int, tip: Commit, stop: str) -> Search:
+    """For the commits between `stop` and `tip` that made one side of a conflict what it is, newest first.
 
     The conflict's line numbers are those of the merged file. A commit of that file on top of `tip` lets
     `git log -L` carry them back.
@@ -135,8 +139,15 @@ def causes(repo: Repository, merge: Merge, side: int, tip: Commit, stop: str) ->
             edits[path], ranges[path] = sides[side].write(repo), spans
         else:
             whole.append(real_path(path))
-    found = history.touching_paths(repo, tip.oid, stop, whole) if whole else []
-    if ranges:
-        probe = commits.private_writer(repo).create(trees.edit(repo, tip.tree, edits), [tip.oid], "")
-        found = [oid for oid in history.touching_lines(repo, probe, stop, ranges) if oid != probe] + found
-    return list(dict.fromkeys(found))
+    probe = (
+        commits.private_writer(repo).create(trees.edit(repo, tip.tree, edits), [tip.oid], "")
+        if ranges
+        else None
+    )
+
+    def search() -> list[str]:
+        by_line = history.touching_lines(repo, probe, stop, ranges) if probe else []
+        by_path = history.touching_paths(repo, tip.oid, stop, whole) if whole else []
+        return [oid for oid in dict.fromkeys(by_line + by_path) if oid != probe]
+
+    return search
