@@ -171,3 +171,23 @@ def test_a_submodules_own_checkout_is_seen_from_its_other_worktree(team, tmp_pat
     team.change("a", {5: "mine"})
     agent.edit("a", {5: "agent"}, "Change a")
     assert list(agent.collisions("--worktrees").values()) == ["conflict"]
+
+
+@pytest.mark.parametrize("file", [".gitattributes", "attributes"])
+def test_a_patch_has_the_attributes_that_an_earlier_one_set(fork, file):
+    filler = "".join(f"other-{n} text\n" for n in range(9))
+    fork.upstream.commit("Attributes", {file: filler})
+    fork.git("pull", "upstream", "main")
+    fork.edit("b", {3: "fork"}, "First")
+    fork.commit("Keep both sides", {file: filler + "a merge=union\n"})
+    fork.edit("c", {3: "fork"}, "Between")
+    fork.edit("a", {3: "fork"}, "Last")
+    fork.upstream.commit("Put them in force", {file: None} | {".gitattributes": filler})
+    fork.upstream.edit("a", {3: "upstream"}, "Theirs")
+    fork.ok("init")
+    fork.git("fetch", "upstream")
+    fork.git("switch", "-c", "by-git")
+    fork.git("rebase", "upstream/main")
+    fork.git("switch", "main")
+    fork.ok("rebase")
+    assert fork.tree() == fork.git("rev-parse", "by-git^{tree}")

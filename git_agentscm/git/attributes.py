@@ -8,7 +8,7 @@ import hashlib
 import re
 import shlex
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -56,12 +56,21 @@ class Attributes:
         self.made_from: dict[str, str] = {}
 
     def place(self, tree: str, *, with_drivers: bool = True) -> Place:
-        if tree not in self._files:
-            self._files[tree] = self._find(tree)
-        if (files := self._files[tree]) not in self._places:
+        if (files := self._files_of(tree)) not in self._places:
             self._places[files] = self._make(files)
         place = self._places[files]
         return place if with_drivers else place._replace(options=place.options + without_drivers(self._repo))
+
+    def note_pick(self, before: str, after: str, paths: Iterable[str], onto: str, result: str) -> None:
+        """Saves a look at `result`, of merging into `onto` the change of `paths` from `before` to `after`.
+
+        A change of other files reaches no attributes file, unless `onto` has made one by a rename.
+        """
+        if onto == before or any(path.lower().endswith(NAME) for path in paths):
+            return
+        own = self._files[after] = self._files_of(before)
+        if dict(self._files_of(onto)).keys() <= dict(own).keys():
+            self._files[result] = self._files[onto]
 
     def of(self, tree: str, paths: Sequence[str]) -> list[tuple[str, str, str]]:
         """Each path, attribute and value that has a say in a merge into `tree`."""
@@ -85,6 +94,11 @@ class Attributes:
         if self._differ:
             self._differ.close()
         self._differ = None
+
+    def _files_of(self, tree: str) -> _Files:
+        if tree not in self._files:
+            self._files[tree] = self._find(tree)
+        return self._files[tree]
 
     def _find(self, tree: str) -> _Files:
         """From its difference to a tree whose files are known."""

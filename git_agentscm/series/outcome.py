@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from git_agentscm.command import Context
-from git_agentscm.git import commits, diffs, refs, rerere
+from git_agentscm.git import commits, refs, rerere
 from git_agentscm.git.commits import Commit, Writer
 from git_agentscm.git.merge import Merger
 from git_agentscm.git.repository import Repository
@@ -35,8 +35,6 @@ def work_out(
     writer = commits.private_writer(repo) if ctx.planning else commits.history_writer(repo)
     keep_empty = operation.kind not in ("rebase", "sync")
     run = Replay(repo, merger, progress.old_base, progress.onto, progress.todo, keep_empty=keep_empty)
-    originals = [patch.commit for patch in (*progress.done, *(todo.patch for todo in progress.todo))]
-    old_paths = repo.background.submit(diffs.changed_paths, repo, originals if rebasing else [])
     head, steps, conflict = _replay(ctx, writer, run, progress, head)
     done = list(progress.done)
     for step, new in steps:
@@ -56,7 +54,7 @@ def work_out(
         done, head = bookkeeping.regenerate(repo, writer, series, done, head, progress.earlier_tips)
         progress = progress.model_copy(update={"done": done})
         series = _series(repo, progress, head)
-    lost = report.lost_paths(repo, progress, old_paths.result(), series) if rebasing else []
+    lost = report.lost_paths(repo, progress, run.upstream.known_paths(), series) if rebasing else []
     series, updates = _record(repo, operation, progress, series, lost)
     if progress.dependents:
         was = record.read(repo, progress.before, "the series as this operation found it")

@@ -79,6 +79,10 @@ class Replay:
     def _judge(self, todo: Todo, tree: str, merge: Merge) -> Step:
         source = self._sources[todo.source]
         merge = picking.confirmed(self._repo, self._merger, source, tree, merge)
+        if merge.clean and source.parents and (parent := self._sources.get(source.parents[0])):
+            self._repo.attributes.note_pick(
+                parent.tree, source.tree, self.upstream.paths(source), tree, merge.tree
+            )
         if merge.clean and (merge.tree != tree or self._keep_empty or picking.was_empty(self._repo, source)):
             return Step(todo, source, "clean", merge, merge.tree)
         verdict = self.upstream.verdict(source)

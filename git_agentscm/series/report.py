@@ -1,6 +1,7 @@
 """What a rebase tells the user, and what it writes into the series' history."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Literal
 
 from git_agentscm.command import Context
@@ -60,7 +61,7 @@ def dropped(fates: Sequence[PatchFate]) -> list[DroppedPatch]:
 
 
 def lost_paths(
-    repo: Repository, progress: Progress, old_paths: Mapping[str, frozenset[str]], series: Series
+    repo: Repository, progress: Progress, known: Mapping[str, frozenset[str]], series: Series
 ) -> list[LostPaths]:
     """A path that upstream renamed is not lost while the patch changes it under its new name."""
     moved = [
@@ -68,7 +69,10 @@ def lost_paths(
         for f in progress.done
         if f.new_commit and not f.from_merges and not series.is_bookkeeping(f)
     ]
-    paths = {**old_paths, **diffs.changed_paths(repo, [new for _, new in moved])}
+    wanted = [commit for fate, new in moved for commit in (fate.commit, new) if commit not in known]
+    paths = dict(known)
+    for half in repo.background.map(partial(diffs.changed_paths, repo), (wanted[::2], wanted[1::2])):
+        paths |= half
     renames: dict[str, str] | None = None
     found = []
     for fate, new in moved:

@@ -5,7 +5,7 @@ A patch is dropped only on proof. Resemblance is reported, and left to the user.
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from git_agentscm.git import commits, diffs, history
@@ -45,10 +45,14 @@ class UpstreamChanges:
     def __init__(self, repo: Repository, merger: Merger, base: str, onto: str, patches: Sequence[Commit]):
         self._repo = repo
         self._merger = merger
-        self._survey = repo.background.submit(_survey, repo, base, onto, patches)
+        self._paths = repo.background.submit(diffs.changed_paths, repo, [patch.oid for patch in patches])
+        self._survey = repo.background.submit(_survey, repo, base, onto, patches, self._paths.result)
 
     def paths(self, patch: Commit) -> frozenset[str]:
-        return self._survey.result().paths[patch.oid]
+        return self._paths.result()[patch.oid]
+
+    def known_paths(self) -> dict[str, frozenset[str]]:
+        return self._survey.result().paths
 
     def verdict(self, patch: Commit) -> Verdict:
         survey = self._survey.result()
@@ -102,11 +106,17 @@ class UpstreamChanges:
         return commits.tree_of(self._repo, commit.parents[0])
 
 
-def _survey(repo: Repository, base: str, onto: str, patches: Sequence[Commit]) -> _Survey:
+def _survey(
+    repo: Repository,
+    base: str,
+    onto: str,
+    patches: Sequence[Commit],
+    own: Callable[[], dict[str, frozenset[str]]],
+) -> _Survey:
     oids = history.walk(repo, [onto], [base], "--no-merges", "--min-parents=1")
     survey = _Survey(
         upstream={commit.oid: commit for commit in commits.read_many(repo, oids)},
-        paths=diffs.changed_paths(repo, list({*oids, *(patch.oid for patch in patches)})),
+        paths=diffs.changed_paths(repo, oids) | own(),
     )
     paths = survey.paths
     # Only commits that change the same paths can have the same patch-id, and diffs are the costly part.
