@@ -31,6 +31,7 @@ class User:
     def __init__(self, fork, seed):
         self.fork, self.random, self.numbers, self.log = fork, random.Random(seed), itertools.count(), []
         fork.git("push")
+        fork.ok("patch", "rename", "patch-c", "last")  # From here on, `undo` does not take back `init`.
         fork.git("worktree", "add", "-b", "topic", place := fork.path.parent / "topic", "v1")
         self.topic = Repo(place)
         # Called before one of our commands, with its words.
