@@ -1,1 +1,1 @@
-"""Which branches and worktrees will collide when they land. Only `command` may import pydantic."""
+"""Which branches and worktrees will collide when they land. Only `commands` may import pydantic."""

@@ -14,6 +14,7 @@ from typing import Any
 
 from git_agentscm import __version__
 from git_agentscm.git import commits
+from git_agentscm.git.merging.attributes import Attributes
 from git_agentscm.git.repository import Repository
 from git_agentscm.store import cache
 
@@ -55,7 +56,7 @@ class Cache:
         if not self._new:
             return
         paths = sorted(self._paths.union(*self._new.values()))
-        driven = self._repo.attributes.driven(paths)
+        driven = self._repo.shared(Attributes).driven(paths)
         used = {key: value for key, value in self._used.items() if driven.isdisjoint(self._new.get(key, ()))}
         entries = dict(list(self._stored.items())[-_SPARE_ENTRIES:]) | used
         cache.write(self._repo, self._name, [self._key, paths, self._attributes(paths), entries])
@@ -65,5 +66,6 @@ class Cache:
 
     def _attributes(self, paths: list[str]) -> list[str]:
         return [
-            " ".join(row) for row in self._repo.attributes.of(commits.tree_of(self._repo, self._base), paths)
+            " ".join(row)
+            for row in self._repo.shared(Attributes).of(commits.tree_of(self._repo, self._base), paths)
         ]

@@ -4,10 +4,11 @@ import time
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from git_agentscm.errors import Error, command_line, count, invalid
-from git_agentscm.git import commits, refs, uncommitted
+from git_agentscm.git import commits, refs
+from git_agentscm.git.checkout import uncommitted
+from git_agentscm.git.checkout.uncommitted import Checkout, UncommittedWork
+from git_agentscm.git.errors import Error, command_line, count, invalid
 from git_agentscm.git.repository import Repository
-from git_agentscm.git.uncommitted import Checkout, Work
 from git_agentscm.store import namespace
 
 BASE_SETTING = "agentscm.base"
@@ -183,7 +184,7 @@ def of_tree(repo: Repository, checkout: Checkout, tree: str, *, only_uncommitted
     )
 
 
-def _work(repo: Repository, checkout: Checkout) -> Work | Skipped:
+def _work(repo: Repository, checkout: Checkout) -> UncommittedWork | Skipped:
     if checkout.path != repo.cwd and not (checkout.path / ".git").exists():
         return Skipped("", "missing", "its folder is gone; `git worktree prune` forgets it")
     if not checkout.head:

@@ -4,16 +4,16 @@ import heapq
 from collections import defaultdict
 from typing import NamedTuple
 
-from git_agentscm.collisions.scan import Report
+from git_agentscm.collisions.scan import ScanReport
 
 
-class Step(NamedTuple):
+class OrderStep(NamedTuple):
     item: str
     # Earlier items that it conflicts with.
     after: list[str]
 
 
-def suggest(report: Report) -> list[Step]:
+def suggest(report: ScanReport) -> list[OrderStep]:
     """Fewest conflicts first, then oldest; no item before one that it is stacked on.
 
     That is a greedy choice, and need not be the best there is.
@@ -29,7 +29,7 @@ def suggest(report: Report) -> list[Step]:
     for name, below in report.below.items():
         for lower in below:
             above[lower].append(name)
-    placed: dict[str, Step] = {}
+    placed: dict[str, OrderStep] = {}
 
     def rank(name: str) -> tuple[bool, bool, int, int, str]:
         stuck = report.landings[items[name].tip].result == "conflict"
@@ -48,7 +48,7 @@ def suggest(report: Report) -> list[Step]:
         if (now := rank(name)) != was:
             heapq.heappush(ready, now)
             continue
-        placed[name] = Step(name, [rival for rival in rivals[name] if rival in placed])
+        placed[name] = OrderStep(name, [rival for rival in rivals[name] if rival in placed])
         for upper in above[name]:
             waiting[upper] -= 1
             if not waiting[upper]:

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from git_agentscm.collisions.base_merge import BaseMerge
 from git_agentscm.collisions.items import Item
-from git_agentscm.collisions.kinship import Kinship, members
-from git_agentscm.collisions.landing import Landing
-from git_agentscm.git.paths import folders
+from git_agentscm.collisions.shared_commits import SharedCommits, members
+from git_agentscm.git.checkout.paths import folders
 
 
 class Overlap(NamedTuple):
@@ -23,7 +23,7 @@ class Overlap(NamedTuple):
 
 class Index:
     def __init__(
-        self, items: Sequence[Item], live: int, kinship: Kinship, landings: Mapping[str, Landing]
+        self, items: Sequence[Item], live: int, kinship: SharedCommits, landings: Mapping[str, BaseMerge]
     ) -> None:
         """Only the items in the mask `live` take part."""
         self._items, self._live, self._kinship, self._landings = items, live, kinship, landings

@@ -10,19 +10,20 @@ from collections.abc import Mapping, Sequence
 from itertools import permutations
 from typing import Literal, NamedTuple
 
-from git_agentscm.collisions import places
+from git_agentscm.collisions import line_ranges
+from git_agentscm.collisions.base_merge import DELETED, BaseMerge, BaseMerger, has_submodule
 from git_agentscm.collisions.cache import Cache
 from git_agentscm.collisions.items import Item
-from git_agentscm.collisions.landing import DELETED, Lander, Landing, has_submodule
+from git_agentscm.collisions.line_ranges import Places
 from git_agentscm.collisions.overlap import Overlap
-from git_agentscm.collisions.places import Places
-from git_agentscm.git import attributes, batch, diffs
-from git_agentscm.git.batch import Outcome
-from git_agentscm.git.merge import OURS, THEIRS, Merge
+from git_agentscm.git import diffs
+from git_agentscm.git.merging import attributes, batch
+from git_agentscm.git.merging.batch import Outcome
+from git_agentscm.git.merging.merge import OURS, THEIRS, Merge
 from git_agentscm.git.repository import Repository
 
 
-class Verdict(NamedTuple):
+class PairVerdict(NamedTuple):
     result: Literal["clean", "conflict", "unknown"]
     conflicts: Places
     # Why it is unknown; empty if the time was up.
@@ -31,33 +32,35 @@ class Verdict(NamedTuple):
     inherited: Places | None = None
 
 
-_CLEAN = Verdict("clean", {})
+_CLEAN = PairVerdict("clean", {})
 
 
-def _changes_attributes(landing: Landing) -> bool:
+def _changes_attributes(landing: BaseMerge) -> bool:
     """Then it matters which of two lands first."""
     return any(path.endswith(attributes.NAME) for path in landing.changes)
 
 
-class Judge:
+class PairJudge:
     def __init__(
         self,
         repo: Repository,
         base: str,
         items: Sequence[Item],
-        landings: Mapping[str, Landing],
+        landings: Mapping[str, BaseMerge],
         cache: Cache,
     ) -> None:
         self._repo, self._base, self._items, self._landings, self._cache = repo, base, items, landings, cache
 
-    def verdicts(self, overlaps: Sequence[Overlap], lander: Lander, deadline: float) -> list[Verdict]:
+    def verdicts(self, overlaps: Sequence[Overlap], lander: BaseMerger, deadline: float) -> list[PairVerdict]:
         pairs = {self._key(overlap): overlap for overlap in overlaps}
-        found = {key: Verdict(*known) for key in pairs if (known := self._cache.get(key))}
+        found = {key: PairVerdict(*known) for key in pairs if (known := self._cache.get(key))}
         new = {key: overlap for key, overlap in pairs.items() if key not in found}
         lander.land([tip for overlap in new.values() for tip in self._tips(overlap)])
         landed = lander.landed
         found |= {
-            key: Verdict("unknown", {}) for key, o in new.items() if not set(self._tips(o)) <= landed.keys()
+            key: PairVerdict("unknown", {})
+            for key, o in new.items()
+            if not set(self._tips(o)) <= landed.keys()
         }
         todo = {key: self._tips(overlap) for key, overlap in new.items() if key not in found}
 
@@ -95,7 +98,7 @@ class Judge:
     def _key(self, overlap: Overlap) -> str:
         return " ".join(self._tips(overlap))
 
-    def _sides(self, overlap: Overlap) -> list[Landing]:
+    def _sides(self, overlap: Overlap) -> list[BaseMerge]:
         return [self._landings[self._items[place].tip] for place in (overlap.first, overlap.second)]
 
     def _has_real_merge(self, overlap: Overlap) -> bool:
@@ -122,16 +125,16 @@ class Judge:
             doubted.update(keys if own != landed else ())
         return doubted
 
-    def _verdict(self, merge: Outcome, ours: str, theirs: str) -> Verdict:
+    def _verdict(self, merge: Outcome, ours: str, theirs: str) -> PairVerdict:
         if not isinstance(merge, Merge):
-            return Verdict("unknown", {}, merge or "")
+            return PairVerdict("unknown", {}, merge or "")
         return (
             _CLEAN
             if merge.clean
-            else Verdict("conflict", places.of(self._repo, merge, {OURS: ours, THEIRS: theirs}))
+            else PairVerdict("conflict", line_ranges.of(self._repo, merge, {OURS: ours, THEIRS: theirs}))
         )
 
-    def _blamed(self, overlap: Overlap, verdict: Verdict) -> Verdict:
+    def _blamed(self, overlap: Overlap, verdict: PairVerdict) -> PairVerdict:
         """Without the conflicts that are the base's, or those of the branch under a worktree."""
         if verdict.result != "conflict":
             return verdict
@@ -151,8 +154,8 @@ class Judge:
                 paths -= {
                     p
                     for p, lines in spans
-                    if lines and not places.edits(self._repo, item.commit, item.tip, p, lines)
+                    if lines and not line_ranges.edits(self._repo, item.commit, item.tip, p, lines)
                 }
         own = {path: verdict.conflicts[path] for path in sorted(paths)}
         inherited = {path: verdict.conflicts[path] for path in sorted(between_them - paths)}
-        return Verdict("conflict" if own else "clean", own, inherited=inherited)
+        return PairVerdict("conflict" if own else "clean", own, inherited=inherited)

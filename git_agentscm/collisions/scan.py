@@ -6,21 +6,22 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from git_agentscm.collisions import items as finding
+from git_agentscm.collisions.base_merge import BaseMerge, BaseMerger
 from git_agentscm.collisions.cache import Cache
 from git_agentscm.collisions.items import Base, Item, Ref, Skipped
-from git_agentscm.collisions.kinship import Kinship, members
-from git_agentscm.collisions.landing import Lander, Landing
 from git_agentscm.collisions.overlap import Index, Overlap
-from git_agentscm.collisions.pairs import Judge, Verdict
-from git_agentscm.git import refs, uncommitted
+from git_agentscm.collisions.pairs import PairJudge, PairVerdict
+from git_agentscm.collisions.shared_commits import SharedCommits, members
+from git_agentscm.git import refs
+from git_agentscm.git.checkout import uncommitted
+from git_agentscm.git.checkout.uncommitted import Checkout
 from git_agentscm.git.repository import Repository
-from git_agentscm.git.uncommitted import Checkout
 
 ACTIVE_DAYS = 14
 MAX_PAIRS = 50_000
 
 
-class Request(NamedTuple):
+class ScanRequest(NamedTuple):
     """With `staged`, this worktree is its index alone, and is all that is `mine`."""
 
     base: str | None = None
@@ -34,21 +35,21 @@ class Request(NamedTuple):
     max_pairs: int = MAX_PAIRS
 
 
-class Collision(NamedTuple):
+class FoundCollision(NamedTuple):
     items: tuple[Item, Item]
     shared: list[str]
-    verdict: Verdict
+    verdict: PairVerdict
 
 
-class Report:
+class ScanReport:
     def __init__(self, base: Base) -> None:
         self.base = base
         self.items: list[Item] = []
         # By tip.
-        self.landings: dict[str, Landing] = {}
+        self.landings: dict[str, BaseMerge] = {}
         # By id, the items that each is stacked on.
         self.below: dict[str, list[str]] = {}
-        self.collisions: list[Collision] = []
+        self.collisions: list[FoundCollision] = []
         self.skipped: list[Skipped] = []
         self.merged: list[str] = []
         self.inactive = 0
@@ -63,15 +64,15 @@ class Report:
         return [p for p in {*landing.paths, *before.paths} if landing.changes.get(p) != before.changes.get(p)]
 
 
-def scan(repo: Repository, request: Request) -> Report:
+def scan(repo: Repository, request: ScanRequest) -> ScanReport:
     """Writes no object into the repository, and moves no ref."""
     deadline = time.monotonic() + request.timeout
     repo.quarantine()
     report, items = _choose(repo, request)
     base = report.base.commit
-    kinship = Kinship(repo, base, [item.tip for item in items])
+    kinship = SharedCommits(repo, base, [item.tip for item in items])
     cache = Cache(repo, base)
-    lander = Lander(repo, base, kinship, cache, deadline)
+    lander = BaseMerger(repo, base, kinship, cache, deadline)
     needed = [*(item.tip for item in items), *kinship.junctions]
     report.landings = lander.landings([tip for tip in needed if not kinship.in_base(tip)])
     live = _sort_out(report, items, kinship, lander)
@@ -86,7 +87,7 @@ def scan(repo: Repository, request: Request) -> Report:
     overlaps = list(islice(_relevant(repo, request, items, found), request.max_pairs + 1))
     report.truncated |= len(overlaps) > request.max_pairs
     del overlaps[request.max_pairs :]
-    verdicts = Judge(repo, base, items, report.landings, cache).verdicts(overlaps, lander, deadline)
+    verdicts = PairJudge(repo, base, items, report.landings, cache).verdicts(overlaps, lander, deadline)
     cache.save()
 
     shown = subjects
@@ -96,7 +97,7 @@ def scan(repo: Repository, request: Request) -> Report:
             report.skipped.append(Skipped(f"{pair[0].id} {pair[1].id}", "merge_failed", verdict.problem))
         report.truncated |= verdict.result == "unknown" and not verdict.problem
         if overlap.shared or verdict.result != "clean":
-            report.collisions.append(Collision(pair, overlap.shared, verdict))
+            report.collisions.append(FoundCollision(pair, overlap.shared, verdict))
             shown |= 1 << overlap.first | 1 << overlap.second
     report.collisions.sort(key=lambda c: (c.verdict.result != "conflict", c.items[0].id, c.items[1].id))
     report.items = [items[place] for place in members(shown)]
@@ -106,9 +107,9 @@ def scan(repo: Repository, request: Request) -> Report:
     return report
 
 
-def _choose(repo: Repository, request: Request) -> tuple[Report, list[Item]]:
+def _choose(repo: Repository, request: ScanRequest) -> tuple[ScanReport, list[Item]]:
     known, checkouts = finding.listing(repo), uncommitted.checkouts(repo)
-    report = Report(finding.find_base(repo, known, request.base))
+    report = ScanReport(finding.find_base(repo, known, request.base))
     items, inactive = finding.branches(repo, known, request.refs, request.active_days, checkouts)
     here = [checkout for checkout in checkouts if checkout.path == repo.cwd and checkout.head]
     if request.mine and here:
@@ -139,7 +140,7 @@ def _with_head(
     return [item._replace(mine=item.commit == here.head) for item in items]
 
 
-def _sort_out(report: Report, items: Sequence[Item], kinship: Kinship, lander: Lander) -> int:
+def _sort_out(report: ScanReport, items: Sequence[Item], kinship: SharedCommits, lander: BaseMerger) -> int:
     """The items that have something to land. The others are recorded as merged or skipped."""
     live = 0
     for place, item in enumerate(items):
@@ -157,7 +158,7 @@ def _sort_out(report: Report, items: Sequence[Item], kinship: Kinship, lander: L
 
 
 def _relevant(
-    repo: Repository, request: Request, items: Sequence[Item], found: Iterator[Overlap]
+    repo: Repository, request: ScanRequest, items: Sequence[Item], found: Iterator[Overlap]
 ) -> Iterator[Overlap]:
     for overlap in found:
         wanted = not request.wanted or any(

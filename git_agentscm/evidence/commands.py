@@ -2,17 +2,18 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from git_agentscm.command import Acting, Arguments, Change, Cli, Context, Plan
-from git_agentscm.errors import Error, command_line, invalid
-from git_agentscm.evidence import outputs, rules, subject, view
+from git_agentscm.core import actor
+from git_agentscm.core.command import Acting, Arguments, Change, Cli, Context, Plan
+from git_agentscm.evidence import outputs, revisions, rules, views
 from git_agentscm.evidence.judge import Judge
 from git_agentscm.evidence.notes import REF, Malformed
-from git_agentscm.evidence.record import Evidence, Stored, encoded, new_id
+from git_agentscm.evidence.record import Evidence, StoredEvidence, encoded, new_id
 from git_agentscm.evidence.rules import Rules
-from git_agentscm.evidence.view import EvidenceView
+from git_agentscm.evidence.views import EvidenceView
+from git_agentscm.git.errors import Error, command_line, invalid
 from git_agentscm.git.repository import Repository
-from git_agentscm.model import Model, Name, Oid, Text, Word
-from git_agentscm.store import actor, journal
+from git_agentscm.store import journal
+from git_agentscm.store.model import Model, Name, Oid, Text, Word
 
 
 class RecordArguments(Acting):
@@ -29,7 +30,7 @@ class RecordArguments(Acting):
     rev: Annotated[Word | None, Cli(metavar="REV")] = Field(None, description="Default: the working tree.")
 
 
-class ListArguments(Arguments):
+class EvidenceListArguments(Arguments):
     rev: Annotated[Word | None, Cli(positional=True, metavar="REV")] = Field(
         None, description="A commit or tree. Default: the working tree."
     )
@@ -40,7 +41,7 @@ class ListArguments(Arguments):
     )
 
 
-class ShowArguments(Arguments):
+class EvidenceShowArguments(Arguments):
     id: Annotated[str, Cli(positional=True, metavar="ID")] = Field(
         description="A record's id, or the name of a check for its last record on the working tree."
     )
@@ -83,7 +84,7 @@ def record(ctx: Context, args: RecordArguments) -> Change[RecordPlan, Recorded]:
         raise invalid("kind", "only `publish --override` records an override")
     if ctx.planning:
         repo.quarantine()
-    judge, tree = Judge(repo), subject.tree(repo, args.rev)
+    judge, tree = Judge(repo), revisions.tree(repo, args.rev)
     if not repo.objects.info(tree):
         raise invalid("rev", f"this clone has no commit or tree {args.rev}")
     declared = _rules(repo, tree)
@@ -100,12 +101,12 @@ def record(ctx: Context, args: RecordArguments) -> Change[RecordPlan, Recorded]:
         coverage="unknown",
         assurance="self_reported",
         by=actor.identify(repo, args.identity).name,
-        branch=subject.branch(repo, args.rev),
+        branch=revisions.branch(repo, args.rev),
         started_at=journal.now(),
         summary=args.summary,
         overrules=judge.failures(args.name, check, tree) if args.result == "passed" else [],
     )
-    shown = view.of(judge, encoded(new), declared, tree)
+    shown = views.of(judge, encoded(new), declared, tree)
 
     def apply() -> Recorded:
         judge.notes.add(new)
@@ -114,12 +115,12 @@ def record(ctx: Context, args: RecordArguments) -> Change[RecordPlan, Recorded]:
     return Change(lambda: RecordPlan(record=shown, writes=[REF]), apply)
 
 
-def list_(ctx: Context, args: ListArguments) -> EvidenceList:
+def list_(ctx: Context, args: EvidenceListArguments) -> EvidenceList:
     """Lists the records on the tree, and those on other trees whose declared inputs are the same."""
     repo = ctx.repo
     repo.quarantine()
-    judge, tree = Judge(repo), subject.tree(repo, args.rev)
-    declared, found = _rules(repo, tree), list[Stored]()
+    judge, tree = Judge(repo), revisions.tree(repo, args.rev)
+    declared, found = _rules(repo, tree), list[StoredEvidence]()
     needed = 1 << 29 if args.cursor else args.limit
     if args.all:
         # A run is two commits.
@@ -140,18 +141,18 @@ def list_(ctx: Context, args: ListArguments) -> EvidenceList:
         found = found[: ids.index(args.cursor)]
     return EvidenceList(
         tree=tree,
-        records=[view.of(judge, each, declared, tree) for each in found[-args.limit :]],
+        records=[views.of(judge, each, declared, tree) for each in found[-args.limit :]],
         malformed=list(judge.notes.malformed.values()),
         truncated=len(found) > args.limit,
         next_cursor=found[-args.limit].record.id if len(found) > args.limit else None,
     )
 
 
-def show(ctx: Context, args: ShowArguments) -> EvidenceShown:
+def show(ctx: Context, args: EvidenceShowArguments) -> EvidenceShown:
     """Whether it is current or stale is said of the working tree."""
     repo = ctx.repo
     repo.quarantine()
-    judge, tree = Judge(repo), subject.tree(repo, None)
+    judge, tree = Judge(repo), revisions.tree(repo, None)
     declared = _rules(repo, tree)
     near = [*judge.elsewhere(args.id, declared.checks.get(args.id), tree), *judge.notes.on(tree)]
     if not (found := [each for each in near if args.id in (each.record.name, each.record.id)]):
@@ -162,7 +163,7 @@ def show(ctx: Context, args: ShowArguments) -> EvidenceShown:
         raise Error("not_found", f"there is no record {args.id[:100]}", suggest=suggest)
     file = outputs.file(repo, found[-1].record.id)
     output = file.read_bytes().decode(errors="replace") if args.output and file.exists() else None
-    return EvidenceShown(record=view.of(judge, found[-1], declared, tree), output=output)
+    return EvidenceShown(record=views.of(judge, found[-1], declared, tree), output=output)
 
 
 def _rules(repo: Repository, tree: str) -> Rules:

@@ -4,13 +4,14 @@ import threading
 import time
 from typing import NamedTuple
 
-from git_agentscm.details import Outcome, Verdict
 from git_agentscm.evidence.rules import Check
-from git_agentscm.git import diffs, disposable, shell, snapshots
+from git_agentscm.git import diffs, disposable, shell
+from git_agentscm.git.checkout import snapshots
+from git_agentscm.git.checkout.snapshots import Snapshot
+from git_agentscm.git.error_details import Outcome, Verdict
 from git_agentscm.git.process import Git
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.shell import Ended
-from git_agentscm.git.snapshots import Snapshot
 
 
 class Execution(NamedTuple):

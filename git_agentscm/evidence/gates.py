@@ -5,14 +5,14 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from git_agentscm.command import Arguments, Cli, Context, Findings
-from git_agentscm.details import Assurance
-from git_agentscm.errors import command_line
+from git_agentscm.core.command import Arguments, Cli, Context, Findings
 from git_agentscm.evidence import rules, target
 from git_agentscm.evidence.judge import Judge, Standing, State
 from git_agentscm.evidence.rules import Rules
 from git_agentscm.evidence.target import Target
-from git_agentscm.model import Model, Oid, Word
+from git_agentscm.git.error_details import Assurance
+from git_agentscm.git.errors import command_line
+from git_agentscm.store.model import Model, Oid, Word
 
 
 class GateArguments(Arguments):

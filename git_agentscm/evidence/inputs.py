@@ -8,7 +8,8 @@ from functools import cached_property
 from itertools import takewhile
 
 from git_agentscm import __version__
-from git_agentscm.git import globs, trees
+from git_agentscm.core import globs
+from git_agentscm.git import trees
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.trees import Entry
 from git_agentscm.store import cache

@@ -4,14 +4,14 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from git_agentscm.command import Context
-from git_agentscm.details import Assurance
-from git_agentscm.errors import count
+from git_agentscm.core.command import Context
 from git_agentscm.evidence.inputs import Inputs
 from git_agentscm.evidence.notes import Notes
-from git_agentscm.evidence.record import NAMESPACE, Evidence, Stored
+from git_agentscm.evidence.record import NAMESPACE, Evidence, StoredEvidence
 from git_agentscm.evidence.rules import Check
 from git_agentscm.git import refs, ssh
+from git_agentscm.git.error_details import Assurance
+from git_agentscm.git.errors import count
 from git_agentscm.git.repository import Repository
 
 State = Literal["passed", "failed", "insufficient", "incomplete", "stale", "missing"]
@@ -22,7 +22,7 @@ class Standing(NamedTuple):
     """`basis` is the record that decides the state."""
 
     state: State
-    basis: Stored | None = None
+    basis: StoredEvidence | None = None
     earlier_failures: int = 0
 
 
@@ -45,7 +45,7 @@ class Judge:
         found = target.find(self.repo, None, refs.current_branch(self.repo))
         return target.governing(self.repo, found, None)[0].gates.signers
 
-    def signer(self, stored: Stored) -> str | None:
+    def signer(self, stored: StoredEvidence) -> str | None:
         signature = stored.record.signature
         if not signature or stored.record.assurance != "observed" or not self.signers:
             return None
@@ -55,10 +55,10 @@ class Judge:
             )
         return self._verified[stored.line]
 
-    def assurance(self, stored: Stored) -> Assurance:
+    def assurance(self, stored: StoredEvidence) -> Assurance:
         return "signed" if self.signer(stored) else stored.record.assurance
 
-    def rank(self, stored: Stored) -> int:
+    def rank(self, stored: StoredEvidence) -> int:
         return _RANKS[self.assurance(stored)]
 
     def inputs(self, check: Check | None, tree: str) -> str | None:
@@ -68,7 +68,7 @@ class Judge:
             else None
         )
 
-    def elsewhere(self, name: str, check: Check | None, tree: str) -> list[Stored]:
+    def elsewhere(self, name: str, check: Check | None, tree: str) -> list[StoredEvidence]:
         """The check's runs, and reported failures, on other trees with the same declared inputs."""
         if not (inputs := self.inputs(check, tree)):
             return []
@@ -108,11 +108,17 @@ class Judge:
                 "record_unreadable", f"Ignored {count(len(found), 'unreadable record')} of evidence; {first}."
             )
 
-    def _about(self, name: str, tree: str) -> list[Stored]:
+    def _about(self, name: str, tree: str) -> list[StoredEvidence]:
         return [s for s in self.notes.on(tree) if s.record.name == name and s.record.kind != "override"]
 
     def _weigh(
-        self, known: list[Stored], check: Check | None, least: Assurance, setup: str | None, *, fresh: bool
+        self,
+        known: list[StoredEvidence],
+        check: Check | None,
+        least: Assurance,
+        setup: str | None,
+        *,
+        fresh: bool,
     ) -> Standing:
         current = [each for each in known if applies(each, check)]
         failures = [each for each in current if _counts_against(each.record)]
@@ -122,7 +128,7 @@ class Judge:
         passes = [each for each in passes if not (fresh and each.record.extra_files)]
         enough = [each for each in passes if self.rank(each) >= _RANKS[least]]
 
-        def overruled(failure: Stored, by: list[Stored]) -> bool:
+        def overruled(failure: StoredEvidence, by: list[StoredEvidence]) -> bool:
             """What was seen to fail is not talked away."""
             rank = _RANKS[failure.record.assurance]
             return any(failure.record.id in p.overrules and _RANKS[p.assurance] >= rank for p, _ in by)
@@ -149,7 +155,7 @@ def _counts_against(record: Evidence) -> bool:
     return record.result == "failed" or (record.outcome == "source_changed" and record.exit_code != 0)
 
 
-def applies(stored: Stored, check: Check | None) -> bool:
+def applies(stored: StoredEvidence, check: Check | None) -> bool:
     """Whether it is about the check as the policy now declares it."""
     return (
         stored.record.assurance == "self_reported" or not check or stored.record.recipe_digest == check.recipe

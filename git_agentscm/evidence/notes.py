@@ -9,12 +9,12 @@ from typing import Annotated
 
 from pydantic import Field, ValidationError
 
-from git_agentscm.evidence.record import Evidence, Stored, encoded
+from git_agentscm.evidence.record import Evidence, StoredEvidence, encoded
 from git_agentscm.git import refs, trees
 from git_agentscm.git.repository import Repository
-from git_agentscm.model import Model, Oid, first_problem
 from git_agentscm.store import unions
 from git_agentscm.store.documents import MAX_BYTES
+from git_agentscm.store.model import Model, Oid, first_problem
 
 REF = unions.EVIDENCE
 _OID = r"[0-9a-f]{40}(?:[0-9a-f]{24})?"
@@ -35,7 +35,7 @@ class Notes:
         self.commit = commit or refs.get(repo, REF)
         self.malformed: dict[tuple[str, int], Malformed] = {}
 
-    def on(self, tree: str) -> list[Stored]:
+    def on(self, tree: str) -> list[StoredEvidence]:
         """In the order of the note, without the starts of runs that have ended."""
         found = []
         for number, line in enumerate(self._lines(self.commit, tree)[0], 1):
@@ -43,7 +43,7 @@ class Notes:
                 record = Evidence.model_validate(unions.decode(line))
                 if record.tree != tree:
                     raise ValueError("it is about another tree")
-                found.append(Stored(record, line))
+                found.append(StoredEvidence(record, line))
             except ValueError as error:
                 said = first_problem(error) if isinstance(error, ValidationError) else [str(error)]
                 problem = ": ".join(filter(None, said))

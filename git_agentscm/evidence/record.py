@@ -5,11 +5,11 @@ from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import BeforeValidator, StringConstraints, model_validator
 
-from git_agentscm.details import Coverage, Outcome, Verdict
 from git_agentscm.git import ssh
+from git_agentscm.git.error_details import Coverage, Outcome, Verdict
 from git_agentscm.git.repository import Repository
-from git_agentscm.model import Line, Name, Oid, Open, Text
 from git_agentscm.store import unions
+from git_agentscm.store.model import Line, Name, Oid, Open, Text
 
 NAMESPACE = "agentscm-evidence"
 
@@ -69,7 +69,7 @@ class Evidence(Open):
         return self
 
 
-class Stored(NamedTuple):
+class StoredEvidence(NamedTuple):
     """`line` has the fields of later releases too, which a signature covers."""
 
     record: Evidence
@@ -84,8 +84,8 @@ def new_id(tree: str) -> str:
     return f"{tree[:8]}-{os.urandom(6).hex()}"
 
 
-def encoded(record: Evidence) -> Stored:
-    return Stored(record, unions.encode(record.model_dump(exclude_none=True)))
+def encoded(record: Evidence) -> StoredEvidence:
+    return StoredEvidence(record, unions.encode(record.model_dump(exclude_none=True)))
 
 
 def signed(repo: Repository, record: Evidence) -> Evidence:

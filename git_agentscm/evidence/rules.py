@@ -6,13 +6,12 @@ from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
-from git_agentscm import policy
-from git_agentscm.details import Assurance
-from git_agentscm.errors import Error
-from git_agentscm.git import globs
+from git_agentscm.core import globs, policy
+from git_agentscm.git.error_details import Assurance
+from git_agentscm.git.errors import Error
 from git_agentscm.git.repository import Repository
-from git_agentscm.model import Model, Name, first_problem, seconds
 from git_agentscm.store import unions
+from git_agentscm.store.model import Model, Name, first_problem, seconds
 
 
 def _script(text: str) -> str:
@@ -39,11 +38,11 @@ Script = Annotated[str, AfterValidator(_script)]
 Duration = Annotated[int, BeforeValidator(lambda v: seconds(f"{v}s" if type(v) is int else str(v)))]
 
 
-class Table(Model):
+class PolicyTable(Model):
     model_config = ConfigDict(strict=True)
 
 
-class Check(Table):
+class Check(PolicyTable):
     run: Script
     kind: Name = "check"
     timeout: Duration = 3600
@@ -63,7 +62,7 @@ class Check(Table):
         return hashlib.sha256(unions.encode(declared)).hexdigest()
 
 
-class Gates(Table):
+class Gates(PolicyTable):
     checks: list[Name] = []
     assurance: Assurance = "observed"
     assurance_of: dict[Name, Assurance] = {}
@@ -73,7 +72,7 @@ class Gates(Table):
         return self.assurance_of.get(name, self.assurance)
 
 
-class Rules(Table):
+class Rules(PolicyTable):
     checks: dict[Name, Check] = {}
     gates: Gates = Field(default_factory=Gates)
 
@@ -89,7 +88,7 @@ class Rules(Table):
         return self
 
 
-TableT = TypeVar("TableT", bound=Table)
+TableT = TypeVar("TableT", bound=PolicyTable)
 
 
 def parse(model: type[TableT], data: dict[str, Any], owner: str | None = None) -> TableT:

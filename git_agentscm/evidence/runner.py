@@ -4,17 +4,18 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from git_agentscm.command import Context, NoticeCode
-from git_agentscm.details import Assurance, CheckRun, Finding
-from git_agentscm.errors import Error, count
+from git_agentscm.core.command import Context, NoticeCode
 from git_agentscm.evidence import execution, outputs, record
 from git_agentscm.evidence.execution import Execution
 from git_agentscm.evidence.judge import Judge
-from git_agentscm.evidence.record import Evidence, Output, Stored
+from git_agentscm.evidence.record import Evidence, Output, StoredEvidence
 from git_agentscm.evidence.rules import Check
-from git_agentscm.git import shell, snapshots, ssh
+from git_agentscm.git import shell, ssh
+from git_agentscm.git.checkout import snapshots
+from git_agentscm.git.checkout.snapshots import Snapshot
+from git_agentscm.git.error_details import Assurance, CheckRun, Finding
+from git_agentscm.git.errors import Error, count
 from git_agentscm.git.process import readable
-from git_agentscm.git.snapshots import Snapshot
 from git_agentscm.store import journal
 
 if TYPE_CHECKING:
@@ -137,9 +138,9 @@ class Runner:
             self._can_sign = bool(ssh.sign(self.repo, f"{record.NAMESPACE}-probe", b""))
         here = None if job.commit else self.snapshot
         if here:
-            from git_agentscm.timeline import entries
+            from git_agentscm.store import timeline
 
-            entries.capture_automatically(self.repo, here, "check", job.name)
+            timeline.capture_automatically(self.repo, here, "check", job.name)
         partial = here and in_place and (here.sparse or here.dirty_submodules)
         inputs = self.judge.inputs(job.check, job.tree)
         start = Evidence(
@@ -201,12 +202,14 @@ class Runner:
             )
         return report
 
-    def _report(self, job: Job, stored: Stored, earlier_failures: int, *, ran: bool = False) -> CheckRun:
+    def _report(
+        self, job: Job, stored: StoredEvidence, earlier_failures: int, *, ran: bool = False
+    ) -> CheckRun:
         run = self.report(job.name, job.tree, job.commit, stored, earlier_failures)
         return replace(run, subject=job.subject, cached=not ran, reused=None if ran else run.reused)
 
     def report(
-        self, name: str, tree: str, commit: str | None, stored: Stored, earlier_failures: int
+        self, name: str, tree: str, commit: str | None, stored: StoredEvidence, earlier_failures: int
     ) -> CheckRun:
         """Of evidence that is reused."""
         found = stored.record

@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Callable
 
-from git_agentscm.series import audience
+from git_agentscm.series.remote import other_remotes
 from git_agentscm.store import unions
 from git_agentscm.store.outbox import Outbox
 from git_agentscm.store.push import Parcel
@@ -13,7 +13,7 @@ from git_agentscm.store.remote import Remote
 def parcel(remote: Remote, commit: str | None, about: Callable[[str], bool] = lambda _: True) -> Parcel:
     """The records on the trees that `about` accepts, except those of another remote or of its series."""
     repo, box = remote.repo, Outbox(remote, unions.EVIDENCE, commit)
-    branches, chosen = audience.foreign_branches(remote), {}
+    branches, chosen = other_remotes.foreign_branches(remote), {}
 
     def goes(path: str, row: bytes) -> bool:
         if path.startswith("inputs/"):

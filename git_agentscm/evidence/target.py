@@ -3,12 +3,12 @@
 from typing import NamedTuple
 
 from git_agentscm.collisions import items
-from git_agentscm.errors import Error, invalid
 from git_agentscm.evidence import rules
 from git_agentscm.evidence.rules import Rules
 from git_agentscm.git import refs
+from git_agentscm.git.errors import Error, invalid
 from git_agentscm.git.repository import Repository
-from git_agentscm.series import binding
+from git_agentscm.series.model import binding
 
 
 class Target(NamedTuple):
@@ -23,7 +23,7 @@ def find(repo: Repository, given: str | None, branch: str | None) -> Target | No
             raise invalid("target", f"the target, {given}, does not name a commit", "git branch --all")
         return Target(given, commit)
     if bound := binding.of_branch(repo, branch):
-        from git_agentscm.series import record
+        from git_agentscm.series.model import record
 
         stored = record.stored(repo, bound.series)
         name = f"{binding.downstream(repo, bound)}/{stored[1].branch if stored else branch}"

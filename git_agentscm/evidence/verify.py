@@ -3,17 +3,16 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from git_agentscm import policy
-from git_agentscm.command import Acting, Change, Cli, Context, Plan
-from git_agentscm.details import CheckDetails, CheckRun
-from git_agentscm.errors import Error, command_line, count, invalid
-from git_agentscm.evidence import rules, subject
+from git_agentscm.core import actor, policy
+from git_agentscm.core.command import Acting, Change, Cli, Context, Plan
+from git_agentscm.evidence import revisions, rules
 from git_agentscm.evidence.rules import Check
 from git_agentscm.evidence.runner import Job, Runner
 from git_agentscm.git import commits, history, refs
+from git_agentscm.git.error_details import CheckDetails, CheckRun
+from git_agentscm.git.errors import Error, command_line, count, invalid
 from git_agentscm.git.repository import Repository
-from git_agentscm.model import Model, Word
-from git_agentscm.store import actor
+from git_agentscm.store.model import Model, Word
 from git_agentscm.store.unions import EVIDENCE
 
 _SERIES = "series"
@@ -74,9 +73,11 @@ def verify(ctx: Context, args: VerifyArguments) -> Change[VerifyPlan, Verified]:
     if ctx.planning:
         repo.quarantine()
     rev = args.rev or ("HEAD" if repo.bare and not args.each else None)
-    spots = _each(ctx, args.each) if args.each else [(subject.commit(repo, rev, "rev"), None)] if rev else []
+    spots = (
+        _each(ctx, args.each) if args.each else [(revisions.commit(repo, rev, "rev"), None)] if rev else []
+    )
     checks, gated = _checks(repo, args, spots[-1][0] if spots else None)
-    branch = None if args.each else subject.branch(repo, rev)
+    branch = None if args.each else revisions.branch(repo, rev)
     runner = Runner(ctx, actor.identify(repo, args.identity).name, branch, force=args.force, sign=args.sign)
     places: Sequence[tuple[str | None, str | None]] = [*spots] or [(None, None)]
     order = [(commit, label, name) for commit, label in places for name in checks]
@@ -120,7 +121,7 @@ def verify(ctx: Context, args: VerifyArguments) -> Change[VerifyPlan, Verified]:
 def _checks(repo: Repository, args: VerifyArguments, tip: str | None) -> tuple[dict[str, Check], list[str]]:
     """With the names of the gates. Early commits of a range need not have the policy yet."""
     if args.policy:
-        chosen = rules.read(repo, subject.commit(repo, args.policy, "policy"), args.policy)
+        chosen = rules.read(repo, revisions.commit(repo, args.policy, "policy"), args.policy)
     elif not (chosen := rules.read(repo)).checks and tip:
         chosen = rules.read(repo, tip)
     declared = chosen.checks
@@ -136,7 +137,7 @@ def _each(ctx: Context, span: str) -> Sequence[tuple[str, str | None]]:
     """The commits, each with its patch's name or its subject."""
     repo, names = ctx.repo, {}
     if span == _SERIES or _has_series(repo):
-        from git_agentscm.series import current
+        from git_agentscm.series.model import current
 
         names = {patch.commit: patch.name for patch in current.load(ctx).series.patches}
     if span == _SERIES:
@@ -144,7 +145,7 @@ def _each(ctx: Context, span: str) -> Sequence[tuple[str, str | None]]:
     elif ".." not in span or "..." in span:
         raise invalid("each", f"--each takes a range such as main..topic, and {span} is none")
     else:
-        stop, tip = (subject.commit(repo, end or "HEAD", "each") for end in span.split("..", 1))
+        stop, tip = (revisions.commit(repo, end or "HEAD", "each") for end in span.split("..", 1))
         found = history.walk(repo, [tip], [stop], f"--max-count={_MOST_COMMITS + 1}")[::-1]
     if not 1 <= len(found) <= _MOST_COMMITS:
         size = f"more than the limit of {_MOST_COMMITS}" if found else "no"

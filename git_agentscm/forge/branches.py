@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from git_agentscm.details import RemoteDetails
-from git_agentscm.errors import Error, count
 from git_agentscm.git import commits, history, refs
+from git_agentscm.git.error_details import RemoteDetails
+from git_agentscm.git.errors import Error, count
 from git_agentscm.git.repository import Repository
 from git_agentscm.store import journal, recovery
 from git_agentscm.store import push as pushing

@@ -12,16 +12,16 @@ from typing import Any, NamedTuple
 import httpx
 
 from git_agentscm import __version__
-from git_agentscm.details import ForgeDetails
-from git_agentscm.errors import Error, ErrorCode, count
 from git_agentscm.forge import site as sites
 from git_agentscm.forge.provider import Unanswered
 from git_agentscm.forge.site import Site, Token
+from git_agentscm.git.error_details import ForgeDetails
+from git_agentscm.git.errors import Error, ErrorCode, count
 
 _TRIES, _LONGEST_WAIT, _MAX_BYTES, _PAGES = 3, 30, 32 << 20, 10
 
 
-class Reply(NamedTuple):
+class ForgeReply(NamedTuple):
     data: Any
     following: str | None
 
@@ -63,7 +63,7 @@ class Client:
             raise sites.no_token(self.site)
         return self._send(method, httpx.URL(self.site.api + path), body).data
 
-    def _read(self, url: httpx.URL) -> Reply:
+    def _read(self, url: httpx.URL) -> ForgeReply:
         for attempt in range(1, _TRIES):
             try:
                 return self._send("GET", url, None)
@@ -73,7 +73,7 @@ class Client:
                 time.sleep(0.25 * attempt)
         return self._send("GET", url, None)
 
-    def _send(self, method: str, url: httpx.URL, body: Mapping[str, object] | None) -> Reply:
+    def _send(self, method: str, url: httpx.URL, body: Mapping[str, object] | None) -> ForgeReply:
         for attempt in range(1, _TRIES + 1):
             response, content = self._exchange(method, url, body)
             status, wait = response.status_code, _rate_limit(response, content)
@@ -88,7 +88,7 @@ class Client:
         if status >= 300:
             raise self._refusal(status, wait, content)
         try:
-            return Reply(json.loads(content), response.links.get("next", {}).get("url"))
+            return ForgeReply(json.loads(content), response.links.get("next", {}).get("url"))
         except (ValueError, RecursionError):
             raise Unanswered(self._error("forge_unavailable", "did not answer in JSON", status)) from None
 

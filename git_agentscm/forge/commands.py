@@ -4,22 +4,21 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from git_agentscm import paging
-from git_agentscm.command import Acting, Change, Cli, Context, Plan
-from git_agentscm.errors import Error, command_line, invalid
-from git_agentscm.evidence import subject, target
+from git_agentscm.core import actor, paging
+from git_agentscm.core.command import Acting, Change, Cli, Context, Plan
+from git_agentscm.core.paging import Limit, Page, Paging
+from git_agentscm.evidence import revisions, target
 from git_agentscm.evidence.gates import GateArguments
-from git_agentscm.forge import connecting, ledger, observing, opening, sharing, statuses, views
+from git_agentscm.forge import attempts, connection, polling, publication_log, sharing, statuses, views
 from git_agentscm.forge import site as sites
-from git_agentscm.forge.ledger import REF, Publication
-from git_agentscm.forge.offering import Offered
+from git_agentscm.forge.create import Offered
 from git_agentscm.forge.provider import CONTEXT, StatusState, Unanswered
+from git_agentscm.forge.publication_log import REF, Publication
 from git_agentscm.forge.site import Site
-from git_agentscm.forge.views import Detail, Item
+from git_agentscm.forge.views import RequestDetail, RequestItem
 from git_agentscm.git import refs
-from git_agentscm.model import Model, Oid, Word
-from git_agentscm.paging import Limit, Page, Paging
-from git_agentscm.store import actor
+from git_agentscm.git.errors import Error, command_line, invalid
+from git_agentscm.store.model import Model, Oid, Word
 
 
 class OneArguments(Acting):
@@ -28,13 +27,13 @@ class OneArguments(Acting):
     )
 
 
-class StatusArguments(OneArguments):
+class RequestStatusArguments(OneArguments):
     refresh: bool = Field(
         False, description="Ask the forge first. After a merge, also for its runs and deployments."
     )
 
 
-class ListArguments(Acting):
+class RequestListArguments(Acting):
     all: bool = Field(False, description="Those that have ended too.")
     q: Annotated[str, Cli(("--search",), "TEXT")] = Field(
         "", description="In the title, branch, id or number."
@@ -49,11 +48,11 @@ class PostArguments(GateArguments, Acting):
     rev: Annotated[Word | None, Cli(metavar="REV")] = Field(None, description="Default: HEAD.")
 
 
-class Shown(Detail):
+class Shown(RequestDetail):
     type: Literal["pr_status"] = "pr_status"
 
 
-class ShownPlan(Detail, Plan):
+class ShownPlan(RequestDetail, Plan):
     """As it is recorded now."""
 
     type: Literal["pr_status_plan"] = "pr_status_plan"
@@ -63,17 +62,17 @@ class Listed(Page):
     """The newest first."""
 
     type: Literal["pr_list"] = "pr_list"
-    items: list[Item]
+    items: list[RequestItem]
 
 
-class Refreshed(Model):
+class RequestsRefreshed(Model):
     type: Literal["pr_refresh"] = "pr_refresh"
-    items: list[Item]
+    items: list[RequestItem]
 
 
-class RefreshPlan(Plan):
+class RequestRefreshPlan(Plan):
     type: Literal["pr_refresh_plan"] = "pr_refresh_plan"
-    items: list[Item]
+    items: list[RequestItem]
 
 
 class Post(Model):
@@ -109,18 +108,18 @@ def site_of(ctx: Context, publication: Publication) -> Site:
 
 def _refresh(ctx: Context, me: str, publication: Publication) -> Publication:
     site = site_of(ctx, publication)
-    forge = connecting.connect(ctx.repo, site, writing=False)
+    forge = connection.connect(ctx.repo, site, writing=False)
     if publication.state == "uncertain":
-        publication = opening.recover(ctx, me, forge, publication)
+        publication = attempts.recover(ctx, me, forge, publication)
     if not publication.request:
         return publication
     posts = statuses.enabled(ctx.repo) and publication.state != "merged"
-    groups = observing.queued(ctx.repo, site.remote, publication) if posts else None
-    publication, found = observing.observe(ctx, me, forge, publication, groups)
+    groups = polling.queued(ctx.repo, site.remote, publication) if posts else None
+    publication, found = polling.observe(ctx, me, forge, publication, groups)
     statuses.post_for(ctx, me, forge, site, publication, found.request.head_sha, tuple(groups or ()))
     if posts:
         sharing.send_if_possible(ctx, site.remote)
-    return observing.outcomes(ctx, me, forge, publication)
+    return polling.outcomes(ctx, me, forge, publication)
 
 
 def _take_in(ctx: Context) -> None:
@@ -136,15 +135,15 @@ def _chosen(ctx: Context, args: OneArguments, *, fetch: bool) -> Publication:
     """With `fetch`, what other clones have recorded counts too."""
     if fetch:
         _take_in(ctx)
-    return ledger.read(ctx).find(args.publication, refs.current_branch(ctx.repo))
+    return publication_log.read(ctx).find(args.publication, refs.current_branch(ctx.repo))
 
 
 def _detail(ctx: Context, publication: Publication) -> dict[str, object]:
-    known = ledger.read(ctx)
+    known = publication_log.read(ctx)
     return dict(views.detail(known, known.publications[publication.id]))
 
 
-def status(ctx: Context, args: StatusArguments) -> Change[ShownPlan, Shown]:
+def status(ctx: Context, args: RequestStatusArguments) -> Change[ShownPlan, Shown]:
     """Without --refresh it shows what is recorded, and contacts nobody. With agentscm.forge.statuses set, a
     refresh also posts the gates' status, on the head and on each group of a merge queue.
 
@@ -162,14 +161,18 @@ def status(ctx: Context, args: StatusArguments) -> Change[ShownPlan, Shown]:
     )
 
 
-def refresh(ctx: Context, args: Acting) -> Change[RefreshPlan, Refreshed]:
+def refresh(ctx: Context, args: Acting) -> Change[RequestRefreshPlan, RequestsRefreshed]:
     """Does `pr status --refresh` for each request that is open or uncertain. One that cannot be read is
     named, and the rest go on.
     """
     _take_in(ctx)
-    live = [each for each in ledger.read(ctx).publications.values() if each.state in ("open", "uncertain")]
+    live = [
+        each
+        for each in publication_log.read(ctx).publications.values()
+        if each.state in ("open", "uncertain")
+    ]
 
-    def apply() -> Refreshed:
+    def apply() -> RequestsRefreshed:
         me, found = actor.identify(ctx.repo, args.identity).name, []
         for each in live:
             try:
@@ -179,21 +182,23 @@ def refresh(ctx: Context, args: Acting) -> Change[RefreshPlan, Refreshed]:
                     raise
                 ctx.notice("remote_unreadable", f"{each.id} was not read: {error.message}.")
                 found.append(views.item(each))
-        return Refreshed(items=found)
+        return RequestsRefreshed(items=found)
 
-    return Change(lambda: RefreshPlan(items=list(map(views.item, live)), writes=[REF] * bool(live)), apply)
+    return Change(
+        lambda: RequestRefreshPlan(items=list(map(views.item, live)), writes=[REF] * bool(live)), apply
+    )
 
 
-def list_(ctx: Context, args: ListArguments) -> Listed:
+def list_(ctx: Context, args: RequestListArguments) -> Listed:
     """Those that are open or uncertain, as last read. Other clones' come with `sync`."""
     wanted = paging.search_text(args.q)
 
-    def shown(each: Item) -> bool:
+    def shown(each: RequestItem) -> bool:
         texts = (each.id, each.title, each.branch)
         found = wanted.lstrip("#") == str(each.number) or any(wanted in text.casefold() for text in texts)
         return found and (args.all or each.state in ("open", "uncertain"))
 
-    every = {key: views.item(each) for key, each in reversed(ledger.read(ctx).publications.items())}
+    every = {key: views.item(each) for key, each in reversed(publication_log.read(ctx).publications.items())}
     items, page = paging.cut(every, Paging(limit=args.limit, cursor=args.before), shown)
     return Listed(**dict(page), items=items)
 
@@ -211,7 +216,7 @@ def recover(ctx: Context, args: OneArguments) -> Change[ShownPlan, Offered]:
     def apply() -> Offered:
         if not found.request:
             site, me = site_of(ctx, found), actor.identify(ctx.repo, args.identity).name
-            opening.recover(ctx, me, connecting.connect(ctx.repo, site, writing=False), found)
+            attempts.recover(ctx, me, connection.connect(ctx.repo, site, writing=False), found)
             sharing.send_if_possible(ctx, site.remote)
         return Offered.model_validate(
             _detail(ctx, found) | {"action": "unchanged" if found.request else "adopted"}
@@ -235,7 +240,9 @@ def abandon(ctx: Context, args: OneArguments) -> Change[ShownPlan, Shown]:
 
     def apply() -> Shown:
         if not found.last("abandoned"):
-            ledger.note(ctx.repo, found.id, actor.identify(ctx.repo, args.identity).name, kind="abandoned")
+            publication_log.note(
+                ctx.repo, found.id, actor.identify(ctx.repo, args.identity).name, kind="abandoned"
+            )
         sharing.send_if_possible(ctx, sites.find(ctx.repo, refs.current_branch(ctx.repo)).remote)
         return Shown.model_validate(_detail(ctx, found))
 
@@ -250,12 +257,12 @@ def post(ctx: Context, args: PostArguments) -> Change[PostPlan, Posted]:
     """
     repo, rev = ctx.repo, args.rev or "HEAD"
     _take_in(ctx)
-    commit, branch = subject.commit(repo, rev, "rev"), subject.branch(repo, rev)
+    commit, branch = revisions.commit(repo, rev, "rev"), revisions.branch(repo, rev)
     site, verdict = (
         sites.find(repo, branch),
         statuses.judge(ctx, commit, target.find(repo, args.target, branch)),
     )
-    before = statuses.last(ledger.read(ctx), site.api, site.repository, commit)
+    before = statuses.last(publication_log.read(ctx), site.api, site.repository, commit)
     if not (verdict := verdict or (statuses.WITHDRAWN if before and before.green else None)):
         raise invalid(
             "target",
@@ -267,7 +274,7 @@ def post(ctx: Context, args: PostArguments) -> Change[PostPlan, Posted]:
     )
 
     def apply() -> Posted:
-        forge, me = connecting.connect(repo, site, writing=True), actor.identify(repo, args.identity).name
+        forge, me = connection.connect(repo, site, writing=True), actor.identify(repo, args.identity).name
         problem = statuses.post(ctx, me, forge, site, commit, branch, verdict, always=True)
         sharing.send_if_possible(ctx, site.remote)
         if isinstance(problem, Unanswered):

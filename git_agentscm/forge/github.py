@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from git_agentscm.forge.client import Client
-from git_agentscm.forge.provider import CONTEXT, Deployment, Found, Outcome, Request, Run, StatusState
+from git_agentscm.forge.provider import CONTEXT, CiRun, Deployment, Found, Outcome, Request, StatusState
 from git_agentscm.forge.site import Token
 
 # A later version has no `merge_commit_sha`.
@@ -68,12 +68,12 @@ class GitHub:
         asked = {"state": state, "context": CONTEXT, "description": description}
         self._client.write("POST", f"{self._root}/statuses/{commit}", asked)
 
-    def runs(self, commit: str) -> Iterator[Run]:
+    def runs(self, commit: str) -> Iterator[CiRun]:
         for row in self._client.pages(
             f"{self._root}/actions/runs", lambda data: data["workflow_runs"], head_sha=commit
         ):
             if row["head_sha"] == commit:
-                yield Run(
+                yield CiRun(
                     run_id=row["id"],
                     attempt=row.get("run_attempt"),
                     branch=row.get("head_branch"),

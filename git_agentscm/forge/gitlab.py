@@ -5,10 +5,10 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import quote
 
-from git_agentscm.errors import Error
 from git_agentscm.forge.client import Client
-from git_agentscm.forge.provider import CONTEXT, Deployment, Found, Outcome, Request, Run, StatusState
+from git_agentscm.forge.provider import CONTEXT, CiRun, Deployment, Found, Outcome, Request, StatusState
 from git_agentscm.forge.site import Token
+from git_agentscm.git.errors import Error
 
 _OUTCOMES: dict[object, Outcome] = {
     **dict.fromkeys(("created", "waiting_for_resource", "waiting_for_callback", "preparing"), "pending"),
@@ -82,10 +82,10 @@ class GitLab:
             if state != "pending" or not any("Cannot transition status" in cause for cause in error.causes):
                 raise
 
-    def runs(self, commit: str) -> Iterator[Run]:
+    def runs(self, commit: str) -> Iterator[CiRun]:
         for row in self._client.pages(f"{self._root}/pipelines", sha=commit):
             if row["sha"] == commit:
-                yield Run(
+                yield CiRun(
                     run_id=row["id"],
                     attempt=None,
                     branch=row.get("ref"),

@@ -6,9 +6,9 @@ from typing import Annotated, Literal, NamedTuple, Protocol
 
 from pydantic import BeforeValidator, Field
 
-from git_agentscm.errors import Error
-from git_agentscm.model import Oid, Open, Word
-from git_agentscm.text import one_line
+from git_agentscm.git.errors import Error
+from git_agentscm.git.text import one_line
+from git_agentscm.store.model import Oid, Open, Word
 
 CONTEXT = "agentscm/gates"
 
@@ -64,7 +64,7 @@ class Found(NamedTuple):
     prefix: str = ""
 
 
-class Run(Open):
+class CiRun(Open):
     run_id: int
     attempt: int | None = None
     branch: Label = None
@@ -102,6 +102,6 @@ class Forge(Protocol):
 
     def post_status(self, commit: str, branch: str | None, state: StatusState, description: str) -> None: ...
 
-    def runs(self, commit: str) -> Iterator[Run]: ...
+    def runs(self, commit: str) -> Iterator[CiRun]: ...
 
     def deployments(self, commit: str, since: str) -> Iterator[Deployment]: ...

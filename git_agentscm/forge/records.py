@@ -6,11 +6,11 @@ from typing import Annotated, Literal
 
 from pydantic import StringConstraints
 
-from git_agentscm.details import Assurance
-from git_agentscm.events import Event
-from git_agentscm.forge.provider import Deployment, Request, Run, StatusState
+from git_agentscm.forge.provider import CiRun, Deployment, Request, StatusState
 from git_agentscm.forge.site import Provider
-from git_agentscm.model import Line, Oid, Open, Text, Word
+from git_agentscm.git.error_details import Assurance
+from git_agentscm.store.events import Event
+from git_agentscm.store.model import Line, Oid, Open, Text, Word
 
 PUBLICATIONS, STATUSES = "publications", "statuses"
 
@@ -75,7 +75,7 @@ class Group(Open):
 
 class Outcomes(Open):
     complete: bool
-    ci: list[Run]
+    ci: list[CiRun]
     deployments: list[Deployment]
 
 

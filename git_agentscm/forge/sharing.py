@@ -2,20 +2,20 @@
 
 from collections.abc import Callable
 
-from git_agentscm.command import Context
-from git_agentscm.details import RemoteDetails
-from git_agentscm.errors import Error, LostRace
+from git_agentscm.core.command import Context
 from git_agentscm.forge import statuses
-from git_agentscm.forge.ledger import REF, Ledger
+from git_agentscm.forge.publication_log import REF, PublicationLog
 from git_agentscm.forge.records import PUBLICATIONS
-from git_agentscm.series import record
+from git_agentscm.git.error_details import RemoteDetails
+from git_agentscm.git.errors import Error, LostRace
+from git_agentscm.series.model import record
 from git_agentscm.store import outbox, push, unions
 from git_agentscm.store.outbox import Outbox, subject_of
 from git_agentscm.store.push import Parcel
 from git_agentscm.store.remote import Remote
 
 
-def take_in(ctx: Context, name: str) -> Ledger:
+def take_in(ctx: Context, name: str) -> PublicationLog:
     """A plan moves no ref, and is quarantined from here on. Statuses are judged on everyone's evidence."""
     remote = Remote(ctx.repo, name)
     if ctx.planning:
@@ -23,7 +23,7 @@ def take_in(ctx: Context, name: str) -> Ledger:
         ctx.repo.quarantine()
     elif statuses.enabled(ctx.repo):
         outbox.take_in(remote, unions.EVIDENCE)
-    return Ledger(ctx.repo, outbox.take_in(remote, REF, planning=ctx.planning).commit)
+    return PublicationLog(ctx.repo, outbox.take_in(remote, REF, planning=ctx.planning).commit)
 
 
 def parcel(remote: Remote, commit: str | None) -> Parcel:
@@ -31,7 +31,7 @@ def parcel(remote: Remote, commit: str | None) -> Parcel:
     box = Outbox(remote, REF, commit)
     touched, held_back, kept = set(map(subject_of, box.news)), box.foreign_subjects(), list[str]()
     states = list[str]()
-    for each in Ledger(remote.repo, commit).publications.values() if touched else ():
+    for each in PublicationLog(remote.repo, commit).publications.values() if touched else ():
         if (subject := f"{PUBLICATIONS}/{each.id}") not in touched - held_back:
             continue
         if box.is_there(subject) or any(map(remote.has, each.heads)):
@@ -44,12 +44,12 @@ def parcel(remote: Remote, commit: str | None) -> Parcel:
     return box.parcel(box.events(held_back), [*kept, *disabled], states)
 
 
-def send(ctx: Context, name: str, check: Callable[[Ledger], None] = lambda _: None) -> str | None:
+def send(ctx: Context, name: str, check: Callable[[PublicationLog], None] = lambda _: None) -> str | None:
     """Returns why the remote refuses them, if it does. `check` sees the union before each push."""
     remote = Remote(ctx.repo, name)
 
     def choose(commit: str | None) -> Parcel:
-        check(Ledger(ctx.repo, commit))
+        check(PublicationLog(ctx.repo, commit))
         return parcel(remote, commit)
 
     try:

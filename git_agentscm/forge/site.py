@@ -8,11 +8,11 @@ from collections.abc import Mapping
 from typing import Literal, NamedTuple
 from urllib.parse import urlsplit
 
-from git_agentscm.errors import Error, git_command, invalid
 from git_agentscm.git import remotes
+from git_agentscm.git.errors import Error, git_command, invalid
 from git_agentscm.git.repository import Repository
-from git_agentscm.model import seconds
-from git_agentscm.series import binding
+from git_agentscm.series.model import binding
+from git_agentscm.store.model import seconds
 
 Provider = Literal["github", "gitlab"]
 SETTINGS = "agentscm.forge"

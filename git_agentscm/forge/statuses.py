@@ -2,31 +2,31 @@
 
 from typing import Literal, NamedTuple
 
-from git_agentscm import events
-from git_agentscm.command import Context
-from git_agentscm.errors import Error
+from git_agentscm.core.command import Context
 from git_agentscm.evidence import gates
 from git_agentscm.evidence.target import Target
-from git_agentscm.forge import branches, connecting, ledger
-from git_agentscm.forge.ledger import Ledger, Publication
+from git_agentscm.forge import branches, connection, publication_log
 from git_agentscm.forge.provider import Forge, StatusState, Unanswered
+from git_agentscm.forge.publication_log import Publication, PublicationLog
 from git_agentscm.forge.records import STATUSES, Group
 from git_agentscm.forge.site import SETTINGS, Site
 from git_agentscm.git import commits, remotes
+from git_agentscm.git.errors import Error
 from git_agentscm.git.repository import Repository
+from git_agentscm.store import events
 
 Posting = Literal["posted", "uncertain", "refused"]
 
 
-class Verdict(NamedTuple):
+class StatusVerdict(NamedTuple):
     state: StatusState
     description: str
 
 
-WITHDRAWN = Verdict("pending", "The gates no longer speak for this commit.")
+WITHDRAWN = StatusVerdict("pending", "The gates no longer speak for this commit.")
 
 
-class Posted(NamedTuple):
+class PostedStatus(NamedTuple):
     """The last post. `green` says that the forge may be showing a success, whether or not that was it."""
 
     state: StatusState
@@ -44,25 +44,25 @@ def _subject(api: str, repository: str, commit: str) -> str:
     return events.digest(f"{api} {repository.lower()} {commit}".encode())
 
 
-def last(known: Ledger, api: str, repository: str, commit: str) -> Posted | None:
+def last(known: PublicationLog, api: str, repository: str, commit: str) -> PostedStatus | None:
     posts, found, green = known.posts.get(_subject(api, repository, commit), {}), None, False
     answers = {event.after: event.kind for event in posts.values()}
     for key, event in ((key, event) for key, event in posts.items() if event.kind == "posting"):
         answer = answers.get(key)
         posting: Posting = answer if answer in ("posted", "refused") else "uncertain"
         green = (event.state == "success" and posting != "refused") or (green and posting != "posted")
-        found = Posted(event.state, event.description, posting, green, event.time)
+        found = PostedStatus(event.state, event.description, posting, green, event.time)
     return found
 
 
-def judge(ctx: Context, commit: str, aim: Target | None) -> Verdict | None:
+def judge(ctx: Context, commit: str, aim: Target | None) -> StatusVerdict | None:
     """Only by the target's own gates. None if it has none."""
     try:
         found = gates.evaluate(ctx, commits.tree_of(ctx.repo, commit), aim, commit)
     except Error as error:
         if error.code != "policy_invalid":
             raise
-        return Verdict("error", "The policy cannot be read.")
+        return StatusVerdict("error", "The policy cannot be read.")
     if not found.policy_from or not found.gates:
         return None
     passed = [gate for gate in found.gates if gate.state == "passed"]
@@ -73,7 +73,7 @@ def judge(ctx: Context, commit: str, aim: Target | None) -> Verdict | None:
         least
     )
     failed = any(gate.state == "failed" for gate in found.gates)
-    return Verdict("success" if found.satisfied else "failure" if failed else "pending", f"{said}.")
+    return StatusVerdict("success" if found.satisfied else "failure" if failed else "pending", f"{said}.")
 
 
 def post(
@@ -83,29 +83,33 @@ def post(
     site: Site,
     commit: str,
     branch: str | None,
-    verdict: Verdict | None,
+    verdict: StatusVerdict | None,
     *,
     always: bool = False,
 ) -> Error | None:
     """Without a verdict, it only takes a success back. Returns what went wrong."""
     repo, subject = ctx.repo, _subject(site.api, site.repository, commit)
-    before = last(ledger.read(ctx), site.api, site.repository, commit)
+    before = last(publication_log.read(ctx), site.api, site.repository, commit)
     if not verdict and before and before.green:
         verdict = WITHDRAWN
     if not verdict or (before and not always and before[:3] == (*verdict, "posted")):
         return None
     facts = verdict._asdict()
-    key = ledger.change(repo, lambda known: known.appended(STATUSES, subject, me, kind="posting", **facts))
+    key = publication_log.change(
+        repo, lambda known: known.appended(STATUSES, subject, me, kind="posting", **facts)
+    )
     problem = None
     try:
-        with connecting.answers():
+        with connection.answers():
             forge.post_status(commit, branch, *verdict)
     except Unanswered as error:
         return error
     except Error as error:
         problem = error
     kind = "refused" if problem else "posted"
-    ledger.change(repo, lambda known: known.appended(STATUSES, subject, me, kind=kind, after=key, **facts))
+    publication_log.change(
+        repo, lambda known: known.appended(STATUSES, subject, me, kind=kind, after=key, **facts)
+    )
     return problem
 
 
@@ -135,9 +139,9 @@ def post_for(
     """
     if not enabled(ctx.repo) or publication.purpose == "patch" or publication.state not in ("open", "closed"):
         return
-    known, place = ledger.read(ctx), publication.place
+    known, place = publication_log.read(ctx), publication.place
     aim = target(ctx.repo, site, place.base)
-    wanted: dict[str, Verdict | None] = dict.fromkeys(publication.heads)
+    wanted: dict[str, StatusVerdict | None] = dict.fromkeys(publication.heads)
 
     def is_green(commit: str) -> bool:
         before = last(known, site.api, site.repository, commit)

@@ -4,17 +4,17 @@ from datetime import datetime
 from typing import Literal
 
 from git_agentscm.forge import statuses
-from git_agentscm.forge.ledger import Ledger, Publication, State
-from git_agentscm.forge.provider import CONTEXT, Deployment, Run, StatusState
+from git_agentscm.forge.provider import CONTEXT, CiRun, Deployment, StatusState
+from git_agentscm.forge.publication_log import Publication, PublicationLog, State
 from git_agentscm.forge.records import BoundEvidence, Purpose
 from git_agentscm.forge.site import Provider
-from git_agentscm.forge.statuses import Posted, Posting
-from git_agentscm.model import Model, Oid, Sparse
+from git_agentscm.forge.statuses import PostedStatus, Posting
+from git_agentscm.store.model import Model, Oid, Sparse
 
 _UNVERIFIED = "Branch protection, raw pushes and administrators' bypasses are neither enforced nor verified."
 
 
-class Item(Model):
+class RequestItem(Model):
     """`head` is the commit that was prepared, and `forge_head` the request's when it was last read."""
 
     id: str
@@ -93,11 +93,11 @@ class External(Model):
     merge_commit: Oid
     state: Literal["unobserved", "incomplete", "observed"]
     reconciled_at: int | None
-    ci: list[Run]
+    ci: list[CiRun]
     deployments: list[Deployment]
 
 
-class Detail(Item):
+class RequestDetail(RequestItem):
     """`reason` is that of a refusal. `lease` is the tip that promoting a proposal replaces."""
 
     tree: Oid
@@ -108,10 +108,10 @@ class Detail(Item):
     external: Sparse[External] = None
 
 
-def item(publication: Publication) -> Item:
+def item(publication: Publication) -> RequestItem:
     request, manifest, first = publication.request, publication.manifest, publication.events[0]
     seen, last = publication.last("opened", "observed"), publication.last("opened", "observed", "updated")
-    return Item(
+    return RequestItem(
         id=publication.id,
         purpose=publication.purpose,
         state=publication.state,
@@ -128,9 +128,9 @@ def item(publication: Publication) -> Item:
     )
 
 
-def detail(known: Ledger, publication: Publication) -> Detail:
+def detail(known: PublicationLog, publication: Publication) -> RequestDetail:
     manifest, refusal = publication.manifest, publication.last("refused")
-    return Detail(
+    return RequestDetail(
         **dict(item(publication)),
         tree=manifest.tree,
         evidence=manifest.evidence,
@@ -141,11 +141,11 @@ def detail(known: Ledger, publication: Publication) -> Detail:
     )
 
 
-def _posted(known: Ledger, publication: Publication, commit: str) -> Posted | None:
+def _posted(known: PublicationLog, publication: Publication, commit: str) -> PostedStatus | None:
     return statuses.last(known, publication.place.api, publication.place.repository, commit)
 
 
-def _check(known: Ledger, publication: Publication) -> ForgeCheck:
+def _check(known: PublicationLog, publication: Publication) -> ForgeCheck:
     head, on = publication.manifest.head, statuses.enabled(known.repo) and publication.purpose != "patch"
     posts = {commit: _posted(known, publication, commit) for commit in publication.heads}
     last = posts[head]
@@ -163,7 +163,7 @@ def _check(known: Ledger, publication: Publication) -> ForgeCheck:
     )
 
 
-def _queue(known: Ledger, publication: Publication) -> MergeQueue:
+def _queue(known: PublicationLog, publication: Publication) -> MergeQueue:
     request, base = publication.request, publication.place.base
     polls = [event for event in publication.events if event.groups is not None]
     seen = {group.group_sha: (group, event.time) for event in polls for group in event.groups or ()}

@@ -5,11 +5,11 @@ import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from git_agentscm.errors import Error
+from git_agentscm.git.errors import Error
 from git_agentscm.git.repository import Repository
 
 if TYPE_CHECKING:
-    from git_agentscm.details import CommitSummary
+    from git_agentscm.git.error_details import CommitSummary
 
 _SIGNATURES = (b"gpgsig", b"gpgsig-sha256")
 _REPLACED_IN_A_COPY = (b"tree", b"parent", b"author", b"committer", b"mergetag", *_SIGNATURES)
@@ -95,7 +95,7 @@ def read_many(repo: Repository, oids: Sequence[str]) -> list[Commit]:
 
 
 def summaries(repo: Repository, oids: Sequence[str]) -> list["CommitSummary"]:
-    from git_agentscm.details import CommitSummary
+    from git_agentscm.git.error_details import CommitSummary
 
     return [CommitSummary(commit.oid, commit.author_name, commit.subject) for commit in read_many(repo, oids)]
 

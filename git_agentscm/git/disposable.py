@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from git_agentscm.errors import Error, git_command
 from git_agentscm.git import shell, trees
+from git_agentscm.git.errors import Error, git_command
 from git_agentscm.git.process import Git
 from git_agentscm.git.repository import Repository
 

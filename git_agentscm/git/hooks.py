@@ -3,15 +3,15 @@
 import os
 from collections.abc import Mapping, Sequence
 
-from git_agentscm.errors import Error, ErrorCode
+from git_agentscm.git.errors import Error, ErrorCode
 from git_agentscm.git.process import Git, lines, readable
 from git_agentscm.git.repository import Repository
-from git_agentscm.text import without_credentials
+from git_agentscm.git.text import without_credentials
 
 _SHOWN = 40
 
 
-class Refusal(Error):
+class HookRefusal(Error):
     """A hook said no. Its output is in `causes`."""
 
 
@@ -60,9 +60,9 @@ def require(
     """Raise if the hook refuses. `outcome` tells the user what that has left undone."""
     status, said = execute(repo, name, *args, stdin=stdin, env=env, place=place)
     if status:
-        from git_agentscm.details import SubprocessDetails
+        from git_agentscm.git.error_details import SubprocessDetails
 
-        raise Refusal(
+        raise HookRefusal(
             code,
             f"the {name} hook refused; {outcome}",
             causes=said.splitlines()[-_SHOWN:],

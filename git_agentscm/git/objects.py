@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from git_agentscm.errors import Error
+from git_agentscm.git.errors import Error
 from git_agentscm.git.process import Coprocess, Git, lines
 
 # Older git never closes a file that it has hashed under --literally.

@@ -11,8 +11,8 @@ import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from git_agentscm.errors import Error, command_line
-from git_agentscm.text import without_credentials
+from git_agentscm.git.errors import Error, command_line
+from git_agentscm.git.text import without_credentials
 
 Completed = subprocess.CompletedProcess[bytes]
 
@@ -73,7 +73,7 @@ class Git:
         return done.returncode == 0
 
     def failure(self, args: Sequence[str], exit_code: int | None, stderr: bytes) -> Error:
-        from git_agentscm.details import SubprocessDetails
+        from git_agentscm.git.error_details import SubprocessDetails
 
         name = next((arg for arg in args if not arg.startswith("-") and "=" not in arg), "")
         said, shown = without_credentials(readable(stderr)), list(map(without_credentials, args))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from git_agentscm.errors import LostRace, moved_meanwhile
+from git_agentscm.git.errors import LostRace, moved_meanwhile
 from git_agentscm.git.process import is_a_lock, lines, readable
 from git_agentscm.git.repository import Repository
 

@@ -5,12 +5,12 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from git_agentscm.errors import Error, LostRace
 from git_agentscm.git import refs
+from git_agentscm.git.errors import Error, LostRace
 from git_agentscm.git.process import lines, readable
 from git_agentscm.git.refs import HEADS, Swap
 from git_agentscm.git.repository import Repository
-from git_agentscm.text import without_credentials
+from git_agentscm.git.text import without_credentials
 
 # Tells our own pre-push hook that the push is ours.
 LEASED = "AGENTSCM_LEASED_PUSH"
@@ -123,7 +123,7 @@ def _complete(repo: Repository, oids: list[str], unrelated: bool) -> bool:
     return not oids or repo.attempt(*walk, *known, stdin=lines(oids)).returncode == 0
 
 
-class Reply(NamedTuple):
+class PushReply(NamedTuple):
     """`accepted` are the refs that the remote has moved, and `rejected` has the reason for each other."""
 
     exit_code: int
@@ -136,7 +136,7 @@ def refspec(update: Swap) -> str:
     return f"{update[2] or ''}:{update[0]}"
 
 
-def push(repo: Repository, remote: str, updates: Sequence[Swap], *, submodules: bool = False) -> Reply:
+def push(repo: Repository, remote: str, updates: Sequence[Swap], *, submodules: bool = False) -> PushReply:
     """It runs no hook. Leases carry explicit ids, and no refspec has a `+`, which would override its lease.
 
     With `submodules`, git sees to it that their commits are pushed, if the user has asked for that.
@@ -153,7 +153,7 @@ def push(repo: Repository, remote: str, updates: Sequence[Swap], *, submodules: 
         *settings, "push", *options, "--", remote, *map(refspec, updates), env={"LANGUAGE": "en"}
     )
     rows = [row.split("\t", 2) for row in os.fsdecode(done.stdout).split("\n") if row.count("\t") >= 2]
-    return Reply(
+    return PushReply(
         done.returncode,
         {spec.partition(":")[2] for flag, spec, _ in rows if flag != "!"},
         {spec.partition(":")[2]: reason for flag, spec, reason in rows if flag == "!"},

@@ -6,16 +6,15 @@ from collections.abc import Callable, Collection, Mapping
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Self, TypeVar
+from typing import TYPE_CHECKING, Self, TypeVar, cast
 
-from git_agentscm.errors import Error
+from git_agentscm.git.errors import Error
 from git_agentscm.git.objects import Objects
 from git_agentscm.git.process import Git, readable
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-    from git_agentscm.git.attributes import Attributes
 T = TypeVar("T")
 U = TypeVar("U")
 
@@ -46,6 +45,7 @@ class Repository(Git):
         self.version = self._version()
         self._locate()
         self.cleanup = ExitStack()
+        self._shared: dict[object, object] = {}
         self.objects = Objects(self, lambda: self.scratch)
         self.cleanup.callback(self.objects.close)
 
@@ -75,13 +75,11 @@ class Repository(Git):
         self.cleanup.callback(pool.shutdown, cancel_futures=True)
         return pool
 
-    @cached_property
-    def attributes(self) -> "Attributes":
-        from git_agentscm.git.attributes import Attributes
-
-        found = Attributes(self)
-        self.cleanup.callback(found.close)
-        return found
+    def shared(self, kind: Callable[["Repository"], T]) -> T:
+        """The one object of this kind that all parts of a command use."""
+        if kind not in self._shared:
+            self._shared[kind] = kind(self)
+        return cast(T, self._shared[kind])
 
     @property
     def worktree_name(self) -> str:
@@ -153,7 +151,7 @@ class Repository(Git):
         if (folder := self.scratch / "objects").exists():
             return
         self.objects.close()
-        vars(self).pop("attributes", None)  # Its processes would not see the new folder.
+        self._shared.clear()  # Their processes would not see the new folder.
         (folder / "info").mkdir(parents=True)
         (folder / "info" / "alternates").write_bytes(
             os.fsencode(self.env.get("GIT_OBJECT_DIRECTORY") or self.common_dir / "objects") + b"\n"

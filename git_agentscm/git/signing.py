@@ -1,7 +1,7 @@
 """Signing a commit as git would. `commit-tree -S` cannot, since it writes no header of another tool's."""
 
-from git_agentscm.errors import Error
 from git_agentscm.git import ssh
+from git_agentscm.git.errors import Error
 from git_agentscm.git.process import readable
 from git_agentscm.git.repository import Repository
 

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
-from git_agentscm.errors import Error
+from git_agentscm.git.errors import Error
 from git_agentscm.git.process import Completed, lines, readable
 from git_agentscm.git.repository import Repository
 

@@ -7,12 +7,13 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from git_agentscm.command import Arguments, Change, Cli, Context, Plan
-from git_agentscm.errors import Error, invalid, missing_extra
+from git_agentscm.core.command import Arguments, Change, Cli, Context, Plan
+from git_agentscm.git.errors import Error, invalid, missing_extra
 from git_agentscm.git.repository import Repository
-from git_agentscm.hooks import native, registration, settings
-from git_agentscm.hooks.edits import Edit
-from git_agentscm.model import Model
+from git_agentscm.hooks.agents import mcp_settings, settings
+from git_agentscm.hooks.file_edits import Edit
+from git_agentscm.hooks.git import installation
+from git_agentscm.store.model import Model
 
 PROGRAM, INSTALLED = "agentscm.program", "agentscm.hooks"
 
@@ -71,7 +72,9 @@ def install(ctx: Context, args: HookArguments) -> Change[InstallPlan, Installed]
     here. With --server, installs pre-receive, which enforces gates and reviews on every push.
     """
     repo = ctx.repo
-    facts, edits = _prepare(repo, args, native.install, settings.install, registration.install, "installed")
+    facts, edits = _prepare(
+        repo, args, installation.install, settings.install, mcp_settings.install, "installed"
+    )
     if not args.agent and repo.text("config", "--show-scope", "core.hooksPath", ok=(0, 1)).startswith(
         ("global", "system")
     ):
@@ -100,7 +103,7 @@ def uninstall(ctx: Context, args: HookArguments) -> Change[UninstallPlan, Uninst
     """Removes what `hook install` added, and puts back the hooks that were there before."""
     repo = ctx.repo
     facts, edits = _prepare(
-        repo, args, native.uninstall, settings.uninstall, registration.uninstall, "removed"
+        repo, args, installation.uninstall, settings.uninstall, mcp_settings.uninstall, "removed"
     )
 
     def apply() -> Uninstalled:
@@ -109,7 +112,8 @@ def uninstall(ctx: Context, args: HookArguments) -> Change[UninstallPlan, Uninst
         for edit in edits:
             edit.apply()
         if not any(
-            native.uninstall(repo.git_path("hooks") / name) for name in (*native.NAMES, native.SERVER)
+            installation.uninstall(repo.git_path("hooks") / name)
+            for name in (*installation.NAMES, installation.SERVER)
         ):
             repo.run("config", "--local", "--unset-all", PROGRAM, ok=(0, 5))
         return Uninstalled(**dict(facts))
@@ -143,13 +147,13 @@ def _prepare(
             (a, repo.cwd / settings.FILES[a], for_agent(repo.cwd, a)) for a in agents if a in settings.FILES
         ]
     else:
-        folder = native.folder(repo)
+        folder = installation.folder(repo)
         found = [
             (name, folder / name, for_git(folder / name))
-            for name in ([native.SERVER] if args.server else native.NAMES)
+            for name in ([installation.SERVER] if args.server else installation.NAMES)
         ]
     servers = [
-        (a, repo.cwd / registration.FILES[a], for_mcp(repo.cwd, a)) for a in agents if a in registration.FILES
+        (a, repo.cwd / mcp_settings.FILES[a], for_mcp(repo.cwd, a)) for a in agents if a in mcp_settings.FILES
     ]
     files = [
         HookFile(

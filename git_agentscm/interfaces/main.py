@@ -10,16 +10,16 @@ def run(argv: Sequence[str]) -> int:
     words = tuple(argv)
     if {"-h", "--help"}.isdisjoint(words):
         if words[:2] == ("hook", "agent"):
-            from git_agentscm.interfaces import agent_hook
+            from git_agentscm.interfaces.hooks import agent_hook
 
             return agent_hook.run(words[2:])
         if words[:2] == ("hook", "run") and words[2:3] in (("pre-commit",), ("pre-push",), ("pre-receive",)):
-            from git_agentscm.interfaces import git_hook
+            from git_agentscm.interfaces.hooks import git_hook
 
             return git_hook.run(words[2], words[3:])
-    from git_agentscm.interfaces import cli
+    from git_agentscm.interfaces.cli import root
 
-    return cli.run(words)
+    return root.run(words)
 
 
 def _end_as_on_ctrl_c() -> None:

@@ -8,8 +8,9 @@ from pathlib import Path
 
 import click
 
-from git_agentscm.interfaces import cli
-from git_agentscm.interfaces.options import Positional
+from git_agentscm.interfaces.cli.groups import PROGRAM, children
+from git_agentscm.interfaces.cli.options import Positional
+from git_agentscm.interfaces.cli.root import root
 
 _EXIT_STATUS = {
     "0": "Done. A forecast that finds conflicts is done.",
@@ -22,8 +23,8 @@ _EXIT_STATUS = {
 
 def pages() -> dict[str, str]:
     """Each page's file name and roff source. A noun's verbs share a page."""
-    top = click.Context(cli.root, info_name=cli.PROGRAM, **cli.root.context_settings)
-    summaries = cli.root.summaries()
+    top = click.Context(root, info_name=PROGRAM, **root.context_settings)
+    summaries = root.summaries()
     index = [
         *_head("git-agentscm", "land work on a moving branch"),
         *_command(top, ".SH"),
@@ -44,13 +45,6 @@ def pages() -> dict[str, str]:
         summary = summaries[str(ctx.info_name)]
         found[f"{name}.1"] = [*_head(name, summary), *body, '.SH "SEE ALSO"', _text("git-agentscm(1)")]
     return {name: "\n".join(rows) + "\n" for name, rows in found.items()}
-
-
-def children(ctx: click.Context) -> Iterator[click.Context]:
-    if isinstance(ctx.command, click.Group):
-        for name in ctx.command.list_commands(ctx):
-            if command := ctx.command.get_command(ctx, name):
-                yield click.Context(command, parent=ctx, info_name=name)
 
 
 def _head(name: str, summary: str) -> list[str]:

@@ -7,12 +7,12 @@ from collections.abc import Mapping
 
 import click
 
-from git_agentscm.command import Findings
-from git_agentscm.errors import Error, invalid
+from git_agentscm.core.command import Findings
+from git_agentscm.git.errors import Error, invalid
+from git_agentscm.git.text import revealed_json
+from git_agentscm.interfaces.protocol.dispatch import Caller, dispatch
+from git_agentscm.interfaces.protocol.envelope import Mode, Response, Success, failure
 from git_agentscm.interfaces.terminal import Terminal, progress_display
-from git_agentscm.protocol.dispatch import Caller, dispatch
-from git_agentscm.protocol.envelope import Mode, Response, Success, failure
-from git_agentscm.text import revealed_json
 
 _STATUS = {"invalid_request": 2, "unsupported_protocol": 2, "internal_error": 3, "interrupted": 130}
 
@@ -28,7 +28,7 @@ def to_command(
         caller = Caller(can_prompt=sys.stderr.isatty(), command_line=True, progress=progress)
         response = dispatch(name, mode, arguments, caller)
 
-    from git_agentscm.interfaces import render
+    from git_agentscm.interfaces.render import response as render
 
     with contextlib.suppress(BrokenPipeError):
         if isinstance(response, Success):
@@ -39,8 +39,8 @@ def to_command(
 
 
 def as_page(name: str, arguments: Mapping[str, object], file: str) -> int:
-    from git_agentscm.interfaces import render
     from git_agentscm.interfaces.page import status_page
+    from git_agentscm.interfaces.render import response as render
 
     response = dispatch(name, "execute", arguments, Caller())
     if not isinstance(response, Success):
@@ -68,7 +68,7 @@ def refuse(error: Error, name: str | None, *, plan: bool, as_json: bool) -> int:
     response = failure(error, name, "plan" if plan else "execute")
     if as_json:
         return as_envelope(response)
-    from git_agentscm.interfaces import render
+    from git_agentscm.interfaces.render import response as render
 
     render.failure(Terminal(sys.stderr), response.error, [])
     return status(response)

@@ -8,8 +8,8 @@ from typing import Literal, TextIO
 
 import click
 
-from git_agentscm.command import Progress
-from git_agentscm.text import escaped
+from git_agentscm.core.command import Progress
+from git_agentscm.git.text import escaped
 
 Style = Literal["red", "green", "yellow", "cyan", "bold", "dim"]
 Part = str | tuple[Style, str]

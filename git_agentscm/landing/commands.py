@@ -2,28 +2,28 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from git_agentscm.command import Change, Cli, Context, Findings, Plan
-from git_agentscm.details import CheckDetails, CheckRun, PathDetails
-from git_agentscm.errors import Error, ErrorCode, command_line, invalid
-from git_agentscm.landing import arrivals, running
-from git_agentscm.landing.arrivals import Named
-from git_agentscm.landing.delivery import Here
-from git_agentscm.landing.outcomes import Landed, Reason, Refused
+from git_agentscm.core.command import Change, Cli, Context, Findings, Plan
+from git_agentscm.git.error_details import CheckDetails, CheckRun, PathDetails
+from git_agentscm.git.errors import Error, ErrorCode, command_line, invalid
+from git_agentscm.git.text import without_credentials
+from git_agentscm.landing import queue_entries, run
 from git_agentscm.landing.queue import Queue
+from git_agentscm.landing.queue_entries import Named
+from git_agentscm.landing.results import Landed, Reason, Refused
 from git_agentscm.landing.rules import Strategy
-from git_agentscm.landing.running import Done, Landing
-from git_agentscm.model import Model, Oid, Word
-from git_agentscm.review import approvals, candidates, decisions, expectations, views
+from git_agentscm.landing.run import Done, LandingArguments
+from git_agentscm.landing.targets import LocalTarget
+from git_agentscm.review import approvals, candidates, decisions, preconditions, views
 from git_agentscm.review import authority as authorities
-from git_agentscm.review import book as books
+from git_agentscm.review import review_log as books
 from git_agentscm.review.authority import NONE, Home
-from git_agentscm.review.expectations import Commit, Expectations, Hash, ReviewId, Version
+from git_agentscm.review.preconditions import Commit, Expectations, Hash, ReviewId, Version
 from git_agentscm.review.state import Review
 from git_agentscm.review.views import ReviewView
-from git_agentscm.text import without_credentials
+from git_agentscm.store.model import Model, Oid, Word
 
 
-class LandArguments(Landing):
+class LandArguments(LandingArguments):
     branches: Annotated[list[Word], Cli(positional=True, metavar="BRANCH")] = Field(
         min_length=1, max_length=1000, description="In the order of landing. A review's id will also do."
     )
@@ -32,7 +32,7 @@ class LandArguments(Landing):
     )
 
 
-class MergeArguments(Landing):
+class MergeArguments(LandingArguments):
     review_id: ReviewId = None
     expected_review_version: Version = None
     expected_commit: Commit = None
@@ -102,7 +102,7 @@ def land(ctx: Context, args: LandArguments) -> Change[LandPlan, LandResult]:
     """
     repo = ctx.repo
     shelf = books.shelf(ctx) if any(name.startswith("rev_") for name in args.branches) else []
-    named = arrivals.name_all(repo, shelf, args.branches)
+    named = queue_entries.name_all(repo, shelf, args.branches)
     wanted = (each.review_id for each in named if each.review_id)
     targets = {(b.home, b.reviews[key].first.authority) for key in wanted for b in shelf if key in b.reviews}
     if args.into or not targets or (authorities.MEMORY in dict(targets).values() and _has_branch(named)):
@@ -111,12 +111,12 @@ def land(ctx: Context, args: LandArguments) -> Change[LandPlan, LandResult]:
         names = " and ".join(sorted(authorities.title(ref) for _, ref in targets))
         raise invalid("branches", f"one queue has one target, and these are meant for {names}")
 
-    def fill(queue: Queue, _: Here) -> None:
-        for arrival in arrivals.find_all(queue.book, queue.authority, named):
+    def fill(queue: Queue, _: LocalTarget) -> None:
+        for arrival in queue_entries.find_all(queue.book, queue.authority, named):
             queue.take(arrival)
 
     def facts() -> dict[str, object]:
-        done = running.run(ctx, args, *min(targets), fill)
+        done = run.run(ctx, args, *min(targets), fill)
         queue = done.queue
         landed = [each for _, each in queue.landed]
         return _moved(ctx, done) | {
@@ -141,21 +141,21 @@ def merge(ctx: Context, args: MergeArguments) -> Change[MergePlan, MergeResult]:
     expect = Expectations(ctx, args.identity)
     found, chosen = books.find_review(books.shelf(ctx), args.review_id)
 
-    def fill(queue: Queue, place: Here) -> None:
+    def fill(queue: Queue, place: LocalTarget) -> None:
         book, review, rules = queue.book, queue.book.reviews[chosen.id], queue.policy.review
         _require_as_shown(queue, place, review, expect, args)
         lacking = len(approvals.counted(approvals.judge(book, review, rules))) < rules.to_merge
         if lacking and not approvals.is_author(book, review, expect.me, None):
             decisions.record(book, review, rules, expect.me, "approved", None)
             decisions.mention_namesake(ctx, review, args.identity)
-        queue.take(*arrivals.find_all(book, queue.authority, [Named(review.id, review_id=review.id)]))
+        queue.take(*queue_entries.find_all(book, queue.authority, [Named(review.id, review_id=review.id)]))
         if queue.refused:
             raise _refusal(review, queue.refused[0])
         if queue.already:
             raise invalid("review_id", f"{queue.authority.name} already has all that {review.id} proposes")
 
     def facts() -> dict[str, object]:
-        done = running.run(ctx, args, found.home, chosen.first.authority, fill)
+        done = run.run(ctx, args, found.home, chosen.first.authority, fill)
         queue, landed = done.queue, done.queue.landed[0][1]
         authority, review = queue.authority, queue.book.reviews[chosen.id]
         authority.rules, authority.head = queue.policy.review, landed.commit
@@ -172,7 +172,7 @@ def merge(ctx: Context, args: MergeArguments) -> Change[MergePlan, MergeResult]:
 
 
 def _require_as_shown(
-    queue: Queue, place: Here, review: Review, expect: Expectations, args: MergeArguments
+    queue: Queue, place: LocalTarget, review: Review, expect: Expectations, args: MergeArguments
 ) -> None:
     authority, look = queue.authority, command_line("review", "show", review.id)
     expect.version(review, args.expected_review_version)
@@ -180,7 +180,7 @@ def _require_as_shown(
     decisions.refuse_rivals(queue.book, review)
     expected = expect.commit(review.id, args.expected_commit, look)
     try:
-        expectations.require_commit(authority.ref, expected, authority.head, look)
+        preconditions.require_commit(authority.ref, expected, authority.head, look)
     except Error as error:
         if place.remote and expected == (place.old or NONE) and not place.updates(str(authority.head or "")):
             error.causes.append(f"this clone's {authority.name} has commits that {place.remote} lacks")

@@ -1,19 +1,19 @@
 """`gate status`: what the judges of evidence and of reviews would say at a landing, with nothing run."""
 
 from git_agentscm.collisions import items
-from git_agentscm.command import Context
-from git_agentscm.evidence import gates, subject, target
+from git_agentscm.core.command import Context
+from git_agentscm.evidence import gates, revisions, target
 from git_agentscm.evidence.gates import GateArguments, GateStatus, ReviewGate
 from git_agentscm.evidence.target import Target
 from git_agentscm.git import commits, history, refs
-from git_agentscm.landing import arrivals, consent
-from git_agentscm.landing.arrivals import Named
-from git_agentscm.landing.outcomes import SetAside
+from git_agentscm.landing import approval_check, queue_entries
+from git_agentscm.landing.queue_entries import Named
+from git_agentscm.landing.results import SetAside
 from git_agentscm.review import approvals
 from git_agentscm.review.authority import Authority, Home
-from git_agentscm.review.book import Book
 from git_agentscm.review.records import Revision
-from git_agentscm.series import binding
+from git_agentscm.review.review_log import ReviewLog
+from git_agentscm.series.model import binding
 from git_agentscm.store.unions import REVIEWS
 
 
@@ -25,8 +25,8 @@ def status(ctx: Context, args: GateArguments) -> GateStatus:
     """
     repo = ctx.repo
     repo.quarantine()
-    branch = subject.branch(repo, args.rev) or refs.current_branch(repo)
-    tree, aim = subject.tree(repo, args.rev), target.find(repo, args.target, branch)
+    branch = revisions.branch(repo, args.rev) or refs.current_branch(repo)
+    tree, aim = revisions.tree(repo, args.rev), target.find(repo, args.target, branch)
     commit = repo.resolve(args.rev or "HEAD")
     if commit and commits.tree_of(repo, commit) != tree:
         commit = commits.private_writer(repo).create(tree, [commit], "Working tree\n")
@@ -62,15 +62,15 @@ def _review(ctx: Context, aim: Target, name: str, commit: str) -> ReviewGate | N
     base = history.common_ancestor(repo, [aim.commit, commit])
     if not base or branch_of(name) == authority.name:
         return None
-    book = Book(repo, Home(), refs.get(repo, REVIEWS), authority)
-    (arrival,) = arrivals.find_all(book, authority, [Named(name, branch_of(name), commit)])
+    book = ReviewLog(repo, Home(), refs.get(repo, REVIEWS), authority)
+    (arrival,) = queue_entries.find_all(book, authority, [Named(name, branch_of(name), commit)])
     own = [Revision(draft="", base=part.base or base, head=part.head) for part in arrival.parts]
     before = authority.tree(aim.commit)
     if not (after := approvals.replayed(authority, own, before)):  # A conflict is not for a gate to report.
         before, after = authority.tree(base), authority.tree(commit)
     key = arrival.review.id if arrival.review else None
     try:
-        counted = consent.require(book, authority, arrival, authority.rules, before, after)
+        counted = approval_check.require(book, authority, arrival, authority.rules, before, after)
     except SetAside as why:
         facts = {
             "state": why.reason,

@@ -2,18 +2,18 @@
 
 from collections.abc import Callable
 
-from git_agentscm.command import Context
-from git_agentscm.errors import Error, command_line, git_command
+from git_agentscm.core.command import Context
 from git_agentscm.git import commits
-from git_agentscm.landing import arrivals, consent
-from git_agentscm.landing.arrivals import Arrival
-from git_agentscm.landing.building import Builder, Built
-from git_agentscm.landing.checking import Checker
-from git_agentscm.landing.outcomes import Landed, Refused, SetAside
+from git_agentscm.git.errors import Error, command_line, git_command
+from git_agentscm.landing import approval_check, queue_entries
+from git_agentscm.landing.checks import Checker
+from git_agentscm.landing.queue_entries import QueueEntry
+from git_agentscm.landing.results import Landed, Refused, SetAside
 from git_agentscm.landing.rules import Policies, Strategy
+from git_agentscm.landing.strategies import Builder, Built
 from git_agentscm.review import views
 from git_agentscm.review.authority import Authority
-from git_agentscm.review.book import Book
+from git_agentscm.review.review_log import ReviewLog
 from git_agentscm.review.state import Review
 
 
@@ -21,7 +21,7 @@ class Queue:
     def __init__(
         self,
         ctx: Context,
-        book: Book,
+        book: ReviewLog,
         authority: Authority,
         strategy: Strategy | None,
         checker: Checker,
@@ -40,14 +40,14 @@ class Queue:
             commits.private_writer(ctx.repo) if plain else commits.history_writer(ctx.repo, authority.name)
         )
         self._builder = Builder(authority, writer, self.strategy)
-        self.landed: list[tuple[Arrival, Landed]] = []
+        self.landed: list[tuple[QueueEntry, Landed]] = []
         self.refused: list[Refused] = []
         self.already: list[str] = []
         # Reviews of those.
         self.found_merged: list[Review] = []
         self.gated = False
 
-    def take(self, arrival: Arrival) -> None:
+    def take(self, arrival: QueueEntry) -> None:
         try:
             if landed := self._judge(arrival):
                 self.landed.append((arrival, landed))
@@ -70,7 +70,7 @@ class Queue:
                 )
             )
 
-    def _judge(self, arrival: Arrival) -> Landed | None:
+    def _judge(self, arrival: QueueEntry) -> Landed | None:
         """The policy that the queue began with holds throughout, beside any that has landed in it."""
         review, before = arrival.review, self.authority.tree(self.tip)
         if review and self._has_taken(arrival):
@@ -81,7 +81,7 @@ class Queue:
         now = self._policies.at(self.tip)
         policies = [self.policy, *[now] * (now != self.policy)]
         counted = [
-            consent.require(self.book, self.authority, arrival, p.review, before, built.tree)
+            approval_check.require(self.book, self.authority, arrival, p.review, before, built.tree)
             for p in policies
         ][-1]
         self.gated |= any(policy.evidence.gates.checks for policy in policies)
@@ -105,7 +105,7 @@ class Queue:
             checks=list(runs.values()),
         )
 
-    def _has_taken(self, arrival: Arrival) -> bool:
+    def _has_taken(self, arrival: QueueEntry) -> bool:
         assert arrival.review
         here = any(
             other.review is arrival.review and other.parts == arrival.parts for other, _ in self.landed
@@ -113,9 +113,9 @@ class Queue:
         as_reviewed = [part.head for part in arrival.parts] == [
             each.head for each in arrival.review.revisions
         ]
-        return here or (as_reviewed and arrivals.has_landed(self.book.repo, arrival.review, self.start))
+        return here or (as_reviewed and queue_entries.has_landed(self.book.repo, arrival.review, self.start))
 
-    def _refuse_broken_policy(self, arrival: Arrival, built: Built) -> None:
+    def _refuse_broken_policy(self, arrival: QueueEntry, built: Built) -> None:
         """Nothing could land after it."""
         try:
             self._policies.at(built.commit, arrival.name)
@@ -124,7 +124,7 @@ class Queue:
                 raise
             raise SetAside("policy_invalid", error.message) from None
 
-    def _way_out(self, arrival: Arrival) -> str:
+    def _way_out(self, arrival: QueueEntry) -> str:
         if draft := arrival.parts[0].draft:
             return command_line("draft", "reconcile", draft)
         return git_command("rebase", self.authority.name, arrival.name)

@@ -4,9 +4,9 @@ from typing import Literal, NamedTuple
 
 from pydantic import Field
 
-from git_agentscm import policy
+from git_agentscm.core import policy
 from git_agentscm.evidence import rules
-from git_agentscm.evidence.rules import Rules, Table
+from git_agentscm.evidence.rules import PolicyTable, Rules
 from git_agentscm.git.repository import Repository
 from git_agentscm.review import rules as review_rules
 from git_agentscm.review.authority import Authority
@@ -15,11 +15,11 @@ from git_agentscm.review.rules import ReviewRules
 Strategy = Literal["merge", "squash", "rebase"]
 
 
-class LandRules(Table):
+class LandRules(PolicyTable):
     strategy: Strategy = "merge"
 
 
-class LandTable(Table):
+class LandTable(PolicyTable):
     land: LandRules = Field(default_factory=LandRules)
 
 

@@ -4,14 +4,14 @@ import contextlib
 from collections.abc import Callable
 from typing import NamedTuple
 
-from git_agentscm.errors import Error, invalid
+from git_agentscm.core.actor import Actor
 from git_agentscm.git import refs, remotes
+from git_agentscm.git.errors import Error, invalid
 from git_agentscm.git.repository import Repository
 from git_agentscm.leases import table
-from git_agentscm.leases.ledger import Ledger
-from git_agentscm.leases.table import Lease, Table
+from git_agentscm.leases.editor import LeaseEditor
+from git_agentscm.leases.table import Lease, LeaseTable
 from git_agentscm.store import push, retry
-from git_agentscm.store.actor import Actor
 from git_agentscm.store.documents import PREFIX
 from git_agentscm.store.push import Parcel
 from git_agentscm.store.remote import Remote
@@ -20,14 +20,14 @@ REF = f"{PREFIX}/leases"
 SETTING = "agentscm.leaseRemote"
 
 
-class Reading(NamedTuple):
+class StoredTable(NamedTuple):
     ref: str
     commit: str | None
-    table: Table
+    table: LeaseTable
     remote: Remote | None = None
 
 
-class Authority:
+class LeaseAuthority:
     def __init__(self, repo: Repository, remote: str | None = None) -> None:
         """Without `remote` the setting decides. `.` is this repository."""
         chosen = remote or repo.settings.get(SETTING.lower())
@@ -37,24 +37,26 @@ class Authority:
             named = "" if remote else f", which {SETTING} names"
             raise invalid("remote", f"there is no remote {self.remote}{named}", "git remote -v")
 
-    def read(self) -> Reading:
+    def read(self) -> StoredTable:
         if self.remote is None:
             commit = refs.get(self.repo, REF)
-            return Reading(REF, commit, table.read(self.repo, commit, REF))
+            return StoredTable(REF, commit, table.read(self.repo, commit, REF))
         try:
             remote = Remote(self.repo, self.remote)
             remote.fetch(REF, unrelated=True)
         except Error as error:
             raise self._unknown("could not be read", error) from None
         ref, commit = remote.name_of(REF), remote.value(REF)
-        return Reading(ref, commit, table.read(self.repo, commit, f"{ref} on {self.remote}"), remote)
+        return StoredTable(ref, commit, table.read(self.repo, commit, f"{ref} on {self.remote}"), remote)
 
-    def change(self, actor: Actor, edit: Callable[[Ledger], list[Lease]]) -> tuple[Ledger, list[Lease]]:
+    def change(
+        self, actor: Actor, edit: Callable[[LeaseEditor], list[Lease]]
+    ) -> tuple[LeaseEditor, list[Lease]]:
         """Apply `edit` to the newest table and store that, starting again whenever someone else was first."""
 
-        def attempt() -> tuple[Ledger, list[Lease]]:
+        def attempt() -> tuple[LeaseEditor, list[Lease]]:
             reading = self.read()
-            ledger = Ledger(self.repo, reading.table, actor)
+            ledger = LeaseEditor(self.repo, reading.table, actor)
             leases = edit(ledger)
             if ledger.table != reading.table:
                 self._store(reading, table.write(self.repo, ledger.table))
@@ -62,7 +64,7 @@ class Authority:
 
         return retry.until_won(attempt)
 
-    def _store(self, reading: Reading, commit: str) -> None:
+    def _store(self, reading: StoredTable, commit: str) -> None:
         swap = (reading.ref, reading.commit, commit)
         try:
             if reading.remote:
@@ -78,7 +80,7 @@ class Authority:
             (self.repo.common_dir / "agentscm" / "leases").mkdir(parents=True, exist_ok=True)
 
     def _unknown(self, what: str, cause: Error) -> Error:
-        from git_agentscm.details import RemoteDetails
+        from git_agentscm.git.error_details import RemoteDetails
 
         return Error(
             "lease_unknown",

@@ -3,15 +3,15 @@ from typing import Annotated, Literal, TypeVar
 
 from pydantic import Field
 
-from git_agentscm.command import Acting, Change, Cli, Context, Plan
-from git_agentscm.errors import command_line, invalid
+from git_agentscm.core import actor
+from git_agentscm.core.command import Acting, Change, Cli, Context, Plan
 from git_agentscm.git import refs
+from git_agentscm.git.errors import command_line, invalid
 from git_agentscm.leases import scope
-from git_agentscm.leases.authority import Authority
-from git_agentscm.leases.ledger import Ledger
-from git_agentscm.leases.table import Event, Lease
-from git_agentscm.model import Model, Word, seconds
-from git_agentscm.store import actor
+from git_agentscm.leases.authority import LeaseAuthority
+from git_agentscm.leases.editor import LeaseEditor
+from git_agentscm.leases.table import Lease, TableEvent
+from git_agentscm.store.model import Model, Word, seconds
 
 Paths = Annotated[list[str], Cli(positional=True, metavar="PATH"), Field(max_length=1000)]
 Reason = Annotated[str, Cli(("-m", "--reason"), "TEXT"), Field(max_length=500)]
@@ -61,7 +61,7 @@ class HandoffArguments(RenewArguments):
     reason: Reason = Field("", description="The new lease's reason. Default: the old one's.")
 
 
-class ListArguments(LeaseArguments):
+class LeaseListArguments(LeaseArguments):
     paths: Paths = Field([], description="Only leases that overlap these.")
     mine: bool = Field(False, description="Only your own.")
     events: bool = Field(False, description="Also the latest takeovers, breaks and handoffs.")
@@ -190,10 +190,13 @@ def handoff(ctx: Context, args: HandoffArguments) -> Change[HandoffPlan, HandedO
     )
 
 
-def list_(ctx: Context, args: ListArguments) -> LeaseList:
+def list_(ctx: Context, args: LeaseListArguments) -> LeaseList:
     """If the remote that keeps them cannot be reached, this fails with `lease_unknown`."""
     repo, me = ctx.repo, actor.identify(ctx.repo, args.identity)
-    authority, wanted = Authority(repo, args.remote), scope.of(repo, scope.parse(repo, args.paths) or ["**"])
+    authority, wanted = (
+        LeaseAuthority(repo, args.remote),
+        scope.of(repo, scope.parse(repo, args.paths) or ["**"]),
+    )
     table = authority.read().table
     leases = [lease for lease in table.leases if any(map(wanted.overlaps, lease.paths))]
     events = [event for event in table.events if args.events and any(map(wanted.overlaps, event.paths))]
@@ -210,13 +213,13 @@ def _change(
     args: LeaseArguments,
     plan_type: type[PlanT],
     result_type: type[ResultT],
-    edit: Callable[[Ledger], list[Lease]],
+    edit: Callable[[LeaseEditor], list[Lease]],
 ) -> Change[PlanT, ResultT]:
-    me, authority = actor.identify(ctx.repo, args.identity), Authority(ctx.repo, args.remote)
+    me, authority = actor.identify(ctx.repo, args.identity), LeaseAuthority(ctx.repo, args.remote)
 
     def plan() -> PlanT:
         reading = authority.read()
-        ledger = Ledger(ctx.repo, reading.table, me)
+        ledger = LeaseEditor(ctx.repo, reading.table, me)
         facts = _facts(me, authority, edit(ledger), ledger.recorded)
         where = [reading.ref + f" on {authority.remote}" * bool(authority.remote)]
         return plan_type(**dict(facts), reads=where, writes=where if ledger.table != reading.table else [])
@@ -228,7 +231,9 @@ def _change(
     return Change(plan, apply)
 
 
-def _facts(me: actor.Actor, authority: Authority, leases: list[Lease], events: list[Event]) -> Leases:
+def _facts(
+    me: actor.Actor, authority: LeaseAuthority, leases: list[Lease], events: list[TableEvent]
+) -> Leases:
     return Leases(
         identity=me.name,
         remote=authority.remote,

@@ -5,9 +5,9 @@ import unicodedata
 from collections.abc import Iterable
 from functools import partial
 
-from git_agentscm.errors import invalid
-from git_agentscm.git import paths
-from git_agentscm.git.paths import PathSet
+from git_agentscm.git.checkout import paths
+from git_agentscm.git.checkout.paths import PathSet
+from git_agentscm.git.errors import invalid
 from git_agentscm.git.repository import Repository
 
 

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import Any, NamedTuple, TypeVar
 
+from git_agentscm.core.actor import Actor
 from git_agentscm.git import commits
 from git_agentscm.git.repository import Repository
 from git_agentscm.store import documents
-from git_agentscm.store.actor import Actor
 
 FILE = "leases.json"
 KEPT_EVENTS = 200
@@ -44,7 +44,7 @@ class Lease(NamedTuple):
         return self.holder == actor.name or (actor.source == "worktree" and here and self.automatic)
 
 
-class Event(NamedTuple):
+class TableEvent(NamedTuple):
     """`kind` is `takeover`, `break` or `handoff`. `generation` is that of the lease that lost `paths`."""
 
     kind: str
@@ -58,15 +58,15 @@ class Event(NamedTuple):
     generation: int
 
 
-class Table(NamedTuple):
+class LeaseTable(NamedTuple):
     # Counts writes, so that no two tables are the same commit.
     version: int
     generation: int
     leases: list[Lease]
-    events: list[Event]
+    events: list[TableEvent]
 
 
-EMPTY = Table(0, 0, [], [])
+EMPTY = LeaseTable(0, 0, [], [])
 
 
 def stamp(seconds: float) -> str:
@@ -82,7 +82,7 @@ def remaining(expires_at: str) -> str:
     return f"{round(seconds / size)}{unit} left"
 
 
-def write(repo: Repository, table: Table) -> str:
+def write(repo: Repository, table: LeaseTable) -> str:
     """The commit has no parent, which is what bounds the ref's history."""
     data = {
         "format": documents.FORMAT,
@@ -96,16 +96,16 @@ def write(repo: Repository, table: Table) -> str:
     return documents.write(repo, FILE, data, [], f"leases\n{branches}".strip())
 
 
-def read(repo: Repository, commit: str | None, where: str) -> Table:
+def read(repo: Repository, commit: str | None, where: str) -> LeaseTable:
     """The table without the leases that have expired. It may have come from anyone."""
     if commit is None:
         return EMPTY
     data = documents.read(repo, commit, FILE, where)
     del data["format"]
     try:
-        raw = _checked(Table, data)
+        raw = _checked(LeaseTable, data)
         leases = [_checked(Lease, lease) for lease in raw.leases]
-        events = [_checked(Event, event) for event in raw.events]
+        events = [_checked(TableEvent, event) for event in raw.events]
     except ValueError as error:
         raise documents.damaged(where, f"{FILE}: {error}") from None
     if any(lease.generation > raw.generation for lease in leases):
@@ -130,7 +130,7 @@ _RULES: dict[str, Callable[[Any], object]] = {
     **dict.fromkeys(("acquired_at", "expires_at", "time"), _is_time),
 }
 
-RowT = TypeVar("RowT", Table, Lease, Event)
+RowT = TypeVar("RowT", LeaseTable, Lease, TableEvent)
 
 
 def _checked(row: type[RowT], data: object) -> RowT:

@@ -6,10 +6,10 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from git_agentscm import policy
-from git_agentscm.command import Change, Cli, Context, Plan
-from git_agentscm.details import PathDetails
-from git_agentscm.errors import Error, count, invalid
+from git_agentscm.core import policy
+from git_agentscm.core.command import Change, Cli, Context, Plan
+from git_agentscm.git.error_details import PathDetails
+from git_agentscm.git.errors import Error, count, invalid
 from git_agentscm.memory import view
 from git_agentscm.memory.view import Origin, Viewing
 from git_agentscm.review import documents, files
@@ -18,13 +18,13 @@ from git_agentscm.store.documents import FORMAT
 MANIFEST = ".agentscm-memory.json"
 
 
-class ExportArguments(Viewing):
+class MemoryExportArguments(Viewing):
     directory: Annotated[str, Cli(positional=True, metavar="DIR")] = Field(
         pattern=r"^[^\x00]+$", description="It is created if need be."
     )
 
 
-class Export(Origin):
+class MemoryExport(Origin):
     """Paths are relative to `directory`. `removed` has files of an earlier export that the view now lacks.
 
     `unreviewed` has those with text from a draft.
@@ -37,15 +37,15 @@ class Export(Origin):
     unreviewed: list[str]
 
 
-class Exported(Export):
+class MemoryExported(MemoryExport):
     type: Literal["memory_export"] = "memory_export"
 
 
-class ExportPlan(Export, Plan):
+class MemoryExportPlan(MemoryExport, Plan):
     type: Literal["memory_export_plan"] = "memory_export_plan"
 
 
-def export(ctx: Context, args: ExportArguments) -> Change[ExportPlan, Exported]:
+def export(ctx: Context, args: MemoryExportArguments) -> Change[MemoryExportPlan, MemoryExported]:
     """Writes the effective view, byte for byte, and brings an earlier export up to date. It replaces or
     removes only what it wrote itself and nobody has edited, and follows no link below DIR.
     """
@@ -69,7 +69,7 @@ def export(ctx: Context, args: ExportArguments) -> Change[ExportPlan, Exported]:
             "someone else put or edited there, or lead through a link",
             details=PathDetails(blocked),
         )
-    facts = Export(
+    facts = MemoryExport(
         **dict(seen.origin),
         directory=str(root),
         written=written,
@@ -78,7 +78,7 @@ def export(ctx: Context, args: ExportArguments) -> Change[ExportPlan, Exported]:
         unreviewed=[each.path for each in used if each.drafts],
     )
 
-    def apply() -> Exported:
+    def apply() -> MemoryExported:
         for path in removed:
             (root / path).unlink()
             with contextlib.suppress(OSError):
@@ -87,10 +87,10 @@ def export(ctx: Context, args: ExportArguments) -> Change[ExportPlan, Exported]:
         for path in written:
             _write(root / path, wanted[path])
         _write(root / MANIFEST, json.dumps({"format": FORMAT, "files": digests}, indent=1).encode() + b"\n")
-        return Exported(**dict(facts))
+        return MemoryExported(**dict(facts))
 
     writes = [str(root / path) for path in (*written, *removed, MANIFEST)]
-    return Change(lambda: ExportPlan(**dict(facts), writes=writes), apply)
+    return Change(lambda: MemoryExportPlan(**dict(facts), writes=writes), apply)
 
 
 def _earlier(root: Path) -> dict[str, str]:

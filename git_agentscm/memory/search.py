@@ -2,24 +2,24 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from git_agentscm import paging
-from git_agentscm.command import Cli, Context
-from git_agentscm.errors import invalid
+from git_agentscm.core import paging
+from git_agentscm.core.command import Cli, Context
+from git_agentscm.core.paging import Page, Paging
+from git_agentscm.git.errors import invalid
 from git_agentscm.memory import index, view
 from git_agentscm.memory.view import DocumentView, Origin, Viewing
-from git_agentscm.paging import Page, Paging
 from git_agentscm.review.operations import Unicode
 
 _EXCERPT = 200
 
 
-class SearchArguments(Paging, Viewing):
+class MemorySearchArguments(Paging, Viewing):
     query: Annotated[Unicode, Cli(positional=True, metavar="QUERY")] = Field(
         max_length=1000, description='Words, and "phrases in quotes".'
     )
 
 
-class Match(DocumentView):
+class MemoryMatch(DocumentView):
     """`excerpt` is from `line`, which has the most matches. Scores compare only within one search."""
 
     score: float
@@ -27,14 +27,14 @@ class Match(DocumentView):
     excerpt: str
 
 
-class Matches(Origin, Page):
+class MemoryMatches(Origin, Page):
     """The best first."""
 
     type: Literal["memory_search"] = "memory_search"
-    items: list[Match]
+    items: list[MemoryMatch]
 
 
-def search(ctx: Context, args: SearchArguments) -> Matches:
+def search(ctx: Context, args: MemorySearchArguments) -> MemoryMatches:
     """Searches the effective view for any of the words, and ranks by BM25; paths and headings weigh more.
     Letter case, accents and English endings do not matter.
     """
@@ -48,6 +48,8 @@ def search(ctx: Context, args: SearchArguments) -> Matches:
         start = max(min(int(hit.depth * len(row)) - _EXCERPT // 3, len(row) - _EXCERPT), 0)
         excerpt = row[start : start + _EXCERPT].strip()
         items.append(
-            Match(**dict(view.shown(document, content)), score=hit.score, line=hit.line + 1, excerpt=excerpt)
+            MemoryMatch(
+                **dict(view.shown(document, content)), score=hit.score, line=hit.line + 1, excerpt=excerpt
+            )
         )
-    return Matches(**dict(page), **dict(seen.origin), items=items)
+    return MemoryMatches(**dict(page), **dict(seen.origin), items=items)

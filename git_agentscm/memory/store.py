@@ -5,34 +5,33 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from git_agentscm import events
-from git_agentscm.command import Acting, Arguments, Change, Cli, Context, Pair, Plan
-from git_agentscm.errors import Error, command_line, invalid
+from git_agentscm.core.command import Acting, Arguments, Change, Cli, Context, Pair, Plan
 from git_agentscm.evidence.record import Digest
+from git_agentscm.git.errors import Error, command_line, invalid
 from git_agentscm.memory import view as views_
 from git_agentscm.memory.view import Document, View
-from git_agentscm.model import Model, Word
 from git_agentscm.review import authority as authorities
-from git_agentscm.review import book as books
 from git_agentscm.review import (
     candidates,
     documents,
-    expectations,
+    draft_revisions,
     operations,
-    revising,
+    preconditions,
     transaction,
     views,
 )
+from git_agentscm.review import review_log as books
 from git_agentscm.review.authority import MEMORY
-from git_agentscm.review.book import Book
 from git_agentscm.review.commands import drafts
 from git_agentscm.review.commands.drafts import Description, RequestId, Title
-from git_agentscm.review.expectations import Expectations
-from git_agentscm.review.operations import Operation, Resource, Text, Unicode
+from git_agentscm.review.operations import DraftOperation, Resource, Text, Unicode
+from git_agentscm.review.preconditions import Expectations
+from git_agentscm.review.review_log import ReviewLog
 from git_agentscm.review.state import Draft
 from git_agentscm.review.transaction import Decided
 from git_agentscm.review.views import DraftView
-from git_agentscm.store import unions
+from git_agentscm.store import events, unions
+from git_agentscm.store.model import Model, Word
 
 
 class Replacement(Arguments):
@@ -93,7 +92,7 @@ class Store(Model):
     replayed: bool
 
 
-class Stored(Store):
+class DocumentStored(Store):
     type: Literal["memory_store"] = "memory_store"
 
 
@@ -101,7 +100,7 @@ class StorePlan(Store, Plan):
     type: Literal["memory_store_plan"] = "memory_store_plan"
 
 
-def store(ctx: Context, args: StoreArguments) -> Change[StorePlan, Stored]:
+def store(ctx: Context, args: StoreArguments) -> Change[StorePlan, DocumentStored]:
     """It only ever makes a draft, which this project sees at once and others only after review. An update
     needs the hash of the text that was read, and replacements that each match it exactly once.
 
@@ -117,7 +116,7 @@ def store(ctx: Context, args: StoreArguments) -> Change[StorePlan, Stored]:
     asked = unions.encode(args.model_dump(exclude={"identity"}, exclude_defaults=True))
     request = {args.request_id: events.digest(asked)} if args.request_id else {}
 
-    def decide(book: Book) -> Decided:
+    def decide(book: ReviewLog) -> Decided:
         earlier = drafts.replay(book, expect.me, request)
         draft = earlier or _write(ctx, book, expect.me, args, book.drafts[named] if named else None, request)
         after = View(ctx, book, expect.me)
@@ -132,11 +131,11 @@ def store(ctx: Context, args: StoreArguments) -> Change[StorePlan, Stored]:
             )
         )
 
-    return transaction.change(ctx, found, expect, "memory store", decide, (StorePlan, Stored))
+    return transaction.change(ctx, found, expect, "memory store", decide, (StorePlan, DocumentStored))
 
 
 def _write(
-    ctx: Context, book: Book, me: str, args: StoreArguments, draft: Draft | None, request: dict[str, str]
+    ctx: Context, book: ReviewLog, me: str, args: StoreArguments, draft: Draft | None, request: dict[str, str]
 ) -> Draft:
     told = len(ctx.notices)
     view, look = View(ctx, book, me), command_line("memory", "load", args.document)
@@ -148,33 +147,35 @@ def _write(
         _bring_up(ctx, book, draft, me)
     if document:
         text = _updated(view, document, draft, args)
-        todo = Operation(action="update", resource=Resource(id=document.id), content=Text(content=text))
+        todo = DraftOperation(action="update", resource=Resource(id=document.id), content=Text(content=text))
     elif documents.named(view.every, args.document):
         problem = f"{args.document} already exists; an update needs its hash, and replacements"
         raise Error("precondition_failed", problem, suggest=look)
     else:
         resource, new = Resource(path=view.authority.content.path(args.document)), str(args.content)
-        todo = Operation(action="create", resource=resource, content=Text(content=new))
+        todo = DraftOperation(action="create", resource=resource, content=Text(content=new))
     if draft:
         words = args.model_dump(include={"title", "description"}, exclude_none=True)
-        return revising.operate(ctx, book, draft, me, [todo], drafts.seed_of(me, request), request, **words)
+        return draft_revisions.operate(
+            ctx, book, draft, me, [todo], drafts.seed_of(me, request), request, **words
+        )
     title = args.title or (drafts.line(f"Update {document.path}") if document else None)
     return drafts.begin(ctx, book, MEMORY, me, [todo], request, title, args.description)
 
 
-def _bring_up(ctx: Context, book: Book, draft: Draft, me: str) -> None:
+def _bring_up(ctx: Context, book: ReviewLog, draft: Draft, me: str) -> None:
     """The view has shown the draft merged with the head, so that is what the caller has read."""
     authority = book.authority_of(draft)
-    revising.require_own(draft, me)
-    revising.require_live(draft)
+    draft_revisions.require_own(draft, me)
+    draft_revisions.require_live(draft)
     if not authority.is_memory:
         raise invalid("draft_id", f"{draft.id} is not a draft of the memory")
-    revising.refuse_rivals(authority, draft)
+    draft_revisions.refuse_rivals(authority, draft)
     if authority.has_passed(draft.latest.base):
         candidate = candidates.make(authority, draft)
         if candidate.comparison.conflicts:
             raise candidate.required()
-        revising.rebase(ctx, book, candidate, candidate.comparison.tree, me)
+        draft_revisions.rebase(ctx, book, candidate, candidate.comparison.tree, me)
 
 
 def _updated(view: View, document: Document, draft: Draft | None, args: StoreArguments) -> str:
@@ -186,7 +187,7 @@ def _updated(view: View, document: Document, draft: Draft | None, args: StoreArg
     own = authority.repo.objects.read(found[1].entry.oid) if found else None
     read = own if own is not None and views_.digest(own) == args.expected_hash else seen
     look = command_line("memory", "load", args.document)
-    expectations.require_hash(document.id, str(args.expected_hash), views_.digest(read), look)
+    preconditions.require_hash(document.id, str(args.expected_hash), views_.digest(read), look)
     result = replaced(documents.text(document.path, read), args.replacements)
     if read == own:
         return result

@@ -5,18 +5,17 @@ from typing import Literal, NamedTuple
 
 from pydantic import Field
 
-from git_agentscm import policy
-from git_agentscm.command import Acting, Context
-from git_agentscm.errors import Error, command_line
-from git_agentscm.model import Model, Oid
+from git_agentscm.core import actor, policy
+from git_agentscm.core.command import Acting, Context
+from git_agentscm.git.errors import Error, command_line
 from git_agentscm.review import authority as authorities
-from git_agentscm.review import book as books
-from git_agentscm.review import documents, operations, revising
+from git_agentscm.review import documents, draft_revisions, operations
+from git_agentscm.review import review_log as books
 from git_agentscm.review.authority import MEMORY
-from git_agentscm.review.book import Book
-from git_agentscm.review.documents import Documents
+from git_agentscm.review.documents import MemoryContent
+from git_agentscm.review.review_log import ReviewLog
 from git_agentscm.review.state import Draft
-from git_agentscm.store import actor
+from git_agentscm.store.model import Model, Oid
 
 
 class Viewing(Acting):
@@ -53,10 +52,10 @@ class Origin(Model):
 
 
 class View:
-    def __init__(self, ctx: Context, book: Book, me: str, *, published: bool = False) -> None:
+    def __init__(self, ctx: Context, book: ReviewLog, me: str, *, published: bool = False) -> None:
         self._repo, self.authority = ctx.repo, book.authority(MEMORY)
         content, project = self.authority.content, authorities.project(ctx.repo)
-        assert isinstance(content, Documents)
+        assert isinstance(content, MemoryContent)
         tree, changers = self.authority.tree(self.authority.head), dict[str, list[Draft]]()
         content.items(tree)
         ours = [d for d in book.drafts.values() if (d.first.authority, d.first.project) == (MEMORY, project)]
@@ -78,7 +77,7 @@ class View:
     def _with(self, ctx: Context, draft: Draft, tree: str) -> str | None:
         authority, latest = self.authority, draft.latest
         try:
-            revising.refuse_rivals(authority, draft)
+            draft_revisions.refuse_rivals(authority, draft)
             after, conflicts = authority.content.compare(
                 authority.tree(latest.base), tree, authority.tree(latest.head)
             )

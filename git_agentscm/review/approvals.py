@@ -4,12 +4,12 @@ import hashlib
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from git_agentscm.errors import Error
 from git_agentscm.git import commits, diffs, history, ssh
+from git_agentscm.git.errors import Error
 from git_agentscm.review import records
 from git_agentscm.review.authority import Authority
-from git_agentscm.review.book import Book
 from git_agentscm.review.records import ReviewEvent, Revision
+from git_agentscm.review.review_log import ReviewLog
 from git_agentscm.review.rules import ReviewRules
 from git_agentscm.review.state import Review
 from git_agentscm.store import unions
@@ -48,7 +48,7 @@ def replayed(authority: Authority, revisions: Sequence[Revision], tree: str) -> 
 
 
 def judge(
-    book: Book, review: Review, rules: ReviewRules, revisions: Sequence[Revision] | None = None
+    book: ReviewLog, review: Review, rules: ReviewRules, revisions: Sequence[Revision] | None = None
 ) -> list[Approval]:
     """For `revisions`, or else for the review's own. Only those since its last submission are listed."""
     authority, found = book.authority_of(review), []
@@ -104,7 +104,7 @@ def counted(approvals: Sequence[Approval]) -> list[Approval]:
     return list({each.signer or each.event.by: each for each in good}.values())
 
 
-def signer(book: Book, review: Review, key: str, rules: ReviewRules) -> str | None:
+def signer(book: ReviewLog, review: Review, key: str, rules: ReviewRules) -> str | None:
     signature = review.events[key].signature
     if not signature or not rules.maintainers:
         return None
@@ -112,7 +112,7 @@ def signer(book: Book, review: Review, key: str, rules: ReviewRules) -> str | No
     return ssh.signer(book.repo, records.NAMESPACE, payload, signature, rules.maintainers)
 
 
-def is_author(book: Book, review: Review, name: str, signer: str | None) -> bool:
+def is_author(book: ReviewLog, review: Review, name: str, signer: str | None) -> bool:
     """A key's owner is also the author under any other name, if the drafts or commits have their address."""
     written = [event for draft in review.drafts for event in draft.events.values()]
     names = {review.author, *(event.by for event in written)}

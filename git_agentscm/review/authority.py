@@ -5,20 +5,20 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from git_agentscm import policy
 from git_agentscm.collisions import items
-from git_agentscm.errors import Error, invalid
+from git_agentscm.core import policy
 from git_agentscm.evidence import target
 from git_agentscm.git import commits, history, refs, remotes, trees
+from git_agentscm.git.errors import Error, invalid
 from git_agentscm.git.repository import Repository
+from git_agentscm.git.text import without_credentials
 from git_agentscm.review import rules
 from git_agentscm.review.content import Content
-from git_agentscm.review.documents import Documents
-from git_agentscm.review.files import Files
+from git_agentscm.review.documents import MemoryContent
+from git_agentscm.review.files import BranchContent
 from git_agentscm.review.rules import ReviewRules
-from git_agentscm.series import binding
+from git_agentscm.series.model import binding
 from git_agentscm.store.documents import PREFIX
-from git_agentscm.text import without_credentials
 
 MEMORY = f"{PREFIX}/memory"
 # The head of an authority that has no commit yet.
@@ -100,7 +100,7 @@ class Authority:
 
     @cached_property
     def content(self) -> Content:
-        return Documents(self.repo) if self.is_memory else Files(self.repo)
+        return MemoryContent(self.repo) if self.is_memory else BranchContent(self.repo)
 
     @cached_property
     def head(self) -> str | None:

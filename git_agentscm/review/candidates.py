@@ -6,14 +6,13 @@ making it again gives the same id.
 
 from typing import Literal, NamedTuple
 
-from git_agentscm import events
-from git_agentscm.details import CandidateDetails, DraftConflict
-from git_agentscm.errors import Error, command_line, count
 from git_agentscm.git import history
+from git_agentscm.git.error_details import CandidateDetails, DraftConflict
+from git_agentscm.git.errors import Error, command_line, count
 from git_agentscm.review.authority import Authority
 from git_agentscm.review.content import Comparison
 from git_agentscm.review.state import Draft
-from git_agentscm.store import unions
+from git_agentscm.store import events, unions
 
 
 class Candidate(NamedTuple):

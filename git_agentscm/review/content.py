@@ -6,20 +6,20 @@ A resource has a key, which for a file is its path, and for a document an id tha
 from collections.abc import Mapping
 from typing import NamedTuple, Protocol
 
-from git_agentscm.details import ConflictKind
-from git_agentscm.git.merge import Stages
+from git_agentscm.git.error_details import ConflictKind
+from git_agentscm.git.merging.merge import Stages
 from git_agentscm.git.trees import Entry
 
 
-class Item(NamedTuple):
+class ContentItem(NamedTuple):
     path: str
     entry: Entry
 
 
 class Changed(NamedTuple):
     id: str | None
-    before: Item | None
-    after: Item | None
+    before: ContentItem | None
+    after: ContentItem | None
 
     @property
     def path(self) -> str:
@@ -28,12 +28,12 @@ class Changed(NamedTuple):
         return item.path
 
 
-class Conflict(NamedTuple):
+class ContentConflict(NamedTuple):
     """`sides` are by stage. `path` and `entry` are what did merge, and otherwise the draft's."""
 
     id: str | None
     kinds: tuple[ConflictKind, ...]
-    sides: dict[int, Item]
+    sides: dict[int, ContentItem]
     path: str
     entry: Entry
 
@@ -50,11 +50,11 @@ class Comparison(NamedTuple):
     """`tree` has all that merged, and nothing of a resource that is in conflict."""
 
     tree: str
-    conflicts: list[Conflict]
+    conflicts: list[ContentConflict]
 
 
 # What each key is to hold; None removes it.
-Edits = Mapping[str, Item | None]
+Edits = Mapping[str, ContentItem | None]
 
 
 class Content(Protocol):
@@ -67,7 +67,7 @@ class Content(Protocol):
     def edit(self, tree: str, edits: Edits) -> str:
         """Raises if a path is occupied."""
 
-    def find(self, tree: str, key: str) -> tuple[str, Item] | None:
+    def find(self, tree: str, key: str) -> tuple[str, ContentItem] | None:
         """`key` can also be a path."""
 
     def key_for(self, path: str, seed: str, old: str | None = None) -> str:

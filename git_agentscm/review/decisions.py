@@ -2,13 +2,13 @@
 
 from typing import Literal
 
-from git_agentscm.command import Context
-from git_agentscm.errors import Error, command_line, invalid
-from git_agentscm.review import approvals, revising
-from git_agentscm.review.book import Book
+from git_agentscm.core import actor
+from git_agentscm.core.command import Context
+from git_agentscm.git.errors import Error, command_line, invalid
+from git_agentscm.review import approvals, draft_revisions
+from git_agentscm.review.review_log import ReviewLog
 from git_agentscm.review.rules import ReviewRules
 from git_agentscm.review.state import Review
-from git_agentscm.store import actor
 
 
 def require_open(review: Review) -> None:
@@ -18,15 +18,15 @@ def require_open(review: Review) -> None:
         )
 
 
-def refuse_rivals(book: Book, review: Review) -> None:
+def refuse_rivals(book: ReviewLog, review: Review) -> None:
     if len(review.submissions) > 1:
         message = f"{review.id} was submitted in several clones at once, and its author must do so again"
         raise Error("version_conflict", message, suggest=command_line("review", "resubmit", review.id))
     for draft in review.drafts:
-        revising.refuse_rivals(book.authority_of(review), draft)
+        draft_revisions.refuse_rivals(book.authority_of(review), draft)
 
 
-def refuse_author(book: Book, review: Review, me: str, signer: str | None) -> None:
+def refuse_author(book: ReviewLog, review: Review, me: str, signer: str | None) -> None:
     if approvals.is_author(book, review, me, signer):
         causes = [f"its drafts or commits were written as {signer}"] if signer else []
         raise Error(
@@ -36,14 +36,17 @@ def refuse_author(book: Book, review: Review, me: str, signer: str | None) -> No
 
 def mention_namesake(ctx: Context, review: Review, identity: str | None) -> None:
     """Without a name, each worktree is someone else."""
-    nameless, address = actor.identify(ctx.repo, identity).source == "worktree", revising.email(ctx.repo)
+    nameless, address = (
+        actor.identify(ctx.repo, identity).source == "worktree",
+        draft_revisions.email(ctx.repo),
+    )
     if nameless and any(draft.latest.email == address for draft in review.drafts):
         message = f"You approve as this worktree, and {address} also wrote it. Say who you are with --as."
         ctx.notice("same_git_user", message)
 
 
 def record(
-    book: Book,
+    book: ReviewLog,
     review: Review,
     rules: ReviewRules,
     me: str,

@@ -6,16 +6,18 @@ import unicodedata
 from collections.abc import Mapping
 from typing import Protocol, TypeVar
 
-from git_agentscm import events, policy
-from git_agentscm.details import ConflictKind
-from git_agentscm.errors import Error, invalid
-from git_agentscm.git import conflicts, paths, trees
-from git_agentscm.git.merge import BASE, OURS, THEIRS
+from git_agentscm.core import policy
+from git_agentscm.git import trees
+from git_agentscm.git.checkout import paths
+from git_agentscm.git.error_details import ConflictKind
+from git_agentscm.git.errors import Error, invalid
+from git_agentscm.git.merging import conflicts
+from git_agentscm.git.merging.merge import BASE, OURS, THEIRS
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.trees import Entry
 from git_agentscm.review import files
-from git_agentscm.review.content import Changed, Comparison, Conflict, Edits, Item
-from git_agentscm.store import documents
+from git_agentscm.review.content import Changed, Comparison, ContentConflict, ContentItem, Edits
+from git_agentscm.store import documents, events
 
 INDEX = ".ids.json"
 ID = r"mem_[0-9a-f]{12}"
@@ -58,18 +60,18 @@ class _Places:
         return None
 
 
-class Documents:
+class MemoryContent:
     def __init__(self, repo: Repository) -> None:
         self._repo = repo
-        self._read: dict[str, dict[str, Item]] = {}
+        self._read: dict[str, dict[str, ContentItem]] = {}
 
-    def items(self, tree: str) -> dict[str, Item]:
+    def items(self, tree: str) -> dict[str, ContentItem]:
         """By id. The tree may have come from anyone."""
         if tree not in self._read:
             self._read[tree] = self._validated(tree, f"the memory's tree {tree[:10]}")
         return self._read[tree]
 
-    def _validated(self, tree: str, where: str) -> dict[str, Item]:
+    def _validated(self, tree: str, where: str) -> dict[str, ContentItem]:
         found, places = {}, _Places()
         for facts, _, path in (row.partition("\t") for row in self._repo.fields("ls-tree", "-rlz", tree)):
             mode, _, oid, size = facts.split()
@@ -88,7 +90,7 @@ class Documents:
             or sorted(ids.values()) != sorted(found)
         ):
             raise documents.damaged(where, f"{INDEX} does not give each document one id")
-        return {key: Item(path, found[path]) for key, path in ids.items()}
+        return {key: ContentItem(path, found[path]) for key, path in ids.items()}
 
     def changes(self, old: str, new: str) -> list[Changed]:
         before, after = self.items(old), self.items(new)
@@ -108,12 +110,12 @@ class Documents:
             if result and not kinds and places.take(result.path):
                 kinds = ["occupied_path"]
             if result and kinds:
-                found.append(Conflict(key, tuple(kinds), sides, *result))
+                found.append(ContentConflict(key, tuple(kinds), sides, *result))
             elif result:
                 merged[key] = result
         return Comparison(self._write(current, merged), found)
 
-    def _merge(self, sides: dict[int, Item]) -> tuple[Item | None, list[ConflictKind]]:
+    def _merge(self, sides: dict[int, ContentItem]) -> tuple[ContentItem | None, list[ConflictKind]]:
         base, ours, theirs = map(sides.get, (BASE, OURS, THEIRS))
         if base == ours:
             return theirs, []
@@ -126,7 +128,9 @@ class Documents:
             if text and text.clean and len(text.content) <= MAX_BYTES:
                 entry = Entry(trees.FILE, self._repo.objects.write("blob", text.content))
         disputed: dict[ConflictKind, bool] = {"content": not entry, "path": not path}
-        return Item(path or theirs.path, entry or theirs.entry), [kind for kind in disputed if disputed[kind]]
+        return ContentItem(path or theirs.path, entry or theirs.entry), [
+            kind for kind in disputed if disputed[kind]
+        ]
 
     def edit(self, tree: str, edits: Edits) -> str:
         kept = {key: item for key, item in self.items(tree).items() if key not in edits}
@@ -136,7 +140,7 @@ class Documents:
                 raise files.occupied(item.path, rival)
         return self._write(tree, items)
 
-    def _write(self, like: str, items: Mapping[str, Item]) -> str:
+    def _write(self, like: str, items: Mapping[str, ContentItem]) -> str:
         ids = {key: items[key].path for key in sorted(items)}
         index = json.dumps({"format": documents.FORMAT, "ids": ids}, indent=1, ensure_ascii=False) + "\n"
         before, after = dict(self.items(like).values()), dict(items.values())
@@ -146,7 +150,7 @@ class Documents:
         self._read[tree] = dict(items)
         return tree
 
-    def find(self, tree: str, key: str) -> tuple[str, Item] | None:
+    def find(self, tree: str, key: str) -> tuple[str, ContentItem] | None:
         return named(self.items(tree), key)
 
     def key_for(self, path: str, seed: str, old: str | None = None) -> str:

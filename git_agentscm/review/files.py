@@ -3,12 +3,13 @@
 import re
 from functools import cached_property
 
-from git_agentscm.details import ConflictKind, PathDetails
-from git_agentscm.errors import Error, invalid
-from git_agentscm.git import diffs, paths, trees
-from git_agentscm.git.merge import BASE, OURS, THEIRS, Merger, Stages, real_path
+from git_agentscm.git import diffs, trees
+from git_agentscm.git.checkout import paths
+from git_agentscm.git.error_details import ConflictKind, PathDetails
+from git_agentscm.git.errors import Error, invalid
+from git_agentscm.git.merging.merge import BASE, OURS, THEIRS, Merger, Stages, real_path
 from git_agentscm.git.repository import Repository
-from git_agentscm.review.content import Changed, Comparison, Conflict, Edits, Item
+from git_agentscm.review.content import Changed, Comparison, ContentConflict, ContentItem, Edits
 
 # What some file system takes for `.git`, once the characters that it ignores are gone.
 _GIT = re.compile(r"(?i)(^|[/\\])(\.git|git~1)[. ]*($|[/\\:])")
@@ -24,7 +25,7 @@ def occupied(path: str, by: str) -> Error:
     return Error("precondition_failed", f"the path {path} {problem}", details=PathDetails([by]))
 
 
-class Files:
+class BranchContent:
     def __init__(self, repo: Repository) -> None:
         self._repo = repo
 
@@ -34,7 +35,7 @@ class Files:
 
     def changes(self, old: str, new: str) -> list[Changed]:
         return [
-            Changed(None, *(Item(*side) if side else None for side in sides))
+            Changed(None, *(ContentItem(*side) if side else None for side in sides))
             for sides in diffs.following_renames(self._repo, old, new)
         ]
 
@@ -52,10 +53,10 @@ class Files:
             merged.setdefault(real_path(path), {}).update(stages)
         displaced = {real_path(path) for path in merge.conflicts if path != real_path(path)}
         conflicts = [
-            Conflict(
+            ContentConflict(
                 None,
                 ("occupied_path" if path in displaced else _kind(stages),),
-                {stage: Item(path, entry) for stage, entry in stages.items()},
+                {stage: ContentItem(path, entry) for stage, entry in stages.items()},
                 path,
                 stages[max(stages)],
             )
@@ -75,9 +76,9 @@ class Files:
                     raise occupied(path, folder)
         return trees.edit(self._repo, tree, dict(items))
 
-    def find(self, tree: str, key: str) -> tuple[str, Item] | None:
+    def find(self, tree: str, key: str) -> tuple[str, ContentItem] | None:
         entry = trees.entry_at(self._repo, tree, key)
-        return (key, Item(key, entry)) if entry else None
+        return (key, ContentItem(key, entry)) if entry else None
 
     def key_for(self, path: str, seed: str, old: str | None = None) -> str:
         return path

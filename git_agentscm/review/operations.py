@@ -6,15 +6,15 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from git_agentscm import parsing, policy
-from git_agentscm.command import Arguments, Cli, Context, Pair
-from git_agentscm.errors import Error, command_line, invalid
-from git_agentscm.git import globs, trees
+from git_agentscm.core import globs, policy
+from git_agentscm.core.command import Arguments, Cli, Context, Pair
+from git_agentscm.git import parsing, trees
+from git_agentscm.git.errors import Error, command_line, invalid
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.trees import Entry
 from git_agentscm.review import rules
 from git_agentscm.review.authority import Authority
-from git_agentscm.review.content import Item
+from git_agentscm.review.content import ContentItem
 
 MOST = 200
 MAX_FILE_BYTES = 16 << 20
@@ -49,7 +49,7 @@ class Text(Arguments):
     content: Unicode
 
 
-class Operation(Arguments):
+class DraftOperation(Arguments):
     action: Literal["create", "update", "rename", "delete"]
     resource: Resource
     content: Text | None = None
@@ -66,7 +66,7 @@ class Operation(Arguments):
         return self
 
 
-class _Options(Arguments):
+class _OperationOptions(Arguments):
     delete: Annotated[list[str], Cli(metavar="PATH")] = Field([], description="Delete PATH.")
     rename: Annotated[list[Pair], Cli(metavar="PATH NEW")] = Field([], description="Rename PATH.")
     create: Annotated[list[Pair], Cli(metavar="PATH FILE")] = Field(
@@ -89,7 +89,9 @@ def _from_options(given: dict[str, Any]) -> object:
     ]
 
 
-Operations = Annotated[list[Operation], Cli(parts=_Options, build=_from_options), Field(max_length=MOST)]
+Operations = Annotated[
+    list[DraftOperation], Cli(parts=_OperationOptions, build=_from_options), Field(max_length=MOST)
+]
 
 
 def read_text(file: str) -> str:
@@ -120,13 +122,13 @@ def selection(repo: Repository) -> Callable[[str, str], bool]:
     return lambda key, path: use is None or key in use or matches(path)
 
 
-def locate(authority: Authority, tree: str, resource: Resource) -> tuple[str, Item] | None:
+def locate(authority: Authority, tree: str, resource: Resource) -> tuple[str, ContentItem] | None:
     name = resource.id or str(resource.path)
     return authority.content.find(tree, name if authority.is_memory else authority.content.path(name))
 
 
 def apply(
-    ctx: Context, authority: Authority, base: str | None, tree: str, operation: Operation, seed: str
+    ctx: Context, authority: Authority, base: str | None, tree: str, operation: DraftOperation, seed: str
 ) -> str:
     """`seed` decides the id of a new document."""
     content, text = authority.content, operation.content.content.encode() if operation.content else b""
@@ -136,7 +138,7 @@ def apply(
         if content.find(tree, key):
             raise Error("precondition_failed", f"{path} already exists; update it instead")
         _mention_unselected(ctx, authority, key, path)
-        return content.edit(tree, {key: Item(path, Entry(trees.FILE, content.blob(path, text)))})
+        return content.edit(tree, {key: ContentItem(path, Entry(trees.FILE, content.blob(path, text)))})
     if not (found := locate(authority, tree, operation.resource)):
         name = operation.resource.id or operation.resource.path
         raise Error(

@@ -4,10 +4,10 @@ from typing import Annotated, Literal
 
 from pydantic import Field, StringConstraints
 
-from git_agentscm.events import Event
 from git_agentscm.evidence.record import Digest
-from git_agentscm.model import Line, Oid, Open, text_of
 from git_agentscm.store import unions
+from git_agentscm.store.events import Event
+from git_agentscm.store.model import Line, Oid, Open, text_of
 
 DRAFTS, REVIEWS = "drafts", "reviews"
 NAMESPACE = "agentscm-review"

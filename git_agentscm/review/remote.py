@@ -2,8 +2,8 @@
 
 import contextlib
 
-from git_agentscm.errors import Error
 from git_agentscm.git import history, refs
+from git_agentscm.git.errors import Error
 from git_agentscm.git.repository import Repository
 from git_agentscm.review.authority import Authority
 from git_agentscm.store import documents

@@ -8,17 +8,19 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from git_agentscm.command import Arguments, Cli, Pair
-from git_agentscm.details import PathDetails
-from git_agentscm.errors import Error, command_line, invalid
-from git_agentscm.git import conflicts, editing, trees, worktree
-from git_agentscm.git.merge import OURS, THEIRS
+from git_agentscm.core.command import Arguments, Cli, Pair
+from git_agentscm.git import trees
+from git_agentscm.git.checkout import worktree
+from git_agentscm.git.error_details import PathDetails
+from git_agentscm.git.errors import Error, command_line, invalid
+from git_agentscm.git.merging import conflicts, mergetool
+from git_agentscm.git.merging.merge import OURS, THEIRS
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.trees import Entry
 from git_agentscm.review import files, operations
 from git_agentscm.review.authority import Authority
 from git_agentscm.review.candidates import Candidate
-from git_agentscm.review.content import Conflict, Item
+from git_agentscm.review.content import ContentConflict, ContentItem
 from git_agentscm.review.operations import Resource, Text
 
 _STAGES = {"current": OURS, "draft": THEIRS}
@@ -50,7 +52,7 @@ class Resolving(Arguments):
         return bool(self.take or self.edit or self.mergetool or self.moves)
 
 
-class _Options(Arguments):
+class _ResolutionOptions(Arguments):
     resolved_state: Annotated[str | None, Cli(metavar="FILE")] = Field(
         None, description="A JSON list of {resource, exists, content}, one for each conflict."
     )
@@ -60,7 +62,7 @@ def _from_options(given: dict[str, Any]) -> object:
     return operations.read_json(given["resolved_state"])
 
 
-ResolvedState = Annotated[list[ResolvedResource] | None, Cli(parts=_Options, build=_from_options)]
+ResolvedState = Annotated[list[ResolvedResource] | None, Cli(parts=_ResolutionOptions, build=_from_options)]
 
 
 def tree(
@@ -93,7 +95,9 @@ def tree(
     return authority.content.edit(merged, edits)
 
 
-def _stated(authority: Authority, candidate: Candidate, state: ResolvedResource) -> tuple[str, Item | None]:
+def _stated(
+    authority: Authority, candidate: Candidate, state: ResolvedResource
+) -> tuple[str, ContentItem | None]:
     content, resource = authority.content, state.resource
     path = content.path(resource.path) if resource.path else None
     named = (
@@ -103,7 +107,7 @@ def _stated(authority: Authority, candidate: Candidate, state: ResolvedResource)
     )
     conflict = next(named, None)
     found = (
-        (conflict.key, Item(conflict.path, conflict.entry))
+        (conflict.key, ContentItem(conflict.path, conflict.entry))
         if conflict
         else operations.locate(authority, candidate.comparison.tree, resource)
     )
@@ -117,29 +121,29 @@ def _stated(authority: Authority, candidate: Candidate, state: ResolvedResource)
     place = path or (item.path if item else "")
     if state.content:
         mode = item.entry.mode if item and item.entry.mode.startswith("100") else trees.FILE
-        return key, Item(place, Entry(mode, content.blob(place, state.content.content.encode())))
+        return key, ContentItem(place, Entry(mode, content.blob(place, state.content.content.encode())))
     if not item or (conflict and _has_two_texts(conflict)):
         raise invalid("resolved_state", f"{place} is to exist, and needs its content")
     return key, item._replace(path=place)
 
 
-def _paths(conflict: Conflict) -> set[str]:
+def _paths(conflict: ContentConflict) -> set[str]:
     return {item.path for item in conflict.sides.values()}
 
 
-def _has_two_texts(conflict: Conflict) -> bool:
+def _has_two_texts(conflict: ContentConflict) -> bool:
     """For a file that both sides added, the kind is `occupied_path`."""
     return "content" in conflict.kinds or (not conflict.id and {OURS, THEIRS} <= conflict.sides.keys())
 
 
-def _decided(authority: Authority, candidate: Candidate, how: Resolving) -> dict[str, Item | None]:
+def _decided(authority: Authority, candidate: Candidate, how: Resolving) -> dict[str, ContentItem | None]:
     content, disputed, moves = authority.content, candidate.comparison.conflicts, {}
     for old, new in how.moves:
         if not (conflict := next((c for c in disputed if content.path(old) in _paths(c)), None)):
             raise invalid("moves", f"{old} is not in conflict")
         moves[conflict.key] = content.path(new)
     texts = _by_hand(authority, candidate, how) if how.edit or how.mergetool else {}
-    edits: dict[str, Item | None] = {}
+    edits: dict[str, ContentItem | None] = {}
     for conflict in disputed:
         key, placed = conflict.key, {"path", "occupied_path"}.isdisjoint(conflict.kinds)
         taken = _taken(authority.repo, conflict, _STAGES[how.take]) if how.take else None
@@ -159,18 +163,18 @@ def _decided(authority: Authority, candidate: Candidate, how: Resolving) -> dict
         )
         if (new := content.key_for(path, "", key)) != key and content.find(candidate.comparison.tree, new):
             raise files.occupied(path, path)
-        edits[new] = Item(path, entry) if entry else None
+        edits[new] = ContentItem(path, entry) if entry else None
     return edits
 
 
-def _taken(repo: Repository, conflict: Conflict, stage: int) -> Item | None:
+def _taken(repo: Repository, conflict: ContentConflict, stage: int) -> ContentItem | None:
     """What merged cleanly stays merged, in the same file too."""
     if not (side := conflict.sides.get(stage)):
         return None
     entry = conflict.entry if conflict.id and "content" not in conflict.kinds else side.entry
     if "content" in conflict.kinds and (split := conflicts.sides(repo, conflict.stages)):
         entry = split[stage].write(repo)
-    return Item(side.path if conflict.kinds != ("content",) else conflict.path, entry)
+    return ContentItem(side.path if conflict.kinds != ("content",) else conflict.path, entry)
 
 
 def folder_of(repo: Repository, candidate: Candidate) -> Path:
@@ -194,10 +198,10 @@ def _by_hand(authority: Authority, candidate: Candidate, how: Resolving) -> dict
         return {}
     results: dict[str, bytes | None] = {}
     if how.mergetool:
-        merged = editing.merge_with_tool(repo, folder, {path: c.stages for path, c in shown.items()})
+        merged = mergetool.merge_with_tool(repo, folder, {path: c.stages for path, c in shown.items()})
         results = {path: repo.objects.read(entry.oid) if entry else None for path, entry in merged.items()}
     else:
-        editing.edit(repo, folder, list(shown))
+        mergetool.edit(repo, folder, list(shown))
         results = {p: ((folder / p).read_bytes() or None) if (folder / p).exists() else None for p in shown}
     return {
         shown[path].key: None
@@ -207,7 +211,7 @@ def _by_hand(authority: Authority, candidate: Candidate, how: Resolving) -> dict
     }
 
 
-def _to_edit(repo: Repository, conflict: Conflict) -> bytes | None:
+def _to_edit(repo: Repository, conflict: ContentConflict) -> bytes | None:
     """None unless the conflict is about text. A fetched tree can have any path."""
     harmless = {"", ".", ".."}.isdisjoint(conflict.path.split("/")) and not files.names_git(conflict.path)
     if harmless and _has_two_texts(conflict):
@@ -218,8 +222,8 @@ def _to_edit(repo: Repository, conflict: Conflict) -> bytes | None:
     return None
 
 
-def _refuse_markers(repo: Repository, candidate: Candidate, edits: dict[str, Item | None]) -> None:
-    def marked(item: Item | None) -> bool:
+def _refuse_markers(repo: Repository, candidate: Candidate, edits: dict[str, ContentItem | None]) -> None:
+    def marked(item: ContentItem | None) -> bool:
         return bool(
             item
             and item.entry.mode.startswith("100")

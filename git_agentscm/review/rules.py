@@ -4,14 +4,14 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from git_agentscm import policy
+from git_agentscm.core import policy
 from git_agentscm.evidence import rules
-from git_agentscm.evidence.rules import Signer, Table
+from git_agentscm.evidence.rules import PolicyTable, Signer
 from git_agentscm.git.repository import Repository
-from git_agentscm.model import Line, Word
+from git_agentscm.store.model import Line, Word
 
 
-class ReviewRules(Table):
+class ReviewRules(PolicyTable):
     approvals: Annotated[int, Field(ge=0, le=100)] | None = None
     maintainers: list[Signer] = []
     keep_after_rebase: bool = True
@@ -33,17 +33,17 @@ class ReviewRules(Table):
         return int(bool(self.maintainers)) if self.approvals is None else self.approvals
 
 
-class MemoryRules(Table):
+class MemoryRules(PolicyTable):
     repository: Word | None = None
     project: Line | None = None
     use: Annotated[list[str], AfterValidator(rules.checked_globs)] | None = None
 
 
-class ReviewTable(Table):
+class ReviewTable(PolicyTable):
     review: ReviewRules = Field(default_factory=ReviewRules)
 
 
-class MemoryTable(Table):
+class MemoryTable(PolicyTable):
     memory: MemoryRules = Field(default_factory=MemoryRules)
 
 

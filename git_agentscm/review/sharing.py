@@ -7,15 +7,15 @@ discarded draft, stays in this clone.
 from collections.abc import Collection
 from functools import cached_property
 
-from git_agentscm.command import Context
-from git_agentscm.errors import command_line
+from git_agentscm.core.command import Context
 from git_agentscm.git import diffs, history, refs, remotes
+from git_agentscm.git.errors import command_line
 from git_agentscm.review import approvals
 from git_agentscm.review.authority import Home
-from git_agentscm.review.book import Book
 from git_agentscm.review.records import DRAFTS, REVIEWS, Revision
+from git_agentscm.review.review_log import ReviewLog
 from git_agentscm.review.state import Draft, Review
-from git_agentscm.series import audience
+from git_agentscm.series.remote import other_remotes
 from git_agentscm.store import unions
 from git_agentscm.store.outbox import Outbox, subject_of
 from git_agentscm.store.push import Parcel
@@ -29,7 +29,7 @@ def parcel(
     box = Outbox(remote, unions.REVIEWS, commit)
     if not box.news:
         return Parcel()
-    book, touched = Book(ctx.repo, home, commit), set(map(subject_of, box.news))
+    book, touched = ReviewLog(ctx.repo, home, commit), set(map(subject_of, box.news))
     choice, held_back, kept = _Choice(ctx, remote, book), box.foreign_subjects(), list[str]()
     if only is not None:
         wanted = {f"{DRAFTS}/{key}" for each in only for key in book.reviews[each].known}
@@ -57,18 +57,18 @@ def parcel(
 
 
 class _Choice:
-    def __init__(self, ctx: Context, remote: Remote, book: Book) -> None:
+    def __init__(self, ctx: Context, remote: Remote, book: ReviewLog) -> None:
         self._ctx, self._repo, self._remote, self._book = ctx, ctx.repo, remote, book
 
     @cached_property
     def _foreign_commits(self) -> set[str]:
-        return audience.foreign_commits(self._remote)
+        return other_remotes.foreign_commits(self._remote)
 
     def is_for_another_remote(self, draft: Draft) -> bool:
         authority, remote, latest = self._book.authority_of(draft), self._remote, draft.latest
         if authority.is_memory:
             return False
-        if audience.foreign_branches(remote) & {authority.name, latest.branch}:
+        if other_remotes.foreign_branches(remote) & {authority.name, latest.branch}:
             return True
         keys = (f"branch.{authority.name}.{key}" for key in ("pushremote", "remote"))
         usual = next(filter(None, map(self._repo.settings.get, keys)), None)

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from git_agentscm.command import Change, Context, Plan
-from git_agentscm.model import Model
-from git_agentscm.review import revising
-from git_agentscm.review.book import Book
-from git_agentscm.review.expectations import Expectations
+from git_agentscm.core.command import Change, Context, Plan
+from git_agentscm.review import draft_revisions
+from git_agentscm.review.preconditions import Expectations
+from git_agentscm.review.review_log import ReviewLog
 from git_agentscm.store import unions
 from git_agentscm.store.journal import RefUpdate
+from git_agentscm.store.model import Model
 
 PlanT = TypeVar("PlanT", bound=Plan)
 ResultT = TypeVar("ResultT", bound=Model)
@@ -27,10 +27,10 @@ class Decided:
 
 def change(
     ctx: Context,
-    book: Book,
+    book: ReviewLog,
     expect: Expectations,
     reason: str,
-    decide: Callable[[Book], Decided],
+    decide: Callable[[ReviewLog], Decided],
     types: tuple[type[PlanT], type[ResultT]],
 ) -> Change[PlanT, ResultT]:
     unused, notices = [book], len(ctx.notices)
@@ -43,12 +43,12 @@ def change(
 
     def edit(old: str | None) -> tuple[str | None, Decided]:
         del ctx.notices[notices:]
-        now = unused.pop() if unused and old == book.commit else Book(ctx.repo, book.home, old)
+        now = unused.pop() if unused and old == book.commit else ReviewLog(ctx.repo, book.home, old)
         decided = decide(now)
         new = now.written(reason)
         if not decided.moves:
             return new, decided
-        revising.move_branches(ctx, decided.moves, RefUpdate(ref=book.ref, old=old, new=new))
+        draft_revisions.move_branches(ctx, decided.moves, RefUpdate(ref=book.ref, old=old, new=new))
         return old, decided  # The move has written it.
 
     def apply() -> ResultT:

@@ -3,14 +3,14 @@
 from typing import Literal
 
 from git_agentscm.git import diffs
-from git_agentscm.model import Model, Oid
-from git_agentscm.review import approvals, revising
+from git_agentscm.review import approvals, draft_revisions
 from git_agentscm.review.authority import NONE, Authority
-from git_agentscm.review.book import Book
 from git_agentscm.review.documents import INDEX
-from git_agentscm.review.expectations import Expectations
+from git_agentscm.review.preconditions import Expectations
 from git_agentscm.review.records import Revision
+from git_agentscm.review.review_log import ReviewLog
 from git_agentscm.review.state import Draft, DraftStatus, Review
+from git_agentscm.store.model import Model, Oid
 
 ReviewStatus = Literal["open", "approved", "rejected", "merged", "withdrawn"]
 
@@ -107,7 +107,7 @@ def _coordination(authority: Authority, revisions: list[Revision]) -> Coordinati
     return Coordination(freshness="behind" if behind else "current", current_commit_id=authority.head)
 
 
-def draft(book: Book, subject: Draft) -> DraftView:
+def draft(book: ReviewLog, subject: Draft) -> DraftView:
     authority, latest, review = book.authority_of(subject), subject.latest, subject.review
     return DraftView(
         draft_id=subject.id,
@@ -120,13 +120,13 @@ def draft(book: Book, subject: Draft) -> DraftView:
         status=subject.status,
         coordination=_coordination(authority, [subject.revision]),
         review_id=review.id if review else None,
-        rivals=revising.rivals(authority, subject),
+        rivals=draft_revisions.rivals(authority, subject),
         created_at=subject.first.time,
         updated_at=list(subject.history.values())[-1].time,
     )
 
 
-def shown_draft(book: Book, subject: Draft, expect: Expectations) -> DraftView:
+def shown_draft(book: ReviewLog, subject: Draft, expect: Expectations) -> DraftView:
     authority = book.authority_of(subject)
     expect.show(subject.id, {"version": subject.version})
     expect.show(authority.local_ref, {"commit": authority.head or NONE})
@@ -160,7 +160,7 @@ def approval(each: approvals.Approval) -> ApprovalView:
     return ApprovalView(by=event.by, time=event.time, state=each.state, signer=each.signer, body=event.body)
 
 
-def review(book: Book, subject: Review) -> ReviewView:
+def review(book: ReviewLog, subject: Review) -> ReviewView:
     authority, submitted = book.authority_of(subject), subject.submission[1]
     rules = authority.rules
     given = approvals.judge(book, subject, rules)

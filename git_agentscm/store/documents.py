@@ -4,9 +4,8 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from git_agentscm import parsing
-from git_agentscm.errors import Error, command_line
-from git_agentscm.git import commits, trees
+from git_agentscm.git import commits, parsing, trees
+from git_agentscm.git.errors import Error, command_line
 from git_agentscm.git.repository import Repository
 
 PREFIX = "refs/agentscm"

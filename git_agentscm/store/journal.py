@@ -14,9 +14,9 @@ from typing import Generic, Literal, TypeVar
 from git_agentscm.git import refs
 from git_agentscm.git.commits import private_writer, tree_of
 from git_agentscm.git.repository import Repository
-from git_agentscm.model import Model, Oid
 from git_agentscm.store import records
 from git_agentscm.store.documents import PREFIX
+from git_agentscm.store.model import Model, Oid
 from git_agentscm.store.records import Record
 
 JOURNALS = f"{PREFIX}/journal/"

@@ -1,7 +1,7 @@
 """Where a remote keeps our refs."""
 
-from git_agentscm.errors import invalid
 from git_agentscm.git import refs
+from git_agentscm.git.errors import invalid
 from git_agentscm.git.repository import Repository
 from git_agentscm.store.documents import PREFIX
 

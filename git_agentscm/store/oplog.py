@@ -5,10 +5,10 @@ from typing import Literal
 
 from git_agentscm.git import commits, refs
 from git_agentscm.git.repository import Repository
-from git_agentscm.model import Oid
 from git_agentscm.store import records, unions
 from git_agentscm.store.documents import PREFIX
 from git_agentscm.store.journal import RefUpdate
+from git_agentscm.store.model import Oid
 from git_agentscm.store.records import Record
 
 REF = f"{PREFIX}/oplog"

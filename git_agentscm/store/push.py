@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from git_agentscm.errors import Error, LostRace
 from git_agentscm.git import commits, history, hooks, refs, remotes, trees
+from git_agentscm.git.errors import Error, LostRace
 from git_agentscm.git.process import is_a_lock, lines
 from git_agentscm.git.refs import Swap
-from git_agentscm.git.remotes import Reply
+from git_agentscm.git.remotes import PushReply
 from git_agentscm.store.namespace import USE_BRANCHES
 from git_agentscm.store.remote import Remote
 
@@ -95,7 +95,7 @@ def in_a_sentence(error: Error) -> str:
     """Why a push failed, for a notice."""
     said = [cause for cause in error.causes if cause != "nothing was pushed"]
     advice = f" If it accepts only branches: {USE_BRANCHES}" if error.suggest == USE_BRANCHES else ""
-    if isinstance(error, hooks.Refusal):
+    if isinstance(error, hooks.HookRefusal):
         return "\n".join(["the pre-push hook refused.", *said])
     return f"{next(iter(said), error.message)}.{advice}"
 
@@ -146,7 +146,7 @@ def _refuse_hidden(remote: Remote, updates: Sequence[Swap]) -> None:
         return
     probe = remotes.push(remote.repo, remote.name, [(ref, None, None) for ref in absent])
     if hidden := [ref for ref, reason in probe.rejected.items() if "hidden ref" in reason]:
-        from git_agentscm.details import RemoteDetails
+        from git_agentscm.git.error_details import RemoteDetails
 
         raise Error(
             "publication_rejected",
@@ -157,9 +157,9 @@ def _refuse_hidden(remote: Remote, updates: Sequence[Swap]) -> None:
         )
 
 
-def _find_out(remote: Remote, updates: Sequence[Swap], reply: Reply) -> None:
+def _find_out(remote: Remote, updates: Sequence[Swap], reply: PushReply) -> None:
     """Returns if the push arrived after all."""
-    from git_agentscm.details import RemoteDetails
+    from git_agentscm.git.error_details import RemoteDetails
 
     said = [row.strip() for row in reply.stderr.splitlines() if row.strip() and not row.startswith("hint:")]
     (first, lease, _), name = updates[0], remote.name
@@ -210,7 +210,7 @@ def _was_built_on(remote: Remote, updates: Sequence[Swap]) -> bool:
     return bool(now and history.reaches(remote.repo, [now], new))
 
 
-def _refusal(remote: Remote, updates: Sequence[Swap], reply: Reply, said: list[str]) -> Error:
+def _refusal(remote: Remote, updates: Sequence[Swap], reply: PushReply, said: list[str]) -> Error:
     """Git's words choose only the advice. That the remote is unchanged was read from the remote."""
     blamed = {ref: why for ref, why in reply.rejected.items() if "atomic" not in why}
     causes = [*(f"{ref}: {why}" for ref, why in blamed.items()), *said]

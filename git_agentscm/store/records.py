@@ -6,8 +6,8 @@ from typing import Literal, TypeVar
 from pydantic import ValidationError
 
 from git_agentscm.git.repository import Repository
-from git_agentscm.model import Model, first_problem
 from git_agentscm.store import documents
+from git_agentscm.store.model import Model, first_problem
 
 
 class Record(Model):

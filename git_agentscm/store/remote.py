@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from functools import cached_property
 
-from git_agentscm.errors import LostRace
 from git_agentscm.git import refs, remotes
+from git_agentscm.git.errors import LostRace
 from git_agentscm.git.process import lines
 from git_agentscm.git.repository import Repository
 from git_agentscm.store import namespace, retry, unions

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from typing import TypeVar
 
-from git_agentscm.errors import LostRace
+from git_agentscm.git.errors import LostRace
 
 # It gives up only after both: a slow check leaves time for few attempts, and a crowd needs many.
 _ATTEMPTS, _PATIENCE = 10, 120.0

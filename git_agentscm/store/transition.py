@@ -9,8 +9,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from git_agentscm.errors import Error, command_line
-from git_agentscm.git import commits, diffs, refs, stash, trees, uncommitted, worktree
+from git_agentscm.git import commits, diffs, refs, trees
+from git_agentscm.git.checkout import stash, uncommitted, worktree
+from git_agentscm.git.errors import Error, command_line
 from git_agentscm.git.repository import Repository
 from git_agentscm.store import oplog, unions
 from git_agentscm.store.journal import Journal, RefUpdate, now

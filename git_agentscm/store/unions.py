@@ -4,9 +4,8 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
-from git_agentscm import parsing
-from git_agentscm.errors import Error
-from git_agentscm.git import commits, diffs, history, refs, trees
+from git_agentscm.git import commits, diffs, history, parsing, refs, trees
+from git_agentscm.git.errors import Error
 from git_agentscm.git.repository import Repository
 from git_agentscm.store import retry
 from git_agentscm.store.documents import FORMAT, MAX_BYTES, PREFIX, damaged

@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Collection
 
-from git_agentscm.series import audience
+from git_agentscm.series.remote import other_remotes
 from git_agentscm.store import unions
 from git_agentscm.store.outbox import Outbox, subject_of
 from git_agentscm.store.push import Parcel
@@ -13,7 +13,11 @@ from git_agentscm.work.state import FOLDER
 
 def parcel(remote: Remote, commit: str | None, only: Collection[str] | None = None) -> Parcel:
     """Not what came from another remote, or is done on one of its series. `only` has ids of work."""
-    box, branches, held_back = Outbox(remote, unions.WORK, commit), audience.foreign_branches(remote), set()
+    box, branches, held_back = (
+        Outbox(remote, unions.WORK, commit),
+        other_remotes.foreign_branches(remote),
+        set(),
+    )
     for path, entry in box.news.items():
         subject = subject_of(path)
         if only is not None and subject.removeprefix(f"{FOLDER}/") not in only:

@@ -6,11 +6,11 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from git_agentscm import events
-from git_agentscm.errors import Error, command_line, invalid
-from git_agentscm.events import Event, Log
+from git_agentscm.git.errors import Error, command_line, invalid
 from git_agentscm.git.repository import Repository
-from git_agentscm.model import Line, Oid, Open, Text, text_of
+from git_agentscm.store import events
+from git_agentscm.store.events import Event, EventLog
+from git_agentscm.store.model import Line, Oid, Open, Text, text_of
 
 FOLDER = "work"
 
@@ -157,7 +157,7 @@ class Work:
         return f"{self.start.position}:{self.id}"
 
 
-def load(repo: Repository, commit: str | None) -> tuple[list[Work], Log[WorkEvent]]:
+def load(repo: Repository, commit: str | None) -> tuple[list[Work], EventLog[WorkEvent]]:
     """Newest first."""
     log, found = events.read(repo, commit, FOLDER, WorkEvent), []
     for key, some in log.subjects.items():

@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from git_agentscm.evidence.view import EvidenceView
-from git_agentscm.model import Model, Oid
+from git_agentscm.evidence.views import EvidenceView
+from git_agentscm.store.model import Model, Oid
 from git_agentscm.work.state import Phase, Setup, Usage, Work
 
 # What a response may have, less room for the envelope and its notices.

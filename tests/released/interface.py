@@ -4,17 +4,18 @@ from pathlib import Path
 
 import click
 
-from git_agentscm.interfaces import cli, manpages
-from git_agentscm.protocol import registry
-from git_agentscm.protocol.catalog import COMMANDS
-from git_agentscm.protocol.envelope import Failure
+from git_agentscm.interfaces.cli.groups import PROGRAM, children
+from git_agentscm.interfaces.cli.root import root
+from git_agentscm.interfaces.protocol import registry
+from git_agentscm.interfaces.protocol.catalog import COMMANDS
+from git_agentscm.interfaces.protocol.envelope import Failure
 
 FILE = Path(__file__).with_name("interface.txt")
 _BOUNDS = ("minimum", "maximum", "minLength", "maxLength", "maxItems", "default")
 
 
 def grammar(ctx):
-    name, params = ctx.command_path.removeprefix(cli.PROGRAM).strip() or "-", ctx.command.params
+    name, params = ctx.command_path.removeprefix(PROGRAM).strip() or "-", ctx.command.params
     yield f"cli {name}"
     for number, each in enumerate(each for each in params if isinstance(each, click.Argument)):
         yield f"cli {name}: argument {number}{'...' * (each.nargs < 0)}{' REQUIRED' * each.required}"
@@ -22,7 +23,7 @@ def grammar(ctx):
         for flag in (*each.opts, *each.secondary_opts):
             values = " VALUE" * each.nargs * (not each.is_flag)
             yield f"cli {name}: {flag}{values}{' REQUIRED' * each.required}"
-    for child in manpages.children(ctx):
+    for child in children(ctx):
         yield from grammar(child)
 
 
@@ -87,7 +88,7 @@ def servers():
 
 
 def facts():
-    return {*grammar(click.Context(cli.root, info_name=cli.PROGRAM)), *commands(), *servers()}
+    return {*grammar(click.Context(root, info_name=PROGRAM)), *commands(), *servers()}
 
 
 def broken(old, new):

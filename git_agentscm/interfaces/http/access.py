@@ -11,7 +11,7 @@ from starlette.datastructures import Headers
 from starlette.responses import Response
 
 from git_agentscm.forge.site import is_loopback
-from git_agentscm.interfaces.http.answers import NOTICES, Refusal
+from git_agentscm.interfaces.http.answers import NOTICES, HttpRefusal
 from git_agentscm.interfaces.http.routes import EXPLORER, LOCAL
 
 OPEN = ("/health", "/openapi.json")
@@ -32,7 +32,7 @@ class Access:
             else None
         )
         if not (named and is_loopback(named[1] or named[2])) and (not self.public or path.startswith(LOCAL)):
-            raise Refusal(421, "misdirected", "the Host must be 127.0.0.1, localhost or [::1]")
+            raise HttpRefusal(421, "misdirected", "the Host must be 127.0.0.1, localhost or [::1]")
 
     def cors(self, path: str, headers: Headers) -> dict[str, str]:
         origin = headers.get("origin")
@@ -66,11 +66,13 @@ class Access:
             challenge = (
                 'Basic realm="git agentscm: the read token is the password"' if path == "/" else "Bearer"
             )
-            raise Refusal(401, "unauthorized", "this needs the read token", {"WWW-Authenticate": challenge})
+            raise HttpRefusal(
+                401, "unauthorized", "this needs the read token", {"WWW-Authenticate": challenge}
+            )
 
     def _require_origin(self, headers: Headers) -> None:
         if any(origin not in self.origins for origin in headers.getlist("origin")):
-            raise Refusal(403, "forbidden", "this origin is not listed with --browser-origin")
+            raise HttpRefusal(403, "forbidden", "this origin is not listed with --browser-origin")
 
 
 def _offered(path: str, headers: Headers) -> bytes:

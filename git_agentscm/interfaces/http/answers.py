@@ -12,11 +12,11 @@ from urllib.parse import parse_qsl, unquote_to_bytes
 
 from starlette.responses import Response
 
+from git_agentscm.browse.commands import File
 from git_agentscm.interfaces.http.routes import Parameter, Route
 from git_agentscm.interfaces.page import status_page
-from git_agentscm.protocol.dispatch import Caller, dispatch
-from git_agentscm.protocol.envelope import Problem, Success
-from git_agentscm.source.commands import File
+from git_agentscm.interfaces.protocol.dispatch import Caller, dispatch
+from git_agentscm.interfaces.protocol.envelope import Problem, Success
 
 MAX_QUERY_BYTES = 4096
 NOTICES = "X-Agentscm-Notices"
@@ -32,7 +32,7 @@ _STATUS = {
 log = logging.getLogger("agentscm")
 
 
-class Refusal(Exception):
+class HttpRefusal(Exception):
     def __init__(
         self, status: int, code: str, message: str, headers: Mapping[str, str] | None = None
     ) -> None:
@@ -47,8 +47,8 @@ def encode(document: object) -> bytes:
     return json.dumps(document, ensure_ascii=False, separators=(",", ":")).encode(errors="backslashreplace")
 
 
-def _bad(message: str) -> Refusal:
-    return Refusal(400, "invalid_request", message)
+def _bad(message: str) -> HttpRefusal:
+    return HttpRefusal(400, "invalid_request", message)
 
 
 def fields(query: bytes, known: Mapping[str, Parameter]) -> dict[str, str]:
@@ -112,7 +112,7 @@ def answer(route: Route, given: Mapping[str, object], directory: Path, held: str
     return Response(body, 200, headers, media)
 
 
-def _failure(route: Route, problem: Problem) -> Refusal:
+def _failure(route: Route, problem: Problem) -> HttpRefusal:
     """Only the log has what could name the host's files."""
     status = 503 if route.checkout == "collisions" else _STATUS.get(problem.code, 500)
     if status < 500:
@@ -120,15 +120,17 @@ def _failure(route: Route, problem: Problem) -> Refusal:
             "names neither|does not name", problem.message
         )
         return (
-            Refusal(404, "not_found", problem.message)
+            HttpRefusal(404, "not_found", problem.message)
             if unknown
-            else Refusal(status, problem.code, problem.message)
+            else HttpRefusal(status, problem.code, problem.message)
         )
     log.error("%s: %s", route.path, "\n".join([problem.message, *problem.causes]))
     return (
-        unexpected() if status == 500 else Refusal(503, "unavailable", "this cannot be read now; see the log")
+        unexpected()
+        if status == 500
+        else HttpRefusal(503, "unavailable", "this cannot be read now; see the log")
     )
 
 
-def unexpected() -> Refusal:
-    return Refusal(500, "internal_error", "the read failed; the server's log has the reason")
+def unexpected() -> HttpRefusal:
+    return HttpRefusal(500, "internal_error", "the read failed; the server's log has the reason")

@@ -12,9 +12,9 @@ from starlette.types import Receive, Scope, Send
 
 from git_agentscm.interfaces.http import answers, openapi
 from git_agentscm.interfaces.http.access import Access
-from git_agentscm.interfaces.http.answers import Refusal
+from git_agentscm.interfaces.http.answers import HttpRefusal
 from git_agentscm.interfaces.http.routes import EXPLORER, ROUTES, Route
-from git_agentscm.protocol import registry
+from git_agentscm.interfaces.protocol import registry
 
 _HEADERS = {
     "X-Content-Type-Options": "nosniff",
@@ -47,7 +47,7 @@ class App:
         try:
             try:
                 response = await self._respond(scope, path, headers, slot)
-            except Refusal as refusal:
+            except HttpRefusal as refusal:
                 response = refusal.response
             except Exception:
                 answers.log.exception("%s", path)
@@ -64,19 +64,19 @@ class App:
         if scope["method"] == "OPTIONS" and (allowed := access.preflight(path, headers)):
             return allowed
         if scope["method"] != "GET":
-            raise Refusal(405, "method_not_allowed", "only GET is served", {"Allow": "GET"})
+            raise HttpRefusal(405, "method_not_allowed", "only GET is served", {"Allow": "GET"})
         access.require_reader(path, headers)
         if path in self._fixed:
             answers.fields(query, {})
             return Response(self._fixed[path], media_type="application/json")
         route, segments = self._find(path)
         if not (directory := self._checkouts[route.checkout]):
-            raise Refusal(404, "not_found", "collisions are served only with --collisions-repo")
+            raise HttpRefusal(404, "not_found", "collisions are served only with --collisions-repo")
         given = answers.arguments(route, segments, query)
         if route.body == "page":
             given["worktrees"] = self._checkouts["collisions"] == directory
         if not self._free:
-            raise Refusal(503, "busy", "every work slot is in use; try again", {"Retry-After": "1"})
+            raise HttpRefusal(503, "busy", "every work slot is in use; try again", {"Retry-After": "1"})
         self._free, slot.taken = self._free - 1, True
         held = ",".join(headers.getlist("if-none-match"))
         return await anyio.to_thread.run_sync(
@@ -87,7 +87,7 @@ class App:
         for pattern, route in self._routes:
             if found := pattern.fullmatch(path):
                 return route, found.groupdict()
-        raise Refusal(404, "not_found", "there is no such route; /openapi.json lists them")
+        raise HttpRefusal(404, "not_found", "there is no such route; /openapi.json lists them")
 
 
 async def _transmit(response: Response, send: Send) -> None:

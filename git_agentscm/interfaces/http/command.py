@@ -10,7 +10,7 @@ from pathlib import Path
 
 import click
 
-from git_agentscm.errors import Error, invalid, missing_extra
+from git_agentscm.git.errors import Error, invalid, missing_extra
 from git_agentscm.git.repository import Repository
 from git_agentscm.interfaces import respond
 from git_agentscm.interfaces.terminal import Terminal

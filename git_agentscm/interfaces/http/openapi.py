@@ -6,9 +6,9 @@ from pydantic.json_schema import models_json_schema
 
 from git_agentscm import __version__
 from git_agentscm.interfaces.http.routes import ROUTES, Parameter, Route
-from git_agentscm.model import Model
-from git_agentscm.protocol import registry
-from git_agentscm.protocol.catalog import COMMANDS
+from git_agentscm.interfaces.protocol import registry
+from git_agentscm.interfaces.protocol.catalog import COMMANDS
+from git_agentscm.store.model import Model
 
 Schema = dict[str, Any]
 _FAILURES = {
@@ -23,14 +23,14 @@ _FAILURES = {
 }
 
 
-class Refused(Model):
+class ErrorBody(Model):
     error: str
     message: str
 
 
 def document() -> Schema:
     results: list[type[Model]] = [
-        Refused,
+        ErrorBody,
         *(registry.load(route.command).result for route in ROUTES if route.body == "json"),
     ]
     refs, definitions = models_json_schema(
@@ -39,7 +39,8 @@ def document() -> Schema:
     )
     schemas = {model: ref for (model, _), ref in refs.items()}
     failures = {
-        status: {"description": why, "content": _json(schemas[Refused])} for status, why in _FAILURES.items()
+        status: {"description": why, "content": _json(schemas[ErrorBody])}
+        for status, why in _FAILURES.items()
     }
     health = {"type": "object", "properties": {"status": {"const": "ok"}}, "required": ["status"]}
     paths: Schema = {

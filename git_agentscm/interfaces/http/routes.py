@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
-from git_agentscm.protocol import registry
+from git_agentscm.interfaces.protocol import registry
 
 MEBIBYTE = 1 << 20
 LOCAL, EXPLORER = "/v1/local/", "/v1/local/explorer/"

@@ -5,9 +5,9 @@ import os
 
 import click
 
-from git_agentscm.errors import missing_extra
+from git_agentscm.core import actor
+from git_agentscm.git.errors import missing_extra
 from git_agentscm.interfaces import respond
-from git_agentscm.store import actor
 
 
 @click.command("mcp")

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from git_agentscm.errors import count
-from git_agentscm.protocol.envelope import Problem
+from git_agentscm.git.errors import count
+from git_agentscm.interfaces.protocol.envelope import Problem
 
 Data = dict[str, Any]
 _ADVICE = {

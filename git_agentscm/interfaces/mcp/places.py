@@ -8,8 +8,8 @@ import anyio
 from mcp import MCPError, types
 from mcp.server import ServerRequestContext
 
-from git_agentscm.errors import invalid
-from git_agentscm.hooks import calls, usage
+from git_agentscm.git.errors import invalid
+from git_agentscm.hooks.agents import mcp_calls, usage
 
 _CALL = "claudecode/toolUseId"
 _SECONDS = 5
@@ -25,7 +25,7 @@ async def find(request: ServerRequestContext, given: object, home: Path) -> Path
             raise invalid("worktree", "worktree must be a folder in a worktree of the server's repository")
         return place
     call = dict(request.meta or {}).get(_CALL)
-    noted = calls.take(str(home), call) if isinstance(call, str) else None
+    noted = mcp_calls.take(str(home), call) if isinstance(call, str) else None
     if noted and (place := _worktree(home, Path(noted))):
         return place
     rooted = {_worktree(home, root) for root in await _roots(request)} - {None}

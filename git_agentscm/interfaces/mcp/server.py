@@ -14,17 +14,17 @@ from mcp.server.stdio import stdio_server
 from mcp.shared.message import SessionMessage
 
 from git_agentscm import __version__
-from git_agentscm.errors import Error, invalid
+from git_agentscm.git.errors import Error, invalid
 from git_agentscm.git.repository import Repository
+from git_agentscm.git.text import escaped, revealed
 from git_agentscm.interfaces.mcp import narration, places
 from git_agentscm.interfaces.mcp.requests import Lines
 from git_agentscm.interfaces.mcp.tools import INSTRUCTIONS, TOOLS, Tool
-from git_agentscm.protocol import registry
-from git_agentscm.protocol.catalog import COMMANDS
-from git_agentscm.protocol.dispatch import Caller, dispatch
-from git_agentscm.protocol.envelope import Response, Success, failure
-from git_agentscm.protocol.invocation import MAX_BYTES
-from git_agentscm.text import escaped, revealed
+from git_agentscm.interfaces.protocol import registry
+from git_agentscm.interfaces.protocol.catalog import COMMANDS
+from git_agentscm.interfaces.protocol.dispatch import Caller, dispatch
+from git_agentscm.interfaces.protocol.envelope import Response, Success, failure
+from git_agentscm.interfaces.protocol.invocation import MAX_BYTES
 
 _CHARACTERS, _ITEMS = 30_000, 200
 

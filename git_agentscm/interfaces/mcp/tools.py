@@ -6,9 +6,9 @@ from typing import Any
 
 from pydantic import create_model
 
-from git_agentscm.command import Notice
-from git_agentscm.protocol import registry
-from git_agentscm.protocol.registry import Command
+from git_agentscm.core.command import Notice
+from git_agentscm.interfaces.protocol import registry
+from git_agentscm.interfaces.protocol.registry import Command
 
 Schema = dict[str, Any]
 INSTRUCTIONS = (

@@ -3,7 +3,7 @@
 import html
 from collections.abc import Iterable, Sequence
 
-from git_agentscm.text import escaped
+from git_agentscm.git.text import escaped
 
 
 class Html(str):

@@ -3,17 +3,17 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from git_agentscm.collisions.command import Collision, Collisions
-from git_agentscm.errors import count
+from git_agentscm.collisions.commands import Collision, Collisions
 from git_agentscm.evidence.gates import Gate, ReviewGate, explained
+from git_agentscm.git.errors import count
 from git_agentscm.interfaces.page.html import Html, joined, table, tag
 from git_agentscm.leases.commands import LeaseList
 from git_agentscm.leases.table import remaining
-from git_agentscm.overview.report import Report
-from git_agentscm.overview.series import SeriesOutlook
+from git_agentscm.porcelain.outlook import SeriesOutlook
+from git_agentscm.porcelain.report import Report
 from git_agentscm.review.authority import title
-from git_agentscm.review.commands.reading import ReviewPage
-from git_agentscm.work.reading import WorkPage
+from git_agentscm.review.commands.show import ReviewPage
+from git_agentscm.work.read_commands import WorkPage
 
 _MATRIX, _ROWS = 30, 200
 _GOOD = ("passed", "clean", "active", "approved", "upstreamed")

@@ -8,8 +8,8 @@ from typing import Any
 
 from git_agentscm.interfaces.page import sections
 from git_agentscm.interfaces.page.html import Html, tag
-from git_agentscm.overview.report import Report
-from git_agentscm.protocol.envelope import Success
+from git_agentscm.interfaces.protocol.envelope import Success
+from git_agentscm.porcelain.report import Report
 
 _STYLE = (resources.files(__package__) / "style.css").read_text()
 _DIGEST = base64.b64encode(hashlib.sha256(_STYLE.encode()).digest()).decode()

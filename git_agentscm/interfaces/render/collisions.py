@@ -1,8 +1,8 @@
 import shutil
 from collections.abc import Sequence
 
-from git_agentscm.collisions.command import Collision, Collisions, Conflict
-from git_agentscm.errors import command_line, count, line_ranges
+from git_agentscm.collisions.commands import Collision, CollisionConflict, Collisions
+from git_agentscm.git.errors import command_line, count, line_ranges
 from git_agentscm.interfaces.render import lists
 from git_agentscm.interfaces.terminal import Part, Terminal
 
@@ -82,7 +82,7 @@ def _headline(out: Terminal, result: Collisions, conflicting: list[Collision], s
         lists.some(out, [item.id for item in result.items], "  ", _LISTED)
 
 
-def _conflicts(out: Terminal, conflicts: Sequence[Conflict]) -> None:
+def _conflicts(out: Terminal, conflicts: Sequence[CollisionConflict]) -> None:
     if not conflicts:
         out.line("    a folder was moved to several places, so git cannot tell where a new file belongs")
     for conflict in conflicts:
@@ -94,7 +94,7 @@ def _conflicts(out: Terminal, conflicts: Sequence[Conflict]) -> None:
                 lists.diff(out, side.diff, "      ")
 
 
-def _where(conflict: Conflict) -> str:
+def _where(conflict: CollisionConflict) -> str:
     lines = conflict.sides[0].lines
     return f"{conflict.path} ({line_ranges(lines)})" if lines else conflict.path
 

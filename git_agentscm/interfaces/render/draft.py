@@ -1,13 +1,13 @@
 from collections.abc import Sequence
 
-from git_agentscm.errors import command_line, count
+from git_agentscm.git.errors import command_line, count
 from git_agentscm.interfaces.render import lists
 from git_agentscm.interfaces.terminal import Part, Terminal
 from git_agentscm.review.authority import title
+from git_agentscm.review.commands.draft_events import Events
 from git_agentscm.review.commands.drafts import Batch, BatchPlan, DraftChange, DraftPlan
-from git_agentscm.review.commands.reading import DraftDetail, DraftPage
 from git_agentscm.review.commands.reconcile import CandidateView
-from git_agentscm.review.commands.stream import Events
+from git_agentscm.review.commands.show import DraftDetail, DraftPage
 from git_agentscm.review.views import DraftView, OperationView
 
 

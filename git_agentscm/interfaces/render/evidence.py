@@ -1,6 +1,6 @@
-from git_agentscm.errors import command_line, count
 from git_agentscm.evidence.commands import EvidenceList, EvidenceShown, Recorded, RecordPlan
-from git_agentscm.evidence.view import EvidenceView
+from git_agentscm.evidence.views import EvidenceView
+from git_agentscm.git.errors import command_line, count
 from git_agentscm.interfaces.render import lists
 from git_agentscm.interfaces.terminal import Terminal
 

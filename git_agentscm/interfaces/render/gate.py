@@ -1,8 +1,8 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from git_agentscm.errors import count
 from git_agentscm.evidence.gates import Gate, GateStatus, explained
+from git_agentscm.git.errors import count
 from git_agentscm.interfaces.render import lists
 from git_agentscm.interfaces.terminal import Terminal
 

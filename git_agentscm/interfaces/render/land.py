@@ -1,6 +1,6 @@
 from typing import TYPE_CHECKING
 
-from git_agentscm.errors import command_line, count
+from git_agentscm.git.errors import command_line, count
 from git_agentscm.interfaces.render import lists
 from git_agentscm.interfaces.terminal import Terminal
 from git_agentscm.review.authority import MEMORY, title

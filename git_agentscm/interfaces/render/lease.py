@@ -1,4 +1,4 @@
-from git_agentscm.errors import command_line, count
+from git_agentscm.git.errors import command_line, count
 from git_agentscm.interfaces.render import lists
 from git_agentscm.interfaces.terminal import Terminal
 from git_agentscm.leases.commands import Leases

@@ -4,15 +4,15 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from git_agentscm.command import Plan
-from git_agentscm.details import CheckRun, DraftConflict, Finding
-from git_agentscm.errors import command_line, count
+from git_agentscm.core.command import Plan
+from git_agentscm.git.error_details import CheckRun, DraftConflict, Finding
+from git_agentscm.git.errors import command_line, count
+from git_agentscm.git.text import shell_word
 from git_agentscm.interfaces.terminal import Part, Style, Terminal
-from git_agentscm.text import shell_word
 
 # A command, and what it is for.
 if TYPE_CHECKING:
-    from git_agentscm.sharing.leaving import Leaving
+    from git_agentscm.porcelain.leaving import Leaving
 
 Hints = list[tuple[str, str]]
 

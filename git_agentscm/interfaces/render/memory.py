@@ -1,13 +1,13 @@
 from typing import TYPE_CHECKING
 
-from git_agentscm.errors import command_line, count
+from git_agentscm.git.errors import command_line, count
 from git_agentscm.interfaces.render import lists
 from git_agentscm.interfaces.terminal import Part, Terminal
 
 if TYPE_CHECKING:
-    from git_agentscm.memory.export import Export
-    from git_agentscm.memory.reading import DocumentPage, Loaded
-    from git_agentscm.memory.search import Matches
+    from git_agentscm.memory.export import MemoryExport
+    from git_agentscm.memory.search import MemoryMatches
+    from git_agentscm.memory.show import DocumentPage, Loaded
     from git_agentscm.memory.store import Store, StorePlan
     from git_agentscm.memory.view import DocumentView
 
@@ -30,7 +30,7 @@ def memory_load(out: Terminal, result: "Loaded") -> None:
             out.line(row)
 
 
-def memory_search(out: Terminal, page: "Matches") -> lists.Hints:
+def memory_search(out: Terminal, page: "MemoryMatches") -> lists.Hints:
     if not page.items:
         out.line("No document matches.")
     for each in page.items:
@@ -55,7 +55,7 @@ def memory_store_plan(out: Terminal, plan: "StorePlan") -> None:
     lists.effects(out, plan)
 
 
-def memory_export(out: Terminal, result: "Export", verb: str = "Exported") -> None:
+def memory_export(out: Terminal, result: "MemoryExport", verb: str = "Exported") -> None:
     total = count(len(result.written) + len(result.unchanged), "document")
     out.line(f"{verb} {total} to ", ("bold", result.directory), ".")
     lists.labelled(out, "written" if verb == "Exported" else "to write", result.written)
@@ -63,7 +63,7 @@ def memory_export(out: Terminal, result: "Export", verb: str = "Exported") -> No
     lists.labelled(out, "unreviewed", result.unreviewed)
 
 
-def memory_export_plan(out: Terminal, plan: "Export") -> None:
+def memory_export_plan(out: Terminal, plan: "MemoryExport") -> None:
     memory_export(out, plan, "Would export")
 
 

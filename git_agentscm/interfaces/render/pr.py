@@ -1,8 +1,8 @@
-from git_agentscm.errors import command_line
-from git_agentscm.forge.commands import Listed, Refreshed, RefreshPlan, ShownPlan
-from git_agentscm.forge.offering import Offered, OfferPlan
+from git_agentscm.forge.commands import Listed, RequestRefreshPlan, RequestsRefreshed, ShownPlan
+from git_agentscm.forge.create import Offered, OfferPlan
 from git_agentscm.forge.records import BoundEvidence
-from git_agentscm.forge.views import Detail, External, ForgeCheck, Item
+from git_agentscm.forge.views import External, ForgeCheck, RequestDetail, RequestItem
+from git_agentscm.git.errors import command_line
 from git_agentscm.interfaces.render import lists
 from git_agentscm.interfaces.terminal import Part, Style, Terminal
 
@@ -28,7 +28,7 @@ def pr_plan(out: Terminal, plan: OfferPlan) -> None:
     lists.effects(out, plan)
 
 
-def pr_status(out: Terminal, result: Detail) -> lists.Hints:
+def pr_status(out: Terminal, result: RequestDetail) -> lists.Hints:
     out.line(("bold", _name(result)), " ", _state(result), f": {result.title}")
     hints = _facts(out, result)
     again = command_line("pr", "status", str(result.number), "--refresh")
@@ -45,16 +45,16 @@ def pr_list(out: Terminal, page: Listed) -> lists.Hints:
     return [(f"--before {page.next_cursor}", "for the next page")] * page.has_more
 
 
-def pr_refresh(out: Terminal, result: Refreshed) -> None:
+def pr_refresh(out: Terminal, result: RequestsRefreshed) -> None:
     _rows(out, result.items)
 
 
-def pr_refresh_plan(out: Terminal, plan: RefreshPlan) -> None:
+def pr_refresh_plan(out: Terminal, plan: RequestRefreshPlan) -> None:
     _rows(out, plan.items)
     lists.effects(out, plan)
 
 
-def _rows(out: Terminal, items: list[Item]) -> None:
+def _rows(out: Terminal, items: list[RequestItem]) -> None:
     if not items:
         out.line("No requests found.")
     lists.table(
@@ -62,11 +62,11 @@ def _rows(out: Terminal, items: list[Item]) -> None:
     )
 
 
-def _name(item: Item) -> str:
+def _name(item: RequestItem) -> str:
     return f"{'!' if item.provider == 'gitlab' else '#'}{item.number}" if item.number else item.id
 
 
-def _state(item: Item) -> Part:
+def _state(item: RequestItem) -> Part:
     return _STYLES.get(item.state, "red"), item.state
 
 
@@ -78,7 +78,7 @@ def _evidence(each: BoundEvidence) -> str:
     )
 
 
-def _facts(out: Terminal, found: Detail) -> lists.Hints:
+def _facts(out: Terminal, found: RequestDetail) -> lists.Hints:
     lists.text(out, "url", found.url)
     lists.text(out, "branch", f"{found.branch} into {found.base} of {found.repository}, {found.state}")
     moved = found.forge_head not in (None, found.head)

@@ -1,11 +1,11 @@
 from typing import TYPE_CHECKING
 
-from git_agentscm.errors import command_line, count
+from git_agentscm.git.errors import command_line, count
 from git_agentscm.interfaces.render import draft, land, lists
 from git_agentscm.interfaces.terminal import Part, Style, Terminal
 from git_agentscm.review.authority import title
-from git_agentscm.review.commands.reading import ReviewDetail, ReviewDiff, ReviewPage
 from git_agentscm.review.commands.reviews import ReviewChange, ReviewPlan
+from git_agentscm.review.commands.show import ReviewDetail, ReviewDiff, ReviewPage
 from git_agentscm.review.views import ReviewView
 
 if TYPE_CHECKING:

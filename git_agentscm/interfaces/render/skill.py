@@ -1,7 +1,7 @@
-from git_agentscm.errors import command_line, count, git_command
+from git_agentscm.git.errors import command_line, count, git_command
 from git_agentscm.interfaces.render import lists
 from git_agentscm.interfaces.terminal import Terminal
-from git_agentscm.skills.commands import (
+from git_agentscm.work.skills.commands import (
     Adopted,
     Adopting,
     SkillList,
@@ -9,8 +9,8 @@ from git_agentscm.skills.commands import (
     SkillRecordPlan,
     SkillStatus,
 )
-from git_agentscm.skills.lock import Pin
-from git_agentscm.skills.runs import GateProgress, SkillRun
+from git_agentscm.work.skills.lock import Pin
+from git_agentscm.work.skills.runs import GateProgress, SkillRun
 
 
 def skill_list(out: Terminal, result: SkillList) -> lists.Hints:

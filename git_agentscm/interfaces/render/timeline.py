@@ -1,9 +1,10 @@
 from collections.abc import Sequence
 
-from git_agentscm.errors import command_line, count
+from git_agentscm.git.errors import command_line, count
 from git_agentscm.interfaces.render import lists
 from git_agentscm.interfaces.terminal import Terminal
-from git_agentscm.timeline.commands import (
+from git_agentscm.store.timeline import StoredSnapshot
+from git_agentscm.work.timeline.commands import (
     Capture,
     FileChange,
     Restoration,
@@ -12,7 +13,6 @@ from git_agentscm.timeline.commands import (
     TimelineFork,
     TimelinePage,
 )
-from git_agentscm.timeline.entries import Entry
 
 
 def timeline_capture(out: Terminal, result: Capture, verb: str = "Captured") -> None:
@@ -107,6 +107,6 @@ def _changes(out: Terminal, changes: Sequence[FileChange]) -> None:
             out.line(("dim", "The rest of this file's changes is left out."))
 
 
-def _left_out(out: Terminal, entry: Entry) -> None:
+def _left_out(out: Terminal, entry: StoredSnapshot) -> None:
     more = [f"and {entry.left_out_omitted} more"] * bool(entry.left_out_omitted)
     lists.labelled(out, "left out", [*entry.left_out, *more], 21)

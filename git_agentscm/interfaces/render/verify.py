@@ -1,5 +1,5 @@
-from git_agentscm.errors import count
 from git_agentscm.evidence.verify import Verified, VerifyPlan
+from git_agentscm.git.errors import count
 from git_agentscm.interfaces.render import lists
 from git_agentscm.interfaces.terminal import Terminal
 

@@ -1,11 +1,11 @@
 from collections.abc import Sequence
 
-from git_agentscm.errors import command_line
+from git_agentscm.git.errors import command_line
 from git_agentscm.interfaces.render import lists
 from git_agentscm.interfaces.terminal import Terminal
-from git_agentscm.work.reading import Brief, WorkPage
+from git_agentscm.work.read_commands import Brief, WorkPage
 from git_agentscm.work.views import ChangeRecord, UsageTotals, WorkItem
-from git_agentscm.work.writing import WorkChange, WorkPlan
+from git_agentscm.work.write_commands import WorkChange, WorkPlan
 
 _DONE = {
     "start": "Started",

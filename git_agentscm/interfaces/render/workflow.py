@@ -1,8 +1,8 @@
-from git_agentscm.errors import command_line, count
+from git_agentscm.evidence.workflows.commands import CancelPlan, Handoff, Inspection, RunPlan, WorkflowList
+from git_agentscm.evidence.workflows.runs import RunView, StepView
+from git_agentscm.git.errors import command_line, count
 from git_agentscm.interfaces.render import lists
 from git_agentscm.interfaces.terminal import Terminal
-from git_agentscm.workflows.commands import CancelPlan, Handoff, Inspection, RunPlan, WorkflowList
-from git_agentscm.workflows.runs import RunView, StepView
 
 
 def workflow_list(out: Terminal, result: WorkflowList) -> lists.Hints:

@@ -5,24 +5,23 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from git_agentscm import events
-from git_agentscm.command import Acting, Arguments, Change, Cli, Committing, Context, Plan
-from git_agentscm.errors import Error, command_line, invalid
+from git_agentscm.core.command import Acting, Arguments, Change, Cli, Committing, Context, Plan
 from git_agentscm.git import commits, history, refs
-from git_agentscm.model import Line, Model, Word
+from git_agentscm.git.errors import Error, command_line, invalid
+from git_agentscm.git.text import one_line
 from git_agentscm.review import authority as authorities
-from git_agentscm.review import book as books
-from git_agentscm.review import operations, revising, transaction, views
+from git_agentscm.review import draft_revisions, operations, transaction, views
+from git_agentscm.review import review_log as books
 from git_agentscm.review.authority import MEMORY, Authority, Home
-from git_agentscm.review.book import Book
-from git_agentscm.review.expectations import Expectations, Version
-from git_agentscm.review.operations import Operation, Operations
+from git_agentscm.review.operations import DraftOperation, Operations
+from git_agentscm.review.preconditions import Expectations, Version
 from git_agentscm.review.records import Body
+from git_agentscm.review.review_log import ReviewLog
 from git_agentscm.review.state import Draft
 from git_agentscm.review.transaction import Decided
 from git_agentscm.review.views import DraftView, OperationView
-from git_agentscm.store import unions
-from git_agentscm.text import one_line
+from git_agentscm.store import events, unions
+from git_agentscm.store.model import Line, Model, Word
 
 DraftId = Annotated[
     Word | None,
@@ -38,7 +37,7 @@ RequestId = Annotated[
 ]
 
 
-class CreateArguments(Committing, Acting):
+class DraftCreateArguments(Committing, Acting):
     branch: Annotated[Word | None, Cli(positional=True, metavar="BRANCH")] = Field(
         None, description="Propose this branch's commits. Default, without operations: the one checked out."
     )
@@ -71,7 +70,7 @@ class BatchOperation(Arguments):
     local_operation_id: Line
     draft_id: Word
     expected_draft_version: Version = None
-    operation: Operation
+    operation: DraftOperation
 
 
 class _BatchOptions(Arguments):
@@ -126,7 +125,7 @@ class BatchPlan(Batch, Plan):
 TYPES = (DraftPlan, DraftChanged)
 
 
-def create(ctx: Context, args: CreateArguments) -> Change[DraftPlan, DraftChanged]:
+def create(ctx: Context, args: DraftCreateArguments) -> Change[DraftPlan, DraftChanged]:
     """A draft proposes a branch's commits, or some operations on files or documents. It changes nothing
     else. The next `sync` shares it, with its commits.
     """
@@ -139,7 +138,7 @@ def create(ctx: Context, args: CreateArguments) -> Change[DraftPlan, DraftChange
     branch = None if args.memory or args.operations else args.branch or refs.current_branch(repo)
     request = _request(args)
 
-    def decide(book: Book) -> Decided:
+    def decide(book: ReviewLog) -> Decided:
         if earlier := replay(book, expect.me, request):
             return Decided(outcome(book, earlier, expect, None))
         authority = book.authority(ref)
@@ -166,16 +165,18 @@ def _mention_unpublished(ctx: Context, authority: Authority, draft: Draft) -> No
 
 def begin(
     ctx: Context,
-    book: Book,
+    book: ReviewLog,
     ref: str,
     me: str,
-    todo: list[Operation],
+    todo: list[DraftOperation],
     request: dict[str, str],
     title: str | None,
     description: str | None,
 ) -> Draft:
     authority, seed = book.authority(ref), seed_of(me, request)
-    tree = revising.operated(ctx, authority, authority.head, authority.tree(authority.head), todo, seed)
+    tree = draft_revisions.operated(
+        ctx, authority, authority.head, authority.tree(authority.head), todo, seed
+    )
     if not title and not todo:
         raise invalid("title", "a draft without operations needs a title")
     title = title or line(f"{todo[0].action.capitalize()} {todo[0].resource.path or todo[0].resource.id}")
@@ -183,26 +184,26 @@ def begin(
         _new_id(seed),
         me,
         kind="created",
-        email=revising.email(ctx.repo),
+        email=draft_revisions.email(ctx.repo),
         authority=ref,
         project=authorities.project(ctx.repo) if authority.is_memory else None,
         title=title,
         description=description,
         base=authority.head,
-        head=revising.single_commit(
-            ctx, authority, authority.head, tree, revising.message(title, description)
+        head=draft_revisions.single_commit(
+            ctx, authority, authority.head, tree, draft_revisions.message(title, description)
         ),
         requests=request,
     )
 
 
 def _of_branch(
-    book: Book,
+    book: ReviewLog,
     authority: Authority,
     branch: str | None,
     me: str,
     request: dict[str, str],
-    args: CreateArguments,
+    args: DraftCreateArguments,
 ) -> Draft:
     repo, branch = book.repo, (branch or "").removeprefix(refs.HEADS)
     if not branch or branch == authority.name:
@@ -215,7 +216,7 @@ def _of_branch(
         ):
             message = f"{branch} already has your draft {other.id}"
             raise Error("precondition_failed", message, suggest=command_line("draft", "update", other.id))
-    base, tip = revising.of_branch(book, authority, branch)
+    base, tip = draft_revisions.of_branch(book, authority, branch)
     if base == tip:
         raise invalid("branch", f"{branch} has no commit that {authority.name} lacks")
     first = commits.read(repo, history.walk(repo, [tip], [base])[-1])
@@ -223,7 +224,7 @@ def _of_branch(
         _new_id(seed_of(me, request)),
         me,
         kind="created",
-        email=revising.email(repo),
+        email=draft_revisions.email(repo),
         authority=authority.ref,
         branch=branch,
         title=args.title or line(first.subject) or line(branch),
@@ -245,7 +246,7 @@ def update(ctx: Context, args: UpdateArguments) -> Change[DraftPlan, DraftChange
         args.model_dump(include={"title", "description"}, exclude_none=True),
     )
 
-    def decide(book: Book) -> Decided:
+    def decide(book: ReviewLog) -> Decided:
         draft = book.drafts[chosen.id]
         if replay(book, expect.me, request):
             return Decided(outcome(book, draft, expect, None))
@@ -257,10 +258,10 @@ def update(ctx: Context, args: UpdateArguments) -> Change[DraftPlan, DraftChange
             base, head = _revision(draft, args.prefer)
         elif args.operations or (words and not latest.branch):
             seed = seed_of(expect.me, request)
-            revising.operate(ctx, book, draft, expect.me, args.operations, seed, request, **words)
+            draft_revisions.operate(ctx, book, draft, expect.me, args.operations, seed, request, **words)
             return Decided(outcome(book, draft, expect, "updated"))
         elif latest.branch:
-            base, head = revising.of_branch(book, authority, latest.branch)
+            base, head = draft_revisions.of_branch(book, authority, latest.branch)
             if base == head:
                 raise invalid("draft_id", f"{latest.branch} has no commit that {authority.name} lacks")
         else:
@@ -269,7 +270,9 @@ def update(ctx: Context, args: UpdateArguments) -> Change[DraftPlan, DraftChange
             )
         if (base, head) == (latest.base, latest.head) and len(draft.heads) == 1 and not words and not request:
             return Decided(outcome(book, draft, expect, None))
-        revising.note(book, draft, expect.me, "updated", base=base, head=head, requests=request, **words)
+        draft_revisions.note(
+            book, draft, expect.me, "updated", base=base, head=head, requests=request, **words
+        )
         return Decided(outcome(book, draft, expect, "updated"))
 
     return transaction.change(ctx, found, expect, "draft update", decide, TYPES)
@@ -287,7 +290,7 @@ def batch(ctx: Context, args: BatchArguments) -> Change[BatchPlan, Batched]:
     if len({each.local_operation_id for each in args.operations}) < len(found):
         raise invalid("operations", "each operation of a batch needs an id of its own")
 
-    def decide(book: Book) -> Decided:
+    def decide(book: ReviewLog) -> Decided:
         drafts, replayed = {draft.id: book.drafts[draft.id] for _, draft in found}, []
         before = {key: draft.version for key, draft in drafts.items()}
         for each, (_, chosen) in zip(args.operations, found, strict=True):
@@ -298,7 +301,7 @@ def batch(ctx: Context, args: BatchArguments) -> Change[BatchPlan, Batched]:
                 continue
             given = each.expected_draft_version or expect.seen(draft.id, "version")
             require_editable(draft, expect, draft.version if given == before[draft.id] else given)
-            revising.operate(
+            draft_revisions.operate(
                 ctx, book, draft, expect.me, [each.operation], seed_of(expect.me, request), request
             )
         return Decided(
@@ -317,10 +320,10 @@ def discard(ctx: Context, args: Editing) -> Change[DraftPlan, DraftChanged]:
     expect = Expectations(ctx, args.identity)
     found, chosen = books.find_draft(books.shelf(ctx), args.draft_id, expect.me)
 
-    def decide(book: Book) -> Decided:
+    def decide(book: ReviewLog) -> Decided:
         draft = book.drafts[chosen.id]
         require_editable(draft, expect, args.expected_draft_version)
-        revising.note(book, draft, expect.me, "discarded", after=[])
+        draft_revisions.note(book, draft, expect.me, "discarded", after=[])
         shown = views.shown_draft(book, draft, expect)
         return Decided(DraftChange(draft=shown, operations=[], event="discarded"))
 
@@ -328,19 +331,22 @@ def discard(ctx: Context, args: Editing) -> Change[DraftPlan, DraftChanged]:
 
 
 def require_editable(draft: Draft, expect: Expectations, version: int | None) -> None:
-    revising.require_own(draft, expect.me)
+    draft_revisions.require_own(draft, expect.me)
     expect.version(draft, version)
-    revising.require_live(draft)
+    draft_revisions.require_live(draft)
 
 
 def outcome(
-    book: Book, draft: Draft, expect: Expectations, event: Literal["created", "updated", "rebased"] | None
+    book: ReviewLog,
+    draft: Draft,
+    expect: Expectations,
+    event: Literal["created", "updated", "rebased"] | None,
 ) -> DraftChange:
     changes = views.operations(book.authority_of(draft), draft.revision)
     return DraftChange(draft=views.shown_draft(book, draft, expect), operations=changes, event=event)
 
 
-def replay(book: Book, me: str, request: dict[str, str]) -> Draft | None:
+def replay(book: ReviewLog, me: str, request: dict[str, str]) -> Draft | None:
     """The draft on which this request has been carried out."""
     for key, asked in request.items():
         for draft in book.drafts.values():
@@ -359,7 +365,7 @@ def seed_of(me: str, request: dict[str, str]) -> str:
     return unions.encode({me: request}).decode() if request else os.urandom(16).hex()
 
 
-def _request(args: CreateArguments | UpdateArguments, draft_id: str = "") -> dict[str, str]:
+def _request(args: DraftCreateArguments | UpdateArguments, draft_id: str = "") -> dict[str, str]:
     asked = args.model_dump(
         exclude={"identity", "no_verify", "draft_id", "expected_draft_version"}, exclude_defaults=True
     )

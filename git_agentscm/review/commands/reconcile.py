@@ -5,21 +5,21 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from git_agentscm.command import Change, Cli, Committing, Context
-from git_agentscm.details import DraftConflict
-from git_agentscm.errors import command_line, invalid
-from git_agentscm.model import Model, Oid, Word
-from git_agentscm.review import book as books
-from git_agentscm.review import candidates, resolution, revising, transaction, views
+from git_agentscm.core.command import Change, Cli, Committing, Context
+from git_agentscm.git.error_details import DraftConflict
+from git_agentscm.git.errors import command_line, invalid
+from git_agentscm.review import candidates, draft_revisions, resolution, transaction, views
+from git_agentscm.review import review_log as books
 from git_agentscm.review.authority import Authority
-from git_agentscm.review.book import Book
 from git_agentscm.review.commands import drafts
 from git_agentscm.review.commands.drafts import DraftChanged, DraftPlan, Editing
-from git_agentscm.review.content import Item
-from git_agentscm.review.expectations import Commit, Expectations
+from git_agentscm.review.content import ContentItem
+from git_agentscm.review.preconditions import Commit, Expectations
 from git_agentscm.review.resolution import ResolvedState, Resolving
+from git_agentscm.review.review_log import ReviewLog
 from git_agentscm.review.transaction import Decided
 from git_agentscm.review.views import ResourceView
+from git_agentscm.store.model import Model, Oid, Word
 
 _CONTENT_BYTES = 4 << 20
 
@@ -32,7 +32,7 @@ class ReconcileArguments(Editing):
     )
 
 
-class RebaseArguments(Committing, Resolving, Editing):
+class DraftRebaseArguments(Committing, Resolving, Editing):
     candidate_id: CandidateId = Field(
         None, description="From `draft reconcile`. Default: the one last shown."
     )
@@ -84,8 +84,8 @@ def reconcile(ctx: Context, args: ReconcileArguments) -> CandidateView:
     authority = book.authority_of(draft)
     if args.expected_draft_version or not ctx.command_line:
         expect.version(draft, args.expected_draft_version)
-    revising.require_live(draft)
-    revising.refuse_rivals(authority, draft)
+    draft_revisions.require_live(draft)
+    draft_revisions.refuse_rivals(authority, draft)
     found = (
         candidates.confirm(authority, draft, args.candidate_id)
         if args.candidate_id
@@ -117,7 +117,7 @@ def reconcile(ctx: Context, args: ReconcileArguments) -> CandidateView:
 def _states(authority: Authority, places: dict[str, str], trees: list[str]) -> list[list[ResourceState]]:
     repo, room = authority.repo, _CONTENT_BYTES
 
-    def text(item: Item) -> str | None:
+    def text(item: ContentItem) -> str | None:
         nonlocal room
         info = repo.objects.info(item.entry.oid) if item.entry.mode.startswith("1") else None
         if not info or info.kind != "blob" or info.size > room:
@@ -147,7 +147,7 @@ def _states(authority: Authority, places: dict[str, str], trees: list[str]) -> l
     return found
 
 
-def rebase(ctx: Context, args: RebaseArguments) -> Change[DraftPlan, DraftChanged]:
+def rebase(ctx: Context, args: DraftRebaseArguments) -> Change[DraftPlan, DraftChanged]:
     """Applies the candidate of `draft reconcile`, and keeps the old revision. A clean candidate takes no
     resolved state, and one with conflicts needs it: --edit, --mergetool, --take or --resolved-state.
 
@@ -159,18 +159,18 @@ def rebase(ctx: Context, args: RebaseArguments) -> Change[DraftPlan, DraftChange
         raise invalid("mode", "a plan opens no editor; `draft reconcile` shows the conflicts")
     resolved: dict[str, str] = {}
 
-    def decide(book: Book) -> Decided:
+    def decide(book: ReviewLog) -> Decided:
         draft, look = book.drafts[chosen.id], command_line("draft", "reconcile", chosen.id)
         authority = book.authority_of(draft)
         drafts.require_editable(draft, expect, args.expected_draft_version)
-        revising.refuse_rivals(authority, draft)
+        draft_revisions.refuse_rivals(authority, draft)
         expect.head(authority, args.expected_commit, look)
         candidate = candidates.confirm(
             authority, draft, args.candidate_id or expect.seen(draft.id, "candidate")
         )
         if candidate.id not in resolved:
             resolved[candidate.id] = resolution.tree(authority, candidate, args.resolved_state, args)
-        move = revising.rebase(ctx, book, candidate, resolved[candidate.id], expect.me)
+        move = draft_revisions.rebase(ctx, book, candidate, resolved[candidate.id], expect.me)
         expect.show(draft.id, {"candidate": None})
         facts = drafts.outcome(book, draft, expect, "rebased")
         return Decided(facts, [move] if move else [], lambda: resolution.clear(ctx.repo, candidate))

@@ -6,33 +6,33 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from git_agentscm.command import Acting, Arguments, Change, Cli, Committing, Context, Plan
-from git_agentscm.errors import Error, command_line, invalid
+from git_agentscm.core.command import Acting, Arguments, Change, Cli, Committing, Context, Plan
 from git_agentscm.git import refs
-from git_agentscm.model import Model, Word
+from git_agentscm.git.errors import Error, command_line, invalid
 from git_agentscm.review import (
     approvals,
     candidates,
     decisions,
+    draft_revisions,
     resolution,
-    revising,
     transaction,
     views,
 )
-from git_agentscm.review import book as books
+from git_agentscm.review import review_log as books
 from git_agentscm.review.authority import NONE
-from git_agentscm.review.book import Book
 from git_agentscm.review.commands.drafts import Description, Title
-from git_agentscm.review.expectations import Commit, Expectations, Hash, ReviewId, Version
+from git_agentscm.review.preconditions import Commit, Expectations, Hash, ReviewId, Version
 from git_agentscm.review.records import Body
 from git_agentscm.review.resolution import ResolvedResource
+from git_agentscm.review.review_log import ReviewLog
 from git_agentscm.review.state import Draft, Review
 from git_agentscm.review.transaction import Decided
 from git_agentscm.review.views import ReviewView
 from git_agentscm.store.journal import RefUpdate
+from git_agentscm.store.model import Model, Word
 
 
-class Submitted(Arguments):
+class SubmittedDraft(Arguments):
     """A draft that is behind needs its candidate, and is rebased by the same transaction."""
 
     draft_id: Word
@@ -57,8 +57,8 @@ def _submitted(given: dict[str, Any]) -> object:
     return [{"draft_id": each} for each in given["drafts"]]
 
 
-class CreateArguments(Committing, Acting):
-    drafts: Annotated[list[Submitted], Cli(parts=_CreateOptions, build=_submitted)] = Field(
+class ReviewCreateArguments(Committing, Acting):
+    drafts: Annotated[list[SubmittedDraft], Cli(parts=_CreateOptions, build=_submitted)] = Field(
         [], max_length=200
     )
     title: Title = Field(None, description="Default: that of the first draft.")
@@ -71,7 +71,7 @@ class Reviewing(Acting):
 
 
 class ResubmitArguments(Committing, Reviewing):
-    drafts: Annotated[list[Submitted], Cli(parts=_ResubmitOptions, build=_submitted)] = Field(
+    drafts: Annotated[list[SubmittedDraft], Cli(parts=_ResubmitOptions, build=_submitted)] = Field(
         [], max_length=200
     )
     title: Title = Field(None, description="A new title.")
@@ -111,14 +111,14 @@ class ReviewPlan(ReviewChange, Plan):
 _TYPES = (ReviewPlan, ReviewChanged)
 
 
-def create(ctx: Context, args: CreateArguments) -> Change[ReviewPlan, ReviewChanged]:
+def create(ctx: Context, args: ReviewCreateArguments) -> Change[ReviewPlan, ReviewChanged]:
     """Submits your open drafts of one authority, all or none. A draft that is behind gets
     `reconciliation_required`; once `draft reconcile` has shown it clean, it is rebased on the way.
     """
     expect, key = Expectations(ctx, args.identity), f"rev_{os.urandom(6).hex()}"
     found, wanted = _wanted(books.shelf(ctx), args.drafts, expect.me)
 
-    def decide(book: Book) -> Decided:
+    def decide(book: ReviewLog) -> Decided:
         return _submit(ctx, book, expect, key, wanted, args)
 
     return transaction.change(ctx, found, expect, "review create", decide, _TYPES)
@@ -130,10 +130,10 @@ def resubmit(ctx: Context, args: ResubmitArguments) -> Change[ReviewPlan, Review
     """
     expect, shelf = Expectations(ctx, args.identity), books.shelf(ctx)
     found, chosen = books.find_review(shelf, args.review_id)
-    again = args.drafts or [Submitted(draft_id=draft.id) for draft in chosen.drafts if draft.live]
+    again = args.drafts or [SubmittedDraft(draft_id=draft.id) for draft in chosen.drafts if draft.live]
     wanted = _wanted([found], again, expect.me)[1] if again else []
 
-    def decide(book: Book) -> Decided:
+    def decide(book: ReviewLog) -> Decided:
         review = book.reviews[chosen.id]
         if review.author != expect.me:
             raise Error("forbidden", f"{review.id} belongs to {review.author}, and you are {expect.me}")
@@ -147,7 +147,9 @@ def resubmit(ctx: Context, args: ResubmitArguments) -> Change[ReviewPlan, Review
     return transaction.change(ctx, found, expect, "review resubmit", decide, _TYPES)
 
 
-def _wanted(shelf: Sequence[Book], given: list[Submitted], me: str) -> tuple[Book, list[Submitted]]:
+def _wanted(
+    shelf: Sequence[ReviewLog], given: list[SubmittedDraft], me: str
+) -> tuple[ReviewLog, list[SubmittedDraft]]:
     """With each draft's whole id."""
     found = [books.find_draft(shelf, e.draft_id, me) for e in given] or [books.find_draft(shelf, None, me)]
     if len({(book.home, draft.first.authority, draft.first.project) for book, draft in found}) > 1:
@@ -156,7 +158,7 @@ def _wanted(shelf: Sequence[Book], given: list[Submitted], me: str) -> tuple[Boo
         )
     if len({draft.id for _, draft in found}) < len(found):
         raise invalid("drafts", "a draft is named twice")
-    items = given or [Submitted(draft_id=found[0][1].id)]
+    items = given or [SubmittedDraft(draft_id=found[0][1].id)]
     return found[0][0], [
         item.model_copy(update={"draft_id": d.id}) for item, (_, d) in zip(items, found, strict=True)
     ]
@@ -164,22 +166,22 @@ def _wanted(shelf: Sequence[Book], given: list[Submitted], me: str) -> tuple[Boo
 
 def _submit(
     ctx: Context,
-    book: Book,
+    book: ReviewLog,
     expect: Expectations,
     key: str,
-    wanted: list[Submitted],
-    args: CreateArguments | ResubmitArguments,
+    wanted: list[SubmittedDraft],
+    args: ReviewCreateArguments | ResubmitArguments,
 ) -> Decided:
     drafts, earlier = [book.drafts[each.draft_id] for each in wanted], book.reviews.get(key)
     authority = book.authority_of(drafts[0])
     if earlier and earlier.first.authority != authority.ref:
         raise invalid("drafts", f"{key} is not about {authority.name}")
     for draft, each in zip(drafts, wanted, strict=True):
-        revising.require_own(draft, expect.me)
+        draft_revisions.require_own(draft, expect.me)
         expect.version(draft, each.expected_draft_version)
         if draft.status != "open" and not (draft.live and draft.review is earlier):
             raise invalid("drafts", f"{draft.id} is {draft.status}", command_line("draft", "show", draft.id))
-        revising.refuse_rivals(authority, draft)
+        draft_revisions.refuse_rivals(authority, draft)
     behind = [draft for draft in drafts if authority.has_passed(draft.latest.base)]
     look = command_line("draft", *(("reconcile", behind[0].id) if behind else ("show", drafts[0].id)))
     expect.head(authority, args.expected_commit, look)
@@ -214,7 +216,7 @@ def _submit(
 
 
 def _bring_up(
-    ctx: Context, book: Book, expect: Expectations, draft: Draft, asked: Submitted, *, behind: bool
+    ctx: Context, book: ReviewLog, expect: Expectations, draft: Draft, asked: SubmittedDraft, *, behind: bool
 ) -> RefUpdate | None:
     authority, move, branch = book.authority_of(draft), None, draft.latest.branch
     if behind or asked.candidate_id or asked.resolved_state is not None:
@@ -222,7 +224,7 @@ def _bring_up(
             authority, draft, asked.candidate_id or expect.seen(draft.id, "candidate")
         )
         tree = resolution.tree(authority, candidate, asked.resolved_state, None)
-        move = revising.rebase(ctx, book, candidate, tree, expect.me)
+        move = draft_revisions.rebase(ctx, book, candidate, tree, expect.me)
         expect.show(draft.id, {"candidate": None})
     elif branch and refs.get(ctx.repo, refs.HEADS + branch) not in (None, draft.latest.head):
         again = command_line("draft", "update", draft.id)
@@ -253,7 +255,7 @@ def _decide(
     expect = Expectations(ctx, args.identity)
     found, chosen = books.find_review(books.shelf(ctx), args.review_id)
 
-    def decide(book: Book) -> Decided:
+    def decide(book: ReviewLog) -> Decided:
         review = book.reviews[chosen.id]
         authority = book.authority_of(review)
         if kind == "approved":
@@ -269,7 +271,7 @@ def _decide(
 
 
 def _require_as_shown(
-    book: Book, review: Review, expect: Expectations, version: int | None, digest: str | None
+    book: ReviewLog, review: Review, expect: Expectations, version: int | None, digest: str | None
 ) -> None:
     expect.version(review, version)
     decisions.require_open(review)
@@ -284,7 +286,7 @@ def comment(ctx: Context, args: CommentArguments) -> Change[ReviewPlan, ReviewCh
     if args.line and not args.path:
         raise invalid("line", "a line needs a path")
 
-    def decide(book: Book) -> Decided:
+    def decide(book: ReviewLog) -> Decided:
         review = book.reviews[chosen.id]
         authority = book.authority_of(review)
         path = authority.content.path(args.path) if args.path else None

@@ -2,15 +2,18 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from git_agentscm.command import Arguments, Change, Cli, Context, Plan
-from git_agentscm.details import RequestDetails
-from git_agentscm.errors import Error, command_line
-from git_agentscm.git import commits, history, refs, worktree
-from git_agentscm.model import Model, Oid
-from git_agentscm.series import audit, current, operation, report, resuming, workspace
-from git_agentscm.series.audit import CheckSummary
+from git_agentscm.core.command import Arguments, Change, Cli, Context, Plan
+from git_agentscm.git import commits, history, refs
+from git_agentscm.git.checkout import worktree
+from git_agentscm.git.error_details import RequestDetails
+from git_agentscm.git.errors import Error, command_line
+from git_agentscm.series.checks import audit
+from git_agentscm.series.checks.audit import CheckSummary
+from git_agentscm.series.model import current, operation
+from git_agentscm.series.rewrite import report, takeover, unfinished
 from git_agentscm.store import transition
 from git_agentscm.store.journal import RefUpdate
+from git_agentscm.store.model import Model, Oid
 
 
 class AbortArguments(Arguments):
@@ -43,7 +46,7 @@ def abort(ctx: Context, args: AbortArguments) -> Change[AbortPlan, AbortResult]:
     """The branch, the series and the files return to how they were, with autostashed changes put back.
     Resolutions and edits made meanwhile are kept in commits that `log` names.
     """
-    journal = resuming.require(ctx)
+    journal = unfinished.require(ctx)
     repo, op = ctx.repo, journal.operation
     held = refs.read(repo, *op.records) if op.records else {}
     if any(history.reaches(repo, [tip], op.records[ref]) for ref, tip in held.items()):
@@ -62,7 +65,7 @@ def abort(ctx: Context, args: AbortArguments) -> Change[AbortPlan, AbortResult]:
     attach = exists and not worktree.other_checkout(repo, op.branch)
     # Someone who has switched to a branch is at other work, which is not ours to discard.
     left = here and op.phase == "conflict" and refs.current_branch(repo) is not None
-    carried = workspace.carried_in_place(journal) if here else None
+    carried = takeover.carried_in_place(journal) if here else None
     touch = here and not left
     if carried:  # The files follow the refs, so they have not changed unless those have.
         touch = (bool(back) or op.phase == "aborting") and refs.current_branch(repo) == op.branch
@@ -88,10 +91,10 @@ def abort(ctx: Context, args: AbortArguments) -> Change[AbortPlan, AbortResult]:
             issue = f"aborting gives up the {op.kind} and its resolutions so far; confirm with -y"
             suggest = command_line("operation", "abort", "-y")
             raise Error("invalid_request", issue, details=RequestDetails("confirmed", issue), suggest=suggest)
-        files = workspace.take_back(journal, tree) if touch else None
+        files = takeover.take_back(journal, tree) if touch else None
         if files:
             transition.preflight(repo, files, tree)()
-            workspace.mention_saved(ctx, files)
+            takeover.mention_saved(ctx, files)
         saved = files.saving(journal) if files else op.saved
         if (
             left

@@ -4,16 +4,17 @@ from typing import Annotated, Literal, TypeVar
 
 from pydantic import Field
 
-from git_agentscm.command import Change, Cli, Committing, Context
-from git_agentscm.errors import invalid
+from git_agentscm.core.command import Change, Cli, Committing, Context
 from git_agentscm.git import commits, messages
-from git_agentscm.model import Model, Word
-from git_agentscm.series import active, identity, profile, restack, trailers
-from git_agentscm.series.current import Current
-from git_agentscm.series.describing import NamedPatch, Text
-from git_agentscm.series.operation import Todo
-from git_agentscm.series.record import DisabledPatch, Metadata, Patch
-from git_agentscm.series.restack import Restack, Restacked, RestackPlan
+from git_agentscm.git.errors import invalid
+from git_agentscm.series.model import active_patch, metadata, patch_identity, trailers
+from git_agentscm.series.model.current import Current
+from git_agentscm.series.model.operation import Todo
+from git_agentscm.series.model.patch_arguments import NamedPatch, Text
+from git_agentscm.series.model.record import DisabledPatch, Metadata, Patch
+from git_agentscm.series.rewrite import restack
+from git_agentscm.series.rewrite.restack import Restack, Restacked, RestackPlan
+from git_agentscm.store.model import Model, Word
 
 
 class Arranging(Committing):
@@ -110,13 +111,13 @@ def drop(ctx: Context, args: Arranging) -> Change[DropPlan, DropResult]:
         job.record_dropped(off, "dropped")
         job.change(disabled=[patch for patch in now.series.disabled if patch is not off])
         return _change(job, off.name, DropPlan, DropResult)
-    target = active.target(ctx.repo, now.series, args.patch)
+    target = active_patch.target(ctx.repo, now.series, args.patch)
     job = _job(ctx, now, "drop", target.name, args)
     if target.patch:
         restack.refuse_bookkeeping(now.series, target.patch)
         job.remove(target.patch, "dropped")
     else:
-        job.only([active.update(ctx.repo, now.series, None)])
+        job.only([active_patch.update(ctx.repo, now.series, None)])
     return _change(job, target.name, DropPlan, DropResult)
 
 
@@ -140,13 +141,13 @@ def enable(ctx: Context, args: Arranging) -> Change[EnablePlan, EnableResult]:
     """The patch goes back above the one that it followed, or on top if that one is gone."""
     now = restack.prepare(ctx)
     disabled = {patch.id: patch for patch in now.series.disabled}
-    off = disabled.pop(active.find(ctx.repo, now.series.disabled, args.patch).id)
+    off = disabled.pop(active_patch.find(ctx.repo, now.series.disabled, args.patch).id)
     job, after = _job(ctx, now, "enable", off.name, args), off.after
     for _ in disabled:
         after = disabled[after].after if after in disabled else after
     ids = [item.patch.id for item in job.todo]
     place = 0 if after is None else ids.index(after) + 1 if after in ids else len(ids)
-    name = identity.claim(off.name, {patch.name for patch in now.series.patches})
+    name = patch_identity.claim(off.name, {patch.name for patch in now.series.patches})
     patch = Patch(id=off.id, name=name, commit=off.commit, subject=off.subject)
     if off.id not in ids and all(item.source != off.commit for item in job.todo):
         job.todo.insert(place, Todo(patch=patch, source=off.commit))
@@ -165,7 +166,7 @@ def move(ctx: Context, args: MoveArguments) -> Change[MovePlan, MoveResult]:
     if args.position is not None:
         if (place := args.position - 1) > len(job.todo):
             raise invalid("position", f"the last position is {len(job.todo) + 1}")
-    elif (other := active.find(ctx.repo, now.series.patches, args.before or args.after)) == patch:
+    elif (other := active_patch.find(ctx.repo, now.series.patches, args.before or args.after)) == patch:
         raise invalid("before" if args.before else "after", f"{patch.name} cannot go beside itself")
     else:
         place = job.place(other.id) + (args.after is not None)
@@ -203,7 +204,7 @@ def squash(ctx: Context, args: SquashArguments) -> Change[SquashPlan, SquashResu
     job.todo[place : place + 1] = [
         Todo(patch=result, source=s, words=words, folds=bool(n)) for n, s in enumerate(sources)
     ]
-    first, second = profile.of(repo, now.series, [into, patch])
+    first, second = metadata.of(repo, now.series, [into, patch])
     scope = (
         list(dict.fromkeys(first.scope + second.scope))
         if first.scope_declared or second.scope_declared
@@ -211,7 +212,7 @@ def squash(ctx: Context, args: SquashArguments) -> Change[SquashPlan, SquashResu
     )
     names = {check.name for check in first.checks}
     more = [
-        c.model_copy(update={"name": identity.claim(c.name, names)})
+        c.model_copy(update={"name": patch_identity.claim(c.name, names)})
         for c in second.checks
         if c not in first.checks
     ]
@@ -220,7 +221,7 @@ def squash(ctx: Context, args: SquashArguments) -> Change[SquashPlan, SquashResu
 
 
 def _movable(ctx: Context, now: Current, wanted: str) -> Patch:
-    restack.refuse_bookkeeping(now.series, patch := active.find(ctx.repo, now.series.patches, wanted))
+    restack.refuse_bookkeeping(now.series, patch := active_patch.find(ctx.repo, now.series.patches, wanted))
     return patch
 
 

@@ -4,18 +4,19 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from git_agentscm.command import Arguments, Change, Cli, Context, Plan
-from git_agentscm.details import CheckDetails, Finding
-from git_agentscm.errors import Error, command_line, count, invalid
-from git_agentscm.git import worktree
-from git_agentscm.model import Model, Oid, Word
-from git_agentscm.series import active, audit, current, declared, operation, ownership
-from git_agentscm.series.audit import CheckSummary
-from git_agentscm.series.record import RequiredText
+from git_agentscm.core.command import Arguments, Change, Cli, Context, Plan
+from git_agentscm.git.checkout import worktree
+from git_agentscm.git.error_details import CheckDetails, Finding
+from git_agentscm.git.errors import Error, command_line, count, invalid
+from git_agentscm.series.checks import audit, declared, patch_scope
+from git_agentscm.series.checks.audit import CheckSummary
+from git_agentscm.series.model import active_patch, current, operation
+from git_agentscm.series.model.record import RequiredText
 from git_agentscm.store import trust as trusted
+from git_agentscm.store.model import Model, Oid, Word
 
 
-class _ScopeOptions(Arguments):
+class _StagedScopeOptions(Arguments):
     staged: Annotated[bool, Cli(("-s", "--staged"))] = Field(
         False, description="Check only that what is staged lies in the active patch's scope."
     )
@@ -26,7 +27,9 @@ def _staged(given: dict[str, Any]) -> object:
 
 
 class CheckArguments(Arguments):
-    scope: Annotated[Literal["repository", "staged"], Cli(parts=_ScopeOptions, build=_staged)] = "repository"
+    scope: Annotated[Literal["repository", "staged"], Cli(parts=_StagedScopeOptions, build=_staged)] = (
+        "repository"
+    )
     patch: Annotated[Word | None, Cli(("-p", "--patch"), "PATCH")] = Field(
         None, description="With -s, this patch instead of the active one."
     )
@@ -57,9 +60,13 @@ def check(ctx: Context, args: CheckArguments) -> CheckResult:
     repo, series = ctx.repo, current.load(ctx).series
     if args.scope == "staged":
         paths = [] if repo.bare else worktree.staged_paths(repo)
-        target = active.target(repo, series, args.patch) if paths or args.patch else active.read(repo, series)
+        target = (
+            active_patch.target(repo, series, args.patch)
+            if paths or args.patch
+            else active_patch.read(repo, series)
+        )
         if target:
-            ownership.refuse_foreign(repo, series, target, paths)
+            patch_scope.refuse_foreign(repo, series, target, paths)
         name = target.name if target else None
         return CheckResult(scope="staged", patch=name, patch_count=len(series.patches), checked_paths=paths)
     operation.refuse_unfinished(repo, series.id)
@@ -104,7 +111,7 @@ class TrustArguments(Arguments):
     )
 
 
-class Command(Model):
+class CheckCommand(Model):
     patch: str
     name: str
     run: str
@@ -113,7 +120,7 @@ class Command(Model):
 class Trusting(Model):
     """`commands` are those that were waiting."""
 
-    commands: list[Command]
+    commands: list[CheckCommand]
     accepted: bool
 
 
@@ -132,7 +139,7 @@ def trust(ctx: Context, args: TrustArguments) -> Change[TrustPlan, TrustResult]:
     """
     repo = ctx.repo
     waiting = [
-        Command(patch=patch.name, name=each.name, run=each.run)
+        CheckCommand(patch=patch.name, name=each.name, run=each.run)
         for patch, each in declared.checks(current.load(ctx).series)
         if not trusted.is_trusted(repo, each.run)
     ]

@@ -4,14 +4,16 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from git_agentscm.command import Arguments, Change, Cli, Committing, Context
-from git_agentscm.errors import command_line, invalid
+from git_agentscm.core.command import Arguments, Change, Cli, Committing, Context
 from git_agentscm.git import diffs
-from git_agentscm.series import bookkeeping, describing, document_settings, restack
-from git_agentscm.series.current import Current
-from git_agentscm.series.document_settings import DocumentArguments
-from git_agentscm.series.record import Documents, RequiredText, Series
-from git_agentscm.series.restack import Restack, Restacked, RestackPlan
+from git_agentscm.git.errors import command_line, invalid
+from git_agentscm.series.generated import bookkeeping, document_settings
+from git_agentscm.series.generated.document_settings import DocumentArguments
+from git_agentscm.series.model import patch_arguments
+from git_agentscm.series.model.current import Current
+from git_agentscm.series.model.record import DocumentSettings, RequiredText, Series
+from git_agentscm.series.rewrite import restack
+from git_agentscm.series.rewrite.restack import Restack, Restacked, RestackPlan
 
 
 class DocumentsArguments(Committing, DocumentArguments):
@@ -20,12 +22,12 @@ class DocumentsArguments(Committing, DocumentArguments):
 
 class DocumentsResult(Restacked):
     type: Literal["documents"] = "documents"
-    documents: Documents | None
+    documents: DocumentSettings | None
 
 
 class DocumentsPlan(RestackPlan):
     type: Literal["documents_plan"] = "documents_plan"
-    documents: Documents | None
+    documents: DocumentSettings | None
 
 
 def documents(ctx: Context, args: DocumentsArguments) -> Change[DocumentsPlan, DocumentsResult]:
@@ -71,7 +73,7 @@ class _ContractOptions(Arguments):
 def _contracts(given: dict[str, Any]) -> object:
     return [
         {"path": path, "contains": text}
-        for path, text in describing.pairs(given["required_text"], "required_text")
+        for path, text in patch_arguments.pairs(given["required_text"], "required_text")
     ]
 
 

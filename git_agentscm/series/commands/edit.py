@@ -4,18 +4,19 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from git_agentscm.command import Arguments, Change, Cli, Committing, Context
-from git_agentscm.errors import invalid
+from git_agentscm.core.command import Arguments, Change, Cli, Committing, Context
 from git_agentscm.git import commits
-from git_agentscm.model import Model, Oid
-from git_agentscm.series import active, describing, restack, trailers
-from git_agentscm.series.active import Target
+from git_agentscm.git.errors import invalid
 from git_agentscm.series.commands.selection import refuse_taken_name
-from git_agentscm.series.describing import Description, NamedPatch, PatchArgument, ScopeEdit
-from git_agentscm.series.profile import Profile
-from git_agentscm.series.record import Metadata, PatchName
-from git_agentscm.series.restack import Restack, Restacked, RestackPlan
+from git_agentscm.series.model import active_patch, patch_arguments, trailers
+from git_agentscm.series.model.active_patch import SelectedPatch
+from git_agentscm.series.model.metadata import PatchInfo
+from git_agentscm.series.model.patch_arguments import Description, NamedPatch, PatchArgument, ScopeEdit
+from git_agentscm.series.model.record import Metadata, PatchName
+from git_agentscm.series.rewrite import restack
+from git_agentscm.series.rewrite.restack import Restack, Restacked, RestackPlan
 from git_agentscm.store import trust
+from git_agentscm.store.model import Model, Oid
 
 
 class EditArguments(Committing, Description):
@@ -28,8 +29,8 @@ class Edited(Model):
     """A draft has no commits."""
 
     patch: str
-    old: Profile
-    new: Profile
+    old: PatchInfo
+    new: PatchInfo
     old_commit: Oid | None
 
 
@@ -68,10 +69,10 @@ def edit(ctx: Context, args: EditArguments) -> Change[EditPlan, EditResult]:
             None, "say what to change: the purpose, upstream status, drop condition, kind, scope or checks"
         )
     repo, now = ctx.repo, restack.prepare(ctx)
-    target = active.target(repo, now.series, args.patch)
+    target = active_patch.target(repo, now.series, args.patch)
     old, job = target.profile(repo, now.series), Restack(ctx, now, "edit", f"edit {target.name}")
     job.carry_work()
-    scope = describing.scope_after(ctx, old.scope, args.scope) if args.scope else old.scope
+    scope = patch_arguments.scope_after(ctx, old.scope, args.scope) if args.scope else old.scope
     declared = old.scope_declared or args.scope is not None
     checks = args.checks_after([] if args.clear_checks else old.checks)
     metadata = Metadata(kind=args.kind or old.kind, scope=scope if declared else None, checks=checks)
@@ -86,8 +87,8 @@ def edit(ctx: Context, args: EditArguments) -> Change[EditPlan, EditResult]:
         assert target.draft
         message = trailers.edited(repo, target.draft.message, args.trailers)
         draft = target.draft.model_copy(update={"message": message, "metadata": metadata})
-        job.only([active.update(repo, now.series, Target(target.id, target.name, None, draft))])
-    new = Profile(
+        job.only([active_patch.update(repo, now.series, SelectedPatch(target.id, target.name, None, draft))])
+    new = PatchInfo(
         kind=metadata.kind, **trailers.read(message), scope=scope, scope_declared=declared, checks=checks
     )
     facts = Edited(patch=target.name, old=old, new=new, old_commit=target.view.commit)
@@ -102,7 +103,7 @@ def edit(ctx: Context, args: EditArguments) -> Change[EditPlan, EditResult]:
 def rename(ctx: Context, args: RenameArguments) -> Change[RenamePlan, RenameResult]:
     """The patch keeps its id and its commit message."""
     repo, now = ctx.repo, restack.prepare(ctx)
-    target = active.target(repo, now.series, args.patch)
+    target = active_patch.target(repo, now.series, args.patch)
     if args.name.lower() != target.name.lower():
         refuse_taken_name(now.series, args.name)
     job = Restack(ctx, now, "rename", f"rename {target.name} to {args.name}")
@@ -112,7 +113,7 @@ def rename(ctx: Context, args: RenameArguments) -> Change[RenamePlan, RenameResu
         job.todo[place] = job.todo[place].model_copy(update={"patch": renamed})
     elif target.draft:
         draft = target.draft.model_copy(update={"name": args.name})
-        job.only([active.update(repo, now.series, Target(target.id, args.name, None, draft))])
+        job.only([active_patch.update(repo, now.series, SelectedPatch(target.id, args.name, None, draft))])
     return Change(
         lambda: RenamePlan(**dict(job.plan()), patch=args.name, old_name=target.name),
         lambda: RenameResult(**dict(job.apply()), patch=args.name, old_name=target.name),

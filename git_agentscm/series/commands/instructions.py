@@ -1,8 +1,8 @@
 from importlib import resources
 from typing import Literal
 
-from git_agentscm.command import NoArguments
-from git_agentscm.model import Model
+from git_agentscm.core.command import NoArguments
+from git_agentscm.store.model import Model
 
 
 class Instructions(Model):

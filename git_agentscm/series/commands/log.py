@@ -2,14 +2,14 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from git_agentscm.command import Arguments, Cli, Context
+from git_agentscm.core.command import Arguments, Cli, Context
 from git_agentscm.git import refs
-from git_agentscm.model import Model, Oid
-from git_agentscm.series import current
-from git_agentscm.series.operation import MOVE
-from git_agentscm.series.record import DroppedPatch, LostPaths
+from git_agentscm.series.model import current
+from git_agentscm.series.model.operation import MOVE
+from git_agentscm.series.model.record import DroppedPatch, LostPaths
 from git_agentscm.store import oplog, recovery
 from git_agentscm.store.journal import RefUpdate
+from git_agentscm.store.model import Model, Oid
 
 
 class LogArguments(Arguments):
@@ -38,7 +38,7 @@ class LoggedOperation(Model):
     lost_paths: list[LostPaths] = []
 
 
-class Log(Model):
+class OperationLog(Model):
     """Newest first."""
 
     type: Literal["log"] = "log"
@@ -46,7 +46,7 @@ class Log(Model):
     truncated: bool
 
 
-def log(ctx: Context, args: LogArguments) -> Log:
+def log(ctx: Context, args: LogArguments) -> OperationLog:
     """Lists what this clone did, and the rewrites of this branch's series that were made elsewhere. Each
     rewrite shows its recovery tag, the patches that it dropped and the paths that patches lost.
     """
@@ -84,4 +84,4 @@ def log(ctx: Context, args: LogArguments) -> Log:
             found[key] = each.model_copy(update={"recovery_tag": None})
     operations = sorted(found.values(), key=lambda operation: operation.time, reverse=True)
     shown = operations[: args.limit or None]
-    return Log(operations=shown, truncated=len(shown) < len(operations))
+    return OperationLog(operations=shown, truncated=len(shown) < len(operations))

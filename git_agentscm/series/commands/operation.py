@@ -3,18 +3,20 @@ from typing import Literal
 
 from pydantic import Field
 
-from git_agentscm.command import Arguments, Change, Context, NoArguments, Plan
-from git_agentscm.errors import Error
-from git_agentscm.git import commits, diffs, refs, worktree
-from git_agentscm.git.merge import Merger
+from git_agentscm.core.command import Arguments, Change, Context, NoArguments, Plan
+from git_agentscm.git import commits, diffs, refs
+from git_agentscm.git.checkout import worktree
+from git_agentscm.git.errors import Error
+from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
-from git_agentscm.model import Model
-from git_agentscm.series import outcome, rebasing, report, resolution, resuming, shared_resolutions, workspace
-from git_agentscm.series.operation import PatchFate, SeriesJournal, SeriesOperation
-from git_agentscm.series.report import RebaseResult
-from git_agentscm.series.standing import OperationSummary, summarize
+from git_agentscm.series.model.operation import PatchFate, SeriesJournal, SeriesOperation
+from git_agentscm.series.remote import shared_resolutions
+from git_agentscm.series.rewrite import planning, report, resolution, sequencer, takeover, unfinished
+from git_agentscm.series.rewrite.operation_status import OperationSummary, summarize
+from git_agentscm.series.rewrite.report import RebaseResult
 from git_agentscm.store import transition
 from git_agentscm.store.journal import Phase
+from git_agentscm.store.model import Model
 from git_agentscm.store.transition import Files
 
 
@@ -67,7 +69,7 @@ def status(ctx: Context, args: NoArguments) -> OperationStatus:
     """Shows the patch that is stopped, its paths, the upstream commits behind the conflict, and what can be
     run next. An operation that was killed half way shows here too.
     """
-    journal = resuming.find(ctx.repo)
+    journal = unfinished.find(ctx.repo)
     summary = summarize(ctx, journal) if journal else None
     return OperationStatus(operation=summary, next_actions=summary.next_actions if summary else [])
 
@@ -77,7 +79,7 @@ def continue_(ctx: Context, args: ContinueArguments) -> Change[ContinuePlan, Con
     you committed it with another. It is dropped if the resolution leaves nothing of it. After a crash, this
     finishes what was interrupted.
     """
-    journal = resuming.resumable(ctx)
+    journal = unfinished.resumable(ctx)
     repo, op = ctx.repo, journal.operation
     resolved = resolution.read(repo, op) if op.stopped else None
     if resolved and not args.keep_markers:
@@ -92,11 +94,11 @@ def continue_(ctx: Context, args: ContinueArguments) -> Change[ContinuePlan, Con
         if resolved is None or resolved.wiped:
             return _recover(ctx, journal)
         progress, head = resolution.commit(ctx, op, resolved)
-        found = outcome.work_out(ctx, op, Merger(repo), progress, head)
+        found = planning.work_out(ctx, op, Merger(repo), progress, head)
         worktree.end_conflict(repo, resolved=True)
         _keep_resolutions(repo, op)
         made = resolved.committed[-1].oid if resolved.committed else None
-        return rebasing.carry_out(ctx, journal, found, Files(resolved.tree, snapshot=made))
+        return sequencer.carry_out(ctx, journal, found, Files(resolved.tree, snapshot=made))
 
     return Change(plan, lambda: ContinueResult(**dict(_resumed(op, resume))))
 
@@ -115,7 +117,7 @@ def skip(ctx: Context, args: NoArguments) -> Change[SkipPlan, SkipResult]:
     Edits made since the stop are kept in a commit that `log` names. A move, a squash or an enable drops no
     patch, so there it is refused.
     """
-    journal = resuming.resumable(ctx)
+    journal = unfinished.resumable(ctx)
     repo, op = ctx.repo, journal.operation
     progress, stopped = op.rebase, op.stopped
     if not progress or not stopped:
@@ -130,11 +132,11 @@ def skip(ctx: Context, args: NoArguments) -> Change[SkipPlan, SkipResult]:
     resolution.committed_since(repo, op)
 
     def resume() -> RebaseResult:
-        found = outcome.work_out(ctx, op, Merger(repo), resolution.skipped(repo, progress, op.head), op.head)
-        files = workspace.take_back(journal, commits.tree_of(repo, op.head))
-        workspace.mention_saved(ctx, files)
+        found = planning.work_out(ctx, op, Merger(repo), resolution.skipped(repo, progress, op.head), op.head)
+        files = takeover.take_back(journal, commits.tree_of(repo, op.head))
+        takeover.mention_saved(ctx, files)
         worktree.end_conflict(repo, resolved=False)
-        return rebasing.carry_out(ctx, journal, found, files)
+        return sequencer.carry_out(ctx, journal, found, files)
 
     return Change(
         lambda: SkipPlan(**dict(_plan(ctx, op, commits.tree_of(repo, op.head)))),
@@ -149,22 +151,22 @@ def _resumed(op: SeriesOperation, resume: Callable[[], RebaseResult | None]) -> 
 def _recover(ctx: Context, journal: SeriesJournal) -> RebaseResult | None:
     """Do again what the journal's phase was doing."""
     repo, op = ctx.repo, journal.operation
-    files = workspace.take_back(journal, commits.tree_of(repo, op.head)) if op.checkout else None
+    files = takeover.take_back(journal, commits.tree_of(repo, op.head)) if op.checkout else None
     if files:
         transition.preflight(repo, files, commits.tree_of(repo, op.head))()
-        workspace.mention_saved(ctx, files)
+        takeover.mention_saved(ctx, files)
         journal.save(phase="applying" if op.phase == "applying" else "stopping", saved=files.saving(journal))
     if files and op.phase != "applying":
-        raise rebasing.show_conflict(journal, files)
+        raise sequencer.show_conflict(journal, files)
     if files and op.rebase:
-        return rebasing.finish(ctx, journal, files)
+        return sequencer.finish(ctx, journal, files)
     report.restored(ctx, transition.complete(journal, files))
     return None
 
 
 def _plan(ctx: Context, op: SeriesOperation, tree: str | None) -> ResumePlan:
     """`tree` is what the stopped patch leaves, if the rebase goes past it."""
-    from git_agentscm.series import forecast
+    from git_agentscm.series.rewrite import forecast
 
     fates = []
     if op.rebase and tree:

@@ -1,16 +1,17 @@
 from typing import Any, Literal
 
-from git_agentscm.command import Context, NoArguments
+from git_agentscm.core.command import Context, NoArguments
 from git_agentscm.git import commits, diffs
-from git_agentscm.model import Model, Oid
-from git_agentscm.series import active, current, documents, operation, profile
-from git_agentscm.series.active import ActivePatch, Target
-from git_agentscm.series.describing import PatchTarget
-from git_agentscm.series.profile import Profile
-from git_agentscm.series.record import DisabledPatch, Patch
+from git_agentscm.series.generated import documents
+from git_agentscm.series.model import active_patch, current, metadata, operation
+from git_agentscm.series.model.active_patch import ActivePatch, SelectedPatch
+from git_agentscm.series.model.metadata import PatchInfo
+from git_agentscm.series.model.patch_arguments import PatchTarget
+from git_agentscm.series.model.record import DisabledPatch, Patch
+from git_agentscm.store.model import Model, Oid
 
 
-class ListedPatch(Profile, Patch):
+class ListedPatch(PatchInfo, Patch):
     active: bool
 
 
@@ -26,7 +27,7 @@ class PatchList(Model):
     disabled: list[DisabledPatch]
 
 
-class PatchShow(Profile):
+class PatchShow(PatchInfo):
     """`position` counts from 1. A draft has neither that nor a commit; a disabled patch has
     only the commit.
     """
@@ -51,14 +52,16 @@ def list_(ctx: Context, args: NoArguments) -> PatchList:
     """The list follows the branch: commits made, amended or rebased with plain git need no repair."""
     now = current.load(ctx)
     series = now.series
-    selected = active.read(ctx.repo, series)
+    selected = active_patch.read(ctx.repo, series)
     return PatchList(
         branch=now.binding.branch,
         base=series.base,
         base_name=series.base_name,
         patches=[
             ListedPatch(**dict(patch), **dict(about), active=selected is not None and selected.id == patch.id)
-            for patch, about in zip(series.patches, profile.of(ctx.repo, series, series.patches), strict=True)
+            for patch, about in zip(
+                series.patches, metadata.of(ctx.repo, series, series.patches), strict=True
+            )
         ],
         active=selected.view if selected else None,
         disabled=series.disabled,
@@ -73,12 +76,12 @@ def show(ctx: Context, args: PatchTarget) -> PatchShow:
     disabled = next((patch for patch in series.disabled if args.patch in (patch.name, patch.id)), None)
     if progress and args.patch in (None, (stopped := progress.todo[0]).patch.name):
         own = stopped.patch.model_copy(update={"commit": stopped.source} if stopped.from_merges else {})
-        target = Target(own.id, own.name, own)
+        target = SelectedPatch(own.id, own.name, own)
     elif disabled and all(patch.name != args.patch for patch in series.patches):
-        target = Target(disabled.id, disabled.name, disabled)
+        target = SelectedPatch(disabled.id, disabled.name, disabled)
     else:
-        target = active.target(repo, series, args.patch)
-    selected = active.read(repo, series)
+        target = active_patch.target(repo, series, args.patch)
+    selected = active_patch.read(repo, series)
     common: dict[str, Any] = dict(target.profile(repo, series)) | {"id": target.id, "name": target.name}
     common["active"] = selected is not None and selected.id == target.id
     if not target.patch:

@@ -3,14 +3,14 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from git_agentscm.command import Arguments, Cli, Context
-from git_agentscm.errors import Error, command_line
+from git_agentscm.core.command import Arguments, Cli, Context
 from git_agentscm.git import commits, diffs, trees
 from git_agentscm.git.commits import Commit
+from git_agentscm.git.errors import Error, command_line
 from git_agentscm.git.repository import Repository
-from git_agentscm.model import Model, Oid, Word
-from git_agentscm.series import current, record
-from git_agentscm.series.record import DroppedPatch, Patch, Rewrite, Series
+from git_agentscm.series.model import current, record
+from git_agentscm.series.model.record import DroppedPatch, Patch, Rewrite, Series
+from git_agentscm.store.model import Model, Oid, Word
 
 
 class RangeDiffArguments(Arguments):

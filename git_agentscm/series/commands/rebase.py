@@ -4,31 +4,21 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from git_agentscm.command import Change, Cli, Committing, Context, Plan
-from git_agentscm.errors import Error, command_line, count, invalid
-from git_agentscm.git import commits, history, hooks, refs, worktree
-from git_agentscm.git.merge import Merger
-from git_agentscm.model import Oid, Word
-from git_agentscm.series import (
-    binding,
-    bookkeeping,
-    current,
-    dependents,
-    flatten,
-    identity,
-    operation,
-    rebasing,
-    report,
-    shape,
-    upstream,
-    workspace,
-)
-from git_agentscm.series.current import Current
-from git_agentscm.series.operation import PatchFate, Progress
-from git_agentscm.series.record import Patch
-from git_agentscm.series.report import RebaseResult
-from git_agentscm.series.shape import Shape
-from git_agentscm.series.upstream import Target
+from git_agentscm.core.command import Change, Cli, Committing, Context, Plan
+from git_agentscm.git import commits, history, hooks, refs
+from git_agentscm.git.checkout import worktree
+from git_agentscm.git.errors import Error, command_line, count, invalid
+from git_agentscm.git.merging.merge import Merger
+from git_agentscm.series.generated import bookkeeping
+from git_agentscm.series.model import binding, current, operation, own_commits, patch_identity, upstream
+from git_agentscm.series.model.current import Current
+from git_agentscm.series.model.operation import PatchFate, RewriteProgress
+from git_agentscm.series.model.own_commits import OwnCommits
+from git_agentscm.series.model.record import Patch
+from git_agentscm.series.model.upstream import NewBase
+from git_agentscm.series.rewrite import dependents, flatten, report, sequencer, takeover
+from git_agentscm.series.rewrite.report import RebaseResult
+from git_agentscm.store.model import Oid, Word
 
 
 class RebaseArguments(Committing):
@@ -62,9 +52,9 @@ class RebasePlan(Plan):
 
 @dataclass(frozen=True)
 class _Job:
-    target: Target
+    target: NewBase
     tip: str
-    shape: Shape
+    shape: OwnCommits
     patches: list[Patch]
     # Only a forecast can do without.
     series: Current | None
@@ -85,7 +75,7 @@ def rebase(ctx: Context, args: RebaseArguments) -> Change[RebasePlan, RebaseResu
     """
     repo = ctx.repo
     changes = repo.background.submit(
-        lambda: worktree.Changes([], [], [], []) if ctx.planning else worktree.changes(repo)
+        lambda: worktree.WorktreeChanges([], [], [], []) if ctx.planning else worktree.changes(repo)
     )
     job = _prepare(ctx, args.onto)
     return Change(lambda: _forecast(ctx, job, args), lambda: _run(ctx, job, changes, args))
@@ -107,11 +97,11 @@ def _prepare(ctx: Context, onto: str | None) -> _Job:
     tip = repo.resolve("HEAD")
     if tip is None:
         raise Error("precondition_failed", "HEAD has no commits", suggest="git status")
-    found = shape.measure(repo, tip, [target.commit])
-    return _Job(target, tip, found, identity.patches_for(found.commits, {}), None)
+    found = own_commits.measure(repo, tip, [target.commit])
+    return _Job(target, tip, found, patch_identity.patches_for(found.commits, {}), None)
 
 
-def _refuse_own_history(ctx: Context, now: Current, target: Target) -> None:
+def _refuse_own_history(ctx: Context, now: Current, target: NewBase) -> None:
     """On such a base the patches would count as upstream's, and the next rebase would leave them behind."""
     repo, old = ctx.repo, now.record
     own = target.commit in now.shape.parents
@@ -127,7 +117,7 @@ def _refuse_own_history(ctx: Context, now: Current, target: Target) -> None:
         raise invalid("onto", issue, command_line("sync") if published and not own else None)
 
 
-def _mention_left_behind(ctx: Context, now: Current, target: Target) -> None:
+def _mention_left_behind(ctx: Context, now: Current, target: NewBase) -> None:
     repo = ctx.repo
     left = history.walk(repo, now.shape.footings, [target.commit], "--no-merges")
     if left and (seen := now.link.last_seen(repo)):
@@ -142,7 +132,7 @@ def _mention_left_behind(ctx: Context, now: Current, target: Target) -> None:
         )
 
 
-def _is_detached_elsewhere(ctx: Context, stored: current.Stored) -> bool:
+def _is_detached_elsewhere(ctx: Context, stored: current.StoredSeries) -> bool:
     repo = ctx.repo
     if refs.current_branch(repo) or operation.unfinished(repo, None):
         return False
@@ -150,7 +140,7 @@ def _is_detached_elsewhere(ctx: Context, stored: current.Stored) -> bool:
 
 
 def _forecast(ctx: Context, job: _Job, args: RebaseArguments) -> RebasePlan:
-    from git_agentscm.series import forecast
+    from git_agentscm.series.rewrite import forecast
 
     repo = ctx.repo
     repo.quarantine()
@@ -189,7 +179,9 @@ def _forecast(ctx: Context, job: _Job, args: RebaseArguments) -> RebasePlan:
     )
 
 
-def _run(ctx: Context, job: _Job, changes: Future[worktree.Changes], args: RebaseArguments) -> RebaseResult:
+def _run(
+    ctx: Context, job: _Job, changes: Future[worktree.WorktreeChanges], args: RebaseArguments
+) -> RebaseResult:
     repo, now, target = ctx.repo, job.series, job.target
     assert now
     if job.up_to_date:
@@ -210,7 +202,7 @@ def _run(ctx: Context, job: _Job, changes: Future[worktree.Changes], args: Rebas
         repo, now.binding, "rebase", f"rebase onto {target.name}", job.tip, checkout=True
     )
     again = command_line("rebase", "--onto", target.name, "--autostash")
-    files = workspace.take_over(journal, changes.result(), args.autostash, again)
+    files = takeover.take_over(journal, changes.result(), args.autostash, again)
     if repo.verifies:
         hooks.require(
             repo, "pre-rebase", target.commit, outcome="nothing changed", code="precondition_failed"
@@ -218,7 +210,7 @@ def _run(ctx: Context, job: _Job, changes: Future[worktree.Changes], args: Rebas
     merger = Merger(repo)
     line = flatten.line_up(ctx, merger, job.shape, job.tip, job.patches, for_good=True)
     before = now.saved(repo)
-    progress = Progress(
+    progress = RewriteProgress(
         onto=target.commit,
         onto_name=target.name,
         onto_tag=target.tag,
@@ -233,4 +225,4 @@ def _run(ctx: Context, job: _Job, changes: Future[worktree.Changes], args: Rebas
         done=line.dropped,
         todo=bookkeeping.moved_last(repo, line.todo, now.series, now.series),
     )
-    return rebasing.advance(ctx, journal, merger, progress, target.commit, files)
+    return sequencer.advance(ctx, journal, merger, progress, target.commit, files)

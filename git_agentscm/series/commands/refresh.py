@@ -2,19 +2,22 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from git_agentscm.command import Arguments, Change, Cli, Committing, Context
-from git_agentscm.details import PathDetails
-from git_agentscm.errors import Error, count, invalid
-from git_agentscm.git import commits, diffs, hooks, messages, uncommitted, worktree
+from git_agentscm.core.command import Arguments, Change, Cli, Committing, Context
+from git_agentscm.git import commits, diffs, hooks, messages
+from git_agentscm.git.checkout import uncommitted, worktree
+from git_agentscm.git.error_details import PathDetails
+from git_agentscm.git.errors import Error, count, invalid
 from git_agentscm.git.repository import Repository
-from git_agentscm.model import Model, Oid
-from git_agentscm.series import active, identity, ownership, restack
-from git_agentscm.series.active import Target
-from git_agentscm.series.current import Current
-from git_agentscm.series.describing import PatchArgument
-from git_agentscm.series.operation import Todo
-from git_agentscm.series.record import Line, Patch
-from git_agentscm.series.restack import Restack, Restacked, RestackPlan
+from git_agentscm.series.checks import patch_scope
+from git_agentscm.series.model import active_patch, patch_identity
+from git_agentscm.series.model.active_patch import SelectedPatch
+from git_agentscm.series.model.current import Current
+from git_agentscm.series.model.operation import Todo
+from git_agentscm.series.model.patch_arguments import PatchArgument
+from git_agentscm.series.model.record import Line, Patch
+from git_agentscm.series.rewrite import restack
+from git_agentscm.series.rewrite.restack import Restack, Restacked, RestackPlan
+from git_agentscm.store.model import Model, Oid
 
 
 class Whole(Arguments):
@@ -82,13 +85,13 @@ def refresh(ctx: Context, args: RefreshArguments) -> Change[RefreshPlan, Refresh
     repo, now = ctx.repo, restack.prepare(ctx)
     if repo.bare:
         raise Error("precondition_failed", "a bare repository has no changes to capture")
-    target = active.target(repo, now.series, args.patch)
+    target = active_patch.target(repo, now.series, args.patch)
     staged, more = _select(ctx, now, target, args.capture)
-    ownership.refuse_foreign(repo, now.series, target, [*staged, *more])
+    patch_scope.refuse_foreign(repo, now.series, target, [*staged, *more])
 
     def prepare(tree: str) -> tuple[Restack, Refreshed]:
         paths = sorted(change.path for change in diffs.between(repo, now.series.tip, tree))
-        ownership.refuse_foreign(repo, now.series, target, paths)
+        patch_scope.refuse_foreign(repo, now.series, target, paths)
         job = Restack(ctx, now, "refresh", f"refresh {target.name}")
         job.carry_work(tree)
         job.promised = tree
@@ -121,7 +124,7 @@ def refresh(ctx: Context, args: RefreshArguments) -> Change[RefreshPlan, Refresh
 
 
 def _select(
-    ctx: Context, now: Current, target: Target, capture: Whole | Paths
+    ctx: Context, now: Current, target: SelectedPatch, capture: Whole | Paths
 ) -> tuple[list[str], list[str]]:
     """The paths that are staged, and those that are to be staged too."""
     repo = ctx.repo
@@ -152,7 +155,7 @@ def _select(
             )
             raise Error("capture_conflict", message, details=PathDetails(others, target.name))
     else:
-        more = list(filter(ownership.owner(repo, now.series, target), changed))
+        more = list(filter(patch_scope.owner(repo, now.series, target), changed))
     if partly := sorted(set(more).intersection(changes.staged)):
         message = (
             f"{count(len(partly), 'file')} staged only in part: stage the rest, or capture just the index"
@@ -161,9 +164,13 @@ def _select(
     return changes.staged, more
 
 
-def _after_hook(ctx: Context, target: Target, tree: str) -> str:
+def _after_hook(ctx: Context, target: SelectedPatch, tree: str) -> str:
     repo = ctx.repo
-    env = {"GIT_INDEX_FILE": str(repo.git_path("index")), "GIT_EDITOR": ":", ownership.VARIABLE: target.name}
+    env = {
+        "GIT_INDEX_FILE": str(repo.git_path("index")),
+        "GIT_EDITOR": ":",
+        patch_scope.VARIABLE: target.name,
+    }
     hooks.require(repo, "pre-commit", env=env, outcome="the changes are still staged")
     if (new := uncommitted.staged(repo)) != tree:
         paths = [change.path for change in diffs.between(repo, tree, new)]
@@ -176,7 +183,7 @@ def _after_hook(ctx: Context, target: Target, tree: str) -> str:
     return new
 
 
-def _add(repo: Repository, job: Restack, now: Current, target: Target, tree: str) -> None:
+def _add(repo: Repository, job: Restack, now: Current, target: SelectedPatch, tree: str) -> None:
     writer, tip = commits.private_writer(repo), now.series.tip
     if target.patch:
         change = writer.create(tree, [tip], f"Changes for {target.name}\n")
@@ -185,7 +192,7 @@ def _add(repo: Repository, job: Restack, now: Current, target: Target, tree: str
     elif target.draft:
         message = messages.vetted(repo, target.draft.message)
         made = commits.read(repo, writer.create(tree, [tip], message, commits.author(repo)))
-        name = identity.claim(target.name, {patch.name for patch in now.series.patches})
+        name = patch_identity.claim(target.name, {patch.name for patch in now.series.patches})
         patch = Patch(id=target.id, name=name, commit=made.oid, subject=made.subject)
         job.todo.append(Todo(patch=patch, source=made.oid, words=made.oid))
         job.describe(target.id, target.draft.metadata)

@@ -7,22 +7,24 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from git_agentscm.command import Arguments, Change, Cli, Context, Plan
-from git_agentscm.details import PatchDetails, PathDetails
-from git_agentscm.errors import Error, command_line, count, invalid
-from git_agentscm.git import globs, refs, worktree
-from git_agentscm.model import Model
-from git_agentscm.series import active, current, operation, trailers
-from git_agentscm.series.active import ActivePatch, Draft, Target
-from git_agentscm.series.audit import CheckSummary
+from git_agentscm.core import globs
+from git_agentscm.core.command import Arguments, Change, Cli, Context, Plan
+from git_agentscm.git import refs
+from git_agentscm.git.checkout import worktree
+from git_agentscm.git.error_details import PatchDetails, PathDetails
+from git_agentscm.git.errors import Error, command_line, count, invalid
+from git_agentscm.series.checks.audit import CheckSummary
 from git_agentscm.series.commands import check
-from git_agentscm.series.describing import Description, Globs, NamedPatch, PatchTarget, Text
-from git_agentscm.series.profile import Profile
-from git_agentscm.series.record import Metadata, PatchName, Series
+from git_agentscm.series.model import active_patch, current, operation, trailers
+from git_agentscm.series.model.active_patch import ActivePatch, DraftPatch, SelectedPatch
+from git_agentscm.series.model.metadata import PatchInfo
+from git_agentscm.series.model.patch_arguments import Description, Globs, NamedPatch, PatchTarget, Text
+from git_agentscm.series.model.record import Metadata, PatchName, Series
 from git_agentscm.store import trust
+from git_agentscm.store.model import Model
 
 
-class CreateArguments(Description):
+class PatchCreateArguments(Description):
     name: Annotated[PatchName, Cli(positional=True, metavar="NAME")] = Field(
         description="Letters, digits, dashes, dots and underscores."
     )
@@ -36,7 +38,7 @@ class CreateArguments(Description):
     )
 
 
-class Drafted(Profile):
+class Drafted(PatchInfo):
     name: str
     active: ActivePatch
 
@@ -82,23 +84,23 @@ class FinishPlan(Plan):
     messages: list[str]
 
 
-def create(ctx: Context, args: CreateArguments) -> Change[CreatePlan, CreateResult]:
+def create(ctx: Context, args: PatchCreateArguments) -> Change[CreatePlan, CreateResult]:
     """The new patch is a draft, and is active. It gets its commit, on top of the series, from its first
     `patch refresh`. `patch drop` gives a draft up.
     """
     repo, series = ctx.repo, _series(ctx)
-    if selected := active.read(repo, series):
+    if selected := active_patch.read(repo, series):
         raise _occupied(series, selected, args.name)
     refuse_taken_name(series, args.name)
     scope = globs.checked(args.scope, "scope") or None
-    draft = Draft(
+    draft = DraftPatch(
         name=args.name,
         message=trailers.edited(repo, ((args.message or "").strip() or args.name) + "\n", args.trailers),
         metadata=Metadata(kind=args.kind or "source", scope=scope, checks=args.checks_after([])),
     )
-    target = Target(os.urandom(6).hex(), args.name, None, draft)
+    target = SelectedPatch(os.urandom(6).hex(), args.name, None, draft)
     facts = Drafted(**dict(target.profile(repo, series)), name=args.name, active=target.view)
-    update = active.update(repo, series, target)
+    update = active_patch.update(repo, series, target)
 
     def apply() -> CreateResult:
         trust.grant(repo, (each.run for each in args.checks))
@@ -113,11 +115,11 @@ def select(ctx: Context, args: SelectArguments) -> Change[SelectPlan, SelectResu
     are.
     """
     repo, series = ctx.repo, _series(ctx)
-    previous, target = active.read(repo, series), active.target(repo, series, args.patch)
+    previous, target = active_patch.read(repo, series), active_patch.target(repo, series, args.patch)
     if previous and not previous.patch and previous.id != target.id:
         raise _occupied(series, previous, args.patch)
     facts = Selected(previous=previous.view if previous else None, active=target.view)
-    update = active.update(repo, series, target)
+    update = active_patch.update(repo, series, target)
 
     def apply() -> SelectResult:
         refs.swap(repo, [update.swap], "select")
@@ -131,7 +133,7 @@ def finish(ctx: Context, args: PatchTarget) -> Change[FinishPlan, FinishResult]:
     is active afterwards.
     """
     repo, series = ctx.repo, _series(ctx)
-    target, selected = active.target(repo, series, args.patch), active.read(repo, series)
+    target, selected = active_patch.target(repo, series, args.patch), active_patch.read(repo, series)
     if selected and selected.id != target.id:
         raise _occupied(series, selected, target.name)
     blockers, refresh = [], command_line("patch", "refresh", target.name, "--all")
@@ -145,7 +147,7 @@ def finish(ctx: Context, args: PatchTarget) -> Change[FinishPlan, FinishResult]:
         blockers.append(
             Error("dirty_worktree", message, details=PathDetails(left, target.name), suggest=refresh)
         )
-    update = active.update(repo, series, None)
+    update = active_patch.update(repo, series, None)
 
     def plan() -> FinishPlan:
         found = [*blockers, *check.failures(check.whole(ctx, commands=False))]
@@ -182,7 +184,7 @@ def _series(ctx: Context) -> Series:
     return series
 
 
-def _occupied(series: Series, selected: Target, wanted: str) -> Error:
+def _occupied(series: Series, selected: SelectedPatch, wanted: str) -> Error:
     return Error(
         "active_patch_exists",
         f"{selected.name} is the active patch" + ", and a draft: refresh or drop it" * (not selected.patch),

@@ -1,13 +1,17 @@
 from typing import Literal
 
-from git_agentscm.command import Context
-from git_agentscm.git import history, refs, worktree
-from git_agentscm.model import Model, Oid
-from git_agentscm.series import active, audit, binding, current, published, resuming
-from git_agentscm.series.active import ActivePatch
-from git_agentscm.series.audit import CheckSummary
-from git_agentscm.series.current import Current
-from git_agentscm.series.standing import OperationSummary, summarize
+from git_agentscm.core.command import Context
+from git_agentscm.git import history, refs
+from git_agentscm.git.checkout import worktree
+from git_agentscm.series.checks import audit
+from git_agentscm.series.checks.audit import CheckSummary
+from git_agentscm.series.model import active_patch, binding, current
+from git_agentscm.series.model.active_patch import ActivePatch
+from git_agentscm.series.model.current import Current
+from git_agentscm.series.remote import published
+from git_agentscm.series.rewrite import unfinished
+from git_agentscm.series.rewrite.operation_status import OperationSummary, summarize
+from git_agentscm.store.model import Model, Oid
 
 
 class UpstreamStatus(Model):
@@ -68,8 +72,8 @@ def of(ctx: Context) -> tuple[SeriesStatus, Current]:
     now = current.load(ctx)
     series, link = now.series, now.link
     seen = link.last_seen(repo)
-    journal = resuming.find(repo)
-    selected = active.read(repo, series)
+    journal = unfinished.find(repo)
+    selected = active_patch.read(repo, series)
     found = SeriesStatus(
         repository=str(repo.cwd),
         branch=now.binding.branch,

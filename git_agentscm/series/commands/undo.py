@@ -2,19 +2,22 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from git_agentscm.command import Arguments, Change, Cli, Context, Plan
-from git_agentscm.errors import Error, command_line
-from git_agentscm.git import commits, refs, worktree
+from git_agentscm.core.command import Arguments, Change, Cli, Context, Plan
+from git_agentscm.git import commits, refs
+from git_agentscm.git.checkout import worktree
+from git_agentscm.git.errors import Error, command_line
 from git_agentscm.git.repository import Repository
-from git_agentscm.model import Model, Oid, Word
-from git_agentscm.series import current, operation, published, record, report, shape, workspace
-from git_agentscm.series.binding import Binding
-from git_agentscm.series.operation import SeriesJournal, SeriesOperation
-from git_agentscm.series.record import Rewrite
+from git_agentscm.series.model import current, operation, own_commits, record
+from git_agentscm.series.model.binding import Binding
+from git_agentscm.series.model.operation import SeriesJournal, SeriesOperation
+from git_agentscm.series.model.record import Rewrite
+from git_agentscm.series.remote import published
+from git_agentscm.series.rewrite import report, takeover
 from git_agentscm.store import journal as journals
 from git_agentscm.store import oplog, recovery, transition
 from git_agentscm.store.documents import PREFIX
 from git_agentscm.store.journal import RefUpdate
+from git_agentscm.store.model import Model, Oid, Word
 from git_agentscm.store.oplog import LogEntry
 from git_agentscm.store.transition import Files
 
@@ -70,7 +73,7 @@ def undo(ctx: Context, args: UndoArguments) -> Change[UndoPlan, UndoResult]:
         if entry.keeps_files or commits.tree_of(repo, tip) == commits.tree_of(repo, str(moved.old)):
             files = _keeping_files(journal, entry, str(moved.old))
         else:
-            files = workspace.take_over(journal, worktree.changes(repo), args.autostash, again)
+            files = takeover.take_over(journal, worktree.changes(repo), args.autostash, again)
     else:
         updates = [_toggle_record(repo, bound, entry)]
     head = moved.old if moved and moved.old else tip
@@ -147,7 +150,7 @@ def _rewind(ctx: Context, undoing: SeriesOperation, entry: LogEntry, moved: RefU
     """The record moves forward to the old content, so that history only grows and other clones can follow."""
     repo, tip = ctx.repo, undoing.old_tip
     assert moved.old and moved.new
-    if shape.without_append_merges(repo, tip) != shape.without_append_merges(repo, moved.new):
+    if own_commits.without_append_merges(repo, tip) != own_commits.without_append_merges(repo, moved.new):
         raise Error(
             "precondition_failed",
             f"{undoing.branch} has moved since '{entry.summary}', and that newer work would be lost",

@@ -1,0 +1,175 @@
+"""What landing one commit on the base does to the base."""
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+from typing import Literal, NamedTuple
+
+from git_agentscm.collisions import line_ranges
+from git_agentscm.collisions.cache import Cache
+from git_agentscm.collisions.line_ranges import Places
+from git_agentscm.collisions.shared_commits import SharedCommits
+from git_agentscm.git import commits, diffs, history, trees
+from git_agentscm.git.diffs import Difference
+from git_agentscm.git.errors import Error
+from git_agentscm.git.merging import batch, conflicts
+from git_agentscm.git.merging.merge import THEIRS, Merge
+from git_agentscm.git.repository import Repository
+
+DELETED = "-"
+# How many of the base's commits are tried as the one that took a branch, and how far clocks may be off.
+_TAKERS = 30
+_SKEW = 86400
+
+
+class BaseMerge(NamedTuple):
+    result: Literal["clean", "conflict", "merged"]
+    conflicts: Places
+    fork: str
+    # Each path that it changes, under its own name and under the base's, with a digest of what that becomes.
+    changes: dict[str, str]
+    # Those that the base would see change.
+    paths: list[str]
+    added: list[str]
+    emptied: list[str]
+    # Those that the base has changed too. If both only edited one: its blobs before and after the commit's
+    # own change, then before and after landing.
+    stale: dict[str, list[str]]
+
+
+def has_submodule(landing: BaseMerge, paths: Iterable[str]) -> bool:
+    """How one merges depends on whether it is checked out here, so such a merge is never cached."""
+    return any(landing.changes[path].endswith(trees.SUBMODULE[-3:]) for path in paths)
+
+
+class MergeFailure(NamedTuple):
+    reason: str
+    message: str
+
+
+_LATE = MergeFailure("timeout", "the time was up before it was looked at")
+
+
+class BaseMerger:
+    def __init__(
+        self, repo: Repository, base: str, kinship: SharedCommits, cache: Cache, deadline: float
+    ) -> None:
+        self._repo, self._base, self._kinship = repo, commits.read(repo, base), kinship
+        self._cache, self._deadline = cache, deadline
+        self._merges: dict[str, Merge] = {}
+        # For each tip, a merge of it into the base in which its own side wins every conflict.
+        self.landed: dict[str, str] = {}
+        self.failures: dict[str, MergeFailure] = {}
+
+    def landings(self, tips: Sequence[str]) -> dict[str, BaseMerge]:
+        """Those that are missing from the result are in `failures`."""
+        found = {tip: BaseMerge(*known) for tip in tips if (known := self._cache.get(tip))}
+        new = [tip for tip in dict.fromkeys(tips) if tip not in found]
+        forks = dict(zip(new, self._repo.map(self._kinship.fork_points, new), strict=True))
+        self.failures |= {tip: self._unrelated() for tip, fork in forks.items() if not fork}
+        self.land([tip for tip in new if forks[tip]])
+        ready = {tip: fork for tip, fork in forks.items() if fork and tip in self.landed}
+        for tip, landing in self._describe(ready).items():
+            if not has_submodule(landing, landing.stale):
+                self._cache.put(tip, landing, landing.changes)
+            found[tip] = landing
+        return found
+
+    def land(self, tips: Sequence[str]) -> None:
+        repo, base = self._repo, self._base.oid
+        new = [tip for tip in dict.fromkeys(tips) if tip not in self.landed and tip not in self.failures]
+        writer = commits.private_writer(repo) if new else None
+        for tip, merge in zip(
+            new, batch.merge_all(repo, [(base, t) for t in new], self._deadline), strict=True
+        ):
+            if writer and isinstance(merge, Merge):
+                self._merges[tip] = merge
+                self.landed[tip] = writer.create(conflicts.forced(repo, merge), [base, tip], "")
+            else:
+                self.failures[tip] = MergeFailure("merge_failed", merge) if isinstance(merge, str) else _LATE
+
+    def _describe(self, forks: dict[str, list[str]]) -> dict[str, BaseMerge]:
+        repo, base = self._repo, self._base.oid
+        spans = (
+            [f"{tip} {self._origin(forks[tip])}" for tip in forks],
+            [f"{self.landed[t]} {base}" for t in forks],
+        )
+        found, doubtful = {}, {}
+        for tip, own, landed in zip(forks, *repo.map(partial(diffs.differences, repo), spans), strict=True):
+            found[tip] = self._landing(tip, forks[tip][0], own, landed)
+            if found[tip].result != "merged" and self._may_be_taken(tip, own, landed):
+                doubtful[tip] = own
+        for tip in self._taken(doubtful, {tip: found[tip].fork for tip in doubtful}):
+            found[tip] = found[tip]._replace(result="merged")
+        return found
+
+    def _origin(self, forks: list[str]) -> str:
+        """What a commit's own changes are measured from. Like git, of several merge bases take
+        their merge.
+        """
+        origin = forks[0]
+        for other in forks[1:]:
+            if isinstance(merge := batch.merge_all(self._repo, [(origin, other)], self._deadline)[0], Merge):
+                origin = commits.private_writer(self._repo).create(merge.tree, [origin, other], "")
+        return origin
+
+    def _landing(self, tip: str, fork: str, own: Difference, landed: Difference) -> BaseMerge:
+        merge, files = self._merges[tip], own.files | landed.files
+        stale = {}
+        for path in files:
+            if own.files.get(path) != landed.files.get(path):
+                four = (*own.files.get(path, ()), *landed.files.get(path, ()))
+                blobs = [entry.oid for entry in four if entry and entry.mode.startswith("100")]
+                stale[path] = blobs if len(blobs) == 4 else []
+        return BaseMerge(
+            result="conflict" if not merge.clean else "merged" if merge.tree == self._base.tree else "clean",
+            conflicts=line_ranges.of(self._repo, merge, {THEIRS: tip}),
+            fork=fork,
+            changes={p: new.oid[:12] + new.mode[-3:] if new else DELETED for p, (_, new) in files.items()},
+            paths=sorted({*landed.files, *merge.paths}),
+            added=sorted(
+                {path for each in (own, landed) for path, (old, _) in each.files.items() if not old}
+            ),
+            emptied=sorted({*own.emptied, *landed.emptied}),
+            stale=stale,
+        )
+
+    def _may_be_taken(self, tip: str, own: Difference, landed: Difference) -> bool:
+        """Whether the base may have taken all of it, and changed some of that since."""
+        untouched = any(
+            old and landed.files.get(path) == (old, new) for path, (old, new) in own.files.items()
+        )
+        return not untouched and (not self._merges[tip].clean or own.files.keys() != landed.files.keys())
+
+    def _taken(self, doubtful: dict[str, Difference], forks: dict[str, str]) -> list[str]:
+        """Those that changed nothing when merged into some commit of the base: they were
+        squashed or rebased.
+        """
+        repo = self._repo
+        written = {tip: commits.read(repo, tip).author_time - _SKEW for tip in doubtful}
+
+        def takers(tip: str) -> list[str]:
+            paths = list(doubtful[tip].files)
+            try:
+                return history.having_touched(repo, self._base.oid, forks[tip], paths, written[tip])[:_TAKERS]
+            except Error:  # The branch then stays in the report, which hides nothing.
+                return []
+
+        tries = [
+            (c, tip) for tip, some in zip(doubtful, repo.map(takers, doubtful), strict=True) for c in some
+        ]
+        merges = batch.merge_all(repo, tries, float("inf"))
+        taken: dict[str, bool] = {}
+        for (taker, tip), merge in zip(tries, merges, strict=True):
+            commit = commits.read(repo, taker)
+            if isinstance(merge, Merge) and merge.clean and merge.tree == commit.tree:
+                taken[tip] = True
+            elif isinstance(merge, Merge) and merge.clean and "This reverts commit " in commit.message:
+                taken[tip] = False
+        return [tip for tip in taken if taken[tip]]
+
+    def _unrelated(self) -> MergeFailure:
+        if self._repo.shallow:
+            return MergeFailure(
+                "shallow", "this clone lacks the commit where it left the base: git fetch --unshallow"
+            )
+        return MergeFailure("unrelated", "it has no commit in common with the base")

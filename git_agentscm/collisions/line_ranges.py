@@ -1,0 +1,50 @@
+"""Where a conflict lies, in the lines of each item's own version of the file."""
+
+import io
+import re
+from collections.abc import Mapping, Sequence
+
+from git_agentscm.git import diffs, trees
+from git_agentscm.git.commits import tree_of
+from git_agentscm.git.merging import conflicts
+from git_agentscm.git.merging.merge import Merge, real_path
+from git_agentscm.git.repository import Repository
+
+Ranges = Sequence[Sequence[int]]
+# For each conflicted path, each tip's first and last lines. A conflict that is not one of lines has none.
+Places = dict[str, dict[str, Ranges]]
+
+
+def of(repo: Repository, merge: Merge, tips: Mapping[int, str]) -> Places:
+    """`tips` says whose work each side of the merge is."""
+    found: Places = {real_path(path): {} for path in merge.conflicts}
+    for path, stages in merge.conflicts.items():
+        if sides := conflicts.sides(repo, stages, trees.entry_at(repo, merge.tree, path)):
+            for stage, tip in tips.items():
+                own = trees.entry_at(repo, tree_of(repo, tip), path)
+                own = own if own and own.mode != trees.SUBMODULE else stages[stage]
+                found[real_path(path)][tip] = sides[stage].ranges_in(
+                    list(io.BytesIO(repo.objects.read(own.oid)))
+                )
+    return found
+
+
+def hunks(repo: Repository, fork: str, tip: str, path: str, ranges: Ranges) -> str:
+    """The hunks of an item's change to `path` that reach `ranges`; all of them if none does."""
+    head, *found = re.split(r"^(?=@@ )", diffs.of_path(repo, fork, tip, path), flags=re.MULTILINE)
+    return "".join([hunk for hunk in found if _reaches(hunk, ranges)] or found or [head])
+
+
+def edits(repo: Repository, old: str, new: str, path: str, ranges: Ranges) -> bool:
+    """Whether the step from `old` to `new` changes any of these lines, or their neighbours."""
+    rows = diffs.of_path(repo, old, new, path, context=0).split("\n")
+    return any(
+        _reaches(row, [(first - 1, last + 1) for first, last in ranges])
+        for row in rows
+        if row.startswith("@@ ")
+    )
+
+
+def _reaches(hunk: str, ranges: Ranges) -> bool:
+    start, _, size = hunk.split(" ", 3)[2].partition(",")
+    return any(int(start) <= last and first < int(start) + max(int(size or 1), 1) for first, last in ranges)

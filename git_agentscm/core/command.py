@@ -1,0 +1,188 @@
+"""What a capability needs to declare a command.
+
+A command is one function. Its second parameter's type is the arguments model, its return type the result,
+and its docstring the help. One that writes returns a `Change`, so plan mode can stop before `apply`.
+"""
+
+import threading
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Generic, Literal, TypeVar
+
+from pydantic import ConfigDict, Field, Strict
+
+from git_agentscm.git.errors import count
+from git_agentscm.git.repository import Repository
+from git_agentscm.git.text import without_credentials
+from git_agentscm.store.journal import RefUpdate
+from git_agentscm.store.model import Model, Oid, Word
+
+NoticeCode = Literal[
+    "upstream_patch_dropped",
+    "active_patch_retained",
+    "hook_modified_index",
+    "no_changes_captured",
+    "autostash_conflict",
+    "coverage_partial",
+    "base_moved",
+    "base_uncertain",
+    "base_unpublished",
+    "branch_not_moved",
+    "commits_left_behind",
+    "dependent_not_moved",
+    "draft_left_out",
+    "draft_outdated",
+    "extra_missing",
+    "files_left_out",
+    "files_left_over",
+    "gates_overridden",
+    "history_flattened",
+    "hook_failed",
+    "hook_output",
+    "hooks_shared",
+    "leases_not_released",
+    "leases_shared",
+    "manifest_unused",
+    "memory_reopened",
+    "no_longer_ignored",
+    "not_selected",
+    "nothing_matched",
+    "outcomes_unread",
+    "patch_dropped",
+    "patch_empty",
+    "patch_fuzzy",
+    "patch_identity_ambiguous",
+    "patch_paths_lost",
+    "patches_withdrawn",
+    "patches_withheld",
+    "record_unreadable",
+    "records_not_sent",
+    "remote_unchanged",
+    "remote_unreadable",
+    "request_not_updated",
+    "resolutions_not_sent",
+    "same_git_user",
+    "series_behind",
+    "signatures_dropped",
+    "signer_unknown",
+    "similar_commits_found",
+    "status_not_posted",
+    "upstream_patch_reverted",
+    "upstream_url_differs",
+    "work_fenced",
+    "work_saved",
+]
+
+
+class Arguments(Model):
+    model_config = ConfigDict(strict=True)
+
+
+class NoArguments(Arguments):
+    pass
+
+
+@dataclass(frozen=True)
+class Cli:
+    """How a field of an arguments model appears on the command line, if not as `--field-name`."""
+
+    flags: tuple[str, ...] = ()
+    metavar: str | None = None
+    positional: bool = False
+    # The value of an option that is given without one.
+    bare: str | None = None
+    # For a nested value: the options that spell it, and what makes the value of those that are given.
+    parts: type[Arguments] | None = None
+    build: Callable[[dict[str, Any]], object] | None = None
+
+
+# The two values of an option that takes two.
+Pair = Annotated[tuple[str, str], Strict(False)]
+
+
+class Acting(Arguments):
+    """The arguments of a command for which it matters who runs it."""
+
+    identity: Word | None = Field(None, description="Who acts; `--as` on the command line.")
+
+
+class Committing(Arguments):
+    """The arguments of a command that can make a commit with a new message."""
+
+    no_verify: bool = Field(False, description="Do not run the hooks that could refuse a commit.")
+
+
+class NoticeDetails(Model):
+    patch: str | None = None
+    commit: Oid | None = None
+    upstream_commit: Oid | None = None
+    recovery_tag: str | None = None
+    commits: list[Oid] = []
+    paths: list[str] = []
+
+
+class Notice(Model):
+    code: NoticeCode
+    message: str
+    details: NoticeDetails
+
+
+class Plan(Model):
+    """The effects that every plan reports."""
+
+    reads: list[str] = []
+    writes: list[str] = []
+    hooks: list[str] = []
+    ref_updates: list[RefUpdate] = []
+    requires_confirmation: bool = False
+
+
+class Findings(Model):
+    """A result whose command has `--exit-code`."""
+
+    @property
+    def failing(self) -> bool:
+        raise NotImplementedError
+
+
+PlanT = TypeVar("PlanT", bound=Plan)
+ResultT = TypeVar("ResultT", bound=Model)
+
+
+@dataclass(frozen=True)
+class Change(Generic[PlanT, ResultT]):
+    """Effects that are computed and checked, and can now be either described or applied."""
+
+    plan: Callable[[], PlanT]
+    apply: Callable[[], ResultT]
+
+
+Progress = Callable[[str, int, int], None]
+
+
+@dataclass
+class Context:
+    """One command's repository, and what it has to tell besides its result."""
+
+    repo: Repository
+    planning: bool
+    progress: Progress
+    notices: list[Notice] = field(default_factory=list)
+    # What a request of forkctl's gives beside the command.
+    manifest: str | None = None
+    # The request was typed, so what it does not say it expects is what its user was last shown.
+    command_line: bool = False
+    # Set when the caller no longer waits. It ends the checks that are running.
+    stop: threading.Event = field(default_factory=threading.Event)
+    operation_id: str | None = None
+
+    def mention_unreadable(self, problems: Mapping[str, str], ref: str) -> None:
+        """`problems` has, by path, what is wrong with each record of `ref` that was ignored."""
+        if problems:
+            path, problem = next(iter(problems.items()))
+            number = count(len(problems), "unreadable record")
+            self.notice("record_unreadable", f"Ignored {number} in {ref}; {path[:200]}: {problem}.")
+
+    def notice(self, code: NoticeCode, message: str, **details: str | list[str] | None) -> None:
+        about = NoticeDetails.model_validate(details)
+        self.notices.append(Notice(code=code, message=without_credentials(message), details=about))

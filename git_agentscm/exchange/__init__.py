@@ -1,1 +1,0 @@
-"""Patches in and out: quilt series, mailboxes, StGit stacks and forkctl manifests."""

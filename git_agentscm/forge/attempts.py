@@ -1,0 +1,273 @@
+"""Opening a request at most once.
+
+The attempt is stored, here and on the remote, before it is sent. While its outcome is unknown, all that
+anyone does is search for it: a search that finds nothing proves nothing, since the forge may still be at
+work.
+"""
+
+import os
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from typing import Literal
+
+from git_agentscm.core.command import Context
+from git_agentscm.forge import branches, connection, descriptions, polling, publication_log, sharing, statuses
+from git_agentscm.forge.provider import Forge, Found, Unanswered
+from git_agentscm.forge.publication_log import Publication, PublicationLog
+from git_agentscm.forge.records import PUBLICATIONS, Manifest, Place, Purpose
+from git_agentscm.forge.site import Site
+from git_agentscm.git.error_details import ForgeDetails
+from git_agentscm.git.errors import Error, command_line
+from git_agentscm.git.text import one_line
+
+Action = Literal["created", "adopted", "updated", "unchanged"]
+_DUPLICATE, _CLOCKS = (409, 422), timedelta(minutes=5)
+
+
+@dataclass
+class Offer:
+    """`there` is the remote's branch now, and `replaceable` the tips, beside those of earlier publications of
+    a branch that we made up, that it may have. `words` is the author's part of the body, and `more` ours.
+    """
+
+    site: Site
+    purpose: Purpose
+    place: Place
+    manifest: Manifest
+    there: str | None
+    replaceable: list[str] = field(default_factory=list)
+    words: str | None = None
+    more: str = ""
+    retitle: bool = True
+    draft: bool = False
+
+    @property
+    def keep(self) -> list[str]:
+        return [self.manifest.head, *([self.manifest.proposal.state] if self.manifest.proposal else [])]
+
+    def body(self, publication: str, earlier: str = "") -> str:
+        own = descriptions.without_ours(earlier) if self.words is None else self.words
+        return descriptions.whole(own, descriptions.section(publication, self.manifest, self.more))
+
+
+def place(site: Site, branch: str, base: str) -> Place:
+    return Place(
+        **{name: getattr(site, name) for name in ("provider", "api", "repository", "source")},
+        branch=branch,
+        base=base,
+    )
+
+
+def standing(known: PublicationLog, offer: Offer) -> Publication | None:
+    """The publication that rules out a new request."""
+    earlier = known.at(offer.place)
+    for state in ("uncertain", "open"):
+        if found := [each for each in earlier if each.state == state]:
+            return found[0]
+    ended = ((each, each.request) for each in reversed(earlier) if not each.last("abandoned"))
+    same = (
+        each for each, seen in ended if seen and offer.manifest.head in (each.manifest.head, seen.head_sha)
+    )
+    return next(same, None)
+
+
+def require_pushable(ctx: Context, known: PublicationLog, offer: Offer) -> None:
+    own = [head for each in known.at(offer.place) if offer.purpose != "branch" for head in each.heads]
+    ours = [offer.manifest.head, *offer.replaceable, *own]
+    branches.refuse_strangers(ctx.repo, offer.site.remote, offer.place.branch, offer.there, ours)
+
+
+def submit(ctx: Context, me: str, known: PublicationLog, offer: Offer) -> tuple[Publication, Action]:
+    repo, site = ctx.repo, offer.site
+    forge, earlier = connection.connect(repo, site, writing=True), standing(known, offer)
+    try:
+        if earlier and earlier.state == "uncertain":
+            adopted = recover(ctx, me, forge, earlier)
+            if (earlier.manifest.head, earlier.manifest.title) != (offer.manifest.head, offer.manifest.title):
+                ctx.notice(
+                    "request_not_updated",
+                    "It is as the earlier attempt left it. Run this again to update it.",
+                )
+            return adopted, "adopted"
+        found = None
+        if earlier and earlier.request and earlier.state in ("open", "closed"):
+            earlier, found = polling.observe(ctx, me, forge, earlier)
+            earlier = standing(publication_log.read(ctx), offer)
+        if earlier and earlier.state != "open":
+            return earlier, "unchanged"
+        require_pushable(ctx, known, offer)
+        with connection.answers():
+            forge.prepare()
+        branches.push(repo, site.remote, offer.place.branch, offer.there, offer.manifest.head)
+        result, action = (
+            _update(ctx, me, forge, offer, earlier, found) if earlier else _open(ctx, me, forge, offer)
+        )
+        statuses.post_for(ctx, me, forge, site, result, offer.manifest.head)
+        return result, action
+    finally:
+        sharing.send_if_possible(ctx, site.remote)
+
+
+def _update(
+    ctx: Context, me: str, forge: Forge, offer: Offer, earlier: Publication, found: Found | None
+) -> tuple[Publication, Action]:
+    assert earlier.request
+    was, body = earlier.manifest, offer.body(earlier.id, found.body if found else "")
+    manifest = offer.manifest if offer.retitle else offer.manifest.model_copy(update={"title": was.title})
+    # Recorded first, so that the next push knows the branch as ours even if the edit fails.
+    result = (
+        earlier
+        if manifest == was
+        else publication_log.note(ctx.repo, earlier.id, me, offer.keep, kind="updated", manifest=manifest)
+    )
+    title = manifest.title if manifest.title != was.title else None
+    if not title and found and found.body.replace("\r\n", "\n").strip() == body:
+        return result, "unchanged" if manifest == was else "updated"
+    try:
+        with connection.answers():
+            forge.edit(earlier.request.number, title and (found.prefix if found else "") + title, body)
+    except Error as error:
+        ctx.notice(
+            "request_not_updated",
+            f"The branch is pushed, and the request's text may be old: {error.message}.",
+        )
+    return result, "unchanged" if manifest == was and offer.words is None else "updated"
+
+
+class _Rival(Exception):
+    def __init__(self, publication: Publication) -> None:
+        self.publication = publication
+
+
+def _open(ctx: Context, me: str, forge: Forge, offer: Offer) -> tuple[Publication, Action]:
+    repo, key = ctx.repo, f"pub_{os.urandom(6).hex()}"
+    for given_up in (each for each in publication_log.read(ctx).at(offer.place) if each.state == "abandoned"):
+        if (late := _search(ctx, forge, given_up)) and late.request.state == "open":
+            return _update(ctx, me, forge, offer, _adopt(ctx, me, given_up, late), late)[0], "adopted"
+    try:
+        mine = _claim(ctx, me, key, offer)
+    except _Rival as rival:
+        other = rival.publication
+        return (
+            (recover(ctx, me, forge, other), "adopted")
+            if other.state == "uncertain"
+            else (other, "unchanged")
+        )
+    try:
+        with connection.answers():
+            request = forge.create(
+                offer.place.branch, offer.place.base, offer.manifest.title, offer.body(key), draft=offer.draft
+            )
+    except Unanswered as error:
+        raise _uncertain(mine, [error.message, *error.causes]) from None
+    except Error as error:
+        return _after_refusal(ctx, me, forge, mine, error), "adopted"
+    return publication_log.note(repo, key, me, kind="opened", request=request), "created"
+
+
+def _claim(ctx: Context, me: str, key: str, offer: Offer) -> Publication:
+    """Of several who try at once, the compare-and-swap here and the lease on the remote let one through."""
+    repo, remote = ctx.repo, offer.site.remote
+
+    def refuse_rivals(known: PublicationLog) -> None:
+        for other in known.at(offer.place):
+            if other.id != key and other.state in ("uncertain", "open"):
+                raise _Rival(other)
+
+    def attempt(known: PublicationLog) -> tuple[str, str]:
+        refuse_rivals(known)
+        facts = {"purpose": offer.purpose, "place": offer.place, "manifest": offer.manifest}
+        return known.appended(PUBLICATIONS, key, me, offer.keep, kind="attempting", **facts)
+
+    publication_log.change(repo, attempt)
+    try:
+        why = sharing.send(ctx, remote, refuse_rivals)
+    except (_Rival, Error):
+        publication_log.note(repo, key, me, kind="refused", reason="It was not sent.")
+        raise
+    if why:
+        message = f"Only this clone knows of the attempt, since {remote} refused the record: {why}"
+        ctx.notice("records_not_sent", message)
+    return publication_log.read(ctx).publications[key]
+
+
+def _after_refusal(ctx: Context, me: str, forge: Forge, mine: Publication, error: Error) -> Publication:
+    """A forge refuses a second open request for a branch, and the first is then the one to have."""
+    if isinstance(error.details, ForgeDetails) and error.details.status in _DUPLICATE:
+        try:
+            if (found := _search(ctx, forge, mine)) and found.request.state == "open":
+                return _adopt(ctx, me, mine, found)
+        except Error as second:
+            error.causes.append(f"the search for an existing request failed: {second.message}")
+    reason = one_line("; ".join([error.message, *error.causes]), 400)
+    publication_log.note(ctx.repo, mine.id, me, kind="refused", reason=reason)
+    raise Error(
+        "publication_rejected",
+        f"no request was opened: {error.message}",
+        causes=[*error.causes, "the branch is pushed, and it is safe to try again"],
+        details=error.details,
+        retryable=error.retryable,
+    )
+
+
+def recover(ctx: Context, me: str, forge: Forge, publication: Publication) -> Publication:
+    try:
+        found = _search(ctx, forge, publication)
+    except Error as error:
+        raise _uncertain(publication, [f"the search for it failed: {error.message}", *error.causes]) from None
+    if not found:
+        give_up = command_line("pr", "abandon", publication.id)
+        raise _uncertain(
+            publication, ["a search finds none yet", f"if you see none on the forge either: {give_up}"]
+        )
+    return _adopt(ctx, me, publication, found)
+
+
+def _adopt(ctx: Context, me: str, publication: Publication, found: Found) -> Publication:
+    def edit(known: PublicationLog) -> tuple[str | None, None]:
+        if known.publications[publication.id].request:
+            return known.commit, None
+        return known.appended(PUBLICATIONS, publication.id, me, kind="opened", request=found.request)[0], None
+
+    publication_log.change(ctx.repo, edit)
+    return publication_log.read(ctx).publications[publication.id]
+
+
+def _search(ctx: Context, forge: Forge, publication: Publication) -> Found | None:
+    """Ours has our marker. If someone has edited that away: the open one, or a new one for the same
+    commit.
+    """
+    with connection.answers():
+        found, began = (
+            forge.search(publication.place.branch),
+            datetime.fromisoformat(publication.events[0].time),
+        )
+        taken = {
+            each.request.number for each in publication_log.read(ctx).at(publication.place) if each.request
+        }
+        alike = [each for each in found if each.request.base in (None, publication.place.base)]
+        recent = (
+            each
+            for each in alike
+            if each.request.head_sha == publication.manifest.head
+            and each.request.number not in taken
+            and (not each.created_at or datetime.fromisoformat(each.created_at) > began - _CLOCKS)
+        )
+        marked = (each for each in found if descriptions.marker(publication.id) in each.body)
+        return (
+            next(marked, None)
+            or next((e for e in alike if e.request.state == "open"), None)
+            or next(recent, None)
+        )
+
+
+def _uncertain(publication: Publication, causes: list[str]) -> Error:
+    place = publication.place
+    return Error(
+        "publication_uncertain",
+        f"a request for {place.branch} may or may not have been opened, so no second one is sent",
+        causes=causes,
+        details=ForgeDetails(place.provider, place.repository, publication=publication.id),
+        suggest=command_line("pr", "recover", publication.id),
+        retryable=True,
+    )

@@ -1,0 +1,158 @@
+"""What the events of publications add up to, and adding to them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, TypeVar
+
+from git_agentscm.core.command import Context
+from git_agentscm.forge.provider import Request
+from git_agentscm.forge.records import (
+    PUBLICATIONS,
+    STATUSES,
+    Manifest,
+    Place,
+    PublicationEvent,
+    Purpose,
+    StatusEvent,
+)
+from git_agentscm.forge.site import Site
+from git_agentscm.git import refs
+from git_agentscm.git.errors import Error, command_line, invalid
+from git_agentscm.git.repository import Repository
+from git_agentscm.store import events, journal, unions
+
+REF = unions.PUBLICATIONS
+# Where the branch of a proposal is.
+PROPOSALS = "agentscm-proposal/"
+State = Literal["uncertain", "refused", "abandoned", "open", "closed", "merged", "promoted"]
+
+T = TypeVar("T")
+
+
+@dataclass
+class Publication:
+    """One attempt to open a request, and all that became of it."""
+
+    id: str
+    purpose: Purpose
+    opened_at: Place
+    events: list[PublicationEvent]
+
+    @property
+    def place(self) -> Place:
+        """Someone may have given the request another base."""
+        base = self.request.base if self.request else None
+        return self.opened_at.model_copy(update={"base": base}) if base else self.opened_at
+
+    def last(self, *kinds: str) -> PublicationEvent | None:
+        return next((event for event in reversed(self.events) if event.kind in kinds), None)
+
+    @property
+    def manifest(self) -> Manifest:
+        return next(event.manifest for event in reversed(self.events) if event.manifest)
+
+    @property
+    def heads(self) -> list[str]:
+        return list(dict.fromkeys(event.manifest.head for event in self.events if event.manifest))
+
+    @property
+    def request(self) -> Request | None:
+        """A merge is for good, whatever an older reading from another clone says."""
+        seen = [event.request for event in self.events if event.request]
+        return next(reversed([each for each in seen if each.state == "merged"] or seen), None)
+
+    @property
+    def state(self) -> State:
+        if self.last("promoted"):
+            return "promoted"
+        if self.request:
+            return self.request.state
+        return "refused" if self.last("refused") else "abandoned" if self.last("abandoned") else "uncertain"
+
+    def is_on(self, site: Site) -> bool:
+        """On that forge, in any repository."""
+        return (self.place.provider, self.place.api) == (site.provider, site.api)
+
+
+def _same(one: Place, other: Place) -> bool:
+    """Whatever the forge's URL, which two clones may spell differently."""
+
+    def key(place: Place) -> tuple[str, ...]:
+        return place.provider, place.repository.lower(), place.source.lower(), place.branch, place.base
+
+    return key(one) == key(other)
+
+
+class PublicationLog:
+    def __init__(self, repo: Repository, commit: str | None) -> None:
+        self.repo, self.commit = repo, commit
+        self.log = events.read(repo, commit, PUBLICATIONS, PublicationEvent)
+        self.posts = events.read(repo, commit, STATUSES, StatusEvent).subjects
+        self.publications: dict[str, Publication] = {}
+        for key, some in self.log.subjects.items():
+            first = next(iter(some.values()))
+            if first.purpose and first.place and first.manifest:
+                self.publications[key] = Publication(key, first.purpose, first.place, list(some.values()))
+            else:
+                self.log.unreadable[f"{PUBLICATIONS}/{key}/"] = "it has no beginning"
+        positions = (
+            e.position for log in (self.log.subjects, self.posts) for s in log.values() for e in s.values()
+        )
+        self._position = max(positions, default=0)
+
+    def at(self, place: Place) -> list[Publication]:
+        """Oldest first."""
+        return [each for each in self.publications.values() if _same(each.place, place)]
+
+    def appended(
+        self, folder: str, key: str, by: str, keep: Sequence[str] = (), **fields: Any
+    ) -> tuple[str, str]:
+        """A commit with one more event, and the event's id. No ref moves."""
+        model = PublicationEvent if folder == PUBLICATIONS else StatusEvent
+        event = model.model_validate(
+            fields | {"by": by, "time": journal.now(), "position": self._position + 1}
+        )
+        files = events.file_of(folder, key, event)
+        commit = unions.appended(self.repo, self.commit, files, f"{key}: {fields['kind']}\n", keep)
+        return commit, events.digest(events.line_of(event))
+
+    def find(self, given: str | None, branch: str | None) -> Publication:
+        """`given` is an id, a request's number or a branch. Without it: this branch's, or the only unsettled
+        one.
+        """
+        every, name = list(self.publications.values()), given or branch
+        number = (given or "").lstrip("#!")
+        found = [p for p in every if given and given.startswith("pub_") and p.id.startswith(given)]
+        found = found or [p for p in every if p.request and str(p.request.number) == number]
+        if not found:
+            ever = [p for p in every if p.place.branch in (name, f"submit/{name}", f"{PROPOSALS}{name}")]
+            found = (
+                [p for p in ever if p.state in ("uncertain", "open")]
+                or [p for p in ever if p.request][-1:]
+                or ever[-1:]
+            )
+        if not found and not given:
+            found = [p for p in every if p.state == "uncertain"] or [p for p in every if p.state == "open"]
+        if len(found) > 1:
+            names = ", ".join(f"{p.id} ({p.place.branch} into {p.place.base})" for p in found[:10])
+            raise invalid("publication", f"say which is meant: {names}")
+        if not found:
+            message = f"there is no publication {given[:200]}" if given else "this branch has no publication"
+            raise Error("not_found", message, suggest=command_line("pr", "list", "--all"))
+        return found[0]
+
+
+def read(ctx: Context) -> PublicationLog:
+    ledger = PublicationLog(ctx.repo, refs.get(ctx.repo, REF))
+    if all(notice.code != "record_unreadable" for notice in ctx.notices):
+        ctx.mention_unreadable(ledger.log.unreadable, REF)
+    return ledger
+
+
+def change(repo: Repository, edit: Callable[[PublicationLog], tuple[str | None, T]]) -> T:
+    return unions.update(repo, REF, "publication", lambda old: edit(PublicationLog(repo, old)))
+
+
+def note(repo: Repository, key: str, by: str, keep: Sequence[str] = (), **fields: Any) -> Publication:
+    change(repo, lambda ledger: ledger.appended(PUBLICATIONS, key, by, keep, **fields))
+    return PublicationLog(repo, refs.get(repo, REF)).publications[key]

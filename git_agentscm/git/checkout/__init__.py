@@ -1,0 +1,1 @@
+"""The index and the files of a working tree."""

@@ -1,0 +1,46 @@
+"""Paths as the user gives them, and whether paths lie within one another."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+
+from git_agentscm.git.errors import invalid
+from git_agentscm.git.repository import Repository
+
+
+def from_root(repo: Repository, given: str) -> str:
+    """A path that is absolute or relative to where the command began, as git names it. The root is empty.
+
+    Links to folders are followed, since git tracks nothing behind one.
+    """
+    if not given or any(c == "\0" or "\ud800" <= c < "\udc80" or "\udcff" < c <= "\udfff" for c in given):
+        raise invalid("paths", "a path is empty, or has a NUL or half a surrogate pair")
+    folder, name = os.path.split(os.path.normpath((repo.cwd if repo.bare else repo.start) / given))
+    path = os.path.relpath(os.path.realpath(folder) + "/" + name, repo.cwd)
+    if path == ".." or path.startswith("../"):
+        path = os.path.relpath(os.path.realpath(f"{folder}/{name}"), repo.cwd)
+    if path.partition("/")[0] in ("..", ".git"):
+        raise invalid("paths", f"{given} is not among the files of the working tree, {repo.cwd}")
+    return "" if path == "." else path
+
+
+def folders(path: str) -> Iterator[str]:
+    """Each folder that holds `path`, ending with the root."""
+    while path:
+        path = path.rpartition("/")[0]
+        yield path
+
+
+class PathSet:
+    """Some paths, each with all that lies below it. `key` maps a path to the form that is compared."""
+
+    def __init__(self, paths: Iterable[str], key: Callable[[str], str] = str) -> None:
+        self._key = key
+        self._paths = set(map(key, paths))
+        self._folders = {folder for path in self._paths for folder in folders(path)}
+
+    def covers(self, path: str) -> bool:
+        path = self._key(path)
+        return path in self._paths or not self._paths.isdisjoint(folders(path))
+
+    def overlaps(self, path: str) -> bool:
+        return self._key(path) in self._folders or self.covers(path)

@@ -1,0 +1,129 @@
+"""This working tree as the tree that `git add --all` would make. Its index and files are not touched."""
+
+import contextlib
+import functools
+import os
+import shutil
+from pathlib import Path
+from typing import NamedTuple
+
+from git_agentscm.git import commits, trees
+from git_agentscm.git.checkout.uncommitted import LARGEST_UNTRACKED
+from git_agentscm.git.errors import Error
+from git_agentscm.git.process import Git, lines
+from git_agentscm.git.repository import Repository
+
+_PRIVATE = (
+    *("-c", "core.splitIndex=false", "-c", "core.safecrlf=false"),
+    *("-c", "core.hooksPath=/dev/null", "-c", "core.ignoreStat=false"),
+)
+_STATUS = ("status", "--porcelain=v2", "-z", "--no-renames", "--ignore-submodules=none", "-uall")
+
+
+class Snapshot(NamedTuple):
+    """`left_out` has the oversized untracked files, and nested repositories, which end in a slash."""
+
+    tree: str
+    head: str | None
+    left_out: list[str]
+    dirty_submodules: list[str]
+    # Whether the tree has files that are not checked out.
+    sparse: bool
+    # Runs git on a copy of the index that holds `tree`, until the next snapshot.
+    git: Git
+
+    def has_extra_files(self) -> bool:
+        """Whether the working tree has anything that a checkout of `tree` lacks: an ignored file, say."""
+        return bool(self.git.run(*_PRIVATE, "ls-files", "--others", "--directory", "-z"))
+
+    def commit(self, repo: Repository) -> str:
+        if self.head and commits.tree_of(repo, self.head) == self.tree:
+            return self.head
+        parents = [self.head] if self.head else []
+        return commits.private_writer(repo).create(self.tree, parents, "Working tree\n")
+
+
+def take(repo: Repository) -> Snapshot:
+    if repo.bare:
+        raise Error("precondition_failed", "a bare repository has no working tree")
+    copy = repo.scratch / "snapshot"
+    copy.unlink(missing_ok=True)
+    with contextlib.suppress(FileNotFoundError):
+        shutil.copy2(repo.env.get("GIT_INDEX_FILE") or repo.git_dir / "index", copy)
+    git = Git(repo.cwd, {**repo.env, "GIT_INDEX_FILE": str(copy)})
+    sparse = _uncover(git)
+    changed, left_out, submodules = list[str](), list[str](), list[str]()
+    rows = git.fields(*_PRIVATE, "--no-optional-locks", *_STATUS)
+    for row in rows:
+        if row.startswith("? "):
+            found = _stat(git.cwd / row[2:])
+            unfit = row.endswith("/") or (found and found.st_size > LARGEST_UNTRACKED)
+            (left_out if unfit else changed).append(row[2:])
+        elif row.startswith(("1 ", "u ")):
+            _, state, submodule, *_, path = row.split(" ", 8 if row[0] == "1" else 10)
+            changed += [path] * (state[1] != ".")
+            submodules += [path] * (submodule[2:] != "..")
+    head = repo.objects.info("HEAD")
+    if changed:
+        update = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+        git.run(*_PRIVATE, *update, stdin=lines(changed, "\0"))
+    tree = commits.tree_of(repo, head.oid) if head and not rows else git.text(*_PRIVATE, "write-tree")
+    return Snapshot(tree, head.oid if head else None, left_out, submodules, sparse, git)
+
+
+def _uncover(git: Git) -> bool:
+    """Git does not look at a file marked assume-unchanged or skip-worktree. Returns whether one is absent."""
+    marked = [(row[0], row[2:]) for row in git.fields("ls-files", "-v", "-z") if row[0] not in "HM"]
+    absent = {path for mark, path in marked if mark in "Ss" and not os.path.lexists(git.cwd / path)}
+    if present := [path for _, path in marked if path not in absent]:
+        for option in ("--no-assume-unchanged", "--no-skip-worktree"):
+            git.run(*_PRIVATE, "update-index", option, "-z", "--stdin", stdin=lines(present, "\0"))
+    return bool(absent)
+
+
+class _Stamp(NamedTuple):
+    written: tuple[int, ...]
+    inode_changed: int
+    folder_written: int
+
+
+class Watch:
+    """Tells which files of a tree have been written since, even to what they held before."""
+
+    def __init__(self, repo: Repository, tree: str) -> None:
+        self._root = repo.cwd
+        self._paths = [p for p, entry in trees.files(repo, tree).items() if entry.mode != trees.SUBMODULE]
+        self._before = self._stamps()
+
+    def written(self) -> set[str]:
+        """A file that is moved away and back differs from one after `chmod` only in its folder's time."""
+        return {
+            path
+            for path, old, new in zip(self._paths, self._before, self._stamps(), strict=True)
+            if old.written != new.written
+            or (old.inode_changed != new.inode_changed and old.folder_written != new.folder_written)
+        }
+
+    def _stamps(self) -> list[_Stamp]:
+        of_folder = functools.cache(lambda name: _stat(self._root / name))
+        pairs = ((_stat(self._root / path), of_folder(path.rpartition("/")[0])) for path in self._paths)
+        return [
+            _Stamp((file.st_size, file.st_mtime_ns, file.st_ino), file.st_ctime_ns, folder.st_mtime_ns)
+            if file and folder
+            else _Stamp((), 0, 0)
+            for file, folder in pairs
+        ]
+
+
+def _stat(file: Path) -> os.stat_result | None:
+    try:
+        return file.lstat()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def replace(now: Snapshot, tree: str, *, dry_run: bool = False) -> None:
+    """Take the files from `now` to `tree`. Git refuses if one has changed since."""
+    now.git.run(*_PRIVATE, "update-index", "-q", "--ignore-submodules", "--refresh", ok=(0, 1))
+    options = ("-m", "-u", "--no-recurse-submodules", *["-n"] * dry_run)
+    now.git.run(*_PRIVATE, "read-tree", *options, now.tree, tree)

@@ -1,0 +1,112 @@
+"""Any worktree's uncommitted work as a tree, made without touching its index or files."""
+
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from git_agentscm.git import trees
+from git_agentscm.git.checkout import worktree
+from git_agentscm.git.process import Git, lines
+from git_agentscm.git.repository import Repository
+
+# An untracked file is read in full on every look, so a forgotten data set would stall them all.
+LARGEST_UNTRACKED = 32 << 20
+
+
+class Checkout(NamedTuple):
+    path: Path
+    # None while its branch is unborn.
+    head: str | None
+    branch: str | None
+
+
+class UncommittedWork(NamedTuple):
+    """`staged` is the index's tree, if some path was changed again after it was staged."""
+
+    tree: str | None = None
+    staged: str | None = None
+    changed_twice: tuple[str, ...] = ()
+    unmerged: tuple[str, ...] = ()
+    too_large: tuple[str, ...] = ()
+
+
+def checkouts(repo: Repository) -> list[Checkout]:
+    found = []
+    for block in repo.text("worktree", "list", "--porcelain", "-z").split("\0\0")[:-1]:
+        facts = dict(row.partition(" ")[::2] for row in block.split("\0"))
+        if "bare" not in facts:
+            path = Path(facts["worktree"])
+            if path == repo.common_dir:
+                path = _main_worktree(repo)
+            head = facts.get("HEAD", "")
+            found.append(Checkout(path, head if head.strip("0") else None, facts.get("branch")))
+    return found
+
+
+def _main_worktree(repo: Repository) -> Path:
+    """For a submodule or a separate git directory, git lists that directory in its place."""
+    if repo.git_dir == repo.common_dir:
+        return repo.cwd
+    files = (repo.common_dir / name for name in ("config.worktree", "config"))
+    named = (repo.text("config", "--file", str(file), "core.worktree", ok=(0, 1)) for file in files)
+    return (repo.common_dir / next(filter(None, named), "")).resolve()
+
+
+def checked_out(repo: Repository, ref: str) -> list[Path]:
+    """The worktrees that have this branch."""
+    return [each.path for each in checkouts(repo) if each.branch == ref]
+
+
+def read(repo: Repository, checkout: Checkout) -> UncommittedWork:
+    """Safe to call from several threads, each for its own checkout. Without changes there is no `tree`."""
+    git = repo if checkout.path == repo.cwd else repo.other_worktree(checkout.path)
+    changes = worktree.status(git, "all")
+    if changes.unmerged:
+        return UncommittedWork(unmerged=tuple(changes.unmerged))
+    # One that ends in a slash is a repository or worktree of its own.
+    files = [path for path in changes.untracked if not path.endswith("/")]
+    too_large = tuple(path for path in files if _size(git.cwd / path) > LARGEST_UNTRACKED)
+    on_disk = sorted({*changes.unstaged, *files} - set(too_large))
+    if not on_disk and not changes.staged:
+        return UncommittedWork(too_large=too_large)
+    env = _copy_of_index(repo, git)
+    twice = tuple(set(on_disk).intersection(changes.staged))
+    private = ("-c", "core.splitIndex=false", "-c", "core.safecrlf=false", "-c", "core.hooksPath=/dev/null")
+    staged = git.text(*private, "write-tree", env=env) if twice else None
+    update = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+    git.run(*private, *update, stdin=lines(on_disk, "\0"), env=env)
+    return UncommittedWork(git.text(*private, "write-tree", env=env), staged, twice, too_large=too_large)
+
+
+def staged(repo: Repository, also: Sequence[str] = ()) -> str:
+    """The tree that a commit would get once `also` is staged. In a hook, git says which index that is."""
+    env = _copy_of_index(repo, repo)
+    worktree.stage(repo, also, env)
+    return repo.text("-c", "core.splitIndex=false", "write-tree", env=env)
+
+
+def combined(repo: Repository, work: UncommittedWork, head_tree: str) -> str:
+    """The files as they are. Where those are back at HEAD's, what is staged is still work."""
+    assert work.tree
+    edits = {
+        path: trees.entry_at(repo, work.staged, path)
+        for path in work.changed_twice
+        if work.staged and trees.entry_at(repo, work.tree, path) == trees.entry_at(repo, head_tree, path)
+    }
+    return trees.edit(repo, work.tree, edits) if edits else work.tree
+
+
+def _copy_of_index(repo: Repository, git: Git) -> dict[str, str]:
+    index, copy = git.cwd / git.text("rev-parse", "--git-path", "index"), repo.scratch / f"index-{id(git)}"
+    copy.unlink(missing_ok=True)
+    if index.exists():
+        shutil.copy2(index, copy)
+    return {"GIT_INDEX_FILE": str(copy)}
+
+
+def _size(file: Path) -> int:
+    try:
+        return file.lstat().st_size
+    except FileNotFoundError:  # Someone is at work there.
+        return 0

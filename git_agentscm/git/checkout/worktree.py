@@ -1,0 +1,270 @@
+"""The index and the files.
+
+There is one way to change them, `switch`, a two-way merge that git refuses if it would lose a change.
+Work that is to be discarded is first saved by `snapshot` and staged by `absorb`.
+"""
+
+import os
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path, PurePosixPath
+from typing import Literal, NamedTuple
+
+from git_agentscm.git import commits, diffs, refs, trees
+from git_agentscm.git.errors import Error, count
+from git_agentscm.git.process import Git, lines
+from git_agentscm.git.repository import Repository
+
+_GITS_OWN_OPERATIONS = {
+    "rebase-merge": "rebase",
+    "rebase-apply/applying": "am",
+    "rebase-apply": "rebase",
+    "MERGE_HEAD": "merge",
+}
+
+
+class WorktreeChanges(NamedTuple):
+    staged: list[str]
+    unstaged: list[str]
+    unmerged: list[str]
+    untracked: list[str]
+
+    @property
+    def tracked(self) -> list[str]:
+        return sorted({*self.staged, *self.unstaged, *self.unmerged})
+
+
+def changes(repo: Repository, *, untracked: bool = False) -> WorktreeChanges:
+    """What is not committed. As for `git rebase`, a submodule's own checkout does not count."""
+    return WorktreeChanges([], [], [], []) if repo.bare else status(repo, "normal" if untracked else "no")
+
+
+def status(git: Git, untracked: Literal["no", "normal", "all"]) -> WorktreeChanges:
+    found = WorktreeChanges([], [], [], [])
+    args = (
+        "--no-optional-locks",
+        "status",
+        "--porcelain=v2",
+        "-z",
+        "--no-renames",
+        "--ignore-submodules=dirty",
+    )
+    for row in git.fields(*args, f"-u{untracked}"):
+        if row.startswith("? "):
+            found.untracked.append(row[2:])
+        elif row.startswith("u "):
+            found.unmerged.append(row.split(" ", 10)[10])
+        elif row.startswith("1 "):
+            _, state, submodule, *_, path = row.split(" ", 8)
+            if state[0] != ".":
+                found.staged.append(path)
+            if state[1] != "." and not submodule.startswith("S"):
+                found.unstaged.append(path)
+    return found
+
+
+def staged_paths(repo: Repository, against: str = "HEAD") -> list[str]:
+    """Both sides of a rename. Before the first commit, all that is in the index."""
+    head = repo.objects.info(against)
+    options = ("--cached", "--name-only", "--no-renames", "--ita-invisible-in-index", "-z")
+    return repo.fields("diff-index", *options, head.oid, "--") if head else repo.fields("ls-files", "-z")
+
+
+def matching(repo: Repository, pathspec: str) -> set[str]:
+    """The files, tracked or not or deleted, that a pathspec names from where the command began."""
+    options = ("--cached", "--others", "--exclude-standard", "--with-tree=HEAD", "--full-name", "-z")
+    return set(repo.fields("-C", str(repo.start), "ls-files", *options, "--", pathspec))
+
+
+def stage(git: Git, paths: Sequence[str], env: dict[str, str] | None = None) -> None:
+    if paths:
+        git.run(
+            "update-index",
+            "--add",
+            "--remove",
+            "--replace",
+            "-z",
+            "--stdin",
+            stdin=lines(paths, "\0"),
+            env=env,
+        )
+
+
+def stages(repo: Repository) -> dict[str, tuple[int, ...]]:
+    """The index stages that each unmerged path has."""
+    found: dict[str, tuple[int, ...]] = {}
+    for staged, _, path in (row.partition("\t") for row in repo.fields("ls-files", "--unmerged", "-z")):
+        found[path] = (*found.get(path, ()), int(staged[-1]))
+    return found
+
+
+def refresh(repo: Repository) -> None:
+    """`read-tree` takes a file that was only touched for a changed one until the index is refreshed."""
+    repo.run("update-index", "--unmerged", "--ignore-submodules", "--refresh", ok=(0, 1))
+
+
+def gits_own_operation(repo: Repository) -> str | None:
+    """The git command that has stopped half way in this worktree."""
+    for name, command in _GITS_OWN_OPERATIONS.items():
+        if (repo.git_dir / name).exists():
+            return command
+    heads = {"CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"}
+    return next((command for head, command in heads.items() if _has_pseudoref(repo, head)), None)
+
+
+def _has_pseudoref(repo: Repository, name: str) -> bool:
+    return repo.objects.info(name) is not None
+
+
+def other_checkout(repo: Repository, branch: str) -> str | None:
+    """The path of another worktree that has `branch` checked out."""
+    path = ""
+    for row in repo.fields("worktree", "list", "--porcelain", "-z"):
+        if row.startswith("worktree "):
+            path = row.removeprefix("worktree ")
+        elif row == f"branch {refs.HEADS}{branch}" and Path(path).resolve() not in (repo.cwd, repo.git_dir):
+            return path
+    return None
+
+
+def is_being_rewritten(repo: Repository, ref: str) -> bool:
+    """Whether git's rebase, in any worktree, has left the branch and will move it at its end."""
+    places = [repo.common_dir, *(repo.common_dir / "worktrees").glob("*")]
+    names = (place / kind / "head-name" for place in places for kind in ("rebase-merge", "rebase-apply"))
+    return any(file.is_file() and os.fsdecode(file.read_bytes().strip()) == ref for file in names)
+
+
+def exists(repo: Repository, name: str) -> bool:
+    """Whether the worktree that `Repository.worktree_name` called `name` is still registered."""
+    return not name or (repo.common_dir / "worktrees" / name).is_dir()
+
+
+def refuse_obstacles(repo: Repository, old: str, new: str) -> None:
+    """Raise if going from tree `old` to `new` would replace a file that git does not track.
+
+    Git itself protects untracked files, but overwrites ignored ones.
+    """
+    changed = diffs.between(repo, old, new)
+    fold = str.casefold if repo.ignores_case else str
+    leaving = {fold(change.path) for change in changed if change.status == "D"}
+    arriving = (change for change in changed if change.status == "A")
+    found = {path for change in arriving for path in _occupants(repo, change) if fold(path) not in leaving}
+    if found:
+        from git_agentscm.git.error_details import PathDetails
+
+        raise Error(
+            "dirty_worktree",
+            f"{count(len(found), 'untracked or ignored file')} would be overwritten; move these away first",
+            details=PathDetails(sorted(found)),
+        )
+
+
+def _occupants(repo: Repository, change: diffs.PathChange) -> Iterator[str]:
+    path = PurePosixPath(change.path)
+    for step in [*reversed(path.parents[:-1]), path]:
+        place = repo.cwd / step
+        if not os.path.lexists(place):
+            return
+        if place.is_symlink() or not place.is_dir():
+            yield str(step)
+            return
+    if change.new_mode != trees.SUBMODULE:
+        inside = (file for file in (repo.cwd / path).rglob("*") if file.is_symlink() or not file.is_dir())
+        yield from (file.relative_to(repo.cwd).as_posix() for file in inside)
+
+
+def rehearse_absorbed(repo: Repository, also: Sequence[str], new: str) -> None:
+    """Raise if `switch` would refuse after `absorb`, as it does for an edit under assume-unchanged."""
+    env = _spare_index(repo)
+    repo.run("read-tree", "-m", "-u", "--no-recurse-submodules", "-n", absorb(repo, also, env), new, env=env)
+
+
+def switch(repo: Repository, old: str, new: str, *, dry_run: bool = False) -> None:
+    """Take the index and files from tree `old` to `new`. HEAD stays."""
+    workers = () if "checkout.workers" in repo.settings else ("-c", "checkout.workers=0")
+    repo.run(*workers, "read-tree", "-m", "-u", "--no-recurse-submodules", *["-n"] * dry_run, old, new)
+
+
+def snapshot(repo: Repository, also: Sequence[str] = ()) -> str:
+    """A commit of the tracked files as they are on disk, and of the paths in `also`. Nothing is touched.
+
+    Its parents are HEAD and, unless it has conflicts, the index.
+    """
+    env = _spare_index(repo)
+    writer = commits.private_writer(repo)
+    parents = [head] if (head := repo.resolve("HEAD")) else []
+    if staged := repo.text("write-tree", env=env, ok=(0, 128)):
+        parents.append(writer.create(staged, parents[:1], "Index, saved by git agentscm\n"))
+    return writer.create(absorb(repo, also, env), parents, "Working tree, saved by git agentscm\n")
+
+
+def _spare_index(repo: Repository) -> dict[str, str]:
+    """An environment in which git works on a copy of the index."""
+    copy = repo.scratch / "index"
+    if (index := repo.git_path("index")).exists():
+        shutil.copy2(index, copy)
+    return {"GIT_INDEX_FILE": str(copy)}
+
+
+def absorb(repo: Repository, also: Sequence[str] = (), env: dict[str, str] | None = None) -> str:
+    """Stage what `snapshot` saves, so that `switch` may replace it. Returns the index's tree."""
+    lenient = ("-c", "core.safecrlf=false")
+    repo.run(*lenient, "add", "--update", "--sparse", env=env)
+    if present := [path for path in also if (repo.cwd / path).is_file() or (repo.cwd / path).is_symlink()]:
+        args = ("update-index", "--add", "--replace", "-z", "--stdin")
+        repo.run(*lenient, *args, stdin=lines(present, "\0"), env=env)
+    return repo.text("write-tree", env=env)
+
+
+def stage_from(repo: Repository, tree: str, paths: Iterable[str]) -> None:
+    """Give the index these paths as `tree` has them. No file is touched."""
+    rows = []
+    for path in sorted(staged_against(repo, tree).intersection(paths)):
+        entry = trees.entry_at(repo, tree, path)
+        rows.append(f"{entry.mode} {entry.oid}\t{path}" if entry else f"0 {'0' * len(tree)}\t{path}")
+    if rows:
+        repo.run("update-index", "-z", "--index-info", stdin=lines(rows, "\0"))
+    refresh(repo)
+
+
+def index_tree(repo: Repository) -> str:
+    return repo.text("write-tree", env=_spare_index(repo))
+
+
+def staged_against(repo: Repository, tree: str) -> set[str]:
+    """The paths at which the index differs from `tree`."""
+    return set(
+        repo.fields("diff-index", "--cached", "--name-only", "-z", "--ignore-submodules=none", tree, "--")
+    )
+
+
+def stage_conflict(repo: Repository, commit: str, *options: str) -> None:
+    """Cherry-pick into the index and files, so that stages, markers and rerere are git's own."""
+    from git_agentscm.git.merging import rerere
+
+    pick = ("cherry-pick", "--no-commit", "--rerere-autoupdate", commit)
+    repo.run(*options, *rerere.setting(repo), *pick, ok=(0, 1))
+
+
+def conflict_was_reset(repo: Repository) -> bool:
+    """Whether `reset`, `stash`, `checkout` or `commit` has ended what `stage_conflict` began."""
+    return not (repo.git_dir / "MERGE_MSG").exists()
+
+
+def end_conflict(repo: Repository, *, resolved: bool) -> None:
+    """Let rerere learn the resolution, or forget the conflict, and remove what the cherry-pick left."""
+    from git_agentscm.git.merging import rerere
+
+    repo.run(*rerere.setting(repo), "rerere", *([] if resolved else ["clear"]))
+    repo.run("cherry-pick", "--quit")
+
+
+def with_markers(repo: Repository, tree: str, paths: Iterable[str]) -> list[str]:
+    """Those of `paths` that have conflict markers in `tree`."""
+    entries = ((path, trees.entry_at(repo, tree, path)) for path in paths)
+    texts = ((p, repo.objects.read(e.oid)) for p, e in entries if e and e.mode != trees.SUBMODULE)
+    return [path for path, text in texts if has_markers(text)]
+
+
+def has_markers(text: bytes) -> bool:
+    return all(b"\n" + mark * 7 + b" " in b"\n" + text for mark in (b"<", b">"))

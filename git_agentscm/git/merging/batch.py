@@ -1,0 +1,51 @@
+"""Many merges of commits at once, spread over the cores. For use after `Repository.quarantine`."""
+
+import os
+import time
+from collections.abc import Sequence
+
+from git_agentscm.git import commits
+from git_agentscm.git.merging.attributes import Attributes, MergeFolder
+from git_agentscm.git.merging.merge import Merge, read_merge
+from git_agentscm.git.process import lines, readable
+from git_agentscm.git.repository import Repository
+
+# `merge-tree --stdin` keeps memory from each merge, so no process gets more than this many.
+_CHUNK = 200
+_SETTINGS = ("-c", "merge.conflictStyle=merge", "-c", "core.looseCompression=0", "-c", "core.fsync=none")
+_MERGE_TREE = (*_SETTINGS, "merge-tree", "--stdin", "-z", "--no-messages")
+
+# A merge, or why git could not make it. None if the deadline came first.
+Outcome = Merge | str | None
+
+
+def merge_all(repo: Repository, pairs: Sequence[tuple[str, str]], deadline: float) -> list[Outcome]:
+    """As `git merge` would merge each pair. `deadline` is a value of `time.monotonic`."""
+    size = min(_CHUNK, max(8, -(-len(pairs) // repo.cores)))
+    places = {ours: place_of(repo, ours) for ours in dict.fromkeys(ours for ours, _ in pairs)}
+    groups: dict[MergeFolder, list[tuple[str, str]]] = {}
+    for pair in pairs:
+        groups.setdefault(places[pair[0]], []).append(pair)
+    chunks = [(at, some[n : n + size]) for at, some in groups.items() for n in range(0, len(some), size)]
+    found: dict[tuple[str, str], Outcome] = {}
+    for (_, chunk), done in zip(chunks, repo.map(lambda each: _merge(*each, deadline), chunks), strict=True):
+        found.update(zip(chunk, done, strict=True))
+    return [found[pair] for pair in pairs]
+
+
+def place_of(repo: Repository, ours: str) -> MergeFolder:
+    return repo.shared(Attributes).place(commits.tree_of(repo, ours))
+
+
+def _merge(place: MergeFolder, pairs: Sequence[tuple[str, str]], deadline: float) -> list[Outcome]:
+    """A pair that fails ends the process, so the rest go to a new one."""
+    found: list[Outcome] = []
+    while rest := pairs[len(found) :]:
+        if time.monotonic() > deadline:
+            return found + [None] * len(rest)
+        done = place.git.attempt(*place.options, *_MERGE_TREE, stdin=lines([" ".join(pair) for pair in rest]))
+        records = os.fsdecode(done.stdout).split("\0\0")[:-1]
+        found += [read_merge(iter([*record.split("\0"), ""])) for record in records]
+        if not records:
+            found.append(readable(done.stderr).rpartition("\n")[2] or f"git exited with {done.returncode}")
+    return found

@@ -1,0 +1,142 @@
+"""Where in a file a conflict lies, and what the file is when one side wins."""
+
+import io
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from git_agentscm.git import trees
+from git_agentscm.git.merging.merge import BASE, OURS, THEIRS, Merge, Stages
+from git_agentscm.git.repository import Repository
+from git_agentscm.git.trees import Entry
+
+# So long that no file's own underline or sample conflict is taken for a marker.
+_MARKER = 211
+
+
+class MergedText(NamedTuple):
+    clean: bool
+    content: bytes
+
+
+class Side:
+    """The merged file with every conflict decided for this side, and the lines where they were."""
+
+    def __init__(self, mode: str) -> None:
+        self.mode = mode
+        self.lines: list[bytes] = []
+        # How many lines come before each conflict, and how many it has.
+        self._spans: list[tuple[int, int]] = []
+
+    def add_conflict(self, lines: list[bytes]) -> None:
+        self._spans.append((len(self.lines), len(lines)))
+        self.lines += lines
+
+    def ranges(self, margin: int = 0) -> list[tuple[int, int]]:
+        """Inclusive, and counted from 1."""
+        return _inclusive(self._spans, len(self.lines), margin)
+
+    def ranges_in(self, own: list[bytes]) -> list[tuple[int, int]]:
+        """The same in this side's own file, which lacks the lines that the other side changed cleanly."""
+        same = own == self.lines
+        spans = [(start if same else self._locate(own, start, size), size) for start, size in self._spans]
+        return _inclusive(spans, len(own), 0)
+
+    def _locate(self, own: list[bytes], start: int, size: int) -> int:
+        """Where in `own` most of the conflict's lines and their neighbours are found."""
+        places: dict[bytes, list[int]] = {
+            line: [] for line in self.lines[max(start - 8, 0) : start + size + 8]
+        }
+        for number, line in enumerate(own):
+            if line in places:
+                places[line].append(number)
+        votes: Counter[int] = Counter({start: 0})
+        for offset in range(-min(start, 8), min(min(size, 50) + 8, len(self.lines) - start)):
+            weight = 20 if 0 <= offset < size else 9 - min(abs(offset), abs(offset - size + 1))
+            for number in places[self.lines[start + offset]]:
+                votes[number - offset] += weight
+        return max(votes, key=lambda place: (votes[place], -abs(place - start)))
+
+    def write(self, repo: Repository) -> Entry:
+        return Entry(self.mode, repo.objects.write("blob", b"".join(self.lines)))
+
+
+def _inclusive(spans: list[tuple[int, int]], length: int, margin: int) -> list[tuple[int, int]]:
+    # Lines that a side deleted are found between their neighbours.
+    ends = ((start + 1, start + size) if size else (start, start + 1) for start, size in spans)
+    clipped = ((max(first - margin, 1), min(last + margin, length)) for first, last in ends)
+    return [(first, last) for first, last in clipped if first <= last]
+
+
+def sides(repo: Repository, stages: Stages, marked: Entry | None = None) -> dict[int, Side] | None:
+    """OURS and THEIRS of a conflict between two text files. None for any other kind of conflict.
+
+    `marked` is the file as the merge left it. If its markers are plain and unmistakable, they spare a
+    process.
+    """
+    if not (texts := _texts(repo, stages)):
+        return None
+    if marked and marked.mode.startswith("100") and not any(map(_has_markers, texts.values())):
+        merged = repo.objects.read(marked.oid)
+        if _has_markers(merged) and b"\n|||||||" not in merged:
+            return _split(merged, stages, 7)
+    done = _merge_file(
+        repo, texts, "-c", "merge.conflictStyle=merge", "merge-file", f"--marker-size={_MARKER}"
+    )
+    return _split(done.content, stages, _MARKER) if done else None
+
+
+def merged_text(repo: Repository, stages: Stages, labels: Sequence[str]) -> MergedText | None:
+    """The merge of two text files, whatever the attributes say. `labels` name OURS, BASE and THEIRS."""
+    texts = _texts(repo, stages)
+    return _merge_file(repo, texts, "merge-file", *(f"-L{label}" for label in labels)) if texts else None
+
+
+def _texts(repo: Repository, stages: Stages) -> dict[int, bytes]:
+    if not {OURS, THEIRS} <= stages.keys() or not all(e.mode.startswith("100") for e in stages.values()):
+        return {}
+    return {s: repo.objects.read(stages[s].oid) if s in stages else b"" for s in (OURS, BASE, THEIRS)}
+
+
+def _merge_file(repo: Repository, texts: dict[int, bytes], *command: str) -> MergedText | None:
+    for stage, text in texts.items():
+        (repo.scratch / f"stage{stage}").unlink(missing_ok=True)
+        (repo.scratch / f"stage{stage}").write_bytes(text)
+    done = repo.attempt(*command, "--stdout", *(str(repo.scratch / f"stage{stage}") for stage in texts))
+    # The status is the number of conflicts; anything else means a binary file.
+    return MergedText(not done.returncode, done.stdout) if 0 <= done.returncode <= 127 else None
+
+
+def _has_markers(text: bytes) -> bool:
+    return any(text.startswith(mark) or b"\n" + mark in text for mark in (b"<" * 7, b"=" * 7, b">" * 7))
+
+
+def _split(merged: bytes, stages: Stages, size: int) -> dict[int, Side]:
+    result = {stage: Side(stages[stage].mode) for stage in (OURS, THEIRS)}
+    before, *conflicts = re.split(rb"^<{%d}.*\n" % size, merged, flags=re.MULTILINE)
+    for side in result.values():
+        side.lines += io.BytesIO(before)
+    for conflict in conflicts:
+        *hunks, after = re.split(rb"^(?:={%d}|>{%d}).*\n?" % (size, size), conflict, flags=re.MULTILINE)
+        for side, hunk in zip(result.values(), hunks, strict=False):
+            side.add_conflict(list(io.BytesIO(hunk)))
+            side.lines += io.BytesIO(after)
+    return result
+
+
+def forced(repo: Repository, merge: Merge, otherwise: str | None = None) -> str:
+    """The merged tree with each conflict of lines decided for the patch.
+
+    Any other conflict gets what the tree `otherwise` has at that path. Without one it gets the patch's
+    file, unless the file was deleted under it.
+    """
+    edits: dict[str, trees.Entry | None] = {}
+    for path, stages in merge.conflicts.items():
+        if split := sides(repo, stages, trees.entry_at(repo, merge.tree, path)):
+            edits[path] = split[THEIRS].write(repo)
+        elif otherwise:
+            edits[path] = trees.entry_at(repo, otherwise, path)
+        else:
+            edits[path] = stages.get(THEIRS) if OURS in stages or len(stages) == 1 else None
+    return trees.edit(repo, merge.tree, edits) if edits else merge.tree

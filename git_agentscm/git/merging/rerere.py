@@ -1,0 +1,101 @@
+"""Git's recorded resolutions: reading and adding them, and applying one in memory as git would."""
+
+import hashlib
+import re
+from itertools import count
+from pathlib import Path
+from typing import NamedTuple
+
+from git_agentscm.git import trees
+from git_agentscm.git.merging.merge import OURS, THEIRS, Merge
+from git_agentscm.git.repository import Repository
+
+_CONFLICT = rb"(?ms)^<{7} [^\n]*\n(.*?)(?:^\|{7}(?:\s[^\n]*)??\n.*?)?^={7}\r?\n(.*?)^>{7} [^\n]*\n"
+
+
+class RecordedResolution(NamedTuple):
+    preimage: bytes
+    postimage: bytes
+
+
+def is_on(repo: Repository) -> bool:
+    """For our own operations it is on unless the user has turned it off."""
+    return "rerere.enabled" not in repo.settings or repo.enabled("rerere.enabled")
+
+
+def setting(repo: Repository) -> tuple[str, ...]:
+    return ("-c", "rerere.enabled=true") if is_on(repo) else ()
+
+
+def awaited(repo: Repository) -> list[str]:
+    """The ids of the conflicts in this worktree whose resolution git is waiting to record."""
+    file = repo.git_dir / "MERGE_RR"
+    return (
+        [each.decode() for each in re.findall(rb"(?:^|\0)([0-9a-f]+)", file.read_bytes())]
+        if file.exists()
+        else []
+    )
+
+
+def recorded(repo: Repository, conflict: str) -> list[RecordedResolution]:
+    pairs = (
+        (post.with_name(post.name.replace("post", "pre")), post)
+        for post in _folder(repo, conflict).glob("postimage*")
+    )
+    return [
+        RecordedResolution(pre.read_bytes(), post.read_bytes()) for pre, post in sorted(pairs) if pre.exists()
+    ]
+
+
+def add(repo: Repository, conflict: str, resolution: RecordedResolution) -> bool:
+    """Unless this clone has its own resolution of the very same conflict."""
+    if any(known.preimage == resolution.preimage for known in recorded(repo, conflict)):
+        return False
+    (folder := _folder(repo, conflict)).mkdir(parents=True, exist_ok=True)
+    variant = next(v for n in count() if not any(folder.glob(f"*image{(v := f'.{n}' if n else '')}")))
+    (folder / f"preimage{variant}").write_bytes(resolution.preimage)
+    (draft := folder / "incoming").write_bytes(resolution.postimage)
+    draft.replace(folder / f"postimage{variant}")
+    return True
+
+
+def resolve(repo: Repository, merge: Merge) -> dict[str, trees.Entry]:
+    """The file that a recorded resolution makes of each conflict that has one."""
+    found: dict[str, trees.Entry] = {}
+    if not (repo.common_dir / "rr-cache").is_dir() or not is_on(repo):
+        return found
+    for path, stages in merge.conflicts.items():
+        entry = trees.entry_at(repo, merge.tree, path)
+        if entry and entry.mode.startswith("100") and {OURS, THEIRS} <= stages.keys():
+            conflict, image = _normalised(
+                repo.objects.read(entry.oid), "sha1" if len(entry.oid) == 40 else "sha256"
+            )
+            results = (_replay(repo, image, resolution) for resolution in recorded(repo, conflict))
+            if (text := next((each for each in results if each is not None), None)) is not None:
+                found[path] = entry._replace(oid=repo.objects.write("blob", text))
+    return found
+
+
+def _normalised(text: bytes, algorithm: str) -> tuple[str, bytes]:
+    """A conflict's id is the hash of its hunks' sides, each pair in byte order, without labels or base."""
+    digest = hashlib.new(algorithm)
+
+    def hunk(found: re.Match[bytes]) -> bytes:
+        first, second = sorted(found.groups())
+        digest.update(first + b"\0" + second + b"\0")
+        return b"<<<<<<<\n" + first + b"=======\n" + second + b">>>>>>>\n"
+
+    image = re.sub(_CONFLICT, hunk, text)
+    return digest.hexdigest(), image
+
+
+def _replay(repo: Repository, image: bytes, resolution: RecordedResolution) -> bytes | None:
+    files = [repo.scratch / name for name in ("thisimage", "preimage", "postimage")]
+    for file, text in zip(files, (image, *resolution), strict=True):
+        file.write_bytes(text)
+    done = repo.attempt("merge-file", "--stdout", *map(str, files))
+    return None if done.returncode else done.stdout
+
+
+def _folder(repo: Repository, conflict: str) -> Path:
+    return repo.common_dir / "rr-cache" / conflict

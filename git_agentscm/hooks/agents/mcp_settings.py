@@ -1,0 +1,75 @@
+"""Naming our MCP server in an agent's settings, and taking it out, with everything else left as it is."""
+
+from pathlib import Path
+
+from git_agentscm.git import parsing
+from git_agentscm.hooks.agents import settings
+from git_agentscm.hooks.file_edits import Edit
+
+FILES = {"claude": ".mcp.json", "codex": ".codex/config.toml", "cursor": ".cursor/mcp.json"}
+_NAME, _SERVERS = "agentscm", "mcpServers"
+_TABLE = f'[mcp_servers.{_NAME}]\ncommand = "git"\nargs = ["agentscm", "mcp"]\n'
+
+
+def install(top: Path, agent: str) -> Edit | None:
+    """A server of our name is left alone, since the user may have tuned it."""
+    file = (top / FILES[agent]).resolve()
+    if agent == "codex":
+        text, newline = _read_toml(file)
+        if _NAME in _toml_servers(file, text):
+            return None
+        gap = newline * (2 - text.endswith("\n")) if text else ""
+        _toml_servers(file, new := text + gap + _TABLE.replace("\n", newline))
+        return _toml_edit(file, new)
+    text, found, servers = _read_json(file)
+    return settings.edit(
+        file, text, found, found | {_SERVERS: servers | {_NAME: servers.get(_NAME, _entry(agent))}}
+    )
+
+
+def uninstall(top: Path, agent: str) -> Edit | None:
+    """Only an entry that is as we wrote it."""
+    file, linked = (top / FILES[agent]).resolve(), (top / FILES[agent]).is_symlink()
+    if agent == "codex":
+        text, newline = _read_toml(file)
+        table = _TABLE.replace("\n", newline)
+        if table not in text or _toml_servers(file, text).get(_NAME) != _toml_servers(file, table)[_NAME]:
+            return None
+        rest = text.replace(newline * 2 + table, newline).replace(table, "")
+        return _toml_edit(file, rest) if rest or linked else Edit(file)
+    text, found, servers = _read_json(file)
+    if servers.get(_NAME) != _entry(agent):
+        return None
+    after = found | {_SERVERS: {name: server for name, server in servers.items() if name != _NAME}}
+    return Edit(file) if after == {_SERVERS: {}} and not linked else settings.edit(file, text, found, after)
+
+
+def _entry(agent: str) -> dict[str, object]:
+    """Cursor need not start a server in the project's folder."""
+    return {
+        "command": "git",
+        "args": [*["-C", "${workspaceFolder}"] * (agent == "cursor"), "agentscm", "mcp"],
+    }
+
+
+def _read_json(file: Path) -> tuple[str, dict[str, object], dict[str, object]]:
+    text, found = settings.read(file)
+    if not isinstance(servers := found.get(_SERVERS, {}), dict):
+        raise settings.refusal(file, f'its "{_SERVERS}" must be an object')
+    return text, found, servers
+
+
+def _read_toml(file: Path) -> tuple[str, str]:
+    text = settings.text_of(file)
+    return text, "\r\n" if "\r\n" in text else "\n"
+
+
+def _toml_servers(file: Path, text: str) -> dict[str, object]:
+    try:
+        return dict(parsing.toml_table(text.removeprefix("\ufeff")).get("mcp_servers", {}))
+    except (ValueError, TypeError) as error:
+        raise settings.refusal(file, f"it is not TOML that a table can be added to: {error}") from None
+
+
+def _toml_edit(file: Path, text: str) -> Edit:
+    return Edit(file, text.encode(), file.stat().st_mode if file.exists() else 0o644)

@@ -1,0 +1,100 @@
+"""Before a push: whether it would erase commits of a published series, or the series' own refs."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from git_agentscm.git import commits, history, refs, remotes
+from git_agentscm.git.errors import Error, command_line, count
+from git_agentscm.git.repository import Repository
+from git_agentscm.hooks.git.alert import Alert, unchecked
+from git_agentscm.store import namespace
+
+
+class Update(NamedTuple):
+    """None means that the ref does not exist."""
+
+    ref: str
+    old: str | None
+    new: str | None
+
+
+def alerts(repo: Repository, remote: str | None, lines: str) -> Iterator[Alert]:
+    """`remote` and `lines` are what git gives the hook. pre-commit gives neither."""
+    if remotes.LEASED in repo.env:
+        return
+    remote = remote or repo.env.get("PRE_COMMIT_REMOTE_NAME")
+    if not remote:
+        return
+    try:
+        for update in _from_git(lines) or _from_pre_commit(repo, remote):
+            if update.old and not _only_adds(repo, update):
+                yield from _check(repo, remote, update)
+    except Error as error:
+        yield unchecked("the push", error, blocks=error.code in ("manifest_invalid", "unsupported_format"))
+
+
+def _from_git(lines: str) -> list[Update]:
+    # The first field is whatever the user typed, and can have spaces.
+    rows = (row.rsplit(" ", 3)[1:] for row in lines.split("\n") if row.count(" ") >= 3)
+    return [
+        Update(ref, old if old.strip("0") else None, new if new.strip("0") else None)
+        for new, ref, old in rows
+    ]
+
+
+def _from_pre_commit(repo: Repository, remote: str) -> list[Update]:
+    """It names one ref, and its idea of the old tip is wrong when this clone lacks that, so the remote is
+    asked.
+    """
+    ref = repo.env.get("PRE_COMMIT_REMOTE_BRANCH")
+    new = repo.resolve(repo.env.get("PRE_COMMIT_TO_REF") or repo.env.get("PRE_COMMIT_LOCAL_BRANCH") or "HEAD")
+    return (
+        [Update(ref, remotes.list_refs(repo, _destination(repo, remote), ref).get(ref), new)] if ref else []
+    )
+
+
+def _destination(repo: Repository, remote: str) -> str:
+    return repo.env.get("PRE_COMMIT_REMOTE_URL") or repo.settings.get(f"remote.{remote}.pushurl", remote)
+
+
+def _only_adds(repo: Repository, update: Update) -> bool:
+    known = update.old and update.new and repo.objects.info(f"{update.old}^{{commit}}")
+    return bool(known and update.new and history.reaches(repo, [update.new], known.oid))
+
+
+def _check(repo: Repository, remote: str, update: Update) -> Iterator[Alert]:
+    assert update.old
+    own = tuple(
+        f"{prefix}/{kind}/" for prefix in namespace.candidates(repo) for kind in ("series", "recovery")
+    )
+    if update.ref.startswith(own):
+        yield Alert(
+            True,
+            f"this push would {'replace' if update.new else 'delete'} {update.ref}, which keeps a "
+            "series' history",
+        )
+    elif update.ref.startswith(refs.HEADS) and _carries_series(
+        repo, remote, update.ref.removeprefix(refs.HEADS)
+    ):
+        remotes.download(repo, _destination(repo, remote), {update.ref: update.old})
+        if update.new is None:
+            yield Alert(True, f"this push would delete {update.ref}, which carries a published series")
+            return
+        lost = history.walk(repo, [update.old], [update.new])
+        named = [f"{c.commit[:10]} {c.subject} ({c.author})" for c in commits.summaries(repo, lost[:10])]
+        message = (
+            f"this push would erase {count(len(lost), 'commit')} of the series published on {update.ref}"
+        )
+        yield Alert(True, message, named, command_line("publish"))
+
+
+def _carries_series(repo: Repository, remote: str, branch: str) -> bool:
+    """This clone may never have run `init`, so the remote is asked too."""
+    from git_agentscm.series.model import binding, record
+    from git_agentscm.series.remote import published
+
+    for bound in binding.everywhere(repo).values():
+        stored = record.stored(repo, bound.series) if binding.downstream(repo, bound) == remote else None
+        if stored and stored[1].branch == branch:
+            return True
+    return published.search(repo, _destination(repo, remote), [branch])[0] is not None

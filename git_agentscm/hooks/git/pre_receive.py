@@ -1,0 +1,25 @@
+"""The server's hook. Unlike the others, it refuses what it could not check."""
+
+from collections.abc import Iterator
+
+from git_agentscm.git.errors import Error
+from git_agentscm.git.repository import Repository
+from git_agentscm.hooks.git.alert import Alert, unchecked
+from git_agentscm.landing.pre_receive import Move, Push
+
+
+def alerts(repo: Repository, updates: str) -> Iterator[Alert]:
+    repo.quarantine()
+    rows = (row.split(" ", 2) for row in updates.split("\n") if row)
+    moves = {ref: Move(_oid(old), _oid(new)) for old, new, ref in rows if old != new}
+    push = Push(repo, moves)
+    for ref in moves:
+        try:
+            if problems := push.problems(ref):
+                yield Alert(True, f"{ref} is refused", problems)
+        except Error as error:
+            yield unchecked(ref, error, blocks=True)
+
+
+def _oid(word: str) -> str | None:
+    return word if word.strip("0") else None

@@ -1,0 +1,103 @@
+"""`git agentscm noun verb` is the command `noun.verb`. Only the invoked one is loaded."""
+
+import importlib
+from collections.abc import Iterator
+from typing import Any
+
+import click
+
+from git_agentscm.interfaces.cli.shared_options import shared_options
+from git_agentscm.interfaces.protocol.catalog import COMMANDS, NOUNS, TASKS
+
+PROGRAM = "git agentscm"
+
+# These serve the command line itself, and are not commands of the protocol.
+UTILITIES = {
+    "hook.run": ("cli.hook_help:run", "Run the checks of a git hook"),
+    "hook.agent": ("cli.hook_help:agent", "Answer a coding agent's hook"),
+    "demo": (
+        "cli.demo:command",
+        "Build a small upstream and fork in a temporary folder, and run the commands on them",
+    ),
+    "serve": ("http.command:command", "Serve the status page and a read-only HTTP API"),
+    "mcp": ("mcp.command:command", "Serve tools to a coding agent, over MCP"),
+    "api": ("cli.stdio:api", "Run a JSON request, or print the protocol's schemas"),
+    "completion": ("cli.completion:command", "Print the completion script for bash, zsh or fish"),
+}
+
+
+class Catalog(click.Group):
+    """The commands below `noun`, or all of them."""
+
+    def __init__(self, noun: str = "", **kwargs: Any) -> None:
+        super().__init__(noun or PROGRAM, params=shared_options(plans=True), **kwargs)
+        self._prefix = f"{noun}." if noun else ""
+
+    def summaries(self, *, every: bool = False) -> dict[str, str]:
+        found = {}
+        declared = {
+            name: entry.summary for name, entry in COMMANDS.items() if every or not entry.for_programs
+        }
+        for name, summary in (declared | {name: summary for name, (_, summary) in UTILITIES.items()}).items():
+            if name.startswith(self._prefix):
+                word, dot, _ = name.removeprefix(self._prefix).partition(".")
+                found[word] = NOUNS[word] if dot else summary
+        return found
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.summaries())
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        name = self._prefix + cmd_name
+        if cmd_name not in self.summaries(every=True):
+            return None
+        if name in NOUNS:
+            return Catalog(name, help=NOUNS[name])
+        if name in UTILITIES:
+            module, _, attribute = UTILITIES[name][0].partition(":")
+            utility: click.Command = getattr(
+                importlib.import_module(f"git_agentscm.interfaces.{module}"), attribute
+            )
+            return utility
+        from git_agentscm.interfaces.cli import options
+
+        return options.command(name)
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if (
+            args[0] not in self.summaries(every=True)
+            and not args[0].startswith("-")
+            and not ctx.resilient_parsing
+        ):
+            import difflib
+
+            spelled = [name.replace(".", " ") for name in COMMANDS if name.endswith(f".{args[0]}")]
+            close = spelled or difflib.get_close_matches(args[0], self.summaries())
+            ctx.fail(
+                f"No such command {args[0]!r}." + (f" Did you mean {' or '.join(close)}?" if close else "")
+            )
+        return super().resolve_command(ctx, args)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(self.summaries().items()))
+
+    def format_help(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """At the top, one screen. The man page has the options, and each command's summary."""
+        if self._prefix:
+            return super().format_help(ctx, formatter)
+        formatter.write_usage(PROGRAM, "[-n] [--json] [--as NAME] COMMAND [ARGS]...")
+        self.format_help_text(ctx, formatter)
+        formatter.write("\n")
+        for task, names in TASKS.items():
+            formatter.write(f"{task}:\n    {'  '.join(names.split())}\n")
+        return self.format_epilog(ctx, formatter)
+
+
+def children(ctx: click.Context) -> Iterator[click.Context]:
+    if isinstance(ctx.command, click.Group):
+        for name in ctx.command.list_commands(ctx):
+            if command := ctx.command.get_command(ctx, name):
+                yield click.Context(command, parent=ctx, info_name=name)

@@ -1,0 +1,178 @@
+"""A declared command as a click command: each field of its arguments becomes an option."""
+
+from collections.abc import Callable
+from types import NoneType
+from typing import Annotated, Any, get_args, get_origin
+
+import click
+from pydantic.fields import FieldInfo
+
+from git_agentscm.core.command import Acting, Arguments, Cli, Findings, Pair
+from git_agentscm.git.errors import Error
+from git_agentscm.interfaces import respond
+from git_agentscm.interfaces.cli.shared_options import shared_options
+from git_agentscm.interfaces.protocol import registry
+from git_agentscm.interfaces.protocol.catalog import COMMANDS
+
+
+def _completer(metavar: str | None) -> Callable[[click.Context, click.Parameter, str], list[str]]:
+    def complete(ctx: click.Context, parameter: click.Parameter, start: str) -> list[str]:
+        from git_agentscm.interfaces.cli import completion_values
+
+        return completion_values.find(metavar, start)
+
+    return complete
+
+
+class Positional(click.Argument):
+    def __init__(self, name: str, metavar: str | None, field: FieldInfo) -> None:
+        several, required = get_origin(field.annotation) is list, field.is_required()
+        shown = (f"{metavar}" if required else f"[{metavar}]") + "..." * several
+        super().__init__(
+            [name],
+            type=int if int in (field.annotation, *get_args(field.annotation)) else str,
+            required=required,
+            nargs=-1 if several else 1,
+            metavar=shown,
+            shell_complete=_completer(metavar),
+        )
+        self.term, self.description = str(metavar), field.description or ""
+
+
+class Declared(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.allow_extra_args = True
+        extra = super().parse_args(ctx, args)
+        if extra and not ctx.resilient_parsing:
+            takers = [p.opts[0] for p in self.params if isinstance(p, click.Option) and p.metavar]
+            guess = f" Did you mean {takers[0]} {extra[0]}?" if takers else ""
+            ctx.fail(f"Unexpected argument {extra[0]!r}.{guess}")
+        return extra
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        if rows := [(p.term, p.description) for p in self.params if isinstance(p, Positional)]:
+            with formatter.section("Arguments"):
+                formatter.write_dl(rows)
+        super().format_options(ctx, formatter)
+
+
+def command(name: str) -> click.Command:
+    declared, entry = registry.load(name), COMMANDS[name]
+    acts = issubclass(declared.arguments, Acting)
+
+    def run(**values: object) -> int:
+        ctx = click.get_current_context()
+        chosen = [flag for flag in entry.shortcuts if values.pop(flag.lstrip("-"))]
+        exit_code, watching = bool(values.pop("exit_code", False)), values.pop("watch", False)
+        page = values.pop("html", None)
+        values["identity"] = ctx.meta.get("agentscm.identity") if acts else None
+        given = ((key, value) for key, value in values.items() if value not in (None, ()))
+        target, arguments = name, {key: list(v) if isinstance(v, tuple) else v for key, v in given}
+        as_json = (
+            entry.for_programs or ctx.meta.get("agentscm.json") or ctx.meta.get("agentscm.format") == "json"
+        )
+        plan = "agentscm.plan" in ctx.meta
+        try:
+            arguments = _assembled(declared.arguments, arguments)
+        except Error as error:
+            return respond.refuse(error, name, plan=plan, as_json=bool(as_json))
+        if chosen:
+            target, fixed = entry.shortcuts[chosen[0]]
+            unknown = arguments.keys() - registry.load(target).arguments.model_fields.keys()
+            if others := [*chosen[1:], *(f"--{key.replace('_', '-')}" for key in sorted(unknown))]:
+                ctx.fail(f"{chosen[0]} does not go with {others[0]}.")
+            arguments |= fixed
+        if page and not plan:
+            if as_json:
+                ctx.fail("--html and --json do not go together.")
+            return respond.as_page(target, arguments, str(page))
+        if watching and not plan:
+            from git_agentscm.interfaces.cli import watch
+
+            return watch.follow(target, arguments, as_json=bool(as_json), exit_code=exit_code)
+        return respond.to_command(target, arguments, plan=plan, as_json=bool(as_json), exit_code=exit_code)
+
+    own = {
+        key: field for key, field in declared.arguments.model_fields.items() if key not in Acting.model_fields
+    }
+    spelled = (
+        parts.model_fields if (parts := _shown(field).parts) else {key: field} for key, field in own.items()
+    )
+    fields = [_parameter(key, field) for some in spelled for key, field in some.items()]
+    if issubclass(declared.result, Findings):
+        when = (declared.result.failing.__doc__ or "").removeprefix("If ")
+        fields.append(click.Option(["--exit-code"], is_flag=True, help=f"Exit with 1 if {when}"))
+    if entry.watchable:
+        again = "Look again every few seconds, and print each change; with --json, one envelope a line."
+        fields.append(click.Option(["--watch"], is_flag=True, help=again))
+    if entry.html:
+        where = "Write the status page to FILE, or to standard output."
+        fields.append(click.Option(["--html"], metavar="[FILE]", is_flag=False, flag_value="-", help=where))
+    shortcuts = [
+        click.Option([flag], is_flag=True, help=f"The same as `{_spelled(*target)}`.")
+        for flag, target in entry.shortcuts.items()
+    ]
+    return Declared(
+        name.rpartition(".")[2],
+        callback=run,
+        params=[*fields, *shortcuts, *shared_options(plans=declared.plan is not None, acts=acts)],
+        help=f"{entry.summary}.\n\n{declared.description}",
+        short_help=entry.summary,
+    )
+
+
+def _shown(field: FieldInfo) -> Cli:
+    return next((note for note in field.metadata if isinstance(note, Cli)), Cli())
+
+
+def _assembled(model: type[Arguments], given: dict[str, object]) -> dict[str, object]:
+    """With each nested value built from the options that spell it."""
+    arguments = dict(given)
+    for name, field in model.model_fields.items():
+        shown = _shown(field)
+        parts = {
+            key: arguments.pop(key)
+            for key in (shown.parts.model_fields if shown.parts else ())
+            if key in given
+        }
+        if shown.build and parts:
+            arguments[name] = shown.build(parts)
+    return arguments
+
+
+def _spelled(name: str, arguments: dict[str, object]) -> str:
+    fields = registry.load(name).arguments.model_fields
+    return " ".join([*name.split("."), *(_parameter(key, fields[key]).opts[0] for key in arguments)])
+
+
+def _plain(union: object) -> set[object]:
+    """The members of a union, without their constraints."""
+    return {get_args(each)[0] if get_origin(each) is Annotated else each for each in get_args(union)}
+
+
+def _parameter(name: str, field: FieldInfo) -> click.Parameter:
+    shown = _shown(field)
+    if shown.positional:
+        return Positional(name, shown.metavar, field)
+    flag = "--" + name.replace("_", "-")
+    flags = shown.flags or (flag,)
+    # What is not given stays None and is left out, so the model's default is the only one.
+    settings: dict[str, Any] = {"help": field.description, "default": None, "metavar": shown.metavar}
+    if field.annotation is bool:
+        settings["is_flag"] = True
+    elif field.annotation == bool | None:
+        flags = (f"{flag}/--no-{flag[2:]}",)
+    elif field.annotation is int:
+        settings |= {"type": int, "help": f"{field.description} Default: {field.default}."}
+    elif _plain(field.annotation) == {int, NoneType}:
+        settings["type"] = int
+    elif get_origin(field.annotation) is list:
+        settings["multiple"] = True
+        settings["nargs"] = 2 if get_args(field.annotation) == (Pair,) else 1
+    if shown.bare:
+        settings |= {"is_flag": False, "flag_value": shown.bare}
+        del settings["default"]
+    if field.is_required():
+        settings["required"] = True
+        del settings["default"]
+    return click.Option([*flags, name], shell_complete=_completer(shown.metavar), **settings)

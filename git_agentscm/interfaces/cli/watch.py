@@ -1,0 +1,49 @@
+"""`--watch`: running a command again and again, and printing only what is new."""
+
+import json
+import sys
+import time
+from collections.abc import Mapping
+
+import click
+
+from git_agentscm.interfaces import respond
+from git_agentscm.interfaces.protocol.dispatch import Caller, dispatch
+from git_agentscm.interfaces.protocol.envelope import Response, Success
+from git_agentscm.interfaces.render import response as render
+from git_agentscm.interfaces.terminal import Terminal
+
+_PAUSE = 1.0
+
+
+def follow(name: str, arguments: Mapping[str, object], *, as_json: bool, exit_code: bool) -> int:
+    """Ends at Ctrl-C, at an error in the first run, or under `exit_code` at the first finding."""
+    last: Response | None = None
+    while True:
+        started = time.monotonic()
+        response = dispatch(name, "execute", arguments, Caller())
+        if not isinstance(response, Success) and response.error.code == "interrupted":
+            raise click.Abort
+        if response != last:
+            _print(response, as_json=as_json)
+        if last is None and not isinstance(response, Success):
+            return respond.status(response)
+        if exit_code and respond.has_findings(response):
+            return 1
+        last = response
+        # A slow scan leaves the machine to those who are at work on it.
+        time.sleep(max(_PAUSE, 2 * (time.monotonic() - started)))
+
+
+def _print(response: Response, *, as_json: bool) -> None:
+    if as_json:
+        sys.stdout.write(json.dumps(response.model_dump()) + "\n")
+    else:
+        click.clear()
+        out = Terminal(sys.stdout)
+        out.line(("dim", f"-- {time.strftime('%H:%M:%S')}, watching until Ctrl-C"))
+        if isinstance(response, Success):
+            render.success(out, response)
+        else:
+            render.failure(out, response.error, [])
+    sys.stdout.flush()

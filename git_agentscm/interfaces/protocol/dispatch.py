@@ -1,0 +1,96 @@
+"""Running one request. Every interface comes through here, and no exception gets out."""
+
+import threading
+import traceback
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from git_agentscm.core.command import Change, Committing, Context, Notice, Progress
+from git_agentscm.git.errors import Error, command_line, invalid
+from git_agentscm.git.repository import Repository
+from git_agentscm.git.text import escaped
+from git_agentscm.interfaces.protocol import registry
+from git_agentscm.interfaces.protocol.envelope import Mode, Response, Success, failure
+from git_agentscm.store.model import first_problem
+
+# Unlike `status`, it needs no series.
+_WHAT_IS_LEFT = command_line("operation", "status")
+
+
+@dataclass
+class Caller:
+    """Where a request runs, and who is there. `notices` fills as it runs, and so outlives a failure."""
+
+    directory: Path = Path()
+    manifest: str | None = None
+    can_prompt: bool = False
+    command_line: bool = False
+    progress: Progress = lambda *_: None
+    notices: list[Notice] = field(default_factory=list)
+    stop: threading.Event = field(default_factory=threading.Event)
+
+
+def dispatch(name: str, mode: Mode, arguments: Mapping[str, object], caller: Caller) -> Response:
+    try:
+        return _run(registry.load(name), mode, arguments, caller)
+    except Error as error:
+        return failure(error, name, mode)
+    except KeyboardInterrupt:
+        return failure(Error("interrupted", "interrupted", suggest=_WHAT_IS_LEFT), name, mode)
+    except OSError as error:
+        return failure(Error("io_failed", str(error), suggest=_WHAT_IS_LEFT), name, mode)
+    except Exception as error:
+        if refusal := _unfit_name(error):
+            return failure(refusal, name, mode)
+        causes = "".join(traceback.format_exception(error)).splitlines()
+        message = f"a bug in git agentscm: {type(error).__name__}"
+        return failure(Error("internal_error", message, causes=causes, suggest=_WHAT_IS_LEFT), name, mode)
+
+
+def _unfit_name(error: Exception) -> Error | None:
+    """Git allows names that a record cannot hold: of any length, and in any encoding."""
+    if isinstance(error, UnicodeEncodeError):
+        text, issue = error.object[max(error.start - 40, 0) : error.end + 40], "it is not UTF-8"
+    elif isinstance(error, ValidationError) and isinstance(text := error.errors()[0]["input"], str):
+        issue = first_problem(error)[1]
+    else:
+        return None
+    return Error("precondition_failed", f"'{escaped(text[:200])}' cannot be recorded: {issue}; rename it")
+
+
+def _run(command: registry.Command, mode: Mode, arguments: Mapping[str, object], caller: Caller) -> Success:
+    if mode == "plan" and command.plan is None:
+        raise invalid("mode", f"{command.name} only reads, so it has no plan mode")
+    try:
+        args = command.arguments.model_validate(arguments)
+    except ValidationError as error:
+        name, issue = first_problem(error)
+        raise invalid(name, f"{name}: {issue}") from None
+    if not command.needs_repository:
+        return Success(
+            command=command.name, mode=mode, operation_id=None, result=command.handler(None, args), notices=[]
+        )
+    with Repository(caller.directory.absolute(), prompts=caller.can_prompt) as repo:
+        ctx = Context(
+            repo,
+            mode == "plan",
+            caller.progress,
+            caller.notices,
+            caller.manifest,
+            caller.command_line,
+            caller.stop,
+        )
+        repo.verifies = not ctx.planning and not (isinstance(args, Committing) and args.no_verify)
+        try:
+            result = command.handler(ctx, args)
+            if isinstance(result, Change):
+                result = result.plan() if ctx.planning else result.apply()
+        finally:
+            for hook, said in repo.hook_output:
+                ctx.notice("hook_output", f"The {hook} hook said:\n{said[-4000:]}")
+    return Success(
+        command=command.name, mode=mode, operation_id=ctx.operation_id, result=result, notices=ctx.notices
+    )

@@ -1,0 +1,59 @@
+from git_agentscm.git.errors import command_line, count
+from git_agentscm.interfaces.render import lists
+from git_agentscm.interfaces.terminal import Terminal
+from git_agentscm.porcelain.status import Status, SubmittedPatch
+
+
+def status(out: Terminal, result: Status) -> lists.Hints:
+    merges = f", with {count(result.merges, 'merge')}" if result.merges else ""
+    base = lists.at(result.base, result.base_name)
+    out.line(("bold", result.branch), f" has {count(result.patch_count, 'patch')} on {base}{merges}.")
+    upstream, downstream = result.upstream, result.downstream
+    if upstream.new_commits is None:
+        moved = "has not been fetched"
+    else:
+        moved = f"had {count(upstream.new_commits, 'new commit') if upstream.new_commits else 'nothing new'}"
+        moved += " when last fetched"
+    lists.labelled(out, "upstream", [f"{upstream.name} {moved}"])
+    where = f"{downstream.remote}/{downstream.branch}"
+    published = {
+        "never_published": f"not yet, to {where}"
+        if downstream.remote
+        else "no: there is no remote to publish to",
+        "published": f"yes, to {where}",
+        "changed": f"changed since it went to {where}",
+    }
+    theirs = f"{where} had {count(downstream.new_commits, 'commit')} that you lack when last fetched"
+    lists.labelled(out, "published", [published[downstream.state], *[theirs] * bool(downstream.new_commits)])
+    counts = [f"{len(paths)} {kind}" for kind, paths in result.worktree if paths]
+    lists.labelled(out, "files", [", ".join(counts) or "clean"])
+    if result.active:
+        lists.labelled(out, "active", [result.active.name + ", a draft" * result.active.draft])
+    lists.labelled(out, "disabled", [count(result.disabled, "patch")] if result.disabled else [])
+    lists.labelled(out, "submitted", list(map(_submitted, result.submitted)))
+    lists.findings(out, result.check.findings[:10])
+    if result.operation:
+        from git_agentscm.interfaces.render.series import operation
+
+        out.gap()
+        return operation.describe(out, result.operation)
+    if result.git_operation:
+        return [("git status", f"git {result.git_operation} is not finished")]
+    hints = [(command_line("rebase", "-n"), "to forecast a rebase on upstream's tip")] * (
+        upstream.new_commits != 0
+    )
+    if any(each.state in ("open", "uncertain") for each in result.submitted):
+        hints.append((command_line("pr", "refresh"), "to ask the forge about the submitted patches"))
+    if downstream.new_commits:
+        hints.append((command_line("sync"), "to take those commits in"))
+    elif downstream.remote and downstream.state != "published":
+        hints.append((command_line("publish"), "to publish the branch and its series"))
+    return hints
+
+
+def _submitted(sent: SubmittedPatch) -> str:
+    remarks = {"merged": "merged, so it can be dropped", "closed": "closed without a merge"}
+    state = (
+        f"{sent.state}, and edited since it was sent" if sent.edited else remarks.get(sent.state, sent.state)
+    )
+    return f"{sent.patch}: {state}  {sent.url or ''}"

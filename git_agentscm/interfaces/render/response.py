@@ -1,0 +1,89 @@
+"""Results for a person: the answer first, then what to do next.
+
+The result of type `T` from the command `C` is shown by the function `T` in the module of C's first word, or
+else in that of T's.
+"""
+
+import importlib.util
+import keyword
+from collections.abc import Sequence
+from types import ModuleType
+
+from git_agentscm.core.command import Notice
+from git_agentscm.git.error_details import (
+    CandidateDetails,
+    CheckDetails,
+    LeaseDetails,
+    OperationDetails,
+    PathDetails,
+    RemoteDetails,
+)
+from git_agentscm.interfaces.protocol.envelope import Problem, Success
+from git_agentscm.interfaces.render import lists
+from git_agentscm.interfaces.terminal import Terminal
+
+# A result's own display already has these.
+_SHOWN_IN_RESULT = ("upstream_patch_dropped", "patch_dropped", "history_flattened")
+_WITH_OUTPUT = ("hook_output", "records_not_sent")
+
+
+def success(out: Terminal, response: Success) -> None:
+    kind = dict(response.result)["type"]
+    words = (response.command.partition(".")[0], kind.partition("_")[0])
+    modules = map(_module, words)
+    shown = next(filter(None, (getattr(module, _identifier(kind), None) for module in modules)))
+    hints = shown(out, response.result)
+    rebased = response.command.startswith(("rebase", "operation"))
+    _notices(
+        out, [notice for notice in response.notices if notice.code not in _SHOWN_IN_RESULT or not rebased]
+    )
+    lists.hints(out, hints or [])
+
+
+def _module(word: str) -> ModuleType:
+    names = (f"{__package__}{folder}.{_identifier(word)}" for folder in ("", ".series", ".porcelain"))
+    return importlib.import_module(next(name for name in names if importlib.util.find_spec(name)))
+
+
+def _identifier(word: str) -> str:
+    return word.replace("-", "_") + "_" * keyword.iskeyword(word)
+
+
+def failure(out: Terminal, problem: Problem, notices: Sequence[Notice]) -> None:
+    _notices(out, notices)
+    details = problem.details
+    stopped = problem.code == "operation_conflict" and isinstance(details, OperationDetails)
+    out.line(("yellow", "stopped: ") if stopped else ("red", "error: "), problem.message)
+    if isinstance(details, PathDetails):
+        lists.some(out, details.paths, "    ")
+    elif isinstance(details, RemoteDetails):
+        lists.some(out, [f"{c.commit[:10]} {c.subject} ({c.author})" for c in details.commits], "    ")
+    elif isinstance(details, CheckDetails):
+        lists.check_runs(out, [run for run in details.checks if run.record][-20:])
+        if details.checks:
+            out.gap()
+        lists.findings(out, details.findings)
+    elif isinstance(details, CandidateDetails):
+        lists.draft_conflicts(out, details.conflicts)
+    elif isinstance(details, LeaseDetails):
+        for held in details.leases:
+            lists.lease(out, held.holder, held.paths, held.reason, held.expires_at)
+    elif stopped and isinstance(details, OperationDetails):
+        changed = {commit.commit: commit.subject for commit in details.conflicting_commits}
+        similar = {commit.commit: commit.subject for commit in details.similar_commits}
+        lists.conflict(out, details.paths, changed, similar)
+    for cause in problem.causes:
+        out.line("  ", cause)
+    if stopped and isinstance(details, OperationDetails):
+        lists.hints(out, lists.at_a_conflict(details.kind, details.skip_drops))
+    elif problem.suggested_command:
+        out.line(("dim", "next: "), problem.suggested_command)
+
+
+def _notices(out: Terminal, notices: Sequence[Notice]) -> None:
+    if notices:
+        out.gap()
+    for notice in notices:
+        first, *rest = notice.message.split("\n") if notice.code in _WITH_OUTPUT else [notice.message]
+        out.line(("yellow", "note: "), first)
+        lists.some(out, rest, "    ", 40)

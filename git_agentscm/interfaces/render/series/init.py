@@ -1,0 +1,38 @@
+from git_agentscm.git.errors import command_line, count
+from git_agentscm.interfaces.render import lists
+from git_agentscm.interfaces.terminal import Terminal
+from git_agentscm.series.commands.init.command import Initialized, InitPlan, InitResult
+
+
+def init(out: Terminal, result: InitResult) -> lists.Hints:
+    _describe(out, result, "Adopted" if result.created else "Fetched")
+    return [
+        (command_line("patch", "list"), "to see the patches"),
+        (command_line("rebase", "-n"), "to forecast a rebase on upstream's tip"),
+    ]
+
+
+def init_plan(out: Terminal, plan: InitPlan) -> None:
+    _describe(out, plan, "Would adopt" if plan.created else "Would fetch")
+    lists.effects(out, plan)
+
+
+def _describe(out: Terminal, result: Initialized, verb: str) -> None:
+    patches, base = count(len(result.patches), "patch"), lists.at(result.base, result.base_name)
+    if result.created:
+        out.line(f"{verb} {patches} of ", ("bold", result.branch), f" on {base}.")
+    elif result.hydrated:
+        out.line(f"{verb} the series of ", ("bold", result.branch), f": {patches} on {base}.")
+    else:
+        out.line(
+            ("bold", result.branch), f" {'has' if result.changed else 'already has'} {patches} on {base}."
+        )
+    added = f" (new remote: {result.upstream_url})" if result.added_remote else ""
+    lists.labelled(out, "upstream", [result.upstream + added])
+    remote = result.downstream_remote
+    lists.labelled(out, "publishes to", [f"{remote}/{result.downstream_branch}" if remote else "nowhere yet"])
+    if result.recovery_tags:
+        lists.labelled(out, "recovery", [count(len(result.recovery_tags), "tag")])
+    lists.labelled(out, "generated", result.generated_paths, limit=4)
+    if result.merges:
+        lists.labelled(out, "merges", [f"{result.merges}, which the first rebase flattens"])

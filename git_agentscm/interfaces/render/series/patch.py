@@ -1,0 +1,162 @@
+from git_agentscm.git.errors import command_line, count
+from git_agentscm.interfaces.render import lists
+from git_agentscm.interfaces.render.series import restack
+from git_agentscm.interfaces.terminal import Terminal
+from git_agentscm.series.commands.arrange import ArrangePlan, ArrangeResult
+from git_agentscm.series.commands.edit import EditPlan, EditResult, RenamePlan, RenameResult
+from git_agentscm.series.commands.patch import PatchList, PatchShow
+from git_agentscm.series.commands.refresh import RefreshPlan, RefreshResult
+from git_agentscm.series.commands.selection import (
+    CreatePlan,
+    CreateResult,
+    FinishPlan,
+    FinishResult,
+    SelectPlan,
+    SelectResult,
+)
+from git_agentscm.series.model.metadata import PatchInfo
+
+_REFRESH = [(command_line("patch", "refresh"), "to capture what you have staged")]
+
+
+def patch_list(out: Terminal, result: PatchList) -> None:
+    if not result.patches:
+        out.line(f"{result.branch} has no patches on {lists.at(result.base, result.base_name)}.")
+    width = max((len(patch.name) for patch in (*result.patches, *result.disabled)), default=0)
+    for patch in result.patches:
+        out.line(
+            ("yellow", patch.commit[:10]),
+            " ",
+            ("bold", patch.name.ljust(width)),
+            "  ",
+            patch.subject,
+            ("green", "  (active)" * patch.active),
+        )
+    if result.active and result.active.draft:
+        out.line(("dim", "draft      "), ("bold", result.active.name), ("green", "  (active)"))
+    for off in result.disabled:
+        out.line(("dim", "disabled   "), off.name.ljust(width), "  ", off.reason)
+
+
+def patch_show(out: Terminal, result: PatchShow) -> None:
+    place = (
+        f"patch {result.position}"
+        if result.position
+        else "disabled"
+        if result.disabled
+        else "not yet in the series"
+    )
+    out.line(("bold", result.name), f" ({place}, id {result.id}{', active' * result.active})")
+    if result.commit:
+        out.line("Commit: ", ("yellow", result.commit))
+        out.line("Author: ", result.author or "")
+        out.line("Date:   ", result.author_date or "")
+    _profile(out, result, trailers=False)
+    lists.labelled(out, "export", [result.export] if result.export else [])
+    out.line()
+    for row in result.message.rstrip().split("\n"):
+        out.line("    ", row.removesuffix("\r"))
+    out.gap()
+    lists.diff(out, result.diff)
+
+
+def _profile(out: Terminal, about: PatchInfo, *, trailers: bool = True) -> None:
+    lists.labelled(out, "kind", [about.kind])
+    said = {"purpose": about.purpose, "upstream": about.upstream_status, "drop when": about.drop_when}
+    for label, text in said.items():
+        lists.labelled(out, label, [text] if text and trailers else [])
+    lists.labelled(out, "scope", about.scope, limit=10)
+    lists.labelled(out, "checks", [f"{check.name}: {check.run}" for check in about.checks])
+
+
+def patch_create(out: Terminal, result: CreateResult) -> lists.Hints:
+    out.line("Created the draft ", ("bold", result.name), ", which is now the active patch.")
+    _profile(out, result)
+    return _REFRESH
+
+
+def patch_create_plan(out: Terminal, plan: CreatePlan) -> None:
+    out.line("Would create the draft ", ("bold", plan.name), ".")
+    _profile(out, plan)
+
+
+def patch_select(out: Terminal, result: SelectResult) -> lists.Hints:
+    out.line(("bold", result.active.name), " is now the active patch.")
+    return _REFRESH
+
+
+def patch_select_plan(out: Terminal, plan: SelectPlan) -> None:
+    out.line("Would make ", ("bold", plan.active.name), " the active patch.")
+
+
+def patch_edit(out: Terminal, result: EditResult) -> None:
+    out.line("Edited " if result.old != result.new else "Nothing to change in ", ("bold", result.patch), ".")
+    _profile(out, result.new)
+    restack.done(out, result)
+
+
+def patch_edit_plan(out: Terminal, plan: EditPlan) -> None:
+    out.line("Would edit ", ("bold", plan.patch), ".")
+    _profile(out, plan.new)
+    restack.planned(out, plan)
+
+
+def patch_refresh(out: Terminal, result: RefreshResult) -> lists.Hints:
+    if not result.captured_paths:
+        return [(command_line("patch", "refresh", "--all"), "to capture changes that are not staged")] * (
+            result.capture.source == "staged"
+        )
+    out.line(
+        f"Captured {count(len(result.captured_paths), 'file')} in ",
+        ("bold", result.patch),
+        f", now {(result.new_commit or 'dropped')[:10]}.",
+    )
+    lists.some(out, result.captured_paths, "    ", 10)
+    return restack.done(out, result)
+
+
+def patch_refresh_plan(out: Terminal, plan: RefreshPlan) -> None:
+    out.line(f"Would capture {count(len(plan.captured_paths), 'file')} in ", ("bold", plan.patch), ".")
+    lists.some(out, plan.captured_paths, "    ", 10)
+    restack.planned(out, plan)
+
+
+def patch_finish(out: Terminal, result: FinishResult) -> lists.Hints:
+    out.line("Finished ", ("bold", result.patch), ". The check passes, and no patch is active.")
+    lists.findings(out, result.check.findings)
+    return [(command_line("publish"), "to publish it")]
+
+
+def patch_finish_plan(out: Terminal, plan: FinishPlan) -> None:
+    out.line(
+        "Could not yet finish " if plan.blockers else "Would run the check, and finish ",
+        ("bold", plan.patch),
+        ".",
+    )
+    lists.some(out, plan.messages, "    ")
+
+
+def patch_rename(out: Terminal, result: RenameResult) -> None:
+    out.line(f"Renamed {result.old_name} to ", ("bold", result.patch), ".")
+    restack.done(out, result)
+
+
+def patch_rename_plan(out: Terminal, plan: RenamePlan) -> None:
+    out.line(f"Would rename {plan.old_name} to ", ("bold", plan.patch), ".")
+    restack.planned(out, plan)
+
+
+def _arranged(out: Terminal, result: ArrangeResult) -> lists.Hints:
+    verb, _, what = result.summary.partition(" ")
+    past = {"drop": "Dropped", "squash": "Squashed"}.get(verb, f"{verb.title()}d")
+    out.line(f"{past} ", ("bold", what), f". {result.branch} has {count(len(result.patches), 'patch')}.")
+    return restack.done(out, result)
+
+
+def _arranging(out: Terminal, plan: ArrangePlan) -> None:
+    out.line(f"Would {plan.summary}, leaving {count(len(plan.patches), 'patch')}.")
+    restack.planned(out, plan)
+
+
+patch_drop = patch_disable = patch_enable = patch_move = patch_squash = _arranged
+patch_drop_plan = patch_disable_plan = patch_enable_plan = patch_move_plan = patch_squash_plan = _arranging

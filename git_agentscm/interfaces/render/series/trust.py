@@ -1,0 +1,26 @@
+from git_agentscm.git.errors import command_line, count
+from git_agentscm.interfaces.render import lists
+from git_agentscm.interfaces.terminal import Terminal
+from git_agentscm.series.commands.check import Trusting
+
+
+def trust(out: Terminal, result: Trusting) -> lists.Hints:
+    if not result.commands:
+        out.line("No command is waiting to be trusted.")
+        return []
+    number = count(len(result.commands), "command")
+    out.line(
+        f"Trusted {number}:" if result.accepted else f"{number} from elsewhere would run with your rights:"
+    )
+    for command in result.commands:
+        out.line("  ", ("bold", f"{command.patch}: {command.name}"))
+        for row in command.run.split("\n"):
+            out.line("    | ", row)
+    return [
+        (command_line("check"), "to run them")
+        if result.accepted
+        else (command_line("trust", "-y"), "to accept them")
+    ]
+
+
+trust_plan = trust

@@ -1,0 +1,161 @@
+"""What a landing means for reviews, work and leases, and how the first two are taken back."""
+
+from collections.abc import Collection, Iterable, Sequence
+
+from git_agentscm.core import actor
+from git_agentscm.core.actor import Actor
+from git_agentscm.core.command import Context
+from git_agentscm.git import commits, diffs, history, refs, remotes
+from git_agentscm.git.checkout import uncommitted
+from git_agentscm.git.errors import Error, command_line
+from git_agentscm.git.merging.merge import Merger
+from git_agentscm.git.repository import Repository
+from git_agentscm.landing.queue import Queue
+from git_agentscm.leases import scope
+from git_agentscm.leases.authority import LeaseAuthority
+from git_agentscm.leases.table import Lease
+from git_agentscm.review import approvals
+from git_agentscm.review.review_log import ReviewLog
+from git_agentscm.review.state import Review
+from git_agentscm.store import events, journal
+from git_agentscm.work import state
+from git_agentscm.work.state import Work, WorkEvent
+
+
+def close_reviews(queue: Queue, me: str) -> None:
+    """Also those that the target turned out to have, as after a merge with plain git."""
+
+    def close(review: Review, commit: str | None) -> None:
+        digest = approvals.content_hash(queue.authority, review.revisions)
+        facts = {"revisions": review.revisions, "content_hash": digest, "commit": commit}
+        queue.book.note_review(review.id, me, kind="merged", sign=False, **facts)
+
+    for arrival, landed in queue.landed:
+        if arrival.review and landed.review_id:
+            close(arrival.review, landed.commit)
+    for review in queue.found_merged:
+        if review.phase == "open":
+            close(review, queue.tip)
+
+
+def revise_reviews(
+    book: ReviewLog, ref: str, me: str, gone: Collection[str], back: Collection[str] = ()
+) -> list[str]:
+    """Reopens those whose merge commit has left the authority, and closes again those whose has come back."""
+    changed = []
+    for review in [each for each in book.reviews.values() if each.first.authority == ref]:
+        if lost := [key for key, event in review.merges.items() if event.commit in gone]:
+            book.note_review(review.id, me, kind="reopened", after=lost, revisions=review.revisions)
+            changed.append(review.id)
+        elif again := [
+            e for e in review.of_kind("merged").values() if e.commit in back and not review.merges
+        ]:
+            facts = {name: getattr(again[-1], name) for name in ("revisions", "content_hash", "commit")}
+            book.note_review(review.id, me, kind="merged", **facts)
+            changed.append(review.id)
+    return changed
+
+
+class Works:
+    """The work records at one commit, and a commit with what a landing adds to them."""
+
+    def __init__(self, repo: Repository, commit: str | None, me: str) -> None:
+        self._repo, self._me, self.commit = repo, me, commit
+        self.all = state.load(repo, commit)[0] if commit else []
+        self.changed: list[Work] = []
+        # Branches that have commits beyond what landed.
+        self.ahead: list[str] = []
+
+    def finish(self, queue: Queue) -> None:
+        tips = {part.branch: e.commit for arrival, e in queue.landed for part in arrival.parts if part.branch}
+        parts = ((part, e.commit) for arrival, e in queue.landed for part in arrival.parts)
+        self.ahead = [
+            p.branch for p, commit in parts if p.branch and self._is_ahead(p.branch, p.head, commit)
+        ]
+        tips = {branch: commit for branch, commit in tips.items() if branch not in self.ahead}
+        for work in self.all:
+            if work.open and (commit := tips.get(work.text("branch") or "")):
+                self._finish(work, commit, queue.authority.name)
+
+    def _is_ahead(self, branch: str, landed: str, target: str) -> bool:
+        repo, tip = self._repo, remotes.branch_tip(self._repo, branch)
+        if not tip or history.reaches(repo, [landed], tip):
+            return False
+        # A reworded or rebased copy of what landed has nothing more.
+        if not history.common_ancestor(repo, [target, tip]):
+            return False
+        merge = Merger(repo).of_commits(target, tip)
+        return not merge.clean or merge.tree != commits.tree_of(repo, target)
+
+    def revise(self, target: str, gone: Collection[str], back: Collection[str]) -> None:
+        for work in self.all:
+            ends = [event for event in work.applied if event.kind == "finish"]
+            commit = ends[-1].landed if ends else None
+            if commit and commit in gone and not work.open:
+                seen = [key for key, event in work.events.items() if event.generation == work.generation]
+                facts = {"generation": work.generation + 1, "to": work.lead, "takeover": False, "seen": seen}
+                self._add(work, kind="handover", landed=commit, summary="Its landing was undone.", **facts)
+            elif commit and commit in back and work.open:
+                self._finish(work, commit, target)
+
+    def _finish(self, work: Work, commit: str, target: str) -> None:
+        summary = f"Landed on {target[:200]} as {commit[:10]}."
+        self._add(
+            work, kind="finish", outcome="done", generation=work.generation, landed=commit, summary=summary
+        )
+
+    def _add(self, work: Work, **fields: object) -> None:
+        position = events.next_position(self._repo, self.commit, list(work.events.values()))
+        event = WorkEvent.model_validate(
+            fields | {"by": self._me, "time": journal.now(), "position": position}
+        )
+        self.commit = events.appended(self._repo, self.commit, state.FOLDER, work.id, event)
+        self.changed.append(work)
+
+
+def release_leases(ctx: Context, me: Actor, queue: Queue, works: Works) -> list[Lease]:
+    """The landing stands whatever happens here, and a lease expires anyway. A plan only lists them."""
+    try:
+        authority = LeaseAuthority(ctx.repo)
+        held = [] if queue.authority.is_memory else authority.read().table.leases
+        over = _over(ctx.repo, me, queue, works, held) if held else set()
+        if ctx.planning or not over:
+            return [lease for lease in held if lease.generation in over]
+        return authority.change(me, lambda ledger: ledger.release_where(lambda e: e.generation in over))[1]
+    except Error as error:
+        again = command_line("lease", "release")
+        ctx.notice("leases_not_released", f"No lease was released: {error.message}. Holders can `{again}`.")
+        return []
+
+
+def _over(repo: Repository, me: Actor, queue: Queue, works: Works, held: Sequence[Lease]) -> set[int]:
+    """A lease does not say what it is for, so this goes by its branch, its holder and its paths."""
+    target = queue.authority.name
+    branches = {part.branch for arrival, _ in queue.landed for part in arrival.parts if part.branch}
+    branches -= set(works.ahead)
+    going_on = [work for work in works.all if work.open and work not in works.changed]
+    leads, busy = {work.lead for work in works.changed}, {work.lead for work in going_on}
+    owners = leads | {arrival.review.author for arrival, _ in queue.landed if arrival.review}
+    elsewhere = {work.text("branch") for work in going_on}.union(works.ahead) - {target}
+    changed = scope.of(repo, (c.path for c in diffs.between(repo, str(queue.start), str(queue.tip))))
+    places = _worktrees(repo, branches)
+
+    def ends(lease: Lease) -> bool:
+        nameless = lease.automatic or lease.holder == lease.worktree
+        taken_there = lease.branch in branches or (nameless and lease.worktree in places)
+        overlaps, unplaced = any(map(changed.overlaps, lease.paths)), lease.branch in ("", target)
+        if lease.branch in elsewhere:
+            return False
+        if lease.holder in owners:
+            return taken_there or overlaps or (unplaced and lease.holder not in busy)
+        if taken_there:
+            return nameless or not leads
+        return lease.holder == me.name and overlaps and unplaced and lease.holder not in busy
+
+    return {lease.generation for lease in held if ends(lease)}
+
+
+def _worktrees(repo: Repository, branches: Iterable[str]) -> set[str]:
+    wanted = {refs.HEADS + branch for branch in branches}
+    found = (each.path for each in uncommitted.checkouts(repo) if each.branch in wanted)
+    return {actor.identify(repo.at(path)).worktree for path in found if (path / ".git").exists()}

@@ -1,0 +1,53 @@
+"""Which of a branch's commits the target has as a copy, from a squash or a rebase of the branch below it.
+
+A merge would have made them the target's own history, and only what follows them would land.
+"""
+
+from git_agentscm.git import commits, diffs, history, refs
+from git_agentscm.git.commits import Commit
+from git_agentscm.git.merging.merge import Merger
+from git_agentscm.git.repository import Repository
+
+
+def last_copied(repo: Repository, merger: Merger, target: str, head: str, branch: str | None) -> str | None:
+    """The last commit below `head` up to which the target has, or has had, all of its changes."""
+    own = commits.read_many(repo, history.walk(repo, [head], [target], "--first-parent", "--reverse"))
+    if len(own) < 2 or not (fork := history.common_ancestor(repo, [target, head])) or fork == target:
+        return None
+    moved, *spans = diffs.differences(repo, [f"{each} {fork}" for each in (target, *(c.oid for c in own))])
+    # A copy keeps the author and date of the commit, and a squash those of its first.
+    authors = {commit.author for commit in own}
+    theirs = commits.read_many(repo, history.walk(repo, [target], [fork], "--first-parent"))
+    copies = [commit for commit in theirs if commit.author in authors and len(commit.parents) == 1]
+    tip, last = commits.read(repo, target), None
+
+    def result(commit: Commit, on: str) -> str | None:
+        """The tree that its changes since the last copied commit make of `on`."""
+        base = last.tree if last else commits.tree_of(repo, fork)
+        merge = merger.merge(base, commits.tree_of(repo, on), commit.tree, drivers=False)
+        return merge.tree if merge.clean else None
+
+    def brought(copy: Commit, commit: Commit) -> bool:
+        below = commits.read(repo, copy.parents[0])
+        return result(commit, copy.oid) == copy.tree and result(commit, below.oid) != below.tree
+
+    def was_landed(commit: Commit) -> bool:
+        copy = next((each for each in copies if brought(each, commit)), None)
+        if not copy:
+            return False
+        # A branch that was reverted and is landed again, with a fix on top, is meant to come back whole.
+        undone = merger.merge(copy.tree, tip.tree, commits.tree_of(repo, copy.parents[0]), drivers=False)
+        return not (undone.clean and undone.tree == tip.tree) or _is_another_branch(repo, commit.oid, branch)
+
+    for commit, span in zip(own[:-1], spans, strict=False):
+        plausible = span.files and not moved.files.keys().isdisjoint(span.files)
+        if (plausible and result(commit, target) == tip.tree) or was_landed(commit):
+            last = commit
+    return last.oid if last else None
+
+
+def _is_another_branch(repo: Repository, commit: str, branch: str | None) -> bool:
+    names = repo.rows(
+        "for-each-ref", "--format=%(refname)", f"--points-at={commit}", refs.HEADS, "refs/remotes/"
+    )
+    return any(not name.endswith(f"/{branch}") for name in names)

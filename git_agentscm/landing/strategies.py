@@ -1,0 +1,178 @@
+"""The commit that landing would make the target's tip. No ref moves."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+from git_agentscm.git import commits, history, hooks, messages
+from git_agentscm.git.commits import Writer
+from git_agentscm.git.error_details import Finding
+from git_agentscm.git.errors import Error, command_line, count, git_command
+from git_agentscm.git.merging import cherry_pick
+from git_agentscm.git.merging.merge import Merge, Merger
+from git_agentscm.landing import stacked_branches
+from git_agentscm.landing.queue_entries import Part, QueueEntry
+from git_agentscm.landing.results import SetAside
+from git_agentscm.landing.rules import Strategy
+from git_agentscm.review import approvals, draft_revisions
+from git_agentscm.review.authority import Authority
+from git_agentscm.series.model import binding, record
+
+TRAILER = "Agentscm-Review"
+
+
+class Built(NamedTuple):
+    commit: str
+    tree: str
+
+
+class Builder:
+    def __init__(self, authority: Authority, writer: Writer, strategy: Strategy) -> None:
+        self._authority, self._repo = authority, authority.repo
+        self._writer, self._strategy = writer, strategy
+        self._merger = Merger(self._repo)
+
+    def build(self, arrival: QueueEntry, tip: str | None) -> Built | None:
+        """None if `tip` has all that would land."""
+        if self._authority.is_memory:
+            return self._documents(arrival, tip)
+        assert tip
+        built = Built(tip, commits.tree_of(self._repo, tip))
+        try:
+            for part in arrival.parts:
+                built = self._add(arrival, part, built)
+        except hooks.HookRefusal as refusal:
+            said = Finding("hook_refused", arrival.name, refusal.message, output="\n".join(refusal.causes))
+            raise SetAside("hook_refused", refusal.message, findings=[said]) from None
+        return built if built.commit != tip else None
+
+    def _documents(self, arrival: QueueEntry, tip: str | None) -> Built:
+        review, authority = arrival.review, self._authority
+        assert review
+        tree = approvals.replayed(authority, review.revisions, authority.tree(tip))
+        if tree is None:
+            raise SetAside("conflict", "it conflicts with the memory as that now is, or is damaged")
+        said = review.submission[1]
+        words = self._naming_review(draft_revisions.message(str(said.title), said.body), arrival)
+        author = commits.read(self._repo, arrival.parts[0].head).author
+        return Built(self._writer.create(tree, [tip] if tip else [], words, author), tree)
+
+    def _add(self, arrival: QueueEntry, part: Part, onto: Built) -> Built:
+        self._refuse_replaced(arrival, part, onto)
+        stop = self._landed_base(part, onto)
+        if not stop and self._strategy != "merge":
+            stop = stacked_branches.last_copied(self._repo, self._merger, onto.commit, part.head, part.branch)
+        if stop:
+            merge = self._merger.merge(self._authority.tree(stop), onto.tree, self._authority.tree(part.head))
+        else:
+            merge = self._merge(onto.commit, part.head)
+        if merge.clean and merge.tree == onto.tree and self._adds_nothing(part, onto):
+            return onto
+        if self._strategy == "rebase":
+            return self._rebased(part, onto, merge, stop or onto.commit)
+        if not merge.clean:
+            raise self._conflict(merge, "it")
+        if self._strategy == "squash":
+            return Built(self._squashed(arrival, part, onto.commit, merge.tree, stop), merge.tree)
+        what = f"branch '{part.branch}'" if part.branch else part.draft or arrival.name
+        into = f" into {self._authority.name}" * (self._authority.name not in ("main", "master"))
+        body = draft_revisions.message(part.title, part.description).strip() if part.title else None
+        words = draft_revisions.message(f"Merge {what}{into}", body)
+        parents = [onto.commit, part.head]
+        return Built(
+            self._writer.create(merge.tree, parents, self._naming_review(words, arrival)), merge.tree
+        )
+
+    def _landed_base(self, part: Part, onto: Built) -> str | None:
+        """A draft's base that the target has only as a copy. Nothing else below a draft may come with it."""
+        repo, name = self._repo, self._authority.name
+        if not part.base or not (below := history.walk(repo, [part.base], [onto.commit])):
+            return None
+        merge = self._merge(onto.commit, part.base)
+        if merge.clean and merge.tree == onto.tree:
+            return part.base
+        if stacked_branches.last_copied(repo, self._merger, onto.commit, part.head, part.branch) == part.base:
+            return part.base
+        last = commits.read(repo, below[0])
+        lacks = f"{count(len(below), 'commit')} that {name} lacks, up to {last.oid[:10]}, {last.subject[:80]}"
+        rewritten = self._authority.has_passed(part.base)
+        raise SetAside(
+            "review_differs",
+            f"its review builds on {lacks}; land, push or fetch that first"
+            + ", or rebase the draft" * rewritten,
+            command_line("draft", "reconcile", str(part.draft)) if rewritten else None,
+        )
+
+    @cached_property
+    def _replaced(self) -> set[str]:
+        """Commits that the target's patch series has had, and has rewritten or dropped."""
+        repo, bound = self._repo, binding.of_branch(self._repo, self._authority.name)
+        stored = record.stored(repo, bound.series) if bound else None
+        tips = (
+            [each.old_tip for each in stored[1].history if repo.objects.info(each.old_tip)] if stored else []
+        )
+        return set(history.walk(repo, tips, [str(self._authority.head)])) if tips else set()
+
+    def _refuse_replaced(self, arrival: QueueEntry, part: Part, onto: Built) -> None:
+        own = history.walk(self._repo, [part.head], [onto.commit]) if self._replaced else []
+        if fork := next((commit for commit in own if commit in self._replaced), None):
+            name = self._authority.name
+            rebase = git_command("rebase", "--onto", name, fork[:12], part.branch or arrival.name)
+            raise SetAside(
+                "cannot_merge",
+                f"it is built on an earlier state of the series on {name}, and would bring that back",
+                command_line("draft", "reconcile", part.draft) if part.draft else rebase,
+            )
+
+    def _adds_nothing(self, part: Part, onto: Built) -> bool:
+        """A merge also brings history."""
+        return self._strategy != "merge" or history.reaches(self._repo, [onto.commit], part.head)
+
+    def _merge(self, ours: str, theirs: str) -> Merge:
+        try:
+            return self._merger.of_commits(ours, theirs)
+        except Error as error:
+            if error.code != "subprocess_failed":
+                raise
+            if history.common_ancestor(self._repo, [ours, theirs]):
+                raise SetAside(
+                    "cannot_merge", f"git could not merge it: {' '.join(error.causes[-1:])}"
+                ) from None
+            problem = f"it has no history in common with {self._authority.name}"
+            deepen = "git fetch --unshallow" if self._repo.shallow else None
+            raise SetAside(
+                "cannot_merge", problem + " in this shallow clone" * bool(deepen), deepen
+            ) from None
+
+    def _conflict(self, merge: Merge, what: str) -> SetAside:
+        where = f" in {count(len(merge.paths), 'file')}" * bool(merge.paths)
+        return SetAside("conflict", f"{what} conflicts with {self._authority.name}{where}", paths=merge.paths)
+
+    def _rebased(self, part: Part, onto: Built, merge: Merge, stop: str) -> Built:
+        picked = cherry_pick.pick_all(self._repo, self._merger, self._writer, stop, part.head, onto.commit)
+        if picked.stopped:
+            commit, failed = picked.stopped
+            raise self._conflict(failed, f"its commit {commit.oid[:10]}, {commit.subject[:80]},")
+        if picked.merges and (not merge.clean or merge.tree != picked.tree):
+            problem = "its merge commits have changes that a rebase would lose; land it by merge or squash"
+            raise SetAside("cannot_merge", problem)
+        return Built(picked.head, picked.tree)
+
+    def _squashed(self, arrival: QueueEntry, part: Part, tip: str, tree: str, stop: str | None) -> str:
+        every = commits.read_many(
+            self._repo, history.walk(self._repo, [part.head], [tip, stop or tip], "--reverse")
+        )
+        own = [commit for commit in every if len(commit.parents) < 2] or every
+        first = own[0]
+        repo, message = self._repo, first.message
+        if len(own) > 1:
+            parts = [messages.split(repo, commit.message) for commit in own]
+            body = "\n\n".join(filter(None, [part.description, *(f"* {each.text}" for each in parts)]))
+            rows = [row for each in parts for row in each.trailers]
+            rows += messages.co_authors(first.author_name, (commit.author_name for commit in own))
+            message = messages.joined(draft_revisions.message(part.title or first.subject, body), rows)
+        message = messages.vetted(repo, self._naming_review(message, arrival))
+        return self._writer.copy(first if message == first.message else first.saying(message), tree, [tip])
+
+    def _naming_review(self, message: str, arrival: QueueEntry) -> str:
+        rows = [f"{TRAILER}: {arrival.review.id}"] if arrival.review else []
+        return messages.with_trailers(self._repo, message, rows)

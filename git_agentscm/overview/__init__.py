@@ -1,1 +1,0 @@
-"""Where everything stands, from the other capabilities' own commands."""

@@ -1,0 +1,1 @@
+"""Commands that span features: status, publish, sync, undo, doctor, gc and report."""

@@ -1,0 +1,1 @@
+"""`doctor`: finding what is wrong with our state, and repairing it."""

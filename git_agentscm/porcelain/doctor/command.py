@@ -1,0 +1,156 @@
+from collections.abc import Callable, Iterator
+from typing import Literal
+
+from pydantic import Field
+
+from git_agentscm.core import policy
+from git_agentscm.core.command import Arguments, Change, Context, Findings, Plan
+from git_agentscm.evidence import rules
+from git_agentscm.evidence.workflows import graph
+from git_agentscm.git.errors import Error, command_line
+from git_agentscm.git.repository import Repository
+from git_agentscm.hooks import commands as hooks
+from git_agentscm.hooks.git import installation
+from git_agentscm.landing import rules as landing
+from git_agentscm.porcelain.doctor import locks, stored_state
+from git_agentscm.porcelain.doctor.problems import Code, Fault, Repair
+from git_agentscm.review import rules as review
+from git_agentscm.store.model import Model
+
+_MANAGERS = (".pre-commit-config.yaml", "lefthook.yml", ".lefthook.yml")
+
+
+class DoctorArguments(Arguments):
+    fix: bool = Field(False, description="Repair what can be repaired without losing anything.")
+
+
+class DoctorProblem(Model):
+    """`fix` says what --fix does about it, and is null if that is left to you. A warning breaks no
+    command.
+    """
+
+    code: Code
+    severity: Literal["error", "warning"]
+    subject: str
+    message: str
+    fix: str | None
+    fixed: bool
+    suggested_command: str | None
+
+
+class Examined(Findings):
+    problems: list[DoctorProblem]
+    healthy: bool
+
+    @property
+    def failing(self) -> bool:
+        """If an error is left."""
+        return not self.healthy
+
+
+class DoctorResult(Examined):
+    type: Literal["doctor"] = "doctor"
+
+
+class DoctorPlan(Examined, Plan):
+    type: Literal["doctor_plan"] = "doctor_plan"
+
+
+def doctor(ctx: Context, args: DoctorArguments) -> Change[DoctorPlan, DoctorResult]:
+    """Looks for stale locks, interrupted operations, damaged or orphaned state, a policy with mistakes and
+    missing hooks. It needs none of that state to be readable, and contacts no remote.
+
+    --fix deletes no commit: a ref that it takes away is kept under refs/agentscm/set-aside/. An interrupted
+    operation is left for you to continue or abort.
+    """
+
+    def plan() -> DoctorPlan:
+        ctx.repo.quarantine()
+        found = _examine(ctx.repo, fix=False)
+        return DoctorPlan(
+            **dict(found), writes=[each.subject for each in found.problems if args.fix and each.fix]
+        )
+
+    return Change(plan, lambda: DoctorResult(**dict(_examine(ctx.repo, fix=args.fix))))
+
+
+def _examine(repo: Repository, *, fix: bool) -> Examined:
+    """In this order, since each repair can be in the way of the next."""
+    checks: dict[str, Callable[[Repository], Iterator[Fault]]] = {
+        "locks": locks.examine,
+        "records": stored_state.damage,
+        "operations": stored_state.operations,
+        "orphans": stored_state.orphans,
+        "policy": _policy,
+        "hooks": _hooks,
+    }
+    problems = []
+    for name, check in checks.items():
+        found: list[Fault] = []
+        try:
+            found.extend(check(repo))
+        except (Error, OSError) as error:
+            found.append(Fault("not_checked", name, _said(error)))
+        problems += [_treated(each, fix=fix) for each in found]
+    return Examined(problems=problems, healthy=all(e.fixed or e.severity == "warning" for e in problems))
+
+
+def _said(error: Exception) -> str:
+    return "; ".join([str(error), *(error.causes[:2] if isinstance(error, Error) else ())])
+
+
+def _treated(ailment: Fault, *, fix: bool) -> DoctorProblem:
+    fixed, message = False, ailment.message
+    if fix and ailment.cure:
+        try:
+            ailment.cure.apply()
+            fixed = True
+        except (Error, OSError) as error:
+            message += f"; the repair failed: {_said(error)}"
+    return DoctorProblem(
+        code=ailment.code,
+        severity="error" if ailment.serious else "warning",
+        subject=ailment.subject,
+        message=message,
+        fix=ailment.cure.description if ailment.cure else None,
+        fixed=fixed,
+        suggested_command=ailment.suggest,
+    )
+
+
+def _policy(repo: Repository) -> Iterator[Fault]:
+    try:
+        data = policy.read(repo, "HEAD" if repo.bare else None)
+        for tables in (rules.Rules, review.ReviewTable, review.MemoryTable, landing.LandTable):
+            rules.parse(tables, data)
+        graph.of_policy(data)
+        policy.hooks(repo)
+    except Error as error:
+        if error.code != "policy_invalid":
+            raise
+        yield Fault("policy_invalid", policy.FILE, error.message.partition(": ")[2])
+
+
+def _hooks(repo: Repository) -> Iterator[Fault]:
+    """Only hooks that were once installed here are put back. A hook manager may call us instead."""
+    folder, install = installation.folder(repo), command_line("hook", "install")
+    server = bool(repo.bare or installation.uninstall(folder / installation.SERVER))
+    managed = any(
+        b"agentscm" in file.read_bytes() for name in _MANAGERS if (file := repo.cwd / name).is_file()
+    )
+    for name in [installation.SERVER] if server else [] if managed else installation.NAMES:
+        edit = installation.install(folder / name) if repo.enabled(hooks.INSTALLED) else None
+        if edit and not (edit.keep_as and ".edited-" in edit.keep_as.name):
+            cure = Repair("install it again", edit.apply)
+            yield Fault(
+                "hook_missing", name, "it was installed, and git would no longer run it", cure, install
+            )
+        elif not server and not installation.uninstall(folder / name):
+            yield Fault(
+                "hook_missing",
+                name,
+                "it is not installed, so git does not run these checks",
+                None,
+                install,
+                False,
+            )

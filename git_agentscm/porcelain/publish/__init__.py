@@ -1,0 +1,1 @@
+"""`publish`, and proposing a publication for review first."""

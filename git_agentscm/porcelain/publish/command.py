@@ -1,0 +1,224 @@
+import re
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from git_agentscm.core import actor
+from git_agentscm.core.command import Acting, Change, Cli, Committing, Context, Plan
+from git_agentscm.evidence import sharing as evidence
+from git_agentscm.evidence.gates import Gate
+from git_agentscm.evidence.notes import Notes
+from git_agentscm.git import commits, refs, remotes
+from git_agentscm.git.error_details import RemoteDetails
+from git_agentscm.git.errors import Error, LostRace, command_line, count, invalid
+from git_agentscm.porcelain import leaving
+from git_agentscm.porcelain.leaving import Leaving
+from git_agentscm.porcelain.publish import gate_check
+from git_agentscm.porcelain.publish.gate_check import Passage
+from git_agentscm.series.model import current, operation
+from git_agentscm.series.remote import force_check, publication, shared_resolutions
+from git_agentscm.series.remote.publication import PendingPush
+from git_agentscm.store import documents, journal, oplog, outbox, push, retry, unions
+from git_agentscm.store.model import Model, Oid, Text, Word
+from git_agentscm.store.push import Parcel
+
+Override = Annotated[
+    Text | None,
+    Cli(metavar="REASON"),
+    Field(description="Publish although gates are not satisfied. Who and why is published as evidence."),
+]
+
+
+class PublishArguments(Committing, Acting):
+    append: bool = Field(
+        False,
+        description="Publish a rewrite as a fast-forward, by a merge that has your tree and the old tip "
+        "as its second parent.",
+    )
+    replace: Annotated[Word | None, Cli(metavar="COMMIT")] = Field(
+        None,
+        description="Replace the remote's branch although it holds other people's work, provided that "
+        "its tip is COMMIT. That tip gets a recovery tag.",
+    )
+    override: Override = None
+
+
+class SeriesPublication(Model):
+    """`lease` is the tip that the remote's branch must still have; null means that it must not exist."""
+
+    remote: str
+    branch: str
+    head: Oid
+    patch_count: int
+    lease: Oid | None
+    fast_forward: bool
+    up_to_date: bool
+    recovery_tags: list[str]
+    refspecs: list[str]
+    leases: dict[str, Oid | None]
+    gates: list[Gate]
+    overridden: list[str]
+
+
+class PublishResult(SeriesPublication):
+    type: Literal["publish"] = "publish"
+
+
+class PublishPlan(SeriesPublication, Plan):
+    type: Literal["publish_plan"] = "publish_plan"
+    atomic: Literal[True] = True
+    leaving: Leaving
+
+
+def publish(ctx: Context, args: PublishArguments) -> Change[PublishPlan, PublishResult]:
+    """The branch, the series' record, its recovery tags and its evidence go in one atomic push, each under an
+    explicit lease. A commit that was amended or dropped before it was ever published stays in this clone. If
+    the remote's branch has a commit that this series never held, the commit is named and nothing is pushed.
+    Publishing again after any failure is safe.
+
+    The branch's tip must satisfy the gates of the policy that is published there; see `gate status`.
+    """
+    repo, stored = ctx.repo, current.require(ctx.repo)
+    if args.replace and not re.fullmatch("[0-9a-f]{7,}", args.replace):
+        raise invalid("replace", "--replace takes a commit id of at least 7 digits; a ref could move unseen")
+    operation.refuse_unfinished(repo, stored.binding.series)
+    draft = publication.prepare(ctx, stored, append=args.append, replace=args.replace)
+    return carry_out(
+        ctx, draft, actor.identify(repo, args.identity).name, args.override, replacing=bool(args.replace)
+    )
+
+
+def carry_out(
+    ctx: Context, draft: PendingPush, me: str, override: str | None, *, replacing: bool = False
+) -> Change[PublishPlan, PublishResult]:
+    repo, remote, series = ctx.repo, draft.remote, draft.series
+    passage = gate_check.enforce(ctx, draft, me, override)
+    core = Parcel([update.swap for update in (draft.branch, draft.state, *draft.tags)], draft.public.disabled)
+    local = [update for update in draft.before + draft.after if update.old != update.new]
+    _mention_withheld(ctx, draft)
+
+    def facts(parcel: Parcel) -> SeriesPublication:
+        sent = parcel.updates if parcel.moves else []
+        return SeriesPublication(
+            remote=remote.name,
+            branch=series.branch,
+            head=series.tip,
+            patch_count=len(series.patches),
+            lease=draft.branch.old,
+            fast_forward=draft.fast_forward,
+            up_to_date=not sent,
+            recovery_tags=[tag.ref for tag in draft.tags],
+            refspecs=list(map(remotes.refspec, sent)),
+            leases={ref: old for ref, old, _ in sent},
+            gates=passage.gates,
+            overridden=[record.name for record in passage.overrides],
+        )
+
+    def plan() -> PublishPlan:
+        parcel = push.joined([core, *_records(ctx, draft, passage).values()])
+        return PublishPlan(
+            **dict(facts(parcel)),
+            leaving=leaving.of(remote, parcel),
+            reads=[f"refs on {remote.name}"],
+            writes=[f"{ref} on {remote.name}" for ref, old, new in parcel.updates if old != new],
+            hooks=["pre-push"] if parcel.moves else [],
+            ref_updates=local,
+        )
+
+    def attempt() -> Parcel:
+        """Only a race for the evidence or the resolutions is run again. One for the branch is the user's."""
+        records = _records(ctx, draft, passage)
+        parcel = push.joined([core, *records.values()])
+        try:
+            push.send(remote, parcel)
+        except LostRace:
+            if any(remote.listed.get(ref) != old for ref, old, _ in core.updates):
+                raise _overtaken(ctx, draft) from None
+            raise
+        for ref, sent in records.items():
+            outbox.note_sent(repo, ref, sent)
+        return parcel
+
+    def apply() -> PublishResult:
+        refs.swap(repo, [update.swap for update in draft.before], "publish")
+        try:
+            parcel = retry.until_won(attempt)
+        except Error as error:
+            # What the record names counts as held, so a --replace that failed must not stay in it.
+            if replacing and error.code != "publication_uncertain":
+                refs.swap(repo, [(update.ref, update.new, update.old) for update in draft.before], "publish")
+            _advise(error, draft)
+            raise
+        refs.swap(repo, [update.swap for update in draft.after], "publish")
+        if parcel.moves or local:
+            ctx.operation_id = draft.id
+            entry = oplog.LogEntry(
+                id=draft.id,
+                kind="publish",
+                subject=series.id,
+                summary=f"publish to {remote.name}/{series.branch}",
+                outcome="done",
+                finished_at=journal.now(),
+                branch=draft.ours.binding.branch,
+                ref_updates=local,
+            )
+            oplog.append(repo, entry, [draft.ours.state, *(u.new for u in local if u.ref == series.ref)])
+        return PublishResult(**dict(facts(parcel)))
+
+    return Change(plan, apply)
+
+
+def _records(ctx: Context, draft: PendingPush, passage: Passage) -> dict[str, Parcel]:
+    """By ref: the evidence on the series' commits, with any that a gate rests on, and the resolutions."""
+    repo, remote, series = ctx.repo, draft.remote, draft.series
+    notes = gate_check.evidence_of_both(ctx, draft)
+    if passage.overrides:
+        notes = Notes(repo, notes).after(notes, passage.overrides)
+    found = {}
+    if notes != remote.value(unions.EVIDENCE):
+        own = commits.read_many(repo, [series.tip, *(patch.commit for patch in series.patches)])
+        # A record's id begins as its tree's does.
+        starts = (
+            *(commit.tree for commit in own),
+            *(gate.record[:8] for gate in passage.gates if gate.record),
+        )
+        found[unions.EVIDENCE] = evidence.parcel(remote, notes, lambda tree: tree.startswith(starts))
+    if refs.get(repo, unions.RESOLUTIONS):
+        try:
+            remote.fetch(unions.RESOLUTIONS)
+            shared_resolutions.require_readable(repo, remote.value(unions.RESOLUTIONS))
+        except Error as error:
+            if error.code not in documents.UNREADABLE:
+                raise
+            ctx.notice("resolutions_not_sent", f"Your resolutions stay here: {error.message}.")
+        else:
+            both = outbox.take_in(remote, unions.RESOLUTIONS, planning=ctx.planning).commit
+            found[unions.RESOLUTIONS] = shared_resolutions.parcel(remote, both, series.tip)
+    return found
+
+
+def _mention_withheld(ctx: Context, draft: PendingPush) -> None:
+    sent = {patch.id for patch in draft.public.record.disabled}
+    if names := [patch.name for patch in draft.series.disabled if patch.id not in sent]:
+        number = count(len(names), "disabled patch")
+        why = "whose lines build on commits that were never published"
+        ctx.notice("patches_withheld", f"Only this clone has {number}, {why}: {', '.join(names)}.")
+
+
+def _overtaken(ctx: Context, draft: PendingPush) -> Error:
+    remote, branch = draft.remote, draft.branch
+    remote.fetch(branch.ref)
+    actual = remote.value(branch.ref)
+    lost = force_check.strangers(ctx.repo, draft.ours, actual) if actual else []
+    return force_check.advanced(ctx.repo, RemoteDetails(remote.name, branch.ref, branch.old, actual), lost)
+
+
+def _advise(error: Error, draft: PendingPush) -> None:
+    append = command_line("publish", "--append")
+    if error.retryable and not error.suggest:
+        error.suggest = command_line("publish")
+    elif isinstance(error.details, RemoteDetails) and (
+        blamed := [cause for cause in error.causes if cause.startswith(f"{draft.branch.ref}: ")]
+    ):
+        error.causes.append(f"if the branch accepts only fast-forwards: {append}")
+        error.suggest = append if "fast-forward" in blamed[0] else error.suggest

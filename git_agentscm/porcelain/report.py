@@ -1,0 +1,101 @@
+from collections.abc import Callable
+from typing import Annotated, Literal, TypeVar
+
+from pydantic import Field
+
+from git_agentscm.collisions.commands import Collisions, CollisionsArguments, collisions
+from git_agentscm.core.command import Arguments, Cli, Context, NoArguments
+from git_agentscm.evidence import gates, target
+from git_agentscm.evidence.gates import GateStatus
+from git_agentscm.git import commits, refs
+from git_agentscm.git.errors import Error
+from git_agentscm.landing import gate_status
+from git_agentscm.leases import commands as leases
+from git_agentscm.porcelain import outlook
+from git_agentscm.porcelain.outlook import SeriesOutlook
+from git_agentscm.review.commands import show as reviews
+from git_agentscm.series.model import current
+from git_agentscm.store import journal
+from git_agentscm.store.model import Model
+from git_agentscm.work import read_commands as work
+
+_GATED = 20
+
+T = TypeVar("T")
+
+
+class ReportArguments(Arguments):
+    worktrees: bool | None = Field(None, description="With each worktree's uncommitted work. Default: on.")
+    timeout: Annotated[int, Cli(metavar="SECONDS")] = Field(
+        60, ge=1, le=3600, description="For the collisions."
+    )
+
+
+class BranchGates(Model):
+    """Of the branch's last commit."""
+
+    branch: str
+    status: GateStatus
+
+
+class Report(Model):
+    """A part is null if it could not be read, and `unavailable` then has the reason under its name. `series`
+    is also null if the branch has none. `gates_omitted` counts the branches after the first 20.
+    """
+
+    type: Literal["report"] = "report"
+    repository: str
+    branch: str | None
+    time: str
+    collisions: Collisions | None
+    leases: leases.LeaseList | None
+    work: work.WorkPage | None
+    series: SeriesOutlook | None
+    gates: list[BranchGates] | None
+    gates_omitted: int
+    reviews: reviews.ReviewPage | None
+    unavailable: dict[str, str]
+
+
+def report(ctx: Context, args: ReportArguments) -> Report:
+    """Collisions, leases, open work, the series with its forecast, gates and open reviews. It runs no check,
+    and contacts a remote only if that keeps the leases.
+    """
+    repo, unavailable = ctx.repo, dict[str, str]()
+    repo.quarantine()
+
+    def part(name: str, read: Callable[[], T]) -> T | None:
+        try:
+            return read()
+        except Error as error:
+            unavailable[name] = error.message
+            return None
+
+    asked = CollisionsArguments.model_validate(dict(args) | {"worktrees": args.worktrees is not False})
+    scan, branch = part("collisions", lambda: collisions(ctx, asked)), refs.current_branch(repo)
+    others = [(item.id, item.commit) for item in scan.items if item.kind == "branch"] if scan else []
+    tips = list(
+        dict([*([(branch, head)] if branch and (head := repo.resolve("HEAD")) else []), *others]).items()
+    )
+    return Report(
+        repository=repo.cwd.name,
+        branch=branch,
+        time=journal.now(),
+        collisions=scan,
+        leases=part("leases", lambda: leases.list_(ctx, leases.LeaseListArguments.model_validate({}))),
+        work=part("work", lambda: work.list_(ctx, work.WorkListArguments.model_validate({"limit": 50}))),
+        series=part("series", lambda: outlook.outlook(ctx, NoArguments()) if current.bound(repo) else None),
+        gates=part("gates", lambda: [_gates(ctx, *each) for each in tips[:_GATED]]),
+        gates_omitted=len(tips[_GATED:]),
+        reviews=part(
+            "reviews", lambda: reviews.list_reviews(ctx, reviews.ReviewListArguments.model_validate({}))
+        ),
+        unavailable=unavailable,
+    )
+
+
+def _gates(ctx: Context, branch: str, commit: str) -> BranchGates:
+    """By commit, since a tag can have the branch's name."""
+    tree, aim = commits.tree_of(ctx.repo, commit), target.find(ctx.repo, None, branch)
+    found = gates.evaluate(ctx, tree, aim, commit)
+    return BranchGates(branch=branch, status=gate_status.with_review(ctx, found, aim, branch, commit))

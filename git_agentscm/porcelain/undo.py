@@ -1,0 +1,125 @@
+"""`undo`: of a landing, or of a branch's move with its draft. Anything else is a series' to take back."""
+
+from git_agentscm.core import actor
+from git_agentscm.core.command import Change, Context
+from git_agentscm.git import history, refs
+from git_agentscm.git.errors import Error, command_line
+from git_agentscm.git.repository import Repository
+from git_agentscm.landing import follow_up
+from git_agentscm.landing.targets import FETCHED, PUSHED
+from git_agentscm.review import remote
+from git_agentscm.review.authority import Authority, Home
+from git_agentscm.review.review_log import ReviewLog
+from git_agentscm.series.commands import undo as of_series
+from git_agentscm.series.commands.undo import UndoArguments, Undoing, UndoPlan, UndoResult
+from git_agentscm.series.model import current
+from git_agentscm.series.model.operation import MOVE
+from git_agentscm.series.rewrite import branch_move
+from git_agentscm.store import journal, oplog, recovery
+from git_agentscm.store.journal import RefUpdate
+from git_agentscm.store.oplog import LogEntry
+from git_agentscm.store.unions import REVIEWS, WORK
+
+
+def undo(ctx: Context, args: UndoArguments) -> Change[UndoPlan, UndoResult]:
+    """The branch, the files and the series' record go back together, however many conflicts the operation
+    stopped at. Undoing a landing reopens its reviews and work. Undoing is itself an operation, so a second
+    undo reverts the first. It is refused if the branch has moved since, and it never changes a remote.
+    """
+    repo = ctx.repo
+    if not (entry := _choose(repo, args.operation)):
+        if not current.bound(repo):
+            error = current.not_initialized(repo)
+            error.causes.append("nor was anything landed from this worktree, so there is nothing to undo")
+            raise error
+        return of_series.undo(ctx, args)
+    if ctx.planning:
+        repo.quarantine()
+    moved, me = entry.ref_updates[-1], actor.identify(repo).name
+    authority, back = (
+        Authority(repo, Home(), moved.ref),
+        RefUpdate(ref=moved.ref, old=moved.new, new=moved.old),
+    )
+    _require_undoable(ctx, authority, entry, moved)
+    summary = of_series.summary_of(entry)
+    gone, returning = _between(repo, back.old, back.new), _between(repo, back.new, back.old)
+    found = refs.read(repo, REVIEWS, WORK)
+    book, works = ReviewLog(repo, Home(), found.get(REVIEWS)), follow_up.Works(repo, found.get(WORK), me)
+    follow_up.revise_reviews(book, moved.ref, me, gone, returning)
+    works.revise(authority.name, gone, returning)
+    records = {
+        ref: c
+        for ref, c in ((REVIEWS, book.written(summary)), (WORK, works.commit))
+        if c and c != found.get(ref)
+    }
+    reason = f"{authority.name} before {summary}"
+    tags = [recovery.tag(repo, journal.new_id(), back.old, reason)] if back.old else []
+    branches = [each for each in entry.ref_updates[:-1] if each.ref.startswith(refs.HEADS)]
+    others = [RefUpdate(ref=u.ref, old=u.new, new=u.old) for u in branches if refs.get(repo, u.ref) == u.new]
+    tags += [recovery.tag(repo, journal.new_id(), each.old, reason) for each in others if each.old]
+    none = "0" * len(str(moved.new or moved.old))
+    facts = Undoing(
+        undone=entry.id,
+        summary=summary,
+        branch=entry.branch,
+        old_tip=back.old or none,
+        new_tip=back.new or none,
+    )
+
+    def plan() -> UndoPlan:
+        branch_move.rehearse(repo, back)
+        return UndoPlan(**dict(facts), writes=list(records), ref_updates=[*tags, *others, back])
+
+    def apply() -> UndoResult:
+        ctx.operation_id = branch_move.move(
+            repo, back, "undo", summary, others=others, also=tags, records=records
+        )
+        return UndoResult(**dict(facts), recovery_tag=tags[0].ref if tags else None)
+
+    return Change(plan, apply)
+
+
+def _choose(repo: Repository, wanted: str | None) -> LogEntry | None:
+    """Worktrees share the log, so the default is the last that was done in this one, or to its branch."""
+    bound, branch = current.bound(repo), refs.current_branch(repo)
+    for entry in (each for each in oplog.entries(repo) if each.outcome == "done"):
+        is_move = entry.subject.startswith(MOVE)
+        if wanted:
+            chosen = entry.id == wanted
+        elif is_move:
+            chosen = entry.kind != FETCHED and (
+                entry.started_in == repo.worktree_name or entry.branch == branch
+            )
+        else:
+            chosen = bool(bound and entry.subject == bound.series and entry.kind not in ("publish", "follow"))
+        if chosen:
+            return entry if is_move else None
+    return None
+
+
+def _require_undoable(ctx: Context, authority: Authority, entry: LogEntry, moved: RefUpdate) -> None:
+    repo, name = ctx.repo, authority.name
+    seen = refs.get(repo, remote.last_seen(authority, authority.remote)) if authority.remote else None
+    shared = (
+        bool(moved.new)
+        and remote.leads_to(repo, moved.new, seen)
+        and remote.leads_to(repo, moved.old, moved.new)
+    )
+    if entry.kind in (PUSHED, FETCHED) or (shared and authority.is_memory):
+        instead = "a new draft" if authority.is_memory else "`git revert`"
+        problem = (
+            f"'{entry.summary}' is on the remote, where others may build on it; take it back with {instead}"
+        )
+        raise Error("precondition_failed", problem, suggest=command_line("log"))
+    if refs.get(repo, moved.ref) != moved.new:
+        raise Error(
+            "precondition_failed",
+            f"{name} has moved since '{entry.summary}', and that newer work would be lost",
+            suggest=command_line("log"),
+        )
+    if shared:
+        ctx.notice("remote_unchanged", f"{authority.remote} still has the landing.", commit=moved.new)
+
+
+def _between(repo: Repository, tip: str | None, stop: str | None) -> set[str]:
+    return set(history.walk(repo, [tip], filter(None, [stop]), "--first-parent")) if tip else set()

@@ -1,0 +1,102 @@
+"""The events of one author's drafts, in the order in which this clone learnt of them.
+
+A sync can bring events that are older than some that were read, so a cursor holds no position. It holds
+two commits of each reviews ref, and how many of the events between them have been read.
+"""
+
+import re
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from git_agentscm.core import actor
+from git_agentscm.core.command import Acting, Cli, Context
+from git_agentscm.core.paging import Limit
+from git_agentscm.git import trees
+from git_agentscm.git.errors import invalid
+from git_agentscm.review import review_log as books
+from git_agentscm.review.records import DraftEvent
+from git_agentscm.review.review_log import ReviewLog
+from git_agentscm.store.model import Model, Oid
+
+_COMMITS = r"(?:[0-9a-f]{40,64})?_(?:[0-9a-f]{40,64})?"
+_CURSOR = re.compile(rf"([0-9]{{1,9}})\.({_COMMITS})\.({_COMMITS})")
+
+
+class EventsArguments(Acting):
+    after_cursor: Annotated[str | None, Cli(metavar="CURSOR")] = Field(
+        None, description="The last `next_cursor`. Default: from the beginning."
+    )
+    limit: Limit = 50
+
+
+class EventView(Model):
+    """`commit` is the draft's revision; an event of a review has `review_id` instead."""
+
+    event_id: str
+    draft_id: str
+    kind: Literal["created", "updated", "rebased", "discarded", "submitted", "rejected", "merged", "reopened"]
+    by: str
+    time: str
+    commit: Oid | None
+    review_id: str | None
+
+
+class Events(Model):
+    """Keep `next_cursor` even without `has_more`: it gives whatever happens later."""
+
+    type: Literal["draft_events"] = "draft_events"
+    events: list[EventView]
+    next_cursor: str
+    has_more: bool
+
+
+def events(ctx: Context, args: EventsArguments) -> Events:
+    """What has happened to your drafts. Following the cursor gives each event exactly once, whenever and
+    from wherever it arrives.
+    """
+    shelf, me = books.shelf(ctx), actor.identify(ctx.repo, args.identity).name
+    now = "_".join([*(book.commit or "" for book in shelf), ""][:2])
+    if not (cursor := _CURSOR.fullmatch(args.after_cursor or "0._._")):
+        raise invalid("after_cursor", "after_cursor must be a `next_cursor` of `draft events`")
+    read, older, newer = int(cursor[1]), cursor[2], cursor[3]
+    mine, before, known = _mine(shelf, me), _held(ctx, older), _held(ctx, newer)
+    begun = [event for event in mine if event.event_id in known - before][read:]
+    waiting = [*begun, *(event for event in mine if event.event_id not in known)]
+    page = waiting[: args.limit]
+    if len(page) < len(begun):
+        following = f"{read + len(page)}.{older}.{newer}"
+    else:
+        following = f"{len(page) - len(begun)}.{newer}.{now}"
+    return Events(events=page, next_cursor=following, has_more=len(waiting) > len(page))
+
+
+def _mine(shelf: list[ReviewLog], me: str) -> list[EventView]:
+    found = [
+        (event.position, key, draft.id, event)
+        for book in shelf
+        for draft in book.drafts.values()
+        if draft.author == me
+        for key, event in draft.history.items()
+    ]
+    return [
+        EventView.model_validate(
+            event.model_dump(include={"kind", "by", "time"})
+            | {"event_id": key, "draft_id": draft_id}
+            | (
+                {"commit": event.head, "review_id": None}
+                if isinstance(event, DraftEvent)
+                else {"commit": None, "review_id": event.review}
+            )
+        )
+        for _, key, draft_id, event in sorted(found, key=lambda each: each[:3])
+    ]
+
+
+def _held(ctx: Context, commits: str) -> set[str]:
+    found = set()
+    for commit in filter(None, commits.split("_")):
+        if not ctx.repo.objects.info(f"{commit}^{{commit}}"):
+            raise invalid("after_cursor", "after_cursor comes from another clone; sync, or begin without one")
+        found |= {path.rpartition("/")[2].removesuffix(".json") for path in trees.files(ctx.repo, commit)}
+    return found

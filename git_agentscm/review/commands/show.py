@@ -1,0 +1,230 @@
+"""The commands that show drafts and reviews."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from git_agentscm.core import actor, paging
+from git_agentscm.core.command import Acting, Cli, Context
+from git_agentscm.core.paging import Page, Paging
+from git_agentscm.git import refs
+from git_agentscm.review import review_log as books
+from git_agentscm.review import views
+from git_agentscm.review.authority import NONE
+from git_agentscm.review.commands.drafts import DraftId
+from git_agentscm.review.commands.reviews import Reviewing
+from git_agentscm.review.preconditions import Expectations
+from git_agentscm.review.review_log import ReviewLog
+from git_agentscm.review.state import Draft, DraftStatus, Review
+from git_agentscm.review.views import DraftView, OperationView, ReviewStatus, ReviewView
+from git_agentscm.store.model import Model, Oid
+
+
+class Listing(Paging, Acting):
+    all: bool = Field(False, description="Those that have ended too.")
+    mine: bool = Field(False, description="Only your own.")
+
+
+class DraftListArguments(Listing):
+    status: Annotated[DraftStatus | None, Cli(metavar="STATUS")] = Field(
+        None, description="Only those that are open, submitted, merged or discarded."
+    )
+
+
+class ReviewListArguments(Listing):
+    status: Annotated[ReviewStatus | None, Cli(metavar="STATUS")] = Field(
+        None, description="Only those that are open, approved, rejected, merged or withdrawn."
+    )
+
+
+class DraftShowArguments(Acting):
+    draft_id: DraftId = None
+    patch: Annotated[bool, Cli(("-p", "--patch"))] = Field(False, description="With the diff.")
+
+
+class ReviewShowArguments(Paging, Reviewing):
+    """The page is of its comments."""
+
+
+class DraftPage(Page):
+    """The newest first."""
+
+    type: Literal["draft_list"] = "draft_list"
+    items: list[DraftView]
+
+
+class ReviewPage(Page):
+    """The newest first."""
+
+    type: Literal["review_list"] = "review_list"
+    items: list[ReviewView]
+
+
+class RevisionView(Model):
+    revision_id: str
+    kind: str
+    time: str
+    base_commit_id: Oid | None
+    commit: Oid
+
+
+class DraftDetail(Model):
+    """`revisions` has the oldest first. `branch_moved` says that this clone's branch is not at the draft."""
+
+    type: Literal["draft_show"] = "draft_show"
+    draft: DraftView
+    operations: list[OperationView]
+    revisions: list[RevisionView]
+    branch_moved: bool
+    patch: str | None
+
+
+class ReviewedDraft(Model):
+    """One draft of a review, at the revision that the review is about."""
+
+    draft: DraftView
+    base_commit_id: Oid | None
+    commit: Oid
+    operations: list[OperationView]
+    patch: str | None
+
+
+class Comment(Model):
+    """`kind` tells a comment from the words of a decision. An `outdated` one was about other content."""
+
+    comment_id: str
+    kind: str
+    by: str
+    time: str
+    body: str
+    path: str | None
+    line: int | None
+    outdated: bool
+
+
+class ReviewDetail(Page):
+    """The page is of `comments`, the oldest first."""
+
+    type: Literal["review_show"] = "review_show"
+    review: ReviewView
+    drafts: list[ReviewedDraft]
+    comments: list[Comment]
+
+
+class ReviewDiff(Model):
+    type: Literal["review_diff"] = "review_diff"
+    review: ReviewView
+    drafts: list[ReviewedDraft]
+
+
+def _newest_first(pair: tuple[ReviewLog, Draft] | tuple[ReviewLog, Review]) -> tuple[str, int, str]:
+    return pair[1].first.time, pair[1].first.position, pair[1].id
+
+
+def list_drafts(ctx: Context, args: DraftListArguments) -> DraftPage:
+    """Drafts that are open or submitted, the newest first. Other clones' come with `sync`."""
+    ctx.repo.quarantine()
+    me = actor.identify(ctx.repo, args.identity).name
+    every = [(book, draft) for book in books.shelf(ctx) for draft in book.drafts.values()]
+
+    def wanted(pair: tuple[ReviewLog, Draft]) -> bool:
+        draft = pair[1]
+        return (draft.status == args.status if args.status else args.all or draft.live) and (
+            not args.mine or draft.author == me
+        )
+
+    found, page = paging.cut(
+        {p[1].id: p for p in sorted(every, key=_newest_first, reverse=True)}, args, wanted
+    )
+    return DraftPage(**dict(page), items=[views.draft(*pair) for pair in found])
+
+
+def list_reviews(ctx: Context, args: ReviewListArguments) -> ReviewPage:
+    """Reviews that are open or approved, the newest first. Other clones' come with `sync`."""
+    ctx.repo.quarantine()
+    me = actor.identify(ctx.repo, args.identity).name
+    every = [(book, review) for book in books.shelf(ctx) for review in book.reviews.values()]
+
+    def wanted(pair: tuple[ReviewLog, Review]) -> bool:
+        phase = pair[1].phase
+        if args.mine and pair[1].author != me:
+            return False
+        if args.status:
+            return args.status == (views.review(*pair).status if phase == "open" else phase)
+        return args.all or phase == "open"
+
+    found, page = paging.cut(
+        {p[1].id: p for p in sorted(every, key=_newest_first, reverse=True)}, args, wanted
+    )
+    return ReviewPage(**dict(page), items=[views.review(*pair) for pair in found])
+
+
+def show_draft(ctx: Context, args: DraftShowArguments) -> DraftDetail:
+    """Its status, its freshness, what it changes, and every revision that it has had."""
+    ctx.repo.quarantine()
+    expect = Expectations(ctx, args.identity)
+    book, draft = books.find_draft(books.shelf(ctx), args.draft_id, expect.me)
+    authority, latest = book.authority_of(draft), draft.latest
+    tip = refs.get(ctx.repo, refs.HEADS + latest.branch) if latest.branch else None
+    detail = DraftDetail(
+        draft=views.shown_draft(book, draft, expect),
+        operations=views.operations(authority, draft.revision),
+        revisions=[
+            RevisionView(revision_id=key, kind=e.kind, time=e.time, base_commit_id=e.base, commit=e.head)
+            for key, e in draft.events.items()
+            if e.kind != "discarded"
+        ],
+        branch_moved=tip not in (None, latest.head),
+        patch=views.patch(authority, authority.tree(latest.base), latest.head) if args.patch else None,
+    )
+    expect.remember()
+    return detail
+
+
+def show_review(ctx: Context, args: ReviewShowArguments) -> ReviewDetail:
+    """Its drafts and their files, its approvals and whether each counts, and a page of its comments. What
+    this shows is what your next `approve`, `reject` or `merge` is about.
+    """
+    expect, review, shown = _shown(ctx, args, patches=False)
+    said = {
+        key: Comment(
+            comment_id=key,
+            **event.model_dump(include={"kind", "by", "time", "body", "path", "line"}),
+            outdated=event.content_hash != shown.review.content_hash,
+        )
+        for key, event in review.events.items()
+        if event.body and event.kind != "submitted"
+    }
+    comments, page = paging.cut(said, args)
+    expect.remember()
+    return ReviewDetail(**dict(page), review=shown.review, drafts=shown.drafts, comments=comments)
+
+
+def diff_review(ctx: Context, args: Reviewing) -> ReviewDiff:
+    """The whole change of each draft. What this shows is what your next `approve`, `reject` or `merge` is
+    about.
+    """
+    expect, _, shown = _shown(ctx, args, patches=True)
+    expect.remember()
+    return shown
+
+
+def _shown(ctx: Context, args: Reviewing, *, patches: bool) -> tuple[Expectations, Review, ReviewDiff]:
+    ctx.repo.quarantine()
+    expect = Expectations(ctx, args.identity)
+    book, review = books.find_review(books.shelf(ctx), args.review_id)
+    authority, view = book.authority_of(review), views.review(book, review)
+    proposals = [
+        ReviewedDraft(
+            draft=views.shown_draft(book, book.drafts[each.draft], expect),
+            base_commit_id=each.base,
+            commit=each.head,
+            operations=views.operations(authority, each),
+            patch=views.patch(authority, authority.tree(each.base), each.head) if patches else None,
+        )
+        for each in review.revisions
+    ]
+    expect.show(
+        review.id, {"version": view.version, "hash": view.content_hash, "commit": authority.head or NONE}
+    )
+    return expect, review, ReviewDiff(review=view, drafts=proposals)

@@ -1,0 +1,195 @@
+"""The drafts and reviews of one home at one commit, and the events that a command adds to them."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from git_agentscm.core.command import Context
+from git_agentscm.git import refs, ssh
+from git_agentscm.git.errors import Error, command_line, invalid
+from git_agentscm.git.repository import Repository
+from git_agentscm.review import authority, records
+from git_agentscm.review.authority import MEMORY, Authority, Home
+from git_agentscm.review.records import DRAFTS, REVIEWS, DraftEvent, ReviewEvent
+from git_agentscm.review.state import Draft, Review
+from git_agentscm.store import events, journal, unions
+
+
+class ReviewLog:
+    def __init__(
+        self, repo: Repository, home: Home, commit: str | None, known: Authority | None = None
+    ) -> None:
+        """`known` is an authority whose head the caller has already settled."""
+        self.repo, self.home, self.commit = repo, home, commit
+        self.ref = home.local(unions.REVIEWS)
+        self.drafts: dict[str, Draft] = {}
+        self.reviews: dict[str, Review] = {}
+        self._authorities: dict[str, Authority] = {known.ref: known} if known else {}
+        self._added: dict[str, list[bytes]] = {}
+        self._kept: list[str] = []
+        drafts = events.read(repo, commit, DRAFTS, DraftEvent)
+        self.log = events.read(repo, commit, REVIEWS, ReviewEvent)
+        self.log.unreadable |= drafts.unreadable
+        every: list[events.Event] = [
+            e for log in (drafts, self.log) for s in log.subjects.values() for e in s.values()
+        ]
+        self._position = max((event.position for event in every), default=0)
+        for key, some in drafts.subjects.items():
+            self._adopt_draft(key, some)
+        for key, others in self.log.subjects.items():
+            self._adopt_review(key, others)
+        for draft in self.drafts.values():
+            if draft.absent and draft.live and not draft.heads:
+                self.log.unreadable[f"{DRAFTS}/{draft.id}/"] = "its last revision names a missing commit"
+
+    def _adopt_draft(self, key: str, some: dict[str, DraftEvent]) -> None:
+        first = next(iter(some.values()))
+        usable = {name: event for name, event in some.items() if event.authority == first.authority}
+        draft = Draft(key, usable, frozenset(k for k, e in usable.items() if not self._has(e.base, e.head)))
+        whole = first.kind == "created" and draft.at_hand
+        if len(usable) < len(some) or not whole:
+            self.log.unreadable[f"{DRAFTS}/{key}/"] = "it has no beginning, or names a missing commit"
+        # Of a repository that shares its memory, the branches are none of ours.
+        if whole and not (self.home.repository and first.authority != MEMORY):
+            self.drafts[key] = draft
+
+    def _adopt_review(self, key: str, some: dict[str, ReviewEvent]) -> None:
+        def fits(event: ReviewEvent) -> bool:
+            drafts = [self.drafts.get(each.draft) for each in event.revisions]
+            whole = event.kind == "commented" or (drafts and (event.commit or event.kind != "merged"))
+            return (
+                bool(whole)
+                and event.review == key
+                and all(draft and draft.first.authority == event.authority for draft in drafts)
+            )
+
+        if self.home.repository and all(event.authority != MEMORY for event in some.values()):
+            return
+        usable = {name: event for name, event in some.items() if fits(event)}
+        absent = (k for k, e in usable.items() if not all(self._has(r.base, r.head) for r in e.revisions))
+        review = Review(key, usable, frozenset(absent))
+        whole = review.submissions and len({event.authority for event in usable.values()}) == 1
+        if len(usable) < len(some) or not whole:
+            self.log.unreadable[f"{REVIEWS}/{key}/"] = "it has no beginning, or names a missing draft"
+        if whole:
+            self._link(review)
+
+    def _has(self, *commits: str | None) -> bool:
+        return all((info := self.repo.objects.info(oid)) and info.kind == "commit" for oid in commits if oid)
+
+    def _link(self, review: Review) -> None:
+        self.reviews[review.id] = review
+        for key in (each.draft for event in review.events.values() for each in event.revisions):
+            if key not in review.known:
+                review.known[key] = self.drafts[key]
+                self.drafts[key].reviews.append(review)
+
+    def authority(self, ref: str) -> Authority:
+        return self._authorities.setdefault(ref, Authority(self.repo, self.home, ref))
+
+    def authority_of(self, subject: Draft | Review) -> Authority:
+        return self.authority(subject.first.authority)
+
+    def note_draft(self, key: str, by: str, **fields: Any) -> Draft:
+        event = DraftEvent.model_validate(self._head(by) | fields)
+        self._kept.append(event.head)
+        draft = self.drafts.setdefault(key, Draft(key, {}))
+        draft.events[self._add(DRAFTS, key, event)] = event
+        return draft
+
+    def note_review(self, key: str, by: str, *, sign: bool = False, **fields: Any) -> Review:
+        review = self.reviews.get(key) or Review(key, {})
+        about = {"authority": review.first.authority} if review.events else {}
+        event = ReviewEvent.model_validate(self._head(by) | about | fields | {"review": key})
+        if sign:
+            signature = ssh.sign(self.repo, records.NAMESPACE, records.payload(events.line_of(event)))
+            event = event.model_copy(update={"signature": signature})
+        review.events[self._add(REVIEWS, key, event)] = event
+        self._link(review)
+        return review
+
+    def _head(self, by: str) -> dict[str, object]:
+        self._position += 1
+        return {"by": by, "time": journal.now(), "position": self._position}
+
+    def _add(self, folder: str, subject: str, event: events.Event) -> str:
+        self._added |= events.file_of(folder, subject, event)
+        return events.digest(events.line_of(event))
+
+    def line(self, review: Review, key: str) -> bytes:
+        """An event as it is stored."""
+        path = f"{REVIEWS}/{review.id}/{key}.json"
+        rows = self._added.get(path) or unions.rows(self.repo, f"{self.commit}:{path}")
+        return next(row for row in rows if events.digest(row) == key)
+
+    def written(self, message: str) -> str | None:
+        """A commit with what was added. No ref moves."""
+        if not self._added:
+            return self.commit
+        keep = list(dict.fromkeys(self._kept))
+        return unions.appended(self.repo, self.commit, self._added, f"{message}\n", keep)
+
+
+def read(ctx: Context, home: Home) -> ReviewLog:
+    book = ReviewLog(ctx.repo, home, refs.get(ctx.repo, home.local(unions.REVIEWS)))
+    ctx.mention_unreadable(book.log.unreadable, book.ref)
+    return book
+
+
+def shelf(ctx: Context) -> list[ReviewLog]:
+    """This repository's own, and that of the memory that it shares."""
+    return [read(ctx, home) for home in dict.fromkeys([Home(), authority.memory_home(ctx.repo)])]
+
+
+def find_draft(books: Iterable[ReviewLog], given: str | None, me: str) -> tuple[ReviewLog, Draft]:
+    """`given` is the start of an id, or a branch. Without it: that of this branch, or one's only one."""
+    drafts = [(book, draft) for book in books for draft in book.drafts.values()]
+    if not drafts:
+        raise _missing("draft", given)
+    repo = drafts[0][0].repo
+    found = [pair for pair in drafts if given and _begins(pair[1].id, given)]
+    if not found and (branch := given or refs.current_branch(repo)):
+        ever = [pair for pair in drafts if pair[1].first.branch == branch]
+        live = [pair for pair in ever if pair[1].live]
+        found = [pair for pair in live if pair[1].author == me] or live or ever[-1:]
+    if not given and not any(draft.live for _, draft in found):
+        found = [pair for pair in drafts if pair[1].live and pair[1].author == me] or found
+    if len(found) > 1:
+        raise invalid("draft_id", f"say which draft is meant: {', '.join(d.id for _, d in found[:10])}")
+    if not found:
+        raise _missing("draft", given)
+    return found[0]
+
+
+def find_review(books: Iterable[ReviewLog], given: str | None) -> tuple[ReviewLog, Review]:
+    """`given` is the start of an id, or a branch. Without it: that of this branch, or the only open one."""
+    reviews = [(book, review) for book in books for review in book.reviews.values()]
+    if not reviews:
+        raise _missing("review", given)
+    found = [pair for pair in reviews if given and _begins(pair[1].id, given)]
+    if not found and (branch := given or refs.current_branch(reviews[0][0].repo)):
+        ever = [pair for pair in reviews if any(d.first.branch == branch for d in pair[1].drafts)]
+        found = [pair for pair in ever if pair[1].phase == "open"] or ever[-1:]
+    if not found and not given:
+        found = [pair for pair in reviews if pair[1].phase == "open"]
+    if len(found) > 1:
+        raise invalid("review_id", f"say which review is meant: {', '.join(r.id for _, r in found[:10])}")
+    if not found:
+        raise _missing("review", given)
+    return found[0]
+
+
+def _begins(key: str, given: str) -> bool:
+    """A branch called `a` or `feed` is not taken for an id."""
+    return bool(re.fullmatch(r"(drf_|rev_)[0-9a-f]+|[0-9a-f]{6,}", given)) and (
+        key.startswith(given) or key[4:].startswith(given)
+    )
+
+
+def _missing(noun: str, given: str | None) -> Error:
+    return Error(
+        "not_found",
+        f"there is no {noun} {given}" if given else f"there is no {noun} of this branch; name one",
+        causes=[f"those of other clones come with `{command_line('sync')}`"],
+        suggest=command_line(noun, "list", "--all"),
+    )

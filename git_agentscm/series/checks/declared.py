@@ -1,0 +1,69 @@
+"""Running the checks that patches declare, each in a checkout of its own that is thrown away."""
+
+from collections.abc import Iterator, Sequence
+
+from git_agentscm.core import globs
+from git_agentscm.core.command import Context
+from git_agentscm.git import disposable, shell
+from git_agentscm.git.error_details import Finding
+from git_agentscm.git.process import readable
+from git_agentscm.git.repository import Repository
+from git_agentscm.series.model import metadata
+from git_agentscm.series.model.record import Patch, PatchCheck, Series
+from git_agentscm.store import trust
+
+_SHOWN_OUTPUT = 4000
+
+
+def checks(series: Series) -> list[tuple[Patch, PatchCheck]]:
+    return [
+        (p, check)
+        for p in series.patches
+        if p.id in series.metadata
+        for check in series.metadata[p.id].checks
+    ]
+
+
+def run(ctx: Context, series: Series) -> Iterator[Finding]:
+    repo, declared = ctx.repo, checks(series)
+    for number, (patch, check) in enumerate(declared, 1):
+        ctx.progress("Checking", number, len(declared))
+        subject, commit = f"{patch.name}: {check.name}", patch.commit if check.at == "patch" else series.tip
+        tracked = repo.fields("ls-tree", "-r", "-z", "--name-only", commit)
+        # Each glob that was spelled out must match. Of a scope, it is enough that some does.
+        groups = [[glob] for glob in check.glob] or [metadata.of(repo, series, [patch])[0].scope]
+        matches = [list(filter(globs.matcher(group), tracked)) for group in groups]
+        if stale := [
+            glob
+            for group, found in zip(groups, matches, strict=True)
+            if not found
+            for glob in group or ["its scope"]
+        ]:
+            message = f"{', '.join(stale)} matches no tracked file, so the check would pass over nothing"
+            yield Finding("check_glob_stale", subject, message)
+        elif not trust.is_trusted(repo, check.run):
+            yield Finding(
+                "check_untrusted", subject, "came from elsewhere, and was not run; see `git agentscm trust`"
+            )
+        elif problem := _execute(repo, commit, check, sorted({path for found in matches for path in found})):
+            yield Finding("declared_check_failed", subject, problem[0], output=problem[1])
+
+
+def _execute(
+    repo: Repository, commit: str, check: PatchCheck, files: Sequence[str]
+) -> tuple[str, str] | None:
+    """The files are the shell's arguments, so that no name is ever read as shell, or as an option."""
+    script = check.run
+    for spelling in ('"{files}"', "'{files}'", "{files}"):
+        script = script.replace(spelling, '"$@"')
+    names = [f"./{path}" if path.startswith("-") else path for path in files] if script != check.run else []
+    try:
+        with disposable.checkout(repo, commit) as checkout:
+            ended = shell.run(checkout, script, check.timeout, names)
+    except OSError as error:
+        return f"could not be started: {error.strerror}", ""
+    output = readable(ended.output[-_SHOWN_OUTPUT:])
+    if ended.how == "timed_out":
+        return f"was stopped after {check.timeout} seconds", output
+    how = "exited with" if ended.how == "exited" else "was ended by signal"
+    return None if ended.well else (f"{how} {ended.code}", output)

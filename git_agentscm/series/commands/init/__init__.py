@@ -1,0 +1,1 @@
+"""`init`: adopting a branch's commits, or fetching a published series."""

@@ -1,0 +1,206 @@
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from git_agentscm.core.command import Change, Cli, Committing, Context, Plan
+from git_agentscm.git import refs, remotes
+from git_agentscm.git.errors import Error, command_line, invalid
+from git_agentscm.series.checks import audit
+from git_agentscm.series.checks.audit import CheckSummary
+from git_agentscm.series.commands import documents
+from git_agentscm.series.commands.init import adoption, from_remote
+from git_agentscm.series.commands.init.adoption import InitRequest, SeriesSetup
+from git_agentscm.series.generated import document_settings
+from git_agentscm.series.generated.document_settings import DocumentArguments
+from git_agentscm.series.model import binding, current, operation
+from git_agentscm.series.model.record import Patch, Series
+from git_agentscm.series.remote import shared_resolutions
+from git_agentscm.store import namespace, transition
+from git_agentscm.store.documents import PREFIX
+from git_agentscm.store.model import Model, Oid, Word
+
+
+class InitArguments(Committing, DocumentArguments):
+    upstream: Annotated[Word | None, Cli(metavar="REMOTE/BRANCH")] = Field(
+        None, description="What the patches are carried on: REMOTE/BRANCH, a remote, or a local branch."
+    )
+    base: Annotated[Word | None, Cli(metavar="REV")] = Field(
+        None,
+        description="The upstream commit below the first patch. Default: the newest that the branch has.",
+    )
+    upstream_remote: Annotated[Word | None, Cli(metavar="REMOTE")] = Field(
+        None, description="Upstream's remote, instead of --upstream."
+    )
+    upstream_url: Annotated[Word | None, Cli(metavar="URL")] = Field(
+        None, description="Add upstream's remote with this URL, if it does not exist."
+    )
+    upstream_ref: Annotated[Word | None, Cli(metavar="REF")] = Field(
+        None, description="Upstream's branch or tag, instead of --upstream."
+    )
+    downstream_remote: Annotated[Word | None, Cli(metavar="REMOTE")] = Field(
+        None, description="The remote to publish to. Default: the one that git would push to."
+    )
+    downstream_branch: Annotated[Word | None, Cli(metavar="NAME")] = Field(
+        None, description="The branch to publish to. Default: this branch's name."
+    )
+    reconfigure: bool = Field(
+        False, description="Change these settings of an existing series, which keeps its names and history."
+    )
+
+
+class Initialized(Model):
+    """`created`: adopted from the branch. `hydrated`: fetched from the remote that it is published on."""
+
+    created: bool
+    hydrated: bool
+    changed: bool
+    series: str
+    branch: str
+    upstream: str
+    upstream_remote: str
+    upstream_url: str | None
+    upstream_ref: str
+    downstream_remote: str | None
+    downstream_branch: str
+    added_remote: bool
+    base: Oid
+    base_name: str | None
+    tip: Oid
+    merges: int
+    patches: list[Patch]
+    recovery_tags: list[str]
+    generated_paths: list[str] = []
+
+
+class InitResult(Initialized):
+    type: Literal["init"] = "init"
+    bookkeeping_commit: Oid | None
+    check: CheckSummary
+
+
+class InitPlan(Initialized, Plan):
+    type: Literal["init_plan"] = "init_plan"
+
+
+def init(ctx: Context, args: InitArguments) -> Change[InitPlan, InitResult]:
+    """The branch's own commits become its patches, named from their subjects. No commit is rewritten and no
+    file is added, unless you ask for documents. Merges are fine: the first rebase flattens them.
+
+    In a clone of a published fork, init without options fetches the series and its recovery tags, and adds
+    upstream's remote. Run it again to take in what a colleague has published since.
+    """
+    repo, manifest = ctx.repo, ctx.manifest
+    ctx.manifest = None
+    setup = _setup(ctx, args)
+    now, bound = setup.now, setup.now.binding
+    wanted = _with_documents(ctx, setup, args, manifest)
+    job = documents.regeneration(ctx, now, wanted) if wanted.documents != now.series.documents else None
+    # Even when it is to be done, since a fault there must come before anything is written.
+    forecast = job.plan() if job else None
+    updates = [update for update in setup.updates if update.old != update.new]
+    rebound = binding.of_branch(repo, bound.branch) != bound
+    facts = Initialized(
+        created=setup.how == "created",
+        hydrated=setup.how == "hydrated",
+        changed=bool(updates or rebound or setup.add_remote),
+        series=bound.series,
+        branch=bound.branch,
+        upstream=now.link.name,
+        upstream_remote=bound.upstream_remote,
+        upstream_url=now.series.upstream.url,
+        upstream_ref=now.series.upstream.ref,
+        downstream_remote=bound.downstream_remote,
+        downstream_branch=now.series.branch,
+        added_remote=setup.add_remote is not None,
+        base=now.series.base,
+        base_name=now.series.base_name,
+        tip=now.series.tip,
+        merges=now.shape.merges,
+        generated_paths=forecast.generated_paths if forecast else [],
+        patches=now.series.patches,
+        recovery_tags=[update.ref for update in updates if update.ref.startswith(f"{PREFIX}/recovery/")],
+    )
+
+    def plan() -> InitPlan:
+        writes = [f"config branch.{bound.branch}"] * rebound + [
+            f"remote {bound.upstream_remote}"
+        ] * facts.added_remote
+        return InitPlan(
+            **dict(facts),
+            reads=[bound.ref, now.link.tracking],
+            writes=writes,
+            ref_updates=updates,
+        )
+
+    def apply() -> InitResult:
+        if setup.add_remote:
+            remotes.add(repo, bound.upstream_remote, setup.add_remote)
+        if setup.prefix not in (None, PREFIX, namespace.configured(repo)):
+            repo.configure(namespace.SETTING, str(setup.prefix))
+        if rebound:
+            binding.save(repo, bound)
+        if updates:
+            new = any(update.ref == now.series.ref and update.old is None for update in updates)
+            kind = "reconfigure" if args.reconfigure else "init" if new else "follow"
+            source = f"from {bound.downstream_remote}" if facts.hydrated else f"on {now.link.name}"
+            summary = f"{'take the series' if kind == 'follow' else kind} {source}"
+            journal = operation.begin(repo, bound, kind, summary, now.series.tip)
+            journal.save(ref_updates=updates)
+            ctx.operation_id = journal.operation.id
+            transition.complete(journal, None)
+        shared_resolutions.install(repo)
+        done, series = job.apply() if job else None, job.result if job else now.series
+        after = {
+            "tip": series.tip,
+            "patches": series.patches,
+            "generated_paths": done.generated_paths if done else [],
+        }
+        return InitResult(
+            **dict(facts.model_copy(update=after)),
+            bookkeeping_commit=next((p.commit for p in series.patches if series.is_bookkeeping(p)), None),
+            check=done.check if done else audit.summary(repo, series),
+        )
+
+    return Change(plan, apply)
+
+
+def _with_documents(ctx: Context, setup: SeriesSetup, args: InitArguments, manifest: str | None) -> Series:
+    """A request's own `manifest` counts only for a new series, since forkctl's clients send it every time."""
+    repo, series = ctx.repo, setup.now.series
+    given = args.model_dump(include=set(DocumentArguments.model_fields), exclude_defaults=True)
+    if setup.how != "created":
+        if given:
+            message = "the series exists already; its documents are set by another command"
+            raise invalid(next(iter(given)), message, command_line("documents", "-h"))
+        return series
+    if manifest and not args.manifest:
+        given["manifest"] = str(repo.cwd / manifest)
+    return document_settings.choose(repo, series, DocumentArguments(**given))
+
+
+def _setup(ctx: Context, args: InitArguments) -> SeriesSetup:
+    repo, branch = ctx.repo, refs.current_branch(ctx.repo)
+    bound = current.bound(repo)
+    operation.refuse_unfinished(repo, bound.series if bound else None)
+    if branch is None:
+        raise Error(
+            "precondition_failed", "HEAD is detached, and a series needs a branch", suggest="git branch"
+        )
+    current.tip_of(repo, branch)
+    request = InitRequest(
+        **args.model_dump(exclude={"reconfigure", "no_verify", *DocumentArguments.model_fields})
+    )
+    given = [name for name, value in vars(request).items() if value is not None]
+    stored = current.find(repo) or adoption.unclaimed(repo, branch, request)
+    if args.reconfigure:
+        if stored is None:
+            raise current.not_initialized(repo)
+        return adoption.adopt(ctx, branch, request, stored)
+    if stored and (
+        extra := [name for name in given if not name.startswith("downstream_") or current.find(repo)]
+    ):
+        suggest = command_line("init", "--reconfigure", *request.as_options())
+        raise invalid(extra[0], f"{branch} already has a series", suggest)
+    if hydrated := from_remote.hydrate(ctx, branch, request, stored):
+        return hydrated
+    return adoption.unchanged(ctx, stored) if stored else adoption.adopt(ctx, branch, request, None)

@@ -1,0 +1,1 @@
+"""Reading patches from quilt series, mailboxes, StGit stacks and forkctl manifests."""

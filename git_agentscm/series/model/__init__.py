@@ -1,0 +1,1 @@
+"""What a series is: its record, its patches and its upstream, read afresh from the branch."""

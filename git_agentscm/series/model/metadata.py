@@ -1,0 +1,38 @@
+"""All that is known of a patch: from its message, from the record, and by default from its change."""
+
+from collections.abc import Sequence
+
+from git_agentscm.core import globs
+from git_agentscm.git import commits, diffs
+from git_agentscm.git.repository import Repository
+from git_agentscm.series.model import trailers
+from git_agentscm.series.model.record import Kind, Metadata, Patch, PatchCheck, Series
+from git_agentscm.store.model import Model
+
+
+class PatchInfo(Model):
+    """Unless `scope_declared`, the scope is the paths that the patch changes now."""
+
+    kind: Kind
+    purpose: str | None
+    upstream_status: str | None
+    drop_when: str | None
+    scope: list[str]
+    scope_declared: bool
+    checks: list[PatchCheck]
+
+
+def of(repo: Repository, series: Series, patches: Sequence[Patch]) -> list[PatchInfo]:
+    stored = [series.metadata.get(patch.id, Metadata()) for patch in patches]
+    undeclared = [patch.commit for patch, each in zip(patches, stored, strict=True) if each.scope is None]
+    paths = repo.background.submit(diffs.changed_paths, repo, undeclared)
+    return [
+        PatchInfo(
+            kind=each.kind,
+            **trailers.read(commit.message),
+            scope=globs.literal(paths.result()[commit.oid]) if each.scope is None else each.scope,
+            scope_declared=each.scope is not None,
+            checks=each.checks,
+        )
+        for commit, each in zip(commits.read_many(repo, [p.commit for p in patches]), stored, strict=True)
+    ]

@@ -1,0 +1,211 @@
+"""What the journal holds for an operation on a series, and the checks that come before starting one."""
+
+from typing import Literal
+
+from git_agentscm.git import refs
+from git_agentscm.git.checkout import worktree
+from git_agentscm.git.error_details import OperationDetails
+from git_agentscm.git.errors import Error, command_line, git_command
+from git_agentscm.git.repository import Repository
+from git_agentscm.series.model.binding import Binding
+from git_agentscm.series.model.record import DroppedPatch, Patch
+from git_agentscm.store import journal
+from git_agentscm.store.journal import Journal, Operation, RefUpdate
+from git_agentscm.store.model import Model, Oid
+
+# How the subject of an operation begins that only moves a ref. No series' id can.
+MOVE = "%2F"
+
+Fate = Literal["clean", "conflict", "blocked", "upstreamed"]
+
+
+class PatchFate(Patch):
+    """What a rebase does to one patch. `commit` is the patch as it was before."""
+
+    fate: Fate
+    # Made by flattening, from what only the merges held. Its `commit` is the old tip.
+    from_merges: bool = False
+    # The paths in conflict.
+    paths: list[str] = []
+    upstream_commit: Oid | None = None
+    reverted_by: Oid | None = None
+    similar_commits: list[Oid] = []
+    conflicting_commits: list[Oid] = []
+    blocked_by: list[str] = []
+    # The paths in conflict for which git's rerere has a resolution.
+    recorded_resolutions: list[str] = []
+    resolution: Literal["resolved", "skipped", "empty", "added"] | None = None
+    new_commit: Oid | None = None
+
+
+class Todo(Model):
+    """`source` is the commit to replay: the patch's own, or its flattened form."""
+
+    patch: Patch
+    source: Oid
+    from_merges: bool = False
+    # The commit whose author and message the patch gets, if not the source's.
+    words: Oid | None = None
+    # It goes into the commit of the entry before, which is for the same patch.
+    folds: bool = False
+
+
+class RewriteProgress(Model):
+    onto: Oid
+    onto_name: str
+    onto_tag: str | None
+    old_base: Oid
+    # The series' ref when the rebase began, and a commit of the record as the branch then stood.
+    state: Oid
+    before: Oid
+    # A commit of the record as it is to be, but for its base, tip and patches.
+    after: Oid
+    merges: int
+    keeps_merges: bool = False
+    done: list[PatchFate]
+    # While the rebase is stopped, the first of these is the patch in conflict.
+    todo: list[Todo]
+    stopped: PatchFate | None = None
+    # The ids under which rerere will record the resolution.
+    awaited: list[str] = []
+    # What the command itself takes out, and why.
+    dropped: list[DroppedPatch] = []
+    reason: str | None = None
+    # Further refs that move at the end.
+    also: list[RefUpdate] = []
+    dependents: bool = False
+    # Where to look for documents that can stay as they are.
+    earlier_tips: list[Oid] = []
+    # The documents are not generated again.
+    verbatim: bool = False
+    # The tree that it must end with, and where the user's resolutions may differ from that: in whole files,
+    # or in the lines with these checksums.
+    promised: Oid | None = None
+    decided_paths: list[str] = []
+    decided_lines: dict[str, list[int]] = {}
+
+    @property
+    def place(self) -> tuple[int, int]:
+        """How many patches are done, and how many remain. What folds into a patch does not count."""
+        remaining = {item.patch.id for item in self.todo}
+        return sum(fate.id not in remaining for fate in self.done), len(remaining)
+
+
+class SeriesOperation(Operation):
+    # Whether the operation changes the index and files.
+    checkout: bool = False
+    rebase: RewriteProgress | None = None
+
+    @property
+    def only_moves(self) -> bool:
+        return self.subject.startswith(MOVE)
+
+    @property
+    def stopped(self) -> PatchFate | None:
+        return self.rebase.stopped if self.rebase and self.phase == "conflict" else None
+
+    @property
+    def skip_drops(self) -> str | None:
+        """What `operation skip` would drop. None if it is refused: arranging patches loses none."""
+        if not self.stopped or not self.rebase or self.kind in ("move", "enable", "squash"):
+            return None
+        if not self.rebase.todo[0].folds:
+            return f"the whole patch {self.stopped.name}"
+        return f"one side's edit of the patch {self.stopped.name}" if self.kind == "sync" else None
+
+    @property
+    def next_actions(self) -> list[str]:
+        if self.phase == "aborting":
+            return [command_line("operation", "abort", "-y")]
+        verbs = [["continue"], *([["skip"]] if self.skip_drops else []), ["abort", "-y"]]
+        return [command_line("operation", *verb) for verb in verbs]
+
+    def details(self) -> OperationDetails:
+        stopped = self.stopped
+        return OperationDetails(
+            operation_id=self.id,
+            kind=self.kind,
+            phase=self.phase,
+            next_actions=self.next_actions,
+            patch=stopped.name if stopped else None,
+            skip_drops=self.skip_drops,
+            paths=stopped.paths if stopped else [],
+            recorded_resolutions=stopped.recorded_resolutions if stopped else [],
+        )
+
+
+SeriesJournal = Journal[SeriesOperation]
+
+
+def begin(
+    repo: Repository, binding: Binding, kind: str, summary: str, tip: str, *, checkout: bool = False
+) -> SeriesJournal:
+    """A journal that is not yet stored."""
+    operation = SeriesOperation(
+        id=journal.new_id(),
+        kind=kind,
+        subject=binding.series,
+        summary=summary,
+        started_at=journal.now(),
+        phase="applying",
+        worktree=repo.worktree_name,
+        branch=binding.branch,
+        old_tip=tip,
+        head=tip,
+        checkout=checkout,
+    )
+    return Journal(repo, operation)
+
+
+def branch_update(updates: list[RefUpdate]) -> RefUpdate | None:
+    return next((update for update in updates if update.ref.startswith(refs.HEADS)), None)
+
+
+def unfinished(repo: Repository, series: str | None) -> SeriesJournal | None:
+    """The operation that holds this worktree, or else the one that holds `series`."""
+    found = journal.unfinished(repo, SeriesOperation)
+    here = [j for j in found if j.operation.checkout and j.operation.worktree == repo.worktree_name]
+    return next(iter(here + [j for j in found if j.operation.subject == series]), None)
+
+
+def refuse_unfinished(repo: Repository, series: str | None) -> None:
+    if found := unfinished(repo, series):
+        raise in_progress(found.operation)
+    refuse_gits_own(repo)
+
+
+def in_progress(operation: SeriesOperation) -> Error:
+    return Error(
+        "operation_in_progress",
+        f"the {operation.kind} of {operation.branch} is not finished",
+        details=operation.details(),
+        suggest=command_line("operation", "status"),
+    )
+
+
+def refuse_gits_own(repo: Repository) -> None:
+    if command := worktree.gits_own_operation(repo):
+        raise Error(
+            "operation_in_progress",
+            f"git {command} is in progress here; finish or abort it first",
+            suggest="git status",
+        )
+
+
+def refuse_other_checkout(repo: Repository, branch: str) -> None:
+    if path := worktree.other_checkout(repo, branch):
+        raise Error(
+            "branch_checked_out",
+            f"{branch} is checked out in {path}, whose files would no longer match it",
+            suggest="git worktree list",
+        )
+
+
+def refuse_unless_ours_to_move(repo: Repository, binding: Binding) -> None:
+    refuse_other_checkout(repo, binding.branch)
+    if refs.current_branch(repo) != binding.branch:
+        raise Error(
+            "precondition_failed",
+            f"HEAD is detached, and the series is on {binding.branch}",
+            suggest=git_command("switch", binding.branch),
+        )

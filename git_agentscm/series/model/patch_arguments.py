@@ -1,0 +1,139 @@
+"""The arguments that describe a patch, as the API gives them and as the command line spells them."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from git_agentscm.core import globs
+from git_agentscm.core.command import Arguments, Cli, Context
+from git_agentscm.git.errors import invalid
+from git_agentscm.series.model.record import Kind, Line, PatchCheck
+from git_agentscm.store.model import Word
+
+Text = Annotated[str, Field(max_length=2000, pattern=r"^[^\x00]*$")]
+Globs = Annotated[list[Line], Field(max_length=10_000)]
+PatchArgument = Annotated[
+    Word | None,
+    Cli(positional=True, metavar="PATCH"),
+    Field(
+        description="A patch's name or id, or a revision that names its commit. Default: the active patch."
+    ),
+]
+NamedPatch = Annotated[
+    Word,
+    Cli(positional=True, metavar="PATCH"),
+    Field(description="A patch's name or id, or a revision that names its commit."),
+]
+
+
+class PatchTarget(Arguments):
+    patch: PatchArgument = None
+
+
+class _CheckOptions(Arguments):
+    check: Annotated[list[str], Cli(("-C", "--check"), "NAME=COMMAND")] = Field(
+        [], description="A shell command that must succeed. {files} stands for the files that it is over."
+    )
+    check_glob: Annotated[list[str], Cli(("-g", "--check-glob"), "NAME=GLOB")] = Field(
+        [], description="The files that this check is over. Default: the patch's scope."
+    )
+    check_at: Annotated[list[str], Cli(metavar="NAME=series|patch")] = Field(
+        [], description="Run it on the whole series, which is the default, or on this patch's commit."
+    )
+    check_timeout: Annotated[list[str], Cli(metavar="NAME=SECONDS")] = Field(
+        [], description="Stop it after this long. Default: 1800."
+    )
+
+
+def pairs(texts: Sequence[str], option: str) -> list[tuple[str, str]]:
+    if bare := [text for text in texts if "=" not in text]:
+        raise invalid(option, f"--{option.replace('_', '-')} needs a = in {bare[0]!r}")
+    return [text.partition("=")[::2] for text in texts]
+
+
+def _checks(given: dict[str, Any]) -> object:
+    found: dict[str, dict[str, Any]] = {
+        name: {"name": name, "run": run, "glob": []} for name, run in pairs(given.pop("check", []), "check")
+    }
+    for option, texts in given.items():
+        for name, value in pairs(texts, option):
+            if name not in found:
+                raise invalid(option, f"no --check is called {name}")
+            if option == "check_glob":
+                found[name]["glob"].append(value)
+            else:
+                found[name][option.removeprefix("check_")] = int(value) if value.isdecimal() else value
+    return list(found.values())
+
+
+class Description(Arguments):
+    purpose: Annotated[Text | None, Cli(("-p", "--purpose"), "TEXT")] = Field(
+        None, description="Why the fork has it; the trailer Downstream-Reason."
+    )
+    upstream_status: Annotated[Text | None, Cli(("-u", "--upstream-status"), "TEXT")] = Field(
+        None, description="Such as not-submitted, or Submitted [URL]; the trailer Upstream-Status."
+    )
+    drop_when: Annotated[Text | None, Cli(("-d", "--drop-when"), "TEXT")] = Field(
+        None, description="When it can go; the trailer Drop-When."
+    )
+    kind: Annotated[Kind | None, Cli(("-k", "--kind"), "source|tooling")] = Field(
+        None, description="A patch is source at first. Tooling gets no file among the generated exports."
+    )
+    checks: Annotated[list[PatchCheck], Cli(parts=_CheckOptions, build=_checks)] = Field(
+        [], max_length=100, description="Each replaces the patch's check of the same name."
+    )
+
+    @property
+    def trailers(self) -> dict[str, str | None]:
+        return {"purpose": self.purpose, "upstream_status": self.upstream_status, "drop_when": self.drop_when}
+
+    def checks_after(self, earlier: Sequence[PatchCheck]) -> list[PatchCheck]:
+        new = (c.model_copy(update={"glob": globs.checked(c.glob, "checks")}) for c in self.checks)
+        return list({check.name: check for check in (*earlier, *new)}.values())
+
+
+class SetScope(Arguments):
+    mode: Literal["set"]
+    patterns: Globs
+
+
+class AdjustScope(Arguments):
+    mode: Literal["add_remove"]
+    add: Globs = []
+    remove: Globs = []
+
+
+class _ScopeOptions(Arguments):
+    scope: Annotated[list[str], Cli(("-s", "--scope", "--set-scope"), "GLOB")] = Field(
+        [], description="Replace the scope. Can be repeated."
+    )
+    add_scope: Annotated[list[str], Cli(("-a", "--add-scope"), "GLOB")] = Field(
+        [], description="Add to the scope."
+    )
+    remove_scope: Annotated[list[str], Cli(("-r", "--remove-scope"), "GLOB")] = Field(
+        [], description="Take this glob out of the scope."
+    )
+
+
+def _scope_edit(given: dict[str, Any]) -> object:
+    if "scope" not in given:
+        return {"mode": "add_remove", **{key.removesuffix("_scope"): some for key, some in given.items()}}
+    if len(given) > 1:
+        raise invalid("scope", "--scope replaces the scope, and cannot go with --add-scope or --remove-scope")
+    return {"mode": "set", "patterns": given["scope"]}
+
+
+ScopeEdit = Annotated[
+    Annotated[SetScope | AdjustScope, Field(discriminator="mode")] | None,
+    Cli(parts=_ScopeOptions, build=_scope_edit),
+]
+
+
+def scope_after(ctx: Context, scope: Sequence[str], edit: SetScope | AdjustScope) -> list[str]:
+    if isinstance(edit, SetScope):
+        return globs.checked(edit.patterns, "scope")
+    removed = globs.checked(edit.remove, "scope")
+    if absent := [glob for glob in removed if glob not in scope]:
+        ctx.notice("nothing_matched", f"The scope has no {', '.join(absent)} to remove.", paths=absent)
+    return globs.checked([*(glob for glob in scope if glob not in removed), *edit.add], "scope")

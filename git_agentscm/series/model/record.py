@@ -1,0 +1,214 @@
+"""`series.toml`: the commits that a branch carried when we last wrote, their names, and their history.
+
+The branch is the truth about content. The record adds only what git cannot know, and may lag behind it.
+"""
+
+from collections.abc import Iterable
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field, StringConstraints
+
+from git_agentscm.git import commits, refs, trees
+from git_agentscm.git.repository import Repository
+from git_agentscm.git.text import without_credentials
+from git_agentscm.store import documents, records, recovery
+from git_agentscm.store.documents import PREFIX
+from git_agentscm.store.model import Model, Oid, Word
+from git_agentscm.store.records import Record
+
+SERIES = f"{PREFIX}/series/"
+FILE = "series.toml"
+
+# Safe as one component of a ref or of a file's name.
+Name = Annotated[str, StringConstraints(pattern=r"^\w[\w-]*$", max_length=200)]
+PatchName = Annotated[str, StringConstraints(pattern=r"^\w[\w.+-]*$", max_length=200)]
+Line = Annotated[str, StringConstraints(pattern=r"^[^\x00-\x1f\x7f]+$", max_length=1000)]
+Kind = Literal["source", "tooling"]
+
+
+def _inside_the_tree(path: str) -> str:
+    if not {"", ".", "..", ".git"}.isdisjoint(path.lower().split("/")):
+        raise ValueError(f"{path} is not a path inside the repository")
+    return path
+
+
+TreePath = Annotated[Line, AfterValidator(_inside_the_tree)]
+
+
+class PatchCheck(Model):
+    """`run` is a shell command, in which `{files}` stands for the files that `glob` matches.
+
+    Without a glob, those are the files in the patch's scope. `at` says which commit is checked out.
+    """
+
+    name: PatchName
+    run: Annotated[str, StringConstraints(pattern=r"^[^\x00]+$", max_length=10_000)]
+    glob: list[Line] = []
+    at: Literal["series", "patch"] = "series"
+    timeout: int = Field(default=1800, ge=1, le=86400)
+
+
+class Metadata(Model):
+    """What a commit cannot say of a patch. Without a `scope`, it owns the paths that it changes."""
+
+    kind: Kind = "source"
+    scope: list[Line] | None = None
+    checks: list[PatchCheck] = []
+
+
+class DocumentSettings(Model):
+    """`patch` is the id of the bookkeeping patch, and `name` what to call it if it has to be made."""
+
+    patch: Name
+    name: PatchName
+    ledger: TreePath | None = None
+    exports: TreePath | None = None
+    manifest: TreePath | None = None
+
+
+class RequiredText(Model):
+    path: TreePath
+    contains: Annotated[str, StringConstraints(min_length=1, max_length=10_000)]
+
+
+class Patch(Model):
+    id: Name
+    name: PatchName
+    commit: Oid
+    subject: str
+
+
+class Upstream(Model):
+    """`remote` is only a suggested name. Without a `url`, upstream is in the fork's own repository."""
+
+    remote: Word
+    url: Annotated[Word, AfterValidator(without_credentials)] | None = None
+    ref: Annotated[str, StringConstraints(pattern=r"^refs/(heads|tags)/[^\x00-\x20*:^~?\[\\\x7f]+$")]
+
+
+class DroppedPatch(Patch):
+    """`reason` is `upstreamed`, `skipped`, `empty`, `dropped`, `disabled` or `squashed`."""
+
+    reason: str
+    upstream_commit: Oid | None = None
+    # The id of the patch that it was squashed into.
+    into: Name | None = None
+
+
+class DisabledPatch(Patch):
+    """`after` is the id of the patch that it followed."""
+
+    reason: str
+    after: Name | None = None
+
+
+class LostPaths(Model):
+    """Paths that a patch changed before a rebase, and no longer does."""
+
+    patch: PatchName
+    paths: list[str]
+
+
+class Rewrite(Model):
+    """One replacement of the branch's tip. `before` is the commit that holds the record as it was.
+
+    In a published record, a tip that the remote never had is all zeros.
+    """
+
+    id: Name
+    kind: str
+    summary: str
+    reason: str | None = None
+    time: str
+    old_tip: Oid
+    new_tip: Oid
+    old_base: Oid | None = None
+    new_base: Oid | None = None
+    before: Oid | None = None
+    dropped: list[DroppedPatch] = []
+    lost_paths: list[LostPaths] = []
+
+    @property
+    def recovery_tag(self) -> str:
+        return recovery.TAGS + self.id
+
+    @property
+    def has_old_tip(self) -> bool:
+        return bool(self.old_tip.strip("0"))
+
+
+class Series(Record):
+    id: Word
+    # The branch's name where it is published.
+    branch: Word
+    base: Oid
+    base_name: Word | None = None
+    # Further upstream commits that a branch with merges rests on.
+    other_bases: list[Oid] = []
+    tip: Oid
+    upstream: Upstream
+    patches: list[Patch] = []
+    # By patch id, where it is not the default.
+    metadata: dict[Name, Metadata] = {}
+    disabled: list[DisabledPatch] = []
+    documents: DocumentSettings | None = None
+    required_text: list[RequiredText] = []
+    history: list[Rewrite] = []
+
+    @property
+    def ref(self) -> str:
+        return SERIES + self.id
+
+    def is_bookkeeping(self, patch: Patch) -> bool:
+        return self.documents is not None and self.documents.patch == patch.id
+
+    def is_like(self, other: "Series") -> bool:
+        """The same, however each came to be."""
+        return self.model_copy(update={"history": other.history}) == other
+
+    def as_published(self, known: Iterable[Patch]) -> "Series":
+        """With each disabled patch as `known` last has it, and without those that it lacks."""
+        versions = {patch.id: patch.model_dump(include={"commit", "subject"}) for patch in known}
+        disabled = [
+            patch.model_copy(update=versions[patch.id]) for patch in self.disabled if patch.id in versions
+        ]
+        present = {patch.id for patch in (*self.patches, *disabled)} | {
+            self.documents and self.documents.patch
+        }
+        metadata = {key: value for key, value in self.metadata.items() if key in present}
+        return self.model_copy(update={"disabled": disabled, "metadata": metadata})
+
+    def is_published_as(self, other: "Series") -> bool:
+        """Whether `other` has all of it that a publication would send."""
+        known = [*other.patches, *other.disabled]
+        return self.as_published(known).is_like(other.as_published(known))
+
+    @property
+    def bases(self) -> list[str]:
+        return [self.base, *self.other_bases]
+
+
+def read(repo: Repository, commit: str, where: str) -> Series:
+    series = records.read(repo, commit, FILE, Series, where)
+    if series.tip not in commits.read(repo, commit).parents:
+        raise documents.damaged(where, "its tip is not one of its parents")
+    for field in ("id", "name"):
+        if len({getattr(patch, field) for patch in series.patches}) < len(series.patches):
+            raise documents.damaged(where, f"two patches have the same {field}")
+    return series
+
+
+def is_state(repo: Repository, commit: str) -> bool:
+    """Whether a commit holds a record, and is not merely one that a record keeps alive."""
+    return list(trees.entries(repo, commits.tree_of(repo, commit))) == [FILE]
+
+
+def stored(repo: Repository, series_id: str) -> tuple[str, Series] | None:
+    """This clone's record, and the commit that holds it."""
+    state = refs.get(repo, SERIES + series_id)
+    return (state, read(repo, state, SERIES + series_id)) if state else None
+
+
+def write(repo: Repository, series: Series, earlier: Iterable[str | None], message: str) -> str:
+    """A commit of `series` that descends from the `earlier` states and tips. No ref moves."""
+    return records.write(repo, FILE, series, [*earlier, series.tip], message)

@@ -1,0 +1,26 @@
+"""What belongs to a series that is published to another remote, and so is not for this one."""
+
+from git_agentscm.git import refs
+from git_agentscm.series.model import binding, record
+from git_agentscm.series.model.binding import Binding
+from git_agentscm.store.remote import Remote
+
+
+def _elsewhere(remote: Remote) -> list[Binding]:
+    every = binding.everywhere(remote.repo).values()
+    return [each for each in every if binding.downstream(remote.repo, each) != remote.name]
+
+
+def foreign_branches(remote: Remote) -> set[str]:
+    return {each.branch for each in _elsewhere(remote)}
+
+
+def foreign_commits(remote: Remote) -> set[str]:
+    """Their patches as they are and have been, unless the remote has them."""
+    found: set[str] = set()
+    for each in _elsewhere(remote):
+        if stored := record.stored(remote.repo, each.series):
+            state, series = stored
+            bases = [*series.bases, *(r.old_base for r in series.history if r.old_base)]
+            found.update(remote.lacks(filter(None, [state, refs.get(remote.repo, each.ref)]), bases))
+    return found

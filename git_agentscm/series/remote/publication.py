@@ -1,0 +1,168 @@
+"""Working out one publication: what the remote is to hold, and what this clone then records."""
+
+from dataclasses import dataclass
+
+from git_agentscm.core.command import Context
+from git_agentscm.git import commits, history, refs, remotes
+from git_agentscm.git.error_details import RemoteDetails
+from git_agentscm.git.errors import Error, command_line, count
+from git_agentscm.git.repository import Repository
+from git_agentscm.series.model import binding, current, operation, own_commits
+from git_agentscm.series.model.current import Current, StoredSeries
+from git_agentscm.series.model.record import Rewrite, Series
+from git_agentscm.series.remote import force_check, public_record, published
+from git_agentscm.series.remote.public_record import Public
+from git_agentscm.series.remote.published import Published
+from git_agentscm.store import journal, recovery, unions
+from git_agentscm.store.journal import RefUpdate
+from git_agentscm.store.remote import Remote
+
+
+@dataclass(frozen=True)
+class PendingPush:
+    """`series` is as this clone will have it, and `public` as the remote will."""
+
+    id: str
+    ours: Current
+    series: Series
+    public: Public
+    fast_forward: bool
+    remote: Remote
+    # On the remote. Each `old` is a lease.
+    branch: RefUpdate
+    state: RefUpdate
+    tags: list[RefUpdate]
+    # In this clone. These are recorded before the push, so that a retry recognises the remote's state.
+    before: list[RefUpdate]
+    after: list[RefUpdate]
+
+
+def prepare(ctx: Context, stored: StoredSeries, *, append: bool, replace: str | None) -> PendingPush:
+    """`replace` is the start of a tip that the user has agreed to replace."""
+    repo, remote = ctx.repo, Remote(ctx.repo, downstream(ctx.repo, stored))
+    branch_ref, state_ref = refs.HEADS + stored.record.branch, remote.name_of(stored.record.ref)
+    remote.fetch(branch_ref, stored.record.ref, unions.RESOLUTIONS, unions.EVIDENCE)
+    if ctx.planning:
+        repo.quarantine()
+    actual, their_state = remote.value(branch_ref), remote.value(stored.record.ref)
+    theirs = published.read(repo, remote.name, remote.prefix, state_ref, their_state) if their_state else None
+    ours = current.follow(ctx, stored)
+    familiar = theirs is not None and history.reaches(repo, [stored.state], theirs.state)
+    last = theirs if familiar else published.last_exchanged(repo, stored.binding)
+    if not (replace and actual and actual.startswith(replace)):
+        force_check.check(repo, ours, remote.name, branch_ref, last, actual)
+        if theirs and not familiar and last and _says_more(theirs.record, last.record, ours.series):
+            message = (
+                f"someone has changed the series' metadata on {remote.name}, and publishing would undo that"
+            )
+            details = RemoteDetails(remote.name, state_ref, last.state, their_state)
+            raise Error(
+                "remote_advanced", message, details=details, suggest=command_line("sync"), retryable=True
+            )
+    if theirs and not familiar:
+        ours = published.join(ctx, stored, theirs)
+    if last:
+        _mention_withdrawn(ctx, last, ours.series)
+
+    operation_id, tip = journal.new_id(), ours.series.tip
+    head = head_for(repo, tip, actual, append=append)
+    if head != tip:
+        operation.refuse_other_checkout(repo, stored.binding.branch)
+    series = ours.series.model_copy(update={"tip": head})
+    fast_forward = actual is None or history.reaches(repo, [head], actual)
+    new_tags = []
+    if actual and not fast_forward and not _is_kept(remote, series, actual):
+        where = f"{remote.name}/{series.branch}"
+        rewrite = Rewrite(
+            id=operation_id,
+            kind="publish",
+            summary=f"replace {where}",
+            time=journal.now(),
+            old_tip=actual,
+            new_tip=head,
+        )
+        series = series.model_copy(update={"history": [*series.history, rewrite]})
+        new_tags.append(recovery.tag(repo, operation_id, actual, f"{where} before publish"))
+    series = public_record.with_disabled_moved(remote, series, theirs)
+    changed = series != ours.record
+    public = public_record.project(remote, series, theirs, None if changed else ours.state)
+    state = public_record.remembered(remote, series, ours.state, public, changed=changed)
+    mirror = published.mirror_ref(remote.name, series.id)
+    after = [RefUpdate(ref=mirror, old=refs.get(repo, mirror), new=public.state)]
+    if head != tip:
+        after.append(RefUpdate(ref=stored.binding.ref, old=tip, new=head))
+    return PendingPush(
+        operation_id,
+        ours,
+        series,
+        public,
+        fast_forward,
+        remote,
+        branch=RefUpdate(ref=branch_ref, old=actual, new=head),
+        state=RefUpdate(ref=state_ref, old=their_state, new=public.state),
+        tags=public_record.tags(remote, public, theirs.record if theirs else None, new_tags),
+        before=[*new_tags, RefUpdate(ref=series.ref, old=stored.state, new=state)],
+        after=after,
+    )
+
+
+def _is_kept(remote: Remote, series: Series, tip: str) -> bool:
+    """Whether a recovery tag that goes to the remote, or is there, reaches `tip`."""
+    public = public_record.public_commits(remote, series.tip, [rewrite.old_tip for rewrite in series.history])
+    return history.reaches(remote.repo, public, tip)
+
+
+def _says_more(theirs: Series, last: Series, ours: Series) -> bool:
+    """Whether their record has changed in what no commit shows, and ours does not agree."""
+
+    def said(series: Series) -> tuple[object, ...]:
+        names = {patch.id: patch.name for patch in series.patches if patch.id in common}
+        return names, series.metadata, series.disabled, series.documents, series.required_text
+
+    common = set.intersection(*({patch.id for patch in series.patches} for series in (theirs, last, ours)))
+    sent = ours.as_published([*theirs.patches, *theirs.disabled])
+    return said(theirs) not in (said(last), said(ours), said(sent))
+
+
+def _mention_withdrawn(ctx: Context, last: Published, series: Series) -> None:
+    """Patches that plain git took off the branch. A rebase has already named those that it dropped."""
+    known = {p.id for p in series.patches} | {p.id for rewrite in series.history for p in rewrite.dropped}
+    if gone := [patch for patch in last.record.patches if patch.id not in known]:
+        names = ", ".join(patch.name for patch in gone[:5]) + (", ..." if gone[5:] else "")
+        message = f"The branch no longer has {count(len(gone), 'published patch')}: {names}."
+        ctx.notice("patches_withdrawn", message, commits=[patch.commit for patch in gone])
+
+
+def downstream(repo: Repository, stored: StoredSeries) -> str:
+    bound, series = stored.binding, stored.record
+    remote = binding.downstream(repo, bound)
+    suggest = command_line("init", "--reconfigure", "--downstream-remote", "REMOTE")
+    if remote is None or remote not in remotes.names(repo):
+        problem = f"the remote {remote} no longer exists" if remote else "there is no remote to publish to"
+        raise Error("precondition_failed", problem, suggest=suggest)
+    pushed_to = remotes.shareable_url(repo, repo.text("remote", "get-url", "--push", "--", remote))
+    upstream = bound.upstream_remote
+    same = upstream in remotes.names(repo) and pushed_to == remotes.shareable_url(
+        repo, repo.text("remote", "get-url", "--", upstream)
+    )
+    if same and series.upstream.ref == refs.HEADS + series.branch:
+        message = f"{remote}/{series.branch} is upstream itself, and publishing there would replace it"
+        raise Error("precondition_failed", message, suggest=suggest)
+    return remote
+
+
+def head_for(repo: Repository, tip: str, actual: str | None, *, append: bool) -> str:
+    """What the remote's branch is to hold."""
+    if actual is None or actual == tip:
+        return tip
+    there = commits.read(repo, actual)
+    if own_commits.is_append_merge(repo, there) and there.parents[0] == tip:  # An earlier try arrived.
+        return actual
+    if not append or history.reaches(repo, [tip], actual):
+        return tip
+    message = (
+        "Publish the rewritten series as a fast-forward\n\n"
+        "The tree is that of the first parent. The second is the history that it replaces.\n\n"
+        f"{own_commits.SUPERSEDES}: {actual}\n"
+    )
+    return commits.history_writer(repo).create(commits.tree_of(repo, tip), [tip, actual], message)

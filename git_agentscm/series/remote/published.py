@@ -1,0 +1,131 @@
+"""The series as a remote has it, and as this clone last published or adopted it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from git_agentscm.core.command import Context
+from git_agentscm.git import history, refs, remotes
+from git_agentscm.git.repository import Repository
+from git_agentscm.series.model import binding, current, record
+from git_agentscm.series.model.binding import Binding, downstream
+from git_agentscm.series.model.current import Current, StoredSeries
+from git_agentscm.series.model.record import Rewrite, Series
+from git_agentscm.store import documents, namespace, recovery
+from git_agentscm.store.documents import PREFIX
+from git_agentscm.store.journal import RefUpdate
+
+
+@dataclass(frozen=True)
+class Published:
+    prefix: str
+    state: str
+    record: Series
+
+
+def mirror_ref(remote: str, series_id: str) -> str:
+    """The state that we last published or adopted. A fetch never moves it."""
+    return f"{PREFIX}/remotes/{remote}/series/{series_id}"
+
+
+def last_exchanged(repo: Repository, binding: Binding) -> Published | None:
+    remote = downstream(repo, binding)
+    ref = remote and mirror_ref(remote, binding.series)
+    state = ref and refs.get(repo, ref)
+    return Published(PREFIX, state, record.read(repo, state, ref)) if ref and state else None
+
+
+def read(repo: Repository, remote: str, prefix: str, ref: str, state: str) -> Published:
+    """Validate a state that was just downloaded."""
+    where = f"{ref} on {remote}"
+    found = repo.objects.info(state)
+    if not found or found.kind != "commit":
+        raise documents.damaged(where, "it is not a commit")
+    series = record.read(repo, state, where)
+    if namespace.remote_name(series.ref, prefix) != ref:
+        raise documents.damaged(where, f"it holds another series, {series.id}")
+    if not refs.is_valid(repo, refs.HEADS + series.branch) or not refs.is_valid(repo, series.upstream.ref):
+        raise documents.damaged(where, "it names a branch that git does not allow")
+    for oid in (*series.bases, *(patch.commit for patch in (*series.patches, *series.disabled))):
+        if not (found := repo.objects.info(oid)) or found.kind != "commit":
+            raise documents.damaged(where, f"{oid} is not a commit that came with it")
+    return Published(prefix, state, series)
+
+
+def search(repo: Repository, remote: str, branches: Sequence[str]) -> tuple[Published | None, dict[str, str]]:
+    """The series published for the first of `branches` that has one, and the remote's recovery refs."""
+    prefixes = namespace.candidates(repo)
+    patterns = (
+        f"{prefix}/{kind}" for prefix in prefixes for kind in ("series/*", "recovery/*", "resolutions")
+    )
+    listed = remotes.list_refs(repo, remote, *patterns)
+    states = {
+        (prefix, ref): oid
+        for prefix in prefixes
+        for ref, oid in listed.items()
+        if ref.startswith(f"{prefix}/series/")
+    }
+    remotes.download(repo, remote, {ref: oid for (_, ref), oid in states.items()})
+    for branch in branches:
+        # Only ids that this branch's could be, so that another series' damage does not stand in its way.
+        ours = re.compile(f"/series/{re.escape(binding.series_id(branch))}(-[0-9]+)?$")
+        for (prefix, ref), oid in states.items():
+            if ours.search(ref) and (found := read(repo, remote, prefix, ref, oid)).record.branch == branch:
+                return found, listed
+    return None, listed
+
+
+def missing_tags(
+    repo: Repository, rewrites: Sequence[Rewrite], prefix: str, listed: dict[str, str]
+) -> list[RefUpdate]:
+    """Each recent recovery tag that this clone lacks: as the remote has it, or else made again."""
+    here, tags = refs.read(repo, recovery.TAGS), {}
+    recent = sorted({each.id: each for each in rewrites}.values(), key=lambda each: each.id)[
+        -recovery.FETCHED :
+    ]
+    for rewrite in (each for each in recent if not recovery.was_pruned(repo, each.id)):
+        tip = None if rewrite.recovery_tag in here else repo.objects.info(rewrite.old_tip)
+        if not tip or tip.kind != "commit":
+            continue
+        oid = listed.get(namespace.remote_name(rewrite.recovery_tag, prefix))
+        peeled = oid and oid != tip.oid and repo.objects.info(f"{oid}^{{}}")
+        if peeled and peeled.oid == tip.oid:
+            tags[rewrite.id] = RefUpdate(ref=rewrite.recovery_tag, old=None, new=oid)
+        else:
+            tags[rewrite.id] = recovery.tag(repo, rewrite.id, tip.oid, f"before {rewrite.summary}")
+    return list(tags.values())
+
+
+def join(ctx: Context, ours: StoredSeries, theirs: Published) -> Current:
+    """Our branch under the names that someone else published, with the history of both.
+
+    The caller has made sure that the branch holds their work.
+    """
+    repo = ctx.repo
+    last = last_exchanged(repo, ours.binding)
+    if history.reaches(repo, [theirs.state], ours.state):
+        state, merged = theirs.state, theirs.record
+    else:
+        tip = current.tip_of(repo, ours.binding.branch)
+        on_theirs = history.reaches(repo, [tip], theirs.record.tip)
+        on_ours = history.reaches(repo, [tip], ours.record.tip)
+        basis = theirs.record if on_theirs and not on_ours else ours.record
+        if (
+            last
+            and ours.record.is_published_as(last.record)
+            and history.reaches(repo, [theirs.state], last.state)
+        ):
+            basis = _with_what_stayed(theirs.record, ours.record, last.record)
+        rewrites = {rewrite.id: rewrite for rewrite in (*theirs.record.history, *ours.record.history)}
+        merged = basis.model_copy(update={"history": sorted(rewrites.values(), key=lambda r: r.time)})
+        state = record.write(repo, merged, [ours.state, theirs.state], "join the published series")
+    return current.follow(ctx, StoredSeries(ours.binding, state, merged))
+
+
+def _with_what_stayed(theirs: Series, ours: Series, last: Series) -> Series:
+    """Their record, and the disabled patches that only this clone has in that form."""
+    elsewhere = {patch.id for patch in last.disabled} - {patch.id for patch in theirs.disabled}
+    own = {p.id: p for p in ours.disabled if p not in last.disabled and p.id not in elsewhere}
+    disabled = {patch.id: patch for patch in theirs.disabled} | own
+    metadata = {key: value for key, value in ours.metadata.items() if key in own} | theirs.metadata
+    return theirs.model_copy(update={"disabled": list(disabled.values()), "metadata": metadata})

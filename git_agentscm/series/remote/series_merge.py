@@ -1,0 +1,189 @@
+"""Finding the three versions that `sync` merges, and setting up the rewrite that merges them."""
+
+from dataclasses import replace
+
+from git_agentscm.core.command import Context
+from git_agentscm.git import commits, diffs, history, refs, remotes
+from git_agentscm.git.errors import Error, command_line
+from git_agentscm.git.repository import Repository
+from git_agentscm.series.generated import bookkeeping
+from git_agentscm.series.model import binding, current, own_commits, record
+from git_agentscm.series.model.current import Current, StoredSeries
+from git_agentscm.series.model.operation import Todo
+from git_agentscm.series.model.record import Series
+from git_agentscm.series.remote import published
+from git_agentscm.series.remote.published import Published
+from git_agentscm.series.remote.removals import Side
+from git_agentscm.series.remote.three_way import ThreeWay
+from git_agentscm.series.remote.versions import Version
+from git_agentscm.series.rewrite import flatten
+from git_agentscm.series.rewrite.restack import Restack
+from git_agentscm.store.journal import RefUpdate
+
+
+def remote_version(ctx: Context, ours: Current, theirs: Published | None, tip: str) -> Current:
+    """The remote's series with whatever plain git has pushed since. Without a record there, ours names the
+    patches.
+    """
+    stored = (
+        StoredSeries(ours.binding, theirs.state, theirs.record)
+        if theirs
+        else StoredSeries(ours.binding, ours.state, ours.record)
+    )
+    last = published.last_exchanged(ctx.repo, ours.binding)
+    # What an earlier sync made of the same plain commits, so that they keep their ids.
+    if last and (not theirs or history.reaches(ctx.repo, [last.state], theirs.state)):
+        stored = StoredSeries(ours.binding, last.state, last.record)
+    quiet = replace(ctx, notices=[])
+    upstream = _upstream_now(ctx, ours, stored, tip) if tip != stored.record.tip else []
+    return current.follow(quiet, stored, [*ours.series.bases, *upstream], tip=tip)
+
+
+def _upstream_now(ctx: Context, ours: Current, stored: StoredSeries, tip: str) -> list[str]:
+    """Upstream's commits, where plain git may have brought some that this clone has never fetched."""
+    repo, link, series = ctx.repo, ours.link, stored.record
+    new = history.walk(repo, [tip], [series.tip, ours.series.tip])
+    if not new or link.remote == binding.LOCAL:
+        return []
+    # Commits that were only added on top of patches are the fork's own, unless upstream says otherwise.
+    merged = any(len(commit.parents) > 1 for commit in commits.read_many(repo, new))
+    doubtful = merged or not series.patches or not history.reaches(repo, [tip], series.tip)
+    try:
+        target = link.fetch(ctx)
+        found = [target.commit] if target else []
+        if doubtful and link.remote != binding.downstream(repo, ours.binding):
+            found += _other_lines(repo, link.remote, tip, set(new), series)
+    except Error as error:
+        if not doubtful:
+            return []
+        raise Error(
+            error.code,
+            "plain git has merged or rebased the published branch, and without upstream its commits cannot "
+            "be told from patches; nothing was changed",
+            causes=[error.message, *error.causes],
+            retryable=error.retryable,
+        ) from None
+    return found
+
+
+def _other_lines(repo: Repository, remote: str, tip: str, new: set[str], series: Series) -> list[str]:
+    """Where `tip` meets upstream's other branches and tags. One that has the series' patches is no base."""
+    listed = remotes.list_refs(repo, remote, f"{refs.HEADS}*", "refs/tags/*")
+    remotes.download(repo, remote, listed)
+    upstreams = new - set(history.walk(repo, [tip], [series.tip, *listed.values()]))
+    patches = [patch.commit for patch in series.patches[:1]]
+    found = [oid for oid in history.walk(repo, [tip], series.bases) if oid in upstreams]
+    tops = repo.text("merge-base", "--independent", *found[:1000]).split() if found else []
+    return [top for top in tops if not any(history.reaches(repo, [top], patch) for patch in patches)]
+
+
+def ancestor(ctx: Context, ours: Current, theirs: Current, *, recorded: bool) -> Series:
+    """The newest version that both sides have had."""
+    repo, last = ctx.repo, published.last_exchanged(ctx.repo, ours.binding)
+    common = history.common_ancestor(repo, [ours.state, theirs.state]) if recorded else None
+    states = [state for state in (last and last.state, common) if state and record.is_state(repo, state)]
+    old = record.read(repo, history.newest(repo, states), "the series as last exchanged") if states else None
+    # Plain git may have shared later commits than any record knows of.
+    fork = history.common_ancestor(repo, [ours.series.tip, theirs.series.tip])
+    if old and not (fork and fork != old.tip and history.reaches(repo, [fork], old.tip)):
+        return old
+    if fork is None:
+        raise Error("precondition_failed", "the remote's branch has no commit in common with this one")
+    stored = StoredSeries(ours.binding, ours.state, old or ours.record.model_copy(update=_NOTHING_SAID))
+    if not old and history.reaches(repo, ours.series.bases, fork):
+        return stored.record.model_copy(update={"base": fork, "other_bases": [], "tip": fork, "patches": []})
+    return current.follow(replace(ctx, notices=[]), stored, tip=fork).series
+
+
+_NOTHING_SAID: dict[str, object] = {"metadata": {}, "disabled": [], "documents": None, "required_text": []}
+
+
+def rewrite(
+    ctx: Context, ours: Current, theirs: Current, old: Series, remote: str, prefer: Side | None
+) -> Restack:
+    repo = ctx.repo
+    job = Restack(ctx, ours, "sync", f"sync with {remote}/{ours.series.branch}")
+    job.carry_work()
+    state, mirror = theirs.saved(repo), published.mirror_ref(remote, ours.series.id)
+    job.kept, job.also = [state], [RefUpdate(ref=mirror, old=refs.get(repo, mirror), new=state)]
+    mine = _under_their_ids(repo, ours.series, theirs.series, old)
+    base = _base(ctx, old, mine, theirs.series)
+    # If one side only added commits to what the other has, those merges can stay.
+    ahead = history.reaches(repo, [mine.tip], theirs.series.tip)
+    on_top = history.reaches(repo, [mine.tip], old.tip) and not history.walk(
+        repo, [mine.tip], [old.tip], "--merges"
+    )
+    contained = ahead or history.reaches(repo, [theirs.series.tip], mine.tip)
+    versions = [
+        _version(ctx, job, series, flat=not (contained or on_top)) for series in (old, mine, theirs.series)
+    ]
+    merge = ThreeWay(repo, job.merger, versions[0], versions[1], versions[2], prefer)
+    job.todo, job.after = merge.merge(base)
+    if merge.rivals and not prefer:
+        raise Error(
+            "operation_conflict",
+            "both sides have changed things that cannot be merged as files; nothing was changed",
+            causes=[
+                *merge.rivals,
+                "say whose version of these stands: --prefer ours for yours, or --prefer theirs",
+            ],
+            suggest=command_line("sync", "-n", "--prefer", "ours"),
+        )
+    job.kept += [patch.commit for patch in job.after.disabled]
+    if mine.is_like(old) and not versions[1].removals(versions[0]):
+        job.todo, job.verbatim = [Todo(patch=p, source=p.commit) for p in theirs.series.patches], True
+    job.foundation = mine if ahead else theirs.series
+    job.change(other_bases=job.foundation.other_bases)
+    job.old_base = mine.base
+    return job
+
+
+def _base(ctx: Context, old: Series, ours: Series, theirs: Series) -> str:
+    if ours.base in (old.base, theirs.base):
+        return theirs.base
+    if theirs.base == old.base:
+        return ours.base
+    newest = history.newest(ctx.repo, [ours.base, theirs.base])
+    ctx.notice(
+        "base_moved",
+        f"Both sides were rebased. The series is now on the newer base, {newest[:10]}.",
+        commit=newest,
+    )
+    return newest
+
+
+def _under_their_ids(repo: Repository, ours: Series, theirs: Series, old: Series) -> Series:
+    """A commit that two clones each took for a new patch, perhaps at different times, is one patch."""
+    known, mine = {patch.id for patch in old.patches}, {patch.id for patch in ours.patches}
+    new = [patch for patch in ours.patches if patch.id not in {p.id for p in theirs.patches}]
+    others = [patch for patch in (*theirs.patches, *old.patches) if patch.id not in mine]
+    if not new or not others:
+        return ours
+
+    def signature(commit: commits.Commit) -> tuple[bytes, str]:
+        return commit.author, commit.message
+
+    ids = diffs.patch_ids(repo, [patch.commit for patch in (*new, *others)])
+    made = commits.read_many(repo, [patch.commit for patch in others])
+    twins = {(signature(c), ids.get(c.oid)): patch.id for patch, c in zip(others, made, strict=True)}
+    renamed = {
+        patch.id: twin
+        for patch, c in zip(new, commits.read_many(repo, [patch.commit for patch in new]), strict=True)
+        if patch.id not in known and (twin := twins.pop((signature(c), ids.get(c.oid)), None))
+    }
+    patches = [patch.model_copy(update={"id": renamed.get(patch.id, patch.id)}) for patch in ours.patches]
+    metadata = {renamed.get(key, key): value for key, value in ours.metadata.items()}
+    return ours.model_copy(update={"patches": patches, "metadata": metadata})
+
+
+def _version(ctx: Context, job: Restack, series: Series, *, flat: bool) -> Version:
+    repo = ctx.repo
+    todo = [Todo(patch=patch, source=patch.commit) for patch in series.patches]
+    if flat:
+        todo = flatten.line_up(
+            ctx, job.merger, own_commits.measure(repo, series.tip, series.bases), series.tip, series.patches
+        ).todo
+    todo = bookkeeping.moved_last(repo, todo, series, series)
+    return Version(
+        series, {"merge-resolutions" if item.from_merges else item.patch.id: item for item in todo}
+    )

@@ -1,0 +1,126 @@
+"""Resolutions made in our operations, in a ref that clones merge by union.
+
+Its tree is `<conflict id>/<time>-<digest>/{preimage,postimage}`, as git's rerere recorded them. Beside
+those of this clone is `origin.json`, which says where the conflict was, and is never sent.
+"""
+
+import hashlib
+import json
+import re
+import time
+from collections.abc import Iterable, Sequence
+
+from git_agentscm.git import commits, history, parsing, refs, trees
+from git_agentscm.git.merging import rerere
+from git_agentscm.git.merging.rerere import RecordedResolution
+from git_agentscm.git.repository import Repository
+from git_agentscm.series.model import binding, record
+from git_agentscm.series.remote import published
+from git_agentscm.store import documents, unions
+from git_agentscm.store.outbox import Outbox, subject_of
+from git_agentscm.store.push import Parcel
+from git_agentscm.store.remote import Remote
+
+REF = unions.RESOLUTIONS
+_ORIGIN = "origin.json"
+_MARKERS = {b"<<<<<<<", b"=======", b">>>>>>>"}
+_FORMAT_FILE = "format.json"
+_PREIMAGE = r"([0-9a-f]{40}|[0-9a-f]{64})/\d+-[0-9a-f]+/preimage"
+
+
+def keep(
+    repo: Repository, conflicts: Iterable[str], series: str, paths: Sequence[str], bases: Sequence[str]
+) -> None:
+    """Keep what rerere has recorded for these conflicts, of a series in these files on these bases."""
+    found = [(conflict, each) for conflict in conflicts for each in rerere.recorded(repo, conflict)]
+    origin = json.dumps({"series": series, "paths": paths, "bases": bases}).encode()
+
+    def edit(old: str | None) -> tuple[str | None, None]:
+        tree = commits.tree_of(repo, old) if old else None
+        files: dict[str, bytes] = {}
+        for conflict, resolution in found:
+            digest = hashlib.sha256(b"\0".join(resolution)).hexdigest()[:16]
+            known = tree and any(name.endswith(digest) for name in trees.listing(repo, tree, conflict))
+            if not known and max(map(len, resolution)) <= documents.MAX_BYTES:
+                texts = resolution._asdict() | {_ORIGIN: origin}
+                files |= {f"{conflict}/{int(time.time())}-{digest}/{n}": text for n, text in texts.items()}
+        if not files:
+            return old, None
+        files[_FORMAT_FILE] = json.dumps({"format": documents.FORMAT}).encode() + b"\n"
+        entries = {p: trees.Entry(trees.FILE, repo.objects.write("blob", text)) for p, text in files.items()}
+        parents = [old] if old else []
+        return commits.private_writer(repo).create(trees.edit(repo, tree, entries), parents, "record\n"), None
+
+    if found:
+        unions.update(repo, REF, "record a resolution", edit)
+
+
+def require_readable(repo: Repository, theirs: str | None) -> None:
+    if theirs:
+        documents.read(repo, f"{theirs}^{{commit}}", _FORMAT_FILE, f"{REF} on the remote")
+
+
+def parcel(remote: Remote, commit: str | None, publishing: str | None = None) -> Parcel:
+    """`publishing` is a tip that goes to the remote in the same push."""
+    box = Outbox(remote, REF, commit)
+    folders = {subject_of(path) for path in box.news if path.endswith("/postimage")}
+    going = {folder for folder in folders if _is_for(remote, f"{commit}:{folder}", publishing)}
+    chosen = {p: e for p, e in box.news.items() if subject_of(p) in going and not p.endswith(_ORIGIN)}
+    if chosen and _FORMAT_FILE in box.news:
+        chosen[_FORMAT_FILE] = box.news[_FORMAT_FILE]
+    return box.parcel(chosen)
+
+
+def _is_for(remote: Remote, folder: str, publishing: str | None) -> bool:
+    """A resolution holds whole files. So it goes only to its series' remote, and only if each line of the
+    conflict is upstream's or published there, and each line of the answer is still in the series.
+    """
+    repo = remote.repo
+    if not (rows := unions.rows(repo, f"{folder}/{_ORIGIN}")):
+        return False
+    origin = parsing.json_value(rows[0])
+    bound = binding.everywhere(repo).get(origin["series"])
+    stored = record.stored(repo, bound.series) if bound else None
+    if not bound or not stored or binding.downstream(repo, bound) != remote.name:
+        return False
+    last = published.last_exchanged(repo, bound)
+    public = [remote.value(refs.HEADS + stored[1].branch), last.record.tip if last else None, publishing]
+    known = _MARKERS | _lines(repo, public, origin["bases"], origin["paths"])
+    conflict, answer = (
+        set(repo.objects.read(f"{folder}/{n}").splitlines()) for n in RecordedResolution._fields
+    )
+    if not conflict <= known:
+        return False
+    return answer <= known | _lines(repo, [refs.get(repo, bound.ref)], origin["bases"], origin["paths"])
+
+
+def _lines(repo: Repository, tips: Iterable[str | None], bases: list[str], paths: list[str]) -> set[bytes]:
+    """Every line that these files have in the bases, or in a commit from there to the tips."""
+    here = [tip for tip in tips if tip and repo.objects.info(tip)]
+    bases = [base for base in bases if repo.objects.info(base)]
+    edits = [c for tip in here for base in bases[-1:] for c in history.touching_paths(repo, tip, base, paths)]
+    versions = (commits.tree_of(repo, commit) for commit in {*bases, *here, *edits})
+    entries = {trees.entry_at(repo, tree, path) for tree in versions for path in paths}
+    blobs = [entry.oid for entry in entries if entry and entry.mode != trees.SUBMODULE]
+    return {line for blob in repo.objects.read_many(blobs) for line in blob.splitlines()}
+
+
+def install(repo: Repository) -> int:
+    """Hand rerere the resolutions that it lacks, the newest first. Returns how many."""
+    commit = refs.get(repo, REF)
+    if not commit or not rerere.is_on(repo):
+        return 0
+    rows = (row.partition("\t") for row in repo.fields("ls-tree", "-r", "-l", "-z", commit))
+    listed = ((path, *facts.split()) for facts, _, path in rows)
+    blobs = {
+        path: oid
+        for path, _, kind, oid, size in listed
+        if kind == "blob" and int(size) <= documents.MAX_BYTES
+    }
+    added = 0
+    for path in sorted(blobs, reverse=True):
+        if (found := re.fullmatch(_PREIMAGE, path)) and (post := blobs.get(path.replace("/pre", "/post"))):
+            added += rerere.add(
+                repo, found[1], RecordedResolution(repo.objects.read(blobs[path]), repo.objects.read(post))
+            )
+    return added

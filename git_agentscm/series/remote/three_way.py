@@ -1,0 +1,178 @@
+"""Merging two versions of a series from the one that both came from, by patch identity. No file is merged
+here: the result is a list of commits to replay.
+"""
+
+from collections.abc import Hashable, Mapping, Sequence
+from typing import TypeVar
+
+from git_agentscm.git import commits
+from git_agentscm.git.commits import Commit
+from git_agentscm.git.merging.merge import Merger
+from git_agentscm.git.repository import Repository
+from git_agentscm.series.model import patch_identity, trailers
+from git_agentscm.series.model.operation import Todo
+from git_agentscm.series.model.record import DisabledPatch, Metadata, Patch, Series
+from git_agentscm.series.remote import versions
+from git_agentscm.series.remote.removals import Removals, Side
+from git_agentscm.series.remote.versions import Edits, Version
+
+T = TypeVar("T")
+Item = TypeVar("Item", bound=Hashable)
+
+
+class ThreeWay:
+    """`rivals` collects what both sides changed in ways that no file conflict can show. `prefer` decides
+    those.
+    """
+
+    def __init__(
+        self,
+        repo: Repository,
+        merger: Merger,
+        old: Version,
+        ours: Version,
+        theirs: Version,
+        prefer: Side | None,
+    ) -> None:
+        self._repo, self._prefer = repo, prefer
+        old = versions.with_implied(repo, old, ours, theirs)
+        self._old, self._ours, self._theirs = self._versions = old, ours, theirs
+        self._edits = Edits(repo, merger, self._versions)
+        self._survival = Removals(self._edits, old, ours, theirs, prefer)
+        self.rivals = list(self._survival.rivals)
+
+    def merge(self, base: str) -> tuple[list[Todo], Series]:
+        """What to replay on `base`, and our record with everything else merged."""
+        old, ours, theirs = (version.series for version in self._versions)
+        # That side's commits are the likelier to apply as they are.
+        lead = self._ours if base == ours.base != theirs.base else self._theirs
+        names: set[str] = set()
+        off = set(filter(self._survival.is_disabled, self._survival.kept))
+        order = self._order(self._survival.kept - off)
+        todo = [item for each in order for item in self._patch(each, lead, names)]
+        disabled = [key for key in {**self._theirs.disabled, **self._ours.disabled} if key in off]
+        known = {*ours.metadata, *theirs.metadata}
+        rewrites = {rewrite.id: rewrite for rewrite in (*theirs.history, *ours.history)}
+        changes = {
+            "base": base,
+            "base_name": lead.series.base_name if lead.series.base == base else None,
+            "other_bases": theirs.other_bases,
+            "upstream": self._pick("upstream", old.upstream, ours.upstream, theirs.upstream),
+            "documents": self._pick("the documents", old.documents, ours.documents, theirs.documents),
+            "required_text": _union(old.required_text, ours.required_text, theirs.required_text),
+            "metadata": {key: it for key in sorted(known) if (it := self._metadata(key)) != Metadata()},
+            "disabled": [self._disabled(key, lead) for key in disabled],
+            "history": sorted(rewrites.values(), key=lambda rewrite: rewrite.time),
+        }
+        return todo, ours.model_copy(update=changes)
+
+    def _pick(self, what: str, old: T, ours: T, theirs: T) -> T:
+        if ours == old:
+            return theirs
+        if theirs not in (old, ours):
+            self.rivals.append(what)
+            return theirs if self._prefer == "theirs" else ours
+        return ours
+
+    def _keyed(
+        self, what: str, old: Mapping[str, T], ours: Mapping[str, T], theirs: Mapping[str, T]
+    ) -> dict[str, T]:
+        found = {
+            key: self._pick(f"{what} {key}", old.get(key), ours.get(key), theirs.get(key))
+            for key in {**theirs, **ours}
+        }
+        return {key: value for key, value in found.items() if value is not None}
+
+    def _order(self, wanted: set[str]) -> list[str]:
+        common = set.intersection(*(set(version.todo) for version in self._versions))
+        old, ours, theirs = ([key for key in version.todo if key in common] for version in self._versions)
+        ours_leads = self._pick("the order of the patches", old, ours, theirs) != theirs
+        first, second = (self._ours, self._theirs) if ours_leads else (self._theirs, self._ours)
+        order, previous = [key for key in first.todo if key in wanted], None
+        for key in (key for key in second.todo if key in wanted):
+            if key not in order:
+                place = order.index(previous) + 1 if previous else 0
+                while place < len(order) and order[place] not in second.todo:
+                    place += 1
+                order.insert(place, key)
+            previous = key
+        return order
+
+    def _patch(self, key: str, lead: Version, names: set[str]) -> list[Todo]:
+        other = self._theirs if lead is self._ours else self._ours
+        first, second = lead.held.get(key) or other.held[key], other.held.get(key) or lead.held[key]
+        was, edits = self._old.held.get(key), self._edits
+        sides = [version.held.get(key) or was or first for version in self._versions]
+        name = self._pick(f"the name of {first.patch.name}", *(item.patch.name for item in sides))
+        said = self._message(first.patch.name, *map(edits.commit, sides))
+        base, main, rest = map(edits.commit, (was or first, first, second))
+        # If the leading side has not changed the patch, the other side's commit is the whole answer.
+        if edits.same(base, main) and was and not edits.same(main, rest):
+            first, main, rest = second, rest, main
+        edit = None if edits.same(main, rest) else edits.between(base, rest) if was else rest.oid
+        words = None
+        if (said.author, said.message) != (main.author, main.message):
+            words = commits.private_writer(self._repo).copy(said, said.tree, [])
+        patch = Patch(
+            id=key, name=patch_identity.claim(name, names), commit=first.patch.commit, subject=said.subject
+        )
+        folds = filter(None, (edit, *self._survival.folds[key]))
+        return [
+            first.model_copy(update={"patch": patch, "words": words}),
+            *(Todo(patch=patch, source=each, words=words or main.oid, folds=True) for each in folds),
+        ]
+
+    def _disabled(self, key: str, lead: Version) -> DisabledPatch:
+        """It is not replayed, so rival edits of it have no file to show their conflict in."""
+        steps = self._patch(key, lead, set())
+        patch, commit = steps[0].patch, self._edits.as_one(steps)
+        if commit is None:
+            self.rivals.append(f"{patch.name}, which is disabled, and of which both changed the same lines")
+            commit = (self._theirs if self._prefer == "theirs" else self._ours).held.get(key, steps[0]).source
+        was = self._old.disabled.get(key)
+        notes = [each for side in (self._theirs, self._ours) if (each := side.disabled.get(key))]
+        note = next((each for each in notes if each != was), notes[0])
+        return note.model_copy(update={"name": patch.name, "commit": commit, "subject": patch.subject})
+
+    def _message(self, name: str, old: Commit, ours: Commit, theirs: Commit) -> Commit:
+        """A commit with the merged author and message."""
+        three = (old, ours, theirs)
+        author = self._pick(f"the author of {name}", *(commit.author for commit in three))
+        if len({commit.message for commit in three}) < 3:
+            message = self._pick(name, *(commit.message for commit in three))
+        else:
+            said = [trailers.read(commit.message) for commit in three]
+            message = trailers.edited(
+                self._repo,
+                self._pick(f"the message of {name}", *(trailers.without(commit.message) for commit in three)),
+                {
+                    key: self._pick(f"{label} of {name}", *(s[key] for s in said))
+                    for key, label in trailers.KEYS.items()
+                },
+            )
+        chosen = next(commit for commit in (theirs, ours) if commit.author == author)
+        return chosen if chosen.message == message else chosen.saying(message)
+
+    def _metadata(self, key: str) -> Metadata:
+        # A side that has dropped the patch has not cleared its metadata.
+        old = self._old.metadata(key)
+        ours, theirs = (v.metadata(key) if key in v.held else old for v in (self._ours, self._theirs))
+        if ours.scope is None or theirs.scope is None:
+            scope = ours.scope if theirs.scope == old.scope else theirs.scope
+        else:
+            scope = _union(old.scope or [], ours.scope, theirs.scope)
+        checks = self._keyed(
+            "the check", *({check.name: check for check in it.checks} for it in (old, ours, theirs))
+        )
+        return Metadata(
+            kind=self._pick(key, old.kind, ours.kind, theirs.kind), scope=scope, checks=list(checks.values())
+        )
+
+
+def _union(old: Sequence[Item], ours: Sequence[Item], theirs: Sequence[Item]) -> list[Item]:
+    """What either side added, and neither removed."""
+    return [
+        item
+        for item in dict.fromkeys([*theirs, *ours])
+        if item not in old or (item in ours and item in theirs)
+    ]

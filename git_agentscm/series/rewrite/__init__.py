@@ -1,0 +1,1 @@
+"""Rewriting a series: replaying patches, stopping at conflicts, and moving the branch."""

@@ -1,0 +1,107 @@
+"""Moving, with a rebase, the local branches that were built on the series."""
+
+from itertools import takewhile
+
+from git_agentscm.core.command import Context
+from git_agentscm.git import commits, history, refs
+from git_agentscm.git.checkout import worktree
+from git_agentscm.git.commits import Commit, Writer
+from git_agentscm.git.errors import git_command
+from git_agentscm.git.merging.merge import Merger
+from git_agentscm.git.repository import Repository
+from git_agentscm.series.model import binding, patch_identity
+from git_agentscm.series.model.operation import RewriteProgress, SeriesOperation, Todo
+from git_agentscm.series.model.record import Series
+from git_agentscm.series.rewrite.replay import Replay
+from git_agentscm.store import recovery
+from git_agentscm.store.journal import RefUpdate
+
+_TIPS = 200
+
+
+def tips_of(series: Series) -> list[str]:
+    """Its tip, and those that it has had on this base. A branch on an older base is a line of its own."""
+    since = takewhile(lambda rewrite: rewrite.old_base in (series.base, None), reversed(series.history))
+    earlier = (r.old_tip for r in since if r.old_base and r.has_old_tip and r.old_tip != series.base)
+    return list(dict.fromkeys([series.tip, *earlier]))[:_TIPS]
+
+
+def find(repo: Repository, series: Series) -> dict[str, str]:
+    """The tips of branches that have some of the series and commits of their own, and carry no series."""
+    tips = tips_of(series)
+    starts = [series.patches[0].commit if series.patches else series.tip, *tips[1:]]
+    bound = {each.ref for each in binding.everywhere(repo).values()}
+    options = (
+        "--format=%(refname) %(objectname)",
+        *(f"--contains={start}" for start in starts),
+        *(f"--no-merged={tip}" for tip in tips),
+    )
+    rows = (row.split(" ") for row in repo.rows("for-each-ref", *options, refs.HEADS))
+    return {ref: oid for ref, oid in rows if ref not in bound}
+
+
+def move(
+    ctx: Context,
+    merger: Merger,
+    writer: Writer,
+    operation: SeriesOperation,
+    series: Series,
+    progress: RewriteProgress,
+    head: str,
+) -> list[RefUpdate]:
+    """`series` is as it was, and `head` its new tip. A branch that cannot follow cleanly stays, with a
+    notice.
+    """
+    repo, updates = ctx.repo, list[RefUpdate]()
+    # The new place of each old commit. That of a dropped patch is the patch below it.
+    new, moved, below = {fate.commit: fate.new_commit for fate in progress.done}, {}, progress.onto
+    for patch in series.patches:
+        below = moved[patch.commit] = new.get(patch.commit) or below
+    moved |= dict.fromkeys(tips_of(series), head)
+    for number, (ref, tip) in enumerate(find(repo, series).items(), 1):
+        name = ref.removeprefix(refs.HEADS)
+        place = worktree.other_checkout(repo, name)
+        own = commits.read_many(repo, history.walk(repo, [tip], tips_of(series), "--reverse"))
+        if (
+            problem := f"it is checked out in {place}"
+            if place
+            else _replay(repo, merger, writer, progress, own, moved)
+        ):
+            mend = git_command(
+                "rebase", "--onto", operation.branch, (own[0].parents or [series.tip])[0][:12], name
+            )
+            ctx.notice(
+                "dependent_not_moved",
+                f"Left {name} where it was, since {problem}. To move it: {mend}",
+                commit=tip,
+            )
+            continue
+        updates.append(
+            recovery.tag(repo, f"{operation.id}-{number}", tip, f"{name} before {operation.summary}")
+        )
+        updates.append(RefUpdate(ref=ref, old=tip, new=moved[tip]))
+    return updates
+
+
+def _replay(
+    repo: Repository,
+    merger: Merger,
+    writer: Writer,
+    progress: RewriteProgress,
+    own: list[Commit],
+    moved: dict[str, str],
+) -> str | None:
+    """As the series' own patches are. Branches that share commits go on sharing them, by `moved`."""
+    todo = [Todo(patch=patch, source=patch.commit) for patch in patch_identity.patches_for(own, {})]
+    run = Replay(repo, merger, progress.old_base, progress.onto, todo)
+    for commit, item in zip(own, todo, strict=True):
+        if commit.oid in moved:
+            continue
+        if len(commit.parents) != 1 or commit.parents[0] not in moved:
+            return "it has merges"
+        onto = commits.read(repo, moved[commit.parents[0]])
+        step = run.step(item, onto.tree)
+        if step.fate == "conflict":
+            return f"{commit.oid[:10]} conflicts in {', '.join(step.merge.paths)}"
+        moved[commit.oid] = onto.oid if step.drops else writer.copy(commit, step.tree, [onto.oid])
+    return None

@@ -1,0 +1,67 @@
+"""Turning a branch with merges into a line of patches on its own base, ending at exactly the same tree."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from git_agentscm.core.command import Context
+from git_agentscm.git import commits, history, messages
+from git_agentscm.git.merging import conflicts
+from git_agentscm.git.merging.merge import Merger
+from git_agentscm.series.model.operation import PatchFate, Todo
+from git_agentscm.series.model.own_commits import OwnCommits
+from git_agentscm.series.model.patch_identity import Namer
+from git_agentscm.series.model.record import Patch
+from git_agentscm.series.rewrite import replay
+
+_MESSAGE = """\
+Keep what only the merges held
+
+This branch had merge commits. Replaying its other commits in a line does
+not give the tree of {tip}. This patch is the difference:
+conflict resolutions, and changes that were made in the merges themselves.
+"""
+
+
+@dataclass
+class Line:
+    todo: list[Todo] = field(default_factory=list)
+    # Patches that the base already has, since the branch merged them back from upstream.
+    dropped: list[PatchFate] = field(default_factory=list)
+
+
+def line_up(
+    ctx: Context,
+    merger: Merger,
+    shape: OwnCommits,
+    tip: str,
+    patches: Sequence[Patch],
+    *,
+    for_good: bool = False,
+) -> Line:
+    """`for_good` says that the branch is to get this line, and with it any new patch."""
+    repo = ctx.repo
+    originals = [Todo(patch=patch, source=patch.commit) for patch in patches]
+    if not shape.merges:
+        return Line(originals)
+    oldest = history.common_ancestor(repo, shape.footings) or shape.base
+    run = replay.Replay(repo, merger, oldest, shape.base, originals)
+    writer, line = commits.private_writer(repo), Line()
+    head, tree, goal = shape.base, commits.tree_of(repo, shape.base), commits.tree_of(repo, tip)
+    for number, todo in enumerate(originals, 1):
+        ctx.progress("Flattening", number, len(originals))
+        step = run.step(todo, tree)
+        result = conflicts.forced(repo, step.merge, goal) if step.fate == "conflict" else step.tree
+        if step.drops:
+            line.dropped.append(run.describe(step))
+            continue
+        # A patch whose lines a merge has carried elsewhere stays, empty, for the sake of its message.
+        tree = result
+        head = todo.source if step.source.parents == (head,) else writer.copy(step.source, tree, [head])
+        line.todo.append(Todo(patch=todo.patch, source=head))
+    if tree != goal:
+        message = _MESSAGE.format(tip=tip[:12])
+        message = messages.vetted(repo, message) if for_good else message
+        residual = commits.read(repo, writer.create(goal, [head], message))
+        patch = Namer(patches).patch(residual, "merge-resolutions").model_copy(update={"commit": tip})
+        line.todo.append(Todo(patch=patch, source=residual.oid, from_merges=True))
+    return line

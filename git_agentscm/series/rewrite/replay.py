@@ -1,0 +1,161 @@
+"""Replaying patches in memory, one after another, on a tree. Forecast, flattening and rebase all use this."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+
+from git_agentscm.git import commits, diffs, history, trees
+from git_agentscm.git.commits import Commit
+from git_agentscm.git.merging import cherry_pick, conflicts
+from git_agentscm.git.merging.attributes import Attributes
+from git_agentscm.git.merging.merge import OURS, THEIRS, Merge, Merger, real_path
+from git_agentscm.git.repository import Repository
+from git_agentscm.series.model.operation import Fate, PatchFate, Todo
+from git_agentscm.series.rewrite.upstreamed import UpstreamChanges
+
+# A walk through history. It is slow, and starts its own processes, so it can run in any thread.
+Search = Callable[[], list[str]]
+
+
+@dataclass(frozen=True)
+class Step:
+    """`tree` is the result if the patch is clean, and otherwise what it was tried on."""
+
+    todo: Todo
+    source: Commit
+    fate: Fate
+    merge: Merge
+    tree: str
+    upstream_commit: str | None = None
+    # It has nothing left to change, and that is the doing of other patches, not of upstream.
+    emptied: bool = False
+
+    @property
+    def drops(self) -> bool:
+        return self.fate == "upstreamed" or self.emptied
+
+
+class Replay:
+    def __init__(
+        self,
+        repo: Repository,
+        merger: Merger,
+        base: str,
+        onto: str,
+        todo: Sequence[Todo],
+        *,
+        keep_empty: bool = False,
+    ) -> None:
+        self._keep_empty = keep_empty
+        self._repo = repo
+        self._merger = merger
+        self._base, self._onto = base, onto
+        self._sources = {commit.oid: commit for commit in commits.read_many(repo, [t.source for t in todo])}
+        self.upstream = UpstreamChanges(repo, merger, base, onto, list(self._sources.values()))
+
+    def step(self, todo: Todo, tree: str) -> Step:
+        return self._judge(todo, tree, self._merger.pick(self._sources[todo.source], tree))
+
+    def until_conflict(self, todo: Sequence[Todo], tree: str) -> Iterator[Step]:
+        """Git works on the next merge while the caller has a step, so the caller may ask for no merge."""
+        known = self._begin(todo[0], tree) if todo else None
+        for item, following in zip_longest(todo, todo[1:]):
+            step = self._judge(item, tree, known or self._merger.result())
+            if step.fate == "conflict":
+                yield step
+                return
+            tree = step.tree
+            if following:
+                known = self._begin(following, tree)
+            yield step
+
+    def _begin(self, todo: Todo, tree: str) -> Merge | None:
+        """Start the merge, unless the patch is on the very tree that it was made for."""
+        source = self._sources[todo.source]
+        parent = self._sources.get(source.parents[0]) if source.parents else None
+        if parent and parent.tree == tree:
+            return Merge(True, source.tree, {})
+        self._merger.begin_pick(source, tree)
+        return None
+
+    def _judge(self, todo: Todo, tree: str, merge: Merge) -> Step:
+        source = self._sources[todo.source]
+        merge = cherry_pick.confirmed(self._repo, self._merger, source, tree, merge)
+        if merge.clean and source.parents and (parent := self._sources.get(source.parents[0])):
+            self._repo.shared(Attributes).note_pick(
+                parent.tree, source.tree, self.upstream.paths(source), tree, merge.tree
+            )
+        if merge.clean and (
+            merge.tree != tree or self._keep_empty or cherry_pick.was_empty(self._repo, source)
+        ):
+            return Step(todo, source, "clean", merge, merge.tree)
+        verdict = self.upstream.verdict(source)
+        taker = None if verdict.reverted_by else verdict.taken_by
+        if merge.clean:
+            taker = taker or self.upstream.containing(source)
+            if taker or self._upstream_has(source):
+                return Step(todo, source, "upstreamed", merge, tree, taker)
+            return Step(todo, source, "clean", merge, tree, emptied=True)
+        # If some of it still applies, upstream lacks that part, and dropping the patch would lose it.
+        if taker and all(
+            change.path in merge.conflicts for change in diffs.between(self._repo, tree, merge.tree)
+        ):
+            return Step(todo, source, "upstreamed", merge, tree, taker)
+        return Step(todo, source, "conflict", merge, tree)
+
+    def describe(self, step: Step) -> PatchFate:
+        verdict = self.upstream.verdict(step.source)
+        return PatchFate(
+            **dict(step.todo.patch),
+            fate=step.fate,
+            from_merges=step.todo.from_merges,
+            paths=step.merge.paths if step.fate == "conflict" else [],
+            upstream_commit=step.upstream_commit,
+            resolution="empty" if step.emptied else None,
+            reverted_by=verdict.reverted_by if step.fate != "upstreamed" else None,
+            similar_commits=[oid for oid in verdict.similar if oid != step.upstream_commit],
+        )
+
+    def search_upstream(self, merge: Merge) -> Search:
+        """For the upstream commits that touched the lines in conflict, or failing that the files."""
+        if self._base == self._onto:
+            return list
+        repo, onto, base = self._repo, self._onto, self._base
+        by_line = causes(repo, merge, OURS, commits.read(repo, onto), base)
+        return lambda: (
+            by_line() or (history.touching_paths(repo, onto, base, merge.paths) if merge.conflicts else [])
+        )
+
+    def _upstream_has(self, source: Commit) -> bool:
+        """Through no single commit. A patch that only takes back another has nothing for upstream to have."""
+        base, onto = (commits.tree_of(self._repo, each) for each in (self._base, self._onto))
+        return self.upstream.changes_nothing(source, onto) and not self.upstream.changes_nothing(source, base)
+
+
+def causes(repo: Repository, merge: Merge, side: int, tip: Commit, stop: str) -> Search:
+    """For the commits between `stop` and `tip` that made one side of a conflict what it is, newest first.
+
+    The conflict's line numbers are those of the merged file. A commit of that file on top of `tip` lets
+    `git log -L` carry them back.
+    """
+    edits, ranges, whole = {}, {}, []
+    for path, stages in merge.conflicts.items():
+        sides = conflicts.sides(repo, stages)
+        # The patch's own lines hide those that it replaced, so its side takes in their neighbours.
+        spans = sides[side].ranges(margin=side == THEIRS) if sides else []
+        if sides and spans and trees.entry_at(repo, tip.tree, path):
+            edits[path], ranges[path] = sides[side].write(repo), spans
+        else:
+            whole.append(real_path(path))
+    probe = (
+        commits.private_writer(repo).create(trees.edit(repo, tip.tree, edits), [tip.oid], "")
+        if ranges
+        else None
+    )
+
+    def search() -> list[str]:
+        by_line = history.touching_lines(repo, probe, stop, ranges) if probe else []
+        by_path = history.touching_paths(repo, tip.oid, stop, whole) if whole else []
+        return [oid for oid in dict.fromkeys(by_line + by_path) if oid != probe]
+
+    return search

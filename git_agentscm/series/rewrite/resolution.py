@@ -1,0 +1,133 @@
+"""Reading what the user made of a conflict."""
+
+import re
+from dataclasses import dataclass
+
+from git_agentscm.core.command import Context
+from git_agentscm.git import commits, history, messages, refs
+from git_agentscm.git.checkout import worktree
+from git_agentscm.git.commits import Commit
+from git_agentscm.git.error_details import PathDetails
+from git_agentscm.git.errors import Error, count, git_command
+from git_agentscm.git.repository import Repository
+from git_agentscm.series.model import trailers
+from git_agentscm.series.model.operation import PatchFate, RewriteProgress, SeriesOperation, Todo
+from git_agentscm.series.model.patch_identity import Namer
+from git_agentscm.series.rewrite import planning, sequencer, tree_check
+
+
+@dataclass(frozen=True)
+class Resolution:
+    """The index's tree, and the commits that the user made since the stop, oldest first."""
+
+    tree: str
+    committed: list[Commit]
+    # Nothing shows of the conflict or of a resolution, as after `git reset --hard`.
+    wiped: bool
+
+
+def committed_since(repo: Repository, operation: SeriesOperation) -> list[Commit]:
+    stop = operation.head
+    if branch := refs.current_branch(repo):
+        message = f"HEAD has moved to branch {branch} since the rebase stopped"
+        raise Error("precondition_failed", message, suggest=f"git switch --detach {stop}")
+    head = repo.resolve("HEAD") or stop
+    made = commits.read_many(repo, history.walk(repo, [head], [stop], "--reverse"))
+    line = [stop, *(commit.oid for commit in made)]
+    if line[-1] != head or [commit.parents for commit in made] != [(oid,) for oid in line[:-1]]:
+        message = f"HEAD is no longer a line of commits on {stop[:10]}, where the rebase stopped"
+        raise Error("precondition_failed", message, suggest=f"git reset --soft {stop}")
+    return made
+
+
+def read(repo: Repository, operation: SeriesOperation) -> Resolution:
+    made = committed_since(repo, operation)
+    changes = worktree.changes(repo)
+    if changes.unmerged:
+        error = sequencer.conflict_error(repo, operation, changes.unmerged)
+        error.causes.append("these paths are still unmerged: `git add` or `git rm` each one")
+        raise error
+    if changes.unstaged:
+        raise Error(
+            "dirty_worktree",
+            f"unstaged changes in {count(len(changes.unstaged), 'file')}: stage what belongs to the patch, "
+            "and stash or restore the rest",
+            details=PathDetails(changes.unstaged),
+            suggest=git_command("add", "--update"),
+        )
+    wiped = not made and not changes.staged and worktree.conflict_was_reset(repo)
+    return Resolution(worktree.index_tree(repo), made, wiped)
+
+
+def commit(ctx: Context, operation: SeriesOperation, resolution: Resolution) -> tuple[RewriteProgress, str]:
+    """The progress and the head once the stopped patch is committed.
+
+    It keeps its author. If the user committed it, it gets their message, and further commits become patches.
+    """
+    repo, progress, stopped = ctx.repo, operation.rebase, operation.stopped
+    assert progress and stopped
+    writer, head = commits.history_writer(repo), operation.head
+    first, *later = [*(made.tree for made in resolution.committed[:-1]), resolution.tree]
+    todo, done = progress.todo[0], list(progress.done)
+    source = commits.read(repo, todo.source)
+    if first == commits.tree_of(repo, head):
+        planning.settle(done, todo, stopped.model_copy(update={"resolution": "empty"}))
+    else:
+        head = planning.commit(repo, writer, todo, source, first, head, planning.top_patch(done))
+        top = commits.read(repo, head)
+        if resolution.committed and (typed := _typed(repo, todo, source, top, resolution.committed[0])):
+            top = commits.read(repo, head := writer.copy(top.saying(typed), top.tree, top.parents))
+        facts = {"resolution": "resolved", "new_commit": head, "subject": top.subject}
+        planning.settle(done, todo, stopped.model_copy(update=facts))
+    namer = Namer([*progress.done, *(todo.patch for todo in progress.todo)])
+    for made, tree in zip(resolution.committed[1:], later, strict=True):
+        head = writer.copy(made, tree, [head])
+        done.append(PatchFate(**dict(namer.patch(made)), fate="clean", resolution="added", new_commit=head))
+    return _past(tree_check.decided(repo, progress, operation.head, resolution.tree), done), head
+
+
+def _typed(repo: Repository, todo: Todo, source: Commit, patch: Commit, own: Commit) -> str | None:
+    """The patch's message with what the user wrote at the stop. None if they took git's offer."""
+
+    def rows(message: str) -> list[str]:
+        return [row.rstrip() for row in message.split("\n") if row.strip() and not row.startswith("#")]
+
+    typed = re.sub(r"\n. Conflicts:\n(.\t.*\n?)+$", "", own.message)
+    if rows(typed) in (rows(source.message), rows(patch.message), []):
+        return None
+    before, after = messages.split(repo, patch.message), messages.split(repo, typed)
+    text = after.text
+    if todo.folds or todo.words:  # Git offered another message than the patch's, so only the news counts.
+        known = {*rows(source.message), *rows(patch.message)}
+        news = "\n".join(row for row in text.split("\n") if row.rstrip() not in known).strip()
+        text = f"{before.text}\n\n{news}"
+    retyped = {row.partition(":")[0] for row in after.trailers} & set(trailers.KEYS.values())
+    kept = [row for row in before.trailers if row.partition(":")[0] not in retyped]
+    return messages.joined(text, [*kept, *after.trailers])
+
+
+def skipped(repo: Repository, progress: RewriteProgress, head: str) -> RewriteProgress:
+    progress = tree_check.decided(repo, progress, head, commits.tree_of(repo, head))
+    assert progress.stopped
+    done = list(progress.done)
+    planning.settle(done, progress.todo[0], progress.stopped.model_copy(update={"resolution": "skipped"}))
+    return _past(progress, done)
+
+
+def _past(progress: RewriteProgress, done: list[PatchFate]) -> RewriteProgress:
+    return progress.model_copy(
+        update={"done": done, "todo": progress.todo[1:], "stopped": None, "awaited": []}
+    )
+
+
+def refuse_markers(repo: Repository, operation: SeriesOperation, resolution: Resolution) -> None:
+    """Markers that neither side of the conflict had were left there by mistake."""
+    progress, stopped = operation.rebase, operation.stopped
+    assert progress and stopped
+    marked = set(worktree.with_markers(repo, resolution.tree, stopped.paths))
+    for side in (operation.head, progress.todo[0].source):
+        marked -= set(worktree.with_markers(repo, commits.tree_of(repo, side), marked))
+    if marked:
+        error = sequencer.conflict_error(repo, operation, sorted(marked))
+        error.causes.append("conflict markers are still in the staged files; --keep-markers accepts them")
+        raise error

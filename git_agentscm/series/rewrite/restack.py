@@ -1,0 +1,237 @@
+"""Rewriting a series on its own base. A command says what the series is to be, and this takes it there."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from git_agentscm.core.command import Context, Plan
+from git_agentscm.git import commits, refs
+from git_agentscm.git.checkout import worktree
+from git_agentscm.git.errors import Error, command_line
+from git_agentscm.git.merging.merge import Merger
+from git_agentscm.series.checks import audit
+from git_agentscm.series.checks.audit import CheckSummary
+from git_agentscm.series.generated import bookkeeping
+from git_agentscm.series.model import current, operation, own_commits, record
+from git_agentscm.series.model.current import Current
+from git_agentscm.series.model.operation import PatchFate, RewriteProgress, SeriesJournal, Todo
+from git_agentscm.series.model.record import DroppedPatch, Metadata, Patch, Series
+from git_agentscm.series.rewrite import flatten, planning, sequencer, takeover
+from git_agentscm.series.rewrite.planning import Outcome
+from git_agentscm.store.journal import RefUpdate
+from git_agentscm.store.model import Model, Oid
+from git_agentscm.store.transition import Files
+
+_KEEP_THE_TREE = ("move", "squash", "edit", "rename", "contract")
+
+
+class Restacked(Model):
+    """`recovery_tag` is null if there was nothing to change. `generated_paths` are the documents that
+    changed.
+    """
+
+    branch: str
+    old_tip: Oid
+    new_tip: Oid
+    recovery_tag: str | None
+    generated_paths: list[str]
+    check: CheckSummary
+
+
+class RestackPlan(Plan):
+    """`stops_at` is the first patch that would conflict."""
+
+    branch: str
+    old_tip: Oid
+    generated_paths: list[str]
+    stops_at: PatchFate | None
+
+
+def prepare(ctx: Context) -> Current:
+    """The series, provided that it can be changed from here and now."""
+    stored = current.require(ctx.repo)
+    operation.refuse_unfinished(ctx.repo, stored.binding.series)
+    operation.refuse_unless_ours_to_move(ctx.repo, stored.binding)
+    if ctx.planning:
+        ctx.repo.quarantine()
+    return current.follow(ctx, stored)
+
+
+class Restack:
+    """Edit `todo` and `after`, then call `plan` or `apply`."""
+
+    def __init__(self, ctx: Context, now: Current, kind: str, summary: str) -> None:
+        self._ctx, self._now, self._kind, self.summary = ctx, now, kind, summary
+        self.merger = Merger(ctx.repo)
+        self.todo = [Todo(patch=patch, source=patch.commit) for patch in now.series.patches]
+        # Everything but its tip and patches counts. `kept` are further commits that it must keep alive.
+        self.after = now.series
+        self.kept: list[str] = []
+        self.dropped: list[DroppedPatch] = []
+        self.reason: str | None = None
+        self.also: list[RefUpdate] = []
+        # A tip whose patches stay as they are, if `todo` begins with them: by default the branch's own.
+        self.foundation: Series = now.series
+        self.old_base = now.series.base
+        # Take `todo` as it is, even if its documents are out of date.
+        self.verbatim = False
+        # What becomes of uncommitted work: the tree that it is carried over from, or whether to stash it.
+        self.carry_from: str | None = None
+        self.autostash: bool | None = None
+        # The tree that the result must have, generated documents aside.
+        self.promised = commits.tree_of(ctx.repo, now.series.tip) if kind in _KEEP_THE_TREE else None
+        self.result: Series = now.series
+        self._alone = False
+
+    def place(self, patch_id: str) -> int:
+        return next(number for number, item in enumerate(self.todo) if item.patch.id == patch_id)
+
+    def change(self, **fields: object) -> None:
+        self.after = self.after.model_copy(update=fields)
+
+    def describe(self, patch_id: str, metadata: Metadata) -> None:
+        others = {key: value for key, value in self.after.metadata.items() if key != patch_id}
+        self.change(metadata=self.after.metadata | {patch_id: metadata} if metadata != Metadata() else others)
+
+    def remove(
+        self, patch: Patch, reason: Literal["dropped", "disabled", "squashed"], into: str | None = None
+    ) -> Todo:
+        self.record_dropped(patch, reason, into)
+        return self.todo.pop(self.place(patch.id))
+
+    def record_dropped(self, patch: Patch, reason: str, into: str | None = None) -> None:
+        fields = patch.model_dump(include=set(Patch.model_fields))
+        self.dropped.append(DroppedPatch(**fields, reason=reason, into=into))
+
+    def only(self, updates: list[RefUpdate]) -> None:
+        """Move these refs, as for a draft, and leave the series alone."""
+        self.also, self._alone = updates, True
+
+    def commit_of(self, patch_id: str) -> str | None:
+        return next((patch.commit for patch in self.result.patches if patch.id == patch_id), None)
+
+    def carry_work(self, tree: str | None = None) -> None:
+        """Leave uncommitted work where it is. `tree` is the index, if the rewrite takes that in."""
+        self.carry_from = tree or commits.tree_of(self._ctx.repo, self._now.series.tip)
+
+    def plan(self) -> RestackPlan:
+        old, journal, found = self._now.series, *self._work_out()
+        if found:
+            self._files(journal, found)
+        moves = found is not None and (found.conflict is not None or found.head != old.tip)
+        return RestackPlan(
+            branch=self._now.binding.branch,
+            old_tip=old.tip,
+            generated_paths=self._generated(found.head) if found and found.series else [],
+            stops_at=found.progress.stopped if found else None,
+            reads=[self._now.binding.ref, old.ref],
+            writes=[self._now.binding.ref, "the index and files"] if moves else [],
+            hooks=["post-rewrite"] if moves else [],
+            ref_updates=[u for u in (found.updates if found else self.also) if u.old != u.new],
+        )
+
+    def apply(self) -> Restacked:
+        repo, old = self._ctx.repo, self._now.series
+        journal, found = self._work_out()
+        if found is None:
+            refs.swap(repo, [update.swap for update in self.also], self._kind)
+            tag, check = None, audit.summary(repo, old)
+        else:
+            done = sequencer.carry_out(self._ctx, journal, found, self._files(journal, found))
+            assert found.series and done.check
+            self.result, tag, check = found.series, done.recovery_tag, done.check
+        return Restacked(
+            branch=self._now.binding.branch,
+            old_tip=old.tip,
+            new_tip=self.result.tip,
+            recovery_tag=tag,
+            generated_paths=self._generated(self.result.tip),
+            check=check,
+        )
+
+    def _work_out(self) -> tuple[SeriesJournal, Outcome | None]:
+        """There is no outcome if the series stays as it is."""
+        ctx, now, repo = self._ctx, self._now, self._ctx.repo
+        journal = operation.begin(repo, now.binding, self._kind, self.summary, now.series.tip, checkout=True)
+        if self._alone:
+            return journal, None
+        todo = self.todo if self.verbatim else bookkeeping.moved_last(repo, self.todo, now.series, self.after)
+        fixed = [Todo(patch=patch, source=patch.commit) for patch in self.foundation.patches]
+        on_top = self.foundation.base == self.after.base and _only_adds(fixed, todo)
+        done: list[PatchFate] = []
+        if on_top:
+            done = [
+                PatchFate(**dict(item.patch), fate="clean", new_commit=item.source)
+                for item in todo[: len(fixed)]
+            ]
+            todo = todo[len(fixed) :]
+        elif now.shape.merges and self._kind != "sync":
+            done, todo = self._flattened(todo)
+        before = now.saved(repo)
+        wanted = self.after.model_copy(update={"tip": now.series.tip, "patches": now.series.patches})
+        unchanged = wanted == now.series and not self.kept
+        progress = RewriteProgress(
+            onto=self.after.base,
+            onto_name=self.after.base_name or self.after.base[:10],
+            onto_tag=None,
+            old_base=self.old_base,
+            state=now.state,
+            before=before,
+            after=before if unchanged else record.write(repo, wanted, [before, *self.kept], self.summary),
+            merges=0 if on_top else now.shape.merges,
+            keeps_merges=on_top,
+            done=done,
+            todo=todo,
+            dropped=self.dropped,
+            reason=self.reason,
+            also=self.also,
+            verbatim=self.verbatim,
+            promised=self.promised,
+            earlier_tips=[
+                own_commits.without_append_merges(repo, tip) for tip in (now.series.tip, self.foundation.tip)
+            ],
+        )
+        head = self.foundation.tip if on_top else self.after.base
+        found = planning.work_out(ctx, journal.operation, self.merger, progress, head)
+        return journal, None if self._is_idle(found) else found
+
+    def _flattened(self, todo: Sequence[Todo]) -> tuple[list[PatchFate], list[Todo]]:
+        now, series = self._now, self._now.series
+        line = flatten.line_up(self._ctx, self.merger, now.shape, series.tip, series.patches, for_good=True)
+        flat = {item.patch.commit: item.source for item in line.todo if not item.from_merges}
+        gone = {fate.commit for fate in line.dropped}
+        kept = [
+            t.model_copy(update={"source": flat.get(t.source, t.source)})
+            for t in todo
+            if t.source not in gone
+        ]
+        residual = [item for item in line.todo if item.from_merges]
+        return line.dropped, bookkeeping.moved_last(self._ctx.repo, kept + residual, series, self.after)
+
+    def _is_idle(self, found: Outcome) -> bool:
+        old, new = self._now.series, found.series
+        if not new or self.kept or self.dropped:
+            return False
+        same_tip = new.tip in (old.tip, own_commits.without_append_merges(self._ctx.repo, old.tip))
+        return same_tip and new.model_copy(update={"tip": old.tip}).is_like(old)
+
+    def _files(self, journal: SeriesJournal, found: Outcome) -> Files:
+        repo = self._ctx.repo
+        if self.carry_from:
+            return takeover.carry(journal, self.carry_from, found.head, stopping=found.conflict is not None)
+        return takeover.take_over(journal, worktree.changes(repo), self.autostash, "git stash")
+
+    def _generated(self, tip: str) -> list[str]:
+        old = self._now.series
+        return bookkeeping.changed(self._ctx.repo, old.tip, tip, old.documents, self.after.documents)
+
+
+def _only_adds(fixed: Sequence[Todo], todo: Sequence[Todo]) -> bool:
+    """Whether `todo` keeps every commit of `fixed`. A new name changes no commit."""
+    same = all(a.source == b.source and not b.words for a, b in zip(fixed, todo, strict=False))
+    return same and len(todo) >= len(fixed) and not any(item.folds for item in todo[: len(fixed) + 1])
+
+
+def refuse_bookkeeping(series: Series, patch: Patch) -> None:
+    if series.is_bookkeeping(patch):
+        message = f"{patch.name} owns the generated documents, and stays the last patch while they are kept"
+        raise Error("precondition_failed", message, suggest=command_line("documents", "--off"))

@@ -1,0 +1,148 @@
+"""Running a rebase, or any other rewrite, to its next conflict or to its end.
+
+Until the end only the journal and a detached HEAD know of the new commits. The branch and the series'
+record then move together.
+"""
+
+from git_agentscm.core.command import Context
+from git_agentscm.git import commits, hooks, refs
+from git_agentscm.git.checkout import worktree
+from git_agentscm.git.errors import Error, command_line, count
+from git_agentscm.git.merging import attributes, rerere
+from git_agentscm.git.merging.merge import BASE, OURS, THEIRS, Merger
+from git_agentscm.git.repository import Repository
+from git_agentscm.series.checks import audit
+from git_agentscm.series.model import active_patch, record
+from git_agentscm.series.model.operation import RewriteProgress, SeriesJournal, SeriesOperation
+from git_agentscm.series.rewrite import planning, report
+from git_agentscm.series.rewrite.planning import Outcome
+from git_agentscm.series.rewrite.report import RebaseResult
+from git_agentscm.store import transition
+from git_agentscm.store.transition import Files
+
+
+def advance(
+    ctx: Context, journal: SeriesJournal, merger: Merger, progress: RewriteProgress, head: str, files: Files
+) -> RebaseResult:
+    """Replay `progress.todo` on `head`. Raises `operation_conflict` once the worktree shows a conflict."""
+    return carry_out(ctx, journal, planning.work_out(ctx, journal.operation, merger, progress, head), files)
+
+
+def carry_out(ctx: Context, journal: SeriesJournal, found: Outcome, files: Files) -> RebaseResult:
+    repo, progress, conflict = ctx.repo, found.progress, found.conflict
+    if conflict and repo.bare:
+        message = f"{conflict.todo.patch.name} conflicts, and a bare repository has nowhere to resolve it"
+        raise Error("operation_conflict", message, suggest="git worktree add")
+    later = [conflict.merge.tree] if conflict else []
+    transition.preflight(repo, files, commits.tree_of(repo, found.head), *later)()
+    made = (oid for todo in progress.todo for oid in (todo.source, todo.words) if oid != todo.patch.commit)
+    journal.save(
+        keep=(progress.onto, progress.after, *made, *(todo.patch.commit for todo in progress.todo)),
+        phase="stopping" if conflict else "applying",
+        head=found.head,
+        rebase=progress,
+        ref_updates=found.updates,
+        saved=files.saving(journal),
+    )
+    ctx.operation_id = journal.operation.id
+    if conflict:
+        raise show_conflict(journal, files)
+    return finish(ctx, journal, files)
+
+
+def show_conflict(journal: SeriesJournal, files: Files) -> Error:
+    """Take the worktree to the conflict that the journal names."""
+    repo, operation = journal.repo, journal.operation
+    assert operation.rebase
+    source, tree = commits.read(repo, operation.rebase.todo[0].source), commits.tree_of(repo, operation.head)
+    with transition.under_way(journal):
+        # A merge driver may find no conflict, because it drops the whole patch.
+        hidden = Merger(repo).pick(source, tree).clean
+        transition.checkout(repo, files, tree)
+        refs.point_head(repo, branch=None, commit=operation.head, reason=operation.summary)
+        worktree.stage_conflict(repo, source.oid, *(attributes.without_drivers(repo) if hidden else ()))
+    journal.save(
+        phase="conflict", rebase=operation.rebase.model_copy(update={"awaited": rerere.awaited(repo)})
+    )
+    return conflict_error(repo, journal.operation, worktree.changes(repo).unmerged)
+
+
+def conflict_error(repo: Repository, operation: SeriesOperation, unmerged: list[str]) -> Error:
+    progress, stopped = operation.rebase, operation.stopped
+    assert progress and stopped
+    details = operation.details()
+    details.paths = unmerged or stopped.paths
+    details.conflicting_commits = commits.summaries(repo, stopped.conflicting_commits)
+    details.similar_commits = commits.summaries(repo, stopped.similar_commits)
+    place = f"{progress.place[0] + 1} of {sum(progress.place)}"
+    causes = _deletions(repo)
+    if operation.kind == "sync":
+        causes.append(
+            "between the markers, HEAD is the series as merged so far, and the rest is being added to it"
+        )
+    if stopped.paths and not unmerged:
+        causes = ["git has already staged a recorded resolution: check it with `git diff --cached`"]
+    where = f"on {progress.onto_name}" if operation.kind == "rebase" else f"in '{operation.summary}'"
+    return Error(
+        "operation_conflict",
+        f"patch {stopped.name} ({place}) conflicts {where}",
+        causes=causes,
+        details=details,
+        suggest=command_line("operation", "continue"),
+    )
+
+
+def _deletions(repo: Repository) -> list[str]:
+    """These conflicts leave no markers to explain them."""
+    sides: dict[tuple[int, ...], str] = {
+        (BASE, OURS): "the patch deletes it, and it has changed below",
+        (BASE, THEIRS): "it was deleted below the patch",
+    }
+    return [f"{path}: {sides[stages]}" for path, stages in worktree.stages(repo).items() if stages in sides]
+
+
+def finish(ctx: Context, journal: SeriesJournal, files: Files) -> RebaseResult:
+    repo, operation = ctx.repo, journal.operation
+    progress, state = operation.rebase, operation.ref_updates[1].new
+    assert progress and state
+    moved = [(fate, fate.new_commit) for fate in progress.done if fate.new_commit not in (None, fate.commit)]
+    rewritten = [(fate.commit, new) for fate, new in moved if new and not fate.from_merges]
+
+    def tell_git() -> None:
+        refs.set_orig_head(repo, operation.old_tip)
+        if rewritten and (said := hooks.announce_rewrite(repo, rewritten)):
+            ctx.notice("hook_failed", f"The rebase is done, but this failed afterwards: {said}")
+
+    report.restored(ctx, transition.complete(journal, files, tell_git))
+    series = record.read(repo, state, "the rebased series")
+    rewrite = series.history[-1]
+    result = RebaseResult(
+        branch=operation.branch,
+        target=progress.onto_name,
+        old_base=progress.old_base,
+        new_base=progress.onto,
+        old_tip=operation.old_tip,
+        new_tip=operation.head,
+        flattened_merges=progress.merges,
+        recovery_tag=rewrite.recovery_tag,
+        patches=progress.done,
+        dropped_patches=rewrite.dropped,
+        lost_paths=rewrite.lost_paths,
+        subjects=report.subjects(repo, progress.done),
+        moved_branches=[
+            u.ref.removeprefix(refs.HEADS) for u in operation.ref_updates[3:] if u.ref.startswith(refs.HEADS)
+        ],
+        check=audit.summary(repo, series, fresh=True),
+    )
+    report.announce(ctx, result)
+    if operation.kind in ("rebase", "sync", "refresh") and (still := active_patch.read(repo, series)):
+        ctx.notice("active_patch_retained", f"{still.name} is still the active patch.", patch=still.name)
+    if not repo.enabled("commit.gpgsign"):
+        _warn_of_signatures(ctx, [old for old, _ in rewritten])
+    return result
+
+
+def _warn_of_signatures(ctx: Context, rewritten: list[str]) -> None:
+    if signed := [commit.oid for commit in commits.read_many(ctx.repo, rewritten) if commit.signed]:
+        message = f"Rewrote {count(len(signed), 'signed commit')} unsigned, since commit.gpgsign is not set."
+        ctx.notice("signatures_dropped", message, commits=signed)

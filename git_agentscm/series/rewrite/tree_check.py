@@ -1,0 +1,81 @@
+"""What a rewrite promises of its last tree, checked before any ref moves.
+
+Patches can apply cleanly in another order and still give other content, as when one takes back a line of
+another. Only the lines that the user decided at a conflict may differ from the promise.
+"""
+
+import zlib
+from collections import Counter
+
+from git_agentscm.git import commits, diffs, trees
+from git_agentscm.git.error_details import PathDetails
+from git_agentscm.git.errors import Error, command_line, count
+from git_agentscm.git.merging import conflicts
+from git_agentscm.git.merging.merge import Merger, real_path
+from git_agentscm.git.repository import Repository
+from git_agentscm.series.generated import documents
+from git_agentscm.series.model import record
+from git_agentscm.series.model.operation import RewriteProgress, SeriesOperation
+from git_agentscm.series.model.record import Series
+
+
+def decided(repo: Repository, progress: RewriteProgress, head: str, tree: str) -> RewriteProgress:
+    """`progress` once the user has made `tree` of the conflict of its next patch on `head`."""
+    if not progress.promised:
+        return progress
+    merge = Merger(repo).pick(commits.read(repo, progress.todo[0].source), commits.tree_of(repo, head))
+    lines, whole = dict(progress.decided_lines), set(progress.decided_paths)
+    for path in {*merge.conflicts, *(change.path for change in diffs.between(repo, merge.tree, tree))}:
+        sides = conflicts.sides(repo, merge.conflicts[path]) if path in merge.conflicts else None
+        offered = [side.lines for side in sides.values()] if sides else [_lines(repo, merge.tree, path)]
+        answer = _lines(repo, tree, path)
+        differing = {line for each in offered for line in _differing(each, answer)}
+        if differing and (sides or path not in merge.conflicts):
+            lines[path] = sorted({*lines.get(path, ()), *differing})
+        else:
+            whole.add(real_path(path))
+    return progress.model_copy(update={"decided_lines": lines, "decided_paths": sorted(whole)})
+
+
+def require_kept(
+    repo: Repository, operation: SeriesOperation, progress: RewriteProgress, series: Series
+) -> None:
+    promised, tree = progress.promised, commits.tree_of(repo, series.tip)
+    if not promised or promised == tree:
+        return
+    settings = (series.documents, record.read(repo, progress.before, "the series as it was").documents)
+
+    def is_explained(path: str) -> bool:
+        if path in progress.decided_paths or any(documents.is_generated(each, path) for each in settings):
+            return True
+        differing = _differing(_lines(repo, promised, path), _lines(repo, tree, path))
+        return path in progress.decided_lines and differing.issubset(progress.decided_lines[path])
+
+    if not (paths := [c.path for c in diffs.between(repo, promised, tree) if not is_explained(c.path)]):
+        return
+    files = count(len(paths), "file")
+    if operation.kind == "refresh":
+        problem = f"the branch would lack part of what is staged, in {files}"
+        advice = "a later patch brings those lines back: stage that part alone, and refresh that patch"
+    else:
+        problem = f"the branch would have other content than now, in {files}"
+        advice = "one patch takes back what another does there, so their order matters"
+    stopped = operation.phase == "conflict"
+    raise Error(
+        "precondition_failed",
+        f"after '{operation.summary}', {problem}; the branch has not changed",
+        details=PathDetails(paths),
+        causes=[advice],
+        suggest=command_line("operation", "abort", "-y") if stopped else None,
+    )
+
+
+def _lines(repo: Repository, tree: str, path: str) -> list[bytes]:
+    entry = trees.entry_at(repo, tree, path)
+    return repo.objects.read(entry.oid).splitlines(True) if entry and entry.mode != trees.SUBMODULE else []
+
+
+def _differing(one: list[bytes], other: list[bytes]) -> set[int]:
+    """A checksum of each line that one has more often than the other."""
+    first, second = Counter(one), Counter(other)
+    return set(map(zlib.crc32, (first - second) + (second - first)))

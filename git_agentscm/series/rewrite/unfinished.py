@@ -1,0 +1,60 @@
+"""Finding the unfinished operation, and whether it can go on from here."""
+
+from git_agentscm.core.command import Context
+from git_agentscm.git import refs
+from git_agentscm.git.checkout import worktree
+from git_agentscm.git.errors import Error, command_line
+from git_agentscm.git.repository import Repository
+from git_agentscm.series.model import binding, current, operation
+from git_agentscm.series.model.operation import SeriesJournal, SeriesOperation
+from git_agentscm.store import journal as journals
+
+
+def find(repo: Repository) -> SeriesJournal | None:
+    bound = current.bound(repo)
+    found = operation.unfinished(repo, bound.series if bound else None)
+    others = (
+        j
+        for j in journals.unfinished(repo, SeriesOperation)
+        if j.operation.only_moves or not worktree.exists(repo, j.operation.worktree)
+    )
+    return found or next(others, None)
+
+
+def require(ctx: Context) -> SeriesJournal:
+    """The journal, following a rename of its branch. One whose worktree is gone can be had from any other."""
+    repo, journal = ctx.repo, find(ctx.repo)
+    if journal is None:
+        operation.refuse_gits_own(repo)
+        raise Error("no_operation", "no operation is in progress", suggest=command_line("status"))
+    op = journal.operation
+    ctx.operation_id = op.id
+    if op.checkout and op.worktree != repo.worktree_name and worktree.exists(repo, op.worktree):
+        message = (
+            f"the {op.kind} is stopped in another worktree ({op.worktree or 'the main one'}); run this there"
+        )
+        raise Error("operation_in_progress", message, details=op.details(), suggest="git worktree list")
+    if not op.ref_updates and (bound := binding.everywhere(repo).get(op.subject)):
+        journal.operation = op.model_copy(update={"branch": bound.branch})
+    return journal
+
+
+def resumable(ctx: Context) -> SeriesJournal:
+    repo, journal = ctx.repo, require(ctx)
+    op = journal.operation
+    problem = None
+    if op.phase == "aborting":
+        problem = f"the {op.kind} was being aborted"
+    elif op.checkout and op.worktree != repo.worktree_name:
+        problem = f"the worktree in which the {op.kind} ran is gone"
+    elif op.checkout and refs.get(repo, refs.HEADS + op.branch) not in (op.old_tip, op.head):
+        problem = f"{op.branch} has moved since the {op.kind} began, and finishing would lose that"
+    if problem:
+        suggest = command_line("operation", "abort", "-y")
+        raise Error("precondition_failed", problem, details=op.details(), suggest=suggest)
+    if op.checkout:
+        operation.refuse_gits_own(repo)
+        operation.refuse_other_checkout(repo, op.branch)
+    if ctx.planning:
+        repo.quarantine()
+    return journal

@@ -1,0 +1,155 @@
+"""Has upstream taken a patch, taken it back, or got something like it?
+
+A patch is dropped only on proof. Resemblance is reported, and left to the user.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from git_agentscm.git import commits, diffs, history
+from git_agentscm.git.commits import Commit
+from git_agentscm.git.merging.merge import Merger
+from git_agentscm.git.repository import Repository
+
+_PICKED_FROM = re.compile(r"\(cherry picked from commit ([0-9a-f]{40,64})\)")
+# How many upstream commits are tried for a patch whose change arrived inside a larger one.
+_SEARCH_LIMIT = 100
+# A subject that more upstream commits share, such as "Update", counts only with the very same files.
+_COMMON_SUBJECT = 5
+
+
+@dataclass(frozen=True)
+class UpstreamVerdict:
+    taken_by: str | None = None
+    reverted_by: str | None = None
+    # Newest first, and including `taken_by`.
+    similar: list[str] = field(default_factory=list)
+
+
+@dataclass
+class _Survey:
+    # Newest first.
+    upstream: dict[str, Commit]
+    paths: dict[str, frozenset[str]]
+    similar: dict[str, list[str]] = field(default_factory=dict)
+    patch_ids: dict[str, str] = field(default_factory=dict)
+    # Patch-ids without context.
+    line_ids: dict[str, str] = field(default_factory=dict)
+
+
+class UpstreamChanges:
+    """The commits from `base` to `onto`. They are compared with `patches` while the replay gets going."""
+
+    def __init__(self, repo: Repository, merger: Merger, base: str, onto: str, patches: Sequence[Commit]):
+        self._repo = repo
+        self._merger = merger
+        self._paths = repo.background.submit(diffs.changed_paths, repo, [patch.oid for patch in patches])
+        self._survey = repo.background.submit(_survey, repo, base, onto, patches, self._paths.result)
+
+    def paths(self, patch: Commit) -> frozenset[str]:
+        return self._paths.result()[patch.oid]
+
+    def known_paths(self) -> dict[str, frozenset[str]]:
+        return self._survey.result().paths
+
+    def verdict(self, patch: Commit) -> UpstreamVerdict:
+        survey = self._survey.result()
+        similar = survey.similar.get(patch.oid, [])
+        taker = next((oid for oid in similar if self._took(survey.upstream[oid], patch)), None)
+        return UpstreamVerdict(taker, self._reverter(survey.upstream[taker]) if taker else None, similar)
+
+    def containing(self, patch: Commit) -> str | None:
+        """The upstream commit from which on `patch` has nothing left to change."""
+        for commit in self._touching(self.paths(patch))[:_SEARCH_LIMIT]:
+            if self.changes_nothing(patch, commit.tree) and not self.changes_nothing(
+                patch, self._before(commit)
+            ):
+                return commit.oid
+        # A patch that leans on the fork's other patches applies to no tree of upstream's.
+        survey = self._survey.result()
+        lines = survey.line_ids.get(patch.oid)
+        return next(
+            (oid for oid in survey.similar.get(patch.oid, ()) if lines and survey.line_ids.get(oid) == lines),
+            None,
+        )
+
+    def _took(self, commit: Commit, patch: Commit) -> bool:
+        ids = self._survey.result().patch_ids
+        if commit.oid in ids and ids[commit.oid] == ids.get(patch.oid):
+            return True
+        merge = self._merger.pick(patch, self._before(commit), drivers=False)
+        return merge.clean and merge.tree == commit.tree
+
+    def _reverter(self, taker: Commit) -> str | None:
+        """The first later commit that says it reverts `taker`, or after which nothing of it is left."""
+        touching = self._touching(self._survey.result().paths[taker.oid])
+        for commit in reversed(touching[: touching.index(taker)] if taker in touching else []):
+            if f"reverts commit {taker.oid}" not in commit.message:
+                merge = self._merger.merge(taker.tree, commit.tree, self._before(taker), drivers=False)
+                if not merge.clean or merge.tree != commit.tree:
+                    continue
+            if history.reaches(self._repo, [commit.oid], taker.oid):
+                return commit.oid
+        return None
+
+    def _touching(self, paths: frozenset[str]) -> list[Commit]:
+        survey = self._survey.result()
+        return [commit for oid, commit in survey.upstream.items() if survey.paths[oid] & paths]
+
+    def changes_nothing(self, patch: Commit, tree: str) -> bool:
+        merge = self._merger.pick(patch, tree, drivers=False)
+        return merge.clean and merge.tree == tree
+
+    def _before(self, commit: Commit) -> str:
+        return commits.tree_of(self._repo, commit.parents[0])
+
+
+def _survey(
+    repo: Repository,
+    base: str,
+    onto: str,
+    patches: Sequence[Commit],
+    own: Callable[[], dict[str, frozenset[str]]],
+) -> _Survey:
+    oids = history.walk(repo, [onto], [base], "--no-merges", "--min-parents=1")
+    survey = _Survey(
+        upstream={commit.oid: commit for commit in commits.read_many(repo, oids)},
+        paths=diffs.changed_paths(repo, oids) | own(),
+    )
+    paths = survey.paths
+    # Only commits that change the same paths can have the same patch-id, and diffs are the costly part.
+    shared = {paths[oid] for oid in oids} & {paths[patch.oid] for patch in patches}
+    survey.line_ids = lines = diffs.patch_ids(
+        repo, [oid for oid, changed in paths.items() if changed in shared], context=0
+    )
+    index: defaultdict[object, list[Commit]] = defaultdict(list)
+    for commit in survey.upstream.values():
+        for key in {lines.get(commit.oid), commit.subject.casefold(), commit.author} - {None, ""}:
+            index[key].append(commit)
+        for origin in _PICKED_FROM.findall(commit.message):
+            index[origin].append(commit)
+    for patch in patches:
+        found = {commit.oid for key in (lines.get(patch.oid), patch.oid) for commit in index.get(key, ())}
+        found |= survey.upstream.keys() & _PICKED_FROM.findall(patch.message)
+        namesakes = index.get(patch.subject.casefold(), [])
+        telling = len(namesakes) <= _COMMON_SUBJECT
+        found |= {
+            commit.oid
+            for commit in namesakes
+            if paths[commit.oid] == paths[patch.oid]
+            or (telling and (paths[commit.oid] & paths[patch.oid] or commit.author_name == patch.author_name))
+        }
+        found |= {
+            commit.oid
+            for commit in index.get(patch.author, ())
+            if commit.oid not in found
+            and paths[commit.oid] & paths[patch.oid]
+            and diffs.added_lines(repo, commit.oid) & diffs.added_lines(repo, patch.oid)
+        }
+        if found and paths[patch.oid]:
+            survey.similar[patch.oid] = [oid for oid in oids if oid in found]
+    compared = {*survey.similar, *(oid for similar in survey.similar.values() for oid in similar)}
+    survey.patch_ids = diffs.patch_ids(repo, list(compared))
+    return survey

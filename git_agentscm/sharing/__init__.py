@@ -1,1 +1,0 @@
-"""What goes between clones, for every capability at once: `publish` and `sync`."""

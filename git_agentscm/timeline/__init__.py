@@ -1,1 +1,0 @@
-"""Private snapshots of a working tree."""

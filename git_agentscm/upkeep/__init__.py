@@ -1,1 +1,0 @@
-"""Finding what is wrong with our state, and pruning what is old."""

@@ -1,0 +1,310 @@
+"""The commands that add an event."""
+
+import os
+import re
+from collections.abc import Callable
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import Field
+
+from git_agentscm.core import actor
+from git_agentscm.core.command import Acting, Change, Cli, Context, Plan
+from git_agentscm.git import refs
+from git_agentscm.git.checkout import paths
+from git_agentscm.git.errors import Error, command_line, invalid
+from git_agentscm.store import events, journal, unions
+from git_agentscm.store.model import Line, Model, Text
+from git_agentscm.store.unions import WORK
+from git_agentscm.work import state, views
+from git_agentscm.work.state import Long, Setup, Tokens, Usage, Work, WorkEvent
+from git_agentscm.work.views import UsageTotals, WorkItem
+
+_SETUP = ("model", "effort", "permission_mode", "parent_session_id")
+
+WorkId = Annotated[
+    Line | None,
+    Cli(positional=True, metavar="WORK"),
+    Field(description="Its id, or the start of that. Default: the open work of this branch, or yours."),
+]
+Word = Annotated[Line | None, Cli(metavar="TEXT")]
+Summary = Annotated[Text | None, Cli(("-m", "--summary"), "TEXT")]
+Count = Annotated[Tokens | None, Cli(metavar="N"), Field(description="Since the last report.")]
+
+
+class Reporting(Acting):
+    request_id: Annotated[Line | None, Cli(metavar="ID")] = Field(
+        None,
+        description="Makes the command safe to repeat: a repeat writes nothing, and gets the same answer.",
+    )
+    session_id: Annotated[Line | None, Cli(("--session",), "ID")] = Field(
+        None, description="The agent's session."
+    )
+    parent_session_id: Annotated[Line | None, Cli(("--parent-session",), "ID")] = Field(
+        None, description="The session that started it."
+    )
+    model: Word = Field(None, description="The model at work.")
+    effort: Word = Field(None, description="Its effort setting.")
+    permission_mode: Word = Field(None, description="Its permission mode.")
+
+
+class WorkProgressArguments(Reporting):
+    next_action: Annotated[Text | None, Cli(("--next",), "TEXT")] = Field(
+        None, description="What to do next."
+    )
+    decision: Annotated[Text | None, Cli(metavar="TEXT")] = Field(
+        None, description="What was decided, and why."
+    )
+    source_refs: Annotated[list[Long], Cli(("--ref",), "REF")] = Field(
+        [],
+        max_length=100,
+        description="What the decision rests on: any identifier, or version:N of this work.",
+    )
+
+
+class Describing(WorkProgressArguments):
+    intent: Annotated[Text | None, Cli(metavar="TEXT")] = Field(None, description="What it is for.")
+    scope: Annotated[list[Long], Cli(metavar="PATH")] = Field(
+        [], max_length=1000, description="The paths that it will touch. Can be repeated."
+    )
+    branch: Annotated[Long | None, Cli(metavar="BRANCH")] = Field(
+        None, description="Its branch. At the start, the default is the one checked out."
+    )
+    source_issue: Annotated[Line | None, Cli(("--issue",), "ISSUE")] = Field(
+        None, description="A number or a URL."
+    )
+
+
+class Leading(WorkProgressArguments):
+    work_id: WorkId = None
+    summary: Summary = Field(None, description="Where it stands.")
+    generation: Annotated[int | None, Cli(metavar="N")] = Field(
+        None, ge=1, description="Refuse, with `not_lead`, unless the work is still in this generation."
+    )
+
+
+class StartArguments(Describing):
+    title: Annotated[Line, Cli(positional=True, metavar="TITLE")] = Field(description="One line.")
+
+
+class CheckpointArguments(Leading, Describing):
+    blockers: Annotated[list[Text], Cli(("--blocker",), "TEXT")] = Field(
+        [], max_length=100, description="Add something that is in the way. Can be repeated."
+    )
+    unblock: bool = Field(False, description="Remove the earlier blockers.")
+
+
+class HandoverArguments(Leading):
+    to: Annotated[Line | None, Cli(metavar="NAME")] = Field(None, description="As its lead, pass it to NAME.")
+    take: bool = Field(False, description="Take it over from whoever leads it. Say why with -m.")
+
+
+class FinishArguments(Leading):
+    abandon: bool = Field(False, description="It ends without being done.")
+
+
+class UsageArguments(Reporting):
+    work_id: WorkId = None
+    input_tokens: Count = None
+    output_tokens: Count = None
+    cached_tokens: Count = None
+
+
+class WorkChange(Model):
+    """The work as this request left it. `replayed` says that an earlier one with its id had done that."""
+
+    work: WorkItem
+    usage: UsageTotals
+    event: Literal["start", "checkpoint", "handover", "finish", "usage"] | None
+    replayed: bool
+
+
+class WorkChanged(WorkChange):
+    type: Literal["work_change"] = "work_change"
+
+
+class WorkPlan(WorkChange, Plan):
+    type: Literal["work_change_plan"] = "work_change_plan"
+
+
+def start(ctx: Context, args: StartArguments) -> Change[WorkPlan, WorkChanged]:
+    """You become its lead. All that is recorded here is shared by `sync`, so write notes for a colleague,
+    not a transcript.
+    """
+    repo = ctx.repo
+    owner = (
+        os.fsdecode(repo.committer or b"")
+        .partition(" <")[0]
+        .encode(errors="replace")[:200]
+        .decode(errors="ignore")
+    )
+    given = _described(ctx, args) | {"branch": args.branch or refs.current_branch(repo)}
+    return _change(ctx, args, "start", lambda *_: given | {"title": args.title, "owner": owner or None})
+
+
+def checkpoint(ctx: Context, args: CheckpointArguments) -> Change[WorkPlan, WorkChanged]:
+    """Only the lead can. What is not given stays as it was; decisions and blockers add up."""
+    given = _described(ctx, args)
+    if not args.model_fields_set - {"work_id", "identity", "generation", "request_id"}:
+        raise invalid(None, "a checkpoint needs something to record, such as -m, --next or --decision")
+
+    def fields(work: Work, me: str) -> dict[str, Any]:
+        _require_lead(work, me, args)
+        blockers = list(dict.fromkeys([*([] if args.unblock else work.texts("blockers")), *args.blockers]))
+        return given | {"blockers": blockers if args.unblock or args.blockers else None}
+
+    return _change(ctx, args, "checkpoint", fields)
+
+
+def handover(ctx: Context, args: HandoverArguments) -> Change[WorkPlan, WorkChanged]:
+    """Either way the generation rises, and the old lead is fenced: its commands get `not_lead`, and what it
+    wrote meanwhile in another clone is kept but has no effect.
+    """
+    if bool(args.to) == args.take:
+        raise invalid("to", "give either --to NAME or --take")
+    if args.take and not args.summary:
+        raise invalid("summary", "--take needs a reason, with -m, which the old lead will be shown")
+
+    def fields(work: Work, me: str) -> dict[str, Any]:
+        _require_lead(work, None if args.take else me, args)
+        seen = [key for key, event in work.events.items() if event.generation == work.generation]
+        to = actor.checked(args.to or me, "to")
+        return {"generation": work.generation + 1, "to": to, "takeover": args.take, "seen": seen}
+
+    return _change(ctx, args, "handover", fields)
+
+
+def finish(ctx: Context, args: FinishArguments) -> Change[WorkPlan, WorkChanged]:
+    """Only the lead can. Finished work can still be shown, searched, and have its usage reported."""
+
+    def fields(work: Work, me: str) -> dict[str, Any]:
+        _require_lead(work, me, args)
+        return {"outcome": "abandoned" if args.abandon else "done"}
+
+    return _change(ctx, args, "finish", fields)
+
+
+def usage(ctx: Context, args: UsageArguments) -> Change[WorkPlan, WorkChanged]:
+    """Anyone can report, and reports add up. Without numbers it only shows the totals. What was never
+    reported is unknown, not zero.
+    """
+    counts = args.model_dump(include=set(Usage.model_fields), exclude_none=True)
+    return _change(ctx, args, "usage", lambda *_: {"usage": Usage(**counts)} if counts else None)
+
+
+def _described(ctx: Context, args: Describing) -> dict[str, Any]:
+    scope = [paths.from_root(ctx.repo, path) or "." for path in args.scope]
+    return args.model_dump(include={"intent", "branch", "source_issue"}) | {
+        "scope": list(dict.fromkeys(scope)) or None
+    }
+
+
+def _require_lead(work: Work, me: str | None, args: Leading) -> None:
+    """With `me` as None, anyone may."""
+    if not work.open:
+        raise Error(
+            "precondition_failed", f"{work.id} is {work.phase}", suggest=command_line("work", "show", work.id)
+        )
+    take = command_line("work", "handover", work.id, "--take", "-m", "REASON")
+    if me and work.rivals:
+        message = (
+            f"{' and '.join(work.rivals)} each took over {work.id}, so it has no lead until one does so again"
+        )
+        raise Error("not_lead", message, suggest=take)
+    if args.generation not in (None, work.generation):
+        message = (
+            f"{work.id} is in generation {work.generation}, led by {work.lead}, and not in {args.generation}"
+        )
+        raise Error("not_lead", message, suggest=command_line("work", "show", work.id))
+    if me and me != work.lead:
+        last = [event for event in work.applied if event.takeover and event.generation == work.generation]
+        raise Error(
+            "not_lead",
+            f"{work.id} is led by {work.lead}, in generation {work.generation}, and you are {me}",
+            causes=[f"it was taken over: {event.summary}" for event in last],
+            suggest=command_line("work", "show", work.id) if last else take,
+        )
+
+
+def _change(
+    ctx: Context, args: Reporting, kind: str, fields: Callable[[Any, str], dict[str, Any] | None]
+) -> Change[WorkPlan, WorkChanged]:
+    repo, me = ctx.repo, actor.identify(ctx.repo, args.identity).name
+    branch = refs.current_branch(repo)
+    request = events.digest(
+        unions.encode(args.model_dump(exclude={"identity"}, exclude_defaults=True) | {"": kind})
+    )
+    common = args.model_dump(include={"request_id", "summary", "decision", "next_action"})
+    if reported := args.model_dump(include={"session_id", *_SETUP}, exclude_none=True):
+        common["setup"] = Setup(**{"session_id": me} | reported)
+    # The same request starts the same work in any clone.
+    seed = unions.encode({me: args.request_id}) if args.request_id else os.urandom(16)
+
+    def decide(commit: str | None) -> tuple[Work, WorkEvent | None, bool]:
+        works, _ = state.load(repo, commit)
+        if args.request_id and (earlier := _replay(works, me, args.request_id, request)):
+            return earlier, list(earlier.events.values())[-1], True
+        if kind == "start":
+            work = Work(f"wrk_{events.digest(seed)[:12]}", {})
+        else:
+            work = state.choose(works, getattr(args, "work_id", None), me, branch, finished=kind == "usage")
+        if (own := fields(work, me)) is None:
+            return work, None, False
+        own = (
+            {"generation": work.generation if work.events else 1, "source_refs": _refs(args, work)}
+            | common
+            | own
+        )
+        position = events.next_position(repo, commit, list(work.events.values()))
+        head = {"kind": kind, "by": me, "time": journal.now(), "position": position}
+        event = WorkEvent.model_validate(
+            own | head | {"request_digest": request if args.request_id else None}
+        )
+        return Work(work.id, work.events | {events.digest(events.line_of(event)): event}), event, False
+
+    def plan() -> WorkPlan:
+        work, event, replayed = decide(refs.get(repo, WORK))
+        return _outcome(WorkPlan, work, event, replayed, writes=[WORK] * bool(event and not replayed))
+
+    def edit(old: str | None) -> tuple[str | None, WorkChanged]:
+        work, event, replayed = decide(old)
+        new = events.appended(repo, old, state.FOLDER, work.id, event) if event and not replayed else old
+        return new, _outcome(WorkChanged, work, event, replayed)
+
+    return Change(plan, lambda: unions.update(repo, WORK, f"work {kind}", edit))
+
+
+ChangeT = TypeVar("ChangeT", bound=WorkChange)
+
+
+def _outcome(
+    model: type[ChangeT], work: Work, event: WorkEvent | None, replayed: bool, **more: object
+) -> ChangeT:
+    kind = event.kind if event else None
+    return model(work=views.item(work), usage=views.usage(work), event=kind, replayed=replayed, **more)
+
+
+def _replay(works: list[Work], me: str, request_id: str, request: str) -> Work | None:
+    """The work as it was just after the request."""
+    for work in works:
+        for number, event in enumerate(work.events.values(), 1):
+            if (event.by, event.request_id) == (me, request_id):
+                if event.request_digest != request:
+                    raise Error(
+                        "request_id_reused", f"{request_id} was the id of another request, on {work.id}"
+                    )
+                return Work(work.id, dict(list(work.events.items())[:number]))
+    return None
+
+
+def _refs(args: Reporting, work: Work) -> list[str] | None:
+    if not isinstance(args, WorkProgressArguments) or not args.source_refs:
+        return None
+    if not args.decision:
+        raise invalid("source_refs", "--ref belongs to a --decision")
+    for ref in args.source_refs:
+        found = re.fullmatch(r"version:([0-9]{1,9})", ref)
+        if ref.startswith("version:") and not (found and 1 <= int(found[1]) <= len(work.applied)):
+            raise invalid(
+                "source_refs", f"{ref} is no earlier version of this work, which has {len(work.applied)}"
+            )
+    return args.source_refs

@@ -1,0 +1,96 @@
+"""The manual's examples: the guides' are run, and every other must at least be understood."""
+
+import re
+import shlex
+
+import click
+import pytest
+from world import ROOT, numbered
+
+from git_agentscm.interfaces.cli import root
+from git_agentscm.interfaces.protocol.catalog import TASKS
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "man").glob("*.md"))]
+
+
+def blocks(page):
+    return re.findall(r"(?ms)^```sh\n(.*?)^```", (ROOT / "man" / page).read_text())
+
+
+def run(repo, *scripts):
+    done = repo.process("bash", "-e", "-o", "pipefail", "-c", "\n".join(scripts))
+    assert done.status == 0, done.out[-1500:] + done.err
+    return done.out
+
+
+def test_the_fork_maintainers_guide(fork):
+    fork.git("remote", "remove", "upstream")
+    fork.commit("Fix timeout", {"src/timeout.c": numbered()})
+    fork.upstream.edit("a", {3: "upstream"}, "Release")
+    fork.upstream.git("tag", "v2.1")
+    once, why, change, add, release = blocks("guide.md")
+    edits = "echo fixed > src/timeout.c", "mkdir assets; echo logo > assets/logo"
+    run(fork, once.replace("URL", str(fork.upstream.path)), why, edits[0], change, edits[1], add, release)
+    assert fork.names() == ["fix-timeout", "branding"]
+    assert (fork.origin.rev("main~2"), fork.origin.git("show", "main~:src/timeout.c")) == (
+        fork.rev("v2.1"),
+        "fixed",
+    )
+
+
+def test_the_guide_for_agents(crew):
+    crew.ann.commit("Test", {"test.sh": "true", "src/main.c": ""})
+    assert "Finished wrk_" in run(crew.ann, *blocks("agents.md"))
+    assert (crew.origin.git("show", "main:src/cache.c"), crew.ann.holders()) == ("int cache;", {})
+
+
+def test_the_guide_to_reviews(crew):
+    crew.ann.branch("topic", a={3: "topic"})
+    author, reviewer = blocks("reviews.md")[0].split("\n\n")
+    run(crew.ann, "git switch topic", author)
+    run(crew.bob, reviewer)
+    assert crew.origin.tree("main") == crew.ann.tree("topic")
+
+
+def test_the_guides_to_the_memory_and_the_protocol(series):
+    series.write("notes.md", "Rollback checks, in old words.\n")
+    digest = "$(sha256sum notes.md | cut -c-64)"
+    publish = (
+        "git agentscm review create; git agentscm review show --as bob; git agentscm review merge --as bob\n"
+    )
+    run(
+        series,
+        blocks("memory.md")[0]
+        .replace("HASH", digest)
+        .replace("git agentscm draft", publish + "git agentscm draft"),
+    )
+    assert series.read(".guidance/ops/deploys.md") == "Rollback checks, in new words.\n"
+    series.upstream.git("tag", "v2.55.0")
+    assert '"rebase_plan"' in run(series, *blocks("protocol.md"))
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_each_command_and_link_exists(page):
+    text = page.read_text()
+    for line in re.findall(
+        r"(?m)^git agentscm ((?:.*\\\n)*.*)", "\n".join(re.findall(r"(?ms)^```sh\n(.*?)^```", text))
+    ):
+        words = shlex.split(re.split(r" (?:&&|\||>) |; ", line.replace("\\\n", ""))[0], comments=True)
+        ctx = root.root.make_context(root.PROGRAM, words[:1])
+        while isinstance(ctx.command, click.Group):
+            name, command, words = ctx.command.resolve_command(ctx, words)
+            ctx = command.make_context(name, words[:1] if isinstance(command, click.Group) else words, ctx)
+    for target, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]*))?\)", text):
+        file = page.parent / target if target else page
+        headings = re.findall(r"(?m)^#+ (.*)", file.read_text()) if anchor else []
+        assert file.exists() and anchor in (
+            "",
+            *(re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings),
+        )
+    assert page == PAGES[0] or f"(man/{page.name})" in PAGES[0].read_text()
+
+
+def test_the_help_fits_one_screen_and_has_every_command(team):
+    rows = team.says("-h").splitlines()
+    assert len(rows) <= 24 and max(map(len, rows)) <= 80
+    assert sorted(" ".join(TASKS.values()).split()) == sorted(root.root.summaries())

@@ -1,0 +1,26 @@
+"""What keeps the code and the manual in order."""
+
+import re
+import subprocess
+import typing
+
+from world import ROOT
+
+from git_agentscm.core.command import NoticeCode
+from git_agentscm.git.errors import ErrorCode
+from git_agentscm.interfaces import manpages
+
+
+def test_imports_keep_to_the_layers():
+    done = subprocess.run(["lint-imports", "--no-cache"], cwd=ROOT, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout
+
+
+def test_the_man_pages_are_current():
+    committed = {page.name: page.read_text() for page in (ROOT / "man/man1").iterdir()}
+    assert committed == manpages.pages(), "run: python -m git_agentscm.interfaces.manpages man/man1"
+
+
+def test_the_manual_explains_every_code():
+    explained = set(re.findall(r"`(\w+)`", (ROOT / "man/protocol.md").read_text()))
+    assert {*typing.get_args(ErrorCode), *typing.get_args(NoticeCode)} - explained == set()

@@ -1,0 +1,64 @@
+"""The two promises: programs keep working, and what was stored keeps opening."""
+
+from released import interface
+from world import ROOT, Repo
+
+BUNDLE = ROOT / "tests/released/format-1.bundle"
+
+
+def test_nothing_that_programs_rely_on_has_changed():
+    old, new = set(interface.FILE.read_text().splitlines()), interface.facts()
+    assert interface.broken(old, new) == []
+    assert new == old, "to promise what was added, run: python tests/released/interface.py"
+    for fact in ("cli land: --quorum VALUE REQUIRED", "in land.quorum REQUIRED"):
+        assert interface.broken(old, new | {fact}) == [fact]
+
+
+def test_every_kind_of_record_of_format_1_opens(tmp_path):
+    (repo := Repo(tmp_path / "old")).path.mkdir()
+    repo.git("init", "--initial-branch=unborn")
+    repo.git("fetch", BUNDLE, "refs/*:refs/*")
+    repo.git("switch", "--detach", "main")
+    for name in ("origin", "upstream"):
+        repo.git("remote", "add", name, tmp_path / name)
+    for key, value in {"Series": "main", "Upstream": "upstream", "Downstream": "origin"}.items():
+        repo.git("config", f"branch.main.agentscm{key}", value)
+    kinds = {ref.split("/")[2] for ref in repo.refs("refs/agentscm")}
+    local = {"active", "journal", "oplog", "remotes", "runs", "timeline"}
+    shared = {"leases", "memory", "publications", "recovery", "resolutions", "reviews", "series", "work"}
+    assert kinds == local | shared
+    found = repo.ok("doctor")["problems"]
+    assert {each["code"] for each in found} == {"operation_stopped", "hook_missing"}, found
+
+    assert repo.ok("operation", "status")["operation"]["kind"] == "rebase"
+    repo.ok("operation", "abort", "-y")
+    listed = repo.ok("patch", "list")
+    assert [each["name"] for each in listed["patches"]] == ["set-the-policy", "patch-a", "patch-b"]
+    patch = listed["patches"][1]
+    assert (patch["purpose"], patch["scope"], patch["checks"][0]["run"]) == ("Why", ["a"], "true")
+    assert (listed["disabled"][0]["reason"], listed["active"]["name"]) == ("Later", "draft")
+    assert repo.ok("status")["downstream"]["state"] == "published"
+    assert "++both" in repo.says("range-diff") and "publish to origin/main" in repo.says("log")
+    assert repo.ok("lease", "list", "--events")["events"][0]["new_holder"] == "other"
+    assert repo.gates("--rev", "topic") == {"test": "passed"}
+    assert repo.ok("evidence", "show", "qa")["record"]["summary"] == "Tried"
+    work = repo.ok("work", "show")
+    assert (work["lead_agent"], work["decision"]["summary"], work["usage"]["input_tokens"]) == (
+        "other",
+        "Decided",
+        5,
+    )
+    assert repo.ok("skill", "status")["runs"][0]["records"] == 1
+    assert repo.ok("workflow", "status")["state"] == "passed"
+    assert repo.git("show", f"{repo.ok('timeline', 'list')['entries'][0]['commit']}:loose") == "uncommitted"
+    assert repo.document("a.md")["content"] == "Published"
+    assert repo.ok("review", "show", "topic")["review"]["status"] == "approved"
+    request = repo.ok("pr", "status", "1")
+    assert (request["forge_check"]["state"], request["external"]["ci"][0]["outcome"]) == (
+        "success",
+        "succeeded",
+    )
+    assert repo.land("topic") == (["topic"], {})
+
+    repo.git("clone", "--mirror", ".", tmp_path / "origin")
+    assert repo.ok("sync", "--records-only")["resolutions_received"] == 1
