@@ -127,7 +127,7 @@ def tree(ctx: Context, args: TreeArguments) -> Tree:
     folder = trees.anything_at(repo, commits.tree_of(repo, commit), args.path.split("/") if args.path else [])
     if not folder or folder.mode != trees.DIRECTORY:
         raise Error("not_found", f"{commit[:10]} has no folder {str(args.path)[:200]}")
-    page, following = views.after_cursor(trees.entries(repo, folder.oid), args.cursor, args.limit)
+    page, following = views.page_of(trees.entries(repo, folder.oid), args.limit, args.cursor)
     prefix = f"{args.path}/" if args.path else ""
     entries = [
         TreeEntry(path=prefix + name, kind=views.kind(entry), id=entry.oid, size=views.size(repo, entry))
@@ -140,6 +140,6 @@ def diff(ctx: Context, args: SourceDiffArguments) -> Diff:
     """Each path whose content or kind differs, in the order of the paths' bytes."""
     left, right = (views.commit(ctx.repo, side) for side in (args.left, args.right))
     changed = diffs.differences(ctx.repo, [f"{right} {left}"])[0].files
-    page, following = views.after_cursor(changed, args.cursor, args.limit)
+    page, following = views.page_of(changed, args.limit, args.cursor)
     entries = [views.diff_entry(path, *sides) for path, sides in page.items()]
     return Diff(left=left, right=right, entries=entries, truncated=bool(following), next_cursor=following)

@@ -6,10 +6,11 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import AfterValidator, Field
 
+from git_agentscm.core import paging
 from git_agentscm.core.command import Cli
 from git_agentscm.git import trees
 from git_agentscm.git.commits import Commit
-from git_agentscm.git.errors import Error, invalid
+from git_agentscm.git.errors import Error
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.trees import Entry
 from git_agentscm.store.model import Model, Oid, Sparse, Word
@@ -114,11 +115,7 @@ def encoded(content: bytes, prefix: str = "") -> dict[str, Any]:
         return {f"{prefix}base64": base64.b64encode(content).decode()}
 
 
-def after_cursor(items: dict[str, T], cursor: str | None, limit: int) -> tuple[dict[str, T], str | None]:
-    """A page by name, in the order of the names' bytes, and the next cursor."""
-    start = bytes.fromhex(cursor or "")
-    rest = sorted((name for name in items if os.fsencode(name) > start), key=os.fsencode)
-    if cursor and os.fsdecode(start) not in items:
-        raise invalid("cursor", "cursor must be the `next_cursor` of the page before")
-    following = os.fsencode(rest[limit - 1]).hex() if rest[limit:] else None
-    return {name: items[name] for name in rest[:limit]}, following
+def page_of(items: dict[str, T], limit: int, cursor: str | None) -> tuple[dict[str, T], str | None]:
+    """A page by name, and the next cursor."""
+    names, page = paging.cut(paging.by_path(items), limit, cursor or None)
+    return {name: items[name] for name in names}, page.next_cursor

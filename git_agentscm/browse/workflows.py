@@ -107,7 +107,7 @@ def changes(ctx: Context, args: SubjectArguments) -> WorkflowChanges:
     repo, found = ctx.repo, subject(ctx, NoArguments())
     changed = diffs.differences(repo, [f"{found.commit} {found.base}"])[0].files if found.base else {}
     entries, room = list[ChangedFile](), _ALL_BYTES
-    for path, sides in views.after_cursor(changed, None, args.limit)[0].items():
+    for path, sides in views.page_of(changed, args.limit, None)[0].items():
         entry = _changed_file(repo, path, *sides)
         if (room := room - len(json.dumps(entry.model_dump()))) < 0:
             break

@@ -103,7 +103,7 @@ def branches(
         commit, when, _ = chosen[name]
         clash = name.startswith(_REMOTES) and refs.HEADS + short(name) in known
         item = found.setdefault(
-            commit, Item("remotes/" * clash + short(name), "branch", commit, commit, when)
+            commit, Item(("remotes/" if clash else "") + short(name), "branch", commit, commit, when)
         )
         if name in places and not item.worktree:
             item = item._replace(worktree=str(places[name]), mine=places[name] == repo.cwd)

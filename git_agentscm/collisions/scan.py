@@ -65,9 +65,8 @@ class ScanReport:
 
 
 def scan(repo: Repository, request: ScanRequest) -> ScanReport:
-    """Writes no object into the repository, and moves no ref."""
+    """Moves no ref. The caller's quarantine keeps the merges' objects out of the repository."""
     deadline = time.monotonic() + request.timeout
-    repo.quarantine()
     report, items = _choose(repo, request)
     base = report.base.commit
     kinship = SharedCommits(repo, base, [item.tip for item in items])
@@ -161,9 +160,8 @@ def _relevant(
     repo: Repository, request: ScanRequest, items: Sequence[Item], found: Iterator[Overlap]
 ) -> Iterator[Overlap]:
     for overlap in found:
-        wanted = not request.wanted or any(
-            map(request.wanted, chain(overlap.shared, *overlap.changed * bool(overlap.entangled)))
-        )
+        paths = chain(overlap.shared, *overlap.changed) if overlap.entangled else overlap.shared
+        wanted = not request.wanted or any(map(request.wanted, paths))
         pair = items[overlap.first], items[overlap.second]
         if wanted and not _has_replaced(repo, *pair) and not _has_replaced(repo, *pair[::-1]):
             yield overlap

@@ -34,7 +34,7 @@ def matcher(globs: Sequence[str]) -> Callable[[str], bool]:
 
 def checked(globs: Iterable[str], field: str) -> list[str]:
     """Without repeats. A folder with a slash after it stands for all that is in it."""
-    found = [each.removeprefix("./") + "**" * each.endswith("/") for each in globs]
+    found = [each.removeprefix("./") + ("**" if each.endswith("/") else "") for each in globs]
     for each in found:
         if not {"", ".", ".."}.isdisjoint(each.split("/")):
             raise invalid(field, f"{each} must be relative to the repository's root, without . or ..")

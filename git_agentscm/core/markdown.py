@@ -24,5 +24,5 @@ def cell(words: str) -> str:
 def block(words: str, language: str = "text") -> str:
     """Indented inside its fence, since GitLab runs a line that begins with a slash as a command."""
     rows = (blanked(row) for row in words.split("\n"))
-    body = "\n".join(" " * row.startswith("/") + row.rstrip() for row in rows).strip("\n")
+    body = "\n".join((" " if row.startswith("/") else "") + row.rstrip() for row in rows).strip("\n")
     return f"{_ticks(body, 3)}{language}\n{body}\n{_ticks(body, 3)}"

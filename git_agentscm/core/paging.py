@@ -1,7 +1,8 @@
 """Lists in pages. A cursor names the last item, so what is added meanwhile repeats none, and hides none."""
 
+import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from itertools import islice
 from typing import Annotated, TypeVar
 
@@ -28,19 +29,28 @@ class Page(Model):
 
 
 def cut(
-    every: Mapping[str, T], args: Paging, wanted: Callable[[T], bool] = lambda _: True
+    every: Mapping[str, T],
+    limit: int,
+    cursor: str | None,
+    wanted: Callable[[T], bool] = lambda _: True,
+    field: str = "cursor",
 ) -> tuple[list[T], Page]:
-    """`every` is in order, and also has what is not wanted, since the cursor's item may have become that."""
+    """`every` is in order, by cursor. It also has what is not wanted, since the cursor's item may have become
+    that. `field` is the argument that gave the cursor.
+    """
     keys = list(every)
-    if args.cursor is not None:
-        if args.cursor not in every:
-            raise invalid(
-                "cursor", "cursor must be the `next_cursor` of the page before, and its item is gone"
-            )
-        keys = keys[keys.index(args.cursor) + 1 :]
-    found = list(islice((key for key in keys if wanted(every[key])), args.limit + 1))
-    shown, more = found[: args.limit], len(found) > args.limit
+    if cursor is not None:
+        if cursor not in every:
+            raise invalid(field, f"{field} must come from the page before, and its item is gone")
+        keys = keys[keys.index(cursor) + 1 :]
+    found = list(islice((key for key in keys if wanted(every[key])), limit + 1))
+    shown, more = found[:limit], len(found) > limit
     return [every[key] for key in shown], Page(next_cursor=shown[-1] if more else None, has_more=more)
+
+
+def by_path(paths: Iterable[str]) -> dict[str, str]:
+    """Paths in the order of their bytes, each under its cursor."""
+    return {os.fsencode(path).hex(): path for path in sorted(paths, key=os.fsencode)}
 
 
 def search_text(given: str) -> str:

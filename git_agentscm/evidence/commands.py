@@ -2,7 +2,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from git_agentscm.core import actor
+from git_agentscm.core import actor, paging
 from git_agentscm.core.command import Acting, Arguments, Change, Cli, Context, Plan
 from git_agentscm.evidence import outputs, revisions, rules, views
 from git_agentscm.evidence.judge import Judge
@@ -82,8 +82,6 @@ def record(ctx: Context, args: RecordArguments) -> Change[RecordPlan, Recorded]:
     repo = ctx.repo
     if args.kind == "override":
         raise invalid("kind", "only `publish --override` records an override")
-    if ctx.planning:
-        repo.quarantine()
     judge, tree = Judge(repo), revisions.tree(repo, args.rev)
     if not repo.objects.info(tree):
         raise invalid("rev", f"this clone has no commit or tree {args.rev}")
@@ -118,7 +116,6 @@ def record(ctx: Context, args: RecordArguments) -> Change[RecordPlan, Recorded]:
 def list_(ctx: Context, args: EvidenceListArguments) -> EvidenceList:
     """Lists the records on the tree, and those on other trees whose declared inputs are the same."""
     repo = ctx.repo
-    repo.quarantine()
     judge, tree = Judge(repo), revisions.tree(repo, args.rev)
     declared, found = _rules(repo, tree), list[StoredEvidence]()
     needed = 1 << 29 if args.cursor else args.limit
@@ -135,23 +132,19 @@ def list_(ctx: Context, args: EvidenceListArguments) -> EvidenceList:
     else:
         found = [s for name, check in declared.checks.items() for s in judge.elsewhere(name, check, tree)]
         found += judge.notes.on(tree)
-    if args.cursor is not None:
-        if args.cursor not in (ids := [each.record.id for each in found]):
-            raise invalid("cursor", "cursor must be the `next_cursor` of the page before")
-        found = found[: ids.index(args.cursor)]
+    shown, page = paging.cut({each.record.id: each for each in reversed(found)}, args.limit, args.cursor)
     return EvidenceList(
         tree=tree,
-        records=[views.of(judge, each, declared, tree) for each in found[-args.limit :]],
+        records=[views.of(judge, each, declared, tree) for each in reversed(shown)],
         malformed=list(judge.notes.malformed.values()),
-        truncated=len(found) > args.limit,
-        next_cursor=found[-args.limit].record.id if len(found) > args.limit else None,
+        truncated=page.has_more,
+        next_cursor=page.next_cursor,
     )
 
 
 def show(ctx: Context, args: EvidenceShowArguments) -> EvidenceShown:
     """Whether it is current or stale is said of the working tree."""
     repo = ctx.repo
-    repo.quarantine()
     judge, tree = Judge(repo), revisions.tree(repo, None)
     declared = _rules(repo, tree)
     near = [*judge.elsewhere(args.id, declared.checks.get(args.id), tree), *judge.notes.on(tree)]

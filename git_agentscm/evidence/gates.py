@@ -124,7 +124,11 @@ def _verify(name: str, found: Standing, least: Assurance, options: Sequence[str]
     basis = found.basis.record if found.basis else None
     partial = basis and (basis.coverage == "partial" or basis.extra_files) and "--rev" not in options
     return command_line(
-        "verify", name, *options, *["--rev", "HEAD"] * bool(partial), *["--sign"] * (least == "signed")
+        "verify",
+        name,
+        *options,
+        *(["--rev", "HEAD"] if partial else []),
+        *(["--sign"] if least == "signed" else []),
     )
 
 
@@ -134,7 +138,7 @@ def explained(gate: Gate) -> str:
 
 def shortfall(judge: Judge, found: Standing, required: Assurance) -> str:
     words = _in_words(found.state, judge.assurance(found.basis) if found.basis else None, required)
-    return words + f", and needs a pass that is {required}" * (found.state == "missing")
+    return words + (f", and needs a pass that is {required}" if found.state == "missing" else "")
 
 
 def _in_words(state: State, assurance: Assurance | None, required: Assurance) -> str:

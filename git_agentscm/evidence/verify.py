@@ -70,8 +70,6 @@ def verify(ctx: Context, args: VerifyArguments) -> Change[VerifyPlan, Verified]:
     repo = ctx.repo
     if args.rev and args.each:
         raise invalid("each", "--rev and --each do not go together")
-    if ctx.planning:
-        repo.quarantine()
     rev = args.rev or ("HEAD" if repo.bare and not args.each else None)
     spots = (
         _each(ctx, args.each) if args.each else [(revisions.commit(repo, rev, "rev"), None)] if rev else []
@@ -94,7 +92,7 @@ def verify(ctx: Context, args: VerifyArguments) -> Change[VerifyPlan, Verified]:
 
     def plan() -> VerifyPlan:
         runs = [runner.reusable(each) or each.skipped() for each in (job(*spot) for spot in order)]
-        return VerifyPlan(checks=runs, writes=[EVIDENCE] * any(not run.cached for run in runs))
+        return VerifyPlan(checks=runs, writes=[EVIDENCE] if any(not run.cached for run in runs) else [])
 
     def apply() -> Verified:
         waiting, runs = order[::-1], dict[tuple[str | None, str], CheckRun]()
@@ -107,7 +105,7 @@ def verify(ctx: Context, args: VerifyArguments) -> Change[VerifyPlan, Verified]:
 
         def done(finished: Job, run: CheckRun) -> None:
             runs[finished.commit, finished.name] = run
-            broken.update([finished.commit] * (run.result != "passed"))
+            broken.update([finished.commit] if run.result != "passed" else [])
 
         runner.run(upcoming, done, args.jobs, len(order))
         found = [runs.get((spot[0], spot[2])) or job(*spot).skipped() for spot in order]

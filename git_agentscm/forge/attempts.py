@@ -174,7 +174,7 @@ def _claim(ctx: Context, me: str, key: str, offer: Offer) -> Publication:
             if other.id != key and other.state in ("uncertain", "open"):
                 raise _Rival(other)
 
-    def attempt(known: PublicationLog) -> tuple[str, str]:
+    def attempt(known: PublicationLog) -> tuple[str | None, str]:
         refuse_rivals(known)
         facts = {"purpose": offer.purpose, "place": offer.place, "manifest": offer.manifest}
         return known.appended(PUBLICATIONS, key, me, offer.keep, kind="attempting", **facts)

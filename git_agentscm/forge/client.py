@@ -129,7 +129,7 @@ class Client:
                 "rate_limited", f"limits the rate; try again in {wait} s", status, content, wait
             )
         if status == 401:
-            problem = f"does not accept {whose}" + "; it may have expired" * bool(self._token)
+            problem = f"does not accept {whose}" + ("; it may have expired" if self._token else "")
             return self._error("forbidden", problem, status, content)
         if status == 403:
             return self._error("forbidden", f"does not allow this to {whose}", status, content)
@@ -194,7 +194,7 @@ def _rate_limit(response: httpx.Response, content: bytes) -> int | None:
         status == 403 and (spent or "retry-after" in headers or b"rate limit" in content.lower())
     ):
         return None
-    after, reset = headers.get("retry-after", ""), headers.get("x-ratelimit-reset", "") * spent
+    after, reset = headers.get("retry-after", ""), headers.get("x-ratelimit-reset", "") if spent else ""
     try:
         if after.isdigit():
             return int(after)

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from git_agentscm.core import actor, paging
 from git_agentscm.core.command import Acting, Change, Cli, Context, Plan
-from git_agentscm.core.paging import Limit, Page, Paging
+from git_agentscm.core.paging import Limit, Page
 from git_agentscm.evidence import revisions, target
 from git_agentscm.evidence.gates import GateArguments
 from git_agentscm.forge import attempts, connection, polling, publication_log, sharing, statuses, views
@@ -157,7 +157,8 @@ def status(ctx: Context, args: RequestStatusArguments) -> Change[ShownPlan, Show
         return Shown.model_validate(_detail(ctx, found))
 
     return Change(
-        lambda: ShownPlan.model_validate(_detail(ctx, found) | {"writes": [REF] * args.refresh}), apply
+        lambda: ShownPlan.model_validate(_detail(ctx, found) | {"writes": [REF] if args.refresh else []}),
+        apply,
     )
 
 
@@ -185,7 +186,7 @@ def refresh(ctx: Context, args: Acting) -> Change[RequestRefreshPlan, RequestsRe
         return RequestsRefreshed(items=found)
 
     return Change(
-        lambda: RequestRefreshPlan(items=list(map(views.item, live)), writes=[REF] * bool(live)), apply
+        lambda: RequestRefreshPlan(items=list(map(views.item, live)), writes=[REF] if live else []), apply
     )
 
 
@@ -199,7 +200,7 @@ def list_(ctx: Context, args: RequestListArguments) -> Listed:
         return found and (args.all or each.state in ("open", "uncertain"))
 
     every = {key: views.item(each) for key, each in reversed(publication_log.read(ctx).publications.items())}
-    items, page = paging.cut(every, Paging(limit=args.limit, cursor=args.before), shown)
+    items, page = paging.cut(every, args.limit, args.before, shown, "before")
     return Listed(**dict(page), items=items)
 
 
@@ -223,7 +224,10 @@ def recover(ctx: Context, args: OneArguments) -> Change[ShownPlan, Offered]:
         )
 
     return Change(
-        lambda: ShownPlan.model_validate(_detail(ctx, found) | {"writes": [REF] * (not found.request)}), apply
+        lambda: ShownPlan.model_validate(
+            _detail(ctx, found) | {"writes": [REF] if not found.request else []}
+        ),
+        apply,
     )
 
 

@@ -103,8 +103,9 @@ def change(
                     f"{refs.HEADS}{place.branch} on {offer.site.remote}",
                     f"a request in {place.repository}",
                 ]
-                * writes,
-                "hooks": ["pre-push"] * (writes and offer.there != offer.manifest.head),
+                if writes
+                else [],
+                "hooks": ["pre-push"] if writes and offer.there != offer.manifest.head else [],
             }
         )
 

@@ -76,9 +76,8 @@ def of_range_diff(old: Series, new: Series, pairs: Sequence[PatchPair], command:
     changed = [pair for pair in pairs if pair.change not in ("same", "context")]
     rest = len(pairs) - len(changed)
     head = (
-        f"This moves the series from {old.base} to {new.base}. " * (old.base != new.base)
-        + f"Do not merge it here: `{command}` publishes it, provided that the branch is still at {old.tip}."
-    )
+        f"This moves the series from {old.base} to {new.base}. " if old.base != new.base else ""
+    ) + f"Do not merge it here: `{command}` publishes it, provided that the branch is still at {old.tip}."
     rows = [
         f"| {markdown.cell(pair.name)} | {pair.change} | "
         + (
@@ -89,7 +88,7 @@ def of_range_diff(old: Series, new: Series, pairs: Sequence[PatchPair], command:
         + " |"
         for pair in changed
     ]
-    table = ["| Patch | Change | Why |", "|---|---|---|", *rows[:100]] * bool(rows)
+    table = ["| Patch | Change | Why |", "|---|---|---|", *rows[:100]] if rows else []
     diffs = [
         f"Range-diff of {markdown.cell(p.name)}:\n\n{markdown.block(p.diff, 'diff')}"
         for p in changed
@@ -106,4 +105,4 @@ def _fitted(parts: Sequence[str], *, cut: bool) -> str:
             kept.append(part)
             room -= len(part)
     shortened = ["Some of it is too long for this page; `git agentscm range-diff` has all."]
-    return "\n\n".join([*kept, *shortened * (cut or len(kept) < len(parts))])
+    return "\n\n".join([*kept, *(shortened if cut or len(kept) < len(parts) else "")])

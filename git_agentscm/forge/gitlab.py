@@ -47,7 +47,7 @@ class GitLab:
     def create(self, branch: str, base: str, title: str, body: str, *, draft: bool) -> Request:
         """It is asked of the source, and gets its number in the target."""
         asked: dict[str, object] = {"source_branch": branch, "target_branch": base, "description": body}
-        asked |= {"title": "Draft: " * draft + title} | (
+        asked |= {"title": ("Draft: " if draft else "") + title} | (
             {"target_project_id": self._ids[0]} if self._ids else {}
         )
         return _found(self._client.write("POST", f"{self._source}/merge_requests", asked)).request
@@ -124,5 +124,8 @@ def _found(row: dict[str, Any]) -> Found:
         merge_commit=landed if state == "merged" else None,
     )
     return Found(
-        request, str(row.get("description") or ""), row.get("created_at"), "Draft: " * bool(row.get("draft"))
+        request,
+        str(row.get("description") or ""),
+        row.get("created_at"),
+        "Draft: " if row.get("draft") else "",
     )

@@ -19,7 +19,7 @@ from git_agentscm.forge.site import Site
 from git_agentscm.git import refs
 from git_agentscm.git.errors import Error, command_line, invalid
 from git_agentscm.git.repository import Repository
-from git_agentscm.store import events, journal, unions
+from git_agentscm.store import events, unions
 
 REF = unions.PUBLICATIONS
 # Where the branch of a proposal is.
@@ -87,7 +87,8 @@ class PublicationLog:
     def __init__(self, repo: Repository, commit: str | None) -> None:
         self.repo, self.commit = repo, commit
         self.log = events.read(repo, commit, PUBLICATIONS, PublicationEvent)
-        self.posts = events.read(repo, commit, STATUSES, StatusEvent).subjects
+        self._statuses = events.read(repo, commit, STATUSES, StatusEvent)
+        self.posts = self._statuses.subjects
         self.publications: dict[str, Publication] = {}
         for key, some in self.log.subjects.items():
             first = next(iter(some.values()))
@@ -95,10 +96,6 @@ class PublicationLog:
                 self.publications[key] = Publication(key, first.purpose, first.place, list(some.values()))
             else:
                 self.log.unreadable[f"{PUBLICATIONS}/{key}/"] = "it has no beginning"
-        positions = (
-            e.position for log in (self.log.subjects, self.posts) for s in log.values() for e in s.values()
-        )
-        self._position = max(positions, default=0)
 
     def at(self, place: Place) -> list[Publication]:
         """Oldest first."""
@@ -106,15 +103,12 @@ class PublicationLog:
 
     def appended(
         self, folder: str, key: str, by: str, keep: Sequence[str] = (), **fields: Any
-    ) -> tuple[str, str]:
+    ) -> tuple[str | None, str]:
         """A commit with one more event, and the event's id. No ref moves."""
-        model = PublicationEvent if folder == PUBLICATIONS else StatusEvent
-        event = model.model_validate(
-            fields | {"by": by, "time": journal.now(), "position": self._position + 1}
-        )
-        files = events.file_of(folder, key, event)
-        commit = unions.appended(self.repo, self.commit, files, f"{key}: {fields['kind']}\n", keep)
-        return commit, events.digest(events.line_of(event))
+        model: type[events.Event] = PublicationEvent if folder == PUBLICATIONS else StatusEvent
+        added = events.Appender(self.repo, self.commit, self.log, self._statuses)
+        event_id = added.add(folder, key, added.new(model, by, fields))
+        return added.write(keep), event_id
 
     def find(self, given: str | None, branch: str | None) -> Publication:
         """`given` is an id, a request's number or a branch. Without it: this branch's, or the only unsettled

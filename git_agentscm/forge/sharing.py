@@ -20,7 +20,6 @@ def take_in(ctx: Context, name: str) -> PublicationLog:
     remote = Remote(ctx.repo, name)
     if ctx.planning:
         remote.fetch(REF)
-        ctx.repo.quarantine()
     elif statuses.enabled(ctx.repo):
         outbox.take_in(remote, unions.EVIDENCE)
     return PublicationLog(ctx.repo, outbox.take_in(remote, REF, planning=ctx.planning).commit)

@@ -34,7 +34,7 @@ class Site(NamedTuple):
 
     @property
     def host(self) -> str:
-        return urlsplit(self.api).netloc.removeprefix("api." * (self.provider == "github"))
+        return urlsplit(self.api).netloc.removeprefix("api." if self.provider == "github" else "")
 
     def is_at(self, host: str) -> bool:
         """Whether a remote's URL with this host names a repository of this forge."""
@@ -58,7 +58,7 @@ def setting(repo: Repository, name: str) -> str | None:
 def timeout(repo: Repository) -> int:
     given = setting(repo, "timeout") or "20"
     try:
-        return seconds(given + "s" * given.isdigit())
+        return seconds(given + ("s" if given.isdigit() else ""))
     except ValueError as error:
         raise invalid(None, f"{SETTINGS}.timeout: {error}") from None
 
@@ -117,13 +117,16 @@ def checked(repository: str, provider: Provider) -> str:
 
 
 def _api(provider: Provider, url: str | None, host: str) -> str:
-    parts = urlsplit(url or f"https://{host.removeprefix('ssh.' * (host in _KNOWN))}")
+    web_host = host.removeprefix("ssh.") if host in _KNOWN else host
+    parts = urlsplit(url or f"https://{web_host}")
     if parts.scheme != "https" and not (parts.scheme == "http" and is_loopback(parts.hostname or "")):
         raise invalid(None, f"{SETTINGS}.url must begin with https://, since the token goes there")
     root = f"{parts.scheme}://{parts.netloc.lower()}{parts.path.rstrip('/')}"
     if provider == "gitlab":
         return root.removesuffix("/api/v4") + "/api/v4"
-    return "https://api.github.com" if parts.hostname == "github.com" else root + "/api/v3" * (not url)
+    return (
+        "https://api.github.com" if parts.hostname == "github.com" else root + ("/api/v3" if not url else "")
+    )
 
 
 def is_loopback(host: str) -> bool:

@@ -69,8 +69,8 @@ def judge(ctx: Context, commit: str, aim: Target | None) -> StatusVerdict | None
     least = next(
         (a for a in ("self_reported", "observed", "signed") if any(g.assurance == a for g in passed)), None
     )
-    said = f"{len(passed)} of {len(found.gates)} gates passed" + f"; the least assurance is {least}" * bool(
-        least
+    said = f"{len(passed)} of {len(found.gates)} gates passed" + (
+        f"; the least assurance is {least}" if least else ""
     )
     failed = any(gate.state == "failed" for gate in found.gates)
     return StatusVerdict("success" if found.satisfied else "failure" if failed else "pending", f"{said}.")

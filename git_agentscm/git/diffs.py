@@ -105,7 +105,7 @@ def following_renames(repo: Repository, old: str, new: str) -> list[list[tuple[s
 def text_between(repo: Repository, old: str, new: str, *pathspecs: str) -> str:
     """Away from the working tree, whose attributes could hide a file's lines from a reviewer."""
     (nowhere := repo.scratch / "nowhere").mkdir(exist_ok=True)
-    git = repo.with_files(nowhere, nowhere / "index")
+    git = repo.with_files(nowhere)
     options = ("-c", "core.quotePath=false", "-c", f"attr.tree={trees.empty(repo)}")
     return os.fsdecode(git.run(*options, *_DIFF_TREE, "-M", "-p", old, new, "--", *pathspecs))
 

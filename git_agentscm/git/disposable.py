@@ -57,4 +57,4 @@ def _borrow(repo: Repository, git: Git, commit: str) -> None:
         (git.cwd / ".git/objects/info/alternates").write_bytes(bytes(repo.common_dir / "objects") + b"\n")
     if any(key.endswith((".promisor", ".partialclone")) for key in repo.settings):
         empty = repo.text("hash-object", "-t", "tree", "--stdin")
-        repo.run("diff-tree", "-r", "--shortstat", empty, commit)
+        repo.run("diff-tree", "-r", "--shortstat", empty, commit, env=repo.fetching)

@@ -70,7 +70,7 @@ def add(repo: Repository, remote: str, address: str) -> None:
 
 def _contact(repo: Repository, remote: str, *args: str, stdin: bytes = b"") -> str:
     try:
-        return repo.text(*args, stdin=stdin, env={"LANGUAGE": "en"})
+        return repo.text(*args, stdin=stdin, env={"LANGUAGE": "en", **repo.fetching})
     except Error as error:
         raise Error(
             error.code,

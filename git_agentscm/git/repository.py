@@ -1,5 +1,6 @@
 """Finding the repository, and what is known of it for the length of one command."""
 
+import itertools
 import os
 import re
 from collections.abc import Callable, Collection, Mapping
@@ -20,6 +21,7 @@ U = TypeVar("U")
 
 OLDEST_GIT = (2, 39)
 _THREADS = 8
+_INDEX_NUMBERS = itertools.count()
 _PATH_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
 
 
@@ -42,6 +44,8 @@ class Repository(Git):
         # Whether new commits go through the user's commit hooks, and what hooks that passed have printed.
         self.verifies = True
         self.hook_output: list[tuple[str, str]] = []
+        # What to add to the environment of a git that fetches.
+        self.fetching: dict[str, str] = {}
         self.version = self._version()
         self._locate()
         self.cleanup = ExitStack()
@@ -124,9 +128,13 @@ class Repository(Git):
         own = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
         return Git(path, {name: value for name, value in self.env.items() if name not in own})
 
-    def with_files(self, folder: Path, index: Path) -> Git:
+    def spare_index(self) -> Path:
+        """The name of an index that is empty, and nobody else's."""
+        return self.scratch / f"index-{next(_INDEX_NUMBERS)}"
+
+    def with_files(self, folder: Path) -> Git:
         """Git on this repository's objects, with a working tree and an index of our own."""
-        places = {"GIT_DIR": self.git_dir, "GIT_WORK_TREE": folder, "GIT_INDEX_FILE": index}
+        places = {"GIT_DIR": self.git_dir, "GIT_WORK_TREE": folder, "GIT_INDEX_FILE": self.spare_index()}
         return Git(folder, self.env | {name: str(place) for name, place in places.items()})
 
     def at(self, path: Path) -> "Repository":
@@ -147,16 +155,20 @@ class Repository(Git):
         return self.cwd / self.text("rev-parse", "--git-path", name)
 
     def quarantine(self) -> None:
-        """Send every object written from now on to a folder that is deleted when the command ends."""
-        if (folder := self.scratch / "objects").exists():
-            return
+        """Send every object written from now on to a folder that is deleted when the command ends.
+
+        What is fetched under `fetching` is still kept.
+        """
         self.objects.close()
         self._shared.clear()  # Their processes would not see the new folder.
-        (folder / "info").mkdir(parents=True)
-        (folder / "info" / "alternates").write_bytes(
-            os.fsencode(self.env.get("GIT_OBJECT_DIRECTORY") or self.common_dir / "objects") + b"\n"
+        kept, folder = (
+            self.env.get("GIT_OBJECT_DIRECTORY") or self.common_dir / "objects",
+            self.scratch / "objects",
         )
+        (folder / "info").mkdir(parents=True)
+        (folder / "info" / "alternates").write_bytes(os.fsencode(kept) + b"\n")
         self.env["GIT_OBJECT_DIRECTORY"] = str(folder)
+        self.fetching = {"GIT_OBJECT_DIRECTORY": str(kept)}
 
     def _version(self) -> tuple[int, ...]:
         try:

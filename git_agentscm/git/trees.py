@@ -92,6 +92,6 @@ def entries(repo: Repository, tree: str) -> dict[str, Entry]:
 
 
 def _write(repo: Repository, found: Mapping[str, Entry]) -> str:
-    names = sorted(found, key=lambda name: os.fsencode(name + "/" * (found[name].mode == DIRECTORY)))
+    names = sorted(found, key=lambda name: os.fsencode(name + ("/" if found[name].mode == DIRECTORY else "")))
     rows = (os.fsencode(f"{found[name].mode} {name}\0") + bytes.fromhex(found[name].oid) for name in names)
     return repo.objects.write("tree", b"".join(rows))

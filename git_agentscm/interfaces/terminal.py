@@ -15,6 +15,19 @@ Style = Literal["red", "green", "yellow", "cyan", "bold", "dim"]
 Part = str | tuple[Style, str]
 
 
+def width(text: str) -> int:
+    """The columns that `text` takes once it is printed."""
+    if (shown := escaped(text)).isascii():
+        return len(shown)
+    from rich.cells import cell_len
+
+    return cell_len(shown)
+
+
+def padded(text: str, columns: int) -> str:
+    return text + " " * (columns - width(text))
+
+
 class Terminal:
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream

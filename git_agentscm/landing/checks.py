@@ -70,7 +70,7 @@ class Checker:
         raise SetAside(
             "gate_unsatisfied",
             f"the merged result does not satisfy {', '.join(closed)}"
-            + "; a signer lands it with --sign" * sign,
+            + ("; a signer lands it with --sign" if sign else ""),
             None if name in rules.checks or self._ctx.planning else f"{report} -m TEXT",
             checks=runs,
             findings=findings,

@@ -17,7 +17,7 @@ from git_agentscm.leases.table import Lease
 from git_agentscm.review import approvals
 from git_agentscm.review.review_log import ReviewLog
 from git_agentscm.review.state import Review
-from git_agentscm.store import events, journal
+from git_agentscm.store import events
 from git_agentscm.work import state
 from git_agentscm.work.state import Work, WorkEvent
 
@@ -61,7 +61,8 @@ class Works:
 
     def __init__(self, repo: Repository, commit: str | None, me: str) -> None:
         self._repo, self._me, self.commit = repo, me, commit
-        self.all = state.load(repo, commit)[0] if commit else []
+        self.all, log = state.load(repo, commit)
+        self._added = events.Appender(repo, commit, log)
         self.changed: list[Work] = []
         # Branches that have commits beyond what landed.
         self.ahead: list[str] = []
@@ -105,11 +106,8 @@ class Works:
         )
 
     def _add(self, work: Work, **fields: object) -> None:
-        position = events.next_position(self._repo, self.commit, list(work.events.values()))
-        event = WorkEvent.model_validate(
-            fields | {"by": self._me, "time": journal.now(), "position": position}
-        )
-        self.commit = events.appended(self._repo, self.commit, state.FOLDER, work.id, event)
+        self._added.add(state.FOLDER, work.id, self._added.new(WorkEvent, self._me, fields))
+        self.commit = self._added.write()
         self.changed.append(work)
 
 

@@ -24,7 +24,6 @@ def status(ctx: Context, args: GateArguments) -> GateStatus:
     The review is judged as `land` judges it.
     """
     repo = ctx.repo
-    repo.quarantine()
     branch = revisions.branch(repo, args.rev) or refs.current_branch(repo)
     tree, aim = revisions.tree(repo, args.rev), target.find(repo, args.target, branch)
     commit = repo.resolve(args.rev or "HEAD")

@@ -78,7 +78,9 @@ class Push:
         policies = Policies(authority)
         policy = policies.at(source)
         if not new:
-            yield from ["it has gates or needs reviews, so it cannot be deleted"] * _asks_anything(policy)
+            yield from (
+                ["it has gates or needs reviews, so it cannot be deleted"] if _asks_anything(policy) else []
+            )
             return
         arriving = policies.at(new, "the push")
         if not old and _asks_anything(policy) and arriving[:2] != policy[:2]:
@@ -147,7 +149,7 @@ class Push:
             else:
                 first = first or commit
         if first or tree != authority.tree(new):
-            signed = " signed by maintainers" * bool(rules.maintainers)
+            signed = " signed by maintainers" if rules.maintainers else ""
             review = f"a review with {count(needed, 'approval')}{signed}"
             yield f"from {(first or new)[:10]} on, it is not what {review} proposes"
 

@@ -79,7 +79,7 @@ class Queue:
             return None
         self._refuse_broken_policy(arrival, built)
         now = self._policies.at(self.tip)
-        policies = [self.policy, *[now] * (now != self.policy)]
+        policies = [self.policy, *([now] if now != self.policy else [])]
         counted = [
             approval_check.require(self.book, self.authority, arrival, p.review, before, built.tree)
             for p in policies

@@ -60,8 +60,6 @@ def run(
     me = actor.identify(ctx.repo, args.identity)
     checker = Checker(ctx, me.name, sign=args.sign, jobs=args.jobs)
     attempts = 0
-    if ctx.planning and not pushes:
-        ctx.repo.quarantine()
 
     def attempt() -> tuple[Queue, LocalTarget, Works, Plan]:
         nonlocal attempts
@@ -88,7 +86,7 @@ def _conclude(ctx: Context, me: str, queue: Queue, place: LocalTarget) -> tuple[
     follow_up.close_reviews(queue, me)
     if not queue.landed or not queue.tip:
         if queue.found_merged and not ctx.planning:
-            unions.absorb(repo, book.ref, book.written("merged"))
+            unions.absorb(repo, book.ref, book.written())
         if queue.already and queue.tip and not ctx.planning:  # As after a push whose reply was lost.
             place.catch_up(queue.tip, "take in what has landed")
         return Works(repo, None, me), Plan()
@@ -97,7 +95,7 @@ def _conclude(ctx: Context, me: str, queue: Queue, place: LocalTarget) -> tuple[
     works.finish(queue)
     names = [landed.branch for _, landed in queue.landed]
     summary = f"land {', '.join(names[:3])}" + f" and {len(names) - 3} more" * (len(names) > 3)
-    reviews = book.written(summary)
+    reviews = book.written()
     every = {
         REVIEWS: reviews if reviews != book.commit else None,
         WORK: works.commit if works.changed else None,
@@ -109,7 +107,7 @@ def _conclude(ctx: Context, me: str, queue: Queue, place: LocalTarget) -> tuple[
         return works, Plan()
     place.rehearse(queue.tip)
     there = f" on {without_credentials(place.remote)}" if place.remote else ""
-    writes = [ref + there for ref in [*[target.ref] * bool(there), *records] if there or ref != EVIDENCE]
+    writes = [ref + there for ref in [*([target.ref] if there else []), *records] if there or ref != EVIDENCE]
     return works, Plan(writes=writes, ref_updates=place.updates(queue.tip))
 
 

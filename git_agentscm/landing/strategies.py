@@ -74,7 +74,7 @@ class Builder:
         if self._strategy == "squash":
             return Built(self._squashed(arrival, part, onto.commit, merge.tree, stop), merge.tree)
         what = f"branch '{part.branch}'" if part.branch else part.draft or arrival.name
-        into = f" into {self._authority.name}" * (self._authority.name not in ("main", "master"))
+        into = f" into {self._authority.name}" if self._authority.name not in ("main", "master") else ""
         body = draft_revisions.message(part.title, part.description).strip() if part.title else None
         words = draft_revisions.message(f"Merge {what}{into}", body)
         parents = [onto.commit, part.head]
@@ -98,7 +98,7 @@ class Builder:
         raise SetAside(
             "review_differs",
             f"its review builds on {lacks}; land, push or fetch that first"
-            + ", or rebase the draft" * rewritten,
+            + (", or rebase the draft" if rewritten else ""),
             command_line("draft", "reconcile", str(part.draft)) if rewritten else None,
         )
 
@@ -140,11 +140,11 @@ class Builder:
             problem = f"it has no history in common with {self._authority.name}"
             deepen = "git fetch --unshallow" if self._repo.shallow else None
             raise SetAside(
-                "cannot_merge", problem + " in this shallow clone" * bool(deepen), deepen
+                "cannot_merge", problem + (" in this shallow clone" if deepen else ""), deepen
             ) from None
 
     def _conflict(self, merge: Merge, what: str) -> SetAside:
-        where = f" in {count(len(merge.paths), 'file')}" * bool(merge.paths)
+        where = f" in {count(len(merge.paths), 'file')}" if merge.paths else ""
         return SetAside("conflict", f"{what} conflicts with {self._authority.name}{where}", paths=merge.paths)
 
     def _rebased(self, part: Part, onto: Built, merge: Merge, stop: str) -> Built:

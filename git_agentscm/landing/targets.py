@@ -38,7 +38,9 @@ class LocalTarget:
 
     def __init__(self, ctx: Context, home: Home, ref: str) -> None:
         self._ctx, self._repo = ctx, ctx.repo
-        own = {each: home.local(each) for each in (REVIEWS, *[EVIDENCE, WORK] * (not home.repository))}
+        own = {
+            each: home.local(each) for each in (REVIEWS, *([EVIDENCE, WORK] if not home.repository else []))
+        }
         found = refs.read(ctx.repo, home.local(ref), *own.values())
         self._own, self.old = own, found.get(home.local(ref))
         self.records = {each: found.get(name) for each, name in own.items()}
@@ -47,7 +49,7 @@ class LocalTarget:
     def open(self) -> ReviewLog:
         authority = self.authority
         if not authority.head and not authority.is_memory:
-            there = f" on {self.remote}" * bool(self.remote)
+            there = f" on {self.remote}" if self.remote else ""
             raise Error(
                 "not_found", f"there is no branch {authority.name}{there}", suggest="git branch --all"
             )
@@ -93,8 +95,6 @@ class RemoteTarget(LocalTarget):
         self._theirs = authority.head = self._there.value(ref)
         if self._theirs and authority.is_memory:
             remote_.require_memory(authority, self._theirs)
-        if ctx.planning:
-            repo.quarantine()
         for each, name in self._own.items():
             self.records[each] = outbox.take_in(self._there, each, name, planning=ctx.planning).commit
         if self._theirs and not ctx.planning:

@@ -221,7 +221,7 @@ def _change(
         reading = authority.read()
         ledger = LeaseEditor(ctx.repo, reading.table, me)
         facts = _facts(me, authority, edit(ledger), ledger.recorded)
-        where = [reading.ref + f" on {authority.remote}" * bool(authority.remote)]
+        where = [reading.ref + (f" on {authority.remote}" if authority.remote else "")]
         return plan_type(**dict(facts), reads=where, writes=where if ledger.table != reading.table else [])
 
     def apply() -> ResultT:

@@ -123,7 +123,9 @@ class LeaseEditor:
             and generation in (None, event.generation)
             and any(map(asked.overlaps, event.paths))
         ]
-        what = f" of generation {generation}" * bool(generation) + f" on {', '.join(missing)}" * bool(missing)
+        what = (f" of generation {generation}" if generation else "") + (
+            f" on {', '.join(missing)}" if missing else ""
+        )
         raise Error(
             "lease_lost",
             f"{name} holds no lease{what}",
@@ -214,7 +216,7 @@ def _story(event: TableEvent) -> str:
     what = (
         f"{did} {', '.join(event.paths)}" if did else f"handed {', '.join(event.paths)} to {event.new_holder}"
     )
-    return f"{event.by} {what} at {event.time}" + f": {event.reason}" * bool(event.reason)
+    return f"{event.by} {what} at {event.time}" + (f": {event.reason}" if event.reason else "")
 
 
 def _details(leases: Sequence[Lease]) -> "Details":

@@ -41,7 +41,9 @@ def search(ctx: Context, args: MemorySearchArguments) -> MemoryMatches:
     if not (wanted := index.expression(args.query)):
         raise invalid("query", "the query has no word to search for")
     seen = view.read(ctx, args)
-    hits, page = paging.cut({hit.id: hit for hit in index.search(ctx.repo, seen, wanted)}, args)
+    hits, page = paging.cut(
+        {hit.id: hit for hit in index.search(ctx.repo, seen, wanted)}, args.limit, args.cursor
+    )
     found, items = [seen.used[hit.id] for hit in hits], []
     for hit, document, content in zip(hits, found, seen.contents(found), strict=True):
         row = content.decode("utf-8-sig", errors="replace").split("\n")[hit.line]

@@ -45,7 +45,9 @@ def list_(ctx: Context, args: MemoryListArguments) -> DocumentPage:
     drafts on top. It reads no remote; `sync` does.
     """
     seen = view.read(ctx, args)
-    found, page = paging.cut(seen.every, args, lambda document: args.all or document.selected)
+    found, page = paging.cut(
+        seen.every, args.limit, args.cursor, lambda document: args.all or document.selected
+    )
     items = list(map(view.shown, found, seen.contents(found)))
     return DocumentPage(**dict(page), **dict(seen.origin), items=items)
 

@@ -207,7 +207,7 @@ def replaced(text: str, replacements: Sequence[Replacement]) -> str:
     for number, each in enumerate(replacements, 1):
         start, name = text.find(each.old_text), f"replacement {number}, {each.old_text[:60]!r},"
         if start < 0:
-            crlf = "; the document's lines end in CRLF" * (each.old_text.replace("\n", "\r\n") in text)
+            crlf = "; the document's lines end in CRLF" if each.old_text.replace("\n", "\r\n") in text else ""
             raise invalid("replacements", f"{name} matches nothing{crlf}")
         if text.find(each.old_text, start + 1) >= 0:
             raise invalid("replacements", f"{name} matches more than once; quote more of what is around it")

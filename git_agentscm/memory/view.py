@@ -95,11 +95,11 @@ class View:
         """By id or path."""
         found = documents.named(self.every, name)
         if not found or not found[1].selected:
-            unused = f"; `use` under [memory] in {policy.FILE} does not select it" * bool(found)
+            unused = f"; `use` under [memory] in {policy.FILE} does not select it" if found else ""
             raise Error(
                 "not_found",
                 f"this project has no document {name[:200]}{unused}",
-                suggest=command_line("memory", "list", *["--all"] * bool(found)),
+                suggest=command_line("memory", "list", *(["--all"] if found else [])),
             )
         return found[1]
 
@@ -108,7 +108,6 @@ class View:
 
 
 def read(ctx: Context, args: Viewing) -> View:
-    ctx.repo.quarantine()
     book = books.read(ctx, authorities.memory_home(ctx.repo))
     if book.home.repository and not book.commit:
         again = command_line("sync")

@@ -70,8 +70,6 @@ def gc(ctx: Context, args: GcArguments) -> Change[GcPlan, GcResult]:
         raise invalid("remote", f"there is no remote {args.remote}", "git remote -v")
     remote = Remote(repo, args.remote) if args.remote else None
     abroad = _remote_tags(remote, args.keep, cutoff) if remote else []
-    if ctx.planning:
-        repo.quarantine()
     known, needed = refs.read(repo, PREFIX), _needed(repo)
     tags = [ref for ref in _old(known, recovery.TAGS, cutoff, args.keep) if ref not in needed]
     others = [

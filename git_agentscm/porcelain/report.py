@@ -62,7 +62,6 @@ def report(ctx: Context, args: ReportArguments) -> Report:
     and contacts a remote only if that keeps the leases.
     """
     repo, unavailable = ctx.repo, dict[str, str]()
-    repo.quarantine()
 
     def part(name: str, read: Callable[[], T]) -> T | None:
         try:

@@ -33,9 +33,8 @@ def undo(ctx: Context, args: UndoArguments) -> Change[UndoPlan, UndoResult]:
             error.causes.append("nor was anything landed from this worktree, so there is nothing to undo")
             raise error
         return of_series.undo(ctx, args)
-    if ctx.planning:
-        repo.quarantine()
-    moved, me = entry.ref_updates[-1], actor.identify(repo).name
+    *beside, moved = entry.ref_updates  # The target moves last.
+    me = actor.identify(repo).name
     authority, back = (
         Authority(repo, Home(), moved.ref),
         RefUpdate(ref=moved.ref, old=moved.new, new=moved.old),
@@ -48,13 +47,11 @@ def undo(ctx: Context, args: UndoArguments) -> Change[UndoPlan, UndoResult]:
     follow_up.revise_reviews(book, moved.ref, me, gone, returning)
     works.revise(authority.name, gone, returning)
     records = {
-        ref: c
-        for ref, c in ((REVIEWS, book.written(summary)), (WORK, works.commit))
-        if c and c != found.get(ref)
+        ref: c for ref, c in ((REVIEWS, book.written()), (WORK, works.commit)) if c and c != found.get(ref)
     }
     reason = f"{authority.name} before {summary}"
     tags = [recovery.tag(repo, journal.new_id(), back.old, reason)] if back.old else []
-    branches = [each for each in entry.ref_updates[:-1] if each.ref.startswith(refs.HEADS)]
+    branches = [each for each in beside if each.ref.startswith(refs.HEADS)]
     others = [RefUpdate(ref=u.ref, old=u.new, new=u.old) for u in branches if refs.get(repo, u.ref) == u.new]
     tags += [recovery.tag(repo, journal.new_id(), each.old, reason) for each in others if each.old]
     none = "0" * len(str(moved.new or moved.old))

@@ -238,5 +238,6 @@ def _refuse_markers(repo: Repository, candidate: Candidate, edits: dict[str, Con
             "the resolved state still has conflict markers",
             details=PathDetails(left),
             causes=[f"your edits are kept in {os.fspath(kept)}, and the same command takes them up again"]
-            * kept.exists(),
+            if kept.exists()
+            else [],
         )

@@ -12,7 +12,7 @@ from git_agentscm.review import authority, records
 from git_agentscm.review.authority import MEMORY, Authority, Home
 from git_agentscm.review.records import DRAFTS, REVIEWS, DraftEvent, ReviewEvent
 from git_agentscm.review.state import Draft, Review
-from git_agentscm.store import events, journal, unions
+from git_agentscm.store import events, unions
 
 
 class ReviewLog:
@@ -25,15 +25,11 @@ class ReviewLog:
         self.drafts: dict[str, Draft] = {}
         self.reviews: dict[str, Review] = {}
         self._authorities: dict[str, Authority] = {known.ref: known} if known else {}
-        self._added: dict[str, list[bytes]] = {}
         self._kept: list[str] = []
         drafts = events.read(repo, commit, DRAFTS, DraftEvent)
         self.log = events.read(repo, commit, REVIEWS, ReviewEvent)
         self.log.unreadable |= drafts.unreadable
-        every: list[events.Event] = [
-            e for log in (drafts, self.log) for s in log.subjects.values() for e in s.values()
-        ]
-        self._position = max((event.position for event in every), default=0)
+        self._added = events.Appender(repo, commit, drafts, self.log)
         for key, some in drafts.subjects.items():
             self._adopt_draft(key, some)
         for key, others in self.log.subjects.items():
@@ -91,43 +87,32 @@ class ReviewLog:
         return self.authority(subject.first.authority)
 
     def note_draft(self, key: str, by: str, **fields: Any) -> Draft:
-        event = DraftEvent.model_validate(self._head(by) | fields)
+        event = self._added.new(DraftEvent, by, fields)
         self._kept.append(event.head)
         draft = self.drafts.setdefault(key, Draft(key, {}))
-        draft.events[self._add(DRAFTS, key, event)] = event
+        draft.events[self._added.add(DRAFTS, key, event)] = event
         return draft
 
     def note_review(self, key: str, by: str, *, sign: bool = False, **fields: Any) -> Review:
         review = self.reviews.get(key) or Review(key, {})
         about = {"authority": review.first.authority} if review.events else {}
-        event = ReviewEvent.model_validate(self._head(by) | about | fields | {"review": key})
+        event = self._added.new(ReviewEvent, by, about | fields | {"review": key})
         if sign:
             signature = ssh.sign(self.repo, records.NAMESPACE, records.payload(events.line_of(event)))
             event = event.model_copy(update={"signature": signature})
-        review.events[self._add(REVIEWS, key, event)] = event
+        review.events[self._added.add(REVIEWS, key, event)] = event
         self._link(review)
         return review
-
-    def _head(self, by: str) -> dict[str, object]:
-        self._position += 1
-        return {"by": by, "time": journal.now(), "position": self._position}
-
-    def _add(self, folder: str, subject: str, event: events.Event) -> str:
-        self._added |= events.file_of(folder, subject, event)
-        return events.digest(events.line_of(event))
 
     def line(self, review: Review, key: str) -> bytes:
         """An event as it is stored."""
         path = f"{REVIEWS}/{review.id}/{key}.json"
-        rows = self._added.get(path) or unions.rows(self.repo, f"{self.commit}:{path}")
+        rows = self._added.files.get(path) or unions.rows(self.repo, f"{self.commit}:{path}")
         return next(row for row in rows if events.digest(row) == key)
 
-    def written(self, message: str) -> str | None:
+    def written(self) -> str | None:
         """A commit with what was added. No ref moves."""
-        if not self._added:
-            return self.commit
-        keep = list(dict.fromkeys(self._kept))
-        return unions.appended(self.repo, self.commit, self._added, f"{message}\n", keep)
+        return self._added.write(self._kept)
 
 
 def read(ctx: Context, home: Home) -> ReviewLog:

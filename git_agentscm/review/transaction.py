@@ -36,16 +36,15 @@ def change(
     unused, notices = [book], len(ctx.notices)
 
     def plan() -> PlanT:
-        ctx.repo.quarantine()
         decided = decide(book)
-        writes = [book.ref] * (book.written(reason) != book.commit)
+        writes = [book.ref] if book.written() != book.commit else []
         return types[0](**dict(decided.facts), writes=writes, ref_updates=decided.moves)
 
     def edit(old: str | None) -> tuple[str | None, Decided]:
         del ctx.notices[notices:]
         now = unused.pop() if unused and old == book.commit else ReviewLog(ctx.repo, book.home, old)
         decided = decide(now)
-        new = now.written(reason)
+        new = now.written()
         if not decided.moves:
             return new, decided
         draft_revisions.move_branches(ctx, decided.moves, RefUpdate(ref=book.ref, old=old, new=new))

@@ -152,7 +152,9 @@ def operations(authority: Authority, revision: Revision) -> list[OperationView]:
 
 def patch(authority: Authority, old: str, new: str) -> str:
     """Between two trees."""
-    return diffs.text_between(authority.repo, old, new, *[f":(exclude,top){INDEX}"] * authority.is_memory)
+    return diffs.text_between(
+        authority.repo, old, new, *([f":(exclude,top){INDEX}"] if authority.is_memory else [])
+    )
 
 
 def approval(each: approvals.Approval) -> ApprovalView:

@@ -6,15 +6,15 @@ to break ties, that gives each clone the same order, and no clock takes part.
 
 import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
 from pydantic import Field, ValidationError
 
 from git_agentscm.git.errors import Error
 from git_agentscm.git.repository import Repository
-from git_agentscm.store import unions
+from git_agentscm.store import journal, unions
 from git_agentscm.store.model import Line, Open, first_problem
 
 MAX_BYTES = 1 << 18
@@ -67,11 +67,6 @@ def read(repo: Repository, commit: str | None, folder: str, model: type[EventT])
     return log
 
 
-def next_position(repo: Repository, commit: str | None, earlier: Sequence[Event]) -> int:
-    depth = int(repo.text("rev-list", "--count", commit, "--")) if commit else 0
-    return max([depth, *(event.position for event in earlier)]) + 1
-
-
 def line_of(event: Event) -> bytes:
     line = unions.encode(event.model_dump(exclude_none=True))
     if len(line) >= MAX_BYTES:
@@ -81,13 +76,34 @@ def line_of(event: Event) -> bytes:
     return line
 
 
-def appended(repo: Repository, commit: str | None, folder: str, subject: str, event: Event) -> str:
-    return unions.appended(repo, commit, file_of(folder, subject, event), f"{subject}\n")
+class Appender:
+    """Adds events to a ref, in one commit after `commit`. `logs` are what was read there."""
 
+    def __init__(self, repo: Repository, commit: str | None, *logs: EventLog[Any]) -> None:
+        self._repo, self._commit = repo, commit
+        earlier = (event for log in logs for some in log.subjects.values() for event in some.values())
+        self._position = max((event.position for event in earlier), default=0)
+        self._subjects: dict[str, None] = {}
+        self.files: dict[str, list[bytes]] = {}
 
-def file_of(folder: str, subject: str, event: Event) -> dict[str, list[bytes]]:
-    line = line_of(event)
-    return {f"{folder}/{subject}/{digest(line)}.json": [line]}
+    def new(self, model: type[EventT], by: str, fields: Mapping[str, object]) -> EventT:
+        """An event with the next position."""
+        self._position += 1
+        return model.model_validate({**fields, "by": by, "time": journal.now(), "position": self._position})
+
+    def add(self, folder: str, subject: str, event: Event) -> str:
+        """Returns the event's id."""
+        line = line_of(event)
+        self._subjects[subject] = None
+        self.files[f"{folder}/{subject}/{digest(line)}.json"] = [line]
+        return digest(line)
+
+    def write(self, keep: Sequence[str] = ()) -> str | None:
+        """The ref's next value, which also keeps the commits in `keep` alive. No ref moves."""
+        if not self.files:
+            return self._commit
+        message = " ".join(self._subjects) + "\n"
+        return unions.appended(self._repo, self._commit, self.files, message, list(dict.fromkeys(keep)))
 
 
 def digest(content: bytes) -> str:

@@ -11,7 +11,6 @@ from git_agentscm.evidence import revisions, rules, target
 from git_agentscm.evidence import views as evidence_views
 from git_agentscm.evidence.judge import Judge
 from git_agentscm.git import refs, remotes
-from git_agentscm.git.errors import invalid
 from git_agentscm.git.repository import Repository
 from git_agentscm.store.model import Model
 from git_agentscm.store.unions import WORK
@@ -109,7 +108,6 @@ def show(ctx: Context, args: WorkShowArguments) -> ChangeRecord:
     leaves out. Its latest action is the last evidence that was recorded for its branch.
     """
     repo = ctx.repo
-    repo.quarantine()
     (works, unreadable), me = load(ctx), actor.identify(repo, args.identity).name
     work = state.choose(works, args.work_id, me, refs.current_branch(repo), finished=True)
     branch = work.text("branch")
@@ -146,14 +144,11 @@ def load(ctx: Context) -> tuple[list[Work], list[str]]:
 
 
 def page_of(works: list[Work], found: list[Work], args: WorkPaging) -> WorkPage:
-    if args.cursor is not None:
-        places = {work.cursor: number for number, work in enumerate(works)}
-        if args.cursor not in places:
-            raise invalid("cursor", "cursor must be the `next_cursor` of the page before")
-        found = [work for work in found if places[work.cursor] > places[args.cursor]]
-    page, more = found[: args.limit], len(found) > args.limit
+    wanted = {work.id for work in found}
+    every = {work.cursor: work for work in works}
+    shown, page = paging.cut(every, args.limit, args.cursor, lambda work: work.id in wanted)
     return WorkPage(
-        items=list(map(views.item, page)), next_cursor=page[-1].cursor if more else None, complete=not more
+        items=list(map(views.item, shown)), next_cursor=page.next_cursor, complete=not page.has_more
     )
 
 

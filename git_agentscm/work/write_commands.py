@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import Field
@@ -12,7 +13,7 @@ from git_agentscm.core.command import Acting, Change, Cli, Context, Plan
 from git_agentscm.git import refs
 from git_agentscm.git.checkout import paths
 from git_agentscm.git.errors import Error, command_line, invalid
-from git_agentscm.store import events, journal, unions
+from git_agentscm.store import events, unions
 from git_agentscm.store.model import Line, Model, Text
 from git_agentscm.store.unions import WORK
 from git_agentscm.work import state, views
@@ -239,48 +240,37 @@ def _change(
     # The same request starts the same work in any clone.
     seed = unions.encode({me: args.request_id}) if args.request_id else os.urandom(16)
 
-    def decide(commit: str | None) -> tuple[Work, WorkEvent | None, bool]:
-        works, _ = state.load(repo, commit)
+    def decide(model: type[ChangeT], commit: str | None) -> tuple[str | None, ChangeT]:
+        """The ref's next value, and the answer."""
+        works, log = state.load(repo, commit)
         if args.request_id and (earlier := _replay(works, me, args.request_id, request)):
-            return earlier, list(earlier.events.values())[-1], True
+            return commit, _outcome(model, earlier, list(earlier.events.values())[-1], replayed=True)
         if kind == "start":
             work = Work(f"wrk_{events.digest(seed)[:12]}", {})
         else:
             work = state.choose(works, getattr(args, "work_id", None), me, branch, finished=kind == "usage")
         if (own := fields(work, me)) is None:
-            return work, None, False
-        own = (
-            {"generation": work.generation if work.events else 1, "source_refs": _refs(args, work)}
-            | common
-            | own
-        )
-        position = events.next_position(repo, commit, list(work.events.values()))
-        head = {"kind": kind, "by": me, "time": journal.now(), "position": position}
-        event = WorkEvent.model_validate(
-            own | head | {"request_digest": request if args.request_id else None}
-        )
-        return Work(work.id, work.events | {events.digest(events.line_of(event)): event}), event, False
+            return commit, _outcome(model, work, None, replayed=False)
+        defaults = {"generation": work.generation if work.events else 1, "source_refs": _refs(args, work)}
+        about = {"kind": kind, "request_digest": request if args.request_id else None}
+        added = events.Appender(repo, commit, log)
+        event = added.new(WorkEvent, me, defaults | common | own | about)
+        after = Work(work.id, work.events | {added.add(state.FOLDER, work.id, event): event})
+        return added.write(), _outcome(model, after, event, replayed=False)
 
     def plan() -> WorkPlan:
-        work, event, replayed = decide(refs.get(repo, WORK))
-        return _outcome(WorkPlan, work, event, replayed, writes=[WORK] * bool(event and not replayed))
+        new, answer = decide(WorkPlan, old := refs.get(repo, WORK))
+        return answer if new == old else answer.model_copy(update={"writes": [WORK]})
 
-    def edit(old: str | None) -> tuple[str | None, WorkChanged]:
-        work, event, replayed = decide(old)
-        new = events.appended(repo, old, state.FOLDER, work.id, event) if event and not replayed else old
-        return new, _outcome(WorkChanged, work, event, replayed)
-
-    return Change(plan, lambda: unions.update(repo, WORK, f"work {kind}", edit))
+    return Change(plan, lambda: unions.update(repo, WORK, f"work {kind}", partial(decide, WorkChanged)))
 
 
 ChangeT = TypeVar("ChangeT", bound=WorkChange)
 
 
-def _outcome(
-    model: type[ChangeT], work: Work, event: WorkEvent | None, replayed: bool, **more: object
-) -> ChangeT:
+def _outcome(model: type[ChangeT], work: Work, event: WorkEvent | None, *, replayed: bool) -> ChangeT:
     kind = event.kind if event else None
-    return model(work=views.item(work), usage=views.usage(work), event=kind, replayed=replayed, **more)
+    return model(work=views.item(work), usage=views.usage(work), event=kind, replayed=replayed)
 
 
 def _replay(works: list[Work], me: str, request_id: str, request: str) -> Work | None:

@@ -7,7 +7,8 @@ import click
 import pytest
 from world import ROOT, numbered
 
-from git_agentscm.interfaces.cli import root
+from git_agentscm.interfaces.cli.groups import PROGRAM
+from git_agentscm.interfaces.cli.root import root
 from git_agentscm.interfaces.protocol.catalog import TASKS
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "man").glob("*.md"))]
@@ -76,7 +77,7 @@ def test_each_command_and_link_exists(page):
         r"(?m)^git agentscm ((?:.*\\\n)*.*)", "\n".join(re.findall(r"(?ms)^```sh\n(.*?)^```", text))
     ):
         words = shlex.split(re.split(r" (?:&&|\||>) |; ", line.replace("\\\n", ""))[0], comments=True)
-        ctx = root.root.make_context(root.PROGRAM, words[:1])
+        ctx = root.make_context(PROGRAM, words[:1])
         while isinstance(ctx.command, click.Group):
             name, command, words = ctx.command.resolve_command(ctx, words)
             ctx = command.make_context(name, words[:1] if isinstance(command, click.Group) else words, ctx)
@@ -93,4 +94,4 @@ def test_each_command_and_link_exists(page):
 def test_the_help_fits_one_screen_and_has_every_command(team):
     rows = team.says("-h").splitlines()
     assert len(rows) <= 24 and max(map(len, rows)) <= 80
-    assert sorted(" ".join(TASKS.values()).split()) == sorted(root.root.summaries())
+    assert sorted(" ".join(TASKS.values()).split()) == sorted(root.summaries())

@@ -141,8 +141,6 @@ def run(ctx: Context, args: WorkflowRunArguments) -> Change[RunPlan, RunResult]:
     need it, unless it is optional. The run stays bound to the content that it began with.
     """
     repo = ctx.repo
-    if ctx.planning:
-        repo.quarantine()
     rev = args.rev or ("HEAD" if repo.bare else None)
     commit = revisions.commit(repo, rev, "rev") if rev else None
     workflow = graph.named(repo, args.name, commit)
@@ -175,8 +173,6 @@ def resume(ctx: Context, args: ResumeArguments) -> Change[RunPlan, RunResult]:
     working tree has other content, so it works from any worktree of the clone.
     """
     repo, found = ctx.repo, runs.load(ctx.repo, args.run_id)
-    if ctx.planning:
-        repo.quarantine()
     if found.cancelled_by:
         raise Error("precondition_failed", f"run {found.id} was cancelled by {found.cancelled_by}")
     if runs.is_running(repo, found.id):
@@ -207,7 +203,6 @@ def cancel(ctx: Context, args: CancelArguments) -> Change[CancelPlan, RunResult]
 def handoff(ctx: Context, args: OneRunArguments) -> Handoff:
     """What someone needs to take a run on: its content, what has passed, and the commands that remain."""
     repo, found = ctx.repo, runs.load(ctx.repo, args.run_id)
-    repo.quarantine()
     states = found.states()
     return Handoff(
         **dict(runs.view(repo, found)),
@@ -221,5 +216,5 @@ def _plan(runner: Runner, run: Run) -> RunPlan:
     waiting = [step for step in run.workflow.steps if states[step.name] == "pending"]
     reused = [step.name for step in waiting if runner.reusable(driver.job(runner, run, step))]
     to_run = [step.name for step in waiting if step.name not in reused]
-    writes = [f"{runs.REFS}{run.id or 'N'}", *[EVIDENCE] * bool(to_run)]
+    writes = [f"{runs.REFS}{run.id or 'N'}", *([EVIDENCE] if to_run else [])]
     return RunPlan(workflow=run.workflow.name, tree=run.tree, reused=reused, to_run=to_run, writes=writes)

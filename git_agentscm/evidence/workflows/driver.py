@@ -104,7 +104,7 @@ def _failure(runner: Runner, run: Run, shown: RunView) -> Error:
         return Error("precondition_failed", f"{name} was cancelled by {run.cancelled_by}", suggest=status)
     failed = ", ".join(step.name for step in shown.steps if step.state == "failed" and not step.optional)
     blocked = ", ".join(step.name for step in shown.steps if step.state == "blocked")
-    causes = [f"not run, since they need it: {blocked}"] * bool(blocked)
+    causes = [f"not run, since they need it: {blocked}"] if blocked else []
     if shown.state == "interrupted":
         causes.append(
             "the working tree no longer has the run's content, so resuming uses disposable checkouts"

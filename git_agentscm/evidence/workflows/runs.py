@@ -106,14 +106,13 @@ def load(repo: Repository, number: int | None) -> Run:
 def create(repo: Repository, run: Run) -> Run:
     """Under the first number that is free. The oldest runs make room."""
     known = ids(repo)
-    while True:
-        run = run.model_copy(update={"id": max([run.id, *known[:1]]) + 1})
-        try:
-            refs.swap(repo, [(f"{REFS}{run.id}", None, _write(repo, run))], "workflow")
-            break
-        except Error as error:
-            if error.code != "precondition_failed":
-                raise
+
+    def claim() -> Run:
+        numbered = run.model_copy(update={"id": max(ids(repo), default=0) + 1})
+        refs.swap(repo, [(f"{REFS}{numbered.id}", None, _write(repo, numbered))], "workflow")
+        return numbered
+
+    run = retry.until_won(claim)
     for old in (old for old in known[KEPT - 1 :] if not is_running(repo, old)):
         unions.update(repo, f"{REFS}{old}", "workflow", lambda _: (None, None))
         (repo.common_dir / "agentscm" / "runs" / str(old)).unlink(missing_ok=True)

@@ -1,13 +1,12 @@
 """This working tree as the tree that `git add --all` would make. Its index and files are not touched."""
 
-import contextlib
 import functools
 import os
-import shutil
 from pathlib import Path
 from typing import NamedTuple
 
 from git_agentscm.git import commits, trees
+from git_agentscm.git.checkout import index
 from git_agentscm.git.checkout.uncommitted import LARGEST_UNTRACKED
 from git_agentscm.git.errors import Error
 from git_agentscm.git.process import Git, lines
@@ -46,11 +45,7 @@ class Snapshot(NamedTuple):
 def take(repo: Repository) -> Snapshot:
     if repo.bare:
         raise Error("precondition_failed", "a bare repository has no working tree")
-    copy = repo.scratch / "snapshot"
-    copy.unlink(missing_ok=True)
-    with contextlib.suppress(FileNotFoundError):
-        shutil.copy2(repo.env.get("GIT_INDEX_FILE") or repo.git_dir / "index", copy)
-    git = Git(repo.cwd, {**repo.env, "GIT_INDEX_FILE": str(copy)})
+    git = Git(repo.cwd, repo.env | index.copied(repo))
     sparse = _uncover(git)
     changed, left_out, submodules = list[str](), list[str](), list[str]()
     rows = git.fields(*_PRIVATE, "--no-optional-locks", *_STATUS)
@@ -61,8 +56,10 @@ def take(repo: Repository) -> Snapshot:
             (left_out if unfit else changed).append(row[2:])
         elif row.startswith(("1 ", "u ")):
             _, state, submodule, *_, path = row.split(" ", 8 if row[0] == "1" else 10)
-            changed += [path] * (state[1] != ".")
-            submodules += [path] * (submodule[2:] != "..")
+            if state[1] != ".":
+                changed.append(path)
+            if submodule[2:] != "..":
+                submodules.append(path)
     head = repo.objects.info("HEAD")
     if changed:
         update = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
@@ -125,5 +122,5 @@ def _stat(file: Path) -> os.stat_result | None:
 def replace(now: Snapshot, tree: str, *, dry_run: bool = False) -> None:
     """Take the files from `now` to `tree`. Git refuses if one has changed since."""
     now.git.run(*_PRIVATE, "update-index", "-q", "--ignore-submodules", "--refresh", ok=(0, 1))
-    options = ("-m", "-u", "--no-recurse-submodules", *["-n"] * dry_run)
+    options = ("-m", "-u", "--no-recurse-submodules", *(["-n"] if dry_run else []))
     now.git.run(*_PRIVATE, "read-tree", *options, now.tree, tree)

@@ -1,13 +1,12 @@
 """Any worktree's uncommitted work as a tree, made without touching its index or files."""
 
-import shutil
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from git_agentscm.git import trees
-from git_agentscm.git.checkout import worktree
-from git_agentscm.git.process import Git, lines
+from git_agentscm.git.checkout import index, worktree
+from git_agentscm.git.process import lines
 from git_agentscm.git.repository import Repository
 
 # An untracked file is read in full on every look, so a forgotten data set would stall them all.
@@ -70,7 +69,7 @@ def read(repo: Repository, checkout: Checkout) -> UncommittedWork:
     on_disk = sorted({*changes.unstaged, *files} - set(too_large))
     if not on_disk and not changes.staged:
         return UncommittedWork(too_large=too_large)
-    env = _copy_of_index(repo, git)
+    env = index.copied(repo, git)
     twice = tuple(set(on_disk).intersection(changes.staged))
     private = ("-c", "core.splitIndex=false", "-c", "core.safecrlf=false", "-c", "core.hooksPath=/dev/null")
     staged = git.text(*private, "write-tree", env=env) if twice else None
@@ -81,7 +80,7 @@ def read(repo: Repository, checkout: Checkout) -> UncommittedWork:
 
 def staged(repo: Repository, also: Sequence[str] = ()) -> str:
     """The tree that a commit would get once `also` is staged. In a hook, git says which index that is."""
-    env = _copy_of_index(repo, repo)
+    env = index.copied(repo)
     worktree.stage(repo, also, env)
     return repo.text("-c", "core.splitIndex=false", "write-tree", env=env)
 
@@ -95,14 +94,6 @@ def combined(repo: Repository, work: UncommittedWork, head_tree: str) -> str:
         if work.staged and trees.entry_at(repo, work.tree, path) == trees.entry_at(repo, head_tree, path)
     }
     return trees.edit(repo, work.tree, edits) if edits else work.tree
-
-
-def _copy_of_index(repo: Repository, git: Git) -> dict[str, str]:
-    index, copy = git.cwd / git.text("rev-parse", "--git-path", "index"), repo.scratch / f"index-{id(git)}"
-    copy.unlink(missing_ok=True)
-    if index.exists():
-        shutil.copy2(index, copy)
-    return {"GIT_INDEX_FILE": str(copy)}
 
 
 def _size(file: Path) -> int:

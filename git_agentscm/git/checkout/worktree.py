@@ -5,12 +5,12 @@ Work that is to be discarded is first saved by `snapshot` and staged by `absorb`
 """
 
 import os
-import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path, PurePosixPath
 from typing import Literal, NamedTuple
 
 from git_agentscm.git import commits, diffs, refs, trees
+from git_agentscm.git.checkout import index
 from git_agentscm.git.errors import Error, count
 from git_agentscm.git.process import Git, lines
 from git_agentscm.git.repository import Repository
@@ -175,14 +175,16 @@ def _occupants(repo: Repository, change: diffs.PathChange) -> Iterator[str]:
 
 def rehearse_absorbed(repo: Repository, also: Sequence[str], new: str) -> None:
     """Raise if `switch` would refuse after `absorb`, as it does for an edit under assume-unchanged."""
-    env = _spare_index(repo)
+    env = index.copied(repo)
     repo.run("read-tree", "-m", "-u", "--no-recurse-submodules", "-n", absorb(repo, also, env), new, env=env)
 
 
 def switch(repo: Repository, old: str, new: str, *, dry_run: bool = False) -> None:
     """Take the index and files from tree `old` to `new`. HEAD stays."""
     workers = () if "checkout.workers" in repo.settings else ("-c", "checkout.workers=0")
-    repo.run(*workers, "read-tree", "-m", "-u", "--no-recurse-submodules", *["-n"] * dry_run, old, new)
+    repo.run(
+        *workers, "read-tree", "-m", "-u", "--no-recurse-submodules", *(["-n"] if dry_run else []), old, new
+    )
 
 
 def snapshot(repo: Repository, also: Sequence[str] = ()) -> str:
@@ -190,20 +192,12 @@ def snapshot(repo: Repository, also: Sequence[str] = ()) -> str:
 
     Its parents are HEAD and, unless it has conflicts, the index.
     """
-    env = _spare_index(repo)
+    env = index.copied(repo)
     writer = commits.private_writer(repo)
     parents = [head] if (head := repo.resolve("HEAD")) else []
     if staged := repo.text("write-tree", env=env, ok=(0, 128)):
         parents.append(writer.create(staged, parents[:1], "Index, saved by git agentscm\n"))
     return writer.create(absorb(repo, also, env), parents, "Working tree, saved by git agentscm\n")
-
-
-def _spare_index(repo: Repository) -> dict[str, str]:
-    """An environment in which git works on a copy of the index."""
-    copy = repo.scratch / "index"
-    if (index := repo.git_path("index")).exists():
-        shutil.copy2(index, copy)
-    return {"GIT_INDEX_FILE": str(copy)}
 
 
 def absorb(repo: Repository, also: Sequence[str] = (), env: dict[str, str] | None = None) -> str:
@@ -228,7 +222,7 @@ def stage_from(repo: Repository, tree: str, paths: Iterable[str]) -> None:
 
 
 def index_tree(repo: Repository) -> str:
-    return repo.text("write-tree", env=_spare_index(repo))
+    return repo.text("write-tree", env=index.copied(repo))
 
 
 def staged_against(repo: Repository, tree: str) -> set[str]:

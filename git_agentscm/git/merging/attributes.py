@@ -138,7 +138,7 @@ class Attributes:
         if "core.attributesfile" in repo.settings:
             file = repo.cwd / repo.text("config", "--type=path", "core.attributesFile")
             options += ["-c", f"core.attributesFile={file}"]
-        return MergeFolder(repo.with_files(folder, repo.scratch / "no-index"), tuple(options))
+        return MergeFolder(repo.with_files(folder), tuple(options))
 
     @cached_property
     def _submodules(self) -> dict[str, str]:

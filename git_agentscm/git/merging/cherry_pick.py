@@ -1,11 +1,21 @@
 """A branch's commits, copied onto another commit as `git rebase` would, in memory."""
 
+from collections.abc import Callable, Iterator, Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
 from git_agentscm.git import commits, history, trees
 from git_agentscm.git.commits import Commit, Writer
 from git_agentscm.git.merging.merge import Merge, Merger
 from git_agentscm.git.repository import Repository
+
+
+class Pick(NamedTuple):
+    """`merge` is what picking `commit` makes of the tree `onto`."""
+
+    commit: Commit
+    onto: str
+    merge: Merge
 
 
 class Picked(NamedTuple):
@@ -17,19 +27,54 @@ class Picked(NamedTuple):
     stopped: tuple[Commit, Merge] | None = None
 
 
+def _if_clean(pick: Pick) -> str | None:
+    return pick.merge.tree if pick.merge.clean else None
+
+
 def was_empty(repo: Repository, commit: Commit) -> bool:
     """A commit that was empty from the start is kept, as git keeps it."""
     return commit.tree == (commits.tree_of(repo, commit.parents[0]) if commit.parents else trees.empty(repo))
 
 
-def confirmed(repo: Repository, merger: Merger, commit: Commit, tree: str, merge: Merge) -> Merge:
-    """`merge`, which picked `commit` onto `tree`, unless a merge driver made all of it vanish.
-
-    A commit has nothing left to change only if its lines say so.
+def one(repo: Repository, merger: Merger, commit: Commit, onto: str, merge: Merge | None = None) -> Pick:
+    """`merge` is the pick's, if that is known. A commit has nothing left to change only if its lines say so,
+    so one that a merge driver made vanish is picked again without.
     """
-    if merge.clean and merge.tree == tree and not was_empty(repo, commit):
-        return merger.pick(commit, tree, drivers=False)
-    return merge
+    merge = merge or merger.pick(commit, onto)
+    if merge.clean and merge.tree == onto and not was_empty(repo, commit):
+        merge = merger.pick(commit, onto, drivers=False)
+    return Pick(commit, onto, merge)
+
+
+def replay(
+    repo: Repository,
+    merger: Merger,
+    sources: Sequence[Commit],
+    tree: str,
+    settle: Callable[[Pick], str | None] = _if_clean,
+) -> Iterator[Pick]:
+    """Picks each commit onto what the one before has left. `settle` gives that tree, or None to stop there.
+
+    Git works on the next merge while the caller has a pick, so only `settle` may ask `merger` for more.
+    """
+    trees_of = {commit.oid: commit.tree for commit in sources}
+
+    def begin(commit: Commit, onto: str) -> Merge | None:
+        """Start the merge, unless the commit is on the very tree that it was made for."""
+        if commit.parents and trees_of.get(commit.parents[0]) == onto:
+            return Merge(True, commit.tree, {})
+        merger.begin_pick(commit, onto)
+        return None
+
+    known = begin(sources[0], tree) if sources else None
+    for commit, following in zip_longest(sources, sources[1:]):
+        pick = one(repo, merger, commit, tree, known or merger.result())
+        left = settle(pick)
+        if left and following:
+            tree, known = left, begin(following, left)
+        yield pick
+        if not left:
+            return
 
 
 def pick_all(repo: Repository, merger: Merger, writer: Writer, stop: str, tip: str, onto: str) -> Picked:
@@ -37,11 +82,10 @@ def pick_all(repo: Repository, merger: Merger, writer: Writer, stop: str, tip: s
     found = commits.read_many(repo, history.walk(repo, [tip], [stop, onto], "--reverse"))
     own = [commit for commit in found if len(commit.parents) < 2]
     head, tree, merges = onto, commits.tree_of(repo, onto), len(found) - len(own)
-    for commit in own:
-        if commit.parents == (head,):
-            head, tree = commit.oid, commit.tree
-            continue
-        merge = confirmed(repo, merger, commit, tree, merger.pick(commit, tree))
+    while own and own[0].parents == (head,):
+        kept = own.pop(0)
+        head, tree = kept.oid, kept.tree
+    for commit, _, merge in replay(repo, merger, own, tree):
         if not merge.clean:
             return Picked(head, tree, merges, (commit, merge))
         if merge.tree != tree or was_empty(repo, commit):

@@ -22,9 +22,7 @@ def merge_with_tool(
     repo: Repository, folder: Path, conflicts: Mapping[str, Stages]
 ) -> dict[str, Entry | None]:
     """What `git mergetool` makes of each path; None if it deletes the file."""
-    index = repo.scratch / "mergetool-index"
-    index.unlink(missing_ok=True)
-    git = repo.with_files(folder, index)
+    git = repo.with_files(folder)
     off = (
         "core.sparseCheckout",
         "core.splitIndex",

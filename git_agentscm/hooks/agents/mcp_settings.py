@@ -18,7 +18,9 @@ def install(top: Path, agent: str) -> Edit | None:
         text, newline = _read_toml(file)
         if _NAME in _toml_servers(file, text):
             return None
-        gap = newline * (2 - text.endswith("\n")) if text else ""
+        gap = newline if text else ""
+        if text and not text.endswith("\n"):
+            gap += newline
         _toml_servers(file, new := text + gap + _TABLE.replace("\n", newline))
         return _toml_edit(file, new)
     text, found, servers = _read_json(file)
@@ -48,7 +50,7 @@ def _entry(agent: str) -> dict[str, object]:
     """Cursor need not start a server in the project's folder."""
     return {
         "command": "git",
-        "args": [*["-C", "${workspaceFolder}"] * (agent == "cursor"), "agentscm", "mcp"],
+        "args": [*(["-C", "${workspaceFolder}"] if agent == "cursor" else []), "agentscm", "mcp"],
     }
 
 

@@ -27,6 +27,7 @@ def start(top: str) -> "Brief | None":
         from git_agentscm.core.command import Acting
         from git_agentscm.work import read_commands
 
+        repo.quarantine()
         brief = read_commands.brief(_context(repo), Acting(identity=None))
         return brief if brief.current or brief.others else None
 

@@ -74,6 +74,7 @@ def _collisions(repo: Repository, staged: list[str], blocks: bool) -> Iterator[A
     # Half way through a merge or a rebase, what is staged is other commits' work.
     if worktree.gits_own_operation(repo) in ("merge", "rebase"):
         return
+    repo.quarantine()
     try:
         report = scan.scan(repo, scan.ScanRequest(worktrees=True, staged=True, mine=True, timeout=_SECONDS))
     except Error as error:

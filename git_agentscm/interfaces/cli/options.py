@@ -27,7 +27,7 @@ def _completer(metavar: str | None) -> Callable[[click.Context, click.Parameter,
 class Positional(click.Argument):
     def __init__(self, name: str, metavar: str | None, field: FieldInfo) -> None:
         several, required = get_origin(field.annotation) is list, field.is_required()
-        shown = (f"{metavar}" if required else f"[{metavar}]") + "..." * several
+        shown = (f"{metavar}" if required else f"[{metavar}]") + ("..." if several else "")
         super().__init__(
             [name],
             type=int if int in (field.annotation, *get_args(field.annotation)) else str,

@@ -18,7 +18,7 @@ def document(root: click.Group) -> str:
 
 def _body(ctx: click.Context) -> Iterator[str]:
     for parameter in ctx.command.params:
-        several = " var=#true" * (parameter.multiple or parameter.nargs < 0)
+        several = " var=#true" if parameter.multiple or parameter.nargs < 0 else ""
         if isinstance(parameter, click.Argument):
             name = str(parameter.name).upper()
             text = parameter.description if isinstance(parameter, Positional) else ""

@@ -25,7 +25,7 @@ def _bounded(rows: Sequence[str], last: str) -> str:
     kept = list(rows)
     while len("\n".join([*kept, last])) > _LONGEST:
         kept.pop()
-    return "\n".join([*kept, *[f"- and {len(rows) - len(kept)} more lines"] * (kept != rows), last])
+    return "\n".join([*kept, *([f"- and {len(rows) - len(kept)} more lines"] if kept != rows else []), last])
 
 
 def refusal(held: Sequence["Lease"], *, done: bool) -> str:
@@ -41,9 +41,8 @@ def refusal(held: Sequence["Lease"], *, done: bool) -> str:
         if done
         else "Someone else holds this file, so the edit was not made."
     )
-    advice = (
-        "Work on something else, or tell the user."
-        + " If it must be made now, repeat the edit, and it will pass." * (not done)
+    advice = "Work on something else, or tell the user." + (
+        " If it must be made now, repeat the edit, and it will pass." if not done else ""
     )
     return "\n".join([head, *rows, *more, advice, _DATA])
 
@@ -62,9 +61,8 @@ def briefing(brief: "Brief") -> str:
         )
     if brief.others:
         rows += ["Other open work:", *map(_item, brief.others)]
-        rows += [f"- and {brief.others_omitted} more; see `git agentscm work list`"] * bool(
-            brief.others_omitted
-        )
+        if brief.others_omitted:
+            rows.append(f"- and {brief.others_omitted} more; see `git agentscm work list`")
     return _bounded(rows, _DATA)
 
 

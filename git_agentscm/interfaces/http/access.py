@@ -49,7 +49,7 @@ class Access:
             return None
         self._require_origin(headers)
         conditional = "if-none-match" in headers.get("access-control-request-headers", "").lower()
-        allowed = "authorization" + ", if-none-match" * conditional
+        allowed = "authorization" + (", if-none-match" if conditional else "")
         return Response(
             None, 204, {"Access-Control-Allow-Methods": "GET", "Access-Control-Allow-Headers": allowed}
         )

@@ -79,7 +79,9 @@ def _typed(name: str, text: str, schema: Mapping[str, object]) -> object:
     if schema["type"] == "integer":
         most = schema.get("maximum", 10**18)
         if not re.fullmatch(r"[0-9]{1,18}", text) or int(text) > int(str(most)):
-            raise _bad(f"{name} must be a whole number" + f" of at most {most}" * ("maximum" in schema))
+            raise _bad(
+                f"{name} must be a whole number" + (f" of at most {most}" if "maximum" in schema else "")
+            )
         return int(text)
     if schema["type"] == "boolean":
         if text not in ("true", "false"):

@@ -32,7 +32,7 @@ def of_problem(problem: Problem) -> str:
 
 def of_result(data: Data) -> str:
     codes = ", ".join(dict.fromkeys(notice["code"] for notice in data["notices"]))
-    return _TOLD[data["type"]](data) + f" Notices: {codes}." * bool(codes)
+    return _TOLD[data["type"]](data) + (f" Notices: {codes}." if codes else "")
 
 
 def _tally(words: Iterable[str]) -> str:
@@ -51,11 +51,11 @@ def _id(text: str) -> str:
 def _run(run: Data) -> str:
     rows = [
         f"{gate['id']}: {gate['state']}"
-        + " [self-reported]" * (gate["state"] == "passed" and gate["assurance"] == "self_reported")
+        + (" [self-reported]" if gate["state"] == "passed" and gate["assurance"] == "self_reported" else "")
         for gate in run["gates"]
     ]
     blocked = f"Finishing is {'blocked' if run['finishing_blocked'] else 'not blocked'}."
-    return "\n".join([*rows, *[f"Next: {run['next_action']}"] * bool(run["next_action"]), blocked])
+    return "\n".join([*rows, *([f"Next: {run['next_action']}"] if run["next_action"] else []), blocked])
 
 
 def _draft(draft: Data) -> str:
@@ -78,7 +78,7 @@ def _series(data: Data) -> str:
     status, forecast = data["status"], data["forecast"]
     return (
         f"{count(status['patch_count'], 'patch')}, and {'one is' if status['active'] else 'none is'} active."
-        + " An operation is not finished." * bool(status["operation"])
+        + (" An operation is not finished." if status["operation"] else "")
         + (f" A rebase: {_tally(each['fate'] for each in forecast['patches'])}." if forecast else "")
     )
 
@@ -87,8 +87,7 @@ _TOLD: dict[str, Callable[[Data], str]] = {
     "collisions": lambda d: (
         f"{count(len(d['items']), 'item')}. Pairs: {_tally(each['level'] for each in d['collisions'])}. "
         f"With the base: {_tally(each['base_merge']['result'] for each in d['items'])}."
-        + " The scan is incomplete."
-        * bool(d["truncated"] or d["skipped"])
+        + (" The scan is incomplete." if d["truncated"] or d["skipped"] else "")
     ),
     "lease_list": lambda d: f"{count(len(d['leases']), 'lease')}, {_those(d['leases'], 'mine')} yours.",
     "lease_acquire": lambda d: "You hold the paths.",
@@ -117,7 +116,7 @@ _TOLD: dict[str, Callable[[Data], str]] = {
     "patch_create": lambda d: "The new patch is active, and has no commit until it is refreshed.",
     "patch_refresh": lambda d: (
         f"Captured {count(len(d['captured_paths']), 'path')}."
-        + " Stage your edits, or give `capture`." * (not d["captured_paths"])
+        + (" Stage your edits, or give `capture`." if not d["captured_paths"] else "")
     ),
     "patch_finish": lambda d: "The series is in order, and no patch is active.",
 }

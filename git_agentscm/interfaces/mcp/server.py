@@ -44,7 +44,9 @@ def serve(*, read_only: bool) -> None:
         request: ServerRequestContext, params: types.CallToolRequestParams
     ) -> types.CallToolResult:
         if not (tool := tools.get(params.name)):
-            raise MCPError(types.INVALID_PARAMS, "there is no such tool" + " under --read-only" * read_only)
+            raise MCPError(
+                types.INVALID_PARAMS, "there is no such tool" + (" under --read-only" if read_only else "")
+            )
         given = params.arguments or {}
         try:
             place = await places.find(request, given.get("worktree"), root)
@@ -123,7 +125,9 @@ def _result(response: Response) -> types.CallToolResult:
     shown = _for_an_agent(data, "", cut) | {"cut_short": sorted(cut)}
     return types.CallToolResult(
         content=[
-            types.TextContent(type="text", text=revealed(text) + " Some fields were cut short." * bool(cut))
+            types.TextContent(
+                type="text", text=revealed(text) + (" Some fields were cut short." if cut else "")
+            )
         ],
         structured_content=shown,
         is_error=not isinstance(response, Success),

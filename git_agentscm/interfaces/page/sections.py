@@ -41,7 +41,7 @@ def _some(names: Sequence[str], most: int = 5) -> Html:
 def _rows(headings: Sequence[str], rows: Sequence[Sequence[str]], more: str, cut: bool = False) -> list[Html]:
     """`more` is the command that shows all."""
     rest = tag("p", "There are more: ", _code(f"git agentscm {more}"), style="dim")
-    return [table(headings, rows[:_ROWS]), *[rest] * (cut or len(rows) > _ROWS)] if rows else []
+    return [table(headings, rows[:_ROWS]), *([rest] if cut or len(rows) > _ROWS else [])] if rows else []
 
 
 def collisions(scan: Collisions) -> list[Html]:
@@ -60,7 +60,7 @@ def collisions(scan: Collisions) -> list[Html]:
     ]
     return [
         tag("p", summary),
-        *[warning("The scan was cut short, so there may be more.")] * scan.truncated,
+        *([warning("The scan was cut short, so there may be more.")] if scan.truncated else []),
         *(warning(f"{each.id} was skipped: {each.message}") for each in scan.skipped[:5]),
         *_matrix(scan),
         *_rows(("", "Item", "With", "Files"), rows, "collisions"),
@@ -77,7 +77,7 @@ def _matrix(scan: Collisions) -> list[Html]:
 
     def cell(row: str, column: str) -> Html:
         if not (pair := pairs.get(frozenset((row, column)))):
-            return tag("td", style="self" * (row == column))
+            return tag("td", style="self" if row == column else "")
         mark, style = ("✕", "bad") if pair.level == "conflict" else ("●", "warn")
         return tag("td", mark, style=style, title=f"{row} and {column}: {pair.level}")
 
@@ -104,7 +104,7 @@ def leases(found: LeaseList) -> list[Html]:
         )
         for each in found.leases
     ]
-    kept = f", kept on {found.remote}" * bool(found.remote)
+    kept = f", kept on {found.remote}" if found.remote else ""
     summary = f"{count(len(rows), 'lease')}{kept}." if rows else "Nobody holds anything."
     return [tag("p", summary), *_rows(("Holder", "Paths", "Reason", "Expires"), rows, "lease list")]
 
@@ -149,15 +149,19 @@ def series(found: SeriesOutlook | None) -> list[Html]:
         rows.sort(key=lambda row: row[0] == _badge("clean"))
     return [
         tag("p", f"{carried}, {status.downstream.state.replace('_', ' ')}. {outlook}"),
-        *[tag("p", f"A rebase onto that: {tally}.")] * bool(tally),
+        *([tag("p", f"A rebase onto that: {tally}.")] if tally else []),
         *([warning(f"Not finished: {status.operation.summary}.")] if status.operation else []),
-        *_rows(("Forecast" * bool(plan), "Patch", "Subject", "Conflicts in" * bool(plan)), rows, "rebase -n"),
+        *_rows(
+            ("Forecast" if plan else "", "Patch", "Subject", "Conflicts in" if plan else ""),
+            rows,
+            "rebase -n",
+        ),
     ]
 
 
 def gates(report: Report) -> list[Html]:
     def badge(gate: Gate) -> Html:
-        about = f"{gate.name} {explained(gate)}" + f" ({gate.assurance})" * bool(gate.assurance)
+        about = f"{gate.name} {explained(gate)}" + (f" ({gate.assurance})" if gate.assurance else "")
         return joined([_badge(gate.state, f"{gate.name}: {gate.state}", about), " "])
 
     def review(gate: ReviewGate | None) -> list[Html]:
@@ -188,11 +192,14 @@ def gates(report: Report) -> list[Html]:
 def reviews(page: ReviewPage) -> list[Html]:
     rows = [
         (
-            joined([_badge(e.status), " ", *[_badge("behind")] * (e.coordination.freshness == "behind")]),
+            joined(
+                [_badge(e.status), " ", *([_badge("behind")] if e.coordination.freshness == "behind" else [])]
+            ),
             e.title,
             e.author,
             title(e.authority),
-            f"{e.approvals_counted} of {e.approvals_required}" + ", signed" * e.signatures_required,
+            f"{e.approvals_counted} of {e.approvals_required}"
+            + (", signed" if e.signatures_required else ""),
             _code(e.review_id),
         )
         for e in page.items

@@ -83,6 +83,8 @@ def _run(command: registry.Command, mode: Mode, arguments: Mapping[str, object],
             caller.command_line,
             caller.stop,
         )
+        if ctx.planning or command.plan is None:
+            repo.quarantine()
         repo.verifies = not ctx.planning and not (isinstance(args, Committing) and args.no_verify)
         try:
             result = command.handler(ctx, args)

@@ -3,6 +3,7 @@ from collections.abc import Sequence
 
 from git_agentscm.collisions.commands import Collision, CollisionConflict, Collisions
 from git_agentscm.git.errors import command_line, count, line_ranges
+from git_agentscm.interfaces import terminal
 from git_agentscm.interfaces.render import lists
 from git_agentscm.interfaces.terminal import Part, Terminal
 
@@ -38,22 +39,28 @@ def collisions(out: Terminal, result: Collisions) -> lists.Hints:
         lists.some(out, [f"{each.id}: {each.message}" for each in result.skipped], "  ", _LISTED)
     undisplayed = conflicting and not any(s.diff for p in conflicting for c in p.conflicts for s in c.sides)
     return [
-        *[(command_line("collisions", "--diff"), "to see the hunks behind each conflict")]
-        * bool(undisplayed),
-        *[(command_line("collisions", "--active-days", "0"), "to include older branches")]
-        * bool(result.inactive and not result.collisions),
+        *(
+            [(command_line("collisions", "--diff"), "to see the hunks behind each conflict")]
+            if undisplayed
+            else []
+        ),
+        *(
+            [(command_line("collisions", "--active-days", "0"), "to include older branches")]
+            if result.inactive and not result.collisions
+            else []
+        ),
     ]
 
 
 def _headline(out: Terminal, result: Collisions, conflicting: list[Collision], stuck: set[str]) -> None:
     worktrees = sum(item.kind == "worktree" for item in result.items)
-    among = count(len(result.items) - worktrees, "branch") + f" and {count(worktrees, 'worktree')}" * bool(
-        worktrees
+    among = count(len(result.items) - worktrees, "branch") + (
+        f" and {count(worktrees, 'worktree')}" if worktrees else ""
     )
     if not result.items and result.failing:
         out.line(("yellow", "Nothing could be analysed."))
     elif not result.items:
-        out.line(f"Nothing {'of that ' * result.narrowed}is waiting to land on {result.base}.")
+        out.line(f"Nothing {'of that ' if result.narrowed else ''}is waiting to land on {result.base}.")
     else:
         landing = sum(stuck.isdisjoint(pair.items) for pair in conflicting)
         found: Part = (
@@ -66,12 +73,11 @@ def _headline(out: Terminal, result: Collisions, conflicting: list[Collision], s
             )
             out.line(
                 f"{len(stuck)} cannot land as {'it is' if len(stuck) == 1 else 'they are'}."
-                + rest * (landing < len(conflicting))
+                + (rest if landing < len(conflicting) else "")
             )
-    left_out = [f"{result.merged} already merged"] * bool(result.merged)
-    left_out += [f"{result.inactive} not committed to in {count(result.active_days, 'day')}"] * bool(
-        result.inactive
-    )
+    left_out = [f"{result.merged} already merged"] if result.merged else []
+    if result.inactive:
+        left_out.append(f"{result.inactive} not committed to in {count(result.active_days, 'day')}")
     if left_out:
         out.line(("dim", f"Left out: {', '.join(left_out)}."))
     if unknown := sum(pair.git_merge.result == "unknown" for pair in result.collisions):
@@ -100,7 +106,7 @@ def _where(conflict: CollisionConflict) -> str:
 
 
 def _sharing(pair: Collision) -> str:
-    unknown = " (the merge is unknown)" * (pair.git_merge.result == "unknown")
+    unknown = " (the merge is unknown)" if pair.git_merge.result == "unknown" else ""
     return f"{pair.items[0]} and {pair.items[1]}: {_few(pair.shared_paths)}{unknown}"
 
 
@@ -112,7 +118,7 @@ def _matrix(out: Terminal, result: Collisions) -> None:
     """Of the items that collide; if those are too many, of those that conflict."""
     for pairs in (result.collisions, [pair for pair in result.collisions if pair.level == "conflict"]):
         names = sorted({name for pair in pairs for name in pair.items})
-        width = max(map(len, names), default=0)
+        width = max(map(terminal.width, names), default=0)
         if (
             3 <= len(names) <= _MATRIX_ROWS
             and 6 + width + 3 * len(names) <= shutil.get_terminal_size().columns
@@ -132,7 +138,7 @@ def _matrix(out: Terminal, result: Collisions) -> None:
         found = (
             cells.get(frozenset((row, name)), ("dim", "   " if row == name else "  .")) for name in names
         )
-        out.line(("dim", f"{number:4} "), row.ljust(width), *found)
+        out.line(("dim", f"{number:4} "), terminal.padded(row, width), *found)
     out.line(("dim", "     X conflict   o same file"))
 
 
@@ -145,6 +151,6 @@ def _order(out: Terminal, result: Collisions, stuck: set[str]) -> None:
     others = [f"{len(first) - len(named)} without conflicts"] * (len(first) > len(named))
     steps = [f"{', '.join([*named, *others])}: as {'they are' if first[1:] else 'it is'}"] if first else []
     for step in result.landing_order:
-        if rivals := [*[result.base] * (step.item in stuck), *step.conflicts_with]:
+        if rivals := [*([result.base] if step.item in stuck else []), *step.conflicts_with]:
             steps.append(f"{step.item}: resolve against {_few(rivals)}")
     lists.some(out, [f"{number}. {text}" for number, text in enumerate(steps, 1)], "  ", _LISTED)

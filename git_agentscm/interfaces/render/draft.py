@@ -30,7 +30,7 @@ def draft_change_plan(out: Terminal, plan: DraftPlan) -> None:
 def draft_batch(out: Terminal, result: Batch, verb: str = "Applied") -> None:
     again = len(result.replayed_operations)
     fresh = count(len(result.accepted_operations) - again, "operation")
-    out.line(f"{verb} {fresh}", f"; {again} had been applied before" * bool(again), ".")
+    out.line(f"{verb} {fresh}", f"; {again} had been applied before" if again else "", ".")
     _rows(out, result.drafts)
 
 
@@ -80,10 +80,13 @@ def draft_reconcile(out: Terminal, found: CandidateView) -> lists.Hints:
     kinds = {conflict.kind for conflict in found.conflicts}
     placing = [(command_line(*rebase, "--move", "PATH", "NEW"), "to choose another path")]
     return [
-        *[(command_line(*rebase, "--edit"), "to resolve in your editor, or use --mergetool")]
-        * (kinds != {"path"}),
+        *(
+            [(command_line(*rebase, "--edit"), "to resolve in your editor, or use --mergetool")]
+            if kinds != {"path"}
+            else []
+        ),
         (f"{command_line(*rebase, '--take')} current|draft", "to decide for one side"),
-        *placing * bool(kinds & {"path", "occupied_path"}),
+        *(placing if kinds & {"path", "occupied_path"} else []),
     ]
 
 
@@ -97,12 +100,13 @@ def draft_events(out: Terminal, page: Events) -> lists.Hints:
             for e in page.events
         ],
     )
-    return [(f"--after-cursor {page.next_cursor}", "for more")] * page.has_more
+    return [(f"--after-cursor {page.next_cursor}", "for more")] if page.has_more else []
 
 
 def operations(out: Terminal, changes: Sequence[OperationView], limit: int = 20) -> None:
     rows = [
-        f"{e.action:<7}{e.resource.path}" + f" to {e.new_path}{', edited' * e.edited}" * bool(e.new_path)
+        f"{e.action:<7}{e.resource.path}"
+        + (f" to {e.new_path}{', edited' if e.edited else ''}" if e.new_path else "")
         for e in changes
     ]
     lists.labelled(out, "changes", rows or ["none"], limit)
@@ -126,7 +130,7 @@ def next_steps(draft: DraftView) -> lists.Hints:
 
 def _facts(out: Terminal, draft: DraftView) -> None:
     live = draft.status in ("open", "submitted")
-    state = [draft.status, *[draft.coordination.freshness] * live, f"version {draft.version}"]
+    state = [draft.status, *([draft.coordination.freshness] if live else []), f"version {draft.version}"]
     lists.labelled(out, "state", [", ".join(state)])
     lists.labelled(out, "for", [_route(draft)])
     lists.labelled(out, "author", [draft.author])
@@ -136,13 +140,13 @@ def _facts(out: Terminal, draft: DraftView) -> None:
 
 def _route(draft: DraftView) -> str:
     source = draft.branch or draft.project
-    return title(draft.authority) + f", from {source}" * bool(source)
+    return title(draft.authority) + (f", from {source}" if source else "")
 
 
 def _rows(out: Terminal, drafts: Sequence[DraftView]) -> None:
     def remark(draft: DraftView) -> Part:
         behind = draft.coordination.freshness == "behind" and draft.status in ("open", "submitted")
-        return ("red", "rivals") if draft.rivals else ("yellow", "behind" * behind)
+        return ("red", "rivals") if draft.rivals else ("yellow", "behind" if behind else "")
 
     lists.table(
         out,

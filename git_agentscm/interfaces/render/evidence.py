@@ -22,7 +22,7 @@ def evidence_list(out: Terminal, result: EvidenceList) -> lists.Hints:
     number = count(len(result.records), "record") if result.records else "No evidence"
     stale = sum(r.tree != result.tree and r.applicability == "stale" for r in result.records)
     about = f", {stale} of them for other content than" if stale else " for"
-    out.line(f"{'The last ' * result.truncated}{number}{about} tree {result.tree[:10]}.")
+    out.line(f"{'The last ' if result.truncated else ''}{number}{about} tree {result.tree[:10]}.")
     lists.table(
         out,
         [

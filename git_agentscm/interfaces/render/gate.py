@@ -40,7 +40,7 @@ def _remarks(gate: Gate) -> str:
         gate.state == "missing" and f"needs {gate.required}",
         gate.reused == "same_inputs" and "same inputs",
         gate.earlier_failures and f"after {count(gate.earlier_failures, 'failure')}",
-        gate.override and f"{'earlier ' * (gate.state == 'passed')}overridden: {gate.override}",
+        gate.override and f"{'earlier ' if gate.state == 'passed' else ''}overridden: {gate.override}",
     ]
     return "; ".join(remark for remark in remarks if remark)
 

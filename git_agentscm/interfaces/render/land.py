@@ -26,7 +26,7 @@ def land(out: Terminal, result: "Queued", verb: str = "Landed") -> lists.Hints:
         if len(result.landed) == total
         else f"{len(result.landed)} of {count(total, 'branch')}"
     )
-    now = f", which is now at {str(result.new_tip)[:10]}" * bool(result.landed and done)
+    now = f", which is now at {str(result.new_tip)[:10]}" if result.landed and done else ""
     out.line(f"{verb} {some} on ", ("bold", place(result)), f"{now}.")
     for landed in result.landed:
         how = f"  {result.strategy} {landed.commit[:10]}" if done else f"  by {result.strategy}"
@@ -62,7 +62,7 @@ def land_plan(out: Terminal, plan: "LandPlan") -> None:
 
 
 def place(moved: "Moved") -> str:
-    return title(moved.target) + f" of {moved.remote}" * bool(moved.remote)
+    return title(moved.target) + (f" of {moved.remote}" if moved.remote else "")
 
 
 def approval(given: ApprovalView) -> str:
@@ -80,12 +80,16 @@ def aftermath(out: Terminal, moved: "Moved", *, done: bool) -> lists.Hints:
             + (f" and {len(e.paths) - 3} more." if e.paths[3:] else ".")
             for e in moved.released_leases
         ),
-        *[f"Built again {count(moved.rebuilds, 'time')}, as someone else was first."] * bool(moved.rebuilds),
+        *(
+            [f"Built again {count(moved.rebuilds, 'time')}, as someone else was first."]
+            if moved.rebuilds
+            else []
+        ),
     ]
     if rows:
         out.gap()
     lists.some(out, rows, "")
     if moved.remote:
         return []
-    share = [(command_line("sync"), "to publish it")] * (moved.target == MEMORY)
+    share = [(command_line("sync"), "to publish it")] if moved.target == MEMORY else []
     return [*share, (command_line("undo"), "to take the landing back")]

@@ -8,6 +8,7 @@ from git_agentscm.core.command import Plan
 from git_agentscm.git.error_details import CheckRun, DraftConflict, Finding
 from git_agentscm.git.errors import command_line, count
 from git_agentscm.git.text import shell_word
+from git_agentscm.interfaces import terminal
 from git_agentscm.interfaces.terminal import Part, Style, Terminal
 
 # A command, and what it is for.
@@ -96,16 +97,18 @@ def state(word: str) -> Part:
 
 def table(out: Terminal, rows: Sequence[Sequence[Part]]) -> None:
     texts = [[cell if isinstance(cell, str) else cell[1] for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*texts, strict=True)]
+    widths = [max(map(terminal.width, column)) for column in zip(*texts, strict=True)]
     for row, plain in zip(rows, texts, strict=True):
         cells = zip(row, plain, widths, strict=True)
-        out.line(*(part for cell, text, w in cells if w for part in ("  ", cell, " " * (w - len(text)))))
+        out.line(
+            *(part for cell, text, w in cells if w for part in ("  ", cell, " " * (w - terminal.width(text))))
+        )
 
 
 def check_runs(out: Terminal, runs: Sequence[CheckRun], unrun: str = "not run") -> None:
     def how(run: CheckRun) -> str:
         done = f"reused: {run.reused.replace('_', ' ')}" if run.reused else f"{run.seconds} s"
-        flaky = f", after {count(run.earlier_failures, 'failure')}" * bool(run.earlier_failures)
+        flaky = f", after {count(run.earlier_failures, 'failure')}" if run.earlier_failures else ""
         return f"{run.assurance}, {done}{flaky}" if run.record else ""
 
     table(

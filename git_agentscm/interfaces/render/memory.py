@@ -41,13 +41,13 @@ def memory_search(out: Terminal, page: "MemoryMatches") -> lists.Hints:
 
 def memory_store(out: Terminal, result: "Store") -> lists.Hints:
     draft = result.draft
-    again = " (replayed; nothing was written)" * result.replayed
+    again = " (replayed; nothing was written)" if result.replayed else ""
     out.line("Stored ", ("bold", result.path), f" in the draft {draft.draft_id}{again}. It is not published.")
     lists.text(out, "id", result.id)
     lists.text(out, "hash", result.content_hash)
     verb = "resubmit" if draft.review_id else "create"
     submit = command_line("review", verb, draft.review_id or draft.draft_id)
-    return [(submit, "to have it reviewed")] * (draft.status == "open")
+    return [(submit, "to have it reviewed")] if draft.status == "open" else []
 
 
 def memory_store_plan(out: Terminal, plan: "StorePlan") -> None:
@@ -70,4 +70,4 @@ def memory_export_plan(out: Terminal, plan: "MemoryExport") -> None:
 def _remark(document: "DocumentView") -> Part:
     if document.draft_ids:
         return "yellow", f"unreviewed, from {', '.join(document.draft_ids)}"
-    return "dim", "not used" * (not document.selected)
+    return "dim", "not used" if not document.selected else ""

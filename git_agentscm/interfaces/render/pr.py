@@ -32,7 +32,9 @@ def pr_status(out: Terminal, result: RequestDetail) -> lists.Hints:
     out.line(("bold", _name(result)), " ", _state(result), f": {result.title}")
     hints = _facts(out, result)
     again = command_line("pr", "status", str(result.number), "--refresh")
-    return hints or [(again, f"to ask the forge; this is as of {result.observed_at}")] * bool(result.number)
+    return hints or (
+        [(again, f"to ask the forge; this is as of {result.observed_at}")] if result.number else []
+    )
 
 
 def pr_status_plan(out: Terminal, plan: ShownPlan) -> None:
@@ -42,7 +44,7 @@ def pr_status_plan(out: Terminal, plan: ShownPlan) -> None:
 
 def pr_list(out: Terminal, page: Listed) -> lists.Hints:
     _rows(out, page.items)
-    return [(f"--before {page.next_cursor}", "for the next page")] * page.has_more
+    return [(f"--before {page.next_cursor}", "for the next page")] if page.has_more else []
 
 
 def pr_refresh(out: Terminal, result: RequestsRefreshed) -> None:
@@ -73,8 +75,8 @@ def _state(item: RequestItem) -> Part:
 def _evidence(each: BoundEvidence) -> str:
     return (
         f"{each.name} {each.state}"
-        + f" ({each.assurance})" * bool(each.assurance)
-        + ", a gate" * bool(each.required)
+        + (f" ({each.assurance})" if each.assurance else "")
+        + (", a gate" if each.required else "")
     )
 
 
@@ -85,7 +87,8 @@ def _facts(out: Terminal, found: RequestDetail) -> lists.Hints:
     lists.text(
         out,
         "commit",
-        found.head[:10] + f"; the forge has {str(found.forge_head)[:10]}, which this is not about" * moved,
+        found.head[:10]
+        + (f"; the forge has {str(found.forge_head)[:10]}, which this is not about" if moved else ""),
     )
     lists.labelled(out, "evidence", list(map(_evidence, found.evidence)) or ["none"])
     lists.text(out, "reason", found.reason)
@@ -100,8 +103,10 @@ def _facts(out: Terminal, found: RequestDetail) -> lists.Hints:
         ]
     if found.purpose == "proposal" and found.state == "open":
         return [(command_line("pr", "promote", "--expect", found.head[:12]), "once it has been reviewed")]
-    return [(command_line("pr", "abandon", found.id), "to allow another for this commit")] * (
-        found.state == "closed"
+    return (
+        [(command_line("pr", "abandon", found.id), "to allow another for this commit")]
+        if found.state == "closed"
+        else []
     )
 
 

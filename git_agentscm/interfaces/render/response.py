@@ -46,7 +46,7 @@ def _module(word: str) -> ModuleType:
 
 
 def _identifier(word: str) -> str:
-    return word.replace("-", "_") + "_" * keyword.iskeyword(word)
+    return word.replace("-", "_") + ("_" if keyword.iskeyword(word) else "")
 
 
 def failure(out: Terminal, problem: Problem, notices: Sequence[Notice]) -> None:

@@ -21,7 +21,10 @@ def review_change(out: Terminal, result: ReviewChange) -> lists.Hints:
     if result.event != "commented":
         _facts(out, review)
     merge = [(command_line("review", "merge", review.review_id), "to land it")]
-    return [*merge * (review.status == "approved"), (command_line("sync"), "to share this with other clones")]
+    return [
+        *(merge if review.status == "approved" else []),
+        (command_line("sync"), "to share this with other clones"),
+    ]
 
 
 def review_change_plan(out: Terminal, plan: ReviewPlan) -> None:
@@ -39,7 +42,7 @@ def review_list(out: Terminal, page: ReviewPage) -> lists.Hints:
             (
                 ("dim", r.review_id),
                 _status(r),
-                ("yellow", "behind" * _behind(r)),
+                ("yellow", "behind" if _behind(r) else ""),
                 f"{r.approvals_counted}/{r.approvals_required}",
                 r.author,
                 title(r.authority),
@@ -56,13 +59,16 @@ def review_show(out: Terminal, detail: ReviewDetail) -> lists.Hints:
     _heading(out, review)
     for each in detail.drafts:
         out.gap()
-        source = f", from {each.draft.branch}" * bool(each.draft.branch)
+        source = f", from {each.draft.branch}" if each.draft.branch else ""
         out.line("  ", ("bold", each.draft.draft_id), f"{source}: {each.draft.title}")
         draft.operations(out, each.operations, 200)
     for comment in detail.comments:
         out.gap()
-        place = f" on {comment.path}{f':{comment.line}' * bool(comment.line)}" * bool(comment.path)
-        remark = f" {comment.kind}{place}, {comment.time}" + ", on earlier content" * comment.outdated
+        line = f":{comment.line}" if comment.line else ""
+        place = f" on {comment.path}{line}" if comment.path else ""
+        remark = f" {comment.kind}{place}, {comment.time}" + (
+            ", on earlier content" if comment.outdated else ""
+        )
         out.line("  ", ("bold", comment.by), ("dim", remark))
         for row in comment.body.split("\n"):
             out.line("    ", row)
@@ -103,16 +109,16 @@ def _heading(out: Terminal, review: ReviewView) -> None:
 
 
 def _facts(out: Terminal, review: ReviewView) -> None:
-    behind = ", which has moved on since" * _behind(review)
+    behind = ", which has moved on since" if _behind(review) else ""
     lists.labelled(out, "for", [f"{title(review.authority)}{behind}"])
     lists.labelled(out, "author", [review.author])
     lists.labelled(out, "version", [f"{review.version}, content {review.content_hash[:10]}"])
-    signed = ", signed by maintainers" * review.signatures_required
+    signed = ", signed by maintainers" if review.signatures_required else ""
     needed = f"{review.approvals_counted} of {review.approvals_required}{signed}"
     lists.labelled(out, "approvals", [needed, *dict.fromkeys(map(land.approval, review.approvals))])
     lists.labelled(out, "rejected by", [each.by for each in review.rejections])
     lists.text(out, "merged as", review.commit_id and review.commit_id[:10])
-    lists.text(out, "rivals", "it was submitted in several clones at once" * bool(review.rivals))
+    lists.text(out, "rivals", "it was submitted in several clones at once" if review.rivals else "")
 
 
 def _status(review: ReviewView) -> Part:
@@ -129,4 +135,6 @@ def _next_steps(review: ReviewView) -> lists.Hints:
         return [(command_line("review", "resubmit", key), "as its author, when it is ready again")]
     if review.status == "approved":
         return [(command_line(*(["land"] if _behind(review) else ["review", "merge"]), key), "to land it")]
-    return [(command_line("review", "approve", key), "or reject, or comment")] * (review.status == "open")
+    return (
+        [(command_line("review", "approve", key), "or reject, or comment")] if review.status == "open" else []
+    )

@@ -44,8 +44,10 @@ def timeline_list(out: Terminal, page: TimelinePage) -> lists.Hints:
         (command_line("timeline", "list", "--worktree", name), "for another worktree's")
         for name in page.others
     ]
-    first = [(command_line("timeline", "capture"), "to save the files as they are")] * (not page.entries)
-    return older * bool(page.next_before) + first + others[:10]
+    first = (
+        [(command_line("timeline", "capture"), "to save the files as they are")] if not page.entries else []
+    )
+    return (older if page.next_before else []) + first + others[:10]
 
 
 def timeline_show(out: Terminal, result: TimelineEntry) -> None:
@@ -53,7 +55,7 @@ def timeline_show(out: Terminal, result: TimelineEntry) -> None:
     out.line(
         ("bold", f"Entry {entry.id}"),
         f" ({entry.reason}, {entry.time})",
-        f": {entry.label}" * bool(entry.label),
+        f": {entry.label}" if entry.label else "",
     )
     lists.labelled(out, "commit", [entry.commit[:10]])
     lists.labelled(out, "taken on", [lists.at(entry.head, entry.branch)] if entry.head else [])
@@ -61,7 +63,7 @@ def timeline_show(out: Terminal, result: TimelineEntry) -> None:
     lists.labelled(
         out,
         "uncommitted",
-        changes + [f"and {result.changes_omitted} more"] * bool(result.changes_omitted),
+        changes + ([f"and {result.changes_omitted} more"] if result.changes_omitted else []),
         101,
     )
     _left_out(out, entry)
@@ -71,13 +73,15 @@ def timeline_diff(out: Terminal, result: TimelineDiff) -> lists.Hints:
     if not result.changes:
         out.line("No differences.")
     _changes(out, result.changes)
-    return [(f"--after {result.next}", "for the next page")] * bool(result.next)
+    return [(f"--after {result.next}", "for the next page")] if result.next else []
 
 
 def timeline_restore(out: Terminal, result: Restoration) -> lists.Hints:
     timeline_restore_plan(out, result, "Restored")
-    return [(command_line("timeline", "restore", str(result.saved_as)), "to take that back")] * bool(
-        result.saved_as
+    return (
+        [(command_line("timeline", "restore", str(result.saved_as)), "to take that back")]
+        if result.saved_as
+        else []
     )
 
 
@@ -108,5 +112,5 @@ def _changes(out: Terminal, changes: Sequence[FileChange]) -> None:
 
 
 def _left_out(out: Terminal, entry: StoredSnapshot) -> None:
-    more = [f"and {entry.left_out_omitted} more"] * bool(entry.left_out_omitted)
+    more = [f"and {entry.left_out_omitted} more"] if entry.left_out_omitted else []
     lists.labelled(out, "left out", [*entry.left_out, *more], 21)

@@ -21,7 +21,10 @@ def work_change(out: Terminal, result: WorkChange) -> None:
     work = result.work
     verb = "Abandoned" if result.event == "finish" and work.state == "abandoned" else _DONE[result.event]
     out.line(
-        f"{verb} ", ("bold", work.id), f": {work.title}", " (replayed; nothing was written)" * result.replayed
+        f"{verb} ",
+        ("bold", work.id),
+        f": {work.title}",
+        " (replayed; nothing was written)" if result.replayed else "",
     )
     if result.event in ("usage", None):
         lists.labelled(out, "tokens", [_usage(result.usage)])
@@ -50,11 +53,13 @@ def work_show(out: Terminal, record: ChangeRecord) -> None:
     _some(out, "scope", record.scope, record.scope_omitted)
     _some(out, "blockers", record.blockers, record.blockers_omitted)
     decisions = [record.decision, *record.earlier_decisions] if record.decision else []
-    said = [each.summary + f" [{', '.join(each.source_refs)}]" * bool(each.source_refs) for each in decisions]
+    said = [
+        each.summary + (f" [{', '.join(each.source_refs)}]" if each.source_refs else "") for each in decisions
+    ]
     _some(out, "decisions", said, record.earlier_decisions_omitted)
     if moved := record.last_handover:
         how = f"taken by {moved.to}" if moved.takeover else f"from {moved.by} to {moved.to}"
-        lists.text(out, "handover", how + f": {moved.summary}" * bool(moved.summary))
+        lists.text(out, "handover", how + (f": {moved.summary}" if moved.summary else ""))
     if action := record.latest_action:
         lists.text(
             out, "last check", f"{action.name} {action.result} ({action.assurance}, {action.applicability})"
@@ -67,7 +72,7 @@ def work_show(out: Terminal, record: ChangeRecord) -> None:
     _some(out, "sessions", rows, record.session_setups_omitted)
     lists.text(out, "tokens", _usage(record.usage))
     lists.text(
-        out, "fenced", f"{record.fenced_events} of a replaced lead's events" * bool(record.fenced_events)
+        out, "fenced", f"{record.fenced_events} of a replaced lead's events" if record.fenced_events else ""
     )
     unknown = (name.replace("_", " ") for name in record.unknowns if name != "usage")
     lists.text(out, "unknown", ", ".join(unknown))
@@ -90,8 +95,10 @@ def work_brief(out: Terminal, brief: Brief) -> lists.Hints:
             _rows(out, items)
     if work and work.lead_agent != brief.identity:
         return [(command_line("work", "handover", work.id, "--take", "-m", "REASON"), "to lead it yourself")]
-    more = [(command_line("work", "list"), f"for {brief.others_omitted} more")] * bool(brief.others_omitted)
-    return more + [(command_line("work", "start", "TITLE"), "to begin")] * (not work)
+    more = (
+        [(command_line("work", "list"), f"for {brief.others_omitted} more")] if brief.others_omitted else []
+    )
+    return more + ([(command_line("work", "start", "TITLE"), "to begin")] if not work else [])
 
 
 def _rows(out: Terminal, items: Sequence[WorkItem]) -> None:
@@ -113,7 +120,7 @@ def _facts(out: Terminal, work: WorkItem) -> None:
 
 
 def _some(out: Terminal, label: str, items: Sequence[str], omitted: int) -> None:
-    lists.text(out, label, "\n".join([*items, *[f"and {omitted} more"] * bool(omitted)]))
+    lists.text(out, label, "\n".join([*items, *([f"and {omitted} more"] if omitted else [])]))
 
 
 def _usage(usage: UsageTotals) -> str:
@@ -121,4 +128,4 @@ def _usage(usage: UsageTotals) -> str:
         return "unknown; none were reported"
     counts = {"in": usage.input_tokens, "out": usage.output_tokens, "cached": usage.cached_tokens}
     said = ", ".join(f"{'unknown' if n is None else f'{n:,}'} {label}" for label, n in counts.items())
-    return said + "; some were not reported" * (not usage.complete)
+    return said + ("; some were not reported" if not usage.complete else "")

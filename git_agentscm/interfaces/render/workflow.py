@@ -25,16 +25,18 @@ def workflow_list(out: Terminal, result: WorkflowList) -> lists.Hints:
             for r in result.runs
         ],
     )
-    return [(command_line("workflow", "list", "--before", str(result.next_cursor)), "for older runs")] * bool(
-        result.next_cursor
+    return (
+        [(command_line("workflow", "list", "--before", str(result.next_cursor)), "for older runs")]
+        if result.next_cursor
+        else []
     )
 
 
 def workflow_inspect(out: Terminal, result: Inspection) -> None:
     out.line(("bold", result.name), f": {result.description}" if result.description else "")
     for step in result.steps:
-        out.line("  ", ("bold", step.name), " (optional)" * step.optional)
-        lists.labelled(out, "needs", [", ".join(step.needs)] * bool(step.needs))
+        out.line("  ", ("bold", step.name), " (optional)" if step.optional else "")
+        lists.labelled(out, "needs", [", ".join(step.needs)] if step.needs else [])
         lists.labelled(out, "set-up", (step.definition.setup or "").splitlines())
         lists.labelled(out, "runs", step.definition.run.splitlines())
 
@@ -70,7 +72,7 @@ def workflow_handoff(out: Terminal, result: Handoff) -> lists.Hints:
     lists.labelled(
         out,
         "started by",
-        [f"{result.by} at {result.started_at}" + f", on {result.branch}" * bool(result.branch)],
+        [f"{result.by} at {result.started_at}" + (f", on {result.branch}" if result.branch else "")],
     )
     same = (
         "which this working tree has"

@@ -65,7 +65,6 @@ def doctor(ctx: Context, args: DoctorArguments) -> Change[DoctorPlan, DoctorResu
     """
 
     def plan() -> DoctorPlan:
-        ctx.repo.quarantine()
         found = _examine(ctx.repo, fix=False)
         return DoctorPlan(
             **dict(found), writes=[each.subject for each in found.problems if args.fix and each.fix]

@@ -46,7 +46,9 @@ def setting_aside(repo: Repository, ref: str, oid: str, instead: str | None = No
 
     def apply() -> None:
         kept = f"{SET_ASIDE}{journal.new_id()}/{ref.removeprefix('refs/')}"
-        refs.swap(repo, [*[(kept, None, oid)] * bool(repo.objects.info(oid)), (ref, oid, instead)], "doctor")
+        refs.swap(
+            repo, [*([(kept, None, oid)] if repo.objects.info(oid) else []), (ref, oid, instead)], "doctor"
+        )
 
     back = f", and go back to its last readable version, {instead[:10]}" if instead else ""
     return Repair(f"set it aside under {SET_ASIDE}{back}", apply)

@@ -121,8 +121,10 @@ def operations(repo: Repository) -> Iterator[Fault]:
         except Error:
             continue
         what, gone = f"the {op.kind} of {op.branch}", not worktree.exists(repo, op.worktree)
-        there = f", in the worktree {op.worktree or 'that is the main one'}" * (
-            op.worktree != repo.worktree_name
+        there = (
+            f", in the worktree {op.worktree or 'that is the main one'}"
+            if op.worktree != repo.worktree_name
+            else ""
         )
         if gone and op.checkout:
             message = f"{what} is not finished, and its worktree is gone"

@@ -158,7 +158,7 @@ def _as_proposed(
         raise Error(
             "remote_advanced",
             f"{remote}/{series.branch} has changed since the proposal"
-            + f", by {count(len(lost), 'commit')}" * bool(lost),
+            + (f", by {count(len(lost), 'commit')}" if lost else ""),
             causes=["nothing was pushed; sync, rebase, and propose again"],
             details=RemoteDetails(
                 remote, branch_ref, proposal.lease, actual, commits=commits.summaries(repo, lost[:50])

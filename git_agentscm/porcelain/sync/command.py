@@ -105,8 +105,6 @@ def sync(ctx: Context, args: SyncArguments) -> Change[SyncPlan, SyncResult]:
         remotes.download(repo, remote.destination, tags)
     elif not args.records_only:
         _mention_series(ctx, remote)
-    if ctx.planning:
-        repo.quarantine()
     places = [(Home(), remote), *filter(None, [abroad])]
     try:
         facts, job, missing = _series(ctx, restack.prepare(ctx), remote, args) if stored else (None, None, [])
@@ -183,7 +181,6 @@ def _memory_alone(ctx: Context, place: tuple[Home, Remote]) -> Change[SyncPlan, 
     name = without_credentials(place[1].name)
 
     def plan() -> SyncPlan:
-        ctx.repo.quarantine()
         traffic, going = _exchange(ctx, [place])
         return SyncPlan(
             remote=name, records=traffic, series=None, leaving=going, writes=_writes(traffic, name)

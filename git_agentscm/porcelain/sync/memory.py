@@ -70,7 +70,7 @@ def _take(ctx: Context, authority: Authority, remote: Remote, ours: str | None, 
     book = ReviewLog(repo, home, refs.get(repo, home.local(REVIEWS)) if gone else None)
     reopened = follow_up.revise_reviews(book, MEMORY, actor.identify(repo).name, set(gone))
     tags = [recovery.tag(repo, journal.new_id(), ours, "the memory before a sync")] if ours and gone else []
-    written = book.written("reopen")
+    written = book.written()
     branch_move.move(
         repo,
         RefUpdate(ref=authority.local_ref, old=ours, new=theirs),
@@ -82,7 +82,7 @@ def _take(ctx: Context, authority: Authority, remote: Remote, ours: str | None, 
     if gone:
         records.exchange(ctx, home, remote, REVIEWS)
         still = [key for key in reopened if not book.reviews[key].merges]
-        again = f" To merge again: {command_line('land', *still)}" * bool(still)
+        again = f" To merge again: {command_line('land', *still)}" if still else ""
         ctx.notice(
             "memory_reopened",
             f"Someone published first, so this clone's {count(len(gone), 'merge')} into the memory "

@@ -78,7 +78,6 @@ def reconcile(ctx: Context, args: ReconcileArguments) -> CandidateView:
     is `clean`, with the proposed state, or has `conflicts`: of content, path, existence or occupied path.
     It is valid until the draft or the head changes.
     """
-    ctx.repo.quarantine()
     expect = Expectations(ctx, args.identity)
     book, draft = books.find_draft(books.shelf(ctx), args.draft_id, expect.me)
     authority = book.authority_of(draft)
@@ -99,7 +98,7 @@ def reconcile(ctx: Context, args: ReconcileArguments) -> CandidateView:
         *([] if conflicts else authority.content.changes(current, merged)),
     ):
         places |= {changed.id or item.path: item.path for item in (changed.before, changed.after) if item}
-    states = _states(authority, places, [base, current, head, *[merged] * (not conflicts)])
+    states = _states(authority, places, [base, current, head, *([merged] if not conflicts else [])])
     views.shown_draft(book, draft, expect)
     expect.show(draft.id, {"candidate": found.id})
     expect.remember()

@@ -123,7 +123,6 @@ def _newest_first(pair: tuple[ReviewLog, Draft] | tuple[ReviewLog, Review]) -> t
 
 def list_drafts(ctx: Context, args: DraftListArguments) -> DraftPage:
     """Drafts that are open or submitted, the newest first. Other clones' come with `sync`."""
-    ctx.repo.quarantine()
     me = actor.identify(ctx.repo, args.identity).name
     every = [(book, draft) for book in books.shelf(ctx) for draft in book.drafts.values()]
 
@@ -134,14 +133,13 @@ def list_drafts(ctx: Context, args: DraftListArguments) -> DraftPage:
         )
 
     found, page = paging.cut(
-        {p[1].id: p for p in sorted(every, key=_newest_first, reverse=True)}, args, wanted
+        {p[1].id: p for p in sorted(every, key=_newest_first, reverse=True)}, args.limit, args.cursor, wanted
     )
     return DraftPage(**dict(page), items=[views.draft(*pair) for pair in found])
 
 
 def list_reviews(ctx: Context, args: ReviewListArguments) -> ReviewPage:
     """Reviews that are open or approved, the newest first. Other clones' come with `sync`."""
-    ctx.repo.quarantine()
     me = actor.identify(ctx.repo, args.identity).name
     every = [(book, review) for book in books.shelf(ctx) for review in book.reviews.values()]
 
@@ -154,14 +152,13 @@ def list_reviews(ctx: Context, args: ReviewListArguments) -> ReviewPage:
         return args.all or phase == "open"
 
     found, page = paging.cut(
-        {p[1].id: p for p in sorted(every, key=_newest_first, reverse=True)}, args, wanted
+        {p[1].id: p for p in sorted(every, key=_newest_first, reverse=True)}, args.limit, args.cursor, wanted
     )
     return ReviewPage(**dict(page), items=[views.review(*pair) for pair in found])
 
 
 def show_draft(ctx: Context, args: DraftShowArguments) -> DraftDetail:
     """Its status, its freshness, what it changes, and every revision that it has had."""
-    ctx.repo.quarantine()
     expect = Expectations(ctx, args.identity)
     book, draft = books.find_draft(books.shelf(ctx), args.draft_id, expect.me)
     authority, latest = book.authority_of(draft), draft.latest
@@ -195,7 +192,7 @@ def show_review(ctx: Context, args: ReviewShowArguments) -> ReviewDetail:
         for key, event in review.events.items()
         if event.body and event.kind != "submitted"
     }
-    comments, page = paging.cut(said, args)
+    comments, page = paging.cut(said, args.limit, args.cursor)
     expect.remember()
     return ReviewDetail(**dict(page), review=shown.review, drafts=shown.drafts, comments=comments)
 
@@ -210,7 +207,6 @@ def diff_review(ctx: Context, args: Reviewing) -> ReviewDiff:
 
 
 def _shown(ctx: Context, args: Reviewing, *, patches: bool) -> tuple[Expectations, Review, ReviewDiff]:
-    ctx.repo.quarantine()
     expect = Expectations(ctx, args.identity)
     book, review = books.find_review(books.shelf(ctx), args.review_id)
     authority, view = book.authority_of(review), views.review(book, review)

@@ -55,7 +55,6 @@ def range_diff(ctx: Context, args: RangeDiffArguments) -> RangeDiff:
     since = rewrites[-1]
     assert since.before
     old = record.read(repo, since.before, f"the series before {since.id}")
-    repo.quarantine()
     return RangeDiff(
         operation=since.id,
         summary=since.summary,

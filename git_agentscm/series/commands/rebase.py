@@ -143,7 +143,6 @@ def _forecast(ctx: Context, job: _Job, args: RebaseArguments) -> RebasePlan:
     from git_agentscm.series.rewrite import forecast
 
     repo = ctx.repo
-    repo.quarantine()
     merger = Merger(repo)
     line = flatten.line_up(ctx, merger, job.shape, job.tip, job.patches)
     todo = (

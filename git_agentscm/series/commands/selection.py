@@ -179,15 +179,14 @@ def refuse_taken_name(series: Series, name: str) -> None:
 def _series(ctx: Context) -> Series:
     series = current.load(ctx).series
     operation.refuse_unfinished(ctx.repo, series.id)
-    if ctx.planning:
-        ctx.repo.quarantine()
     return series
 
 
 def _occupied(series: Series, selected: SelectedPatch, wanted: str) -> Error:
     return Error(
         "active_patch_exists",
-        f"{selected.name} is the active patch" + ", and a draft: refresh or drop it" * (not selected.patch),
+        f"{selected.name} is the active patch"
+        + (", and a draft: refresh or drop it" if not selected.patch else ""),
         details=PatchDetails(wanted, [patch.name for patch in series.patches], selected.name),
         suggest=command_line("patch", "finish" if selected.patch else "refresh"),
     )

@@ -62,8 +62,6 @@ def undo(ctx: Context, args: UndoArguments) -> Change[UndoPlan, UndoResult]:
     tip, moved = current.tip_of(repo, bound.branch), operation.branch_update(entry.ref_updates)
     summary = summary_of(entry)
     journal = operation.begin(repo, bound, "undo", summary, tip, checkout=moved is not None)
-    if ctx.planning:
-        repo.quarantine()
     files = unmerged = None
     if moved:
         operation.refuse_unless_ours_to_move(repo, bound)
@@ -92,7 +90,8 @@ def undo(ctx: Context, args: UndoArguments) -> Change[UndoPlan, UndoResult]:
         journal.save(head=head, ref_updates=updates, saved=files.saving(journal) if files else [])
         ctx.operation_id = journal.operation.id
         report.restored(ctx, transition.complete(journal, files, lambda: refs.set_orig_head(repo, tip)))
-        return UndoResult(**dict(facts), recovery_tag=updates[0].ref if moved else None)
+        tag = operation.first_update(updates, recovery.TAGS)
+        return UndoResult(**dict(facts), recovery_tag=tag.ref if tag else None)
 
     return Change(plan, apply)
 
@@ -180,7 +179,7 @@ def _rewind(ctx: Context, undoing: SeriesOperation, entry: LogEntry, moved: RefU
     )
     tag = recovery.tag(repo, undoing.id, tip, f"{undoing.branch} before {undoing.summary}")
     here = refs.read(repo, *(update.ref for update in entry.ref_updates))
-    others = (update for update in entry.ref_updates[3:] if update.ref.startswith(refs.HEADS))
+    others = operation.other_branches(entry.ref_updates)
     back = [
         u
         for u in others
@@ -200,7 +199,7 @@ def _unmerge(ctx: Context, undoing: SeriesOperation, entry: LogEntry) -> list[Re
     """A sync that nothing has built on is taken back whole. A record that only moved forward would say that
     this clone had removed the others' work on purpose, and `publish` would then erase it.
     """
-    repo, moves = ctx.repo, entry.ref_updates[1:]
+    repo, moves = ctx.repo, [each for each in entry.ref_updates if not each.ref.startswith(recovery.TAGS)]
     if not any(update.ref.startswith(f"{PREFIX}/remotes/") for update in moves):
         return None
     here = refs.read(repo, *(update.ref for update in moves))

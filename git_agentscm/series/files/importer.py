@@ -31,7 +31,7 @@ class Importer:
 
     def apply(self, incoming: Incoming) -> str:
         """A new patch on top. Like quilt, it allows two lines of the context to differ, but says so."""
-        repo, env = self._repo, {"GIT_INDEX_FILE": str(self._repo.scratch / "import-index")}
+        repo, env = self._repo, {"GIT_INDEX_FILE": str(self._repo.spare_index())}
         repo.run("-c", "core.splitIndex=false", "read-tree", self._top, env=env)
         command = (
             "-c",

@@ -157,8 +157,19 @@ def begin(
     return Journal(repo, operation)
 
 
+def first_update(updates: list[RefUpdate], prefix: str) -> RefUpdate | None:
+    return next((update for update in updates if update.ref.startswith(prefix)), None)
+
+
 def branch_update(updates: list[RefUpdate]) -> RefUpdate | None:
-    return next((update for update in updates if update.ref.startswith(refs.HEADS)), None)
+    """The move of the operation's own branch, which comes before any other's."""
+    return first_update(updates, refs.HEADS)
+
+
+def other_branches(updates: list[RefUpdate]) -> list[RefUpdate]:
+    """The moves of the branches that followed it."""
+    own = branch_update(updates)
+    return [update for update in updates if update.ref.startswith(refs.HEADS) and update is not own]
 
 
 def unfinished(repo: Repository, series: str | None) -> SeriesJournal | None:

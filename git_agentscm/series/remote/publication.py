@@ -42,8 +42,6 @@ def prepare(ctx: Context, stored: StoredSeries, *, append: bool, replace: str | 
     repo, remote = ctx.repo, Remote(ctx.repo, downstream(ctx.repo, stored))
     branch_ref, state_ref = refs.HEADS + stored.record.branch, remote.name_of(stored.record.ref)
     remote.fetch(branch_ref, stored.record.ref, unions.RESOLUTIONS, unions.EVIDENCE)
-    if ctx.planning:
-        repo.quarantine()
     actual, their_state = remote.value(branch_ref), remote.value(stored.record.ref)
     theirs = published.read(repo, remote.name, remote.prefix, state_ref, their_state) if their_state else None
     ours = current.follow(ctx, stored)

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from git_agentscm.git import commits, diffs
 from git_agentscm.git.commits import Commit
-from git_agentscm.git.merging import conflicts
+from git_agentscm.git.merging import cherry_pick, conflicts
 from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.model.operation import Todo
@@ -101,11 +101,11 @@ class Edits:
         """One commit of a patch and of what folds into it, where it stands. None if they conflict."""
         repo, own = self._repo, self.commit(steps[0])
         tree = own.tree
-        for step in steps[1:]:
-            merge = self._merger.pick(commits.read(repo, step.source), tree)
-            if not merge.clean:
+        folded = commits.read_many(repo, [step.source for step in steps[1:]])
+        for pick in cherry_pick.replay(repo, self._merger, folded, tree):
+            if not pick.merge.clean:
                 return None
-            tree = merge.tree
+            tree = pick.merge.tree
         if tree == own.tree and not steps[0].words:
             return own.oid
         return commits.private_writer(repo).copy(

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
 
 from git_agentscm.git import commits, diffs, history, trees
 from git_agentscm.git.commits import Commit
 from git_agentscm.git.merging import cherry_pick, conflicts
 from git_agentscm.git.merging.attributes import Attributes
+from git_agentscm.git.merging.cherry_pick import Pick
 from git_agentscm.git.merging.merge import OURS, THEIRS, Merge, Merger, real_path
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.model.operation import Fate, PatchFate, Todo
@@ -54,33 +54,22 @@ class Replay:
         self.upstream = UpstreamChanges(repo, merger, base, onto, list(self._sources.values()))
 
     def step(self, todo: Todo, tree: str) -> Step:
-        return self._judge(todo, tree, self._merger.pick(self._sources[todo.source], tree))
+        return self._judge(todo, cherry_pick.one(self._repo, self._merger, self._sources[todo.source], tree))
 
     def until_conflict(self, todo: Sequence[Todo], tree: str) -> Iterator[Step]:
         """Git works on the next merge while the caller has a step, so the caller may ask for no merge."""
-        known = self._begin(todo[0], tree) if todo else None
-        for item, following in zip_longest(todo, todo[1:]):
-            step = self._judge(item, tree, known or self._merger.result())
-            if step.fate == "conflict":
-                yield step
-                return
-            tree = step.tree
-            if following:
-                known = self._begin(following, tree)
-            yield step
+        steps: list[Step] = []
 
-    def _begin(self, todo: Todo, tree: str) -> Merge | None:
-        """Start the merge, unless the patch is on the very tree that it was made for."""
-        source = self._sources[todo.source]
-        parent = self._sources.get(source.parents[0]) if source.parents else None
-        if parent and parent.tree == tree:
-            return Merge(True, source.tree, {})
-        self._merger.begin_pick(source, tree)
-        return None
+        def settle(pick: Pick) -> str | None:
+            steps.append(step := self._judge(todo[len(steps)], pick))
+            return None if step.fate == "conflict" else step.tree
 
-    def _judge(self, todo: Todo, tree: str, merge: Merge) -> Step:
-        source = self._sources[todo.source]
-        merge = cherry_pick.confirmed(self._repo, self._merger, source, tree, merge)
+        sources = [self._sources[each.source] for each in todo]
+        for _ in cherry_pick.replay(self._repo, self._merger, sources, tree, settle):
+            yield steps[-1]
+
+    def _judge(self, todo: Todo, pick: Pick) -> Step:
+        source, tree, merge = pick
         if merge.clean and source.parents and (parent := self._sources.get(source.parents[0])):
             self._repo.shared(Attributes).note_pick(
                 parent.tree, source.tree, self.upstream.paths(source), tree, merge.tree

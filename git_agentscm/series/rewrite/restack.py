@@ -51,8 +51,6 @@ def prepare(ctx: Context) -> Current:
     stored = current.require(ctx.repo)
     operation.refuse_unfinished(ctx.repo, stored.binding.series)
     operation.refuse_unless_ours_to_move(ctx.repo, stored.binding)
-    if ctx.planning:
-        ctx.repo.quarantine()
     return current.follow(ctx, stored)
 
 

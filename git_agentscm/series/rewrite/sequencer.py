@@ -13,7 +13,13 @@ from git_agentscm.git.merging.merge import BASE, OURS, THEIRS, Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.checks import audit
 from git_agentscm.series.model import active_patch, record
-from git_agentscm.series.model.operation import RewriteProgress, SeriesJournal, SeriesOperation
+from git_agentscm.series.model.operation import (
+    RewriteProgress,
+    SeriesJournal,
+    SeriesOperation,
+    first_update,
+    other_branches,
+)
 from git_agentscm.series.rewrite import planning, report
 from git_agentscm.series.rewrite.planning import Outcome
 from git_agentscm.series.rewrite.report import RebaseResult
@@ -103,8 +109,8 @@ def _deletions(repo: Repository) -> list[str]:
 
 def finish(ctx: Context, journal: SeriesJournal, files: Files) -> RebaseResult:
     repo, operation = ctx.repo, journal.operation
-    progress, state = operation.rebase, operation.ref_updates[1].new
-    assert progress and state
+    progress, recorded = operation.rebase, first_update(operation.ref_updates, record.SERIES)
+    assert progress and recorded and recorded.new
     moved = [(fate, fate.new_commit) for fate in progress.done if fate.new_commit not in (None, fate.commit)]
     rewritten = [(fate.commit, new) for fate, new in moved if new and not fate.from_merges]
 
@@ -114,7 +120,7 @@ def finish(ctx: Context, journal: SeriesJournal, files: Files) -> RebaseResult:
             ctx.notice("hook_failed", f"The rebase is done, but this failed afterwards: {said}")
 
     report.restored(ctx, transition.complete(journal, files, tell_git))
-    series = record.read(repo, state, "the rebased series")
+    series = record.read(repo, recorded.new, "the rebased series")
     rewrite = series.history[-1]
     result = RebaseResult(
         branch=operation.branch,
@@ -129,9 +135,7 @@ def finish(ctx: Context, journal: SeriesJournal, files: Files) -> RebaseResult:
         dropped_patches=rewrite.dropped,
         lost_paths=rewrite.lost_paths,
         subjects=report.subjects(repo, progress.done),
-        moved_branches=[
-            u.ref.removeprefix(refs.HEADS) for u in operation.ref_updates[3:] if u.ref.startswith(refs.HEADS)
-        ],
+        moved_branches=[u.ref.removeprefix(refs.HEADS) for u in other_branches(operation.ref_updates)],
         check=audit.summary(repo, series, fresh=True),
     )
     report.announce(ctx, result)

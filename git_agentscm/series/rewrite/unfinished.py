@@ -55,6 +55,4 @@ def resumable(ctx: Context) -> SeriesJournal:
     if op.checkout:
         operation.refuse_gits_own(repo)
         operation.refuse_other_checkout(repo, op.branch)
-    if ctx.planning:
-        repo.quarantine()
     return journal

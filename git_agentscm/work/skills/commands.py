@@ -9,7 +9,7 @@ from git_agentscm.evidence import target as targets
 from git_agentscm.git import refs, remotes
 from git_agentscm.git.errors import Error, command_line, invalid
 from git_agentscm.git.repository import Repository
-from git_agentscm.store import events, journal, unions
+from git_agentscm.store import events, unions
 from git_agentscm.store.model import Line, Model, Name, Text, Word
 from git_agentscm.store.unions import WORK
 from git_agentscm.work.skills import catalog, lock, runs
@@ -143,7 +143,7 @@ def adopt(ctx: Context, args: AdoptArguments) -> Change[AdoptPlan, Adopted]:
         params[key] = value == "true"
     params = skill.params | params
     new = old | {"id": skill.id, "version": skill.version, "source": lock.BUILTIN, "params": params}
-    pins = [new if entry is old else entry for entry in before["skills"]] + [new] * (not old)
+    pins = [new if entry is old else entry for entry in before["skills"]] + ([new] if not old else [])
     facts = Adopting(skill=skill.id, params=params, file=lock.FILE, changed=new != old)
 
     def apply() -> Adopted:
@@ -153,7 +153,7 @@ def adopt(ctx: Context, args: AdoptArguments) -> Change[AdoptPlan, Adopted]:
             draft.replace(repo.cwd / lock.FILE)
         return Adopted(**dict(facts))
 
-    return Change(lambda: AdoptPlan(**dict(facts), writes=[lock.FILE] * facts.changed), apply)
+    return Change(lambda: AdoptPlan(**dict(facts), writes=[lock.FILE] if facts.changed else []), apply)
 
 
 def status(ctx: Context, args: SkillStatusArguments) -> SkillStatus:
@@ -200,18 +200,17 @@ def evidence(ctx: Context, args: EvidenceArguments) -> Change[SkillRecordPlan, S
     given: dict[str, Any] = args.model_dump(exclude={"identity", "target"}) | {
         "branch": branch,
         "head_sha": head,
-        "by": me.name,
     }
 
-    def decide(commit: str | None) -> tuple[SkillEvent, SkillRun]:
-        records = _records(events.read(repo, commit, runs.FOLDER, SkillEvent), skill, branch)
+    def decide(commit: str | None) -> tuple[str | None, SkillRecorded]:
+        log = events.read(repo, commit, runs.FOLDER, SkillEvent)
+        records, added = _records(log, skill, branch), events.Appender(repo, commit, log)
         if len(records) >= runs.MOST_RECORDS:
             raise Error(
                 "run_full", f"the run of {skill.id} on {branch} has its limit of {runs.MOST_RECORDS} records"
             )
         run = RunOfSkill(repo, skill, branch, head, target, commit, records)
-        position = events.next_position(repo, commit, records)
-        event = SkillEvent(**given, position=position, time=journal.now(), tree=run.tree, ahead=run.ahead)
+        event = added.new(SkillEvent, me.name, given | {"tree": run.tree, "ahead": run.ahead})
         in_its_worktree = me.source == "worktree" and not args.session and refs.current_branch(repo) == branch
         if gate.by == "reviewer" and (in_its_worktree or not run.independent(event)):
             message = f"{args.session or me.name} worked on {branch}, so {gate.id} must come from another"
@@ -225,15 +224,13 @@ def evidence(ctx: Context, args: EvidenceArguments) -> Change[SkillRecordPlan, S
                 f"{args.session or me.name} gave {voided[0].gate}, so {gate.id} must come from the author"
             )
             raise Error("not_independent", message)
-        return event, run.status()
-
-    def edit(old: str | None) -> tuple[str, SkillRecorded]:
-        event, run = decide(old)
-        return events.appended(repo, old, runs.FOLDER, run.id, event), SkillRecorded(run=run)
+        status = run.status()
+        added.add(runs.FOLDER, status.id, event)
+        return added.write(), SkillRecorded(run=status)
 
     return Change(
-        lambda: SkillRecordPlan(run=decide(refs.get(repo, WORK))[1], writes=[WORK]),
-        lambda: unions.update(repo, WORK, "skill evidence", edit),
+        lambda: SkillRecordPlan(run=decide(refs.get(repo, WORK))[1].run, writes=[WORK]),
+        lambda: unions.update(repo, WORK, "skill evidence", decide),
     )
 
 

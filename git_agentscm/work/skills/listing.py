@@ -61,7 +61,7 @@ def show(ctx: Context, args: SkillRunArguments) -> ListedSkillRun:
     if run := next(_judged(ctx, named), None):
         return ListedSkillRun(**dict(run))
     raise Error(
-        "not_found", f"there is no run {'on ' * bool(args.branch)}{str(args.branch or args.run_id)[:200]}"
+        "not_found", f"there is no run {'on ' if args.branch else ''}{str(args.branch or args.run_id)[:200]}"
     )
 
 

@@ -142,7 +142,7 @@ class RunOfSkill:
             return gate.asks
         if gate.id == "tests" and self._rules.checks:
             return f"{gate.asks}: {command_line('verify')}"
-        who = ["--as", "REVIEWER"] * (gate.by == "reviewer")
+        who = ["--as", "REVIEWER"] if gate.by == "reviewer" else []
         words = ("skill", "evidence", self.skill.id, gate.id, *who, "--head", self.head[:10], "-m", "TEXT")
         return f"{gate.asks}, then: {command_line(*words)}"
 

@@ -1,8 +1,10 @@
+import contextlib
 import os
 from typing import Annotated, Literal
 
 from pydantic import Field
 
+from git_agentscm.core import paging
 from git_agentscm.core.command import Arguments, Change, Cli, Context, Plan
 from git_agentscm.git import commits, diffs, refs, trees
 from git_agentscm.git.checkout import paths, snapshots, worktree
@@ -157,15 +159,15 @@ def capture(ctx: Context, args: CaptureArguments) -> Change[CapturePlan, Capture
     the files stay as they are. Ignored files are left out, and untracked ones over 32 MiB are only listed.
     """
     repo = ctx.repo
-    if ctx.planning:
-        repo.quarantine()
     now = snapshots.take(repo)
 
     def plan() -> CapturePlan:
         entry, added = timeline.following(
             repo, _entries(repo, TimelineArguments(worktree=None)), now, "manual", args.label
         )
-        return CapturePlan(entry=entry, added=added, writes=[timeline.ref_of(repo.worktree_name)] * added)
+        return CapturePlan(
+            entry=entry, added=added, writes=[timeline.ref_of(repo.worktree_name)] if added else []
+        )
 
     def apply() -> Captured:
         entry, added = timeline.capture(repo, now, "manual", args.label)
@@ -191,7 +193,6 @@ def list_(ctx: Context, args: TimelineListArguments) -> TimelinePage:
 def show(ctx: Context, args: TimelineShowArguments) -> TimelineEntry:
     """The entry's `commit` works with plain git, as in `git show COMMIT:PATH`."""
     repo, entry = ctx.repo, _entry(ctx.repo, args, args.id)
-    repo.quarantine()
     changes = _changes(repo, entry.head or trees.empty(repo), entry.tree)
     return TimelineEntry(entry=entry, changes=changes[:100], changes_omitted=len(changes[100:]))
 
@@ -199,24 +200,20 @@ def show(ctx: Context, args: TimelineShowArguments) -> TimelineEntry:
 def diff(ctx: Context, args: TimelineDiffArguments) -> TimelineDiff:
     """Files are in the order of their paths' bytes."""
     repo = ctx.repo
-    repo.quarantine()
     old = _entry(repo, args, args.left).tree
     new = _entry(repo, args, args.right).tree if args.right else snapshots.take(repo).tree
-    try:
-        after = bytes.fromhex(args.after or "")
-    except ValueError:
-        raise invalid("after", "after must be the `next` of the page before") from None
-    every = _changes(repo, old, new)
-    if after and args.right and all(os.fsencode(change.path) != after for change in every):
-        raise invalid("after", "after must be the `next` of the page before")
-    rest = [change for change in every if os.fsencode(change.path) > after]
-    page = rest[: args.limit]
-    for number, change in enumerate(page if args.patch else ()):
+    changes = {change.path: change for change in _changes(repo, old, new)}
+    names = set(changes)
+    if args.after and not args.right:  # The working tree may have lost the last page's last change since.
+        with contextlib.suppress(ValueError):
+            names.add(os.fsdecode(bytes.fromhex(args.after)))
+    paths, page = paging.cut(paging.by_path(names), args.limit, args.after or None, field="after")
+    shown = [changes[path] for path in paths]
+    for number, change in enumerate(shown if args.patch else ()):
         text = diffs.of_path(repo, old, new, change.path)
-        shown = {"patch": text[:_LONGEST_PATCH], "patch_truncated": len(text) > _LONGEST_PATCH}
-        page[number] = change.model_copy(update=shown)
-    cursor = os.fsencode(page[-1].path).hex() if rest[args.limit :] else None
-    return TimelineDiff(left=args.left, right=args.right, changes=page, next=cursor)
+        patch = {"patch": text[:_LONGEST_PATCH], "patch_truncated": len(text) > _LONGEST_PATCH}
+        shown[number] = change.model_copy(update=patch)
+    return TimelineDiff(left=args.left, right=args.right, changes=shown, next=page.next_cursor)
 
 
 def restore(ctx: Context, args: RestoreArguments) -> Change[RestorePlan, Restored]:
@@ -224,8 +221,6 @@ def restore(ctx: Context, args: RestoreArguments) -> Change[RestorePlan, Restore
     stay. It refuses to replace a file that a capture leaves out.
     """
     repo, entry = ctx.repo, _entry(ctx.repo, args, args.id)
-    if ctx.planning:
-        repo.quarantine()
     now, tree = snapshots.take(repo), entry.tree
     if wanted := [paths.from_root(repo, path) for path in args.paths]:
         files, present = trees.files(repo, tree), trees.files(repo, now.tree)

@@ -10,7 +10,7 @@ def doctor(out: Terminal, result: Examined) -> lists.Hints:
     answer: Part = (
         ("red", f"Found {count(errors, 'problem')}.") if errors else ("green", "Nothing is broken.")
     )
-    out.line(f"Repaired {count(fixed, 'problem')}. " * bool(fixed), answer)
+    out.line(f"Repaired {count(fixed, 'problem')}. " if fixed else "", answer)
     for each in result.problems:
         mark: Part = (
             ("green", "fixed  ")
@@ -22,7 +22,7 @@ def doctor(out: Terminal, result: Examined) -> lists.Hints:
         out.line("  ", mark, "  ", ("bold", each.subject), f": {each.message}")
         lists.text(out, "did" if each.fixed else "--fix would", each.fix)
     own = dict.fromkeys(each.suggested_command for each in left if each.suggested_command and not each.fix)
-    repair = [(command_line("doctor", "--fix"), "to repair")] * any(each.fix for each in left)
+    repair = [(command_line("doctor", "--fix"), "to repair")] if any(each.fix for each in left) else []
     return [*repair, *((command, "") for command in own)]
 
 

@@ -17,7 +17,7 @@ def gc(out: Terminal, result: Pruned, verb: str = "Pruned") -> lists.Hints:
     out.line(
         f"{verb} {some}." if some else "Nothing is old enough to prune.", f" Our refs: {result.refs_left}."
     )
-    return [("git gc", "to free the space")] * bool(verb == "Pruned" and (result.snapshots or result.runs))
+    return [("git gc", "to free the space")] if verb == "Pruned" and (result.snapshots or result.runs) else []
 
 
 def gc_plan(out: Terminal, plan: Pruned) -> None:

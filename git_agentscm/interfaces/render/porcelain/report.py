@@ -9,8 +9,8 @@ def report(out: Terminal, result: Report) -> lists.Hints:
     said = {name: f"could not be read: {why}" for name, why in result.unavailable.items()}
     if scan := result.collisions:
         conflicts = count(sum(pair.level == "conflict" for pair in scan.collisions), "pair")
-        said["collisions"] = (
-            f"{len(scan.items)} in flight, {conflicts} in conflict" + ", cut short" * scan.truncated
+        said["collisions"] = f"{len(scan.items)} in flight, {conflicts} in conflict" + (
+            ", cut short" if scan.truncated else ""
         )
     if result.leases:
         said["leases"] = f"{len(result.leases.leases)} held"
@@ -18,12 +18,12 @@ def report(out: Terminal, result: Report) -> lists.Hints:
         said["work"] = f"{len(result.work.items)}{'' if result.work.complete else ' or more'} open"
     if series := result.series:
         stuck = sum(each.fate == "conflict" for each in series.forecast.patches) if series.forecast else None
-        outlook = f", of which {stuck} would conflict with upstream" * (stuck is not None)
+        outlook = f", of which {stuck} would conflict with upstream" if stuck is not None else ""
         said["series"] = count(series.status.patch_count, "patch") + outlook
     if gated := [each.status.satisfied for each in result.gates or () if each.status.gates]:
         said["gates"] = f"satisfied on {sum(gated)} of {count(len(gated), 'branch')}"
     if result.reviews:
-        said["reviews"] = f"{len(result.reviews.items)}{' or more' * result.reviews.has_more} open"
+        said["reviews"] = f"{len(result.reviews.items)}{' or more' if result.reviews.has_more else ''} open"
     for name, text in said.items():
         lists.text(out, name, text)
     return [

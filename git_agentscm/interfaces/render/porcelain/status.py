@@ -24,11 +24,13 @@ def status(out: Terminal, result: Status) -> lists.Hints:
         "changed": f"changed since it went to {where}",
     }
     theirs = f"{where} had {count(downstream.new_commits, 'commit')} that you lack when last fetched"
-    lists.labelled(out, "published", [published[downstream.state], *[theirs] * bool(downstream.new_commits)])
+    lists.labelled(
+        out, "published", [published[downstream.state], *([theirs] if downstream.new_commits else [])]
+    )
     counts = [f"{len(paths)} {kind}" for kind, paths in result.worktree if paths]
     lists.labelled(out, "files", [", ".join(counts) or "clean"])
     if result.active:
-        lists.labelled(out, "active", [result.active.name + ", a draft" * result.active.draft])
+        lists.labelled(out, "active", [result.active.name + (", a draft" if result.active.draft else "")])
     lists.labelled(out, "disabled", [count(result.disabled, "patch")] if result.disabled else [])
     lists.labelled(out, "submitted", list(map(_submitted, result.submitted)))
     lists.findings(out, result.check.findings[:10])
@@ -39,8 +41,10 @@ def status(out: Terminal, result: Status) -> lists.Hints:
         return operation.describe(out, result.operation)
     if result.git_operation:
         return [("git status", f"git {result.git_operation} is not finished")]
-    hints = [(command_line("rebase", "-n"), "to forecast a rebase on upstream's tip")] * (
-        upstream.new_commits != 0
+    hints = (
+        [(command_line("rebase", "-n"), "to forecast a rebase on upstream's tip")]
+        if upstream.new_commits != 0
+        else []
     )
     if any(each.state in ("open", "uncertain") for each in result.submitted):
         hints.append((command_line("pr", "refresh"), "to ask the forge about the submitted patches"))

@@ -7,11 +7,11 @@ from git_agentscm.porcelain.sync.command import Synced, SyncPlan, SyncResult
 
 def sync(out: Terminal, result: SyncResult) -> lists.Hints:
     _news(out, result, "Took in")
-    received = [f"{result.resolutions_received} received"] * bool(result.resolutions_received)
-    if traffic := ", ".join([*received, *["yours sent"] * result.resolutions_sent]):
+    received = [f"{result.resolutions_received} received"] if result.resolutions_received else []
+    if traffic := ", ".join([*received, *(["yours sent"] if result.resolutions_sent else [])]):
         lists.labelled(out, "resolutions", [traffic])
     lists.findings(out, result.check.findings if result.check else [])
-    return [(command_line("publish"), "to publish your side")] * result.unpublished
+    return [(command_line("publish"), "to publish your side")] if result.unpublished else []
 
 
 def sync_plan(out: Terminal, plan: SyncPlan) -> None:
@@ -37,9 +37,13 @@ def _news(out: Terminal, facts: Synced, verb: str) -> None:
         lists.labelled(out, "renamed", [f"{old} to {new}" for old, new in series.renamed.items()], limit=10)
     for each in facts.records:
         words = ("received", "sent") if verb == "Took in" else ("to receive", "to send")
-        traffic = [words[0]] * each.received + [words[1]] * each.sent + ["not sent"] * each.unsent
+        traffic = (
+            ([words[0]] if each.received else [])
+            + ([words[1]] if each.sent else [])
+            + (["not sent"] if each.unsent else [])
+        )
         lists.labelled(
             out,
             each.kind,
-            [", ".join(traffic) + f" ({each.repository})" * bool(each.repository)] * bool(traffic),
+            [", ".join(traffic) + (f" ({each.repository})" if each.repository else "")] if traffic else [],
         )

@@ -1,4 +1,5 @@
 from git_agentscm.git.errors import command_line, count
+from git_agentscm.interfaces import terminal
 from git_agentscm.interfaces.render import lists
 from git_agentscm.interfaces.render.series import restack
 from git_agentscm.interfaces.terminal import Terminal
@@ -22,20 +23,20 @@ _REFRESH = [(command_line("patch", "refresh"), "to capture what you have staged"
 def patch_list(out: Terminal, result: PatchList) -> None:
     if not result.patches:
         out.line(f"{result.branch} has no patches on {lists.at(result.base, result.base_name)}.")
-    width = max((len(patch.name) for patch in (*result.patches, *result.disabled)), default=0)
+    width = max((terminal.width(patch.name) for patch in (*result.patches, *result.disabled)), default=0)
     for patch in result.patches:
         out.line(
             ("yellow", patch.commit[:10]),
             " ",
-            ("bold", patch.name.ljust(width)),
+            ("bold", terminal.padded(patch.name, width)),
             "  ",
             patch.subject,
-            ("green", "  (active)" * patch.active),
+            ("green", "  (active)" if patch.active else ""),
         )
     if result.active and result.active.draft:
         out.line(("dim", "draft      "), ("bold", result.active.name), ("green", "  (active)"))
     for off in result.disabled:
-        out.line(("dim", "disabled   "), off.name.ljust(width), "  ", off.reason)
+        out.line(("dim", "disabled   "), terminal.padded(off.name, width), "  ", off.reason)
 
 
 def patch_show(out: Terminal, result: PatchShow) -> None:
@@ -46,7 +47,7 @@ def patch_show(out: Terminal, result: PatchShow) -> None:
         if result.disabled
         else "not yet in the series"
     )
-    out.line(("bold", result.name), f" ({place}, id {result.id}{', active' * result.active})")
+    out.line(("bold", result.name), f" ({place}, id {result.id}{', active' if result.active else ''})")
     if result.commit:
         out.line("Commit: ", ("yellow", result.commit))
         out.line("Author: ", result.author or "")
@@ -103,8 +104,10 @@ def patch_edit_plan(out: Terminal, plan: EditPlan) -> None:
 
 def patch_refresh(out: Terminal, result: RefreshResult) -> lists.Hints:
     if not result.captured_paths:
-        return [(command_line("patch", "refresh", "--all"), "to capture changes that are not staged")] * (
-            result.capture.source == "staged"
+        return (
+            [(command_line("patch", "refresh", "--all"), "to capture changes that are not staged")]
+            if result.capture.source == "staged"
+            else []
         )
     out.line(
         f"Captured {count(len(result.captured_paths), 'file')} in ",

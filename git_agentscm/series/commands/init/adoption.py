@@ -102,8 +102,6 @@ def adopt(ctx: Context, branch: str, request: InitRequest, stored: StoredSeries 
         raise invalid("downstream_branch", f"{published_as} is not a valid branch name")
     if downstream == link.remote and link.ref == refs.HEADS + published_as:
         downstream = None  # That is upstream itself.
-    if ctx.planning:
-        repo.quarantine()
 
     if stored and not base:
         found = current.follow(ctx, stored).shape

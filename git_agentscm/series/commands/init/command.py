@@ -122,9 +122,9 @@ def init(ctx: Context, args: InitArguments) -> Change[InitPlan, InitResult]:
     )
 
     def plan() -> InitPlan:
-        writes = [f"config branch.{bound.branch}"] * rebound + [
-            f"remote {bound.upstream_remote}"
-        ] * facts.added_remote
+        writes = ([f"config branch.{bound.branch}"] if rebound else []) + (
+            [f"remote {bound.upstream_remote}"] if facts.added_remote else []
+        )
         return InitPlan(
             **dict(facts),
             reads=[bound.ref, now.link.tracking],

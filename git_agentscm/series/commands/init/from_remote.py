@@ -114,8 +114,6 @@ def _take(
     remotes.download(repo, remote, {ref: oid for ref, oid in listed.items() if ref in wanted})
     name = namespace.remote_name(shared_resolutions.REF, theirs.prefix)
     remotes.download(repo, remote, {ref: oid for ref, oid in listed.items() if ref == name})
-    if ctx.planning:
-        repo.quarantine()
     own = refs.get(repo, shared_resolutions.REF)
     try:
         shared_resolutions.require_readable(repo, listed.get(name))
