@@ -29,7 +29,7 @@ _SHOWN_OUTPUT, _FINGERPRINT_SECONDS = 4000, 60
 class Job:
     """Without `commit` it runs in the working tree. `subject` is what to call the commit.
 
-    A check that `is_gate` runs in a fresh checkout instead, if the working tree has ignored files.
+    A check that `is_gate` runs in a fresh checkout instead, if the working tree differs from one.
     """
 
     name: str
@@ -119,7 +119,11 @@ class Runner:
     def _needs_checkout(self, job: Job) -> bool:
         if job.commit or job.check.isolated:
             return True
-        if job.is_gate and not self.snapshot.dirty_submodules and self.snapshot.has_extra_files():
+        if (
+            job.is_gate
+            and not self.snapshot.dirty_submodules
+            and self.snapshot.differs_from_a_checkout(self.repo)
+        ):
             self._moved.add(job.name)
         return job.name in self._moved
 
@@ -158,7 +162,7 @@ class Runner:
             recipe_digest=job.check.recipe,
             setup_digest=self._fingerprint(job),
             inputs_digest=inputs,
-            extra_files=True if here and in_place and here.has_extra_files() else None,
+            extra_files=True if here and in_place and here.differs_from_a_checkout(self.repo) else None,
         )
         self.judge.notes.add(start)
         return start.model_copy(update={"overrules": self.judge.failures(job.name, job.check, job.tree)})
@@ -186,9 +190,7 @@ class Runner:
             output = readable(ended.output[-_SHOWN_OUTPUT:])
             problem = _problem(job, ran)
             if job.name in self._moved:
-                problem += (
-                    "; as a gate it ran without your ignored files, so let its `setup` make what it needs"
-                )
+                problem += "; a gate runs in a fresh checkout, without your ignored files: see `setup`"
             self.findings.append(Finding(f"check_{ran.outcome}", subject, problem, ran.changed, output))
         if self.signs and report.assurance != "signed":
             self._once(

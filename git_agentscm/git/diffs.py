@@ -148,6 +148,31 @@ def added_lines(repo: Repository, commit: str) -> set[str]:
     return {row[1:].strip() for row in rows if row.startswith("+") and not row.startswith("+++ ")} - {""}
 
 
+class ChangedLine(NamedTuple):
+    """`file` is the diff's header for it. A binary file has one line, with its id."""
+
+    file: str
+    is_added: bool
+    text: str
+
+
+def changed_lines(repo: Repository, old: str, new: str) -> set[ChangedLine]:
+    """Without those that are blank."""
+    found, file, ids, in_hunks = set(), "", "", False
+    for row in repo.rows(*_DIFF_TREE, "--no-renames", "--full-index", "-U0", old, new):
+        if row.startswith("diff --git "):
+            file, in_hunks = row, False
+        elif row.startswith("index "):
+            ids = row.split()[1]
+        elif row.startswith("Binary files "):
+            found.add(ChangedLine(file, True, ids.partition("..")[2]))
+        elif row.startswith("@@"):
+            in_hunks = True
+        elif in_hunks and row[0] in "+-" and row[1:].strip():
+            found.add(ChangedLine(file, row[0] == "+", row[1:]))
+    return found
+
+
 def range_diff(repo: Repository, old: tuple[str, str], new: tuple[str, str]) -> str:
     """How two commits differ as patches, each given after its parent. They are paired however unlike."""
     ranges = ("..".join(old), "..".join(new))

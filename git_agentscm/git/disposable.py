@@ -35,10 +35,10 @@ def _check_out(git: Git, commit: str, like: Path | None) -> None:
     """With the submodules that are checked out in `like`, so that a check sees the same files in both."""
     git.run("-c", "core.hooksPath=/dev/null", "checkout", "--quiet", "--detach", commit)
     git.run("remote", "remove", "origin")
-    if not like or not (git.cwd / ".gitmodules").exists():
+    if not like or not (named := trees.submodule_paths(git)):
         return
     for path, (mode, oid) in trees.files(git, commit).items():
-        if mode == trees.SUBMODULE and (like / path / ".git").exists():
+        if mode == trees.SUBMODULE and path in named and (like / path / ".git").exists():
             inner = Git(git.cwd / path, git.env)
             _clone(inner, like / path)
             if inner.attempt("cat-file", "-e", oid).returncode:

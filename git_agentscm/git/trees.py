@@ -95,3 +95,11 @@ def _write(repo: Repository, found: Mapping[str, Entry]) -> str:
     names = sorted(found, key=lambda name: os.fsencode(name + ("/" if found[name].mode == DIRECTORY else "")))
     rows = (os.fsencode(f"{found[name].mode} {name}\0") + bytes.fromhex(found[name].oid) for name in names)
     return repo.objects.write("tree", b"".join(rows))
+
+
+def submodule_paths(git: Git) -> set[str]:
+    """Those that `.gitmodules` names. A clone cannot get any other repository that a tree links to."""
+    if not (git.cwd / ".gitmodules").is_file():
+        return set()
+    asked = ("config", "--file", ".gitmodules", "-z", "--get-regexp", r"^submodule\..*\.path$")
+    return {entry.partition("\n")[2] for entry in git.fields(*asked, ok=(0, 1, 128))}

@@ -82,9 +82,7 @@ def refuse_rejected(
     changing = {change.path for change in diffs.between(book.repo, before, after)}
     touched = approvals.paths_of(authority, [event.revisions for _, event in standing])
     for (review, event), paths in zip(standing, touched, strict=True):
-        if changing.isdisjoint(paths) or not approvals.is_in(authority, event.revisions, after):
-            continue
-        if approvals.is_in(authority, event.revisions, before):
+        if changing.isdisjoint(paths) or not approvals.is_brought(authority, event.revisions, before, after):
             continue
         if not _is_overruled(book, authority, rules, event, after):
             look = command_line("review", "show", review.id)
@@ -102,10 +100,10 @@ def _is_overruled(
         if not later or review.first.authority != authority.ref or review.phase not in ("open", "merged"):
             continue
         counted = approvals.counted(approvals.judge(book, review, rules, review.revisions))
-        trees = [authority.tree(each.head) for each in review.revisions]
+        spans = [(authority.tree(each.base), authority.tree(each.head)) for each in review.revisions]
         if (
             any(each.event.position > rejection.position for each in counted)
-            and any(approvals.is_in(authority, rejection.revisions, tree) for tree in trees)
+            and any(approvals.is_brought(authority, rejection.revisions, *span) for span in spans)
             and approvals.is_in(authority, review.revisions, after)
         ):
             return True

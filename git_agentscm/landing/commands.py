@@ -190,9 +190,10 @@ def _require_as_shown(
         if authority.has_passed(draft.latest.base):
             behind = candidates.make(authority, draft).required()
             if not authority.is_memory:
-                behind.causes.append(
-                    f"its author rebases it, or `{command_line('land', review.id)}` merges it"
-                )
+                land = command_line("land", review.id, *(["--push"] if place.remote else []))
+                behind.causes.append(f"its author rebases it, or `{land}` merges it")
+                if expect.me != draft.author:
+                    behind.suggest = land
             raise behind
 
 

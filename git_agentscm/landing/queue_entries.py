@@ -48,12 +48,13 @@ class QueueEntry(NamedTuple):
 
 def name_all(repo: Repository, shelf: Sequence[ReviewLog], names: Sequence[str]) -> list[Named]:
     known = refs.read(repo, refs.HEADS.rstrip("/"), _REMOTES.rstrip("/"))
+    drafted = {draft.first.branch for book in shelf for draft in book.drafts.values()}
     found = []
     for name in dict.fromkeys(names):
         ref = next((r for r in (name, refs.HEADS + name, _REMOTES + name) if r in known), None)
         if ref:
             found.append(Named(name, ref.split("/", 2 + ref.startswith(_REMOTES))[-1], known[ref]))
-        elif name.startswith("rev_"):
+        elif name.startswith("rev_") and name not in drafted:
             found.append(Named(name, review_id=books.find_review(shelf, name)[1].id))
         else:
             found.append(Named(name, name))
@@ -89,7 +90,19 @@ def find_all(book: ReviewLog, authority: Authority, names: Sequence[Named]) -> l
         else:
             parts = [Part(named.tip or _elsewhere(book, authority, named), named.branch)]
         found.append(QueueEntry(named.name, parts, review, whole=bool(named.review_id)))
-    return found
+    return _lower_first(found)
+
+
+def _lower_first(entries: Sequence[QueueEntry]) -> list[QueueEntry]:
+    """In the order given, except that a draft comes after the one that it is stacked on."""
+    ordered: list[QueueEntry] = []
+    waiting = list(entries)
+    while waiting:
+        heads = {part.head for entry in waiting for part in entry.parts}
+        ready = (e for e in waiting if e.parts[0].base not in heads)
+        ordered.append(entry := next(ready, waiting[0]))
+        waiting.remove(entry)
+    return ordered
 
 
 def _approved_twin(

@@ -7,6 +7,7 @@ from git_agentscm.core import actor
 from git_agentscm.core.command import Acting, Change, Cli, Context, Plan
 from git_agentscm.git import refs
 from git_agentscm.git.errors import command_line, invalid
+from git_agentscm.git.text import squeezed
 from git_agentscm.leases import scope
 from git_agentscm.leases.authority import LeaseAuthority
 from git_agentscm.leases.editor import LeaseEditor
@@ -259,4 +260,4 @@ def _reason(text: str, force: bool) -> str:
     if force and not text.strip():
         suggest = command_line("lease", "list")
         raise invalid("reason", "--force needs a --reason, which the holder will be shown", suggest)
-    return " ".join(text.split())
+    return squeezed(text)

@@ -1,7 +1,7 @@
 """Which approvals of a review count for what it now proposes."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from git_agentscm.git import commits, diffs, history, ssh
@@ -77,6 +77,21 @@ def is_in(authority: Authority, revisions: Sequence[Revision], tree: str) -> boo
     return replayed(authority, revisions, tree) == tree
 
 
+def is_brought(authority: Authority, revisions: Sequence[Revision], before: str, after: str) -> bool:
+    """Whether going from the tree `before` to `after` makes these changes, among any others."""
+    merged = replayed(authority, revisions, after)
+    if merged is not None:
+        return merged == after and not is_in(authority, revisions, before)
+    # Git cannot merge a change with an edit right beside it, but its lines still tell.
+    repo = authority.repo
+    own = {
+        row
+        for e in revisions
+        for row in diffs.changed_lines(repo, authority.tree(e.base), authority.tree(e.head))
+    }
+    return bool(own) and own <= diffs.changed_lines(repo, before, after)
+
+
 def paths_of(authority: Authority, changes: Sequence[Sequence[Revision]]) -> list[set[str]]:
     """The paths that each of several changes touches, for the price of one process."""
     spans = [f"{each.head} {each.base}" for change in changes for each in change if each.base]
@@ -140,6 +155,8 @@ def freshness_of(authority: Authority, review: Review, key: str, now: Sequence[R
 def freshness(authority: Authority, approved: Sequence[Revision], now: Sequence[Revision]) -> State:
     if len(approved) != len(now):
         return "void"
+    if any(_has_unseen_commits(authority, old, new) for old, new in zip(approved, now, strict=True)):
+        return "void"
     if content_hash(authority, approved) == content_hash(authority, now):
         return "current"
     pure = all(
@@ -147,3 +164,28 @@ def freshness(authority: Authority, approved: Sequence[Revision], now: Sequence[
         for old, new in zip(approved, now, strict=True)
     )
     return "rebased" if pure else "void"
+
+
+def _has_unseen_commits(authority: Authority, approved: Revision, now: Revision) -> bool:
+    """Whether commits that were not approved bring content into the history, and take it out again."""
+    repo = authority.repo
+    if now.head == approved.head or authority.is_memory:
+        return False
+    old, new = (history.walk(repo, [e.head], filter(None, [e.base]), "--no-merges") for e in (approved, now))
+    if len(new) < 2 or not (unseen := set(new).difference(old)):
+        return False
+
+    def added(oids: Iterable[str]) -> set[str]:
+        spans = (
+            (commit.parents[0], commit.tree)
+            for commit in commits.read_many(repo, list(oids))
+            if commit.parents
+        )
+        return {row.text for span in spans for row in diffs.changed_lines(repo, *span) if row.is_added}
+
+    passing = added(unseen) - {
+        row.text for row in diffs.changed_lines(repo, authority.tree(now.base), now.head)
+    }
+    if not passing:
+        return False
+    return bool(passing - added(old))

@@ -132,7 +132,8 @@ def find_draft(books: Iterable[ReviewLog], given: str | None, me: str) -> tuple[
     if not drafts:
         raise _missing("draft", given)
     repo = drafts[0][0].repo
-    found = [pair for pair in drafts if given and _begins(pair[1].id, given)]
+    is_branch = any(draft.first.branch == given for _, draft in drafts)
+    found = [pair for pair in drafts if given and _begins(pair[1].id, given, is_branch)]
     if not found and (branch := given or refs.current_branch(repo)):
         ever = [pair for pair in drafts if pair[1].first.branch == branch]
         live = [pair for pair in ever if pair[1].live]
@@ -151,7 +152,8 @@ def find_review(books: Iterable[ReviewLog], given: str | None) -> tuple[ReviewLo
     reviews = [(book, review) for book in books for review in book.reviews.values()]
     if not reviews:
         raise _missing("review", given)
-    found = [pair for pair in reviews if given and _begins(pair[1].id, given)]
+    is_branch = any(draft.first.branch == given for _, review in reviews for draft in review.drafts)
+    found = [pair for pair in reviews if given and _begins(pair[1].id, given, is_branch)]
     if not found and (branch := given or refs.current_branch(reviews[0][0].repo)):
         ever = [pair for pair in reviews if any(d.first.branch == branch for d in pair[1].drafts)]
         found = [pair for pair in ever if pair[1].phase == "open"] or ever[-1:]
@@ -164,8 +166,10 @@ def find_review(books: Iterable[ReviewLog], given: str | None) -> tuple[ReviewLo
     return found[0]
 
 
-def _begins(key: str, given: str) -> bool:
-    """A branch called `a` or `feed` is not taken for an id."""
+def _begins(key: str, given: str, is_branch: bool) -> bool:
+    """A branch is not taken for the start of an id, and neither is a word such as `a` or `feed`."""
+    if is_branch:
+        return key == given
     return bool(re.fullmatch(r"(drf_|rev_)[0-9a-f]+|[0-9a-f]{6,}", given)) and (
         key.startswith(given) or key[4:].startswith(given)
     )

@@ -70,11 +70,22 @@ class _Choice:
             return False
         if other_remotes.foreign_branches(remote) & {authority.name, latest.branch}:
             return True
-        keys = (f"branch.{authority.name}.{key}" for key in ("pushremote", "remote"))
-        usual = next(filter(None, map(self._repo.settings.get, keys)), None)
-        if usual in (remote.name, "upstream") or usual not in remotes.names(self._repo):
+        usual, own = self._remote_of(authority.name), self._remote_of(latest.branch, pushed=True)
+        if remote.name in (usual, own) or (usual in (None, "upstream") and not own):
             return False
+        # A sync that goes there only because another branch is checked out says nothing about this draft.
+        here = refs.current_branch(self._repo)
+        if own or (here != latest.branch and self._remote_of(here) == remote.name):
+            return True
         return not (remote.value(authority.ref) and latest.base and remote.has(latest.base))
+
+    def _remote_of(self, branch: str | None, *, pushed: bool = False) -> str | None:
+        """With `pushed`, not a remote that it was only started from."""
+        settings = self._repo.settings
+        name = settings.get(f"branch.{branch}.pushremote")
+        if not pushed or settings.get(f"branch.{branch}.merge") == f"{refs.HEADS}{branch}":
+            name = name or settings.get(f"branch.{branch}.remote")
+        return name if branch and name in remotes.names(self._repo) else None
 
     def commits(self, draft: Draft) -> list[str]:
         """What another clone needs of it. Nothing, if that is not to be sent."""
@@ -84,23 +95,42 @@ class _Choice:
         if self._foreign_commits and self._foreign_commits.intersection(self._remote.lacks(heads)):
             return []
         approved = [each for review in draft.reviews for each in self._approved(review, draft)]
-        if self._was_amended(draft) and (draft.live or not approved):
-            if draft.live:
-                again = command_line("draft", "update", draft.id)
-                message = (
-                    f"{draft.id} stays here: {draft.latest.branch} no longer has its commit. Run `{again}`."
-                )
-                if all(notice.message != message for notice in self._ctx.notices):
-                    self._ctx.notice("draft_outdated", message, commit=draft.latest.head)
+        if self._was_dropped(draft) and (draft.live or not approved):
+            self._mention(draft, f"{draft.latest.branch} no longer has its commit", "update")
+            return []
+        if not self._has_meant_base(draft):
+            self._mention(draft, "it builds on commits that were amended or dropped since", "reconcile")
             return []
         return [*heads, *(each.head for each in approved if self._has_only(each, draft.revision))]
 
-    def _was_amended(self, draft: Draft) -> bool:
-        latest = draft.latest
-        tip = refs.get(self._repo, refs.HEADS + latest.branch) if latest.branch else None
-        return bool(
-            tip and not history.reaches(self._repo, [tip], latest.head) and not self._remote.has(latest.head)
+    def _mention(self, draft: Draft, problem: str, verb: str) -> None:
+        message = f"{draft.id} stays here: {problem}. Run `{command_line('draft', verb, draft.id)}`."
+        if draft.live and all(notice.message != message for notice in self._ctx.notices):
+            self._ctx.notice("draft_outdated", message, commit=draft.latest.head)
+
+    def _was_dropped(self, draft: Draft) -> bool:
+        """Whether the branch was amended, or deleted, before the remote had the draft's commit."""
+        repo, latest = self._repo, draft.latest
+        if not latest.branch or self._remote.has(latest.head):
+            return False
+        if tip := refs.get(repo, refs.HEADS + latest.branch):
+            return not history.reaches(repo, [tip], latest.head)
+        if latest.kind == "rebased" or not draft.live:  # A rebase needs no branch, and a landed one may go.
+            return False
+        return not history.reaches(
+            repo, list(refs.read(repo, refs.HEADS, "refs/remotes/").values()), latest.head
         )
+
+    def _has_meant_base(self, draft: Draft) -> bool:
+        """Whether what it builds on is the remote's, the authority's, or that of a draft that goes too."""
+        authority, base = self._book.authority_of(draft), draft.latest.base
+        if not base or authority.is_memory or self._remote.has(base):
+            return True
+        tips = refs.read(self._repo, authority.ref, f"refs/remotes/*/{authority.name}")
+        if history.reaches(self._repo, list(tips.values()), base):
+            return True
+        below = (e for e in self._book.drafts.values() if e.latest.head == base and e.latest.base != base)
+        return any(map(self.commits, below))
 
     def _approved(self, review: Review, draft: Draft) -> list[Revision]:
         """The draft as it was when approvals that still count were given. They are judged by it."""

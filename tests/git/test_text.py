@@ -175,3 +175,14 @@ def test_one_unreadable_record_does_not_stop_a_sync(crew, damage):
         crew.origin.refs("refs/agentscm/work")
         and bob.ok("evidence", "list")["records"][0]["summary"] == "Tried"
     )
+
+
+def test_a_trailer_keeps_the_spaces_of_its_script(series):
+    series.ok("patch", "edit", "patch-c", "-p", purpose := "\u4fee\u6b63\u3000a\xa0b")
+    assert series.git("log", "-1", "--format=%(trailers:key=Downstream-Reason,valueonly)") == purpose
+
+
+def test_wide_characters_keep_the_columns_in_line(series):
+    series.ok("patch", "rename", "patch-a", "\u4fee\u6b63")
+    rows = series.says("patch", "list").splitlines()
+    assert [row.index("Patch") for row in rows[:2]] == [rows[1].index("Patch") - 2, rows[1].index("Patch")]

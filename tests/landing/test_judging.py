@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 from agents import caller, session
-from world import numbered
+from world import Repo, numbered
 
 APPROVALS = "[review]\napprovals = 1\n"
 
@@ -250,3 +250,69 @@ def test_others_hear_of_a_landing_only_once_they_can_have_it(crew):
         )
         ann.git("push", "origin", "main")
     assert seen == [("open", "active"), ("merged", "done")]
+
+
+@pytest.mark.parametrize("edit", [{6: "beside it"}, {5: "mended"}])
+def test_a_rejected_line_does_not_land_under_an_edit_beside_it(team, edit):
+    team.branch("topic", a={5: "bad"})
+    review = team.submit("topic", "--as", "ann")
+    team.ok("review", "show", review, "--as", "bob")
+    team.ok("review", "reject", review, "--as", "bob")
+    with team.on("other", "topic"):
+        team.edit("a", edit, "More")
+    assert team.land("other")[1] == ({} if 5 in edit else {"other": "review_rejected"})
+
+
+def test_later_commits_that_cancel_out_do_not_land_on_an_approval(approved):
+    with approved.on("topic"):
+        approved.commit("Unreviewed", {"key": "hunter2\n"})
+        approved.commit("Take it out", {"key": None})
+    assert approved.land("topic") == ([], {"topic": "review_required"})
+
+
+@pytest.mark.parametrize("what", ["line endings", "mode", "nested repository"])
+def test_a_pass_on_files_that_a_clone_would_not_get_opens_no_gate(team, what):
+    team.policy('[checks.t]\nrun = "sh main.sh"\n[gates]\nchecks = ["t"]\n')
+    team.git("switch", "-c", "topic")
+    if what == "line endings":
+        files = {
+            ".gitattributes": "*.txt text=auto\n",
+            "w.txt": "x\r\n",
+            "main.sh": "test $(wc -c <w.txt) = 3",
+        }
+    elif what == "mode":
+        team.git("config", "core.fileMode", "false")
+        team.write("x.sh", "true\n")
+        (team.path / "x.sh").chmod(0o755)
+        files = {"main.sh": "./x.sh"}
+    else:
+        team.git("init", "dep")
+        Repo(team.path / "dep").commit("Helper", {"helper.sh": "true\n"})
+        files = {"main.sh": ". ./dep/helper.sh"}
+    team.commit("Change", files)
+    assert team.process("sh", "main.sh").status == 0
+    team.fails("check_failed", "verify")
+    assert team.land("topic", "--into", "main") == ([], {"topic": "check_failed"})
+
+
+def test_an_author_resubmits_after_an_update_without_looking_again(team):
+    team.branch("topic", a={5: "first"})
+    review = team.submit("topic", "--as", "ann")
+    team.ok("review", "show", review, "--as", "bob")
+    team.ok("review", "reject", review, "--as", "bob")
+    team.ok("review", "show", review, "--as", "ann")
+    with team.on("topic"):
+        team.edit("a", {5: "second"}, "A better subject", "--amend")
+    assert team.ok("draft", "update", "topic", "--as", "ann")["draft"]["title"] == "A better subject"
+    team.ok("review", "resubmit", review, "--as", "ann")
+
+
+def test_a_stack_lands_from_below_and_a_branch_is_not_taken_for_an_id(crew):
+    crew.ann.branch("rev_1", a={5: "lower"})
+    with crew.ann.on("upper", "rev_1"):
+        crew.ann.edit("b", {5: "upper"}, "Upper")
+    for branch in ("rev_1", "upper"):
+        crew.ann.submit(branch)
+    crew.ann.ok("sync")
+    crew.bob.ok("sync")
+    assert crew.bob.land("upper", "rev_1") == (["rev_1", "upper"], {})

@@ -362,3 +362,52 @@ def test_a_token_is_only_for_its_own_host(team, provider, api, more, expected):
         repo.env |= dict.fromkeys(("GH_TOKEN", "GITHUB_TOKEN", "GITLAB_TOKEN"), "x") | more
         token = site.token(repo, site.Site(provider, api, "me/project", "me/project", "origin"))
     assert (token and token.origin) == expected
+
+
+@pytest.mark.parametrize("how", ["amended", "discarded", "undone"])
+def test_a_stacked_draft_does_not_take_along_what_was_dropped_below_it(crew, how):
+    ann = crew.ann
+    with ann.on("lower"):
+        ann.commit("Lower", {"key": "hunter2\n", "lower": "1\n"})
+    if how == "undone":
+        ann.land("lower")
+    else:
+        ann.ok("draft", "create", "lower")
+    with ann.on("upper", "main" if how == "undone" else "lower"):
+        ann.commit("Upper", {"upper": "1\n"})
+    ann.ok("draft", "create", "upper")
+    if how == "amended":
+        with ann.on("lower"):
+            ann.commit("Lower", {"key": None}, "--amend")
+            ann.ok("draft", "update")
+    else:
+        ann.ok(*(["undo"] if how == "undone" else ["draft", "discard", "lower"]))
+    assert "builds on commits" in ann.ok("sync")["notices"]["draft_outdated"]["message"]
+    assert not crew.origin.holds("hunter2")
+
+
+@pytest.mark.parametrize("how", ["deleted", "renamed and amended", "renamed"])
+def test_a_draft_goes_only_while_some_branch_has_its_commit(crew, how):
+    ann = crew.ann
+    with ann.on("topic"):
+        ann.commit("Topic", {"key": "hunter2\n"})
+        ann.ok("draft", "create")
+    ann.git("branch", *(["-D", "topic"] if how == "deleted" else ["-m", "topic", "other"]))
+    if "amended" in how:
+        with ann.on("other"):
+            ann.commit("Topic", {"key": "none\n"}, "--amend")
+    ann.ok("sync")
+    assert crew.origin.holds("hunter2") == (how == "renamed")
+
+
+@pytest.mark.parametrize("pushed", [True, False])
+def test_a_sync_from_a_branch_of_another_remote_takes_no_draft_of_this_one(crew, pushed):
+    ann, public = crew.ann, crew.origin.clone("public.git", "--bare")
+    ann.git("remote", "add", "-f", "public", public.path)
+    with ann.on("internal"):
+        ann.commit("Internal", {"key": "hunter2\n"})
+        ann.ok("draft", "create")
+    if pushed:
+        ann.git("push", "-u", "origin", "internal")
+    ann.git("switch", "-c", "fix", "public/main")
+    assert ann.ok("sync")["remote"] == "public" and not public.holds("hunter2")

@@ -16,6 +16,7 @@ _PRIVATE = (
     *("-c", "core.splitIndex=false", "-c", "core.safecrlf=false"),
     *("-c", "core.hooksPath=/dev/null", "-c", "core.ignoreStat=false"),
 )
+_WITH_LINE_ENDINGS = tuple(f":(attr:{each})" for each in ("text", "text=auto", "eol=lf", "eol=crlf"))
 _STATUS = ("status", "--porcelain=v2", "-z", "--no-renames", "--ignore-submodules=none", "-uall")
 
 
@@ -31,9 +32,25 @@ class Snapshot(NamedTuple):
     # Runs git on a copy of the index that holds `tree`, until the next snapshot.
     git: Git
 
-    def has_extra_files(self) -> bool:
-        """Whether the working tree has anything that a checkout of `tree` lacks: an ignored file, say."""
-        return bool(self.git.run(*_PRIVATE, "ls-files", "--others", "--directory", "-z"))
+    def differs_from_a_checkout(self, repo: Repository) -> bool:
+        """Whether a fresh checkout of `tree` would have other files, in ways that `git status` hides."""
+        git = self.git
+        if git.run(*_PRIVATE, "ls-files", "--others", "--directory", "-z"):  # Such as an ignored file.
+            return True
+        links = {path for path, entry in trees.files(git, self.tree).items() if entry.mode == trees.SUBMODULE}
+        if any((git.cwd / path / ".git").exists() for path in links - trees.submodule_paths(git)):
+            return True
+        if not repo.enabled("core.filemode") and git.run(
+            "-c", "core.fileMode=true", "diff-files", "--summary"
+        ):
+            return True
+        converted = () if "core.autocrlf" in repo.settings else _WITH_LINE_ENDINGS
+        for row in git.fields("--no-literal-pathspecs", "ls-files", "--eol", "-z", "--", *converted):
+            stored, on_disk, *attributes = row.partition("\t")[0].split()
+            expected = "crlf" if stored == "i/lf" and "eol=crlf" in " ".join(attributes) else stored[2:]
+            if on_disk[2:] not in (expected, ""):
+                return True
+        return False
 
     def commit(self, repo: Repository) -> str:
         if self.head and commits.tree_of(repo, self.head) == self.tree:

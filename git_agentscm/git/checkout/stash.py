@@ -1,12 +1,19 @@
 """Setting uncommitted work aside, in git's own stash format."""
 
 from git_agentscm.git import commits
+from git_agentscm.git.errors import Error, git_command
 from git_agentscm.git.repository import Repository
 
 
 def create(repo: Repository) -> str | None:
     """A stash commit that no ref names yet. The files stay as they are."""
-    return repo.text("stash", "create", "agentscm autostash") or None
+    try:
+        return repo.text("stash", "create", "agentscm autostash") or None
+    except Error:
+        if not (intended := repo.fields("diff-files", "--diff-filter=A", "--name-only", "-z")):
+            raise
+        message = f"git cannot stash {intended[0]}, which `git add -N` has added; nothing has changed"
+        raise Error("dirty_worktree", message, suggest=git_command("add", "--", *intended[:20])) from None
 
 
 def unstaged_part(repo: Repository, stash: str) -> str | None:

@@ -13,6 +13,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from git_agentscm.git import trees
 from git_agentscm.git.process import Coprocess, Git, lines
 from git_agentscm.git.repository import Repository
 
@@ -144,13 +145,9 @@ class Attributes:
     def _submodules(self) -> dict[str, str]:
         """Git looks into a submodule that both sides have moved, to see if one is ahead of the other."""
         repo = self._repo
-        if repo.bare or not (repo.cwd / ".gitmodules").is_file():
-            return {}
-        asked = ("config", "--file", ".gitmodules", "-z", "--get-regexp", r"^submodule\..*\.path$")
-        paths = (entry.partition("\n")[2] for entry in repo.fields(*asked, ok=(0, 1, 128)))
         return {
             path: repo.text("rev-parse", "--resolve-git-dir", str(real), ok=(0, 128))
-            for path in paths
+            for path in trees.submodule_paths(repo)
             if (real := repo.cwd / path / ".git").exists()
         }
 

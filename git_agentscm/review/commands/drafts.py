@@ -8,6 +8,7 @@ from pydantic import Field
 from git_agentscm.core.command import Acting, Arguments, Change, Cli, Committing, Context, Plan
 from git_agentscm.git import commits, history, refs
 from git_agentscm.git.errors import Error, command_line, invalid
+from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import one_line
 from git_agentscm.review import authority as authorities
 from git_agentscm.review import draft_revisions, operations, transaction, views
@@ -219,7 +220,6 @@ def _of_branch(
     base, tip = draft_revisions.of_branch(book, authority, branch)
     if base == tip:
         raise invalid("branch", f"{branch} has no commit that {authority.name} lacks")
-    first = commits.read(repo, history.walk(repo, [tip], [base])[-1])
     return book.note_draft(
         _new_id(seed_of(me, request)),
         me,
@@ -227,12 +227,17 @@ def _of_branch(
         email=draft_revisions.email(repo),
         authority=authority.ref,
         branch=branch,
-        title=args.title or line(first.subject) or line(branch),
+        title=args.title or _first_subject(repo, base, tip) or line(branch),
         description=args.description,
         base=base,
         head=tip,
         requests=request,
     )
+
+
+def _first_subject(repo: Repository, base: str | None, head: str) -> str:
+    own = history.walk(repo, [head], filter(None, [base]))
+    return line(commits.read(repo, own[-1]).subject) if own else ""
 
 
 def update(ctx: Context, args: UpdateArguments) -> Change[DraftPlan, DraftChanged]:
@@ -270,9 +275,16 @@ def update(ctx: Context, args: UpdateArguments) -> Change[DraftPlan, DraftChange
             )
         if (base, head) == (latest.base, latest.head) and len(draft.heads) == 1 and not words and not request:
             return Decided(outcome(book, draft, expect, None))
+        said = dict(words)
+        if latest.branch and latest.title == _first_subject(ctx.repo, latest.base, latest.head):
+            said.setdefault("title", _first_subject(ctx.repo, base, head) or latest.title)
+        review = draft.review
+        was_current = review and expect.seen(review.id, "version") == review.version
         draft_revisions.note(
-            book, draft, expect.me, "updated", base=base, head=head, requests=request, **words
+            book, draft, expect.me, "updated", base=base, head=head, requests=request, **said
         )
+        if review and was_current:  # An author has seen their own edit.
+            expect.show(review.id, {"version": review.version})
         return Decided(outcome(book, draft, expect, "updated"))
 
     return transaction.change(ctx, found, expect, "draft update", decide, TYPES)

@@ -7,6 +7,7 @@ from pydantic import Field
 from git_agentscm.core.command import Change, Cli, Committing, Context
 from git_agentscm.git import commits, messages
 from git_agentscm.git.errors import invalid
+from git_agentscm.git.text import squeezed
 from git_agentscm.series.model import active_patch, metadata, patch_identity, trailers
 from git_agentscm.series.model.current import Current
 from git_agentscm.series.model.operation import Todo
@@ -227,7 +228,7 @@ def _movable(ctx: Context, now: Current, wanted: str) -> Patch:
 
 def _job(ctx: Context, now: Current, kind: str, what: str, args: Arranging) -> Restack:
     job = Restack(ctx, now, kind, f"{kind} {what}")
-    job.reason, job.autostash = " ".join((args.reason or "").split()) or None, args.autostash
+    job.reason, job.autostash = squeezed(args.reason or "") or None, args.autostash
     return job
 
 

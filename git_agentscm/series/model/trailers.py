@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from git_agentscm.git import commits, messages
 from git_agentscm.git.commits import Commit
 from git_agentscm.git.repository import Repository
+from git_agentscm.git.text import squeezed
 
 KEYS = {"purpose": "Downstream-Reason", "upstream_status": "Upstream-Status", "drop_when": "Drop-When"}
 
@@ -17,20 +18,18 @@ def _pattern(field: str) -> str:
 
 def read(message: str) -> dict[str, str | None]:
     found = {field: re.findall(_pattern(field), message) for field in KEYS}
-    return {
-        field: " ".join(values[-1].split()) or None if values else None for field, values in found.items()
-    }
+    return {field: squeezed(values[-1]) or None if values else None for field, values in found.items()}
 
 
 def edited(repo: Repository, message: str, changes: Mapping[str, str | None]) -> str:
     """An empty value removes its trailer, and None leaves it."""
     rows = []
     for field, value in changes.items():
-        if value is None or " ".join(value.split()) == (read(message)[field] or ""):
+        if value is None or squeezed(value) == (read(message)[field] or ""):
             continue
         message = re.sub(_pattern(field), "", message).rstrip() + "\n"
         if value.strip():
-            rows.append(f"{KEYS[field]}: {' '.join(value.split())}")
+            rows.append(f"{KEYS[field]}: {squeezed(value)}")
     return messages.with_trailers(repo, message, rows)
 
 

@@ -76,11 +76,12 @@ class UpstreamChanges:
         )
 
     def _took(self, commit: Commit, patch: Commit) -> bool:
-        ids = self._survey.result().patch_ids
-        if commit.oid in ids and ids[commit.oid] == ids.get(patch.oid):
-            return True
+        """A patch-id does not tell two places with the same lines apart, so a merge has the first word."""
         merge = self._merger.pick(patch, self._before(commit), drivers=False)
-        return merge.clean and merge.tree == commit.tree
+        if merge.clean and merge.tree != self._before(commit):
+            return merge.tree == commit.tree
+        ids = self._survey.result().patch_ids
+        return commit.oid in ids and ids[commit.oid] == ids.get(patch.oid)
 
     def _reverter(self, taker: Commit) -> str | None:
         """The first later commit that says it reverts `taker`, or after which nothing of it is left."""

@@ -121,3 +121,19 @@ def test_a_change_of_other_white_space_is_not_the_same_change(fork):
     fork.upstream.edit("a", {5: "  line 5"}, "Reformat")
     fork.ok("init")
     assert fork.forecast()["indent"]["fate"] == "conflict"
+
+
+def test_the_same_change_in_a_twin_function_is_not_the_patch(fork):
+    def code(*calls):
+        steps = [f"  step{n}();\n" for n in range(8)]
+        return "".join(
+            f"fn{n}() {{\n{''.join([*steps[:4], call, *steps[4:]])}" for n, call in enumerate(calls)
+        )
+
+    fork.upstream.commit("Twins", {"f.c": code("old\n", "old\n")})
+    fork.git("pull", "upstream", "main")
+    fork.commit("Fix the first", {"f.c": code("new\n", "old\n")})
+    fork.ok("init")
+    fork.upstream.commit("Fix the second", {"f.c": code("old\n", "new\n")})
+    fork.upstream.commit("Edit the first", {"f.c": code("other\n", "new\n")})
+    assert [patch["fate"] for patch in fork.forecast().values()] == ["conflict"]
