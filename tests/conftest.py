@@ -3,10 +3,11 @@ import os
 import shutil
 import signal
 import sysconfig
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
-from world import Crew, Fork, Team
+from world import Crew, Fork, Repo, Team
 
 # A shell starts a background job with Ctrl-C ignored, and the commands that tests interrupt would inherit
 # that.
@@ -27,8 +28,18 @@ def tmp_path(tmp_path):
     here.rename(tmp_path)
 
 
+@pytest.fixture(scope="session")
+def git_template(tmp_path_factory):
+    """Without git's sample hooks, which every test would copy."""
+    folder = tmp_path_factory.mktemp("git-template")
+    for name in ("hooks", "info"):
+        (folder / name).mkdir()
+    (folder / "info/exclude").touch()
+    return folder
+
+
 @pytest.fixture(autouse=True)
-def sealed(tmp_path, monkeypatch):
+def sealed(tmp_path, monkeypatch, git_template):
     """No test sees the user's configuration, identity or editor."""
     for name in list(os.environ):
         if name.startswith(("GIT_", "XDG_", "AGENTSCM_", "PRE_COMMIT", "LEFTHOOK")) or name in (
@@ -50,6 +61,7 @@ def sealed(tmp_path, monkeypatch):
     )
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("GIT_TEMPLATE_DIR", str(git_template))
     monkeypatch.setenv("GIT_EDITOR", "true")
     monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path))
     monkeypatch.setenv("PATH", sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"])
@@ -76,6 +88,12 @@ def built_once(tmp_path, tmp_path_factory, templates):
         return copy.deepcopy(made)
 
     return build
+
+
+@pytest.fixture
+def empty(sealed, git_repo):
+    """One plain repository, without a commit."""
+    return Repo(Path(git_repo.workspace))
 
 
 FORK = ("upstream", "origin.git", "fork")

@@ -51,9 +51,9 @@ _LATE = MergeFailure("timeout", "the time was up before it was looked at")
 
 class BaseMerger:
     def __init__(
-        self, repo: Repository, base: str, kinship: SharedCommits, cache: Cache, deadline: float
+        self, repo: Repository, base: str, common: SharedCommits, cache: Cache, deadline: float
     ) -> None:
-        self._repo, self._base, self._kinship = repo, commits.read(repo, base), kinship
+        self._repo, self._base, self._common = repo, commits.read(repo, base), common
         self._cache, self._deadline = cache, deadline
         self._merges: dict[str, Merge] = {}
         # For each tip, a merge of it into the base in which its own side wins every conflict.
@@ -64,7 +64,7 @@ class BaseMerger:
         """Those that are missing from the result are in `failures`."""
         found = {tip: BaseMerge(*known) for tip in tips if (known := self._cache.get(tip))}
         new = [tip for tip in dict.fromkeys(tips) if tip not in found]
-        forks = dict(zip(new, self._repo.map(self._kinship.fork_points, new), strict=True))
+        forks = dict(zip(new, self._repo.map(self._common.fork_points, new), strict=True))
         self.failures |= {tip: self._unrelated() for tip, fork in forks.items() if not fork}
         self.land([tip for tip in new if forks[tip]])
         ready = {tip: fork for tip, fork in forks.items() if fork and tip in self.landed}

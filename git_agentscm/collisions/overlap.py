@@ -23,10 +23,10 @@ class Overlap(NamedTuple):
 
 class Index:
     def __init__(
-        self, items: Sequence[Item], live: int, kinship: SharedCommits, landings: Mapping[str, BaseMerge]
+        self, items: Sequence[Item], live: int, common: SharedCommits, landings: Mapping[str, BaseMerge]
     ) -> None:
         """Only the items in the mask `live` take part."""
-        self._items, self._live, self._kinship, self._landings = items, live, kinship, landings
+        self._items, self._live, self._common, self._landings = items, live, common, landings
         self._changed: dict[tuple[str, ...], set[str]] = {}
         self._heirs: dict[tuple[str, ...], dict[tuple[str, str | None], int]] = {}
         # What each makes of each path. None where it takes back what a commit that it shares had done.
@@ -34,9 +34,9 @@ class Index:
             place: dict(landings[items[place].tip].changes) for place in members(live)
         }
         inherited: defaultdict[str, int] = defaultdict(int)
-        for junction in kinship.junctions:
+        for junction in common.junctions:
             for path in landings[junction].changes if junction in landings else ():
-                inherited[path] |= kinship.reach[junction] & live
+                inherited[path] |= common.reach[junction] & live
         for path, mask in inherited.items():
             for place in members(mask):
                 self._outcomes[place].setdefault(path, None)
@@ -60,7 +60,7 @@ class Index:
                     yield found
 
     def _partners(self, place: int) -> int:
-        junctions, mask = tuple(self._kinship.junctions_of[place]), 0
+        junctions, mask = tuple(self._common.junctions_of[place]), 0
         heirs = self._heirs.setdefault(junctions, {})
         for key in self._outcomes[place].items():
             if key not in heirs:
@@ -70,7 +70,7 @@ class Index:
             mask |= self._enterers[path]
         for folder in self._entries[place]:
             mask |= self._claimers[folder]
-        return mask & ~self._kinship.stacked[place]
+        return mask & ~self._common.stacked[place]
 
     def _inheriting(self, junctions: Sequence[str], path: str, outcome: str | None) -> int:
         """The items that have this outcome from the commits that they share with one item."""
@@ -78,7 +78,7 @@ class Index:
         for junction in junctions:
             if junction not in self._landings or self._landings[junction].changes.get(path) != outcome:
                 break
-            mask |= self._kinship.reach[junction]
+            mask |= self._common.reach[junction]
         return mask & self._agreeing[path, outcome]
 
     def _claimed(self, place: int) -> set[str]:
@@ -90,7 +90,7 @@ class Index:
         }
 
     def _examine(self, first: int, second: int) -> Overlap | None:
-        common = self._kinship.common(first, second)
+        common = self._common.common(first, second)
         changed = self._beyond(first, common), self._beyond(second, common)
         entangled = [
             *self._entangled(first, second, *changed),

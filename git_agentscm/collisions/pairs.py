@@ -51,12 +51,14 @@ class PairJudge:
     ) -> None:
         self._repo, self._base, self._items, self._landings, self._cache = repo, base, items, landings, cache
 
-    def verdicts(self, overlaps: Sequence[Overlap], lander: BaseMerger, deadline: float) -> list[PairVerdict]:
+    def verdicts(
+        self, overlaps: Sequence[Overlap], base_merger: BaseMerger, deadline: float
+    ) -> list[PairVerdict]:
         pairs = {self._key(overlap): overlap for overlap in overlaps}
         found = {key: PairVerdict(*known) for key in pairs if (known := self._cache.get(key))}
         new = {key: overlap for key, overlap in pairs.items() if key not in found}
-        lander.land([tip for overlap in new.values() for tip in self._tips(overlap)])
-        landed = lander.landed
+        base_merger.land([tip for overlap in new.values() for tip in self._tips(overlap)])
+        landed = base_merger.landed
         found |= {
             key: PairVerdict("unknown", {})
             for key, o in new.items()

@@ -69,12 +69,12 @@ def scan(repo: Repository, request: ScanRequest) -> ScanReport:
     deadline = time.monotonic() + request.timeout
     report, items = _choose(repo, request)
     base = report.base.commit
-    kinship = SharedCommits(repo, base, [item.tip for item in items])
+    common = SharedCommits(repo, base, [item.tip for item in items])
     cache = Cache(repo, base)
-    lander = BaseMerger(repo, base, kinship, cache, deadline)
-    needed = [*(item.tip for item in items), *kinship.junctions]
-    report.landings = lander.landings([tip for tip in needed if not kinship.in_base(tip)])
-    live = _sort_out(report, items, kinship, lander)
+    base_merger = BaseMerger(repo, base, common, cache, deadline)
+    needed = [*(item.tip for item in items), *common.junctions]
+    report.landings = base_merger.landings([tip for tip in needed if not common.in_base(tip)])
+    live = _sort_out(report, items, common, base_merger)
 
     def is_wanted(item: Item) -> bool:
         return not request.wanted or any(map(request.wanted, report.own_paths(item)))
@@ -82,11 +82,11 @@ def scan(repo: Repository, request: ScanRequest) -> ScanReport:
     subjects = sum(
         1 << p for p in members(live) if is_wanted(items[p]) and (items[p].mine or not request.mine)
     )
-    found = Index(items, live, kinship, report.landings).overlaps(subjects)
+    found = Index(items, live, common, report.landings).overlaps(subjects)
     overlaps = list(islice(_relevant(repo, request, items, found), request.max_pairs + 1))
     report.truncated |= len(overlaps) > request.max_pairs
     del overlaps[request.max_pairs :]
-    verdicts = PairJudge(repo, base, items, report.landings, cache).verdicts(overlaps, lander, deadline)
+    verdicts = PairJudge(repo, base, items, report.landings, cache).verdicts(overlaps, base_merger, deadline)
     cache.save()
 
     shown = subjects
@@ -101,7 +101,7 @@ def scan(repo: Repository, request: ScanRequest) -> ScanReport:
     report.collisions.sort(key=lambda c: (c.verdict.result != "conflict", c.items[0].id, c.items[1].id))
     report.items = [items[place] for place in members(shown)]
     report.below = {
-        items[p].id: [items[q].id for q in members(kinship.below[p] & shown)] for p in members(shown)
+        items[p].id: [items[q].id for q in members(common.below[p] & shown)] for p in members(shown)
     }
     return report
 
@@ -139,14 +139,16 @@ def _with_head(
     return [item._replace(mine=item.commit == here.head) for item in items]
 
 
-def _sort_out(report: ScanReport, items: Sequence[Item], kinship: SharedCommits, lander: BaseMerger) -> int:
+def _sort_out(
+    report: ScanReport, items: Sequence[Item], common: SharedCommits, base_merger: BaseMerger
+) -> int:
     """The items that have something to land. The others are recorded as merged or skipped."""
     live = 0
     for place, item in enumerate(items):
-        if failure := lander.failures.get(item.tip):
+        if failure := base_merger.failures.get(item.tip):
             report.skipped.append(Skipped(item.id, *failure))
             report.truncated |= failure.reason == "timeout"
-        elif not kinship.in_base(item.tip) and report.landings[item.tip].result != "merged":
+        elif not common.in_base(item.tip) and report.landings[item.tip].result != "merged":
             live |= 1 << place
         elif item.kind == "branch":
             names = [

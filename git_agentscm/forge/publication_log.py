@@ -86,16 +86,17 @@ def _same(one: Place, other: Place) -> bool:
 class PublicationLog:
     def __init__(self, repo: Repository, commit: str | None) -> None:
         self.repo, self.commit = repo, commit
-        self.log = events.read(repo, commit, PUBLICATIONS, PublicationEvent)
+        self._events = events.read(repo, commit, PUBLICATIONS, PublicationEvent)
+        self.unreadable = self._events.unreadable
         self._statuses = events.read(repo, commit, STATUSES, StatusEvent)
         self.posts = self._statuses.subjects
         self.publications: dict[str, Publication] = {}
-        for key, some in self.log.subjects.items():
+        for key, some in self._events.subjects.items():
             first = next(iter(some.values()))
             if first.purpose and first.place and first.manifest:
                 self.publications[key] = Publication(key, first.purpose, first.place, list(some.values()))
             else:
-                self.log.unreadable[f"{PUBLICATIONS}/{key}/"] = "it has no beginning"
+                self.unreadable[f"{PUBLICATIONS}/{key}/"] = "it has no beginning"
 
     def at(self, place: Place) -> list[Publication]:
         """Oldest first."""
@@ -106,7 +107,7 @@ class PublicationLog:
     ) -> tuple[str | None, str]:
         """A commit with one more event, and the event's id. No ref moves."""
         model: type[events.Event] = PublicationEvent if folder == PUBLICATIONS else StatusEvent
-        added = events.Appender(self.repo, self.commit, self.log, self._statuses)
+        added = events.Appender(self.repo, self.commit, self._events, self._statuses)
         event_id = added.add(folder, key, added.new(model, by, fields))
         return added.write(keep), event_id
 
@@ -137,10 +138,10 @@ class PublicationLog:
 
 
 def read(ctx: Context) -> PublicationLog:
-    ledger = PublicationLog(ctx.repo, refs.get(ctx.repo, REF))
+    log = PublicationLog(ctx.repo, refs.get(ctx.repo, REF))
     if all(notice.code != "record_unreadable" for notice in ctx.notices):
-        ctx.mention_unreadable(ledger.log.unreadable, REF)
-    return ledger
+        ctx.mention_unreadable(log.unreadable, REF)
+    return log
 
 
 def change(repo: Repository, edit: Callable[[PublicationLog], tuple[str | None, T]]) -> T:
@@ -148,5 +149,5 @@ def change(repo: Repository, edit: Callable[[PublicationLog], tuple[str | None, 
 
 
 def note(repo: Repository, key: str, by: str, keep: Sequence[str] = (), **fields: Any) -> Publication:
-    change(repo, lambda ledger: ledger.appended(PUBLICATIONS, key, by, keep, **fields))
+    change(repo, lambda log: log.appended(PUBLICATIONS, key, by, keep, **fields))
     return PublicationLog(repo, refs.get(repo, REF)).publications[key]

@@ -148,6 +148,24 @@ def added_lines(repo: Repository, commit: str) -> set[str]:
     return {row[1:].strip() for row in rows if row.startswith("+") and not row.startswith("+++ ")} - {""}
 
 
+class Hunk(NamedTuple):
+    """`start` counts the old lines before it."""
+
+    start: int
+    removed: int
+    added: int
+
+
+def hunks(old: bytes, new: bytes) -> list[Hunk]:
+    """Of two texts, without context and without a process."""
+    import pygit2
+
+    patch = pygit2.Patch.create_from(old, new, flag=pygit2.enums.DiffOption.FORCE_TEXT, context_lines=0)
+    return [
+        Hunk(h.old_start - 1 if h.old_lines else h.old_start, h.old_lines, h.new_lines) for h in patch.hunks
+    ]
+
+
 class ChangedLine(NamedTuple):
     """`file` is the diff's header for it. A binary file has one line, with its id."""
 

@@ -4,6 +4,7 @@ Not for use from several threads, except `read_many`.
 """
 
 import io
+import threading
 from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -14,6 +15,8 @@ from git_agentscm.git.process import Coprocess, Git, lines
 
 # Older git never closes a file that it has hashed under --literally.
 _FILES_PER_WRITER = 50
+# Up to this many objects are read one by one in less time than a process takes to start.
+_FEW = 40
 
 
 class ObjectInfo(NamedTuple):
@@ -26,22 +29,25 @@ class Objects:
     def __init__(self, git: Git, scratch: Callable[[], Path]) -> None:
         self._git = git
         self._scratch = scratch
+        self._reading = threading.RLock()
         self._written: Counter[str] = Counter()
         self._running: dict[tuple[str, ...], Coprocess] = {}
 
     def info(self, name: str) -> ObjectInfo | None:
         """What a revision expression names, if it names exactly one object."""
-        return self._ask("info", name)
+        with self._reading:
+            return self._ask("info", name)
 
     def read(self, name: str) -> bytes:
-        info = self._ask("contents", name)
-        if info is None:
-            raise _missing(name)
-        return self._reader().read(info.size + 1)[:-1]
+        with self._reading:
+            info = self._ask("contents", name)
+            if info is None:
+                raise _missing(name)
+            return self._reader().read(info.size + 1)[:-1]
 
     def read_many(self, oids: Sequence[str]) -> list[bytes]:
-        if not oids:
-            return []
+        if len(oids) <= _FEW:
+            return list(map(self.read, oids))
         output = io.BytesIO(self._git.run("cat-file", "--batch", "--buffer", stdin=lines(oids)))
         contents = []
         for oid in oids:
@@ -55,8 +61,6 @@ class Objects:
         # --literally: an old commit's odd author line is kept, as git's own rebase keeps it.
         args = ("hash-object", "-w", "-t", kind, "--literally", "--no-filters")
         self._written[kind] += 1
-        if self._written[kind] == 1:  # Many commands write only one of a kind, and then need no folder.
-            return self._git.text(*args, "--stdin", stdin=content)
         writer, path = self._start(*args, "--stdin-paths"), self._scratch() / "object"
         path.write_bytes(content)
         writer.send(str(path))

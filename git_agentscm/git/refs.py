@@ -1,5 +1,6 @@
 """Reading refs, and moving them only by compare-and-swap."""
 
+import re
 from collections.abc import Iterable
 
 from git_agentscm.git.errors import LostRace, moved_meanwhile
@@ -38,7 +39,7 @@ def current_branch(repo: Repository) -> str | None:
 
 
 def is_valid(repo: Repository, ref: str) -> bool:
-    return repo.test("check-ref-format", ref)
+    return bool(re.fullmatch(r"refs(/[\w-]+)+", ref, re.ASCII)) or repo.test("check-ref-format", ref)
 
 
 def swap(repo: Repository, swaps: Iterable[Swap], reason: str) -> None:

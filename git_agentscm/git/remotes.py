@@ -60,6 +60,8 @@ def push_destination(repo: Repository, remote: str) -> str:
             f"remote {remote} pushes to {len(urls)} URLs, and a push to several cannot be atomic",
             suggest="git remote -v",
         )
+    if not any(key.endswith((".pushurl", ".pushinsteadof")) for key in repo.settings):
+        return remote
     return remote if urls[0] == repo.text("remote", "get-url", "--", remote) else urls[0]
 
 

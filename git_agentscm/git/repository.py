@@ -21,6 +21,8 @@ U = TypeVar("U")
 
 OLDEST_GIT = (2, 39)
 _THREADS = 8
+# That of the git on each PATH, so that a server asks only once.
+_VERSIONS: dict[str | None, tuple[int, ...]] = {}
 _INDEX_NUMBERS = itertools.count()
 _PATH_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
 
@@ -46,7 +48,8 @@ class Repository(Git):
         self.hook_output: list[tuple[str, str]] = []
         # What to add to the environment of a git that fetches.
         self.fetching: dict[str, str] = {}
-        self.version = self._version()
+        path = self.env.get("PATH")
+        self.version = _VERSIONS[path] = _VERSIONS.get(path) or self._version()
         self._locate()
         self.cleanup = ExitStack()
         self._shared: dict[object, object] = {}
@@ -148,7 +151,7 @@ class Repository(Git):
         return min(os.cpu_count() or 1, _THREADS)
 
     def map(self, job: Callable[[T], U], inputs: Collection[T]) -> list[U]:
-        """Side by side, so `job` may run git but not use `objects`."""
+        """Side by side, so `job` may run git and read objects, but not write them."""
         return list((self.background.map if len(inputs) > 1 else map)(job, inputs))
 
     def git_path(self, name: str) -> Path:

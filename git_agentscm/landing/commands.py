@@ -13,9 +13,8 @@ from git_agentscm.landing.results import Landed, Reason, Refused
 from git_agentscm.landing.rules import Strategy
 from git_agentscm.landing.run import Done, LandingArguments
 from git_agentscm.landing.targets import LocalTarget
-from git_agentscm.review import approvals, candidates, decisions, preconditions, views
+from git_agentscm.review import approvals, candidates, decisions, preconditions, review_log, views
 from git_agentscm.review import authority as authorities
-from git_agentscm.review import review_log as books
 from git_agentscm.review.authority import NONE, Home
 from git_agentscm.review.preconditions import Commit, Expectations, Hash, ReviewId, Version
 from git_agentscm.review.state import Review
@@ -101,10 +100,10 @@ def land(ctx: Context, args: LandArguments) -> Change[LandPlan, LandResult]:
     pushed.
     """
     repo = ctx.repo
-    shelf = books.shelf(ctx) if any(name.startswith("rev_") for name in args.branches) else []
-    named = queue_entries.name_all(repo, shelf, args.branches)
+    logs = review_log.read_all(ctx) if any(name.startswith("rev_") for name in args.branches) else []
+    named = queue_entries.name_all(repo, logs, args.branches)
     wanted = (each.review_id for each in named if each.review_id)
-    targets = {(b.home, b.reviews[key].first.authority) for key in wanted for b in shelf if key in b.reviews}
+    targets = {(b.home, b.reviews[key].first.authority) for key in wanted for b in logs if key in b.reviews}
     if args.into or not targets or (authorities.MEMORY in dict(targets).values() and _has_branch(named)):
         targets.add((Home(), authorities.of_branch(repo, args.into)))
     if len(targets) > 1:
@@ -112,8 +111,8 @@ def land(ctx: Context, args: LandArguments) -> Change[LandPlan, LandResult]:
         raise invalid("branches", f"one queue has one target, and these are meant for {names}")
 
     def fill(queue: Queue, _: LocalTarget) -> None:
-        for arrival in queue_entries.find_all(queue.book, queue.authority, named):
-            queue.take(arrival)
+        for entry in queue_entries.find_all(queue.log, queue.authority, named):
+            queue.take(entry)
 
     def facts() -> dict[str, object]:
         done = run.run(ctx, args, *min(targets), fill)
@@ -139,16 +138,16 @@ def merge(ctx: Context, args: MergeArguments) -> Change[MergePlan, MergeResult]:
     A review that is behind gets `reconciliation_required`; `land` merges it all the same.
     """
     expect = Expectations(ctx, args.identity)
-    found, chosen = books.find_review(books.shelf(ctx), args.review_id)
+    found, chosen = review_log.find_review(review_log.read_all(ctx), args.review_id)
 
     def fill(queue: Queue, place: LocalTarget) -> None:
-        book, review, rules = queue.book, queue.book.reviews[chosen.id], queue.policy.review
+        log, review, rules = queue.log, queue.log.reviews[chosen.id], queue.policy.review
         _require_as_shown(queue, place, review, expect, args)
-        lacking = len(approvals.counted(approvals.judge(book, review, rules))) < rules.to_merge
-        if lacking and not approvals.is_author(book, review, expect.me, None):
-            decisions.record(book, review, rules, expect.me, "approved", None)
+        lacking = len(approvals.counted(approvals.judge(log, review, rules))) < rules.to_merge
+        if lacking and not approvals.is_author(log, review, expect.me, None):
+            decisions.record(log, review, rules, expect.me, "approved", None)
             decisions.mention_namesake(ctx, review, args.identity)
-        queue.take(*queue_entries.find_all(book, queue.authority, [Named(review.id, review_id=review.id)]))
+        queue.take(*queue_entries.find_all(log, queue.authority, [Named(review.id, review_id=review.id)]))
         if queue.refused:
             raise _refusal(review, queue.refused[0])
         if queue.already:
@@ -157,10 +156,10 @@ def merge(ctx: Context, args: MergeArguments) -> Change[MergePlan, MergeResult]:
     def facts() -> dict[str, object]:
         done = run.run(ctx, args, found.home, chosen.first.authority, fill)
         queue, landed = done.queue, done.queue.landed[0][1]
-        authority, review = queue.authority, queue.book.reviews[chosen.id]
+        authority, review = queue.authority, queue.log.reviews[chosen.id]
         authority.rules, authority.head = queue.policy.review, landed.commit
         return _moved(ctx, done) | {
-            "review": views.review(queue.book, review),
+            "review": views.review(queue.log, review),
             "commit_id": landed.commit,
             "applied_operation_count": len(
                 authority.content.changes(authority.tree(queue.start), landed.tree)
@@ -177,7 +176,7 @@ def _require_as_shown(
     authority, look = queue.authority, command_line("review", "show", review.id)
     expect.version(review, args.expected_review_version)
     decisions.require_open(review)
-    decisions.refuse_rivals(queue.book, review)
+    decisions.refuse_rivals(queue.log, review)
     expected = expect.commit(review.id, args.expected_commit, look)
     try:
         preconditions.require_commit(authority.ref, expected, authority.head, look)

@@ -28,30 +28,30 @@ def close_reviews(queue: Queue, me: str) -> None:
     def close(review: Review, commit: str | None) -> None:
         digest = approvals.content_hash(queue.authority, review.revisions)
         facts = {"revisions": review.revisions, "content_hash": digest, "commit": commit}
-        queue.book.note_review(review.id, me, kind="merged", sign=False, **facts)
+        queue.log.note_review(review.id, me, kind="merged", sign=False, **facts)
 
-    for arrival, landed in queue.landed:
-        if arrival.review and landed.review_id:
-            close(arrival.review, landed.commit)
+    for entry, landed in queue.landed:
+        if entry.review and landed.review_id:
+            close(entry.review, landed.commit)
     for review in queue.found_merged:
         if review.phase == "open":
             close(review, queue.tip)
 
 
 def revise_reviews(
-    book: ReviewLog, ref: str, me: str, gone: Collection[str], back: Collection[str] = ()
+    log: ReviewLog, ref: str, me: str, gone: Collection[str], back: Collection[str] = ()
 ) -> list[str]:
     """Reopens those whose merge commit has left the authority, and closes again those whose has come back."""
     changed = []
-    for review in [each for each in book.reviews.values() if each.first.authority == ref]:
+    for review in [each for each in log.reviews.values() if each.first.authority == ref]:
         if lost := [key for key, event in review.merges.items() if event.commit in gone]:
-            book.note_review(review.id, me, kind="reopened", after=lost, revisions=review.revisions)
+            log.note_review(review.id, me, kind="reopened", after=lost, revisions=review.revisions)
             changed.append(review.id)
         elif again := [
             e for e in review.of_kind("merged").values() if e.commit in back and not review.merges
         ]:
             facts = {name: getattr(again[-1], name) for name in ("revisions", "content_hash", "commit")}
-            book.note_review(review.id, me, kind="merged", **facts)
+            log.note_review(review.id, me, kind="merged", **facts)
             changed.append(review.id)
     return changed
 
@@ -68,8 +68,8 @@ class Works:
         self.ahead: list[str] = []
 
     def finish(self, queue: Queue) -> None:
-        tips = {part.branch: e.commit for arrival, e in queue.landed for part in arrival.parts if part.branch}
-        parts = ((part, e.commit) for arrival, e in queue.landed for part in arrival.parts)
+        tips = {part.branch: e.commit for entry, e in queue.landed for part in entry.parts if part.branch}
+        parts = ((part, e.commit) for entry, e in queue.landed for part in entry.parts)
         self.ahead = [
             p.branch for p, commit in parts if p.branch and self._is_ahead(p.branch, p.head, commit)
         ]
@@ -119,7 +119,7 @@ def release_leases(ctx: Context, me: Actor, queue: Queue, works: Works) -> list[
         over = _over(ctx.repo, me, queue, works, held) if held else set()
         if ctx.planning or not over:
             return [lease for lease in held if lease.generation in over]
-        return authority.change(me, lambda ledger: ledger.release_where(lambda e: e.generation in over))[1]
+        return authority.change(me, lambda editor: editor.release_where(lambda e: e.generation in over))[1]
     except Error as error:
         again = command_line("lease", "release")
         ctx.notice("leases_not_released", f"No lease was released: {error.message}. Holders can `{again}`.")
@@ -129,11 +129,11 @@ def release_leases(ctx: Context, me: Actor, queue: Queue, works: Works) -> list[
 def _over(repo: Repository, me: Actor, queue: Queue, works: Works, held: Sequence[Lease]) -> set[int]:
     """A lease does not say what it is for, so this goes by its branch, its holder and its paths."""
     target = queue.authority.name
-    branches = {part.branch for arrival, _ in queue.landed for part in arrival.parts if part.branch}
+    branches = {part.branch for entry, _ in queue.landed for part in entry.parts if part.branch}
     branches -= set(works.ahead)
     going_on = [work for work in works.all if work.open and work not in works.changed]
     leads, busy = {work.lead for work in works.changed}, {work.lead for work in going_on}
-    owners = leads | {arrival.review.author for arrival, _ in queue.landed if arrival.review}
+    owners = leads | {entry.review.author for entry, _ in queue.landed if entry.review}
     elsewhere = {work.text("branch") for work in going_on}.union(works.ahead) - {target}
     changed = scope.of(repo, (c.path for c in diffs.between(repo, str(queue.start), str(queue.tip))))
     places = _worktrees(repo, branches)

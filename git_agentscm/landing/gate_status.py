@@ -61,15 +61,15 @@ def _review(ctx: Context, aim: Target, name: str, commit: str) -> ReviewGate | N
     base = history.common_ancestor(repo, [aim.commit, commit])
     if not base or branch_of(name) == authority.name:
         return None
-    book = ReviewLog(repo, Home(), refs.get(repo, REVIEWS), authority)
-    (arrival,) = queue_entries.find_all(book, authority, [Named(name, branch_of(name), commit)])
-    own = [Revision(draft="", base=part.base or base, head=part.head) for part in arrival.parts]
+    log = ReviewLog(repo, Home(), refs.get(repo, REVIEWS), authority)
+    (entry,) = queue_entries.find_all(log, authority, [Named(name, branch_of(name), commit)])
+    own = [Revision(draft="", base=part.base or base, head=part.head) for part in entry.parts]
     before = authority.tree(aim.commit)
     if not (after := approvals.replayed(authority, own, before)):  # A conflict is not for a gate to report.
         before, after = authority.tree(base), authority.tree(commit)
-    key = arrival.review.id if arrival.review else None
+    key = entry.review.id if entry.review else None
     try:
-        counted = approval_check.require(book, authority, arrival, authority.rules, before, after)
+        counted = approval_check.require(log, authority, entry, authority.rules, before, after)
     except SetAside as why:
         facts = {
             "state": why.reason,

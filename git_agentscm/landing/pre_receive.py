@@ -100,8 +100,8 @@ class Push:
                 yield from self._unreviewed(authority, policy.review, needed, start, new)
         else:
             try:
-                book = ReviewLog(repo, Home(), self._records(REVIEWS), authority)
-                approval_check.refuse_rejected(book, authority, policy.review, authority.tree(source), tree)
+                log = ReviewLog(repo, Home(), self._records(REVIEWS), authority)
+                approval_check.refuse_rejected(log, authority, policy.review, authority.tree(source), tree)
             except SetAside as why:
                 yield why.message
 
@@ -115,10 +115,10 @@ class Push:
             return
         repo, tree = self._repo, authority.tree(old)
         authority.head = old
-        book = ReviewLog(repo, Home(), self._records(REVIEWS), authority)
+        log = ReviewLog(repo, Home(), self._records(REVIEWS), authority)
         waiting = [
             review
-            for review in book.reviews.values()
+            for review in log.reviews.values()
             if review.first.authority == authority.ref
             and review.phase in ("open", "merged")
             and review.of_kind("approved")
@@ -126,9 +126,9 @@ class Push:
         ]
 
         def allows(review: Review, before: str, after: str) -> bool:
-            arrival = QueueEntry(review.id, queue_entries.parts_of(review), review, whole=authority.is_memory)
+            entry = QueueEntry(review.id, queue_entries.parts_of(review), review, whole=authority.is_memory)
             try:
-                approval_check.require(book, authority, arrival, rules, before, after)
+                approval_check.require(log, authority, entry, rules, before, after)
             except SetAside:
                 return False
             return True

@@ -21,7 +21,7 @@ class Queue:
     def __init__(
         self,
         ctx: Context,
-        book: ReviewLog,
+        log: ReviewLog,
         authority: Authority,
         strategy: Strategy | None,
         checker: Checker,
@@ -29,7 +29,7 @@ class Queue:
         rehearse: Callable[[str], None],
     ) -> None:
         """`rehearse` raises if the target could not move to a commit, and is asked before a check runs."""
-        self.book, self.authority = book, authority
+        self.log, self.authority = log, authority
         self._checker, self._notes, self._rehearse = checker, notes, rehearse
         self.start = self.tip = authority.head
         self._policies = Policies(authority)
@@ -47,14 +47,14 @@ class Queue:
         self.found_merged: list[Review] = []
         self.gated = False
 
-    def take(self, arrival: QueueEntry) -> None:
+    def take(self, entry: QueueEntry) -> None:
         try:
-            if landed := self._judge(arrival):
-                self.landed.append((arrival, landed))
+            if landed := self._judge(entry):
+                self.landed.append((entry, landed))
                 self.tip = landed.commit
             else:
-                self.already.append(arrival.name)
-                self.found_merged += [arrival.review] if arrival.review else []
+                self.already.append(entry.name)
+                self.found_merged += [entry.review] if entry.review else []
         except SetAside as why:
             facts = {
                 name: getattr(why, name) for name in ("reason", "message", "paths", "checks", "findings")
@@ -62,26 +62,26 @@ class Queue:
             self.refused.append(
                 Refused(
                     **facts,
-                    branch=arrival.name,
+                    branch=entry.name,
                     after=[landed.branch for _, landed in self.landed],
-                    review_id=arrival.review.id if arrival.review else None,
+                    review_id=entry.review.id if entry.review else None,
                     next_action=why.next_action
-                    or (self._way_out(arrival) if why.reason == "conflict" else None),
+                    or (self._way_out(entry) if why.reason == "conflict" else None),
                 )
             )
 
-    def _judge(self, arrival: QueueEntry) -> Landed | None:
+    def _judge(self, entry: QueueEntry) -> Landed | None:
         """The policy that the queue began with holds throughout, beside any that has landed in it."""
-        review, before = arrival.review, self.authority.tree(self.tip)
-        if review and self._has_taken(arrival):
+        review, before = entry.review, self.authority.tree(self.tip)
+        if review and self._has_taken(entry):
             return None
-        if not (built := self._builder.build(arrival, self.tip)):
+        if not (built := self._builder.build(entry, self.tip)):
             return None
-        self._refuse_broken_policy(arrival, built)
+        self._refuse_broken_policy(entry, built)
         now = self._policies.at(self.tip)
         policies = [self.policy, *([now] if now != self.policy else [])]
         counted = [
-            approval_check.require(self.book, self.authority, arrival, p.review, before, built.tree)
+            approval_check.require(self.log, self.authority, entry, p.review, before, built.tree)
             for p in policies
         ][-1]
         self.gated |= any(policy.evidence.gates.checks for policy in policies)
@@ -91,13 +91,13 @@ class Queue:
             for run in self._checker.require(
                 policy.evidence,
                 built,
-                arrival.parts[0].branch,
+                entry.parts[0].branch,
                 self._notes,
                 lambda: self._rehearse(built.commit),
             )
         }
         return Landed(
-            branch=arrival.name,
+            branch=entry.name,
             commit=built.commit,
             tree=built.tree,
             review_id=review.id if review and not review.rejections else None,
@@ -105,26 +105,22 @@ class Queue:
             checks=list(runs.values()),
         )
 
-    def _has_taken(self, arrival: QueueEntry) -> bool:
-        assert arrival.review
-        here = any(
-            other.review is arrival.review and other.parts == arrival.parts for other, _ in self.landed
-        )
-        as_reviewed = [part.head for part in arrival.parts] == [
-            each.head for each in arrival.review.revisions
-        ]
-        return here or (as_reviewed and queue_entries.has_landed(self.book.repo, arrival.review, self.start))
+    def _has_taken(self, entry: QueueEntry) -> bool:
+        assert entry.review
+        here = any(other.review is entry.review and other.parts == entry.parts for other, _ in self.landed)
+        as_reviewed = [part.head for part in entry.parts] == [each.head for each in entry.review.revisions]
+        return here or (as_reviewed and queue_entries.has_landed(self.log.repo, entry.review, self.start))
 
-    def _refuse_broken_policy(self, arrival: QueueEntry, built: Built) -> None:
+    def _refuse_broken_policy(self, entry: QueueEntry, built: Built) -> None:
         """Nothing could land after it."""
         try:
-            self._policies.at(built.commit, arrival.name)
+            self._policies.at(built.commit, entry.name)
         except Error as error:
             if error.code != "policy_invalid":
                 raise
             raise SetAside("policy_invalid", error.message) from None
 
-    def _way_out(self, arrival: QueueEntry) -> str:
-        if draft := arrival.parts[0].draft:
+    def _way_out(self, entry: QueueEntry) -> str:
+        if draft := entry.parts[0].draft:
             return command_line("draft", "reconcile", draft)
-        return git_command("rebase", self.authority.name, arrival.name)
+        return git_command("rebase", self.authority.name, entry.name)

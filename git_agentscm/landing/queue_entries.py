@@ -6,8 +6,7 @@ from typing import NamedTuple
 from git_agentscm.git import commits, history, refs, remotes
 from git_agentscm.git.errors import Error, command_line, invalid
 from git_agentscm.git.repository import Repository
-from git_agentscm.review import approvals
-from git_agentscm.review import review_log as books
+from git_agentscm.review import approvals, review_log
 from git_agentscm.review.authority import Authority
 from git_agentscm.review.records import Revision
 from git_agentscm.review.review_log import ReviewLog
@@ -46,16 +45,16 @@ class QueueEntry(NamedTuple):
     whole: bool = False
 
 
-def name_all(repo: Repository, shelf: Sequence[ReviewLog], names: Sequence[str]) -> list[Named]:
+def name_all(repo: Repository, logs: Sequence[ReviewLog], names: Sequence[str]) -> list[Named]:
     known = refs.read(repo, refs.HEADS.rstrip("/"), _REMOTES.rstrip("/"))
-    drafted = {draft.first.branch for book in shelf for draft in book.drafts.values()}
+    drafted = {draft.first.branch for log in logs for draft in log.drafts.values()}
     found = []
     for name in dict.fromkeys(names):
         ref = next((r for r in (name, refs.HEADS + name, _REMOTES + name) if r in known), None)
         if ref:
             found.append(Named(name, ref.split("/", 2 + ref.startswith(_REMOTES))[-1], known[ref]))
         elif name.startswith("rev_") and name not in drafted:
-            found.append(Named(name, review_id=books.find_review(shelf, name)[1].id))
+            found.append(Named(name, review_id=review_log.find_review(logs, name)[1].id))
         else:
             found.append(Named(name, name))
     return found
@@ -71,13 +70,13 @@ def has_landed(repo: Repository, review: Review, tip: str | None) -> bool:
     return any(map(arrived, merges)) or all(arrived(each.head) for each in review.revisions)
 
 
-def find_all(book: ReviewLog, authority: Authority, names: Sequence[Named]) -> list[QueueEntry]:
+def find_all(log: ReviewLog, authority: Authority, names: Sequence[Named]) -> list[QueueEntry]:
     """Each branch that is named lands as it is now, and its approvals are judged by that."""
-    reviews = [book.reviews[e.review_id] if e.review_id else _review_of(book, authority, e) for e in names]
+    reviews = [log.reviews[e.review_id] if e.review_id else _review_of(log, authority, e) for e in names]
     # The name that each branch has in its review.
     known_as = [named.branch for named in names]
     for place, named in enumerate(names):
-        if not reviews[place] and named.tip and (twin := _approved_twin(book, authority, named.tip, reviews)):
+        if not reviews[place] and named.tip and (twin := _approved_twin(log, authority, named.tip, reviews)):
             reviews[place], known_as[place] = twin, twin.drafts[0].first.branch
     found = []
     for named, review in zip(names, reviews, strict=True):
@@ -88,7 +87,7 @@ def find_all(book: ReviewLog, authority: Authority, names: Sequence[Named]) -> l
             tips = {branch: each.tip for branch, each, its in every if its is review and each.tip}
             parts = [_at(authority, part, tips.get(part.branch)) for part in parts_of(review)]
         else:
-            parts = [Part(named.tip or _elsewhere(book, authority, named), named.branch)]
+            parts = [Part(named.tip or _elsewhere(log, authority, named), named.branch)]
         found.append(QueueEntry(named.name, parts, review, whole=bool(named.review_id)))
     return _lower_first(found)
 
@@ -106,13 +105,13 @@ def _lower_first(entries: Sequence[QueueEntry]) -> list[QueueEntry]:
 
 
 def _approved_twin(
-    book: ReviewLog, authority: Authority, tip: str, taken: Sequence[Review | None]
+    log: ReviewLog, authority: Authority, tip: str, taken: Sequence[Review | None]
 ) -> Review | None:
     """The approved review of this content under another name, or of this branch before it was renamed."""
-    repo = book.repo
+    repo = log.repo
     approved = [
         review
-        for review in book.reviews.values()
+        for review in log.reviews.values()
         if review.first.authority == authority.ref and review.of_kind("approved") and review not in taken
         if review.phase == "open" and len(review.drafts) == 1
     ]
@@ -133,14 +132,14 @@ def _approved_twin(
     return None
 
 
-def _review_of(book: ReviewLog, authority: Authority, named: Named) -> Review | None:
+def _review_of(log: ReviewLog, authority: Authority, named: Named) -> Review | None:
     """Branches of one name in two clones can have nothing to do with each other."""
-    repo, ranked = book.repo, []
-    for review in book.reviews.values():
+    repo, ranked = log.repo, []
+    for review in log.reviews.values():
         if review.first.authority == authority.ref and review.phase != "withdrawn":
             drafts = (draft for draft in review.drafts if draft.first.branch == named.branch)
-            if kinship := max((_kinship(authority, draft, named.tip) for draft in drafts), default=0):
-                ranked.append(((review.phase == "open", kinship, review.submission[1].position), review))
+            if likeness := max((_likeness(authority, draft, named.tip) for draft in drafts), default=0):
+                ranked.append(((review.phase == "open", likeness, review.submission[1].position), review))
     if not ranked:
         return None
     rank, review = max(ranked, key=lambda pair: pair[0])
@@ -150,7 +149,7 @@ def _review_of(book: ReviewLog, authority: Authority, named: Named) -> Review | 
     return None if ended and named.tip not in (None, *(each.head for each in review.revisions)) else review
 
 
-def _kinship(authority: Authority, draft: Draft, tip: str | None) -> int:
+def _likeness(authority: Authority, draft: Draft, tip: str | None) -> int:
     """2 for one of its revisions, and 1 for a rewrite of one: that keeps a commit's author and date."""
     repo, latest = authority.repo, draft.latest
     if tip is None or any(event.head == tip for event in draft.events.values()):
@@ -188,14 +187,14 @@ def _at(authority: Authority, part: Part, tip: str | None) -> Part:
     return part._replace(head=tip, base=part.base if kept else base)
 
 
-def _elsewhere(book: ReviewLog, authority: Authority, named: Named) -> str:
+def _elsewhere(log: ReviewLog, authority: Authority, named: Named) -> str:
     """A branch that this clone lacks: as a draft has it, or the remote, or any revision."""
     drafts = [
         draft.latest.head
-        for draft in book.drafts.values()
+        for draft in log.drafts.values()
         if draft.live and (draft.first.authority, draft.first.branch) == (authority.ref, named.name)
     ]
-    repo = book.repo
+    repo = log.repo
     tip = refs.get(repo, f"{_REMOTES}{authority.remote}/{named.name}") or next(reversed(drafts), None)
     if found := tip or repo.resolve(named.name):
         return found

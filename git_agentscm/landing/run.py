@@ -65,14 +65,14 @@ def run(
         nonlocal attempts
         attempts += 1
         place = RemoteTarget(ctx, home, ref, args.remote) if pushes else LocalTarget(ctx, home, ref)
-        book = place.open()
+        log = place.open()
         notes = place.records.get(EVIDENCE) if ctx.planning else None
-        queue = Queue(ctx, book, place.authority, args.strategy, checker, notes, place.rehearse)
+        queue = Queue(ctx, log, place.authority, args.strategy, checker, notes, place.rehearse)
         fill(queue, place)
         return queue, place, *_conclude(ctx, me.name, queue, place)
 
     queue, place, works, effects = retry.until_won(attempt)
-    ctx.mention_unreadable(queue.book.log.unreadable, queue.book.ref)
+    ctx.mention_unreadable(queue.log.unreadable, queue.log.ref)
     for branch in works.ahead:
         ctx.notice(
             "commits_left_behind", f"{branch} has later commits, which have not landed; its work stays open."
@@ -82,11 +82,11 @@ def run(
 
 
 def _conclude(ctx: Context, me: str, queue: Queue, place: LocalTarget) -> tuple[Works, Plan]:
-    repo, book, target = ctx.repo, queue.book, queue.authority
+    repo, log, target = ctx.repo, queue.log, queue.authority
     follow_up.close_reviews(queue, me)
     if not queue.landed or not queue.tip:
         if queue.found_merged and not ctx.planning:
-            unions.absorb(repo, book.ref, book.written())
+            unions.absorb(repo, log.ref, log.written())
         if queue.already and queue.tip and not ctx.planning:  # As after a push whose reply was lost.
             place.catch_up(queue.tip, "take in what has landed")
         return Works(repo, None, me), Plan()
@@ -95,9 +95,9 @@ def _conclude(ctx: Context, me: str, queue: Queue, place: LocalTarget) -> tuple[
     works.finish(queue)
     names = [landed.branch for _, landed in queue.landed]
     summary = f"land {', '.join(names[:3])}" + f" and {len(names) - 3} more" * (len(names) > 3)
-    reviews = book.written()
+    reviews = log.written()
     every = {
-        REVIEWS: reviews if reviews != book.commit else None,
+        REVIEWS: reviews if reviews != log.commit else None,
         WORK: works.commit if works.changed else None,
         EVIDENCE: refs.get(repo, EVIDENCE) if queue.gated else None,
     }

@@ -31,33 +31,33 @@ class Builder:
         self._writer, self._strategy = writer, strategy
         self._merger = Merger(self._repo)
 
-    def build(self, arrival: QueueEntry, tip: str | None) -> Built | None:
+    def build(self, entry: QueueEntry, tip: str | None) -> Built | None:
         """None if `tip` has all that would land."""
         if self._authority.is_memory:
-            return self._documents(arrival, tip)
+            return self._documents(entry, tip)
         assert tip
         built = Built(tip, commits.tree_of(self._repo, tip))
         try:
-            for part in arrival.parts:
-                built = self._add(arrival, part, built)
+            for part in entry.parts:
+                built = self._add(entry, part, built)
         except hooks.HookRefusal as refusal:
-            said = Finding("hook_refused", arrival.name, refusal.message, output="\n".join(refusal.causes))
+            said = Finding("hook_refused", entry.name, refusal.message, output="\n".join(refusal.causes))
             raise SetAside("hook_refused", refusal.message, findings=[said]) from None
         return built if built.commit != tip else None
 
-    def _documents(self, arrival: QueueEntry, tip: str | None) -> Built:
-        review, authority = arrival.review, self._authority
+    def _documents(self, entry: QueueEntry, tip: str | None) -> Built:
+        review, authority = entry.review, self._authority
         assert review
         tree = approvals.replayed(authority, review.revisions, authority.tree(tip))
         if tree is None:
             raise SetAside("conflict", "it conflicts with the memory as that now is, or is damaged")
         said = review.submission[1]
-        words = self._naming_review(draft_revisions.message(str(said.title), said.body), arrival)
-        author = commits.read(self._repo, arrival.parts[0].head).author
+        words = self._naming_review(draft_revisions.message(str(said.title), said.body), entry)
+        author = commits.read(self._repo, entry.parts[0].head).author
         return Built(self._writer.create(tree, [tip] if tip else [], words, author), tree)
 
-    def _add(self, arrival: QueueEntry, part: Part, onto: Built) -> Built:
-        self._refuse_replaced(arrival, part, onto)
+    def _add(self, entry: QueueEntry, part: Part, onto: Built) -> Built:
+        self._refuse_replaced(entry, part, onto)
         stop = self._landed_base(part, onto)
         if not stop and self._strategy != "merge":
             stop = stacked_branches.last_copied(self._repo, self._merger, onto.commit, part.head, part.branch)
@@ -72,15 +72,13 @@ class Builder:
         if not merge.clean:
             raise self._conflict(merge, "it")
         if self._strategy == "squash":
-            return Built(self._squashed(arrival, part, onto.commit, merge.tree, stop), merge.tree)
-        what = f"branch '{part.branch}'" if part.branch else part.draft or arrival.name
+            return Built(self._squashed(entry, part, onto.commit, merge.tree, stop), merge.tree)
+        what = f"branch '{part.branch}'" if part.branch else part.draft or entry.name
         into = f" into {self._authority.name}" if self._authority.name not in ("main", "master") else ""
         body = draft_revisions.message(part.title, part.description).strip() if part.title else None
         words = draft_revisions.message(f"Merge {what}{into}", body)
         parents = [onto.commit, part.head]
-        return Built(
-            self._writer.create(merge.tree, parents, self._naming_review(words, arrival)), merge.tree
-        )
+        return Built(self._writer.create(merge.tree, parents, self._naming_review(words, entry)), merge.tree)
 
     def _landed_base(self, part: Part, onto: Built) -> str | None:
         """A draft's base that the target has only as a copy. Nothing else below a draft may come with it."""
@@ -112,11 +110,11 @@ class Builder:
         )
         return set(history.walk(repo, tips, [str(self._authority.head)])) if tips else set()
 
-    def _refuse_replaced(self, arrival: QueueEntry, part: Part, onto: Built) -> None:
+    def _refuse_replaced(self, entry: QueueEntry, part: Part, onto: Built) -> None:
         own = history.walk(self._repo, [part.head], [onto.commit]) if self._replaced else []
         if fork := next((commit for commit in own if commit in self._replaced), None):
             name = self._authority.name
-            rebase = git_command("rebase", "--onto", name, fork[:12], part.branch or arrival.name)
+            rebase = git_command("rebase", "--onto", name, fork[:12], part.branch or entry.name)
             raise SetAside(
                 "cannot_merge",
                 f"it is built on an earlier state of the series on {name}, and would bring that back",
@@ -157,7 +155,7 @@ class Builder:
             raise SetAside("cannot_merge", problem)
         return Built(picked.head, picked.tree)
 
-    def _squashed(self, arrival: QueueEntry, part: Part, tip: str, tree: str, stop: str | None) -> str:
+    def _squashed(self, entry: QueueEntry, part: Part, tip: str, tree: str, stop: str | None) -> str:
         every = commits.read_many(
             self._repo, history.walk(self._repo, [part.head], [tip, stop or tip], "--reverse")
         )
@@ -170,9 +168,9 @@ class Builder:
             rows = [row for each in parts for row in each.trailers]
             rows += messages.co_authors(first.author_name, (commit.author_name for commit in own))
             message = messages.joined(draft_revisions.message(part.title or first.subject, body), rows)
-        message = messages.vetted(repo, self._naming_review(message, arrival))
+        message = messages.vetted(repo, self._naming_review(message, entry))
         return self._writer.copy(first if message == first.message else first.saying(message), tree, [tip])
 
-    def _naming_review(self, message: str, arrival: QueueEntry) -> str:
-        rows = [f"{TRAILER}: {arrival.review.id}"] if arrival.review else []
+    def _naming_review(self, message: str, entry: QueueEntry) -> str:
+        rows = [f"{TRAILER}: {entry.review.id}"] if entry.review else []
         return messages.with_trailers(self._repo, message, rows)

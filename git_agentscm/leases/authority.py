@@ -56,11 +56,11 @@ class LeaseAuthority:
 
         def attempt() -> tuple[LeaseEditor, list[Lease]]:
             reading = self.read()
-            ledger = LeaseEditor(self.repo, reading.table, actor)
-            leases = edit(ledger)
-            if ledger.table != reading.table:
-                self._store(reading, table.write(self.repo, ledger.table))
-            return ledger, leases
+            editor = LeaseEditor(self.repo, reading.table, actor)
+            leases = edit(editor)
+            if editor.table != reading.table:
+                self._store(reading, table.write(self.repo, editor.table))
+            return editor, leases
 
         return retry.until_won(attempt)
 

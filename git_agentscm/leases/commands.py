@@ -220,14 +220,14 @@ def _change(
 
     def plan() -> PlanT:
         reading = authority.read()
-        ledger = LeaseEditor(ctx.repo, reading.table, me)
-        facts = _facts(me, authority, edit(ledger), ledger.recorded)
+        editor = LeaseEditor(ctx.repo, reading.table, me)
+        facts = _facts(me, authority, edit(editor), editor.recorded)
         where = [reading.ref + (f" on {authority.remote}" if authority.remote else "")]
-        return plan_type(**dict(facts), reads=where, writes=where if ledger.table != reading.table else [])
+        return plan_type(**dict(facts), reads=where, writes=where if editor.table != reading.table else [])
 
     def apply() -> ResultT:
-        ledger, leases = authority.change(me, edit)
-        return result_type(**dict(_facts(me, authority, leases, ledger.recorded)))
+        editor, leases = authority.change(me, edit)
+        return result_type(**dict(_facts(me, authority, leases, editor.recorded)))
 
     return Change(plan, apply)
 

@@ -28,11 +28,8 @@ class Lease(NamedTuple):
     worktree: str
     # Taken by an agent's hook for an edit.
     automatic: bool
-    # What was checked out when it was asked for, if that is known.
-    branch: str = ""
-
-    def stored(self) -> dict[str, Any]:
-        return {name: value for name, value in self._asdict().items() if name != "branch"}
+    # What was checked out when it was asked for. Empty for a detached HEAD.
+    branch: str
 
     def belongs_to(self, actor: Actor) -> bool:
         """An agent's shell acts as its worktree and its hook as its session, so those two share leases."""
@@ -88,12 +85,10 @@ def write(repo: Repository, table: LeaseTable) -> str:
         "format": documents.FORMAT,
         "version": table.version + 1,
         "generation": table.generation,
-        "leases": [lease.stored() for lease in table.leases],
+        "leases": [lease._asdict() for lease in table.leases],
         "events": [event._asdict() for event in table.events[-KEPT_EVENTS:]],
     }
-    # In the message, since the first release refuses a table with fields that it does not know.
-    branches = "".join(f"\nBranch: {each.generation} {each.branch}" for each in table.leases if each.branch)
-    return documents.write(repo, FILE, data, [], f"leases\n{branches}".strip())
+    return documents.write(repo, FILE, data, [], "leases")
 
 
 def read(repo: Repository, commit: str | None, where: str) -> LeaseTable:
@@ -104,16 +99,23 @@ def read(repo: Repository, commit: str | None, where: str) -> LeaseTable:
     del data["format"]
     try:
         raw = _checked(LeaseTable, data)
-        leases = [_checked(Lease, lease) for lease in raw.leases]
+        leases = [_checked(Lease, _migrated(repo, commit, lease)) for lease in raw.leases]
         events = [_checked(TableEvent, event) for event in raw.events]
     except ValueError as error:
         raise documents.damaged(where, f"{FILE}: {error}") from None
     if any(lease.generation > raw.generation for lease in leases):
         raise documents.damaged(where, f"{FILE}: a lease's generation is past the table's")
     now = stamp(time.time())
-    branches = dict(re.findall(r"(?m)^Branch: (\d+) (.+)$", commits.read(repo, commit).message))
-    live = [e._replace(branch=branches.get(str(e.generation), "")) for e in leases if e.expires_at > now]
+    live = [lease for lease in leases if lease.expires_at > now]
     return raw._replace(leases=live, events=events)
+
+
+def _migrated(repo: Repository, commit: str, lease: object) -> object:
+    """A lease that was stored without `branch` may have it in the commit's message."""
+    if not isinstance(lease, dict) or "branch" in lease:
+        return lease
+    branches = dict(re.findall(r"(?m)^Branch: (\d+) (.+)$", commits.read(repo, commit).message))
+    return lease | {"branch": branches.get(str(lease.get("generation")), "")}
 
 
 def _is_time(value: str) -> object:
@@ -134,7 +136,7 @@ RowT = TypeVar("RowT", LeaseTable, Lease, TableEvent)
 
 
 def _checked(row: type[RowT], data: object) -> RowT:
-    fields = {name: kind for name, kind in row.__annotations__.items() if name not in row._field_defaults}
+    fields = row.__annotations__
     if not isinstance(data, dict) or data.keys() != fields.keys():
         raise ValueError(f"each {row.__name__.lower()} must have exactly {', '.join(fields)}")
     for name, kind in fields.items():

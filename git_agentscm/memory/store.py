@@ -17,10 +17,10 @@ from git_agentscm.review import (
     draft_revisions,
     operations,
     preconditions,
+    review_log,
     transaction,
     views,
 )
-from git_agentscm.review import review_log as books
 from git_agentscm.review.authority import MEMORY
 from git_agentscm.review.commands import drafts
 from git_agentscm.review.commands.drafts import Description, RequestId, Title
@@ -111,22 +111,22 @@ def store(ctx: Context, args: StoreArguments) -> Change[StorePlan, DocumentStore
     if bool(args.expected_hash) != bool(args.replacements):
         issue = "an update needs expected_hash, and a new document takes none"
         raise invalid("expected_hash", issue, command_line("memory", "load", args.document))
-    expect, found = Expectations(ctx, args.identity), books.read(ctx, authorities.memory_home(ctx.repo))
-    named = books.find_draft([found], args.draft_id, expect.me)[1].id if args.draft_id else None
+    expect, found = Expectations(ctx, args.identity), review_log.read(ctx, authorities.memory_home(ctx.repo))
+    named = review_log.find_draft([found], args.draft_id, expect.me)[1].id if args.draft_id else None
     asked = unions.encode(args.model_dump(exclude={"identity"}, exclude_defaults=True))
     request = {args.request_id: events.digest(asked)} if args.request_id else {}
 
-    def decide(book: ReviewLog) -> Decided:
-        earlier = drafts.replay(book, expect.me, request)
-        draft = earlier or _write(ctx, book, expect.me, args, book.drafts[named] if named else None, request)
-        after = View(ctx, book, expect.me)
+    def decide(log: ReviewLog) -> Decided:
+        earlier = drafts.replay(log, expect.me, request)
+        draft = earlier or _write(ctx, log, expect.me, args, log.drafts[named] if named else None, request)
+        after = View(ctx, log, expect.me)
         _, document = documents.named(after.every, args.document) or (None, None)
         return Decided(
             Store(
                 id=document.id if document else None,
                 path=document.path if document else args.document,
                 content_hash=views_.digest(after.contents([document])[0]) if document else None,
-                draft=views.shown_draft(book, draft, expect),
+                draft=views.shown_draft(log, draft, expect),
                 replayed=bool(earlier),
             )
         )
@@ -135,16 +135,16 @@ def store(ctx: Context, args: StoreArguments) -> Change[StorePlan, DocumentStore
 
 
 def _write(
-    ctx: Context, book: ReviewLog, me: str, args: StoreArguments, draft: Draft | None, request: dict[str, str]
+    ctx: Context, log: ReviewLog, me: str, args: StoreArguments, draft: Draft | None, request: dict[str, str]
 ) -> Draft:
     told = len(ctx.notices)
-    view, look = View(ctx, book, me), command_line("memory", "load", args.document)
+    view, look = View(ctx, log, me), command_line("memory", "load", args.document)
     del ctx.notices[told:]
     document = view.find(args.document) if args.replacements else None
     if document and not draft:
         draft = next((each for each in reversed(document.drafts) if each.author == me), None)
     if draft:
-        _bring_up(ctx, book, draft, me)
+        _bring_up(ctx, log, draft, me)
     if document:
         text = _updated(view, document, draft, args)
         todo = DraftOperation(action="update", resource=Resource(id=document.id), content=Text(content=text))
@@ -157,15 +157,15 @@ def _write(
     if draft:
         words = args.model_dump(include={"title", "description"}, exclude_none=True)
         return draft_revisions.operate(
-            ctx, book, draft, me, [todo], drafts.seed_of(me, request), request, **words
+            ctx, log, draft, me, [todo], drafts.seed_of(me, request), request, **words
         )
     title = args.title or (drafts.line(f"Update {document.path}") if document else None)
-    return drafts.begin(ctx, book, MEMORY, me, [todo], request, title, args.description)
+    return drafts.begin(ctx, log, MEMORY, me, [todo], request, title, args.description)
 
 
-def _bring_up(ctx: Context, book: ReviewLog, draft: Draft, me: str) -> None:
+def _bring_up(ctx: Context, log: ReviewLog, draft: Draft, me: str) -> None:
     """The view has shown the draft merged with the head, so that is what the caller has read."""
-    authority = book.authority_of(draft)
+    authority = log.authority_of(draft)
     draft_revisions.require_own(draft, me)
     draft_revisions.require_live(draft)
     if not authority.is_memory:
@@ -175,7 +175,7 @@ def _bring_up(ctx: Context, book: ReviewLog, draft: Draft, me: str) -> None:
         candidate = candidates.make(authority, draft)
         if candidate.comparison.conflicts:
             raise candidate.required()
-        draft_revisions.rebase(ctx, book, candidate, candidate.comparison.tree, me)
+        draft_revisions.rebase(ctx, log, candidate, candidate.comparison.tree, me)
 
 
 def _updated(view: View, document: Document, draft: Draft | None, args: StoreArguments) -> str:

@@ -9,8 +9,7 @@ from git_agentscm.core import actor, policy
 from git_agentscm.core.command import Acting, Context
 from git_agentscm.git.errors import Error, command_line
 from git_agentscm.review import authority as authorities
-from git_agentscm.review import documents, draft_revisions, operations
-from git_agentscm.review import review_log as books
+from git_agentscm.review import documents, draft_revisions, operations, review_log
 from git_agentscm.review.authority import MEMORY
 from git_agentscm.review.documents import MemoryContent
 from git_agentscm.review.review_log import ReviewLog
@@ -52,13 +51,13 @@ class Origin(Model):
 
 
 class View:
-    def __init__(self, ctx: Context, book: ReviewLog, me: str, *, published: bool = False) -> None:
-        self._repo, self.authority = ctx.repo, book.authority(MEMORY)
+    def __init__(self, ctx: Context, log: ReviewLog, me: str, *, published: bool = False) -> None:
+        self._repo, self.authority = ctx.repo, log.authority(MEMORY)
         content, project = self.authority.content, authorities.project(ctx.repo)
         assert isinstance(content, MemoryContent)
         tree, changers = self.authority.tree(self.authority.head), dict[str, list[Draft]]()
         content.items(tree)
-        ours = [d for d in book.drafts.values() if (d.first.authority, d.first.project) == (MEMORY, project)]
+        ours = [d for d in log.drafts.values() if (d.first.authority, d.first.project) == (MEMORY, project)]
         for draft in sorted(ours, key=lambda d: (d.author != me, d.first.position, d.id)):
             rejected = draft.author != me and draft.review and draft.review.phase == "rejected"
             if draft.live and not published and not rejected and (after := self._with(ctx, draft, tree)):
@@ -72,7 +71,7 @@ class View:
             if path != policy.FILE
         }
         self.used = {key: each for key, each in self.every.items() if each.selected}
-        self.origin = Origin(commit_id=self.authority.head, repository=book.home.shown)
+        self.origin = Origin(commit_id=self.authority.head, repository=log.home.shown)
 
     def _with(self, ctx: Context, draft: Draft, tree: str) -> str | None:
         authority, latest = self.authority, draft.latest
@@ -108,13 +107,13 @@ class View:
 
 
 def read(ctx: Context, args: Viewing) -> View:
-    book = books.read(ctx, authorities.memory_home(ctx.repo))
-    if book.home.repository and not book.commit:
+    log = review_log.read(ctx, authorities.memory_home(ctx.repo))
+    if log.home.repository and not log.commit:
         again = command_line("sync")
         ctx.notice(
-            "remote_unreadable", f"Nothing of {book.home.repository} is here yet. `{again}` fetches it."
+            "remote_unreadable", f"Nothing of {log.home.repository} is here yet. `{again}` fetches it."
         )
-    return View(ctx, book, actor.identify(ctx.repo, args.identity).name, published=args.published)
+    return View(ctx, log, actor.identify(ctx.repo, args.identity).name, published=args.published)
 
 
 def digest(content: bytes) -> str:

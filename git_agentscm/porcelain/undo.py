@@ -43,11 +43,11 @@ def undo(ctx: Context, args: UndoArguments) -> Change[UndoPlan, UndoResult]:
     summary = of_series.summary_of(entry)
     gone, returning = _between(repo, back.old, back.new), _between(repo, back.new, back.old)
     found = refs.read(repo, REVIEWS, WORK)
-    book, works = ReviewLog(repo, Home(), found.get(REVIEWS)), follow_up.Works(repo, found.get(WORK), me)
-    follow_up.revise_reviews(book, moved.ref, me, gone, returning)
+    log, works = ReviewLog(repo, Home(), found.get(REVIEWS)), follow_up.Works(repo, found.get(WORK), me)
+    follow_up.revise_reviews(log, moved.ref, me, gone, returning)
     works.revise(authority.name, gone, returning)
     records = {
-        ref: c for ref, c in ((REVIEWS, book.written()), (WORK, works.commit)) if c and c != found.get(ref)
+        ref: c for ref, c in ((REVIEWS, log.written()), (WORK, works.commit)) if c and c != found.get(ref)
     }
     reason = f"{authority.name} before {summary}"
     tags = [recovery.tag(repo, journal.new_id(), back.old, reason)] if back.old else []

@@ -48,19 +48,19 @@ def replayed(authority: Authority, revisions: Sequence[Revision], tree: str) -> 
 
 
 def judge(
-    book: ReviewLog, review: Review, rules: ReviewRules, revisions: Sequence[Revision] | None = None
+    log: ReviewLog, review: Review, rules: ReviewRules, revisions: Sequence[Revision] | None = None
 ) -> list[Approval]:
     """For `revisions`, or else for the review's own. Only those since its last submission are listed."""
-    authority, found = book.authority_of(review), []
+    authority, found = log.authority_of(review), []
     to_land, revisions = bool(revisions) or review.phase == "open", revisions or review.revisions
     for key, event in review.of_kind("approved").items():
         if event.submission != review.submission[0]:
             continue
-        who = signer(book, review, key, rules)
+        who = signer(log, review, key, rules)
         state = freshness_of(authority, review, key, revisions)
         if state == "rebased" and not rules.keep_after_rebase:
             state = "void"
-        if is_author(book, review, event.by, who):
+        if is_author(log, review, event.by, who):
             state = "own"
         elif rules.maintainers and not who:
             state = "not_maintainer"
@@ -119,15 +119,15 @@ def counted(approvals: Sequence[Approval]) -> list[Approval]:
     return list({each.signer or each.event.by: each for each in good}.values())
 
 
-def signer(book: ReviewLog, review: Review, key: str, rules: ReviewRules) -> str | None:
+def signer(log: ReviewLog, review: Review, key: str, rules: ReviewRules) -> str | None:
     signature = review.events[key].signature
     if not signature or not rules.maintainers:
         return None
-    payload = records.payload(book.line(review, key))
-    return ssh.signer(book.repo, records.NAMESPACE, payload, signature, rules.maintainers)
+    payload = records.payload(log.line(review, key))
+    return ssh.signer(log.repo, records.NAMESPACE, payload, signature, rules.maintainers)
 
 
-def is_author(book: ReviewLog, review: Review, name: str, signer: str | None) -> bool:
+def is_author(log: ReviewLog, review: Review, name: str, signer: str | None) -> bool:
     """A key's owner is also the author under any other name, if the drafts or commits have their address."""
     written = [event for draft in review.drafts for event in draft.events.values()]
     names = {review.author, *(event.by for event in written)}
@@ -135,8 +135,8 @@ def is_author(book: ReviewLog, review: Review, name: str, signer: str | None) ->
         return name in names
     names |= {event.email for event in written if event.email}
     for each in review.revisions:
-        own = history.walk(book.repo, [each.head], filter(None, [each.base]))
-        names |= {address(commit.author) for commit in commits.read_many(book.repo, own)}
+        own = history.walk(log.repo, [each.head], filter(None, [each.base]))
+        names |= {address(commit.author) for commit in commits.read_many(log.repo, own)}
     return signer.casefold() in map(str.casefold, names)
 
 

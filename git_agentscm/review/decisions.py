@@ -18,16 +18,16 @@ def require_open(review: Review) -> None:
         )
 
 
-def refuse_rivals(book: ReviewLog, review: Review) -> None:
+def refuse_rivals(log: ReviewLog, review: Review) -> None:
     if len(review.submissions) > 1:
         message = f"{review.id} was submitted in several clones at once, and its author must do so again"
         raise Error("version_conflict", message, suggest=command_line("review", "resubmit", review.id))
     for draft in review.drafts:
-        draft_revisions.refuse_rivals(book.authority_of(review), draft)
+        draft_revisions.refuse_rivals(log.authority_of(review), draft)
 
 
-def refuse_author(book: ReviewLog, review: Review, me: str, signer: str | None) -> None:
-    if approvals.is_author(book, review, me, signer):
+def refuse_author(log: ReviewLog, review: Review, me: str, signer: str | None) -> None:
+    if approvals.is_author(log, review, me, signer):
         causes = [f"its drafts or commits were written as {signer}"] if signer else []
         raise Error(
             "forbidden", f"{review.id} is your own work, so someone else must approve it", causes=causes
@@ -46,7 +46,7 @@ def mention_namesake(ctx: Context, review: Review, identity: str | None) -> None
 
 
 def record(
-    book: ReviewLog,
+    log: ReviewLog,
     review: Review,
     rules: ReviewRules,
     me: str,
@@ -56,11 +56,11 @@ def record(
     sign: bool = False,
 ) -> None:
     """Where the policy lists maintainers it is signed, unless an author is taking the review back."""
-    authority, mine = book.authority_of(review), approvals.is_author(book, review, me, None)
+    authority, mine = log.authority_of(review), approvals.is_author(log, review, me, None)
     restricted = bool(rules.maintainers) and not mine
     only = f"only the maintainers in the policy of {authority.name} can decide on {review.id}"
     try:
-        book.note_review(
+        log.note_review(
             review.id,
             me,
             sign=sign or restricted,
@@ -74,8 +74,8 @@ def record(
         if not restricted or error.code != "precondition_failed":
             raise
         raise Error("forbidden", only, causes=[error.message, *error.causes], suggest=error.suggest) from None
-    signer = approvals.signer(book, review, list(review.events)[-1], rules)
+    signer = approvals.signer(log, review, list(review.events)[-1], rules)
     if restricted and not signer:
         raise Error("forbidden", only, causes=["the key of user.signingKey is not among review.maintainers"])
     if kind == "approved":
-        refuse_author(book, review, me, signer)
+        refuse_author(log, review, me, signer)

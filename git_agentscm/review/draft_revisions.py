@@ -70,16 +70,16 @@ def email(repo: Repository) -> str | None:
     return found if is_plain(found) and 0 < len(found.encode()) <= 200 else None
 
 
-def note(book: ReviewLog, draft: Draft, me: str, kind: str, **changes: object) -> Draft:
+def note(log: ReviewLog, draft: Draft, me: str, kind: str, **changes: object) -> Draft:
     kept = draft.latest.model_dump(
         include={"authority", "project", "branch", "title", "description", "base", "head"}
     )
-    return book.note_draft(
-        draft.id, me, **kept | {"kind": kind, "email": email(book.repo), "after": list(draft.heads)} | changes
+    return log.note_draft(
+        draft.id, me, **kept | {"kind": kind, "email": email(log.repo), "after": list(draft.heads)} | changes
     )
 
 
-def of_branch(book: ReviewLog, authority: Authority, branch: str) -> tuple[str, str]:
+def of_branch(log: ReviewLog, authority: Authority, branch: str) -> tuple[str, str]:
     """The base and head of a draft of a branch as it is now. A stacked one begins where another ends."""
     repo = authority.repo
     found = refs.read(repo, refs.HEADS + branch, f"refs/remotes/{branch}")
@@ -92,7 +92,7 @@ def of_branch(book: ReviewLog, authority: Authority, branch: str) -> tuple[str, 
         raise invalid("branch", f"{branch} has no history in common with {authority.name}")
     below = {
         event.head
-        for draft in book.drafts.values()
+        for draft in log.drafts.values()
         if draft.first.authority == authority.ref
         and draft.first.branch not in (None, branch)
         and not draft.discarded
@@ -105,7 +105,7 @@ def of_branch(book: ReviewLog, authority: Authority, branch: str) -> tuple[str, 
 
 def operate(
     ctx: Context,
-    book: ReviewLog,
+    log: ReviewLog,
     draft: Draft,
     me: str,
     todo: Sequence[DraftOperation],
@@ -114,7 +114,7 @@ def operate(
     **words: str | None,
 ) -> Draft:
     """`words` are a new title or description."""
-    authority, latest = book.authority_of(draft), draft.latest
+    authority, latest = log.authority_of(draft), draft.latest
     if latest.branch:
         issue = f"{draft.id} comes from the branch {latest.branch}: commit there, and update the draft"
         raise invalid("operations", issue, command_line("draft", "update", draft.id))
@@ -122,7 +122,7 @@ def operate(
     tree = operated(ctx, authority, latest.base, authority.tree(latest.head), todo, seed)
     said = message(words.get("title") or latest.title, words.get("description") or latest.description)
     head = single_commit(ctx, authority, latest.base, tree, said)
-    return note(book, draft, me, "updated", head=head, requests=requests, **words)
+    return note(log, draft, me, "updated", head=head, requests=requests, **words)
 
 
 def operated(
@@ -133,9 +133,9 @@ def operated(
     return tree
 
 
-def rebase(ctx: Context, book: ReviewLog, candidate: Candidate, tree: str, me: str) -> RefUpdate | None:
+def rebase(ctx: Context, log: ReviewLog, candidate: Candidate, tree: str, me: str) -> RefUpdate | None:
     """Returns the move that takes the draft's branch along, if this clone has that."""
-    draft, authority = candidate.draft, book.authority_of(candidate.draft)
+    draft, authority = candidate.draft, log.authority_of(candidate.draft)
     latest, ref = draft.latest, refs.HEADS + (draft.latest.branch or "")
     if latest.branch:
         head = _rebased_branch(ctx, authority, candidate, tree)
@@ -150,7 +150,7 @@ def rebase(ctx: Context, book: ReviewLog, candidate: Candidate, tree: str, me: s
     update = RefUpdate(ref=ref, old=tip, new=head) if tip else None
     if update:
         branch_move.rehearse(ctx.repo, update)
-    note(book, draft, me, "rebased", base=candidate.current, head=head)
+    note(log, draft, me, "rebased", base=candidate.current, head=head)
     return update
 
 
@@ -172,7 +172,7 @@ def _rebased_branch(ctx: Context, authority: Authority, candidate: Candidate, tr
     return write.create(tree, [onto], message(latest.title, latest.description))
 
 
-def move_branches(ctx: Context, updates: Sequence[RefUpdate], book: RefUpdate) -> None:
+def move_branches(ctx: Context, updates: Sequence[RefUpdate], log: RefUpdate) -> None:
     """The branches, their worktrees and the drafts' records change in one operation."""
     tags = [
         recovery.tag(
@@ -190,6 +190,6 @@ def move_branches(ctx: Context, updates: Sequence[RefUpdate], book: RefUpdate) -
         "rebase with its draft",
         others=updates[1:],
         also=tags,
-        unmoved={book.ref: book.old},
-        records={book.ref: str(book.new)},
+        unmoved={log.ref: log.old},
+        records={log.ref: str(log.new)},
     )

@@ -27,16 +27,16 @@ class ReviewLog:
         self._authorities: dict[str, Authority] = {known.ref: known} if known else {}
         self._kept: list[str] = []
         drafts = events.read(repo, commit, DRAFTS, DraftEvent)
-        self.log = events.read(repo, commit, REVIEWS, ReviewEvent)
-        self.log.unreadable |= drafts.unreadable
-        self._added = events.Appender(repo, commit, drafts, self.log)
+        reviews = events.read(repo, commit, REVIEWS, ReviewEvent)
+        self.unreadable = reviews.unreadable | drafts.unreadable
+        self._added = events.Appender(repo, commit, drafts, reviews)
         for key, some in drafts.subjects.items():
             self._adopt_draft(key, some)
-        for key, others in self.log.subjects.items():
+        for key, others in reviews.subjects.items():
             self._adopt_review(key, others)
         for draft in self.drafts.values():
             if draft.absent and draft.live and not draft.heads:
-                self.log.unreadable[f"{DRAFTS}/{draft.id}/"] = "its last revision names a missing commit"
+                self.unreadable[f"{DRAFTS}/{draft.id}/"] = "its last revision names a missing commit"
 
     def _adopt_draft(self, key: str, some: dict[str, DraftEvent]) -> None:
         first = next(iter(some.values()))
@@ -44,7 +44,7 @@ class ReviewLog:
         draft = Draft(key, usable, frozenset(k for k, e in usable.items() if not self._has(e.base, e.head)))
         whole = first.kind == "created" and draft.at_hand
         if len(usable) < len(some) or not whole:
-            self.log.unreadable[f"{DRAFTS}/{key}/"] = "it has no beginning, or names a missing commit"
+            self.unreadable[f"{DRAFTS}/{key}/"] = "it has no beginning, or names a missing commit"
         # Of a repository that shares its memory, the branches are none of ours.
         if whole and not (self.home.repository and first.authority != MEMORY):
             self.drafts[key] = draft
@@ -66,7 +66,7 @@ class ReviewLog:
         review = Review(key, usable, frozenset(absent))
         whole = review.submissions and len({event.authority for event in usable.values()}) == 1
         if len(usable) < len(some) or not whole:
-            self.log.unreadable[f"{REVIEWS}/{key}/"] = "it has no beginning, or names a missing draft"
+            self.unreadable[f"{REVIEWS}/{key}/"] = "it has no beginning, or names a missing draft"
         if whole:
             self._link(review)
 
@@ -116,19 +116,19 @@ class ReviewLog:
 
 
 def read(ctx: Context, home: Home) -> ReviewLog:
-    book = ReviewLog(ctx.repo, home, refs.get(ctx.repo, home.local(unions.REVIEWS)))
-    ctx.mention_unreadable(book.log.unreadable, book.ref)
-    return book
+    log = ReviewLog(ctx.repo, home, refs.get(ctx.repo, home.local(unions.REVIEWS)))
+    ctx.mention_unreadable(log.unreadable, log.ref)
+    return log
 
 
-def shelf(ctx: Context) -> list[ReviewLog]:
+def read_all(ctx: Context) -> list[ReviewLog]:
     """This repository's own, and that of the memory that it shares."""
     return [read(ctx, home) for home in dict.fromkeys([Home(), authority.memory_home(ctx.repo)])]
 
 
-def find_draft(books: Iterable[ReviewLog], given: str | None, me: str) -> tuple[ReviewLog, Draft]:
+def find_draft(logs: Iterable[ReviewLog], given: str | None, me: str) -> tuple[ReviewLog, Draft]:
     """`given` is the start of an id, or a branch. Without it: that of this branch, or one's only one."""
-    drafts = [(book, draft) for book in books for draft in book.drafts.values()]
+    drafts = [(log, draft) for log in logs for draft in log.drafts.values()]
     if not drafts:
         raise _missing("draft", given)
     repo = drafts[0][0].repo
@@ -147,9 +147,9 @@ def find_draft(books: Iterable[ReviewLog], given: str | None, me: str) -> tuple[
     return found[0]
 
 
-def find_review(books: Iterable[ReviewLog], given: str | None) -> tuple[ReviewLog, Review]:
+def find_review(logs: Iterable[ReviewLog], given: str | None) -> tuple[ReviewLog, Review]:
     """`given` is the start of an id, or a branch. Without it: that of this branch, or the only open one."""
-    reviews = [(book, review) for book in books for review in book.reviews.values()]
+    reviews = [(log, review) for log in logs for review in log.reviews.values()]
     if not reviews:
         raise _missing("review", given)
     is_branch = any(draft.first.branch == given for _, review in reviews for draft in review.drafts)

@@ -29,14 +29,14 @@ def parcel(
     box = Outbox(remote, unions.REVIEWS, commit)
     if not box.news:
         return Parcel()
-    book, touched = ReviewLog(ctx.repo, home, commit), set(map(subject_of, box.news))
-    choice, held_back, kept = _Choice(ctx, remote, book), box.foreign_subjects(), list[str]()
+    log, touched = ReviewLog(ctx.repo, home, commit), set(map(subject_of, box.news))
+    choice, held_back, kept = _Choice(ctx, remote, log), box.foreign_subjects(), list[str]()
     if only is not None:
-        wanted = {f"{DRAFTS}/{key}" for each in only for key in book.reviews[each].known}
+        wanted = {f"{DRAFTS}/{key}" for each in only for key in log.reviews[each].known}
         held_back |= touched - wanted - {f"{REVIEWS}/{each}" for each in only}
     else:
         held_back |= box.premature("commit")
-    for draft in book.drafts.values():
+    for draft in log.drafts.values():
         subject = f"{DRAFTS}/{draft.id}"
         subjects = {subject, *(f"{REVIEWS}/{review.id}" for review in draft.reviews)}
         if subject in held_back or touched.isdisjoint(subjects):
@@ -46,7 +46,7 @@ def parcel(
         kept += commits
         if not commits and (draft.live or not there):
             held_back.add(subject)
-    for review in book.reviews.values():
+    for review in log.reviews.values():
         unsent = {key for key in review.known if f"{DRAFTS}/{key}" in held_back & touched}
         if unsent.intersection(draft.id for draft in review.drafts):
             held_back.add(f"{REVIEWS}/{review.id}")
@@ -57,15 +57,15 @@ def parcel(
 
 
 class _Choice:
-    def __init__(self, ctx: Context, remote: Remote, book: ReviewLog) -> None:
-        self._ctx, self._repo, self._remote, self._book = ctx, ctx.repo, remote, book
+    def __init__(self, ctx: Context, remote: Remote, log: ReviewLog) -> None:
+        self._ctx, self._repo, self._remote, self._log = ctx, ctx.repo, remote, log
 
     @cached_property
     def _foreign_commits(self) -> set[str]:
         return other_remotes.foreign_commits(self._remote)
 
     def is_for_another_remote(self, draft: Draft) -> bool:
-        authority, remote, latest = self._book.authority_of(draft), self._remote, draft.latest
+        authority, remote, latest = self._log.authority_of(draft), self._remote, draft.latest
         if authority.is_memory:
             return False
         if other_remotes.foreign_branches(remote) & {authority.name, latest.branch}:
@@ -123,19 +123,19 @@ class _Choice:
 
     def _has_meant_base(self, draft: Draft) -> bool:
         """Whether what it builds on is the remote's, the authority's, or that of a draft that goes too."""
-        authority, base = self._book.authority_of(draft), draft.latest.base
+        authority, base = self._log.authority_of(draft), draft.latest.base
         if not base or authority.is_memory or self._remote.has(base):
             return True
         tips = refs.read(self._repo, authority.ref, f"refs/remotes/*/{authority.name}")
         if history.reaches(self._repo, list(tips.values()), base):
             return True
-        below = (e for e in self._book.drafts.values() if e.latest.head == base and e.latest.base != base)
+        below = (e for e in self._log.drafts.values() if e.latest.head == base and e.latest.base != base)
         return any(map(self.commits, below))
 
     def _approved(self, review: Review, draft: Draft) -> list[Revision]:
         """The draft as it was when approvals that still count were given. They are judged by it."""
-        rules = self._book.authority_of(review).rules if review.of_kind("approved") else None
-        counted = approvals.counted(approvals.judge(self._book, review, rules)) if rules else []
+        rules = self._log.authority_of(review).rules if review.of_kind("approved") else None
+        counted = approvals.counted(approvals.judge(self._log, review, rules)) if rules else []
         found = (each for approval in counted for each in approval.event.revisions if each.draft == draft.id)
         return [each for each in found if self._repo.objects.info(each.head)]
 

@@ -27,31 +27,31 @@ class Decided:
 
 def change(
     ctx: Context,
-    book: ReviewLog,
+    log: ReviewLog,
     expect: Expectations,
     reason: str,
     decide: Callable[[ReviewLog], Decided],
     types: tuple[type[PlanT], type[ResultT]],
 ) -> Change[PlanT, ResultT]:
-    unused, notices = [book], len(ctx.notices)
+    unused, notices = [log], len(ctx.notices)
 
     def plan() -> PlanT:
-        decided = decide(book)
-        writes = [book.ref] if book.written() != book.commit else []
+        decided = decide(log)
+        writes = [log.ref] if log.written() != log.commit else []
         return types[0](**dict(decided.facts), writes=writes, ref_updates=decided.moves)
 
     def edit(old: str | None) -> tuple[str | None, Decided]:
         del ctx.notices[notices:]
-        now = unused.pop() if unused and old == book.commit else ReviewLog(ctx.repo, book.home, old)
+        now = unused.pop() if unused and old == log.commit else ReviewLog(ctx.repo, log.home, old)
         decided = decide(now)
         new = now.written()
         if not decided.moves:
             return new, decided
-        draft_revisions.move_branches(ctx, decided.moves, RefUpdate(ref=book.ref, old=old, new=new))
+        draft_revisions.move_branches(ctx, decided.moves, RefUpdate(ref=log.ref, old=old, new=new))
         return old, decided  # The move has written it.
 
     def apply() -> ResultT:
-        decided = unions.update(ctx.repo, book.ref, reason, edit)
+        decided = unions.update(ctx.repo, log.ref, reason, edit)
         expect.remember()
         decided.then()
         return types[1](**dict(decided.facts))

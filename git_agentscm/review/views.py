@@ -107,13 +107,13 @@ def _coordination(authority: Authority, revisions: list[Revision]) -> Coordinati
     return Coordination(freshness="behind" if behind else "current", current_commit_id=authority.head)
 
 
-def draft(book: ReviewLog, subject: Draft) -> DraftView:
-    authority, latest, review = book.authority_of(subject), subject.latest, subject.review
+def draft(log: ReviewLog, subject: Draft) -> DraftView:
+    authority, latest, review = log.authority_of(subject), subject.latest, subject.review
     return DraftView(
         draft_id=subject.id,
         **latest.model_dump(include={"title", "description", "authority", "project", "branch"}),
         author=subject.author,
-        repository=book.home.shown,
+        repository=log.home.shown,
         base_commit_id=latest.base,
         commit=latest.head,
         version=subject.version,
@@ -126,11 +126,11 @@ def draft(book: ReviewLog, subject: Draft) -> DraftView:
     )
 
 
-def shown_draft(book: ReviewLog, subject: Draft, expect: Expectations) -> DraftView:
-    authority = book.authority_of(subject)
+def shown_draft(log: ReviewLog, subject: Draft, expect: Expectations) -> DraftView:
+    authority = log.authority_of(subject)
     expect.show(subject.id, {"version": subject.version})
     expect.show(authority.local_ref, {"commit": authority.head or NONE})
-    return draft(book, subject)
+    return draft(log, subject)
 
 
 def operations(authority: Authority, revision: Revision) -> list[OperationView]:
@@ -162,10 +162,10 @@ def approval(each: approvals.Approval) -> ApprovalView:
     return ApprovalView(by=event.by, time=event.time, state=each.state, signer=each.signer, body=event.body)
 
 
-def review(book: ReviewLog, subject: Review) -> ReviewView:
-    authority, submitted = book.authority_of(subject), subject.submission[1]
+def review(log: ReviewLog, subject: Review) -> ReviewView:
+    authority, submitted = log.authority_of(subject), subject.submission[1]
     rules = authority.rules
-    given = approvals.judge(book, subject, rules)
+    given = approvals.judge(log, subject, rules)
     counted = len(approvals.counted(given))
     return ReviewView(
         review_id=subject.id,
@@ -173,7 +173,7 @@ def review(book: ReviewLog, subject: Review) -> ReviewView:
         description=submitted.body,
         author=subject.author,
         authority=authority.ref,
-        repository=book.home.shown,
+        repository=log.home.shown,
         draft_ids=[each.id for each in subject.drafts],
         version=subject.version,
         status="approved" if subject.phase == "open" and counted >= max(rules.to_merge, 1) else subject.phase,

@@ -40,7 +40,11 @@ class EventLog(Generic[EventT]):
 
 def read(repo: Repository, commit: str | None, folder: str, model: type[EventT]) -> EventLog[EventT]:
     log, blobs, found = EventLog[EventT](), {}, []
-    rows = repo.fields("ls-tree", "-r", "-l", "-z", commit, "--", f"{folder}/") if commit else []
+    if not commit or (
+        repo.objects.info(f"{commit}^{{commit}}") and not repo.objects.info(f"{commit}:{folder}")
+    ):
+        return log
+    rows = repo.fields("ls-tree", "-r", "-l", "-z", commit, "--", f"{folder}/")
     for facts, _, path in (row.partition("\t") for row in rows):
         _, kind, oid, size = facts.split()
         if (

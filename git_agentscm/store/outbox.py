@@ -18,9 +18,12 @@ RECEIVED = f"{PREFIX}/received/"
 
 
 class Intake(NamedTuple):
-    """`commit` has the records of both sides. `oversized` are files that came, and cannot be read."""
+    """`commit` has the records of both sides, and `before` had this clone's.
+
+    `oversized` are files that came, and cannot be read."""
 
     commit: str | None
+    before: str | None
     received: bool
     oversized: list[str]
 
@@ -38,7 +41,7 @@ def take_in(remote: Remote, ref: str, local: str | None = None, *, planning: boo
         if news and local == ref:
             _note_received(remote, ref, ours, news)
         both = unions.absorb(repo, local, both)[0]
-    return Intake(both, bool(news), oversized)
+    return Intake(both, ours, bool(news), oversized)
 
 
 def _beyond(repo: Repository, commit: str | None, other: str | None) -> dict[str, Entry]:

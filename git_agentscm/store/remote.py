@@ -24,6 +24,7 @@ class Remote:
         self._prefixes = namespace.candidates(repo)
         # What the pre-push hook has accepted, so that a lost race does not run it again.
         self.accepted: set[str] = set()
+        self._fetched: set[str] = set()
         self.refresh()
         self.prefix = next((p for p in self._prefixes if self._uses(p)), self._prefixes[0])
 
@@ -63,15 +64,18 @@ class Remote:
         """Get the objects of these refs, moving no ref here. `value` may be newer afterwards."""
 
         def attempt() -> None:
-            found = {self.name_of(ref): oid for ref in wanted if (oid := self.value(ref))}
+            there = {self.name_of(ref): oid for ref in wanted if (oid := self.value(ref))}
+            found = {name: oid for name, oid in there.items() if oid not in self._fetched}
             try:
                 remotes.download(self.repo, self.destination, found, unrelated=unrelated)
             except LostRace:
                 self.refresh()
                 raise
+            if found:
+                self._fetched.update(found.values())
+                vars(self).pop("_tips", None)
 
         retry.until_won(attempt)
-        vars(self).pop("_tips", None)
 
     def lacks(self, tips: Iterable[str], beside: Iterable[str] = ()) -> list[str]:
         """The commits that `tips` reach, and neither the remote's refs nor `beside` do. Newest first."""

@@ -15,7 +15,6 @@ def natively(repo):
 
 def with_pre_commit(repo):
     """Our own manifest's hooks, run from the installed package so that no environment has to be built."""
-    assert repo.process("pre-commit", "validate-manifest", ROOT / ".pre-commit-hooks.yaml").status == 0
     hooks = [
         hook | {"language": "system"}
         for hook in yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
@@ -35,6 +34,10 @@ def with_lefthook(repo):
 
 
 managers = pytest.mark.parametrize("install", [natively, with_pre_commit, with_lefthook])
+
+
+def test_pre_commit_accepts_our_manifest(team):
+    assert team.process("pre-commit", "validate-manifest", ROOT / ".pre-commit-hooks.yaml").status == 0
 
 
 def git(repo, *args, **options):

@@ -1,4 +1,4 @@
-"""The JSON protocol, through real processes."""
+"""The JSON protocol."""
 
 import json
 import os
@@ -15,13 +15,13 @@ def program(repo, *words, **options):
 
 
 def call(repo, request):
-    done = program(
-        repo, "api", "call", input=request if isinstance(request, bytes) else json.dumps(request).encode()
+    done = repo.run(
+        "api", "call", stdin=request if isinstance(request, bytes) else json.dumps(request).encode()
     )
-    assert done.stderr == b""
-    response = json.loads(done.stdout)
+    assert done.err == ""
+    response = json.loads(done.out)
     branch_of_schema(response["status"], response["command"], response["mode"]).validate(response)
-    return done.returncode, response
+    return done.status, response
 
 
 def invocation(command, arguments=None, mode="execute", **more):
@@ -112,7 +112,10 @@ def test_instructions_and_the_usage_spec_need_no_repository(tmp_path):
 
 
 def test_the_command_line_and_the_api_give_the_same_envelope(series):
-    _, expected = call(series, invocation("patch.show", {"patch": "patch-a"}))
+    request = json.dumps(invocation("patch.show", {"patch": "patch-a"})).encode()
+    done = program(series, "api", "call", input=request)
+    assert (done.returncode, done.stderr) == (0, b"")
+    expected = json.loads(done.stdout)
     for words in (
         "--json patch show patch-a",
         "patch --format json show patch-a",

@@ -3,6 +3,7 @@
 import re
 import subprocess
 import typing
+from collections import Counter
 
 from world import ROOT
 
@@ -24,3 +25,12 @@ def test_the_man_pages_are_current():
 def test_the_manual_explains_every_code():
     explained = set(re.findall(r"`(\w+)`", (ROOT / "man/protocol.md").read_text()))
     assert {*typing.get_args(ErrorCode), *typing.get_args(NoticeCode)} - explained == set()
+
+
+def test_no_folder_has_more_than_20_modules_and_no_class_name_is_used_twice():
+    modules = list((ROOT / "git_agentscm").rglob("*.py"))
+    assert max(Counter(module.parent for module in modules).values()) <= 20
+    classes = Counter(
+        name for module in modules for name in re.findall(r"(?m)^class (\w+)", module.read_text())
+    )
+    assert [name for name, uses in classes.items() if uses > 1] == []

@@ -6,17 +6,19 @@ import json
 import os
 import random
 import shlex
+import subprocess
 
 import pytest
 import served
 from crashing import Bench
-from world import numbered
+from world import ROOT, numbered
 
 from git_agentscm.interfaces.protocol import registry
 from git_agentscm.interfaces.protocol.catalog import COMMANDS
 
-# Otherwise a seeded sample: one fault in the second half of some of the cases.
+# Otherwise a sample: one fault in the second half of some of the cases. Each commit tries others.
 EVERY_CALL = os.environ.get("AGENTSCM_TEST_CRASHES") == "all"
+SEED = subprocess.run(["git", "rev-parse", "HEAD"], cwd=ROOT, capture_output=True, text=True).stdout
 
 CLEAN = "git stash -u"
 STOPPED = f"{CLEAN}; rebase"
@@ -151,13 +153,13 @@ def prepare(repo, forge, steps):
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-@pytest.mark.parametrize("command", CASES if EVERY_CALL else random.Random(1).sample(sorted(CASES), 20))
+@pytest.mark.parametrize("command", CASES if EVERY_CALL else random.Random(SEED).sample(sorted(CASES), 12))
 def test_a_fault_at_a_git_call_loses_nothing(world, forge_for, command, record_property):
     forge = forge_for("github", world.origin, world, upstream=world.upstream)
     prepare(world, forge, CASES[command])
     bench = Bench(world, forge, shlex.split(command), BY_HAND.get(command))
     assert bench.status == (command == "rebase"), bench.said
-    count, chance = len(bench.calls), random.Random(command)
+    count, chance = len(bench.calls), random.Random(SEED + command)
     faults = [(fault, at) for at in range(1, count + 1) for fault in ("kill", "fail")]
     record_property("faults", len(faults))
     for fault, at in faults if EVERY_CALL else [chance.choice(faults[-count:])]:

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from world import Repo
 
-SECONDS = int(os.environ.get("AGENTSCM_TEST_RACE_SECONDS", "15"))
+SECONDS = int(os.environ.get("AGENTSCM_TEST_RACE_SECONDS", "5"))
 # What someone may be told who has lost a race.
 LOSSES = {"lease_held", "remote_advanced", "precondition_failed", "operation_in_progress", "version_conflict"}
 

@@ -7,11 +7,13 @@ import itertools
 import json
 import os
 import subprocess
+import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
 import jsonschema
+import pytest
 
 from git_agentscm.interfaces import main
 from git_agentscm.interfaces.protocol.dispatch import Caller, dispatch
@@ -56,9 +58,16 @@ class Outcome:
     err: str
 
 
-def in_process(*words):
-    out, err = (io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True) for _ in range(2))
-    with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
+def in_process(*words, stdin=b""):
+    given, out, err = (
+        io.TextIOWrapper(io.BytesIO(each), "utf-8", write_through=True) for each in (stdin, b"", b"")
+    )
+    with (
+        contextlib.redirect_stdout(out),
+        contextlib.redirect_stderr(err),
+        pytest.MonkeyPatch.context() as patch,
+    ):
+        patch.setattr(sys, "stdin", given)
         status = main.run(words)
     return Outcome(status, out.buffer.getvalue().decode(), err.buffer.getvalue().decode())
 
@@ -178,9 +187,9 @@ class Repo:
         self.git("clone", *options, self.path.as_uri(), self.path.parent / name)
         return Repo(self.path.parent / name)
 
-    def run(self, *words):
+    def run(self, *words, stdin=b""):
         with contextlib.chdir(self.path):
-            return in_process(*words)
+            return in_process(*words, stdin=stdin)
 
     def envelope(self, *words):
         """Every response that a test sees is checked against the published schema."""

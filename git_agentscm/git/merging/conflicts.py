@@ -2,11 +2,10 @@
 
 import io
 import re
-from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from git_agentscm.git import trees
+from git_agentscm.git import diffs, trees
 from git_agentscm.git.merging.merge import BASE, OURS, THEIRS, Merge, Stages
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.trees import Entry
@@ -39,24 +38,12 @@ class Side:
 
     def ranges_in(self, own: list[bytes]) -> list[tuple[int, int]]:
         """The same in this side's own file, which lacks the lines that the other side changed cleanly."""
-        same = own == self.lines
-        spans = [(start if same else self._locate(own, start, size), size) for start, size in self._spans]
+        edits = [] if own == self.lines else diffs.hunks(b"".join(self.lines), b"".join(own))
+        spans = [
+            (start + sum(e.added - e.removed for e in edits if e.start + e.removed <= start), size)
+            for start, size in self._spans
+        ]
         return _inclusive(spans, len(own), 0)
-
-    def _locate(self, own: list[bytes], start: int, size: int) -> int:
-        """Where in `own` most of the conflict's lines and their neighbours are found."""
-        places: dict[bytes, list[int]] = {
-            line: [] for line in self.lines[max(start - 8, 0) : start + size + 8]
-        }
-        for number, line in enumerate(own):
-            if line in places:
-                places[line].append(number)
-        votes: Counter[int] = Counter({start: 0})
-        for offset in range(-min(start, 8), min(min(size, 50) + 8, len(self.lines) - start)):
-            weight = 20 if 0 <= offset < size else 9 - min(abs(offset), abs(offset - size + 1))
-            for number in places[self.lines[start + offset]]:
-                votes[number - offset] += weight
-        return max(votes, key=lambda place: (votes[place], -abs(place - start)))
 
     def write(self, repo: Repository) -> Entry:
         return Entry(self.mode, repo.objects.write("blob", b"".join(self.lines)))

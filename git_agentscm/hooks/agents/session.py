@@ -24,15 +24,15 @@ def edit(top: str, session: str | None, files: list[str]) -> list[Lease]:
         paths = sorted({os.path.relpath(file, repo.cwd) for file in files if not os.path.isdir(file)})
         paths = [path for path in paths if path.partition("/")[0] not in (".git", "..")]
 
-        def take(ledger: LeaseEditor) -> list[Lease]:
-            rivals = ledger.rivals(paths)
+        def take(editor: LeaseEditor) -> list[Lease]:
+            rivals = editor.rivals(paths)
             if news := [
                 lease for lease in rivals if not all(m.exists() for m in _marks(repo, me, lease, paths))
             ]:
                 return news
-            for path in _unheld(repo, ledger, me, paths):
-                if not ledger.rivals([path]):
-                    ledger.acquire([path], "editing", TTL, automatic=True)
+            for path in _unheld(repo, editor, me, paths):
+                if not editor.rivals([path]):
+                    editor.acquire([path], "editing", TTL, automatic=True)
             return []
 
         _, news = authority.change(me, take)
@@ -54,13 +54,13 @@ def end(top: str, session: str | None) -> None:
         def is_its(lease: Lease) -> bool:
             return lease.holder == me.name and (lease.automatic or me.source != "worktree")
 
-        LeaseAuthority(repo).change(me, lambda ledger: ledger.release_where(is_its))
+        LeaseAuthority(repo).change(me, lambda editor: editor.release_where(is_its))
 
 
-def _unheld(repo: Repository, ledger: LeaseEditor, me: Actor, paths: list[str]) -> list[str]:
+def _unheld(repo: Repository, editor: LeaseEditor, me: Actor, paths: list[str]) -> list[str]:
     """A lease with half its time left is not written again, which keeps most edits to a read."""
     soon = table.stamp(time.time() + TTL / 2)
-    lasting = (lease for lease in ledger.own() if lease.holder == me.name and lease.expires_at > soon)
+    lasting = (lease for lease in editor.own() if lease.holder == me.name and lease.expires_at > soon)
     held = scope.of(repo, (path for lease in lasting for path in lease.paths))
     return [path for path in paths if not held.covers(path)]
 

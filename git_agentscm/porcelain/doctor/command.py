@@ -98,22 +98,22 @@ def _said(error: Exception) -> str:
     return "; ".join([str(error), *(error.causes[:2] if isinstance(error, Error) else ())])
 
 
-def _treated(ailment: Fault, *, fix: bool) -> DoctorProblem:
-    fixed, message = False, ailment.message
-    if fix and ailment.cure:
+def _treated(fault: Fault, *, fix: bool) -> DoctorProblem:
+    fixed, message = False, fault.message
+    if fix and fault.repair:
         try:
-            ailment.cure.apply()
+            fault.repair.apply()
             fixed = True
         except (Error, OSError) as error:
             message += f"; the repair failed: {_said(error)}"
     return DoctorProblem(
-        code=ailment.code,
-        severity="error" if ailment.serious else "warning",
-        subject=ailment.subject,
+        code=fault.code,
+        severity="error" if fault.serious else "warning",
+        subject=fault.subject,
         message=message,
-        fix=ailment.cure.description if ailment.cure else None,
+        fix=fault.repair.description if fault.repair else None,
         fixed=fixed,
-        suggested_command=ailment.suggest,
+        suggested_command=fault.suggest,
     )
 
 
@@ -140,9 +140,9 @@ def _hooks(repo: Repository) -> Iterator[Fault]:
     for name in [installation.SERVER] if server else [] if managed else installation.NAMES:
         edit = installation.install(folder / name) if repo.enabled(hooks.INSTALLED) else None
         if edit and not (edit.keep_as and ".edited-" in edit.keep_as.name):
-            cure = Repair("install it again", edit.apply)
+            repair = Repair("install it again", edit.apply)
             yield Fault(
-                "hook_missing", name, "it was installed, and git would no longer run it", cure, install
+                "hook_missing", name, "it was installed, and git would no longer run it", repair, install
             )
         elif not server and not installation.uninstall(folder / name):
             yield Fault(

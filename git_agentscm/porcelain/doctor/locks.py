@@ -54,8 +54,8 @@ def examine(repo: Repository) -> Iterator[Fault]:
         if _stat(file) != (inode, made):
             continue
         if busy is False or (busy is None and time.time() - made > _BLINDLY):
-            cure = Repair("delete it", partial(_delete, file, (inode, made)))
-            yield Fault("stale_lock", str(file), "no git is running that could hold it", cure)
+            repair = Repair("delete it", partial(_delete, file, (inode, made)))
+            yield Fault("stale_lock", str(file), "no git is running that could hold it", repair)
         else:
             message = "a git that is running here may hold it; look again once that has ended"
             yield Fault("lock_in_use", str(file), message, serious=False)

@@ -36,7 +36,7 @@ class Fault(NamedTuple):
     code: Code
     subject: str
     message: str
-    cure: Repair | None = None
+    repair: Repair | None = None
     suggest: str | None = None
     serious: bool = True
 

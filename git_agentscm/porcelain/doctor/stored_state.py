@@ -54,8 +54,8 @@ def _unreadable(repo: Repository, ref: str, commit: str) -> dict[str, str]:
         reports = events.read(repo, commit, skills.FOLDER, skills.SkillEvent)
         return work.load(repo, commit)[1].unreadable | reports.unreadable
     if kind == "reviews":
-        return ReviewLog(repo, Home(), commit).log.unreadable
-    return PublicationLog(repo, commit).log.unreadable if kind == "publications" else {}
+        return ReviewLog(repo, Home(), commit).unreadable
+    return PublicationLog(repo, commit).unreadable if kind == "publications" else {}
 
 
 def _ours(repo: Repository) -> dict[str, str]:
@@ -148,7 +148,7 @@ def orphans(repo: Repository) -> Iterator[Fault]:
     for series, each in bound.items():
         if (ref := record.SERIES + series) not in known:
             copy = _earlier(repo, ref, None)
-            cure = (
+            repair = (
                 Repair(
                     "restore the last version that the log or a remote has",
                     partial(refs.swap, repo, [(ref, None, copy)], "doctor"),
@@ -159,7 +159,7 @@ def orphans(repo: Repository) -> Iterator[Fault]:
                 )
             )
             yield Fault(
-                "state_orphaned", each.branch, f"it carries the series {series}, which has no record", cure
+                "state_orphaned", each.branch, f"it carries the series {series}, which has no record", repair
             )
     for ref, oid in known.items():
         name = ref.rpartition("/")[2]

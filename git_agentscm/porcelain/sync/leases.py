@@ -18,7 +18,7 @@ def adopt(ctx: Context, remote: Remote) -> None:
     try:
         own = LeaseAuthority(repo).read().table.leases
         _, moved = LeaseAuthority(repo, remote.name).change(
-            actor.identify(repo), lambda ledger: ledger.take_in(own)
+            actor.identify(repo), lambda editor: editor.take_in(own)
         )
         lost = [lease for lease in own if lease.paths not in (each.paths for each in moved)]
     except Error as error:

@@ -67,21 +67,21 @@ def _take(ctx: Context, authority: Authority, remote: Remote, ours: str | None, 
     repo, home = ctx.repo, authority.home
     outbox.take_in(remote, REVIEWS, home.local(REVIEWS))
     gone = history.walk(repo, [ours], [theirs]) if ours else []
-    book = ReviewLog(repo, home, refs.get(repo, home.local(REVIEWS)) if gone else None)
-    reopened = follow_up.revise_reviews(book, MEMORY, actor.identify(repo).name, set(gone))
+    log = ReviewLog(repo, home, refs.get(repo, home.local(REVIEWS)) if gone else None)
+    reopened = follow_up.revise_reviews(log, MEMORY, actor.identify(repo).name, set(gone))
     tags = [recovery.tag(repo, journal.new_id(), ours, "the memory before a sync")] if ours and gone else []
-    written = book.written()
+    written = log.written()
     branch_move.move(
         repo,
         RefUpdate(ref=authority.local_ref, old=ours, new=theirs),
         FETCHED,
         "take in the remote's memory",
         also=tags,
-        records={book.ref: written} if written and reopened else {},
+        records={log.ref: written} if written and reopened else {},
     )
     if gone:
         records.exchange(ctx, home, remote, REVIEWS)
-        still = [key for key in reopened if not book.reviews[key].merges]
+        still = [key for key in reopened if not log.reviews[key].merges]
         again = f" To merge again: {command_line('land', *still)}" if still else ""
         ctx.notice(
             "memory_reopened",

@@ -74,7 +74,6 @@ def exchange(ctx: Context, home: Home, remote: Remote, ref: str) -> Exchanged:
     """Someone who may only read can sync all the same. A plan moves no ref."""
     what, local = ref.rpartition("/")[2], home.local(ref)
     choose = _chooser(ctx, home, remote, ref)
-    before = refs.get(ctx.repo, local)
     try:
         if ref == unions.RESOLUTIONS:
             shared_resolutions.require_readable(ctx.repo, remote.value(ref))
@@ -87,9 +86,11 @@ def exchange(ctx: Context, home: Home, remote: Remote, ref: str) -> Exchanged:
     if intake.oversized:
         number = count(len(intake.oversized), "oversized record")
         ctx.notice("record_unreadable", f"Ignored {number} in the {what} on {remote.name}.")
-    if ref == unions.WORK and before and intake.received:
-        _mention_fenced(ctx, before, intake.commit)
+    if ref == unions.WORK and intake.before and intake.received:
+        _mention_fenced(ctx, intake.before, intake.commit)
     found = Exchanged(intake.received, unreadable=len(intake.oversized))
+    if intake.commit == remote.value(ref):
+        return found
     if ctx.planning:
         parcel = choose(intake.commit)
         return found._replace(sent=parcel.moves, parcel=parcel)

@@ -14,7 +14,7 @@ from git_agentscm.core.command import Acting, Cli, Context
 from git_agentscm.core.paging import Limit
 from git_agentscm.git import trees
 from git_agentscm.git.errors import invalid
-from git_agentscm.review import review_log as books
+from git_agentscm.review import review_log
 from git_agentscm.review.records import DraftEvent
 from git_agentscm.review.review_log import ReviewLog
 from git_agentscm.store.model import Model, Oid
@@ -55,12 +55,12 @@ def events(ctx: Context, args: EventsArguments) -> Events:
     """What has happened to your drafts. Following the cursor gives each event exactly once, whenever and
     from wherever it arrives.
     """
-    shelf, me = books.shelf(ctx), actor.identify(ctx.repo, args.identity).name
-    now = "_".join([*(book.commit or "" for book in shelf), ""][:2])
+    logs, me = review_log.read_all(ctx), actor.identify(ctx.repo, args.identity).name
+    now = "_".join([*(log.commit or "" for log in logs), ""][:2])
     if not (cursor := _CURSOR.fullmatch(args.after_cursor or "0._._")):
         raise invalid("after_cursor", "after_cursor must be a `next_cursor` of `draft events`")
     read, older, newer = int(cursor[1]), cursor[2], cursor[3]
-    mine, before, known = _mine(shelf, me), _held(ctx, older), _held(ctx, newer)
+    mine, before, known = _mine(logs, me), _held(ctx, older), _held(ctx, newer)
     begun = [event for event in mine if event.event_id in known - before][read:]
     waiting = [*begun, *(event for event in mine if event.event_id not in known)]
     page = waiting[: args.limit]
@@ -71,11 +71,11 @@ def events(ctx: Context, args: EventsArguments) -> Events:
     return Events(events=page, next_cursor=following, has_more=len(waiting) > len(page))
 
 
-def _mine(shelf: list[ReviewLog], me: str) -> list[EventView]:
+def _mine(logs: list[ReviewLog], me: str) -> list[EventView]:
     found = [
         (event.position, key, draft.id, event)
-        for book in shelf
-        for draft in book.drafts.values()
+        for log in logs
+        for draft in log.drafts.values()
         if draft.author == me
         for key, event in draft.history.items()
     ]

@@ -11,8 +11,7 @@ from git_agentscm.git.errors import Error, command_line, invalid
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import one_line
 from git_agentscm.review import authority as authorities
-from git_agentscm.review import draft_revisions, operations, transaction, views
-from git_agentscm.review import review_log as books
+from git_agentscm.review import draft_revisions, operations, review_log, transaction, views
 from git_agentscm.review.authority import MEMORY, Authority, Home
 from git_agentscm.review.operations import DraftOperation, Operations
 from git_agentscm.review.preconditions import Expectations, Version
@@ -139,21 +138,21 @@ def create(ctx: Context, args: DraftCreateArguments) -> Change[DraftPlan, DraftC
     branch = None if args.memory or args.operations else args.branch or refs.current_branch(repo)
     request = _request(args)
 
-    def decide(book: ReviewLog) -> Decided:
-        if earlier := replay(book, expect.me, request):
-            return Decided(outcome(book, earlier, expect, None))
-        authority = book.authority(ref)
+    def decide(log: ReviewLog) -> Decided:
+        if earlier := replay(log, expect.me, request):
+            return Decided(outcome(log, earlier, expect, None))
+        authority = log.authority(ref)
         if not authority.head and not args.memory:
             raise Error("not_found", f"there is no branch {authority.name}", suggest="git branch --all")
         if args.memory or args.operations:
-            draft = begin(ctx, book, ref, expect.me, args.operations, request, args.title, args.description)
+            draft = begin(ctx, log, ref, expect.me, args.operations, request, args.title, args.description)
         else:
-            draft = _of_branch(book, authority, branch, expect.me, request, args)
+            draft = _of_branch(log, authority, branch, expect.me, request, args)
         _mention_unpublished(ctx, authority, draft)
-        return Decided(outcome(book, draft, expect, "created"))
+        return Decided(outcome(log, draft, expect, "created"))
 
     home = authorities.memory_home(repo) if args.memory else Home()
-    return transaction.change(ctx, books.read(ctx, home), expect, "draft create", decide, TYPES)
+    return transaction.change(ctx, review_log.read(ctx, home), expect, "draft create", decide, TYPES)
 
 
 def _mention_unpublished(ctx: Context, authority: Authority, draft: Draft) -> None:
@@ -166,7 +165,7 @@ def _mention_unpublished(ctx: Context, authority: Authority, draft: Draft) -> No
 
 def begin(
     ctx: Context,
-    book: ReviewLog,
+    log: ReviewLog,
     ref: str,
     me: str,
     todo: list[DraftOperation],
@@ -174,14 +173,14 @@ def begin(
     title: str | None,
     description: str | None,
 ) -> Draft:
-    authority, seed = book.authority(ref), seed_of(me, request)
+    authority, seed = log.authority(ref), seed_of(me, request)
     tree = draft_revisions.operated(
         ctx, authority, authority.head, authority.tree(authority.head), todo, seed
     )
     if not title and not todo:
         raise invalid("title", "a draft without operations needs a title")
     title = title or line(f"{todo[0].action.capitalize()} {todo[0].resource.path or todo[0].resource.id}")
-    return book.note_draft(
+    return log.note_draft(
         _new_id(seed),
         me,
         kind="created",
@@ -199,17 +198,17 @@ def begin(
 
 
 def _of_branch(
-    book: ReviewLog,
+    log: ReviewLog,
     authority: Authority,
     branch: str | None,
     me: str,
     request: dict[str, str],
     args: DraftCreateArguments,
 ) -> Draft:
-    repo, branch = book.repo, (branch or "").removeprefix(refs.HEADS)
+    repo, branch = log.repo, (branch or "").removeprefix(refs.HEADS)
     if not branch or branch == authority.name:
         raise invalid("branch", f"name a branch other than {authority.name} to propose, or give operations")
-    for other in book.drafts.values():
+    for other in log.drafts.values():
         if other.live and (other.first.branch, other.first.authority, other.author) == (
             branch,
             authority.ref,
@@ -217,10 +216,10 @@ def _of_branch(
         ):
             message = f"{branch} already has your draft {other.id}"
             raise Error("precondition_failed", message, suggest=command_line("draft", "update", other.id))
-    base, tip = draft_revisions.of_branch(book, authority, branch)
+    base, tip = draft_revisions.of_branch(log, authority, branch)
     if base == tip:
         raise invalid("branch", f"{branch} has no commit that {authority.name} lacks")
-    return book.note_draft(
+    return log.note_draft(
         _new_id(seed_of(me, request)),
         me,
         kind="created",
@@ -245,28 +244,28 @@ def update(ctx: Context, args: UpdateArguments) -> Change[DraftPlan, DraftChange
     author can. If it is under review, a change of its content voids the approvals.
     """
     expect = Expectations(ctx, args.identity)
-    found, chosen = books.find_draft(books.shelf(ctx), args.draft_id, expect.me)
+    found, chosen = review_log.find_draft(review_log.read_all(ctx), args.draft_id, expect.me)
     request, words = (
         _request(args, chosen.id),
         args.model_dump(include={"title", "description"}, exclude_none=True),
     )
 
-    def decide(book: ReviewLog) -> Decided:
-        draft = book.drafts[chosen.id]
-        if replay(book, expect.me, request):
-            return Decided(outcome(book, draft, expect, None))
+    def decide(log: ReviewLog) -> Decided:
+        draft = log.drafts[chosen.id]
+        if replay(log, expect.me, request):
+            return Decided(outcome(log, draft, expect, None))
         require_editable(draft, expect, args.expected_draft_version)
-        authority, latest = book.authority_of(draft), draft.latest
+        authority, latest = log.authority_of(draft), draft.latest
         if args.prefer:
             if args.operations:
                 raise invalid("prefer", "choose the revision first, and give operations afterwards")
             base, head = _revision(draft, args.prefer)
         elif args.operations or (words and not latest.branch):
             seed = seed_of(expect.me, request)
-            draft_revisions.operate(ctx, book, draft, expect.me, args.operations, seed, request, **words)
-            return Decided(outcome(book, draft, expect, "updated"))
+            draft_revisions.operate(ctx, log, draft, expect.me, args.operations, seed, request, **words)
+            return Decided(outcome(log, draft, expect, "updated"))
         elif latest.branch:
-            base, head = draft_revisions.of_branch(book, authority, latest.branch)
+            base, head = draft_revisions.of_branch(log, authority, latest.branch)
             if base == head:
                 raise invalid("draft_id", f"{latest.branch} has no commit that {authority.name} lacks")
         else:
@@ -274,18 +273,16 @@ def update(ctx: Context, args: UpdateArguments) -> Change[DraftPlan, DraftChange
                 "operations", "there is nothing to update: give operations, a title or a description"
             )
         if (base, head) == (latest.base, latest.head) and len(draft.heads) == 1 and not words and not request:
-            return Decided(outcome(book, draft, expect, None))
+            return Decided(outcome(log, draft, expect, None))
         said = dict(words)
         if latest.branch and latest.title == _first_subject(ctx.repo, latest.base, latest.head):
             said.setdefault("title", _first_subject(ctx.repo, base, head) or latest.title)
         review = draft.review
         was_current = review and expect.seen(review.id, "version") == review.version
-        draft_revisions.note(
-            book, draft, expect.me, "updated", base=base, head=head, requests=request, **said
-        )
+        draft_revisions.note(log, draft, expect.me, "updated", base=base, head=head, requests=request, **said)
         if review and was_current:  # An author has seen their own edit.
             expect.show(review.id, {"version": review.version})
-        return Decided(outcome(book, draft, expect, "updated"))
+        return Decided(outcome(log, draft, expect, "updated"))
 
     return transaction.change(ctx, found, expect, "draft update", decide, TYPES)
 
@@ -295,32 +292,32 @@ def batch(ctx: Context, args: BatchArguments) -> Change[BatchPlan, Batched]:
     the batch or before itself. An operation whose id was accepted before is not applied again, so a batch
     is safe to repeat, from another clone too.
     """
-    expect, shelf = Expectations(ctx, args.identity), books.shelf(ctx)
-    found = [books.find_draft(shelf, each.draft_id, expect.me) for each in args.operations]
-    if len({book.home for book, _ in found}) > 1:
+    expect, logs = Expectations(ctx, args.identity), review_log.read_all(ctx)
+    found = [review_log.find_draft(logs, each.draft_id, expect.me) for each in args.operations]
+    if len({log.home for log, _ in found}) > 1:
         raise invalid("operations", "the drafts of one batch must be kept in one repository")
     if len({each.local_operation_id for each in args.operations}) < len(found):
         raise invalid("operations", "each operation of a batch needs an id of its own")
 
-    def decide(book: ReviewLog) -> Decided:
-        drafts, replayed = {draft.id: book.drafts[draft.id] for _, draft in found}, []
+    def decide(log: ReviewLog) -> Decided:
+        drafts, replayed = {draft.id: log.drafts[draft.id] for _, draft in found}, []
         before = {key: draft.version for key, draft in drafts.items()}
         for each, (_, chosen) in zip(args.operations, found, strict=True):
             draft, asked = drafts[chosen.id], unions.encode({chosen.id: each.operation.model_dump()})
             request = {each.local_operation_id: events.digest(asked)}
-            if replay(book, expect.me, request):
+            if replay(log, expect.me, request):
                 replayed.append(each.local_operation_id)
                 continue
             given = each.expected_draft_version or expect.seen(draft.id, "version")
             require_editable(draft, expect, draft.version if given == before[draft.id] else given)
             draft_revisions.operate(
-                ctx, book, draft, expect.me, [each.operation], seed_of(expect.me, request), request
+                ctx, log, draft, expect.me, [each.operation], seed_of(expect.me, request), request
             )
         return Decided(
             Batch(
                 accepted_operations=[each.local_operation_id for each in args.operations],
                 replayed_operations=replayed,
-                drafts=[views.shown_draft(book, draft, expect) for draft in drafts.values()],
+                drafts=[views.shown_draft(log, draft, expect) for draft in drafts.values()],
             )
         )
 
@@ -330,13 +327,13 @@ def batch(ctx: Context, args: BatchArguments) -> Change[BatchPlan, Batched]:
 def discard(ctx: Context, args: Editing) -> Change[DraftPlan, DraftChanged]:
     """Its revisions can still be shown. A review of it is withdrawn, and the other drafts of that reopen."""
     expect = Expectations(ctx, args.identity)
-    found, chosen = books.find_draft(books.shelf(ctx), args.draft_id, expect.me)
+    found, chosen = review_log.find_draft(review_log.read_all(ctx), args.draft_id, expect.me)
 
-    def decide(book: ReviewLog) -> Decided:
-        draft = book.drafts[chosen.id]
+    def decide(log: ReviewLog) -> Decided:
+        draft = log.drafts[chosen.id]
         require_editable(draft, expect, args.expected_draft_version)
-        draft_revisions.note(book, draft, expect.me, "discarded", after=[])
-        shown = views.shown_draft(book, draft, expect)
+        draft_revisions.note(log, draft, expect.me, "discarded", after=[])
+        shown = views.shown_draft(log, draft, expect)
         return Decided(DraftChange(draft=shown, operations=[], event="discarded"))
 
     return transaction.change(ctx, found, expect, "draft discard", decide, TYPES)
@@ -349,19 +346,19 @@ def require_editable(draft: Draft, expect: Expectations, version: int | None) ->
 
 
 def outcome(
-    book: ReviewLog,
+    log: ReviewLog,
     draft: Draft,
     expect: Expectations,
     event: Literal["created", "updated", "rebased"] | None,
 ) -> DraftChange:
-    changes = views.operations(book.authority_of(draft), draft.revision)
-    return DraftChange(draft=views.shown_draft(book, draft, expect), operations=changes, event=event)
+    changes = views.operations(log.authority_of(draft), draft.revision)
+    return DraftChange(draft=views.shown_draft(log, draft, expect), operations=changes, event=event)
 
 
-def replay(book: ReviewLog, me: str, request: dict[str, str]) -> Draft | None:
+def replay(log: ReviewLog, me: str, request: dict[str, str]) -> Draft | None:
     """The draft on which this request has been carried out."""
     for key, asked in request.items():
-        for draft in book.drafts.values():
+        for draft in log.drafts.values():
             for event in draft.events.values():
                 if event.by == me and key in event.requests:
                     if event.requests[key] != asked:

@@ -8,8 +8,7 @@ from pydantic import Field
 from git_agentscm.core.command import Change, Cli, Committing, Context
 from git_agentscm.git.error_details import DraftConflict
 from git_agentscm.git.errors import command_line, invalid
-from git_agentscm.review import candidates, draft_revisions, resolution, transaction, views
-from git_agentscm.review import review_log as books
+from git_agentscm.review import candidates, draft_revisions, resolution, review_log, transaction, views
 from git_agentscm.review.authority import Authority
 from git_agentscm.review.commands import drafts
 from git_agentscm.review.commands.drafts import DraftChanged, DraftPlan, Editing
@@ -79,8 +78,8 @@ def reconcile(ctx: Context, args: ReconcileArguments) -> CandidateView:
     It is valid until the draft or the head changes.
     """
     expect = Expectations(ctx, args.identity)
-    book, draft = books.find_draft(books.shelf(ctx), args.draft_id, expect.me)
-    authority = book.authority_of(draft)
+    log, draft = review_log.find_draft(review_log.read_all(ctx), args.draft_id, expect.me)
+    authority = log.authority_of(draft)
     if args.expected_draft_version or not ctx.command_line:
         expect.version(draft, args.expected_draft_version)
     draft_revisions.require_live(draft)
@@ -99,7 +98,7 @@ def reconcile(ctx: Context, args: ReconcileArguments) -> CandidateView:
     ):
         places |= {changed.id or item.path: item.path for item in (changed.before, changed.after) if item}
     states = _states(authority, places, [base, current, head, *([merged] if not conflicts else [])])
-    views.shown_draft(book, draft, expect)
+    views.shown_draft(log, draft, expect)
     expect.show(draft.id, {"candidate": found.id})
     expect.remember()
     return CandidateView(
@@ -153,14 +152,14 @@ def rebase(ctx: Context, args: DraftRebaseArguments) -> Change[DraftPlan, DraftC
     A draft's branch moves with it. Approvals survive a clean rebase, unless the policy says otherwise.
     """
     expect = Expectations(ctx, args.identity)
-    found, chosen = books.find_draft(books.shelf(ctx), args.draft_id, expect.me)
+    found, chosen = review_log.find_draft(review_log.read_all(ctx), args.draft_id, expect.me)
     if ctx.planning and (args.edit or args.mergetool):
         raise invalid("mode", "a plan opens no editor; `draft reconcile` shows the conflicts")
     resolved: dict[str, str] = {}
 
-    def decide(book: ReviewLog) -> Decided:
-        draft, look = book.drafts[chosen.id], command_line("draft", "reconcile", chosen.id)
-        authority = book.authority_of(draft)
+    def decide(log: ReviewLog) -> Decided:
+        draft, look = log.drafts[chosen.id], command_line("draft", "reconcile", chosen.id)
+        authority = log.authority_of(draft)
         drafts.require_editable(draft, expect, args.expected_draft_version)
         draft_revisions.refuse_rivals(authority, draft)
         expect.head(authority, args.expected_commit, look)
@@ -169,9 +168,9 @@ def rebase(ctx: Context, args: DraftRebaseArguments) -> Change[DraftPlan, DraftC
         )
         if candidate.id not in resolved:
             resolved[candidate.id] = resolution.tree(authority, candidate, args.resolved_state, args)
-        move = draft_revisions.rebase(ctx, book, candidate, resolved[candidate.id], expect.me)
+        move = draft_revisions.rebase(ctx, log, candidate, resolved[candidate.id], expect.me)
         expect.show(draft.id, {"candidate": None})
-        facts = drafts.outcome(book, draft, expect, "rebased")
+        facts = drafts.outcome(log, draft, expect, "rebased")
         return Decided(facts, [move] if move else [], lambda: resolution.clear(ctx.repo, candidate))
 
     return transaction.change(ctx, found, expect, "draft rebase", decide, drafts.TYPES)

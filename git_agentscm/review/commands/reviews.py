@@ -15,10 +15,10 @@ from git_agentscm.review import (
     decisions,
     draft_revisions,
     resolution,
+    review_log,
     transaction,
     views,
 )
-from git_agentscm.review import review_log as books
 from git_agentscm.review.authority import NONE
 from git_agentscm.review.commands.drafts import Description, Title
 from git_agentscm.review.preconditions import Commit, Expectations, Hash, ReviewId, Version
@@ -116,10 +116,10 @@ def create(ctx: Context, args: ReviewCreateArguments) -> Change[ReviewPlan, Revi
     `reconciliation_required`; once `draft reconcile` has shown it clean, it is rebased on the way.
     """
     expect, key = Expectations(ctx, args.identity), f"rev_{os.urandom(6).hex()}"
-    found, wanted = _wanted(books.shelf(ctx), args.drafts, expect.me)
+    found, wanted = _wanted(review_log.read_all(ctx), args.drafts, expect.me)
 
-    def decide(book: ReviewLog) -> Decided:
-        return _submit(ctx, book, expect, key, wanted, args)
+    def decide(log: ReviewLog) -> Decided:
+        return _submit(ctx, log, expect, key, wanted, args)
 
     return transaction.change(ctx, found, expect, "review create", decide, _TYPES)
 
@@ -128,13 +128,13 @@ def resubmit(ctx: Context, args: ResubmitArguments) -> Change[ReviewPlan, Review
     """For a review that was rejected or withdrawn, under the same rules as `review create`. Its comments
     stay, and its approvals do not.
     """
-    expect, shelf = Expectations(ctx, args.identity), books.shelf(ctx)
-    found, chosen = books.find_review(shelf, args.review_id)
+    expect, logs = Expectations(ctx, args.identity), review_log.read_all(ctx)
+    found, chosen = review_log.find_review(logs, args.review_id)
     again = args.drafts or [SubmittedDraft(draft_id=draft.id) for draft in chosen.drafts if draft.live]
     wanted = _wanted([found], again, expect.me)[1] if again else []
 
-    def decide(book: ReviewLog) -> Decided:
-        review = book.reviews[chosen.id]
+    def decide(log: ReviewLog) -> Decided:
+        review = log.reviews[chosen.id]
         if review.author != expect.me:
             raise Error("forbidden", f"{review.id} belongs to {review.author}, and you are {expect.me}")
         expect.version(review, args.expected_review_version)
@@ -142,17 +142,19 @@ def resubmit(ctx: Context, args: ResubmitArguments) -> Change[ReviewPlan, Review
             raise invalid("review_id", f"{review.id} is {review.phase}; only a rejected one is resubmitted")
         if not wanted:
             raise invalid("drafts", f"{review.id} has no draft left; name some with --draft")
-        return _submit(ctx, book, expect, review.id, wanted, args)
+        return _submit(ctx, log, expect, review.id, wanted, args)
 
     return transaction.change(ctx, found, expect, "review resubmit", decide, _TYPES)
 
 
 def _wanted(
-    shelf: Sequence[ReviewLog], given: list[SubmittedDraft], me: str
+    logs: Sequence[ReviewLog], given: list[SubmittedDraft], me: str
 ) -> tuple[ReviewLog, list[SubmittedDraft]]:
     """With each draft's whole id."""
-    found = [books.find_draft(shelf, e.draft_id, me) for e in given] or [books.find_draft(shelf, None, me)]
-    if len({(book.home, draft.first.authority, draft.first.project) for book, draft in found}) > 1:
+    found = [review_log.find_draft(logs, e.draft_id, me) for e in given] or [
+        review_log.find_draft(logs, None, me)
+    ]
+    if len({(log.home, draft.first.authority, draft.first.project) for log, draft in found}) > 1:
         raise invalid(
             "drafts", "the drafts of one review must be meant for the same branch, or all for the memory"
         )
@@ -166,14 +168,14 @@ def _wanted(
 
 def _submit(
     ctx: Context,
-    book: ReviewLog,
+    log: ReviewLog,
     expect: Expectations,
     key: str,
     wanted: list[SubmittedDraft],
     args: ReviewCreateArguments | ResubmitArguments,
 ) -> Decided:
-    drafts, earlier = [book.drafts[each.draft_id] for each in wanted], book.reviews.get(key)
-    authority = book.authority_of(drafts[0])
+    drafts, earlier = [log.drafts[each.draft_id] for each in wanted], log.reviews.get(key)
+    authority = log.authority_of(drafts[0])
     if earlier and earlier.first.authority != authority.ref:
         raise invalid("drafts", f"{key} is not about {authority.name}")
     for draft, each in zip(drafts, wanted, strict=True):
@@ -186,7 +188,7 @@ def _submit(
     look = command_line("draft", *(("reconcile", behind[0].id) if behind else ("show", drafts[0].id)))
     expect.head(authority, args.expected_commit, look)
     moves = [
-        _bring_up(ctx, book, expect, d, each, behind=d in behind)
+        _bring_up(ctx, log, expect, d, each, behind=d in behind)
         for d, each in zip(drafts, wanted, strict=True)
     ]
     revisions = [draft.revision for draft in drafts]
@@ -196,7 +198,7 @@ def _submit(
             "these drafts conflict with each other, in this order, so they cannot be merged together",
         )
     said = earlier.submission[1] if earlier else None
-    review = book.note_review(
+    review = log.note_review(
         key,
         expect.me,
         kind="submitted",
@@ -208,23 +210,23 @@ def _submit(
         after=[*earlier.submissions, *earlier.rejections] if earlier else [],
     )
     for draft in drafts:
-        views.shown_draft(book, draft, expect)
+        views.shown_draft(log, draft, expect)
     expect.show(key, {"version": review.version, "commit": authority.head or NONE})
     return Decided(
-        ReviewChange(review=views.review(book, review), event="submitted"), list(filter(None, moves))
+        ReviewChange(review=views.review(log, review), event="submitted"), list(filter(None, moves))
     )
 
 
 def _bring_up(
-    ctx: Context, book: ReviewLog, expect: Expectations, draft: Draft, asked: SubmittedDraft, *, behind: bool
+    ctx: Context, log: ReviewLog, expect: Expectations, draft: Draft, asked: SubmittedDraft, *, behind: bool
 ) -> RefUpdate | None:
-    authority, move, branch = book.authority_of(draft), None, draft.latest.branch
+    authority, move, branch = log.authority_of(draft), None, draft.latest.branch
     if behind or asked.candidate_id or asked.resolved_state is not None:
         candidate = candidates.confirm(
             authority, draft, asked.candidate_id or expect.seen(draft.id, "candidate")
         )
         tree = resolution.tree(authority, candidate, asked.resolved_state, None)
-        move = draft_revisions.rebase(ctx, book, candidate, tree, expect.me)
+        move = draft_revisions.rebase(ctx, log, candidate, tree, expect.me)
         expect.show(draft.id, {"candidate": None})
     elif branch and refs.get(ctx.repo, refs.HEADS + branch) not in (None, draft.latest.head):
         again = command_line("draft", "update", draft.id)
@@ -253,42 +255,42 @@ def _decide(
     ctx: Context, args: DecisionArguments, kind: Literal["approved", "rejected"]
 ) -> Change[ReviewPlan, ReviewChanged]:
     expect = Expectations(ctx, args.identity)
-    found, chosen = books.find_review(books.shelf(ctx), args.review_id)
+    found, chosen = review_log.find_review(review_log.read_all(ctx), args.review_id)
 
-    def decide(book: ReviewLog) -> Decided:
-        review = book.reviews[chosen.id]
-        authority = book.authority_of(review)
+    def decide(log: ReviewLog) -> Decided:
+        review = log.reviews[chosen.id]
+        authority = log.authority_of(review)
         if kind == "approved":
-            decisions.refuse_author(book, review, expect.me, None)
-        _require_as_shown(book, review, expect, args.expected_review_version, args.expected_hash)
-        decisions.record(book, review, authority.rules, expect.me, kind, args.body, sign=args.sign)
+            decisions.refuse_author(log, review, expect.me, None)
+        _require_as_shown(log, review, expect, args.expected_review_version, args.expected_hash)
+        decisions.record(log, review, authority.rules, expect.me, kind, args.body, sign=args.sign)
         if kind == "approved":
             decisions.mention_namesake(ctx, review, args.identity)
         expect.show(review.id, {"version": review.version})
-        return Decided(ReviewChange(review=views.review(book, review), event=kind))
+        return Decided(ReviewChange(review=views.review(log, review), event=kind))
 
     return transaction.change(ctx, found, expect, f"review {kind}", decide, _TYPES)
 
 
 def _require_as_shown(
-    book: ReviewLog, review: Review, expect: Expectations, version: int | None, digest: str | None
+    log: ReviewLog, review: Review, expect: Expectations, version: int | None, digest: str | None
 ) -> None:
     expect.version(review, version)
     decisions.require_open(review)
-    decisions.refuse_rivals(book, review)
-    expect.content(review, digest, approvals.content_hash(book.authority_of(review), review.revisions))
+    decisions.refuse_rivals(log, review)
+    expect.content(review, digest, approvals.content_hash(log.authority_of(review), review.revisions))
 
 
 def comment(ctx: Context, args: CommentArguments) -> Change[ReviewPlan, ReviewChanged]:
     """Anyone can, on any review. It does not change the review's version."""
     expect = Expectations(ctx, args.identity)
-    found, chosen = books.find_review(books.shelf(ctx), args.review_id)
+    found, chosen = review_log.find_review(review_log.read_all(ctx), args.review_id)
     if args.line and not args.path:
         raise invalid("line", "a line needs a path")
 
-    def decide(book: ReviewLog) -> Decided:
-        review = book.reviews[chosen.id]
-        authority = book.authority_of(review)
+    def decide(log: ReviewLog) -> Decided:
+        review = log.reviews[chosen.id]
+        authority = log.authority_of(review)
         path = authority.content.path(args.path) if args.path else None
         sides = (authority.tree(side) for each in review.revisions for side in (each.head, each.base))
         if path and not any(authority.content.find(tree, path) for tree in sides):
@@ -297,7 +299,7 @@ def comment(ctx: Context, args: CommentArguments) -> Change[ReviewPlan, ReviewCh
                 f"{review.id} has no file {path}",
                 suggest=command_line("review", "show", review.id),
             )
-        book.note_review(
+        log.note_review(
             review.id,
             expect.me,
             kind="commented",
@@ -307,6 +309,6 @@ def comment(ctx: Context, args: CommentArguments) -> Change[ReviewPlan, ReviewCh
             content_hash=expect.seen(review.id, "hash")
             or approvals.content_hash(authority, review.revisions),
         )
-        return Decided(ReviewChange(review=views.review(book, review), event="commented"))
+        return Decided(ReviewChange(review=views.review(log, review), event="commented"))
 
     return transaction.change(ctx, found, expect, "review comment", decide, _TYPES)

@@ -8,8 +8,7 @@ from git_agentscm.core import actor, paging
 from git_agentscm.core.command import Acting, Cli, Context
 from git_agentscm.core.paging import Page, Paging
 from git_agentscm.git import refs
-from git_agentscm.review import review_log as books
-from git_agentscm.review import views
+from git_agentscm.review import review_log, views
 from git_agentscm.review.authority import NONE
 from git_agentscm.review.commands.drafts import DraftId
 from git_agentscm.review.commands.reviews import Reviewing
@@ -124,7 +123,7 @@ def _newest_first(pair: tuple[ReviewLog, Draft] | tuple[ReviewLog, Review]) -> t
 def list_drafts(ctx: Context, args: DraftListArguments) -> DraftPage:
     """Drafts that are open or submitted, the newest first. Other clones' come with `sync`."""
     me = actor.identify(ctx.repo, args.identity).name
-    every = [(book, draft) for book in books.shelf(ctx) for draft in book.drafts.values()]
+    every = [(log, draft) for log in review_log.read_all(ctx) for draft in log.drafts.values()]
 
     def wanted(pair: tuple[ReviewLog, Draft]) -> bool:
         draft = pair[1]
@@ -141,7 +140,7 @@ def list_drafts(ctx: Context, args: DraftListArguments) -> DraftPage:
 def list_reviews(ctx: Context, args: ReviewListArguments) -> ReviewPage:
     """Reviews that are open or approved, the newest first. Other clones' come with `sync`."""
     me = actor.identify(ctx.repo, args.identity).name
-    every = [(book, review) for book in books.shelf(ctx) for review in book.reviews.values()]
+    every = [(log, review) for log in review_log.read_all(ctx) for review in log.reviews.values()]
 
     def wanted(pair: tuple[ReviewLog, Review]) -> bool:
         phase = pair[1].phase
@@ -160,11 +159,11 @@ def list_reviews(ctx: Context, args: ReviewListArguments) -> ReviewPage:
 def show_draft(ctx: Context, args: DraftShowArguments) -> DraftDetail:
     """Its status, its freshness, what it changes, and every revision that it has had."""
     expect = Expectations(ctx, args.identity)
-    book, draft = books.find_draft(books.shelf(ctx), args.draft_id, expect.me)
-    authority, latest = book.authority_of(draft), draft.latest
+    log, draft = review_log.find_draft(review_log.read_all(ctx), args.draft_id, expect.me)
+    authority, latest = log.authority_of(draft), draft.latest
     tip = refs.get(ctx.repo, refs.HEADS + latest.branch) if latest.branch else None
     detail = DraftDetail(
-        draft=views.shown_draft(book, draft, expect),
+        draft=views.shown_draft(log, draft, expect),
         operations=views.operations(authority, draft.revision),
         revisions=[
             RevisionView(revision_id=key, kind=e.kind, time=e.time, base_commit_id=e.base, commit=e.head)
@@ -208,11 +207,11 @@ def diff_review(ctx: Context, args: Reviewing) -> ReviewDiff:
 
 def _shown(ctx: Context, args: Reviewing, *, patches: bool) -> tuple[Expectations, Review, ReviewDiff]:
     expect = Expectations(ctx, args.identity)
-    book, review = books.find_review(books.shelf(ctx), args.review_id)
-    authority, view = book.authority_of(review), views.review(book, review)
+    log, review = review_log.find_review(review_log.read_all(ctx), args.review_id)
+    authority, view = log.authority_of(review), views.review(log, review)
     proposals = [
         ReviewedDraft(
-            draft=views.shown_draft(book, book.drafts[each.draft], expect),
+            draft=views.shown_draft(log, log.drafts[each.draft], expect),
             base_commit_id=each.base,
             commit=each.head,
             operations=views.operations(authority, each),
