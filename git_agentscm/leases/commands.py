@@ -239,7 +239,9 @@ def _facts(
         identity=me.name,
         remote=authority.remote,
         leases=[
-            LeaseView(**lease.stored(), branch=lease.branch or None, mine=lease.belongs_to(me))
+            LeaseView.model_validate(
+                lease._asdict() | {"branch": lease.branch or None, "mine": lease.belongs_to(me)}
+            )
             for lease in leases
         ],
         events=[
