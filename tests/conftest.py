@@ -1,4 +1,5 @@
 import copy
+import gc
 import os
 import shutil
 import signal
@@ -12,6 +13,9 @@ from world import Crew, Fork, Repo, Team
 # A shell starts a background job with Ctrl-C ignored, and the commands that tests interrupt would inherit
 # that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+# As in the program itself. The models and schemas are many objects, and none of them is garbage.
+gc.set_threshold(100_000)
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)

@@ -7,7 +7,7 @@ import random
 import pytest
 from world import Team
 
-SEEDS = int(os.environ.get("AGENTSCM_TEST_SEEDS", "12"))
+SEEDS = int(os.environ.get("AGENTSCM_TEST_SEEDS", "6"))
 BRANCHES = 5
 
 

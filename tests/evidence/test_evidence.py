@@ -28,7 +28,7 @@ def clones(team):
 
 def test_32_writers_lose_nothing(team):
     wanted = [f"check{n:02}" for n in range(32)]
-    assert {finished(p)["status"] for p in [team.start(*report(name)) for name in wanted]} == {"success"}
+    assert {finished(p)["status"] for p in [team.race(*report(name)) for name in wanted]} == {"success"}
     assert names(team) == wanted
 
 
@@ -37,7 +37,7 @@ def test_racing_pushes_lose_nothing_and_a_fresh_clone_erases_nothing(clones):
     racers = [origin.clone(f"racer{n}") for n in range(6)]
     for number, racer in enumerate(racers):
         racer.ok(*report(f"check{number}"))
-    assert [finished(p)["notices"] for p in [racer.start("sync") for racer in racers]] == [[]] * 6
+    assert [finished(p)["notices"] for p in [racer.race("sync") for racer in racers]] == [[]] * 6
     assert names(origin) == [f"check{n}" for n in range(6)]
     for racer in racers:
         racer.ok("sync")

@@ -131,7 +131,7 @@ def test_clones_that_race_send_one(crew, ann, forge_for):
     forge = forge_for("github", crew.origin, ann, crew.bob)
     ann.git("push", "origin", "topic")
     crew.bob.git("fetch", "origin", "topic:topic")
-    replies = list(map(finished, [each.start(*CREATE) for each in (ann, crew.bob) * 2]))
+    replies = list(map(finished, [each.race(*CREATE) for each in (ann, crew.bob) * 2]))
     assert {each["error"]["code"] for each in replies if "error" in each} <= {"publication_uncertain"}
     assert (posts(forge), ann.ok(*CREATE)["number"], crew.bob.ok(*CREATE)["number"]) == (1, 1, 1)
 

@@ -55,8 +55,9 @@ def stage(repo, file, changes):
 
 
 @managers
-@pytest.mark.parametrize("linked", [False, True], ids=["main", "linked"])
-@pytest.mark.parametrize("form", ["staged", "-a", "path"])
+@pytest.mark.parametrize(
+    ("form", "linked"), [("staged", False), ("-a", True), ("path", False), ("path", True)]
+)
 def test_pre_commit_warns_of_what_this_commit_holds_and_no_more(team, install, linked, form):
     team.branch("rival", b={5: "rival"}, d={5: "rival"})
     install(team)

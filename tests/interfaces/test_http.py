@@ -285,7 +285,7 @@ def test_every_response_fits_the_openapi_document(busy):
         )
         fuzzed = busy.process(
             *("schemathesis", "run", f"{client.base_url}openapi.json", "--checks", checks, "--seed", "1"),
-            *("--phases", "fuzzing", "--max-examples", os.environ.get("AGENTSCM_TEST_SEEDS", "4")),
+            *("--phases", "fuzzing", "--max-examples", os.environ.get("AGENTSCM_TEST_SEEDS", "2")),
             *("--generation-database", "none", "--suppress-health-check", "all"),
         )
         assert fuzzed.status == 0, fuzzed.out

@@ -191,7 +191,7 @@ def test_racing_landers_lose_nothing(crew, push):
     for clone, name in zip(clones, "abcd", strict=True):
         clone.branch(f"t{name}", **{name: {3: "changed"}})
         clone.submit(f"t{name}")
-    running = [clone.start("land", f"t{name}", *push) for clone, name in zip(clones, "abcd", strict=True)]
+    running = [clone.race("land", f"t{name}", *push) for clone, name in zip(clones, "abcd", strict=True)]
     assert [len(finished(each)["result"]["landed"]) for each in running] == [1] * 4
     judge = crew.join("judge") if push else crew.ann
     judge.ok("sync")

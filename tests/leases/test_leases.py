@@ -1,13 +1,11 @@
 """Leases in one repository, and across clones with a remote as the authority."""
 
-import json
-import subprocess
 import threading
 import time
 from datetime import datetime
 
 import pytest
-from world import Repo
+from world import Repo, finished
 
 REF = "refs/agentscm/leases"
 
@@ -17,12 +15,7 @@ def take(repo, holder, *words):
 
 
 def race(jobs):
-    """Start them all before waiting for any."""
-    command = ("git-agentscm", "lease", "acquire", "--json")
-    running = [
-        subprocess.Popen([*command, *words], cwd=repo.path, stdout=subprocess.PIPE) for repo, *words in jobs
-    ]
-    return [json.loads(process.communicate()[0]) for process in running]
+    return list(map(finished, [repo.race("lease", "acquire", *words) for repo, *words in jobs]))
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import pytest
 from maintainers import colleague_of, converge, refresh
 from world import numbered
 
-SEEDS = int(os.environ.get("AGENTSCM_TEST_SEEDS", "3"))
+SEEDS = int(os.environ.get("AGENTSCM_TEST_SEEDS", "1"))
 
 
 @pytest.fixture

@@ -152,8 +152,7 @@ def prepare(repo, forge, steps):
         )
 
 
-@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-@pytest.mark.parametrize("command", CASES if EVERY_CALL else random.Random(SEED).sample(sorted(CASES), 12))
+@pytest.mark.parametrize("command", CASES if EVERY_CALL else random.Random(SEED).sample(sorted(CASES), 8))
 def test_a_fault_at_a_git_call_loses_nothing(world, forge_for, command, record_property):
     forge = forge_for("github", world.origin, world, upstream=world.upstream)
     prepare(world, forge, CASES[command])

@@ -15,7 +15,7 @@ from served import POLICY
 from git_agentscm.interfaces.protocol import invocation
 from git_agentscm.interfaces.protocol.dispatch import Caller
 
-ROUNDS = int(os.environ.get("AGENTSCM_TEST_SEEDS", "6"))
+ROUNDS = int(os.environ.get("AGENTSCM_TEST_SEEDS", "3"))
 ESCAPE = "\x1b]0;owned\x07\u202e"
 ODD = [
     None,

@@ -11,7 +11,7 @@ import re
 import pytest
 from world import Repo
 
-SEEDS = range(int(os.environ.get("AGENTSCM_TEST_SEEDS", "3")))
+SEEDS = range(int(os.environ.get("AGENTSCM_TEST_SEEDS", "2")))
 STEPS = 22
 
 

@@ -8,6 +8,7 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -70,6 +71,27 @@ def in_process(*words, stdin=b""):
         patch.setattr(sys, "stdin", given)
         status = main.run(words)
     return Outcome(status, out.buffer.getvalue().decode(), err.buffer.getvalue().decode())
+
+
+class Forked:
+    """Our command in a process of its own, which is forked so that it need not import everything again."""
+
+    def __init__(self, folder, words):
+        self._said = tempfile.TemporaryFile()  # noqa: SIM115
+        self._pid = os.fork()
+        if not self._pid:
+            try:
+                os.chdir(folder)
+                self._said.write(in_process(*words).out.encode())
+                self._said.flush()
+            finally:
+                os._exit(0)
+
+    def communicate(self, timeout=None):
+        os.waitpid(self._pid, 0)
+        with self._said:
+            self._said.seek(0)
+            return self._said.read(), None
 
 
 @functools.cache
@@ -253,6 +275,10 @@ class Repo:
     def start(self, *words):
         """A process of its own, whose envelope `finished` reads."""
         return subprocess.Popen(["git-agentscm", *words, "--json"], cwd=self.path, stdout=subprocess.PIPE)
+
+    def race(self, *words):
+        """The same where only the race matters, and no signal is sent."""
+        return Forked(self.path, [*words, "--json"])
 
     def call(self, command, mode="execute", **arguments):
         """Through the API, which has been shown nothing. The result, or the error."""

@@ -94,7 +94,7 @@ def test_missing_usage_is_unknown(team):
 
 def test_a_request_id_replays_even_in_a_race(team):
     words = ("--as", "ada", "work", "start", "Once", "--request-id", "r1")
-    results = [finished(p)["result"] for p in [team.start(*words) for _ in range(4)]]
+    results = [finished(p)["result"] for p in [team.race(*words) for _ in range(4)]]
     assert sorted(r["replayed"] for r in results) == [False, True, True, True]
     done = work(team, "ada", "finish", "--request-id", "r2")
     assert work(team, "ada", "finish", "--request-id", "r2") == done | {"replayed": True}

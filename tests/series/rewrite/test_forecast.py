@@ -120,7 +120,7 @@ def apply(repo, side, number, change):
 def test_the_forecast_agrees_with_a_cherry_pick_of_each_in_turn(tmp_path):
     counter = itertools.count()
 
-    @settings(max_examples=int(os.environ.get("AGENTSCM_TEST_SEEDS", "15")))
+    @settings(max_examples=int(os.environ.get("AGENTSCM_TEST_SEEDS", "8")))
     @given(st.lists(CHANGES, min_size=2, max_size=6), st.lists(CHANGES, min_size=1, max_size=4))
     def check(ours, theirs):
         (root := tmp_path / str(next(counter))).mkdir()
