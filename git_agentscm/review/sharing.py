@@ -95,16 +95,25 @@ class _Choice:
         if self._foreign_commits and self._foreign_commits.intersection(self._remote.lacks(heads)):
             return []
         approved = [each for review in draft.reviews for each in self._approved(review, draft)]
+        branch = draft.latest.branch
+        update, discard = (command_line("draft", verb, draft.id) for verb in ("update", "discard"))
         if self._was_dropped(draft) and (draft.live or not approved):
-            self._mention(draft, f"{draft.latest.branch} no longer has its commit", "update")
+            exists = refs.get(self._repo, f"{refs.HEADS}{branch}")
+            advice = f"Run `{update}`" if exists else f"Bring the branch back, or run `{discard}`"
+            self._mention(draft, f"{branch} no longer has its commit. {advice}")
             return []
         if not self._has_meant_base(draft):
-            self._mention(draft, "it builds on commits that were amended or dropped since", "reconcile")
+            advice = (
+                f"Rebase {branch} off them, and run `{update}`"
+                if branch
+                else f"Run `{discard}`, and make it again"
+            )
+            self._mention(draft, f"it builds on commits that were amended or dropped since. {advice}")
             return []
         return [*heads, *(each.head for each in approved if self._has_only(each, draft.revision))]
 
-    def _mention(self, draft: Draft, problem: str, verb: str) -> None:
-        message = f"{draft.id} stays here: {problem}. Run `{command_line('draft', verb, draft.id)}`."
+    def _mention(self, draft: Draft, why: str) -> None:
+        message = f"{draft.id} stays here: {why}."
         if draft.live and all(notice.message != message for notice in self._ctx.notices):
             self._ctx.notice("draft_outdated", message, commit=draft.latest.head)
 
