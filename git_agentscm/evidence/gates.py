@@ -7,7 +7,7 @@ from pydantic import Field
 
 from git_agentscm.core.command import Arguments, Cli, Context, Findings
 from git_agentscm.evidence import rules, target
-from git_agentscm.evidence.judge import Judge, Standing, State
+from git_agentscm.evidence.judge import CheckStatus, Judge, State
 from git_agentscm.evidence.rules import Rules
 from git_agentscm.evidence.target import Target
 from git_agentscm.git.error_details import Assurance
@@ -113,14 +113,14 @@ def evaluate(
     )
 
 
-def each(judge: Judge, policy: Rules, tree: str) -> dict[str, Standing]:
+def each(judge: Judge, policy: Rules, tree: str) -> dict[str, CheckStatus]:
     gates = policy.gates
     return {
-        name: judge.standing(name, policy.checks.get(name), tree, gates.least(name)) for name in gates.checks
+        name: judge.status(name, policy.checks.get(name), tree, gates.least(name)) for name in gates.checks
     }
 
 
-def _verify(name: str, found: Standing, least: Assurance, options: Sequence[str]) -> str:
+def _verify(name: str, found: CheckStatus, least: Assurance, options: Sequence[str]) -> str:
     basis = found.basis.record if found.basis else None
     partial = basis and (basis.coverage == "partial" or basis.extra_files) and "--rev" not in options
     return command_line(
@@ -136,7 +136,7 @@ def explained(gate: Gate) -> str:
     return _in_words(gate.state, gate.assurance, gate.required)
 
 
-def shortfall(judge: Judge, found: Standing, required: Assurance) -> str:
+def shortfall(judge: Judge, found: CheckStatus, required: Assurance) -> str:
     words = _in_words(found.state, judge.assurance(found.basis) if found.basis else None, required)
     return words + (f", and needs a pass that is {required}" if found.state == "missing" else "")
 

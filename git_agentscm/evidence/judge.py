@@ -18,7 +18,7 @@ State = Literal["passed", "failed", "insufficient", "incomplete", "stale", "miss
 _RANKS: dict[Assurance, int] = {"self_reported": 0, "observed": 1, "signed": 2}
 
 
-class Standing(NamedTuple):
+class CheckStatus(NamedTuple):
     """`basis` is the record that decides the state."""
 
     state: State
@@ -85,7 +85,7 @@ class Judge:
         known = [*self._about(name, tree), *self.elsewhere(name, check, tree)]
         return [record.id for record, _ in known if _counts_against(record)]
 
-    def standing(
+    def status(
         self,
         name: str,
         check: Check | None,
@@ -94,7 +94,7 @@ class Judge:
         setup: str | None = None,
         *,
         fresh: bool = True,
-    ) -> Standing:
+    ) -> CheckStatus:
         """With `setup`, only a pass under that fingerprint counts. With `fresh`, only one that a fresh
         checkout of the tree would give.
         """
@@ -119,7 +119,7 @@ class Judge:
         setup: str | None,
         *,
         fresh: bool,
-    ) -> Standing:
+    ) -> CheckStatus:
         current = [each for each in known if applies(each, check)]
         failures = [each for each in current if _counts_against(each.record)]
         passes = [
@@ -135,19 +135,19 @@ class Judge:
 
         if standing := [each for each in failures if not overruled(each, passes)]:
             certain = [each for each in standing if each.record.result == "failed"]
-            return Standing("failed", certain[-1]) if certain else Standing("incomplete", standing[-1])
+            return CheckStatus("failed", certain[-1]) if certain else CheckStatus("incomplete", standing[-1])
         usable = [each for each in enough if setup is None or each.record.setup_digest == setup]
         # A pass under another fingerprint does not bring back one from before a failure under this one.
         if usable and all(
             overruled(f, usable if f.record.setup_digest == setup else enough) for f in failures
         ):
             best = max(reversed(usable), key=self.rank)
-            return Standing("passed", best, len(failures))
+            return CheckStatus("passed", best, len(failures))
         if weak := [each for each in passes if each not in enough]:
-            return Standing("insufficient", weak[-1])
+            return CheckStatus("insufficient", weak[-1])
         if current:
-            return Standing("incomplete", current[-1])
-        return Standing("stale", known[-1]) if known else Standing("missing")
+            return CheckStatus("incomplete", current[-1])
+        return CheckStatus("stale", known[-1]) if known else CheckStatus("missing")
 
 
 def _counts_against(record: Evidence) -> bool:

@@ -13,7 +13,6 @@ def commit(repo: Repository, rev: str, field: str) -> str:
 
 
 def tree(repo: Repository, rev: str | None, field: str = "rev") -> str:
-    """Taking a snapshot writes objects, so a command that only reads calls `quarantine` first."""
     if rev is None and not repo.bare:
         return snapshots.take(repo).tree
     named = repo.text("rev-parse", "--verify", "--quiet", "--end-of-options", rev or "HEAD", ok=(0, 1, 128))

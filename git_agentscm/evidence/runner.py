@@ -70,7 +70,7 @@ class Runner:
             return None
         least: Assurance = "signed" if self.signs else "observed"
         fresh = bool(job.commit) or job.is_gate
-        found = self.judge.standing(job.name, job.check, job.tree, least, self._fingerprint(job), fresh=fresh)
+        found = self.judge.status(job.name, job.check, job.tree, least, self._fingerprint(job), fresh=fresh)
         if found.state != "passed" or not found.basis:
             return None
         allowed = job.check.timeout * (2 if job.check.setup else 1)
@@ -255,7 +255,7 @@ class Runner:
             )
         if self._snapshot and (absent := self._snapshot.left_out):
             kind = "a nested repository" if absent[0].endswith("/") else "an oversized untracked file"
-            more = f", and {len(absent) - 1} more" * (len(absent) > 1)
+            more = f", and {len(absent) - 1} more" if len(absent) > 1 else ""
             message = (
                 f"The tree lacks {absent[0]}, {kind}{more}. A change there does not make a check run again."
             )

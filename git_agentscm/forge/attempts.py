@@ -58,7 +58,7 @@ def place(site: Site, branch: str, base: str) -> Place:
     )
 
 
-def standing(known: PublicationLog, offer: Offer) -> Publication | None:
+def latest(known: PublicationLog, offer: Offer) -> Publication | None:
     """The publication that rules out a new request."""
     earlier = known.at(offer.place)
     for state in ("uncertain", "open"):
@@ -79,7 +79,7 @@ def require_pushable(ctx: Context, known: PublicationLog, offer: Offer) -> None:
 
 def submit(ctx: Context, me: str, known: PublicationLog, offer: Offer) -> tuple[Publication, Action]:
     repo, site = ctx.repo, offer.site
-    forge, earlier = connection.connect(repo, site, writing=True), standing(known, offer)
+    forge, earlier = connection.connect(repo, site, writing=True), latest(known, offer)
     try:
         if earlier and earlier.state == "uncertain":
             adopted = recover(ctx, me, forge, earlier)
@@ -92,7 +92,7 @@ def submit(ctx: Context, me: str, known: PublicationLog, offer: Offer) -> tuple[
         found = None
         if earlier and earlier.request and earlier.state in ("open", "closed"):
             earlier, found = polling.observe(ctx, me, forge, earlier)
-            earlier = standing(publication_log.read(ctx), offer)
+            earlier = latest(publication_log.read(ctx), offer)
         if earlier and earlier.state != "open":
             return earlier, "unchanged"
         require_pushable(ctx, known, offer)

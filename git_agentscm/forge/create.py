@@ -85,7 +85,7 @@ def change(
     ctx: Context, identity: str | None, known: PublicationLog, offer: Offer
 ) -> Change[OfferPlan, Offered]:
     def plan() -> OfferPlan:
-        earlier, place = attempts.standing(known, offer), offer.place
+        earlier, place = attempts.latest(known, offer), offer.place
         action = {None: "create", "uncertain": "search", "open": "update"}.get(
             earlier.state if earlier else None, "none"
         )
@@ -167,7 +167,7 @@ def create(ctx: Context, args: RequestCreateArguments) -> Change[OfferPlan, Offe
         retitle=bool(args.title),
         draft=args.draft,
     )
-    if aim and history.reaches(repo, [aim.commit], head) and not attempts.standing(known, offer):
+    if aim and history.reaches(repo, [aim.commit], head) and not attempts.latest(known, offer):
         raise invalid("branch", f"{branch} has no commit that {aim.name} lacks")
     return change(ctx, args.identity, known, offer)
 

@@ -24,7 +24,7 @@ def evidence(ctx: Context, tree: str, aim: Target | None) -> list[BoundEvidence]
     judge = Judge(repo, lambda: policy.gates.signers)
     checks, found = rules.read(repo, tree).checks | policy.checks, gates.each(judge, policy, tree)
     for name in dict.fromkeys(r.name for r, _ in judge.notes.on(tree) if r.kind != "override"):
-        found.setdefault(name, judge.standing(name, checks.get(name), tree, "self_reported"))
+        found.setdefault(name, judge.status(name, checks.get(name), tree, "self_reported"))
     return [
         BoundEvidence(
             name=name,
@@ -104,5 +104,6 @@ def _fitted(parts: Sequence[str], *, cut: bool) -> str:
         if len(part) <= room:
             kept.append(part)
             room -= len(part)
-    shortened = ["Some of it is too long for this page; `git agentscm range-diff` has all."]
-    return "\n\n".join([*kept, *(shortened if cut or len(kept) < len(parts) else "")])
+    if cut or len(kept) < len(parts):
+        kept.append("Some of it is too long for this page; `git agentscm range-diff` has all.")
+    return "\n\n".join(kept)

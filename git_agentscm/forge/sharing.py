@@ -16,7 +16,7 @@ from git_agentscm.store.remote import Remote
 
 
 def take_in(ctx: Context, name: str) -> PublicationLog:
-    """A plan moves no ref, and is quarantined from here on. Statuses are judged on everyone's evidence."""
+    """A plan moves no ref. Statuses are judged on everyone's evidence."""
     remote = Remote(ctx.repo, name)
     if ctx.planning:
         remote.fetch(REF)

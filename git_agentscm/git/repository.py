@@ -160,7 +160,7 @@ class Repository(Git):
     def quarantine(self) -> None:
         """Send every object written from now on to a folder that is deleted when the command ends.
 
-        What is fetched under `fetching` is still kept.
+        What is fetched is still kept: under `fetching`, or on demand in a partial clone.
         """
         self.objects.close()
         self._shared.clear()  # Their processes would not see the new folder.
@@ -172,6 +172,13 @@ class Repository(Git):
         (folder / "info" / "alternates").write_bytes(os.fsencode(kept) + b"\n")
         self.env["GIT_OBJECT_DIRECTORY"] = str(folder)
         self.fetching = {"GIT_OBJECT_DIRECTORY": str(kept)}
+        self.cleanup.callback(self._keep_fetched, folder)
+
+    def _keep_fetched(self, folder: Path) -> None:
+        """It only saves another fetch, so a repository that cannot be written to is no error."""
+        for mark in folder.glob("pack/*.promisor"):
+            pack = mark.with_suffix(".pack").read_bytes()
+            self.attempt("index-pack", "--stdin", "--promisor", stdin=pack, env=self.fetching)
 
     def _version(self) -> tuple[int, ...]:
         try:

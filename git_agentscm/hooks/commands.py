@@ -11,8 +11,8 @@ from git_agentscm.core.command import Arguments, Change, Cli, Context, Plan
 from git_agentscm.git.errors import Error, invalid, missing_extra
 from git_agentscm.git.repository import Repository
 from git_agentscm.hooks.agents import mcp_settings, settings
-from git_agentscm.hooks.file_edits import Edit
 from git_agentscm.hooks.git import installation
+from git_agentscm.hooks.installed_files import Edit
 from git_agentscm.store.model import Model
 
 PROGRAM, INSTALLED = "agentscm.program", "agentscm.hooks"

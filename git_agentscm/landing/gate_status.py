@@ -6,7 +6,7 @@ from git_agentscm.evidence import gates, revisions, target
 from git_agentscm.evidence.gates import GateArguments, GateStatus, ReviewGate
 from git_agentscm.evidence.target import Target
 from git_agentscm.git import commits, history, refs
-from git_agentscm.landing import approval_check, queue_entries
+from git_agentscm.landing import queue_entries, review_gate
 from git_agentscm.landing.queue_entries import Named
 from git_agentscm.landing.results import SetAside
 from git_agentscm.review import approvals
@@ -69,7 +69,7 @@ def _review(ctx: Context, aim: Target, name: str, commit: str) -> ReviewGate | N
         before, after = authority.tree(base), authority.tree(commit)
     key = entry.review.id if entry.review else None
     try:
-        counted = approval_check.require(log, authority, entry, authority.rules, before, after)
+        counted = review_gate.require(log, authority, entry, authority.rules, before, after)
     except SetAside as why:
         facts = {
             "state": why.reason,

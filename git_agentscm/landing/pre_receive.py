@@ -9,7 +9,7 @@ from git_agentscm.evidence.judge import Judge
 from git_agentscm.git import history, refs
 from git_agentscm.git.errors import count
 from git_agentscm.git.repository import Repository
-from git_agentscm.landing import approval_check, queue_entries
+from git_agentscm.landing import queue_entries, review_gate
 from git_agentscm.landing.queue_entries import QueueEntry
 from git_agentscm.landing.results import SetAside
 from git_agentscm.landing.rules import Policies, Policy
@@ -101,7 +101,7 @@ class Push:
         else:
             try:
                 log = ReviewLog(repo, Home(), self._records(REVIEWS), authority)
-                approval_check.refuse_rejected(log, authority, policy.review, authority.tree(source), tree)
+                review_gate.refuse_rejected(log, authority, policy.review, authority.tree(source), tree)
             except SetAside as why:
                 yield why.message
 
@@ -128,7 +128,7 @@ class Push:
         def allows(review: Review, before: str, after: str) -> bool:
             entry = QueueEntry(review.id, queue_entries.parts_of(review), review, whole=authority.is_memory)
             try:
-                approval_check.require(log, authority, entry, rules, before, after)
+                review_gate.require(log, authority, entry, rules, before, after)
             except SetAside:
                 return False
             return True

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from git_agentscm.core.command import Context
 from git_agentscm.git import commits
 from git_agentscm.git.errors import Error, command_line, git_command
-from git_agentscm.landing import approval_check, queue_entries
+from git_agentscm.landing import queue_entries, review_gate
 from git_agentscm.landing.checks import Checker
 from git_agentscm.landing.queue_entries import QueueEntry
 from git_agentscm.landing.results import Landed, Refused, SetAside
@@ -81,7 +81,7 @@ class Queue:
         now = self._policies.at(self.tip)
         policies = [self.policy, *([now] if now != self.policy else [])]
         counted = [
-            approval_check.require(self.log, self.authority, entry, p.review, before, built.tree)
+            review_gate.require(self.log, self.authority, entry, p.review, before, built.tree)
             for p in policies
         ][-1]
         self.gated |= any(policy.evidence.gates.checks for policy in policies)

@@ -94,7 +94,7 @@ def _conclude(ctx: Context, me: str, queue: Queue, place: LocalTarget) -> tuple[
     works = Works(repo, None if target.is_memory else work, me)
     works.finish(queue)
     names = [landed.branch for _, landed in queue.landed]
-    summary = f"land {', '.join(names[:3])}" + f" and {len(names) - 3} more" * (len(names) > 3)
+    summary = f"land {', '.join(names[:3])}" + (f" and {len(names) - 3} more" if len(names) > 3 else "")
     reviews = log.written()
     every = {
         REVIEWS: reviews if reviews != log.commit else None,

@@ -9,7 +9,7 @@ from git_agentscm.git import refs, remotes
 from git_agentscm.git.errors import Error, invalid
 from git_agentscm.git.repository import Repository
 from git_agentscm.leases import table
-from git_agentscm.leases.editor import LeaseEditor
+from git_agentscm.leases.rules import LeaseEditor
 from git_agentscm.leases.table import Lease, LeaseTable
 from git_agentscm.store import push, retry
 from git_agentscm.store.documents import PREFIX

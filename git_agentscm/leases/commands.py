@@ -10,7 +10,7 @@ from git_agentscm.git.errors import command_line, invalid
 from git_agentscm.git.text import squeezed
 from git_agentscm.leases import scope
 from git_agentscm.leases.authority import LeaseAuthority
-from git_agentscm.leases.editor import LeaseEditor
+from git_agentscm.leases.rules import LeaseEditor
 from git_agentscm.leases.table import Lease, TableEvent
 from git_agentscm.store.model import Model, Word, seconds
 

@@ -28,8 +28,11 @@ class Lease(NamedTuple):
     worktree: str
     # Taken by an agent's hook for an edit.
     automatic: bool
-    # What was checked out when it was asked for. Empty for a detached HEAD.
-    branch: str
+    # What was checked out when it was asked for, if that is known.
+    branch: str = ""
+
+    def stored(self) -> dict[str, Any]:
+        return {name: value for name, value in self._asdict().items() if name != "branch"}
 
     def belongs_to(self, actor: Actor) -> bool:
         """An agent's shell acts as its worktree and its hook as its session, so those two share leases."""
@@ -85,10 +88,12 @@ def write(repo: Repository, table: LeaseTable) -> str:
         "format": documents.FORMAT,
         "version": table.version + 1,
         "generation": table.generation,
-        "leases": [lease._asdict() for lease in table.leases],
+        "leases": [lease.stored() for lease in table.leases],
         "events": [event._asdict() for event in table.events[-KEPT_EVENTS:]],
     }
-    return documents.write(repo, FILE, data, [], "leases")
+    # The stored format has a lease's branch in the message.
+    branches = "".join(f"\nBranch: {each.generation} {each.branch}" for each in table.leases if each.branch)
+    return documents.write(repo, FILE, data, [], f"leases\n{branches}".strip())
 
 
 def read(repo: Repository, commit: str | None, where: str) -> LeaseTable:
@@ -99,23 +104,16 @@ def read(repo: Repository, commit: str | None, where: str) -> LeaseTable:
     del data["format"]
     try:
         raw = _checked(LeaseTable, data)
-        leases = [_checked(Lease, _migrated(repo, commit, lease)) for lease in raw.leases]
+        leases = [_checked(Lease, lease) for lease in raw.leases]
         events = [_checked(TableEvent, event) for event in raw.events]
     except ValueError as error:
         raise documents.damaged(where, f"{FILE}: {error}") from None
     if any(lease.generation > raw.generation for lease in leases):
         raise documents.damaged(where, f"{FILE}: a lease's generation is past the table's")
     now = stamp(time.time())
-    live = [lease for lease in leases if lease.expires_at > now]
-    return raw._replace(leases=live, events=events)
-
-
-def _migrated(repo: Repository, commit: str, lease: object) -> object:
-    """A lease that was stored without `branch` may have it in the commit's message."""
-    if not isinstance(lease, dict) or "branch" in lease:
-        return lease
     branches = dict(re.findall(r"(?m)^Branch: (\d+) (.+)$", commits.read(repo, commit).message))
-    return lease | {"branch": branches.get(str(lease.get("generation")), "")}
+    live = [e._replace(branch=branches.get(str(e.generation), "")) for e in leases if e.expires_at > now]
+    return raw._replace(leases=live, events=events)
 
 
 def _is_time(value: str) -> object:
@@ -132,13 +130,15 @@ _RULES: dict[str, Callable[[Any], object]] = {
     **dict.fromkeys(("acquired_at", "expires_at", "time"), _is_time),
 }
 
+_NOUNS = {LeaseTable: "table", Lease: "lease", TableEvent: "event"}
+
 RowT = TypeVar("RowT", LeaseTable, Lease, TableEvent)
 
 
 def _checked(row: type[RowT], data: object) -> RowT:
-    fields = row.__annotations__
+    fields = {name: kind for name, kind in row.__annotations__.items() if name not in row._field_defaults}
     if not isinstance(data, dict) or data.keys() != fields.keys():
-        raise ValueError(f"each {row.__name__.lower()} must have exactly {', '.join(fields)}")
+        raise ValueError(f"each {_NOUNS[row]} must have exactly {', '.join(fields)}")
     for name, kind in fields.items():
         if type(data[name]) is not getattr(kind, "__origin__", kind) or not _RULES.get(name, id)(data[name]):
             raise ValueError(f"{name} cannot be {str(data[name])[:80]!r}")

@@ -11,8 +11,8 @@ from git_agentscm.git import commits, refs
 from git_agentscm.git.errors import Error
 from git_agentscm.landing import gate_status
 from git_agentscm.leases import commands as leases
-from git_agentscm.porcelain import outlook
-from git_agentscm.porcelain.outlook import SeriesOutlook
+from git_agentscm.porcelain import series_overview
+from git_agentscm.porcelain.series_overview import SeriesOutlook
 from git_agentscm.review.commands import show as reviews
 from git_agentscm.series.model import current
 from git_agentscm.store import journal
@@ -83,7 +83,9 @@ def report(ctx: Context, args: ReportArguments) -> Report:
         collisions=scan,
         leases=part("leases", lambda: leases.list_(ctx, leases.LeaseListArguments.model_validate({}))),
         work=part("work", lambda: work.list_(ctx, work.WorkListArguments.model_validate({"limit": 50}))),
-        series=part("series", lambda: outlook.outlook(ctx, NoArguments()) if current.bound(repo) else None),
+        series=part(
+            "series", lambda: series_overview.outlook(ctx, NoArguments()) if current.bound(repo) else None
+        ),
         gates=part("gates", lambda: [_gates(ctx, *each) for each in tips[:_GATED]]),
         gates_omitted=len(tips[_GATED:]),
         reviews=part(

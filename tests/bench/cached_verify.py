@@ -1,6 +1,6 @@
 """Times a fully cached `verify` beside importing three libraries, with few records and with 50,000.
 
-    pip install pygit2 && python tests/bench/cached_verify.py
+    python tests/bench/cached_verify.py
 
 The repository is generated. Each of the 50,000 records is on a tree of its own, in a commit of its own.
 """

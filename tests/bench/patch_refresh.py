@@ -1,6 +1,6 @@
 """Times refreshing the bottom patch of 200 beside git and StGit, and `status` beside three imports.
 
-    pip install pygit2 && python tests/bench/patch_refresh.py
+    python tests/bench/patch_refresh.py
 
 The history is generated. Every refresh starts from a fresh copy, and its tree is checked against git's.
 """

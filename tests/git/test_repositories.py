@@ -258,3 +258,17 @@ def test_a_landing_from_a_hook_runs_its_check_in_the_right_repository(team):
         "",
     )
     assert tree.git("show", "--name-only", "--format=") == "other"
+
+
+def test_a_read_in_a_blobless_clone_keeps_what_it_had_to_fetch(series):
+    series.edit("a", {9: "later"}, "Again")
+    series.ok("publish")
+    series.origin.git("config", "uploadpack.allowFilter", "true")
+    clone = series.origin.clone("partial", "--filter=blob:none")
+    clone.ok("init")
+    old = clone.rev("HEAD~1:a")
+    assert f"?{old}" in clone.git("rev-list", "--objects", "--missing=print", "HEAD")
+    shown = clone.says("patch", "show", "patch-a")
+    series.origin.path.rename(series.origin.path.with_name("gone"))
+    assert clone.says("patch", "show", "patch-a") == shown
+    clone.git("fsck")

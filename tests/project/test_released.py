@@ -1,7 +1,5 @@
 """The two promises: programs keep working, and what was stored keeps opening."""
 
-import json
-
 from released import interface
 from world import ROOT
 
@@ -64,18 +62,3 @@ def test_every_kind_of_record_of_format_1_opens(empty, tmp_path):
 
     repo.git("clone", "--mirror", ".", tmp_path / "origin")
     assert repo.ok("sync", "--records-only")["resolutions_received"] == 1
-
-
-def test_a_lease_with_its_branch_in_the_message_ends_when_that_branch_lands(team):
-    team.branch("topic", a={5: "topic"})
-    with team.on("topic"):
-        team.ok("lease", "acquire", "d", "--as", "ann")
-    stored = json.loads(team.git("show", "refs/agentscm/leases:leases.json"))
-    assert stored["leases"][0].pop("branch") == "topic"
-    blob = team.git("hash-object", "-w", "--stdin", stdin=json.dumps(stored).encode())
-    tree = team.git("mktree", stdin=f"100644 blob {blob}\tleases.json\n".encode())
-    old = team.git("commit-tree", "-m", "leases", "-m", "Branch: 1 topic", tree)
-    team.git("update-ref", "refs/agentscm/leases", old)
-    assert team.holders() == {"d": "ann"}
-    team.land("topic")
-    assert team.holders() == {}

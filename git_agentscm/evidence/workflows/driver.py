@@ -74,7 +74,7 @@ def _by_now(runner: Runner, step: WorkflowStep, done: CheckRun) -> CheckRun:
     """A step that passed has failed if its check has, on the same content, since."""
     if done.result != "passed":
         return done
-    state, basis, _ = runner.judge.standing(step.check, step.definition, done.tree, "observed")
+    state, basis, _ = runner.judge.status(step.check, step.definition, done.tree, "observed")
     if state != "failed" or not basis:
         return done
     failure = basis.record

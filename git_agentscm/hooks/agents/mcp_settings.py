@@ -4,7 +4,7 @@ from pathlib import Path
 
 from git_agentscm.git import parsing
 from git_agentscm.hooks.agents import settings
-from git_agentscm.hooks.file_edits import Edit
+from git_agentscm.hooks.installed_files import Edit
 
 FILES = {"claude": ".mcp.json", "codex": ".codex/config.toml", "cursor": ".cursor/mcp.json"}
 _NAME, _SERVERS = "agentscm", "mcpServers"

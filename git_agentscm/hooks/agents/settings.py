@@ -8,7 +8,7 @@ from typing import Any
 from git_agentscm.git.error_details import PathDetails
 from git_agentscm.git.errors import Error
 from git_agentscm.hooks.agents import mcp_calls
-from git_agentscm.hooks.file_edits import Edit, template
+from git_agentscm.hooks.installed_files import Edit, template
 
 FILES = {"claude": ".claude/settings.json", "codex": ".codex/hooks.json", "cursor": ".cursor/hooks.json"}
 MAX_BYTES = 4 << 20

@@ -10,7 +10,7 @@ from git_agentscm.git import commits, refs
 from git_agentscm.git.checkout import snapshots
 from git_agentscm.git.checkout.snapshots import Snapshot
 from git_agentscm.git.repository import Repository
-from git_agentscm.hooks.agents import session as sessions
+from git_agentscm.hooks.agents import edit_leases as sessions
 from git_agentscm.store.unions import WORK
 
 if TYPE_CHECKING:

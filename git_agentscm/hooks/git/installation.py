@@ -7,7 +7,7 @@ from pathlib import Path
 from git_agentscm.git.error_details import PathDetails
 from git_agentscm.git.errors import Error
 from git_agentscm.git.repository import Repository
-from git_agentscm.hooks.file_edits import Edit, template
+from git_agentscm.hooks.installed_files import Edit, template
 
 NAMES = ("pre-commit", "pre-push")
 SERVER = "pre-receive"

@@ -14,7 +14,7 @@ from git_agentscm.git.repository import Repository
 from git_agentscm.hooks.git.alert import Alert, unchecked
 from git_agentscm.leases import table
 from git_agentscm.leases.authority import LeaseAuthority
-from git_agentscm.leases.editor import LeaseEditor
+from git_agentscm.leases.rules import LeaseEditor
 from git_agentscm.store.documents import PREFIX
 
 _SECONDS = 10

@@ -54,14 +54,14 @@ def _answer(event: dialects.HookEvent) -> dict[str, object]:
         return {}
     if event.kind in ("start", "stop"):
         return _turn(event, tops)
-    from git_agentscm.hooks.agents import session
+    from git_agentscm.hooks.agents import edit_leases
 
     held: list[Lease] = []
     for top in tops:
         if event.kind == "end":
-            session.end(top, event.session)
+            edit_leases.end(top, event.session)
         else:
-            held += session.edit(top, event.session, files[top])
+            held += edit_leases.edit(top, event.session, files[top])
     if not held:
         return {}
     from git_agentscm.interfaces.hooks import agent_text

@@ -35,7 +35,7 @@ def refusal(held: Sequence["Lease"], *, done: bool) -> str:
         + (f", with the reason {_quoted(lease.reason)}" if lease.reason and not lease.automatic else "")
         for lease in held[:_NAMED]
     ]
-    more = [f"- and {len(held) - _NAMED} more; see `git agentscm lease list`"] * (len(held) > _NAMED)
+    more = [f"- and {len(held) - _NAMED} more; see `git agentscm lease list`"] if len(held) > _NAMED else []
     head = (
         "You have edited a file that someone else holds."
         if done

@@ -9,8 +9,8 @@ from git_agentscm.git.errors import count
 from git_agentscm.interfaces.page.html import Html, joined, table, tag
 from git_agentscm.leases.commands import LeaseList
 from git_agentscm.leases.table import remaining
-from git_agentscm.porcelain.outlook import SeriesOutlook
 from git_agentscm.porcelain.report import Report
+from git_agentscm.porcelain.series_overview import SeriesOutlook
 from git_agentscm.review.authority import title
 from git_agentscm.review.commands.show import ReviewPage
 from git_agentscm.work.read_commands import WorkPage
@@ -35,7 +35,7 @@ def _code(text: str) -> Html:
 
 def _some(names: Sequence[str], most: int = 5) -> Html:
     shown = [part for name in names[:most] for part in (", ", _code(name))][1:]
-    return joined([*shown, f" and {len(names) - most} more" * (len(names) > most)])
+    return joined([*shown, f" and {len(names) - most} more" if len(names) > most else ""])
 
 
 def _rows(headings: Sequence[str], rows: Sequence[Sequence[str]], more: str, cut: bool = False) -> list[Html]:
@@ -90,7 +90,7 @@ def _matrix(scan: Collisions) -> list[Html]:
         "div", tag("table", tag("thead", numbers), tag("tbody", *rows), style="matrix"), style="scrolls"
     )
     key = "✕ once one has landed, the other no longer does. ● both change a file, and merge."
-    shown = f" The first {_MATRIX} of {len(every)} items that collide." * (len(every) > _MATRIX)
+    shown = f" The first {_MATRIX} of {len(every)} items that collide." if len(every) > _MATRIX else ""
     return [grid, tag("p", key + shown, style="dim")] if names else []
 
 

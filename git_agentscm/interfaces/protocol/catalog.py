@@ -224,7 +224,7 @@ COMMANDS |= {
         ("source.diff", "browse.commands:diff", "List what differs between two commits"),
         ("source.history", "browse.search:history", "List a commit's history"),
         ("source.search", "browse.search:search", "Find text in a commit's files"),
-        ("series.outlook", "porcelain.outlook:outlook", "Show the series, with its forecast"),
+        ("series.outlook", "porcelain.series_overview:outlook", "Show the series, with its forecast"),
         ("skill.runs", "work.skills.listing:list_", "List the runs of skills"),
         ("skill.run", "work.skills.listing:show", "Show one run of a skill"),
         ("work.versions", "browse.insights:versions", "List the version of each piece of work"),

@@ -111,7 +111,7 @@ def _sharing(pair: Collision) -> str:
 
 
 def _few(names: Sequence[str], limit: int = 3) -> str:
-    return ", ".join(names[:limit]) + f" and {len(names) - limit} more" * (len(names) > limit)
+    return ", ".join(names[:limit]) + (f" and {len(names) - limit} more" if len(names) > limit else "")
 
 
 def _matrix(out: Terminal, result: Collisions) -> None:
@@ -148,7 +148,7 @@ def _order(out: Terminal, result: Collisions, stuck: set[str]) -> None:
     out.line("Suggested landing order:")
     first = [step.item for step in result.landing_order if not step.conflicts_with and step.item not in stuck]
     named = first if len(first) <= _LISTED else [name for name in first if name in involved]
-    others = [f"{len(first) - len(named)} without conflicts"] * (len(first) > len(named))
+    others = [f"{len(first) - len(named)} without conflicts"] if len(first) > len(named) else []
     steps = [f"{', '.join([*named, *others])}: as {'they are' if first[1:] else 'it is'}"] if first else []
     for step in result.landing_order:
         if rivals := [*([result.base] if step.item in stuck else []), *step.conflicts_with]:

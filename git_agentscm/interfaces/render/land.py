@@ -43,7 +43,11 @@ def land(out: Terminal, result: "Queued", verb: str = "Landed") -> lists.Hints:
         out.line("  ", ("red", "refused  "), ("bold", refused.branch), f": {refused.message}")
         if refused.reason in ("conflict", "check_failed"):
             after = refused.after
-            lists.text(out, "after", ", ".join(after[-5:]) + f" and {len(after) - 5} more" * (len(after) > 5))
+            lists.text(
+                out,
+                "after",
+                ", ".join(after[-5:]) + (f" and {len(after) - 5} more" if len(after) > 5 else ""),
+            )
         lists.labelled(out, "in", refused.paths, 10)
         for finding in refused.findings:
             rows = [

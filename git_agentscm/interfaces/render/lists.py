@@ -13,7 +13,7 @@ from git_agentscm.interfaces.terminal import Part, Style, Terminal
 
 # A command, and what it is for.
 if TYPE_CHECKING:
-    from git_agentscm.porcelain.leaving import Leaving
+    from git_agentscm.porcelain.outgoing import Leaving
 
 Hints = list[tuple[str, str]]
 

@@ -11,13 +11,13 @@ from git_agentscm.evidence.notes import Notes
 from git_agentscm.git import commits, refs, remotes
 from git_agentscm.git.error_details import RemoteDetails
 from git_agentscm.git.errors import Error, LostRace, command_line, count, invalid
-from git_agentscm.porcelain import leaving
-from git_agentscm.porcelain.leaving import Leaving
+from git_agentscm.porcelain import outgoing
+from git_agentscm.porcelain.outgoing import Leaving
 from git_agentscm.porcelain.publish import gate_check
 from git_agentscm.porcelain.publish.gate_check import Passage
 from git_agentscm.series.model import current, operation
-from git_agentscm.series.remote import force_check, publication, shared_resolutions
-from git_agentscm.series.remote.publication import PendingPush
+from git_agentscm.series.remote import force_check, pending_push, shared_resolutions
+from git_agentscm.series.remote.pending_push import PendingPush
 from git_agentscm.store import documents, journal, oplog, outbox, push, retry, unions
 from git_agentscm.store.model import Model, Oid, Text, Word
 from git_agentscm.store.push import Parcel
@@ -82,7 +82,7 @@ def publish(ctx: Context, args: PublishArguments) -> Change[PublishPlan, Publish
     if args.replace and not re.fullmatch("[0-9a-f]{7,}", args.replace):
         raise invalid("replace", "--replace takes a commit id of at least 7 digits; a ref could move unseen")
     operation.refuse_unfinished(repo, stored.binding.series)
-    draft = publication.prepare(ctx, stored, append=args.append, replace=args.replace)
+    draft = pending_push.prepare(ctx, stored, append=args.append, replace=args.replace)
     return carry_out(
         ctx, draft, actor.identify(repo, args.identity).name, args.override, replacing=bool(args.replace)
     )
@@ -118,7 +118,7 @@ def carry_out(
         parcel = push.joined([core, *_records(ctx, draft, passage).values()])
         return PublishPlan(
             **dict(facts(parcel)),
-            leaving=leaving.of(remote, parcel),
+            leaving=outgoing.of(remote, parcel),
             reads=[f"refs on {remote.name}"],
             writes=[f"{ref} on {remote.name}" for ref, old, new in parcel.updates if old != new],
             hooks=["pre-push"] if parcel.moves else [],

@@ -12,7 +12,7 @@ from git_agentscm.git import commits, refs
 from git_agentscm.git.checkout import worktree
 from git_agentscm.git.error_details import CheckDetails, Finding
 from git_agentscm.git.errors import Error, command_line, count
-from git_agentscm.series.remote.publication import PendingPush
+from git_agentscm.series.remote.pending_push import PendingPush
 from git_agentscm.store import journal, outbox
 
 

@@ -31,9 +31,9 @@ from git_agentscm.porcelain.publish.command import Override, PublishPlan, Publis
 from git_agentscm.series.commands import range_diff
 from git_agentscm.series.model import current, operation, own_commits, record
 from git_agentscm.series.model.current import StoredSeries
-from git_agentscm.series.remote import public_record, publication, published
+from git_agentscm.series.remote import pending_push, public_record, published
+from git_agentscm.series.remote.pending_push import PendingPush
 from git_agentscm.series.remote.public_record import Public
-from git_agentscm.series.remote.publication import PendingPush
 from git_agentscm.store import journal
 from git_agentscm.store.journal import RefUpdate
 from git_agentscm.store.remote import Remote
@@ -62,7 +62,7 @@ def propose(ctx: Context, args: ProposeArguments) -> Change[OfferPlan, Offered]:
     repo, site = ctx.repo, sites.find(ctx.repo, stored.binding.branch)
     site, branch = site._replace(repository=site.source), publication_log.PROPOSALS + stored.record.branch
     there, known = branches.tips(repo, site.remote, branch)[0], sharing.take_in(ctx, site.remote)
-    draft = publication.prepare(ctx, stored, append=False, replace=None)
+    draft = pending_push.prepare(ctx, stored, append=False, replace=None)
     moved, state, series = draft.branch, draft.state, draft.public.record
     if not moved.old or not state.old:
         problem = f"the series is not on {site.remote} yet, so there is nothing to compare it with"
@@ -75,7 +75,7 @@ def propose(ctx: Context, args: ProposeArguments) -> Change[OfferPlan, Offered]:
     proposal = Proposal(
         series=series.id, tip=series.tip, state=draft.public.state, lease=moved.old, state_lease=state.old
     )
-    head = publication.head_for(repo, series.tip, moved.old, append=True)
+    head = pending_push.head_for(repo, series.tip, moved.old, append=True)
     if there and head != series.tip:
         made, pushed = commits.read_many(repo, [head, there])
         if (made.tree, made.parents) == (pushed.tree, pushed.parents):
@@ -135,7 +135,7 @@ def _as_proposed(
     """The push that was proposed, under the leases that it had then. This clone's own series plays no
     part.
     """
-    repo, remote = ctx.repo, publication.downstream(ctx.repo, stored)
+    repo, remote = ctx.repo, pending_push.downstream(ctx.repo, stored)
     there = Remote(repo, remote)
     branch_ref, state_ref = refs.HEADS + stored.record.branch, there.name_of(stored.record.ref)
     own = refs.HEADS + publication_log.PROPOSALS + stored.record.branch

@@ -8,8 +8,8 @@ from git_agentscm.git.errors import Error, command_line, invalid
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import without_credentials
 from git_agentscm.leases.authority import SETTING as LEASE_REMOTE
-from git_agentscm.porcelain import leaving
-from git_agentscm.porcelain.leaving import Leaving
+from git_agentscm.porcelain import outgoing
+from git_agentscm.porcelain.outgoing import Leaving
 from git_agentscm.porcelain.sync import leases, memory, records
 from git_agentscm.porcelain.sync.records import Traffic
 from git_agentscm.review.authority import MEMORY, Home
@@ -134,7 +134,7 @@ def sync(ctx: Context, args: SyncArguments) -> Change[SyncPlan, SyncResult]:
             records=traffic,
             series=facts,
             stops_at=found.stops_at if found else None,
-            leaving=going.plus(leaving.of(remote, resolutions.parcel)),
+            leaving=going.plus(outgoing.of(remote, resolutions.parcel)),
             reads=[f"refs on {name}"],
             writes=writes,
             hooks=[*(["pre-push"] if going.commits else []), *(found.hooks if found else [])],
@@ -207,7 +207,7 @@ def _exchange(ctx: Context, places: list[tuple[Home, Remote]]) -> tuple[list[Tra
             traffic.append(last.traffic("memory", home))
             parcels.append(last.parcel)
         if ctx.planning:
-            going = going.plus(leaving.of(remote, push.joined(parcels)))
+            going = going.plus(outgoing.of(remote, push.joined(parcels)))
     return traffic, going
 
 

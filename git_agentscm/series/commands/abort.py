@@ -10,7 +10,7 @@ from git_agentscm.git.errors import Error, command_line
 from git_agentscm.series.checks import audit
 from git_agentscm.series.checks.audit import CheckSummary
 from git_agentscm.series.model import current, operation
-from git_agentscm.series.rewrite import report, takeover, unfinished
+from git_agentscm.series.rewrite import report, uncommitted_work, unfinished
 from git_agentscm.store import transition
 from git_agentscm.store.journal import RefUpdate
 from git_agentscm.store.model import Model, Oid
@@ -65,7 +65,7 @@ def abort(ctx: Context, args: AbortArguments) -> Change[AbortPlan, AbortResult]:
     attach = exists and not worktree.other_checkout(repo, op.branch)
     # Someone who has switched to a branch is at other work, which is not ours to discard.
     left = here and op.phase == "conflict" and refs.current_branch(repo) is not None
-    carried = takeover.carried_in_place(journal) if here else None
+    carried = uncommitted_work.carried_in_place(journal) if here else None
     touch = here and not left
     if carried:  # The files follow the refs, so they have not changed unless those have.
         touch = (bool(back) or op.phase == "aborting") and refs.current_branch(repo) == op.branch
@@ -91,10 +91,10 @@ def abort(ctx: Context, args: AbortArguments) -> Change[AbortPlan, AbortResult]:
             issue = f"aborting gives up the {op.kind} and its resolutions so far; confirm with -y"
             suggest = command_line("operation", "abort", "-y")
             raise Error("invalid_request", issue, details=RequestDetails("confirmed", issue), suggest=suggest)
-        files = takeover.take_back(journal, tree) if touch else None
+        files = uncommitted_work.take_back(journal, tree) if touch else None
         if files:
             transition.preflight(repo, files, tree)()
-            takeover.mention_saved(ctx, files)
+            uncommitted_work.mention_saved(ctx, files)
         saved = files.saving(journal) if files else op.saved
         if (
             left

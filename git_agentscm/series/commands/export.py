@@ -52,7 +52,7 @@ def export(ctx: Context, args: ExportArguments) -> Change[ExportPlan, ExportResu
     repo.quarantine()
     series, place = now.series, repo.start / args.path
     mbox = place.suffix.lower() == ".mbox" if args.mbox is None else args.mbox
-    todo = flatten.line_up(ctx, Merger(repo), now.shape, series.tip, series.patches).todo
+    todo = flatten.line_up(ctx, Merger(repo), now.own, series.tip, series.patches).todo
     sources = [item.source for item in todo]
     texts, mails = diffs.portable(repo, sources), {}
     for item, commit in zip(todo, commits.read_many(repo, sources), strict=True):

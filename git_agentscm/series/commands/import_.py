@@ -5,7 +5,7 @@ from pydantic import Field
 
 from git_agentscm.core.command import Arguments, Change, Cli, Context
 from git_agentscm.git.errors import invalid
-from git_agentscm.series.files import other_tools, patch_files
+from git_agentscm.series.files import quilt_and_mbox, stgit_and_forkctl
 from git_agentscm.series.files.importer import Importer
 from git_agentscm.series.model.record import Line
 from git_agentscm.series.rewrite import restack
@@ -49,11 +49,11 @@ def import_(ctx: Context, args: ImportArguments) -> Change[ImportPlan, ImportRes
     job.carry_work()
     intake = Importer(ctx, now, job)
     if kind == "stgit":
-        intake.stack(other_tools.stgit(repo, args.source or now.binding.branch))
+        intake.stack(stgit_and_forkctl.stgit(repo, args.source or now.binding.branch))
     elif kind == "forkctl":
-        intake.manifest(other_tools.forkctl(file), file)
+        intake.manifest(stgit_and_forkctl.forkctl(file), file)
     else:
-        found = (patch_files.from_series if kind == "quilt" else patch_files.from_mailbox)(repo, file)
+        found = (quilt_and_mbox.from_series if kind == "quilt" else quilt_and_mbox.from_mailbox)(repo, file)
         if not any(incoming.diff for incoming in found):
             raise invalid("source", f"{args.source} holds no patch")
         for number, incoming in enumerate(found, 1):

@@ -11,7 +11,7 @@ from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.model.operation import PatchFate, SeriesJournal, SeriesOperation
 from git_agentscm.series.remote import shared_resolutions
-from git_agentscm.series.rewrite import planning, report, resolution, sequencer, takeover, unfinished
+from git_agentscm.series.rewrite import planning, report, resolution, sequencer, uncommitted_work, unfinished
 from git_agentscm.series.rewrite.operation_status import OperationSummary, summarize
 from git_agentscm.series.rewrite.report import RebaseResult
 from git_agentscm.store import transition
@@ -133,8 +133,8 @@ def skip(ctx: Context, args: NoArguments) -> Change[SkipPlan, SkipResult]:
 
     def resume() -> RebaseResult:
         found = planning.work_out(ctx, op, Merger(repo), resolution.skipped(repo, progress, op.head), op.head)
-        files = takeover.take_back(journal, commits.tree_of(repo, op.head))
-        takeover.mention_saved(ctx, files)
+        files = uncommitted_work.take_back(journal, commits.tree_of(repo, op.head))
+        uncommitted_work.mention_saved(ctx, files)
         worktree.end_conflict(repo, resolved=False)
         return sequencer.carry_out(ctx, journal, found, files)
 
@@ -151,10 +151,10 @@ def _resumed(op: SeriesOperation, resume: Callable[[], RebaseResult | None]) -> 
 def _recover(ctx: Context, journal: SeriesJournal) -> RebaseResult | None:
     """Do again what the journal's phase was doing."""
     repo, op = ctx.repo, journal.operation
-    files = takeover.take_back(journal, commits.tree_of(repo, op.head)) if op.checkout else None
+    files = uncommitted_work.take_back(journal, commits.tree_of(repo, op.head)) if op.checkout else None
     if files:
         transition.preflight(repo, files, commits.tree_of(repo, op.head))()
-        takeover.mention_saved(ctx, files)
+        uncommitted_work.mention_saved(ctx, files)
         journal.save(phase="applying" if op.phase == "applying" else "stopping", saved=files.saving(journal))
     if files and op.phase != "applying":
         raise sequencer.show_conflict(journal, files)

@@ -16,7 +16,7 @@ from git_agentscm.series.model.operation import PatchFate, RewriteProgress
 from git_agentscm.series.model.own_commits import OwnCommits
 from git_agentscm.series.model.record import Patch
 from git_agentscm.series.model.upstream import NewBase
-from git_agentscm.series.rewrite import dependents, flatten, report, sequencer, takeover
+from git_agentscm.series.rewrite import dependents, flatten, report, sequencer, uncommitted_work
 from git_agentscm.series.rewrite.report import RebaseResult
 from git_agentscm.store.model import Oid, Word
 
@@ -54,14 +54,14 @@ class RebasePlan(Plan):
 class _Job:
     target: NewBase
     tip: str
-    shape: OwnCommits
+    own: OwnCommits
     patches: list[Patch]
     # Only a forecast can do without.
     series: Current | None
 
     @property
     def up_to_date(self) -> bool:
-        return self.target.commit == self.shape.base and not self.shape.merges
+        return self.target.commit == self.own.base and not self.own.merges
 
 
 def rebase(ctx: Context, args: RebaseArguments) -> Change[RebasePlan, RebaseResult]:
@@ -93,7 +93,7 @@ def _prepare(ctx: Context, onto: str | None) -> _Job:
         if onto:
             _refuse_own_history(ctx, now, target)
         _mention_left_behind(ctx, now, target)
-        return _Job(target, now.series.tip, now.shape, now.series.patches, now)
+        return _Job(target, now.series.tip, now.own, now.series.patches, now)
     tip = repo.resolve("HEAD")
     if tip is None:
         raise Error("precondition_failed", "HEAD has no commits", suggest="git status")
@@ -104,24 +104,24 @@ def _prepare(ctx: Context, onto: str | None) -> _Job:
 def _refuse_own_history(ctx: Context, now: Current, target: NewBase) -> None:
     """On such a base the patches would count as upstream's, and the next rebase would leave them behind."""
     repo, old = ctx.repo, now.record
-    own = target.commit in now.shape.parents
-    if not own and (target.tag or target.commit in old.bases):
+    is_own = target.commit in now.own.parents
+    if not is_own and (target.tag or target.commit in old.bases):
         return
     remote = binding.downstream(repo, now.binding)
     published = refs.get(repo, f"refs/remotes/{remote}/{old.branch}") == target.commit
     patched = old.patches and history.reaches(repo, [target.commit], old.patches[0].commit)
-    if (own or published or patched) and not history.reaches(
+    if (is_own or published or patched) and not history.reaches(
         repo, current.upstream_branches(repo, now), target.commit
     ):
-        issue = f"{target.name} holds the series' own commits, and the new base must be upstream's"
-        raise invalid("onto", issue, command_line("sync") if published and not own else None)
+        issue = f"{target.name} holds the series' is_own commits, and the new base must be upstream's"
+        raise invalid("onto", issue, command_line("sync") if published and not is_own else None)
 
 
 def _mention_left_behind(ctx: Context, now: Current, target: NewBase) -> None:
     repo = ctx.repo
-    left = history.walk(repo, now.shape.footings, [target.commit], "--no-merges")
+    left = history.walk(repo, now.own.footings, [target.commit], "--no-merges")
     if left and (seen := now.link.last_seen(repo)):
-        left = history.walk(repo, now.shape.footings, [target.commit, seen], "--no-merges")
+        left = history.walk(repo, now.own.footings, [target.commit, seen], "--no-merges")
     if left:
         first = commits.read(repo, left[0])
         ctx.notice(
@@ -144,13 +144,13 @@ def _forecast(ctx: Context, job: _Job, args: RebaseArguments) -> RebasePlan:
 
     repo = ctx.repo
     merger = Merger(repo)
-    line = flatten.line_up(ctx, merger, job.shape, job.tip, job.patches)
+    line = flatten.line_up(ctx, merger, job.own, job.tip, job.patches)
     todo = (
         bookkeeping.moved_last(repo, line.todo, job.series.series, job.series.series)
         if job.series
         else line.todo
     )
-    found = forecast.fates(ctx, merger, job.shape.base, job.target.commit, todo)
+    found = forecast.fates(ctx, merger, job.own.base, job.target.commit, todo)
     following = (
         dependents.find(repo, job.series.series)
         if args.dependents and job.series and not job.up_to_date
@@ -166,10 +166,10 @@ def _forecast(ctx: Context, job: _Job, args: RebaseArguments) -> RebasePlan:
         dependents=[ref.removeprefix(refs.HEADS) for ref in following],
         target=job.target.name,
         up_to_date=job.up_to_date,
-        old_base=job.shape.base,
+        old_base=job.own.base,
         new_base=job.target.commit,
         old_tip=job.tip,
-        flattened_merges=job.shape.merges,
+        flattened_merges=job.own.merges,
         patches=fates,
         subjects=report.subjects(repo, fates),
         reads=[job.target.name, *moved],
@@ -201,26 +201,26 @@ def _run(
         repo, now.binding, "rebase", f"rebase onto {target.name}", job.tip, checkout=True
     )
     again = command_line("rebase", "--onto", target.name, "--autostash")
-    files = takeover.take_over(journal, changes.result(), args.autostash, again)
+    files = uncommitted_work.take_over(journal, changes.result(), args.autostash, again)
     if repo.verifies:
         hooks.require(
             repo, "pre-rebase", target.commit, outcome="nothing changed", code="precondition_failed"
         )
     merger = Merger(repo)
-    line = flatten.line_up(ctx, merger, job.shape, job.tip, job.patches, for_good=True)
+    line = flatten.line_up(ctx, merger, job.own, job.tip, job.patches, for_good=True)
     before = now.saved(repo)
     progress = RewriteProgress(
         onto=target.commit,
         onto_name=target.name,
         onto_tag=target.tag,
-        old_base=job.shape.base,
+        old_base=job.own.base,
         state=now.state,
         before=before,
         after=before,
         dependents=args.dependents,
         earlier_tips=[job.tip],
-        merges=job.shape.merges,
-        promised=commits.tree_of(repo, job.tip) if target.commit == job.shape.base else None,
+        merges=job.own.merges,
+        promised=commits.tree_of(repo, job.tip) if target.commit == job.own.base else None,
         done=line.dropped,
         todo=bookkeeping.moved_last(repo, line.todo, now.series, now.series),
     )

@@ -83,7 +83,7 @@ def of(ctx: Context) -> tuple[SeriesStatus, Current]:
         base_name=series.base_name,
         tip=series.tip,
         patch_count=len(series.patches),
-        merges=now.shape.merges,
+        merges=now.own.merges,
         upstream=UpstreamStatus(
             remote=link.remote,
             ref=link.ref,

@@ -12,7 +12,7 @@ from git_agentscm.series.model.binding import Binding
 from git_agentscm.series.model.operation import SeriesJournal, SeriesOperation
 from git_agentscm.series.model.record import Rewrite
 from git_agentscm.series.remote import published
-from git_agentscm.series.rewrite import report, takeover
+from git_agentscm.series.rewrite import report, uncommitted_work
 from git_agentscm.store import journal as journals
 from git_agentscm.store import oplog, recovery, transition
 from git_agentscm.store.documents import PREFIX
@@ -71,7 +71,7 @@ def undo(ctx: Context, args: UndoArguments) -> Change[UndoPlan, UndoResult]:
         if entry.keeps_files or commits.tree_of(repo, tip) == commits.tree_of(repo, str(moved.old)):
             files = _keeping_files(journal, entry, str(moved.old))
         else:
-            files = takeover.take_over(journal, worktree.changes(repo), args.autostash, again)
+            files = uncommitted_work.take_over(journal, worktree.changes(repo), args.autostash, again)
     else:
         updates = [_toggle_record(repo, bound, entry)]
     head = moved.old if moved and moved.old else tip

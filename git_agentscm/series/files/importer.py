@@ -9,9 +9,9 @@ from git_agentscm.git.commits import Commit
 from git_agentscm.git.error_details import PatchDetails
 from git_agentscm.git.errors import Error, invalid
 from git_agentscm.git.process import readable
-from git_agentscm.series.files import patch_files
-from git_agentscm.series.files.other_tools import ForkctlManifest, ForkctlPatch, Stack
-from git_agentscm.series.files.patch_files import Incoming
+from git_agentscm.series.files import quilt_and_mbox
+from git_agentscm.series.files.quilt_and_mbox import Incoming
+from git_agentscm.series.files.stgit_and_forkctl import ForkctlManifest, ForkctlPatch, Stack
 from git_agentscm.series.generated import document_settings
 from git_agentscm.series.generated.document_settings import DocumentArguments
 from git_agentscm.series.model import patch_identity, trailers
@@ -84,7 +84,7 @@ class Importer:
             if patch.name in ids:
                 self.taken.append(ids[patch.name])
             elif exported := _export_of(manifest, file, patch):
-                ids[patch.name] = self.apply(patch_files.from_file(self._repo, exported, exported.name))
+                ids[patch.name] = self.apply(quilt_and_mbox.from_file(self._repo, exported, exported.name))
                 self._name({ids[patch.name]: patch.name})
             elif patch.name != manifest.bookkeeping_patch:
                 raise _misfit(

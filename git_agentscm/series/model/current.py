@@ -30,7 +30,7 @@ class StoredSeries:
 @dataclass(frozen=True)
 class Current(StoredSeries):
     series: Series
-    shape: OwnCommits
+    own: OwnCommits
 
     def saved(self, repo: Repository) -> str:
         """A commit that holds `series`. No ref moves."""

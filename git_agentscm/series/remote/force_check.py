@@ -21,7 +21,7 @@ _NAMED = 50
 def strangers(repo: Repository, ours: Current, actual: str) -> list[str]:
     """Commits that `actual` reaches, and that would be lost without this series ever having had them."""
     found = commits.read_many(repo, history.walk(repo, [actual], [ours.series.tip, ours.state]))
-    carried = {_likeness(commit): commit for commit in ours.shape.commits}
+    carried = {_likeness(commit): commit for commit in ours.own.commits}
     alike = [(c, carried[_likeness(c)]) for c in found if len(c.parents) == 1 and _likeness(c) in carried]
     ids, merger = diffs.patch_ids(repo, [commit.oid for pair in alike for commit in pair]), Merger(repo)
 
@@ -50,7 +50,7 @@ def _revived(repo: Repository, ours: Current, last: Published, actual: str) -> l
     not_ours = set(history.walk(repo, [expected], [actual, tip]))
     # Once the series has been at `actual`, a copy was made by someone who saw the removal.
     followed = history.reaches(repo, [ours.state], actual) and not history.reaches(repo, [last.state], actual)
-    carried = set() if followed else set(map(_likeness, ours.shape.commits))
+    carried = set() if followed else set(map(_likeness, ours.own.commits))
     gone = (commit for commit in removed if _likeness(commit) not in kept)
     return [commit.oid for commit in gone if commit.oid not in not_ours or _likeness(commit) in carried]
 

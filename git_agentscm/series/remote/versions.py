@@ -62,7 +62,8 @@ def with_implied(repo: Repository, old: Version, ours: Version, theirs: Version)
         if found and found.kind == "commit" and found.oid.startswith(key):
             commit = commits.read(repo, found.oid)
             patch = Patch(id=key, name=second[key].name, commit=commit.oid, subject=commit.subject)
-            implied += [patch] * (len(commit.parents) == 1)
+            if len(commit.parents) == 1:
+                implied.append(patch)
     return replace(old, implied=tuple(implied))
 
 

@@ -32,7 +32,7 @@ class Line:
 def line_up(
     ctx: Context,
     merger: Merger,
-    shape: OwnCommits,
+    own: OwnCommits,
     tip: str,
     patches: Sequence[Patch],
     *,
@@ -41,12 +41,12 @@ def line_up(
     """`for_good` says that the branch is to get this line, and with it any new patch."""
     repo = ctx.repo
     originals = [Todo(patch=patch, source=patch.commit) for patch in patches]
-    if not shape.merges:
+    if not own.merges:
         return Line(originals)
-    oldest = history.common_ancestor(repo, shape.footings) or shape.base
-    run = replay.Replay(repo, merger, oldest, shape.base, originals)
+    oldest = history.common_ancestor(repo, own.footings) or own.base
+    run = replay.Replay(repo, merger, oldest, own.base, originals)
     writer, line = commits.private_writer(repo), Line()
-    head, tree, goal = shape.base, commits.tree_of(repo, shape.base), commits.tree_of(repo, tip)
+    head, tree, goal = own.base, commits.tree_of(repo, own.base), commits.tree_of(repo, tip)
     for number, todo in enumerate(originals, 1):
         ctx.progress("Flattening", number, len(originals))
         step = run.step(todo, tree)

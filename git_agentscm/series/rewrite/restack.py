@@ -15,7 +15,7 @@ from git_agentscm.series.model import current, operation, own_commits, record
 from git_agentscm.series.model.current import Current
 from git_agentscm.series.model.operation import PatchFate, RewriteProgress, SeriesJournal, Todo
 from git_agentscm.series.model.record import DroppedPatch, Metadata, Patch, Series
-from git_agentscm.series.rewrite import flatten, planning, sequencer, takeover
+from git_agentscm.series.rewrite import flatten, planning, sequencer, uncommitted_work
 from git_agentscm.series.rewrite.planning import Outcome
 from git_agentscm.store.journal import RefUpdate
 from git_agentscm.store.model import Model, Oid
@@ -162,7 +162,7 @@ class Restack:
                 for item in todo[: len(fixed)]
             ]
             todo = todo[len(fixed) :]
-        elif now.shape.merges and self._kind != "sync":
+        elif now.own.merges and self._kind != "sync":
             done, todo = self._flattened(todo)
         before = now.saved(repo)
         wanted = self.after.model_copy(update={"tip": now.series.tip, "patches": now.series.patches})
@@ -175,7 +175,7 @@ class Restack:
             state=now.state,
             before=before,
             after=before if unchanged else record.write(repo, wanted, [before, *self.kept], self.summary),
-            merges=0 if on_top else now.shape.merges,
+            merges=0 if on_top else now.own.merges,
             keeps_merges=on_top,
             done=done,
             todo=todo,
@@ -194,7 +194,7 @@ class Restack:
 
     def _flattened(self, todo: Sequence[Todo]) -> tuple[list[PatchFate], list[Todo]]:
         now, series = self._now, self._now.series
-        line = flatten.line_up(self._ctx, self.merger, now.shape, series.tip, series.patches, for_good=True)
+        line = flatten.line_up(self._ctx, self.merger, now.own, series.tip, series.patches, for_good=True)
         flat = {item.patch.commit: item.source for item in line.todo if not item.from_merges}
         gone = {fate.commit for fate in line.dropped}
         kept = [
@@ -215,8 +215,10 @@ class Restack:
     def _files(self, journal: SeriesJournal, found: Outcome) -> Files:
         repo = self._ctx.repo
         if self.carry_from:
-            return takeover.carry(journal, self.carry_from, found.head, stopping=found.conflict is not None)
-        return takeover.take_over(journal, worktree.changes(repo), self.autostash, "git stash")
+            return uncommitted_work.carry(
+                journal, self.carry_from, found.head, stopping=found.conflict is not None
+            )
+        return uncommitted_work.take_over(journal, worktree.changes(repo), self.autostash, "git stash")
 
     def _generated(self, tip: str) -> list[str]:
         old = self._now.series

@@ -182,7 +182,7 @@ class RunOfSkill:
         judge = Judge(self.repo, lambda: rules.gates.signers)
         names = rules.gates.checks or list(rules.checks)
         found = [
-            judge.standing(name, rules.checks.get(name), self.tree, rules.gates.least(name)) for name in names
+            judge.status(name, rules.checks.get(name), self.tree, rules.gates.least(name)) for name in names
         ]
         if failed := [each.basis for each in found if each.state == "failed" and each.basis]:
             return "failed", judge.assurance(failed[0]), failed[0].record.by

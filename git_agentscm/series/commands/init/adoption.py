@@ -104,7 +104,7 @@ def adopt(ctx: Context, branch: str, request: InitRequest, stored: StoredSeries 
         downstream = None  # That is upstream itself.
 
     if stored and not base:
-        found = current.follow(ctx, stored).shape
+        found = current.follow(ctx, stored).own
     else:
         found = own_commits.measure(repo, tip, [seen, *([base.commit] if base else [])])
     if base and found.base != base.commit:

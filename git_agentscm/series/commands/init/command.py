@@ -115,7 +115,7 @@ def init(ctx: Context, args: InitArguments) -> Change[InitPlan, InitResult]:
         base=now.series.base,
         base_name=now.series.base_name,
         tip=now.series.tip,
-        merges=now.shape.merges,
+        merges=now.own.merges,
         generated_paths=forecast.generated_paths if forecast else [],
         patches=now.series.patches,
         recovery_tags=[update.ref for update in updates if update.ref.startswith(f"{PREFIX}/recovery/")],

@@ -10,7 +10,7 @@ from git_agentscm.core.actor import Actor
 from git_agentscm.git.repository import Repository
 from git_agentscm.leases import scope, table
 from git_agentscm.leases.authority import LeaseAuthority
-from git_agentscm.leases.editor import LeaseEditor
+from git_agentscm.leases.rules import LeaseEditor
 from git_agentscm.leases.table import Lease
 
 TTL = 600
