@@ -261,14 +261,10 @@ def test_a_landing_from_a_hook_runs_its_check_in_the_right_repository(team):
 
 
 def test_a_read_in_a_blobless_clone_keeps_what_it_had_to_fetch(series):
-    series.edit("a", {9: "later"}, "Again")
-    series.ok("publish")
+    series.git("push")
     series.origin.git("config", "uploadpack.allowFilter", "true")
-    clone = series.origin.clone("partial", "--filter=blob:none")
-    clone.ok("init")
-    old = clone.rev("HEAD~1:a")
-    assert f"?{old}" in clone.git("rev-list", "--objects", "--missing=print", "HEAD")
-    shown = clone.says("patch", "show", "patch-a")
-    series.origin.path.rename(series.origin.path.with_name("gone"))
-    assert clone.says("patch", "show", "patch-a") == shown
+    clone, blob = series.origin.clone("partial", "--filter=blob:none"), series.rev("v1:a")
+    assert f"?{blob}" in clone.git("rev-list", "--objects", "--missing=print", "HEAD")
+    assert clone.call("source.file", revision="v1", path="a")["text"] == numbered()
+    assert f"?{blob}" not in clone.git("rev-list", "--objects", "--missing=print", "HEAD")
     clone.git("fsck")

@@ -113,7 +113,7 @@ def _refuse_own_history(ctx: Context, now: Current, target: NewBase) -> None:
     if (is_own or published or patched) and not history.reaches(
         repo, current.upstream_branches(repo, now), target.commit
     ):
-        issue = f"{target.name} holds the series' is_own commits, and the new base must be upstream's"
+        issue = f"{target.name} holds the series' own commits, and the new base must be upstream's"
         raise invalid("onto", issue, command_line("sync") if published and not is_own else None)
 
 
