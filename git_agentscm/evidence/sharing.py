@@ -1,6 +1,5 @@
 """Which evidence goes to a remote."""
 
-import contextlib
 from collections.abc import Callable
 
 from git_agentscm.series.remote import other_remotes
@@ -18,9 +17,8 @@ def parcel(remote: Remote, commit: str | None, about: Callable[[str], bool] = la
     def goes(path: str, row: bytes) -> bool:
         if path.startswith("inputs/"):
             return about(row.decode(errors="replace"))
-        with contextlib.suppress(ValueError):
-            if branches and str(unions.decode(row).get("branch")) in branches:
-                return False
+        if branches and str(unions.field_of(row, "branch") or "") in branches:
+            return False
         return about(path.replace("/", ""))
 
     for path, entry in box.news.items():

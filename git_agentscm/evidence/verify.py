@@ -105,7 +105,8 @@ def verify(ctx: Context, args: VerifyArguments) -> Change[VerifyPlan, Verified]:
 
         def done(finished: Job, run: CheckRun) -> None:
             runs[finished.commit, finished.name] = run
-            broken.update([finished.commit] if run.result != "passed" else [])
+            if run.result != "passed":
+                broken.add(finished.commit)
 
         runner.run(upcoming, done, args.jobs, len(order))
         found = [runs.get((spot[0], spot[2])) or job(*spot).skipped() for spot in order]

@@ -31,6 +31,11 @@ def is_a_lock(said: str) -> bool:
     return bool(re.search(r"\.lock\b|cannot lock", said))
 
 
+def is_a_passing_lock(said: str) -> bool:
+    """The same, unless it is a ref in the way of another, which no waiting mends."""
+    return is_a_lock(said) and "exists; cannot create" not in said
+
+
 class Git:
     def __init__(self, cwd: Path, env: Mapping[str, str]) -> None:
         self.cwd = cwd

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from git_agentscm.git.errors import LostRace, moved_meanwhile
-from git_agentscm.git.process import is_a_lock, lines, readable
+from git_agentscm.git.process import is_a_passing_lock, lines, readable
 from git_agentscm.git.repository import Repository
 
 HEADS = "refs/heads/"
@@ -57,7 +57,7 @@ def swap(repo: Repository, swaps: Iterable[Swap], reason: str) -> None:
             f"{', '.join(moved)} changed while this command ran", readable(done.stderr).splitlines()
         )
     error = repo.failure(args, done.returncode, done.stderr)
-    if is_a_lock(readable(done.stderr)) and b"exists; cannot create" not in done.stderr:
+    if is_a_passing_lock(readable(done.stderr)):
         error = LostRace(
             error.code, error.message, details=error.details, causes=error.causes, suggest=error.suggest
         )

@@ -63,7 +63,8 @@ def _command(ctx: click.Context, heading: str) -> Iterator[str]:
     yield f"\\fB{_text(ctx.command_path)}\\fR {_text(' '.join(ctx.command.collect_usage_pieces(ctx)))}"
     yield f"{heading} DESCRIPTION"
     for number, paragraph in enumerate(inspect.cleandoc(ctx.command.help or "").split("\n\n")):
-        yield from ([".PP"] if number else [])
+        if number:
+            yield ".PP"
         rows = [_text(row) for row in paragraph.removeprefix("\b\n").split("\n")]
         yield from [".nf", *rows, ".fi"] if paragraph.startswith("\b") else rows
     yield f"{heading} OPTIONS"

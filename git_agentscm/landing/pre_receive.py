@@ -78,9 +78,8 @@ class Push:
         policies = Policies(authority)
         policy = policies.at(source)
         if not new:
-            yield from (
-                ["it has gates or needs reviews, so it cannot be deleted"] if _asks_anything(policy) else []
-            )
+            if _asks_anything(policy):
+                yield "it has gates or needs reviews, so it cannot be deleted"
             return
         arriving = policies.at(new, "the push")
         if not old and _asks_anything(policy) and arriving[:2] != policy[:2]:

@@ -1,6 +1,5 @@
 """Exchanging a ref that only grows with one remote, which gets only the records that are meant for it."""
 
-import contextlib
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -111,8 +110,7 @@ class Outbox:
         told: dict[str, object] = {}
         for path, entry in self.news.items():
             for row in unions.rows(self.repo, entry.oid):
-                with contextlib.suppress(ValueError):
-                    told[path] = unions.decode(row).get(field)
+                told[path] = unions.field_of(row, field) or told.get(path)
         if not any(told.values()):
             return set()
         shared = [tip for ref, tip in refs.read(self.repo, refs.HEADS).items() if self._remote.value(ref)]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from git_agentscm.git import commits, history, hooks, refs, remotes, trees
 from git_agentscm.git.errors import Error, LostRace
-from git_agentscm.git.process import is_a_lock, lines
+from git_agentscm.git.process import is_a_passing_lock, lines
 from git_agentscm.git.refs import Swap
 from git_agentscm.git.remotes import PushReply
 from git_agentscm.store.namespace import USE_BRANCHES
@@ -183,7 +183,7 @@ def _find_out(remote: Remote, updates: Sequence[Swap], reply: PushReply) -> None
             return
         message = f"{moved[0]} on {name} changed while this command ran"
         raise LostRace("remote_advanced", message, details=details, retryable=True)
-    if is_a_lock(reply.stderr) and "exists; cannot create" not in reply.stderr:
+    if is_a_passing_lock(reply.stderr):
         race = LostRace(
             "publication_rejected",
             f"a ref stayed locked on {name}",

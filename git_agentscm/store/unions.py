@@ -49,6 +49,14 @@ def decode(line: bytes) -> dict[str, Any]:
     return data
 
 
+def field_of(row: bytes, name: str) -> object:
+    """None too if the record cannot be read."""
+    try:
+        return decode(row).get(name)
+    except ValueError:
+        return None
+
+
 def rows(repo: Repository, name: str) -> list[bytes]:
     """The lines of the blob `name`. One that is absent or oversized has none."""
     info = repo.objects.info(name)

@@ -1,6 +1,5 @@
 """Which work, and which reports on skills, go to a remote."""
 
-import contextlib
 from collections.abc import Collection
 
 from git_agentscm.series.remote import other_remotes
@@ -23,9 +22,8 @@ def parcel(remote: Remote, commit: str | None, only: Collection[str] | None = No
         if only is not None and subject.removeprefix(f"{FOLDER}/") not in only:
             held_back.add(subject)
         for row in unions.rows(remote.repo, entry.oid) if branches and not box.is_there(subject) else ():
-            with contextlib.suppress(ValueError):
-                if str(unions.decode(row).get("branch")) in branches:
-                    held_back.add(subject)
+            if str(unions.field_of(row, "branch") or "") in branches:
+                held_back.add(subject)
     if only is None:
         held_back |= box.premature("landed")
     return box.parcel(box.events(held_back))

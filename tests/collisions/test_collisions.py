@@ -7,7 +7,8 @@ import subprocess
 import time
 
 import pytest
-from world import Repo, Team, numbered, validator
+from running import validator
+from world import Repo, Team, numbered
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import shutil
 import subprocess
 
 import pytest
-from world import finished
+from running import finished
 
 REF = "refs/notes/agentscm/evidence"
 GATED = '[checks.test]\nrun = "exit ${STATUS:-0}"\n[gates]\nchecks = ["test"]\n'

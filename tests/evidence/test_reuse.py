@@ -3,7 +3,8 @@
 import signal
 
 import pytest
-from world import Team, eventually, finished
+from running import eventually, finished
+from world import Team
 
 GATED = '[gates]\nchecks = ["test"]\n[checks.test]\n'
 

@@ -4,7 +4,8 @@ import hashlib
 import signal
 
 import pytest
-from world import Team, alive, eventually, finished
+from running import alive, eventually, finished
+from world import Team
 
 COUNTED = '[checks.test]\nrun = "echo ran >> $RUNS"\n'
 

@@ -1,7 +1,7 @@
 """Graphs of checks, and runs that stop and go on."""
 
 import pytest
-from world import alive, eventually, finished
+from running import alive, eventually, finished
 
 POLICY = """
 [checks.lint]

@@ -4,7 +4,7 @@ import time
 
 import pytest
 from forges import TOKEN
-from world import eventually, finished
+from running import eventually, finished
 
 BOTH = pytest.mark.parametrize("provider", ["github", "gitlab"])
 CREATE = ("pr", "create", "topic", "--title", "A change")

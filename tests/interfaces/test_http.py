@@ -4,8 +4,9 @@ import base64
 import os
 import socket
 
+from running import eventually
 from served import TOKEN, serving
-from world import ROOT, eventually, numbered
+from world import ROOT, numbered
 
 HUB, EXPLORER = "/v1/hub/repos/owner%2Fname", "/v1/local/explorer"
 

@@ -7,8 +7,9 @@ import anyio
 import pytest
 from agents import caller, session
 from mcp import MCPError
+from running import alive, eventually
 from served import BRANCH, TITLE
-from world import alive, eventually, numbered
+from world import numbered
 
 
 def test_an_agents_day_uses_every_tool_and_no_text_of_others_is_narrated(busy):

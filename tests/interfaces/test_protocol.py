@@ -7,7 +7,8 @@ import subprocess
 import ckdl
 import jsonschema
 import pytest
-from world import Repo, branch_of_schema, validator
+from running import branch_of_schema, validator
+from world import Repo
 
 
 def program(repo, *words, **options):

@@ -3,7 +3,8 @@
 import shutil
 
 import pytest
-from world import Crew, finished, numbered
+from running import finished
+from world import Crew, numbered
 
 GATED = """
 [checks.test]

@@ -5,7 +5,8 @@ import time
 from datetime import datetime
 
 import pytest
-from world import Repo, finished
+from running import finished
+from world import Repo
 
 REF = "refs/agentscm/leases"
 

@@ -4,7 +4,8 @@ import json
 import subprocess
 
 import pytest
-from world import eventually, numbered
+from running import eventually
+from world import numbered
 
 SERIES, TAGS = "refs/agentscm/series/main", "refs/agentscm/recovery"
 

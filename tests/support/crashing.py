@@ -11,7 +11,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from world import eventually
+from running import eventually
 
 from git_agentscm.interfaces import main
 from git_agentscm.interfaces.protocol.dispatch import Caller, dispatch

@@ -3,7 +3,8 @@
 import json
 
 import pytest
-from world import Team, finished
+from running import finished
+from world import Team
 
 REF = "refs/agentscm/work"
 

@@ -146,7 +146,8 @@ def _for_an_agent(value: Any, field: str, cut: set[str]) -> Any:
     if not isinstance(value, str | list | tuple):
         return value
     most = _CHARACTERS if isinstance(value, str) else _ITEMS
-    cut.update([field] if len(value) > most else [])
+    if len(value) > most:
+        cut.add(field)
     if isinstance(value, str):
         return re.sub(r"[^\n]+", lambda row: escaped(row[0]), value[:most])
     return [_for_an_agent(each, field, cut) for each in value[:most]]

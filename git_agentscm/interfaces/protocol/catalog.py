@@ -162,7 +162,7 @@ COMMANDS = {
     ),
     "draft.update": CommandEntry("review.commands.drafts:update", "Give a draft its next revision"),
     "draft.batch": CommandEntry(
-        "review.commands.drafts:batch", "Apply operations to drafts, all or none, and only once"
+        "review.commands.draft_batch:batch", "Apply operations to drafts, all or none, and only once"
     ),
     "draft.list": CommandEntry("review.commands.show:list_drafts", "List drafts"),
     "draft.show": CommandEntry("review.commands.show:show_draft", "Show one draft"),

@@ -4,8 +4,9 @@ from git_agentscm.git.errors import command_line, count
 from git_agentscm.interfaces.render import lists
 from git_agentscm.interfaces.terminal import Part, Terminal
 from git_agentscm.review.authority import title
+from git_agentscm.review.commands.draft_batch import Batch, BatchPlan
 from git_agentscm.review.commands.draft_events import Events
-from git_agentscm.review.commands.drafts import Batch, BatchPlan, DraftChange, DraftPlan
+from git_agentscm.review.commands.drafts import DraftChange, DraftPlan
 from git_agentscm.review.commands.reconcile import CandidateView
 from git_agentscm.review.commands.show import DraftDetail, DraftPage
 from git_agentscm.review.views import DraftView, OperationView

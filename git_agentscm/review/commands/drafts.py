@@ -1,17 +1,17 @@
-"""The commands that write a draft."""
+"""The commands that write one draft."""
 
 import os
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
-from git_agentscm.core.command import Acting, Arguments, Change, Cli, Committing, Context, Plan
+from git_agentscm.core.command import Acting, Change, Cli, Committing, Context, Plan
 from git_agentscm.git import commits, history, refs
 from git_agentscm.git.errors import Error, command_line, invalid
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import one_line
 from git_agentscm.review import authority as authorities
-from git_agentscm.review import draft_revisions, operations, review_log, transaction, views
+from git_agentscm.review import draft_revisions, review_log, transaction, views
 from git_agentscm.review.authority import MEMORY, Authority, Home
 from git_agentscm.review.operations import DraftOperation, Operations
 from git_agentscm.review.preconditions import Expectations, Version
@@ -66,30 +66,6 @@ class UpdateArguments(Committing, Editing):
     request_id: RequestId = None
 
 
-class BatchOperation(Arguments):
-    local_operation_id: Line
-    draft_id: Word
-    expected_draft_version: Version = None
-    operation: DraftOperation
-
-
-class _BatchOptions(Arguments):
-    file: Annotated[str, Cli(positional=True, metavar="FILE")] = Field(
-        description="A JSON list of {local_operation_id, draft_id, expected_draft_version, operation}."
-    )
-
-
-def _batch(given: dict[str, Any]) -> object:
-    data = operations.read_json(given["file"])
-    return data.get("operations") if isinstance(data, dict) else data
-
-
-class BatchArguments(Committing, Acting):
-    operations: Annotated[list[BatchOperation], Cli(parts=_BatchOptions, build=_batch)] = Field(
-        min_length=1, max_length=operations.MOST
-    )
-
-
 class DraftChange(Model):
     """`event` is null if there was nothing to write, as when the request had been carried out before."""
 
@@ -104,22 +80,6 @@ class DraftChanged(DraftChange):
 
 class DraftPlan(DraftChange, Plan):
     type: Literal["draft_change_plan"] = "draft_change_plan"
-
-
-class Batch(Model):
-    """`replayed_operations` are those of the accepted ones that had been applied before."""
-
-    accepted_operations: list[str]
-    replayed_operations: list[str]
-    drafts: list[DraftView]
-
-
-class Batched(Batch):
-    type: Literal["draft_batch"] = "draft_batch"
-
-
-class BatchPlan(Batch, Plan):
-    type: Literal["draft_batch_plan"] = "draft_batch_plan"
 
 
 TYPES = (DraftPlan, DraftChanged)
@@ -285,43 +245,6 @@ def update(ctx: Context, args: UpdateArguments) -> Change[DraftPlan, DraftChange
         return Decided(outcome(log, draft, expect, "updated"))
 
     return transaction.change(ctx, found, expect, "draft update", decide, TYPES)
-
-
-def batch(ctx: Context, args: BatchArguments) -> Change[BatchPlan, Batched]:
-    """All are applied, or none. Each raises its draft's version by one, and may expect the version before
-    the batch or before itself. An operation whose id was accepted before is not applied again, so a batch
-    is safe to repeat, from another clone too.
-    """
-    expect, logs = Expectations(ctx, args.identity), review_log.read_all(ctx)
-    found = [review_log.find_draft(logs, each.draft_id, expect.me) for each in args.operations]
-    if len({log.home for log, _ in found}) > 1:
-        raise invalid("operations", "the drafts of one batch must be kept in one repository")
-    if len({each.local_operation_id for each in args.operations}) < len(found):
-        raise invalid("operations", "each operation of a batch needs an id of its own")
-
-    def decide(log: ReviewLog) -> Decided:
-        drafts, replayed = {draft.id: log.drafts[draft.id] for _, draft in found}, []
-        before = {key: draft.version for key, draft in drafts.items()}
-        for each, (_, chosen) in zip(args.operations, found, strict=True):
-            draft, asked = drafts[chosen.id], unions.encode({chosen.id: each.operation.model_dump()})
-            request = {each.local_operation_id: events.digest(asked)}
-            if replay(log, expect.me, request):
-                replayed.append(each.local_operation_id)
-                continue
-            given = each.expected_draft_version or expect.seen(draft.id, "version")
-            require_editable(draft, expect, draft.version if given == before[draft.id] else given)
-            draft_revisions.operate(
-                ctx, log, draft, expect.me, [each.operation], seed_of(expect.me, request), request
-            )
-        return Decided(
-            Batch(
-                accepted_operations=[each.local_operation_id for each in args.operations],
-                replayed_operations=replayed,
-                drafts=[views.shown_draft(log, draft, expect) for draft in drafts.values()],
-            )
-        )
-
-    return transaction.change(ctx, found[0][0], expect, "draft batch", decide, (BatchPlan, Batched))
 
 
 def discard(ctx: Context, args: Editing) -> Change[DraftPlan, DraftChanged]:

@@ -38,8 +38,8 @@ class ThreeWay:
         old = versions.with_implied(repo, old, ours, theirs)
         self._old, self._ours, self._theirs = self._versions = old, ours, theirs
         self._edits = Edits(repo, merger, self._versions)
-        self._survival = Removals(self._edits, old, ours, theirs, prefer)
-        self.rivals = list(self._survival.rivals)
+        self._removals = Removals(self._edits, old, ours, theirs, prefer)
+        self.rivals = list(self._removals.rivals)
 
     def merge(self, base: str) -> tuple[list[Todo], Series]:
         """What to replay on `base`, and our record with everything else merged."""
@@ -47,8 +47,8 @@ class ThreeWay:
         # That side's commits are the likelier to apply as they are.
         lead = self._ours if base == ours.base != theirs.base else self._theirs
         names: set[str] = set()
-        off = set(filter(self._survival.is_disabled, self._survival.kept))
-        order = self._order(self._survival.kept - off)
+        off = set(filter(self._removals.is_disabled, self._removals.kept))
+        order = self._order(self._removals.kept - off)
         todo = [item for each in order for item in self._patch(each, lead, names)]
         disabled = [key for key in {**self._theirs.disabled, **self._ours.disabled} if key in off]
         known = {*ours.metadata, *theirs.metadata}
@@ -116,7 +116,7 @@ class ThreeWay:
         patch = Patch(
             id=key, name=patch_identity.claim(name, names), commit=first.patch.commit, subject=said.subject
         )
-        folds = filter(None, (edit, *self._survival.folds[key]))
+        folds = filter(None, (edit, *self._removals.folds[key]))
         return [
             first.model_copy(update={"patch": patch, "words": words}),
             *(Todo(patch=patch, source=each, words=words or main.oid, folds=True) for each in folds),

@@ -5,7 +5,8 @@ import shutil
 
 import pytest
 import yaml
-from world import Repo, finished, numbered
+from running import finished
+from world import Repo, numbered
 
 DIFF = "--- {0}a\n+++ {1}a\n@@ -9,3 +9,3 @@\n line 9\n-line 10\n+imported\n line 11\n"
 

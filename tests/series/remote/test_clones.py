@@ -3,7 +3,7 @@
 import tomllib
 
 import pytest
-from world import validator
+from running import validator
 
 STATE = "refs/agentscm/series/main"
 

@@ -2,7 +2,8 @@
 
 import json
 
-from world import Repo, numbered, validator
+from running import validator
+from world import Repo, numbered
 
 
 def test_a_conflict_is_gits_own_and_the_branch_has_not_moved(stopped):
