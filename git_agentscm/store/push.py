@@ -139,13 +139,14 @@ def _run_hook(remote: Remote, parcel: Parcel) -> None:
 
 def _refuse_hidden(remote: Remote, updates: Sequence[Swap]) -> None:
     """A server refuses a hidden ref but applies the rest of an atomic push, so this must be known first.
-    Deleting what is not there asks the question and leaves nothing behind.
+    Deleting a name below the ref asks the question and leaves nothing behind. Deleting the ref itself would
+    not do: a server checks no lease on that, so it would erase what a rival push has just created.
     """
     absent = [ref for ref, old, _ in updates if not old and remote.is_ours(ref) and "/recovery/" not in ref]
     if not absent or len(updates) == 1:
         return
-    probe = remotes.push(remote.repo, remote.name, [(ref, None, None) for ref in absent])
-    if hidden := [ref for ref, reason in probe.rejected.items() if "hidden ref" in reason]:
+    probe = remotes.push(remote.repo, remote.name, [(f"{ref}/probe", None, None) for ref in absent])
+    if hidden := [ref for ref in absent if "hidden ref" in probe.rejected.get(f"{ref}/probe", "")]:
         from git_agentscm.git.error_details import RemoteDetails
 
         raise Error(

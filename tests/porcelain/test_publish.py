@@ -130,6 +130,13 @@ def test_a_host_without_atomic_pushes_gets_nothing(series):
     assert series.origin.refs() == before
 
 
+def test_asking_whether_a_ref_is_hidden_spares_what_a_rival_has_just_created(series):
+    rival, ref = series.origin.rev("main"), "refs/agentscm/series/main"
+    series.origin.hook("pre-receive", f"env -u GIT_QUARANTINE_PATH git update-ref {ref} {rival} '' || :")
+    series.fails("remote_advanced", "publish")
+    assert series.origin.refs(ref) == {ref: rival}
+
+
 @pytest.mark.parametrize("how", ["receive.hideRefs", "transfer.hideRefs", "update", "pre-receive"])
 def test_a_host_that_refuses_custom_refs_gets_nothing_until_the_suggested_setting(series, how):
     series.git("push")
