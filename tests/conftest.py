@@ -64,6 +64,7 @@ def sealed(tmp_path, monkeypatch, git_template):
         "[gc]\nauto = 0\n[maintenance]\nauto = false\n[core]\nfsync = none\n"
     )
     monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("LC_ALL", "C")  # Git starts sooner without a locale to load.
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("GIT_TEMPLATE_DIR", str(git_template))
     monkeypatch.setenv("GIT_EDITOR", "true")

@@ -156,11 +156,13 @@ class Hunk(NamedTuple):
     added: int
 
 
-def hunks(old: bytes, new: bytes) -> list[Hunk]:
+def hunks(old: bytes, new: bytes, *, patience: bool = False) -> list[Hunk]:
     """Of two texts, without context and without a process."""
     import pygit2
 
-    patch = pygit2.Patch.create_from(old, new, flag=pygit2.enums.DiffOption.FORCE_TEXT, context_lines=0)
+    options = pygit2.enums.DiffOption
+    flag = options.FORCE_TEXT | options.PATIENCE if patience else options.FORCE_TEXT
+    patch = pygit2.Patch.create_from(old, new, flag=flag, context_lines=0)
     return [
         Hunk(h.old_start - 1 if h.old_lines else h.old_start, h.old_lines, h.new_lines) for h in patch.hunks
     ]

@@ -34,8 +34,7 @@ def symbolic(repo: Repository, ref: str) -> str | None:
 
 
 def current_branch(repo: Repository) -> str | None:
-    ref = symbolic(repo, "HEAD")
-    return ref.removeprefix(HEADS) if ref else None
+    return repo.head_ref.removeprefix(HEADS) if repo.head_ref else None
 
 
 def is_valid(repo: Repository, ref: str) -> bool:
@@ -76,10 +75,12 @@ def _instruction(change: Swap) -> str:
 
 def point_head(repo: Repository, *, branch: str | None, commit: str, reason: str) -> None:
     """Attach HEAD to `branch`, or detach it at `commit`. Files are not touched."""
+    vars(repo).pop("head_ref", None)
     if branch is None:
         repo.run("update-ref", "--no-deref", "-m", f"agentscm: {reason}", "HEAD", commit)
     elif current_branch(repo) != branch:
         repo.run("symbolic-ref", "-m", f"agentscm: {reason}", "HEAD", HEADS + branch)
+    vars(repo).pop("head_ref", None)
 
 
 def set_orig_head(repo: Repository, commit: str) -> None:

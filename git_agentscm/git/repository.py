@@ -94,6 +94,11 @@ class Repository(Git):
         return "" if self.git_dir == self.common_dir else self.git_dir.name
 
     @cached_property
+    def head_ref(self) -> str | None:
+        """The branch that HEAD is on. `refs.point_head` forgets it."""
+        return self.text("symbolic-ref", "--quiet", "HEAD", ok=(0, 1)) or None
+
+    @cached_property
     def settings(self) -> dict[str, str]:
         """All configuration, in file order. Section and variable names are in lower case."""
         entries = (entry.partition("\n") for entry in self.fields("config", "--list", "-z"))
@@ -111,7 +116,7 @@ class Repository(Git):
 
     @cached_property
     def hooks_folder(self) -> Path:
-        return self.git_path("hooks")
+        return self.git_path("hooks") if "core.hookspath" in self.settings else self.common_dir / "hooks"
 
     def enabled(self, key: str) -> bool:
         return key in self.settings and self.text("config", "--type=bool", key) == "true"

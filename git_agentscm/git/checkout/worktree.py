@@ -118,6 +118,8 @@ def _has_pseudoref(repo: Repository, name: str) -> bool:
 
 def other_checkout(repo: Repository, branch: str) -> str | None:
     """The path of another worktree that has `branch` checked out."""
+    if not (repo.common_dir / "worktrees").exists():
+        return None
     path = ""
     for row in repo.fields("worktree", "list", "--porcelain", "-z"):
         if row.startswith("worktree "):

@@ -114,7 +114,7 @@ def _survey(
     patches: Sequence[Commit],
     own: Callable[[], dict[str, frozenset[str]]],
 ) -> _Survey:
-    oids = history.walk(repo, [onto], [base], "--no-merges", "--min-parents=1")
+    oids = history.walk(repo, [onto], [base], "--no-merges", "--min-parents=1") if onto != base else []
     survey = _Survey(
         upstream={commit.oid: commit for commit in commits.read_many(repo, oids)},
         paths=diffs.changed_paths(repo, oids) | own(),
