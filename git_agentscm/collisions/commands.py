@@ -1,18 +1,17 @@
 import json
-from collections.abc import Callable, Sequence
-from fnmatch import fnmatchcase
-from functools import cache
+import time
+from collections.abc import Sequence
 from typing import Annotated, Literal
 
 from pydantic import Field
 
-from git_agentscm.collisions import line_ranges, order, scan
+from git_agentscm.collisions import line_ranges, order, remedies, scan
 from git_agentscm.collisions.items import Item
 from git_agentscm.collisions.line_ranges import Places
 from git_agentscm.collisions.scan import ScanReport
 from git_agentscm.core.command import Arguments, Cli, Context, Findings
 from git_agentscm.git.checkout import paths
-from git_agentscm.git.repository import Repository
+from git_agentscm.resolve.advice import Status
 from git_agentscm.store.model import Model, Oid, Word
 
 
@@ -69,7 +68,12 @@ class ConflictSide(Model):
 
 
 class CollisionConflict(Model):
+    """`status` is what `resolve` will say of it; null beyond the first 50 conflicts, or if the time
+    was up.
+    """
+
     path: str
+    status: Status | None
     sides: list[ConflictSide]
 
 
@@ -152,11 +156,15 @@ def collisions(ctx: Context, args: CollisionsArguments) -> Collisions:
         active_days=args.active_days,
         worktrees=args.worktrees,
         mine=args.mine,
-        wanted=_matcher(repo, args.paths) if args.paths else None,
+        wanted=paths.matcher(repo, args.paths) if args.paths else None,
         timeout=args.timeout or float("inf"),
         max_pairs=args.max_pairs,
     )
+    deadline = time.monotonic() + request.timeout
     report = scan.scan(repo, request)
+    pairs = [(pair[0].tip, pair[1].tip) for pair, _, verdict in report.collisions if verdict.conflicts]
+    stuck = [(item.tip,) for item in report.items if report.landings[item.tip].conflicts]
+    known = remedies.of(repo, report.base.commit, [*pairs, *stuck], deadline)
 
     def conflicts(found: Places, items: Sequence[Item]) -> list[CollisionConflict]:
         def side(item: Item, path: str) -> ConflictSide:
@@ -169,8 +177,12 @@ def collisions(ctx: Context, args: CollisionsArguments) -> Collisions:
             )
             return ConflictSide(item=item.id, lines=[(first, last) for first, last in lines], diff=diff)
 
+        statuses = known.get(tuple(item.tip for item in items), {})
         return [
-            CollisionConflict(path=path, sides=[side(item, path) for item in items]) for path in sorted(found)
+            CollisionConflict(
+                path=path, status=statuses.get(path), sides=[side(item, path) for item in items]
+            )
+            for path in sorted(found)
         ]
 
     found = Collisions(
@@ -246,9 +258,3 @@ def _item(report: ScanReport, item: Item, conflicts: list[CollisionConflict]) ->
         base_merge=MergeOutcome(result=result, conflicted_paths=sorted(landing.conflicts)),
         base_conflicts=conflicts,
     )
-
-
-def _matcher(repo: Repository, given: Sequence[str]) -> Callable[[str], bool]:
-    named = [paths.from_root(repo, text) for text in given]
-    exact, patterns = paths.PathSet(named), [name for name in named if set(name) & set("*?[")]
-    return cache(lambda path: exact.overlaps(path) or any(fnmatchcase(path, each) for each in patterns))

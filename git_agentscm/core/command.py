@@ -89,6 +89,8 @@ class Cli:
     flags: tuple[str, ...] = ()
     metavar: str | None = None
     positional: bool = False
+    # Only the API has it.
+    hidden: bool = False
     # The value of an option that is given without one.
     bare: str | None = None
     # For a nested value: the options that spell it, and what makes the value of those that are given.

@@ -24,7 +24,7 @@ from git_agentscm.review import authority
 from git_agentscm.series.model import active_patch, binding, current, trailers
 from git_agentscm.series.model.patch_arguments import PatchTarget
 from git_agentscm.series.model.upstream import UpstreamLink
-from git_agentscm.series.remote import published
+from git_agentscm.series.remote import published, reviewing
 from git_agentscm.store.model import Oid, Word, text_of
 
 
@@ -182,6 +182,7 @@ def submit_patch(ctx: Context, args: SubmitArguments) -> Change[OfferPlan, Offer
     patch = active_patch.target(repo, now.series, args.patch).patch
     if not patch or now.series.is_bookkeeping(patch):
         raise invalid("patch", "a draft, or the patch of the generated documents, cannot be submitted")
+    reviewing.refuse_unreviewed([name for name in now.series.guessed if name == patch.name])
     link = UpstreamLink(now.link.remote, refs.HEADS + args.base) if args.base else now.link
     if not link.ref.startswith(refs.HEADS):
         raise invalid("base", "the series follows a tag; name upstream's branch with --base")

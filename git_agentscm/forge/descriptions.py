@@ -72,7 +72,9 @@ def without_ours(body: str) -> str:
     return re.sub(rf"(?ms)^{_BEGIN.format('pub_[0-9a-f]+')}.*^{_END}", "", body).strip()
 
 
-def of_range_diff(old: Series, new: Series, pairs: Sequence[PatchPair], command: str) -> str:
+def of_range_diff(
+    old: Series, new: Series, pairs: Sequence[PatchPair], guesses: Sequence[PatchPair], command: str
+) -> str:
     changed = [pair for pair in pairs if pair.change not in ("same", "context")]
     rest = len(pairs) - len(changed)
     head = (
@@ -94,8 +96,28 @@ def of_range_diff(old: Series, new: Series, pairs: Sequence[PatchPair], command:
         for p in changed
         if p.diff
     ]
-    parts = [head, "\n".join(table), f"Patches that add and remove the same lines as before: {rest}.", *diffs]
+    same = f"Patches that add and remove the same lines as before: {rest}."
+    answers = [
+        f"Guess in {markdown.cell(each.name)}:\n\n{markdown.block(each.diff, 'diff')}" for each in guesses
+    ]
+    parts = [head, _guesses(guesses), "\n".join(table), same, *answers, *diffs]
     return _fitted(list(filter(None, parts)), cut=bool(rows[100:]))
+
+
+def _guesses(guesses: Sequence[PatchPair]) -> str:
+    rows = [
+        f"| {markdown.cell(each.name)} | {markdown.cell(path)} | {markdown.cell(rule)} |"
+        for each in guesses
+        for path, rule in each.guesses.items()
+    ]
+    more = [f"| and {len(rows) - 100} more | | |"] if rows[100:] else []
+    said = (
+        "**These conflicts were resolved by a guess, which nobody has reviewed.** Approving this is "
+        "that review."
+    )
+    return (
+        "\n".join([said, "", "| Patch | File | Rule |", "|---|---|---|", *rows[:100], *more]) if rows else ""
+    )
 
 
 def _fitted(parts: Sequence[str], *, cut: bool) -> str:

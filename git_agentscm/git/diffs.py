@@ -176,10 +176,12 @@ class ChangedLine(NamedTuple):
     text: str
 
 
-def changed_lines(repo: Repository, old: str, new: str) -> set[ChangedLine]:
+def changed_lines(repo: Repository, old: str, new: str, *paths: str) -> set[ChangedLine]:
     """Without those that are blank."""
     found, file, ids, in_hunks = set(), "", "", False
-    for row in repo.rows(*_DIFF_TREE, "--no-renames", "--full-index", "-U0", old, new):
+    for row in repo.rows(
+        "--literal-pathspecs", *_DIFF_TREE, "--no-renames", "--full-index", "-U0", old, new, "--", *paths
+    ):
         if row.startswith("diff --git "):
             file, in_hunks = row, False
         elif row.startswith("index "):

@@ -40,6 +40,18 @@ class PatchDetails(_Closed):
 
 
 @dataclass
+class Finding(_Closed):
+    """`subject` is a patch, a path, a ref, or a patch and its check. `output` is the end of a command's."""
+
+    code: str
+    subject: str
+    message: str
+    paths: list[str] = field(default_factory=list)
+    output: str = ""
+    severity: Literal["error", "warning"] = "error"
+
+
+@dataclass
 class OperationDetails(_Closed):
     operation_id: str
     kind: str
@@ -50,6 +62,8 @@ class OperationDetails(_Closed):
     conflicting_commits: list[CommitSummary] = field(default_factory=list)
     similar_commits: list[CommitSummary] = field(default_factory=list)
     recorded_resolutions: list[str] = field(default_factory=list)
+    suggested_paths: list[str] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
     skip_drops: str | None = None
     type: Literal["operation"] = "operation"
 
@@ -97,18 +111,6 @@ class LeaseDetails(_Closed):
 
     leases: list[HeldLease]
     type: Literal["leases"] = "leases"
-
-
-@dataclass
-class Finding(_Closed):
-    """`subject` is a patch, a path, a ref, or a patch and its check. `output` is the end of a command's."""
-
-    code: str
-    subject: str
-    message: str
-    paths: list[str] = field(default_factory=list)
-    output: str = ""
-    severity: Literal["error", "warning"] = "error"
 
 
 Assurance = Literal["self_reported", "observed", "signed"]

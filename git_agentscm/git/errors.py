@@ -33,6 +33,7 @@ ErrorCode = Literal[
     "forbidden",
     "forge_unavailable",
     "forge_unknown",
+    "guesses_unreviewed",
     "interrupted",
     "io_failed",
     "lease_held",

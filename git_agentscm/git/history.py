@@ -112,3 +112,12 @@ def touching_lines(
 
     found = list(chain(*repo.background.map(log, rounds)))
     return repo.text("rev-list", "--no-walk", "--stdin", stdin=lines(found)).split() if found else []
+
+
+def blame(repo: Repository, tip: str, stops: Sequence[str], path: str) -> list[str]:
+    """For each line of the file, the commit that last changed it; one of `stops`, or below, if none above
+    did.
+    """
+    options = ("--porcelain", "--no-textconv", "--ignore-revs-file=")
+    rows = repo.rows("blame", *options, tip, *(f"^{stop}" for stop in stops), "--", path)
+    return [row.partition(" ")[0] for row in rows if re.fullmatch(r"[0-9a-f]{40,64}( \d+){2,3}", row)]

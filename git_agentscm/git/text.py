@@ -37,6 +37,11 @@ def one_line(text: str, most_bytes: int | None = None) -> str:
     return re.sub(_UNSAFE, "", spaced).encode()[:most_bytes].decode(errors="ignore").strip()
 
 
+def printable(path: str) -> str:
+    """For a record, which can hold no byte that is not UTF-8."""
+    return path.encode(errors="backslashreplace").decode()
+
+
 def squeezed(text: str) -> str:
     """On one line, with single spaces. The spaces of other scripts stay as they are."""
     return re.sub("[\t-\r\x85\u2028\u2029 ]+", " ", text).strip(" ")

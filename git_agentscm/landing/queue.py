@@ -57,7 +57,16 @@ class Queue:
                 self.found_merged += [entry.review] if entry.review else []
         except SetAside as why:
             facts = {
-                name: getattr(why, name) for name in ("reason", "message", "paths", "checks", "findings")
+                name: getattr(why, name)
+                for name in (
+                    "reason",
+                    "message",
+                    "paths",
+                    "recorded_resolutions",
+                    "suggested_paths",
+                    "checks",
+                    "findings",
+                )
             }
             self.refused.append(
                 Refused(

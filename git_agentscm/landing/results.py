@@ -34,7 +34,10 @@ class Landed(Model):
 
 
 class Refused(Model):
-    """`after` has the branches that had landed before it in the same queue."""
+    """`after` has the branches that had landed before it in the same queue.
+
+    Of the `paths` in conflict, some may have a recorded resolution, or a suggestion from `resolve`.
+    """
 
     branch: str
     reason: Reason
@@ -42,6 +45,8 @@ class Refused(Model):
     after: list[str]
     review_id: str | None
     paths: list[str]
+    recorded_resolutions: list[str]
+    suggested_paths: list[str]
     checks: list[CheckRun]
     findings: list[Finding]
     next_action: str | None
@@ -64,3 +69,4 @@ class SetAside(Exception):
         self.reason: Reason = reason
         self.message, self.next_action = message, next_action
         self.paths, self.checks, self.findings = paths or [], checks or [], findings or []
+        self.recorded_resolutions, self.suggested_paths = list[str](), list[str]()

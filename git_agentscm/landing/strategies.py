@@ -13,6 +13,7 @@ from git_agentscm.landing import stacked_branches
 from git_agentscm.landing.queue_entries import Part, QueueEntry
 from git_agentscm.landing.results import SetAside
 from git_agentscm.landing.rules import Strategy
+from git_agentscm.resolve.advice import Adviser
 from git_agentscm.review import approvals, draft_revisions
 from git_agentscm.review.authority import Authority
 from git_agentscm.series.model import binding, record
@@ -143,7 +144,13 @@ class Builder:
 
     def _conflict(self, merge: Merge, what: str) -> SetAside:
         where = f" in {count(len(merge.paths), 'file')}" if merge.paths else ""
-        return SetAside("conflict", f"{what} conflicts with {self._authority.name}{where}", paths=merge.paths)
+        refusal = SetAside(
+            "conflict", f"{what} conflicts with {self._authority.name}{where}", paths=merge.paths
+        )
+        found = Adviser(self._repo, merge, None).advise()
+        refusal.recorded_resolutions = [each.path for each in found if each.status == "recorded"]
+        refusal.suggested_paths = [each.path for each in found if each.status == "suggested"]
+        return refusal
 
     def _rebased(self, part: Part, onto: Built, merge: Merge, stop: str) -> Built:
         picked = cherry_pick.pick_all(self._repo, self._merger, self._writer, stop, part.head, onto.commit)

@@ -4,8 +4,9 @@ from typing import Literal
 from git_agentscm.core.command import Context, NoArguments
 from git_agentscm.porcelain import status
 from git_agentscm.porcelain.status import Status
-from git_agentscm.series.commands import patch, rebase
-from git_agentscm.series.commands.patch import PatchList
+from git_agentscm.series.commands import rebase
+from git_agentscm.series.commands.patches import listing
+from git_agentscm.series.commands.patches.listing import PatchList
 from git_agentscm.series.commands.rebase import RebaseArguments, RebasePlan
 from git_agentscm.store.model import Model
 
@@ -26,6 +27,6 @@ def outlook(ctx: Context, args: NoArguments) -> SeriesOutlook:
     moved = now.upstream.commit and now.upstream.new_commits and not now.operation
     return SeriesOutlook(
         status=now,
-        patches=patch.list_(quiet, args),
+        patches=listing.list_(quiet, args),
         forecast=rebase.rebase(quiet, onto).plan() if moved else None,
     )

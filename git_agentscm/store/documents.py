@@ -32,7 +32,7 @@ def write(
     return commits.private_writer(repo).create(tree, unique, message + "\n")
 
 
-def read(repo: Repository, commit: str, file: str, where: str) -> dict[str, Any]:
+def read(repo: Repository, commit: str, file: str, where: str, newest: int = FORMAT) -> dict[str, Any]:
     """The document in `commit`, which errors call `where`. Only its format has been checked."""
     info = repo.objects.info(f"{commit}:{file}")
     if info is None or info.kind != "blob":
@@ -46,10 +46,10 @@ def read(repo: Repository, commit: str, file: str, where: str) -> dict[str, Any]
         raise damaged(where, f"{file}: {error}") from None
     if not isinstance(data, dict) or not isinstance(version := data.get("format"), int):
         raise damaged(where, f"{file} states no format")
-    if version > FORMAT:
+    if version > newest:
         raise Error(
             "unsupported_format",
-            f"{where} has format {version}, and this release reads format {FORMAT}: upgrade git agentscm",
+            f"{where} has format {version}, and this release reads format {newest}: upgrade git agentscm",
         )
     return data
 

@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
+from fnmatch import fnmatchcase
+from functools import cache
 
 from git_agentscm.git.errors import invalid
 from git_agentscm.git.repository import Repository
@@ -44,3 +46,10 @@ class PathSet:
 
     def overlaps(self, path: str) -> bool:
         return self._key(path) in self._folders or self.covers(path)
+
+
+def matcher(repo: Repository, given: Iterable[str]) -> Callable[[str], bool]:
+    """For files, folders and patterns as the user gives them."""
+    named = [from_root(repo, text) for text in given]
+    exact, patterns = PathSet(named), [name for name in named if set(name) & set("*?[")]
+    return cache(lambda path: exact.overlaps(path) or any(fnmatchcase(path, each) for each in patterns))

@@ -16,14 +16,15 @@ def create(repo: Repository) -> str | None:
         raise Error("dirty_worktree", message, suggest=git_command("add", "--", *intended[:20])) from None
 
 
-def unstaged_part(repo: Repository, stash: str) -> str | None:
-    """The stash that the same files would make if what was staged had been committed."""
+def without(repo: Repository, stash: str, taken: str) -> str | None:
+    """The stash that the same files would make if the tree `taken`, all of it staged, had been committed."""
     whole = commits.read(repo, stash)
     index = commits.read(repo, whole.parents[1])
-    if whole.tree == index.tree:
+    if whole.tree == index.tree == taken:
         return None
     writer = commits.private_writer(repo)
-    return writer.copy(whole, whole.tree, [index.oid, writer.copy(index, index.tree, [index.oid])])
+    head = writer.copy(index, taken, index.parents)
+    return writer.copy(whole, whole.tree, [head, writer.copy(index, index.tree, [head])])
 
 
 def apply(repo: Repository, stash: str) -> bool:

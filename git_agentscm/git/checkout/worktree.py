@@ -5,7 +5,7 @@ Work that is to be discarded is first saved by `snapshot` and staged by `absorb`
 """
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path, PurePosixPath
 from typing import Literal, NamedTuple
 
@@ -90,11 +90,12 @@ def stage(git: Git, paths: Sequence[str], env: dict[str, str] | None = None) -> 
         )
 
 
-def stages(repo: Repository) -> dict[str, tuple[int, ...]]:
+def stages(repo: Repository) -> dict[str, dict[int, trees.Entry]]:
     """The index stages that each unmerged path has."""
-    found: dict[str, tuple[int, ...]] = {}
+    found: dict[str, dict[int, trees.Entry]] = {}
     for staged, _, path in (row.partition("\t") for row in repo.fields("ls-files", "--unmerged", "-z")):
-        found[path] = (*found.get(path, ()), int(staged[-1]))
+        mode, oid, stage = staged.split()
+        found.setdefault(path, {})[int(stage)] = trees.Entry(mode, oid)
     return found
 
 
@@ -214,13 +215,19 @@ def absorb(repo: Repository, also: Sequence[str] = (), env: dict[str, str] | Non
 
 def stage_from(repo: Repository, tree: str, paths: Iterable[str]) -> None:
     """Give the index these paths as `tree` has them. No file is touched."""
-    rows = []
-    for path in sorted(staged_against(repo, tree).intersection(paths)):
-        entry = trees.entry_at(repo, tree, path)
-        rows.append(f"{entry.mode} {entry.oid}\t{path}" if entry else f"0 {'0' * len(tree)}\t{path}")
-    if rows:
-        repo.run("update-index", "-z", "--index-info", stdin=lines(rows, "\0"))
+    differing = sorted(staged_against(repo, tree).intersection(paths))
+    set_entries(repo, {path: trees.entry_at(repo, tree, path) for path in differing})
     refresh(repo)
+
+
+def set_entries(
+    repo: Repository, entries: Mapping[str, trees.Entry | None], env: dict[str, str] | None = None
+) -> None:
+    """None takes a path out of the index."""
+    if entries:
+        gone = trees.Entry("0", "0" * len(trees.empty(repo)))
+        rows = [f"{' '.join(entry or gone)}\t{path}" for path, entry in entries.items()]
+        repo.run("update-index", "-z", "--index-info", stdin=lines(rows, "\0"), env=env)
 
 
 def index_tree(repo: Repository) -> str:
@@ -234,12 +241,16 @@ def staged_against(repo: Repository, tree: str) -> set[str]:
     )
 
 
-def stage_conflict(repo: Repository, commit: str, *options: str) -> None:
-    """Cherry-pick into the index and files, so that stages, markers and rerere are git's own."""
+def stage_conflict(repo: Repository, commit: str, original: str, *options: str) -> None:
+    """Cherry-pick into the index and files, so that stages, markers and rerere are git's own.
+
+    REBASE_HEAD names `original`, the user's commit that `commit` stands for.
+    """
     from git_agentscm.git.merging import rerere
 
     pick = ("cherry-pick", "--no-commit", "--rerere-autoupdate", commit)
     repo.run(*options, *rerere.setting(repo), *pick, ok=(0, 1))
+    repo.run("update-ref", "--no-deref", "REBASE_HEAD", original)
 
 
 def conflict_was_reset(repo: Repository) -> bool:
@@ -253,6 +264,7 @@ def end_conflict(repo: Repository, *, resolved: bool) -> None:
 
     repo.run(*rerere.setting(repo), "rerere", *([] if resolved else ["clear"]))
     repo.run("cherry-pick", "--quit")
+    repo.run("update-ref", "--no-deref", "-d", "REBASE_HEAD")
 
 
 def with_markers(repo: Repository, tree: str, paths: Iterable[str]) -> list[str]:

@@ -58,6 +58,9 @@ def replay(
     Git works on the next merge while the caller has a pick, so only `settle` may ask `merger` for more.
     """
     trees_of = {commit.oid: commit.tree for commit in sources}
+    trees_of |= {
+        parent: commits.tree_of(repo, parent) for first in sources[:1] for parent in first.parents[:1]
+    }
 
     def begin(commit: Commit, onto: str) -> Merge | None:
         """Start the merge, unless the commit is on the very tree that it was made for."""

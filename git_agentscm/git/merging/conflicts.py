@@ -6,12 +6,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from git_agentscm.git import diffs, trees
+from git_agentscm.git.merging.hunks import MARKER
 from git_agentscm.git.merging.merge import BASE, OURS, THEIRS, Merge, Stages
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.trees import Entry
-
-# So long that no file's own underline or sample conflict is taken for a marker.
-_MARKER = 211
 
 
 class MergedText(NamedTuple):
@@ -45,6 +43,17 @@ class Side:
         ]
         return _inclusive(spans, len(own), 0)
 
+    def edited_outside_conflicts(self, resolved: list[bytes]) -> list[bytes]:
+        """Its lines, with those changes of the resolved file that are not in or beside a conflict."""
+        lines, shift, changes = list(self.lines), 0, []
+        for start, removed, added in diffs.hunks(b"".join(self.lines), b"".join(resolved)):
+            if not any(start <= first + size and first <= start + removed for first, size in self._spans):
+                changes.append((start, removed, resolved[start + shift : start + shift + added]))
+            shift += added - removed
+        for start, removed, new in reversed(changes):
+            lines[start : start + removed] = new
+        return lines
+
     def write(self, repo: Repository) -> Entry:
         return Entry(self.mode, repo.objects.write("blob", b"".join(self.lines)))
 
@@ -69,9 +78,9 @@ def sides(repo: Repository, stages: Stages, marked: Entry | None = None) -> dict
         if _has_markers(merged) and b"\n|||||||" not in merged:
             return _split(merged, stages, 7)
     done = _merge_file(
-        repo, texts, "-c", "merge.conflictStyle=merge", "merge-file", f"--marker-size={_MARKER}"
+        repo, texts, "-c", "merge.conflictStyle=merge", "merge-file", f"--marker-size={MARKER}"
     )
-    return _split(done.content, stages, _MARKER) if done else None
+    return _split(done.content, stages, MARKER) if done else None
 
 
 def merged_text(repo: Repository, stages: Stages, labels: Sequence[str]) -> MergedText | None:

@@ -1,13 +1,17 @@
 """Git's recorded resolutions: reading and adding them, and applying one in memory as git would."""
 
 import hashlib
+import os
 import re
+import zlib
+from collections.abc import Collection
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
 from git_agentscm.git import trees
 from git_agentscm.git.merging.merge import OURS, THEIRS, Merge
+from git_agentscm.git.process import lines
 from git_agentscm.git.repository import Repository
 
 _CONFLICT = rb"(?ms)^<{7} [^\n]*\n(.*?)(?:^\|{7}(?:\s[^\n]*)??\n.*?)?^={7}\r?\n(.*?)^>{7} [^\n]*\n"
@@ -67,13 +71,42 @@ def resolve(repo: Repository, merge: Merge) -> dict[str, trees.Entry]:
     for path, stages in merge.conflicts.items():
         entry = trees.entry_at(repo, merge.tree, path)
         if entry and entry.mode.startswith("100") and {OURS, THEIRS} <= stages.keys():
-            conflict, image = _normalised(
-                repo.objects.read(entry.oid), "sha1" if len(entry.oid) == 40 else "sha256"
-            )
+            conflict, image = _normalised(repo.objects.read(entry.oid), _algorithm(entry))
             results = (_replay(repo, image, resolution) for resolution in recorded(repo, conflict))
             if (text := next((each for each in results if each is not None), None)) is not None:
                 found[path] = entry._replace(oid=repo.objects.write("blob", text))
     return found
+
+
+def fingerprint(repo: Repository) -> str:
+    """It changes when what `resolve` would answer may."""
+    files = (repo.common_dir / "rr-cache").glob("*/postimage*") if is_on(repo) else ()
+    return f"{zlib.crc32(ascii(sorted((str(file), file.stat().st_size) for file in files)).encode()):08x}"
+
+
+def record(repo: Repository, marked: trees.Entry, answer: trees.Entry) -> str:
+    """Records the resolution of a file with conflict markers, and returns the conflict's id."""
+    conflict, image = _normalised(repo.objects.read(marked.oid), _algorithm(marked))
+    add(repo, conflict, RecordedResolution(image, repo.objects.read(answer.oid)))
+    return conflict
+
+
+def disregard(repo: Repository, paths: Collection[str]) -> None:
+    """Git is not to record what becomes of these conflicted files."""
+    if paths and (file := repo.git_dir / "MERGE_RR").exists():
+        rows = os.fsdecode(file.read_bytes()).split("\0")[:-1]
+        file.write_bytes(lines([row for row in rows if row.partition("\t")[2] not in paths], "\0"))
+
+
+def carried_over(repo: Repository, then: bytes, now: bytes, answer: bytes) -> bytes | None:
+    """What the answer to the file with markers `then` makes of `now`, if that has the same conflicts."""
+    (was, preimage), (conflict, image) = _normalised(then, "sha1"), _normalised(now, "sha1")
+    same = was == conflict and preimage != then
+    return _replay(repo, image, RecordedResolution(preimage, answer)) if same else None
+
+
+def _algorithm(entry: trees.Entry) -> str:
+    return "sha1" if len(entry.oid) == 40 else "sha256"
 
 
 def _normalised(text: bytes, algorithm: str) -> tuple[str, bytes]:

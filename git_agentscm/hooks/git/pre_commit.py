@@ -44,6 +44,7 @@ def _scope(repo: Repository, staged: list[str], blocks: bool) -> Iterator[Alert]
     series_id = repo.settings.get(f"branch.{branch}.agentscmseries")
     if (
         not series_id
+        or named == "*"  # `patch absorb` sends each change to a patch that has its lines.
         or not (named or refs.get(repo, f"{PREFIX}/active/{series_id}"))
         or worktree.gits_own_operation(repo)
     ):

@@ -44,10 +44,14 @@ class Declared(click.Command):
         ctx.allow_extra_args = True
         extra = super().parse_args(ctx, args)
         if extra and not ctx.resilient_parsing:
-            takers = [p.opts[0] for p in self.params if isinstance(p, click.Option) and p.metavar]
-            guess = f" Did you mean {takers[0]} {extra[0]}?" if takers else ""
-            ctx.fail(f"Unexpected argument {extra[0]!r}.{guess}")
+            ctx.fail(f"Unexpected argument {extra[0]!r}.{self._guess(extra[0])}")
         return extra
+
+    def _guess(self, word: str) -> str:
+        """One more of what the command already takes is not an option's value that lacks its flag."""
+        takers = [each.opts[0] for each in self.params if isinstance(each, click.Option) and each.metavar]
+        takes_words = any(isinstance(each, Positional) for each in self.params)
+        return f" Did you mean {takers[0]} {word}?" if takers and not takes_words else ""
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         if rows := [(p.term, p.description) for p in self.params if isinstance(p, Positional)]:
@@ -64,7 +68,7 @@ def command(name: str) -> click.Command:
         ctx = click.get_current_context()
         chosen = [flag for flag in entry.shortcuts if values.pop(flag.lstrip("-"))]
         exit_code, watching = bool(values.pop("exit_code", False)), values.pop("watch", False)
-        page = values.pop("html", None)
+        page, asking = values.pop("html", None), values.pop("interactive", False)
         values["identity"] = ctx.meta.get("agentscm.identity") if acts else None
         given = ((key, value) for key, value in values.items() if value not in (None, ()))
         target, arguments = name, {key: list(v) if isinstance(v, tuple) else v for key, v in given}
@@ -82,6 +86,10 @@ def command(name: str) -> click.Command:
             if others := [*chosen[1:], *(f"--{key.replace('_', '-')}" for key in sorted(unknown))]:
                 ctx.fail(f"{chosen[0]} does not go with {others[0]}.")
             arguments |= fixed
+        if asking:
+            from git_agentscm.interfaces.cli import hunk_by_hunk
+
+            return hunk_by_hunk.ask(target, arguments, plan=plan, as_json=bool(as_json))
         if page and not plan:
             if as_json:
                 ctx.fail("--html and --json do not go together.")
@@ -93,18 +101,24 @@ def command(name: str) -> click.Command:
         return respond.to_command(target, arguments, plan=plan, as_json=bool(as_json), exit_code=exit_code)
 
     own = {
-        key: field for key, field in declared.arguments.model_fields.items() if key not in Acting.model_fields
+        key: field
+        for key, field in declared.arguments.model_fields.items()
+        if key not in Acting.model_fields and not _shown(field).hidden
     }
     spelled = (
         parts.model_fields if (parts := _shown(field).parts) else {key: field} for key, field in own.items()
     )
     fields = [_parameter(key, field) for some in spelled for key, field in some.items()]
-    if issubclass(declared.result, Findings):
-        when = (declared.result.failing.__doc__ or "").removeprefix("If ")
+    for model in (each for each in (declared.result, declared.plan) if each and issubclass(each, Findings)):
+        when = (model.failing.__doc__ or "").removeprefix("If ")
         fields.append(click.Option(["--exit-code"], is_flag=True, help=f"Exit with 1 if {when}"))
     if entry.watchable:
         again = "Look again every few seconds, and print each change; with --json, one envelope a line."
         fields.append(click.Option(["--watch"], is_flag=True, help=again))
+    if entry.interactive:
+        fields.append(
+            click.Option(["-i", "--interactive"], is_flag=True, help="Decide hunk by hunk, in a terminal.")
+        )
     if entry.html:
         where = "Write the status page to FILE, or to standard output."
         fields.append(click.Option(["--html"], metavar="[FILE]", is_flag=False, flag_value="-", help=where))

@@ -112,6 +112,9 @@ _TOLD: dict[str, Callable[[Data], str]] = {
     "memory_store": lambda d: f"{_draft(d['draft'])} Nothing is published.",
     **dict.fromkeys(("draft_change", "draft_show"), lambda d: _draft(d["draft"])),
     "review_change": lambda d: f"The review {_id(d['review']['review_id'])} is {d['review']['status']}.",
+    "resolve": lambda d: (
+        f"Files: {_tally(each['status'] for each in d['files'])}. {len(d['unmerged'])} still unmerged."
+    ),
     "series_outlook": _series,
     "patch_create": lambda d: "The new patch is active, and has no commit until it is refreshed.",
     "patch_refresh": lambda d: (

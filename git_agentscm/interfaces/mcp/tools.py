@@ -245,6 +245,16 @@ TOOLS = (
         "the error reconciliation_required.",
     ),
     Tool(
+        "resolve",
+        "resolve",
+        "paths accept choices",
+        "At a conflict of any merge, rebase or cherry-pick: read each file's hunks, the commits behind "
+        "them, and "
+        "suggestions, which are guesses. Then `accept` writes and stages those, or `choices` your own "
+        "answers.",
+        runs=True,
+    ),
+    Tool(
         "series_status",
         "series.outlook",
         "",

@@ -20,6 +20,7 @@ class CommandEntry:
     watchable: bool = False
     for_programs: bool = False
     html: bool = False
+    interactive: bool = False
 
 
 COMMANDS = {
@@ -28,23 +29,38 @@ COMMANDS = {
         "Adopt this branch's commits as a series, or fetch a published one",
     ),
     "status": CommandEntry("porcelain.status:status", "Show where the series stands, and what to do next"),
-    "patch.list": CommandEntry("series.commands.patch:list_", "List the patches, oldest first"),
-    "patch.show": CommandEntry("series.commands.patch:show", "Show one patch"),
-    "patch.create": CommandEntry("series.commands.selection:create", "Start a new patch, as a draft"),
-    "patch.select": CommandEntry("series.commands.selection:select", "Make a patch the active one"),
+    "patch.list": CommandEntry("series.commands.patches.listing:list_", "List the patches, oldest first"),
+    "patch.show": CommandEntry("series.commands.patches.listing:show", "Show one patch"),
+    "patch.create": CommandEntry("series.commands.patches.selection:create", "Start a new patch, as a draft"),
+    "patch.select": CommandEntry("series.commands.patches.selection:select", "Make a patch the active one"),
     "patch.edit": CommandEntry(
-        "series.commands.edit:edit", "Change a patch's purpose, status, kind, scope or checks"
+        "series.commands.patches.edit:edit", "Change a patch's purpose, status, kind, scope or checks"
     ),
-    "patch.refresh": CommandEntry("series.commands.refresh:refresh", "Capture changes into a patch"),
+    "patch.refresh": CommandEntry("series.commands.patches.refresh:refresh", "Capture changes into a patch"),
+    "patch.absorb": CommandEntry(
+        "series.commands.patches.absorb:absorb",
+        "Put each staged hunk into the patch that last changed its lines",
+    ),
     "patch.finish": CommandEntry(
-        "series.commands.selection:finish", "Check the series, and stop working on the active patch"
+        "series.commands.patches.selection:finish", "Check the series, and stop working on the active patch"
     ),
-    "patch.rename": CommandEntry("series.commands.edit:rename", "Give a patch another name"),
-    "patch.move": CommandEntry("series.commands.arrange:move", "Move a patch up or down the series"),
-    "patch.squash": CommandEntry("series.commands.arrange:squash", "Make one patch of two"),
-    "patch.drop": CommandEntry("series.commands.arrange:drop", "Take a patch out for good"),
-    "patch.disable": CommandEntry("series.commands.arrange:disable", "Take a patch out for now"),
-    "patch.enable": CommandEntry("series.commands.arrange:enable", "Put a disabled patch back"),
+    "patch.rename": CommandEntry("series.commands.patches.edit:rename", "Give a patch another name"),
+    "patch.reword": CommandEntry("series.commands.patches.edit:reword", "Change a patch's message"),
+    "patch.split": CommandEntry(
+        "series.commands.patches.split:split", "Make two patches of one, by paths or by hunks"
+    ),
+    "patch.pick": CommandEntry(
+        "series.commands.patches.other_branch:pick", "Bring patches over from another branch"
+    ),
+    "patch.compare": CommandEntry(
+        "series.commands.patches.other_branch:compare",
+        "Show which patches another branch has the same, otherwise or not at all",
+    ),
+    "patch.move": CommandEntry("series.commands.patches.arrange:move", "Move a patch up or down the series"),
+    "patch.squash": CommandEntry("series.commands.patches.arrange:squash", "Make one patch of two"),
+    "patch.drop": CommandEntry("series.commands.patches.arrange:drop", "Take a patch out for good"),
+    "patch.disable": CommandEntry("series.commands.patches.arrange:disable", "Take a patch out for now"),
+    "patch.enable": CommandEntry("series.commands.patches.arrange:enable", "Put a disabled patch back"),
     "patch.submit": CommandEntry("forge.create:submit_patch", "Send one patch upstream, as a request"),
     "check": CommandEntry("series.commands.check:check", "Audit the series, or with -s what is staged"),
     "trust": CommandEntry(
@@ -62,6 +78,7 @@ COMMANDS = {
         shortcuts={
             "--continue": ("operation.continue", {}),
             "--skip": ("operation.skip", {}),
+            "--disable": ("operation.skip", {"disable": True}),
             "--abort": ("operation.abort", {"confirmed": True}),
         },
     ),
@@ -74,6 +91,11 @@ COMMANDS = {
     "operation.skip": CommandEntry("series.commands.operation:skip", "Drop the patch in conflict, and go on"),
     "operation.abort": CommandEntry(
         "series.commands.abort:abort", "Give up the operation, and go back to before it"
+    ),
+    "resolve": CommandEntry(
+        "porcelain.resolve.command:resolve",
+        "Show a conflict with its suggestions, and accept them",
+        interactive=True,
     ),
     "range-diff": CommandEntry(
         "series.commands.range_diff:range_diff", "Show what a rebase changed in each patch"
@@ -259,7 +281,7 @@ NOUNS = {
 
 # How the help lists the first words of the commands.
 TASKS = {
-    "Carry patches over upstream": "init status rebase range-diff sync publish",
+    "Carry patches over upstream": "init status rebase resolve range-diff sync publish",
     "Edit the series": "patch check trust contract documents import export instructions",
     "Work side by side": "collisions lease work timeline memory report",
     "Check": "verify evidence gate workflow skill",

@@ -93,7 +93,13 @@ def _conflicts(out: Terminal, conflicts: Sequence[CollisionConflict]) -> None:
         out.line("    a folder was moved to several places, so git cannot tell where a new file belongs")
     for conflict in conflicts:
         lines = [f"{line_ranges(side.lines)} in {side.item}" for side in conflict.sides if side.lines]
-        out.line("    ", conflict.path, "  ", ("dim", "; ".join(lines) or "the file as a whole"))
+        out.line(
+            "    ",
+            conflict.path,
+            "  ",
+            ("dim", "; ".join(lines) or "the file as a whole"),
+            lists.remedy(conflict.status),
+        )
         for side in conflict.sides:
             if side.diff:
                 out.line("      ", ("bold", f"{side.item}:"))
@@ -102,7 +108,9 @@ def _conflicts(out: Terminal, conflicts: Sequence[CollisionConflict]) -> None:
 
 def _where(conflict: CollisionConflict) -> str:
     lines = conflict.sides[0].lines
-    return f"{conflict.path} ({line_ranges(lines)})" if lines else conflict.path
+    return (f"{conflict.path} ({line_ranges(lines)})" if lines else conflict.path) + lists.remedy(
+        conflict.status
+    )
 
 
 def _sharing(pair: Collision) -> str:

@@ -48,7 +48,12 @@ def land(out: Terminal, result: "Queued", verb: str = "Landed") -> lists.Hints:
                 "after",
                 ", ".join(after[-5:]) + (f" and {len(after) - 5} more" if len(after) > 5 else ""),
             )
-        lists.labelled(out, "in", refused.paths, 10)
+        lists.labelled(
+            out,
+            "in",
+            lists.with_remedies(refused.paths, refused.recorded_resolutions, refused.suggested_paths),
+            10,
+        )
         for finding in refused.findings:
             rows = [
                 f"{finding.subject} {finding.message}",

@@ -16,17 +16,40 @@ if TYPE_CHECKING:
     from git_agentscm.porcelain.outgoing import Leaving
 
 Hints = list[tuple[str, str]]
+# A series of up to this many patches is shown whole.
+SCREEN = 20
+REVIEW_GUESSES = [
+    (command_line("range-diff", "--guessed"), "to read the guesses"),
+    (command_line("resolve", "--reviewed", "--all"), "once you have, so that they can be published"),
+]
 
 
 def at_a_conflict(kind: str, skip_drops: str | None) -> Hints:
     on, skip, back = ("operation continue", "operation skip", "operation abort -y")
     if kind == "rebase":
         on, skip, back = ("rebase --continue", "rebase --skip", "rebase --abort")
-    purposes = {on: "once the files are resolved and added"}
+    purposes = {
+        "resolve": "to see the conflict, and any suggestions",
+        on: "once the files are resolved and added",
+    }
     if skip_drops:
-        purposes[skip] = f"to drop {skip_drops}"
+        purposes[skip] = f"to drop {skip_drops}" + (
+            "; with --disable, to keep it for later" if skip_drops.startswith("the whole") else ""
+        )
     purposes[back] = f"to go back to before the {kind}"
     return [(command_line(*verb.split()), purpose) for verb, purpose in purposes.items()]
+
+
+def remedy(status: str | None) -> str:
+    """What to add to a path that is in conflict."""
+    return {"recorded": "  (has a recorded resolution)", "suggested": "  (has a suggestion)"}.get(
+        status or "", ""
+    )
+
+
+def with_remedies(paths: Sequence[str], recorded: Sequence[str], suggested: Sequence[str]) -> list[str]:
+    statuses = dict.fromkeys(suggested, "suggested") | dict.fromkeys(recorded, "recorded")
+    return [path + remedy(statuses.get(path)) for path in paths]
 
 
 def at(commit: str, name: str | None) -> str:

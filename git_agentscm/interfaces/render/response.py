@@ -71,7 +71,9 @@ def failure(out: Terminal, problem: Problem, notices: Sequence[Notice]) -> None:
     elif stopped and isinstance(details, OperationDetails):
         changed = {commit.commit: commit.subject for commit in details.conflicting_commits}
         similar = {commit.commit: commit.subject for commit in details.similar_commits}
-        lists.conflict(out, details.paths, changed, similar)
+        paths = lists.with_remedies(details.paths, details.recorded_resolutions, details.suggested_paths)
+        lists.conflict(out, paths, changed, similar)
+        lists.findings(out, details.findings)
     for cause in problem.causes:
         out.line("  ", cause)
     if stopped and isinstance(details, OperationDetails):

@@ -16,7 +16,7 @@ from git_agentscm.porcelain.outgoing import Leaving
 from git_agentscm.porcelain.publish import gate_check
 from git_agentscm.porcelain.publish.gate_check import Passage
 from git_agentscm.series.model import current, operation
-from git_agentscm.series.remote import force_check, pending_push, shared_resolutions
+from git_agentscm.series.remote import force_check, pending_push, reviewing, shared_resolutions
 from git_agentscm.series.remote.pending_push import PendingPush
 from git_agentscm.store import documents, journal, oplog, outbox, push, retry, unions
 from git_agentscm.store.model import Model, Oid, Text, Word
@@ -82,6 +82,7 @@ def publish(ctx: Context, args: PublishArguments) -> Change[PublishPlan, Publish
     if args.replace and not re.fullmatch("[0-9a-f]{7,}", args.replace):
         raise invalid("replace", "--replace takes a commit id of at least 7 digits; a ref could move unseen")
     operation.refuse_unfinished(repo, stored.binding.series)
+    reviewing.refuse_unreviewed(stored.record.guessed)
     draft = pending_push.prepare(ctx, stored, append=args.append, replace=args.replace)
     return carry_out(
         ctx, draft, actor.identify(repo, args.identity).name, args.override, replacing=bool(args.replace)

@@ -95,7 +95,8 @@ def propose(ctx: Context, args: ProposeArguments) -> Change[OfferPlan, Offered]:
     manifest = Manifest(
         title=create.title_of(what), head=head, tree=tree, evidence=evidence, proposal=proposal
     )
-    more = descriptions.of_range_diff(old, series, compared, command_line("publish", "--promote"))
+    guesses = range_diff.of_guesses(repo, draft.series)
+    more = descriptions.of_range_diff(old, series, compared, guesses, command_line("publish", "--promote"))
     return create.change(
         ctx, args.identity, known, Offer(site, "proposal", place, manifest, there, more=more)
     )
@@ -177,7 +178,10 @@ def _as_proposed(
     after = []
     if ours.series.is_published_as(series):
         rewrites = {each.id: each for each in (*series.history, *ours.series.history)}
-        mine = ours.series.model_copy(update={"history": sorted(rewrites.values(), key=lambda r: r.time)})
+        # The request has shown its guesses to its reviewers.
+        mine = ours.series.model_copy(
+            update={"history": sorted(rewrites.values(), key=lambda r: r.time), "guesses": []}
+        )
         own_state = public_record.remembered(there, mine, stored.state, public, changed=True)
         after = [RefUpdate(ref=mirror, old=refs.get(repo, mirror), new=state)]
         after.append(RefUpdate(ref=series.ref, old=stored.state, new=own_state))

@@ -11,7 +11,7 @@ from git_agentscm.series.model.active_patch import SelectedPatch
 from git_agentscm.series.model.record import Series
 
 # Tells the pre-commit hook which patch a refresh is for.
-VARIABLE = "AGENTSCM_PATCH"
+VARIABLE, ANY = "AGENTSCM_PATCH", "*"
 
 
 def owner(repo: Repository, series: Series, target: SelectedPatch) -> Callable[[str], bool]:

@@ -11,7 +11,7 @@ from git_agentscm.git.merging.merge import Merger
 from git_agentscm.series.generated import mail
 from git_agentscm.series.model import current
 from git_agentscm.series.model.record import Line
-from git_agentscm.series.rewrite import flatten
+from git_agentscm.series.rewrite.steps import flatten
 from git_agentscm.store.model import Model, Oid
 
 _BINARY = b"\nGIT binary patch\n"

@@ -1,19 +1,22 @@
 from collections.abc import Callable
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
-from git_agentscm.core.command import Arguments, Change, Context, NoArguments, Plan
+from git_agentscm.core.command import Arguments, Change, Cli, Context, NoArguments, Plan
 from git_agentscm.git import commits, diffs, refs
 from git_agentscm.git.checkout import worktree
 from git_agentscm.git.errors import Error
 from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
+from git_agentscm.git.text import squeezed
 from git_agentscm.series.model.operation import PatchFate, SeriesJournal, SeriesOperation
+from git_agentscm.series.model.patch_arguments import Text
 from git_agentscm.series.remote import shared_resolutions
 from git_agentscm.series.rewrite import planning, report, resolution, sequencer, uncommitted_work, unfinished
 from git_agentscm.series.rewrite.operation_status import OperationSummary, summarize
 from git_agentscm.series.rewrite.report import RebaseResult
+from git_agentscm.series.rewrite.steps.topics import Steps
 from git_agentscm.store import transition
 from git_agentscm.store.journal import Phase
 from git_agentscm.store.model import Model
@@ -61,7 +64,18 @@ class SkipPlan(ResumePlan):
     type: Literal["operation_skip_plan"] = "operation_skip_plan"
 
 
-class ContinueArguments(Arguments):
+class Resuming(Arguments):
+    resolve: bool = Field(False, description="From here on, go through conflicts as `rebase --resolve` does.")
+
+
+class SkipArguments(Resuming):
+    reason: Annotated[Text | None, Cli(("-r", "--reason"), "TEXT")] = Field(
+        None, description="Why; kept in the series' history."
+    )
+    disable: bool = Field(False, description="Keep the patch as a disabled one, for `patch enable`.")
+
+
+class ContinueArguments(Resuming):
     keep_markers: bool = Field(False, description="Accept a resolution that still has conflict markers.")
 
 
@@ -79,7 +93,7 @@ def continue_(ctx: Context, args: ContinueArguments) -> Change[ContinuePlan, Con
     you committed it with another. It is dropped if the resolution leaves nothing of it. After a crash, this
     finishes what was interrupted.
     """
-    journal = unfinished.resumable(ctx)
+    journal = _resumable(ctx, args)
     repo, op = ctx.repo, journal.operation
     resolved = resolution.read(repo, op) if op.stopped else None
     if resolved and not args.keep_markers:
@@ -103,6 +117,14 @@ def continue_(ctx: Context, args: ContinueArguments) -> Change[ContinuePlan, Con
     return Change(plan, lambda: ContinueResult(**dict(_resumed(op, resume))))
 
 
+def _resumable(ctx: Context, args: Resuming) -> SeriesJournal:
+    journal = unfinished.resumable(ctx)
+    if args.resolve and (progress := journal.operation.rebase):
+        changes = {"rebase": progress.model_copy(update={"resolve": True})}
+        journal.operation = journal.operation.model_copy(update=changes)
+    return journal
+
+
 def _keep_resolutions(repo: Repository, op: SeriesOperation) -> None:
     progress, stopped = op.rebase, op.stopped
     if progress and stopped and progress.awaited:
@@ -112,12 +134,12 @@ def _keep_resolutions(repo: Repository, op: SeriesOperation) -> None:
         shared_resolutions.keep(repo, progress.awaited, op.subject, paths, [progress.old_base, progress.onto])
 
 
-def skip(ctx: Context, args: NoArguments) -> Change[SkipPlan, SkipResult]:
+def skip(ctx: Context, args: SkipArguments) -> Change[SkipPlan, SkipResult]:
     """The patch is recorded as dropped in the series' history, and stays reachable from the recovery tag.
     Edits made since the stop are kept in a commit that `log` names. A move, a squash or an enable drops no
     patch, so there it is refused.
     """
-    journal = unfinished.resumable(ctx)
+    journal = _resumable(ctx, args)
     repo, op = ctx.repo, journal.operation
     progress, stopped = op.rebase, op.stopped
     if not progress or not stopped:
@@ -129,10 +151,19 @@ def skip(ctx: Context, args: NoArguments) -> Change[SkipPlan, SkipResult]:
             f"resolve the conflict and run `{op.next_actions[0]}`, or go back with `{op.next_actions[-1]}`"
         ]
         raise Error("precondition_failed", message, causes=causes, details=op.details())
+    if args.disable and (
+        stopped.is_merge or any(todo.folds and todo.patch.id == stopped.id for todo in progress.todo)
+    ):
+        message = (
+            f"only a whole patch can be disabled here, and {stopped.name} is a merge or takes in "
+            "other changes"
+        )
+        raise Error("precondition_failed", message, details=op.details())
     resolution.committed_since(repo, op)
 
     def resume() -> RebaseResult:
-        found = planning.work_out(ctx, op, Merger(repo), resolution.skipped(repo, progress, op.head), op.head)
+        past = resolution.skipped(repo, progress, op.head, squeezed(args.reason or ""), disable=args.disable)
+        found = planning.work_out(ctx, op, Merger(repo), past, op.head)
         files = uncommitted_work.take_back(journal, commits.tree_of(repo, op.head))
         uncommitted_work.mention_saved(ctx, files)
         worktree.end_conflict(repo, resolved=False)
@@ -171,9 +202,14 @@ def _plan(ctx: Context, op: SeriesOperation, tree: str | None) -> ResumePlan:
     fates = []
     if op.rebase and tree:
         progress = op.rebase
-        fates = forecast.fates(
-            ctx, Merger(ctx.repo), progress.old_base, progress.onto, progress.todo[1:], tree
+        stopped = progress.todo[0]
+        parents = [op.head, *([progress.commit_of(stopped.joins)] if stopped.joins else [])]
+        head = commits.private_writer(ctx.repo).create(tree, parents, "")
+        steps = Steps([], progress.todo[1:], head, progress.placed | {stopped.patch.id: head})
+        found = forecast.fates(
+            ctx, Merger(ctx.repo), progress.old_base, progress.onto, steps, resolve=progress.resolve
         )
+        fates = [fate for fate in found if not fate.is_merge or fate.fate != "clean"]
     return ResumePlan(
         kind=op.kind,
         from_phase=op.phase,

@@ -7,9 +7,11 @@ from git_agentscm.core.command import Arguments, Cli, Context
 from git_agentscm.git import commits, diffs, trees
 from git_agentscm.git.commits import Commit
 from git_agentscm.git.errors import Error, command_line
+from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.model import current, record
 from git_agentscm.series.model.record import DroppedPatch, Patch, Rewrite, Series
+from git_agentscm.series.remote import reviewing
 from git_agentscm.store.model import Model, Oid, Word
 
 
@@ -17,10 +19,17 @@ class RangeDiffArguments(Arguments):
     operation: Annotated[Word | None, Cli(positional=True, metavar="OPERATION")] = Field(
         None, description="The id, from `log`, of the rewrite to look back before. Default: the last."
     )
+    guessed: bool = Field(
+        False, description="Only the guesses that wait for a review, each against its conflict."
+    )
+    all: bool = Field(False, description="Also show the patches whose lines are the same.")
 
 
 class PatchPair(Model):
-    """`context` means that the patch adds and removes the same lines, among other neighbours."""
+    """`context` means that the patch adds and removes the same lines, among other neighbours.
+
+    `guesses` has the rule for each file in which a suggestion was taken, and has not been reviewed.
+    """
 
     id: str
     name: str
@@ -30,6 +39,7 @@ class PatchPair(Model):
     new_commit: Oid | None
     dropped: DroppedPatch | None = None
     diff: str = ""
+    guesses: dict[str, str] = {}
 
 
 class RangeDiff(Model):
@@ -41,6 +51,8 @@ class RangeDiff(Model):
     new_base: Oid
     new_tip: Oid
     patches: list[PatchPair]
+    only_guessed: bool
+    all: bool
 
 
 def range_diff(ctx: Context, args: RangeDiffArguments) -> RangeDiff:
@@ -48,22 +60,45 @@ def range_diff(ctx: Context, args: RangeDiffArguments) -> RangeDiff:
     a resolution changed beyond recognition is still shown against its old self.
     """
     repo, new = ctx.repo, current.load(ctx).series
-    rewrites = [rewrite for rewrite in new.history if rewrite.before and args.operation in (None, rewrite.id)]
-    if not rewrites:
-        problem = f"no rewrite {args.operation}" if args.operation else "not been rebased yet"
-        raise Error("not_found", f"the series has {problem}", suggest=command_line("log"))
-    since = rewrites[-1]
-    assert since.before
-    old = record.read(repo, since.before, f"the series before {since.id}")
+    if args.guessed:
+        since, old, pairs = None, new, of_guesses(repo, new)
+    else:
+        rewrites = [each for each in new.history if each.before and args.operation in (None, each.id)]
+        if not rewrites:
+            problem = f"no rewrite {args.operation}" if args.operation else "not been rebased yet"
+            raise Error("not_found", f"the series has {problem}", suggest=command_line("log"))
+        since = rewrites[-1]
+        old = record.read(repo, str(since.before), f"the series before {since.id}")
+        pairs = between(repo, old, new, new.history[new.history.index(since) :])
     return RangeDiff(
-        operation=since.id,
-        summary=since.summary,
+        operation=since.id if since else "",
+        summary=since.summary if since else "",
         old_base=old.base,
         old_tip=old.tip,
         new_base=new.base,
         new_tip=new.tip,
-        patches=between(repo, old, new, new.history[new.history.index(since) :]),
+        only_guessed=args.guessed,
+        all=args.all,
+        patches=pairs,
     )
+
+
+def of_guesses(repo: Repository, series: Series) -> list[PatchPair]:
+    """Each guess as the change from git's conflict markers to what took their place."""
+    merger, present = Merger(repo), {patch.id: patch.commit for patch in (*series.patches, *series.disabled)}
+    return [
+        PatchPair(
+            id=guess.patch,
+            name=series.name_of(guess),
+            subject=commits.read(repo, guess.source).subject,
+            change="changed" if guess.commit != guess.onto else "dropped",
+            old_commit=guess.source,
+            new_commit=present.get(guess.patch, guess.commit) if guess.commit != guess.onto else None,
+            guesses=guess.rules,
+            diff=diffs.text_between(repo, reviewing.conflict_of(repo, merger, guess).tree, guess.commit),
+        )
+        for guess in series.guesses
+    ]
 
 
 def between(repo: Repository, old: Series, new: Series, rewrites: Sequence[Rewrite]) -> list[PatchPair]:
@@ -84,6 +119,12 @@ def between(repo: Repository, old: Series, new: Series, rewrites: Sequence[Rewri
             old_commit=before.commit if before else None,
             new_commit=after.commit if after else None,
             dropped=None if after else dropped.get(patch.id),
+            guesses={
+                path: rule
+                for each in new.guesses
+                if each.patch == patch.id
+                for path, rule in each.rules.items()
+            },
         )
         if not before or not after:
             return pair

@@ -5,7 +5,7 @@ from git_agentscm.git import history, refs
 from git_agentscm.git.checkout import worktree
 from git_agentscm.series.checks import audit
 from git_agentscm.series.checks.audit import CheckSummary
-from git_agentscm.series.model import active_patch, binding, current
+from git_agentscm.series.model import active_patch, binding, current, fixup_targets
 from git_agentscm.series.model.active_patch import ActivePatch
 from git_agentscm.series.model.current import Current
 from git_agentscm.series.remote import published
@@ -46,6 +46,8 @@ class WorktreeStatus(Model):
 
 
 class SeriesStatus(Model):
+    """`method` is how it takes upstream. `fixups` wait to be folded in, and `guessed` to be reviewed."""
+
     type: Literal["status"] = "status"
     repository: str
     branch: str
@@ -56,6 +58,9 @@ class SeriesStatus(Model):
     tip: Oid
     patch_count: int
     merges: int
+    method: Literal["rebase", "merge"]
+    fixups: int
+    guessed: list[str]
     upstream: UpstreamStatus
     downstream: DownstreamStatus
     worktree: WorktreeStatus
@@ -84,6 +89,9 @@ def of(ctx: Context) -> tuple[SeriesStatus, Current]:
         tip=series.tip,
         patch_count=len(series.patches),
         merges=now.own.merges,
+        method=series.method or "rebase",
+        fixups=len(fixup_targets.of(series.patches)),
+        guessed=series.guessed,
         upstream=UpstreamStatus(
             remote=link.remote,
             ref=link.ref,

@@ -4,11 +4,11 @@ from typing import Literal
 
 from git_agentscm.git import refs
 from git_agentscm.git.checkout import worktree
-from git_agentscm.git.error_details import OperationDetails
+from git_agentscm.git.error_details import Finding, OperationDetails
 from git_agentscm.git.errors import Error, command_line, git_command
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.model.binding import Binding
-from git_agentscm.series.model.record import DroppedPatch, Patch
+from git_agentscm.series.model.record import DisabledPatch, DroppedPatch, Guess, Patch
 from git_agentscm.store import journal
 from git_agentscm.store.journal import Journal, Operation, RefUpdate
 from git_agentscm.store.model import Model, Oid
@@ -34,8 +34,15 @@ class PatchFate(Patch):
     blocked_by: list[str] = []
     # The paths in conflict for which git's rerere has a resolution.
     recorded_resolutions: list[str] = []
-    resolution: Literal["resolved", "skipped", "empty", "added"] | None = None
+    # Those for which `resolve` has a suggestion.
+    suggested_paths: list[str] = []
+    resolution: Literal["resolved", "recorded", "guessed", "skipped", "disabled", "empty", "added"] | None = (
+        None
+    )
     new_commit: Oid | None = None
+    # The name of the merge that brings it in.
+    topic: str | None = None
+    is_merge: bool = False
 
 
 class Todo(Model):
@@ -48,6 +55,16 @@ class Todo(Model):
     words: Oid | None = None
     # It goes into the commit of the entry before, which is for the same patch.
     folds: bool = False
+    # The id of the entry that it goes onto, or a commit. By default, the entry before it.
+    on: str | None = None
+    topic: str | None = None
+    # It is a merge, or what was changed in one. `joins` is what it merges, given as `on` is.
+    is_merge: bool = False
+    joins: str | None = None
+
+    @property
+    def is_as_it_was(self) -> bool:
+        return self.source == self.patch.commit and not self.words
 
 
 class RewriteProgress(Model):
@@ -62,12 +79,22 @@ class RewriteProgress(Model):
     after: Oid
     merges: int
     keeps_merges: bool = False
+    takes_by_merge: bool = False
     done: list[PatchFate]
+    # By id, the commit that stands for each entry that is done.
+    placed: dict[str, Oid] = {}
     # While the rebase is stopped, the first of these is the patch in conflict.
     todo: list[Todo]
     stopped: PatchFate | None = None
     # The ids under which rerere will record the resolution.
     awaited: list[str] = []
+    # Go on through the conflicts that have a recorded resolution or a suggestion.
+    resolve: bool = False
+    guesses: list[Guess] = []
+    # Why the suggestions for the stopped patch were not taken.
+    failed_checks: list[Finding] = []
+    # Patches that were disabled at a stop.
+    disabled: list[DisabledPatch] = []
     # What the command itself takes out, and why.
     dropped: list[DroppedPatch] = []
     reason: str | None = None
@@ -90,6 +117,28 @@ class RewriteProgress(Model):
         remaining = {item.patch.id for item in self.todo}
         return sum(fate.id not in remaining for fate in self.done), len(remaining)
 
+    def commit_of(self, entry: str) -> str:
+        return self.placed.get(entry, entry)
+
+    @property
+    def needed(self) -> list[str | None]:
+        """The commits that the rest of it needs, and that its head may not reach."""
+        made = (oid for todo in self.todo for oid in (todo.source, todo.words) if oid != todo.patch.commit)
+        waiting = {todo.patch.id for todo in self.todo}
+        named = (
+            entry for todo in self.todo for entry in (todo.on, todo.joins) if entry and entry not in waiting
+        )
+        guessed = (oid for guess in self.guesses for oid in (guess.source, guess.commit))
+        return [
+            self.onto,
+            self.after,
+            *made,
+            *(todo.patch.commit for todo in self.todo),
+            *map(self.commit_of, named),
+            *guessed,
+            *(patch.commit for patch in self.disabled),
+        ]
+
 
 class SeriesOperation(Operation):
     # Whether the operation changes the index and files.
@@ -107,11 +156,17 @@ class SeriesOperation(Operation):
     @property
     def skip_drops(self) -> str | None:
         """What `operation skip` would drop. None if it is refused: arranging patches loses none."""
-        if not self.stopped or not self.rebase or self.kind in ("move", "enable", "squash"):
+        if not self.stopped or not self.rebase or self.kind in ("move", "enable", "squash", "split"):
             return None
-        if not self.rebase.todo[0].folds:
-            return f"the whole patch {self.stopped.name}"
-        return f"one side's edit of the patch {self.stopped.name}" if self.kind == "sync" else None
+        todo, name = self.rebase.todo[0], self.stopped.name
+        if todo.is_merge:
+            return None if todo.joins else f"what was changed in the merge {name} itself"
+        if not todo.folds:
+            return f"the whole patch {name}"
+        return {
+            "sync": f"one side's edit of the patch {name}",
+            "rebase": f"one fixup of the patch {name}",
+        }.get(self.kind)
 
     @property
     def next_actions(self) -> list[str]:
@@ -131,6 +186,8 @@ class SeriesOperation(Operation):
             skip_drops=self.skip_drops,
             paths=stopped.paths if stopped else [],
             recorded_resolutions=stopped.recorded_resolutions if stopped else [],
+            suggested_paths=stopped.suggested_paths if stopped else [],
+            findings=self.rebase.failed_checks if self.rebase and stopped else [],
         )
 
 

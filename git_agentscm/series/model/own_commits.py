@@ -31,6 +31,11 @@ class OwnCommits:
     def other_bases(self) -> list[str]:
         return [commit for commit in self.footings if commit != self.base]
 
+    @property
+    def merges_upstream(self) -> bool:
+        """Whether some merge brings in a commit of upstream's, and not a topic."""
+        return any(each not in self.parents for above in self.parents.values() for each in above[1:])
+
 
 def _supersedes(commit: Commit) -> bool:
     """True also once `commit --amend` has changed the merge's tree."""
@@ -56,7 +61,7 @@ def measure(repo: Repository, tip: str, upstream: Sequence[str]) -> OwnCommits:
         footings = [commit for commit in footings if history.reaches(repo, upstream, commit)]
     if parents and not footings:
         raise _unrelated(repo)
-    own = [oid for oid in _parents_first(parents, tip) if len(parents[oid]) < 2 and oid not in walk.passed]
+    own = [oid for oid in parents_first(parents, tip) if len(parents[oid]) < 2 and oid not in walk.passed]
     if repo.shallow and not all(parents.values()):
         raise _unrelated(repo)
     return OwnCommits(
@@ -107,7 +112,7 @@ class _Walk:
         return {}
 
 
-def _parents_first(parents: dict[str, list[str]], tip: str) -> list[str]:
+def parents_first(parents: dict[str, list[str]], tip: str) -> list[str]:
     """Each topic stays together, and comes where it was merged."""
     order, seen, stack = [], set(), [(tip, False)]
     while stack:

@@ -22,7 +22,10 @@ class Matching:
     ambiguous: dict[str, list[Patch]] = field(default_factory=dict)
 
 
-def match(repo: Repository, recorded: Sequence[Patch], present: Sequence[Commit]) -> Matching:
+def match(
+    repo: Repository, recorded: Sequence[Patch], present: Sequence[Commit], *, strictly: bool = False
+) -> Matching:
+    """`strictly` is for two branches, on which an author and a date, or a subject, may agree by chance."""
     patches = {patch.commit: patch for patch in recorded}
     matching = Matching({commit.oid: patches[commit.oid] for commit in present if commit.oid in patches})
     new = [commit for commit in present if commit.oid not in patches]
@@ -42,7 +45,7 @@ def match(repo: Repository, recorded: Sequence[Patch], present: Sequence[Commit]
         lambda commit: (commit.author, paths[commit.oid]),
         lambda commit: commit.subject,
     ]
-    for key in keys:
+    for key in keys[:3] if strictly else keys:
         olds, news = _grouped(old, key), _grouped(new, key)
         for value in olds.keys() & news.keys():
             candidates = [patches[oid] for oid in olds[value]]

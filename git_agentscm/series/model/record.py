@@ -4,7 +4,7 @@ The branch is the truth about content. The record adds only what git cannot know
 """
 
 from collections.abc import Iterable
-from typing import Annotated, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import AfterValidator, Field, StringConstraints
 
@@ -137,7 +137,27 @@ class Rewrite(Model):
         return bool(self.old_tip.strip("0"))
 
 
+class Guess(Model):
+    """A conflict of `source` on `onto` that suggestions made into `commit`, and that nobody has reviewed.
+
+    `patch` is the id of the patch or merge that has it now, and `rules` has the rule for each file.
+    """
+
+    patch: Name
+    name: PatchName
+    rules: dict[str, str]
+    source: Oid
+    onto: Oid
+    commit: Oid
+
+
+# A record that has one of these is of format 2. Any other stays readable by a release that knows only 1.
+_SINCE_FORMAT_2 = ("method", "guesses")
+
+
 class Series(Record):
+    newest_format: ClassVar[int] = 2
+
     id: Word
     # The branch's name where it is published.
     branch: Word
@@ -154,6 +174,25 @@ class Series(Record):
     documents: DocumentSettings | None = None
     required_text: list[RequiredText] = []
     history: list[Rewrite] = []
+    # How the fork takes upstream, if not by a rebase.
+    method: Literal["merge"] | None = None
+    guesses: list[Guess] = []
+
+    def stored(self, *, sparse: bool) -> dict[str, Any]:
+        data = {
+            key: value
+            for key, value in super().stored(sparse=sparse).items()
+            if value or key not in _SINCE_FORMAT_2
+        }
+        return data if data.keys().isdisjoint(_SINCE_FORMAT_2) else data | {"format": 2}
+
+    def name_of(self, guess: Guess) -> str:
+        """That of its patch now, which may have been renamed or squashed."""
+        return next((p.name for p in (*self.patches, *self.disabled) if p.id == guess.patch), guess.name)
+
+    @property
+    def guessed(self) -> list[str]:
+        return list(dict.fromkeys(map(self.name_of, self.guesses)))
 
     @property
     def ref(self) -> str:
@@ -176,7 +215,7 @@ class Series(Record):
             self.documents and self.documents.patch
         }
         metadata = {key: value for key, value in self.metadata.items() if key in present}
-        return self.model_copy(update={"disabled": disabled, "metadata": metadata})
+        return self.model_copy(update={"disabled": disabled, "metadata": metadata, "guesses": []})
 
     def is_published_as(self, other: "Series") -> bool:
         """Whether `other` has all of it that a publication would send."""
@@ -211,4 +250,5 @@ def stored(repo: Repository, series_id: str) -> tuple[str, Series] | None:
 
 def write(repo: Repository, series: Series, earlier: Iterable[str | None], message: str) -> str:
     """A commit of `series` that descends from the `earlier` states and tips. No ref moves."""
-    return records.write(repo, FILE, series, [*earlier, series.tip], message)
+    guessed = (oid for guess in series.guesses for oid in (guess.source, guess.commit))
+    return records.write(repo, FILE, series, [*earlier, *guessed, series.tip], message)

@@ -44,3 +44,9 @@ def reworded(repo: Repository, commit: Commit, message: str) -> str | None:
     if message == commit.message:
         return None
     return commits.private_writer(repo).copy(commit.saying(messages.vetted(repo, message)), commit.tree, [])
+
+
+def carried(repo: Repository, old: str, new: str) -> str:
+    """The message `new`, with those of the trailers of `old` that it does not give itself."""
+    said = read(new)
+    return edited(repo, new, {field: value for field, value in read(old).items() if not said[field]})

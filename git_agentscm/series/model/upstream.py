@@ -1,10 +1,12 @@
 """Where upstream is, as this clone last saw it and as it is now."""
 
+import fnmatch
+import re
 from dataclasses import dataclass
 
 from git_agentscm.core.command import Context
 from git_agentscm.git import refs, remotes
-from git_agentscm.git.errors import Error, command_line, invalid
+from git_agentscm.git.errors import Error, command_line, git_command, invalid
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.model.binding import LOCAL
 
@@ -79,10 +81,35 @@ def find(ctx: Context, link: UpstreamLink | None, revision: str | None, field: s
         suggest = command_line("init", "--reconfigure", "--upstream", "REMOTE/BRANCH")
         raise Error("not_found", f"upstream has no {link.ref}", suggest=suggest)
     assert revision
+    if is_pattern(revision):
+        return _highest_release(ctx, link, revision, field)
     target = named(ctx.repo, revision)
     tag = TAGS + revision.removeprefix(TAGS)
     if not target and link and link.remote != LOCAL and refs.is_valid(ctx.repo, tag):
         target = UpstreamLink(link.remote, tag).fetch(ctx)
     if not target:
         raise invalid(field, f"{revision} does not name a commit", "git fetch --all --tags")
+    return target
+
+
+def is_pattern(revision: str) -> bool:
+    """No ref's name has these characters, and a revision has them only after a colon or in braces."""
+    return bool(re.search(r"[*?\[]", revision)) and not re.search(r"[:{]", revision)
+
+
+def _highest_release(ctx: Context, link: UpstreamLink | None, pattern: str, field: str) -> NewBase:
+    """A tag with a word after its first digit, such as `rc`, is no release unless the pattern has
+    that word.
+    """
+    remote, pattern = link.remote if link else LOCAL, pattern.removeprefix(TAGS)
+    tags = refs.read(ctx.repo, TAGS) if remote == LOCAL else remotes.list_refs(ctx.repo, remote, f"{TAGS}*")
+    allowed, versions = set(re.findall("[A-Za-z]+", pattern)), {}
+    for name in fnmatch.filter((tag.removeprefix(TAGS) for tag in tags), pattern):
+        version = re.sub(r"^\D*", "", name)
+        if version and allowed.issuperset(re.findall("[A-Za-z]+", version)):
+            versions[name] = list(map(int, re.findall(r"\d{1,18}", version)))
+    highest = max(sorted(versions), key=versions.__getitem__, default=None)
+    if not highest or not (target := UpstreamLink(remote, TAGS + highest).fetch(ctx)):
+        listing = git_command("tag") if remote == LOCAL else git_command("ls-remote", "--tags", remote)
+        raise invalid(field, f"upstream has no release that matches {pattern}", listing)
     return target

@@ -115,7 +115,7 @@ def _says_more(theirs: Series, last: Series, ours: Series) -> bool:
 
     def said(series: Series) -> tuple[object, ...]:
         names = {patch.id: patch.name for patch in series.patches if patch.id in common}
-        return names, series.metadata, series.disabled, series.documents, series.required_text
+        return names, series.metadata, series.disabled, series.documents, series.required_text, series.method
 
     common = set.intersection(*({patch.id for patch in series.patches} for series in (theirs, last, ours)))
     sent = ours.as_published([*theirs.patches, *theirs.disabled])

@@ -119,7 +119,9 @@ def _before(remote: Remote, was: Series | None, theirs: Published | None) -> str
     """What `range-diff` in another clone compares with: the patches then, or else as last published."""
     if not was or (theirs and (theirs.record.tip, theirs.record.patches) == (was.tip, was.patches)):
         return theirs.state if theirs else None
-    bare = was.model_copy(update={"metadata": {}, "disabled": [], "required_text": [], "history": []})
+    bare = was.model_copy(
+        update={"metadata": {}, "disabled": [], "required_text": [], "history": [], "guesses": []}
+    )
     return record.write(remote.repo, bare, [], "before a rewrite")
 
 

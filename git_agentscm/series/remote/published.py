@@ -117,7 +117,12 @@ def join(ctx: Context, ours: StoredSeries, theirs: Published) -> Current:
         ):
             basis = _with_what_stayed(theirs.record, ours.record, last.record)
         rewrites = {rewrite.id: rewrite for rewrite in (*theirs.record.history, *ours.record.history)}
-        merged = basis.model_copy(update={"history": sorted(rewrites.values(), key=lambda r: r.time)})
+        merged = basis.model_copy(
+            update={
+                "history": sorted(rewrites.values(), key=lambda r: r.time),
+                "guesses": ours.record.guesses,
+            }
+        )
         state = record.write(repo, merged, [ours.state, theirs.state], "join the published series")
     return current.follow(ctx, StoredSeries(ours.binding, state, merged))
 

@@ -1,23 +1,27 @@
 """Finding the three versions that `sync` merges, and setting up the rewrite that merges them."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from git_agentscm.core.command import Context
 from git_agentscm.git import commits, diffs, history, refs, remotes
 from git_agentscm.git.errors import Error, command_line
+from git_agentscm.git.merging import remerge
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.generated import bookkeeping
-from git_agentscm.series.model import binding, current, own_commits, record
+from git_agentscm.series.model import binding, current, own_commits, record, shape
 from git_agentscm.series.model.current import Current, StoredSeries
 from git_agentscm.series.model.operation import Todo
+from git_agentscm.series.model.own_commits import OwnCommits
 from git_agentscm.series.model.record import Series
 from git_agentscm.series.remote import published
 from git_agentscm.series.remote.published import Published
 from git_agentscm.series.remote.removals import Side
 from git_agentscm.series.remote.three_way import ThreeWay
 from git_agentscm.series.remote.versions import Version
-from git_agentscm.series.rewrite import flatten
 from git_agentscm.series.rewrite.restack import Restack
+from git_agentscm.series.rewrite.steps import flatten
+from git_agentscm.series.rewrite.steps.topics import Beside
 from git_agentscm.store.journal import RefUpdate
 
 
@@ -114,11 +118,15 @@ def rewrite(
         repo, [mine.tip], [old.tip], "--merges"
     )
     contained = ahead or history.reaches(repo, [theirs.series.tip], mine.tip)
-    versions = [
-        _version(ctx, job, series, flat=not (contained or on_top)) for series in (old, mine, theirs.series)
-    ]
+    three = (old, mine, theirs.series)
+    owns = [own_commits.measure(repo, series.tip, series.bases) for series in three]
+    flat = not (contained or on_top) and _must_flatten(repo, three, owns)
+    versions = [_version(ctx, job, series, own, flat=flat) for series, own in zip(three, owns, strict=True)]
     merge = ThreeWay(repo, job.merger, versions[0], versions[1], versions[2], prefer)
     job.todo, job.after = merge.merge(base)
+    job.shape = None
+    if not flat and any(own.merges for own in owns[1:]):
+        merge.rivals += _keep_merges(repo, job, three, owns, prefer)
     if merge.rivals and not prefer:
         raise Error(
             "operation_conflict",
@@ -133,7 +141,8 @@ def rewrite(
     if mine.is_like(old) and not versions[1].removals(versions[0]):
         job.todo, job.verbatim = [Todo(patch=p, source=p.commit) for p in theirs.series.patches], True
     job.foundation = mine if ahead else theirs.series
-    job.change(other_bases=job.foundation.other_bases)
+    if not job.shape:
+        job.change(other_bases=job.foundation.other_bases)
     job.old_base = mine.base
     return job
 
@@ -176,14 +185,56 @@ def _under_their_ids(repo: Repository, ours: Series, theirs: Series, old: Series
     return ours.model_copy(update={"patches": patches, "metadata": metadata})
 
 
-def _version(ctx: Context, job: Restack, series: Series, *, flat: bool) -> Version:
-    repo = ctx.repo
+def _must_flatten(repo: Repository, three: Sequence[Series], owns: Sequence[OwnCommits]) -> bool:
+    """If one side has flattened its topics, or merges of upstream would have to move to another base."""
+    (old, *sides), (was, *now) = three, owns
+    in_topics = shape.of(repo, was, old.tip, old.patches).topics().keys() if was.merges else set()
+    for side, own in zip(sides, now, strict=True):
+        if not own.merges and (was.merges_upstream or in_topics & {patch.id for patch in side.patches}):
+            return True
+    rebasing = sides[0].base != sides[1].base and not any(side.method for side in sides)
+    return rebasing and any(own.merges_upstream for own in now)
+
+
+def _keep_merges(
+    repo: Repository, job: Restack, three: Sequence[Series], owns: Sequence[OwnCommits], prefer: Side | None
+) -> list[str]:
+    """Gives `job` the shape of the side that stays as it is, with the other's new topics on top.
+
+    Returns the merges that both have edited.
+    """
+    old, ours, theirs = (
+        shape.of(repo, own, each.tip, each.patches) for each, own in zip(three, owns, strict=True)
+    )
+    _, mine, remote = three
+    ours_leads = job.after.base == mine.base != remote.base and not job.after.method
+    lead, other = (ours, theirs) if ours_leads else (theirs, ours)
+    if not job.after.method:
+        for side, series in ((ours, mine), (theirs, remote)):
+            side.redirect({series.base: job.after.base})
+    rivals = []
+    for key in lead.merges.keys() & other.merges.keys() & old.merges.keys():
+        versions = commits.read_many(repo, [side.merges[key].commit for side in (old, lead, other)])
+        if versions[2].oid in (versions[0].oid, versions[1].oid):
+            continue
+        changes = remerge.own_changes(repo, job.merger, versions)
+        ids = diffs.patch_ids(repo, list(changes.values()), context=0)
+        was, leading, following = ((c.message, ids.get(changes.get(c.oid, ""))) for c in versions)
+        if following not in (was, leading):
+            rivals += [f"the merge {lead.merges[key].name}"] if leading != was else []
+            if leading == was or (prefer == "ours") != ours_leads:
+                lead.merges[key], job.beside[key] = other.merges[key], Beside("kept")
+    job.beside |= dict.fromkeys(lead.take_new_topics(other, old), Beside("kept"))
+    job.shape = lead
+    job.change(other_bases=list(dict.fromkeys([*mine.bases, *remote.bases])))
+    return rivals
+
+
+def _version(ctx: Context, job: Restack, series: Series, own: OwnCommits, *, flat: bool) -> Version:
     todo = [Todo(patch=patch, source=patch.commit) for patch in series.patches]
     if flat:
-        todo = flatten.line_up(
-            ctx, job.merger, own_commits.measure(repo, series.tip, series.bases), series.tip, series.patches
-        ).todo
-    todo = bookkeeping.moved_last(repo, todo, series, series)
+        todo = flatten.line_up(ctx, job.merger, own, series.tip, series.patches).todo
+    todo = bookkeeping.moved_last(ctx.repo, todo, series, series)
     return Version(
         series, {"merge-resolutions" if item.from_merges else item.patch.id: item for item in todo}
     )

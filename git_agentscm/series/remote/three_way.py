@@ -58,6 +58,7 @@ class ThreeWay:
             "base_name": lead.series.base_name if lead.series.base == base else None,
             "other_bases": theirs.other_bases,
             "upstream": self._pick("upstream", old.upstream, ours.upstream, theirs.upstream),
+            "method": self._pick("the way of taking upstream", old.method, ours.method, theirs.method),
             "documents": self._pick("the documents", old.documents, ours.documents, theirs.documents),
             "required_text": _union(old.required_text, ours.required_text, theirs.required_text),
             "metadata": {key: it for key in sorted(known) if (it := self._metadata(key)) != Metadata()},

@@ -57,6 +57,7 @@ def move(
     new, moved, below = {fate.commit: fate.new_commit for fate in progress.done}, {}, progress.onto
     for patch in series.patches:
         below = moved[patch.commit] = new.get(patch.commit) or below
+    moved |= {fate.commit: fate.new_commit for fate in progress.done if fate.is_merge and fate.new_commit}
     moved |= dict.fromkeys(tips_of(series), head)
     for number, (ref, tip) in enumerate(find(repo, series).items(), 1):
         name = ref.removeprefix(refs.HEADS)

@@ -5,67 +5,123 @@ each conflict is decided for the patch. A later patch that fails on the first an
 only for want of an earlier one: it is blocked. A conflict whose resolution rerere knows is not set aside.
 """
 
-from collections import defaultdict
-from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import replace
+from typing import NamedTuple
 
 from git_agentscm.core.command import Context
-from git_agentscm.git import commits, trees
-from git_agentscm.git.merging import conflicts, rerere
-from git_agentscm.git.merging.merge import THEIRS, Merger
+from git_agentscm.git import commits
+from git_agentscm.git.merging import causes, conflicts
+from git_agentscm.git.merging.causes import Search
+from git_agentscm.git.merging.merge import THEIRS, Merge, Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.model.operation import PatchFate, Todo
-from git_agentscm.series.rewrite import replay
-from git_agentscm.series.rewrite.replay import Replay, Search, Step
+from git_agentscm.series.rewrite import guessing
+from git_agentscm.series.rewrite.replay import Replay, Step
+from git_agentscm.series.rewrite.steps.topics import Steps
+
+
+class _Position(NamedTuple):
+    """Two commits, since a merge needs their history."""
+
+    real: str
+    shadow: str
 
 
 def fates(
-    ctx: Context, merger: Merger, base: str, onto: str, todo: Sequence[Todo], start: str | None = None
+    ctx: Context, merger: Merger, base: str, onto: str, steps: Steps, *, resolve: bool = False
 ) -> list[PatchFate]:
-    """`start` is the tree to begin on, if not that of `onto`."""
-    repo = ctx.repo
-    run = Replay(repo, merger, base, onto, todo)
-    tree = shadow = start or commits.tree_of(repo, onto)
-    aside: list[Step] = []
+    """With `resolve`, a conflict that has suggestions is not set aside either."""
+    forecast = _Forecast(ctx, merger, base, onto, steps, resolve)
     found = []
-    # By the place of a patch, the fields of its fate that are searched for while the rest go on.
-    searches: defaultdict[int, dict[str, Future[list[str]]]] = defaultdict(dict)
-    pool = ThreadPoolExecutor(repo.cores)
-    repo.cleanup.callback(pool.shutdown, cancel_futures=True)
-    for number, item in enumerate(todo, 1):
-        ctx.progress("Forecasting", number, len(todo))
-        step = run.step(item, tree)
-        fate = run.describe(step)
-        known = rerere.resolve(repo, step.merge) if step.fate == "conflict" else {}
-        fate = fate.model_copy(update={"recorded_resolutions": sorted(known)})
-        if known and known.keys() == step.merge.conflicts.keys():
-            searches[number]["conflicting_commits"] = pool.submit(run.search_upstream(step.merge))
-            resolved = trees.edit(repo, step.merge.tree, known)
+    for number, todo in enumerate(steps.todo, 1):
+        ctx.progress("Forecasting", number, len(steps.todo))
+        found.append((todo, *forecast.take(todo)))
+    merged: list[PatchFate] = []
+    for todo, fate, searches in found:
+        whole = fate.model_copy(update={name: search.result() for name, search in searches.items()})
+        if not (todo.folds and merged and merged[-1].id == fate.id):
+            merged.append(whole)
+        elif (
+            merged[-1].fate not in ("conflict", "blocked")
+            and whole.resolution != "empty"
+            and whole.fate != "upstreamed"
+        ):
+            merged[-1] = whole.model_copy(update={"topic": merged[-1].topic})
+    return merged
+
+
+class _Forecast:
+    def __init__(
+        self, ctx: Context, merger: Merger, base: str, onto: str, steps: Steps, resolve: bool
+    ) -> None:
+        self._ctx, self._repo, self._merger, self._base, self._resolve = ctx, ctx.repo, merger, base, resolve
+        self._run, self._writer = (
+            Replay(ctx.repo, merger, base, onto, steps.todo),
+            commits.private_writer(ctx.repo),
+        )
+        self._here = _Position(steps.head, steps.head)
+        self._placed = {key: _Position(commit, commit) for key, commit in steps.placed.items()}
+        self._aside: list[Step] = []
+        self._pool = ThreadPoolExecutor(ctx.repo.cores)
+        ctx.repo.cleanup.callback(self._pool.shutdown, cancel_futures=True)
+
+    def take(self, todo: Todo) -> tuple[PatchFate, dict[str, Future[list[str]]]]:
+        """Its fate, and those fields of that which are searched for while the rest go on."""
+        repo, run = self._repo, self._run
+        here, other = self._at(todo.on) or self._here, self._at(todo.joins)
+        tree, shadow = (commits.tree_of(repo, commit) for commit in here)
+        step = run.join(todo, here.real, other.real) if other else run.step(todo, tree)
+        fate, result, searches = run.describe(step), step.tree, dict[str, Search]()
+        way = guessing.way_through(self._ctx, run, step) if step.fate == "conflict" else None
+        fate = fate.model_copy(update=way.facts) if way else fate
+        if way and way.tree and (self._resolve or not way.suggested):
+            if self._resolve:
+                fate = fate.model_copy(update={"resolution": "guessed" if way.suggested else "recorded"})
+            searches["conflicting_commits"], result = run.search_upstream(step), way.tree
             shadow = (
-                resolved if shadow == tree else conflicts.forced(repo, merger.merge(tree, shadow, resolved))
+                result if shadow == tree else conflicts.forced(repo, self._merger.merge(tree, shadow, result))
             )
-            step = replace(step, tree=resolved)
         elif not step.upstream_commit:
-            merge = step.merge if shadow == tree else merger.pick(step.source, shadow)
+            merge = self._in_the_shadow(step, here, other)
             empty_for_want_of_another = step.drops and not (merge.clean and merge.tree == shadow)
             if step.fate == "conflict" or empty_for_want_of_another:
                 blocked = merge.clean or step.merge.clean
-                searches[number] = {
-                    "blocked_by": pool.submit(_blockers(repo, run, base, step, aside, certain=blocked)),
-                    "conflicting_commits": pool.submit(run.search_upstream(merge)),
-                }
+                searches["conflicting_commits"] = run.search_upstream(step, merge)
                 fate = fate.model_copy(
                     update={"fate": "blocked" if blocked else "conflict", "resolution": None}
                 )
-                aside.append(step)
+                if other:  # Setting a merge aside would block all that its topic brings.
+                    result = conflicts.forced(repo, step.merge)
+                elif not todo.is_merge:
+                    searches["blocked_by"] = _blockers(
+                        repo, run, self._base, step, self._aside, certain=blocked
+                    )
+                    self._aside.append(step)
+            if other and fate.fate == "blocked" and step.merge.clean:
+                fate = fate.model_copy(update={"fate": "clean"})
             shadow = conflicts.forced(repo, merge)
-        tree = step.tree
-        found.append(fate)
-    return [
-        fate.model_copy(update={name: search.result() for name, search in searches[number].items()})
-        for number, fate in enumerate(found, 1)
-    ]
+        real = self._commit(result, here.real, other.real if other else None)
+        alike = (shadow, here.shadow, other and other.shadow) == (result, here.real, other and other.real)
+        self._here = _Position(
+            real, real if alike else self._commit(shadow, here.shadow, other.shadow if other else None)
+        )
+        self._placed[todo.patch.id] = self._here
+        return fate, {name: self._pool.submit(search) for name, search in searches.items()}
+
+    def _at(self, entry: str | None) -> _Position | None:
+        return self._placed.get(entry, _Position(entry, entry)) if entry else None
+
+    def _in_the_shadow(self, step: Step, here: _Position, other: _Position | None) -> Merge:
+        if other:
+            alike = (here.real, other.real) == (here.shadow, other.shadow)
+            return step.merge if alike else self._run.join(step.todo, here.shadow, other.shadow).merge
+        tree, shadow = (commits.tree_of(self._repo, commit) for commit in here)
+        return step.merge if shadow == tree else self._merger.pick(step.source, shadow)
+
+    def _commit(self, tree: str, below: str, joined: str | None) -> str:
+        if not joined and commits.tree_of(self._repo, below) == tree:
+            return below
+        return self._writer.create(tree, list(filter(None, [below, joined])), "")
 
 
 def _blockers(
@@ -77,7 +133,7 @@ def _blockers(
     otherwise = list(overlapping or aside) if certain else []
     shapers: Search = list
     if overlapping and step.source.parents:
-        shapers = replay.causes(repo, step.merge, THEIRS, commits.read(repo, step.source.parents[0]), base)
+        shapers = causes.search(repo, step.merge, THEIRS, commits.read(repo, step.source.parents[0]), base)
 
     def search() -> list[str]:
         shaped_by = shapers()

@@ -5,15 +5,15 @@ from dataclasses import dataclass, field
 
 from git_agentscm.core.command import Context
 from git_agentscm.git import commits, refs
-from git_agentscm.git.commits import Commit, Writer
-from git_agentscm.git.merging import rerere
 from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
+from git_agentscm.series.checks import moved_paths
 from git_agentscm.series.generated import bookkeeping
-from git_agentscm.series.model import record
-from git_agentscm.series.model.operation import PatchFate, RewriteProgress, SeriesOperation, Todo
-from git_agentscm.series.model.record import LostPaths, Patch, Rewrite, Series
+from git_agentscm.series.model import own_commits, record
+from git_agentscm.series.model.operation import PatchFate, RewriteProgress, SeriesOperation
+from git_agentscm.series.model.record import Guess, LostPaths, Patch, Rewrite, Series
 from git_agentscm.series.rewrite import dependents, report, tree_check
+from git_agentscm.series.rewrite.builder import CommitBuilder
 from git_agentscm.series.rewrite.replay import Replay, Step
 from git_agentscm.store import journal, recovery
 from git_agentscm.store.journal import RefUpdate
@@ -35,28 +35,25 @@ def work_out(
 ) -> Outcome:
     """Replay `progress.todo` on `head`."""
     repo, rebasing = ctx.repo, operation.kind == "rebase"
-    writer = commits.private_writer(repo) if ctx.planning else commits.history_writer(repo)
+    writer = commits.private_writer(repo) if ctx.planning else commits.history_writer(repo, operation.branch)
     keep_empty = operation.kind not in ("rebase", "sync")
     run = Replay(repo, merger, progress.old_base, progress.onto, progress.todo, keep_empty=keep_empty)
-    head, steps, conflict = _replay(ctx, writer, run, progress, head)
-    done = list(progress.done)
-    for step, new in steps:
-        settle(done, step.todo, run.describe(step).model_copy(update={"new_commit": new}))
-    progress = progress.model_copy(
-        update={"done": done, "todo": progress.todo[len(steps) :], "stopped": None}
-    )
+    builder = CommitBuilder(ctx, writer, run, progress, head, settles=operation.kind == "absorb")
+    conflict = builder.build()
+    progress, head = builder.progress(), builder.head
     if conflict:
-        known = sorted(rerere.resolve(repo, conflict.merge))
-        more = {"conflicting_commits": run.search_upstream(conflict.merge)(), "recorded_resolutions": known}
-        stopped = run.describe(conflict).model_copy(update=more)
-        return Outcome(progress.model_copy(update={"stopped": stopped}), head, conflict)
-
+        return Outcome(progress, head, conflict)
     series = _series(repo, progress, head)
+    if progress.keeps_merges:
+        progress, series = _as_the_branch_has_it(repo, progress, series)
+    done = progress.done
     tree_check.require_kept(repo, operation, progress, series)
+    if rebasing:
+        series = moved_paths.followed(repo, series, progress.old_base, done)
     if series.documents and not progress.verbatim:
         done, head = bookkeeping.regenerate(repo, writer, series, done, head, progress.earlier_tips)
         progress = progress.model_copy(update={"done": done})
-        series = _series(repo, progress, head)
+        series = series.model_copy(update={"tip": head, "patches": _patches(done)})
     lost = report.lost_paths(repo, progress, run.upstream.known_paths(), series) if rebasing else []
     series, updates = _record(repo, operation, progress, series, lost)
     if progress.dependents:
@@ -65,69 +62,60 @@ def work_out(
     return Outcome(progress, head, None, series, updates + progress.also)
 
 
-def _replay(
-    ctx: Context, writer: Writer, run: Replay, progress: RewriteProgress, head: str
-) -> tuple[str, list[tuple[Step, str | None]], Step | None]:
-    """The new head, each step with the commit that it made, and the conflict that ended them."""
-    steps: list[tuple[Step, str | None]] = []
-    on_top = top_patch(progress.done)
-    for step in run.until_conflict(progress.todo, commits.tree_of(ctx.repo, head)):
-        if step.fate == "conflict":
-            return head, steps, step
-        if not step.drops:
-            head = commit(ctx.repo, writer, step.todo, step.source, step.tree, head, on_top)
-            on_top = step.todo.patch.id
-        steps.append((step, None if step.drops else head))
-        ctx.progress("Replaying", len(progress.done) + len(steps), len(progress.done) + len(progress.todo))
-    return head, steps, None
-
-
-def top_patch(done: Sequence[PatchFate]) -> str | None:
-    return next((fate.id for fate in reversed(done) if fate.new_commit), None)
-
-
-def commit(
-    repo: Repository, writer: Writer, todo: Todo, source: Commit, tree: str, head: str, on_top: str | None
-) -> str:
-    """The new head once `todo` has given `tree`. `on_top` is the id of the patch that `head` is."""
-    if todo.folds and on_top == todo.patch.id:
-        top = commits.read(repo, head)
-        return head if top.tree == tree else writer.copy(top, tree, top.parents)
-    if not todo.words and (source.oid, source.parents, source.tree) == (todo.patch.commit, (head,), tree):
-        return source.oid
-    return writer.copy(commits.read(repo, todo.words) if todo.words else source, tree, [head])
-
-
-def settle(done: list[PatchFate], todo: Todo, fate: PatchFate) -> None:
-    """Add what became of `todo`. What was to be folded into a patch has no fate of its own."""
-    if not (todo.folds and done and done[-1].id == fate.id):
-        done.append(fate)
-    elif fate.new_commit:
-        resolved = fate.resolution or (done[-1].resolution if done[-1].new_commit else None)
-        done[-1] = done[-1].model_copy(
-            update={"fate": fate.fate, "new_commit": fate.new_commit, "resolution": resolved}
-        )
-
-
 def _series(repo: Repository, progress: RewriteProgress, tip: str) -> Series:
     wanted = record.read(repo, progress.after, "the series as this operation is to leave it")
-    patches = [
-        Patch(id=f.id, name=f.name, commit=f.new_commit, subject=f.subject)
-        for f in progress.done
-        if f.new_commit
-    ]
-    present = {patch.id for patch in (*patches, *wanted.disabled)} | {
-        wanted.documents and wanted.documents.patch
-    }
+    patches, disabled = _patches(progress.done), [*wanted.disabled, *progress.disabled]
+    present = {patch.id for patch in (*patches, *disabled)} | {wanted.documents and wanted.documents.patch}
     changes = {
         "base": progress.onto,
         "base_name": progress.onto_tag or (wanted.base_name if wanted.base == progress.onto else None),
-        "other_bases": wanted.other_bases if progress.keeps_merges else [],
+        "other_bases": [each for each in wanted.bases if each != progress.onto]
+        if progress.keeps_merges
+        else [],
         "tip": tip,
         "patches": patches,
+        "disabled": disabled,
+        "guesses": [*_surviving(wanted.guesses, progress), *progress.guesses],
         "metadata": {key: value for key, value in wanted.metadata.items() if key in present},
     }
     return wanted.model_copy(update=changes)
+
+
+def _patches(done: Sequence[PatchFate]) -> list[Patch]:
+    kept = ((fate, fate.new_commit) for fate in done if not fate.is_merge)
+    return [Patch(id=fate.id, name=fate.name, commit=new, subject=fate.subject) for fate, new in kept if new]
+
+
+def _surviving(guesses: Sequence[Guess], progress: RewriteProgress) -> list[Guess]:
+    """A mark follows its patch into another, and goes only when the patch is gone for good."""
+    dropped = (*progress.dropped, *report.dropped(progress.done))
+    gone = {patch.id: patch.into for patch in dropped if patch.reason not in ("disabled", "guessed")}
+    moved = ((guess, gone.get(guess.patch, guess.patch)) for guess in guesses)
+    return [guess.model_copy(update={"patch": patch}) for guess, patch in moved if patch]
+
+
+def _as_the_branch_has_it(
+    repo: Repository, progress: RewriteProgress, series: Series
+) -> tuple[RewriteProgress, Series]:
+    """With merges, the commits decide the order of the patches, and which of upstream's commits are bases."""
+    own = own_commits.measure(repo, series.tip, series.bases)
+    place = {commit.oid: number for number, commit in enumerate(own.commits)}
+
+    def corrected(fate: PatchFate) -> PatchFate:
+        if fate.is_merge and fate.new_commit in place:  # Only what was changed in the merge itself is left.
+            return fate.model_copy(update={"is_merge": False, "from_merges": True})
+        if fate.new_commit == fate.commit and fate.commit not in own.parents and not fate.is_merge:
+            return fate.model_copy(
+                update={"fate": "upstreamed", "upstream_commit": fate.commit, "new_commit": None}
+            )
+        return fate
+
+    done, last = list(map(corrected, progress.done)), 0
+    ranks = [last := place.get(fate.new_commit or "", last) for fate in done]
+    done = [fate for _, fate in sorted(zip(ranks, done, strict=True), key=lambda each: each[0])]
+    name = series.base_name if own.base == series.base else None
+    changes = {"base": own.base, "base_name": name, "other_bases": own.other_bases, "patches": _patches(done)}
+    return progress.model_copy(update={"done": done}), series.model_copy(update=changes)
 
 
 def _record(
@@ -146,13 +134,15 @@ def _record(
         old_tip=operation.old_tip,
         new_tip=series.tip,
         old_base=progress.old_base,
-        new_base=progress.onto,
+        new_base=series.base,
         before=progress.before,
         dropped=[*progress.dropped, *report.dropped(progress.done)],
         lost_paths=lost,
     )
     series = series.model_copy(update={"history": [*series.history, rewrite]})
-    state = record.write(repo, series, [progress.after], operation.summary)
+    state = record.write(
+        repo, series, [progress.after, *(patch.commit for patch in progress.disabled)], operation.summary
+    )
     return series, [
         recovery.tag(repo, operation.id, operation.old_tip, f"{operation.branch} before {operation.summary}"),
         RefUpdate(ref=series.ref, old=progress.state, new=state),

@@ -1,20 +1,18 @@
 """Replaying patches in memory, one after another, on a tree. Forecast, flattening and rebase all use this."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from git_agentscm.git import commits, diffs, history, trees
+from git_agentscm.git import commits, diffs, history
 from git_agentscm.git.commits import Commit
-from git_agentscm.git.merging import cherry_pick, conflicts
+from git_agentscm.git.merging import causes, cherry_pick, remerge
 from git_agentscm.git.merging.attributes import Attributes
+from git_agentscm.git.merging.causes import Search
 from git_agentscm.git.merging.cherry_pick import Pick
-from git_agentscm.git.merging.merge import OURS, THEIRS, Merge, Merger, real_path
+from git_agentscm.git.merging.merge import OURS, THEIRS, Merge, Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.model.operation import Fate, PatchFate, Todo
 from git_agentscm.series.rewrite.upstreamed import UpstreamChanges
-
-# A walk through history. It is slow, and starts its own processes, so it can run in any thread.
-Search = Callable[[], list[str]]
 
 
 @dataclass(frozen=True)
@@ -29,6 +27,8 @@ class Step:
     upstream_commit: str | None = None
     # It has nothing left to change, and that is the doing of other patches, not of upstream.
     emptied: bool = False
+    # The commit that a merge joins.
+    joined: str | None = None
 
     @property
     def drops(self) -> bool:
@@ -51,10 +51,30 @@ class Replay:
         self._merger = merger
         self._base, self._onto = base, onto
         self._sources = {commit.oid: commit for commit in commits.read_many(repo, [t.source for t in todo])}
-        self.upstream = UpstreamChanges(repo, merger, base, onto, list(self._sources.values()))
+        patches = {t.source: self._sources[t.source] for t in todo if not t.is_merge}
+        self.upstream = UpstreamChanges(repo, merger, base, onto, list(patches.values()))
 
     def step(self, todo: Todo, tree: str) -> Step:
         return self._judge(todo, cherry_pick.one(self._repo, self._merger, self._sources[todo.source], tree))
+
+    def join(self, todo: Todo, ours: str, theirs: str) -> Step:
+        """The step of a merge, between two commits. It goes away once `ours` has all that it would bring."""
+        repo, old, tree = (
+            self._repo,
+            commits.read(self._repo, todo.patch.commit),
+            commits.tree_of(self._repo, ours),
+        )
+        # One that has `words` is new, and so has no resolutions yet.
+        known = old if len(old.parents) == 2 and not todo.words else None
+        merge, settled = remerge.again(repo, self._merger, known, ours, theirs)
+        if not merge.clean:
+            source = commits.read(repo, remerge.as_pick(repo, old, ours, theirs, settled))
+            return Step(
+                todo.model_copy(update={"source": source.oid}), source, "conflict", merge, tree, joined=theirs
+            )
+        if merge.tree == tree and history.reaches(repo, [ours], theirs):
+            return Step(todo, old, "clean", merge, tree, emptied=True)
+        return Step(todo, old, "clean", merge, merge.tree, joined=theirs)
 
     def until_conflict(self, todo: Sequence[Todo], tree: str) -> Iterator[Step]:
         """Git works on the next merge while the caller has a step, so the caller may ask for no merge."""
@@ -70,6 +90,20 @@ class Replay:
 
     def _judge(self, todo: Todo, pick: Pick) -> Step:
         source, tree, merge = pick
+        if (
+            merge.clean
+            and merge.tree == tree
+            and (todo.is_merge or (todo.folds and cherry_pick.was_empty(self._repo, source)))
+        ):
+            return Step(todo, source, "clean", merge, tree, emptied=True)
+        if todo.is_merge:
+            return Step(
+                todo,
+                source,
+                "clean" if merge.clean else "conflict",
+                merge,
+                merge.tree if merge.clean else tree,
+            )
         if merge.clean and source.parents and (parent := self._sources.get(source.parents[0])):
             self._repo.shared(Attributes).note_pick(
                 parent.tree, source.tree, self.upstream.paths(source), tree, merge.tree
@@ -98,6 +132,8 @@ class Replay:
             **dict(step.todo.patch),
             fate=step.fate,
             from_merges=step.todo.from_merges,
+            topic=step.todo.topic,
+            is_merge=step.todo.is_merge,
             paths=step.merge.paths if step.fate == "conflict" else [],
             upstream_commit=step.upstream_commit,
             resolution="empty" if step.emptied else None,
@@ -105,46 +141,22 @@ class Replay:
             similar_commits=[oid for oid in verdict.similar if oid != step.upstream_commit],
         )
 
-    def search_upstream(self, merge: Merge) -> Search:
-        """For the upstream commits that touched the lines in conflict, or failing that the files."""
+    def search_upstream(self, step: Step, merge: Merge | None = None) -> Search:
+        """For the upstream commits that touched the lines in conflict, or failing that the files.
+
+        `merge` is the step's, unless another is given.
+        """
         if self._base == self._onto:
             return list
-        repo, onto, base = self._repo, self._onto, self._base
-        by_line = causes(repo, merge, OURS, commits.read(repo, onto), base)
+        repo, onto, base, conflict = self._repo, self._onto, self._base, merge or step.merge
+        side = THEIRS if step.joined == onto else OURS
+        by_line = causes.search(repo, conflict, side, commits.read(repo, onto), base)
         return lambda: (
-            by_line() or (history.touching_paths(repo, onto, base, merge.paths) if merge.conflicts else [])
+            by_line()
+            or (history.touching_paths(repo, onto, base, conflict.paths) if conflict.conflicts else [])
         )
 
     def _upstream_has(self, source: Commit) -> bool:
         """Through no single commit. A patch that only takes back another has nothing for upstream to have."""
         base, onto = (commits.tree_of(self._repo, each) for each in (self._base, self._onto))
         return self.upstream.changes_nothing(source, onto) and not self.upstream.changes_nothing(source, base)
-
-
-def causes(repo: Repository, merge: Merge, side: int, tip: Commit, stop: str) -> Search:
-    """For the commits between `stop` and `tip` that made one side of a conflict what it is, newest first.
-
-    The conflict's line numbers are those of the merged file. A commit of that file on top of `tip` lets
-    `git log -L` carry them back.
-    """
-    edits, ranges, whole = {}, {}, []
-    for path, stages in merge.conflicts.items():
-        sides = conflicts.sides(repo, stages)
-        # The patch's own lines hide those that it replaced, so its side takes in their neighbours.
-        spans = sides[side].ranges(margin=side == THEIRS) if sides else []
-        if sides and spans and trees.entry_at(repo, tip.tree, path):
-            edits[path], ranges[path] = sides[side].write(repo), spans
-        else:
-            whole.append(real_path(path))
-    probe = (
-        commits.private_writer(repo).create(trees.edit(repo, tip.tree, edits), [tip.oid], "")
-        if ranges
-        else None
-    )
-
-    def search() -> list[str]:
-        by_line = history.touching_lines(repo, probe, stop, ranges) if probe else []
-        by_path = history.touching_paths(repo, tip.oid, stop, whole) if whole else []
-        return [oid for oid in dict.fromkeys(by_line + by_path) if oid != probe]
-
-    return search

@@ -8,6 +8,7 @@ from git_agentscm.core.command import Context
 from git_agentscm.git import commits, diffs
 from git_agentscm.git.errors import count
 from git_agentscm.git.repository import Repository
+from git_agentscm.git.text import printable
 from git_agentscm.series.checks.audit import CheckSummary
 from git_agentscm.series.model.operation import PatchFate, RewriteProgress
 from git_agentscm.series.model.record import DroppedPatch, LostPaths, Patch, Series
@@ -15,7 +16,11 @@ from git_agentscm.store.model import Model, Oid
 
 
 class RebaseResult(Model):
-    """`subjects` has the subject of each upstream commit that `patches` names."""
+    """`subjects` has the subject of each upstream commit that `patches` names.
+
+    `merges` are those that were kept or made; one without a `new_commit` had nothing left to merge. `merged`
+    says that upstream was taken by a merge. `guessed` names what must be reviewed before it is published.
+    """
 
     type: Literal["rebase"] = "rebase"
     branch: str
@@ -28,6 +33,9 @@ class RebaseResult(Model):
     flattened_merges: int = 0
     recovery_tag: str | None = None
     patches: list[PatchFate]
+    merges: list[PatchFate] = []
+    merged: bool = False
+    guessed: list[str] = []
     dropped_patches: list[DroppedPatch] = []
     lost_paths: list[LostPaths] = []
     subjects: dict[str, str] = {}
@@ -56,7 +64,7 @@ def dropped(fates: Sequence[PatchFate]) -> list[DroppedPatch]:
             upstream_commit=fate.upstream_commit,
         )
         for fate in fates
-        if not fate.new_commit
+        if not fate.new_commit and not fate.is_merge
     ]
 
 
@@ -67,7 +75,11 @@ def lost_paths(
     moved = [
         (f, f.new_commit)
         for f in progress.done
-        if f.new_commit and not f.from_merges and not series.is_bookkeeping(f)
+        if f.new_commit
+        and f.new_commit != f.commit
+        and not f.from_merges
+        and not f.is_merge
+        and not series.is_bookkeeping(f)
     ]
     wanted = [commit for fate, new in moved for commit in (fate.commit, new) if commit not in known]
     paths = dict(known)
@@ -84,15 +96,14 @@ def lost_paths(
                 p for p in lost if renames.get(p) not in gained and p.rpartition("/")[2] not in names
             )
         if lost:
-            printable = [path.encode(errors="backslashreplace").decode() for path in sorted(lost)]
-            found.append(LostPaths(patch=fate.name, paths=printable))
+            found.append(LostPaths(patch=fate.name, paths=list(map(printable, sorted(lost)))))
     return found
 
 
 def warn_of_resemblance(ctx: Context, fates: Sequence[PatchFate]) -> None:
     """Speak of each patch that stays although upstream has, or had, something like it."""
     for fate in fates:
-        if fate.fate == "upstreamed" or fate.resolution in ("skipped", "empty"):
+        if fate.fate == "upstreamed" or fate.resolution in ("skipped", "disabled", "empty"):
             continue
         if fate.reverted_by:
             ctx.notice(

@@ -13,7 +13,8 @@ from git_agentscm.git.repository import Repository
 from git_agentscm.series.model import trailers
 from git_agentscm.series.model.operation import PatchFate, RewriteProgress, SeriesOperation, Todo
 from git_agentscm.series.model.patch_identity import Namer
-from git_agentscm.series.rewrite import planning, sequencer, tree_check
+from git_agentscm.series.model.record import DisabledPatch
+from git_agentscm.series.rewrite import builder, sequencer, tree_check
 
 
 @dataclass(frozen=True)
@@ -70,20 +71,21 @@ def commit(ctx: Context, operation: SeriesOperation, resolution: Resolution) -> 
     first, *later = [*(made.tree for made in resolution.committed[:-1]), resolution.tree]
     todo, done = progress.todo[0], list(progress.done)
     source = commits.read(repo, todo.source)
-    if first == commits.tree_of(repo, head):
-        planning.settle(done, todo, stopped.model_copy(update={"resolution": "empty"}))
+    joined = progress.commit_of(todo.joins) if todo.joins else None
+    if first == commits.tree_of(repo, head) and not joined:
+        builder.settle(done, todo, stopped.model_copy(update={"resolution": "empty"}))
     else:
-        head = planning.commit(repo, writer, todo, source, first, head, planning.top_patch(done))
+        head = builder.commit(repo, writer, todo, source, first, head, builder.top_patch(done), joined)
         top = commits.read(repo, head)
         if resolution.committed and (typed := _typed(repo, todo, source, top, resolution.committed[0])):
             top = commits.read(repo, head := writer.copy(top.saying(typed), top.tree, top.parents))
         facts = {"resolution": "resolved", "new_commit": head, "subject": top.subject}
-        planning.settle(done, todo, stopped.model_copy(update=facts))
+        builder.settle(done, todo, stopped.model_copy(update=facts))
     namer = Namer([*progress.done, *(todo.patch for todo in progress.todo)])
     for made, tree in zip(resolution.committed[1:], later, strict=True):
         head = writer.copy(made, tree, [head])
         done.append(PatchFate(**dict(namer.patch(made)), fate="clean", resolution="added", new_commit=head))
-    return _past(tree_check.decided(repo, progress, operation.head, resolution.tree), done), head
+    return _past(tree_check.decided(repo, progress, operation.head, resolution.tree), done, head), head
 
 
 def _typed(repo: Repository, todo: Todo, source: Commit, patch: Commit, own: Commit) -> str | None:
@@ -106,17 +108,31 @@ def _typed(repo: Repository, todo: Todo, source: Commit, patch: Commit, own: Com
     return messages.joined(text, [*kept, *after.trailers])
 
 
-def skipped(repo: Repository, progress: RewriteProgress, head: str) -> RewriteProgress:
+def skipped(
+    repo: Repository, progress: RewriteProgress, head: str, reason: str, *, disable: bool
+) -> RewriteProgress:
     progress = tree_check.decided(repo, progress, head, commits.tree_of(repo, head))
     assert progress.stopped
-    done = list(progress.done)
-    planning.settle(done, progress.todo[0], progress.stopped.model_copy(update={"resolution": "skipped"}))
-    return _past(progress, done)
+    todo, done = progress.todo[0], list(progress.done)
+    builder.settle(
+        done, todo, progress.stopped.model_copy(update={"resolution": "disabled" if disable else "skipped"})
+    )
+    if disable:
+        below = next((fate.id for fate in reversed(done) if fate.new_commit and not fate.is_merge), None)
+        off = DisabledPatch(
+            **dict(todo.patch.model_copy(update={"commit": todo.source})), reason=reason, after=below
+        )
+        progress = progress.model_copy(update={"disabled": [*progress.disabled, off]})
+    if reason:
+        said = filter(None, [progress.reason, f"{todo.patch.name}: {reason}"])
+        progress = progress.model_copy(update={"reason": "; ".join(said)})
+    return _past(progress, done, head)
 
 
-def _past(progress: RewriteProgress, done: list[PatchFate]) -> RewriteProgress:
+def _past(progress: RewriteProgress, done: list[PatchFate], head: str) -> RewriteProgress:
+    placed = progress.placed | {progress.todo[0].patch.id: head}
     return progress.model_copy(
-        update={"done": done, "todo": progress.todo[1:], "stopped": None, "awaited": []}
+        update={"done": done, "todo": progress.todo[1:], "placed": placed, "stopped": None, "awaited": []}
     )
 
 

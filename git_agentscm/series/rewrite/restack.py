@@ -1,27 +1,32 @@
 """Rewriting a series on its own base. A command says what the series is to be, and this takes it there."""
 
+import copy
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Literal
 
 from git_agentscm.core.command import Context, Plan
 from git_agentscm.git import commits, refs
 from git_agentscm.git.checkout import worktree
+from git_agentscm.git.error_details import PathDetails
 from git_agentscm.git.errors import Error, command_line
 from git_agentscm.git.merging.merge import Merger
 from git_agentscm.series.checks import audit
 from git_agentscm.series.checks.audit import CheckSummary
 from git_agentscm.series.generated import bookkeeping
-from git_agentscm.series.model import current, operation, own_commits, record
+from git_agentscm.series.model import current, operation, own_commits, record, shape
 from git_agentscm.series.model.current import Current
 from git_agentscm.series.model.operation import PatchFate, RewriteProgress, SeriesJournal, Todo
 from git_agentscm.series.model.record import DroppedPatch, Metadata, Patch, Series
-from git_agentscm.series.rewrite import flatten, planning, sequencer, uncommitted_work
+from git_agentscm.series.rewrite import planning, sequencer, uncommitted_work
 from git_agentscm.series.rewrite.planning import Outcome
+from git_agentscm.series.rewrite.steps import topics
+from git_agentscm.series.rewrite.steps.topics import Beside, Steps
 from git_agentscm.store.journal import RefUpdate
 from git_agentscm.store.model import Model, Oid
 from git_agentscm.store.transition import Files
 
-_KEEP_THE_TREE = ("move", "squash", "edit", "rename", "contract")
+_KEEP_THE_TREE = ("move", "squash", "edit", "rename", "contract", "split", "reword")
 
 
 class Restacked(Model):
@@ -70,6 +75,11 @@ class Restack:
         # A tip whose patches stay as they are, if `todo` begins with them: by default the branch's own.
         self.foundation: Series = now.series
         self.old_base = now.series.base
+        # The merges to keep, if there are any, and where patches that move are to go among them.
+        self.shape = (
+            shape.of(ctx.repo, now.own, now.series.tip, now.series.patches) if now.own.merges else None
+        )
+        self.beside: dict[str, Beside] = {}
         # Take `todo` as it is, even if its documents are out of date.
         self.verbatim = False
         # What becomes of uncommitted work: the tree that it is carried over from, or whether to stash it.
@@ -111,8 +121,18 @@ class Restack:
         """Leave uncommitted work where it is. `tree` is the index, if the rewrite takes that in."""
         self.carry_from = tree or commits.tree_of(self._ctx.repo, self._now.series.tip)
 
+    def troubled_paths(self) -> list[str]:
+        """Those in which it would stop, or end with other content than was promised."""
+        try:
+            found = self._outcome[1]
+        except Error as error:
+            if error.code != "precondition_failed" or not isinstance(error.details, PathDetails):
+                raise
+            return error.details.paths
+        return (found.conflict.merge.paths or [""]) if found and found.conflict else []
+
     def plan(self) -> RestackPlan:
-        old, journal, found = self._now.series, *self._work_out()
+        old, journal, found = self._now.series, *self._outcome
         if found:
             self._files(journal, found)
         moves = found is not None and (found.conflict is not None or found.head != old.tip)
@@ -129,7 +149,7 @@ class Restack:
 
     def apply(self) -> Restacked:
         repo, old = self._ctx.repo, self._now.series
-        journal, found = self._work_out()
+        journal, found = self._outcome
         if found is None:
             refs.swap(repo, [update.swap for update in self.also], self._kind)
             tag, check = None, audit.summary(repo, old)
@@ -146,7 +166,8 @@ class Restack:
             check=check,
         )
 
-    def _work_out(self) -> tuple[SeriesJournal, Outcome | None]:
+    @cached_property
+    def _outcome(self) -> tuple[SeriesJournal, Outcome | None]:
         """There is no outcome if the series stays as it is."""
         ctx, now, repo = self._ctx, self._now, self._ctx.repo
         journal = operation.begin(repo, now.binding, self._kind, self.summary, now.series.tip, checkout=True)
@@ -154,16 +175,25 @@ class Restack:
             return journal, None
         todo = self.todo if self.verbatim else bookkeeping.moved_last(repo, self.todo, now.series, self.after)
         fixed = [Todo(patch=patch, source=patch.commit) for patch in self.foundation.patches]
-        on_top = self.foundation.base == self.after.base and _only_adds(fixed, todo)
-        done: list[PatchFate] = []
+        on_top = (
+            self.foundation.base == self.after.base
+            and _only_adds(fixed, todo)
+            and not (self.shape and self.beside)
+        )
+        steps = Steps([], list(todo), self.after.base)
         if on_top:
             done = [
                 PatchFate(**dict(item.patch), fate="clean", new_commit=item.source)
                 for item in todo[: len(fixed)]
             ]
-            todo = todo[len(fixed) :]
-        elif now.own.merges and self._kind != "sync":
-            done, todo = self._flattened(todo)
+            steps = Steps(done, list(todo[len(fixed) :]), self.foundation.tip)
+        elif self.shape:
+            last = {
+                t.patch.id: Beside("top")
+                for t in todo
+                if now.series.is_bookkeeping(t.patch) or self.after.is_bookkeeping(t.patch)
+            }
+            steps = topics.steps(repo, self.merger, copy.deepcopy(self.shape), todo, self.beside | last)
         before = now.saved(repo)
         wanted = self.after.model_copy(update={"tip": now.series.tip, "patches": now.series.patches})
         unchanged = wanted == now.series and not self.kept
@@ -175,10 +205,11 @@ class Restack:
             state=now.state,
             before=before,
             after=before if unchanged else record.write(repo, wanted, [before, *self.kept], self.summary),
-            merges=0 if on_top else now.own.merges,
-            keeps_merges=on_top,
-            done=done,
-            todo=todo,
+            merges=0 if on_top or self.shape else now.own.merges,
+            keeps_merges=bool(self.shape) or (on_top and bool(self.after.other_bases)),
+            done=steps.done,
+            placed=dict(steps.placed),
+            todo=steps.todo,
             dropped=self.dropped,
             reason=self.reason,
             also=self.also,
@@ -188,22 +219,8 @@ class Restack:
                 own_commits.without_append_merges(repo, tip) for tip in (now.series.tip, self.foundation.tip)
             ],
         )
-        head = self.foundation.tip if on_top else self.after.base
-        found = planning.work_out(ctx, journal.operation, self.merger, progress, head)
+        found = planning.work_out(ctx, journal.operation, self.merger, progress, steps.head)
         return journal, None if self._is_idle(found) else found
-
-    def _flattened(self, todo: Sequence[Todo]) -> tuple[list[PatchFate], list[Todo]]:
-        now, series = self._now, self._now.series
-        line = flatten.line_up(self._ctx, self.merger, now.own, series.tip, series.patches, for_good=True)
-        flat = {item.patch.commit: item.source for item in line.todo if not item.from_merges}
-        gone = {fate.commit for fate in line.dropped}
-        kept = [
-            t.model_copy(update={"source": flat.get(t.source, t.source)})
-            for t in todo
-            if t.source not in gone
-        ]
-        residual = [item for item in line.todo if item.from_merges]
-        return line.dropped, bookkeeping.moved_last(self._ctx.repo, kept + residual, series, self.after)
 
     def _is_idle(self, found: Outcome) -> bool:
         old, new = self._now.series, found.series

@@ -41,9 +41,8 @@ def carry_out(ctx: Context, journal: SeriesJournal, found: Outcome, files: Files
         raise Error("operation_conflict", message, suggest="git worktree add")
     later = [conflict.merge.tree] if conflict else []
     transition.preflight(repo, files, commits.tree_of(repo, found.head), *later)()
-    made = (oid for todo in progress.todo for oid in (todo.source, todo.words) if oid != todo.patch.commit)
     journal.save(
-        keep=(progress.onto, progress.after, *made, *(todo.patch.commit for todo in progress.todo)),
+        keep=tuple(progress.needed),
         phase="stopping" if conflict else "applying",
         head=found.head,
         rebase=progress,
@@ -66,7 +65,10 @@ def show_conflict(journal: SeriesJournal, files: Files) -> Error:
         hidden = Merger(repo).pick(source, tree).clean
         transition.checkout(repo, files, tree)
         refs.point_head(repo, branch=None, commit=operation.head, reason=operation.summary)
-        worktree.stage_conflict(repo, source.oid, *(attributes.without_drivers(repo) if hidden else ()))
+        original = operation.rebase.todo[0].patch.commit
+        worktree.stage_conflict(
+            repo, source.oid, original, *(attributes.without_drivers(repo) if hidden else ())
+        )
     journal.save(
         phase="conflict", rebase=operation.rebase.model_copy(update={"awaited": rerere.awaited(repo)})
     )
@@ -88,10 +90,12 @@ def conflict_error(repo: Repository, operation: SeriesOperation, unmerged: list[
         )
     if stopped.paths and not unmerged:
         causes = ["git has already staged a recorded resolution: check it with `git diff --cached`"]
+    if progress.failed_checks:
+        causes.append("every file has a suggestion, but the patch's checks do not pass with those")
     where = f"on {progress.onto_name}" if operation.kind == "rebase" else f"in '{operation.summary}'"
     return Error(
         "operation_conflict",
-        f"patch {stopped.name} ({place}) conflicts {where}",
+        f"{'the merge' if stopped.is_merge else 'patch'} {stopped.name} ({place}) conflicts {where}",
         causes=causes,
         details=details,
         suggest=command_line("operation", "continue"),
@@ -104,7 +108,8 @@ def _deletions(repo: Repository) -> list[str]:
         (BASE, OURS): "the patch deletes it, and it has changed below",
         (BASE, THEIRS): "it was deleted below the patch",
     }
-    return [f"{path}: {sides[stages]}" for path, stages in worktree.stages(repo).items() if stages in sides]
+    found = ((path, sides.get(tuple(stages))) for path, stages in worktree.stages(repo).items())
+    return [f"{path}: {why}" for path, why in found if why]
 
 
 def finish(ctx: Context, journal: SeriesJournal, files: Files) -> RebaseResult:
@@ -112,7 +117,11 @@ def finish(ctx: Context, journal: SeriesJournal, files: Files) -> RebaseResult:
     progress, recorded = operation.rebase, first_update(operation.ref_updates, record.SERIES)
     assert progress and recorded and recorded.new
     moved = [(fate, fate.new_commit) for fate in progress.done if fate.new_commit not in (None, fate.commit)]
-    rewritten = [(fate.commit, new) for fate, new in moved if new and not fate.from_merges]
+    rewritten = [
+        (fate.commit, new)
+        for fate, new in moved
+        if new and not fate.from_merges and not progress.takes_by_merge
+    ]
 
     def tell_git() -> None:
         refs.set_orig_head(repo, operation.old_tip)
@@ -131,7 +140,10 @@ def finish(ctx: Context, journal: SeriesJournal, files: Files) -> RebaseResult:
         new_tip=operation.head,
         flattened_merges=progress.merges,
         recovery_tag=rewrite.recovery_tag,
-        patches=progress.done,
+        patches=[fate for fate in progress.done if not fate.is_merge],
+        merges=[fate for fate in progress.done if fate.is_merge],
+        merged=progress.takes_by_merge,
+        guessed=series.guessed,
         dropped_patches=rewrite.dropped,
         lost_paths=rewrite.lost_paths,
         subjects=report.subjects(repo, progress.done),

@@ -31,7 +31,7 @@ def take_over(
 def carry(journal: SeriesJournal, tree: str, head: str, *, stopping: bool) -> Files:
     """For an operation that has not begun, and leaves uncommitted work in place if git's two-way merge can.
 
-    The result has all of `tree`, which is HEAD's or the index. No file changes yet.
+    The result has all of `tree`, which is HEAD's, the index, or a part of that. No file changes yet.
     """
     repo, operation = journal.repo, journal.operation
     took_index = tree != commits.tree_of(repo, operation.old_tip)
@@ -45,7 +45,7 @@ def carry(journal: SeriesJournal, tree: str, head: str, *, stopping: bool) -> Fi
     if not stopping and in_the_way.isdisjoint(changes.unstaged if took_index else changes.tracked):
         return Files(tree)
     whole = stash.create(repo)
-    leftover = stash.unstaged_part(repo, whole) if whole and took_index else whole
+    leftover = stash.without(repo, whole, tree) if whole and took_index else whole
     journal.operation = journal.operation.model_copy(update={"autostash": whole, "leftover": leftover})
     return transition.discarding(journal, interrupted=False)
 

@@ -14,6 +14,8 @@ def status(out: Terminal, result: Status) -> lists.Hints:
     else:
         moved = f"had {count(upstream.new_commits, 'new commit') if upstream.new_commits else 'nothing new'}"
         moved += " when last fetched"
+    if result.method == "merge":
+        moved += ", and is taken by merges"
     lists.labelled(out, "upstream", [f"{upstream.name} {moved}"])
     where = f"{downstream.remote}/{downstream.branch}"
     published = {
@@ -32,6 +34,8 @@ def status(out: Terminal, result: Status) -> lists.Hints:
     if result.active:
         lists.labelled(out, "active", [result.active.name + (", a draft" if result.active.draft else "")])
     lists.labelled(out, "disabled", [count(result.disabled, "patch")] if result.disabled else [])
+    lists.labelled(out, "fixups", [f"{result.fixups}, not yet folded in"] if result.fixups else [])
+    lists.labelled(out, "guessed", result.guessed, limit=5)
     lists.labelled(out, "submitted", list(map(_submitted, result.submitted)))
     lists.findings(out, result.check.findings[:10])
     if result.operation:
@@ -46,6 +50,11 @@ def status(out: Terminal, result: Status) -> lists.Hints:
         if upstream.new_commits != 0
         else []
     )
+    if result.fixups and result.method == "rebase":
+        base = result.base_name or result.base[:12]
+        hints.append((command_line("rebase", "--autosquash", "--onto", base), "to fold the fixups in"))
+    if result.guessed:
+        return [*hints, *lists.REVIEW_GUESSES]
     if any(each.state in ("open", "uncertain") for each in result.submitted):
         hints.append((command_line("pr", "refresh"), "to ask the forge about the submitted patches"))
     if downstream.new_commits:

@@ -35,4 +35,5 @@ def _describe(out: Terminal, result: Initialized, verb: str) -> None:
         lists.labelled(out, "recovery", [count(len(result.recovery_tags), "tag")])
     lists.labelled(out, "generated", result.generated_paths, limit=4)
     if result.merges:
-        lists.labelled(out, "merges", [f"{result.merges}, which the first rebase flattens"])
+        kept = "; `rebase` takes upstream by another" if result.method == "merge" else ""
+        lists.labelled(out, "merges", [f"{result.merges}{kept}"])

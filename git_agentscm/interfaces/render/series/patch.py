@@ -1,13 +1,17 @@
+from collections import Counter
+from itertools import groupby
+from typing import TYPE_CHECKING
+
 from git_agentscm.git.errors import command_line, count
 from git_agentscm.interfaces import terminal
 from git_agentscm.interfaces.render import lists
 from git_agentscm.interfaces.render.series import restack
 from git_agentscm.interfaces.terminal import Terminal
-from git_agentscm.series.commands.arrange import ArrangePlan, ArrangeResult
-from git_agentscm.series.commands.edit import EditPlan, EditResult, RenamePlan, RenameResult
-from git_agentscm.series.commands.patch import PatchList, PatchShow
-from git_agentscm.series.commands.refresh import RefreshPlan, RefreshResult
-from git_agentscm.series.commands.selection import (
+from git_agentscm.series.commands.patches.arrange import ArrangePlan, ArrangeResult
+from git_agentscm.series.commands.patches.edit import EditPlan, EditResult, RenamePlan, RenameResult
+from git_agentscm.series.commands.patches.listing import PatchList, PatchShow
+from git_agentscm.series.commands.patches.refresh import RefreshPlan, RefreshResult
+from git_agentscm.series.commands.patches.selection import (
     CreatePlan,
     CreateResult,
     FinishPlan,
@@ -17,6 +21,12 @@ from git_agentscm.series.commands.selection import (
 )
 from git_agentscm.series.model.metadata import PatchInfo
 
+if TYPE_CHECKING:
+    from git_agentscm.series.commands.patches.absorb import Absorbed, AbsorbPlan, AbsorbResult
+    from git_agentscm.series.commands.patches.edit import RewordPlan, RewordResult
+    from git_agentscm.series.commands.patches.other_branch import Comparison
+    from git_agentscm.series.commands.patches.split import SplitPlan, SplitResult
+
 _REFRESH = [(command_line("patch", "refresh"), "to capture what you have staged")]
 
 
@@ -24,15 +34,25 @@ def patch_list(out: Terminal, result: PatchList) -> None:
     if not result.patches:
         out.line(f"{result.branch} has no patches on {lists.at(result.base, result.base_name)}.")
     width = max((terminal.width(patch.name) for patch in (*result.patches, *result.disabled)), default=0)
-    for patch in result.patches:
-        out.line(
-            ("yellow", patch.commit[:10]),
-            " ",
-            ("bold", terminal.padded(patch.name, width)),
-            "  ",
-            patch.subject,
-            ("green", "  (active)" if patch.active else ""),
-        )
+    subjects = {merge.name: merge.subject for merge in result.merges}
+    for topic, some in groupby(result.patches, lambda patch: patch.topic):
+        if topic:
+            out.line(("cyan", f"topic {topic}"), ("dim", f"  {subjects[topic]}"))
+        for patch in some:
+            out.line(
+                "  " if topic else "",
+                ("yellow", patch.commit[:10]),
+                " ",
+                ("bold", terminal.padded(patch.name, width)),
+                "  ",
+                patch.subject,
+                ("green", "  (active)" if patch.active else ""),
+                ("yellow", "  (guessed)" if patch.guessed else ""),
+                (
+                    "cyan",
+                    f"  (upstream took it in {patch.upstream_commit[:10]})" if patch.upstream_commit else "",
+                ),
+            )
     if result.active and result.active.draft:
         out.line(("dim", "draft      "), ("bold", result.active.name), ("green", "  (active)"))
     for off in result.disabled:
@@ -149,9 +169,78 @@ def patch_rename_plan(out: Terminal, plan: RenamePlan) -> None:
     restack.planned(out, plan)
 
 
+def patch_reword(out: Terminal, result: "RewordResult") -> lists.Hints:
+    out.line(
+        "Reworded " if result.recovery_tag else "Nothing to change in ",
+        ("bold", result.patch),
+        f": {result.subject}",
+    )
+    return restack.done(out, result)
+
+
+def patch_reword_plan(out: Terminal, plan: "RewordPlan") -> None:
+    out.line("Would reword ", ("bold", plan.patch), f": {plan.subject}")
+    restack.planned(out, plan)
+
+
+def patch_split(out: Terminal, result: "SplitResult") -> lists.Hints:
+    out.line("Split ", ("bold", result.new_patch), " off ", ("bold", result.patch), ".")
+    lists.labelled(out, "it changes", result.moved_paths, 10)
+    return restack.done(out, result)
+
+
+def patch_split_plan(out: Terminal, plan: "SplitPlan") -> None:
+    out.line("Would split ", ("bold", plan.new_patch), " off ", ("bold", plan.patch), ".")
+    lists.labelled(out, "it changes", plan.moved_paths, 10)
+    restack.planned(out, plan)
+
+
+def patch_absorb(out: Terminal, result: "AbsorbResult") -> lists.Hints:
+    _absorbed(out, result, "Absorbed")
+    return restack.done(out, result)
+
+
+def patch_absorb_plan(out: Terminal, plan: "AbsorbPlan") -> None:
+    _absorbed(out, plan, "Would absorb")
+    restack.planned(out, plan)
+
+
+def _absorbed(out: Terminal, result: "Absorbed", verb: str) -> None:
+    places = [(hunk, f"{hunk.path}:{hunk.line}" if hunk.line else hunk.path) for hunk in result.hunks]
+    taken = [f"{place} into {hunk.patch}" for hunk, place in places if hunk.patch]
+    out.line(f"{verb} {len(taken)} of {count(len(places), 'staged hunk')}.")
+    lists.some(out, taken, "    ")
+    lists.labelled(
+        out, "still staged", [f"{place}: {hunk.reason}" for hunk, place in places if not hunk.patch]
+    )
+
+
+def patch_compare(out: Terminal, result: "Comparison") -> lists.Hints:
+    words = {
+        "differs": "differ",
+        "only_here": f"only on {result.branch}",
+        "only_there": f"only on {result.other}",
+        "same": "the same",
+    }
+    counts = Counter[str](patch.state for patch in result.patches)
+    tally = ", ".join(f"{counts[state]} {said}" for state, said in words.items() if counts[state])
+    out.line(("bold", result.branch), f" against {result.other}: {tally or 'no patches'}.")
+    for state in words:
+        for patch in (each for each in result.patches if each.state == state):
+            if state != "same" or result.all or len(result.patches) <= lists.SCREEN:
+                out.line(
+                    ("dim" if state == "same" else "yellow", f"{state.replace('_', ' '):<11}"),
+                    ("bold", patch.name),
+                    f"  {patch.subject}",
+                )
+                lists.diff(out, patch.diff, "    ")
+    missing = [f"{result.other}:{patch.name}" for patch in result.patches if patch.state == "only_there"]
+    return [(command_line("patch", "pick", missing[0]), "to bring one over")] if missing else []
+
+
 def _arranged(out: Terminal, result: ArrangeResult) -> lists.Hints:
     verb, _, what = result.summary.partition(" ")
-    past = {"drop": "Dropped", "squash": "Squashed"}.get(verb, f"{verb.title()}d")
+    past = {"drop": "Dropped", "squash": "Squashed", "pick": "Picked"}.get(verb, f"{verb.title()}d")
     out.line(f"{past} ", ("bold", what), f". {result.branch} has {count(len(result.patches), 'patch')}.")
     return restack.done(out, result)
 
@@ -161,5 +250,6 @@ def _arranging(out: Terminal, plan: ArrangePlan) -> None:
     restack.planned(out, plan)
 
 
-patch_drop = patch_disable = patch_enable = patch_move = patch_squash = _arranged
+patch_drop = patch_disable = patch_enable = patch_move = patch_squash = patch_pick = _arranged
 patch_drop_plan = patch_disable_plan = patch_enable_plan = patch_move_plan = patch_squash_plan = _arranging
+patch_pick_plan = _arranging

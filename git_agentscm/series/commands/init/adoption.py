@@ -1,7 +1,8 @@
 """Making a series of the commits that a branch already has, inferring what was not said."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import ValidationError
 
@@ -9,16 +10,25 @@ from git_agentscm.core.command import Context
 from git_agentscm.git import history, refs, remotes
 from git_agentscm.git.errors import Error, command_line, git_command, invalid
 from git_agentscm.git.repository import Repository
-from git_agentscm.series.model import binding, current, own_commits, patch_identity, record, upstream
+from git_agentscm.series.model import (
+    binding,
+    current,
+    own_commits,
+    patch_identity,
+    record,
+    siblings,
+    upstream,
+)
 from git_agentscm.series.model.binding import LOCAL, Binding
 from git_agentscm.series.model.current import Current, StoredSeries
-from git_agentscm.series.model.record import Series, Upstream
+from git_agentscm.series.model.own_commits import OwnCommits
+from git_agentscm.series.model.record import Patch, Series, Upstream
 from git_agentscm.series.model.upstream import TAGS, NewBase, UpstreamLink
 from git_agentscm.store.journal import RefUpdate
 from git_agentscm.store.model import first_problem
 
 # What `--reconfigure` leaves as it is.
-_KEPT = ("metadata", "disabled", "documents", "required_text", "history")
+_KEPT = ("metadata", "disabled", "documents", "required_text", "history", "method", "guesses")
 
 
 @dataclass(frozen=True)
@@ -77,9 +87,15 @@ def downstream_remote(
 def adopt(ctx: Context, branch: str, request: InitRequest, stored: StoredSeries | None) -> SeriesSetup:
     """A new series, or `stored` with other settings."""
     repo, tip = ctx.repo, current.tip_of(ctx.repo, branch)
+    parent = None if stored else siblings.cut_from(ctx, tip)
+    known_link = stored.link if stored else parent.link if parent else None
     link, new_url = (
-        (stored.link, None) if stored and not request.names_upstream else _link(ctx, branch, request, stored)
+        (known_link, None)
+        if known_link and not request.names_upstream
+        else _link(ctx, branch, request, stored)
     )
+    if parent and link.remote == LOCAL and link.ref == parent.binding.ref:
+        parent = None  # It is carried on top of that series, and has none of its patches.
     if link.remote == LOCAL and link.ref == refs.HEADS + branch:
         raise invalid("upstream", f"{branch} cannot be its own upstream")
     seen = link.last_seen(repo) if not new_url else None
@@ -106,11 +122,23 @@ def adopt(ctx: Context, branch: str, request: InitRequest, stored: StoredSeries 
     if stored and not base:
         found = current.follow(ctx, stored).own
     else:
-        found = own_commits.measure(repo, tip, [seen, *([base.commit] if base else [])])
+        found = own_commits.measure(
+            repo, tip, [seen, *([base.commit] if base else []), *(parent.series.bases if parent else [])]
+        )
     if base and found.base != base.commit:
         message = f"The branch has upstream commits newer than {base.name}, so its base is {found.base[:10]}."
         ctx.notice("base_moved", message, commit=found.base)
-    known = patch_identity.match(repo, stored.record.patches, found.commits).found if stored else {}
+    earlier = stored.record if stored else parent.series if parent else None
+    known = (
+        patch_identity.match(repo, earlier.patches, found.commits, strictly=not stored).found
+        if earlier
+        else {}
+    )
+    kept = (
+        {name: getattr(stored.record, name) for name in _KEPT}
+        if stored
+        else _inherited(earlier, known.values(), found)
+    )
     # Under its old id it would draw every clone that publishes the old branch to the new one.
     moved = stored is not None and stored.record.branch != published_as
     own_repository = link.remote in (LOCAL, downstream)
@@ -133,7 +161,7 @@ def adopt(ctx: Context, branch: str, request: InitRequest, stored: StoredSeries 
             tip=tip,
             upstream=Upstream(remote=link.remote, url=url, ref=link.ref),
             patches=patch_identity.patches_for(found.commits, known),
-            **{name: getattr(stored.record, name) for name in _KEPT if stored},
+            **kept,
         )
     except ValidationError as error:
         raise invalid(None, "the series cannot be recorded: {}: {}".format(*first_problem(error))) from None
@@ -144,6 +172,21 @@ def adopt(ctx: Context, branch: str, request: InitRequest, stored: StoredSeries 
     if stored and moved:
         updates.append(RefUpdate(ref=stored.record.ref, old=old, new=None))
     return SeriesSetup("existing" if stored else "created", now, updates, new_url)
+
+
+def _inherited(parent: Series | None, patches: Iterable[Patch], own: OwnCommits) -> dict[str, Any]:
+    """For a new series: how it takes upstream, and what the series that it was cut from says of these
+    patches.
+    """
+    ids, found = {patch.id for patch in patches}, dict[str, Any]()
+    if parent and ids:
+        found = {
+            "metadata": {key: value for key, value in parent.metadata.items() if key in ids},
+            "guesses": [guess for guess in parent.guesses if guess.patch in ids],
+            "documents": parent.documents if parent.documents and parent.documents.patch in ids else None,
+            "required_text": parent.required_text if ids >= {patch.id for patch in parent.patches} else [],
+        }
+    return found | {"method": "merge" if own.merges_upstream else None}
 
 
 def _free_id(repo: Repository, branch: str, published_as: str) -> str:

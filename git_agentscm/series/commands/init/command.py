@@ -67,6 +67,7 @@ class Initialized(Model):
     base_name: str | None
     tip: Oid
     merges: int
+    method: Literal["rebase", "merge"]
     patches: list[Patch]
     recovery_tags: list[str]
     generated_paths: list[str] = []
@@ -84,7 +85,8 @@ class InitPlan(Initialized, Plan):
 
 def init(ctx: Context, args: InitArguments) -> Change[InitPlan, InitResult]:
     """The branch's own commits become its patches, named from their subjects. No commit is rewritten and no
-    file is added, unless you ask for documents. Merges are fine: the first rebase flattens them.
+    file is added, unless you ask for documents. Topic merges are kept, and a branch that has merged upstream
+    goes on doing so. One that was cut from another series keeps its patches' names, scopes and checks.
 
     In a clone of a published fork, init without options fetches the series and its recovery tags, and adds
     upstream's remote. Run it again to take in what a colleague has published since.
@@ -96,7 +98,7 @@ def init(ctx: Context, args: InitArguments) -> Change[InitPlan, InitResult]:
     wanted = _with_documents(ctx, setup, args, manifest)
     job = documents.regeneration(ctx, now, wanted) if wanted.documents != now.series.documents else None
     # Even when it is to be done, since a fault there must come before anything is written.
-    forecast = job.plan() if job else None
+    forecast = documents.regeneration(ctx, now, wanted).plan() if job else None
     updates = [update for update in setup.updates if update.old != update.new]
     rebound = binding.of_branch(repo, bound.branch) != bound
     facts = Initialized(
@@ -116,6 +118,7 @@ def init(ctx: Context, args: InitArguments) -> Change[InitPlan, InitResult]:
         base_name=now.series.base_name,
         tip=now.series.tip,
         merges=now.own.merges,
+        method=now.series.method or "rebase",
         generated_paths=forecast.generated_paths if forecast else [],
         patches=now.series.patches,
         recovery_tags=[update.ref for update in updates if update.ref.startswith(f"{PREFIX}/recovery/")],

@@ -1,4 +1,4 @@
-"""`patch edit` and `patch rename`. Both leave uncommitted work where it is."""
+"""`patch edit`, `reword` and `rename`. All leave uncommitted work where it is."""
 
 from typing import Annotated, Literal
 
@@ -6,11 +6,14 @@ from pydantic import Field
 
 from git_agentscm.core.command import Arguments, Change, Cli, Committing, Context
 from git_agentscm.git import commits
-from git_agentscm.git.errors import invalid
-from git_agentscm.series.commands.selection import refuse_taken_name
+from git_agentscm.git.errors import Error, command_line, invalid
+from git_agentscm.git.merging import mergetool
+from git_agentscm.git.repository import Repository
+from git_agentscm.series.commands.patches.selection import refuse_taken_name
 from git_agentscm.series.model import active_patch, patch_arguments, trailers
 from git_agentscm.series.model.active_patch import SelectedPatch
 from git_agentscm.series.model.metadata import PatchInfo
+from git_agentscm.series.model.operation import Todo
 from git_agentscm.series.model.patch_arguments import Description, NamedPatch, PatchArgument, ScopeEdit
 from git_agentscm.series.model.record import Metadata, PatchName
 from git_agentscm.series.rewrite import restack
@@ -98,6 +101,64 @@ def edit(ctx: Context, args: EditArguments) -> Change[EditPlan, EditResult]:
         return EditResult(**dict(job.apply()), **dict(facts), new_commit=job.commit_of(target.id))
 
     return Change(lambda: EditPlan(**dict(job.plan()), **dict(facts)), apply)
+
+
+class RewordArguments(Committing):
+    patch: PatchArgument = None
+    message: Annotated[
+        Annotated[str, Field(max_length=100_000, pattern=r"^[^\x00]*$")] | None,
+        Cli(("-m", "--message"), "TEXT"),
+    ] = Field(None, description="The new message. Without it, git's editor opens.")
+
+
+class RewordResult(Restacked):
+    type: Literal["patch_reword"] = "patch_reword"
+    patch: str
+    subject: str
+
+
+class RewordPlan(RestackPlan):
+    type: Literal["patch_reword_plan"] = "patch_reword_plan"
+    patch: str
+    subject: str
+
+
+def reword(ctx: Context, args: RewordArguments) -> Change[RewordPlan, RewordResult]:
+    """The patch keeps its name, author and date. With -m it also keeps its purpose, upstream status and drop
+    condition, unless the text gives them anew.
+    """
+    repo, now = ctx.repo, restack.prepare(ctx)
+    if not (patch := active_patch.target(repo, now.series, args.patch).patch):
+        raise Error(
+            "precondition_failed", "a draft has no commit yet", suggest=command_line("patch", "refresh")
+        )
+    commit = commits.read(repo, patch.commit)
+    if args.message is None and (ctx.planning or not ctx.command_line):
+        raise invalid("message", "give the new message with -m")
+    message = _typed(repo, commit.message) if args.message is None else args.message.strip() + "\n"
+    if not message.strip():
+        raise invalid("message", "the message is empty, so nothing was changed")
+    words = trailers.reworded(
+        repo, commit, message if args.message is None else trailers.carried(repo, commit.message, message)
+    )
+    subject = commits.read(repo, words or commit.oid).subject
+    job = Restack(ctx, now, "reword", f"reword {patch.name}")
+    job.carry_work()
+    job.todo[job.place(patch.id)] = Todo(
+        patch=patch.model_copy(update={"subject": subject}), source=commit.oid, words=words
+    )
+    return Change(
+        lambda: RewordPlan(**dict(job.plan()), patch=patch.name, subject=subject),
+        lambda: RewordResult(**dict(job.apply()), patch=patch.name, subject=subject),
+    )
+
+
+def _typed(repo: Repository, message: str) -> str:
+    """As the user leaves it in git's editor."""
+    (file := repo.scratch / "COMMIT_EDITMSG").write_bytes(before := message.encode(errors="replace"))
+    mergetool.edit(repo, repo.scratch, [file.name])
+    typed = file.read_bytes()
+    return message if typed == before else repo.run("stripspace", stdin=typed).decode("utf-8-sig", "replace")
 
 
 def rename(ctx: Context, args: RenameArguments) -> Change[RenamePlan, RenameResult]:

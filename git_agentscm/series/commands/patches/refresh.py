@@ -116,7 +116,7 @@ def refresh(ctx: Context, args: RefreshArguments) -> Change[RefreshPlan, Refresh
         worktree.stage(repo, more)
         tree = uncommitted.staged(repo)
         job, facts = prepare(
-            _after_hook(ctx, target, tree) if (staged or more) and not args.no_verify else tree
+            after_hook(ctx, target.name, tree) if (staged or more) and not args.no_verify else tree
         )
         return RefreshResult(**dict(job.apply()), **dict(facts), new_commit=job.commit_of(target.id))
 
@@ -164,22 +164,21 @@ def _select(
     return changes.staged, more
 
 
-def _after_hook(ctx: Context, target: SelectedPatch, tree: str) -> str:
+def after_hook(ctx: Context, patch: str | None, tree: str) -> str:
+    """The index's tree once the pre-commit hook has run. Without a `patch`, the changes are for any."""
     repo = ctx.repo
+    if not hooks.exists(repo, "pre-commit"):
+        return tree
     env = {
         "GIT_INDEX_FILE": str(repo.git_path("index")),
         "GIT_EDITOR": ":",
-        patch_scope.VARIABLE: target.name,
+        patch_scope.VARIABLE: patch or patch_scope.ANY,
     }
     hooks.require(repo, "pre-commit", env=env, outcome="the changes are still staged")
     if (new := uncommitted.staged(repo)) != tree:
         paths = [change.path for change in diffs.between(repo, tree, new)]
-        ctx.notice(
-            "hook_modified_index",
-            f"The pre-commit hook changed {', '.join(paths)}.",
-            paths=paths,
-            patch=target.name,
-        )
+        message = f"The pre-commit hook changed {', '.join(paths)}."
+        ctx.notice("hook_modified_index", message, paths=paths, patch=patch)
     return new
 
 

@@ -1,18 +1,27 @@
 from typing import Any, Literal
 
+from git_agentscm import __version__
 from git_agentscm.core.command import Context, NoArguments
 from git_agentscm.git import commits, diffs
 from git_agentscm.series.generated import documents
-from git_agentscm.series.model import active_patch, current, metadata, operation
+from git_agentscm.series.model import active_patch, current, metadata, operation, shape
 from git_agentscm.series.model.active_patch import ActivePatch, SelectedPatch
 from git_agentscm.series.model.metadata import PatchInfo
 from git_agentscm.series.model.patch_arguments import PatchTarget
 from git_agentscm.series.model.record import DisabledPatch, Patch
+from git_agentscm.store import cache
 from git_agentscm.store.model import Model, Oid
 
 
 class ListedPatch(PatchInfo, Patch):
+    """`topic` names the merge that brings it in. In a fork that merges, `upstream_commit` is where upstream
+    has taken it.
+    """
+
     active: bool
+    topic: str | None
+    guessed: bool
+    upstream_commit: Oid | None
 
 
 class PatchList(Model):
@@ -23,6 +32,7 @@ class PatchList(Model):
     base: Oid
     base_name: str | None
     patches: list[ListedPatch]
+    merges: list[Patch]
     active: ActivePatch | None
     disabled: list[DisabledPatch]
 
@@ -53,12 +63,26 @@ def list_(ctx: Context, args: NoArguments) -> PatchList:
     now = current.load(ctx)
     series = now.series
     selected = active_patch.read(ctx.repo, series)
+    graph = shape.of(ctx.repo, now.own, series.tip, series.patches)
+    topics, guessed, takers = (
+        graph.topic_names(),
+        {guess.patch for guess in series.guesses},
+        _takers(ctx, now),
+    )
     return PatchList(
+        merges=list(graph.merges.values()),
         branch=now.binding.branch,
         base=series.base,
         base_name=series.base_name,
         patches=[
-            ListedPatch(**dict(patch), **dict(about), active=selected is not None and selected.id == patch.id)
+            ListedPatch(
+                **dict(patch),
+                **dict(about),
+                active=selected is not None and selected.id == patch.id,
+                topic=topics.get(patch.id),
+                guessed=patch.id in guessed,
+                upstream_commit=takers.get(patch.commit),
+            )
             for patch, about in zip(
                 series.patches, metadata.of(ctx.repo, series, series.patches), strict=True
             )
@@ -66,6 +90,18 @@ def list_(ctx: Context, args: NoArguments) -> PatchList:
         active=selected.view if selected else None,
         disabled=series.disabled,
     )
+
+
+def _takers(ctx: Context, now: current.Current) -> dict[str, str]:
+    """It takes a look at all of upstream's history since the fork began, so the answer is kept."""
+    if not now.own.merges_upstream:
+        return {}
+    from git_agentscm.series.rewrite.steps import upstream_merge
+
+    key, known = [__version__, now.series.tip, *now.own.footings], cache.read(ctx.repo, "taken")
+    if not known or known[0] != key:
+        cache.write(ctx.repo, "taken", known := [key, upstream_merge.taken_so_far(ctx.repo, now.own)])
+    return dict(known[1])
 
 
 def show(ctx: Context, args: PatchTarget) -> PatchShow:

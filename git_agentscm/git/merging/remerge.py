@@ -1,0 +1,92 @@
+"""Making a merge again on new parents.
+
+An old merge is taken apart into three things: git's own merge of its parents, the resolutions of that merge's
+conflicts, and whatever else was changed in it. The first is made anew, the second is reused where the same
+conflict comes back, and the third is folded in like a patch.
+"""
+
+import math
+from collections.abc import Sequence
+
+from git_agentscm.git import commits, history, trees
+from git_agentscm.git.commits import Commit
+from git_agentscm.git.errors import Error
+from git_agentscm.git.merging import batch, conflicts, rerere
+from git_agentscm.git.merging.hunks import lines_of
+from git_agentscm.git.merging.merge import THEIRS, Merge, Merger
+from git_agentscm.git.repository import Repository
+from git_agentscm.git.trees import Entry
+
+
+def own_changes(repo: Repository, merger: Merger, merges: Sequence[Commit]) -> dict[str, str]:
+    """For each merge that changed something besides its conflicts, a commit that makes just that change."""
+    found = {}
+    pairs = [(merge.parents[0], merge.parents[1]) for merge in merges]
+    for merge, plain in zip(merges, batch.merge_all(repo, pairs, math.inf), strict=True):
+        if not isinstance(plain, Merge):
+            raise Error("precondition_failed", f"git cannot make the merge {merge.oid[:10]} again: {plain}")
+        writer, merged = commits.private_writer(repo), list(merge.parents[:2])
+        for further in merge.parents[2:]:
+            plain = merger.of_commits(writer.create(conflicts.forced(repo, plain), merged, ""), further)
+            merged.append(further)
+        before, after = _without_conflicts(repo, plain, merge.tree)
+        if before != after:
+            found[merge.oid] = writer.copy(merge, after, [writer.copy(merge, before, [])])
+    return found
+
+
+def _without_conflicts(repo: Repository, plain: Merge, result: str) -> tuple[str, str]:
+    """The two trees, made to agree on the lines that were in conflict."""
+    before: dict[str, Entry | None] = {}
+    after: dict[str, Entry | None] = {}
+    for path, stages in plain.conflicts.items():
+        answer, sides = trees.entry_at(repo, result, path), conflicts.sides(repo, stages)
+        before[path] = answer
+        if sides and answer and answer.mode.startswith("100"):
+            side = sides[THEIRS]
+            edited = side.edited_outside_conflicts(lines_of(repo.objects.read(answer.oid)))
+            before[path] = side.write(repo)
+            after[path] = answer._replace(oid=repo.objects.write("blob", b"".join(edited)))
+    if plain.clean:
+        return plain.tree, result
+    return trees.edit(repo, plain.tree, before), trees.edit(repo, result, after)
+
+
+def again(
+    repo: Repository, merger: Merger, old: Commit | None, ours: str, theirs: str
+) -> tuple[Merge, dict[str, Entry | None]]:
+    """The merge of two commits, and the files that the resolutions of the merge `old` have settled in it."""
+    if old and all(
+        commits.tree_of(repo, a) == commits.tree_of(repo, b)
+        for a, b in zip(old.parents, (ours, theirs), strict=True)
+    ):
+        return Merge(True, old.tree, {}), {}
+    merge = merger.of_commits(ours, theirs)
+    if merge.clean or not old:
+        return merge, {}
+    then, settled = merger.of_commits(*old.parents), dict[str, Entry | None]()
+    for path in merge.conflicts.keys() & then.conflicts.keys():
+        stages, answer = merge.conflicts[path], trees.entry_at(repo, old.tree, path)
+        if stages == then.conflicts[path] or (not answer and stages.keys() == then.conflicts[path].keys()):
+            settled[path] = answer
+        elif answer and (text := _reused(repo, path, then, merge, answer)) is not None:
+            settled[path] = answer._replace(oid=repo.objects.write("blob", text))
+    left = {path: stages for path, stages in merge.conflicts.items() if path not in settled}
+    clean = not left and (bool(settled) or not (then.clean or then.conflicts))
+    return Merge(clean, trees.edit(repo, merge.tree, settled), left), settled
+
+
+def _reused(repo: Repository, path: str, then: Merge, now: Merge, answer: Entry) -> bytes | None:
+    entries = [trees.entry_at(repo, then.tree, path), trees.entry_at(repo, now.tree, path), answer]
+    texts = [repo.objects.read(entry.oid) for entry in entries if entry and entry.mode.startswith("100")]
+    return rerere.carried_over(repo, *texts) if len(texts) == 3 else None
+
+
+def as_pick(repo: Repository, words: Commit, ours: str, theirs: str, settled: dict[str, Entry | None]) -> str:
+    """A commit whose cherry-pick onto `ours` is the merge, so that a stop at it is like any other."""
+    writer, base = commits.private_writer(repo), history.common_ancestor(repo, [ours, theirs])
+    assert base
+    if settled:
+        own = {path: trees.entry_at(repo, commits.tree_of(repo, ours), path) for path in settled}
+        base = writer.copy(words, trees.edit(repo, commits.tree_of(repo, base), own), [base])
+    return writer.copy(words, trees.edit(repo, commits.tree_of(repo, theirs), settled), [base])

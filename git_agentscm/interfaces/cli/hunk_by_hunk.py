@@ -1,0 +1,93 @@
+"""`resolve -i`: asking about each hunk in a terminal, and then giving `resolve` the answers."""
+
+import sys
+from collections.abc import Mapping
+from pathlib import PurePosixPath
+
+import click
+
+from git_agentscm.git.checkout.worktree import has_markers
+from git_agentscm.git.errors import invalid
+from git_agentscm.git.repository import Repository
+from git_agentscm.interfaces import respond
+from git_agentscm.interfaces.protocol.dispatch import Caller, dispatch
+from git_agentscm.interfaces.protocol.envelope import Success
+from git_agentscm.interfaces.render import response as render
+from git_agentscm.interfaces.render.porcelain import resolve
+from git_agentscm.interfaces.terminal import Terminal
+from git_agentscm.porcelain.resolve.results import ConflictedFile, ResolveResult, ShownHunk
+
+_ANSWERS = {
+    "s": "suggestion",
+    "o": "ours",
+    "t": "theirs",
+    "b": "both",
+    "e": "edit",
+    "l": "leave",
+    "q": "quit",
+}
+
+
+def ask(name: str, arguments: Mapping[str, object], *, plan: bool, as_json: bool) -> int:
+    if as_json or arguments.keys() - {"paths"} or not sys.stdin.isatty():
+        problem = "-i needs a terminal, and takes only paths; programs give `choices` through the API"
+        return respond.refuse(invalid(None, problem), name, plan=plan, as_json=as_json)
+    response, out = dispatch(name, "execute", arguments, Caller()), Terminal(sys.stdout)
+    if not isinstance(response, Success):
+        render.failure(Terminal(sys.stderr), response.error, [])
+        return respond.status(response)
+    assert isinstance(response.result, ResolveResult)
+    choices, accepted = list[dict[str, object]](), list[str]()
+    for file in (each for each in response.result.files if not each.resolved):
+        resolve.heading(out, file)
+        if file.edited:
+            continue
+        as_a_whole = file.suggestions and (
+            not file.hunks or file.suggestions[0].rule in ("recorded", "resolver")
+        )
+        if as_a_whole and click.confirm("Take it?", default=False):
+            accepted.append(file.path)
+            continue
+        if not _of_file(out, file, choices):
+            break
+    out.gap()
+    if not choices and not accepted:
+        out.line("Nothing was changed.")
+        return 0
+    with Repository(Caller().directory.absolute()) as repo:
+        paths = [str(repo.cwd / path) for path in {*accepted, *(str(each["path"]) for each in choices)}]
+    answers = {"paths": paths, "choices": choices, "accept": bool(accepted)}
+    return respond.to_command(name, answers, plan=plan, as_json=False, exit_code=False)
+
+
+def _of_file(out: Terminal, file: ConflictedFile, choices: list[dict[str, object]]) -> bool:
+    """Adds to `choices`. Returns False if the user has had enough."""
+    for number, hunk in enumerate(file.hunks, 1):
+        resolve.hunk(out, hunk, number, len(file.hunks), limit=200)
+        offered = [key for key in _ANSWERS if key != "s" or hunk.suggestion is not None]
+        question = ", ".join(f"[{key}]{_ANSWERS[key][1:]}" for key in offered)
+        while True:
+            take = _ANSWERS[click.prompt(question, type=click.Choice(offered), show_choices=False)]
+            text = _edited(file.path, hunk) if take == "edit" else None
+            if take != "edit" or text is not None:
+                break
+            out.line("It was not saved, or still has conflict markers.")
+        if take == "quit":
+            return False
+        if take != "leave":
+            choices.append(
+                {"path": file.path, "hunk": number, "take": "text" if take == "edit" else take, "text": text}
+            )
+    return True
+
+
+def _edited(path: str, hunk: ShownHunk) -> str | None:
+    marked = f"<<<<<<< ours\n{hunk.ours}||||||| base\n{hunk.base}=======\n{hunk.theirs}>>>>>>> theirs\n"
+    with Repository(Caller().directory.absolute()) as repo:
+        editor = repo.text("var", "GIT_EDITOR")
+    text = click.edit(
+        marked if hunk.suggestion is None else hunk.suggestion,
+        editor,
+        extension=PurePosixPath(path).suffix or ".txt",
+    )
+    return None if text is None or has_markers(text.encode()) else text

@@ -1,0 +1,1 @@
+"""`resolve`: for any conflicted index, and for the guesses that a series has."""

@@ -1,0 +1,212 @@
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import Annotated
+
+from pydantic import Field
+
+from git_agentscm.core.command import Arguments, Change, Cli, Context
+from git_agentscm.git import commits, trees
+from git_agentscm.git.checkout import paths, worktree
+from git_agentscm.git.errors import Error, command_line, git_command, invalid
+from git_agentscm.git.merging import causes, rerere
+from git_agentscm.git.merging.merge import OURS, THEIRS, Merge
+from git_agentscm.git.repository import Repository
+from git_agentscm.porcelain.resolve import choices, results
+from git_agentscm.porcelain.resolve.choices import HunkChoice
+from git_agentscm.porcelain.resolve.results import ConflictedFile, ResolvePlan, ResolveResult, Resolving
+from git_agentscm.resolve import external, stop
+from git_agentscm.resolve.advice import Advice, Adviser, Candidate
+from git_agentscm.resolve.stop import Parties, Stop
+from git_agentscm.series.model import operation
+from git_agentscm.series.model.operation import SeriesOperation
+
+_NAMED_COMMITS = 20
+
+
+class ResolveArguments(Arguments):
+    paths: Annotated[list[str], Cli(positional=True, metavar="PATH")] = Field(
+        [],
+        max_length=1000,
+        description="Only these files, folders or patterns. With --reviewed, these patches.",
+    )
+    accept: bool = Field(False, description="Write and stage the first suggestion of each file that has one.")
+    choices: Annotated[list[HunkChoice], Cli(hidden=True)] = Field(
+        [],
+        max_length=10_000,
+        description="Write these answers. A file is staged once each of its hunks has one.",
+    )
+    reviewed: bool = Field(
+        False, description="You have read the guesses of `rebase --resolve` in these patches."
+    )
+    all: bool = Field(False, description="The same for every patch.")
+
+
+def resolve(ctx: Context, args: ResolveArguments) -> Change[ResolvePlan, ResolveResult]:
+    """It works at any stop: one of ours, or that of a plain git merge, rebase or cherry-pick. For each file
+    it shows the conflict, the commits behind it, and its suggestions, each with the rule that made it.
+
+    A suggestion is a guess. Nothing is written without --accept or -i, and never a file that you have edited
+    since the stop.
+    """
+    if args.reviewed or args.all:
+        from git_agentscm.porcelain.resolve import reviewed
+
+        if args.accept or args.choices or args.all == bool(args.paths):
+            raise invalid("reviewed", "--reviewed takes either the patches' names or --all, and nothing else")
+        return reviewed.change(ctx, None if args.all else args.paths)
+    if ctx.repo.bare:
+        raise Error("precondition_failed", "a bare repository has no conflicted files")
+    facts, writes = _look(ctx, args)
+
+    def apply() -> ResolveResult:
+        # Rerere would replay only the file that moved lines have left, and so lose their change.
+        rerere.disregard(
+            ctx.repo, [path for path, (candidate, _) in writes.items() if "moved" in candidate.rules]
+        )
+        for candidate, whole in writes.values():
+            stop.write(ctx.repo, candidate.files, stage=whole)
+        return ResolveResult(**dict(facts))
+
+    written = sorted({path for candidate, _ in writes.values() for path in candidate.files})
+    return Change(lambda: ResolvePlan(**dict(facts), writes=written), apply)
+
+
+def _look(ctx: Context, args: ResolveArguments) -> tuple[Resolving, dict[str, tuple[Candidate, bool]]]:
+    """Also gives what is to be written for each file, and whether that resolves it."""
+    repo, journal = ctx.repo, operation.unfinished(ctx.repo, None)
+    ours = journal.operation if journal and journal.operation.stopped else None
+    unstaged = repo.background.submit(lambda: worktree.changes(repo).unstaged)
+    here, parties = Stop(repo), _parties(repo, ours)
+    wanted = _wanted(repo, args, here.merge)
+    searches = {path: _causes(repo, here.merge, path, parties, ours) for path in wanted}
+    writing = args.accept or bool(args.choices)
+    adviser = Adviser(repo, here.merge, parties.base, unstaged.result() if writing else ())
+    # What is not written must play no part in what later suggestions make of other files.
+    found = adviser.advise([path for path in wanted if path not in here.edited])
+    found += adviser.advise([path for path in wanted if path in here.edited])
+    if external.is_set(repo) and not ctx.planning and not args.choices:
+        message = commits.read(repo, parties.theirs).message if parties.theirs else ""
+        for advice in (each for each in found if each.path not in here.edited):
+            external.consult(repo, advice, message, searches[advice.path][0].result(), ctx.stop)
+    adviser.forget_suggestions()
+    writes, files = {}, []
+    for advice in sorted(found, key=lambda each: each.path):
+        write = _answer(adviser, advice, args)
+        # Git's rerere has put a recorded resolution into the file already.
+        first = advice.candidates[0].files[advice.path] if advice.candidates else None
+        on_disk = here.files[advice.path]
+        edited = advice.path in here.edited and not (first and on_disk and first.oid == on_disk.oid)
+        if write and not edited:
+            writes[advice.path] = write
+        upstream, own = (
+            commits.summaries(repo, each.result()[:_NAMED_COMMITS]) for each in searches[advice.path]
+        )
+        files.append(
+            ConflictedFile(
+                path=advice.path,
+                status=advice.status,
+                reason=advice.reason,
+                edited=edited,
+                written=advice.path in writes,
+                resolved=advice.path in writes and writes[advice.path][1],
+                upstream_commits=upstream,
+                own_commits=own,
+                hunks=results.hunks(advice),
+                suggestions=[results.suggestion(advice.path, each) for each in advice.candidates],
+            )
+        )
+    left = sorted(here.merge.conflicts.keys() - {file.path for file in files if file.resolved})
+    files += [] if args.paths else _already_staged(repo, ours, here.merge)
+    return Resolving(files=files, accepting=writing, unmerged=left, next_action=_next(repo, ours)), writes
+
+
+def _wanted(repo: Repository, args: ResolveArguments, merge: Merge) -> list[str]:
+    if unknown := {choice.path for choice in args.choices} - merge.conflicts.keys():
+        raise invalid("choices", f"{min(unknown)} is not in conflict")
+    for given in args.paths:
+        if not any(map(paths.matcher(repo, [given]), merge.conflicts)):
+            raise invalid("paths", f"nothing in {given} is in conflict", command_line("resolve"))
+    return list(filter(paths.matcher(repo, args.paths), merge.conflicts) if args.paths else merge.conflicts)
+
+
+def _answer(adviser: Adviser, advice: Advice, args: ResolveArguments) -> tuple[Candidate, bool] | None:
+    if own := [choice for choice in args.choices if choice.path == advice.path]:
+        answers = choices.answers(advice, own)
+        if not (candidate := adviser.assemble(advice, answers)):
+            raise invalid(
+                "choices",
+                f"the lines that have moved out of {advice.path} cannot be changed where they are now",
+            )
+        return candidate, len({choice.hunk for choice in own}) == len(answers)
+    return (advice.candidates[0], True) if args.accept and advice.candidates else None
+
+
+def _parties(repo: Repository, ours: SeriesOperation | None) -> Parties:
+    if not ours or not ours.rebase:
+        return stop.parties(repo)
+    todo = ours.rebase.todo[0]
+    base = next(iter(commits.read(repo, todo.source).parents), None)
+    if todo.joins:
+        return Parties(ours.head, ours.rebase.commit_of(todo.joins), base, base, is_merge=True)
+    return Parties(
+        ours.rebase.onto if ours.kind == "rebase" else ours.head, todo.source, base, ours.rebase.old_base
+    )
+
+
+def _causes(
+    repo: Repository, merge: Merge, path: str, parties: Parties, ours: SeriesOperation | None
+) -> tuple[Future[list[str]], Future[list[str]]]:
+    """The searches for upstream's commits, and for the others. Upstream is what is merged, or
+    rebased onto.
+    """
+    alone = merge._replace(conflicts={path: merge.conflicts[path]})
+
+    def search(side: int, tip: str | None) -> Callable[[], list[str]]:
+        return (
+            causes.search(repo, alone, side, commits.read(repo, tip), parties.fork)
+            if tip and parties.fork
+            else list
+        )
+
+    upstream: Callable[[], list[str]]
+    if parties.is_merge:
+        upstream, own = search(THEIRS, parties.theirs), search(OURS, parties.ours)
+    else:
+        known = ours.stopped if ours else None
+        picked = [known.commit] if known else list(filter(None, [parties.theirs]))
+        upstream = (
+            known.conflicting_commits.copy if known and known.paths == [path] else search(OURS, parties.ours)
+        )
+        own = picked.copy
+    return repo.background.submit(upstream), repo.background.submit(own)
+
+
+def _already_staged(repo: Repository, ours: SeriesOperation | None, merge: Merge) -> list[ConflictedFile]:
+    """At one of our stops, git has staged each recorded resolution."""
+    recorded = ours.stopped.recorded_resolutions if ours and ours.stopped else []
+    return [
+        ConflictedFile(
+            path=path,
+            status="recorded",
+            reason=None,
+            edited=False,
+            resolved=True,
+            upstream_commits=[],
+            own_commits=[],
+            hunks=[],
+            suggestions=[
+                results.suggestion(
+                    path, Candidate(["recorded"], {path: trees.entry_at(repo, merge.tree, path)})
+                )
+            ],
+        )
+        for path in recorded
+        if path not in merge.conflicts
+    ]
+
+
+def _next(repo: Repository, ours: SeriesOperation | None) -> str | None:
+    if ours:
+        return command_line("rebase", "--continue") if ours.kind == "rebase" else ours.next_actions[0]
+    command = worktree.gits_own_operation(repo)
+    return git_command(command, "--continue") if command else None

@@ -1,0 +1,117 @@
+"""What `resolve` tells of each file."""
+
+from typing import Literal
+
+from git_agentscm.core.command import Findings, Plan
+from git_agentscm.git.error_details import CommitSummary
+from git_agentscm.git.merging.hunks import Lines
+from git_agentscm.resolve import rules
+from git_agentscm.resolve.advice import Advice, Candidate, Status
+from git_agentscm.resolve.rules import Rule
+from git_agentscm.store.model import Model, Oid
+
+
+class Suggestion(Model):
+    """The whole file, resolved; a null `blob` deletes it. `rule` is the boldest of the `rules` that it took.
+
+    `other_files` has the blob of each further file that it changes, because lines have moved there.
+    """
+
+    rule: Rule
+    rules: list[Rule]
+    explanation: str
+    blob: Oid | None
+    other_files: dict[str, Oid]
+
+
+class ShownHunk(Model):
+    """`line` counts in the file with ours in the place of each hunk. A hunk can have a `suggestion` although
+    its file is open.
+    """
+
+    line: int
+    base: str
+    ours: str
+    theirs: str
+    suggestion: str | None
+    rule: Rule | None
+    explanation: str | None
+
+
+class ConflictedFile(Model):
+    """An `edited` file has changed since the stop, and is not written. A `written` one now has an answer, and
+    is staged if it is `resolved` as well. `upstream_commits` made the lines of the side that is merged or
+    rebased onto, and `own_commits` those of the other.
+    """
+
+    path: str
+    status: Status
+    reason: str | None
+    edited: bool
+    written: bool = False
+    resolved: bool = False
+    upstream_commits: list[CommitSummary]
+    own_commits: list[CommitSummary]
+    hunks: list[ShownHunk]
+    suggestions: list[Suggestion]
+
+
+class Resolving(Model):
+    """`unmerged` are the paths that are left. `reviewed` are the patches whose marks went, and `guessed`
+    those that still have one. `next_action` goes on with whatever has stopped.
+    """
+
+    files: list[ConflictedFile] = []
+    accepting: bool = False
+    unmerged: list[str] = []
+    next_action: str | None = None
+    reviewed: list[str] = []
+    guessed: list[str] = []
+
+
+class ResolveResult(Resolving, Findings):
+    type: Literal["resolve"] = "resolve"
+
+    @property
+    def failing(self) -> bool:
+        """If some file is still unmerged."""
+        return bool(self.unmerged)
+
+
+class ResolvePlan(Resolving, Plan):
+    type: Literal["resolve_plan"] = "resolve_plan"
+
+
+def suggestion(path: str, candidate: Candidate) -> Suggestion:
+    own = candidate.files[path]
+    return Suggestion(
+        rule=candidate.rules[0],
+        rules=candidate.rules,
+        explanation=rules.explained(candidate.rules),
+        blob=own.oid if own else None,
+        other_files={other: entry.oid for other, entry in candidate.files.items() if entry and other != path},
+    )
+
+
+def hunks(advice: Advice) -> list[ShownHunk]:
+    found, line, text = [], 1, advice.text
+    for before, hunk, answer in zip(text.merged, text.hunks, advice.answers, strict=False) if text else ():
+        used = rules.boldest_first(answer.rules) if answer else []
+        line += len(before)
+        found.append(
+            ShownHunk(
+                line=line,
+                base=_text(hunk.base),
+                ours=_text(hunk.ours),
+                theirs=_text(hunk.theirs),
+                suggestion=_text(answer.lines) if answer else None,
+                rule=used[0] if used else None,
+                explanation=rules.explained(used) or None,
+            )
+        )
+        line += len(hunk.ours)
+    return found
+
+
+def _text(lines: Lines) -> str:
+    return b"".join(lines).decode()

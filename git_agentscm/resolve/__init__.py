@@ -1,0 +1,1 @@
+"""Suggestions for conflicts. Each is a guess, made by a rule that can be said in plain words."""

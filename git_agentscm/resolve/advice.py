@@ -1,0 +1,212 @@
+"""What is known of each file of a conflict: a recorded resolution, suggestions, or why it stays open."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from git_agentscm.git import commits, trees
+from git_agentscm.git.checkout import worktree
+from git_agentscm.git.errors import count
+from git_agentscm.git.merging import hunks, rerere
+from git_agentscm.git.merging.attributes import Attributes
+from git_agentscm.git.merging.hunks import ConflictedText, Lines, lines_of
+from git_agentscm.git.merging.merge import BASE, OURS, THEIRS, Merge, Stages, real_path
+from git_agentscm.git.repository import Repository
+from git_agentscm.git.trees import Entry
+from git_agentscm.resolve import lines, moves, renames, rules, spacing
+from git_agentscm.resolve.moves import Moved, Mover
+from git_agentscm.resolve.rules import Answer, Rule
+
+Status = Literal["recorded", "suggested", "open"]
+MAX_BYTES = 2 << 20
+
+
+class Candidate(NamedTuple):
+    """`files` has the conflicted one, which is deleted for None, and any that moved lines are now in."""
+
+    rules: list[Rule]
+    files: dict[str, Entry | None]
+
+
+@dataclass
+class Advice:
+    """`text` and `answers` are there for a conflict between lines, and `reason` if nothing is complete."""
+
+    path: str
+    stages: Stages
+    reason: str | None = None
+    text: ConflictedText | None = None
+    answers: list[Answer | None] = field(default_factory=list)
+    candidates: list[Candidate] = field(default_factory=list)
+
+    @property
+    def status(self) -> Status:
+        if not self.candidates:
+            return "open"
+        return "recorded" if self.candidates[0].rules == ["recorded"] else "suggested"
+
+    def entry(self, repo: Repository, content: bytes) -> Entry:
+        """With the mode of the side that changed it."""
+        ours, theirs = self.stages[OURS].mode, self.stages[THEIRS].mode
+        mode = theirs if self.stages.get(BASE, self.stages[OURS]).mode == ours else ours
+        return Entry(mode, repo.objects.write("blob", content))
+
+
+def overall(found: Sequence[Advice]) -> Status:
+    """The status of a whole conflict. One without files, such as a split folder, is open."""
+    statuses = {advice.status for advice in found}
+    if "open" in statuses or not statuses:
+        return "open"
+    return "suggested" if "suggested" in statuses else "recorded"
+
+
+def first_choices(found: Iterable[Advice]) -> dict[str, Entry | None]:
+    return {
+        path: entry
+        for advice in found
+        for first in advice.candidates[:1]
+        for path, entry in first.files.items()
+    }
+
+
+class Adviser:
+    """`base` is the commit that the merge began from. No suggestion changes another file in `off_limits`."""
+
+    def __init__(
+        self, repo: Repository, merge: Merge, base: str | None, off_limits: Collection[str] = ()
+    ) -> None:
+        self._repo, self._merge = repo, merge
+        self._mover = Mover(
+            repo, merge.tree, base and commits.tree_of(repo, base), {*off_limits, *merge.conflicts}
+        )
+
+    def advise(self, paths: Collection[str] | None = None) -> list[Advice]:
+        """Each suggestion builds on what the first suggestions before it have made of other files."""
+        repo, conflicts = self._repo, self._merge.conflicts
+        if paths is not None and not paths:
+            return []
+        found = [Advice(path, conflicts[path]) for path in sorted(conflicts if paths is None else paths)]
+        attributes = repo.shared(Attributes).of(self._merge.tree, [advice.path for advice in found])
+        unmergeable = {
+            path for path, name, value in attributes if name == "merge" and value in ("unset", "binary")
+        }
+        for advice in found:
+            advice.reason = _obstacle(repo, advice.path, advice.stages, unmergeable)
+        both_have = [each for each in found if not each.reason and {OURS, THEIRS} <= each.stages.keys()]
+        converted = [_with_new_line_ends(repo, advice.stages) for advice in both_have]
+        texts = hunks.split(
+            repo, [new or advice.stages for advice, new in zip(both_have, converted, strict=True)]
+        )
+        for advice, text, new in zip(both_have, texts, converted, strict=True):
+            advice.text = text
+            self._suggest(advice, text, {"reformatted"} if new else set())
+        recorded = rerere.resolve(repo, self._merge)
+        for advice in found:
+            if not advice.reason and not advice.text:
+                self._follow_deleted(advice)
+            if advice.path in recorded:
+                known = Candidate(["recorded"], {advice.path: recorded[advice.path]})
+                advice.candidates = [
+                    known,
+                    *(each for each in advice.candidates if each.files != known.files),
+                ]
+                advice.reason = None
+        return found
+
+    def assemble(self, advice: Advice, answers: Sequence[Answer]) -> Candidate | None:
+        """The file with these answers for its hunks. None if moved lines are not found."""
+        text = advice.text
+        assert text
+        changes = [change for answer in answers for change in answer.transplants]
+        moved = self._mover.follow(advice.path, text.base, text.filled([a.lines for a in answers]), changes)
+        if not moved:
+            return None
+        used = frozenset[Rule]().union(*(answer.rules for answer in answers))
+        if "renamed" in used:
+            moved = moved._replace(lines=renames.applied(renames.throughout(text, moved.lines), moved.lines))
+        own = advice.entry(self._repo, b"".join(moved.lines))
+        return Candidate(rules.boldest_first(used), {advice.path: own, **self._others(moved)})
+
+    def forget_suggestions(self) -> None:
+        """So that `assemble` begins with the files as they are."""
+        self._mover.changed.clear()
+
+    def _suggest(self, advice: Advice, text: ConflictedText, already: set[Rule]) -> None:
+        advice.answers = [lines.merge(text, number) for number in range(len(text.hunks))]
+        answers = [answer for answer in advice.answers if answer]
+        if not text.hunks and not already:
+            advice.reason = "its lines merge, and the conflict is about its name or its place"
+        elif len(answers) == len(text.hunks) and (first := self.assemble(advice, answers)):
+            advice.candidates = [
+                first._replace(rules=rules.boldest_first(frozenset({*first.rules, *already})))
+            ]
+            advice.candidates += self._in_the_other_order(advice, text, first)
+        else:
+            # A hunk whose lines have moved has no answer of its own.
+            advice.answers = [None if answer and answer.transplants else answer for answer in advice.answers]
+            advice.reason = (
+                f"no rule settles {count(advice.answers.count(None), 'hunk')} of {len(text.hunks)}"
+            )
+
+    def _in_the_other_order(self, advice: Advice, text: ConflictedText, first: Candidate) -> list[Candidate]:
+        if "both_inserted" not in first.rules or "moved" in first.rules:
+            return []
+        answers = [lines.merge(text.swapped(), number) for number in range(len(text.hunks))]
+        second = self.assemble(advice, list(filter(None, answers))) if all(answers) else None
+        if not second or second.files == first.files:
+            return []
+        return [second._replace(rules=["other_order"])]
+
+    def _follow_deleted(self, advice: Advice) -> None:
+        """One side deleted the file, and the other changed it."""
+        kept = OURS if OURS in advice.stages else THEIRS
+        base, changed = (lines_of(self._repo.objects.read(advice.stages[s].oid)) for s in (BASE, kept))
+        changes = moves.transplants(base, changed)
+        if changes and (moved := self._mover.follow(advice.path, base, Lines(), changes)):
+            advice.candidates = [Candidate(["moved"], {advice.path: None, **self._others(moved)})]
+        else:
+            deleter, other = ("theirs", "ours") if kept == OURS else ("ours", "theirs")
+            advice.reason = f"{deleter} deleted it, and {other} changed it"
+
+    def _others(self, moved: Moved) -> dict[str, Entry]:
+        self._mover.changed |= moved.others
+        return {
+            path: old._replace(oid=self._repo.objects.write("blob", b"".join(new)))
+            for path, new in moved.others.items()
+            if (old := trees.entry_at(self._repo, self._merge.tree, path))
+        }
+
+
+def _obstacle(repo: Repository, path: str, stages: Stages, unmergeable: Collection[str]) -> str | None:
+    """Why no rule is tried."""
+    modes = {entry.mode for entry in stages.values()}
+    if trees.SUBMODULE in modes:
+        return "it is a submodule"
+    if not all(mode.startswith("100") for mode in modes):
+        return "it is a symbolic link"
+    if len(stages) == 1 or real_path(path) != path:
+        return "the two sides disagree about its name or its place"
+    if BASE not in stages and len(modes) > 1:
+        return "both sides added it, and only one made it executable"
+    if any((info := repo.objects.info(entry.oid)) and info.size > MAX_BYTES for entry in stages.values()):
+        return f"it is larger than the limit of {MAX_BYTES} bytes"
+    contents = [repo.objects.read(entry.oid) for entry in stages.values()]
+    if path in unmergeable or any(b"\0" in content for content in contents):
+        return "it is binary, or its attributes say so"
+    try:
+        b"\n".join(contents).decode()
+    except UnicodeDecodeError:
+        return "it is not UTF-8"
+    if sum(map(worktree.has_markers, contents)) not in (0, len(contents)):
+        return "one version of it has conflict markers of its own"
+    return None
+
+
+def _with_new_line_ends(repo: Repository, stages: Stages) -> Stages | None:
+    if BASE not in stages:
+        return None
+    order = (BASE, OURS, THEIRS)
+    if not (texts := spacing.with_new_line_ends(*(repo.objects.read(stages[stage].oid) for stage in order))):
+        return None
+    blobs = (repo.objects.write("blob", text) for text in texts)
+    return {stage: stages[stage]._replace(oid=oid) for stage, oid in zip(order, blobs, strict=True)}

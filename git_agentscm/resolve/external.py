@@ -1,0 +1,107 @@
+"""The user's own resolver, for the files that no rule settles. It is named in git's configuration alone."""
+
+import hashlib
+import re
+import shlex
+import tempfile
+import threading
+from collections.abc import Iterable
+from pathlib import Path, PurePosixPath
+
+from git_agentscm.git import commits, shell
+from git_agentscm.git.errors import invalid
+from git_agentscm.git.merging.merge import BASE, OURS, THEIRS
+from git_agentscm.git.process import Git, readable
+from git_agentscm.git.repository import Repository
+from git_agentscm.resolve.advice import Advice, Candidate
+from git_agentscm.store import cache
+
+SETTING, _TIMEOUT = "agentscm.resolver", "agentscm.resolverTimeout"
+_FOLDER = "resolver"
+
+
+def is_set(repo: Repository) -> bool:
+    return bool(repo.settings.get(SETTING))
+
+
+def consult(
+    repo: Repository, advice: Advice, message: str, upstream: Iterable[str], stop: threading.Event
+) -> None:
+    """Adds its answer to `advice`, or why there is none. The answer is kept, so that what was shown is what
+    gets accepted.
+    """
+    if advice.candidates or not advice.text or not advice.text.hunks:
+        return
+    command = repo.settings[SETTING]
+    key = hashlib.sha256(ascii([command, advice.path, sorted(advice.stages.items())]).encode()).hexdigest()
+    answer = cache.read(repo, f"{_FOLDER}/{key}")
+    if not isinstance(answer, str):
+        try:
+            answer = _ask(repo, command, advice, message, upstream, stop)
+        except ValueError as problem:
+            advice.reason = f"{advice.reason}, and the resolver {problem}"
+            return
+        cache.write(repo, f"{_FOLDER}/{key}", answer)
+    advice.candidates = [Candidate(["resolver"], {advice.path: advice.entry(repo, answer.encode())})]
+    advice.reason = None
+
+
+def _ask(
+    repo: Repository,
+    command: str,
+    advice: Advice,
+    message: str,
+    upstream: Iterable[str],
+    stop: threading.Event,
+) -> str:
+    """Raises ValueError with what went wrong."""
+    folder, suffix = Path(tempfile.mkdtemp(dir=repo.scratch)), PurePosixPath(advice.path).suffix
+    base, ours, theirs = (
+        repo.objects.read(advice.stages[stage].oid) if stage in advice.stages else b""
+        for stage in (BASE, OURS, THEIRS)
+    )
+    log = "".join(
+        f"commit {each.oid}\n\n{each.message}\n" for each in commits.read_many(repo, list(upstream))
+    )
+    inputs = {
+        "%O": (f"base{suffix}", base),
+        "%A": (f"ours{suffix}", ours),
+        "%B": (f"theirs{suffix}", theirs),
+        "%M": ("message.txt", message.encode()),
+        "%C": ("commits.txt", log.encode()),
+    }
+    words = {"%P": shlex.quote(advice.path), "%%": "%"}
+    for placeholder, (name, content) in inputs.items():
+        (folder / name).write_bytes(content)
+        words[placeholder] = shlex.quote(str(folder / name))
+    script = re.sub("%[OABMCP%]", lambda found: words[found[0]], command)
+    ended = shell.run(Git(repo.cwd, shell.environment(repo)), script, _seconds(repo), stop=stop)
+    if not ended.well:
+        how = (
+            f"exited with {ended.code}"
+            if ended.how == "exited"
+            else f"was ended ({ended.how.replace('_', ' ')})"
+        )
+        last_words = readable(ended.output).rpartition("\n")[2][:200]
+        raise ValueError(f"{how}: {last_words}" if last_words else how)
+    file = folder / f"ours{suffix}"
+    answer = file.read_bytes() if file.is_file() else b""
+    if answer == ours or not answer.strip():
+        raise ValueError("wrote no answer to %A")
+    if _markers(answer) > max(_markers(ours), _markers(theirs)):
+        raise ValueError("left conflict markers in its answer")
+    try:
+        return answer.decode()
+    except UnicodeDecodeError:
+        raise ValueError("gave an answer that is not UTF-8") from None
+
+
+def _markers(text: bytes) -> int:
+    return len(re.findall(rb"(?m)^(?:<{7,}|\|{7,}|>{7,})(?:\s|$)", text))
+
+
+def _seconds(repo: Repository) -> int:
+    given = repo.settings.get(_TIMEOUT.lower(), "600")
+    if not (given.isascii() and given.isdigit() and int(given)):
+        raise invalid(None, f"{_TIMEOUT} is {given[:40]!r}, and must be a number of seconds")
+    return int(given)

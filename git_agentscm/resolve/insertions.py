@@ -1,0 +1,53 @@
+"""Two sides that added lines at the same place."""
+
+from itertools import pairwise, takewhile
+
+from git_agentscm.git.merging.hunks import Lines
+from git_agentscm.resolve import edits, spacing
+from git_agentscm.resolve.rules import Answer, by
+
+# From this similarity on, two additions are rival versions of one. The items of a list resemble each other
+# anyway, so single lines may be more alike.
+_RIVAL_LINES, _RIVAL_BLOCKS = 0.75, 0.5
+# The same for the share of lines that they have in common.
+_SHARED = 0.3
+
+
+def merge(before: Lines, ours: Lines, theirs: Lines, after: Lines) -> Answer | None:
+    if not all(side[-1].endswith(b"\n") for side in (ours, theirs)) or _set_the_same(ours, theirs):
+        return None
+    if listed := _sorted(before, ours, theirs, after):
+        return by("sorted_list", listed)
+    return None if _are_rivals(ours, theirs) else by("both_inserted", ours + theirs)
+
+
+def _set_the_same(ours: Lines, theirs: Lines) -> bool:
+    """Whether both begin by giving a value to one name."""
+    first, second = (next(filter(edits.has_words, side), b"") for side in (ours, theirs))
+    for sign in (b"=", b": "):
+        (name, found, _), (other, also, _) = first.partition(sign), second.partition(sign)
+        if found and also and name.strip() == other.strip() and name[-1:] not in b"+|" and first != second:
+            return True
+    return False
+
+
+def _sorted(before: Lines, ours: Lines, theirs: Lines, after: Lines) -> Lines | None:
+    """None unless each side's lines are in order with at least two around them."""
+
+    def is_item(line: bytes) -> bool:
+        return edits.has_words(line) and spacing.indentation(line) == spacing.indentation(ours[0])
+
+    above, below = list(takewhile(is_item, reversed(before[-2:])))[::-1], list(takewhile(is_item, after[:2]))
+    if len(above + below) < 2 or not all(map(is_item, ours + theirs)):
+        return None
+    for key in (bytes, bytes.lower):
+        if all(key(a) <= key(b) for side in (ours, theirs) for a, b in pairwise(above + side + below)):
+            return sorted(dict.fromkeys(ours + theirs), key=key)
+    return None
+
+
+def _are_rivals(ours: Lines, theirs: Lines) -> bool:
+    first, second = ({line.strip() for line in side if edits.has_words(line)} for side in (ours, theirs))
+    fewer = min(len(first), len(second))
+    most = _RIVAL_BLOCKS if fewer > 1 else _RIVAL_LINES
+    return not fewer or edits.similarity(ours, theirs) > most or len(first & second) > _SHARED * fewer

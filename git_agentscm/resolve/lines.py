@@ -1,0 +1,81 @@
+"""The rules for one hunk. Edits that only touch are both kept; those that overlap go to the other rules."""
+
+from collections import Counter
+
+from git_agentscm.git.merging.hunks import ConflictedText, ConflictHunk, Lines
+from git_agentscm.resolve import edits, insertions, moves, renames, spacing, words
+from git_agentscm.resolve.edits import Edit
+from git_agentscm.resolve.rules import Answer, Rule, Transplant, by
+
+
+def merge(text: ConflictedText, number: int) -> Answer | None:
+    hunk = text.hunks[number]
+    # Two files that were each written whole are not simply put one after the other.
+    if (answer := _contained(hunk)) or not text.base:
+        return answer
+    answer = _by_edits(text, text.merged[number][-3:], hunk, text.merged[number + 1][:3])
+    return answer and renames.followed(text, hunk, answer)
+
+
+def _by_edits(text: ConflictedText, before: Lines, hunk: ConflictHunk, after: Lines) -> Answer | None:
+    base, merged, transplants = hunk.base, list[Edit](), list[Transplant]()
+    rules: set[Rule] = {"neighbours"}
+    ours, theirs = (edits.refined(base, edits.between(base, side)) for side in (hunk.ours, hunk.theirs))
+    if moves.left_behind(text, hunk, ours, theirs):
+        return None
+    for cluster in edits.clusters(ours, theirs):
+        part = cluster.versions(base)
+        answer: Answer | None
+        if not cluster.theirs or part.ours == part.theirs:
+            answer = Answer(part.ours)
+        elif not cluster.ours:
+            answer = Answer(part.theirs)
+        else:
+            answer = _overlapping(before + base[: cluster.start], part, base[cluster.end :] + after)
+        if not answer:
+            return None
+        merged.append(Edit(cluster.start, cluster.end, answer.lines))
+        rules |= answer.rules
+        transplants += answer.transplants
+    lines = edits.applied(base, merged, 0, len(base))
+    if not all(line.endswith(b"\n") for line in lines[:-1]):
+        return None
+    if "both_inserted" not in rules and _repeats(hunk, lines):
+        return None
+    return Answer(
+        spacing.without_doubled_gaps(before, lines, after, hunk), frozenset(rules), tuple(transplants)
+    )
+
+
+def _repeats(hunk: ConflictHunk, lines: Lines) -> bool:
+    """Whether a line that both sides added, at different places, is now there twice."""
+    most = Counter(hunk.ours) | Counter(hunk.theirs)
+    return any(edits.has_words(line) and line in most for line in Counter(lines) - most)
+
+
+def _overlapping(before: Lines, hunk: ConflictHunk, after: Lines) -> Answer | None:
+    if answer := _contained(hunk):
+        return answer
+    if not hunk.base:
+        return insertions.merge(before, hunk.ours, hunk.theirs, after)
+    return _both_removed(hunk) or spacing.reindented(hunk) or words.merge(hunk) or moves.taken_away(hunk)
+
+
+def _contained(hunk: ConflictHunk) -> Answer | None:
+    """A side that only removed lines is no part of one that changed them."""
+    base = Counter(hunk.base)
+    for part, whole in ((hunk.ours, hunk.theirs), (hunk.theirs, hunk.ours)):
+        small, large, rest = Counter(part), Counter(whole), iter(whole)
+        in_order = all(line in rest for line in part if line not in base)
+        adds = any(map(edits.has_words, small - base))
+        if adds and in_order and small - base <= large - base and base - small <= base - large:
+            return by("contained", whole)
+    return None
+
+
+def _both_removed(hunk: ConflictHunk) -> Answer | None:
+    both = [edit for side in (hunk.ours, hunk.theirs) for edit in edits.between(hunk.base, side)]
+    if any(edit.new for edit in both):
+        return None
+    gone = {number for edit in both for number in range(edit.start, edit.end)}
+    return by("both_removed", [line for number, line in enumerate(hunk.base) if number not in gone])

@@ -1,0 +1,109 @@
+"""A conflict that is in the index, whoever stopped there: reading it, and writing answers into it."""
+
+import os
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from git_agentscm.git import commits, history, trees
+from git_agentscm.git.checkout import index, worktree
+from git_agentscm.git.merging import hunks
+from git_agentscm.git.merging.merge import OURS, THEIRS, Merge, Stages
+from git_agentscm.git.process import lines
+from git_agentscm.git.repository import Repository
+from git_agentscm.git.trees import Entry
+
+_MARKED_HUNK = rb"(?ms)^(<{3,}) [^\n]*\n(.*?)(?:^\|{3,} [^\n]*\n.*?)?^={3,}\r?\n(.*?)^>{3,} [^\n]*\n"
+
+
+class Parties(NamedTuple):
+    """The commits of a stop, as far as git has noted them. `fork` is where the two histories part."""
+
+    ours: str | None
+    theirs: str | None = None
+    base: str | None = None
+    fork: str | None = None
+    is_merge: bool = False
+
+
+def parties(repo: Repository) -> Parties:
+    ours = repo.resolve("HEAD")
+    for name in ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "REBASE_HEAD"):
+        if not ours or not (found := repo.objects.info(f"{name}^{{commit}}")):
+            continue
+        commit, fork = commits.read(repo, found.oid), history.common_ancestor(repo, [ours, found.oid])
+        parent = next(iter(commit.parents), None)
+        if name == "MERGE_HEAD" or len(commit.parents) > 1:
+            return Parties(ours, commit.oid, fork, fork, name == "MERGE_HEAD")
+        if name == "REVERT_HEAD":
+            return Parties(ours, parent, commit.oid, fork)
+        return Parties(ours, commit.oid, parent, fork)
+    return Parties(ours)
+
+
+class Stop:
+    """`merge` is what git made, with its markers. `edited` are the conflicted files changed since."""
+
+    def __init__(self, repo: Repository) -> None:
+        self._repo = repo
+        conflicts = worktree.stages(repo)
+        self.files = {path: self._on_disk(path, stages) for path, stages in conflicts.items()}
+        made = repo.objects.info("AUTO_MERGE^{tree}")
+        marked, self.edited = dict[str, Entry | None](), set[str]()
+        for path, stages in conflicts.items():
+            gits = trees.entry_at(repo, made.oid, path) if made else None
+            found = self.files[path]
+            if (found and gits and found.oid == gits.oid) or self._is_gits(stages, found):
+                marked[path] = found
+            else:
+                self.edited.add(path)
+                marked[path] = gits if self._is_gits(stages, gits) else None
+        self.merge = Merge(False, trees.edit(repo, self._clean_part(conflicts), marked), conflicts)
+
+    def _on_disk(self, path: str, stages: Stages) -> Entry | None:
+        """As `git add` would store it. A link or a submodule is taken as git left it."""
+        file, entry = self._repo.cwd / path, stages.get(OURS) or next(iter(stages.values()))
+        if not entry.mode.startswith("100"):
+            return entry
+        if file.is_symlink() or not file.is_file():
+            return Entry(trees.SUBMODULE, entry.oid) if os.path.lexists(file) else None
+        return entry._replace(
+            oid=self._repo.text("-c", "core.safecrlf=false", "hash-object", "-w", "--", path)
+        )
+
+    def _is_gits(self, stages: Stages, entry: Entry | None) -> bool:
+        """Whether git leaves this for the conflict, in any style of markers and with any labels."""
+        sides = [stages[stage] for stage in (OURS, THEIRS) if stage in stages]
+        if (
+            not entry
+            or len(sides) < 2
+            or not all(each.mode.startswith("100") for each in (entry, *stages.values()))
+        ):
+            return entry in sides or not (entry or sides)
+        content = self._repo.objects.read(entry.oid)
+        if not re.search(_MARKED_HUNK, content):
+            return b"\0" in content and entry == sides[0]
+        text = hunks.split(self._repo, [stages])[0]
+        ours, theirs = (text.filled([hunk.ours for hunk in each.hunks]) for each in (text, text.swapped()))
+        return all(
+            re.sub(_MARKED_HUNK, side, content).rstrip(b"\r\n") == b"".join(expected).rstrip(b"\r\n")
+            for side, expected in ((rb"\2", ours), (rb"\3", theirs))
+        )
+
+    def _clean_part(self, conflicts: Mapping[str, Stages]) -> str:
+        env = index.copied(self._repo)
+        private = ("-c", "core.splitIndex=false")
+        removal = ("update-index", "--force-remove", "-z", "--stdin")
+        self._repo.run(*private, *removal, stdin=lines(list(conflicts), "\0"), env=env)
+        return self._repo.text(*private, "write-tree", env=env)
+
+
+def write(repo: Repository, files: Mapping[str, Entry | None], *, stage: bool = True) -> None:
+    """Replaces these files, or deletes them for None. Git converts line ends as in any checkout."""
+    env = None if stage else index.copied(repo)
+    worktree.set_entries(repo, files, env)
+    if present := [path for path, entry in files.items() if entry]:
+        checkout = ("checkout-index", "--force", "--index", "--ignore-skip-worktree-bits", "-z", "--stdin")
+        repo.run(*checkout, stdin=lines(present, "\0"), env=env)
+    for path in files.keys() - set(present):
+        (repo.cwd / path).unlink(missing_ok=True)

@@ -1,0 +1,165 @@
+"""`patch absorb`: each staged hunk goes to the patch that last changed its lines."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from typing import Literal, NamedTuple
+
+from git_agentscm.core.command import Change, Committing, Context
+from git_agentscm.git import commits, history, trees
+from git_agentscm.git.checkout import uncommitted, worktree
+from git_agentscm.git.error_details import PathDetails
+from git_agentscm.git.errors import Error
+from git_agentscm.git.repository import Repository
+from git_agentscm.series.commands.patches import file_hunks, refresh
+from git_agentscm.series.commands.patches.file_hunks import FileHunk
+from git_agentscm.series.generated import documents
+from git_agentscm.series.model.current import Current
+from git_agentscm.series.model.operation import Todo
+from git_agentscm.series.model.record import Patch
+from git_agentscm.series.rewrite import restack
+from git_agentscm.series.rewrite.restack import Restack, Restacked, RestackPlan
+from git_agentscm.store.model import Model
+
+
+class AbsorbedHunk(Model):
+    """`line` counts in the file at the branch's tip, and is null for a file as a whole.
+
+    One without a `patch` stays staged, for that `reason`.
+    """
+
+    path: str
+    line: int | None
+    patch: str | None
+    reason: str | None
+
+
+class Absorbed(Model):
+    hunks: list[AbsorbedHunk]
+
+
+class AbsorbResult(Absorbed, Restacked):
+    type: Literal["patch_absorb"] = "patch_absorb"
+
+
+class AbsorbPlan(Absorbed, RestackPlan):
+    type: Literal["patch_absorb_plan"] = "patch_absorb_plan"
+
+
+class _Owned(NamedTuple):
+    hunk: FileHunk
+    patch: Patch | None
+    reason: str | None = None
+
+
+def absorb(ctx: Context, args: Committing) -> Change[AbsorbPlan, AbsorbResult]:
+    """A hunk that only adds lines goes to the patch of a line beside it. One that belongs to no patch, or
+    that would conflict there, stays staged and is named; so this never stops. The pre-commit hook runs first.
+
+    `undo` takes the hunks out of the patches, and leaves them staged.
+    """
+    repo, now = ctx.repo, restack.prepare(ctx)
+    if repo.bare:
+        raise Error("precondition_failed", "a bare repository has no changes to absorb")
+    changes = worktree.changes(repo)
+    if changes.unmerged:
+        raise Error(
+            "dirty_worktree",
+            "some files are unmerged",
+            details=PathDetails(changes.unmerged),
+            suggest="git status",
+        )
+
+    def plan() -> AbsorbPlan:
+        job, facts = _prepare(ctx, now, uncommitted.staged(repo))
+        return AbsorbPlan(**dict(job.plan()), **dict(facts))
+
+    def apply() -> AbsorbResult:
+        tree = uncommitted.staged(repo)
+        if changes.staged and not args.no_verify:
+            tree = refresh.after_hook(ctx, None, tree)
+        job, facts = _prepare(ctx, now, tree)
+        return AbsorbResult(**dict(job.apply()), **dict(facts))
+
+    return Change(plan, apply)
+
+
+def _prepare(ctx: Context, now: Current, staged: str) -> tuple[Restack, Absorbed]:
+    """Tries again without the hunks of a patch that does not take them, until the rest go through."""
+    owned = list(_owners(ctx.repo, now, file_hunks.between(ctx.repo, now.series.tip, staged)))
+    while unfit := _unfit(job := _job(ctx, now, owned), owned, ctx.repo):
+        owned = [
+            _Owned(
+                each.hunk,
+                None,
+                f"it belongs to {each.patch.name}, where it would conflict with later patches",
+            )
+            if each.patch and each in unfit
+            else each
+            for each in owned
+        ]
+    if not any(each.patch for each in owned):
+        ctx.notice("no_changes_captured", "Nothing was absorbed.")
+    shown = [
+        AbsorbedHunk(path=hunk.path, line=hunk.line, patch=patch.name if patch else None, reason=reason)
+        for hunk, patch, reason in owned
+    ]
+    return job, Absorbed(hunks=shown)
+
+
+def _unfit(job: Restack, owned: Collection[_Owned], repo: Repository) -> list[_Owned]:
+    paths = job.troubled_paths()
+    placed = [each for each in owned if each.patch]
+    return [each for each in placed if each.hunk.path in paths] or (placed if paths else [])
+
+
+def _job(ctx: Context, now: Current, owned: Collection[_Owned]) -> Restack:
+    repo, tip = ctx.repo, now.series.tip
+    by_patch: defaultdict[Patch, list[FileHunk]] = defaultdict(list)
+    for hunk, patch, _ in owned:
+        if patch:
+            by_patch[patch].append(hunk)
+    job = Restack(ctx, now, "absorb", "absorb the staged changes")
+    job.promised = file_hunks.applied(repo, tip, [hunk for some in by_patch.values() for hunk in some])
+    job.carry_work(job.promised)
+    for patch, some in by_patch.items():
+        change = commits.private_writer(repo).create(
+            file_hunks.applied(repo, tip, some), [tip], f"Changes for {patch.name}\n"
+        )
+        job.todo.insert(
+            job.place(patch.id) + 1, Todo(patch=patch, source=change, words=patch.commit, folds=True)
+        )
+    if not by_patch:
+        job.only([])
+    return job
+
+
+def _owners(repo: Repository, now: Current, hunks: list[FileHunk]) -> Iterator[_Owned]:
+    series = now.series
+    places = {patch.commit: number for number, patch in enumerate(series.patches)}
+    paths = list({hunk.path for hunk in hunks if hunk.edit})
+    blames = dict(
+        zip(
+            paths,
+            repo.map(lambda path: history.blame(repo, series.tip, series.bases, path), paths),
+            strict=True,
+        )
+    )
+    for hunk in hunks:
+        if documents.is_generated(series.documents, hunk.path):
+            yield _Owned(hunk, None, "the file is generated")
+            continue
+        if hunk.edit:
+            start, end, _ = hunk.edit
+            makers = (
+                blames[hunk.path][start:end]
+                if start < end
+                else blames[hunk.path][max(start - 1, 0) : start + 1]
+            )
+        elif any(trees.entry_at(repo, commits.tree_of(repo, base), hunk.path) for base in series.bases):
+            makers = history.touching_paths(repo, series.tip, series.base, [hunk.path]) if hunk.entry else []
+        else:
+            makers = history.touching_paths(repo, series.tip, series.base, [hunk.path])
+        if found := [places[commit] for commit in makers if commit in places]:
+            yield _Owned(hunk, series.patches[max(found)])
+        else:
+            yield _Owned(hunk, None, f"no patch has changed {'these lines' if hunk.edit else 'this file'}")

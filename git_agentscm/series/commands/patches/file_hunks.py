@@ -1,0 +1,53 @@
+"""A change as separate hunks, of which any can be applied without the others."""
+
+from collections.abc import Iterable
+from itertools import groupby
+from typing import NamedTuple
+
+from git_agentscm.git import commits, diffs, trees
+from git_agentscm.git.merging.hunks import lines_of
+from git_agentscm.git.repository import Repository
+from git_agentscm.git.trees import Entry
+from git_agentscm.resolve import edits
+from git_agentscm.resolve.edits import Edit
+
+
+class FileHunk(NamedTuple):
+    """Without an `edit` it is the whole file, which becomes `entry`: one that is new, deleted, binary or has
+    another mode.
+    """
+
+    path: str
+    edit: Edit | None
+    entry: Entry | None
+
+    @property
+    def line(self) -> int | None:
+        return self.edit.start + 1 if self.edit else None
+
+
+def between(repo: Repository, commit: str, tree: str) -> list[FileHunk]:
+    found, old_tree = [], commits.tree_of(repo, commit)
+    for path in (change.path for change in diffs.between(repo, old_tree, tree)):
+        old, new = (trees.entry_at(repo, each, path) for each in (old_tree, tree))
+        texts = [repo.objects.read(each.oid) for each in (old, new) if each and each.mode.startswith("100")]
+        if old and new and old.mode == new.mode and texts and not any(b"\0" in text for text in texts):
+            found += [FileHunk(path, edit, new) for edit in edits.between(*map(lines_of, texts))]
+        else:
+            found.append(FileHunk(path, None, new))
+    return found
+
+
+def applied(repo: Repository, commit: str, hunks: Iterable[FileHunk]) -> str:
+    """The tree of `commit` with these hunks."""
+    tree, changes = commits.tree_of(repo, commit), dict[str, Entry | None]()
+    for path, group in groupby(
+        sorted(hunks, key=lambda hunk: (hunk.path, hunk.line)), lambda hunk: hunk.path
+    ):
+        own, old = list(group), trees.entry_at(repo, tree, path)
+        changes[path] = own[0].entry
+        if old and own[0].edit:
+            lines = lines_of(repo.objects.read(old.oid))
+            new = edits.applied(lines, [hunk.edit for hunk in own if hunk.edit], 0, len(lines))
+            changes[path] = old._replace(oid=repo.objects.write("blob", b"".join(new)))
+    return trees.edit(repo, tree, changes)

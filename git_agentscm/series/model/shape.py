@@ -1,0 +1,126 @@
+"""How a series' patches and merges descend from one another, as a graph that a rewrite can edit.
+
+A node is a patch by its id, or a merge by an id that survives a rewrite. A parent that is no node is a commit
+of upstream's. A topic is what a merge brings in besides its first parent.
+"""
+
+import hashlib
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from git_agentscm.git import commits
+from git_agentscm.git.repository import Repository
+from git_agentscm.series.model import own_commits, patch_identity
+from git_agentscm.series.model.own_commits import OwnCommits
+from git_agentscm.series.model.record import Patch
+
+_BRANCH = re.compile(r"Merge (?:[\w-]+ ){0,2}'([^']+)'|Merge pull request #\d+ from [^/\s]+/(\S+)")
+
+
+@dataclass
+class Shape:
+    parents: dict[str, list[str]]
+    # Each has the name of its topic.
+    merges: dict[str, Patch]
+    # By their commits, the merges that only make the branch a fast-forward. Each has one parent here.
+    joints: set[str]
+    tip: str
+
+    def order(self) -> list[str]:
+        return own_commits.parents_first(self.parents, self.tip)
+
+    def first_parents(self, node: str) -> list[str]:
+        """From `node` down to a commit of upstream's, with both."""
+        line = [node]
+        while line[-1] in self.parents:
+            line.append(self.parents[line[-1]][0])
+        return line
+
+    def topics(self) -> dict[str, str]:
+        """For each node off the main line, the innermost merge that brings it in."""
+        found, seen = dict[str, str](), set[str]()
+        waiting: list[tuple[str, str | None]] = [(self.tip, None)]
+        while waiting:
+            start, merge = waiting.pop()
+            line = []
+            while start in self.parents and start not in seen:
+                line.append(start)
+                seen.add(start)
+                start = self.parents[start][0]
+            found |= dict.fromkeys(line, merge) if merge else {}
+            # The lowest merge is looked at first, since it was the first to bring its commits.
+            waiting += [(side, node) for node in line for side in reversed(self.parents[node][1:])]
+        return found
+
+    def topic_names(self) -> dict[str, str]:
+        return {node: self.merges[merge].name for node, merge in self.topics().items()}
+
+    def redirect(self, new: Mapping[str, str]) -> None:
+        """Whatever rests on a key of `new` rests on its value instead."""
+        self.parents = {node: [new.get(each, each) for each in above] for node, above in self.parents.items()}
+        self.tip = new.get(self.tip, self.tip)
+
+    def remove(self, node: str) -> None:
+        self.redirect({node: self.parents.pop(node)[0]})
+
+    def put_after(self, node: str, other: str) -> None:
+        self.redirect({other: node})
+        self.parents[node] = [other]
+
+    def put_before(self, node: str, other: str) -> None:
+        self.parents[node] = self.parents[other][:1]
+        self.parents[other] = [node, *self.parents[other][1:]]
+
+    def take_new_topics(self, other: "Shape", old: "Shape") -> list[str]:
+        """Puts on top the merges that `other` has made since `old`, with what they bring and what lies
+        between them. Returns the nodes that were added.
+        """
+        new = [node for node in other.order() if node not in self.parents and node not in old.parents]
+        merges, topics, added = other.merges.keys() & set(new), other.topics(), []
+        for node in new if merges else ():
+            inside_new = topics.get(node) in merges
+            if node in other.joints or not (node in merges or inside_new or node not in topics):
+                continue
+            self.parents[node] = [
+                next(
+                    each
+                    for each in other.first_parents(parent)
+                    if each in self.parents or each not in other.parents
+                )
+                for parent in other.parents[node]
+            ]
+            if not inside_new:
+                self.parents[node][0], self.tip = self.tip, node
+            added.append(node)
+        self.merges |= {node: other.merges[node] for node in merges}
+        return added
+
+
+def of(repo: Repository, own: OwnCommits, tip: str, patches: Sequence[Patch]) -> Shape:
+    ids = {patch.commit: patch.id for patch in patches}
+    joints = {oid for oid, above in own.parents.items() if len(above) < 2 and oid not in ids}
+    merged = [oid for oid in own_commits.parents_first(own.parents, tip) if len(own.parents[oid]) > 1]
+    taken_ids, taken_names = set(ids.values()), {patch.name for patch in patches}
+    merges = {}
+    for commit in commits.read_many(repo, merged):
+        merge = as_patch(commit)
+        ids[commit.oid] = key = patch_identity.claim(merge.id, taken_ids)
+        merges[key] = merge.model_copy(
+            update={"id": key, "name": patch_identity.claim(merge.name, taken_names)}
+        )
+    parents = {
+        ids.get(oid, oid): [ids.get(each, each) for each in above] for oid, above in own.parents.items()
+    }
+    return Shape(parents, merges, joints, ids.get(tip, tip))
+
+
+def as_patch(merge: commits.Commit) -> Patch:
+    """Its id comes from its author, date and subject, which a rewrite keeps."""
+    branch = _BRANCH.match(merge.subject)
+    return Patch(
+        id="merge-" + hashlib.sha256(merge.author + merge.subject.encode()).hexdigest()[:12],
+        name=patch_identity.slug(branch[1] or branch[2] if branch else merge.subject),
+        commit=merge.oid,
+        subject=merge.subject,
+    )

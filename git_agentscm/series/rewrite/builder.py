@@ -1,0 +1,139 @@
+"""Making the commits of a rewrite, one entry after another, up to a conflict that needs the user."""
+
+from collections.abc import Iterable, Sequence
+from itertools import takewhile
+
+from git_agentscm.core.command import Context
+from git_agentscm.git import commits
+from git_agentscm.git.commits import Commit, Writer
+from git_agentscm.git.repository import Repository
+from git_agentscm.series.model import record
+from git_agentscm.series.model.operation import PatchFate, RewriteProgress, Todo
+from git_agentscm.series.rewrite.replay import Replay, Step
+
+
+class CommitBuilder:
+    """Commits one entry after another. With `settles`, edits of neighbouring lines are both kept without a
+    mark, since the last tree is promised.
+    """
+
+    def __init__(
+        self,
+        ctx: Context,
+        writer: Writer,
+        run: Replay,
+        progress: RewriteProgress,
+        head: str,
+        *,
+        settles: bool,
+    ) -> None:
+        self._ctx, self._writer, self._run, self._start, self._settles = ctx, writer, run, progress, settles
+        self.head, self._on_top = head, top_patch(progress.done)
+        self._todo, self._placed = list(progress.todo), dict(progress.placed)
+        # Each step with what its fate has besides. Describing one asks for merges, and so must wait.
+        self._steps: list[tuple[Step, dict[str, object]]] = []
+        self._guesses = list(progress.guesses)
+        self._stop: dict[str, object] = {"stopped": None, "failed_checks": []}
+
+    def build(self) -> Step | None:
+        """Returns the conflict that ends it."""
+        while self._todo:
+            for step in self._next_steps():
+                if step.fate != "conflict":
+                    self._take(step, None if step.drops else self._commit(step, step.tree))
+                elif not self._go_through(step):
+                    self._todo[0] = step.todo
+                    return step
+        return None
+
+    def progress(self) -> RewriteProgress:
+        done = list(self._start.done)
+        for step, facts in self._steps:
+            settle(done, step.todo, self._run.describe(step).model_copy(update=facts))
+        changes = {"done": done, "todo": self._todo, "placed": self._placed, "guesses": self._guesses}
+        return self._start.model_copy(update=changes | self._stop)
+
+    def _next_steps(self) -> Iterable[Step]:
+        """A merge, or the patches that follow one another from here."""
+        first, *rest = self._todo
+        if first.on:
+            self.head = self._placed.get(first.on, first.on)
+        if first.joins:
+            return [self._run.join(first, self.head, self._placed.get(first.joins, first.joins))]
+        line = [first, *takewhile(lambda todo: not todo.on and not todo.joins, rest)]
+        return self._run.until_conflict(line, commits.tree_of(self._ctx.repo, self.head))
+
+    def _commit(self, step: Step, tree: str) -> str:
+        return commit(
+            self._ctx.repo, self._writer, step.todo, step.source, tree, self.head, self._on_top, step.joined
+        )
+
+    def _take(self, step: Step, new: str | None, **facts: object) -> None:
+        if new:
+            self.head, self._on_top = new, step.todo.patch.id
+        self._placed[step.todo.patch.id] = self.head
+        self._steps.append((step, facts | {"new_commit": new}))
+        del self._todo[0]
+        total = len(self._start.done) + len(self._start.todo)
+        self._ctx.progress("Replaying", total - len(self._todo), total)
+
+    def _go_through(self, step: Step) -> bool:
+        from git_agentscm.series.rewrite import guessing
+
+        ctx, asked = self._ctx, self._start.resolve
+        way = guessing.way_through(ctx, self._run, step, ask_resolver=asked and not ctx.planning)
+        if way.tree and (asked or (self._settles and set(way.suggested.values()) == {"neighbours"})):
+            new = self._commit(step, way.tree) if way.tree != step.tree or step.joined else None
+            guessed = asked and bool(way.suggested)
+            failed = []
+            if guessed and not ctx.planning:
+                series = record.read(
+                    ctx.repo, self._start.after, "the series as this operation is to leave it"
+                )
+                failed = guessing.failed_checks(ctx, series, step, new or self.head)
+            if not failed:
+                self._guesses += [guessing.mark(step, way, self.head, new or self.head)] if guessed else []
+                self._take(step, new, resolution="guessed" if guessed else "recorded", **way.facts)
+                return True
+            self._stop["failed_checks"] = failed
+        facts = way.facts | {"conflicting_commits": self._run.search_upstream(step)()}
+        self._stop["stopped"] = self._run.describe(step).model_copy(update=facts)
+        return False
+
+
+def top_patch(done: Sequence[PatchFate]) -> str | None:
+    return next((fate.id for fate in reversed(done) if fate.new_commit), None)
+
+
+def commit(
+    repo: Repository,
+    writer: Writer,
+    todo: Todo,
+    source: Commit,
+    tree: str,
+    head: str,
+    on_top: str | None,
+    joined: str | None = None,
+) -> str:
+    """The new head once `todo` has given `tree`. `on_top` is the id of the patch that `head` is."""
+    further = [joined] if joined else []
+    if todo.folds and on_top == todo.patch.id:
+        top = commits.read(repo, head)
+        return head if top.tree == tree and not joined else writer.copy(top, tree, [*top.parents, *further])
+    if todo.is_as_it_was and (source.parents, source.tree) == ((head, *further), tree):
+        return source.oid
+    if joined and todo.words:  # A new merge, which the user's hooks have a say in.
+        words = commits.read(repo, todo.words)
+        return writer.create(tree, [head, joined], words.message, words.author)
+    return writer.copy(commits.read(repo, todo.words) if todo.words else source, tree, [head, *further])
+
+
+def settle(done: list[PatchFate], todo: Todo, fate: PatchFate) -> None:
+    """Add what became of `todo`. What was to be folded into a patch has no fate of its own."""
+    if not (todo.folds and done and done[-1].id == fate.id):
+        done.append(fate)
+    elif fate.new_commit:
+        resolved = fate.resolution or (done[-1].resolution if done[-1].new_commit else None)
+        done[-1] = done[-1].model_copy(
+            update={"fate": fate.fate, "new_commit": fate.new_commit, "resolution": resolved}
+        )

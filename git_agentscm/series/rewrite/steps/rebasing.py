@@ -1,0 +1,96 @@
+"""The steps of a rebase: with the branch's merges, without them, or by one more."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from git_agentscm.core.command import Context
+from git_agentscm.git import commits, history
+from git_agentscm.git.merging.merge import Merger
+from git_agentscm.series.generated import bookkeeping
+from git_agentscm.series.model import fixup_targets, shape
+from git_agentscm.series.model.operation import Todo
+from git_agentscm.series.model.own_commits import OwnCommits
+from git_agentscm.series.model.record import DroppedPatch, Patch, Series
+from git_agentscm.series.model.upstream import NewBase
+from git_agentscm.series.rewrite.steps import fixups, flatten, topics, upstream_merge
+from git_agentscm.series.rewrite.steps.topics import Beside, Steps
+
+
+@dataclass(frozen=True)
+class RebaseJob:
+    """Only a forecast can do without a `series`."""
+
+    target: NewBase
+    branch: str
+    tip: str
+    own: OwnCommits
+    patches: list[Patch]
+    series: Series | None
+    merge: bool
+    flatten: bool
+    autosquash: bool
+    # The tip to keep as the second parent of a first commit, so that the branch fast-forwards from it.
+    restart_from: str | None
+
+    @property
+    def by_merge(self) -> bool:
+        """A branch with nothing of its own only moves forward."""
+        return self.merge and bool(self.own.parents)
+
+    @property
+    def flattened(self) -> int:
+        """How many merges it gives up. Those of upstream make no sense on a new base."""
+        return self.own.merges if not self.merge and (self.flatten or self.own.merges_upstream) else 0
+
+    @property
+    def keeps_merges(self) -> bool:
+        return self.by_merge or self.own.merges > self.flattened
+
+    def is_up_to_date(self, ctx: Context) -> bool:
+        if self.by_merge:
+            return history.reaches(ctx.repo, [self.tip], self.target.commit)
+        if self.flattened or (self.autosquash and fixup_targets.of(self.patches)):
+            return False
+        lowest = self.tip
+        while lowest in self.own.parents:
+            lowest = self.own.parents[lowest][0]
+        return self.target.commit == self.own.base == lowest
+
+    def steps(self, ctx: Context, merger: Merger) -> tuple[Steps, list[DroppedPatch]]:
+        """And the fixups that they fold in."""
+        repo, onto = ctx.repo, self.target.commit
+        if self.by_merge:
+            return upstream_merge.steps(
+                repo, merger, self.own, self.tip, self.patches, self.target, self.branch
+            ), []
+        line = flatten.Line([Todo(patch=patch, source=patch.commit) for patch in self.patches])
+        if self.flattened:
+            line = flatten.line_up(ctx, merger, self.own, self.tip, self.patches, for_good=not ctx.planning)
+        todo, folded = fixups.folded(repo, self.patches, line.todo) if self.autosquash else (line.todo, [])
+        if self.series:
+            todo = bookkeeping.moved_last(repo, todo, self.series, self.series)
+        start = self._restart(ctx) if self.restart_from else onto
+        if not self.keeps_merges:
+            return Steps(line.dropped, todo, start), folded
+        graph = shape.of(repo, self.own, self.tip, self.patches)
+        moving = topics.footings_that_move(repo, merger, graph, self.own, self.patches, onto)
+        graph.redirect(dict.fromkeys(moving, start))
+        return topics.steps(repo, merger, graph, todo, self._last(todo)), folded
+
+    def _last(self, todo: Sequence[Todo]) -> dict[str, Beside]:
+        return {
+            item.patch.id: Beside("top")
+            for item in todo
+            if self.series and self.series.is_bookkeeping(item.patch)
+        }
+
+    def _restart(self, ctx: Context) -> str:
+        assert self.restart_from
+        repo, onto = ctx.repo, self.target.commit
+        message = (
+            f"Start the merging-rebase to {self.target.name}\n\n"
+            "The tree is upstream's, and the patches follow. The second parent is the history\n"
+            "that they replace, which is merged only so that the branch fast-forwards.\n"
+        )
+        writer = commits.private_writer(repo) if ctx.planning else commits.history_writer(repo, self.branch)
+        return writer.create(commits.tree_of(repo, onto), [onto, self.restart_from], message)

@@ -1,0 +1,78 @@
+"""Taking upstream by a merge, which rewrites nothing."""
+
+from collections.abc import Sequence
+
+from git_agentscm.git import commits, history
+from git_agentscm.git.merging import causes
+from git_agentscm.git.merging.merge import OURS, Merger, real_path
+from git_agentscm.git.repository import Repository
+from git_agentscm.series.model import patch_identity, shape
+from git_agentscm.series.model.operation import PatchFate, Todo
+from git_agentscm.series.model.own_commits import OwnCommits
+from git_agentscm.series.model.record import Patch
+from git_agentscm.series.model.upstream import NewBase
+from git_agentscm.series.rewrite.steps.topics import Steps
+from git_agentscm.series.rewrite.upstreamed import UpstreamChanges
+
+
+def steps(
+    repo: Repository,
+    merger: Merger,
+    own: OwnCommits,
+    tip: str,
+    patches: Sequence[Patch],
+    target: NewBase,
+    branch: str,
+) -> Steps:
+    message = f"Merge {'tag ' if target.tag else ''}'{target.name}' into {branch}\n"
+    author = commits.author(repo) if repo.committer else None
+    made = commits.private_writer(repo).create(
+        commits.tree_of(repo, tip), [tip, target.commit], message, author
+    )
+    merge = shape.as_patch(commits.read(repo, made))
+    merge = merge.model_copy(
+        update={"name": patch_identity.claim(merge.name, {patch.name for patch in patches})}
+    )
+    takers = taken(repo, merger, own, own.base, target.commit)
+    done = [
+        PatchFate(
+            **dict(patch),
+            fate="upstreamed" if patch.commit in takers else "clean",
+            upstream_commit=takers.get(patch.commit),
+            new_commit=patch.commit,
+        )
+        for patch in patches
+    ]
+    return Steps(done, [Todo(patch=merge, source=made, words=made, is_merge=True, joins=target.commit)], tip)
+
+
+def taken(repo: Repository, merger: Merger, own: OwnCommits, since: str, until: str) -> dict[str, str]:
+    """By a patch's commit, the upstream commit in that span that made just its change, and was not
+    reverted.
+    """
+    upstream = UpstreamChanges(repo, merger, since, until, own.commits)
+    verdicts = {commit.oid: upstream.verdict(commit) for commit in own.commits}
+    return {oid: each.taken_by for oid, each in verdicts.items() if each.taken_by and not each.reverted_by}
+
+
+def taken_so_far(repo: Repository, own: OwnCommits) -> dict[str, str]:
+    """The same for all of upstream that the branch has merged."""
+    oldest = history.common_ancestor(repo, own.footings) if own.merges_upstream else None
+    return taken(repo, Merger(repo), own, oldest, own.base) if oldest else {}
+
+
+def blamed(
+    repo: Repository, merger: Merger, fates: Sequence[PatchFate], tip: str, onto: str
+) -> list[PatchFate]:
+    """With the patches that made the fork's side of the merge's conflicts as in conflict, in those paths."""
+    merge, top = merger.of_commits(tip, onto), commits.read(repo, tip)
+    searches = {
+        real_path(path): causes.search(repo, merge._replace(conflicts={path: stages}), OURS, top, onto)
+        for path, stages in merge.conflicts.items()
+    }
+    makers = dict(zip(searches, repo.map(lambda search: search(), searches.values()), strict=True))
+    found = ((fate, sorted(path for path in makers if fate.commit in makers[path])) for fate in fates)
+    return [
+        fate.model_copy(update={"fate": "conflict", "paths": paths}) if paths else fate
+        for fate, paths in found
+    ]
