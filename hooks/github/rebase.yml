@@ -9,6 +9,8 @@ permissions:
 concurrency: rebase-onto-upstream
 env:
   AGENTSCM_AGENT: nightly-rebase
+  # What to follow: upstream's highest release that matches. Leave it empty for upstream's tip.
+  RELEASES: "v*"
   # Where to install git agentscm from. Pin a commit.
   SOURCE: git+https://example.com/git-agentscm.git@COMMIT
 jobs:
@@ -21,7 +23,7 @@ jobs:
           persist-credentials: false
       - name: Install
         run: pipx install "git-agentscm[forge] @ $SOURCE"
-      - name: Forecast and rebase
+      - name: Forecast
         env:
           GITHUB_TOKEN: ${{ github.token }}
         run: |
@@ -30,11 +32,12 @@ jobs:
           git config credential.https://github.com.helper '!gh auth git-credential'
           git agentscm init
           git agentscm sync --records-only
-          git agentscm rebase -n
-          git agentscm rebase
-      - name: Verify
+          git agentscm rebase ${RELEASES:+--onto "$RELEASES"} --resolve -n --exit-code
+      # Checks run upstream's new code, also on each guess, so this step has no token.
+      - name: Rebase and verify
         run: |
           git agentscm trust --yes
+          git agentscm rebase ${RELEASES:+--onto "$RELEASES"} --resolve
           git agentscm check
           git agentscm verify
       - name: Propose

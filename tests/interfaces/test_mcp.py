@@ -53,6 +53,7 @@ def test_an_agents_day_uses_every_tool_and_no_text_of_others_is_narrated(busy):
         assert (await call("skill_evidence", **report, head_sha=busy.rev("main")))["code"] == "stale_head"
         await call("skill_evidence", **report, head_sha=busy.rev("rival"))
 
+        assert (await call("resolve", accept=True))["files"] == []
         await call("patch_create", name="more", scope=["c"], purpose="More")
         busy.write("c", numbered({3: "more"}))
         await call("patch_refresh", capture={"source": "all"})

@@ -112,16 +112,26 @@ def test_the_nightly_job_proposes_once_and_its_evidence_opens_the_gates(series, 
     series.policy('[checks.test]\nrun = "true"\n[gates]\nchecks = ["test"]')
     series.ok("verify")
     series.ok("publish")
-    steps = yaml.safe_load(WORKFLOW.read_text())["jobs"]["propose"]["steps"][2:]
+    series.upstream.edit("b", {4: "upstream"}, "Beside a patch")
+    series.upstream.git("tag", "v2")
+    series.upstream.commit("Not released", {"later": "1\n"})
+    workflow = yaml.safe_load(WORKFLOW.read_text())
+    steps = workflow["jobs"]["propose"]["steps"][2:]
     for night in range(2):
         runner = series.origin.clone(f"runner{night}")
         forge.set_up(runner)
         env = {"GITHUB_SHA": runner.rev("HEAD"), "GIT_COMMITTER_DATE": f"{1_900_000_000 + night} +0000"}
-        done = runner.process("bash", "-ec", "\n".join(step["run"] for step in steps), env=env)
+        done = runner.process(
+            "bash",
+            "-ec",
+            "\n".join(step["run"] for step in steps),
+            env=env | {"RELEASES": workflow["env"]["RELEASES"]},
+        )
         assert done.status == 0, done
     assert "Nothing is new" in done.out and len(forge.requests) == 1
     assert [gate["state"] for gate in series.ok("publish", "--promote")["gates"]] == ["passed"]
     assert series.origin.tree("main") == runner.tree()
+    assert "resolved by a guess" in forge.requests[0]["body"] and not (runner.path / "later").exists()
 
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="needs actionlint")

@@ -23,6 +23,9 @@ SEED = subprocess.run(["git", "rev-parse", "HEAD"], cwd=ROOT, capture_output=Tru
 CLEAN = "git stash -u"
 STOPPED = f"{CLEAN}; rebase"
 ONTO = "git -C ../upstream revert --no-edit HEAD; git fetch -q upstream"
+NEAR = (
+    "git -C ../upstream revert --no-edit HEAD && cd ../upstream && sed -i 4s/$/,/ a && git commit -qam Near"
+)
 SHOWN, DRAFT = "review show rival --as bob", "memory store new.md --content New"
 REVIEWED = "draft create rival; draft reconcile rival; review create rival"
 DISTRUST = "git config --remove-section $(git config -l --name-only | sed -n 's/.trusted$//p')"
@@ -36,6 +39,14 @@ CASES = {
     "patch edit patch-a --purpose Why": "",
     "patch refresh patch-c": "",
     "patch refresh patch-c --all": "git stash -q -- d; documents --exports patches",
+    "patch absorb": "",
+    "patch reword patch-a -m Better": "",
+    "patch split patch-a c -m Other": "patch squash patch-c --into patch-a",
+    "patch pick other:patch-c": "git branch other; patch drop patch-c",
+    "resolve --accept": f"{CLEAN}; {NEAR}; rebase",
+    "resolve --reviewed --all": f"{CLEAN}; {NEAR}; rebase --resolve",
+    "rebase --resolve": f"{CLEAN}; {NEAR}",
+    "rebase --merge --autostash": ONTO,
     "patch rename patch-a other": "",
     "patch move patch-c --before patch-a": "",
     "patch squash patch-c --into patch-a": "",

@@ -2,12 +2,13 @@
 
 import sys
 from collections.abc import Mapping
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 import click
 
 from git_agentscm.git.checkout.worktree import has_markers
-from git_agentscm.git.errors import invalid
+from git_agentscm.git.errors import Error, invalid
+from git_agentscm.git.merging import mergetool
 from git_agentscm.git.repository import Repository
 from git_agentscm.interfaces import respond
 from git_agentscm.interfaces.protocol.dispatch import Caller, dispatch
@@ -54,7 +55,7 @@ def ask(name: str, arguments: Mapping[str, object], *, plan: bool, as_json: bool
     if not choices and not accepted:
         out.line("Nothing was changed.")
         return 0
-    with Repository(Caller().directory.absolute()) as repo:
+    with Repository(Path.cwd()) as repo:
         paths = [str(repo.cwd / path) for path in {*accepted, *(str(each["path"]) for each in choices)}]
     answers = {"paths": paths, "choices": choices, "accept": bool(accepted)}
     return respond.to_command(name, answers, plan=plan, as_json=False, exit_code=False)
@@ -71,7 +72,7 @@ def _of_file(out: Terminal, file: ConflictedFile, choices: list[dict[str, object
             text = _edited(file.path, hunk) if take == "edit" else None
             if take != "edit" or text is not None:
                 break
-            out.line("It was not saved, or still has conflict markers.")
+            out.line("The editor failed, or the text still has conflict markers or is not UTF-8.")
         if take == "quit":
             return False
         if take != "leave":
@@ -83,11 +84,11 @@ def _of_file(out: Terminal, file: ConflictedFile, choices: list[dict[str, object
 
 def _edited(path: str, hunk: ShownHunk) -> str | None:
     marked = f"<<<<<<< ours\n{hunk.ours}||||||| base\n{hunk.base}=======\n{hunk.theirs}>>>>>>> theirs\n"
-    with Repository(Caller().directory.absolute()) as repo:
-        editor = repo.text("var", "GIT_EDITOR")
-    text = click.edit(
-        marked if hunk.suggestion is None else hunk.suggestion,
-        editor,
-        extension=PurePosixPath(path).suffix or ".txt",
-    )
-    return None if text is None or has_markers(text.encode()) else text
+    with Repository(Path.cwd(), prompts=True) as repo:
+        file = repo.scratch / f"hunk{PurePosixPath(path).suffix}"
+        file.write_bytes((marked if hunk.suggestion is None else hunk.suggestion).encode())
+        try:
+            mergetool.edit(repo, repo.scratch, [file.name])
+            return None if has_markers(file.read_bytes()) else file.read_bytes().decode("utf-8-sig")
+        except (Error, UnicodeDecodeError):
+            return None

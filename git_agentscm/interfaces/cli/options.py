@@ -109,8 +109,9 @@ def command(name: str) -> click.Command:
         parts.model_fields if (parts := _shown(field).parts) else {key: field} for key, field in own.items()
     )
     fields = [_parameter(key, field) for some in spelled for key, field in some.items()]
-    for model in (each for each in (declared.result, declared.plan) if each and issubclass(each, Findings)):
-        when = (model.failing.__doc__ or "").removeprefix("If ")
+    findings = [each for each in (declared.result, declared.plan) if each and issubclass(each, Findings)]
+    if findings:
+        when = (findings[0].failing.__doc__ or "").removeprefix("If ")
         fields.append(click.Option(["--exit-code"], is_flag=True, help=f"Exit with 1 if {when}"))
     if entry.watchable:
         again = "Look again every few seconds, and print each change; with --json, one envelope a line."

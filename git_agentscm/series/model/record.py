@@ -227,13 +227,23 @@ class Series(Record):
         return [self.base, *self.other_bases]
 
 
+class _Known(dict[str, Series]):
+    """By commit, the records that this command has read."""
+
+    def __init__(self, repo: Repository) -> None:
+        super().__init__()
+
+
 def read(repo: Repository, commit: str, where: str) -> Series:
+    if commit in (known := repo.shared(_Known)):
+        return known[commit]
     series = records.read(repo, commit, FILE, Series, where)
     if series.tip not in commits.read(repo, commit).parents:
         raise documents.damaged(where, "its tip is not one of its parents")
     for field in ("id", "name"):
         if len({getattr(patch, field) for patch in series.patches}) < len(series.patches):
             raise documents.damaged(where, f"two patches have the same {field}")
+    known[commit] = series
     return series
 
 

@@ -99,11 +99,18 @@ class Shape:
 
 def of(repo: Repository, own: OwnCommits, tip: str, patches: Sequence[Patch]) -> Shape:
     ids = {patch.commit: patch.id for patch in patches}
-    joints = {oid for oid, above in own.parents.items() if len(above) < 2 and oid not in ids}
-    merged = [oid for oid in own_commits.parents_first(own.parents, tip) if len(own.parents[oid]) > 1]
+    others = commits.read_many(
+        repo, [oid for oid in own_commits.parents_first(own.parents, tip) if oid not in ids]
+    )
+    # One that has been amended has a change of its own, and so counts as a merge.
+    joints = {
+        commit.oid
+        for commit in others
+        if len(above := own.parents[commit.oid]) == 1 and commit.tree == commits.tree_of(repo, above[0])
+    }
     taken_ids, taken_names = set(ids.values()), {patch.name for patch in patches}
     merges = {}
-    for commit in commits.read_many(repo, merged):
+    for commit in (each for each in others if each.oid not in joints):
         merge = as_patch(commit)
         ids[commit.oid] = key = patch_identity.claim(merge.id, taken_ids)
         merges[key] = merge.model_copy(

@@ -48,7 +48,12 @@ def prepare(ctx: Context, stored: StoredSeries, *, append: bool, replace: str | 
     familiar = theirs is not None and history.reaches(repo, [stored.state], theirs.state)
     last = theirs if familiar else published.last_exchanged(repo, stored.binding)
     if not (replace and actual and actual.startswith(replace)):
-        force_check.check(repo, ours, remote.name, branch_ref, last, actual)
+        try:
+            force_check.check(repo, ours, remote.name, branch_ref, last, actual)
+        except Error as error:
+            if theirs and not familiar and (gone := _taken_out(theirs.record, ours.series)):
+                error.message = f"on {remote.name}, someone has {gone}, and publishing would undo that"
+            raise
         if theirs and not familiar and last and _says_more(theirs.record, last.record, ours.series):
             message = (
                 f"someone has changed the series' metadata on {remote.name}, and publishing would undo that"
@@ -102,6 +107,20 @@ def prepare(ctx: Context, stored: StoredSeries, *, append: bool, replace: str | 
         before=[*new_tags, RefUpdate(ref=series.ref, old=stored.state, new=state)],
         after=after,
     )
+
+
+def _taken_out(theirs: Series, ours: Series) -> str:
+    """What their rewrites did to patches that we still have, in words."""
+    known, here, there = ({each.id for each in some} for some in (ours.history, ours.patches, theirs.patches))
+    found = [
+        f"{patch.reason} the patch {patch.name}" + (f" ({rewrite.reason})" if rewrite.reason else "")
+        for rewrite in theirs.history
+        for patch in rewrite.dropped
+        if rewrite.id not in known
+        and patch.id in here - there
+        and patch.reason in ("dropped", "disabled", "skipped", "squashed")
+    ]
+    return ", ".join(found[:3]) + (f" and {len(found) - 3} more" if found[3:] else "")
 
 
 def _is_kept(remote: Remote, series: Series, tip: str) -> bool:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from git_agentscm.core.command import Context
 from git_agentscm.git import commits
-from git_agentscm.git.merging import causes, conflicts
+from git_agentscm.git.merging import causes, conflicts, rerere
 from git_agentscm.git.merging.causes import Search
 from git_agentscm.git.merging.merge import THEIRS, Merge, Merger
 from git_agentscm.git.repository import Repository
@@ -72,7 +72,10 @@ class _Forecast:
         tree, shadow = (commits.tree_of(repo, commit) for commit in here)
         step = run.join(todo, here.real, other.real) if other else run.step(todo, tree)
         fate, result, searches = run.describe(step), step.tree, dict[str, Search]()
-        way = guessing.way_through(self._ctx, run, step) if step.fate == "conflict" else None
+        merge = step.merge if step.upstream_commit else self._in_the_shadow(step, here, other)
+        # Nothing is suggested for a patch that only lacks an earlier one.
+        conflicting = step.fate == "conflict" and (not merge.clean or rerere.resolve(repo, step.merge))
+        way = guessing.way_through(self._ctx, run, step) if conflicting else None
         fate = fate.model_copy(update=way.facts) if way else fate
         if way and way.tree and (self._resolve or not way.suggested):
             if self._resolve:
@@ -82,7 +85,6 @@ class _Forecast:
                 result if shadow == tree else conflicts.forced(repo, self._merger.merge(tree, shadow, result))
             )
         elif not step.upstream_commit:
-            merge = self._in_the_shadow(step, here, other)
             empty_for_want_of_another = step.drops and not (merge.clean and merge.tree == shadow)
             if step.fate == "conflict" or empty_for_want_of_another:
                 blocked = merge.clean or step.merge.clean

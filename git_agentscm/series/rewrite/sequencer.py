@@ -20,6 +20,7 @@ from git_agentscm.series.model.operation import (
     first_update,
     other_branches,
 )
+from git_agentscm.series.model.record import Series
 from git_agentscm.series.rewrite import planning, report
 from git_agentscm.series.rewrite.planning import Outcome
 from git_agentscm.series.rewrite.report import RebaseResult
@@ -52,7 +53,7 @@ def carry_out(ctx: Context, journal: SeriesJournal, found: Outcome, files: Files
     ctx.operation_id = journal.operation.id
     if conflict:
         raise show_conflict(journal, files)
-    return finish(ctx, journal, files)
+    return finish(ctx, journal, files, found.series)
 
 
 def show_conflict(journal: SeriesJournal, files: Files) -> Error:
@@ -112,7 +113,8 @@ def _deletions(repo: Repository) -> list[str]:
     return [f"{path}: {why}" for path, why in found if why]
 
 
-def finish(ctx: Context, journal: SeriesJournal, files: Files) -> RebaseResult:
+def finish(ctx: Context, journal: SeriesJournal, files: Files, series: Series | None = None) -> RebaseResult:
+    """`series` is the new record, if the caller has that at hand."""
     repo, operation = ctx.repo, journal.operation
     progress, recorded = operation.rebase, first_update(operation.ref_updates, record.SERIES)
     assert progress and recorded and recorded.new
@@ -129,7 +131,7 @@ def finish(ctx: Context, journal: SeriesJournal, files: Files) -> RebaseResult:
             ctx.notice("hook_failed", f"The rebase is done, but this failed afterwards: {said}")
 
     report.restored(ctx, transition.complete(journal, files, tell_git))
-    series = record.read(repo, recorded.new, "the rebased series")
+    series = series or record.read(repo, recorded.new, "the rebased series")
     rewrite = series.history[-1]
     result = RebaseResult(
         branch=operation.branch,

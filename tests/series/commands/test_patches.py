@@ -201,7 +201,7 @@ def test_names_kinds_and_scopes_change_no_commit_and_outlive_plain_git(series):
     series.fails("invalid_request", "patch", "rename", "third", "patch-a")
 
 
-def test_metadata_and_new_patches_leave_merges_alone_and_a_refresh_flattens(series):
+def test_metadata_and_new_patches_leave_merges_alone_and_a_refresh_makes_them_again(series):
     series.git("fetch", "upstream")
     series.git("merge", "upstream/main")
     merge = series.rev("HEAD")
@@ -212,5 +212,6 @@ def test_metadata_and_new_patches_leave_merges_alone_and_a_refresh_flattens(seri
     assert series.rev("HEAD^") == merge
     series.stage("a", {9: "more"})
     tree = series.git("write-tree")
-    assert "history_flattened" in series.ok("patch", "refresh", "patch-a")["notices"]
-    assert (series.tree(), series.touched("upstream/main..HEAD")) == (tree, [["a"], ["b"], ["c"], ["y"]])
+    series.ok("patch", "refresh", "patch-a")
+    assert (series.tree(), series.rev("HEAD^^2")) == (tree, series.rev("upstream/main"))
+    assert series.touched("v1..HEAD^^") == [["a"], ["b"], ["c"]]

@@ -7,7 +7,7 @@ from world import numbered
 def flattened(fork):
     """Rebase on the branch's own base, which must keep the tree and leave a line."""
     tree, base = fork.tree(), fork.ok("status")["base"]
-    result = fork.ok("rebase", "--onto", base)
+    result = fork.ok("rebase", "--flatten", "--onto", base)
     assert fork.tree() == tree
     assert fork.git("rev-list", "--merges", f"{base}..") == ""
     assert [p["commit"] for p in fork.patches()] == fork.git("rev-list", "--reverse", f"{base}..").split()
@@ -62,7 +62,7 @@ def test_what_only_the_merges_held_becomes_one_patch(fork):
     fork.git("pull", "--no-rebase", "upstream", "main", check=False)
     fork.commit("Merge upstream", {"a": numbered({1: "both"}), "evil": "made in the merge\n"})
     fork.ok("init")
-    assert list(fork.forecast()) == ["mine", "merge-resolutions"]
+    assert list(fork.forecast("--flatten")) == ["mine", "merge-resolutions"]
     flattened(fork)
     assert fork.names() == ["mine", "merge-resolutions"]
     assert fork.git("show", "HEAD^:a") + "\n" == numbered({1: "fork"})

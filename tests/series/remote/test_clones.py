@@ -119,7 +119,7 @@ def tamper(fork, change):
 @pytest.mark.parametrize(
     ("old", "new", "code", "named"),
     [
-        ("format = 1", "format = 2", "unsupported_format", "format 2"),
+        ("format = 1", "format = 3", "unsupported_format", "format 3"),
         ("format = 1", "format = ", "manifest_invalid", "series.toml"),
         ('id = "main"', 'id = "other"', "manifest_invalid", "another series"),
         ('name = "patch-a"', 'name = "../a"', "manifest_invalid", "name"),
@@ -138,7 +138,7 @@ def test_fetched_state_that_is_damaged_is_refused_by_name(published, old, new, c
 
 
 def test_a_newer_format_is_never_overwritten(published):
-    tamper(published, lambda text: text.replace("format = 1", "format = 2"))
+    tamper(published, lambda text: text.replace("format = 1", "format = 3"))
     before = published.origin.refs()
     published.commit("More")
     published.fails("unsupported_format", "publish")

@@ -153,3 +153,11 @@ def test_undo_after_a_publication_does_not_forget_the_series(both):
     me, _ = both
     me.fails("not_found", "undo")
     assert len(me.names()) == 3
+
+
+def test_publish_says_that_a_colleague_dropped_a_patch(both):
+    series, colleague = both
+    colleague.ok("patch", "drop", "patch-a", "--reason", "Obsolete")
+    colleague.ok("publish")
+    series.commit("More")
+    assert "dropped the patch patch-a (Obsolete)" in series.fails("remote_advanced", "publish")["message"]

@@ -1,3 +1,5 @@
+from __future__ import annotations
+
 from collections import Counter
 from itertools import groupby
 from typing import TYPE_CHECKING
@@ -7,24 +9,30 @@ from git_agentscm.interfaces import terminal
 from git_agentscm.interfaces.render import lists
 from git_agentscm.interfaces.render.series import restack
 from git_agentscm.interfaces.terminal import Terminal
-from git_agentscm.series.commands.patches.arrange import ArrangePlan, ArrangeResult
-from git_agentscm.series.commands.patches.edit import EditPlan, EditResult, RenamePlan, RenameResult
-from git_agentscm.series.commands.patches.listing import PatchList, PatchShow
-from git_agentscm.series.commands.patches.refresh import RefreshPlan, RefreshResult
-from git_agentscm.series.commands.patches.selection import (
-    CreatePlan,
-    CreateResult,
-    FinishPlan,
-    FinishResult,
-    SelectPlan,
-    SelectResult,
-)
 from git_agentscm.series.model.metadata import PatchInfo
 
 if TYPE_CHECKING:
     from git_agentscm.series.commands.patches.absorb import Absorbed, AbsorbPlan, AbsorbResult
-    from git_agentscm.series.commands.patches.edit import RewordPlan, RewordResult
+    from git_agentscm.series.commands.patches.arrange import ArrangePlan, ArrangeResult
+    from git_agentscm.series.commands.patches.edit import (
+        EditPlan,
+        EditResult,
+        RenamePlan,
+        RenameResult,
+        RewordPlan,
+        RewordResult,
+    )
+    from git_agentscm.series.commands.patches.listing import PatchList, PatchShow
     from git_agentscm.series.commands.patches.other_branch import Comparison
+    from git_agentscm.series.commands.patches.refresh import RefreshPlan, RefreshResult
+    from git_agentscm.series.commands.patches.selection import (
+        CreatePlan,
+        CreateResult,
+        FinishPlan,
+        FinishResult,
+        SelectPlan,
+        SelectResult,
+    )
     from git_agentscm.series.commands.patches.split import SplitPlan, SplitResult
 
 _REFRESH = [(command_line("patch", "refresh"), "to capture what you have staged")]
@@ -169,7 +177,7 @@ def patch_rename_plan(out: Terminal, plan: RenamePlan) -> None:
     restack.planned(out, plan)
 
 
-def patch_reword(out: Terminal, result: "RewordResult") -> lists.Hints:
+def patch_reword(out: Terminal, result: RewordResult) -> lists.Hints:
     out.line(
         "Reworded " if result.recovery_tag else "Nothing to change in ",
         ("bold", result.patch),
@@ -178,34 +186,34 @@ def patch_reword(out: Terminal, result: "RewordResult") -> lists.Hints:
     return restack.done(out, result)
 
 
-def patch_reword_plan(out: Terminal, plan: "RewordPlan") -> None:
+def patch_reword_plan(out: Terminal, plan: RewordPlan) -> None:
     out.line("Would reword ", ("bold", plan.patch), f": {plan.subject}")
     restack.planned(out, plan)
 
 
-def patch_split(out: Terminal, result: "SplitResult") -> lists.Hints:
+def patch_split(out: Terminal, result: SplitResult) -> lists.Hints:
     out.line("Split ", ("bold", result.new_patch), " off ", ("bold", result.patch), ".")
     lists.labelled(out, "it changes", result.moved_paths, 10)
     return restack.done(out, result)
 
 
-def patch_split_plan(out: Terminal, plan: "SplitPlan") -> None:
+def patch_split_plan(out: Terminal, plan: SplitPlan) -> None:
     out.line("Would split ", ("bold", plan.new_patch), " off ", ("bold", plan.patch), ".")
     lists.labelled(out, "it changes", plan.moved_paths, 10)
     restack.planned(out, plan)
 
 
-def patch_absorb(out: Terminal, result: "AbsorbResult") -> lists.Hints:
+def patch_absorb(out: Terminal, result: AbsorbResult) -> lists.Hints:
     _absorbed(out, result, "Absorbed")
     return restack.done(out, result)
 
 
-def patch_absorb_plan(out: Terminal, plan: "AbsorbPlan") -> None:
+def patch_absorb_plan(out: Terminal, plan: AbsorbPlan) -> None:
     _absorbed(out, plan, "Would absorb")
     restack.planned(out, plan)
 
 
-def _absorbed(out: Terminal, result: "Absorbed", verb: str) -> None:
+def _absorbed(out: Terminal, result: Absorbed, verb: str) -> None:
     places = [(hunk, f"{hunk.path}:{hunk.line}" if hunk.line else hunk.path) for hunk in result.hunks]
     taken = [f"{place} into {hunk.patch}" for hunk, place in places if hunk.patch]
     out.line(f"{verb} {len(taken)} of {count(len(places), 'staged hunk')}.")
@@ -215,7 +223,7 @@ def _absorbed(out: Terminal, result: "Absorbed", verb: str) -> None:
     )
 
 
-def patch_compare(out: Terminal, result: "Comparison") -> lists.Hints:
+def patch_compare(out: Terminal, result: Comparison) -> lists.Hints:
     words = {
         "differs": "differ",
         "only_here": f"only on {result.branch}",

@@ -19,6 +19,8 @@ from git_agentscm.series.model.record import Patch
 from git_agentscm.series.model.shape import Shape
 from git_agentscm.series.rewrite.upstreamed import UpstreamChanges
 
+_AMENDED = "Keep what was amended into a merge that only made the branch fast-forward\n"
+
 
 class Beside(NamedTuple):
     """Where a patch was asked to go, which also says in which topic.
@@ -73,16 +75,20 @@ def steps(
                 placed[node] = node
             else:
                 shape.remove(node)
-        elif not own[1:] and own[0].is_as_it_was and commits.read(repo, own[0].source).parents == parents:
+        elif (
+            not own[1:]
+            and own[0].is_as_it_was
+            and commits.read(repo, own[0].source).parents[: len(parents)] == parents
+        ):
             placed[node] = own[0].source
             facts = {"new_commit": own[0].source, "topic": topics.get(node), "is_merge": node in shape.merges}
             done.append(PatchFate.model_validate(dict(own[0].patch) | facts | {"fate": "clean"}))
     waiting = [node for node in shape.order() if node not in placed]
-    old = commits.read_many(repo, [shape.merges[node].commit for node in waiting if node in shape.merges])
+    old = commits.read_many(repo, [shape.merges[node].commit for node in waiting if shape.parents[node][1:]])
     changes, result = remerge.own_changes(repo, merger, old), list[Todo]()
     for node in waiting:
         below, *others = shape.parents[node]
-        first, *rest = entries.get(node) or _of_merge(shape.merges[node], others, changes)
+        first, *rest = entries.get(node) or _of_merge(repo, shape.merges[node], others, changes)
         on = None if result and result[-1].patch.id == below else below
         result += [first.model_copy(update={"on": on, "topic": topics.get(node)}), *rest]
     start = result[0].on if result else shape.tip
@@ -90,7 +96,13 @@ def steps(
     return Steps(done, result, placed.get(start, start), placed)
 
 
-def _of_merge(merge: Patch, others: list[str], changes: Mapping[str, str]) -> list[Todo]:
+def _of_merge(repo: Repository, merge: Patch, others: list[str], changes: Mapping[str, str]) -> list[Todo]:
+    if not others:
+        old = commits.read(repo, merge.commit)
+        change = commits.private_writer(repo).copy(old.saying(_AMENDED), old.tree, old.parents[:1])
+        return [
+            Todo(patch=merge.model_copy(update={"subject": _AMENDED.strip()}), source=change, is_merge=True)
+        ]
     joins = [
         Todo(patch=merge, source=merge.commit, joins=other, is_merge=True, folds=number > 0)
         for number, other in enumerate(others)

@@ -1,0 +1,152 @@
+"""Each rule, on conflicts that plain git has made. The answers are written by hand."""
+
+import os
+import random
+
+import pytest
+
+LONG = "".join(f"    total += weigh(parcel_number_{n})\n" for n in range(8))
+FILLER = "".join(f"filler {n}\n" for n in range(12))
+# The base, ours, theirs, the answer, and its rule. Without an answer, it must stay open.
+CASES = {
+    "neighbours": ("one\ntwo\n", "ONE\ntwo\n", "one\nTWO\n", "ONE\nTWO\n", "neighbours"),
+    "no-last-newline": ("one\ntwo", "ONE\ntwo", "one\nTWO", "ONE\nTWO", "neighbours"),
+    "crlf": ("one\r\ntwo\r\n", "ONE\r\ntwo\r\n", "one\r\nTWO\r\n", "ONE\r\nTWO\r\n", "neighbours"),
+    "bom": ("\ufeffä\nö\n", "\ufeffÄ\nö\n", "\ufeffä\nÖ\n", "\ufeffÄ\nÖ\n", "neighbours"),
+    "inside-a-changed-block": (
+        "red = 1\ngreen = 2\n",
+        "red = 1, u\ngreen = 2, u\n",
+        "red = 1\nblue\ngreen = 2\n",
+        "red = 1, u\nblue\ngreen = 2, u\n",
+        "neighbours",
+    ),
+    "sorted": ("ant\nyak\n", "ant\nowl\nyak\n", "ant\nbee\nyak\n", "ant\nbee\nowl\nyak\n", "sorted_list"),
+    "unsorted": ("yak\nant\n", "yak\nowl\nant\n", "yak\nbee\nant\n", "yak\nowl\nbee\nant\n", "both_inserted"),
+    "contained": ("a\nz\n", "a\nnew\nz\n", "a\nnew\nmore\nz\n", "a\nnew\nmore\nz\n", "contained"),
+    "removed": ("a\nb\nc\nd\ne\n", "a\nd\ne\n", "a\nb\ne\n", "a\ne\n", "both_removed"),
+    "words": ("call(one, two)\n", "call(ONE, two)\n", "call(one, TWO)\n", "call(ONE, TWO)\n", "words"),
+    "items": ("use a\n", "use a, c\n", "use a, b\n", "use a, b, c\n", "words"),
+    "version": (
+        "version 1.2.3\n",
+        "version 1.10.0\n",
+        "version 1.2.4\n",
+        "version 1.10.0\n",
+        "newer_version",
+    ),
+    "renamed": (
+        f"open(old_name)\n{FILLER}",
+        f"open(new_name)\n{FILLER}",
+        f"open(old_name)\nlock(old_name)\n{FILLER}close(old_name)\n",
+        f"open(new_name)\nlock(new_name)\n{FILLER}close(new_name)\n",
+        "renamed",
+    ),
+    "reindented": ("if:\n\tgo(1)\n", "if:\n    go(1)\n", "if:\n\tgo(2)\n", "if:\n    go(2)\n", "reformatted"),
+    "line-ends": ("a\nb\n", "a\r\nb\r\n", "a\nb\nc\n", "a\r\nb\r\nc\r\n", "reformatted"),
+    "moved": (
+        LONG + FILLER,
+        FILLER + LONG,
+        LONG.replace("number_4", "number_44") + FILLER,
+        FILLER + LONG.replace("number_4", "number_44"),
+        "moved",
+    ),
+    "rival-values": ("timeout = 10\n", "timeout = 30\n", "timeout = 60\n"),
+    "rival-decimals": ("ratio = 1.1\n", "ratio = 1.2\n", "ratio = 1.3\n"),
+    "rival-settings": ("[a]\n", "[a]\ncolour = red\n", "[a]\ncolour = ultramarine\n"),
+    "rival-endings": ("line 5\n", "line 5 topic\n", "line 5 main\n"),
+    "rival-additions": ("a\n", "a\nfoo()\nbar()\nbaz(1)\n", "a\nfoo()\nbar()\nbaz(2)\n"),
+    "removed-and-changed": ("a\nkeep the door shut\nz\n", "a\nz\n", "a\nkeep the door open\nz\n"),
+    "uses-what-is-gone": ("a\nspare = 1\nz\n", "a\nz\n", "a\nspare = 1\nprint(spare)\nz\n"),
+    "both-created": (None, "one thing\n", "something else\n"),
+}
+
+
+def conflict(repo, base, ours, theirs, verb="merge"):
+    """Each is a dictionary of files."""
+    repo.commit("Base", {name: text for name, text in base.items() if text is not None})
+    repo.git("switch", "-c", "theirs")
+    repo.commit("Their change", theirs)
+    repo.git("switch", "-")
+    repo.commit("Our change", ours)
+    assert repo.git(*verb.split(), "theirs", check=False) is None
+
+
+def by_path(result):
+    return {file["path"]: file for file in result["files"]}
+
+
+def test_each_rule_gives_the_answer_and_knows_when_to_give_none(empty):
+    conflict(empty, *({name: case[side] for name, case in CASES.items()} for side in range(3)))
+    before = empty.git("ls-files", "--stage"), empty.git("diff")
+    files = by_path(empty.ok("resolve"))
+    assert (empty.git("ls-files", "--stage"), empty.git("diff")) == before
+    assert {name: next((s["rule"] for s in file["suggestions"]), None) for name, file in files.items()} == {
+        name: case[4] if case[3:] else None for name, case in CASES.items()
+    }
+    assert empty.git("cat-file", "blob", files["unsorted"]["suggestions"][1]["blob"]) == "yak\nbee\nowl\nant"
+    left = empty.ok("resolve", "--accept")["unmerged"]
+    assert left == sorted(name for name, case in CASES.items() if not case[3:])
+    assert sorted(set(empty.git("diff", "--name-only").split())) == left
+    solved = {name: case[3].encode() for name, case in CASES.items() if case[3:]}
+    assert {name: (empty.path / name).read_bytes() for name in solved} == solved
+
+
+@pytest.mark.parametrize("verb", ["merge", "cherry-pick -n"])
+def test_a_change_follows_its_lines_into_another_file(empty, verb):
+    other = LONG.replace("parcel", "letter")
+    changed = {"a.py": LONG.replace("_4", "_44") + FILLER, "gone.py": other.replace("_2", "_22")}
+    moved = {"a.py": FILLER, "gone.py": None, "b.py": FILLER * 5 + LONG + "\n" + other}
+    conflict(empty, {"a.py": LONG + FILLER, "gone.py": other}, moved, changed, verb)
+    empty.write("b.py", "mine")
+    assert empty.ok("resolve", "--accept")["unmerged"] == ["a.py", "gone.py"]
+    assert empty.read("b.py") == "mine"
+    empty.git("restore", "b.py")
+    empty.ok("resolve", "--accept")
+    assert empty.git("status", "--short") == "M  b.py"
+    assert empty.read("b.py") == moved["b.py"].replace("parcel_number_4", "parcel_number_44").replace(
+        "letter_number_2", "letter_number_22"
+    )
+
+
+def test_what_is_not_text_stays_open_with_the_reason(empty):
+    def side(number, first, second):
+        (empty.path / "link").unlink(missing_ok=True)
+        (empty.path / "link").symlink_to(f"target{number}")
+        empty.git("update-index", "--add", "--cacheinfo", f"160000,{str(number) * 40},module")
+        (empty.path / "module").mkdir(exist_ok=True)
+        text = f"{first}\n{second}\n".encode()
+        return {"binary": b"\0" + text, "latin": b"\xe9\n" + text, "locked": text, os.fsdecode(b"\xff"): text}
+
+    empty.commit("Base", side(1, "a", "b") | {"deleted": "a\n", ".gitattributes": "locked -merge\n"})
+    empty.git("switch", "-c", "theirs")
+    empty.commit("Theirs", side(2, "A", "b") | {"deleted": None})
+    empty.git("switch", "-")
+    empty.commit("Ours", side(3, "a", "B") | {"deleted": "A\n"})
+    empty.git("merge", "theirs", check=False)
+    assert {path: file["reason"] for path, file in by_path(empty.ok("resolve", "--accept")).items()} == {
+        "binary": "it is binary, or its attributes say so",
+        "locked": "it is binary, or its attributes say so",
+        "latin": "it is not UTF-8",
+        "link": "it is a symbolic link",
+        "module": "it is a submodule",
+        "deleted": "theirs deleted it, and ours changed it",
+        os.fsdecode(b"\xff"): None,
+    }
+
+
+def test_edits_of_different_lines_are_all_kept_however_close(empty):
+    chance, sides, answers = random.Random(15), ({}, {}, {}), {}
+    for name in map(str, range(40)):
+        texts, answer = ([], [], []), []
+        for number in range(12):
+            line, owner = f"row{number} holds thing{number}\n", chance.choice([0, 0, 1, 2])
+            new = chance.choice([[], [line.replace("holds", f"got{number}")]]) if owner else [line]
+            for side, text in enumerate(texts):
+                text += new if side == owner else [line]
+            answer += new
+        for side, text in zip(sides, texts, strict=True):
+            side[name] = "".join(text)
+        answers[name] = "".join(answer)
+    conflict(empty, *sides)
+    result = empty.ok("resolve", "--accept")
+    assert len(result["files"]) > 20
+    assert {name: empty.read(name) for name in answers} == answers

@@ -1,0 +1,147 @@
+"""`resolve` at the stops of plain git: what it names, what it writes, and the user's own resolver."""
+
+import os
+import pty
+import subprocess
+
+import pytest
+from world import numbered
+
+BOTH = numbered({1: "the file a", 5: "topic", 6: "main"})
+
+
+@pytest.fixture
+def rivals(team):
+    """On `topic`, the file a has a suggestion against main, and b has none."""
+    team.branch("topic", a={5: "topic"}, b={5: "topic", 15: "topic"})
+    team.edit("a", {18: "far away"}, "Unrelated")
+    team.edit("a", {6: "main", 18: "line 18"}, "Next door")
+    team.edit("b", {5: "main", 16: "main"}, "Rival")
+    return team
+
+
+def subjects(commits):
+    return [each["subject"] for each in commits]
+
+
+@pytest.mark.parametrize(
+    ("on", "command"),
+    [
+        ("topic", "merge main"),
+        ("topic", "rebase main"),
+        ("main", "cherry-pick topic^"),
+        ("topic", "rebase --apply main"),
+    ],
+)
+def test_it_names_the_commits_behind_any_stop_of_gits(rivals, on, command):
+    rivals.git("switch", on)
+    rivals.git(*command.split(), check=False)
+    result = rivals.ok("resolve", "a")
+    [file] = result["files"]
+    assert (file["status"], subjects(file["upstream_commits"])) == ("suggested", ["Next door"])
+    assert subjects(file["own_commits"]) == ["topic: a"]
+    assert result["next_action"] == f"git {command.split()[0]} --continue"
+    rivals.ok("resolve", "--accept", "a")
+    assert rivals.git("show", ":a") + "\n" == rivals.read("a") == BOTH
+
+
+@pytest.mark.parametrize("style", ["merge", "diff3", "zdiff3"])
+def test_a_file_that_was_edited_since_the_stop_is_never_written(rivals, style):
+    rivals.git("merge", "topic", check=False)
+    rivals.git("checkout", f"--conflict={style}", "a")
+    marked = rivals.read("a")
+    for edited in (marked.replace("line 12", "mine"), marked.replace("\ntopic", "\nmine"), numbered(), ""):
+        rivals.write("a", edited)
+        file = rivals.ok("resolve", "--accept")["files"][0]
+        assert (file["edited"], file["written"], rivals.read("a")) == (True, False, edited)
+    rivals.write("a", marked)
+    rivals.ok("resolve", "--accept", "-n")
+    assert rivals.read("a") == marked
+    assert rivals.ok("resolve", "--accept")["unmerged"] == ["b"]
+
+
+def test_the_checkouts_line_ends_and_the_mode_are_kept(rivals):
+    rivals.git("update-index", "--chmod=+x", "a")
+    rivals.git("commit", "-m", "Executable")
+    rivals.git("config", "core.autocrlf", "true")
+    (rivals.path / "a").unlink()
+    rivals.git("restore", "a")
+    rivals.git("merge", "topic", check=False)
+    rivals.ok("resolve", "--accept")
+    assert (rivals.path / "a").read_bytes() == BOTH.replace("\n", "\r\n").encode()
+    assert rivals.git("ls-files", "--stage", "a").startswith("100755 ")
+
+
+def test_a_recorded_resolution_comes_first_and_collisions_and_land_say_what_there_is(rivals):
+    def said():
+        item = rivals.ok("collisions")["items"][0]
+        [refused] = rivals.ok("land", "topic")["refused"]
+        return (
+            [each["status"] for each in item["base_conflicts"]],
+            refused["suggested_paths"],
+            refused["recorded_resolutions"],
+        )
+
+    assert said() == (["suggested", "open"], ["a"], [])
+    rivals.git("config", "rerere.enabled", "true")
+    rivals.git("merge", "topic", check=False)
+    rivals.write("b", "by hand\n")
+    rivals.git("rerere")
+    rivals.git("merge", "--abort")
+    assert said() == (["suggested", "recorded"], ["a"], ["b"])
+    rivals.git("merge", "topic", check=False)
+    assert [file["status"] for file in rivals.ok("resolve", "--accept")["files"]] == ["suggested", "recorded"]
+    assert rivals.git("show", ":b") == "by hand"
+
+
+def test_choices_stage_a_file_only_once_each_hunk_has_one(rivals):
+    rivals.git("merge", "topic", check=False)
+    assert (
+        rivals.call("resolve", choices=[{"path": "b", "hunk": 1, "take": "suggestion"}])["code"]
+        == "invalid_request"
+    )
+    assert rivals.call("resolve", choices=[{"path": "b", "hunk": 1, "take": "text", "text": "agreed"}])[
+        "unmerged"
+    ] == ["a", "b"]
+    assert "line 4\nagreed\nline 6" in rivals.read("b")
+    assert "<<<<<<< ours\nline 15\nmain\n=======\ntopic\nline 16\n>>>>>>> theirs\n" in rivals.read("b")
+
+
+def test_in_a_terminal_it_goes_through_the_hunks(rivals):
+    rivals.git("merge", "topic", check=False)
+    rivals.fails("invalid_request", "resolve", "-i")
+    ours, theirs = pty.openpty()
+    os.write(ours, b"s\ne\nwhat\ns\n")
+    env = os.environ | {"GIT_EDITOR": "echo typed >"}
+    done = subprocess.run(
+        ["git-agentscm", "resolve", "-i"],
+        cwd=rivals.path,
+        stdin=theirs,
+        capture_output=True,
+        env=env,
+        timeout=60,
+    )
+    assert done.returncode == 0, done
+    assert rivals.read("a") == BOTH
+    assert rivals.git("show", ":b") + "\n" == numbered({1: "the file b", 5: "typed", 15: "topic", 16: "main"})
+
+
+def test_the_resolver_gets_what_stays_open_and_is_asked_once(rivals):
+    rivals.git("switch", "topic")
+    rivals.git("merge", "main", check=False)
+    for command, why in (
+        ("git merge-file %A %O %B; true", "conflict markers"),
+        ("echo no; exit 3", "3: no"),
+        ("true", "no answer"),
+    ):
+        rivals.git("config", "agentscm.resolver", command)
+        file = rivals.ok("resolve", "--accept", "b")["files"][0]
+        assert (file["status"], why in file["reason"]) == ("open", True)
+    script = "echo %P >> ../runs; { sed -s -n 5p %O %A %B; cat %M; grep -c Rival %C; } > ../out; cp ../out %A"
+    rivals.git("config", "agentscm.resolver", script)
+    assert [file["suggestions"][0]["rule"] for file in rivals.ok("resolve")["files"]] == [
+        "neighbours",
+        "resolver",
+    ]
+    rivals.ok("resolve", "--accept")
+    assert (rivals.runs(), rivals.read("b")) == (["b"], "line 5\ntopic\nmain\nRival\n1\n")

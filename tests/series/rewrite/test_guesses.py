@@ -1,0 +1,125 @@
+"""`rebase --resolve`, and what becomes of its guesses."""
+
+import pytest
+from maintainers import colleague_of
+from world import numbered
+
+BOTH = numbered({3: "fork", 4: "upstream"})
+
+
+@pytest.fixture
+def near(series):
+    """Upstream has changed the line beside that of patch-b."""
+    series.upstream.edit("b", {4: "upstream"}, "Upstream b")
+    return series
+
+
+def format_of(repo):
+    return repo.git("show", "refs/agentscm/series/main:series.toml").partition("\n")[0]
+
+
+def test_nothing_is_guessed_unasked(near):
+    assert near.forecast()["patch-b"]["suggested_paths"] == ["b"]
+    assert [near.run("rebase", "-n", "--exit-code", *more).status for more in ([], ["--resolve"])] == [1, 0]
+    assert near.fails("operation_conflict", "rebase")["details"]["suggested_paths"] == ["b"]
+    assert near.rev("REBASE_HEAD") == near.rev("main^")
+    assert [each["subject"] for each in near.ok("resolve", "--accept")["files"][0]["upstream_commits"]] == [
+        "Upstream b"
+    ]
+    near.ok("rebase", "--continue")
+    assert (near.read("b"), near.ok("status")["guessed"]) == (BOTH, [])
+    assert near.git("rev-parse", "--verify", "--quiet", "REBASE_HEAD", check=False) is None
+
+
+def test_a_guess_is_published_recorded_and_shared_only_once_reviewed(near):
+    colleague = colleague_of(near)
+    assert near.ok("rebase", "--resolve")["guessed"] == ["patch-b"]
+    assert (near.read("b"), format_of(near)) == (BOTH, "format = 2")
+    before = near.origin.refs()
+    near.fails("guesses_unreviewed", "publish")
+    near.fails("guesses_unreviewed", "patch", "submit", "patch-b")
+    near.ok("sync")
+    assert near.origin.refs() == before
+    assert not list(near.path.glob(".git/rr-cache/*/postimage*"))
+    [pair] = near.ok("range-diff", "--guessed")["patches"]
+    assert (pair["name"], pair["guesses"], "-<<<<<<<" in pair["diff"]) == (
+        "patch-b",
+        {"b": "neighbours"},
+        True,
+    )
+    near.fails("patch_not_found", "resolve", "--reviewed", "patch-a")
+    near.ok("resolve", "--reviewed", "patch-b")
+    near.ok("sync", "--records-only")
+    colleague.ok("sync", "--records-only")
+    result = colleague.ok("rebase", "--resolve")
+    assert ([each["resolution"] for each in result["patches"]], result["guessed"]) == (
+        [None, "recorded", None],
+        [],
+    )
+    near.ok("publish")
+    assert (colleague.tree(), format_of(near.origin)) == (near.tree(), "format = 1")
+
+
+def test_the_mark_survives_later_rewrites_and_a_corrected_guess_is_not_recorded(near):
+    near.ok("rebase", "--resolve")
+    near.ok("patch", "rename", "patch-b", "renamed")
+    near.git("rebase", "--force-rebase", "upstream/main")
+    assert near.ok("status")["guessed"] == ["renamed"]
+    near.ok("patch", "squash", "renamed")
+    near.upstream.commit("More")
+    assert near.ok("rebase")["guessed"] == ["patch-a"]
+    near.ok("patch", "drop", "patch-a")
+    assert near.ok("status")["guessed"] == []
+    near.ok("undo")
+    near.git("switch", "-c", "release")
+    near.ok("init")
+    near.fails("guesses_unreviewed", "publish")
+    near.stage("b", {3: "corrected"})
+    near.ok("patch", "refresh", "patch-a")
+    assert near.ok("resolve", "--reviewed", "--all")["reviewed"] == ["patch-a"]
+    assert not list(near.path.glob(".git/rr-cache/*/postimage*"))
+
+
+def test_a_check_that_fails_on_the_guess_is_a_stop_and_so_is_what_is_open(near):
+    near.upstream.edit("a", {4: "upstream"}, "Upstream a")
+    near.upstream.edit("c", {3: "rival"}, "Upstream c")
+    near.ok("patch", "edit", "patch-a", "-C", "both=grep -q upstream a && grep -q fork a")
+    near.ok("patch", "edit", "patch-b", "-C", "alone=! grep upstream b")
+    details = near.fails("operation_conflict", "rebase", "--resolve")["details"]
+    assert (details["patch"], details["findings"][0]["output"]) == ("patch-b", "upstream")
+    assert "<<<<<<<" in near.read("b")
+    assert (
+        near.fails("operation_conflict", "rebase", "--disable", "--reason", "Later")["details"]["patch"]
+        == "patch-c"
+    )
+    assert near.ok("rebase", "--skip", "-r", "Theirs will do")["result"]["guessed"] == ["patch-a"]
+    assert [(off["name"], off["reason"]) for off in near.ok("patch", "list")["disabled"]] == [
+        ("patch-b", "Later")
+    ]
+    assert near.ok("log")["operations"][0]["reason"] == "patch-b: Later; patch-c: Theirs will do"
+    near.forget_the_unreachable()
+    near.fails("operation_conflict", "patch", "enable", "patch-b")
+    near.ok("resolve", "--accept")
+    near.ok("operation", "continue")
+    assert (near.names(), near.read("b")) == (["patch-a", "patch-b"], BOTH)
+
+
+def test_a_guess_that_leaves_nothing_of_a_patch_is_marked_too(series):
+    series.upstream.edit("b", {3: "fork\nand more"}, "Something else")
+    series.git("config", "agentscm.resolver", "exit 1")
+    assert series.ok("rebase", "--resolve")["guessed"] == ["patch-b"]
+    assert series.names() == ["patch-a", "patch-c"]
+    series.fails("guesses_unreviewed", "publish")
+
+
+def test_the_resolvers_answer_is_a_guess_and_a_proposal_lists_it(series, forge_for):
+    forge = forge_for("github", series.origin, series)
+    series.ok("publish")
+    series.upstream.edit("b", {3: "rival"}, "Upstream b")
+    series.git("config", "agentscm.resolver", "cp %B %A")
+    assert series.forecast("--resolve")["patch-b"]["suggested_paths"] == []
+    assert series.ok("rebase", "--resolve")["guessed"] == ["patch-b"]
+    series.ok("publish", "--propose")
+    assert "| ` patch-b ` | ` b ` | ` resolver ` |" in forge.requests[0]["body"]
+    series.ok("publish", "--promote")
+    assert (series.origin.rev("main"), series.ok("status")["guessed"]) == (series.rev("HEAD"), [])

@@ -1,0 +1,86 @@
+"""Forks that take upstream by merges."""
+
+import pytest
+from maintainers import colleague_of, converge
+from world import numbered
+
+
+@pytest.fixture
+def merging(fork):
+    fork.edit("a", {3: "fork"}, "Patch a")
+    fork.edit("b", {3: "fork"}, "Patch b")
+    fork.upstream.edit("d", {3: "upstream"}, "Upstream d")
+    fork.git("pull", "--no-rebase", "upstream", "main")
+    assert fork.ok("init")["method"] == "merge"
+    fork.origin.git("config", "receive.denyNonFastForwards", "true")
+    return fork
+
+
+def test_it_stops_once_as_git_does_and_rewrites_nothing(merging):
+    merging.upstream.edit("a", {3: "rival"}, "Upstream a")
+    taker = merging.upstream.edit("b", {3: "fork"}, "Patch b")
+    old, patches = merging.rev("HEAD"), [patch["commit"] for patch in merging.patches()]
+    plan = merging.ok("rebase", "-n")
+    assert [(each["fate"], each["paths"]) for each in plan["patches"]] == [
+        ("conflict", ["a"]),
+        ("upstreamed", []),
+    ]
+    merging.fails("operation_conflict", "rebase")
+    [file] = merging.ok("resolve")["files"]
+    assert [[c["subject"] for c in file[side]] for side in ("upstream_commits", "own_commits")] == [
+        ["Upstream a"],
+        ["Patch a"],
+    ]
+    merging.resolve("a", {3: "both"})
+    merging.ok("rebase", "--continue")
+    assert merging.git("log", "-1", "--format=%P %s") == f"{old} {taker} Merge 'upstream/main' into main"
+    assert [(p["commit"], p["upstream_commit"]) for p in merging.patches()] == [
+        *zip(patches, (None, taker), strict=True)
+    ]
+    assert merging.ok("rebase")["up_to_date"] and merging.ok("check")["ok"]
+    merging.ok("undo")
+    assert merging.rev("HEAD") == old
+    assert merging.ok("rebase", "--resolve")["guessed"] == []
+    assert (merging.read("a"), merging.ok("publish")["fast_forward"]) == (numbered({3: "both"}), True)
+
+
+def test_a_guess_in_the_merge_runs_the_checks_and_waits_for_a_review(merging):
+    merging.upstream.edit("a", {4: "upstream"}, "Upstream a")
+    merging.ok("patch", "edit", "patch-b", "-C", "alone=! grep upstream a")
+    merging.fails("operation_conflict", "rebase", "--resolve")
+    merging.ok("rebase", "--abort")
+    merging.ok("patch", "edit", "patch-b", "--clear-checks")
+    [name] = merging.ok("rebase", "--resolve")["guessed"]
+    merging.fails("guesses_unreviewed", "publish")
+    merging.ok("resolve", "--reviewed", name)
+    merging.ok("publish")
+
+
+def test_a_colleague_merges_too_and_sync_keeps_what_is_published(merging):
+    colleague = colleague_of(merging)
+    merging.upstream.edit("c", {3: "upstream"}, "Upstream c")
+    merging.ok("rebase")
+    colleague.edit("b", {9: "theirs"}, "Theirs")
+    colleague.ok("publish")
+    merging.ok("sync")
+    assert (
+        merging.git("log", "-1", "--format=%P") == f"{colleague.rev('HEAD')} {merging.upstream.rev('main')}"
+    )
+    converge(merging, colleague)
+    merging.upstream.commit("More")
+    assert colleague.ok("rebase")["merged"]
+
+
+def test_the_series_keeps_to_the_way_that_was_last_chosen(series):
+    series.upstream.git("pull", "--no-rebase", series.path, series.rev("HEAD~2"))
+    result = series.ok("rebase", "--merge")
+    assert ([patch["name"] for patch in result["dropped_patches"]], series.names()) == (
+        ["patch-a"],
+        ["patch-b", "patch-c"],
+    )
+    series.fails("invalid_request", "rebase", "--autosquash")
+    series.upstream.commit("More")
+    assert series.ok("rebase")["merged"]
+    series.ok("rebase", "--no-merge")
+    assert series.touched("upstream/main..") == [["b"], ["c"]]
+    assert series.ok("status")["method"] == "rebase"
