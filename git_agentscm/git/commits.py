@@ -75,7 +75,7 @@ def _seconds(identity: bytes) -> int:
     return int(found[1]) if found else 0
 
 
-def _parse(oid: str, raw: bytes) -> Commit:
+def parse(oid: str, raw: bytes) -> Commit:
     head, _, message = raw.partition(b"\n\n")
     headers = tuple(line.partition(b" ")[::2] for line in re.split(rb"\n(?! )", head))
     parents = tuple(value.decode() for key, value in headers if key == b"parent")
@@ -83,7 +83,7 @@ def _parse(oid: str, raw: bytes) -> Commit:
 
 
 def read(repo: Repository, oid: str) -> Commit:
-    return _parse(oid, repo.objects.read(oid))
+    return parse(oid, repo.objects.read(oid))
 
 
 def tree_of(repo: Repository, oid: str) -> str:
@@ -91,7 +91,7 @@ def tree_of(repo: Repository, oid: str) -> str:
 
 
 def read_many(repo: Repository, oids: Sequence[str]) -> list[Commit]:
-    return list(map(_parse, oids, repo.objects.read_many(oids)))
+    return list(map(parse, oids, repo.objects.read_many(oids)))
 
 
 def summaries(repo: Repository, oids: Sequence[str]) -> list["CommitSummary"]:

@@ -143,6 +143,35 @@ def portable(repo: Repository, commits: Sequence[str]) -> dict[str, bytes]:
     return dict(zip(map(bytes.decode, parts[1::2]), parts[2::2], strict=True))
 
 
+def for_patch(
+    repo: Repository,
+    old: str,
+    new: str,
+    paths: Sequence[str],
+    prefixes: Sequence[str],
+    directory: str,
+    digits: int,
+) -> bytes:
+    """The same for some paths, as seen from `directory`, with these prefixes and so many digits of an id."""
+    names = (f"--src-prefix={prefixes[0]}", f"--dst-prefix={prefixes[1]}", f"--abbrev={digits}")
+    options = ("--no-renames", "--binary", "--indent-heuristic", "-U3", *names, *_relative(directory))
+    return repo.run(
+        "--literal-pathspecs", "-c", "core.quotePath=true", *_DIFF_TREE, *options, old, new, "--", *paths
+    )
+
+
+def stat(repo: Repository, old: str, new: str, paths: Sequence[str], directory: str) -> bytes:
+    """As `git format-patch` puts it above a diff."""
+    options = ("--no-renames", "--stat=72", "--summary", *_relative(directory))
+    return repo.run(
+        "--literal-pathspecs", *_DIFF_TREE, *options, old, new, "--", *paths, env={"LANGUAGE": "en"}
+    )
+
+
+def _relative(directory: str) -> list[str]:
+    return [f"--relative={directory}/"] if directory else []
+
+
 def added_lines(repo: Repository, commit: str) -> set[str]:
     rows = patch_text(repo, commit).split("\n")
     return {row[1:].strip() for row in rows if row.startswith("+") and not row.startswith("+++ ")} - {""}

@@ -14,11 +14,11 @@ from git_agentscm.store.remote import Remote
 
 # What the commits of each kind of ref have at their top. Any other commit is a user's.
 _RECORDS = {
-    "series": r"series\.toml",
+    "series": r"series\.toml|patch-folder",
     "leases": r"leases\.json",
     "resolutions": r"format\.json|[0-9a-f]{40,64}",
     "reviews": "drafts|reviews",
-    "publications": r"publications|statuses|series\.toml",
+    "publications": r"publications|statuses|series\.toml|patch-folder",
     "work": "work|skills",
     "evidence": "inputs|[0-9a-f]{2,64}",
 }

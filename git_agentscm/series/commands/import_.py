@@ -3,14 +3,26 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from git_agentscm.core import globs
 from git_agentscm.core.command import Arguments, Change, Cli, Context
-from git_agentscm.git.errors import invalid
-from git_agentscm.series.files import quilt_and_mbox, stgit_and_forkctl
+from git_agentscm.git import history
+from git_agentscm.git.errors import Error, command_line, invalid
+from git_agentscm.series.commands import rebase
+from git_agentscm.series.commands.init import command as init
+from git_agentscm.series.commands.init.command import InitArguments
+from git_agentscm.series.commands.rebase import RebaseArguments, RebasePlan
+from git_agentscm.series.files import placing, sources, stgit_and_forkctl
+from git_agentscm.series.files.folder_importer import FolderImporter
 from git_agentscm.series.files.importer import Importer
+from git_agentscm.series.files.placing import Placing
+from git_agentscm.series.files.stack_importer import StackImporter
+from git_agentscm.series.model import current, upstream
+from git_agentscm.series.model.binding import LOCAL
 from git_agentscm.series.model.record import Line
 from git_agentscm.series.rewrite import restack
+from git_agentscm.series.rewrite.report import RebaseResult
 from git_agentscm.series.rewrite.restack import Restack, Restacked, RestackPlan
-from git_agentscm.store.model import Model
+from git_agentscm.store.model import Model, Word
 
 Source = Literal["quilt", "mbox", "stgit", "forkctl"]
 
@@ -18,9 +30,26 @@ Source = Literal["quilt", "mbox", "stgit", "forkctl"]
 class ImportArguments(Arguments):
     source: Annotated[Line | None, Cli(positional=True, metavar="SOURCE")] = Field(
         None,
-        description="A quilt series or its folder; a mailbox or a patch; or a forkctl manifest in "
-        ".json or .yaml. "
+        description="A folder of patches, or its series file; a mailbox or a patch; or a forkctl manifest "
+        "in .json or .yaml. "
         "With --stgit, the stack's branch, by default this one.",
+    )
+    more: Annotated[list[Line], Cli(positional=True, metavar="FILE")] = Field(
+        [], max_length=10_000, description="Further patches or mailboxes."
+    )
+    onto: Annotated[Word | None, Cli(("-o", "--onto"), "REV")] = Field(
+        None, description="Then rebase onto this. With -n, forecast that."
+    )
+    resolve: bool = Field(False, description="Rebase as with `rebase --resolve`.")
+    strip: Annotated[int | None, Cli(("-p", "--strip"), "N")] = Field(
+        None,
+        ge=0,
+        le=99,
+        description="Take N folders off each name, unless the series file says. Default: 1, or 0 if only "
+        "that finds the files.",
+    )
+    directory: Annotated[Line | None, Cli(metavar="DIR")] = Field(
+        None, description="The patches apply in this folder, named from the repository's root."
     )
     stgit: bool = Field(False, description="Import a StGit stack.")
 
@@ -33,57 +62,110 @@ class Imported(Model):
 
 class ImportResult(Imported, Restacked):
     type: Literal["import"] = "import"
+    rebase: RebaseResult | None = None
 
 
 class ImportPlan(Imported, RestackPlan):
     type: Literal["import_plan"] = "import_plan"
+    forecast: RebasePlan | None = None
 
 
 def import_(ctx: Context, args: ImportArguments) -> Change[ImportPlan, ImportResult]:
-    """Patch files become new patches on top of the series. From StGit and forkctl, commits that the branch
-    has already get their names and metadata. If a patch does not apply, it is named and nothing is imported.
+    """Patch files become new patches on top of the series, applied as GNU patch would. One that does not fit
+    stops for a three-way resolution. The series remembers a folder, so that `export` changes only what has
+    changed, and importing it again takes in what was edited there.
+
+    From StGit and forkctl, commits that the branch has already get their names and metadata.
     """
-    repo, now = ctx.repo, restack.prepare(ctx)
-    kind, file = _recognise(repo.start, args)
-    job = Restack(ctx, now, "import", f"import from {kind}")
+    repo = ctx.repo
+    kind, paths = _recognise(repo.start, args)
+    source = sources.folder(repo, paths[0]) if kind == "quilt" else None
+    loose = [patch for path in paths for patch in sources.from_mailbox(repo, path)] if kind == "mbox" else []
+    incoming = source.patches if source else loose
+    if kind in ("quilt", "mbox") and not any(each.text.files for each in incoming):
+        raise invalid("source", f"{args.source} holds no patch")
+    if args.onto and not ctx.planning and not current.bound(repo):
+        _adopt(ctx, args.onto)
+    now = restack.prepare(ctx)
+    target = upstream.find(ctx, now.link, args.onto, "onto") if args.onto else None
+    directory = globs.checked([args.directory.rstrip("/")], "directory")[0] if args.directory else ""
+    given = Placing(args.strip, directory)
+    job, base = Restack(ctx, now, "import", f"import from {kind}"), None
     job.carry_work()
-    intake = Importer(ctx, now, job)
+    if target and incoming and not now.series.patches:
+        base = placing.made_for(repo, now.series.base, incoming, given)
+        job.change(base=base, base_name=history.tagged(repo).get(base))
+    intake: Importer
     if kind == "stgit":
+        intake = StackImporter(ctx, now, job)
         intake.stack(stgit_and_forkctl.stgit(repo, args.source or now.binding.branch))
     elif kind == "forkctl":
-        intake.manifest(stgit_and_forkctl.forkctl(file), file)
+        intake = StackImporter(ctx, now, job)
+        intake.manifest(stgit_and_forkctl.forkctl(paths[0]), paths[0])
+    elif source:
+        intake = FolderImporter(ctx, now, job, base)
+        intake.folder(source, given)
     else:
-        found = (quilt_and_mbox.from_series if kind == "quilt" else quilt_and_mbox.from_mailbox)(repo, file)
-        if not any(incoming.diff for incoming in found):
-            raise invalid("source", f"{args.source} holds no patch")
-        for number, incoming in enumerate(found, 1):
-            ctx.progress("Importing", number, len(found))
-            intake.apply(incoming)
+        intake = Importer(ctx, now, job, base)
+        for patch in loose:
+            intake.apply(patch, given)
     facts = Imported(
         kind=kind,
         patches=[item.patch.name for item in job.todo if item.patch.id in intake.taken],
         disabled=[patch.name for patch in job.after.disabled if patch not in now.series.disabled],
     )
-    return Change(
-        lambda: ImportPlan(**dict(job.plan()), **dict(facts)),
-        lambda: ImportResult(**dict(job.apply()), **dict(facts)),
+    rebasing = RebaseArguments.model_validate({"onto": args.onto, "resolve": args.resolve, "merge": False})
+
+    def plan() -> ImportPlan:
+        found, after = job.plan(), job.planned
+        forecast = rebase.forecast_of(ctx, now, after, target, rebasing) if target and after else None
+        return ImportPlan(**dict(found), **dict(facts), forecast=forecast)
+
+    def apply() -> ImportResult:
+        try:
+            done = job.apply()
+        except Error as error:
+            if args.onto and error.code == "operation_conflict":
+                error.causes.append(
+                    f"once the import is finished: {command_line('rebase', '--onto', args.onto)}"
+                )
+            raise
+        return ImportResult(
+            **dict(done), **dict(facts), rebase=rebase.rebase(ctx, rebasing).apply() if target else None
+        )
+
+    return Change(plan, apply)
+
+
+def _adopt(ctx: Context, onto: str) -> None:
+    """A branch without a series follows the tag or branch that it is to be rebased onto."""
+    ref = ctx.repo.text(
+        "rev-parse", "--symbolic-full-name", "--verify", "--quiet", "--end-of-options", onto, ok=(0, 1, 128)
     )
+    named = {}
+    if ref.startswith("refs/remotes/"):
+        named = {"upstream": ref}
+    elif ref:
+        named = {"upstream_remote": LOCAL, "upstream_ref": ref}
+    init.init(ctx, InitArguments.model_validate(named)).apply()
 
 
-def _recognise(start: Path, args: ImportArguments) -> tuple[Source, Path]:
-    if args.stgit:
-        return "stgit", start
-    if (source := args.source) is None:
+def _recognise(start: Path, args: ImportArguments) -> tuple[Source, list[Path]]:
+    paths = [start / name for name in filter(None, [args.source, *args.more])]
+    if args.resolve and not args.onto:
+        raise invalid("resolve", "--resolve goes with --onto")
+    if not paths and not args.stgit:
         raise invalid("source", "say what to import, or give --stgit")
-    path = start / source
-    if path.is_dir():
-        listings = (path / name for name in ("series", "patches/series", "debian/patches/series"))
-        if not (listing := next((each for each in listings if each.is_file()), None)):
-            raise invalid("source", f"{source} has no file called series")
-        return "quilt", listing
-    if path.suffix.lower() in (".json", ".yaml", ".yml"):
-        return "forkctl", path
-    return "quilt" if "series" in (path.name.lower(), path.suffix[1:].lower()) or path.name.lower() in (
-        "series.txt",
-        "series.conf",
-    ) else "mbox", path
+    kinds = list(map(_kind, paths))
+    if args.more and (args.stgit or set(kinds) != {"mbox"}):
+        raise invalid(
+            "more",
+            "only patches and mailboxes can be imported together; give a folder or a series file alone",
+        )
+    return "stgit" if args.stgit else kinds[0], paths
+
+
+def _kind(path: Path) -> Source:
+    if path.is_dir() or sources.is_listing(path):
+        return "quilt"
+    return "forkctl" if path.suffix.lower() in (".json", ".yaml", ".yml") else "mbox"

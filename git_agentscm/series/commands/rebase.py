@@ -1,4 +1,5 @@
 from concurrent.futures import Future
+from dataclasses import replace
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -228,6 +229,18 @@ def _is_detached_elsewhere(ctx: Context, stored: current.StoredSeries) -> bool:
     if refs.current_branch(repo) or operation.unfinished(repo, None):
         return False
     return repo.resolve("HEAD") != refs.get(repo, stored.binding.ref)
+
+
+def forecast_of(
+    ctx: Context, now: Current, series: Series, target: NewBase, args: RebaseArguments
+) -> RebasePlan:
+    """For `series`, which `now` is about to become."""
+    own = own_commits.measure(ctx.repo, series.tip, series.bases)
+    ways = {"merge": False, "flatten": False, "autosquash": False}
+    job = RebaseJob(
+        target, now.binding.branch, series.tip, own, series.patches, series, restart_from=None, **ways
+    )
+    return _forecast(ctx, job, replace(now, series=series, own=own), args)
 
 
 def _forecast(ctx: Context, job: RebaseJob, now: Current | None, args: RebaseArguments) -> RebasePlan:

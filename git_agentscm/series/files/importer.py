@@ -1,189 +1,84 @@
 """Putting imported patches into a rewrite. Nothing is stored until all of them are in."""
 
 import re
-from pathlib import Path
+from functools import cached_property
 
 from git_agentscm.core.command import Context
 from git_agentscm.git import commits, trees
 from git_agentscm.git.commits import Commit
 from git_agentscm.git.error_details import PatchDetails
-from git_agentscm.git.errors import Error, invalid
-from git_agentscm.git.process import readable
-from git_agentscm.series.files import quilt_and_mbox
-from git_agentscm.series.files.quilt_and_mbox import Incoming
-from git_agentscm.series.files.stgit_and_forkctl import ForkctlManifest, ForkctlPatch, Stack
-from git_agentscm.series.generated import document_settings
-from git_agentscm.series.generated.document_settings import DocumentArguments
-from git_agentscm.series.model import patch_identity, trailers
+from git_agentscm.git.errors import Error
+from git_agentscm.git.merging import conflicts
+from git_agentscm.series.files import placing
+from git_agentscm.series.files.applying import Applier, Misfit
+from git_agentscm.series.files.headers import Header
+from git_agentscm.series.files.placing import Placing
+from git_agentscm.series.files.sources import Incoming
+from git_agentscm.series.model import patch_identity
 from git_agentscm.series.model.current import Current
 from git_agentscm.series.model.operation import Todo
-from git_agentscm.series.model.record import DisabledPatch, Patch
+from git_agentscm.series.model.record import Patch
 from git_agentscm.series.rewrite.restack import Restack
 
 
 class Importer:
-    def __init__(self, ctx: Context, now: Current, job: Restack) -> None:
-        self._ctx, self._repo, self._series, self._job = ctx, ctx.repo, now.series, job
-        self._top = now.series.tip
+    def __init__(self, ctx: Context, now: Current, job: Restack, base: str | None = None) -> None:
+        """`base` is what the patches go onto, if that is not the series' tip."""
+        self.ctx, self.repo, self.series, self.job = ctx, ctx.repo, now.series, job
+        self.top, self.paths = base or now.series.tip, set[str]()
         self._ids = {patch.id for patch in (*now.series.patches, *now.series.disabled)}
         # The ids of what was imported, in order.
         self.taken: list[str] = []
 
-    def apply(self, incoming: Incoming) -> str:
-        """A new patch on top. Like quilt, it allows two lines of the context to differ, but says so."""
-        repo, env = self._repo, {"GIT_INDEX_FILE": str(self._repo.spare_index())}
-        repo.run("-c", "core.splitIndex=false", "read-tree", self._top, env=env)
-        command = (
-            "-c",
-            "apply.ignoreWhitespace=no",
-            "apply",
-            "--cached",
-            "--whitespace=nowarn",
-            *incoming.options,
-        )
-        if incoming.diff and (strict := repo.attempt(*command, stdin=incoming.diff, env=env)).returncode:
-            if repo.attempt(*command, "-C1", stdin=incoming.diff, env=env).returncode:
-                raise _misfit(incoming.where, incoming.name, readable(strict.stderr).splitlines()[:10])
-            self._ctx.notice(
-                "patch_fuzzy", f"{incoming.where} applied only with less context: check where it went."
-            )
-        tree = repo.text("write-tree", env=env)
-        self._top = commits.private_writer(repo).create(
-            tree, [self._top], incoming.message, self._author(incoming)
-        )
-        return self._add(commits.read(repo, self._top), incoming.name)
+    def apply(self, incoming: Incoming, given: Placing) -> str:
+        """A new patch on top."""
+        return self.add(self.committed(incoming, given)[0], incoming.name)
 
-    def stack(self, stack: Stack) -> None:
-        """Applied patches that the branch has get their names, and others are picked. The rest become
-        disabled.
-        """
-        made = {name: self._commit(name, patch.oid) for name, patch in stack.patches.items()}
-        applied = [
-            Patch(id=str(n), name="x", commit=made[name].oid, subject="")
-            for n, name in enumerate(stack.applied)
-        ]
-        present = commits.read_many(self._repo, [patch.commit for patch in self._series.patches])
-        found = patch_identity.match(self._repo, applied, present).found
-        ids = {int(found[p.commit].id): p.id for p in self._series.patches if p.commit in found}
-        self._name({ids[number]: name for number, name in enumerate(stack.applied) if number in ids})
-        for number, name in enumerate(stack.applied):
-            if number in ids:
-                self.taken.append(ids[number])
-            else:
-                self._pick(made[name], name)
-        after = self.taken[-1] if self.taken else None
-        for name in (*stack.unapplied, *stack.hidden):
-            after = self._disable(
-                made[name], name, f"{'hidden' if name in stack.hidden else 'unapplied'} in StGit", after
-            )
+    def committed(self, incoming: Incoming, given: Placing) -> tuple[Commit, Applier]:
+        """A commit of it. One that does not fit lies on what it was made for, so the rewrite stops there."""
+        repo, writer = self.repo, commits.private_writer(self.repo)
+        tree, header = commits.tree_of(repo, self.top), incoming.header
+        try:
+            applier = placing.applied(repo, tree, incoming, given, three_way=True)
+        except Misfit as why:
+            raise misfit(incoming.where, incoming.name, [str(why)]) from None
+        if applier.fuzzy or applier.bases:
+            how = "by a three-way merge" if applier.bases else "with less context"
+            self.ctx.notice("patch_fuzzy", f"{incoming.where} applies only {how}: check where it went.")
+        self.paths.update(applier.changes)
+        below = self.top
+        if applier.bases:
+            below = writer.create(trees.edit(repo, tree, applier.bases), [self.top], "")
+        if header.exact:
+            made = writer.copy(header.exact, applier.result(), [below])
+        else:
+            subject = (incoming.name or incoming.where) if header.message.startswith("\n") else ""
+            message = (subject + header.message).rstrip() + "\n"
+            made = writer.create(applier.result(), [below], message, self._author(header))
+        commit = commits.read(repo, made)
+        if applier.bases:
+            self.force_on_top(commit)
+        else:
+            self.top = made
+        return commit, applier
 
-    def manifest(self, manifest: ForkctlManifest, file: Path) -> None:
-        ids = self._match(manifest)
-        self._name({patch_id: name for name, patch_id in ids.items()})
-        for patch in manifest.patches:
-            if patch.name in ids:
-                self.taken.append(ids[patch.name])
-            elif exported := _export_of(manifest, file, patch):
-                ids[patch.name] = self.apply(quilt_and_mbox.from_file(self._repo, exported, exported.name))
-                self._name({ids[patch.name]: patch.name})
-            elif patch.name != manifest.bookkeeping_patch:
-                raise _misfit(
-                    patch.name, patch.name, ["the branch has no such commit, and there is no export of it"]
-                )
-            if patch.name in ids:
-                self._describe(ids[patch.name], patch)
-        for off in manifest.disabled_patches:
-            before = self.taken[: off.position]
-            commit = self._commit(off.patch.name, off.commit)
-            patch_id = self._disable(commit, off.patch.name, off.reason, before[-1] if before else None)
-            self._job.describe(patch_id, off.patch.metadata)
-        job = self._job
-        job.change(
-            required_text=list(dict.fromkeys([*job.after.required_text, *manifest.contracts.required_text]))
-        )
-        self._take_over_documents(manifest, ids)
+    def force_on_top(self, commit: Commit) -> None:
+        """Where it conflicts its own lines are taken, since later patches were made for those."""
+        merge = self.job.merger.pick(commit, commits.tree_of(self.repo, self.top))
+        tree = conflicts.forced(self.repo, merge)
+        self.top = commits.private_writer(self.repo).copy(commit, tree, [self.top])
 
-    def _take_over_documents(self, manifest: ForkctlManifest, ids: dict[str, str]) -> None:
-        repo, job, places = self._repo, self._job, manifest.documents
-        tree = commits.tree_of(repo, self._series.tip)
-        if (
-            job.after.documents
-            or manifest.bookkeeping_patch not in ids
-            or not trees.entry_at(repo, tree, places.ledger or "")
-        ):
-            return
-        wanted = DocumentArguments.model_validate(
-            {key: str(repo.cwd / path) for key, path in places if path}
-            | {"bookkeeping_patch": job.todo[job.place(ids[str(manifest.bookkeeping_patch)])].patch.name}
-        )
-        named = job.after.model_copy(update={"patches": [item.patch for item in job.todo]})
-        job.after = document_settings.choose(repo, named, wanted)
-
-    def _match(self, manifest: ForkctlManifest) -> dict[str, str]:
-        """Patch ids by the manifest's names: by name, by subject or purpose, and last by position."""
-        patches = self._series.patches
-        said = [trailers.read(c.message) for c in commits.read_many(self._repo, [p.commit for p in patches])]
-        keys = [
-            (p.name, p.subject, patch_identity.slug(p.subject), s["purpose"])
-            for p, s in zip(patches, said, strict=True)
-        ]
-        found: dict[str, str] = {}
-        for wanted in manifest.patches:
-            mine = (wanted.name, wanted.name, patch_identity.slug(wanted.name), wanted.purpose)
-            for column in range(len(mine)):
-                fits = [
-                    p.id
-                    for p, key in zip(patches, keys, strict=True)
-                    if mine[column] and key[column] == mine[column]
-                ]
-                if len(fits) == 1 and fits[0] not in found.values():
-                    found.setdefault(wanted.name, fits[0])
-        in_order = dict(
-            zip((patch.name for patch in manifest.patches), (patch.id for patch in patches), strict=False)
-        )
-        return (
-            in_order if len(patches) == len(manifest.patches) and found.items() <= in_order.items() else found
-        )
-
-    def _describe(self, patch_id: str, patch: ForkctlPatch) -> None:
-        job = self._job
-        item = job.todo[place := job.place(patch_id)]
-        commit = commits.read(self._repo, item.source)
-        words = trailers.reworded(
-            self._repo, commit, trailers.edited(self._repo, commit.message, patch.trailers)
-        )
-        job.todo[place] = item.model_copy(update={"words": words or item.words})
-        job.describe(patch_id, patch.metadata)
-
-    def _pick(self, commit: Commit, name: str) -> None:
-        merge = self._job.merger.pick(commit, commits.tree_of(self._repo, self._top))
-        if not merge.clean:
-            raise _misfit(name, name, [f"it conflicts in {path}" for path in merge.paths])
-        self._top = commits.private_writer(self._repo).copy(commit, merge.tree, [self._top])
-        self._add(commits.read(self._repo, self._top), name)
-
-    def _add(self, commit: Commit, name: str | None) -> str:
-        patch = self._patch(commit, name)
-        self._job.todo.append(Todo(patch=patch, source=commit.oid, words=commit.oid))
+    def add(self, commit: Commit, name: str | None) -> str:
+        patch = self.new_patch(commit, name)
+        self.job.todo.append(Todo(patch=patch, source=commit.oid, words=commit.oid))
         self.taken.append(patch.id)
         return patch.id
 
-    def _disable(self, commit: Commit, name: str, reason: str, after: str | None) -> str:
-        job = self._job
-        # A patch keeps the start of its first commit as its id, also once it is enabled.
-        held = (*job.after.disabled, *self._series.patches)
-        if known := next((p for p in held if p.commit == commit.oid or p.id == commit.oid[:12]), None):
-            return known.id
-        patch = DisabledPatch(**dict(self._patch(commit, name)), reason=reason, after=after)
-        job.kept.append(commit.oid)
-        job.change(disabled=[*job.after.disabled, patch])
-        return patch.id
-
-    def _patch(self, commit: Commit, name: str | None) -> Patch:
-        names = {item.patch.name for item in self._job.todo} | {
-            patch.name for patch in self._job.after.disabled
+    def new_patch(self, commit: Commit, name: str | None) -> Patch:
+        names = {item.patch.name for item in self.job.todo} | {
+            patch.name for patch in self.job.after.disabled
         }
-        own = patch_identity.claim(_usable(name or patch_identity.slug(commit.subject)), names)
+        own = patch_identity.claim(usable_name(name or patch_identity.slug(commit.subject)), names)
         return Patch(
             id=patch_identity.claim(commit.oid[:12], self._ids),
             name=own,
@@ -191,46 +86,28 @@ class Importer:
             subject=commit.subject,
         )
 
-    def _name(self, names: dict[str, str]) -> None:
-        job = self._job
-        taken = {item.patch.name for item in job.todo if item.patch.id not in names}
-        for patch_id, name in names.items():
-            item = job.todo[place := job.place(patch_id)]
-            renamed = item.patch.model_copy(update={"name": patch_identity.claim(_usable(name), taken)})
-            job.todo[place] = item.model_copy(update={"patch": renamed})
+    def _author(self, header: Header) -> bytes:
+        """Whatever it does not state is the importer's."""
+        name, _, date = self._me.rpartition(b"> ")
+        if header.author or header.email:
+            parts = (
+                re.sub(r"[<>\0\n]", "", each).strip()
+                for each in (header.author or header.email, header.email)
+            )
+            name = "{} <{}".format(*parts).encode()
+        if header.date:
+            date = f"{int(header.date.timestamp())} {header.date:%z}".encode()
+        return name + b"> " + date
 
-    def _commit(self, name: str, oid: str) -> Commit:
-        if not (info := self._repo.objects.info(oid)) or info.kind != "commit":
-            raise _misfit(name, name, [f"this clone lacks its commit, {oid}; fetch the tags that keep it"])
-        return commits.read(self._repo, oid)
-
-    def _author(self, incoming: Incoming) -> bytes:
-        name = incoming.author or incoming.email
-        given = {
-            "GIT_AUTHOR_NAME": name,
-            "GIT_AUTHOR_EMAIL": incoming.email,
-            "GIT_AUTHOR_DATE": incoming.date,
-        }
-        done = self._repo.attempt(
-            "var", "GIT_AUTHOR_IDENT", env={key: value for key, value in given.items() if value}
-        )
-        if done.returncode:
-            commits.history_writer(self._repo)
-            raise invalid("source", f"{incoming.where}: {readable(done.stderr).rpartition('fatal: ')[2]}")
-        return done.stdout.rstrip(b"\n")
+    @cached_property
+    def _me(self) -> bytes:
+        return commits.author(self.repo)
 
 
-def _usable(name: str) -> str:
+def usable_name(name: str) -> str:
     return name if re.fullmatch(r"\w[\w.+-]{0,189}", name, re.ASCII) else patch_identity.slug(name)
 
 
-def _export_of(manifest: ForkctlManifest, file: Path, patch: ForkctlPatch) -> Path | None:
-    """The manifest names its exports from the root of the repository that it lies in."""
-    folders = (parent / manifest.documents.exports for parent in file.parents if manifest.documents.exports)
-    found = (each for folder in folders if folder.is_dir() for each in sorted(folder.iterdir()))
-    return next((each for each in found if each.name.partition("-")[2] == f"{patch.name}.patch"), None)
-
-
-def _misfit(where: str, name: str | None, causes: list[str]) -> Error:
+def misfit(where: str, name: str | None, causes: list[str]) -> Error:
     message = f"{where} does not apply, so nothing was imported"
     return Error("precondition_failed", message, causes=causes, details=PatchDetails(name or where, []))

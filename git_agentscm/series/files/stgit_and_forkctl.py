@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field, ValidationError
 from git_agentscm.git import parsing
 from git_agentscm.git.errors import Error, invalid
 from git_agentscm.git.repository import Repository
-from git_agentscm.series.files import quilt_and_mbox
+from git_agentscm.series.files import sources
 from git_agentscm.series.model.record import Kind, Line, Metadata, PatchCheck, RequiredText, TreePath
 from git_agentscm.store.model import Oid, first_problem
 
@@ -100,7 +100,7 @@ def stgit(repo: Repository, branch: str) -> Stack:
 
 
 def forkctl(file: Path) -> ForkctlManifest:
-    text = quilt_and_mbox.content(file, _MAX_BYTES)
+    text = sources.content(file, _MAX_BYTES)
     manifest = _validated(
         ForkctlManifest, _json(text, file) if file.suffix.lower() == ".json" else _yaml(text, file), file
     )

@@ -61,7 +61,7 @@ def _exports(
         diff = re.sub(rb"(?m)^index \w+\.\.\w+( \d+)?\n(?=--- )", b"", texts[patch.commit])
         new = mail.compose(patch.name, commit, re.sub(rb"(?m)^(@@ [^@]* @@).*", rb"\1", diff))
         old = before.get(patch.name)
-        files[paths[patch.id]] = old if old and old != new and _only_shifted(repo, commit, old, new) else new
+        files[paths[patch.id]] = old if old and _says_the_same(repo, commit, old, new) else new
     return files
 
 
@@ -77,8 +77,11 @@ def _earlier_exports(repo: Repository, series: Series, earlier: Sequence[str]) -
     return dict(zip(found, repo.objects.read_many(list(found.values())), strict=True))
 
 
-def _only_shifted(repo: Repository, commit: Commit, old: bytes, new: bytes) -> bool:
-    """Whether the two differ only in where their hunks start, and each hunk can apply in one place alone."""
+def _says_the_same(repo: Repository, commit: Commit, old: bytes, new: bytes) -> bool:
+    """The two may differ in where their hunks start, if each hunk can apply in one place alone."""
+    old, new = mail.without_derived_fields(old), mail.without_derived_fields(new)
+    if old == new:
+        return True
     starts = rb"(?m)^@@ -(?![01][ ,])\d+(,\d+)? \+\d+"
     if not commit.parents or re.sub(starts, rb"@@\1", old) != re.sub(starts, rb"@@\1", new):
         return False

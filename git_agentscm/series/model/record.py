@@ -18,7 +18,8 @@ from git_agentscm.store.records import Record
 
 SERIES = f"{PREFIX}/series/"
 FILE = "series.toml"
-
+# The one entry at the top of the commit that has the contents of a patch folder.
+FOLDER_TREE = "patch-folder"
 # Safe as one component of a ref or of a file's name.
 Name = Annotated[str, StringConstraints(pattern=r"^\w[\w-]*$", max_length=200)]
 PatchName = Annotated[str, StringConstraints(pattern=r"^\w[\w.+-]*$", max_length=200)]
@@ -151,8 +152,39 @@ class Guess(Model):
     commit: Oid
 
 
+class FolderFile(Model):
+    """`words` is a digest of the author and message that its header stands for, and `exported` one of
+    its content when it was last read or written. `fuzzy` says that some of its context differed at import.
+    """
+
+    patch: Name
+    name: TreePath
+    strip: int = Field(default=1, ge=0, le=99)
+    reverse: bool = False
+    fuzzy: bool = False
+    words: str = ""
+    exported: str = ""
+
+
+class PatchFolder(Model):
+    """The folder of patch files that the series was imported from. `commit` has their contents.
+
+    `known` has, by name, digests of the contents that were imported or exported, and so are nobody's edit.
+    `beneath` are the patches that the series had before. `directory` is where the files apply, and
+    `packaging` is the part of this repository that holds the folder, and that no patch file changes.
+    """
+
+    commit: Oid
+    listing: TreePath | None = None
+    files: list[FolderFile] = []
+    known: dict[TreePath, list[str]] = {}
+    beneath: list[Name] = []
+    directory: TreePath | None = None
+    packaging: TreePath | None = None
+
+
 # A record that has one of these is of format 2. Any other stays readable by a release that knows only 1.
-_SINCE_FORMAT_2 = ("method", "guesses")
+_SINCE_FORMAT_2 = ("method", "guesses", "folder")
 
 
 class Series(Record):
@@ -177,6 +209,7 @@ class Series(Record):
     # How the fork takes upstream, if not by a rebase.
     method: Literal["merge"] | None = None
     guesses: list[Guess] = []
+    folder: PatchFolder | None = None
 
     def stored(self, *, sparse: bool) -> dict[str, Any]:
         data = {
@@ -261,4 +294,5 @@ def stored(repo: Repository, series_id: str) -> tuple[str, Series] | None:
 def write(repo: Repository, series: Series, earlier: Iterable[str | None], message: str) -> str:
     """A commit of `series` that descends from the `earlier` states and tips. No ref moves."""
     guessed = (oid for guess in series.guesses for oid in (guess.source, guess.commit))
-    return records.write(repo, FILE, series, [*earlier, *guessed, series.tip], message)
+    files = series.folder.commit if series.folder else None
+    return records.write(repo, FILE, series, [*earlier, *guessed, files, series.tip], message)

@@ -6,6 +6,7 @@ from git_agentscm.core.command import Context
 from git_agentscm.git import commits, history, refs, remotes
 from git_agentscm.git.error_details import RemoteDetails
 from git_agentscm.git.errors import Error, command_line, count
+from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.model import binding, current, operation, own_commits
 from git_agentscm.series.model.current import Current, StoredSeries
@@ -13,6 +14,7 @@ from git_agentscm.series.model.record import Rewrite, Series
 from git_agentscm.series.remote import force_check, public_record, published
 from git_agentscm.series.remote.public_record import Public
 from git_agentscm.series.remote.published import Published
+from git_agentscm.series.rewrite.steps import flatten
 from git_agentscm.store import journal, recovery, unions
 from git_agentscm.store.journal import RefUpdate
 from git_agentscm.store.remote import Remote
@@ -87,6 +89,11 @@ def prepare(ctx: Context, stored: StoredSeries, *, append: bool, replace: str | 
         series = series.model_copy(update={"history": [*series.history, rewrite]})
         new_tags.append(recovery.tag(repo, operation_id, actual, f"{where} before publish"))
     series = public_record.with_disabled_moved(remote, series, theirs)
+    if series.folder:
+        from git_agentscm.series.files import folder
+
+        line = flatten.line_up(ctx, Merger(repo), ours.own, tip, series.patches).todo
+        series = series.model_copy(update={"folder": folder.for_a_remote(repo, series, line)})
     changed = series != ours.record
     public = public_record.project(remote, series, theirs, None if changed else ours.state)
     state = public_record.remembered(remote, series, ours.state, public, changed=changed)

@@ -109,7 +109,7 @@ def project(remote: Remote, series: Series, theirs: Published | None, state: str
     kept = [theirs.state if theirs else None]
     for rewrite in added.values():
         kept += [rewrite.before, rewrite.old_tip if rewrite.has_old_tip else None]
-    kept += [patch.commit for patch in result.disabled]
+    kept += [patch.commit for patch in result.disabled] + [result.folder.commit if result.folder else None]
     if state and result == series and set(commits.read(repo, state).parents) <= {*kept, series.tip}:
         return Public(result, state)
     return Public(result, record.write(repo, result, kept, "publish"))
@@ -120,7 +120,14 @@ def _before(remote: Remote, was: Series | None, theirs: Published | None) -> str
     if not was or (theirs and (theirs.record.tip, theirs.record.patches) == (was.tip, was.patches)):
         return theirs.state if theirs else None
     bare = was.model_copy(
-        update={"metadata": {}, "disabled": [], "required_text": [], "history": [], "guesses": []}
+        update={
+            "metadata": {},
+            "disabled": [],
+            "required_text": [],
+            "history": [],
+            "guesses": [],
+            "folder": None,
+        }
     )
     return record.write(remote.repo, bare, [], "before a rewrite")
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from git_agentscm.core.command import Context
-from git_agentscm.git import history, refs, remotes
+from git_agentscm.git import commits, history, refs, remotes
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.model import binding, current, record
 from git_agentscm.series.model.binding import Binding, downstream
@@ -49,6 +49,8 @@ def read(repo: Repository, remote: str, prefix: str, ref: str, state: str) -> Pu
     for oid in (*series.bases, *(patch.commit for patch in (*series.patches, *series.disabled))):
         if not (found := repo.objects.info(oid)) or found.kind != "commit":
             raise documents.damaged(where, f"{oid} is not a commit that came with it")
+    if series.folder and series.folder.commit not in commits.read(repo, state).parents:
+        raise documents.damaged(where, "its folder of patches did not come with it")
     return Published(prefix, state, series)
 
 

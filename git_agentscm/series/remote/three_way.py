@@ -11,7 +11,7 @@ from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.model import patch_identity, trailers
 from git_agentscm.series.model.operation import Todo
-from git_agentscm.series.model.record import DisabledPatch, Metadata, Patch, Series
+from git_agentscm.series.model.record import DisabledPatch, Metadata, Patch, PatchFolder, Series
 from git_agentscm.series.remote import versions
 from git_agentscm.series.remote.removals import Removals, Side
 from git_agentscm.series.remote.versions import Edits, Version
@@ -60,6 +60,7 @@ class ThreeWay:
             "upstream": self._pick("upstream", old.upstream, ours.upstream, theirs.upstream),
             "method": self._pick("the way of taking upstream", old.method, ours.method, theirs.method),
             "documents": self._pick("the documents", old.documents, ours.documents, theirs.documents),
+            "folder": _folder(old.folder, ours.folder, theirs.folder),
             "required_text": _union(old.required_text, ours.required_text, theirs.required_text),
             "metadata": {key: it for key in sorted(known) if (it := self._metadata(key)) != Metadata()},
             "disabled": [self._disabled(key, lead) for key in disabled],
@@ -177,3 +178,18 @@ def _union(old: Sequence[Item], ours: Sequence[Item], theirs: Sequence[Item]) ->
         for item in dict.fromkeys([*theirs, *ours])
         if item not in old or (item in ours and item in theirs)
     ]
+
+
+def _folder(
+    old: PatchFolder | None, ours: PatchFolder | None, theirs: PatchFolder | None
+) -> PatchFolder | None:
+    """If both have changed it, theirs stands: a file that it lacks is made again from its patch."""
+    if not ours or not theirs or old in (ours, theirs):
+        return ours if theirs in (old, None) else theirs
+    named = {key for file in theirs.files for key in (file.patch, file.name)}
+    files = [*theirs.files, *(file for file in ours.files if named.isdisjoint((file.patch, file.name)))]
+    known = {
+        name: list(dict.fromkeys([*ours.known.get(name, []), *theirs.known.get(name, [])]))
+        for name in {**theirs.known, **ours.known}
+    }
+    return theirs.model_copy(update={"files": files, "known": known})

@@ -121,6 +121,12 @@ class Restack:
         """Leave uncommitted work where it is. `tree` is the index, if the rewrite takes that in."""
         self.carry_from = tree or commits.tree_of(self._ctx.repo, self._now.series.tip)
 
+    @property
+    def planned(self) -> Series | None:
+        """The series as it would be, unless it would stop."""
+        found = self._outcome[1]
+        return found.series if found else self._now.series
+
     def troubled_paths(self) -> list[str]:
         """Those in which it would stop, or end with other content than was promised."""
         try:

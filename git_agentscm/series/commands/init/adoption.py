@@ -28,7 +28,7 @@ from git_agentscm.store.journal import RefUpdate
 from git_agentscm.store.model import first_problem
 
 # What `--reconfigure` leaves as it is.
-_KEPT = ("metadata", "disabled", "documents", "required_text", "history", "method", "guesses")
+_KEPT = ("metadata", "disabled", "documents", "required_text", "history", "method", "guesses", "folder")
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,80 @@
+"""The folder that an export writes to, and which of its files may be replaced."""
+
+import os
+from collections.abc import Collection, Iterable, Mapping
+from pathlib import Path
+
+from git_agentscm.git.error_details import PathDetails
+from git_agentscm.git.errors import Error, command_line, count, invalid
+from git_agentscm.git.repository import Repository
+from git_agentscm.series.files.folder import digest
+from git_agentscm.store import cache
+
+_FOLDER = "exported"
+
+
+class Destination:
+    """`known` has, by name, digests of contents that are nobody's edit: at first, our last export's."""
+
+    def __init__(self, repo: Repository, path: Path) -> None:
+        self._repo, self._path, self._key = repo, path, digest(os.fsencode(path.resolve()))
+        last = cache.read(repo, self._key, _FOLDER) if path.is_dir() else None
+        self.known: Mapping[str, list[str]] = last or {}
+
+    def has_any(self, names: Iterable[str]) -> bool:
+        return any((self._path / name).is_file() for name in names)
+
+    def paths(self, names: Iterable[str]) -> list[str]:
+        return [str(self._path / name) for name in names]
+
+    def changes(
+        self, files: Mapping[str, bytes], gone: Collection[str], *, force: bool
+    ) -> tuple[list[str], list[str]]:
+        """The names to write and to remove. Raises if that would lose somebody's text."""
+        if folders := [name for name in files if (self._path / name).is_dir()]:
+            raise invalid("path", f"{self._path / folders[0]} is a folder")
+        there = {
+            name: (self._path / name).read_bytes()
+            for name in (*files, *gone)
+            if (self._path / name).is_file()
+        }
+        changed = [name for name, content in files.items() if there.get(name) != content]
+        removed = [name for name in gone if name in there]
+        strange = [
+            name
+            for name in changed + removed
+            if name in there and digest(there[name]) not in self.known.get(name, ())
+        ]
+        if edited := [name for name in strange if name in self.known]:
+            raise Error(
+                "precondition_failed",
+                f"somebody has edited {count(len(edited), 'file')} since the last import or export, so "
+                "nothing was written",
+                details=PathDetails(self.paths(edited)),
+                causes=[
+                    "import the folder again to take the edits in, or delete those files to give them up"
+                ],
+                suggest=command_line("import", str(self._path)),
+            )
+        if strange and not force:
+            message = f"{count(len(strange), 'file')} would be overwritten; --force allows that"
+            raise Error("precondition_failed", message, details=PathDetails(self.paths(strange)))
+        return changed, removed
+
+    def remember(self, files: Mapping[str, bytes]) -> None:
+        """With what they had before, which a crash may leave there."""
+        now = {name: [*self.known.get(name, [])[-1:], digest(content)] for name, content in files.items()}
+        left = {name: some for name, some in self.known.items() if (self._path / name).is_file()}
+        cache.write(self._repo, self._key, left | now, _FOLDER)
+
+    def write(self, files: Mapping[str, bytes], removed: Iterable[str]) -> None:
+        for name, content in files.items():
+            (file := self._path / name).parent.mkdir(parents=True, exist_ok=True)
+            # Through a new file, since the old one may be a link to somewhere else.
+            (draft := file.with_name(f".{file.name[:100]}.new")).unlink(missing_ok=True)
+            draft.write_bytes(content)
+            if file.is_file():
+                draft.chmod(file.stat().st_mode)
+            draft.replace(file)
+        for name in removed:
+            (self._path / name).unlink()

@@ -1,0 +1,159 @@
+"""The folder that a series was imported from, as it is to be now."""
+
+import hashlib
+import statistics
+from collections.abc import Mapping, Sequence
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+from git_agentscm.git import commits, diffs, trees
+from git_agentscm.git.checkout.paths import PathSet
+from git_agentscm.git.commits import Commit
+from git_agentscm.git.repository import Repository
+from git_agentscm.series.files import file_names, headers, listing, rewriting, sources
+from git_agentscm.series.files.applying import DiffOptions
+from git_agentscm.series.files.rewriting import Wanted
+from git_agentscm.series.model.operation import Todo
+from git_agentscm.series.model.record import FOLDER_TREE, FolderFile, PatchFolder, Series
+
+# How many contents of a file are remembered as ones that nobody has edited.
+_KNOWN = 12
+
+
+class Rendered(NamedTuple):
+    """`gone` are files that it had and no longer has, and `left_out` the patches without a file."""
+
+    folder: PatchFolder
+    files: dict[str, bytes]
+    gone: list[str]
+    left_out: list[str]
+
+
+def digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]
+
+
+def words_of(commit: Commit) -> str:
+    return digest(f"{commit.author_name}\n{commit.message}".encode())
+
+
+def options_of(folder: PatchFolder, file: FolderFile) -> DiffOptions:
+    return DiffOptions(file.strip, file.reverse, folder.directory or "")
+
+
+def contents(repo: Repository, folder: PatchFolder) -> dict[str, bytes]:
+    found = {
+        path.removeprefix(f"{FOLDER_TREE}/"): entry.oid
+        for path, entry in trees.files(repo, folder.commit).items()
+    }
+    return dict(zip(found, repo.objects.read_many(list(found.values())), strict=True))
+
+
+def holding(repo: Repository, folder: PatchFolder, files: Mapping[str, bytes]) -> PatchFolder:
+    """With these contents. The same ones always give the same commit."""
+    entries = {
+        f"{FOLDER_TREE}/{name}": trees.Entry(trees.FILE, repo.objects.write("blob", text))
+        for name, text in files.items()
+    }
+    writer = commits.Writer(repo, b"git agentscm <agentscm@invalid> 1 +0000")
+    known = {
+        name: list(dict.fromkeys([*folder.known.get(name, []), digest(text)]))[-_KNOWN:]
+        for name, text in files.items()
+    }
+    commit = writer.create(trees.edit(repo, None, entries), [], "patch folder\n")
+    return folder.model_copy(update={"commit": commit, "known": folder.known | known})
+
+
+def render(
+    repo: Repository, series: Series, line: Sequence[Todo], *, refresh: bool = False, everything: bool = False
+) -> Rendered:
+    """`line` has the patches without merges. With `everything`, those beneath the folder get files too."""
+    folder = series.folder
+    assert folder
+    old, filed = contents(repo, folder), {file.patch: file for file in folder.files}
+    paths = _paths(repo, folder, line)
+    left_out = [] if everything else [item for item in line if item.patch.id in folder.beneath]
+
+    def gets_a_file(item: Todo) -> bool:
+        if item.patch.id in filed:
+            return True
+        return bool(paths[item.patch.id]) and item not in left_out and not series.is_bookkeeping(item.patch)
+
+    items = list(filter(gets_a_file, line))
+    entries, files = _placed(folder, items), dict[str, bytes]()
+    for number, commit in enumerate(commits.read_many(repo, [item.source for item in items])):
+        file, name = entries[number], items[number].patch.name
+        wanted = Wanted(name, commit, paths[file.patch], options_of(folder, file), file.fuzzy, refresh)
+        was = filed.get(file.patch)
+        if was and was.name in old:
+            header = None if was.words == words_of(commit) else _header_like(old[was.name], wanted)
+            files[file.name] = rewriting.rewritten(repo, old[was.name], wanted, header)
+        else:
+            neighbours = [*reversed(entries[:number]), *entries[number:]]
+            like = next((old[each.name] for each in neighbours if each.name in old), b"")
+            files[file.name] = rewriting.fresh(repo, like, wanted, _header_like(like, wanted))
+        entries[number] = file.model_copy(update={"words": words_of(commit)})
+    disabled = [filed[patch.id] for patch in series.disabled if patch.id in filed]
+    # Without a listing, a disabled patch's file has to go: every file there would be applied.
+    commented_out = [file.name for file in disabled] if folder.listing else []
+    if folder.listing:
+        listed = {file.name: _listed_options(file) for file in entries}
+        files[folder.listing] = listing.updated(old.get(folder.listing, b""), listed, commented_out)
+    kept = {file.name: old[file.name] for file in disabled if file.name in old}
+    return Rendered(
+        holding(repo, folder.model_copy(update={"files": entries + disabled}), kept | files),
+        files,
+        [name for name in folder.known if name not in files and name not in commented_out],
+        [item.patch.name for item in left_out if paths[item.patch.id]],
+    )
+
+
+def _paths(repo: Repository, folder: PatchFolder, line: Sequence[Todo]) -> dict[str, frozenset[str]]:
+    """By patch, those that its file is to change."""
+    changed = diffs.changed_paths(repo, [item.source for item in line])
+    packaging = PathSet([folder.packaging] if folder.packaging else [])
+    return {
+        item.patch.id: frozenset(path for path in changed[item.source] if not packaging.covers(path))
+        for item in line
+    }
+
+
+def _header_like(other: bytes, wanted: Wanted) -> bytes:
+    return headers.written(headers.style_of(sources.parsed(other).header), wanted.name, wanted.commit)
+
+
+def _listed_options(file: FolderFile) -> list[str]:
+    options = [] if file.strip == 1 else [f"-p{file.strip}"]
+    return [*options, "-R"] if file.reverse else options
+
+
+def _placed(folder: PatchFolder, items: Sequence[Todo]) -> list[FolderFile]:
+    """A file for each patch. Where names give the order, one that has moved gets a new name."""
+    by_patch = {file.patch: file for file in folder.files}
+    names = [by_patch[item.patch.id].name if item.patch.id in by_patch else None for item in items]
+    if not folder.listing:
+        present = list(filter(None, names))
+        blocks = SequenceMatcher(None, present, sorted(present), autojunk=False).get_matching_blocks()
+        in_order = {name for start, _, size in blocks for name in present[start : start + size]}
+        names = [name if name in in_order else None for name in names]
+    taken = {*(file.name for file in folder.files), folder.listing or ""}
+    usual = statistics.mode([file.strip for file in folder.files] or [1])
+    found: list[FolderFile] = []
+    for number, item in enumerate(items):
+        name = names[number] or file_names.between(
+            item.patch.name,
+            found[-1].name if found else None,
+            next(filter(None, names[number:]), None),
+            taken,
+            sorted_by_name=not folder.listing,
+        )
+        taken.add(name)
+        own = by_patch.get(item.patch.id) or FolderFile(patch=item.patch.id, name=name, strip=usual)
+        found.append(own.model_copy(update={"name": name}))
+    return found
+
+
+def for_a_remote(repo: Repository, series: Series, line: Sequence[Todo]) -> PatchFolder:
+    """With only the files that it is to have now, so that none has a line that was amended or dropped."""
+    found = render(repo, series, line)
+    return holding(repo, found.folder, found.files)

@@ -1,0 +1,194 @@
+"""The author and message in a patch's header: a mail, DEP-3 fields, `git show`, Mercurial or text."""
+
+import re
+from datetime import UTC, datetime, timedelta, timezone
+from email import message_from_bytes, policy
+from email.utils import parsedate_to_datetime
+from typing import Literal, NamedTuple
+
+from git_agentscm.git import messages
+from git_agentscm.git.commits import Commit
+from git_agentscm.git.repository import Repository
+from git_agentscm.series.files.unified_diff import Malformed
+from git_agentscm.series.generated import mail
+
+# The line with which a mailbox begins each mail.
+ENVELOPE = rb"From \S+ +\w{3} \w{3} [ \d]\d \d\d:\d\d"
+_FIELD = r"(?im)^(%s):(.*(?:\n[ \t].*)*)\n?"
+_OF_THE_COMMIT = _FIELD % "Description|Subject|Author|From|Date"
+_FIRST_FIELD = r"(?i)(Upstream-Status|Origin|Forwarded|Bug[\w-]*|Last-Update|Applied-Upstream|CVE):"
+
+HeaderStyle = Literal["mail", "bare mail", "commented", "fields"]
+
+
+class Header(NamedTuple):
+    """Without a subject, `message` begins with an empty line. What is not stated is empty, or None."""
+
+    message: str
+    author: str = ""
+    email: str = ""
+    date: datetime | None = None
+    # What our own export says beside that.
+    name: str | None = None
+    exact: Commit | None = None
+
+
+def style_of(header: bytes) -> HeaderStyle:
+    """A `bare mail` lacks the mailbox's first line, as `gbp pq export` writes it."""
+    if re.match(ENVELOPE, header):
+        return "mail"
+    fields = re.match(rb"(?:[\w-]+:.*\n(?:[ \t].*\n)*)+", header)
+    names = set(re.findall(rb"(?m)^([\w-]+):", fields[0].lower())) if fields else set()
+    if {b"from", b"subject"} <= names and not {b"description", b"author"} & names:
+        return "bare mail"
+    rows = [row for row in header.splitlines() if row.strip(b"- \t") and row != b"@DPATCH@"]
+    return "commented" if rows and all(row.startswith(b"#") for row in rows) else "fields"
+
+
+def decoded(text: bytes) -> bytes:
+    """A mail whose body is in base64 or quoted-printable, with that undone. Any other text as it is."""
+    head, _, _ = text.partition(b"\n\n")
+    encoding = rb"(?im)^Content-Transfer-Encoding: *(base64|quoted-printable).*"
+    if "mail" not in style_of(head + b"\n") or not re.search(encoding, head):
+        return text
+    body = message_from_bytes(text).get_payload(decode=True)
+    return (
+        re.sub(encoding, b"Content-Transfer-Encoding: 8bit", head)
+        + b"\n\n"
+        + (body if isinstance(body, bytes) else b"")
+    )
+
+
+def read(repo: Repository, header: bytes) -> Header:
+    """Raises Malformed."""
+    style = style_of(header)
+    try:
+        if "mail" in style:
+            return _of_mail(repo, header)
+        text = re.split(r"(?m)^---\s*$", header.decode())[0]
+    except UnicodeDecodeError:
+        raise Malformed("has a description that is not UTF-8; save it as that") from None
+    if text.startswith("# HG changeset patch\n"):
+        return _of_mercurial(text)
+    if shown := re.match(r"commit [0-9a-f]{7,}.*\n((?:\w+: .*\n)+)\n", text):
+        author = re.findall(r"(?m)^Author: +(.*)", shown[1])
+        date = re.findall(r"(?m)^(?:Author)?Date: +(.*)", shown[1])
+        message = "\n".join(
+            row[4:] for row in text[shown.end() :].split("\n") if row.startswith("    ") or not row
+        )
+        return Header(message.strip() + "\n", *_person("".join(author[:1])), _date("".join(date[:1])))
+    if style == "commented":
+        text = re.sub(r"(?m)^(#!.*\n|@DPATCH@\n|#+ ?(DP: ?)?)", "", text)
+    return _of_fields(repo, text)
+
+
+def _of_mail(repo: Repository, header: bytes) -> Header:
+    name, exact = mail.own_parts(header)
+    if exact:
+        return Header(exact.message, name=name, exact=exact)
+    body, rest = repo.scratch / "message", repo.scratch / "rest"
+    options = ("-b", "--encoding=UTF-8", "--no-scissors", "--quoted-cr=nowarn")
+    said = repo.run("mailinfo", *options, str(body), str(rest), stdin=header).decode()
+    facts = dict(row.partition(": ")[::2] for row in said.split("\n"))
+    message = f"{facts.get('Subject', '')}\n\n{body.read_bytes().decode().strip()}".rstrip() + "\n"
+    date = _date(facts.get("Date", ""))
+    if name:
+        message = mail.unescaped(message)
+    # What our own export adds, and nobody has changed since, says nothing new.
+    known = mail.fields(message, date) if name and date else {}
+    fields = [
+        (key, " ".join(str(value).split()))
+        for key, value in message_from_bytes(header, policy=policy.default).items()
+        if re.fullmatch(mail.DEP3, key, re.IGNORECASE)
+    ]
+    rows = [
+        f"{key}: {value}"
+        for key, value in fields
+        if known.get(key) != value and f"{key}: {value}" not in message
+    ]
+    others = [
+        f"Co-authored-by: {each.strip()}"
+        for each in re.findall(r"(?m)^From:(.*)", header.partition(b"\n\n")[0].decode(errors="replace"))[:-1]
+    ]
+    author, email = facts.get("Author", ""), facts.get("Email", "")
+    return Header(messages.with_trailers(repo, message, rows + others), author, email, date, name)
+
+
+def _of_mercurial(text: str) -> Header:
+    facts = dict(re.findall(r"(?m)^# (User|Date) (.*)", text))
+    stamp = re.fullmatch(r"(\d{1,11}) (-?[1-4]?\d{1,4})", facts.get("Date", "").strip())
+    date = (
+        datetime.fromtimestamp(int(stamp[1]), timezone(-timedelta(seconds=int(stamp[2])))) if stamp else None
+    )
+    return Header(re.sub(r"\A(#.*\n)+", "", text).strip() + "\n", *_person(facts.get("User", "")), date)
+
+
+def _of_fields(repo: Repository, text: str) -> Header:
+    """Every field that does not become the subject, the author or the date stays in the message."""
+    used: dict[str, str] = {}
+    authors: list[str] = []
+
+    def take(field: re.Match[str]) -> str:
+        key, value = field[1].lower(), field[2].strip()
+        if key in ("author", "from") and value:
+            authors.extend(filter(None, map(str.strip, re.split(r"\n|(?<=>)\s*(?:,|and\b)", value))))
+        elif (kind := "date" if key == "date" else "words") not in used and (kind == "words" or _date(value)):
+            used[kind] = value
+        else:
+            return field[0]
+        return ""
+
+    rest = re.sub(_OF_THE_COMMIT, take, text)
+    updated = re.search(_FIELD % "Last-Update", rest)
+    if updated and "date" not in used and _date(updated[2]):
+        used["date"], rest = updated[2], rest.replace(updated[0], "", 1)
+    subject, _, long = used.get("words", "").partition("\n")
+    described = "\n".join("" if row.strip() == "." else row[1:] for row in long.splitlines())
+    parts = [
+        part.strip() for part in (re.sub(r"^\[PATCH[^]]*\]\s*", "", subject), described, rest) if part.strip()
+    ]
+    if not subject and (not parts or re.match(_FIRST_FIELD, parts[0])):
+        parts.insert(0, "")  # A header of nothing but fields has no subject.
+    message = "\n\n".join(parts) + "\n"
+    if others := [f"Co-authored-by: {each}" for each in authors[1:]]:
+        message = messages.with_trailers(repo, "." + message, others)[1:]
+    return Header(message, *_person("".join(authors[:1])), _date(used.get("date", "")))
+
+
+def _person(text: str) -> tuple[str, str]:
+    """DEP-3 allows a name without an address, which a parser of mail would take apart."""
+    if found := re.fullmatch(r"(.*?)\s*<([^<>]*)>(.*)", text.strip()):
+        return (found[1].strip('"') + found[3]).strip() or found[2], found[2]
+    return text.strip(), text.strip() if re.fullmatch(r"\S+@\S+", text.strip()) else ""
+
+
+def _date(text: str) -> datetime | None:
+    try:
+        found = (
+            datetime.fromisoformat(text.strip())
+            if re.match(r"\s*\d{4}-", text)
+            else parsedate_to_datetime(text)
+        )
+    except ValueError:
+        return None
+    return found.replace(tzinfo=found.tzinfo or UTC) if found.year > 1970 else None
+
+
+def written(style: HeaderStyle, name: str, commit: Commit) -> bytes:
+    """A header for `commit`, as the other files of a folder have theirs."""
+    if "mail" in style:
+        header = mail.header(name, commit, plain=True)
+        return header if style == "mail" else header.partition(b"\n")[2]
+    body = mail.escaped_body(commit)
+    fields = re.findall(_FIELD % f"{mail.DEP3}|Co-authored-by", body)
+    text = re.sub(_FIELD % f"{mail.DEP3}|Co-authored-by", "", body).strip()
+    rows = [
+        f"Description: {commit.subject}",
+        *(f" {row if row.strip() else '.'}" for row in text.split("\n") if text),
+    ]
+    rows += [f"Author: {commit.author_name.removesuffix(' <>')}"]
+    rows += [f"{'Author' if key.lower() == 'co-authored-by' else key}:{value}" for key, value in fields]
+    if not any(key.lower() == "last-update" for key, _ in fields):
+        rows.append(f"Last-Update: {mail.author_date(commit).date().isoformat()}")
+    whole = "\n".join(rows) + "\n"
+    return (re.sub(r"(?m)^(?=.)", "# ", whole) if style == "commented" else whole).encode() + b"\n"

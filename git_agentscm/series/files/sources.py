@@ -1,0 +1,132 @@
+"""Reading what is to be imported: a folder of patches, single files or a mailbox."""
+
+import codecs
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from git_agentscm.git.errors import invalid
+from git_agentscm.git.repository import Repository
+from git_agentscm.series.files import headers, listing, unified_diff
+from git_agentscm.series.files.headers import Header
+from git_agentscm.series.files.unified_diff import Malformed, PatchText
+
+MAX_BYTES = 256 << 20
+_ENDINGS = (".patch", ".diff", ".dpatch")
+
+
+@dataclass(frozen=True)
+class Incoming:
+    """`where` names it in errors, and is its path in its folder. `options` are from the listing."""
+
+    where: str
+    name: str | None
+    raw: bytes
+    header: Header
+    text: PatchText
+    options: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class SourceFolder:
+    """`listing` names the file that orders the patches, if there is one, and `listed` is its content."""
+
+    path: Path
+    patches: list[Incoming]
+    listing: str | None = None
+    listed: bytes = b""
+
+
+@contextmanager
+def naming(where: str) -> Iterator[None]:
+    try:
+        yield
+    except Malformed as problem:
+        raise invalid("source", f"{where} {problem}") from None
+
+
+def content(file: Path, limit: int = MAX_BYTES) -> bytes:
+    return _raw(file, limit).removeprefix(codecs.BOM_UTF8)
+
+
+def _raw(file: Path, limit: int = MAX_BYTES) -> bytes:
+    if not file.is_file():
+        raise invalid("source", f"{file} is not a file")
+    if file.stat().st_size > limit:
+        raise invalid("source", f"{file} is larger than the limit of {limit} bytes")
+    return file.read_bytes()
+
+
+def is_listing(file: Path) -> bool:
+    name = file.name.lower()
+    return name in (*listing.NAMES, "series.txt", "series.conf") or name.endswith(".series")
+
+
+def folder(repo: Repository, path: Path) -> SourceFolder:
+    """`path` is a listing, or a folder that has one, or else has patch files whose names give their order."""
+    places = [place for place in (path, path / "patches", path / "debian/patches") if place.is_dir()]
+    found = (
+        file for place in places for file in sorted(place.iterdir()) if file.name.lower() in listing.NAMES
+    )
+    if file := path if path.is_file() else next(found, None):
+        with naming(str(file)):
+            entries = listing.entries(raw := _raw(file, 1 << 20))
+        patches = [from_file(repo, file.parent / name, name, options) for name, options in entries.items()]
+        return SourceFolder(file.parent, patches, file.name, raw)
+    for place in places:
+        files = sorted(each for each in place.iterdir() if each.is_file() and each.suffix.lower() in _ENDINGS)
+        # A cover letter has no change.
+        if patches := [each for file in files if (each := from_file(repo, file, file.name)).text.files]:
+            return SourceFolder(place, patches)
+    raise invalid("source", f"{path} has no file called series, and no patch that ends in .patch or .diff")
+
+
+def from_file(repo: Repository, file: Path, where: str, options: Sequence[str] = ()) -> Incoming:
+    name = re.sub(r"^\d{3,}[-_](?=.*\w\.)|\.(patch|diff|dpatch)$", "", file.name, flags=re.IGNORECASE)
+    return _incoming(repo, _raw(file), where, name, options)
+
+
+def from_mailbox(repo: Repository, file: Path) -> list[Incoming]:
+    """Or from one patch. A mail without a change, such as a cover letter, is passed over."""
+    text = unix(_raw(file)).lstrip(b"\n")
+    if not re.match(headers.ENVELOPE, text):
+        if re.search(rb"(?m)^@@ -.*\n(?s:.*)^" + headers.ENVELOPE, text[: 16 << 20]):
+            raise invalid(
+                "source", f"{file.name} has several mails, so its first line must begin with 'From '"
+            )
+        return [from_file(repo, file, file.name)]
+    (mails := repo.spare_index().with_suffix(".mails")).mkdir()
+    repo.run("mailsplit", "--keep-cr", f"-o{mails}", stdin=text)
+    files = sorted(mails.iterdir(), key=lambda each: int(each.name))
+    found = (
+        _incoming(repo, each.read_bytes(), f"mail {int(each.name)} of {file.name}", None, ())
+        for each in files
+    )
+    return [patch for patch in found if patch.text.files]
+
+
+def is_converted(raw: bytes) -> bool:
+    """If even a diff's own header ends in CRLF, an editor has converted the file."""
+    header = re.search(rb"(?m)^(?:diff --git |\+\+\+ |%s).*\n" % headers.ENVELOPE, raw)
+    return bool(header and header[0].endswith(b"\r\n"))
+
+
+def unix(raw: bytes) -> bytes:
+    text = raw.removeprefix(codecs.BOM_UTF8)
+    return text.replace(b"\r\n", b"\n") if is_converted(text) else text
+
+
+def parsed(raw: bytes) -> PatchText:
+    """Raises Malformed."""
+    if b"\0" in raw[:200]:
+        raise Malformed("is not a patch in UTF-8")
+    return unified_diff.parse(headers.decoded(unix(raw)))
+
+
+def _incoming(repo: Repository, raw: bytes, where: str, name: str | None, options: Sequence[str]) -> Incoming:
+    with naming(where):
+        text = parsed(raw)
+        header = headers.read(repo, text.header.lstrip(b"\n"))
+    return Incoming(where, header.name or name, raw, header, text, options)
