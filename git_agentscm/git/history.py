@@ -99,6 +99,8 @@ def touching_lines(
     repo: Repository, tip: str, stop: str, ranges: Mapping[str, Sequence[tuple[int, int]]]
 ) -> list[str]:
     """Commits that shaped these lines of `tip`'s files, newest first."""
+    from concurrent.futures import ThreadPoolExecutor
+
     files = [[f"-L{first},{last}:{path}" for first, last in spans] for path, spans in ranges.items()]
     # Before 2.51.1, two ranges in one file can fail an assertion in git.
     rounds = [tuple(chain(*files))] if repo.version >= (2, 52) else zip_longest(*files)
@@ -110,7 +112,9 @@ def touching_lines(
         )
         return re.findall(r"^[0-9a-f]{40,64}$", output, re.MULTILINE)
 
-    found = list(chain(*repo.background.map(log, rounds)))
+    # Callers run in the repository's pool, where waiting for further jobs of that pool would never end.
+    with ThreadPoolExecutor(repo.cores) as pool:
+        found = list(chain(*pool.map(log, rounds)))
     return repo.text("rev-list", "--no-walk", "--stdin", stdin=lines(found)).split() if found else []
 
 

@@ -90,6 +90,11 @@ def _conclude(ctx: Context, me: str, queue: Queue, place: LocalTarget) -> tuple[
         if queue.already and queue.tip and not ctx.planning:  # As after a push whose reply was lost.
             place.catch_up(queue.tip, "take in what has landed")
         return Works(repo, None, me), Plan()
+    if place.remote and not target.is_memory:
+        from git_agentscm.series.remote import reviewing
+
+        heads = [part.head for entry, _ in queue.landed for part in entry.parts]
+        reviewing.refuse_unreviewed(reviewing.guessed_among(ctx, heads, target.head))
     work = place.records.get(WORK) if ctx.planning else refs.get(repo, WORK)
     works = Works(repo, None if target.is_memory else work, me)
     works.finish(queue)

@@ -1,5 +1,6 @@
 """Two sides that added lines at the same place."""
 
+import re
 from itertools import pairwise, takewhile
 
 from git_agentscm.git.merging.hunks import Lines
@@ -11,6 +12,10 @@ from git_agentscm.resolve.rules import Answer, by
 _RIVAL_LINES, _RIVAL_BLOCKS = 0.75, 0.5
 # The same for the share of lines that they have in common.
 _SHARED = 0.3
+# A decorator, annotation or attribute, which is about the next line.
+_PREFIX = re.compile(rb"\s*(@[\w.]+(\(.*\))?|#\[.*\])\s*$")
+_CONTINUATION = re.compile(rb"\s*(\} ?)?(else|elif|elsif|except|catch|rescue|finally|endif|fi)\b")
+_LAST_ITEM = re.compile(rb'^\s+("[^"]*": .*["\w\]}]|"[^"]*"|[\]}])$')
 
 
 def merge(before: Lines, ours: Lines, theirs: Lines, after: Lines) -> Answer | None:
@@ -18,7 +23,29 @@ def merge(before: Lines, ours: Lines, theirs: Lines, after: Lines) -> Answer | N
         return None
     if listed := _sorted(before, ours, theirs, after):
         return by("sorted_list", listed)
-    return None if _are_rivals(ours, theirs) else by("both_inserted", ours + theirs)
+    if _are_rivals(ours, theirs):
+        return None
+    orders = [(one, other) for one, other in ((ours, theirs), (theirs, ours)) if _may_follow(one, other)]
+    if not orders:
+        return None
+    first, second = orders[0]
+    return by("both_inserted" if orders[1:] else "attached", _with_comma(before, first, second) + second)
+
+
+def _may_follow(first: Lines, second: Lines) -> bool:
+    """Not if that parts `first` from what it stands in front of, or `second` from what it continues."""
+    is_whole = not edits.has_words(second[-1])
+    if _PREFIX.match(first[-1]) and is_whole:
+        return False
+    return not _CONTINUATION.match(second[0]) or bool(_CONTINUATION.match(first[0]))
+
+
+def _with_comma(before: Lines, first: Lines, second: Lines) -> Lines:
+    """If each has a new last item for a list in which the last one has no comma."""
+    last_lines = [lines[-1].rstrip() for lines in (before or [b""], first, second)]
+    if last_lines[0].endswith(b",") and all(map(_LAST_ITEM.search, last_lines[1:])):
+        return [*first[:-1], first[-1].replace(last_lines[1], last_lines[1] + b",", 1)]
+    return first
 
 
 def _set_the_same(ours: Lines, theirs: Lines) -> bool:

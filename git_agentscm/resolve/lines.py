@@ -31,7 +31,8 @@ def _by_edits(text: ConflictedText, before: Lines, hunk: ConflictHunk, after: Li
         elif not cluster.ours:
             answer = Answer(part.theirs)
         else:
-            answer = _overlapping(before + base[: cluster.start], part, base[cluster.end :] + after)
+            above = before + edits.applied(base, merged, 0, cluster.start)
+            answer = _overlapping(above, part, base[cluster.end :] + after)
         if not answer:
             return None
         merged.append(Edit(cluster.start, cluster.end, answer.lines))
@@ -40,7 +41,7 @@ def _by_edits(text: ConflictedText, before: Lines, hunk: ConflictHunk, after: Li
     lines = edits.applied(base, merged, 0, len(base))
     if not all(line.endswith(b"\n") for line in lines[:-1]):
         return None
-    if "both_inserted" not in rules and _repeats(hunk, lines):
+    if rules.isdisjoint(("both_inserted", "attached")) and _repeats(hunk, lines):
         return None
     return Answer(
         spacing.without_doubled_gaps(before, lines, after, hunk), frozenset(rules), tuple(transplants)

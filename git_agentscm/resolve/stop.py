@@ -24,6 +24,7 @@ class Parties(NamedTuple):
     base: str | None = None
     fork: str | None = None
     is_merge: bool = False
+    reverted: str | None = None
 
 
 def parties(repo: Repository) -> Parties:
@@ -36,7 +37,7 @@ def parties(repo: Repository) -> Parties:
         if name == "MERGE_HEAD" or len(commit.parents) > 1:
             return Parties(ours, commit.oid, fork, fork, name == "MERGE_HEAD")
         if name == "REVERT_HEAD":
-            return Parties(ours, parent, commit.oid, fork)
+            return Parties(ours, parent, commit.oid, commit.oid, reverted=commit.oid)
         return Parties(ours, commit.oid, parent, fork)
     return Parties(ours)
 

@@ -1,6 +1,7 @@
 """Merging lines that both sides changed, word by word."""
 
 import re
+from collections import Counter
 
 from git_agentscm.git.merging.hunks import ConflictHunk, lines_of
 from git_agentscm.resolve import edits
@@ -10,11 +11,14 @@ from git_agentscm.resolve.rules import Answer, Rule, by
 # A side that is less like the base has rewritten the lines, and a word that survived is chance.
 _RECOGNISABLE = 0.3
 _VERSION = re.compile(rb"(?i)v?(\d+\.\d+(?:\.\d+)?)(?:[.-]?(?:dev|a|b|alpha|beta|rc|pre|snapshot)\.?\d*)?")
+_NEGATION = re.compile(rb"\bnot\b|!=|!(?=[\w(])")
 _ITEM = rb"[\w./'\"-]+"
 
 
 def merge(hunk: ConflictHunk) -> Answer | None:
     if min(edits.similarity(hunk.base, side) for side in (hunk.ours, hunk.theirs)) < _RECOGNISABLE:
+        return None
+    if _both_negate(hunk):
         return None
     base, merged = edits.words(hunk.base), list[Edit]()
     rule: Rule = "words"
@@ -33,6 +37,12 @@ def merge(hunk: ConflictHunk) -> Answer | None:
             return None
         merged.append(Edit(cluster.start, cluster.end, [new]))
     return by(rule, lines_of(b"".join(edits.applied(base, merged, 0, len(base)))))
+
+
+def _both_negate(hunk: ConflictHunk) -> bool:
+    """Each in its own way, so that together they would cancel out."""
+    base, ours, theirs = (Counter(_NEGATION.findall(b"".join(lines))) for lines in hunk)
+    return base != ours != theirs != base
 
 
 def _edits(base: list[bytes], side: list[bytes]) -> list[Edit]:

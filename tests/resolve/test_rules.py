@@ -49,6 +49,28 @@ CASES = {
         FILLER + LONG.replace("number_4", "number_44"),
         "moved",
     ),
+    "decorator": (
+        "def f(): ...\n",
+        "@guard\ndef f(): ...\n",
+        "def g(): ...\n\ndef f(): ...\n",
+        "def g(): ...\n\n@guard\ndef f(): ...\n",
+        "attached",
+    ),
+    "else": (
+        "value = call()\n",
+        "value = call()\nwait(value)\n",
+        "if ready:\n    value = call()\nelse:\n    skip()\n",
+        "if ready:\n    value = call()\nelse:\n    skip()\nwait(value)\n",
+        "attached",
+    ),
+    "json": (
+        '{\n "m": 1\n}\n',
+        '{\n "m": 1,\n "foo": true\n}\n',
+        '{\n "m": 1,\n "zed": [2]\n}\n',
+        '{\n "m": 1,\n "foo": true,\n "zed": [2]\n}\n',
+        "both_inserted",
+    ),
+    "both-negated": ("if one == two:\n", "if one != two:\n", "if not one == two:\n"),
     "rival-values": ("timeout = 10\n", "timeout = 30\n", "timeout = 60\n"),
     "rival-decimals": ("ratio = 1.1\n", "ratio = 1.2\n", "ratio = 1.3\n"),
     "rival-settings": ("[a]\n", "[a]\ncolour = red\n", "[a]\ncolour = ultramarine\n"),
@@ -150,3 +172,14 @@ def test_edits_of_different_lines_are_all_kept_however_close(empty):
     result = empty.ok("resolve", "--accept")
     assert len(result["files"]) > 20
     assert {name: empty.read(name) for name in answers} == answers
+
+
+def test_the_commits_are_found_for_many_files_with_many_hunks_and_across_a_rename(empty):
+    def files(word):
+        return {f"file{n}": f"{n} = {word}\n{FILLER}b = {word}\n{FILLER}" for n in range(9)}
+
+    ours = files("ours")
+    ours["renamed"], ours["file0"] = ours["file0"], None
+    conflict(empty, files("base"), ours, files("theirs"))
+    found = empty.ok("resolve")["files"]
+    assert [[c["subject"] for c in file["upstream_commits"]] for file in found] == [["Their change"]] * 9

@@ -30,6 +30,7 @@ SHOWN, DRAFT = "review show rival --as bob", "memory store new.md --content New"
 REVIEWED = "draft create rival; draft reconcile rival; review create rival"
 DISTRUST = "git config --remove-section $(git config -l --name-only | sed -n 's/.trusted$//p')"
 THEIRS = "git -C ../colleague commit -qam Theirs; git -C ../colleague push -q"
+FOLDER = "git format-patch -q -1 -o ../out/in rival"
 # The command, and what comes before it: ours, or with `git` a line for the shell.
 CASES = {
     "init --upstream upstream/main": "git switch -qc other",
@@ -71,6 +72,8 @@ CASES = {
     "pr promote --override Why": "patch drop patch-a --reason No; pr propose",
     "export ../out": "",
     "import ../out/mail": "git format-patch -1 --stdout rival > ../out/mail",
+    "import ../out/in": FOLDER,
+    "export ../out/in": f"{FOLDER}; import ../out/in; patch reword Change-b-on-rival -m New",
     "lease acquire c d": "",
     "lease acquire c --remote origin": "",
     "lease renew --ttl 1h": "lease acquire c",

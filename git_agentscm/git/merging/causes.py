@@ -7,6 +7,7 @@ from git_agentscm.git.commits import Commit
 from git_agentscm.git.merging import conflicts
 from git_agentscm.git.merging.merge import THEIRS, Merge, real_path
 from git_agentscm.git.repository import Repository
+from git_agentscm.git.trees import Entry
 
 # A walk through history. It is slow, and starts its own processes, so it can run in any thread.
 Search = Callable[[], list[str]]
@@ -23,8 +24,8 @@ def search(repo: Repository, merge: Merge, side: int, tip: Commit, stop: str) ->
         sides = conflicts.sides(repo, stages)
         # The patch's own lines hide those that it replaced, so its side takes in their neighbours.
         spans = sides[side].ranges(margin=side == THEIRS) if sides else []
-        if sides and spans and trees.entry_at(repo, tip.tree, path):
-            edits[path], ranges[path] = sides[side].write(repo), spans
+        if sides and spans and (there := _name_in(repo, tip, path, stages[side])):
+            edits[there], ranges[there] = sides[side].write(repo), spans
         else:
             whole.append(real_path(path))
     probe = (
@@ -39,3 +40,10 @@ def search(repo: Repository, merge: Merge, side: int, tip: Commit, stop: str) ->
         return [oid for oid in dict.fromkeys(by_line + by_path) if oid != probe]
 
     return walk
+
+
+def _name_in(repo: Repository, tip: Commit, path: str, version: Entry) -> str | None:
+    """The other side may have renamed the file."""
+    if trees.entry_at(repo, tip.tree, path):
+        return path
+    return next((name for name, entry in trees.files(repo, tip.tree).items() if entry == version), None)

@@ -82,8 +82,8 @@ def publish(ctx: Context, args: PublishArguments) -> Change[PublishPlan, Publish
     if args.replace and not re.fullmatch("[0-9a-f]{7,}", args.replace):
         raise invalid("replace", "--replace takes a commit id of at least 7 digits; a ref could move unseen")
     operation.refuse_unfinished(repo, stored.binding.series)
-    reviewing.refuse_unreviewed(stored.record.guessed)
     draft = pending_push.prepare(ctx, stored, append=args.append, replace=args.replace)
+    reviewing.refuse_unreviewed(draft.series.guessed)
     return carry_out(
         ctx, draft, actor.identify(repo, args.identity).name, args.override, replacing=bool(args.replace)
     )

@@ -173,7 +173,7 @@ def _causes(
         upstream, own = search(THEIRS, parties.theirs), search(OURS, parties.ours)
     else:
         known = ours.stopped if ours else None
-        picked = [known.commit] if known else list(filter(None, [parties.theirs]))
+        picked = [known.commit] if known else list(filter(None, [parties.reverted or parties.theirs]))
         upstream = (
             known.conflicting_commits.copy if known and known.paths == [path] else search(OURS, parties.ours)
         )

@@ -4,13 +4,14 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from git_agentscm.core.command import Arguments, Cli, Context
-from git_agentscm.git import commits, diffs, trees
+from git_agentscm.git import commits, diffs, history, trees
 from git_agentscm.git.commits import Commit
 from git_agentscm.git.errors import Error, command_line
 from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
-from git_agentscm.series.model import current, record
-from git_agentscm.series.model.record import DroppedPatch, Patch, Rewrite, Series
+from git_agentscm.series.model import current, record, shape
+from git_agentscm.series.model.current import Current
+from git_agentscm.series.model.record import DroppedPatch, Guess, Patch, Rewrite, Series
 from git_agentscm.series.remote import reviewing
 from git_agentscm.store.model import Model, Oid, Word
 
@@ -29,6 +30,8 @@ class PatchPair(Model):
     """`context` means that the patch adds and removes the same lines, among other neighbours.
 
     `guesses` has the rule for each file in which a suggestion was taken, and has not been reviewed.
+    `corrections` is how the patch has changed in those files since. A merge of upstream is `added`, with the
+    resolutions of its conflicts as its `diff`.
     """
 
     id: str
@@ -40,6 +43,7 @@ class PatchPair(Model):
     dropped: DroppedPatch | None = None
     diff: str = ""
     guesses: dict[str, str] = {}
+    corrections: str = ""
 
 
 class RangeDiff(Model):
@@ -59,7 +63,8 @@ def range_diff(ctx: Context, args: RangeDiffArguments) -> RangeDiff:
     """Compares the series before a rewrite with the series now. Patches are paired by identity, so one that
     a resolution changed beyond recognition is still shown against its old self.
     """
-    repo, new = ctx.repo, current.load(ctx).series
+    repo, now = ctx.repo, current.load(ctx)
+    new = now.series
     if args.guessed:
         since, old, pairs = None, new, of_guesses(repo, new)
     else:
@@ -70,6 +75,7 @@ def range_diff(ctx: Context, args: RangeDiffArguments) -> RangeDiff:
         since = rewrites[-1]
         old = record.read(repo, str(since.before), f"the series before {since.id}")
         pairs = between(repo, old, new, new.history[new.history.index(since) :])
+        pairs += _new_merges(repo, now, old)
     return RangeDiff(
         operation=since.id if since else "",
         summary=since.summary if since else "",
@@ -96,9 +102,45 @@ def of_guesses(repo: Repository, series: Series) -> list[PatchPair]:
             new_commit=present.get(guess.patch, guess.commit) if guess.commit != guess.onto else None,
             guesses=guess.rules,
             diff=diffs.text_between(repo, reviewing.conflict_of(repo, merger, guess).tree, guess.commit),
+            corrections=_corrections(repo, guess, present.get(guess.patch, guess.commit)),
         )
         for guess in series.guesses
     ]
+
+
+def _corrections(repo: Repository, guess: Guess, commit: str) -> str:
+    now = commits.read(repo, commit)
+    if all(reviewing.stands(repo, guess, now, path) for path in guess.rules):
+        return ""
+    return diffs.range_diff(repo, _alone(repo, commits.read(repo, guess.commit)), _alone(repo, now))
+
+
+def _new_merges(repo: Repository, now: Current, old: Series) -> list[PatchPair]:
+    """Merges of upstream change no patch, but their resolutions can change or lose what a patch did."""
+    graph = shape.of(repo, now.own, now.series.tip, now.series.patches)
+    new, merger, pairs = (
+        set(history.walk(repo, [now.series.tip], [old.tip, now.series.base])),
+        Merger(repo),
+        [],
+    )
+    for merge in graph.merges.values():
+        parents = now.own.parents[merge.commit]
+        if merge.commit not in new or len(parents) != 2 or parents[1] in now.own.parents:
+            continue
+        guesses = [guess for guess in now.series.guesses if guess.commit == merge.commit]
+        pairs.append(
+            PatchPair(
+                id=merge.id,
+                name=merge.name,
+                subject=merge.subject,
+                change="added",
+                old_commit=None,
+                new_commit=merge.commit,
+                diff=diffs.text_between(repo, merger.of_commits(*parents).tree, merge.commit),
+                guesses={path: rule for guess in guesses for path, rule in guess.rules.items()},
+            )
+        )
+    return pairs
 
 
 def between(repo: Repository, old: Series, new: Series, rewrites: Sequence[Rewrite]) -> list[PatchPair]:

@@ -176,7 +176,7 @@ def _rewind(ctx: Context, undoing: SeriesOperation, entry: LogEntry, moved: RefU
     )
     restored = then.model_copy(
         update={"id": now.series.id, "branch": now.series.branch, "history": [*now.series.history, rewrite]}
-    )
+    ).shelving(now.series)
     tag = recovery.tag(repo, undoing.id, tip, f"{undoing.branch} before {undoing.summary}")
     here = refs.read(repo, *(update.ref for update in entry.ref_updates))
     others = operation.other_branches(entry.ref_updates)

@@ -183,8 +183,9 @@ class PatchFolder(Model):
     packaging: TreePath | None = None
 
 
+_SHELF = 200
 # A record that has one of these is of format 2. Any other stays readable by a release that knows only 1.
-_SINCE_FORMAT_2 = ("method", "guesses", "folder")
+_SINCE_FORMAT_2 = ("method", "guesses", "shelved", "folder")
 
 
 class Series(Record):
@@ -209,6 +210,8 @@ class Series(Record):
     # How the fork takes upstream, if not by a rebase.
     method: Literal["merge"] | None = None
     guesses: list[Guess] = []
+    # Those that were dropped or undone. Plain git may bring their commits back.
+    shelved: list[Guess] = []
     folder: PatchFolder | None = None
 
     def stored(self, *, sparse: bool) -> dict[str, Any]:
@@ -222,6 +225,12 @@ class Series(Record):
     def name_of(self, guess: Guess) -> str:
         """That of its patch now, which may have been renamed or squashed."""
         return next((p.name for p in (*self.patches, *self.disabled) if p.id == guess.patch), guess.name)
+
+    def shelving(self, earlier: "Series") -> "Series":
+        """With the guesses of `earlier` that it no longer has on the shelf."""
+        standing = {guess.commit for guess in self.guesses}
+        gone = [guess for guess in (*earlier.shelved, *earlier.guesses) if guess.commit not in standing]
+        return self.model_copy(update={"shelved": gone[-_SHELF:]})
 
     @property
     def guessed(self) -> list[str]:
@@ -248,7 +257,9 @@ class Series(Record):
             self.documents and self.documents.patch
         }
         metadata = {key: value for key, value in self.metadata.items() if key in present}
-        return self.model_copy(update={"disabled": disabled, "metadata": metadata, "guesses": []})
+        return self.model_copy(
+            update={"disabled": disabled, "metadata": metadata, "guesses": [], "shelved": []}
+        )
 
     def is_published_as(self, other: "Series") -> bool:
         """Whether `other` has all of it that a publication would send."""
@@ -293,6 +304,6 @@ def stored(repo: Repository, series_id: str) -> tuple[str, Series] | None:
 
 def write(repo: Repository, series: Series, earlier: Iterable[str | None], message: str) -> str:
     """A commit of `series` that descends from the `earlier` states and tips. No ref moves."""
-    guessed = (oid for guess in series.guesses for oid in (guess.source, guess.commit))
+    guessed = (oid for guess in series.guesses + series.shelved for oid in (guess.source, guess.commit))
     files = series.folder.commit if series.folder else None
     return records.write(repo, FILE, series, [*earlier, *guessed, files, series.tip], message)

@@ -126,6 +126,7 @@ def _before(remote: Remote, was: Series | None, theirs: Published | None) -> str
             "required_text": [],
             "history": [],
             "guesses": [],
+            "shelved": [],
             "folder": None,
         }
     )

@@ -123,6 +123,7 @@ def join(ctx: Context, ours: StoredSeries, theirs: Published) -> Current:
             update={
                 "history": sorted(rewrites.values(), key=lambda r: r.time),
                 "guesses": ours.record.guesses,
+                "shelved": ours.record.shelved,
             }
         )
         state = record.write(repo, merged, [ours.state, theirs.state], "join the published series")

@@ -2,12 +2,16 @@
 
 from collections.abc import Sequence
 
-from git_agentscm.git import commits, diffs, trees
+from git_agentscm.core.command import Context
+from git_agentscm.git import commits, diffs, history, refs, trees
+from git_agentscm.git.commits import Commit
 from git_agentscm.git.errors import Error, command_line, count
 from git_agentscm.git.merging import rerere
 from git_agentscm.git.merging.merge import Merge, Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import printable
+from git_agentscm.series.model import binding, current, record
+from git_agentscm.series.model.current import StoredSeries
 from git_agentscm.series.model.record import Guess, Series
 from git_agentscm.series.remote import shared_resolutions
 
@@ -28,10 +32,8 @@ def record_resolutions(repo: Repository, series: Series, guesses: Sequence[Guess
             marked, answer = (
                 trees.entry_at(repo, t, path) for t in (merge.tree, commits.tree_of(repo, guess.commit))
             )
-            stands = now.oid == guess.commit or diffs.changed_lines(
-                repo, guess.onto, guess.commit, path
-            ) == diffs.changed_lines(repo, now.parents[0], now.oid, path)
-            if marked and answer and stands and guess.rules.get(printable(path), "moved") != "moved":
+            is_recordable = guess.rules.get(printable(path), "moved") != "moved"
+            if marked and answer and is_recordable and stands(repo, guess, now, path):
                 conflicts.append(rerere.record(repo, marked, answer))
         source = commits.read(repo, guess.source)
         paths = sorted({*merge.paths, *diffs.changed_paths(repo, [source.oid])[source.oid]})
@@ -41,6 +43,33 @@ def record_resolutions(repo: Repository, series: Series, guesses: Sequence[Guess
         shared_resolutions.keep(
             repo, conflicts, series.id, paths, [*filter(None, list(old_bases)[-2:]), series.base]
         )
+
+
+def stands(repo: Repository, guess: Guess, now: Commit, path: str) -> bool:
+    """Whether the patch, which is `now`, still changes the file as the guess did."""
+    if now.oid == guess.commit:
+        return True
+    guessed = diffs.changed_lines(repo, guess.onto, guess.commit, path)
+    return guessed == diffs.changed_lines(repo, now.parents[0], now.oid, path)
+
+
+def guessed_among(ctx: Context, tips: Sequence[str], published: str | None) -> list[str]:
+    """The guessed patches and merges, of any series here, that `tips` have and `published` lacks."""
+    repo, names = ctx.repo, []
+    for bound in binding.everywhere(repo).values():
+        stored = record.stored(repo, bound.series)
+        if not stored or not stored[1].guesses + stored[1].shelved:
+            continue
+        series = stored[1]
+        leaving = set(history.walk(repo, tips, [published] if published else []))
+        followed = (
+            [current.follow(ctx, StoredSeries(bound, *stored)).series] if refs.get(repo, bound.ref) else []
+        )
+        for guess in series.guesses + series.shelved:
+            versions = {p.commit for each in (series, *followed) for p in each.patches if p.id == guess.patch}
+            if guess.commit in leaving or (guess in series.guesses and versions & leaving):
+                names.append(series.name_of(guess))
+    return list(dict.fromkeys(names))
 
 
 def refuse_unreviewed(names: Sequence[str]) -> None:

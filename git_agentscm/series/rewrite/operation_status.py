@@ -35,6 +35,10 @@ class OperationSummary(Model):
 def summarize(ctx: Context, journal: SeriesJournal) -> OperationSummary:
     repo, op = ctx.repo, journal.operation
     ctx.operation_id, here = op.id, op.worktree == repo.worktree_name
+    unmerged, patch = worktree.changes(repo).unmerged if here else [], op.stopped
+    if patch and here:
+        waiting = [path for path in patch.suggested_paths if path in unmerged]
+        patch = patch.model_copy(update={"suggested_paths": waiting})
     shared = (
         "id",
         "kind",
@@ -52,8 +56,8 @@ def summarize(ctx: Context, journal: SeriesJournal) -> OperationSummary:
         here=here,
         done=op.rebase.place[0] if op.rebase else 0,
         remaining=op.rebase.place[1] if op.rebase else 0,
-        patch=op.stopped,
-        unmerged_paths=worktree.changes(repo).unmerged if here else [],
+        patch=patch,
+        unmerged_paths=unmerged,
         saved=op.saved,
         subjects=report.subjects(repo, [op.stopped] if op.stopped else []),
         next_actions=op.next_actions,

@@ -78,7 +78,7 @@ def _series(repo: Repository, progress: RewriteProgress, tip: str) -> Series:
         "guesses": [*_surviving(wanted.guesses, progress), *progress.guesses],
         "metadata": {key: value for key, value in wanted.metadata.items() if key in present},
     }
-    return wanted.model_copy(update=changes)
+    return wanted.model_copy(update=changes).shelving(wanted)
 
 
 def _patches(done: Sequence[PatchFate]) -> list[Patch]:

@@ -84,7 +84,7 @@ def conflict_error(repo: Repository, operation: SeriesOperation, unmerged: list[
     details.conflicting_commits = commits.summaries(repo, stopped.conflicting_commits)
     details.similar_commits = commits.summaries(repo, stopped.similar_commits)
     place = f"{progress.place[0] + 1} of {sum(progress.place)}"
-    causes = _deletions(repo)
+    causes = _deletions(repo, is_merge=stopped.is_merge)
     if operation.kind == "sync":
         causes.append(
             "between the markers, HEAD is the series as merged so far, and the rest is being added to it"
@@ -103,12 +103,15 @@ def conflict_error(repo: Repository, operation: SeriesOperation, unmerged: list[
     )
 
 
-def _deletions(repo: Repository) -> list[str]:
+def _deletions(repo: Repository, *, is_merge: bool) -> list[str]:
     """These conflicts leave no markers to explain them."""
     sides: dict[tuple[int, ...], str] = {
         (BASE, OURS): "the patch deletes it, and it has changed below",
         (BASE, THEIRS): "it was deleted below the patch",
     }
+    if is_merge:
+        sides[BASE, OURS] = "the side that is merged in deleted it, and this branch changed it"
+        sides[BASE, THEIRS] = "this branch deleted it, and the side that is merged in changed it"
     found = ((path, sides.get(tuple(stages))) for path, stages in worktree.stages(repo).items())
     return [f"{path}: {why}" for path, why in found if why]
 

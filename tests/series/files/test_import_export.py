@@ -76,7 +76,7 @@ def test_our_export_imports_with_its_names_and_authors(awkward, tmp_path, name):
         before,
     )
     other.ok("import", str(tmp_path / name))
-    shape = ("log", "--format=%T %an %ae %ad %s")
+    shape = ("log", "--format=%T %an %ae %ad %B")
     assert (other.git(*shape), other.git("status", "--short")) == (awkward.git(*shape), "")
     assert [p["upstream_status"] for p in other.patches()] == [
         p["upstream_status"] for p in awkward.patches()
@@ -117,14 +117,16 @@ def test_a_quilt_series_as_people_write_it(series, tmp_path, end):
 @pytest.mark.parametrize(
     ("row", "code", "named"),
     [
-        ("good.patch", "precondition_failed", "good.patch does not apply"),
+        ("again.patch", "precondition_failed", "again.patch does not apply"),
+        ("good.patch", "invalid_request", "listed twice"),
         ("absent.patch", "invalid_request", "absent.patch"),
         ("good.patch -x", "invalid_request", "line 2"),
         ("../escape.patch", "invalid_request", "line 2"),
     ],
 )
 def test_nothing_is_half_imported(series, tmp_path, row, code, named):
-    Repo(tmp_path / "in").write("good.patch", DIFF.format("a/", "b/"))
+    for name in ("good.patch", "again.patch"):
+        Repo(tmp_path / "in").write(name, DIFF.format("a/", "b/"))
     Repo(tmp_path / "in").write("series", f"good.patch\n{row}\n")
     before = series.refs()
     assert named in series.fails(code, "import", str(tmp_path / "in/series"))["message"]

@@ -123,3 +123,37 @@ def test_the_resolvers_answer_is_a_guess_and_a_proposal_lists_it(series, forge_f
     assert "| ` patch-b ` | ` b ` | ` resolver ` |" in forge.requests[0]["body"]
     series.ok("publish", "--promote")
     assert (series.origin.rev("main"), series.ok("status")["guessed"]) == (series.rev("HEAD"), [])
+
+
+@pytest.mark.parametrize("way", ["undo", "drop"])
+def test_a_guess_that_plain_git_brings_back_is_marked_again(near, way):
+    near.ok("rebase", "--resolve")
+    guessed = near.rev("HEAD")
+    near.ok(*(["undo"] if way == "undo" else ["patch", "drop", "patch-b"]))
+    near.ok("publish")
+    assert near.origin.git("show", "refs/agentscm/series/main:series.toml").startswith("format = 1\n")
+    near.git(*(["reset", "--hard", guessed] if way == "undo" else ["cherry-pick", f"{guessed}^"]))
+    near.fails("guesses_unreviewed", "publish")
+    near.ok("resolve", "--reviewed", "patch-b")
+    near.ok("publish")
+
+
+@pytest.mark.parametrize("strategy", ["merge", "squash"])
+def test_landing_a_branch_does_not_push_the_guess_beneath_it(near, strategy):
+    near.ok("publish")
+    near.ok("rebase", "--merge", "--resolve")
+    assert "(guessed)" in near.says("patch", "list")
+    near.git("switch", "-c", "topic")
+    near.commit("Topic", {"new": "new\n"})
+    near.git("switch", "main")
+    before = near.origin.refs()
+    near.fails("guesses_unreviewed", "land", "topic", "--push", "--strategy", strategy)
+    assert near.origin.refs() == before
+
+
+def test_a_review_shows_how_a_guess_was_corrected(near):
+    near.ok("rebase", "--resolve")
+    near.stage("b", {3: "corrected"})
+    near.ok("patch", "refresh", "patch-b")
+    [pair] = near.ok("range-diff", "--guessed")["patches"]
+    assert "++corrected" in pair["corrections"]

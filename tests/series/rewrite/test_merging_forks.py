@@ -37,6 +37,8 @@ def test_it_stops_once_as_git_does_and_rewrites_nothing(merging):
     assert [(p["commit"], p["upstream_commit"]) for p in merging.patches()] == [
         *zip(patches, (None, taker), strict=True)
     ]
+    resolution = merging.ok("range-diff")["patches"][-1]["diff"].splitlines()
+    assert {"-fork", "-rival", "+both"} <= set(resolution)
     assert merging.ok("rebase")["up_to_date"] and merging.ok("check")["ok"]
     merging.ok("undo")
     assert merging.rev("HEAD") == old

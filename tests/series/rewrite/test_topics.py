@@ -168,3 +168,7 @@ def test_a_restart_fast_forwards_from_what_is_published_and_from_nothing_else(fo
         assert forked.ok("publish")["fast_forward"]
     assert list(topics(forked)) == ["patch-a", "one-1", "one-2", "two-1"]
     assert not forked.origin.holds("hunter2")
+
+
+def test_a_squash_goes_into_another_topic_only_if_told(forked):
+    assert "--into" in forked.fails("invalid_request", "patch", "squash", "two-1")["message"]

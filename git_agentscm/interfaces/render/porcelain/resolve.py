@@ -50,12 +50,9 @@ def heading(out: Terminal, file: ConflictedFile) -> None:
     if file.edited:
         lists.text(out, "edited", "you have changed it since the stop, so it is not written")
     for each in file.suggestions[: 1 if file.written else None]:
-        rows = [each.explanation, f"git show {each.blob[:10]}" if each.blob else "the file is deleted"]
-        lists.labelled(
-            out,
-            each.rule.replace("_", " ")[:12],
-            rows + [f"also changes {path}" for path in each.other_files],
-        )
+        result = f"git show {each.blob[:10]}" if each.blob else "the file is deleted"
+        others = [f"also changes {path}" for path in each.other_files]
+        lists.labelled(out, "rule", [f"{each.rule}: {each.explanation}", result, *others])
 
 
 def hunk(out: Terminal, shown: ShownHunk, number: int, total: int, limit: int = _SHOWN_LINES) -> None:

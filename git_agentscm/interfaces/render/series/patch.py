@@ -61,6 +61,11 @@ def patch_list(out: Terminal, result: PatchList) -> None:
                     f"  (upstream took it in {patch.upstream_commit[:10]})" if patch.upstream_commit else "",
                 ),
             )
+    for merge in result.merges:
+        if merge.name in result.guessed:
+            out.line(
+                ("dim", "merge      "), ("bold", merge.name), "  ", merge.subject, ("yellow", "  (guessed)")
+            )
     if result.active and result.active.draft:
         out.line(("dim", "draft      "), ("bold", result.active.name), ("green", "  (active)"))
     for off in result.disabled:

@@ -56,5 +56,8 @@ def _pair(out: Terminal, pair: PatchPair) -> None:
     lists.labelled(
         out, "guessed", [f"{path}: {EXPLAINED.get(rule, rule)}" for path, rule in pair.guesses.items()]
     )
-    if pair.change == "changed" or pair.guesses:
+    if pair.diff and (pair.change != "context" or pair.guesses):
         lists.diff(out, pair.diff, "    ")
+    if pair.corrections:
+        out.line(("yellow", "    The patch has changed since that guess:"))
+        lists.diff(out, pair.corrections, "    ")

@@ -12,7 +12,7 @@ from git_agentscm.git.commits import Commit
 from git_agentscm.git.errors import invalid
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import squeezed
-from git_agentscm.series.model import active_patch, fixup_targets, metadata, patch_identity, trailers
+from git_agentscm.series.model import active_patch, fixup_targets, metadata, patch_identity, shape, trailers
 from git_agentscm.series.model.current import Current
 from git_agentscm.series.model.operation import Todo
 from git_agentscm.series.model.patch_arguments import NamedPatch, Text
@@ -227,7 +227,7 @@ def squash(ctx: Context, args: SquashArguments) -> Change[SquashPlan, SquashResu
     """
     repo, now = ctx.repo, restack.prepare(ctx)
     gone = _movable(ctx, now, args.names)
-    into = _movable(ctx, now, [args.into or _taker(now.series.patches, gone)])[0]
+    into = _movable(ctx, now, [args.into or _taker(repo, now, gone)])[0]
     if into in gone:
         raise invalid("into", f"{into.name} cannot be squashed into itself")
     job = job_for(ctx, now, "squash", f"{_listed(gone)} into {into.name}", args)
@@ -245,7 +245,8 @@ def squash(ctx: Context, args: SquashArguments) -> Change[SquashPlan, SquashResu
     return change(job, into.name, SquashPlan, SquashResult)
 
 
-def _taker(patches: list[Patch], gone: list[Patch]) -> str:
+def _taker(repo: Repository, now: Current, gone: list[Patch]) -> str:
+    patches = now.series.patches
     if any(map(fixup_targets.is_fixup, gone)):
         named = {fixup_targets.of(patches).get(patch.id) for patch in gone}
         if len(named) == 1 and (target := named.pop()):
@@ -255,7 +256,12 @@ def _taker(patches: list[Patch], gone: list[Patch]) -> str:
         )
     if gone[0] == patches[0]:
         raise invalid("into", f"{gone[0].name} is the first patch: say with --into which one takes it in")
-    return patches[patches.index(gone[0]) - 1].id
+    before = patches[patches.index(gone[0]) - 1]
+    topics = shape.of(repo, now.own, now.series.tip, patches).topic_names()
+    if topics.get(before.id) != topics.get(gone[0].id):
+        issue = f"the patch before {gone[0].name} is not of its topic: say with --into which one takes it in"
+        raise invalid("into", issue)
+    return before.id
 
 
 def _joint_message(repo: Repository, kept: Commit, gone: list[Patch], given: str | None) -> str:

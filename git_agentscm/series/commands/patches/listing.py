@@ -33,6 +33,8 @@ class PatchList(Model):
     base_name: str | None
     patches: list[ListedPatch]
     merges: list[Patch]
+    # The names of the patches and merges with a guess that waits for a review.
+    guessed: list[str]
     active: ActivePatch | None
     disabled: list[DisabledPatch]
 
@@ -71,6 +73,7 @@ def list_(ctx: Context, args: NoArguments) -> PatchList:
     )
     return PatchList(
         merges=list(graph.merges.values()),
+        guessed=series.guessed,
         branch=now.binding.branch,
         base=series.base,
         base_name=series.base_name,

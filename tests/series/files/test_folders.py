@@ -1,0 +1,214 @@
+"""A folder of patches as a form of the series: what an export writes, and what it leaves alone."""
+
+import shutil
+
+import pytest
+from world import Repo, numbered
+
+
+def hunk(line, text):
+    above, below = (
+        "".join(f" line {n}\n" for n in range(start, start + 3)) for start in (line - 3, line + 1)
+    )
+    return f"@@ -{line - 3},7 +{line - 3},7 @@\n{above}-line {line}\n+{text}\n{below}"
+
+
+def quilts(file, line, text):
+    return f"Index: pkg/{file}\n====\n--- pkg.orig/{file}\n+++ pkg/{file}\n{hunk(line, text)}"
+
+
+FIRST = (
+    "Description: First\n It is needed.\nAuthor: Ada <ada@example.com>\nAuthor: Bo <bo@example.com>\n"
+    "Origin: upstream, https://example.com/1\nBug-Debian: 7\n\n"
+)
+FILES = {
+    "series": "# Ours\nfixes/first.patch\n\nsecond.diff -p0 # why\n#old.patch\nfixes/third.patch\n",
+    "fixes/first.patch": FIRST + quilts("a", 10, "first") + quilts("b", 5, "first"),
+    "second.diff": "# Free words\n--- b\t2001-01-01\n+++ b\t2002-02-02\n" + hunk(15, "second"),
+    "fixes/third.patch": "Description: Third\nAuthor: Cy <cy@example.com>\n\n" + quilts("c", 10, "third"),
+    "old.patch": "not in use\n",
+}
+
+
+class Folder(Repo):
+    def __init__(self, path, files=None):
+        super().__init__(path)
+        for name, text in (files or {}).items():
+            self.write(name, text)
+
+    def __str__(self):
+        return str(self.path)
+
+    def files(self):
+        return {str(file.relative_to(self.path)): text.decode() for file, text in self.everything().items()}
+
+
+@pytest.fixture
+def folder(fork, tmp_path):
+    made = Folder(tmp_path / "patches", FILES)
+    fork.ok("init")
+    fork.ok("import", str(made))
+    return made
+
+
+def assert_quilt_gives_the_branch(fork, folder):
+    plain = fork.upstream.clone("plain")
+    outcome = plain.process("quilt", "push", "-a", "--fuzz=0", env={"QUILT_PATCHES": str(folder)})
+    assert outcome.status == 0, outcome
+    shutil.rmtree(plain.path / ".pc")
+    assert plain.tree(plain.commit("Applied")) == fork.tree()
+
+
+needs_quilt = pytest.mark.skipif(not shutil.which("quilt"), reason="quilt is not installed")
+
+
+@pytest.mark.parametrize("saved", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")])
+def test_a_round_trip_changes_no_byte(fork, tmp_path, saved):
+    files = {name: saved(text) for name, text in FILES.items()}
+    folder = Folder(tmp_path / "patches", files)
+    fork.ok("init")
+    fork.ok("import", str(folder))
+    assert fork.read("b") == numbered({5: "first", 15: "second"})
+    assert (fork.ok("export", str(folder))["changed"], folder.files()) == ([], files)
+    said = fork.git("log", "-1", "--format=%an%n%B", "HEAD~2")
+    assert said == (
+        "Ada\nFirst\n\nIt is needed.\n\nOrigin: upstream, https://example.com/1\nBug-Debian: 7\n"
+        "Co-authored-by: Bo <bo@example.com>"
+    )
+
+
+def test_an_edit_rewrites_one_diff_of_one_file(fork, folder):
+    fork.stage("a", {10: "better"})
+    fork.ok("patch", "refresh", "first")
+    fork.ok("export", str(folder))
+    edited = FIRST + quilts("a", 10, "better") + quilts("b", 5, "first")
+    assert folder.files() == FILES | {"fixes/first.patch": edited}
+
+
+def test_offsets_are_rewritten_only_by_refresh(fork, folder):
+    fork.upstream.commit("Above", {"c": "new\n" + numbered()})
+    fork.ok("rebase")
+    assert fork.ok("export", str(folder))["changed"] == []
+    fork.ok("export", "--refresh", str(folder))
+    moved = FILES["fixes/third.patch"].replace("-7,7 +7,7", "-8,7 +8,7")
+    assert folder.files() == FILES | {"fixes/third.patch": moved}
+
+
+@needs_quilt
+def test_dropping_adding_moving_and_disabling_touch_only_their_own_lines(fork, folder):
+    fork.ok("patch", "drop", "first")
+    fork.edit("d", {10: "new"}, "New one\n\nWhy.\n\nForwarded: not-needed", "--date=2020-02-03T04:05:06Z")
+    fork.ok("patch", "disable", "second", "--reason", "later")
+    fork.ok("export", str(folder))
+    files = folder.files()
+    assert (
+        files["series"]
+        == "# Ours\n\n#second.diff -p0 # why\n#old.patch\nfixes/third.patch\nfixes/new-one.patch\n"
+    )
+    author = fork.git("log", "-1", "--format=%an <%ae>")
+    assert files["fixes/new-one.patch"] == (
+        f"Description: New one\n Why.\nAuthor: {author}\nForwarded: not-needed\nLast-Update: 2020-02-03\n\n"
+        + quilts("d", 10, "new")
+    )
+    assert (files["second.diff"], "fixes/first.patch" in files) == (FILES["second.diff"], False)
+    fork.ok("patch", "enable", "second")
+    fork.ok("patch", "move", "new-one", "--before", "third")
+    fork.ok("export", str(folder))
+    listed = [row for row in folder.read("series").splitlines() if row and not row.startswith("#")]
+    assert listed == ["second.diff -p0 # why", "fixes/new-one.patch", "fixes/third.patch"]
+    assert_quilt_gives_the_branch(fork, folder)
+
+
+def test_without_a_listing_names_give_the_order_and_none_is_renumbered(fork, tmp_path):
+    files = {"100-one.patch": quilts("a", 10, "one"), "101-two.patch": quilts("b", 10, "two"), "README": "x"}
+    folder = Folder(tmp_path / "patches", files)
+    fork.ok("init")
+    fork.ok("import", str(folder))
+    fork.edit("c", {10: "new"}, "Between")
+    fork.ok("patch", "move", "between", "--before", "two")
+    fork.ok("export", str(folder))
+    assert sorted(folder.files()) == ["100-one.patch", "100a-between.patch", "101-two.patch", "README"]
+
+
+def test_electrons_listing_and_directory(fork, tmp_path):
+    fork.upstream.commit("Vendored", {"v8/a": numbered()})
+    fork.git("pull", "upstream", "main")
+    folder = Folder(tmp_path / "patches", {".patches": "fix.patch\n", "fix.patch": quilts("a", 10, "fix")})
+    fork.ok("init")
+    fork.ok("import", str(folder), "--directory", "v8")
+    fork.edit("v8/a", {15: "more"}, "More")
+    fork.ok("export", str(folder))
+    assert (fork.read("a"), folder.read(".patches")) == (numbered(), "fix.patch\nmore.patch\n")
+    assert folder.read("more.patch").endswith(quilts("a", 15, "more"))
+
+
+def test_an_edited_file_is_never_overwritten_and_import_takes_it_in(fork, folder):
+    by_hand = FILES["fixes/third.patch"].replace("+third", "+by hand")
+    folder.write("fixes/third.patch", by_hand)
+    error = fork.fails("precondition_failed", "export", "--force", str(folder))
+    assert error["details"]["paths"] == [str(folder.path / "fixes/third.patch")]
+    ids = [patch["id"] for patch in fork.patches()]
+    assert fork.ok("import", str(folder))["patches"] == ["third"]
+    assert (fork.read("c"), [patch["id"] for patch in fork.patches()]) == (numbered({10: "by hand"}), ids)
+    assert fork.ok("export", str(folder))["changed"] == []
+    folder.write("fixes/third.patch", by_hand.replace("by hand", "again"))
+    fork.stage("c", {10: "in git"})
+    fork.ok("patch", "refresh", "third")
+    assert "both changed" in fork.fails("precondition_failed", "import", str(folder))["message"]
+
+
+def test_a_fresh_clone_writes_the_same_folder_and_no_amended_line_leaves(fork, folder, tmp_path):
+    fork.stage("c", {10: "public"})
+    fork.ok("patch", "refresh", "third")
+    fork.ok("publish")
+    assert not fork.origin.holds("+third")
+    other = fork.origin.clone("other")
+    other.ok("init")
+    other.ok("export", str(folder))
+    assert folder.files() == FILES | {
+        "fixes/third.patch": FILES["fixes/third.patch"].replace("+third", "+public")
+    }
+    other.ok("export", str(tmp_path / "new"))
+    assert Folder(tmp_path / "new").files() | {"old.patch": FILES["old.patch"]} == folder.files()
+
+
+def test_a_tracked_folder_is_no_patch_itself(fork):
+    folder = Folder(fork.path / "debian/patches", FILES)
+    fork.commit("Packaging", {"debian/control": "x\n"})
+    fork.ok("init")
+    fork.ok("import", "debian/patches")
+    fork.edit("d", {10: "new"}, "New one")
+    fork.ok("export", "debian/patches")
+    fork.commit("Update the patches", {"debian/control": "y\n"})
+    assert fork.ok("export", "debian/patches")["changed"] == []
+    assert folder.read("series") == FILES["series"] + "fixes/new-one.patch\n"
+
+
+@needs_quilt
+def test_onto_finds_the_release_that_the_folder_was_made_for(fork, tmp_path):
+    fork.upstream.edit("a", {11: "beside"}, "Beside the first")
+    fork.upstream.edit("c", {10: "third"}, "Third")
+    fork.upstream.git("tag", "v2")
+    fork.git("pull", "--tags", "upstream", "main")
+    folder = Folder(tmp_path / "patches", FILES)
+    done = fork.ok("import", str(folder), "--onto", "v2", "--resolve")
+    assert (done["rebase"]["guessed"], fork.names()) == (["first"], ["first", "second"])
+    assert "guesses_exported" in fork.ok("export", str(folder))["notices"]
+    assert (fork.read("a"), folder.read("second.diff")) == (
+        numbered({10: "first", 11: "beside"}),
+        FILES["second.diff"],
+    )
+    assert_quilt_gives_the_branch(fork, folder)
+
+
+@pytest.mark.parametrize("lines", [[10], range(7, 14)])
+def test_a_patch_that_does_not_apply_stops_with_both_sides(series, tmp_path, lines):
+    series.edit("c", dict.fromkeys(lines, "mine"), "Mine")
+    folder = Folder(tmp_path / "patches", FILES)
+    series.fails("operation_conflict", "import", str(folder))
+    assert all(part in series.read("c") for part in ("<<<<<<<", "mine", "third"))
+    series.resolve("c", {3: "fork", 10: "both"})
+    series.ok("operation", "continue")
+    series.ok("export", str(folder))
+    assert folder.read("fixes/third.patch").startswith("Description: Third\n")
+    assert "-mine\n" in folder.read("fixes/third.patch") and "+both\n" in folder.read("fixes/third.patch")
