@@ -12,7 +12,7 @@ from git_agentscm.git.errors import Error, invalid, missing_extra
 from git_agentscm.git.repository import Repository
 from git_agentscm.hooks.agents import mcp_settings, settings
 from git_agentscm.hooks.git import installation
-from git_agentscm.hooks.installed_files import Edit
+from git_agentscm.hooks.installed_files import HookEdit
 from git_agentscm.store.model import Model
 
 PROGRAM, INSTALLED = "agentscm.program", "agentscm.hooks"
@@ -124,11 +124,11 @@ def uninstall(ctx: Context, args: HookArguments) -> Change[UninstallPlan, Uninst
 def _prepare(
     repo: Repository,
     args: HookArguments,
-    for_git: Callable[[Path], Edit | None],
-    for_agent: Callable[[Path, str], Edit | None],
-    for_mcp: Callable[[Path, str], Edit | None],
+    for_git: Callable[[Path], HookEdit | None],
+    for_agent: Callable[[Path, str], HookEdit | None],
+    for_mcp: Callable[[Path, str], HookEdit | None],
     action: Literal["installed", "removed"],
-) -> tuple[HookFiles, list[Edit]]:
+) -> tuple[HookFiles, list[HookEdit]]:
     def shown(path: Path) -> str:
         return str(path.relative_to(repo.cwd) if path.is_relative_to(repo.cwd) else path)
 

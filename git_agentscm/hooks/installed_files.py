@@ -10,7 +10,7 @@ def template(name: str) -> bytes:
     return (resources.files(__package__) / "files" / name).read_bytes()
 
 
-class Edit(NamedTuple):
+class HookEdit(NamedTuple):
     """`file` is first moved to `keep_as`, if given. It then becomes `content` or `restore`, or is removed."""
 
     file: Path

@@ -14,14 +14,14 @@ from git_agentscm.git.merging.merge import BASE, OURS, THEIRS, Merge, Stages, re
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.trees import Entry
 from git_agentscm.resolve import lines, moves, renames, rules, spacing
-from git_agentscm.resolve.moves import Moved, Mover
+from git_agentscm.resolve.moves import Mover, Relocated
 from git_agentscm.resolve.rules import Answer, Rule
 
 Status = Literal["recorded", "suggested", "open"]
 MAX_BYTES = 2 << 20
 
 
-class Candidate(NamedTuple):
+class Remedy(NamedTuple):
     """`files` has the conflicted one, which is deleted for None, and any that moved lines are now in."""
 
     rules: list[Rule]
@@ -37,7 +37,7 @@ class Advice:
     reason: str | None = None
     text: ConflictedText | None = None
     answers: list[Answer | None] = field(default_factory=list)
-    candidates: list[Candidate] = field(default_factory=list)
+    candidates: list[Remedy] = field(default_factory=list)
 
     @property
     def status(self) -> Status:
@@ -105,7 +105,7 @@ class Adviser:
             if not advice.reason and not advice.text:
                 self._follow_deleted(advice)
             if advice.path in recorded:
-                known = Candidate(["recorded"], {advice.path: recorded[advice.path]})
+                known = Remedy(["recorded"], {advice.path: recorded[advice.path]})
                 advice.candidates = [
                     known,
                     *(each for each in advice.candidates if each.files != known.files),
@@ -113,7 +113,7 @@ class Adviser:
                 advice.reason = None
         return found
 
-    def assemble(self, advice: Advice, answers: Sequence[Answer]) -> Candidate | None:
+    def assemble(self, advice: Advice, answers: Sequence[Answer]) -> Remedy | None:
         """The file with these answers for its hunks. None if moved lines are not found."""
         text = advice.text
         assert text
@@ -125,7 +125,7 @@ class Adviser:
         if "renamed" in used:
             moved = moved._replace(lines=renames.applied(renames.throughout(text, moved.lines), moved.lines))
         own = advice.entry(self._repo, b"".join(moved.lines))
-        return Candidate(rules.boldest_first(used), {advice.path: own, **self._others(moved)})
+        return Remedy(rules.boldest_first(used), {advice.path: own, **self._others(moved)})
 
     def forget_suggestions(self) -> None:
         """So that `assemble` begins with the files as they are."""
@@ -148,7 +148,7 @@ class Adviser:
                 f"no rule settles {count(advice.answers.count(None), 'hunk')} of {len(text.hunks)}"
             )
 
-    def _in_the_other_order(self, advice: Advice, text: ConflictedText, first: Candidate) -> list[Candidate]:
+    def _in_the_other_order(self, advice: Advice, text: ConflictedText, first: Remedy) -> list[Remedy]:
         if "both_inserted" not in first.rules or "moved" in first.rules:
             return []
         answers = [lines.merge(text.swapped(), number) for number in range(len(text.hunks))]
@@ -163,12 +163,12 @@ class Adviser:
         base, changed = (lines_of(self._repo.objects.read(advice.stages[s].oid)) for s in (BASE, kept))
         changes = moves.transplants(base, changed)
         if changes and (moved := self._mover.follow(advice.path, base, Lines(), changes)):
-            advice.candidates = [Candidate(["moved"], {advice.path: None, **self._others(moved)})]
+            advice.candidates = [Remedy(["moved"], {advice.path: None, **self._others(moved)})]
         else:
             deleter, other = ("theirs", "ours") if kept == OURS else ("ours", "theirs")
             advice.reason = f"{deleter} deleted it, and {other} changed it"
 
-    def _others(self, moved: Moved) -> dict[str, Entry]:
+    def _others(self, moved: Relocated) -> dict[str, Entry]:
         self._mover.changed |= moved.others
         return {
             path: old._replace(oid=self._repo.objects.write("blob", b"".join(new)))

@@ -13,7 +13,7 @@ from git_agentscm.git.errors import invalid
 from git_agentscm.git.merging.merge import BASE, OURS, THEIRS
 from git_agentscm.git.process import Git, readable
 from git_agentscm.git.repository import Repository
-from git_agentscm.resolve.advice import Advice, Candidate
+from git_agentscm.resolve.advice import Advice, Remedy
 from git_agentscm.store import cache
 
 SETTING, _TIMEOUT = "agentscm.resolver", "agentscm.resolverTimeout"
@@ -42,7 +42,7 @@ def consult(
             advice.reason = f"{advice.reason}, and the resolver {problem}"
             return
         cache.write(repo, f"{_FOLDER}/{key}", answer)
-    advice.candidates = [Candidate(["resolver"], {advice.path: advice.entry(repo, answer.encode())})]
+    advice.candidates = [Remedy(["resolver"], {advice.path: advice.entry(repo, answer.encode())})]
     advice.reason = None
 
 

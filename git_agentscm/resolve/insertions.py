@@ -37,7 +37,12 @@ def _may_follow(first: Lines, second: Lines) -> bool:
     is_whole = not edits.has_words(second[-1])
     if _PREFIX.match(first[-1]) and is_whole:
         return False
-    return not _CONTINUATION.match(second[0]) or bool(_CONTINUATION.match(first[0]))
+    return _continues(first) or not _continues(second)
+
+
+def _continues(lines: Lines) -> bool:
+    code = (line for line in lines if line.strip() and not line.lstrip().startswith((b"# ", b"#\n", b"//")))
+    return bool(_CONTINUATION.match(next(code, b"")))
 
 
 def _with_comma(before: Lines, first: Lines, second: Lines) -> Lines:

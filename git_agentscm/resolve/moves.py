@@ -58,7 +58,7 @@ def left_behind(text: ConflictedText, hunk: ConflictHunk, ours: list[Edit], thei
     return False
 
 
-class Moved(NamedTuple):
+class Relocated(NamedTuple):
     """The conflicted file, and the other files that have taken a change."""
 
     lines: Lines
@@ -73,9 +73,9 @@ class Mover:
         # What earlier suggestions have made of other files.
         self.changed: dict[str, Lines] = {}
 
-    def follow(self, path: str, base: Lines, lines: Lines, changes: Sequence[Transplant]) -> Moved | None:
+    def follow(self, path: str, base: Lines, lines: Lines, changes: Sequence[Transplant]) -> Relocated | None:
         """None unless each change has exactly one place. `base` and `lines` are the file before and after."""
-        found, others = Moved(lines, {}), None
+        found, others = Relocated(lines, {}), None
         for change in changes:
             for narrowed in _narrowing(change):
                 places = _places(found.lines, narrowed)
@@ -94,7 +94,7 @@ class Mover:
             found = (
                 found._replace(lines=new)
                 if target == path
-                else Moved(found.lines, found.others | {target: new})
+                else Relocated(found.lines, found.others | {target: new})
             )
         return found
 

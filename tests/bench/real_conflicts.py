@@ -1,7 +1,7 @@
 """How often the first suggestion is, byte for byte, what a project's maintainers made of a real conflict.
 
-    real_conflicts.py releases CLONE TAG TAG...    a fork's patches, from each release to the next, paired by
-    subject real_conflicts.py merges CLONE REV             the merges in a history that conflict
+    real_conflicts.py releases CLONE TAG TAG...    a fork's patches, from each release to the next
+    real_conflicts.py merges CLONE REV             the merges in a history that conflict
 
 Each conflict is made with plain git in a worktree of its own, and `git agentscm resolve` is asked about it.
 With --in-memory the rules are called directly, which is quicker and measures no time. If mergiraf is on PATH,

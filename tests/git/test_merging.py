@@ -53,12 +53,12 @@ def test_a_patch_that_another_patch_emptied_is_not_upstreamed(fork):
     fork.git("merge", "topic")
     fork.upstream.edit("d", {3: "upstream"}, "Theirs")
     fork.ok("init")
-    assert [(p["fate"], p["resolution"]) for p in fork.forecast().values()] == [
+    assert [(p["fate"], p["resolution"]) for p in fork.forecast("--flatten").values()] == [
         ("clean", None),
         ("clean", "empty"),
     ]
-    assert "earlier patches leave it nothing to change" in fork.says("rebase", "-n")
-    assert "upstream_patch_dropped" not in fork.ok("rebase")["notices"]
+    assert "earlier patches leave it nothing to change" in fork.says("rebase", "-n", "--flatten")
+    assert "upstream_patch_dropped" not in fork.ok("rebase", "--flatten")["notices"]
 
 
 def test_a_patch_that_a_merge_carried_to_another_file_is_not_upstreamed(fork):
@@ -69,11 +69,11 @@ def test_a_patch_that_a_merge_carried_to_another_file_is_not_upstreamed(fork):
     fork.commit("Merge upstream", {"d": numbered({1: "the file d"}) + numbered({3: "fork"})})
     fork.upstream.commit("Add e", {"e": "1\n"})
     fork.ok("init")
-    assert {name: p["fate"] for name, p in fork.forecast().items()} == {
+    assert {name: p["fate"] for name, p in fork.forecast("--flatten").items()} == {
         "change-b": "clean",
         "merge-resolutions": "clean",
     }
-    fork.ok("rebase")
+    fork.ok("rebase", "--flatten")
     assert "fork" in fork.read("d") and "change-b" in fork.names()
 
 

@@ -13,7 +13,7 @@ import pytest
 CASES = {
     "reb": "rebase",
     "operation cont": "continue",
-    "rebase --autos": "--autostash",
+    "rebase --autost": "--autostash",
     "rebase -n --onto upstream/ma": "upstream/main",
     "rebase --onto=upstream/ma": "--onto=upstream/main",
     "patch show uni": "unique-name",

@@ -59,8 +59,8 @@ CASES = {
     "else": (
         "value = call()\n",
         "value = call()\nwait(value)\n",
-        "if ready:\n    value = call()\nelse:\n    skip()\n",
-        "if ready:\n    value = call()\nelse:\n    skip()\nwait(value)\n",
+        "if ready:\n    value = call()\n\n# Why.\nelse:\n    skip()\n",
+        "if ready:\n    value = call()\n\n# Why.\nelse:\n    skip()\nwait(value)\n",
         "attached",
     ),
     "json": (

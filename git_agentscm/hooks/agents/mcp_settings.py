@@ -4,14 +4,14 @@ from pathlib import Path
 
 from git_agentscm.git import parsing
 from git_agentscm.hooks.agents import settings
-from git_agentscm.hooks.installed_files import Edit
+from git_agentscm.hooks.installed_files import HookEdit
 
 FILES = {"claude": ".mcp.json", "codex": ".codex/config.toml", "cursor": ".cursor/mcp.json"}
 _NAME, _SERVERS = "agentscm", "mcpServers"
 _TABLE = f'[mcp_servers.{_NAME}]\ncommand = "git"\nargs = ["agentscm", "mcp"]\n'
 
 
-def install(top: Path, agent: str) -> Edit | None:
+def install(top: Path, agent: str) -> HookEdit | None:
     """A server of our name is left alone, since the user may have tuned it."""
     file = (top / FILES[agent]).resolve()
     if agent == "codex":
@@ -29,7 +29,7 @@ def install(top: Path, agent: str) -> Edit | None:
     )
 
 
-def uninstall(top: Path, agent: str) -> Edit | None:
+def uninstall(top: Path, agent: str) -> HookEdit | None:
     """Only an entry that is as we wrote it."""
     file, linked = (top / FILES[agent]).resolve(), (top / FILES[agent]).is_symlink()
     if agent == "codex":
@@ -38,12 +38,14 @@ def uninstall(top: Path, agent: str) -> Edit | None:
         if table not in text or _toml_servers(file, text).get(_NAME) != _toml_servers(file, table)[_NAME]:
             return None
         rest = text.replace(newline * 2 + table, newline).replace(table, "")
-        return _toml_edit(file, rest) if rest or linked else Edit(file)
+        return _toml_edit(file, rest) if rest or linked else HookEdit(file)
     text, found, servers = _read_json(file)
     if servers.get(_NAME) != _entry(agent):
         return None
     after = found | {_SERVERS: {name: server for name, server in servers.items() if name != _NAME}}
-    return Edit(file) if after == {_SERVERS: {}} and not linked else settings.edit(file, text, found, after)
+    return (
+        HookEdit(file) if after == {_SERVERS: {}} and not linked else settings.edit(file, text, found, after)
+    )
 
 
 def _entry(agent: str) -> dict[str, object]:
@@ -73,5 +75,5 @@ def _toml_servers(file: Path, text: str) -> dict[str, object]:
         raise settings.refusal(file, f"it is not TOML that a table can be added to: {error}") from None
 
 
-def _toml_edit(file: Path, text: str) -> Edit:
-    return Edit(file, text.encode(), file.stat().st_mode if file.exists() else 0o644)
+def _toml_edit(file: Path, text: str) -> HookEdit:
+    return HookEdit(file, text.encode(), file.stat().st_mode if file.exists() else 0o644)

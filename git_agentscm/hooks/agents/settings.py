@@ -8,13 +8,13 @@ from typing import Any
 from git_agentscm.git.error_details import PathDetails
 from git_agentscm.git.errors import Error
 from git_agentscm.hooks.agents import mcp_calls
-from git_agentscm.hooks.installed_files import Edit, template
+from git_agentscm.hooks.installed_files import HookEdit, template
 
 FILES = {"claude": ".claude/settings.json", "codex": ".codex/hooks.json", "cursor": ".cursor/hooks.json"}
 MAX_BYTES = 4 << 20
 
 
-def install(top: Path, agent: str) -> Edit | None:
+def install(top: Path, agent: str) -> HookEdit | None:
     """An event that already calls us is left alone, since the user may have tuned it."""
     file, wanted = (top / FILES[agent]).resolve(), json.loads(template(f"{agent}.json"))
     text, settings = read(file)
@@ -34,7 +34,7 @@ def _is_for_tools(entry: dict[str, Any]) -> bool:
     return mcp_calls.TOOLS in str(entry.get("matcher"))
 
 
-def uninstall(top: Path, agent: str) -> Edit | None:
+def uninstall(top: Path, agent: str) -> HookEdit | None:
     file = (top / FILES[agent]).resolve()
     text, settings = read(file)
     before = settings.get("hooks", {})
@@ -43,7 +43,7 @@ def uninstall(top: Path, agent: str) -> Edit | None:
         return None
     after = {key: value for key, value in (settings | {"hooks": hooks}).items() if key != "hooks" or hooks}
     only_ours = after.keys() <= {"version"} and not (top / FILES[agent]).is_symlink()
-    return Edit(file) if only_ours else edit(file, text, settings, after)
+    return HookEdit(file) if only_ours else edit(file, text, settings, after)
 
 
 def _without_ours(entries: list[Any]) -> list[Any]:
@@ -89,7 +89,7 @@ def read(file: Path) -> tuple[str, dict[str, Any]]:
     return text, settings
 
 
-def edit(file: Path, text: str, before: dict[str, Any], after: dict[str, Any]) -> Edit | None:
+def edit(file: Path, text: str, before: dict[str, Any], after: dict[str, Any]) -> HookEdit | None:
     """In the file's own indentation and line ends, so that a diff shows only our entries."""
     if after == before:
         return None
@@ -98,4 +98,6 @@ def edit(file: Path, text: str, before: dict[str, Any], after: dict[str, Any]) -
     new = ("\ufeff" if text.startswith("\ufeff") else "") + new.replace(
         "\n", "\r\n" if "\r\n" in text else "\n"
     )
-    return Edit(file, new.encode(errors="backslashreplace"), file.stat().st_mode if file.exists() else 0o644)
+    return HookEdit(
+        file, new.encode(errors="backslashreplace"), file.stat().st_mode if file.exists() else 0o644
+    )

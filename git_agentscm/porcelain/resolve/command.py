@@ -13,9 +13,9 @@ from git_agentscm.git.merging.merge import OURS, THEIRS, Merge
 from git_agentscm.git.repository import Repository
 from git_agentscm.porcelain.resolve import choices, results
 from git_agentscm.porcelain.resolve.choices import HunkChoice
-from git_agentscm.porcelain.resolve.results import ConflictedFile, ResolvePlan, ResolveResult, Resolving
+from git_agentscm.porcelain.resolve.results import ConflictedFile, ConflictReport, ResolvePlan, ResolveResult
 from git_agentscm.resolve import external, stop
-from git_agentscm.resolve.advice import Advice, Adviser, Candidate
+from git_agentscm.resolve.advice import Advice, Adviser, Remedy
 from git_agentscm.resolve.stop import Parties, Stop
 from git_agentscm.series.model import operation
 from git_agentscm.series.model.operation import SeriesOperation
@@ -71,7 +71,7 @@ def resolve(ctx: Context, args: ResolveArguments) -> Change[ResolvePlan, Resolve
     return Change(lambda: ResolvePlan(**dict(facts), writes=written), apply)
 
 
-def _look(ctx: Context, args: ResolveArguments) -> tuple[Resolving, dict[str, tuple[Candidate, bool]]]:
+def _look(ctx: Context, args: ResolveArguments) -> tuple[ConflictReport, dict[str, tuple[Remedy, bool]]]:
     """Also gives what is to be written for each file, and whether that resolves it."""
     repo, journal = ctx.repo, operation.unfinished(ctx.repo, None)
     ours = journal.operation if journal and journal.operation.stopped else None
@@ -117,7 +117,9 @@ def _look(ctx: Context, args: ResolveArguments) -> tuple[Resolving, dict[str, tu
         )
     left = sorted(here.merge.conflicts.keys() - {file.path for file in files if file.resolved})
     files += [] if args.paths else _already_staged(repo, ours, here.merge)
-    return Resolving(files=files, accepting=writing, unmerged=left, next_action=_next(repo, ours)), writes
+    return ConflictReport(
+        files=files, accepting=writing, unmerged=left, next_action=_next(repo, ours)
+    ), writes
 
 
 def _wanted(repo: Repository, args: ResolveArguments, merge: Merge) -> list[str]:
@@ -129,7 +131,7 @@ def _wanted(repo: Repository, args: ResolveArguments, merge: Merge) -> list[str]
     return list(filter(paths.matcher(repo, args.paths), merge.conflicts) if args.paths else merge.conflicts)
 
 
-def _answer(adviser: Adviser, advice: Advice, args: ResolveArguments) -> tuple[Candidate, bool] | None:
+def _answer(adviser: Adviser, advice: Advice, args: ResolveArguments) -> tuple[Remedy, bool] | None:
     if own := [choice for choice in args.choices if choice.path == advice.path]:
         answers = choices.answers(advice, own)
         if not (candidate := adviser.assemble(advice, answers)):
@@ -195,9 +197,7 @@ def _already_staged(repo: Repository, ours: SeriesOperation | None, merge: Merge
             own_commits=[],
             hunks=[],
             suggestions=[
-                results.suggestion(
-                    path, Candidate(["recorded"], {path: trees.entry_at(repo, merge.tree, path)})
-                )
+                results.suggestion(path, Remedy(["recorded"], {path: trees.entry_at(repo, merge.tree, path)}))
             ],
         )
         for path in recorded

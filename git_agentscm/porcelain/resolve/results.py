@@ -6,7 +6,7 @@ from git_agentscm.core.command import Findings, Plan
 from git_agentscm.git.error_details import CommitSummary
 from git_agentscm.git.merging.hunks import Lines
 from git_agentscm.resolve import rules
-from git_agentscm.resolve.advice import Advice, Candidate, Status
+from git_agentscm.resolve.advice import Advice, Remedy, Status
 from git_agentscm.resolve.rules import Rule
 from git_agentscm.store.model import Model, Oid
 
@@ -56,7 +56,7 @@ class ConflictedFile(Model):
     suggestions: list[Suggestion]
 
 
-class Resolving(Model):
+class ConflictReport(Model):
     """`unmerged` are the paths that are left. `reviewed` are the patches whose marks went, and `guessed`
     those that still have one. `next_action` goes on with whatever has stopped.
     """
@@ -69,7 +69,7 @@ class Resolving(Model):
     guessed: list[str] = []
 
 
-class ResolveResult(Resolving, Findings):
+class ResolveResult(ConflictReport, Findings):
     type: Literal["resolve"] = "resolve"
 
     @property
@@ -78,11 +78,11 @@ class ResolveResult(Resolving, Findings):
         return bool(self.unmerged)
 
 
-class ResolvePlan(Resolving, Plan):
+class ResolvePlan(ConflictReport, Plan):
     type: Literal["resolve_plan"] = "resolve_plan"
 
 
-def suggestion(path: str, candidate: Candidate) -> Suggestion:
+def suggestion(path: str, candidate: Remedy) -> Suggestion:
     own = candidate.files[path]
     return Suggestion(
         rule=candidate.rules[0],

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from git_agentscm.git import messages
 from git_agentscm.git.commits import Commit
 from git_agentscm.git.repository import Repository
-from git_agentscm.series.files.unified_diff import Malformed
+from git_agentscm.series.files.unified_diff import BadPatchFile
 from git_agentscm.series.generated import mail
 
 # The line with which a mailbox begins each mail.
@@ -60,14 +60,14 @@ def decoded(text: bytes) -> bytes:
 
 
 def read(repo: Repository, header: bytes) -> Header:
-    """Raises Malformed."""
+    """Raises BadPatchFile."""
     style = style_of(header)
     try:
         if "mail" in style:
             return _of_mail(repo, header)
         text = re.split(r"(?m)^---\s*$", header.decode())[0]
     except UnicodeDecodeError:
-        raise Malformed("has a description that is not UTF-8; save it as that") from None
+        raise BadPatchFile("has a description that is not UTF-8; save it as that") from None
     if text.startswith("# HG changeset patch\n"):
         return _of_mercurial(text)
     if shown := re.match(r"commit [0-9a-f]{7,}.*\n((?:\w+: .*\n)+)\n", text):

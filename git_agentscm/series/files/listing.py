@@ -6,16 +6,16 @@ from collections.abc import Collection, Mapping
 from difflib import SequenceMatcher
 from pathlib import PurePosixPath
 
-from git_agentscm.series.files.unified_diff import Malformed
+from git_agentscm.series.files.unified_diff import BadPatchFile
 
 NAMES = ("series", ".patches")
 _BOM = "\ufeff"
 
 
 def entries(content: bytes) -> dict[str, list[str]]:
-    """Each file's options, in order. Raises Malformed."""
+    """Each file's options, in order. Raises BadPatchFile."""
     if b"\0" in content:
-        raise Malformed("is not UTF-8 text")
+        raise BadPatchFile("is not UTF-8 text")
     found = {}
     for number, row in enumerate(os.fsdecode(content).removeprefix(_BOM).splitlines(), 1):
         if not (words := _words(row)):
@@ -31,7 +31,7 @@ def entries(content: bytes) -> dict[str, list[str]]:
         elif _name(row) in found:
             problem = f"{name} is listed twice"
         if problem:
-            raise Malformed(f"cannot be used at line {number}: {problem}")
+            raise BadPatchFile(f"cannot be used at line {number}: {problem}")
         found[_name(row)] = options
     return found
 

@@ -11,7 +11,7 @@ from git_agentscm.git.errors import invalid
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.files import headers, listing, unified_diff
 from git_agentscm.series.files.headers import Header
-from git_agentscm.series.files.unified_diff import Malformed, PatchText
+from git_agentscm.series.files.unified_diff import BadPatchFile, PatchText
 
 MAX_BYTES = 256 << 20
 _ENDINGS = (".patch", ".diff", ".dpatch")
@@ -43,7 +43,7 @@ class SourceFolder:
 def naming(where: str) -> Iterator[None]:
     try:
         yield
-    except Malformed as problem:
+    except BadPatchFile as problem:
         raise invalid("source", f"{where} {problem}") from None
 
 
@@ -119,9 +119,9 @@ def unix(raw: bytes) -> bytes:
 
 
 def parsed(raw: bytes) -> PatchText:
-    """Raises Malformed."""
+    """Raises BadPatchFile."""
     if b"\0" in raw[:200]:
-        raise Malformed("is not a patch in UTF-8")
+        raise BadPatchFile("is not a patch in UTF-8")
     return unified_diff.parse(headers.decoded(unix(raw)))
 
 

@@ -21,7 +21,7 @@ _QUOTED = rb'"(?:[^"\\]|\\.)*"'
 _EPOCH = rb"(1970-01-01|1969-12-31) \d\d:\d\d:00|Jan +1 \d\d:\d\d:00 1970"
 
 
-class Malformed(ValueError):
+class BadPatchFile(ValueError):
     """Its text completes a sentence about the patch file."""
 
 
@@ -69,7 +69,7 @@ class PatchText(NamedTuple):
 
 
 def parse(text: bytes) -> PatchText:
-    """Raises Malformed."""
+    """Raises BadPatchFile."""
     rows, files, at, done = lines_of(text), list[FileDiff](), 0, 0
     while at < len(rows):
         if not _begins(rows, at):
@@ -86,12 +86,14 @@ def parse(text: bytes) -> PatchText:
         file.head, file.body, at = b"".join(rows[start:at]), b"".join(rows[at:done]), done
     if not files:
         if re.search(rb"(?m)^(\*{15}|@@ -\d)", text):
-            raise Malformed("is not a unified diff with file names")
+            raise BadPatchFile("is not a unified diff with file names")
         return PatchText(text, [], b"")
     header, files[0].between = files[0].between, b""
     footer = b"".join(rows[done:])
     if stray := re.search(rb"(?m)^(\*{15}|@@ -\d.*)", b"".join([*(file.between for file in files), footer])):
-        raise Malformed(f"has a hunk that belongs to no file of a unified diff: {os.fsdecode(stray[0])[:60]}")
+        raise BadPatchFile(
+            f"has a hunk that belongs to no file of a unified diff: {os.fsdecode(stray[0])[:60]}"
+        )
     return PatchText(header, files, footer)
 
 
@@ -112,9 +114,9 @@ def _is_above_a_diff(rows: Lines, at: int) -> bool:
     )
 
 
-def _binary(found: re.Match[bytes]) -> Malformed:
+def _binary(found: re.Match[bytes]) -> BadPatchFile:
     name = os.fsdecode(found[1] if found[2] == b"/dev/null" else found[2])
-    return Malformed(f"says only that the binary file {name} differs; make it with `git diff --binary`")
+    return BadPatchFile(f"says only that the binary file {name} differs; make it with `git diff --binary`")
 
 
 def _read_head(file: FileDiff, rows: Lines, at: int) -> int:
@@ -148,7 +150,7 @@ def _name(row: bytes) -> str | None:
     if name == b"/dev/null" or re.search(_EPOCH, date):
         return None
     if b"\\" in name and not quoted:
-        raise Malformed(f"has the name {os.fsdecode(name)}: write it with / between folders")
+        raise BadPatchFile(f"has the name {os.fsdecode(name)}: write it with / between folders")
     return _unquoted(name.rstrip())
 
 
@@ -191,5 +193,5 @@ def _read_rows(hunk: DiffHunk, rows: Lines, at: int, old: int, new: int) -> int:
     if at == len(rows) and 0 < old == new <= 3:
         hunk.rows.extend([b" \n"] * old)
     elif old or new or b"".join(rows[at : at + 1]).startswith(b"+"):
-        raise Malformed(f"has a hunk at line {first} with other numbers of lines than its @@ line says")
+        raise BadPatchFile(f"has a hunk at line {first} with other numbers of lines than its @@ line says")
     return at

@@ -3,13 +3,13 @@ from collections import Counter
 from git_agentscm.git.errors import command_line, count
 from git_agentscm.interfaces.render import lists
 from git_agentscm.interfaces.terminal import Style, Terminal
-from git_agentscm.porcelain.resolve.results import ConflictedFile, ResolvePlan, Resolving, ShownHunk
+from git_agentscm.porcelain.resolve.results import ConflictedFile, ConflictReport, ResolvePlan, ShownHunk
 
 _STYLES: dict[str, Style] = {"recorded": "green", "suggested": "yellow", "open": "red"}
 _SHOWN_LINES = 12
 
 
-def resolve(out: Terminal, result: Resolving, verb: str = "Resolved") -> lists.Hints:
+def resolve(out: Terminal, result: ConflictReport, verb: str = "Resolved") -> lists.Hints:
     if result.reviewed or result.guessed:
         marked = "Marked" if verb == "Resolved" else "Would mark"
         out.line(f"{marked} {count(len(result.reviewed), 'patch')} as reviewed.")
@@ -79,7 +79,7 @@ def _lines(out: Terminal, label: str, style: Style, text: str, limit: int = _SHO
         out.line(("dim", f"    {'' if number else label:<13}"), (style, row))
 
 
-def _hints(result: Resolving) -> lists.Hints:
+def _hints(result: ConflictReport) -> lists.Hints:
     waiting = [file for file in result.files if not file.resolved and not file.edited and not file.written]
     hints = []
     if any(file.suggestions for file in waiting):

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
         RewordResult,
     )
     from git_agentscm.series.commands.patches.listing import PatchList, PatchShow
-    from git_agentscm.series.commands.patches.other_branch import Comparison
+    from git_agentscm.series.commands.patches.other_branch import BranchComparison
     from git_agentscm.series.commands.patches.refresh import RefreshPlan, RefreshResult
     from git_agentscm.series.commands.patches.selection import (
         CreatePlan,
@@ -228,7 +228,7 @@ def _absorbed(out: Terminal, result: Absorbed, verb: str) -> None:
     )
 
 
-def patch_compare(out: Terminal, result: Comparison) -> lists.Hints:
+def patch_compare(out: Terminal, result: BranchComparison) -> lists.Hints:
     words = {
         "differs": "differ",
         "only_here": f"only on {result.branch}",

@@ -82,7 +82,7 @@ class ComparedPatch(Model):
     diff: str = ""
 
 
-class Comparison(Findings):
+class BranchComparison(Findings):
     type: Literal["patch_compare"] = "patch_compare"
     branch: str
     other: str
@@ -95,7 +95,7 @@ class Comparison(Findings):
         return any(patch.state != "same" for patch in self.patches)
 
 
-def compare(ctx: Context, args: CompareArguments) -> Comparison:
+def compare(ctx: Context, args: CompareArguments) -> BranchComparison:
     """Patches are paired by their ids, and otherwise as after plain git has rewritten them. The other branch
     needs no series of its own.
     """
@@ -124,4 +124,4 @@ def compare(ctx: Context, args: CompareArguments) -> Comparison:
 
     patches = [compared(patch, twins.get(patch.id)) for patch in ours]
     patches += [compared(None, patch) for patch in theirs if patch not in twins.values()]
-    return Comparison(branch=now.binding.branch, other=args.branch, all=args.all, patches=patches)
+    return BranchComparison(branch=now.binding.branch, other=args.branch, all=args.all, patches=patches)
