@@ -46,7 +46,9 @@ def git_template(tmp_path_factory):
 def sealed(tmp_path, monkeypatch, git_template):
     """No test sees the user's configuration, identity or editor."""
     for name in list(os.environ):
-        if name.startswith(("GIT_", "XDG_", "AGENTSCM_", "PRE_COMMIT", "LEFTHOOK")) or name in (
+        if name.startswith(
+            ("GIT_", "XDG_", "AGENTSCM_", "CLAUDE", "CODEX_", "PRE_COMMIT", "LEFTHOOK")
+        ) or name in (
             "EMAIL",
             "GITHUB_TOKEN",
             "GH_TOKEN",

@@ -81,7 +81,7 @@ class CollisionItem(Model):
     """A worktree's `commit` is its HEAD. `below` are the items that it is stacked on."""
 
     id: str
-    kind: Literal["branch", "worktree"]
+    kind: Literal["branch", "draft", "worktree"]
     commit: Oid
     refs: list[str]
     worktree: str | None
@@ -143,9 +143,9 @@ class Collisions(Findings):
 
 
 def collisions(ctx: Context, args: CollisionsArguments) -> Collisions:
-    """Each local and remote branch that the base lacks is landed on the base in memory, and each pair that
-    overlaps is really merged. Two items conflict if, once one has landed, the other no longer does. A
-    conflict with the base is the item's own, and is never blamed on a pair.
+    """Each local and remote branch, and each synced draft, that the base lacks is landed on the base in
+    memory, and each pair that overlaps is really merged. Two items conflict if, once one has landed, the
+    other no longer does. A conflict with the base is the item's own, and is never blamed on a pair.
 
     It needs no set-up, contacts no remote, and changes no ref, index or file.
     """

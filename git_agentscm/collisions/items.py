@@ -4,32 +4,13 @@ import time
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from git_agentscm.core.base import REMOTES, Ref, branch_name, short
 from git_agentscm.git import commits, refs
 from git_agentscm.git.checkout import uncommitted
 from git_agentscm.git.checkout.uncommitted import Checkout, UncommittedWork
-from git_agentscm.git.errors import Error, command_line, count, invalid
+from git_agentscm.git.errors import Error, count, invalid
 from git_agentscm.git.repository import Repository
 from git_agentscm.store import namespace
-
-BASE_SETTING = "agentscm.base"
-_REMOTES = "refs/remotes/"
-_USUAL_BASES = (
-    f"{_REMOTES}origin/HEAD",
-    *(prefix + name for prefix in (refs.HEADS, f"{_REMOTES}origin/") for name in ("main", "master")),
-)
-
-
-class Base(NamedTuple):
-    name: str
-    commit: str
-    # The name of the branch that it stands for, here or on a remote.
-    branch: str
-
-
-class Ref(NamedTuple):
-    commit: str
-    time: int
-    target: str
 
 
 class Skipped(NamedTuple):
@@ -42,7 +23,7 @@ class Item(NamedTuple):
     """`tip` is what gets merged. For a worktree that is a snapshot on top of `commit`, its HEAD."""
 
     id: str
-    kind: Literal["branch", "worktree"]
+    kind: Literal["branch", "draft", "worktree"]
     commit: str
     tip: str
     time: int
@@ -51,38 +32,8 @@ class Item(NamedTuple):
     mine: bool = False
     # Another item answers for the commits, so only what is uncommitted counts.
     only_uncommitted: bool = False
-
-
-def listing(repo: Repository) -> dict[str, Ref]:
-    shape = "--format=%(refname) %(objectname) %(committerdate:unix) %(symref)"
-    rows = (row.split(" ") for row in repo.rows("for-each-ref", shape, refs.HEADS, _REMOTES))
-    return {name: Ref(commit, int(when), target) for name, commit, when, target in rows if when}
-
-
-def find_base(repo: Repository, known: dict[str, Ref], given: str | None) -> Base:
-    if given := given or repo.settings.get(BASE_SETTING):
-        ref = next((r for r in (given, refs.HEADS + given, _REMOTES + given) if r in known), None)
-        if ref is None:
-            if not (commit := repo.resolve(given)):
-                raise invalid("base", f"the base, {given}, does not name a commit", "git branch --all")
-            return Base(given, commit, "")
-    elif not (ref := next((name for name in _USUAL_BASES if name in known), None)):
-        raise Error(
-            "not_found",
-            "there is no origin/HEAD, main or master to take as the base",
-            suggest=command_line("collisions", "--base", "BRANCH"),
-        )
-    ref = known[ref].target or ref
-    return Base(short(ref), known[ref].commit, branch_name(ref))
-
-
-def short(ref: str) -> str:
-    return ref.removeprefix(refs.HEADS) if ref.startswith(refs.HEADS) else ref.removeprefix(_REMOTES)
-
-
-def branch_name(ref: str) -> str:
-    """The same for a local branch and for a remote's of that name."""
-    return short(ref).partition("/")[2] if ref.startswith(_REMOTES) else short(ref)
+    # The branch that a draft was made from.
+    branch: str | None = None
 
 
 def branches(
@@ -101,7 +52,7 @@ def branches(
     # The first name becomes the id: the one checked out here, else a local one.
     for name in sorted(chosen, key=lambda name: (places.get(name) != repo.cwd, name)):
         commit, when, _ = chosen[name]
-        clash = name.startswith(_REMOTES) and refs.HEADS + short(name) in known
+        clash = name.startswith(REMOTES) and refs.HEADS + short(name) in known
         item = found.setdefault(
             commit, Item(("remotes/" if clash else "") + short(name), "branch", commit, commit, when)
         )
@@ -126,7 +77,7 @@ def _select(
     matched: dict[str, Ref] = {}
     named: dict[str, Ref] = {}
     for text in wanted:
-        if name := next((r for r in (text, refs.HEADS + text, _REMOTES + text) if r in known), None):
+        if name := next((r for r in (text, refs.HEADS + text, REMOTES + text) if r in known), None):
             named[name] = known[name]
             continue
         globs = (text, f"{text.rstrip('/')}/*")

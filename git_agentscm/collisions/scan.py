@@ -5,13 +5,15 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
 
+from git_agentscm.collisions import drafts
 from git_agentscm.collisions import items as finding
 from git_agentscm.collisions.base_merge import BaseMerge, BaseMerger
 from git_agentscm.collisions.cache import Cache
-from git_agentscm.collisions.items import Base, Item, Ref, Skipped
+from git_agentscm.collisions.items import Item, Skipped
 from git_agentscm.collisions.overlap import Index, Overlap
 from git_agentscm.collisions.pairs import PairJudge, PairVerdict
 from git_agentscm.collisions.shared_commits import SharedCommits, members
+from git_agentscm.core.base import Base, Ref, branch_name, find_base, listing, short
 from git_agentscm.git import refs
 from git_agentscm.git.checkout import uncommitted
 from git_agentscm.git.checkout.uncommitted import Checkout
@@ -107,15 +109,18 @@ def scan(repo: Repository, request: ScanRequest) -> ScanReport:
 
 
 def _choose(repo: Repository, request: ScanRequest) -> tuple[ScanReport, list[Item]]:
-    known, checkouts = finding.listing(repo), uncommitted.checkouts(repo)
-    report = ScanReport(finding.find_base(repo, known, request.base))
+    known, checkouts = listing(repo), uncommitted.checkouts(repo)
+    report = ScanReport(find_base(repo, known, request.base))
     items, inactive = finding.branches(repo, known, request.refs, request.active_days, checkouts)
     here = [checkout for checkout in checkouts if checkout.path == repo.cwd and checkout.head]
     if request.mine and here:
         items = _with_head(repo, known, checkouts, items, here[0])
     chosen = {report.base.commit, *(item.commit for item in items)}
     report.inactive = sum(item.commit not in chosen for item in inactive)
-    here *= request.staged
+    if not request.refs:
+        items += drafts.find(repo, report.base, known, items, request.active_days)
+    if not request.staged:
+        here = []
     if request.worktrees:
         others = [checkout for checkout in checkouts if checkout not in here]
         dirty, report.skipped = finding.worktrees(
@@ -151,9 +156,7 @@ def _sort_out(
         elif not common.in_base(item.tip) and report.landings[item.tip].result != "merged":
             live |= 1 << place
         elif item.kind == "branch":
-            names = [
-                finding.short(ref) for ref in item.refs if finding.branch_name(ref) != report.base.branch
-            ]
+            names = [short(ref) for ref in item.refs if branch_name(ref) != report.base.branch]
             report.merged += names[:1] if item.refs else [item.id]
     return live
 
@@ -169,9 +172,11 @@ def _relevant(
             yield overlap
 
 
-def _has_replaced(repo: Repository, local: Item, remote: Item) -> bool:
-    """Whether `remote` is only what a local branch was before it was amended or rebased."""
+def _has_replaced(repo: Repository, newer: Item, remote: Item) -> bool:
+    """Whether `remote` is only what a local branch, or a draft's, was before it was amended or rebased."""
     if remote.kind != "branch":
         return False
-    names = {refs.HEADS + finding.branch_name(ref) for ref in remote.refs if not ref.startswith(refs.HEADS)}
-    return any(remote.commit in refs.reflog(repo, ref) for ref in names.intersection(local.refs))
+    names = {refs.HEADS + branch_name(ref) for ref in remote.refs if not ref.startswith(refs.HEADS)}
+    if newer.kind == "draft":
+        return f"{refs.HEADS}{newer.branch}" in names and not remote.mine
+    return any(remote.commit in refs.reflog(repo, ref) for ref in names.intersection(newer.refs))

@@ -1,9 +1,11 @@
-"""Who is acting: `--as NAME`, then `AGENTSCM_AGENT`, then the worktree. All of it is self-declared."""
+"""Who is acting: `--as NAME`, then `AGENTSCM_AGENT`, then the session or the worktree. All self-declared."""
 
 import os
 import zlib
 from typing import Literal, NamedTuple
 
+from git_agentscm.core import sessions
+from git_agentscm.core.agent_session import AgentSession
 from git_agentscm.git.errors import invalid
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import is_plain
@@ -18,12 +20,27 @@ class Actor(NamedTuple):
     worktree: str
 
 
-def identify(repo: Repository, given: str | None = None, session: str | None = None) -> Actor:
-    """An agent's hook knows its `session`, which comes before the worktree."""
-    here = _worktree(repo)
-    if name := given or repo.env.get(VARIABLE, "").strip():
-        return Actor(checked(name, "identity" if given else VARIABLE), "named", here)
-    return Actor(checked(session, "session"), "session", here) if session else Actor(here, "worktree", here)
+def identify(repo: Repository, given: str | None = None) -> Actor:
+    here, named = _worktree(repo), _named(repo)
+    if given:
+        return Actor(checked(given, "identity"), "named", here)
+    if (session := sessions.of_shell(repo, named)) not in (None, named or here):
+        return Actor(checked(str(session), "session"), "session", here)
+    return Actor(named, "named", here) if named else Actor(here, "worktree", here)
+
+
+def of_hook(repo: Repository, session: AgentSession | None) -> Actor:
+    """Also tells the session's shell."""
+    if not session:
+        return identify(repo)
+    here, named = _worktree(repo), _named(repo)
+    name = checked(sessions.name(repo, session, named, here), "session")
+    sessions.tell_shell(repo, session, named, name)
+    return Actor(name, "named" if name == named else "session", here)
+
+
+def _named(repo: Repository) -> str:
+    return checked(repo.env.get(VARIABLE, "").strip(), VARIABLE)
 
 
 def checked(name: str, field: str) -> str:

@@ -12,7 +12,7 @@ from git_agentscm.evidence.rules import Rules
 from git_agentscm.evidence.views import EvidenceView
 from git_agentscm.git.errors import Error, command_line, invalid
 from git_agentscm.git.repository import Repository
-from git_agentscm.store import journal
+from git_agentscm.store import documents
 from git_agentscm.store.model import Model, Name, Oid, Text, Word
 
 
@@ -100,7 +100,7 @@ def record(ctx: Context, args: RecordArguments) -> Change[RecordPlan, Recorded]:
         assurance="self_reported",
         by=actor.identify(repo, args.identity).name,
         branch=revisions.branch(repo, args.rev),
-        started_at=journal.now(),
+        started_at=documents.now(),
         summary=args.summary,
         overrules=judge.failures(args.name, check, tree) if args.result == "passed" else [],
     )

@@ -16,7 +16,7 @@ from git_agentscm.git.checkout.snapshots import Snapshot
 from git_agentscm.git.error_details import Assurance, CheckRun, Finding
 from git_agentscm.git.errors import Error, count
 from git_agentscm.git.process import readable
-from git_agentscm.store import journal
+from git_agentscm.store import documents
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
@@ -158,7 +158,7 @@ class Runner:
             assurance="observed",
             by=self._by,
             branch=self._branch,
-            started_at=journal.now(),
+            started_at=documents.now(),
             recipe_digest=job.check.recipe,
             setup_digest=self._fingerprint(job),
             inputs_digest=inputs,

@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from git_agentscm.collisions import items
+from git_agentscm.core import base
 from git_agentscm.evidence import rules
 from git_agentscm.evidence.rules import Rules
 from git_agentscm.git import refs
-from git_agentscm.git.errors import Error, invalid
+from git_agentscm.git.errors import invalid
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.model import binding
 
@@ -28,12 +28,8 @@ def find(repo: Repository, given: str | None, branch: str | None) -> Target | No
         stored = record.stored(repo, bound.series)
         name = f"{binding.downstream(repo, bound)}/{stored[1].branch if stored else branch}"
         return Target(name, tip) if (tip := refs.get(repo, f"refs/remotes/{name}")) else None
-    try:
-        return Target(*items.find_base(repo, items.listing(repo), None)[:2])
-    except Error as error:
-        if error.code != "not_found":
-            raise
-        return None
+    found = base.usual(repo)
+    return Target(found.name, found.commit) if found else None
 
 
 def governing(repo: Repository, target: Target | None, tree: str | None) -> tuple[Rules, Target | None]:

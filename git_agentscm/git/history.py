@@ -118,6 +118,22 @@ def touching_lines(
     return repo.text("rev-list", "--no-walk", "--stdin", stdin=lines(found)).split() if found else []
 
 
+class LineOrigin(NamedTuple):
+    """`commit` is None for a line that is not committed. `path` is the file's name there."""
+
+    commit: str | None
+    path: str
+
+
+def origin(repo: Repository, path: str, line: int) -> LineOrigin:
+    """Of one line of a file in the working tree, or in a bare repository's HEAD."""
+    options = ("--porcelain", "--no-textconv", "--ignore-revs-file=", f"-L{line},{line}")
+    rows = repo.text("-c", "core.quotePath=false", "blame", *options, "--", path, ok=(0, 128)).split("\n")
+    commit = rows[0].partition(" ")[0]
+    name = next((row.removeprefix("filename ") for row in rows if row.startswith("filename ")), path)
+    return LineOrigin(commit if commit.strip("0") else None, path if name.startswith('"') else name)
+
+
 def blame(repo: Repository, tip: str, stops: Sequence[str], path: str) -> list[str]:
     """For each line of the file, the commit that last changed it; one of `stops`, or below, if none above
     did.

@@ -10,7 +10,7 @@ from pydantic import Field
 from git_agentscm.core.command import Arguments, Change, Cli, Context, Plan
 from git_agentscm.git.errors import Error, invalid, missing_extra
 from git_agentscm.git.repository import Repository
-from git_agentscm.hooks.agents import mcp_settings, settings
+from git_agentscm.hooks.agents import local_settings, mcp_settings, settings
 from git_agentscm.hooks.git import installation
 from git_agentscm.hooks.installed_files import HookEdit
 from git_agentscm.store.model import Model
@@ -43,11 +43,12 @@ class HookFile(Model):
 
 
 class HookFiles(Model):
-    """`mcp_files` are where the agents find the MCP server."""
+    """`mcp_files` are where the agents find the MCP server. `local_files` are not to be committed."""
 
     agents: list[str]
     files: list[HookFile]
     mcp_files: list[HookFile]
+    local_files: list[str]
 
 
 class Installed(HookFiles):
@@ -68,8 +69,9 @@ class UninstallPlan(HookFiles, Plan):
 
 def install(ctx: Context, args: HookArguments) -> Change[InstallPlan, Installed]:
     """Installs git's pre-commit and pre-push hooks, wherever core.hooksPath says. A hook that is already
-    there is kept, and still runs. With --agent, adds its hooks and our MCP server to that agent's settings
-    here. With --server, installs pre-receive, which enforces gates and reviews on every push.
+    there is kept, and still runs. With --agent, adds its hooks, our MCP server and permission to use our
+    tools to that agent's settings here. With --server, installs pre-receive, which enforces gates and reviews
+    on every push.
     """
     repo = ctx.repo
     facts, edits = _prepare(
@@ -165,9 +167,18 @@ def _prepare(
         )
         for name, path, edit in (*found, *servers)
     ]
-    facts = HookFiles(agents=agents, files=files[: len(found)], mcp_files=files[len(found) :])
-    return facts, [edit for _, _, edit in (*found, *servers) if edit]
+    local = []
+    if "claude" in agents:
+        local = local_settings.install(repo) if action == "installed" else local_settings.uninstall(repo)
+    facts = HookFiles(
+        agents=agents,
+        files=files[: len(found)],
+        mcp_files=files[len(found) :],
+        local_files=[shown(edit.file) for edit in local],
+    )
+    return facts, [edit for _, _, edit in (*found, *servers) if edit] + local
 
 
 def _written(facts: HookFiles) -> list[str]:
-    return [file.path for file in (*facts.files, *facts.mcp_files) if file.action != "unchanged"]
+    changed = [file.path for file in (*facts.files, *facts.mcp_files) if file.action != "unchanged"]
+    return changed + facts.local_files

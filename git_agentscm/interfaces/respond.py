@@ -10,6 +10,7 @@ import click
 from git_agentscm.core.command import Findings
 from git_agentscm.git.errors import Error, invalid
 from git_agentscm.git.text import revealed_json
+from git_agentscm.interfaces.protocol.catalog import COMMANDS
 from git_agentscm.interfaces.protocol.dispatch import Caller, dispatch
 from git_agentscm.interfaces.protocol.envelope import Mode, Response, Success, failure
 from git_agentscm.interfaces.terminal import Terminal, progress_display
@@ -27,7 +28,9 @@ def to_command(
     with progress_display() as progress:
         caller = Caller(can_prompt=sys.stderr.isatty(), command_line=True, progress=progress)
         response = dispatch(name, mode, arguments, caller)
-
+        instead = COMMANDS[name].without_series
+        if instead and not isinstance(response, Success) and response.error.code == "not_initialized":
+            response = dispatch(instead, mode, {}, caller)
     from git_agentscm.interfaces.render import response as render
 
     with contextlib.suppress(BrokenPipeError):

@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -99,6 +100,16 @@ def land(ctx: Context, args: LandArguments) -> Change[LandPlan, LandResult]:
     Landing finishes the branch's work and releases its leases. `undo` takes back a landing that was not
     pushed.
     """
+    return Change(
+        lambda: LandPlan.model_validate(landed(ctx, args)),
+        lambda: LandResult.model_validate(landed(ctx, args)),
+    )
+
+
+def landed(
+    ctx: Context, args: LandArguments, first: Callable[[Queue], None] = lambda _: None
+) -> dict[str, object]:
+    """The fields of a `Queued`. `first` sees each attempt's queue while it is empty."""
     repo = ctx.repo
     logs = review_log.read_all(ctx) if any(name.startswith("rev_") for name in args.branches) else []
     named = queue_entries.name_all(repo, logs, args.branches)
@@ -111,20 +122,16 @@ def land(ctx: Context, args: LandArguments) -> Change[LandPlan, LandResult]:
         raise invalid("branches", f"one queue has one target, and these are meant for {names}")
 
     def fill(queue: Queue, _: LocalTarget) -> None:
+        first(queue)
         for entry in queue_entries.find_all(queue.log, queue.authority, named):
             queue.take(entry)
 
-    def facts() -> dict[str, object]:
-        done = run.run(ctx, args, *min(targets), fill)
-        queue = done.queue
-        landed = [each for _, each in queue.landed]
-        return _moved(ctx, done) | {
-            "landed": landed,
-            "refused": queue.refused,
-            "already_landed": queue.already,
-        }
-
-    return Change(lambda: LandPlan.model_validate(facts()), lambda: LandResult.model_validate(facts()))
+    done = run.run(ctx, args, *min(targets), fill)
+    return _moved(ctx, done) | {
+        "landed": [each for _, each in done.queue.landed],
+        "refused": done.queue.refused,
+        "already_landed": done.queue.already,
+    }
 
 
 def _has_branch(named: list[Named]) -> bool:
@@ -149,7 +156,7 @@ def merge(ctx: Context, args: MergeArguments) -> Change[MergePlan, MergeResult]:
             decisions.mention_namesake(ctx, review, args.identity)
         queue.take(*queue_entries.find_all(log, queue.authority, [Named(review.id, review_id=review.id)]))
         if queue.refused:
-            raise _refusal(review, queue.refused[0])
+            raise refusal(review, queue.refused[0])
         if queue.already:
             raise invalid("review_id", f"{queue.authority.name} already has all that {review.id} proposes")
 
@@ -204,7 +211,7 @@ _CODES: dict[Reason, ErrorCode] = {
 }
 
 
-def _refusal(review: Review, refused: Refused) -> Error:
+def refusal(review: Review, refused: Refused) -> Error:
     checks = CheckDetails(refused.findings, refused.checks) if refused.findings else None
     return Error(
         _CODES.get(refused.reason, "precondition_failed"),

@@ -6,10 +6,11 @@ from git_agentscm.core import actor
 from git_agentscm.core.actor import Actor
 from git_agentscm.core.command import Context
 from git_agentscm.git import commits, diffs, history, refs, remotes
-from git_agentscm.git.checkout import uncommitted
+from git_agentscm.git.checkout import uncommitted, worktree
 from git_agentscm.git.errors import Error, command_line
 from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
+from git_agentscm.inbox import letters
 from git_agentscm.landing.queue import Queue
 from git_agentscm.leases import scope
 from git_agentscm.leases.authority import LeaseAuthority
@@ -18,6 +19,7 @@ from git_agentscm.review import approvals
 from git_agentscm.review.review_log import ReviewLog
 from git_agentscm.review.state import Review
 from git_agentscm.store import events
+from git_agentscm.store.unions import WORK
 from git_agentscm.work import state
 from git_agentscm.work.state import Work, WorkEvent
 
@@ -74,9 +76,11 @@ class Works:
             p.branch for p, commit in parts if p.branch and self._is_ahead(p.branch, p.head, commit)
         ]
         tips = {branch: commit for branch, commit in tips.items() if branch not in self.ahead}
+        made = [landed.commit for _, landed in queue.landed]
+        before = dict(zip(made, [queue.start, *made], strict=False))
         for work in self.all:
             if work.open and (commit := tips.get(work.text("branch") or "")):
-                self._finish(work, commit, queue.authority.name)
+                self._finish(work, commit, queue.authority.name, base=before[commit], head=commit)
 
     def _is_ahead(self, branch: str, landed: str, target: str) -> bool:
         repo, tip = self._repo, remotes.branch_tip(self._repo, branch)
@@ -99,10 +103,16 @@ class Works:
             elif commit and commit in back and work.open:
                 self._finish(work, commit, target)
 
-    def _finish(self, work: Work, commit: str, target: str) -> None:
+    def _finish(self, work: Work, commit: str, target: str, **span: str | None) -> None:
         summary = f"Landed on {target[:200]} as {commit[:10]}."
         self._add(
-            work, kind="finish", outcome="done", generation=work.generation, landed=commit, summary=summary
+            work,
+            kind="finish",
+            outcome="done",
+            generation=work.generation,
+            landed=commit,
+            summary=summary,
+            **span,
         )
 
     def _add(self, work: Work, **fields: object) -> None:
@@ -157,3 +167,26 @@ def _worktrees(repo: Repository, branches: Iterable[str]) -> set[str]:
     wanted = {refs.HEADS + branch for branch in branches}
     found = (each.path for each in uncommitted.checkouts(repo) if each.branch in wanted)
     return {actor.identify(repo.at(path)).worktree for path in found if (path / ".git").exists()}
+
+
+def tell_refused(repo: Repository, me: str, queue: Queue) -> None:
+    """Others who work on a branch that was refused get a message. It is shared if its review is."""
+    works = state.load(repo, refs.get(repo, WORK))[0]
+    for entry, refused in zip(queue.set_aside, queue.refused, strict=True):
+        part = entry.parts[0]
+        concerned = {work.lead for work in works if work.open and work.text("branch") == part.branch}
+        concerned |= {entry.review.author} if entry.review else set()
+        elsewhere = part.branch and worktree.other_checkout(repo, part.branch)
+        if (to := sorted(concerned - {me})) or elsewhere:
+            text = f"It did not land on {queue.authority.name}: {refused.message}."
+            text += f" In {', '.join(refused.paths[:20])}." if refused.paths else ""
+            text += f" Next: {refused.next_action}" if refused.next_action else ""
+            letter = {
+                "kind": "refusal",
+                "to": to,
+                "text": letters.fitted(text),
+                "branch": part.branch,
+                "head": part.head,
+            }
+            is_known = entry.review and any(part.head == each.head for each in entry.review.revisions)
+            letters.post(repo, me, [letter], shared=bool(is_known))

@@ -1,6 +1,6 @@
 """`gate status`: what the judges of evidence and of reviews would say at a landing, with nothing run."""
 
-from git_agentscm.collisions import items
+from git_agentscm.core.base import branch_name, listing
 from git_agentscm.core.command import Context
 from git_agentscm.evidence import gates, revisions, target
 from git_agentscm.evidence.gates import GateArguments, GateStatus, ReviewGate
@@ -50,11 +50,11 @@ def with_review(ctx: Context, found: GateStatus, aim: Target | None, name: str, 
 
 
 def _review(ctx: Context, aim: Target, name: str, commit: str) -> ReviewGate | None:
-    repo, known = ctx.repo, items.listing(ctx.repo)
+    repo, known = ctx.repo, listing(ctx.repo)
 
     def branch_of(short: str) -> str:
         ref = next((r for r in (short, refs.HEADS + short, f"refs/remotes/{short}") if r in known), None)
-        return items.branch_name(ref) if ref else short
+        return branch_name(ref) if ref else short
 
     authority = Authority(repo, Home(), refs.HEADS + branch_of(aim.name))
     authority.head = aim.commit

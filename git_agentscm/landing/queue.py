@@ -42,6 +42,8 @@ class Queue:
         self._builder = Builder(authority, writer, self.strategy)
         self.landed: list[tuple[QueueEntry, Landed]] = []
         self.refused: list[Refused] = []
+        # The entry of each of those.
+        self.set_aside: list[QueueEntry] = []
         self.already: list[str] = []
         # Reviews of those.
         self.found_merged: list[Review] = []
@@ -68,6 +70,7 @@ class Queue:
                     "findings",
                 )
             }
+            self.set_aside.append(entry)
             self.refused.append(
                 Refused(
                     **facts,

@@ -6,8 +6,10 @@ from pydantic import Field
 from git_agentscm.core import actor
 from git_agentscm.core.command import Acting, Change, Cli, Context, Plan
 from git_agentscm.git import refs
-from git_agentscm.git.errors import command_line, invalid
+from git_agentscm.git.error_details import LeaseDetails
+from git_agentscm.git.errors import Error, command_line, invalid
 from git_agentscm.git.text import squeezed
+from git_agentscm.inbox import letters
 from git_agentscm.leases import scope
 from git_agentscm.leases.authority import LeaseAuthority
 from git_agentscm.leases.rules import LeaseEditor
@@ -226,7 +228,12 @@ def _change(
         return plan_type(**dict(facts), reads=where, writes=where if editor.table != reading.table else [])
 
     def apply() -> ResultT:
-        editor, leases = authority.change(me, edit)
+        try:
+            editor, leases = authority.change(me, edit)
+        except Error as error:
+            if isinstance(args, AcquireArguments) and isinstance(error.details, LeaseDetails):
+                letters.of_waiting(ctx.repo, me.name, error.details.leases, shared=bool(authority.remote))
+            raise
         return result_type(**dict(_facts(me, authority, leases, editor.recorded)))
 
     return Change(plan, apply)

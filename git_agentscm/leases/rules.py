@@ -9,7 +9,8 @@ from git_agentscm.core.actor import Actor
 from git_agentscm.git.errors import Error, command_line, count
 from git_agentscm.git.repository import Repository
 from git_agentscm.leases import scope
-from git_agentscm.leases.table import Lease, LeaseTable, TableEvent, stamp
+from git_agentscm.leases.table import Lease, LeaseTable, TableEvent
+from git_agentscm.store.documents import stamp
 
 if TYPE_CHECKING:
     from git_agentscm.git.error_details import Details
@@ -86,6 +87,10 @@ class LeaseEditor:
     def release_where(self, wanted: Callable[[Lease], bool]) -> list[Lease]:
         self._remove(found := list(filter(wanted, self.table.leases)))
         return found
+
+    def bequeath(self, wanted: Callable[[Lease], bool], heir: str) -> list[Lease]:
+        """For an agent that has ended, whose work goes on under another name."""
+        return self._update([lease._replace(holder=heir) for lease in filter(wanted, self.table.leases)])
 
     def handoff(
         self, paths: Sequence[str], generation: int | None, to: str, reason: str, ttl: int | None

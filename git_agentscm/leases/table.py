@@ -35,12 +35,12 @@ class Lease(NamedTuple):
         return {name: value for name, value in self._asdict().items() if name != "branch"}
 
     def belongs_to(self, actor: Actor) -> bool:
-        """An agent's shell acts as its worktree and its hook as its session, so those two share leases."""
+        """A person in a worktree shares the leases of its sessions, and those share what the person took."""
         here = self.worktree == actor.worktree
+        if actor.source == "session" and self.automatic:
+            return self.holder == actor.name and here
         if actor.source == "session":
-            return self.holder == actor.worktree or (
-                self.holder == actor.name and (here or not self.automatic)
-            )
+            return self.holder in (actor.name, actor.worktree)
         return self.holder == actor.name or (actor.source == "worktree" and here and self.automatic)
 
 
@@ -67,11 +67,6 @@ class LeaseTable(NamedTuple):
 
 
 EMPTY = LeaseTable(0, 0, [], [])
-
-
-def stamp(seconds: float) -> str:
-    """Times in this form sort as text."""
-    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
 
 
 def remaining(expires_at: str) -> str:
@@ -110,7 +105,7 @@ def read(repo: Repository, commit: str | None, where: str) -> LeaseTable:
         raise documents.damaged(where, f"{FILE}: {error}") from None
     if any(lease.generation > raw.generation for lease in leases):
         raise documents.damaged(where, f"{FILE}: a lease's generation is past the table's")
-    now = stamp(time.time())
+    now = documents.now()
     branches = dict(re.findall(r"(?m)^Branch: (\d+) (.+)$", commits.read(repo, commit).message))
     live = [e._replace(branch=branches.get(str(e.generation), "")) for e in leases if e.expires_at > now]
     return raw._replace(leases=live, events=events)

@@ -1,6 +1,7 @@
 """`gc`. Only snapshots, runs and caches are really dropped: a commit of a branch stays reachable."""
 
 import contextlib
+import shutil
 import time
 from collections.abc import Iterator
 from itertools import takewhile
@@ -15,19 +16,18 @@ from git_agentscm.git import history, refs, remotes
 from git_agentscm.git.checkout import worktree
 from git_agentscm.git.errors import count, invalid
 from git_agentscm.git.repository import Repository
-from git_agentscm.leases.table import stamp
 from git_agentscm.porcelain.doctor import stored_state
 from git_agentscm.porcelain.doctor.problems import SET_ASIDE
 from git_agentscm.series.model import binding, record
 from git_agentscm.series.model.operation import SeriesOperation
-from git_agentscm.store import journal, oplog, push, recovery, timeline
-from git_agentscm.store.documents import PREFIX
+from git_agentscm.store import documents, journal, oplog, push, recovery, timeline
+from git_agentscm.store.documents import PREFIX, stamp
 from git_agentscm.store.journal import RefUpdate
 from git_agentscm.store.model import Model, Word
 from git_agentscm.store.push import Parcel
 from git_agentscm.store.remote import Remote
 
-_FOLDERS = ("cache", "calls", "output", "refusals", "seen")
+_FOLDERS = ("cache", "calls", "conversations", "output", "refusals", "seen", "sessions")
 
 
 class GcArguments(Arguments):
@@ -61,7 +61,8 @@ class GcPlan(Pruned, Plan):
 
 
 def gc(ctx: Context, args: GcArguments) -> Change[GcPlan, GcResult]:
-    """Prunes old recovery tags, snapshots, runs of workflows and caches. The commits of a pruned tag stay
+    """Prunes old recovery tags, snapshots, runs of workflows, captured conversations, the ignored files of
+    cleaned worktrees, and caches. The commits of a pruned tag stay
     reachable from the log, which still names them. A tag that has yet to be published stays, and so do
     series, evidence, work, reviews and all else that clones share. `git gc` then frees the space.
     """
@@ -100,7 +101,10 @@ def gc(ctx: Context, args: GcArguments) -> Change[GcPlan, GcResult]:
             recovery.note_pruned(repo, max(tags))
         refs.swap(repo, [update.swap for update in updates], "gc")
         for file in files:
-            file.unlink(missing_ok=True)
+            if file.is_dir() and not file.is_symlink():
+                shutil.rmtree(file)
+            else:
+                file.unlink(missing_ok=True)
         if remote:
             push.send(remote, Parcel(abroad))
         return GcResult(**dict(facts))
@@ -140,7 +144,7 @@ def _log(ctx: Context, updates: list[RefUpdate]) -> None:
         subject="",
         summary=f"prune {count(len(updates), 'ref')}, and keep the commits",
         outcome="done",
-        finished_at=journal.now(),
+        finished_at=documents.now(),
         branch="",
         ref_updates=updates,
         saved=kept,
@@ -177,6 +181,10 @@ def _runs(repo: Repository, cutoff: float) -> list[int]:
 
 
 def _files(repo: Repository, cutoff: float) -> Iterator[Path]:
+    # What `work clean` has put aside counts from that day, however old each file is.
+    yield from (
+        each for each in (repo.common_dir / "agentscm/cleaned").glob("*") if each.stat().st_mtime <= cutoff
+    )
     for file in (file for name in _FOLDERS for file in (repo.common_dir / "agentscm" / name).rglob("*")):
         with contextlib.suppress(FileNotFoundError):
             if not file.is_dir() and file.lstat().st_mtime <= cutoff:

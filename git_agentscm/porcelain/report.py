@@ -11,11 +11,12 @@ from git_agentscm.git import commits, refs
 from git_agentscm.git.errors import Error
 from git_agentscm.landing import gate_status
 from git_agentscm.leases import commands as leases
-from git_agentscm.porcelain import series_overview
+from git_agentscm.porcelain import agents, series_overview
+from git_agentscm.porcelain.agents import AgentLine, Surroundings
 from git_agentscm.porcelain.series_overview import SeriesOutlook
 from git_agentscm.review.commands import show as reviews
 from git_agentscm.series.model import current
-from git_agentscm.store import journal
+from git_agentscm.store import documents
 from git_agentscm.store.model import Model
 from git_agentscm.work import read_commands as work
 
@@ -47,6 +48,7 @@ class Report(Model):
     repository: str
     branch: str | None
     time: str
+    agents: list[AgentLine] | None
     collisions: Collisions | None
     leases: leases.LeaseList | None
     work: work.WorkPage | None
@@ -58,8 +60,9 @@ class Report(Model):
 
 
 def report(ctx: Context, args: ReportArguments) -> Report:
-    """Collisions, leases, open work, the series with its forecast, gates and open reviews. It runs no check,
-    and contacts a remote only if that keeps the leases.
+    """A line for each agent, with its work, its blocker and its next step. Then collisions, leases, open
+    work, the series with its forecast, gates and open reviews. It runs no check, and contacts a remote only
+    if that keeps the leases.
     """
     repo, unavailable = ctx.repo, dict[str, str]()
 
@@ -76,17 +79,21 @@ def report(ctx: Context, args: ReportArguments) -> Report:
     tips = list(
         dict([*([(branch, head)] if branch and (head := repo.resolve("HEAD")) else []), *others]).items()
     )
+    held = part("leases", lambda: leases.list_(ctx, leases.LeaseListArguments.model_validate({})))
+    gated = part("gates", lambda: [_gates(ctx, *each) for each in tips[:_GATED]])
+    around = Surroundings(scan, held, {each.branch: each.status for each in gated or ()})
     return Report(
+        agents=part("agents", lambda: agents.lines(ctx, around)),
         repository=repo.cwd.name,
         branch=branch,
-        time=journal.now(),
+        time=documents.now(),
         collisions=scan,
-        leases=part("leases", lambda: leases.list_(ctx, leases.LeaseListArguments.model_validate({}))),
+        leases=held,
         work=part("work", lambda: work.list_(ctx, work.WorkListArguments.model_validate({"limit": 50}))),
         series=part(
             "series", lambda: series_overview.outlook(ctx, NoArguments()) if current.bound(repo) else None
         ),
-        gates=part("gates", lambda: [_gates(ctx, *each) for each in tips[:_GATED]]),
+        gates=gated,
         gates_omitted=len(tips[_GATED:]),
         reviews=part(
             "reviews", lambda: reviews.list_reviews(ctx, reviews.ReviewListArguments.model_validate({}))

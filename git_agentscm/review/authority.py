@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from git_agentscm.collisions import items
-from git_agentscm.core import policy
+from git_agentscm.core import base, policy
 from git_agentscm.evidence import target
 from git_agentscm.git import commits, history, refs, remotes, trees
 from git_agentscm.git.errors import Error, invalid
@@ -59,11 +58,8 @@ def project(repo: Repository) -> str | None:
 def of_branch(repo: Repository, given: str | None, field: str = "into") -> str:
     """The ref of the branch that work is meant for."""
     if given is None:
-        try:
-            given = items.find_base(repo, items.listing(repo), None).branch
-        except Error as error:
-            if error.code != "not_found":
-                raise
+        found = base.usual(repo)
+        given = found.branch if found else None
         if not given:
             raise Error("not_found", f"there is no default branch to land on; name one with --{field}")
     ref = refs.HEADS + given.removeprefix(refs.HEADS)

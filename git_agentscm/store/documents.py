@@ -1,6 +1,7 @@
 """One versioned file in a commit. Hooks come through here, so it does without pydantic."""
 
 import json
+import time
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -52,6 +53,15 @@ def read(repo: Repository, commit: str, file: str, where: str, newest: int = FOR
             f"{where} has format {version}, and this release reads format {newest}: upgrade git agentscm",
         )
     return data
+
+
+def stamp(seconds: float) -> str:
+    """Times in this form sort as text."""
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
+
+
+def now() -> str:
+    return stamp(time.time())
 
 
 def damaged(where: str, problem: str) -> Error:

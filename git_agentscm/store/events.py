@@ -14,7 +14,7 @@ from pydantic import Field, ValidationError
 
 from git_agentscm.git.errors import Error
 from git_agentscm.git.repository import Repository
-from git_agentscm.store import journal, unions
+from git_agentscm.store import documents, unions
 from git_agentscm.store.model import Line, Open, first_problem
 
 MAX_BYTES = 1 << 18
@@ -93,7 +93,7 @@ class Appender:
     def new(self, model: type[EventT], by: str, fields: Mapping[str, object]) -> EventT:
         """An event with the next position."""
         self._position += 1
-        return model.model_validate({**fields, "by": by, "time": journal.now(), "position": self._position})
+        return model.model_validate({**fields, "by": by, "time": documents.now(), "position": self._position})
 
     def add(self, folder: str, subject: str, event: Event) -> str:
         """Returns the event's id."""

@@ -8,12 +8,9 @@ from git_agentscm.git import commits, diffs, refs, trees
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.trees import Entry
 from git_agentscm.store import push, retry, unions
-from git_agentscm.store.documents import PREFIX
 from git_agentscm.store.push import Parcel
 from git_agentscm.store.remote import Remote
-
-# Below it, for each kind and remote, a commit of the records that came from there.
-RECEIVED = f"{PREFIX}/received/"
+from git_agentscm.store.unions import RECEIVED
 
 
 class Intake(NamedTuple):
@@ -117,9 +114,12 @@ class Outbox:
         unpushed = set(self._remote.lacks(shared))
         return {path for path, commit in told.items() if str(commit) in unpushed}
 
-    def events(self, held_back: Collection[str] = ()) -> dict[str, Entry]:
-        """The new events, without those of other remotes, and the subjects or files in `held_back`."""
-        unwanted = {*held_back, *self.foreign_subjects(), *self._from_others}
+    def events(self, held_back: Collection[str] = (), keeping: Collection[str] = ()) -> dict[str, Entry]:
+        """The new events, without those of other remotes, and the subjects or files in `held_back`.
+
+        A subject in `keeping` is not another remote's just because some of its events are.
+        """
+        unwanted = {*held_back, *self.foreign_subjects().difference(keeping), *self._from_others}
         return {p: e for p, e in self.news.items() if p not in unwanted and subject_of(p) not in unwanted}
 
     def parcel(

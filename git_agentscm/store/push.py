@@ -19,7 +19,8 @@ _RECORDS = {
     "resolutions": r"format\.json|[0-9a-f]{40,64}",
     "reviews": "drafts|reviews",
     "publications": r"publications|statuses|series\.toml|patch-folder",
-    "work": "work|skills",
+    "work": "work|skills|inbox",
+    "conversations": r"[0-9a-f]{32}\.jsonl",
     "evidence": "inputs|[0-9a-f]{2,64}",
 }
 
@@ -54,7 +55,7 @@ def strays(remote: Remote, parcel: Parcel) -> list[str]:
     if not own:
         return []
     stops = [*_meant(remote, parcel), *(old for _, old, _ in parcel.updates if old)]
-    kinds = {"series" if "/series/" in ref else ref.rpartition("/")[2] for ref, _, _ in own}
+    kinds = {_kind(ref) for ref, _, _ in own}
     record = re.compile("|".join(names for kind, names in _RECORDS.items() if kind in kinds))
     tips = [new for _, _, new in own]
 
@@ -66,6 +67,10 @@ def strays(remote: Remote, parcel: Parcel) -> list[str]:
     if all(not commits.read(repo, f"{tip}^{{commit}}").parents for tip in tips) and "series" not in kinds:
         return users([tip for tip in tips if tip not in stops])
     return users(remote.lacks(tips, stops))
+
+
+def _kind(ref: str) -> str:
+    return next((kind for kind in ("series", "conversations") if f"/{kind}/" in ref), ref.rpartition("/")[2])
 
 
 def send(remote: Remote, parcel: Parcel) -> None:

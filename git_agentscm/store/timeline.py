@@ -1,20 +1,18 @@
 """One worktree's timeline: a commit whose file lists the entries, and whose parents hold their content.
 
-It has no earlier version as a parent, so what retention drops becomes garbage.
+It has no earlier version as a parent, so what retention drops becomes garbage. The hook before a shell
+command comes through here, so it does without pydantic.
 """
 
-from typing import Literal
-
-from pydantic import Field
+import re
+from typing import Literal, NamedTuple
 
 from git_agentscm.git import refs
 from git_agentscm.git.checkout.snapshots import Snapshot
 from git_agentscm.git.errors import invalid
 from git_agentscm.git.repository import Repository
-from git_agentscm.store import journal, records, unions
+from git_agentscm.store import documents, unions
 from git_agentscm.store.documents import PREFIX
-from git_agentscm.store.model import Model, Oid
-from git_agentscm.store.records import Record
 
 REFS = f"{PREFIX}/timeline/"
 SETTING = "agentscm.timelineKeep"
@@ -24,16 +22,16 @@ _KEEP, _MOST, _NAMED = 100, 1000, 20
 Reason = Literal["manual", "check", "turn", "restore"]
 
 
-class StoredSnapshot(Model):
+class StoredSnapshot(NamedTuple):
     """`commit` has the files, on top of `head`. `left_out` has oversized files and nested repositories."""
 
     id: int
     reason: Reason
     label: str | None
     time: str
-    tree: Oid
-    commit: Oid
-    head: Oid | None
+    tree: str
+    commit: str
+    head: str | None
     branch: str | None
     left_out: list[str]
     left_out_omitted: int
@@ -41,12 +39,6 @@ class StoredSnapshot(Model):
     @property
     def automatic(self) -> bool:
         return self.reason in ("check", "turn")
-
-
-class Timeline(Record):
-    """Oldest first. Ids are never used again, so the last tells how many were dropped."""
-
-    entries: list[StoredSnapshot] = Field(default_factory=list)
 
 
 def ref_of(worktree: str) -> str:
@@ -58,11 +50,23 @@ def worktree_of(ref: str) -> str:
 
 
 def read(repo: Repository, ref: str, commit: str | None) -> list[StoredSnapshot]:
-    return records.read(repo, commit, _FILE, Timeline, ref).entries if commit else []
+    """Oldest first. Ids are never used again, so the last tells how many were dropped."""
+    try:
+        rows = documents.read(repo, commit, _FILE, ref).get("entries", []) if commit else []
+        entries = [StoredSnapshot(**row) for row in rows]
+        if all(
+            type(e.id) is int and re.fullmatch(r"([0-9a-f]{40,64} ?){2}", f"{e.tree} {e.commit}")
+            for e in entries
+        ):
+            return entries
+    except TypeError:
+        pass
+    raise documents.damaged(ref, f"{_FILE} has an entry that is no snapshot")
 
 
 def write(repo: Repository, some: list[StoredSnapshot]) -> str:
-    return records.write(repo, _FILE, Timeline(entries=some), (entry.commit for entry in some), "timeline")
+    data = {"format": documents.FORMAT, "entries": [entry._asdict() for entry in some]}
+    return documents.write(repo, _FILE, data, (entry.commit for entry in some), "timeline")
 
 
 def limit(repo: Repository) -> int:
@@ -105,12 +109,12 @@ def following(
     last = before[-1] if before else None
     if last and last.tree == snapshot.tree:
         adopts = reason in ("manual", "restore") and (last.automatic or (reason == "manual" and label))
-        return last.model_copy(update={"reason": reason, "label": label} if adopts else {}), False
+        return last._replace(reason=reason, label=label) if adopts else last, False
     entry = StoredSnapshot(
         id=last.id + 1 if last else 1,
         reason=reason,
         label=label,
-        time=journal.now(),
+        time=documents.now(),
         tree=snapshot.tree,
         commit=snapshot.commit(repo),
         head=snapshot.head,

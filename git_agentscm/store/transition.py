@@ -14,7 +14,8 @@ from git_agentscm.git.checkout import stash, uncommitted, worktree
 from git_agentscm.git.errors import Error, command_line
 from git_agentscm.git.repository import Repository
 from git_agentscm.store import oplog, unions
-from git_agentscm.store.journal import Journal, RefUpdate, now
+from git_agentscm.store.documents import now
+from git_agentscm.store.journal import Journal, RefUpdate
 
 
 @dataclass(frozen=True)

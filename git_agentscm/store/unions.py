@@ -15,6 +15,8 @@ WORK = f"{PREFIX}/work"
 REVIEWS = f"{PREFIX}/reviews"
 PUBLICATIONS = f"{PREFIX}/publications"
 RESOLUTIONS = f"{PREFIX}/resolutions"
+# Below it, for each kind and remote, a commit of the records that came from there.
+RECEIVED = f"{PREFIX}/received/"
 T = TypeVar("T")
 
 

@@ -15,6 +15,7 @@ from git_agentscm.git.repository import Repository
 from git_agentscm.store.model import Model
 from git_agentscm.store.unions import WORK
 from git_agentscm.work import state, views
+from git_agentscm.work.conversations import views as conversations
 from git_agentscm.work.state import Work
 from git_agentscm.work.views import ChangeRecord, Source, WorkItem
 from git_agentscm.work.write_commands import WorkId
@@ -119,7 +120,8 @@ def show(ctx: Context, args: WorkShowArguments) -> ChangeRecord:
         for stored in (each for each in judge.notes.on(tree) if each.record.id == key):
             action = evidence_views.of(judge, stored, rules.read(repo, source.tree, branch), source.tree)
     whole = not any(path.startswith(f"{state.FOLDER}/{work.id}/") for path in unreadable)
-    return views.change_record(work, source, action, whole=whole)
+    said = conversations.coverage(conversations.events_of(repo, work.id))
+    return views.change_record(work, source, action, said, whole=whole)
 
 
 def brief(ctx: Context, args: Acting) -> Brief:

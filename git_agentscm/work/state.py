@@ -38,8 +38,9 @@ class Usage(Open):
 class WorkEvent(Event):
     """What is null stays as it was. A handover has the generation that it begins.
 
-    Its `seen` has the events of the generation before that it knew of. Any other came too late.
-    `landed` is the commit whose landing caused a finish, or whose undoing caused a handover.
+    Its `seen` has the events of the generation before that it knew of. Any other came too late. `landed` is
+    the commit whose landing caused a finish, or whose undoing caused a handover. The work's commits were then
+    those after `base` up to `head`, which nothing keeps alive.
     """
 
     kind: Literal["start", "checkpoint", "handover", "finish", "usage"]
@@ -62,6 +63,8 @@ class WorkEvent(Event):
     seen: list[str] | None = None
     outcome: Literal["done", "abandoned"] | None = None
     landed: Oid | None = None
+    base: Oid | None = None
+    head: Oid | None = None
     setup: Setup | None = None
     usage: Usage | None = None
 

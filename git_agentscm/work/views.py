@@ -7,6 +7,7 @@ from pydantic import Field
 
 from git_agentscm.evidence.views import EvidenceView
 from git_agentscm.store.model import Model, Oid
+from git_agentscm.work.conversations.views import ConversationCoverage
 from git_agentscm.work.state import Phase, Setup, Usage, Work
 
 # What a response may have, less room for the envelope and its notices.
@@ -91,6 +92,7 @@ class ChangeRecord(WorkItem):
     session_setups: Annotated[list[Setup], Field(exclude_if=lambda some: not some)] = []
     session_setups_omitted: Annotated[int, Field(exclude_if=lambda number: not number)] = 0
     usage: UsageTotals
+    conversation: ConversationCoverage
     fenced_events: int
     completeness: Literal["complete", "partial"]
     unknowns: list[str]
@@ -145,7 +147,14 @@ def decisions(work: Work) -> list[Decision]:
     ]
 
 
-def change_record(work: Work, source: Source, action: EvidenceView | None, *, whole: bool) -> ChangeRecord:
+def change_record(
+    work: Work,
+    source: Source,
+    action: EvidenceView | None,
+    conversation: ConversationCoverage,
+    *,
+    whole: bool,
+) -> ChangeRecord:
     setups: dict[str, Setup] = {}
     for new in (event.setup for event in work.unique.values() if event.setup):
         setups[new.session_id] = setups.get(new.session_id, new).model_copy(
@@ -182,6 +191,7 @@ def change_record(work: Work, source: Source, action: EvidenceView | None, *, wh
         "last_handover": handovers[-1] if handovers else None,
         "latest_action": action,
         "usage": totals,
+        "conversation": conversation,
         "fenced_events": work.fenced,
         "completeness": "complete" if whole else "partial",
         "unknowns": [name for name, value in known.items() if not value],

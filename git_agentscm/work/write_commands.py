@@ -1,24 +1,30 @@
 """The commands that add an event."""
 
+import dataclasses
 import os
 import re
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import Field
 
-from git_agentscm.core import actor
+from git_agentscm.core import actor, base
 from git_agentscm.core.command import Acting, Change, Cli, Context, Plan
-from git_agentscm.git import refs
+from git_agentscm.git import history, refs
 from git_agentscm.git.checkout import paths
 from git_agentscm.git.errors import Error, command_line, invalid
+from git_agentscm.git.repository import Repository
 from git_agentscm.store import events, unions
+from git_agentscm.store.journal import RefUpdate
 from git_agentscm.store.model import Line, Model, Text
 from git_agentscm.store.unions import WORK
-from git_agentscm.work import state, views
+from git_agentscm.work import state, views, worktrees
+from git_agentscm.work.conversations import views as conversations
 from git_agentscm.work.state import Long, Setup, Tokens, Usage, Work, WorkEvent
 from git_agentscm.work.views import UsageTotals, WorkItem
+from git_agentscm.work.worktrees import NewWorktree
 
 _SETUP = ("model", "effort", "permission_mode", "parent_session_id")
 
@@ -58,7 +64,8 @@ class WorkProgressArguments(Reporting):
     source_refs: Annotated[list[Long], Cli(("--ref",), "REF")] = Field(
         [],
         max_length=100,
-        description="What the decision rests on: any identifier, or version:N of this work.",
+        description="What the decision rests on: any identifier, version:N of this work, or event:ID of "
+        "its conversation.",
     )
 
 
@@ -85,6 +92,10 @@ class Leading(WorkProgressArguments):
 
 class StartArguments(Describing):
     title: Annotated[Line, Cli(positional=True, metavar="TITLE")] = Field(description="One line.")
+    worktree: bool = Field(False, description="Make its branch, from the target, and a worktree for that.")
+    path: Annotated[str | None, Cli(metavar="FOLDER")] = Field(
+        None, min_length=1, description="For that worktree. Default: REPOSITORY-BRANCH, beside the main one."
+    )
 
 
 class CheckpointArguments(Leading, Describing):
@@ -117,6 +128,7 @@ class WorkChange(Model):
     usage: UsageTotals
     event: Literal["start", "checkpoint", "handover", "finish", "usage"] | None
     replayed: bool
+    worktree: NewWorktree | None = None
 
 
 class WorkChanged(WorkChange):
@@ -138,8 +150,40 @@ def start(ctx: Context, args: StartArguments) -> Change[WorkPlan, WorkChanged]:
         .encode(errors="replace")[:200]
         .decode(errors="ignore")
     )
-    given = _described(ctx, args) | {"branch": args.branch or refs.current_branch(repo)}
-    return _change(ctx, args, "start", lambda *_: given | {"title": args.title, "owner": owner or None})
+    given = _described(ctx, args) | {"title": args.title, "owner": owner or None}
+    if args.path and not args.worktree:
+        raise invalid("path", "--path goes with --worktree")
+    if args.worktree:
+        return _start_apart(ctx, args, given)
+    return _change(
+        ctx, args, "start", lambda *_: given | {"branch": args.branch or refs.current_branch(repo)}
+    )
+
+
+def _start_apart(ctx: Context, args: StartArguments, given: dict[str, Any]) -> Change[WorkPlan, WorkChanged]:
+    """Unless you have a name, the work is led by the new worktree, and so by the agent that runs there."""
+    if args.request_id:
+        raise invalid("request_id", "--request-id does not go with --worktree")
+    new = worktrees.choose(ctx, args.title, args.branch, args.path)
+    given = given | {"branch": new.branch}
+
+    def plan() -> WorkPlan:
+        found = _change(ctx, args, "start", lambda *_: given).plan()
+        update = RefUpdate(ref=refs.HEADS + new.branch, old=None, new=new.commit)
+        return found.model_copy(
+            update={"worktree": new, "writes": [*found.writes, new.path], "ref_updates": [update]}
+        )
+
+    def apply() -> WorkChanged:
+        worktrees.make(ctx, new)
+        there = dataclasses.replace(ctx, repo=ctx.repo.at(Path(new.path)))
+        return (
+            _change(there, args, "start", lambda *_: given)
+            .apply()
+            .model_copy(update={"worktree": worktrees.set_up(ctx, new)})
+        )
+
+    return Change(plan, apply)
 
 
 def checkpoint(ctx: Context, args: CheckpointArguments) -> Change[WorkPlan, WorkChanged]:
@@ -189,7 +233,17 @@ def usage(ctx: Context, args: UsageArguments) -> Change[WorkPlan, WorkChanged]:
     reported is unknown, not zero.
     """
     counts = args.model_dump(include=set(Usage.model_fields), exclude_none=True)
-    return _change(ctx, args, "usage", lambda *_: {"usage": Usage(**counts)} if counts else None)
+
+    def fields(work: Work, me: str) -> dict[str, Any] | None:
+        if counts:
+            return {"usage": Usage(**counts)}
+        known = any(
+            e.setup and (e.setup.session_id, e.setup.model) == (args.session_id, args.model)
+            for e in work.events.values()
+        )
+        return {} if args.model and not known else None
+
+    return _change(ctx, args, "usage", fields)
 
 
 def _described(ctx: Context, args: Describing) -> dict[str, Any]:
@@ -197,6 +251,13 @@ def _described(ctx: Context, args: Describing) -> dict[str, Any]:
     return args.model_dump(include={"intent", "branch", "source_issue"}) | {
         "scope": list(dict.fromkeys(scope)) or None
     }
+
+
+def _span(repo: Repository, branch: str | None) -> dict[str, str]:
+    """Where the branch's own commits are now, so that `work why` finds them once it is gone."""
+    head, target = refs.get(repo, f"{refs.HEADS}{branch}"), base.usual(repo)
+    start = history.common_ancestor(repo, [head, target.commit]) if head and target else None
+    return {"base": start, "head": head} if start and head and start != head else {}
 
 
 def _require_lead(work: Work, me: str | None, args: Leading) -> None:
@@ -251,7 +312,12 @@ def _change(
             work = state.choose(works, getattr(args, "work_id", None), me, branch, finished=kind == "usage")
         if (own := fields(work, me)) is None:
             return commit, _outcome(model, work, None, replayed=False)
-        defaults = {"generation": work.generation if work.events else 1, "source_refs": _refs(args, work)}
+        defaults: dict[str, Any] = {
+            "generation": work.generation if work.events else 1,
+            "source_refs": _refs(repo, args, work),
+        }
+        if kind in ("checkpoint", "finish"):
+            defaults |= _span(repo, own.get("branch") or work.text("branch"))
         about = {"kind": kind, "request_digest": request if args.request_id else None}
         added = events.Appender(repo, commit, log)
         event = added.new(WorkEvent, me, defaults | common | own | about)
@@ -286,12 +352,15 @@ def _replay(works: list[Work], me: str, request_id: str, request: str) -> Work |
     return None
 
 
-def _refs(args: Reporting, work: Work) -> list[str] | None:
+def _refs(repo: Repository, args: Reporting, work: Work) -> list[str] | None:
     if not isinstance(args, WorkProgressArguments) or not args.source_refs:
         return None
     if not args.decision:
         raise invalid("source_refs", "--ref belongs to a --decision")
     for ref in args.source_refs:
+        cited = re.fullmatch(r"event:([0-9a-f]{8}-[0-9]+)", ref)
+        if cited and cited[1] not in {each.id for each in conversations.events_of(repo, work.id)}:
+            raise invalid("source_refs", f"{ref} is no event of this work's conversation")
         found = re.fullmatch(r"version:([0-9]{1,9})", ref)
         if ref.startswith("version:") and not (found and 1 <= int(found[1]) <= len(work.applied)):
             raise invalid(

@@ -32,6 +32,13 @@ def event(folder, tool, file, session="one"):
     return json.dumps(message | {"session_id": session, "cwd": str(folder)})
 
 
+def command(folder, name, changing=None):
+    if changing:
+        with (folder / changing).open("a") as file:
+            file.write("more\n")
+    return json.dumps({"hook_event_name": name, "tool_name": "Bash", "session_id": "one", "cwd": str(folder)})
+
+
 def cases(root):
     """For each, its folder, its command and a function that gives its input."""
     plain, used, numbers = repository(root / "plain"), repository(root / "used"), itertools.count(1)
@@ -55,6 +62,14 @@ def cases(root):
             AGENT,
             lambda: event(used, "Edit", f"file{next(numbers)}"),
         ),
+        "agent: before a command": (used, AGENT, lambda: command(used, "PreToolUse")),
+        "agent: after one that changed nothing": (used, AGENT, lambda: command(used, "PostToolUse")),
+        "agent: after one that changed its file": (
+            used,
+            AGENT,
+            lambda: command(used, "PostToolUse", "file0"),
+        ),
+        "agent: before the next, with a snapshot": (used, AGENT, lambda: command(used, "PreToolUse")),
         "pre-push: a fast-forward": (
             used,
             (*hook, "pre-push", "origin"),

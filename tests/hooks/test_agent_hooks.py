@@ -215,7 +215,7 @@ def test_other_settings_survive_byte_for_byte(team, start, end, indent):
     team.ok("hook", "install", "--agent", "claude")
     assert team.ok("hook", "install", "--agent")["files"][0]["action"] == "unchanged"
     now = json.loads(file.read_bytes())
-    assert (now["hooks"]["PreToolUse"][0], len(now["hooks"]["PreToolUse"])) == (theirs, 3)
+    assert (now["hooks"]["PreToolUse"][0], len(now["hooks"]["PreToolUse"])) == (theirs, 4)
     team.ok("hook", "uninstall", "--agent", "claude")
     assert file.read_bytes() == text.encode()
 

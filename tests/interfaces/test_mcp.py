@@ -28,6 +28,9 @@ def test_an_agents_day_uses_every_tool_and_no_text_of_others_is_narrated(busy):
         await call("skill_list", repo="owner/name")
         await call("skill_status", repo="owner/name", branch="agent/far")
         await call("memory_list")
+        assert (await call("inbox_list"))["identity"] == "agent"
+        assert (await call("work_why", place="a:1"))["work"] is None
+        assert (await call("shared_conversation", work_id=busy.work))["events"] == []
         await call("memory_search", query="roll")
         (document,) = (await call("memory_load", documents=["ops/a.md"]))["documents"]
         await call("draft_show", draft_id=BRANCH)
@@ -77,6 +80,8 @@ def test_an_agents_day_uses_every_tool_and_no_text_of_others_is_narrated(busy):
         assert (await call("review_create", drafts=[asked], expected_commit=head))["review"][
             "status"
         ] == "open"
+        assert (await call("propose", branch="rival"))["shared_with"] == "origin"
+        await call("inbox_send", to="other", text=TITLE)
         assert {f"agentscm_{name}" for name in said} == {tool.name for tool in tools}
 
     session(busy, talk, "--as", "agent")
@@ -90,7 +95,7 @@ def test_an_agents_day_uses_every_tool_and_no_text_of_others_is_narrated(busy):
 def test_read_only_offers_and_runs_nothing_that_writes(team):
     async def talk(client):
         tools = (await client.list_tools()).tools
-        assert all(tool.annotations.read_only_hint for tool in tools) and len(tools) == 12
+        assert all(tool.annotations.read_only_hint for tool in tools) and len(tools) == 15
         shown = (
             await client.call_tool("agentscm_draft_show", {"draft_id": "big", "patch": True})
         ).structured_content
@@ -129,10 +134,8 @@ def test_installing_an_agents_hooks_registers_the_server_and_keeps_the_rest(team
     team.ok("hook", "install", *agents)
     assert {each["action"] for each in team.ok("hook", "install", *agents)["mcp_files"]} == {"unchanged"}
     claude = json.loads(team.read(".mcp.json").lstrip("\ufeff"))["mcpServers"]["agentscm"]
-    assert tomllib.loads(team.read(".codex/config.toml")) == {
-        "model": "any",
-        "mcp_servers": {"agentscm": claude},
-    }
+    codex = tomllib.loads(team.read(".codex/config.toml"))
+    assert codex["model"] == "any" and codex["mcp_servers"]["agentscm"].items() >= claude.items()
 
     async def talk(client):
         assert not (await client.call_tool("agentscm_lease_list", {})).is_error

@@ -231,8 +231,8 @@ def test_the_remote_is_the_authority_and_reading_it_moves_no_ref(clones):
     origin, first, second = clones
     first.hook("pre-push", "exit 1")
     first.ok("lease", "acquire", "a")
-    before = second.refs()
     second.fails("lease_held", "lease", "acquire", "a")
+    before = second.refs()
     assert list(second.holders()) == list(origin.holders()) == ["a"]
     assert (second.refs(), second.holders("--remote", ".")) == (before, {})
 

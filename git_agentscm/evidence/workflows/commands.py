@@ -14,7 +14,7 @@ from git_agentscm.evidence.workflows.runs import Run, RunView
 from git_agentscm.git import commits
 from git_agentscm.git.checkout import snapshots
 from git_agentscm.git.errors import Error
-from git_agentscm.store import journal
+from git_agentscm.store import documents
 from git_agentscm.store.model import Model, Name, Oid, Word
 from git_agentscm.store.unions import EVIDENCE
 
@@ -155,7 +155,7 @@ def run(ctx: Context, args: WorkflowRunArguments) -> Change[RunPlan, RunResult]:
         branch=branch,
         in_place=not rev,
         by=me,
-        started_at=journal.now(),
+        started_at=documents.now(),
     )
     return Change(
         lambda: _plan(runner, new),

@@ -276,3 +276,12 @@ def with_markers(repo: Repository, tree: str, paths: Iterable[str]) -> list[str]
 
 def has_markers(text: bytes) -> bool:
     return all(b"\n" + mark * 7 + b" " in b"\n" + text for mark in (b"<", b">"))
+
+
+def never_conflicting(repo: Repository, paths: Sequence[str]) -> set[str]:
+    """Those that are ignored, and so private to a worktree, or that are merged by keeping both sides."""
+    given = lines(paths, "\0")
+    ignored = repo.run("--no-literal-pathspecs", "check-ignore", "-z", "--stdin", stdin=given, ok=(0, 1, 128))
+    said = repo.fields("check-attr", "-z", "--stdin", "merge", stdin=given)
+    united = {path for path, value in zip(said[::3], said[2::3], strict=True) if value == "union"}
+    return united | set(os.fsdecode(ignored).split("\0")[:-1])

@@ -4,25 +4,23 @@ import os
 import re
 from typing import Any, Literal, NamedTuple
 
+from git_agentscm.core.agent_session import AgentSession
 from git_agentscm.hooks.agents import mcp_calls
 
 AGENTS = ("claude", "codex", "cursor", "generic")
 
-Kind = Literal["edit", "edited", "end", "start", "stop", "call"]
+Kind = Literal["start", "prompt", "edit", "edited", "command", "commanded", "call", "stop", "end"]
 _EVENTS: dict[str, Kind] = {
-    "PreToolUse": "edit",
-    "preToolUse": "edit",
-    "edit": "edit",
-    "postToolUse": "edited",
-    "SessionEnd": "end",
-    "sessionEnd": "end",
-    "end": "end",
-    "SessionStart": "start",
-    "sessionStart": "start",
-    "start": "start",
-    "Stop": "stop",
-    "stop": "stop",
+    **dict.fromkeys(("SessionStart", "SubagentStart", "sessionStart", "start"), "start"),
+    **dict.fromkeys(("UserPromptSubmit", "beforeSubmitPrompt", "prompt"), "prompt"),
+    **dict.fromkeys(("PreToolUse", "preToolUse", "edit"), "edit"),
+    **dict.fromkeys(("PostToolUse", "PostToolUseFailure", "postToolUse", "postToolUseFailure"), "edited"),
+    "command": "command",
+    "commanded": "commanded",
+    **dict.fromkeys(("Stop", "SubagentStop", "stop"), "stop"),
+    **dict.fromkeys(("SessionEnd", "sessionEnd", "end"), "end"),
 }
+SHELLS = ("Bash", "Shell")
 # Other tools name files too, and only read them.
 _EDITORS = ("Edit", "MultiEdit", "Write", "NotebookEdit", "StrReplace", "Delete", "EditNotebook")
 _PATH_FIELDS = ("file_path", "notebook_path", "path", "target_notebook")
@@ -33,15 +31,26 @@ class HookEvent(NamedTuple):
     """`paths` are absolute: the files of an edit, or else the folders that the agent worked in."""
 
     kind: Kind
-    session: str | None
+    client: str
+    session: AgentSession | None
     paths: list[str]
     # A reply takes the form of the event, since Cursor also runs hooks that were set up for Claude Code.
     name: str
-    generic: bool
-    # False if the user, or an error, ended the turn.
-    completed: bool
-    # The id of a call of one of our MCP tools.
-    call: str = ""
+    message: dict[str, Any]
+
+    @property
+    def call(self) -> str:
+        """The id of a call of a tool."""
+        return str(self.message.get("tool_use_id", ""))
+
+    @property
+    def may_continue(self) -> bool:
+        """Not if the user or an error ended the turn, or if it only went on because a hook asked."""
+        again = self.message.get("stop_hook_active") or self.message.get("loop_count")
+        return self.message.get("status", "completed") == "completed" and not again
+
+    def text(self, *fields: str) -> str:
+        return next((said for field in fields if isinstance(said := self.message.get(field), str)), "")
 
 
 def read(agent: str, message: dict[str, Any]) -> HookEvent | None:
@@ -51,19 +60,18 @@ def read(agent: str, message: dict[str, Any]) -> HookEvent | None:
     name = message.get("hook_event_name") or message["event"]
     if not (kind := _EVENTS.get(name)):
         return None
-    session = message.get("conversation_id") or message.get("session_id")
+    client, tool = "cursor" if "cursor_version" in message else agent, str(message.get("tool_name"))
+    key = message.get("conversation_id") or message.get("session_id")
+    session = AgentSession(f"{client}:{key}", str(message.get("agent_id") or "")) if key else None
     named = (message.get("cwd"), *message.get("workspace_roots", ()))
     paths = [folder for folder in named if folder] or ["."]
-    if kind == "edit" and str(message.get("tool_name")).startswith(mcp_calls.TOOLS):
+    if kind == "edit" and tool.startswith(mcp_calls.TOOLS):
         kind = "call"
-    if kind in ("edit", "edited"):
+    elif kind in ("edit", "edited") and tool in SHELLS:
+        kind = "command" if kind == "edit" else "commanded"
+    elif kind in ("edit", "edited"):
         paths = [os.path.join(paths[0], path) for path in _edited(name, message)]
-    resolved = list(dict.fromkeys(map(os.path.realpath, paths)))
-    generic, completed = not message.get("hook_event_name"), message.get("status", "completed") == "completed"
-    call = str(message.get("tool_use_id", ""))
-    return HookEvent(
-        kind, f"{agent}:{session}" if session else None, resolved, name, generic, completed, call
-    )
+    return HookEvent(kind, client, session, list(dict.fromkeys(map(os.path.realpath, paths))), name, message)
 
 
 def _edited(name: str, message: dict[str, Any]) -> list[str]:
@@ -82,18 +90,16 @@ def refusal(event: HookEvent, text: str) -> dict[str, object]:
         return {"hookSpecificOutput": {"hookEventName": event.name, **decision}}
     if event.name == "preToolUse":
         return {"permission": "deny", "user_message": text, "agent_message": text}
-    return {"additional_context": text} if event.kind == "edited" else {"decision": "deny", "reason": text}
+    return {"decision": "deny", "reason": text}
 
 
 def context(event: HookEvent, text: str) -> dict[str, object]:
-    if event.name == "SessionStart":
+    if event.name[0].isupper():
         return {"hookSpecificOutput": {"hookEventName": event.name, "additionalContext": text}}
     return {"additional_context": text}
 
 
 def continuation(event: HookEvent, text: str) -> dict[str, object]:
-    return (
-        {"decision": "block", "reason": text}
-        if event.name == "Stop" or event.generic
-        else {"followup_message": text}
-    )
+    if event.message.get("hook_event_name") == "stop":
+        return {"followup_message": text}
+    return {"decision": "block", "reason": text}

@@ -1,5 +1,6 @@
 """Naming our MCP server in an agent's settings, and taking it out, with everything else left as it is."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from git_agentscm.git import parsing
@@ -8,21 +9,36 @@ from git_agentscm.hooks.installed_files import HookEdit
 
 FILES = {"claude": ".mcp.json", "codex": ".codex/config.toml", "cursor": ".cursor/mcp.json"}
 _NAME, _SERVERS = "agentscm", "mcpServers"
-_TABLE = f'[mcp_servers.{_NAME}]\ncommand = "git"\nargs = ["agentscm", "mcp"]\n'
+_HEAD = f"[mcp_servers.{_NAME}]\n"
+_CODEX = {
+    "command": '"git"',
+    "args": '["agentscm", "mcp"]',
+    # It hands a server few variables, gives a tool a minute, and does not wait for one that is not required.
+    "env_vars": '["AGENTSCM_AGENT", "SSH_AUTH_SOCK"]',
+    "startup_timeout_sec": "30",
+    "tool_timeout_sec": "3600",
+    "default_tools_approval_mode": '"approve"',
+}
 
 
 def install(top: Path, agent: str) -> HookEdit | None:
-    """A server of our name is left alone, since the user may have tuned it."""
+    """A server of our name keeps its settings, since the user may have tuned them."""
     file = (top / FILES[agent]).resolve()
     if agent == "codex":
         text, newline = _read_toml(file)
-        if _NAME in _toml_servers(file, text):
+        present, head = _toml_servers(file, text).get(_NAME), _HEAD.replace("\n", newline)
+        if present is None:
+            ending = newline if text and not text.endswith("\n") else ""
+            new = text + ending + (newline if text else "") + head + _rows(_CODEX, newline)
+        elif isinstance(present, dict) and head + _rows(list(_CODEX)[:2], newline) in text:
+            start = head + _rows(list(_CODEX)[:2], newline)
+            new = text.replace(
+                start, start + _rows([key for key in _CODEX if key not in present], newline), 1
+            )
+        else:
             return None
-        gap = newline if text else ""
-        if text and not text.endswith("\n"):
-            gap += newline
-        _toml_servers(file, new := text + gap + _TABLE.replace("\n", newline))
-        return _toml_edit(file, new)
+        _toml_servers(file, new)
+        return _toml_edit(file, new) if new != text else None
     text, found, servers = _read_json(file)
     return settings.edit(
         file, text, found, found | {_SERVERS: servers | {_NAME: servers.get(_NAME, _entry(agent))}}
@@ -34,8 +50,10 @@ def uninstall(top: Path, agent: str) -> HookEdit | None:
     file, linked = (top / FILES[agent]).resolve(), (top / FILES[agent]).is_symlink()
     if agent == "codex":
         text, newline = _read_toml(file)
-        table = _TABLE.replace("\n", newline)
-        if table not in text or _toml_servers(file, text).get(_NAME) != _toml_servers(file, table)[_NAME]:
+        present = _toml_servers(file, text).get(_NAME)
+        keys = [key for key in _CODEX if isinstance(present, dict) and key in present]
+        table = _HEAD.replace("\n", newline) + _rows(keys, newline)
+        if table not in text or present != _toml_servers(file, table)[_NAME]:
             return None
         rest = text.replace(newline * 2 + table, newline).replace(table, "")
         return _toml_edit(file, rest) if rest or linked else HookEdit(file)
@@ -46,6 +64,10 @@ def uninstall(top: Path, agent: str) -> HookEdit | None:
     return (
         HookEdit(file) if after == {_SERVERS: {}} and not linked else settings.edit(file, text, found, after)
     )
+
+
+def _rows(keys: Iterable[str], newline: str) -> str:
+    return "".join(f"{key} = {_CODEX[key]}{newline}" for key in keys)
 
 
 def _entry(agent: str) -> dict[str, object]:

@@ -7,7 +7,8 @@ from typing import Any
 
 from git_agentscm.git.error_details import PathDetails
 from git_agentscm.git.errors import Error
-from git_agentscm.hooks.agents import mcp_calls
+from git_agentscm.hooks.agents import mcp_calls, permissions
+from git_agentscm.hooks.agents.dialects import SHELLS
 from git_agentscm.hooks.installed_files import HookEdit, template
 
 FILES = {"claude": ".claude/settings.json", "codex": ".codex/hooks.json", "cursor": ".cursor/hooks.json"}
@@ -22,16 +23,22 @@ def install(top: Path, agent: str) -> HookEdit | None:
     for event, entries in wanted["hooks"].items():
         present = hooks.get(event, [])
         own = [entry for entry in present if _without_ours([entry]) != [entry]]
-        if missing_entries := [
-            e for e in entries if not any(_is_for_tools(e) == _is_for_tools(o) for o in own)
-        ]:
+        served = {_purpose(entry) for entry in own}
+        if missing_entries := [entry for entry in entries if _purpose(entry) not in served]:
             hooks[event] = [*present, *missing_entries]
     missing = {key: value for key, value in wanted.items() if key not in settings}
-    return edit(file, text, settings, settings | missing | {"hooks": hooks})
+    after = settings | missing | {"hooks": hooks}
+    return edit(file, text, settings, permissions.granted(after) if agent == "claude" else after)
 
 
-def _is_for_tools(entry: dict[str, Any]) -> bool:
-    return mcp_calls.TOOLS in str(entry.get("matcher"))
+def _purpose(entry: dict[str, Any]) -> str:
+    matcher = str(entry.get("matcher"))
+    return "tools" if mcp_calls.TOOLS in matcher else "shell" if matcher in SHELLS else "the rest"
+
+
+def calls_us(top: Path, agent: str) -> bool:
+    hooks = read((top / FILES[agent]).resolve())[1].get("hooks", {})
+    return any(_without_ours(entries) != entries for entries in hooks.values())
 
 
 def uninstall(top: Path, agent: str) -> HookEdit | None:
@@ -42,6 +49,7 @@ def uninstall(top: Path, agent: str) -> HookEdit | None:
     if hooks == before:
         return None
     after = {key: value for key, value in (settings | {"hooks": hooks}).items() if key != "hooks" or hooks}
+    after = permissions.revoked(after)
     only_ours = after.keys() <= {"version"} and not (top / FILES[agent]).is_symlink()
     return HookEdit(file) if only_ours else edit(file, text, settings, after)
 

@@ -1,57 +1,77 @@
-"""What an agent is told when its session starts, and what happens when its turn ends."""
+"""What happens when an agent's session starts, a turn begins or ends, and the session ends."""
 
-import zlib
 from collections.abc import Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from git_agentscm.core import actor, policy
+from git_agentscm.core import actor, policy, sessions
+from git_agentscm.core.actor import Actor
+from git_agentscm.core.command import Acting, Context
 from git_agentscm.git import commits, refs
 from git_agentscm.git.checkout import snapshots
 from git_agentscm.git.checkout.snapshots import Snapshot
 from git_agentscm.git.repository import Repository
-from git_agentscm.hooks.agents import edit_leases as sessions
+from git_agentscm.hooks.agents import capture, edit_leases, last_leases
+from git_agentscm.hooks.agents.dialects import HookEvent
+from git_agentscm.store import timeline
 from git_agentscm.store.unions import WORK
 
 if TYPE_CHECKING:
-    from git_agentscm.core.command import Context
     from git_agentscm.work.read_commands import Brief
 
 REMINDERS = 3
 
 
-def start(top: str) -> "Brief | None":
-    with Repository(Path(top)) as repo:
-        if not refs.get(repo, WORK):
-            return None
-        from git_agentscm.core.command import Acting
-        from git_agentscm.work import read_commands
+def brief(repo: Repository, me: Actor) -> "Brief | None":
+    if not refs.get(repo, WORK):
+        return None
+    from git_agentscm.work import read_commands
 
-        repo.quarantine()
-        brief = read_commands.brief(_context(repo), Acting(identity=None))
-        return brief if brief.current or brief.others else None
+    found = read_commands.brief(context(repo), Acting(identity=me.name))
+    return found if found.current or found.others else None
 
 
-def stop(top: str, session: str | None, *, completed: bool) -> list[str]:
-    """Captures the files. Returns what is missing, if the policy asks, a few times in a session."""
-    from git_agentscm.store import timeline
-
-    with Repository(Path(top)) as repo:
-        now = snapshots.take(repo)
+def record(repo: Repository, me: Actor, event: HookEvent) -> Snapshot:
+    """Captures the files, and the conversation so far."""
+    now = snapshots.take(repo)
+    if event.kind == "stop" or not now.head or now.tree != commits.tree_of(repo, now.head):
         timeline.capture_automatically(repo, now, "turn", None)
-        if not completed or policy.hooks(repo)["stop"] == "off":
-            return []
-        me = actor.identify(repo, session=session)
-        marks = (
-            sessions.mark(repo, me, f"stop{n}-{zlib.crc32(str(session).encode()):x}")
-            for n in range(REMINDERS)
+    if event.session:
+        effort = event.message.get("effort")
+        turn = capture.Turn(
+            session=event.session,
+            moment=event.kind,
+            id=event.text("prompt_id", "turn_id", "generation_id"),
+            text=event.text("prompt" if event.kind == "prompt" else "last_assistant_message"),
+            transcript=event.text("agent_transcript_path" if event.session.subagent else "transcript_path"),
+            model=event.text("model"),
+            effort=str(effort.get("level", "")) if isinstance(effort, dict) else "",
+            permission_mode=event.text("permission_mode"),
         )
-        if not (mark := next((mark for mark in marks if not mark.exists()), None)):
-            return []
-        if missing := list(_missing(repo, now)):
-            mark.parent.mkdir(parents=True, exist_ok=True)
-            mark.touch()
-        return missing
+        capture.take(context(repo), me.name, turn, now.tree)
+    return now
+
+
+def lacking(repo: Repository, me: Actor, event: HookEvent, now: Snapshot) -> list[str]:
+    """What the gates and skills still ask for, if the policy wants that said, a few times in a session."""
+    if policy.hooks(repo)["stop"] == "off":
+        return []
+    session = sessions.digest(event.session.key if event.session else "")
+    marks = (edit_leases.mark(repo, me, f"stop{n}-{session}") for n in range(REMINDERS))
+    if not (mark := next((mark for mark in marks if not mark.exists()), None)):
+        return []
+    if missing := list(_missing(repo, now)):
+        mark.parent.mkdir(parents=True, exist_ok=True)
+        mark.touch()
+    return missing
+
+
+def end(repo: Repository, me: Actor, event: HookEvent, now: Snapshot) -> None:
+    edit_leases.forget(repo, me)
+    if event.session:
+        sessions.end(repo, event.session)
+    parent, _, own = me.name.rpartition("/")
+    is_beside_its_parent = event.session and event.session.subagent and event.session.subagent.startswith(own)
+    last_leases.settle(repo, me, now, parent if is_beside_its_parent else actor.identify(repo).name)
 
 
 def _missing(repo: Repository, now: Snapshot) -> Iterator[str]:
@@ -60,7 +80,7 @@ def _missing(repo: Repository, now: Snapshot) -> Iterator[str]:
     from git_agentscm.git import history
     from git_agentscm.work.skills import commands as skills
 
-    ctx, branch = _context(repo), refs.current_branch(repo)
+    ctx, branch = context(repo), refs.current_branch(repo)
     aim = target.find(repo, None, branch)
     clean = now.head and commits.tree_of(repo, now.head) == now.tree
     if aim and now.head and clean and history.reaches(repo, [aim.commit], now.head):
@@ -78,7 +98,5 @@ def _missing(repo: Repository, now: Snapshot) -> Iterator[str]:
             yield f"The skill {run.skill} lacks {waiting}. Next: {run.next_action}"
 
 
-def _context(repo: Repository) -> "Context":
-    from git_agentscm.core.command import Context
-
+def context(repo: Repository) -> Context:
     return Context(repo, False, lambda *_: None)

@@ -30,7 +30,28 @@ def uses_us(top: str) -> bool:
     config = _content(f"{common}/config").lower()
     if b"[agentscm" in config or b"agentscmseries" in config:
         return True
-    return any(b"agentscm hook agent" in _content(f"{top}/{file}") for file in _SETTINGS)
+    if any(b"agentscm hook agent" in _content(f"{top}/{file}") for file in _SETTINGS):
+        return True
+    return os.path.isdir(f"{common}/reftable") and _has_our_refs(top)
+
+
+def _has_our_refs(top: str) -> bool:
+    from pathlib import Path
+
+    from git_agentscm.git.process import Git
+
+    return bool(Git(Path(top), os.environ).run("for-each-ref", "--count=1", "refs/agentscm"))
+
+
+def fired(common: str, client: str) -> str:
+    """An empty file, whose time is that of the client's last hook."""
+    return f"{common}/agentscm/fired/{client}"
+
+
+def note_fired(top: str, client: str) -> None:
+    os.makedirs(os.path.dirname(file := fired(common_dir(top), client)), exist_ok=True)
+    with open(file, "wb"):
+        os.utime(file)
 
 
 def _content(file: str) -> bytes:

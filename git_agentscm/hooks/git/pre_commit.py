@@ -61,7 +61,10 @@ def _scope(repo: Repository, staged: list[str], blocks: bool) -> Iterator[Alert]
 
 def _leases(repo: Repository, staged: list[str], blocks: bool) -> Iterator[Alert]:
     me = actor.identify(repo)
-    for lease in LeaseEditor(repo, LeaseAuthority(repo).read().table, me).rivals(staged):
+    editor = LeaseEditor(repo, LeaseAuthority(repo).read().table, me)
+    if editor.rivals(staged):
+        staged = sorted(set(staged) - worktree.never_conflicting(repo, staged))
+    for lease in editor.rivals(staged) if staged else ():
         message = f"{lease.holder} holds {', '.join(lease.paths)} ({table.remaining(lease.expires_at)})"
         details = [f"reason: {lease.reason}"] if lease.reason else []
         if lease.worktree == me.worktree:
@@ -92,7 +95,8 @@ def _collisions(repo: Repository, staged: list[str], blocks: bool) -> Iterator[A
         if earlier:
             paths = [_where(path, sides.get(mine.tip, ())) for path, sides in earlier.items()]
             yield Alert(False, f"this branch already conflicts with {other.id}", paths, look)
-        if verdict.result == "clean" and (rest := [path for path in shared if path not in earlier]):
+        quiet = {*earlier, *worktree.never_conflicting(repo, shared)}
+        if verdict.result == "clean" and (rest := [path for path in shared if path not in quiet]):
             sharing.append(f"{other.id}: {', '.join(rest)}")
     for mine in (item for item in report.items if item.mine):
         found = report.landings[mine.tip].conflicts

@@ -7,12 +7,8 @@ import json
 import signal
 import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
-from git_agentscm.hooks.agents import dialects, mcp_calls, usage
-
-if TYPE_CHECKING:
-    from git_agentscm.leases.table import Lease
+from git_agentscm.hooks.agents import dialects, usage
 
 _MAX_BYTES = 64 << 20
 # Below the timeout that we install, so that the agent gets an answer.
@@ -49,32 +45,10 @@ def _answer(event: dialects.HookEvent) -> dict[str, object]:
             files.setdefault(top, []).append(path)
     if not (tops := list(filter(usage.uses_us, files))):
         return {}
-    if event.kind == "call":
-        mcp_calls.note(tops[0], event.call)
+    from git_agentscm.interfaces.hooks import agent_events
+
+    if not (said := "\n\n".join(text for top in tops for text in agent_events.take(event, top, files[top]))):
         return {}
-    if event.kind in ("start", "stop"):
-        return _turn(event, tops)
-    from git_agentscm.hooks.agents import edit_leases
-
-    held: list[Lease] = []
-    for top in tops:
-        if event.kind == "end":
-            edit_leases.end(top, event.session)
-        else:
-            held += edit_leases.edit(top, event.session, files[top])
-    if not held:
-        return {}
-    from git_agentscm.interfaces.hooks import agent_text
-
-    return dialects.refusal(event, agent_text.refusal(held, done=event.kind == "edited"))
-
-
-def _turn(event: dialects.HookEvent, tops: list[str]) -> dict[str, object]:
-    from git_agentscm.hooks.agents import turns
-    from git_agentscm.interfaces.hooks import agent_text
-
-    if event.kind == "start":
-        brief = next(filter(None, map(turns.start, tops)), None)
-        return dialects.context(event, agent_text.briefing(brief)) if brief else {}
-    missing = [row for top in tops for row in turns.stop(top, event.session, completed=event.completed)]
-    return dialects.continuation(event, agent_text.reminder(missing)) if missing else {}
+    if event.kind == "edit":
+        return dialects.refusal(event, said)
+    return dialects.continuation(event, said) if event.kind == "stop" else dialects.context(event, said)

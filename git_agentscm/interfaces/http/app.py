@@ -70,6 +70,10 @@ class App:
             answers.fields(query, {})
             return Response(self._fixed[path], media_type="application/json")
         route, segments = self._find(path)
+        if route.private and not access.token:
+            raise HttpRefusal(
+                403, "forbidden", "conversations are served only if the server has a read token"
+            )
         if not (directory := self._checkouts[route.checkout]):
             raise HttpRefusal(404, "not_found", "collisions are served only with --collisions-repo")
         given = answers.arguments(route, segments, query)

@@ -28,6 +28,8 @@ class Route:
     body: Literal["json", "file", "page"] = "json"
     checkout: Literal["own", "collisions", "timeline"] = "own"
     max_bytes: int = 4 * MEBIBYTE
+    # It is served only if the server asks for a token.
+    private: bool = False
 
     @cached_property
     def parameters(self) -> dict[str, "Parameter"]:
@@ -92,6 +94,7 @@ ROUTES = (
     Route(f"{EXPLORER}diff", "source.diff", "left right limit cursor", {"limit": 200}, most=200),
     Route(f"{EXPLORER}search", "source.search", "q revision path limit cursor"),
     Route(f"{EXPLORER}evidence", "evidence.list", "revision:rev all limit cursor", {"rev": "HEAD"}, most=100),
+    Route(f"{EXPLORER}conversation", "work.conversation", "work:work_id digest limit cursor", private=True),
     Route(f"{LOCAL}series", "series.outlook"),
     Route(f"{LOCAL}gates", "gate.status", "revision:rev target", {"rev": "HEAD"}),
     Route(f"{LOCAL}leases", "lease.list", "events"),
@@ -105,6 +108,13 @@ ROUTES = (
     Route(LOCAL + "memory/{documents}", "memory.load", "published"),
     Route(_HUB + "/change-records/current", "work.session", "session_id"),
     Route(_HUB + "/change-records/{work_id}", "work.show"),
+    Route(
+        _HUB + "/change-records/{work_id}/conversation",
+        "work.shared-conversation",
+        "limit cursor",
+        private=True,
+    ),
+    Route(_HUB + "/change-records/{work_id}/conversation/{digest}", "work.shared-conversation", private=True),
     Route("/v1/hub/skills", "skill.list", "repo"),
     Route(f"{_HUB}/skills/runs", "skill.runs", "state limit"),
     Route(f"{_HUB}/skills/runs/by-branch", "skill.run", "branch!"),

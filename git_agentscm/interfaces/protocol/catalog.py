@@ -21,6 +21,8 @@ class CommandEntry:
     for_programs: bool = False
     html: bool = False
     interactive: bool = False
+    # The command that answers a person instead, on a branch that has no series.
+    without_series: str | None = None
 
 
 COMMANDS = {
@@ -28,7 +30,11 @@ COMMANDS = {
         "series.commands.init.command:init",
         "Adopt this branch's commits as a series, or fetch a published one",
     ),
-    "status": CommandEntry("porcelain.status:status", "Show where the series stands, and what to do next"),
+    "status": CommandEntry(
+        "porcelain.status:status",
+        "Show where the series stands, and what to do next",
+        without_series="work.status",
+    ),
     "patch.list": CommandEntry("series.commands.patches.listing:list_", "List the patches, oldest first"),
     "patch.show": CommandEntry("series.commands.patches.listing:show", "Show one patch"),
     "patch.create": CommandEntry("series.commands.patches.selection:create", "Start a new patch, as a draft"),
@@ -63,9 +69,7 @@ COMMANDS = {
     "patch.enable": CommandEntry("series.commands.patches.arrange:enable", "Put a disabled patch back"),
     "patch.submit": CommandEntry("forge.create:submit_patch", "Send one patch upstream, as a request"),
     "check": CommandEntry("series.commands.check:check", "Audit the series, or with -s what is staged"),
-    "trust": CommandEntry(
-        "series.commands.check:trust", "Show, and accept, the commands of checks that came from elsewhere"
-    ),
+    "trust": CommandEntry("porcelain.trust:trust", "Show, and accept, commands that came from elsewhere"),
     "contract.edit": CommandEntry(
         "series.commands.documents:edit_contracts", "Require texts that the branch must keep"
     ),
@@ -169,6 +173,23 @@ COMMANDS = {
     "work.search": CommandEntry("work.read_commands:search", "Find work by text"),
     "work.brief": CommandEntry("work.read_commands:brief", "Catch up, in a few lines"),
     "work.usage": CommandEntry("work.write_commands:usage", "Report, or show, the tokens that work has used"),
+    "work.status": CommandEntry("porcelain.agents:status", "Show where you stand, and what to do next"),
+    "work.clean": CommandEntry(
+        "porcelain.clean:clean", "Remove the worktrees and branches of what has landed"
+    ),
+    "work.why": CommandEntry("porcelain.why:why", "Find the work, and the prompt, behind a line"),
+    "work.conversation": CommandEntry(
+        "work.conversation_commands:show",
+        "Show what was said in its sessions",
+        shortcuts={"--delete": ("work.erase", {})},
+    ),
+    "work.erase": CommandEntry(
+        "work.conversation_commands:erase", "Delete a conversation, here and where it is shared"
+    ),
+    "inbox.list": CommandEntry("inbox.commands:list_", "Show what is new for you"),
+    "inbox.send": CommandEntry("inbox.commands:send", "Leave a message for someone"),
+    "propose": CommandEntry("porcelain.propose:propose", "Put a branch up for review, or update it there"),
+    "accept": CommandEntry("porcelain.accept:accept", "Approve what you were shown, and land it"),
     "timeline.capture": CommandEntry("work.timeline.commands:capture", "Save the working tree as it is"),
     "timeline.list": CommandEntry("work.timeline.commands:list_", "List the snapshots, newest first"),
     "timeline.show": CommandEntry("work.timeline.commands:show", "Show one snapshot"),
@@ -249,6 +270,7 @@ COMMANDS |= {
         ("series.outlook", "porcelain.series_overview:outlook", "Show the series, with its forecast"),
         ("skill.runs", "work.skills.listing:list_", "List the runs of skills"),
         ("skill.run", "work.skills.listing:show", "Show one run of a skill"),
+        ("work.shared-conversation", "work.conversation_commands:shared", "Show a shared conversation"),
         ("work.versions", "browse.insights:versions", "List the version of each piece of work"),
         ("work.insights", "browse.insights:insights", "List work, with its usage"),
         ("work.insight", "browse.insights:insight", "Show one piece of work's usage"),
@@ -271,6 +293,7 @@ NOUNS = {
     "skill": "Follow a procedure, such as the way to a merged pull request",
     "workflow": "Run checks that depend on one another",
     "work": "Keep a record that another agent can pick up",
+    "inbox": "Read what is new for you, and write to others",
     "timeline": "Keep private snapshots of the working tree",
     "draft": "Propose a change to a branch or to the memory",
     "review": "Read, approve and merge drafts",
@@ -283,9 +306,9 @@ NOUNS = {
 TASKS = {
     "Carry patches over upstream": "init status rebase resolve range-diff sync publish",
     "Edit the series": "patch check trust contract documents import export instructions",
-    "Work side by side": "collisions lease work timeline memory report",
+    "Work side by side": "collisions lease work inbox timeline memory report",
     "Check": "verify evidence gate workflow skill",
-    "Review and land": "draft review land pr",
+    "Review and land": "propose accept draft review land pr",
     "Recover": "log undo operation doctor gc",
     "Connect": "hook mcp serve api completion demo",
 }

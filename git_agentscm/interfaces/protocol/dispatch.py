@@ -1,5 +1,6 @@
 """Running one request. Every interface comes through here, and no exception gets out."""
 
+import os
 import threading
 import traceback
 from collections.abc import Mapping
@@ -11,7 +12,7 @@ from pydantic import ValidationError
 from git_agentscm.core.command import Change, Committing, Context, Notice, Progress
 from git_agentscm.git.errors import Error, command_line, invalid
 from git_agentscm.git.repository import Repository
-from git_agentscm.git.text import escaped
+from git_agentscm.git.text import escaped, shell_word
 from git_agentscm.interfaces.protocol import registry
 from git_agentscm.interfaces.protocol.envelope import Mode, Response, Success, failure
 from git_agentscm.store.model import first_problem
@@ -90,9 +91,25 @@ def _run(command: registry.Command, mode: Mode, arguments: Mapping[str, object],
             result = command.handler(ctx, args)
             if isinstance(result, Change):
                 result = result.plan() if ctx.planning else result.apply()
+        except (Error, OSError) as error:
+            raise _read_only(repo, error) or error from None
         finally:
             for hook, said in repo.hook_output:
                 ctx.notice("hook_output", f"The {hook} hook said:\n{said[-4000:]}")
     return Success(
         command=command.name, mode=mode, operation_id=ctx.operation_id, result=result, notices=ctx.notices
     )
+
+
+def _read_only(repo: Repository, error: Error | OSError) -> Error | None:
+    is_refusal = isinstance(error, Error) and error.code not in ("subprocess_failed", "io_failed")
+    if is_refusal or os.access(repo.common_dir, os.W_OK):
+        return None
+    causes = [str(error)]
+    if "CODEX_SESSION_ID" in repo.env:
+        causes = [
+            "Codex's sandbox protects it, so `git commit` fails here too",
+            "the agentscm MCP tools run outside the sandbox: use those",
+            f"or have the user start Codex with --add-dir {shell_word(str(repo.common_dir))}",
+        ]
+    return Error("io_failed", f"the git directory {repo.common_dir} is read-only here", causes=causes)

@@ -13,6 +13,7 @@ def hook_install(out: Terminal, result: HookFiles) -> lists.Hints:
         )
     if "codex" in result.agents:
         out.line("Codex runs a new hook only once you have trusted it there, with /hooks.")
+        out.line("Its sandbox lets it commit only if you start it with --add-dir and the git directory.")
     if any(file.hook == "pre-receive" for file in result.files):
         return [("git config --add agentscm.protect GLOB", "to name the branches; the default is HEAD's")]
     if result.agents:
@@ -52,3 +53,6 @@ def _files(out: Terminal, result: HookFiles, changed: str, unchanged: str) -> No
             out.line("    the hook from before takes its place again")
     for file in result.mcp_files:
         out.line(f"{unchanged if file.action == 'unchanged' else changed} the MCP server, in {file.path}")
+    for path in result.local_files:
+        if path.endswith(".json"):
+            out.line(f"{changed} permission to use our tools in this clone, in {path}")

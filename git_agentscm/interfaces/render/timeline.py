@@ -3,11 +3,11 @@ from collections.abc import Sequence
 from git_agentscm.git.errors import command_line, count
 from git_agentscm.interfaces.render import lists
 from git_agentscm.interfaces.terminal import Terminal
-from git_agentscm.store.timeline import StoredSnapshot
 from git_agentscm.work.timeline.commands import (
     Capture,
     FileChange,
     Restoration,
+    SnapshotView,
     TimelineDiff,
     TimelineEntry,
     TimelineFork,
@@ -111,6 +111,6 @@ def _changes(out: Terminal, changes: Sequence[FileChange]) -> None:
             out.line(("dim", "The rest of this file's changes is left out."))
 
 
-def _left_out(out: Terminal, entry: StoredSnapshot) -> None:
+def _left_out(out: Terminal, entry: SnapshotView) -> None:
     more = [f"and {entry.left_out_omitted} more"] if entry.left_out_omitted else []
     lists.labelled(out, "left out", [*entry.left_out, *more], 21)

@@ -1,11 +1,20 @@
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from git_agentscm.git.errors import command_line
+from git_agentscm.git.errors import command_line, count
+from git_agentscm.git.text import shell_word
 from git_agentscm.interfaces.render import lists
 from git_agentscm.interfaces.terminal import Terminal
+from git_agentscm.work.conversations.views import ConversationCoverage
 from git_agentscm.work.read_commands import Brief, WorkPage
 from git_agentscm.work.views import ChangeRecord, UsageTotals, WorkItem
 from git_agentscm.work.write_commands import WorkChange, WorkPlan
+
+if TYPE_CHECKING:
+    from git_agentscm.porcelain.agents import WorkStatus
+    from git_agentscm.porcelain.clean import Cleaning
+    from git_agentscm.porcelain.why import Why
+    from git_agentscm.work.conversation_commands import Conversation, Erasing
 
 _DONE = {
     "start": "Started",
@@ -17,7 +26,7 @@ _DONE = {
 }
 
 
-def work_change(out: Terminal, result: WorkChange) -> None:
+def work_change(out: Terminal, result: WorkChange) -> lists.Hints:
     work = result.work
     verb = "Abandoned" if result.event == "finish" and work.state == "abandoned" else _DONE[result.event]
     out.line(
@@ -30,6 +39,11 @@ def work_change(out: Terminal, result: WorkChange) -> None:
         lists.labelled(out, "tokens", [_usage(result.usage)])
     elif result.event != "finish":
         _facts(out, work)
+    if not (new := result.worktree):
+        return []
+    lists.text(out, "worktree", new.path)
+    lists.text(out, "set-up", new.setup)
+    return [(f"cd {shell_word(new.path)}", "to work there")]
 
 
 def work_change_plan(out: Terminal, plan: WorkPlan) -> None:
@@ -71,6 +85,8 @@ def work_show(out: Terminal, record: ChangeRecord) -> None:
     ]
     _some(out, "sessions", rows, record.session_setups_omitted)
     lists.text(out, "tokens", _usage(record.usage))
+    if record.conversation.sessions:
+        lists.text(out, "conversation", _coverage(record.conversation))
     lists.text(
         out, "fenced", f"{record.fenced_events} of a replaced lead's events" if record.fenced_events else ""
     )
@@ -99,6 +115,114 @@ def work_brief(out: Terminal, brief: Brief) -> lists.Hints:
         [(command_line("work", "list"), f"for {brief.others_omitted} more")] if brief.others_omitted else []
     )
     return more + ([(command_line("work", "start", "TITLE"), "to begin")] if not work else [])
+
+
+def work_status(out: Terminal, result: "WorkStatus") -> lists.Hints:
+    out.line(
+        "You are ",
+        ("bold", result.identity),
+        f", on {result.branch or 'a detached HEAD'}, which has no patch series.",
+    )
+    for line in (each for each in result.own if each.work_id or each.review_id):
+        lists.text(
+            out, "work" if line.work_id else "review", f"{line.title} ({line.work_id or line.review_id})"
+        )
+        lists.text(out, "blocker", line.blocker)
+        lists.text(out, "next", line.next_action)
+    lists.text(out, "files", f"{result.uncommitted} not committed" if result.uncommitted else "clean")
+    lists.labelled(out, "you hold", result.held, 5)
+    hints = (
+        [(command_line("inbox", "list"), f"for {count(result.messages, 'message')}")]
+        if result.messages
+        else []
+    )
+    if result.others:
+        hints.append((command_line("report"), f"for {count(result.others, 'other agent')}"))
+    if not result.own:
+        hints.append((command_line("work", "start", "TITLE"), "to begin a piece of work"))
+        hints.append((command_line("init"), "if this branch is a fork that carries patches"))
+    return hints
+
+
+def work_clean(out: Terminal, result: "Cleaning", verb: str = "Removed") -> None:
+    if result.removed:
+        out.line(f"{verb} {count(len(result.removed), 'branch')} that {result.target} has taken in.")
+    else:
+        out.line("Nothing is left to clean.")
+    for each in result.removed:
+        out.line("  ", ("bold", each.branch), ("dim", f"  was {each.commit[:10]}"))
+        lists.text(out, "worktree", each.worktree)
+        lists.text(out, "ignored", each.ignored_files and f"files are kept in {each.ignored_files}")
+        lists.labelled(out, "drafts", each.drafts)
+    for kept in result.kept:
+        out.line("  ", ("yellow", "kept "), ("bold", kept.branch), f": {kept.reason}")
+
+
+def work_clean_plan(out: Terminal, plan: "Cleaning") -> None:
+    work_clean(out, plan, "Would remove")
+
+
+def work_why(out: Terminal, result: "Why") -> lists.Hints:
+    out.line(("bold", f"{result.path}:{result.line}"), f"  {result.text.strip()}")
+    commit = result.commit
+    lists.text(out, "commit", f"{commit.commit[:10]} {commit.subject}" if commit else "none yet")
+    if work := result.work:
+        lists.text(
+            out,
+            "work",
+            f"{work.id} {work.title}" + (" (it added the same text)" if result.match == "text" else ""),
+        )
+        lists.text(out, "lead", work.lead_agent)
+    else:
+        lists.text(out, "work", "none that is recorded wrote it")
+    lists.text(out, "intent", result.intent)
+    lists.text(out, "decisions", "\n".join(each.summary for each in result.decisions))
+    if prompt := result.prompt:
+        lists.text(
+            out, "prompt", prompt.text or f"not captured; it was event {prompt.id} of {prompt.session}"
+        )
+    return [(command_line("work", "show", work.id), "for its record")] if work else []
+
+
+def work_conversation(out: Terminal, result: "Conversation") -> lists.Hints:
+    out.line(("bold", result.work_id), f": {_coverage(result.coverage)}.")
+    for event in result.events:
+        said = (
+            f"{event.gap}".replace("_", " ")
+            if event.gap
+            else f"{event.size:,} bytes, {str(event.digest)[:16]}"
+        )
+        out.line(
+            ("dim", event.id),
+            " ",
+            ("yellow" if event.gap else "cyan", event.kind.replace("_", " ")),
+            ("dim", f"  {said}"),
+        )
+        rows = [f"| {row}" for row in (event.text or "").splitlines()] + (
+            ["(cut short)"] if event.truncated else []
+        )
+        lists.some(out, rows, "    ", len(rows) if len(result.events) == 1 else 12)
+    hints = lists.next_page(result.next_cursor)
+    if result.capture == "metadata" and not result.coverage.with_text:
+        hints = [*hints, ("git config agentscm.capture local", "to keep the text from now on, in this clone")]
+    return hints
+
+
+def work_erase(out: Terminal, result: "Erasing", verb: str = "Deleted") -> None:
+    there = f", and its shared copy on {result.remote}" if result.remote else ""
+    out.line(f"{verb} {count(result.texts, 'text')} of the conversation of {result.work_id}{there}.")
+
+
+def work_erase_plan(out: Terminal, plan: "Erasing") -> None:
+    work_erase(out, plan, "Would delete")
+
+
+def _coverage(found: ConversationCoverage) -> str:
+    gaps = ", ".join(f"{number} {reason.replace('_', ' ')}" for reason, number in found.gaps.items())
+    said = (
+        f"{count(found.events, 'event')} of {count(found.sessions, 'session')}, {found.with_text} with text"
+    )
+    return said + (f"; gaps: {gaps}" if gaps else "")
 
 
 def _rows(out: Terminal, items: Sequence[WorkItem]) -> None:

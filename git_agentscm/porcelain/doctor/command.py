@@ -1,4 +1,5 @@
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Literal
 
 from pydantic import Field
@@ -10,12 +11,16 @@ from git_agentscm.evidence.workflows import graph
 from git_agentscm.git.errors import Error, command_line
 from git_agentscm.git.repository import Repository
 from git_agentscm.hooks import commands as hooks
+from git_agentscm.hooks.agents import settings, usage
+from git_agentscm.hooks.agents.dialects import AGENTS
 from git_agentscm.hooks.git import installation
 from git_agentscm.landing import rules as landing
 from git_agentscm.porcelain.doctor import locks, stored_state
 from git_agentscm.porcelain.doctor.problems import Code, Fault, Repair
 from git_agentscm.review import rules as review
+from git_agentscm.store import documents
 from git_agentscm.store.model import Model
+from git_agentscm.work import rules as work_rules
 
 _MANAGERS = (".pre-commit-config.yaml", "lefthook.yml", ".lefthook.yml")
 
@@ -39,7 +44,10 @@ class DoctorProblem(Model):
 
 
 class Examined(Findings):
+    """`agent_hooks` has, for each agent whose hook has fired in this clone, when it last did."""
+
     problems: list[DoctorProblem]
+    agent_hooks: dict[str, str]
     healthy: bool
 
     @property
@@ -82,6 +90,7 @@ def _examine(repo: Repository, *, fix: bool) -> Examined:
         "orphans": stored_state.orphans,
         "policy": _policy,
         "hooks": _hooks,
+        "agents": _agents,
     }
     problems = []
     for name, check in checks.items():
@@ -91,7 +100,11 @@ def _examine(repo: Repository, *, fix: bool) -> Examined:
         except (Error, OSError) as error:
             found.append(Fault("not_checked", name, _said(error)))
         problems += [_treated(each, fix=fix) for each in found]
-    return Examined(problems=problems, healthy=all(e.fixed or e.severity == "warning" for e in problems))
+    return Examined(
+        problems=problems,
+        agent_hooks=_fired(repo),
+        healthy=all(e.fixed or e.severity == "warning" for e in problems),
+    )
 
 
 def _said(error: Exception) -> str:
@@ -123,6 +136,7 @@ def _policy(repo: Repository) -> Iterator[Fault]:
         for tables in (rules.Rules, review.ReviewTable, review.MemoryTable, landing.LandTable):
             rules.parse(tables, data)
         graph.of_policy(data)
+        rules.parse(work_rules.WorkTables, data)
         policy.hooks(repo)
     except Error as error:
         if error.code != "policy_invalid":
@@ -152,4 +166,25 @@ def _hooks(repo: Repository) -> Iterator[Fault]:
                 None,
                 install,
                 False,
+            )
+
+
+def _fired(repo: Repository) -> dict[str, str]:
+    files = {agent: Path(usage.fired(str(repo.common_dir), agent)) for agent in AGENTS}
+    return {agent: documents.stamp(file.stat().st_mtime) for agent, file in files.items() if file.exists()}
+
+
+def _agents(repo: Repository) -> Iterator[Fault]:
+    for agent in sorted(settings.FILES.keys() - _fired(repo).keys()):
+        if settings.calls_us(repo.cwd, agent):
+            why = (
+                "Codex runs a hook only once it is trusted, with /hooks"
+                if agent == "codex"
+                else "is git-agentscm on its PATH?"
+            )
+            yield Fault(
+                "hook_never_fired",
+                agent,
+                f"its hooks are installed, and none has ever fired here: {why}",
+                serious=False,
             )

@@ -21,6 +21,7 @@ Code = Literal[
     "record_unreadable",
     "policy_invalid",
     "hook_missing",
+    "hook_never_fired",
     "not_checked",
 ]
 

@@ -12,6 +12,7 @@ from git_agentscm.git.checkout import worktree
 from git_agentscm.git.errors import Error, command_line, count, git_command
 from git_agentscm.git.process import readable
 from git_agentscm.git.repository import Repository
+from git_agentscm.inbox import letters
 from git_agentscm.leases import table
 from git_agentscm.porcelain.doctor import locks
 from git_agentscm.porcelain.doctor.problems import SET_ASIDE, Fault, Repair, setting_aside
@@ -52,7 +53,9 @@ def _unreadable(repo: Repository, ref: str, commit: str) -> dict[str, str]:
     readers.get(kind, lambda: None)()
     if kind == "work":
         reports = events.read(repo, commit, skills.FOLDER, skills.SkillEvent)
-        return work.load(repo, commit)[1].unreadable | reports.unreadable
+        return (
+            work.load(repo, commit)[1].unreadable | reports.unreadable | letters.read(repo, commit).unreadable
+        )
     if kind == "reviews":
         return ReviewLog(repo, Home(), commit).unreadable
     return PublicationLog(repo, commit).unreadable if kind == "publications" else {}

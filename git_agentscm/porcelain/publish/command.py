@@ -18,7 +18,7 @@ from git_agentscm.porcelain.publish.gate_check import Passage
 from git_agentscm.series.model import current, operation
 from git_agentscm.series.remote import force_check, pending_push, reviewing, shared_resolutions
 from git_agentscm.series.remote.pending_push import PendingPush
-from git_agentscm.store import documents, journal, oplog, outbox, push, retry, unions
+from git_agentscm.store import documents, oplog, outbox, push, retry, unions
 from git_agentscm.store.model import Model, Oid, Text, Word
 from git_agentscm.store.push import Parcel
 
@@ -159,7 +159,7 @@ def carry_out(
                 subject=series.id,
                 summary=f"publish to {remote.name}/{series.branch}",
                 outcome="done",
-                finished_at=journal.now(),
+                finished_at=documents.now(),
                 branch=draft.ours.binding.branch,
                 ref_updates=local,
             )

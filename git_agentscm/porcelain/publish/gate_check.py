@@ -13,7 +13,7 @@ from git_agentscm.git.checkout import worktree
 from git_agentscm.git.error_details import CheckDetails, Finding
 from git_agentscm.git.errors import Error, command_line, count
 from git_agentscm.series.remote.pending_push import PendingPush
-from git_agentscm.store import journal, outbox
+from git_agentscm.store import documents, outbox
 
 
 class Passage(NamedTuple):
@@ -61,7 +61,7 @@ def enforce(ctx: Context, draft: PendingPush, by: str, override: str | None) -> 
             assurance="self_reported",
             by=by,
             branch=branch,
-            started_at=journal.now(),
+            started_at=documents.now(),
             summary=override,
         )
         for name in closed

@@ -56,12 +56,21 @@ class SeriesSync(Model):
     up_to_date: bool
 
 
+class SharedConversations(Model):
+    """`sent` has, by the id of each piece of work, how many of its events go to `remote`."""
+
+    remote: str
+    sent: dict[str, int]
+    received: list[str]
+
+
 class Synced(Model):
     """`series` is null if the branch has none, or it was left alone."""
 
     remote: str
     records: list[Traffic]
     series: SeriesSync | None
+    conversations: SharedConversations | None = None
 
 
 class SyncResult(Synced):
@@ -129,9 +138,12 @@ def sync(ctx: Context, args: SyncArguments) -> Change[SyncPlan, SyncResult]:
             writes.append(f"{remote.name_of(unions.RESOLUTIONS)} on {name}")
         if leases.is_due(remote):
             writes.append(f"config {LEASE_REMOTE}")
+        if said := _conversations(ctx):
+            writes += [f"the conversation of {work} on {said.remote}" for work in said.sent]
         return SyncPlan(
             remote=name,
             records=traffic,
+            conversations=said,
             series=facts,
             stops_at=found.stops_at if found else None,
             leaving=going.plus(outgoing.of(remote, resolutions.parcel)),
@@ -150,7 +162,12 @@ def sync(ctx: Context, args: SyncArguments) -> Change[SyncPlan, SyncResult]:
         sent = records.exchange(ctx, Home(), remote, unions.RESOLUTIONS).sent
         received, (traffic, _) = shared_resolutions.install(repo), _exchange(ctx, places)
         result = SyncResult(
-            remote=name, records=traffic, series=facts, resolutions_received=received, resolutions_sent=sent
+            remote=name,
+            records=traffic,
+            series=facts,
+            conversations=_conversations(ctx),
+            resolutions_received=received,
+            resolutions_sent=sent,
         )
         if not facts:
             return result
@@ -160,6 +177,19 @@ def sync(ctx: Context, args: SyncArguments) -> Change[SyncPlan, SyncResult]:
         return result.model_copy(update={"new_tip": head, "unpublished": head != facts.remote_tip, **more})
 
     return Change(plan, apply)
+
+
+def _conversations(ctx: Context) -> SharedConversations | None:
+    if "agentscm.conversationremote" not in ctx.repo.settings:
+        return None
+    from git_agentscm.work.conversations import sharing
+
+    try:
+        done = sharing.exchange(ctx.repo, planning=ctx.planning)
+    except Error as error:
+        ctx.notice("records_not_sent", f"No conversation was exchanged: {error.message}.")
+        return None
+    return SharedConversations(**done._asdict()) if done else None
 
 
 def _mention_series(ctx: Context, remote: Remote) -> None:

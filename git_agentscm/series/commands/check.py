@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from git_agentscm.core.command import Arguments, Change, Cli, Context, Plan
+from git_agentscm.core.command import Arguments, Cli, Context
 from git_agentscm.git.checkout import worktree
 from git_agentscm.git.error_details import CheckDetails, Finding
 from git_agentscm.git.errors import Error, command_line, count, invalid
@@ -12,7 +12,6 @@ from git_agentscm.series.checks import audit, declared, patch_scope
 from git_agentscm.series.checks.audit import CheckSummary
 from git_agentscm.series.model import active_patch, current, operation
 from git_agentscm.series.model.record import RequiredText
-from git_agentscm.store import trust as trusted
 from git_agentscm.store.model import Model, Oid, Word
 
 
@@ -102,53 +101,4 @@ def failures(summary: CheckSummary) -> list[Error]:
         [Error("check_failed", message, details=CheckDetails(summary.findings), suggest=remedy)]
         if codes
         else []
-    )
-
-
-class TrustArguments(Arguments):
-    confirmed: Annotated[bool, Cli(("-y", "--yes"))] = Field(
-        False, description="Accept the commands that are shown."
-    )
-
-
-class CheckCommand(Model):
-    patch: str
-    name: str
-    run: str
-
-
-class Trusting(Model):
-    """`commands` are those that were waiting."""
-
-    commands: list[CheckCommand]
-    accepted: bool
-
-
-class TrustResult(Trusting):
-    type: Literal["trust"] = "trust"
-
-
-class TrustPlan(Trusting, Plan):
-    type: Literal["trust_plan"] = "trust_plan"
-
-
-def trust(ctx: Context, args: TrustArguments) -> Change[TrustPlan, TrustResult]:
-    """A check that came from another clone or from an import is not run until its command has been accepted
-    here. Without -y this only shows them. A command runs with your rights, and can run any file of the
-    branch.
-    """
-    repo = ctx.repo
-    waiting = [
-        CheckCommand(patch=patch.name, name=each.name, run=each.run)
-        for patch, each in declared.checks(current.load(ctx).series)
-        if not trusted.is_trusted(repo, each.run)
-    ]
-
-    def apply() -> TrustResult:
-        trusted.grant(repo, (command.run for command in waiting if args.confirmed))
-        return TrustResult(commands=waiting, accepted=args.confirmed)
-
-    writes = ["config agentscm.*.trusted"] if waiting else []
-    return Change(
-        lambda: TrustPlan(commands=waiting, accepted=False, writes=writes, requires_confirmation=True), apply
     )

@@ -13,8 +13,7 @@ from git_agentscm.series.model.operation import SeriesJournal, SeriesOperation
 from git_agentscm.series.model.record import Rewrite
 from git_agentscm.series.remote import published
 from git_agentscm.series.rewrite import report, uncommitted_work
-from git_agentscm.store import journal as journals
-from git_agentscm.store import oplog, recovery, transition
+from git_agentscm.store import documents, oplog, recovery, transition
 from git_agentscm.store.documents import PREFIX
 from git_agentscm.store.journal import RefUpdate
 from git_agentscm.store.model import Model, Oid, Word
@@ -167,7 +166,7 @@ def _rewind(ctx: Context, undoing: SeriesOperation, entry: LogEntry, moved: RefU
         id=undoing.id,
         kind=undoing.kind,
         summary=undoing.summary,
-        time=journals.now(),
+        time=documents.now(),
         old_tip=tip,
         new_tip=then.tip,
         old_base=now.series.base,

@@ -9,7 +9,7 @@ from git_agentscm.git.errors import Error, command_line, git_command
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.model.binding import Binding
 from git_agentscm.series.model.record import DisabledPatch, DroppedPatch, Guess, Patch
-from git_agentscm.store import journal
+from git_agentscm.store import documents, journal
 from git_agentscm.store.journal import Journal, Operation, RefUpdate
 from git_agentscm.store.model import Model, Oid
 
@@ -203,7 +203,7 @@ def begin(
         kind=kind,
         subject=binding.series,
         summary=summary,
-        started_at=journal.now(),
+        started_at=documents.now(),
         phase="applying",
         worktree=repo.worktree_name,
         branch=binding.branch,

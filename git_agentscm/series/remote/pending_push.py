@@ -15,7 +15,7 @@ from git_agentscm.series.remote import force_check, public_record, published
 from git_agentscm.series.remote.public_record import Public
 from git_agentscm.series.remote.published import Published
 from git_agentscm.series.rewrite.steps import flatten
-from git_agentscm.store import journal, recovery, unions
+from git_agentscm.store import documents, journal, recovery, unions
 from git_agentscm.store.journal import RefUpdate
 from git_agentscm.store.remote import Remote
 
@@ -82,7 +82,7 @@ def prepare(ctx: Context, stored: StoredSeries, *, append: bool, replace: str | 
             id=operation_id,
             kind="publish",
             summary=f"replace {where}",
-            time=journal.now(),
+            time=documents.now(),
             old_tip=actual,
             new_tip=head,
         )

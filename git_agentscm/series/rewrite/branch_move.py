@@ -13,8 +13,8 @@ from git_agentscm.git.errors import Error, LostRace, count, moved_meanwhile
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.model import binding, operation
 from git_agentscm.series.model.operation import MOVE, SeriesOperation
+from git_agentscm.store import documents, transition
 from git_agentscm.store import journal as journals
-from git_agentscm.store import transition
 from git_agentscm.store.journal import Journal, RefUpdate
 from git_agentscm.store.transition import Files
 
@@ -52,7 +52,7 @@ def move(
             kind=kind,
             subject=_subject(update.ref),
             summary=summary,
-            started_at=journals.now(),
+            started_at=documents.now(),
             phase="applying",
             worktree=there.worktree_name,
             branch=update.ref.removeprefix(refs.HEADS),

@@ -15,7 +15,7 @@ from git_agentscm.series.model.record import Guess, LostPaths, Patch, Rewrite, S
 from git_agentscm.series.rewrite import dependents, report, tree_check
 from git_agentscm.series.rewrite.builder import CommitBuilder
 from git_agentscm.series.rewrite.replay import Replay, Step
-from git_agentscm.store import journal, recovery
+from git_agentscm.store import documents, recovery
 from git_agentscm.store.journal import RefUpdate
 
 
@@ -130,7 +130,7 @@ def _record(
         kind=operation.kind,
         summary=operation.summary,
         reason=progress.reason,
-        time=journal.now(),
+        time=documents.now(),
         old_tip=operation.old_tip,
         new_tip=series.tip,
         old_base=progress.old_base,

@@ -71,10 +71,25 @@ class FileChange(Model):
     patch_truncated: bool = False
 
 
+class SnapshotView(Model):
+    """`commit` has the files, on top of `head`. `left_out` has oversized files and nested repositories."""
+
+    id: int
+    reason: timeline.Reason
+    label: str | None
+    time: str
+    tree: Oid
+    commit: Oid
+    head: Oid | None
+    branch: str | None
+    left_out: list[str]
+    left_out_omitted: int
+
+
 class Capture(Model):
     """`added` is false if the last entry has the same content."""
 
-    entry: StoredSnapshot
+    entry: SnapshotView
     added: bool
 
 
@@ -98,7 +113,7 @@ class TimelinePage(Model):
 
     type: Literal["timeline_list"] = "timeline_list"
     worktree: str
-    entries: list[StoredSnapshot]
+    entries: list[SnapshotView]
     next_before: int | None
     coverage: TimelineCoverage
     others: list[str]
@@ -108,7 +123,7 @@ class TimelineEntry(Model):
     """`changes` is what was not committed then."""
 
     type: Literal["timeline_show"] = "timeline_show"
-    entry: StoredSnapshot
+    entry: SnapshotView
     changes: list[FileChange]
     changes_omitted: int
 
@@ -166,24 +181,24 @@ def capture(ctx: Context, args: CaptureArguments) -> Change[CapturePlan, Capture
             repo, _entries(repo, TimelineArguments(worktree=None)), now, "manual", args.label
         )
         return CapturePlan(
-            entry=entry, added=added, writes=[timeline.ref_of(repo.worktree_name)] if added else []
+            entry=_view(entry), added=added, writes=[timeline.ref_of(repo.worktree_name)] if added else []
         )
 
     def apply() -> Captured:
         entry, added = timeline.capture(repo, now, "manual", args.label)
-        return Captured(entry=entry, added=added)
+        return Captured(entry=_view(entry), added=added)
 
     return Change(plan, apply)
 
 
 def list_(ctx: Context, args: TimelineListArguments) -> TimelinePage:
-    """Entries come from `timeline capture`, a check's start, an agent's turn end, and a restore."""
+    """Entries come from `timeline capture`, a check's start, an agent's turns and commands, and a restore."""
     repo, ref = ctx.repo, _ref(ctx.repo, args)
     found = _entries(repo, args)
     older = [entry for entry in reversed(found) if not args.before or entry.id < args.before]
     return TimelinePage(
         worktree=ref.removeprefix(timeline.REFS),
-        entries=older[: args.limit],
+        entries=list(map(_view, older[: args.limit])),
         next_before=older[args.limit - 1].id if older[args.limit :] else None,
         coverage=TimelineCoverage(dropped=found[-1].id - len(found) if found else 0),
         others=[name.removeprefix(timeline.REFS) for name in refs.read(repo, timeline.REFS) if name != ref],
@@ -194,7 +209,7 @@ def show(ctx: Context, args: TimelineShowArguments) -> TimelineEntry:
     """The entry's `commit` works with plain git, as in `git show COMMIT:PATH`."""
     repo, entry = ctx.repo, _entry(ctx.repo, args, args.id)
     changes = _changes(repo, entry.head or trees.empty(repo), entry.tree)
-    return TimelineEntry(entry=entry, changes=changes[:100], changes_omitted=len(changes[100:]))
+    return TimelineEntry(entry=_view(entry), changes=changes[:100], changes_omitted=len(changes[100:]))
 
 
 def diff(ctx: Context, args: TimelineDiffArguments) -> TimelineDiff:
@@ -311,3 +326,7 @@ def _changes(repo: Repository, old: str, new: str) -> list[FileChange]:
         FileChange(path=path, status="added" if status == "A" else "deleted" if status == "D" else "modified")
         for path, status, _ in sorted(diffs.between(repo, old, new), key=lambda c: os.fsencode(c.path))
     ]
+
+
+def _view(entry: StoredSnapshot) -> SnapshotView:
+    return SnapshotView(**entry._asdict())

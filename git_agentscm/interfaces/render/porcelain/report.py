@@ -1,11 +1,28 @@
+from collections.abc import Sequence
+
 from git_agentscm.git.errors import command_line, count
 from git_agentscm.interfaces.render import lists
-from git_agentscm.interfaces.terminal import Terminal
+from git_agentscm.interfaces.terminal import Part, Terminal
 from git_agentscm.porcelain.report import Report
 
 
 def report(out: Terminal, result: Report) -> lists.Hints:
     out.line(("bold", result.repository), f", on {result.branch or 'a detached HEAD'}")
+    if result.agents:
+        out.gap()
+        rows: list[Sequence[Part]] = [[("dim", word) for word in ("agent", "work", "blocker", "next")]]
+        for line in result.agents:
+            work = (line.title or "") + (f" ({line.branch})" if line.branch else "")
+            rows.append(
+                [
+                    ("bold", line.name),
+                    work,
+                    ("red", line.blocker) if line.blocker else "-",
+                    line.next_action or "",
+                ]
+            )
+        lists.table(out, rows)
+        out.gap()
     said = {name: f"could not be read: {why}" for name, why in result.unavailable.items()}
     if scan := result.collisions:
         conflicts = count(sum(pair.level == "conflict" for pair in scan.collisions), "pair")

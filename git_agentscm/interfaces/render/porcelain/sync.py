@@ -1,4 +1,4 @@
-from git_agentscm.git.errors import command_line
+from git_agentscm.git.errors import command_line, count
 from git_agentscm.interfaces.render import lists
 from git_agentscm.interfaces.render.series import restack
 from git_agentscm.interfaces.terminal import Terminal
@@ -25,6 +25,7 @@ def _news(out: Terminal, facts: Synced, verb: str) -> None:
     series = facts.series
     if series is None:
         moved = any(each.received or each.sent or each.unsent or each.unreadable for each in facts.records)
+        moved |= bool(facts.conversations and (facts.conversations.sent or facts.conversations.received))
         done = f"{'Synced' if verb == 'Took in' else 'Would sync'} with {facts.remote}."
         out.line(done if moved else f"The records are the same here as on {facts.remote}.")
     elif series.up_to_date:
@@ -35,6 +36,15 @@ def _news(out: Terminal, facts: Synced, verb: str) -> None:
         for label in ("arrived", "changed", "disabled", "removed"):
             lists.labelled(out, label, getattr(series, label), limit=10)
         lists.labelled(out, "renamed", [f"{old} to {new}" for old, new in series.renamed.items()], limit=10)
+    if said := facts.conversations:
+        going = "went" if verb == "Took in" else "would go"
+        rows = [
+            f"{count(number, 'event')} of {work} {going} to {said.remote}"
+            for work, number in said.sent.items()
+        ]
+        lists.labelled(
+            out, "conversation", rows + [f"of {work}, from {said.remote}" for work in said.received]
+        )
     for each in facts.records:
         words = ("received", "sent") if verb == "Took in" else ("to receive", "to send")
         traffic = (

@@ -1,7 +1,7 @@
 from git_agentscm.git.errors import command_line, count
 from git_agentscm.interfaces.render import lists
 from git_agentscm.interfaces.terminal import Terminal
-from git_agentscm.series.commands.check import Trusting
+from git_agentscm.porcelain.trust import Trusting
 
 
 def trust(out: Terminal, result: Trusting) -> lists.Hints:
@@ -13,14 +13,12 @@ def trust(out: Terminal, result: Trusting) -> lists.Hints:
         f"Trusted {number}:" if result.accepted else f"{number} from elsewhere would run with your rights:"
     )
     for command in result.commands:
-        out.line("  ", ("bold", f"{command.patch}: {command.name}"))
+        out.line("  ", ("bold", f"{command.patch or 'the policy'}: {command.name}"))
         for row in command.run.split("\n"):
             out.line("    | ", row)
-    return [
-        (command_line("check"), "to run them")
-        if result.accepted
-        else (command_line("trust", "-y"), "to accept them")
-    ]
+    if not result.accepted:
+        return [(command_line("trust", "-y"), "to accept them")]
+    return [(command_line("check"), "to run them")] if any(each.patch for each in result.commands) else []
 
 
 trust_plan = trust

@@ -1,0 +1,68 @@
+"""The branch that work lands on unless another is named, and the branches among which it is found."""
+
+from typing import NamedTuple
+
+from git_agentscm.git import refs
+from git_agentscm.git.errors import Error, command_line, invalid
+from git_agentscm.git.repository import Repository
+
+BASE_SETTING = "agentscm.base"
+REMOTES = "refs/remotes/"
+_USUAL_BASES = (
+    f"{REMOTES}origin/HEAD",
+    *(prefix + name for prefix in (refs.HEADS, f"{REMOTES}origin/") for name in ("main", "master")),
+)
+
+
+class Base(NamedTuple):
+    name: str
+    commit: str
+    # The name of the branch that it stands for, here or on a remote.
+    branch: str
+
+
+class Ref(NamedTuple):
+    commit: str
+    time: int
+    target: str
+
+
+def listing(repo: Repository) -> dict[str, Ref]:
+    shape = "--format=%(refname) %(objectname) %(committerdate:unix) %(symref)"
+    rows = (row.split(" ") for row in repo.rows("for-each-ref", shape, refs.HEADS, REMOTES))
+    return {name: Ref(commit, int(when), target) for name, commit, when, target in rows if when}
+
+
+def find_base(repo: Repository, known: dict[str, Ref], given: str | None) -> Base:
+    if given := given or repo.settings.get(BASE_SETTING):
+        ref = next((r for r in (given, refs.HEADS + given, REMOTES + given) if r in known), None)
+        if ref is None:
+            if not (commit := repo.resolve(given)):
+                raise invalid("base", f"the base, {given}, does not name a commit", "git branch --all")
+            return Base(given, commit, "")
+    elif not (ref := next((name for name in _USUAL_BASES if name in known), None)):
+        raise Error(
+            "not_found",
+            "there is no origin/HEAD, main or master to take as the base",
+            suggest=command_line("collisions", "--base", "BRANCH"),
+        )
+    ref = known[ref].target or ref
+    return Base(short(ref), known[ref].commit, branch_name(ref))
+
+
+def short(ref: str) -> str:
+    return ref.removeprefix(refs.HEADS) if ref.startswith(refs.HEADS) else ref.removeprefix(REMOTES)
+
+
+def branch_name(ref: str) -> str:
+    """The same for a local branch and for a remote's of that name."""
+    return short(ref).partition("/")[2] if ref.startswith(REMOTES) else short(ref)
+
+
+def usual(repo: Repository) -> Base | None:
+    try:
+        return find_base(repo, listing(repo), None)
+    except Error as error:
+        if error.code != "not_found":
+            raise
+        return None

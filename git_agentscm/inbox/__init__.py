@@ -1,0 +1,1 @@
+"""What an identity needs to know and has not seen."""

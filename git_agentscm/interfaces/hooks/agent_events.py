@@ -1,0 +1,79 @@
+"""What each event of an agent does in one worktree. Only what an event needs is loaded for it."""
+
+import os
+from pathlib import Path
+
+from git_agentscm.core import actor, sessions
+from git_agentscm.core.actor import Actor
+from git_agentscm.git.repository import Repository
+from git_agentscm.hooks.agents import mcp_calls, usage
+from git_agentscm.hooks.agents.dialects import HookEvent
+
+
+def take(event: HookEvent, top: str, files: list[str]) -> list[str]:
+    """Returns what to tell the agent."""
+    with Repository(Path(top)) as repo:
+        if event.kind == "start" and event.session:
+            sessions.begin(repo, event.session)
+        me = actor.of_hook(repo, event.session)
+        usage.note_fired(top, event.client)
+        if event.kind == "call":
+            mcp_calls.note(top, event.call, me.name if me.name != me.worktree else "")
+            return []
+        if event.kind in ("edit", "edited"):
+            paths = {os.path.relpath(file, repo.cwd) for file in files if not Path(file).is_dir()}
+            inside = sorted(path for path in paths if path.partition("/")[0] not in (".git", ".."))
+            return _edits(repo, me, inside, done=event.kind == "edited")
+        if event.kind in ("command", "commanded"):
+            return _command(repo, me, event)
+        return _turn(repo, me, event)
+
+
+def _edits(repo: Repository, me: Actor, paths: list[str], *, done: bool) -> list[str]:
+    from git_agentscm.hooks.agents import edit_leases
+
+    if not (held := edit_leases.edit(repo, me, paths, done=done)):
+        return []
+    from git_agentscm.interfaces.hooks import agent_text
+
+    return [agent_text.refusal(held, done=done)]
+
+
+def _command(repo: Repository, me: Actor, event: HookEvent) -> list[str]:
+    from git_agentscm.hooks.agents import shell_commands
+    from git_agentscm.inbox import seen
+
+    if event.kind == "command":
+        shell_commands.before(repo, me)
+        return []
+    said = _edits(repo, me, paths, done=True) if (paths := shell_commands.after(repo, me)) else []
+    return said + (_messages(repo, me, conflicts=False) if seen.may_have_news(repo, me.name) else [])
+
+
+def _turn(repo: Repository, me: Actor, event: HookEvent) -> list[str]:
+    from git_agentscm.hooks.agents import turns
+    from git_agentscm.interfaces.hooks import agent_text
+
+    now, said = turns.record(repo, me, event), list[str]()
+    if event.kind == "start" and (brief := turns.brief(repo, me)):
+        said.append(agent_text.briefing(brief))
+    if event.kind == "stop" and event.may_continue and (missing := turns.lacking(repo, me, event, now)):
+        said.append(agent_text.reminder(missing))
+    # Cursor shows its agent no answer to a prompt.
+    if event.kind != "end" and event.may_continue and event.name != "beforeSubmitPrompt":
+        said += _messages(repo, me, conflicts=True)
+    if event.kind == "end" or (event.name == "SubagentStop" and not said):
+        turns.end(repo, me, event, now)
+    return said
+
+
+def _messages(repo: Repository, me: Actor, *, conflicts: bool) -> list[str]:
+    from git_agentscm.inbox import messages
+    from git_agentscm.interfaces.hooks import agent_text
+
+    with Repository(repo.cwd) as reading:
+        reading.quarantine()
+        box = messages.Mailbox(reading, me.name, conflicts=conflicts)
+        text, shown = agent_text.news(box.unseen)
+        box.mark(shown)
+    return [text] if shown else []

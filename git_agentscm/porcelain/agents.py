@@ -1,0 +1,173 @@
+"""Where each agent stands: its work, what is in its way, and its next step."""
+
+import contextlib
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Literal, NamedTuple
+
+from git_agentscm.collisions.commands import Collisions, CollisionsArguments, collisions
+from git_agentscm.core import actor
+from git_agentscm.core.command import Acting, Context
+from git_agentscm.evidence.gates import GateArguments, GateStatus
+from git_agentscm.git import refs
+from git_agentscm.git.checkout import worktree
+from git_agentscm.git.errors import Error, command_line
+from git_agentscm.git.text import one_line
+from git_agentscm.inbox.messages import Mailbox
+from git_agentscm.landing import gate_status
+from git_agentscm.leases import commands as leases
+from git_agentscm.review import approvals, review_log
+from git_agentscm.review.authority import Home
+from git_agentscm.review.review_log import ReviewLog
+from git_agentscm.review.state import Review
+from git_agentscm.store.model import Model
+from git_agentscm.work import read_commands
+from git_agentscm.work.state import Work
+
+
+class AgentLine(Model):
+    """An agent has one for each open piece of work, or else for each review or for its leases."""
+
+    name: str
+    work_id: str | None = None
+    review_id: str | None = None
+    title: str | None = None
+    branch: str | None = None
+    blocker: str | None = None
+    next_action: str | None = None
+
+
+class Surroundings(NamedTuple):
+    """What is null could not be read. `gates` is by branch."""
+
+    collisions: Collisions | None
+    leases: leases.LeaseList | None
+    gates: Mapping[str, GateStatus]
+
+
+class WorkStatus(Model):
+    """`own` are the lines of this identity or branch. `uncommitted` counts files, and `messages`
+    unseen ones.
+    """
+
+    type: Literal["work_status"] = "work_status"
+    identity: str
+    branch: str | None
+    own: list[AgentLine]
+    uncommitted: int
+    held: list[str]
+    messages: int
+    others: int
+
+
+def status(ctx: Context, args: Acting) -> WorkStatus:
+    """Your work and review, what is in their way, your leases and whether you have messages. `status` shows
+    this where the branch has no series.
+    """
+    repo, me, branch = ctx.repo, actor.identify(ctx.repo, args.identity).name, refs.current_branch(ctx.repo)
+    held = leases.list_(ctx, leases.LeaseListArguments.model_validate({"identity": args.identity}))
+    scan, gates = None, {}
+    with contextlib.suppress(Error):  # As before the first commit.
+        scan = collisions(
+            ctx, CollisionsArguments.model_validate({"mine": True, "worktrees": True, "timeout": 5})
+        )
+        gates = {branch: gate_status.status(ctx, GateArguments.model_validate({}))} if branch else {}
+    every = lines(ctx, Surroundings(scan, held, gates))
+    own = [line for line in every if line.name == me or (branch and line.branch == branch)]
+    changes = worktree.changes(repo, untracked=True)
+    return WorkStatus(
+        identity=me,
+        branch=branch,
+        own=own,
+        uncommitted=len(changes.tracked) + len(changes.untracked),
+        held=[path for lease in held.leases if lease.mine for path in lease.paths],
+        messages=len(Mailbox(repo, me, conflicts=False).unseen),
+        others=len({line.name for line in every if line not in own}),
+    )
+
+
+def lines(ctx: Context, around: Surroundings) -> list[AgentLine]:
+    log, works = review_log.read(ctx, Home()), [work for work in read_commands.load(ctx)[0] if work.open]
+    reviews = {
+        review.drafts[0].first.branch or review.id: review
+        for review in log.reviews.values()
+        if review.phase != "merged" and all(draft.live for draft in review.drafts)
+    }
+    found = [_line(log, around, work, reviews.get(work.text("branch") or "")) for work in works]
+    branches = {line.branch for line in found}
+    found += [_line(log, around, None, review) for key, review in reviews.items() if key not in branches]
+    holdings: dict[str, list[str]] = {}
+    for lease in around.leases.leases if around.leases else ():
+        holdings.setdefault(lease.holder, []).extend(lease.paths)
+    named = {line.name for line in found}
+    found += [
+        AgentLine(name=name, title=f"holds {_few(paths)}")
+        for name, paths in holdings.items()
+        if name not in named
+    ]
+    return sorted(found, key=lambda line: line.name)
+
+
+def _line(log: ReviewLog, around: Surroundings, work: Work | None, review: Review | None) -> AgentLine:
+    if work:
+        name, title, branch = work.lead, work.text("title"), work.text("branch")
+    else:
+        assert review
+        name, title, branch = review.author, review.submission[1].title, review.drafts[0].first.branch
+    blocker, step = next(_obstacles(around, work, review, branch), (None, None))
+    if review and not step:
+        rules = log.authority_of(review).rules
+        approved = len(approvals.counted(approvals.judge(log, review, rules))) >= max(rules.to_land, 1)
+        step = (
+            command_line("land", review.id)
+            if approved
+            else f"wait for a review: {command_line('review', 'diff', branch or review.id)}"
+        )
+    if not step:
+        gate = around.gates.get(branch or "")
+        unmet = next((each.next_action for each in gate.gates if each.next_action), None) if gate else None
+        step = (work and work.text("next_action")) or unmet or command_line("propose")
+    return AgentLine(
+        name=name,
+        work_id=work.id if work else None,
+        review_id=review.id if review else None,
+        title=title,
+        branch=branch,
+        blocker=blocker and one_line(blocker, 200),
+        next_action=one_line(step, 200),
+    )
+
+
+def _obstacles(
+    around: Surroundings, work: Work | None, review: Review | None, branch: str | None
+) -> Iterator[tuple[str, str | None]]:
+    """The worst first, each with what to do about it."""
+    for rejection in review.rejections.values() if review else ():
+        yield (
+            f"rejected by {rejection.by}: {rejection.body or 'no reason'}",
+            f"fix it, then {command_line('propose')}",
+        )
+    for text in work.texts("blockers") if work else ():
+        yield text, work.text("next_action") if work else None
+    if scan := around.collisions:
+        own = [
+            item
+            for item in scan.items
+            if f"{refs.HEADS}{branch}" in item.refs or item.id == f"draft:{branch}"
+        ]
+        for item in own:
+            if item.base_merge.result == "conflict":
+                yield (
+                    f"conflicts with {scan.base} in {_few(item.base_merge.conflicted_paths)}",
+                    f"git rebase {scan.base}",
+                )
+        ids = {item.id for item in own}
+        for pair in scan.collisions:
+            if pair.level == "conflict" and len(others := set(pair.items) - ids) == 1:
+                yield f"conflicts with {others.pop()} in {_few(pair.git_merge.conflicted_paths)}", None
+    for gate in around.gates[branch].gates if branch and branch in around.gates else ():
+        if gate.state == "failed":
+            yield f"{gate.name} has failed", gate.next_action
+
+
+def _few(paths: Sequence[str]) -> str:
+    return ", ".join(paths[:2]) + (f" and {len(paths) - 2} more" if paths[2:] else "")

@@ -1,0 +1,207 @@
+"""`work clean`: taking away what is left of work that has landed."""
+
+import os
+import shutil
+from pathlib import Path
+from typing import Literal
+
+from git_agentscm.core import actor
+from git_agentscm.core.command import Acting, Change, Context, Plan
+from git_agentscm.git import commits, diffs, history, refs
+from git_agentscm.git.checkout import snapshots, uncommitted, worktree
+from git_agentscm.git.merging.merge import Merger
+from git_agentscm.git.repository import Repository
+from git_agentscm.leases.authority import LeaseAuthority
+from git_agentscm.leases.table import Lease
+from git_agentscm.review import authority as authorities
+from git_agentscm.review import draft_revisions, review_log
+from git_agentscm.review.authority import Authority, Home
+from git_agentscm.review.review_log import ReviewLog
+from git_agentscm.series.model import binding
+from git_agentscm.store import journal, recovery, unions
+from git_agentscm.store.journal import RefUpdate
+from git_agentscm.store.model import Model, Oid
+from git_agentscm.work import read_commands
+
+FOLDER = "cleaned"
+
+
+class CleanedBranch(Model):
+    """`ignored_files` is where the worktree's ignored files are kept, if it had any."""
+
+    branch: str
+    commit: Oid
+    worktree: str | None
+    ignored_files: str | None
+    drafts: list[str]
+
+
+class KeptBranch(Model):
+    branch: str
+    reason: str
+
+
+class Cleaning(Model):
+    """`kept` are branches of which something has landed, and that stay all the same."""
+
+    target: str
+    removed: list[CleanedBranch]
+    kept: list[KeptBranch]
+    released_leases: int
+
+
+class Cleaned(Cleaning):
+    type: Literal["work_clean"] = "work_clean"
+
+
+class CleanPlan(Cleaning, Plan):
+    type: Literal["work_clean_plan"] = "work_clean_plan"
+
+
+def clean(ctx: Context, args: Acting) -> Change[CleanPlan, Cleaned]:
+    """For each branch that has landed, and that had a record of work, a draft or a worktree of its own:
+    removes that worktree and the branch, closes its drafts, and ends its leases. A branch with uncommitted or
+    unlanded work stays. Commits that were squashed get a recovery tag, and ignored files are kept in the git
+    directory until `gc` prunes them. It changes no branch of a remote.
+    """
+    repo, me, operation = ctx.repo, actor.identify(ctx.repo, args.identity), journal.new_id()
+    log = review_log.read(ctx, Home())
+    target = log.authority(authorities.of_branch(repo, None))
+    places = {each.branch: each.path for each in uncommitted.checkouts(repo)}
+    removed, kept, updates, worktrees = list[CleanedBranch](), [], [], set()
+    for branch, tip in _done(ctx, log, target, places).items():
+        place = places.get(refs.HEADS + branch)
+        if reason := _reason_to_keep(repo, target, branch, tip, place):
+            kept.append(KeptBranch(branch=branch, reason=reason))
+            continue
+        name = f"{operation}-{len(removed)}"
+        if not history.reaches(repo, [str(target.head)], tip):
+            updates.append(recovery.tag(repo, name, tip, f"{branch} before work clean"))
+        updates.append(RefUpdate(ref=refs.HEADS + branch, old=tip, new=None))
+        present = place if place and place.exists() else None
+        worktrees |= {actor.identify(repo.at(present)).worktree} if present else set()
+        shelf = repo.common_dir / "agentscm" / FOLDER / name if present and _ignored(repo, present) else None
+        live = (
+            d
+            for d in log.drafts.values()
+            if d.live and (d.first.branch, d.first.authority) == (branch, target.ref)
+        )
+        removed.append(
+            CleanedBranch(
+                branch=branch,
+                commit=tip,
+                worktree=str(place) if place else None,
+                ignored_files=str(shelf) if shelf else None,
+                drafts=[draft.id for draft in live if _has(target, draft.latest.head)],
+            )
+        )
+    branches, leases = {each.branch for each in removed}, LeaseAuthority(repo)
+
+    def is_over(lease: Lease) -> bool:
+        return lease.branch in branches or (lease.worktree in worktrees and not lease.branch)
+
+    released = sum(map(is_over, leases.read().table.leases)) if removed else 0
+    facts = Cleaning(target=target.name, removed=removed, kept=kept, released_leases=released)
+    drafts = [key for each in removed for key in each.drafts]
+
+    def discard(old: str | None) -> tuple[str | None, None]:
+        now = ReviewLog(repo, Home(), old)
+        for key in drafts:
+            draft_revisions.note(now, now.drafts[key], me.name, "discarded", after=[])
+        return now.written(), None
+
+    def apply() -> Cleaned:
+        if released:
+            leases.change(me, lambda editor: editor.release_where(is_over))
+        for each in removed:
+            _remove_worktree(repo, each)
+        refs.swap(repo, [update.swap for update in updates], "work clean")
+        for branch in branches:
+            repo.attempt("config", "--local", "--remove-section", f"branch.{branch}")
+        if drafts:
+            unions.update(repo, log.ref, "work clean", discard)
+        return Cleaned(**dict(facts))
+
+    writes = [each.worktree for each in removed if each.worktree]
+    return Change(lambda: CleanPlan(**dict(facts), writes=writes, ref_updates=updates), apply)
+
+
+def _done(ctx: Context, log: ReviewLog, target: Authority, places: dict[str | None, Path]) -> dict[str, str]:
+    """The tips of the branches that we know to have landed, at some time. One that was only begun has not."""
+    repo, works = ctx.repo, read_commands.load(ctx)[0]
+    tips = {ref.removeprefix(refs.HEADS): tip for ref, tip in refs.read(repo, refs.HEADS).items()}
+    drafts = [draft for draft in log.drafts.values() if draft.first.authority == target.ref]
+    landed = {work.text("branch") for work in works if work.applied[-1].landed and not work.open}
+    landed |= {draft.first.branch for draft in drafts if draft.merged_by}
+    known = {work.text("branch") for work in works} | {draft.first.branch for draft in drafts}
+    known |= {ref.removeprefix(refs.HEADS) for ref in list(places)[1:] if ref}
+
+    def has_own_commits(branch: str) -> bool:
+        said = repo.rows("reflog", "--format=%gs", refs.HEADS + branch, "--")
+        return any(row.startswith(("commit", "cherry-pick", "revert", "am:")) for row in said)
+
+    return {
+        branch: tip
+        for branch, tip in tips.items()
+        if target.head and branch != target.name and not binding.of_branch(repo, branch)
+        if branch in landed or (branch in known and _has(target, tip) and has_own_commits(branch))
+    }
+
+
+def _has(target: Authority, tip: str) -> bool:
+    """Whether the target has these commits, or all that they change."""
+    repo, head = target.repo, str(target.head)
+    if not (shared := history.common_ancestor(repo, [head, tip])) or shared == tip:
+        return bool(shared)
+    if commits.tree_of(repo, shared) == commits.tree_of(repo, tip):
+        return False
+    # The target may have changed those lines again since they were squashed into it.
+    changed = [change.path for change in diffs.between(repo, shared, tip)][:100]
+    since = history.touching_paths(repo, head, shared, changed)[-20:]
+    merges = ((each, Merger(repo).of_commits(each, tip)) for each in (head, *reversed(since)))
+    return any(merge.clean and merge.tree == commits.tree_of(repo, each) for each, merge in merges)
+
+
+def _reason_to_keep(
+    repo: Repository, target: Authority, branch: str, tip: str, place: Path | None
+) -> str | None:
+    if not _has(target, tip):
+        return f"it has commits that {target.name} lacks"
+    if worktree.is_being_rewritten(repo, refs.HEADS + branch):
+        return "it is being rebased"
+    if not place:
+        return None
+    if place == repo.cwd:
+        return "you are in its worktree"
+    if not (place / ".git").exists():
+        return f"its worktree {place} is not there; `git worktree prune` forgets it"
+    there = repo.at(place)
+    if not there.worktree_name or (there.git_dir / "locked").exists():
+        return "its worktree is locked" if there.worktree_name else "it is checked out in the main worktree"
+    now = snapshots.take(there)
+    is_clean = now.tree == commits.tree_of(repo, tip) and not worktree.changes(there).tracked
+    if not is_clean or now.left_out or worktree.gits_own_operation(there):
+        return f"{place} has uncommitted work"
+    if (there.git_dir / "modules").exists() or any(
+        place in each.path.parents for each in uncommitted.checkouts(repo)
+    ):
+        return f"{place} has submodules or worktrees inside it"
+    return None
+
+
+def _ignored(repo: Repository, place: Path) -> list[str]:
+    return repo.at(place).fields(
+        "ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "-z"
+    )
+
+
+def _remove_worktree(repo: Repository, cleaned: CleanedBranch) -> None:
+    """Git refuses if a file has changed since we looked. It would delete the ignored ones."""
+    if not cleaned.worktree:
+        return
+    place = Path(cleaned.worktree)
+    for name in _ignored(repo, place) if cleaned.ignored_files else ():
+        if os.path.lexists(place / name):
+            (kept := Path(str(cleaned.ignored_files), name)).parent.mkdir(parents=True, exist_ok=True)
+            shutil.move(place / name, kept)
+    repo.run("worktree", "remove", "--", cleaned.worktree)

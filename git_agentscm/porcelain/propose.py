@@ -1,0 +1,194 @@
+"""`propose`: from a branch to a review that is shared. It only runs other commands in turn."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from git_agentscm.core import actor
+from git_agentscm.core.command import Acting, Change, Cli, Committing, Context, Plan
+from git_agentscm.git import refs
+from git_agentscm.git.checkout import worktree
+from git_agentscm.git.errors import Error, command_line, count, git_command, invalid
+from git_agentscm.porcelain.sync import command as syncing
+from git_agentscm.review import authority, candidates, review_log, views
+from git_agentscm.review.authority import NONE, Home
+from git_agentscm.review.commands import drafts, reviews
+from git_agentscm.review.commands.drafts import Description, DraftChanged, DraftPlan, Title
+from git_agentscm.review.review_log import ReviewLog
+from git_agentscm.review.state import Draft
+from git_agentscm.review.views import DraftView, ReviewView
+from git_agentscm.series.model import binding
+from git_agentscm.store import outbox, unions
+from git_agentscm.store.model import Model, Word
+from git_agentscm.store.remote import Remote
+
+Step = Literal["draft.create", "draft.update", "draft.rebase", "review.create", "review.resubmit", "sync"]
+
+
+class ProposeBranchArguments(Committing, Acting):
+    branch: Annotated[Word | None, Cli(positional=True, metavar="BRANCH")] = Field(
+        None, description="Default: the one checked out."
+    )
+    into: Annotated[Word | None, Cli(metavar="BRANCH")] = Field(
+        None,
+        description="The branch that it is meant for. Default: that of its draft, or the base of collisions.",
+    )
+    title: Title = Field(None, description="Default: the subject of the first commit.")
+    description: Description = None
+    local: bool = Field(False, description="Contact no remote.")
+
+
+class Proposing(Model):
+    """`steps` are the commands that had something to do. `shared_with` is the remote that has it now."""
+
+    draft: DraftView
+    steps: list[Step]
+    shared_with: str | None
+
+
+class BranchProposed(Proposing):
+    type: Literal["propose"] = "propose"
+    review: ReviewView
+
+
+class BranchProposalPlan(Proposing, Plan):
+    type: Literal["propose_plan"] = "propose_plan"
+
+
+def propose(ctx: Context, args: ProposeBranchArguments) -> Change[BranchProposalPlan, BranchProposed]:
+    """Makes or updates the branch's draft, submits it for review unless it is under review, and runs `sync
+    --records-only`. Run it again after each change, and after a rejection.
+
+    A branch that is behind its target is rebased before it is submitted. If that conflicts, it stops.
+    """
+    repo, me = ctx.repo, actor.identify(ctx.repo, args.identity).name
+    if not (branch := (args.branch or refs.current_branch(repo) or "").removeprefix(refs.HEADS)):
+        raise invalid("branch", "HEAD is detached: name a branch to propose", "git branch")
+    remote = None if args.local else binding.likely_downstream(repo, branch, None)
+    if remote and not ctx.planning and not _take_in(ctx, remote):
+        remote = None
+    log = review_log.read(ctx, Home())
+    found = _draft_of(log, branch, args.into, me)
+    words = args.model_dump(include={"identity", "no_verify", "title", "description"}, exclude_none=True)
+    drafting: Change[DraftPlan, DraftChanged]
+    if found:
+        given = words | {"draft_id": found.id, "expected_draft_version": found.version}
+        drafting = drafts.update(ctx, drafts.UpdateArguments.model_validate(given))
+    else:
+        drafting = drafts.create(
+            ctx, drafts.DraftCreateArguments.model_validate(words | {"branch": branch, "into": args.into})
+        )
+    first: Step = "draft.update" if found else "draft.create"
+    if branch == refs.current_branch(repo):
+        _mention_uncommitted(ctx)
+
+    def plan() -> BranchProposalPlan:
+        drafted = drafting.plan()
+        steps: list[Step] = [first] if drafted.event else []
+        if drafted.draft.status != "submitted":
+            steps += ["draft.rebase"] if drafted.draft.coordination.freshness == "behind" else []
+            steps.append("review.resubmit" if found and _was_rejected(found) else "review.create")
+        writes = [unions.REVIEWS] if steps else []
+        writes += [refs.HEADS + branch] if "draft.rebase" in steps else []
+        if remote:
+            steps.append("sync")
+            writes.append(f"records on {remote}")
+        return BranchProposalPlan(draft=drafted.draft, steps=steps, shared_with=remote, writes=writes)
+
+    def apply() -> BranchProposed:
+        drafted = drafting.apply()
+        steps: list[Step] = [first] if drafted.event else []
+        if drafted.draft.status != "submitted":
+            steps += _submit(ctx, drafted.draft.draft_id, words)
+        shared = bool(remote) and _share(ctx, str(remote))
+        after = review_log.read(ctx, Home())
+        draft = after.drafts[drafted.draft.draft_id]
+        assert draft.review
+        return BranchProposed(
+            draft=views.draft(after, draft),
+            review=views.review(after, draft.review),
+            steps=[*steps, "sync"] if shared else steps,
+            shared_with=remote if shared else None,
+        )
+
+    return Change(plan, apply)
+
+
+def _draft_of(log: ReviewLog, branch: str, into: str | None, me: str) -> Draft | None:
+    live = [draft for draft in log.drafts.values() if draft.live and draft.first.branch == branch]
+    if into:
+        live = [draft for draft in live if draft.first.authority == authority.of_branch(log.repo, into)]
+    if len(own := [draft for draft in live if draft.author == me]) > 1:
+        raise invalid("into", f"you have proposed {branch} to several branches: name one with --into")
+    if not own and (rival := next((each for each in live if each.status == "submitted"), None)):
+        raise Error(
+            "forbidden",
+            f"{rival.author} has {branch} under review, and you are {me}",
+            causes=["if that is your name, give it with --as; `review reject` ends their review"],
+            suggest=command_line("draft", "show", rival.id),
+        )
+    return next(iter(own), None)
+
+
+def _was_rejected(draft: Draft) -> bool:
+    return bool(draft.review and draft.review.phase == "rejected" and draft.review.drafts == [draft])
+
+
+def _submit(ctx: Context, key: str, words: dict[str, object]) -> list[Step]:
+    log = review_log.read(ctx, Home())
+    draft = log.drafts[key]
+    target, wanted = log.authority_of(draft), {"draft_id": key, "expected_draft_version": draft.version}
+    steps: list[Step] = []
+    if target.has_passed(draft.latest.base):
+        if (candidate := candidates.make(target, draft)).comparison.conflicts:
+            error = candidate.required()
+            error.causes.append("rebase the branch, resolve its conflicts, and propose it again")
+            error.suggest = git_command("rebase", target.name, str(draft.first.branch))
+            raise error
+        wanted["candidate_id"] = candidate.id
+        steps.append("draft.rebase")
+    given = words | {"drafts": [wanted], "expected_commit": target.head or NONE}
+    if draft.review and _was_rejected(draft):
+        given |= {"review_id": draft.review.id, "expected_review_version": draft.review.version}
+        reviews.resubmit(ctx, reviews.ResubmitArguments.model_validate(given)).apply()
+        return [*steps, "review.resubmit"]
+    reviews.create(ctx, reviews.ReviewCreateArguments.model_validate(given)).apply()
+    return [*steps, "review.create"]
+
+
+def _mention_uncommitted(ctx: Context) -> None:
+    changes = worktree.changes(ctx.repo, untracked=True)
+    if paths := [*changes.tracked, *changes.untracked]:
+        message = (
+            f"Only commits are proposed, and not the changes in {count(len(paths), 'file')}, such as "
+            f"{paths[0]}."
+        )
+        ctx.notice("uncommitted_work", message, paths=paths[:100])
+
+
+def _take_in(ctx: Context, remote: str) -> bool:
+    """A rejection may have come from another clone."""
+    try:
+        outbox.take_in(Remote(ctx.repo, remote), unions.REVIEWS)
+    except Error as error:
+        return _unshared(ctx, remote, error)
+    return True
+
+
+def _share(ctx: Context, remote: str) -> bool:
+    try:
+        done = syncing.sync(
+            ctx, syncing.SyncArguments.model_validate({"remote": remote, "records_only": True})
+        ).apply()
+    except Error as error:
+        return _unshared(ctx, remote, error)
+    held_back = any(notice.code == "draft_outdated" for notice in ctx.notices)
+    return not held_back and not any(each.unsent for each in done.records if each.kind == "reviews")
+
+
+def _unshared(ctx: Context, remote: str, error: Error) -> bool:
+    ctx.notice(
+        "records_not_sent",
+        f"It did not reach {remote}: {error.message}. `{command_line('sync')}` tries again.",
+    )
+    return False

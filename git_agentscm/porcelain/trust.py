@@ -1,0 +1,63 @@
+"""`check`, and `trust` for the commands that it runs."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from git_agentscm.core.command import Arguments, Change, Cli, Context, Plan
+from git_agentscm.series.checks import declared
+from git_agentscm.series.model import current
+from git_agentscm.store import trust as trusted
+from git_agentscm.store.model import Model
+from git_agentscm.work import rules
+
+
+class TrustArguments(Arguments):
+    confirmed: Annotated[bool, Cli(("-y", "--yes"))] = Field(
+        False, description="Accept the commands that are shown."
+    )
+
+
+class CheckCommand(Model):
+    """`patch` is empty for the set-up command in the target's policy."""
+
+    patch: str
+    name: str
+    run: str
+
+
+class Trusting(Model):
+    """`commands` are those that were waiting."""
+
+    commands: list[CheckCommand]
+    accepted: bool
+
+
+class TrustResult(Trusting):
+    type: Literal["trust"] = "trust"
+
+
+class TrustPlan(Trusting, Plan):
+    type: Literal["trust_plan"] = "trust_plan"
+
+
+def trust(ctx: Context, args: TrustArguments) -> Change[TrustPlan, TrustResult]:
+    """A check that came from another clone or from an import, and the policy's set-up of a new worktree, are
+    not run until their commands have been accepted here. Without -y this only shows them. A command runs with
+    your rights, and can run any file of the branch.
+    """
+    repo = ctx.repo
+    checks = declared.checks(current.load(ctx).series) if current.bound(repo) else ()
+    commands = [CheckCommand(patch=patch.name, name=each.name, run=each.run) for patch, each in checks]
+    if setup := rules.of_target(repo).work.setup:
+        commands.append(CheckCommand(patch="", name="work.setup", run=setup))
+    waiting = [each for each in commands if not trusted.is_trusted(repo, each.run)]
+
+    def apply() -> TrustResult:
+        trusted.grant(repo, (command.run for command in waiting if args.confirmed))
+        return TrustResult(commands=waiting, accepted=args.confirmed)
+
+    writes = ["config agentscm.*.trusted"] if waiting else []
+    return Change(
+        lambda: TrustPlan(commands=waiting, accepted=False, writes=writes, requires_confirmation=True), apply
+    )

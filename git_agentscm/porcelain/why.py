@@ -1,0 +1,152 @@
+"""`work why`: from a line to the work that wrote it, and to the prompt that asked for it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Annotated, Literal, NamedTuple
+
+from pydantic import Field
+
+from git_agentscm.core import actor, base
+from git_agentscm.core.command import Acting, Cli, Context
+from git_agentscm.git import commits, diffs, history, refs, remotes
+from git_agentscm.git.checkout import paths, snapshots
+from git_agentscm.git.error_details import CommitSummary
+from git_agentscm.git.errors import Error, invalid
+from git_agentscm.git.repository import Repository
+from git_agentscm.review import review_log
+from git_agentscm.review.authority import Home
+from git_agentscm.store.model import Model, Word
+from git_agentscm.work import read_commands, state, views
+from git_agentscm.work.conversations import spool
+from git_agentscm.work.conversations import views as conversations
+from git_agentscm.work.conversations.spool import ConversationEvent, Spool
+from git_agentscm.work.conversations.views import SaidView
+from git_agentscm.work.state import Work
+from git_agentscm.work.views import Decision, WorkItem
+
+# A shorter line, such as a bracket, is in everybody's work.
+_TELLING = 4
+Match = Literal["commit", "rewritten", "text", "uncommitted"]
+
+
+class WhyArguments(Acting):
+    place: Annotated[Word, Cli(positional=True, metavar="PATH:LINE")] = Field(
+        description="As in src/db.py:12."
+    )
+
+
+class Why(Model):
+    """`match` says how the work was found: it has that very `commit`, or one that was `rewritten` into it, or
+    one that added the same `text` to the file; or the line is `uncommitted`, and the work is open here.
+
+    `prompt` began the turn in which the line was written. Its text is null unless that was captured.
+    """
+
+    type: Literal["work_why"] = "work_why"
+    path: str
+    line: int
+    text: str
+    commit: CommitSummary | None
+    match: Match | None
+    work: WorkItem | None
+    intent: str | None
+    decisions: list[Decision]
+    prompt: SaidView | None
+
+
+class _Span(NamedTuple):
+    work: Work
+    base: str
+    head: str
+
+
+def why(ctx: Context, args: WhyArguments) -> Why:
+    """Gives the work with its intent and decisions, and the prompt if its conversation was captured. It goes
+    by content, so it survives a rebase and a squash.
+    """
+    repo = ctx.repo
+    if not (given := re.fullmatch(r"(.+):([0-9]{1,9})", args.place)):
+        raise invalid("place", "give a file and a line, as in src/db.py:12")
+    path, number = paths.from_root(repo, given[1]), int(given[2])
+    lines = diffs.text_lines(repo, "HEAD" if repo.bare else snapshots.take(repo).tree, path)
+    if not 1 <= number <= len(lines):
+        raise Error(
+            "not_found", f"{path} has {len(lines)} lines" if lines else f"{path} is no text file here"
+        )
+    text, origin, works = lines[number - 1], history.origin(repo, path, number), read_commands.load(ctx)[0]
+    match: Match | None
+    if origin.commit:
+        work, match = _author(repo, list(_spans(ctx, works)), origin.commit, origin.path, text)
+    else:
+        me = actor.identify(repo, args.identity).name
+        work = next(iter(state.nearest(works, me, refs.current_branch(repo))), None)
+        match = "uncommitted" if work else None
+    events = conversations.events_of(repo, work.id) if work else Spool(repo).of_work(None)
+    sums = {spool.checksum(name, text) for name in (path, origin.path)}
+    prompt = _prompt(events, sums) if work or len(text.strip()) >= _TELLING else None
+    return Why(
+        path=path,
+        line=number,
+        text=text,
+        commit=commits.summaries(repo, [origin.commit])[0] if origin.commit else None,
+        match=match,
+        work=views.item(work) if work else None,
+        intent=work.text("intent") if work else None,
+        decisions=views.decisions(work)[-16:] if work else [],
+        prompt=conversations.event(prompt, 4000) if prompt else None,
+    )
+
+
+def _spans(ctx: Context, works: Sequence[Work]) -> Iterator[_Span]:
+    """Where each one's commits are, or once were."""
+    repo, target = ctx.repo, base.usual(ctx.repo)
+    drafts = review_log.read(ctx, Home()).drafts.values()
+    for work in works:
+        branch, ended = work.text("branch"), "~" if work.open else work.applied[-1].time
+        for event in work.applied:
+            if event.base and event.head:
+                yield _Span(work, event.base, event.head)
+            elif event.landed and event.kind == "finish":
+                yield _Span(work, f"{event.landed}^", event.landed)
+        for draft in (each for each in drafts if branch and each.first.branch == branch):
+            during = (each for each in draft.at_hand.values() if work.start.time <= each.time <= ended)
+            yield from (_Span(work, each.base, each.head) for each in during if each.base)
+        tip = remotes.branch_tip(repo, branch) if branch and work.open else None
+        if tip and target and (start := history.common_ancestor(repo, [tip, target.commit])):
+            yield _Span(work, start, tip)
+
+
+def _author(
+    repo: Repository, spans: Sequence[_Span], commit: str, path: str, text: str
+) -> tuple[Work | None, Match | None]:
+    """Of several, the one with the fewest commits, since a stacked branch also has those beneath it."""
+
+    def times(revision: str) -> int:
+        return [line.strip() for line in diffs.text_lines(repo, revision, path)].count(text.strip())
+
+    blamed, found = commits.read(repo, commit), dict[Match, list[tuple[int, Work]]]()
+    for work, start, head in spans:
+        if not (repo.objects.info(start) and repo.objects.info(head)) or times(head) <= times(start):
+            continue
+        own = commits.read_many(repo, history.walk(repo, [head], [start]))
+        if any(each.oid == commit for each in own):
+            found.setdefault("commit", []).append((len(own), work))
+        elif any((each.author, each.subject) == (blamed.author, blamed.subject) for each in own):
+            found.setdefault("rewritten", []).append((len(own), work))
+        elif len(text.strip()) >= _TELLING:
+            found.setdefault("text", []).append((len(own), work))
+    for match in ("commit", "rewritten", "text"):
+        if match in found:
+            return min(found[match], key=lambda each: each[0])[1], match
+    return None, None
+
+
+def _prompt(events: Sequence[ConversationEvent], sums: set[int]) -> ConversationEvent | None:
+    """That of the last turn to write the line."""
+    found, asked = None, dict[str, ConversationEvent]()
+    for event in events:
+        if event.kind == "prompt":
+            asked[event.session] = event
+        elif sums.intersection(event.lines):
+            found = asked.get(event.session, found)
+    return found

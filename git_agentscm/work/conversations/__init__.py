@@ -1,0 +1,1 @@
+"""What was said in the sessions that did a piece of work."""

@@ -1,0 +1,95 @@
+"""Shared conversations: a ref without history for each piece of work, on a remote that is named for them."""
+
+from collections.abc import Mapping
+from itertools import groupby
+from typing import NamedTuple
+
+from git_agentscm.git import commits, refs, remotes, trees
+from git_agentscm.git.errors import invalid
+from git_agentscm.git.refs import Swap
+from git_agentscm.git.repository import Repository
+from git_agentscm.store import push, retry
+from git_agentscm.store.push import Parcel
+from git_agentscm.store.remote import Remote
+from git_agentscm.work import rules
+from git_agentscm.work.conversations import spool
+from git_agentscm.work.conversations.spool import REFS, ConversationEvent, Spool
+
+SETTING = "agentscm.conversationRemote"
+
+
+class ConversationTraffic(NamedTuple):
+    """`sent` has, by work, the number of events that the remote lacks. `received` are ids of work."""
+
+    remote: str
+    sent: dict[str, int]
+    received: list[str]
+
+
+def remote_of(repo: Repository) -> Remote | None:
+    """It has no default, since whoever can read that remote can read them all."""
+    if not (name := repo.settings.get(SETTING.lower())):
+        return None
+    if name not in remotes.names(repo):
+        raise invalid(None, f"there is no remote {name}, which {SETTING} names", "git remote -v")
+    return Remote(repo, name)
+
+
+def exchange(repo: Repository, *, planning: bool) -> ConversationTraffic | None:
+    """This clone's refs become those of the remote."""
+    if not (remote := remote_of(repo)):
+        return None
+    own = _shareable(repo)
+
+    def attempt() -> ConversationTraffic:
+        folder = remote.name_of(REFS)
+        remote.fetch(
+            *(REFS + name.removeprefix(folder) for name in remote.listed if name.startswith(folder)),
+            unrelated=True,
+        )
+        theirs = {
+            name.removeprefix(folder): oid for name, oid in remote.listed.items() if name.startswith(folder)
+        }
+        ours = {ref.removeprefix(REFS): oid for ref, oid in refs.read(repo, REFS).items()}
+        new, sent = dict(theirs), {}
+        for work, events in own.items():
+            known = {event.id for event in spool.shared(repo, theirs.get(work))}
+            if lacking := sum(event.id not in known for event in events):
+                new[work], sent[work] = _with(repo, theirs.get(work), events), lacking
+        if not planning:
+            push.send(remote, Parcel(_swaps(folder, theirs, new)))
+            refs.swap(repo, _swaps(REFS, ours, new), "sync")
+        return ConversationTraffic(
+            remote.name, sent, [work for work in theirs if theirs[work] != ours.get(work)]
+        )
+
+    return retry.until_won(attempt)
+
+
+def _swaps(folder: str, old: Mapping[str, str], new: Mapping[str, str]) -> list[Swap]:
+    return [
+        (folder + work, old.get(work), new.get(work))
+        for work in {**old, **new}
+        if old.get(work) != new.get(work)
+    ]
+
+
+def _shareable(repo: Repository) -> dict[str, list[ConversationEvent]]:
+    """Both opt-ins must have held when an event was captured, and must hold still."""
+    found: dict[str, list[ConversationEvent]] = {}
+    if spool.level(repo) == "shared" and rules.of_target(repo).conversations.share:
+        for event in Spool(repo).of_work(None):
+            if event.shareable and event.work:
+                found.setdefault(event.work, []).append(event)
+    return found
+
+
+def _with(repo: Repository, commit: str | None, events: list[ConversationEvent]) -> str:
+    files = {
+        f"{spool.name_of(session)}.jsonl": trees.Entry(
+            trees.FILE, repo.objects.write("blob", spool.encoded(some))
+        )
+        for session, some in groupby(events, lambda event: event.session)
+    }
+    tree = trees.edit(repo, commits.tree_of(repo, commit) if commit else None, files)
+    return commits.private_writer(repo).create(tree, [], "conversation\n")

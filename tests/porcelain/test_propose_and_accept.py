@@ -1,0 +1,76 @@
+"""The two verbs, and what `report` and `status` say on the way."""
+
+from world import numbered
+
+
+def line(repo):
+    [found] = repo.ok("report")["agents"]
+    return found["blocker"], found["next_action"]
+
+
+def test_one_command_proposes_again_and_again_and_one_accepts_what_was_shown(crew):
+    ann, bob = crew.ann, crew.bob
+    ann.git("switch", "-c", "topic")
+    ann.ok("work", "start", "A topic")
+    ann.edit("a", {5: "first"}, "First")
+    before = ann.refs()
+    assert (ann.ok("propose", "-n")["steps"], ann.refs()) == (
+        ["draft.create", "review.create", "sync"],
+        before,
+    )
+    assert ann.ok("propose")["steps"] == ["draft.create", "review.create", "sync"]
+    assert ann.ok("propose")["steps"] == ["sync"]
+    ann.fails("forbidden", "accept", "topic")
+    bob.ok("sync")
+    bob.fails("invalid_request", "accept", "topic")
+    bob.ok("review", "diff", "topic")
+    bob.ok("review", "reject", "topic", "-m", "Not so")
+    assert line(bob)[0].endswith(": Not so")
+    bob.edit("b", {5: "main"}, "Move on")
+    bob.git("push")
+    bob.ok("sync")
+    ann.git("fetch")
+    ann.edit("a", {5: "second"}, "Second")
+    ann.write("left-out", "x")
+    again = ann.ok("propose")
+    assert again["steps"] == ["draft.update", "draft.rebase", "review.resubmit", "sync"]
+    assert "uncommitted_work" in again["notices"] and "wait for a review" in ann.says("status")
+    bob.ok("sync")
+    bob.fails("version_conflict", "accept", "topic")
+    bob.ok("review", "diff", "topic")
+    assert [each["branch"] for each in bob.ok("accept", "topic", "-n")["landed"]] == [
+        again["review"]["review_id"]
+    ]
+    bob.ok("accept", "topic", "--push")
+    assert crew.origin.git("show", "main:a") + "\n" == numbered({1: "the file a", 5: "second"})
+
+
+def test_a_conflict_stops_both_with_nothing_lost(team):
+    team.branch("topic", a={5: "topic"})
+    team.branch("late", a={5: "late"})
+    team.ok("propose", "topic", "--as", "ann")
+    team.edit("a", {5: "main"}, "Move on")
+    tips = team.refs("refs/heads")
+    assert (
+        team.fails("reconciliation_required", "propose", "late")["suggested_command"]
+        == "git rebase main late"
+    )
+    assert line(team) == ("conflicts with main in a", "git rebase main")
+    team.ok("review", "diff", "topic")
+    team.fails("precondition_failed", "accept", "topic")
+    assert (team.refs("refs/heads"), team.ok("review", "show", "topic")["review"]["approvals_counted"]) == (
+        tips,
+        1,
+    )
+    assert [each["kind"] for each in team.ok("inbox", "list", "--as", "ann")["messages"]] == ["refusal"]
+
+
+def test_an_unreachable_remote_leaves_the_proposal_here(crew):
+    crew.ann.branch("topic", a={5: "topic"})
+    crew.ann.git("remote", "set-url", "origin", "../gone")
+    done = crew.ann.ok("propose", "topic")
+    assert (done["review"]["status"], done["shared_with"], list(done["notices"])) == (
+        "open",
+        None,
+        ["records_not_sent"],
+    )

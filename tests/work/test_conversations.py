@@ -1,0 +1,139 @@
+"""What is kept of a conversation, and what leaves."""
+
+import json
+import os
+
+import pytest
+from agents import fire
+from served import serving
+
+TOKEN = "ghp_" + "a1B2" * 9
+
+
+def rows(number, prompt):
+    usage = {"input_tokens": 100, "output_tokens": 10, "cache_read_input_tokens": 7}
+    blocks = [
+        {"type": "thinking", "thinking": "my own thoughts"},
+        {"type": "text", "text": f"Answer {number}"},
+    ]
+    found = [{"type": "user", "promptId": f"p{number}", "message": {"content": prompt}}]
+    # One answer takes a row for each of its blocks.
+    for block in blocks:
+        found.append(
+            {
+                "type": "assistant",
+                "message": {"id": f"m{number}", "model": "a-model", "content": [block], "usage": usage},
+            }
+        )
+    return "".join(json.dumps(row) + "\n" for row in found)
+
+
+def turn(repo, number, prompt, **edit):
+    transcript = repo.path.parent / "transcript.jsonl"
+    common = {"transcript_path": str(transcript), "prompt_id": f"p{number}"}
+    fire(repo, "UserPromptSubmit", prompt=prompt, **common)
+    for file, changes in edit.items():
+        repo.change(file, changes)
+    with transcript.open("a") as stream:
+        stream.write(rows(number, prompt))
+    for _ in range(2):
+        fire(repo, "Stop", last_assistant_message=f"Answer {number}", **common)
+
+
+def texts(repo, *words):
+    return [each["text"] for each in repo.ok("work", "conversation", *words)["events"]]
+
+
+def stored(repo, text):
+    return any(text.encode() in content for content in repo.everything().values()) or repo.holds(text)
+
+
+def test_by_default_only_the_model_and_the_tokens_are_kept(team):
+    team.ok("work", "start", "Mine")
+    turn(team, 1, "a private wish")
+    turn(team, 2, "another")
+    record = team.ok("work", "show")
+    assert [record["usage"][f"{kind}_tokens"] for kind in ("input", "output", "cached")] == [200, 20, 14]
+    assert (record["session_setups"][0]["model"], texts(team)) == ("a-model", [None] * 4)
+    assert not stored(team, "private wish") and not stored(team, "Answer 1")
+    assert (team.path / ".git/agentscm/conversations").stat().st_mode & 0o777 == 0o700
+
+
+def test_a_line_leads_to_the_prompt_of_its_own_turn(team):
+    team.git("config", "agentscm.capture", "local")
+    with team.on("topic"):
+        team.ok("work", "start", "Mine")
+        turn(team, 1, "First wish", a={5: "first line"})
+        turn(team, 2, "Second wish", a={9: "second line"})
+        team.commit("Both")
+        cited = team.ok("work", "conversation")["events"][0]
+        team.ok("work", "checkpoint", "--decision", "As asked", "--ref", f"event:{cited['id']}")
+        assert texts(team) == ["First wish", "Answer 1", "Second wish", "Answer 2"]
+        assert texts(team, cited["digest"]) == ["First wish"] and not stored(team, "own thoughts")
+    team.ok("land", "topic", "--strategy", "squash")
+    assert [team.ok("work", "why", f"a:{line}")["prompt"]["text"] for line in (5, 9)] == [
+        "First wish",
+        "Second wish",
+    ]
+
+
+@pytest.mark.parametrize("gap", ["cut_short", "too_large", "unknown_shape", "unreadable", "store_full"])
+def test_a_bad_transcript_gives_a_gap_and_does_not_stop_the_agent(team, gap):
+    team.ok("work", "start", "Mine")
+    file = team.path.parent / "transcript.jsonl"
+    if gap == "unreadable":
+        os.mkfifo(file)
+    else:
+        file.write_text(
+            {"cut_short": rows(1, "Go")[:-9], "unknown_shape": '{"what": 1}\n[]\n'}.get(gap, rows(1, "Go"))
+        )
+    if gap == "too_large":
+        os.truncate(file, 1 << 30)
+    if gap == "store_full":
+        team.write(".git/agentscm/conversations/other.jsonl", "")
+        os.truncate(team.path / ".git/agentscm/conversations/other.jsonl", 64 << 20)
+    assert [fire(team, "Stop", transcript_path=str(file)) for _ in range(2)] == ["", ""]
+    assert team.ok("work", "show")["conversation"]["gaps"] == {gap: 1}
+
+
+@pytest.mark.parametrize("missing", ["policy", "capture", "remote"])
+def test_nothing_leaves_without_every_opt_in(crew, missing):
+    ann = crew.ann
+    ann.git("config", "agentscm.capture", "local" if missing == "capture" else "shared")
+    ann.git("config", "agentscm.other" if missing == "remote" else "agentscm.conversationRemote", "origin")
+    ann.commit("Policy", {".agentscm.toml": "[conversations]\nshare = true\n"})
+    if missing != "policy":
+        ann.git("push")
+    ann.ok("work", "start", "Mine")
+    turn(ann, 1, "a private wish")
+    if missing != "remote":  # What was said before stays here afterwards too.
+        ann.git("push")
+        ann.git("config", "agentscm.capture", "shared")
+    ann.ok("sync")
+    assert texts(ann)[0] == "a private wish" and not crew.origin.holds("private wish")
+
+
+def test_a_shared_one_goes_without_secrets_to_its_own_remote_and_can_be_deleted(crew):
+    ann, bob, talks = crew.ann, crew.bob, crew.origin.clone("talks.git", "--bare")
+    crew.policy("[conversations]\nshare = true\n")
+    for member in (ann, bob):
+        member.git("remote", "add", "talks", talks.path)
+        member.git("config", "agentscm.conversationRemote", "talks")
+    ann.git("config", "agentscm.capture", "shared")
+    work = ann.ok("work", "start", "Mine")["work"]["id"]
+    turn(ann, 1, f"Use {TOKEN} and PASSWORD=hunter22")
+    assert (ann.ok("sync", "-n")["conversations"]["sent"], talks.refs("refs/agentscm")) == ({work: 3}, {})
+    crew.sync()
+    assert texts(bob, work) == ["Use [secret] and PASSWORD=[secret]", "Answer 1"]
+    assert not stored(ann, TOKEN) and not crew.origin.holds("Answer 1")
+    routes = (
+        f"/v1/hub/repos/x/change-records/{work}/conversation",
+        f"/v1/local/explorer/conversation?work={work}",
+    )
+    with serving(bob) as client:
+        assert [client.get(route).status_code for route in routes] == [403, 403]
+    with serving(bob, token="a-long-enough-token-for-the-server") as client:
+        assert all("Answer 1" in client.get(route).text for route in routes)
+    ann.ok("work", "conversation", "--delete")
+    crew.sync()
+    assert (talks.refs("refs/agentscm"), texts(bob, work), texts(ann)) == ({}, [], [None, None])

@@ -1,0 +1,79 @@
+"""`work start --worktree`, `work clean` and `work why`."""
+
+from pathlib import Path
+
+from world import Repo
+
+
+def begin(team, title):
+    return Repo(Path(team.ok("work", "start", title, "--worktree")["worktree"]["path"]))
+
+
+def test_the_set_up_command_is_the_targets_and_runs_once_trusted(team):
+    team.commit("Policy", {".agentscm.toml": '[work]\nsetup = "echo ran > log"\n'})
+    team.write(".agentscm.toml", '[work]\nsetup = "echo other > log"\n')
+    first = begin(team, "Add a cache")
+    assert [each["run"] for each in team.ok("trust", "-y")["commands"]] == ["echo ran > log"]
+    second = begin(team, "Add a cache")
+    assert ((first.path / "log").exists(), second.read("log")) == (False, "ran\n")
+    assert [place.git("branch", "--show-current") for place in (first, second)] == [
+        "add-a-cache",
+        "add-a-cache-2",
+    ]
+    second.ok("work", "checkpoint", "-m", "I lead this")
+
+
+def test_clean_takes_only_what_has_landed_and_loses_nothing(team):
+    team.commit("Ignore", {".gitignore": ".env\n"})
+    places = {name: begin(team, name) for name in ("done", "dirty", "further", "open", "begun")}
+    for name, file in zip(places, "abcd", strict=False):
+        places[name].edit(file, {5: name}, name)
+    done = places["done"]
+    done.ok("draft", "create")
+    done.write(".env", "precious")
+    squashed = done.rev("HEAD")
+    team.ok("land", "done", "dirty", "further", "--strategy", "squash")
+    team.edit("a", {5: "changed again"}, "Later")
+    done.ok("lease", "acquire", "a")
+    places["dirty"].write("untracked", "x")
+    places["further"].edit("c", {9: "more"}, "More")
+    before = team.refs()
+    assert (len(team.ok("work", "clean", "-n")["removed"]), team.refs()) == (1, before)
+    result = team.ok("work", "clean")
+    assert [each["branch"] for each in result["kept"]] == ["dirty", "further"]
+    assert [name for name, place in places.items() if not place.path.exists()] == ["done"]
+    assert (team.refs("refs/heads/done"), team.holders(), team.ok("draft", "list")["items"]) == ({}, {}, [])
+    team.ok("gc")
+    team.forget_the_unreachable()
+    assert Path(result["removed"][0]["ignored_files"], ".env").read_text() == "precious"
+    assert team.subjects(f"{squashed}^!") == ["done"] and team.ok("doctor")["healthy"]
+
+
+def test_why_survives_a_rebase_a_squash_and_a_rename(team):
+    def why(place):
+        found = team.ok("work", "why", place)
+        return found["work"] and found["work"]["title"], found["match"]
+
+    for name, file in (("first", "a"), ("second", "b"), ("third", "c")):
+        with team.on(name):
+            team.ok("work", "start", name)
+            team.edit(file, {5: f"written by {name}"}, name)
+            if name != "first":
+                team.ok("work", "finish")
+    team.ok("land", "first")
+    team.git("cherry-pick", "second")
+    team.git("merge", "--squash", "third")
+    team.git("commit", "-m", "Squashed")
+    team.git("mv", "a", "renamed")
+    team.git("commit", "-m", "Rename")
+    team.git("branch", "-D", "first", "second", "third")
+    team.ok("work", "start", "fourth")
+    team.change("d", {5: "not committed"})
+    assert list(map(why, ("renamed:5", "b:5", "c:5", "d:5", "b:6"))) == [
+        ("first", "commit"),
+        ("second", "rewritten"),
+        ("third", "text"),
+        ("fourth", "uncommitted"),
+        (None, None),
+    ]
+    team.fails("not_found", "work", "why", "b:99")
