@@ -120,7 +120,9 @@ class Mailbox:
                 paths.setdefault(name, set()).update(verdict.conflicts)
         for item in report.items:
             if item.mine and report.landings[item.tip].result == "conflict":
-                paths.setdefault(report.base.name, set()).update(report.landings[item.tip].conflicts)
+                paths.setdefault(report.base.branch or report.base.name, set()).update(
+                    report.landings[item.tip].conflicts
+                )
         return [
             InboxMessage(
                 id=self._conflict_prefix + events.digest(unions.encode({name: sorted(some)})),

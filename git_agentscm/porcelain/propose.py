@@ -67,6 +67,8 @@ def propose(ctx: Context, args: ProposeBranchArguments) -> Change[BranchProposal
     remote = None if args.local else binding.likely_downstream(repo, branch, None)
     if remote and not ctx.planning and not _take_in(ctx, remote):
         remote = None
+    if branch == refs.current_branch(repo):
+        _mention_uncommitted(ctx)
     log = review_log.read(ctx, Home())
     found = _draft_of(log, branch, args.into, me)
     words = args.model_dump(include={"identity", "no_verify", "title", "description"}, exclude_none=True)
@@ -79,8 +81,6 @@ def propose(ctx: Context, args: ProposeBranchArguments) -> Change[BranchProposal
             ctx, drafts.DraftCreateArguments.model_validate(words | {"branch": branch, "into": args.into})
         )
     first: Step = "draft.update" if found else "draft.create"
-    if branch == refs.current_branch(repo):
-        _mention_uncommitted(ctx)
 
     def plan() -> BranchProposalPlan:
         drafted = drafting.plan()

@@ -106,7 +106,7 @@ def test_a_named_agent_holds_under_its_name(used):
     assert act(used, "one", "a", **named) == act(used, "one", "b", **named) == {}
     assert used.holders() == {"a": "ada", "b": "ada"}
     act(used, "one", **named)
-    assert used.holders() == {}
+    assert used.holders() == {"a": "ada"}
 
 
 def test_a_patch_of_several_files_takes_nothing_until_it_passes(used):

@@ -77,7 +77,7 @@ def test_ignored_files_and_those_that_merge_by_union_raise_no_alarm(used):
 
 
 def test_permissions_are_for_our_own_tools_and_never_for_approving_or_landing(team):
-    before = team.everything()
+    team.write(".git/info/exclude", "mine\n")
     team.ok("hook", "install", "--agent", "claude")
     assert "settings.local.json" not in team.git("status", "--short", "-uall")
     for file in ("settings.json", "settings.local.json"):
@@ -91,9 +91,7 @@ def test_permissions_are_for_our_own_tools_and_never_for_approving_or_landing(te
         each["subject"] for each in team.ok("doctor")["problems"] if each["code"] == "hook_never_fired"
     ] == ["claude"]
     team.ok("hook", "uninstall", "--agent", "claude")
-    assert {file: text for file, text in team.everything().items() if text} == {
-        f: t for f, t in before.items() if t
-    }
+    assert (team.git("status", "--short", "--ignored"), team.read(".git/info/exclude")) == ("", "mine\n")
 
 
 def test_installing_again_completes_what_an_earlier_install_wrote(team):

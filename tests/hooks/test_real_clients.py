@@ -56,7 +56,8 @@ class Codex:
         Repo(Path.home()).write(
             ".codex/config.toml",
             'model = "gpt-5.5"\nmodel_provider = "scripted"\ncheck_for_update_on_startup = false\n'
-            f'[analytics]\nenabled = false\n[model_providers.scripted]\nname = "scripted"\nbase_url = "{url}/v1"\n',
+            f"[analytics]\nenabled = false\n[model_providers.scripted]\n"
+            f'name = "scripted"\nbase_url = "{url}/v1"\n',
         )
         if place.process(self.binary, "sandbox", "--", "true", env=env).status:
             pytest.skip("Codex's sandbox cannot run on this machine")

@@ -35,9 +35,10 @@ def test_a_refused_landing_and_a_new_conflict_are_told_and_stay_in_this_clone(cr
     assert news(place) == [("conflict", "Your work here conflicts with it in a")]
     ann.ok("land", "first", "private-name")
     messages = place.ok("inbox", "list")["messages"]
-    assert [(each["kind"], each["subject"]) for each in messages] == [("refusal", "private-name")]
+    told = [(each["kind"], each["subject"]) for each in messages]
+    assert told == [("refusal", "private-name"), ("conflict", "main")]
     ann.git("push", "origin", "main")
-    assert [each["subject"] for each in place.ok("inbox", "list")["messages"]] == ["origin/main"]
+    assert news(place) == []
     ann.ok("sync")
     assert not crew.origin.holds("private-name")
 

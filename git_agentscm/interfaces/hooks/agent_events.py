@@ -13,20 +13,26 @@ from git_agentscm.hooks.agents.dialects import HookEvent
 def take(event: HookEvent, top: str, files: list[str]) -> list[str]:
     """Returns what to tell the agent."""
     with Repository(Path(top)) as repo:
+        paths = _inside(repo, files) if event.kind in ("edit", "edited") else None
+        if paths == []:
+            return []
         if event.kind == "start" and event.session:
             sessions.begin(repo, event.session)
         me = actor.of_hook(repo, event.session)
         usage.note_fired(top, event.client)
+        if paths:
+            return _edits(repo, me, paths, done=event.kind == "edited")
         if event.kind == "call":
             mcp_calls.note(top, event.call, me.name if me.name != me.worktree else "")
             return []
-        if event.kind in ("edit", "edited"):
-            paths = {os.path.relpath(file, repo.cwd) for file in files if not Path(file).is_dir()}
-            inside = sorted(path for path in paths if path.partition("/")[0] not in (".git", ".."))
-            return _edits(repo, me, inside, done=event.kind == "edited")
         if event.kind in ("command", "commanded"):
             return _command(repo, me, event)
         return _turn(repo, me, event)
+
+
+def _inside(repo: Repository, files: list[str]) -> list[str]:
+    paths = {os.path.relpath(file, repo.cwd) for file in files if not Path(file).is_dir()}
+    return sorted(path for path in paths if path.partition("/")[0] not in (".git", ".."))
 
 
 def _edits(repo: Repository, me: Actor, paths: list[str], *, done: bool) -> list[str]:
