@@ -1,8 +1,10 @@
 """Reading refs, and moving them only by compare-and-swap."""
 
+import contextlib
 import re
 from collections.abc import Iterable
 
+from git_agentscm.git import ref_files
 from git_agentscm.git.errors import LostRace, moved_meanwhile
 from git_agentscm.git.process import is_a_passing_lock, lines, readable
 from git_agentscm.git.repository import Repository
@@ -26,6 +28,9 @@ def peeled(repo: Repository, *patterns: str) -> dict[str, str]:
 
 
 def get(repo: Repository, ref: str) -> str | None:
+    if repo.has_ref_files:
+        with contextlib.suppress(ref_files.AskGit):
+            return ref_files.value(repo.common_dir, ref)
     return read(repo, ref).get(ref)
 
 

@@ -4,11 +4,12 @@ import itertools
 import os
 import re
 from collections.abc import Callable, Collection, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeVar, cast
 
+from git_agentscm.git import ref_files
 from git_agentscm.git.errors import Error
 from git_agentscm.git.objects import Objects
 from git_agentscm.git.process import Git, readable
@@ -48,9 +49,12 @@ class Repository(Git):
         self.hook_output: list[tuple[str, str]] = []
         # What to add to the environment of a git that fetches.
         self.fetching: dict[str, str] = {}
-        path = self.env.get("PATH")
-        self.version = _VERSIONS[path] = _VERSIONS.get(path) or self._version()
-        self._locate()
+        try:
+            self._locate()
+        except FileNotFoundError as error:
+            if error.filename != "git":
+                raise
+            raise Error("unsupported_repository", "git is not on PATH") from None
         self.cleanup = ExitStack()
         self._shared: dict[object, object] = {}
         self.objects = Objects(self, lambda: self.scratch)
@@ -94,8 +98,15 @@ class Repository(Git):
         return "" if self.git_dir == self.common_dir else self.git_dir.name
 
     @cached_property
+    def has_ref_files(self) -> bool:
+        return ref_files.are_used(self.common_dir, self.env)
+
+    @cached_property
     def head_ref(self) -> str | None:
         """The branch that HEAD is on. `refs.point_head` forgets it."""
+        if self.has_ref_files:
+            with suppress(ref_files.AskGit, OSError):
+                return ref_files.head(self.common_dir, self.git_dir)
         return self.text("symbolic-ref", "--quiet", "HEAD", ok=(0, 1)) or None
 
     @cached_property
@@ -185,17 +196,19 @@ class Repository(Git):
             pack = mark.with_suffix(".pack").read_bytes()
             self.attempt("index-pack", "--stdin", "--promisor", stdin=pack, env=self.fetching)
 
-    def _version(self) -> tuple[int, ...]:
-        try:
-            said = self.text("version")
-        except FileNotFoundError as error:
-            if error.filename != "git":
-                raise
-            raise Error("unsupported_repository", "git is not on PATH") from None
-        version = tuple(map(int, re.findall(r"\d+", said)[:2]))
-        if version < OLDEST_GIT:
-            raise Error("unsupported_repository", f"git 2.39 or newer is needed, and this is {said}")
-        return version
+    @property
+    def version(self) -> tuple[int, ...]:
+        if (path := self.env.get("PATH")) not in _VERSIONS:
+            _VERSIONS[path] = tuple(map(int, re.findall(r"\d+", self.text("version"))[:2]))
+        return _VERSIONS[path]
+
+    def require_recent_git(self) -> None:
+        """Hooks do not ask, which saves them a process. With an older git they fail, and so say nothing."""
+        if self.version < OLDEST_GIT:
+            said = ".".join(map(str, self.version))
+            raise Error(
+                "unsupported_repository", f"git 2.39 or newer is needed, and this is git version {said}"
+            )
 
     def _locate(self) -> None:
         done = self.attempt(
@@ -208,7 +221,8 @@ class Repository(Git):
             "--git-common-dir",
             "--show-cdup",
         )
-        if done.returncode:
+        if done.returncode or b"--path-format" in done.stdout:
+            self.require_recent_git()
             raise Error(
                 "repository_not_found",
                 f"{self.cwd} is not in a git repository",

@@ -75,6 +75,7 @@ def _run(command: registry.Command, mode: Mode, arguments: Mapping[str, object],
             command=command.name, mode=mode, operation_id=None, result=command.handler(None, args), notices=[]
         )
     with Repository(caller.directory.absolute(), prompts=caller.can_prompt) as repo:
+        repo.require_recent_git()
         ctx = Context(
             repo,
             mode == "plan",
