@@ -180,6 +180,10 @@ class Context:
     command_line: bool = False
     # Set when the caller no longer waits. It ends the checks that are running.
     stop: threading.Event = field(default_factory=threading.Event)
+    # Says a line to a person who sees no progress bar.
+    announce: Callable[[str], None] = lambda _: None
+    # Under `--watch`: what the command keeps from one run to the next.
+    watched: set[str] | None = None
     operation_id: str | None = None
 
     def mention_unreadable(self, problems: Mapping[str, str], ref: str) -> None:

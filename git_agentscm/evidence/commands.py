@@ -102,7 +102,9 @@ def record(ctx: Context, args: RecordArguments) -> Change[RecordPlan, Recorded]:
         branch=revisions.branch(repo, args.rev),
         started_at=documents.now(),
         summary=args.summary,
-        overrules=judge.failures(args.name, check, tree) if args.result == "passed" else [],
+        overrules=[each.id for each in judge.failures(args.name, check, tree)]
+        if args.result == "passed"
+        else [],
     )
     shown = views.of(judge, encoded(new), declared, tree)
 

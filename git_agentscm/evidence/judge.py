@@ -9,7 +9,7 @@ from git_agentscm.evidence.inputs import Inputs
 from git_agentscm.evidence.notes import Notes
 from git_agentscm.evidence.record import NAMESPACE, Evidence, StoredEvidence
 from git_agentscm.evidence.rules import Check
-from git_agentscm.git import refs, ssh
+from git_agentscm.git import refs, signing
 from git_agentscm.git.error_details import Assurance
 from git_agentscm.git.errors import count
 from git_agentscm.git.repository import Repository
@@ -50,7 +50,7 @@ class Judge:
         if not signature or stored.record.assurance != "observed" or not self.signers:
             return None
         if stored.line not in self._verified:
-            self._verified[stored.line] = ssh.signer(
+            self._verified[stored.line] = signing.signer(
                 self.repo, NAMESPACE, stored.payload, signature, self.signers
             )
         return self._verified[stored.line]
@@ -81,9 +81,9 @@ class Judge:
             or (each.record.outcome, each.record.result) == ("reported", "failed")
         ]
 
-    def failures(self, name: str, check: Check | None, tree: str) -> list[str]:
+    def failures(self, name: str, check: Check | None, tree: str) -> list[Evidence]:
         known = [*self._about(name, tree), *self.elsewhere(name, check, tree)]
-        return [record.id for record, _ in known if _counts_against(record)]
+        return [record for record, _ in known if _counts_against(record)]
 
     def status(
         self,

@@ -4,7 +4,7 @@
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Annotated
 
 from pydantic import Field, ValidationError
@@ -57,8 +57,15 @@ class Notes:
 
     def annotated(self) -> list[str]:
         """Every tree that has a note."""
-        paths = trees.files(self.repo, self.commit) if self.commit else {}
-        return [name for name in dict.fromkeys(p.replace("/", "") for p in paths) if re.fullmatch(_OID, name)]
+        return _noted(trees.files(self.repo, self.commit)) if self.commit else []
+
+    def containing(self, text: str) -> list[str]:
+        """Every tree whose note has this text."""
+        if not self.commit:
+            return []
+        options = ("--files-with-matches", "--fixed-strings", "--full-name", "--no-color", "-z")
+        found = self.repo.fields("grep", *options, "-e", text, self.commit, "--", ok=(0, 1))
+        return _noted(each.partition(":")[2] for each in found)
 
     def recent(self, most: int, branch: str | None = None) -> list[tuple[str, str]]:
         """The trees and ids of the records that the ref's history took in last, newest first."""
@@ -101,6 +108,10 @@ class Notes:
 
     def _rows(self, commit: str | None, path: str) -> list[bytes]:
         return unions.rows(self.repo, f"{commit}:{path}") if commit else []
+
+
+def _noted(paths: Iterable[str]) -> list[str]:
+    return [name for name in dict.fromkeys(p.replace("/", "") for p in paths) if re.fullmatch(_OID, name)]
 
 
 def _index(inputs: str) -> str:

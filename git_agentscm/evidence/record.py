@@ -5,10 +5,10 @@ from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import BeforeValidator, StringConstraints, model_validator
 
-from git_agentscm.git import ssh
+from git_agentscm.git import signing
 from git_agentscm.git.error_details import Coverage, Outcome, Verdict
 from git_agentscm.git.repository import Repository
-from git_agentscm.store import unions
+from git_agentscm.store import documents, unions
 from git_agentscm.store.model import Line, Name, Oid, Open, Text
 
 NAMESPACE = "agentscm-evidence"
@@ -59,6 +59,8 @@ class Evidence(Open):
     output: Output | None = None
     summary: Text | None = None
     overrules: list[RecordId] = []
+    # It passed where the same run had failed.
+    flaky: bool | None = None
     signature: str | None = None
 
     @model_validator(mode="after")
@@ -89,4 +91,22 @@ def encoded(record: Evidence) -> StoredEvidence:
 
 
 def signed(repo: Repository, record: Evidence) -> Evidence:
-    return record.model_copy(update={"signature": ssh.sign(repo, NAMESPACE, encoded(record).payload)})
+    return record.model_copy(update={"signature": signing.sign(repo, NAMESPACE, encoded(record).payload)})
+
+
+def override(name: str, tree: str, by: str, branch: str | None, reason: str) -> Evidence:
+    """The record of going past a gate."""
+    return Evidence(
+        id=new_id(tree),
+        name=name,
+        kind="override",
+        tree=tree,
+        outcome="reported",
+        result="unknown",
+        coverage="unknown",
+        assurance="self_reported",
+        by=by,
+        branch=branch,
+        started_at=documents.now(),
+        summary=reason,
+    )

@@ -53,10 +53,11 @@ class Check(PolicyTable):
     ] = {}
     fingerprint: Script | None = None
     isolated: bool = False
+    retries: Annotated[int, Field(ge=0, le=10)] = 0
 
     @property
     def recipe(self) -> str:
-        """Stands for all that the policy says about how the check runs."""
+        """Stands for all that the policy says about how one run of the check goes."""
         declared = {"run": self.run, "setup": self.setup, "env": self.env, "fingerprint": self.fingerprint}
         declared |= {"isolated": "yes"} if self.isolated else {}
         return hashlib.sha256(unions.encode(declared)).hexdigest()

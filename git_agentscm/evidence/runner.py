@@ -1,6 +1,7 @@
 """Reusing or running checks, some at a time, with each run's start and end recorded."""
 
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -10,7 +11,7 @@ from git_agentscm.evidence.execution import Execution
 from git_agentscm.evidence.judge import Judge
 from git_agentscm.evidence.record import Evidence, Output, StoredEvidence
 from git_agentscm.evidence.rules import Check
-from git_agentscm.git import shell, ssh
+from git_agentscm.git import shell, signing
 from git_agentscm.git.checkout import snapshots
 from git_agentscm.git.checkout.snapshots import Snapshot
 from git_agentscm.git.error_details import Assurance, CheckRun, Finding
@@ -41,6 +42,17 @@ class Job:
 
     def skipped(self) -> CheckRun:
         return CheckRun(self.name, "unknown", False, self.tree, self.commit, self.subject)
+
+
+@dataclass(frozen=True, eq=False)
+class Started:
+    """A run in a checkout of its own. `retries` are those that it has left."""
+
+    job: Job
+    record: Evidence
+    future: "Future[Execution]"
+    stop: threading.Event
+    retries: int
 
 
 class Runner:
@@ -85,7 +97,7 @@ class Runner:
         total: int,
     ) -> None:
         """`upcoming` gives a job that is ready, and is asked again whenever one is done."""
-        running: dict[Future[Execution], tuple[Job, Evidence]] = {}
+        running: list[Started] = []
         asked = 0
         try:
             while True:
@@ -94,27 +106,53 @@ class Runner:
                 if job is None and not running:
                     return
                 if job is None:
-                    from concurrent.futures import FIRST_COMPLETED, wait
-
-                    for future in wait(running, return_when=FIRST_COMPLETED).done:
-                        job, start = running.pop(future)
-                        done(job, self._finish(job, start, future.result()))
+                    ended = first_to_end(running)
+                    running.remove(ended)
+                    if isinstance(outcome := self.conclude(ended), Started):
+                        running.append(outcome)
+                    else:
+                        done(ended.job, outcome)
                 elif reused := self.reusable(job):
                     done(job, reused)
-                elif self._needs_checkout(job):
-                    start = self._start(job, asked, total, in_place=False)
-                    running[self._in_background(job)] = job, start
                 else:
-                    start = self._start(job, asked, total, in_place=True)
-                    ran, self._snapshot = execution.in_working_tree(
-                        self.repo, job.check, self.snapshot, self.stop
-                    )
-                    done(job, self._finish(job, start, ran))
+                    self.ctx.progress(f"Running {job.name}", asked - 1, total)
+                    if self._needs_checkout(job):
+                        running.append(self.launch(job, self.stop, job.check.retries))
+                    else:
+                        done(job, self._in_place(job))
         finally:
             if running:
                 self.stop.set()
-            self.judge.digests.remember()
-            self._mention()
+            self.mention()
+
+    def launch(self, job: Job, stop: threading.Event, retries: int) -> Started:
+        """Starts it in a checkout, and does not wait."""
+        from concurrent.futures import ThreadPoolExecutor
+
+        start = self._start(job, in_place=False)
+        pool = self.repo.cleanup.enter_context(ThreadPoolExecutor(1))
+        commit = job.commit or self.snapshot.commit(self.repo)
+        future = pool.submit(execution.in_checkout, self.repo, job.check, commit, stop)
+        pool.shutdown(wait=False)
+        return Started(job, start, future, stop, retries)
+
+    def conclude(self, ended: Started) -> CheckRun | Started:
+        """Records its end. A failure that has retries left is started again."""
+        ran = ended.future.result()
+        again = ran.result == "failed" and ended.retries > 0 and not ended.stop.is_set()
+        run = self._finish(ended.job, ended.record, ran, last=not again)
+        return self.launch(ended.job, ended.stop, ended.retries - 1) if again else run
+
+    def _in_place(self, job: Job) -> CheckRun:
+        retries = job.check.retries
+        while True:
+            start = self._start(job, in_place=True)
+            ran, self._snapshot = execution.in_working_tree(self.repo, job.check, self.snapshot, self.stop)
+            again = ran.result == "failed" and retries > 0
+            run = self._finish(job, start, ran, last=not again)
+            if not again:
+                return run
+            retries -= 1
 
     def _needs_checkout(self, job: Job) -> bool:
         if job.commit or job.check.isolated:
@@ -127,19 +165,10 @@ class Runner:
             self._moved.add(job.name)
         return job.name in self._moved
 
-    def _in_background(self, job: Job) -> "Future[Execution]":
-        from concurrent.futures import ThreadPoolExecutor
-
-        pool = self.repo.cleanup.enter_context(ThreadPoolExecutor(1))
-        commit = job.commit or self.snapshot.commit(self.repo)
-        future = pool.submit(execution.in_checkout, self.repo, job.check, commit, self.stop)
-        pool.shutdown(wait=False)
-        return future
-
-    def _start(self, job: Job, number: int, total: int, *, in_place: bool) -> Evidence:
-        self.ctx.progress(f"Running {job.name}", number - 1, total)
+    def _start(self, job: Job, *, in_place: bool) -> Evidence:
+        """Records the start. What it returns also has what a pass would say of earlier failures."""
         if self.signs and not self._can_sign:  # Better to learn now than after an hour.
-            self._can_sign = bool(ssh.sign(self.repo, f"{record.NAMESPACE}-probe", b""))
+            self._can_sign = bool(signing.sign(self.repo, f"{record.NAMESPACE}-probe", b""))
         here = None if job.commit else self.snapshot
         if here:
             from git_agentscm.store import timeline
@@ -165,9 +194,11 @@ class Runner:
             extra_files=True if here and in_place and here.differs_from_a_checkout(self.repo) else None,
         )
         self.judge.notes.add(start)
-        return start.model_copy(update={"overrules": self.judge.failures(job.name, job.check, job.tree)})
+        failures = self.judge.failures(job.name, job.check, job.tree)
+        flaky = any(_is_the_same_run(start, each) for each in failures) or None
+        return start.model_copy(update={"overrules": [each.id for each in failures], "flaky": flaky})
 
-    def _finish(self, job: Job, start: Evidence, ran: Execution) -> CheckRun:
+    def _finish(self, job: Job, start: Evidence, ran: Execution, *, last: bool) -> CheckRun:
         ended = ran.ended
         facts = {
             "outcome": ran.outcome,
@@ -177,6 +208,7 @@ class Runner:
             "signal": ended.code if ended.how == "signalled" else None,
             "output": Output(digest=ended.digest, size=ended.size),
             "overrules": start.overrules if ran.result == "passed" else [],
+            "flaky": start.flaky if ran.result == "passed" else None,
         }
         end = start.model_copy(update=facts)
         try:
@@ -185,7 +217,7 @@ class Runner:
             self.judge.notes.add(end)
         outputs.save(self.repo, end.id, ended.output)
         report = self._report(job, record.encoded(end), len(end.overrules), ran=True)
-        if ran.result != "passed":
+        if ran.result != "passed" and last:
             subject = f"{job.subject}: {job.name}" if job.subject else job.name
             output = readable(ended.output[-_SHOWN_OUTPUT:])
             problem = _problem(job, ran)
@@ -228,6 +260,7 @@ class Runner:
             assurance=self.judge.assurance(stored),
             seconds=found.seconds,
             earlier_failures=earlier_failures,
+            flaky=bool(found.flaky),
         )
 
     def _fingerprint(self, job: Job) -> str | None:
@@ -247,7 +280,9 @@ class Runner:
         if all(notice.code != code for notice in self.ctx.notices):
             self.ctx.notice(code, message)
 
-    def _mention(self) -> None:
+    def mention(self) -> None:
+        """Once the runs are over."""
+        self.judge.digests.remember()
         self.judge.mention_malformed(self.ctx)
         if unmatched := ", ".join(sorted(self.judge.digests.unmatched)):
             self._once(
@@ -260,6 +295,21 @@ class Runner:
                 f"The tree lacks {absent[0]}, {kind}{more}. A change there does not make a check run again."
             )
             self.ctx.notice("files_left_out", message, paths=absent)
+
+
+def first_to_end(running: Sequence[Started]) -> Started:
+    from concurrent.futures import FIRST_COMPLETED, wait
+
+    ended = wait([each.future for each in running], return_when=FIRST_COMPLETED).done
+    return next(each for each in running if each.future in ended)
+
+
+def _is_the_same_run(start: Evidence, failure: Evidence) -> bool:
+    """A failure with another command or set-up, or without files that are now there, has its own reason."""
+    facts = ("recipe_digest", "setup_digest", "extra_files", "coverage")
+    return failure.result == "failed" and all(
+        getattr(start, fact) == getattr(failure, fact) for fact in facts
+    )
 
 
 def _problem(job: Job, ran: Execution) -> str:

@@ -238,10 +238,8 @@ def _search(ctx: Context, forge: Forge, publication: Publication) -> Found | Non
     commit.
     """
     with connection.answers():
-        found, began = (
-            forge.search(publication.place.branch),
-            datetime.fromisoformat(publication.events[0].time),
-        )
+        since = datetime.fromisoformat(publication.events[0].time) - _CLOCKS
+        found = forge.search(publication.place.branch, since)
         taken = {
             each.request.number for each in publication_log.read(ctx).at(publication.place) if each.request
         }
@@ -251,7 +249,7 @@ def _search(ctx: Context, forge: Forge, publication: Publication) -> Found | Non
             for each in alike
             if each.request.head_sha == publication.manifest.head
             and each.request.number not in taken
-            and (not each.created_at or datetime.fromisoformat(each.created_at) > began - _CLOCKS)
+            and (not each.created_at or datetime.fromisoformat(each.created_at) > since)
         )
         marked = (each for each in found if descriptions.marker(publication.id) in each.body)
         return (

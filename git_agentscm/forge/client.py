@@ -13,10 +13,13 @@ import httpx
 
 from git_agentscm import __version__
 from git_agentscm.forge import site as sites
+from git_agentscm.forge import tokens, transport
 from git_agentscm.forge.provider import Unanswered
-from git_agentscm.forge.site import Site, Token
+from git_agentscm.forge.site import Site
+from git_agentscm.forge.tokens import Token
 from git_agentscm.git.error_details import ForgeDetails
 from git_agentscm.git.errors import Error, ErrorCode, count
+from git_agentscm.git.repository import Repository
 
 _TRIES, _LONGEST_WAIT, _MAX_BYTES, _PAGES = 3, 30, 32 << 20, 10
 
@@ -27,13 +30,14 @@ class ForgeReply(NamedTuple):
 
 
 class Client:
-    def __init__(self, site: Site, token: Token | None, headers: Mapping[str, str], timeout: int) -> None:
-        self.site, self._token, self._timeout = site, token, timeout
+    def __init__(self, repo: Repository, site: Site, token: Token | None, headers: Mapping[str, str]) -> None:
+        self.site, self._token, self._timeout = site, token, sites.timeout(repo)
         self._root = httpx.URL(site.api)
-        agent = {"User-Agent": f"git-agentscm/{__version__}"}
-        # A proxy would read a token that travels without TLS.
         self._http = httpx.Client(
-            headers=agent | dict(headers), timeout=timeout, trust_env=self._root.scheme == "https"
+            headers={"User-Agent": f"git-agentscm/{__version__}", **headers},
+            timeout=self._timeout,
+            transport=transport.to(repo, site),
+            trust_env=False,
         )
 
     def close(self) -> None:
@@ -46,7 +50,8 @@ class Client:
         self, path: str, rows: Callable[[Any], Any] = lambda data: data, **query: str | int
     ) -> Iterator[Any]:
         """Raises at the end if there were more pages than are read."""
-        url = httpx.URL(self.site.api + path, params=query | {"per_page": 100})
+        size = "limit" if self.site.provider == "gitea" else "per_page"
+        url = httpx.URL(self.site.api + path, params=query | {size: 100})
         for _ in range(_PAGES):
             reply = self._read(url)
             yield from rows(reply.data)
@@ -60,7 +65,7 @@ class Client:
     def write(self, method: str, path: str, body: Mapping[str, object]) -> Any:
         """Raises Unanswered if it may have been done, and any other error only if it was not."""
         if not self._token:
-            raise sites.no_token(self.site)
+            raise tokens.missing(self.site)
         return self._send(method, httpx.URL(self.site.api + path), body).data
 
     def _read(self, url: httpx.URL) -> ForgeReply:
@@ -97,7 +102,8 @@ class Client:
     ) -> tuple[httpx.Response, bytes]:
         content, deadline = bytearray(), time.monotonic() + self._timeout
         try:
-            with self._http.stream(method, url, json=body) as response:
+            watch = {"trace": transport.SocksWatch(self._timeout)}
+            with self._http.stream(method, url, json=body, extensions=watch) as response:
                 for chunk in response.iter_bytes():
                     content += chunk
                     if len(content) > _MAX_BYTES or time.monotonic() > deadline:

@@ -9,7 +9,16 @@ from git_agentscm.core.command import Acting, Change, Cli, Context, Plan
 from git_agentscm.core.paging import Limit, Page
 from git_agentscm.evidence import revisions, target
 from git_agentscm.evidence.gates import GateArguments
-from git_agentscm.forge import attempts, connection, polling, publication_log, sharing, statuses, views
+from git_agentscm.forge import (
+    attempts,
+    connection,
+    polling,
+    publication_log,
+    queue_groups,
+    sharing,
+    statuses,
+    views,
+)
 from git_agentscm.forge import site as sites
 from git_agentscm.forge.create import Offered
 from git_agentscm.forge.provider import CONTEXT, StatusState, Unanswered
@@ -114,10 +123,15 @@ def _refresh(ctx: Context, me: str, publication: Publication) -> Publication:
     if not publication.request:
         return publication
     posts = statuses.enabled(ctx.repo) and publication.state != "merged"
-    groups = polling.queued(ctx.repo, site.remote, publication) if posts else None
-    publication, found = polling.observe(ctx, me, forge, publication, groups)
-    statuses.post_for(ctx, me, forge, site, publication, found.request.head_sha, tuple(groups or ()))
+    groups = queue_groups.queued(ctx.repo, site, publication) if posts else []
+    publication, found = polling.observe(ctx, me, forge, publication)
+    statuses.post_for(ctx, me, forge, site, publication, found.request.head_sha, tuple(groups))
     if posts:
+        if site.provider == "github":
+            seen = queue_groups.with_what_the_forge_says(forge, publication.place.base, groups)
+            publication = publication_log.note(
+                ctx.repo, publication.id, me, kind="observed", request=found.request, groups=seen
+            )
         sharing.send_if_possible(ctx, site.remote)
     return polling.outcomes(ctx, me, forge, publication)
 

@@ -229,8 +229,9 @@ def submit_patch(ctx: Context, args: SubmitArguments) -> Change[OfferPlan, Offer
 def _upstream(repo: Repository, site: Site, link: UpstreamLink) -> Site:
     """A request can only go to a repository on the fork's own forge."""
     named = sites.setting(repo, "upstreamRepository")
-    host, path = (link.remote in remotes.names(repo) and sites.locate(repo, link.remote)) or ("", "")
-    if not named and not site.is_at(host):
+    address = sites.locate(repo, link.remote) if link.remote in remotes.names(repo) else None
+    path = site.repository_at(address) if address and site.is_at(address.host) else ""
+    if not named and not path:
         message = f"upstream's URL names no repository on {site.host}"
         raise Error(
             "forge_unknown", message, suggest=f"git config {sites.SETTINGS}.upstreamRepository OWNER/NAME"

@@ -1,15 +1,28 @@
 """GitHub's REST API."""
 
 from collections.abc import Iterator
+from datetime import datetime
+from functools import cached_property
 from typing import Any
+from urllib.parse import quote
 
 from git_agentscm.forge.client import Client
-from git_agentscm.forge.provider import CONTEXT, CiRun, Deployment, Found, Outcome, Request, StatusState
-from git_agentscm.forge.site import Token
+from git_agentscm.forge.provider import (
+    CONTEXT,
+    CiRun,
+    Deployment,
+    Found,
+    Outcome,
+    Request,
+    Requirement,
+    StatusSource,
+    StatusState,
+)
+from git_agentscm.forge.tokens import Token
 
 # A later version has no `merge_commit_sha`.
 _VERSION = "2022-11-28"
-_OUTCOMES: dict[object, Outcome] = {
+OUTCOMES: dict[object, Outcome] = {
     **dict.fromkeys(("queued", "requested", "waiting", "pending", "action_required"), "pending"),
     **dict.fromkeys(("failure", "error", "timed_out", "startup_failure"), "failed"),
     **dict.fromkeys(("stale", "inactive"), "superseded"),
@@ -42,19 +55,19 @@ class GitHub:
         }
         if self._site.source != self._site.repository:
             asked |= {"head": f"{self._owner}:{branch}", "head_repo": self._site.source}
-        return _found(self._client.write("POST", f"{self._root}/pulls", asked)).request
+        return found_in(self._client.write("POST", f"{self._root}/pulls", asked)).request
 
-    def search(self, branch: str) -> list[Found]:
+    def search(self, branch: str, since: datetime) -> list[Found]:
         """GitHub ignores a filter that it cannot use, so each row is looked at."""
         rows = self._client.pages(f"{self._root}/pulls", head=f"{self._owner}:{branch}", state="all")
-        return [_found(row) for row in rows if self._is_from(row.get("head") or {}, branch)]
+        return [found_in(row) for row in rows if self._is_from(row.get("head") or {}, branch)]
 
     def _is_from(self, head: dict[str, Any], branch: str) -> bool:
         owner = (head.get("label") or f"{self._owner}:").partition(":")[0]
         return head.get("ref", branch) == branch and owner.lower() == self._owner.lower()
 
     def read(self, number: int) -> Found:
-        return _found(self._client.get(f"{self._root}/pulls/{number}"))
+        return found_in(self._client.get(f"{self._root}/pulls/{number}"))
 
     def edit(self, number: int, title: str | None, body: str) -> None:
         self._client.write(
@@ -78,7 +91,7 @@ class GitHub:
                     attempt=row.get("run_attempt"),
                     branch=row.get("head_branch"),
                     name=row.get("name"),
-                    outcome=_OUTCOMES.get(
+                    outcome=OUTCOMES.get(
                         row.get("conclusion" if row["status"] == "completed" else "status"), "unknown"
                     ),
                     provider_updated_at=row.get("updated_at"),
@@ -94,13 +107,37 @@ class GitHub:
                     run_id=row["id"],
                     environment=row.get("environment"),
                     name=row.get("task"),
-                    outcome=_OUTCOMES.get(last["state"], "unknown"),
+                    outcome=OUTCOMES.get(last["state"], "unknown"),
                     provider_updated_at=last.get("updated_at") or row.get("updated_at"),
                     html_url=last.get("log_url") or last.get("target_url"),
                 )
 
+    def requirement(self, base: str) -> Requirement:
+        """The weakest rule counts. Classic branch protection is not read: that takes an administrator."""
+        sources = [
+            check.get("integration_id")
+            for rule in self._client.pages(f"{self._root}/rules/branches/{quote(base, safe='')}")
+            if rule["type"] == "required_status_checks"
+            for check in rule["parameters"]["required_status_checks"]
+            if check["context"] == CONTEXT
+        ]
+        if not all(sources) or not sources:
+            return "required_any_source" if sources else "not_required"
+        return "required_from_another_source" if self._login else "unknown"
 
-def _found(row: dict[str, Any]) -> Found:
+    def status_source(self, commit: str) -> StatusSource:
+        rows = self._client.pages(f"{self._root}/commits/{commit}/statuses")
+        if not (newest := next((row for row in rows if row["context"] == CONTEXT), None)):
+            return "absent"
+        return "hub" if newest["creator"]["login"] == self._login else "another_account"
+
+    @cached_property
+    def _login(self) -> str:
+        """An app's token has none, and is refused."""
+        return str(self._client.get("/user")["login"])
+
+
+def found_in(row: dict[str, Any]) -> Found:
     """Until it is merged, `merge_commit_sha` is a trial."""
     merged = bool(row.get("merged_at") or row.get("merged"))
     request = Request(

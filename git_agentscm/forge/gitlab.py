@@ -1,13 +1,14 @@
 """GitLab's REST API, version 4."""
 
 from collections.abc import Iterator
+from datetime import datetime
 from functools import cached_property
 from typing import Any
 from urllib.parse import quote
 
 from git_agentscm.forge.client import Client
 from git_agentscm.forge.provider import CONTEXT, CiRun, Deployment, Found, Outcome, Request, StatusState
-from git_agentscm.forge.site import Token
+from git_agentscm.forge.tokens import Token
 from git_agentscm.git.errors import Error
 
 _OUTCOMES: dict[object, Outcome] = {
@@ -52,7 +53,7 @@ class GitLab:
         )
         return _found(self._client.write("POST", f"{self._source}/merge_requests", asked)).request
 
-    def search(self, branch: str) -> list[Found]:
+    def search(self, branch: str, since: datetime) -> list[Found]:
         def is_ours(row: dict[str, Any]) -> bool:
             source = self._ids[1] if self._ids else row.get("target_project_id", row.get("source_project_id"))
             return bool(row.get("source_branch", branch) == branch and row.get("source_project_id") == source)

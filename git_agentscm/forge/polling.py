@@ -1,6 +1,5 @@
-"""Reading what has become of a request: its state, its merge queue, and the runs of its merge commit."""
+"""Reading what has become of a request: its state, and the runs of its merge commit."""
 
-import re
 from collections.abc import Iterator
 from itertools import islice
 from typing import TypeVar
@@ -9,10 +8,8 @@ from git_agentscm.core.command import Context
 from git_agentscm.forge import connection, publication_log
 from git_agentscm.forge.provider import CiRun, Deployment, Forge, Found
 from git_agentscm.forge.publication_log import Publication
-from git_agentscm.forge.records import Group, Outcomes
-from git_agentscm.git import refs, remotes
+from git_agentscm.forge.records import Outcomes
 from git_agentscm.git.errors import Error
-from git_agentscm.git.repository import Repository
 from git_agentscm.store import events, unions
 
 _ROWS = 200
@@ -20,29 +17,11 @@ _ROWS = 200
 T = TypeVar("T")
 
 
-def observe(
-    ctx: Context, me: str, forge: Forge, publication: Publication, groups: list[Group] | None = None
-) -> tuple[Publication, Found]:
+def observe(ctx: Context, me: str, forge: Forge, publication: Publication) -> tuple[Publication, Found]:
     assert publication.request
     with connection.answers():
         found = forge.read(publication.request.number)
-    return publication_log.note(
-        ctx.repo, publication.id, me, kind="observed", request=found.request, groups=groups
-    ), found
-
-
-def queued(repo: Repository, remote: str, publication: Publication) -> list[Group]:
-    """GitHub keeps a branch for each group while it is in the queue."""
-    request, place = publication.request, publication.place
-    if not request or place.provider != "github" or place.repository != place.source:
-        return []
-    prefix = f"{refs.HEADS}gh-readonly-queue/{place.base}/pr-{request.number}-"
-    listed = remotes.list_refs(repo, remote, f"{prefix}*")
-    ours = {ref: oid for ref, oid in listed.items() if re.fullmatch(re.escape(prefix) + "[0-9a-f]{40}", ref)}
-    remotes.download(repo, remote, ours)
-    return [
-        Group(group_sha=oid, base_sha=ref[-40:], pr_head_sha=request.head_sha) for ref, oid in ours.items()
-    ][:10]
+    return publication_log.note(ctx.repo, publication.id, me, kind="observed", request=found.request), found
 
 
 def outcomes(ctx: Context, me: str, forge: Forge, publication: Publication) -> Publication:

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from typing import Annotated, Literal, NamedTuple, Protocol
+from datetime import datetime
+from typing import Annotated, Literal, NamedTuple, Protocol, runtime_checkable
 
 from pydantic import BeforeValidator, Field
 
@@ -15,6 +16,8 @@ CONTEXT = "agentscm/gates"
 RequestState = Literal["open", "closed", "merged"]
 StatusState = Literal["success", "failure", "pending", "error"]
 Outcome = Literal["pending", "running", "succeeded", "failed", "cancelled", "superseded", "unknown"]
+Requirement = Literal["required_any_source", "required_from_another_source", "not_required", "unknown"]
+StatusSource = Literal["hub", "another_account", "absent", "unknown"]
 
 
 def _label(value: object) -> object:
@@ -91,8 +94,8 @@ class Forge(Protocol):
 
     def create(self, branch: str, base: str, title: str, body: str, *, draft: bool) -> Request: ...
 
-    def search(self, branch: str) -> list[Found]:
-        """In any state. All of them, or it raises."""
+    def search(self, branch: str, since: datetime) -> list[Found]:
+        """At least the open one and those that have changed `since`, or it raises."""
 
     def read(self, number: int) -> Found: ...
 
@@ -105,3 +108,14 @@ class Forge(Protocol):
     def runs(self, commit: str) -> Iterator[CiRun]: ...
 
     def deployments(self, commit: str, since: str) -> Iterator[Deployment]: ...
+
+
+@runtime_checkable
+class QueueingForge(Protocol):
+    """One with a merge queue, whose groups are branches."""
+
+    def requirement(self, base: str) -> Requirement:
+        """What the branch's rules ask of our status."""
+
+    def status_source(self, commit: str) -> StatusSource:
+        """Who posted the newest status of our context."""

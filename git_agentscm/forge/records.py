@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import StringConstraints
 
-from git_agentscm.forge.provider import CiRun, Deployment, Request, StatusState
+from git_agentscm.forge.provider import CiRun, Deployment, Request, Requirement, StatusSource, StatusState
 from git_agentscm.forge.site import Provider
 from git_agentscm.git.error_details import Assurance
 from git_agentscm.store.events import Event
@@ -66,11 +66,15 @@ class Manifest(Open):
 
 
 class Group(Open):
-    """A commit of GitHub's merge queue."""
+    """A commit of GitHub's merge queue. `stacked_on` has the requests queued below it, the nearest first."""
 
     group_sha: Oid
     base_sha: Oid
     pr_head_sha: Oid | None = None
+    stacked_on: list[int] = []
+    binding_digest: Line | None = None
+    ruleset_requirement: Requirement = "unknown"
+    status_source: StatusSource = "unknown"
 
 
 class Outcomes(Open):

@@ -1,23 +1,30 @@
-"""Which forge a remote is on, and the token for it."""
+"""Which forge a remote is on."""
 
 import contextlib
 import ipaddress
-import os
 import re
-from collections.abc import Mapping
 from typing import Literal, NamedTuple
 from urllib.parse import urlsplit
 
+from git_agentscm.forge import addresses
+from git_agentscm.forge.addresses import Address
 from git_agentscm.git import remotes
 from git_agentscm.git.errors import Error, git_command, invalid
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.model import binding
 from git_agentscm.store.model import seconds
 
-Provider = Literal["github", "gitlab"]
+Provider = Literal["github", "gitlab", "gitea"]
 SETTINGS = "agentscm.forge"
 # Only these are known by name. A token must not go to a host because it is called github.something.
-_KNOWN: dict[str, Provider] = {"github.com": "github", "ssh.github.com": "github", "gitlab.com": "gitlab"}
+_KNOWN: dict[str, Provider] = {
+    "github.com": "github",
+    "gitlab.com": "gitlab",
+    "gitea.com": "gitea",
+    "codeberg.org": "gitea",
+}
+_NAMED: dict[str, Provider] = {"github": "github", "gitlab": "gitlab", "gitea": "gitea", "forgejo": "gitea"}
+_API_PATHS: dict[Provider, str] = {"github": "/api/v3", "gitlab": "/api/v4", "gitea": "/api/v1"}
 _REPOSITORY = r"(?!.*(^|/)\.{1,2}(/|$))[\w.-]+(/[\w.-]+)*"
 
 
@@ -36,19 +43,29 @@ class Site(NamedTuple):
     def host(self) -> str:
         return urlsplit(self.api).netloc.removeprefix("api." if self.provider == "github" else "")
 
+    @property
+    def folder(self) -> str:
+        """The path that the forge is served under, with a slash at its end, or empty."""
+        path = urlsplit(self.api).path.removesuffix(_API_PATHS[self.provider]).strip("/")
+        return f"{path}/" if path else ""
+
+    @property
+    def git_url(self) -> str:
+        """What git's settings and credentials for this forge are looked up by."""
+        return f"{urlsplit(self.api).scheme}://{self.host}/{self.folder}{self.source}.git"
+
     def is_at(self, host: str) -> bool:
         """Whether a remote's URL with this host names a repository of this forge."""
-        return self.host.partition(":")[0] == host.removeprefix("ssh.").partition(":")[0]
+        return _bare(self.host) == _bare(host)
+
+    def repository_at(self, address: Address) -> str:
+        """Over ssh, a forge's folder is no part of the path."""
+        return address.path if address.scheme == "ssh" else address.path.removeprefix(self.folder)
 
 
-class Token(NamedTuple):
-    """`origin` says where it came from."""
-
-    secret: str
-    origin: str
-
-    def __repr__(self) -> str:
-        return f"the token from {self.origin}"
+def _bare(host: str) -> str:
+    """Without a port, or the name under which a public forge takes ssh on port 443."""
+    return re.sub(r"^(alt)?ssh\.|:[0-9]+$", "", host)
 
 
 def setting(repo: Repository, name: str) -> str | None:
@@ -63,18 +80,20 @@ def timeout(repo: Repository) -> int:
         raise invalid(None, f"{SETTINGS}.timeout: {error}") from None
 
 
-def locate(repo: Repository, remote: str) -> tuple[str, str] | None:
-    """The host and the repository in a remote's URL, unless that is a path."""
-    address = remotes.shareable_url(
-        repo, repo.settings.get(f"remote.{remote}.pushurl") or remotes.url(repo, remote)
-    )
-    if "://" in address:
-        parts = urlsplit(address)
-        host, path = parts.netloc if parts.scheme == "https" else parts.hostname, parts.path
-    else:
-        found = re.fullmatch(r"(?:[^@/]+@)?([^:/]+):(.+)", address)
-        host, path = found.groups() if found else (None, "")
-    return (host.lower(), path.strip("/").removesuffix(".git")) if host else None
+def locate(repo: Repository, remote: str) -> Address | None:
+    """Of the addresses that a remote stands for, the one that is a forge's. None for a path."""
+    written, named = addresses.of_remote(repo, remote), urlsplit(setting(repo, "url") or "").netloc.lower()
+
+    def is_a_forge(address: Address) -> bool:
+        return _bare(address.host) in (*_KNOWN, _bare(named), _bare(named.removeprefix("api.")))
+
+    if found := next(filter(is_a_forge, written), None):
+        return found
+    real = [addresses.behind_alias(repo, address) for address in written]
+    if found := next(filter(is_a_forge, real), None):
+        return found
+    # A name with a dot is the web server's too, even if ssh goes to another address for it.
+    return (written[0] if "." in written[0].host else real[0]) if written else None
 
 
 def find(repo: Repository, branch: str | None, given: str | None = None) -> Site:
@@ -85,105 +104,67 @@ def find(repo: Repository, branch: str | None, given: str | None = None) -> Site
     if not remote or remote not in remotes.names(repo):
         problem = f"there is no remote {remote}" if remote else "there is no remote to push to"
         raise Error("precondition_failed", problem, suggest="git remote -v")
-    host, path = locate(repo, remote) or ("", "")
     url, named = setting(repo, "url"), (setting(repo, "provider") or "").lower()
     if url and not re.fullmatch(r"\w+://(\[[0-9a-fA-F:]+\]|[\w.-]+)(:[0-9]{1,5})?(/[\w./~-]*)?", url, re.A):
         raise invalid(None, f"{SETTINGS}.url must be a plain URL, without credentials or a query")
-    if named not in ("", "github", "gitlab"):
-        raise invalid(None, f"{SETTINGS}.provider is {named[:40]}, and can be github or gitlab")
-    known = _KNOWN.get((urlsplit(url).hostname or "").removeprefix("api.") if url else host)
-    provider: Provider | None = "github" if named == "github" else "gitlab" if named else known
-    repository = (setting(repo, "repository") or path).strip("/").removesuffix(".git")
-    for name, value in (("provider", provider), ("url", url or host), ("repository", repository)):
-        if not value:
-            example = {"provider": "PROVIDER", "url": "https://HOST/api/v3", "repository": "OWNER/NAME"}[name]
-            message = f"the URL of {remote} does not tell the forge's {name}"
-            causes = ["it can be github or gitlab"] if name == "provider" else []
-            suggest = git_command("config", f"{SETTINGS}.{name}", example)
-            raise Error("forge_unknown", message, causes=causes, suggest=suggest)
-    assert provider
-    site = Site(provider, _api(provider, url, host), checked(repository, provider), repository, remote)
-    return site._replace(source=checked(path, provider)) if path and site.is_at(host) else site
+    if named and named not in _NAMED:
+        raise invalid(None, f"{SETTINGS}.provider is {named[:40]}, and can be {', '.join(_NAMED)}")
+    address = locate(repo, remote)
+    host = (urlsplit(url).hostname or "").removeprefix("api.") if url else address.host if address else ""
+    if not (provider := _NAMED.get(named) or _KNOWN.get(_bare(host))):
+        raise _unknown(remote, "provider", "PROVIDER", f"it can be {', '.join(_NAMED)}")
+    if not (root := url or (address and _root(provider, address))):
+        raise _unknown(remote, "url", f"https://HOST{_API_PATHS[provider]}")
+    site = Site(provider, _api(provider, root), "", "", remote)
+    path = site.repository_at(address) if address else ""
+    if not (repository := (setting(repo, "repository") or path).strip("/").removesuffix(".git")):
+        raise _unknown(remote, "repository", "OWNER/NAME")
+    # Under whatever name the host goes, the branch is pushed to the repository that the URL names.
+    is_named = address and path and (site.is_at(address.host) or _is_a_name(path, provider))
+    source = path if is_named else repository
+    return site._replace(repository=checked(repository, provider), source=checked(source, provider))
+
+
+def _unknown(remote: str, name: str, example: str, *causes: str) -> Error:
+    message = f"the URL of {remote} does not tell the forge's {name}"
+    suggest = git_command("config", f"{SETTINGS}.{name}", example)
+    return Error("forge_unknown", message, causes=list(causes), suggest=suggest)
+
+
+def _is_a_name(repository: str, provider: Provider) -> bool:
+    return bool(re.fullmatch(_REPOSITORY, repository, re.A)) and (
+        provider == "gitlab" or repository.count("/") == 1
+    )
 
 
 def checked(repository: str, provider: Provider) -> str:
-    if not re.fullmatch(_REPOSITORY, repository, re.A) or (
-        provider == "github" and repository.count("/") != 1
-    ):
+    if not _is_a_name(repository, provider):
         raise invalid(
             None, f"{repository[:200]} cannot be a repository on {provider}; it is written OWNER/NAME"
         )
     return repository
 
 
-def _api(provider: Provider, url: str | None, host: str) -> str:
-    web_host = host.removeprefix("ssh.") if host in _KNOWN else host
-    parts = urlsplit(url or f"https://{web_host}")
+def _root(provider: Provider, address: Address) -> str:
+    """Gitea has no subgroups, so what comes before an owner is the folder that it is served under."""
+    is_plain = address.scheme == "http" and is_loopback(urlsplit(f"//{address.host}").hostname or "")
+    host = address.host if is_plain or address.scheme == "https" else re.sub(r":[0-9]+$", "", address.host)
+    folders = address.path.split("/")[:-2] if provider == "gitea" and address.scheme != "ssh" else []
+    web = "/".join([_bare(host) if _bare(host) in _KNOWN else host, *folders])
+    return f"{'http' if is_plain else 'https'}://{web}{_API_PATHS[provider]}"
+
+
+def _api(provider: Provider, url: str) -> str:
+    parts = urlsplit(url)
     if parts.scheme != "https" and not (parts.scheme == "http" and is_loopback(parts.hostname or "")):
         raise invalid(None, f"{SETTINGS}.url must begin with https://, since the token goes there")
     root = f"{parts.scheme}://{parts.netloc.lower()}{parts.path.rstrip('/')}"
-    if provider == "gitlab":
-        return root.removesuffix("/api/v4") + "/api/v4"
-    return (
-        "https://api.github.com" if parts.hostname == "github.com" else root + ("/api/v3" if not url else "")
-    )
+    if provider == "github":
+        return "https://api.github.com" if parts.hostname == "github.com" else root
+    return root.removesuffix(_API_PATHS[provider]) + _API_PATHS[provider]
 
 
 def is_loopback(host: str) -> bool:
     with contextlib.suppress(ValueError):
         return ipaddress.ip_address(host).is_loopback
     return host.lower() == "localhost"
-
-
-def token(repo: Repository, site: Site) -> Token | None:
-    """From the environment, or else from git's credential helper, which is not allowed to prompt."""
-    given = (
-        Token(value, name) for name in _variables(repo.env, site) if (value := repo.env.get(name, "").strip())
-    )
-    found = next(given, None) or _from_helper(repo, site)
-    if found and not re.fullmatch(r"[\x21-\x7e]+", found.secret):
-        raise Error("forbidden", f"{found!r} has a space, or another character that no token has")
-    return found
-
-
-def _variables(env: Mapping[str, str], site: Site) -> tuple[str, ...]:
-    """Those whose token is meant for this host, as `gh` and `glab` read them. A CI job says which host its
-    own token is for. The forge's own API on this machine is a tunnel or a proxy, and gets the token too.
-    """
-    api = urlsplit(site.api)
-    host = api.hostname or ""
-
-    def named_by(*names: str) -> bool:
-        values = (env[name] for name in names if env.get(name))
-        return any(urlsplit(each if "://" in each else f"//{each}").hostname == host for each in values)
-
-    if site.provider == "gitlab":
-        names = ("GITLAB_HOST", "CI_SERVER_URL")
-        usual = host == "gitlab.com" and not env.get("GITLAB_HOST")
-        return ("GITLAB_TOKEN",) if usual or named_by(*names) or is_loopback(host) else ()
-    public, enterprise = ("GH_TOKEN", "GITHUB_TOKEN"), ("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")
-    if host == "api.github.com" or host.endswith(".ghe.com"):
-        return public
-    if named_by("GITHUB_API_URL") or (is_loopback(host) and api.path in ("", "/api/v3")):
-        return *enterprise, *public
-    return enterprise
-
-
-def _from_helper(repo: Repository, site: Site) -> Token | None:
-    asked = f"protocol={urlsplit(site.api).scheme}\nhost={site.host}\npath={site.source}.git\n\n"
-    quiet = {"GIT_TERMINAL_PROMPT": "0", "GIT_ASKPASS": "", "SSH_ASKPASS": "", "GCM_INTERACTIVE": "never"}
-    done = repo.attempt(
-        "-c", "credential.interactive=false", "credential", "fill", stdin=asked.encode(), env=quiet
-    )
-    said = dict(row.partition("=")[::2] for row in os.fsdecode(done.stdout).splitlines())
-    secret = None if done.returncode else said.get("password")
-    return Token(secret, "git's credential helper") if secret else None
-
-
-def no_token(site: Site) -> Error:
-    variables = " or ".join(_variables({}, site)) or f"GITLAB_TOKEN with GITLAB_HOST={site.host}"
-    return Error(
-        "forbidden",
-        f"there is no token for {site.host}",
-        causes=[f"set {variables}, or store one with git's credential helper"],
-    )

@@ -4,14 +4,19 @@ from datetime import datetime
 from typing import Literal
 
 from git_agentscm.forge import statuses
-from git_agentscm.forge.provider import CONTEXT, CiRun, Deployment, StatusState
+from git_agentscm.forge.provider import CONTEXT, CiRun, Deployment, Requirement, StatusSource, StatusState
 from git_agentscm.forge.publication_log import Publication, PublicationLog, State
-from git_agentscm.forge.records import BoundEvidence, Purpose
+from git_agentscm.forge.records import BoundEvidence, PublicationEvent, Purpose
 from git_agentscm.forge.site import Provider
 from git_agentscm.forge.statuses import PostedStatus, Posting
 from git_agentscm.store.model import Model, Oid, Sparse
 
 _UNVERIFIED = "Branch protection, raw pushes and administrators' bypasses are neither enforced nor verified."
+
+EndedReason = Literal[
+    "landed", "merge group was rebuilt", "merge group branch is gone", "pull request merged as another commit"
+]
+GroupOutcome = Literal["pending", "landed", "not_landed", "unknown"]
 
 
 class RequestItem(Model):
@@ -36,7 +41,10 @@ class RequestItem(Model):
 
 
 class GroupView(Model):
-    """A group that has ended has `merged_reported` if the forge names it as the merge commit."""
+    """It has `landed` if the forge names it as the merge commit. `observed_at` is when it was last queued.
+
+    `status_source` is `hub` if the newest status is by the account of this token.
+    """
 
     kind: Literal["merge_group"] = "merge_group"
     context: str = CONTEXT
@@ -45,12 +53,18 @@ class GroupView(Model):
     base_sha: Oid
     pr_number: int
     pr_head_sha: Oid | None
+    stacked_on: list[int]
     lifecycle: Literal["current", "ended"]
-    outcome: Literal["pending", "merged_reported", "not_landed", "unknown"]
+    ended_reason: EndedReason | None
+    outcome: GroupOutcome
     state: StatusState | None
     description: str | None
+    binding_digest: str | None
     posting: Posting | Literal["pending"]
+    ruleset_requirement: Requirement
+    status_source: StatusSource
     observed_at: str
+    updated_at: str
 
 
 class Readiness(Model):
@@ -165,34 +179,48 @@ def _check(known: PublicationLog, publication: Publication) -> ForgeCheck:
 
 def _queue(known: PublicationLog, publication: Publication) -> MergeQueue:
     request, base = publication.request, publication.place.base
-    polls = [event for event in publication.events if event.groups is not None]
-    seen = {group.group_sha: (group, event.time) for event in polls for group in event.groups or ()}
-    current = (
-        {group.group_sha for group in polls[-1].groups or ()}
-        if polls and publication.state == "open"
-        else set()
-    )
-    groups = []
     assert request
-    for commit, (group, time) in list(seen.items())[:-11:-1]:
-        last, live = _posted(known, publication, commit), commit in current
-        ended: Literal["unknown", "not_landed"] = "unknown" if request.state == "merged" else "not_landed"
+    polls = [event for event in publication.events if event.groups is not None]
+    seen = {group.group_sha: (group, n) for n, event in enumerate(polls) for group in event.groups or ()}
+    groups = []
+    for commit, (group, number) in list(seen.items())[:-11:-1]:
+        last, later = _posted(known, publication, commit), polls[number + 1 :]
+        reason, outcome = _ending(publication, commit, later)
+        times = [(later[0] if later else polls[number]).time, *([last.time] if last else [])]
         groups.append(
             GroupView(
-                **dict(group),
+                **group.model_dump(include=set(GroupView.model_fields)),
                 base_ref=f"refs/heads/{base}",
                 pr_number=request.number,
-                lifecycle="current" if live else "ended",
-                outcome="pending" if live else "merged_reported" if commit == request.merge_commit else ended,
+                lifecycle="ended" if reason else "current",
+                ended_reason=reason,
+                outcome=outcome,
                 state=last.state if last else None,
                 description=last.description if last else None,
                 posting=last.posting if last else "pending",
-                observed_at=time,
+                observed_at=polls[number].time,
+                updated_at=max(times),
             )
         )
     return MergeQueue(
         readiness=Readiness(target=base, checked_at=polls[-1].time) if polls else None, groups=groups
     )
+
+
+def _ending(
+    publication: Publication, commit: str, later: list[PublicationEvent]
+) -> tuple[EndedReason | None, GroupOutcome]:
+    """`later` are the looks at the queue since the last that found the group."""
+    request = publication.request
+    if request and commit == request.merge_commit:
+        return "landed", "landed"
+    if any(poll.groups for poll in later):
+        return "merge group was rebuilt", "not_landed"
+    if request and request.state == "merged":
+        return "pull request merged as another commit", "unknown"
+    if later or publication.state != "open":
+        return "merge group branch is gone", "not_landed"
+    return None, "pending"
 
 
 def _external(publication: Publication) -> External | None:

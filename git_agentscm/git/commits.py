@@ -139,7 +139,7 @@ class Writer:
         if self.sign:
             from git_agentscm.git import signing
 
-            signed = signing.signature(self._repo, head + b"\n" + message, self.committer)
+            signed = signing.of_commit(self._repo, head + b"\n" + message, self.committer)
             name = b"gpgsig" if len(tree) == 40 else b"gpgsig-sha256"
             head += b"%s %s\n" % (name, signed.strip().replace(b"\n", b"\n "))
         return self._repo.objects.write("commit", head + b"\n" + message)

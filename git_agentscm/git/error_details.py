@@ -130,7 +130,10 @@ Coverage = Literal["whole_tree", "declared_inputs", "partial", "unknown"]
 
 @dataclass
 class CheckRun(_Closed):
-    """One check on one tree. `reused` says why it was not run again; `record` is the id of its evidence."""
+    """One check on one tree. `reused` says why it was not run again; `record` is the id of its evidence.
+
+    A pass is `flaky` if the same run had failed on the same content.
+    """
 
     name: str
     result: Verdict
@@ -145,6 +148,7 @@ class CheckRun(_Closed):
     assurance: Assurance | None = None
     seconds: float | None = None
     earlier_failures: int = 0
+    flaky: bool = False
 
 
 @dataclass

@@ -13,7 +13,7 @@ from git_agentscm.git.text import revealed_json
 from git_agentscm.interfaces.protocol.catalog import COMMANDS
 from git_agentscm.interfaces.protocol.dispatch import Caller, dispatch
 from git_agentscm.interfaces.protocol.envelope import Mode, Response, Success, failure
-from git_agentscm.interfaces.terminal import Terminal, progress_display
+from git_agentscm.interfaces.terminal import Terminal, announce, progress_display
 
 _STATUS = {"invalid_request": 2, "unsupported_protocol": 2, "internal_error": 3, "interrupted": 130}
 
@@ -26,7 +26,9 @@ def to_command(
         response = dispatch(name, mode, arguments, Caller(command_line=True))
         return as_envelope(response) or int(exit_code and has_findings(response))
     with progress_display() as progress:
-        caller = Caller(can_prompt=sys.stderr.isatty(), command_line=True, progress=progress)
+        caller = Caller(
+            can_prompt=sys.stderr.isatty(), command_line=True, progress=progress, announce=announce
+        )
         response = dispatch(name, mode, arguments, caller)
         instead = COMMANDS[name].without_series
         if instead and not isinstance(response, Success) and response.error.code == "not_initialized":

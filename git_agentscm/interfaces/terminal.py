@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Literal, TextIO
 
 import click
@@ -58,6 +58,13 @@ class Terminal:
         return click.style(text, fg=style)
 
 
+def announce(text: str) -> None:
+    """Progress for a pipe or a log, which gets no bar."""
+    if not sys.stderr.isatty():
+        with suppress(BrokenPipeError):
+            Terminal(sys.stderr).line(text)
+
+
 @contextmanager
 def progress_display() -> Iterator[Progress]:
     """A bar on stderr if that is a terminal. It appears with the first report, and leaves no trace."""
@@ -76,13 +83,17 @@ def _bar(stack: ExitStack) -> Progress:
     from rich import progress
     from rich.console import Console
 
-    columns = (progress.TextColumn("{task.description}"), progress.BarColumn(), progress.MofNCompleteColumn())
+    columns = (
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+    )
     bar = progress.Progress(*columns, console=Console(stderr=True), transient=True)
     task = bar.add_task("")
     stack.callback(bar.stop)
 
     def update(description: str, done: int, total: int) -> None:
-        bar.update(task, description=description, completed=done, total=total)
+        bar.update(task, description=escaped(description[:100]), completed=done, total=total)
         bar.start()
 
     return update

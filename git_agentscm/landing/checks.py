@@ -1,73 +1,102 @@
-"""Taking a merged result through the target's gates: evidence is reused, and what is missing is run."""
+"""Taking merged results through the target's gates: evidence is reused, and what is missing is run."""
 
-from collections.abc import Callable
+import threading
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from git_agentscm.core.command import Context
 from git_agentscm.evidence import gates
-from git_agentscm.evidence.judge import Judge
+from git_agentscm.evidence.judge import CheckStatus, Judge
 from git_agentscm.evidence.rules import Rules
-from git_agentscm.evidence.runner import Job, Runner
+from git_agentscm.evidence.runner import Job, Runner, Started, first_to_end
 from git_agentscm.git.error_details import CheckRun, Finding
 from git_agentscm.git.errors import command_line
 from git_agentscm.landing.results import SetAside
 from git_agentscm.landing.strategies import Built
 
 
+class Needed(NamedTuple):
+    """A run that a result waits for. `content` is its tree, or the digest of the check's declared inputs."""
+
+    job: Job
+    runner: Runner
+    content: str
+
+    @property
+    def key(self) -> tuple[str, str, str]:
+        return self.job.name, self.job.check.recipe, self.content
+
+
+class GateVerdict(NamedTuple):
+    """The result has passed once nothing is `needed`."""
+
+    runs: list[CheckRun]
+    needed: list[Needed]
+    overridden: list[str]
+
+
 class Checker:
     """It outlasts a rebuild of the queue, in which nothing runs again on a tree that it has run on."""
 
-    def __init__(self, ctx: Context, me: str, *, sign: bool | None, jobs: int) -> None:
-        self._ctx, self._me, self._sign, self._jobs = ctx, me, sign, jobs
+    def __init__(self, ctx: Context, me: str, *, sign: bool | None, jobs: int, override: bool) -> None:
+        self._ctx, self._me, self._sign = ctx, me, sign
+        self.jobs, self.override = jobs, override
         self._ran: dict[tuple[str, str, str], tuple[CheckRun, list[Finding]]] = {}
+        self._running: dict[Started, Needed] = {}
 
-    def require(
-        self, rules: Rules, built: Built, branch: str | None, notes: str | None, first: Callable[[], None]
-    ) -> list[CheckRun]:
-        """`notes` stands in for the evidence in a plan. `first` is called before anything runs."""
+    def judge(self, rules: Rules, built: Built, branch: str | None, notes: str | None) -> GateVerdict:
+        """By what is known now; nothing is run. `notes` stands in for the evidence in a plan."""
         if not rules.gates.checks:
-            return []
+            return GateVerdict([], [], [])
         runner = Runner(self._ctx, self._me, branch, force=False, sign=self._sign)
         runner.judge = judge = Judge(self._ctx.repo, lambda: rules.gates.signers, notes)
-        before = gates.each(judge, rules, built.tree)
-        closed = {name: found for name, found in before.items() if found.state != "passed"}
-        jobs = [
-            Job(name, rules.checks[name], built.tree, built.commit) for name in closed if name in rules.checks
-        ]
-        runnable = [job for job in jobs if runner.signs or rules.gates.least(job.name) != "signed"]
-        ran: dict[str, tuple[CheckRun, list[Finding]]] = {}
+        runs, needed, closed, findings = [], [], {}, []
+        for name, found in gates.each(judge, rules, built.tree).items():
+            check, least = rules.checks.get(name), rules.gates.least(name)
+            ran = self._ran.get((name, check.recipe, built.tree)) if check else None
+            # A failure is run again for its output, unless that would change nothing.
+            is_settled = found.state == "failed" and (self._ctx.planning or self.override)
+            can_run = (runner.signs or least != "signed") and not ran and not is_settled
+            if found.state != "passed" and check and can_run:
+                job = Job(name, check, built.tree, built.commit)
+                needed.append(Needed(job, runner, judge.inputs(check, built.tree) or built.tree))
+                continue
+            if ran:
+                runs.append(ran[0])
+            elif found.basis:
+                runs.append(
+                    runner.report(name, built.tree, built.commit, found.basis, found.earlier_failures)
+                )
+            if found.state != "passed":
+                closed[name] = found
+                lacking = Finding(f"gate_{found.state}", name, gates.shortfall(judge, found, least))
+                findings += ran[1] if ran and ran[1] else [lacking]
+        if closed and not self.override:
+            raise self._refusal(rules, built, closed, runs, findings, signs=runner.signs)
         if self._ctx.planning:
-            hopeful = [job for job in runnable if closed[job.name].state != "failed"]
-            ran = {job.name: (job.skipped(), []) for job in hopeful}
-            closed = {name: found for name, found in closed.items() if name not in ran}
-        elif closed and len(runnable) == len(closed):
-            first()
-            ran = self._run(runner, runnable)
-            closed = {n: s for n, s in gates.each(judge, rules, built.tree).items() if s.state != "passed"}
-        elif closed:
-            closed = {name: s for name, s in closed.items() if name not in (job.name for job in runnable)}
-        reused = {
-            name: runner.report(name, built.tree, built.commit, found.basis, found.earlier_failures)
-            for name, found in before.items()
-            if found.basis and name not in ran and (found.state == "passed" or name in closed)
-        }
-        runs = [ran[name][0] if name in ran else reused[name] for name in before if name in ran | reused]
-        if not closed:
-            return runs
-        findings = [
-            finding
-            for name, found in closed.items()
-            for finding in (ran[name][1] if name in ran else [])
-            or [Finding(f"gate_{found.state}", name, gates.shortfall(judge, found, rules.gates.least(name)))]
-        ]
-        if failed := [n for n, s in closed.items() if s.state == "failed" or (n in ran and ran[n][1])]:
+            return GateVerdict([*runs, *(each.job.skipped() for each in needed)], [], list(closed))
+        return GateVerdict(runs, needed, list(closed))
+
+    def _refusal(
+        self,
+        rules: Rules,
+        built: Built,
+        closed: dict[str, CheckStatus],
+        runs: list[CheckRun],
+        findings: list[Finding],
+        *,
+        signs: bool,
+    ) -> SetAside:
+        broken = {finding.subject for finding in findings if finding.code.startswith("check_")}
+        if failed := [name for name, found in closed.items() if found.state == "failed" or name in broken]:
             record = next((run.record for run in runs if run.name == failed[0]), None)
             look = command_line("evidence", "show", record, "--output") if record else None
             problem = f"{', '.join(failed)} did not pass on the merged result"
-            raise SetAside("check_failed", problem, look, checks=runs, findings=findings)
+            return SetAside("check_failed", problem, look, checks=runs, findings=findings)
         name = next(iter(closed))
         report = command_line("evidence", "record", name, "--rev", built.commit[:12], "--result", "passed")
-        sign = rules.gates.least(name) == "signed" and not runner.signs and name in rules.checks
-        raise SetAside(
+        sign = rules.gates.least(name) == "signed" and not signs and name in rules.checks
+        return SetAside(
             "gate_unsatisfied",
             f"the merged result does not satisfy {', '.join(closed)}"
             + ("; a signer lands it with --sign" if sign else ""),
@@ -76,13 +105,35 @@ class Checker:
             findings=findings,
         )
 
-    def _run(self, runner: Runner, jobs: list[Job]) -> dict[str, tuple[CheckRun, list[Finding]]]:
-        def key(job: Job) -> tuple[str, str, str]:
-            return job.name, job.check.recipe, job.tree
+    def work_on(self, needed: Sequence[Needed]) -> None:
+        """Cancels every other run, starts the first of these that there is room for, and waits for one."""
+        wanted = {each.key for each in needed}
+        for started, each in self._running.items():
+            if each.key not in wanted:
+                started.stop.set()
+        for each in needed:
+            if len(self._running) < self.jobs and each.key not in (e.key for e in self._running.values()):
+                self._running[each.runner.launch(each.job, threading.Event(), each.job.check.retries)] = each
+        self._conclude(first_to_end(list(self._running)))
 
-        def done(job: Job, run: CheckRun) -> None:
-            self._ran[key(job)] = run, [finding for finding in runner.findings if finding.subject == job.name]
+    def cancel(self) -> None:
+        for started in self._running:
+            started.stop.set()
 
-        waiting = [job for job in reversed(jobs) if key(job) not in self._ran]
-        runner.run(lambda: waiting.pop() if waiting else None, done, self._jobs, len(waiting))
-        return {job.name: self._ran[key(job)] for job in jobs}
+    def drain(self) -> None:
+        """Cancels what still runs, and records how it ended."""
+        self.cancel()
+        while self._running:
+            self._conclude(first_to_end(list(self._running)))
+
+    def _conclude(self, ended: Started) -> None:
+        needed = self._running.pop(ended)
+        job, runner = needed.job, needed.runner
+        if isinstance(outcome := runner.conclude(ended), Started):
+            self._running[outcome] = needed
+            return
+        runner.mention()
+        # A cancelled run may have been denied its retries.
+        if outcome.result == "passed" or not ended.stop.is_set():
+            findings = [finding for finding in runner.findings if finding.subject == job.name]
+            self._ran[job.name, job.check.recipe, job.tree] = outcome, findings

@@ -7,7 +7,7 @@ from git_agentscm.core.command import Change, Cli, Context, Findings, Plan
 from git_agentscm.git.error_details import CheckDetails, CheckRun, PathDetails
 from git_agentscm.git.errors import Error, ErrorCode, command_line, invalid
 from git_agentscm.git.text import without_credentials
-from git_agentscm.landing import queue_entries, run
+from git_agentscm.landing import queue_entries, ready, run
 from git_agentscm.landing.queue import Queue
 from git_agentscm.landing.queue_entries import Named
 from git_agentscm.landing.results import Landed, Reason, Refused
@@ -20,15 +20,20 @@ from git_agentscm.review.authority import NONE, Home
 from git_agentscm.review.preconditions import Commit, Expectations, Hash, ReviewId, Version
 from git_agentscm.review.state import Review
 from git_agentscm.review.views import ReviewView
-from git_agentscm.store.model import Model, Oid, Word
+from git_agentscm.store.model import Model, Oid, Text, Word
 
 
 class LandArguments(LandingArguments):
     branches: Annotated[list[Word], Cli(positional=True, metavar="BRANCH")] = Field(
-        min_length=1, max_length=1000, description="In the order of landing. A review's id will also do."
+        [], max_length=1000, description="In the order of landing. A review's id will also do."
     )
     into: Annotated[Word | None, Cli(metavar="BRANCH")] = Field(
         None, description="The target. Default: that of a review that is named, or the base of collisions."
+    )
+    approved: bool = Field(False, description="Also every review that has its approvals, the earliest first.")
+    batch: bool = Field(False, description="Check the combined result once, and split it only if that fails.")
+    override: Annotated[Text | None, Cli(metavar="REASON")] = Field(
+        None, description="Land although a gate is not satisfied, and record why. Reviews still count."
     )
 
 
@@ -92,10 +97,10 @@ class MergePlan(Merged, Plan):
 
 
 def land(ctx: Context, args: LandArguments) -> Change[LandPlan, LandResult]:
-    """A merge queue with no server. For each branch in turn it builds the exact result, checks the reviews
-    and runs the gates that the target's policy asks for, reusing evidence. A branch that conflicts or fails
-    is set aside with its reason, and the rest go on. The target moves once, at the end; if it has moved
-    meanwhile, all is built and checked again.
+    """A merge queue with no server. It builds each branch's exact result on those before it, checks the
+    reviews, and runs the gates that the target's policy asks for, reusing evidence. A branch that conflicts
+    or fails is set aside with its reason, and the rest go on. The target moves once, at the end; if it has
+    moved meanwhile, all is built and checked again.
 
     Landing finishes the branch's work and releases its leases. `undo` takes back a landing that was not
     pushed.
@@ -110,12 +115,18 @@ def landed(
     ctx: Context, args: LandArguments, first: Callable[[Queue], None] = lambda _: None
 ) -> dict[str, object]:
     """The fields of a `Queued`. `first` sees each attempt's queue while it is empty."""
-    repo = ctx.repo
+    repo, approved = ctx.repo, args.approved or ctx.watched is not None
+    _refuse_contradictions(args, watching=ctx.watched is not None)
     logs = review_log.read_all(ctx) if any(name.startswith("rev_") for name in args.branches) else []
     named = queue_entries.name_all(repo, logs, args.branches)
     wanted = (each.review_id for each in named if each.review_id)
     targets = {(b.home, b.reviews[key].first.authority) for key in wanted for b in logs if key in b.reviews}
-    if args.into or not targets or (authorities.MEMORY in dict(targets).values() and _has_branch(named)):
+    if (
+        args.into
+        or approved
+        or not targets
+        or (authorities.MEMORY in dict(targets).values() and _has_branch(named))
+    ):
         targets.add((Home(), authorities.of_branch(repo, args.into)))
     if len(targets) > 1:
         names = " and ".join(sorted(authorities.title(ref) for _, ref in targets))
@@ -123,15 +134,35 @@ def landed(
 
     def fill(queue: Queue, _: LocalTarget) -> None:
         first(queue)
-        for entry in queue_entries.find_all(queue.log, queue.authority, named):
-            queue.take(entry)
+        entries = queue_entries.find_all(queue.log, queue.authority, named)
+        if approved:
+            entries += ready.entries(queue, [entry.review for entry in entries], ctx.watched or ())
+        queue.take(queue_entries.lower_first(entries), batch=args.batch)
 
-    done = run.run(ctx, args, *min(targets), fill)
+    done = run.run(ctx, args, *min(targets), fill, args.override)
+    if ctx.watched is not None:
+        ctx.watched.update(ready.held_back(done.queue))
+    if overridden := sorted({name for _, each in done.queue.landed for name in each.overridden}):
+        recorded = "would be recorded" if ctx.planning else "recorded"
+        ctx.notice(
+            "gates_overridden", f"Not satisfied, and {recorded} as overridden: {', '.join(overridden)}."
+        )
     return _moved(ctx, done) | {
         "landed": [each for _, each in done.queue.landed],
         "refused": done.queue.refused,
         "already_landed": done.queue.already,
     }
+
+
+def _refuse_contradictions(args: LandArguments, *, watching: bool) -> None:
+    if watching and args.branches:
+        raise invalid("branches", "--watch lands whatever is approved, and takes no branch")
+    if not args.branches and not args.approved and not watching:
+        raise invalid(
+            "branches", "name a branch, or take all that is approved", command_line("land", "--approved")
+        )
+    if args.override and (args.approved or args.batch or watching):
+        raise invalid("override", "--override is for branches that you name, each checked on its own")
 
 
 def _has_branch(named: list[Named]) -> bool:
@@ -154,7 +185,7 @@ def merge(ctx: Context, args: MergeArguments) -> Change[MergePlan, MergeResult]:
         if lacking and not approvals.is_author(log, review, expect.me, None):
             decisions.record(log, review, rules, expect.me, "approved", None)
             decisions.mention_namesake(ctx, review, args.identity)
-        queue.take(*queue_entries.find_all(log, queue.authority, [Named(review.id, review_id=review.id)]))
+        queue.take(queue_entries.find_all(log, queue.authority, [Named(review.id, review_id=review.id)]))
         if queue.refused:
             raise refusal(review, queue.refused[0])
         if queue.already:

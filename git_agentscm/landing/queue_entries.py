@@ -89,10 +89,10 @@ def find_all(log: ReviewLog, authority: Authority, names: Sequence[Named]) -> li
         else:
             parts = [Part(named.tip or _elsewhere(log, authority, named), named.branch)]
         found.append(QueueEntry(named.name, parts, review, whole=bool(named.review_id)))
-    return _lower_first(found)
+    return found
 
 
-def _lower_first(entries: Sequence[QueueEntry]) -> list[QueueEntry]:
+def lower_first(entries: Sequence[QueueEntry]) -> list[QueueEntry]:
     """In the order given, except that a draft comes after the one that it is stacked on."""
     ordered: list[QueueEntry] = []
     waiting = list(entries)

@@ -23,6 +23,7 @@ class Landed(Model):
     """`branch` is the name that was given, and `commit` the target's tip once it had landed.
 
     `approvals` are those that counted. In a plan, a check that is not `cached` would run, and may yet fail.
+    In a batch, `checked_with` is the later branch whose result passed for both. `overridden` names gates.
     """
 
     branch: str
@@ -31,6 +32,8 @@ class Landed(Model):
     review_id: str | None
     approvals: list[ApprovalView]
     checks: list[CheckRun]
+    checked_with: str | None
+    overridden: list[str]
 
 
 class Refused(Model):

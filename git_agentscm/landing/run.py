@@ -8,8 +8,11 @@ from pydantic import Field
 
 from git_agentscm.core import actor
 from git_agentscm.core.command import Acting, Cli, Committing, Context, Plan
+from git_agentscm.evidence import record
+from git_agentscm.evidence.notes import Notes
 from git_agentscm.git import refs
 from git_agentscm.git.errors import invalid
+from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import without_credentials
 from git_agentscm.landing import follow_up
 from git_agentscm.landing.checks import Checker
@@ -34,7 +37,7 @@ class LandingArguments(Committing, Acting):
     )
     sign: bool | None = Field(None, description="Sign the checks that run. Default: agentscm.sign.")
     jobs: Annotated[int, Cli(("-j", "--jobs"), "N")] = Field(
-        1, ge=1, le=64, description="How many of one result's checks run at once."
+        1, ge=1, le=64, description="How many checks run at once, of one result or of several."
     )
 
 
@@ -51,14 +54,19 @@ class Done:
 
 
 def run(
-    ctx: Context, args: LandingArguments, home: Home, ref: str, fill: Callable[[Queue, LocalTarget], None]
+    ctx: Context,
+    args: LandingArguments,
+    home: Home,
+    ref: str,
+    fill: Callable[[Queue, LocalTarget], None],
+    override: str | None = None,
 ) -> Done:
     """`fill` puts the branches through the queue, anew in each attempt. A shared memory is always pushed."""
     pushes = args.push or bool(home.repository)
     if args.remote and not pushes:
         raise invalid("remote", "--remote goes with --push")
     me = actor.identify(ctx.repo, args.identity)
-    checker = Checker(ctx, me.name, sign=args.sign, jobs=args.jobs)
+    checker = Checker(ctx, me.name, sign=args.sign, jobs=args.jobs, override=bool(override))
     attempts = 0
 
     def attempt() -> tuple[Queue, LocalTarget, Works, Plan]:
@@ -69,7 +77,7 @@ def run(
         notes = place.records.get(EVIDENCE) if ctx.planning else None
         queue = Queue(ctx, log, place.authority, args.strategy, checker, notes, place.rehearse)
         fill(queue, place)
-        return queue, place, *_conclude(ctx, me.name, queue, place)
+        return queue, place, *_conclude(ctx, me.name, queue, place, override)
 
     queue, place, works, effects = retry.until_won(attempt)
     ctx.mention_unreadable(queue.log.unreadable, queue.log.ref)
@@ -83,7 +91,9 @@ def run(
     return Done(queue, place, [work.id for work in works.changed], leases, attempts - 1, effects)
 
 
-def _conclude(ctx: Context, me: str, queue: Queue, place: LocalTarget) -> tuple[Works, Plan]:
+def _conclude(
+    ctx: Context, me: str, queue: Queue, place: LocalTarget, override: str | None
+) -> tuple[Works, Plan]:
     repo, log, target = ctx.repo, queue.log, queue.authority
     follow_up.close_reviews(queue, me)
     if not queue.landed or not queue.tip:
@@ -106,7 +116,7 @@ def _conclude(ctx: Context, me: str, queue: Queue, place: LocalTarget) -> tuple[
     every = {
         REVIEWS: reviews if reviews != log.commit else None,
         WORK: works.commit if works.changed else None,
-        EVIDENCE: refs.get(repo, EVIDENCE) if queue.gated else None,
+        EVIDENCE: _evidence(repo, me, queue, override) if queue.gated else None,
     }
     records = {ref: commit for ref, commit in every.items() if commit}
     if not ctx.planning:
@@ -116,6 +126,17 @@ def _conclude(ctx: Context, me: str, queue: Queue, place: LocalTarget) -> tuple[
     there = f" on {without_credentials(place.remote)}" if place.remote else ""
     writes = [ref + there for ref in [*([target.ref] if there else []), *records] if there or ref != EVIDENCE]
     return works, Plan(writes=writes, ref_updates=place.updates(queue.tip))
+
+
+def _evidence(repo: Repository, me: str, queue: Queue, override: str | None) -> str | None:
+    """A commit of the evidence, with the record of each gate that is overridden."""
+    commit = refs.get(repo, EVIDENCE)
+    for entry, landed in queue.landed:
+        if override and landed.overridden:
+            branch = entry.parts[0].branch
+            records = [record.override(name, landed.tree, me, branch, override) for name in landed.overridden]
+            commit = Notes(repo, commit).after(commit, records)
+    return commit
 
 
 def _concerned(queue: Queue, works: Works) -> Concerned:

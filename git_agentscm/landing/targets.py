@@ -64,7 +64,10 @@ class LocalTarget:
             branch_move.rehearse(self._repo, update)
 
     def deliver(self, new: str, summary: str, records: Mapping[str, str], about: Concerned) -> None:
-        """Raises LostRace if someone else was first."""
+        """Raises LostRace if someone else was first. The record of an override comes before the move."""
+        if EVIDENCE in records and records[EVIDENCE] != refs.get(self._repo, EVIDENCE):
+            self.rehearse(new)
+            unions.absorb(self._repo, EVIDENCE, records[EVIDENCE])
         self._ctx.operation_id = branch_move.move(
             self._repo,
             self.updates(new)[0],

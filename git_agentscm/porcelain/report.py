@@ -5,7 +5,8 @@ from pydantic import Field
 
 from git_agentscm.collisions.commands import Collisions, CollisionsArguments, collisions
 from git_agentscm.core.command import Arguments, Cli, Context, NoArguments
-from git_agentscm.evidence import gates, target
+from git_agentscm.evidence import flaky, gates, target
+from git_agentscm.evidence.flaky import FlakyCheck
 from git_agentscm.evidence.gates import GateStatus
 from git_agentscm.git import commits, refs
 from git_agentscm.git.errors import Error
@@ -55,13 +56,15 @@ class Report(Model):
     series: SeriesOutlook | None
     gates: list[BranchGates] | None
     gates_omitted: int
+    flaky: list[FlakyCheck] | None
     reviews: reviews.ReviewPage | None
     unavailable: dict[str, str]
 
 
 def report(ctx: Context, args: ReportArguments) -> Report:
     """A line for each agent, with its work, its blocker and its next step. Then collisions, leases, open
-    work, the series with its forecast, gates and open reviews. It runs no check, and contacts a remote only
+    work, the series with its forecast, gates, flaky checks and open reviews.
+    It runs no check, and contacts a remote only
     if that keeps the leases.
     """
     repo, unavailable = ctx.repo, dict[str, str]()
@@ -95,6 +98,7 @@ def report(ctx: Context, args: ReportArguments) -> Report:
         ),
         gates=gated,
         gates_omitted=len(tips[_GATED:]),
+        flaky=part("flaky", lambda: flaky.recent(repo)),
         reviews=part(
             "reviews", lambda: reviews.list_reviews(ctx, reviews.ReviewListArguments.model_validate({}))
         ),

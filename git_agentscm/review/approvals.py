@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
-from git_agentscm.git import commits, diffs, history, ssh
+from git_agentscm.git import commits, diffs, history, signing
 from git_agentscm.git.errors import Error
 from git_agentscm.review import records
 from git_agentscm.review.authority import Authority
@@ -124,7 +124,7 @@ def signer(log: ReviewLog, review: Review, key: str, rules: ReviewRules) -> str 
     if not signature or not rules.maintainers:
         return None
     payload = records.payload(log.line(review, key))
-    return ssh.signer(log.repo, records.NAMESPACE, payload, signature, rules.maintainers)
+    return signing.signer(log.repo, records.NAMESPACE, payload, signature, rules.maintainers)
 
 
 def is_author(log: ReviewLog, review: Review, name: str, signer: str | None) -> bool:

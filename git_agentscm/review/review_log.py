@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from git_agentscm.core.command import Context
-from git_agentscm.git import refs, ssh
+from git_agentscm.git import refs, signing
 from git_agentscm.git.errors import Error, command_line, invalid
 from git_agentscm.git.repository import Repository
 from git_agentscm.review import authority, records
@@ -98,7 +98,7 @@ class ReviewLog:
         about = {"authority": review.first.authority} if review.events else {}
         event = self._added.new(ReviewEvent, by, about | fields | {"review": key})
         if sign:
-            signature = ssh.sign(self.repo, records.NAMESPACE, records.payload(events.line_of(event)))
+            signature = signing.sign(self.repo, records.NAMESPACE, records.payload(events.line_of(event)))
             event = event.model_copy(update={"signature": signature})
         review.events[self._added.add(REVIEWS, key, event)] = event
         self._link(review)

@@ -228,6 +228,8 @@ def _refusal(remote: Remote, updates: Sequence[Swap], reply: PushReply, said: li
     elif not reply.rejected:
         again = not remotes.is_final(reply.stderr) and "submodule" not in reply.stderr
         return Error("subprocess_failed", f"could not push to {remote.name}", causes=causes, retryable=again)
+    elif re.search(r"(?i)permission denied for writing", reply.stderr):  # As Gitea says it.
+        message = f"{remote.name} does not let you push"
     elif blamed and all(map(remote.is_ours, blamed)):
         message, suggest = f"{remote.name} refused refs under {remote.prefix}", USE_BRANCHES if own else None
     elif len(blamed) == 1:

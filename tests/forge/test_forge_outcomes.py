@@ -75,7 +75,41 @@ def test_a_merge_group_is_judged_on_its_own_commit(gated, forge_for):
     assert forge.shown()[group] == "success"
     bob.git("push", "origin", "HEAD:main", f":{ref}")
     forge.requests[0].update(state="merged", merge=group)
-    assert ann.ok(*REFRESH)["forge_check"]["merge_queue"]["groups"][0]["outcome"] == "merged_reported"
+    assert ann.ok(*REFRESH)["forge_check"]["merge_queue"]["groups"][0]["outcome"] == "landed"
+
+
+def test_what_a_merge_group_is_stacked_on_who_vouches_for_it_and_how_it_ends(gated, forge_for):
+    ann, forge = gated.ann, forge_for("github", gated.origin, gated.ann)
+    ann.ok(*CREATE)
+
+    def enqueue(number, onto, words):
+        group = ann.git("commit-tree", "-p", onto, "-p", "topic", "-m", words, ann.tree("topic"))
+        ann.git("push", "origin", f"{group}:refs/heads/gh-readonly-queue/main/pr-{number}-{onto}")
+        return group
+
+    def groups(*facts):
+        found = ann.ok(*REFRESH)["forge_check"]["merge_queue"]["groups"]
+        return [tuple(each[fact] for fact in facts) for each in found]
+
+    ahead = enqueue(8, enqueue(7, ann.rev("main"), "Seven"), "Eight")
+    enqueue(9, enqueue(1, ahead, "Ours"), "Nine")
+    facts = ("stacked_on", "ruleset_requirement", "status_source")
+    assert groups(*facts) == [([8, 7], "not_required", "hub")]
+    required = {"required_status_checks": [{"context": "agentscm/gates"}]}
+    forge.rules, forge.poster = [{"type": "required_status_checks", "parameters": required}], "stranger"
+    assert groups(*facts) == [([8, 7], "required_any_source", "another_account")]
+    forge.fault = lambda method, path: 403 if "/rules/" in path or "/commits/" in path else None
+    assert groups(*facts) == [([8, 7], "unknown", "unknown")]
+
+    ann.git("push", "origin", f":refs/heads/gh-readonly-queue/main/pr-1-{ahead}")
+    assert groups("ended_reason") == [("merge group branch is gone",)]
+    enqueue(1, ann.rev("main"), "Again")
+    forge.requests[0].update(state="merged", merge=ann.rev("topic"))
+    assert groups("ended_reason", "outcome") == [
+        ("pull request merged as another commit", "unknown"),
+        ("merge group was rebuilt", "not_landed"),
+    ]
+    assert len(set(groups("binding_digest"))) == 2
 
 
 @BOTH

@@ -258,6 +258,7 @@ def test_every_response_fits_the_openapi_document(busy):
             "change": "main",
             "library": ".agentscm.toml",
             "session_id": "s1",
+            "digest": "0" * 64,
             "branch": "agent/far",
         }
         busy.git("tag", "1", "HEAD~")

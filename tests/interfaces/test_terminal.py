@@ -40,7 +40,7 @@ def test_every_result_and_plan_can_be_read(stopped):
 
 
 def test_an_error_names_the_cause_and_the_next_command(fork):
-    outcome = fork.run("status")
+    outcome = fork.run("patch", "list")
     assert (outcome.status, outcome.out) == (1, "")
     assert outcome.err == "error: branch main has no series\nnext: git agentscm init\n"
     assert "Did you mean operation continue?" in fork.says("continue", status=2)

@@ -100,7 +100,13 @@ def broken(old, new):
         for fact in required
         if (fact.partition(":")[0] if ":" in fact else fact.rpartition(".")[0]) in owners
     )
-    return sorted([*(old - new), *asked])
+    gone = (fact for fact in old - new if not fact.endswith(" REQUIRED") or not _is_optional_now(fact, new))
+    return sorted([*gone, *asked])
+
+
+def _is_optional_now(fact, new):
+    name = fact.removesuffix(" REQUIRED")
+    return any(each == name or each.startswith(f"{name} ") for each in new)
 
 
 if __name__ == "__main__":

@@ -49,7 +49,7 @@ def _validate(value, schema):
 
 def checked(method, path, query, body, status, reply):
     """The reply to send."""
-    if not FILE or status >= 300:
+    if not FILE or status >= 300 or path == "/user" or "/rules/" in path:  # Theirs are unions.
         return reply
     paths = _description()["paths"]
     (template,) = [p for p in paths if "/repos/" in p and re.fullmatch(re.sub(r"{\w+}", "[^/]+", p), path)]

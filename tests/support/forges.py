@@ -2,6 +2,7 @@
 
 import json
 import re
+import ssl
 import threading
 import time
 import traceback
@@ -20,7 +21,7 @@ class StandIn:
     "drop", "garbage", "hang", a status, or a status with headers. It refuses no duplicate unless `strict`.
     """
 
-    def __init__(self, provider, origin, upstream=None):
+    def __init__(self, provider, origin, upstream=None, tls=None):
         self.github, self.provider, self.origin, self.upstream = (
             provider == "github",
             provider,
@@ -32,7 +33,12 @@ class StandIn:
         self.strict, self.mistakes, self.released = False, [], threading.Event()
         handler = type("Handler", (_Handler,), {"forge": self})
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), handler)
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
+        self.port, self.rules, self.poster = self._server.server_port, [], "us"
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.port}"
+        if tls:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(*tls)
+            self._server.socket = context.wrap_socket(self._server.socket, server_side=True)
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
 
     def set_up(self, clone):
@@ -70,6 +76,8 @@ class StandIn:
         return {commit: state.replace("failed", "failure") for commit, state in self.statuses}
 
     def handle(self, method, path, query, body):
+        if path == "/user":
+            return 200, {"login": "us"}
         found = re.fullmatch(
             r"/repos/([^/]+/[^/]+)(.*)" if self.github else r"/api/v4/projects/([^/]+)(.*)", path
         )
@@ -88,6 +96,11 @@ class StandIn:
             )
             self.statuses.append((key, body["state"]))
             return 201, {"state" if self.github else "status": body["state"]}
+        if kind == "rules":
+            return 200, self.rules
+        if kind == "commits":
+            newest = {"context": "agentscm/gates", "creator": {"login": self.poster}}
+            return 200, [newest] if key in self.shown() else []
         if kind in ("actions", "pipelines"):
             return 200, [
                 self._run(n, *each) for n, each in enumerate(self.runs, 1) if each[0] in query.values()

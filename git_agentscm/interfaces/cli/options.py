@@ -114,7 +114,8 @@ def command(name: str) -> click.Command:
         when = (findings[0].failing.__doc__ or "").removeprefix("If ")
         fields.append(click.Option(["--exit-code"], is_flag=True, help=f"Exit with 1 if {when}"))
     if entry.watchable:
-        again = "Look again every few seconds, and print each change; with --json, one envelope a line."
+        what = "Keep doing so for whatever is approved" if declared.plan else "Look again every few seconds"
+        again = f"{what}, and print each change; with --json, one envelope a line."
         fields.append(click.Option(["--watch"], is_flag=True, help=again))
     if entry.interactive:
         fields.append(

@@ -8,38 +8,47 @@ from collections.abc import Mapping
 import click
 
 from git_agentscm.interfaces import respond
+from git_agentscm.interfaces.protocol import registry
 from git_agentscm.interfaces.protocol.dispatch import Caller, dispatch
 from git_agentscm.interfaces.protocol.envelope import Response, Success
 from git_agentscm.interfaces.render import response as render
-from git_agentscm.interfaces.terminal import Terminal
+from git_agentscm.interfaces.terminal import Terminal, announce, progress_display
 
-_PAUSE = 1.0
+_PAUSE, _LONGEST_PAUSE = 1.0, 15.0
 
 
 def follow(name: str, arguments: Mapping[str, object], *, as_json: bool, exit_code: bool) -> int:
     """Ends at Ctrl-C, at an error in the first run, or under `exit_code` at the first finding."""
     last: Response | None = None
+    writes, watched, pause = registry.load(name).plan is not None, set[str](), _PAUSE
     while True:
-        started = time.monotonic()
-        response = dispatch(name, "execute", arguments, Caller())
+        started, caller = time.monotonic(), Caller(watched=watched)
+        with progress_display() as progress:
+            if writes and not as_json:
+                caller.progress, caller.announce = progress, announce
+            response = dispatch(name, "execute", arguments, caller)
         if not isinstance(response, Success) and response.error.code == "interrupted":
             raise click.Abort
         if response != last:
-            _print(response, as_json=as_json)
+            _print(response, as_json=as_json, clear=not writes)
         if last is None and not isinstance(response, Success):
             return respond.status(response)
         if exit_code and respond.has_findings(response):
             return 1
+        if writes:  # Each run may ask a remote, so it asks less often while nothing happens.
+            pause = min(pause * 1.5, _LONGEST_PAUSE) if response == last else _PAUSE
+        else:  # A slow scan leaves the machine to those who are at work on it.
+            pause = max(_PAUSE, 2 * (time.monotonic() - started))
         last = response
-        # A slow scan leaves the machine to those who are at work on it.
-        time.sleep(max(_PAUSE, 2 * (time.monotonic() - started)))
+        time.sleep(pause)
 
 
-def _print(response: Response, *, as_json: bool) -> None:
+def _print(response: Response, *, as_json: bool, clear: bool) -> None:
     if as_json:
         sys.stdout.write(json.dumps(response.model_dump()) + "\n")
     else:
-        click.clear()
+        if clear:
+            click.clear()
         out = Terminal(sys.stdout)
         out.line(("dim", f"-- {time.strftime('%H:%M:%S')}, watching until Ctrl-C"))
         if isinstance(response, Success):

@@ -229,7 +229,7 @@ COMMANDS = {
     "review.resubmit": CommandEntry("review.commands.reviews:resubmit", "Submit a rejected review again"),
     "review.merge": CommandEntry("landing.commands:merge", "Land exactly what you were shown"),
     "land": CommandEntry(
-        "landing.commands:land", "Merge branches in order, each checked on the exact result"
+        "landing.commands:land", "Merge branches in order, each checked on the exact result", watchable=True
     ),
     "memory.list": CommandEntry("memory.show:list_", "List the documents that this project uses"),
     "memory.load": CommandEntry("memory.show:load", "Print documents, as this project sees them"),

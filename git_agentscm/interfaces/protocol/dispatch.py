@@ -3,7 +3,7 @@
 import os
 import threading
 import traceback
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -32,6 +32,8 @@ class Caller:
     progress: Progress = lambda *_: None
     notices: list[Notice] = field(default_factory=list)
     stop: threading.Event = field(default_factory=threading.Event)
+    announce: Callable[[str], None] = lambda _: None
+    watched: set[str] | None = None
 
 
 def dispatch(name: str, mode: Mode, arguments: Mapping[str, object], caller: Caller) -> Response:
@@ -84,6 +86,8 @@ def _run(command: registry.Command, mode: Mode, arguments: Mapping[str, object],
             caller.manifest,
             caller.command_line,
             caller.stop,
+            caller.announce,
+            caller.watched,
         )
         if ctx.planning or command.plan is None:
             repo.quarantine()

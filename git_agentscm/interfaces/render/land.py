@@ -1,5 +1,6 @@
 from typing import TYPE_CHECKING
 
+from git_agentscm.git.error_details import CheckRun
 from git_agentscm.git.errors import command_line, count
 from git_agentscm.interfaces.render import lists
 from git_agentscm.interfaces.terminal import Terminal
@@ -21,6 +22,9 @@ _REMARKS = {
 
 def land(out: Terminal, result: "Queued", verb: str = "Landed") -> lists.Hints:
     done, total = verb == "Landed", len(result.landed) + len(result.refused) + len(result.already_landed)
+    if not total:
+        out.line("Nothing is approved and waiting for ", ("bold", place(result)), ".")
+        return []
     some = (
         count(total, "branch")
         if len(result.landed) == total
@@ -32,11 +36,10 @@ def land(out: Terminal, result: "Queued", verb: str = "Landed") -> lists.Hints:
         how = f"  {result.strategy} {landed.commit[:10]}" if done else f"  by {result.strategy}"
         out.line("  ", ("green", "landed   " if done else "lands    "), ("bold", landed.branch), ("dim", how))
         lists.labelled(out, "approved by", list(map(approval, landed.approvals)))
-        checks = [
-            f"{r.name} ({'reused' if r.cached else 'ran' if r.record else 'yet to run'})"
-            for r in landed.checks
-        ]
-        lists.text(out, "checks", ", ".join(checks))
+        checks = [_check(run) for run in landed.checks]
+        batch = f"in a batch, with {landed.checked_with}" if landed.checked_with else ""
+        lists.text(out, "checks", ", ".join(checks) or batch)
+        lists.text(out, "overridden", ", ".join(landed.overridden))
     for name in result.already_landed:
         out.line("  ", ("dim", "already  "), ("bold", name))
     for refused in result.refused:
@@ -63,6 +66,13 @@ def land(out: Terminal, result: "Queued", verb: str = "Landed") -> lists.Hints:
             lists.labelled(out, "check", rows)
         lists.text(out, "next", refused.next_action)
     return aftermath(out, result, done=done) if result.landed else []
+
+
+def _check(run: CheckRun) -> str:
+    how = "reused" if run.cached else "ran" if run.record else "yet to run"
+    if run.record and run.result != "passed":
+        how = "did not pass"
+    return f"{run.name} ({how}{', flaky' if run.flaky else ''})"
 
 
 def land_plan(out: Terminal, plan: "LandPlan") -> None:

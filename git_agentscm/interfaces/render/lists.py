@@ -132,6 +132,7 @@ def check_runs(out: Terminal, runs: Sequence[CheckRun], unrun: str = "not run") 
     def how(run: CheckRun) -> str:
         done = f"reused: {run.reused.replace('_', ' ')}" if run.reused else f"{run.seconds} s"
         flaky = f", after {count(run.earlier_failures, 'failure')}" if run.earlier_failures else ""
+        flaky += " (flaky)" if run.flaky else ""
         return f"{run.assurance}, {done}{flaky}" if run.record else ""
 
     table(

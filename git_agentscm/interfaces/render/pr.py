@@ -117,7 +117,8 @@ def _check(out: Terminal, check: ForgeCheck) -> None:
         lists.labelled(out, "status", [f"{last}; branch protection is unverified", *stale])
     groups = check.merge_queue.groups if check.merge_queue else []
     rows = [
-        f"{g.group_sha[:10]} {g.lifecycle}, {g.outcome.replace('_', ' ')}; status {g.state or 'not posted'}"
+        f"{g.group_sha[:10]} {g.ended_reason or 'queued'}; status {g.state or 'not posted'}"
+        + (f"; behind {', '.join(f'#{number}' for number in g.stacked_on)}" if g.stacked_on else "")
         for g in groups
     ]
     lists.labelled(out, "merge queue", rows)

@@ -1,4 +1,5 @@
 import re
+from collections.abc import Sequence
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -90,7 +91,13 @@ def publish(ctx: Context, args: PublishArguments) -> Change[PublishPlan, Publish
 
 
 def carry_out(
-    ctx: Context, draft: PendingPush, me: str, override: str | None, *, replacing: bool = False
+    ctx: Context,
+    draft: PendingPush,
+    me: str,
+    override: str | None,
+    *,
+    replacing: bool = False,
+    again: Sequence[str] = ("publish",),
 ) -> Change[PublishPlan, PublishResult]:
     repo, remote, series = ctx.repo, draft.remote, draft.series
     passage = gate_check.enforce(ctx, draft, me, override)
@@ -148,7 +155,7 @@ def carry_out(
             # What the record names counts as held, so a --replace that failed must not stay in it.
             if replacing and error.code != "publication_uncertain":
                 refs.swap(repo, [(update.ref, update.new, update.old) for update in draft.before], "publish")
-            _advise(error, draft)
+            _advise(error, draft, again)
             raise
         refs.swap(repo, [update.swap for update in draft.after], "publish")
         if parcel.moves or local:
@@ -214,10 +221,10 @@ def _overtaken(ctx: Context, draft: PendingPush) -> Error:
     return force_check.advanced(ctx.repo, RemoteDetails(remote.name, branch.ref, branch.old, actual), lost)
 
 
-def _advise(error: Error, draft: PendingPush) -> None:
-    append = command_line("publish", "--append")
+def _advise(error: Error, draft: PendingPush, again: Sequence[str]) -> None:
+    append = command_line(*again, "--append")
     if error.retryable and not error.suggest:
-        error.suggest = command_line("publish")
+        error.suggest = command_line(*again)
     elif isinstance(error.details, RemoteDetails) and (
         blamed := [cause for cause in error.causes if cause.startswith(f"{draft.branch.ref}: ")]
     ):

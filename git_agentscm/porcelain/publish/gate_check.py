@@ -3,17 +3,17 @@
 from typing import NamedTuple
 
 from git_agentscm.core.command import Context
-from git_agentscm.evidence import gates
+from git_agentscm.evidence import gates, record
 from git_agentscm.evidence.gates import Gate
 from git_agentscm.evidence.notes import REF
-from git_agentscm.evidence.record import Evidence, new_id
+from git_agentscm.evidence.record import Evidence
 from git_agentscm.evidence.target import Target
 from git_agentscm.git import commits, refs
 from git_agentscm.git.checkout import worktree
 from git_agentscm.git.error_details import CheckDetails, Finding
 from git_agentscm.git.errors import Error, command_line, count
 from git_agentscm.series.remote.pending_push import PendingPush
-from git_agentscm.store import documents, outbox
+from git_agentscm.store import outbox
 
 
 class Passage(NamedTuple):
@@ -49,23 +49,7 @@ def enforce(ctx: Context, draft: PendingPush, by: str, override: str | None) -> 
         return Passage(found, [])
     if not override:
         raise _refusal([gate for gate in found if gate.next_action])
-    records = [
-        Evidence(
-            id=new_id(tree),
-            name=name,
-            kind="override",
-            tree=tree,
-            outcome="reported",
-            result="unknown",
-            coverage="unknown",
-            assurance="self_reported",
-            by=by,
-            branch=branch,
-            started_at=documents.now(),
-            summary=override,
-        )
-        for name in closed
-    ]
+    records = [record.override(name, tree, by, branch, override) for name in closed]
     recorded = "would be recorded" if ctx.planning else "recorded"
     ctx.notice("gates_overridden", f"Not satisfied, and {recorded} as overridden: {', '.join(closed)}.")
     return Passage(found, records)

@@ -120,7 +120,7 @@ def promote(ctx: Context, args: PromoteArguments) -> Change[PublishPlan, Publish
     """
     me = actor.identify(ctx.repo, args.identity).name
     draft, found = _as_proposed(ctx, current.require(ctx.repo), me, args.expect, append=args.append)
-    pushing = command.carry_out(ctx, draft, me, args.override)
+    pushing = command.carry_out(ctx, draft, me, args.override, again=("publish", "--promote"))
 
     def apply() -> PublishResult:
         result = pushing.apply()

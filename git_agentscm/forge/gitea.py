@@ -1,0 +1,114 @@
+"""The REST API of Gitea and Forgejo, version 1. It is modelled on GitHub's, and has no deployments."""
+
+import base64
+import os
+import re
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from itertools import count, takewhile
+from typing import Any
+
+from git_agentscm.forge import github
+from git_agentscm.forge.client import Client
+from git_agentscm.forge.provider import CONTEXT, CiRun, Deployment, Found, Outcome, Request, StatusState
+from git_agentscm.forge.tokens import Token
+from git_agentscm.git.errors import Error
+
+# A title that begins so makes a draft, unless the server is set up with other words.
+_DRAFT = r"(?i)(WIP:|\[WIP\])\s*"
+_OUTCOMES: dict[object, Outcome] = github.OUTCOMES | {"blocked": "pending", "running": "running"}
+
+
+def headers(token: Token | None) -> dict[str, str]:
+    """As a password, it takes a token too."""
+    if token and token.user:
+        pair = base64.b64encode(os.fsencode(f"{token.user}:{token.secret}")).decode()
+        return {"Authorization": f"Basic {pair}"}
+    return {"Authorization": f"token {token.secret}"} if token else {}
+
+
+class Gitea:
+    def __init__(self, client: Client) -> None:
+        self._client, self._site = client, client.site
+        self._root = f"/repos/{client.site.repository}"
+
+    def prepare(self) -> None:
+        pass
+
+    def create(self, branch: str, base: str, title: str, body: str, *, draft: bool) -> Request:
+        owner = self._site.source.partition("/")[0]
+        asked = {
+            "head": branch if self._site.source == self._site.repository else f"{owner}:{branch}",
+            "base": base,
+            "title": f"WIP: {title}" if draft else title,
+            "body": body,
+        }
+        return _found(self._client.write("POST", f"{self._root}/pulls", asked)).request
+
+    def search(self, branch: str, since: datetime) -> list[Found]:
+        """It cannot be asked by branch, so this reads what has changed lately, and then what is open."""
+
+        def ours(rows: Iterable[dict[str, Any]]) -> Iterator[Found]:
+            return (_found(row) for row in rows if self._is_from(row["head"], branch))
+
+        rows = self._client.pages(f"{self._root}/pulls", state="all", sort="recentupdate")
+        found = list(ours(takewhile(lambda row: datetime.fromisoformat(row["updated_at"]) >= since, rows)))
+        if any(each.request.state == "open" for each in found):
+            return found
+        return [*found, *ours(self._client.pages(f"{self._root}/pulls", state="open"))]
+
+    def _is_from(self, head: dict[str, Any], branch: str) -> bool:
+        """`label` is the branch's name, even once that is deleted."""
+        source = (head.get("repo") or {}).get("full_name", "")
+        return bool(head["label"] == branch and source.lower() == self._site.source.lower())
+
+    def read(self, number: int) -> Found:
+        return _found(self._client.get(f"{self._root}/pulls/{number}"))
+
+    def edit(self, number: int, title: str | None, body: str) -> None:
+        asked = {"body": body} | ({"title": title} if title else {})
+        self._client.write("PATCH", f"{self._root}/pulls/{number}", asked)
+
+    def close(self, number: int) -> None:
+        self._client.write("PATCH", f"{self._root}/pulls/{number}", {"state": "closed"})
+
+    def post_status(self, commit: str, branch: str | None, state: StatusState, description: str) -> None:
+        asked = {"state": state, "context": CONTEXT, "description": description}
+        self._client.write("POST", f"{self._root}/statuses/{commit}", asked)
+
+    def runs(self, commit: str) -> Iterator[CiRun]:
+        """Forgejo has names of its own for some fields."""
+        for row in self._runs(commit):
+            if (row.get("head_sha") or row["commit_sha"]) == commit:
+                yield CiRun(
+                    run_id=row["id"],
+                    attempt=row.get("run_attempt") or None,
+                    branch=row.get("head_branch") or row.get("prettyref"),
+                    name=row.get("path", "").partition("@")[0] or row.get("workflow_id"),
+                    outcome=_OUTCOMES.get(row.get("conclusion") or row["status"], "unknown"),
+                    provider_updated_at=row.get("completed_at") or row.get("updated"),
+                    html_url=row.get("html_url"),
+                )
+
+    def _runs(self, commit: str) -> Iterator[dict[str, Any]]:
+        """Their pages have no links. A repository without Actions has none, and answers 404."""
+        if not self._client.get(self._root).get("has_actions"):
+            return
+        seen = 0
+        for page in count(1):
+            reply = self._client.get(f"{self._root}/actions/runs", head_sha=commit, page=page, limit=50)
+            rows = reply["workflow_runs"] or []
+            yield from rows
+            seen += len(rows)
+            if seen >= reply["total_count"]:
+                return
+            if not rows or page == 10:
+                raise Error("forge_unavailable", f"{self._site.host} gave only some of the runs")
+
+    def deployments(self, commit: str, since: str) -> Iterator[Deployment]:
+        return iter(())
+
+
+def _found(row: dict[str, Any]) -> Found:
+    marked = re.match(_DRAFT, row["title"])
+    return github.found_in(row)._replace(prefix=marked[0] if marked else "")
