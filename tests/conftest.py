@@ -154,6 +154,14 @@ def busy(tmp_path, built_once):
 
 
 @pytest.fixture
+def world(tmp_path, built_once, monkeypatch):
+    import writers
+
+    monkeypatch.setenv("AGENTSCM_AGENT", "ann")
+    return built_once(lambda: writers.make_world(tmp_path), *FORK, "colleague")
+
+
+@pytest.fixture
 def forge_for(monkeypatch):
     """Starts a stand-in for a bare repository, and sets clones up to use it."""
     from forges import TOKEN, StandIn

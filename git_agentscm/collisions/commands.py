@@ -121,7 +121,7 @@ class Collisions(Findings):
     """`merged` and `inactive` count the branches that were left out."""
 
     type: Literal["collisions"] = "collisions"
-    profile: Literal["agentscm-git-collisions/v1"] = "agentscm-git-collisions/v1"
+    profile: Literal["git-agentscm-collisions/v1"] = "git-agentscm-collisions/v1"
     base: str
     base_commit: Oid
     active_days: int

@@ -100,6 +100,7 @@ def change(
                 "lease": offer.there,
                 "body": offer.body(earlier.id if earlier else "pub_0"),
                 "writes": [
+                    publication_log.REF,
                     f"{refs.HEADS}{place.branch} on {offer.site.remote}",
                     f"a request in {place.repository}",
                 ]

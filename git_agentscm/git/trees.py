@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from git_agentscm.git.process import Git
@@ -44,6 +44,26 @@ def files(git: Git, tree: str) -> dict[str, Entry]:
     """Every file, link and submodule, by path."""
     rows = (row.partition("\t") for row in git.fields("ls-tree", "-r", "-z", tree))
     return {path: Entry(*facts.split()[::2]) for facts, _, path in rows}
+
+
+def changed(repo: Repository, old: str, new: str) -> dict[str, Entry | None]:
+    """The files that differ, as `new` has them. It starts no process, and reads only folders that differ."""
+    return dict(_changed(repo, old, new, ""))
+
+
+def _changed(
+    repo: Repository, old: str | None, new: str | None, folder: str
+) -> Iterator[tuple[str, Entry | None]]:
+    before, after = (entries(repo, tree) if tree else {} for tree in (old, new))
+    for name in before | after:
+        was, now = before.get(name), after.get(name)
+        if was == now:
+            continue
+        inner = [each.oid if each and each.mode == DIRECTORY else None for each in (was, now)]
+        if any(inner):
+            yield from _changed(repo, inner[0], inner[1], f"{folder}{name}/")
+        if (was and not inner[0]) or (now and not inner[1]):
+            yield folder + name, None if inner[1] else now
 
 
 def edit(repo: Repository, tree: str | None, changes: Mapping[str, Entry | None]) -> str:

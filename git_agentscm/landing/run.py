@@ -20,6 +20,8 @@ from git_agentscm.landing.follow_up import Works
 from git_agentscm.landing.queue import Queue
 from git_agentscm.landing.rules import Strategy
 from git_agentscm.landing.targets import Concerned, LocalTarget, RemoteTarget
+from git_agentscm.leases.authority import REF as LEASES
+from git_agentscm.leases.authority import LeaseAuthority
 from git_agentscm.leases.table import Lease
 from git_agentscm.review.authority import Home
 from git_agentscm.store import retry, unions
@@ -88,6 +90,10 @@ def run(
             "commits_left_behind", f"{branch} has later commits, which have not landed; its work stays open."
         )
     leases = follow_up.release_leases(ctx, me, queue, works) if queue.landed else []
+    if leases and ctx.planning:
+        remote = LeaseAuthority(ctx.repo).remote
+        where = f"{LEASES} on {remote}" if remote else LEASES
+        effects = effects.model_copy(update={"writes": [*effects.writes, where]})
     return Done(queue, place, [work.id for work in works.changed], leases, attempts - 1, effects)
 
 
@@ -123,9 +129,15 @@ def _conclude(
         place.deliver(queue.tip, summary, records, _concerned(queue, works))
         return works, Plan()
     place.rehearse(queue.tip)
-    there = f" on {without_credentials(place.remote)}" if place.remote else ""
-    writes = [ref + there for ref in [*([target.ref] if there else []), *records] if there or ref != EVIDENCE]
-    return works, Plan(writes=writes, ref_updates=place.updates(queue.tip))
+    runs = any(not run.record for _, each in queue.landed for run in each.checks)
+    before = refs.read(repo, *place.own.values())
+    # Also what it takes in from the remote.
+    after = place.records | {ref: commit for ref, commit in records.items() if ref != EVIDENCE}
+    writes = [place.own[ref] for ref, new in after.items() if new != before.get(place.own[ref])]
+    writes += [EVIDENCE] if runs or any(each.overridden for _, each in queue.landed) else []
+    if place.remote:
+        writes += [f"{ref} on {without_credentials(place.remote)}" for ref in (target.ref, *records)]
+    return works, Plan(writes=list(dict.fromkeys(writes)), ref_updates=place.updates(queue.tip))
 
 
 def _evidence(repo: Repository, me: str, queue: Queue, override: str | None) -> str | None:

@@ -42,7 +42,7 @@ class LocalTarget:
             each: home.local(each) for each in (REVIEWS, *([EVIDENCE, WORK] if not home.repository else []))
         }
         found = refs.read(ctx.repo, home.local(ref), *own.values())
-        self._own, self.old = own, found.get(home.local(ref))
+        self.own, self.old = own, found.get(home.local(ref))
         self.records = {each: found.get(name) for each, name in own.items()}
         self.authority = Authority(ctx.repo, home, ref)
 
@@ -73,8 +73,8 @@ class LocalTarget:
             self.updates(new)[0],
             LOCAL,
             summary,
-            unmoved={self._own[REVIEWS]: self.records[REVIEWS]},
-            records={self._own[ref]: commit for ref, commit in records.items() if ref != EVIDENCE},
+            unmoved={self.own[REVIEWS]: self.records[REVIEWS]},
+            records={self.own[ref]: commit for ref, commit in records.items() if ref != EVIDENCE},
         )
 
     def catch_up(self, tip: str, summary: str) -> None:
@@ -94,11 +94,11 @@ class RemoteTarget(LocalTarget):
             raise Error("precondition_failed", "there is no remote to push to", suggest="git remote -v")
         self.remote = remote
         self._there = Remote(repo, remote)
-        self._there.fetch(ref, *self._own)
+        self._there.fetch(ref, *self.own)
         self._theirs = authority.head = self._there.value(ref)
         if self._theirs and authority.is_memory:
             remote_.require_memory(authority, self._theirs)
-        for each, name in self._own.items():
+        for each, name in self.own.items():
             self.records[each] = outbox.take_in(self._there, each, name, planning=ctx.planning).commit
         if self._theirs and not ctx.planning:
             remote_.remember(authority, remote, self._theirs)
@@ -126,8 +126,8 @@ class RemoteTarget(LocalTarget):
         target = Parcel([(there.name_of(authority.ref), self._theirs, new)], [new])
         push.send(there, push.joined([target, *parcels.values()]))
         for each, commit in records.items():
-            unions.absorb(self._repo, self._own[each], commit)
-            outbox.note_sent(self._repo, self._own[each], parcels[each])
+            unions.absorb(self._repo, self.own[each], commit)
+            outbox.note_sent(there, self.own[each], parcels[each])
         remote_.remember(authority, there.name, new)
         self.catch_up(new, summary)
 

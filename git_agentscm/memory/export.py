@@ -11,14 +11,14 @@ from git_agentscm.core.command import Change, Cli, Context, Plan
 from git_agentscm.git.error_details import PathDetails
 from git_agentscm.git.errors import Error, count, invalid
 from git_agentscm.memory import view
-from git_agentscm.memory.view import Origin, Viewing
+from git_agentscm.memory.view import Narrowing, Origin
 from git_agentscm.review import documents, files
 from git_agentscm.store.documents import FORMAT
 
 MANIFEST = ".agentscm-memory.json"
 
 
-class MemoryExportArguments(Viewing):
+class MemoryExportArguments(Narrowing):
     directory: Annotated[str, Cli(positional=True, metavar="DIR")] = Field(
         pattern=r"^[^\x00]+$", description="It is created if need be."
     )

@@ -1,27 +1,36 @@
 """The full-text index, in SQLite's FTS5. It is a cache, and is brought to the view before each query."""
 
-import contextlib
 import re
 import sqlite3
 import unicodedata
 from typing import NamedTuple
 
 from git_agentscm.git.repository import Repository
+from git_agentscm.memory import sections
 from git_agentscm.memory.view import View
-from git_agentscm.store import cache
+from git_agentscm.store import cache, database
 
-_FILE = "memory-1.sqlite"
 _MARK = "\x02"
 # Scripts that are written without spaces, or glue endings on: each character is a token, and a word a phrase.
 _UNSPACED = re.compile(
     "([\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f])"
+)
+_COMMON = re.findall(
+    r"\w+",
+    """a about after all an and any are as at be been before but by can could did do does for from get got had
+    has have how i if in into is it its just me may must my no not of on one or our out should so some than
+    that the their them then there these they this to up us was we were what when where which who why will
+    with would you your""",
 )
 _TABLE = """CREATE VIRTUAL TABLE IF NOT EXISTS texts USING fts5(
     path, headings, body, tokenize="porter unicode61 remove_diacritics 2 categories 'L* N* Co M*'")"""
 
 
 class Hit(NamedTuple):
+    """`part` is the number of a section, or 0 for the whole document."""
+
     id: str
+    part: int
     score: float
     # The line with the most matches, from 0, and how far into it the first is, from 0 to 1.
     line: int
@@ -34,56 +43,55 @@ def _tokens(text: str) -> str:
     return _UNSPACED.sub(r" \1 ", folded)
 
 
-def expression(query: str) -> str:
-    """Any of its words, or of its quoted phrases. Nothing in it is an operator. Empty if it has no word."""
-    terms = (_tokens(quoted or word) for quoted, word in re.findall(r'"([^"]*)"|([^\s"]+)', query))
+def expression(query: str, *, telling: bool = False) -> str:
+    """Any of its words, or of its quoted phrases. Nothing in it is an operator. Empty if it has no word.
+
+    With `telling`, without the English words that any text has. In a fusion, each match gets a place.
+    """
+    terms = [_tokens(quoted or word) for quoted, word in re.findall(r'"([^"]*)"|([^\s"]+)', query)]
+    terms = [term for term in terms if not telling or term.strip(".,;:?!") not in _COMMON]
     return " OR ".join(f'"{term.replace(chr(34), " ")}"' for term in terms if any(map(str.isalnum, term)))
 
 
-def search(repo: Repository, view: View, wanted: str) -> list[Hit]:
-    """The best first, and of equals the first by path."""
-    file = cache.path(repo, _FILE)
-    try:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        return _search(str(file), view, wanted)
-    except (OSError, sqlite3.Error) as error:
-        if getattr(error, "sqlite_errorcode", None) != sqlite3.SQLITE_BUSY:
-            with contextlib.suppress(OSError):
-                file.unlink()
-        return _search(":memory:", view, wanted)
+def search(repo: Repository, view: View, wanted: str, *, by_section: bool = False) -> list[Hit]:
+    """The best first, and of equals the first by path. Worktrees with other views share the file."""
 
-
-def _search(file: str, view: View, wanted: str) -> list[Hit]:
-    """One transaction, since worktrees with other views share the file."""
-    with contextlib.closing(sqlite3.connect(file, timeout=2, isolation_level=None)) as db:
-        db.execute("BEGIN IMMEDIATE")
+    def work(db: sqlite3.Connection) -> list[Hit]:
         db.execute(_TABLE)
-        db.execute("CREATE TABLE IF NOT EXISTS known (number INTEGER PRIMARY KEY, id, path, blob)")
-        _update(db, view)
+        db.execute("CREATE TABLE IF NOT EXISTS known (number INTEGER PRIMARY KEY, id, path, blob, part)")
+        _update(db, view, by_section=by_section)
         rows = db.execute(
-            "SELECT known.id, round(bm25(texts, 4, 3, 1), 9) AS score, highlight(texts, 2, ?, '')"
-            " FROM texts JOIN known ON number = texts.rowid WHERE texts MATCH ? ORDER BY score, known.path",
+            "SELECT known.id, part, round(bm25(texts, 4, 3, 1), 9) AS score, highlight(texts, 2, ?, '')"
+            " FROM texts JOIN known ON number = texts.rowid WHERE texts MATCH ?"
+            " ORDER BY score, known.path, part",
             (_MARK, wanted),
-        ).fetchall()
-        db.execute("COMMIT")
-    return [Hit(key, -score, *_best_line(marked)) for key, score, marked in rows]
+        )
+        return [Hit(key, part, -score, *_best_line(marked)) for key, part, score, marked in rows]
+
+    file = cache.path(repo, f"memory-{'sections' if by_section else 'documents'}-2.sqlite")
+    return database.using(file, work) if wanted else []
 
 
-def _update(db: sqlite3.Connection, view: View) -> None:
-    have = {tuple(row[1:]): row[0] for row in db.execute("SELECT number, id, path, blob FROM known")}
+def _update(db: sqlite3.Connection, view: View, *, by_section: bool) -> None:
+    have = db.execute("SELECT number, id, path, blob FROM known").fetchall()
     want = {(each.id, each.path, each.blob): each for each in view.used.values()}
-    stale = [(number,) for key, number in have.items() if key not in want]
+    stale = [row[:1] for row in have if row[1:] not in want]
     db.executemany("DELETE FROM texts WHERE rowid = ?", stale)
     db.executemany("DELETE FROM known WHERE number = ?", stale)
-    fresh = [each for key, each in want.items() if key not in have]
+    known = {row[1:] for row in have}
+    fresh = [each for key, each in want.items() if key not in known]
     for each, content in zip(fresh, view.contents(fresh), strict=True):
-        body = _tokens(content.decode("utf-8-sig", errors="replace"))
-        headings = "\n".join(row for row in body.splitlines() if row.startswith("#"))
-        number = db.execute("INSERT INTO known VALUES (NULL, ?, ?, ?)", each[:3]).lastrowid
-        db.execute(
-            "INSERT INTO texts (rowid, path, headings, body) VALUES (?, ?, ?, ?)",
-            (number, _tokens(each.path[: -len(".md")]), headings, body),
-        )
+        if by_section:
+            parts = [(section.heading, section.text) for section in sections.of(content)]
+        else:
+            text = content.decode("utf-8-sig", errors="replace")
+            parts = [("\n".join(row for row in text.splitlines() if row.startswith("#")), text)]
+        for part, (headings, body) in enumerate(parts):
+            number = db.execute("INSERT INTO known VALUES (NULL, ?, ?, ?, ?)", (*each[:3], part)).lastrowid
+            db.execute(
+                "INSERT INTO texts (rowid, path, headings, body) VALUES (?, ?, ?, ?)",
+                (number, _tokens(each.path[: -len(".md")]), _tokens(headings), _tokens(body)),
+            )
 
 
 def _best_line(marked: str) -> tuple[int, float]:

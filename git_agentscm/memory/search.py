@@ -5,15 +5,15 @@ from pydantic import Field
 from git_agentscm.core import paging
 from git_agentscm.core.command import Cli, Context
 from git_agentscm.core.paging import Page, Paging
-from git_agentscm.git.errors import invalid
-from git_agentscm.memory import index, view
-from git_agentscm.memory.view import DocumentView, Origin, Viewing
+from git_agentscm.memory import ranking, view
+from git_agentscm.memory.ranking import Ranker
+from git_agentscm.memory.view import DocumentView, Narrowing, Origin
 from git_agentscm.review.operations import Unicode
 
 _EXCERPT = 200
 
 
-class MemorySearchArguments(Paging, Viewing):
+class MemorySearchArguments(Paging, Narrowing):
     query: Annotated[Unicode, Cli(positional=True, metavar="QUERY")] = Field(
         max_length=1000, description='Words, and "phrases in quotes".'
     )
@@ -28,23 +28,21 @@ class MemoryMatch(DocumentView):
 
 
 class MemoryMatches(Origin, Page):
-    """The best first."""
+    """The best first. The `ranker` is `hybrid` if meaning had a say too."""
 
     type: Literal["memory_search"] = "memory_search"
+    ranker: Ranker
     items: list[MemoryMatch]
 
 
 def search(ctx: Context, args: MemorySearchArguments) -> MemoryMatches:
     """Searches the effective view for any of the words, and ranks by BM25; paths and headings weigh more.
-    Letter case, accents and English endings do not matter.
+    Letter case, accents and English endings do not matter. After `memory index`, it also finds by meaning.
     """
-    if not (wanted := index.expression(args.query)):
-        raise invalid("query", "the query has no word to search for")
     seen = view.read(ctx, args)
-    hits, page = paging.cut(
-        {hit.id: hit for hit in index.search(ctx.repo, seen, wanted)}, args.limit, args.cursor
-    )
-    found, items = [seen.used[hit.id] for hit in hits], []
+    ranker, every = ranking.rank(ctx, seen, args.query, "query", by_section=False)
+    hits, page = paging.cut({hit.id: hit for hit in every}, args.limit, args.cursor)
+    found, items = [seen.every[hit.id] for hit in hits], []
     for hit, document, content in zip(hits, found, seen.contents(found), strict=True):
         row = content.decode("utf-8-sig", errors="replace").split("\n")[hit.line]
         start = max(min(int(hit.depth * len(row)) - _EXCERPT // 3, len(row) - _EXCERPT), 0)
@@ -54,4 +52,4 @@ def search(ctx: Context, args: MemorySearchArguments) -> MemoryMatches:
                 **dict(view.shown(document, content)), score=hit.score, line=hit.line + 1, excerpt=excerpt
             )
         )
-    return MemoryMatches(**dict(page), **dict(seen.origin), items=items)
+    return MemoryMatches(**dict(page), **dict(seen.origin), ranker=ranker, items=items)

@@ -1,5 +1,6 @@
 import contextlib
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import Annotated, Any, Literal
 
@@ -9,7 +10,7 @@ from git_agentscm.core.command import Acting, Arguments, Change, Cli, Context, P
 from git_agentscm.evidence.record import Digest
 from git_agentscm.git.errors import Error, command_line, invalid
 from git_agentscm.memory import view as views_
-from git_agentscm.memory.view import Document, View
+from git_agentscm.memory.view import Document, Scope, View, Viewing
 from git_agentscm.review import authority as authorities
 from git_agentscm.review import (
     candidates,
@@ -21,7 +22,7 @@ from git_agentscm.review import (
     transaction,
     views,
 )
-from git_agentscm.review.authority import MEMORY
+from git_agentscm.review.authority import MEMORY, Home
 from git_agentscm.review.commands import drafts
 from git_agentscm.review.commands.drafts import Description, RequestId, Title
 from git_agentscm.review.operations import DraftOperation, Resource, Text, Unicode
@@ -80,6 +81,9 @@ class StoreArguments(Acting):
     title: Title = Field(None, description="The draft's title.")
     description: Description = None
     request_id: RequestId = None
+    scope: Annotated[Scope | None, Cli(metavar="org|project")] = Field(
+        None, description="With a shared memory, `project` keeps it in this repository. Default: where it is."
+    )
 
 
 class Store(Model):
@@ -111,7 +115,7 @@ def store(ctx: Context, args: StoreArguments) -> Change[StorePlan, DocumentStore
     if bool(args.expected_hash) != bool(args.replacements):
         issue = "an update needs expected_hash, and a new document takes none"
         raise invalid("expected_hash", issue, command_line("memory", "load", args.document))
-    expect, found = Expectations(ctx, args.identity), review_log.read(ctx, authorities.memory_home(ctx.repo))
+    expect, found = Expectations(ctx, args.identity), review_log.read(ctx, _home(ctx, args))
     named = review_log.find_draft([found], args.draft_id, expect.me)[1].id if args.draft_id else None
     asked = unions.encode(args.model_dump(exclude={"identity"}, exclude_defaults=True))
     request = {args.request_id: events.digest(asked)} if args.request_id else {}
@@ -132,6 +136,15 @@ def store(ctx: Context, args: StoreArguments) -> Change[StorePlan, DocumentStore
         )
 
     return transaction.change(ctx, found, expect, "memory store", decide, (StorePlan, DocumentStored))
+
+
+def _home(ctx: Context, args: StoreArguments) -> Home:
+    shared, scope = authorities.memory_home(ctx.repo), args.scope
+    if shared.repository and not scope:
+        seen = views_.read(replace(ctx, notices=[]), Viewing(identity=args.identity, published=False))
+        found = documents.named(seen.every, args.document)
+        scope = found[1].scope if found else None
+    return Home() if scope == "project" else shared
 
 
 def _write(

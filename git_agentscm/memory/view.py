@@ -1,24 +1,37 @@
 """The effective view: the published documents that a project uses, with its own open drafts on top."""
 
 import hashlib
-from typing import Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field
 
 from git_agentscm.core import actor, policy
-from git_agentscm.core.command import Acting, Context
+from git_agentscm.core.command import Acting, Cli, Context
+from git_agentscm.git import refs
 from git_agentscm.git.errors import Error, command_line
+from git_agentscm.memory import bundles
 from git_agentscm.review import authority as authorities
 from git_agentscm.review import documents, draft_revisions, operations, review_log
-from git_agentscm.review.authority import MEMORY
-from git_agentscm.review.documents import MemoryContent
+from git_agentscm.review.authority import MEMORY, Home
+from git_agentscm.review.content import ContentItem
+from git_agentscm.review.documents import MemoryContent, Places
 from git_agentscm.review.review_log import ReviewLog
 from git_agentscm.review.state import Draft
-from git_agentscm.store.model import Model, Oid
+from git_agentscm.store.model import Model, Name, Oid
+from git_agentscm.store.unions import REVIEWS
 
 
 class Viewing(Acting):
     published: bool = Field(False, description="Only reviewed text, without the project's drafts.")
+
+
+class Narrowing(Viewing):
+    bundle: Annotated[Name | None, Cli(metavar="NAME")] = Field(
+        None, description="Only the documents of this bundle of yours."
+    )
+
+
+Scope = Literal["org", "project"]
 
 
 class Document(NamedTuple):
@@ -28,10 +41,14 @@ class Document(NamedTuple):
     # Those that change it.
     drafts: list[Draft]
     selected: bool
+    scope: Scope
 
 
 class DocumentView(Model):
-    """`content_hash` is the SHA-256 of its bytes. With the source `draft`, it has unreviewed text."""
+    """`content_hash` is the SHA-256 of its bytes. With the source `draft`, it has unreviewed text.
+
+    Its `scope` is `project` if it is this repository's own, on top of a memory that another one keeps.
+    """
 
     id: str
     path: str
@@ -41,54 +58,97 @@ class DocumentView(Model):
     source: Literal["published", "draft"]
     draft_ids: list[str]
     selected: bool
+    scope: Scope
 
 
 class Origin(Model):
-    """`commit_id` is the memory's head as of the last `sync`. `repository` is null for this one's own."""
+    """`commit_id` is the memory's head as of the last `sync`. `repository` is null for this one's own.
+
+    `projection_id` changes when, and only when, the ids, paths or texts of the documents in view do.
+    """
 
     commit_id: Oid | None
     repository: str | None
+    projection_id: str
 
 
 class View:
+    """The documents of one home."""
+
     def __init__(self, ctx: Context, log: ReviewLog, me: str, *, published: bool = False) -> None:
         self._repo, self.authority = ctx.repo, log.authority(MEMORY)
-        content, project = self.authority.content, authorities.project(ctx.repo)
+        content = self.authority.content
         assert isinstance(content, MemoryContent)
-        tree, changers = self.authority.tree(self.authority.head), dict[str, list[Draft]]()
-        content.items(tree)
+        is_on_top = log.home != authorities.memory_home(ctx.repo)
+        project = authorities.project(ctx.repo) if log.home.repository else None
+        items, changers = (
+            dict(content.items(self.authority.tree(self.authority.head))),
+            dict[str, list[Draft]](),
+        )
         ours = [d for d in log.drafts.values() if (d.first.authority, d.first.project) == (MEMORY, project)]
+        places = documents.Places.of(items) if ours else documents.Places()
         for draft in sorted(ours, key=lambda d: (d.author != me, d.first.position, d.id)):
             rejected = draft.author != me and draft.review and draft.review.phase == "rejected"
-            if draft.live and not published and not rejected and (after := self._with(ctx, draft, tree)):
-                for changed in content.changes(tree, after):
-                    changers.setdefault(str(changed.id), []).append(draft)
-                tree = after
+            if draft.live and not published and not rejected:
+                for key in self._lay_over(ctx, content, draft, items, places):
+                    changers.setdefault(key, []).append(draft)
         selects = operations.selection(ctx.repo)
+        scope: Scope = "project" if is_on_top else "org"
         self.every = {
-            key: Document(key, path, entry.oid, changers.get(key, []), key in changers or selects(key, path))
-            for key, (path, entry) in sorted(content.items(tree).items(), key=lambda pair: pair[1].path)
+            key: Document(
+                key,
+                path,
+                entry.oid,
+                changers.get(key, []),
+                is_on_top or key in changers or selects(key, path),
+                scope,
+            )
+            for key, (path, entry) in sorted(items.items(), key=lambda pair: pair[1].path)
             if path != policy.FILE
         }
-        self.used = {key: each for key, each in self.every.items() if each.selected}
-        self.origin = Origin(commit_id=self.authority.head, repository=log.home.shown)
 
-    def _with(self, ctx: Context, draft: Draft, tree: str) -> str | None:
+    @property
+    def used(self) -> dict[str, Document]:
+        return {key: each for key, each in self.every.items() if each.selected}
+
+    @property
+    def origin(self) -> Origin:
+        listing = "".join(f"{each.id} {each.blob} {each.path}\n" for each in self.used.values())
+        home, head = self.authority.home, self.authority.head
+        return Origin(commit_id=head, repository=home.shown, projection_id=digest(listing.encode()))
+
+    def _lay_over(
+        self,
+        ctx: Context,
+        content: MemoryContent,
+        draft: Draft,
+        items: dict[str, ContentItem],
+        places: Places,
+    ) -> list[str]:
+        """Returns the ids that the draft has changed in `items`."""
         authority, latest = self.authority, draft.latest
         try:
             draft_revisions.refuse_rivals(authority, draft)
-            after, conflicts = authority.content.compare(
-                authority.tree(latest.base), tree, authority.tree(latest.head)
+            edits, conflicts = content.merged(
+                authority.tree(latest.base), authority.tree(latest.head), items, places
             )
             if not conflicts:
-                return after
+                return documents.apply(edits, items, places)
             problem = f"it conflicts in {conflicts[0].path}"
         except Error as error:
             if error.code not in ("version_conflict", "manifest_invalid", "unsupported_format"):
                 raise
             problem = error.message
         ctx.notice("draft_left_out", f"{draft.id} of {draft.author} is not in the view: {problem}.")
-        return None
+        return []
+
+    def put_under(self, own: "View") -> None:
+        """The project's own document hides a shared one that has its id, or is in the way of its path."""
+        places = documents.Places()
+        for each in own.every.values():
+            places.take(each.path)
+        shared = {k: e for k, e in self.every.items() if k not in own.every and not places.rival_of(e.path)}
+        self.every = dict(sorted((shared | own.every).items(), key=lambda pair: pair[1].path))
 
     def find(self, name: str) -> Document:
         """By id or path."""
@@ -113,7 +173,14 @@ def read(ctx: Context, args: Viewing) -> View:
         ctx.notice(
             "remote_unreadable", f"Nothing of {log.home.repository} is here yet. `{again}` fetches it."
         )
-    return View(ctx, log, actor.identify(ctx.repo, args.identity).name, published=args.published)
+    me = actor.identify(ctx.repo, args.identity).name
+    seen = View(ctx, log, me, published=args.published)
+    if log.home.repository and (refs.get(ctx.repo, MEMORY) or refs.get(ctx.repo, REVIEWS)):
+        seen.put_under(View(ctx, review_log.read(ctx, Home()), me, published=args.published))
+    if isinstance(args, Narrowing) and args.bundle:
+        members = bundles.find(ctx.repo, me, args.bundle).documents
+        seen.every = {key: each for key, each in seen.every.items() if key in members}
+    return seen
 
 
 def digest(content: bytes) -> str:
@@ -131,4 +198,5 @@ def shown(document: Document, content: bytes) -> DocumentView:
         source="draft" if document.drafts else "published",
         draft_ids=[draft.id for draft in document.drafts],
         selected=document.selected,
+        scope=document.scope,
     )

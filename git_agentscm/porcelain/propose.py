@@ -18,7 +18,7 @@ from git_agentscm.review.review_log import ReviewLog
 from git_agentscm.review.state import Draft
 from git_agentscm.review.views import DraftView, ReviewView
 from git_agentscm.series.model import binding
-from git_agentscm.store import outbox, unions
+from git_agentscm.store import journal, outbox, recovery, unions
 from git_agentscm.store.model import Model, Word
 from git_agentscm.store.remote import Remote
 
@@ -89,7 +89,8 @@ def propose(ctx: Context, args: ProposeBranchArguments) -> Change[BranchProposal
             steps += ["draft.rebase"] if drafted.draft.coordination.freshness == "behind" else []
             steps.append("review.resubmit" if found and _was_rejected(found) else "review.create")
         writes = [unions.REVIEWS] if steps else []
-        writes += [refs.HEADS + branch] if "draft.rebase" in steps else []
+        if "draft.rebase" in steps:
+            writes += [f"{recovery.TAGS}{journal.new_id()}", refs.HEADS + branch]
         if remote:
             steps.append("sync")
             writes.append(f"records on {remote}")

@@ -28,5 +28,5 @@ def outlook(ctx: Context, args: NoArguments) -> SeriesOutlook:
     return SeriesOutlook(
         status=now,
         patches=listing.list_(quiet, args),
-        forecast=rebase.rebase(quiet, onto).plan() if moved else None,
+        forecast=rebase.forecast(quiet, onto) if moved else None,
     )

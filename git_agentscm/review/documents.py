@@ -3,7 +3,9 @@
 import json
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Protocol, TypeVar
 
 from git_agentscm.core import policy
@@ -41,23 +43,64 @@ def problem_with(path: str) -> str | None:
     return None if path.lower().endswith(".md") else "must end in .md"
 
 
-class _Places:
+class Places:
     """Paths that are taken, as a file system that ignores case and normal form sees them."""
 
     def __init__(self) -> None:
         self._files: dict[str, str] = {}
-        self._folders: dict[str, str] = {}
+        self._below: defaultdict[str, set[str]] = defaultdict(set)
+
+    @classmethod
+    def of(cls, items: Mapping[str, ContentItem]) -> "Places":
+        places = cls()
+        for item in items.values():
+            places.take(item.path)
+        return places
+
+    def rival_of(self, path: str) -> str | None:
+        key = _folded(path)
+        rivals = [
+            min(self._below.get(key, ()), default=None),
+            *map(self._files.get, (key, *paths.folders(key))),
+        ]
+        return next(filter(None, rivals), None)
 
     def take(self, path: str) -> str | None:
         """Returns what is in the way instead, if something is."""
-        key = unicodedata.normalize("NFC", path.casefold())
-        above = list(paths.folders(key))
-        rivals = [self._folders.get(key), *map(self._files.get, (key, *above))]
-        if rival := next(filter(None, rivals), None):
+        if rival := self.rival_of(path):
             return rival
-        self._files[key] = path
-        self._folders |= dict.fromkeys(above, path)
+        self._files[key := _folded(path)] = path
+        for folder in paths.folders(key):
+            self._below[folder].add(path)
         return None
+
+    def free(self, path: str) -> None:
+        del self._files[key := _folded(path)]
+        for folder in paths.folders(key):
+            self._below[folder].discard(path)
+
+
+@lru_cache(1 << 16)
+def _folded(path: str) -> str:
+    return unicodedata.normalize("NFC", path.casefold())
+
+
+@lru_cache(1 << 16)
+def _top(path: str) -> str:
+    return re.sub(r"(?s)(?<=\.md)/.*", "", _folded(path))
+
+
+def apply(edits: Edits, items: dict[str, ContentItem], places: Places) -> list[str]:
+    """Returns the ids that have changed."""
+    changed = [key for key, item in edits.items() if items.get(key) != item]
+    for key in changed:
+        if old := items.pop(key, None):
+            places.free(old.path)
+    for key in changed:
+        if item := edits[key]:
+            items[key] = item
+            places.take(item.path)
+    return changed
 
 
 class MemoryContent:
@@ -65,55 +108,101 @@ class MemoryContent:
         self._repo = repo
         self._read: dict[str, dict[str, ContentItem]] = {}
 
-    def items(self, tree: str) -> dict[str, ContentItem]:
-        """By id. The tree may have come from anyone."""
+    def items(self, tree: str, like: str | None = None) -> dict[str, ContentItem]:
+        """By id. The tree may have come from anyone. Only where it differs from `like` is it read."""
         if tree not in self._read:
-            self._read[tree] = self._validated(tree, f"the memory's tree {tree[:10]}")
+            self._read[tree] = self._validated(tree, like, f"the memory's tree {tree[:10]}")
         return self._read[tree]
 
-    def _validated(self, tree: str, where: str) -> dict[str, ContentItem]:
-        found, places = {}, _Places()
-        for facts, _, path in (row.partition("\t") for row in self._repo.fields("ls-tree", "-rlz", tree)):
-            mode, _, oid, size = facts.split()
-            if path == INDEX:
-                continue
-            rival = places.take(path)
-            problem = problem_with(path) or (rival and f"cannot exist beside {rival}")
-            if problem or mode != trees.FILE or int(size) > MAX_BYTES:
+    def _validated(self, tree: str, like: str | None, where: str) -> dict[str, ContentItem]:
+        known = self.items(like) if like else {}
+        found, news = dict(known.values()), self._news(tree, like if known else None)
+        for path, (entry, size) in news.items():
+            problem = problem_with(path) if entry else None
+            if entry and (problem or entry.mode != trees.FILE or size > MAX_BYTES):
                 problem = problem or f"is no plain file of at most {MAX_BYTES} bytes"
                 raise documents.damaged(where, f"{path[:200]} {problem}")
-            found[path] = Entry(mode, oid)
+        added = [path for path in news if path not in found]
+        found = {
+            path: entry for path, entry in (found | {p: e for p, (e, _) in news.items()}).items() if entry
+        }
+        self._refuse_rivals(added, found, where)
         ids = documents.read(self._repo, tree, INDEX, where).get("ids") if found else {}
         if (
             not isinstance(ids, dict)
-            or not all(re.fullmatch(ID, key) and isinstance(path, str) for key, path in ids.items())
-            or sorted(ids.values()) != sorted(found)
+            or not all(
+                isinstance(path, str) and (key in known or re.fullmatch(ID, key)) for key, path in ids.items()
+            )
+            or len(ids) != len(found)
+            or set(ids.values()) != found.keys()
         ):
             raise documents.damaged(where, f"{INDEX} does not give each document one id")
         return {key: ContentItem(path, found[path]) for key, path in ids.items()}
 
+    def _news(self, tree: str, like: str | None) -> dict[str, tuple[Entry | None, int]]:
+        """Each document that `like` lacks, has otherwise or alone has, with its size."""
+        found: dict[str, tuple[Entry | None, int]] = {}
+        if like:
+            for path, entry in trees.changed(self._repo, like, tree).items():
+                info = self._repo.objects.info(entry.oid) if entry else None
+                found[path] = entry, info.size if info else MAX_BYTES + 1
+        else:
+            for facts, _, path in (row.partition("\t") for row in self._repo.fields("ls-tree", "-rlz", tree)):
+                mode, _, oid, size = facts.split()
+                found[path] = Entry(mode, oid), int(size) if size.isdigit() else 0
+        found.pop(INDEX, None)
+        return found
+
+    def _refuse_rivals(self, added: list[str], every: Mapping[str, Entry], where: str) -> None:
+        """Only paths that agree up to their first `.md` can be in each other's way."""
+        tops, places = {_top(path) for path in added}, Places()
+        for path in every if added else ():
+            if _top(path) in tops and (rival := places.take(path)):
+                raise documents.damaged(where, f"{path[:200]} cannot exist beside {rival}")
+
     def changes(self, old: str, new: str) -> list[Changed]:
-        before, after = self.items(old), self.items(new)
+        before, after = self.items(old), self.items(new, like=old)
         found = (Changed(key, before.get(key), after.get(key)) for key in before | after)
         return sorted((each for each in found if each.before != each.after), key=lambda each: each.path)
 
     def compare(self, base: str, current: str, draft: str) -> Comparison:
-        old, ours, theirs = map(self.items, (base, current, draft))
-        changed = [key for key in old | theirs if theirs.get(key) not in (old.get(key), ours.get(key))]
-        merged, places, found = {k: item for k, item in ours.items() if k not in changed}, _Places(), []
-        for item in merged.values():
-            places.take(item.path)
-        stages = {BASE: old, OURS: ours, THEIRS: theirs}
+        ours = self.items(current)
+        edits, found = self.merged(base, draft, ours, Places.of(ours))
+        return Comparison(
+            self._write(current, {k: item for k, item in {**ours, **edits}.items() if item}), found
+        )
+
+    def merged(
+        self, base: str, draft: str, ours: Mapping[str, ContentItem], places: Places
+    ) -> tuple[Edits, list[ContentConflict]]:
+        """What a draft makes of `ours`, whose paths are `places`. What conflicts is left out of it."""
+        old, theirs = self.items(base, like=next(iter(self._read), None)), self._after(base, draft)
+        changed = [key for key, item in theirs.items() if item != ours.get(key)]
+        freed, taken = [ours[key].path for key in changed if key in ours], list[str]()
+        for path in freed:
+            places.free(path)
+        edits: dict[str, ContentItem | None] = dict.fromkeys(changed)
+        found = []
         for key in changed:
-            sides = {stage: some[key] for stage, some in stages.items() if key in some}
+            stages = {BASE: old.get(key), OURS: ours.get(key), THEIRS: theirs[key]}
+            sides = {stage: item for stage, item in stages.items() if item}
             result, kinds = self._merge(sides)
             if result and not kinds and places.take(result.path):
                 kinds = ["occupied_path"]
             if result and kinds:
                 found.append(ContentConflict(key, tuple(kinds), sides, *result))
             elif result:
-                merged[key] = result
-        return Comparison(self._write(current, merged), found)
+                edits[key] = result
+                taken.append(result.path)
+        for path in taken:
+            places.free(path)
+        for path in freed:
+            places.take(path)
+        return edits, found
+
+    def _after(self, base: str, draft: str) -> Edits:
+        old, new = self.items(base), self.items(draft, like=base)
+        return {key: new.get(key) for key in old | new if new.get(key) != old.get(key)}
 
     def _merge(self, sides: dict[int, ContentItem]) -> tuple[ContentItem | None, list[ConflictKind]]:
         base, ours, theirs = map(sides.get, (BASE, OURS, THEIRS))
@@ -134,7 +223,7 @@ class MemoryContent:
 
     def edit(self, tree: str, edits: Edits) -> str:
         kept = {key: item for key, item in self.items(tree).items() if key not in edits}
-        items, places = kept | {key: item for key, item in edits.items() if item}, _Places()
+        items, places = kept | {key: item for key, item in edits.items() if item}, Places()
         for item in items.values():
             if rival := places.take(item.path):
                 raise files.occupied(item.path, rival)

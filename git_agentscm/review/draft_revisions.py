@@ -172,24 +172,20 @@ def _rebased_branch(ctx: Context, authority: Authority, candidate: Candidate, tr
     return write.create(tree, [onto], message(latest.title, latest.description))
 
 
+def recovery_tags(repo: Repository, updates: Sequence[RefUpdate]) -> list[RefUpdate]:
+    names = ((each.ref.removeprefix(refs.HEADS), str(each.old)) for each in updates)
+    return [recovery.tag(repo, journal.new_id(), tip, f"{name} before its rebase") for name, tip in names]
+
+
 def move_branches(ctx: Context, updates: Sequence[RefUpdate], log: RefUpdate) -> None:
     """The branches, their worktrees and the drafts' records change in one operation."""
-    tags = [
-        recovery.tag(
-            ctx.repo,
-            journal.new_id(),
-            str(each.old),
-            f"{each.ref.removeprefix(refs.HEADS)} before its rebase",
-        )
-        for each in updates
-    ]
     ctx.operation_id = branch_move.move(
         ctx.repo,
         updates[0],
         FOLLOW,
         "rebase with its draft",
         others=updates[1:],
-        also=tags,
+        also=recovery_tags(ctx.repo, updates),
         unmoved={log.ref: log.old},
         records={log.ref: str(log.new)},
     )

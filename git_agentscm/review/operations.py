@@ -13,7 +13,7 @@ from git_agentscm.git.errors import Error, command_line, invalid
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.trees import Entry
 from git_agentscm.review import rules
-from git_agentscm.review.authority import Authority
+from git_agentscm.review.authority import Authority, memory_home
 from git_agentscm.review.content import ContentItem
 
 MOST = 200
@@ -161,8 +161,13 @@ def apply(
     return content.edit(tree, {key: item._replace(entry=entry)})
 
 
+def _is_selective(authority: Authority) -> bool:
+    """A project has all of its own documents that lie on top of a shared memory."""
+    return authority.is_memory and authority.home == memory_home(authority.repo)
+
+
 def _require_selected(authority: Authority, base: str | None, key: str) -> None:
-    found = authority.content.find(authority.tree(base), key) if authority.is_memory else None
+    found = authority.content.find(authority.tree(base), key) if _is_selective(authority) else None
     if found and found[1].path != policy.FILE and not selection(authority.repo)(key, found[1].path):
         raise Error(
             "forbidden",
@@ -173,7 +178,7 @@ def _require_selected(authority: Authority, base: str | None, key: str) -> None:
 
 
 def _mention_unselected(ctx: Context, authority: Authority, key: str, path: str) -> None:
-    if authority.is_memory and path != policy.FILE and not selection(ctx.repo)(key, path):
+    if _is_selective(authority) and path != policy.FILE and not selection(ctx.repo)(key, path):
         ctx.notice(
             "not_selected",
             f"[memory] does not select {path}, so this project will not see it once it is published.",

@@ -6,7 +6,7 @@ from git_agentscm.git import history, refs
 from git_agentscm.git.errors import Error
 from git_agentscm.git.repository import Repository
 from git_agentscm.review.authority import Authority
-from git_agentscm.store import documents
+from git_agentscm.store import documents, sightings
 from git_agentscm.store.documents import PREFIX
 
 
@@ -22,6 +22,8 @@ def last_seen(authority: Authority, remote: str) -> str:
 def remember(authority: Authority, remote: str, commit: str) -> None:
     """As a fetch would, so that what is shown next is about the remote as it is."""
     ref = last_seen(authority, remote)
+    if authority.is_memory:
+        sightings.note(authority.repo, authority.local_ref, remote, commit)
     if (old := refs.get(authority.repo, ref)) != commit and (old or authority.is_memory):
         with contextlib.suppress(Error):
             refs.swap(authority.repo, [(ref, old, commit)], "fetch")

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from git_agentscm.core.command import Arguments, Cli, Pair
 from git_agentscm.git import trees
@@ -26,12 +26,31 @@ from git_agentscm.review.operations import Resource, Text
 _STAGES = {"current": OURS, "draft": THEIRS}
 
 
+def _as_text(given: object) -> object:
+    return {"content": given} if isinstance(given, str) else given
+
+
 class ResolvedResource(Arguments):
-    """With an id, the path is where the document is to be. Content can be left out unless it conflicts."""
+    """With an id, the path is where the document is to be. Content can be left out unless it conflicts.
+
+    An item of a candidate's own states is one too; its last two fields mean nothing here.
+    """
 
     resource: Resource
     exists: bool
-    content: Text | None = None
+    content: Annotated[Text | None, BeforeValidator(_as_text, Text | str | None)] = None
+    content_hash: str | None = None
+    omitted: bool = False
+
+
+def _listed(given: object) -> object:
+    return [given] if isinstance(given, dict) else given
+
+
+# One alone needs no list.
+Resolved = Annotated[
+    list[ResolvedResource] | None, BeforeValidator(_listed, list[ResolvedResource] | ResolvedResource | None)
+]
 
 
 class Resolving(Arguments):
@@ -62,7 +81,7 @@ def _from_options(given: dict[str, Any]) -> object:
     return operations.read_json(given["resolved_state"])
 
 
-ResolvedState = Annotated[list[ResolvedResource] | None, Cli(parts=_ResolutionOptions, build=_from_options)]
+ResolvedState = Annotated[Resolved, Cli(parts=_ResolutionOptions, build=_from_options)]
 
 
 def tree(
@@ -111,6 +130,8 @@ def _stated(
         if conflict
         else operations.locate(authority, candidate.comparison.tree, resource)
     )
+    if not found and resource.id and not state.exists:
+        return resource.id, None
     if not found and (not path or resource.id):
         raise Error("not_found", f"{resource.id} is neither in conflict nor in {authority.name}")
     key, item = found or (content.key_for(str(path), f"{candidate.id} {path}"), None)

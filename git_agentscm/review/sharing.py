@@ -6,20 +6,35 @@ discarded draft, stays in this clone.
 
 from collections.abc import Collection
 from functools import cached_property
+from typing import Literal
 
 from git_agentscm.core.command import Context
 from git_agentscm.git import diffs, history, refs, remotes
 from git_agentscm.git.errors import command_line
-from git_agentscm.review import approvals
+from git_agentscm.review import approvals, draft_revisions
 from git_agentscm.review.authority import Home
 from git_agentscm.review.records import DRAFTS, REVIEWS, Revision
 from git_agentscm.review.review_log import ReviewLog
 from git_agentscm.review.state import Draft, Review
 from git_agentscm.series.remote import other_remotes
-from git_agentscm.store import unions
+from git_agentscm.store import sightings, unions
 from git_agentscm.store.outbox import Outbox, subject_of
 from git_agentscm.store.push import Parcel
 from git_agentscm.store.remote import Remote
+
+SyncState = Literal["local", "synced", "ahead", "rivals"]
+
+
+def state_of(log: ReviewLog, draft: Draft) -> SyncState:
+    """Without the network."""
+    if draft_revisions.rivals(log.authority_of(draft), draft):
+        return "rivals"
+    seen = [each.commit for each in sightings.of(log.repo, log.ref).values()]
+    there = [
+        [bool(log.repo.objects.info(f"{commit}:{DRAFTS}/{draft.id}/{key}.json")) for key in draft.events]
+        for commit in seen
+    ]
+    return "synced" if any(map(all, there)) else "ahead" if any(map(any, there)) else "local"
 
 
 def parcel(

@@ -38,7 +38,8 @@ def change(
     def plan() -> PlanT:
         decided = decide(log)
         writes = [log.ref] if log.written() != log.commit else []
-        return types[0](**dict(decided.facts), writes=writes, ref_updates=decided.moves)
+        updates = [*draft_revisions.recovery_tags(ctx.repo, decided.moves), *decided.moves]
+        return types[0](**dict(decided.facts), writes=writes, ref_updates=updates)
 
     def edit(old: str | None) -> tuple[str | None, Decided]:
         del ctx.notices[notices:]

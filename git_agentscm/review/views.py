@@ -5,7 +5,7 @@ from typing import Literal
 from git_agentscm.git import diffs
 from git_agentscm.review import approvals, draft_revisions
 from git_agentscm.review.authority import NONE, Authority
-from git_agentscm.review.documents import INDEX
+from git_agentscm.review.documents import INDEX, MAX_BYTES
 from git_agentscm.review.preconditions import Expectations
 from git_agentscm.review.records import Revision
 from git_agentscm.review.review_log import ReviewLog
@@ -52,13 +52,21 @@ class ResourceView(Model):
     path: str
 
 
+class NewText(Model):
+    content: str
+
+
 class OperationView(Model):
-    """The net effect on one resource. A rename that is `edited` changes the content too."""
+    """The net effect on one resource. A rename that is `edited` changes the content too.
+
+    `content` is the new text of a document, up to the first MiB of a draft. For a branch, ask for the patch.
+    """
 
     action: Literal["create", "update", "rename", "delete"]
     resource: ResourceView
     new_path: str | None
     edited: bool
+    content: NewText | None
 
 
 class ApprovalView(Model):
@@ -102,6 +110,38 @@ class ReviewView(Model):
     updated_at: str
 
 
+class ReviewedDraft(Model):
+    """One draft of a review, at the revision that the review is about."""
+
+    draft: DraftView
+    base_commit_id: Oid | None
+    commit: Oid
+    operations: list[OperationView]
+    patch: str | None
+
+
+class Comment(Model):
+    """`kind` tells a comment from the words of a decision. An `outdated` one was about other content."""
+
+    comment_id: str
+    kind: str
+    by: str
+    time: str
+    body: str
+    path: str | None
+    line: int | None
+    outdated: bool
+
+
+class ReviewContent(Model):
+    """`draft` and `operations` are those of the first of `drafts`."""
+
+    review: ReviewView
+    draft: DraftView
+    operations: list[OperationView]
+    drafts: list[ReviewedDraft]
+
+
 def _coordination(authority: Authority, revisions: list[Revision]) -> Coordination:
     behind = any(map(authority.has_passed, {each.base for each in revisions}))
     return Coordination(freshness="behind" if behind else "current", current_commit_id=authority.head)
@@ -134,17 +174,22 @@ def shown_draft(log: ReviewLog, subject: Draft, expect: Expectations) -> DraftVi
 
 
 def operations(authority: Authority, revision: Revision) -> list[OperationView]:
-    found = []
+    found, room = [], MAX_BYTES if authority.is_memory else 0
     for key, before, after in authority.content.changes(
         authority.tree(revision.base), authority.tree(revision.head)
     ):
         moved = after.path if before and after and before.path != after.path else None
+        text = None
+        if room > 0 and after and (not before or before.entry != after.entry):
+            raw = authority.repo.objects.read(after.entry.oid)
+            text, room = NewText(content=raw.decode(errors="replace")), room - len(raw)
         found.append(
             OperationView(
                 action="create" if not before else "delete" if not after else "rename" if moved else "update",
                 resource=ResourceView(id=key, path=next(item.path for item in (before, after) if item)),
                 new_path=moved,
                 edited=bool(before and after and before.entry != after.entry),
+                content=text,
             )
         )
     return found
@@ -189,3 +234,33 @@ def review(log: ReviewLog, subject: Review) -> ReviewView:
         created_at=subject.first.time,
         updated_at=list(subject.events.values())[-1].time,
     )
+
+
+def content(log: ReviewLog, subject: Review, *, patches: bool) -> ReviewContent:
+    authority = log.authority_of(subject)
+    drafts = [
+        ReviewedDraft(
+            draft=draft(log, log.drafts[each.draft]),
+            base_commit_id=each.base,
+            commit=each.head,
+            operations=operations(authority, each),
+            patch=patch(authority, authority.tree(each.base), each.head) if patches else None,
+        )
+        for each in subject.revisions
+    ]
+    first = drafts[0]
+    return ReviewContent(
+        review=review(log, subject), draft=first.draft, operations=first.operations, drafts=drafts
+    )
+
+
+def comments(subject: Review, shown: ReviewView) -> dict[str, Comment]:
+    return {
+        key: Comment(
+            comment_id=key,
+            **event.model_dump(include={"kind", "by", "time", "body", "path", "line"}),
+            outdated=event.content_hash != shown.content_hash,
+        )
+        for key, event in subject.events.items()
+        if event.body and event.kind != "submitted"
+    }

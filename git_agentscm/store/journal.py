@@ -39,6 +39,14 @@ class RefUpdate(Model):
         return self.ref, self.old, self.new
 
 
+def in_sequence(updates: Sequence[RefUpdate]) -> list[RefUpdate]:
+    """One for each ref, from its first value to its last."""
+    found: dict[str, RefUpdate] = {}
+    for update in updates:
+        found[update.ref] = found.get(update.ref, update).model_copy(update={"new": update.new})
+    return list(found.values())
+
+
 class Operation(Record):
     id: str
     kind: str

@@ -44,9 +44,12 @@ def append(repo: Repository, entry: LogEntry, keep: Sequence[str | None]) -> Non
 
 def entries(repo: Repository) -> Iterator[LogEntry]:
     """Newest first."""
-    oid = refs.get(repo, REF)
+    return (entry for _, entry in with_commits(repo, refs.get(repo, REF)))
+
+
+def with_commits(repo: Repository, oid: str | None) -> Iterator[tuple[str, LogEntry]]:
     while oid and (parents := commits.read(repo, oid).parents):
-        yield _read(repo, oid)
+        yield oid, _read(repo, oid)
         oid = parents[0]
 
 

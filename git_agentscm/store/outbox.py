@@ -7,7 +7,7 @@ from typing import NamedTuple
 from git_agentscm.git import commits, diffs, refs, trees
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.trees import Entry
-from git_agentscm.store import push, retry, unions
+from git_agentscm.store import push, retry, sightings, unions
 from git_agentscm.store.push import Parcel
 from git_agentscm.store.remote import Remote
 from git_agentscm.store.unions import RECEIVED
@@ -37,6 +37,8 @@ def take_in(remote: Remote, ref: str, local: str | None = None, *, planning: boo
         if news and local == ref:
             _note_received(remote, ref, ours, news)
         both = unions.absorb(repo, local, both)[0]
+    if not planning:
+        sightings.note(repo, local, remote.name, theirs)
     return Intake(both, ours, bool(news), oversized)
 
 
@@ -143,10 +145,11 @@ class Outbox:
         )
 
 
-def note_sent(repo: Repository, local: str, parcel: Parcel) -> None:
+def note_sent(remote: Remote, local: str, parcel: Parcel) -> None:
     """Take in the commit that went out, so that this clone's ref descends from the remote's."""
     for _, _, new in parcel.updates:
-        unions.absorb(repo, local, new)
+        unions.absorb(remote.repo, local, new)
+        sightings.note(remote.repo, local, remote.name, new)
 
 
 def send(remote: Remote, ref: str, choose: Callable[[str | None], Parcel], local: str | None = None) -> bool:
@@ -157,7 +160,7 @@ def send(remote: Remote, ref: str, choose: Callable[[str | None], Parcel], local
     def attempt() -> bool:
         parcel = choose(take_in(remote, ref, local).commit)
         push.send(remote, parcel)
-        note_sent(remote.repo, local or ref, parcel)
+        note_sent(remote, local or ref, parcel)
         return parcel.moves
 
     return retry.until_won(attempt)

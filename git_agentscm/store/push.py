@@ -19,7 +19,7 @@ _RECORDS = {
     "resolutions": r"format\.json|[0-9a-f]{40,64}",
     "reviews": "drafts|reviews",
     "publications": r"publications|statuses|series\.toml|patch-folder",
-    "work": "work|skills|inbox",
+    "work": "work|skills|inbox|bundles|completions",
     "conversations": r"[0-9a-f]{32}\.jsonl",
     "evidence": "inputs|[0-9a-f]{2,64}",
 }

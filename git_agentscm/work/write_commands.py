@@ -20,7 +20,7 @@ from git_agentscm.store import events, unions
 from git_agentscm.store.journal import RefUpdate
 from git_agentscm.store.model import Line, Model, Text
 from git_agentscm.store.unions import WORK
-from git_agentscm.work import state, views, worktrees
+from git_agentscm.work import completions, state, views, worktrees
 from git_agentscm.work.conversations import views as conversations
 from git_agentscm.work.state import Long, Setup, Tokens, Usage, Work, WorkEvent
 from git_agentscm.work.views import UsageTotals, WorkItem
@@ -225,7 +225,14 @@ def finish(ctx: Context, args: FinishArguments) -> Change[WorkPlan, WorkChanged]
         _require_lead(work, me, args)
         return {"outcome": "abandoned" if args.abandon else "done"}
 
-    return _change(ctx, args, "finish", fields)
+    change = _change(ctx, args, "finish", fields)
+
+    def apply() -> WorkChanged:
+        done = change.apply()
+        completions.report(ctx.repo, actor.identify(ctx.repo, args.identity).name, done.work.id)
+        return done
+
+    return Change(change.plan, apply)
 
 
 def usage(ctx: Context, args: UsageArguments) -> Change[WorkPlan, WorkChanged]:

@@ -216,5 +216,5 @@ def _plan(runner: Runner, run: Run) -> RunPlan:
     waiting = [step for step in run.workflow.steps if states[step.name] == "pending"]
     reused = [step.name for step in waiting if runner.reusable(driver.job(runner, run, step))]
     to_run = [step.name for step in waiting if step.name not in reused]
-    writes = [f"{runs.REFS}{run.id or 'N'}", *([EVIDENCE] if to_run else [])]
+    writes = [f"{runs.REFS}{run.id or runs.next_id(runner.repo)}", *([EVIDENCE] if to_run else [])]
     return RunPlan(workflow=run.workflow.name, tree=run.tree, reused=reused, to_run=to_run, writes=writes)

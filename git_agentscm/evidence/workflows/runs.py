@@ -103,12 +103,16 @@ def load(repo: Repository, number: int | None) -> Run:
     return records.read(repo, commit, FILE, Run, f"{REFS}{number}")
 
 
+def next_id(repo: Repository) -> int:
+    return max(ids(repo), default=0) + 1
+
+
 def create(repo: Repository, run: Run) -> Run:
     """Under the first number that is free. The oldest runs make room."""
     known = ids(repo)
 
     def claim() -> Run:
-        numbered = run.model_copy(update={"id": max(ids(repo), default=0) + 1})
+        numbered = run.model_copy(update={"id": next_id(repo)})
         refs.swap(repo, [(f"{REFS}{numbered.id}", None, _write(repo, numbered))], "workflow")
         return numbered
 

@@ -53,8 +53,11 @@ def read_merge(fields: Iterator[str]) -> Merge:
 
 
 class Merger:
-    def __init__(self, repo: Repository) -> None:
+    def __init__(self, repo: Repository, *, remember: bool = False) -> None:
+        """With `remember`, git is not asked for the same merge twice."""
         self._repo = repo
+        self._known: dict[tuple[MergeFolder, str], Merge] | None = {} if remember else None
+        self._request: tuple[MergeFolder, str] | None = None
         # Git reads attributes once, so each place has its own process.
         self._idle: dict[MergeFolder, Coprocess] = {}
         self._asked: Coprocess | None = None
@@ -91,9 +94,14 @@ class Merger:
             raise
 
     def result(self) -> Merge:
+        assert self._request
+        if self._known and self._request in self._known:
+            return self._known[self._request]
         process = self._asked
         assert process
         merge = read_merge(iter(lambda: process.read_until(b"\0"), None))
+        if self._known is not None:
+            self._known[self._request] = merge
         self._repo.shared(Attributes).made_from[merge.tree] = self._ours
         return merge
 
@@ -113,7 +121,9 @@ class Merger:
 
     def _send(self, request: str, ours: str, *, drivers: bool) -> None:
         place = self._repo.shared(Attributes).place(ours, with_drivers=drivers)
-        self._ours = ours
+        self._ours, self._request = ours, (place, request)
+        if self._known and self._request in self._known:
+            return
         previous, one_shot = self._asked, self._repo.version < _COPROCESS_SINCE
         self._asked = self._idle.pop(place, None) or self._start(place)
         self._asked.send(request, last=one_shot)

@@ -10,7 +10,7 @@ _COMMANDS = (
     *("work brief", "work status", "work list", "work show", "work search", "work why"),
     *("work start", "work checkpoint", "work finish"),
     *("review list", "review show", "review diff", "review comment", "timeline list", "timeline capture"),
-    *("memory list", "memory search", "memory load"),
+    *("memory list", "memory search", "memory load", "memory activate", "activity"),
 )
 RULES = (f"{mcp_calls.TOOLS}*", *(f"Bash(git agentscm {command}:*)" for command in _COMMANDS))
 

@@ -14,6 +14,7 @@ from git_agentscm.hooks.agents import capture, edit_leases, last_leases
 from git_agentscm.hooks.agents.dialects import HookEvent
 from git_agentscm.store import timeline
 from git_agentscm.store.unions import WORK
+from git_agentscm.work import completions
 
 if TYPE_CHECKING:
     from git_agentscm.work.read_commands import Brief
@@ -63,6 +64,11 @@ def lacking(repo: Repository, me: Actor, event: HookEvent, now: Snapshot) -> lis
         mark.parent.mkdir(parents=True, exist_ok=True)
         mark.touch()
     return missing
+
+
+def complete(repo: Repository, me: Actor, event: HookEvent) -> None:
+    if event.session:
+        completions.report(repo, me.name, f"session {sessions.digest(event.session.key)}")
 
 
 def end(repo: Repository, me: Actor, event: HookEvent, now: Snapshot) -> None:

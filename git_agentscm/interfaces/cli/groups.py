@@ -30,7 +30,7 @@ class Catalog(click.Group):
     """The commands below `noun`, or all of them."""
 
     def __init__(self, noun: str = "", **kwargs: Any) -> None:
-        super().__init__(noun or PROGRAM, params=shared_options(plans=True), **kwargs)
+        super().__init__(noun.rpartition(".")[2] or PROGRAM, params=shared_options(plans=True), **kwargs)
         self._prefix = f"{noun}." if noun else ""
 
     def summaries(self, *, every: bool = False) -> dict[str, str]:
@@ -41,7 +41,7 @@ class Catalog(click.Group):
         for name, summary in (declared | {name: summary for name, (_, summary) in UTILITIES.items()}).items():
             if name.startswith(self._prefix):
                 word, dot, _ = name.removeprefix(self._prefix).partition(".")
-                found[word] = NOUNS[word] if dot else summary
+                found[word] = NOUNS[self._prefix + word] if dot else summary
         return found
 
     def list_commands(self, ctx: click.Context) -> list[str]:

@@ -68,6 +68,8 @@ def _turn(repo: Repository, me: Actor, event: HookEvent) -> list[str]:
     # Cursor shows its agent no answer to a prompt.
     if event.kind != "end" and event.may_continue and event.name != "beforeSubmitPrompt":
         said += _messages(repo, me, conflicts=True)
+    if event.kind == "stop" and not said:
+        turns.complete(repo, me, event)
     if event.kind == "end" or (event.name == "SubagentStop" and not said):
         turns.end(repo, me, event, now)
     return said

@@ -234,6 +234,19 @@ COMMANDS = {
     "memory.list": CommandEntry("memory.show:list_", "List the documents that this project uses"),
     "memory.load": CommandEntry("memory.show:load", "Print documents, as this project sees them"),
     "memory.search": CommandEntry("memory.search:search", "Find documents by their words, the best first"),
+    "memory.activate": CommandEntry("memory.activation:activate", "Get the sections that bear on a task"),
+    "memory.index": CommandEntry(
+        "memory.indexing:index", "Download a model, to find documents by meaning too"
+    ),
+    "memory.status": CommandEntry("memory.status:status", "Show whether there is a newer memory"),
+    "memory.select": CommandEntry("memory.selection:select", "Choose the documents that this project uses"),
+    "memory.bundle.create": CommandEntry("memory.bundle_commands:create", "Name a set of documents"),
+    "memory.bundle.show": CommandEntry("memory.bundle_commands:show", "Show one bundle"),
+    "memory.bundle.list": CommandEntry("memory.bundle_commands:list_", "List your bundles"),
+    "memory.bundle.update": CommandEntry(
+        "memory.bundle_commands:update", "Add documents to one, or remove some"
+    ),
+    "memory.bundle.delete": CommandEntry("memory.bundle_commands:delete", "Delete a bundle"),
     "memory.store": CommandEntry("memory.store:store", "Draft a new document, or a change to one"),
     "memory.export": CommandEntry("memory.export:export", "Write the documents into a folder"),
     "pr.create": CommandEntry(
@@ -246,6 +259,9 @@ COMMANDS = {
     "pr.abandon": CommandEntry("forge.commands:abandon", "Give up such an attempt, and allow another"),
     "pr.propose": CommandEntry("porcelain.publish.proposals:propose", "Open a rewritten series for review"),
     "pr.promote": CommandEntry("porcelain.publish.proposals:promote", "Publish it, under its original lease"),
+    "activity": CommandEntry(
+        "porcelain.activity.command:activity", "List what has happened, the newest first"
+    ),
     "report": CommandEntry("porcelain.report:report", "Show where everything stands", html=True),
     "doctor": CommandEntry(
         "porcelain.doctor.command:doctor", "Find, and repair, what is wrong with our state"
@@ -267,6 +283,11 @@ COMMANDS |= {
         ("source.diff", "browse.commands:diff", "List what differs between two commits"),
         ("source.history", "browse.search:history", "List a commit's history"),
         ("source.search", "browse.search:search", "Find text in a commit's files"),
+        (
+            "source.collisions",
+            "collisions.agentscm_profile:report",
+            "Give the collisions in AgentSCM's shape",
+        ),
         ("series.outlook", "porcelain.series_overview:outlook", "Show the series, with its forecast"),
         ("skill.runs", "work.skills.listing:list_", "List the runs of skills"),
         ("skill.run", "work.skills.listing:show", "Show one run of a skill"),
@@ -298,6 +319,7 @@ NOUNS = {
     "draft": "Propose a change to a branch or to the memory",
     "review": "Read, approve and merge drafts",
     "memory": "Read and propose shared guidance for agents",
+    "memory.bundle": "Keep named sets of documents, for yourself",
     "pr": "Open and follow pull and merge requests",
     "hook": "Warn at commit and push, and have agents take leases as they edit",
 }
@@ -306,7 +328,7 @@ NOUNS = {
 TASKS = {
     "Carry patches over upstream": "init status rebase resolve range-diff sync publish",
     "Edit the series": "patch check trust contract documents import export instructions",
-    "Work side by side": "collisions lease work inbox timeline memory report",
+    "Work side by side": "collisions lease work inbox timeline memory activity report",
     "Check": "verify evidence gate workflow skill",
     "Review and land": "propose accept draft review land pr",
     "Recover": "log undo operation doctor gc",

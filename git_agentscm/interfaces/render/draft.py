@@ -11,6 +11,13 @@ from git_agentscm.review.commands.reconcile import CandidateView
 from git_agentscm.review.commands.show import DraftDetail, DraftPage
 from git_agentscm.review.views import DraftView, OperationView
 
+_SYNC_STATES = {
+    "local": "has not been sent it",
+    "synced": "has it",
+    "ahead": "lacks its latest revision",
+    "rivals": "has a rival revision",
+}
+
 
 def draft_change(out: Terminal, result: DraftChange) -> lists.Hints:
     draft = result.draft
@@ -51,6 +58,7 @@ def draft_show(out: Terminal, detail: DraftDetail) -> lists.Hints:
     draft = detail.draft
     out.line(("bold", draft.draft_id), f": {draft.title}")
     _facts(out, draft)
+    lists.text(out, "remote", _SYNC_STATES[detail.sync_state])
     lists.text(out, "why", draft.description)
     operations(out, detail.operations, 200)
     rows = [

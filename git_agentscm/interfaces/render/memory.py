@@ -1,13 +1,20 @@
 from typing import TYPE_CHECKING
 
+from git_agentscm.core import policy
 from git_agentscm.git.errors import command_line, count
 from git_agentscm.interfaces.render import lists
 from git_agentscm.interfaces.terminal import Part, Terminal
+from git_agentscm.review.authority import NONE
 
 if TYPE_CHECKING:
+    from git_agentscm.memory.activation import Activation
+    from git_agentscm.memory.bundle_commands import BundleList, BundlePlan, BundleView
     from git_agentscm.memory.export import MemoryExport
+    from git_agentscm.memory.indexing import MemoryIndexed, MemoryIndexPlan
     from git_agentscm.memory.search import MemoryMatches
+    from git_agentscm.memory.selection import DocumentSelection, DocumentSelectionPlan
     from git_agentscm.memory.show import DocumentPage, Loaded
+    from git_agentscm.memory.status import MemoryStatus
     from git_agentscm.memory.store import Store, StorePlan
     from git_agentscm.memory.view import DocumentView
 
@@ -28,6 +35,9 @@ def memory_load(out: Terminal, result: "Loaded") -> None:
         out.gap()
         for row in each.content.removeprefix("\ufeff").splitlines():
             out.line(row)
+    for known in result.unchanged:
+        out.gap()
+        out.line(("bold", known.path), " is unchanged.")
 
 
 def memory_search(out: Terminal, page: "MemoryMatches") -> lists.Hints:
@@ -36,7 +46,94 @@ def memory_search(out: Terminal, page: "MemoryMatches") -> lists.Hints:
     for each in page.items:
         out.line(("bold", each.path), ("dim", f":{each.line}"), " ", _remark(each))
         out.line("    ", each.excerpt)
+    _ranker(out, page.ranker)
     return lists.next_page(page.next_cursor)
+
+
+def _ranker(out: Terminal, ranker: str) -> None:
+    out.gap()
+    how = "words (BM25) and meaning" if ranker == "hybrid" else "words (BM25); `memory index` adds meaning"
+    out.line(("dim", f"Ranked by {how}."))
+
+
+def memory_activate(out: Terminal, result: "Activation") -> None:
+    if not result.sections:
+        out.line("No section fits the budget." if result.omitted else "No section matches.")
+    for each in result.sections:
+        out.gap()
+        remarks: list[str] = [each.action] if each.action != "add" else []
+        remarks += ["unreviewed"] if each.source == "draft" else []
+        out.line(
+            ("bold", each.path), ("dim", f":{each.line} "), each.heading, " ", ("yellow", ", ".join(remarks))
+        )
+        for row in (each.content or "").splitlines():
+            out.line("    ", row)
+    _ranker(out, result.ranker)
+    lists.labelled(out, "removed", result.removed)
+    lists.text(
+        out, "left out", count(result.omitted, "section") + ", for the budget" if result.omitted else None
+    )
+
+
+def memory_index(out: Terminal, result: "MemoryIndexed") -> lists.Hints:
+    out.line(f"Embedded {count(result.sections, 'section')} of {count(result.documents, 'document')}.")
+    lists.text(out, "model", result.folder)
+    return [(command_line("memory", "activate", "TEXT"), "now also finds by meaning")]
+
+
+def memory_index_plan(out: Terminal, plan: "MemoryIndexPlan") -> None:
+    out.line(f"Would {'download' if plan.downloads else 'use'} {plan.model}, and embed every document.")
+    lists.effects(out, plan)
+
+
+def memory_status(out: Terminal, result: "MemoryStatus") -> lists.Hints:
+    if result.update_available:
+        out.line("There is a newer memory: ", ("bold", result.latest[:10]), ".")
+    else:
+        out.line(
+            "Nothing is published." if result.latest == NONE else f"The memory is at {result.latest[:10]}."
+        )
+    if result.remote:
+        asked = f"asked at {result.fetched_at}" if result.fetched_at else "never asked"
+        lists.text(out, "remote", f"{result.remote}, {asked}")
+    return [(command_line("sync"), "to take it in")] if result.update_available and result.remote else []
+
+
+def memory_select(out: Terminal, result: "DocumentSelection") -> lists.Hints:
+    if result.use is None:
+        out.line("This project uses every document.")
+    else:
+        out.line("This project uses only:" if result.use else "This project uses no document.")
+        lists.some(out, result.use, "  ", 200)
+    return [(f"git commit {policy.FILE}", "for the whole team to")] if result.changed else []
+
+
+def memory_select_plan(out: Terminal, plan: "DocumentSelectionPlan") -> None:
+    memory_select(out, plan)
+    lists.effects(out, plan)
+
+
+def memory_bundle(out: Terminal, bundle: "BundleView") -> None:
+    state = "deleted" if bundle.deleted else count(len(bundle.documents), "document")
+    out.line(("bold", bundle.name), f", version {bundle.version}: {state}. ", bundle.description or "")
+    marks = {"present": "", "unselected": "not used by this project", "deleted": "deleted"}
+    lists.table(out, [(("dim", e.id), e.path or "", ("yellow", marks[e.state])) for e in bundle.documents])
+
+
+def memory_bundle_plan(out: Terminal, plan: "BundlePlan") -> None:
+    memory_bundle(out, plan)
+    lists.effects(out, plan)
+
+
+def memory_bundles(out: Terminal, found: "BundleList") -> lists.Hints:
+    if not found.items:
+        out.line("You have no bundle.")
+        return [(command_line("memory", "bundle", "create", "NAME", "DOCUMENT"), "to make one")]
+    lists.table(
+        out,
+        [(("bold", e.name), count(len(e.documents), "document"), e.description or "") for e in found.items],
+    )
+    return []
 
 
 def memory_store(out: Terminal, result: "Store") -> lists.Hints:
@@ -70,4 +167,7 @@ def memory_export_plan(out: Terminal, plan: "MemoryExport") -> None:
 def _remark(document: "DocumentView") -> Part:
     if document.draft_ids:
         return "yellow", f"unreviewed, from {', '.join(document.draft_ids)}"
-    return "dim", "not used" if not document.selected else ""
+    return (
+        "dim",
+        "not used" if not document.selected else "this project's own" if document.scope == "project" else "",
+    )

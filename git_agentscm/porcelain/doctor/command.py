@@ -19,6 +19,7 @@ from git_agentscm.porcelain.doctor import locks, stored_state
 from git_agentscm.porcelain.doctor.problems import Code, Fault, Repair
 from git_agentscm.review import rules as review
 from git_agentscm.store import documents
+from git_agentscm.store.journal import RefUpdate
 from git_agentscm.store.model import Model
 from git_agentscm.work import rules as work_rules
 
@@ -73,16 +74,19 @@ def doctor(ctx: Context, args: DoctorArguments) -> Change[DoctorPlan, DoctorResu
     """
 
     def plan() -> DoctorPlan:
-        found = _examine(ctx.repo, fix=False)
+        repairs: list[tuple[str, Repair]] = []
+        found = _examine(ctx.repo, fix=False, repairs=repairs)
+        wanted = repairs if args.fix else []
+        moves = [RefUpdate(ref=ref, old=old, new=new) for _, each in wanted for ref, old, new in each.moves]
         return DoctorPlan(
-            **dict(found), writes=[each.subject for each in found.problems if args.fix and each.fix]
+            **dict(found), writes=[subject for subject, each in wanted if not each.moves], ref_updates=moves
         )
 
-    return Change(plan, lambda: DoctorResult(**dict(_examine(ctx.repo, fix=args.fix))))
+    return Change(plan, lambda: DoctorResult(**dict(_examine(ctx.repo, fix=args.fix, repairs=[]))))
 
 
-def _examine(repo: Repository, *, fix: bool) -> Examined:
-    """In this order, since each repair can be in the way of the next."""
+def _examine(repo: Repository, *, fix: bool, repairs: list[tuple[str, Repair]]) -> Examined:
+    """In this order, since each repair can be in the way of the next. `repairs` gets each, by subject."""
     checks: dict[str, Callable[[Repository], Iterator[Fault]]] = {
         "locks": locks.examine,
         "records": stored_state.damage,
@@ -99,6 +103,7 @@ def _examine(repo: Repository, *, fix: bool) -> Examined:
             found.extend(check(repo))
         except (Error, OSError) as error:
             found.append(Fault("not_checked", name, _said(error)))
+        repairs += [(each.subject, each.repair) for each in found if each.repair]
         problems += [_treated(each, fix=fix) for each in found]
     return Examined(
         problems=problems,

@@ -1,6 +1,6 @@
 """Something that `doctor` has found, and the one way in which it changes a ref."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 from git_agentscm.git import refs
@@ -29,6 +29,7 @@ Code = Literal[
 class Repair(NamedTuple):
     description: str
     apply: Callable[[], None]
+    moves: Sequence[refs.Swap] = ()
 
 
 class Fault(NamedTuple):
@@ -44,12 +45,7 @@ class Fault(NamedTuple):
 
 def setting_aside(repo: Repository, ref: str, oid: str, instead: str | None = None) -> Repair:
     """Nothing is deleted: whatever the ref kept alive stays under another name."""
-
-    def apply() -> None:
-        kept = f"{SET_ASIDE}{journal.new_id()}/{ref.removeprefix('refs/')}"
-        refs.swap(
-            repo, [*([(kept, None, oid)] if repo.objects.info(oid) else []), (ref, oid, instead)], "doctor"
-        )
-
+    kept = f"{SET_ASIDE}{journal.new_id()}/{ref.removeprefix('refs/')}"
+    moves = [*([(kept, None, oid)] if repo.objects.info(oid) else []), (ref, oid, instead)]
     back = f", and go back to its last readable version, {instead[:10]}" if instead else ""
-    return Repair(f"set it aside under {SET_ASIDE}{back}", apply)
+    return Repair(f"set it aside under {SET_ASIDE}{back}", lambda: refs.swap(repo, moves, "doctor"), moves)

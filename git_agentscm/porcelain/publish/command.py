@@ -123,12 +123,16 @@ def carry_out(
         )
 
     def plan() -> PublishPlan:
-        parcel = push.joined([core, *_records(ctx, draft, passage).values()])
+        records = _records(ctx, draft, passage)
+        parcel = push.joined([core, *records.values()])
+        taken_in = {unions.EVIDENCE: gate_check.evidence_of_both(ctx, draft)}
+        taken_in |= {ref: new for ref, sent in records.items() for _, _, new in sent.updates}
+        here = [ref for ref, new in taken_in.items() if new != refs.get(repo, ref)]
         return PublishPlan(
             **dict(facts(parcel)),
             leaving=outgoing.of(remote, parcel),
             reads=[f"refs on {remote.name}"],
-            writes=[f"{ref} on {remote.name}" for ref, old, new in parcel.updates if old != new],
+            writes=[*(f"{ref} on {remote.name}" for ref, old, new in parcel.updates if old != new), *here],
             hooks=["pre-push"] if parcel.moves else [],
             ref_updates=local,
         )
@@ -144,7 +148,7 @@ def carry_out(
                 raise _overtaken(ctx, draft) from None
             raise
         for ref, sent in records.items():
-            outbox.note_sent(repo, ref, sent)
+            outbox.note_sent(remote, ref, sent)
         return parcel
 
     def apply() -> PublishResult:

@@ -34,7 +34,7 @@ from git_agentscm.series.model.current import StoredSeries
 from git_agentscm.series.remote import pending_push, public_record, published
 from git_agentscm.series.remote.pending_push import PendingPush
 from git_agentscm.series.remote.public_record import Public
-from git_agentscm.store import journal
+from git_agentscm.store import journal, unions
 from git_agentscm.store.journal import RefUpdate
 from git_agentscm.store.remote import Remote
 
@@ -127,7 +127,11 @@ def promote(ctx: Context, args: PromoteArguments) -> Change[PublishPlan, Publish
         _conclude(ctx, me, found, result.remote, result.head)
         return result
 
-    return Change(pushing.plan, apply)
+    def plan() -> PublishPlan:
+        planned = pushing.plan()
+        return planned.model_copy(update={"writes": [*planned.writes, unions.PUBLICATIONS]})
+
+    return Change(plan, apply)
 
 
 def _as_proposed(

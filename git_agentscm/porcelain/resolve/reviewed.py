@@ -6,9 +6,11 @@ from git_agentscm.core.command import Change, Context
 from git_agentscm.git import refs
 from git_agentscm.git.error_details import PatchDetails
 from git_agentscm.git.errors import Error, command_line
+from git_agentscm.git.merging import rerere
 from git_agentscm.porcelain.resolve.results import ResolvePlan, ResolveResult
 from git_agentscm.series.model import active_patch, current, operation, record
 from git_agentscm.series.remote import reviewing
+from git_agentscm.store import unions
 from git_agentscm.store.journal import RefUpdate
 
 
@@ -38,4 +40,11 @@ def change(ctx: Context, names: Sequence[str] | None) -> Change[ResolvePlan, Res
         refs.swap(repo, [update.swap for update in updates], "review")
         return ResolveResult(reviewed=wanted, guessed=after.guessed)
 
-    return Change(lambda: ResolvePlan(reviewed=wanted, guessed=after.guessed, ref_updates=updates), apply)
+    def plan() -> ResolvePlan:
+        recorded = rerere.is_on(repo) and any(
+            rule != "moved" for each in done for rule in each.rules.values()
+        )
+        writes = [unions.RESOLUTIONS] if recorded else []
+        return ResolvePlan(reviewed=wanted, guessed=after.guessed, writes=writes, ref_updates=updates)
+
+    return Change(plan, apply)

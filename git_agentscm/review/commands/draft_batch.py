@@ -7,6 +7,7 @@ from pydantic import Field
 from git_agentscm.core.command import Acting, Arguments, Change, Cli, Committing, Context, Plan
 from git_agentscm.git.errors import invalid
 from git_agentscm.review import draft_revisions, operations, review_log, transaction, views
+from git_agentscm.review.commands import draft_events
 from git_agentscm.review.commands.drafts import replay, require_editable, seed_of
 from git_agentscm.review.operations import DraftOperation
 from git_agentscm.review.preconditions import Expectations, Version
@@ -39,14 +40,21 @@ class BatchArguments(Committing, Acting):
     operations: Annotated[list[BatchOperation], Cli(parts=_BatchOptions, build=_batch)] = Field(
         min_length=1, max_length=operations.MOST
     )
+    daemon_installation_id: Annotated[Line | None, Cli(hidden=True)] = Field(
+        None, description="It is ignored."
+    )
 
 
 class Batch(Model):
-    """`replayed_operations` are those of the accepted ones that had been applied before."""
+    """`replayed_operations` are those of the accepted ones that had been applied before.
+
+    `draft events` goes on from `cursor`.
+    """
 
     accepted_operations: list[str]
     replayed_operations: list[str]
     drafts: list[DraftView]
+    cursor: str
 
 
 class Batched(Batch):
@@ -88,6 +96,9 @@ def batch(ctx: Context, args: BatchArguments) -> Change[BatchPlan, Batched]:
                 accepted_operations=[each.local_operation_id for each in args.operations],
                 replayed_operations=replayed,
                 drafts=[views.shown_draft(log, draft, expect) for draft in drafts.values()],
+                cursor=draft_events.cursor_at(
+                    [log.written() if e.home == log.home else e.commit for e in logs]
+                ),
             )
         )
 

@@ -56,7 +56,7 @@ def events(ctx: Context, args: EventsArguments) -> Events:
     from wherever it arrives.
     """
     logs, me = review_log.read_all(ctx), actor.identify(ctx.repo, args.identity).name
-    now = "_".join([*(log.commit or "" for log in logs), ""][:2])
+    now = _joined([log.commit for log in logs])
     if not (cursor := _CURSOR.fullmatch(args.after_cursor or "0._._")):
         raise invalid("after_cursor", "after_cursor must be a `next_cursor` of `draft events`")
     read, older, newer = int(cursor[1]), cursor[2], cursor[3]
@@ -69,6 +69,15 @@ def events(ctx: Context, args: EventsArguments) -> Events:
     else:
         following = f"{len(page) - len(begun)}.{newer}.{now}"
     return Events(events=page, next_cursor=following, has_more=len(waiting) > len(page))
+
+
+def cursor_at(commits: list[str | None]) -> str:
+    """The one after every event in these commits of the reviews refs."""
+    return f"0.{_joined(commits)}.{_joined(commits)}"
+
+
+def _joined(commits: list[str | None]) -> str:
+    return "_".join([*(commit or "" for commit in commits), ""][:2])
 
 
 def _mine(logs: list[ReviewLog], me: str) -> list[EventView]:

@@ -146,7 +146,7 @@ def begin(
         kind="created",
         email=draft_revisions.email(ctx.repo),
         authority=ref,
-        project=authorities.project(ctx.repo) if authority.is_memory else None,
+        project=authorities.project(ctx.repo) if authority.home.repository else None,
         title=title,
         description=description,
         base=authority.head,

@@ -23,13 +23,13 @@ from git_agentscm.review.authority import NONE
 from git_agentscm.review.commands.drafts import Description, Title
 from git_agentscm.review.preconditions import Commit, Expectations, Hash, ReviewId, Version
 from git_agentscm.review.records import Body
-from git_agentscm.review.resolution import ResolvedResource
+from git_agentscm.review.resolution import Resolved
 from git_agentscm.review.review_log import ReviewLog
 from git_agentscm.review.state import Draft, Review
 from git_agentscm.review.transaction import Decided
-from git_agentscm.review.views import ReviewView
+from git_agentscm.review.views import Comment, ReviewContent
 from git_agentscm.store.journal import RefUpdate
-from git_agentscm.store.model import Model, Word
+from git_agentscm.store.model import Word
 
 
 class SubmittedDraft(Arguments):
@@ -38,7 +38,7 @@ class SubmittedDraft(Arguments):
     draft_id: Word
     expected_draft_version: Version = None
     candidate_id: Word | None = None
-    resolved_state: list[ResolvedResource] | None = None
+    resolved_state: Resolved = None
 
 
 class _CreateOptions(Arguments):
@@ -95,8 +95,10 @@ class CommentArguments(Reviewing):
     line: Annotated[int | None, Cli(metavar="N")] = Field(None, ge=1, description="The line in that file.")
 
 
-class ReviewChange(Model):
-    review: ReviewView
+class ReviewChange(ReviewContent):
+    """`comments` are the first 200."""
+
+    comments: list[Comment]
     event: Literal["submitted", "approved", "rejected", "commented"]
 
 
@@ -109,6 +111,12 @@ class ReviewPlan(ReviewChange, Plan):
 
 
 _TYPES = (ReviewPlan, ReviewChanged)
+
+
+def _changed(log: ReviewLog, review: Review, event: str) -> ReviewChange:
+    content = views.content(log, review, patches=False)
+    said = list(views.comments(review, content.review).values())[:200]
+    return ReviewChange.model_validate(dict(content) | {"comments": said, "event": event})
 
 
 def create(ctx: Context, args: ReviewCreateArguments) -> Change[ReviewPlan, ReviewChanged]:
@@ -212,9 +220,7 @@ def _submit(
     for draft in drafts:
         views.shown_draft(log, draft, expect)
     expect.show(key, {"version": review.version, "commit": authority.head or NONE})
-    return Decided(
-        ReviewChange(review=views.review(log, review), event="submitted"), list(filter(None, moves))
-    )
+    return Decided(_changed(log, review, "submitted"), list(filter(None, moves)))
 
 
 def _bring_up(
@@ -267,7 +273,7 @@ def _decide(
         if kind == "approved":
             decisions.mention_namesake(ctx, review, args.identity)
         expect.show(review.id, {"version": review.version})
-        return Decided(ReviewChange(review=views.review(log, review), event=kind))
+        return Decided(_changed(log, review, kind))
 
     return transaction.change(ctx, found, expect, f"review {kind}", decide, _TYPES)
 
@@ -309,6 +315,6 @@ def comment(ctx: Context, args: CommentArguments) -> Change[ReviewPlan, ReviewCh
             content_hash=expect.seen(review.id, "hash")
             or approvals.content_hash(authority, review.revisions),
         )
-        return Decided(ReviewChange(review=views.review(log, review), event="commented"))
+        return Decided(_changed(log, review, "commented"))
 
     return transaction.change(ctx, found, expect, "review comment", decide, _TYPES)

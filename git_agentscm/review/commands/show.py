@@ -8,14 +8,22 @@ from git_agentscm.core import actor, paging
 from git_agentscm.core.command import Acting, Cli, Context
 from git_agentscm.core.paging import Page, Paging
 from git_agentscm.git import refs
-from git_agentscm.review import review_log, views
+from git_agentscm.review import review_log, sharing, views
 from git_agentscm.review.authority import NONE
 from git_agentscm.review.commands.drafts import DraftId
 from git_agentscm.review.commands.reviews import Reviewing
 from git_agentscm.review.preconditions import Expectations
 from git_agentscm.review.review_log import ReviewLog
+from git_agentscm.review.sharing import SyncState
 from git_agentscm.review.state import Draft, DraftStatus, Review
-from git_agentscm.review.views import DraftView, OperationView, ReviewStatus, ReviewView
+from git_agentscm.review.views import (
+    Comment,
+    DraftView,
+    OperationView,
+    ReviewContent,
+    ReviewStatus,
+    ReviewView,
+)
 from git_agentscm.store.model import Model, Oid
 
 
@@ -68,52 +76,30 @@ class RevisionView(Model):
 
 
 class DraftDetail(Model):
-    """`revisions` has the oldest first. `branch_moved` says that this clone's branch is not at the draft."""
+    """`revisions` has the oldest first. `branch_moved` says that this clone's branch is not at the draft.
+
+    `sync_state` compares it with the remotes as they were last seen: they lack it (`local`), have all of it
+    (`synced`) or lack its latest (`ahead`), or another clone has written a rival revision (`rivals`).
+    """
 
     type: Literal["draft_show"] = "draft_show"
     draft: DraftView
     operations: list[OperationView]
     revisions: list[RevisionView]
     branch_moved: bool
+    sync_state: SyncState
     patch: str | None
 
 
-class ReviewedDraft(Model):
-    """One draft of a review, at the revision that the review is about."""
-
-    draft: DraftView
-    base_commit_id: Oid | None
-    commit: Oid
-    operations: list[OperationView]
-    patch: str | None
-
-
-class Comment(Model):
-    """`kind` tells a comment from the words of a decision. An `outdated` one was about other content."""
-
-    comment_id: str
-    kind: str
-    by: str
-    time: str
-    body: str
-    path: str | None
-    line: int | None
-    outdated: bool
-
-
-class ReviewDetail(Page):
+class ReviewDetail(ReviewContent, Page):
     """The page is of `comments`, the oldest first."""
 
     type: Literal["review_show"] = "review_show"
-    review: ReviewView
-    drafts: list[ReviewedDraft]
     comments: list[Comment]
 
 
-class ReviewDiff(Model):
+class ReviewDiff(ReviewContent):
     type: Literal["review_diff"] = "review_diff"
-    review: ReviewView
-    drafts: list[ReviewedDraft]
 
 
 def _newest_first(pair: tuple[ReviewLog, Draft] | tuple[ReviewLog, Review]) -> tuple[str, int, str]:
@@ -170,6 +156,7 @@ def show_draft(ctx: Context, args: DraftShowArguments) -> DraftDetail:
             for key, e in draft.events.items()
             if e.kind != "discarded"
         ],
+        sync_state=sharing.state_of(log, draft),
         branch_moved=tip not in (None, latest.head),
         patch=views.patch(authority, authority.tree(latest.base), latest.head) if args.patch else None,
     )
@@ -182,18 +169,9 @@ def show_review(ctx: Context, args: ReviewShowArguments) -> ReviewDetail:
     this shows is what your next `approve`, `reject` or `merge` is about.
     """
     expect, review, shown = _shown(ctx, args, patches=False)
-    said = {
-        key: Comment(
-            comment_id=key,
-            **event.model_dump(include={"kind", "by", "time", "body", "path", "line"}),
-            outdated=event.content_hash != shown.review.content_hash,
-        )
-        for key, event in review.events.items()
-        if event.body and event.kind != "submitted"
-    }
-    comments, page = paging.cut(said, args.limit, args.cursor)
+    comments, page = paging.cut(views.comments(review, shown.review), args.limit, args.cursor)
     expect.remember()
-    return ReviewDetail(**dict(page), review=shown.review, drafts=shown.drafts, comments=comments)
+    return ReviewDetail(**dict(page), **dict(shown), comments=comments)
 
 
 def diff_review(ctx: Context, args: Reviewing) -> ReviewDiff:
@@ -202,24 +180,16 @@ def diff_review(ctx: Context, args: Reviewing) -> ReviewDiff:
     """
     expect, _, shown = _shown(ctx, args, patches=True)
     expect.remember()
-    return shown
+    return ReviewDiff(**dict(shown))
 
 
-def _shown(ctx: Context, args: Reviewing, *, patches: bool) -> tuple[Expectations, Review, ReviewDiff]:
+def _shown(ctx: Context, args: Reviewing, *, patches: bool) -> tuple[Expectations, Review, ReviewContent]:
     expect = Expectations(ctx, args.identity)
     log, review = review_log.find_review(review_log.read_all(ctx), args.review_id)
-    authority, view = log.authority_of(review), views.review(log, review)
-    proposals = [
-        ReviewedDraft(
-            draft=views.shown_draft(log, log.drafts[each.draft], expect),
-            base_commit_id=each.base,
-            commit=each.head,
-            operations=views.operations(authority, each),
-            patch=views.patch(authority, authority.tree(each.base), each.head) if patches else None,
-        )
-        for each in review.revisions
-    ]
-    expect.show(
-        review.id, {"version": view.version, "hash": view.content_hash, "commit": authority.head or NONE}
-    )
-    return expect, review, ReviewDiff(review=view, drafts=proposals)
+    authority, shown = log.authority_of(review), views.content(log, review, patches=patches)
+    for each in shown.drafts:
+        expect.show(each.draft.draft_id, {"version": each.draft.version})
+    view, head = shown.review, authority.head or NONE
+    expect.show(authority.local_ref, {"commit": head})
+    expect.show(review.id, {"version": view.version, "hash": view.content_hash, "commit": head})
+    return expect, review, shown

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from git_agentscm.core.command import Arguments, Change, Cli, Context, NoArguments, Plan
-from git_agentscm.git import commits, diffs, refs
+from git_agentscm.git import commits, diffs
 from git_agentscm.git.checkout import worktree
 from git_agentscm.git.errors import Error
 from git_agentscm.git.merging.merge import Merger
@@ -15,7 +15,9 @@ from git_agentscm.series.model.patch_arguments import Text
 from git_agentscm.series.remote import shared_resolutions
 from git_agentscm.series.rewrite import planning, report, resolution, sequencer, uncommitted_work, unfinished
 from git_agentscm.series.rewrite.operation_status import OperationSummary, summarize
+from git_agentscm.series.rewrite.planning import Outcome
 from git_agentscm.series.rewrite.report import RebaseResult
+from git_agentscm.series.rewrite.resolution import Resolution
 from git_agentscm.series.rewrite.steps.topics import Steps
 from git_agentscm.store import transition
 from git_agentscm.store.journal import Phase
@@ -47,10 +49,14 @@ class SkipResult(Resumed):
 
 
 class ResumePlan(Plan):
-    """`patch` is the one that is stopped. `patches` forecasts those after it."""
+    """`patch` is the one that is stopped. `patches` forecasts those after it.
+
+    `next_phase` says whether it would stop again. `ref_updates` is empty then.
+    """
 
     kind: str
     from_phase: Phase
+    next_phase: Literal["conflict", "done"]
     patch: str | None
     patches: list[PatchFate] = []
     subjects: dict[str, str] = {}
@@ -99,16 +105,20 @@ def continue_(ctx: Context, args: ContinueArguments) -> Change[ContinuePlan, Con
     if resolved and not args.keep_markers:
         resolution.refuse_markers(repo, op, resolved)
 
+    def work_out(resolved: Resolution) -> Outcome:
+        return planning.work_out(ctx, op, Merger(repo), *resolution.commit(ctx, op, resolved))
+
     def plan() -> ContinuePlan:
-        return ContinuePlan(
-            **dict(_plan(ctx, op, resolved.tree if resolved and not resolved.wiped else None))
-        )
+        if resolved is None or resolved.wiped:
+            return ContinuePlan(**dict(_plan(ctx, op, None, None)))
+        found = _plan(ctx, op, resolved.tree, work_out(resolved))
+        recorded = [shared_resolutions.REF] if op.rebase and op.rebase.awaited else []
+        return ContinuePlan.model_validate(dict(found) | {"writes": [*found.writes, *recorded]})
 
     def resume() -> RebaseResult | None:
         if resolved is None or resolved.wiped:
             return _recover(ctx, journal)
-        progress, head = resolution.commit(ctx, op, resolved)
-        found = planning.work_out(ctx, op, Merger(repo), progress, head)
+        found = work_out(resolved)
         worktree.end_conflict(repo, resolved=True)
         _keep_resolutions(repo, op)
         made = resolved.committed[-1].oid if resolved.committed else None
@@ -161,16 +171,19 @@ def skip(ctx: Context, args: SkipArguments) -> Change[SkipPlan, SkipResult]:
         raise Error("precondition_failed", message, details=op.details())
     resolution.committed_since(repo, op)
 
-    def resume() -> RebaseResult:
+    def work_out() -> Outcome:
         past = resolution.skipped(repo, progress, op.head, squeezed(args.reason or ""), disable=args.disable)
-        found = planning.work_out(ctx, op, Merger(repo), past, op.head)
+        return planning.work_out(ctx, op, Merger(repo), past, op.head)
+
+    def resume() -> RebaseResult:
+        found = work_out()
         files = uncommitted_work.take_back(journal, commits.tree_of(repo, op.head))
         uncommitted_work.mention_saved(ctx, files)
         worktree.end_conflict(repo, resolved=False)
         return sequencer.carry_out(ctx, journal, found, files)
 
     return Change(
-        lambda: SkipPlan(**dict(_plan(ctx, op, commits.tree_of(repo, op.head)))),
+        lambda: SkipPlan(**dict(_plan(ctx, op, commits.tree_of(repo, op.head), work_out()))),
         lambda: SkipResult(**dict(_resumed(op, resume))),
     )
 
@@ -195,8 +208,8 @@ def _recover(ctx: Context, journal: SeriesJournal) -> RebaseResult | None:
     return None
 
 
-def _plan(ctx: Context, op: SeriesOperation, tree: str | None) -> ResumePlan:
-    """`tree` is what the stopped patch leaves, if the rebase goes past it."""
+def _plan(ctx: Context, op: SeriesOperation, tree: str | None, found: Outcome | None) -> ResumePlan:
+    """`tree` is what the stopped patch leaves, and `found` what follows, if the rebase goes past it."""
     from git_agentscm.series.rewrite import forecast
 
     fates = []
@@ -206,17 +219,18 @@ def _plan(ctx: Context, op: SeriesOperation, tree: str | None) -> ResumePlan:
         parents = [op.head, *([progress.commit_of(stopped.joins)] if stopped.joins else [])]
         head = commits.private_writer(ctx.repo).create(tree, parents, "")
         steps = Steps([], progress.todo[1:], head, progress.placed | {stopped.patch.id: head})
-        found = forecast.fates(
+        every = forecast.fates(
             ctx, Merger(ctx.repo), progress.old_base, progress.onto, steps, resolve=progress.resolve
         )
-        fates = [fate for fate in found if not fate.is_merge or fate.fate != "clean"]
+        fates = [fate for fate in every if not fate.is_merge or fate.fate != "clean"]
     return ResumePlan(
         kind=op.kind,
         from_phase=op.phase,
+        next_phase="conflict" if (found.conflict if found else op.stopped) else "done",
         patch=op.stopped.name if op.stopped else None,
         patches=fates,
         subjects=report.subjects(ctx.repo, fates),
-        writes=[refs.HEADS + op.branch, "the index and files"] if op.checkout else [],
+        writes=["the index and files"] if op.checkout else [],
         hooks=["post-rewrite"] if op.rebase else [],
-        ref_updates=op.ref_updates,
+        ref_updates=found.updates if found else op.ref_updates,
     )

@@ -27,7 +27,7 @@ from git_agentscm.series.model.patch_arguments import Text
 from git_agentscm.series.model.record import DroppedPatch, Series
 from git_agentscm.series.model.upstream import NewBase
 from git_agentscm.series.remote import published
-from git_agentscm.series.rewrite import dependents, report, sequencer, uncommitted_work
+from git_agentscm.series.rewrite import dependents, planning, report, sequencer, uncommitted_work
 from git_agentscm.series.rewrite.report import RebaseResult
 from git_agentscm.series.rewrite.steps import upstream_merge
 from git_agentscm.series.rewrite.steps.rebasing import RebaseJob
@@ -76,7 +76,8 @@ class RebasePlan(Plan, Findings):
     """`subjects` has the subject of each upstream commit that `patches` and `merges` name.
 
     With `by_merge`, the one of `merges` is the only place to stop, and a patch in conflict is one whose lines
-    conflict there. `folded` names the fixups.
+    conflict there. `folded` names the fixups. `ref_updates` is empty if it would stop. `lease` is the
+    published tip that a later `publish` may replace.
     """
 
     type: Literal["rebase_plan"] = "rebase_plan"
@@ -88,6 +89,7 @@ class RebasePlan(Plan, Findings):
     old_base: Oid
     new_base: Oid
     old_tip: Oid
+    lease: Oid | None
     flattened_merges: int
     dependents: list[str]
     patches: list[PatchFate]
@@ -120,7 +122,24 @@ def rebase(ctx: Context, args: RebaseArguments) -> Change[RebasePlan, RebaseResu
         lambda: worktree.WorktreeChanges([], [], [], []) if ctx.planning else worktree.changes(repo)
     )
     job, now = _prepare(ctx, args)
-    return Change(lambda: _forecast(ctx, job, now, args), lambda: _run(ctx, job, now, changes, args))
+    return Change(lambda: _plan(ctx, job, now, args), lambda: _run(ctx, job, now, changes, args))
+
+
+def forecast(ctx: Context, args: RebaseArguments) -> RebasePlan:
+    """The plan without its `ref_updates`, for those who only show the fates."""
+    return _forecast(ctx, Merger(ctx.repo), *_prepare(ctx, args), args)
+
+
+def _plan(ctx: Context, job: RebaseJob, now: Current | None, args: RebaseArguments) -> RebasePlan:
+    """Where nothing stops it, the refs are those that the rebase itself works out."""
+    repo, merger = ctx.repo, Merger(ctx.repo, remember=True)
+    found = _forecast(ctx, merger, job, now, args)
+    if not now or found.up_to_date or found.failing:
+        return found
+    quiet = replace(ctx, notices=[])
+    journal = operation.begin(repo, now.binding, "rebase", _summary(job), job.tip, checkout=True)
+    outcome = planning.work_out(quiet, journal.operation, merger, *_start(quiet, merger, job, now, args))
+    return found.model_copy(update={"ref_updates": outcome.updates})
 
 
 def _prepare(ctx: Context, args: RebaseArguments) -> tuple[RebaseJob, Current | None]:
@@ -176,14 +195,18 @@ def _by_merge(args: RebaseArguments, usually: bool) -> bool:
     return usually and not args.flatten if args.merge is None else args.merge
 
 
+def _last_published(repo: Repository, now: Current) -> str | None:
+    last, remote = published.last_exchanged(repo, now.binding), binding.downstream(repo, now.binding)
+    return last.record.tip if last else refs.get(repo, f"refs/remotes/{remote}/{now.series.branch}")
+
+
 def _published_tip(ctx: Context, now: Current | None, target: NewBase, tip: str) -> str | None:
     """Not the branch's own tip, if that differs: it may have commits that were never meant to be
     published.
     """
     repo, there = ctx.repo, None
     if now:
-        last, remote = published.last_exchanged(repo, now.binding), binding.downstream(repo, now.binding)
-        there = last.record.tip if last else refs.get(repo, f"refs/remotes/{remote}/{now.series.branch}")
+        there, remote = _last_published(repo, now), binding.downstream(repo, now.binding)
         if there and not history.reaches(repo, [now.state, tip], there):
             raise Error(
                 "remote_advanced",
@@ -240,20 +263,22 @@ def forecast_of(
     job = RebaseJob(
         target, now.binding.branch, series.tip, own, series.patches, series, restart_from=None, **ways
     )
-    return _forecast(ctx, job, replace(now, series=series, own=own), args)
+    return _forecast(ctx, Merger(ctx.repo), job, replace(now, series=series, own=own), args)
 
 
-def _forecast(ctx: Context, job: RebaseJob, now: Current | None, args: RebaseArguments) -> RebasePlan:
-    from git_agentscm.series.rewrite import forecast
+def _forecast(
+    ctx: Context, merger: Merger, job: RebaseJob, now: Current | None, args: RebaseArguments
+) -> RebasePlan:
+    from git_agentscm.series.rewrite.forecast import fates as forecast_fates
 
-    repo, merger, up_to_date = ctx.repo, Merger(ctx.repo), job.is_up_to_date(ctx)
+    repo, up_to_date = ctx.repo, job.is_up_to_date(ctx)
     fates, folded = _as_they_are(job), list[DroppedPatch]()
     if not up_to_date:
         steps, folded = job.steps(ctx, merger)
         settled = [fate.model_copy(update={"new_commit": None}) for fate in steps.done]
         if job.by_merge:
             settled = upstream_merge.blamed(repo, merger, settled, job.tip, job.target.commit)
-        fates = settled + forecast.fates(
+        fates = settled + forecast_fates(
             ctx, merger, job.own.base, job.target.commit, steps, resolve=args.resolve
         )
     patches = report.in_order([fate for fate in fates if not fate.is_merge], job.patches)
@@ -271,6 +296,7 @@ def _forecast(ctx: Context, job: RebaseJob, now: Current | None, args: RebaseArg
         old_base=job.own.base,
         new_base=job.target.commit,
         old_tip=job.tip,
+        lease=_last_published(repo, now) if now else None,
         flattened_merges=job.flattened,
         patches=patches,
         merges=[fate for fate in fates if fate.is_merge],
@@ -280,7 +306,7 @@ def _forecast(ctx: Context, job: RebaseJob, now: Current | None, args: RebaseArg
         options=_options(args),
         all=args.all,
         reads=[job.target.name, *moved],
-        writes=[] if up_to_date else [*moved, "a recovery tag", "the index and files"],
+        writes=[] if up_to_date else ["the index and files"],
         hooks=["pre-rebase", "post-rewrite"]
         if rewrites
         else []
@@ -325,8 +351,7 @@ def _run(
             patches=_as_they_are(job),
         )
     commits.history_writer(repo)  # Without an identity, fail now and not after the first conflict.
-    summary = f"merge {target.name}" if job.by_merge else f"rebase onto {target.name}"
-    journal = operation.begin(repo, now.binding, "rebase", summary, job.tip, checkout=True)
+    journal = operation.begin(repo, now.binding, "rebase", _summary(job), job.tip, checkout=True)
     files = uncommitted_work.take_over(
         journal, changes.result(), args.autostash, command_line("rebase", *_options(args), "--autostash")
     )
@@ -334,7 +359,19 @@ def _run(
         hooks.require(
             repo, "pre-rebase", target.commit, outcome="nothing changed", code="precondition_failed"
         )
-    merger, before = Merger(repo), now.saved(repo)
+    merger = Merger(repo)
+    return sequencer.advance(ctx, journal, merger, *_start(ctx, merger, job, now, args), files)
+
+
+def _summary(job: RebaseJob) -> str:
+    return f"merge {job.target.name}" if job.by_merge else f"rebase onto {job.target.name}"
+
+
+def _start(
+    ctx: Context, merger: Merger, job: RebaseJob, now: Current, args: RebaseArguments
+) -> tuple[RewriteProgress, str]:
+    """With the commit that the first patch goes on."""
+    repo, target, summary, before = ctx.repo, job.target, _summary(job), now.saved(ctx.repo)
     steps, folded = job.steps(ctx, merger)
     wanted = _after(repo, now.series, job, folded)
     progress = RewriteProgress(
@@ -358,7 +395,7 @@ def _run(
         placed=dict(steps.placed),
         todo=steps.todo,
     )
-    return sequencer.advance(ctx, journal, merger, progress, steps.head, files)
+    return progress, steps.head
 
 
 def _after(repo: Repository, series: Series, job: RebaseJob, folded: list[DroppedPatch]) -> Series:

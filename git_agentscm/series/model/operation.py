@@ -110,6 +110,8 @@ class RewriteProgress(Model):
     promised: Oid | None = None
     decided_paths: list[str] = []
     decided_lines: dict[str, list[int]] = {}
+    # Once a rebase is done, the commit that has its report.
+    report: Oid | None = None
 
     @property
     def place(self) -> tuple[int, int]:

@@ -63,6 +63,8 @@ def check(
     if actual is None or actual in (expected, ours.series.tip):
         return
     if lost := strangers(repo, ours, actual):
+        # Before the first exchange, it is the last of the remote's commits that the series has had.
+        expected = expected or history.common_ancestor(repo, [ours.state, actual])
         raise advanced(repo, RemoteDetails(remote, ref, expected, actual), lost)
     if last and (revived := _revived(repo, ours, last, actual)):
         named = commits.summaries(repo, revived[:_NAMED])

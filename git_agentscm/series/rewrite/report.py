@@ -1,18 +1,21 @@
 """What a rebase tells the user, and what it writes into the series' history."""
 
+import os
 from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Literal
 
 from git_agentscm.core.command import Context
-from git_agentscm.git import commits, diffs
+from git_agentscm.git import commits, diffs, trees
 from git_agentscm.git.errors import count
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import printable
 from git_agentscm.series.checks.audit import CheckSummary
-from git_agentscm.series.model.operation import PatchFate, RewriteProgress
+from git_agentscm.series.model.operation import PatchFate, RewriteProgress, SeriesOperation
 from git_agentscm.series.model.record import DroppedPatch, LostPaths, Patch, Series
 from git_agentscm.store.model import Model, Oid
+
+_FILE = "report.txt"
 
 
 class RebaseResult(Model):
@@ -20,6 +23,7 @@ class RebaseResult(Model):
 
     `merges` are those that were kept or made; one without a `new_commit` had nothing left to merge. `merged`
     says that upstream was taken by a merge. `guessed` names what must be reviewed before it is published.
+    `report` is a blob of text with each fate, and the range-diff of each patch that conflicted.
     """
 
     type: Literal["rebase"] = "rebase"
@@ -32,6 +36,7 @@ class RebaseResult(Model):
     new_tip: Oid
     flattened_merges: int = 0
     recovery_tag: str | None = None
+    report: Oid | None = None
     patches: list[PatchFate]
     merges: list[PatchFate] = []
     merged: bool = False
@@ -41,6 +46,28 @@ class RebaseResult(Model):
     subjects: dict[str, str] = {}
     moved_branches: list[str] = []
     check: CheckSummary | None = None
+
+
+def store(repo: Repository, operation: SeriesOperation, progress: RewriteProgress) -> str:
+    """A commit of the report. Only the log of operations keeps it, since it quotes commits that may never
+    be published.
+    """
+    rows, changes = [f"{operation.summary}: {progress.old_base} -> {progress.onto}", ""], []
+    for fate in progress.done:
+        became = fate.new_commit or fate.upstream_commit or "-"
+        rows.append(f"{fate.resolution or fate.fate} {fate.name} {fate.commit} -> {became}")
+        if fate.fate == "conflict" and fate.new_commit and not fate.is_merge:
+            old, new = commits.read_many(repo, [fate.commit, fate.new_commit])
+            if old.parents:
+                changes.append(diffs.range_diff(repo, (old.parents[0], old.oid), (new.parents[0], new.oid)))
+    text = "\n".join([*rows, *(f"\n{each}" for each in changes), ""])
+    entry = trees.Entry(trees.FILE, repo.objects.write("blob", os.fsencode(text)))
+    return commits.private_writer(repo).create(trees.edit(repo, None, {_FILE: entry}), [], "report\n")
+
+
+def blob(repo: Repository, stored: str | None) -> str | None:
+    info = repo.objects.info(f"{stored}:{_FILE}") if stored else None
+    return info.oid if info else None
 
 
 def subjects(repo: Repository, fates: Sequence[PatchFate]) -> dict[str, str]:

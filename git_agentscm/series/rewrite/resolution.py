@@ -67,7 +67,8 @@ def commit(ctx: Context, operation: SeriesOperation, resolution: Resolution) -> 
     """
     repo, progress, stopped = ctx.repo, operation.rebase, operation.stopped
     assert progress and stopped
-    writer, head = commits.history_writer(repo), operation.head
+    writer = commits.private_writer(repo) if ctx.planning else commits.history_writer(repo)
+    head = operation.head
     first, *later = [*(made.tree for made in resolution.committed[:-1]), resolution.tree]
     todo, done = progress.todo[0], list(progress.done)
     source = commits.read(repo, todo.source)

@@ -148,7 +148,7 @@ class Restack:
             generated_paths=self._generated(found.head) if found and found.series else [],
             stops_at=found.progress.stopped if found else None,
             reads=[self._now.binding.ref, old.ref],
-            writes=[self._now.binding.ref, "the index and files"] if moves else [],
+            writes=["the index and files"] if moves else [],
             hooks=["post-rewrite"] if moves else [],
             ref_updates=[u for u in (found.updates if found else self.also) if u.old != u.new],
         )

@@ -42,8 +42,10 @@ def carry_out(ctx: Context, journal: SeriesJournal, found: Outcome, files: Files
         raise Error("operation_conflict", message, suggest="git worktree add")
     later = [conflict.merge.tree] if conflict else []
     transition.preflight(repo, files, commits.tree_of(repo, found.head), *later)()
+    if not conflict and journal.operation.kind == "rebase":
+        progress = progress.model_copy(update={"report": report.store(repo, journal.operation, progress)})
     journal.save(
-        keep=tuple(progress.needed),
+        keep=(*progress.needed, progress.report),
         phase="stopping" if conflict else "applying",
         head=found.head,
         rebase=progress,
@@ -145,6 +147,7 @@ def finish(ctx: Context, journal: SeriesJournal, files: Files, series: Series | 
         new_tip=operation.head,
         flattened_merges=progress.merges,
         recovery_tag=rewrite.recovery_tag,
+        report=report.blob(repo, progress.report),
         patches=[fate for fate in progress.done if not fate.is_merge],
         merges=[fate for fate in progress.done if fate.is_merge],
         merged=progress.takes_by_merge,

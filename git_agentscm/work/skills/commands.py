@@ -59,6 +59,7 @@ class EvidenceArguments(SkillStatusArguments, Acting):
         None, description="More, such as the findings."
     )
     session: Annotated[Line | None, Cli(metavar="ID")] = Field(None, description="The agent's session.")
+    assurance: Annotated[Literal["self_reported"], Cli(hidden=True)] = "self_reported"
 
 
 class CatalogEntry(Skill):

@@ -11,6 +11,7 @@ from git_agentscm.git.checkout import paths, snapshots, worktree
 from git_agentscm.git.errors import Error, command_line, count, invalid
 from git_agentscm.git.repository import Repository
 from git_agentscm.store import timeline
+from git_agentscm.store.journal import RefUpdate
 from git_agentscm.store.model import Line, Model, Oid, Word
 from git_agentscm.store.timeline import StoredSnapshot
 
@@ -136,6 +137,9 @@ class TimelineDiff(Model):
     right: int | None
     changes: list[FileChange]
     next: str | None
+    needed_objects: list[Oid] = Field(
+        default=[], description="Always empty: a missing object is an error here."
+    )
 
 
 class Restoration(Model):
@@ -297,7 +301,8 @@ def fork(ctx: Context, args: ForkArguments) -> Change[ForkPlan, Forked]:
         there.run("reset", "--quiet")
         return Forked(**dict(facts))
 
-    return Change(lambda: ForkPlan(**dict(facts), writes=[str(place)]), apply)
+    updates = [RefUpdate(ref=refs.HEADS + args.branch, old=None, new=head)] if args.branch else []
+    return Change(lambda: ForkPlan(**dict(facts), writes=[str(place)], ref_updates=updates), apply)
 
 
 def _ref(repo: Repository, args: TimelineArguments) -> str:

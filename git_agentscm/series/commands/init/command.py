@@ -17,6 +17,7 @@ from git_agentscm.series.model.record import Patch, Series
 from git_agentscm.series.remote import shared_resolutions
 from git_agentscm.store import namespace, transition
 from git_agentscm.store.documents import PREFIX
+from git_agentscm.store.journal import in_sequence
 from git_agentscm.store.model import Model, Oid, Word
 
 
@@ -132,7 +133,7 @@ def init(ctx: Context, args: InitArguments) -> Change[InitPlan, InitResult]:
             **dict(facts),
             reads=[bound.ref, now.link.tracking],
             writes=writes,
-            ref_updates=updates,
+            ref_updates=in_sequence([*updates, *(forecast.ref_updates if forecast else ())]),
         )
 
     def apply() -> InitResult:

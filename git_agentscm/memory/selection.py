@@ -1,0 +1,76 @@
+"""`memory select`: editing `use` under [memory], and nothing else in the policy's file."""
+
+from typing import Annotated, Literal
+
+import tomlkit
+from pydantic import Field
+
+from git_agentscm.core import globs, policy
+from git_agentscm.core.command import Arguments, Change, Cli, Context, Plan
+from git_agentscm.git.errors import Error, invalid
+from git_agentscm.review import rules
+from git_agentscm.store.model import Model, Word
+
+_BOM = "\ufeff"
+
+
+class MemorySelectArguments(Arguments):
+    add: Annotated[list[Word], Cli(positional=True, metavar="PATTERN")] = Field(
+        [], max_length=1000, description="Paths, folders, globs or ids to use."
+    )
+    remove: Annotated[list[Word], Cli(metavar="PATTERN")] = Field(
+        [], max_length=1000, description="Take this entry out of the list. Can be repeated."
+    )
+
+
+class DocumentSelection(Model):
+    """With a `use` of null, the project uses every document."""
+
+    use: list[str] | None
+    changed: bool
+
+
+class DocumentsSelected(DocumentSelection):
+    type: Literal["memory_select"] = "memory_select"
+
+
+class DocumentSelectionPlan(DocumentSelection, Plan):
+    type: Literal["memory_select_plan"] = "memory_select_plan"
+
+
+def select(ctx: Context, args: MemorySelectArguments) -> Change[DocumentSelectionPlan, DocumentsSelected]:
+    """Edits the working tree's .agentscm.toml, and keeps its comments. Until the first entry, a project uses
+    every document. Without arguments it shows the list.
+    """
+    repo, file = ctx.repo, ctx.repo.cwd / policy.FILE
+    before = rules.memory(repo).use
+    if absent := [each for each in args.remove if each not in (before or ())]:
+        listed = ", ".join(before or ()) or "nothing"
+        raise invalid("remove", f"{absent[0][:200]} is no entry of `use`, which has {listed}")
+    globs.checked(args.add, "add")
+    after = list(dict.fromkeys([*(each for each in before or () if each not in args.remove), *args.add]))
+    changed = after != (before or [])
+    if changed and (repo.bare or file.is_symlink()):
+        raise Error("precondition_failed", f"there is no plain file {policy.FILE} here to edit")
+    facts = DocumentSelection(use=after if changed else before, changed=changed)
+
+    def apply() -> DocumentsSelected:
+        if changed:
+            text = file.read_bytes().decode() if file.exists() else ""
+            file.write_bytes(_edited(text, args.remove, args.add).encode())
+        return DocumentsSelected(**dict(facts))
+
+    writes = [policy.FILE] if changed else []
+    return Change(lambda: DocumentSelectionPlan(**dict(facts), writes=writes), apply)
+
+
+def _edited(text: str, remove: list[str], add: list[str]) -> str:
+    document = tomlkit.parse(text.removeprefix(_BOM).replace("\r\n", "\n"))
+    table = document.setdefault("memory", tomlkit.table())
+    use = table.setdefault("use", tomlkit.array())
+    for each in remove:
+        while each in use:
+            use.remove(each)
+    use.extend(each for each in dict.fromkeys(add) if each not in use)
+    edited = tomlkit.dumps(document).replace("\n", "\r\n" if "\r\n" in text else "\n")
+    return _BOM + edited if text.startswith(_BOM) else edited

@@ -1,0 +1,1 @@
+"""One feed over the events that the features keep."""

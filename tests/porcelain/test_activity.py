@@ -1,0 +1,52 @@
+"""One feed over what the features record."""
+
+import json
+
+
+def feed(repo, *words):
+    return [(each["kind"], each["by"]) for each in repo.ok("activity", *words)["events"]]
+
+
+def test_every_kind_is_there_and_pages_follow_each_other(team, monkeypatch):
+    monkeypatch.setenv("AGENTSCM_AGENT", "ann")
+    assert "Nothing has happened" in team.says("activity")
+    team.policy('[checks.test]\nrun = "true"\n[gates]\nchecks = ["test"]')
+    team.branch("topic", a={3: "topic"})
+    steps = {
+        "work.start": ("work", "start", "A 100% cache", "--branch", "topic"),
+        "lease.acquire": ("lease", "acquire", "a"),
+        "evidence.passed": ("verify", "--rev", "topic"),
+        "draft.created": ("draft", "create", "topic"),
+        "review.submitted": ("review", "create", "topic"),
+    }
+    for kind, words in steps.items():
+        team.ok(*words)
+        assert feed(team)[0][0].startswith(kind) and feed(team)[0][1] == "ann"
+    team.land("topic")
+    assert {kind for kind, _ in feed(team)[:3]} == {"landing.landed", "review.merged", "work.finish"}
+    first = team.ok("activity", "--limit", "3")
+    assert feed(team, "--limit", "3") + feed(team, "--before", str(first["next_before"])) == feed(team)
+    assert feed(team, "-q", "0% CACHE") == [("work.start", "ann")]
+
+
+def test_what_a_late_sync_brings_is_on_top_and_renumbers_nothing(crew):
+    crew.bob.ok("work", "start", "Earlier", "--as", "bob")
+    crew.ann.ok("work", "start", "Later", "--as", "ann")
+    (before,) = crew.ann.ok("activity")["events"]
+    crew.sync()
+    late, same = crew.ann.ok("activity")["events"]
+    assert (late["summary"], same) == ("Earlier", before)
+
+
+def test_completion_is_reported_once_and_only_where_that_is_turned_on(team):
+    stop = {"hook_event_name": "Stop", "session_id": "s1", "cwd": str(team.path)}
+
+    def complete():
+        team.ok("work", "start", "Title")
+        team.ok("work", "finish")
+        return [team.run("hook", "agent", "claude", stdin=json.dumps(stop).encode()).out for _ in range(2)]
+
+    replies = complete()
+    assert feed(team, "-q", "completed") == []
+    team.git("config", "agentscm.completionReporting", "true")
+    assert complete() == replies and len(feed(team, "-q", "completed")) == 2
