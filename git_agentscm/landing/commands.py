@@ -9,7 +9,7 @@ from git_agentscm.git.errors import Error, ErrorCode, command_line, invalid
 from git_agentscm.git.text import without_credentials
 from git_agentscm.landing import queue_entries, ready, run
 from git_agentscm.landing.queue import Queue
-from git_agentscm.landing.queue_entries import Named
+from git_agentscm.landing.queue_entries import Named, QueueEntry
 from git_agentscm.landing.results import Landed, Reason, Refused
 from git_agentscm.landing.rules import Strategy
 from git_agentscm.landing.run import Done, LandingArguments
@@ -63,9 +63,12 @@ class Moved(Model):
 
 
 class Queued(Moved, Findings):
+    """`held_back` are approved, and were refused earlier in the same watch."""
+
     landed: list[Landed]
     refused: list[Refused]
     already_landed: list[str]
+    held_back: list[str]
 
     @property
     def failing(self) -> bool:
@@ -132,25 +135,29 @@ def landed(
         names = " and ".join(sorted(authorities.title(ref) for _, ref in targets))
         raise invalid("branches", f"one queue has one target, and these are meant for {names}")
 
+    held_back: list[QueueEntry] = []
+
     def fill(queue: Queue, _: LocalTarget) -> None:
         first(queue)
         entries = queue_entries.find_all(queue.log, queue.authority, named)
         if approved:
-            entries += ready.entries(queue, [entry.review for entry in entries], ctx.watched or ())
+            more = ready.entries(queue, [entry.review for entry in entries])
+            held_back[:] = [each for each in more if ready.is_held_back(queue, each, ctx.watched or ())]
+            entries += [each for each in more if each not in held_back]
         queue.take(queue_entries.lower_first(entries), batch=args.batch)
 
     done = run.run(ctx, args, *min(targets), fill, args.override)
     if ctx.watched is not None:
-        ctx.watched.update(ready.held_back(done.queue))
-    if overridden := sorted({name for _, each in done.queue.landed for name in each.overridden}):
-        recorded = "would be recorded" if ctx.planning else "recorded"
-        ctx.notice(
-            "gates_overridden", f"Not satisfied, and {recorded} as overridden: {', '.join(overridden)}."
-        )
+        ctx.watched.update(ready.marks(done.queue))
+    if args.override and ctx.planning:
+        ctx.notice("gates_overridden", "A gate that does not pass would be recorded as overridden.")
+    elif overridden := sorted({name for _, each in done.queue.landed for name in each.overridden}):
+        ctx.notice("gates_overridden", f"Not satisfied, and recorded as overridden: {', '.join(overridden)}.")
     return _moved(ctx, done) | {
         "landed": [each for _, each in done.queue.landed],
         "refused": done.queue.refused,
         "already_landed": done.queue.already,
+        "held_back": [each.name for each in held_back],
     }
 
 

@@ -7,11 +7,12 @@ from git_agentscm.core.actor import Actor
 from git_agentscm.core.command import Context
 from git_agentscm.git import commits, diffs, history, refs, remotes
 from git_agentscm.git.checkout import uncommitted, worktree
-from git_agentscm.git.errors import Error, command_line
+from git_agentscm.git.errors import Error, command_line, git_command
 from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.inbox import letters
 from git_agentscm.landing.queue import Queue
+from git_agentscm.landing.results import Refused
 from git_agentscm.leases import scope
 from git_agentscm.leases.authority import LeaseAuthority
 from git_agentscm.leases.table import Lease
@@ -169,8 +170,12 @@ def _worktrees(repo: Repository, branches: Iterable[str]) -> set[str]:
     return {actor.identify(repo.at(path)).worktree for path in found if (path / ".git").exists()}
 
 
-def tell_refused(repo: Repository, me: str, queue: Queue) -> None:
-    """Others who work on a branch that was refused get a message. It is shared if its review is."""
+def tell_refused(repo: Repository, me: str, queue: Queue) -> bool:
+    """Others who work on a branch that was refused get a message. It is shared if its review is.
+
+    Returns whether any is.
+    """
+    any_shared = False
     works = state.load(repo, refs.get(repo, WORK))[0]
     for entry, refused in zip(queue.set_aside, queue.refused, strict=True):
         part = entry.parts[0]
@@ -180,7 +185,7 @@ def tell_refused(repo: Repository, me: str, queue: Queue) -> None:
         if (to := sorted(concerned - {me})) or elsewhere:
             text = f"It did not land on {queue.authority.name}: {refused.message}."
             text += f" In {', '.join(refused.paths[:20])}." if refused.paths else ""
-            text += f" Next: {refused.next_action}" if refused.next_action else ""
+            text += f" Next: {step}" if (step := _step_for_the_author(refused, queue, part.branch)) else ""
             letter = {
                 "kind": "refusal",
                 "to": to,
@@ -190,3 +195,14 @@ def tell_refused(repo: Repository, me: str, queue: Queue) -> None:
             }
             is_known = entry.review and any(part.head == each.head for each in entry.review.revisions)
             letters.post(repo, me, [letter], shared=bool(is_known))
+            any_shared |= bool(is_known)
+    return any_shared
+
+
+def _step_for_the_author(refused: Refused, queue: Queue, branch: str | None) -> str | None:
+    """A check's output stays in the clone that ran it."""
+    if not branch or refused.reason not in ("check_failed", "conflict"):
+        return refused.next_action
+    rebase = git_command("rebase", queue.authority.name, branch)
+    again = f", run `{command_line('verify')}`" if refused.reason == "check_failed" else ""
+    return f"with the latest {queue.authority.name}, `{rebase}`{again}, fix it and propose it again"

@@ -129,6 +129,7 @@ class Queue:
         entry, message, next_action = hopeful.entry, why.message, why.next_action
         if why.reason == "conflict":
             next_action = next_action or self._way_out(entry)
+            message += ", once those before it have landed" if self.landed else ""
         elif self._changes_its_gate(hopeful, why):
             message += "; it changes that gate, but the target's policy is the one that judges"
             next_action = command_line("land", entry.name, "--override", "REASON")

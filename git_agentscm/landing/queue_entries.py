@@ -162,6 +162,11 @@ def _likeness(authority: Authority, draft: Draft, tip: str | None) -> int:
     return int(history.reaches(repo, [tip], latest.head) or bool(authorships(tip) & authorships(latest.head)))
 
 
+def name_of(review: Review) -> str:
+    """Its branch, if it has just one."""
+    return (review.drafts[0].first.branch if len(review.drafts) == 1 else None) or review.id
+
+
 def parts_of(review: Review) -> list[Part]:
     found = []
     for each in review.revisions:

@@ -84,7 +84,9 @@ def run(
     queue, place, works, effects = retry.until_won(attempt)
     ctx.mention_unreadable(queue.log.unreadable, queue.log.ref)
     if queue.refused and not ctx.planning and not queue.authority.is_memory:
-        follow_up.tell_refused(ctx.repo, me.name, queue)
+        has_letters = follow_up.tell_refused(ctx.repo, me.name, queue)
+        if has_letters:
+            place.send_letters()
     for branch in works.ahead:
         ctx.notice(
             "commits_left_behind", f"{branch} has later commits, which have not landed; its work stays open."

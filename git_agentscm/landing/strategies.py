@@ -62,6 +62,8 @@ class Builder:
         stop = self._landed_base(part, onto)
         if not stop and self._strategy != "merge":
             stop = stacked_branches.last_copied(self._repo, self._merger, onto.commit, part.head, part.branch)
+        if stop == part.head:
+            return onto
         if stop:
             merge = self._merger.merge(self._authority.tree(stop), onto.tree, self._authority.tree(part.head))
         else:

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from git_agentscm.core.command import Context
 from git_agentscm.evidence import sharing as evidence
 from git_agentscm.git import history, refs, remotes
-from git_agentscm.git.errors import Error, invalid
+from git_agentscm.git.errors import Error, command_line, invalid
+from git_agentscm.inbox import letters
 from git_agentscm.review import remote as remote_
 from git_agentscm.review import sharing as reviews
 from git_agentscm.review.authority import Authority, Home
@@ -14,6 +15,7 @@ from git_agentscm.review.review_log import ReviewLog
 from git_agentscm.series.rewrite import branch_move
 from git_agentscm.store import outbox, push, retry, unions
 from git_agentscm.store.journal import RefUpdate
+from git_agentscm.store.namespace import USE_BRANCHES
 from git_agentscm.store.push import Parcel
 from git_agentscm.store.remote import Remote
 from git_agentscm.store.unions import EVIDENCE, REVIEWS, WORK
@@ -80,6 +82,9 @@ class LocalTarget:
     def catch_up(self, tip: str, summary: str) -> None:
         """Bring this clone's copy to where the target already is."""
 
+    def send_letters(self) -> None:
+        """Have the authors of what was refused learn of it, where they sync."""
+
 
 class RemoteTarget(LocalTarget):
     """Begins at the remote's tip, so commits that only this clone's target has are never pushed unjudged."""
@@ -124,7 +129,13 @@ class RemoteTarget(LocalTarget):
         if EVIDENCE in records:
             parcels[EVIDENCE] = evidence.parcel(there, records[EVIDENCE], lambda t: t.startswith(about.trees))
         target = Parcel([(there.name_of(authority.ref), self._theirs, new)], [new])
-        push.send(there, push.joined([target, *parcels.values()]))
+        try:
+            push.send(there, push.joined([target, *parcels.values()]))
+        except Error as error:
+            if error.code == "publication_rejected" and "protected" in " ".join(error.causes).lower():
+                error.causes = [cause for cause in error.causes if USE_BRANCHES not in cause]
+                error.suggest = command_line("pr", "create", "BRANCH")
+            raise
         for each, commit in records.items():
             unions.absorb(self._repo, self.own[each], commit)
             outbox.note_sent(there, self.own[each], parcels[each])
@@ -134,6 +145,12 @@ class RemoteTarget(LocalTarget):
     def catch_up(self, tip: str, summary: str) -> None:
         if problem := self._follow(tip, PUSHED, summary):
             self._ctx.notice("branch_not_moved", f"This clone's {self.authority.name} stays: {problem}.")
+
+    def send_letters(self) -> None:
+        try:
+            outbox.send(self._there, WORK, lambda commit: work.parcel(self._there, commit, [letters.SHARED]))
+        except Error as error:
+            self._ctx.notice("records_not_sent", f"The authors were not told: {error.message}.")
 
     def _follow(self, new: str, kind: str, summary: str) -> str | None:
         """Fast-forwards this clone's copy of the target. Returns why not, if it cannot."""

@@ -93,12 +93,21 @@ def of_view(ctx: Context, model: Embedder, view: View) -> dict[str, Vectors]:
         ctx.progress("Embedding", start, len(missing))
         some = missing[start : start + _AT_ONCE]
         fresh = {
-            each.blob: b"".join(model.of(f"{s.heading}\n{s.text}").tobytes() for s in sections.of(content))
+            each.blob: _of_document(model, content)
             for each, content in zip(some, view.contents(some), strict=True)
         }
         database.using(file, store)
         known |= fresh
     return {blob: numpy.frombuffer(known[blob], numpy.float32).reshape(-1, model.size) for blob in wanted}
+
+
+def _of_document(model: Embedder, content: bytes) -> bytes:
+    """A section is about what its text says, and half as much about its headings alone."""
+    found = []
+    for part in sections.of(content):
+        blend = model.of(part.text) + (model.of(" ".join(part.headings)) / 2 if part.headings else 0)
+        found.append(numpy.asarray(blend / numpy.linalg.norm(blend), dtype=numpy.float32).tobytes())
+    return b"".join(found)
 
 
 def likeness(ctx: Context, folder: Path, view: View, text: str) -> dict[tuple[str, int], float]:

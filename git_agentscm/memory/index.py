@@ -3,6 +3,7 @@
 import re
 import sqlite3
 import unicodedata
+from collections import Counter
 from typing import NamedTuple
 
 from git_agentscm.git.repository import Repository
@@ -35,6 +36,8 @@ class Hit(NamedTuple):
     # The line with the most matches, from 0, and how far into it the first is, from 0 to 1.
     line: int
     depth: float
+    # The share of the terms that it has.
+    share: float
 
 
 def _tokens(text: str) -> str:
@@ -43,30 +46,35 @@ def _tokens(text: str) -> str:
     return _UNSPACED.sub(r" \1 ", folded)
 
 
-def expression(query: str, *, telling: bool = False) -> str:
-    """Any of its words, or of its quoted phrases. Nothing in it is an operator. Empty if it has no word.
+def terms(query: str, *, telling: bool = False) -> list[str]:
+    """Its words and its quoted phrases, in none of which anything is an operator.
 
-    With `telling`, without the English words that any text has. In a fusion, each match gets a place.
+    With `telling`, without the English words that any text has.
     """
-    terms = [_tokens(quoted or word) for quoted, word in re.findall(r'"([^"]*)"|([^\s"]+)', query)]
-    terms = [term for term in terms if not telling or term.strip(".,;:?!") not in _COMMON]
-    return " OR ".join(f'"{term.replace(chr(34), " ")}"' for term in terms if any(map(str.isalnum, term)))
+    found = [_tokens(quoted or word) for quoted, word in re.findall(r'"([^"]*)"|([^\s"]+)', query)]
+    wanted = (term for term in found if not telling or term.strip(".,;:?!") not in _COMMON)
+    return [f'"{term.replace(chr(34), " ")}"' for term in wanted if any(map(str.isalnum, term))]
 
 
-def search(repo: Repository, view: View, wanted: str, *, by_section: bool = False) -> list[Hit]:
-    """The best first, and of equals the first by path. Worktrees with other views share the file."""
+def search(repo: Repository, view: View, wanted: list[str], *, by_section: bool) -> list[Hit]:
+    """Those with any of the terms: the best first, and of equals the first by path."""
 
     def work(db: sqlite3.Connection) -> list[Hit]:
         db.execute(_TABLE)
         db.execute("CREATE TABLE IF NOT EXISTS known (number INTEGER PRIMARY KEY, id, path, blob, part)")
         _update(db, view, by_section=by_section)
+        having = "SELECT rowid FROM texts WHERE texts MATCH ?"
+        counts = Counter(number for term in set(wanted) for (number,) in db.execute(having, (term,)))
         rows = db.execute(
-            "SELECT known.id, part, round(bm25(texts, 4, 3, 1), 9) AS score, highlight(texts, 2, ?, '')"
+            "SELECT number, id, part, round(bm25(texts, 4, 3, 1), 9) AS score, highlight(texts, 2, ?, '')"
             " FROM texts JOIN known ON number = texts.rowid WHERE texts MATCH ?"
             " ORDER BY score, known.path, part",
-            (_MARK, wanted),
+            (_MARK, " OR ".join(wanted)),
         )
-        return [Hit(key, part, -score, *_best_line(marked)) for key, part, score, marked in rows]
+        return [
+            Hit(key, part, -score, *_best_line(marked), counts[number] / len(set(wanted)))
+            for number, key, part, score, marked in rows
+        ]
 
     file = cache.path(repo, f"memory-{'sections' if by_section else 'documents'}-2.sqlite")
     return database.using(file, work) if wanted else []

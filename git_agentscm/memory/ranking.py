@@ -11,10 +11,11 @@ from git_agentscm.memory.view import View
 
 SETTING = "agentscm.memoryModel"
 Ranker = Literal["bm25", "hybrid"]
-# Reciprocal rank fusion: a place in either ranking is worth 1 / (_DAMPING + place).
-_DAMPING = 60
+# Reciprocal rank fusion: a place in a ranking is worth 1 / (_DAMPING + place). By words, that is weighed by
+# the square of the share of them that match, since one word in common is mostly chance.
+_DAMPING = 2
 # A model likens everything to everything a little.
-_LEAST_LIKENESS, _LIKEST = 0.2, 50
+_LEAST_LIKENESS, _LIKEST = 0.15, 50
 
 
 class Ranking(NamedTuple):
@@ -24,14 +25,14 @@ class Ranking(NamedTuple):
 
 def rank(ctx: Context, view: View, text: str, field: str, *, by_section: bool) -> Ranking:
     """`field` is the argument that gave `text`."""
-    if not (wanted := index.expression(text)):
+    if not (wanted := index.terms(text)):
         raise invalid(field, f"the {field} has no word to search for")
     likeness = _likeness(ctx, view, text)
     if likeness is None:
         return Ranking("bm25", index.search(ctx.repo, view, wanted, by_section=by_section))
-    by_words = index.search(ctx.repo, view, index.expression(text, telling=True), by_section=by_section)
+    by_words = index.search(ctx.repo, view, index.terms(text, telling=True), by_section=by_section)
     hits = {(hit.id, hit.part): hit for hit in by_words}
-    scores = {key: 1 / (_DAMPING + place) for place, key in enumerate(hits, 1)}
+    scores = {key: hits[key].share ** 2 / (_DAMPING + place) for place, key in enumerate(hits, 1)}
     # A document is as like as its likest section.
     likest: dict[tuple[str, int], int] = {}
     for (key, part), cosine in sorted(likeness.items(), key=lambda pair: -pair[1]):
@@ -43,8 +44,8 @@ def rank(ctx: Context, view: View, text: str, field: str, *, by_section: bool) -
         scores[key, unit] = scores.get((key, unit), 0) + 1 / (_DAMPING + place)
         if (key, unit) not in hits:
             line = 0 if by_section else sections.of(view.contents([used[key]])[0])[part].line
-            hits[key, unit] = Hit(key, unit, 0, line, 0)
-    best = sorted(scores, key=lambda key: (-scores[key], key not in likest))
+            hits[key, unit] = Hit(key, unit, 0, line, 0, 0)
+    best = sorted(scores, key=lambda key: -scores[key])
     return Ranking("hybrid", [hits[key]._replace(score=round(scores[key], 6)) for key in best])
 
 

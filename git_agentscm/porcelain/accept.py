@@ -65,7 +65,8 @@ def accept(ctx: Context, args: AcceptArguments) -> Change[AcceptPlan, Accepted]:
         result = Accepted.model_validate(landing.landed(ctx, given, require_unchanged))
         if result.refused:
             error = landing.refusal(review, result.refused[0])
-            error.causes.append(f"your approval stands, and `{command_line('land', review.id)}` tries again")
+            again = command_line("land", review.id, *(["--push"] if args.push else []))
+            error.causes.append(f"your approval stands, and `{again}` tries again")
             raise error
         return result
 

@@ -125,7 +125,7 @@ def _line(log: ReviewLog, around: Surroundings, work: Work | None, review: Revie
     if not step:
         gate = around.gates.get(branch or "")
         unmet = next((each.next_action for each in gate.gates if each.next_action), None) if gate else None
-        step = (work and work.text("next_action")) or unmet or command_line("propose")
+        step = (work and work.text("next_action")) or unmet or f"commit, then {command_line('propose')}"
     return AgentLine(
         name=name,
         work_id=work.id if work else None,

@@ -101,6 +101,8 @@ def propose(ctx: Context, args: ProposeBranchArguments) -> Change[BranchProposal
         steps: list[Step] = [first] if drafted.event else []
         if drafted.draft.status != "submitted":
             steps += _submit(ctx, drafted.draft.draft_id, words)
+        elif drafted.draft.coordination.freshness == "behind":
+            _mention_conflicts(ctx, drafted.draft.draft_id)
         shared = bool(remote) and _share(ctx, str(remote))
         after = review_log.read(ctx, Home())
         draft = after.drafts[drafted.draft.draft_id]
@@ -155,6 +157,17 @@ def _submit(ctx: Context, key: str, words: dict[str, object]) -> list[Step]:
         return [*steps, "review.resubmit"]
     reviews.create(ctx, reviews.ReviewCreateArguments.model_validate(given)).apply()
     return [*steps, "review.create"]
+
+
+def _mention_conflicts(ctx: Context, key: str) -> None:
+    log = review_log.read(ctx, Home())
+    target = log.authority_of(draft := log.drafts[key])
+    if paths := [each.path for each in candidates.make(target, draft).comparison.conflicts]:
+        rebase = git_command("rebase", target.name, str(draft.first.branch))
+        message = (
+            f"It cannot land: it conflicts with {target.name} in {paths[0]}. `{rebase}`, and propose again."
+        )
+        ctx.notice("base_moved", message, paths=paths[:100])
 
 
 def _mention_uncommitted(ctx: Context) -> None:

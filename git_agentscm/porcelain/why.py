@@ -71,7 +71,7 @@ def why(ctx: Context, args: WhyArguments) -> Why:
     lines = diffs.text_lines(repo, "HEAD" if repo.bare else snapshots.take(repo).tree, path)
     if not 1 <= number <= len(lines):
         raise Error(
-            "not_found", f"{path} has {len(lines)} lines" if lines else f"{path} is no text file here"
+            "not_found", f"{path} has lines 1 to {len(lines)}" if lines else f"{path} is no text file here"
         )
     text, origin, works = lines[number - 1], history.origin(repo, path, number), read_commands.load(ctx)[0]
     match: Match | None

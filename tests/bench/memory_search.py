@@ -17,7 +17,7 @@ from pathlib import Path
 from harness import ENV, new_repository, run, seconds
 
 sys.path.append(str(Path(__file__).parents[1] / "support"))
-from guidance import QUESTIONS, TEXTS, stream
+from guidance import HELD_OUT, QUESTIONS, TEXTS, stream
 
 
 class Server:
@@ -59,12 +59,13 @@ def measure(repo, label):
     server = Server(repo)
     for tool in ("search", "activate"):
         server.first_two(tool, "warm")
-        times, right = [], 0
-        for question, path in QUESTIONS.items():
+        times, right = [], set()
+        for question, path in (QUESTIONS | HELD_OUT).items():
             began = time.perf_counter()
-            right += path in server.first_two(tool, question)
+            right |= {question} if path in server.first_two(tool, question) else set()
             times.append(time.perf_counter() - began)
-        print(f"  {label:6} {tool:8} {right} of {len(QUESTIONS)}, {statistics.median(times) * 1000:.0f} ms")
+        scores = ", ".join(f"{len(right & some.keys())} of {len(some)}" for some in (QUESTIONS, HELD_OUT))
+        print(f"  {label:6} {tool:8} {scores} held out, {statistics.median(times) * 1000:.0f} ms")
     server.process.stdin.close()
     server.process.wait()
 

@@ -8,6 +8,8 @@ import subprocess
 import pytest
 from running import eventually
 
+from git_agentscm.interfaces.protocol.dispatch import Caller, dispatch
+
 # A tree fails if it has a file `bad*`, or both files of a pair `x-N` and `y-N`.
 CHECK = "! ls bad* && ! ls | sed -n 's/^[xy]-//p' | sort | uniq -d | grep ."
 
@@ -142,13 +144,13 @@ def test_what_is_approved_lands_in_the_order_of_approval_and_as_it_was_reviewed(
     team.fails("invalid_request", "land")
 
 
-def test_two_watchers_land_each_review_once_and_do_not_check_a_failure_again(crew):
+def test_two_watchers_land_each_review_once_and_tell_the_author_of_a_failure(crew):
     crew.policy(gated())
     ann, watchers = crew.ann, []
 
     def offer(*names):
         for name in adding(ann, *names):
-            ann.approve(ann.submit(name), "--as", "rita")
+            ann.approve(ann.submit(name, "--as", "author"), "--as", "rita")
         ann.ok("sync")
 
     offer("bad", "ok1", "ok2")
@@ -158,13 +160,18 @@ def test_two_watchers_land_each_review_once_and_do_not_check_a_failure_again(cre
             watchers.append(subprocess.Popen(words, cwd=clone.path, stdout=subprocess.PIPE))
         first = [json.loads(each.stdout.readline())["result"] for each in watchers]
         assert [[e["branch"] for e in each["refused"]] for each in first] == [["bad"], ["bad"]]
+        assert [json.loads(each.stdout.readline())["result"]["held_back"] for each in watchers] == [
+            ["bad"]
+        ] * 2
         offer("ok3")
         eventually(lambda: crew.origin.git("cat-file", "-t", "main:ok3", check=False))
     finally:
         for each in watchers:
             each.send_signal(signal.SIGINT)
-    later = [json.loads(row).get("result") for each in watchers for row in each.communicate()[0].splitlines()]
-    assert not any(each["refused"] for each in later if each)
+    for each in watchers:
+        each.communicate()
+    ann.ok("sync")
+    assert "git agentscm verify" in ann.ok("inbox", "list", "--as", "author")["messages"][0]["text"]
     merged = crew.origin.git("log", "--merges", "--reverse", "--format=%s").splitlines()
     assert merged == [f"Merge branch 'ok{number}'" for number in (1, 2, 3)]
 
@@ -203,3 +210,36 @@ def test_an_override_passes_a_policy_that_is_no_toml(team):
     with team.on("repair"):
         team.policy("")
     assert team.land("repair", "--override", "Why") == (["repair"], {})
+
+
+def test_a_watch_tries_a_failure_again_when_the_target_has_moved_but_not_for_ever(team):
+    team.policy(gated())
+    team.approve(team.submit(*adding(team, "bad")), "--as", "rita")
+    watched, refusals = set(), []
+    for number in range(8):
+        if number % 2:
+            team.commit("Move on", {"moved": str(number)})
+        refusals.append(
+            len(dispatch("land", "execute", {}, Caller(team.path, watched=watched)).result.refused)
+        )
+    assert refusals == [1, 1, 0, 1, 0, 0, 0, 0]
+
+
+@pytest.mark.parametrize("strategy", ["squash", "rebase"])
+@pytest.mark.parametrize("upper", [{"f": None, "k": "k"}, {"f": None}, {"f": "edited"}], ids=str)
+def test_a_stack_that_has_landed_as_copies_does_not_land_twice(team, strategy, upper):
+    with team.on("lower"):
+        team.commit("Lower", {"f": "one"})
+    with team.on("upper", "lower"):
+        team.commit("Upper", upper)
+    team.commit("Main moves", {"m": "m"})
+    assert team.land("--strategy", strategy, "lower", "upper") == (["lower", "upper"], {})
+    for names in (["lower", "upper"], ["lower"]):
+        assert team.ok("land", "--strategy", strategy, *names)["already_landed"] == names
+
+
+def test_a_squash_that_was_reverted_can_land_again(team):
+    adding(team, "ok")
+    team.land("ok", "--strategy", "squash")
+    team.git("revert", "--no-edit", "HEAD")
+    assert team.land("ok", "--strategy", "squash") == (["ok"], {})

@@ -1,9 +1,10 @@
 """Sections for a task, by words and by meaning."""
 
 import os
+import statistics
 
 import pytest
-from guidance import QUESTIONS, TEXTS, stream
+from guidance import HELD_OUT, QUESTIONS, TEXTS, stream
 
 from git_agentscm.memory import sections
 
@@ -68,16 +69,15 @@ def test_a_model_that_is_gone_leaves_the_words(guided):
 
 @pytest.mark.skipif(not MODELS, reason="needs AGENTSCM_TEST_MODELS, a folder to download the model into")
 def test_the_real_model_finds_by_meaning(guided, monkeypatch):
-    def right(command, field, table):
-        found = {question: guided.call(command, **{field: question})[table] for question in QUESTIONS}
-        paths = {question: list(dict.fromkeys(e["path"] for e in some)) for question, some in found.items()}
-        return sum(path in paths[question][:2] for question, path in QUESTIONS.items()) / len(QUESTIONS)
+    def is_right(question, path):
+        found = guided.call("memory.activate", text=question)["sections"]
+        return path in list(dict.fromkeys(each["path"] for each in found))[:2]
 
     assert "ops/rollback.md" not in str(guided.ok("memory", "search", "undo bad deploy"))
     done = guided.process("git-agentscm", "memory", "index", "--json", env={"HF_HOME": MODELS})
     assert (done.status, done.err) == (0, ""), done
     found = guided.ok("memory", "search", "undo a bad deploy")
     assert (found["ranker"], found["items"][0]["path"]) == ("hybrid", "ops/rollback.md")
-    assert right("memory.activate", "text", "sections") >= 0.85
+    assert statistics.mean(is_right(*pair) for pair in (QUESTIONS | HELD_OUT).items()) >= 0.85
     guided.store("pets.md", "# Dogs\nPuppies are welcome in the office.\n")
     assert guided.ok("memory", "activate", "may I bring my poodle")["sections"][0]["path"] == "pets.md"

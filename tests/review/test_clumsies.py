@@ -31,6 +31,7 @@ def test_the_events_go_on_from_the_cursor_of_a_batch(team):
     item = {"local_operation_id": "1", "draft_id": key, "expected_draft_version": 1, "operation": operation}
     cursor = team.call("draft.batch", daemon_installation_id="dmi_1", operations=[item])["cursor"]
     assert team.ok("draft", "events", "--after-cursor", cursor)["events"] == []
+    team.ok("draft", "show", key)
     team.ok("draft", "discard", key)
     assert [each["kind"] for each in team.ok("draft", "events", "--after-cursor", cursor)["events"]] == [
         "discarded"

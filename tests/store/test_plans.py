@@ -25,7 +25,9 @@ def test_a_plan_has_the_refs_that_then_move(world, forge_for, command):
     def moved():
         return named(ref for ref, _ in world.refs().items() ^ before.items())
 
-    plan = json.loads(world.run(*words, "-n", "--json").out)["result"]
+    response = json.loads(world.run(*words, "-n", "--json").out)
+    plan = response.get("result")
+    assert plan, response
     assert (moved(), world.origin.refs()) == (set(), there)
     world.run(*words)
     appended = [each for each in plan["writes"] if re.fullmatch(r"refs/\S+", each)]

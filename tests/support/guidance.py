@@ -6,6 +6,7 @@ from pathlib import Path
 
 DOCUMENTS = tomllib.loads((Path(__file__).parents[1] / "memory/paraphrases.toml").read_text())["documents"]
 QUESTIONS = {question: each["path"] for each in DOCUMENTS for question in each["questions"]}
+HELD_OUT = {each["held_out"]: each["path"] for each in DOCUMENTS}
 TEXTS = {each["path"]: each["text"] for each in DOCUMENTS}
 
 

@@ -22,6 +22,13 @@ _REMARKS = {
 
 def land(out: Terminal, result: "Queued", verb: str = "Landed") -> lists.Hints:
     done, total = verb == "Landed", len(result.landed) + len(result.refused) + len(result.already_landed)
+    if result.held_back and not total:
+        out.line(
+            "Approved, but refused before and not changed since: ", ("bold", ", ".join(result.held_back))
+        )
+        return [
+            (command_line("land", "--approved", *(["--push"] if result.remote else [])), "to try them again")
+        ]
     if not total:
         out.line("Nothing is approved and waiting for ", ("bold", place(result)), ".")
         return []

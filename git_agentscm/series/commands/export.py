@@ -5,7 +5,7 @@ from pydantic import Field
 
 from git_agentscm.core.command import Arguments, Change, Cli, Context, Plan
 from git_agentscm.git import commits, diffs, refs
-from git_agentscm.git.errors import command_line, count, invalid
+from git_agentscm.git.errors import Error, command_line, count, invalid
 from git_agentscm.git.merging.merge import Merger
 from git_agentscm.series.files import folder
 from git_agentscm.series.files.destination import Destination
@@ -65,13 +65,18 @@ def export(ctx: Context, args: ExportArguments) -> Change[ExportPlan, ExportResu
     """
     repo, now = ctx.repo, current.load(ctx)
     series, place = now.series, repo.start / args.path
+    if (stopped := operation.unfinished(repo, series.id)) and stopped.operation.kind == "import":
+        raise operation.in_progress(stopped.operation)
     mbox = place.suffix.lower() == ".mbox" if args.mbox is None else args.mbox
     mirror = None if mbox else series.folder
     place = _folder_in(place, mirror) if mirror else place
     target = Destination(repo, place.parent if mbox else place)
     # The folder that was imported, as against a copy that an export began.
     is_original = mirror is not None and not target.known and target.has_any(mirror.known)
-    if not is_original:
+    if not series.patches and not mirror and not mbox and not target.known and target.has_any(["series"]):
+        message = f"the series has no patches, and would empty the list in {args.path}"
+        raise Error("precondition_failed", message, suggest=command_line("import", args.path))
+    if not is_original and not ctx.planning:
         repo.quarantine()
     line = flatten.line_up(ctx, Merger(repo), now.own, series.tip, series.patches).todo
     if mirror:

@@ -58,6 +58,7 @@ class Imported(Model):
     kind: Source
     patches: list[str]
     disabled: list[str]
+    removed: list[str]
 
 
 class ImportResult(Imported, Restacked):
@@ -113,6 +114,7 @@ def import_(ctx: Context, args: ImportArguments) -> Change[ImportPlan, ImportRes
         kind=kind,
         patches=[item.patch.name for item in job.todo if item.patch.id in intake.taken],
         disabled=[patch.name for patch in job.after.disabled if patch not in now.series.disabled],
+        removed=[patch.name for patch in job.dropped if patch.reason == "dropped"],
     )
     rebasing = RebaseArguments.model_validate({"onto": args.onto, "resolve": args.resolve, "merge": False})
 

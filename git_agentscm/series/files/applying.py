@@ -113,6 +113,8 @@ class Applier:
             if not self.three_way or lines == [line for hunk in diff.hunks for line in hunk.new]:
                 raise Misfit(f"{path} exists already")
             self.bases[path], lines = None, []
+        if lines and all(line.endswith(b"\r\n") for line in lines[:-1] or lines):
+            diff = _with_crlf(diff)
         try:
             new = self._with_hunks(path, lines, diff.hunks)
         except Misfit:
@@ -181,6 +183,15 @@ class Applier:
         if done.returncode:
             raise Misfit(readable(done.stderr).rpartition("\n")[2].removeprefix("error: "))
         return trees.entry_at(repo, repo.text("write-tree", "--missing-ok", env=env), target)
+
+
+def _with_crlf(diff: FileDiff) -> FileDiff:
+    """For a file with such lines. Saving a whole patch with CRLF hides that its hunks had them."""
+    rows = [row for hunk in diff.hunks for row in hunk.rows]
+    if any(row.endswith(b"\r\n") for row in rows) or all(row.startswith(b"+") for row in rows):
+        return diff
+    hunks = [hunk._replace(rows=[row.replace(b"\n", b"\r\n") for row in hunk.rows]) for hunk in diff.hunks]
+    return replace(diff, hunks=hunks)
 
 
 def _mode(diff: FileDiff, old: Entry | None) -> str:

@@ -50,19 +50,24 @@ def _likely_strip(repo: Repository, tree: str, incoming: Incoming, options: Diff
 
 
 def made_for(repo: Repository, base: str, patches: Sequence[Incoming], given: Placing) -> str:
-    """`base`, or else the latest release before it to which all of them apply as they are."""
-    if _fit(repo, base, patches, given):
+    """Of `base` and the releases before it, the latest to which the most of them apply as they are."""
+    if (most := _fitting(repo, base, patches, given)) == len(patches):
         return base
-    tagged = history.tagged(repo)
-    releases = [commit for commit in history.walk(repo, [base], []) if commit in tagged][:_RELEASES]
-    return next((commit for commit in releases if _fit(repo, commit, patches, given)), base)
+    tagged, best = history.tagged(repo), base
+    for commit in [commit for commit in history.walk(repo, [base], []) if commit in tagged][:_RELEASES]:
+        if (fitting := _fitting(repo, commit, patches, given)) > most:
+            best, most = commit, fitting
+        if most == len(patches):
+            break
+    return best
 
 
-def _fit(repo: Repository, commit: str, patches: Sequence[Incoming], given: Placing) -> bool:
+def _fitting(repo: Repository, commit: str, patches: Sequence[Incoming], given: Placing) -> int:
+    """How many apply, up to the first that does not."""
     tree = commits.tree_of(repo, commit)
-    try:
-        for incoming in patches:
+    for number, incoming in enumerate(patches):
+        try:
             tree = applied(repo, tree, incoming, given).result()
-    except Misfit:
-        return False
-    return True
+        except Misfit:
+            return number
+    return len(patches)

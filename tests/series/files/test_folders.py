@@ -212,3 +212,45 @@ def test_a_patch_that_does_not_apply_stops_with_both_sides(series, tmp_path, lin
     series.ok("export", str(folder))
     assert folder.read("fixes/third.patch").startswith("Description: Third\n")
     assert "-mine\n" in folder.read("fixes/third.patch") and "+both\n" in folder.read("fixes/third.patch")
+
+
+def one_line_patch(name, old, new, ending="\n"):
+    rows = [
+        f"--- a/{name}",
+        f"+++ b/{name}",
+        "@@ -2,3 +2,3 @@",
+        " line 2",
+        f"-{old}",
+        f"+{new}",
+        " line 4",
+        "",
+    ]
+    return ending.join(rows)
+
+
+def test_a_folder_is_not_emptied_by_a_series_that_has_not_got_it(fork):
+    fork.ok("init")
+    fork.write("../p/series", "# Kept\na.patch\n")
+    fork.write("../p/a.patch", one_line_patch("a", "something else", "fork"))
+    fork.fails("operation_conflict", "import", "../p")
+    fork.fails("operation_in_progress", "export", "../p", "--force")
+    fork.ok("operation", "abort", "-y")
+    fork.fails("precondition_failed", "export", "../p", "--force")
+    assert fork.read("../p/series") == "# Kept\na.patch\n"
+
+
+def test_with_one_broken_patch_it_stops_on_the_release_that_the_others_fit(fork):
+    fork.upstream.edit("a", {3: "fork"}, "Take it")
+    fork.upstream.git("tag", "v2")
+    fork.git("pull", "--tags", "upstream", "main")
+    fork.write("../p/1.patch", one_line_patch("a", "line 3", "fork"))
+    fork.write("../p/2.patch", one_line_patch("b", "something else", "fork"))
+    assert fork.fails("operation_conflict", "import", "../p", "--onto", "v2")["details"]["paths"] == ["b"]
+
+
+def test_a_patch_that_was_saved_with_crlf_applies_to_a_file_that_has_them(fork):
+    fork.commit("Add win", {"win": numbered().replace("\n", "\r\n")})
+    fork.ok("init")
+    fork.write("../p/win.patch", one_line_patch("win", "line 3", "fork", "\r\n"))
+    fork.ok("import", "../p")
+    assert (fork.path / "win").read_bytes().decode() == numbered({3: "fork"}).replace("\n", "\r\n")

@@ -35,3 +35,4 @@ def _names(out: Terminal, facts: Imported, verb: str) -> None:
     out.line(f"{verb} {count(len(facts.patches), 'patch')} from {_SOURCES.get(facts.kind, facts.kind)}.")
     lists.some(out, facts.patches, "    ", 10)
     lists.labelled(out, "disabled", facts.disabled, limit=10)
+    lists.labelled(out, "removed", facts.removed, limit=10)
