@@ -21,7 +21,7 @@ class CollisionsArguments(Arguments):
     )
     base: Annotated[Word | None, Cli(metavar="REV")] = Field(
         None,
-        description="What the work is to land on. Default: agentscm.base, origin/HEAD, main, then master.",
+        description="What the work is to land on. Default: agentscm.base, origin/HEAD, main, master, trunk.",
     )
     refs: Annotated[list[Word], Cli(metavar="REV")] = Field(
         [],
@@ -37,6 +37,11 @@ class CollisionsArguments(Arguments):
     mine: bool = Field(False, description="Only pairs with the branch, or the worktree, that you are in.")
     diff: bool = Field(
         False, description="Show the hunks behind each conflict; with --mine, the other side's."
+    )
+    between: Annotated[list[str], Cli(hidden=True)] = Field(
+        [],
+        max_length=2,
+        description="With `diff`: only the hunks between these items, or this one and the base.",
     )
     timeout: Annotated[int, Cli(metavar="SECONDS")] = Field(
         0,
@@ -169,7 +174,8 @@ def collisions(ctx: Context, args: CollisionsArguments) -> Collisions:
     def conflicts(found: Places, items: Sequence[Item]) -> list[CollisionConflict]:
         def side(item: Item, path: str) -> ConflictSide:
             lines = found[path].get(item.tip, ())
-            shown = args.diff and len(items) > 1 and not (args.mine and item.mine)
+            is_wanted = {each.id for each in items} == set(args.between) if args.between else len(items) > 1
+            shown = args.diff and is_wanted and not (args.mine and item.mine)
             diff = (
                 line_ranges.hunks(repo, report.landings[item.tip].fork, item.tip, path, lines)
                 if shown
@@ -177,10 +183,19 @@ def collisions(ctx: Context, args: CollisionsArguments) -> Collisions:
             )
             return ConflictSide(item=item.id, lines=[(first, last) for first, last in lines], diff=diff)
 
+        def of_the_base(item: Item, path: str) -> list[ConflictSide]:
+            if not args.diff or [item.id] != args.between or len(items) > 1:
+                return []
+            base, lines = report.base, found[path].get(report.base.commit, ())
+            diff = line_ranges.hunks(repo, report.landings[item.tip].fork, base.commit, path, lines)
+            return [ConflictSide(item=base.name, lines=[(first, last) for first, last in lines], diff=diff)]
+
         statuses = known.get(tuple(item.tip for item in items), {})
         return [
             CollisionConflict(
-                path=path, status=statuses.get(path), sides=[side(item, path) for item in items]
+                path=path,
+                status=statuses.get(path),
+                sides=[*(side(item, path) for item in items), *of_the_base(items[0], path)],
             )
             for path in sorted(found)
         ]

@@ -10,6 +10,7 @@ from git_agentscm.git.checkout import uncommitted
 from git_agentscm.git.checkout.uncommitted import Checkout, UncommittedWork
 from git_agentscm.git.errors import Error, count, invalid
 from git_agentscm.git.repository import Repository
+from git_agentscm.series.model import binding
 from git_agentscm.store import namespace
 
 
@@ -47,6 +48,8 @@ def branches(
     named: dict[str, Ref] = {}
     if wanted:
         chosen, named = _select(repo, chosen, wanted)
+    elif upstreams := _upstreams(repo):
+        chosen = {name: ref for name, ref in chosen.items() if not name.startswith(upstreams)}
     places = {checkout.branch: checkout.path for checkout in checkouts}
     found: dict[str, Item] = {}
     # The first name becomes the id: the one checked out here, else a local one.
@@ -62,6 +65,13 @@ def branches(
     always, since = {ref.commit for ref in named.values()}, cutoff(days)
     active = [item for item in found.values() if item.time >= since or item.commit in always]
     return active, [item for item in found.values() if item.time < since and item.commit not in always]
+
+
+def _upstreams(repo: Repository) -> tuple[str, ...]:
+    """Where a fork has upstream's branches. A series is rebased onto those, and they never land here."""
+    bound = binding.everywhere(repo).values()
+    own = {binding.downstream(repo, each) for each in bound}
+    return tuple(f"{REMOTES}{each.upstream_remote}/" for each in bound if each.upstream_remote not in own)
 
 
 def cutoff(days: int) -> float:

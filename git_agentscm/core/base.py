@@ -1,5 +1,6 @@
 """The branch that work lands on unless another is named, and the branches among which it is found."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from git_agentscm.git import refs
@@ -8,10 +9,6 @@ from git_agentscm.git.repository import Repository
 
 BASE_SETTING = "agentscm.base"
 REMOTES = "refs/remotes/"
-_USUAL_BASES = (
-    f"{REMOTES}origin/HEAD",
-    *(prefix + name for prefix in (refs.HEADS, f"{REMOTES}origin/") for name in ("main", "master")),
-)
 
 
 class Base(NamedTuple):
@@ -40,14 +37,22 @@ def find_base(repo: Repository, known: dict[str, Ref], given: str | None) -> Bas
             if not (commit := repo.resolve(given)):
                 raise invalid("base", f"the base, {given}, does not name a commit", "git branch --all")
             return Base(given, commit, "")
-    elif not (ref := next((name for name in _USUAL_BASES if name in known), None)):
+    elif not (ref := next((name for name in _likely(repo, known) if name in known), None)):
         raise Error(
             "not_found",
-            "there is no origin/HEAD, main or master to take as the base",
+            "there is no origin/HEAD, main, master or trunk to take as the base",
             suggest=command_line("collisions", "--base", "BRANCH"),
         )
     ref = known[ref].target or ref
     return Base(short(ref), known[ref].commit, branch_name(ref))
+
+
+def _likely(repo: Repository, known: dict[str, Ref]) -> Iterator[str]:
+    yield f"{REMOTES}origin/HEAD"
+    for names in (("main", "master"), (repo.settings.get("init.defaultbranch", "trunk"), "trunk", "develop")):
+        yield from (prefix + name for prefix in (refs.HEADS, f"{REMOTES}origin/") for name in names)
+    if len(known) == 1:
+        yield from known
 
 
 def short(ref: str) -> str:

@@ -184,6 +184,8 @@ class Context:
     announce: Callable[[str], None] = lambda _: None
     # Under `--watch`: what the command keeps from one run to the next.
     watched: set[str] | None = None
+    # The branch whose series is read, if that need not be the one checked out.
+    branch: str | None = None
     operation_id: str | None = None
 
     def mention_unreadable(self, problems: Mapping[str, str], ref: str) -> None:

@@ -4,6 +4,7 @@ import contextlib
 import json
 import sys
 from collections.abc import Mapping
+from pathlib import Path
 
 import click
 
@@ -44,14 +45,19 @@ def to_command(
 
 
 def as_page(name: str, arguments: Mapping[str, object], file: str) -> int:
-    from git_agentscm.interfaces.page import status_page
-    from git_agentscm.interfaces.render import response as render
+    """The overview, with all of each section."""
+    from git_agentscm.interfaces.page import pages, rendering
+    from git_agentscm.interfaces.page.readings import Reader, Visit
+    from git_agentscm.interfaces.protocol import registry
 
-    response = dispatch(name, "execute", arguments, Caller())
-    if not isinstance(response, Success):
-        render.failure(Terminal(sys.stderr), response.error, [])
-        return status(response)
-    page = status_page.of(response)
+    reader = Reader(Path(), lambda problem: problem.message)
+    timeout = arguments.get("timeout")
+    worktrees = arguments.get("worktrees") is not False
+    registry.prepare(pages.COMMANDS)
+    visit = Visit(reader, None, worktrees=worktrees, timeout=timeout if isinstance(timeout, int) else 60)
+    if problem := visit.standing.problem:
+        return refuse(Error("repository_not_found", problem), name, plan=False, as_json=False)
+    page = rendering.render(visit, "/", {}, served=False).body
     try:
         with click.open_file(file, "wb") as stream:
             stream.write(page)

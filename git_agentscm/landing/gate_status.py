@@ -1,6 +1,8 @@
 """`gate status`: what the judges of evidence and of reviews would say at a landing, with nothing run."""
 
-from git_agentscm.core.base import branch_name, listing
+from collections.abc import Mapping
+
+from git_agentscm.core.base import Ref, branch_name, listing
 from git_agentscm.core.command import Context
 from git_agentscm.evidence import gates, revisions, target
 from git_agentscm.evidence.gates import GateArguments, GateStatus, ReviewGate
@@ -30,41 +32,55 @@ def status(ctx: Context, args: GateArguments) -> GateStatus:
     if commit and commits.tree_of(repo, commit) != tree:
         commit = commits.private_writer(repo).create(tree, [commit], "Working tree\n")
     found = gates.evaluate(ctx, tree, aim, args.rev)
-    return with_review(ctx, found, aim, args.rev or branch or "HEAD", commit) if commit else found
+    name = args.rev or branch or "HEAD"
+    return ReviewJudge(ctx, listing(repo)).with_review(found, aim, name, commit) if commit else found
 
 
-def with_review(ctx: Context, found: GateStatus, aim: Target | None, name: str, commit: str) -> GateStatus:
-    """`name` is what the user calls `commit`. A series is published, and not landed, so it has no review."""
-    repo = ctx.repo
-    if not aim or binding.of_branch(repo, name) or history.reaches(repo, [aim.commit], commit):
-        return found
-    if not (gate := _review(ctx, aim, name, commit)):
-        return found
-    return found.model_copy(
-        update={
-            "review": gate,
-            "satisfied": found.satisfied and gate.state == "passed",
-            "next_action": found.next_action or gate.next_action,
-        }
-    )
+class ReviewJudge:
+    """It reads the reviews once for each target. `known` are the branches."""
 
+    def __init__(self, ctx: Context, known: Mapping[str, Ref]) -> None:
+        self._repo, self._known = ctx.repo, known
+        self._logs: dict[Target, tuple[ReviewLog, Authority]] = {}
 
-def _review(ctx: Context, aim: Target, name: str, commit: str) -> ReviewGate | None:
-    repo, known = ctx.repo, listing(ctx.repo)
+    def with_review(self, found: GateStatus, aim: Target | None, name: str, commit: str) -> GateStatus:
+        """`name` is what the user calls `commit`. A series is published, and so has no review."""
+        if not aim or binding.of_branch(self._repo, name):
+            return found
+        if not (gate := _review(*self._log(aim), name, self._branch_of(name), commit)):
+            return found
+        return found.model_copy(
+            update={
+                "review": gate,
+                "satisfied": found.satisfied and gate.state == "passed",
+                "next_action": found.next_action or gate.next_action,
+            }
+        )
 
-    def branch_of(short: str) -> str:
-        ref = next((r for r in (short, refs.HEADS + short, f"refs/remotes/{short}") if r in known), None)
+    def _branch_of(self, short: str) -> str:
+        ref = next(
+            (r for r in (short, refs.HEADS + short, f"refs/remotes/{short}") if r in self._known), None
+        )
         return branch_name(ref) if ref else short
 
-    authority = Authority(repo, Home(), refs.HEADS + branch_of(aim.name))
-    authority.head = aim.commit
-    base = history.common_ancestor(repo, [aim.commit, commit])
-    if not base or branch_of(name) == authority.name:
+    def _log(self, aim: Target) -> tuple[ReviewLog, Authority]:
+        if aim not in self._logs:
+            authority = Authority(self._repo, Home(), refs.HEADS + self._branch_of(aim.name))
+            authority.head = aim.commit
+            log = ReviewLog(self._repo, Home(), refs.get(self._repo, REVIEWS), authority)
+            self._logs[aim] = log, authority
+        return self._logs[aim]
+
+
+def _review(log: ReviewLog, authority: Authority, name: str, branch: str, commit: str) -> ReviewGate | None:
+    if branch == authority.name or not (log.reviews or authority.rules.to_land):
         return None
-    log = ReviewLog(repo, Home(), refs.get(repo, REVIEWS), authority)
-    (entry,) = queue_entries.find_all(log, authority, [Named(name, branch_of(name), commit)])
+    base = history.common_ancestor(log.repo, [str(authority.head), commit])
+    if not base or base == commit:
+        return None
+    (entry,) = queue_entries.find_all(log, authority, [Named(name, branch, commit)])
     own = [Revision(draft="", base=part.base or base, head=part.head) for part in entry.parts]
-    before = authority.tree(aim.commit)
+    before = authority.tree(authority.head)
     if not (after := approvals.replayed(authority, own, before)):  # A conflict is not for a gate to report.
         before, after = authority.tree(base), authority.tree(commit)
     key = entry.review.id if entry.review else None

@@ -5,23 +5,20 @@ from pydantic import Field
 
 from git_agentscm.collisions.commands import Collisions, CollisionsArguments, collisions
 from git_agentscm.core.command import Arguments, Cli, Context, NoArguments
-from git_agentscm.evidence import flaky, gates, target
+from git_agentscm.evidence import flaky
 from git_agentscm.evidence.flaky import FlakyCheck
-from git_agentscm.evidence.gates import GateStatus
-from git_agentscm.git import commits, refs
+from git_agentscm.git import refs
 from git_agentscm.git.errors import Error
-from git_agentscm.landing import gate_status
 from git_agentscm.leases import commands as leases
-from git_agentscm.porcelain import agents, series_overview
+from git_agentscm.porcelain import agents, branch_gates, series_overview
 from git_agentscm.porcelain.agents import AgentLine, Surroundings
+from git_agentscm.porcelain.branch_gates import BranchGates
 from git_agentscm.porcelain.series_overview import SeriesOutlook
 from git_agentscm.review.commands import show as reviews
 from git_agentscm.series.model import current
 from git_agentscm.store import documents
 from git_agentscm.store.model import Model
 from git_agentscm.work import read_commands as work
-
-_GATED = 20
 
 T = TypeVar("T")
 
@@ -33,16 +30,9 @@ class ReportArguments(Arguments):
     )
 
 
-class BranchGates(Model):
-    """Of the branch's last commit."""
-
-    branch: str
-    status: GateStatus
-
-
 class Report(Model):
     """A part is null if it could not be read, and `unavailable` then has the reason under its name. `series`
-    is also null if the branch has none. `gates_omitted` counts the branches after the first 20.
+    is also null if the branch has none. `gates_omitted` counts the branches whose policy cannot be used.
     """
 
     type: Literal["report"] = "report"
@@ -78,13 +68,9 @@ def report(ctx: Context, args: ReportArguments) -> Report:
 
     asked = CollisionsArguments.model_validate(dict(args) | {"worktrees": args.worktrees is not False})
     scan, branch = part("collisions", lambda: collisions(ctx, asked)), refs.current_branch(repo)
-    others = [(item.id, item.commit) for item in scan.items if item.kind == "branch"] if scan else []
-    tips = list(
-        dict([*([(branch, head)] if branch and (head := repo.resolve("HEAD")) else []), *others]).items()
-    )
     held = part("leases", lambda: leases.list_(ctx, leases.LeaseListArguments.model_validate({})))
-    gated = part("gates", lambda: [_gates(ctx, *each) for each in tips[:_GATED]])
-    around = Surroundings(scan, held, {each.branch: each.status for each in gated or ()})
+    gated = part("gates", lambda: branch_gates.overview(ctx, NoArguments()))
+    around = Surroundings(scan, held, {each.branch: each.status for each in gated.items} if gated else {})
     return Report(
         agents=part("agents", lambda: agents.lines(ctx, around)),
         repository=repo.cwd.name,
@@ -96,18 +82,11 @@ def report(ctx: Context, args: ReportArguments) -> Report:
         series=part(
             "series", lambda: series_overview.outlook(ctx, NoArguments()) if current.bound(repo) else None
         ),
-        gates=gated,
-        gates_omitted=len(tips[_GATED:]),
+        gates=gated.items if gated else None,
+        gates_omitted=len(gated.unjudged) if gated else 0,
         flaky=part("flaky", lambda: flaky.recent(repo)),
         reviews=part(
             "reviews", lambda: reviews.list_reviews(ctx, reviews.ReviewListArguments.model_validate({}))
         ),
         unavailable=unavailable,
     )
-
-
-def _gates(ctx: Context, branch: str, commit: str) -> BranchGates:
-    """By commit, since a tag can have the branch's name."""
-    tree, aim = commits.tree_of(ctx.repo, commit), target.find(ctx.repo, None, branch)
-    found = gates.evaluate(ctx, tree, aim, commit)
-    return BranchGates(branch=branch, status=gate_status.with_review(ctx, found, aim, branch, commit))

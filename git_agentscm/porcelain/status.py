@@ -34,7 +34,7 @@ def status(ctx: Context, args: NoArguments) -> Status:
     operation that is not finished, and the patches that were submitted upstream. No remote
     is contacted, and no declared check is run.
     """
-    if not current.bound(ctx.repo) and (journal := unfinished.find(ctx.repo)):
+    if not ctx.branch and not current.bound(ctx.repo) and (journal := unfinished.find(ctx.repo)):
         error = operation.in_progress(journal.operation)
         error.suggest = journal.operation.next_actions[0]
         raise error

@@ -25,3 +25,12 @@ def note(repo: Repository, ref: str, remote: str, commit: str | None) -> None:
     name = without_credentials(remote)
     others = {key: each for key, each in of(repo, ref).items() if key != name}
     cache.write(repo, quote(ref, safe=""), others | {name: (commit, documents.now())}, _FOLDER)
+
+
+def forget(repo: Repository, ref: str) -> None:
+    cache.path(repo, quote(ref, safe=""), _FOLDER).unlink(missing_ok=True)
+
+
+def changed_at(repo: Repository) -> int:
+    folder = cache.path(repo, "", _FOLDER)
+    return folder.stat().st_mtime_ns if folder.is_dir() else 0

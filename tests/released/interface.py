@@ -73,7 +73,9 @@ def commands():
 def servers():
     from git_agentscm.interfaces.http.routes import ROUTES
     from git_agentscm.interfaces.mcp.tools import TOOLS
+    from git_agentscm.interfaces.page.pages import PAGES
 
+    yield from (f"page {path}" for path in PAGES)
     for route in ROUTES:
         yield f"route {route.path} {route.command}"
         yield from (

@@ -13,6 +13,7 @@ from starlette.responses import Response
 from git_agentscm.forge.site import is_loopback
 from git_agentscm.interfaces.http.answers import NOTICES, HttpRefusal
 from git_agentscm.interfaces.http.routes import EXPLORER, LOCAL
+from git_agentscm.interfaces.page.pages import PAGES
 
 OPEN = ("/health", "/openapi.json")
 
@@ -64,7 +65,7 @@ class Access:
         ):
             # A browser can be asked for a password, and not for a bearer token.
             challenge = (
-                'Basic realm="git agentscm: the read token is the password"' if path == "/" else "Bearer"
+                'Basic realm="git agentscm: the read token is the password"' if path in PAGES else "Bearer"
             )
             raise HttpRefusal(
                 401, "unauthorized", "this needs the read token", {"WWW-Authenticate": challenge}
@@ -77,7 +78,7 @@ class Access:
 
 def _offered(path: str, headers: Headers) -> bytes:
     scheme, _, secret = headers.get("authorization", "").partition(" ")
-    if scheme.lower() == "basic" and path == "/":
+    if scheme.lower() == "basic" and path in PAGES:
         with contextlib.suppress(ValueError):
             return base64.b64decode(secret).partition(b":")[2]
     return secret.encode("latin-1") if scheme.lower() == "bearer" else b""

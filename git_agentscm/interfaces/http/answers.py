@@ -14,12 +14,14 @@ from starlette.responses import Response
 
 from git_agentscm.browse.commands import File
 from git_agentscm.interfaces.http.routes import Parameter, Route
-from git_agentscm.interfaces.page import status_page
+from git_agentscm.interfaces.page import rendering
+from git_agentscm.interfaces.page.readings import Reader, Visit
 from git_agentscm.interfaces.protocol.dispatch import Caller, dispatch
 from git_agentscm.interfaces.protocol.envelope import Problem, Success
 
 MAX_QUERY_BYTES = 4096
 NOTICES = "X-Agentscm-Notices"
+_PATIENCE = 3.0
 _STATUS = {
     "invalid_request": 400,
     **dict.fromkeys(("not_found", "not_initialized", "patch_not_found"), 404),
@@ -99,9 +101,6 @@ def answer(route: Route, given: Mapping[str, object], directory: Path, held: str
     if isinstance(result, File) and route.body == "file":
         body = result.text.encode() if result.text is not None else base64.b64decode(result.base64 or "")
         media, headers = "application/octet-stream", {"X-Agentscm-Entry-Kind": str(result.kind)}
-    elif route.body == "page":
-        body, media = status_page.of(response), "text/html"
-        headers = {"Content-Security-Policy": f"{status_page.POLICY}; frame-ancestors 'none'"}
     else:
         body, media = encode(result.model_dump()), "application/json"
     if len(body) > route.max_bytes:
@@ -112,6 +111,22 @@ def answer(route: Route, given: Mapping[str, object], directory: Path, held: str
     if {"*", tag} & {each.strip().removeprefix("W/") for each in held.split(",")}:
         return Response(None, 304, headers)
     return Response(body, 200, headers, media)
+
+
+def page(reader: Reader, path: str, query: bytes, *, worktrees: bool) -> Response:
+    """It blocks for a few seconds at most."""
+    given = dict(parse_qsl(os.fsdecode(query[:MAX_QUERY_BYTES]), errors="surrogateescape"))
+    status, body = rendering.render(Visit(reader, _PATIENCE, worktrees=worktrees), path, given, served=True)
+    policy = {"Content-Security-Policy": f"{rendering.POLICY}; frame-ancestors 'none'"}
+    return Response(body, status, policy, "text/html")
+
+
+def for_a_page(problem: Problem) -> str:
+    """Only the log has what could name the host's files."""
+    if problem.code in _STATUS:
+        return problem.message
+    log.error("%s", "\n".join([problem.message, *problem.causes]))
+    return "the server's log has the reason"
 
 
 def _failure(route: Route, problem: Problem) -> HttpRefusal:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import anyio
@@ -14,6 +15,8 @@ from git_agentscm.interfaces.http import answers, openapi
 from git_agentscm.interfaces.http.access import Access
 from git_agentscm.interfaces.http.answers import HttpRefusal
 from git_agentscm.interfaces.http.routes import EXPLORER, ROUTES, Route
+from git_agentscm.interfaces.page import pages
+from git_agentscm.interfaces.page.readings import Reader
 from git_agentscm.interfaces.protocol import registry
 
 _HEADERS = {
@@ -35,7 +38,9 @@ class App:
         """`checkouts` has the folder for each kind of route, or None to leave those out."""
         self._checkouts, self._access, self._free = checkouts, access, slots
         self._threads = anyio.CapacityLimiter(slots)
-        registry.prepare(route.command for route in ROUTES)
+        # Pages take no slot. They share their commands' runs, and bound them by themselves.
+        self._reader = Reader(checkouts["own"] or Path(), answers.for_a_page)
+        registry.prepare([*(route.command for route in ROUTES), *pages.COMMANDS])
         exposed = access.public and not access.token
         served = (route for route in ROUTES if not (exposed and route.path.startswith(EXPLORER)))
         self._routes = [(compile_path(route.path)[0], route) for route in served]
@@ -69,6 +74,11 @@ class App:
         if path in self._fixed:
             answers.fields(query, {})
             return Response(self._fixed[path], media_type="application/json")
+        if path in pages.PAGES:
+            worktrees = self._checkouts["collisions"] == self._checkouts["own"]
+            return await anyio.to_thread.run_sync(
+                partial(answers.page, self._reader, path, query, worktrees=worktrees)
+            )
         route, segments = self._find(path)
         if route.private and not access.token:
             raise HttpRefusal(
@@ -77,8 +87,6 @@ class App:
         if not (directory := self._checkouts[route.checkout]):
             raise HttpRefusal(404, "not_found", "collisions are served only with --collisions-repo")
         given = answers.arguments(route, segments, query)
-        if route.body == "page":
-            given["worktrees"] = self._checkouts["collisions"] == directory
         if not self._free:
             raise HttpRefusal(503, "busy", "every work slot is in use; try again", {"Retry-After": "1"})
         self._free, slot.taken = self._free - 1, True

@@ -51,7 +51,6 @@ def document() -> Schema:
         content = {
             "json": _json(schemas.get(command.result, {})),
             "file": {"application/octet-stream": {}},
-            "page": {"text/html": {}},
         }[route.body]
         operation = _operation(COMMANDS[route.command].summary, content, _parameters(route))
         operation["responses"]["304"] = {"description": "If-None-Match has the ETag that it would have"}

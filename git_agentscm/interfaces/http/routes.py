@@ -25,7 +25,7 @@ class Route:
     query: str = ""
     fixed: Mapping[str, object] = field(default_factory=dict)
     most: int | None = None
-    body: Literal["json", "file", "page"] = "json"
+    body: Literal["json", "file"] = "json"
     checkout: Literal["own", "collisions", "timeline"] = "own"
     max_bytes: int = 4 * MEBIBYTE
     # It is served only if the server asks for a token.
@@ -66,7 +66,6 @@ def _without_null(schema: dict[str, Any]) -> dict[str, Any]:
 
 
 ROUTES = (
-    Route("/", "report", body="page"),
     Route("/v1/revisions/{revision}", "source.show"),
     Route("/v1/revisions/{revision}/file", "source.file", "path", body="file", max_bytes=8 * MEBIBYTE),
     Route("/v1/diff", "source.diff", "left right limit cursor"),

@@ -1,1 +1,1 @@
-"""The status page."""
+"""The pages: read-only, rendered from the commands' own results, and without any script."""

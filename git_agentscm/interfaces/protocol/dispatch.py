@@ -34,6 +34,7 @@ class Caller:
     stop: threading.Event = field(default_factory=threading.Event)
     announce: Callable[[str], None] = lambda _: None
     watched: set[str] | None = None
+    branch: str | None = None
 
 
 def dispatch(name: str, mode: Mode, arguments: Mapping[str, object], caller: Caller) -> Response:
@@ -88,6 +89,7 @@ def _run(command: registry.Command, mode: Mode, arguments: Mapping[str, object],
             caller.stop,
             caller.announce,
             caller.watched,
+            caller.branch,
         )
         if ctx.planning or command.plan is None:
             repo.quarantine()

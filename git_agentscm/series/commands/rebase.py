@@ -145,7 +145,7 @@ def _plan(ctx: Context, job: RebaseJob, now: Current | None, args: RebaseArgumen
 def _prepare(ctx: Context, args: RebaseArguments) -> tuple[RebaseJob, Current | None]:
     """Only a forecast can do without a series."""
     repo, onto = ctx.repo, args.onto
-    stored = current.find(repo) if ctx.planning and onto else current.require(repo)
+    stored = current.find(repo, ctx.branch) if ctx.planning and onto else current.require(repo)
     if stored and not ctx.planning:
         operation.refuse_unfinished(repo, stored.binding.series)
         operation.refuse_unless_ours_to_move(repo, stored.binding)
@@ -249,7 +249,7 @@ def _mention_left_behind(ctx: Context, now: Current, target: NewBase) -> None:
 
 def _is_detached_elsewhere(ctx: Context, stored: current.StoredSeries) -> bool:
     repo = ctx.repo
-    if refs.current_branch(repo) or operation.unfinished(repo, None):
+    if ctx.branch or refs.current_branch(repo) or operation.unfinished(repo, None):
         return False
     return repo.resolve("HEAD") != refs.get(repo, stored.binding.ref)
 

@@ -5,7 +5,7 @@ from git_agentscm.git import history, refs
 from git_agentscm.git.checkout import worktree
 from git_agentscm.series.checks import audit
 from git_agentscm.series.checks.audit import CheckSummary
-from git_agentscm.series.model import active_patch, binding, current, fixup_targets
+from git_agentscm.series.model import active_patch, binding, current, fixup_targets, operation
 from git_agentscm.series.model.active_patch import ActivePatch
 from git_agentscm.series.model.current import Current
 from git_agentscm.series.remote import published
@@ -76,8 +76,10 @@ def of(ctx: Context) -> tuple[SeriesStatus, Current]:
     changes = repo.background.submit(worktree.changes, repo, untracked=True)
     now = current.load(ctx)
     series, link = now.series, now.link
-    seen = link.last_seen(repo)
-    journal = unfinished.find(repo)
+    seen = link.latest_known(repo)
+    journal = operation.unfinished(repo, series.id) if ctx.branch else unfinished.find(repo)
+    if ctx.branch and journal and journal.operation.subject != series.id:
+        journal = None
     selected = active_patch.read(repo, series)
     found = SeriesStatus(
         repository=str(repo.cwd),

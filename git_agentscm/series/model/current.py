@@ -49,8 +49,8 @@ def bound(repo: Repository) -> Binding | None:
     return next(iter(everywhere.values())) if len(everywhere) == 1 else None
 
 
-def find(repo: Repository) -> StoredSeries | None:
-    binding = bound(repo)
+def find(repo: Repository, branch: str | None = None) -> StoredSeries | None:
+    binding = bindings.of_branch(repo, branch) if branch else bound(repo)
     found = record.stored(repo, binding.series) if binding else None
     return StoredSeries(binding, *found) if binding and found else None
 
@@ -75,7 +75,9 @@ def not_initialized(repo: Repository) -> Error:
 
 
 def load(ctx: Context) -> Current:
-    return follow(ctx, require(ctx.repo))
+    if not (stored := find(ctx.repo, ctx.branch) if ctx.branch else require(ctx.repo)):
+        raise Error("not_initialized", f"branch {ctx.branch} has no series")
+    return follow(ctx, stored)
 
 
 def tip_of(repo: Repository, branch: str) -> str:

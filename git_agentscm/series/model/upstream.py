@@ -5,10 +5,11 @@ import re
 from dataclasses import dataclass
 
 from git_agentscm.core.command import Context
-from git_agentscm.git import refs, remotes
+from git_agentscm.git import history, refs, remotes
 from git_agentscm.git.errors import Error, command_line, git_command, invalid
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.model.binding import LOCAL
+from git_agentscm.store import sightings
 
 TAGS = "refs/tags/"
 
@@ -42,6 +43,15 @@ class UpstreamLink:
         found = repo.objects.info(f"{self.tracking}^{{commit}}")
         return found.oid if found else None
 
+    def latest_known(self, repo: Repository) -> str | None:
+        """Also what a forecast has seen since, which moved no ref."""
+        fetched = self.last_seen(repo)
+        seen, _ = sightings.of(repo, self.tracking).get(self.remote, (None, None))
+        is_newer = seen and seen != fetched and repo.objects.info(seen)
+        return (
+            seen if seen and is_newer and (not fetched or history.reaches(repo, [seen], fetched)) else fetched
+        )
+
     def fetch(self, ctx: Context, url: str | None = None) -> NewBase | None:
         """The ref as it is now. A plan gets its objects, from `url` if given, and moves no ref."""
         repo, source = ctx.repo, url or self.remote
@@ -55,9 +65,12 @@ class UpstreamLink:
         elif ctx.planning:
             remotes.download(repo, source, {self.ref: listed})
             commit = repo.resolve(listed)
+            if not url and (commit != self.last_seen(repo) or sightings.of(repo, self.tracking)):
+                sightings.note(repo, self.tracking, self.remote, commit)
         else:
             remotes.fetch(repo, source, self.ref, self.tracking)
             commit = repo.resolve(self.tracking)
+            sightings.forget(repo, self.tracking)
         return (
             NewBase(self.name, commit, self.name if self.ref.startswith(TAGS) else None) if commit else None
         )

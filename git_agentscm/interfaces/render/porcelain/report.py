@@ -39,6 +39,8 @@ def report(out: Terminal, result: Report) -> lists.Hints:
         said["series"] = count(series.status.patch_count, "patch") + outlook
     if gated := [each.status.satisfied for each in result.gates or () if each.status.gates]:
         said["gates"] = f"satisfied on {sum(gated)} of {count(len(gated), 'branch')}"
+    if result.gates_omitted:
+        said["policy"] = f"cannot be used on {count(result.gates_omitted, 'branch')}"
     if result.flaky:
         said["flaky"] = ", ".join(f"{each.name} ({count(each.times, 'time')})" for each in result.flaky)
     if result.reviews:

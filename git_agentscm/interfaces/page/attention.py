@@ -1,0 +1,93 @@
+"""What on the overview needs somebody, the worst first."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from git_agentscm.collisions.commands import Collisions
+from git_agentscm.git.errors import count
+from git_agentscm.interfaces.page import drawings
+from git_agentscm.interfaces.page.readings import PagePart
+from git_agentscm.porcelain.branch_gates import GateOverview
+from git_agentscm.porcelain.series_overview import SeriesOutlook
+from git_agentscm.review.commands.show import ReviewPage
+
+_TONES = ("bad", "warn", "good")
+
+
+class Matter(NamedTuple):
+    """`page` and `query` lead to more about it."""
+
+    tone: str
+    word: str
+    text: str
+    page: str
+    query: Mapping[str, str]
+
+
+def matters(parts: Mapping[str, PagePart], series: Mapping[str, PagePart]) -> list[Matter]:
+    scan, gates, reviews, work, flaky = (
+        parts[name].result for name in ("collisions", "gates", "reviews", "work", "flaky")
+    )
+    found = [each for part in series.values() if part.result for each in _of_series(part.result)]
+    found += _of_gates(gates) if gates else ()
+    found += _of_reviews(reviews, gates) if reviews else ()
+    found += _of_collisions(scan) if scan else ()
+    for each in work.items if work else ():
+        if each.state == "blocked":
+            found.append(
+                Matter("bad", "blocked", f"{each.title}, led by {each.lead_agent}", "work", {"id": each.id})
+            )
+    for check in flaky.items if flaky else ():
+        text = f"{check.name} passed only on another try, {count(check.times, 'time')} in 30 days"
+        found.append(Matter("warn", "flaky", text, "activity", {"q": "evidence.flaky"}))
+    return sorted(found, key=lambda matter: _TONES.index(matter.tone))
+
+
+def _of_series(outlook: SeriesOutlook) -> Iterator[Matter]:
+    branch = outlook.status.branch
+    if stopped := outlook.status.operation:
+        yield Matter("bad", "unfinished", f"{stopped.summary}, on {branch}", "series", {"branch": branch})
+    fates = Counter(
+        (each.tone, each.word) for each in drawings.patches(outlook) if each.tone in ("bad", "warn")
+    )
+    for (tone, word), number in fates.items():
+        yield Matter(
+            tone, word, f"{count(number, 'patch')} of the series on {branch}", "series", {"branch": branch}
+        )
+
+
+def _of_gates(gates: GateOverview) -> Iterator[Matter]:
+    for each in gates.items:
+        if failed := ", ".join(gate.name for gate in each.status.gates if gate.state == "failed"):
+            if each.review_id:
+                yield Matter(
+                    "bad",
+                    "failed",
+                    f"{failed}, on what {each.branch} proposes",
+                    "review",
+                    {"id": each.review_id},
+                )
+            else:
+                yield Matter("bad", "failed", f"{failed}, on {each.branch}", "", {"only": "gates"})
+    if gates.unjudged:
+        text = f"the policy cannot be used on {count(len(gates.unjudged), 'branch')}"
+        yield Matter("bad", "policy", text, "", {"only": "gates"})
+
+
+def _of_reviews(reviews: ReviewPage, gates: GateOverview | None) -> Iterator[Matter]:
+    judged = gates.items if gates else ()
+    failing = {each.review_id for each in judged if any(gate.state == "failed" for gate in each.status.gates)}
+    for each in (each for each in reviews.items if each.review_id not in failing):
+        tone, word = ("good", "approved") if each.status == "approved" else ("warn", "to review")
+        yield Matter(tone, word, f"{each.title}, by {each.author}", "review", {"id": each.review_id})
+
+
+def _of_collisions(scan: Collisions) -> Iterator[Matter]:
+    for item in scan.items:
+        if item.base_merge.result == "conflict":
+            yield Matter("bad", "conflict", f"{item.id} and {scan.base}", "collision", {"a": item.id})
+    for pair in scan.collisions:
+        if pair.level == "conflict":
+            first, second = pair.items
+            yield Matter("bad", "conflict", f"{first} and {second}", "collision", {"a": first, "b": second})

@@ -1,0 +1,104 @@
+"""What the pages draw, worked out as plain data: the fates of a series, who collides, and a diff's lines."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from git_agentscm.collisions.commands import Collision, Collisions
+from git_agentscm.interfaces import times
+from git_agentscm.porcelain.activity.command import ActivityEvent
+from git_agentscm.porcelain.series_overview import SeriesOutlook
+from git_agentscm.series.commands.patches.listing import ListedPatch
+from git_agentscm.series.model.operation import PatchFate
+
+_NODES, _ROW, _ARCS = 30, 22, 150
+_TONES = {"clean": "good", "upstreamed": "gone", "conflict": "bad", "blocked": "warn"}
+
+
+class DrawnPatch(NamedTuple):
+    patch: ListedPatch
+    fate: PatchFate | None
+    word: str
+    tone: str
+
+
+def patches(outlook: SeriesOutlook) -> list[DrawnPatch]:
+    """A patch that applies is not well if upstream has something like it, or has taken it back."""
+    fates = {each.commit: each for each in outlook.forecast.patches} if outlook.forecast else {}
+    found = []
+    for patch in outlook.patches.patches:
+        fate = fates.get(patch.commit)
+        word, tone = (str(fate.fate), _TONES[fate.fate]) if fate else ("carried", "plain")
+        if fate and fate.fate == "clean" and fate.reverted_by:
+            word, tone = "reverted upstream", "warn"
+        elif fate and fate.fate == "clean" and fate.similar_commits:
+            word, tone = "may be there twice", "warn"
+        elif fate and fate.resolution == "empty":
+            word, tone = "left empty", "warn"
+        elif patch.guessed and tone != "bad":
+            word, tone = "unreviewed guess", "warn"
+        found.append(DrawnPatch(patch, fate, word, tone))
+    return found
+
+
+def topics(drawn: Sequence[DrawnPatch]) -> list[tuple[str | None, list[DrawnPatch]]]:
+    return [(topic, list(some)) for topic, some in groupby(drawn, lambda each: each.patch.topic)]
+
+
+class Arc(NamedTuple):
+    pair: Collision
+    path: str
+
+
+class ArcDiagram(NamedTuple):
+    """The items down a line, by their height, and an arc on its left for each pair."""
+
+    nodes: dict[str, int]
+    arcs: list[Arc]
+    axis: int
+    height: int
+    omitted: int
+
+
+def collisions(scan: Collisions) -> ArcDiagram:
+    """Conflicts come first in a scan, so they get the places that there are, and are drawn on top."""
+    every = list(dict.fromkeys(name for pair in scan.collisions for name in pair.items))
+    nodes = {name: _ROW * place + _ROW // 2 for place, name in enumerate(every[:_NODES])}
+    pairs = [pair for pair in scan.collisions if all(name in nodes for name in pair.items)][:_ARCS]
+    axis, arcs = min(40 + 8 * len(nodes), 140), []
+    for pair in reversed(pairs):
+        top, bottom = sorted(nodes[name] for name in pair.items)
+        width = 12 + (axis - 16) * (bottom - top) // (_ROW * len(nodes))
+        arcs.append(Arc(pair, f"M{axis} {top}A{width} {(bottom - top) // 2} 0 0 0 {axis} {bottom}"))
+    return ArcDiagram(nodes, arcs, axis, _ROW * len(nodes), len(every) - len(nodes))
+
+
+def days(events: Sequence[ActivityEvent]) -> list[tuple[str, list[ActivityEvent]]]:
+    return [(day, list(some)) for day, some in groupby(events, lambda each: times.day(each.time))]
+
+
+class DiffLine(NamedTuple):
+    """`number` is in the new file."""
+
+    kind: str
+    text: str
+    number: int | None
+
+
+def diff_lines(diff: str) -> Iterator[DiffLine]:
+    number = None
+    for row in diff.removesuffix("\n").split("\n"):
+        if hunk := re.match(r"@@ -\S+ \+([0-9]{1,9})", row):
+            number = int(hunk[1])
+            yield DiffLine("hunk", row, None)
+        elif row.startswith("diff --git "):
+            number = None
+            yield DiffLine("file", row, None)
+        elif number is None or row.startswith("\\"):
+            yield DiffLine("about", row, None)
+        elif row.startswith("-"):
+            yield DiffLine("removed", row, None)
+        else:
+            yield DiffLine("added" if row.startswith("+") else "same", row, number)
+            number += 1

@@ -1,0 +1,124 @@
+"""Each page: the commands that it asks, and what its template gets. A query's other fields mean nothing."""
+
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from git_agentscm.interfaces.page import attention
+from git_agentscm.interfaces.page.readings import Reading, Visit
+
+Query = Mapping[str, str]
+Facts = dict[str, Any]
+
+SECTIONS = ("attention", "reviews", "collisions", "series", "work", "leases", "gates", "activity")
+# All that any page asks.
+COMMANDS = (
+    *("source.standing", "collisions", "gate.overview", "gate.status", "evidence.flaky", "activity"),
+    *("review.list", "review.show", "review.diff", "draft.list", "draft.show", "work.list", "work.show"),
+    *("lease.list", "series.outlook", "patch.show"),
+)
+
+
+def _number(query: Query, name: str) -> int | None:
+    return int(query[name]) if re.fullmatch(r"[1-9][0-9]{0,8}", query.get(name, "")) else None
+
+
+def _scan(visit: Visit, query: Query, **more: object) -> Reading:
+    days = {"active_days": 0} if query.get("idle") else {}
+    asked = {"worktrees": visit.worktrees, "timeout": visit.timeout} | days | more
+    return visit.ask("collisions", live=visit.worktrees, series=None, **asked)
+
+
+def overview(visit: Visit, query: Query) -> Facts:
+    """With `only`, one section alone, and a longer part of it."""
+    only = query.get("only") if query.get("only") in SECTIONS else None
+    standing, cursor = visit.standing.result, query.get("cursor") if only else None
+    ended = bool(only and query.get("ended"))
+    wanted: dict[str, Callable[[], Reading]] = {
+        "collisions": lambda: _scan(visit, query),
+        "gates": lambda: visit.ask("gate.overview"),
+        "reviews": lambda: visit.ask("review.list", limit=200, all=ended, cursor=cursor),
+        "work": lambda: visit.ask("work.list", limit=50, all=ended, cursor=cursor),
+        "leases": lambda: visit.ask("lease.list", live=True),
+        "flaky": lambda: visit.ask("evidence.flaky"),
+        "activity": lambda: visit.ask("activity", limit=8),
+    }
+    whole = only in (None, "attention")
+    asked = {name: ask() for name, ask in wanted.items() if whole or name == only}
+    branches = standing.series if standing and (whole or only == "series") else []
+    outlooks = {branch: visit.ask("series.outlook", series=branch) for branch in branches}
+    parts = {name: visit.get(reading) for name, reading in asked.items()}
+    series = {branch: visit.get(reading) for branch, reading in outlooks.items()}
+    return {
+        "only": only,
+        "page": _number(query, "page") or 1,
+        "ended": ended,
+        "parts": parts,
+        "series": series,
+        "matters": attention.matters(parts, series) if whole else [],
+    }
+
+
+def series(visit: Visit, query: Query) -> Facts:
+    branch = query.get("branch", "")
+    return {"branch": branch, "part": visit.get(visit.ask("series.outlook", series=branch))}
+
+
+def patch(visit: Visit, query: Query) -> Facts:
+    shown = visit.ask("patch.show", series=query.get("branch"), patch=query.get("name", ""))
+    return {
+        "outlook": series(visit, query)["part"],
+        "branch": query.get("branch", ""),
+        "part": visit.get(shown),
+    }
+
+
+def collision(visit: Visit, query: Query) -> Facts:
+    """Of the items `a` and `b`, or of `a` and the base."""
+    names = [query[name] for name in "ab" if name in query]
+    part = visit.get(_scan(visit, query, diff=True, between=names))
+    items = [item for item in part.result.items if item.id in names] if part.result else []
+    pairs = (each for each in part.result.collisions if set(each.items) == set(names)) if part.result else ()
+    return {"part": part, "names": names, "items": items, "pair": next(iter(pairs), None)}
+
+
+def review(visit: Visit, query: Query) -> Facts:
+    key = query.get("id", "")
+    shown = visit.ask("review.show", review_id=key, limit=200, cursor=query.get("cursor"))
+    diff, part = visit.ask("review.diff", review_id=key), visit.get(shown)
+    gates = None
+    if (found := part.result) and found.review.authority.startswith("refs/heads/"):
+        asked = {"rev": found.drafts[-1].commit, "target": found.review.coordination.current_commit_id}
+        gates = visit.get(visit.ask("gate.status", live=False, series=None, **asked))
+    branch = visit.ask("draft.show", draft_id=found.draft.draft_id) if found else None
+    return {
+        "part": part,
+        "gates": gates,
+        "diff": visit.get(diff),
+        "draft": visit.get(branch) if branch else None,
+    }
+
+
+def work(visit: Visit, query: Query) -> Facts:
+    key = query.get("id", "")
+    shown, feed = (
+        visit.ask("work.show", live=True, work_id=key),
+        visit.ask("activity", q=key[:200], limit=200),
+    )
+    reviews = visit.ask("draft.list", all=True, limit=200)
+    return {"part": visit.get(shown), "feed": visit.get(feed), "drafts": visit.get(reviews)}
+
+
+def activity(visit: Visit, query: Query) -> Facts:
+    text = query.get("q", "")
+    return {
+        "q": text,
+        "part": visit.get(visit.ask("activity", q=text, before=_number(query, "before"), limit=100)),
+    }
+
+
+# By path. Each has the template of its function's name.
+PAGES: dict[str, Callable[[Visit, Query], Facts]] = {
+    "/": overview,
+    **{f"/{page.__name__}": page for page in (series, patch, collision, review, work, activity)},
+}

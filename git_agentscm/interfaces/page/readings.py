@@ -1,0 +1,121 @@
+"""Running the commands that a page shows: side by side, once for all who ask, and without waiting long."""
+
+import threading
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from git_agentscm.interfaces.protocol.dispatch import Caller, dispatch
+from git_agentscm.interfaces.protocol.envelope import Problem, Response, Success
+from git_agentscm.store import documents
+
+# A result that only refs decide is shown again while no ref has moved, for this long.
+_FRESH_SECONDS = 60
+_AT_ONCE, _KEPT = 24, 64
+
+
+@dataclass
+class Reading:
+    """One run of a command. `response` is None until it has ended, or if too much else is running."""
+
+    state: str | None
+    time: str = field(default_factory=documents.now)
+    response: Response | None = None
+    ended: threading.Event = field(default_factory=threading.Event)
+    ended_at: float = 0
+    # A page has given up waiting for it, so the next gets it however old it is.
+    is_owed: bool = False
+
+
+@dataclass(frozen=True)
+class PagePart:
+    """As a template sees a reading: with a `result`, or a `problem`, or neither while it is slow."""
+
+    time: str
+    result: Any = None
+    problem: str | None = None
+    code: str | None = None
+    notices: tuple[str, ...] = ()
+
+    @property
+    def is_slow(self) -> bool:
+        return self.result is None and self.problem is None
+
+
+class Reader:
+    """One for a server. Its threads do not keep the process alive, since a remote may never answer."""
+
+    def __init__(self, directory: Path, tell: Callable[[Problem], str]) -> None:
+        """`tell` gives what a page may say of a failure."""
+        self._directory, self._tell, self._lock = directory, tell, threading.Lock()
+        self._readings: dict[str, Reading] = {}
+
+    def start(
+        self, command: str, arguments: Mapping[str, object], state: str | None, branch: str | None
+    ) -> Reading:
+        """`state` stands for all that the result depends on, if that is known."""
+        key = repr((command, sorted(arguments.items()), branch))
+        with self._lock:
+            known = self._readings.get(key)
+            if known and (not known.ended.is_set() or _still_holds(known, state)):
+                known.is_owed &= not known.ended.is_set()
+                return known
+            if sum(not each.ended.is_set() for each in self._readings.values()) >= _AT_ONCE:
+                return Reading(state)
+            self._readings.pop(key, None)
+            for old in [name for name, each in self._readings.items() if each.ended.is_set()][:-_KEPT]:
+                del self._readings[old]
+            reading = self._readings[key] = Reading(state)
+
+        def run() -> None:
+            reading.response = dispatch(command, "execute", arguments, Caller(self._directory, branch=branch))
+            reading.ended_at = time.monotonic()
+            reading.ended.set()
+
+        threading.Thread(target=run, daemon=True).start()
+        return reading
+
+    def once(self, command: str) -> PagePart:
+        """Now, and for this caller alone."""
+        reading = Reading(None, response=dispatch(command, "execute", {}, Caller(self._directory)))
+        reading.ended.set()
+        return self.part(reading, None)
+
+    def part(self, reading: Reading, deadline: float | None) -> PagePart:
+        if not reading.ended.wait(None if deadline is None else max(deadline - time.monotonic(), 0)):
+            reading.is_owed = True
+            return PagePart(reading.time)
+        response = reading.response
+        assert response
+        if isinstance(response, Success):
+            notices = tuple(dict.fromkeys(each.message for each in response.notices))
+            return PagePart(reading.time, response.result, notices=notices)
+        return PagePart(reading.time, problem=self._tell(response.error), code=response.error.code)
+
+
+def _still_holds(reading: Reading, state: str | None) -> bool:
+    is_same = state is not None and reading.state == state and isinstance(reading.response, Success)
+    return (reading.is_owed or is_same) and time.monotonic() - reading.ended_at < _FRESH_SECONDS
+
+
+class Visit:
+    """The readings of one page, which share a deadline. `patience` is in seconds, or None for no limit."""
+
+    def __init__(self, reader: Reader, patience: float | None, *, worktrees: bool, timeout: int = 60) -> None:
+        self._reader, self.worktrees, self.timeout = reader, worktrees, timeout
+        self._deadline = None if patience is None else time.monotonic() + patience
+        self.parts: list[PagePart] = []
+        self.standing = reader.once("source.standing")
+
+    def ask(
+        self, command: str, *, live: bool = False, series: str | None = None, **arguments: object
+    ) -> Reading:
+        """One that is `live` depends on more than refs: on files, the time or a remote."""
+        state = self.standing.result.state if self.standing.result and not live else None
+        return self._reader.start(command, arguments, state, series)
+
+    def get(self, reading: Reading) -> PagePart:
+        self.parts.append(part := self._reader.part(reading, self._deadline))
+        return part

@@ -1,0 +1,72 @@
+"""A page as HTML. Whatever a template prints is text, and without characters that could hide or turn any."""
+
+import base64
+import hashlib
+from functools import cache
+from importlib import resources
+from typing import NamedTuple
+from urllib.parse import urlencode
+
+import jinja2
+from markupsafe import Markup
+
+from git_agentscm.evidence import gates
+from git_agentscm.git.errors import count
+from git_agentscm.git.text import escaped
+from git_agentscm.interfaces import times
+from git_agentscm.interfaces.page import drawings
+from git_agentscm.interfaces.page.pages import PAGES, Query
+from git_agentscm.interfaces.page.readings import Visit
+from git_agentscm.leases.table import remaining
+from git_agentscm.review.authority import title
+
+_STYLE = (resources.files(__package__) / "style.css").read_text()
+_DIGEST = base64.b64encode(hashlib.sha256(_STYLE.encode()).digest()).decode()
+POLICY = f"default-src 'none'; style-src 'sha256-{_DIGEST}'; base-uri 'none'; form-action 'self'"
+_ABSENT = ("not_found", "not_initialized", "patch_not_found", "invalid_request")
+
+
+class Rendered(NamedTuple):
+    status: int
+    body: bytes
+
+
+def _address(page: str, query: Query | None = None, **more: object) -> str:
+    """Relative, so that it holds behind a proxy too."""
+    fields = {name: str(value) for name, value in {**(query or {}), **more}.items() if value}
+    return f"./{page}" + (f"?{urlencode(fields, errors='surrogateescape')}" if fields else "")
+
+
+def _printed(value: object) -> object:
+    if isinstance(value, Markup) or not isinstance(value, str):
+        return "" if value is None else value
+    return "\n".join(map(escaped, value.replace("\r\n", "\n").split("\n")))
+
+
+@cache
+def templates() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(str(__package__)),
+        autoescape=True,
+        auto_reload=False,
+        finalize=_printed,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"ago": times.ago, "clock": times.clock, "of": count}
+    environment.filters |= {"target": title, "remaining": remaining, "explained": gates.explained}
+    environment.globals |= {"address": _address, "draw": drawings, "style": Markup(_STYLE), "policy": POLICY}
+    return environment
+
+
+def render(visit: Visit, path: str, query: Query, *, served: bool) -> Rendered:
+    """One that is not `served` is a file of its own: it links to no other page, and never reloads."""
+    page = PAGES[path]
+    facts = page(visit, query)
+    common = {"standing": visit.standing, "served": served, "worktrees": visit.worktrees, "query": query}
+    common |= {"read_at": min((part.time for part in visit.parts), default=visit.standing.time)}
+    common |= {"is_slow": any(part.is_slow for part in visit.parts)}
+    text = templates().get_template(f"{page.__name__}.html").render(facts | common)
+    is_absent = "part" in facts and facts["part"].code in _ABSENT
+    return Rendered(404 if is_absent else 200, text.encode(errors="backslashreplace"))
