@@ -14,8 +14,8 @@ from git_agentscm.git.repository import Repository
 def connect(repo: Repository, site: Site, *, writing: bool) -> Forge:
     """Nothing is sent yet. A public repository can be read without a token."""
     try:
-        from git_agentscm.forge import gitea, github, gitlab
-        from git_agentscm.forge.client import Client
+        from git_agentscm.forge.providers import gitea, github, gitlab
+        from git_agentscm.forge.providers.client import Client
     except ModuleNotFoundError:
         raise missing_extra("forge") from None
     if not (token := tokens.find(repo, site)) and writing:

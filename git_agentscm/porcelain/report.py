@@ -32,7 +32,8 @@ class ReportArguments(Arguments):
 
 class Report(Model):
     """A part is null if it could not be read, and `unavailable` then has the reason under its name. `series`
-    is also null if the branch has none. `gates_omitted` counts the branches whose policy cannot be used.
+    is also null if the branch has none. `reviewed_gates` are of what each open review proposes.
+    `gates_omitted` counts the branches whose policy cannot be used.
     """
 
     type: Literal["report"] = "report"
@@ -45,6 +46,7 @@ class Report(Model):
     work: work.WorkPage | None
     series: SeriesOutlook | None
     gates: list[BranchGates] | None
+    reviewed_gates: list[BranchGates] | None
     gates_omitted: int
     flaky: list[FlakyCheck] | None
     reviews: reviews.ReviewPage | None
@@ -70,7 +72,10 @@ def report(ctx: Context, args: ReportArguments) -> Report:
     scan, branch = part("collisions", lambda: collisions(ctx, asked)), refs.current_branch(repo)
     held = part("leases", lambda: leases.list_(ctx, leases.LeaseListArguments.model_validate({})))
     gated = part("gates", lambda: branch_gates.overview(ctx, NoArguments()))
-    around = Surroundings(scan, held, {each.branch: each.status for each in gated.items} if gated else {})
+    by_branch: dict[str, BranchGates] = {}
+    for each in gated.items if gated else ():
+        by_branch.setdefault(each.branch, each)
+    around = Surroundings(scan, held, {name: each.status for name, each in by_branch.items()})
     return Report(
         agents=part("agents", lambda: agents.lines(ctx, around)),
         repository=repo.cwd.name,
@@ -82,7 +87,8 @@ def report(ctx: Context, args: ReportArguments) -> Report:
         series=part(
             "series", lambda: series_overview.outlook(ctx, NoArguments()) if current.bound(repo) else None
         ),
-        gates=gated.items if gated else None,
+        gates=list(by_branch.values()) if gated else None,
+        reviewed_gates=[each for each in gated.items if each.review_id] if gated else None,
         gates_omitted=len(gated.unjudged) if gated else 0,
         flaky=part("flaky", lambda: flaky.recent(repo)),
         reviews=part(

@@ -26,7 +26,7 @@ def items(repo, *words):
 def test_conflicts_and_shared_files_need_no_set_up_and_leave_only_a_cache(three):
     before = three.everything()
     report = three.ok("collisions")
-    assert (report["profile"], report["base"]) == ("agentscm-git-collisions/v1", "main")
+    assert (report["profile"], report["base"]) == ("git-agentscm-collisions/v1", "main")
     assert [(p["level"], p["items"], p["shared_paths"], p["git_merge"]) for p in report["collisions"]] == [
         ("conflict", ["one", "two"], ["a"], {"result": "conflict", "conflicted_paths": ["a"]}),
         ("same-file", ["one", "three"], ["b"], {"result": "clean", "conflicted_paths": []}),
@@ -159,10 +159,12 @@ def test_a_branch_collides_with_its_remote_only_if_that_is_someone_elses_work(th
 
 def test_the_base_can_be_named_and_is_never_guessed(three):
     three.git("branch", "-m", "main", "trunk")
+    assert three.ok("collisions")["base"] == "trunk"
+    three.git("branch", "-m", "trunk", "stable")
     assert "--base" in three.fails("not_found", "collisions")["suggested_command"]
     three.fails("invalid_request", "collisions", "--base", "absent")
-    three.git("config", "agentscm.base", "trunk")
-    assert three.collisions() == three.collisions("--base", "trunk") != {}
+    three.git("config", "agentscm.base", "stable")
+    assert three.collisions() == three.collisions("--base", "stable") != {}
 
 
 def test_what_cannot_be_analysed_is_skipped_by_name(three):

@@ -80,7 +80,7 @@ def test_routes_give_what_the_commands_do_and_change_nothing(busy):
         return {f: c for f, c in busy.everything().items() if "agentscm/cache" not in str(f)}, busy.runs()
 
     same = {
-        "/v1/collisions": "collisions --worktrees",
+        "/v1/local/collisions": "collisions --worktrees",
         "/v1/local/skill-workflows": "workflow list",
         "/v1/local/skill-workflows/1/handoff": "workflow handoff 1",
         "/v1/local/workspace/timeline?limit=1": "timeline list --limit 1",
@@ -233,7 +233,7 @@ def test_a_scan_keeps_its_slot_after_its_client_has_gone_and_never_blocks_a_comm
         team.commit("Meanwhile", {"b": "changed"})
         (tmp_path / "out").touch()
         eventually(lambda: statuses(client, "/v1/workflow") == [200])
-        team.git("branch", "-m", "main", "trunk")
+        team.git("branch", "-m", "main", "stable")
         assert statuses(client, "/v1/collisions") == [503]
 
 
@@ -280,7 +280,8 @@ def test_every_response_fits_the_openapi_document(busy):
             return response.status_code
 
         assert {path: status for path in paths if (status := found(path)) != 200} == {
-            "/v1/hub/repos/{repo}/publications/{publication}": 404
+            "/v1/hub/repos/{repo}/publications/{publication}": 404,
+            **{path: 403 for path in paths if "conversation" in path},
         }
         checks = (
             "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
@@ -293,3 +294,16 @@ def test_every_response_fits_the_openapi_document(busy):
         assert fuzzed.status == 0, fuzzed.out
     manual = (ROOT / "man/http.md").read_text()
     assert [path for path in paths if path.rpartition("/")[2] not in manual] == []
+
+
+def test_the_collisions_have_agentscms_shape_under_its_name(busy):
+    with serving(busy, "--collisions-repo", ".") as client:
+        report = client.get("/v1/collisions").json()
+    assert (report["profile"], report["truncated"]) == ("agentscm-git-collisions/v1", None)
+    assert report["base"] == {"name": "origin/main", "commit": busy.rev("origin/main")}
+    assert (report["git_version"], report["inactive_refs_excluded"]) == (busy.git("version"), 0)
+    assert [each["kind"] for each in report["items"]] == ["ref", "ref", "ref", "worktree"]
+    assert [(each["shared_paths_total"], each["git_merge"]) for each in report["collisions"][:2]] == [
+        (1, {"result": "conflict", "conflicted_paths_total": 1, "conflicted_paths": ["b"]}),
+        (1, {"result": "clean"}),
+    ]

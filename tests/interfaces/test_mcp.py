@@ -28,6 +28,9 @@ def test_an_agents_day_uses_every_tool_and_no_text_of_others_is_narrated(busy):
         await call("skill_list", repo="owner/name")
         await call("skill_status", repo="owner/name", branch="agent/far")
         await call("memory_list")
+        assert (await call("memory_activate", text="roll back"))["sections"][0]["path"] == "ops/a.md"
+        assert (await call("activity", q="work.start"))["events"][0]["summary"] == TITLE
+        assert (await call("pr_list"))["items"] == []
         assert (await call("inbox_list"))["identity"] == "agent"
         assert (await call("work_why", place="a:1"))["work"] is None
         assert (await call("shared_conversation", work_id=busy.work))["events"] == []
@@ -95,7 +98,7 @@ def test_an_agents_day_uses_every_tool_and_no_text_of_others_is_narrated(busy):
 def test_read_only_offers_and_runs_nothing_that_writes(team):
     async def talk(client):
         tools = (await client.list_tools()).tools
-        assert all(tool.annotations.read_only_hint for tool in tools) and len(tools) == 15
+        assert all(tool.annotations.read_only_hint for tool in tools) and len(tools) == 18
         shown = (
             await client.call_tool("agentscm_draft_show", {"draft_id": "big", "patch": True})
         ).structured_content

@@ -6,7 +6,7 @@ import threading
 
 import pytest
 
-from git_agentscm.forge import site
+from git_agentscm.forge import site, tokens
 from git_agentscm.git.repository import Repository
 
 
@@ -72,5 +72,5 @@ def test_the_record_has_no_token_of_upstreams_url(fork):
 def test_a_token_is_only_for_its_own_host(team, provider, api, more, expected):
     with Repository(team.path) as repo:
         repo.env |= dict.fromkeys(("GH_TOKEN", "GITHUB_TOKEN", "GITLAB_TOKEN"), "x") | more
-        token = site.token(repo, site.Site(provider, api, "me/project", "me/project", "origin"))
+        token = tokens.find(repo, site.Site(provider, api, "me/project", "me/project", "origin"))
     assert (token and token.origin) == expected

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from git_agentscm.interfaces.page import attention
-from git_agentscm.interfaces.page.readings import Reading, Visit
+from git_agentscm.interfaces.page.readings import CommandRun, Visit
 
 Query = Mapping[str, str]
 Facts = dict[str, Any]
@@ -23,7 +23,7 @@ def _number(query: Query, name: str) -> int | None:
     return int(query[name]) if re.fullmatch(r"[1-9][0-9]{0,8}", query.get(name, "")) else None
 
 
-def _scan(visit: Visit, query: Query, **more: object) -> Reading:
+def _scan(visit: Visit, query: Query, **more: object) -> CommandRun:
     days = {"active_days": 0} if query.get("idle") else {}
     asked = {"worktrees": visit.worktrees, "timeout": visit.timeout} | days | more
     return visit.ask("collisions", live=visit.worktrees, series=None, **asked)
@@ -34,7 +34,7 @@ def overview(visit: Visit, query: Query) -> Facts:
     only = query.get("only") if query.get("only") in SECTIONS else None
     standing, cursor = visit.standing.result, query.get("cursor") if only else None
     ended = bool(only and query.get("ended"))
-    wanted: dict[str, Callable[[], Reading]] = {
+    wanted: dict[str, Callable[[], CommandRun]] = {
         "collisions": lambda: _scan(visit, query),
         "gates": lambda: visit.ask("gate.overview"),
         "reviews": lambda: visit.ask("review.list", limit=200, all=ended, cursor=cursor),

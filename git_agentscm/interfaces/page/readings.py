@@ -17,7 +17,7 @@ _AT_ONCE, _KEPT = 24, 64
 
 
 @dataclass
-class Reading:
+class CommandRun:
     """One run of a command. `response` is None until it has ended, or if too much else is running."""
 
     state: str | None
@@ -50,11 +50,11 @@ class Reader:
     def __init__(self, directory: Path, tell: Callable[[Problem], str]) -> None:
         """`tell` gives what a page may say of a failure."""
         self._directory, self._tell, self._lock = directory, tell, threading.Lock()
-        self._readings: dict[str, Reading] = {}
+        self._readings: dict[str, CommandRun] = {}
 
     def start(
         self, command: str, arguments: Mapping[str, object], state: str | None, branch: str | None
-    ) -> Reading:
+    ) -> CommandRun:
         """`state` stands for all that the result depends on, if that is known."""
         key = repr((command, sorted(arguments.items()), branch))
         with self._lock:
@@ -63,11 +63,11 @@ class Reader:
                 known.is_owed &= not known.ended.is_set()
                 return known
             if sum(not each.ended.is_set() for each in self._readings.values()) >= _AT_ONCE:
-                return Reading(state)
+                return CommandRun(state)
             self._readings.pop(key, None)
             for old in [name for name, each in self._readings.items() if each.ended.is_set()][:-_KEPT]:
                 del self._readings[old]
-            reading = self._readings[key] = Reading(state)
+            reading = self._readings[key] = CommandRun(state)
 
         def run() -> None:
             reading.response = dispatch(command, "execute", arguments, Caller(self._directory, branch=branch))
@@ -79,11 +79,11 @@ class Reader:
 
     def once(self, command: str) -> PagePart:
         """Now, and for this caller alone."""
-        reading = Reading(None, response=dispatch(command, "execute", {}, Caller(self._directory)))
+        reading = CommandRun(None, response=dispatch(command, "execute", {}, Caller(self._directory)))
         reading.ended.set()
         return self.part(reading, None)
 
-    def part(self, reading: Reading, deadline: float | None) -> PagePart:
+    def part(self, reading: CommandRun, deadline: float | None) -> PagePart:
         if not reading.ended.wait(None if deadline is None else max(deadline - time.monotonic(), 0)):
             reading.is_owed = True
             return PagePart(reading.time)
@@ -95,7 +95,7 @@ class Reader:
         return PagePart(reading.time, problem=self._tell(response.error), code=response.error.code)
 
 
-def _still_holds(reading: Reading, state: str | None) -> bool:
+def _still_holds(reading: CommandRun, state: str | None) -> bool:
     is_same = state is not None and reading.state == state and isinstance(reading.response, Success)
     return (reading.is_owed or is_same) and time.monotonic() - reading.ended_at < _FRESH_SECONDS
 
@@ -111,11 +111,11 @@ class Visit:
 
     def ask(
         self, command: str, *, live: bool = False, series: str | None = None, **arguments: object
-    ) -> Reading:
+    ) -> CommandRun:
         """One that is `live` depends on more than refs: on files, the time or a remote."""
         state = self.standing.result.state if self.standing.result and not live else None
         return self._reader.start(command, arguments, state, series)
 
-    def get(self, reading: Reading) -> PagePart:
+    def get(self, reading: CommandRun) -> PagePart:
         self.parts.append(part := self._reader.part(reading, self._deadline))
         return part

@@ -26,7 +26,7 @@ POLICY = f"default-src 'none'; style-src 'sha256-{_DIGEST}'; base-uri 'none'; fo
 _ABSENT = ("not_found", "not_initialized", "patch_not_found", "invalid_request")
 
 
-class Rendered(NamedTuple):
+class HtmlPage(NamedTuple):
     status: int
     body: bytes
 
@@ -60,7 +60,7 @@ def templates() -> jinja2.Environment:
     return environment
 
 
-def render(visit: Visit, path: str, query: Query, *, served: bool) -> Rendered:
+def render(visit: Visit, path: str, query: Query, *, served: bool) -> HtmlPage:
     """One that is not `served` is a file of its own: it links to no other page, and never reloads."""
     page = PAGES[path]
     facts = page(visit, query)
@@ -69,4 +69,4 @@ def render(visit: Visit, path: str, query: Query, *, served: bool) -> Rendered:
     common |= {"is_slow": any(part.is_slow for part in visit.parts)}
     text = templates().get_template(f"{page.__name__}.html").render(facts | common)
     is_absent = "part" in facts and facts["part"].code in _ABSENT
-    return Rendered(404 if is_absent else 200, text.encode(errors="backslashreplace"))
+    return HtmlPage(404 if is_absent else 200, text.encode(errors="backslashreplace"))

@@ -3,7 +3,7 @@
 It is kept in the branch's own section of the configuration, which `git branch -m` carries along.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from git_agentscm.git import refs, remotes
 from git_agentscm.git.repository import Repository
@@ -12,8 +12,7 @@ from git_agentscm.git.repository import Repository
 LOCAL = "."
 
 
-@dataclass(frozen=True)
-class Binding:
+class Binding(NamedTuple):
     branch: str
     series: str
     upstream_remote: str

@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import quote
 
-from git_agentscm.forge.client import Client
 from git_agentscm.forge.provider import (
     CONTEXT,
     CiRun,
@@ -18,6 +17,7 @@ from git_agentscm.forge.provider import (
     StatusSource,
     StatusState,
 )
+from git_agentscm.forge.providers.client import Client
 from git_agentscm.forge.tokens import Token
 
 # A later version has no `merge_commit_sha`.

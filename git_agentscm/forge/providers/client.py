@@ -13,8 +13,9 @@ import httpx
 
 from git_agentscm import __version__
 from git_agentscm.forge import site as sites
-from git_agentscm.forge import tokens, transport
+from git_agentscm.forge import tokens
 from git_agentscm.forge.provider import Unanswered
+from git_agentscm.forge.providers import transport
 from git_agentscm.forge.site import Site
 from git_agentscm.forge.tokens import Token
 from git_agentscm.git.error_details import ForgeDetails

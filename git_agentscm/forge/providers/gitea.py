@@ -8,9 +8,9 @@ from datetime import datetime
 from itertools import count, takewhile
 from typing import Any
 
-from git_agentscm.forge import github
-from git_agentscm.forge.client import Client
 from git_agentscm.forge.provider import CONTEXT, CiRun, Deployment, Found, Outcome, Request, StatusState
+from git_agentscm.forge.providers import github
+from git_agentscm.forge.providers.client import Client
 from git_agentscm.forge.tokens import Token
 from git_agentscm.git.errors import Error
 

@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import quote
 
-from git_agentscm.forge.client import Client
 from git_agentscm.forge.provider import CONTEXT, CiRun, Deployment, Found, Outcome, Request, StatusState
+from git_agentscm.forge.providers.client import Client
 from git_agentscm.forge.tokens import Token
 from git_agentscm.git.errors import Error
 
