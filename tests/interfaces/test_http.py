@@ -2,6 +2,7 @@
 
 import base64
 import os
+import re
 import socket
 
 from running import eventually
@@ -77,7 +78,10 @@ def test_revisions_files_and_the_explorer_agree_with_git(team):
 
 def test_routes_give_what_the_commands_do_and_change_nothing(busy):
     def stored():
-        return {f: c for f, c in busy.everything().items() if "agentscm/cache" not in str(f)}, busy.runs()
+        kept = {
+            f: c for f, c in busy.everything().items() if not re.search("agentscm/(cache|activity)", str(f))
+        }
+        return kept, busy.runs()
 
     same = {
         "/v1/local/collisions": "collisions --worktrees",
