@@ -71,7 +71,9 @@ class BundlePlan(BundleView, Plan):
 
 class BundleList(Model):
     type: Literal["memory_bundles"] = "memory_bundles"
+    owner: str
     items: list[BundleView]
+    other_owners: list[str]
 
 
 def create(ctx: Context, args: BundleCreateArguments) -> Change[BundlePlan, BundleShown]:
@@ -126,8 +128,12 @@ def show(ctx: Context, args: BundleName) -> BundleShown:
 def list_(ctx: Context, args: Acting) -> BundleList:
     """Those of your other clones come with `sync`."""
     me, seen = actor.identify(ctx.repo, args.identity).name, _view(ctx, args)
-    known = bundles.load(ctx.repo, refs.get(ctx.repo, WORK), me)[0]
-    return BundleList(items=[_shown(each, seen) for _, each in sorted(known.items()) if each.exists])
+    known, log = bundles.load(ctx.repo, refs.get(ctx.repo, WORK), me)
+    return BundleList(
+        owner=me,
+        items=[_shown(each, seen) for _, each in sorted(known.items()) if each.exists],
+        other_owners=sorted({event.by for some in log.subjects.values() for event in some.values()} - {me}),
+    )
 
 
 def _view(ctx: Context, args: Acting) -> View:

@@ -27,7 +27,8 @@ def rank(ctx: Context, view: View, text: str, field: str, *, by_section: bool) -
     """`field` is the argument that gave `text`."""
     if not (wanted := index.terms(text)):
         raise invalid(field, f"the {field} has no word to search for")
-    likeness = _likeness(ctx, view, text)
+    # Whoever searches for a phrase wants those very words.
+    likeness = None if not by_section and text.count('"') > 1 else _likeness(ctx, view, text)
     if likeness is None:
         return Ranking("bm25", index.search(ctx.repo, view, wanted, by_section=by_section))
     by_words = index.search(ctx.repo, view, index.terms(text, telling=True), by_section=by_section)

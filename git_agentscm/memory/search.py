@@ -20,9 +20,13 @@ class MemorySearchArguments(Paging, Narrowing):
 
 
 class MemoryMatch(DocumentView):
-    """`excerpt` is from `line`, which has the most matches. Scores compare only within one search."""
+    """`excerpt` is from `line`, which has the most matches. Scores compare only within one search.
+
+    Without `has_words`, it was found by its meaning alone.
+    """
 
     score: float
+    has_words: bool
     line: int
     excerpt: str
 
@@ -37,7 +41,8 @@ class MemoryMatches(Origin, Page):
 
 def search(ctx: Context, args: MemorySearchArguments) -> MemoryMatches:
     """Searches the effective view for any of the words, and ranks by BM25; paths and headings weigh more.
-    Letter case, accents and English endings do not matter. After `memory index`, it also finds by meaning.
+    Letter case, accents and English endings do not matter. After `memory index`, it also finds by meaning,
+    unless the query has a phrase.
     """
     seen = view.read(ctx, args)
     ranker, every = ranking.rank(ctx, seen, args.query, "query", by_section=False)
@@ -49,7 +54,11 @@ def search(ctx: Context, args: MemorySearchArguments) -> MemoryMatches:
         excerpt = row[start : start + _EXCERPT].strip()
         items.append(
             MemoryMatch(
-                **dict(view.shown(document, content)), score=hit.score, line=hit.line + 1, excerpt=excerpt
+                **dict(view.shown(document, content)),
+                score=hit.score,
+                has_words=hit.share > 0,
+                line=hit.line + 1,
+                excerpt=excerpt,
             )
         )
     return MemoryMatches(**dict(page), **dict(seen.origin), ranker=ranker, items=items)

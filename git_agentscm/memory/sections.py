@@ -26,22 +26,36 @@ def of(content: bytes) -> list[Section]:
     """A heading with nothing under it is left out, unless the document has nothing else."""
     rows, found = content.decode("utf-8-sig", errors="replace").split("\n"), list[Section]()
     starts = _starts(rows)
-    above: list[tuple[int, str]] = []
-    for (start, level, title, size), end in zip(
-        starts, [*(s[0] for s in starts[1:]), len(rows)], strict=True
-    ):
+    named = None if any(start[1] == 1 for start in starts) else _front_matter(rows)[1]
+    above = [(1, named)] if named else []
+    for (start, level, text, size), end in zip(starts, [*(s[0] for s in starts[1:]), len(rows)], strict=True):
         if level:
-            above = [*(each for each in above if each[0] < level), (level, title[:200])]
+            above = [*(each for each in above if each[0] < level), (level, text[:200])]
         if any(map(str.strip, rows[start + size : end])) or (end == len(rows) and level and not found):
             headings = tuple(name for _, name in above)
             found += [Section(headings, line, text) for line, text in _pieces(rows, start, end)]
     return found
 
 
+def title(content: bytes) -> str | None:
+    """Its first heading of the top level, or else the `title` of its front matter."""
+    rows = content.decode("utf-8-sig", errors="replace").split("\n")
+    return next((text[:200] for _, level, text, _ in _starts(rows) if level == 1), _front_matter(rows)[1])
+
+
+def _front_matter(rows: list[str]) -> tuple[int, str | None]:
+    """How many lines it takes, and its title."""
+    ends = (number for number, row in enumerate(rows) if number and row.rstrip() in ("---", "..."))
+    size = next(ends, -1) + 1 if rows[0].rstrip() == "---" else 0
+    titles = (row.removeprefix("title:").strip().strip("\"'") for row in rows[:size] if row[:6] == "title:")
+    return size, next(titles, "")[:200] or None
+
+
 def _starts(rows: list[str]) -> list[tuple[int, int, str, int]]:
     """The line, level, title and number of lines of each heading. The first stands for the top."""
-    found, fence = [(0, 0, "", 0)], ""
-    for number, row in enumerate(rows):
+    top = _front_matter(rows)[0]
+    found, fence = [(top, 0, "", 0)], ""
+    for number, row in enumerate(rows[top:], top):
         marker = _FENCE.match(row)
         if fence:
             fence = "" if marker and marker[1].startswith(fence) else fence

@@ -8,6 +8,8 @@ from pydantic import Field
 from git_agentscm.core import globs, policy
 from git_agentscm.core.command import Arguments, Change, Cli, Context, Plan
 from git_agentscm.git.errors import Error, invalid
+from git_agentscm.memory import view
+from git_agentscm.memory.view import Viewing
 from git_agentscm.review import rules
 from git_agentscm.store.model import Model, Word
 
@@ -44,11 +46,15 @@ def select(ctx: Context, args: MemorySelectArguments) -> Change[DocumentSelectio
     """
     repo, file = ctx.repo, ctx.repo.cwd / policy.FILE
     before = rules.memory(repo).use
-    if absent := [each for each in args.remove if each not in (before or ())]:
+    added, removed = globs.checked(args.add, "add"), globs.checked(args.remove, "remove")
+    if absent := [each for each in removed if each not in (before or ())]:
         listed = ", ".join(before or ()) or "nothing"
         raise invalid("remove", f"{absent[0][:200]} is no entry of `use`, which has {listed}")
-    globs.checked(args.add, "add")
-    after = list(dict.fromkeys([*(each for each in before or () if each not in args.remove), *args.add]))
+    every = view.read(ctx, Viewing(identity=None, published=False)).every if added else {}
+    for each in added:
+        if each not in every and not any(map(globs.matcher([each]), (one.path for one in every.values()))):
+            ctx.notice("nothing_matched", f"No document is {each[:200]} yet.")
+    after = list(dict.fromkeys([*(each for each in before or () if each not in removed), *added]))
     changed = after != (before or [])
     if changed and (repo.bare or file.is_symlink()):
         raise Error("precondition_failed", f"there is no plain file {policy.FILE} here to edit")
@@ -57,7 +63,7 @@ def select(ctx: Context, args: MemorySelectArguments) -> Change[DocumentSelectio
     def apply() -> DocumentsSelected:
         if changed:
             text = file.read_bytes().decode() if file.exists() else ""
-            file.write_bytes(_edited(text, args.remove, args.add).encode())
+            file.write_bytes(_edited(text, removed, args.add).encode())
         return DocumentsSelected(**dict(facts))
 
     writes = [policy.FILE] if changed else []
@@ -68,9 +74,10 @@ def _edited(text: str, remove: list[str], add: list[str]) -> str:
     document = tomlkit.parse(text.removeprefix(_BOM).replace("\r\n", "\n"))
     table = document.setdefault("memory", tomlkit.table())
     use = table.setdefault("use", tomlkit.array())
-    for each in remove:
-        while each in use:
-            use.remove(each)
-    use.extend(each for each in dict.fromkeys(add) if each not in use)
+    for each in [each for each in use if globs.checked([each], "use")[0] in remove]:
+        use.remove(each)
+    for each in add:
+        if globs.checked([each], "add")[0] not in globs.checked(use, "use"):
+            use.append(each)
     edited = tomlkit.dumps(document).replace("\n", "\r\n" if "\r\n" in text else "\n")
     return _BOM + edited if text.startswith(_BOM) else edited

@@ -8,7 +8,7 @@ from git_agentscm.core.command import Arguments, Cli, Context
 from git_agentscm.git import history
 from git_agentscm.git.errors import Error
 from git_agentscm.git.text import without_credentials
-from git_agentscm.review.authority import MEMORY, NONE, Authority, memory_home
+from git_agentscm.review.authority import MEMORY, NONE, Authority, Home, memory_home
 from git_agentscm.store import documents, sightings
 from git_agentscm.store.model import Model, Oid
 from git_agentscm.store.remote import Remote
@@ -21,10 +21,9 @@ class MemoryStatusArguments(Arguments):
     fetch: bool = Field(False, description="Ask the remote now. Only `sync` takes in what it has.")
 
 
-class MemoryStatus(Model):
+class MemoryHead(Model):
     """`latest` is the newest head that is known, or `ref-none`. `fetched_at` is when `remote` was asked."""
 
-    type: Literal["memory_status"] = "memory_status"
     ref: str
     remote: str | None
     local_commit_id: Oid | None
@@ -33,20 +32,35 @@ class MemoryStatus(Model):
     fetched_at: str | None
 
 
+class MemoryStatus(MemoryHead):
+    """Where the memory is another repository's, `project` is about this one's own documents on top of it."""
+
+    type: Literal["memory_status"] = "memory_status"
+    project: MemoryHead | None
+
+
 def status(ctx: Context, args: MemoryStatusArguments) -> MemoryStatus:
     """Compares your commit of the memory with the newest that this clone knows of."""
-    repo = ctx.repo
-    authority = Authority(repo, memory_home(repo), MEMORY)
+    main, own = (Authority(ctx.repo, home, MEMORY) for home in (memory_home(ctx.repo), Home()))
+    if args.fetch and not main.remote:
+        raise Error("precondition_failed", "there is no remote to ask", suggest="git remote -v")
+    project = _head(own, None, fetch=args.fetch) if main.home.repository else None
+    return MemoryStatus(
+        **dict(_head(main, args.local_commit_id, fetch=args.fetch)),
+        project=project if project and project.latest != NONE else None,
+    )
+
+
+def _head(authority: Authority, given: str | None, *, fetch: bool) -> MemoryHead:
+    repo = authority.repo
     remote = authority.remote and without_credentials(authority.remote)
     theirs, when = sightings.of(repo, authority.local_ref).get(remote or "", (None, None))
-    if args.fetch:
-        if not authority.remote:
-            raise Error("precondition_failed", "there is no remote to ask", suggest="git remote -v")
+    if fetch and authority.remote:
         theirs, when = Remote(repo, authority.remote).value(MEMORY), documents.now()
     ours = authority.head
     is_known = theirs and ours and repo.objects.info(theirs) and history.reaches(repo, [ours], theirs)
-    latest, local = ours if is_known else theirs or ours, args.local_commit_id or ours
-    return MemoryStatus(
+    latest, local = ours if is_known else theirs or ours, given or ours
+    return MemoryHead(
         ref=MEMORY,
         remote=remote,
         local_commit_id=local,

@@ -9,7 +9,7 @@ from git_agentscm.core import actor, policy
 from git_agentscm.core.command import Acting, Cli, Context
 from git_agentscm.git import refs
 from git_agentscm.git.errors import Error, command_line
-from git_agentscm.memory import bundles
+from git_agentscm.memory import bundles, sections
 from git_agentscm.review import authority as authorities
 from git_agentscm.review import documents, draft_revisions, operations, review_log
 from git_agentscm.review.authority import MEMORY, Home
@@ -188,11 +188,10 @@ def digest(content: bytes) -> str:
 
 
 def shown(document: Document, content: bytes) -> DocumentView:
-    rows = content.decode("utf-8-sig", errors="replace").splitlines()
     return DocumentView(
         id=document.id,
         path=document.path,
-        title=next((row.removeprefix("# ").strip()[:200] for row in rows if row.startswith("# ")), None),
+        title=sections.title(content),
         content_hash=digest(content),
         size=len(content),
         source="draft" if document.drafts else "published",

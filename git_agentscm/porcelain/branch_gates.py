@@ -55,7 +55,9 @@ def overview(ctx: Context, args: NoArguments) -> GateOverview:
         if authority.head and not authority.is_memory:
             is_usual = usual and usual.branch == authority.name
             aim = default if is_usual else Target(authority.name, authority.head)
-            wanted[queue_entries.name_of(review), review.revisions[-1].head] = review.id, aim
+            name, commit = queue_entries.name_of(review), review.revisions[-1].head
+            wanted.pop((f"{authority.remote}/{name}", commit), None)
+            wanted[name, commit] = review.id, aim
     judge, found, unjudged = gate_status.ReviewJudge(ctx, known), [], {}
     for (name, commit), (review_id, aim) in wanted.items():
         try:

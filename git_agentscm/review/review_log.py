@@ -123,7 +123,14 @@ def read(ctx: Context, home: Home) -> ReviewLog:
 
 def read_all(ctx: Context) -> list[ReviewLog]:
     """This repository's own, and that of the memory that it shares."""
-    return [read(ctx, home) for home in dict.fromkeys([Home(), authority.memory_home(ctx.repo)])]
+    try:
+        shared = authority.memory_home(ctx.repo)
+    except Error as error:
+        if error.code != "policy_invalid":
+            raise
+        ctx.notice("record_unreadable", f"Reviews of a shared memory are left out: {error.message}.")
+        shared = Home()
+    return [read(ctx, home) for home in dict.fromkeys([Home(), shared])]
 
 
 def find_draft(logs: Iterable[ReviewLog], given: str | None, me: str) -> tuple[ReviewLog, Draft]:

@@ -3,12 +3,14 @@
 from typing import Literal
 
 from git_agentscm.git import diffs
+from git_agentscm.git.errors import Error
 from git_agentscm.review import approvals, draft_revisions
 from git_agentscm.review.authority import NONE, Authority
 from git_agentscm.review.documents import INDEX, MAX_BYTES
 from git_agentscm.review.preconditions import Expectations
 from git_agentscm.review.records import Revision
 from git_agentscm.review.review_log import ReviewLog
+from git_agentscm.review.rules import ReviewRules
 from git_agentscm.review.state import Draft, DraftStatus, Review
 from git_agentscm.store.model import Model, Oid
 
@@ -86,7 +88,10 @@ class Rejection(Model):
 
 
 class ReviewView(Model):
-    """`rivals` are submissions that clones made without knowing of each other."""
+    """`rivals` are submissions that clones made without knowing of each other.
+
+    With a `policy_problem`, the target's policy cannot be used, and no approval is counted.
+    """
 
     review_id: str
     title: str
@@ -103,6 +108,7 @@ class ReviewView(Model):
     approvals_counted: int
     approvals_required: int
     signatures_required: bool
+    policy_problem: str | None
     rejections: list[Rejection]
     rivals: list[str]
     commit_id: Oid | None
@@ -209,9 +215,14 @@ def approval(each: approvals.Approval) -> ApprovalView:
 
 def review(log: ReviewLog, subject: Review) -> ReviewView:
     authority, submitted = log.authority_of(subject), subject.submission[1]
-    rules = authority.rules
+    try:
+        rules, problem = authority.rules, None
+    except Error as error:
+        if error.code != "policy_invalid":
+            raise
+        rules, problem = ReviewRules(), f"on {authority.name}, {error.message}"
     given = approvals.judge(log, subject, rules)
-    counted = len(approvals.counted(given))
+    counted = 0 if problem else len(approvals.counted(given))
     return ReviewView(
         review_id=subject.id,
         title=submitted.title or "",
@@ -228,6 +239,7 @@ def review(log: ReviewLog, subject: Review) -> ReviewView:
         approvals_counted=counted,
         approvals_required=rules.to_merge,
         signatures_required=bool(rules.maintainers),
+        policy_problem=problem,
         rejections=[Rejection(by=e.by, time=e.time, body=e.body) for e in subject.rejections.values()],
         rivals=list(subject.submissions) if len(subject.submissions) > 1 else [],
         commit_id=next((event.commit for event in reversed(subject.merges.values())), None),

@@ -135,3 +135,33 @@ def test_an_empty_repository_a_trunk_and_what_is_left_out(tmp_path):
     repo.git("branch", "idle", repo.git("commit-tree", "-p", "trunk", "-m", "Old", repo.tree(), env=old))
     text = Page(repo.says("report", "--html", "--no-worktrees")).texts["collisions"]
     assert "in flight on trunk" in text and "1 branch without a commit" in text and "uncommitted work" in text
+
+
+def test_idle_branches_are_compared_and_one_that_is_gone_is_no_all_clear(team, monkeypatch):
+    team.branch("new", a={3: "new"})
+    monkeypatch.setenv("GIT_COMMITTER_DATE", "1500000000 +0000")
+    team.branch("old", a={3: "old"})
+    with serving(team) as client:
+        assert "the other no longer does" in client.get("/collision?a=old&b=new").text
+        assert [client.get(f"/collision{query}").status_code for query in ("", "?a=gone&b=new")] == [404, 404]
+
+
+def test_a_review_says_that_it_conflicts_and_outlives_a_broken_policy(team):
+    team.branch("topic", a={3: "topic"})
+    team.submit("topic")
+    with serving(team) as client:
+        assert "To land exactly this" in client.get("/review?id=topic").text
+        team.edit("a", {3: "main"}, "Meanwhile")
+        text = Page(client.get("/review?id=topic").text).texts["review"]
+        assert "It conflicts with main in a" in text and "To land" not in text
+        team.policy("[[[")
+        texts = Page(client.get("/review?id=topic").text).texts
+        assert "No approval can be counted: on main" in texts["review"] and "+topic" in texts["diff"]
+
+
+def test_a_stopped_rebase_names_its_patch_its_file_and_the_way_on(series):
+    series.upstream.edit("a", {3: "theirs"}, "Upstream a")
+    series.says("rebase", status=1)
+    with serving(series) as client:
+        text = Page(client.get("/series?branch=main").text).texts["series"]
+        assert re.search("Stopped at ?Patch a Conflicts in ?a .*git agentscm .*conflict Patch a", text)

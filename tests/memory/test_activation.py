@@ -52,6 +52,12 @@ def test_headings_of_both_kinds_count_and_those_in_code_do_not(ending):
     assert [(each.heading, each.line) for each in found] == [("", 0), ("Top > Empty > Deep", 6), ("Next", 10)]
 
 
+def test_front_matter_gives_a_title_and_is_no_section():
+    text = b'---\r\ntitle: "Bus"\r\n# owner: ops\r\n---\r\nShip.\r\n\r\n## Steps\r\nGo.\r\n'
+    assert sections.title(text) == "Bus"
+    assert [(each.heading, each.line) for each in sections.of(text)] == [("Bus", 4), ("Bus > Steps", 6)]
+
+
 def test_a_long_section_is_cut_between_paragraphs_and_loses_no_word():
     text = "# Long\n" + "".join(f"{'word ' * 100}{number}\n\n" for number in range(9)) + "x" * 6000
     found = sections.of(text.encode())
@@ -78,6 +84,7 @@ def test_the_real_model_finds_by_meaning(guided, monkeypatch):
     assert (done.status, done.err) == (0, ""), done
     found = guided.ok("memory", "search", "undo a bad deploy")
     assert (found["ranker"], found["items"][0]["path"]) == ("hybrid", "ops/rollback.md")
+    assert not found["items"][0]["has_words"] and not guided.ok("memory", "search", '"bad deploy"')["items"]
     assert statistics.mean(is_right(*pair) for pair in (QUESTIONS | HELD_OUT).items()) >= 0.85
     guided.store("pets.md", "# Dogs\nPuppies are welcome in the office.\n")
     assert guided.ok("memory", "activate", "may I bring my poodle")["sections"][0]["path"] == "pets.md"

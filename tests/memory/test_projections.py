@@ -26,11 +26,13 @@ def change(repo, *operation):
 def test_selecting_edits_one_list_and_keeps_the_rest_of_the_file(guided, start, ending):
     text = '# Ours\n[memory]\nuse = ["style.md"]  # why\n\n[hooks]\nscope = "warn"\n'
     guided.write(".agentscm.toml", start + text.replace("\n", ending))
-    assert guided.ok("memory", "select", "ops/", "--remove", "style.md")["use"] == ["ops/"]
+    assert guided.ok("memory", "select", "ops/", "--remove", "style.md")["use"] == ["ops/**"]
     expected = start + text.replace("style.md", "ops/").replace("\n", ending)
     assert (guided.path / ".agentscm.toml").read_bytes().decode() == expected
     assert list(paths(guided)) == ["ops/a.md", "ops/b.md"]
     guided.fails("invalid_request", "memory", "select", "--remove", "style.md")
+    assert "No document is opz/**" in guided.says("memory", "select", "opz/", "--remove", "ops/")
+    assert paths(guided) == {}
 
 
 def test_the_projection_changes_only_with_this_projects_view(guided, tmp_path):
@@ -132,3 +134,11 @@ def test_a_draft_says_how_it_stands_with_the_remote(guided, crew, monkeypatch):
     crew.sync()
     look()
     assert states == ["local", "synced", "ahead", "rivals"]
+
+
+def test_the_status_has_the_projects_own_documents_too(guided, crew, team):
+    team.git("fast-import", stdin=stream({"shared.md": "# Shared\n"}).encode())
+    crew.bob.write(".agentscm.toml", f'[memory]\nrepository = "{team.path}"\n')
+    found = crew.bob.ok("memory", "status", "--fetch")
+    assert found["latest"] == team.rev("refs/agentscm/memory")
+    assert found["project"]["latest"] == crew.origin.rev("refs/agentscm/memory")

@@ -9,7 +9,7 @@ def feed(repo, *words):
 
 def test_every_kind_is_there_and_pages_follow_each_other(team, monkeypatch):
     monkeypatch.setenv("AGENTSCM_AGENT", "ann")
-    assert "Nothing has happened" in team.says("activity")
+    assert "No event was found" in team.says("activity")
     team.policy('[checks.test]\nrun = "true"\n[gates]\nchecks = ["test"]')
     team.branch("topic", a={3: "topic"})
     steps = {
@@ -50,3 +50,13 @@ def test_completion_is_reported_once_and_only_where_that_is_turned_on(team):
     assert feed(team, "-q", "completed") == []
     team.git("config", "agentscm.completionReporting", "true")
     assert complete() == replies and len(feed(team, "-q", "completed")) == 2
+
+
+def test_a_blocker_and_the_reviews_of_a_shared_memory_are_there(crew, team):
+    team.ok("work", "start", "Bench")
+    team.ok("work", "checkpoint", "--blocker", "No data", "--next", "Ask")
+    assert [kind for kind, _ in feed(team, "-q", "blocked: no data")] == ["work.checkpoint"]
+    team.policy(f'[memory]\nrepository = "{crew.origin.path}"')
+    team.publish_drafts(team.store("shared.md", "For all"))
+    assert {"draft.created", "review.merged"} <= {kind for kind, _ in feed(team)}
+    assert "refs/" not in str([each["subject"] for each in team.ok("activity")["events"]])

@@ -84,6 +84,9 @@ def _of_reviews(reviews: ReviewPage, gates: GateOverview | None) -> Iterator[Mat
 
 
 def _of_collisions(scan: Collisions) -> Iterator[Matter]:
+    for each in scan.skipped:
+        if each.reason == "unmerged":
+            yield Matter("bad", "unfinished", f"{each.id}: {each.message}", "", {"only": "collisions"})
     for item in scan.items:
         if item.base_merge.result == "conflict":
             yield Matter("bad", "conflict", f"{item.id} and {scan.base}", "collision", {"a": item.id})

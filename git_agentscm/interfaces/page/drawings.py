@@ -26,6 +26,8 @@ class DrawnPatch(NamedTuple):
 def patches(outlook: SeriesOutlook) -> list[DrawnPatch]:
     """A patch that applies is not well if upstream has something like it, or has taken it back."""
     fates = {each.commit: each for each in outlook.forecast.patches} if outlook.forecast else {}
+    if outlook.status.operation and (stopped := outlook.status.operation.patch):
+        fates[stopped.commit] = stopped
     found = []
     for patch in outlook.patches.patches:
         fate = fates.get(patch.commit)

@@ -4,8 +4,9 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from git_agentscm.collisions.commands import Collisions
 from git_agentscm.interfaces.page import attention
-from git_agentscm.interfaces.page.readings import CommandRun, Visit
+from git_agentscm.interfaces.page.readings import CommandRun, PagePart, Visit
 
 Query = Mapping[str, str]
 Facts = dict[str, Any]
@@ -47,7 +48,7 @@ def overview(visit: Visit, query: Query) -> Facts:
     asked = {name: ask() for name, ask in wanted.items() if whole or name == only}
     branches = standing.series if standing and (whole or only == "series") else []
     outlooks = {branch: visit.ask("series.outlook", series=branch) for branch in branches}
-    parts = {name: visit.get(reading) for name, reading in asked.items()}
+    parts = {name: visit.get(reading, remote=name == "leases") for name, reading in asked.items()}
     series = {branch: visit.get(reading) for branch, reading in outlooks.items()}
     return {
         "only": only,
@@ -74,26 +75,41 @@ def patch(visit: Visit, query: Query) -> Facts:
 
 
 def collision(visit: Visit, query: Query) -> Facts:
-    """Of the items `a` and `b`, or of `a` and the base."""
+    """Of the items `a` and `b`, or of `a` and the base, however long they have been idle."""
     names = [query[name] for name in "ab" if name in query]
     part = visit.get(_scan(visit, query, diff=True, between=names))
+    if part.result and part.result.inactive and _unknown(part.result, names):
+        part = visit.get(_scan(visit, {"idle": "1"}, diff=True, between=names))
+    if part.result and (not names or _unknown(part.result, names)):
+        absent = " or ".join(_unknown(part.result, names)) or "that was named"
+        part = PagePart(part.time, problem=f"there is no work {absent} to compare", code="not_found")
     items = [item for item in part.result.items if item.id in names] if part.result else []
     pairs = (each for each in part.result.collisions if set(each.items) == set(names)) if part.result else ()
     return {"part": part, "names": names, "items": items, "pair": next(iter(pairs), None)}
 
 
+def _unknown(scan: Collisions, names: list[str]) -> list[str]:
+    known = {*(item.id for item in scan.items), *scan.merged_branches}
+    return [name for name in names if name not in known]
+
+
 def review(visit: Visit, query: Query) -> Facts:
-    key = query.get("id", "")
+    key = query.get("id") or None
     shown = visit.ask("review.show", review_id=key, limit=200, cursor=query.get("cursor"))
     diff, part = visit.ask("review.diff", review_id=key), visit.get(shown)
-    gates = None
+    gates, conflict = None, None
     if (found := part.result) and found.review.authority.startswith("refs/heads/"):
         asked = {"rev": found.drafts[-1].commit, "target": found.review.coordination.current_commit_id}
         gates = visit.get(visit.ask("gate.status", live=False, series=None, **asked))
+        if found.review.status in ("open", "approved") and found.review.coordination.freshness == "behind":
+            scan = visit.get(visit.ask("collisions", refs=[asked["rev"]], base=asked["target"])).result
+            merges = [item.base_merge for item in scan.items] if scan else []
+            conflict = next((each for each in merges if each.result == "conflict"), None)
     branch = visit.ask("draft.show", draft_id=found.draft.draft_id) if found else None
     return {
         "part": part,
         "gates": gates,
+        "conflict": conflict,
         "diff": visit.get(diff),
         "draft": visit.get(branch) if branch else None,
     }

@@ -13,6 +13,7 @@ from git_agentscm.store import documents
 
 # A result that only refs decide is shown again while no ref has moved, for this long.
 _FRESH_SECONDS = 60
+_REMOTE_SECONDS = 10
 _AT_ONCE, _KEPT = 24, 64
 
 
@@ -116,6 +117,8 @@ class Visit:
         state = self.standing.result.state if self.standing.result and not live else None
         return self._reader.start(command, arguments, state, series)
 
-    def get(self, reading: CommandRun) -> PagePart:
-        self.parts.append(part := self._reader.part(reading, self._deadline))
+    def get(self, reading: CommandRun, *, remote: bool = False) -> PagePart:
+        """What may be asking a `remote` is never waited for without a limit."""
+        deadline = self._deadline or (time.monotonic() + _REMOTE_SECONDS if remote else None)
+        self.parts.append(part := self._reader.part(reading, deadline))
         return part

@@ -14,14 +14,14 @@ if TYPE_CHECKING:
     from git_agentscm.memory.search import MemoryMatches
     from git_agentscm.memory.selection import DocumentSelection, DocumentSelectionPlan
     from git_agentscm.memory.show import DocumentPage, Loaded
-    from git_agentscm.memory.status import MemoryStatus
+    from git_agentscm.memory.status import MemoryHead, MemoryStatus
     from git_agentscm.memory.store import Store, StorePlan
     from git_agentscm.memory.view import DocumentView
 
 
 def memory_list(out: Terminal, page: "DocumentPage") -> lists.Hints:
     if not page.items:
-        out.line("This project has no documents.")
+        out.line("There are no documents in view.")
         return [(command_line("memory", "store", "PATH.md", "--file", "FILE"), "to draft one")]
     lists.table(out, [(("dim", e.id), ("bold", e.path), _remark(e), e.title or "") for e in page.items])
     return lists.next_page(page.next_cursor)
@@ -44,7 +44,8 @@ def memory_search(out: Terminal, page: "MemoryMatches") -> lists.Hints:
     if not page.items:
         out.line("No document matches.")
     for each in page.items:
-        out.line(("bold", each.path), ("dim", f":{each.line}"), " ", _remark(each))
+        how = "" if each.has_words else " (by meaning alone)"
+        out.line(("bold", each.path), ("dim", f":{each.line}"), " ", _remark(each), ("dim", how))
         out.line("    ", each.excerpt)
     _ranker(out, page.ranker)
     return lists.next_page(page.next_cursor)
@@ -87,16 +88,19 @@ def memory_index_plan(out: Terminal, plan: "MemoryIndexPlan") -> None:
 
 
 def memory_status(out: Terminal, result: "MemoryStatus") -> lists.Hints:
-    if result.update_available:
-        out.line("There is a newer memory: ", ("bold", result.latest[:10]), ".")
-    else:
-        out.line(
-            "Nothing is published." if result.latest == NONE else f"The memory is at {result.latest[:10]}."
-        )
-    if result.remote:
-        asked = f"asked at {result.fetched_at}" if result.fetched_at else "never asked"
-        lists.text(out, "remote", f"{result.remote}, {asked}")
-    return [(command_line("sync"), "to take it in")] if result.update_available and result.remote else []
+    heads: dict[str, MemoryHead] = {"The memory": result}
+    if result.project:
+        heads["This project's own"] = result.project
+    for name, head in heads.items():
+        if head.update_available:
+            out.line(f"{name} has a newer version: ", ("bold", head.latest[:10]), ".")
+        else:
+            out.line(f"{name} is at {head.latest[:10]}." if head.latest != NONE else "No version is known.")
+        if head.remote:
+            asked = f"asked at {head.fetched_at}" if head.fetched_at else "never asked"
+            lists.text(out, "remote", f"{head.remote}, {asked}")
+    behind = any(head.update_available and head.remote for head in heads.values())
+    return [(command_line("sync"), "to take it in")] if behind else []
 
 
 def memory_select(out: Terminal, result: "DocumentSelection") -> lists.Hints:
@@ -127,7 +131,10 @@ def memory_bundle_plan(out: Terminal, plan: "BundlePlan") -> None:
 
 def memory_bundles(out: Terminal, found: "BundleList") -> lists.Hints:
     if not found.items:
-        out.line("You have no bundle.")
+        out.line(f"{found.owner} has no bundle.")
+        if found.other_owners:
+            lists.text(out, "others", ", ".join(found.other_owners))
+            return [(command_line("memory", "bundle", "list", "--as", "NAME"), "for those of another name")]
         return [(command_line("memory", "bundle", "create", "NAME", "DOCUMENT"), "to make one")]
     lists.table(
         out,

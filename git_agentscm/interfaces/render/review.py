@@ -116,6 +116,7 @@ def _facts(out: Terminal, review: ReviewView) -> None:
     signed = ", signed by maintainers" if review.signatures_required else ""
     needed = f"{review.approvals_counted} of {review.approvals_required}{signed}"
     lists.labelled(out, "approvals", [needed, *dict.fromkeys(map(land.approval, review.approvals))])
+    lists.text(out, "policy", review.policy_problem)
     lists.labelled(out, "rejected by", [each.by for each in review.rejections])
     lists.text(out, "merged as", review.commit_id and review.commit_id[:10])
     lists.text(out, "rivals", "it was submitted in several clones at once" if review.rivals else "")

@@ -11,7 +11,7 @@ from git_agentscm.core.paging import Limit
 from git_agentscm.git import refs
 from git_agentscm.git.errors import Error
 from git_agentscm.git.text import one_line
-from git_agentscm.porcelain.activity.sources import SOURCES, Happening
+from git_agentscm.porcelain.activity.sources import Happening, by_ref
 from git_agentscm.store import cache, database, documents
 from git_agentscm.store.model import Model
 
@@ -76,7 +76,7 @@ def _catch_up(ctx: Context, db: sqlite3.Connection) -> None:
     for table in _TABLES:
         db.execute(table)
     repo, seen, news = ctx.repo, dict(db.execute("SELECT ref, oid FROM seen")), list[Happening]()
-    for ref, source in SOURCES.items():
+    for ref, source in by_ref(repo).items():
         old, new = seen.get(ref), refs.get(repo, ref)
         if not new or new == old:
             continue

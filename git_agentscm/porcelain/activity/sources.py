@@ -1,20 +1,23 @@
 """What each ref has gained between two of its commits, as events of the feed."""
 
 import contextlib
+import re
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import takewhile
 from typing import NamedTuple
 
 from git_agentscm.evidence.record import Evidence
 from git_agentscm.forge.records import PublicationEvent
 from git_agentscm.git import commits, trees
+from git_agentscm.git.errors import Error
 from git_agentscm.git.repository import Repository
 from git_agentscm.leases import table
 from git_agentscm.leases.authority import REF as LEASES
-from git_agentscm.review.authority import title
+from git_agentscm.review.authority import MEMORY, memory_home, title
 from git_agentscm.review.records import DraftEvent, ReviewEvent
 from git_agentscm.store import events, oplog, unions
-from git_agentscm.store.documents import MAX_BYTES
+from git_agentscm.store.documents import MAX_BYTES, PREFIX
 from git_agentscm.work.completions import Completion
 from git_agentscm.work.state import WorkEvent
 
@@ -36,8 +39,8 @@ class Happening(NamedTuple):
 Source = Callable[[Repository, str | None, str], Iterator[Happening]]
 
 
-def _of_lines(repo: Repository, old: str | None, new: str) -> Iterator[Happening]:
-    """Of a ref that only grows. What cannot be read is for `doctor` to name."""
+def _of_lines(repo: Repository, old: str | None, new: str, only: bytes = b"") -> Iterator[Happening]:
+    """Of a ref that only grows, and `only` the lines with that. `doctor` names what cannot be read."""
     ends = [commits.tree_of(repo, each) if each else trees.empty(repo) for each in (old, new)]
     files = {path: entry.oid for path, entry in trees.changed(repo, ends[0], ends[1]).items() if entry}
     sizes = {path: repo.objects.info(oid) for path, oid in files.items()}
@@ -45,7 +48,7 @@ def _of_lines(repo: Repository, old: str | None, new: str) -> Iterator[Happening
     for path, content in zip(files, repo.objects.read_many(list(files.values())), strict=True):
         for line in content.splitlines():
             with contextlib.suppress(ValueError):
-                if found := _of_line(path, line):
+                if only in line and (found := _of_line(path, line)):
                     yield found
 
 
@@ -57,16 +60,23 @@ def _of_line(path: str, line: bytes) -> Happening | None:
 
     if folder == "work":
         work = WorkEvent.model_validate(data)
-        said = (
-            work.title or work.summary or work.decision or work.next_action or (work.to and f"to {work.to}")
+        blocked = work.blockers and f"blocked: {', '.join(work.blockers)}"
+        parts = (
+            work.title,
+            blocked,
+            work.summary,
+            work.decision,
+            work.next_action,
+            work.to and f"to {work.to}",
         )
+        said: str | None = "; ".join(part for part in parts if part)
         return told(work, f"work.{work.kind}", said) if work.kind != "usage" else None
     if folder == "completions":
         completion = Completion.model_validate(data)
         return told(completion, "completed", None, completion.about)._replace(key=subject)
     if folder == "drafts":
         draft = DraftEvent.model_validate(data)
-        return told(draft, f"draft.{draft.kind}", draft.title)
+        return told(draft, f"draft.{draft.kind}", ": ".join(filter(None, [draft.branch, draft.title])))
     if folder == "reviews":
         review = ReviewEvent.model_validate(data)
         into = f"into {title(review.authority)}" if review.kind == "merged" else None
@@ -111,11 +121,19 @@ def _of_operations(repo: Repository, old: str | None, new: str) -> Iterator[Happ
         if entry.outcome == "done" and entry.kind != "follow":
             kind = _OPERATIONS.get(entry.kind, f"series.{entry.kind}")
             by = commits.read(repo, commit).author_name.partition(" <")[0]
-            yield Happening(entry.finished_at, 10**9 + order, entry.id, kind, by, entry.branch, entry.summary)
+            subject = title(MEMORY) if re.fullmatch(f"{PREFIX}/.*memory", entry.branch) else entry.branch
+            yield Happening(entry.finished_at, 10**9 + order, entry.id, kind, by, subject, entry.summary)
 
 
-SOURCES: dict[str, Source] = {
-    **dict.fromkeys((unions.WORK, unions.REVIEWS, unions.PUBLICATIONS, unions.EVIDENCE), _of_lines),
-    LEASES: _of_leases,
-    oplog.REF: _of_operations,
-}
+def by_ref(repo: Repository) -> dict[str, Source]:
+    """Of a repository that shares its memory, the reviews of branches are none of ours."""
+    found: dict[str, Source] = {
+        **dict.fromkeys((unions.WORK, unions.REVIEWS, unions.PUBLICATIONS, unions.EVIDENCE), _of_lines),
+        LEASES: _of_leases,
+        oplog.REF: _of_operations,
+    }
+    with contextlib.suppress(Error):
+        found.setdefault(
+            memory_home(repo).local(unions.REVIEWS), partial(_of_lines, only=f'"{MEMORY}"'.encode())
+        )
+    return found

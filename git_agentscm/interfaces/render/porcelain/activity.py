@@ -9,7 +9,7 @@ from git_agentscm.porcelain.activity.command import Activity
 
 def activity(out: Terminal, result: Activity) -> lists.Hints:
     if not result.events:
-        out.line("Nothing has happened.")
+        out.line("No event was found.")
     rows: list[Sequence[Part]] = [
         (
             ("dim", times.ago(each.time)),
