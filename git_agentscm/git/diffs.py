@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from git_agentscm.git import trees
+from git_agentscm.git.commits import Commit
 from git_agentscm.git.process import lines
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.trees import Entry
@@ -20,20 +21,21 @@ class PathChange(NamedTuple):
 
 
 class Difference(NamedTuple):
-    """Each changed file as it was and is, and the folders that are gone."""
+    """Each changed file as it was and is, the folders that are gone, and the new ones, outermost first."""
 
     files: dict[str, tuple[Entry | None, Entry | None]]
     emptied: list[str]
+    created: list[str]
 
 
 def differences(repo: Repository, spans: Sequence[str]) -> list[Difference]:
     """Each span is two commits, the newer first, with a space between."""
-    args = (*_DIFF_TREE, "-t", "--always", "--no-renames", "-z", "--stdin")
+    args = (*_DIFF_TREE, "-t", "--root", "--always", "--no-renames", "-z", "--stdin")
     fields = iter(repo.fields(*args, stdin=lines(spans)) if spans else ())
     found: list[Difference] = []
     for field in fields:
         if not field.startswith(":"):
-            found.append(Difference({}, []))
+            found.append(Difference({}, [], []))
             continue
         old_mode, new_mode, old, new, status = field[1:].split()
         path = next(fields)
@@ -42,7 +44,15 @@ def differences(repo: Repository, spans: Sequence[str]) -> list[Difference]:
             found[-1].files[path] = before, None if status == "D" else Entry(new_mode, new)
         elif status == "D":
             found[-1].emptied.append(path)
+        elif status == "A":
+            found[-1].created.append(path)
     return found
+
+
+def of_commits(repo: Repository, some: Sequence[Commit]) -> dict[str, Difference]:
+    """Each against its first parent."""
+    found = differences(repo, [" ".join([commit.oid, *commit.parents[:1]]) for commit in some])
+    return {commit.oid: difference for commit, difference in zip(some, found, strict=True)}
 
 
 def bare_hunks(repo: Repository, blobs: Sequence[Sequence[str]]) -> list[bytes]:

@@ -7,6 +7,7 @@ import io
 import threading
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from git_agentscm.git.process import Coprocess, Git, lines
 _FILES_PER_WRITER = 50
 # Up to this many objects are read one by one in less time than a process takes to start.
 _FEW = 40
+_TREE_IN_A_PACK = 2
 
 
 class ObjectInfo(NamedTuple):
@@ -69,6 +71,31 @@ class Objects:
         if self._written[kind] % _FILES_PER_WRITER == 0:
             self._running.pop((*args, "--stdin-paths")).close()
         return oid
+
+    def name_of_tree(self, content: bytes) -> str:
+        import hashlib
+
+        return hashlib.new(self._hash, b"tree %d\0%s" % (len(content), content)).hexdigest()
+
+    def write_trees(self, contents: Sequence[bytes]) -> None:
+        """As one pack, which is quicker than many files. Trees are mostly ids, and those do not compress."""
+        import hashlib
+        import zlib
+
+        pack = bytearray(b"PACK" + (2).to_bytes(4) + len(contents).to_bytes(4))
+        for content in contents:
+            # The kind and 4 bits of the size, then 7 bits at a time. A high bit says that more follow.
+            byte, size = _TREE_IN_A_PACK << 4 | len(content) & 15, len(content) >> 4
+            while size:
+                pack.append(byte | 128)
+                byte, size = size & 127, size >> 7
+            pack += bytes([byte]) + zlib.compress(content, 0)
+        if contents:
+            self._git.run("index-pack", "--stdin", stdin=bytes(pack + hashlib.new(self._hash, pack).digest()))
+
+    @cached_property
+    def _hash(self) -> str:
+        return "sha1" if len(self.write("tree", b"")) == 40 else "sha256"
 
     def close(self) -> None:
         while self._running:

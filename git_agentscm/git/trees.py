@@ -10,6 +10,7 @@ from git_agentscm.git.process import Git
 from git_agentscm.git.repository import Repository
 
 DIRECTORY, FILE, SUBMODULE = "40000", "100644", "160000"
+_PACK_BYTES = 4 << 20
 
 
 class Entry(NamedTuple):
@@ -73,12 +74,9 @@ def edit(repo: Repository, tree: str | None, changes: Mapping[str, Entry | None]
 
 def _edit(repo: Repository, tree: str | None, changes: Mapping[str, Entry | None]) -> str | None:
     found = entries(repo, tree) if tree else {}
-    below: defaultdict[str, dict[str, Entry | None]] = defaultdict(dict)
-    for path, entry in changes.items():
-        name, _, rest = path.partition("/")
-        if rest:
-            below[name][rest] = entry
-        elif entry:
+    own, below = _by_folder(changes)
+    for name, entry in own.items():
+        if entry:
             found[name] = entry
         elif name in found and found[name].mode != DIRECTORY:
             del found[name]
@@ -89,6 +87,63 @@ def _edit(repo: Repository, tree: str | None, changes: Mapping[str, Entry | None
         elif old:
             del found[name]
     return _write(repo, found) if found else None
+
+
+def edit_in_turn(repo: Repository, tree: str, steps: Sequence[Mapping[str, Entry | None]]) -> list[str]:
+    """The tree after each step, all written at once. No step may empty a folder, or make one of a file."""
+    top, found, waiting = _Folder(repo, tree), [], dict[str, bytes]()
+    for number, changes in enumerate(steps, 1):
+        found.append(tree := top.edit(changes, waiting) if changes else tree)
+        if number == len(steps) or sum(map(len, waiting.values())) > _PACK_BYTES:
+            repo.objects.write_trees(list(waiting.values()))
+            waiting.clear()
+    return found
+
+
+class _Folder:
+    """Kept as the rows of its tree, in git's order, so that a change costs little however many there are."""
+
+    def __init__(self, repo: Repository, tree: str | None) -> None:
+        self._repo, self._entries = repo, entries(repo, tree) if tree else {}
+        self._rows = dict(_row(name, entry) for name, entry in self._entries.items())
+        self._folders: dict[str, _Folder] = {}
+
+    def edit(self, changes: Mapping[str, Entry | None], written: dict[str, bytes]) -> str:
+        own, below = _by_folder(changes)
+        for name, inner in below.items():
+            if name not in self._folders:
+                old = self._entries.get(name)
+                self._folders[name] = _Folder(self._repo, old.oid if old else None)
+            own[name] = Entry(DIRECTORY, self._folders[name].edit(inner, written))
+        rows = dict(_row(name, entry) for name, entry in own.items() if entry)
+        for name in (name for name, entry in own.items() if not entry):
+            del self._rows[os.fsencode(name)]
+            self._entries.pop(name, None)
+        is_in_order = rows.keys() <= self._rows.keys()
+        self._rows = self._rows | rows if is_in_order else dict(sorted((self._rows | rows).items()))
+        content = b"".join(self._rows.values())
+        written[oid := self._repo.objects.name_of_tree(content)] = content
+        return oid
+
+
+def _by_folder(
+    changes: Mapping[str, Entry | None],
+) -> tuple[dict[str, Entry | None], dict[str, dict[str, Entry | None]]]:
+    """Those of this folder's own files, and those below each folder in it."""
+    own, below = {}, defaultdict[str, dict[str, Entry | None]](dict)
+    for path, entry in changes.items():
+        name, _, rest = path.partition("/")
+        if rest:
+            below[name][rest] = entry
+        else:
+            own[name] = entry
+    return own, below
+
+
+def _row(name: str, entry: Entry) -> tuple[bytes, bytes]:
+    """After what git sorts it by."""
+    key = os.fsencode(f"{name}/" if entry.mode == DIRECTORY else name)
+    return key, os.fsencode(f"{entry.mode} {name}\0") + bytes.fromhex(entry.oid)
 
 
 def _find(repo: Repository, tree: str, name: str) -> Entry | None:
@@ -112,9 +167,8 @@ def entries(repo: Repository, tree: str) -> dict[str, Entry]:
 
 
 def _write(repo: Repository, found: Mapping[str, Entry]) -> str:
-    names = sorted(found, key=lambda name: os.fsencode(name + ("/" if found[name].mode == DIRECTORY else "")))
-    rows = (os.fsencode(f"{found[name].mode} {name}\0") + bytes.fromhex(found[name].oid) for name in names)
-    return repo.objects.write("tree", b"".join(rows))
+    rows = sorted(_row(name, entry) for name, entry in found.items())
+    return repo.objects.write("tree", b"".join(row for _, row in rows))
 
 
 def submodule_paths(git: Git) -> set[str]:

@@ -5,7 +5,8 @@
 
 Without --clone the history is generated. With it, DIR is only read, and the series is those of its patches
 that plain cherry-pick applies to both bases. Every run starts from a fresh copy, so no tool finds objects
-that an earlier run wrote, and every result's tree is checked against git's.
+that an earlier run wrote. Then each tool rebases again and again in one packed repository, and is taken
+back in between. Every result's tree is checked against git's.
 """
 
 import argparse
@@ -19,9 +20,14 @@ import tempfile
 import time
 from pathlib import Path
 
-from harness import new_repository, peak_megabytes, run
+from harness import new_repository, peak_megabytes, run, seconds
 
 OURS, PEER = "git agentscm rebase", "git rebase"
+UNDO = {
+    OURS: ["git", "agentscm", "undo"],
+    PEER: ["git", "reset", "--hard", "ORIG_HEAD"],
+    "jj rebase": ["jj", "undo"],
+}
 
 
 def generate(folder, files=4000, upstream=1000, patches=164):
@@ -140,6 +146,27 @@ def main():
         compare(source, args.runs)
 
 
+def again(template, command, undo, runs):
+    times = []
+    with fresh_copy(template, command) as copy:
+        for number in range(runs + 1):
+            times.append(seconds(copy, *command)[0])
+            if not number:
+                run(copy, "git", "repack", "-adlk")
+            run(copy, *undo)
+            time.sleep(1)
+            run(copy, *(["jj", "status"] if command[0] == "jj" else ["git", "status"]))
+    return times[1:]
+
+
+def report(times, trees):
+    ours = statistics.median(times[OURS])
+    for tool, some in times.items():
+        median, remark = statistics.median(some), "" if trees[tool] == trees[PEER] else "  (another tree)"
+        spread = f"{min(some):.2f}-{max(some):.2f}"
+        print(f"{tool:<25} {median:5.2f} s  ({spread})  {median / ours:4.2f} x ours{remark}")
+
+
 def compare(source, runs):
     patches = int(run(source, "git", "rev-list", "--count", "base..series"))
     commands, templates = {}, {}
@@ -148,13 +175,11 @@ def compare(source, runs):
         run(source.parent, "cp", "-a", source.name, templates[tool].name)
         for step in setup:
             run(templates[tool], *step)
-    seconds, trees = {tool: [] for tool in commands}, {}
+    times, trees = {tool: [] for tool in commands}, {}
     for _ in range(runs):
         for tool, command in commands.items():
             with fresh_copy(templates[tool], command) as copy:
-                start = time.perf_counter()
-                run(copy, *command)
-                seconds[tool].append(time.perf_counter() - start)
+                times[tool].append(seconds(copy, *command)[0])
                 trees[tool] = run(copy, "git", "rev-parse", "series^{tree}")
     if trees[OURS] != trees[PEER]:
         raise SystemExit("our result differs from git's")
@@ -164,13 +189,16 @@ def compare(source, runs):
     print(
         f"{run(source, 'git', 'version')}, {patches} patches, {os.cpu_count()} cores, median of {runs} runs"
     )
-    ours = statistics.median(seconds[OURS])
-    for tool, times in seconds.items():
-        median, remark = statistics.median(times), "" if trees[tool] == trees[PEER] else "  (another tree)"
-        print(
-            f"{tool:<25} {median:5.2f} s  ({min(times):.2f}-{max(times):.2f})  "
-            f"{median / ours:4.2f} x ours{remark}"
-        )
+    report(times, trees)
+    print("again and again:")
+    report(
+        {
+            tool: again(templates[tool], commands[tool], undo, runs)
+            for tool, undo in UNDO.items()
+            if tool in commands
+        },
+        trees,
+    )
     print(f"peak memory of ours, with all its git processes: {memory:.0f} MB")
 
 

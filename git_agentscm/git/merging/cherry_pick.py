@@ -1,21 +1,23 @@
 """A branch's commits, copied onto another commit as `git rebase` would, in memory."""
 
-from collections.abc import Callable, Iterator, Sequence
-from itertools import zip_longest
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from git_agentscm.git import commits, history, trees
 from git_agentscm.git.commits import Commit, Writer
+from git_agentscm.git.diffs import Difference
 from git_agentscm.git.merging.merge import Merge, Merger
+from git_agentscm.git.merging.plain_picks import PlainPicks
 from git_agentscm.git.repository import Repository
 
 
 class Pick(NamedTuple):
-    """`merge` is what picking `commit` makes of the tree `onto`."""
+    """`merge` is what picking `commit` makes of the tree `onto`. That changes `paths`, if known."""
 
     commit: Commit
     onto: str
     merge: Merge
+    paths: frozenset[str] | None = None
 
 
 class Picked(NamedTuple):
@@ -52,6 +54,7 @@ def replay(
     sources: Sequence[Commit],
     tree: str,
     settle: Callable[[Pick], str | None] = _if_clean,
+    differences: Mapping[str, Difference] | None = None,
 ) -> Iterator[Pick]:
     """Picks each commit onto what the one before has left. `settle` gives that tree, or None to stop there.
 
@@ -62,18 +65,23 @@ def replay(
         parent: commits.tree_of(repo, parent) for first in sources[:1] for parent in first.parents[:1]
     }
 
-    def begin(commit: Commit, onto: str) -> Merge | None:
-        """Start the merge, unless the commit is on the very tree that it was made for."""
+    plain = PlainPicks(repo, sources, differences or {})
+
+    def begin(place: int, onto: str) -> Pick | None:
+        """Start the merge, unless its result can be had without."""
+        commit = sources[place]
         if commit.parents and trees_of.get(commit.parents[0]) == onto:
-            return Merge(True, commit.tree, {})
+            return Pick(commit, onto, Merge(True, commit.tree, {}))
+        if (found := plain.result(place, onto)) and found.paths:
+            return Pick(commit, onto, Merge(True, found.tree, {}), found.paths)
         merger.begin_pick(commit, onto)
         return None
 
-    known = begin(sources[0], tree) if sources else None
-    for commit, following in zip_longest(sources, sources[1:]):
-        pick = one(repo, merger, commit, tree, known or merger.result())
+    known = begin(0, tree) if sources else None
+    for following, commit in enumerate(sources, 1):
+        pick = known or one(repo, merger, commit, tree, merger.result())
         left = settle(pick)
-        if left and following:
+        if left and following < len(sources):
             tree, known = left, begin(following, left)
         yield pick
         if not left:
@@ -88,7 +96,7 @@ def pick_all(repo: Repository, merger: Merger, writer: Writer, stop: str, tip: s
     while own and own[0].parents == (head,):
         kept = own.pop(0)
         head, tree = kept.oid, kept.tree
-    for commit, _, merge in replay(repo, merger, own, tree):
+    for commit, _, merge, _ in replay(repo, merger, own, tree):
         if not merge.clean:
             return Picked(head, tree, merges, (commit, merge))
         if merge.tree != tree or was_empty(repo, commit):

@@ -4,7 +4,7 @@ A failure raises: it is neither clean nor a conflict.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from git_agentscm.git import commits, trees
@@ -53,9 +53,9 @@ def read_merge(fields: Iterator[str]) -> Merge:
 
 
 class Merger:
-    def __init__(self, repo: Repository, *, remember: bool = False) -> None:
-        """With `remember`, git is not asked for the same merge twice."""
-        self._repo = repo
+    def __init__(self, repo: Repository, *, remember: bool = False, options: Sequence[str] = ()) -> None:
+        """With `remember`, git is not asked for the same merge twice. `options` are git's own."""
+        self._repo, self._options = repo, options
         self._known: dict[tuple[MergeFolder, str], Merge] | None = {} if remember else None
         self._request: tuple[MergeFolder, str] | None = None
         # Git reads attributes once, so each place has its own process.
@@ -79,9 +79,11 @@ class Merger:
             request = f"{self._synthetic(onto, commit.parents[0], like=commit)} {commit.oid}"
         self._send(request, onto, drivers=drivers)
 
-    def merge(self, base: str, ours: str, theirs: str, *, drivers: bool = True) -> Merge:
-        """Merge three trees."""
-        self._send(self._of_trees(base, ours, theirs), ours, drivers=drivers)
+    def merge(
+        self, base: str, ours: str, theirs: str, *, drivers: bool = True, attributes_of: str | None = None
+    ) -> Merge:
+        """Merge three trees, with the attributes of `ours` unless another is named."""
+        self._send(self._of_trees(base, ours, theirs), attributes_of or ours, drivers=drivers)
         return self.result()
 
     def of_commits(self, ours: str, theirs: str) -> Merge:
@@ -135,7 +137,9 @@ class Merger:
             self._idle.pop(next(iter(self._idle))).close()
 
     def _start(self, place: MergeFolder) -> Coprocess:
-        return Coprocess(place.git, *place.options, "merge-tree", "--stdin", "-z", "--no-messages")
+        return Coprocess(
+            place.git, *self._options, *place.options, "merge-tree", "--stdin", "-z", "--no-messages"
+        )
 
     def _close(self) -> None:
         for process in {*self._idle.values(), self._asked}:

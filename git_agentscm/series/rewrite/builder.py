@@ -46,6 +46,11 @@ class CommitBuilder:
                     return step
         return None
 
+    def known_paths(self) -> dict[str, frozenset[str]]:
+        """By new commit."""
+        made = ((step, facts["new_commit"]) for step, facts in self._steps)
+        return {str(new): step.paths for step, new in made if new and step.paths and not step.todo.folds}
+
     def progress(self) -> RewriteProgress:
         done = list(self._start.done)
         for step, facts in self._steps:

@@ -54,7 +54,8 @@ def work_out(
         done, head = bookkeeping.regenerate(repo, writer, series, done, head, progress.earlier_tips)
         progress = progress.model_copy(update={"done": done})
         series = series.model_copy(update={"tip": head, "patches": _patches(done)})
-    lost = report.lost_paths(repo, progress, run.upstream.known_paths(), series) if rebasing else []
+    known = run.upstream.known_paths() | builder.known_paths()
+    lost = report.lost_paths(repo, progress, known, series) if rebasing else []
     series, updates = _record(repo, operation, progress, series, lost)
     if progress.dependents:
         was = record.read(repo, progress.before, "the series as this operation found it")

@@ -29,6 +29,8 @@ class Step:
     emptied: bool = False
     # The commit that a merge joins.
     joined: str | None = None
+    # Those that it changes, if that is known without a diff.
+    paths: frozenset[str] | None = None
 
     @property
     def drops(self) -> bool:
@@ -85,11 +87,12 @@ class Replay:
             return None if step.fate == "conflict" else step.tree
 
         sources = [self._sources[each.source] for each in todo]
-        for _ in cherry_pick.replay(self._repo, self._merger, sources, tree, settle):
+        known = self.upstream.differences.result()
+        for _ in cherry_pick.replay(self._repo, self._merger, sources, tree, settle, known):
             yield steps[-1]
 
     def _judge(self, todo: Todo, pick: Pick) -> Step:
-        source, tree, merge = pick
+        source, tree, merge, paths = pick
         if (
             merge.clean
             and merge.tree == tree
@@ -111,7 +114,7 @@ class Replay:
         if merge.clean and (
             merge.tree != tree or self._keep_empty or cherry_pick.was_empty(self._repo, source)
         ):
-            return Step(todo, source, "clean", merge, merge.tree)
+            return Step(todo, source, "clean", merge, merge.tree, paths=paths)
         verdict = self.upstream.verdict(source)
         taker = None if verdict.reverted_by else verdict.taken_by
         if merge.clean:

@@ -45,11 +45,13 @@ class UpstreamChanges:
     def __init__(self, repo: Repository, merger: Merger, base: str, onto: str, patches: Sequence[Commit]):
         self._repo = repo
         self._merger = merger
-        self._paths = repo.background.submit(diffs.changed_paths, repo, [patch.oid for patch in patches])
-        self._survey = repo.background.submit(_survey, repo, base, onto, patches, self._paths.result)
+        self.differences = repo.background.submit(diffs.of_commits, repo, patches)
+        self._survey = repo.background.submit(
+            _survey, repo, base, onto, patches, lambda: {patch.oid: self.paths(patch) for patch in patches}
+        )
 
     def paths(self, patch: Commit) -> frozenset[str]:
-        return self._paths.result()[patch.oid]
+        return frozenset(self.differences.result()[patch.oid].files)
 
     def known_paths(self) -> dict[str, frozenset[str]]:
         return self._survey.result().paths
