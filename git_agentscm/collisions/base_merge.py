@@ -12,6 +12,7 @@ from git_agentscm.git import commits, diffs, history, trees
 from git_agentscm.git.diffs import Difference
 from git_agentscm.git.errors import Error
 from git_agentscm.git.merging import batch, conflicts
+from git_agentscm.git.merging.attributes import Attributes
 from git_agentscm.git.merging.merge import THEIRS, Merge
 from git_agentscm.git.repository import Repository
 
@@ -34,6 +35,8 @@ class BaseMerge(NamedTuple):
     # Those that the base has changed too. If both only edited one: its blobs before and after the commit's
     # own change, then before and after landing.
     stale: dict[str, list[str]]
+    # The files that landing edits in their place, with their blobs before and after.
+    edited: dict[str, list[str]]
 
 
 def has_submodule(landing: BaseMerge, paths: Iterable[str]) -> bool:
@@ -83,7 +86,8 @@ class BaseMerger:
         ):
             if writer and isinstance(merge, Merge):
                 self._merges[tip] = merge
-                self.landed[tip] = writer.create(conflicts.forced(repo, merge), [base, tip], "")
+                self.landed[tip] = writer.create(tree := conflicts.forced(repo, merge), [base, tip], "")
+                repo.shared(Attributes).made_from[tree] = self._base.tree
             else:
                 self.failures[tip] = MergeFailure("merge_failed", merge) if isinstance(merge, str) else _LATE
 
@@ -131,6 +135,11 @@ class BaseMerger:
             ),
             emptied=sorted({*own.emptied, *landed.emptied}),
             stale=stale,
+            edited={
+                path: [old.oid, new.oid]
+                for path, (old, new) in landed.files.items()
+                if old and new and old.mode.startswith("100") and new.mode.startswith("100")
+            },
         )
 
     def _may_be_taken(self, tip: str, own: Difference, landed: Difference) -> bool:

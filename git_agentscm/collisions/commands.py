@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from git_agentscm.collisions import line_ranges, order, remedies, scan
-from git_agentscm.collisions.items import Item
+from git_agentscm.collisions.items import ACTIVE_DAYS, Item
 from git_agentscm.collisions.line_ranges import Places
 from git_agentscm.collisions.scan import ScanReport
 from git_agentscm.core.command import Arguments, Cli, Context, Findings
@@ -28,7 +28,7 @@ class CollisionsArguments(Arguments):
         description="Only this branch or commit, or the branches that match this pattern. Can be repeated.",
     )
     active_days: Annotated[int, Cli(metavar="N")] = Field(
-        scan.ACTIVE_DAYS,
+        ACTIVE_DAYS,
         ge=0,
         le=100_000,
         description="Only branches committed to in the last N days; 0 for all.",

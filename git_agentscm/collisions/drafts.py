@@ -41,9 +41,9 @@ def find(
 
 def _live(repo: Repository) -> list[_LiveDraft]:
     """Cached, since reading the events would take the pre-commit hook longer than all else."""
-    state = refs.read(repo, REVIEWS, f"{RECEIVED}reviews")
-    if REVIEWS not in state:
+    if not refs.get(repo, REVIEWS):
         return []
+    state = refs.read(repo, REVIEWS, f"{RECEIVED}reviews")
     if not (kept := cache.read(repo, _CACHE)) or kept["state"] != state:
         cache.write(repo, _CACHE, kept := {"state": state, "drafts": _read(repo, state)})
     return [_LiveDraft(*row) for row in kept["drafts"]]
@@ -54,7 +54,7 @@ def _read(repo: Repository, state: Mapping[str, str]) -> list[_LiveDraft]:
     from git_agentscm.review.review_log import ReviewLog
 
     arrivals, found = [commit for ref, commit in state.items() if ref != REVIEWS], []
-    for draft in ReviewLog(repo, Home(), state[REVIEWS]).drafts.values():
+    for draft in ReviewLog(repo, Home(), state[REVIEWS]).current_drafts():
         if draft.live and draft.heads:
             file = f"drafts/{draft.id}/{list(draft.heads)[-1]}.json"
             received = any(repo.objects.info(f"{commit}:{file}") for commit in arrivals)

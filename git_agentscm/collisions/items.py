@@ -13,6 +13,8 @@ from git_agentscm.git.repository import Repository
 from git_agentscm.series.model import binding
 from git_agentscm.store import namespace
 
+ACTIVE_DAYS = 14
+
 
 class Skipped(NamedTuple):
     id: str

@@ -19,6 +19,8 @@ class Overlap(NamedTuple):
     entangled: list[str]
     # What each changed that the pair answers for.
     changed: tuple[set[str], set[str]]
+    # They share no commit that the base lacks.
+    only_base: bool
 
 
 class Index:
@@ -46,6 +48,7 @@ class Index:
             place: {folder for path in landings[items[place].tip].added for folder in folders(path)}
             for place in self._outcomes
         }
+        self._visible = {place: set(landings[items[place].tip].paths) for place in self._outcomes}
         self._changers = _inverted(self._outcomes)
         self._claimers, self._enterers = _inverted(self._claims), _inverted(self._entries)
         self._agreeing = _inverted({place: outcomes.items() for place, outcomes in self._outcomes.items()})
@@ -98,9 +101,12 @@ class Index:
         ]
         shared = changed[0] & changed[1]
         # A path that the base has renamed is listed by its new name.
-        visible = (self._landings[self._items[place].tip].paths for place in (first, second))
-        shared = shared & set().union(*visible) or shared if shared else shared
-        return Overlap(first, second, sorted(shared), entangled, changed) if shared or entangled else None
+        shared = (shared & self._visible[first] | shared & self._visible[second]) or shared
+        return (
+            Overlap(first, second, sorted(shared), entangled, changed, not common)
+            if shared or entangled
+            else None
+        )
 
     def _entangled(
         self, claimer: int, adder: int, claimer_changed: set[str], adder_changed: set[str]

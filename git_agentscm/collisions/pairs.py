@@ -2,21 +2,21 @@
 
 The two landed trees are merged, which leaves the base's own changes out of it, and is several times quicker
 than landing one and merging the other. It is the same merge unless the base has come near an item's lines or
-moved its files. Then, and for every conflict, the real merge is made too, in both orders.
+moved its files. Then, and for every conflict, the real merge is made too, in both orders. Two
+that only edit different lines of their files need no merge.
 """
 
-from collections import defaultdict
+import time
 from collections.abc import Mapping, Sequence
-from itertools import permutations
 from typing import Literal, NamedTuple
 
 from git_agentscm.collisions import line_ranges
 from git_agentscm.collisions.base_merge import DELETED, BaseMerge, BaseMerger, has_submodule
 from git_agentscm.collisions.cache import Cache
+from git_agentscm.collisions.file_edits import FileEdits
 from git_agentscm.collisions.items import Item
 from git_agentscm.collisions.line_ranges import Places
 from git_agentscm.collisions.overlap import Overlap
-from git_agentscm.git import diffs
 from git_agentscm.git.merging import attributes, batch
 from git_agentscm.git.merging.batch import Outcome
 from git_agentscm.git.merging.merge import OURS, THEIRS, Merge
@@ -35,11 +35,6 @@ class PairVerdict(NamedTuple):
 _CLEAN = PairVerdict("clean", {})
 
 
-def _changes_attributes(landing: BaseMerge) -> bool:
-    """Then it matters which of two lands first."""
-    return any(path.endswith(attributes.NAME) for path in landing.changes)
-
-
 class PairJudge:
     def __init__(
         self,
@@ -50,6 +45,12 @@ class PairJudge:
         cache: Cache,
     ) -> None:
         self._repo, self._base, self._items, self._landings, self._cache = repo, base, items, landings, cache
+        # With one of these, it matters which of two lands first.
+        self._change_attributes = {
+            tip
+            for tip, each in landings.items()
+            if any(path.endswith(attributes.NAME) for path in each.changes)
+        }
 
     def verdicts(
         self, overlaps: Sequence[Overlap], base_merger: BaseMerger, deadline: float
@@ -58,7 +59,7 @@ class PairJudge:
         found = {key: PairVerdict(*known) for key in pairs if (known := self._cache.get(key))}
         new = {key: overlap for key, overlap in pairs.items() if key not in found}
         base_merger.land([tip for overlap in new.values() for tip in self._tips(overlap)])
-        landed = base_merger.landed
+        landed = base_merger.landed if time.monotonic() < deadline else {}
         found |= {
             key: PairVerdict("unknown", {})
             for key, o in new.items()
@@ -66,8 +67,16 @@ class PairJudge:
         }
         todo = {key: self._tips(overlap) for key, overlap in new.items() if key not in found}
 
-        doubted = self._in_doubt({key: new[key] for key in todo if self._has_real_merge(new[key])})
-        real, quick = sorted(doubted), [key for key in todo if key not in doubted]
+        real, quick = [], []
+        if todo:
+            edits = FileEdits(self._repo, self._base, self._landings, todo.values())
+        for key, tips in todo.items():
+            if self._is_in_doubt(new[key], edits):
+                real.append(key)
+            elif new[key].only_base and self._change_attributes.isdisjoint(tips) and edits.are_apart(tips):
+                found[key] = _CLEAN
+            else:
+                quick.append(key)
         merges = batch.merge_all(
             self._repo, [(landed[todo[k][0]], landed[todo[k][1]]) for k in quick], deadline
         )
@@ -106,26 +115,18 @@ class PairJudge:
     def _has_real_merge(self, overlap: Overlap) -> bool:
         """Whether both land, and the real merge is not the very merge of the landed trees."""
         sides = self._sides(overlap)
-        return all(side.result == "clean" for side in sides) and any(
-            side.fork != self._base or _changes_attributes(side) for side in sides
+        return all(side.result == "clean" for side in sides) and (
+            any(side.fork != self._base for side in sides)
+            or not self._change_attributes.isdisjoint(self._tips(overlap))
         )
 
-    def _in_doubt(self, pairs: dict[str, Overlap]) -> set[str]:
-        """Those for which the merge of the landed trees may differ from the real one."""
-        doubted = {key for key, overlap in pairs.items() if overlap.entangled}
-        doubted |= {key for key, each in pairs.items() if any(map(_changes_attributes, self._sides(each)))}
-        edits: defaultdict[tuple[str, ...], list[str]] = defaultdict(list)
-        for key, overlap in pairs.items():
-            for side, other in permutations(self._sides(overlap)):
-                for path in side.stale.keys() & other.changes.keys():
-                    if side.stale[path] and other.changes[path] != DELETED:
-                        edits[tuple(side.stale[path])].append(key)
-                    else:
-                        doubted.add(key)
-        hunks = diffs.bare_hunks(self._repo, [pair for four in edits for pair in (four[:2], four[2:])])
-        for keys, own, landed in zip(edits.values(), hunks[::2], hunks[1::2], strict=True):
-            doubted.update(keys if own != landed else ())
-        return doubted
+    def _is_in_doubt(self, overlap: Overlap, edits: FileEdits) -> bool:
+        """Whether the merge of the landed trees may differ from the real one."""
+        return self._has_real_merge(overlap) and (
+            bool(overlap.entangled)
+            or not self._change_attributes.isdisjoint(self._tips(overlap))
+            or edits.is_near_the_base(self._tips(overlap))
+        )
 
     def _verdict(self, merge: Outcome, ours: str, theirs: str) -> PairVerdict:
         if not isinstance(merge, Merge):

@@ -19,7 +19,6 @@ from git_agentscm.git.checkout import uncommitted
 from git_agentscm.git.checkout.uncommitted import Checkout
 from git_agentscm.git.repository import Repository
 
-ACTIVE_DAYS = 14
 MAX_PAIRS = 50_000
 
 
@@ -28,7 +27,7 @@ class ScanRequest(NamedTuple):
 
     base: str | None = None
     refs: Sequence[str] = ()
-    active_days: int = ACTIVE_DAYS
+    active_days: int = finding.ACTIVE_DAYS
     worktrees: bool = False
     staged: bool = False
     mine: bool = False

@@ -59,10 +59,13 @@ class SharedCommits:
                 latest.append(junction)
         return latest
 
+    def footings(self, commit: str) -> list[str]:
+        """The commits of the base that its own stand on."""
+        return [each for each in self._ancestors(commit) if self.in_base(each)]
+
     def fork_points(self, commit: str) -> list[str]:
         """Its merge bases with the base; none if they are unrelated. Safe in several threads."""
-        footings = [each for each in self._ancestors(commit) if self.in_base(each)]
-        if len(footings) < 2:
+        if len(footings := self.footings(commit)) < 2:
             return footings
         return self._repo.text("merge-base", "--all", self._base, commit, ok=(0, 1)).split()
 

@@ -55,18 +55,27 @@ def of_commits(repo: Repository, some: Sequence[Commit]) -> dict[str, Difference
     return {commit.oid: difference for commit, difference in zip(some, found, strict=True)}
 
 
-def bare_hunks(repo: Repository, blobs: Sequence[Sequence[str]]) -> list[bytes]:
-    """The diff of each two blobs, with its context but without line numbers."""
-    if not blobs:
-        return []
-    old, new = (
-        trees.edit(repo, None, {str(n): Entry(trees.FILE, pair[side]) for n, pair in enumerate(blobs)})
-        for side in (0, 1)
-    )
-    output = repo.run(*_DIFF_TREE, "--no-renames", "--text", "--histogram", "-U3", old, new)
-    parts = re.split(rb"(?m)^diff --git a/(\d+) .*\n(?:[^@].*\n)*", re.sub(rb"(?m)^@@.*", b"@@", output))
+def of_blobs(repo: Repository, pairs: Sequence[Sequence[str]]) -> dict[Sequence[str], bytes | None]:
+    """The hunks of each two blobs, lined up as a merge does it. None if one is binary."""
+    (folder := repo.scratch / "blobs").mkdir(exist_ok=True)
+    (folder / ".gitattributes").write_text("* !diff\n")
+    size = max(-(-len(pairs) // repo.cores), 20)
+    numbered = [list(enumerate(pairs))[start : start + size] for start in range(0, len(pairs), size)]
+    sides = [
+        [
+            trees.edit(repo, None, {str(n): Entry(trees.FILE, pair[side]) for n, pair in some})
+            for side in (0, 1)
+        ]
+        for some in numbered
+    ]
+    options = ("--no-renames", "--histogram", "--no-indent-heuristic", "--inter-hunk-context=0", "-U3")
+    output = b"".join(repo.map(lambda two: repo.with_files(folder).run(*_DIFF_TREE, *options, *two), sides))
+    parts = re.split(rb"(?m)^diff --git a/(\d+) .*\n(?:[-+i].*\n)*", output)
     found = dict(zip(map(int, parts[1::2]), parts[2::2], strict=True))
-    return [found.get(number, b"") for number in range(len(blobs))]
+    texts = (found.get(number, b"") for number in range(len(pairs)))
+    return {
+        pair: None if text.startswith(b"Binary") else text for pair, text in zip(pairs, texts, strict=True)
+    }
 
 
 def of_path(repo: Repository, old: str, new: str, path: str, context: int = 3) -> str:

@@ -22,6 +22,7 @@ U = TypeVar("U")
 
 OLDEST_GIT = (2, 39)
 _THREADS = 8
+_PARAMETERS = "GIT_CONFIG_PARAMETERS"
 # That of the git on each PATH, so that a server asks only once.
 _VERSIONS: dict[str | None, tuple[int, ...]] = {}
 _INDEX_NUMBERS = itertools.count()
@@ -36,8 +37,8 @@ class Repository(Git):
         self.prompts = prompts
         self.env.pop("GIT_DIFF_OPTS", None)  # It would override the context that we ask of a diff.
         # It is for people's terminals, and would also apply to what we ask `rev-list` for.
-        given = self.env.get("GIT_CONFIG_PARAMETERS", "")
-        self.env["GIT_CONFIG_PARAMETERS"] = f"{given} 'i18n.logOutputEncoding=UTF-8'".strip()
+        given = self.env.get(_PARAMETERS, "")
+        self.env[_PARAMETERS] = f"{given} 'i18n.logOutputEncoding=UTF-8'".strip()
         # A push sends the real commits, so only the real parents say what it would erase.
         self.env |= {"GIT_NO_REPLACE_OBJECTS": "1", "GIT_GRAFT_FILE": f"{os.devnull}/none"}
         self.env.update({name: str(start / self.env[name]) for name in _PATH_VARIABLES if name in self.env})
@@ -187,7 +188,8 @@ class Repository(Git):
         (folder / "info").mkdir(parents=True)
         (folder / "info" / "alternates").write_bytes(os.fsencode(kept) + b"\n")
         self.env["GIT_OBJECT_DIRECTORY"] = str(folder)
-        self.fetching = {"GIT_OBJECT_DIRECTORY": str(kept)}
+        self.fetching = {"GIT_OBJECT_DIRECTORY": str(kept), _PARAMETERS: self.env[_PARAMETERS]}
+        self.env[_PARAMETERS] += " 'core.looseCompression=0' 'core.fsync=none'"
         self.cleanup.callback(self._keep_fetched, folder)
 
     def _keep_fetched(self, folder: Path) -> None:

@@ -59,7 +59,7 @@ class Mailbox:
     def _of_reviews(self) -> Iterator[InboxMessage]:
         repo, me = self._repo, self._name
         for home in dict.fromkeys([Home(), memory_home(repo)]):
-            for review in ReviewLog(repo, home, refs.get(repo, home.local(unions.REVIEWS))).reviews.values():
+            for review in ReviewLog(repo, home, refs.get(repo, home.local(unions.REVIEWS))).current_reviews():
                 branches = [draft.first.branch for draft in review.drafts if draft.first.branch]
                 mine = review.author == me or self._branch in branches
                 if review.phase == "merged" or not any(draft.live for draft in review.drafts):

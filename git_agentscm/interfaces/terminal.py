@@ -4,12 +4,14 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from typing import Literal, TextIO
+from typing import TYPE_CHECKING, Literal, TextIO
 
 import click
 
-from git_agentscm.core.command import Progress
 from git_agentscm.git.text import escaped
+
+if TYPE_CHECKING:
+    from git_agentscm.core.command import Progress
 
 Style = Literal["red", "green", "yellow", "cyan", "bold", "dim"]
 Part = str | tuple[Style, str]
@@ -66,7 +68,7 @@ def announce(text: str) -> None:
 
 
 @contextmanager
-def progress_display() -> Iterator[Progress]:
+def progress_display() -> Iterator["Progress"]:
     """A bar on stderr if that is a terminal. It appears with the first report, and leaves no trace."""
     with ExitStack() as stack:
         updates: list[Progress] = []
@@ -79,7 +81,7 @@ def progress_display() -> Iterator[Progress]:
         yield report if sys.stderr.isatty() else lambda *_: None
 
 
-def _bar(stack: ExitStack) -> Progress:
+def _bar(stack: ExitStack) -> "Progress":
     from rich import progress
     from rich.console import Console
 

@@ -62,9 +62,9 @@ def revise_reviews(
 class Works:
     """The work records at one commit, and a commit with what a landing adds to them."""
 
-    def __init__(self, repo: Repository, commit: str | None, me: str) -> None:
+    def __init__(self, repo: Repository, commit: str | None, me: str, *, ended_too: bool = False) -> None:
         self._repo, self._me, self.commit = repo, me, commit
-        self.all, log = state.load(repo, commit)
+        self.all, log = state.load(repo, commit) if ended_too else state.load_open(repo, commit)
         self._added = events.Appender(repo, commit, log)
         self.changed: list[Work] = []
         # Branches that have commits beyond what landed.
@@ -176,7 +176,7 @@ def tell_refused(repo: Repository, me: str, queue: Queue) -> bool:
     Returns whether any is.
     """
     any_shared = False
-    works = state.load(repo, refs.get(repo, WORK))[0]
+    works = state.load_open(repo, refs.get(repo, WORK))[0]
     for entry, refused in zip(queue.set_aside, queue.refused, strict=True):
         part = entry.parts[0]
         concerned = {work.lead for work in works if work.open and work.text("branch") == part.branch}

@@ -73,7 +73,7 @@ class ReviewJudge:
 
 
 def _review(log: ReviewLog, authority: Authority, name: str, branch: str, commit: str) -> ReviewGate | None:
-    if branch == authority.name or not (log.reviews or authority.rules.to_land):
+    if branch == authority.name or not (log.commit or authority.rules.to_land):
         return None
     base = history.common_ancestor(log.repo, [str(authority.head), commit])
     if not base or base == commit:

@@ -72,7 +72,7 @@ def has_landed(repo: Repository, review: Review, tip: str | None) -> bool:
 
 def find_all(log: ReviewLog, authority: Authority, names: Sequence[Named]) -> list[QueueEntry]:
     """Each branch that is named lands as it is now, and its approvals are judged by that."""
-    reviews = [log.reviews[e.review_id] if e.review_id else _review_of(log, authority, e) for e in names]
+    reviews = [log.review(e.review_id) if e.review_id else _review_of(log, authority, e) for e in names]
     # The name that each branch has in its review.
     known_as = [named.branch for named in names]
     for place, named in enumerate(names):
@@ -111,7 +111,7 @@ def _approved_twin(
     repo = log.repo
     approved = [
         review
-        for review in log.reviews.values()
+        for review in log.current_reviews()
         if review.first.authority == authority.ref and review.of_kind("approved") and review not in taken
         if review.phase == "open" and len(review.drafts) == 1
     ]
@@ -135,7 +135,7 @@ def _approved_twin(
 def _review_of(log: ReviewLog, authority: Authority, named: Named) -> Review | None:
     """Branches of one name in two clones can have nothing to do with each other."""
     repo, ranked = log.repo, []
-    for review in log.reviews.values():
+    for review in log.current_reviews(named.branch or ""):
         if review.first.authority == authority.ref and review.phase != "withdrawn":
             drafts = (draft for draft in review.drafts if draft.first.branch == named.branch)
             if likeness := max((_likeness(authority, draft, named.tip) for draft in drafts), default=0):
@@ -196,7 +196,7 @@ def _elsewhere(log: ReviewLog, authority: Authority, named: Named) -> str:
     """A branch that this clone lacks: as a draft has it, or the remote, or any revision."""
     drafts = [
         draft.latest.head
-        for draft in log.drafts.values()
+        for draft in log.current_drafts()
         if draft.live and (draft.first.authority, draft.first.branch) == (authority.ref, named.name)
     ]
     repo = log.repo

@@ -15,7 +15,7 @@ _TRIES = 3
 def entries(queue: Queue, taken: Collection[Review | None]) -> list[QueueEntry]:
     """In the order of approval. Each lands as it was reviewed, whatever its branch has had since."""
     log, rules, found = queue.log, queue.policy.review, []
-    for review in log.reviews.values():
+    for review in log.current_reviews():
         if review.phase != "open" or review.first.authority != queue.authority.ref or review in taken:
             continue
         counted = approvals.counted(approvals.judge(log, review, rules))

@@ -72,7 +72,7 @@ def refuse_rejected(
     """
     standing = [
         (review, event)
-        for review in log.reviews.values()
+        for review in log.current_reviews()
         if review.first.authority == authority.ref and review.phase == "rejected"
         for key, event in review.rejections.items()
         if event.by != review.author and key not in review.absent

@@ -85,7 +85,7 @@ class View:
             dict(content.items(self.authority.tree(self.authority.head))),
             dict[str, list[Draft]](),
         )
-        ours = [d for d in log.drafts.values() if (d.first.authority, d.first.project) == (MEMORY, project)]
+        ours = [d for d in log.current_drafts() if (d.first.authority, d.first.project) == (MEMORY, project)]
         places = documents.Places.of(items) if ours else documents.Places()
         for draft in sorted(ours, key=lambda d: (d.author != me, d.first.position, d.id)):
             rejected = draft.author != me and draft.review and draft.review.phase == "rejected"

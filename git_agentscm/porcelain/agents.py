@@ -86,10 +86,10 @@ def status(ctx: Context, args: Acting) -> WorkStatus:
 
 
 def lines(ctx: Context, around: Surroundings) -> list[AgentLine]:
-    log, works = review_log.read(ctx, Home()), [work for work in read_commands.load(ctx)[0] if work.open]
+    log, works = review_log.read(ctx, Home()), [work for work in read_commands.load_open(ctx) if work.open]
     reviews = {
         review.drafts[0].first.branch or review.id: review
-        for review in log.reviews.values()
+        for review in log.current_reviews()
         if review.phase != "merged" and all(draft.live for draft in review.drafts)
     }
     found = [_line(log, around, work, reviews.get(work.text("branch") or "")) for work in works]

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from git_agentscm.collisions import items, scan
+from git_agentscm.collisions import items
 from git_agentscm.core import base
 from git_agentscm.core.command import Context, NoArguments
 from git_agentscm.evidence import gates, target
@@ -47,10 +47,10 @@ def overview(ctx: Context, args: NoArguments) -> GateOverview:
         for branch in own
         if branch and (ref := known.get(refs.HEADS + branch))
     }
-    active = items.branches(repo, known, [], scan.ACTIVE_DAYS, [])[0]
+    active = items.branches(repo, known, [], items.ACTIVE_DAYS, [])[0]
     unlanded = set(history.walk(repo, [item.commit for item in active], [usual.commit] if usual else []))
     wanted |= {(item.id, item.commit): (None, default) for item in active if item.commit in unlanded}
-    for review in (each for each in log.reviews.values() if each.phase == "open"):
+    for review in (each for each in log.current_reviews() if each.phase == "open"):
         authority = log.authority_of(review)
         if authority.head and not authority.is_memory:
             is_usual = usual and usual.branch == authority.name

@@ -43,7 +43,10 @@ def undo(ctx: Context, args: UndoArguments) -> Change[UndoPlan, UndoResult]:
     summary = of_series.summary_of(entry)
     gone, returning = _between(repo, back.old, back.new), _between(repo, back.new, back.old)
     found = refs.read(repo, REVIEWS, WORK)
-    log, works = ReviewLog(repo, Home(), found.get(REVIEWS)), follow_up.Works(repo, found.get(WORK), me)
+    log, works = (
+        ReviewLog(repo, Home(), found.get(REVIEWS)),
+        follow_up.Works(repo, found.get(WORK), me, ended_too=True),
+    )
     follow_up.revise_reviews(log, moved.ref, me, gone, returning)
     works.revise(authority.name, gone, returning)
     records = {

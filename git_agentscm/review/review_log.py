@@ -1,8 +1,8 @@
 """The drafts and reviews of one home at one commit, and the events that a command adds to them."""
 
 import re
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import Any, TypeVar
 
 from git_agentscm.core.command import Context
 from git_agentscm.git import refs, signing
@@ -13,6 +13,9 @@ from git_agentscm.review.authority import MEMORY, Authority, Home
 from git_agentscm.review.records import DRAFTS, REVIEWS, DraftEvent, ReviewEvent
 from git_agentscm.review.state import Draft, Review
 from git_agentscm.store import events, unions
+from git_agentscm.store.events import EndedGroup, Event, EventLog
+
+SubjectT = TypeVar("SubjectT", Draft, Review)
 
 
 class ReviewLog:
@@ -22,19 +25,84 @@ class ReviewLog:
         """`known` is an authority whose head the caller has already settled."""
         self.repo, self.home, self.commit = repo, home, commit
         self.ref = home.local(unions.REVIEWS)
-        self.drafts: dict[str, Draft] = {}
-        self.reviews: dict[str, Review] = {}
+        self._drafts: dict[str, Draft] = {}
+        self._reviews: dict[str, Review] = {}
         self._authorities: dict[str, Authority] = {known.ref: known} if known else {}
         self._kept: list[str] = []
-        drafts = events.read(repo, commit, DRAFTS, DraftEvent)
-        reviews = events.read(repo, commit, REVIEWS, ReviewEvent)
-        self.unreadable = reviews.unreadable | drafts.unreadable
+        self.unreadable: dict[str, str] = {}
+        ended = events.Ended(repo, commit, self.ref.replace("/", "-"), DRAFTS, REVIEWS)
+        drafts, reviews = self._events(ended.rest)
+        # One that had ended counts again when another review names one of its drafts.
+        named = {
+            f"{DRAFTS}/{each.draft}"
+            for some in reviews.subjects.values()
+            for event in some.values()
+            for each in event.revisions
+        }
+        self._unread = ended.groups
+        if named & events.paths_of(ended.groups):
+            self._unread, (drafts, reviews) = [], self._events(None)
+            ended.groups = []
+        drafts.position = ended.position
         self._added = events.Appender(repo, commit, drafts, reviews)
+        self._adopt(drafts, reviews)
+        ended.note(self._ended())
+
+    @property
+    def drafts(self) -> dict[str, Draft]:
+        """All there have been, the oldest first."""
+        self._read_ended(self._unread)
+        return self._drafts
+
+    @property
+    def reviews(self) -> dict[str, Review]:
+        """All there have been, the oldest first."""
+        self._read_ended(self._unread)
+        return self._reviews
+
+    def current_drafts(self) -> list[Draft]:
+        """All that are live, and perhaps more."""
+        return list(self._drafts.values())
+
+    def current_reviews(self, branch: str | None = None) -> list[Review]:
+        """All that are open or rejected or have a live draft, all of `branch`, and perhaps more."""
+        self._read_ended([group for group in self._unread if branch in group.labels])
+        return list(self._reviews.values())
+
+    def review(self, key: str) -> Review:
+        return self._reviews.get(key) or self.reviews[key]
+
+    def _events(self, only: Collection[str] | None) -> tuple[EventLog[DraftEvent], EventLog[ReviewEvent]]:
+        return (
+            events.read(self.repo, self.commit, DRAFTS, DraftEvent, only),
+            events.read(self.repo, self.commit, REVIEWS, ReviewEvent, only),
+        )
+
+    def _read_ended(self, groups: list[EndedGroup]) -> None:
+        if groups:
+            paths = events.paths_of(groups)
+            self._unread = [group for group in self._unread if paths.isdisjoint(group.trees)]
+            self._adopt(*self._events(paths))
+            self._drafts, self._reviews = _oldest_first(self._drafts), _oldest_first(self._reviews)
+
+    def _ended(self) -> Iterator[tuple[dict[str, Mapping[str, Event]], list[str]]]:
+        """Drafts that are not live, with their review if they had just one. A rejection never ends."""
+        damaged = {"/".join(path.split("/")[:2]) for path in self.unreadable}
+        groups = [([draft], list[Review]()) for draft in self._drafts.values() if not draft.reviews]
+        for drafts, reviews in [*groups, *((list(r.known.values()), [r]) for r in self._reviews.values())]:
+            members: dict[str, Mapping[str, Event]] = {f"{DRAFTS}/{each.id}": each.events for each in drafts}
+            members |= {f"{REVIEWS}/{each.id}": each.events for each in reviews}
+            is_over = all(not draft.live and draft.reviews == reviews for draft in drafts)
+            if is_over and damaged.isdisjoint(members) and all(each.phase != "rejected" for each in reviews):
+                yield members, [draft.first.branch or "" for draft in drafts]
+
+    def _adopt(self, drafts: EventLog[DraftEvent], reviews: EventLog[ReviewEvent]) -> None:
+        self.unreadable |= reviews.unreadable | drafts.unreadable
         for key, some in drafts.subjects.items():
             self._adopt_draft(key, some)
         for key, others in reviews.subjects.items():
             self._adopt_review(key, others)
-        for draft in self.drafts.values():
+        for draft in self._drafts.values():
             if draft.absent and draft.live and not draft.heads:
                 self.unreadable[f"{DRAFTS}/{draft.id}/"] = "its last revision names a missing commit"
 
@@ -47,11 +115,11 @@ class ReviewLog:
             self.unreadable[f"{DRAFTS}/{key}/"] = "it has no beginning, or names a missing commit"
         # Of a repository that shares its memory, the branches are none of ours.
         if whole and not (self.home.repository and first.authority != MEMORY):
-            self.drafts[key] = draft
+            self._drafts[key] = draft
 
     def _adopt_review(self, key: str, some: dict[str, ReviewEvent]) -> None:
         def fits(event: ReviewEvent) -> bool:
-            drafts = [self.drafts.get(each.draft) for each in event.revisions]
+            drafts = [self._drafts.get(each.draft) for each in event.revisions]
             whole = event.kind == "commented" or (drafts and (event.commit or event.kind != "merged"))
             return (
                 bool(whole)
@@ -74,11 +142,11 @@ class ReviewLog:
         return all((info := self.repo.objects.info(oid)) and info.kind == "commit" for oid in commits if oid)
 
     def _link(self, review: Review) -> None:
-        self.reviews[review.id] = review
+        self._reviews[review.id] = review
         for key in (each.draft for event in review.events.values() for each in event.revisions):
             if key not in review.known:
-                review.known[key] = self.drafts[key]
-                self.drafts[key].reviews.append(review)
+                review.known[key] = draft = self._drafts.get(key) or self.drafts[key]
+                draft.reviews.append(review)
 
     def authority(self, ref: str) -> Authority:
         return self._authorities.setdefault(ref, Authority(self.repo, self.home, ref))
@@ -89,12 +157,12 @@ class ReviewLog:
     def note_draft(self, key: str, by: str, **fields: Any) -> Draft:
         event = self._added.new(DraftEvent, by, fields)
         self._kept.append(event.head)
-        draft = self.drafts.setdefault(key, Draft(key, {}))
+        draft = self._drafts.get(key) or self.drafts.setdefault(key, Draft(key, {}))
         draft.events[self._added.add(DRAFTS, key, event)] = event
         return draft
 
     def note_review(self, key: str, by: str, *, sign: bool = False, **fields: Any) -> Review:
-        review = self.reviews.get(key) or Review(key, {})
+        review = self._reviews.get(key) or self.reviews.get(key) or Review(key, {})
         about = {"authority": review.first.authority} if review.events else {}
         event = self._added.new(ReviewEvent, by, about | fields | {"review": key})
         if sign:
@@ -113,6 +181,14 @@ class ReviewLog:
     def written(self) -> str | None:
         """A commit with what was added. No ref moves."""
         return self._added.write(self._kept)
+
+
+def _oldest_first(found: dict[str, SubjectT]) -> dict[str, SubjectT]:
+    def beginning(subject: SubjectT) -> tuple[int, str]:
+        key = next(iter(subject.events))
+        return subject.events[key].position, key
+
+    return {subject.id: subject for subject in sorted(found.values(), key=beginning)}
 
 
 def read(ctx: Context, home: Home) -> ReviewLog:

@@ -6,18 +6,22 @@ to break ties, that gives each clone the same order, and no clock takes part.
 
 import hashlib
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 from pydantic import Field, ValidationError
 
+from git_agentscm import __version__
+from git_agentscm.git import commits, trees
 from git_agentscm.git.errors import Error
 from git_agentscm.git.repository import Repository
-from git_agentscm.store import documents, unions
+from git_agentscm.store import cache, documents, unions
 from git_agentscm.store.model import Line, Open, first_problem
 
 MAX_BYTES = 1 << 18
+# More subjects than fit in this are not named to git.
+_NAMED_BYTES = 20_000
 
 
 class Event(Open):
@@ -32,21 +36,38 @@ EventT = TypeVar("EventT", bound=Event)
 
 @dataclass
 class EventLog(Generic[EventT]):
-    """By subject, each one's events by id and in order. `unreadable` has the problem of each such file."""
+    """By subject, each one's events by id and in order. `unreadable` has the problem of each such file.
+
+    `position` is the highest among the subjects that were left out.
+    """
 
     subjects: dict[str, dict[str, EventT]] = field(default_factory=dict)
     unreadable: dict[str, str] = field(default_factory=dict)
+    position: int = 0
 
 
-def read(repo: Repository, commit: str | None, folder: str, model: type[EventT]) -> EventLog[EventT]:
+def read(
+    repo: Repository,
+    commit: str | None,
+    folder: str,
+    model: type[EventT],
+    only: Collection[str] | None = None,
+) -> EventLog[EventT]:
+    """`only` has the paths of the subjects to read, and may have those of other folders."""
     log, blobs, found = EventLog[EventT](), {}, []
+    wanted = None if only is None else {path for path in only if path.partition("/")[0] == folder}
+    if wanted == set():
+        return log
     if not commit or (
         repo.objects.info(f"{commit}^{{commit}}") and not repo.objects.info(f"{commit}:{folder}")
     ):
         return log
-    rows = repo.fields("ls-tree", "-r", "-l", "-z", commit, "--", f"{folder}/")
+    named = wanted if wanted and sum(map(len, wanted)) < _NAMED_BYTES else [f"{folder}/"]
+    rows = repo.fields("--literal-pathspecs", "ls-tree", "-r", "-l", "-z", commit, "--", *named)
     for facts, _, path in (row.partition("\t") for row in rows):
         _, kind, oid, size = facts.split()
+        if wanted and "/".join(path.split("/")[:2]) not in wanted:
+            continue
         if (
             kind == "blob"
             and int(size) <= MAX_BYTES
@@ -71,6 +92,55 @@ def read(repo: Repository, commit: str | None, folder: str, model: type[EventT])
     return log
 
 
+class EndedGroup(NamedTuple):
+    """Subjects that belong together, by path, with the tree that each had. `labels` are to find them by."""
+
+    trees: dict[str, str]
+    position: int
+    labels: Sequence[Any]
+
+
+class Ended:
+    """The subjects that had ended when they were last read, and have had no event since.
+
+    Most commands are about what is still going on. They leave these unread, and so stay as quick however long
+    the history is.
+    """
+
+    def __init__(self, repo: Repository, commit: str | None, name: str, *folders: str) -> None:
+        """`name` is that of the cache."""
+        self._repo, self._name = repo, f"ended-{name}"
+        tree = commits.tree_of(repo, commit) if commit and repo.objects.info(f"{commit}^{{commit}}") else None
+        self._trees = {
+            f"{folder}/{subject}": entry.oid
+            for folder in folders
+            for subject, entry in (trees.listing(repo, tree, folder) if tree else {}).items()
+        }
+        version, kept = (self._trees and cache.read(repo, self._name)) or (None, [])
+        known = (EndedGroup(*each) for each in (kept if version == __version__ else []))
+        self.groups = [each for each in known if each.trees.items() <= self._trees.items()]
+        self.position = max((each.position for each in self.groups), default=0)
+        # The paths of all other subjects. None stands for all, as where the ref is damaged.
+        self.rest = self._trees.keys() - paths_of(self.groups) if self.groups else None
+
+    def note(self, found: Iterable[tuple[Mapping[str, Mapping[str, Event]], Sequence[Any]]]) -> None:
+        """Each is the events of a group of the rest that has ended, by subject's path, with its labels."""
+        new = [
+            EndedGroup(
+                {path: self._trees[path] for path in members},
+                max(event.position for some in members.values() for event in some.values()),
+                labels,
+            )
+            for members, labels in found
+        ]
+        if new:
+            cache.write(self._repo, self._name, [__version__, self.groups + new])
+
+
+def paths_of(groups: Iterable[EndedGroup]) -> set[str]:
+    return {path for group in groups for path in group.trees}
+
+
 def line_of(event: Event) -> bytes:
     line = unions.encode(event.model_dump(exclude_none=True))
     if len(line) >= MAX_BYTES:
@@ -86,7 +156,7 @@ class Appender:
     def __init__(self, repo: Repository, commit: str | None, *logs: EventLog[Any]) -> None:
         self._repo, self._commit = repo, commit
         earlier = (event for log in logs for some in log.subjects.values() for event in some.values())
-        self._position = max((event.position for event in earlier), default=0)
+        self._position = max([0, *(log.position for log in logs), *(event.position for event in earlier)])
         self._subjects: dict[str, None] = {}
         self.files: dict[str, list[bytes]] = {}
 

@@ -76,7 +76,8 @@ class Brief(Model):
 
 def list_(ctx: Context, args: WorkListArguments) -> WorkPage:
     """Open work, the newest first. Other clones' comes with `sync`."""
-    works, me = load(ctx)[0], actor.identify(ctx.repo, args.identity).name
+    works = load(ctx)[0] if args.all or args.cursor else load_open(ctx)
+    me = actor.identify(ctx.repo, args.identity).name
     return page_of(
         works, [w for w in works if (args.all or w.open) and (not args.mine or w.lead == me)], args
     )
@@ -109,8 +110,10 @@ def show(ctx: Context, args: WorkShowArguments) -> ChangeRecord:
     leaves out. Its latest action is the last evidence that was recorded for its branch.
     """
     repo = ctx.repo
-    (works, unreadable), me = load(ctx), actor.identify(repo, args.identity).name
-    work = state.choose(works, args.work_id, me, refs.current_branch(repo), finished=True)
+    me, here = actor.identify(repo, args.identity).name, refs.current_branch(repo)
+    works, log = state.load_for(repo, refs.get(repo, WORK), args.work_id, here)
+    ctx.mention_unreadable(log.unreadable, WORK)
+    work = state.choose(works, args.work_id, me, here, finished=True)
     branch = work.text("branch")
     source, action = _source(repo, branch), None
     judge = Judge(
@@ -119,14 +122,14 @@ def show(ctx: Context, args: WorkShowArguments) -> ChangeRecord:
     for tree, key in judge.notes.recent(1, branch) if branch else ():
         for stored in (each for each in judge.notes.on(tree) if each.record.id == key):
             action = evidence_views.of(judge, stored, rules.read(repo, source.tree, branch), source.tree)
-    whole = not any(path.startswith(f"{state.FOLDER}/{work.id}/") for path in unreadable)
+    whole = not any(path.startswith(f"{state.FOLDER}/{work.id}/") for path in log.unreadable)
     said = conversations.coverage(conversations.events_of(repo, work.id))
     return views.change_record(work, source, action, said, whole=whole)
 
 
 def brief(ctx: Context, args: Acting) -> Brief:
     """Your work, what others have open, and what was finished last. The agents' start hook gives the same."""
-    works, me = load(ctx)[0], actor.identify(ctx.repo, args.identity).name
+    works, me = load_open(ctx, _FINISHED), actor.identify(ctx.repo, args.identity).name
     current = next(iter(state.nearest(works, me, refs.current_branch(ctx.repo))), None)
     works.sort(key=lambda work: work.applied[-1].position, reverse=True)
     others = [work for work in works if work.open and work is not current]
@@ -143,6 +146,12 @@ def load(ctx: Context) -> tuple[list[Work], list[str]]:
     works, log = state.load(ctx.repo, refs.get(ctx.repo, WORK))
     ctx.mention_unreadable(log.unreadable, WORK)
     return works, list(log.unreadable)
+
+
+def load_open(ctx: Context, latest: int = 0) -> list[Work]:
+    works, log = state.load_open(ctx.repo, refs.get(ctx.repo, WORK), lambda ended: ended[:latest])
+    ctx.mention_unreadable(log.unreadable, WORK)
+    return works
 
 
 def page_of(works: list[Work], found: list[Work], args: WorkPaging) -> WorkPage:

@@ -1,8 +1,9 @@
 """The events of one piece of work, and the state that they add up to."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field
 
@@ -160,9 +161,61 @@ class Work:
         return f"{self.start.position}:{self.id}"
 
 
+class EndedWork(NamedTuple):
+    """`position` and `time` are those of its last event."""
+
+    position: int
+    start: int
+    id: str
+    branch: str | None
+    time: str
+
+    @staticmethod
+    def of(work: Work) -> "EndedWork":
+        last = work.applied[-1]
+        return EndedWork(last.position, work.start.position, work.id, work.text("branch"), last.time)
+
+
+def load_for(
+    repo: Repository, commit: str | None, given: str | None, branch: str | None
+) -> tuple[list[Work], EventLog[WorkEvent]]:
+    """All that `choose` could choose."""
+
+    def also(ended: list[EndedWork]) -> list[EndedWork]:
+        if given:
+            return [each for each in ended if each.id.startswith((given, f"wrk_{given}"))]
+        return sorted((each for each in ended if each.branch == branch), key=lambda each: each[1:3])[-1:]
+
+    return load_open(repo, commit, also)
+
+
 def load(repo: Repository, commit: str | None) -> tuple[list[Work], EventLog[WorkEvent]]:
     """Newest first."""
-    log, found = events.read(repo, commit, FOLDER, WorkEvent), []
+    return _works(events.read(repo, commit, FOLDER, WorkEvent))
+
+
+def load_open(
+    repo: Repository,
+    commit: str | None,
+    also: Callable[[list[EndedWork]], Iterable[EndedWork]] = lambda _: (),
+) -> tuple[list[Work], EventLog[WorkEvent]]:
+    """All that is open, and perhaps more. `also` chooses among the rest, which has the latest first."""
+    ended = events.Ended(repo, commit, FOLDER, FOLDER)
+    known = sorted((EndedWork(*group.labels) for group in ended.groups), reverse=True)
+    chosen = {f"{FOLDER}/{each.id}" for each in also(known)}
+    only = None if ended.rest is None else ended.rest | chosen
+    works, log = _works(events.read(repo, commit, FOLDER, WorkEvent, only))
+    log.position, damaged = ended.position, {path.split("/")[1] for path in log.unreadable}
+    ended.note(
+        ({path: work.events}, EndedWork.of(work))
+        for work in works
+        if not work.open and work.id not in damaged and (path := f"{FOLDER}/{work.id}") not in chosen
+    )
+    return works, log
+
+
+def _works(log: EventLog[WorkEvent]) -> tuple[list[Work], EventLog[WorkEvent]]:
+    found = []
     for key, some in log.subjects.items():
         if any(event.kind == "start" and event.generation == 1 and event.title for event in some.values()):
             found.append(Work(key, some))

@@ -310,13 +310,16 @@ def _change(
 
     def decide(model: type[ChangeT], commit: str | None) -> tuple[str | None, ChangeT]:
         """The ref's next value, and the answer."""
-        works, log = state.load(repo, commit)
+        given = getattr(args, "work_id", None)
+        works, log = (
+            state.load(repo, commit) if args.request_id else state.load_for(repo, commit, given, branch)
+        )
         if args.request_id and (earlier := _replay(works, me, args.request_id, request)):
             return commit, _outcome(model, earlier, list(earlier.events.values())[-1], replayed=True)
         if kind == "start":
             work = Work(f"wrk_{events.digest(seed)[:12]}", {})
         else:
-            work = state.choose(works, getattr(args, "work_id", None), me, branch, finished=kind == "usage")
+            work = state.choose(works, given, me, branch, finished=kind == "usage")
         if (own := fields(work, me)) is None:
             return commit, _outcome(model, work, None, replayed=False)
         defaults: dict[str, Any] = {

@@ -2,6 +2,7 @@
 
     python tests/bench/collision_scan.py --clone DIR --base 1a3e64c6c4 --tip be84a0ce2b
     python tests/bench/collision_scan.py --branches 1000
+    python tests/bench/collision_scan.py --one-file
 
 With --clone, the branches are the topics that were merged between --base and --tip, and DIR is only read.
 Otherwise they are generated. Our conflicting pairs are checked against landing one and merging the other.
@@ -10,6 +11,7 @@ Otherwise they are generated. Our conflicting pairs are checked against landing 
 import argparse
 import itertools
 import json
+import os
 import random
 import re
 import shutil
@@ -59,6 +61,30 @@ def generate(folder, branches, files, commits=200):
             commit(f"topic{number}", edits(f"topic {number}"), "from refs/heads/base\n")
     run(folder, "git", "fast-import", "--quiet", stdin="".join(stream))
     run(folder, "git", "switch", "base")
+
+
+def one_file(root, runs):
+    """All branches edit one file, each at its own lines."""
+    used = {}
+    for branches in (50, 150):
+        new_repository(folder := root / str(branches))
+        stream = []
+        for name, number in [("base", -1), *((f"topic{n}", n) for n in range(branches))]:
+            text = "".join(f"{name if line == 10 * number else 'line'} {line}\n" for line in range(1500))
+            stream.append(f"commit refs/heads/{name}\ncommitter <> 1700000000 +0000\ndata 0\n")
+            stream.append("from refs/heads/base\n" if number >= 0 else "")
+            stream.append(f"M 100644 inline file\ndata {len(text)}\n{text}\n")
+        run(folder, "git", "fast-import", "--quiet", stdin="".join(stream))
+        times = []
+        for _ in range(runs):
+            shutil.rmtree(folder / ".git/agentscm", ignore_errors=True)
+            before, output = sum(os.times()[2:4]), run(folder, *OURS)
+            times.append(sum(os.times()[2:4]) - before)
+        pairs = json.loads(output)["result"]["collisions"]
+        if [pair["git_merge"]["result"] for pair in pairs] != ["clean"] * (branches * (branches - 1) // 2):
+            raise SystemExit("not every pair was found to merge")
+        used[branches] = statistics.median(times)
+        print(f"{branches} branches: {used[branches]:.2f} s of CPU, {used[branches] / used[50]:.1f} x")
 
 
 def script(folder):
@@ -125,10 +151,14 @@ def main():
     parser.add_argument("--branches", type=int, default=1000)
     parser.add_argument("--files", type=int, default=2000)
     parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--one-file", action="store_true")
     args = parser.parse_args()
     if args.clone and not (args.base and args.tip):
         parser.error("--clone needs --base and --tip")
     with tempfile.TemporaryDirectory(prefix="agentscm-bench-") as name:
+        if args.one_file:
+            one_file(Path(name), args.runs)
+            return
         folder = Path(name) / "source"
         new_repository(folder)
         if args.clone:

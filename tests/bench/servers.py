@@ -1,4 +1,4 @@
-"""Times a warm MCP call beside the same command, and loads `serve` while commands write.
+"""Times the MCP server's start and a warm call beside the same command, and loads `serve` while commands write.
 
 pip install '.[mcp,serve]' && python tests/bench/servers.py
 """
@@ -6,7 +6,10 @@ pip install '.[mcp,serve]' && python tests/bench/servers.py
 import argparse
 import http.client
 import itertools
+import json
+import os
 import subprocess
+import sys
 import tempfile
 import time
 from collections import Counter
@@ -46,6 +49,33 @@ async def compare(repo, runs):
             if not len(result.structured_content["leases"]) == said.count('"holder"') == 10:
                 raise SystemExit("they gave different leases")
     report(times, "the MCP call")
+
+
+def start(repo, runs):
+    """The CPU time from its start to the list of tools, beside that of importing the SDK."""
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "b", "version": "1"}}
+    requests = [
+        {"id": 1, "method": "initialize", "params": hello},
+        {"method": "notifications/initialized"},
+        {"id": 2, "method": "tools/list"},
+    ]
+
+    def used(*command):
+        before, pipes = sum(os.times()[2:4]), {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        with subprocess.Popen(command, cwd=repo, env=ENV, text=True, **pipes) as server:
+            for request in requests if command[0] == "git" else ():
+                print(json.dumps({"jsonrpc": "2.0"} | request), file=server.stdin, flush=True)
+                if "id" in request and "result" not in json.loads(server.stdout.readline()):
+                    raise SystemExit(f"{request['method']} failed")
+        return sum(os.times()[2:4]) - before
+
+    times = {"importing the SDK": [], "the first start in a clone": [], "a later start": []}
+    for _ in range(runs):
+        (repo / ".git/agentscm/cache/tools").unlink(missing_ok=True)
+        commands = [(sys.executable, "-c", "import mcp"), *[("git", "agentscm", "mcp")] * 2]
+        for some, command in zip(times.values(), commands, strict=True):
+            some.append(used(*command))
+    report(times, "importing the SDK")
 
 
 def write(repo, end):
@@ -117,6 +147,7 @@ def main():
         for number in range(10):
             run(repo, "git", "agentscm", "lease", "acquire", f"held{number}", "--as", f"agent{number}")
         print(run(repo, "git", "version"))
+        start(repo, 5)
         anyio.run(compare, repo, args.runs)
         for slots in (1, 4):
             load(repo, args.seconds, slots)

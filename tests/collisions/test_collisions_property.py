@@ -7,6 +7,9 @@ import random
 import pytest
 from world import Team
 
+from git_agentscm.collisions import scan, untouched
+from git_agentscm.git.repository import Repository
+
 SEEDS = int(os.environ.get("AGENTSCM_TEST_SEEDS", "6"))
 BRANCHES = 5
 
@@ -86,6 +89,55 @@ def test_conflicts_are_exactly_those_of_git_merge(tmp_path, seed):
     }
     ours = {tuple(pair["items"]) for pair in report["collisions"] if pair["level"] == "conflict"}
     assert {pair for pair in ours if set(pair) <= set(clean)} == expected
+
+
+@pytest.mark.parametrize("seed", range(SEEDS))
+def test_edits_of_one_file_conflict_exactly_where_merge_tree_says(team, seed):
+    """Many pairs need no merge. Repeated lines make it matter how a diff lines them up."""
+    chance, stream = random.Random(seed), []
+    start = [chance.choice(["{", "}", "", f"line {number}", f"line {number}"]) for number in range(30)]
+    attribute = ["", "", "f merge=union", "f -merge", "f diff", "* -diff"][seed % 6]
+    start[0] = "\0" if attribute == "f diff" else start[0]
+    team.commit("File", {"f": "\n".join(start) + "\n", ".gitattributes": attribute})
+    for number in range(12):
+        rows = list(start)
+        for _ in range(chance.randint(1, 2)):
+            at = chance.randint(1, len(rows))
+            rows[at : at + chance.randrange(3)] = chance.choices(
+                ["{", "}", "", f"new {number}"], k=chance.randrange(3)
+            )
+        content = "\n".join(rows) + chance.choice(["\n"] * 5 + [""])
+        mode, name = chance.choice([("100644", "f")] * 6 + [("100755", "f"), ("100644", f"g{number}")])
+        stream.append(f"commit refs/heads/b{number}\ncommitter <> 1 +0000\ndata 0\nfrom {team.rev('main')}\n")
+        stream.append(f"D f\nM {mode} inline {name}\ndata {len(content)}\n{content}\n")
+    team.git("fast-import", stdin="".join(stream).encode())
+    pairs = team.ok("collisions", "--active-days", "0")["collisions"]
+    assert len(pairs) > 20
+    for pair in pairs:
+        clean = team.git("merge-tree", *pair["items"], check=False) is not None
+        assert pair["git_merge"]["result"] == ("clean" if clean else "conflict"), pair
+
+
+@pytest.mark.parametrize("seed", range(SEEDS))
+def test_an_edit_that_is_spared_the_scan_would_have_met_nothing(tmp_path, seed):
+    chance, repo, spared = random.Random(seed), Team(tmp_path / "team"), set()
+    repo.commit("Files", {p: text(p) for p in ("top", "one/a", "one/b", "two/c", "two/deep/d")})
+    for name in ("old", "main", "other", "main", "mine"):
+        repo.git(
+            "switch", *(["main"] if name == "main" else ["-c", name, "main~" if name == "mine" else "main"])
+        )
+        mutate(repo, chance)
+    for path in repo.git("ls-files").splitlines():
+        repo.write(path, "Rewritten\n")
+        repo.git("add", path)
+        with Repository(repo.path) as opened:
+            spared.add(is_spared := untouched.by_others(opened, [path]))
+            opened.quarantine()
+            found = scan.scan(opened, scan.ScanRequest(worktrees=True, staged=True, mine=True))
+        stuck = any(path in found.landings[item.tip].conflicts for item in found.items if item.mine)
+        assert not (is_spared and (found.collisions or stuck)), path
+        repo.git("reset", "--hard")
+    assert True in spared
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 """A spare index, in which git can stage files without touching the user's."""
 
 import contextlib
-import shutil
 from pathlib import Path
 
 from git_agentscm.git.process import Git
@@ -19,5 +18,7 @@ def copied(repo: Repository, other: Git | None = None) -> dict[str, str]:
         original = Path(repo.env.get("GIT_INDEX_FILE") or repo.git_dir / "index")
     copy = repo.spare_index()
     with contextlib.suppress(FileNotFoundError):
+        import shutil
+
         shutil.copy2(original, copy)
     return {"GIT_INDEX_FILE": str(copy)}

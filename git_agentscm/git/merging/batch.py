@@ -12,8 +12,7 @@ from git_agentscm.git.repository import Repository
 
 # `merge-tree --stdin` keeps memory from each merge, so no process gets more than this many.
 _CHUNK = 200
-_SETTINGS = ("-c", "merge.conflictStyle=merge", "-c", "core.looseCompression=0", "-c", "core.fsync=none")
-_MERGE_TREE = (*_SETTINGS, "merge-tree", "--stdin", "-z", "--no-messages")
+_MERGE_TREE = ("-c", "merge.conflictStyle=merge", "merge-tree", "--stdin", "-z", "--no-messages")
 
 # A merge, or why git could not make it. None if the deadline came first.
 Outcome = Merge | str | None
@@ -21,7 +20,23 @@ Outcome = Merge | str | None
 
 def merge_all(repo: Repository, pairs: Sequence[tuple[str, str]], deadline: float) -> list[Outcome]:
     """As `git merge` would merge each pair. `deadline` is a value of `time.monotonic`."""
-    size = min(_CHUNK, max(8, -(-len(pairs) // repo.cores)))
+    made = repo.shared(_Made).merges
+    found = _merge_new(repo, [pair for pair in dict.fromkeys(pairs) if pair not in made], deadline)
+    made |= {pair: merge for pair, merge in found.items() if isinstance(merge, Merge)}
+    return [made.get(pair) or found[pair] for pair in pairs]
+
+
+class _Made:
+    """The merges that this command has made, since it may ask for them again."""
+
+    def __init__(self, repo: Repository) -> None:
+        self.merges: dict[tuple[str, str], Merge] = {}
+
+
+def _merge_new(
+    repo: Repository, pairs: Sequence[tuple[str, str]], deadline: float
+) -> dict[tuple[str, str], Outcome]:
+    size = min(_CHUNK, max(4, -(-len(pairs) // repo.cores)))
     places = {ours: place_of(repo, ours) for ours in dict.fromkeys(ours for ours, _ in pairs)}
     groups: dict[MergeFolder, list[tuple[str, str]]] = {}
     for pair in pairs:
@@ -30,7 +45,7 @@ def merge_all(repo: Repository, pairs: Sequence[tuple[str, str]], deadline: floa
     found: dict[tuple[str, str], Outcome] = {}
     for (_, chunk), done in zip(chunks, repo.map(lambda each: _merge(*each, deadline), chunks), strict=True):
         found.update(zip(chunk, done, strict=True))
-    return [found[pair] for pair in pairs]
+    return found
 
 
 def place_of(repo: Repository, ours: str) -> MergeFolder:

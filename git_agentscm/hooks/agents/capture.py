@@ -67,7 +67,10 @@ def take(ctx: Context, me: str, turn: Turn, tree: str) -> None:
 
 def _work(repo: Repository, me: str, since: str) -> Work | None:
     """The one that is open here, or else one of this branch that has ended since the turn began."""
-    works, branch = state.load(repo, refs.get(repo, WORK))[0], refs.current_branch(repo)
+    branch = refs.current_branch(repo)
+    works, _ = state.load_open(
+        repo, refs.get(repo, WORK), lambda ended: (each for each in ended if since and each.time >= since)
+    )
     ended = (w for w in works if since and w.text("branch") == branch and w.applied[-1].time >= since)
     return next(iter(state.nearest(works, me, branch)), None) or next(ended, None)
 

@@ -6,6 +6,7 @@ Only the index is read here. Hook managers hide unstaged edits meanwhile, and un
 
 from collections.abc import Iterator, Sequence
 
+from git_agentscm.collisions import untouched
 from git_agentscm.core import actor, policy
 from git_agentscm.git import refs
 from git_agentscm.git.checkout import worktree
@@ -73,13 +74,15 @@ def _leases(repo: Repository, staged: list[str], blocks: bool) -> Iterator[Alert
 
 
 def _collisions(repo: Repository, staged: list[str], blocks: bool) -> Iterator[Alert]:
-    from git_agentscm.collisions import scan
-
     # Half way through a merge or a rebase, what is staged is other commits' work.
     if worktree.gits_own_operation(repo) in ("merge", "rebase"):
         return
-    repo.quarantine()
     try:
+        if _are_edits(repo, staged) and untouched.by_others(repo, staged):
+            return
+        from git_agentscm.collisions import scan
+
+        repo.quarantine()
         report = scan.scan(repo, scan.ScanRequest(worktrees=True, staged=True, mine=True, timeout=_SECONDS))
     except Error as error:
         if error.code == "not_found":  # No base, as before the first commit.
@@ -106,6 +109,14 @@ def _collisions(repo: Repository, staged: list[str], blocks: bool) -> Iterator[A
         yield Alert(False, "others change the same files, without a conflict", sharing)
     if report.truncated or any(each.reason == "merge_failed" for each in report.skipped):
         yield Alert(blocks, "some collisions could not be checked, or not in time", [], look)
+
+
+def _are_edits(repo: Repository, staged: list[str]) -> bool:
+    """None is added or deleted, which could be part of a rename."""
+    return all(
+        "\n" not in path and repo.objects.info(f"HEAD:{path}") and repo.objects.info(f":0:{path}")
+        for path in staged
+    )
 
 
 def _where(path: str, ranges: Sequence[Sequence[int]]) -> str:

@@ -4,6 +4,7 @@ import contextlib
 import os
 
 import click
+from pydantic import BaseModel
 
 from git_agentscm.core import actor
 from git_agentscm.git.errors import missing_extra
@@ -20,6 +21,8 @@ def command(ctx: click.Context, read_only: bool, identity: str | None) -> int:
     They cover collisions, leases, work, checks, gates, skills, the memory, drafts and patches. None approves,
     merges or trusts. `hook install --agent` registers it. It needs the extra `mcp`.
     """
+    # The SDK has hundreds of models, and a server uses a few.
+    BaseModel.model_config["defer_build"] = True
     try:
         from git_agentscm.interfaces.mcp import server
     except ModuleNotFoundError:

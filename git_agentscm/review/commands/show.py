@@ -109,7 +109,8 @@ def _newest_first(pair: tuple[ReviewLog, Draft] | tuple[ReviewLog, Review]) -> t
 def list_drafts(ctx: Context, args: DraftListArguments) -> DraftPage:
     """Drafts that are open or submitted, the newest first. Other clones' come with `sync`."""
     me = actor.identify(ctx.repo, args.identity).name
-    every = [(log, draft) for log in review_log.read_all(ctx) for draft in log.drafts.values()]
+    whole, logs = args.all or args.status or args.cursor, review_log.read_all(ctx)
+    every = [(log, each) for log in logs for each in (log.drafts.values() if whole else log.current_drafts())]
 
     def wanted(pair: tuple[ReviewLog, Draft]) -> bool:
         draft = pair[1]
@@ -126,7 +127,10 @@ def list_drafts(ctx: Context, args: DraftListArguments) -> DraftPage:
 def list_reviews(ctx: Context, args: ReviewListArguments) -> ReviewPage:
     """Reviews that are open or approved, the newest first. Other clones' come with `sync`."""
     me = actor.identify(ctx.repo, args.identity).name
-    every = [(log, review) for log in review_log.read_all(ctx) for review in log.reviews.values()]
+    whole, logs = args.all or args.status or args.cursor, review_log.read_all(ctx)
+    every = [
+        (log, each) for log in logs for each in (log.reviews.values() if whole else log.current_reviews())
+    ]
 
     def wanted(pair: tuple[ReviewLog, Review]) -> bool:
         phase = pair[1].phase

@@ -121,8 +121,10 @@ def _documents(repo: Repository, series: Series) -> Iterator[Finding]:
         for p in paths
         if documents.is_generated(settings, p)
     }
+    exports = trees.listing(repo, tree, settings.exports) if settings.exports else {}
     for path in sorted({*wanted, *present}):
-        entry = trees.entry_at(repo, tree, path)
+        folder, _, name = path.rpartition("/")
+        entry = exports.get(name) if folder == settings.exports else trees.entry_at(repo, tree, path)
         if (repo.objects.read(entry.oid) if entry and entry.mode != trees.SUBMODULE else None) != wanted.get(
             path
         ):
