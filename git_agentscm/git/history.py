@@ -96,7 +96,7 @@ def having_touched(repo: Repository, tip: str, stop: str, paths: Sequence[str], 
 
 
 def touching_lines(
-    repo: Repository, tip: str, stop: str, ranges: Mapping[str, Sequence[tuple[int, int]]]
+    repo: Repository, tip: str, stops: list[str], ranges: Mapping[str, Sequence[tuple[int, int]]]
 ) -> list[str]:
     """Commits that shaped these lines of `tip`'s files, newest first."""
     from concurrent.futures import ThreadPoolExecutor
@@ -108,7 +108,7 @@ def touching_lines(
 
     def log(options: Iterable[str | None]) -> list[str]:
         output = repo.text(
-            "log", *quiet, "--no-merges", "--format=%H", *filter(None, options), tip, f"^{stop}"
+            "log", *quiet, "--no-merges", "--format=%H", *filter(None, options), tip, "--not", *stops
         )
         return re.findall(r"^[0-9a-f]{40,64}$", output, re.MULTILINE)
 
@@ -134,7 +134,7 @@ def origin(repo: Repository, path: str, line: int) -> LineOrigin:
     return LineOrigin(commit if commit.strip("0") else None, path if name.startswith('"') else name)
 
 
-def blame(repo: Repository, tip: str, stops: Sequence[str], path: str) -> list[str]:
+def blame(repo: Repository, tip: str, stops: list[str], path: str) -> list[str]:
     """For each line of the file, the commit that last changed it; one of `stops`, or below, if none above
     did.
     """

@@ -30,7 +30,7 @@ class ReviewLog:
         self._authorities: dict[str, Authority] = {known.ref: known} if known else {}
         self._kept: list[str] = []
         self.unreadable: dict[str, str] = {}
-        ended = events.Ended(repo, commit, self.ref.replace("/", "-"), DRAFTS, REVIEWS)
+        ended = events.EndedSubjects(repo, commit, self.ref.replace("/", "-"), DRAFTS, REVIEWS)
         drafts, reviews = self._events(ended.rest)
         # One that had ended counts again when another review names one of its drafts.
         named = {

@@ -100,7 +100,7 @@ class EndedGroup(NamedTuple):
     labels: Sequence[Any]
 
 
-class Ended:
+class EndedSubjects:
     """The subjects that had ended when they were last read, and have had no event since.
 
     Most commands are about what is still going on. They leave these unread, and so stay as quick however long

@@ -200,7 +200,7 @@ def load_open(
     also: Callable[[list[EndedWork]], Iterable[EndedWork]] = lambda _: (),
 ) -> tuple[list[Work], EventLog[WorkEvent]]:
     """All that is open, and perhaps more. `also` chooses among the rest, which has the latest first."""
-    ended = events.Ended(repo, commit, FOLDER, FOLDER)
+    ended = events.EndedSubjects(repo, commit, FOLDER, FOLDER)
     known = sorted((EndedWork(*group.labels) for group in ended.groups), reverse=True)
     chosen = {f"{FOLDER}/{each.id}" for each in also(known)}
     only = None if ended.rest is None else ended.rest | chosen

@@ -1,4 +1,4 @@
-"""Times the MCP server's start and a warm call beside the same command, and loads `serve` while commands write.
+"""Times the MCP server's start and a warm call, and loads `serve` while commands write.
 
 pip install '.[mcp,serve]' && python tests/bench/servers.py
 """

@@ -78,7 +78,7 @@ def test_every_link_leads_to_a_page_and_the_pages_follow_the_repository(busy):
         overview = pages["./"].texts
         assert "1 clean 1 conflict" in overview["series"] and "upstream" not in overview["collisions"]
         assert "Today" in pages["./activity"].texts["activity"] and "git fetch just now" in overview["age"]
-        absent = client.get("/review?id=rev_0")
+        absent = client.get("/review?id=rev_000000000")
         assert (absent.status_code, absent.headers["content-type"]) == (404, "text/html; charset=utf-8")
         busy.ok("work", "start", "Something new")
         assert "Something new" in Page(client.get("/").text).texts["work"]

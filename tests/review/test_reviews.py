@@ -219,3 +219,15 @@ def test_a_review_that_plain_git_merged_is_closed_and_attributes_hide_no_line(te
     team.git("merge", "topic")
     assert team.ok("land", "topic")["already_landed"] == ["topic"]
     assert team.ok("review", "show", "topic")["review"]["status"] == "merged"
+
+
+def test_a_review_that_was_left_unread_is_back_when_its_landing_is_undone(team):
+    for name, file in (("first", "a"), ("second", "b")):
+        team.branch(name, **{file: {3: name}})
+        team.submit(name)
+        team.land(name)
+        assert team.ok("review", "list")["items"] == []
+    assert [each["status"] for each in team.ok("review", "list", "--all")["items"]] == ["merged", "merged"]
+    team.ok("undo")
+    (again,) = team.ok("review", "list")["items"]
+    assert again["review_id"] == team.ok("review", "show", "second")["review"]["review_id"]

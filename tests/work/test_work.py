@@ -1,6 +1,7 @@
 """Work that passes between agents and clones."""
 
 import json
+import shutil
 
 import pytest
 from running import finished
@@ -227,3 +228,21 @@ def test_an_altered_event_is_reported_and_the_original_survives_a_sync(clones):
     record = second.ok("work", "show")
     assert (record["title"], record["completeness"]) == ("Add a cache", "partial")
     assert "altered" in record["notices"]["record_unreadable"]["message"]
+
+
+def test_ended_work_that_is_left_unread_changes_no_answer(team):
+    def answers():
+        return [team.ok("work", *words) for words in (["brief"], ["list"], ["show"], ["show", keys[0]])]
+
+    keys = []
+    for number in range(6):
+        keys.append(team.ok("work", "start", f"Task {number}")["work"]["id"])
+        team.ok("work", "finish")
+    warm = answers()
+    assert [each["id"] for each in warm[0]["finished"]] == keys[:2:-1] and warm[2]["id"] == keys[-1]
+    shutil.rmtree(team.path / ".git/agentscm/cache")
+    assert answers() == warm
+    team.ok("work", "usage", keys[0], "--input-tokens", "7")
+    assert team.ok("work", "show", keys[0])["usage"]["input_tokens"] == 7
+    team.ok("work", "start", "The newest")
+    assert team.ok("work", "list", "--all")["items"][0]["title"] == "The newest"

@@ -13,11 +13,11 @@ from git_agentscm.git.trees import Entry
 Search = Callable[[], list[str]]
 
 
-def search(repo: Repository, merge: Merge, side: int, tip: Commit, stop: str) -> Search:
+def search(repo: Repository, merge: Merge, side: int, tip: Commit, stop: str, *others: str) -> Search:
     """For the commits between `stop` and `tip` that made one side of a conflict what it is, newest first.
 
     The conflict's line numbers are those of the merged file. A commit of that file on top of `tip` lets
-    `git log -L` carry them back.
+    `git log -L` carry them back. It does not look into the history of `others` either.
     """
     edits, ranges, whole = {}, {}, []
     for path, stages in merge.conflicts.items():
@@ -35,7 +35,7 @@ def search(repo: Repository, merge: Merge, side: int, tip: Commit, stop: str) ->
     )
 
     def walk() -> list[str]:
-        by_line = history.touching_lines(repo, probe, stop, ranges) if probe else []
+        by_line = history.touching_lines(repo, probe, [stop, *others], ranges) if probe else []
         by_path = history.touching_paths(repo, tip.oid, stop, whole) if whole else []
         return [oid for oid in dict.fromkeys(by_line + by_path) if oid != probe]
 

@@ -7,7 +7,7 @@ import click
 from git_agentscm.interfaces import respond
 from git_agentscm.interfaces.cli.shared_options import shared_options
 from git_agentscm.interfaces.protocol import invocation
-from git_agentscm.interfaces.protocol.catalog import SCHEMA_KINDS
+from git_agentscm.interfaces.protocol.catalog import MAX_BYTES, SCHEMA_KINDS
 from git_agentscm.interfaces.protocol.dispatch import Caller
 
 
@@ -25,7 +25,7 @@ def call(ctx: click.Context) -> int:
     """
     if "agentscm.plan" in ctx.meta:
         ctx.fail('The request says whether to plan: give it "mode": "plan".')
-    return respond.as_envelope(invocation.call(sys.stdin.buffer.read(invocation.MAX_BYTES + 1), Caller()))
+    return respond.as_envelope(invocation.call(sys.stdin.buffer.read(MAX_BYTES + 1), Caller()))
 
 
 @api.command(params=shared_options(plans=False))

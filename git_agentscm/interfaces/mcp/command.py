@@ -1,6 +1,7 @@
 """`mcp`: its options, and starting it."""
 
 import contextlib
+import gc
 import os
 
 import click
@@ -8,7 +9,6 @@ from pydantic import BaseModel
 
 from git_agentscm.core import actor
 from git_agentscm.git.errors import missing_extra
-from git_agentscm.interfaces import respond
 
 
 @click.command("mcp")
@@ -21,11 +21,15 @@ def command(ctx: click.Context, read_only: bool, identity: str | None) -> int:
     They cover collisions, leases, work, checks, gates, skills, the memory, drafts and patches. None approves,
     merges or trusts. `hook install --agent` registers it. It needs the extra `mcp`.
     """
-    # The SDK has hundreds of models, and a server uses a few.
+    # The SDK has hundreds of models, and a server uses a few. Garbage is looked for once it has started.
+    gc.disable()
     BaseModel.model_config["defer_build"] = True
     try:
         from git_agentscm.interfaces.mcp import server
     except ModuleNotFoundError:
+        from git_agentscm.interfaces import respond
+
+        gc.enable()
         return respond.refuse(missing_extra("mcp"), None, plan=False, as_json=False)
     if name := identity or ctx.meta.get("agentscm.identity"):
         os.environ[actor.VARIABLE] = name

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from typing import BinaryIO
 
-from git_agentscm.interfaces.protocol.invocation import MAX_BYTES
+from git_agentscm.interfaces.protocol.catalog import MAX_BYTES
 
 _ID = rb'[{,]\s*"id"\s*:\s*(?:([0-9]{1,18})|"([\w-]{1,100})")\s*[,}]'
 

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 
 PROTOCOL_VERSION = 1
+# Of one request.
+MAX_BYTES = 1 << 20
 SCHEMA_KINDS = ("bundle", "manifest", "invocation", "response", "active-state", "operation")
 
 

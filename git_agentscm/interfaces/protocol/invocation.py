@@ -9,12 +9,10 @@ from git_agentscm.core.command import Arguments
 from git_agentscm.git import parsing
 from git_agentscm.git.error_details import RequestDetails
 from git_agentscm.git.errors import Error, invalid
-from git_agentscm.interfaces.protocol.catalog import COMMANDS, PROTOCOL_VERSION
+from git_agentscm.interfaces.protocol.catalog import COMMANDS, MAX_BYTES, PROTOCOL_VERSION
 from git_agentscm.interfaces.protocol.dispatch import Caller, dispatch
 from git_agentscm.interfaces.protocol.envelope import Mode, Response, failure
 from git_agentscm.store.model import Word, first_problem
-
-MAX_BYTES = 1 << 20
 
 
 class ApiRequest(Arguments):

@@ -62,14 +62,13 @@ def _of_line(path: str, line: bytes) -> Happening | None:
         work = WorkEvent.model_validate(data)
         blocked = work.blockers and f"blocked: {', '.join(work.blockers)}"
         parts = (
-            work.title,
             blocked,
             work.summary,
             work.decision,
             work.next_action,
             work.to and f"to {work.to}",
         )
-        said: str | None = "; ".join(part for part in parts if part)
+        said: str | None = work.title or "; ".join(part for part in parts if part)
         return told(work, f"work.{work.kind}", said) if work.kind != "usage" else None
     if folder == "completions":
         completion = Completion.model_validate(data)

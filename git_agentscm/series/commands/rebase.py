@@ -279,7 +279,7 @@ def _forecast(
         if job.by_merge:
             settled = upstream_merge.blamed(repo, merger, settled, job.tip, job.target.commit)
         fates = settled + forecast_fates(
-            ctx, merger, job.own.base, job.target.commit, steps, resolve=args.resolve
+            ctx, merger, [job.own.base, *job.own.left_behind], job.target.commit, steps, resolve=args.resolve
         )
     patches = report.in_order([fate for fate in fates if not fate.is_merge], job.patches)
     report.warn_of_resemblance(ctx, patches)

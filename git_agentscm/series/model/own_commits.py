@@ -26,6 +26,8 @@ class OwnCommits:
     commits: list[Commit]
     merges: int
     parents: dict[str, list[str]]
+    # The tips of the histories that its merges have replaced.
+    left_behind: list[str]
 
     @property
     def other_bases(self) -> list[str]:
@@ -70,6 +72,12 @@ def measure(repo: Repository, tip: str, upstream: Sequence[str]) -> OwnCommits:
         commits=commits.read_many(repo, own),
         merges=len(parents) - len(own) - walk.appended,
         parents=parents,
+        left_behind=[
+            each
+            for merge in walk.passed
+            for each in commits.read(repo, merge).parents
+            if each not in parents[merge]
+        ],
     )
 
 

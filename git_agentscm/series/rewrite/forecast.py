@@ -28,10 +28,13 @@ class _Position(NamedTuple):
 
 
 def fates(
-    ctx: Context, merger: Merger, base: str, onto: str, steps: Steps, *, resolve: bool = False
+    ctx: Context, merger: Merger, stops: list[str], onto: str, steps: Steps, *, resolve: bool = False
 ) -> list[PatchFate]:
-    """With `resolve`, a conflict that has suggestions is not set aside either."""
-    forecast = _Forecast(ctx, merger, base, onto, steps, resolve)
+    """With `resolve`, a conflict that has suggestions is not set aside either.
+
+    `stops` are the base, and then the tips of any history that the branch's merges have replaced.
+    """
+    forecast = _Forecast(ctx, merger, stops, onto, steps, resolve)
     found = []
     for number, todo in enumerate(steps.todo, 1):
         ctx.progress("Forecasting", number, len(steps.todo))
@@ -52,11 +55,17 @@ def fates(
 
 class _Forecast:
     def __init__(
-        self, ctx: Context, merger: Merger, base: str, onto: str, steps: Steps, resolve: bool
+        self, ctx: Context, merger: Merger, stops: list[str], onto: str, steps: Steps, resolve: bool
     ) -> None:
-        self._ctx, self._repo, self._merger, self._base, self._resolve = ctx, ctx.repo, merger, base, resolve
+        self._ctx, self._repo, self._merger, self._stops, self._resolve = (
+            ctx,
+            ctx.repo,
+            merger,
+            stops,
+            resolve,
+        )
         self._run, self._writer = (
-            Replay(ctx.repo, merger, base, onto, steps.todo),
+            Replay(ctx.repo, merger, stops[0], onto, steps.todo),
             commits.private_writer(ctx.repo),
         )
         self._here = _Position(steps.head, steps.head)
@@ -96,7 +105,7 @@ class _Forecast:
                     result = conflicts.forced(repo, step.merge)
                 elif not todo.is_merge:
                     searches["blocked_by"] = _blockers(
-                        repo, run, self._base, step, self._aside, certain=blocked
+                        repo, run, self._stops, step, self._aside, certain=blocked
                     )
                     self._aside.append(step)
             if other and fate.fate == "blocked" and step.merge.clean:
@@ -127,7 +136,7 @@ class _Forecast:
 
 
 def _blockers(
-    repo: Repository, run: Replay, base: str, step: Step, aside: list[Step], *, certain: bool
+    repo: Repository, run: Replay, stops: list[str], step: Step, aside: list[Step], *, certain: bool
 ) -> Search:
     """For the patches set aside on whose lines `step` builds. If `certain`, there is at least one."""
     paths = run.upstream.paths(step.source)
@@ -135,7 +144,8 @@ def _blockers(
     otherwise = list(overlapping or aside) if certain else []
     shapers: Search = list
     if overlapping and step.source.parents:
-        shapers = causes.search(repo, step.merge, THEIRS, commits.read(repo, step.source.parents[0]), base)
+        below = commits.read(repo, step.source.parents[0])
+        shapers = causes.search(repo, step.merge, THEIRS, below, *stops)
 
     def search() -> list[str]:
         shaped_by = shapers()

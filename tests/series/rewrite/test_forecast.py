@@ -161,4 +161,7 @@ def test_two_ranges_in_one_file_are_traced_where_older_git_would_abort(fork):
     first = fork.commit("Five", {"file": "".join(f"{n}\n" for n in range(1, 6))})
     second = fork.commit("Ten", {"file": "".join(f"{n}\n" for n in range(1, 11))})
     with Repository(fork.path) as repo:
-        assert set(history.touching_lines(repo, second, "v1", {"file": [(3, 5), (7, 8)]})) == {first, second}
+        assert set(history.touching_lines(repo, second, ["v1"], {"file": [(3, 5), (7, 8)]})) == {
+            first,
+            second,
+        }
