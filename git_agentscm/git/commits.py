@@ -112,22 +112,36 @@ class Writer:
         self._repo = repo
         self.committer = committer
         self.sign = sign
+        self._waiting: list[bytes] = []
 
     def create(self, tree: str, parents: Sequence[str], message: str, author: bytes | None = None) -> str:
-        return self._write(tree, parents, author or self.committer, (), message.encode(errors="replace"))
+        raw = self._raw(tree, parents, author or self.committer, (), message.encode(errors="replace"))
+        return self._repo.objects.write("commit", raw)
 
     def copy(self, original: Commit, tree: str, parents: Sequence[str]) -> str:
-        kept = [(key, value) for key, value in original.headers if key not in _REPLACED_IN_A_COPY]
-        return self._write(tree, parents, original.author, kept, original.raw_message)
+        return self._repo.objects.write("commit", self._raw_copy(original, tree, parents))
 
-    def _write(
+    def copy_later(self, original: Commit, tree: str, parents: Sequence[str]) -> str:
+        """The commit is not there until `flush`."""
+        self._waiting.append(raw := self._raw_copy(original, tree, parents))
+        return self._repo.objects.name_of("commit", raw)
+
+    def flush(self) -> None:
+        waiting, self._waiting = self._waiting, []
+        self._repo.objects.write_many("commit", waiting)
+
+    def _raw_copy(self, original: Commit, tree: str, parents: Sequence[str]) -> bytes:
+        kept = [(key, value) for key, value in original.headers if key not in _REPLACED_IN_A_COPY]
+        return self._raw(tree, parents, original.author, kept, original.raw_message)
+
+    def _raw(
         self,
         tree: str,
         parents: Sequence[str],
         author: bytes,
         extra: Sequence[tuple[bytes, bytes]],
         message: bytes,
-    ) -> str:
+    ) -> bytes:
         headers = [
             (b"tree", tree.encode()),
             *((b"parent", parent.encode()) for parent in parents),
@@ -142,7 +156,7 @@ class Writer:
             signed = signing.of_commit(self._repo, head + b"\n" + message, self.committer)
             name = b"gpgsig" if len(tree) == 40 else b"gpgsig-sha256"
             head += b"%s %s\n" % (name, signed.strip().replace(b"\n", b"\n "))
-        return self._repo.objects.write("commit", head + b"\n" + message)
+        return head + b"\n" + message
 
 
 class HistoryWriter(Writer):

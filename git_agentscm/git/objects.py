@@ -16,9 +16,9 @@ from git_agentscm.git.process import Coprocess, Git, lines
 
 # Older git never closes a file that it has hashed under --literally.
 _FILES_PER_WRITER = 50
-# Up to this many objects are read one by one in less time than a process takes to start.
+# Up to this many objects are read, or written, one by one in less time than a process takes to start.
 _FEW = 40
-_TREE_IN_A_PACK = 2
+_IN_A_PACK = {"commit": 1, "tree": 2}
 
 
 class ObjectInfo(NamedTuple):
@@ -72,26 +72,29 @@ class Objects:
             self._running.pop((*args, "--stdin-paths")).close()
         return oid
 
-    def name_of_tree(self, content: bytes) -> str:
+    def name_of(self, kind: str, content: bytes) -> str:
         import hashlib
 
-        return hashlib.new(self._hash, b"tree %d\0%s" % (len(content), content)).hexdigest()
+        return hashlib.new(self._hash, b"%s %d\0%s" % (kind.encode(), len(content), content)).hexdigest()
 
-    def write_trees(self, contents: Sequence[bytes]) -> None:
-        """As one pack, which is quicker than many files. Trees are mostly ids, and those do not compress."""
+    def write_many(self, kind: str, contents: Sequence[bytes]) -> None:
+        """Trees or commits. One pack is quicker than many files, and ids do not compress."""
+        if len(contents) <= _FEW:
+            for content in contents:
+                self.write(kind, content)
+            return
         import hashlib
         import zlib
 
         pack = bytearray(b"PACK" + (2).to_bytes(4) + len(contents).to_bytes(4))
         for content in contents:
             # The kind and 4 bits of the size, then 7 bits at a time. A high bit says that more follow.
-            byte, size = _TREE_IN_A_PACK << 4 | len(content) & 15, len(content) >> 4
+            byte, size = _IN_A_PACK[kind] << 4 | len(content) & 15, len(content) >> 4
             while size:
                 pack.append(byte | 128)
                 byte, size = size & 127, size >> 7
             pack += bytes([byte]) + zlib.compress(content, 0)
-        if contents:
-            self._git.run("index-pack", "--stdin", stdin=bytes(pack + hashlib.new(self._hash, pack).digest()))
+        self._git.run("index-pack", "--stdin", stdin=bytes(pack + hashlib.new(self._hash, pack).digest()))
 
     @cached_property
     def _hash(self) -> str:

@@ -10,7 +10,7 @@ from git_agentscm.git.process import Git
 from git_agentscm.git.repository import Repository
 
 DIRECTORY, FILE, SUBMODULE = "40000", "100644", "160000"
-_PACK_BYTES = 4 << 20
+_PACK_BYTES = 8 << 20
 
 
 class Entry(NamedTuple):
@@ -95,7 +95,7 @@ def edit_in_turn(repo: Repository, tree: str, steps: Sequence[Mapping[str, Entry
     for number, changes in enumerate(steps, 1):
         found.append(tree := top.edit(changes, waiting) if changes else tree)
         if number == len(steps) or sum(map(len, waiting.values())) > _PACK_BYTES:
-            repo.objects.write_trees(list(waiting.values()))
+            repo.objects.write_many("tree", list(waiting.values()))
             waiting.clear()
     return found
 
@@ -122,7 +122,7 @@ class _Folder:
         is_in_order = rows.keys() <= self._rows.keys()
         self._rows = self._rows | rows if is_in_order else dict(sorted((self._rows | rows).items()))
         content = b"".join(self._rows.values())
-        written[oid := self._repo.objects.name_of_tree(content)] = content
+        written[oid := self._repo.objects.name_of("tree", content)] = content
         return oid
 
 

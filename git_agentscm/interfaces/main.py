@@ -5,6 +5,13 @@ import os
 import sys
 from collections.abc import Sequence
 
+# What is asked most often. With no argument to parse, it does without click too.
+_GLANCES: dict[tuple[str, ...], str] = {
+    ("status",): "status",
+    ("patch", "list"): "patch.list",
+    ("lease", "list"): "lease.list",
+}
+
 
 def run(argv: Sequence[str]) -> int:
     words = tuple(argv)
@@ -17,6 +24,11 @@ def run(argv: Sequence[str]) -> int:
             from git_agentscm.interfaces.hooks import git_hook
 
             return git_hook.run(words[2], words[3:])
+    as_json = words[-1:] == ("--json",)
+    if name := _GLANCES.get(words[:-1] if as_json else words):
+        from git_agentscm.interfaces import respond
+
+        return respond.to_command(name, {}, plan=False, as_json=as_json, exit_code=False)
     from git_agentscm.interfaces.cli import root
 
     return root.run(words)
@@ -39,7 +51,10 @@ def main() -> None:
     gc.set_threshold(100_000)
     if sys.argv[1:2] != ["hook"]:
         _end_as_on_ctrl_c()
-    status = run(sys.argv[1:])
+    try:
+        status = run(sys.argv[1:])
+    except KeyboardInterrupt:
+        status = 130
     gc.freeze()
     try:
         sys.stdout.flush()

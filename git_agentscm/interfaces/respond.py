@@ -6,8 +6,6 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
-import click
-
 from git_agentscm.core.command import Findings
 from git_agentscm.git.errors import Error, invalid
 from git_agentscm.git.text import revealed_json
@@ -46,6 +44,8 @@ def to_command(
 
 def as_page(name: str, arguments: Mapping[str, object], file: str) -> int:
     """The overview, with all of each section."""
+    import click
+
     from git_agentscm.interfaces.page import pages, rendering
     from git_agentscm.interfaces.page.readings import Reader, Visit
     from git_agentscm.interfaces.protocol import registry

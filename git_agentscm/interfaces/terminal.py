@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import TYPE_CHECKING, Literal, TextIO
 
-import click
-
 from git_agentscm.git.text import escaped
 
 if TYPE_CHECKING:
@@ -55,6 +53,8 @@ class Terminal:
         style, text = part[0], escaped(part[1])
         if not self._colour:
             return text
+        import click
+
         if style in ("bold", "dim"):
             return click.style(text, bold=style == "bold" or None, dim=style == "dim" or None)
         return click.style(text, fg=style)

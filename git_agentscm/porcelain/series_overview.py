@@ -7,7 +7,8 @@ from git_agentscm.porcelain.status import Status
 from git_agentscm.series.commands import rebase
 from git_agentscm.series.commands.patches import listing
 from git_agentscm.series.commands.patches.listing import PatchList
-from git_agentscm.series.commands.rebase import RebaseArguments, RebasePlan
+from git_agentscm.series.commands.rebase import RebasePlan
+from git_agentscm.series.commands.rebase_request import RebaseArguments
 from git_agentscm.store.model import Model
 
 

@@ -10,7 +10,8 @@ from git_agentscm.git.errors import Error, command_line, invalid
 from git_agentscm.series.commands import rebase
 from git_agentscm.series.commands.init import command as init
 from git_agentscm.series.commands.init.command import InitArguments
-from git_agentscm.series.commands.rebase import RebaseArguments, RebasePlan
+from git_agentscm.series.commands.rebase import RebasePlan
+from git_agentscm.series.commands.rebase_request import RebaseArguments
 from git_agentscm.series.files import placing, sources, stgit_and_forkctl
 from git_agentscm.series.files.folder_importer import FolderImporter
 from git_agentscm.series.files.importer import Importer

@@ -39,11 +39,17 @@ class CommitBuilder:
         """Returns the conflict that ends it."""
         while self._todo:
             for step in self._next_steps():
+                is_a_copy = step.todo.is_as_it_was and not step.todo.folds
+                if step.paths and is_a_copy and step.source.parents != (self.head,):
+                    self._take(step, self._writer.copy_later(step.source, step.tree, [self.head]))
+                    continue
+                self._writer.flush()
                 if step.fate != "conflict":
                     self._take(step, None if step.drops else self._commit(step, step.tree))
                 elif not self._go_through(step):
                     self._todo[0] = step.todo
                     return step
+            self._writer.flush()
         return None
 
     def known_paths(self) -> dict[str, frozenset[str]]:

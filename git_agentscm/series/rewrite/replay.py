@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from git_agentscm.git import commits, diffs, history
 from git_agentscm.git.commits import Commit
-from git_agentscm.git.merging import causes, cherry_pick, remerge
+from git_agentscm.git.merging import causes, cherry_pick, plain_picks, remerge
 from git_agentscm.git.merging.attributes import Attributes
 from git_agentscm.git.merging.causes import Search
 from git_agentscm.git.merging.cherry_pick import Pick
@@ -87,6 +87,8 @@ class Replay:
             return None if step.fate == "conflict" else step.tree
 
         sources = [self._sources[each.source] for each in todo]
+        if len(sources) >= plain_picks.SHORTEST:  # There is time for it now, while git makes the diffs.
+            self._repo.shared(Attributes).place(tree)
         known = self.upstream.differences.result()
         for _ in cherry_pick.replay(self._repo, self._merger, sources, tree, settle, known):
             yield steps[-1]

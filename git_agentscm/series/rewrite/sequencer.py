@@ -4,6 +4,8 @@ Until the end only the journal and a detached HEAD know of the new commits. The 
 record then move together.
 """
 
+from collections.abc import Callable
+
 from git_agentscm.core.command import Context
 from git_agentscm.git import commits, hooks, refs
 from git_agentscm.git.checkout import worktree
@@ -32,18 +34,32 @@ def advance(
     ctx: Context, journal: SeriesJournal, merger: Merger, progress: RewriteProgress, head: str, files: Files
 ) -> RebaseResult:
     """Replay `progress.todo` on `head`. Raises `operation_conflict` once the worktree shows a conflict."""
-    return carry_out(ctx, journal, planning.work_out(ctx, journal.operation, merger, progress, head), files)
+    checks: dict[str, Callable[[], None]] = {}
+
+    def foresee(last: str) -> None:
+        checks[last] = transition.preflight(ctx.repo, files, commits.tree_of(ctx.repo, last))
+
+    found = planning.work_out(ctx, journal.operation, merger, progress, head, foresee)
+    return carry_out(ctx, journal, found, files, checks.get(found.head))
 
 
-def carry_out(ctx: Context, journal: SeriesJournal, found: Outcome, files: Files) -> RebaseResult:
+def carry_out(
+    ctx: Context,
+    journal: SeriesJournal,
+    found: Outcome,
+    files: Files,
+    check: Callable[[], None] | None = None,
+) -> RebaseResult:
+    """`check` is the preflight, if that has been started."""
     repo, progress, conflict = ctx.repo, found.progress, found.conflict
     if conflict and repo.bare:
         message = f"{conflict.todo.patch.name} conflicts, and a bare repository has nowhere to resolve it"
         raise Error("operation_conflict", message, suggest="git worktree add")
     later = [conflict.merge.tree] if conflict else []
-    transition.preflight(repo, files, commits.tree_of(repo, found.head), *later)()
+    check = check or transition.preflight(repo, files, commits.tree_of(repo, found.head), *later)
     if not conflict and journal.operation.kind == "rebase":
         progress = progress.model_copy(update={"report": report.store(repo, journal.operation, progress)})
+    check()
     journal.save(
         keep=(*progress.needed, progress.report),
         phase="stopping" if conflict else "applying",
