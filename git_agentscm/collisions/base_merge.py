@@ -12,7 +12,7 @@ from git_agentscm.git import commits, diffs, history, trees
 from git_agentscm.git.diffs import Difference
 from git_agentscm.git.errors import Error
 from git_agentscm.git.merging import batch, conflicts
-from git_agentscm.git.merging.attributes import Attributes
+from git_agentscm.git.merging.attributes import NAME, Attributes
 from git_agentscm.git.merging.merge import THEIRS, Merge
 from git_agentscm.git.repository import Repository
 
@@ -69,7 +69,8 @@ class BaseMerger:
         new = [tip for tip in dict.fromkeys(tips) if tip not in found]
         forks = dict(zip(new, self._repo.map(self._common.fork_points, new), strict=True))
         self.failures |= {tip: self._unrelated() for tip, fork in forks.items() if not fork}
-        self.land([tip for tip in new if forks[tip]])
+        origins = [(some[0], some[1]) for some in forks.values() if some[1:]]
+        self.land([tip for tip in new if forks[tip]], origins)
         ready = {tip: fork for tip, fork in forks.items() if fork and tip in self.landed}
         for tip, landing in self._describe(ready).items():
             if not has_submodule(landing, landing.stale):
@@ -77,17 +78,17 @@ class BaseMerger:
             found[tip] = landing
         return found
 
-    def land(self, tips: Sequence[str]) -> None:
+    def land(self, tips: Sequence[str], also: Sequence[tuple[str, str]] = ()) -> None:
+        """`also` are merges that will be asked for later, and can be made alongside."""
         repo, base = self._repo, self._base.oid
         new = [tip for tip in dict.fromkeys(tips) if tip not in self.landed and tip not in self.failures]
         writer = commits.private_writer(repo) if new else None
-        for tip, merge in zip(
-            new, batch.merge_all(repo, [(base, t) for t in new], self._deadline), strict=True
-        ):
+        merges = batch.merge_all(repo, [*also, *((base, tip) for tip in new)], self._deadline)
+        for tip, merge in zip(new, merges[len(also) :], strict=True):
             if writer and isinstance(merge, Merge):
                 self._merges[tip] = merge
                 self.landed[tip] = writer.create(tree := conflicts.forced(repo, merge), [base, tip], "")
-                repo.shared(Attributes).made_from[tree] = self._base.tree
+                repo.shared(Attributes).made_from |= dict.fromkeys((tree, merge.tree), self._base.tree)
             else:
                 self.failures[tip] = MergeFailure("merge_failed", merge) if isinstance(merge, str) else _LATE
 
@@ -100,6 +101,8 @@ class BaseMerger:
         found, doubtful = {}, {}
         for tip, own, landed in zip(forks, *repo.map(partial(diffs.differences, repo), spans), strict=True):
             found[tip] = self._landing(tip, forks[tip][0], own, landed)
+            if not any(path.lower().endswith(NAME) for path in landed.files):
+                repo.shared(Attributes).note_same(commits.tree_of(repo, self.landed[tip]), self._base.tree)
             if found[tip].result != "merged" and self._may_be_taken(tip, own, landed):
                 doubtful[tip] = own
         for tip in self._taken(doubtful, {tip: found[tip].fork for tip in doubtful}):

@@ -79,8 +79,8 @@ def _touched(hunks: bytes) -> int:
     """
     mask = gap = 0
     for row in hunks.split(b"\n"):
-        if header := re.match(rb"@@ -(\d+)", row):
-            gap = max(int(header[1]) - 1, 0)
+        if row.startswith(b"@@ -"):
+            gap = max(int(row.split()[1][1:].partition(b",")[0]) - 1, 0)
         elif row.startswith(b"+"):
             mask |= 1 << gap
         elif row.startswith(b"-"):

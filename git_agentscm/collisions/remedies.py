@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from git_agentscm.collisions.cache import Cache
 from git_agentscm.git import commits
 from git_agentscm.git.merging import batch, conflicts, rerere
+from git_agentscm.git.merging.attributes import Attributes
 from git_agentscm.git.merging.merge import Merge
 from git_agentscm.git.repository import Repository
 from git_agentscm.resolve.advice import Adviser, Status
@@ -38,6 +39,9 @@ def of(repo: Repository, base: str, wanted: Sequence[Tips], deadline: float) -> 
     }
     seconds = batch.merge_all(repo, [(commit, tips[1]) for tips, commit in landed.items()], deadline)
     merges |= zip(landed, seconds, strict=True)
+    conflicted = [path for merge in merges.values() if isinstance(merge, Merge) for path in merge.conflicts]
+    if conflicted:  # One question for all.
+        repo.shared(Attributes).of(commits.tree_of(repo, base), conflicted)
     for tips in new:
         if isinstance(merge := merges.get(tips), Merge) and time.monotonic() < deadline:
             found[tips] = {advice.path: advice.status for advice in Adviser(repo, merge, base).advise()}

@@ -101,6 +101,8 @@ class Objects:
         return "sha1" if len(self.write("tree", b"")) == 40 else "sha256"
 
     def close(self) -> None:
+        for process in self._running.values():
+            process.hang_up()
         while self._running:
             self._running.popitem()[1].close()
 

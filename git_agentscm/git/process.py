@@ -138,9 +138,13 @@ class Coprocess:
         del self._buffer[:size]
         return data
 
-    def close(self) -> None:
+    def hang_up(self) -> None:
+        """So that it begins to end."""
         with contextlib.suppress(BrokenPipeError):
             self._stdin.close()
+
+    def close(self) -> None:
+        self.hang_up()
         self._stdout.close()
         self._stderr.close()
         self._process.wait()

@@ -73,20 +73,13 @@ def edit(repo: Repository, tree: str | None, changes: Mapping[str, Entry | None]
 
 
 def _edit(repo: Repository, tree: str | None, changes: Mapping[str, Entry | None]) -> str | None:
-    found = entries(repo, tree) if tree else {}
-    own, below = _by_folder(changes)
+    folder, (own, below) = _Folder(repo, tree), _by_folder(changes)
     for name, entry in own.items():
-        if entry:
-            found[name] = entry
-        elif name in found and found[name].mode != DIRECTORY:
-            del found[name]
+        folder.put(name, entry)
     for name, inner in below.items():
-        old = found[name].oid if name in found and found[name].mode == DIRECTORY else None
-        if new := _edit(repo, old, inner):
-            found[name] = Entry(DIRECTORY, new)
-        elif old:
-            del found[name]
-    return _write(repo, found) if found else None
+        new = _edit(repo, folder.tree_at(name), inner)
+        folder.put(name, Entry(DIRECTORY, new) if new else None, is_folder=True)
+    return repo.objects.write("tree", content) if (content := folder.content()) else None
 
 
 def edit_in_turn(repo: Repository, tree: str, steps: Sequence[Mapping[str, Entry | None]]) -> list[str]:
@@ -101,27 +94,41 @@ def edit_in_turn(repo: Repository, tree: str, steps: Sequence[Mapping[str, Entry
 
 
 class _Folder:
-    """Kept as the rows of its tree, in git's order, so that a change costs little however many there are."""
+    """Kept as the rows of its tree, by what git sorts them by, so that an unchanged one costs little."""
 
     def __init__(self, repo: Repository, tree: str | None) -> None:
-        self._repo, self._entries = repo, entries(repo, tree) if tree else {}
-        self._rows = dict(_row(name, entry) for name, entry in self._entries.items())
+        self._repo = repo
+        self._rows = {
+            name + b"/" if mode == b"40000" else name: row
+            for row, mode, name, _ in (_rows(repo, tree) if tree else ())
+        }
         self._folders: dict[str, _Folder] = {}
 
+    def tree_at(self, name: str) -> str | None:
+        row = self._rows.get(os.fsencode(f"{name}/"))
+        return row.partition(b"\0")[2].hex() if row else None
+
+    def put(self, name: str, entry: Entry | None, *, is_folder: bool = False) -> None:
+        """None removes a file, or with `is_folder` a folder."""
+        is_folder = entry.mode == DIRECTORY if entry else is_folder
+        key, other = map(os.fsencode, (f"{name}/", name) if is_folder else (name, f"{name}/"))
+        if entry:
+            self._rows[key] = os.fsencode(f"{entry.mode} {name}\0") + bytes.fromhex(entry.oid)
+        self._rows.pop(other if entry else key, None)
+
+    def content(self) -> bytes:
+        return b"".join([self._rows[key] for key in sorted(self._rows)])
+
     def edit(self, changes: Mapping[str, Entry | None], written: dict[str, bytes]) -> str:
+        """Its new id. It stays in memory for the next edit, and its trees go to `written`."""
         own, below = _by_folder(changes)
+        for name, entry in own.items():
+            self.put(name, entry)
         for name, inner in below.items():
             if name not in self._folders:
-                old = self._entries.get(name)
-                self._folders[name] = _Folder(self._repo, old.oid if old else None)
-            own[name] = Entry(DIRECTORY, self._folders[name].edit(inner, written))
-        rows = dict(_row(name, entry) for name, entry in own.items() if entry)
-        for name in (name for name, entry in own.items() if not entry):
-            del self._rows[os.fsencode(name)]
-            self._entries.pop(name, None)
-        is_in_order = rows.keys() <= self._rows.keys()
-        self._rows = self._rows | rows if is_in_order else dict(sorted((self._rows | rows).items()))
-        content = b"".join(self._rows.values())
+                self._folders[name] = _Folder(self._repo, self.tree_at(name))
+            self.put(name, Entry(DIRECTORY, self._folders[name].edit(inner, written)))
+        content = self.content()
         written[oid := self._repo.objects.name_of("tree", content)] = content
         return oid
 
@@ -140,12 +147,6 @@ def _by_folder(
     return own, below
 
 
-def _row(name: str, entry: Entry) -> tuple[bytes, bytes]:
-    """After what git sorts it by."""
-    key = os.fsencode(f"{name}/" if entry.mode == DIRECTORY else name)
-    return key, os.fsencode(f"{entry.mode} {name}\0") + bytes.fromhex(entry.oid)
-
-
 def _find(repo: Repository, tree: str, name: str) -> Entry | None:
     size = len(tree) // 2
     # Anchored, so that the name cannot be found inside another entry.
@@ -157,18 +158,12 @@ def _find(repo: Repository, tree: str, name: str) -> Entry | None:
 
 
 def entries(repo: Repository, tree: str) -> dict[str, Entry]:
-    raw, found, start = repo.objects.read(tree), {}, 0
-    while start < len(raw):
-        end = raw.index(b"\0", start)
-        mode, _, name = os.fsdecode(raw[start:end]).partition(" ")
-        start = end + 1 + len(tree) // 2
-        found[name] = Entry(mode.lstrip("0"), raw[end + 1 : start].hex())
-    return found
+    return {os.fsdecode(name): Entry(mode.decode(), oid.hex()) for _, mode, name, oid in _rows(repo, tree)}
 
 
-def _write(repo: Repository, found: Mapping[str, Entry]) -> str:
-    rows = sorted(_row(name, entry) for name, entry in found.items())
-    return repo.objects.write("tree", b"".join(row for _, row in rows))
+def _rows(repo: Repository, tree: str) -> list[tuple[bytes, bytes, bytes, bytes]]:
+    """Each as a whole, and its mode, name and id."""
+    return re.findall(rb"(?s)0*(([0-7]+) ([^\0]*)\0(.{%d}))" % (len(tree) // 2), repo.objects.read(tree))
 
 
 def submodule_paths(git: Git) -> set[str]:

@@ -51,6 +51,7 @@ class Attributes:
         self._differ: Coprocess | None = None
         self._files: dict[str, _Files] = {}
         self._places: dict[_Files, MergeFolder] = {}
+        self._said: dict[MergeFolder, dict[str, list[tuple[str, str, str]]]] = {}
         # For the result of a merge, the tree that it merged into, from which it differs little.
         self.made_from: dict[str, str] = {}
         repo.cleanup.callback(self._close)
@@ -72,9 +73,26 @@ class Attributes:
         if dict(self._files_of(onto)).keys() <= dict(own).keys():
             self._files[result] = self._files[onto]
 
+    def note_same(self, tree: str, other: str) -> None:
+        """Saves a look at `tree`, which has the attributes files of `other`."""
+        self._files[tree] = self._files_of(other)
+
+    def as_text(self, marker: int) -> MergeFolder:
+        """Where every file is merged by its lines, and a conflict has its base and markers of this size."""
+        rule = f"* conflict-marker-size={marker} merge=text -text -filter\n".encode()
+        if (files := frozenset({(NAME, self._repo.objects.write("blob", rule))})) not in self._places:
+            self._places[files] = self._make(files)
+        place = self._places[files]
+        return place._replace(options=(*place.options, "-c", "merge.conflictStyle=diff3"))
+
     def of(self, tree: str, paths: Sequence[str]) -> list[tuple[str, str, str]]:
         """Each path, attribute and value that has a say in a merge into `tree`."""
-        return _check(self.place(tree), paths)
+        said = self._said.setdefault(place := self.place(tree), {})
+        new = [path for path in dict.fromkeys(paths) if path not in said]
+        said |= {path: [] for path in new}
+        for row in _check(place, new):
+            said.setdefault(row[0], []).append(row)
+        return [row for path in paths for row in said[path]]
 
     def driven(self, paths: Sequence[str]) -> set[str]:
         """The paths on whose merge, in any place so far, a program of the user's has a say."""
@@ -103,7 +121,8 @@ class Attributes:
     def _find(self, tree: str) -> _Files:
         """From its difference to a tree whose files are known."""
         empty = hashlib.new("sha1" if len(tree) == 40 else "sha256", b"tree 0\0").hexdigest()
-        last = self.made_from.get(tree) or next(reversed(self._files), empty)
+        last = self.made_from.get(tree, "")
+        last = last if last in self._files else next(reversed(self._files), empty)
         files = dict(self._files.get(last, ()))
         if not self._differ:
             globbing = {f"GIT_{kind}_PATHSPECS": "0" for kind in ("LITERAL", "GLOB", "NOGLOB", "ICASE")}

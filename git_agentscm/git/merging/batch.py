@@ -36,12 +36,14 @@ class _Made:
 def _merge_new(
     repo: Repository, pairs: Sequence[tuple[str, str]], deadline: float
 ) -> dict[tuple[str, str], Outcome]:
-    size = min(_CHUNK, max(4, -(-len(pairs) // repo.cores)))
+    size = min(_CHUNK, max(2, -(-len(pairs) // repo.cores)))
     places = {ours: place_of(repo, ours) for ours in dict.fromkeys(ours for ours, _ in pairs)}
     groups: dict[MergeFolder, list[tuple[str, str]]] = {}
     for pair in pairs:
         groups.setdefault(places[pair[0]], []).append(pair)
-    chunks = [(at, some[n : n + size]) for at, some in groups.items() for n in range(0, len(some), size)]
+    counts = {at: -(-len(some) // size) for at, some in groups.items()}
+    # Dealt out in turn, since neighbours take about equally long.
+    chunks = [(at, some[n :: counts[at]]) for at, some in groups.items() for n in range(counts[at])]
     found: dict[tuple[str, str], Outcome] = {}
     for (_, chunk), done in zip(chunks, repo.map(lambda each: _merge(*each, deadline), chunks), strict=True):
         found.update(zip(chunk, done, strict=True))

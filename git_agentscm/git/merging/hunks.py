@@ -7,8 +7,9 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from git_agentscm.git import commits, trees
-from git_agentscm.git.merging.merge import BASE, OURS, THEIRS, Stages
+from git_agentscm.git import trees
+from git_agentscm.git.merging.attributes import Attributes
+from git_agentscm.git.merging.merge import BASE, OURS, THEIRS, Merger, Stages
 from git_agentscm.git.repository import Repository
 
 # So long that no file's own underline or sample conflict is taken for a marker.
@@ -64,18 +65,11 @@ def split(repo: Repository, files: Sequence[Stages]) -> list[ConflictedText]:
 
 def _merge(repo: Repository, blobs: dict[int, list[str]]) -> str:
     """By `merge-tree`, since `merge-file` of older git lines the versions up in another way than a merge."""
-    writer = commits.Writer(repo, b"merge <> 1 +0000")
-
-    def commit(stage: int, *parents: str) -> str:
-        entries = {str(n): trees.Entry(trees.FILE, oid) for n, oid in enumerate(blobs[stage])}
-        return writer.create(trees.edit(repo, None, entries), parents, str(stage))
-
-    (folder := repo.scratch / "hunks").mkdir(exist_ok=True)
-    (folder / ".gitattributes").write_text(f"* conflict-marker-size={MARKER} merge=text -text -filter\n")
-    base = commit(BASE)
-    merge = ("-c", "merge.conflictStyle=diff3", "merge-tree", "--write-tree", "--no-messages")
-    said = repo.with_files(folder).text(*merge, commit(OURS, base), commit(THEIRS, base), ok=(0, 1))
-    return said.partition("\n")[0]
+    base, ours, theirs = (
+        trees.edit(repo, None, {str(n): trees.Entry(trees.FILE, oid) for n, oid in enumerate(blobs[stage])})
+        for stage in (BASE, OURS, THEIRS)
+    )
+    return repo.shared(Merger).merge(base, ours, theirs, place=repo.shared(Attributes).as_text(MARKER)).tree
 
 
 def _parse(marked: bytes, *versions: bytes) -> ConflictedText:

@@ -80,10 +80,10 @@ class Merger:
         self._send(request, onto, drivers=drivers)
 
     def merge(
-        self, base: str, ours: str, theirs: str, *, drivers: bool = True, attributes_of: str | None = None
+        self, base: str, ours: str, theirs: str, *, drivers: bool = True, place: MergeFolder | None = None
     ) -> Merge:
-        """Merge three trees, with the attributes of `ours` unless another is named."""
-        self._send(self._of_trees(base, ours, theirs), attributes_of or ours, drivers=drivers)
+        """Merge three trees, with the attributes of `ours` unless a `place` is given."""
+        self._send(self._of_trees(base, ours, theirs), ours, drivers=drivers, place=place)
         return self.result()
 
     def of_commits(self, ours: str, theirs: str) -> Merge:
@@ -121,8 +121,8 @@ class Merger:
         committer = like.header(b"committer") if like else b"merge <> %d +0000" % (2 if parent else 1)
         return commits.Writer(self._repo, committer).create(tree, [parent] if parent else [], "")
 
-    def _send(self, request: str, ours: str, *, drivers: bool) -> None:
-        place = self._repo.shared(Attributes).place(ours, with_drivers=drivers)
+    def _send(self, request: str, ours: str, *, drivers: bool, place: MergeFolder | None = None) -> None:
+        place = place or self._repo.shared(Attributes).place(ours, with_drivers=drivers)
         self._ours, self._request = ours, (place, request)
         if self._known and self._request in self._known:
             return

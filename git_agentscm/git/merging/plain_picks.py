@@ -92,7 +92,7 @@ class PlainPicks:
                 break
             base = trees.edit(repo, None, {name: each.base for name, each in due.items()})
             theirs = trees.edit(repo, None, {name: each.theirs for name, each in due.items()})
-            merge = self._merger.merge(base, ours, theirs, attributes_of=plan.onto)
+            merge = self._merger.merge(base, ours, theirs, place=repo.shared(Attributes).place(plan.onto))
             ours, results = merge.tree, trees.entries(repo, merge.tree)
             end = min([end, *(due[name].place for name in merge.conflicts)])
             for name, each in due.items():
