@@ -10,7 +10,7 @@ from git_agentscm.git.process import Git
 from git_agentscm.git.repository import Repository
 
 DIRECTORY, FILE, SUBMODULE = "40000", "100644", "160000"
-_PACK_BYTES = 8 << 20
+_PACK_BYTES = 4 << 20
 
 
 class Entry(NamedTuple):

@@ -140,6 +140,8 @@ class Attributes:
             if mode.startswith("100") and parts[-1] == NAME and {"", ".", "..", ".git"}.isdisjoint(parts):
                 files[path] = oid
         self._differ.read_until(b"\n")
+        if last == empty:  # It has read every folder, and would keep them all in memory.
+            self._close()
         return frozenset(files.items())
 
     def _make(self, files: _Files) -> MergeFolder:

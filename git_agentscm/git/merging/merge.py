@@ -62,7 +62,7 @@ class Merger:
         self._idle: dict[MergeFolder, Coprocess] = {}
         self._asked: Coprocess | None = None
         self._ours = ""
-        repo.cleanup.callback(self._close)
+        repo.cleanup.callback(self.close)
 
     def pick(self, commit: Commit, onto: str, *, drivers: bool = True) -> Merge:
         """What cherry-picking `commit` makes of the tree `onto`."""
@@ -92,7 +92,7 @@ class Merger:
             self._send(f"{ours} {theirs}", commits.tree_of(self._repo, ours), drivers=True)
             return self.result()
         except Error:
-            self._close()
+            self.close()
             raise
 
     def result(self) -> Merge:
@@ -141,7 +141,7 @@ class Merger:
             place.git, *self._options, *place.options, "merge-tree", "--stdin", "-z", "--no-messages"
         )
 
-    def _close(self) -> None:
+    def close(self) -> None:
         for process in {*self._idle.values(), self._asked}:
             if process:
                 process.close()

@@ -20,7 +20,7 @@ from git_agentscm.git.trees import DIRECTORY, Entry
 
 # A shorter run does not repay its processes. All that was merged beyond a conflict is wasted, so a run is
 # at most twice as long as the one before.
-SHORTEST, _LONGEST = 8, 512
+SHORTEST, _LONGEST = 8, 256
 
 Edits = dict[str, Entry | None]
 
@@ -40,12 +40,19 @@ class _FileMerge(NamedTuple):
     theirs: Entry
 
 
+class _Picked:
+    """By commit and the tree that it was picked onto. A plan asks for the same picks as its forecast."""
+
+    def __init__(self, repo: Repository) -> None:
+        self.results: dict[tuple[str, str], PlainPick] = {}
+
+
 class PlainPicks:
     def __init__(self, repo: Repository, sources: Sequence[Commit], known: Mapping[str, Difference]) -> None:
         """`known` has what some of the sources change."""
         self._repo, self._sources, self._longest = repo, sources, _LONGEST
         self._differences: list[Difference] = []
-        self._known: dict[tuple[int, str], PlainPick] = {}
+        self._known = repo.shared(_Picked).results
         self._refused: int | None = None
         self._merger = Merger(repo, options=("-c", "core.looseCompression=0"))
         is_usual = {"merge.default", "merge.renormalize"}.isdisjoint(repo.settings)
@@ -55,12 +62,10 @@ class PlainPicks:
 
     def result(self, place: int, onto: str) -> PlainPick | None:
         """What the source at `place` cleanly makes of the tree `onto`, or None if git has to be asked."""
-        if (place, onto) not in self._known and place != self._refused:
-            found = self._run(place, onto)
-            self._known = dict(
-                zip(enumerate([onto, *(each.tree for each in found)], place), found, strict=False)
-            )
-        return self._known.get((place, onto))
+        if (key := (self._sources[place].oid, onto)) not in self._known and place != self._refused:
+            for source, found in zip(self._sources[place:], self._run(place, onto), strict=False):
+                self._known[source.oid, onto], onto = found, found.tree
+        return self._known.get(key)
 
     def _run(self, first: int, onto: str) -> list[PlainPick]:
         plan = _Plan(self._repo, onto)
@@ -98,6 +103,7 @@ class PlainPicks:
             for name, each in due.items():
                 if results[name] != versions[name]:
                     edits[each.place][names[name]] = versions[name] = results[name]
+        self._merger.close()
         return edits[:end]
 
 

@@ -21,7 +21,7 @@ from git_agentscm.series.rewrite.steps.topics import Steps
 
 
 class _Position(NamedTuple):
-    """Two commits, since a merge needs their history."""
+    """Two commits, since a merge needs their history. Where there is no merge, trees stand in for them."""
 
     real: str
     shadow: str
@@ -70,6 +70,7 @@ class _Forecast:
         )
         self._here = _Position(steps.head, steps.head)
         self._placed = {key: _Position(commit, commit) for key, commit in steps.placed.items()}
+        self._has_merges, self._trees = any(todo.joins for todo in steps.todo), dict[str, str]()
         self._aside: list[Step] = []
         self._pool = ThreadPoolExecutor(ctx.repo.cores)
         ctx.repo.cleanup.callback(self._pool.shutdown, cancel_futures=True)
@@ -78,7 +79,7 @@ class _Forecast:
         """Its fate, and those fields of that which are searched for while the rest go on."""
         repo, run = self._repo, self._run
         here, other = self._at(todo.on) or self._here, self._at(todo.joins)
-        tree, shadow = (commits.tree_of(repo, commit) for commit in here)
+        tree, shadow = map(self._tree, here)
         step = run.join(todo, here.real, other.real) if other else run.step(todo, tree)
         fate, result, searches = run.describe(step), step.tree, dict[str, Search]()
         merge = step.merge if step.upstream_commit else self._in_the_shadow(step, here, other)
@@ -126,13 +127,18 @@ class _Forecast:
         if other:
             alike = (here.real, other.real) == (here.shadow, other.shadow)
             return step.merge if alike else self._run.join(step.todo, here.shadow, other.shadow).merge
-        tree, shadow = (commits.tree_of(self._repo, commit) for commit in here)
+        tree, shadow = map(self._tree, here)
         return step.merge if shadow == tree else self._merger.pick(step.source, shadow)
 
+    def _tree(self, commit: str) -> str:
+        return self._trees.get(commit) or commits.tree_of(self._repo, commit)
+
     def _commit(self, tree: str, below: str, joined: str | None) -> str:
-        if not joined and commits.tree_of(self._repo, below) == tree:
+        if not joined and self._tree(below) == tree:
             return below
-        return self._writer.create(tree, list(filter(None, [below, joined])), "")
+        new = self._writer.create(tree, list(filter(None, [below, joined])), "") if self._has_merges else tree
+        self._trees[new] = tree
+        return new
 
 
 def _blockers(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from git_agentscm.git import commits, diffs, history
 from git_agentscm.git.commits import Commit
@@ -10,6 +11,7 @@ from git_agentscm.git.merging.attributes import Attributes
 from git_agentscm.git.merging.causes import Search
 from git_agentscm.git.merging.cherry_pick import Pick
 from git_agentscm.git.merging.merge import OURS, THEIRS, Merge, Merger
+from git_agentscm.git.merging.plain_picks import PlainPicks
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.model.operation import Fate, PatchFate, Todo
 from git_agentscm.series.rewrite.upstreamed import UpstreamChanges
@@ -53,11 +55,23 @@ class Replay:
         self._merger = merger
         self._base, self._onto = base, onto
         self._sources = {commit.oid: commit for commit in commits.read_many(repo, [t.source for t in todo])}
+        # The place of each source, if they all follow one another.
+        is_a_line = not any(each.joins or each.on for each in todo[1:])
+        self._line = {oid: place for place, oid in enumerate(self._sources)} if is_a_line else {}
         patches = {t.source: self._sources[t.source] for t in todo if not t.is_merge}
         self.upstream = UpstreamChanges(repo, merger, base, onto, list(patches.values()))
 
+    @cached_property
+    def _plain(self) -> PlainPicks:
+        return PlainPicks(
+            self._repo, [self._sources[oid] for oid in self._line], self.upstream.differences.result()
+        )
+
     def step(self, todo: Todo, tree: str) -> Step:
-        return self._judge(todo, cherry_pick.one(self._repo, self._merger, self._sources[todo.source], tree))
+        source, place = self._sources[todo.source], self._line.get(todo.source)
+        if place is not None and (found := self._plain.result(place, tree)) and found.paths:
+            return self._judge(todo, Pick(source, tree, Merge(True, found.tree, {}), found.paths))
+        return self._judge(todo, cherry_pick.one(self._repo, self._merger, source, tree))
 
     def join(self, todo: Todo, ours: str, theirs: str) -> Step:
         """The step of a merge, between two commits. It goes away once `ours` has all that it would bring."""

@@ -6,10 +6,12 @@ A patch is dropped only on proof. Resemblance is reported, and left to the user.
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass, field
 
 from git_agentscm.git import commits, diffs, history
 from git_agentscm.git.commits import Commit
+from git_agentscm.git.diffs import Difference
 from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
 
@@ -39,16 +41,24 @@ class _Survey:
     line_ids: dict[str, str] = field(default_factory=dict)
 
 
+class _Surveys:
+    """A plan needs the same as its forecast."""
+
+    def __init__(self, repo: Repository) -> None:
+        self.begun: dict[tuple[str, ...], tuple[Future[dict[str, Difference]], Future[_Survey]]] = {}
+
+
 class UpstreamChanges:
     """The commits from `base` to `onto`. They are compared with `patches` while the replay gets going."""
 
     def __init__(self, repo: Repository, merger: Merger, base: str, onto: str, patches: Sequence[Commit]):
         self._repo = repo
         self._merger = merger
-        self.differences = repo.background.submit(diffs.of_commits, repo, patches)
-        self._survey = repo.background.submit(
-            _survey, repo, base, onto, patches, lambda: {patch.oid: self.paths(patch) for patch in patches}
-        )
+        begun, key = repo.shared(_Surveys).begun, (base, onto, *(patch.oid for patch in patches))
+        if key not in begun:
+            own = repo.background.submit(diffs.of_commits, repo, patches)
+            begun[key] = own, repo.background.submit(_survey, repo, base, onto, patches, own.result)
+        self.differences, self._survey = begun[key]
 
     def paths(self, patch: Commit) -> frozenset[str]:
         return frozenset(self.differences.result()[patch.oid].files)
@@ -114,12 +124,12 @@ def _survey(
     base: str,
     onto: str,
     patches: Sequence[Commit],
-    own: Callable[[], dict[str, frozenset[str]]],
+    own: Callable[[], dict[str, Difference]],
 ) -> _Survey:
     oids = history.walk(repo, [onto], [base], "--no-merges", "--min-parents=1") if onto != base else []
     survey = _Survey(
         upstream={commit.oid: commit for commit in commits.read_many(repo, oids)},
-        paths=diffs.changed_paths(repo, oids) | own(),
+        paths=diffs.changed_paths(repo, oids) | {oid: frozenset(each.files) for oid, each in own().items()},
     )
     paths = survey.paths
     # Only commits that change the same paths can have the same patch-id, and diffs are the costly part.
