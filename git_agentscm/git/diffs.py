@@ -56,7 +56,10 @@ def of_commits(repo: Repository, some: Sequence[Commit]) -> dict[str, Difference
 
 
 def of_blobs(repo: Repository, pairs: Sequence[Sequence[str]]) -> dict[Sequence[str], bytes | None]:
-    """The hunks of each two blobs, lined up as a merge does it. None if one is binary."""
+    """The hunks of each two blobs, lined up as a merge does it. None if one is, or may be, binary."""
+    # That file outranks ours, and could have git take a binary file for text.
+    if (overriding := repo.common_dir / "info/attributes").is_file() and b"diff" in overriding.read_bytes():
+        return dict.fromkeys(pairs)
     (folder := repo.scratch / "blobs").mkdir(exist_ok=True)
     (folder / ".gitattributes").write_text("* !diff\n")
     size = max(-(-len(pairs) // repo.cores), 20)

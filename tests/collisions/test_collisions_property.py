@@ -98,6 +98,7 @@ def test_edits_of_one_file_conflict_exactly_where_merge_tree_says(team, seed):
     start = [chance.choice(["{", "}", "", f"line {number}", f"line {number}"]) for number in range(30)]
     attribute = ["", "", "f merge=union", "f -merge", "f diff", "* -diff"][seed % 6]
     start[0] = "\0" if attribute == "f diff" else start[0]
+    team.write(".git/info/attributes", "* diff\n" if attribute == "f diff" else "")
     team.commit("File", {"f": "\n".join(start) + "\n", ".gitattributes": attribute})
     for number in range(12):
         rows = list(start)

@@ -122,6 +122,8 @@ def parsed(raw: bytes) -> PatchText:
     """Raises BadPatchFile."""
     if b"\0" in raw[:200]:
         raise BadPatchFile("is not a patch in UTF-8")
+    if b"\r@@ -" in raw and b"\n@@ -" not in raw:
+        raise BadPatchFile("has lines that end in a carriage return alone; save it with line feeds")
     return unified_diff.parse(headers.decoded(unix(raw)))
 
 

@@ -48,6 +48,7 @@ def test_several_files_with_odd_names_and_no_context(fork, tmp_path):
         (DIFF.replace("a/a", "a/../out").replace("b/a", "b/../out"), "not a path inside"),
         ("--- /dev/null\n+++ b/.GIT/hooks/x\n@@ -0,0 +1 @@\n+x\n", "not a path inside"),
         ("*** a/a\n--- b/a\n***************\n*** 1 ****\n! line 1\n--- 1 ----\n! x\n", "not a unified diff"),
+        (DIFF.replace("\n", "\r"), "carriage return"),
         (DIFF.encode("utf-16"), "not a patch in UTF-8"),
     ],
 )
