@@ -40,11 +40,13 @@ def peak_megabytes(folder, command):
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     process, peak = subprocess.Popen(command, cwd=folder, env=ENV, start_new_session=True, **quiet), 0
     while process.poll() is None:
-        total = 0
+        # Until it starts its program, a child has its parent's very memory, at the same addresses.
+        reports = set()
         for entry in Path("/proc").glob("[0-9]*"):
             with contextlib.suppress(OSError, IndexError):
                 if os.getsid(int(entry.name)) == process.pid:
-                    total += int((entry / "smaps_rollup").read_text().split("Pss:")[1].split()[0])
-        peak = max(peak, total)
+                    text = (entry / "smaps_rollup").read_text()
+                    reports.add((text.split()[0], int(text.split("Pss:")[1].split()[0])))
+        peak = max(peak, sum(dict(reports).values()))
         time.sleep(0.002)
     return peak * 1024 / 1e6
