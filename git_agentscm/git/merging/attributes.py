@@ -18,6 +18,8 @@ from git_agentscm.git.process import Coprocess, Git, lines
 from git_agentscm.git.repository import Repository
 
 NAME = ".gitattributes"
+# The first few trees of a command lie far apart, such as the old base and the new.
+_FIRST = 3
 _OF_A_MERGE = ("merge", "conflict-marker-size", "text", "eol", "filter")
 _AS_TEXT = "git merge-file --marker-size=%L -L HEAD -L base -L patch %A %O %B || exit 1"
 
@@ -122,6 +124,7 @@ class Attributes:
         """From its difference to a tree whose files are known."""
         empty = hashlib.new("sha1" if len(tree) == 40 else "sha256", b"tree 0\0").hexdigest()
         last = self.made_from.get(tree, "")
+        is_near = last in self._files or len(self._files) > _FIRST
         last = last if last in self._files else next(reversed(self._files), empty)
         files = dict(self._files.get(last, ()))
         if not self._differ:
@@ -140,7 +143,7 @@ class Attributes:
             if mode.startswith("100") and parts[-1] == NAME and {"", ".", "..", ".git"}.isdisjoint(parts):
                 files[path] = oid
         self._differ.read_until(b"\n")
-        if last == empty:  # It has read every folder, and would keep them all in memory.
+        if not is_near:  # It may have read every folder, and would keep them all in memory.
             self._close()
         return frozenset(files.items())
 
