@@ -7,7 +7,7 @@ from itertools import permutations
 from git_agentscm.collisions.base_merge import DELETED, BaseMerge
 from git_agentscm.git import commits, diffs
 from git_agentscm.git.checkout.paths import folders
-from git_agentscm.git.merging.attributes import Attributes
+from git_agentscm.git.merging.attributes import Attributes, are_settings_usual
 from git_agentscm.git.repository import Repository
 
 # Two tips.
@@ -27,9 +27,9 @@ class FileEdits:
         self._moved = {
             key for key, own in stale.items() if own and not _alike(hunks[own], hunks.get(blobs[key]))
         }
-        said = repo.shared(Attributes).of(commits.tree_of(repo, base), sorted({path for _, path in wanted}))
-        special = {path for path, attribute, _ in said if attribute == "merge"}
-        is_usual = {"merge.default", "merge.renormalize"}.isdisjoint(repo.settings)
+        paths = sorted({path for _, path in wanted})
+        special = repo.shared(Attributes).with_own_merge(commits.tree_of(repo, base), paths)
+        is_usual = are_settings_usual(repo)
         self._lines = {
             key: _touched(text)
             for key, pair in blobs.items()

@@ -23,18 +23,17 @@ def by_others(repo: Repository, paths: Sequence[str]) -> bool:
     others = [each for each in checkouts if each.path != repo.cwd and each.head]
     if not head or repo.shallow or len(paths) > _MOST_PATHS:
         return False
-    base, active = (
-        find_base(repo, known, None),
-        items.branches(repo, known, [], items.ACTIVE_DAYS, checkouts)[0],
-    )
+    base = find_base(repo, known, None)
+    active, _ = items.branches(repo, known, [], items.ACTIVE_DAYS, checkouts)
     active += drafts.find(repo, base, known, active, items.ACTIVE_DAYS)
     tips = list({base.commit, *(item.tip for item in active), *(str(each.head) for each in others)} - {head})
     if not all(repo.objects.info(f"{tip}:{path}") for tip in tips for path in paths):
         return False
     common = SharedCommits(repo, head, tips)
-    spans = [f"{tip} {each}" for tip in tips for each in common.footings(tip) if each != tip]
+    footings = {tip: common.footings(tip) for tip in tips}
+    spans = [f"{tip} {each}" for tip in tips for each in footings[tip] if each != tip]
     differ = ("--literal-pathspecs", "diff-tree", "--stdin", "-r", "--ignore-submodules=none", "--", *paths)
-    if not all(map(common.footings, tips)) or (spans and repo.run(*differ, stdin=lines(spans))):
+    if not all(footings.values()) or (spans and repo.run(*differ, stdin=lines(spans))):
         return False
     status = ("--no-optional-locks", "--literal-pathspecs", "status", "--porcelain", "-uno", "--", *paths)
     present = [each.path for each in others if (each.path / ".git").exists()]

@@ -8,9 +8,8 @@ from datetime import datetime
 from itertools import count, takewhile
 from typing import Any
 
-from git_agentscm.forge.provider import CONTEXT, CiRun, Deployment, Found, Outcome, Request, StatusState
+from git_agentscm.forge.provider import CiRun, Deployment, Found, Outcome, Request
 from git_agentscm.forge.providers import github
-from git_agentscm.forge.providers.client import Client
 from git_agentscm.forge.tokens import Token
 from git_agentscm.git.errors import Error
 
@@ -27,18 +26,10 @@ def headers(token: Token | None) -> dict[str, str]:
     return {"Authorization": f"token {token.secret}"} if token else {}
 
 
-class Gitea:
-    def __init__(self, client: Client) -> None:
-        self._client, self._site = client, client.site
-        self._root = f"/repos/{client.site.repository}"
-
-    def prepare(self) -> None:
-        pass
-
+class Gitea(github.PullsApi):
     def create(self, branch: str, base: str, title: str, body: str, *, draft: bool) -> Request:
-        owner = self._site.source.partition("/")[0]
         asked = {
-            "head": branch if self._site.source == self._site.repository else f"{owner}:{branch}",
+            "head": branch if self._site.source == self._site.repository else f"{self._owner}:{branch}",
             "base": base,
             "title": f"WIP: {title}" if draft else title,
             "body": body,
@@ -64,17 +55,6 @@ class Gitea:
 
     def read(self, number: int) -> Found:
         return _found(self._client.get(f"{self._root}/pulls/{number}"))
-
-    def edit(self, number: int, title: str | None, body: str) -> None:
-        asked = {"body": body} | ({"title": title} if title else {})
-        self._client.write("PATCH", f"{self._root}/pulls/{number}", asked)
-
-    def close(self, number: int) -> None:
-        self._client.write("PATCH", f"{self._root}/pulls/{number}", {"state": "closed"})
-
-    def post_status(self, commit: str, branch: str | None, state: StatusState, description: str) -> None:
-        asked = {"state": state, "context": CONTEXT, "description": description}
-        self._client.write("POST", f"{self._root}/statuses/{commit}", asked)
 
     def runs(self, commit: str) -> Iterator[CiRun]:
         """Forgejo has names of its own for some fields."""

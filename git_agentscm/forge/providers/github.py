@@ -37,7 +37,9 @@ def headers(token: Token | None) -> dict[str, str]:
     return fixed | ({"Authorization": f"Bearer {token.secret}"} if token else {})
 
 
-class GitHub:
+class PullsApi:
+    """The calls that Gitea has taken over unchanged."""
+
     def __init__(self, client: Client) -> None:
         self._client, self._site = client, client.site
         self._root, self._owner = f"/repos/{client.site.repository}", client.site.source.partition("/")[0]
@@ -45,6 +47,19 @@ class GitHub:
     def prepare(self) -> None:
         pass
 
+    def edit(self, number: int, title: str | None, body: str) -> None:
+        asked = {"body": body} | ({"title": title} if title else {})
+        self._client.write("PATCH", f"{self._root}/pulls/{number}", asked)
+
+    def close(self, number: int) -> None:
+        self._client.write("PATCH", f"{self._root}/pulls/{number}", {"state": "closed"})
+
+    def post_status(self, commit: str, branch: str | None, state: StatusState, description: str) -> None:
+        asked = {"state": state, "context": CONTEXT, "description": description}
+        self._client.write("POST", f"{self._root}/statuses/{commit}", asked)
+
+
+class GitHub(PullsApi):
     def create(self, branch: str, base: str, title: str, body: str, *, draft: bool) -> Request:
         asked: dict[str, object] = {
             "head": branch,
@@ -68,18 +83,6 @@ class GitHub:
 
     def read(self, number: int) -> Found:
         return found_in(self._client.get(f"{self._root}/pulls/{number}"))
-
-    def edit(self, number: int, title: str | None, body: str) -> None:
-        self._client.write(
-            "PATCH", f"{self._root}/pulls/{number}", {"body": body} | ({"title": title} if title else {})
-        )
-
-    def close(self, number: int) -> None:
-        self._client.write("PATCH", f"{self._root}/pulls/{number}", {"state": "closed"})
-
-    def post_status(self, commit: str, branch: str | None, state: StatusState, description: str) -> None:
-        asked = {"state": state, "context": CONTEXT, "description": description}
-        self._client.write("POST", f"{self._root}/statuses/{commit}", asked)
 
     def runs(self, commit: str) -> Iterator[CiRun]:
         for row in self._client.pages(

@@ -40,6 +40,11 @@ def drivers(repo: Repository) -> dict[str, str]:
     return {name[1]: command for name, command in found if name}
 
 
+def are_settings_usual(repo: Repository) -> bool:
+    """Whether a file with no `merge` attribute is merged by its lines, as they are stored."""
+    return {"merge.default", "merge.renormalize"}.isdisjoint(repo.settings)
+
+
 def without_drivers(repo: Repository) -> tuple[str, ...]:
     """Options under which a file is merged by its lines, and no driver can drop one side."""
     return tuple(w for name in (*drivers(repo), "union") for w in ("-c", f"merge.{name}.driver={_AS_TEXT}"))
@@ -95,6 +100,10 @@ class Attributes:
         for row in _check(place, new):
             said.setdefault(row[0], []).append(row)
         return [row for path in paths for row in said[path]]
+
+    def with_own_merge(self, tree: str, paths: Sequence[str]) -> set[str]:
+        """Those that have a `merge` attribute in a merge into `tree`."""
+        return {path for path, attribute, _ in self.of(tree, paths) if attribute == "merge"}
 
     def driven(self, paths: Sequence[str]) -> set[str]:
         """The paths on whose merge, in any place so far, a program of the user's has a say."""

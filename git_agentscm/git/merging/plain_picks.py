@@ -55,8 +55,7 @@ class PlainPicks:
         self._known = repo.shared(_Picked).results
         self._refused: int | None = None
         self._merger = Merger(repo, options=("-c", "core.looseCompression=0"))
-        is_usual = {"merge.default", "merge.renormalize"}.isdisjoint(repo.settings)
-        if is_usual and len(sources) >= SHORTEST:
+        if attributes.are_settings_usual(repo) and len(sources) >= SHORTEST:
             found = {**known, **diffs.of_commits(repo, [each for each in sources if each.oid not in known])}
             self._differences = [found[each.oid] for each in sources]
 
@@ -85,8 +84,7 @@ class PlainPicks:
         if not paths:
             return edits
         names = {str(number): path for number, path in enumerate(paths)}
-        said = repo.shared(Attributes).of(plan.onto, [*paths, *names])
-        special = {path for path, attribute, _ in said if attribute == "merge"}
+        special = repo.shared(Attributes).with_own_merge(plan.onto, [*paths, *names])
         driven = (plan.merges[path][0].place for name, path in names.items() if special & {name, path})
         end = min(driven, default=len(edits))
         versions = {name: plan.first_versions[path] for name, path in names.items()}
