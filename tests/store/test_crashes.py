@@ -23,13 +23,18 @@ SEED = subprocess.run(["git", "rev-parse", "HEAD"], cwd=ROOT, capture_output=Tru
 BY_HAND = {
     "timeline fork 3 ../out/forked -b forked": "git worktree remove -f ../out/forked; git branch -D forked"
 }
+# What these run before their last step. Each is a whole command, and running the first again does the rest.
+STEPS = {
+    "propose rival": ["draft create rival"],
+    "accept rival --as bob": ["review approve rival --as bob"],
+}
 
 
 @pytest.mark.parametrize("command", CASES if EVERY_CALL else random.Random(SEED).sample(sorted(CASES), 8))
 def test_a_fault_at_a_git_call_loses_nothing(world, forge_for, command, record_property):
     forge = forge_for("github", world.origin, world, upstream=world.upstream)
     prepare(world, forge, CASES[command])
-    bench = Bench(world, forge, shlex.split(command), BY_HAND.get(command))
+    bench = Bench(world, forge, shlex.split(command), BY_HAND.get(command), STEPS.get(command, ()))
     assert bench.status == (command == "rebase"), bench.said
     count, chance = len(bench.calls), random.Random(SEED + command)
     faults = [(fault, at) for at in range(1, count + 1) for fault in ("kill", "fail")]

@@ -94,9 +94,11 @@ def state(repo, forge):
 
 
 class Bench:
-    """One world, which can be put back as it was."""
+    """One world, which can be put back as it was. A command that runs others in turn may stop after any of
+    its `steps`.
+    """
 
-    def __init__(self, repo, forge, words, by_hand=None):
+    def __init__(self, repo, forge, words, by_hand=None, steps=()):
         self._by_hand = by_hand
         self.repo, self.forge, self.words, self.root = repo, forge, words, repo.path.parent
         (self.root / "bin").mkdir()
@@ -110,6 +112,11 @@ class Bench:
         self._commits = repo.git(
             "rev-list", *(f"--exclude=refs/agentscm/{each}" for each in REPLACED), "--all"
         )
+        self._midway = []
+        for step in steps:
+            repo.ok(*shlex.split(step))
+            self._midway.append(state(repo, forge))
+        self._restore()
         self.status, self.calls = self._run("none", 1 << 30)
         self.new = state(repo, forge)
         assert self.status in (0, 1), self.said
@@ -162,31 +169,42 @@ class Bench:
         status, calls = self._run(fault, at)
         where = f"{fault} at call {at}, git {calls[min(at, len(calls)) - 1]}\n{self.said}"
         assert status in (-9, 0, 1, 2), where
+        going_back = at % 3 == 0 and not self.old["series"][2]
         # Two faults with only reads between them leave the same behind, but for ids and times.
         writes = sum(bool(WRITES.search(call)) for call in calls[: at - 1] + calls[at:])
-        seen = (frozenset(self._changed()), writes, repr(self.forge.requests != self._requests), status == 0)
+        changed = frozenset(self._changed())
+        seen = (
+            changed,
+            writes,
+            self.forge.requests != self._requests,
+            status == 0,
+            going_back and bool(changed),
+        )
         self._touched = (
-            bool(seen[0] or writes) or self.forge.requests != self._requests or seen not in self._judged
+            bool(changed or writes) or self.forge.requests != self._requests or seen not in self._judged
         )
         if seen not in self._judged:
             self._judged.add(seen)
             try:
-                self._judge(at, lasting, succeeded=status == 0 and "note:" not in self.said)
+                self._judge(
+                    lasting, going_back=going_back, succeeded=status == 0 and "note:" not in self.said
+                )
             except AssertionError as error:
                 raise AssertionError(f"{where}\n{error}") from error
 
-    def _judge(self, at, lasting, *, succeeded):
+    def _judge(self, lasting, *, going_back, succeeded):
         repo = self.repo
         for each in (repo, repo.origin):
             each.forget_the_unreachable()
         assert "missing" not in repo.git("cat-file", "--batch-check", stdin=self._commits.encode())
         if self._by_hand and not succeeded:
             repo.process("sh", "-c", self._by_hand)
-        self._finish(going_back=at % 3 == 0 and not self.old["series"][2])
+        self._finish(going_back=going_back)
         now = state(repo, self.forge)
-        whole = ([side[name] for name in TOGETHER] for side in (self.old, self.new))
+        sides = (self.old, *self._midway, self.new)
+        whole = ([side[name] for name in TOGETHER] for side in sides)
         assert [now[name] for name in TOGETHER] in whole, self._differences(now)
-        assert all(now[name] in (self.old[name], self.new[name]) for name in now), self._differences(now)
+        assert all(now[name] in [side[name] for side in sides] for name in now), self._differences(now)
         if any(now[name] != self.new[name] for name in now.keys() - lasting):
             assert not succeeded, self._differences(now)
             if "pr abandon" in (again := repo.run(*self.words)).err:
