@@ -100,11 +100,16 @@ class Stop:
 
 
 def write(repo: Repository, files: Mapping[str, Entry | None], *, stage: bool = True) -> None:
-    """Replaces these files, or deletes them for None. Git converts line ends as in any checkout."""
-    env = None if stage else index.copied(repo)
-    worktree.set_entries(repo, files, env)
+    """Replaces these files, or deletes them for None. Git converts line ends as in any checkout.
+
+    They are staged last, so that a crash cannot leave markers in a file that counts as resolved.
+    """
+    spare = index.copied(repo)
+    worktree.set_entries(repo, files, spare)
     if present := [path for path, entry in files.items() if entry]:
-        checkout = ("checkout-index", "--force", "--index", "--ignore-skip-worktree-bits", "-z", "--stdin")
-        repo.run(*checkout, stdin=lines(present, "\0"), env=env)
+        checkout = ("checkout-index", "--force", "--ignore-skip-worktree-bits", "-z", "--stdin")
+        repo.run(*checkout, stdin=lines(present, "\0"), env=spare)
     for path in files.keys() - set(present):
         (repo.cwd / path).unlink(missing_ok=True)
+    if stage:
+        worktree.set_entries(repo, files)

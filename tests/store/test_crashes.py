@@ -23,8 +23,9 @@ SEED = subprocess.run(["git", "rev-parse", "HEAD"], cwd=ROOT, capture_output=Tru
 BY_HAND = {
     "timeline fork 3 ../out/forked -b forked": "git worktree remove -f ../out/forked; git branch -D forked"
 }
-# What these run before their last step. Each is a whole command, and running the first again does the rest.
+# The ways to where else these may stop. Running the command again does the rest.
 STEPS = {
+    "resolve --accept": ["git show :3:a | sed '4s/$/,/' >a"],
     "propose rival": ["draft create rival"],
     "accept rival --as bob": ["review approve rival --as bob"],
 }

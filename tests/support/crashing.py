@@ -12,6 +12,7 @@ import sys
 from pathlib import Path
 
 from running import eventually
+from writers import take_step
 
 from git_agentscm.interfaces import main
 from git_agentscm.interfaces.protocol.dispatch import Caller, dispatch
@@ -94,9 +95,7 @@ def state(repo, forge):
 
 
 class Bench:
-    """One world, which can be put back as it was. A command that runs others in turn may stop after any of
-    its `steps`.
-    """
+    """One world, which can be put back as it was. A crash may also leave what any of the `steps` leave."""
 
     def __init__(self, repo, forge, words, by_hand=None, steps=()):
         self._by_hand = by_hand
@@ -114,7 +113,7 @@ class Bench:
         )
         self._midway = []
         for step in steps:
-            repo.ok(*shlex.split(step))
+            take_step(repo, step)
             self._midway.append(state(repo, forge))
         self._restore()
         self.status, self.calls = self._run("none", 1 << 30)

@@ -118,16 +118,21 @@ CASES = {
 }
 
 
+def take_step(repo, step):
+    if step.startswith("git "):
+        assert (done := repo.process("sh", "-c", step)).status == 0, done
+    else:
+        words = shlex.split(step.replace("served", shlex.quote(served.BRANCH)))
+        assert (done := repo.run(*words)).status == 0 or words[0] in ("rebase", "pr", "workflow"), done
+
+
 def prepare(repo, forge, steps):
     (repo.path.parent / "out").mkdir()
     for step in filter(None, steps.split("; ")):
         if step == "lose":
             forge.once("late", "POST", "drop")
-        elif step.startswith("git "):
-            assert (done := repo.process("sh", "-c", step)).status == 0, done
         else:
-            words = shlex.split(step.replace("served", shlex.quote(served.BRANCH)))
-            assert (done := repo.run(*words)).status == 0 or words[0] in ("rebase", "pr", "workflow"), done
+            take_step(repo, step)
     if DRAFT in steps:
         key = repo.ok("draft", "list")["items"][0]["draft_id"]
         operation = {"action": "rename", "resource": {"path": "new.md"}, "new_path": "moved.md"}

@@ -65,6 +65,8 @@ def resolve(ctx: Context, args: ResolveArguments) -> Change[ResolvePlan, Resolve
         )
         for candidate, whole in writes.values():
             stop.write(ctx.repo, candidate.files, stage=whole)
+        if writes:
+            worktree.refresh(ctx.repo)
         return ResolveResult(**dict(facts))
 
     written = sorted({path for candidate, _ in writes.values() for path in candidate.files})
