@@ -115,13 +115,20 @@ def land(ctx: Context, args: LandArguments) -> Change[LandPlan, LandResult]:
 
 
 def landed(
-    ctx: Context, args: LandArguments, first: Callable[[Queue], None] = lambda _: None
+    ctx: Context,
+    args: LandArguments,
+    first: Callable[[Queue], None] = lambda _: None,
+    name: str | None = None,
 ) -> dict[str, object]:
-    """The fields of a `Queued`. `first` sees each attempt's queue while it is empty."""
+    """The fields of a `Queued`. `first` sees each attempt's queue while it is empty. `name` is what to call
+    a single review.
+    """
     repo, approved = ctx.repo, args.approved or ctx.watched is not None
     _refuse_contradictions(args, watching=ctx.watched is not None)
     logs = review_log.read_all(ctx) if any(name.startswith("rev_") for name in args.branches) else []
-    named = queue_entries.name_all(repo, logs, args.branches)
+    named = [
+        each._replace(name=name or each.name) for each in queue_entries.name_all(repo, logs, args.branches)
+    ]
     wanted = (each.review_id for each in named if each.review_id)
     targets = {(b.home, b.reviews[key].first.authority) for key in wanted for b in logs if key in b.reviews}
     if (

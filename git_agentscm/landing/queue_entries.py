@@ -80,7 +80,7 @@ def find_all(log: ReviewLog, authority: Authority, names: Sequence[Named]) -> li
             reviews[place], known_as[place] = twin, twin.drafts[0].first.branch
     found = []
     for named, review in zip(names, reviews, strict=True):
-        if named.name.removeprefix(refs.HEADS) == authority.name:
+        if not named.review_id and named.name.removeprefix(refs.HEADS) == authority.name:
             raise invalid("branches", f"{named.name} is the target itself; name another with --into")
         if review:
             every = zip(known_as, names, reviews, strict=True)

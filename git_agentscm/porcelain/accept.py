@@ -8,6 +8,7 @@ from git_agentscm.core import actor
 from git_agentscm.core.command import Change, Cli, Context, Plan
 from git_agentscm.git.errors import command_line
 from git_agentscm.landing import commands as landing
+from git_agentscm.landing import queue_entries
 from git_agentscm.landing.commands import LandArguments, Queued
 from git_agentscm.landing.queue import Queue
 from git_agentscm.landing.run import LandingArguments
@@ -39,21 +40,22 @@ def accept(ctx: Context, args: AcceptArguments) -> Change[AcceptPlan, Accepted]:
     me = actor.identify(ctx.repo, args.identity).name
     _, review = review_log.find_review(review_log.read_all(ctx), args.review_id)
     shown = args.model_dump(include={"identity", "body", "expected_review_version", "expected_hash"})
-    approving = reviews.approve(
+    approving = reviews.approve_once(
         ctx, reviews.DecisionArguments.model_validate(shown | {"review_id": review.id})
     )
     shared = args.model_dump(include=set(LandingArguments.model_fields))
     given = LandArguments.model_validate(shared | {"branches": [review.id]})
+    name = queue_entries.name_of(review)
 
     def plan() -> AcceptPlan:
         approving.plan()
 
         def approve(queue: Queue) -> None:
-            decisions.record(
-                queue.log, queue.log.reviews[review.id], queue.policy.review, me, "approved", None
-            )
+            now = queue.log.reviews[review.id]
+            if args.body or not decisions.has_approved(queue.log, now, me):
+                decisions.record(queue.log, now, queue.policy.review, me, "approved", None)
 
-        return AcceptPlan.model_validate(landing.landed(ctx, given, approve))
+        return AcceptPlan.model_validate(landing.landed(ctx, given, approve, name))
 
     def apply() -> Accepted:
         approved = approving.apply().review.content_hash
@@ -62,7 +64,7 @@ def accept(ctx: Context, args: AcceptArguments) -> Change[AcceptPlan, Accepted]:
             now = approvals.content_hash(queue.authority, queue.log.reviews[review.id].revisions)
             preconditions.require_hash(review.id, approved, now, command_line("review", "diff", review.id))
 
-        result = Accepted.model_validate(landing.landed(ctx, given, require_unchanged))
+        result = Accepted.model_validate(landing.landed(ctx, given, require_unchanged, name))
         if result.refused:
             error = landing.refusal(review, result.refused[0])
             again = command_line("land", review.id, *(["--push"] if args.push else []))

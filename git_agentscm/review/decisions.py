@@ -34,6 +34,11 @@ def refuse_author(log: ReviewLog, review: Review, me: str, signer: str | None) -
         )
 
 
+def has_approved(log: ReviewLog, review: Review, me: str) -> bool:
+    given = approvals.judge(log, review, log.authority_of(review).rules)
+    return any(each.event.by == me and each.state == "current" for each in given)
+
+
 def mention_namesake(ctx: Context, review: Review, identity: str | None) -> None:
     """Without a name, each worktree is someone else."""
     nameless, address = (

@@ -38,9 +38,7 @@ def test_one_command_proposes_again_and_again_and_one_accepts_what_was_shown(cre
     bob.ok("sync")
     bob.fails("version_conflict", "accept", "topic")
     bob.ok("review", "diff", "topic")
-    assert [each["branch"] for each in bob.ok("accept", "topic", "-n")["landed"]] == [
-        again["review"]["review_id"]
-    ]
+    assert [each["branch"] for each in bob.ok("accept", "topic", "-n")["landed"]] == ["topic"]
     bob.ok("accept", "topic", "--push")
     assert crew.origin.git("show", "main:a") + "\n" == numbered({1: "the file a", 5: "second"})
 
@@ -63,6 +61,8 @@ def test_a_conflict_stops_both_with_nothing_lost(team):
         1,
     )
     assert [each["kind"] for each in team.ok("inbox", "list", "--as", "ann")["messages"]] == ["refusal"]
+    team.fails("precondition_failed", "accept", "topic")
+    assert len(team.ok("review", "show", "topic")["review"]["approvals"]) == 1
 
 
 def test_an_unreachable_remote_leaves_the_proposal_here(crew):

@@ -252,13 +252,18 @@ def approve(ctx: Context, args: DecisionArguments) -> Change[ReviewPlan, ReviewC
     return _decide(ctx, args, "approved")
 
 
+def approve_once(ctx: Context, args: DecisionArguments) -> Change[ReviewPlan, ReviewChanged]:
+    """Records nothing if the same approval stands, and no more is said."""
+    return _decide(ctx, args, "approved", again=bool(args.body or args.sign))
+
+
 def reject(ctx: Context, args: DecisionArguments) -> Change[ReviewPlan, ReviewChanged]:
     """Its drafts reopen, and their author can `review resubmit`. An author takes a review back with this."""
     return _decide(ctx, args, "rejected")
 
 
 def _decide(
-    ctx: Context, args: DecisionArguments, kind: Literal["approved", "rejected"]
+    ctx: Context, args: DecisionArguments, kind: Literal["approved", "rejected"], *, again: bool = True
 ) -> Change[ReviewPlan, ReviewChanged]:
     expect = Expectations(ctx, args.identity)
     found, chosen = review_log.find_review(review_log.read_all(ctx), args.review_id)
@@ -269,7 +274,8 @@ def _decide(
         if kind == "approved":
             decisions.refuse_author(log, review, expect.me, None)
         _require_as_shown(log, review, expect, args.expected_review_version, args.expected_hash)
-        decisions.record(log, review, authority.rules, expect.me, kind, args.body, sign=args.sign)
+        if again or not decisions.has_approved(log, review, expect.me):
+            decisions.record(log, review, authority.rules, expect.me, kind, args.body, sign=args.sign)
         if kind == "approved":
             decisions.mention_namesake(ctx, review, args.identity)
         expect.show(review.id, {"version": review.version})
