@@ -187,6 +187,14 @@ def test_pre_push_stops_rewinding_and_deleting(series, install, words):
     assert (status, "this push would" in said, series.origin.refs()) == (1, True, before)
 
 
+def test_pre_push_is_silent_about_input_that_nobody_reads(team):
+    natively(team)
+    tip = team.rev("HEAD")
+    updates = f"HEAD {tip} refs/heads/topic {'0' * len(tip)}\n" * 2000
+    script = "trap '' PIPE; .git/hooks/pre-push origin ../origin"
+    assert team.process("sh", "-c", script, stdin=updates.encode()) == (0, "", "")
+
+
 def test_pre_push_lets_other_branches_be_rewritten(series):
     natively(series)
     series.ok("publish")

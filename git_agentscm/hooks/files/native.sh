@@ -34,7 +34,8 @@ run_ours() {
 
 if [ "$name" = pre-push ]; then
 	updates=$(cat)
-	replay() { [ -z "$updates" ] || printf '%s\n' "$updates"; }
+	# A newer git has its hooks ignore SIGPIPE, so printf would complain of a reader that has already left.
+	replay() { [ -z "$updates" ] || printf '%s\n' "$updates" 2>/dev/null; }
 	replay | run_ours "$@" && replay | run_kept "$@"
 else
 	# The other may change what is staged.

@@ -1,4 +1,4 @@
-"""Before a push: whether it would erase commits of a published series, or the series' own refs."""
+"""Before a push: whether it would erase what a series has published, or send unreviewed guesses."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -7,7 +7,9 @@ from git_agentscm.git import commits, history, refs, remotes
 from git_agentscm.git.errors import Error, command_line, count
 from git_agentscm.git.repository import Repository
 from git_agentscm.hooks.git.alert import Alert, unchecked
+from git_agentscm.series.model import binding
 from git_agentscm.store import namespace
+from git_agentscm.store.documents import PREFIX
 
 
 class Update(NamedTuple):
@@ -26,9 +28,12 @@ def alerts(repo: Repository, remote: str | None, lines: str) -> Iterator[Alert]:
     if not remote:
         return
     try:
-        for update in _from_git(lines) or _from_pre_commit(repo, remote):
+        updates = _from_git(lines) or _from_pre_commit(repo, remote)
+        for update in updates:
             if update.old and not _only_adds(repo, update):
                 yield from _check(repo, remote, update)
+        if _has_guesses(repo):
+            yield from _check_guesses(repo, updates)
     except Error as error:
         yield unchecked("the push", error, blocks=error.code in ("manifest_invalid", "unsupported_format"))
 
@@ -90,7 +95,7 @@ def _check(repo: Repository, remote: str, update: Update) -> Iterator[Alert]:
 
 def _carries_series(repo: Repository, remote: str, branch: str) -> bool:
     """This clone may never have run `init`, so the remote is asked too."""
-    from git_agentscm.series.model import binding, record
+    from git_agentscm.series.model import record
     from git_agentscm.series.remote import published
 
     for bound in binding.everywhere(repo).values():
@@ -98,3 +103,23 @@ def _carries_series(repo: Repository, remote: str, branch: str) -> bool:
         if stored and stored[1].branch == branch:
             return True
     return published.search(repo, _destination(repo, remote), [branch])[0] is not None
+
+
+def _has_guesses(repo: Repository) -> bool:
+    """A look at the records' text, so that a usual push need not wait for their models."""
+    names = (f"{PREFIX}/series/{series}:series.toml" for series in binding.everywhere(repo))
+    texts = (repo.objects.read(found.oid) for found in map(repo.objects.info, names) if found)
+    return any(b"guesses" in text or b"shelved" in text for text in texts)
+
+
+def _check_guesses(repo: Repository, updates: list[Update]) -> Iterator[Alert]:
+    from git_agentscm.core.command import Context
+    from git_agentscm.series.remote import reviewing
+
+    ctx, names = Context(repo, planning=False, progress=lambda *_: None), list[str]()
+    for update in updates:
+        if update.new and (tip := repo.resolve(update.new)):
+            names += reviewing.guessed_among(ctx, [tip], update.old and repo.resolve(update.old))
+    if names := list(dict.fromkeys(names)):
+        message = f"this push would send guesses that nobody has reviewed, in {count(len(names), 'patch')}"
+        yield Alert(True, message, names, command_line("range-diff", "--guessed"))

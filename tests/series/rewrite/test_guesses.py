@@ -157,3 +157,16 @@ def test_a_review_shows_how_a_guess_was_corrected(near):
     near.ok("patch", "refresh", "patch-b")
     [pair] = near.ok("range-diff", "--guessed")["patches"]
     assert "++corrected" in pair["corrections"]
+
+
+def test_the_hook_stops_a_plain_push_of_guesses(near):
+    near.ok("hook", "install")
+    near.ok("rebase", "--resolve")
+    near.git("tag", "-a", "mine", "-m", "One")
+    before = near.origin.refs()
+    for what in ("main:refs/heads/other", "mine"):
+        refused = near.process("git", "push", "origin", what)
+        assert refused.status == 1 and "patch-b" in refused.err and near.origin.refs() == before
+    near.git("push", "origin", "main~2:refs/heads/below")
+    near.ok("resolve", "--reviewed", "--all")
+    near.git("push", "origin", "main:refs/heads/other")
