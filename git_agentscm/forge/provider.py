@@ -54,6 +54,7 @@ class Request(Open):
     number: int = Field(ge=1)
     url: Link = None
     state: RequestState
+    draft: bool = False
     base: Word | None = None
     head_sha: Commit = None
     merge_commit: Commit = None

@@ -25,6 +25,7 @@ class RequestItem(Model):
     id: str
     purpose: Purpose
     state: State
+    draft: bool
     number: int | None
     url: str | None
     title: str
@@ -129,6 +130,7 @@ def item(publication: Publication) -> RequestItem:
         id=publication.id,
         purpose=publication.purpose,
         state=publication.state,
+        draft=bool(request and request.draft and publication.state == "open"),
         number=request.number if request else None,
         url=request.url if request else None,
         title=manifest.title,

@@ -61,6 +61,7 @@ def test_a_request_from_the_draft_to_the_merge(hosted, gitea, monkeypatch):
     opened = hosted.ok("pr", "create", "topic", "--draft", "--title", "First")
     assert (opened["action"], opened["url"]) == ("created", f"{gitea.url}/{hosted.name}/pulls/1")
     assert status() == {"agentscm/gates": "pending"}
+    assert opened["draft"] and hosted.says("pr", "status", "topic").startswith("#1 draft: ")
     hosted.ok("verify", "--rev", "topic")
     assert hosted.ok("pr", "create", "topic", "--title", "Second")["action"] == "updated"
     (there,) = hosted.api("GET", "/pulls?state=all")

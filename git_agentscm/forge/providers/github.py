@@ -147,6 +147,7 @@ def found_in(row: dict[str, Any]) -> Found:
         number=row["number"],
         url=row.get("html_url"),
         state="merged" if merged else "closed" if row.get("state") == "closed" else "open",
+        draft=bool(row.get("draft")),
         base=(row.get("base") or {}).get("ref"),
         head_sha=(row.get("head") or {}).get("sha"),
         merge_commit=row.get("merge_commit_sha") if merged else None,

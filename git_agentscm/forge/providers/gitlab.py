@@ -120,6 +120,7 @@ def _found(row: dict[str, Any]) -> Found:
         number=row["iid"],
         url=row.get("web_url"),
         state=state if state in ("merged", "closed") else "open",
+        draft=bool(row.get("draft")),
         base=row.get("target_branch"),
         head_sha=row.get("sha"),
         merge_commit=landed if state == "merged" else None,

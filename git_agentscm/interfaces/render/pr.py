@@ -69,7 +69,7 @@ def _name(item: RequestItem) -> str:
 
 
 def _state(item: RequestItem) -> Part:
-    return _STYLES.get(item.state, "red"), item.state
+    return _STYLES.get(item.state, "red"), "draft" if item.draft else item.state
 
 
 def _evidence(each: BoundEvidence) -> str:
@@ -82,7 +82,7 @@ def _evidence(each: BoundEvidence) -> str:
 
 def _facts(out: Terminal, found: RequestDetail) -> lists.Hints:
     lists.text(out, "url", found.url)
-    lists.text(out, "branch", f"{found.branch} into {found.base} of {found.repository}, {found.state}")
+    lists.text(out, "branch", f"{found.branch} into {found.base} of {found.repository}, {_state(found)[1]}")
     moved = found.forge_head not in (None, found.head)
     lists.text(
         out,
