@@ -102,8 +102,10 @@ def test_routes_give_what_the_commands_do_and_change_nothing(busy):
         "/v1/hub/standup/work?q=%20%23123": "work list",
     }
     expected = {path: busy.envelope(*words.split())["result"] for path, words in same.items()}
+    assert expected["/v1/local/workspace/diff?left=1&right=2"].pop("next") is None
     before = stored()
     with serving(busy, "--collisions-repo", busy.path) as client:
+        assert "next_before" not in client.get("/v1/local/workspace/timeline").json()
         assert {path: client.get(path).json() for path in same} == expected
         older = pages(client, f"{EXPLORER}/evidence", "records", all="true", limit=1)
         assert older[::-1] == busy.ok("evidence", "list", "HEAD", "--all")["records"] and len(older) == 2

@@ -80,6 +80,9 @@ def test_every_link_leads_to_a_page_and_the_pages_follow_the_repository(busy):
         assert "Today" in pages["./activity"].texts["activity"] and "git fetch just now" in overview["age"]
         absent = client.get("/review?id=rev_000000000")
         assert (absent.status_code, absent.headers["content-type"]) == (404, "text/html; charset=utf-8")
+        lost = client.get("/reviews/1", headers={"Accept": "text/html"})
+        assert (lost.status_code, Page(lost.text).links) == (404, {"../"})
+        assert client.get("/v1/other", headers={"Accept": "text/html"}).json()["error"] == "not_found"
         busy.ok("work", "start", "Something new")
         assert "Something new" in Page(client.get("/").text).texts["work"]
 

@@ -102,7 +102,10 @@ def answer(route: Route, given: Mapping[str, object], directory: Path, held: str
         body = result.text.encode() if result.text is not None else base64.b64decode(result.base64 or "")
         media, headers = "application/octet-stream", {"X-Agentscm-Entry-Kind": str(result.kind)}
     else:
-        body, media = encode(result.model_dump()), "application/json"
+        data = result.model_dump()
+        if route.sparse and data[route.sparse] is None:
+            del data[route.sparse]
+        body, media = encode(data), "application/json"
     if len(body) > route.max_bytes:
         raise _bad(f"the response would have {len(body)} bytes, and the limit is {route.max_bytes}")
     if response.notices:

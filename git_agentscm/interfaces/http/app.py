@@ -74,7 +74,8 @@ class App:
         if path in self._fixed:
             answers.fields(query, {})
             return Response(self._fixed[path], media_type="application/json")
-        if path in pages.PAGES:
+        is_browsing = "text/html" in headers.get("accept", "") and not path.startswith("/v1/")
+        if path in pages.PAGES or is_browsing:
             worktrees = self._checkouts["collisions"] == self._checkouts["own"]
             return await anyio.to_thread.run_sync(
                 partial(answers.page, self._reader, path, query, worktrees=worktrees)

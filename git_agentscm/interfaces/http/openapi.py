@@ -48,6 +48,8 @@ def document() -> Schema:
     }
     for route in ROUTES:
         command = registry.load(route.command)
+        if route.sparse:
+            definitions["$defs"][command.result.__name__]["required"].remove(route.sparse)
         content = {
             "json": _json(schemas.get(command.result, {})),
             "file": {"application/octet-stream": {}},

@@ -30,6 +30,8 @@ class Route:
     max_bytes: int = 4 * MEBIBYTE
     # It is served only if the server asks for a token.
     private: bool = False
+    # A field of the result that the reference leaves out, where the command has null.
+    sparse: str | None = None
 
     @cached_property
     def parameters(self) -> dict[str, "Parameter"]:
@@ -77,10 +79,21 @@ ROUTES = (
     Route(LOCAL + "skill-workflows/{run_id}/handoff", "workflow.handoff"),
     Route(f"{LOCAL}changes", "work.versions", "limit after"),
     Route(
-        f"{LOCAL}workspace/timeline", "timeline.list", "limit before", checkout="timeline", max_bytes=MEBIBYTE
+        f"{LOCAL}workspace/timeline",
+        "timeline.list",
+        "limit before",
+        checkout="timeline",
+        max_bytes=MEBIBYTE,
+        sparse="next_before",
     ),
     Route(LOCAL + "workspace/timeline/{id}", "timeline.show", checkout="timeline", max_bytes=MEBIBYTE),
-    Route(f"{LOCAL}workspace/diff", "timeline.diff", "left right! limit after", checkout="timeline"),
+    Route(
+        f"{LOCAL}workspace/diff",
+        "timeline.diff",
+        "left right! limit after",
+        checkout="timeline",
+        sparse="next",
+    ),
     Route(f"{EXPLORER}summary", "source.summary"),
     Route(f"{EXPLORER}tree", "source.tree", "revision path limit cursor"),
     Route(f"{EXPLORER}file", "source.file", "revision path"),

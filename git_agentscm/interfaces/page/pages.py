@@ -133,6 +133,11 @@ def activity(visit: Visit, query: Query) -> Facts:
     }
 
 
+def missing(visit: Visit, query: Query) -> Facts:
+    """For any other path."""
+    return {}
+
+
 # By path. Each has the template of its function's name.
 PAGES: dict[str, Callable[[Visit, Query], Facts]] = {
     "/": overview,

@@ -15,7 +15,7 @@ from git_agentscm.git.errors import count
 from git_agentscm.git.text import escaped
 from git_agentscm.interfaces import times
 from git_agentscm.interfaces.page import drawings
-from git_agentscm.interfaces.page.pages import PAGES, Query
+from git_agentscm.interfaces.page.pages import PAGES, Query, missing
 from git_agentscm.interfaces.page.readings import Visit
 from git_agentscm.leases.table import remaining
 from git_agentscm.review.authority import title
@@ -62,11 +62,13 @@ def templates() -> jinja2.Environment:
 
 def render(visit: Visit, path: str, query: Query, *, served: bool) -> HtmlPage:
     """One that is not `served` is a file of its own: it links to no other page, and never reloads."""
-    page = PAGES[path]
+    page = PAGES.get(path, missing)
     facts = page(visit, query)
     common = {"standing": visit.standing, "served": served, "worktrees": visit.worktrees, "query": query}
     common |= {"read_at": min((part.time for part in visit.parts), default=visit.standing.time)}
     common |= {"is_slow": any(part.is_slow for part in visit.parts)}
+    if page is missing:  # Its path may be of any depth, where relative links would lead astray.
+        common |= {"served": False, "home": "../" * (path.count("/") - 1) or "./"}
     text = templates().get_template(f"{page.__name__}.html").render(facts | common)
-    is_absent = "part" in facts and facts["part"].code in _ABSENT
+    is_absent = page is missing or ("part" in facts and facts["part"].code in _ABSENT)
     return HtmlPage(404 if is_absent else 200, text.encode(errors="backslashreplace"))
