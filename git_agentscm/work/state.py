@@ -36,6 +36,13 @@ class Usage(Open):
     cached_tokens: Tokens | None = None
 
 
+class ReportedAction(Open):
+    """A command that an agent says it ran. It is no evidence. Without an exit status, it had not ended."""
+
+    command: Text
+    exit_status: int | None = None
+
+
 class WorkEvent(Event):
     """What is null stays as it was. A handover has the generation that it begins.
 
@@ -68,6 +75,7 @@ class WorkEvent(Event):
     head: Oid | None = None
     setup: Setup | None = None
     usage: Usage | None = None
+    action: ReportedAction | None = None
 
 
 @dataclass

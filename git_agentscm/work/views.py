@@ -8,7 +8,7 @@ from pydantic import Field
 from git_agentscm.evidence.views import EvidenceView
 from git_agentscm.store.model import Model, Oid
 from git_agentscm.work.conversations.views import ConversationCoverage
-from git_agentscm.work.state import Phase, Setup, Usage, Work
+from git_agentscm.work.state import Phase, ReportedAction, Setup, Usage, Work
 
 # What a response may have, less room for the envelope and its notices.
 _BUDGET = 46 << 10
@@ -89,6 +89,7 @@ class ChangeRecord(WorkItem):
     earlier_decisions_omitted: int
     last_handover: Handover | None
     latest_action: EvidenceView | None
+    reported_action: ReportedAction | None
     session_setups: Annotated[list[Setup], Field(exclude_if=lambda some: not some)] = []
     session_setups_omitted: Annotated[int, Field(exclude_if=lambda number: not number)] = 0
     usage: UsageTotals
@@ -190,6 +191,7 @@ def change_record(
         "decision": decided[-1] if decided else None,
         "last_handover": handovers[-1] if handovers else None,
         "latest_action": action,
+        "reported_action": next((event.action for event in reversed(work.applied) if event.action), None),
         "usage": totals,
         "conversation": conversation,
         "fenced_events": work.fenced,

@@ -3,7 +3,7 @@
 import dataclasses
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import Field
 
 from git_agentscm.core import actor, base
-from git_agentscm.core.command import Acting, Change, Cli, Context, Plan
+from git_agentscm.core.command import Acting, Arguments, Change, Cli, Context, Plan
 from git_agentscm.git import history, refs
 from git_agentscm.git.checkout import paths
 from git_agentscm.git.errors import Error, command_line, invalid
@@ -22,7 +22,7 @@ from git_agentscm.store.model import Line, Model, Text
 from git_agentscm.store.unions import WORK
 from git_agentscm.work import completions, state, views, worktrees
 from git_agentscm.work.conversations import views as conversations
-from git_agentscm.work.state import Long, Setup, Tokens, Usage, Work, WorkEvent
+from git_agentscm.work.state import Long, ReportedAction, Setup, Tokens, Usage, Work, WorkEvent
 from git_agentscm.work.views import UsageTotals, WorkItem
 from git_agentscm.work.worktrees import NewWorktree
 
@@ -98,7 +98,25 @@ class StartArguments(Describing):
     )
 
 
-class CheckpointArguments(Leading, Describing):
+class Running(Arguments):
+    ran: Annotated[Text | None, Cli(metavar="COMMAND")] = Field(
+        None, description="A command that you ran yourself. It is shown, and satisfies no gate."
+    )
+    exit_status: Annotated[int | None, Cli(metavar="N")] = Field(
+        None, ge=0, le=255, description="How that ended. Without it, it has only begun."
+    )
+
+
+class EarlierEvent(Running):
+    summary: Text | None = None
+    decision: Text | None = None
+    next_action: Text | None = None
+
+
+class CheckpointArguments(Leading, Describing, Running):
+    events: Annotated[list[EarlierEvent], Cli(hidden=True)] = Field(
+        [], max_length=100, description="What happened before, in order. All is recorded, or nothing."
+    )
     blockers: Annotated[list[Text], Cli(("--blocker",), "TEXT")] = Field(
         [], max_length=100, description="Add something that is in the way. Can be repeated."
     )
@@ -188,7 +206,10 @@ def _start_apart(ctx: Context, args: StartArguments, given: dict[str, Any]) -> C
 
 def checkpoint(ctx: Context, args: CheckpointArguments) -> Change[WorkPlan, WorkChanged]:
     """Only the lead can. What is not given stays as it was; decisions and blockers add up."""
-    given = _described(ctx, args)
+    given = _described(ctx, args) | {"action": _action(args)}
+    earlier = [
+        each.model_dump(exclude=set(Running.model_fields)) | {"action": _action(each)} for each in args.events
+    ]
     if not args.model_fields_set - {"work_id", "identity", "generation", "request_id"}:
         raise invalid(None, "a checkpoint needs something to record, such as -m, --next or --decision")
 
@@ -197,7 +218,13 @@ def checkpoint(ctx: Context, args: CheckpointArguments) -> Change[WorkPlan, Work
         blockers = list(dict.fromkeys([*([] if args.unblock else work.texts("blockers")), *args.blockers]))
         return given | {"blockers": blockers if args.unblock or args.blockers else None}
 
-    return _change(ctx, args, "checkpoint", fields)
+    return _change(ctx, args, "checkpoint", fields, earlier)
+
+
+def _action(args: Running) -> ReportedAction | None:
+    if args.exit_status is not None and not args.ran:
+        raise invalid("exit_status", "--exit-status goes with --ran")
+    return ReportedAction(command=args.ran, exit_status=args.exit_status) if args.ran else None
 
 
 def handover(ctx: Context, args: HandoverArguments) -> Change[WorkPlan, WorkChanged]:
@@ -295,8 +322,13 @@ def _require_lead(work: Work, me: str | None, args: Leading) -> None:
 
 
 def _change(
-    ctx: Context, args: Reporting, kind: str, fields: Callable[[Any, str], dict[str, Any] | None]
+    ctx: Context,
+    args: Reporting,
+    kind: str,
+    fields: Callable[[Any, str], dict[str, Any] | None],
+    batch: Sequence[dict[str, Any]] = (),
 ) -> Change[WorkPlan, WorkChanged]:
+    """`batch` has the fields of further events, which come before the request's own."""
     repo, me = ctx.repo, actor.identify(ctx.repo, args.identity).name
     branch = refs.current_branch(repo)
     request = events.digest(
@@ -328,11 +360,13 @@ def _change(
         }
         if kind in ("checkpoint", "finish"):
             defaults |= _span(repo, own.get("branch") or work.text("branch"))
-        about = {"kind": kind, "request_digest": request if args.request_id else None}
-        added = events.Appender(repo, commit, log)
-        event = added.new(WorkEvent, me, defaults | common | own | about)
-        after = Work(work.id, work.events | {added.add(state.FOLDER, work.id, event): event})
-        return added.write(), _outcome(model, after, event, replayed=False)
+        added, after = events.Appender(repo, commit, log), dict(work.events)
+        shared = {"kind": kind, "generation": defaults["generation"], "request_id": args.request_id}
+        for number, each in enumerate([*batch, defaults | common | own]):
+            digest = f"{request}-{number}" if number < len(batch) else request
+            event = added.new(WorkEvent, me, shared | each | {"request_digest": args.request_id and digest})
+            after[added.add(state.FOLDER, work.id, event)] = event
+        return added.write(), _outcome(model, Work(work.id, after), event, replayed=False)
 
     def plan() -> WorkPlan:
         new, answer = decide(WorkPlan, old := refs.get(repo, WORK))
@@ -354,6 +388,8 @@ def _replay(works: list[Work], me: str, request_id: str, request: str) -> Work |
     for work in works:
         for number, event in enumerate(work.events.values(), 1):
             if (event.by, event.request_id) == (me, request_id):
+                if str(event.request_digest).startswith(f"{request}-"):
+                    continue  # Of the request's batch. Its own event follows.
                 if event.request_digest != request:
                     raise Error(
                         "request_id_reused", f"{request_id} was the id of another request, on {work.id}"

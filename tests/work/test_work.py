@@ -7,6 +7,8 @@ import pytest
 from running import finished
 from world import Team
 
+from git_agentscm.interfaces.protocol.dispatch import Caller, dispatch
+
 REF = "refs/agentscm/work"
 
 
@@ -246,3 +248,25 @@ def test_ended_work_that_is_left_unread_changes_no_answer(team):
     assert team.ok("work", "show", keys[0])["usage"]["input_tokens"] == 7
     team.ok("work", "start", "The newest")
     assert team.ok("work", "list", "--all")["items"][0]["title"] == "The newest"
+
+
+def test_a_batch_is_recorded_in_order_and_once_and_its_actions_are_no_evidence(team):
+    team.policy('[checks.test]\nrun = "true"\n[gates]\nchecks = ["test"]')
+    team.ok("work", "start", "Add a cache")
+
+    def checkpoint(**arguments):
+        response = dispatch("work.checkpoint", "execute", arguments, Caller(team.path)).model_dump()
+        return response["error"]["code"] if "error" in response else response["result"]["replayed"]
+
+    before = team.rev(REF)
+    assert checkpoint(events=[{"decision": "Lost"}, {"exit_status": 1}]) == "invalid_request"
+    events = [{"ran": "make"}, {"decision": "One"}, {"decision": "Two", "next_action": "Old"}]
+    assert [checkpoint(events=events, next_action="New", request_id="r") for _ in "12"] == [False, True]
+    assert checkpoint(events=events[1:], next_action="New", request_id="r") == "request_id_reused"
+    record = team.ok("work", "show")
+    assert (team.rev(f"{REF}^"), record["work_version"], record["next_action"]) == (before, 5, "New")
+    assert [each["summary"] for each in (record["decision"], *record["earlier_decisions"])] == ["Two", "One"]
+    assert record["reported_action"] == {"command": "make", "exit_status": None}
+    team.ok("work", "checkpoint", "--ran", "test", "--exit-status", "0")
+    assert "test (exit status 0, self-reported)" in team.says("work", "show")
+    assert not team.ok("gate", "status")["satisfied"]

@@ -78,6 +78,9 @@ def work_show(out: Terminal, record: ChangeRecord) -> None:
         lists.text(
             out, "last check", f"{action.name} {action.result} ({action.assurance}, {action.applicability})"
         )
+    if ran := record.reported_action:
+        ending = "no end reported" if ran.exit_status is None else f"exit status {ran.exit_status}"
+        lists.text(out, "last ran", f"{ran.command} ({ending}, self-reported)")
     setups = [[s.model, s.effort, s.permission_mode] for s in record.session_setups]
     rows = [
         f"{s.session_id}: {', '.join(filter(None, some)) or 'unknown'}"

@@ -66,6 +66,7 @@ def _of_line(path: str, line: bytes) -> Happening | None:
             work.summary,
             work.decision,
             work.next_action,
+            work.action and f"ran {work.action.command}",
             work.to and f"to {work.to}",
         )
         said: str | None = work.title or "; ".join(part for part in parts if part)
