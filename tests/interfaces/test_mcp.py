@@ -151,3 +151,24 @@ def test_installing_an_agents_hooks_registers_the_server_and_keeps_the_rest(team
     team.write(".codex/config.toml", "mcp_servers = {}")
     team.fails("precondition_failed", "hook", "install", *agents)
     assert team.git("status", "--porcelain") == " M .codex/config.toml"
+
+
+def test_a_request_is_opened_only_by_a_server_that_was_told_to(crew, forge_for):
+    forge = forge_for("github", crew.origin, crew.ann)
+    crew.ann.branch("topic", a={3: "topic"})
+
+    async def refused(client):
+        with pytest.raises(MCPError, match="no such tool"):
+            await client.call_tool("agentscm_pr_create", {"branch": "topic"})
+
+    async def talk(client):
+        call = caller(client, {})
+        forge.once("late", "POST", "drop")
+        assert (await call("pr_create", branch="topic"))["code"] == "publication_uncertain"
+        assert (await call("pr_recover", publication="topic"))["number"] == 1
+        assert (await call("pr_status", publication="topic", refresh=True))["state"] == "open"
+
+    session(crew.ann, refused)
+    assert not forge.requests
+    session(crew.ann, talk, "--requests")
+    assert [each["branch"] for each in forge.requests] == ["topic"]

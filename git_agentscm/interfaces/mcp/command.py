@@ -13,9 +13,12 @@ from git_agentscm.git.errors import missing_extra
 
 @click.command("mcp")
 @click.option("--read-only", is_flag=True, help="Offer only the tools that change nothing.")
+@click.option(
+    "--requests", is_flag=True, help="Also offer the tools that push a branch and open its request."
+)
 @click.option("--as", "identity", metavar="NAME", help="Act as NAME, unless a call gives an identity.")
 @click.pass_context
-def command(ctx: click.Context, read_only: bool, identity: str | None) -> int:
+def command(ctx: click.Context, read_only: bool, requests: bool, identity: str | None) -> int:
     """Serve tools to a coding agent, over the Model Context Protocol on standard input and output.
 
     They cover collisions, leases, work, checks, gates, skills, the memory, drafts and patches. None approves,
@@ -34,5 +37,5 @@ def command(ctx: click.Context, read_only: bool, identity: str | None) -> int:
     if name := identity or ctx.meta.get("agentscm.identity"):
         os.environ[actor.VARIABLE] = name
     with contextlib.suppress(KeyboardInterrupt):
-        server.serve(read_only=read_only)
+        server.serve(read_only=read_only, requests=requests)
     return 0

@@ -37,6 +37,6 @@ def _described(tool: Tool) -> dict[str, Any]:
             "readOnlyHint": tool.reads_only,
             "destructiveHint": tool.runs or tool.displaces,
             "idempotentHint": tool.reads_only or tool.idempotent,
-            "openWorldHint": tool.runs or tool.declared.startswith(("lease.", "propose")),
+            "openWorldHint": tool.runs or tool.on_forge or tool.declared.startswith(("lease.", "propose")),
         },
     }

@@ -20,7 +20,7 @@ from git_agentscm.interfaces.mcp.tools import INSTRUCTIONS, TOOLS
 from git_agentscm.interfaces.protocol.catalog import MAX_BYTES
 
 
-def serve(*, read_only: bool) -> None:
+def serve(*, read_only: bool, requests: bool) -> None:
     try:
         with Repository(Path.cwd()) as repo:
             root, every = repo.cwd, listing.described(repo)
@@ -30,6 +30,7 @@ def serve(*, read_only: bool) -> None:
         (types.Tool.model_validate(described), tool)
         for described, tool in zip(every, TOOLS, strict=True)
         if described["annotations"]["readOnlyHint"] or not read_only
+        if requests or not tool.on_forge
     ]
     tools = {described.name: tool for described, tool in offered}
     listed = types.ListToolsResult(tools=[described for described, _ in offered])

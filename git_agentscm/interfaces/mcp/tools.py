@@ -1,4 +1,4 @@
-"""The commands that an agent gets as tools. None approves, merges, trusts, publishes or takes by force."""
+"""The commands that an agent gets as tools. None approves, merges, trusts or takes by force."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -44,7 +44,8 @@ class Tool:
     """`takes` names the arguments that it offers, with `!` if only the command line can do without. `repo` is
     for callers of a hub, and means nothing here.
 
-    One that `runs` starts the repository's checks or hooks, which can do anything.
+    One that `runs` starts the repository's checks or hooks, which can do anything. One that acts `on_forge`
+    is offered only under --requests.
     """
 
     name: str
@@ -54,6 +55,7 @@ class Tool:
     runs: bool = False
     idempotent: bool = False
     displaces: bool = False
+    on_forge: bool = False
 
     @cached_property
     def command(self) -> Command:
@@ -151,7 +153,7 @@ TOOLS = (
     Tool(
         "work_checkpoint",
         "work.checkpoint",
-        f"{_PROGRESS} blockers unblock scope",
+        f"{_PROGRESS} blockers unblock scope ran exit_status events",
         "Record a decision, a blocker or the next action of work that you lead, for whoever comes next.",
     ),
     Tool(
@@ -287,6 +289,31 @@ TOOLS = (
         "pr.list",
         "q all limit before",
         "List the pull and merge requests, as they were last read from the forge.",
+    ),
+    Tool(
+        "pr_create",
+        "pr.create",
+        "branch base title body draft identity",
+        "Push a branch and open a pull or merge request for it, or bring its open one up to date. It never "
+        "opens two: after publication_uncertain, call agentscm_pr_recover.",
+        runs=True,
+        on_forge=True,
+    ),
+    Tool(
+        "pr_recover",
+        "pr.recover",
+        "publication identity",
+        "Search the forge for a request whose creation got no answer. It creates nothing.",
+        idempotent=True,
+        on_forge=True,
+    ),
+    Tool(
+        "pr_status",
+        "pr.status",
+        "publication refresh identity",
+        "Read one request, with its evidence. With `refresh`, ask the forge first.",
+        idempotent=True,
+        on_forge=True,
     ),
     Tool(
         "activity",
