@@ -45,6 +45,7 @@ NoticeCode = Literal[
     "leases_shared",
     "manifest_unused",
     "memory_reopened",
+    "name_unknown",
     "no_longer_ignored",
     "not_selected",
     "nothing_matched",

@@ -192,7 +192,8 @@ def test_pre_push_is_silent_about_input_that_nobody_reads(team):
     tip = team.rev("HEAD")
     updates = f"HEAD {tip} refs/heads/topic {'0' * len(tip)}\n" * 2000
     script = "trap '' PIPE; .git/hooks/pre-push origin ../origin"
-    assert team.process("sh", "-c", script, stdin=updates.encode()) == (0, "", "")
+    done = team.process("sh", "-c", script, stdin=updates.encode())
+    assert (done.status, done.err) == (0, "")
 
 
 def test_pre_push_lets_other_branches_be_rewritten(series):

@@ -69,3 +69,11 @@ def test_collisions_have_a_synced_draft_and_not_ones_own_earlier_one(crew):
     crew.bob.branch("second", a={5: "second"})
     crew.bob.ok("sync")
     assert (crew.ann.collisions(), crew.bob.collisions()) == ({}, {"second draft:first": "conflict"})
+
+
+def test_a_message_to_a_name_that_nobody_has_used_says_so(team):
+    team.ok("work", "start", "Add a cache", "--as", "agent-one")
+    team.ok("work", "handover", "--to", "second", "--as", "agent-one")
+    assert not any(team.ok("inbox", "send", name, "Hello")["notices"] for name in ("agent-one", "second"))
+    assert "Did you mean agent-one?" in team.says("inbox", "send", "agent-on", "Hello")
+    assert news(team, "--as", "agent-on") == [("message", "Hello")]

@@ -189,7 +189,7 @@ COMMANDS = {
         "work.conversation_commands:erase", "Delete a conversation, here and where it is shared"
     ),
     "inbox.list": CommandEntry("inbox.commands:list_", "Show what is new for you"),
-    "inbox.send": CommandEntry("inbox.commands:send", "Leave a message for someone"),
+    "inbox.send": CommandEntry("porcelain.send:send", "Leave a message for someone"),
     "propose": CommandEntry("porcelain.propose:propose", "Put a branch up for review, or update it there"),
     "accept": CommandEntry("porcelain.accept:accept", "Approve what you were shown, and land it"),
     "timeline.capture": CommandEntry("work.timeline.commands:capture", "Save the working tree as it is"),

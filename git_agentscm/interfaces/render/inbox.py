@@ -1,7 +1,12 @@
+from typing import TYPE_CHECKING
+
 from git_agentscm.git.errors import command_line, count
-from git_agentscm.inbox.commands import Inbox, InboxSendPlan, Sending
+from git_agentscm.inbox.commands import Inbox
 from git_agentscm.interfaces.render import lists
 from git_agentscm.interfaces.terminal import Style, Terminal
+
+if TYPE_CHECKING:
+    from git_agentscm.porcelain.send import InboxSendPlan, Sending
 
 _STYLES: dict[str, Style] = {"rejection": "red", "refusal": "red", "conflict": "red"}
 
@@ -23,10 +28,10 @@ def inbox_list(out: Terminal, inbox: Inbox) -> lists.Hints:
     return [(command_line("inbox", "list"), f"for {inbox.omitted} more")] if inbox.omitted else []
 
 
-def inbox_send(out: Terminal, result: Sending) -> lists.Hints:
+def inbox_send(out: Terminal, result: "Sending") -> lists.Hints:
     out.line(f"Left a message for {result.to}.")
     return [(command_line("sync"), "if they work in another clone")]
 
 
-def inbox_send_plan(out: Terminal, plan: InboxSendPlan) -> None:
+def inbox_send_plan(out: Terminal, plan: "InboxSendPlan") -> None:
     out.line(f"Would leave a message for {plan.to}.")

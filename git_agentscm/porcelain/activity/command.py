@@ -1,6 +1,7 @@
 """`activity`. Its numbers are in a local file, which gets what each ref has gained since the last look."""
 
 import sqlite3
+from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -67,9 +68,23 @@ def activity(ctx: Context, args: ActivityArguments) -> Activity:
         )
         return [ActivityEvent(**dict(zip(_FIELDS, row, strict=True))) for row in rows]
 
-    found = database.using(cache.path(ctx.repo, "feed-1.sqlite", "activity"), work)
+    found = database.using(_file(ctx), work)
     shown = found[: args.limit]
     return Activity(events=shown, next_before=shown[-1].seq if len(found) > len(shown) else None)
+
+
+def names(ctx: Context) -> set[str]:
+    """Everyone who has done anything in the feed."""
+
+    def work(db: sqlite3.Connection) -> set[str]:
+        _catch_up(ctx, db)
+        return {name for (name,) in db.execute("SELECT DISTINCT by FROM feed")}
+
+    return database.using(_file(ctx), work)
+
+
+def _file(ctx: Context) -> Path:
+    return cache.path(ctx.repo, "feed-1.sqlite", "activity")
 
 
 def _catch_up(ctx: Context, db: sqlite3.Connection) -> None:

@@ -1,0 +1,58 @@
+"""`inbox send`, which looks among all features' records for whom it is meant."""
+
+import difflib
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from git_agentscm.core import actor
+from git_agentscm.core.command import Acting, Change, Cli, Context, Plan
+from git_agentscm.git import refs
+from git_agentscm.inbox import letters
+from git_agentscm.porcelain.activity import command as activity
+from git_agentscm.store.model import Line, Model, Text
+from git_agentscm.store.unions import WORK
+from git_agentscm.work import read_commands
+
+
+class InboxSendArguments(Acting):
+    to: Annotated[Line, Cli(positional=True, metavar="NAME")] = Field(description="As `report` shows it.")
+    text: Annotated[Text, Cli(positional=True, metavar="TEXT")] = Field(description="At most 2,000 bytes.")
+
+
+class Sending(Model):
+    identity: str
+    to: str
+
+
+class InboxSent(Sending):
+    type: Literal["inbox_send"] = "inbox_send"
+
+
+class InboxSendPlan(Sending, Plan):
+    type: Literal["inbox_send_plan"] = "inbox_send_plan"
+
+
+def send(ctx: Context, args: InboxSendArguments) -> Change[InboxSendPlan, InboxSent]:
+    """It reaches another clone with `sync`, and whoever can read the remote can then read it."""
+    facts = Sending(identity=actor.identify(ctx.repo, args.identity).name, to=actor.checked(args.to, "to"))
+    if facts.to != facts.identity:
+        _mention_stranger(ctx, facts.to)
+
+    def apply() -> InboxSent:
+        letters.post(
+            ctx.repo, facts.identity, [{"kind": "message", "to": [facts.to], "text": args.text}], shared=True
+        )
+        return InboxSent(**dict(facts))
+
+    return Change(lambda: InboxSendPlan(**dict(facts), writes=[WORK]), apply)
+
+
+def _mention_stranger(ctx: Context, name: str) -> None:
+    """It is sent all the same, since its reader may not have synced yet."""
+    sent = letters.read(ctx.repo, refs.get(ctx.repo, WORK)).subjects.values()
+    known = activity.names(ctx) | {letter.by for some in sent for letter in some.values()}
+    known |= {work.lead for work in read_commands.load_open(ctx)}
+    if name not in known:
+        guess = "".join(f" Did you mean {each}?" for each in difflib.get_close_matches(name, known, 1))
+        ctx.notice("name_unknown", f"This clone has no record of anyone called {name}.{guess}")
