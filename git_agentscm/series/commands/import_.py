@@ -110,7 +110,7 @@ def import_(ctx: Context, args: ImportArguments) -> Change[ImportPlan, ImportRes
     else:
         intake = Importer(ctx, now, job, base)
         for patch in loose:
-            intake.apply(patch, given)
+            intake.apply_unless_there(patch, given)
     facts = Imported(
         kind=kind,
         patches=[item.patch.name for item in job.todo if item.patch.id in intake.taken],

@@ -48,6 +48,7 @@ class Applier:
     """Applies one diff after another to `tree`. `changes` has the result.
 
     With `three_way`, a diff that does not fit is applied to what it was made for, which `bases` then has.
+    A file that has its change already stays as it is, and is named in `had_it`.
     """
 
     repo: Repository
@@ -56,6 +57,7 @@ class Applier:
     three_way: bool = False
     changes: Files = field(default_factory=dict)
     bases: Files = field(default_factory=dict)
+    had_it: list[str] = field(default_factory=list)
     fuzzy: bool = False
     moved: bool = False
 
@@ -79,6 +81,10 @@ class Applier:
             return list(dict.fromkeys(self._paths(diff)))
         except Misfit:
             return []
+
+    @property
+    def is_all_there(self) -> bool:
+        return bool(self.had_it) and not self.bases and self.result() == self.tree
 
     def result(self) -> str:
         return trees.edit(self.repo, self.tree, self.changes)
@@ -106,22 +112,29 @@ class Applier:
 
     def _patched(self, diff: FileDiff, path: str, old: Entry | None) -> Entry | None:
         lines = lines_of(self.repo.objects.read(old.oid)) if old else []
+        if lines and all(line.endswith(b"\r\n") for line in lines[:-1] or lines):
+            diff = _with_crlf(diff)
+        try:
+            return self._fitted(diff, path, old, lines)
+        except Misfit:
+            if not self.three_way:
+                raise
+            if _has_change(diff, lines if old else None):
+                self.had_it.append(path)
+                return old
+            if (base := self._made_for(diff, lines if old else None)) is None:
+                raise
+        blob = self.repo.objects.write("blob", b"".join(base))
+        self.bases[path] = Entry(old.mode if old else _old_mode(diff), blob) if diff.old else None
+        return self._fitted(diff, path, self.bases[path], base)
+
+    def _fitted(self, diff: FileDiff, path: str, old: Entry | None, lines: Lines) -> Entry | None:
         creates = not any(hunk.old or hunk.start for hunk in diff.hunks)
         if not old and not (creates and (diff.hunks or not diff.old)):
             raise Misfit(f"there is no file {path}")
         if lines and not diff.old and creates:
-            if not self.three_way or lines == [line for hunk in diff.hunks for line in hunk.new]:
-                raise Misfit(f"{path} exists already")
-            self.bases[path], lines = None, []
-        if lines and all(line.endswith(b"\r\n") for line in lines[:-1] or lines):
-            diff = _with_crlf(diff)
-        try:
-            new = self._with_hunks(path, lines, diff.hunks)
-        except Misfit:
-            if not self.three_way or not old or not (base := self._made_for(diff, lines)):
-                raise
-            new = self._with_hunks(path, base, diff.hunks)
-            self.bases[path] = old._replace(oid=self.repo.objects.write("blob", b"".join(base)))
+            raise Misfit(f"{path} exists already")
+        new = self._with_hunks(path, lines, diff.hunks)
         if not diff.new and not new:
             return None
         if not diff.new and diff.is_gits:
@@ -151,17 +164,16 @@ class Applier:
         result += lines[done:]
         return [*(line if line.endswith(b"\n") else line + b"\n" for line in result[:-1]), *result[-1:]]
 
-    def _made_for(self, diff: FileDiff, lines: Lines) -> Lines | None:
-        """The blob that git's diff names, or else the file with each hunk's old lines where they fit best.
-
-        None if the file has the change already.
-        """
-        if all(_locate(lines, each, each.start, 0, 0) is not None for each in _reversed(diff).hunks):
-            return None
+    def _made_for(self, diff: FileDiff, lines: Lines | None) -> Lines | None:
+        """The blob that git's diff names, or else the file with each hunk's old lines where they fit best."""
+        if not diff.old:
+            return []
         named = re.match(r"[0-9a-f]{4,}(?=\.\.)", diff.facts.get("index", ""))
         blob = self.repo.objects.info(named[0]) if named else None
         if blob and blob.kind == "blob":
             return lines_of(self.repo.objects.read(blob.oid))
+        if lines is None:
+            return None
         base, done = Lines(), 0
         for hunk in diff.hunks:
             start, end = _likest(lines, hunk.old, done, hunk.start)
@@ -183,6 +195,21 @@ class Applier:
         if done.returncode:
             raise Misfit(readable(done.stderr).rpartition("\n")[2].removeprefix("error: "))
         return trees.entry_at(repo, repo.text("write-tree", "--missing-ok", env=env), target)
+
+
+def _has_change(diff: FileDiff, lines: Lines | None) -> bool:
+    """`lines` is None if there is no file. A hunk that only removes lines, with no context, cannot tell."""
+    if lines is None or not diff.hunks or "new mode" in diff.facts:
+        return False
+    if not diff.old:
+        return lines == [line for hunk in diff.hunks for line in hunk.new]
+    undone = _reversed(diff).hunks
+    return all(each.old and _locate(lines, each, each.start, 0, 0) is not None for each in undone)
+
+
+def _old_mode(diff: FileDiff) -> str:
+    stated = diff.facts.get("old mode") or diff.facts.get("deleted file mode") or diff.facts.get("index", "")
+    return next((mode for mode in ("100755", "120000") if stated.endswith(mode)), trees.FILE)
 
 
 def _with_crlf(diff: FileDiff) -> FileDiff:

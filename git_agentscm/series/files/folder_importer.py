@@ -90,7 +90,8 @@ class FolderImporter(Importer):
         return filed, without_file
 
     def _read_in(self, incoming: Incoming, given: Placing, replacing: Patch | None) -> FolderFile:
-        commit, applier = self.committed(incoming, given)
+        applier = self.applied(incoming, given)
+        commit = self.committed(incoming, applier)
         if replacing:
             patch = replacing.model_copy(update={"subject": commit.subject})
             self.job.todo.append(Todo(patch=patch, source=commit.oid, words=commit.oid))

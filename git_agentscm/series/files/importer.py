@@ -32,35 +32,53 @@ class Importer:
 
     def apply(self, incoming: Incoming, given: Placing) -> str:
         """A new patch on top."""
-        return self.add(self.committed(incoming, given)[0], incoming.name)
+        return self.add(self.committed(incoming, self.applied(incoming, given)), incoming.name)
 
-    def committed(self, incoming: Incoming, given: Placing) -> tuple[Commit, Applier]:
-        """A commit of it. One that does not fit lies on what it was made for, so the rewrite stops there."""
-        repo, writer = self.repo, commits.private_writer(self.repo)
-        tree, header = commits.tree_of(repo, self.top), incoming.header
+    def apply_unless_there(self, incoming: Incoming, given: Placing) -> None:
+        """As `git am -3` does. A folder never skips a patch, since its export would delete the file."""
+        applier = self._three_way(incoming, given)
+        if applier.is_all_there:
+            self.ctx.notice("patch_empty", f"Left out {incoming.where}, which is applied already.")
+        else:
+            self.add(self.committed(incoming, applier), incoming.name)
+
+    def applied(self, incoming: Incoming, given: Placing) -> Applier:
+        if (applier := self._three_way(incoming, given)).is_all_there:
+            raise misfit(incoming.where, incoming.name, [f"{applier.had_it[0]} has its change already"])
+        return applier
+
+    def _three_way(self, incoming: Incoming, given: Placing) -> Applier:
+        tree = commits.tree_of(self.repo, self.top)
         try:
-            applier = placing.applied(repo, tree, incoming, given, three_way=True)
+            return placing.applied(self.repo, tree, incoming, given, three_way=True)
         except Misfit as why:
             raise misfit(incoming.where, incoming.name, [str(why)]) from None
-        if applier.fuzzy or applier.bases:
-            how = "by a three-way merge" if applier.bases else "with less context"
+
+    def committed(self, incoming: Incoming, applier: Applier) -> Commit:
+        """A commit of it. One that does not fit lies on what it was made for, so the rewrite stops there."""
+        repo, writer = self.repo, commits.private_writer(self.repo)
+        header, below, result = incoming.header, self.top, applier.result()
+        if applier.fuzzy or applier.bases or applier.had_it:
+            how = "by a three-way merge" if applier.bases or applier.had_it else "with less context"
             self.ctx.notice("patch_fuzzy", f"{incoming.where} applies only {how}: check where it went.")
         self.paths.update(applier.changes)
-        below = self.top
         if applier.bases:
-            below = writer.create(trees.edit(repo, tree, applier.bases), [self.top], "")
+            # With only the patch's own files in its base, the merge finds one that has been renamed.
+            before = {path: trees.entry_at(repo, applier.tree, path) for path in applier.changes}
+            below = writer.create(trees.edit(repo, trees.empty(repo), before | applier.bases), [below], "")
+            result = trees.edit(repo, trees.empty(repo), applier.changes)
         if header.exact:
-            made = writer.copy(header.exact, applier.result(), [below])
+            made = writer.copy(header.exact, result, [below])
         else:
             subject = (incoming.name or incoming.where) if header.message.startswith("\n") else ""
             message = (subject + header.message).rstrip() + "\n"
-            made = writer.create(applier.result(), [below], message, self._author(header))
+            made = writer.create(result, [below], message, self._author(header))
         commit = commits.read(repo, made)
         if applier.bases:
             self.force_on_top(commit)
         else:
             self.top = made
-        return commit, applier
+        return commit
 
     def force_on_top(self, commit: Commit) -> None:
         """Where it conflicts its own lines are taken, since later patches were made for those."""

@@ -245,3 +245,36 @@ def test_a_manifest_without_fields_says_so(fork, tmp_path, text):
     fork.ok("init")
     (tmp_path / "fork.yaml").write_text(text)
     assert "has no fields" in fork.fails("manifest_invalid", "import", str(tmp_path / "fork.yaml"))["message"]
+
+
+@pytest.mark.parametrize(
+    "since",
+    [
+        "git mv c moved",
+        "git mv c moved && sed -i 12s/$/,/ moved",
+        "git rm -q c",
+        "git checkout -q side -- c",
+        "git checkout -q side -- c d",
+        "git checkout -q side -- c d new",
+        "echo other >new",
+    ],
+)
+def test_a_mail_goes_where_git_am_takes_it_in_three_ways(series, since):
+    series.commit("Tell them apart", {"c": numbered({1: "c"}).replace("line", "c"), "d": numbered({1: "d"})})
+    series.git("switch", "-c", "side")
+    series.change("c", {9: "mailed"})
+    series.change("d", {9: "mailed"})
+    series.commit("Mailed", {"new": "new\n"})
+    series.git("switch", "main")
+    series.write("../mail", series.git("format-patch", "-1", "--stdout", "side") + "\n")
+    assert series.process("sh", "-c", since).status == 0
+    series.commit("Since")
+    start = series.rev("HEAD")
+
+    def outcome(status):
+        return status != 0, series.git("ls-files", "--stage"), series.git("log", "-1", "--format=%s")
+
+    expected = outcome(series.process("git", "am", "-3", "../mail").status)
+    series.git("am", "--abort", check=False)
+    series.git("reset", "--hard", start)
+    assert outcome(series.run("import", "../mail").status) == expected
