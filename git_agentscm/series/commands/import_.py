@@ -23,6 +23,7 @@ from git_agentscm.series.model.record import Line
 from git_agentscm.series.rewrite import restack
 from git_agentscm.series.rewrite.report import RebaseResult
 from git_agentscm.series.rewrite.restack import Restack, Restacked, RestackPlan
+from git_agentscm.store.journal import in_sequence
 from git_agentscm.store.model import Model, Word
 
 Source = Literal["quilt", "mbox", "stgit", "forkctl"]
@@ -86,9 +87,13 @@ def import_(ctx: Context, args: ImportArguments) -> Change[ImportPlan, ImportRes
     incoming = source.patches if source else loose
     if kind in ("quilt", "mbox") and not any(each.text.files for each in incoming):
         raise invalid("source", f"{args.source} holds no patch")
-    if args.onto and not ctx.planning and not current.bound(repo):
-        _adopt(ctx, args.onto)
-    now = restack.prepare(ctx)
+    setup = None
+    if args.onto and not current.bound(repo):
+        if ctx.planning:
+            setup = init.prepare(ctx, _following(ctx, args.onto))
+        else:
+            init.init(ctx, _following(ctx, args.onto)).apply()
+    now = setup.now if setup else restack.prepare(ctx)
     target = upstream.find(ctx, now.link, args.onto, "onto") if args.onto else None
     directory = globs.checked([args.directory.rstrip("/")], "directory")[0] if args.directory else ""
     given = Placing(args.strip, directory)
@@ -122,6 +127,8 @@ def import_(ctx: Context, args: ImportArguments) -> Change[ImportPlan, ImportRes
     def plan() -> ImportPlan:
         found, after = job.plan(), job.planned
         forecast = rebase.forecast_of(ctx, now, after, target, rebasing) if target and after else None
+        if setup:
+            found = found.model_copy(update={"ref_updates": in_sequence(setup.updates + found.ref_updates)})
         return ImportPlan(**dict(found), **dict(facts), forecast=forecast)
 
     def apply() -> ImportResult:
@@ -140,7 +147,7 @@ def import_(ctx: Context, args: ImportArguments) -> Change[ImportPlan, ImportRes
     return Change(plan, apply)
 
 
-def _adopt(ctx: Context, onto: str) -> None:
+def _following(ctx: Context, onto: str) -> InitArguments:
     """A branch without a series follows the tag or branch that it is to be rebased onto."""
     ref = ctx.repo.text(
         "rev-parse", "--symbolic-full-name", "--verify", "--quiet", "--end-of-options", onto, ok=(0, 1, 128)
@@ -150,7 +157,7 @@ def _adopt(ctx: Context, onto: str) -> None:
         named = {"upstream": ref}
     elif ref:
         named = {"upstream_remote": LOCAL, "upstream_ref": ref}
-    init.init(ctx, InitArguments.model_validate(named)).apply()
+    return InitArguments.model_validate(named)
 
 
 def _recognise(start: Path, args: ImportArguments) -> tuple[Source, list[Path]]:

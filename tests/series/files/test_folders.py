@@ -191,6 +191,10 @@ def test_onto_finds_the_release_that_the_folder_was_made_for(fork, tmp_path):
     fork.upstream.git("tag", "v2")
     fork.git("pull", "--tags", "upstream", "main")
     folder = Folder(tmp_path / "patches", FILES)
+    before = fork.refs(), fork.git("config", "--list")
+    forecast = fork.ok("import", str(folder), "--onto", "v2", "-n")["forecast"]
+    assert [each["fate"] for each in forecast["patches"]] == ["conflict", "clean", "upstreamed"]
+    assert (fork.refs(), fork.git("config", "--list")) == before
     done = fork.ok("import", str(folder), "--onto", "v2", "--resolve")
     assert (done["rebase"]["guessed"], fork.names()) == (["first"], ["first", "second"])
     assert "guesses_exported" in fork.ok("export", str(folder))["notices"]

@@ -28,7 +28,17 @@ from git_agentscm.store.journal import RefUpdate
 from git_agentscm.store.model import first_problem
 
 # What `--reconfigure` leaves as it is.
-_KEPT = ("metadata", "disabled", "documents", "required_text", "history", "method", "guesses", "folder")
+_KEPT = (
+    "metadata",
+    "disabled",
+    "documents",
+    "required_text",
+    "history",
+    "method",
+    "guesses",
+    "shelved",
+    "folder",
+)
 
 
 @dataclass(frozen=True)

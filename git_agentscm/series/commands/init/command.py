@@ -94,7 +94,7 @@ def init(ctx: Context, args: InitArguments) -> Change[InitPlan, InitResult]:
     """
     repo, manifest = ctx.repo, ctx.manifest
     ctx.manifest = None
-    setup = _setup(ctx, args)
+    setup = prepare(ctx, args)
     now, bound = setup.now, setup.now.binding
     wanted = _with_documents(ctx, setup, args, manifest)
     job = documents.regeneration(ctx, now, wanted) if wanted.documents != now.series.documents else None
@@ -182,7 +182,7 @@ def _with_documents(ctx: Context, setup: SeriesSetup, args: InitArguments, manif
     return document_settings.choose(repo, series, DocumentArguments(**given))
 
 
-def _setup(ctx: Context, args: InitArguments) -> SeriesSetup:
+def prepare(ctx: Context, args: InitArguments) -> SeriesSetup:
     repo, branch = ctx.repo, refs.current_branch(ctx.repo)
     bound = current.bound(repo)
     operation.refuse_unfinished(repo, bound.series if bound else None)
