@@ -104,7 +104,8 @@ class Adviser:
         for advice in found:
             if not advice.reason and not advice.text:
                 self._follow_deleted(advice)
-            if advice.path in recorded:
+            # What was recorded lacks the file that the lines have moved to.
+            if advice.path in recorded and all(len(each.files) == 1 for each in advice.candidates):
                 known = Remedy(["recorded"], {advice.path: recorded[advice.path]})
                 advice.candidates = [
                     known,
@@ -144,9 +145,8 @@ class Adviser:
         else:
             # A hunk whose lines have moved has no answer of its own.
             advice.answers = [None if answer and answer.transplants else answer for answer in advice.answers]
-            advice.reason = (
-                f"no rule settles {count(advice.answers.count(None), 'hunk')} of {len(text.hunks)}"
-            )
+            left = f"{advice.answers.count(None)} of {count(len(text.hunks), 'hunk')}"
+            advice.reason = f"in {left}, the two sides' changes overlap, and no rule can keep both"
 
     def _in_the_other_order(self, advice: Advice, text: ConflictedText, first: Remedy) -> list[Remedy]:
         if "both_inserted" not in first.rules or "moved" in first.rules:

@@ -21,6 +21,12 @@ _LAST_ITEM = re.compile(rb'^\s+("[^"]*": .*["\w\]}]|"[^"]*"|[\]}])$')
 def merge(before: Lines, ours: Lines, theirs: Lines, after: Lines) -> Answer | None:
     if not all(side[-1].endswith(b"\n") for side in (ours, theirs)) or _set_the_same(ours, theirs):
         return None
+    separator = _missing_separator(before, ours, theirs)
+    answer = _joined(before, _ended(ours, b"", separator), _ended(theirs, b"", separator), after)
+    return answer and answer._replace(lines=_ended(answer.lines, separator, b""))
+
+
+def _joined(before: Lines, ours: Lines, theirs: Lines, after: Lines) -> Answer | None:
     if listed := _sorted(before, ours, theirs, after):
         return by("sorted_list", listed)
     if _are_rivals(ours, theirs):
@@ -29,7 +35,7 @@ def merge(before: Lines, ours: Lines, theirs: Lines, after: Lines) -> Answer | N
     if not orders:
         return None
     first, second = orders[0]
-    return by("both_inserted" if orders[1:] else "attached", _with_comma(before, first, second) + second)
+    return by("both_inserted" if orders[1:] else "attached", first + second)
 
 
 def _may_follow(first: Lines, second: Lines) -> bool:
@@ -45,12 +51,20 @@ def _continues(lines: Lines) -> bool:
     return bool(_CONTINUATION.match(next(code, b"")))
 
 
-def _with_comma(before: Lines, first: Lines, second: Lines) -> Lines:
-    """If each has a new last item for a list in which the last one has no comma."""
-    last_lines = [lines[-1].rstrip() for lines in (before or [b""], first, second)]
-    if last_lines[0].endswith(b",") and all(map(_LAST_ITEM.search, last_lines[1:])):
-        return [*first[:-1], first[-1].replace(last_lines[1], last_lines[1] + b",", 1)]
-    return first
+def _missing_separator(before: Lines, ours: Lines, theirs: Lines) -> bytes:
+    """If each side has a new last item for a list, what ends all items there but the last."""
+    above, *last_lines = (lines[-1].rstrip() for lines in (before or [b""], ours, theirs))
+    if above.endswith(b",") and all(map(_LAST_ITEM.search, last_lines)):
+        return b","
+    if above.endswith(b"\\") and all(line and not line.endswith(b"\\") for line in last_lines):
+        return b" \\"
+    return b""
+
+
+def _ended(lines: Lines, old: bytes, new: bytes) -> Lines:
+    """With `new` in the place of `old` at the end of the last line."""
+    text = lines[-1].rstrip(b"\r\n")
+    return [*lines[:-1], text.removesuffix(old) + new + lines[-1][len(text) :]]
 
 
 def _set_the_same(ours: Lines, theirs: Lines) -> bool:

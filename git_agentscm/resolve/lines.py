@@ -27,9 +27,9 @@ def _by_edits(text: ConflictedText, before: Lines, hunk: ConflictHunk, after: Li
         part = cluster.versions(base)
         answer: Answer | None
         if not cluster.theirs or part.ours == part.theirs:
-            answer = Answer(part.ours)
+            answer = spacing.amid(base, cluster, part.ours, theirs)
         elif not cluster.ours:
-            answer = Answer(part.theirs)
+            answer = spacing.amid(base, cluster, part.theirs, ours)
         else:
             above = before + edits.applied(base, merged, 0, cluster.start)
             answer = _overlapping(above, part, base[cluster.end :] + after)

@@ -3,6 +3,7 @@
 from itertools import groupby
 
 from git_agentscm.git.merging.hunks import ConflictHunk, Lines
+from git_agentscm.resolve.edits import Cluster, Edit
 from git_agentscm.resolve.rules import Answer, by
 
 
@@ -17,6 +18,19 @@ def reindented(hunk: ConflictHunk) -> Answer | None:
             both_did = list(map(bytes.strip, other)) == list(map(bytes.strip, spaced))
             return None if both_did else by("reformatted", like(hunk.base, spaced, other))
     return None
+
+
+def amid(base: Lines, cluster: Cluster, lines: Lines, others: list[Edit]) -> Answer:
+    """One side's `lines`. If it put them between two lines that the other side only indented, they follow."""
+    spaced = {
+        edit.start: edit.new[0]
+        for edit in others
+        if edit.end == edit.start + 1 and [line.lstrip() for line in edit.new] == [base[edit.start].lstrip()]
+    }
+    around = (cluster.start - 1, cluster.start)
+    if cluster.start != cluster.end or (cluster.ours and cluster.theirs) or not spaced.keys() >= set(around):
+        return Answer(lines)
+    return by("reformatted", like([base[n] for n in around], [spaced[n] for n in around], lines))
 
 
 def like(old: Lines, new: Lines, lines: Lines) -> Lines:

@@ -41,6 +41,27 @@ CASES = {
         "renamed",
     ),
     "reindented": ("if:\n\tgo(1)\n", "if:\n    go(1)\n", "if:\n\tgo(2)\n", "if:\n    go(2)\n", "reformatted"),
+    "indented-around": (
+        "def f():\n    first()\n    second()\n",
+        "def f():\n    if x:\n        first()\n        second()\n",
+        "def f():\n    first()\n    mine()\n    second()\n",
+        "def f():\n    if x:\n        first()\n        mine()\n        second()\n",
+        "reformatted",
+    ),
+    "continued": (
+        "S = a.c \\\n\tb.c\n",
+        "S = a.c \\\n\tb.c \\\n\tup.c\n",
+        "S = a.c \\\n\tb.c \\\n\tfork.c\n",
+        "S = a.c \\\n\tb.c \\\n\tup.c \\\n\tfork.c\n",
+        "both_inserted",
+    ),
+    "sorted-without-a-last-comma": (
+        '[\n  "ant",\n  "bee"\n]\n',
+        '[\n  "ant",\n  "bee",\n  "yak"\n]\n',
+        '[\n  "ant",\n  "bee",\n  "owl"\n]\n',
+        '[\n  "ant",\n  "bee",\n  "owl",\n  "yak"\n]\n',
+        "sorted_list",
+    ),
     "line-ends": ("a\nb\n", "a\r\nb\r\n", "a\nb\nc\n", "a\r\nb\r\nc\r\n", "reformatted"),
     "moved": (
         LONG + FILLER,

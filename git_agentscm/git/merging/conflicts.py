@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from git_agentscm.git import diffs, trees
@@ -43,19 +43,42 @@ class Side:
         ]
         return _inclusive(spans, len(own), 0)
 
-    def edited_outside_conflicts(self, resolved: list[bytes]) -> list[bytes]:
-        """Its lines, with those changes of the resolved file that are not in or beside a conflict."""
-        lines, shift, changes = list(self.lines), 0, []
+    def with_only_resolutions(self, resolved: list[bytes], other: "Side") -> list[bytes]:
+        """The resolved file, without the changes that go beyond settling its conflicts with `other`."""
+        lines, done, shift = list[bytes](), 0, 0
         for start, removed, added in diffs.hunks(b"".join(self.lines), b"".join(resolved)):
-            if not any(start <= first + size and first <= start + removed for first, size in self._spans):
-                changes.append((start, removed, resolved[start + shift : start + shift + added]))
-            shift += added - removed
-        for start, removed, new in reversed(changes):
-            lines[start : start + removed] = new
-        return lines
+            new = resolved[start + shift : start + shift + added]
+            lines += self.lines[done:start] + self._resolution_in(start, start + removed, new, other)
+            done, shift = start + removed, shift + added - removed
+        return lines + self.lines[done:]
+
+    def _resolution_in(self, start: int, end: int, new: list[bytes], other: "Side") -> list[bytes]:
+        """An edit of a conflict is a resolution, unless it adds lines with words that neither side has, or
+        takes lines away beside the conflict. Then only the lines that are made of the sides' words are.
+        """
+        touched = [n for n, (first, size) in enumerate(self._spans) if start <= first + size and first <= end]
+        if not touched:
+            return self.lines[start:end]
+        rivals = {line for side in (self, other) for number in touched for line in side._conflict(number)}
+        known = _words(rivals)
+        inside = {n for first, size in self._spans for n in range(first, first + size)}
+        first = self._spans[touched[0]][0]
+        above = self.lines[start:first]
+        below = [self.lines[n] for n in range(max(start, first), end) if n not in inside]
+        if not _words(above + below) and (len(new) <= end - start or _words(new) <= known):
+            return new
+        return above + [line for line in new if line in rivals or set() < _words([line]) <= known] + below
+
+    def _conflict(self, number: int) -> list[bytes]:
+        first, size = self._spans[number]
+        return self.lines[first : first + size]
 
     def write(self, repo: Repository) -> Entry:
         return Entry(self.mode, repo.objects.write("blob", b"".join(self.lines)))
+
+
+def _words(lines: Iterable[bytes]) -> set[bytes]:
+    return {word for line in lines for word in re.findall(rb"[\w\x80-\xff]+", line)}
 
 
 def _inclusive(spans: list[tuple[int, int]], length: int, margin: int) -> list[tuple[int, int]]:

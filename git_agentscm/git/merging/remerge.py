@@ -13,7 +13,7 @@ from git_agentscm.git.commits import Commit
 from git_agentscm.git.errors import Error
 from git_agentscm.git.merging import batch, conflicts, rerere
 from git_agentscm.git.merging.hunks import lines_of
-from git_agentscm.git.merging.merge import THEIRS, Merge, Merger
+from git_agentscm.git.merging.merge import OURS, THEIRS, Merge, Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.trees import Entry
 
@@ -29,27 +29,21 @@ def own_changes(repo: Repository, merger: Merger, merges: Sequence[Commit]) -> d
         for further in merge.parents[2:]:
             plain = merger.of_commits(writer.create(conflicts.forced(repo, plain), merged, ""), further)
             merged.append(further)
-        before, after = _without_conflicts(repo, plain, merge.tree)
-        if before != after:
-            found[merge.oid] = writer.copy(merge, after, [writer.copy(merge, before, [])])
+        if (before := _only_resolved(repo, plain, merge.tree)) != merge.tree:
+            found[merge.oid] = writer.copy(merge, merge.tree, [writer.copy(merge, before, [])])
     return found
 
 
-def _without_conflicts(repo: Repository, plain: Merge, result: str) -> tuple[str, str]:
-    """The two trees, made to agree on the lines that were in conflict."""
-    before: dict[str, Entry | None] = {}
-    after: dict[str, Entry | None] = {}
+def _only_resolved(repo: Repository, plain: Merge, result: str) -> str:
+    """Git's merge, with its conflicts settled as in the tree `result`, and nothing else of that."""
+    files: dict[str, Entry | None] = {}
     for path, stages in plain.conflicts.items():
         answer, sides = trees.entry_at(repo, result, path), conflicts.sides(repo, stages)
-        before[path] = answer
         if sides and answer and answer.mode.startswith("100"):
-            side = sides[THEIRS]
-            edited = side.edited_outside_conflicts(lines_of(repo.objects.read(answer.oid)))
-            before[path] = side.write(repo)
-            after[path] = answer._replace(oid=repo.objects.write("blob", b"".join(edited)))
-    if plain.clean:
-        return plain.tree, result
-    return trees.edit(repo, plain.tree, before), trees.edit(repo, result, after)
+            lines = sides[THEIRS].with_only_resolutions(lines_of(repo.objects.read(answer.oid)), sides[OURS])
+            answer = Entry(sides[THEIRS].mode, repo.objects.write("blob", b"".join(lines)))
+        files[path] = answer
+    return trees.edit(repo, plain.tree, files) if files else plain.tree
 
 
 def again(

@@ -98,6 +98,15 @@ def disregard(repo: Repository, paths: Collection[str]) -> None:
         file.write_bytes(lines([row for row in rows if row.partition("\t")[2] not in paths], "\0"))
 
 
+def forget(repo: Repository, conflicts: Collection[str], paths: Collection[str]) -> None:
+    """Takes back the resolutions of these conflicts that the working tree has in these files."""
+    answers = {file.read_bytes() for path in paths if (file := repo.cwd / path).is_file()}
+    for conflict in conflicts:
+        for file in _folder(repo, conflict).glob("postimage*"):
+            if file.read_bytes() in answers:
+                file.unlink()
+
+
 def carried_over(repo: Repository, then: bytes, now: bytes, answer: bytes) -> bytes | None:
     """What the answer to the file with markers `then` makes of `now`, if that has the same conflicts."""
     (was, preimage), (conflict, image) = _normalised(then, "sha1"), _normalised(now, "sha1")

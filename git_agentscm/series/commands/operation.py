@@ -7,6 +7,7 @@ from git_agentscm.core.command import Arguments, Change, Cli, Context, NoArgumen
 from git_agentscm.git import commits, diffs
 from git_agentscm.git.checkout import worktree
 from git_agentscm.git.errors import Error
+from git_agentscm.git.merging import rerere
 from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import squeezed
@@ -105,6 +106,10 @@ def continue_(ctx: Context, args: ContinueArguments) -> Change[ContinuePlan, Con
     if resolved and not args.keep_markers:
         resolution.refuse_markers(repo, op, resolved)
 
+    awaited = op.rebase.awaited if op.rebase else []
+    # Rerere would replay only the files that were in conflict, and so lose the rest.
+    is_partial = bool(resolved and awaited and resolution.goes_beyond_conflict(repo, op, resolved))
+
     def work_out(resolved: Resolution) -> Outcome:
         return planning.work_out(ctx, op, Merger(repo), *resolution.commit(ctx, op, resolved))
 
@@ -112,7 +117,7 @@ def continue_(ctx: Context, args: ContinueArguments) -> Change[ContinuePlan, Con
         if resolved is None or resolved.wiped:
             return ContinuePlan(**dict(_plan(ctx, op, None, None)))
         found = _plan(ctx, op, resolved.tree, work_out(resolved))
-        recorded = [shared_resolutions.REF] if op.rebase and op.rebase.awaited else []
+        recorded = [shared_resolutions.REF] if awaited and not is_partial else []
         return ContinuePlan.model_validate(dict(found) | {"writes": [*found.writes, *recorded]})
 
     def resume() -> RebaseResult | None:
@@ -120,7 +125,10 @@ def continue_(ctx: Context, args: ContinueArguments) -> Change[ContinuePlan, Con
             return _recover(ctx, journal)
         found = work_out(resolved)
         worktree.end_conflict(repo, resolved=True)
-        _keep_resolutions(repo, op)
+        if is_partial and op.stopped:
+            rerere.forget(repo, awaited, op.stopped.paths)
+        else:
+            _keep_resolutions(repo, op)
         made = resolved.committed[-1].oid if resolved.committed else None
         return sequencer.carry_out(ctx, journal, found, Files(resolved.tree, snapshot=made))
 

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from git_agentscm.core.command import Context
-from git_agentscm.git import diffs, history, refs
+from git_agentscm.git import history, refs
 from git_agentscm.git.errors import Error, command_line, count
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.model import binding as bindings
-from git_agentscm.series.model import operation, own_commits, patch_identity, record
+from git_agentscm.series.model import operation, own_commits, patch_identity, record, stray_guesses
 from git_agentscm.series.model.binding import Binding
 from git_agentscm.series.model.own_commits import OwnCommits
 from git_agentscm.series.model.record import Series
@@ -118,24 +118,9 @@ def follow(
         "patches": patches,
     }
     series = old.model_copy(update=changes)
-    if old.shelved and tip != old.tip:
-        series = _with_guesses_back(repo, series, old, found)
+    if tip != old.tip:
+        series = stray_guesses.marked(repo, series, old, found)
     return Current(stored.binding, stored.state, old, series, found)
-
-
-def _with_guesses_back(repo: Repository, series: Series, old: Series, own: OwnCommits) -> Series:
-    """Marks again what a reset or a cherry-pick has brought back from the shelf."""
-    known = {patch.commit for patch in old.patches}
-    new = [patch for patch in series.patches if patch.commit not in known]
-    ids = diffs.patch_ids(repo, [patch.commit for patch in new] + [guess.commit for guess in old.shelved])
-    by_change = {ids[patch.commit]: patch.id for patch in new if patch.commit in ids}
-    back = []
-    for guess in old.shelved:
-        if patch := by_change.get(ids.get(guess.commit, "")):
-            back.append(guess.model_copy(update={"patch": patch}))
-        elif guess.commit in own.parents:
-            back.append(guess)
-    return series.model_copy(update={"guesses": [*series.guesses, *back]}).shelving(old)
 
 
 def _mention_manifest(ctx: Context, series: Series) -> None:

@@ -4,11 +4,12 @@ import re
 from dataclasses import dataclass
 
 from git_agentscm.core.command import Context
-from git_agentscm.git import commits, history, messages, refs
+from git_agentscm.git import commits, diffs, history, messages, refs
 from git_agentscm.git.checkout import worktree
 from git_agentscm.git.commits import Commit
 from git_agentscm.git.error_details import PathDetails
 from git_agentscm.git.errors import Error, count, git_command
+from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.model import trailers
 from git_agentscm.series.model.operation import PatchFate, RewriteProgress, SeriesOperation, Todo
@@ -58,6 +59,15 @@ def read(repo: Repository, operation: SeriesOperation) -> Resolution:
         )
     wiped = not made and not changes.staged and worktree.conflict_was_reset(repo)
     return Resolution(worktree.index_tree(repo), made, wiped)
+
+
+def goes_beyond_conflict(repo: Repository, operation: SeriesOperation, resolution: Resolution) -> bool:
+    """Whether it changes a file that was not in conflict, as when the patch's lines have moved there."""
+    assert operation.rebase
+    source = commits.read(repo, operation.rebase.todo[0].source)
+    merge = Merger(repo).pick(source, commits.tree_of(repo, operation.head))
+    answer = resolution.committed[0].tree if resolution.committed[1:] else resolution.tree
+    return any(change.path not in merge.paths for change in diffs.between(repo, merge.tree, answer))
 
 
 def commit(ctx: Context, operation: SeriesOperation, resolution: Resolution) -> tuple[RewriteProgress, str]:

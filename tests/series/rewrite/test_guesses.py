@@ -170,3 +170,43 @@ def test_the_hook_stops_a_plain_push_of_guesses(near):
     near.git("push", "origin", "main~2:refs/heads/below")
     near.ok("resolve", "--reviewed", "--all")
     near.git("push", "origin", "main:refs/heads/other")
+
+
+@pytest.mark.parametrize("how", ["ours", "committed", "plain git"])
+def test_a_resolution_in_another_file_is_never_replayed_by_half(fork, how):
+    code = "".join(f"total += weigh(parcel_number_{n})\n" for n in range(8))
+    changed = code.replace("number_4", "number_44")
+    fork.upstream.commit("Code", {"old.py": code + numbered()})
+    fork.git("pull", "upstream", "main")
+    before = fork.commit("Change it", {"old.py": changed + numbered()})
+    fork.upstream.commit("Move it", {"old.py": numbered(), "new.py": code})
+    fork.git("config", "rerere.enabled", "true")
+    fork.ok("init")
+    if how == "plain git":
+        fork.git("pull", "--rebase", "upstream", "main", check=False)
+    else:
+        fork.fails("operation_conflict", "rebase")
+    fork.write("old.py", numbered())
+    fork.write("new.py", changed)
+    fork.git("add", "--all")
+    if how != "ours":
+        fork.git("commit", "--no-edit")
+    if how == "plain git":
+        fork.git("rebase", "--continue")
+    else:
+        fork.ok("rebase", "--continue")
+        assert not list(fork.path.glob(".git/rr-cache/*/postimage*"))
+    fork.git("reset", "--hard", before)
+    assert (fork.ok("rebase", "--resolve")["guessed"], fork.read("new.py")) == (["change-it"], changed)
+
+
+@pytest.mark.parametrize("taking", ["cherry-pick -x main~", "merge --no-ff --no-edit main"])
+def test_the_mark_follows_a_patch_that_plain_git_takes_to_another_series(near, taking):
+    near.ok("rebase", "--resolve")
+    near.git("switch", "-c", "release", "upstream/main")
+    near.ok("init", "--upstream", "upstream/main")
+    near.git(*taking.split())
+    near.fails("guesses_unreviewed", "publish")
+    near.ok("resolve", "--reviewed", "patch-b")
+    near.commit("More", {"more": "1\n"})
+    near.ok("publish")

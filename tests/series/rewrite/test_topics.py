@@ -172,3 +172,27 @@ def test_a_restart_fast_forwards_from_what_is_published_and_from_nothing_else(fo
 
 def test_a_squash_goes_into_another_topic_only_if_told(forked):
     assert "--into" in forked.fails("invalid_request", "patch", "squash", "two-1")["message"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "afterwards"),
+    [
+        ({3: "one two"}, None),
+        ({3: "one two\nif (glue) {\n}"}, {3: "two\nif (glue) {\n}"}),
+        ({3: "one two", 4: "glue 4"}, {3: "two", 4: "glue 4"}),
+    ],
+)
+def test_what_a_merge_changed_beside_its_conflict_outlives_the_conflict(fork, answer, afterwards):
+    topic(fork, "one", "v1", ("a", {3: "one"}))
+    topic(fork, "two", "v1", ("a", {3: "two"}), evil={"a": numbered(answer)})
+    fork.upstream.edit("a", {15: "upstream"}, "Upstream a")
+    fork.ok("init")
+    fork.ok("rebase")
+    assert fork.read("a") == numbered(answer | {15: "upstream"})
+    if afterwards:
+        fork.fails("operation_conflict", "patch", "drop", "one-1")
+        fork.ok("resolve", "--accept")
+        fork.ok("operation", "continue")
+    else:
+        fork.ok("patch", "drop", "one-1")
+    assert fork.read("a") == numbered((afterwards or {3: "two"}) | {15: "upstream"})
