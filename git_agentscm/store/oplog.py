@@ -1,6 +1,7 @@
 """The operation log: what this clone's finished operations did to its refs. It is never pushed."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Literal
 
 from git_agentscm.git import commits, refs
@@ -40,6 +41,11 @@ def append(repo: Repository, entry: LogEntry, keep: Sequence[str | None]) -> Non
         return records.write(repo, FILE, entry, [previous, *keep], f"{entry.kind} {entry.id}"), None
 
     unions.update(repo, REF, entry.kind, edit)
+
+
+def is_done(repo: Repository, key: str) -> bool:
+    """For an operation whose journal is still there. Few others can have ended since."""
+    return any(entry.id == key and entry.outcome == "done" for entry in islice(entries(repo), 20))
 
 
 def entries(repo: Repository) -> Iterator[LogEntry]:

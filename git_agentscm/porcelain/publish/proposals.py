@@ -244,9 +244,10 @@ def _conclude(ctx: Context, me: str, found: Publication, remote: str, tip: str) 
                     found.request.number
                 )
         except Error as error:
-            ctx.notice(
-                "request_not_updated", f"It is published, and its request may still be open: {error.message}."
-            )
+            again = command_line("publish", "--promote")
+            message = f"It is published, and its request may still be open: {error.message}."
+            ctx.notice("request_not_updated", f"{message} `{again}` tries again.")
+            return
     # Last, so that a promotion that was cut off can be run again.
     publication_log.note(ctx.repo, found.id, me, kind="promoted")
     sharing.send_if_possible(ctx, remote)

@@ -11,7 +11,7 @@ from git_agentscm.series.checks import audit
 from git_agentscm.series.checks.audit import CheckSummary
 from git_agentscm.series.model import current, operation
 from git_agentscm.series.rewrite import report, uncommitted_work, unfinished
-from git_agentscm.store import transition
+from git_agentscm.store import oplog, transition
 from git_agentscm.store.journal import RefUpdate
 from git_agentscm.store.model import Model, Oid
 
@@ -49,7 +49,9 @@ def abort(ctx: Context, args: AbortArguments) -> Change[AbortPlan, AbortResult]:
     journal = unfinished.require(ctx)
     repo, op = ctx.repo, journal.operation
     held = refs.read(repo, *op.records) if op.records else {}
-    if any(history.reaches(repo, [tip], op.records[ref]) for ref, tip in held.items()):
+    if oplog.is_done(repo, op.id) or any(
+        history.reaches(repo, [tip], op.records[ref]) for ref, tip in held.items()
+    ):
         message = f"the {op.kind} has already been recorded; finish it, and then undo it"
         raise Error("precondition_failed", message, suggest=command_line("operation", "continue"))
     here = op.checkout and op.worktree == repo.worktree_name
