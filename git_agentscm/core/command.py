@@ -64,6 +64,7 @@ NoticeCode = Literal[
     "remote_unreadable",
     "request_not_updated",
     "resolutions_not_sent",
+    "resolver_failed",
     "same_git_user",
     "series_behind",
     "setup_not_run",

@@ -38,6 +38,8 @@ def ask(name: str, arguments: Mapping[str, object], *, plan: bool, as_json: bool
         render.failure(Terminal(sys.stderr), response.error, [])
         return respond.status(response)
     assert isinstance(response.result, ResolveResult)
+    if response.result.unmerged:
+        resolve.sides(out, response.result)
     choices, accepted = list[dict[str, object]](), list[str]()
     for file in (each for each in response.result.files if not each.resolved):
         resolve.heading(out, file)

@@ -66,7 +66,7 @@ def some(out: Terminal, items: Sequence[str], indent: str, limit: int = 20) -> N
 def labelled(out: Terminal, label: str, items: Sequence[str], limit: int = 20) -> None:
     shown = [*items[:limit], *([f"and {len(items) - limit} more"] if len(items) > limit else [])]
     for number, item in enumerate(shown):
-        out.line(("dim", f"    {'' if number else label:<13}"), item)
+        out.line(("dim", f"    {'' if number else label:<12} "), item)
 
 
 def text(out: Terminal, label: str, words: str | None) -> None:

@@ -120,7 +120,11 @@ def _look(ctx: Context, args: ResolveArguments) -> tuple[ConflictReport, dict[st
     left = sorted(here.merge.conflicts.keys() - {file.path for file in files if file.resolved})
     files += [] if args.paths else _already_staged(repo, ours, here.merge)
     return ConflictReport(
-        files=files, accepting=writing, unmerged=left, next_action=_next(repo, ours)
+        files=files,
+        upstream_side="theirs" if parties.is_merge else "ours",
+        accepting=writing,
+        unmerged=left,
+        next_action=_next(repo, ours),
     ), writes
 
 

@@ -58,10 +58,12 @@ class ConflictedFile(Model):
 
 class ConflictReport(Model):
     """`unmerged` are the paths that are left. `reviewed` are the patches whose marks went, and `guessed`
-    those that still have one. `next_action` goes on with whatever has stopped.
+    those that still have one. `next_action` goes on with whatever has stopped. `upstream_side` is git's name
+    for the side that is merged or rebased onto.
     """
 
     files: list[ConflictedFile] = []
+    upstream_side: Literal["ours", "theirs"] | None = None
     accepting: bool = False
     unmerged: list[str] = []
     next_action: str | None = None

@@ -165,6 +165,8 @@ def skip(ctx: Context, args: SkipArguments) -> Change[SkipPlan, SkipResult]:
         raise Error("precondition_failed", message, details=op.details(), suggest=op.next_actions[0])
     if not op.skip_drops:
         message = f"skipping would lose changes of {stopped.name}, and '{op.summary}' drops nothing"
+        if progress.todo[0].joins:
+            message = "a merge cannot be skipped, since that would lose all that it brings in"
         causes = [
             f"resolve the conflict and run `{op.next_actions[0]}`, or go back with `{op.next_actions[-1]}`"
         ]

@@ -11,6 +11,7 @@ from git_agentscm.git.repository import Repository
 from git_agentscm.series.model import (
     binding,
     current,
+    fixup_targets,
     operation,
     own_commits,
     patch_identity,
@@ -18,6 +19,7 @@ from git_agentscm.series.model import (
 )
 from git_agentscm.series.model.current import Current
 from git_agentscm.series.model.patch_arguments import Text
+from git_agentscm.series.model.record import Patch
 from git_agentscm.series.model.upstream import NewBase
 from git_agentscm.series.remote import published
 from git_agentscm.series.rewrite.steps.rebasing import RebaseJob
@@ -92,6 +94,8 @@ def prepare(ctx: Context, args: RebaseArguments) -> tuple[RebaseJob, Current | N
     if now and not merge:
         _mention_left_behind(ctx, now, target)
     autosquash = repo.enabled("rebase.autosquash") if args.autosquash is None else args.autosquash
+    if autosquash and not merge:
+        _mention_stray_fixups(ctx, patches)
     job = RebaseJob(
         target,
         now.binding.branch if now else refs.current_branch(repo) or "HEAD",
@@ -107,10 +111,18 @@ def prepare(ctx: Context, args: RebaseArguments) -> tuple[RebaseJob, Current | N
     return job, now
 
 
+def _mention_stray_fixups(ctx: Context, patches: list[Patch]) -> None:
+    targets = fixup_targets.of(patches)
+    if stray := [each.name for each in patches if fixup_targets.is_fixup(each) and each.id not in targets]:
+        ctx.notice("nothing_matched", f"Not folded in, as no earlier patch matches: {', '.join(stray[:10])}.")
+
+
 def _by_merge(args: RebaseArguments, usually: bool) -> bool:
     rewriting = [name for name in ("flatten", "autosquash", "restart") if getattr(args, name)]
     if rewriting and (args.merge or (usually and args.merge is None and not args.flatten)):
         advice = "" if args.merge else "; this fork merges upstream, and --no-merge would end that"
+        if rewriting == ["autosquash"] and not args.merge:
+            advice += "; `patch squash NAME` folds in a fixup and keeps the merges"
         raise invalid(rewriting[0], f"--{rewriting[0]} rewrites commits, and a merge does not{advice}")
     return usually and not args.flatten if args.merge is None else args.merge
 

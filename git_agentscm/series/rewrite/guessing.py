@@ -34,6 +34,8 @@ def way_through(ctx: Context, run: Replay, step: Step, *, ask_resolver: bool = F
         for each in (each for each in found if not each.candidates):
             alone = merge._replace(conflicts={each.path: each.stages})
             external.consult(repo, each, step.source.message, run.search_upstream(step, alone)(), ctx.stop)
+            if not each.candidates:
+                ctx.notice("resolver_failed", f"{each.path} stays open: {each.reason}.", paths=[each.path])
     complete = advice.overall(found) != "open"
     return Way(
         trees.edit(repo, merge.tree, advice.first_choices(found)) if complete else None,

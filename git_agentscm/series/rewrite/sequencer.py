@@ -16,6 +16,7 @@ from git_agentscm.git.repository import Repository
 from git_agentscm.series.checks import audit
 from git_agentscm.series.model import active_patch, record
 from git_agentscm.series.model.operation import (
+    PatchFate,
     RewriteProgress,
     SeriesJournal,
     SeriesOperation,
@@ -101,7 +102,6 @@ def conflict_error(repo: Repository, operation: SeriesOperation, unmerged: list[
     details.paths = unmerged or stopped.paths
     details.conflicting_commits = commits.summaries(repo, stopped.conflicting_commits)
     details.similar_commits = commits.summaries(repo, stopped.similar_commits)
-    place = f"{progress.place[0] + 1} of {sum(progress.place)}"
     causes = _deletions(repo, is_merge=stopped.is_merge)
     if operation.kind == "sync":
         causes.append(
@@ -111,14 +111,24 @@ def conflict_error(repo: Repository, operation: SeriesOperation, unmerged: list[
         causes = ["git has already staged a recorded resolution: check it with `git diff --cached`"]
     if progress.failed_checks:
         causes.append("every file has a suggestion, but the patch's checks do not pass with those")
-    where = f"on {progress.onto_name}" if operation.kind == "rebase" else f"in '{operation.summary}'"
     return Error(
         "operation_conflict",
-        f"{'the merge' if stopped.is_merge else 'patch'} {stopped.name} ({place}) conflicts {where}",
+        _headline(operation, progress, stopped),
         causes=causes,
         details=details,
         suggest=command_line("operation", "continue"),
     )
+
+
+def _headline(operation: SeriesOperation, progress: RewriteProgress, stopped: PatchFate) -> str:
+    if progress.todo[0].joins and progress.todo[0].words:
+        return f"the merge of {progress.onto_name} conflicts"
+    with_merges = any(each.is_merge for each in progress.done) or any(each.is_merge for each in progress.todo)
+    place = f"{'step ' if with_merges else ''}{progress.place[0] + 1} of {sum(progress.place)}"
+    where = f"on {progress.onto_name}" if operation.kind == "rebase" else f"in '{operation.summary}'"
+    if stopped.is_merge and not progress.todo[0].joins:
+        return f"what was changed in the merge {stopped.name} itself ({place}) conflicts {where}"
+    return f"{'the merge' if stopped.is_merge else 'patch'} {stopped.name} ({place}) conflicts {where}"
 
 
 def _deletions(repo: Repository, *, is_merge: bool) -> list[str]:

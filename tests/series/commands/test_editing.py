@@ -56,6 +56,25 @@ def test_split_by_paths_and_by_hunks(series):
     assert series.git("log", "-1", "--format=%an %B", "HEAD^") == "Ann Docs\n\nDownstream-Reason: Ours"
 
 
+def test_a_split_keeps_a_rename_together_and_takes_a_mode_apart_from_the_lines(series):
+    series.git("mv", "d", "moved")
+    (series.path / "c").chmod(0o755)
+    series.edit("c", {8: "x", 16: "y"}, "Mixed")
+    assert series.fails("invalid_request", "patch", "split", "mixed")["causes"][:4] == [
+        "  1  c, its mode",
+        "  2  c:8  -1 +1  x",
+        "  3  c:16  -1 +1  y",
+        "  4  d, renamed to moved",
+    ]
+    series.ok("patch", "split", "mixed", "moved", "-m", "Rename")
+    series.ok("patch", "split", "mixed", "--hunk", "3", "-m", "Sixteen")
+    assert series.git("show", "--format=", "--name-status") == "R100\td\tmoved"
+    assert series.git("show", "--format=", "--numstat", "--summary", "HEAD~2").split("\n") == [
+        "1\t1\tc",
+        " mode change 100644 => 100755 c",
+    ]
+
+
 def test_reword_keeps_the_name_and_the_trailers(series, monkeypatch):
     series.ok("patch", "edit", "patch-a", "--purpose", "Ours")
     series.ok("patch", "reword", "patch-a", "-m", "Better")

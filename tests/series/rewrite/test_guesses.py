@@ -210,3 +210,9 @@ def test_the_mark_follows_a_patch_that_plain_git_takes_to_another_series(near, t
     near.ok("resolve", "--reviewed", "patch-b")
     near.commit("More", {"more": "1\n"})
     near.ok("publish")
+
+
+def test_a_stop_says_that_the_resolver_failed(series):
+    series.upstream.edit("b", {3: "rival"}, "Upstream b")
+    series.git("config", "agentscm.resolver", "echo No licence; exit 3")
+    assert "the resolver exited with 3: No licence" in series.says("rebase", "--resolve", status=1)

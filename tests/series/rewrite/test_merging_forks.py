@@ -86,3 +86,13 @@ def test_the_series_keeps_to_the_way_that_was_last_chosen(series):
     series.ok("rebase", "--no-merge")
     assert series.touched("upstream/main..") == [["b"], ["c"]]
     assert series.ok("status")["method"] == "rebase"
+
+
+def test_a_patch_that_upstream_took_and_reverted_is_listed_as_undone(merging):
+    merging.upstream.edit("b", {3: "fork"}, "Patch b")
+    assert "upstream took patch-b\n" in merging.says("rebase")
+    assert [each["undone"] for each in merging.patches()] == [False, False]
+    merging.upstream.git("revert", "--no-edit", "HEAD")
+    merging.ok("rebase")
+    assert merging.git("diff", "--name-only", "upstream/main") == "a"
+    assert [each["undone"] for each in merging.patches()] == [False, True]

@@ -25,6 +25,7 @@ def resolve(out: Terminal, result: ConflictReport, verb: str = "Resolved") -> li
             f"{number} {status}" for status, number in Counter(f.status for f in result.files).items()
         )
         out.line(f"{count(len(result.files), 'file')} in conflict: {tally}.")
+        sides(out, result)
     for file in result.files:
         heading(out, file)
         for number, each in enumerate(file.hunks, 1):
@@ -37,6 +38,15 @@ def resolve(out: Terminal, result: ConflictReport, verb: str = "Resolved") -> li
 
 def resolve_plan(out: Terminal, plan: ResolvePlan) -> None:
     resolve(out, plan, "Would resolve")
+
+
+def sides(out: Terminal, result: ConflictReport) -> None:
+    if result.upstream_side == "theirs":
+        out.line(("dim", "Ours is this branch, and theirs is what is merged into it."))
+    else:
+        out.line(
+            ("dim", "Ours is upstream with what is applied so far, and theirs is the change being applied.")
+        )
 
 
 def heading(out: Terminal, file: ConflictedFile) -> None:

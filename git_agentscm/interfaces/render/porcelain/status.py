@@ -53,6 +53,8 @@ def status(out: Terminal, result: Status) -> lists.Hints:
     if result.fixups and result.method == "rebase":
         base = result.base_name or result.base[:12]
         hints.append((command_line("rebase", "--autosquash", "--onto", base), "to fold the fixups in"))
+    elif result.fixups:
+        hints.append((command_line("patch", "squash", "NAME"), "to fold a fixup in"))
     if result.guessed:
         return [*hints, *lists.REVIEW_GUESSES]
     if any(each.state in ("open", "uncertain") for each in result.submitted):

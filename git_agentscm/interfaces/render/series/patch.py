@@ -45,7 +45,7 @@ def patch_list(out: Terminal, result: PatchList) -> None:
     subjects = {merge.name: merge.subject for merge in result.merges}
     for topic, some in groupby(result.patches, lambda patch: patch.topic):
         if topic:
-            out.line(("cyan", f"topic {topic}"), ("dim", f"  {subjects[topic]}"))
+            out.line(("cyan", f"topic {topic}"), ("dim", f"  {subjects.pop(topic, 'continued')}"))
         for patch in some:
             out.line(
                 "  " if topic else "",
@@ -60,6 +60,7 @@ def patch_list(out: Terminal, result: PatchList) -> None:
                     "cyan",
                     f"  (upstream took it in {patch.upstream_commit[:10]})" if patch.upstream_commit else "",
                 ),
+                ("yellow", "  (undone: its files are as upstream has them)" if patch.undone else ""),
             )
     for merge in result.merges:
         if merge.name in result.guessed:

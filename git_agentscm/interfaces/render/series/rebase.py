@@ -52,6 +52,8 @@ def rebase_plan(out: Terminal, plan: RebasePlan) -> lists.Hints:
 
 def _summary(out: Terminal, plan: RebasePlan) -> None:
     conflicts = [each for each in (*plan.patches, *plan.merges) if each.fate == "conflict"]
+    if stopping := sum(merge.fate == "conflict" for merge in plan.merges):
+        out.line(f"{count(stopping, 'merge')} would conflict.")
     if answered := [each for each in conflicts if _is_answered(each)]:
         out.line(
             f"Of the conflicts, {len(answered)} can be settled by a suggestion or a recorded resolution."
@@ -96,9 +98,11 @@ def fates(
     whole = everything or len(patches) <= lists.SCREEN
     deciding = [each for each in patches if each.fate == "conflict" and not _is_answered(each)]
     out.gap()
+    begun = set()
     for topic, some in groupby(patches if whole else deciding, lambda patch: patch.topic):
         if topic:
-            out.line(("dim", f"topic {topic}"))
+            out.line(("dim", f"topic {topic}{', continued' if topic in begun else ''}"))
+            begun.add(topic)
         for patch in some:
             name = f"the merge {patch.name}" if patch.is_merge else patch.name
             out.line(
@@ -153,8 +157,11 @@ def rebase(out: Terminal, result: RebaseResult) -> lists.Hints:
         out.line(("bold", result.branch), f" is already on {target}.")
         return []
     kept = [patch for patch in result.patches if patch.new_commit]
-    ways = Counter(step.resolution for step in (*result.patches, *result.merges))
+    ways = Counter(step.resolution for step in (*result.patches, *result.merges) if step.new_commit)
     how = ", ".join(f"{ways[way]} {words}" for way, words in _WAYS if ways[way])
+    gone: dict[str, list[DroppedPatch]] = {"dropped": [], "disabled": [], "folded in": []}
+    for each in result.dropped_patches:
+        gone[{"disabled": "disabled", "squashed": "folded in"}.get(each.reason, "dropped")].append(each)
     if result.merged:
         out.line(f"Merged {target} into ", ("bold", result.branch), f"{f' ({how})' if how else ''}.")
         lists.labelled(out, "upstream took", [patch.name for patch in kept if patch.fate == "upstreamed"], 8)
@@ -165,7 +172,7 @@ def rebase(out: Terminal, result: RebaseResult) -> lists.Hints:
             if (number := sum(bool(each.new_commit) for each in result.merges))
             else []
         )
-        counts += [f"{len(result.dropped_patches)} dropped"] if result.dropped_patches else []
+        counts += [f"{len(some)} {label}" for label, some in gone.items() if some]
         out.line("Rebased ", ("bold", result.branch), f" onto {target}: {', '.join(counts)}.")
     if result.flattened_merges:
         rest = "".join(
@@ -173,8 +180,10 @@ def rebase(out: Terminal, result: RebaseResult) -> lists.Hints:
         )
         lists.labelled(out, "flattened", [count(result.flattened_merges, "merge") + rest])
     # Those that upstream took need no second look, so they come last.
-    dropped = sorted(result.dropped_patches, key=lambda patch: bool(patch.upstream_commit))
+    dropped = sorted(gone["dropped"], key=lambda patch: bool(patch.upstream_commit))
     lists.labelled(out, "dropped", [f"{patch.name}: {_why_dropped(patch)}" for patch in dropped], 10)
+    for label in ("disabled", "folded in"):
+        lists.labelled(out, label, [patch.name for patch in gone[label]], 10)
     lists.labelled(out, "topics gone", [merge.name for merge in result.merges if not merge.new_commit], 5)
     lists.labelled(out, "guessed", result.guessed, 10)
     lists.labelled(out, "also moved", result.moved_branches)
@@ -192,10 +201,5 @@ def rebase(out: Terminal, result: RebaseResult) -> lists.Hints:
 def _why_dropped(patch: DroppedPatch) -> str:
     if patch.upstream_commit:
         return f"upstream took it in {patch.upstream_commit[:10]}"
-    words = {
-        "skipped": "skipped",
-        "disabled": "disabled",
-        "squashed": "folded into its patch",
-        "guessed": "by a guess, nothing is left of it",
-    }
+    words = {"skipped": "skipped", "guessed": "by a guess, nothing is left of it"}
     return words.get(patch.reason, "nothing left to change")

@@ -161,5 +161,7 @@ def _owners(repo: Repository, now: Current, hunks: list[FileHunk]) -> Iterator[_
             makers = history.touching_paths(repo, series.tip, series.base, [hunk.path])
         if found := [places[commit] for commit in makers if commit in places]:
             yield _Owned(hunk, series.patches[max(found)])
+        elif any(commit in now.own.parents for commit in makers):
+            yield _Owned(hunk, None, "the last change there was made in a merge, and not in a patch")
         else:
             yield _Owned(hunk, None, f"no patch has changed {'these lines' if hunk.edit else 'this file'}")

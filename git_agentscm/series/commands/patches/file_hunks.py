@@ -13,13 +13,14 @@ from git_agentscm.resolve.edits import Edit
 
 
 class FileHunk(NamedTuple):
-    """Without an `edit` it is the whole file, which becomes `entry`: one that is new, deleted, binary or has
-    another mode.
+    """Without an `edit` it is the whole file, which becomes `entry`: one that is new, deleted or binary.
+    With `is_mode`, only its mode changes.
     """
 
     path: str
     edit: Edit | None
     entry: Entry | None
+    is_mode: bool = False
 
     @property
     def line(self) -> int | None:
@@ -31,7 +32,9 @@ def between(repo: Repository, commit: str, tree: str) -> list[FileHunk]:
     for path in (change.path for change in diffs.between(repo, old_tree, tree)):
         old, new = (trees.entry_at(repo, each, path) for each in (old_tree, tree))
         texts = [repo.objects.read(each.oid) for each in (old, new) if each and each.mode.startswith("100")]
-        if old and new and old.mode == new.mode and texts and not any(b"\0" in text for text in texts):
+        if old and new and len(texts) == 2 and not any(b"\0" in text for text in texts):
+            if old.mode != new.mode:
+                found.append(FileHunk(path, None, old._replace(mode=new.mode), is_mode=True))
             found += [FileHunk(path, edit, new) for edit in edits.between(*map(lines_of, texts))]
         else:
             found.append(FileHunk(path, None, new))
@@ -41,13 +44,12 @@ def between(repo: Repository, commit: str, tree: str) -> list[FileHunk]:
 def applied(repo: Repository, commit: str, hunks: Iterable[FileHunk]) -> str:
     """The tree of `commit` with these hunks."""
     tree, changes = commits.tree_of(repo, commit), dict[str, Entry | None]()
-    for path, group in groupby(
-        sorted(hunks, key=lambda hunk: (hunk.path, hunk.line)), lambda hunk: hunk.path
-    ):
-        own, old = list(group), trees.entry_at(repo, tree, path)
-        changes[path] = own[0].entry
-        if old and own[0].edit:
-            lines = lines_of(repo.objects.read(old.oid))
-            new = edits.applied(lines, [hunk.edit for hunk in own if hunk.edit], 0, len(lines))
-            changes[path] = old._replace(oid=repo.objects.write("blob", b"".join(new)))
+    in_order = sorted(hunks, key=lambda hunk: (hunk.path, hunk.line or 0))
+    for path, group in groupby(in_order, lambda hunk: hunk.path):
+        own = list(group)
+        changes[path] = start = trees.entry_at(repo, tree, path) if own[0].edit else own[0].entry
+        if start and (some := [hunk.edit for hunk in own if hunk.edit]):
+            lines = lines_of(repo.objects.read(start.oid))
+            new = edits.applied(lines, some, 0, len(lines))
+            changes[path] = start._replace(oid=repo.objects.write("blob", b"".join(new)))
     return trees.edit(repo, tree, changes)

@@ -2,26 +2,28 @@ from typing import Any, Literal
 
 from git_agentscm import __version__
 from git_agentscm.core.command import Context, NoArguments
-from git_agentscm.git import commits, diffs
+from git_agentscm.git import commits, diffs, trees
+from git_agentscm.git.repository import Repository
 from git_agentscm.series.generated import documents
 from git_agentscm.series.model import active_patch, current, metadata, operation, shape
 from git_agentscm.series.model.active_patch import ActivePatch, SelectedPatch
 from git_agentscm.series.model.metadata import PatchInfo
 from git_agentscm.series.model.patch_arguments import PatchTarget
-from git_agentscm.series.model.record import DisabledPatch, Patch
+from git_agentscm.series.model.record import DisabledPatch, Patch, Series
 from git_agentscm.store import cache
 from git_agentscm.store.model import Model, Oid
 
 
 class ListedPatch(PatchInfo, Patch):
     """`topic` names the merge that brings it in. In a fork that merges, `upstream_commit` is where upstream
-    has taken it.
+    has taken it, and otherwise it is `undone` if merges or later patches have left its files as upstream's.
     """
 
     active: bool
     topic: str | None
     guessed: bool
     upstream_commit: Oid | None
+    undone: bool
 
 
 class PatchList(Model):
@@ -71,6 +73,7 @@ def list_(ctx: Context, args: NoArguments) -> PatchList:
         {guess.patch for guess in series.guesses},
         _takers(ctx, now),
     )
+    undone = _undone(ctx.repo, now.series) - takers.keys() if now.own.merges_upstream else set()
     return PatchList(
         merges=list(graph.merges.values()),
         guessed=series.guessed,
@@ -85,6 +88,7 @@ def list_(ctx: Context, args: NoArguments) -> PatchList:
                 topic=topics.get(patch.id),
                 guessed=patch.id in guessed,
                 upstream_commit=takers.get(patch.commit),
+                undone=patch.commit in undone,
             )
             for patch, about in zip(
                 series.patches, metadata.of(ctx.repo, series, series.patches), strict=True
@@ -105,6 +109,19 @@ def _takers(ctx: Context, now: current.Current) -> dict[str, str]:
     if not known or known[0] != key:
         cache.write(ctx.repo, "taken", known := [key, upstream_merge.taken_so_far(ctx.repo, now.own)])
     return dict(known[1])
+
+
+def _undone(repo: Repository, series: Series) -> set[str]:
+    """A file that is gone from both may only have been renamed, and so tells nothing."""
+    base, tip = (commits.tree_of(repo, each) for each in (series.base, series.tip))
+
+    def is_upstreams(path: str) -> bool:
+        return (entry := trees.entry_at(repo, tip, path)) is not None and entry == trees.entry_at(
+            repo, base, path
+        )
+
+    changed = diffs.changed_paths(repo, [patch.commit for patch in series.patches])
+    return {commit for commit, paths in changed.items() if paths and all(map(is_upstreams, paths))}
 
 
 def show(ctx: Context, args: PatchTarget) -> PatchShow:

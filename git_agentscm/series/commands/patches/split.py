@@ -6,7 +6,7 @@ from pydantic import Field
 
 from git_agentscm.core import globs
 from git_agentscm.core.command import Change, Cli, Committing, Context
-from git_agentscm.git import commits, messages
+from git_agentscm.git import commits, diffs, messages
 from git_agentscm.git.checkout import paths
 from git_agentscm.git.errors import Error, command_line, invalid
 from git_agentscm.git.repository import Repository
@@ -66,7 +66,7 @@ def split(ctx: Context, args: SplitArguments) -> Change[SplitPlan, SplitResult]:
     restack.refuse_bookkeeping(now.series, patch)
     whole = commits.read(repo, patch.commit)
     hunks = file_hunks.between(repo, whole.parents[0], whole.tree)
-    chosen = _chosen(repo, args, hunks)
+    chosen = _chosen(repo, args, hunks, diffs.renames(repo, whole.parents[0], whole.tree))
     if not (args.message or "").strip():
         raise invalid("message", "the new patch needs a message: give it with -m")
     if args.name:
@@ -102,7 +102,10 @@ def split(ctx: Context, args: SplitArguments) -> Change[SplitPlan, SplitResult]:
     )
 
 
-def _chosen(repo: Repository, args: SplitArguments, hunks: list[FileHunk]) -> list[FileHunk]:
+def _chosen(
+    repo: Repository, args: SplitArguments, hunks: list[FileHunk], renames: dict[str, str]
+) -> list[FileHunk]:
+    """Either name of a renamed file stands for both."""
     numbers = {int(number) for given in args.hunk for number in given.split(",")}
     problem = None
     for given in args.paths:
@@ -110,6 +113,9 @@ def _chosen(repo: Repository, args: SplitArguments, hunks: list[FileHunk]) -> li
         found = {number for number, hunk in enumerate(hunks, 1) if named(hunk.path)}
         problem = problem if found else f"{args.patch} changes nothing in {given}"
         numbers |= found
+    picked = {hunk.path for number, hunk in enumerate(hunks, 1) if number in numbers}
+    moving = {path for pair in renames.items() if picked.intersection(pair) for path in pair}
+    numbers |= {number for number, hunk in enumerate(hunks, 1) if hunk.path in moving}
     if unknown := numbers - set(range(1, len(hunks) + 1)):
         problem = f"{args.patch} has no hunk {min(unknown)}"
     elif not problem and len(numbers) in (0, len(hunks)):
@@ -119,13 +125,17 @@ def _chosen(repo: Repository, args: SplitArguments, hunks: list[FileHunk]) -> li
             else "say which paths or hunks to split off"
         )
     if problem:
-        rows = [f"{number:3}  {_described(hunk)}" for number, hunk in enumerate(hunks[:200], 1)]
+        rows = [f"{number:3}  {_described(hunk, renames)}" for number, hunk in enumerate(hunks[:200], 1)]
         again = command_line("patch", "split", args.patch, "--hunk", "N", "-m", "MESSAGE")
         raise Error("invalid_request", problem, causes=rows, suggest=again)
     return [hunks[number - 1] for number in sorted(numbers)]
 
 
-def _described(hunk: FileHunk) -> str:
+def _described(hunk: FileHunk, renames: dict[str, str]) -> str:
+    if hunk.path in renames:
+        return f"{hunk.path}, renamed to {renames[hunk.path]}"
+    if hunk.is_mode:
+        return f"{hunk.path}, its mode"
     if not hunk.edit:
         return f"{hunk.path}, as a whole"
     start, end, new = hunk.edit
