@@ -17,7 +17,7 @@ _MARKED_HUNK = rb"(?ms)^(<{3,}) [^\n]*\n(.*?)(?:^\|{3,} [^\n]*\n.*?)?^={3,}\r?\n
 
 
 class Parties(NamedTuple):
-    """The commits of a stop, as far as git has noted them. `fork` is where the two histories part."""
+    """The commits of a stop, as far as git has noted them. Causes are looked for back to `fork`."""
 
     ours: str | None
     theirs: str | None = None
@@ -32,13 +32,15 @@ def parties(repo: Repository) -> Parties:
     for name in ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "REBASE_HEAD"):
         if not ours or not (found := repo.objects.info(f"{name}^{{commit}}")):
             continue
-        commit, fork = commits.read(repo, found.oid), history.common_ancestor(repo, [ours, found.oid])
+        commit = commits.read(repo, found.oid)
         parent = next(iter(commit.parents), None)
         if name == "MERGE_HEAD" or len(commit.parents) > 1:
+            fork = history.common_ancestor(repo, [ours, found.oid])
             return Parties(ours, commit.oid, fork, fork, name == "MERGE_HEAD")
         if name == "REVERT_HEAD":
             return Parties(ours, parent, commit.oid, commit.oid, reverted=commit.oid)
-        return Parties(ours, commit.oid, parent, fork)
+        # Its parent ends a search as a merge base would, which can take seconds to find.
+        return Parties(ours, commit.oid, parent, parent)
     return Parties(ours)
 
 
