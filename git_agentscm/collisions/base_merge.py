@@ -49,7 +49,7 @@ class MergeFailure(NamedTuple):
     message: str
 
 
-_LATE = MergeFailure("timeout", "the time was up before it was looked at")
+_LATE = MergeFailure("timeout", "the scan timed out before reaching it")
 
 
 class BaseMerger:

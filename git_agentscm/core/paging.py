@@ -41,7 +41,9 @@ def cut(
     keys = list(every)
     if cursor is not None:
         if cursor not in every:
-            raise invalid(field, f"{field} must come from the page before, and its item is gone")
+            raise invalid(
+                field, f"{field} is not from the previous page, or the item it names no longer exists"
+            )
         keys = keys[keys.index(cursor) + 1 :]
     found = list(islice((key for key in keys if wanted(every[key])), limit + 1))
     shown, more = found[:limit], len(found) > limit

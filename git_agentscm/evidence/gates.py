@@ -147,7 +147,7 @@ def _in_words(state: State, assurance: Assurance | None, required: Assurance) ->
         "passed": "has passed",
         "failed": "has failed on this content",
         "insufficient": f"has a pass that is {assurance}, and needs one that is {required}",
-        "incomplete": "has a run that did not finish, or proves nothing of a fresh checkout",
+        "incomplete": "has a run that did not finish, or whose files were not those of a fresh checkout",
         "stale": "was run with another command or set-up than the policy declares",
         "missing": "has not been checked on this content",
     }[state]

@@ -227,12 +227,12 @@ class Runner:
         if self.signs and report.assurance != "signed":
             self._once(
                 "signer_unknown",
-                "Your key is not among the target's gates.signers, so its signature counts for nothing.",
+                "Your key is not among the target's gates.signers, so gates ignore its signature.",
             )
         if end.coverage == "partial":
             self._once(
                 "coverage_partial",
-                "The checkout is sparse, or a submodule has changes, so this satisfies no gate. Use --rev.",
+                "The checkout is sparse, or a submodule has changes, so gates ignore this run. Use --rev.",
             )
         return report
 
@@ -322,5 +322,5 @@ def _problem(job: Job, ran: Execution) -> str:
     }[how]
     if ran.outcome == "source_changed":
         advice = "" if job.commit or job.check.isolated else "; ignore what it writes, or set isolated = true"
-        return f"{ending}, but these files changed meanwhile, so that proves nothing{advice}"
+        return f"{ending}, but files changed while it ran, so the run does not count{advice}"
     return f"was not run: its set-up {ending}" if ran.outcome == "setup_failed" else ending

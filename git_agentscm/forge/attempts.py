@@ -86,7 +86,7 @@ def submit(ctx: Context, me: str, known: PublicationLog, offer: Offer) -> tuple[
             if (earlier.manifest.head, earlier.manifest.title) != (offer.manifest.head, offer.manifest.title):
                 ctx.notice(
                     "request_not_updated",
-                    "It is as the earlier attempt left it. Run this again to update it.",
+                    "An earlier attempt opened it. Run this again to update it.",
                 )
             return adopted, "adopted"
         found = None
@@ -129,7 +129,7 @@ def _update(
     except Error as error:
         ctx.notice(
             "request_not_updated",
-            f"The branch is pushed, and the request's text may be old: {error.message}.",
+            f"The branch is pushed, but the request's text was not updated: {error.message}.",
         )
     return result, "unchanged" if manifest == was and offer.words is None else "updated"
 

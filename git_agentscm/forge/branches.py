@@ -28,7 +28,7 @@ def refuse_strangers(
         raise Error(
             "remote_advanced",
             f"{remote}/{branch} has {count(len(lost), 'commit')} that this push would erase",
-            causes=["nothing was pushed; take them in, or use another branch"],
+            causes=["nothing was pushed; pull those commits, or use another branch"],
             details=RemoteDetails(
                 remote, refs.HEADS + branch, None, there, commits=commits.summaries(repo, lost[:50])
             ),

@@ -253,7 +253,7 @@ def abandon(ctx: Context, args: OneArguments) -> Change[ShownPlan, Shown]:
     if found.state not in ("uncertain", "closed", "abandoned"):
         raise Error(
             "precondition_failed",
-            f"{found.id} is {found.state}; only an uncertain or closed one is abandoned",
+            f"{found.id} is {found.state}; only an uncertain or closed request can be abandoned",
         )
 
     def apply() -> Shown:

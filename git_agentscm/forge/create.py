@@ -152,7 +152,7 @@ def create(ctx: Context, args: RequestCreateArguments) -> Change[OfferPlan, Offe
         raise Error("not_found", f"{site.remote} has no branch {base}; name the base with --base")
     bound = binding.of_branch(repo, branch)
     if bound and there not in (None, head) and published.last_exchanged(repo, bound):
-        message = f"{branch} carries a published series, which goes out with its record"
+        message = f"{branch} carries a series, so it is pushed by `publish`"
         raise Error("precondition_failed", message, suggest=command_line("publish"))
     tree = commits.tree_of(repo, head)
     own = history.walk(repo, [head], [aim.commit], "--no-merges") if aim else [head]

@@ -126,7 +126,7 @@ def find(repo: Repository, branch: str | None, given: str | None = None) -> Site
 
 
 def _unknown(remote: str, name: str, example: str, *causes: str) -> Error:
-    message = f"the URL of {remote} does not tell the forge's {name}"
+    message = f"the URL of {remote} does not show the forge's {name}"
     suggest = git_command("config", f"{SETTINGS}.{name}", example)
     return Error("forge_unknown", message, causes=list(causes), suggest=suggest)
 

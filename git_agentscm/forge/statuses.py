@@ -23,7 +23,7 @@ class StatusVerdict(NamedTuple):
     description: str
 
 
-WITHDRAWN = StatusVerdict("pending", "The gates no longer speak for this commit.")
+WITHDRAWN = StatusVerdict("pending", "The earlier result of the gates is out of date.")
 
 
 class PostedStatus(NamedTuple):

@@ -281,6 +281,6 @@ def _moved(ctx: Context, done: Done) -> dict[str, object]:
     if queue.landed and not done.place.remote and done.place.old not in (None, queue.start):
         name = queue.authority.name
         ctx.notice(
-            "base_moved", f"{name} was behind {queue.authority.remote}/{name}, so the landing is on that."
+            "base_moved", f"{name} was behind {queue.authority.remote}/{name}, so it landed on top of that."
         )
     return dict(moved) | (dict(done.effects) if ctx.planning else {})

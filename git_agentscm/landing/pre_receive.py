@@ -44,7 +44,7 @@ class Push:
         old, new = self._moves[ref]
         if ref in (*self._names(EVIDENCE), *self._names(REVIEWS), *self._names(unions.PUBLICATIONS)):
             grows = not old or (new and unions.union(self._repo, ref, old, new) == new)
-            return [] if grows else ["its records can only be added to"]
+            return [] if grows else ["its records may be added to, but not changed or removed"]
         if ref in self._names(MEMORY):
             return self._of_memory(old, new)
         ours = ref.startswith(tuple(f"{prefix}/" for prefix in self._prefixes))

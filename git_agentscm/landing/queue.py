@@ -131,7 +131,7 @@ class Queue:
             next_action = next_action or self._way_out(entry)
             message += ", once those before it have landed" if self.landed else ""
         elif self._changes_its_gate(hopeful, why):
-            message += "; it changes that gate, but the target's policy is the one that judges"
+            message += "; it changes that gate, but it is judged by the target's policy"
             next_action = command_line("land", entry.name, "--override", "REASON")
         return Refused(
             branch=entry.name,

@@ -18,7 +18,7 @@ from git_agentscm.review.state import Review
 
 _WHY_NOT = {
     "void": "was given for other content",
-    "spent": "was used up when this change landed before",
+    "spent": "no longer counts, since this change has landed once before",
     "own": "is an author's",
     "not_maintainer": "is not signed by a listed maintainer",
 }
@@ -55,7 +55,7 @@ def require(
             stale.append(f"; the branch has changed since, and `{whole}` lands just what was approved")
         raise SetAside("review_required", has + "".join(dict.fromkeys(stale[-3:])), look)
     if needed and not rules.keep_after_rebase and any(authority.tree(e.base) != before for e in landing):
-        problem = f"{review.id} was approved on another state of {authority.name}, and the policy minds that"
+        problem = f"{review.id} was approved before {authority.name} moved, and needs a new approval"
         raise SetAside("review_differs", problem, command_line("draft", "reconcile", landing[0].draft))
     as_reviewed = approvals.replayed(authority, landing, before) == after
     if needed and not as_reviewed:

@@ -120,7 +120,7 @@ class Builder:
             rebase = git_command("rebase", "--onto", name, fork[:12], part.branch or entry.name)
             raise SetAside(
                 "cannot_merge",
-                f"it is built on an earlier state of the series on {name}, and would bring that back",
+                f"it is based on an old version of the series on {name}, and would bring that back",
                 command_line("draft", "reconcile", part.draft) if part.draft else rebase,
             )
 

@@ -84,7 +84,7 @@ class LeaseAuthority:
 
         return Error(
             "lease_unknown",
-            f"the leases on {self.remote} {what}, so it is unknown who holds what",
+            f"the leases on {self.remote} {what}, so no lease could be checked",
             causes=cause.causes or [cause.message],
             details=RemoteDetails(str(self.remote), REF),
             retryable=cause.retryable,

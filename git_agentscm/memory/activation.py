@@ -117,7 +117,8 @@ def activate(ctx: Context, args: ActivateArguments) -> Activation:
 def _held(state: str | None) -> dict[str, str]:
     if state and not re.fullmatch(rf"1(\.{_ENTRY})*", state):
         raise invalid(
-            "state", "state must be a `next_state` of `memory activate`; without one, all is sent anew"
+            "state",
+            "state must be a `next_state` of `memory activate`; without one, every section is sent again",
         )
     return dict(re.findall(_ENTRY, state or ""))
 

@@ -81,6 +81,6 @@ def _download(ctx: Context, model: str, files: tuple[str, ...]) -> Path:
     except (OSError, ValueError) as error:
         causes = [*str(error).strip().splitlines()[:3], "--model takes a folder too"]
         raise Error(
-            "not_found", f"{model} is no folder, and could not be downloaded", causes=causes
+            "not_found", f"{model} is not a folder, and could not be downloaded", causes=causes
         ) from None
     return first.parent

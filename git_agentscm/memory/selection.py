@@ -49,7 +49,7 @@ def select(ctx: Context, args: MemorySelectArguments) -> Change[DocumentSelectio
     added, removed = globs.checked(args.add, "add"), globs.checked(args.remove, "remove")
     if absent := [each for each in removed if each not in (before or ())]:
         listed = ", ".join(before or ()) or "nothing"
-        raise invalid("remove", f"{absent[0][:200]} is no entry of `use`, which has {listed}")
+        raise invalid("remove", f"{absent[0][:200]} is not an entry of `use`, which has {listed}")
     every = view.read(ctx, Viewing(identity=None, published=False)).every if added else {}
     for each in added:
         if each not in every and not any(map(globs.matcher([each]), (one.path for one in every.values()))):

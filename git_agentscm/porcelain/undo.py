@@ -30,7 +30,7 @@ def undo(ctx: Context, args: UndoArguments) -> Change[UndoPlan, UndoResult]:
     if not (entry := _choose(repo, args.operation)):
         if not current.bound(repo):
             error = current.not_initialized(repo)
-            error.causes.append("nor was anything landed from this worktree, so there is nothing to undo")
+            error.causes.append("and nothing was landed from this worktree, so there is nothing to undo")
             raise error
         return of_series.undo(ctx, args)
     *beside, moved = entry.ref_updates  # The target moves last.

@@ -136,7 +136,7 @@ class Adviser:
         advice.answers = [lines.merge(text, number) for number in range(len(text.hunks))]
         answers = [answer for answer in advice.answers if answer]
         if not text.hunks and not already:
-            advice.reason = "its lines merge, and the conflict is about its name or its place"
+            advice.reason = "its lines merge cleanly, and the conflict is about its path"
         elif len(answers) == len(text.hunks) and (first := self.assemble(advice, answers)):
             advice.candidates = [
                 first._replace(rules=rules.boldest_first(frozenset({*first.rules, *already})))
@@ -185,7 +185,7 @@ def _obstacle(repo: Repository, path: str, stages: Stages, unmergeable: Collecti
     if not all(mode.startswith("100") for mode in modes):
         return "it is a symbolic link"
     if len(stages) == 1 or real_path(path) != path:
-        return "the two sides disagree about its name or its place"
+        return "the two sides disagree about its path"
     if BASE not in stages and len(modes) > 1:
         return "both sides added it, and only one made it executable"
     if any((info := repo.objects.info(entry.oid)) and info.size > MAX_BYTES for entry in stages.values()):

@@ -20,7 +20,7 @@ def require_open(review: Review) -> None:
 
 def refuse_rivals(log: ReviewLog, review: Review) -> None:
     if len(review.submissions) > 1:
-        message = f"{review.id} was submitted in several clones at once, and its author must do so again"
+        message = f"{review.id} was submitted in several clones at once, so its author must submit it again"
         raise Error("version_conflict", message, suggest=command_line("review", "resubmit", review.id))
     for draft in review.drafts:
         draft_revisions.refuse_rivals(log.authority_of(review), draft)

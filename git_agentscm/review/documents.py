@@ -120,7 +120,7 @@ class MemoryContent:
         for path, (entry, size) in news.items():
             problem = problem_with(path) if entry else None
             if entry and (problem or entry.mode != trees.FILE or size > MAX_BYTES):
-                problem = problem or f"is no plain file of at most {MAX_BYTES} bytes"
+                problem = problem or f"is not a plain file of at most {MAX_BYTES} bytes"
                 raise documents.damaged(where, f"{path[:200]} {problem}")
         added = [path for path in news if path not in found]
         found = {

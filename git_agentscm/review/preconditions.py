@@ -107,7 +107,7 @@ class Expectations:
         if expected := given or self.seen(subject, fact) or (self._ctx.command_line and unseen):
             return expected
         if self._ctx.command_line:
-            raise invalid(field, "you have not been shown what this would act on; look at it first", look)
+            raise invalid(field, "you have not looked at its current version yet; show it first", look)
         raise invalid(field, f"{field} is required")
 
 

@@ -97,7 +97,7 @@ def tree(
             raise invalid("resolved_state", f"{candidate.id} is clean, and takes no resolved state")
         return merged
     if states is not None and how:
-        raise invalid("resolved_state", "give either a resolved state, or a way to arrive at one")
+        raise invalid("resolved_state", "give a resolved state, or an option that produces one, but not both")
     if how:
         edits = _decided(authority, candidate, how)
     elif states is not None:
@@ -137,7 +137,7 @@ def _stated(
     key, item = found or (content.key_for(str(path), f"{candidate.id} {path}"), None)
     if not state.exists:
         if state.content:
-            raise invalid("resolved_state", f"{path or key} is not to exist, so it cannot have content")
+            raise invalid("resolved_state", f"{path or key} is marked as deleted, so it cannot have content")
         return key, None
     place = path or (item.path if item else "")
     if state.content:
@@ -258,7 +258,7 @@ def _refuse_markers(repo: Repository, candidate: Candidate, edits: dict[str, Con
             "invalid_request",
             "the resolved state still has conflict markers",
             details=PathDetails(left),
-            causes=[f"your edits are kept in {os.fspath(kept)}, and the same command takes them up again"]
+            causes=[f"your edits are kept in {os.fspath(kept)}; run this again to continue with them"]
             if kept.exists()
             else [],
         )

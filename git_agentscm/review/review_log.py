@@ -112,7 +112,7 @@ class ReviewLog:
         draft = Draft(key, usable, frozenset(k for k, e in usable.items() if not self._has(e.base, e.head)))
         whole = first.kind == "created" and draft.at_hand
         if len(usable) < len(some) or not whole:
-            self.unreadable[f"{DRAFTS}/{key}/"] = "it has no beginning, or names a missing commit"
+            self.unreadable[f"{DRAFTS}/{key}/"] = "its first event is missing, or it names a missing commit"
         # Of a repository that shares its memory, the branches are none of ours.
         if whole and not (self.home.repository and first.authority != MEMORY):
             self._drafts[key] = draft
@@ -134,7 +134,7 @@ class ReviewLog:
         review = Review(key, usable, frozenset(absent))
         whole = review.submissions and len({event.authority for event in usable.values()}) == 1
         if len(usable) < len(some) or not whole:
-            self.unreadable[f"{REVIEWS}/{key}/"] = "it has no beginning, or names a missing draft"
+            self.unreadable[f"{REVIEWS}/{key}/"] = "its first event is missing, or it names a missing draft"
         if whole:
             self._link(review)
 

@@ -75,7 +75,7 @@ def read(
         ):
             blobs[path] = oid
         else:
-            log.unreadable[path] = f"it is not named as an event is, or has more than {MAX_BYTES} bytes"
+            log.unreadable[path] = f"its name is not that of an event, or has more than {MAX_BYTES} bytes"
     for path, content in zip(blobs, repo.objects.read_many(list(blobs.values())), strict=True):
         _, subject, key = path.removesuffix(".json").split("/")
         for line in content.splitlines():

@@ -83,7 +83,7 @@ def send(remote: Remote, parcel: Parcel) -> None:
     if unmeant := strays(remote, parcel):
         raise Error(
             "publication_rejected",
-            f"this push would take {unmeant[0][:10]} to {remote.name}, which was not meant for it",
+            f"this push would take {unmeant[0][:10]} to {remote.name}, which should not be sent there",
             causes=["nothing was pushed"],
         )
     _run_hook(remote, parcel)
@@ -176,7 +176,7 @@ def _find_out(remote: Remote, updates: Sequence[Swap], reply: PushReply) -> None
         raise Error(
             "publication_uncertain",
             f"the push failed and {name} no longer answers, so it may or may not have arrived",
-            causes=[*said, "the same command finds out, and is safe either way"],
+            causes=[*said, "run the same command again to find out; that is safe either way"],
             details=details,
             retryable=error.retryable,
         ) from None

@@ -61,7 +61,7 @@ def read(repo: Repository, ref: str, commit: str | None) -> list[StoredSnapshot]
             return entries
     except TypeError:
         pass
-    raise documents.damaged(ref, f"{_FILE} has an entry that is no snapshot")
+    raise documents.damaged(ref, f"{_FILE} has an entry that is not a snapshot")
 
 
 def write(repo: Repository, some: list[StoredSnapshot]) -> str:

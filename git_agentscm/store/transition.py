@@ -104,7 +104,7 @@ def under_way(journal: Journal[Any]) -> Iterator[None]:
             error.code,
             f"the {journal.operation.kind} of {journal.operation.branch} is not finished: {error.message}",
             details=error.details,
-            causes=[*error.causes, f"once that is mended, {ways}; your uncommitted work is kept"],
+            causes=[*error.causes, f"once that is fixed, {ways}; your uncommitted work is kept"],
             suggest=back if aborting else on,
         ) from None
 

@@ -406,10 +406,10 @@ def _refs(repo: Repository, args: Reporting, work: Work) -> list[str] | None:
     for ref in args.source_refs:
         cited = re.fullmatch(r"event:([0-9a-f]{8}-[0-9]+)", ref)
         if cited and cited[1] not in {each.id for each in conversations.events_of(repo, work.id)}:
-            raise invalid("source_refs", f"{ref} is no event of this work's conversation")
+            raise invalid("source_refs", f"{ref} is not an event of this work's conversation")
         found = re.fullmatch(r"version:([0-9]{1,9})", ref)
         if ref.startswith("version:") and not (found and 1 <= int(found[1]) <= len(work.applied)):
             raise invalid(
-                "source_refs", f"{ref} is no earlier version of this work, which has {len(work.applied)}"
+                "source_refs", f"{ref} is not an earlier version of this work, which has {len(work.applied)}"
             )
     return args.source_refs

@@ -67,7 +67,7 @@ def _resolved(name: str, workflow: _Workflow, checks: dict[str, Check]) -> Workf
         if (check := step.check or key) not in checks:
             raise policy.invalid(f"{where}.{key}: there is no [checks.{check}]")
         if unknown := [need for need in step.needs if need not in workflow.steps]:
-            raise policy.invalid(f"{where}.{key} needs {unknown[0]}, which is no step of it")
+            raise policy.invalid(f"{where}.{key} needs {unknown[0]}, which is not one of its steps")
         steps[key] = WorkflowStep(
             name=key, check=check, needs=step.needs, optional=step.optional, definition=checks[check]
         )

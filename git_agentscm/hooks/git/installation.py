@@ -17,7 +17,7 @@ _MARK = b"Installed by `git agentscm hook install`"
 def folder(repo: Repository) -> Path:
     found = Path(os.path.normpath(repo.git_path("hooks")))
     if found.exists() and not found.is_dir():
-        message = f"core.hooksPath is {found}, which is no folder, so git runs no hooks"
+        message = f"core.hooksPath is {found}, which is not a folder, so git runs no hooks"
         raise Error("precondition_failed", message, suggest="git config --show-origin core.hooksPath")
     return found
 

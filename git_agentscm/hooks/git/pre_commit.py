@@ -25,7 +25,7 @@ def alerts(repo: Repository) -> Iterator[Alert]:
     try:
         levels = policy.hooks(repo)
     except Error as error:
-        yield Alert(False, error.message, ["until it is mended, this hook only warns"])
+        yield Alert(False, error.message, ["until it is fixed, this hook only warns"])
         levels = {}
     if not (staged := worktree.staged_paths(repo)):
         return

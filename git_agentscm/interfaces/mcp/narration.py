@@ -11,7 +11,7 @@ from git_agentscm.interfaces.protocol.envelope import Problem
 Data = dict[str, Any]
 _ADVICE = {
     "lease_held": "Someone else holds one of these paths, and no lease was taken.",
-    "lease_unknown": "It is unknown who holds what; do not take that for nobody.",
+    "lease_unknown": "The leases could not be read. Do not assume that the paths are free.",
     "check_failed": "A check did not pass.",
     "invalid_request": "An argument cannot be used.",
     "not_initialized": "This branch carries no patch series; commit as usual.",

@@ -14,8 +14,8 @@ COUNTING = ("current", "rebased")
 _REMARKS = {
     "current": "",
     "rebased": ", before a pure rebase",
-    "void": "; void, as the change has been edited or moved",
-    "own": "; does not count, as an author's",
+    "void": "; no longer counts, since the change was edited or moved",
+    "own": "; does not count, since it is by an author",
     "not_maintainer": "; does not count, as no listed maintainer signed it",
 }
 
@@ -107,7 +107,7 @@ def aftermath(out: Terminal, moved: "Moved", *, done: bool) -> lists.Hints:
             for e in moved.released_leases
         ),
         *(
-            [f"Built again {count(moved.rebuilds, 'time')}, as someone else was first."]
+            [f"Built again {count(moved.rebuilds, 'time')}, because the target moved meanwhile."]
             if moved.rebuilds
             else []
         ),

@@ -20,7 +20,7 @@ Hints = list[tuple[str, str]]
 SCREEN = 20
 REVIEW_GUESSES = [
     (command_line("range-diff", "--guessed"), "to read the guesses"),
-    (command_line("resolve", "--reviewed", "--all"), "once you have, so that they can be published"),
+    (command_line("resolve", "--reviewed", "--all"), "after reading them, so that they can be published"),
 ]
 
 

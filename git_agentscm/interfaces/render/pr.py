@@ -88,7 +88,11 @@ def _facts(out: Terminal, found: RequestDetail) -> lists.Hints:
         out,
         "commit",
         found.head[:10]
-        + (f"; the forge has {str(found.forge_head)[:10]}, which this is not about" if moved else ""),
+        + (
+            f"; the forge has {str(found.forge_head)[:10]}, which this evidence does not cover"
+            if moved
+            else ""
+        ),
     )
     lists.labelled(out, "evidence", list(map(_evidence, found.evidence)) or ["none"])
     lists.text(out, "reason", found.reason)
@@ -99,12 +103,12 @@ def _facts(out: Terminal, found: RequestDetail) -> lists.Hints:
     if found.state == "uncertain":
         return [
             (command_line("pr", "recover", found.id), "to search the forge for it"),
-            (command_line("pr", "abandon", found.id), "to allow another, if you see none there"),
+            (command_line("pr", "abandon", found.id), "to allow a new request, if the forge has none"),
         ]
     if found.purpose == "proposal" and found.state == "open":
         return [(command_line("pr", "promote", "--expect", found.head[:12]), "once it has been reviewed")]
     return (
-        [(command_line("pr", "abandon", found.id), "to allow another for this commit")]
+        [(command_line("pr", "abandon", found.id), "to allow a new request for this commit")]
         if found.state == "closed"
         else []
     )
@@ -130,7 +134,7 @@ def _external(out: Terminal, found: External) -> None:
         "incomplete": "only some of its runs could be read",
         "observed": "no run or deployment was found, which is not a success"
         if not found.ci and not found.deployments
-        else "these came after it, and are no evidence for it",
+        else "these ran after the merge, and do not count as evidence",
     }[found.state]
     lists.text(out, "merged as", f"{found.merge_commit[:10]}; {said}")
     lists.labelled(out, "runs", [f"{run.outcome:<10} {run.name or run.run_id}" for run in found.ci])

@@ -133,7 +133,7 @@ def _behind(review: ReviewView) -> bool:
 def _next_steps(review: ReviewView) -> lists.Hints:
     key = review.review_id
     if review.rivals or review.status in ("rejected", "withdrawn"):
-        return [(command_line("review", "resubmit", key), "as its author, when it is ready again")]
+        return [(command_line("review", "resubmit", key), "for its author, once it is ready again")]
     if review.status == "approved":
         return [(command_line(*(["land"] if _behind(review) else ["review", "merge"]), key), "to land it")]
     return (

@@ -81,7 +81,9 @@ def publish(ctx: Context, args: PublishArguments) -> Change[PublishPlan, Publish
     """
     repo, stored = ctx.repo, current.require(ctx.repo)
     if args.replace and not re.fullmatch("[0-9a-f]{7,}", args.replace):
-        raise invalid("replace", "--replace takes a commit id of at least 7 digits; a ref could move unseen")
+        raise invalid(
+            "replace", "--replace takes a commit id of at least 7 digits, since a ref could move meanwhile"
+        )
     operation.refuse_unfinished(repo, stored.binding.series)
     draft = pending_push.prepare(ctx, stored, append=args.append, replace=args.replace)
     reviewing.refuse_unreviewed(draft.series.guessed)

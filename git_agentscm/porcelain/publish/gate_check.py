@@ -68,7 +68,7 @@ def _refusal(closed: list[Gate]) -> Error:
             [Finding(f"gate_{gate.state}", gate.name, gates.explained(gate)) for gate in closed]
         ),
         causes=[
-            f"to publish all the same, on the record: {command_line('publish', '--override', 'REASON')}",
+            f"to publish anyway, and record why: {command_line('publish', '--override', 'REASON')}",
         ],
         suggest=closed[0].next_action,
     )

@@ -172,7 +172,9 @@ def _as_proposed(
         )
     if not arrived and listed.get(own, head) != head:
         problem = f"someone has pushed to {own.removeprefix(refs.HEADS)}, and promoting would leave that out"
-        raise Error("precondition_failed", problem, causes=["take it into the series, and propose again"])
+        raise Error(
+            "precondition_failed", problem, causes=["bring those commits into the series, and propose again"]
+        )
     state = listed[state_ref] if arrived else proposal.state
     if (tip := actual if arrived else head if append else series.tip) != series.tip:
         series = series.model_copy(update={"tip": tip})
@@ -192,7 +194,7 @@ def _as_proposed(
     else:
         ctx.notice(
             "series_behind",
-            f"This clone's branch is not what is promoted. `{command_line('sync')}` takes that in.",
+            f"This clone's branch differs from the proposal. `{command_line('sync')}` takes that in.",
         )
     draft = PendingPush(
         journal.new_id(),

@@ -199,7 +199,7 @@ def _mention_series(ctx: Context, remote: Remote) -> None:
     for series in (binding.series_id(name) for name in (branch, tracked) if name):
         if series not in bound and remote.value(record.SERIES + series):
             message = (
-                f"{remote.name} has a series for {branch}, which this clone has not taken on, so the branch "
+                f"{remote.name} has a series for {branch}, which this clone has not fetched, so the branch "
                 f"was left alone. Run `{command_line('init')}` first."
             )
             ctx.notice("series_behind", message)

@@ -86,7 +86,7 @@ def _take(ctx: Context, authority: Authority, remote: Remote, ours: str | None, 
         ctx.notice(
             "memory_reopened",
             f"Someone published first, so this clone's {count(len(gone), 'merge')} into the memory "
-            f"did not stand.{again}",
+            f"had to be taken back.{again}",
             recovery_tag=tags[0].ref,
         )
 

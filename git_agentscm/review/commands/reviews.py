@@ -147,7 +147,9 @@ def resubmit(ctx: Context, args: ResubmitArguments) -> Change[ReviewPlan, Review
             raise Error("forbidden", f"{review.id} belongs to {review.author}, and you are {expect.me}")
         expect.version(review, args.expected_review_version)
         if review.phase == "merged" or (review.phase == "open" and len(review.submissions) == 1):
-            raise invalid("review_id", f"{review.id} is {review.phase}; only a rejected one is resubmitted")
+            raise invalid(
+                "review_id", f"{review.id} is {review.phase}; only a rejected review can be resubmitted"
+            )
         if not wanted:
             raise invalid("drafts", f"{review.id} has no draft left; name some with --draft")
         return _submit(ctx, log, expect, review.id, wanted, args)
@@ -236,7 +238,9 @@ def _bring_up(
         expect.show(draft.id, {"candidate": None})
     elif branch and refs.get(ctx.repo, refs.HEADS + branch) not in (None, draft.latest.head):
         again = command_line("draft", "update", draft.id)
-        ctx.notice("draft_outdated", f"{branch} has moved since its draft was made. `{again}` takes that in.")
+        ctx.notice(
+            "draft_outdated", f"{branch} has moved since its draft was made. `{again}` updates the draft."
+        )
     if authority.tree(draft.latest.base) == authority.tree(draft.latest.head):
         problem = f"{draft.id} changes nothing in {authority.name}"
         raise invalid("drafts", problem, command_line("draft", "discard", draft.id))

@@ -100,7 +100,9 @@ def _required_text(repo: Repository, series: Series) -> Iterator[Finding]:
     for contract in series.required_text:
         entry = trees.entry_at(repo, commits.tree_of(repo, series.tip), contract.path)
         if not entry or entry.mode == trees.SUBMODULE:
-            yield Finding("required_text_missing", contract.path, "is required, and is no file on the branch")
+            yield Finding(
+                "required_text_missing", contract.path, "is required, but is not a file on the branch"
+            )
         elif contract.contains.encode() not in repo.objects.read(entry.oid):
             yield Finding("required_text_missing", contract.path, f"must contain {contract.contains!r}")
 

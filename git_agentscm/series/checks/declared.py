@@ -39,11 +39,13 @@ def run(ctx: Context, series: Series) -> Iterator[Finding]:
             if not found
             for glob in group or ["its scope"]
         ]:
-            message = f"{', '.join(stale)} matches no tracked file, so the check would pass over nothing"
+            message = f"{', '.join(stale)} matches no tracked file, so the check would have nothing to check"
             yield Finding("check_glob_stale", subject, message)
         elif not trust.is_trusted(repo, check.run):
             yield Finding(
-                "check_untrusted", subject, "came from elsewhere, and was not run; see `git agentscm trust`"
+                "check_untrusted",
+                subject,
+                "came from another clone or an import, and was not run; see `git agentscm trust`",
             )
         elif problem := _execute(repo, commit, check, sorted({path for found in matches for path in found})):
             yield Finding("declared_check_failed", subject, problem[0], output=problem[1])

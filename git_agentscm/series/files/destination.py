@@ -51,9 +51,7 @@ class Destination:
                 f"somebody has edited {count(len(edited), 'file')} since the last import or export, so "
                 "nothing was written",
                 details=PathDetails(self.paths(edited)),
-                causes=[
-                    "import the folder again to take the edits in, or delete those files to give them up"
-                ],
+                causes=["import the folder again to keep the edits, or delete those files to discard them"],
                 suggest=command_line("import", str(self._path)),
             )
         if strange and not force:

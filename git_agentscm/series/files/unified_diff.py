@@ -193,5 +193,5 @@ def _read_rows(hunk: DiffHunk, rows: Lines, at: int, old: int, new: int) -> int:
     if at == len(rows) and 0 < old == new <= 3:
         hunk.rows.extend([b" \n"] * old)
     elif old or new or b"".join(rows[at : at + 1]).startswith(b"+"):
-        raise BadPatchFile(f"has a hunk at line {first} with other numbers of lines than its @@ line says")
+        raise BadPatchFile(f"has a hunk at line {first} whose length does not match its @@ line")
     return at

@@ -103,7 +103,7 @@ def follow(
         if rivals := matching.ambiguous.get(patch.commit):
             ctx.notice(
                 "patch_identity_ambiguous",
-                f"{patch.commit[:10]} cannot be told from others like {', '.join(p.name for p in rivals)}, "
+                f"{patch.commit[:10]} cannot be told apart from {', '.join(p.name for p in rivals)}, "
                 f"so it counts as a new patch, {patch.name}.",
                 patch=patch.name,
                 commit=patch.commit,

@@ -101,6 +101,6 @@ def advanced(repo: Repository, details: RemoteDetails, lost: list[str]) -> Error
 def _advice(actual: str) -> list[str]:
     replace = command_line("publish", "--replace", actual[:12])
     return [
-        "nothing was pushed; take their work in, then publish again",
-        f"to replace it knowingly, keeping it under a recovery tag: {replace}",
+        "nothing was pushed; run `sync` to get their work, then publish again",
+        f"to replace it anyway, keeping it under a recovery tag: {replace}",
     ]

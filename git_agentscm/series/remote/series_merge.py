@@ -133,7 +133,7 @@ def rewrite(
             "both sides have changed things that cannot be merged as files; nothing was changed",
             causes=[
                 *merge.rivals,
-                "say whose version of these stands: --prefer ours for yours, or --prefer theirs",
+                "choose which version to keep: --prefer ours for yours, or --prefer theirs",
             ],
             suggest=command_line("sync", "-n", "--prefer", "ours"),
         )

@@ -155,7 +155,7 @@ def warn_of_resemblance(ctx: Context, fates: Sequence[PatchFate]) -> None:
 def announce(ctx: Context, result: RebaseResult) -> None:
     if result.flattened_merges:
         held = [fate.name for fate in result.patches if fate.from_merges and fate.new_commit]
-        rest = f" What only they held is now the patch {held[0]}." if held else ""
+        rest = f" Their own changes are now the patch {held[0]}." if held else ""
         ctx.notice("history_flattened", f"Flattened {count(result.flattened_merges, 'merge')}.{rest}")
     for patch in result.dropped_patches:
         if patch.reason in ("dropped", "disabled", "squashed"):  # That is what was asked for.

@@ -134,8 +134,8 @@ def _headline(operation: SeriesOperation, progress: RewriteProgress, stopped: Pa
 def _deletions(repo: Repository, *, is_merge: bool) -> list[str]:
     """These conflicts leave no markers to explain them."""
     sides: dict[tuple[int, ...], str] = {
-        (BASE, OURS): "the patch deletes it, and it has changed below",
-        (BASE, THEIRS): "it was deleted below the patch",
+        (BASE, OURS): "the patch deletes it, but upstream or an earlier patch changed it",
+        (BASE, THEIRS): "upstream or an earlier patch deleted it",
     }
     if is_merge:
         sides[BASE, OURS] = "the side that is merged in deleted it, and this branch changed it"

@@ -199,4 +199,6 @@ def test_abort_from_a_branch_keeps_the_commits_made_at_the_stop(stopped):
 
 def test_a_conflict_without_markers_is_explained(series):
     series.upstream.commit("Remove b", {"b": None})
-    assert series.fails("operation_conflict", "rebase")["causes"] == ["b: it was deleted below the patch"]
+    assert series.fails("operation_conflict", "rebase")["causes"] == [
+        "b: upstream or an earlier patch deleted it"
+    ]

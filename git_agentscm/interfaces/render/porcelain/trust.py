@@ -9,9 +9,7 @@ def trust(out: Terminal, result: Trusting) -> lists.Hints:
         out.line("No command is waiting to be trusted.")
         return []
     number = count(len(result.commands), "command")
-    out.line(
-        f"Trusted {number}:" if result.accepted else f"{number} from elsewhere would run with your rights:"
-    )
+    out.line(f"Trusted {number}:" if result.accepted else f"{number} from another clone would run as you:")
     for command in result.commands:
         out.line("  ", ("bold", f"{command.patch or 'the policy'}: {command.name}"))
         for row in command.run.split("\n"):

@@ -59,7 +59,7 @@ def _resume_plan(out: Terminal, plan: ResumePlan, verb: str) -> None:
         out.line(f"Would {verb} ", ("bold", plan.patch), f", then replay {rebase.tally(plan.patches)}.")
         rebase.fates(out, plan.patches, plan.subjects)
     else:
-        out.line(f"Would take up the {plan.kind} where it was interrupted.")
+        out.line(f"Would resume the {plan.kind} where it was interrupted.")
         lists.effects(out, plan)
 
 
@@ -70,4 +70,4 @@ def operation_abort(out: Terminal, result: AbortResult) -> None:
 def operation_abort_plan(out: Terminal, plan: AbortPlan) -> lists.Hints:
     out.line(f"Would abort the {plan.kind}, and go back to ", ("bold", plan.branch), f" at {plan.tip[:10]}.")
     lists.labelled(out, "gives up", [count(len(plan.discarded_commits), "new commit"), *plan.discarded_paths])
-    return [(command_line("operation", "abort", "-y"), "to do it; what it gives up stays recoverable")]
+    return [(command_line("operation", "abort", "-y"), "to do it; what it discards can be recovered")]

@@ -60,7 +60,7 @@ def _summary(out: Terminal, plan: RebasePlan) -> None:
         )
     if plan.merges:
         gone = sum(merge.resolution == "empty" for merge in plan.merges)
-        going = f", and {gone} would go with nothing left to merge" if gone else ""
+        going = f", and {gone} would be dropped, having nothing left to merge" if gone else ""
         out.line(f"{count(len(plan.merges) - gone, 'merge')} would be kept{going}.")
     if plan.folded:
         out.line(f"{count(len(plan.folded), 'fixup')} would be folded in.")
@@ -176,7 +176,7 @@ def rebase(out: Terminal, result: RebaseResult) -> lists.Hints:
         out.line("Rebased ", ("bold", result.branch), f" onto {target}: {', '.join(counts)}.")
     if result.flattened_merges:
         rest = "".join(
-            f"; what only they held is the patch {patch.name}" for patch in kept if patch.from_merges
+            f"; their own changes are now the patch {patch.name}" for patch in kept if patch.from_merges
         )
         lists.labelled(out, "flattened", [count(result.flattened_merges, "merge") + rest])
     # Those that upstream took need no second look, so they come last.
@@ -201,5 +201,5 @@ def rebase(out: Terminal, result: RebaseResult) -> lists.Hints:
 def _why_dropped(patch: DroppedPatch) -> str:
     if patch.upstream_commit:
         return f"upstream took it in {patch.upstream_commit[:10]}"
-    words = {"skipped": "skipped", "guessed": "by a guess, nothing is left of it"}
+    words = {"skipped": "skipped", "guessed": "a guessed resolution left it empty"}
     return words.get(patch.reason, "nothing left to change")

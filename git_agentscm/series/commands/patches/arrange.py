@@ -252,14 +252,19 @@ def _taker(repo: Repository, now: Current, gone: list[Patch]) -> str:
         if len(named) == 1 and (target := named.pop()):
             return target
         raise invalid(
-            "into", "these do not all name one earlier patch: say with --into which one takes them in"
+            "into",
+            "these do not all name one earlier patch: use --into to name the patch to squash them into",
         )
     if gone[0] == patches[0]:
-        raise invalid("into", f"{gone[0].name} is the first patch: say with --into which one takes it in")
+        raise invalid(
+            "into", f"{gone[0].name} is the first patch: use --into to name the patch to squash it into"
+        )
     before = patches[patches.index(gone[0]) - 1]
     topics = shape.of(repo, now.own, now.series.tip, patches).topic_names()
     if topics.get(before.id) != topics.get(gone[0].id):
-        issue = f"the patch before {gone[0].name} is not of its topic: say with --into which one takes it in"
+        issue = (
+            f"the patch before {gone[0].name} is in another topic: name the patch to squash into, with --into"
+        )
         raise invalid("into", issue)
     return before.id
 

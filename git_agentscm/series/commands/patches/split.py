@@ -120,7 +120,7 @@ def _chosen(
         problem = f"{args.patch} has no hunk {min(unknown)}"
     elif not problem and len(numbers) in (0, len(hunks)):
         problem = (
-            "that is the whole patch, and some must stay"
+            "that is the whole patch; leave at least one hunk in it"
             if numbers
             else "say which paths or hunks to split off"
         )
