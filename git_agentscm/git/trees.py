@@ -69,24 +69,18 @@ def _changed(
 
 def edit(repo: Repository, tree: str | None, changes: Mapping[str, Entry | None]) -> str:
     """`tree` with each path set, or removed for None. A new path displaces whatever is in its way."""
-    return _edit(repo, tree, changes) or empty(repo)
-
-
-def _edit(repo: Repository, tree: str | None, changes: Mapping[str, Entry | None]) -> str | None:
-    folder, (own, below) = _Folder(repo, tree), _by_folder(changes)
-    for name, entry in own.items():
-        folder.put(name, entry)
-    for name, inner in below.items():
-        new = _edit(repo, folder.tree_at(name), inner)
-        folder.put(name, Entry(DIRECTORY, new) if new else None, is_folder=True)
-    return repo.objects.write("tree", content) if (content := folder.content()) else None
+    made: dict[str, bytes] = {}
+    top = _Folder(repo, tree).edit(changes, made)
+    for content in made.values():
+        repo.objects.write("tree", content)
+    return top or empty(repo)
 
 
 def edit_in_turn(repo: Repository, tree: str, steps: Sequence[Mapping[str, Entry | None]]) -> list[str]:
-    """The tree after each step, all written at once. No step may empty a folder, or make one of a file."""
+    """The tree after each step, all written at once."""
     top, found, waiting = _Folder(repo, tree), [], dict[str, bytes]()
     for number, changes in enumerate(steps, 1):
-        found.append(tree := top.edit(changes, waiting) if changes else tree)
+        found.append(tree := (top.edit(changes, waiting) or empty(repo)) if changes else tree)
         if number == len(steps) or sum(map(len, waiting.values())) > _PACK_BYTES:
             repo.objects.write_many("tree", list(waiting.values()))
             waiting.clear()
@@ -104,11 +98,11 @@ class _Folder:
         }
         self._folders: dict[str, _Folder] = {}
 
-    def tree_at(self, name: str) -> str | None:
+    def _tree_at(self, name: str) -> str | None:
         row = self._rows.get(os.fsencode(f"{name}/"))
         return row.partition(b"\0")[2].hex() if row else None
 
-    def put(self, name: str, entry: Entry | None, *, is_folder: bool = False) -> None:
+    def _put(self, name: str, entry: Entry | None, *, is_folder: bool = False) -> None:
         """None removes a file, or with `is_folder` a folder."""
         is_folder = entry.mode == DIRECTORY if entry else is_folder
         key, other = map(os.fsencode, (f"{name}/", name) if is_folder else (name, f"{name}/"))
@@ -116,20 +110,20 @@ class _Folder:
             self._rows[key] = os.fsencode(f"{entry.mode} {name}\0") + bytes.fromhex(entry.oid)
         self._rows.pop(other if entry else key, None)
 
-    def content(self) -> bytes:
-        return b"".join([self._rows[key] for key in sorted(self._rows)])
-
-    def edit(self, changes: Mapping[str, Entry | None], written: dict[str, bytes]) -> str:
-        """Its new id. It stays in memory for the next edit, and its trees go to `written`."""
+    def edit(self, changes: Mapping[str, Entry | None], made: dict[str, bytes]) -> str | None:
+        """Its new id, or None if it is empty. Its trees go to `made`, and it stays for the next edit."""
         own, below = _by_folder(changes)
         for name, entry in own.items():
-            self.put(name, entry)
+            self._put(name, entry)
+            self._folders.pop(name, None)
         for name, inner in below.items():
             if name not in self._folders:
-                self._folders[name] = _Folder(self._repo, self.tree_at(name))
-            self.put(name, Entry(DIRECTORY, self._folders[name].edit(inner, written)))
-        content = self.content()
-        written[oid := self._repo.objects.name_of("tree", content)] = content
+                self._folders[name] = _Folder(self._repo, self._tree_at(name))
+            new = self._folders[name].edit(inner, made)
+            self._put(name, Entry(DIRECTORY, new) if new else None, is_folder=True)
+        if not (content := b"".join([self._rows[key] for key in sorted(self._rows)])):
+            return None
+        made[oid := self._repo.objects.name_of("tree", content)] = content
         return oid
 
 
