@@ -5,7 +5,7 @@ and its docstring the help. One that writes returns a `Change`, so plan mode can
 """
 
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Generic, Literal, TypeVar
 
@@ -188,6 +188,8 @@ class Context:
     watched: set[str] | None = None
     # The branch whose series is read, if that need not be the one checked out.
     branch: str | None = None
+    # Of the drafts that a remote has never had, only these are to be sent.
+    new_drafts: Collection[str] | None = None
     operation_id: str | None = None
 
     def mention_unreadable(self, problems: Mapping[str, str], ref: str) -> None:

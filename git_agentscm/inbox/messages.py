@@ -83,7 +83,7 @@ class Mailbox:
                         )
 
     def _letters(self) -> Iterator[InboxMessage]:
-        repo, now = self._repo, documents.now()
+        repo, now, refusals = self._repo, documents.now(), set()
         for some in letters.read(repo, refs.get(repo, unions.WORK)).subjects.values():
             for key, letter in some.items():
                 on_its_branch = letter.branch and letter.branch == self._branch and letter.by != self._name
@@ -91,6 +91,10 @@ class Mailbox:
                     continue
                 if letter.branch and remotes.branch_tip(repo, letter.branch) not in (None, letter.head):
                     continue
+                if letter.kind == "refusal":  # Each watcher of a queue leaves the same.
+                    if (letter.head, letter.text) in refusals:
+                        continue
+                    refusals.add((letter.head, letter.text))
                 yield InboxMessage(
                     id=key,
                     kind=letter.kind,
@@ -128,7 +132,7 @@ class Mailbox:
                 id=self._conflict_prefix + events.digest(unions.encode({name: sorted(some)})),
                 kind="conflict",
                 subject=name,
-                text=f"Your work here conflicts with it in {', '.join(sorted(some)[:20])}",
+                text=f"Your work here conflicts with {name} in {', '.join(sorted(some)[:20])}",
                 next_action=command_line("collisions", "--mine", "--worktrees", "--diff"),
             )
             for name, some in paths.items()

@@ -3,13 +3,12 @@
 from functools import cached_property
 from typing import NamedTuple
 
-from git_agentscm.git import commits, history, hooks, messages
+from git_agentscm.git import commits, history, hooks, messages, refs
 from git_agentscm.git.commits import Writer
 from git_agentscm.git.error_details import Finding
 from git_agentscm.git.errors import Error, command_line, count, git_command
-from git_agentscm.git.merging import cherry_pick
+from git_agentscm.git.merging import cherry_pick, copies
 from git_agentscm.git.merging.merge import Merge, Merger
-from git_agentscm.landing import stacked_branches
 from git_agentscm.landing.queue_entries import Part, QueueEntry
 from git_agentscm.landing.results import SetAside
 from git_agentscm.landing.rules import Strategy
@@ -59,9 +58,12 @@ class Builder:
 
     def _add(self, entry: QueueEntry, part: Part, onto: Built) -> Built:
         self._refuse_replaced(entry, part, onto)
-        stop = self._landed_base(part, onto)
-        if not stop and self._strategy != "merge":
-            stop = stacked_branches.last_copied(self._repo, self._merger, onto.commit, part.head, part.branch)
+        self._refuse_unpushed(entry, part, onto)
+        # A merge also brings the history of a branch whose changes are all there.
+        find = copies.start_of_rest if self._strategy == "merge" else copies.last_copied
+        stop = self._landed_base(part, onto) or find(
+            self._repo, self._merger, onto.commit, part.head, part.branch
+        )
         if stop == part.head:
             return onto
         if stop:
@@ -91,17 +93,43 @@ class Builder:
         merge = self._merge(onto.commit, part.base)
         if merge.clean and merge.tree == onto.tree:
             return part.base
-        if stacked_branches.last_copied(repo, self._merger, onto.commit, part.head, part.branch) == part.base:
+        if copies.last_copied(repo, self._merger, onto.commit, part.head, part.branch) == part.base:
             return part.base
         last = commits.read(repo, below[0])
         lacks = f"{count(len(below), 'commit')} that {name} lacks, up to {last.oid[:10]}, {last.subject[:80]}"
         rewritten = self._authority.has_passed(part.base)
         raise SetAside(
             "review_differs",
-            f"its review builds on {lacks}; land, push or fetch that first"
+            f"its review builds on {lacks}; that has to land, or be pushed or fetched, first"
             + (", or rebase the draft" if rewritten else ""),
             command_line("draft", "reconcile", str(part.draft)) if rewritten else None,
         )
+
+    @cached_property
+    def _unpushed(self) -> list[str]:
+        """The line of this clone's target beyond where the queue began, the newest first."""
+        own = refs.get(self._repo, self._authority.ref)
+        is_ahead = own and own != self._authority.head
+        return (
+            history.walk(self._repo, [str(own)], [str(self._authority.head)], "--first-parent")
+            if is_ahead
+            else []
+        )
+
+    def _refuse_unpushed(self, entry: QueueEntry, part: Part, onto: Built) -> None:
+        """A branch that was begun on them would publish commits that nobody has asked to land."""
+        if part.base or not self._unpushed or part.head in self._unpushed:
+            return
+        own = set(history.walk(self._repo, [part.head], [onto.commit]))
+        below = [commit for commit in self._unpushed if commit in own]
+        if below and self._merge(onto.commit, below[0]).tree != onto.tree:
+            name, last = self._authority.name, commits.read(self._repo, below[0])
+            raise SetAside(
+                "cannot_merge",
+                f"it builds on {count(len(below), 'unpushed commit')} of {name}, up to {last.oid[:10]}, "
+                f"{last.subject[:80]}; push {name} first, or rebase the branch off them",
+                git_command("rebase", "--onto", str(self._authority.head)[:12], last.oid[:12], entry.name),
+            )
 
     @cached_property
     def _replaced(self) -> set[str]:

@@ -163,7 +163,9 @@ def _obstacles(
         ids = {item.id for item in own}
         for pair in scan.collisions:
             if pair.level == "conflict" and len(others := set(pair.items) - ids) == 1:
-                yield f"conflicts with {others.pop()} in {_few(pair.git_merge.conflicted_paths)}", None
+                other = others.pop()
+                step = f"git rebase {other}" if other == scan.base.partition("/")[2] else None
+                yield f"conflicts with {other} in {_few(pair.git_merge.conflicted_paths)}", step
     for gate in around.gates[branch].gates if branch and branch in around.gates else ():
         if gate.state == "failed":
             yield f"{gate.name} has failed", gate.next_action

@@ -9,6 +9,7 @@ from git_agentscm.core import actor
 from git_agentscm.core.command import Acting, Change, Context, Plan
 from git_agentscm.git import commits, diffs, history, refs
 from git_agentscm.git.checkout import snapshots, uncommitted, worktree
+from git_agentscm.git.merging import copies
 from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.leases.authority import LeaseAuthority
@@ -18,10 +19,11 @@ from git_agentscm.review import draft_revisions, review_log
 from git_agentscm.review.authority import Authority, Home
 from git_agentscm.review.review_log import ReviewLog
 from git_agentscm.series.model import binding
-from git_agentscm.store import journal, recovery, unions
+from git_agentscm.store import documents, journal, recovery, unions
 from git_agentscm.store.journal import RefUpdate
 from git_agentscm.store.model import Model, Oid
 from git_agentscm.work import read_commands
+from git_agentscm.work.state import Work
 
 FOLDER = "cleaned"
 
@@ -34,6 +36,7 @@ class CleanedBranch(Model):
     worktree: str | None
     ignored_files: str | None
     drafts: list[str]
+    recovery_tags: list[str]
 
 
 class KeptBranch(Model):
@@ -69,16 +72,21 @@ def clean(ctx: Context, args: Acting) -> Change[CleanPlan, Cleaned]:
     target = log.authority(authorities.of_branch(repo, None))
     places = {each.branch: each.path for each in uncommitted.checkouts(repo)}
     removed, kept, updates, worktrees = list[CleanedBranch](), [], [], set()
-    for branch, tip in _done(ctx, log, target, places).items():
+    works = read_commands.load(ctx)[0]
+    for branch, tip in _done(repo, works, log, target, places).items():
         place = places.get(refs.HEADS + branch)
-        if reason := _reason_to_keep(repo, target, branch, tip, place):
+        if reason := _new_work(repo, works, branch, tip) or _reason_to_keep(repo, target, branch, tip, place):
             kept.append(KeptBranch(branch=branch, reason=reason))
             continue
         name = f"{operation}-{len(removed)}"
-        if not history.reaches(repo, [str(target.head)], tip):
-            updates.append(recovery.tag(repo, name, tip, f"{branch} before work clean"))
-        updates.append(RefUpdate(ref=refs.HEADS + branch, old=tip, new=None))
         present = place if place and place.exists() else None
+        strays = _made_while_detached(repo, present, branch) if present else []
+        saved = [*([] if history.reaches(repo, [str(target.head)], tip) else [tip]), *strays]
+        tags = [
+            recovery.tag(repo, f"{name}-{number}" if number else name, commit, f"{branch} before work clean")
+            for number, commit in enumerate(saved)
+        ]
+        updates += [*tags, RefUpdate(ref=refs.HEADS + branch, old=tip, new=None)]
         worktrees |= {actor.identify(repo.at(present)).worktree} if present else set()
         shelf = repo.common_dir / "agentscm" / FOLDER / name if present and _ignored(repo, present) else None
         live = (
@@ -93,6 +101,7 @@ def clean(ctx: Context, args: Acting) -> Change[CleanPlan, Cleaned]:
                 worktree=str(place) if place else None,
                 ignored_files=str(shelf) if shelf else None,
                 drafts=[draft.id for draft in live if _has(target, draft.latest.head)],
+                recovery_tags=[tag.ref for tag in tags],
             )
         )
     branches, leases = {each.branch for each in removed}, LeaseAuthority(repo)
@@ -126,9 +135,10 @@ def clean(ctx: Context, args: Acting) -> Change[CleanPlan, Cleaned]:
     return Change(lambda: CleanPlan(**dict(facts), writes=writes, ref_updates=updates), apply)
 
 
-def _done(ctx: Context, log: ReviewLog, target: Authority, places: dict[str | None, Path]) -> dict[str, str]:
+def _done(
+    repo: Repository, works: list[Work], log: ReviewLog, target: Authority, places: dict[str | None, Path]
+) -> dict[str, str]:
     """The tips of the branches that we know to have landed, at some time. One that was only begun has not."""
-    repo, works = ctx.repo, read_commands.load(ctx)[0]
     tips = {ref.removeprefix(refs.HEADS): tip for ref, tip in refs.read(repo, refs.HEADS).items()}
     drafts = [draft for draft in log.drafts.values() if draft.first.authority == target.ref]
     landed = {work.text("branch") for work in works if work.applied[-1].landed and not work.open}
@@ -137,8 +147,9 @@ def _done(ctx: Context, log: ReviewLog, target: Authority, places: dict[str | No
     known |= {ref.removeprefix(refs.HEADS) for ref in list(places)[1:] if ref}
 
     def has_own_commits(branch: str) -> bool:
+        """A release branch has only cherry-picks, which the target had first."""
         said = repo.rows("reflog", "--format=%gs", refs.HEADS + branch, "--")
-        return any(row.startswith(("commit", "cherry-pick", "revert", "am:")) for row in said)
+        return any(row.startswith(("commit", "revert", "am:")) for row in said)
 
     return {
         branch: tip
@@ -158,8 +169,34 @@ def _has(target: Authority, tip: str) -> bool:
     # The target may have changed those lines again since they were squashed into it.
     changed = [change.path for change in diffs.between(repo, shared, tip)][:100]
     since = history.touching_paths(repo, head, shared, changed)[-20:]
-    merges = ((each, Merger(repo).of_commits(each, tip)) for each in (head, *reversed(since)))
-    return any(merge.clean and merge.tree == commits.tree_of(repo, each) for each, merge in merges)
+    return any(_adds_nothing(repo, each, tip) for each in (head, *reversed(since)))
+
+
+def _adds_nothing(repo: Repository, commit: str, tip: str) -> bool:
+    merger, tree = Merger(repo), commits.tree_of(repo, commit)
+    if not (merge := merger.of_commits(commit, tip)).clean or merge.tree != tree:
+        return False
+    if start := copies.start_of_rest(repo, merger, commit, tip, None):
+        merge = merger.merge(commits.tree_of(repo, start), tree, commits.tree_of(repo, tip))
+    return merge.clean and merge.tree == tree
+
+
+def _new_work(repo: Repository, works: list[Work], branch: str, tip: str) -> str | None:
+    """Work that was begun there after the branch had landed, or after its last commit."""
+    own = [work for work in works if work.text("branch") == branch]
+    has_landed = any(not work.open and work.applied[-1].landed for work in own)
+    since = "" if has_landed else documents.stamp(commits.read(repo, tip).time)
+    new = next((work for work in own if work.open and work.start.time > since), None)
+    return f"{new.id} was begun on it since, and is still open" if new else None
+
+
+def _made_while_detached(repo: Repository, place: Path, branch: str) -> list[str]:
+    """Commits that only the worktree's own reflog still has. It goes with the worktree."""
+    rows = (row.partition(" ") for row in repo.at(place).rows("reflog", "--format=%H %gs", "HEAD", "--"))
+    made = [commit for commit, _, said in rows if said.startswith("commit")]
+    known = repo.rows("reflog", "--format=%H", refs.HEADS + branch, "--")
+    lost = history.walk(repo, made, [*known, *refs.read(repo, refs.HEADS).values()]) if made else []
+    return [commit for commit in dict.fromkeys(made) if commit in lost]
 
 
 def _reason_to_keep(

@@ -1,15 +1,17 @@
 """`propose`: from a branch to a review that is shared. It only runs other commands in turn."""
 
+import dataclasses
 from typing import Annotated, Literal
 
 from pydantic import Field
 
 from git_agentscm.core import actor
 from git_agentscm.core.command import Acting, Change, Cli, Committing, Context, Plan
-from git_agentscm.git import refs
+from git_agentscm.git import history, refs
 from git_agentscm.git.checkout import worktree
 from git_agentscm.git.errors import Error, command_line, count, git_command, invalid
 from git_agentscm.porcelain.sync import command as syncing
+from git_agentscm.porcelain.sync.command import SharedConversations, SyncResult
 from git_agentscm.review import authority, candidates, review_log, views
 from git_agentscm.review.authority import NONE, Home
 from git_agentscm.review.commands import drafts, reviews
@@ -49,6 +51,9 @@ class Proposing(Model):
 class BranchProposed(Proposing):
     type: Literal["propose"] = "propose"
     review: ReviewView
+    # The paths in which it conflicts with the target, if it was under review already.
+    conflicts: list[str]
+    conversations: SharedConversations | None
 
 
 class BranchProposalPlan(Proposing, Plan):
@@ -71,6 +76,7 @@ def propose(ctx: Context, args: ProposeBranchArguments) -> Change[BranchProposal
         _mention_uncommitted(ctx)
     log = review_log.read(ctx, Home())
     found = _draft_of(log, branch, args.into, me)
+    renamed = [] if found else _under_earlier_names(log, branch, me)
     words = args.model_dump(include={"identity", "no_verify", "title", "description"}, exclude_none=True)
     drafting: Change[DraftPlan, DraftChanged]
     if found:
@@ -94,24 +100,35 @@ def propose(ctx: Context, args: ProposeBranchArguments) -> Change[BranchProposal
         if remote:
             steps.append("sync")
             writes.append(f"records on {remote}")
+            if talks := repo.settings.get("agentscm.conversationremote"):
+                writes.append(f"any shared conversation on {talks}")
         return BranchProposalPlan(draft=drafted.draft, steps=steps, shared_with=remote, writes=writes)
 
     def apply() -> BranchProposed:
         drafted = drafting.apply()
+        for old in renamed:
+            given = {"draft_id": old.id, "expected_draft_version": old.version, "identity": args.identity}
+            drafts.discard(ctx, drafts.Editing.model_validate(given)).apply()
+            ctx.notice(
+                "draft_outdated", f"Withdrew {old.id}, from when the branch was called {old.first.branch}."
+            )
         steps: list[Step] = [first] if drafted.event else []
+        conflicts = []
         if drafted.draft.status != "submitted":
             steps += _submit(ctx, drafted.draft.draft_id, words)
         elif drafted.draft.coordination.freshness == "behind":
-            _mention_conflicts(ctx, drafted.draft.draft_id)
-        shared = bool(remote) and _share(ctx, str(remote))
+            conflicts = _mention_conflicts(ctx, drafted.draft.draft_id)
+        synced = _share(ctx, remote, drafted.draft.draft_id) if remote else None
         after = review_log.read(ctx, Home())
         draft = after.drafts[drafted.draft.draft_id]
         assert draft.review
         return BranchProposed(
             draft=views.draft(after, draft),
             review=views.review(after, draft.review),
-            steps=[*steps, "sync"] if shared else steps,
-            shared_with=remote if shared else None,
+            steps=[*steps, "sync"] if synced else steps,
+            shared_with=remote if synced else None,
+            conflicts=conflicts,
+            conversations=synced.conversations if synced else None,
         )
 
     return Change(plan, apply)
@@ -131,6 +148,14 @@ def _draft_of(log: ReviewLog, branch: str, into: str | None, me: str) -> Draft |
             suggest=command_line("draft", "show", rival.id),
         )
     return next(iter(own), None)
+
+
+def _under_earlier_names(log: ReviewLog, branch: str, me: str) -> list[Draft]:
+    """Their reviews could still land what the branch had then."""
+    own = [draft for draft in log.drafts.values() if draft.live and draft.author == me and draft.first.branch]
+    gone = [draft for draft in own if not refs.get(log.repo, f"{refs.HEADS}{draft.first.branch}")]
+    said = log.repo.text("reflog", "--format=%gs", refs.HEADS + branch, "--", ok=(0, 128)) if gone else ""
+    return [draft for draft in gone if f"Branch: renamed {refs.HEADS}{draft.first.branch} to " in said]
 
 
 def _was_rejected(draft: Draft) -> bool:
@@ -159,7 +184,7 @@ def _submit(ctx: Context, key: str, words: dict[str, object]) -> list[Step]:
     return [*steps, "review.create"]
 
 
-def _mention_conflicts(ctx: Context, key: str) -> None:
+def _mention_conflicts(ctx: Context, key: str) -> list[str]:
     log = review_log.read(ctx, Home())
     target = log.authority_of(draft := log.drafts[key])
     if paths := [each.path for each in candidates.make(target, draft).comparison.conflicts]:
@@ -168,6 +193,7 @@ def _mention_conflicts(ctx: Context, key: str) -> None:
             f"It cannot land: it conflicts with {target.name} in {paths[0]}. `{rebase}`, and propose again."
         )
         ctx.notice("base_moved", message, paths=paths[:100])
+    return paths
 
 
 def _mention_uncommitted(ctx: Context) -> None:
@@ -185,24 +211,38 @@ def _take_in(ctx: Context, remote: str) -> bool:
     try:
         outbox.take_in(Remote(ctx.repo, remote), unions.REVIEWS)
     except Error as error:
-        return _unshared(ctx, remote, error)
+        _mention_unshared(ctx, remote, error)
+        return False
     return True
 
 
-def _share(ctx: Context, remote: str) -> bool:
+def _share(ctx: Context, remote: str, key: str) -> SyncResult | None:
+    """None unless the draft has reached the remote. No other draft goes there for the first time."""
+    log = review_log.read(ctx, Home())
+    target, base = log.authority_of(log.drafts[key]), log.drafts[key].latest.base
+    seen = refs.get(ctx.repo, f"refs/remotes/{remote}/{target.name}")
+    if (
+        seen
+        and base
+        and not history.reaches(ctx.repo, [seen], base)
+        and history.reaches(ctx.repo, [str(target.head)], base)
+    ):
+        message = f"It was not sent, since it builds on commits of {target.name} that {remote} lacks."
+        ctx.notices[:] = [each for each in ctx.notices if each.code != "base_unpublished"]
+        ctx.notice("base_unpublished", f"{message} Push {target.name}, and propose again.", commit=base)
+        return None
+    asked = syncing.SyncArguments.model_validate({"remote": remote, "records_only": True})
     try:
-        done = syncing.sync(
-            ctx, syncing.SyncArguments.model_validate({"remote": remote, "records_only": True})
-        ).apply()
+        done = syncing.sync(dataclasses.replace(ctx, new_drafts=[key]), asked).apply()
     except Error as error:
-        return _unshared(ctx, remote, error)
-    held_back = any(notice.code == "draft_outdated" for notice in ctx.notices)
-    return not held_back and not any(each.unsent for each in done.records if each.kind == "reviews")
+        _mention_unshared(ctx, remote, error)
+        return None
+    held_back = any(each.code == "draft_outdated" and key in each.message for each in ctx.notices)
+    return None if held_back or any(each.unsent for each in done.records if each.kind == "reviews") else done
 
 
-def _unshared(ctx: Context, remote: str, error: Error) -> bool:
+def _mention_unshared(ctx: Context, remote: str, error: Error) -> None:
     ctx.notice(
         "records_not_sent",
         f"It did not reach {remote}: {error.message}. `{command_line('sync')}` tries again.",
     )
-    return False

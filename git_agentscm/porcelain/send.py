@@ -54,5 +54,8 @@ def _mention_stranger(ctx: Context, name: str) -> None:
     known = activity.names(ctx) | {letter.by for some in sent for letter in some.values()}
     known |= {work.lead for work in read_commands.load_open(ctx)}
     if name not in known:
-        guess = "".join(f" Did you mean {each}?" for each in difflib.get_close_matches(name, known, 1))
+        alike = sorted(each for each in known if each.startswith(f"{name}-")) or difflib.get_close_matches(
+            name, known
+        )
+        guess = f" Did you mean {alike[0]}?" if alike else ""
         ctx.notice("name_unknown", f"This clone has no record of anyone called {name}.{guess}")

@@ -6,7 +6,7 @@ from git_agentscm.core.command import Context
 from git_agentscm.git import commits, history, refs
 from git_agentscm.git.commits import Writer
 from git_agentscm.git.errors import Error, command_line, invalid
-from git_agentscm.git.merging import cherry_pick
+from git_agentscm.git.merging import cherry_pick, copies
 from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import is_plain
@@ -80,7 +80,9 @@ def note(log: ReviewLog, draft: Draft, me: str, kind: str, **changes: object) ->
 
 
 def of_branch(log: ReviewLog, authority: Authority, branch: str) -> tuple[str, str]:
-    """The base and head of a draft of a branch as it is now. A stacked one begins where another ends."""
+    """The base and head of a draft of a branch as it is now. It begins where a draft below it ends, or after
+    what has landed of it by a squash.
+    """
     repo = authority.repo
     found = refs.read(repo, refs.HEADS + branch, f"refs/remotes/{branch}")
     if not (tip := found.get(refs.HEADS + branch) or found.get(f"refs/remotes/{branch}")):
@@ -90,6 +92,8 @@ def of_branch(log: ReviewLog, authority: Authority, branch: str) -> tuple[str, s
             problem = f"this clone is shallow, and does not reach where {branch} left {authority.name}"
             raise Error("unsupported_repository", problem, suggest="git fetch --unshallow")
         raise invalid("branch", f"{branch} has no history in common with {authority.name}")
+    copied = copies.start_of_rest(repo, Merger(repo), str(authority.head), tip, branch)
+    base = copied if copied and history.reaches(repo, [copied], base) else base
     below = {
         event.head
         for draft in log.drafts.values()

@@ -46,6 +46,9 @@ def parcel(
         return Parcel()
     log, touched = ReviewLog(ctx.repo, home, commit), set(map(subject_of, box.news))
     choice, held_back, kept = _Choice(ctx, remote, log), box.foreign_subjects(), list[str]()
+    if ctx.new_drafts is not None:
+        others = (f"{DRAFTS}/{key}" for key in log.drafts if key not in ctx.new_drafts)
+        held_back |= {subject for subject in others if subject in touched and not box.is_there(subject)}
     if only is not None:
         wanted = {f"{DRAFTS}/{key}" for each in only for key in log.reviews[each].known}
         held_back |= touched - wanted - {f"{REVIEWS}/{each}" for each in only}
@@ -117,6 +120,12 @@ class _Choice:
             advice = f"Run `{update}`" if exists else f"Bring the branch back, or run `{discard}`"
             self._mention(draft, f"{branch} no longer has its commit. {advice}")
             return []
+        if draft.live and self._was_put_on_unpushed_commits(draft):
+            name = self._log.authority_of(draft).name
+            self._mention(
+                draft, f"it builds on commits of {name} that {self._remote.name} lacks. Push {name} first"
+            )
+            return []
         if not self._has_meant_base(draft):
             advice = (
                 f"Rebase {branch} off them, and run `{update}`"
@@ -144,6 +153,14 @@ class _Choice:
         return not history.reaches(
             repo, list(refs.read(repo, refs.HEADS, "refs/remotes/").values()), latest.head
         )
+
+    def _was_put_on_unpushed_commits(self, draft: Draft) -> bool:
+        """By a rebase of ours. They would go with the draft, and nobody chose to send them."""
+        base, authority = draft.latest.base, self._log.authority_of(draft)
+        if not base or authority.is_memory or not self._remote.value(authority.ref):
+            return False
+        ontos = {event.base for event in draft.at_hand.values() if event.kind == "rebased"}
+        return not ontos.isdisjoint(self._remote.lacks([base]) if ontos else ())
 
     def _has_meant_base(self, draft: Draft) -> bool:
         """Whether what it builds on is the remote's, the authority's, or that of a draft that goes too."""

@@ -65,7 +65,7 @@ def set_up(ctx: Context, new: NewWorktree) -> NewWorktree:
     if not wanted.setup:
         return new
     if not trust.is_trusted(ctx.repo, wanted.setup):
-        advice = f"`{command_line('trust')}` shows it, and accepts it for the next worktree"
+        advice = f"`{command_line('trust')}` shows it, and with -y accepts it for the next worktree"
         ctx.notice(
             "setup_not_run", f"The policy's set-up command is not trusted here, and did not run: {advice}."
         )

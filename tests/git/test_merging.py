@@ -142,6 +142,34 @@ def test_stacked_branches_land_as_they_do_by_merge(team, strategy, between):
     assert trees[0] == trees[1] and not (team.path / "debug").exists()
 
 
+@pytest.mark.parametrize("way", ["land", "propose"])
+def test_what_a_branch_takes_back_after_its_squash_lands_too(team, way):
+    with team.on("topic"):
+        team.commit("Feature", {"feature": "1\n", "debug": "on\n"})
+    team.git("merge", "--squash", "topic")
+    team.git("commit", "-m", "Feature (#1)")
+    with team.on("topic"):
+        team.commit("No more debugging", {"debug": None})
+    wanted = team.tree("topic")
+    if way == "propose":
+        team.ok("propose", "topic")
+        assert team.subjects("main..topic") == ["No more debugging"]
+    team.land("topic")
+    assert team.tree() == wanted
+
+
+@pytest.mark.parametrize("strategy", ["merge", "squash"])
+def test_a_fix_that_a_branch_borrowed_and_gave_back_stays(team, strategy, monkeypatch):
+    start, fix = team.rev("main"), team.edit("a", {5: "fixed"}, "Fix")
+    monkeypatch.setenv("GIT_COMMITTER_DATE", f"{int(team.git('log', '-1', '--format=%ct')) + 60} +0000")
+    with team.on("topic", start):
+        team.git("cherry-pick", "-x", fix)
+        team.git("revert", "--no-edit", "HEAD")
+        team.edit("b", {5: "own"}, "Own")
+    team.land("topic", "--strategy", strategy)
+    assert team.git("diff", "--name-only", fix, "main") == "b"
+
+
 def test_a_squashed_branch_that_was_reverted_comes_back_whole_with_its_fix(team):
     team.branch("topic", a={5: "feature"})
     team.commit("Move on")

@@ -32,7 +32,7 @@ def test_a_refused_landing_and_a_new_conflict_are_told_and_stay_in_this_clone(cr
     ann.branch("first", a={5: "first"})
     ann.branch("private-name", a={5: "second"})
     place = ann.worktree("private-name")
-    assert news(place) == [("conflict", "Your work here conflicts with it in a")]
+    assert news(place) == [("conflict", "Your work here conflicts with first in a")]
     ann.ok("land", "first", "private-name")
     messages = place.ok("inbox", "list")["messages"]
     told = [(each["kind"], each["subject"]) for each in messages]

@@ -100,7 +100,7 @@ def test_an_approval_is_spent_by_a_plain_squash(crew):
     ann.git("merge", "--no-ff", "back")
     ann.git("push")
     assert review_gate(ann, "topic") == ("review_required", False)
-    assert "used up" in ann.ok("land", "topic")["refused"][0]["message"]
+    assert "landed once before" in ann.ok("land", "topic")["refused"][0]["message"]
     ann.git("merge", "--squash", "topic")
     ann.commit("Risky again")
     assert ann.git("push", check=False) is None

@@ -35,7 +35,7 @@ def test_signed_gates_hold_for_raw_pushes(crew):
     ann.git("pull", "origin", "topic")
     ann.ok("verify", "--sign")
     ann.git("push", "origin", "main", EVIDENCE)
-    assert "only be added to" in refusal(ann, f"+{EVIDENCE}~:{EVIDENCE}")
+    assert "not changed or removed" in refusal(ann, f"+{EVIDENCE}~:{EVIDENCE}")
     ann.branch("more", b={3: "more"})
     assert ann.land("more", "--push", "--sign") == (["more"], {})
 

@@ -74,3 +74,31 @@ def test_an_unreachable_remote_leaves_the_proposal_here(crew):
         None,
         ["records_not_sent"],
     )
+
+
+def test_unpushed_commits_of_the_target_go_with_no_branch(crew):
+    ann = crew.ann
+    ann.branch("before", a={5: "before"})
+    ann.commit("Not to be pushed", {"notes": "a private note\n"})
+    ann.branch("after", b={5: "after"})
+    ann.branch("plain", c={5: "plain"})
+    assert [ann.ok("propose", name)["shared_with"] for name in ("before", "after")] == [None, None]
+    assert ann.land("plain", "--push")[1] == {"plain": "cannot_merge"}
+    ann.ok("draft", "discard", "after")
+    ann.ok("sync")
+    assert not crew.origin.holds("a private note")
+    ann.git("push")
+    assert ann.ok("propose", "before")["shared_with"] == "origin"
+
+
+def test_it_sends_no_other_new_draft_and_withdraws_that_of_an_earlier_name(crew):
+    ann = crew.ann
+    ann.branch("kept", a={5: "not yet for others"})
+    ann.branch("first", b={5: "topic"})
+    ann.ok("propose", "kept", "--local")
+    ann.ok("propose", "first")
+    ann.git("branch", "-m", "first", "second")
+    assert ann.ok("propose", "second")["shared_with"] == "origin"
+    crew.bob.ok("sync")
+    assert [each["branch"] for each in crew.bob.ok("draft", "list")["items"]] == ["second"]
+    assert len(crew.bob.ok("review", "list")["items"]) == 1 and not crew.origin.holds("not yet for others")

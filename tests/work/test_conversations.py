@@ -137,3 +137,39 @@ def test_a_shared_one_goes_without_secrets_to_its_own_remote_and_can_be_deleted(
     ann.ok("work", "conversation", "--delete")
     crew.sync()
     assert (talks.refs("refs/agentscm"), texts(bob, work), texts(ann)) == ({}, [], [None, None])
+
+
+@pytest.fixture
+def sharing(crew):
+    crew.policy("[conversations]\nshare = true\n")
+    for member in (crew.ann, crew.bob):
+        member.git("config", "agentscm.conversationRemote", "origin")
+    crew.ann.ok("work", "start", "Mine")
+    return crew
+
+
+@pytest.mark.parametrize("how", ["interrupted", "resumed"])
+def test_what_was_said_before_the_opt_in_and_is_read_after_it_stays_here(sharing, how):
+    ann, transcript = sharing.ann, sharing.ann.path.parent / "transcript.jsonl"
+    if how == "interrupted":
+        fire(ann, "UserPromptSubmit", prompt="A private wish", transcript_path=str(transcript))
+    transcript.write_text(rows(1, "A private wish"))
+    ann.git("config", "agentscm.capture", "shared")
+    if how == "resumed":
+        fire(ann, "SessionStart", source="resume", transcript_path=str(transcript))
+    turn(ann, 2, 'With DB_PASS=hunter22 and password: "correct horse battery"')
+    sharing.sync()
+    work = ann.ok("work", "show")["id"]
+    assert texts(sharing.bob, work) == ['With DB_PASS=[secret] and password: "[secret]"', "Answer 2"]
+
+
+def test_a_conversation_that_someone_else_deleted_is_not_sent_again(sharing):
+    ann, work = sharing.ann, sharing.ann.ok("work", "show")["id"]
+    ann.git("config", "agentscm.capture", "shared")
+    turn(ann, 1, "Said too much")
+    sharing.sync()
+    sharing.bob.ok("work", "conversation", work, "--delete")
+    ann.ok("sync")
+    turn(ann, 2, "Going on")
+    sharing.sync()
+    assert texts(sharing.bob, work) == ["Going on", "Answer 2"]

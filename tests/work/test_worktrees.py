@@ -77,3 +77,23 @@ def test_why_survives_a_rebase_a_squash_and_a_rename(team):
         (None, None),
     ]
     team.fails("not_found", "work", "why", "b:99")
+
+
+def test_clean_keeps_what_only_looks_finished(team):
+    reverted, again, detached = (begin(team, name) for name in ("reverted", "again", "detached"))
+    reverted.commit("Two files", {"debug": "on\n", "feature": "1\n"})
+    again.edit("a", {5: "again"}, "Again")
+    detached.edit("b", {5: "detached"}, "Detached")
+    detached.git("switch", "--detach")
+    experiment = detached.commit("Experiment", {"tried": "1\n"})
+    detached.git("switch", "detached")
+    release = team.worktree("release")
+    team.ok("land", "reverted", "again", "detached", "--strategy", "squash")
+    release.git("cherry-pick", "-x", "main")
+    reverted.commit("No more debugging", {"debug": None})
+    again.ok("work", "start", "The next job")
+    result = team.ok("work", "clean")
+    assert [each["branch"] for each in result["kept"]] == ["again", "reverted"]
+    assert [each["branch"] for each in result["removed"]] == ["detached"] and release.path.exists()
+    team.forget_the_unreachable()
+    assert team.subjects(f"{experiment}^!") == ["Experiment"]

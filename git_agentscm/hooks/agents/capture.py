@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 from pydantic import ValidationError
@@ -36,6 +37,8 @@ class Turn(NamedTuple):
     model: str
     effort: str
     permission_mode: str
+    # Its transcript has what was said before this start.
+    resumed: bool = False
 
 
 def take(ctx: Context, me: str, turn: Turn, tree: str) -> None:
@@ -44,12 +47,16 @@ def take(ctx: Context, me: str, turn: Turn, tree: str) -> None:
     with store.locked(session):
         last, ending = store.bookmark(session), turn.moment in ("stop", "end")
         work = _work(repo, me, last.since)
-        # Until a turn has begun, a transcript need not exist.
-        has_rows = turn.transcript and (ending or last.offset)
-        read = transcripts.read(turn.transcript, last.offset) if has_rows else Reading(last.offset)
         news = _News(repo, store, session, work)
+        # What the transcript has gained may have been said before the opt-ins.
+        is_older = news.level == "shared" and (not last.shareable if last.since else turn.resumed)
+        # Until a turn has begun, a transcript need not exist.
+        has_rows = turn.transcript and (
+            ending or last.offset or (is_older and Path(turn.transcript).exists())
+        )
+        read = transcripts.read(turn.transcript, last.offset) if has_rows else Reading(last.offset)
         for said in read.said:
-            news.add_text(said)
+            news.add_text(said, shareable=not is_older or said.text == turn.text)
         if turn.text:
             news.add_text(Said("prompt" if turn.moment == "prompt" else "reply", turn.text, turn.id))
         for reason in sorted(read.gaps):
@@ -58,9 +65,14 @@ def take(ctx: Context, me: str, turn: Turn, tree: str) -> None:
             news.end_turn(_lines(repo, last.tree, tree))
         store.append(session, news.events)
         counted = dict(list(read.tokens.items())[-1:]) or last.counted
-        store.set_bookmark(
-            session, Bookmark(offset=read.offset, tree=tree, since=documents.now(), counted=counted)
+        mark = Bookmark(
+            offset=read.offset,
+            tree=tree,
+            since=documents.now(),
+            counted=counted,
+            shareable=news.level == "shared",
         )
+        store.set_bookmark(session, mark)
     if work and (read.tokens or (turn.moment == "stop" and turn.model)):
         _report(ctx, me, work, turn, read, last)
 
@@ -115,7 +127,7 @@ class _News:
         self.events: list[ConversationEvent] = []
 
     @cached_property
-    def _level(self) -> str:
+    def level(self) -> str:
         """Where the settings cannot be read, the least is kept."""
         try:
             chosen = spool.level(self._repo)
@@ -127,9 +139,9 @@ class _News:
         except Error:
             return "metadata"
 
-    def add_text(self, said: Said) -> None:
+    def add_text(self, said: Said, *, shareable: bool = True) -> None:
         text = said.text.strip()
-        if self._level == "shared":
+        if self.level == "shared":
             text = secrets.scrubbed(text[: 2 * _TEXT_BYTES], self._repo.env)
         content = text.encode(errors="replace")
         digest = hashlib.sha256(content).hexdigest()
@@ -138,7 +150,7 @@ class _News:
         if not text or said.key in keys or (keys and (not said.key or "" in keys)):
             return
         keys.add(said.key)
-        kept = None if self._level == "metadata" else content[:_TEXT_BYTES].decode(errors="ignore")
+        kept = None if self.level == "metadata" else content[:_TEXT_BYTES].decode(errors="ignore")
         truncated = kept is not None and len(content) > _TEXT_BYTES
         self._add(
             kind=said.kind,
@@ -147,6 +159,7 @@ class _News:
             size=len(content),
             text=kept,
             truncated=truncated,
+            shareable=shareable and self.level == "shared",
         )
 
     def add_gap(self, reason: GapReason, offset: int) -> None:
@@ -162,7 +175,7 @@ class _News:
     def _add(self, **fields: object) -> None:
         sequence = len(self._earlier) + len(self.events) + 1
         about = {"session": self._session, "sequence": sequence, "time": documents.now(), "work": self._work}
-        event = ConversationEvent.model_validate(about | fields | {"shareable": self._level == "shared"})
+        event = ConversationEvent.model_validate(about | {"shareable": self.level == "shared"} | fields)
         self._room -= len(spool.encoded([event]))
         if self._room >= 0 or event.gap == "store_full":
             self.events.append(event)

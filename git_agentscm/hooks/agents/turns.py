@@ -47,6 +47,7 @@ def record(repo: Repository, me: Actor, event: HookEvent) -> Snapshot:
             model=event.text("model"),
             effort=str(effort.get("level", "")) if isinstance(effort, dict) else "",
             permission_mode=event.text("permission_mode"),
+            resumed=event.text("source") == "resume",
         )
         capture.take(context(repo), me.name, turn, now.tree)
     return now

@@ -21,7 +21,7 @@ _KINDS = {
     "comment": "A comment",
     "refusal": "A refused landing",
     "conflict": "A new conflict",
-    "waiting": "A wait for your lease",
+    "waiting": "A request for paths that you hold",
     "message": "A message",
 }
 

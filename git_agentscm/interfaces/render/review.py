@@ -21,6 +21,8 @@ def review_change(out: Terminal, result: ReviewChange) -> lists.Hints:
     if result.event != "commented":
         _facts(out, review)
     merge = [(command_line("review", "merge", review.review_id), "to land it")]
+    if result.event == "rejected":
+        return [(command_line("sync"), "to share it; until then, another clone can still land the change")]
     return [
         *(merge if review.status == "approved" else []),
         (command_line("sync"), "to share this with other clones"),
@@ -136,6 +138,9 @@ def _next_steps(review: ReviewView) -> lists.Hints:
         return [(command_line("review", "resubmit", key), "for its author, once it is ready again")]
     if review.status == "approved":
         return [(command_line(*(["land"] if _behind(review) else ["review", "merge"]), key), "to land it")]
-    return (
-        [(command_line("review", "approve", key), "or reject, or comment")] if review.status == "open" else []
-    )
+    if review.status != "open":
+        return []
+    return [
+        (command_line("accept", key), "to approve and land it"),
+        (command_line("review", "approve", key), "to approve only; or reject, or comment"),
+    ]

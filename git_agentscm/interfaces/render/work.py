@@ -151,12 +151,15 @@ def work_clean(out: Terminal, result: "Cleaning", verb: str = "Removed") -> None
     if result.removed:
         out.line(f"{verb} {count(len(result.removed), 'branch')} that {result.target} has taken in.")
     else:
-        out.line("Nothing is left to clean.")
+        out.line("Nothing can be removed yet." if result.kept else "Nothing is left to clean.")
     for each in result.removed:
         out.line("  ", ("bold", each.branch), ("dim", f"  was {each.commit[:10]}"))
         lists.text(out, "worktree", each.worktree)
         lists.text(out, "ignored", each.ignored_files and f"files are kept in {each.ignored_files}")
         lists.labelled(out, "drafts", each.drafts)
+        lists.labelled(out, "kept as", each.recovery_tags)
+    if result.released_leases:
+        out.line(f"  and {count(result.released_leases, 'lease')} that had been taken there")
     for kept in result.kept:
         out.line("  ", ("yellow", "kept "), ("bold", kept.branch), f": {kept.reason}")
 

@@ -118,7 +118,8 @@ def create(ctx: Context, args: DraftCreateArguments) -> Change[DraftPlan, DraftC
 def _mention_unpublished(ctx: Context, authority: Authority, draft: Draft) -> None:
     theirs, base = f"{authority.remote}/{authority.name}", draft.latest.base
     seen = None if authority.is_memory else refs.get(ctx.repo, f"refs/remotes/{theirs}")
-    if seen and base and not history.reaches(ctx.repo, [seen], base):
+    is_own = seen and base and history.reaches(ctx.repo, [str(authority.head)], base)
+    if seen and base and is_own and not history.reaches(ctx.repo, [seen], base):
         message = f"The draft builds on {base[:10]}, which {theirs} lacks. It can land there only after that."
         ctx.notice("base_unpublished", message, commit=base)
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 _HIDDEN = "[secret]"
-_NAME = r"(?i:secret|token|passw(?:or)?d|passphrase|credential|(?:api|access|private|auth)[_-]?key)"
+_NAME = r"(?i:secret|token|pass(?:w(?:or)?d|phrase)|_pass\b|credential|(?:api|access|private|auth)[_-]?key)"
 # Where a pattern has a group, that stays.
 _PATTERNS = (
     r"()-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----(?s:.*?)(?:-----END [A-Z ]{1,50}-----|\Z)",
@@ -13,6 +13,7 @@ _PATTERNS = (
     r"()\beyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]+",
     r"(://[^\s/:@]{1,100}:)[^\s/@]{1,500}(?=@)",
     r"(\b(?i:bearer|basic) )[\w.~+/=-]{16,}",
+    rf"""({_NAME}\w{{0,30}}\\?["']? ?[:=] ?\\?["'])[^\n"'\\]{{6,200}}(?=\\?["'])""",
     rf"""({_NAME}\w{{0,30}}\\?["']?(?: ?[:=] ?| is )\\?["']?)[^\s"'\\]{{6,}}""",
 )
 

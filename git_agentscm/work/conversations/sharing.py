@@ -52,6 +52,8 @@ def exchange(repo: Repository, *, planning: bool) -> ConversationTraffic | None:
         }
         ours = {ref.removeprefix(REFS): oid for ref, oid in refs.read(repo, REFS).items()}
         new, sent = dict(theirs), {}
+        for work in own.keys() & ours.keys() - theirs.keys():
+            own[work] = _not_deleted(repo, own[work], ours[work], planning=planning)
         for work, events in own.items():
             known = {event.id for event in spool.shared(repo, theirs.get(work))}
             if lacking := sum(event.id not in known for event in events):
@@ -64,6 +66,21 @@ def exchange(repo: Repository, *, planning: bool) -> ConversationTraffic | None:
         )
 
     return retry.until_won(attempt)
+
+
+def _not_deleted(
+    repo: Repository, events: list[ConversationEvent], deleted: str, *, planning: bool
+) -> list[ConversationEvent]:
+    """Someone has deleted the commit `deleted` from the remote, so its events are never sent again."""
+    gone, store = {event.id for event in spool.shared(repo, deleted)}, Spool(repo)
+    for session in () if planning else {event.session for event in events if event.id in gone}:
+        with store.locked(session):
+            marked = [
+                e.model_copy(update={"shareable": False}) if e.id in gone else e
+                for e in store.events(session)
+            ]
+            store.replace(session, marked)
+    return [event for event in events if event.id not in gone]
 
 
 def _swaps(folder: str, old: Mapping[str, str], new: Mapping[str, str]) -> list[Swap]:

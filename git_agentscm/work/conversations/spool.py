@@ -55,6 +55,8 @@ class Bookmark(Open):
     offset: int = 0
     tree: str | None = None
     since: str = ""
+    # Both opt-ins held then.
+    shareable: bool = False
     # The last answer's tokens that were reported, since its rows may go on.
     counted: dict[str, TokenCount] = {}
 

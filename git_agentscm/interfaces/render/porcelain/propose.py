@@ -1,4 +1,4 @@
-from git_agentscm.git.errors import command_line
+from git_agentscm.git.errors import command_line, count
 from git_agentscm.interfaces.render import lists
 from git_agentscm.interfaces.terminal import Terminal
 from git_agentscm.porcelain.propose import BranchProposalPlan, BranchProposed
@@ -13,7 +13,11 @@ def propose(out: Terminal, result: BranchProposed) -> lists.Hints:
     out.line(f"{verb} ", ("bold", branch), f" for {title(review.authority)}: {review.title}")
     lists.text(out, "review", f"{review.review_id}, by {review.author}")
     lists.text(out, "rebased", f"onto {title(review.authority)}" if "draft.rebase" in result.steps else "")
-    lists.text(out, "shared", f"with {result.shared_with}" if result.shared_with else "only in this clone")
+    lists.text(out, "shared", f"with {result.shared_with}" if result.shared_with else "not yet")
+    if (talks := result.conversations) and talks.sent:
+        lists.text(out, "also sent", f"{count(len(talks.sent), 'conversation')}, to {talks.remote}")
+    if result.conflicts:
+        return []
     return [
         (command_line("review", "diff", branch), "for a reviewer to read it"),
         (command_line("accept", branch), "and then to approve and land it"),
