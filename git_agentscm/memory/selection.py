@@ -48,8 +48,8 @@ def select(ctx: Context, args: MemorySelectArguments) -> Change[DocumentSelectio
     before = rules.memory(repo).use
     added, removed = globs.checked(args.add, "add"), globs.checked(args.remove, "remove")
     if absent := [each for each in removed if each not in (before or ())]:
-        listed = ", ".join(before or ()) or "nothing"
-        raise invalid("remove", f"{absent[0][:200]} is not an entry of `use`, which has {listed}")
+        listed = f"it has {', '.join(before)}" if before else "nothing is selected yet"
+        raise invalid("remove", f"{absent[0][:200]} is not an entry of `use`: {listed}")
     every = view.read(ctx, Viewing(identity=None, published=False)).every if added else {}
     for each in added:
         if each not in every and not any(map(globs.matcher([each]), (one.path for one in every.values()))):

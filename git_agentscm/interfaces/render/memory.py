@@ -109,7 +109,7 @@ def memory_select(out: Terminal, result: "DocumentSelection") -> lists.Hints:
     else:
         out.line("This project uses only:" if result.use else "This project uses no document.")
         lists.some(out, result.use, "  ", 200)
-    return [(f"git commit {policy.FILE}", "for the whole team to")] if result.changed else []
+    return [(f"git commit {policy.FILE}", "to share this choice with the team")] if result.changed else []
 
 
 def memory_select_plan(out: Terminal, plan: "DocumentSelectionPlan") -> None:

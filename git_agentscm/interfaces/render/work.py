@@ -124,7 +124,7 @@ def work_status(out: Terminal, result: "WorkStatus") -> lists.Hints:
     out.line(
         "You are ",
         ("bold", result.identity),
-        f", on {result.branch or 'a detached HEAD'}, which has no patch series.",
+        f", on {result.branch or 'a detached HEAD'}.",
     )
     for line in (each for each in result.own if each.work_id or each.review_id):
         lists.text(

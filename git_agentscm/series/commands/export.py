@@ -1,4 +1,4 @@
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -7,9 +7,11 @@ from git_agentscm.core.command import Arguments, Change, Cli, Context, Plan
 from git_agentscm.git import commits, diffs, refs
 from git_agentscm.git.errors import Error, command_line, count, invalid
 from git_agentscm.git.merging.merge import Merger
+from git_agentscm.git.repository import Repository
 from git_agentscm.series.files import folder
 from git_agentscm.series.files.destination import Destination
 from git_agentscm.series.files.folder import Rendered
+from git_agentscm.series.files.versions import FolderVersions
 from git_agentscm.series.generated import mail
 from git_agentscm.series.model import current, operation, record
 from git_agentscm.series.model.current import Current
@@ -79,6 +81,8 @@ def export(ctx: Context, args: ExportArguments) -> Change[ExportPlan, ExportResu
     if not is_original and not ctx.planning:
         repo.quarantine()
     line = flatten.line_up(ctx, Merger(repo), now.own, series.tip, series.patches).todo
+    if not mbox and (not mirror or mirror.listing == "series"):
+        _refuse_file_for_folder(repo, line)
     if mirror:
         found = folder.render(repo, series, line, refresh=args.refresh, everything=not is_original)
         _refuse_binary(mirror, found.files)
@@ -89,8 +93,13 @@ def export(ctx: Context, args: ExportArguments) -> Change[ExportPlan, ExportResu
         files = {place.name: b"\n".join(mails.values())} if mbox else _numbered(mails)
         patches = list(mails)
     updates, gone = list[RefUpdate](), list[str]()
+    versions = FolderVersions(repo, place, series.id)
     if mirror and is_original:
-        target.known, updates, gone = mirror.known, _remembering(ctx, now, found), found.gone
+        target.known = versions.unedited(mirror.known) | versions.restored_by_git()
+        # An undo may have taken back a patch whose file is there.
+        filed_here = {file.name for file in found.folder.files}
+        undone = [name for name in versions.written if name not in {*files, *filed_here, *found.gone}]
+        updates, gone = _remembering(ctx, now, found), found.gone + undone
     elif not mbox:
         gone = [name for name in target.known if name not in files]
         _mention_unlisted(ctx, place, {*files, *gone})
@@ -116,6 +125,8 @@ def export(ctx: Context, args: ExportArguments) -> Change[ExportPlan, ExportResu
         if not is_original and not mbox:
             target.remember(files)
         target.write({name: files[name] for name in changed}, removed)
+        if is_original:
+            versions.note(files, changed)
         return ExportResult(**dict(facts))
 
     return Change(plan, apply)
@@ -128,6 +139,15 @@ def _refuse_binary(mirror: PatchFolder, files: dict[str, bytes]) -> None:
         if mirror.listing == "series" and is_new and _needs_git(text):
             issue = f"{name} would change a binary file or a submodule, which quilt cannot apply"
             raise invalid("mbox", issue)
+
+
+def _refuse_file_for_folder(repo: Repository, line: list[Todo]) -> None:
+    changed = diffs.changed_paths(repo, [item.source for item in line])
+    for item in line:
+        folders = {str(above) for path in changed[item.source] for above in PurePosixPath(path).parents}
+        if both := sorted(folders.intersection(changed[item.source])):
+            issue = f"{item.patch.name} swaps a file and a folder at {both[0]}, which quilt cannot apply"
+            raise invalid("mbox", issue, command_line("patch", "split", item.patch.name))
 
 
 def _folder_in(place: Path, mirror: PatchFolder) -> Path:

@@ -17,6 +17,7 @@ from git_agentscm.series.files.folder_importer import FolderImporter
 from git_agentscm.series.files.importer import Importer
 from git_agentscm.series.files.placing import Placing
 from git_agentscm.series.files.stack_importer import StackImporter
+from git_agentscm.series.files.versions import FolderVersions
 from git_agentscm.series.model import current, upstream
 from git_agentscm.series.model.binding import LOCAL
 from git_agentscm.series.model.record import Line
@@ -100,8 +101,16 @@ def import_(ctx: Context, args: ImportArguments) -> Change[ImportPlan, ImportRes
     job, base = Restack(ctx, now, "import", f"import from {kind}"), None
     job.carry_work()
     if target and incoming and not now.series.patches:
-        base = placing.made_for(repo, now.series.base, incoming, given)
+        base = placing.made_for(
+            repo, now.series.base, incoming, given, is_a_guess=target.commit == now.series.base
+        )
         job.change(base=base, base_name=history.tagged(repo).get(base))
+        if base != now.series.base:
+            ctx.notice(
+                "base_moved",
+                f"The patches fit {job.after.base_name} best, so they go onto that first.",
+                commit=base,
+            )
     intake: Importer
     if kind == "stgit":
         intake = StackImporter(ctx, now, job)
@@ -132,6 +141,8 @@ def import_(ctx: Context, args: ImportArguments) -> Change[ImportPlan, ImportRes
         return ImportPlan(**dict(found), **dict(facts), forecast=forecast)
 
     def apply() -> ImportResult:
+        if source:
+            FolderVersions(repo, source.path, now.series.id).note(source.contents)
         try:
             done = job.apply()
         except Error as error:

@@ -60,12 +60,15 @@ class Applier:
     had_it: list[str] = field(default_factory=list)
     fuzzy: bool = False
     moved: bool = False
+    # Git's diff of some file names another blob than it had.
+    on_other_blob: bool = False
 
     def apply(self, diff: FileDiff) -> list[str]:
         """Returns the paths that it changes. Raises Misfit."""
         diff = _reversed(diff) if self.options.reverse else diff
         source, target = self._paths(diff)
         old = self._at(source)
+        self.on_other_blob |= bool(old and not old.oid.startswith(_named_blob(diff)))
         if diff.is_binary or any(trees.SUBMODULE in fact.split() for fact in diff.facts.values()):
             new = self._by_git(diff, source, target)
         else:
@@ -81,10 +84,6 @@ class Applier:
             return list(dict.fromkeys(self._paths(diff)))
         except Misfit:
             return []
-
-    @property
-    def is_all_there(self) -> bool:
-        return bool(self.had_it) and not self.bases and self.result() == self.tree
 
     def result(self) -> str:
         return trees.edit(self.repo, self.tree, self.changes)
@@ -168,8 +167,7 @@ class Applier:
         """The blob that git's diff names, or else the file with each hunk's old lines where they fit best."""
         if not diff.old:
             return []
-        named = re.match(r"[0-9a-f]{4,}(?=\.\.)", diff.facts.get("index", ""))
-        blob = self.repo.objects.info(named[0]) if named else None
+        blob = self.repo.objects.info(named) if (named := _named_blob(diff)) else None
         if blob and blob.kind == "blob":
             return lines_of(self.repo.objects.read(blob.oid))
         if lines is None:
@@ -195,6 +193,12 @@ class Applier:
         if done.returncode:
             raise Misfit(readable(done.stderr).rpartition("\n")[2].removeprefix("error: "))
         return trees.entry_at(repo, repo.text("write-tree", "--missing-ok", env=env), target)
+
+
+def _named_blob(diff: FileDiff) -> str:
+    """The start of the id that git's diff has for the old file, or nothing."""
+    found = re.match(r"[0-9a-f]{4,}(?=\.\.)", diff.facts.get("index", ""))
+    return found[0] if found else ""
 
 
 def _has_change(diff: FileDiff, lines: Lines | None) -> bool:

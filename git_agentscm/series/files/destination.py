@@ -8,9 +8,8 @@ from git_agentscm.git.error_details import PathDetails
 from git_agentscm.git.errors import Error, command_line, count, invalid
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.files.folder import digest
+from git_agentscm.series.files.versions import FOLDER
 from git_agentscm.store import cache
-
-_FOLDER = "exported"
 
 
 class Destination:
@@ -18,7 +17,7 @@ class Destination:
 
     def __init__(self, repo: Repository, path: Path) -> None:
         self._repo, self._path, self._key = repo, path, digest(os.fsencode(path.resolve()))
-        last = cache.read(repo, self._key, _FOLDER) if path.is_dir() else None
+        last = cache.read(repo, self._key, FOLDER) if path.is_dir() else None
         self.known: Mapping[str, list[str]] = last or {}
 
     def has_any(self, names: Iterable[str]) -> bool:
@@ -63,7 +62,7 @@ class Destination:
         """With what they had before, which a crash may leave there."""
         now = {name: [*self.known.get(name, [])[-1:], digest(content)] for name, content in files.items()}
         left = {name: some for name, some in self.known.items() if (self._path / name).is_file()}
-        cache.write(self._repo, self._key, left | now, _FOLDER)
+        cache.write(self._repo, self._key, left | now, FOLDER)
 
     def write(self, files: Mapping[str, bytes], removed: Iterable[str]) -> None:
         for name, content in files.items():

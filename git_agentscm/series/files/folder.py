@@ -10,7 +10,7 @@ from git_agentscm.git import commits, diffs, trees
 from git_agentscm.git.checkout.paths import PathSet
 from git_agentscm.git.commits import Commit
 from git_agentscm.git.repository import Repository
-from git_agentscm.series.files import file_names, headers, listing, rewriting, sources
+from git_agentscm.series.files import file_names, header_edits, headers, listing, rewriting, sources
 from git_agentscm.series.files.applying import DiffOptions
 from git_agentscm.series.files.rewriting import Wanted
 from git_agentscm.series.model.operation import Todo
@@ -80,13 +80,13 @@ def render(
         return bool(paths[item.patch.id]) and item not in left_out and not series.is_bookkeeping(item.patch)
 
     items = list(filter(gets_a_file, line))
-    entries, files = _placed(folder, items), dict[str, bytes]()
+    entries, files = _placed(folder, items, old.get(folder.listing or "", b"")), dict[str, bytes]()
     for number, commit in enumerate(commits.read_many(repo, [item.source for item in items])):
         file, name = entries[number], items[number].patch.name
         wanted = Wanted(name, commit, paths[file.patch], options_of(folder, file), file.fuzzy, refresh)
         was = filed.get(file.patch)
         if was and was.name in old:
-            header = None if was.words == words_of(commit) else _header_like(old[was.name], wanted)
+            header = None if was.words == words_of(commit) else _revised(repo, old[was.name], wanted)
             files[file.name] = rewriting.rewritten(repo, old[was.name], wanted, header)
         else:
             neighbours = [*reversed(entries[:number]), *entries[number:]]
@@ -122,12 +122,16 @@ def _header_like(other: bytes, wanted: Wanted) -> bytes:
     return headers.written(headers.style_of(sources.parsed(other).header), wanted.name, wanted.commit)
 
 
+def _revised(repo: Repository, own: bytes, wanted: Wanted) -> bytes:
+    return header_edits.revised(repo, sources.parsed(own).header, wanted.name, wanted.commit)
+
+
 def _listed_options(file: FolderFile) -> list[str]:
     options = [] if file.strip == 1 else [f"-p{file.strip}"]
     return [*options, "-R"] if file.reverse else options
 
 
-def _placed(folder: PatchFolder, items: Sequence[Todo]) -> list[FolderFile]:
+def _placed(folder: PatchFolder, items: Sequence[Todo], listed: bytes) -> list[FolderFile]:
     """A file for each patch. Where names give the order, one that has moved gets a new name."""
     by_patch = {file.patch: file for file in folder.files}
     names = [by_patch[item.patch.id].name if item.patch.id in by_patch else None for item in items]
@@ -136,7 +140,7 @@ def _placed(folder: PatchFolder, items: Sequence[Todo]) -> list[FolderFile]:
         blocks = SequenceMatcher(None, present, sorted(present), autojunk=False).get_matching_blocks()
         in_order = {name for start, _, size in blocks for name in present[start : start + size]}
         names = [name if name in in_order else None for name in names]
-    taken = {*(file.name for file in folder.files), folder.listing or ""}
+    taken = {*(file.name for file in folder.files), folder.listing or "", *listing.commented_out(listed)}
     usual = statistics.mode([file.strip for file in folder.files] or [1])
     found: list[FolderFile] = []
     for number, item in enumerate(items):

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 from git_agentscm.git import commits
 from git_agentscm.git.errors import Error
-from git_agentscm.series.files import folder
+from git_agentscm.series.files import folder, listing
 from git_agentscm.series.files.importer import Importer
 from git_agentscm.series.files.placing import Placing
 from git_agentscm.series.files.sources import Incoming, SourceFolder
+from git_agentscm.series.files.versions import FolderVersions
 from git_agentscm.series.model.operation import Todo
 from git_agentscm.series.model.record import FolderFile, Patch, PatchFolder
 
@@ -27,23 +28,40 @@ class FolderImporter(Importer):
                 self.apply(incoming, given)
             return
         given = given._replace(directory=given.directory or before.directory or "")
-        filed, without_file = self._take_out(before, source)
+        known = FolderVersions(self.repo, source.path, self.series.id).unedited(before.known)
+        unedited = {
+            each.where for each in source.patches if folder.digest(each.raw) in known.get(each.where, ())
+        }
+        on_branch = [item.patch.id for item in job.todo]
+        filed, without_file = self._take_out(before, source, unedited)
+        old = folder.contents(self.repo, before) if before.files else {}
+        enabled = self._enable(before, source, old)
+        # What the branch has dropped or disabled stays so, unless it has nothing of the folder left.
+        wanted = [
+            each
+            for each in source.patches
+            if each.where in {*filed, *enabled}
+            or each.where not in unedited
+            or not (filed or job.after.disabled)
+        ]
         beneath, files = [item.patch.id for item in job.todo], []
-        for number, incoming in enumerate(source.patches, 1):
-            self.ctx.progress("Importing", number, len(source.patches))
+        for number, incoming in enumerate(_in_branchs_order(wanted, before, on_branch), 1):
+            self.ctx.progress("Importing", number, len(wanted))
             was = filed.get(incoming.where)
-            if was and folder.digest(incoming.raw) in before.known.get(incoming.where, ()):
+            if was and incoming.where in unedited:
                 self.force_on_top(commits.read(self.repo, was.item.source))
                 job.todo.append(was.item)
                 files.append(was.file)
             else:
-                files.append(self._read_in(incoming, given, was.item.patch if was else None))
+                files.append(
+                    self._read_in(incoming, given, was.item.patch if was else enabled.get(incoming.where))
+                )
         job.todo += without_file
-        contents = {each.where: each.raw for each in source.patches}
-        if source.listing:
-            contents[source.listing] = source.listed
-        disabled = {patch.id for patch in self.series.disabled}
-        files += [file for file in before.files if file.patch in disabled and file.name not in names]
+        disabled = {patch.id for patch in job.after.disabled}
+        parked = [file for file in before.files if file.patch in disabled]
+        places = {each.where: number for number, each in enumerate(source.patches)}
+        files = sorted(files, key=lambda file: places[file.name]) + parked
+        contents = {file.name: old[file.name] for file in parked if file.name in old} | source.contents
         staying = {*contents, *(file.name for file in files)}
         mirror = PatchFolder(
             commit=self.top,
@@ -56,7 +74,24 @@ class FolderImporter(Importer):
         )
         job.change(folder=folder.holding(self.repo, mirror, contents))
 
-    def _take_out(self, before: PatchFolder, source: SourceFolder) -> tuple[dict[str, _Filed], list[Todo]]:
+    def _enable(self, before: PatchFolder, source: SourceFolder, old: dict[str, bytes]) -> dict[str, Patch]:
+        """By file name, the disabled patches that somebody has edited, or has listed again."""
+        disabled = {patch.id: patch for patch in self.series.disabled}
+        was_listed = listing.entries(old[before.listing]) if before.listing in old else old
+        present = {each.where: each.raw for each in source.patches}
+        found = {
+            file.name: Patch(**disabled[file.patch].model_dump(include=set(Patch.model_fields)))
+            for file in before.files
+            if file.patch in disabled and file.name in present
+            if file.name not in was_listed or present[file.name] != old.get(file.name)
+        }
+        back = {patch.id for patch in found.values()}
+        self.job.change(disabled=[patch for patch in self.series.disabled if patch.id not in back])
+        return found
+
+    def _take_out(
+        self, before: PatchFolder, source: SourceFolder, unedited: set[str]
+    ) -> tuple[dict[str, _Filed], list[Todo]]:
         """Takes the folder's patches, and all above them, out of the list.
 
         Returns those that the folder still has, by file name, and those that it has yet to get.
@@ -66,7 +101,7 @@ class FolderImporter(Importer):
         if first is None:
             return {}, []
         rendered = folder.render(self.repo, self.series, job.todo).files
-        incoming = {each.where: folder.digest(each.raw) for each in source.patches}
+        incoming = {each.where for each in source.patches}
         above, job.todo = job.todo[first:], job.todo[:first]
         self.top = commits.read(self.repo, above[0].source).parents[0]
         filed, without_file = {}, []
@@ -79,7 +114,7 @@ class FolderImporter(Importer):
                 without_file.append(item)
             elif file.name not in incoming:
                 job.record_dropped(item.patch, "dropped")
-            elif unexported and incoming[file.name] not in before.known.get(file.name, ()):
+            elif unexported and file.name not in unedited:
                 raise Error(
                     "precondition_failed",
                     f"{file.name} and its patch {item.patch.name} have both changed, so nothing was imported",
@@ -90,8 +125,7 @@ class FolderImporter(Importer):
         return filed, without_file
 
     def _read_in(self, incoming: Incoming, given: Placing, replacing: Patch | None) -> FolderFile:
-        applier = self.applied(incoming, given)
-        commit = self.committed(incoming, applier)
+        commit, applier = self.committed(incoming, given)
         if replacing:
             patch = replacing.model_copy(update={"subject": commit.subject})
             self.job.todo.append(Todo(patch=patch, source=commit.oid, words=commit.oid))
@@ -114,3 +148,14 @@ class FolderImporter(Importer):
         around = f"{own.parent}/"
         is_source = around == "./" or any(path.startswith(around) for path in self.paths)
         return str(own if is_source else own.parent)
+
+
+def _in_branchs_order(patches: list[Incoming], before: PatchFolder, on_branch: list[str]) -> list[Incoming]:
+    """Unless the folder has changed its own order, a move on the branch stands."""
+    ids = {file.name: file.patch for file in before.files if file.patch in on_branch}
+    shared = [each for each in patches if each.where in ids]
+    names = [each.where for each in shared]
+    if names != [name for name in ids if name in names]:
+        return patches
+    moved = iter(sorted(shared, key=lambda each: on_branch.index(ids[each.where])))
+    return [next(moved) if each.where in ids else each for each in patches]

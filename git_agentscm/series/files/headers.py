@@ -11,6 +11,7 @@ from git_agentscm.git.commits import Commit
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.files.unified_diff import BadPatchFile
 from git_agentscm.series.generated import mail
+from git_agentscm.series.model import trailers
 
 # The line with which a mailbox begins each mail.
 ENVELOPE = rb"From \S+ +\w{3} \w{3} [ \d]\d \d\d:\d\d"
@@ -99,7 +100,7 @@ def _of_mail(repo: Repository, header: bytes) -> Header:
     fields = [
         (key, " ".join(str(value).split()))
         for key, value in message_from_bytes(header, policy=policy.default).items()
-        if re.fullmatch(mail.DEP3, key, re.IGNORECASE)
+        if re.fullmatch(trailers.DEP3, key, re.IGNORECASE)
     ]
     rows = [
         f"{key}: {value}"
@@ -180,8 +181,8 @@ def written(style: HeaderStyle, name: str, commit: Commit) -> bytes:
         header = mail.header(name, commit, plain=True)
         return header if style == "mail" else header.partition(b"\n")[2]
     body = mail.escaped_body(commit)
-    fields = re.findall(_FIELD % f"{mail.DEP3}|Co-authored-by", body)
-    text = re.sub(_FIELD % f"{mail.DEP3}|Co-authored-by", "", body).strip()
+    fields = re.findall(_FIELD % f"{trailers.DEP3}|Co-authored-by", body)
+    text = re.sub(_FIELD % f"{trailers.DEP3}|Co-authored-by", "", body).strip()
     rows = [
         f"Description: {commit.subject}",
         *(f" {row if row.strip() else '.'}" for row in text.split("\n") if text),

@@ -9,6 +9,7 @@ from git_agentscm.git.commits import Commit
 from git_agentscm.git.error_details import PatchDetails
 from git_agentscm.git.errors import Error
 from git_agentscm.git.merging import conflicts
+from git_agentscm.git.merging.merge import Merge
 from git_agentscm.series.files import placing
 from git_agentscm.series.files.applying import Applier, Misfit
 from git_agentscm.series.files.headers import Header
@@ -19,6 +20,8 @@ from git_agentscm.series.model.current import Current
 from git_agentscm.series.model.operation import Todo
 from git_agentscm.series.model.record import Patch
 from git_agentscm.series.rewrite.restack import Restack
+
+_OTHER_RELEASE = "if it was made for an earlier release, import it into an empty series with --onto"
 
 
 class Importer:
@@ -32,53 +35,60 @@ class Importer:
 
     def apply(self, incoming: Incoming, given: Placing) -> str:
         """A new patch on top."""
-        return self.add(self.committed(incoming, self.applied(incoming, given)), incoming.name)
+        return self.add(self.committed(incoming, given)[0], incoming.name)
 
     def apply_unless_there(self, incoming: Incoming, given: Placing) -> None:
         """As `git am -3` does. A folder never skips a patch, since its export would delete the file."""
-        applier = self._three_way(incoming, given)
-        if applier.is_all_there:
-            self.ctx.notice("patch_empty", f"Left out {incoming.where}, which is applied already.")
+        if commit := self._on_top(incoming, self._applied(incoming, given)):
+            self.add(commit, incoming.name)
         else:
-            self.add(self.committed(incoming, applier), incoming.name)
+            self.ctx.notice("patch_empty", f"Left out {incoming.where}, which is applied already.")
 
-    def applied(self, incoming: Incoming, given: Placing) -> Applier:
-        if (applier := self._three_way(incoming, given)).is_all_there:
-            raise misfit(incoming.where, incoming.name, [f"{applier.had_it[0]} has its change already"])
-        return applier
+    def committed(self, incoming: Incoming, given: Placing) -> tuple[Commit, Applier]:
+        if not (commit := self._on_top(incoming, applier := self._applied(incoming, given))):
+            raise misfit(incoming.where, incoming.name, ["it is applied already", _OTHER_RELEASE])
+        return commit, applier
 
-    def _three_way(self, incoming: Incoming, given: Placing) -> Applier:
+    def _applied(self, incoming: Incoming, given: Placing) -> Applier:
         tree = commits.tree_of(self.repo, self.top)
         try:
             return placing.applied(self.repo, tree, incoming, given, three_way=True)
         except Misfit as why:
-            raise misfit(incoming.where, incoming.name, [str(why)]) from None
+            raise misfit(incoming.where, incoming.name, [str(why), _OTHER_RELEASE]) from None
 
-    def committed(self, incoming: Incoming, applier: Applier) -> Commit:
-        """A commit of it. One that does not fit lies on what it was made for, so the rewrite stops there."""
-        repo, writer = self.repo, commits.private_writer(self.repo)
-        header, below, result = incoming.header, self.top, applier.result()
-        if applier.fuzzy or applier.bases or applier.had_it:
-            how = "by a three-way merge" if applier.bases or applier.had_it else "with less context"
-            self.ctx.notice("patch_fuzzy", f"{incoming.where} applies only {how}: check where it went.")
-        self.paths.update(applier.changes)
+    def _on_top(self, incoming: Incoming, applier: Applier) -> Commit | None:
+        """None if it is applied already. One that does not fit lies on what it was made for, so the rewrite
+        stops there.
+        """
+        repo, below, result = self.repo, self.top, applier.result()
         if applier.bases:
             # With only the patch's own files in its base, the merge finds one that has been renamed.
             before = {path: trees.entry_at(repo, applier.tree, path) for path in applier.changes}
-            below = writer.create(trees.edit(repo, trees.empty(repo), before | applier.bases), [below], "")
+            start = trees.edit(repo, trees.empty(repo), before | applier.bases)
+            below = commits.private_writer(repo).create(start, [below], "")
             result = trees.edit(repo, trees.empty(repo), applier.changes)
-        if header.exact:
-            made = writer.copy(header.exact, result, [below])
-        else:
-            subject = (incoming.name or incoming.where) if header.message.startswith("\n") else ""
-            message = (subject + header.message).rstrip() + "\n"
-            made = writer.create(result, [below], message, self._author(header))
-        commit = commits.read(repo, made)
+        commit = self._with_header(incoming, result, below)
+        merge = self.job.merger.pick(commit, applier.tree) if applier.bases else Merge(True, result, {})
+        is_merged = bool(applier.bases or applier.had_it)
+        if is_merged and merge.clean and merge.tree == applier.tree:
+            return None
+        if merge.clean and (is_merged or applier.fuzzy):
+            how = "by a three-way merge" if is_merged else "with less context"
+            self.ctx.notice("patch_fuzzy", f"{incoming.where} applies only {how}: check where it went.")
+        self.paths.update(applier.changes)
         if applier.bases:
             self.force_on_top(commit)
         else:
-            self.top = made
+            self.top = commit.oid
         return commit
+
+    def _with_header(self, incoming: Incoming, tree: str, parent: str) -> Commit:
+        header, writer = incoming.header, commits.private_writer(self.repo)
+        if header.exact:
+            return commits.read(self.repo, writer.copy(header.exact, tree, [parent]))
+        subject = (incoming.name or incoming.where) if header.message.startswith("\n") else ""
+        message = (subject + header.message).rstrip() + "\n"
+        return commits.read(self.repo, writer.create(tree, [parent], message, self._author(header)))
 
     def force_on_top(self, commit: Commit) -> None:
         """Where it conflicts its own lines are taken, since later patches were made for those."""

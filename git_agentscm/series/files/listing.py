@@ -36,6 +36,13 @@ def entries(content: bytes) -> dict[str, list[str]]:
     return found
 
 
+def commented_out(content: bytes) -> set[str]:
+    """What may be the names of files that are kept, and not applied."""
+    return {
+        _name(row.lstrip("# \t")) for row in os.fsdecode(content).splitlines() if row.lstrip().startswith("#")
+    }
+
+
 def _words(row: str) -> list[str]:
     return re.split(r"(?:^|\s)#", row)[0].split()
 

@@ -49,25 +49,42 @@ def _likely_strip(repo: Repository, tree: str, incoming: Incoming, options: Diff
     return 0 if not finds_files(1) and finds_files(0) else 1
 
 
-def made_for(repo: Repository, base: str, patches: Sequence[Incoming], given: Placing) -> str:
-    """Of `base` and the releases before it, the latest to which the most of them apply as they are."""
-    if (most := _fitting(repo, base, patches, given)) == len(patches):
+def made_for(
+    repo: Repository, base: str, patches: Sequence[Incoming], given: Placing, *, is_a_guess: bool
+) -> str:
+    """Of `base` and the releases before it, the latest that they fit best. Unless `base` is only a guess,
+    it is enough that they all apply there.
+    """
+    best, perfect = base, _Fit(len(patches), 0)
+    if (most := _fit(repo, base, patches, given)) == perfect or (
+        most.applied == len(patches) and not is_a_guess
+    ):
         return base
-    tagged, best = history.tagged(repo), base
+    tagged = history.tagged(repo)
     for commit in [commit for commit in history.walk(repo, [base], []) if commit in tagged][:_RELEASES]:
-        if (fitting := _fitting(repo, commit, patches, given)) > most:
-            best, most = commit, fitting
-        if most == len(patches):
+        if (fit := _fit(repo, commit, patches, given)) > most:
+            best, most = commit, fit
+        if most == perfect:
             break
     return best
 
 
-def _fitting(repo: Repository, commit: str, patches: Sequence[Incoming], given: Placing) -> int:
-    """How many apply, up to the first that does not."""
-    tree = commits.tree_of(repo, commit)
+class _Fit(NamedTuple):
+    """How many patches apply, up to the first that does not. `exactness` is 0, less one for each sign that a
+    patch was made for other files.
+    """
+
+    applied: int
+    exactness: int
+
+
+def _fit(repo: Repository, commit: str, patches: Sequence[Incoming], given: Placing) -> _Fit:
+    tree, exactness = commits.tree_of(repo, commit), 0
     for number, incoming in enumerate(patches):
         try:
-            tree = applied(repo, tree, incoming, given).result()
+            applier = applied(repo, tree, incoming, given)
         except Misfit:
-            return number
-    return len(patches)
+            return _Fit(number, exactness)
+        tree = applier.result()
+        exactness -= applier.fuzzy + applier.moved + applier.on_other_blob
+    return _Fit(len(patches), exactness)

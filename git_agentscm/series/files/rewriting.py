@@ -128,7 +128,7 @@ def _head(new: FileDiff, model: FileDiff | None, as_git: bool, options: DiffOpti
         return names
     # The dates and revisions of another file would be wrong for this one.
     undated = re.sub(rb"(?m)\t.*|^(RCS file|retrieving|index ).*\n", b"", model.head)
-    return undated.replace(b"/" + was, b"/" + now).replace(b" " + was, b" " + now)
+    return re.sub(rb"(?<=[/ ])%s(?=[^/\s]*\s)" % re.escape(was), lambda _: now, undated)
 
 
 def _needs_gits_lines(diff: FileDiff) -> bool:

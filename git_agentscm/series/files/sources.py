@@ -38,6 +38,12 @@ class SourceFolder:
     listing: str | None = None
     listed: bytes = b""
 
+    @property
+    def contents(self) -> dict[str, bytes]:
+        """By name."""
+        found = {each.where: each.raw for each in self.patches}
+        return found | {self.listing: self.listed} if self.listing else found
+
 
 @contextmanager
 def naming(where: str) -> Iterator[None]:

@@ -10,12 +10,7 @@ from git_agentscm.series.model import trailers
 
 NAME_HEADER = "X-Agentscm-Name"
 # The author and message in base64, where a mail could not give them back as they are.
-_EXACT_HEADER = "X-Agentscm-Commit"
-# The fields that say something of a patch besides its author and description.
-DEP3 = (
-    r"Origin|Bug|Bug-[\w-]+|Forwarded|Applied-Upstream|Reviewed-[Bb]y|Acked-[Bb]y|Last-Update"
-    r"|Upstream-Status|CVE"
-)
+EXACT_HEADER = "X-Agentscm-Commit"
 _LIKE_A_HEADER = r"(?i)(>From |From:|Subject:|Date:|\[PATCH\])"
 # In a message, git or patch(1) would take these for the end of it, or for a change to apply.
 _LIKE_A_DIFF = r"(?m)^(?=[ \tX]*(?:diff -|--- |\+\+\+ |\*\*\* |@@ -|Index: )|---\s*$|From \S+ .*\d\d:\d\d)"
@@ -52,7 +47,7 @@ def header(name: str, commit: Commit, *, plain: bool = False) -> bytes:
         headers[NAME_HEADER] = encoded(name)
     if not _survives_a_mail(commit):
         exact = b"".join(b"%s %s\n" % each for each in commit.headers if each[0] in (b"author", b"encoding"))
-        headers[_EXACT_HEADER] = (
+        headers[EXACT_HEADER] = (
             base64.encodebytes(exact + b"\n" + commit.raw_message).decode().strip().replace("\n", "\n ")
         )
     if not plain or not (commit.author_name + commit.message).isascii():
@@ -71,14 +66,19 @@ def fields(message: str, written: datetime) -> dict[str, str]:
     """The DEP-3 fields and Upstream-Status. None of them contradicts what the message says."""
     said = {
         key.lower(): " ".join(value.split())
-        for key, value in re.findall(rf"(?m)\n({DEP3}):(.*(?:\n[ \t].*)*)", message, re.IGNORECASE)
+        for key, value in re.findall(rf"(?m)\n({trailers.DEP3}):(.*(?:\n[ \t].*)*)", message, re.IGNORECASE)
     }
     status = trailers.read(message)["upstream_status"]
     found = {"Last-Update": written.date().isoformat()}
     if status or said.keys().isdisjoint(("origin", "forwarded", "bug", "applied-upstream")):
         status = status or "Pending"
         origin = "backport" if status.lower().startswith("backport") else "vendor"
-        found = {"Origin": origin, "Forwarded": _forwarded(status), **found, "Upstream-Status": status}
+        found = {
+            "Origin": origin,
+            "Forwarded": trailers.forwarded(status),
+            **found,
+            "Upstream-Status": status,
+        }
     for key in ("Origin", "Forwarded", "Last-Update"):
         if said.get(key.lower()):
             found[key] = said[key.lower()]
@@ -88,7 +88,7 @@ def fields(message: str, written: datetime) -> dict[str, str]:
 def without_derived_fields(text: bytes) -> bytes:
     """A mail of ours, less the fields that only repeat what the rest of it says."""
     head, gap, body = text.partition(b"\n\n")
-    derived = rf"\n({DEP3}|{_EXACT_HEADER}):.*(\n[ \t].*)*"
+    derived = rf"\n({trailers.DEP3}|{EXACT_HEADER}):.*(\n[ \t].*)*"
     return re.sub(derived.encode(), b"", head) + gap + body
 
 
@@ -121,7 +121,7 @@ def own_parts(written: bytes) -> tuple[str | None, Commit | None]:
     headers = message_from_bytes(written, policy=policy.default)
     name = str(headers.get(NAME_HEADER, "")).strip() or None
     try:
-        commit = commits.parse("", b"tree \n" + base64.b64decode(str(headers.get(_EXACT_HEADER, ""))))
+        commit = commits.parse("", b"tree \n" + base64.b64decode(str(headers.get(EXACT_HEADER, ""))))
     except ValueError:
         return name, None
     unedited = commit.author and header(name or "", commit, plain=not name).endswith(
@@ -139,12 +139,3 @@ def author_date(commit: Commit) -> datetime:
     zone = re.search(rb" ([+-])([01]\d)([0-5]\d)$", commit.author)
     offset = timedelta(hours=int(zone[1] + zone[2]), minutes=int(zone[1] + zone[3])) if zone else timedelta()
     return datetime.fromtimestamp(min(commit.author_time, 1 << 37), UTC).astimezone(timezone(offset))
-
-
-def _forwarded(status: str) -> str:
-    lowered = status.lower()
-    if lowered.startswith(("inappropriate", "backport", "not-needed")):
-        return "not-needed"
-    if address := re.search(r"https?://[!-~]*[\w/]", status, re.ASCII):
-        return address[0]
-    return "yes" if lowered.startswith(("submitted", "accepted", "denied", "merged")) else "no"

@@ -9,6 +9,11 @@ from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import squeezed
 
 KEYS = {"purpose": "Downstream-Reason", "upstream_status": "Upstream-Status", "drop_when": "Drop-When"}
+# The fields that say something of a patch besides its author and description.
+DEP3 = (
+    r"Origin|Bug|Bug-[\w-]+|Forwarded|Applied-Upstream|Reviewed-[Bb]y|Acked-[Bb]y|Last-Update"
+    r"|Upstream-Status|CVE"
+)
 
 
 def _pattern(field: str) -> str:
@@ -30,6 +35,7 @@ def edited(repo: Repository, message: str, changes: Mapping[str, str | None]) ->
         message = re.sub(_pattern(field), "", message).rstrip() + "\n"
         if value.strip():
             rows.append(f"{KEYS[field]}: {squeezed(value)}")
+            message = _agreeing(message, value.strip()) if field == "upstream_status" else message
     return messages.with_trailers(repo, message, rows)
 
 
@@ -50,3 +56,33 @@ def carried(repo: Repository, old: str, new: str) -> str:
     """The message `new`, with those of the trailers of `old` that it does not give itself."""
     said = read(new)
     return edited(repo, new, {field: value for field, value in read(old).items() if not said[field]})
+
+
+def forwarded(status: str) -> str:
+    lowered = status.lower()
+    if lowered.startswith(("inappropriate", "backport", "not-needed")):
+        return "not-needed"
+    if address := re.search(r"https?://[!-~]*[\w/]", status, re.ASCII):
+        return address[0]
+    return "yes" if lowered.startswith(("submitted", "accepted", "denied", "merged")) else "no"
+
+
+def _agreeing(message: str, status: str) -> str:
+    """With a `Forwarded` that says whether it was sent as the status does."""
+    wanted, unsent = forwarded(status), ("no", "not-needed")
+
+    def field(found: re.Match[str]) -> str:
+        return (
+            found[0]
+            if (found[1].strip().lower() in unsent) == (wanted in unsent)
+            else f"\nForwarded: {wanted}"
+        )
+
+    return re.sub(r"(?i)\nForwarded:(.*)", field, message)
+
+
+def with_fields_of(repo: Repository, old: str, new: str) -> str:
+    """The message `new`, with each kind of DEP-3 field of `old` that it lacks."""
+    fields = re.findall(rf"(?i)\n(({DEP3}):.*(?:\n[ \t]+\S.*)*)", old)
+    lacking = [row for row, key in fields if f"\n{key.lower()}:" not in new.lower()]
+    return messages.with_trailers(repo, new, lacking)

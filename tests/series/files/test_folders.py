@@ -258,3 +258,124 @@ def test_a_patch_that_was_saved_with_crlf_applies_to_a_file_that_has_them(fork):
     fork.write("../p/win.patch", one_line_patch("win", "line 3", "fork", "\r\n"))
     fork.ok("import", "../p")
     assert (fork.path / "win").read_bytes().decode() == numbered({3: "fork"}).replace("\n", "\r\n")
+
+
+def listed(folder):
+    return [row.split()[0] for row in folder.read("series").splitlines() if row and not row.startswith("#")]
+
+
+@pytest.mark.parametrize("change", ["drop third", "disable third", "move third --position 1"])
+def test_importing_again_takes_back_nothing_that_is_not_yet_exported(fork, folder, change):
+    fork.ok("patch", *change.split())
+    names = fork.names()
+    folder.write("second.diff", FILES["second.diff"].replace("+second", "+by hand"))
+    folder.write("series", FILES["series"] + "# A remark\n")
+    assert (fork.ok("import", str(folder))["patches"], fork.names()) == (["second"], names)
+    fork.ok("export", str(folder))
+    assert [name.removeprefix("fixes/").partition(".")[0] for name in listed(folder)] == names
+
+
+def test_a_disabled_patch_comes_back_with_its_line_and_its_bytes(fork, folder):
+    fork.ok("patch", "disable", "third")
+    fork.ok("export", str(folder))
+    fork.ok("import", str(folder))
+    fork.ok("patch", "enable", "third")
+    assert (fork.ok("export", str(folder))["changed"], folder.files()) == ([f"{folder}/series"], FILES)
+    fork.ok("patch", "disable", "third")
+    fork.ok("export", str(folder))
+    folder.write("series", FILES["series"])
+    fork.ok("import", str(folder))
+    assert (fork.names(), fork.ok("patch", "list")["disabled"]) == (["first", "second", "third"], [])
+
+
+def test_an_edit_back_to_an_earlier_version_is_an_edit_unless_git_made_it(fork, folder):
+    folder.git("init")
+    folder.commit("As imported")
+    for text in ("one", "two"):
+        fork.stage("c", {10: text})
+        fork.ok("patch", "refresh", "third")
+        folder.git("checkout", ".")
+        fork.ok("export", str(folder))
+    folder.write("fixes/third.patch", FILES["fixes/third.patch"].replace("+third", "+one"))
+    fork.fails("precondition_failed", "export", "--force", str(folder))
+    assert (fork.ok("import", str(folder))["patches"], fork.read("c")) == (["third"], numbered({10: "one"}))
+
+
+def test_an_edit_whose_import_was_undone_is_still_an_edit(fork, folder):
+    folder.write("second.diff", FILES["second.diff"].replace("+second", "+by hand"))
+    fork.ok("import", str(folder))
+    fork.ok("undo")
+    fork.fails("precondition_failed", "export", "--force", str(folder))
+
+
+def test_an_export_follows_an_undo(fork, folder):
+    fork.ok("patch", "split", "first", "b", "-m", "Old")
+    fork.ok("export", str(folder))
+    assert "fixes/old.patch" in listed(folder)
+    fork.ok("undo")
+    fork.ok("export", str(folder))
+    assert folder.files() == FILES
+
+
+def test_a_new_file_spares_a_parked_one_and_has_only_its_own_name_changed(fork, tmp_path):
+    one = "--- a-1.orig/a\n+++ a-1/a\n" + hunk(10, "one")
+    files = {"series": "one.patch\n# two.patch\n", "one.patch": one, "two.patch": "parked\n"}
+    folder = Folder(tmp_path / "patches", files)
+    fork.ok("init")
+    fork.ok("import", str(folder))
+    fork.edit("c", {10: "two"}, "Two")
+    fork.ok("export", "--force", str(folder))
+    assert folder.read("two.patch") == "parked\n"
+    assert folder.read("two-2.patch").endswith("--- a-1.orig/c\n+++ a-1/c\n" + hunk(10, "two"))
+    fork.git("rm", "d")
+    fork.commit("A folder", {"d/inside": "1\n"})
+    assert "quilt cannot apply" in fork.fails("invalid_request", "export", str(folder))["message"]
+
+
+ENVELOPE = (
+    f"From {'1' * 40} Mon Sep 17 00:00:00 2001\n"
+    "From: Jo <jo@example.com>\nDate: Mon, 01 Jan 2001 10:00:00 +0100\n"
+)
+MAIL = ENVELOPE + "Subject: [PATCH 3/7] Fix\nCc: Zed <z@example.com>\n\nBody\n---\nDrop with 3.0\n\n"
+
+
+@pytest.mark.parametrize(
+    ("header", "change", "expected"),
+    [
+        (MAIL, "edit one -u Submitted", MAIL.replace("Body\n", "Body\n\nUpstream-Status: Submitted\n")),
+        (MAIL, "reword one -m Better", MAIL.replace("Fix", "Better").replace("Body\n", "")),
+        ("# Fix\n# see bug 5\n", "edit one -p Ours", "# Fix\n# see bug 5\n# Downstream-Reason: Ours\n"),
+        (
+            "Description: Fix\nForwarded: no\nBug: 5\n\n",
+            "edit one -u Submitted",
+            "Description: Fix\nBug: 5\nForwarded: yes\nUpstream-Status: Submitted\n\n",
+        ),
+        (
+            "Description: Fix\nAuthor: Jo <jo@example.com>\nBug: 5\nLast-Update: 2001-01-01\n---\nNote\n",
+            "reword one -m Better",
+            "Description: Better\nAuthor: Jo <jo@example.com>\nBug: 5\nLast-Update: 2001-01-01\n---\nNote\n",
+        ),
+    ],
+)
+def test_a_header_keeps_what_a_new_message_does_not_replace(fork, tmp_path, header, change, expected):
+    folder = Folder(tmp_path / "patches", {"one.patch": header + quilts("a", 10, "one")})
+    fork.ok("init")
+    fork.ok("import", str(folder))
+    fork.ok("patch", *change.split())
+    fork.ok("export", str(folder))
+    assert folder.read("one.patch") == expected + quilts("a", 10, "one")
+
+
+def test_onto_prefers_the_release_that_a_patch_fits_without_an_offset(fork):
+    twice = numbered() * 2
+    fork.upstream.commit("Twice", {"twice": twice})
+    fork.upstream.git("tag", "v2")
+    fork.upstream.commit("Take it", {"twice": twice.replace("line 10\n", "fixed\n", 1)})
+    fork.upstream.git("tag", "v3")
+    fork.git("pull", "--tags", "upstream", "main")
+    fork.write("../p/fix.patch", quilts("twice", 10, "fixed"))
+    done = fork.ok("import", "../p", "--onto", "v3")
+    assert ([each["fate"] for each in done["rebase"]["patches"]], fork.tree()) == (
+        ["upstreamed"],
+        fork.tree("v3"),
+    )

@@ -44,7 +44,7 @@ def test_several_files_with_odd_names_and_no_context(fork, tmp_path):
     ("text", "cause"),
     [
         (DIFF + "Binary files a/logo.png and b/logo.png differ\n", "logo.png"),
-        (DIFF.replace("-9,3", "-9,5"), "other numbers of lines"),
+        (DIFF.replace("-9,3", "-9,5"), "does not match its @@ line"),
         (DIFF.replace("a/a", "a/../out").replace("b/a", "b/../out"), "not a path inside"),
         ("--- /dev/null\n+++ b/.GIT/hooks/x\n@@ -0,0 +1 @@\n+x\n", "not a path inside"),
         ("*** a/a\n--- b/a\n***************\n*** 1 ****\n! line 1\n--- 1 ----\n! x\n", "not a unified diff"),

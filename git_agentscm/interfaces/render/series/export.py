@@ -5,11 +5,14 @@ from git_agentscm.series.commands.export import Exported, ExportPlan
 
 
 def export(out: Terminal, result: Exported, verb: str = "Wrote") -> None:
-    what = "a mailbox" if result.kind == "mbox" else "a folder"
-    out.line(f"{verb} {count(len(result.patches), 'patch')} as {what}: ", ("bold", result.path))
-    if result.kind != "mbox" and result.changed != result.files:
-        for label, paths in (("changed", result.changed or ["nothing"]), ("removed", result.removed)):
-            lists.labelled(out, label, [path.removeprefix(f"{result.path}/") for path in paths], 10)
+    what, patches = "a mailbox" if result.kind == "mbox" else "a folder", count(len(result.patches), "patch")
+    if result.changed or result.removed:
+        out.line(f"{verb} {patches} as {what}: ", ("bold", result.path))
+    else:
+        out.line(("bold", result.path), f" is up to date, with {patches}.")
+    changed = result.changed if result.changed != result.files else []
+    for label, paths in (("changed", changed), ("removed", result.removed)):
+        lists.labelled(out, label, [path.removeprefix(f"{result.path}/") for path in paths], 10)
     lists.labelled(out, "applies to", [result.base[:10]])
 
 

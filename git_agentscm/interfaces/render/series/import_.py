@@ -19,7 +19,12 @@ def import_(out: Terminal, result: ImportResult) -> lists.Hints:
         if result.rebase.guessed
         else [(command_line("range-diff"), "to see what changed in the patches")]
     )
-    return [*reading, (command_line("export", "DIR"), "to write them back")]
+    back = (
+        [(command_line("export", "DIR"), "to write them back to the folder")]
+        if result.kind == "quilt"
+        else []
+    )
+    return [*reading, *back]
 
 
 def import_plan(out: Terminal, plan: ImportPlan) -> None:
@@ -32,7 +37,8 @@ def import_plan(out: Terminal, plan: ImportPlan) -> None:
 
 
 def _names(out: Terminal, facts: Imported, verb: str) -> None:
-    out.line(f"{verb} {count(len(facts.patches), 'patch')} from {_SOURCES.get(facts.kind, facts.kind)}.")
+    some = count(len(facts.patches), "patch") if facts.patches else "no new or changed patch"
+    out.line(f"{verb} {some} from {_SOURCES.get(facts.kind, facts.kind)}.")
     lists.some(out, facts.patches, "    ", 10)
     lists.labelled(out, "disabled", facts.disabled, limit=10)
     lists.labelled(out, "removed", facts.removed, limit=10)

@@ -125,7 +125,7 @@ class RewordPlan(RestackPlan):
 
 def reword(ctx: Context, args: RewordArguments) -> Change[RewordPlan, RewordResult]:
     """The patch keeps its name, author and date. With -m it also keeps its purpose, upstream status and drop
-    condition, unless the text gives them anew.
+    condition, and the DEP-3 fields of a folder's patch, unless the text gives them anew.
     """
     repo, now = ctx.repo, restack.prepare(ctx)
     if not (patch := active_patch.target(repo, now.series, args.patch).patch):
@@ -138,9 +138,11 @@ def reword(ctx: Context, args: RewordArguments) -> Change[RewordPlan, RewordResu
     message = _typed(repo, commit.message) if args.message is None else args.message.strip() + "\n"
     if not message.strip():
         raise invalid("message", "the message is empty, so nothing was changed")
-    words = trailers.reworded(
-        repo, commit, message if args.message is None else trailers.carried(repo, commit.message, message)
-    )
+    if args.message is not None:
+        message = trailers.carried(repo, commit.message, message)
+        if now.series.folder:
+            message = trailers.with_fields_of(repo, commit.message, message)
+    words = trailers.reworded(repo, commit, message)
     subject = commits.read(repo, words or commit.oid).subject
     job = Restack(ctx, now, "reword", f"reword {patch.name}")
     job.carry_work()

@@ -1,0 +1,63 @@
+"""A file's header once its patch has another message or author, with all that the commit does not replace."""
+
+import re
+from difflib import SequenceMatcher
+
+from git_agentscm.git.commits import Commit
+from git_agentscm.git.repository import Repository
+from git_agentscm.series.files import headers
+from git_agentscm.series.generated import mail
+from git_agentscm.series.model import trailers
+
+_A_FIELD = rf"(?i)({trailers.DEP3}|{'|'.join(trailers.KEYS.values())}):"
+# The lines of a mail that say what the commit says.
+_DERIVED = rf"(?i)(From|Date|Subject|MIME-Version|Content-[\w-]+|{mail.EXACT_HEADER}|{trailers.DEP3}):"
+_NOTES = rb"(?m)^---[ \t]*\n"
+
+
+def revised(repo: Repository, old: bytes, name: str, commit: Commit) -> bytes:
+    words, *notes = re.split(_NOTES, old, maxsplit=1)
+    rest = old[len(words) :]
+    if edited := _with_other_fields(repo, words, commit):
+        return edited + rest
+    new = headers.written(style := headers.style_of(old), name, commit)
+    if "mail" in style:
+        return _in_old_envelope(words, new).removesuffix(b"---\n") + (rest or b"---\n")
+    return new.removesuffix(b"\n") + rest if notes else new
+
+
+def _with_other_fields(repo: Repository, words: bytes, commit: Commit) -> bytes | None:
+    """The same text, if the commit differs from it only in fields that each stand on a line of their own."""
+    said, style = headers.read(repo, words), headers.style_of(words)
+    if said.exact or said.name or (said.author or said.email) not in commit.author_name:
+        return None
+    old, new = ([row for row in text.split("\n") if row.strip()] for text in (said.message, commit.message))
+    new = new[1:] if said.message.startswith("\n") else new  # Its subject came from the file's name.
+    edits = [
+        each for each in SequenceMatcher(None, old, new, autojunk=False).get_opcodes() if each[0] != "equal"
+    ]
+    removed = [row for _, start, end, _, _ in edits for row in old[start:end]]
+    added = [row for *_, start, end in edits for row in new[start:end]]
+    prefix, text = "# " if style == "commented" else "", words.decode(errors="surrogateescape")
+    rows = text.rstrip("\n").split("\n")
+    if not all(re.match(_A_FIELD, row) for row in removed + added) or any(
+        prefix + r not in rows for r in removed
+    ):
+        return None
+    rows = [row for row in rows if row.removeprefix(prefix) not in removed]
+    if "mail" in style and added and not ("" in rows and re.match(r"[\w-]+: ", rows[-1])):
+        rows.append("")
+    edited = "\n".join([*rows, *(prefix + row for row in added)]).lstrip("\n") + "\n"
+    return (edited + "\n" * (len(text) - len(text.rstrip("\n")) - 1)).encode(errors="surrogateescape")
+
+
+def _in_old_envelope(old: bytes, new: bytes) -> bytes:
+    """The new mail with the first line of the old one, the tag of its subject, and its other headers."""
+    (was, _, _), (head, gap, body) = old.partition(b"\n\n"), new.partition(b"\n\n")
+    fields = re.findall(rb"(?m)^[\w-]+:.*(?:\n[ \t].*)*", was)
+    kept = [field for field in fields if not re.match(_DERIVED.encode(), field)]
+    if re.match(headers.ENVELOPE, was):
+        head = was.partition(b"\n")[0] + b"\n" + head.partition(b"\n")[2]
+    if tag := re.search(rb"(?m)^Subject: \[[^]\n]*PATCH[^]\n]*\]", was):
+        head = head.replace(b"Subject: [PATCH]", tag[0], 1)
+    return b"\n".join([head, *kept]) + gap + body
