@@ -3,17 +3,18 @@
 from functools import cached_property
 from typing import NamedTuple
 
-from git_agentscm.git import commits, history, hooks, messages, refs
+from git_agentscm.git import commits, history, hooks, messages
 from git_agentscm.git.commits import Writer
 from git_agentscm.git.error_details import Finding
 from git_agentscm.git.errors import Error, command_line, count, git_command
-from git_agentscm.git.merging import cherry_pick, copies
+from git_agentscm.git.merging import cherry_pick, squashes
 from git_agentscm.git.merging.merge import Merge, Merger
+from git_agentscm.landing import stacked_branches
 from git_agentscm.landing.queue_entries import Part, QueueEntry
 from git_agentscm.landing.results import SetAside
 from git_agentscm.landing.rules import Strategy
 from git_agentscm.resolve.advice import Adviser
-from git_agentscm.review import approvals, draft_revisions
+from git_agentscm.review import approvals, draft_revisions, remote
 from git_agentscm.review.authority import Authority
 from git_agentscm.series.model import binding, record
 
@@ -59,8 +60,7 @@ class Builder:
     def _add(self, entry: QueueEntry, part: Part, onto: Built) -> Built:
         self._refuse_replaced(entry, part, onto)
         self._refuse_unpushed(entry, part, onto)
-        # A merge also brings the history of a branch whose changes are all there.
-        find = copies.start_of_rest if self._strategy == "merge" else copies.last_copied
+        find = squashes.last_squashed if self._strategy == "merge" else stacked_branches.last_copied
         stop = self._landed_base(part, onto) or find(
             self._repo, self._merger, onto.commit, part.head, part.branch
         )
@@ -93,7 +93,7 @@ class Builder:
         merge = self._merge(onto.commit, part.base)
         if merge.clean and merge.tree == onto.tree:
             return part.base
-        if copies.last_copied(repo, self._merger, onto.commit, part.head, part.branch) == part.base:
+        if stacked_branches.last_copied(repo, self._merger, onto.commit, part.head, part.branch) == part.base:
             return part.base
         last = commits.read(repo, below[0])
         lacks = f"{count(len(below), 'commit')} that {name} lacks, up to {last.oid[:10]}, {last.subject[:80]}"
@@ -105,23 +105,11 @@ class Builder:
             command_line("draft", "reconcile", str(part.draft)) if rewritten else None,
         )
 
-    @cached_property
-    def _unpushed(self) -> list[str]:
-        """The line of this clone's target beyond where the queue began, the newest first."""
-        own = refs.get(self._repo, self._authority.ref)
-        is_ahead = own and own != self._authority.head
-        return (
-            history.walk(self._repo, [str(own)], [str(self._authority.head)], "--first-parent")
-            if is_ahead
-            else []
-        )
-
     def _refuse_unpushed(self, entry: QueueEntry, part: Part, onto: Built) -> None:
         """A branch that was begun on them would publish commits that nobody has asked to land."""
-        if part.base or not self._unpushed or part.head in self._unpushed:
+        below = [] if part.base else remote.unpushed_below(self._authority, part.head, self._authority.head)
+        if below and below[0] == part.head:  # It has landed here, and is now to be pushed.
             return
-        own = set(history.walk(self._repo, [part.head], [onto.commit]))
-        below = [commit for commit in self._unpushed if commit in own]
         if below and self._merge(onto.commit, below[0]).tree != onto.tree:
             name, last = self._authority.name, commits.read(self._repo, below[0])
             raise SetAside(

@@ -9,8 +9,7 @@ from git_agentscm.core import actor
 from git_agentscm.core.command import Acting, Change, Context, Plan
 from git_agentscm.git import commits, diffs, history, refs
 from git_agentscm.git.checkout import snapshots, uncommitted, worktree
-from git_agentscm.git.merging import copies
-from git_agentscm.git.merging.merge import Merger
+from git_agentscm.git.merging.merge import Merge, Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.leases.authority import LeaseAuthority
 from git_agentscm.leases.table import Lease
@@ -26,6 +25,8 @@ from git_agentscm.work import read_commands
 from git_agentscm.work.state import Work
 
 FOLDER = "cleaned"
+# How many of a branch's last commits may have followed its landing.
+_COMMITS = 50
 
 
 class CleanedBranch(Model):
@@ -173,12 +174,19 @@ def _has(target: Authority, tip: str) -> bool:
 
 
 def _adds_nothing(repo: Repository, commit: str, tip: str) -> bool:
+    """Nor does it take back anything that `commit` has of its earlier commits."""
     merger, tree = Merger(repo), commits.tree_of(repo, commit)
-    if not (merge := merger.of_commits(commit, tip)).clean or merge.tree != tree:
+
+    def changes_nothing(merge: Merge) -> bool:
+        return merge.clean and merge.tree == tree
+
+    def takes_back(earlier: str) -> bool:
+        rest = merger.merge(commits.tree_of(repo, earlier), tree, commits.tree_of(repo, tip))
+        return not changes_nothing(rest) and changes_nothing(merger.of_commits(commit, earlier))
+
+    if not changes_nothing(merger.of_commits(commit, tip)):
         return False
-    if start := copies.start_of_rest(repo, merger, commit, tip, None):
-        merge = merger.merge(commits.tree_of(repo, start), tree, commits.tree_of(repo, tip))
-    return merge.clean and merge.tree == tree
+    return not any(map(takes_back, history.walk(repo, [tip], [commit], "--first-parent")[1:_COMMITS]))
 
 
 def _new_work(repo: Repository, works: list[Work], branch: str, tip: str) -> str | None:

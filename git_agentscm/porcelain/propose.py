@@ -12,10 +12,11 @@ from git_agentscm.git.checkout import worktree
 from git_agentscm.git.errors import Error, command_line, count, git_command, invalid
 from git_agentscm.porcelain.sync import command as syncing
 from git_agentscm.porcelain.sync.command import SharedConversations, SyncResult
-from git_agentscm.review import authority, candidates, review_log, views
+from git_agentscm.review import authority, candidates, review_log, sharing, views
 from git_agentscm.review.authority import NONE, Home
 from git_agentscm.review.commands import drafts, reviews
 from git_agentscm.review.commands.drafts import Description, DraftChanged, DraftPlan, Title
+from git_agentscm.review.remote import last_seen, unpushed_below
 from git_agentscm.review.review_log import ReviewLog
 from git_agentscm.review.state import Draft
 from git_agentscm.review.views import DraftView, ReviewView
@@ -154,8 +155,12 @@ def _under_earlier_names(log: ReviewLog, branch: str, me: str) -> list[Draft]:
     """Their reviews could still land what the branch had then."""
     own = [draft for draft in log.drafts.values() if draft.live and draft.author == me and draft.first.branch]
     gone = [draft for draft in own if not refs.get(log.repo, f"{refs.HEADS}{draft.first.branch}")]
-    said = log.repo.text("reflog", "--format=%gs", refs.HEADS + branch, "--", ok=(0, 128)) if gone else ""
-    return [draft for draft in gone if f"Branch: renamed {refs.HEADS}{draft.first.branch} to " in said]
+    said = log.repo.text("reflog", "--format=%H %gs", refs.HEADS + branch, "--", ok=(0, 128)) if gone else ""
+    return [
+        draft
+        for draft in gone
+        if draft.latest.head in said and f"Branch: renamed {refs.HEADS}{draft.first.branch} to " in said
+    ]
 
 
 def _was_rejected(draft: Draft) -> bool:
@@ -217,28 +222,24 @@ def _take_in(ctx: Context, remote: str) -> bool:
 
 
 def _share(ctx: Context, remote: str, key: str) -> SyncResult | None:
-    """None unless the draft has reached the remote. No other draft goes there for the first time."""
-    log = review_log.read(ctx, Home())
+    """None unless the draft has reached the remote. Only those below it go there for the first time too."""
+    repo, log = ctx.repo, review_log.read(ctx, Home())
     target, base = log.authority_of(log.drafts[key]), log.drafts[key].latest.base
-    seen = refs.get(ctx.repo, f"refs/remotes/{remote}/{target.name}")
-    if (
-        seen
-        and base
-        and not history.reaches(ctx.repo, [seen], base)
-        and history.reaches(ctx.repo, [str(target.head)], base)
-    ):
+    if unpushed_below(target, base, refs.get(repo, last_seen(target, remote))):
         message = f"It was not sent, since it builds on commits of {target.name} that {remote} lacks."
-        ctx.notices[:] = [each for each in ctx.notices if each.code != "base_unpublished"]
         ctx.notice("base_unpublished", f"{message} Push {target.name}, and propose again.", commit=base)
         return None
+    below = set(history.walk(repo, filter(None, [base]), [str(target.head)]))
+    going = [key, *(each.id for each in log.current_drafts() if each.latest.head in below)]
     asked = syncing.SyncArguments.model_validate({"remote": remote, "records_only": True})
     try:
-        done = syncing.sync(dataclasses.replace(ctx, new_drafts=[key]), asked).apply()
+        done = syncing.sync(dataclasses.replace(ctx, new_drafts=going), asked).apply()
     except Error as error:
         _mention_unshared(ctx, remote, error)
         return None
-    held_back = any(each.code == "draft_outdated" and key in each.message for each in ctx.notices)
-    return None if held_back or any(each.unsent for each in done.records if each.kind == "reviews") else done
+    log = review_log.read(ctx, Home())
+    refused = any(each.unsent for each in done.records if each.kind == "reviews")
+    return None if refused or sharing.state_of(log, log.drafts[key]) in ("local", "ahead") else done
 
 
 def _mention_unshared(ctx: Context, remote: str, error: Error) -> None:

@@ -6,7 +6,7 @@ from git_agentscm.core.command import Context
 from git_agentscm.git import commits, history, refs
 from git_agentscm.git.commits import Writer
 from git_agentscm.git.errors import Error, command_line, invalid
-from git_agentscm.git.merging import cherry_pick, copies
+from git_agentscm.git.merging import cherry_pick, squashes
 from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import is_plain
@@ -92,8 +92,7 @@ def of_branch(log: ReviewLog, authority: Authority, branch: str) -> tuple[str, s
             problem = f"this clone is shallow, and does not reach where {branch} left {authority.name}"
             raise Error("unsupported_repository", problem, suggest="git fetch --unshallow")
         raise invalid("branch", f"{branch} has no history in common with {authority.name}")
-    copied = copies.start_of_rest(repo, Merger(repo), str(authority.head), tip, branch)
-    base = copied if copied and history.reaches(repo, [copied], base) else base
+    base = squashes.last_squashed(repo, Merger(repo), str(authority.head), tip, branch) or base
     below = {
         event.head
         for draft in log.drafts.values()

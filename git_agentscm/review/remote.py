@@ -29,6 +29,16 @@ def remember(authority: Authority, remote: str, commit: str) -> None:
             refs.swap(authority.repo, [(ref, old, commit)], "fetch")
 
 
+def unpushed_below(authority: Authority, commit: str | None, pushed: str | None) -> list[str]:
+    """The commits of this clone's branch beyond `pushed` that `commit` builds on, the newest first."""
+    repo = authority.repo
+    own = refs.get(repo, authority.ref) if commit and pushed and not authority.is_memory else None
+    if not own or own == pushed or not (line := history.walk(repo, [own], [str(pushed)], "--first-parent")):
+        return []
+    below = set(history.walk(repo, [str(commit)], [str(pushed)]))
+    return [each for each in line if each in below]
+
+
 def require_memory(authority: Authority, commit: str) -> None:
     """What was fetched is checked before it is adopted."""
     if not ((info := authority.repo.objects.info(commit)) and info.kind == "commit"):

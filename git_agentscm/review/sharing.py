@@ -11,6 +11,8 @@ from typing import Literal
 from git_agentscm.core.command import Context
 from git_agentscm.git import diffs, history, refs, remotes
 from git_agentscm.git.errors import command_line
+from git_agentscm.git.merging import squashes
+from git_agentscm.git.merging.merge import Merger
 from git_agentscm.review import approvals, draft_revisions
 from git_agentscm.review.authority import Home
 from git_agentscm.review.records import DRAFTS, REVIEWS, Revision
@@ -163,7 +165,9 @@ class _Choice:
         return not ontos.isdisjoint(self._remote.lacks([base]) if ontos else ())
 
     def _has_meant_base(self, draft: Draft) -> bool:
-        """Whether what it builds on is the remote's, the authority's, or that of a draft that goes too."""
+        """Whether what it builds on is the remote's, the authority's or a draft's that goes too, or has
+        landed by a squash.
+        """
         authority, base = self._log.authority_of(draft), draft.latest.base
         if not base or authority.is_memory or self._remote.has(base):
             return True
@@ -171,7 +175,12 @@ class _Choice:
         if history.reaches(self._repo, list(tips.values()), base):
             return True
         below = (e for e in self._log.drafts.values() if e.latest.head == base and e.latest.base != base)
-        return any(map(self.commits, below))
+        if any(map(self.commits, below)):
+            return True
+        repo, latest = self._repo, draft.latest
+        return bool(authority.head) and base == squashes.last_squashed(
+            repo, Merger(repo), str(authority.head), latest.head, latest.branch
+        )
 
     def _approved(self, review: Review, draft: Draft) -> list[Revision]:
         """The draft as it was when approvals that still count were given. They are judged by it."""

@@ -98,7 +98,7 @@ class StartArguments(Describing):
     )
 
 
-class Running(Arguments):
+class OwnCommand(Arguments):
     ran: Annotated[Text | None, Cli(metavar="COMMAND")] = Field(
         None, description="A command that you ran yourself. It is shown, and satisfies no gate."
     )
@@ -107,13 +107,13 @@ class Running(Arguments):
     )
 
 
-class EarlierEvent(Running):
+class EarlierEvent(OwnCommand):
     summary: Text | None = None
     decision: Text | None = None
     next_action: Text | None = None
 
 
-class CheckpointArguments(Leading, Describing, Running):
+class CheckpointArguments(Leading, Describing, OwnCommand):
     events: Annotated[list[EarlierEvent], Cli(hidden=True)] = Field(
         [], max_length=100, description="What happened before, in order. All is recorded, or nothing."
     )
@@ -208,7 +208,8 @@ def checkpoint(ctx: Context, args: CheckpointArguments) -> Change[WorkPlan, Work
     """Only the lead can. What is not given stays as it was; decisions and blockers add up."""
     given = _described(ctx, args) | {"action": _action(args)}
     earlier = [
-        each.model_dump(exclude=set(Running.model_fields)) | {"action": _action(each)} for each in args.events
+        each.model_dump(exclude=set(OwnCommand.model_fields)) | {"action": _action(each)}
+        for each in args.events
     ]
     if not args.model_fields_set - {"work_id", "identity", "generation", "request_id"}:
         raise invalid(None, "a checkpoint needs something to record, such as -m, --next or --decision")
@@ -221,7 +222,7 @@ def checkpoint(ctx: Context, args: CheckpointArguments) -> Change[WorkPlan, Work
     return _change(ctx, args, "checkpoint", fields, earlier)
 
 
-def _action(args: Running) -> ReportedAction | None:
+def _action(args: OwnCommand) -> ReportedAction | None:
     if args.exit_status is not None and not args.ran:
         raise invalid("exit_status", "--exit-status goes with --ran")
     return ReportedAction(command=args.ran, exit_status=args.exit_status) if args.ran else None

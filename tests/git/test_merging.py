@@ -158,15 +158,36 @@ def test_what_a_branch_takes_back_after_its_squash_lands_too(team, way):
     assert team.tree() == wanted
 
 
-@pytest.mark.parametrize("strategy", ["merge", "squash"])
-def test_a_fix_that_a_branch_borrowed_and_gave_back_stays(team, strategy, monkeypatch):
+@pytest.mark.parametrize("story", ["the same fix by another", "reverted", "merged main since"])
+def test_a_merge_is_gits_own_unless_a_squash_of_the_branch_stands(team, story):
+    team.branch("topic", a={5: "first"})
+    if story == "the same fix by another":
+        with team.on("topic"):
+            team.git("revert", "--no-edit", "HEAD")
+        team.edit("a", {5: "first"}, "Fix", "--author=Bob <bob@example.com>")
+    else:
+        team.commit("Move on")
+        team.land("topic", "--strategy", "squash")
+        team.git("branch", "backup", "topic")
+        if story == "merged main since":
+            team.edit("c", {5: "for a while"}, "Try")
+            with team.on("topic"):
+                team.git("merge", "--no-edit", "main")
+        team.git("revert", "--no-edit", "HEAD")
+    team.branch("topic", b={5: "more"})
+    gits = team.git("merge-tree", "--write-tree", "main", "topic")
+    team.land("topic")
+    assert team.tree() == gits
+
+
+def test_a_fix_that_a_branch_borrowed_and_gave_back_stays(team, monkeypatch):
     start, fix = team.rev("main"), team.edit("a", {5: "fixed"}, "Fix")
     monkeypatch.setenv("GIT_COMMITTER_DATE", f"{int(team.git('log', '-1', '--format=%ct')) + 60} +0000")
     with team.on("topic", start):
         team.git("cherry-pick", "-x", fix)
         team.git("revert", "--no-edit", "HEAD")
         team.edit("b", {5: "own"}, "Own")
-    team.land("topic", "--strategy", strategy)
+    team.land("topic")
     assert team.git("diff", "--name-only", fix, "main") == "b"
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 
 import pytest
@@ -145,7 +146,7 @@ def test_leases_that_cannot_be_read_are_not_taken_for_free(team, level, status):
     team.write(".agentscm.toml", f'[hooks]\nleases = "{level}"\n')
     stage(team, "a", {5: "mine"})
     outcome = git(team, "commit", "-q", "-m", "Mine")
-    assert (outcome[0], "unknown who holds what" in outcome[1]) == (status, True)
+    assert (outcome[0], "no lease could be checked" in outcome[1]) == (status, True)
 
 
 @managers
@@ -194,6 +195,17 @@ def test_pre_push_is_silent_about_input_that_nobody_reads(team):
     script = "trap '' PIPE; .git/hooks/pre-push origin ../origin"
     done = team.process("sh", "-c", script, stdin=updates.encode())
     assert (done.status, done.err) == (0, "")
+
+
+def test_the_script_of_an_earlier_release_is_in_order_and_is_replaced_without_a_copy(team):
+    natively(team)
+    hook, before = team.path / ".git/hooks/pre-push", set(team.path.glob(".git/hooks/*"))
+    current = hook.read_text()
+    earlier = re.sub(r"\t# A newer git.*\n", "", current).replace(" 2>/dev/null; }", "; }")
+    hook.write_text(earlier)
+    assert earlier != current and team.ok("doctor")["problems"] == []
+    natively(team)
+    assert (hook.read_text(), set(team.path.glob(".git/hooks/*"))) == (current, before)
 
 
 def test_pre_push_lets_other_branches_be_rewritten(series):

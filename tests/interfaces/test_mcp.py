@@ -83,6 +83,7 @@ def test_an_agents_day_uses_every_tool_and_no_text_of_others_is_narrated(busy):
         assert (await call("review_create", drafts=[asked], expected_commit=head))["review"][
             "status"
         ] == "open"
+        busy.git("push", "--force", "origin", "main")
         assert (await call("propose", branch="rival"))["shared_with"] == "origin"
         await call("inbox_send", to="other", text=TITLE)
         assert {f"agentscm_{name}" for name in said} == {tool.name for tool in tools}

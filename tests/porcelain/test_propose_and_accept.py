@@ -82,8 +82,10 @@ def test_unpushed_commits_of_the_target_go_with_no_branch(crew):
     ann.commit("Not to be pushed", {"notes": "a private note\n"})
     ann.branch("after", b={5: "after"})
     ann.branch("plain", c={5: "plain"})
-    assert [ann.ok("propose", name)["shared_with"] for name in ("before", "after")] == [None, None]
+    ann.branch("stacked", "after", d={5: "stacked"})
+    assert {ann.ok("propose", name)["shared_with"] for name in ("before", "after", "stacked")} == {None}
     assert ann.land("plain", "--push")[1] == {"plain": "cannot_merge"}
+    ann.ok("draft", "discard", "stacked")
     ann.ok("draft", "discard", "after")
     ann.ok("sync")
     assert not crew.origin.holds("a private note")
@@ -102,3 +104,19 @@ def test_it_sends_no_other_new_draft_and_withdraws_that_of_an_earlier_name(crew)
     crew.bob.ok("sync")
     assert [each["branch"] for each in crew.bob.ok("draft", "list")["items"]] == ["second"]
     assert len(crew.bob.ok("review", "list")["items"]) == 1 and not crew.origin.holds("not yet for others")
+
+
+def test_what_a_draft_builds_on_goes_with_it(crew):
+    ann = crew.ann
+    ann.branch("low", a={5: "low"})
+    ann.branch("up", "low", b={5: "up"})
+    ann.branch("squashed", c={5: "first"})
+    ann.ok("propose", "low", "--local")
+    ann.ok("propose", "up")
+    crew.bob.ok("sync")
+    assert len(crew.bob.ok("review", "list")["items"]) == 2
+    ann.land("squashed", "--strategy", "squash", "--push", "--no-verify")
+    ann.branch("squashed", d={5: "second"})
+    ann.ok("draft", "create", "squashed")
+    ann.ok("sync")
+    assert ann.ok("draft", "show", "squashed")["sync_state"] == "synced"

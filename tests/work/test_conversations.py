@@ -169,7 +169,9 @@ def test_a_conversation_that_someone_else_deleted_is_not_sent_again(sharing):
     turn(ann, 1, "Said too much")
     sharing.sync()
     sharing.bob.ok("work", "conversation", work, "--delete")
+    ann.git("config", "agentscm.capture", "local")
     ann.ok("sync")
+    ann.git("config", "agentscm.capture", "shared")
     turn(ann, 2, "Going on")
     sharing.sync()
     assert texts(sharing.bob, work) == ["Going on", "Answer 2"]

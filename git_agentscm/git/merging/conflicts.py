@@ -65,9 +65,14 @@ class Side:
         first = self._spans[touched[0]][0]
         above = self.lines[start:first]
         below = [self.lines[n] for n in range(max(start, first), end) if n not in inside]
-        if not _words(above + below) and (len(new) <= end - start or _words(new) <= known):
+        only_settles = len(new) <= end - start or _words(new) <= known
+        if only_settles and not _words(above + below):
             return new
-        return above + [line for line in new if line in rivals or set() < _words([line]) <= known] + below
+
+        def is_the_sides(line: bytes) -> bool:
+            return line in rivals or (bool(_words([line])) and _words([line]) <= known)
+
+        return above + list(filter(is_the_sides, new)) + below
 
     def _conflict(self, number: int) -> list[bytes]:
         first, size = self._spans[number]

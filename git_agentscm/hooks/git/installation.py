@@ -12,6 +12,8 @@ from git_agentscm.hooks.installed_files import HookEdit, template
 NAMES = ("pre-commit", "pre-push")
 SERVER = "pre-receive"
 _MARK = b"Installed by `git agentscm hook install`"
+# The checksums of the scripts that earlier releases have installed.
+_EARLIER = ("2ffc1272",)
 
 
 def folder(repo: Repository) -> Path:
@@ -38,6 +40,11 @@ def install(hook: Path) -> HookEdit | None:
     return HookEdit(hook, script, 0o755, keep_as=kept)
 
 
+def is_run(hook: Path) -> bool:
+    """Whether git runs a script of ours, of whichever release."""
+    return bool((ours := _ours(hook)) and os.access(ours, os.X_OK))
+
+
 def uninstall(hook: Path) -> HookEdit | None:
     ours, kept = _ours(hook), _kept(hook)
     # Below pre-commit's own hook, an older copy of that hook would call itself.
@@ -52,8 +59,9 @@ def _script(hook: Path) -> bytes:
 
 def _backup(ours: Path) -> Path | None:
     """Where to keep our script if it is not as we would write it, since someone may have added to it."""
-    edited = ours.read_bytes() != _script(ours)
-    return ours.with_name(f"{ours.name}.edited-{zlib.crc32(ours.read_bytes()):08x}") if edited else None
+    checksum = f"{zlib.crc32(content := ours.read_bytes()):08x}"
+    edited = content != _script(ours) and checksum not in _EARLIER
+    return ours.with_name(f"{ours.name}.edited-{checksum}") if edited else None
 
 
 def _kept(hook: Path) -> Path:

@@ -158,7 +158,7 @@ def _hooks(repo: Repository) -> Iterator[Fault]:
     )
     for name in [installation.SERVER] if server else [] if managed else installation.NAMES:
         edit = installation.install(folder / name) if repo.enabled(hooks.INSTALLED) else None
-        if edit and not (edit.keep_as and ".edited-" in edit.keep_as.name):
+        if edit and not installation.is_run(folder / name):
             repair = Repair("install it again", edit.apply)
             yield Fault(
                 "hook_missing", name, "it was installed, and git would no longer run it", repair, install

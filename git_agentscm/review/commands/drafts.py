@@ -11,7 +11,7 @@ from git_agentscm.git.errors import Error, command_line, invalid
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import one_line
 from git_agentscm.review import authority as authorities
-from git_agentscm.review import draft_revisions, review_log, transaction, views
+from git_agentscm.review import draft_revisions, remote, review_log, transaction, views
 from git_agentscm.review.authority import MEMORY, Authority, Home
 from git_agentscm.review.operations import DraftOperation, Operations
 from git_agentscm.review.preconditions import Expectations, Version
@@ -118,9 +118,10 @@ def create(ctx: Context, args: DraftCreateArguments) -> Change[DraftPlan, DraftC
 def _mention_unpublished(ctx: Context, authority: Authority, draft: Draft) -> None:
     theirs, base = f"{authority.remote}/{authority.name}", draft.latest.base
     seen = None if authority.is_memory else refs.get(ctx.repo, f"refs/remotes/{theirs}")
-    is_own = seen and base and history.reaches(ctx.repo, [str(authority.head)], base)
-    if seen and base and is_own and not history.reaches(ctx.repo, [seen], base):
-        message = f"The draft builds on {base[:10]}, which {theirs} lacks. It can land there only after that."
+    if remote.unpushed_below(authority, base, seen):
+        message = (
+            f"The draft builds on {str(base)[:10]}, which {theirs} lacks. It can land there only after that."
+        )
         ctx.notice("base_unpublished", message, commit=base)
 
 

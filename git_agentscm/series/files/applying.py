@@ -118,11 +118,13 @@ class Applier:
         except Misfit:
             if not self.three_way:
                 raise
-            if _has_change(diff, lines if old else None):
+            base = self._named(diff)
+            if base is None and old and _has_change(diff, lines):
                 self.had_it.append(path)
                 return old
-            if (base := self._made_for(diff, lines if old else None)) is None:
+            if base is None and not old:
                 raise
+        base = _made_for(diff, lines) if base is None else base
         blob = self.repo.objects.write("blob", b"".join(base))
         self.bases[path] = Entry(old.mode if old else _old_mode(diff), blob) if diff.old else None
         return self._fitted(diff, path, self.bases[path], base)
@@ -163,20 +165,12 @@ class Applier:
         result += lines[done:]
         return [*(line if line.endswith(b"\n") else line + b"\n" for line in result[:-1]), *result[-1:]]
 
-    def _made_for(self, diff: FileDiff, lines: Lines | None) -> Lines | None:
-        """The blob that git's diff names, or else the file with each hunk's old lines where they fit best."""
+    def _named(self, diff: FileDiff) -> Lines | None:
+        """The file that it was made for, if it has none or git's diff names one that is here."""
         if not diff.old:
             return []
         blob = self.repo.objects.info(named) if (named := _named_blob(diff)) else None
-        if blob and blob.kind == "blob":
-            return lines_of(self.repo.objects.read(blob.oid))
-        if lines is None:
-            return None
-        base, done = Lines(), 0
-        for hunk in diff.hunks:
-            start, end = _likest(lines, hunk.old, done, hunk.start)
-            base, done = base + lines[done:start] + hunk.old, end
-        return base + lines[done:]
+        return lines_of(self.repo.objects.read(blob.oid)) if blob and blob.kind == "blob" else None
 
     def _by_git(self, diff: FileDiff, source: str, target: str) -> Entry | None:
         """Git's own notation for binary files and submodules."""
@@ -201,14 +195,23 @@ def _named_blob(diff: FileDiff) -> str:
     return found[0] if found else ""
 
 
-def _has_change(diff: FileDiff, lines: Lines | None) -> bool:
-    """`lines` is None if there is no file. A hunk that only removes lines, with no context, cannot tell."""
-    if lines is None or not diff.hunks or "new mode" in diff.facts:
-        return False
-    if not diff.old:
-        return lines == [line for hunk in diff.hunks for line in hunk.new]
-    undone = _reversed(diff).hunks
-    return all(each.old and _locate(lines, each, each.start, 0, 0) is not None for each in undone)
+def _has_change(diff: FileDiff, lines: Lines) -> bool:
+    """Lines that a hunk only removes are missing in many places, so it must fit at its very own."""
+
+    def is_there(undone: DiffHunk) -> bool:
+        place = _locate(lines, undone, undone.start, 0, 0) if undone.old else None
+        return place is not None and (place == undone.start or any(row[:1] == b"-" for row in undone.rows))
+
+    return bool(diff.hunks) and "new mode" not in diff.facts and all(map(is_there, _reversed(diff).hunks))
+
+
+def _made_for(diff: FileDiff, lines: Lines) -> Lines:
+    """The file with each hunk's old lines where they fit best."""
+    base, done = Lines(), 0
+    for hunk in diff.hunks:
+        start, end = _likest(lines, hunk.old, done, hunk.start)
+        base, done = base + lines[done:start] + hunk.old, end
+    return base + lines[done:]
 
 
 def _old_mode(diff: FileDiff) -> str:

@@ -30,20 +30,23 @@ class FolderImporter(Importer):
         given = given._replace(directory=given.directory or before.directory or "")
         known = FolderVersions(self.repo, source.path, self.series.id).unedited(before.known)
         unedited = {
-            each.where for each in source.patches if folder.digest(each.raw) in known.get(each.where, ())
+            name for name, raw in source.contents.items() if folder.digest(raw) in known.get(name, ())
         }
+        is_mirrored = any(item.patch.id == file.patch for item in job.todo for file in before.files)
+        has_more = not names <= {file.name for file in before.files}
+        if is_mirrored and source.listing and unedited == source.contents.keys() and not has_more:
+            return  # A file that it lacks was not deleted by anybody.
         on_branch = [item.patch.id for item in job.todo]
         filed, without_file = self._take_out(before, source, unedited)
         old = folder.contents(self.repo, before) if before.files else {}
         enabled = self._enable(before, source, old)
         # What the branch has dropped or disabled stays so, unless it has nothing of the folder left.
-        wanted = [
-            each
-            for each in source.patches
-            if each.where in {*filed, *enabled}
-            or each.where not in unedited
-            or not (filed or job.after.disabled)
-        ]
+        gone = (
+            {file.name for file in before.files} - {*filed, *enabled}
+            if filed or job.after.disabled
+            else set()
+        )
+        wanted = [each for each in source.patches if each.where not in gone & unedited]
         beneath, files = [item.patch.id for item in job.todo], []
         for number, incoming in enumerate(_in_branchs_order(wanted, before, on_branch), 1):
             self.ctx.progress("Importing", number, len(wanted))

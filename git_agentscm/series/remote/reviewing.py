@@ -56,19 +56,18 @@ def stands(repo: Repository, guess: Guess, now: Commit, path: str) -> bool:
 def guessed_among(ctx: Context, tips: Sequence[str], published: str | None) -> list[str]:
     """The guessed patches and merges, of any series here, that `tips` have and `published` lacks."""
     repo, names = ctx.repo, []
-    for bound in binding.everywhere(repo).values():
-        stored = record.stored(repo, bound.series)
-        if not stored or not stored[1].guesses + stored[1].shelved:
-            continue
-        series = stored[1]
-        leaving = set(history.walk(repo, tips, [published] if published else []))
-        followed = (
-            [current.follow(ctx, StoredSeries(bound, *stored)).series] if refs.get(repo, bound.ref) else []
-        )
-        for guess in series.guesses + series.shelved:
-            versions = {p.commit for each in (series, *followed) for p in each.patches if p.id == guess.patch}
-            if guess.commit in leaving or (guess in series.guesses and versions & leaving):
-                names.append(series.name_of(guess))
+    found = ((bound, record.stored(repo, bound.series)) for bound in binding.everywhere(repo).values())
+    every = [StoredSeries(bound, *stored) for bound, stored in found if stored]
+    if not any(each.record.guesses + each.record.shelved for each in every):
+        return []
+    leaving = set(history.walk(repo, tips, [published] if published else []))
+    for stored in every:
+        now = current.follow(ctx, stored).series if refs.get(repo, stored.binding.ref) else stored.record
+        for series in (stored.record, now):
+            for guess in series.guesses + series.shelved:
+                versions = {p.commit for p in (*series.patches, *now.patches) if p.id == guess.patch}
+                if guess.commit in leaving or (guess in series.guesses and versions & leaving):
+                    names.append(series.name_of(guess))
     return list(dict.fromkeys(names))
 
 

@@ -39,7 +39,6 @@ def exchange(repo: Repository, *, planning: bool) -> ConversationTraffic | None:
     """This clone's refs become those of the remote."""
     if not (remote := remote_of(repo)):
         return None
-    own = _shareable(repo)
 
     def attempt() -> ConversationTraffic:
         folder = remote.name_of(REFS)
@@ -52,9 +51,12 @@ def exchange(repo: Repository, *, planning: bool) -> ConversationTraffic | None:
         }
         ours = {ref.removeprefix(REFS): oid for ref, oid in refs.read(repo, REFS).items()}
         new, sent = dict(theirs), {}
-        for work in own.keys() & ours.keys() - theirs.keys():
-            own[work] = _not_deleted(repo, own[work], ours[work], planning=planning)
-        for work, events in own.items():
+        deleted = {
+            event.id for work in ours.keys() - theirs.keys() for event in spool.shared(repo, ours[work])
+        }
+        if deleted and not planning:
+            _keep_here(repo, deleted)
+        for work, events in _shareable(repo, deleted).items():
             known = {event.id for event in spool.shared(repo, theirs.get(work))}
             if lacking := sum(event.id not in known for event in events):
                 new[work], sent[work] = _with(repo, theirs.get(work), events), lacking
@@ -68,19 +70,15 @@ def exchange(repo: Repository, *, planning: bool) -> ConversationTraffic | None:
     return retry.until_won(attempt)
 
 
-def _not_deleted(
-    repo: Repository, events: list[ConversationEvent], deleted: str, *, planning: bool
-) -> list[ConversationEvent]:
-    """Someone has deleted the commit `deleted` from the remote, so its events are never sent again."""
-    gone, store = {event.id for event in spool.shared(repo, deleted)}, Spool(repo)
-    for session in () if planning else {event.session for event in events if event.id in gone}:
+def _keep_here(repo: Repository, deleted: set[str]) -> None:
+    """These events were on the remote, and someone has deleted them. They are never sent again."""
+    store = Spool(repo)
+    for session in {event.session for event in store.of_work(None) if event.id in deleted}:
         with store.locked(session):
-            marked = [
-                e.model_copy(update={"shareable": False}) if e.id in gone else e
-                for e in store.events(session)
-            ]
-            store.replace(session, marked)
-    return [event for event in events if event.id not in gone]
+            events = store.events(session)
+            store.replace(
+                session, [e.model_copy(update={"shareable": False}) if e.id in deleted else e for e in events]
+            )
 
 
 def _swaps(folder: str, old: Mapping[str, str], new: Mapping[str, str]) -> list[Swap]:
@@ -91,12 +89,12 @@ def _swaps(folder: str, old: Mapping[str, str], new: Mapping[str, str]) -> list[
     ]
 
 
-def _shareable(repo: Repository) -> dict[str, list[ConversationEvent]]:
+def _shareable(repo: Repository, deleted: set[str]) -> dict[str, list[ConversationEvent]]:
     """Both opt-ins must have held when an event was captured, and must hold still."""
     found: dict[str, list[ConversationEvent]] = {}
     if spool.level(repo) == "shared" and rules.of_target(repo).conversations.share:
         for event in Spool(repo).of_work(None):
-            if event.shareable and event.work:
+            if event.shareable and event.work and event.id not in deleted:
                 found.setdefault(event.work, []).append(event)
     return found
 

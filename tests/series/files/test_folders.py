@@ -315,6 +315,10 @@ def test_an_export_follows_an_undo(fork, folder):
     fork.ok("undo")
     fork.ok("export", str(folder))
     assert folder.files() == FILES
+    fork.ok("patch", "drop", "third")
+    fork.ok("export", str(folder))
+    fork.ok("undo")
+    assert fork.ok("import", str(folder))["removed"] == [] and "third" in fork.names()
 
 
 def test_a_new_file_spares_a_parked_one_and_has_only_its_own_name_changed(fork, tmp_path):

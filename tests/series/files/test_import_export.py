@@ -257,6 +257,7 @@ def test_a_manifest_without_fields_says_so(fork, tmp_path, text):
         "git checkout -q side -- c d",
         "git checkout -q side -- c d new",
         "git checkout -q side -- c d new && git mv c moved",
+        "sed -i 9s/$/,/ c && git show side:c >>c",
         "echo other >new",
     ],
 )

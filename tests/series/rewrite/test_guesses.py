@@ -147,6 +147,10 @@ def test_landing_a_branch_does_not_push_the_guess_beneath_it(near, strategy):
     near.commit("Topic", {"new": "new\n"})
     near.git("switch", "main")
     before = near.origin.refs()
+    assert (
+        near.ok("land", "topic", "--push", "--strategy", strategy)["refused"][0]["reason"] == "cannot_merge"
+    )
+    near.git("branch", "--force", "topic")
     near.fails("guesses_unreviewed", "land", "topic", "--push", "--strategy", strategy)
     assert near.origin.refs() == before
 
@@ -207,6 +211,8 @@ def test_the_mark_follows_a_patch_that_plain_git_takes_to_another_series(near, t
     near.ok("init", "--upstream", "upstream/main")
     near.git(*taking.split())
     near.fails("guesses_unreviewed", "publish")
+    near.ok("hook", "install")
+    assert "guesses" in near.process("git", "push", "origin", "release").err
     near.ok("resolve", "--reviewed", "patch-b")
     near.commit("More", {"more": "1\n"})
     near.ok("publish")
