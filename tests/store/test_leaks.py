@@ -339,3 +339,14 @@ def test_a_sync_from_a_branch_of_another_remote_takes_no_draft_of_this_one(crew,
         ann.git("push", "-u", "origin", "internal")
     ann.git("switch", "-c", "fix", "public/main")
     assert ann.ok("sync")["remote"] == "public" and not public.holds("hunter2")
+
+
+def test_a_pick_that_was_undone_leaves_no_name(series):
+    series.ok("publish")
+    series.git("switch", "-c", "private")
+    series.commit("For a customer", {"new": "1\n"})
+    series.git("switch", "main")
+    series.ok("patch", "pick", "private:for-a-customer")
+    series.ok("undo")
+    series.ok("publish")
+    assert not series.origin.holds("customer")

@@ -13,8 +13,9 @@ from git_agentscm.series.model import binding, current, own_commits, record, sha
 from git_agentscm.series.model.current import Current, StoredSeries
 from git_agentscm.series.model.operation import Todo
 from git_agentscm.series.model.own_commits import OwnCommits
+from git_agentscm.series.model.patch_identity import Namer
 from git_agentscm.series.model.record import Series
-from git_agentscm.series.remote import published
+from git_agentscm.series.remote import merge_rivals, published
 from git_agentscm.series.remote.published import Published
 from git_agentscm.series.remote.removals import Side
 from git_agentscm.series.remote.three_way import ThreeWay
@@ -111,7 +112,14 @@ def rewrite(
     state, mirror = theirs.saved(repo), published.mirror_ref(remote, ours.series.id)
     job.kept, job.also = [state], [RefUpdate(ref=mirror, old=refs.get(repo, mirror), new=state)]
     mine = _under_their_ids(repo, ours.series, theirs.series, old)
-    base = _base(ctx, old, mine, theirs.series)
+    # One side has merged upstream, and the other has rebased onto it.
+    mixed = old.base not in (mine.base, theirs.series.base) and mine.method != theirs.series.method
+    preferred = mine if prefer == "ours" else theirs.series
+    base = (
+        preferred.base
+        if mixed and preferred is not mine and preferred.method
+        else _base(ctx, old, mine, theirs.series, quietly=mixed)
+    )
     # If one side only added commits to what the other has, those merges can stay.
     ahead = history.reaches(repo, [mine.tip], theirs.series.tip)
     on_top = history.reaches(repo, [mine.tip], old.tip) and not history.walk(
@@ -121,10 +129,14 @@ def rewrite(
     three = (old, mine, theirs.series)
     owns = [own_commits.measure(repo, series.tip, series.bases) for series in three]
     flat = not (contained or on_top) and _must_flatten(repo, three, owns)
+    flat |= mixed and not preferred.method
     versions = [_version(ctx, job, series, own, flat=flat) for series, own in zip(three, owns, strict=True)]
     merge = ThreeWay(repo, job.merger, versions[0], versions[1], versions[2], prefer)
     job.todo, job.after = merge.merge(base)
     job.shape = None
+    if mixed:
+        merge.rivals.append("the way of taking upstream: one side has merged it, and the other has rebased")
+        job.change(method=preferred.method)
     if not flat and any(own.merges for own in owns[1:]):
         merge.rivals += _keep_merges(repo, job, three, owns, prefer)
     if merge.rivals and not prefer:
@@ -147,17 +159,15 @@ def rewrite(
     return job
 
 
-def _base(ctx: Context, old: Series, ours: Series, theirs: Series) -> str:
+def _base(ctx: Context, old: Series, ours: Series, theirs: Series, *, quietly: bool) -> str:
     if ours.base in (old.base, theirs.base):
         return theirs.base
     if theirs.base == old.base:
         return ours.base
     newest = history.newest(ctx.repo, [ours.base, theirs.base])
-    ctx.notice(
-        "base_moved",
-        f"Both sides were rebased. The series is now on the newer base, {newest[:10]}.",
-        commit=newest,
-    )
+    if not quietly:
+        message = f"Both sides were rebased. The series is now on the newer base, {newest[:10]}."
+        ctx.notice("base_moved", message, commit=newest)
     return newest
 
 
@@ -212,6 +222,14 @@ def _keep_merges(
     if not job.after.method:
         for side, series in ((ours, mine), (theirs, remote)):
             side.redirect({series.base: job.after.base})
+    tips = (three[0].tip, mine.tip, remote.tip)
+    for commit in (
+        *merge_rivals.edits_of_dropped_merges(repo, job.merger, old, lead, other),
+        *merge_rivals.other_resolutions(repo, job.merger, old, lead, other, tips),
+    ):
+        patch = Namer([*(item.patch for item in job.todo), *job.after.disabled]).patch(commit)
+        job.todo.append(Todo(patch=patch, source=commit.oid, words=commit.oid))
+        job.beside[patch.id] = Beside("top")
     rivals = []
     for key in lead.merges.keys() & other.merges.keys() & old.merges.keys():
         versions = commits.read_many(repo, [side.merges[key].commit for side in (old, lead, other)])

@@ -96,3 +96,41 @@ def test_a_patch_that_upstream_took_and_reverted_is_listed_as_undone(merging):
     merging.ok("rebase")
     assert merging.git("diff", "--name-only", "upstream/main") == "a"
     assert [each["undone"] for each in merging.patches()] == [False, True]
+
+
+@pytest.mark.parametrize("mine", ["theirs", "mine"])
+def test_sync_stops_if_both_have_merged_upstream_and_resolved_it_differently(merging, mine):
+    colleague = colleague_of(merging)
+    merging.upstream.edit("a", {3: "rival"}, "Upstream a")
+    for who, answer in ((colleague, "theirs"), (merging, mine)):
+        who.fails("operation_conflict", "rebase")
+        who.resolve("a", {3: answer})
+        who.ok("rebase", "--continue")
+    colleague.ok("publish")
+    if mine == "theirs":
+        merging.ok("sync")
+    else:
+        assert merging.fails("operation_conflict", "sync")["details"]["paths"] == ["a"]
+        assert {"theirs", "mine"} <= set(merging.read("a").split())
+        merging.resolve("a", {3: mine})
+        merging.ok("operation", "continue")
+    assert merging.read("a") == numbered({3: mine}) and merging.ok("publish")["fast_forward"]
+
+
+@pytest.mark.parametrize("merger", ["me", "colleague"])
+@pytest.mark.parametrize("prefer", ["ours", "theirs"])
+def test_a_merge_against_a_rebase_needs_a_choice(series, merger, prefer):
+    colleague = colleague_of(series)
+    colleague.ok("rebase", *(["--merge"] if merger == "colleague" else []))
+    colleague.ok("publish")
+    series.upstream.edit("d", {9: "newer"}, "Newer")
+    series.ok("rebase", *(["--merge"] if merger == "me" else []))
+    assert "one side has merged" in series.fails("operation_conflict", "sync")["causes"][0]
+    series.ok("sync", "--prefer", prefer)
+    merges = (merger == "me") == (prefer == "ours")
+    assert (series.ok("status")["method"] == "merge", series.names()) == (
+        merges,
+        ["patch-a", "patch-b", "patch-c"],
+    )
+    assert ("newer" in series.read("d")) == ((merger, prefer) != ("colleague", "theirs"))
+    assert bool(series.git("log", "--merges", "--oneline")) == merges

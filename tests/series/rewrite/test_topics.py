@@ -155,6 +155,18 @@ def test_sync_keeps_the_topics_of_both(forked, rebased):
     converge(me, colleague)
 
 
+def test_sync_keeps_what_was_amended_into_the_merge_of_a_topic_that_a_colleague_dropped(fork):
+    topic(fork, "one", "v1", ("b", {3: "fork"}))
+    fork.ok("init")
+    colleague = colleague_of(fork)
+    colleague.ok("patch", "drop", "one-1")
+    colleague.ok("publish")
+    fork.stage("c", {9: "amended"})
+    fork.git("commit", "--amend", "--no-edit")
+    fork.ok("sync")
+    assert fork.touched() == [["c"]] and fork.read("c") == numbered({9: "amended"})
+
+
 def test_a_restart_fast_forwards_from_what_is_published_and_from_nothing_else(forked):
     forked.ok("publish")
     forked.origin.git("config", "receive.denyNonFastForwards", "true")

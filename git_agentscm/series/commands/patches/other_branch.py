@@ -6,7 +6,7 @@ from pydantic import Field
 
 from git_agentscm.core.command import Arguments, Change, Cli, Context, Findings
 from git_agentscm.git import commits, diffs
-from git_agentscm.git.errors import Error, command_line, invalid
+from git_agentscm.git.errors import Error, command_line, count, invalid
 from git_agentscm.series.commands.patches import arrange
 from git_agentscm.series.commands.patches.arrange import ArrangePlan, ArrangeResult, Rearranging
 from git_agentscm.series.model import active_patch, current, patch_identity, siblings
@@ -43,7 +43,8 @@ def pick(ctx: Context, args: PickArguments) -> Change[PickPlan, PickResult]:
         (branch, active_patch.find(repo, others[branch].patches, name)): None for branch, _, name in wanted
     }
     names = ", ".join(patch.name for _, patch in picked)
-    job = arrange.job_for(ctx, now, "pick", names, args)
+    # A summary is published even if the pick is undone, and the other series may be private.
+    job = arrange.job_for(ctx, now, "pick", count(len(picked), "patch"), args)
     held = [*now.series.patches, *now.series.disabled]
     for branch, patch in picked:
         other = others[branch]
