@@ -18,7 +18,7 @@ ENV = {name: value for name, value in os.environ.items() if not name.startswith(
 def run(folder, *command, check=True, stdin=None):
     done = subprocess.run(command, cwd=folder, env=ENV, input=stdin, capture_output=True, text=True)
     if check and done.returncode:
-        raise SystemExit(f"{' '.join(command)} failed:\n{done.stdout}{done.stderr}")
+        raise SystemExit(f"{' '.join(map(str, command))} failed:\n{done.stdout}{done.stderr}")
     return None if done.returncode else done.stdout.strip()
 
 

@@ -29,7 +29,8 @@ def revised(repo: Repository, old: bytes, name: str, commit: Commit) -> bytes:
 def _with_other_fields(repo: Repository, words: bytes, commit: Commit) -> bytes | None:
     """The same text, if the commit differs from it only in fields that each stand on a line of their own."""
     said, style = headers.read(repo, words), headers.style_of(words)
-    if said.exact or said.name or (said.author or said.email) not in commit.author_name:
+    is_recoded = not commit.message.isascii() and re.search(rb"(?i)charset=\W?(?!utf-8)\w", words)
+    if said.exact or said.name or is_recoded or (said.author or said.email) not in commit.author_name:
         return None
     old, new = ([row for row in text.split("\n") if row.strip()] for text in (said.message, commit.message))
     new = new[1:] if said.message.startswith("\n") else new  # Its subject came from the file's name.
@@ -38,14 +39,17 @@ def _with_other_fields(repo: Repository, words: bytes, commit: Commit) -> bytes 
     ]
     removed = [row for _, start, end, _, _ in edits for row in old[start:end]]
     added = [row for *_, start, end in edits for row in new[start:end]]
-    prefix, text = "# " if style == "commented" else "", words.decode(errors="surrogateescape")
+    text = words.decode(errors="surrogateescape")
+    is_indented = style == "fields" and re.match(r"commit [0-9a-f]{7}", text)  # As by `git show`.
+    prefix = "# " if style == "commented" else "    " if is_indented else ""
     rows = text.rstrip("\n").split("\n")
     if not all(re.match(_A_FIELD, row) for row in removed + added) or any(
         prefix + r not in rows for r in removed
     ):
         return None
     rows = [row for row in rows if row.removeprefix(prefix) not in removed]
-    if "mail" in style and added and not ("" in rows and re.match(r"[\w-]+: ", rows[-1])):
+    is_prose = "mail" in style or is_indented or text.startswith("# HG")
+    if is_prose and added and not ("" in rows and re.match(r"\s*[\w-]+: ", rows[-1])):
         rows.append("")
     edited = "\n".join([*rows, *(prefix + row for row in added)]).lstrip("\n") + "\n"
     return (edited + "\n" * (len(text) - len(text.rstrip("\n")) - 1)).encode(errors="surrogateescape")

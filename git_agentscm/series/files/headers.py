@@ -88,8 +88,17 @@ def _of_mail(repo: Repository, header: bytes) -> Header:
     if exact:
         return Header(exact.message, name=name, exact=exact)
     body, rest = repo.scratch / "message", repo.scratch / "rest"
-    options = ("-b", "--encoding=UTF-8", "--no-scissors", "--quoted-cr=nowarn")
-    said = repo.run("mailinfo", *options, str(body), str(rest), stdin=header).decode()
+    # With --encoding instead of the setting, git converts nothing.
+    reading = (
+        "-c",
+        "i18n.commitEncoding=UTF-8",
+        "mailinfo",
+        "-u",
+        "-b",
+        "--no-scissors",
+        "--quoted-cr=nowarn",
+    )
+    said = repo.run(*reading, str(body), str(rest), stdin=header).decode()
     facts = dict(row.partition(": ")[::2] for row in said.split("\n"))
     message = f"{facts.get('Subject', '')}\n\n{body.read_bytes().decode().strip()}".rstrip() + "\n"
     date = _date(facts.get("Date", ""))

@@ -340,6 +340,7 @@ ENVELOPE = (
     f"From {'1' * 40} Mon Sep 17 00:00:00 2001\n"
     "From: Jo <jo@example.com>\nDate: Mon, 01 Jan 2001 10:00:00 +0100\n"
 )
+SHOWN = "commit 1234567\nAuthor: Jo <jo@example.com>\n\n    Fix\n\n"
 MAIL = ENVELOPE + "Subject: [PATCH 3/7] Fix\nCc: Zed <z@example.com>\n\nBody\n---\nDrop with 3.0\n\n"
 
 
@@ -348,6 +349,7 @@ MAIL = ENVELOPE + "Subject: [PATCH 3/7] Fix\nCc: Zed <z@example.com>\n\nBody\n--
     [
         (MAIL, "edit one -u Submitted", MAIL.replace("Body\n", "Body\n\nUpstream-Status: Submitted\n")),
         (MAIL, "reword one -m Better", MAIL.replace("Fix", "Better").replace("Body\n", "")),
+        (SHOWN, "edit one -u Submitted", SHOWN + "    Upstream-Status: Submitted\n\n"),
         ("# Fix\n# see bug 5\n", "edit one -p Ours", "# Fix\n# see bug 5\n# Downstream-Reason: Ours\n"),
         (
             "Description: Fix\nForwarded: no\nBug: 5\n\n",
@@ -383,3 +385,12 @@ def test_onto_prefers_the_release_that_a_patch_fits_without_an_offset(fork):
         ["upstreamed"],
         fork.tree("v3"),
     )
+
+
+def test_a_mail_is_read_in_the_charset_that_it_declares(fork):
+    header = "From: =?iso-8859-1?q?J=F6?= <jo@example.com>\nSubject: Fix\n"
+    header += "Content-Type: text/plain; charset=iso-8859-1\n\nA café.\n---\n"
+    fork.write("../fix.patch", (header + quilts("a", 10, "one")).encode("latin-1"))
+    fork.ok("init")
+    fork.ok("import", "../fix.patch")
+    assert fork.git("log", "-1", "--format=%an %b") == "Jö A café."
