@@ -25,7 +25,8 @@ class Racer:
         return response.get("result")
 
     def commit(self, key):
-        self.tree.git("switch", "-c", key, "origin/main")
+        # With tracking, the racers of one clone would fight over the lock of its config.
+        self.tree.git("switch", "--no-track", "-c", key, "origin/main")
         self.tree.commit(key, {key: key})
 
     def lease(self, key):
