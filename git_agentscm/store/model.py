@@ -1,7 +1,7 @@
 """The base of every record, argument and result, and the kinds of value that they share."""
 
 import re
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, ValidationError
 
@@ -15,8 +15,16 @@ T = TypeVar("T")
 Sparse = Annotated[T | None, Field(exclude_if=lambda value: value is None)]
 
 _UNITS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
+
+
+def _widen(schema: dict[str, Any]) -> None:
+    schema["pattern"] = re.sub(r"\[.*?\]|\\w", r"(?:\g<0>|[^\\x00-\\x7f])", schema["pattern"])
+
+
+# For a pattern with \w. We take that for a letter of any script, and JSON Schema for one of ASCII.
+ANY_SCRIPT = Field(json_schema_extra=_widen)
 # Of a check, gate, workflow or skill.
-Name = Annotated[str, StringConstraints(pattern=r"^\w[\w.:+/-]*$", max_length=100)]
+Name = Annotated[str, StringConstraints(pattern=r"^\w[\w.:+/-]*$", max_length=100), ANY_SCRIPT]
 
 
 class Model(BaseModel):

@@ -5,9 +5,9 @@ import os
 import subprocess
 
 import ckdl
-import jsonschema
+import jsonschema_rs
 import pytest
-from running import branch_of_schema, validator
+from running import check_response, published_schema, validator
 from world import Repo
 
 
@@ -21,7 +21,7 @@ def call(repo, request):
     )
     assert done.err == ""
     response = json.loads(done.out)
-    branch_of_schema(response["status"], response["command"], response["mode"]).validate(response)
+    check_response(response)
     return done.status, response
 
 
@@ -200,8 +200,8 @@ def test_the_bundle_holds_each_valid_schema(fork):
     assert list(bundle["schemas"]) == ["manifest", "invocation", "response", "active_state", "operation"]
     for name, schema in bundle["schemas"].items():
         assert schema["$schema"] == bundle["$schema"] == "https://json-schema.org/draft/2020-12/schema"
-        jsonschema.Draft202012Validator.check_schema(schema)
-        assert schema == validator(name.replace("_", "-")).schema
+        jsonschema_rs.meta.validate(schema)
+        assert schema == published_schema(name.replace("_", "-"))
 
 
 def test_the_response_schema_rejects_what_we_do_not_send(series):
@@ -216,7 +216,9 @@ def test_the_response_schema_rejects_what_we_do_not_send(series):
 
 
 @pytest.mark.parametrize("unbuffered", ["", "1"])
-@pytest.mark.parametrize("words", ["patch list", "patch list --json", "api schema", "-h", "completion bash"])
+@pytest.mark.parametrize(
+    "words", ["patch list", "patch list --json", "api schema -k manifest", "-h", "completion bash"]
+)
 def test_a_broken_pipe_is_quiet(series, words, unbuffered):
     reader, writer = os.pipe()
     os.close(reader)

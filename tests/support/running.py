@@ -11,7 +11,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-import jsonschema
+import jsonschema_rs
 import pytest
 
 from git_agentscm.interfaces import main
@@ -79,21 +79,16 @@ class Forked:
 
 
 @functools.cache
-def validator(kind):
-    return jsonschema.Draft202012Validator(json.loads(in_process("api", "schema", "-k", kind).out))
+def published_schema(kind):
+    return json.loads(in_process("api", "schema", "-k", kind).out)
 
 
 @functools.cache
-def branch_of_schema(status, command, mode):
-    """The one alternative of the published schema that can match, since trying them all is slow."""
-    schema = validator("response").schema
-    wanted = {"status": status} | ({"command": command, "mode": mode} if status == "success" else {})
-    (found,) = [
-        each
-        for each in schema["anyOf"]
-        if wanted.items()
-        <= {
-            (k, v.get("const")) for k, v in schema["$defs"][each["$ref"].split("/")[-1]]["properties"].items()
-        }
-    ]
-    return jsonschema.Draft202012Validator(schema | {"anyOf": [found]})
+def validator(kind):
+    return jsonschema_rs.Draft202012Validator(published_schema(kind))
+
+
+def check_response(response):
+    """The validator takes no surrogate, which stands for a byte of a name that is not UTF-8."""
+    text = json.dumps(response, ensure_ascii=False).encode(errors="replace")
+    validator("response").validate(json.loads(text))

@@ -7,7 +7,7 @@ import os
 import subprocess
 from pathlib import Path
 
-from running import Forked, Outcome, branch_of_schema, in_process
+from running import Forked, Outcome, check_response, in_process
 
 from git_agentscm.interfaces.protocol.dispatch import Caller, dispatch
 
@@ -127,7 +127,7 @@ class Repo:
         """Every response that a test sees is checked against the published schema."""
         outcome = self.run(*words, "--json")
         response = json.loads(outcome.out)
-        branch_of_schema(response["status"], response["command"], response["mode"]).validate(response)
+        check_response(response)
         assert outcome.err == ""
         assert (outcome.status == 0) == (response["status"] == "success")
         return response
@@ -193,7 +193,7 @@ class Repo:
     def call(self, command, mode="execute", **arguments):
         """Through the API, which has been shown nothing. The result, or the error."""
         response = json.loads(dispatch(command, mode, arguments, Caller(self.path)).model_dump_json())
-        branch_of_schema(response["status"], command, mode).validate(response)
+        check_response(response)
         return response.get("result") or response["error"]
 
     def signing_key(self, principal):

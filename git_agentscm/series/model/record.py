@@ -13,7 +13,7 @@ from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import without_credentials
 from git_agentscm.store import documents, records, recovery
 from git_agentscm.store.documents import PREFIX
-from git_agentscm.store.model import Model, Oid, Word
+from git_agentscm.store.model import ANY_SCRIPT, Model, Oid, Word
 from git_agentscm.store.records import Record
 
 SERIES = f"{PREFIX}/series/"
@@ -21,8 +21,8 @@ FILE = "series.toml"
 # The one entry at the top of the commit that has the contents of a patch folder.
 FOLDER_TREE = "patch-folder"
 # Safe as one component of a ref or of a file's name.
-Name = Annotated[str, StringConstraints(pattern=r"^\w[\w-]*$", max_length=200)]
-PatchName = Annotated[str, StringConstraints(pattern=r"^\w[\w.+-]*$", max_length=200)]
+Name = Annotated[str, StringConstraints(pattern=r"^\w[\w-]*$", max_length=200), ANY_SCRIPT]
+PatchName = Annotated[str, StringConstraints(pattern=r"^\w[\w.+-]*$", max_length=200), ANY_SCRIPT]
 Line = Annotated[str, StringConstraints(pattern=r"^[^\x00-\x1f\x7f]+$", max_length=1000)]
 Kind = Literal["source", "tooling"]
 
