@@ -13,6 +13,7 @@ from git_agentscm.git.errors import Error
 from git_agentscm.git.process import Completed, Git, readable
 from git_agentscm.interfaces.terminal import Terminal
 
+_INTERRUPTED = 130
 _SETTINGS = "port = 80\nworkers = 2\n\n# Limits\ntimeout = 30\nretries = 1\n\n# Logging\nlevel = info\n"
 _POLICY = """\
 [checks.level]
@@ -31,6 +32,7 @@ def command(keep: bool) -> int:
 
     It uses no network, and neither reads nor changes your repositories or git configuration.
     """
+    _forget_the_user()
     with contextlib.ExitStack() as stack:
         prefix = "agentscm-demo-"
         folder = (
@@ -58,16 +60,18 @@ def command(keep: bool) -> int:
     return 0
 
 
+def _forget_the_user() -> None:
+    for name in [name for name in os.environ if name.startswith(("GIT_", "AGENTSCM_"))]:
+        del os.environ[name]
+    os.environ |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+    for role in ("AUTHOR", "COMMITTER"):
+        os.environ |= {f"GIT_{role}_NAME": "Demo", f"GIT_{role}_EMAIL": "demo@example.com"}
+
+
 class _Demo:
     def __init__(self, root: Path) -> None:
         self._root = root
         self._out = Terminal(sys.stdout)
-        self._env = {
-            name: value for name, value in os.environ.items() if not name.startswith(("GIT_", "AGENTSCM_"))
-        }
-        self._env |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
-        for role in ("AUTHOR", "COMMITTER"):
-            self._env |= {f"GIT_{role}_NAME": "Demo", f"GIT_{role}_EMAIL": "demo@example.com"}
 
     def build(self) -> None:
         top, upstream, fork = self._git("."), self._git("upstream"), self._git("fork")
@@ -184,13 +188,16 @@ class _Demo:
         self._out.line(("cyan", f"# {text}"))
 
     def _run(self, folder: str, words: str, status: int = 0) -> None:
+        """In this process, since starting Python anew would take most of the time."""
         self._out.line(("bold", f"$ git agentscm {words}"))
-        done = self._git(folder).attempt("-m", "git_agentscm", *shlex.split(words), program=sys.executable)
-        self._show(done)
-        if done.returncode != status:
-            raise Error(
-                "subprocess_failed", f"git agentscm {words} exited with {done.returncode}, not {status}"
-            )
+        root = click.get_current_context().find_root().command
+        with contextlib.chdir(self._root / folder), contextlib.redirect_stderr(sys.stdout):
+            exited = root.main(shlex.split(words), "git agentscm", standalone_mode=False) or 0
+        sys.stdout.flush()
+        if exited == _INTERRUPTED:
+            raise click.Abort
+        if exited != status:
+            raise Error("subprocess_failed", f"git agentscm {words} exited with {exited}, not {status}")
 
     def _show(self, done: Completed) -> None:
         for row in readable(done.stdout + done.stderr).split("\n"):
@@ -198,7 +205,7 @@ class _Demo:
         sys.stdout.flush()
 
     def _git(self, folder: str) -> Git:
-        return Git(self._root / folder, self._env)
+        return Git(self._root / folder, os.environ)
 
 
 def _edit(git: Git, name: str, old: str, new: str, message: str) -> None:
