@@ -20,7 +20,7 @@ class Address(NamedTuple):
 def of_remote(repo: Repository, remote: str) -> list[Address]:
     """After `insteadOf`, and then as it is written, since that may also lead to a mirror. A path has none."""
     written = repo.settings.get(f"remote.{remote}.pushurl") or repo.settings[f"remote.{remote}.url"]
-    used = repo.text("remote", "get-url", "--push", "--", remote)
+    used = remotes.used_urls(repo, remote, push=True)[0]
     found = (_parsed(remotes.shareable_url(repo, url)) for url in (used, written))
     return list(dict.fromkeys(filter(None, found)))
 

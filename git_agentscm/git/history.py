@@ -15,34 +15,33 @@ class Node(NamedTuple):
     parents: list[str]
 
 
-def _range(tips: Iterable[str], stops: Iterable[str]) -> bytes:
-    return lines([*tips, *(f"^{stop}" for stop in stops)])
+def _rev_list(repo: Repository, tips: Iterable[str], stops: Iterable[str], *options: str) -> str:
+    asked = lines([*tips, *(f"^{stop}" for stop in stops)])
+    is_fixed = re.fullmatch(rb"(\^?[0-9a-f]{40,64}\n)*", asked)  # A name may mean something else next time.
+    return (repo.recall if is_fixed else repo.text)("rev-list", *options, "--stdin", stdin=asked)
 
 
 def walk(repo: Repository, tips: Iterable[str], stops: Iterable[str], *options: str) -> list[str]:
     """Commits that `tips` reach and `stops` do not, children first."""
-    return repo.text("rev-list", "--topo-order", *options, "--stdin", stdin=_range(tips, stops)).split()
+    return _rev_list(repo, tips, stops, "--topo-order", *options).split()
 
 
 def graph(repo: Repository, tip: str, stops: Iterable[str], *options: str) -> dict[str, Node]:
     """The same commits as `walk`, with their trees and parents."""
-    args = ("rev-list", "--topo-order", "--no-commit-header", "--format=%H %T %P", *options, "--stdin")
-    rows = (row.split() for row in repo.text(*args, stdin=_range([tip], stops)).splitlines())
-    return {oid: Node(tree, parents) for oid, tree, *parents in rows}
+    rows = _rev_list(repo, [tip], stops, "--topo-order", "--no-commit-header", "--format=%H %T %P", *options)
+    return {oid: Node(tree, parents) for oid, tree, *parents in map(str.split, rows.splitlines())}
 
 
 def parents(repo: Repository, tips: Iterable[str], stops: Iterable[str]) -> dict[str, list[str]]:
     """The same commits as `walk`, with their parents."""
-    rows = repo.text(
-        "rev-list", "--topo-order", "--parents", "--stdin", stdin=_range(tips, stops)
-    ).splitlines()
-    return {oid: above for oid, *above in map(str.split, rows)}
+    rows = _rev_list(repo, tips, stops, "--topo-order", "--parents")
+    return {oid: above for oid, *above in map(str.split, rows.splitlines())}
 
 
 def reaches(repo: Repository, tips: Iterable[str], commit: str) -> bool:
     """Whether `commit` is one of `tips` or an ancestor of one."""
     tips = list(tips)
-    return commit in tips or not repo.text("rev-list", "-1", "--stdin", stdin=_range([commit], tips))
+    return commit in tips or not _rev_list(repo, [commit], tips, "-1")
 
 
 def distance(repo: Repository, tip: str, stop: str) -> int:

@@ -1,4 +1,4 @@
-"""One ref, read from git's files as gitrepository-layout(5) describes them.
+"""Refs, read from git's files as gitrepository-layout(5) describes them.
 
 Asking git takes a process, and such questions were a quarter of all that we start. Only plain answers are
 given here. For reftable, a symbolic ref or any doubt, the caller asks git.
@@ -7,10 +7,11 @@ given here. For reftable, a symbolic ref or any doubt, the caller asks git.
 import mmap
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 
-_PLAIN_NAME = re.compile(r"refs/(heads|tags|remotes|notes|agentscm)(/[\w%-][\w.%-]*)+", re.ASCII)
+_PLAIN_NAME = re.compile(r"refs/(heads|tags|remotes|notes|agentscm)(/[\w%-][\w.%-]*)*/?", re.ASCII)
 _ID = rb"[0-9a-f]{40}(?:[0-9a-f]{24})?"
 
 
@@ -23,34 +24,49 @@ def are_used(common_dir: Path, env: Mapping[str, str]) -> bool:
     return "GIT_REFERENCE_BACKEND" not in env and (common_dir / "refs/heads").is_dir()
 
 
-def value(common_dir: Path, ref: str) -> str | None:
-    """In this order, since git packs a ref before it removes its file."""
-    if not _PLAIN_NAME.fullmatch(ref) or ref.endswith(".lock"):
+def read(common_dir: Path, pattern: str) -> dict[str, str]:
+    """The refs that are, or lie below, `pattern`. Loose ones first, since git packs a ref before it removes
+    its file.
+    """
+    if not _PLAIN_NAME.fullmatch(pattern):
         raise AskGit
+    name = pattern.removesuffix("/")
     try:
-        loose = re.fullmatch(rb"(%s)\n" % _ID, (common_dir / ref).read_bytes())
-    except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
-        return _packed(common_dir, ref)
-    except OSError:
-        raise AskGit from None
-    if not loose:
-        raise AskGit
-    return loose[1].decode()
-
-
-def _packed(common_dir: Path, ref: str) -> str | None:
-    try:
-        with (
-            (common_dir / "packed-refs").open("rb") as file,
-            mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as rows,
-        ):
-            if (end := rows.find(f" {ref}\n".encode())) < 0:
-                return None
-            return rows[rows.rfind(b"\n", 0, end) + 1 : end].decode()
-    except FileNotFoundError:
-        return None
+        loose = dict(_loose(common_dir, name))
+        found = _packed(common_dir, name) | loose
     except (OSError, ValueError):
         raise AskGit from None
+    if name != pattern:
+        found.pop(name, None)
+    return found
+
+
+def _loose(common_dir: Path, name: str) -> Iterator[tuple[str, str]]:
+    path = common_dir / name
+    if name.endswith(".lock"):
+        return
+    if not _PLAIN_NAME.fullmatch(name) or path.is_symlink():
+        raise AskGit
+    with suppress(FileNotFoundError, NotADirectoryError):
+        if path.is_dir():
+            for inner in path.iterdir():
+                yield from _loose(common_dir, f"{name}/{inner.name}")
+        elif found := re.fullmatch(rb"(%s)\n" % _ID, path.read_bytes()):
+            yield name, found[1].decode()
+        else:
+            raise AskGit
+
+
+def _packed(common_dir: Path, name: str) -> dict[str, str]:
+    found = {}
+    with (
+        suppress(FileNotFoundError),
+        (common_dir / "packed-refs").open("rb") as file,
+        mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as rows,
+    ):
+        for row in re.finditer(rb" (%s(?:/.+)?)\n" % re.escape(name.encode()), rows):
+            found[os.fsdecode(row[1])] = rows[rows.rfind(b"\n", 0, row.start()) + 1 : row.start()].decode()
+    return found
 
 
 def head(common_dir: Path, git_dir: Path) -> str | None:
@@ -60,5 +76,5 @@ def head(common_dir: Path, git_dir: Path) -> str | None:
         raise AskGit
     if not said.startswith(b"ref: "):
         return None
-    value(common_dir, ref := os.fsdecode(said[5:-1]))  # It may itself be symbolic.
+    read(common_dir, ref := os.fsdecode(said[5:-1]))  # It may itself be symbolic.
     return ref

@@ -17,6 +17,12 @@ Swap = tuple[str, str | None, str | None]
 
 def read(repo: Repository, *patterns: str) -> dict[str, str]:
     """The refs that are, or lie below, one of `patterns`."""
+    if patterns and repo.has_ref_files:
+        with contextlib.suppress(ref_files.AskGit):
+            found = (
+                each for pattern in patterns for each in ref_files.read(repo.common_dir, pattern).items()
+            )
+            return dict(sorted(found))
     rows = repo.rows("for-each-ref", "--format=%(refname) %(objectname)", *patterns)
     return {name: oid for name, _, oid in (row.partition(" ") for row in rows)}
 
@@ -28,9 +34,6 @@ def peeled(repo: Repository, *patterns: str) -> dict[str, str]:
 
 
 def get(repo: Repository, ref: str) -> str | None:
-    if repo.has_ref_files:
-        with contextlib.suppress(ref_files.AskGit):
-            return ref_files.value(repo.common_dir, ref)
     return read(repo, ref).get(ref)
 
 

@@ -16,7 +16,7 @@ from git_agentscm.git.text import without_credentials
 LEASED = "AGENTSCM_LEASED_PUSH"
 # `--refmap=` keeps the configured refspecs from moving tracking refs on the side.
 _FETCH = ("fetch", "--quiet", "--no-write-fetch-head", "--no-recurse-submodules", "--no-prune", "--refmap=")
-
+_REDIRECTS = (".pushurl", ".insteadof", ".pushinsteadof")
 
 # What git, curl and ssh say when asking again would get the same answer.
 _FINAL = (
@@ -51,23 +51,29 @@ def url(repo: Repository, remote: str) -> str:
     return shareable_url(repo, repo.settings[f"remote.{remote}.url"])
 
 
+def used_urls(repo: Repository, remote: str, *, push: bool) -> list[str]:
+    """Where git would go. It is asked only if some setting may lead it elsewhere than to the one URL."""
+    written = repo.values_of(f"remote.{remote}.url")
+    if len(written) == 1 and written[0] and not any(key.endswith(_REDIRECTS) for key in repo.settings):
+        return written
+    return repo.rows("remote", "get-url", *(["--push"] if push else []), "--all", "--", remote)
+
+
 def push_destination(repo: Repository, remote: str) -> str:
     """What to read in order to see the repository that a push to `remote` writes."""
-    urls = repo.rows("remote", "get-url", "--push", "--all", "--", remote)
+    urls = used_urls(repo, remote, push=True)
     if len(urls) > 1:
         raise Error(
             "publication_rejected",
             f"remote {remote} pushes to {len(urls)} URLs, and a push to several cannot be atomic",
             suggest="git remote -v",
         )
-    if not any(key.endswith((".pushurl", ".pushinsteadof")) for key in repo.settings):
-        return remote
-    return remote if urls[0] == repo.text("remote", "get-url", "--", remote) else urls[0]
+    return remote if urls[0] == used_urls(repo, remote, push=False)[0] else urls[0]
 
 
 def add(repo: Repository, remote: str, address: str) -> None:
     repo.run("remote", "add", "--", remote, address)
-    vars(repo).pop("settings", None)
+    repo.forget_settings()
 
 
 def _contact(repo: Repository, remote: str, *args: str, stdin: bytes = b"") -> str:

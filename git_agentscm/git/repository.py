@@ -22,6 +22,8 @@ U = TypeVar("U")
 
 OLDEST_GIT = (2, 39)
 _THREADS = 8
+# How many answers `recall` keeps, and of how many bytes.
+_ANSWERS, _SHORT = 64, 1 << 15
 _PARAMETERS = "GIT_CONFIG_PARAMETERS"
 # That of the git on each PATH, so that a server asks only once.
 _VERSIONS: dict[str | None, tuple[int, ...]] = {}
@@ -57,6 +59,7 @@ class Repository(Git):
                 raise
             raise Error("unsupported_repository", "git is not on PATH") from None
         self.cleanup = ExitStack()
+        self._answers: dict[tuple[tuple[str, ...], bytes], str] = {}
         self._shared: dict[object, object] = {}
         self.objects = Objects(self, lambda: self.scratch)
         self.cleanup.callback(self.objects.close)
@@ -111,10 +114,21 @@ class Repository(Git):
         return self.text("symbolic-ref", "--quiet", "HEAD", ok=(0, 1)) or None
 
     @cached_property
+    def _configuration(self) -> list[tuple[str, str]]:
+        return [entry.partition("\n")[::2] for entry in self.fields("config", "--list", "-z")]
+
+    @cached_property
     def settings(self) -> dict[str, str]:
         """All configuration, in file order. Section and variable names are in lower case."""
-        entries = (entry.partition("\n") for entry in self.fields("config", "--list", "-z"))
-        return {key: value for key, _, value in entries}
+        return dict(self._configuration)
+
+    def values_of(self, key: str) -> list[str]:
+        """For a setting that can be given several times."""
+        return [value for name, value in self._configuration if name == key]
+
+    def forget_settings(self) -> None:
+        for name in ("_configuration", "settings"):
+            vars(self).pop(name, None)
 
     @cached_property
     def committer(self) -> bytes | None:
@@ -131,11 +145,14 @@ class Repository(Git):
         return self.git_path("hooks") if "core.hookspath" in self.settings else self.common_dir / "hooks"
 
     def enabled(self, key: str) -> bool:
-        return key in self.settings and self.text("config", "--type=bool", key) == "true"
+        value = self.settings.get(key, "false")
+        if value not in ("true", "false"):
+            value = self.text("config", "--type=bool", key)
+        return value == "true"
 
     def configure(self, key: str, value: str) -> None:
         self.run("config", "--local", "--replace-all", key, value)
-        vars(self).pop("settings", None)
+        self.forget_settings()
 
     def resolve(self, revision: str) -> str | None:
         """The commit that a revision names."""
@@ -170,6 +187,16 @@ class Repository(Git):
     def map(self, job: Callable[[T], U], inputs: Collection[T]) -> list[U]:
         """Side by side, so `job` may run git and read objects, but not write them."""
         return list((self.background.map if len(inputs) > 1 else map)(job, inputs))
+
+    def recall(self, *args: str, stdin: bytes = b"") -> str:
+        """`text`, for a question that names objects by id alone. A short answer is kept for a while."""
+        if (answer := self._answers.get((args, stdin))) is None:
+            answer = self.text(*args, stdin=stdin)
+            if len(self._answers) > _ANSWERS:
+                self._answers.clear()
+            if len(answer) + len(stdin) < _SHORT:
+                self._answers[args, stdin] = answer
+        return answer
 
     def git_path(self, name: str) -> Path:
         return self.cwd / self.text("rev-parse", "--git-path", name)

@@ -35,7 +35,7 @@ class Push:
         self._repo, self._moves = repo, moves
         self._prefixes = list(dict.fromkeys([*namespace.candidates(repo), PREFIX, namespace.BRANCH_PREFIX]))
         self._default = refs.symbolic(repo, "HEAD")
-        wanted = repo.text("config", "--get-all", PROTECT, ok=(0, 1)).split()
+        wanted = " ".join(repo.values_of(PROTECT)).split()
         patterns = [refs.HEADS + each.removeprefix(refs.HEADS) for each in wanted]
         self._protects = globs.matcher(patterns or globs.literal(filter(None, [self._default])))
 

@@ -63,8 +63,8 @@ def read(
     ):
         return log
     named = wanted if wanted and sum(map(len, wanted)) < _NAMED_BYTES else [f"{folder}/"]
-    rows = repo.fields("--literal-pathspecs", "ls-tree", "-r", "-l", "-z", commit, "--", *named)
-    for facts, _, path in (row.partition("\t") for row in rows):
+    rows = repo.recall("--literal-pathspecs", "ls-tree", "-r", "-l", "-z", commit, "--", *sorted(named))
+    for facts, _, path in (row.partition("\t") for row in rows.split("\0")[:-1]):
         _, kind, oid, size = facts.split()
         if wanted and "/".join(path.split("/")[:2]) not in wanted:
             continue

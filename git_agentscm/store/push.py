@@ -128,7 +128,7 @@ def _run_hook(remote: Remote, parcel: Parcel) -> None:
     if not branches and remote.accepted.issuperset(rows):
         return
     named = remote.name in remotes.names(repo)
-    url = repo.text("remote", "get-url", "--push", "--", remote.name) if named else remote.name
+    url = remotes.used_urls(repo, remote.name, push=True)[0] if named else remote.name
     hooks.require(
         repo,
         "pre-push",

@@ -48,7 +48,7 @@ def save(repo: Repository, binding: Binding) -> None:
 
 def forget(repo: Repository, branch: str) -> None:
     repo.run("config", "--local", "--unset-all", f"branch.{branch}.agentscmSeries")
-    vars(repo).pop("settings", None)
+    repo.forget_settings()
 
 
 def likely_downstream(repo: Repository, branch: str, upstream_remote: str | None) -> str | None:

@@ -164,10 +164,10 @@ def downstream(repo: Repository, stored: StoredSeries) -> str:
     if remote is None or remote not in remotes.names(repo):
         problem = f"the remote {remote} no longer exists" if remote else "there is no remote to publish to"
         raise Error("precondition_failed", problem, suggest=suggest)
-    pushed_to = remotes.shareable_url(repo, repo.text("remote", "get-url", "--push", "--", remote))
+    pushed_to = remotes.shareable_url(repo, remotes.used_urls(repo, remote, push=True)[0])
     upstream = bound.upstream_remote
     same = upstream in remotes.names(repo) and pushed_to == remotes.shareable_url(
-        repo, repo.text("remote", "get-url", "--", upstream)
+        repo, remotes.used_urls(repo, upstream, push=False)[0]
     )
     if same and series.upstream.ref == refs.HEADS + series.branch:
         message = f"{remote}/{series.branch} is upstream itself, and publishing there would replace it"

@@ -1,0 +1,53 @@
+"""What is read without starting git is what git would say."""
+
+import pytest
+
+from git_agentscm.git import history, refs, remotes
+from git_agentscm.git.repository import Repository
+
+PATTERNS = [
+    *("refs/heads", "refs/heads/", "refs/heads/a", "refs/heads/a/", "refs/heads/a/b", "refs/heads/a.b"),
+    *("refs/heads/main/", "refs/heads/main/x", "refs/heads/none", "refs/heads/*/b", "refs/agentscm"),
+    *("refs/tags", "refs/remotes/", "refs/remotes/origin/main", "refs/notes"),
+]
+
+
+@pytest.mark.parametrize("packed", [False, True])
+def test_refs_are_listed_as_for_each_ref_lists_them(fork, packed):
+    for name in ("heads/a/b", "heads/a/c/d", "heads/a-b", "heads/a.b", "heads/axb", "notes/caf\u00e9"):
+        fork.git("update-ref", f"refs/{name}", "HEAD")
+    if packed:
+        fork.git("pack-refs", "--all")
+    fork.git("update-ref", "refs/heads/a/b", fork.commit("Newer than what is packed"))
+    fork.git("update-ref", "-d", "refs/heads/a/c/d")
+    fork.write(".git/refs/heads/a/e.lock", fork.rev("HEAD") + "\n")
+    with Repository(fork.path) as repo:
+        for patterns in [*([each] for each in PATTERNS), PATTERNS[1:8][::-1]]:
+            assert list(refs.read(repo, *patterns).items()) == list(fork.refs(*patterns).items()), patterns
+
+
+def test_a_question_about_a_name_is_asked_anew(fork):
+    old = fork.rev("main")
+    with Repository(fork.path) as repo:
+        assert history.walk(repo, ["main"], [old]) == []
+        new = fork.commit("Meanwhile")
+        assert history.walk(repo, ["main"], [old]) == [new]
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        ("remote.other.prune", "true"),
+        ("remote.other.url", "second:repo"),
+        ("remote.other.pushurl", "second:repo"),
+        ("url.second:.insteadOf", "first:"),
+        ("url.second:.pushInsteadOf", "first:"),
+    ],
+)
+def test_a_remotes_urls_are_gits(fork, setting):
+    fork.git("remote", "add", "other", "first:repo")
+    fork.git("config", "--add", *setting)
+    with Repository(fork.path) as repo:
+        for options in ([], ["--push"]):
+            expected = fork.git("remote", "get-url", "--all", *options, "other").split()
+            assert remotes.used_urls(repo, "other", push=bool(options)) == expected
