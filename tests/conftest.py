@@ -1,13 +1,12 @@
-import copy
 import gc
 import os
-import shutil
 import signal
 import sysconfig
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from templates import built_once
 from world import Crew, Fork, Repo, Team
 
 # A shell starts a background job with Ctrl-C ignored, and the commands that tests interrupt would inherit
@@ -63,7 +62,7 @@ def sealed(tmp_path, monkeypatch, git_template):
     home.mkdir()
     (home / ".gitconfig").write_text(
         "[user]\nname = Maintainer\nemail = maintainer@example.com\n[init]\ndefaultBranch = main\n"
-        "[gc]\nauto = 0\n[maintenance]\nauto = false\n[core]\nfsync = none\n"
+        "[gc]\nauto = 0\n[maintenance]\nauto = false\n[core]\nfsync = none\n[receive]\nautogc = false\n"
     )
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("LC_ALL", "C")  # Git starts sooner without a locale to load.
@@ -74,60 +73,30 @@ def sealed(tmp_path, monkeypatch, git_template):
     monkeypatch.setenv("PATH", sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"])
 
 
-@pytest.fixture(scope="session")
-def templates():
-    return {}
-
-
-@pytest.fixture
-def built_once(tmp_path, tmp_path_factory, templates):
-    """Build a fixture's repositories for the first test that asks, and give each later test a copy."""
-
-    def build(make, *folders):
-        if make.__qualname__ not in templates:
-            made, kept = make(), tmp_path_factory.mktemp("template")
-            for folder in folders:
-                shutil.copytree(tmp_path / folder, kept / folder)
-            templates[make.__qualname__] = (copy.deepcopy(made), kept)
-            return made
-        made, kept = templates[make.__qualname__]
-        shutil.copytree(kept, tmp_path, dirs_exist_ok=True)
-        return copy.deepcopy(made)
-
-    return build
-
-
 @pytest.fixture
 def empty(sealed, git_repo):
     """One plain repository, without a commit."""
     return Repo(Path(git_repo.workspace))
 
 
-FORK = ("upstream", "origin.git", "fork")
+@built_once
+def fork(tmp_path):
+    return Fork(tmp_path)
 
 
-@pytest.fixture
-def fork(tmp_path, built_once):
-    return built_once(lambda: Fork(tmp_path), *FORK)
-
-
-@pytest.fixture
-def series(tmp_path, built_once):
+@built_once
+def series(tmp_path):
     """Three adopted patches, on a base that upstream has left without touching their files."""
-
-    def make():
-        fork = Fork(tmp_path)
-        fork.edit("a", {3: "fork"}, "Patch a")
-        fork.edit("b", {3: "fork"}, "Patch b")
-        fork.edit("c", {3: "fork"}, "Patch c")
-        fork.upstream.edit("d", {3: "upstream"}, "Upstream d")
-        fork.ok("init")
-        return fork
-
-    return built_once(make, *FORK)
+    fork = Fork(tmp_path)
+    fork.edit("a", {3: "fork"}, "Patch a")
+    fork.edit("b", {3: "fork"}, "Patch b")
+    fork.edit("c", {3: "fork"}, "Patch c")
+    fork.upstream.edit("d", {3: "upstream"}, "Upstream d")
+    fork.ok("init")
+    return fork
 
 
-@pytest.fixture
+@built_once
 def stopped(series):
     """A rebase that has stopped at the second of those patches."""
     series.upstream.edit("b", {3: "upstream"}, "Upstream b")
@@ -136,29 +105,47 @@ def stopped(series):
     return series
 
 
-@pytest.fixture
-def team(tmp_path, built_once):
-    return built_once(lambda: Team(tmp_path / "team"), "team")
+@built_once
+def published(series):
+    series.ok("publish")
+    return series
 
 
-@pytest.fixture
-def crew(tmp_path, built_once):
-    return built_once(lambda: Crew(tmp_path), "origin.git", "ann", "bob")
+@built_once
+def both(published):
+    """The maintainer of that series, and a colleague who has cloned it."""
+    colleague = published.origin.clone("colleague")
+    colleague.ok("init")
+    return published, colleague
 
 
-@pytest.fixture
-def busy(tmp_path, built_once):
+@built_once
+def team(tmp_path):
+    return Team(tmp_path / "team")
+
+
+@built_once
+def crew(tmp_path):
+    return Crew(tmp_path)
+
+
+@built_once
+def busy(tmp_path):
     import served
 
-    return built_once(lambda: served.busy(tmp_path), *FORK)
+    return served.busy(tmp_path)
 
 
 @pytest.fixture
-def world(tmp_path, built_once, monkeypatch):
+def as_ann(monkeypatch):
+    monkeypatch.setenv("AGENTSCM_AGENT", "ann")
+
+
+@built_once
+def world(tmp_path, as_ann):
     import writers
 
-    monkeypatch.setenv("AGENTSCM_AGENT", "ann")
-    return built_once(lambda: writers.make_world(tmp_path), *FORK, "colleague")
+    return writers.make_world(tmp_path)
 
 
 @pytest.fixture

@@ -8,10 +8,11 @@ import time
 
 import pytest
 from running import validator
+from templates import built_once
 from world import Repo, Team, numbered
 
 
-@pytest.fixture
+@built_once
 def three(team):
     team.branch("one", a={5: "one"}, b={5: "one"})
     team.branch("two", a={5: "two"})

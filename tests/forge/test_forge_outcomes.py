@@ -2,21 +2,19 @@
 
 import pytest
 from served import serving
+from templates import built_once
 
 BOTH = pytest.mark.parametrize("provider", ["github", "gitlab"])
 CREATE, REFRESH = ("pr", "create", "topic"), ("pr", "status", "1", "--refresh")
 
 
-@pytest.fixture
-def gated(crew, built_once):
-    def make():
-        crew.policy('[checks.test]\nrun = "true"\n[gates]\nchecks = ["test"]')
-        crew.ann.git("config", "agentscm.forge.statuses", "true")
-        crew.ann.branch("topic", a={3: "topic"})
-        crew.ann.ok("verify", "--rev", "topic")
-        return crew
-
-    return built_once(make, "origin.git", "ann", "bob")
+@built_once
+def gated(crew):
+    crew.policy('[checks.test]\nrun = "true"\n[gates]\nchecks = ["test"]')
+    crew.ann.git("config", "agentscm.forge.statuses", "true")
+    crew.ann.branch("topic", a={3: "topic"})
+    crew.ann.ok("verify", "--rev", "topic")
+    return crew
 
 
 @BOTH

@@ -32,8 +32,8 @@ def message(agent, repo, session, *files):
     return common | {"tool_name": "Write", "tool_input": {"file_path": "".join(paths), "content": "x"}}
 
 
-def act(repo, session, *files, agent="claude", **options):
-    return send(repo, agent, message(agent, repo, session, *files), **options)
+def act(repo, session, *files, agent="claude"):
+    return send(repo, agent, message(agent, repo, session, *files))
 
 
 @pytest.fixture
@@ -100,12 +100,12 @@ def test_an_agents_shell_and_its_hook_do_not_get_in_each_others_way(used):
     assert set(used.holders("--mine")) == {"a", "b", "c"}
 
 
-def test_a_named_agent_holds_under_its_name(used):
+def test_a_named_agent_holds_under_its_name(used, monkeypatch):
     used.ok("lease", "acquire", "--as", "ada", "a")
-    named = {"env": {"AGENTSCM_AGENT": "ada"}}
-    assert act(used, "one", "a", **named) == act(used, "one", "b", **named) == {}
+    monkeypatch.setenv("AGENTSCM_AGENT", "ada")
+    assert act(used, "one", "a") == act(used, "one", "b") == {}
     assert used.holders() == {"a": "ada", "b": "ada"}
-    act(used, "one", **named)
+    act(used, "one")
     assert used.holders() == {"a": "ada"}
 
 

@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 import pytest
+from templates import built_once
 
 CASES = {
     "reb": "rebase",
@@ -20,7 +21,7 @@ CASES = {
 }
 
 
-@pytest.fixture
+@built_once
 def repo(fork):
     fork.commit("Unique name")
     fork.ok("init")

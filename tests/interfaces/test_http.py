@@ -202,9 +202,12 @@ def test_the_boundaries(team):
         assert "bad config" in (team.path.parent / "log").read_text()
 
 
-def test_what_it_refuses_to_start_with(team, tmp_path):
+def test_what_it_refuses_to_start_with(team, monkeypatch):
     def refusal(*words, **env):
-        done = team.process("git-agentscm", "serve", *words, env=env)
+        with monkeypatch.context() as patch:
+            for name, value in env.items():
+                patch.setenv(name, value)
+            done = team.run("serve", *words)
         assert done.status in (1, 2)
         return done.err
 

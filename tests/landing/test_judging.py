@@ -5,12 +5,13 @@ import shutil
 
 import pytest
 from agents import caller, session
+from templates import built_once
 from world import Repo, numbered
 
 APPROVALS = "[review]\napprovals = 1\n"
 
 
-@pytest.fixture
+@built_once
 def approved(team):
     team.branch("topic", a={5: "reviewed"})
     team.review = team.submit("topic", "--as", "ann")

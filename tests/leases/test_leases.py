@@ -6,6 +6,7 @@ from datetime import datetime
 
 import pytest
 from running import finished
+from templates import built_once
 from world import Repo
 
 REF = "refs/agentscm/leases"
@@ -19,7 +20,7 @@ def race(jobs):
     return list(map(finished, [repo.race("lease", "acquire", *words) for repo, *words in jobs]))
 
 
-@pytest.fixture
+@built_once
 def clones(team):
     origin = team.clone("origin.git", "--bare")
     found = [origin.clone(name) for name in ("first", "second")]

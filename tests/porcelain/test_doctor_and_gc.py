@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 from running import eventually
+from templates import built_once
 from world import numbered
 
 SERIES, TAGS = "refs/agentscm/series/main", "refs/agentscm/recovery"
@@ -110,7 +111,7 @@ def test_an_operation_at_a_conflict_is_no_fault_and_an_interrupted_one_is(stoppe
     assert [code for code, _ in problems(stopped)] == ["operation_interrupted"]
 
 
-@pytest.fixture
+@built_once
 def rewritten(series):
     series.tips = []
     for number in range(4):

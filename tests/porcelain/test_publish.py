@@ -6,12 +6,6 @@ from world import Repo
 STATE = "refs/agentscm/series/main"
 
 
-@pytest.fixture
-def published(series):
-    series.ok("publish")
-    return series
-
-
 def colleague_pushes(fork):
     colleague = fork.origin.clone("colleague")
     commit = colleague.commit("Their work", {"theirs": "1\n"})

@@ -10,11 +10,6 @@ from world import numbered
 SEEDS = int(os.environ.get("AGENTSCM_TEST_SEEDS", "1"))
 
 
-@pytest.fixture
-def both(series):
-    return series, colleague_of(series)
-
-
 @pytest.mark.parametrize("documents", [False, True])
 def test_edits_to_different_patches_merge(series, documents):
     if documents:

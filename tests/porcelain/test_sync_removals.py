@@ -2,12 +2,8 @@
 
 import pytest
 from maintainers import colleague_of, converge, refresh
+from templates import built_once
 from world import numbered
-
-
-@pytest.fixture
-def both(series):
-    return series, colleague_of(series)
 
 
 @pytest.mark.parametrize("disablers", ["theirs", "ours", "ours theirs"])
@@ -52,7 +48,7 @@ def test_dropping_a_disabled_patch_does_not_beat_an_edit(series):
     assert me.read("b") == numbered({3: "fork", 10: "ours"})
 
 
-@pytest.fixture
+@built_once
 def squashed(both):
     both[1].ok("patch", "squash", "patch-b", "--into", "patch-a")
     both[1].ok("publish")

@@ -5,12 +5,13 @@ import pty
 import subprocess
 
 import pytest
+from templates import built_once
 from world import numbered
 
 BOTH = numbered({1: "the file a", 5: "topic", 6: "main"})
 
 
-@pytest.fixture
+@built_once
 def rivals(team):
     """On `topic`, the file a has a suggestion against main, and b has none."""
     team.branch("topic", a={5: "topic"}, b={5: "topic", 15: "topic"})

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from templates import built_once
 from world import numbered
 
 MEMORY = "refs/agentscm/memory"
@@ -116,13 +117,10 @@ def test_a_resolved_state_comes_from_a_file_as_people_save_it(conflicting, tmp_p
     assert conflicting.git("ls-tree", "--name-only", "topic").split() == ["b", "c", "d"]
 
 
-@pytest.fixture
-def documents(team, built_once):
-    def make():
-        team.publish_drafts(team.store("a.md", numbered()))
-        return team
-
-    return built_once(make, "team")
+@built_once
+def documents(team):
+    team.publish_drafts(team.store("a.md", numbered()))
+    return team
 
 
 def of_memory(repo, *words):

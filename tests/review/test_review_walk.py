@@ -2,7 +2,7 @@
 
 import hashlib
 
-import pytest
+from templates import built_once
 from world import numbered
 
 PATH = "operations/deployment-rollback.md"
@@ -25,14 +25,11 @@ def submit(repo, *items, head=None):
     return repo.call("review.create", drafts=list(items), expected_commit=head or repo.rev(MEMORY))
 
 
-@pytest.fixture
-def published(crew, built_once):
-    def make():
-        crew.ann.publish_drafts(crew.ann.store(PATH, numbered()), crew.ann.store("other.md", "other\n"))
-        crew.sync()
-        return crew
-
-    return built_once(make, "origin.git", "ann", "bob")
+@built_once
+def published(crew):
+    crew.ann.publish_drafts(crew.ann.store(PATH, numbered()), crew.ann.store("other.md", "other\n"))
+    crew.sync()
+    return crew
 
 
 def overtaken(crew, changes):

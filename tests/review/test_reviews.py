@@ -3,22 +3,18 @@
 import shutil
 
 import pytest
+from templates import built_once
 
 needs_ssh = pytest.mark.skipif(not shutil.which("ssh-keygen"), reason="needs ssh-keygen")
 BOB = ("--as", "bob")
 
 
-@pytest.fixture
-def reviewed(team, built_once, monkeypatch):
-    monkeypatch.setenv("AGENTSCM_AGENT", "ann")
-
-    def make():
-        team.policy("[review]\napprovals = 1")
-        team.branch("topic", a={3: "topic"})
-        team.key = team.submit("topic")
-        return team
-
-    return built_once(make, "team")
+@built_once
+def reviewed(team, as_ann):
+    team.policy("[review]\napprovals = 1")
+    team.branch("topic", a={3: "topic"})
+    team.key = team.submit("topic")
+    return team
 
 
 def states(repo, *words):

@@ -12,12 +12,6 @@ done"""
 
 
 @pytest.fixture
-def published(series):
-    series.ok("publish")
-    return series
-
-
-@pytest.fixture
 def private(series):
     remote = Repo(series.path.parent / "private.git")
     series.git("init", "--bare", remote.path)

@@ -7,9 +7,9 @@ import anyio
 from mcp import Client, StdioServerParameters
 
 
-def send(repo, agent, given, **options):
+def send(repo, agent, given):
     text = given if isinstance(given, bytes) else json.dumps(given).encode()
-    outcome = repo.process("git", "agentscm", "hook", "agent", *agent.split(), stdin=text, **options)
+    outcome = repo.run("hook", "agent", *agent.split(), stdin=text)
     assert outcome.status == 0
     return json.loads(outcome.out)
 

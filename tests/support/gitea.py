@@ -83,7 +83,7 @@ def running():
         probe.close()
         (folder / "app.ini").write_text(_SETTINGS.format(user=user, folder=folder, port=port))
         program = shutil.copy(shutil.which("gitea"), folder)
-        how = {"cwd": folder, "env": {"PATH": "/usr/bin:/bin", "USER": user, "HOME": name}}
+        how = {"cwd": folder, "env": {"PATH": "/usr/bin:/bin", "USER": user, "HOME": name, "GOGC": "off"}}
         if is_root:
             how |= {"user": _NOBODY, "group": _NOBODY, "extra_groups": []}
             for each in (folder, *folder.iterdir()):

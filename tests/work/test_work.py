@@ -3,8 +3,8 @@
 import json
 import shutil
 
-import pytest
 from running import finished
+from templates import built_once
 from world import Team
 
 from git_agentscm.interfaces.protocol.dispatch import Caller, dispatch
@@ -16,7 +16,7 @@ def work(repo, who, *words):
     return repo.ok("--as", who, "work", *words)
 
 
-@pytest.fixture
+@built_once
 def clones(team):
     origin = team.clone("origin.git", "--bare")
     first, second = origin.clone("first"), origin.clone("second")

@@ -3,6 +3,7 @@
 import shutil
 
 import pytest
+from templates import built_once
 from world import Repo, numbered
 
 
@@ -43,7 +44,7 @@ class Folder(Repo):
         return {str(file.relative_to(self.path)): text.decode() for file, text in self.everything().items()}
 
 
-@pytest.fixture
+@built_once
 def folder(fork, tmp_path):
     made = Folder(tmp_path / "patches", FILES)
     fork.ok("init")

@@ -6,6 +6,7 @@ import shutil
 import pytest
 import yaml
 from running import finished
+from templates import built_once
 from world import Repo, numbered
 
 DIFF = "--- {0}a\n+++ {1}a\n@@ -9,3 +9,3 @@\n line 9\n-line 10\n+imported\n line 11\n"
@@ -15,7 +16,7 @@ def needs(program):
     return pytest.mark.skipif(not shutil.which(program), reason=f"{program} is not installed")
 
 
-@pytest.fixture
+@built_once
 def awkward(fork):
     """Patches whose messages and changes are the ones that mail and patch(1) get wrong."""
     message = (

@@ -4,12 +4,13 @@ import json
 import tomllib
 
 import pytest
+from templates import built_once
 from world import numbered
 
 ALL = ("--ledger", "PATCHES.md", "--exports", "patches", "--manifest", "fork.toml")
 
 
-@pytest.fixture
+@built_once
 def kept(series):
     series.ok("documents", *ALL, "--bookkeeping-scope", "FORK.md")
     return series

@@ -4,11 +4,12 @@ import tomllib
 
 import pytest
 from running import validator
+from templates import built_once
 
 STATE = "refs/agentscm/series/main"
 
 
-@pytest.fixture
+@built_once
 def published(series):
     series.edit("c", {9: "more"}, "No longer called what its name says", "--amend")
     series.git("push")

@@ -5,14 +5,6 @@ import subprocess
 import pytest
 
 
-@pytest.fixture
-def both(series):
-    series.ok("publish")
-    colleague = series.origin.clone("colleague")
-    colleague.ok("init")
-    return series, colleague
-
-
 def obey(repo, error):
     subprocess.run(error["suggested_command"], shell=True, cwd=repo.path, check=True, capture_output=True)
 

@@ -2,10 +2,11 @@
 
 import pytest
 from maintainers import colleague_of, converge
+from templates import built_once
 from world import numbered
 
 
-@pytest.fixture
+@built_once
 def merging(fork):
     fork.edit("a", {3: "fork"}, "Patch a")
     fork.edit("b", {3: "fork"}, "Patch b")

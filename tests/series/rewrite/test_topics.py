@@ -4,6 +4,7 @@ import random
 
 import pytest
 from maintainers import colleague_of, converge, refresh
+from templates import built_once
 from world import numbered
 
 
@@ -24,7 +25,7 @@ def topic(repo, name, start, *edits, evil=None):
     return repo.commit(f"Merge branch '{name}'\n\nWhy {name}.", evil)
 
 
-@pytest.fixture
+@built_once
 def forked(fork):
     """Patch a, then the topics `one`, of two patches, and `two`, whose merge also adds a file."""
     fork.edit("a", {3: "fork"}, "Patch a")

@@ -1,12 +1,12 @@
 """Has upstream taken this patch? Forecast and rebase must give the same answer."""
 
-import pytest
+from templates import built_once
 from world import numbered
 
 FIX = {5: "the fix"}
 
 
-@pytest.fixture
+@built_once
 def fix(fork):
     fork.edit("a", FIX, "Fix it")
     fork.edit("b", FIX, "Unrelated")
