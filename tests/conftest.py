@@ -22,6 +22,10 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_collection_finish():
+    gc.freeze()
+
+
 @pytest.fixture
 def tmp_path(tmp_path):
     """One path for every test of a process, so that copied repositories still name each other."""
