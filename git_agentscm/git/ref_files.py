@@ -4,15 +4,16 @@ Asking git takes a process, and such questions were a quarter of all that we sta
 given here. For reftable, a symbolic ref or any doubt, the caller asks git.
 """
 
-import mmap
 import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-_PLAIN_NAME = re.compile(r"refs/(heads|tags|remotes|notes|agentscm)(/[\w%-][\w.%-]*)*/?", re.ASCII)
-_ID = rb"[0-9a-f]{40}(?:[0-9a-f]{24})?"
+_PLAIN_NAME = re.compile(r"refs/(heads|tags|remotes|notes|agentscm)(/[\w%-]+(\.[\w%-]+)*)*/?", re.ASCII)
+_ID = rb"(?!0{40})[0-9a-f]{40}(?:[0-9a-f]{24})?"
+# Git searches a larger `packed-refs` in less time than we read it.
+_PACKED_BYTES = 1 << 19
 
 
 class AskGit(Exception):
@@ -33,8 +34,8 @@ def read(common_dir: Path, pattern: str) -> dict[str, str]:
     name = pattern.removesuffix("/")
     try:
         loose = dict(_loose(common_dir, name))
-        found = _packed(common_dir, name) | loose
-    except (OSError, ValueError):
+        found = loose if name in loose else _packed(common_dir, name) | loose
+    except OSError:
         raise AskGit from None
     if name != pattern:
         found.pop(name, None)
@@ -58,14 +59,19 @@ def _loose(common_dir: Path, name: str) -> Iterator[tuple[str, str]]:
 
 
 def _packed(common_dir: Path, name: str) -> dict[str, str]:
+    try:
+        with (common_dir / "packed-refs").open("rb") as file:
+            rows = file.read(_PACKED_BYTES)
+    except FileNotFoundError:
+        return {}
+    if len(rows) == _PACKED_BYTES or not rows.endswith(b"\n") or b"\r" in rows:
+        raise AskGit
     found = {}
-    with (
-        suppress(FileNotFoundError),
-        (common_dir / "packed-refs").open("rb") as file,
-        mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as rows,
-    ):
-        for row in re.finditer(rb" (%s(?:/.+)?)\n" % re.escape(name.encode()), rows):
-            found[os.fsdecode(row[1])] = rows[rows.rfind(b"\n", 0, row.start()) + 1 : row.start()].decode()
+    for row in re.finditer(rb" (%s(?:/.+)?)\n" % re.escape(name.encode()), rows):
+        oid, ref = rows[rows.rfind(b"\n", 0, row.start()) + 1 : row.start()], os.fsdecode(row[1])
+        if not re.fullmatch(_ID, oid) or not _PLAIN_NAME.fullmatch(ref):
+            raise AskGit
+        found[ref] = oid.decode()
     return found
 
 

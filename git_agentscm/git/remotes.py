@@ -56,7 +56,7 @@ def used_urls(repo: Repository, remote: str, *, push: bool) -> list[str]:
     written = repo.values_of(f"remote.{remote}.url")
     if len(written) == 1 and written[0] and not any(key.endswith(_REDIRECTS) for key in repo.settings):
         return written
-    return repo.rows("remote", "get-url", *(["--push"] if push else []), "--all", "--", remote)
+    return repo.text("remote", "get-url", *(["--push"] if push else []), "--all", "--", remote).split("\n")
 
 
 def push_destination(repo: Repository, remote: str) -> str:

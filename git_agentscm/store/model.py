@@ -18,10 +18,12 @@ _UNITS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 
 
 def _widen(schema: dict[str, Any]) -> None:
-    schema["pattern"] = re.sub(r"\[.*?\]|\\w", r"(?:\g<0>|[^\\x00-\\x7f])", schema["pattern"])
+    """The two alternatives have no letter in common, which spares a validator all backtracking."""
+    spelt_out = schema["pattern"].replace(r"^\w", r"^[\w]").replace(r"\w", "A-Za-z0-9_")
+    schema["pattern"] = re.sub(r"\[.*?\]", r"(?:\g<0>|[^\\x00-\\x7f])", spelt_out)
 
 
-# For a pattern with \w. We take that for a letter of any script, and JSON Schema for one of ASCII.
+# For a pattern that begins with \w, which is a letter of any script to us, but of ASCII to JSON Schema.
 ANY_SCRIPT = Field(json_schema_extra=_widen)
 # Of a check, gate, workflow or skill.
 Name = Annotated[str, StringConstraints(pattern=r"^\w[\w.:+/-]*$", max_length=100), ANY_SCRIPT]

@@ -26,6 +26,35 @@ def test_refs_are_listed_as_for_each_ref_lists_them(fork, packed):
             assert list(refs.read(repo, *patterns).items()) == list(fork.refs(*patterns).items()), patterns
 
 
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("refs/heads/zero", "0" * 40 + "\n"),
+        ("refs/heads/empty", ""),
+        ("refs/heads/a..b", "ID\n"),
+        ("refs/heads/dot.", "ID\n"),
+        ("packed-refs", "ID refs/heads/with space\n"),
+        ("packed-refs", "ID refs/heads/crlf\r\n"),
+    ],
+)
+def test_a_ref_that_git_ignores_is_not_listed(team, name, content):
+    team.write(f".git/{name}", content.replace("ID", tip := team.rev("main")))
+    with Repository(team.path) as repo:
+        assert refs.read(repo, refs.HEADS) == team.refs(refs.HEADS) == {"refs/heads/main": tip}
+
+
+def test_a_ref_at_the_end_of_a_long_packed_file_is_found(team):
+    tip = team.rev("main")
+    team.write(".git/packed-refs", "".join(f"{tip} refs/tags/v{number:05}\n" for number in range(20_000)))
+    with Repository(team.path) as repo:
+        assert refs.get(repo, "refs/tags/v19999") == tip
+
+
+def test_an_empty_url_is_refused_plainly(series):
+    series.git("config", "remote.origin.url", "")
+    assert "origin" in series.says("publish", status=1)
+
+
 def test_a_question_about_a_name_is_asked_anew(fork):
     old = fork.rev("main")
     with Repository(fork.path) as repo:

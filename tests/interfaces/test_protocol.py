@@ -3,8 +3,10 @@
 import json
 import os
 import subprocess
+import tomllib
 
 import ckdl
+import jsonschema
 import jsonschema_rs
 import pytest
 from running import check_response, published_schema, validator
@@ -202,6 +204,15 @@ def test_the_bundle_holds_each_valid_schema(fork):
         assert schema["$schema"] == bundle["$schema"] == "https://json-schema.org/draft/2020-12/schema"
         jsonschema_rs.meta.validate(schema)
         assert schema == published_schema(name.replace("_", "-"))
+
+
+def test_a_name_of_any_script_fits_the_schema_in_each_kind_of_validator(series):
+    series.ok("patch", "rename", "patch-a", "\u044f" * 60)
+    record = tomllib.loads(series.git("show", "refs/agentscm/series/main:series.toml"))
+    validators = validator("manifest"), jsonschema.Draft202012Validator(published_schema("manifest"))
+    assert [each.is_valid(record) for each in validators] == [True, True]
+    record["patches"][0]["name"] += " x"
+    assert [each.is_valid(record) for each in validators] == [False, False]
 
 
 def test_the_response_schema_rejects_what_we_do_not_send(series):

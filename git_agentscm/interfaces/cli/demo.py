@@ -191,7 +191,8 @@ class _Demo:
         """In this process, since starting Python anew would take most of the time."""
         self._out.line(("bold", f"$ git agentscm {words}"))
         root = click.get_current_context().find_root().command
-        with contextlib.chdir(self._root / folder), contextlib.redirect_stderr(sys.stdout):
+        os.chdir(self._root / folder)
+        with contextlib.redirect_stderr(sys.stdout):
             exited = root.main(shlex.split(words), "git agentscm", standalone_mode=False) or 0
         sys.stdout.flush()
         if exited == _INTERRUPTED:
