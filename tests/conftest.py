@@ -4,6 +4,7 @@ import signal
 import sysconfig
 from pathlib import Path
 
+import isolation
 import pytest
 from hypothesis import HealthCheck, settings
 from templates import built_once
@@ -12,6 +13,8 @@ from world import Crew, Fork, Repo, Team
 # A shell starts a background job with Ctrl-C ignored, and the commands that tests interrupt would inherit
 # that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+isolation.adopt_orphans()
 
 # As in the program itself. The models and schemas are many objects, and none of them is garbage.
 gc.set_threshold(100_000)
@@ -28,11 +31,8 @@ def pytest_collection_finish():
 
 @pytest.fixture
 def tmp_path(tmp_path):
-    """One path for every test of a process, so that copied repositories still name each other."""
-    here = tmp_path.with_name("here")
-    tmp_path.rename(here)
-    yield here
-    here.rename(tmp_path)
+    with isolation.at_the_shared_path(tmp_path) as here:
+        yield here
 
 
 @pytest.fixture(scope="session")
