@@ -41,8 +41,14 @@ def drivers(repo: Repository) -> dict[str, str]:
 
 
 def are_settings_usual(repo: Repository) -> bool:
-    """Whether a file with no `merge` attribute is merged by its lines, as they are stored."""
-    return {"merge.default", "merge.renormalize"}.isdisjoint(repo.settings)
+    """Whether a file with no `merge` attribute is merged by a histogram diff of its stored lines."""
+    return {"merge.default", "merge.renormalize"}.isdisjoint(repo.settings) and not algorithm(repo)
+
+
+def algorithm(repo: Repository) -> tuple[str, ...]:
+    """From 2.47 on, `git merge` and `git rebase` obey `diff.algorithm`. `merge-tree` has to be told."""
+    name = repo.settings.get("diff.algorithm", "histogram").lower()
+    return (f"-Xdiff-algorithm={name}",) if name != "histogram" and repo.version >= (2, 47) else ()
 
 
 def without_drivers(repo: Repository) -> tuple[str, ...]:
@@ -91,6 +97,13 @@ class Attributes:
             self._places[files] = self._make(files)
         place = self._places[files]
         return place._replace(options=(*place.options, "-c", "merge.conflictStyle=diff3"))
+
+    @cached_property
+    def by_lines(self) -> MergeFolder:
+        """Where nothing but its lines decides a file's merge, whatever `info/attributes` says."""
+        place = self.as_text(7)
+        options = (*place.options, *without_drivers(self._repo), "-c", "merge.renormalize=false")
+        return place._replace(options=options)
 
     def of(self, tree: str, paths: Sequence[str]) -> list[tuple[str, str, str]]:
         """Each path, attribute and value that has a say in a merge into `tree`."""

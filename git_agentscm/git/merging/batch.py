@@ -6,13 +6,12 @@ from collections.abc import Sequence
 
 from git_agentscm.git import commits
 from git_agentscm.git.merging.attributes import Attributes, MergeFolder
-from git_agentscm.git.merging.merge import Merge, read_merge
+from git_agentscm.git.merging.merge import Merge, merge_tree, read_merge
 from git_agentscm.git.process import lines, readable
 from git_agentscm.git.repository import Repository
 
 # `merge-tree --stdin` keeps memory from each merge, so no process gets more than this many.
 _CHUNK = 200
-_MERGE_TREE = ("-c", "merge.conflictStyle=merge", "merge-tree", "--stdin", "-z", "--no-messages")
 
 # A merge, or why git could not make it. None if the deadline came first.
 Outcome = Merge | str | None
@@ -45,7 +44,9 @@ def _merge_new(
     # Dealt out in turn, since neighbours take about equally long.
     chunks = [(at, some[n :: counts[at]]) for at, some in groups.items() for n in range(counts[at])]
     found: dict[tuple[str, str], Outcome] = {}
-    for (_, chunk), done in zip(chunks, repo.map(lambda each: _merge(*each, deadline), chunks), strict=True):
+    command = ("-c", "merge.conflictStyle=merge", *merge_tree(repo))
+    outcomes = repo.map(lambda each: _merge(command, *each, deadline), chunks)
+    for (_, chunk), done in zip(chunks, outcomes, strict=True):
         found.update(zip(chunk, done, strict=True))
     return found
 
@@ -54,13 +55,15 @@ def place_of(repo: Repository, ours: str) -> MergeFolder:
     return repo.shared(Attributes).place(commits.tree_of(repo, ours))
 
 
-def _merge(place: MergeFolder, pairs: Sequence[tuple[str, str]], deadline: float) -> list[Outcome]:
+def _merge(
+    command: Sequence[str], place: MergeFolder, pairs: Sequence[tuple[str, str]], deadline: float
+) -> list[Outcome]:
     """A pair that fails ends the process, so the rest go to a new one."""
     found: list[Outcome] = []
     while rest := pairs[len(found) :]:
         if time.monotonic() > deadline:
             return found + [None] * len(rest)
-        done = place.git.attempt(*place.options, *_MERGE_TREE, stdin=lines([" ".join(pair) for pair in rest]))
+        done = place.git.attempt(*place.options, *command, stdin=lines([" ".join(pair) for pair in rest]))
         records = os.fsdecode(done.stdout).split("\0\0")[:-1]
         found += [read_merge(iter([*record.split("\0"), ""])) for record in records]
         if not records:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from git_agentscm.git import commits, trees
 from git_agentscm.git.commits import Commit
 from git_agentscm.git.errors import Error
-from git_agentscm.git.merging.attributes import Attributes, MergeFolder
+from git_agentscm.git.merging.attributes import Attributes, MergeFolder, algorithm
 from git_agentscm.git.process import Coprocess
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.trees import Entry
@@ -40,8 +40,12 @@ def real_path(path: str) -> str:
     return re.sub(r"~[0-9a-f]{40,64}$", "", path)
 
 
+def merge_tree(repo: Repository) -> tuple[str, ...]:
+    return ("merge-tree", "--stdin", "-z", "--no-messages", *algorithm(repo))
+
+
 def read_merge(fields: Iterator[str]) -> Merge:
-    """One answer of `merge-tree --stdin -z --no-messages`."""
+    """One answer of that command."""
     # A merge driver's own output can precede the status.
     clean, tree = next(fields).endswith("1"), next(fields)
     conflicts: dict[str, Stages] = {}
@@ -86,10 +90,10 @@ class Merger:
         self._send(self._of_trees(base, ours, theirs), ours, drivers=drivers, place=place)
         return self.result()
 
-    def of_commits(self, ours: str, theirs: str) -> Merge:
+    def of_commits(self, ours: str, theirs: str, place: MergeFolder | None = None) -> Merge:
         """As `git merge` would. Git ends at a pair that it cannot merge, so the next gets a new process."""
         try:
-            self._send(f"{ours} {theirs}", commits.tree_of(self._repo, ours), drivers=True)
+            self._send(f"{ours} {theirs}", commits.tree_of(self._repo, ours), drivers=True, place=place)
             return self.result()
         except Error:
             self.close()
@@ -137,9 +141,7 @@ class Merger:
             self._idle.pop(next(iter(self._idle))).close()
 
     def _start(self, place: MergeFolder) -> Coprocess:
-        return Coprocess(
-            place.git, *self._options, *place.options, "merge-tree", "--stdin", "-z", "--no-messages"
-        )
+        return Coprocess(place.git, *self._options, *place.options, *merge_tree(self._repo))
 
     def close(self) -> None:
         for process in {*self._idle.values(), self._asked}:
