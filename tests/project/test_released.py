@@ -1,9 +1,9 @@
 """The two promises: programs keep working, and what was stored keeps opening."""
 
+import pytest
 from released import interface
+from released.make_repository import PATCH
 from world import ROOT
-
-BUNDLE = ROOT / "tests/released/format-1.bundle"
 
 
 def test_nothing_that_programs_rely_on_has_changed():
@@ -14,19 +14,27 @@ def test_nothing_that_programs_rely_on_has_changed():
         assert interface.broken(old, new | {fact}) == [fact]
 
 
-def test_every_kind_of_record_of_format_1_opens(empty, tmp_path):
-    repo = empty
+def restore(repo, tmp_path, number):
+    """A bundle has no settings, so those that `init` made are made again."""
     repo.git("switch", "--orphan", "unborn")
-    repo.git("fetch", BUNDLE, "refs/*:refs/*")
+    repo.git("fetch", ROOT / f"tests/released/format-{number}.bundle", "refs/*:refs/*")
     repo.git("switch", "--detach", "main")
     for name in ("origin", "upstream"):
         repo.git("remote", "add", name, tmp_path / name)
-    for key, value in {"Series": "main", "Upstream": "upstream", "Downstream": "origin"}.items():
-        repo.git("config", f"branch.main.agentscm{key}", value)
+    for ref in repo.refs("refs/agentscm/series"):
+        name = ref.rpartition("/")[2]
+        for key, value in {"Series": name, "Upstream": "upstream", "Downstream": "origin"}.items():
+            repo.git("config", f"branch.{name}.agentscm{key}", value)
+    return repo
+
+
+@pytest.mark.parametrize("number", [1, 2])
+def test_every_kind_of_record_of_a_release_opens(empty, tmp_path, number):
+    repo = restore(empty, tmp_path, number)
     kinds = {ref.split("/")[2] for ref in repo.refs("refs/agentscm")}
     local = {"active", "journal", "oplog", "remotes", "runs", "timeline"}
     shared = {"leases", "memory", "publications", "recovery", "resolutions", "reviews", "series", "work"}
-    assert kinds == local | shared
+    assert kinds - {"conversations"} == local | shared
     found = repo.ok("doctor")["problems"]
     assert {each["code"] for each in found} == {"operation_stopped", "hook_missing"}, found
 
@@ -50,7 +58,7 @@ def test_every_kind_of_record_of_format_1_opens(empty, tmp_path):
     )
     assert repo.ok("skill", "status")["runs"][0]["records"] == 1
     assert repo.ok("workflow", "status")["state"] == "passed"
-    assert repo.git("show", f"{repo.ok('timeline', 'list')['entries'][0]['commit']}:loose") == "uncommitted"
+    assert repo.git("show", f"{repo.ok('timeline', 'list')['entries'][-1]['commit']}:loose") == "uncommitted"
     assert repo.document("a.md")["content"] == "Published"
     assert repo.ok("review", "show", "topic")["review"]["status"] == "approved"
     request = repo.ok("pr", "status", "1")
@@ -62,3 +70,21 @@ def test_every_kind_of_record_of_format_1_opens(empty, tmp_path):
 
     repo.git("clone", "--mirror", ".", tmp_path / "origin")
     assert repo.ok("sync", "--records-only")["resolutions_received"] == 1
+
+
+def test_what_format_2_added_opens(empty, tmp_path):
+    repo = restore(empty, tmp_path, 2)
+    repo.ok("operation", "abort", "-y")
+    assert [each["text"] for each in repo.ok("inbox", "list", "--as", "other")["messages"]] == ["Hello"]
+    [conversation] = repo.refs("refs/agentscm/conversations")
+    said = repo.ok("work", "conversation", conversation.rpartition("/")[2])
+    assert [each["text"] for each in said["events"]] == ["A wish"]
+
+    repo.git("switch", "guessing")
+    assert repo.ok("status")["guessed"] == ["beside-upstream"]
+    repo.git("switch", "merging")
+    assert repo.ok("status")["method"] == "merge"
+    repo.git("switch", "packaging")
+    repo.ok("export", str(tmp_path / "patches"))
+    assert (tmp_path / "patches/series").read_text() == "# A comment\nc.patch\n"
+    assert (tmp_path / "patches/c.patch").read_text() == PATCH
