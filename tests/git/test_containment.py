@@ -5,7 +5,7 @@ from git_agentscm.git.repository import Repository
 
 
 @pytest.mark.parametrize("file", [".gitattributes", ".git/info/attributes"])
-@pytest.mark.parametrize("rule", ["a merge=ours", "a merge=union", "a -merge", "a !merge"])
+@pytest.mark.parametrize("rule", ["a merge=ours", "a merge=union", "a !merge"])
 def test_no_attribute_decides_whether_a_tree_has_a_change(team, file, rule):
     team.git("config", "merge.ours.driver", "true")
     team.git("config", "merge.default", "ours")

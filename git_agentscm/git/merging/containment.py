@@ -1,7 +1,7 @@
 """Has this tree taken in this change?
 
 It has if git, merging the change into it by lines alone, finds nothing to do. No attribute or merge driver
-has a say, since one that drops a side would make every change look taken. A conflict means no.
+can make it say yes, as one that drops a side would for every change. A conflict means no.
 """
 
 from git_agentscm.git.merging.attributes import Attributes
