@@ -58,7 +58,8 @@ def test_every_kind_of_record_of_a_release_opens(empty, tmp_path, number):
     )
     assert repo.ok("skill", "status")["runs"][0]["records"] == 1
     assert repo.ok("workflow", "status")["state"] == "passed"
-    assert repo.git("show", f"{repo.ok('timeline', 'list')['entries'][-1]['commit']}:loose") == "uncommitted"
+    [saved] = [each for each in repo.ok("timeline", "list")["entries"] if "Saved" in each.values()]
+    assert repo.git("show", f"{saved['commit']}:loose") == "uncommitted"
     assert repo.document("a.md")["content"] == "Published"
     assert repo.ok("review", "show", "topic")["review"]["status"] == "approved"
     request = repo.ok("pr", "status", "1")
