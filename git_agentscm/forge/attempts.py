@@ -239,7 +239,7 @@ def _search(ctx: Context, forge: Forge, publication: Publication) -> Found | Non
     """
     with connection.answers():
         since = datetime.fromisoformat(publication.events[0].time) - _CLOCKS
-        found = forge.search(publication.place.branch, since)
+        found = forge.search(publication.place.branch, publication.place.base, since)
         taken = {
             each.request.number for each in publication_log.read(ctx).at(publication.place) if each.request
         }

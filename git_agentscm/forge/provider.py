@@ -95,8 +95,8 @@ class Forge(Protocol):
 
     def create(self, branch: str, base: str, title: str, body: str, *, draft: bool) -> Request: ...
 
-    def search(self, branch: str, since: datetime) -> list[Found]:
-        """At least the open one and those that have changed `since`, or it raises."""
+    def search(self, branch: str, base: str, since: datetime) -> list[Found]:
+        """The open one into `base`, or else at least those that have changed `since`; or it raises."""
 
     def read(self, number: int) -> Found: ...
 

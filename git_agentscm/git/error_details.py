@@ -163,7 +163,7 @@ class CheckDetails(_Closed):
 
 @dataclass
 class VersionDetails(_Closed):
-    entity: Literal["draft", "review"]
+    entity: Literal["draft", "review", "bundle"]
     id: str
     expected_version: int
     actual_version: int

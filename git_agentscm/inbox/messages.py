@@ -65,9 +65,9 @@ class Mailbox:
                 if review.phase == "merged" or not any(draft.live for draft in review.drafts):
                     continue
                 about, taking_part = next(iter(branches), review.id), mine
-                look = command_line("review", "show", review.id)
+                look, rejections = command_line("review", "show", review.id), review.rejections
                 for key, event in review.events.items():
-                    is_rejection = mine and key in review.rejections
+                    is_rejection = mine and key in rejections
                     if event.by == me:
                         taking_part = True
                     elif is_rejection or (taking_part and event.kind == "commented"):

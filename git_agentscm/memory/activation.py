@@ -11,7 +11,8 @@ from git_agentscm.git.errors import invalid
 from git_agentscm.memory import ranking, sections, view
 from git_agentscm.memory.ranking import Ranker
 from git_agentscm.memory.sections import Section
-from git_agentscm.memory.view import Narrowing, Origin, Scope, View
+from git_agentscm.memory.view import Narrowing, Origin, View
+from git_agentscm.review.authority import Scope
 from git_agentscm.review.operations import Unicode
 from git_agentscm.store import events
 from git_agentscm.store.model import Model

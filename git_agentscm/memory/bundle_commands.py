@@ -8,6 +8,7 @@ from pydantic import Field
 from git_agentscm.core import actor
 from git_agentscm.core.command import Acting, Change, Cli, Context, Plan
 from git_agentscm.git import refs
+from git_agentscm.git.error_details import VersionDetails
 from git_agentscm.git.errors import Error, command_line, invalid
 from git_agentscm.memory import bundles, view
 from git_agentscm.memory.bundles import Bundle, BundleEvent
@@ -142,10 +143,12 @@ def _view(ctx: Context, args: Acting) -> View:
 
 def _as_expected(known: dict[str, Bundle], me: str, args: BundleDeleteArguments) -> Bundle:
     bundle = bundles.existing(known, me, args.name)
-    if args.expected_version not in (None, bundle.version):
-        message = f"{bundle.name} has version {bundle.version}, not {args.expected_version}"
+    if args.expected_version and args.expected_version != bundle.version:
         raise Error(
-            "version_conflict", message, suggest=command_line("memory", "bundle", "show", bundle.name)
+            "version_conflict",
+            f"{bundle.name} has version {bundle.version}, not {args.expected_version}",
+            details=VersionDetails("bundle", bundle.name, args.expected_version, bundle.version),
+            suggest=command_line("memory", "bundle", "show", bundle.name),
         )
     return bundle
 

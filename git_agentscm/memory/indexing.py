@@ -78,9 +78,8 @@ def _download(ctx: Context, model: str, files: tuple[str, ...]) -> Path:
         first = Path(hf_hub_download(model, files[0]))
         for name in files[1:]:
             hf_hub_download(model, name, revision=first.parent.name)
-    except (OSError, ValueError) as error:
+    except Exception as error:  # The errors of the hub, of httpx and of Xet have no narrower one in common.
         causes = [*str(error).strip().splitlines()[:3], "--model takes a folder too"]
-        raise Error(
-            "not_found", f"{model} is not a folder, and could not be downloaded", causes=causes
-        ) from None
+        message = f"{model} is not a folder, and could not be downloaded"
+        raise Error("not_found", message, causes=causes) from None
     return first.parent

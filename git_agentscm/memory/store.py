@@ -10,7 +10,7 @@ from git_agentscm.core.command import Acting, Arguments, Change, Cli, Context, P
 from git_agentscm.evidence.record import Digest
 from git_agentscm.git.errors import Error, command_line, invalid
 from git_agentscm.memory import view as views_
-from git_agentscm.memory.view import Document, Scope, View, Viewing
+from git_agentscm.memory.view import Document, View, Viewing
 from git_agentscm.review import authority as authorities
 from git_agentscm.review import (
     candidates,
@@ -22,7 +22,7 @@ from git_agentscm.review import (
     transaction,
     views,
 )
-from git_agentscm.review.authority import MEMORY, Home
+from git_agentscm.review.authority import MEMORY, Home, Scope
 from git_agentscm.review.commands import drafts
 from git_agentscm.review.commands.drafts import Description, RequestId, Title
 from git_agentscm.review.operations import DraftOperation, Resource, Text, Unicode

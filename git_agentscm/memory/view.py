@@ -12,7 +12,7 @@ from git_agentscm.git.errors import Error, command_line
 from git_agentscm.memory import bundles, sections
 from git_agentscm.review import authority as authorities
 from git_agentscm.review import documents, draft_revisions, operations, review_log
-from git_agentscm.review.authority import MEMORY, Home
+from git_agentscm.review.authority import MEMORY, Home, Scope
 from git_agentscm.review.content import ContentItem
 from git_agentscm.review.documents import MemoryContent, Places
 from git_agentscm.review.review_log import ReviewLog
@@ -29,9 +29,6 @@ class Narrowing(Viewing):
     bundle: Annotated[Name | None, Cli(metavar="NAME")] = Field(
         None, description="Only the documents of this bundle of yours."
     )
-
-
-Scope = Literal["org", "project"]
 
 
 class Document(NamedTuple):
@@ -79,7 +76,7 @@ class View:
         self._repo, self.authority = ctx.repo, log.authority(MEMORY)
         content = self.authority.content
         assert isinstance(content, MemoryContent)
-        is_on_top = log.home != authorities.memory_home(ctx.repo)
+        is_on_top = self.authority.scope == "project"
         project = authorities.project(ctx.repo) if log.home.repository else None
         items, changers = (
             dict(content.items(self.authority.tree(self.authority.head))),
@@ -93,7 +90,6 @@ class View:
                 for key in self._lay_over(ctx, content, draft, items, places):
                     changers.setdefault(key, []).append(draft)
         selects = operations.selection(ctx.repo)
-        scope: Scope = "project" if is_on_top else "org"
         self.every = {
             key: Document(
                 key,
@@ -101,7 +97,7 @@ class View:
                 entry.oid,
                 changers.get(key, []),
                 is_on_top or key in changers or selects(key, path),
-                scope,
+                self.authority.scope,
             )
             for key, (path, entry) in sorted(items.items(), key=lambda pair: pair[1].path)
             if path != policy.FILE

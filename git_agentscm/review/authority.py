@@ -1,9 +1,10 @@
 """What drafts are proposed to: a branch, or the memory. Each has one head, and a policy in it."""
 
 import hashlib
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from git_agentscm.core import base, policy
 from git_agentscm.evidence import target
@@ -22,6 +23,7 @@ from git_agentscm.store.documents import PREFIX
 MEMORY = f"{PREFIX}/memory"
 # The head of an authority that has no commit yet.
 NONE = "ref-none"
+Scope = Literal["org", "project"]
 
 
 class Home(NamedTuple):
@@ -50,6 +52,10 @@ def project(repo: Repository) -> str | None:
     chosen = rules.memory(repo)
     if not chosen.repository or chosen.project:
         return chosen.project if chosen.repository else None
+    return _name(repo)
+
+
+def _name(repo: Repository) -> str:
     remote = binding.likely_downstream(repo, "", None)
     place = remotes.url(repo, remote) if remote else str(repo.common_dir).removesuffix("/.git")
     return place.rstrip("/").replace(":", "/").rpartition("/")[2].removesuffix(".git")[:50] or "project"
@@ -93,6 +99,18 @@ class Authority:
     @cached_property
     def remote(self) -> str | None:
         return self.home.repository or binding.likely_downstream(self.repo, self.name, None)
+
+    @cached_property
+    def project(self) -> str:
+        return _name(self.repo)
+
+    @cached_property
+    def scope(self) -> Scope:
+        """`project` for this repository's own memory, where it lies on top of one that another keeps."""
+        with suppress(Error):  # A policy that cannot be used names no other.
+            if self.is_memory and not self.home.repository and memory_home(self.repo).repository:
+                return "project"
+        return "org"
 
     @cached_property
     def content(self) -> Content:

@@ -13,7 +13,7 @@ from git_agentscm.git.errors import Error, command_line, invalid
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.trees import Entry
 from git_agentscm.review import rules
-from git_agentscm.review.authority import Authority, memory_home
+from git_agentscm.review.authority import Authority, Scope, memory_home
 from git_agentscm.review.content import ContentItem
 
 MOST = 200
@@ -36,7 +36,7 @@ class Resource(Arguments):
 
     id: str | None = None
     path: str | None = None
-    scope: Literal["org"] | None = None
+    scope: Scope | None = None
 
     @model_validator(mode="after")
     def _names_something(self) -> Self:
@@ -132,6 +132,8 @@ def apply(
 ) -> str:
     """`seed` decides the id of a new document."""
     content, text = authority.content, operation.content.content.encode() if operation.content else b""
+    if operation.resource.scope == "project" != authority.scope:
+        raise invalid("resource", f"the scope of this draft is {authority.scope}")
     if operation.action == "create":
         path = content.path(str(operation.resource.path))
         key = content.key_for(path, seed)

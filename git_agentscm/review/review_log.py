@@ -168,7 +168,7 @@ class ReviewLog:
         if sign:
             signature = signing.sign(self.repo, records.NAMESPACE, records.payload(events.line_of(event)))
             event = event.model_copy(update={"signature": signature})
-        review.events[self._added.add(REVIEWS, key, event)] = event
+        review.add(self._added.add(REVIEWS, key, event), event)
         self._link(review)
         return review
 

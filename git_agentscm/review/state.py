@@ -110,8 +110,17 @@ class Review:
     # Every draft that was ever submitted to it.
     known: dict[str, Draft] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        # What it adds up to is asked often, and must not cost more with each comment.
+        self._by_kind: dict[str, dict[str, ReviewEvent]] = {}
+        for key, event in self.events.items():
+            self.add(key, event)
+
+    def add(self, key: str, event: ReviewEvent) -> None:
+        self.events[key] = self._by_kind.setdefault(event.kind, {})[key] = event
+
     def of_kind(self, kind: str) -> dict[str, ReviewEvent]:
-        return {key: event for key, event in self.events.items() if event.kind == kind}
+        return self._by_kind.get(kind, {})
 
     def _standing(self, kind: str, ended_by: str) -> dict[str, ReviewEvent]:
         ended = {key for event in self.of_kind(ended_by).values() for key in event.after}

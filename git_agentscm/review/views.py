@@ -5,7 +5,7 @@ from typing import Literal
 from git_agentscm.git import diffs
 from git_agentscm.git.errors import Error
 from git_agentscm.review import approvals, draft_revisions
-from git_agentscm.review.authority import NONE, Authority
+from git_agentscm.review.authority import NONE, Authority, Scope
 from git_agentscm.review.documents import INDEX, MAX_BYTES
 from git_agentscm.review.preconditions import Expectations
 from git_agentscm.review.records import Revision
@@ -24,10 +24,15 @@ class Coordination(Model):
     current_commit_id: Oid | None
 
 
+class Scoped(Model):
+    scope: Scope
+
+
 class DraftView(Model):
     """`authority` is a ref, in `repository` if the memory is another's. `commit` has what is proposed.
 
-    `rivals` are revisions that clones wrote without knowing of each other.
+    `project_id` is `project`, or else this repository's name. `rivals` are revisions that clones wrote
+    without knowing of each other.
     """
 
     draft_id: str
@@ -37,6 +42,8 @@ class DraftView(Model):
     authority: str
     repository: str | None
     project: str | None
+    project_id: str
+    resource: Scoped
     branch: str | None
     base_commit_id: Oid | None
     commit: Oid
@@ -49,7 +56,7 @@ class DraftView(Model):
     updated_at: str
 
 
-class ResourceView(Model):
+class ResourceView(Scoped):
     id: str | None
     path: str
 
@@ -158,6 +165,8 @@ def draft(log: ReviewLog, subject: Draft) -> DraftView:
     return DraftView(
         draft_id=subject.id,
         **latest.model_dump(include={"title", "description", "authority", "project", "branch"}),
+        project_id=latest.project or authority.project,
+        resource=Scoped(scope=authority.scope),
         author=subject.author,
         repository=log.home.shown,
         base_commit_id=latest.base,
@@ -192,7 +201,9 @@ def operations(authority: Authority, revision: Revision) -> list[OperationView]:
         found.append(
             OperationView(
                 action="create" if not before else "delete" if not after else "rename" if moved else "update",
-                resource=ResourceView(id=key, path=next(item.path for item in (before, after) if item)),
+                resource=ResourceView(
+                    scope=authority.scope, id=key, path=next(e.path for e in (before, after) if e)
+                ),
                 new_path=moved,
                 edited=bool(before and after and before.entry != after.entry),
                 content=text,

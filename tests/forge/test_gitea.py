@@ -82,15 +82,21 @@ WORKFLOW = (
 )
 
 
-def test_a_request_that_someone_opened_by_hand_is_adopted_from_a_later_page(hosted):
-    hosted.branch("topic", a={3: "topic"})
-    hosted.git("push", "origin", *(f"topic:{name}" for name in ("topic", "second", "third")))
-    for name in ("topic", "second", "third"):
-        asked = {"head": name, "base": "main", "title": name}
+@pytest.mark.parametrize("closed_before", [0, 1])
+def test_a_request_that_someone_opened_by_hand_is_adopted_among_many(hosted, closed_before):
+    topic, base = "fix/#1", "release/1"
+    hosted.branch(topic, a={3: "topic"})
+    hosted.git(
+        "push", "origin", f"main:refs/heads/{base}", *(f"{topic}:{e}" for e in (topic, "two", "three"))
+    )
+    for number, name in enumerate([topic] * closed_before + [topic, "two", "three"], 1):
+        asked = {"head": name, "base": base, "title": name}
         until(lambda asked=asked: hosted.api("POST", "/pulls", asked, check=False))
-    found = hosted.ok("pr", "create", "topic")
-    assert (found["action"], found["number"]) == ("adopted", 1)
-    assert hosted.api("GET", "/pulls/4", check=False) is None
+        if number == closed_before:
+            hosted.api("PATCH", "/pulls/1", {"state": "closed"})
+    found = hosted.ok("pr", "create", topic, "--base", base)
+    assert (found["action"], found["number"]) == ("adopted", 1 + closed_before)
+    assert hosted.api("GET", f"/pulls/{4 + closed_before}", check=False) is None
 
 
 def test_a_fork_publishes_submits_a_patch_and_meets_a_protected_branch(hosted, gitea, tmp_path):

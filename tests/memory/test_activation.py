@@ -1,7 +1,9 @@
 """Sections for a task, by words and by meaning."""
 
+import http.server
 import os
 import statistics
+import threading
 
 import pytest
 from guidance import HELD_OUT, QUESTIONS, TEXTS, stream
@@ -88,3 +90,33 @@ def test_the_real_model_finds_by_meaning(guided, monkeypatch):
     assert statistics.mean(is_right(*pair) for pair in (QUESTIONS | HELD_OUT).items()) >= 0.85
     guided.store("pets.md", "# Dogs\nPuppies are welcome in the office.\n")
     assert guided.ok("memory", "activate", "may I bring my poodle")["sections"][0]["path"] == "pets.md"
+
+
+def test_a_hub_that_answers_with_garbage_is_named(team, tmp_path):
+    class Hub(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            said = {
+                "Content-Length": "4",
+                "Content-Encoding": "gzip",
+                "ETag": '"a"',
+                "X-Repo-Commit": "1" * 40,
+            }
+            for name, value in said.items():
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(b"junk" if self.command == "GET" else b"")
+
+        do_HEAD = do_GET
+
+    pytest.importorskip("huggingface_hub")
+    with http.server.HTTPServer(("127.0.0.1", 0), Hub) as hub:
+        threading.Thread(target=hub.serve_forever, daemon=True).start()
+        env = {
+            "HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}",
+            "HF_HOME": str(tmp_path),
+            "no_proxy": "*",
+        }
+        done = team.process("git-agentscm", "memory", "index", env=env)
+        hub.shutdown()
+    assert done.status == 1 and "could not be downloaded" in done.err

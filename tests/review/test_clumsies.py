@@ -36,3 +36,29 @@ def test_the_events_go_on_from_the_cursor_of_a_batch(team):
     assert [each["kind"] for each in team.ok("draft", "events", "--after-cursor", cursor)["events"]] == [
         "discarded"
     ]
+
+
+def test_a_draft_names_its_project_and_scope(team):
+    shown = team.ok("draft", "show", team.store("one.md", "One"))
+    assert (shown["draft"]["project_id"], shown["draft"]["resource"]) == (team.path.name, {"scope": "org"})
+    assert shown["operations"][0]["resource"]["scope"] == "org"
+    operation = {"action": "create", "resource": {"scope": "project", "path": "two.md"}}
+    operation["content"] = {"content": "Two"}
+    assert team.call("draft.create", memory=True, operations=[operation])["code"] == "invalid_request"
+
+    team.git("init", "--bare", shared := team.path.parent / "shared.git")
+    team.policy(f'[memory]\nrepository = "{shared}"\nproject = "web"\n')
+    for scope in ("project", "org"):
+        draft = team.ok("memory", "store", f"{scope}.md", "--content", "Text", "--scope", scope)["draft"]
+        assert draft["resource"] == {"scope": scope}
+    assert draft["project_id"] == "web"
+
+
+def test_the_conflict_of_a_bundle_gives_both_versions(team):
+    team.ok("memory", "bundle", "create", "mine")
+    said = team.fails("version_conflict", "memory", "bundle", "delete", "mine", "--expected-version", "9")
+    assert [said["details"][key] for key in ("entity", "expected_version", "actual_version")] == [
+        "bundle",
+        9,
+        1,
+    ]

@@ -4,6 +4,7 @@ import json
 import os
 
 import anyio
+import jsonschema
 from mcp import Client, StdioServerParameters
 
 
@@ -26,13 +27,16 @@ def session(repo, talk, *words, command=("git", "agentscm", "mcp")):
 
 
 def caller(client, said):
-    """The client checks each result against the tool's output schema."""
+    """The client checks each success against the tool's output schema. Others check a failure too."""
 
     async def call(tool, /, **arguments):
         result = await client.call_tool(f"agentscm_{tool}", arguments)
         said[tool] = said.get(tool, "") + result.content[0].text
         assert json.loads(result.content[1].text.partition("\n")[2]) == result.structured_content
         assert result.is_error == ("error" in result.structured_content)
+        if result.is_error:
+            (listed,) = (e for e in (await client.list_tools()).tools if e.name == f"agentscm_{tool}")
+            jsonschema.validate(result.structured_content, listed.output_schema)
         return result.structured_content.get("error", result.structured_content)
 
     return call

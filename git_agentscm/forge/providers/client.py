@@ -48,19 +48,23 @@ class Client:
         return self._read(httpx.URL(self.site.api + path, params=query or None)).data
 
     def pages(
-        self, path: str, rows: Callable[[Any], Any] = lambda data: data, **query: str | int
+        self,
+        path: str,
+        rows: Callable[[Any], Any] = lambda data: data,
+        most: int = _PAGES,
+        **query: str | int,
     ) -> Iterator[Any]:
         """Raises at the end if there were more pages than are read."""
         size = "limit" if self.site.provider == "gitea" else "per_page"
         url = httpx.URL(self.site.api + path, params=query | {size: 100})
-        for _ in range(_PAGES):
+        for _ in range(most):
             reply = self._read(url)
             yield from rows(reply.data)
             if not reply.following:
                 return
             url = self._own(url, reply.following)
         raise self._error(
-            "forge_unavailable", f"has more than {count(_PAGES, 'page')} of {path.rpartition('/')[2]}"
+            "forge_unavailable", f"has more than {count(most, 'page')} of {path.rpartition('/')[2]}"
         )
 
     def write(self, method: str, path: str, body: Mapping[str, object]) -> Any:

@@ -3,10 +3,11 @@
 import base64
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from datetime import datetime
 from itertools import count, takewhile
 from typing import Any
+from urllib.parse import quote
 
 from git_agentscm.forge.provider import CiRun, Deployment, Found, Outcome, Request
 from git_agentscm.forge.providers import github
@@ -15,6 +16,8 @@ from git_agentscm.git.errors import Error
 
 # A title that begins so makes a draft, unless the server is set up with other words.
 _DRAFT = r"(?i)(WIP:|\[WIP\])\s*"
+# Its list of requests has no filter for the branch, and by default 50 rows a page.
+_PAGES = 400
 _OUTCOMES: dict[object, Outcome] = github.OUTCOMES | {"blocked": "pending", "running": "running"}
 
 
@@ -29,24 +32,38 @@ def headers(token: Token | None) -> dict[str, str]:
 class Gitea(github.PullsApi):
     def create(self, branch: str, base: str, title: str, body: str, *, draft: bool) -> Request:
         asked = {
-            "head": branch if self._site.source == self._site.repository else f"{self._owner}:{branch}",
+            "head": self._head(branch),
             "base": base,
             "title": f"WIP: {title}" if draft else title,
             "body": body,
         }
         return _found(self._client.write("POST", f"{self._root}/pulls", asked)).request
 
-    def search(self, branch: str, since: datetime) -> list[Found]:
-        """It cannot be asked by branch, so this reads what has changed lately, and then what is open."""
+    def _head(self, branch: str) -> str:
+        return branch if self._site.source == self._site.repository else f"{self._owner}:{branch}"
 
-        def ours(rows: Iterable[dict[str, Any]]) -> Iterator[Found]:
-            return (_found(row) for row in rows if self._is_from(row["head"], branch))
+    def search(self, branch: str, base: str, since: datetime) -> list[Found]:
+        found = []
+        for row in self._candidates(branch, base, since):
+            if self._is_from(row["head"], branch):
+                found.append(_found(row))
+                if (row["state"], row["base"]["ref"]) == ("open", base):
+                    break
+        return found
 
-        rows = self._client.pages(f"{self._root}/pulls", state="all", sort="recentupdate")
-        found = list(ours(takewhile(lambda row: datetime.fromisoformat(row["updated_at"]) >= since, rows)))
-        if any(each.request.state == "open" for each in found):
-            return found
-        return [*found, *ours(self._client.pages(f"{self._root}/pulls", state="open"))]
+    def _candidates(self, branch: str, base: str, since: datetime) -> Iterator[dict[str, Any]]:
+        """Asked by branch, it gives any one request, perhaps long closed, and before 1.22 none. So what has
+        changed lately follows, and then what is open.
+        """
+        pulls = f"{self._root}/pulls"
+        try:
+            yield self._client.get(f"{pulls}/{quote(base, safe='')}/{quote(self._head(branch), safe='/:')}")
+        except Error as error:
+            if error.code != "not_found":
+                raise
+        rows = self._client.pages(pulls, most=_PAGES, state="all", sort="recentupdate")
+        yield from takewhile(lambda row: datetime.fromisoformat(row["updated_at"]) >= since, rows)
+        yield from self._client.pages(pulls, most=_PAGES, state="open")
 
     def _is_from(self, head: dict[str, Any], branch: str) -> bool:
         """`label` is the branch's name, even once that is deleted."""

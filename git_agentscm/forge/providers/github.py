@@ -72,7 +72,7 @@ class GitHub(PullsApi):
             asked |= {"head": f"{self._owner}:{branch}", "head_repo": self._site.source}
         return found_in(self._client.write("POST", f"{self._root}/pulls", asked)).request
 
-    def search(self, branch: str, since: datetime) -> list[Found]:
+    def search(self, branch: str, base: str, since: datetime) -> list[Found]:
         """GitHub ignores a filter that it cannot use, so each row is looked at."""
         rows = self._client.pages(f"{self._root}/pulls", head=f"{self._owner}:{branch}", state="all")
         return [found_in(row) for row in rows if self._is_from(row.get("head") or {}, branch)]

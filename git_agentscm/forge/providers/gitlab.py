@@ -53,7 +53,7 @@ class GitLab:
         )
         return _found(self._client.write("POST", f"{self._source}/merge_requests", asked)).request
 
-    def search(self, branch: str, since: datetime) -> list[Found]:
+    def search(self, branch: str, base: str, since: datetime) -> list[Found]:
         def is_ours(row: dict[str, Any]) -> bool:
             source = self._ids[1] if self._ids else row.get("target_project_id", row.get("source_project_id"))
             return bool(row.get("source_branch", branch) == branch and row.get("source_project_id") == source)

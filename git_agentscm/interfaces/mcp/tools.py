@@ -5,9 +5,11 @@ from functools import cached_property
 from typing import Any
 
 from pydantic import create_model
+from pydantic.json_schema import GenerateJsonSchema
 
 from git_agentscm.core.command import Notice
 from git_agentscm.interfaces.protocol import registry
+from git_agentscm.interfaces.protocol.envelope import Problem
 from git_agentscm.interfaces.protocol.registry import Command
 
 Schema = dict[str, Any]
@@ -80,6 +82,7 @@ class Tool:
 
     @cached_property
     def output_schema(self) -> Schema:
+        """Clients check a failure against it too, which has `error` in the place of the result's fields."""
         result = self.command.result
         both = create_model(
             result.__name__,
@@ -88,7 +91,16 @@ class Tool:
             notices=list[Notice],
             cut_short=list[str],
         )
-        return both.model_json_schema(mode="serialization")
+        schema = both.model_json_schema(mode="serialization", schema_generator=_Escaped)
+        schema["properties"]["error"] = {"type": "object", "required": list(Problem.model_fields)}
+        schema["anyOf"] = [{"required": schema.pop("required")}, {"required": ["error"]}]
+        return schema
+
+
+class _Escaped(GenerateJsonSchema):
+    def str_schema(self, schema: Any) -> Schema:
+        """Escapes make a text longer than it may be stored."""
+        return {key: value for key, value in super().str_schema(schema).items() if key != "maxLength"}
 
 
 def _inlined(schema: Any, definitions: Schema) -> Any:

@@ -60,8 +60,9 @@ def events(ctx: Context, args: EventsArguments) -> Events:
     if not (cursor := _CURSOR.fullmatch(args.after_cursor or "0._._")):
         raise invalid("after_cursor", "after_cursor must be a `next_cursor` of `draft events`")
     read, older, newer = int(cursor[1]), cursor[2], cursor[3]
-    mine, before, known = _mine(logs, me), _held(ctx, older), _held(ctx, newer)
-    begun = [event for event in mine if event.event_id in known - before][read:]
+    mine, known = _mine(logs, me), _held(ctx, newer)
+    between = known - _held(ctx, older)
+    begun = [event for event in mine if event.event_id in between][read:]
     waiting = [*begun, *(event for event in mine if event.event_id not in known)]
     page = waiting[: args.limit]
     if len(page) < len(begun):

@@ -134,7 +134,9 @@ def _states(authority: Authority, places: dict[str, str], trees: list[str]) -> l
             states.append(
                 ResourceState(
                     resource=ResourceView(
-                        id=key if authority.is_memory else None, path=item.path if item else path
+                        scope=authority.scope,
+                        id=key if authority.is_memory else None,
+                        path=item.path if item else path,
                     ),
                     exists=bool(item),
                     content=content,
