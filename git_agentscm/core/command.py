@@ -66,6 +66,7 @@ NoticeCode = Literal[
     "resolutions_not_sent",
     "resolver_failed",
     "same_git_user",
+    "secret_hidden",
     "series_behind",
     "setup_not_run",
     "signatures_dropped",

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from pydantic import ValidationError
 
+from git_agentscm.core import secrets
 from git_agentscm.core.agent_session import AgentSession
 from git_agentscm.core.command import Context
 from git_agentscm.git import commits, diffs, refs
@@ -16,7 +17,7 @@ from git_agentscm.git.repository import Repository
 from git_agentscm.store import documents
 from git_agentscm.store.unions import WORK
 from git_agentscm.work import rules, state, write_commands
-from git_agentscm.work.conversations import secrets, spool, transcripts
+from git_agentscm.work.conversations import spool, transcripts
 from git_agentscm.work.conversations.spool import Bookmark, ConversationEvent, Spool
 from git_agentscm.work.conversations.transcripts import GapReason, Reading, Said, TokenCount
 from git_agentscm.work.state import Work

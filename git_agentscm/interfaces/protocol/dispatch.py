@@ -9,7 +9,8 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from git_agentscm.core.command import Change, Committing, Context, Notice, Progress
+from git_agentscm.core import secrets
+from git_agentscm.core.command import Change, Committing, Context, Notice, NoticeDetails, Progress
 from git_agentscm.git.errors import Error, command_line, invalid
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import escaped, shell_word
@@ -68,8 +69,12 @@ def _unfit_name(error: Exception) -> Error | None:
 def _run(command: registry.Command, mode: Mode, arguments: Mapping[str, object], caller: Caller) -> Success:
     if mode == "plan" and command.plan is None:
         raise invalid("mode", f"{command.name} only reads, so it has no plan mode")
+    given = secrets.scrubbed_arguments(arguments, os.environ) if command.plan else arguments
+    if given != arguments:
+        said = f"What looks like a secret is recorded as {secrets.HIDDEN}."
+        caller.notices.append(Notice(code="secret_hidden", message=said, details=NoticeDetails()))
     try:
-        args = command.arguments.model_validate(arguments)
+        args = command.arguments.model_validate(given)
     except ValidationError as error:
         name, issue = first_problem(error)
         raise invalid(name, f"{name}: {issue}") from None
