@@ -219,6 +219,16 @@ def hunks(old: bytes, new: bytes, *, patience: bool = False) -> list[Hunk]:
     ]
 
 
+def hunks_of_path(repo: Repository, old: str, new: str, path: str) -> list[Hunk]:
+    """The same between two trees, for a file of any size: pygit2 crashes when it runs out of memory."""
+    options = ("-U0", "--text", "--patience", "--no-indent-heuristic", "--inter-hunk-context=0")
+    output = repo.run("--literal-pathspecs", *_DIFF_TREE, *options, old, new, "--", path)
+    return [
+        Hunk(int(start) - (removed != b"0"), int(removed or 1), int(added or 1))
+        for start, removed, added in re.findall(rb"(?m)^@@ -(\d+),?(\d*) \+\d+,?(\d*) @@", output)
+    ]
+
+
 class ChangedLine(NamedTuple):
     """`file` is the diff's header for it. A binary file has one line, with its id."""
 

@@ -59,6 +59,8 @@ ErrorCode = Literal[
     "version_conflict",
 ]
 
+_OWN = ("draft", "inbox", "lease", "memory", "propose", "review.create", "review.resubmit", "work")
+
 
 class Error(Exception):
     """A failure that the user can act on. Any other exception is reported as `internal_error`.
@@ -110,8 +112,19 @@ def git_command(*words: str) -> str:
 
 
 def command_line(*words: str) -> str:
-    """One of our own commands, to suggest."""
+    """One of our own commands, to suggest. A `--` before names is left out unless one reads as an option."""
+    if "--" in words and not any(name.startswith("-") for name in words[words.index("--") + 1 :]):
+        words = tuple(word for word in words if word != "--")
     return git_command("agentscm", *words)
+
+
+def as_before(command: str, after: str, identity: object) -> str:
+    """A suggestion that goes on with the caller's own things keeps the `--as` that `after` was given."""
+    own = tuple(command_line(*name.split(".")) for name in _OWN)
+    if not (isinstance(identity, str) and after.startswith(_OWN) and command.startswith(own)):
+        return command
+    option = f" --as {shell_word(identity)}"
+    return command.replace("agentscm", f"agentscm{option}", 1) if " -- " in command else command + option
 
 
 def count(number: int, noun: str) -> str:

@@ -73,7 +73,8 @@ def shell_word(word: str) -> str:
     import shlex
 
     if is_plain(word):
-        return shlex.quote(word)
+        # zsh takes a bare =word for the path of that program.
+        return f"'{word}'" if word[:1] == "=" and shlex.quote(word) == word else shlex.quote(word)
     body = word.rstrip("\n")
     octal = re.sub(rb"[^\w./]", lambda found: b"\\%03o" % found[0][0], os.fsencode(body)).decode()
     # A command's output loses the newlines at its end.

@@ -36,7 +36,7 @@ def to_command(
 
     with contextlib.suppress(BrokenPipeError):
         if isinstance(response, Success):
-            render.success(Terminal(sys.stdout), response)
+            render.success(Terminal(sys.stdout), response, arguments.get("identity"))
         else:
             render.failure(Terminal(sys.stderr), response.error, caller.notices)
     return status(response) or int(exit_code and has_findings(response))

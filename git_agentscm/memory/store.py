@@ -114,7 +114,7 @@ def store(ctx: Context, args: StoreArguments) -> Change[StorePlan, DocumentStore
         raise invalid("content", "give either a new document's content, or replacements in an existing one")
     if bool(args.expected_hash) != bool(args.replacements):
         issue = "an update needs expected_hash, and a new document takes none"
-        raise invalid("expected_hash", issue, command_line("memory", "load", args.document))
+        raise invalid("expected_hash", issue, command_line("memory", "load", "--", args.document))
     expect, found = Expectations(ctx, args.identity), review_log.read(ctx, _home(ctx, args))
     named = review_log.find_draft([found], args.draft_id, expect.me)[1].id if args.draft_id else None
     asked = unions.encode(args.model_dump(exclude={"identity"}, exclude_defaults=True))
@@ -151,7 +151,7 @@ def _write(
     ctx: Context, log: ReviewLog, me: str, args: StoreArguments, draft: Draft | None, request: dict[str, str]
 ) -> Draft:
     told = len(ctx.notices)
-    view, look = View(ctx, log, me), command_line("memory", "load", args.document)
+    view, look = View(ctx, log, me), command_line("memory", "load", "--", args.document)
     del ctx.notices[told:]
     document = view.find(args.document) if args.replacements else None
     if document and not draft:
@@ -199,7 +199,7 @@ def _updated(view: View, document: Document, draft: Draft | None, args: StoreArg
     )
     own = authority.repo.objects.read(found[1].entry.oid) if found else None
     read = own if own is not None and views_.digest(own) == args.expected_hash else seen
-    look = command_line("memory", "load", args.document)
+    look = command_line("memory", "load", "--", args.document)
     preconditions.require_hash(document.id, str(args.expected_hash), views_.digest(read), look)
     result = replaced(documents.text(document.path, read), args.replacements)
     if read == own:

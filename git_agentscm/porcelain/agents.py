@@ -10,7 +10,7 @@ from git_agentscm.core.command import Acting, Context
 from git_agentscm.evidence.gates import GateArguments, GateStatus
 from git_agentscm.git import refs
 from git_agentscm.git.checkout import worktree
-from git_agentscm.git.errors import Error, command_line
+from git_agentscm.git.errors import Error, command_line, git_command
 from git_agentscm.git.text import one_line
 from git_agentscm.inbox.messages import Mailbox
 from git_agentscm.landing import gate_status
@@ -133,7 +133,7 @@ def _line(log: ReviewLog, around: Surroundings, work: Work | None, review: Revie
         title=title,
         branch=branch,
         blocker=blocker and one_line(blocker, 200),
-        next_action=one_line(step, 200),
+        next_action=one_line(step),
     )
 
 
@@ -158,13 +158,13 @@ def _obstacles(
             if item.base_merge.result == "conflict":
                 yield (
                     f"conflicts with {scan.base} in {_few(item.base_merge.conflicted_paths)}",
-                    f"git rebase {scan.base}",
+                    git_command("rebase", scan.base),
                 )
         ids = {item.id for item in own}
         for pair in scan.collisions:
             if pair.level == "conflict" and len(others := set(pair.items) - ids) == 1:
                 other = others.pop()
-                step = f"git rebase {other}" if other == scan.base.partition("/")[2] else None
+                step = git_command("rebase", other) if other == scan.base.partition("/")[2] else None
                 yield f"conflicts with {other} in {_few(pair.git_merge.conflicted_paths)}", step
     for gate in around.gates[branch].gates if branch and branch in around.gates else ():
         if gate.state == "failed":

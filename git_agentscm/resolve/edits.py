@@ -51,8 +51,12 @@ def between(old: Sequence[bytes], new: Sequence[bytes]) -> list[Edit]:
     def as_lines(items: Sequence[bytes]) -> bytes:
         return b"".join(b"%d\n" % numbers.setdefault(item, len(numbers)) for item in items)
 
+    return of_hunks(diffs.hunks(as_lines(old), as_lines(new), patience=True), new)
+
+
+def of_hunks(hunks: Iterable[diffs.Hunk], new: Sequence[bytes]) -> list[Edit]:
     found, shift = [], 0
-    for start, removed, added in diffs.hunks(as_lines(old), as_lines(new), patience=True):
+    for start, removed, added in hunks:
         found.append(Edit(start, start + removed, list(new[start + shift : start + shift + added])))
         shift += added - removed
     return found

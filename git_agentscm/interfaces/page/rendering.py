@@ -11,7 +11,7 @@ import jinja2
 from markupsafe import Markup
 
 from git_agentscm.evidence import gates
-from git_agentscm.git.errors import count
+from git_agentscm.git.errors import command_line, count
 from git_agentscm.git.text import escaped
 from git_agentscm.interfaces import times
 from git_agentscm.interfaces.page import drawings
@@ -57,6 +57,7 @@ def templates() -> jinja2.Environment:
     environment.filters |= {"ago": times.ago, "clock": times.clock, "of": count}
     environment.filters |= {"target": title, "remaining": remaining, "explained": gates.explained}
     environment.globals |= {"address": _address, "draw": drawings, "style": Markup(_STYLE), "policy": POLICY}
+    environment.globals["command_line"] = command_line
     return environment
 
 

@@ -94,7 +94,7 @@ def draft_reconcile(out: Terminal, found: CandidateView) -> lists.Hints:
             if kinds != {"path"}
             else []
         ),
-        (f"{command_line(*rebase, '--take')} current|draft", "to decide for one side"),
+        (command_line(*rebase, "--take", "SIDE"), "to decide for one side: current or draft"),
         *(placing if kinds & {"path", "occupied_path"} else []),
     ]
 

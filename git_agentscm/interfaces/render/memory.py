@@ -1,7 +1,7 @@
 from typing import TYPE_CHECKING
 
 from git_agentscm.core import policy
-from git_agentscm.git.errors import command_line, count
+from git_agentscm.git.errors import command_line, count, git_command
 from git_agentscm.interfaces.render import lists
 from git_agentscm.interfaces.terminal import Part, Terminal
 from git_agentscm.review.authority import NONE
@@ -109,7 +109,11 @@ def memory_select(out: Terminal, result: "DocumentSelection") -> lists.Hints:
     else:
         out.line("This project uses only:" if result.use else "This project uses no document.")
         lists.some(out, result.use, "  ", 200)
-    return [(f"git commit {policy.FILE}", "to share this choice with the team")] if result.changed else []
+    return (
+        [(git_command("commit", f":/{policy.FILE}"), "to share this choice with the team")]
+        if result.changed
+        else []
+    )
 
 
 def memory_select_plan(out: Terminal, plan: "DocumentSelectionPlan") -> None:

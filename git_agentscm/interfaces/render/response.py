@@ -18,6 +18,7 @@ from git_agentscm.git.error_details import (
     PathDetails,
     RemoteDetails,
 )
+from git_agentscm.git.errors import as_before
 from git_agentscm.interfaces.protocol.envelope import Problem, Success
 from git_agentscm.interfaces.render import lists
 from git_agentscm.interfaces.terminal import Terminal
@@ -27,7 +28,7 @@ _SHOWN_IN_RESULT = ("upstream_patch_dropped", "patch_dropped", "history_flattene
 _WITH_OUTPUT = ("hook_output", "records_not_sent")
 
 
-def success(out: Terminal, response: Success) -> None:
+def success(out: Terminal, response: Success, identity: object = None) -> None:
     kind = dict(response.result)["type"]
     words = (response.command.partition(".")[0], kind.partition("_")[0])
     modules = map(_module, words)
@@ -37,7 +38,7 @@ def success(out: Terminal, response: Success) -> None:
     _notices(
         out, [notice for notice in response.notices if notice.code not in _SHOWN_IN_RESULT or not rebased]
     )
-    lists.hints(out, hints or [])
+    lists.hints(out, [(as_before(hint, response.command, identity), why) for hint, why in hints or []])
 
 
 def _module(word: str) -> ModuleType:

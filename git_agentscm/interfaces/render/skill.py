@@ -30,7 +30,12 @@ def skill_list(out: Terminal, result: SkillList) -> lists.Hints:
 def skill_adopt(out: Terminal, result: Adopted) -> lists.Hints:
     skill_adopt_plan(out, result, "Pinned")
     return (
-        [(git_command("add", result.file), "and commit it; the target branch's copy is the one that counts")]
+        [
+            (
+                git_command("add", f":/{result.file}"),
+                "and commit it; the target branch's copy is the one that counts",
+            )
+        ]
         if result.changed
         else []
     )

@@ -35,7 +35,8 @@ def between(repo: Repository, commit: str, tree: str) -> list[FileHunk]:
         if old and new and len(texts) == 2 and not any(b"\0" in text for text in texts):
             if old.mode != new.mode:
                 found.append(FileHunk(path, None, old._replace(mode=new.mode), is_mode=True))
-            found += [FileHunk(path, edit, new) for edit in edits.between(*map(lines_of, texts))]
+            hunks = diffs.hunks_of_path(repo, old_tree, tree, path)
+            found += [FileHunk(path, edit, new) for edit in edits.of_hunks(hunks, lines_of(texts[1]))]
         else:
             found.append(FileHunk(path, None, new))
     return found
