@@ -17,6 +17,8 @@ FOLDER = "sessions"
 _VARIABLES = {"claude": "CLAUDE_CODE_SESSION_ID", "codex": "CODEX_SESSION_ID"}
 # A session that has been silent for so many seconds may have been killed.
 _SILENT = 600
+# After so many, it has been.
+_KILLED = 86400
 
 
 def begin(repo: Repository, session: AgentSession) -> None:
@@ -52,6 +54,19 @@ def tell_shell(repo: Repository, session: AgentSession, named: str, name: str) -
     """A subagent's commands have its parent's variables, so the name is that of whoever began one last."""
     if _read(note := _shell_note(repo, session.id)) != f"{named}\n{name}":
         _write(note, f"{named}\n{name}")
+    note.touch()
+
+
+def is_running(repo: Repository) -> bool:
+    """Whether a session that has not ended is at work in this worktree, other than the one that asks."""
+    own = [f"{client}:{repo.env.get(variable)}" for client, variable in _VARIABLES.items()]
+    sitter, now = _read(_folder(repo) / "seat"), time.time()
+    ours = [_shell_note(repo, session) for session in own if not sitter.startswith(f"{session}/")]
+    for note in set(_folder(repo).glob("name-*")).difference(ours):
+        is_open = (repo.common_dir / "agentscm" / FOLDER / note.name.replace("name", "started")).exists()
+        if note.stat().st_mtime > now - (_KILLED if is_open else _SILENT):
+            return True
+    return False
 
 
 def of_shell(repo: Repository, named: str) -> str | None:

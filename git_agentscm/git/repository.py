@@ -107,7 +107,11 @@ class Repository(Git):
 
     @cached_property
     def head_ref(self) -> str | None:
-        """The branch that HEAD is on. `refs.point_head` forgets it."""
+        """The branch that HEAD was on when the command began, or since `refs.point_head`."""
+        return self.read_head()
+
+    def read_head(self) -> str | None:
+        """The branch that HEAD is on at this moment."""
         if self.has_ref_files:
             with suppress(ref_files.AskGit, OSError):
                 return ref_files.head(self.common_dir, self.git_dir)

@@ -1,14 +1,13 @@
 """`work clean`: taking away what is left of work that has landed."""
 
-import os
-import shutil
 from pathlib import Path
 from typing import Literal
 
-from git_agentscm.core import actor
+from git_agentscm.core import actor, sessions
 from git_agentscm.core.command import Acting, Change, Context, Plan
 from git_agentscm.git import commits, diffs, history, refs
-from git_agentscm.git.checkout import snapshots, uncommitted, worktree
+from git_agentscm.git.checkout import shelf, snapshots, uncommitted, worktree
+from git_agentscm.git.errors import count, moved_meanwhile
 from git_agentscm.git.merging.merge import Merge, Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.leases.authority import LeaseAuthority
@@ -18,8 +17,9 @@ from git_agentscm.review import draft_revisions, review_log
 from git_agentscm.review.authority import Authority, Home
 from git_agentscm.review.review_log import ReviewLog
 from git_agentscm.series.model import binding
-from git_agentscm.store import documents, journal, recovery, unions
-from git_agentscm.store.journal import RefUpdate
+from git_agentscm.series.rewrite import branch_move
+from git_agentscm.store import documents, journal, recovery
+from git_agentscm.store.journal import Belongings, RefUpdate
 from git_agentscm.store.model import Model, Oid
 from git_agentscm.work import read_commands
 from git_agentscm.work.state import Work
@@ -30,7 +30,7 @@ _COMMITS = 50
 
 
 class CleanedBranch(Model):
-    """`ignored_files` is where the worktree's ignored files are kept, if it had any."""
+    """`ignored_files` keeps the worktree's files that are not exactly the commit's, if it had any."""
 
     branch: str
     commit: Oid
@@ -65,31 +65,36 @@ class CleanPlan(Cleaning, Plan):
 def clean(ctx: Context, args: Acting) -> Change[CleanPlan, Cleaned]:
     """For each branch that has landed, and that had a record of work, a draft or a worktree of its own:
     removes that worktree and the branch, closes its drafts, and ends its leases. A branch with uncommitted or
-    unlanded work stays. Commits that were squashed get a recovery tag, and ignored files are kept in the git
-    directory until `gc` prunes them. It changes no branch of a remote.
+    unlanded work, or a running agent, stays. Commits that no other branch has get a recovery tag. Files that
+    are not exactly the branch's are kept in the git directory until `gc` prunes them. `undo` brings it all
+    back, but for drafts and leases. It changes no branch of a remote.
     """
     repo, me, operation = ctx.repo, actor.identify(ctx.repo, args.identity), journal.new_id()
     log = review_log.read(ctx, Home())
     target = log.authority(authorities.of_branch(repo, None))
     places = {each.branch: each.path for each in uncommitted.checkouts(repo)}
-    removed, kept, updates, worktrees = list[CleanedBranch](), [], [], set()
+    removed, kept, worktrees = list[CleanedBranch](), [], set()
+    tags, deletions, belongings = list[RefUpdate](), list[RefUpdate](), dict[str, Belongings]()
     works = read_commands.load(ctx)[0]
-    for branch, tip in _done(repo, works, log, target, places).items():
-        place = places.get(refs.HEADS + branch)
-        if reason := _new_work(repo, works, branch, tip) or _reason_to_keep(repo, target, branch, tip, place):
+    done = _done(repo, works, log, target, places)
+    staying = [
+        tip for ref, tip in refs.read(repo, refs.HEADS).items() if ref.removeprefix(refs.HEADS) not in done
+    ]
+    for branch, tip in done.items():
+        ref, name = refs.HEADS + branch, f"{operation}-{len(removed)}"
+        unlanded = None if _has(target, tip) else f"it has commits that {target.name} lacks"
+        if reason := _new_work(repo, works, branch, tip) or unlanded or reason_to_keep(repo, ref, tip):
             kept.append(KeptBranch(branch=branch, reason=reason))
             continue
-        name = f"{operation}-{len(removed)}"
-        present = place if place and place.exists() else None
-        strays = _made_while_detached(repo, present, branch) if present else []
-        saved = [*([] if history.reaches(repo, [str(target.head)], tip) else [tip]), *strays]
-        tags = [
-            recovery.tag(repo, f"{name}-{number}" if number else name, commit, f"{branch} before work clean")
-            for number, commit in enumerate(saved)
-        ]
-        updates += [*tags, RefUpdate(ref=refs.HEADS + branch, old=tip, new=None)]
-        worktrees |= {actor.identify(repo.at(present)).worktree} if present else set()
-        shelf = repo.common_dir / "agentscm" / FOLDER / name if present and _ignored(repo, present) else None
+        place, aside = places.get(ref), repo.common_dir / "agentscm" / FOLDER / name
+        tags += (own_tags := recovery_tags(repo, name, ref, staying))
+        deletions.append(RefUpdate(ref=ref, old=tip, new=None))
+        belongings[ref] = Belongings(
+            commit=tip, settings=_settings(repo, branch), worktree=place and str(place), shelf=str(aside)
+        )
+        branch_move.rehearse(repo, deletions[-1], belongings)
+        worktrees |= {actor.identify(repo.at(place)).worktree} if place else set()
+        has_more = place and not all(is_spare for _, is_spare in shelf.contents(repo, place, tip))
         live = (
             d
             for d in log.drafts.values()
@@ -100,9 +105,9 @@ def clean(ctx: Context, args: Acting) -> Change[CleanPlan, Cleaned]:
                 branch=branch,
                 commit=tip,
                 worktree=str(place) if place else None,
-                ignored_files=str(shelf) if shelf else None,
+                ignored_files=str(aside) if has_more else None,
                 drafts=[draft.id for draft in live if _has(target, draft.latest.head)],
-                recovery_tags=[tag.ref for tag in tags],
+                recovery_tags=[tag.ref for tag in own_tags],
             )
         )
     branches, leases = {each.branch for each in removed}, LeaseAuthority(repo)
@@ -112,28 +117,32 @@ def clean(ctx: Context, args: Acting) -> Change[CleanPlan, Cleaned]:
 
     released = sum(map(is_over, leases.read().table.leases)) if removed else 0
     facts = Cleaning(target=target.name, removed=removed, kept=kept, released_leases=released)
-    drafts = [key for each in removed for key in each.drafts]
-
-    def discard(old: str | None) -> tuple[str | None, None]:
-        now = ReviewLog(repo, Home(), old)
-        for key in drafts:
-            draft_revisions.note(now, now.drafts[key], me.name, "discarded", after=[])
-        return now.written(), None
 
     def apply() -> Cleaned:
+        if not removed:
+            return Cleaned(**dict(facts))
+        for key in (key for each in removed for key in each.drafts):
+            draft_revisions.note(log, log.drafts[key], me.name, "discarded", after=[])
+        written = log.written()
         if released:
             leases.change(me, lambda editor: editor.release_where(is_over))
-        for each in removed:
-            _remove_worktree(repo, each)
-        refs.swap(repo, [update.swap for update in updates], "work clean")
-        for branch in branches:
-            repo.attempt("config", "--local", "--remove-section", f"branch.{branch}")
-        if drafts:
-            unions.update(repo, log.ref, "work clean", discard)
+        for each in removed:  # The others may have taken long, and so may a remote that has the leases.
+            if reason := reason_to_keep(repo, refs.HEADS + each.branch, each.commit):
+                raise moved_meanwhile(f"{each.branch} changed while this command ran: {reason}")
+        ctx.operation_id = branch_move.move(
+            repo,
+            deletions[-1],
+            "clean",
+            f"clean {', '.join(sorted(branches)) if len(removed) < 4 else count(len(removed), 'branch')}",
+            others=deletions[:-1],
+            also=tags,
+            records={log.ref: written} if written and written != log.commit else {},
+            belongings=belongings,
+        )
         return Cleaned(**dict(facts))
 
     writes = [each.worktree for each in removed if each.worktree]
-    return Change(lambda: CleanPlan(**dict(facts), writes=writes, ref_updates=updates), apply)
+    return Change(lambda: CleanPlan(**dict(facts), writes=writes, ref_updates=[*tags, *deletions]), apply)
 
 
 def _done(
@@ -198,24 +207,33 @@ def _new_work(repo: Repository, works: list[Work], branch: str, tip: str) -> str
     return f"{new.id} was begun on it since, and is still open" if new else None
 
 
-def _made_while_detached(repo: Repository, place: Path, branch: str) -> list[str]:
-    """Commits that only the worktree's own reflog still has. It goes with the worktree."""
-    rows = (row.partition(" ") for row in repo.at(place).rows("reflog", "--format=%H %gs", "HEAD", "--"))
-    made = [commit for commit, _, said in rows if said.startswith("commit")]
-    known = repo.rows("reflog", "--format=%H", refs.HEADS + branch, "--")
-    lost = history.walk(repo, made, [*known, *refs.read(repo, refs.HEADS).values()]) if made else []
-    return [commit for commit in dict.fromkeys(made) if commit in lost]
+def recovery_tags(repo: Repository, name: str, ref: str, staying: list[str]) -> list[RefUpdate]:
+    """For what only the branch, its worktree and their reflogs have, which all go."""
+    own = [str(refs.get(repo, ref)), *refs.reflog(repo, ref)]
+    for there in map(repo.at, uncommitted.checked_out(repo, ref)):
+        own += [*refs.reflog(there, "HEAD"), *refs.peeled(there, "refs/worktree", "refs/rewritten").values()]
+    lost = history.parents(repo, own, staying)
+    tips = lost.keys() - {parent for parents in lost.values() for parent in parents}
+    reason = f"{ref.removeprefix(refs.HEADS)} before work clean"
+    return [
+        recovery.tag(repo, f"{name}-{number}" if number else name, commit, reason)
+        for number, commit in enumerate(commit for commit in dict.fromkeys(own) if commit in tips)
+    ]
 
 
-def _reason_to_keep(
-    repo: Repository, target: Authority, branch: str, tip: str, place: Path | None
-) -> str | None:
-    if not _has(target, tip):
-        return f"it has commits that {target.name} lacks"
-    if worktree.is_being_rewritten(repo, refs.HEADS + branch):
-        return "it is being rebased"
-    if not place:
-        return None
+def _settings(repo: Repository, branch: str) -> list[tuple[str, str]]:
+    rows = (row.partition("\n")[::2] for row in repo.fields("config", "--local", "--list", "-z"))
+    return [(name, value) for name, value in rows if name.rpartition(".")[0] == f"branch.{branch}"]
+
+
+def reason_to_keep(repo: Repository, ref: str, tip: str) -> str | None:
+    """Why a branch cannot go with its worktree at this moment."""
+    if command := worktree.reserved(repo).get(ref):
+        return f"git {command} has reserved it"
+    places = uncommitted.checked_out(repo, ref)
+    if len(places) != 1:
+        return "it is checked out in several worktrees" if places else None
+    place = places[0]
     if place == repo.cwd:
         return "you are in its worktree"
     if not (place / ".git").exists():
@@ -223,6 +241,8 @@ def _reason_to_keep(
     there = repo.at(place)
     if not there.worktree_name or (there.git_dir / "locked").exists():
         return "its worktree is locked" if there.worktree_name else "it is checked out in the main worktree"
+    if sessions.is_running(there):
+        return f"an agent's session is at work in {place}"
     now = snapshots.take(there)
     is_clean = now.tree == commits.tree_of(repo, tip) and not worktree.changes(there).tracked
     if not is_clean or now.left_out or worktree.gits_own_operation(there):
@@ -232,21 +252,3 @@ def _reason_to_keep(
     ):
         return f"{place} has submodules or worktrees inside it"
     return None
-
-
-def _ignored(repo: Repository, place: Path) -> list[str]:
-    return repo.at(place).fields(
-        "ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "-z"
-    )
-
-
-def _remove_worktree(repo: Repository, cleaned: CleanedBranch) -> None:
-    """Git refuses if a file has changed since we looked. It would delete the ignored ones."""
-    if not cleaned.worktree:
-        return
-    place = Path(cleaned.worktree)
-    for name in _ignored(repo, place) if cleaned.ignored_files else ():
-        if os.path.lexists(place / name):
-            (kept := Path(str(cleaned.ignored_files), name)).parent.mkdir(parents=True, exist_ok=True)
-            shutil.move(place / name, kept)
-    repo.run("worktree", "remove", "--", cleaned.worktree)

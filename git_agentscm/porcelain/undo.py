@@ -1,4 +1,4 @@
-"""`undo`: of a landing, or of a branch's move with its draft. Anything else is a series' to take back."""
+"""`undo`: of a landing, a clean, or a branch's move with its draft. The rest is a series' to take back."""
 
 from git_agentscm.core import actor
 from git_agentscm.core.command import Change, Context
@@ -7,6 +7,7 @@ from git_agentscm.git.errors import Error, command_line
 from git_agentscm.git.repository import Repository
 from git_agentscm.landing import follow_up
 from git_agentscm.landing.targets import FETCHED, PUSHED
+from git_agentscm.porcelain import clean
 from git_agentscm.review import remote
 from git_agentscm.review.authority import Authority, Home
 from git_agentscm.review.review_log import ReviewLog
@@ -35,13 +36,11 @@ def undo(ctx: Context, args: UndoArguments) -> Change[UndoPlan, UndoResult]:
         return of_series.undo(ctx, args)
     *beside, moved = entry.ref_updates  # The target moves last.
     me = actor.identify(repo).name
-    authority, back = (
-        Authority(repo, Home(), moved.ref),
-        RefUpdate(ref=moved.ref, old=moved.new, new=moved.old),
-    )
+    authority, back = Authority(repo, Home(), moved.ref), moved.inverse
     _require_undoable(ctx, authority, entry, moved)
     summary = of_series.summary_of(entry)
-    gone, returning = _between(repo, back.old, back.new), _between(repo, back.new, back.old)
+    old, new = (None, None) if entry.belongings else (back.old, back.new)  # A clean has landed nothing.
+    gone, returning = _between(repo, old, new), _between(repo, new, old)
     found = refs.read(repo, REVIEWS, WORK)
     log, works = (
         ReviewLog(repo, Home(), found.get(REVIEWS)),
@@ -53,10 +52,16 @@ def undo(ctx: Context, args: UndoArguments) -> Change[UndoPlan, UndoResult]:
         ref: c for ref, c in ((REVIEWS, log.written()), (WORK, works.commit)) if c and c != found.get(ref)
     }
     reason = f"{authority.name} before {summary}"
-    tags = [recovery.tag(repo, journal.new_id(), back.old, reason)] if back.old else []
-    branches = [each for each in beside if each.ref.startswith(refs.HEADS)]
-    others = [RefUpdate(ref=u.ref, old=u.new, new=u.old) for u in branches if refs.get(repo, u.ref) == u.new]
-    tags += [recovery.tag(repo, journal.new_id(), each.old, reason) for each in others if each.old]
+    others = [u.inverse for u in beside if u.ref.startswith(refs.HEADS) and refs.get(repo, u.ref) == u.new]
+    tags = []
+    for each in (back, *others):
+        if each.old and entry.belongings:
+            if problem := clean.reason_to_keep(repo, each.ref, each.old):
+                raise Error("precondition_failed", f"{each.ref.removeprefix(refs.HEADS)} stays: {problem}")
+            tags += clean.recovery_tags(repo, journal.new_id(), each.ref, [])
+        elif each.old:
+            tags.append(recovery.tag(repo, journal.new_id(), each.old, reason))
+    belongings = entry.belongings and {each.ref: entry.belongings[each.ref] for each in (back, *others)}
     none = "0" * len(str(moved.new or moved.old))
     facts = Undoing(
         undone=entry.id,
@@ -67,12 +72,12 @@ def undo(ctx: Context, args: UndoArguments) -> Change[UndoPlan, UndoResult]:
     )
 
     def plan() -> UndoPlan:
-        branch_move.rehearse(repo, back)
+        branch_move.rehearse(repo, back, belongings)
         return UndoPlan(**dict(facts), writes=list(records), ref_updates=[*tags, *others, back])
 
     def apply() -> UndoResult:
         ctx.operation_id = branch_move.move(
-            repo, back, "undo", summary, others=others, also=tags, records=records
+            repo, back, "undo", summary, others=others, also=tags, records=records, belongings=belongings
         )
         return UndoResult(**dict(facts), recovery_tag=tags[0].ref if tags else None)
 

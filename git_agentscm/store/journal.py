@@ -12,11 +12,12 @@ from dataclasses import dataclass
 from typing import Generic, Literal, TypeVar
 
 from git_agentscm.git import refs
+from git_agentscm.git.checkout import worktree
 from git_agentscm.git.commits import private_writer, tree_of
 from git_agentscm.git.repository import Repository
 from git_agentscm.store import records
 from git_agentscm.store.documents import PREFIX
-from git_agentscm.store.model import Model, Oid
+from git_agentscm.store.model import Model, Oid, Sparse
 from git_agentscm.store.records import Record
 
 JOURNALS = f"{PREFIX}/journal/"
@@ -38,6 +39,10 @@ class RefUpdate(Model):
     def swap(self) -> refs.Swap:
         return self.ref, self.old, self.new
 
+    @property
+    def inverse(self) -> "RefUpdate":
+        return RefUpdate(ref=self.ref, old=self.new, new=self.old)
+
 
 def in_sequence(updates: Sequence[RefUpdate]) -> list[RefUpdate]:
     """One for each ref, from its first value to its last."""
@@ -45,6 +50,15 @@ def in_sequence(updates: Sequence[RefUpdate]) -> list[RefUpdate]:
     for update in updates:
         found[update.ref] = found.get(update.ref, update).model_copy(update={"new": update.new})
     return list(found.values())
+
+
+class Belongings(Model):
+    """What goes when a branch is deleted, and comes back with it. `shelf` keeps the worktree's own files."""
+
+    commit: Oid
+    settings: list[tuple[str, str]]
+    worktree: str | None
+    shelf: str
 
 
 class Operation(Record):
@@ -73,6 +87,10 @@ class Operation(Record):
     records: dict[str, Oid] = {}
     # The worktree in which it was asked for, if that need not be the one that it changes.
     started_in: str | None = None
+    # By ref, for the branches that it deletes or brings back.
+    belongings: Sparse[dict[str, Belongings]] = None
+    # What the command had moved before it came to this. It is only logged, and an abort leaves it.
+    earlier_updates: Sparse[list[RefUpdate]] = None
 
 
 OperationT = TypeVar("OperationT", bound=Operation)
@@ -117,6 +135,7 @@ class Journal(Generic[OperationT]):
         commit = records.write(self.repo, FILE, new, parents, f"{new.kind} {new.id}: {new.phase}")
         swaps: list[refs.Swap] = [(self.ref, self.commit, commit), *unmoved]
         if new.phase == "applying" and (self.commit is None or self.operation.phase != "applying"):
+            worktree.refuse_reserved(self.repo, (update.ref for update in new.ref_updates))
             # A tag object cannot be a parent, so its ref is made now, before gc could take it.
             for update in new.ref_updates:
                 is_tag = update.new is not None and update.new not in commits

@@ -8,8 +8,8 @@ from git_agentscm.git import commits, refs
 from git_agentscm.git.repository import Repository
 from git_agentscm.store import records, unions
 from git_agentscm.store.documents import PREFIX
-from git_agentscm.store.journal import RefUpdate
-from git_agentscm.store.model import Oid
+from git_agentscm.store.journal import Belongings, RefUpdate
+from git_agentscm.store.model import Oid, Sparse
 from git_agentscm.store.records import Record
 
 REF = f"{PREFIX}/oplog"
@@ -28,6 +28,7 @@ class LogEntry(Record):
     saved: list[Oid] = []
     keeps_files: bool = False
     started_in: str | None = None
+    belongings: Sparse[dict[str, Belongings]] = None
 
 
 def append(repo: Repository, entry: LogEntry, keep: Sequence[str | None]) -> None:

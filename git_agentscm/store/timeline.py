@@ -7,7 +7,7 @@ command comes through here, so it does without pydantic.
 import re
 from typing import Literal, NamedTuple
 
-from git_agentscm.git import refs
+from git_agentscm.git import commits, refs
 from git_agentscm.git.checkout.snapshots import Snapshot
 from git_agentscm.git.errors import invalid
 from git_agentscm.git.repository import Repository
@@ -102,12 +102,16 @@ def capture(
     return unions.update(repo, ref, "timeline", edit)
 
 
+def _parents_trees(repo: Repository, entry: StoredSnapshot) -> list[str]:
+    return [commits.tree_of(repo, parent) for parent in commits.read(repo, entry.commit).parents]
+
+
 def following(
     repo: Repository, before: list[StoredSnapshot], snapshot: Snapshot, reason: Reason, label: str | None
 ) -> tuple[StoredSnapshot, bool]:
     """With the content of the last entry it is that entry, which one taken by hand keeps and names."""
     last = before[-1] if before else None
-    if last and last.tree == snapshot.tree:
+    if last and last.tree == snapshot.tree and snapshot.staged in (None, *_parents_trees(repo, last)):
         adopts = reason in ("manual", "restore") and (last.automatic or (reason == "manual" and label))
         return last._replace(reason=reason, label=label) if adopts else last, False
     entry = StoredSnapshot(

@@ -7,15 +7,16 @@ Every step here can be repeated, so a process that is killed anywhere leaves a j
 import contextlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal
 
 from git_agentscm.git import commits, diffs, refs, trees
-from git_agentscm.git.checkout import stash, uncommitted, worktree
+from git_agentscm.git.checkout import shelf, stash, uncommitted, worktree
 from git_agentscm.git.errors import Error, command_line
 from git_agentscm.git.repository import Repository
 from git_agentscm.store import oplog, unions
 from git_agentscm.store.documents import now
-from git_agentscm.store.journal import Journal, RefUpdate
+from git_agentscm.store.journal import Belongings, Journal, RefUpdate
 
 
 @dataclass(frozen=True)
@@ -149,20 +150,20 @@ def checkout(repo: Repository, files: Files, target: str) -> None:
 
 
 def complete(journal: Journal[Any], files: Files | None, then: Callable[[], None] | None = None) -> bool:
-    """Move refs and, unless `files` is None, the worktree to the result; call `then`; close the journal.
+    """Move refs and, unless `files` is None, this worktree to the result; call `then`; close the journal.
 
     Returns False if autostashed work could not be put back and is in the stash.
     """
     repo, operation = journal.repo, journal.operation
     with under_way(journal):
-        if operation.ref_updates:
-            current = refs.read(repo, *(update.ref for update in operation.ref_updates))
-            pending = [u.swap for u in operation.ref_updates if current.get(u.ref) != u.new]
-            refs.swap(repo, pending, operation.summary)
+        current = refs.read(repo, *(update.ref for update in operation.ref_updates))
+        if pending := [u for u in operation.ref_updates if current.get(u.ref) != u.new]:
+            worktree.refuse_reserved(repo, (update.ref for update in pending))
+            refs.swap(repo, [update.swap for update in pending], operation.summary)
         if files:
             checkout(repo, files, commits.tree_of(repo, operation.head))
             refs.point_head(repo, branch=operation.branch, commit=operation.head, reason=operation.summary)
-        _move_other_worktrees(journal, operation.ref_updates, back=False)
+        _move_worktrees(journal, operation.ref_updates, back=False, but_here=bool(files))
         if then:
             then()
         for ref, commit in operation.records.items():
@@ -170,41 +171,62 @@ def complete(journal: Journal[Any], files: Files | None, then: Callable[[], None
         return _close(journal, "done", restore=files is not None)
 
 
+def way_back(journal: Journal[Any]) -> list[RefUpdate]:
+    """For each ref that has moved. Raises if one cannot go back now."""
+    updates = journal.operation.ref_updates
+    current = refs.read(journal.repo, *(update.ref for update in updates))
+    back = [update.inverse for update in updates if current.get(update.ref) == update.new]
+    worktree.refuse_reserved(journal.repo, (update.ref for update in back))
+    return back
+
+
 def roll_back(journal: Journal[Any], files: Files | None, *, branch: str | None, tip: str, tree: str) -> bool:
     """Put back each ref that has moved and, unless `files` is None, take the files to `tree` and HEAD to
     `tip`. Returns what `complete` does.
     """
-    repo, operation = journal.repo, journal.operation
-    reason = f"abort {operation.kind}"
+    repo, reason = journal.repo, f"abort {journal.operation.kind}"
     with under_way(journal):
-        if operation.ref_updates:
-            current = refs.read(repo, *(update.ref for update in operation.ref_updates))
-            moved = [update for update in operation.ref_updates if current.get(update.ref) == update.new]
-            _move_other_worktrees(journal, moved, back=True)
-            refs.swap(repo, [(update.ref, update.new, update.old) for update in moved], reason)
+        if back := way_back(journal):
+            _move_worktrees(journal, [update.inverse for update in back], back=True, but_here=bool(files))
+            refs.swap(repo, [update.swap for update in back], reason)
         if files:
             checkout(repo, files, tree)
             refs.point_head(repo, branch=branch, commit=tip, reason=reason)
         return _close(journal, "aborted", restore=files is not None)
 
 
-def _move_other_worktrees(journal: Journal[Any], updates: list[RefUpdate], *, back: bool) -> None:
-    """Those that have the further branches of an operation. Their uncommitted work stays in place."""
+def _move_worktrees(journal: Journal[Any], updates: list[RefUpdate], *, back: bool, but_here: bool) -> None:
+    """Those that have these branches at this moment. Their uncommitted work stays in place."""
     repo, own = journal.repo, refs.HEADS + journal.operation.branch
     for update in updates:
-        if update.ref == own or not update.ref.startswith(refs.HEADS) or not update.old or not update.new:
+        if not update.ref.startswith(refs.HEADS) or not update.old or not update.new:
             continue
         old, new = commits.tree_of(repo, update.old), commits.tree_of(repo, update.new)
+        if old == new or (but_here and update.ref == own):
+            continue
         for path in uncommitted.checked_out(repo, update.ref):
-            there, target = repo.at(path), old if back else new
-            files = resuming(there, old, new, target)
-            if files.snapshot:
-                journal.save(saved=files.saving(journal))
-            checkout(there, files, target)
+            if path == repo.cwd or (path / ".git").exists():
+                there, target = repo.at(path), old if back else new
+                files = resuming(there, old, new, target)
+                if files.snapshot:
+                    journal.save(saved=files.saving(journal))
+                checkout(there, files, target)
+
+
+def _settle(repo: Repository, ref: str, own: Belongings) -> None:
+    """They are there if the branch is."""
+    if own.settings:
+        repo.attempt("config", "--local", "--remove-section", f"branch.{ref.removeprefix(refs.HEADS)}")
+    for name, value in own.settings if refs.get(repo, ref) else ():
+        repo.run("config", "--local", "--add", name, value)
+    if own.worktree:
+        shelf.settle(repo, ref, own.commit, Path(own.worktree), Path(own.shelf))
 
 
 def _close(journal: Journal[Any], outcome: Literal["done", "aborted"], *, restore: bool) -> bool:
     repo, operation = journal.repo, journal.operation
+    for ref, own in (operation.belongings or {}).items():
+        _settle(repo, ref, own)
     work = operation.leftover if operation.carried and outcome == "done" else operation.autostash
     restored = not work or (restore and stash.apply(repo, work))
     if work and not restored:
@@ -217,10 +239,11 @@ def _close(journal: Journal[Any], outcome: Literal["done", "aborted"], *, restor
         outcome=outcome,
         finished_at=now(),
         branch=operation.branch,
-        ref_updates=operation.ref_updates if outcome == "done" else [],
+        ref_updates=[*(operation.earlier_updates or ()), *operation.ref_updates] if outcome == "done" else [],
         saved=operation.saved,
         keeps_files=operation.keeps_files,
         started_in=operation.started_in,
+        belongings=operation.belongings,
     )
     oplog.append(repo, entry, [journal.commit])
     refs.swap(repo, [(journal.ref, journal.commit, None)], operation.kind)

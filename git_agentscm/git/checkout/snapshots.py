@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from git_agentscm.git import commits, trees
-from git_agentscm.git.checkout import index
+from git_agentscm.git.checkout import index, worktree
 from git_agentscm.git.checkout.uncommitted import LARGEST_UNTRACKED
 from git_agentscm.git.errors import Error
 from git_agentscm.git.process import Git, lines
@@ -31,6 +31,8 @@ class Snapshot(NamedTuple):
     sparse: bool
     # Runs git on a copy of the index that holds `tree`, until the next snapshot.
     git: Git
+    # The tree with what is staged, where that is neither in HEAD nor in the files.
+    staged: str | None = None
 
     def differs_from_a_checkout(self, repo: Repository) -> bool:
         """Whether a fresh checkout of `tree` would have other files, in ways that `git status` hides."""
@@ -53,10 +55,13 @@ class Snapshot(NamedTuple):
         return False
 
     def commit(self, repo: Repository) -> str:
-        if self.head and commits.tree_of(repo, self.head) == self.tree:
+        """Its parents are HEAD and, as for a stash, what is only staged."""
+        if self.head and commits.tree_of(repo, self.head) == self.tree and not self.staged:
             return self.head
-        parents = [self.head] if self.head else []
-        return commits.private_writer(repo).create(self.tree, parents, "Working tree\n")
+        writer, parents = commits.private_writer(repo), [self.head] if self.head else []
+        if self.staged:
+            parents.append(writer.create(self.staged, parents[:1], "Index\n"))
+        return writer.create(self.tree, parents, "Working tree\n")
 
 
 def take(repo: Repository) -> Snapshot:
@@ -65,6 +70,7 @@ def take(repo: Repository) -> Snapshot:
     git = Git(repo.cwd, repo.env | index.copied(repo))
     sparse = _uncover(git)
     changed, left_out, submodules = list[str](), list[str](), list[str]()
+    only_staged = dict[str, trees.Entry | None]()
     rows = git.fields(*_PRIVATE, "--no-optional-locks", *_STATUS)
     for row in rows:
         if row.startswith("? "):
@@ -72,9 +78,11 @@ def take(repo: Repository) -> Snapshot:
             unfit = row.endswith("/") or (found and found.st_size > LARGEST_UNTRACKED)
             (left_out if unfit else changed).append(row[2:])
         elif row.startswith(("1 ", "u ")):
-            _, state, submodule, *_, path = row.split(" ", 8 if row[0] == "1" else 10)
+            _, state, submodule, _, mode, *_, oid, path = row.split(" ", 8 if row[0] == "1" else 10)
             if state[1] != ".":
                 changed.append(path)
+                if row[0] == "1" and state[0] not in ".D":
+                    only_staged[path] = trees.Entry(mode, oid)
             if submodule[2:] != "..":
                 submodules.append(path)
     head = repo.objects.info("HEAD")
@@ -82,7 +90,15 @@ def take(repo: Repository) -> Snapshot:
         update = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
         git.run(*_PRIVATE, *update, stdin=lines(changed, "\0"))
     tree = commits.tree_of(repo, head.oid) if head and not rows else git.text(*_PRIVATE, "write-tree")
-    return Snapshot(tree, head.oid if head else None, left_out, submodules, sparse, git)
+    staged = trees.edit(repo, tree, only_staged) if only_staged else None
+    return Snapshot(tree, head.oid if head else None, left_out, submodules, sparse, git, staged)
+
+
+def unstaged(repo: Repository) -> list[str]:
+    """The tracked files that differ from the index, also where a mark hides that from `git status`."""
+    git = Git(repo.cwd, repo.env | index.copied(repo))
+    _uncover(git)
+    return worktree.status(git, "no").unstaged
 
 
 def _uncover(git: Git) -> bool:

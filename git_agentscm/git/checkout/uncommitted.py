@@ -33,7 +33,7 @@ class UncommittedWork(NamedTuple):
 def checkouts(repo: Repository) -> list[Checkout]:
     if not repo.bare and not (repo.common_dir / "worktrees").exists():
         commit = repo.objects.info("HEAD")
-        return [Checkout(repo.cwd, commit.oid if commit else None, repo.head_ref)]
+        return [Checkout(repo.cwd, commit.oid if commit else None, repo.read_head())]
     found = []
     for block in repo.text("worktree", "list", "--porcelain", "-z").split("\0\0")[:-1]:
         facts = dict(row.partition(" ")[::2] for row in block.split("\0"))

@@ -4,6 +4,7 @@ There is one way to change them, `switch`, a two-way merge that git refuses if i
 Work that is to be discarded is first saved by `snapshot` and staged by `absorb`.
 """
 
+import contextlib
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path, PurePosixPath
@@ -20,6 +21,12 @@ _GITS_OWN_OPERATIONS = {
     "rebase-apply/applying": "am",
     "rebase-apply": "rebase",
     "MERGE_HEAD": "merge",
+}
+_RESERVATIONS = {
+    "BISECT_START": "bisect",
+    "rebase-merge/head-name": "rebase",
+    "rebase-merge/update-refs": "rebase",
+    "rebase-apply/head-name": "rebase",
 }
 
 
@@ -110,11 +117,7 @@ def gits_own_operation(repo: Repository) -> str | None:
         if (repo.git_dir / name).exists():
             return command
     heads = {"CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"}
-    return next((command for head, command in heads.items() if _has_pseudoref(repo, head)), None)
-
-
-def _has_pseudoref(repo: Repository, name: str) -> bool:
-    return repo.objects.info(name) is not None
+    return next((command for head, command in heads.items() if repo.objects.info(head)), None)
 
 
 def other_checkout(repo: Repository, branch: str) -> str | None:
@@ -130,11 +133,23 @@ def other_checkout(repo: Repository, branch: str) -> str | None:
     return None
 
 
-def is_being_rewritten(repo: Repository, ref: str) -> bool:
-    """Whether git's rebase, in any worktree, has left the branch and will move it at its end."""
-    places = [repo.common_dir, *(repo.common_dir / "worktrees").glob("*")]
-    names = (place / kind / "head-name" for place in places for kind in ("rebase-merge", "rebase-apply"))
-    return any(file.is_file() and os.fsdecode(file.read_bytes().strip()) == ref for file in names)
+def reserved(repo: Repository) -> dict[str, str]:
+    """By ref, the git command that has stopped in some worktree, and will come back to that branch."""
+    found = {}
+    for place in (repo.common_dir, *(repo.common_dir / "worktrees").glob("*")):
+        for name, command in _RESERVATIONS.items():
+            with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+                # A bisect leaves out the prefix, and --update-refs follows each ref with two ids.
+                branches = os.fsdecode((place / name).read_bytes()).split("\n")[::3]
+                found |= {refs.HEADS + each.removeprefix(refs.HEADS): command for each in branches}
+    return found
+
+
+def refuse_reserved(repo: Repository, moving: Iterable[str]) -> None:
+    held = reserved(repo)
+    if ref := next((ref for ref in moving if ref in held), None):
+        message = f"git {held[ref]} has reserved {ref.removeprefix(refs.HEADS)}; finish or abort that first"
+        raise Error("operation_in_progress", message, suggest="git worktree list")
 
 
 def exists(repo: Repository, name: str) -> bool:

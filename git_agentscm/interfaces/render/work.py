@@ -155,7 +155,7 @@ def work_clean(out: Terminal, result: "Cleaning", verb: str = "Removed") -> None
     for each in result.removed:
         out.line("  ", ("bold", each.branch), ("dim", f"  was {each.commit[:10]}"))
         lists.text(out, "worktree", each.worktree)
-        lists.text(out, "ignored", each.ignored_files and f"files are kept in {each.ignored_files}")
+        lists.text(out, "aside", each.ignored_files and f"its own files are kept in {each.ignored_files}")
         lists.labelled(out, "drafts", each.drafts)
         lists.labelled(out, "kept as", each.recovery_tags)
     if result.released_leases:

@@ -12,7 +12,6 @@ from git_agentscm.series.checks.audit import CheckSummary
 from git_agentscm.series.model import current, operation
 from git_agentscm.series.rewrite import report, uncommitted_work, unfinished
 from git_agentscm.store import oplog, transition
-from git_agentscm.store.journal import RefUpdate
 from git_agentscm.store.model import Model, Oid
 
 
@@ -54,25 +53,21 @@ def abort(ctx: Context, args: AbortArguments) -> Change[AbortPlan, AbortResult]:
     ):
         message = f"the {op.kind} has already been recorded; finish it, and then undo it"
         raise Error("precondition_failed", message, suggest=command_line("operation", "continue"))
-    here = op.checkout and op.worktree == repo.worktree_name
+    here = op.takes_over and op.worktree == repo.worktree_name
     if here:
         operation.refuse_gits_own(repo)
-    now = refs.read(repo, refs.HEADS + op.branch, *(update.ref for update in op.ref_updates))
-    back = [RefUpdate(ref=u.ref, old=u.new, new=u.old) for u in op.ref_updates if now.get(u.ref) == u.new]
-    exists = now.get(refs.HEADS + op.branch)
+    back, exists = transition.way_back(journal), refs.get(repo, refs.HEADS + op.branch)
     # Commits that reached the branch from elsewhere during the stop stay on it.
     tip = op.old_tip if operation.branch_update(back) else exists or op.old_tip
-    if operation.branch_update(back):
+    if here and operation.branch_update(back):
         operation.refuse_other_checkout(repo, op.branch)
     attach = exists and not worktree.other_checkout(repo, op.branch)
     # Someone who has switched to a branch is at other work, which is not ours to discard.
-    left = here and op.phase == "conflict" and refs.current_branch(repo) is not None
+    on = refs.current_branch(repo)
+    left = here and on is not None and (op.phase == "conflict" or on != op.branch)
     carried = uncommitted_work.carried_in_place(journal) if here else None
-    touch = here and not left
-    if carried:  # The files follow the refs, so they have not changed unless those have.
-        touch = (bool(back) or op.phase == "aborting") and refs.current_branch(repo) == op.branch
-    elif op.only_moves:
-        touch = False
+    # Files that were carried follow the refs, so they have not changed unless those have.
+    touch = here and not left and (not carried or bool(back) or op.phase == "aborting")
     tree = carried or commits.tree_of(repo, tip)
 
     def plan() -> AbortPlan:
@@ -96,7 +91,7 @@ def abort(ctx: Context, args: AbortArguments) -> Change[AbortPlan, AbortResult]:
         files = uncommitted_work.take_back(journal, tree) if touch else None
         if files:
             transition.preflight(repo, files, tree)()
-            uncommitted_work.mention_saved(ctx, files)
+            uncommitted_work.mention_saved(ctx, files.snapshot)
         saved = files.saving(journal) if files else op.saved
         if (
             left

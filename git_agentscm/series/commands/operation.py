@@ -6,7 +6,7 @@ from pydantic import Field
 from git_agentscm.core.command import Arguments, Change, Cli, Context, NoArguments, Plan
 from git_agentscm.git import commits, diffs
 from git_agentscm.git.checkout import worktree
-from git_agentscm.git.errors import Error
+from git_agentscm.git.errors import Error, moved_meanwhile
 from git_agentscm.git.merging import rerere
 from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
@@ -120,17 +120,21 @@ def continue_(ctx: Context, args: ContinueArguments) -> Change[ContinuePlan, Con
         recorded = [shared_resolutions.REF] if awaited and not is_partial else []
         return ContinuePlan.model_validate(dict(found) | {"writes": [*found.writes, *recorded]})
 
-    def resume() -> RebaseResult | None:
-        if resolved is None or resolved.wiped:
-            return _recover(ctx, journal)
-        found = work_out(resolved)
+    def end_conflict() -> None:
         worktree.end_conflict(repo, resolved=True)
         if is_partial and op.stopped:
             rerere.forget(repo, awaited, op.stopped.paths)
         else:
             _keep_resolutions(repo, op)
-        made = resolved.committed[-1].oid if resolved.committed else None
-        return sequencer.carry_out(ctx, journal, found, Files(resolved.tree, snapshot=made))
+
+    def resume() -> RebaseResult | None:
+        if resolved is None or resolved.wiped:
+            return _recover(ctx, journal)
+        found = work_out(resolved)
+        if resolution.read(repo, op) != resolved:
+            raise moved_meanwhile("the resolution changed while this command ran")
+        files = Files(resolved.tree, snapshot=resolved.committed[-1].oid if resolved.committed else None)
+        return sequencer.carry_out(ctx, journal, found, files, first=end_conflict)
 
     return Change(plan, lambda: ContinueResult(**dict(_resumed(op, resume))))
 
@@ -188,9 +192,10 @@ def skip(ctx: Context, args: SkipArguments) -> Change[SkipPlan, SkipResult]:
     def resume() -> RebaseResult:
         found = work_out()
         files = uncommitted_work.take_back(journal, commits.tree_of(repo, op.head))
-        uncommitted_work.mention_saved(ctx, files)
-        worktree.end_conflict(repo, resolved=False)
-        return sequencer.carry_out(ctx, journal, found, files)
+        uncommitted_work.mention_saved(ctx, files.snapshot)
+        return sequencer.carry_out(
+            ctx, journal, found, files, first=lambda: worktree.end_conflict(repo, resolved=False)
+        )
 
     return Change(
         lambda: SkipPlan(**dict(_plan(ctx, op, commits.tree_of(repo, op.head), work_out()))),
@@ -205,16 +210,19 @@ def _resumed(op: SeriesOperation, resume: Callable[[], RebaseResult | None]) -> 
 def _recover(ctx: Context, journal: SeriesJournal) -> RebaseResult | None:
     """Do again what the journal's phase was doing."""
     repo, op = ctx.repo, journal.operation
-    files = uncommitted_work.take_back(journal, commits.tree_of(repo, op.head)) if op.checkout else None
+    files = uncommitted_work.take_back(journal, commits.tree_of(repo, op.head)) if op.takes_over else None
     if files:
         transition.preflight(repo, files, commits.tree_of(repo, op.head))()
-        uncommitted_work.mention_saved(ctx, files)
+        uncommitted_work.mention_saved(ctx, files.snapshot)
         journal.save(phase="applying" if op.phase == "applying" else "stopping", saved=files.saving(journal))
     if files and op.phase != "applying":
         raise sequencer.show_conflict(journal, files)
     if files and op.rebase:
         return sequencer.finish(ctx, journal, files)
+    known = len(journal.operation.saved)
     report.restored(ctx, transition.complete(journal, files))
+    for snapshot in journal.operation.saved[known:]:
+        uncommitted_work.mention_saved(ctx, snapshot)
     return None
 
 

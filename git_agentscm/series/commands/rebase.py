@@ -195,15 +195,20 @@ def _run(
         )
     commits.history_writer(repo)  # Without an identity, fail now and not after the first conflict.
     journal = operation.begin(repo, now.binding, "rebase", _summary(job), job.tip, checkout=True)
-    files = uncommitted_work.take_over(
-        journal, changes.result(), args.autostash, command_line("rebase", *_options(args), "--autostash")
-    )
+    again = command_line("rebase", *_options(args), "--autostash")
+    uncommitted_work.refuse_unless_stashed(repo, changes.result(), args.autostash, again)
     if repo.verifies and not job.by_merge:
         hooks.require(
             repo, "pre-rebase", target.commit, outcome="nothing changed", code="precondition_failed"
         )
     merger = Merger(repo)
-    return sequencer.advance(ctx, journal, merger, *_start(ctx, merger, job, now, args), files)
+    return sequencer.advance(
+        ctx,
+        journal,
+        merger,
+        *_start(ctx, merger, job, now, args),
+        lambda: uncommitted_work.take_over(journal, worktree.changes(repo), args.autostash, again),
+    )
 
 
 def _summary(job: RebaseJob) -> str:

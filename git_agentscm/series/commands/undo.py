@@ -190,7 +190,7 @@ def _rewind(ctx: Context, undoing: SeriesOperation, entry: LogEntry, moved: RefU
             ref=restored.ref, old=now.state, new=record.write(repo, restored, [saved], undoing.summary)
         ),
         RefUpdate(ref=now.binding.ref, old=tip, new=then.tip),
-        *(RefUpdate(ref=update.ref, old=update.new, new=update.old) for update in back),
+        *(update.inverse for update in back),
     ]
 
 
@@ -206,4 +206,4 @@ def _unmerge(ctx: Context, undoing: SeriesOperation, entry: LogEntry) -> list[Re
         message = f"the series has been changed or published since '{entry.summary}'"
         raise Error("precondition_failed", message, suggest=command_line("log"))
     tag = recovery.tag(repo, undoing.id, undoing.old_tip, f"{undoing.branch} before {undoing.summary}")
-    return [tag, *(RefUpdate(ref=update.ref, old=update.new, new=update.old) for update in moves)]
+    return [tag, *(update.inverse for update in moves)]

@@ -5,7 +5,7 @@ from typing import Literal
 from git_agentscm.git import refs
 from git_agentscm.git.checkout import worktree
 from git_agentscm.git.error_details import Finding, OperationDetails
-from git_agentscm.git.errors import Error, command_line, git_command
+from git_agentscm.git.errors import Error, command_line, git_command, moved_meanwhile
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.model.binding import Binding
 from git_agentscm.series.model.record import DisabledPatch, DroppedPatch, Guess, Patch
@@ -152,6 +152,11 @@ class SeriesOperation(Operation):
         return self.subject.startswith(MOVE)
 
     @property
+    def takes_over(self) -> bool:
+        """Whether it decides where HEAD goes. After a mere move, the files follow wherever the branch is."""
+        return self.checkout and not self.only_moves
+
+    @property
     def stopped(self) -> PatchFate | None:
         return self.rebase.stopped if self.rebase and self.phase == "conflict" else None
 
@@ -263,12 +268,24 @@ def refuse_gits_own(repo: Repository) -> None:
 
 
 def refuse_other_checkout(repo: Repository, branch: str) -> None:
+    worktree.refuse_reserved(repo, [refs.HEADS + branch])
     if path := worktree.other_checkout(repo, branch):
         raise Error(
             "branch_checked_out",
             f"{branch} is checked out in {path}, whose files would no longer match it",
             suggest="git worktree list",
         )
+
+
+def refuse_if_overtaken(repo: Repository, operation: SeriesOperation) -> None:
+    """For the moment before it changes anything. Hooks and checks take long, and people go on working."""
+    if (
+        repo.read_head() != repo.head_ref
+        or refs.get(repo, refs.HEADS + operation.branch) != operation.old_tip
+    ):
+        raise moved_meanwhile(f"HEAD or {operation.branch} moved while this command ran; nothing has changed")
+    refuse_gits_own(repo)
+    refuse_other_checkout(repo, operation.branch)
 
 
 def refuse_unless_ours_to_move(repo: Repository, binding: Binding) -> None:

@@ -15,14 +15,14 @@ from git_agentscm.series.model import binding, operation
 from git_agentscm.series.model.operation import MOVE, SeriesOperation
 from git_agentscm.store import documents, transition
 from git_agentscm.store import journal as journals
-from git_agentscm.store.journal import Journal, RefUpdate
+from git_agentscm.store.journal import Belongings, Journal, RefUpdate
 from git_agentscm.store.transition import Files
 
 
-def rehearse(repo: Repository, update: RefUpdate) -> None:
+def rehearse(repo: Repository, update: RefUpdate, belongings: Mapping[str, Belongings] | None = None) -> None:
     """Raise what `move` would."""
     with _alone(repo):
-        _prepare(repo, update)
+        _prepare(repo, update, belongings)
 
 
 def move(
@@ -35,6 +35,7 @@ def move(
     also: Sequence[RefUpdate] = (),
     unmoved: Mapping[str, str | None] | None = None,
     records: Mapping[str, str] | None = None,
+    belongings: dict[str, Belongings] | None = None,
 ) -> str:
     """Returns the operation's id. Uncommitted work stays in place, or the move is refused.
 
@@ -44,40 +45,34 @@ def move(
     head = update.new or update.old
     assert head
     with _alone(repo):
-        there, files = _prepare(repo, update)
-        for other in others:
-            _prepare(repo, other)
+        *_, there = [_prepare(repo, each, belongings) for each in (*others, update)]
         intent = SeriesOperation(
             id=journals.new_id(),
             kind=kind,
-            subject=_subject(update.ref),
+            subject=MOVE + binding.series_id(update.ref),
             summary=summary,
             started_at=documents.now(),
             phase="applying",
-            worktree=there.worktree_name,
+            worktree=(there or repo).worktree_name,
             branch=update.ref.removeprefix(refs.HEADS),
             old_tip=update.old or head,
             head=head,
             started_in=repo.worktree_name,
             ref_updates=[*also, *others, update],
-            carried=files.tree if files else None,
-            checkout=bool(files),
+            checkout=bool(there),
             records=dict(records or {}),
+            belongings=belongings,
         )
-        journal = Journal(there, intent)
+        journal = Journal(repo, intent)
         try:
             journal.save(unmoved=[(ref, oid, oid) for ref, oid in (unmoved or {}).items()])
-            refs.swap(there, [each.swap for each in (*others, update)], summary)
+            refs.swap(repo, [each.swap for each in (*others, update)], summary)
         except LostRace:
             if journal.commit:
-                refs.swap(there, [(journal.ref, journal.commit, None)], kind)
+                refs.swap(repo, [(journal.ref, journal.commit, None)], kind)
             raise
-        transition.complete(journal, files)
+        transition.complete(journal, None)
         return intent.id
-
-
-def _subject(ref: str) -> str:
-    return MOVE + binding.series_id(ref)
 
 
 @contextmanager
@@ -91,19 +86,20 @@ def _alone(repo: Repository) -> Iterator[None]:
         os.close(folder)
 
 
-def _prepare(repo: Repository, update: RefUpdate) -> tuple[Repository, Files | None]:
-    """Where to work, and the files if the ref is checked out there."""
+def _prepare(
+    repo: Repository, update: RefUpdate, belongings: Mapping[str, Belongings] | None
+) -> Repository | None:
+    """The worktree whose files will follow. One that is among its belongings goes when the branch does."""
     branch, there = update.ref.removeprefix(refs.HEADS), _checkout(repo, update.ref)
     for other in (journal.operation for journal in journals.unfinished(repo, SeriesOperation)):
-        if other.branch == branch or (there and other.checkout and other.worktree == there.worktree_name):
+        has_branch = other.branch == branch or update.ref in (each.ref for each in other.ref_updates)
+        if has_branch or (there and other.checkout and other.worktree == there.worktree_name):
             raise operation.in_progress(other)
     if refs.get(repo, update.ref) != update.old:
         raise moved_meanwhile(f"{branch} changed while this command ran")
-    if worktree.is_being_rewritten(repo, update.ref):
-        message = f"git is rebasing {branch}; finish or abort that first"
-        raise Error("operation_in_progress", message, suggest="git worktree list")
-    if there is None:
-        return repo, None
+    worktree.refuse_reserved(repo, [update.ref])
+    if there is None or (belongings and not update.new and belongings[update.ref].worktree == str(there.cwd)):
+        return None
     if not update.old or not update.new:
         message = f"{branch} is checked out in {there.cwd}, so it is not created or deleted"
         raise Error("branch_checked_out", message, suggest="git worktree list")
@@ -113,7 +109,7 @@ def _prepare(repo: Repository, update: RefUpdate) -> tuple[Repository, Files | N
         transition.preflight(there, files, target)()
     except Error as error:
         raise _in_the_way(there, branch, files.tree, target) or error from None
-    return there, files
+    return there
 
 
 def _checkout(repo: Repository, ref: str) -> Repository | None:

@@ -63,11 +63,10 @@ def move(
         name = ref.removeprefix(refs.HEADS)
         place = worktree.other_checkout(repo, name)
         own = commits.read_many(repo, history.walk(repo, [tip], tips_of(series), "--reverse"))
-        if (
-            problem := f"it is checked out in {place}"
-            if place
-            else _replay(repo, merger, writer, progress, own, moved)
-        ):
+        problem = place and f"it is checked out in {place}"
+        if command := worktree.reserved(repo).get(ref):
+            problem = f"git {command} has reserved it"
+        if problem := problem or _replay(repo, merger, writer, progress, own, moved):
             mend = git_command(
                 "rebase", "--onto", operation.branch, (own[0].parents or [series.tip])[0][:12], name
             )

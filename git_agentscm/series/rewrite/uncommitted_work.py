@@ -5,9 +5,23 @@ from git_agentscm.git import commits, diffs, refs
 from git_agentscm.git.checkout import stash, worktree
 from git_agentscm.git.error_details import PathDetails
 from git_agentscm.git.errors import Error, count
+from git_agentscm.git.repository import Repository
 from git_agentscm.series.model.operation import SeriesJournal
 from git_agentscm.store import transition
 from git_agentscm.store.transition import Files
+
+
+def refuse_unless_stashed(
+    repo: Repository, changes: worktree.WorktreeChanges, autostash: bool | None, suggest: str
+) -> None:
+    stashing = repo.enabled("rebase.autostash") if autostash is None else autostash
+    if changes.unmerged or (changes.tracked and not stashing):
+        raise Error(
+            "dirty_worktree",
+            f"uncommitted changes in {count(len(changes.tracked), 'file')}: commit them, or use --autostash",
+            details=PathDetails(changes.tracked),
+            suggest="git status" if changes.unmerged else suggest,
+        )
 
 
 def take_over(
@@ -15,15 +29,9 @@ def take_over(
 ) -> Files:
     """For an operation that has not begun. No file changes yet."""
     repo = journal.repo
+    refuse_unless_stashed(repo, changes, autostash, suggest)
     if not changes.tracked:
         return Files(commits.tree_of(repo, journal.operation.old_tip))
-    if changes.unmerged or not (repo.enabled("rebase.autostash") if autostash is None else autostash):
-        raise Error(
-            "dirty_worktree",
-            f"uncommitted changes in {count(len(changes.tracked), 'file')}: commit them, or use --autostash",
-            details=PathDetails(changes.tracked),
-            suggest="git status" if changes.unmerged else suggest,
-        )
     journal.operation = journal.operation.model_copy(update={"autostash": stash.create(repo)})
     return transition.discarding(journal, interrupted=False)
 
@@ -70,8 +78,8 @@ def carried_in_place(journal: SeriesJournal) -> str | None:
     return operation.carried if stayed else None
 
 
-def mention_saved(ctx: Context, files: Files) -> None:
-    snapshot = files.snapshot and commits.read(ctx.repo, files.snapshot)
+def mention_saved(ctx: Context, saved: str | None) -> None:
+    snapshot = saved and commits.read(ctx.repo, saved)
     if snapshot and snapshot.parents and snapshot.tree != commits.tree_of(ctx.repo, snapshot.parents[0]):
         message = f"The files as they were are kept in commit {snapshot.oid[:10]}."
         ctx.notice("work_saved", message, commit=snapshot.oid)

@@ -29,7 +29,7 @@ def require(ctx: Context) -> SeriesJournal:
         raise Error("no_operation", "no operation is in progress", suggest=command_line("status"))
     op = journal.operation
     ctx.operation_id = op.id
-    if op.checkout and op.worktree != repo.worktree_name and worktree.exists(repo, op.worktree):
+    if op.takes_over and op.worktree != repo.worktree_name and worktree.exists(repo, op.worktree):
         message = (
             f"the {op.kind} is stopped in another worktree ({op.worktree or 'the main one'}); run this there"
         )
@@ -45,14 +45,16 @@ def resumable(ctx: Context) -> SeriesJournal:
     problem = None
     if op.phase == "aborting":
         problem = f"the {op.kind} was being aborted"
-    elif op.checkout and op.worktree != repo.worktree_name:
+    elif op.takes_over and op.worktree != repo.worktree_name:
         problem = f"the worktree in which the {op.kind} ran is gone"
-    elif op.checkout and refs.get(repo, refs.HEADS + op.branch) not in (op.old_tip, op.head):
+    elif op.takes_over and refs.get(repo, refs.HEADS + op.branch) not in (op.old_tip, op.head):
         problem = f"{op.branch} has moved since the {op.kind} began, and finishing would lose that"
+    elif op.takes_over and not op.stopped and refs.current_branch(repo) not in (None, op.branch):
+        problem = f"HEAD has left {op.branch} since the {op.kind} began; switch back to finish it"
     if problem:
         suggest = command_line("operation", "abort", "-y")
         raise Error("precondition_failed", problem, details=op.details(), suggest=suggest)
-    if op.checkout:
+    if op.takes_over:
         operation.refuse_gits_own(repo)
         operation.refuse_other_checkout(repo, op.branch)
     return journal
