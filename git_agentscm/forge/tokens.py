@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from git_agentscm.forge.site import Site, is_loopback
 from git_agentscm.git.errors import Error
 from git_agentscm.git.repository import Repository
+from git_agentscm.git.text import rows_of
 
 
 class Token(NamedTuple):
@@ -67,7 +68,7 @@ def _from_helper(repo: Repository, site: Site) -> Token | None:
     done = repo.attempt(
         "-c", "credential.interactive=false", "credential", "fill", stdin=asked.encode(), env=quiet
     )
-    said = dict(row.partition("=")[::2] for row in os.fsdecode(done.stdout).splitlines())
+    said = dict(row.partition("=")[::2] for row in rows_of(os.fsdecode(done.stdout)))
     secret = None if done.returncode else said.get("password")
     return Token(secret, "git's credential helper", said.get("username")) if secret else None
 

@@ -121,7 +121,8 @@ def command_line(*words: str) -> str:
 def as_before(command: str, after: str, identity: object) -> str:
     """A suggestion that goes on with the caller's own things keeps the `--as` that `after` was given."""
     own = tuple(command_line(*name.split(".")) for name in _OWN)
-    if not (isinstance(identity, str) and after.startswith(_OWN) and command.startswith(own)):
+    goes_on = after.startswith(_OWN) and command.startswith(own)
+    if not goes_on or not isinstance(identity, str) or " --as " in command:
         return command
     option = f" --as {shell_word(identity)}"
     return command.replace("agentscm", f"agentscm{option}", 1) if " -- " in command else command + option

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from git_agentscm.git import hooks
 from git_agentscm.git.process import Git
 from git_agentscm.git.repository import Repository
+from git_agentscm.git.text import BLANKS
 
 _START, _END = "Agentscm-Start: .\n", "Agentscm-End: .\n"
 _SKIP = "nothing was committed, and --no-verify skips it"
@@ -21,9 +22,9 @@ class Parts(NamedTuple):
 
 def split(repo: Repository, message: str) -> Parts:
     """Git only marks where the trailers are. Its copy of them is not used, since it respells some."""
-    message = message.strip() + "\n"
+    message = message.strip(BLANKS) + "\n"
     if "\n\n" not in message.replace("\r", ""):
-        return Parts(message.strip(), [])
+        return Parts(message.strip(BLANKS), [])
     # Away from the user's `trailer.*` settings, which can add trailers or run commands.
     bare = {"GIT_DIR": os.devnull, "GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
     marks = ("--where=start", f"--trailer={_START}", "--where=end", f"--trailer={_END}")
@@ -32,9 +33,9 @@ def split(repo: Repository, message: str) -> Parts:
     marked = output.decode(errors="replace")
     start, end = len(marked.rpartition(_START)[0]), len(message) - len(marked.rpartition(_END)[2])
     if start >= end:
-        return Parts(message.strip(), [])
-    rest = (message[:start].strip(), message[end:].strip())
-    return Parts("\n\n".join(filter(None, rest)), message[start:end].strip().split("\n"))
+        return Parts(message.strip(BLANKS), [])
+    rest = (message[:start].strip(BLANKS), message[end:].strip(BLANKS))
+    return Parts("\n\n".join(filter(None, rest)), message[start:end].strip(BLANKS).split("\n"))
 
 
 def joined(text: str, trailers: Iterable[str]) -> str:
@@ -45,7 +46,7 @@ def joined(text: str, trailers: Iterable[str]) -> str:
             entries[-1] += f"\n{row}"
         else:
             entries.append(row)
-    return "\n\n".join(filter(None, [text.strip(), "\n".join(dict.fromkeys(entries))])) + "\n"
+    return "\n\n".join(filter(None, [text.strip(BLANKS), "\n".join(dict.fromkeys(entries))])) + "\n"
 
 
 def with_trailers(repo: Repository, message: str, rows: Sequence[str]) -> str:
@@ -65,7 +66,7 @@ def vetted(repo: Repository, message: str) -> str:
         return message
     (file := repo.scratch / "COMMIT_EDITMSG").write_bytes(message.encode(errors="replace"))
     hooks.require(repo, "commit-msg", str(file), env={"GIT_EDITOR": ":"}, outcome=_SKIP)
-    return file.read_bytes().decode(errors="replace").strip() + "\n"
+    return file.read_bytes().decode(errors="replace").strip(BLANKS) + "\n"
 
 
 def vet_merge(repo: Repository, tree: str, parents: Sequence[str], branch: str | None) -> None:

@@ -8,6 +8,13 @@ _CONTROLS = "[\x00-\x08\x0a-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\
 _HIDDEN = "[\U000e0000-\U000e007f]|[\ufe00-\ufe0f\U000e0100-\U000e01ef]{2,}"
 _UNSAFE = f"{_CONTROLS}|{_HIDDEN}"
 _URL = r"\b([A-Za-z][\w+.-]{0,30}://)(?:([^/\s]*)@)?([^\s'\"?#]*)(?:[?#][^\s'\"]*)?"
+# What git trims. Python's own white space has the spaces of other scripts too, which indent a paragraph.
+BLANKS = " \t\r\n"
+
+
+def rows_of(text: str) -> list[str]:
+    """To show it. Python's other line ends are none to git or a shell, and are left to be escaped."""
+    return re.split(r"\r?\n", text.removesuffix("\n").removesuffix("\r")) if text else []
 
 
 def escaped(text: str) -> str:
@@ -34,7 +41,7 @@ def _escape(found: re.Match[str]) -> str:
 def one_line(text: str, most_bytes: int | None = None) -> str:
     """Line ends become spaces, and other unsafe characters go. Every script keeps its spaces and joiners."""
     spaced = re.sub("[\t-\r\x85\u2028\u2029]+", " ", text)
-    return re.sub(_UNSAFE, "", spaced).encode()[:most_bytes].decode(errors="ignore").strip()
+    return re.sub(_UNSAFE, "", spaced).encode()[:most_bytes].decode(errors="ignore").strip(BLANKS)
 
 
 def printable(path: str) -> str:

@@ -1,5 +1,6 @@
 """Judging a push on the server, by the policy that its branch had before."""
 
+import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
@@ -35,7 +36,7 @@ class Push:
         self._repo, self._moves = repo, moves
         self._prefixes = list(dict.fromkeys([*namespace.candidates(repo), PREFIX, namespace.BRANCH_PREFIX]))
         self._default = refs.symbolic(repo, "HEAD")
-        wanted = " ".join(repo.values_of(PROTECT)).split()
+        wanted = re.findall(r"\S+", " ".join(repo.values_of(PROTECT)), re.ASCII)
         patterns = [refs.HEADS + each.removeprefix(refs.HEADS) for each in wanted]
         self._protects = globs.matcher(patterns or globs.literal(filter(None, [self._default])))
 

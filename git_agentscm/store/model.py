@@ -5,6 +5,8 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, ValidationError
 
+from git_agentscm.git.text import BLANKS
+
 Oid = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{40}([0-9a-f]{24})?$")]
 
 # Text that is handed to git as one argument, and so must never read as an option.
@@ -57,18 +59,26 @@ def text_of(most: int, *, lines: bool = False) -> AfterValidator:
     """For what people and agents write: at most so many bytes, and no control characters."""
 
     def check(text: str) -> str:
-        text = text.replace("\r\n", "\n").strip()
+        text = text.replace("\r\n", "\n").strip(BLANKS)
         if found := re.search(f"[\0-\x08\x0b-\x1f\x7f\ud800-\udfff{'' if lines else chr(10)}]", text):
             raise ValueError(f"it has the character {found[0]!a}")
         if (size := len(text.encode())) > most:
             raise ValueError(f"it has {size} bytes, and the limit is {most}")
-        if not text:
+        if not text.strip():
             raise ValueError("it is empty")
         return text
 
     return AfterValidator(check)
 
 
+def _pathname(text: str) -> str:
+    if not text or "\0" in text:
+        raise ValueError("no file has such a name")
+    return text
+
+
+# Whatever git allows. A constraint of pydantic's would refuse the bytes that are not UTF-8.
+Pathname = Annotated[str, AfterValidator(_pathname)]
 Line = Annotated[str, text_of(200)]
 Text = Annotated[str, text_of(2000, lines=True)]
 

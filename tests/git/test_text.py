@@ -26,6 +26,7 @@ def test_a_suggested_command_gives_git_the_very_words(team, shell):
         f"x{HIDDEN}",
         "a\nb",
         "!*",
+        "=sh",
     ]
     command = git_command("-c", "alias.echo=!printf '%s\\0'", "echo", *words)
     assert command.isprintable()
@@ -186,3 +187,30 @@ def test_wide_characters_keep_the_columns_in_line(series):
     series.ok("patch", "rename", "patch-a", "\u4fee\u6b63")
     rows = series.says("patch", "list").splitlines()
     assert [row.index("Patch") for row in rows[:2]] == [rows[1].index("Patch") - 2, rows[1].index("Patch")]
+
+
+def test_an_indented_paragraph_stays_indented(series):
+    message = "\u3000Subject\xa0\n\n\u3000Body\xa0"
+    series.ok("patch", "reword", "patch-c", "-m", message)
+    series.ok("patch", "edit", "patch-c", "-p", "Why")
+    assert series.git("log", "-1", "--format=%B").startswith(f"{message}\n")
+    assert series.ok("work", "start", "\u3000Title\xa0")["work"]["title"] == "\u3000Title\xa0"
+
+
+def test_a_line_end_that_a_shell_does_not_know_is_shown_escaped(team):
+    team.policy('[checks.t]\nrun = "true \\u2028# ; false"\n[workflows.w]\nsteps = {t = {}}\n')
+    assert "true \\u2028# ; false" in team.says("workflow", "inspect", "w")
+
+
+@pytest.mark.parametrize("name", ["-x", "end ", LATIN_1, "/".join(["long" * 30] * 2)])
+def test_a_path_of_any_name_can_be_given(series, name):
+    series.commit("Odd", {name: "1\n"})
+    series.write(name, "2\n")
+    assert series.ok("patch", "refresh", "odd", "--path", name)["captured_paths"] == [name]
+
+
+def test_a_hint_names_the_document_and_whoever_asked(team):
+    hint = team.says("memory", "store", "--as", "ann", "--content", "One", "--", "-a.md").split("\n")[-2]
+    assert team.process("sh", "-c", hint.strip().partition("  ")[0]).status == 0
+    said = team.says("memory", "store", "--content", "Two", "--", "-a.md", status=1)
+    assert "One" in team.process("sh", "-c", re.search("next: (.*)", said)[1]).out

@@ -70,7 +70,7 @@ def evidence_show(out: Terminal, result: EvidenceShown) -> None:
         and f"{count(record.output.size, 'byte')}, {kept[record.output.availability]}",
     }
     for label, text in facts.items():
-        lists.labelled(out, label, text.splitlines() if text else [], 100)
+        lists.text(out, label, text)
     if result.output:
         out.gap()
         for row in lists.output_rows(result.output):

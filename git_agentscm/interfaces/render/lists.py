@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from git_agentscm.core.command import Plan
 from git_agentscm.git.error_details import CheckRun, DraftConflict, Finding
 from git_agentscm.git.errors import command_line, count
-from git_agentscm.git.text import shell_word
+from git_agentscm.git.text import rows_of, shell_word
 from git_agentscm.interfaces import terminal
 from git_agentscm.interfaces.terminal import Part, Style, Terminal
 
@@ -70,7 +70,7 @@ def labelled(out: Terminal, label: str, items: Sequence[str], limit: int = 20) -
 
 
 def text(out: Terminal, label: str, words: str | None) -> None:
-    labelled(out, label, (words or "").splitlines(), 100)
+    labelled(out, label, rows_of(words or ""), 100)
 
 
 def next_page(cursor: str | None) -> Hints:

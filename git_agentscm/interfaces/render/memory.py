@@ -2,6 +2,7 @@ from typing import TYPE_CHECKING
 
 from git_agentscm.core import policy
 from git_agentscm.git.errors import command_line, count, git_command
+from git_agentscm.git.text import rows_of
 from git_agentscm.interfaces.render import lists
 from git_agentscm.interfaces.terminal import Part, Terminal
 from git_agentscm.review.authority import NONE
@@ -33,7 +34,7 @@ def memory_load(out: Terminal, result: "Loaded") -> None:
         out.line(("bold", each.path), " ", ("dim", each.id), " ", _remark(each))
         out.line(("dim", f"hash {each.content_hash}"))
         out.gap()
-        for row in each.content.removeprefix("\ufeff").splitlines():
+        for row in rows_of(each.content.removeprefix("\ufeff")):
             out.line(row)
     for known in result.unchanged:
         out.gap()
@@ -67,7 +68,7 @@ def memory_activate(out: Terminal, result: "Activation") -> None:
         out.line(
             ("bold", each.path), ("dim", f":{each.line} "), each.heading, " ", ("yellow", ", ".join(remarks))
         )
-        for row in (each.content or "").splitlines():
+        for row in rows_of(each.content or ""):
             out.line("    ", row)
     _ranker(out, result.ranker)
     lists.labelled(out, "removed", result.removed)

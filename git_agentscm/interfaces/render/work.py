@@ -2,7 +2,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from git_agentscm.git.errors import command_line, count
-from git_agentscm.git.text import shell_word
+from git_agentscm.git.text import rows_of, shell_word
 from git_agentscm.interfaces.render import lists
 from git_agentscm.interfaces.terminal import Terminal
 from git_agentscm.work.conversations.views import ConversationCoverage
@@ -204,7 +204,7 @@ def work_conversation(out: Terminal, result: "Conversation") -> lists.Hints:
             ("yellow" if event.gap else "cyan", event.kind.replace("_", " ")),
             ("dim", f"  {said}"),
         )
-        rows = [f"| {row}" for row in (event.text or "").splitlines()] + (
+        rows = [f"| {row}" for row in rows_of(event.text or "")] + (
             ["(cut short)"] if event.truncated else []
         )
         lists.some(out, rows, "    ", len(rows) if len(result.events) == 1 else 12)

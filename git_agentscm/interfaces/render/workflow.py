@@ -37,8 +37,8 @@ def workflow_inspect(out: Terminal, result: Inspection) -> None:
     for step in result.steps:
         out.line("  ", ("bold", step.name), " (optional)" if step.optional else "")
         lists.labelled(out, "needs", [", ".join(step.needs)] if step.needs else [])
-        lists.labelled(out, "set-up", (step.definition.setup or "").splitlines())
-        lists.labelled(out, "runs", step.definition.run.splitlines())
+        lists.text(out, "set-up", step.definition.setup)
+        lists.text(out, "runs", step.definition.run)
 
 
 def workflow_run(out: Terminal, run: RunView) -> lists.Hints:

@@ -29,7 +29,7 @@ from git_agentscm.review.state import Draft, Review
 from git_agentscm.review.transaction import Decided
 from git_agentscm.review.views import Comment, ReviewContent
 from git_agentscm.store.journal import RefUpdate
-from git_agentscm.store.model import Word
+from git_agentscm.store.model import Pathname, Word
 
 
 class SubmittedDraft(Arguments):
@@ -91,7 +91,9 @@ class DecisionArguments(Reviewing):
 
 class CommentArguments(Reviewing):
     body: Annotated[Body, Cli(("-m", "--body"), "TEXT")] = Field(description="The comment.")
-    path: Annotated[Word | None, Cli(metavar="PATH")] = Field(None, description="The file that it is about.")
+    path: Annotated[Pathname | None, Cli(metavar="PATH")] = Field(
+        None, description="The file that it is about."
+    )
     line: Annotated[int | None, Cli(metavar="N")] = Field(None, ge=1, description="The line in that file.")
 
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from git_agentscm.git import commits, messages
 from git_agentscm.git.commits import Commit
 from git_agentscm.git.repository import Repository
-from git_agentscm.git.text import squeezed
+from git_agentscm.git.text import BLANKS, squeezed
 
 KEYS = {"purpose": "Downstream-Reason", "upstream_status": "Upstream-Status", "drop_when": "Drop-When"}
 # The fields that say something of a patch besides its author and description.
@@ -32,7 +32,7 @@ def edited(repo: Repository, message: str, changes: Mapping[str, str | None]) ->
     for field, value in changes.items():
         if value is None or squeezed(value) == (read(message)[field] or ""):
             continue
-        message = re.sub(_pattern(field), "", message).rstrip() + "\n"
+        message = re.sub(_pattern(field), "", message).rstrip(BLANKS) + "\n"
         if value.strip():
             rows.append(f"{KEYS[field]}: {squeezed(value)}")
             message = _agreeing(message, value.strip()) if field == "upstream_status" else message
@@ -42,7 +42,7 @@ def edited(repo: Repository, message: str, changes: Mapping[str, str | None]) ->
 def without(message: str) -> str:
     for field in KEYS:
         message = re.sub(_pattern(field), "", message)
-    return message.strip() + "\n"
+    return message.strip(BLANKS) + "\n"
 
 
 def reworded(repo: Repository, commit: Commit, message: str) -> str | None:

@@ -12,7 +12,7 @@ from git_agentscm.git.errors import Error, command_line, count, invalid
 from git_agentscm.git.repository import Repository
 from git_agentscm.store import timeline
 from git_agentscm.store.journal import RefUpdate
-from git_agentscm.store.model import Line, Model, Oid, Word
+from git_agentscm.store.model import Line, Model, Oid, Pathname, Word
 from git_agentscm.store.timeline import StoredSnapshot
 
 _LONGEST_PATCH = 1 << 16
@@ -59,7 +59,7 @@ class RestoreArguments(TimelineArguments):
 
 class ForkArguments(TimelineArguments):
     id: Id
-    path: Annotated[Word, Cli(positional=True, metavar="DIR")] = Field(description="The new worktree.")
+    path: Annotated[Pathname, Cli(positional=True, metavar="DIR")] = Field(description="The new worktree.")
     branch: Annotated[Word | None, Cli(("-b", "--branch"), "NAME")] = Field(
         None, description="A new branch for it. Default: a detached HEAD."
     )

@@ -9,6 +9,7 @@ from git_agentscm.git import commits
 from git_agentscm.git.errors import Error, command_line, invalid
 from git_agentscm.git.merging import mergetool
 from git_agentscm.git.repository import Repository
+from git_agentscm.git.text import BLANKS
 from git_agentscm.series.commands.patches.selection import refuse_taken_name
 from git_agentscm.series.model import active_patch, patch_arguments, trailers
 from git_agentscm.series.model.active_patch import SelectedPatch
@@ -135,7 +136,7 @@ def reword(ctx: Context, args: RewordArguments) -> Change[RewordPlan, RewordResu
     commit = commits.read(repo, patch.commit)
     if args.message is None and (ctx.planning or not ctx.command_line):
         raise invalid("message", "give the new message with -m")
-    message = _typed(repo, commit.message) if args.message is None else args.message.strip() + "\n"
+    message = _typed(repo, commit.message) if args.message is None else args.message.strip(BLANKS) + "\n"
     if not message.strip():
         raise invalid("message", "the message is empty, so nothing was changed")
     if args.message is not None:

@@ -14,10 +14,10 @@ from git_agentscm.series.model.active_patch import SelectedPatch
 from git_agentscm.series.model.current import Current
 from git_agentscm.series.model.operation import Todo
 from git_agentscm.series.model.patch_arguments import PatchArgument
-from git_agentscm.series.model.record import Line, Patch
+from git_agentscm.series.model.record import Patch
 from git_agentscm.series.rewrite import restack
 from git_agentscm.series.rewrite.restack import Restack, Restacked, RestackPlan
-from git_agentscm.store.model import Model, Oid
+from git_agentscm.store.model import Model, Oid, Pathname
 
 
 class Whole(Arguments):
@@ -26,7 +26,7 @@ class Whole(Arguments):
 
 class Paths(Arguments):
     source: Literal["paths"]
-    pathspecs: list[Line] = Field(min_length=1, max_length=1000)
+    pathspecs: list[Pathname] = Field(min_length=1, max_length=1000)
 
 
 Capture = Annotated[Whole | Paths, Field(discriminator="source")]

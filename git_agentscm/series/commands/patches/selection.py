@@ -13,6 +13,7 @@ from git_agentscm.git import refs
 from git_agentscm.git.checkout import worktree
 from git_agentscm.git.error_details import PatchDetails, PathDetails
 from git_agentscm.git.errors import Error, command_line, count, invalid
+from git_agentscm.git.text import BLANKS
 from git_agentscm.series.checks.audit import CheckSummary
 from git_agentscm.series.commands import check
 from git_agentscm.series.model import active_patch, current, operation, trailers
@@ -95,7 +96,9 @@ def create(ctx: Context, args: PatchCreateArguments) -> Change[CreatePlan, Creat
     scope = globs.checked(args.scope, "scope") or None
     draft = DraftPatch(
         name=args.name,
-        message=trailers.edited(repo, ((args.message or "").strip() or args.name) + "\n", args.trailers),
+        message=trailers.edited(
+            repo, ((args.message or "").strip(BLANKS) or args.name) + "\n", args.trailers
+        ),
         metadata=Metadata(kind=args.kind or "source", scope=scope, checks=args.checks_after([])),
     )
     target = SelectedPatch(os.urandom(6).hex(), args.name, None, draft)
