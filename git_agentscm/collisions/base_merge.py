@@ -8,18 +8,15 @@ from git_agentscm.collisions import line_ranges
 from git_agentscm.collisions.cache import Cache
 from git_agentscm.collisions.line_ranges import Places
 from git_agentscm.collisions.shared_commits import SharedCommits
-from git_agentscm.git import commits, diffs, history, trees
+from git_agentscm.git import commits, diffs, trees
 from git_agentscm.git.diffs import Difference
-from git_agentscm.git.errors import Error
 from git_agentscm.git.merging import batch, conflicts
 from git_agentscm.git.merging.attributes import NAME, Attributes
+from git_agentscm.git.merging.containment import has_change
 from git_agentscm.git.merging.merge import THEIRS, Merge
 from git_agentscm.git.repository import Repository
 
 DELETED = "-"
-# How many of the base's commits are tried as the one that took a branch, and how far clocks may be off.
-_TAKERS = 30
-_SKEW = 86400
 
 
 class BaseMerge(NamedTuple):
@@ -32,8 +29,8 @@ class BaseMerge(NamedTuple):
     paths: list[str]
     added: list[str]
     emptied: list[str]
-    # Those that the base has changed too. If both only edited one: its blobs before and after the commit's
-    # own change, then before and after landing.
+    # Those that the base has changed too. If both only edited one, after a single merge base: its blobs
+    # before and after the commit's own change.
     stale: dict[str, list[str]]
     # The files that landing edits in their place, with their blobs before and after.
     edited: dict[str, list[str]]
@@ -65,7 +62,7 @@ class BaseMerger:
 
     def landings(self, tips: Sequence[str]) -> dict[str, BaseMerge]:
         """Those that are missing from the result are in `failures`."""
-        found = {tip: BaseMerge(*known) for tip in tips if (known := self._cache.get(tip))}
+        found = {tip: BaseMerge(*known) for tip in tips if (known := self._cache.get(self._key(tip)))}
         new = [tip for tip in dict.fromkeys(tips) if tip not in found]
         forks = dict(zip(new, self._repo.map(self._common.fork_points, new), strict=True))
         self.failures |= {tip: self._unrelated() for tip, fork in forks.items() if not fork}
@@ -74,9 +71,12 @@ class BaseMerger:
         ready = {tip: fork for tip, fork in forks.items() if fork and tip in self.landed}
         for tip, landing in self._describe(ready).items():
             if not has_submodule(landing, landing.stale):
-                self._cache.put(tip, landing, landing.changes)
+                self._cache.put(self._key(tip), landing, landing.changes)
             found[tip] = landing
         return found
+
+    def _key(self, tip: str) -> str:
+        return f"{self._base.oid} {tip}"
 
     def land(self, tips: Sequence[str], also: Sequence[tuple[str, str]] = ()) -> None:
         """`also` are merges that will be asked for later, and can be made alongside."""
@@ -98,15 +98,11 @@ class BaseMerger:
             [f"{tip} {self._origin(forks[tip])}" for tip in forks],
             [f"{self.landed[t]} {base}" for t in forks],
         )
-        found, doubtful = {}, {}
+        found = {}
         for tip, own, landed in zip(forks, *repo.map(partial(diffs.differences, repo), spans), strict=True):
-            found[tip] = self._landing(tip, forks[tip][0], own, landed)
+            found[tip] = self._landing(tip, forks[tip], own, landed)
             if not any(path.lower().endswith(NAME) for path in landed.files):
                 repo.shared(Attributes).note_same(commits.tree_of(repo, self.landed[tip]), self._base.tree)
-            if found[tip].result != "merged" and self._may_be_taken(tip, own, landed):
-                doubtful[tip] = own
-        for tip in self._taken(doubtful, {tip: found[tip].fork for tip in doubtful}):
-            found[tip] = found[tip]._replace(result="merged")
         return found
 
     def _origin(self, forks: list[str]) -> str:
@@ -119,18 +115,19 @@ class BaseMerger:
                 origin = commits.private_writer(self._repo).create(merge.tree, [origin, other], "")
         return origin
 
-    def _landing(self, tip: str, fork: str, own: Difference, landed: Difference) -> BaseMerge:
+    def _landing(self, tip: str, forks: list[str], own: Difference, landed: Difference) -> BaseMerge:
         merge, files = self._merges[tip], own.files | landed.files
         stale = {}
         for path in files:
             if own.files.get(path) != landed.files.get(path):
                 four = (*own.files.get(path, ()), *landed.files.get(path, ()))
                 blobs = [entry.oid for entry in four if entry and entry.mode.startswith("100")]
-                stale[path] = blobs if len(blobs) == 4 else []
+                stale[path] = blobs[:2] if len(blobs) == 4 and len(forks) == 1 else []
+        is_in = merge.tree == self._base.tree and has_change(self._repo, self._base.oid, tip)
         return BaseMerge(
-            result="conflict" if not merge.clean else "merged" if merge.tree == self._base.tree else "clean",
+            result="conflict" if not merge.clean else "merged" if is_in else "clean",
             conflicts=line_ranges.of(self._repo, merge, {THEIRS: tip}),
-            fork=fork,
+            fork=forks[0],
             changes={p: new.oid[:12] + new.mode[-3:] if new else DELETED for p, (_, new) in files.items()},
             paths=sorted({*landed.files, *merge.paths}),
             added=sorted(
@@ -144,40 +141,6 @@ class BaseMerger:
                 if old and new and old.mode.startswith("100") and new.mode.startswith("100")
             },
         )
-
-    def _may_be_taken(self, tip: str, own: Difference, landed: Difference) -> bool:
-        """Whether the base may have taken all of it, and changed some of that since."""
-        untouched = any(
-            old and landed.files.get(path) == (old, new) for path, (old, new) in own.files.items()
-        )
-        return not untouched and (not self._merges[tip].clean or own.files.keys() != landed.files.keys())
-
-    def _taken(self, doubtful: dict[str, Difference], forks: dict[str, str]) -> list[str]:
-        """Those that changed nothing when merged into some commit of the base: they were
-        squashed or rebased.
-        """
-        repo = self._repo
-        written = {tip: commits.read(repo, tip).author_time - _SKEW for tip in doubtful}
-
-        def takers(tip: str) -> list[str]:
-            paths = list(doubtful[tip].files)
-            try:
-                return history.having_touched(repo, self._base.oid, forks[tip], paths, written[tip])[:_TAKERS]
-            except Error:  # The branch then stays in the report, which hides nothing.
-                return []
-
-        tries = [
-            (c, tip) for tip, some in zip(doubtful, repo.map(takers, doubtful), strict=True) for c in some
-        ]
-        merges = batch.merge_all(repo, tries, float("inf"))
-        taken: dict[str, bool] = {}
-        for (taker, tip), merge in zip(tries, merges, strict=True):
-            commit = commits.read(repo, taker)
-            if isinstance(merge, Merge) and merge.clean and merge.tree == commit.tree:
-                taken[tip] = True
-            elif isinstance(merge, Merge) and merge.clean and "This reverts commit " in commit.message:
-                taken[tip] = False
-        return [tip for tip in taken if taken[tip]]
 
     def _unrelated(self) -> MergeFailure:
         if self._repo.shallow:

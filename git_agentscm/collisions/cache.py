@@ -21,7 +21,7 @@ from git_agentscm.store import cache
 _SETTINGS = ("merge.", "diff.rename", "diff.algorithm", "diff.ignore", "filter.", "core.autocrlf", "core.eol")
 _FOLDER = "collisions"
 _FILES = 4
-_LAYOUT = 3
+_LAYOUT = 4
 _SPARE_ENTRIES = 5000
 
 

@@ -1,10 +1,9 @@
-"""What can be told of a pair from each side's own diff, so that it needs one merge less, or none."""
+"""Pairs that need no merge, since they only edit different lines of their files."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import permutations
 
-from git_agentscm.collisions.base_merge import DELETED, BaseMerge
+from git_agentscm.collisions.base_merge import BaseMerge
 from git_agentscm.git import commits, diffs
 from git_agentscm.git.checkout.paths import folders
 from git_agentscm.git.merging.attributes import Attributes, are_settings_usual
@@ -20,56 +19,38 @@ class FileEdits:
     ) -> None:
         """The tips have been landed by this command, so the blobs of that are there."""
         self._landings = landings
-        wanted = {(tip, path) for pair in pairs for path in self._shared(pair) for tip in pair}
-        blobs = {(tip, path): tuple(landings[tip].edited.get(path, ())) for tip, path in wanted}
-        stale = {(tip, path): tuple(landings[tip].stale.get(path, ())[:2]) for tip, path in wanted}
-        hunks = diffs.of_blobs(repo, list({*blobs.values(), *stale.values()} - {()}))
-        self._moved = {
-            key for key, own in stale.items() if own and not _alike(hunks[own], hunks.get(blobs[key]))
-        }
-        paths = sorted({path for _, path in wanted})
+        wanted = {(*two, path) for pair in pairs for path in self._shared(pair) for two in permutations(pair)}
+        paths = sorted({path for _, _, path in wanted})
         special = repo.shared(Attributes).with_own_merge(commits.tree_of(repo, base), paths)
         is_usual = are_settings_usual(repo)
-        self._lines = {
-            key: _touched(text)
-            for key, pair in blobs.items()
-            if is_usual and key[1] not in special and (text := hunks.get(pair))
-        }
-        tips = {tip for tip, _ in wanted}
+        self._sides = {key: self._sides_of(*key) for key in wanted if is_usual and key[2] not in special}
+        hunks = diffs.of_blobs(repo, list({side for sides in self._sides.values() for side in sides}))
+        self._lines = {side: _touched(text) for side, text in hunks.items() if text}
+        tips = {tip for tip, _, _ in wanted}
         self._claims = {tip: {*landings[tip].added, *landings[tip].emptied} for tip in tips}
         self._entered = {
             tip: {each for path in landings[tip].added for each in folders(path)} for tip in tips
         }
 
-    def is_near_the_base(self, pair: Pair) -> bool:
-        """Whether the base has changed a file of both in such a way that it may matter how they land."""
-        for tip, other in permutations(pair):
-            stale, changes = self._landings[tip].stale, self._landings[other].changes
-            for path in stale.keys() & changes.keys():
-                if not stale[path] or changes[path] == DELETED or (tip, path) in self._moved:
-                    return True
-        return False
+    def _sides_of(self, first: str, second: str, path: str) -> list[Sequence[str]]:
+        """The two pairs of blobs that git compares to merge `second`, once `first` has landed."""
+        landed, later = self._landings[first].edited.get(path), self._landings[second]
+        own = later.stale.get(path, later.edited.get(path))
+        return [(own[0], landed[1]), (own[0], own[1])] if landed and own else []
 
     def are_apart(self, pair: Pair) -> bool:
-        """Whether their landed trees are sure to merge cleanly, if the base is all that they share."""
-        first, second = pair
+        """Whether they are sure to land in either order, if the base is all that they share."""
         if not (shared := self._shared(pair)):
             return False
         for path in shared:
-            ours, theirs = self._lines.get((first, path)), self._lines.get((second, path))
-            if ours is None or theirs is None or ours & theirs:
-                return False
+            for first, second in permutations(pair):
+                lines = [self._lines.get(side) for side in self._sides.get((first, second, path), ())]
+                if not lines or lines[0] is None or lines[1] is None or lines[0] & lines[1]:
+                    return False
         return all(self._claims[tip].isdisjoint(self._entered[other]) for tip, other in permutations(pair))
 
     def _shared(self, pair: Pair) -> set[str]:
         return self._landings[pair[0]].changes.keys() & self._landings[pair[1]].changes.keys()
-
-
-def _alike(own: bytes | None, landed: bytes | None) -> bool:
-    """Apart from their line numbers."""
-    if own is None or landed is None:
-        return False
-    return re.sub(rb"(?m)^@@.*", b"", own) == re.sub(rb"(?m)^@@.*", b"", landed)
 
 
 def _touched(hunks: bytes) -> int:

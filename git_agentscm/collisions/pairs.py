@@ -1,9 +1,7 @@
 """Whether, once one of two items has landed, the other still does.
 
-The two landed trees are merged, which leaves the base's own changes out of it, and is several times quicker
-than landing one and merging the other. It is the same merge unless the base has come near an item's lines or
-moved its files. Then, and for every conflict, the real merge is made too, in both orders. Two
-that only edit different lines of their files need no merge.
+One is landed and the other merged, in both orders. Two that only edit different lines of their files need no
+merge. If one conflicts with the base, it cannot land, so the trees in which each has won are merged.
 """
 
 import time
@@ -67,24 +65,20 @@ class PairJudge:
         }
         todo = {key: self._tips(overlap) for key, overlap in new.items() if key not in found}
 
-        real, quick = [], []
+        real, stuck = [], []
         if todo:
             edits = FileEdits(self._repo, self._base, self._landings, todo.values())
         for key, tips in todo.items():
-            if self._is_in_doubt(new[key], edits):
-                real.append(key)
-            elif new[key].only_base and self._change_attributes.isdisjoint(tips) and edits.are_apart(tips):
+            if new[key].only_base and self._change_attributes.isdisjoint(tips) and edits.are_apart(tips):
                 found[key] = _CLEAN
-            else:
-                quick.append(key)
-        merges = batch.merge_all(
-            self._repo, [(landed[todo[k][0]], landed[todo[k][1]]) for k in quick], deadline
-        )
-        for key, merge in zip(quick, merges, strict=True):
-            if isinstance(merge, Merge) and not merge.clean and self._has_real_merge(new[key]):
+            elif all(side.result == "clean" for side in self._sides(new[key])):
                 real.append(key)
             else:
-                found[key] = self._verdict(merge, *todo[key])
+                stuck.append(key)
+        merges = batch.merge_all(
+            self._repo, [(landed[todo[k][0]], landed[todo[k][1]]) for k in stuck], deadline
+        )
+        found |= {key: self._verdict(merge, *todo[key]) for key, merge in zip(stuck, merges, strict=True)}
         for order in (1, -1):
             ordered = [todo[key][::order] for key in real]
             merges = batch.merge_all(self._repo, [(landed[a], b) for a, b in ordered], deadline)
@@ -107,26 +101,10 @@ class PairJudge:
         return sorted(self._items[place].tip for place in (overlap.first, overlap.second))
 
     def _key(self, overlap: Overlap) -> str:
-        return " ".join(self._tips(overlap))
+        return " ".join([self._base, *self._tips(overlap)])
 
     def _sides(self, overlap: Overlap) -> list[BaseMerge]:
         return [self._landings[self._items[place].tip] for place in (overlap.first, overlap.second)]
-
-    def _has_real_merge(self, overlap: Overlap) -> bool:
-        """Whether both land, and the real merge is not the very merge of the landed trees."""
-        sides = self._sides(overlap)
-        return all(side.result == "clean" for side in sides) and (
-            any(side.fork != self._base for side in sides)
-            or not self._change_attributes.isdisjoint(self._tips(overlap))
-        )
-
-    def _is_in_doubt(self, overlap: Overlap, edits: FileEdits) -> bool:
-        """Whether the merge of the landed trees may differ from the real one."""
-        return self._has_real_merge(overlap) and (
-            bool(overlap.entangled)
-            or not self._change_attributes.isdisjoint(self._tips(overlap))
-            or edits.is_near_the_base(self._tips(overlap))
-        )
 
     def _verdict(self, merge: Outcome, ours: str, theirs: str) -> PairVerdict:
         if not isinstance(merge, Merge):

@@ -14,6 +14,7 @@ from git_agentscm.collisions.overlap import Index, Overlap
 from git_agentscm.collisions.pairs import PairJudge, PairVerdict
 from git_agentscm.collisions.shared_commits import SharedCommits, members
 from git_agentscm.core.base import Base, Ref, branch_name, find_base, listing, short
+from git_agentscm.core.landings import Landings
 from git_agentscm.git import refs
 from git_agentscm.git.checkout import uncommitted
 from git_agentscm.git.checkout.uncommitted import Checkout
@@ -69,11 +70,14 @@ def scan(repo: Repository, request: ScanRequest) -> ScanReport:
     """Moves no ref. The caller's quarantine keeps the merges' objects out of the repository."""
     deadline = time.monotonic() + request.timeout
     report, items = _choose(repo, request)
-    base = report.base.commit
-    common = SharedCommits(repo, base, [item.tip for item in items])
-    cache = Cache(repo, base)
+    tips, cache = [item.tip for item in items], Cache(repo, report.base.commit)
+    recorded = Landings(repo, report.base.commit, known := cache.get("landings") or {})
+    base = recorded.stand_in(tips)
+    if recorded.answers != known:
+        cache.put("landings", recorded.answers, ())
+    common = SharedCommits(repo, base, tips)
     base_merger = BaseMerger(repo, base, common, cache, deadline)
-    needed = [*(item.tip for item in items), *common.junctions]
+    needed = [*tips, *common.junctions]
     report.landings = base_merger.landings([tip for tip in needed if not common.in_base(tip)])
     live = _sort_out(report, items, common, base_merger)
 

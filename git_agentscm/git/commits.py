@@ -12,7 +12,8 @@ if TYPE_CHECKING:
     from git_agentscm.git.error_details import CommitSummary
 
 _SIGNATURES = (b"gpgsig", b"gpgsig-sha256")
-_REPLACED_IN_A_COPY = (b"tree", b"parent", b"author", b"committer", b"mergetag", *_SIGNATURES)
+LANDED = b"agentscm-landed"
+_REPLACED_IN_A_COPY = (b"tree", b"parent", b"author", b"committer", b"mergetag", LANDED, *_SIGNATURES)
 
 
 class Commit(NamedTuple):
@@ -118,8 +119,8 @@ class Writer:
         raw = self._raw(tree, parents, author or self.committer, (), message.encode(errors="replace"))
         return self._repo.objects.write("commit", raw)
 
-    def copy(self, original: Commit, tree: str, parents: Sequence[str]) -> str:
-        return self._repo.objects.write("commit", self._raw_copy(original, tree, parents))
+    def copy(self, original: Commit, tree: str, parents: Sequence[str], *extra: tuple[bytes, bytes]) -> str:
+        return self._repo.objects.write("commit", self._raw_copy(original, tree, parents, *extra))
 
     def copy_later(self, original: Commit, tree: str, parents: Sequence[str]) -> str:
         """The commit is not there until `flush`."""
@@ -130,9 +131,11 @@ class Writer:
         waiting, self._waiting = self._waiting, []
         self._repo.objects.write_many("commit", waiting)
 
-    def _raw_copy(self, original: Commit, tree: str, parents: Sequence[str]) -> bytes:
+    def _raw_copy(
+        self, original: Commit, tree: str, parents: Sequence[str], *extra: tuple[bytes, bytes]
+    ) -> bytes:
         kept = [(key, value) for key, value in original.headers if key not in _REPLACED_IN_A_COPY]
-        return self._raw(tree, parents, original.author, kept, original.raw_message)
+        return self._raw(tree, parents, original.author, [*kept, *extra], original.raw_message)
 
     def _raw(
         self,

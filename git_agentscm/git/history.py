@@ -32,9 +32,11 @@ def graph(repo: Repository, tip: str, stops: Iterable[str], *options: str) -> di
     return {oid: Node(tree, parents) for oid, tree, *parents in map(str.split, rows.splitlines())}
 
 
-def parents(repo: Repository, tips: Iterable[str], stops: Iterable[str]) -> dict[str, list[str]]:
+def parents(
+    repo: Repository, tips: Iterable[str], stops: Iterable[str], *options: str
+) -> dict[str, list[str]]:
     """The same commits as `walk`, with their parents."""
-    rows = _rev_list(repo, tips, stops, "--topo-order", "--parents")
+    rows = _rev_list(repo, tips, stops, "--topo-order", "--parents", *options)
     return {oid: above for oid, *above in map(str.split, rows.splitlines())}
 
 
@@ -72,15 +74,9 @@ def touching_paths(repo: Repository, tip: str, stop: str, paths: Sequence[str]) 
     return repo.text(*args).split()
 
 
-def having_touched(repo: Repository, tip: str, stop: str, paths: Sequence[str], since: int) -> list[str]:
+def having_touched(repo: Repository, tip: str, stop: str, paths: Sequence[str]) -> list[str]:
     """Oldest first, the commits on `tip`'s own line that touch one of `paths`, from where all have been."""
-    options = (
-        "--first-parent",
-        "--reverse",
-        "--no-commit-header",
-        "--format=%H %P",
-        f"--max-age={max(since, 0)}",
-    )
+    options = ("--first-parent", "--reverse", "--no-commit-header", "--format=%H %P")
     # A few paths find the commits, and many would only slow the walk.
     rows = repo.text(
         "--literal-pathspecs", "rev-list", *options, tip, f"^{stop}", "--", *paths[:200]

@@ -2,13 +2,12 @@
 
 from collections.abc import Collection, Iterable, Sequence
 
-from git_agentscm.core import actor
+from git_agentscm.core import actor, landings
 from git_agentscm.core.actor import Actor
 from git_agentscm.core.command import Context
-from git_agentscm.git import commits, diffs, history, refs, remotes
+from git_agentscm.git import diffs, history, refs, remotes
 from git_agentscm.git.checkout import uncommitted, worktree
 from git_agentscm.git.errors import Error, command_line, git_command
-from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.inbox import letters
 from git_agentscm.landing.queue import Queue
@@ -88,10 +87,7 @@ class Works:
         if not tip or history.reaches(repo, [landed], tip):
             return False
         # A reworded or rebased copy of what landed has nothing more.
-        if not history.common_ancestor(repo, [target, tip]):
-            return False
-        merge = Merger(repo).of_commits(target, tip)
-        return not merge.clean or merge.tree != commits.tree_of(repo, target)
+        return not landings.has_landed(repo, target, tip)
 
     def revise(self, target: str, gone: Collection[str], back: Collection[str]) -> None:
         for work in self.all:

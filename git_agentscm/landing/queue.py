@@ -163,8 +163,10 @@ class Queue:
             return False
         others = [*(other for other, _ in self.landed), *(each.entry for each in ahead)]
         here = any(other.review is entry.review and other.parts == entry.parts for other in others)
-        as_reviewed = [part.head for part in entry.parts] == [each.head for each in entry.review.revisions]
-        return here or (as_reviewed and queue_entries.has_landed(self.log.repo, entry.review, self.start))
+        # Of a branch, its commits tell, since a landing may have been rolled back.
+        return here or (
+            self.authority.is_memory and queue_entries.has_landed(self.log.repo, entry.review, self.start)
+        )
 
     def _refuse_broken_policy(self, entry: QueueEntry, built: Built) -> None:
         """Nothing could land after it."""

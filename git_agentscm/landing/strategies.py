@@ -3,13 +3,15 @@
 from functools import cached_property
 from typing import NamedTuple
 
+from git_agentscm.core import landings
+from git_agentscm.core.landings import Landing, Landings
 from git_agentscm.git import commits, history, hooks, messages
 from git_agentscm.git.commits import Writer
 from git_agentscm.git.error_details import Finding
 from git_agentscm.git.errors import Error, command_line, count, git_command
-from git_agentscm.git.merging import cherry_pick, squashes
+from git_agentscm.git.merging import cherry_pick
+from git_agentscm.git.merging.containment import differs_beside_conflicts, has_change
 from git_agentscm.git.merging.merge import Merge, Merger
-from git_agentscm.landing import stacked_branches
 from git_agentscm.landing.queue_entries import Part, QueueEntry
 from git_agentscm.landing.results import SetAside
 from git_agentscm.landing.rules import Strategy
@@ -31,6 +33,7 @@ class Builder:
         self._authority, self._repo = authority, authority.repo
         self._writer, self._strategy = writer, strategy
         self._merger = Merger(self._repo)
+        self._landings = Landings(self._repo, str(authority.head))
 
     def build(self, entry: QueueEntry, tip: str | None) -> Built | None:
         """None if `tip` has all that would land."""
@@ -40,7 +43,9 @@ class Builder:
         built = Built(tip, commits.tree_of(self._repo, tip))
         try:
             for part in entry.parts:
-                built = self._add(entry, part, built)
+                before, built = built.commit, self._add(entry, part, built)
+                if built.commit != before:
+                    self._landings.note([Landing(built.commit, part.head, before)])
         except hooks.HookRefusal as refusal:
             said = Finding("hook_refused", entry.name, refusal.message, output="\n".join(refusal.causes))
             raise SetAside("hook_refused", refusal.message, findings=[said]) from None
@@ -58,26 +63,24 @@ class Builder:
         return Built(self._writer.create(tree, [tip] if tip else [], words, author), tree)
 
     def _add(self, entry: QueueEntry, part: Part, onto: Built) -> Built:
-        self._refuse_replaced(entry, part, onto)
-        self._refuse_unpushed(entry, part, onto)
-        find = squashes.last_squashed if self._strategy == "merge" else stacked_branches.last_copied
-        stop = self._landed_base(part, onto) or find(
-            self._repo, self._merger, onto.commit, part.head, part.branch
-        )
-        if stop == part.head:
+        repo, stand_in = self._repo, self._landings.stand_in([part.head], onto.commit)
+        self._refuse_replaced(entry, part, stand_in)
+        self._refuse_unpushed(entry, part, stand_in)
+        self._refuse_unlanded_base(part, stand_in)
+        if history.reaches(repo, [stand_in], part.head):
             return onto
-        if stop:
-            merge = self._merger.merge(self._authority.tree(stop), onto.tree, self._authority.tree(part.head))
-        else:
-            merge = self._merge(onto.commit, part.head)
-        if merge.clean and merge.tree == onto.tree and self._adds_nothing(part, onto):
-            return onto
+        merge = self._merge(stand_in, part.head)
+        # A merge commit also brings history.
+        if merge.clean and merge.tree == onto.tree and self._strategy != "merge":
+            if has_change(repo, stand_in, part.head):
+                return onto
+            raise SetAside("cannot_merge", "a merge driver or attribute discards all that it changes")
         if self._strategy == "rebase":
-            return self._rebased(part, onto, merge, stop or onto.commit)
+            return self._rebased(part, onto.commit, merge, stand_in)
         if not merge.clean:
             raise self._conflict(merge, "it")
         if self._strategy == "squash":
-            return Built(self._squashed(entry, part, onto.commit, merge.tree, stop), merge.tree)
+            return Built(self._squashed(entry, part, onto.commit, merge.tree, stand_in), merge.tree)
         what = f"branch '{part.branch}'" if part.branch else part.draft or entry.name
         into = f" into {self._authority.name}" if self._authority.name not in ("main", "master") else ""
         body = draft_revisions.message(part.title, part.description).strip() if part.title else None
@@ -85,16 +88,13 @@ class Builder:
         parents = [onto.commit, part.head]
         return Built(self._writer.create(merge.tree, parents, self._naming_review(words, entry)), merge.tree)
 
-    def _landed_base(self, part: Part, onto: Built) -> str | None:
-        """A draft's base that the target has only as a copy. Nothing else below a draft may come with it."""
+    def _refuse_unlanded_base(self, part: Part, stand_in: str) -> None:
+        """Nothing below a draft may come with it."""
         repo, name = self._repo, self._authority.name
-        if not part.base or not (below := history.walk(repo, [part.base], [onto.commit])):
-            return None
-        merge = self._merge(onto.commit, part.base)
-        if merge.clean and merge.tree == onto.tree:
-            return part.base
-        if stacked_branches.last_copied(repo, self._merger, onto.commit, part.head, part.branch) == part.base:
-            return part.base
+        if not part.base or not (below := history.walk(repo, [part.base], [stand_in])):
+            return
+        if self._has(stand_in, part.base):
+            return
         last = commits.read(repo, below[0])
         lacks = f"{count(len(below), 'commit')} that {name} lacks, up to {last.oid[:10]}, {last.subject[:80]}"
         rewritten = self._authority.has_passed(part.base)
@@ -105,12 +105,12 @@ class Builder:
             command_line("draft", "reconcile", str(part.draft)) if rewritten else None,
         )
 
-    def _refuse_unpushed(self, entry: QueueEntry, part: Part, onto: Built) -> None:
+    def _refuse_unpushed(self, entry: QueueEntry, part: Part, stand_in: str) -> None:
         """A branch that was begun on them would publish commits that nobody has asked to land."""
         below = [] if part.base else remote.unpushed_below(self._authority, part.head, self._authority.head)
         if below and below[0] == part.head:  # It has landed here, and is now to be pushed.
             return
-        if below and self._merge(onto.commit, below[0]).tree != onto.tree:
+        if below and not self._has(stand_in, below[0]):
             name, last = self._authority.name, commits.read(self._repo, below[0])
             raise SetAside(
                 "cannot_merge",
@@ -129,8 +129,8 @@ class Builder:
         )
         return set(history.walk(repo, tips, [str(self._authority.head)])) if tips else set()
 
-    def _refuse_replaced(self, entry: QueueEntry, part: Part, onto: Built) -> None:
-        own = history.walk(self._repo, [part.head], [onto.commit]) if self._replaced else []
+    def _refuse_replaced(self, entry: QueueEntry, part: Part, stand_in: str) -> None:
+        own = history.walk(self._repo, [part.head], [stand_in]) if self._replaced else []
         if fork := next((commit for commit in own if commit in self._replaced), None):
             name = self._authority.name
             rebase = git_command("rebase", "--onto", name, fork[:12], part.branch or entry.name)
@@ -140,9 +140,8 @@ class Builder:
                 command_line("draft", "reconcile", part.draft) if part.draft else rebase,
             )
 
-    def _adds_nothing(self, part: Part, onto: Built) -> bool:
-        """A merge also brings history."""
-        return self._strategy != "merge" or history.reaches(self._repo, [onto.commit], part.head)
+    def _has(self, stand_in: str, commit: str) -> bool:
+        return self._merge(stand_in, commit).clean and has_change(self._repo, stand_in, commit)
 
     def _merge(self, ours: str, theirs: str) -> Merge:
         try:
@@ -170,20 +169,26 @@ class Builder:
         refusal.suggested_paths = [each.path for each in found if each.status == "suggested"]
         return refusal
 
-    def _rebased(self, part: Part, onto: Built, merge: Merge, stop: str) -> Built:
-        picked = cherry_pick.pick_all(self._repo, self._merger, self._writer, stop, part.head, onto.commit)
+    def _rebased(self, part: Part, tip: str, merge: Merge, stand_in: str) -> Built:
+        repo = self._repo
+        picked = cherry_pick.pick_all(repo, self._merger, self._writer, stand_in, part.head, tip)
         if picked.stopped:
             commit, failed = picked.stopped
             raise self._conflict(failed, f"its commit {commit.oid[:10]}, {commit.subject[:80]},")
-        if picked.merges and (not merge.clean or merge.tree != picked.tree):
-            problem = "its merge commits have changes that a rebase would lose; land it by merge or squash"
+        if (picked.merges and not merge.clean) or differs_beside_conflicts(repo, merge, picked.tree):
+            problem = "a rebase would give other content than a merge; land it by merge or squash"
             raise SetAside("cannot_merge", problem)
-        return Built(picked.head, picked.tree)
-
-    def _squashed(self, entry: QueueEntry, part: Part, tip: str, tree: str, stop: str | None) -> str:
-        every = commits.read_many(
-            self._repo, history.walk(self._repo, [part.head], [tip, stop or tip], "--reverse")
+        if picked.head == tip:
+            raise self._conflict(merge, "it")
+        if picked.head == part.head:
+            return Built(picked.head, picked.tree)
+        last = commits.read(repo, picked.head)
+        return Built(
+            self._writer.copy(last, last.tree, last.parents, landings.record(part.head, tip)), last.tree
         )
+
+    def _squashed(self, entry: QueueEntry, part: Part, tip: str, tree: str, stand_in: str) -> str:
+        every = commits.read_many(self._repo, history.walk(self._repo, [part.head], [stand_in], "--reverse"))
         own = [commit for commit in every if len(commit.parents) < 2] or every
         first = own[0]
         repo, message = self._repo, first.message
@@ -194,7 +199,8 @@ class Builder:
             rows += messages.co_authors(first.author_name, (commit.author_name for commit in own))
             message = messages.joined(draft_revisions.message(part.title or first.subject, body), rows)
         message = messages.vetted(repo, self._naming_review(message, entry))
-        return self._writer.copy(first if message == first.message else first.saying(message), tree, [tip])
+        worded = first if message == first.message else first.saying(message)
+        return self._writer.copy(worded, tree, [tip], landings.record(part.head, tip))
 
     def _naming_review(self, message: str, entry: QueueEntry) -> str:
         rows = [f"{TRAILER}: {entry.review.id}"] if entry.review else []

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from git_agentscm.git import commits, diffs, history, signing
 from git_agentscm.git.errors import Error
+from git_agentscm.git.merging import containment
 from git_agentscm.review import records
 from git_agentscm.review.authority import Authority
 from git_agentscm.review.records import ReviewEvent, Revision
@@ -74,21 +75,31 @@ def judge(
 
 def is_in(authority: Authority, revisions: Sequence[Revision], tree: str) -> bool:
     """Whether `tree` has all of these changes."""
-    return replayed(authority, revisions, tree) == tree
+    if authority.is_memory:
+        return replayed(authority, revisions, tree) == tree
+    spans = _spans(authority, revisions)
+    return all(containment.has_change(authority.repo, tree, new, since=old) for old, new in spans)
+
+
+def _spans(authority: Authority, revisions: Sequence[Revision]) -> list[tuple[str, str]]:
+    """The trees before and after. A draft counts together with one that it is stacked on."""
+    bases: dict[str | None, str | None] = {}
+    for each in revisions:
+        bases[each.head] = bases.pop(each.base, each.base)
+    return [(authority.tree(base), authority.tree(head)) for head, base in bases.items()]
 
 
 def is_brought(authority: Authority, revisions: Sequence[Revision], before: str, after: str) -> bool:
     """Whether going from the tree `before` to `after` makes these changes, among any others."""
-    merged = replayed(authority, revisions, after)
-    if merged is not None:
-        return merged == after and not is_in(authority, revisions, before)
+    repo, spans = authority.repo, _spans(authority, revisions)
+    if authority.is_memory:
+        is_clear = replayed(authority, revisions, after) is not None
+    else:
+        is_clear = all(containment.by_lines(repo, after, new, since=old).clean for old, new in spans)
+    if is_clear:
+        return is_in(authority, revisions, after) and not is_in(authority, revisions, before)
     # Git cannot merge a change with an edit right beside it, but its lines still tell.
-    repo = authority.repo
-    own = {
-        row
-        for e in revisions
-        for row in diffs.changed_lines(repo, authority.tree(e.base), authority.tree(e.head))
-    }
+    own = {row for span in spans for row in diffs.changed_lines(repo, *span)}
     return bool(own) and own <= diffs.changed_lines(repo, before, after)
 
 
@@ -108,7 +119,7 @@ def _has_come_and_gone(authority: Authority, since: str | None, revisions: Seque
     if not head or not since or head == since or not repo.objects.info(since):
         return False
     paths = sorted(paths_of(authority, [revisions])[0])
-    landings = history.having_touched(repo, head, since, paths, 0) if paths else []
+    landings = history.having_touched(repo, head, since, paths) if paths else []
     came = any(is_in(authority, revisions, authority.tree(commit)) for commit in landings)
     return came and not is_in(authority, revisions, authority.tree(head))
 

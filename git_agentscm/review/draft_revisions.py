@@ -3,10 +3,11 @@
 from collections.abc import Mapping, Sequence
 
 from git_agentscm.core.command import Context
+from git_agentscm.core.landings import Landings
 from git_agentscm.git import commits, history, refs
 from git_agentscm.git.commits import Writer
 from git_agentscm.git.errors import Error, command_line, invalid
-from git_agentscm.git.merging import cherry_pick, squashes
+from git_agentscm.git.merging import cherry_pick
 from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import is_plain
@@ -87,12 +88,12 @@ def of_branch(log: ReviewLog, authority: Authority, branch: str) -> tuple[str, s
     found = refs.read(repo, refs.HEADS + branch, f"refs/remotes/{branch}")
     if not (tip := found.get(refs.HEADS + branch) or found.get(f"refs/remotes/{branch}")):
         raise Error("not_found", f"there is no branch {branch}", suggest="git branch --all")
-    if not (base := history.common_ancestor(repo, [str(authority.head), tip])):
+    stand_in = Landings(repo, str(authority.head)).stand_in([tip])
+    if not (base := history.common_ancestor(repo, [stand_in, tip])):
         if repo.shallow:
             problem = f"this clone is shallow, and does not reach where {branch} left {authority.name}"
             raise Error("unsupported_repository", problem, suggest="git fetch --unshallow")
         raise invalid("branch", f"{branch} has no history in common with {authority.name}")
-    base = squashes.last_squashed(repo, Merger(repo), str(authority.head), tip, branch) or base
     below = {
         event.head
         for draft in log.drafts.values()

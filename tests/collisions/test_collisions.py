@@ -106,10 +106,7 @@ def test_branches_meet_in_a_file_that_the_base_renamed(team):
 def test_merged_branches_are_counted_and_left_out(team, how, later):
     team.branch("done", a={5: "done"}, b={5: "done"})
     team.edit("a", {8: "meanwhile"}, "Meanwhile")
-    team.git(
-        *{"merge": ["merge"], "squash": ["merge", "--squash"]}.get(how, ["cherry-pick", "^main"]), "done"
-    )
-    team.commit("Land")
+    team.land("done", "--strategy", how)
     if later == "edited":
         team.edit("a", {5: "later"}, "Later")
     elif later:
@@ -316,8 +313,7 @@ def test_mine_is_what_is_checked_out_even_when_detached_or_not_named(three):
 
 def test_a_branch_that_was_squashed_reverted_and_overtaken_is_an_item(team):
     team.branch("topic", a={5: "topic"})
-    team.git("merge", "--squash", "topic")
-    team.commit("Land")
+    team.land("topic", "--strategy", "squash")
     team.git("revert", "HEAD")
     team.edit("a", {5: "later"}, "Later")
     assert items(team)["topic"]["base_merge"]["result"] == "conflict"

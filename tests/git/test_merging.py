@@ -146,8 +146,7 @@ def test_stacked_branches_land_as_they_do_by_merge(team, strategy, between):
 def test_what_a_branch_takes_back_after_its_squash_lands_too(team, way):
     with team.on("topic"):
         team.commit("Feature", {"feature": "1\n", "debug": "on\n"})
-    team.git("merge", "--squash", "topic")
-    team.git("commit", "-m", "Feature (#1)")
+    team.land("topic", "--strategy", "squash")
     with team.on("topic"):
         team.commit("No more debugging", {"debug": None})
     wanted = team.tree("topic")
@@ -158,13 +157,18 @@ def test_what_a_branch_takes_back_after_its_squash_lands_too(team, way):
     assert team.tree() == wanted
 
 
-@pytest.mark.parametrize("story", ["the same fix by another", "reverted", "merged main since"])
+@pytest.mark.parametrize("story", ["the same fix by another", "handed over", "reverted", "merged main since"])
 def test_a_merge_is_gits_own_unless_a_squash_of_the_branch_stands(team, story):
     team.branch("topic", a={5: "first"})
     if story == "the same fix by another":
         with team.on("topic"):
             team.git("revert", "--no-edit", "HEAD")
         team.edit("a", {5: "first"}, "Fix", "--author=Bob <bob@example.com>")
+    elif story == "handed over":
+        team.commit("Move on")
+        team.git("cherry-pick", "topic")
+        with team.on("topic"):
+            team.git("revert", "--no-edit", "HEAD")
     else:
         team.commit("Move on")
         team.land("topic", "--strategy", "squash")

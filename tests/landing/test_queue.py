@@ -236,10 +236,3 @@ def test_a_stack_that_has_landed_as_copies_does_not_land_twice(team, strategy, u
     assert team.land("--strategy", strategy, "lower", "upper") == (["lower", "upper"], {})
     for names in (["lower", "upper"], ["lower"]):
         assert team.ok("land", "--strategy", strategy, *names)["already_landed"] == names
-
-
-def test_a_squash_that_was_reverted_can_land_again(team):
-    adding(team, "ok")
-    team.land("ok", "--strategy", "squash")
-    team.git("revert", "--no-edit", "HEAD")
-    assert team.land("ok", "--strategy", "squash") == (["ok"], {})

@@ -4,8 +4,9 @@ It has if git, merging the change into it by lines alone, finds nothing to do. N
 can make it say yes, as one that drops a side would for every change. A conflict means no.
 """
 
+from git_agentscm.git import diffs
 from git_agentscm.git.merging.attributes import Attributes
-from git_agentscm.git.merging.merge import Merger
+from git_agentscm.git.merging.merge import Merge, Merger, real_path
 from git_agentscm.git.repository import Repository
 
 
@@ -14,15 +15,29 @@ def has_change(repo: Repository, holder: str, change: str, *, since: str | None 
 
     Without `since` both must be related commits, and their merge bases count, as for `git merge`.
     """
-    tree, changed = _tree(repo, holder), _tree(repo, change)
-    base = since and _tree(repo, since)
+    merge = by_lines(repo, holder, change, since=since)
+    return merge.clean and merge.tree == _tree(repo, holder)
+
+
+def lacks_part(repo: Repository, holder: str, change: str) -> bool:
+    """Whether `holder` is sure not to have it: of a file in conflict, it may have a later version."""
+    return differs_beside_conflicts(repo, by_lines(repo, holder, change), holder)
+
+
+def by_lines(repo: Repository, holder: str, change: str, *, since: str | None = None) -> Merge:
+    tree, changed, base = _tree(repo, holder), _tree(repo, change), since and _tree(repo, since)
     if changed in (tree, base):
-        return True
+        return Merge(True, tree, {})
     merger, place = repo.shared(Merger), repo.shared(Attributes).by_lines
-    merge = (
+    return (
         merger.merge(base, tree, changed, place=place) if base else merger.of_commits(holder, change, place)
     )
-    return merge.clean and merge.tree == tree
+
+
+def differs_beside_conflicts(repo: Repository, merge: Merge, other: str) -> bool:
+    if merge.clean:
+        return merge.tree != _tree(repo, other)
+    return any(real_path(each.path) not in merge.paths for each in diffs.between(repo, other, merge.tree))
 
 
 def _tree(repo: Repository, oid: str) -> str:
