@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from git_agentscm.git.errors import Error
 from git_agentscm.git.repository import Repository
+from git_agentscm.git.text import BLANKS
 
 if TYPE_CHECKING:
     from git_agentscm.git.error_details import CommitSummary
@@ -53,8 +54,8 @@ class Commit(NamedTuple):
 
     @property
     def subject(self) -> str:
-        paragraph = re.split(r"\n\s*\n", self.message.strip(), maxsplit=1)[0]
-        return " ".join(line.strip() for line in paragraph.split("\n"))
+        paragraph = re.split(r"\n[ \t\r]*\n", self.message.strip(BLANKS), maxsplit=1)[0]
+        return " ".join(line.strip(BLANKS) for line in paragraph.split("\n"))
 
     def saying(self, message: str) -> "Commit":
         """With another message, to be written by `Writer.copy`."""

@@ -12,6 +12,7 @@ from git_agentscm.git.errors import Error, command_line, count, git_command
 from git_agentscm.git.merging import cherry_pick
 from git_agentscm.git.merging.containment import differs_beside_conflicts, has_change
 from git_agentscm.git.merging.merge import Merge, Merger
+from git_agentscm.git.text import BLANKS
 from git_agentscm.landing.queue_entries import Part, QueueEntry
 from git_agentscm.landing.results import SetAside
 from git_agentscm.landing.rules import Strategy
@@ -83,7 +84,7 @@ class Builder:
             return Built(self._squashed(entry, part, onto.commit, merge.tree, stand_in), merge.tree)
         what = f"branch '{part.branch}'" if part.branch else part.draft or entry.name
         into = f" into {self._authority.name}" if self._authority.name not in ("main", "master") else ""
-        body = draft_revisions.message(part.title, part.description).strip() if part.title else None
+        body = draft_revisions.message(part.title, part.description).strip(BLANKS) if part.title else None
         words = draft_revisions.message(f"Merge {what}{into}", body)
         parents = [onto.commit, part.head]
         return Built(self._writer.create(merge.tree, parents, self._naming_review(words, entry)), merge.tree)
