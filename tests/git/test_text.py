@@ -38,8 +38,8 @@ def test_the_hint_for_a_dependent_branch_only_rebases_it(series):
     series.git("worktree", "add", "-b", name, side := series.path.parent / "side")
     series.git("-C", side, "commit", "--allow-empty", "-m", "Side")
     hint = re.search("To move it: (.*)", series.says("rebase", "--dependents"))[1]
-    assert series.process("sh", "-c", f"cd ../side && {hint}").status == 0
-    assert not (side / "ran").exists() and series.rev(f"{name}~") == series.rev("main")
+    assert series.process("sh", "-c", hint).status == 0
+    assert not (series.path / "ran").exists() and series.rev(f"{name}~") == series.rev("main")
 
 
 @pytest.mark.parametrize("name", ["notes\u200f.txt", "two\nlines", LATIN_1, "-x [1]*"])

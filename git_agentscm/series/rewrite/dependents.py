@@ -67,9 +67,8 @@ def move(
         if command := worktree.reserved(repo).get(ref):
             problem = f"git {command} has reserved it"
         if problem := problem or _replay(repo, merger, writer, progress, own, moved):
-            mend = git_command(
-                "rebase", "--onto", operation.branch, (own[0].parents or [series.tip])[0][:12], name
-            )
+            there, fork = ["-C", str(place)] if place else [], (own[0].parents or [series.tip])[0]
+            mend = git_command(*there, "rebase", "--onto", operation.branch, fork[:12], name)
             ctx.notice(
                 "dependent_not_moved",
                 f"Left {name} where it was, since {problem}. To move it: {mend}",
