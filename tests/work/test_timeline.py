@@ -118,3 +118,12 @@ def test_a_restore_names_the_files_that_it_stops_ignoring(team):
     team.write("build/x", "x")
     assert "build/x" in team.ok("timeline", "restore", "1")["notices"]["no_longer_ignored"]["message"]
     assert team.read("build/x") == "x"
+
+
+def test_a_snapshot_keeps_each_version_that_is_only_staged(team):
+    for version in ("first", "second"):
+        team.stage("a", {5: version})
+        team.change("a", {5: "later"})
+        staged, entry = team.rev(":a"), team.ok("timeline", "capture")["entry"]
+        assert team.rev(f"{entry['commit']}^2:a") == staged
+    assert not team.ok("timeline", "capture")["added"]

@@ -1,5 +1,6 @@
 """`work start --worktree`, `work clean` and `work why`."""
 
+import json
 from pathlib import Path
 
 from world import Repo
@@ -97,3 +98,46 @@ def test_clean_keeps_what_only_looks_finished(team):
     assert [each["branch"] for each in result["removed"]] == ["detached"] and release.path.exists()
     team.forget_the_unreachable()
     assert team.subjects(f"{experiment}^!") == ["Experiment"]
+
+
+def test_undo_brings_back_all_that_clean_put_aside(team):
+    team.commit("More", {".gitignore": ".env\n", ".gitattributes": "note filter=strip\n", "lib/a": "a\n"})
+    team.git("config", "filter.strip.clean", "head -n 1")
+    place = begin(team, "topic")
+    first = place.commit("First try", {"note": "first\n"})
+    place.commit("Note", {"note": "kept\nonly in the file\n"}, "--amend")
+    place.write(".env", "precious")
+    place.git("init", "lib")
+    team.git("config", "branch.topic.description", "Two\nlines")
+    team.ok("land", "topic")
+    before = {file: text for file, text in place.everything().items() if file != place.path / ".git"}
+    (removed,) = team.ok("work", "clean")["removed"]
+    assert sorted(each.name for each in Path(removed["ignored_files"]).iterdir()) == [".env", "lib", "note"]
+    assert [team.rev(f"{tag}^{{}}") for tag in removed["recovery_tags"]] == [first]
+    assert (team.ok("log")["operations"][0]["summary"], place.path.exists()) == ("clean topic", False)
+    team.ok("undo")
+    assert before.items() <= place.everything().items()
+    assert team.git("config", "branch.topic.description") == "Two\nlines"
+    place.write("new", "work")
+    team.fails("precondition_failed", "undo")
+    (place.path / "new").unlink()
+    team.ok("undo")
+    assert (team.refs("refs/heads/topic"), place.path.exists()) == ({}, False)
+
+
+def test_clean_waits_for_a_bisect_and_for_an_agent(team):
+    def tell(event):
+        message = json.dumps({"event": event, "session_id": "s", "cwd": str(running.path)})
+        running.process("git", "agentscm", "hook", "agent", "generic", stdin=message.encode())
+
+    bisected, running = begin(team, "bisected"), begin(team, "running")
+    bisected.edit("a", {5: "bisected"}, "Bisected")
+    running.edit("b", {5: "running"}, "Running")
+    team.ok("land", "bisected", "running")
+    bisected.git("bisect", "start")
+    tell("start")
+    assert team.ok("work", "clean")["removed"] == []
+    bisected.git("bisect", "reset")
+    tell("end")
+    assert [each["ignored_files"] for each in team.ok("work", "clean")["removed"]] == [None, None]
+    assert list((team.path / ".git/agentscm/cleaned").iterdir()) == []

@@ -32,6 +32,7 @@ def settle(repo: Repository, ref: str, commit: str, place: Path, shelf: Path) ->
         if shelf.exists():
             shutil.copytree(shelf, place, symlinks=True, copy_function=shutil.move, dirs_exist_ok=True)
             shutil.rmtree(shelf)
+            repo.other_worktree(place).run("add", "--update")  # Or a filtered file would look modified.
 
 
 def contents(repo: Repository, folder: Path, commit: str) -> Iterator[tuple[Path, bool]]:

@@ -113,12 +113,18 @@ def refresh(ctx: Context, args: RefreshArguments) -> Change[RefreshPlan, Refresh
         return RefreshPlan(**dict(found.model_copy(update=more_effects)), **dict(facts))
 
     def apply() -> RefreshResult:
+        before = uncommitted.staged(repo) if more else ""
         worktree.stage(repo, more)
-        tree = uncommitted.staged(repo)
-        job, facts = prepare(
-            after_hook(ctx, target.name, tree) if (staged or more) and not args.no_verify else tree
-        )
-        return RefreshResult(**dict(job.apply()), **dict(facts), new_commit=job.commit_of(target.id))
+        try:
+            tree = uncommitted.staged(repo)
+            job, facts = prepare(
+                after_hook(ctx, target.name, tree) if (staged or more) and not args.no_verify else tree
+            )
+            return RefreshResult(**dict(job.apply()), **dict(facts), new_commit=job.commit_of(target.id))
+        except Error:
+            if more and not ctx.operation_id and repo.resolve("HEAD") == now.series.tip:
+                worktree.stage_from(repo, before, more)
+            raise
 
     return Change(plan, apply)
 
@@ -174,7 +180,7 @@ def after_hook(ctx: Context, patch: str | None, tree: str) -> str:
         "GIT_EDITOR": ":",
         patch_scope.VARIABLE: patch or patch_scope.ANY,
     }
-    hooks.require(repo, "pre-commit", env=env, outcome="the changes are still staged")
+    hooks.require(repo, "pre-commit", env=env, outcome="nothing was captured")
     if (new := uncommitted.staged(repo)) != tree:
         paths = [change.path for change in diffs.between(repo, tree, new)]
         message = f"The pre-commit hook changed {', '.join(paths)}."
