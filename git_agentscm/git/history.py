@@ -114,19 +114,22 @@ def touching_lines(
 
 
 class LineOrigin(NamedTuple):
-    """`commit` is None for a line that is not committed. `path` is the file's name there."""
+    """`commit` is None for a line that is not committed. `path` and `line` say where it is there."""
 
     commit: str | None
     path: str
+    line: int
 
 
 def origin(repo: Repository, path: str, line: int) -> LineOrigin:
     """Of one line of a file in the working tree, or in a bare repository's HEAD."""
     options = ("--porcelain", "--no-textconv", "--ignore-revs-file=", f"-L{line},{line}")
     rows = repo.text("-c", "core.quotePath=false", "blame", *options, "--", path, ok=(0, 128)).split("\n")
-    commit = rows[0].partition(" ")[0]
+    commit, there, *_ = rows[0].split() or ["", str(line)]
     name = next((row.removeprefix("filename ") for row in rows if row.startswith("filename ")), path)
-    return LineOrigin(commit if commit.strip("0") else None, path if name.startswith('"') else name)
+    return LineOrigin(
+        commit if commit.strip("0") else None, path if name.startswith('"') else name, int(there)
+    )
 
 
 def blame(repo: Repository, tip: str, stops: list[str], path: str) -> list[str]:

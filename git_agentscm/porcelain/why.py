@@ -17,15 +17,14 @@ from git_agentscm.review import review_log
 from git_agentscm.review.authority import Home
 from git_agentscm.store.model import Model, Word
 from git_agentscm.work import read_commands, state, views
-from git_agentscm.work.conversations import spool
+from git_agentscm.work.conversations import authorship
 from git_agentscm.work.conversations import views as conversations
+from git_agentscm.work.conversations.authorship import LineOfFile
 from git_agentscm.work.conversations.spool import ConversationEvent, Spool
 from git_agentscm.work.conversations.views import SaidView
 from git_agentscm.work.state import Work
 from git_agentscm.work.views import Decision, WorkItem
 
-# A shorter line, such as a bracket, is in everybody's work.
-_TELLING = 4
 Match = Literal["commit", "rewritten", "text", "uncommitted"]
 
 
@@ -37,7 +36,7 @@ class WhyArguments(Acting):
 
 class Why(Model):
     """`match` says how the work was found: it has that very `commit`, or one that was `rewritten` into it, or
-    one that added the same `text` to the file; or the line is `uncommitted`, and the work is open here.
+    that commit is a squash of its `text`; or the line is `uncommitted`, and the work is open here.
 
     `prompt` began the turn in which the line was written. Its text is null unless that was captured.
     """
@@ -61,8 +60,8 @@ class _Span(NamedTuple):
 
 
 def why(ctx: Context, args: WhyArguments) -> Why:
-    """Gives the work with its intent and decisions, and the prompt if its conversation was captured. It goes
-    by content, so it survives a rebase and a squash.
+    """Gives the work with its intent and decisions, and the prompt if its conversation was captured. It
+    follows the line with `git blame`, and survives a rebase and a squash.
     """
     repo = ctx.repo
     if not (given := re.fullmatch(r"(.+):([0-9]{1,9})", args.place)):
@@ -76,14 +75,15 @@ def why(ctx: Context, args: WhyArguments) -> Why:
     text, origin, works = lines[number - 1], history.origin(repo, path, number), read_commands.load(ctx)[0]
     match: Match | None
     if origin.commit:
-        work, match = _author(repo, list(_spans(ctx, works)), origin.commit, origin.path, text)
+        line = LineOfFile(origin.path, diffs.text_lines(repo, origin.commit, origin.path), origin.line - 1)
+        work, match = _author(repo, list(_spans(ctx, works)), origin.commit, line, path)
     else:
+        line = LineOfFile(path, lines, number - 1)
         me = actor.identify(repo, args.identity).name
         work = next(iter(state.nearest(works, me, refs.current_branch(repo))), None)
         match = "uncommitted" if work else None
     events = conversations.events_of(repo, work.id) if work else Spool(repo).of_work(None)
-    sums = {spool.checksum(name, text) for name in (path, origin.path)}
-    prompt = _prompt(events, sums) if work or len(text.strip()) >= _TELLING else None
+    prompt = _prompt(repo, events, line)
     return Why(
         path=path,
         line=number,
@@ -117,23 +117,24 @@ def _spans(ctx: Context, works: Sequence[Work]) -> Iterator[_Span]:
 
 
 def _author(
-    repo: Repository, spans: Sequence[_Span], commit: str, path: str, text: str
+    repo: Repository, spans: Sequence[_Span], commit: str, line: LineOfFile, name_now: str
 ) -> tuple[Work | None, Match | None]:
     """Of several, the one with the fewest commits, since a stacked branch also has those beneath it."""
-
-    def times(revision: str) -> int:
-        return [line.strip() for line in diffs.text_lines(repo, revision, path)].count(text.strip())
-
     blamed, found = commits.read(repo, commit), dict[Match, list[tuple[int, Work]]]()
+    info = repo.objects.info
     for work, start, head in spans:
-        if not (repo.objects.info(start) and repo.objects.info(head)) or times(head) <= times(start):
+        if not (info(start) and info(head)):
+            continue
+        if all(info(f"{start}:{name}") == info(f"{head}:{name}") for name in (line.path, name_now)):
             continue
         own = commits.read_many(repo, history.walk(repo, [head], [start]))
         if any(each.oid == commit for each in own):
             found.setdefault("commit", []).append((len(own), work))
         elif any((each.author, each.subject) == (blamed.author, blamed.subject) for each in own):
             found.setdefault("rewritten", []).append((len(own), work))
-        elif len(text.strip()) >= _TELLING:
+        elif authorship.adds(repo, start, head, line) and _is_squash(
+            repo, _Span(work, start, head), commit, line.path
+        ):
             found.setdefault("text", []).append((len(own), work))
     for match in ("commit", "rewritten", "text"):
         if match in found:
@@ -141,12 +142,25 @@ def _author(
     return None, None
 
 
-def _prompt(events: Sequence[ConversationEvent], sums: set[int]) -> ConversationEvent | None:
-    """That of the last turn to write the line."""
+def _is_squash(repo: Repository, span: _Span, commit: str, path: str) -> bool:
+    """The work's landing recorded that, or the commit adds to the file all that the work did."""
+    if any(event.landed == commit for event in span.work.applied):
+        return True
+    own = authorship.added(repo, span.base, span.head, path).values()
+    return set(own) <= set(authorship.added(repo, f"{commit}^", commit, path).values())
+
+
+def _prompt(
+    repo: Repository, events: Sequence[ConversationEvent], line: LineOfFile
+) -> ConversationEvent | None:
+    """That of the last turn to write the line. Without a turn's files, only a unique line is known."""
     found, asked = None, dict[str, ConversationEvent]()
+    checksum, is_unique = authorship.checksum(line.path, line.text), line.lines.count(line.text) == 1
     for event in events:
         if event.kind == "prompt":
             asked[event.session] = event
-        elif sums.intersection(event.lines):
-            found = asked.get(event.session, found)
+        elif checksum in event.lines:
+            trees = event.trees if all(map(repo.objects.info, event.trees or ())) else None
+            if authorship.adds(repo, *trees, line) if trees else is_unique:
+                found = asked.get(event.session, found)
     return found

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from agents import fire, shell, write
+from agents import fire, send, shell, write
 
 
 @pytest.fixture
@@ -112,3 +112,25 @@ def test_a_read_only_git_directory_is_named_with_the_way_out(team):
     script = "mount --bind -o ro .git .git && git agentscm lease list && git agentscm lease acquire a"
     outcome = team.process(*mounting, script, env={"CODEX_SESSION_ID": "one"})
     assert outcome.status == 1 and "read-only" in outcome.err and "--add-dir" in outcome.err
+
+
+@pytest.mark.parametrize("named", [{}, {"child_conversation_id": "child"}])
+def test_a_subagent_of_cursor_takes_nothing_from_its_parent(team, named):
+    def tell(event, conversation="parent", **fields):
+        about = {"cursor_version": "3", "workspace_roots": [str(team.path)], "conversation_id": conversation}
+        return send(team, "cursor", {"hook_event_name": event, **about, **fields})
+
+    team.ok("hook", "install", "--agent", "cursor")
+    assert {"postToolUseFailure", "subagentStart", "subagentStop"} < json.loads(
+        team.read(".cursor/hooks.json")
+    )["hooks"].keys()
+    me = team.ok("work", "start", "Mine")["work"]["lead_agent"]
+    tell("sessionStart")
+    team.ok("inbox", "send", me, "For the parent", "--as", "bob")
+    assert tell("subagentStart", subagent_id="s", parent_conversation_id="parent") == {}
+    tell("preToolUse", "child", tool_name="Shell")
+    team.change("a", {3: "by a command that failed"})
+    tell("postToolUseFailure", "child", tool_name="Shell")
+    assert tell("subagentStop", status="completed", **named) == {}
+    assert team.holders() == {"a": me if named else "cursor:child"}
+    assert "For the parent" in tell("stop", status="completed")["followup_message"]

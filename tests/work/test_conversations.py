@@ -2,6 +2,7 @@
 
 import json
 import os
+from datetime import UTC, datetime
 
 import pytest
 from agents import fire
@@ -75,6 +76,29 @@ def test_a_line_leads_to_the_prompt_of_its_own_turn(team):
         "First wish",
         "Second wish",
     ]
+
+
+def test_a_line_is_followed_by_its_history_and_not_by_its_text(team):
+    def prompt(place):
+        return (team.ok("work", "why", place)["prompt"] or {}).get("text")
+
+    team.git("config", "agentscm.capture", "local")
+    team.git("branch", "topic")
+    team.edit("b", {5: "by a colleague"}, "Theirs")
+    with team.on("topic"):
+        team.ok("work", "start", "Mine")
+        turn(team, 1, "First wish", a={2: "same"})
+        fire(team, "UserPromptSubmit", prompt="Second wish")
+        team.change("a", {9: "same"})
+        fire(team, "SessionStart", source="compact")
+        fire(team, "UserPromptSubmit", prompt="<task-notification>Done</task-notification>")
+        team.commit("Both")
+        team.git("merge", "--no-edit", "main")
+        fire(team, "Stop")
+        team.change("a", {6: "same"})
+        fire(team, "SessionEnd")
+        team.commit("By hand")
+        assert list(map(prompt, ("a:2", "a:9", "a:6", "b:5"))) == ["First wish", "Second wish", None, None]
 
 
 @pytest.mark.parametrize("gap", ["cut_short", "too_large", "unknown_shape", "unreadable", "store_full"])
@@ -161,6 +185,56 @@ def test_what_was_said_before_the_opt_in_and_is_read_after_it_stays_here(sharing
     sharing.sync()
     work = ann.ok("work", "show")["id"]
     assert texts(sharing.bob, work) == ['With DB_PASS=[secret] and password: "[secret]"', "Answer 2"]
+
+
+def answer(client, text, folder, *, is_summary=False):
+    """The rows of one answer, dated now."""
+    time, usage = {"timestamp": datetime.now(UTC).isoformat()}, {"input_tokens": 100}
+    if client == "claude":
+        message = {"id": text, "content": text, "usage": usage}
+        kind = {"type": "user", "isCompactSummary": True} if is_summary else {"type": "assistant"}
+        found = [{**kind, "cwd": str(folder), "message": message}]
+    else:
+        item = {"type": "message", "role": "assistant", "content": [{"text": text}]}
+        found = [
+            {"type": "turn_context", "payload": {"cwd": str(folder)}},
+            {"type": "response_item", "payload": item, "metadata": {"compaction_output": is_summary}},
+            {
+                "type": "token_usage_record",
+                "payload": {"response_id": text, "usage": {} if is_summary else usage},
+            },
+        ]
+    return "".join(json.dumps(row | time) + "\n" for row in found)
+
+
+@pytest.mark.parametrize("client", ["claude", "codex"])
+def test_a_row_leaves_only_by_its_own_time_and_folder_and_a_copy_counts_once(sharing, client):
+    ann = sharing.ann
+
+    def tell(event, session, said="", **fields):
+        with (file := ann.path.parent / session).open("a") as stream:
+            stream.write(said)
+        fire(ann, event, session, transcript_path=str(file), **fields)
+
+    tell("Stop", "one", early := answer(client, "Before the opt-in", ann.path))
+    ann.git("config", "agentscm.capture", "shared")
+    tell("SessionStart", "fork", source="fork")
+    tell("UserPromptSubmit", "fork", prompt="Go on")
+    tell("SubagentStop", "fork", agent_id="x", agent_type="", last_assistant_message="A summary")
+    said = [early, answer(client, "A summary", ann.path, is_summary=True)]
+    said += [answer(client, "In another clone", sharing.bob.path), answer(client, "Here", ann.path)]
+    tell("Stop", "fork", "".join(said))
+    tell("SessionStart", "fork", answer(client, "While no hook ran", ann.path), source="resume")
+    ann.git("config", "agentscm.capture", "local")
+    tell("UserPromptSubmit", "fork", prompt="Turned off")
+    late = answer(client, "While it was off", ann.path)
+    ann.git("config", "agentscm.capture", "shared")
+    tell("UserPromptSubmit", "fork", prompt="On again")
+    tell("Stop", "fork", late + answer(client, "Here again", ann.path))
+    sharing.sync()
+    work = ann.ok("work", "show")
+    assert texts(sharing.bob, work["id"]) == ["Go on", "Here", "On again", "Here again"]
+    assert work["usage"]["input_tokens"] == 600
 
 
 def test_a_conversation_that_someone_else_deleted_is_not_sent_again(sharing):

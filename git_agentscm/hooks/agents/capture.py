@@ -2,80 +2,86 @@
 
 import contextlib
 import hashlib
+import time
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 from pydantic import ValidationError
 
 from git_agentscm.core import secrets
 from git_agentscm.core.agent_session import AgentSession
 from git_agentscm.core.command import Context
-from git_agentscm.git import commits, diffs, refs
+from git_agentscm.git import commits, refs, trees
+from git_agentscm.git.checkout.snapshots import Snapshot
 from git_agentscm.git.errors import Error
 from git_agentscm.git.repository import Repository
+from git_agentscm.hooks.agents import usage
+from git_agentscm.hooks.agents.dialects import HookEvent
 from git_agentscm.store import documents
 from git_agentscm.store.unions import WORK
 from git_agentscm.work import rules, state, write_commands
-from git_agentscm.work.conversations import spool, transcripts
+from git_agentscm.work.conversations import authorship, spool, transcripts
 from git_agentscm.work.conversations.spool import Bookmark, ConversationEvent, Spool
 from git_agentscm.work.conversations.transcripts import GapReason, Reading, Said, TokenCount
 from git_agentscm.work.state import Work
 
-_TEXT_BYTES, _FILES, _LINES = 256 << 10, 200, 10_000
+_TEXT_BYTES = 256 << 10
 
 
-class Turn(NamedTuple):
-    """What a hook is told at a `moment`: start, prompt, stop or end. `text` is the prompt or the
-    last reply.
-    """
-
-    session: AgentSession
-    moment: str
-    id: str
-    text: str
-    transcript: str
-    model: str
-    effort: str
-    permission_mode: str
-    # Its transcript has what was said before this start.
-    resumed: bool = False
-
-
-def take(ctx: Context, me: str, turn: Turn, tree: str) -> None:
-    """`tree` has the files as they are now."""
-    repo, session, store = ctx.repo, turn.session.key, Spool(ctx.repo)
-    with store.locked(session):
-        last, ending = store.bookmark(session), turn.moment in ("stop", "end")
-        work = _work(repo, me, last.since)
-        news = _News(repo, store, session, work)
-        # What the transcript has gained may have been said before the opt-ins.
-        is_older = news.level == "shared" and (not last.shareable if last.since else turn.resumed)
-        # Until a turn has begun, a transcript need not exist.
-        has_rows = turn.transcript and (
-            ending or last.offset or (is_older and Path(turn.transcript).exists())
-        )
-        read = transcripts.read(turn.transcript, last.offset) if has_rows else Reading(last.offset)
-        for said in read.said:
-            news.add_text(said, shareable=not is_older or said.text == turn.text)
-        if turn.text:
-            news.add_text(Said("prompt" if turn.moment == "prompt" else "reply", turn.text, turn.id))
+def take(ctx: Context, me: str, session: AgentSession, event: HookEvent, now: Snapshot) -> None:
+    repo, store = ctx.repo, Spool(ctx.repo)
+    with store.locked(session.key):
+        last, moment = store.bookmark(session.key), time.time()
+        work = _work(repo, me, documents.stamp(last.time) if last.time else "")
+        news, read = _News(repo, store, session.key, work), _reading(event, last)
+        is_watched = event.kind == "prompt" or last.shared_since is not None
+        for said in (each for each in read.said if each.kind != "prompt" or not last.prompted):
+            is_told = is_watched and said.text == event.words
+            news.add_text(said, shareable=is_told or _was_watched(repo, event, last, said))
+        if event.words:
+            said = Said("prompt" if event.kind == "prompt" else "reply", event.words, event.turn)
+            news.add_text(said, shareable=is_watched)
         for reason in sorted(read.gaps):
             news.add_gap(reason, read.offset)
-        if ending:
-            news.end_turn(_lines(repo, last.tree, tree))
-        store.append(session, news.events)
-        counted = dict(list(read.tokens.items())[-1:]) or last.counted
+        if event.kind == "stop" or (event.kind == "end" and last.in_turn):
+            news.end_turn(last, now)
+        store.append(session.key, news.events)
+        counted = store.counted(last.time if last.offset else 0) | last.counted if read.tokens else {}
+        shared_since = None if event.is_opening else last.shared_since
+        is_same_turn = event.is_compaction or (last.in_turn and event.kind == "prompt" and not event.words)
         mark = Bookmark(
+            time=moment,
             offset=read.offset,
-            tree=tree,
-            since=documents.now(),
-            counted=counted,
-            shareable=news.level == "shared",
+            folder=read.folder,
+            head=last.head if is_same_turn else now.head,
+            tree=last.tree if is_same_turn else now.tree,
+            in_turn=last.in_turn if is_same_turn else event.kind == "prompt",
+            prompted=last.prompted or event.kind == "prompt",
+            shared_since=(shared_since or moment) if news.level == "shared" else None,
+            counted=last.counted | read.tokens,
         )
-        store.set_bookmark(session, mark)
-    if work and (read.tokens or (turn.moment == "stop" and turn.model)):
-        _report(ctx, me, work, turn, read, last)
+        store.set_bookmark(session.key, mark)
+    if work and (read.tokens or (event.kind == "stop" and event.text("model"))):
+        _report(ctx, me, work, session, event, read, counted)
+
+
+def _reading(event: HookEvent, last: Bookmark) -> Reading:
+    """Until a turn has ended, a transcript need not exist."""
+    if event.transcript and (event.kind in ("stop", "end") or last.offset):
+        return transcripts.read(event.transcript, last.offset, last.folder)
+    return Reading(last.offset, last.folder)
+
+
+def _was_watched(repo: Repository, event: HookEvent, last: Bookmark, said: Said) -> bool:
+    """Whether the row's own time and folder show it said here, between hooks that found both opt-ins."""
+    if last.shared_since is None or said.time < last.shared_since:
+        return False
+    went_on = event.kind == "stop" or event.is_compaction or (last.in_turn and not event.is_opening)
+    if said.time > last.time and not went_on:
+        return False
+    folder = Path(said.folder)
+    top = folder.is_absolute() and folder.is_dir() and usage.worktree_of(str(folder.resolve()))
+    return bool(top) and Path(usage.common_dir(str(top))).resolve() == repo.common_dir.resolve()
 
 
 def _work(repo: Repository, me: str, since: str) -> Work | None:
@@ -88,28 +94,25 @@ def _work(repo: Repository, me: str, since: str) -> Work | None:
     return next(iter(state.nearest(works, me, branch)), None) or next(ended, None)
 
 
-def _lines(repo: Repository, before: str | None, after: str) -> list[int]:
-    if not (before and repo.objects.info(before)):
-        head = repo.objects.info("HEAD")
-        before = commits.tree_of(repo, head.oid) if head else after
-    if before == after or len(diffs.between(repo, before, after)) > _FILES:
-        return []
-    added = diffs.added_by_path(repo, before, after)
-    return sorted({spool.checksum(path, line) for path, lines in added.items() for line in lines})[:_LINES]
-
-
-def _report(ctx: Context, me: str, work: Work, turn: Turn, read: Reading, last: Bookmark) -> None:
-    session = turn.session
-    own = session.id.partition(":")[2]
+def _report(
+    ctx: Context,
+    me: str,
+    work: Work,
+    session: AgentSession,
+    event: HookEvent,
+    read: Reading,
+    counted: dict[str, TokenCount],
+) -> None:
+    own, effort = session.id.partition(":")[2], event.message.get("effort")
     facts: dict[str, object] = {
         "session_id": f"{own}/{session.subagent}" if session.subagent else own,
         "parent_session_id": own if session.subagent else None,
-        "model": read.model or turn.model or None,
-        "effort": turn.effort or None,
-        "permission_mode": turn.permission_mode or None,
+        "model": read.model or event.text("model") or None,
+        "effort": effort.get("level") if isinstance(effort, dict) else None,
+        "permission_mode": event.text("permission_mode") or None,
     }
     for place, name in enumerate(TokenCount._fields if read.tokens else ()):
-        earlier = sum(count[place] for key, count in last.counted.items() if key in read.tokens)
+        earlier = sum(count[place] for key, count in counted.items() if key in read.tokens)
         facts[name] = max(sum(count[place] for count in read.tokens.values()) - earlier, 0)
     with contextlib.suppress(ValidationError):  # Such as a model's name that no record could hold.
         given = write_commands.UsageArguments.model_validate(facts | {"work_id": work.id, "identity": me})
@@ -140,7 +143,7 @@ class _News:
         except Error:
             return "metadata"
 
-    def add_text(self, said: Said, *, shareable: bool = True) -> None:
+    def add_text(self, said: Said, *, shareable: bool) -> None:
         text = said.text.strip()
         if self.level == "shared":
             text = secrets.scrubbed(text[: 2 * _TEXT_BYTES], self._repo.env)
@@ -168,10 +171,17 @@ class _News:
             keys.add(str(offset))
             self._add(kind="gap", gap=reason, key=str(offset))
 
-    def end_turn(self, lines: list[int]) -> None:
+    def end_turn(self, began: Bookmark, now: Snapshot) -> None:
+        repo, head, before = self._repo, began.head, began.tree
+        if not (before and repo.objects.info(before)):
+            head, before = now.head, commits.tree_of(repo, now.head) if now.head else trees.empty(repo)
+        lines = authorship.written(repo, head, before, now) if before != now.tree else []
         last = [*self._earlier, *self.events][-1:]
         if lines or (last and last[0].kind != "turn"):
-            self._add(kind="turn", lines=lines)
+            shareable = self.level == "shared" and began.shared_since is not None
+            self._add(
+                kind="turn", lines=lines, trees=(before, now.tree) if lines else None, shareable=shareable
+            )
 
     def _add(self, **fields: object) -> None:
         sequence = len(self._earlier) + len(self.events) + 1

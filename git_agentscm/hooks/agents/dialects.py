@@ -11,13 +11,13 @@ AGENTS = ("claude", "codex", "cursor", "generic")
 
 Kind = Literal["start", "prompt", "edit", "edited", "command", "commanded", "call", "stop", "end"]
 _EVENTS: dict[str, Kind] = {
-    **dict.fromkeys(("SessionStart", "SubagentStart", "sessionStart", "start"), "start"),
+    **dict.fromkeys(("SessionStart", "SubagentStart", "sessionStart", "subagentStart", "start"), "start"),
     **dict.fromkeys(("UserPromptSubmit", "beforeSubmitPrompt", "prompt"), "prompt"),
     **dict.fromkeys(("PreToolUse", "preToolUse", "edit"), "edit"),
     **dict.fromkeys(("PostToolUse", "PostToolUseFailure", "postToolUse", "postToolUseFailure"), "edited"),
     "command": "command",
     "commanded": "commanded",
-    **dict.fromkeys(("Stop", "SubagentStop", "stop"), "stop"),
+    **dict.fromkeys(("Stop", "SubagentStop", "subagentStop", "stop"), "stop"),
     **dict.fromkeys(("SessionEnd", "sessionEnd", "end"), "end"),
 }
 SHELLS = ("Bash", "Shell")
@@ -49,6 +49,35 @@ class HookEvent(NamedTuple):
         again = self.message.get("stop_hook_active") or self.message.get("loop_count")
         return self.message.get("status", "completed") == "completed" and not again
 
+    @property
+    def is_compaction(self) -> bool:
+        return self.kind == "start" and self.text("source") == "compact"
+
+    @property
+    def is_opening(self) -> bool:
+        """The session is new, resumed or forked. No hook here has seen what it did until now."""
+        return self.kind == "start" and not self.is_compaction
+
+    @property
+    def is_heard(self) -> bool:
+        """Cursor shows its agent no answer to these."""
+        return self.kind != "end" and self.name not in ("beforeSubmitPrompt", "subagentStart")
+
+    @property
+    def turn(self) -> str:
+        return self.text("prompt_id", "turn_id", "generation_id")
+
+    @property
+    def words(self) -> str:
+        """The prompt, or the last reply. Claude Code also submits its news of a background task."""
+        said = self.text("prompt" if self.kind == "prompt" else "last_assistant_message")
+        return "" if said.startswith("<task-notification>") else said
+
+    @property
+    def transcript(self) -> str:
+        is_subagent = self.session and self.session.subagent
+        return self.text("agent_transcript_path" if is_subagent else "transcript_path")
+
     def text(self, *fields: str) -> str:
         return next((said for field in fields if isinstance(said := self.message.get(field), str)), "")
 
@@ -58,11 +87,11 @@ def read(agent: str, message: dict[str, Any]) -> HookEvent | None:
     if agent not in AGENTS:
         raise ValueError(f"the agent must be one of {', '.join(AGENTS)}")
     name = message.get("hook_event_name") or message["event"]
-    if not (kind := _EVENTS.get(name)):
+    # Claude Code's own helpers, such as the one that summarises a session, stop as subagents of no type.
+    if not (kind := _EVENTS.get(name)) or (name == "SubagentStop" and message.get("agent_type") == ""):
         return None
     client, tool = "cursor" if "cursor_version" in message else agent, str(message.get("tool_name"))
-    key = message.get("conversation_id") or message.get("session_id")
-    session = AgentSession(f"{client}:{key}", str(message.get("agent_id") or "")) if key else None
+    session = _session(client, name, message)
     named = (message.get("cwd"), *message.get("workspace_roots", ()))
     paths = [folder for folder in named if folder] or ["."]
     if kind == "edit" and tool.startswith(mcp_calls.TOOLS):
@@ -72,6 +101,16 @@ def read(agent: str, message: dict[str, Any]) -> HookEvent | None:
     elif kind in ("edit", "edited"):
         paths = [os.path.join(paths[0], path) for path in _edited(name, message)]
     return HookEvent(kind, client, session, list(dict.fromkeys(map(os.path.realpath, paths))), name, message)
+
+
+def _session(client: str, name: str, message: dict[str, Any]) -> AgentSession | None:
+    key, subagent = message.get("conversation_id") or message.get("session_id"), message.get("agent_id")
+    if name.startswith("subagent"):
+        # A subagent of Cursor edits as a conversation of its own, which only its stop may name.
+        child = message.get("child_conversation_id")
+        key = child or message.get("parent_conversation_id") or key
+        subagent = None if child else message.get("subagent_id") or "subagent"
+    return AgentSession(f"{client}:{key}", str(subagent or "")) if key else None
 
 
 def _edited(name: str, message: dict[str, Any]) -> list[str]:
@@ -100,6 +139,6 @@ def context(event: HookEvent, text: str) -> dict[str, object]:
 
 
 def continuation(event: HookEvent, text: str) -> dict[str, object]:
-    if event.message.get("hook_event_name") == "stop":
+    if event.message.get("hook_event_name") in ("stop", "subagentStop"):
         return {"followup_message": text}
     return {"decision": "block", "reason": text}

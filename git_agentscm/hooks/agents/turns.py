@@ -37,19 +37,7 @@ def record(repo: Repository, me: Actor, event: HookEvent) -> Snapshot:
     if event.kind == "stop" or not now.head or now.tree != commits.tree_of(repo, now.head):
         timeline.capture_automatically(repo, now, "turn", None)
     if event.session:
-        effort = event.message.get("effort")
-        turn = capture.Turn(
-            session=event.session,
-            moment=event.kind,
-            id=event.text("prompt_id", "turn_id", "generation_id"),
-            text=event.text("prompt" if event.kind == "prompt" else "last_assistant_message"),
-            transcript=event.text("agent_transcript_path" if event.session.subagent else "transcript_path"),
-            model=event.text("model"),
-            effort=str(effort.get("level", "")) if isinstance(effort, dict) else "",
-            permission_mode=event.text("permission_mode"),
-            resumed=event.text("source") == "resume",
-        )
-        capture.take(context(repo), me.name, turn, now.tree)
+        capture.take(context(repo), me.name, event.session, event, now)
     return now
 
 

@@ -61,16 +61,15 @@ def _turn(repo: Repository, me: Actor, event: HookEvent) -> list[str]:
     from git_agentscm.interfaces.hooks import agent_text
 
     now, said = turns.record(repo, me, event), list[str]()
-    if event.kind == "start" and (brief := turns.brief(repo, me)):
+    if event.kind == "start" and event.is_heard and (brief := turns.brief(repo, me)):
         said.append(agent_text.briefing(brief))
     if event.kind == "stop" and event.may_continue and (missing := turns.lacking(repo, me, event, now)):
         said.append(agent_text.reminder(missing))
-    # Cursor shows its agent no answer to a prompt.
-    if event.kind != "end" and event.may_continue and event.name != "beforeSubmitPrompt":
+    if event.is_heard and event.may_continue:
         said += _messages(repo, me, conflicts=True)
     if event.kind == "stop" and not said:
         turns.complete(repo, me, event)
-    if event.kind == "end" or (event.name == "SubagentStop" and not said):
+    if event.kind == "end" or (event.name in ("SubagentStop", "subagentStop") and not said):
         turns.end(repo, me, event, now)
     return said
 

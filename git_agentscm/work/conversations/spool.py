@@ -6,7 +6,6 @@ import contextlib
 import fcntl
 import hashlib
 import os
-import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Literal
@@ -15,7 +14,7 @@ from git_agentscm.git import trees
 from git_agentscm.git.errors import invalid
 from git_agentscm.git.repository import Repository
 from git_agentscm.store.documents import PREFIX
-from git_agentscm.store.model import Open
+from git_agentscm.store.model import Oid, Open
 from git_agentscm.work.conversations.transcripts import GapReason, Kind, TokenCount
 
 REFS = f"{PREFIX}/conversations/"
@@ -26,7 +25,8 @@ MAX_BYTES = 64 << 20
 
 class ConversationEvent(Open):
     """`digest` and `size` are those of its text, which is null unless that is captured. A `turn` ends one,
-    and has in `lines` a checksum of each line that was written in it. `key` tells it from a repeat.
+    and has in `lines` a checksum of each line that was written in it, between its `trees`. `key` tells it
+    from a repeat.
     """
 
     session: str
@@ -41,6 +41,7 @@ class ConversationEvent(Open):
     truncated: bool = False
     gap: GapReason | None = None
     lines: list[int] = []
+    trees: tuple[Oid, Oid] | None = None
     # It was captured with both opt-ins, and so without secrets.
     shareable: bool = False
 
@@ -50,14 +51,19 @@ class ConversationEvent(Open):
 
 
 class Bookmark(Open):
-    """How far a session has been followed. `tree` has the files as its turn began, at `since`."""
+    """How far a session's last hook, at `time`, had followed it. Its turn began with `head` and `tree`."""
 
+    time: float = 0
     offset: int = 0
+    folder: str = ""
+    head: str | None = None
     tree: str | None = None
-    since: str = ""
-    # Both opt-ins held then.
-    shareable: bool = False
-    # The last answer's tokens that were reported, since its rows may go on.
+    in_turn: bool = False
+    # A hook tells of its prompts.
+    prompted: bool = False
+    # Every hook since then has found both opt-ins.
+    shared_since: float | None = None
+    # By the model's answer.
     counted: dict[str, TokenCount] = {}
 
 
@@ -69,10 +75,6 @@ def level(repo: Repository) -> str:
 
 def name_of(session: str) -> str:
     return hashlib.sha256(os.fsencode(session)).hexdigest()[:32]
-
-
-def checksum(path: str, line: str) -> int:
-    return zlib.crc32(os.fsencode(f"{path}\0{line.strip()}"))
 
 
 def shared(repo: Repository, commit: str | None) -> list[ConversationEvent]:
@@ -148,8 +150,16 @@ class Spool:
         self._write(self._file(session, ".jsonl"), encoded(events))
 
     def bookmark(self, session: str) -> Bookmark:
+        return self._bookmark(self._file(session, ".json"))
+
+    def counted(self, since: float) -> dict[str, TokenCount]:
+        """The answers of all sessions that have had a hook since then. A fork has copies of another's."""
+        files = (file for file in self._folder.glob("*.json") if file.stat().st_mtime >= since - 2)
+        return {key: count for file in files for key, count in self._bookmark(file).counted.items()}
+
+    def _bookmark(self, file: Path) -> Bookmark:
         try:
-            return Bookmark.model_validate_json(self._file(session, ".json").read_bytes())
+            return Bookmark.model_validate_json(file.read_bytes())
         except (OSError, ValueError):
             return Bookmark()
 

@@ -1,25 +1,30 @@
 """Reading on in the transcript of Claude Code or Codex: what was said, the model, and the tokens."""
 
 import json
+import re
 import stat
-from collections.abc import Iterator
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 # How much one hook reads. It has a few seconds.
 MAX_BYTES = 16 << 20
+# How a text begins that a client has put into the user's mouth.
+_INJECTED = r"\s*<[a-z_-]+[ >]|# AGENTS\.md|\[Request interrupted"
 
 Kind = Literal["prompt", "reply", "tool_input", "tool_output"]
 GapReason = Literal["unreadable", "cut_short", "too_large", "unknown_shape", "store_full"]
 
 
 class Said(NamedTuple):
-    """`key` is the id of its turn, or of its call of a tool."""
+    """`key` is the id of its turn, or of its call of a tool. `time` and `folder` are its row's, if known."""
 
     kind: Kind
     text: str
     key: str = ""
+    time: float = 0
+    folder: str = ""
 
 
 class TokenCount(NamedTuple):
@@ -35,15 +40,25 @@ class Reading:
     """
 
     offset: int
+    folder: str
     said: list[Said] = field(default_factory=list)
     tokens: dict[str, TokenCount] = field(default_factory=dict)
     model: str = ""
     turn: str = ""
+    time: float = 0
     gaps: set[GapReason] = field(default_factory=set)
 
+    def note(self, kind: Kind, text: str, key: object = None) -> None:
+        if kind != "prompt" or not re.match(_INJECTED, text):
+            self.said.append(Said(kind, text, str(key or self.turn), self.time, self.folder))
 
-def read(path: str, offset: int) -> Reading:
-    found = Reading(offset)
+    def note_call(self, tool: object, given: object, key: object) -> None:
+        arguments = given if isinstance(given, str) else json.dumps(given, ensure_ascii=False)
+        self.note("tool_input", f"{tool} {arguments}", key)
+
+
+def read(path: str, offset: int, folder: str) -> Reading:
+    found = Reading(offset, folder)
     try:
         rows = _rows(path, found)
     except (OSError, ValueError):
@@ -53,7 +68,9 @@ def read(path: str, offset: int) -> Reading:
     for number, row in enumerate(rows):
         try:
             data = json.loads(row)
-            understood |= _of_codex(data, found) if "payload" in data else _of_claude(data, found, number)
+            found.time = datetime.fromisoformat(data["timestamp"]).timestamp() if "timestamp" in data else 0
+            reader = _of_codex if "payload" in data else _of_claude
+            understood |= reader(data, found, f"{path} {found.offset} {number}")
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             found.gaps.add("unknown_shape")
     if rows and not understood and not offset:
@@ -68,6 +85,7 @@ def _rows(path: str, found: Reading) -> list[bytes]:
     with Path(path).open("rb") as stream:
         if facts.st_size - start > MAX_BYTES:
             found.gaps.add("too_large")
+            found.folder = ""
             stream.seek(facts.st_size - MAX_BYTES)
             stream.readline(MAX_BYTES)
         else:
@@ -79,56 +97,48 @@ def _rows(path: str, found: Reading) -> list[bytes]:
     return [row for row in rows if row.strip()]
 
 
-def _of_claude(row: dict[str, Any], found: Reading, number: int) -> bool:
+def _of_claude(row: dict[str, Any], found: Reading, place: str) -> bool:
     if row.get("type") not in ("user", "assistant"):
         return "sessionId" in row
     message, asked = row["message"], row["type"] == "user"
     found.turn = str(row.get("promptId") or found.turn)
+    found.folder = str(row.get("cwd", ""))
     content = message["content"]
     for block in [{"type": "text", "text": content}] if isinstance(content, str) else content:
-        if block["type"] == "text" and not row.get("isMeta"):
-            found.said.append(Said("prompt" if asked else "reply", str(block["text"]), found.turn))
+        if block["type"] == "text" and not (row.get("isMeta") or row.get("isCompactSummary")):
+            found.note("prompt" if asked else "reply", str(block["text"]))
         elif block["type"] == "tool_use":
-            found.said.append(_call(block["name"], block["input"], block.get("id")))
+            found.note_call(block["name"], block["input"], block.get("id"))
         elif block["type"] == "tool_result":
-            found.said.append(Said("tool_output", _text(block.get("content")), str(block.get("tool_use_id"))))
+            found.note("tool_output", _text(block.get("content")), block.get("tool_use_id"))
     if not asked and (model := str(message.get("model", ""))) != "<synthetic>":
         found.model = model or found.model
         if usage := message.get("usage"):
             cached = ("cache_read_input_tokens", "cache_creation_input_tokens")
-            found.tokens[str(message.get("id") or f"{found.offset} {number}")] = _count(usage, cached)
+            found.tokens[str(message.get("id") or place)] = _count(usage, cached)
     return True
 
 
-def _of_codex(row: dict[str, Any], found: Reading) -> bool:
+def _of_codex(row: dict[str, Any], found: Reading, place: str) -> bool:
     payload, kind = row["payload"], row["type"]
     if kind == "turn_context":
         found.turn, found.model = str(payload.get("turn_id", "")), str(payload.get("model", ""))
+        found.folder = str(payload.get("cwd", ""))
     elif kind == "token_usage_record":
-        key = payload.get("response_id") or f"{found.offset} {len(found.tokens)}"
-        found.tokens[str(key)] = _count(payload["usage"], ("cached_input_tokens",))
-    elif kind == "response_item":
-        found.said += _codex_item(payload, found.turn)
+        key = str(payload.get("response_id") or place)
+        found.tokens[key] = _count(payload["usage"], ("cached_input_tokens",))
+    elif kind == "response_item" and not (row.get("metadata") or {}).get("compaction_output"):
+        _codex_item(payload, found)
     return kind in ("session_meta", "turn_context", "response_item")
 
 
-def _codex_item(item: dict[str, Any], turn: str) -> Iterator[Said]:
+def _codex_item(item: dict[str, Any], found: Reading) -> None:
     if item["type"] == "message" and item["role"] in ("user", "assistant"):
-        text = _text(item["content"])
-        # It puts its own context, and that of hooks, into the user's mouth.
-        if not text.startswith(
-            ("<environment_context>", "<hook_prompt", "<user_instructions>", "# AGENTS.md")
-        ):
-            yield Said("prompt" if item["role"] == "user" else "reply", text, turn)
+        found.note("prompt" if item["role"] == "user" else "reply", _text(item["content"]))
     elif item["type"] in ("function_call", "custom_tool_call"):
-        yield _call(item["name"], item.get("arguments") or item.get("input"), item.get("call_id"))
+        found.note_call(item["name"], item.get("arguments") or item.get("input"), item.get("call_id"))
     elif item["type"] in ("function_call_output", "custom_tool_call_output"):
-        yield Said("tool_output", _text(item["output"]), str(item.get("call_id")))
-
-
-def _call(tool: object, given: object, key: object) -> Said:
-    arguments = given if isinstance(given, str) else json.dumps(given, ensure_ascii=False)
-    return Said("tool_input", f"{tool} {arguments}", str(key))
+        found.note("tool_output", _text(item["output"]), item.get("call_id"))
 
 
 def _text(content: Any) -> str:
