@@ -155,12 +155,14 @@ def patch_text(repo: Repository, commit: str) -> str:
     return os.fsdecode(repo.run(*_DIFF_TREE, "--root", "-M", "-p", "--no-commit-id", commit))
 
 
-def portable(repo: Repository, commits: Sequence[str]) -> dict[str, bytes]:
+def portable(repo: Repository, commits: Sequence[str], *, quoted: bool = True) -> dict[str, bytes]:
     """Each commit's change as other tools can apply it, in bytes that no setting of the user's alters."""
     if not commits:
         return {}
     options = ("--root", "--always", "--no-renames", "--binary", "--full-index", "--indent-heuristic", "-U3")
-    output = repo.run("-c", "core.quotePath=true", *_DIFF_TREE, *options, "--stdin", stdin=lines(commits))
+    output = repo.run(
+        "-c", f"core.quotePath={quoted}", *_DIFF_TREE, *options, "--stdin", stdin=lines(commits)
+    )
     parts = re.split(rb"(?m)^([0-9a-f]{40}|[0-9a-f]{64})\n", output)
     return dict(zip(map(bytes.decode, parts[1::2]), parts[2::2], strict=True))
 
@@ -178,7 +180,7 @@ def for_patch(
     names = (f"--src-prefix={prefixes[0]}", f"--dst-prefix={prefixes[1]}", f"--abbrev={digits}")
     options = ("--no-renames", "--binary", "--indent-heuristic", "-U3", *names, *_relative(directory))
     return repo.run(
-        "--literal-pathspecs", "-c", "core.quotePath=true", *_DIFF_TREE, *options, old, new, "--", *paths
+        "--literal-pathspecs", "-c", "core.quotePath=false", *_DIFF_TREE, *options, old, new, "--", *paths
     )
 
 

@@ -1,16 +1,17 @@
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import Field
 
 from git_agentscm.core.command import Arguments, Change, Cli, Context, Plan
 from git_agentscm.git import commits, diffs, refs
+from git_agentscm.git.checkout.paths import PathSet
 from git_agentscm.git.errors import Error, command_line, count, invalid
 from git_agentscm.git.merging.merge import Merger
-from git_agentscm.git.repository import Repository
-from git_agentscm.series.files import folder
+from git_agentscm.series.files import folder, trial
 from git_agentscm.series.files.destination import Destination
 from git_agentscm.series.files.folder import Rendered
+from git_agentscm.series.files.trial import Wanted
 from git_agentscm.series.files.versions import FolderVersions
 from git_agentscm.series.generated import mail
 from git_agentscm.series.model import current, operation, record
@@ -20,8 +21,6 @@ from git_agentscm.series.model.record import Line, PatchFolder, Series
 from git_agentscm.series.rewrite.steps import flatten
 from git_agentscm.store.journal import RefUpdate
 from git_agentscm.store.model import Model, Oid
-
-_BINARY = b"\nGIT binary patch\n"
 
 
 class ExportArguments(Arguments):
@@ -59,7 +58,8 @@ class ExportPlan(Exported, Plan):
 
 def export(ctx: Context, args: ExportArguments) -> Change[ExportPlan, ExportResult]:
     """On the base, `quilt push -a` or `git am` then gives the branch's tree. Merges are flattened for the
-    export alone. Only a mailbox can carry binary files.
+    export alone. Each file of a folder is tried with GNU patch first, for debian/patches as dpkg-source
+    runs it. If one would not give its patch's tree, as with a binary file, nothing is written.
 
     If the series was imported from a folder, its files keep their names and headers, and only those of
     patches that changed are written. A file that was edited since it was imported or exported is never
@@ -72,7 +72,7 @@ def export(ctx: Context, args: ExportArguments) -> Change[ExportPlan, ExportResu
     mbox = place.suffix.lower() == ".mbox" if args.mbox is None else args.mbox
     mirror = None if mbox else series.folder
     place = _folder_in(place, mirror) if mirror else place
-    target = Destination(repo, place.parent if mbox else place)
+    target = Destination(repo, place, is_file=mbox)
     # The folder that was imported, as against a copy that an export began.
     is_original = mirror is not None and not target.known and target.has_any(mirror.known)
     if not series.patches and not mirror and not mbox and not target.known and target.has_any(["series"]):
@@ -81,15 +81,17 @@ def export(ctx: Context, args: ExportArguments) -> Change[ExportPlan, ExportResu
     if not is_original and not ctx.planning:
         repo.quarantine()
     line = flatten.line_up(ctx, Merger(repo), now.own, series.tip, series.patches).todo
-    if not mbox and (not mirror or mirror.listing == "series"):
-        _refuse_file_for_folder(repo, line)
+    for_dpkg = _is_for_dpkg(place)
     if mirror:
-        found = folder.render(repo, series, line, refresh=args.refresh, everything=not is_original)
-        _refuse_binary(mirror, found.files)
+        found = folder.render(
+            repo, series, line, refresh=args.refresh, everything=not is_original, for_dpkg=for_dpkg
+        )
+        _mention_packaging(ctx, mirror, line, place)
+        faults = found.faults
         files, filed = found.files, {file.patch for file in found.folder.files}
         patches = [item.patch.name for item in line if item.patch.id in filed]
     else:
-        mails = _mails(ctx, line, mbox=mbox)
+        mails, faults = _mails(ctx, line, None if mbox else "dpkg-source" if for_dpkg else "quilt"), {}
         files = {place.name: b"\n".join(mails.values())} if mbox else _numbered(mails)
         patches = list(mails)
     updates, gone = list[RefUpdate](), list[str]()
@@ -104,6 +106,10 @@ def export(ctx: Context, args: ExportArguments) -> Change[ExportPlan, ExportResu
         gone = [name for name in target.known if name not in files]
         _mention_unlisted(ctx, place, {*files, *gone})
     changed, removed = target.changes(files, gone, force=args.force)
+    for name, fault in faults.items():
+        if name in changed:
+            raise _unfit(name, fault)
+        ctx.notice("patch_fuzzy", f"{name} stays as it was imported, though {fault}.")
     _mention_guesses(ctx, series)
     facts = Exported(
         kind="mbox" if mbox else "quilt",
@@ -122,7 +128,7 @@ def export(ctx: Context, args: ExportArguments) -> Change[ExportPlan, ExportResu
         # The record comes first, so that whatever is written before a crash is known as ours.
         if updates:
             refs.swap(repo, [update.swap for update in updates], "export")
-        if not is_original and not mbox:
+        if not is_original:
             target.remember(files)
         target.write({name: files[name] for name in changed}, removed)
         if is_original:
@@ -132,22 +138,15 @@ def export(ctx: Context, args: ExportArguments) -> Change[ExportPlan, ExportResu
     return Change(plan, apply)
 
 
-def _refuse_binary(mirror: PatchFolder, files: dict[str, bytes]) -> None:
-    """Unless the folder is not for quilt, or had that very file."""
-    for name, text in files.items():
-        is_new = folder.digest(text) not in mirror.known.get(name, ())
-        if mirror.listing == "series" and is_new and _needs_git(text):
-            issue = f"{name} would change a binary file or a submodule, which quilt cannot apply"
-            raise invalid("mbox", issue)
+def _is_for_dpkg(place: Path) -> bool:
+    """A source package of another format applies its patches itself."""
+    stated = place.parent / "source/format"
+    is_debians = place.resolve().parts[-2:] == ("debian", "patches")
+    return is_debians and (not stated.is_file() or b"quilt" in stated.read_bytes())
 
 
-def _refuse_file_for_folder(repo: Repository, line: list[Todo]) -> None:
-    changed = diffs.changed_paths(repo, [item.source for item in line])
-    for item in line:
-        folders = {str(above) for path in changed[item.source] for above in PurePosixPath(path).parents}
-        if both := sorted(folders.intersection(changed[item.source])):
-            issue = f"{item.patch.name} swaps a file and a folder at {both[0]}, which quilt cannot apply"
-            raise invalid("mbox", issue, command_line("patch", "split", item.patch.name))
+def _unfit(name: str, fault: str) -> Error:
+    return invalid("mbox", f"{name} cannot be exported: {fault}", command_line("export", "series.mbox"))
 
 
 def _folder_in(place: Path, mirror: PatchFolder) -> Path:
@@ -177,6 +176,17 @@ def _remembering(ctx: Context, now: Current, found: Rendered) -> list[RefUpdate]
     return [RefUpdate(ref=after.ref, old=now.state, new=record.write(ctx.repo, after, [now.state], "export"))]
 
 
+def _mention_packaging(ctx: Context, mirror: PatchFolder, line: list[Todo], place: Path) -> None:
+    if not mirror.packaging:
+        return
+    changed = diffs.changed_paths(
+        ctx.repo, [item.source for item in line if item.patch.id not in mirror.beneath]
+    )
+    packaging = set(filter(PathSet([mirror.packaging]).covers, frozenset[str]().union(*changed.values())))
+    if paths := sorted(path for path in packaging if place.resolve() not in (ctx.repo.cwd / path).parents):
+        ctx.notice("files_left_out", f"Left out as packaging: {', '.join(paths[:5])}.", paths=paths)
+
+
 def _mention_unlisted(ctx: Context, place: Path, ours: set[str]) -> None:
     if unlisted := sorted(str(each) for each in place.glob("*.patch") if each.name not in ours):
         message = f"The folder also has {count(len(unlisted), 'patch')} that its series does not list."
@@ -192,25 +202,27 @@ def _mention_guesses(ctx: Context, series: Series) -> None:
         )
 
 
-def _mails(ctx: Context, line: list[Todo], *, mbox: bool) -> dict[str, bytes]:
-    sources = [item.source for item in line]
-    texts, mails = diffs.portable(ctx.repo, sources), {}
-    for item, commit in zip(line, commits.read_many(ctx.repo, sources), strict=True):
+def _mails(ctx: Context, line: list[Todo], tool: trial.Tool | None) -> dict[str, bytes]:
+    """Without a tool, they are for a mailbox."""
+    repo, sources = ctx.repo, [item.source for item in line]
+    texts, paths, mails = (
+        diffs.portable(repo, sources, quoted=not tool),
+        diffs.changed_paths(repo, sources),
+        {},
+    )
+    for item, commit in zip(line, commits.read_many(repo, sources), strict=True):
         name, diff = item.patch.name, texts[item.source]
         if not diff:
             ctx.notice(
                 "patch_empty", f"Left out {name}, which changes nothing and would stop git am.", patch=name
             )
-        elif not mbox and _needs_git(diff):
-            issue = f"{name} changes a binary file or a submodule, which quilt cannot apply"
-            raise invalid("mbox", issue, command_line("export", "--mbox", "series.mbox"))
-        else:
-            mails[name] = mail.compose(name, commit, diff, armoured=mbox and b"\r" in diff)
+            continue
+        mails[name] = mail.compose(name, commit, diff, armoured=not tool and b"\r" in diff)
+        if tool and (
+            fault := trial.fault(repo, mails[name], Wanted(name, commit, paths[item.source], tool=tool))
+        ):
+            raise _unfit(name, fault)
     return mails
-
-
-def _needs_git(diff: bytes) -> bool:
-    return any(mark in diff for mark in (_BINARY, b"\n+Subproject commit ", b"\n-Subproject commit "))
 
 
 def _numbered(mails: dict[str, bytes]) -> dict[str, bytes]:

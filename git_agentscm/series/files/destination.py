@@ -15,9 +15,10 @@ from git_agentscm.store import cache
 class Destination:
     """`known` has, by name, digests of contents that are nobody's edit: at first, our last export's."""
 
-    def __init__(self, repo: Repository, path: Path) -> None:
-        self._repo, self._path, self._key = repo, path, digest(os.fsencode(path.resolve()))
-        last = cache.read(repo, self._key, FOLDER) if path.is_dir() else None
+    def __init__(self, repo: Repository, place: Path, *, is_file: bool) -> None:
+        self._repo, self._key = repo, digest(os.fsencode(place.resolve()))
+        self._path = place.parent if is_file else place
+        last = cache.read(repo, self._key, FOLDER) if place.exists() else None
         self.known: Mapping[str, list[str]] = last or {}
 
     def has_any(self, names: Iterable[str]) -> bool:
@@ -38,7 +39,9 @@ class Destination:
             if (self._path / name).is_file()
         }
         changed = [name for name, content in files.items() if there.get(name) != content]
-        removed = [name for name in gone if name in there]
+        removed = [name for name in gone if name in there and self._is_inside(name)]
+        if outside := [name for name in changed if not self._is_inside(name)]:
+            raise invalid("path", f"{outside[0]} would be written through a link that leaves {self._path}")
         strange = [
             name
             for name in changed + removed
@@ -57,6 +60,9 @@ class Destination:
             message = f"{count(len(strange), 'file')} would be overwritten; --force allows that"
             raise Error("precondition_failed", message, details=PathDetails(self.paths(strange)))
         return changed, removed
+
+    def _is_inside(self, name: str) -> bool:
+        return (self._path / name).parent.resolve().is_relative_to(self._path.resolve())
 
     def remember(self, files: Mapping[str, bytes]) -> None:
         """With what they had before, which a crash may leave there."""

@@ -13,6 +13,9 @@ def between(
     """`sorted_by_name` says that the folder has no listing, so the name must sort between the two."""
     like = PurePosixPath(before or after or "0000-.patch")
     suffix = like.suffix if like.suffix.lower() in (".patch", ".diff") else ""
+    words = _NUMBERED.sub("", like.stem, count=1)
+    if words.count("_") > words.count("-"):
+        patch = patch.replace("-", "_")
     lowered = {name.lower() for name in taken}
     for stem in _stems(patch, like, before, after):
         name = str(like.with_name(stem + suffix))

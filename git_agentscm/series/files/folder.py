@@ -12,7 +12,7 @@ from git_agentscm.git.commits import Commit
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.files import file_names, header_edits, headers, listing, rewriting, sources
 from git_agentscm.series.files.applying import DiffOptions
-from git_agentscm.series.files.rewriting import Wanted
+from git_agentscm.series.files.trial import Tool, Wanted
 from git_agentscm.series.model.operation import Todo
 from git_agentscm.series.model.record import FOLDER_TREE, FolderFile, PatchFolder, Series
 
@@ -21,12 +21,16 @@ _KNOWN = 12
 
 
 class Rendered(NamedTuple):
-    """`gone` are files that it had and no longer has, and `left_out` the patches without a file."""
+    """`gone` are files that it had and no longer has, and `left_out` the patches without a file.
+
+    `faults` says, by name, why the folder's tool would not get a patch's tree from its file.
+    """
 
     folder: PatchFolder
     files: dict[str, bytes]
     gone: list[str]
     left_out: list[str]
+    faults: dict[str, str]
 
 
 def digest(content: bytes) -> str:
@@ -65,7 +69,13 @@ def holding(repo: Repository, folder: PatchFolder, files: Mapping[str, bytes]) -
 
 
 def render(
-    repo: Repository, series: Series, line: Sequence[Todo], *, refresh: bool = False, everything: bool = False
+    repo: Repository,
+    series: Series,
+    line: Sequence[Todo],
+    *,
+    refresh: bool = False,
+    everything: bool = False,
+    for_dpkg: bool = False,
 ) -> Rendered:
     """`line` has the patches without merges. With `everything`, those beneath the folder get files too."""
     folder = series.folder
@@ -81,17 +91,22 @@ def render(
 
     items = list(filter(gets_a_file, line))
     entries, files = _placed(folder, items, old.get(folder.listing or "", b"")), dict[str, bytes]()
+    tool, faults = "dpkg-source" if for_dpkg else _tool(folder, old), {}
     for number, commit in enumerate(commits.read_many(repo, [item.source for item in items])):
         file, name = entries[number], items[number].patch.name
-        wanted = Wanted(name, commit, paths[file.patch], options_of(folder, file), file.fuzzy, refresh)
+        wanted = Wanted(name, commit, paths[file.patch], options_of(folder, file), tool, file.fuzzy, refresh)
         was = filed.get(file.patch)
         if was and was.name in old:
             header = None if was.words == words_of(commit) else _revised(repo, old[was.name], wanted)
-            files[file.name] = rewriting.rewritten(repo, old[was.name], wanted, header)
+            written = rewriting.rewritten(repo, old[was.name], wanted, header)
         else:
             neighbours = [*reversed(entries[:number]), *entries[number:]]
             like = next((old[each.name] for each in neighbours if each.name in old), b"")
-            files[file.name] = rewriting.fresh(repo, like, wanted, _header_like(like, wanted))
+            header = headers.written(sources.parsed(like).header, name, commit)
+            written = rewriting.fresh(repo, like, wanted, header)
+        files[file.name] = written.text
+        if written.fault:
+            faults[file.name] = written.fault
         entries[number] = file.model_copy(update={"words": words_of(commit)})
     disabled = [filed[patch.id] for patch in series.disabled if patch.id in filed]
     # Without a listing, a disabled patch's file has to go: every file there would be applied.
@@ -105,7 +120,14 @@ def render(
         files,
         [name for name in folder.known if name not in files and name not in commented_out],
         [item.patch.name for item in left_out if paths[item.patch.id]],
+        faults,
     )
+
+
+def _tool(folder: PatchFolder, files: Mapping[str, bytes]) -> Tool:
+    """Electron applies its patches with `git am`, as must whoever keeps binary ones without a listing."""
+    has_binary = any(b"\nGIT binary patch\n" in text for text in files.values())
+    return "git" if folder.listing == ".patches" or (has_binary and not folder.listing) else "quilt"
 
 
 def _paths(repo: Repository, folder: PatchFolder, line: Sequence[Todo]) -> dict[str, frozenset[str]]:
@@ -116,10 +138,6 @@ def _paths(repo: Repository, folder: PatchFolder, line: Sequence[Todo]) -> dict[
         item.patch.id: frozenset(path for path in changed[item.source] if not packaging.covers(path))
         for item in line
     }
-
-
-def _header_like(other: bytes, wanted: Wanted) -> bytes:
-    return headers.written(headers.style_of(sources.parsed(other).header), wanted.name, wanted.commit)
 
 
 def _revised(repo: Repository, own: bytes, wanted: Wanted) -> bytes:

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from git_agentscm.git import commits
+from git_agentscm.git import commits, trees
 from git_agentscm.git.errors import Error
 from git_agentscm.series.files import folder, listing
 from git_agentscm.series.files.importer import Importer
@@ -128,7 +128,7 @@ class FolderImporter(Importer):
         return filed, without_file
 
     def _read_in(self, incoming: Incoming, given: Placing, replacing: Patch | None) -> FolderFile:
-        commit, applier = self.committed(incoming, given)
+        commit, options, fuzzy = self.committed(incoming, given)
         if replacing:
             patch = replacing.model_copy(update={"subject": commit.subject})
             self.job.todo.append(Todo(patch=patch, source=commit.oid, words=commit.oid))
@@ -136,20 +136,23 @@ class FolderImporter(Importer):
         return FolderFile(
             patch=replacing.id if replacing else self.add(commit, incoming.name),
             name=incoming.where,
-            strip=applier.options.strip,
-            reverse=applier.options.reverse,
-            fuzzy=applier.fuzzy,
+            strip=options.strip,
+            reverse=options.reverse,
+            fuzzy=fuzzy,
             words=folder.words_of(commit),
             exported=folder.digest(incoming.raw),
         )
 
     def _packaging(self, place: Path) -> str | None:
-        """If the folder is in this working tree: the one around it, or itself if a patch changes that."""
+        """If the folder is in this working tree: the one around it, or itself if that is source code."""
         if self.repo.bare or self.repo.cwd not in place.resolve().parents:
             return None
         own = place.resolve().relative_to(self.repo.cwd)
         around = f"{own.parent}/"
         is_source = around == "./" or any(path.startswith(around) for path in self.paths)
+        if own.parent.name != "debian":
+            base = commits.tree_of(self.repo, self.job.after.base)
+            is_source |= bool(trees.anything_at(self.repo, base, own.parent.parts))
         return str(own if is_source else own.parent)
 
 

@@ -2,16 +2,15 @@
 
 import re
 from difflib import SequenceMatcher
+from textwrap import indent
 
 from git_agentscm.git.commits import Commit
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.files import headers
-from git_agentscm.series.generated import mail
 from git_agentscm.series.model import trailers
 
-_A_FIELD = rf"(?i)({trailers.DEP3}|{'|'.join(trailers.KEYS.values())}):"
-# The lines of a mail that say what the commit says.
-_DERIVED = rf"(?i)(From|Date|Subject|MIME-Version|Content-[\w-]+|{mail.EXACT_HEADER}|{trailers.DEP3}):"
+_A_FIELD = rf"(?i:{trailers.DEP3}|{'|'.join(trailers.KEYS.values())}):.*(?:\n[ \t]+\S.*)*"
+_IN_THE_COMMIT = rf"(?i)({headers.DERIVED}|{trailers.DEP3}):"
 _NOTES = rb"(?m)^---[ \t]*\n"
 
 
@@ -20,19 +19,19 @@ def revised(repo: Repository, old: bytes, name: str, commit: Commit) -> bytes:
     rest = old[len(words) :]
     if edited := _with_other_fields(repo, words, commit):
         return edited + rest
-    new = headers.written(style := headers.style_of(old), name, commit)
-    if "mail" in style:
+    new = headers.written(old, name, commit)
+    if "mail" in headers.style_of(old):
         return _in_old_envelope(words, new).removesuffix(b"---\n") + (rest or b"---\n")
     return new.removesuffix(b"\n") + rest if notes else new
 
 
 def _with_other_fields(repo: Repository, words: bytes, commit: Commit) -> bytes | None:
-    """The same text, if the commit differs from it only in fields that each stand on a line of their own."""
+    """The same text, if the commit differs from it only in fields."""
     said, style = headers.read(repo, words), headers.style_of(words)
     is_recoded = not commit.message.isascii() and re.search(rb"(?i)charset=\W?(?!utf-8)\w", words)
     if said.exact or said.name or is_recoded or (said.author or said.email) not in commit.author_name:
         return None
-    old, new = ([row for row in text.split("\n") if row.strip()] for text in (said.message, commit.message))
+    old, new = (re.findall(rf"(?m)^(?:{_A_FIELD}|.*\S.*)", text) for text in (said.message, commit.message))
     new = new[1:] if said.message.startswith("\n") else new  # Its subject came from the file's name.
     edits = [
         each for each in SequenceMatcher(None, old, new, autojunk=False).get_opcodes() if each[0] != "equal"
@@ -42,16 +41,18 @@ def _with_other_fields(repo: Repository, words: bytes, commit: Commit) -> bytes 
     text = words.decode(errors="surrogateescape")
     is_indented = style == "fields" and re.match(r"commit [0-9a-f]{7}", text)  # As by `git show`.
     prefix = "# " if style == "commented" else "    " if is_indented else ""
-    rows = text.rstrip("\n").split("\n")
-    if not all(re.match(_A_FIELD, row) for row in removed + added) or any(
-        prefix + r not in rows for r in removed
-    ):
+    if not all(re.match(_A_FIELD, row) for row in removed + added):
         return None
-    rows = [row for row in rows if row.removeprefix(prefix) not in removed]
+    rest = f"\n{text.rstrip()}\n"
+    for field in (f"\n{indent(each, prefix)}\n" for each in removed):
+        if field not in rest:
+            return None
+        rest = rest.replace(field, "\n", 1)
+    rows = rest[1:-1].split("\n")
     is_prose = "mail" in style or is_indented or text.startswith("# HG")
     if is_prose and added and not ("" in rows and re.match(r"\s*[\w-]+: ", rows[-1])):
         rows.append("")
-    edited = "\n".join([*rows, *(prefix + row for row in added)]).lstrip("\n") + "\n"
+    edited = "\n".join([*rows, *(indent(row, prefix) for row in added)]).lstrip("\n") + "\n"
     return (edited + "\n" * (len(text) - len(text.rstrip("\n")) - 1)).encode(errors="surrogateescape")
 
 
@@ -59,7 +60,7 @@ def _in_old_envelope(old: bytes, new: bytes) -> bytes:
     """The new mail with the first line of the old one, the tag of its subject, and its other headers."""
     (was, _, _), (head, gap, body) = old.partition(b"\n\n"), new.partition(b"\n\n")
     fields = re.findall(rb"(?m)^[\w-]+:.*(?:\n[ \t].*)*", was)
-    kept = [field for field in fields if not re.match(_DERIVED.encode(), field)]
+    kept = [field for field in fields if not re.match(_IN_THE_COMMIT.encode(), field) and field not in body]
     if re.match(headers.ENVELOPE, was):
         head = was.partition(b"\n")[0] + b"\n" + head.partition(b"\n")[2]
     if tag := re.search(rb"(?m)^Subject: \[[^]\n]*PATCH[^]\n]*\]", was):

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from git_agentscm.git import messages
 from git_agentscm.git.commits import Commit
 from git_agentscm.git.repository import Repository
+from git_agentscm.git.text import squeezed
 from git_agentscm.series.files.unified_diff import BadPatchFile
 from git_agentscm.series.generated import mail
 from git_agentscm.series.model import trailers
@@ -18,6 +19,9 @@ ENVELOPE = rb"From \S+ +\w{3} \w{3} [ \d]\d \d\d:\d\d"
 _FIELD = r"(?im)^(%s):(.*(?:\n[ \t].*)*)\n?"
 _OF_THE_COMMIT = _FIELD % "Description|Subject|Author|From|Date"
 _FIRST_FIELD = r"(?i)(Upstream-Status|Origin|Forwarded|Bug[\w-]*|Last-Update|Applied-Upstream|CVE):"
+# The lines of a mail that say what the commit says, or how it is encoded.
+DERIVED = r"From|Date|Subject|MIME-Version|Content-[\w-]+|X-Agentscm-\w+"
+_ADDRESSING = r"To|Cc|Bcc|Reply-To|Message-Id|In-Reply-To|References"
 
 HeaderStyle = Literal["mail", "bare mail", "commented", "fields"]
 
@@ -71,13 +75,8 @@ def read(repo: Repository, header: bytes) -> Header:
         raise BadPatchFile("has a description that is not UTF-8; save it as that") from None
     if text.startswith("# HG changeset patch\n"):
         return _of_mercurial(text)
-    if shown := re.match(r"commit [0-9a-f]{7,}.*\n((?:\w+: .*\n)+)\n", text):
-        author = re.findall(r"(?m)^Author: +(.*)", shown[1])
-        date = re.findall(r"(?m)^(?:Author)?Date: +(.*)", shown[1])
-        message = "\n".join(
-            row[4:] for row in text[shown.end() :].split("\n") if row.startswith("    ") or not row
-        )
-        return Header(message.strip() + "\n", *_person("".join(author[:1])), _date("".join(date[:1])))
+    if shown := re.match(r"commit [0-9a-f]{7,}.*\n((?:[\w-]+: .*\n)+)\n", text):
+        return _of_git_show(repo, shown[1], text[shown.end() :])
     if style == "commented":
         text = re.sub(r"(?m)^(#!.*\n|@DPATCH@\n|#+ ?(DP: ?)?)", "", text)
     return _of_fields(repo, text)
@@ -100,28 +99,44 @@ def _of_mail(repo: Repository, header: bytes) -> Header:
     )
     said = repo.run(*reading, str(body), str(rest), stdin=header).decode()
     facts = dict(row.partition(": ")[::2] for row in said.split("\n"))
-    message = f"{facts.get('Subject', '')}\n\n{body.read_bytes().decode().strip()}".rstrip() + "\n"
+    # Git also ends the message at a line that only looks like the start of a diff.
+    words = body.read_bytes() + re.split(rb"(?m)^---\s*$", rest.read_bytes())[0]
+    message = f"{facts.get('Subject', '')}\n\n{words.decode().strip()}".rstrip() + "\n"
     date = _date(facts.get("Date", ""))
     if name:
         message = mail.unescaped(message)
     # What our own export adds, and nobody has changed since, says nothing new.
     known = mail.fields(message, date) if name and date else {}
+    stated = message_from_bytes(header, policy=policy.default)
+    # One that was really sent has dozens of fields about its journey.
+    kept = trailers.DEP3 if "Received" in stated else rf"(?!({DERIVED}|{_ADDRESSING})$).*"
     fields = [
-        (key, " ".join(str(value).split()))
-        for key, value in message_from_bytes(header, policy=policy.default).items()
-        if re.fullmatch(trailers.DEP3, key, re.IGNORECASE)
+        (key, " ".join(str(stated.policy.header_fetch_parse("X", value)).split()))
+        for key, value in stated.raw_items()
+        if re.fullmatch(kept, key, re.IGNORECASE)
     ]
     rows = [
         f"{key}: {value}"
         for key, value in fields
         if known.get(key) != value and f"{key}: {value}" not in message
     ]
-    others = [
-        f"Co-authored-by: {each.strip()}"
-        for each in re.findall(r"(?m)^From:(.*)", header.partition(b"\n\n")[0].decode(errors="replace"))[:-1]
-    ]
     author, email = facts.get("Author", ""), facts.get("Email", "")
-    return Header(messages.with_trailers(repo, message, rows + others), author, email, date, name)
+    senders = [each for key, value in stated.raw_items() if key.lower() == "from" for each in _people(value)]
+    senders = [str(stated.policy.header_fetch_parse("X", each)) for each in senders]
+    # Git takes one sender, and only with an address.
+    if senders and (author == email or (len(senders) > 1 and email in " ".join(senders))):
+        author, email = _person(senders[0])
+    rows += [f"Co-authored-by: {each}" for each in senders[1:]]
+    return Header(messages.with_trailers(repo, message, rows), author, email, date, name)
+
+
+def _of_git_show(repo: Repository, head: str, body: str) -> Header:
+    authors = re.findall(r"(?m)^Author: +(.*)", head)
+    date = re.findall(r"(?m)^(?:Author)?Date: +(.*)", head)
+    rows = [row for row in head.splitlines() if not re.match(r"(Author|Commit|Merge)(Date)?:|Date:", row)]
+    rows += [f"Co-authored-by: {each}" for each in authors[1:]]
+    message = messages.with_trailers(repo, re.sub(r"(?m)^    ", "", body).strip() + "\n", rows)
+    return Header(message, *_person("".join(authors[:1])), _date("".join(date[:1])))
 
 
 def _of_mercurial(text: str) -> Header:
@@ -130,7 +145,7 @@ def _of_mercurial(text: str) -> Header:
     date = (
         datetime.fromtimestamp(int(stamp[1]), timezone(-timedelta(seconds=int(stamp[2])))) if stamp else None
     )
-    return Header(re.sub(r"\A(#.*\n)+", "", text).strip() + "\n", *_person(facts.get("User", "")), date)
+    return Header(re.sub(r"\A(# .*\n)+", "", text).strip() + "\n", *_person(facts.get("User", "")), date)
 
 
 def _of_fields(repo: Repository, text: str) -> Header:
@@ -141,7 +156,7 @@ def _of_fields(repo: Repository, text: str) -> Header:
     def take(field: re.Match[str]) -> str:
         key, value = field[1].lower(), field[2].strip()
         if key in ("author", "from") and value:
-            authors.extend(filter(None, map(str.strip, re.split(r"\n|(?<=>)\s*(?:,|and\b)", value))))
+            authors.extend(each for row in value.split("\n") for each in _people(row))
         elif (kind := "date" if key == "date" else "words") not in used and (kind == "words" or _date(value)):
             used[kind] = value
         else:
@@ -165,6 +180,10 @@ def _of_fields(repo: Repository, text: str) -> Header:
     return Header(message, *_person("".join(authors[:1])), _date(used.get("date", "")))
 
 
+def _people(text: str) -> list[str]:
+    return list(filter(None, map(squeezed, re.split(r"(?<=>)\s*(?:,|and\b|\n)", text))))
+
+
 def _person(text: str) -> tuple[str, str]:
     """DEP-3 allows a name without an address, which a parser of mail would take apart."""
     if found := re.fullmatch(r"(.*?)\s*<([^<>]*)>(.*)", text.strip()):
@@ -184,10 +203,13 @@ def _date(text: str) -> datetime | None:
     return found.replace(tzinfo=found.tzinfo or UTC) if found.year > 1970 else None
 
 
-def written(style: HeaderStyle, name: str, commit: Commit) -> bytes:
-    """A header for `commit`, as the other files of a folder have theirs."""
-    if "mail" in style:
+def written(like: bytes, name: str, commit: Commit) -> bytes:
+    """A header for `commit`, of the same kind as the one that it is to be `like`."""
+    if "mail" in (style := style_of(like)):
         header = mail.header(name, commit, plain=True)
+        if mail.EXACT_HEADER.encode() not in header:
+            tag = re.search(rb"(?m)^Subject: (\[[^]\n]*PATCH[^]\n]*\] )?", like)
+            header = header.replace(b"Subject: [PATCH] ", b"Subject: ", 1) if tag and not tag[1] else header
         return header if style == "mail" else header.partition(b"\n")[2]
     body = mail.escaped_body(commit)
     fields = re.findall(_FIELD % f"{trailers.DEP3}|Co-authored-by", body)

@@ -1,17 +1,18 @@
 """Putting imported patches into a rewrite. Nothing is stored until all of them are in."""
 
 import re
+from contextlib import suppress
 from functools import cached_property
+from typing import NamedTuple
 
 from git_agentscm.core.command import Context
-from git_agentscm.git import commits, trees
+from git_agentscm.git import commits
 from git_agentscm.git.commits import Commit
 from git_agentscm.git.error_details import PatchDetails
 from git_agentscm.git.errors import Error
 from git_agentscm.git.merging import conflicts
-from git_agentscm.git.merging.merge import Merge
-from git_agentscm.series.files import placing
-from git_agentscm.series.files.applying import Applier, Misfit
+from git_agentscm.series.files import applying, placing, three_way
+from git_agentscm.series.files.applying import DiffOptions, Misfit
 from git_agentscm.series.files.headers import Header
 from git_agentscm.series.files.placing import Placing
 from git_agentscm.series.files.sources import Incoming
@@ -22,6 +23,12 @@ from git_agentscm.series.model.record import Patch
 from git_agentscm.series.rewrite.restack import Restack
 
 _OTHER_RELEASE = "if it was made for an earlier release, import it into an empty series with --onto"
+
+
+class Committed(NamedTuple):
+    commit: Commit
+    options: DiffOptions
+    fuzzy: bool = False
 
 
 class Importer:
@@ -35,52 +42,62 @@ class Importer:
 
     def apply(self, incoming: Incoming, given: Placing) -> str:
         """A new patch on top."""
-        return self.add(self.committed(incoming, given)[0], incoming.name)
+        return self.add(self.committed(incoming, given).commit, incoming.name)
 
     def apply_unless_there(self, incoming: Incoming, given: Placing) -> None:
         """As `git am -3` does. A folder never skips a patch, since its export would delete the file."""
-        if commit := self._on_top(incoming, self._applied(incoming, given)):
-            self.add(commit, incoming.name)
+        if done := self._on_top(incoming, given):
+            self.add(done.commit, incoming.name)
         else:
             self.ctx.notice("patch_empty", f"Left out {incoming.where}, which is applied already.")
 
-    def committed(self, incoming: Incoming, given: Placing) -> tuple[Commit, Applier]:
-        if not (commit := self._on_top(incoming, applier := self._applied(incoming, given))):
+    def committed(self, incoming: Incoming, given: Placing) -> Committed:
+        if not (done := self._on_top(incoming, given)):
             raise misfit(incoming.where, incoming.name, ["it is applied already", _OTHER_RELEASE])
-        return commit, applier
+        return done
 
-    def _applied(self, incoming: Incoming, given: Placing) -> Applier:
-        tree = commits.tree_of(self.repo, self.top)
+    def _on_top(self, incoming: Incoming, given: Placing) -> Committed | None:
+        """None if it is applied already."""
+        repo, tree = self.repo, commits.tree_of(self.repo, self.top)
+        options = placing.options_for(repo, tree, incoming, given)
+        self.paths.update(path for diff in incoming.text.files for path in options.paths(diff))
         try:
-            return placing.applied(self.repo, tree, incoming, given, three_way=True)
+            done = placing.applied(repo, tree, incoming, options)
         except Misfit as why:
-            raise misfit(incoming.where, incoming.name, [str(why), _OTHER_RELEASE]) from None
+            try:
+                return self._merged(incoming, tree, options)
+            except Misfit:
+                raise misfit(incoming.where, incoming.name, [str(why), _OTHER_RELEASE]) from None
+        if done.fuzzy:
+            self._doubt(incoming, "applies only with less context")
+        elif done.moved and applying.has_patch(repo):
+            with suppress(Misfit):
+                if applying.by_patch(repo, tree, incoming.text.files, options).tree != done.tree:
+                    self._doubt(incoming, "fits in several places, and GNU patch takes another than git")
+        commit = self._with_header(incoming, done.tree, self.top)
+        self.top = commit.oid
+        return Committed(commit, options, done.fuzzy)
 
-    def _on_top(self, incoming: Incoming, applier: Applier) -> Commit | None:
-        """None if it is applied already. One that does not fit lies on what it was made for, so the rewrite
-        stops there.
-        """
-        repo, below, result = self.repo, self.top, applier.result()
-        if applier.bases:
-            # With only the patch's own files in its base, the merge finds one that has been renamed.
-            before = {path: trees.entry_at(repo, applier.tree, path) for path in applier.changes}
-            start = trees.edit(repo, trees.empty(repo), before | applier.bases)
-            below = commits.private_writer(repo).create(start, [below], "")
-            result = trees.edit(repo, trees.empty(repo), applier.changes)
-        commit = self._with_header(incoming, result, below)
-        merge = self.job.merger.pick(commit, applier.tree) if applier.bases else Merge(True, result, {})
-        is_merged = bool(applier.bases or applier.had_it)
-        if is_merged and merge.clean and merge.tree == applier.tree:
+    def _merged(self, incoming: Incoming, tree: str, options: DiffOptions) -> Committed | None:
+        """Its commit lies on what it was made for, so the rewrite merges it, and stops at a conflict."""
+        repo, diffs = self.repo, incoming.text.files
+        base = three_way.base(repo, tree, diffs, options)
+        below = commits.private_writer(repo).create(base.tree, [self.top], "")
+        commit = self._with_header(incoming, applying.apply(repo, base.tree, diffs, options).tree, below)
+        merge = self.job.merger.pick(commit, tree)
+        if merge.clean and merge.tree == tree:
+            if not base.is_known:  # Git must find the change there too.
+                applying.by_git(repo, tree, diffs, options._replace(reverse=not options.reverse))
             return None
-        if merge.clean and (is_merged or applier.fuzzy):
-            how = "by a three-way merge" if is_merged else "with less context"
-            self.ctx.notice("patch_fuzzy", f"{incoming.where} applies only {how}: check where it went.")
-        self.paths.update(applier.changes)
-        if applier.bases:
-            self.force_on_top(commit)
-        else:
-            self.top = commit.oid
-        return commit
+        if merge.clean and not base.is_known:
+            raise Misfit("where its hunks belong is only a guess")
+        if merge.clean:
+            self._doubt(incoming, "applies only by a three-way merge")
+        self.force_on_top(commit)
+        return Committed(commit, options)
+
+    def _doubt(self, incoming: Incoming, how: str) -> None:
+        self.ctx.notice("patch_fuzzy", f"{incoming.where} {how}: check where it went.")
 
     def _with_header(self, incoming: Incoming, tree: str, parent: str) -> Commit:
         header, writer = incoming.header, commits.private_writer(self.repo)

@@ -4,14 +4,15 @@ import codecs
 import os
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
-from git_agentscm.git import commits, diffs, trees
-from git_agentscm.git.commits import Commit
+from git_agentscm.git import diffs, trees
 from git_agentscm.git.errors import invalid
 from git_agentscm.git.repository import Repository
-from git_agentscm.series.files import sources, unified_diff
-from git_agentscm.series.files.applying import Applier, DiffOptions, Misfit
+from git_agentscm.series.files import applying, sources, trial, unified_diff
+from git_agentscm.series.files.applying import DiffOptions, Misfit
+from git_agentscm.series.files.trial import Wanted
 from git_agentscm.series.files.unified_diff import FileDiff, PatchText
 
 _DIFFSTAT = (
@@ -19,69 +20,72 @@ _DIFFSTAT = (
 )
 
 
-class Wanted(NamedTuple):
-    """What the file is to do: change `paths` as `commit` does. `fuzzy` allows what its import needed."""
+class Written(NamedTuple):
+    """`fault` says why the folder's tool would not get the patch's tree from it."""
 
-    name: str
-    commit: Commit
-    paths: frozenset[str]
-    options: DiffOptions
-    fuzzy: bool = False
-    refresh: bool = False
+    text: bytes
+    fault: str | None = None
 
 
-def rewritten(repo: Repository, raw: bytes, wanted: Wanted, header: bytes | None) -> bytes:
+def rewritten(repo: Repository, raw: bytes, wanted: Wanted, header: bytes | None) -> Written:
     """`header` takes the place of the file's own. Each file's diff that still gives the result stays."""
+    if not header and not trial.fault(repo, raw, wanted):
+        return Written(raw)
     text = sources.parsed(raw)
-    touched, right = _still_right(repo, text, wanted)
-    stale = sorted(wanted.paths - right)
+    for keeping in (True, False):
+        whole = _assembled(repo, text, wanted, header, keeping=keeping)
+        if sources.is_converted(raw):
+            whole = whole.replace(b"\n", b"\r\n")
+        whole = codecs.BOM_UTF8 + whole if raw.startswith(codecs.BOM_UTF8) else whole
+        if not (fault := trial.fault(repo, whole, wanted)):
+            return Written(whole)
+    with suppress(Misfit):  # No other text is better than the one that it came with.
+        before, after = wanted.ends(repo)
+        if not header and applying.apply(repo, before, text.files, wanted.options).tree == after:
+            return Written(raw, fault)
+    return Written(whole, fault)
+
+
+def fresh(repo: Repository, like: bytes, wanted: Wanted, header: bytes) -> Written:
+    """A new file. If they work so, its diffs have the style of those in the file that it is to be `like`."""
+    for models in (sources.parsed(like).files, []):
+        whole = header + b"".join(_diffs(repo, wanted, sorted(wanted.paths), models, {}).values())
+        if not (fault := trial.fault(repo, whole, wanted)):
+            break
+    return Written(whole, fault)
+
+
+def _assembled(
+    repo: Repository, text: PatchText, wanted: Wanted, header: bytes | None, *, keeping: bool
+) -> bytes:
+    """Unless it is `keeping` what it can, every diff is new, and as git writes it."""
+    ends = wanted.ends(repo)
+    touched = [
+        [path for path in wanted.options.paths(diff) if any(trees.entry_at(repo, end, path) for end in ends)]
+        for diff in text.files
+    ]
+    right = _still_right(repo, text.files, touched, wanted) if keeping else set()
+    own = {paths[0]: diff for paths, diff in zip(touched, text.files, strict=True) if paths and keeping}
+    new = _diffs(repo, wanted, sorted(wanted.paths - right), text.files if keeping else [], own)
     stays = [bool(paths) and right.issuperset(paths) for paths in touched]
-    changed = bool(stale) or not all(stays)
-    if not changed and not header:
-        return raw
-    own = {paths[0]: diff for paths, diff in zip(touched, text.files, strict=True) if paths}
-    new = _diffs(repo, wanted, stale, text.files, own)
     parts = [header or _with_diffstat(repo, text.header, wanted)]
     for diff, paths, is_right in zip(text.files, touched, stays, strict=True):
-        if is_right:
-            parts.append(diff.between + diff.head + diff.body)
-        else:
-            parts += [diff.between + new.pop(path) for path in paths if path in new]
+        parts.append(diff.between)
+        parts += [diff.head + diff.body] if is_right else [new.pop(path) for path in paths if path in new]
     parts += new.values()
-    whole = b"".join(part.removesuffix(b"\n") + b"\n" for part in parts if part) + text.footer
-    if sources.is_converted(raw):
-        whole = whole.replace(b"\n", b"\r\n")
-    return codecs.BOM_UTF8 + whole if raw.startswith(codecs.BOM_UTF8) else whole
+    return b"".join(part.removesuffix(b"\n") + b"\n" for part in parts if part) + text.footer
 
 
-def fresh(repo: Repository, like: bytes, wanted: Wanted, header: bytes) -> bytes:
-    """A new file, whose diffs have the style of those in the file that it is to be `like`."""
-    new = _diffs(repo, wanted, sorted(wanted.paths), sources.parsed(like).files, {})
-    return header + b"".join(new.values())
-
-
-def _still_right(repo: Repository, text: PatchText, wanted: Wanted) -> tuple[list[list[str]], set[str]]:
-    """The paths of each of its diffs, and those for which all diffs give what the commit has."""
-    commit = wanted.commit
-    applier = Applier(repo, commits.tree_of(repo, commit.parents[0]), wanted.options)
-    touched, wrong = [], set[str]()
-    for diff in text.files:
-        applier.fuzzy = applier.moved = False
-        try:
-            paths = applier.apply(diff)
-            fits = wanted.fuzzy or not applier.fuzzy
-            if wanted.refresh and (applier.moved or applier.fuzzy):
-                fits = False
-        except Misfit:
-            paths, fits = applier.named(diff), False
-        touched.append(paths)
-        wrong.update(() if fits else paths)
-    wrong |= {
-        path for path, entry in applier.changes.items() if entry != trees.entry_at(repo, commit.tree, path)
-    }
-    # A rename stays only as a whole.
-    wrong |= {path for paths in touched if wrong.intersection(paths) for path in paths}
-    return touched, applier.changes.keys() - wrong
+def _still_right(
+    repo: Repository, files: list[FileDiff], touched: list[list[str]], wanted: Wanted
+) -> set[str]:
+    """The paths whose diffs give what the commit has. A rename stays only as a whole."""
+    wrong = set[str]()
+    for paths in set(map(frozenset, touched)) - {frozenset()}:
+        some = [diff for diff, own in zip(files, touched, strict=True) if paths.intersection(own)]
+        if trial.fault(repo, unified_diff.joined(some), wanted._replace(paths=wanted.paths & paths)):
+            wrong |= paths
+    return {path for paths in touched for path in paths} - wrong
 
 
 def _diffs(

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from git_agentscm.git import messages
 from git_agentscm.git.errors import invalid
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.files import headers, listing, unified_diff
@@ -114,9 +115,9 @@ def from_mailbox(repo: Repository, file: Path) -> list[Incoming]:
 
 
 def is_converted(raw: bytes) -> bool:
-    """If even a diff's own header ends in CRLF, an editor has converted the file."""
-    header = re.search(rb"(?m)^(?:diff --git |\+\+\+ |%s).*\n" % headers.ENVELOPE, raw)
-    return bool(header and header[0].endswith(b"\r\n"))
+    """If even the diffs' own headers end in CRLF, an editor has converted the file."""
+    rows = re.findall(rb"(?m)^(?:diff --git |\+\+\+ .*\n@@ -|%s).*\n" % headers.ENVELOPE, raw)
+    return bool(rows) and all(row.endswith(b"\r\n") for row in rows)
 
 
 def unix(raw: bytes) -> bytes:
@@ -137,4 +138,15 @@ def _incoming(repo: Repository, raw: bytes, where: str, name: str | None, option
     with naming(where):
         text = parsed(raw)
         header = headers.read(repo, text.header.lstrip(b"\n"))
+        for diff in text.files:
+            if further := re.search(rb"(?ms)^%s.*" % headers.ENVELOPE, diff.between):
+                header = _with_further_mail(repo, header, headers.read(repo, further[0]))
     return Incoming(where, header.name or name, raw, header, text, options)
+
+
+def _with_further_mail(repo: Repository, first: Header, further: Header) -> Header:
+    """A file of a folder is one patch, even with several mails."""
+    authors = (f"{each.author} <{each.email}>" for each in (first, further))
+    credit = messages.co_authors(next(authors), authors) if further.author else []
+    message = messages.with_trailers(repo, f"{first.message}\n{further.message}", credit)
+    return first._replace(message=message, exact=None)

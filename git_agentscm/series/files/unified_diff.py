@@ -3,6 +3,7 @@
 import codecs
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -40,6 +41,10 @@ class DiffHunk(NamedTuple):
     def new(self) -> Lines:
         return [row[1:] for row in self.rows if not row.startswith(b"-")]
 
+    @property
+    def has_context(self) -> bool:
+        return any(row.startswith(b" ") for row in self.rows)
+
 
 @dataclass
 class FileDiff:
@@ -58,8 +63,17 @@ class FileDiff:
     hunks: list[DiffHunk] = field(default_factory=list)
 
     @property
-    def is_binary(self) -> bool:
-        return self.body.startswith(b"GIT binary patch")
+    def needs_git(self) -> bool:
+        """GNU patch knows neither binary files nor submodules."""
+        return self.body.startswith(b"GIT binary") or any(
+            "160000" in each.split() for each in self.facts.values()
+        )
+
+    @property
+    def old_blob(self) -> str:
+        """The start of the id that git's diff has for the old file, or nothing."""
+        found = re.match(r"[0-9a-f]{4,}(?=\.\.)", self.facts.get("index", ""))
+        return found[0] if found else ""
 
 
 class PatchText(NamedTuple):
@@ -85,7 +99,7 @@ def parse(text: bytes) -> PatchText:
         done = _read_body(file, rows, at)
         file.head, file.body, at = b"".join(rows[start:at]), b"".join(rows[at:done]), done
     if not files:
-        if re.search(rb"(?m)^(\*{15}|@@ -\d)", text):
+        if re.search(rb"(?m)^(\*{15}|@@ -\d|\d[\d,]*[acd]\d[\d,]*\n[<>] )", text):
             raise BadPatchFile("is not a unified diff with file names")
         return PatchText(text, [], b"")
     header, files[0].between = files[0].between, b""
@@ -95,6 +109,11 @@ def parse(text: bytes) -> PatchText:
             f"has a hunk that belongs to no file of a unified diff: {os.fsdecode(stray[0])[:60]}"
         )
     return PatchText(header, files, footer)
+
+
+def joined(diffs: Sequence[FileDiff]) -> bytes:
+    """Without the text around them."""
+    return b"".join((diff.head + diff.body).removesuffix(b"\n") + b"\n" for diff in diffs)
 
 
 def _begins(rows: Lines, at: int) -> bool:

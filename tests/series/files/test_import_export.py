@@ -87,12 +87,14 @@ def test_our_export_imports_with_its_names_and_authors(awkward, tmp_path, name):
 def test_an_export_overwrites_only_if_forced_and_flattens_only_itself(series, tmp_path):
     series.git("fetch", "upstream")
     series.git("merge", "upstream/main")
-    before = series.everything()
+    before = series.refs(), series.git("count-objects")
     (tmp_path / "x.mbox").write_text("mine")
     series.fails("precondition_failed", "export", str(tmp_path / "x.mbox"))
     series.ok("export", str(tmp_path / "x.mbox"), "--force")
     series.upstream.git("am", tmp_path / "x.mbox")
-    assert (series.upstream.tree(), series.everything()) == (series.tree(), before)
+    assert (series.upstream.tree(), series.refs(), series.git("count-objects")) == (series.tree(), *before)
+    (tmp_path / "x.mbox").write_text("edited")
+    series.fails("precondition_failed", "export", str(tmp_path / "x.mbox"), "--force")
 
 
 @pytest.mark.parametrize("end", ["\n", "\r\n"])

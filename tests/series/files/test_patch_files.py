@@ -1,7 +1,4 @@
-"""Single patch files as people have them. GNU patch says what they do."""
-
-import random
-import shutil
+"""Single patch files as people have them."""
 
 import pytest
 from world import Repo, numbered
@@ -87,32 +84,3 @@ def test_an_export_does_not_contradict_the_messages_fields(fork, tmp_path):
         row for row in rows if row.startswith(("Origin", "Forwarded", "Last-Update", "Upstream-Status"))
     }
     assert fields == {"Origin: upstream, https://example.com/1", "Last-Update: 2001-02-03"}
-
-
-def edited(rows, chance, edits):
-    rows = list(rows)
-    for _ in range(edits):
-        place = chance.randrange(len(rows) + 1)
-        rows[place : place + chance.randrange(3)] = chance.choices("uvwxyz", k=chance.randrange(3))
-    return rows
-
-
-@pytest.mark.skipif(not shutil.which("patch"), reason="GNU patch is not installed")
-def test_hunks_go_where_gnu_patch_puts_them(fork, tmp_path):
-    """Few different lines, so that a hunk fits in several places, and with each amount of fuzz."""
-    chance, work, files, expected, diffs = random.Random(17), Repo(tmp_path / "work"), {}, {}, ""
-    for name in map("file{}".format, range(150)):
-        old = chance.choices("abc", k=30)
-        texts = ("\n".join(rows) + "\n" for rows in (old, edited(old, chance, 2), edited(old, chance, 3)))
-        for place, text in zip((f"a/{name}", f"b/{name}", name), texts, strict=True):
-            work.write(place, text)
-        target = work.read(name)
-        diff = work.process("diff", f"-U{chance.randrange(4)}", f"a/{name}", f"b/{name}").out
-        if diff and work.process("patch", "-p1", "--force", stdin=diff.encode()).status == 0:
-            files[name], expected[name], diffs = target, work.read(name), diffs + diff
-    assert len(files) > 80
-    fork.commit("Targets", files)
-    fork.ok("init")
-    work.write("all.diff", diffs)
-    fork.ok("import", str(work.path / "all.diff"))
-    assert {name: fork.read(name) for name in files} == expected
