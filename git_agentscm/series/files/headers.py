@@ -101,13 +101,20 @@ def _of_mail(repo: Repository, header: bytes) -> Header:
     facts = dict(row.partition(": ")[::2] for row in said.split("\n"))
     # Git also ends the message at a line that only looks like the start of a diff.
     words = body.read_bytes() + re.split(rb"(?m)^---\s*$", rest.read_bytes())[0]
+    stated = message_from_bytes(header, policy=policy.default)
+    # And it takes a first line that only looks like a date or a sender for one.
+    for key, is_one in (("Date", _date), ("From", lambda text: "@" in text)):
+        line = re.match(
+            rf"(?is)\s*(?:[\w-]+:[^\n]*\n)*?({key}:([^\n]*)\n)".encode(), header.partition(b"\n\n")[2]
+        )
+        if line and not is_one(line[2].decode()) and line[1] not in words:
+            words, facts[key] = line[1] + words, str(stated.get(key, ""))
     message = f"{facts.get('Subject', '')}\n\n{words.decode().strip()}".rstrip() + "\n"
     date = _date(facts.get("Date", ""))
     if name:
         message = mail.unescaped(message)
     # What our own export adds, and nobody has changed since, says nothing new.
     known = mail.fields(message, date) if name and date else {}
-    stated = message_from_bytes(header, policy=policy.default)
     # One that was really sent has dozens of fields about its journey.
     kept = trailers.DEP3 if "Received" in stated else rf"(?!({DERIVED}|{_ADDRESSING})$).*"
     fields = [
