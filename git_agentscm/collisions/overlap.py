@@ -127,7 +127,7 @@ class Index:
             self._changed[key] = {
                 path
                 for path in set(now).union(*before)
-                if all(then[path] != now.get(path) for then in before if path in then)
+                if {then[path] for then in before if path in then} != {now.get(path)}
             }
         return self._changed[key]
 

@@ -132,14 +132,18 @@ def _merged_requests(repo: Repository, publications: str | None) -> dict[str, st
     if not publications:
         return {}
     from git_agentscm.store import events
+    from git_agentscm.store.model import Oid, Open
 
-    log = events.read(repo, publications, "publications", events.Event)
-    requests = (getattr(event, "request", None) for some in log.subjects.values() for event in some.values())
-    return {
-        str(each.get("merge_commit")): each["head_sha"]
-        for each in requests
-        if isinstance(each, dict) and re.fullmatch("[0-9a-f]{40,64}", str(each.get("head_sha")))
-    }
+    class Request(Open):
+        head_sha: Oid | None = None
+        merge_commit: Oid | None = None
+
+    class Reading(events.Event):
+        request: Request = Request()
+
+    log = events.read(repo, publications, "publications", Reading)
+    requests = (event.request for some in log.subjects.values() for event in some.values())
+    return {each.merge_commit: each.head_sha for each in requests if each.merge_commit and each.head_sha}
 
 
 def _was_rolled_back(repo: Repository, landing: Landing, onto: str) -> bool:
