@@ -136,6 +136,9 @@ def blame(repo: Repository, tip: str, stops: list[str], path: str) -> list[str]:
     """For each line of the file, the commit that last changed it; one of `stops`, or below, if none above
     did.
     """
-    options = ("--porcelain", "--no-textconv", "--ignore-revs-file=")
-    rows = repo.rows("blame", *options, tip, *(f"^{stop}" for stop in stops), "--", path)
-    return [row.partition(" ")[0] for row in rows if re.fullmatch(r"[0-9a-f]{40,64}( \d+){2,3}", row)]
+    options = ("--incremental", "--no-textconv", "--ignore-revs-file=")
+    output = repo.text("blame", *options, tip, *(f"^{stop}" for stop in stops), "--", path)
+    spans = re.findall(r"(?m)^([0-9a-f]{40,64}) \d+ (\d+) (\d+)$", output)
+    return [
+        commit for commit, _, size in sorted(spans, key=lambda span: int(span[1])) for _ in range(int(size))
+    ]

@@ -15,7 +15,7 @@ from git_agentscm.git.errors import Error, invalid
 from git_agentscm.git.repository import Repository
 from git_agentscm.review import review_log
 from git_agentscm.review.authority import Home
-from git_agentscm.store.model import Model, Word
+from git_agentscm.store.model import Model, Pathname
 from git_agentscm.work import read_commands, state, views
 from git_agentscm.work.conversations import authorship
 from git_agentscm.work.conversations import views as conversations
@@ -29,7 +29,7 @@ Match = Literal["commit", "rewritten", "text", "uncommitted"]
 
 
 class WhyArguments(Acting):
-    place: Annotated[Word, Cli(positional=True, metavar="PATH:LINE")] = Field(
+    place: Annotated[Pathname, Cli(positional=True, metavar="PATH:LINE")] = Field(
         description="As in src/db.py:12."
     )
 

@@ -207,6 +207,7 @@ def test_a_path_of_any_name_can_be_given(series, name):
     series.commit("Odd", {name: "1\n"})
     series.write(name, "2\n")
     assert series.ok("patch", "refresh", "odd", "--path", name)["captured_paths"] == [name]
+    assert ":1  2" in series.says("work", "why", "--", f"{name}:1")
 
 
 def test_a_hint_names_the_document_and_whoever_asked(team):
@@ -214,3 +215,12 @@ def test_a_hint_names_the_document_and_whoever_asked(team):
     assert team.process("sh", "-c", hint.strip().partition("  ")[0]).status == 0
     said = team.says("memory", "store", "--content", "Two", "--", "-a.md", status=1)
     assert "One" in team.process("sh", "-c", re.search("next: (.*)", said)[1]).out
+
+
+def test_absorb_needs_little_memory_for_a_long_file(series):
+    text = "".join(f"{number}\n" for number in range(1_000_000))
+    series.commit("Long", {"long": text})
+    series.write("long", f"first\n{text}")
+    series.git("add", "long")
+    assert series.process("sh", "-c", "ulimit -d 300000; git agentscm patch absorb").status == 0
+    assert series.git("status", "--porcelain") == "" and series.subjects("HEAD~..") == ["Long"]
