@@ -77,7 +77,7 @@ def export(ctx: Context, args: ExportArguments) -> Change[ExportPlan, ExportResu
     is_original = mirror is not None and not target.known and target.has_any(mirror.known)
     if not series.patches and not mirror and not mbox and not target.known and target.has_any(["series"]):
         message = f"the series has no patches, and would empty the list in {args.path}"
-        raise Error("precondition_failed", message, suggest=command_line("import", args.path))
+        raise Error("precondition_failed", message, suggest=command_line("import", "--", args.path))
     if not is_original and not ctx.planning:
         repo.quarantine()
     line = flatten.line_up(ctx, Merger(repo), now.own, series.tip, series.patches).todo
