@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from git_agentscm.git import commits, trees
-from git_agentscm.git.checkout import worktree
 from git_agentscm.git.errors import count
 from git_agentscm.git.merging import hunks, rerere
 from git_agentscm.git.merging.attributes import Attributes
@@ -197,7 +196,7 @@ def _obstacle(repo: Repository, path: str, stages: Stages, unmergeable: Collecti
         b"\n".join(contents).decode()
     except UnicodeDecodeError:
         return "it is not UTF-8"
-    if sum(map(worktree.has_markers, contents)) not in (0, len(contents)):
+    if len({b"<" in hunks.markers(content) for content in contents}) > 1:
         return "one version of it has conflict markers of its own"
     return None
 

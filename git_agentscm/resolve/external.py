@@ -10,6 +10,7 @@ from pathlib import Path, PurePosixPath
 
 from git_agentscm.git import commits, shell
 from git_agentscm.git.errors import invalid
+from git_agentscm.git.merging import hunks
 from git_agentscm.git.merging.merge import BASE, OURS, THEIRS
 from git_agentscm.git.process import Git, readable
 from git_agentscm.git.repository import Repository
@@ -88,16 +89,12 @@ def _ask(
     answer = file.read_bytes() if file.is_file() else b""
     if answer == ours or not answer.strip():
         raise ValueError("wrote no answer to %A")
-    if _markers(answer) > max(_markers(ours), _markers(theirs)):
+    if hunks.has_new_markers(answer, base, ours, theirs):
         raise ValueError("left conflict markers in its answer")
     try:
         return answer.decode()
     except UnicodeDecodeError:
         raise ValueError("gave an answer that is not UTF-8") from None
-
-
-def _markers(text: bytes) -> int:
-    return len(re.findall(rb"(?m)^(?:<{7,}|\|{7,}|>{7,})(?:\s|$)", text))
 
 
 def _seconds(repo: Repository) -> int:

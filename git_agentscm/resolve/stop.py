@@ -29,7 +29,9 @@ class Parties(NamedTuple):
 
 def parties(repo: Repository) -> Parties:
     ours = repo.resolve("HEAD")
-    for name in ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "REBASE_HEAD"):
+    # Git leaves REBASE_HEAD behind when a rebase ends.
+    rebasing = ["REBASE_HEAD"] if worktree.gits_own_operation(repo) == "rebase" else []
+    for name in ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", *rebasing):
         if not ours or not (found := repo.objects.info(f"{name}^{{commit}}")):
             continue
         commit = commits.read(repo, found.oid)

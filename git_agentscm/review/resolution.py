@@ -10,11 +10,10 @@ from pydantic import BeforeValidator, Field
 
 from git_agentscm.core.command import Arguments, Cli, Pair
 from git_agentscm.git import trees
-from git_agentscm.git.checkout import worktree
 from git_agentscm.git.error_details import PathDetails
 from git_agentscm.git.errors import Error, command_line, invalid
-from git_agentscm.git.merging import conflicts, mergetool
-from git_agentscm.git.merging.merge import OURS, THEIRS
+from git_agentscm.git.merging import conflicts, hunks, mergetool
+from git_agentscm.git.merging.merge import BASE, OURS, THEIRS
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.trees import Entry
 from git_agentscm.review import files, operations
@@ -244,15 +243,14 @@ def _to_edit(repo: Repository, conflict: ContentConflict) -> bytes | None:
 
 
 def _refuse_markers(repo: Repository, candidate: Candidate, edits: dict[str, ContentItem | None]) -> None:
-    def marked(item: ContentItem | None) -> bool:
-        return bool(
-            item
-            and item.entry.mode.startswith("100")
-            and worktree.has_markers(repo.objects.read(item.entry.oid))
-        )
+    def text(item: ContentItem | None) -> bytes:
+        return repo.objects.read(item.entry.oid) if item and item.entry.mode.startswith("100") else b""
 
-    disputed = candidate.comparison.conflicts
-    if left := [c.path for c in disputed if marked(edits[c.key]) and not any(map(marked, c.sides.values()))]:
+    def is_marked(conflict: ContentConflict) -> bool:
+        base, ours, theirs = (text(conflict.sides.get(stage)) for stage in (BASE, OURS, THEIRS))
+        return hunks.has_new_markers(text(edits[conflict.key]), base, ours, theirs)
+
+    if left := [conflict.path for conflict in candidate.comparison.conflicts if is_marked(conflict)]:
         kept = folder_of(repo, candidate)
         raise Error(
             "invalid_request",

@@ -282,17 +282,6 @@ def end_conflict(repo: Repository, *, resolved: bool) -> None:
     repo.run("update-ref", "--no-deref", "-d", "REBASE_HEAD")
 
 
-def with_markers(repo: Repository, tree: str, paths: Iterable[str]) -> list[str]:
-    """Those of `paths` that have conflict markers in `tree`."""
-    entries = ((path, trees.entry_at(repo, tree, path)) for path in paths)
-    texts = ((p, repo.objects.read(e.oid)) for p, e in entries if e and e.mode != trees.SUBMODULE)
-    return [path for path, text in texts if has_markers(text)]
-
-
-def has_markers(text: bytes) -> bool:
-    return all(b"\n" + mark * 7 + b" " in b"\n" + text for mark in (b"<", b">"))
-
-
 def never_conflicting(repo: Repository, paths: Sequence[str]) -> set[str]:
     """Those that are ignored, and so private to a worktree, or that are merged by keeping both sides."""
     given = lines(paths, "\0")

@@ -4,6 +4,7 @@ of each hunk that did not.
 
 import io
 import re
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -46,6 +47,18 @@ class ConflictedText(NamedTuple):
 def lines_of(text: bytes) -> Lines:
     """With their ends. As for git, only a line feed ends one."""
     return list(io.BytesIO(text))
+
+
+def markers(text: bytes, size: int = 7) -> Counter[bytes]:
+    """How many lines of each sign are conflict markers. Only `size` tells `=======` from an underline."""
+    runs = re.findall(rb"(?m)^(<+|\|+|=+|>+)(?:\s|$)", text)
+    return Counter(run[:1] for run in runs if len(run) == size or (len(run) > 7 and run[:1] != b"="))
+
+
+def has_new_markers(answer: bytes, base: bytes, ours: bytes, theirs: bytes, size: int = 7) -> bool:
+    """Whether it has more than the sides of its conflict have between them."""
+    was, first, second = (markers(each, size) for each in (base, ours, theirs))
+    return bool(markers(answer, size) - (first | second | first + second - was))
 
 
 def split(repo: Repository, files: Sequence[Stages]) -> list[ConflictedText]:

@@ -13,7 +13,7 @@ from git_agentscm.git.commits import Commit
 from git_agentscm.git.errors import Error
 from git_agentscm.git.merging import batch, conflicts, rerere
 from git_agentscm.git.merging.hunks import lines_of
-from git_agentscm.git.merging.merge import OURS, THEIRS, Merge, Merger
+from git_agentscm.git.merging.merge import BASE, OURS, THEIRS, Merge, Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.trees import Entry
 
@@ -24,14 +24,24 @@ def own_changes(repo: Repository, merger: Merger, merges: Sequence[Commit]) -> d
     pairs = [(merge.parents[0], merge.parents[1]) for merge in merges]
     for merge, plain in zip(merges, batch.merge_all(repo, pairs, math.inf), strict=True):
         if not isinstance(plain, Merge):
-            raise Error("precondition_failed", f"git cannot make the merge {merge.oid[:10]} again: {plain}")
+            plain = _plain(repo, merger, *merge.parents[:2])
         writer, merged = commits.private_writer(repo), list(merge.parents[:2])
         for further in merge.parents[2:]:
-            plain = merger.of_commits(writer.create(conflicts.forced(repo, plain), merged, ""), further)
+            plain = _plain(repo, merger, writer.create(conflicts.forced(repo, plain), merged, ""), further)
             merged.append(further)
         if (before := _only_resolved(repo, plain, merge.tree)) != merge.tree:
             found[merge.oid] = writer.copy(merge, merge.tree, [writer.copy(merge, before, [])])
     return found
+
+
+def _plain(repo: Repository, merger: Merger, ours: str, theirs: str) -> Merge:
+    """As in `git rebase --rebase-merges`, the two need have nothing in common."""
+    try:
+        return merger.of_commits(ours, theirs)
+    except Error:
+        if history.common_ancestor(repo, [ours, theirs]):
+            raise
+        return merger.merge(trees.empty(repo), commits.tree_of(repo, ours), commits.tree_of(repo, theirs))
 
 
 def _only_resolved(repo: Repository, plain: Merge, result: str) -> str:
@@ -47,18 +57,17 @@ def _only_resolved(repo: Repository, plain: Merge, result: str) -> str:
 
 
 def again(
-    repo: Repository, merger: Merger, old: Commit | None, ours: str, theirs: str
+    repo: Repository, merger: Merger, old: Commit, ours: str, theirs: str
 ) -> tuple[Merge, dict[str, Entry | None]]:
     """The merge of two commits, and the files that the resolutions of the merge `old` have settled in it."""
-    if old and all(
-        commits.tree_of(repo, a) == commits.tree_of(repo, b)
-        for a, b in zip(old.parents, (ours, theirs), strict=True)
-    ):
+    if [commits.tree_of(repo, each) for each in old.parents] == [
+        commits.tree_of(repo, each) for each in (ours, theirs)
+    ]:
         return Merge(True, old.tree, {}), {}
-    merge = merger.of_commits(ours, theirs)
-    if merge.clean or not old:
+    merge = _plain(repo, merger, ours, theirs)
+    if merge.clean or len(old.parents) != 2:
         return merge, {}
-    then, settled = merger.of_commits(*old.parents), dict[str, Entry | None]()
+    then, settled = _plain(repo, merger, *old.parents), dict[str, Entry | None]()
     for path in merge.conflicts.keys() & then.conflicts.keys():
         stages, answer = merge.conflicts[path], trees.entry_at(repo, old.tree, path)
         if stages == then.conflicts[path] or (not answer and stages.keys() == then.conflicts[path].keys()):
@@ -76,10 +85,25 @@ def _reused(repo: Repository, path: str, then: Merge, now: Merge, answer: Entry)
     return rerere.carried_over(repo, *texts) if len(texts) == 3 else None
 
 
-def as_pick(repo: Repository, words: Commit, ours: str, theirs: str, settled: dict[str, Entry | None]) -> str:
+def _base(repo: Repository, merger: Merger, ours: str, theirs: str) -> str:
+    """Git merges several merge bases into one, oldest first. A file without lines to mark stays as it was."""
+    found = repo.text("merge-base", "--all", ours, theirs, ok=(0, 1)).split()
+    writer = commits.private_writer(repo)
+    base, *others = reversed(found or [writer.create(trees.empty(repo), [], "")])
+    for other in others:
+        merge = _plain(repo, merger, base, other)
+        old = {
+            path: each.get(BASE) for path, each in merge.conflicts.items() if not conflicts.sides(repo, each)
+        }
+        base = writer.create(trees.edit(repo, merge.tree, old), [base, other], "")
+    return base
+
+
+def as_pick(
+    repo: Repository, merger: Merger, words: Commit, ours: str, theirs: str, settled: dict[str, Entry | None]
+) -> str:
     """A commit whose cherry-pick onto `ours` is the merge, so that a stop at it is like any other."""
-    writer, base = commits.private_writer(repo), history.common_ancestor(repo, [ours, theirs])
-    assert base
+    writer, base = commits.private_writer(repo), _base(repo, merger, ours, theirs)
     if settled:
         own = {path: trees.entry_at(repo, commits.tree_of(repo, ours), path) for path in settled}
         base = writer.copy(words, trees.edit(repo, commits.tree_of(repo, base), own), [base])

@@ -14,7 +14,7 @@ from git_agentscm.git.merging.merge import OURS, THEIRS, Merge
 from git_agentscm.git.process import lines
 from git_agentscm.git.repository import Repository
 
-_CONFLICT = rb"(?ms)^<{7} [^\n]*\n(.*?)(?:^\|{7}(?:\s[^\n]*)??\n.*?)?^={7}\r?\n(.*?)^>{7} [^\n]*\n"
+_CONFLICT = rb"(?ms)^<{N} [^\n]*\n(.*?)(?:^\|{N}(?:\s[^\n]*)??\n.*?)?^={N}\r?\n(.*?)^>{N} [^\n]*\n"
 
 
 class RecordedResolution(NamedTuple):
@@ -121,13 +121,15 @@ def _algorithm(entry: trees.Entry) -> str:
 def _normalised(text: bytes, algorithm: str) -> tuple[str, bytes]:
     """A conflict's id is the hash of its hunks' sides, each pair in byte order, without labels or base."""
     digest = hashlib.new(algorithm)
+    opening = re.search(rb"(?m)^(<+) [0-9a-f]{40}", text)  # A merge in memory labels a side with its id.
+    size = len(opening[1]) if opening else 7
 
     def hunk(found: re.Match[bytes]) -> bytes:
         first, second = sorted(found.groups())
         digest.update(first + b"\0" + second + b"\0")
-        return b"<<<<<<<\n" + first + b"=======\n" + second + b">>>>>>>\n"
+        return b"%s\n%s%s\n%s%s\n" % (b"<" * size, first, b"=" * size, second, b">" * size)
 
-    image = re.sub(_CONFLICT, hunk, text)
+    image = re.sub(_CONFLICT.replace(b"N", b"%d" % size), hunk, text)
     return digest.hexdigest(), image
 
 

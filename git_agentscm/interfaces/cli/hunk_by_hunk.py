@@ -6,9 +6,8 @@ from pathlib import Path, PurePosixPath
 
 import click
 
-from git_agentscm.git.checkout.worktree import has_markers
 from git_agentscm.git.errors import Error, invalid
-from git_agentscm.git.merging import mergetool
+from git_agentscm.git.merging import hunks, mergetool
 from git_agentscm.git.repository import Repository
 from git_agentscm.interfaces import respond
 from git_agentscm.interfaces.protocol.dispatch import Caller, dispatch
@@ -91,6 +90,7 @@ def _edited(path: str, hunk: ShownHunk) -> str | None:
         file.write_bytes((marked if hunk.suggestion is None else hunk.suggestion).encode())
         try:
             mergetool.edit(repo, repo.scratch, [file.name])
-            return None if has_markers(file.read_bytes()) else file.read_bytes().decode("utf-8-sig")
+            answer, sides = file.read_bytes(), (hunk.base.encode(), hunk.ours.encode(), hunk.theirs.encode())
+            return None if hunks.has_new_markers(answer, *sides) else answer.decode("utf-8-sig")
         except (Error, UnicodeDecodeError):
             return None

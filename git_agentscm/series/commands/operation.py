@@ -186,8 +186,8 @@ def skip(ctx: Context, args: SkipArguments) -> Change[SkipPlan, SkipResult]:
     resolution.committed_since(repo, op)
 
     def work_out() -> Outcome:
-        past = resolution.skipped(repo, progress, op.head, squeezed(args.reason or ""), disable=args.disable)
-        return planning.work_out(ctx, op, Merger(repo), past, op.head)
+        past = resolution.skipped(ctx, op, squeezed(args.reason or ""), disable=args.disable)
+        return planning.work_out(ctx, op, Merger(repo), *past)
 
     def resume() -> RebaseResult:
         found = work_out()

@@ -19,7 +19,6 @@ from git_agentscm.series.model import (
 )
 from git_agentscm.series.model.current import Current
 from git_agentscm.series.model.patch_arguments import Text
-from git_agentscm.series.model.record import Patch
 from git_agentscm.series.model.upstream import NewBase
 from git_agentscm.series.remote import published
 from git_agentscm.series.rewrite.steps.rebasing import RebaseJob
@@ -94,8 +93,6 @@ def prepare(ctx: Context, args: RebaseArguments) -> tuple[RebaseJob, Current | N
     if now and not merge:
         _mention_left_behind(ctx, now, target)
     autosquash = repo.enabled("rebase.autosquash") if args.autosquash is None else args.autosquash
-    if autosquash and not merge:
-        _mention_stray_fixups(ctx, patches)
     job = RebaseJob(
         target,
         now.binding.branch if now else refs.current_branch(repo) or "HEAD",
@@ -108,13 +105,11 @@ def prepare(ctx: Context, args: RebaseArguments) -> tuple[RebaseJob, Current | N
         autosquash=autosquash and not merge,
         restart_from=_published_tip(ctx, now, target, tip) if args.restart else None,
     )
-    return job, now
-
-
-def _mention_stray_fixups(ctx: Context, patches: list[Patch]) -> None:
-    targets = fixup_targets.of(patches)
-    if stray := [each.name for each in patches if fixup_targets.is_fixup(each) and each.id not in targets]:
+    found = job.fixup_targets(repo)
+    stray = [each.name for each in patches if fixup_targets.is_fixup(each) and each.id not in found]
+    if stray and job.autosquash:
         ctx.notice("nothing_matched", f"Not folded in, as no earlier patch matches: {', '.join(stray[:10])}.")
+    return job, now
 
 
 def _by_merge(args: RebaseArguments, usually: bool) -> bool:

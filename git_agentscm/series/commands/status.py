@@ -92,7 +92,7 @@ def of(ctx: Context) -> tuple[SeriesStatus, Current]:
         patch_count=len(series.patches),
         merges=now.own.merges,
         method=series.method or "rebase",
-        fixups=len(fixup_targets.of(series.patches)),
+        fixups=len(fixup_targets.of(repo, series.patches, now.own)),
         guessed=series.guessed,
         upstream=UpstreamStatus(
             remote=link.remote,

@@ -1,7 +1,7 @@
 """How a series' patches and merges descend from one another, as a graph that a rewrite can edit.
 
 A node is a patch by its id, or a merge by an id that survives a rewrite. A parent that is no node is a commit
-of upstream's. A topic is what a merge brings in besides its first parent.
+of upstream's, or the new root. A topic is what a merge brings in besides its first parent.
 """
 
 import hashlib
@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from git_agentscm.git import commits
 from git_agentscm.git.repository import Repository
-from git_agentscm.series.model import own_commits, patch_identity
+from git_agentscm.series.model import new_root, own_commits, patch_identity
 from git_agentscm.series.model.own_commits import OwnCommits
 from git_agentscm.series.model.record import Patch
 
@@ -72,6 +72,28 @@ class Shape:
         self.parents[node] = self.parents[other][:1]
         self.parents[other] = [node, *self.parents[other][1:]]
 
+    def put_back(self, node: str, old: "Shape") -> None:
+        """Into the topic that it has in `old`, whose merge comes back too, above what it followed there."""
+        earlier = set(own_commits.parents_first(old.parents, node))
+        holder, side = [self.tip], 0
+        if merge := old.topics().get(node):
+            if merge not in self.parents:
+                self.put_back(merge, old)
+            holder = self.parents[merge]
+            side = next(n for n, each in enumerate(old.parents[merge]) if node in old.first_parents(each))
+        while holder[side] in self.parents and holder[side] not in earlier:
+            holder, side = self.parents[holder[side]], 0
+        self.parents[node] = [holder[side], *(self._nearest(each, old) for each in old.parents[node][1:])]
+        if not merge and holder[side] == self.tip:
+            self.tip = node
+        holder[side] = node
+        if node in old.merges:
+            self.merges[node] = old.merges[node]
+
+    def _nearest(self, node: str, other: "Shape") -> str:
+        """The first that is here too, down from a node of `other`."""
+        return next(e for e in other.first_parents(node) if e in self.parents or e not in other.parents)
+
     def take_new_topics(self, other: "Shape", old: "Shape") -> list[str]:
         """Puts on top the merges that `other` has made since `old`, with what they bring and what lies
         between them. Returns the nodes that were added.
@@ -82,14 +104,7 @@ class Shape:
             inside_new = topics.get(node) in merges
             if node in other.joints or not (node in merges or inside_new or node not in topics):
                 continue
-            self.parents[node] = [
-                next(
-                    each
-                    for each in other.first_parents(parent)
-                    if each in self.parents or each not in other.parents
-                )
-                for parent in other.parents[node]
-            ]
+            self.parents[node] = [self._nearest(parent, other) for parent in other.parents[node]]
             if not inside_new:
                 self.parents[node][0], self.tip = self.tip, node
             added.append(node)
@@ -117,7 +132,8 @@ def of(repo: Repository, own: OwnCommits, tip: str, patches: Sequence[Patch]) ->
             update={"id": key, "name": patch_identity.claim(merge.name, taken_names)}
         )
     parents = {
-        ids.get(oid, oid): [ids.get(each, each) for each in above] for oid, above in own.parents.items()
+        ids.get(oid, oid): [ids.get(each, each) for each in above or [new_root.of(repo)]]
+        for oid, above in own.parents.items()
     }
     return Shape(parents, merges, joints, ids.get(tip, tip))
 

@@ -7,7 +7,7 @@ from git_agentscm.core.command import Context
 from git_agentscm.git import commits
 from git_agentscm.git.commits import Commit, Writer
 from git_agentscm.git.repository import Repository
-from git_agentscm.series.model import record
+from git_agentscm.series.model import new_root, record
 from git_agentscm.series.model.operation import PatchFate, RewriteProgress, Todo
 from git_agentscm.series.rewrite.replay import Replay, Step
 
@@ -40,7 +40,11 @@ class CommitBuilder:
         while self._todo:
             for step in self._next_steps():
                 is_a_copy = step.todo.is_as_it_was and not step.todo.folds
-                if step.paths and is_a_copy and step.source.parents != (self.head,):
+                if (
+                    step.paths
+                    and is_a_copy
+                    and self.head not in (*step.source.parents, new_root.of(self._ctx.repo))
+                ):
                     self._take(step, self._writer.copy_later(step.source, step.tree, [self.head]))
                     continue
                 self._writer.flush()
@@ -131,12 +135,14 @@ def commit(
     if todo.folds and on_top == todo.patch.id:
         top = commits.read(repo, head)
         return head if top.tree == tree and not joined else writer.copy(top, tree, [*top.parents, *further])
-    if todo.is_as_it_was and (source.parents, source.tree) == ((head, *further), tree):
+    if todo.is_as_it_was and (new_root.below(repo, source), source.tree) == ((head, *further), tree):
         return source.oid
-    if joined and todo.words:  # A new merge, which the user's hooks have a say in.
-        words = commits.read(repo, todo.words)
+    words = commits.read(repo, todo.words) if todo.words else source
+    if joined and todo.words == todo.patch.commit:  # A new merge, which the user's hooks have a say in.
         return writer.create(tree, [head, joined], words.message, words.author)
-    return writer.copy(commits.read(repo, todo.words) if todo.words else source, tree, [head, *further])
+    if head == new_root.of(repo):
+        return writer.copy(words, tree, further) if joined else new_root.copy(repo, writer, words, tree)
+    return writer.copy(words, tree, [head, *further])
 
 
 def settle(done: list[PatchFate], todo: Todo, fate: PatchFate) -> None:

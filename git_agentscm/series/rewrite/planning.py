@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from git_agentscm.core.command import Context
-from git_agentscm.git import commits, refs
+from git_agentscm.git import commits, history, refs
+from git_agentscm.git.errors import Error
 from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.checks import moved_paths
@@ -113,6 +114,8 @@ def _as_the_branch_has_it(
         if fate.is_merge and fate.new_commit in place:  # Only what was changed in the merge itself is left.
             return fate.model_copy(update={"is_merge": False, "from_merges": True})
         if fate.new_commit == fate.commit and fate.commit not in own.parents and not fate.is_merge:
+            if not history.reaches(repo, series.bases, fate.commit):
+                raise Error("precondition_failed", f"the branch would lose {fate.name}, and has not changed")
             return fate.model_copy(
                 update={"fate": "upstreamed", "upstream_commit": fate.commit, "new_commit": None}
             )

@@ -13,6 +13,8 @@ from git_agentscm.git.merging.cherry_pick import Pick
 from git_agentscm.git.merging.merge import OURS, THEIRS, Merge, Merger
 from git_agentscm.git.merging.plain_picks import PlainPicks
 from git_agentscm.git.repository import Repository
+from git_agentscm.git.trees import Entry
+from git_agentscm.series.model import new_root
 from git_agentscm.series.model.operation import Fate, PatchFate, Todo
 from git_agentscm.series.rewrite.upstreamed import UpstreamChanges
 
@@ -59,7 +61,7 @@ class Replay:
         is_a_line = not any(each.joins or each.on for each in todo[1:])
         self._line = {oid: place for place, oid in enumerate(self._sources)} if is_a_line else {}
         patches = {t.source: self._sources[t.source] for t in todo if not t.is_merge}
-        self.upstream = UpstreamChanges(repo, merger, base, onto, list(patches.values()))
+        self.upstream = UpstreamChanges(repo, base, onto, list(patches.values()))
 
     @cached_property
     def _plain(self) -> PlainPicks:
@@ -80,11 +82,14 @@ class Replay:
             commits.read(self._repo, todo.patch.commit),
             commits.tree_of(self._repo, ours),
         )
-        # One that has `words` is new, and so has no resolutions yet.
-        known = old if len(old.parents) == 2 and not todo.words else None
-        merge, settled = remerge.again(repo, self._merger, known, ours, theirs)
+        if theirs == new_root.of(repo):
+            return Step(todo, old, "clean", Merge(True, tree, {}), tree, emptied=True)
+        if todo.words == old.oid:  # It is new, and so has no resolutions yet.
+            merge, settled = self._merger.of_commits(ours, theirs), dict[str, Entry | None]()
+        else:
+            merge, settled = remerge.again(repo, self._merger, old, ours, theirs)
         if not merge.clean:
-            source = commits.read(repo, remerge.as_pick(repo, old, ours, theirs, settled))
+            source = commits.read(repo, remerge.as_pick(repo, self._merger, old, ours, theirs, settled))
             return Step(
                 todo.model_copy(update={"source": source.oid}), source, "conflict", merge, tree, joined=theirs
             )
@@ -131,16 +136,19 @@ class Replay:
             merge.tree != tree or self._keep_empty or cherry_pick.was_empty(self._repo, source)
         ):
             return Step(todo, source, "clean", merge, merge.tree, paths=paths)
-        verdict = self.upstream.verdict(source)
-        taker = None if verdict.reverted_by else verdict.taken_by
+        upstream = self.upstream
+        taker = upstream.verdict(source).kept_from
         if merge.clean:
-            taker = taker or self.upstream.containing(source)
-            if taker or self._upstream_has(source):
+            taker = taker or upstream.containing(source)
+            # A patch that only takes back another has nothing for upstream to have.
+            if taker or (upstream.has(self._onto, source) and not upstream.has(self._base, source)):
                 return Step(todo, source, "upstreamed", merge, tree, taker)
             return Step(todo, source, "clean", merge, tree, emptied=True)
-        # If some of it still applies, upstream lacks that part, and dropping the patch would lose it.
-        if taker and all(
-            change.path in merge.conflicts for change in diffs.between(self._repo, tree, merge.tree)
+        # The branch lacks it if some of it still applies, or if the conflict is not with upstream's edits.
+        if (
+            taker
+            and not upstream.has(self._onto, source)
+            and all(change.path in merge.conflicts for change in diffs.between(self._repo, tree, merge.tree))
         ):
             return Step(todo, source, "upstreamed", merge, tree, taker)
         return Step(todo, source, "conflict", merge, tree)
@@ -174,8 +182,3 @@ class Replay:
             by_line()
             or (history.touching_paths(repo, onto, base, conflict.paths) if conflict.conflicts else [])
         )
-
-    def _upstream_has(self, source: Commit) -> bool:
-        """Through no single commit. A patch that only takes back another has nothing for upstream to have."""
-        base, onto = (commits.tree_of(self._repo, each) for each in (self._base, self._onto))
-        return self.upstream.changes_nothing(source, onto) and not self.upstream.changes_nothing(source, base)

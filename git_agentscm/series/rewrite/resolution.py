@@ -4,18 +4,22 @@ import re
 from dataclasses import dataclass
 
 from git_agentscm.core.command import Context
-from git_agentscm.git import commits, diffs, history, messages, refs
+from git_agentscm.git import commits, diffs, history, messages, refs, trees
 from git_agentscm.git.checkout import worktree
 from git_agentscm.git.commits import Commit
 from git_agentscm.git.error_details import PathDetails
 from git_agentscm.git.errors import Error, count, git_command
-from git_agentscm.git.merging.merge import Merger
+from git_agentscm.git.merging import cherry_pick, hunks
+from git_agentscm.git.merging.attributes import Attributes
+from git_agentscm.git.merging.merge import BASE, OURS, THEIRS, Merger
 from git_agentscm.git.repository import Repository
+from git_agentscm.git.trees import Entry
 from git_agentscm.series.model import trailers
 from git_agentscm.series.model.operation import PatchFate, RewriteProgress, SeriesOperation, Todo
 from git_agentscm.series.model.patch_identity import Namer
 from git_agentscm.series.model.record import DisabledPatch
 from git_agentscm.series.rewrite import builder, sequencer, tree_check
+from git_agentscm.series.rewrite.steps import fixups
 
 
 @dataclass(frozen=True)
@@ -96,7 +100,7 @@ def commit(ctx: Context, operation: SeriesOperation, resolution: Resolution) -> 
     for made, tree in zip(resolution.committed[1:], later, strict=True):
         head = writer.copy(made, tree, [head])
         done.append(PatchFate(**dict(namer.patch(made)), fate="clean", resolution="added", new_commit=head))
-    return _past(tree_check.decided(repo, progress, operation.head, resolution.tree), done, head), head
+    return _past(tree_check.decided(repo, operation, resolution.tree), done, head), head
 
 
 def _typed(repo: Repository, todo: Todo, source: Commit, patch: Commit, own: Commit) -> str | None:
@@ -120,9 +124,9 @@ def _typed(repo: Repository, todo: Todo, source: Commit, patch: Commit, own: Com
 
 
 def skipped(
-    repo: Repository, progress: RewriteProgress, head: str, reason: str, *, disable: bool
-) -> RewriteProgress:
-    progress = tree_check.decided(repo, progress, head, commits.tree_of(repo, head))
+    ctx: Context, operation: SeriesOperation, reason: str, *, disable: bool
+) -> tuple[RewriteProgress, str]:
+    progress, head = tree_check.decided(ctx.repo, operation, None), operation.head
     assert progress.stopped
     todo, done = progress.todo[0], list(progress.done)
     builder.settle(
@@ -137,7 +141,38 @@ def skipped(
     if reason:
         said = filter(None, [progress.reason, f"{todo.patch.name}: {reason}"])
         progress = progress.model_copy(update={"reason": "; ".join(said)})
-    return _past(progress, done, head)
+    progress = _past(progress, done, head)
+    return _without_fixup(ctx, progress, todo, head) if operation.kind == "rebase" else (progress, head)
+
+
+def _without_fixup(
+    ctx: Context, progress: RewriteProgress, todo: Todo, head: str
+) -> tuple[RewriteProgress, str]:
+    """A fixup that is skipped leaves no words in its patch."""
+    repo, key = ctx.repo, todo.patch.id
+    own = [each for each in progress.dropped if each.into == key]
+    waiting = [each for each in progress.todo if each.patch.id == key]
+    if not todo.folds or len(waiting) >= len(own):
+        return progress, head
+    gone = own.pop(-1 - len(waiting))
+    skipped = gone.model_copy(update={"reason": "skipped", "into": None})
+    new, *waiting = fixups.worded(repo, [todo, *waiting], own)
+    top, done = commits.read(repo, head), list(progress.done)
+    if (
+        builder.top_patch(done) == key
+        and todo.words
+        and top.message == commits.read(repo, todo.words).message
+    ):
+        writer = commits.private_writer(repo) if ctx.planning else commits.history_writer(repo)
+        head = writer.copy(commits.read(repo, new.words or new.patch.commit), top.tree, top.parents)
+        done[-1] = done[-1].model_copy(update={"new_commit": head, "subject": new.patch.subject})
+    changes = {
+        "dropped": [skipped if each == gone else each for each in progress.dropped],
+        "todo": waiting + progress.todo[len(waiting) :],
+        "done": done,
+        "placed": progress.placed | {key: head},
+    }
+    return progress.model_copy(update=changes), head
 
 
 def _past(progress: RewriteProgress, done: list[PatchFate], head: str) -> RewriteProgress:
@@ -149,11 +184,23 @@ def _past(progress: RewriteProgress, done: list[PatchFate], head: str) -> Rewrit
 
 def refuse_markers(repo: Repository, operation: SeriesOperation, resolution: Resolution) -> None:
     """Markers that neither side of the conflict had were left there by mistake."""
-    progress, stopped = operation.rebase, operation.stopped
-    assert progress and stopped
-    marked = set(worktree.with_markers(repo, resolution.tree, stopped.paths))
-    for side in (operation.head, progress.todo[0].source):
-        marked -= set(worktree.with_markers(repo, commits.tree_of(repo, side), marked))
+    assert operation.rebase
+    source, ours = commits.read(repo, operation.rebase.todo[0].source), commits.tree_of(repo, operation.head)
+    merge = cherry_pick.one(repo, Merger(repo), source, ours).merge
+    said = repo.shared(Attributes).of(ours, list(merge.conflicts))
+    sizes = {
+        path: int(value) for path, name, value in said if name == "conflict-marker-size" and value.isdecimal()
+    }
+
+    def text(entry: Entry | None) -> bytes:
+        return repo.objects.read(entry.oid) if entry and entry.mode != trees.SUBMODULE else b""
+
+    marked = []
+    for path, stages in merge.conflicts.items():
+        base, first, second = (text(stages.get(stage)) for stage in (BASE, OURS, THEIRS))
+        answer = text(trees.entry_at(repo, resolution.tree, path))
+        if hunks.has_new_markers(answer, base, first, second, sizes.get(path) or 7):
+            marked.append(path)
     if marked:
         error = sequencer.conflict_error(repo, operation, sorted(marked))
         error.causes.append("conflict markers are still in the staged files; --keep-markers accepts them")

@@ -135,7 +135,7 @@ def conflict_error(repo: Repository, operation: SeriesOperation, unmerged: list[
 
 
 def _headline(operation: SeriesOperation, progress: RewriteProgress, stopped: PatchFate) -> str:
-    if progress.todo[0].joins and progress.todo[0].words:
+    if progress.takes_by_merge:
         return f"the merge of {progress.onto_name} conflicts"
     with_merges = any(each.is_merge for each in progress.done) or any(each.is_merge for each in progress.todo)
     place = f"{'step ' if with_merges else ''}{progress.place[0] + 1} of {sum(progress.place)}"

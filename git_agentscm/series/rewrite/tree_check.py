@@ -19,18 +19,23 @@ from git_agentscm.series.model.operation import RewriteProgress, SeriesOperation
 from git_agentscm.series.model.record import Series
 
 
-def decided(repo: Repository, progress: RewriteProgress, head: str, tree: str) -> RewriteProgress:
-    """`progress` once the user has made `tree` of the conflict of its next patch on `head`."""
-    if not progress.promised:
-        return progress
+def decided(repo: Repository, operation: SeriesOperation, answer: str | None) -> RewriteProgress:
+    """The progress once the user has made the tree `answer` of the conflict, or has skipped the patch.
+
+    As with git, the end of a rebase is then theirs.
+    """
+    progress, head = operation.rebase, operation.head
+    assert progress
+    if not progress.promised or operation.kind == "rebase":
+        return progress.model_copy(update={"promised": None})
+    tree = answer or commits.tree_of(repo, head)
     merge = Merger(repo).pick(commits.read(repo, progress.todo[0].source), commits.tree_of(repo, head))
     lines, whole = dict(progress.decided_lines), set(progress.decided_paths)
     for path in {*merge.conflicts, *(change.path for change in diffs.between(repo, merge.tree, tree))}:
         sides = conflicts.sides(repo, merge.conflicts[path]) if path in merge.conflicts else None
         offered = [side.lines for side in sides.values()] if sides else [_lines(repo, merge.tree, path)]
-        answer = _lines(repo, tree, path)
-        differing = {line for each in offered for line in _differing(each, answer)}
-        if differing and (sides or path not in merge.conflicts):
+        differing = {line for each in offered for line in _differing(each, _lines(repo, tree, path))}
+        if answer and differing and (sides or path not in merge.conflicts):
             lines[path] = sorted({*lines.get(path, ()), *differing})
         else:
             whole.add(real_path(path))

@@ -1,6 +1,6 @@
 """Has upstream taken a patch, taken it back, or got something like it?
 
-A patch is dropped only on proof. Resemblance is reported, and left to the user.
+A patch is dropped only if upstream has its change now. Resemblance is reported, and left to the user.
 """
 
 import re
@@ -8,10 +8,14 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
+from itertools import islice
 
-from git_agentscm.git import commits, diffs, history
+from git_agentscm.git import commits, diffs, history, trees
 from git_agentscm.git.commits import Commit
 from git_agentscm.git.diffs import Difference
+from git_agentscm.git.merging import backouts
+from git_agentscm.git.merging.attributes import Attributes
+from git_agentscm.git.merging.containment import has_change
 from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
 
@@ -29,6 +33,11 @@ class UpstreamVerdict:
     # Newest first, and including `taken_by`.
     similar: list[str] = field(default_factory=list)
 
+    @property
+    def kept_from(self) -> str | None:
+        """The commit that took it, if upstream has at most edited it since."""
+        return None if self.reverted_by else self.taken_by
+
 
 @dataclass
 class _Survey:
@@ -36,9 +45,9 @@ class _Survey:
     upstream: dict[str, Commit]
     paths: dict[str, frozenset[str]]
     similar: dict[str, list[str]] = field(default_factory=dict)
-    patch_ids: dict[str, str] = field(default_factory=dict)
     # Patch-ids without context.
     line_ids: dict[str, str] = field(default_factory=dict)
+    verdicts: dict[str, UpstreamVerdict] = field(default_factory=dict)
 
 
 class _Surveys:
@@ -51,9 +60,8 @@ class _Surveys:
 class UpstreamChanges:
     """The commits from `base` to `onto`. They are compared with `patches` while the replay gets going."""
 
-    def __init__(self, repo: Repository, merger: Merger, base: str, onto: str, patches: Sequence[Commit]):
-        self._repo = repo
-        self._merger = merger
+    def __init__(self, repo: Repository, base: str, onto: str, patches: Sequence[Commit]):
+        self._repo, self._onto = repo, onto
         begun, key = repo.shared(_Surveys).begun, (base, onto, *(patch.oid for patch in patches))
         if key not in begun:
             own = repo.background.submit(diffs.of_commits, repo, patches)
@@ -68,55 +76,46 @@ class UpstreamChanges:
 
     def verdict(self, patch: Commit) -> UpstreamVerdict:
         survey = self._survey.result()
-        similar = survey.similar.get(patch.oid, [])
-        taker = next((oid for oid in similar if self._took(survey.upstream[oid], patch)), None)
-        return UpstreamVerdict(taker, self._reverter(survey.upstream[taker]) if taker else None, similar)
+        if patch.oid not in survey.verdicts:
+            similar = survey.similar.get(patch.oid, [])
+            taker = next((oid for oid in similar if self._took(survey.upstream[oid], patch)), None)
+            survey.verdicts[patch.oid] = UpstreamVerdict(taker, taker and self._reverter(taker), similar)
+        return survey.verdicts[patch.oid]
+
+    def has(self, holder: str, patch: Commit) -> bool:
+        return has_change(self._repo, holder, patch.oid, since=self._before(patch))
+
+    def still_has(self, patch: Commit) -> bool:
+        return bool(self.verdict(patch).kept_from or self.has(self._onto, patch))
 
     def containing(self, patch: Commit) -> str | None:
         """The upstream commit from which on `patch` has nothing left to change."""
-        for commit in self._touching(self.paths(patch))[:_SEARCH_LIMIT]:
-            if self.changes_nothing(patch, commit.tree) and not self.changes_nothing(
-                patch, self._before(commit)
-            ):
-                return commit.oid
+        survey, paths = self._survey.result(), self.paths(patch)
+        if self.has(self._onto, patch):
+            touching = (commit for oid, commit in survey.upstream.items() if survey.paths[oid] & paths)
+            for commit in islice(touching, _SEARCH_LIMIT):
+                if self.has(commit.oid, patch) and not self.has(commit.parents[0], patch):
+                    return commit.oid
         # A patch that leans on the fork's other patches applies to no tree of upstream's.
-        survey = self._survey.result()
         lines = survey.line_ids.get(patch.oid)
-        return next(
-            (oid for oid in survey.similar.get(patch.oid, ()) if lines and survey.line_ids.get(oid) == lines),
-            None,
-        )
+        twins = (oid for oid in survey.similar.get(patch.oid, ()) if survey.line_ids.get(oid) == lines)
+        return next((oid for oid in twins if lines and not self._reverter(oid)), None)
 
     def _took(self, commit: Commit, patch: Commit) -> bool:
-        """A patch-id does not tell two places with the same lines apart, so a merge has the first word."""
-        merge = self._merger.pick(patch, self._before(commit), drivers=False)
-        if merge.clean and merge.tree != self._before(commit):
-            return merge.tree == commit.tree
-        ids = self._survey.result().patch_ids
-        return commit.oid in ids and ids[commit.oid] == ids.get(patch.oid)
+        """By a merge, since a patch-id does not tell two places with the same lines apart."""
+        repo, before = self._repo, self._before(commit)
+        place = repo.shared(Attributes).by_lines
+        merge = repo.shared(Merger).merge(self._before(patch), before, patch.tree, place=place)
+        return merge.clean and merge.tree == commit.tree != before
 
-    def _reverter(self, taker: Commit) -> str | None:
-        """The first later commit that says it reverts `taker`, or after which nothing of it is left."""
-        touching = self._touching(self._survey.result().paths[taker.oid])
-        for commit in reversed(touching[: touching.index(taker)] if taker in touching else []):
-            if f"reverts commit {taker.oid}" not in commit.message:
-                merge = self._merger.merge(taker.tree, commit.tree, self._before(taker), drivers=False)
-                if not merge.clean or merge.tree != commit.tree:
-                    continue
-            if history.reaches(self._repo, [commit.oid], taker.oid):
-                return commit.oid
-        return None
-
-    def _touching(self, paths: frozenset[str]) -> list[Commit]:
+    def _reverter(self, taker: str) -> str | None:
         survey = self._survey.result()
-        return [commit for oid, commit in survey.upstream.items() if survey.paths[oid] & paths]
-
-    def changes_nothing(self, patch: Commit, tree: str) -> bool:
-        merge = self._merger.pick(patch, tree, drivers=False)
-        return merge.clean and merge.tree == tree
+        if self.has(self._onto, commit := survey.upstream[taker]):
+            return None
+        return backouts.first(self._repo, commit, survey.paths[taker], self._onto)
 
     def _before(self, commit: Commit) -> str:
-        return commits.tree_of(self._repo, commit.parents[0])
+        return commits.tree_of(self._repo, commit.parents[0]) if commit.parents else trees.empty(self._repo)
 
 
 def _survey(
@@ -163,6 +162,4 @@ def _survey(
         }
         if found and paths[patch.oid]:
             survey.similar[patch.oid] = [oid for oid in oids if oid in found]
-    compared = {*survey.similar, *(oid for similar in survey.similar.values() for oid in similar)}
-    survey.patch_ids = diffs.patch_ids(repo, list(compared))
     return survey

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from typing import Literal, NamedTuple
 
 from git_agentscm.core.command import Change, Committing, Context
-from git_agentscm.git import commits, history, trees
+from git_agentscm.git import commits, diffs, history, trees
 from git_agentscm.git.checkout import uncommitted, worktree
 from git_agentscm.git.error_details import PathDetails
 from git_agentscm.git.errors import Error
@@ -85,8 +85,8 @@ def absorb(ctx: Context, args: Committing) -> Change[AbsorbPlan, AbsorbResult]:
 
 def _prepare(ctx: Context, now: Current, staged: str) -> tuple[Restack, Absorbed]:
     """Tries again without the hunks of a patch that does not take them, until the rest go through."""
-    owned = list(_owners(ctx.repo, now, file_hunks.between(ctx.repo, now.series.tip, staged)))
-    while unfit := _unfit(job := _job(ctx, now, owned), owned, ctx.repo):
+    owned = list(_owners(ctx.repo, now, staged))
+    while unfit := _unfit(job := _job(ctx, now, owned), owned):
         owned = [
             _Owned(
                 each.hunk,
@@ -106,7 +106,7 @@ def _prepare(ctx: Context, now: Current, staged: str) -> tuple[Restack, Absorbed
     return job, Absorbed(hunks=shown)
 
 
-def _unfit(job: Restack, owned: Collection[_Owned], repo: Repository) -> list[_Owned]:
+def _unfit(job: Restack, owned: Collection[_Owned]) -> list[_Owned]:
     paths = job.troubled_paths()
     placed = [each for each in owned if each.patch]
     return [each for each in placed if each.hunk.path in paths] or (placed if paths else [])
@@ -133,8 +133,9 @@ def _job(ctx: Context, now: Current, owned: Collection[_Owned]) -> Restack:
     return job
 
 
-def _owners(repo: Repository, now: Current, hunks: list[FileHunk]) -> Iterator[_Owned]:
+def _owners(repo: Repository, now: Current, staged: str) -> Iterator[_Owned]:
     series = now.series
+    hunks, renamed = file_hunks.between(repo, series.tip, staged), diffs.renames(repo, series.tip, staged)
     places = {patch.commit: number for number, patch in enumerate(series.patches)}
     paths = list({hunk.path for hunk in hunks if hunk.edit})
     blames = dict(
@@ -147,6 +148,9 @@ def _owners(repo: Repository, now: Current, hunks: list[FileHunk]) -> Iterator[_
     for hunk in hunks:
         if documents.is_generated(series.documents, hunk.path):
             yield _Owned(hunk, None, "the file is generated")
+            continue
+        if hunk.path in renamed or hunk.path in renamed.values():
+            yield _Owned(hunk, None, "the file is renamed")
             continue
         if hunk.edit:
             start, end, _ = hunk.edit

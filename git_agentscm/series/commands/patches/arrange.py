@@ -12,7 +12,16 @@ from git_agentscm.git.commits import Commit
 from git_agentscm.git.errors import invalid
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import squeezed
-from git_agentscm.series.model import active_patch, fixup_targets, metadata, patch_identity, shape, trailers
+from git_agentscm.series.model import (
+    active_patch,
+    fixup_targets,
+    metadata,
+    own_commits,
+    patch_identity,
+    record,
+    shape,
+    trailers,
+)
 from git_agentscm.series.model.current import Current
 from git_agentscm.series.model.operation import Todo
 from git_agentscm.series.model.patch_arguments import NamedPatch, Text
@@ -161,7 +170,9 @@ def disable(ctx: Context, args: Arranging) -> Change[DisablePlan, DisableResult]
 
 
 def enable(ctx: Context, args: Arranging) -> Change[EnablePlan, EnableResult]:
-    """The patch goes back above the one that it followed, or on top if that one is gone."""
+    """The patch goes back above the one that it followed, or on top if that one is gone. A topic's merge
+    comes back with it.
+    """
     now = restack.prepare(ctx)
     disabled = {patch.id: patch for patch in now.series.disabled}
     wanted = {active_patch.find(ctx.repo, now.series.disabled, name).id for name in args.names}
@@ -182,8 +193,24 @@ def enable(ctx: Context, args: Arranging) -> Change[EnablePlan, EnableResult]:
         enabled.append(patch := Patch(id=off.id, name=name, commit=off.commit, subject=off.subject))
         if off.id not in ids and all(item.source != off.commit for item in job.todo):
             job.todo.insert(place, Todo(patch=patch, source=off.commit))
+            _into_its_topic(ctx.repo, now, job, off)
     job.change(disabled=list(disabled.values()))
     return change(job, _listed(enabled), EnablePlan, EnableResult)
+
+
+def _into_its_topic(repo: Repository, now: Current, job: Restack, off: DisabledPatch) -> None:
+    """As the series was before it was disabled, if this clone still has that."""
+    rewrites = (r for r in reversed(now.series.history) if any(gone.id == off.id for gone in r.dropped))
+    if not (before := next((r.before for r in rewrites), None)) or not repo.objects.info(before):
+        return
+    was = record.read(repo, before, f"the series before {off.name} was disabled")
+    old = shape.of(repo, own_commits.measure(repo, was.tip, was.bases), was.tip, was.patches)
+    # A merge that had a change of its own has become a patch.
+    if off.id in old.topics() and old.merges.keys().isdisjoint(item.patch.id for item in job.todo):
+        job.shape = job.shape or shape.of(repo, now.own, now.series.tip, now.series.patches)
+        old.redirect({was.base: now.series.base})
+        job.shape.put_back(off.id, old)
+        job.beside[off.id] = Beside("kept")
 
 
 def _below(off: DisabledPatch, disabled: dict[str, DisabledPatch]) -> list[str | None]:
@@ -248,7 +275,7 @@ def squash(ctx: Context, args: SquashArguments) -> Change[SquashPlan, SquashResu
 def _taker(repo: Repository, now: Current, gone: list[Patch]) -> str:
     patches = now.series.patches
     if any(map(fixup_targets.is_fixup, gone)):
-        named = {fixup_targets.of(patches).get(patch.id) for patch in gone}
+        named = set(map(fixup_targets.of(repo, patches).get, (patch.id for patch in gone)))
         if len(named) == 1 and (target := named.pop()):
             return target
         raise invalid(
@@ -270,12 +297,9 @@ def _taker(repo: Repository, now: Current, gone: list[Patch]) -> str:
 
 
 def _joint_message(repo: Repository, kept: Commit, gone: list[Patch], given: str | None) -> str:
-    message, others = kept.message, []
-    for patch, commit in zip(gone, commits.read_many(repo, [patch.commit for patch in gone]), strict=True):
-        if fixup_targets.is_fixup(patch):
-            message = fixups.message_after(repo, message, commit)
-        else:
-            others.append(commit)
+    folded = commits.read_many(repo, [patch.commit for patch in gone if fixup_targets.is_fixup(patch)])
+    others = commits.read_many(repo, [patch.commit for patch in gone if not fixup_targets.is_fixup(patch)])
+    message = fixups.message_after(repo, kept.message, folded)
     every = [message, *(commit.message for commit in others)]
     parts = [messages.split(repo, trailers.without(each)) for each in every]
     texts = [messages.split(repo, given)] if given else parts

@@ -2,49 +2,60 @@
 does.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from git_agentscm.git import commits, messages
 from git_agentscm.git.commits import Commit
 from git_agentscm.git.repository import Repository
-from git_agentscm.series.model import fixup_targets, trailers
+from git_agentscm.series.model import trailers
 from git_agentscm.series.model.operation import Todo
 from git_agentscm.series.model.record import DroppedPatch, Patch
 
 
 def folded(
-    repo: Repository, patches: Sequence[Patch], todo: Sequence[Todo]
+    repo: Repository, targets: Mapping[str, str], todo: Sequence[Todo], merges: Mapping[str, Patch]
 ) -> tuple[list[Todo], list[DroppedPatch]]:
     """`todo` with each fixup after its patch, and the fixups as the series' history records them."""
-    present = {item.patch.id for item in todo}
-    into = {k: v for k, v in fixup_targets.of(patches).items() if {k, v} <= present}
+    items = {item.patch.id: item for item in todo}
+    items |= {key: Todo(patch=merge, source=merge.commit, is_merge=True) for key, merge in merges.items()}
+    into = {fixup: target for fixup, target in targets.items() if fixup in items and target in items}
     result, dropped = [], []
-    for item in (item for item in todo if item.patch.id not in into):
-        own = [each for each in todo if into.get(each.patch.id) == item.patch.id]
-        commit = commits.read(repo, item.source)
-        message = commit.message
-        for fixup in own:
-            message = message_after(repo, message, commits.read(repo, fixup.source))
-            dropped.append(DroppedPatch(**dict(fixup.patch), reason="squashed", into=item.patch.id))
-        if not own:
+    for item in (item for key, item in items.items() if key not in into):
+        if own := [items[fixup] for fixup, target in into.items() if target == item.patch.id]:
+            dropped += [DroppedPatch(**dict(e.patch), reason="squashed", into=item.patch.id) for e in own]
+            folds = [item.model_copy(update={"source": each.source, "folds": True}) for each in own]
+            result += worded(repo, folds if item.is_merge else [item, *folds], [each.patch for each in own])
+        elif not item.is_merge:
             result.append(item)
-            continue
-        words = trailers.reworded(repo, commit, message) or commit.oid
-        patch = item.patch.model_copy(update={"subject": commits.read(repo, words).subject})
-        result += [
-            Todo(patch=patch, source=each.source, words=words, folds=each is not item)
-            for each in (item, *own)
-        ]
     return result, dropped
 
 
-def message_after(repo: Repository, message: str, fixup: Commit) -> str:
-    """A patch's message once `fixup` is part of it. Its purpose, status and drop condition stay."""
-    body = fixup.message.strip().partition("\n\n")[2].strip()
-    if not body or fixup.subject.startswith("fixup! "):
-        return message
-    if fixup.subject.startswith("amend! "):
-        return trailers.carried(repo, message, body + "\n")
-    old, new = messages.split(repo, message), messages.split(repo, f"{fixup.subject}\n\n{body}")
-    text = "\n\n".join(filter(None, [old.text, new.text.partition("\n\n")[2]]))
-    return messages.joined(text, [*old.trailers, *new.trailers])
+def worded(repo: Repository, entries: Sequence[Todo], fixups: Sequence[Patch]) -> list[Todo]:
+    """The entries of one patch, with the message that these fixups give it."""
+    patch = entries[0].patch
+    commit = commits.read(repo, patch.commit)
+    message = message_after(repo, commit.message, commits.read_many(repo, [each.commit for each in fixups]))
+    words = trailers.reworded(repo, commit, message)
+    patch = patch.model_copy(update={"subject": commits.read(repo, words or commit.oid).subject})
+    words = words if entries[0].is_merge else words or commit.oid
+    return [entry.model_copy(update={"patch": patch, "words": words}) for entry in entries]
+
+
+def message_after(repo: Repository, message: str, fixups: Sequence[Commit]) -> str:
+    """A patch's message once `fixups` are part of it. Its purpose, status and drop condition stay.
+
+    As in git, an `amend!` that follows a `squash!` replaces nothing.
+    """
+    squashed = False
+    for fixup in fixups:
+        body = fixup.message.strip().partition("\n\n")[2].strip()
+        squashed |= fixup.subject.startswith("squash! ")
+        if not body or fixup.subject.startswith("fixup! "):
+            continue
+        if squashed:
+            old, new = messages.split(repo, message), messages.split(repo, f"{fixup.subject}\n\n{body}")
+            text = "\n\n".join(filter(None, [old.text, new.text.partition("\n\n")[2]]))
+            message = messages.joined(text, [*old.trailers, *new.trailers])
+        else:
+            message = trailers.carried(repo, message, body + "\n")
+    return message

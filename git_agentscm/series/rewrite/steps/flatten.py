@@ -12,6 +12,7 @@ from git_agentscm.series.model.own_commits import OwnCommits
 from git_agentscm.series.model.patch_identity import Namer
 from git_agentscm.series.model.record import Patch
 from git_agentscm.series.rewrite import replay
+from git_agentscm.series.rewrite.upstreamed import UpstreamChanges
 
 _MESSAGE = """\
 Keep what only the merges held
@@ -30,27 +31,25 @@ class Line:
 
 
 def line_up(
-    ctx: Context,
-    merger: Merger,
-    own: OwnCommits,
-    tip: str,
-    patches: Sequence[Patch],
-    *,
-    for_good: bool = False,
+    ctx: Context, merger: Merger, own: OwnCommits, tip: str, patches: Sequence[Patch], onto: str | None = None
 ) -> Line:
-    """`for_good` says that the branch is to get this line, and with it any new patch."""
+    """`onto` is the base on which the branch is to get this line, and with it any new patch."""
     repo = ctx.repo
     originals = [Todo(patch=patch, source=patch.commit) for patch in patches]
     if not own.merges:
         return Line(originals)
     oldest = history.common_ancestor(repo, own.footings) or own.base
     run = replay.Replay(repo, merger, oldest, own.base, originals)
+    later = UpstreamChanges(repo, oldest, onto, own.commits) if onto else run.upstream
     writer, line = commits.private_writer(repo), Line()
     head, tree, goal = own.base, commits.tree_of(repo, own.base), commits.tree_of(repo, tip)
     for number, todo in enumerate(originals, 1):
         ctx.progress("Flattening", number, len(originals))
         step = run.step(todo, tree)
         result = conflicts.forced(repo, step.merge, goal) if step.fate == "conflict" else step.tree
+        if onto and step.fate == "upstreamed" and not later.still_has(step.source):
+            line.todo.append(todo)  # It changes nothing here, and has its say on the new base.
+            continue
         if step.drops:
             line.dropped.append(run.describe(step))
             continue
@@ -60,7 +59,7 @@ def line_up(
         line.todo.append(Todo(patch=todo.patch, source=head))
     if tree != goal:
         message = _MESSAGE.format(tip=tip[:12])
-        message = messages.vetted(repo, message) if for_good else message
+        message = messages.vetted(repo, message) if onto and not ctx.planning else message
         residual = commits.read(repo, writer.create(goal, [head], message))
         patch = Namer(patches).patch(residual, "merge-resolutions").model_copy(update={"commit": tip})
         line.todo.append(Todo(patch=patch, source=residual.oid, from_merges=True))

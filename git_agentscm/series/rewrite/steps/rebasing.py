@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from git_agentscm.core.command import Context
 from git_agentscm.git import commits, history
 from git_agentscm.git.merging.merge import Merger
+from git_agentscm.git.repository import Repository
 from git_agentscm.series.generated import bookkeeping
 from git_agentscm.series.model import fixup_targets, shape
 from git_agentscm.series.model.operation import Todo
@@ -46,34 +47,41 @@ class RebaseJob:
     def keeps_merges(self) -> bool:
         return self.by_merge or self.own.merges > self.flattened
 
+    def fixup_targets(self, repo: Repository) -> dict[str, str]:
+        own = self.own if self.keeps_merges else None
+        return fixup_targets.of(repo, self.patches, own) if self.autosquash else {}
+
     def is_up_to_date(self, ctx: Context) -> bool:
         if self.by_merge:
             return history.reaches(ctx.repo, [self.tip], self.target.commit)
-        if self.flattened or (self.autosquash and fixup_targets.of(self.patches)):
+        if self.flattened or self.fixup_targets(ctx.repo):
             return False
         lowest = self.tip
-        while lowest in self.own.parents:
+        while self.own.parents.get(lowest):
             lowest = self.own.parents[lowest][0]
-        return self.target.commit == self.own.base == lowest
+        return self.target.commit == self.own.base and lowest in (self.own.base, *self.own.parents)
 
     def steps(self, ctx: Context, merger: Merger) -> tuple[Steps, list[DroppedPatch]]:
         """And the fixups that they fold in."""
         repo, onto = ctx.repo, self.target.commit
         if self.by_merge:
-            return upstream_merge.steps(
-                repo, merger, self.own, self.tip, self.patches, self.target, self.branch
-            ), []
+            return upstream_merge.steps(repo, self.own, self.tip, self.patches, self.target, self.branch), []
         line = flatten.Line([Todo(patch=patch, source=patch.commit) for patch in self.patches])
         if self.flattened:
-            line = flatten.line_up(ctx, merger, self.own, self.tip, self.patches, for_good=not ctx.planning)
-        todo, folded = fixups.folded(repo, self.patches, line.todo) if self.autosquash else (line.todo, [])
+            line = flatten.line_up(ctx, merger, self.own, self.tip, self.patches, onto)
+        graph = shape.of(repo, self.own, self.tip, self.patches) if self.keeps_merges else None
+        todo, folded = fixups.folded(repo, self.fixup_targets(repo), line.todo, graph.merges if graph else {})
         if self.series:
             todo = bookkeeping.moved_last(repo, todo, self.series, self.series)
         start = self._restart(ctx) if self.restart_from else onto
-        if not self.keeps_merges:
+        if not graph:
             return Steps(line.dropped, todo, start), folded
-        graph = shape.of(repo, self.own, self.tip, self.patches)
-        moving = topics.footings_that_move(repo, merger, graph, self.own, self.patches, onto)
+        if self.restart_from:  # The start reaches the old commits, so a merge of one would bring nothing.
+            roots = {oid for oid, above in self.own.parents.items() if not above}
+            todo = [
+                t.model_copy(update={"words": t.words or t.source}) if t.source in roots else t for t in todo
+            ]
+        moving = topics.footings_that_move(repo, graph, self.own, self.patches, onto, every=start != onto)
         graph.redirect(dict.fromkeys(moving, start))
         return topics.steps(repo, merger, graph, todo, self._last(todo)), folded
 

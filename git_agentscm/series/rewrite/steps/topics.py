@@ -13,6 +13,7 @@ from git_agentscm.git import commits, history
 from git_agentscm.git.merging import remerge
 from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
+from git_agentscm.series.model import new_root
 from git_agentscm.series.model.operation import PatchFate, Todo
 from git_agentscm.series.model.own_commits import OwnCommits
 from git_agentscm.series.model.record import Patch
@@ -42,32 +43,44 @@ class Steps(NamedTuple):
 
 
 def footings_that_move(
-    repo: Repository, merger: Merger, shape: Shape, own: OwnCommits, patches: Sequence[Patch], onto: str
+    repo: Repository, shape: Shape, own: OwnCommits, patches: Sequence[Patch], onto: str, *, every: bool
 ) -> set[str]:
     """As in `git rebase --rebase-merges`, a topic that was begun on another commit of upstream's stays there.
-    But it moves too if the new base lacks that commit, or has something like one of its patches.
+    But it moves too if the new base lacks that commit, or upstream ever took one of its patches.
     """
-    moving = {own.base, shape.first_parents(shape.tip)[-1]}
-    others = [footing for footing in own.footings if footing not in moving]
-    moving |= {footing for footing in others if not history.reaches(repo, [onto], footing)}
-    roots = {patch.commit: shape.first_parents(patch.id)[-1] for patch in patches} if others else {}
-    if staying := [commit for commit in own.commits if roots.get(commit.oid, own.base) not in moving]:
+    footings = {each for above in shape.parents.values() for each in above} - {
+        *shape.parents,
+        new_root.of(repo),
+    }
+    moving = footings if every else footings & {own.base, shape.first_parents(shape.tip)[-1]}
+    moving |= {footing for footing in footings - moving if not history.reaches(repo, [onto], footing)}
+    roots = (
+        {patch.commit: shape.first_parents(patch.id)[-1] for patch in patches} if footings - moving else {}
+    )
+    if staying := [commit for commit in own.commits if roots.get(commit.oid) in footings - moving]:
         oldest = history.common_ancestor(repo, own.footings) or own.base
-        upstream = UpstreamChanges(repo, merger, oldest, onto, staying)
-        moving |= {roots[commit.oid] for commit in staying if upstream.verdict(commit).similar}
+        upstream = UpstreamChanges(repo, oldest, onto, staying)
+        moving |= {roots[commit.oid] for commit in staying if upstream.verdict(commit).taken_by}
     return moving
 
 
 def steps(
     repo: Repository, merger: Merger, shape: Shape, todo: Sequence[Todo], beside: Mapping[str, Beside]
 ) -> Steps:
-    """Changes `shape`."""
+    """Changes `shape`. What `todo` has for a merge is folded into it."""
     entries = {key: list(group) for key, group in groupby(todo, lambda item: item.patch.id)}
+    late = {key: entries.pop(key) for key in shape.merges if key in entries}
     _arrange(shape, list(entries), beside)
     done, placed, topics = [], dict[str, str](), shape.topic_names()
     for node in shape.order():
-        own = entries.get(node) or (
-            [Todo(patch=shape.merges[node], source=shape.merges[node].commit)] if node in shape.merges else []
+        own = (
+            entries.get(node)
+            or late.get(node)
+            or (
+                [Todo(patch=shape.merges[node], source=shape.merges[node].commit)]
+                if node in shape.merges
+                else []
+            )
         )
         parents = tuple(placed.get(each, each) for each in shape.parents[node])
         if not own:  # A joint stays only while all below it does.
@@ -78,7 +91,7 @@ def steps(
         elif (
             not own[1:]
             and own[0].is_as_it_was
-            and commits.read(repo, own[0].source).parents[: len(parents)] == parents
+            and new_root.below(repo, commits.read(repo, own[0].source))[: len(parents)] == parents
         ):
             placed[node] = own[0].source
             facts = {"new_commit": own[0].source, "topic": topics.get(node), "is_merge": node in shape.merges}
@@ -89,6 +102,8 @@ def steps(
     for node in waiting:
         below, *others = shape.parents[node]
         first, *rest = entries.get(node) or _of_merge(repo, shape.merges[node], others, changes)
+        if node in late:
+            first, rest = first.model_copy(update={"words": late[node][0].words}), rest + late[node]
         on = None if result and result[-1].patch.id == below else below
         result += [first.model_copy(update={"on": on, "topic": topics.get(node)}), *rest]
     start = result[0].on if result else shape.tip

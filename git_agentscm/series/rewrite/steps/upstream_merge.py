@@ -16,13 +16,7 @@ from git_agentscm.series.rewrite.upstreamed import UpstreamChanges
 
 
 def steps(
-    repo: Repository,
-    merger: Merger,
-    own: OwnCommits,
-    tip: str,
-    patches: Sequence[Patch],
-    target: NewBase,
-    branch: str,
+    repo: Repository, own: OwnCommits, tip: str, patches: Sequence[Patch], target: NewBase, branch: str
 ) -> Steps:
     message = f"Merge {'tag ' if target.tag else ''}'{target.name}' into {branch}\n"
     author = commits.author(repo) if repo.committer else None
@@ -33,7 +27,7 @@ def steps(
     merge = merge.model_copy(
         update={"name": patch_identity.claim(merge.name, {patch.name for patch in patches})}
     )
-    takers = taken(repo, merger, own, own.base, target.commit)
+    takers = taken(repo, own, own.base, target.commit)
     done = [
         PatchFate(
             **dict(patch),
@@ -46,19 +40,16 @@ def steps(
     return Steps(done, [Todo(patch=merge, source=made, words=made, is_merge=True, joins=target.commit)], tip)
 
 
-def taken(repo: Repository, merger: Merger, own: OwnCommits, since: str, until: str) -> dict[str, str]:
-    """By a patch's commit, the upstream commit in that span that made just its change, and was not
-    reverted.
-    """
-    upstream = UpstreamChanges(repo, merger, since, until, own.commits)
-    verdicts = {commit.oid: upstream.verdict(commit) for commit in own.commits}
-    return {oid: each.taken_by for oid, each in verdicts.items() if each.taken_by and not each.reverted_by}
+def taken(repo: Repository, own: OwnCommits, since: str, until: str) -> dict[str, str]:
+    """By a patch's commit, the upstream commit in that span that made just its change, if that stands."""
+    upstream = UpstreamChanges(repo, since, until, own.commits)
+    return {commit.oid: taker for commit in own.commits if (taker := upstream.verdict(commit).kept_from)}
 
 
 def taken_so_far(repo: Repository, own: OwnCommits) -> dict[str, str]:
     """The same for all of upstream that the branch has merged."""
     oldest = history.common_ancestor(repo, own.footings) if own.merges_upstream else None
-    return taken(repo, Merger(repo), own, oldest, own.base) if oldest else {}
+    return taken(repo, own, oldest, own.base) if oldest else {}
 
 
 def blamed(
