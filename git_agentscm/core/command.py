@@ -55,6 +55,7 @@ NoticeCode = Literal[
     "patch_fuzzy",
     "patch_identity_ambiguous",
     "patch_paths_lost",
+    "patch_renamed",
     "patches_not_exported",
     "patches_withdrawn",
     "patches_withheld",

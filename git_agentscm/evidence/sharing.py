@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from git_agentscm.series.remote import other_remotes
 from git_agentscm.store import unions
-from git_agentscm.store.outbox import Outbox
+from git_agentscm.store.outbox import Outbox, restated
 from git_agentscm.store.push import Parcel
 from git_agentscm.store.remote import Remote
 
@@ -24,7 +24,8 @@ def parcel(remote: Remote, commit: str | None, about: Callable[[str], bool] = la
     for path, entry in box.news.items():
         there = set(unions.rows(repo, f"{box.theirs}:{path}") if box.theirs else ())
         rows, foreign = unions.rows(repo, entry.oid), box.foreign_rows(path)
-        kept = [row for row in rows if row in there or (row not in foreign and goes(path, row))]
+        going = (row for row in rows if row in there or (row not in foreign and goes(path, row)))
+        kept = list(dict.fromkeys(row if row in there else restated(remote, row, {}, {}) for row in going))
         if not there.issuperset(kept):
             chosen[path] = entry if kept == rows else unions.file_of(repo, path, kept)
     return box.parcel(chosen)

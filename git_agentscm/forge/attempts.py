@@ -16,9 +16,11 @@ from git_agentscm.forge.provider import Forge, Found, Unanswered
 from git_agentscm.forge.publication_log import Publication, PublicationLog
 from git_agentscm.forge.records import PUBLICATIONS, Manifest, Place, Purpose
 from git_agentscm.forge.site import Site
+from git_agentscm.git import refs
 from git_agentscm.git.error_details import ForgeDetails
 from git_agentscm.git.errors import Error, command_line
 from git_agentscm.git.text import one_line
+from git_agentscm.store.push import Parcel
 
 Action = Literal["created", "adopted", "updated", "unchanged"]
 _DUPLICATE, _CLOCKS = (409, 422), timedelta(minutes=5)
@@ -40,6 +42,12 @@ class Offer:
     more: str = ""
     retitle: bool = True
     draft: bool = False
+    originals: list[str] = field(default_factory=list)
+
+    @property
+    def parcel(self) -> Parcel:
+        update = (refs.HEADS + self.place.branch, self.there, self.manifest.head)
+        return Parcel([update], originals=self.originals, for_review=self.purpose == "proposal")
 
     @property
     def keep(self) -> list[str]:
@@ -98,7 +106,7 @@ def submit(ctx: Context, me: str, known: PublicationLog, offer: Offer) -> tuple[
         require_pushable(ctx, known, offer)
         with connection.answers():
             forge.prepare()
-        branches.push(repo, site.remote, offer.place.branch, offer.there, offer.manifest.head)
+        branches.push(repo, site.remote, offer.parcel)
         result, action = (
             _update(ctx, me, forge, offer, earlier, found) if earlier else _open(ctx, me, forge, offer)
         )

@@ -35,16 +35,15 @@ def refuse_strangers(
         )
 
 
-def push(repo: Repository, remote: str, branch: str, old: str | None, new: str) -> None:
+def push(repo: Repository, remote: str, parcel: Parcel) -> None:
+    ref, old, new = parcel.updates[0]
     if old == new:
         return
-    ref = refs.HEADS + branch
-    if old and not history.reaches(repo, [new], old):
-        refs.swap(
-            repo, [recovery.tag(repo, journal.new_id(), old, f"{remote}/{branch} before a push").swap], "pr"
-        )
+    if old and new and not history.reaches(repo, [new], old):
+        reason = f"{remote}/{ref.removeprefix(refs.HEADS)} before a push"
+        refs.swap(repo, [recovery.tag(repo, journal.new_id(), old, reason).swap], "pr")
     try:
-        pushing.send(Remote(repo, remote), Parcel([(ref, old, new)]))
+        pushing.send(Remote(repo, remote), parcel)
     except Error as error:
         error.causes.append("no request was opened")
         raise

@@ -24,8 +24,10 @@ from git_agentscm.review import authority
 from git_agentscm.series.model import active_patch, binding, current, trailers
 from git_agentscm.series.model.patch_arguments import PatchTarget
 from git_agentscm.series.model.upstream import UpstreamLink
-from git_agentscm.series.remote import published, reviewing
+from git_agentscm.series.remote import public_record, published
+from git_agentscm.store import push
 from git_agentscm.store.model import Oid, Word, text_of
+from git_agentscm.store.remote import Remote
 
 
 class RequestArguments(Acting):
@@ -91,6 +93,7 @@ def change(
         )
         if writes := action in ("create", "update"):
             attempts.require_pushable(ctx, known, offer)
+            push.check(Remote(ctx.repo, offer.site.remote), offer.parcel)
         return OfferPlan.model_validate(
             offer.manifest.model_dump(include={"head", "title", "evidence"})
             | place.model_dump(include={"repository", "branch", "base"})
@@ -183,7 +186,6 @@ def submit_patch(ctx: Context, args: SubmitArguments) -> Change[OfferPlan, Offer
     patch = active_patch.target(repo, now.series, args.patch).patch
     if not patch or now.series.is_bookkeeping(patch):
         raise invalid("patch", "a draft, or the patch of the generated documents, cannot be submitted")
-    reviewing.refuse_unreviewed([name for name in now.series.guessed if name == patch.name])
     link = UpstreamLink(now.link.remote, refs.HEADS + args.base) if args.base else now.link
     if not link.ref.startswith(refs.HEADS):
         raise invalid("base", "the series follows a tag; name upstream's branch with --base")
@@ -194,7 +196,9 @@ def submit_patch(ctx: Context, args: SubmitArguments) -> Change[OfferPlan, Offer
     if not (tip := link.fetch(ctx)):
         raise Error("not_found", f"upstream has no branch {base}")
     named = (p for p in publication_log.read(ctx).publications.values() if p.manifest.patch_id == patch.id)
-    branch = next((p.place.branch for p in named if p.purpose == "patch"), f"submit/{patch.name}")
+    last = published.last_exchanged(repo, now.binding)
+    name = public_record.outdated_names(Remote(repo, site.remote), now.series, last).get(patch.id, patch.name)
+    branch = next((p.place.branch for p in named if p.purpose == "patch"), f"submit/{name}")
     if not refs.is_valid(repo, refs.HEADS + branch) or not branch.startswith("submit/"):
         raise invalid("patch", f"{branch} cannot be the name of a branch; rename the patch")
     there, known = branches.tips(repo, site.remote, branch)[0], sharing.take_in(ctx, site.remote)
@@ -219,6 +223,7 @@ def submit_patch(ctx: Context, args: SubmitArguments) -> Change[OfferPlan, Offer
             patch_digest=diffs.patch_ids(repo, [patch.commit], context=0).get(patch.commit),
         ),
         there,
+        originals=[patch.commit, *(f"^{parent}" for parent in original.parents)],
         words=args.body,
         more=markdown.block(description[:20_000]) if description else "",
         retitle=bool(args.title),

@@ -98,7 +98,9 @@ def of_range_diff(
     ]
     same = f"Patches that add and remove the same lines as before: {rest}."
     answers = [
-        f"Guess in {markdown.cell(each.name)}:\n\n{markdown.block(each.diff, 'diff')}" for each in guesses
+        f"Guess in {markdown.cell(each.name)}:\n\n{markdown.block(each.diff, 'diff')}"
+        for each in guesses
+        if each.diff
     ]
     parts = [head, _guesses(guesses), "\n".join(table), same, *answers, *diffs]
     return _fitted(list(filter(None, parts)), cut=bool(rows[100:]))

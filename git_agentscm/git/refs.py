@@ -97,3 +97,10 @@ def set_orig_head(repo: Repository, commit: str) -> None:
 
 def reflog(repo: Repository, ref: str) -> list[str]:
     return repo.text("rev-list", "--walk-reflogs", ref, "--").split()
+
+
+def renamed(repo: Repository) -> dict[str, str]:
+    """For each name that no branch has any more, the name that `git branch -m` has led to."""
+    rows = repo.rows("log", "--walk-reflogs", "--no-show-signature", "--format=%gD %gs", "--branches", "--")
+    moves = (re.fullmatch(r"(\S+)@\{.*\} Branch: renamed refs/heads/(\S+) to \S+", row) for row in rows)
+    return {m[2]: m[1].removeprefix(HEADS) for m in moves if m and not get(repo, HEADS + m[2])}

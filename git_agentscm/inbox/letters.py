@@ -19,7 +19,7 @@ SHARED = f"{FOLDER}/shared"
 
 class Letter(Event):
     """For those in `to`, and for whoever works on `branch`. It is over once the branch has left `head`, or
-    `until` has passed.
+    `until` has passed. A refusal was judged on the commit `onto`.
     """
 
     kind: Literal["message", "refusal", "waiting"]
@@ -27,6 +27,7 @@ class Letter(Event):
     text: Text
     branch: Annotated[str, Field(max_length=1000)] | None = None
     head: Oid | None = None
+    onto: Oid | None = None
     until: Line | None = None
 
 
@@ -59,7 +60,7 @@ def post(repo: Repository, by: str, letters: Sequence[Mapping[str, object]], *, 
 
 
 def _gist(letter: Letter) -> dict[str, object]:
-    return letter.model_dump(exclude={"position", "time"})
+    return letter.model_dump(exclude={"position", "time", "onto"})
 
 
 def fitted(text: str) -> str:

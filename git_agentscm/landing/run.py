@@ -110,11 +110,6 @@ def _conclude(
         if queue.already and queue.tip and not ctx.planning:  # As after a push whose reply was lost.
             place.catch_up(queue.tip, "take in what has landed")
         return Works(repo, None, me), Plan()
-    if place.remote and not target.is_memory:
-        from git_agentscm.series.remote import reviewing
-
-        heads = [part.head for entry, _ in queue.landed for part in entry.parts]
-        reviewing.refuse_unreviewed(reviewing.guessed_among(ctx, heads, target.head))
     work = place.records.get(WORK) if ctx.planning else refs.get(repo, WORK)
     works = Works(repo, None if target.is_memory else work, me)
     works.finish(queue)
@@ -131,6 +126,7 @@ def _conclude(
         place.deliver(queue.tip, summary, records, _concerned(queue, works))
         return works, Plan()
     place.rehearse(queue.tip)
+    place.check(queue.tip, _concerned(queue, works))
     runs = any(not run.record for _, each in queue.landed for run in each.checks)
     before = refs.read(repo, *place.own.values())
     # Also what it takes in from the remote.
@@ -160,4 +156,5 @@ def _concerned(queue: Queue, works: Works) -> Concerned:
     runs += [run for each in queue.refused for run in each.checks]
     # A record's id begins as its tree's does.
     trees = (*(each.tree for each in landed), *(run.record[:8] for run in runs if run.record))
-    return Concerned(reviews, [work.id for work in works.changed], trees)
+    heads = [part.head for entry, _ in queue.landed for part in entry.parts]
+    return Concerned(reviews, [work.id for work in works.changed], trees, heads)

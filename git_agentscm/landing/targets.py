@@ -31,6 +31,8 @@ class Concerned(NamedTuple):
     reviews: list[str]
     works: list[str]
     trees: tuple[str, ...]
+    # Of the branches, as they were before any squash or rebase.
+    heads: list[str]
 
 
 class LocalTarget:
@@ -79,6 +81,9 @@ class LocalTarget:
             records={self.own[ref]: commit for ref, commit in records.items() if ref != EVIDENCE},
         )
 
+    def check(self, new: str, about: Concerned) -> None:
+        """Raises what the push would."""
+
     def catch_up(self, tip: str, summary: str) -> None:
         """Bring this clone's copy to where the target already is."""
 
@@ -116,6 +121,12 @@ class RemoteTarget(LocalTarget):
     def _can_follow(self, old: str | None, new: str) -> bool:
         return (bool(old) or self.authority.is_memory) and remote_.leads_to(self._repo, old, new)
 
+    def _parcel(self, new: str, about: Concerned) -> Parcel:
+        return Parcel([(self._there.name_of(self.authority.ref), self._theirs, new)], [new], about.heads)
+
+    def check(self, new: str, about: Concerned) -> None:
+        push.check(self._there, self._parcel(new, about))
+
     def deliver(self, new: str, summary: str, records: Mapping[str, str], about: Concerned) -> None:
         there, authority = self._there, self.authority
         self.rehearse(new)
@@ -128,9 +139,8 @@ class RemoteTarget(LocalTarget):
             parcels[WORK] = work.parcel(there, records[WORK], about.works)
         if EVIDENCE in records:
             parcels[EVIDENCE] = evidence.parcel(there, records[EVIDENCE], lambda t: t.startswith(about.trees))
-        target = Parcel([(there.name_of(authority.ref), self._theirs, new)], [new])
         try:
-            push.send(there, push.joined([target, *parcels.values()]))
+            push.send(there, push.joined([self._parcel(new, about), *parcels.values()]))
         except Error as error:
             if error.code == "publication_rejected" and "protected" in " ".join(error.causes).lower():
                 error.causes = [cause for cause in error.causes if USE_BRANCHES not in cause]

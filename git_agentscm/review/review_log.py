@@ -176,7 +176,7 @@ class ReviewLog:
         """An event as it is stored."""
         path = f"{REVIEWS}/{review.id}/{key}.json"
         rows = self._added.files.get(path) or unions.rows(self.repo, f"{self.commit}:{path}")
-        return next(row for row in rows if events.digest(row) == key)
+        return next((row for row in rows if events.digest(row) == key), min(rows))
 
     def written(self) -> str | None:
         """A commit with what was added. No ref moves."""

@@ -1,7 +1,7 @@
 """Which drafts and reviews go to a remote, and which of their commits.
 
 A draft's events go together, and only its present revision's commits go with them. So an amended commit, or a
-discarded draft, stays in this clone.
+discarded draft, stays in this clone, and so does an earlier title or description.
 """
 
 from collections.abc import Collection
@@ -15,7 +15,7 @@ from git_agentscm.git.merging import squashes
 from git_agentscm.git.merging.merge import Merger
 from git_agentscm.review import approvals, draft_revisions
 from git_agentscm.review.authority import Home
-from git_agentscm.review.records import DRAFTS, REVIEWS, Revision
+from git_agentscm.review.records import DRAFTS, REVIEWS, DraftEvent, Revision
 from git_agentscm.review.review_log import ReviewLog
 from git_agentscm.review.state import Draft, Review
 from git_agentscm.series.remote import other_remotes
@@ -66,6 +66,13 @@ def parcel(
         kept += commits
         if not commits and (draft.live or not there):
             held_back.add(subject)
+        # One that has been discarded stays as the remote last had it.
+        shown = [e for key, e in draft.events.items() if box.is_there(f"{subject}/{key}.json")]
+        now = draft.latest if commits or not shown else shown[-1]
+        for key in draft.events:
+            box.present[f"{subject}/{key}.json"] |= {"title": now.title, "description": now.description}
+        for review in (each for each in draft.reviews if each.drafts[0] is draft):
+            _restate(remote, box, review, now, commits)
     for review in log.reviews.values():
         unsent = {key for key in review.known if f"{DRAFTS}/{key}" in held_back & touched}
         if unsent.intersection(draft.id for draft in review.drafts):
@@ -74,6 +81,22 @@ def parcel(
             if unsent.intersection(each.draft for each in event.revisions):
                 held_back.add(f"{REVIEWS}/{review.id}/{key}.json")
     return box.parcel(box.events(held_back), kept)
+
+
+def _restate(remote: Remote, box: Outbox, review: Review, draft: DraftEvent, going: list[str]) -> None:
+    """In its last words, and without the paths that only a revision which stays here has."""
+    said, repo = review.submitted_as(draft), remote.repo
+    ends = {c for each in review.known.values() for e in each.at_hand.values() for c in (e.base, e.head) if c}
+    others = [each.latest.head for each in review.drafts[1:]]
+    for key, event in review.events.items():
+        if (path := f"{REVIEWS}/{review.id}/{key}.json") not in box.news:
+            continue
+        if event.kind == "submitted":
+            box.present[path] |= {"title": said.title, "body": said.body}
+        elif event.path:
+            holders = {commit for commit in ends if repo.objects.info(f"{commit}:{event.path}")}
+            if holders and holders <= set(remote.lacks(holders, [*going, *others])):
+                box.present[path] |= {"path": None, "line": None}
 
 
 class _Choice:

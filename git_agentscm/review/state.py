@@ -145,7 +145,18 @@ class Review:
 
     @property
     def submission(self) -> tuple[str, ReviewEvent]:
-        return list(self.submissions.items())[-1]
+        key, event = list(self.submissions.items())[-1]
+        return key, self.submitted_as(self.known[event.revisions[0].draft].latest)
+
+    def submitted_as(self, draft: DraftEvent) -> ReviewEvent:
+        """The last submission. A title or description that it took from its first draft is as in `draft`."""
+        event = list(self.submissions.values())[-1]
+        earlier, words = self.known[event.revisions[0].draft].events.values(), dict[str, str | None]()
+        if any(each.title == event.title for each in earlier):
+            words["title"] = draft.title
+        if any(each.description == event.body for each in earlier):
+            words["body"] = draft.description
+        return event.model_copy(update=words)
 
     @property
     def author(self) -> str:
@@ -153,7 +164,7 @@ class Review:
 
     @property
     def drafts(self) -> list[Draft]:
-        return [self.known[each.draft] for each in self.submission[1].revisions]
+        return [self.known[each.draft] for each in list(self.submissions.values())[-1].revisions]
 
     @property
     def revisions(self) -> list[Revision]:

@@ -2,6 +2,8 @@
 
 An event's position is greater than that of every event that the ref held when it was written. With the digest
 to break ties, that gives each clone the same order, and no clock takes part.
+
+An event that says what has changed since is sent restated: its line then has the digest in `stands_for`.
 """
 
 import hashlib
@@ -20,6 +22,7 @@ from git_agentscm.store import cache, documents, unions
 from git_agentscm.store.model import Line, Open, first_problem
 
 MAX_BYTES = 1 << 18
+STANDS_FOR = "stands_for"
 # More subjects than fit in this are not named to git.
 _NAMED_BYTES = 20_000
 
@@ -78,9 +81,14 @@ def read(
             log.unreadable[path] = f"its name is not that of an event, or has more than {MAX_BYTES} bytes"
     for path, content in zip(blobs, repo.objects.read_many(list(blobs.values())), strict=True):
         _, subject, key = path.removesuffix(".json").split("/")
-        for line in content.splitlines():
+        rows = content.splitlines()
+        own = [row for row in rows if digest(row) == key]
+        for line in rows:
             try:
-                if digest(line) != key:
+                if line not in own and unions.field_of(line, STANDS_FOR) == key:
+                    if own or line != min(rows):
+                        continue
+                elif line not in own:
                     raise ValueError("it has been altered")
                 event = model.model_validate(unions.decode(line))
                 found.append((event.position, key, subject, event))

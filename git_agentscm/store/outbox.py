@@ -1,5 +1,6 @@
 """Exchanging a ref that only grows with one remote, which gets only the records that are meant for it."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -8,6 +9,7 @@ from git_agentscm.git import commits, diffs, refs, trees
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.trees import Entry
 from git_agentscm.store import push, retry, sightings, unions
+from git_agentscm.store.events import STANDS_FOR
 from git_agentscm.store.push import Parcel
 from git_agentscm.store.remote import Remote
 from git_agentscm.store.unions import RECEIVED
@@ -77,6 +79,20 @@ def subject_of(path: str) -> str:
     return path.rpartition("/")[0]
 
 
+def restated(remote: Remote, row: bytes, present: Mapping[str, object], mark: Mapping[str, str]) -> bytes:
+    """A record with `present` in the fields that it has, and its branch under the name that that has now."""
+    try:
+        said = unions.decode(row)
+    except ValueError:
+        return row
+    now = {
+        key: value for key in said if (value := present.get(key, said[key])) is not None or key not in present
+    }
+    if isinstance(now.get("branch"), str):
+        now["branch"] = remote.present_name(now["branch"])
+    return row if now == said or said.get("signature") else unions.encode({**now, **mark})
+
+
 class Outbox:
     """What `ours`, which has taken in the remote's records, has beyond them."""
 
@@ -84,6 +100,8 @@ class Outbox:
         self._remote, self._ref, self._ours = remote, ref, ours
         self.repo, self.theirs = remote.repo, remote.value(ref)
         self.news = _beyond(self.repo, ours, self.theirs)
+        # By the path of an event, the fields to send in place of its own. None leaves one out.
+        self.present: defaultdict[str, dict[str, object]] = defaultdict(dict)
 
     @cached_property
     def _from_others(self) -> dict[str, list[Entry]]:
@@ -122,7 +140,18 @@ class Outbox:
         A subject in `keeping` is not another remote's just because some of its events are.
         """
         unwanted = {*held_back, *self.foreign_subjects().difference(keeping), *self._from_others}
-        return {p: e for p, e in self.news.items() if p not in unwanted and subject_of(p) not in unwanted}
+        going = (path for path in self.news if path not in unwanted and subject_of(path) not in unwanted)
+        return {path: self._restated(path) for path in going if not self._is_restated_there(path)}
+
+    def _is_restated_there(self, path: str) -> bool:
+        there = unions.rows(self.repo, f"{self.theirs}:{path}") if self.theirs else ()
+        return any(unions.field_of(row, STANDS_FOR) for row in there)
+
+    def _restated(self, path: str) -> Entry:
+        entry, mark = self.news[path], {STANDS_FOR: path.rpartition("/")[2].removesuffix(".json")}
+        own = unions.rows(self.repo, entry.oid)
+        rows = [restated(self._remote, row, self.present[path], mark) for row in own]
+        return entry if rows == own else unions.file_of(self.repo, path, list(dict.fromkeys(rows)))
 
     def parcel(
         self, chosen: Mapping[str, Entry], kept: Sequence[str] = (), states: Sequence[str] = ()

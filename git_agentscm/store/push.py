@@ -9,6 +9,7 @@ from git_agentscm.git.errors import Error, LostRace
 from git_agentscm.git.process import is_a_passing_lock, lines
 from git_agentscm.git.refs import Swap
 from git_agentscm.git.remotes import PushReply
+from git_agentscm.store.guard import Guard
 from git_agentscm.store.namespace import USE_BRANCHES
 from git_agentscm.store.remote import Remote
 
@@ -28,10 +29,15 @@ _RECORDS = {
 class Parcel(NamedTuple):
     """Refs to move on a remote, each under a lease. A branch's new tip is meant to go there. So are the
     commits in `meant`, which our records carry along. No other commit of the user's may leave.
+
+    `originals` are revisions of commits that stay here, and leave as a squash or a copy. `for_review` says
+    that a request shows the parcel's guesses to its reviewers.
     """
 
     updates: Sequence[Swap] = ()
     meant: Sequence[str] = ()
+    originals: Sequence[str] = ()
+    for_review: bool = False
 
     @property
     def moves(self) -> bool:
@@ -40,7 +46,12 @@ class Parcel(NamedTuple):
 
 def joined(parcels: Iterable[Parcel]) -> Parcel:
     every = list(parcels)
-    return Parcel([u for each in every for u in each.updates], [c for each in every for c in each.meant])
+    return Parcel(
+        [update for each in every for update in each.updates],
+        [commit for each in every for commit in each.meant],
+        [commit for each in every for commit in each.originals],
+        any(each.for_review for each in every),
+    )
 
 
 def leaving(remote: Remote, parcel: Parcel) -> list[str]:
@@ -73,6 +84,22 @@ def _kind(ref: str) -> str:
     return next((kind for kind in ("series", "conversations") if f"/{kind}/" in ref), ref.rpartition("/")[2])
 
 
+def check(remote: Remote, parcel: Parcel) -> None:
+    """Raises if it has anything that must not leave. A plan asks this, too."""
+    if unmeant := strays(remote, parcel):
+        raise Error(
+            "publication_rejected",
+            f"this push would take {unmeant[0][:10]} to {remote.name}, which should not be sent there",
+            causes=["nothing was pushed"],
+        )
+    if (tips := _meant(remote, parcel)) and parcel.moves and not parcel.for_review:
+        # What only a proposal has taken there is still new to a branch.
+        there = [old for ref, old, _ in parcel.updates if old and not remote.is_ours(ref)] or remote.tips
+        remote.repo.shared(Guard).check(
+            [*tips, *parcel.originals], there, [ref for ref, _, _ in parcel.updates]
+        )
+
+
 def send(remote: Remote, parcel: Parcel) -> None:
     """Returns once the remote's refs have moved, all of them. What became of a failure is read back.
 
@@ -80,12 +107,7 @@ def send(remote: Remote, parcel: Parcel) -> None:
     """
     if not parcel.moves:
         return
-    if unmeant := strays(remote, parcel):
-        raise Error(
-            "publication_rejected",
-            f"this push would take {unmeant[0][:10]} to {remote.name}, which should not be sent there",
-            causes=["nothing was pushed"],
-        )
+    check(remote, parcel)
     _run_hook(remote, parcel)
     _refuse_hidden(remote, parcel.updates)
     branches = any(not remote.is_ours(ref) for ref, _, _ in parcel.updates)
@@ -102,6 +124,8 @@ def in_a_sentence(error: Error) -> str:
     advice = f" If it accepts only branches: {USE_BRANCHES}" if error.suggest == USE_BRANCHES else ""
     if isinstance(error, hooks.HookRefusal):
         return "\n".join(["the pre-push hook refused.", *said])
+    if error.code == "guesses_unreviewed":
+        return "; ".join([error.message, *said])
     return f"{next(iter(said), error.message)}.{advice}"
 
 

@@ -18,6 +18,11 @@ def tag(repo: Repository, operation_id: str, tip: str, reason: str) -> RefUpdate
     return RefUpdate(ref=TAGS + operation_id, old=None, new=repo.objects.write("tag", content))
 
 
+def reworded(repo: Repository, tag: str, reason: str) -> str:
+    head = repo.objects.read(tag).partition(b"\n\n")[0]
+    return repo.objects.write("tag", head + f"\n\n{reason}\n".encode(errors="replace"))
+
+
 def targets(repo: Repository) -> dict[str, str]:
     """The commit that each recovery tag names."""
     return refs.peeled(repo, TAGS)

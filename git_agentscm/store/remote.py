@@ -34,12 +34,12 @@ class Remote:
         folders = (refs.HEADS, "refs/tags/", *(f"{prefix}/" for prefix in self._prefixes))
         patterns = (unions.EVIDENCE, *(f"{folder}*" for folder in folders))
         self.listed = remotes.list_refs(self.repo, self.destination, *patterns)
-        vars(self).pop("_tips", None)
+        vars(self).pop("tips", None)
 
     def note_moved(self, updates: Iterable[refs.Swap]) -> None:
         moved = self.listed | {ref: new for ref, _, new in updates}
         self.listed = {ref: oid for ref, oid in moved.items() if oid}
-        vars(self).pop("_tips", None)
+        vars(self).pop("tips", None)
 
     def _uses(self, prefix: str) -> bool:
         evidence = namespace.remote_name(unions.EVIDENCE, prefix)
@@ -62,6 +62,16 @@ class Remote:
     def value(self, ref: str) -> str | None:
         return self.listed.get(self.name_of(ref))
 
+    def present_name(self, branch: str) -> str:
+        """What to call a branch of this clone's, which may have been renamed before the remote knew of it."""
+        if self.value(refs.HEADS + branch) or refs.HEADS + branch in self._branches:
+            return branch
+        return self.repo.shared(refs.renamed).get(branch, branch)
+
+    @cached_property
+    def _branches(self) -> dict[str, str]:
+        return refs.read(self.repo, refs.HEADS)
+
     def fetch(self, *wanted: str, unrelated: bool = False) -> None:
         """Get the objects of these refs, moving no ref here. `value` may be newer afterwards."""
 
@@ -75,7 +85,7 @@ class Remote:
                 raise
             if found:
                 self._fetched.update(found.values())
-                vars(self).pop("_tips", None)
+                vars(self).pop("tips", None)
 
         retry.until_won(attempt)
 
@@ -83,14 +93,14 @@ class Remote:
         """The commits that `tips` reach, and neither the remote's refs nor `beside` do. Newest first."""
         if not (tips := list(tips)):
             return []
-        stops = (f"^{stop}" for stop in (*self._tips, *beside))
+        stops = (f"^{stop}" for stop in (*self.tips, *beside))
         return self.repo.rows(*_AS_THEY_ARE, "--topo-order", "--stdin", stdin=lines([*tips, *stops]))
 
     def has(self, commit: str) -> bool:
         return not self.lacks([commit])
 
     @cached_property
-    def _tips(self) -> list[str]:
+    def tips(self) -> list[str]:
         """Those that this clone has too. For a branch that has moved on, its tip as last fetched."""
         wanted = lines(list(set(self.listed.values())))
         known = set(self.repo.rows(*_AS_THEY_ARE, "--no-walk", "--stdin", stdin=wanted)) if wanted else set()

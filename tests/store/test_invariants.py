@@ -1,6 +1,6 @@
 """Two promises, over random sequences of commands: nothing leaks, and nothing is lost.
 
-Every edit writes a line that no other has. The oracle is plain git's list of objects.
+Every edit, subject, name and title has a word that no other has. The oracle is plain git's list of objects.
 """
 
 import itertools
@@ -12,7 +12,7 @@ import pytest
 from world import Repo
 
 SEEDS = range(int(os.environ.get("AGENTSCM_TEST_SEEDS", "2")))
-STEPS = 22
+STEPS = 26
 
 
 def marks(text):
@@ -44,15 +44,16 @@ class User:
         assert outcome.status != 3, (self.log, outcome.err)
         return outcome.status
 
+    def word(self):
+        return f"mark-{next(self.numbers)}"
+
     def edit(self, repo):
         name = self.random.choice("abc")
-        repo.change(name, {self.random.choice([3, 4, 9, 15]): f"mark-{next(self.numbers)}"})
+        repo.change(name, {self.random.choice([3, 4, 9, 15]): self.word()})
         return name
 
     def commit(self, repo, *options):
-        repo.git(
-            "commit", "--allow-empty", "-m", f"Change {next(self.numbers)}", *options, "--", self.edit(repo)
-        )
+        repo.git("commit", "--allow-empty", "-m", f"Change {self.word()}", *options, "--", self.edit(repo))
 
     def amend(self, repo, base):
         if repo.subjects(f"{base}..HEAD"):
@@ -87,8 +88,20 @@ class User:
         self.run(self.fork, "patch", "refresh", self.patch())
 
     def draft(self):
-        if self.run(self.topic, "draft", "create", "--into", "main"):
-            self.run(self.topic, "draft", "update")
+        words = self.random.choice([[], [], ["-t", self.word(), "-m", self.word()]])
+        if self.run(self.topic, "draft", "create", "--into", "main", *words):
+            self.run(self.topic, "draft", "update", *words)
+        if self.random.random() < 0.4:
+            self.run(self.topic, "review", "create")
+
+    def work(self):
+        words = ["--intent", self.word(), "--scope", self.word()]
+        if self.run(self.topic, "work", "checkpoint", *words):
+            self.run(self.topic, "work", "start", "Topic", *words)
+
+    def enable(self):
+        for patch in self.fork.ok("patch", "list")["disabled"][:1]:
+            self.run(self.fork, "patch", "enable", patch["name"], "--autostash")
 
     def step(self):
         fork, topic = self.fork, self.topic
@@ -102,6 +115,11 @@ class User:
             lambda: self.run(fork, "patch", "drop", self.patch(), "--autostash"),
             lambda: self.run(fork, "patch", "squash", self.patch(), "--autostash"),
             lambda: self.run(fork, "patch", "move", self.patch(), "--position", "1", "--autostash"),
+            lambda: self.run(fork, "patch", "disable", self.patch(), "--autostash"),
+            self.enable,
+            lambda: self.run(fork, "patch", "rename", self.patch(), f"by-hand-{self.word()}"),
+            lambda: self.run(fork, "patch", "reword", self.patch(), "-m", f"Reword {self.word()}"),
+            self.work,
             lambda: self.run(fork, "undo", "--autostash"),
             lambda: self.run(fork, "publish", *["--append"] * (self.random.random() < 0.2)),
             lambda: self.run(fork, "sync"),
@@ -117,13 +135,19 @@ class User:
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_nothing_reaches_the_remote_unless_a_published_branch_or_a_live_draft_has_held_it(series, seed):
+def test_nothing_reaches_the_remote_unless_it_was_there_when_it_was_sent(series, seed):
     user, meant = User(series, seed), set()
 
     def before(repo, words):
         if words[0] == "sync":
             drafts = series.ok("draft", "list")["items"]
             meant.update(*(reachable(series, draft["commit"]) for draft in drafts))
+            meant.update(marks(str([(draft["title"], draft["description"]) for draft in drafts])))
+            meant.update(marks(str(series.ok("work", "list")["items"])))
+        if words[0] == "publish":
+            listed = series.ok("patch", "list")
+            off = [p for p in listed["disabled"] if series.origin.holds(p["id"])]
+            meant.update(marks(str([p["name"] for p in listed["patches"] + off if "by-hand" in p["name"]])))
 
     user.before = before
     for step in [*[user.step] * STEPS, lambda: user.run(series, "sync"), lambda: user.run(series, "publish")]:

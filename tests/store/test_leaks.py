@@ -1,5 +1,6 @@
 """A remote gets only what the user meant for it."""
 
+import os
 import shutil
 
 import pytest
@@ -55,27 +56,143 @@ def test_a_commit_that_was_never_published_and_is_gone_stays_here(published, for
         assert published.ok("publish")["up_to_date"]
 
 
-def test_a_disabled_patch_goes_without_what_was_below_it(published):
-    published.edit("d", {20: SECRET}, "Secret")
-    published.edit("d", {10: "wanted"}, "Wanted")
-    published.ok("patch", "disable", "wanted")
-    published.ok("patch", "drop", "secret")
-    published.ok("publish")
-    assert not published.origin.holds(SECRET)
+def test_a_disabled_patch_goes_only_as_it_was_published(published):
+    published.commit("For zebra", {"new": "zebra\n"})
+    published.stage("a", {10: "zebra"})
+    published.ok("patch", "refresh", "patch-a")
+    published.ok("patch", "disable", "patch-a", "for-zebra", "-r", "Later")
+    assert "for-zebra" in published.ok("publish")["notices"]["patches_withheld"]["message"]
+    assert not published.origin.holds("zebra")
+    assert published.ok("status")["downstream"]["state"] == "published"
     clone = published.origin.clone("clone")
     clone.ok("init")
-    clone.ok("patch", "enable", "wanted")
-    assert clone.read("d") == numbered({1: "the file d", 10: "wanted"})
+    clone.ok("patch", "enable", "patch-a")
+    assert clone.read("a") == numbered({3: "fork"})
+    clone.ok("patch", "rename", "patch-b", "second")
+    clone.ok("patch", "disable", "patch-a")
+    clone.ok("publish")
+    published.ok("sync")
+    published.ok("patch", "enable", "patch-a", "for-zebra")
+    assert (published.read("a"), published.read("new")) == (numbered({3: "fork", 10: "zebra"}), "zebra\n")
 
 
-def test_a_disabled_patch_that_needs_unpublished_lines_stays_here(published):
-    published.edit("d", {10: SECRET}, "Secret")
-    published.edit("d", {11: "beside it"}, "Beside")
-    published.ok("patch", "disable", "beside")
-    published.ok("patch", "drop", "secret")
-    assert "beside" in published.ok("publish")["notices"]["patches_withheld"]["message"]
-    assert not published.origin.holds(SECRET)
-    assert [each["name"] for each in published.ok("patch", "list")["disabled"]] == ["beside"]
+@pytest.mark.parametrize(
+    "script",
+    [
+        "git commit --allow-empty -m zebra; rebase; git commit --amend --allow-empty -m Other",
+        "patch rename patch-a zebra; patch move zebra --position 3; patch rename zebra first",
+        "patch rename patch-a zebra; patch reword zebra -m zebra; patch drop zebra",
+        "git commit --allow-empty -m zebra; patch drop zebra patch-a -r zebra",
+        "patch drop patch-a -r zebra; undo",
+        "git branch zebra upstream/main; git branch -m zebra-too; rebase --onto zebra",
+    ],
+)
+def test_no_earlier_name_of_a_series_leaves(published, script):
+    for words in map(str.split, script.split(";")):
+        published.git(*words[1:]) if words[0] == "git" else published.ok(*words)
+    published.ok("publish")
+    assert not published.origin.holds("zebra")
+    clone = published.origin.clone("clone")
+    assert clone.ok("init")["check"]["ok"] and clone.names() == published.names()
+    assert published.ok("publish")["up_to_date"]
+
+
+def test_a_series_is_not_first_published_under_a_name_that_its_branch_has_lost(series):
+    series.git("switch", "-c", "zebra")
+    series.ok("init")
+    series.ok("rebase")
+    series.git("branch", "-m", "public")
+    series.ok(*series.fails("precondition_failed", "publish")["suggested_command"].split()[2:])
+    series.ok("publish")
+    assert series.origin.refs("refs/heads/public") and not series.origin.holds("zebra")
+
+
+@pytest.mark.parametrize("how", ["reword zebra -m Other", "disable zebra"])
+def test_generated_documents_do_not_take_out_what_the_record_keeps_back(published, how):
+    published.commit("Zebra", {"new": "1\n"})
+    published.ok("documents", "--ledger", "PATCHES.md")
+    published.ok("patch", *how.split())
+    published.fails("precondition_failed", "publish")
+
+
+@pytest.mark.parametrize("how", ["drop", "disable", "disable drop"])
+def test_a_folder_goes_without_the_file_of_a_patch_that_stays_here(series, how):
+    folder = series.path.parent / "patches"
+    series.git("format-patch", "-1", "-o", folder)
+    series.commit("Zebra", {"new": "zebra\n"})
+    series.git("format-patch", "-1", "--start-number=2", "-o", folder)
+    (folder / "series").write_text("".join(f"{name}\n" for name in sorted(os.listdir(folder))))
+    series.git("switch", "-c", "packaging", "v1")
+    series.ok("import", str(folder), "--onto", "v1")
+    name = series.names()[-1]
+    series.ok("patch", how.split()[0], name)
+    series.ok("export", str(folder))
+    if how == "disable drop":
+        series.ok("patch", "drop", name)
+    series.ok("publish")
+    assert not series.origin.holds("zebra") and not series.origin.holds("Zebra")
+    assert series.ok("status")["downstream"]["state"] == "published"
+
+
+@pytest.mark.parametrize("ending", ["proposed", "discarded"])
+def test_a_draft_a_review_and_work_leave_in_their_present_words(crew, ending):
+    ann, bob = crew.ann, crew.bob
+    ann.git("switch", "-c", "topic")
+    ann.commit("Good", {"good": "1\n"})
+    if ending == "discarded":
+        ann.ok("draft", "create")
+        ann.ok("sync")
+    ann.ok("work", "start", "Something", "--intent", "zebra", "--scope", "zebra")
+    ann.commit("For zebra", {"zebra": "1\n"}, "--amend")
+    ann.ok("propose", "--local", "-m", "zebra")
+    ann.ok("review", "comment", "-m", "Not this file", "--path", "zebra")
+    ann.ok("work", "checkpoint", "--intent", "Better", "--scope", "good")
+    if ending == "discarded":
+        ann.ok("draft", "discard")
+    else:
+        ann.commit("Good", {"zebra": None}, "--amend")
+        ann.ok("propose", "--local", "-m", "Why")
+    crew.sync()
+    assert not crew.origin.holds("zebra")
+    assert bob.ok("work", "show", "--as", "ann", ann.ok("work", "list")["items"][0]["id"])["notices"] == {}
+    seen = bob.ok("review", "list", "--all")
+    assert ([each["title"] for each in seen["items"]], seen["notices"]) == (["Good"], {})
+    assert not any(each["sent"] for each in ann.ok("sync")["records"])
+    if ending == "proposed":
+        ann.git("switch", "main")
+        assert ann.land("topic", "--push") == (["topic"], {})
+        assert not crew.origin.holds("zebra")
+
+
+def test_a_renamed_branch_leaves_under_its_present_name(crew):
+    ann = crew.ann
+    ann.git("switch", "-c", "zebra")
+    ann.commit("Good", {"good": "1\n"})
+    ann.ok("work", "start", "Something")
+    ann.ok("evidence", "record", "qa", "--result", "passed", "-m", "Fine")
+    ann.ok("propose", "--local")
+    ann.git("branch", "-m", "topic")
+    crew.sync()
+    assert not crew.origin.holds("zebra")
+    assert [each["branch"] for each in crew.bob.ok("draft", "list")["items"]] == ["topic"]
+    assert len(ann.ok("evidence", "list")["items"]) == 1
+    assert not any(each["sent"] for each in ann.ok("sync")["records"])
+
+
+@pytest.mark.parametrize("pushed", [False, True])
+def test_a_refusal_names_paths_only_if_the_remote_has_what_was_judged(crew, pushed):
+    ann, bob = crew.ann, crew.bob
+    bob.branch("topic", a={5: "topic"})
+    bob.ok("propose", "topic")
+    ann.ok("sync")
+    ann.git("mv", "a", "zebra")
+    ann.edit("zebra", {5: "main"}, "Move")
+    if pushed:
+        ann.git("push")
+    assert list(ann.land(ann.ok("review", "list")["items"][0]["review_id"])[1].values()) == ["conflict"]
+    crew.sync()
+    assert "did not land" in (said := bob.says("inbox", "list"))
+    assert ("zebra" in said) == crew.origin.holds("zebra") == pushed
 
 
 def test_a_colleagues_metadata_survives_a_publication_that_left_something_out(published):

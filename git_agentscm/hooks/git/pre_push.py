@@ -119,7 +119,8 @@ def _check_guesses(repo: Repository, updates: list[Update]) -> Iterator[Alert]:
     ctx, names = Context(repo, planning=False, progress=lambda *_: None), list[str]()
     for update in updates:
         if update.new and (tip := repo.resolve(update.new)):
-            names += reviewing.guessed_among(ctx, [tip], update.old and repo.resolve(update.old))
+            there = update.old and repo.resolve(update.old)
+            names += reviewing.guessed_among(ctx, [tip], [there] if there else [])
     if names := list(dict.fromkeys(names)):
         message = f"this push would send guesses that nobody has reviewed, in {count(len(names), 'patch')}"
         yield Alert(True, message, names, command_line("range-diff", "--guessed"))

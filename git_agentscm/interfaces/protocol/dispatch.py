@@ -3,8 +3,9 @@
 import os
 import threading
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -16,6 +17,7 @@ from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import escaped, shell_word
 from git_agentscm.interfaces.protocol import registry
 from git_agentscm.interfaces.protocol.envelope import Mode, Response, Success, failure
+from git_agentscm.store.guard import Guard
 from git_agentscm.store.model import first_problem
 
 # Unlike `status`, it needs no series.
@@ -99,6 +101,7 @@ def _run(command: registry.Command, mode: Mode, arguments: Mapping[str, object],
         if ctx.planning or command.plan is None:
             repo.quarantine()
         repo.verifies = not ctx.planning and not (isinstance(args, Committing) and args.no_verify)
+        repo.shared(Guard).check = partial(_refuse_guesses, ctx)
         try:
             result = command.handler(ctx, args)
             if isinstance(result, Change):
@@ -111,6 +114,13 @@ def _run(command: registry.Command, mode: Mode, arguments: Mapping[str, object],
     return Success(
         command=command.name, mode=mode, operation_id=ctx.operation_id, result=result, notices=ctx.notices
     )
+
+
+def _refuse_guesses(ctx: Context, tips: Sequence[str], there: Sequence[str], moving: Sequence[str]) -> None:
+    if any(key.endswith(".agentscmseries") for key in ctx.repo.settings):
+        from git_agentscm.series.remote import reviewing
+
+        reviewing.refuse_unreviewed(reviewing.guessed_among(ctx, tips, there, moving))
 
 
 def _read_only(repo: Repository, error: Error | OSError) -> Error | None:

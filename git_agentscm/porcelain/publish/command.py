@@ -11,13 +11,13 @@ from git_agentscm.evidence.gates import Gate
 from git_agentscm.evidence.notes import Notes
 from git_agentscm.git import commits, refs, remotes
 from git_agentscm.git.error_details import RemoteDetails
-from git_agentscm.git.errors import Error, LostRace, command_line, count, invalid
+from git_agentscm.git.errors import Error, LostRace, command_line, invalid
 from git_agentscm.porcelain import outgoing
 from git_agentscm.porcelain.outgoing import Leaving
 from git_agentscm.porcelain.publish import gate_check
 from git_agentscm.porcelain.publish.gate_check import Passage
 from git_agentscm.series.model import current, operation
-from git_agentscm.series.remote import force_check, pending_push, reviewing, shared_resolutions
+from git_agentscm.series.remote import force_check, pending_push, shared_resolutions
 from git_agentscm.series.remote.pending_push import PendingPush
 from git_agentscm.store import documents, oplog, outbox, push, retry, unions
 from git_agentscm.store.model import Model, Oid, Text, Word
@@ -86,7 +86,6 @@ def publish(ctx: Context, args: PublishArguments) -> Change[PublishPlan, Publish
         )
     operation.refuse_unfinished(repo, stored.binding.series)
     draft = pending_push.prepare(ctx, stored, append=args.append, replace=args.replace)
-    reviewing.refuse_unreviewed(draft.series.guessed)
     return carry_out(
         ctx, draft, actor.identify(repo, args.identity).name, args.override, replacing=bool(args.replace)
     )
@@ -99,13 +98,13 @@ def carry_out(
     override: str | None,
     *,
     replacing: bool = False,
-    again: Sequence[str] = ("publish",),
+    promoting: bool = False,
 ) -> Change[PublishPlan, PublishResult]:
     repo, remote, series = ctx.repo, draft.remote, draft.series
+    updates = [update.swap for update in (draft.branch, draft.state, *draft.tags)]
+    push.check(remote, core := Parcel(updates, draft.public.disabled, for_review=promoting))
     passage = gate_check.enforce(ctx, draft, me, override)
-    core = Parcel([update.swap for update in (draft.branch, draft.state, *draft.tags)], draft.public.disabled)
     local = [update for update in draft.before + draft.after if update.old != update.new]
-    _mention_withheld(ctx, draft)
 
     def facts(parcel: Parcel) -> SeriesPublication:
         sent = parcel.updates if parcel.moves else []
@@ -161,7 +160,7 @@ def carry_out(
             # What the record names counts as held, so a --replace that failed must not stay in it.
             if replacing and error.code != "publication_uncertain":
                 refs.swap(repo, [(update.ref, update.new, update.old) for update in draft.before], "publish")
-            _advise(error, draft, again)
+            _advise(error, draft, ["publish", "--promote"] if promoting else ["publish"])
             raise
         refs.swap(repo, [update.swap for update in draft.after], "publish")
         if parcel.moves or local:
@@ -209,14 +208,6 @@ def _records(ctx: Context, draft: PendingPush, passage: Passage) -> dict[str, Pa
             both = outbox.take_in(remote, unions.RESOLUTIONS, planning=ctx.planning).commit
             found[unions.RESOLUTIONS] = shared_resolutions.parcel(remote, both, series.tip)
     return found
-
-
-def _mention_withheld(ctx: Context, draft: PendingPush) -> None:
-    sent = {patch.id for patch in draft.public.record.disabled}
-    if names := [patch.name for patch in draft.series.disabled if patch.id not in sent]:
-        number = count(len(names), "disabled patch")
-        why = "whose lines build on commits that were never published"
-        ctx.notice("patches_withheld", f"Only this clone has {number}, {why}: {', '.join(names)}.")
 
 
 def _overtaken(ctx: Context, draft: PendingPush) -> Error:

@@ -29,6 +29,7 @@ from git_agentscm.git.errors import Error, command_line, count
 from git_agentscm.porcelain.publish import command
 from git_agentscm.porcelain.publish.command import Override, PublishPlan, PublishResult
 from git_agentscm.series.commands import range_diff
+from git_agentscm.series.commands.range_diff import PatchPair
 from git_agentscm.series.model import current, operation, own_commits, record
 from git_agentscm.series.model.current import StoredSeries
 from git_agentscm.series.remote import pending_push, public_record, published
@@ -95,11 +96,24 @@ def propose(ctx: Context, args: ProposeArguments) -> Change[OfferPlan, Offered]:
     manifest = Manifest(
         title=create.title_of(what), head=head, tree=tree, evidence=evidence, proposal=proposal
     )
-    guesses = range_diff.of_guesses(repo, draft.series)
+    guesses = _guesses(ctx, draft)
     more = descriptions.of_range_diff(old, series, compared, guesses, command_line("publish", "--promote"))
     return create.change(
         ctx, args.identity, known, Offer(site, "proposal", place, manifest, there, more=more)
     )
+
+
+def _guesses(ctx: Context, draft: PendingPush) -> list[PatchPair]:
+    """Those on the branch. A conflict is quoted only if all of its commits go there, or are there."""
+    series, off = draft.series, {patch.id for patch in draft.series.disabled}
+    found = zip(series.guesses, range_diff.of_guesses(ctx.repo, series), strict=True)
+    return [
+        pair.model_copy(update={"diff": ""})
+        if draft.remote.lacks([guess.source, guess.commit], [series.tip])
+        else pair
+        for guess, pair in found
+        if guess.patch not in off
+    ]
 
 
 def _says_the_same(ctx: Context, one: Proposal, other: Proposal) -> bool:
@@ -120,7 +134,7 @@ def promote(ctx: Context, args: PromoteArguments) -> Change[PublishPlan, Publish
     """
     me = actor.identify(ctx.repo, args.identity).name
     draft, found = _as_proposed(ctx, current.require(ctx.repo), me, args.expect, append=args.append)
-    pushing = command.carry_out(ctx, draft, me, args.override, again=("publish", "--promote"))
+    pushing = command.carry_out(ctx, draft, me, args.override, promoting=True)
 
     def apply() -> PublishResult:
         result = pushing.apply()

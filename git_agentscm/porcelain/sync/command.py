@@ -228,11 +228,11 @@ def _memory_alone(ctx: Context, place: tuple[Home, Remote]) -> Change[SyncPlan, 
 def _exchange(ctx: Context, places: list[tuple[Home, Remote]]) -> tuple[list[Traffic], Leaving]:
     traffic, going = [], Leaving()
     for home, remote in places:
-        parcels = []
-        for kind in records.kinds(home, remote):
-            done = records.exchange(ctx, home, remote, records.KINDS[kind])
-            traffic.append(done.traffic(kind, home))
-            parcels.append(done.parcel)
+        kinds = records.kinds(home, remote)
+        # Reviews before work, since a refusal is told only once its draft is there.
+        done = {kind: records.exchange(ctx, home, remote, records.KINDS[kind]) for kind in reversed(kinds)}
+        traffic += [done[kind].traffic(kind, home) for kind in kinds]
+        parcels = [done[kind].parcel for kind in kinds]
         if last := memory.exchange(ctx, home, remote):
             traffic.append(last.traffic("memory", home))
             parcels.append(last.parcel)

@@ -91,10 +91,10 @@ def exchange(ctx: Context, home: Home, remote: Remote, ref: str) -> Exchanged:
     found = Exchanged(intake.received, unreadable=len(intake.oversized))
     if intake.commit == remote.value(ref):
         return found
-    if ctx.planning:
-        parcel = choose(intake.commit)
-        return found._replace(sent=parcel.moves, parcel=parcel)
     try:
+        if ctx.planning:
+            push.check(remote, parcel := choose(intake.commit))
+            return found._replace(sent=parcel.moves, parcel=parcel)
         return found._replace(sent=outbox.send(remote, ref, choose, local))
     except Error as error:
         mention_unsent(ctx, remote, what, error)
@@ -103,7 +103,8 @@ def exchange(ctx: Context, home: Home, remote: Remote, ref: str) -> Exchanged:
 
 def mention_unsent(ctx: Context, remote: Remote, what: str, error: Error) -> None:
     """Raises any error that is no refusal of the push."""
-    if not isinstance(error, hooks.HookRefusal) and not isinstance(error.details, RemoteDetails):
+    is_refusal = isinstance(error, hooks.HookRefusal) or isinstance(error.details, RemoteDetails)
+    if not is_refusal and error.code != "guesses_unreviewed":
         raise error
     ctx.notice(
         "resolutions_not_sent" if what == "resolutions" else "records_not_sent",

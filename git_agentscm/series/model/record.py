@@ -3,7 +3,7 @@
 The branch is the truth about content. The record adds only what git cannot know, and may lag behind it.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import AfterValidator, Field, StringConstraints
@@ -247,6 +247,14 @@ class Series(Record):
         """The same, however each came to be."""
         return self.model_copy(update={"history": other.history}) == other
 
+    def renaming(self, names: Mapping[str, str]) -> "Series":
+        """`names` are by id."""
+        patches, disabled = (
+            [patch.model_copy(update={"name": names.get(patch.id, patch.name)}) for patch in some]
+            for some in (self.patches, self.disabled)
+        )
+        return self.model_copy(update={"patches": patches, "disabled": disabled})
+
     def as_published(self, known: Iterable[Patch]) -> "Series":
         """With each disabled patch as `known` last has it, and without those that it lacks."""
         versions = {patch.id: patch.model_dump(include={"commit", "subject"}) for patch in known}
@@ -257,14 +265,27 @@ class Series(Record):
             self.documents and self.documents.patch
         }
         metadata = {key: value for key, value in self.metadata.items() if key in present}
+        folder = self.folder and self.folder.model_copy(
+            update={"files": [file for file in self.folder.files if file.patch in present]}
+        )
         return self.model_copy(
-            update={"disabled": disabled, "metadata": metadata, "guesses": [], "shelved": []}
+            update={
+                "disabled": disabled,
+                "metadata": metadata,
+                "folder": folder,
+                "guesses": [],
+                "shelved": [],
+            }
         )
 
     def is_published_as(self, other: "Series") -> bool:
         """Whether `other` has all of it that a publication would send."""
         known = [*other.patches, *other.disabled]
-        return self.as_published(known).is_like(other.as_published(known))
+        ours, theirs = (
+            each.as_published(known).model_dump(exclude={"history": True, "folder": {"commit", "known"}})
+            for each in (self, other)
+        )
+        return ours == theirs
 
     @property
     def bases(self) -> list[str]:

@@ -46,6 +46,8 @@ def prepare(ctx: Context, stored: StoredSeries, *, append: bool, replace: str | 
     remote.fetch(branch_ref, stored.record.ref, unions.RESOLUTIONS, unions.EVIDENCE)
     actual, their_state = remote.value(branch_ref), remote.value(stored.record.ref)
     theirs = published.read(repo, remote.name, remote.prefix, state_ref, their_state) if their_state else None
+    if not actual and not theirs:
+        _refuse_earlier_name(repo, stored)
     ours = current.follow(ctx, stored)
     familiar = theirs is not None and history.reaches(repo, [stored.state], theirs.state)
     last = theirs if familiar else published.last_exchanged(repo, stored.binding)
@@ -77,18 +79,17 @@ def prepare(ctx: Context, stored: StoredSeries, *, append: bool, replace: str | 
     fast_forward = actual is None or history.reaches(repo, [head], actual)
     new_tags = []
     if actual and not fast_forward and not _is_kept(remote, series, actual):
-        where = f"{remote.name}/{series.branch}"
         rewrite = Rewrite(
             id=operation_id,
             kind="publish",
-            summary=f"replace {where}",
+            summary=f"replace {remote.name}/{series.branch}",
             time=documents.now(),
             old_tip=actual,
             new_tip=head,
         )
         series = series.model_copy(update={"history": [*series.history, rewrite]})
-        new_tags.append(recovery.tag(repo, operation_id, actual, f"{where} before publish"))
-    series = public_record.with_disabled_moved(remote, series, theirs)
+        new_tags.append(recovery.tag(repo, operation_id, actual, f"{series.branch} before {rewrite.summary}"))
+    series = _under_present_names(ctx, remote, series, theirs)
     if series.folder:
         from git_agentscm.series.files import folder
 
@@ -96,6 +97,7 @@ def prepare(ctx: Context, stored: StoredSeries, *, append: bool, replace: str | 
         series = series.model_copy(update={"folder": folder.for_a_remote(repo, series, line)})
     changed = series != ours.record
     public = public_record.project(remote, series, theirs, None if changed else ours.state)
+    _keep_disabled_here(ctx, series, public.record)
     state = public_record.remembered(remote, series, ours.state, public, changed=changed)
     mirror = published.mirror_ref(remote.name, series.id)
     after = [RefUpdate(ref=mirror, old=refs.get(repo, mirror), new=public.state)]
@@ -114,6 +116,39 @@ def prepare(ctx: Context, stored: StoredSeries, *, append: bool, replace: str | 
         before=[*new_tags, RefUpdate(ref=series.ref, old=stored.state, new=state)],
         after=after,
     )
+
+
+def _refuse_earlier_name(repo: Repository, stored: StoredSeries) -> None:
+    if name := refs.renamed(repo).get(stored.record.branch):
+        raise Error(
+            "precondition_failed",
+            f"the series is set to be published as {stored.record.branch}, which has become {name} since",
+            suggest=command_line("init", "--reconfigure", "--downstream-branch", name),
+        )
+
+
+def _under_present_names(ctx: Context, remote: Remote, series: Series, theirs: Published | None) -> Series:
+    names = public_record.outdated_names(remote, series, theirs)
+    for patch in (each for each in (*series.patches, *series.disabled) if each.id in names):
+        if series.documents and patch in series.patches:
+            message = f"the generated documents have the name {patch.name}, from a subject that has changed"
+            suggest = command_line("patch", "rename", patch.name, names[patch.id])
+            raise Error("precondition_failed", message, suggest=suggest)
+        message = (
+            f"{patch.name} goes by {names[patch.id]} once it is published, since its subject has changed."
+        )
+        ctx.notice("patch_renamed", message, patch=names[patch.id])
+    return series.renaming(names)
+
+
+def _keep_disabled_here(ctx: Context, series: Series, public: Series) -> None:
+    sent = {patch.id for patch in public.disabled}
+    if not (names := ", ".join(patch.name for patch in series.disabled if patch.id not in sent)):
+        return
+    if series.documents and (series.documents.ledger or series.documents.manifest):
+        message = f"the generated documents list disabled patches that were never published: {names}"
+        raise Error("precondition_failed", message, causes=["enable or drop them; nothing was pushed"])
+    ctx.notice("patches_withheld", f"Disabled before they were ever published, and so kept here: {names}.")
 
 
 def _taken_out(theirs: Series, ours: Series) -> str:

@@ -1,19 +1,22 @@
 """The series' record as a remote gets it.
 
-This clone's record keeps every tip that the branch has had. The published one descends only from earlier
-publications, and keeps only tips that the remote has, so a commit that was amended or dropped stays here.
+This clone's record keeps every tip, name and patch that the branch has had. The published one descends only
+from earlier publications, and says only what is there now or what the remote has had.
 """
 
+import re
 from dataclasses import dataclass
 
 from git_agentscm.git import commits, history, refs
-from git_agentscm.git.merging.merge import Merger
-from git_agentscm.series.model import record
-from git_agentscm.series.model.record import DisabledPatch, Patch, Rewrite, Series
+from git_agentscm.series.model import patch_identity, record
+from git_agentscm.series.model.record import DroppedPatch, Patch, PatchFolder, Rewrite, Series
 from git_agentscm.series.remote.published import Published
 from git_agentscm.store import recovery
 from git_agentscm.store.journal import RefUpdate
 from git_agentscm.store.remote import Remote
+
+# The words of a summary that name nothing.
+_PLAIN = {"to", "into", "off", "onto", "with", "from", "the", "undo", "redo", "rebase", "merge", "replace"}
 
 
 @dataclass(frozen=True)
@@ -33,36 +36,28 @@ def public_commits(remote: Remote, tip: str, oids: list[str]) -> set[str]:
     return here - set(remote.lacks(here, [tip]))
 
 
-def with_disabled_moved(remote: Remote, series: Series, theirs: Published | None) -> Series:
-    """A disabled patch goes to every clone, but the tip that it was taken from may never have been published.
-    It is then copied onto a commit that the remote has, so that nothing below it goes along.
+def outdated_names(remote: Remote, series: Series, theirs: Published | None) -> dict[str, str]:
+    """By id, new names for the patches that are named after a subject which they no longer have, and which
+    the remote never had. An id is the start of the commit that a patch was named after.
     """
-    repo = remote.repo
-    own = commits.read_many(repo, [patch.commit for patch in series.disabled])
-    if not own:
-        return series
-    places = {patch.id: patch.commit for patch in series.patches}
-    earlier = {p.id: p.commit for p in (*theirs.record.patches, *theirs.record.disabled)} if theirs else {}
-    bases = [rewrite.old_base for rewrite in reversed(series.history) if rewrite.old_base]
-    public = public_commits(remote, series.tip, [*bases, *(p for commit in own for p in commit.parents)])
-    merger, writer = Merger(repo), commits.private_writer(repo)
+    repo, every = remote.repo, [*series.patches, *series.disabled]
+    there = {(p.id, p.name) for p in (*theirs.record.patches, *theirs.record.disabled)} if theirs else set()
+    taken, found = {patch.name for patch in every}, {}
+    for patch in every:
+        if (patch.id, patch.name) in there or _is_named_after(patch, patch.subject):
+            continue
+        first = repo.objects.info(f"{patch.id[:12]}^{{commit}}")
+        if (
+            first
+            and _is_named_after(patch, commits.read(repo, first.oid).subject)
+            and not remote.has(first.oid)
+        ):
+            found[patch.id] = patch_identity.claim(patch_identity.slug(patch.subject), taken)
+    return found
 
-    def moved(patch: DisabledPatch, commit: commits.Commit) -> DisabledPatch:
-        if public.issuperset(commit.parents):
-            return patch
-        below = commits.read(repo, earlier[patch.id]).parents if patch.id in earlier else ()
-        tries = [
-            *below,
-            places.get(patch.after or "", series.base),
-            series.tip,
-            *(b for b in bases if b in public),
-        ]
-        for onto in commits.read_many(repo, list(dict.fromkeys(tries))):
-            if (merge := merger.pick(commit, onto.tree, drivers=False)).clean and merge.tree != onto.tree:
-                return patch.model_copy(update={"commit": writer.copy(commit, merge.tree, [onto.oid])})
-        return patch
 
-    return series.model_copy(update={"disabled": list(map(moved, series.disabled, own))})
+def _is_named_after(patch: Patch, subject: str) -> bool:
+    return bool(re.fullmatch(rf"{re.escape(patch_identity.slug(subject))}(-[0-9]+)?", patch.name))
 
 
 def project(remote: Remote, series: Series, theirs: Published | None, state: str | None) -> Public:
@@ -71,39 +66,62 @@ def project(remote: Remote, series: Series, theirs: Published | None, state: str
     sent = {rewrite.id: rewrite for rewrite in theirs.record.history} if theirs else {}
     new = [rewrite for rewrite in series.history if rewrite.id not in sent]
     named = [oid for rewrite in new for oid in (rewrite.old_tip, rewrite.new_tip)]
-    below = {patch.id: commits.read(repo, patch.commit).parents for patch in series.disabled}
-    named += [parent for parents in below.values() for parent in parents]
-    public = public_commits(remote, series.tip, named)
+    public = public_commits(remote, series.tip, [*named, *(patch.commit for patch in series.disabled)])
     befores = {
         rewrite.id: record.read(repo, rewrite.before, f"the series before {rewrite.id}")
         for rewrite in new
         if rewrite.before and rewrite.old_tip in public
     }
-    known: list[Patch] = [*theirs.record.disabled, *theirs.record.patches] if theirs else []
-    known += [patch for before in befores.values() for patch in before.patches]
-    known += [patch for patch in series.disabled if public.issuperset(below[patch.id])]
-    told = {patch.id for patch in (*known, *series.patches)}
-    names = {patch.name for patch in series.patches}
+    earlier: list[Patch] = [*theirs.record.disabled, *theirs.record.patches] if theirs else []
+    known = [*(patch for before in befores.values() for patch in before.patches), *earlier]
+    result = series.as_published([*known, *(patch for patch in series.disabled if patch.commit in public)])
+    subjects = {patch.id: patch.subject for patch in known}
+    names = {key: patch_identity.slug(subject) for key, subject in subjects.items()}
+    names |= {patch.id: patch.name for patch in (*earlier, *result.disabled, *result.patches)}
+    live = {patch.id: patch.name for patch in series.patches}
+    branches = [
+        f"{series.upstream.remote}/{series.upstream.ref.split('/', 2)[2]}",
+        f"{remote.name}/{series.branch}",
+    ]
+    words = {*_PLAIN, *names.values(), *branches, series.base_name}
+
+    def told(patch: DroppedPatch) -> DroppedPatch | None:
+        """In the words that the remote knows it by, or that upstream does."""
+        taker = patch.upstream_commit
+        subject = subjects.get(patch.id) or (taker and commits.read(repo, taker).subject)
+        if not subject or patch.id in live:
+            return None
+        return patch.model_copy(
+            update={"name": names.get(patch.id) or patch_identity.slug(subject), "subject": subject}
+        )
 
     def entry(rewrite: Rewrite) -> Rewrite | None:
         """None if it is only about patches or tips that the remote never had."""
-        dropped = [patch for patch in rewrite.dropped if patch.id in told or patch.reason == "upstreamed"]
-        replaces_public = rewrite.old_tip in public
-        if not dropped and rewrite.old_base == rewrite.new_base and (rewrite.dropped or not replaces_public):
+        dropped, was_public = list(filter(None, map(told, rewrite.dropped))), rewrite.old_tip in public
+        replaces = was_public and rewrite.old_tip != rewrite.new_tip
+        if not dropped and not replaces and rewrite.old_base == rewrite.new_base:
             return None
-        none = "0" * len(series.tip)
+        none, is_plain = (
+            "0" * len(series.tip),
+            set(re.split(",? ", rewrite.summary)) <= {*words, rewrite.kind},
+        )
+        lost = [each for each in rewrite.lost_paths if was_public and each.patch in live.values()]
         changes = {
-            "old_tip": rewrite.old_tip if replaces_public else none,
+            "summary": rewrite.summary if is_plain else rewrite.kind,
+            "reason": rewrite.reason if len(dropped) == len(rewrite.dropped) else None,
+            "old_tip": rewrite.old_tip if was_public else none,
             "new_tip": rewrite.new_tip if rewrite.new_tip in public else none,
-            "before": _before(remote, befores.get(rewrite.id), theirs) if rewrite.before else None,
+            "before": _before(remote, befores.get(rewrite.id), result, names, theirs)
+            if rewrite.before
+            else None,
             "dropped": dropped,
-            "lost_paths": [lost for lost in rewrite.lost_paths if lost.patch in names],
+            "lost_paths": lost,
         }
         return rewrite.model_copy(update=changes)
 
     added = {rewrite.id: made for rewrite in new if (made := entry(rewrite))}
     entries = [found for each in series.history if (found := sent.get(each.id) or added.get(each.id))]
-    result = series.as_published(known).model_copy(update={"history": entries})
+    result = result.model_copy(update={"history": entries, "folder": _folder(remote, series, result, theirs)})
     if theirs and result == theirs.record:
         return Public(result, theirs.state)
     kept = [theirs.state if theirs else None]
@@ -115,20 +133,40 @@ def project(remote: Remote, series: Series, theirs: Published | None, state: str
     return Public(result, record.write(repo, result, kept, "publish"))
 
 
-def _before(remote: Remote, was: Series | None, theirs: Published | None) -> str | None:
+def _folder(remote: Remote, series: Series, public: Series, theirs: Published | None) -> PatchFolder | None:
+    """Without the files that are gone. That of a disabled patch is as the remote has had it."""
+    if not series.folder or not public.folder:
+        return None
+    from git_agentscm.series.files import folder, listing
+
+    repo, was = remote.repo, theirs.record.folder if theirs else None
+    known, own = was.known if was else {}, folder.contents(repo, series.folder)
+    off = {file.name for file in public.folder.files if file.patch in {p.id for p in public.disabled}}
+    gone = series.folder.known.keys() - {public.folder.listing, *(file.name for file in public.folder.files)}
+    files = {name: text for name, text in own.items() if name not in gone | off}
+    files |= {name: text for name, text in (folder.contents(repo, was) if was else {}).items() if name in off}
+    if (name := public.folder.listing) in files:
+        rows = files[name].splitlines(keepends=True)
+        files[name] = b"".join(
+            row for row in rows if listing.commented_out(row).isdisjoint(gone - known.keys())
+        )
+    digests = {name: some for name, some in series.folder.known.items() if name in known or name not in gone}
+    return folder.holding(repo, public.folder.model_copy(update={"known": digests}), files)
+
+
+def _before(
+    remote: Remote, was: Series | None, now: Series, names: dict[str, str], theirs: Published | None
+) -> str | None:
     """What `range-diff` in another clone compares with: the patches then, or else as last published."""
-    if not was or (theirs and (theirs.record.tip, theirs.record.patches) == (was.tip, was.patches)):
+    if not was or (theirs and theirs.record.tip == was.tip):
         return theirs.state if theirs else None
-    bare = was.model_copy(
-        update={
-            "metadata": {},
-            "disabled": [],
-            "required_text": [],
-            "history": [],
-            "guesses": [],
-            "shelved": [],
-            "folder": None,
-        }
+    taken = set[str]()
+    bare = Series(
+        **now.model_dump(include={"id", "branch", "upstream", "documents", "method"}),
+        **was.model_dump(include={"base", "other_bases", "tip"}),
+        patches=[
+            p.model_copy(update={"name": patch_identity.claim(names[p.id], taken)}) for p in was.patches
+        ],
     )
     return record.write(remote.repo, bare, [], "before a rewrite")
 
@@ -142,8 +180,9 @@ def tags(remote: Remote, public: Public, theirs: Series | None, new: list[RefUpd
     for rewrite in public.record.history:
         tag = here.get(rewrite.recovery_tag)
         if tag and rewrite.has_old_tip and rewrite.id not in sent and not remote.value(rewrite.recovery_tag):
+            said = recovery.reworded(repo, tag, f"{public.record.branch} before {rewrite.summary}")
             # A branch cannot point to a tag object.
-            target = rewrite.old_tip if remote.prefix.startswith(refs.HEADS) else tag
+            target = rewrite.old_tip if remote.prefix.startswith(refs.HEADS) else said
             found.append(RefUpdate(ref=remote.name_of(rewrite.recovery_tag), old=None, new=target))
     return found
 

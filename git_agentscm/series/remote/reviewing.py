@@ -1,6 +1,7 @@
 """What a review of guesses does: the marks go, and what still stands is recorded as a resolution."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from git_agentscm.core.command import Context
 from git_agentscm.git import commits, diffs, history, refs, trees
@@ -53,20 +54,33 @@ def stands(repo: Repository, guess: Guess, now: Commit, path: str) -> bool:
     return guessed == diffs.changed_lines(repo, now.parents[0], now.oid, path)
 
 
-def guessed_among(ctx: Context, tips: Sequence[str], published: str | None) -> list[str]:
-    """The guessed patches and merges, of any series here, that `tips` have and `published` lacks."""
-    repo, names = ctx.repo, []
+def guessed_among(
+    ctx: Context, tips: Sequence[str], there: Sequence[str], moving: Sequence[str] = ()
+) -> list[str]:
+    """The guessed patches and merges, of any series here, that `tips` have or have a copy of, and `there`
+    lack. A series whose ref is among `moving` goes with all its guesses.
+    """
+    repo, names, quiet = ctx.repo, [], replace(ctx, notices=[])
     found = ((bound, record.stored(repo, bound.series)) for bound in binding.everywhere(repo).values())
     every = [StoredSeries(bound, *stored) for bound, stored in found if stored]
     if not any(each.record.guesses + each.record.shelved for each in every):
         return []
-    leaving = set(history.walk(repo, tips, [published] if published else []))
-    for stored in every:
-        now = current.follow(ctx, stored).series if refs.get(repo, stored.binding.ref) else stored.record
+    nows = [current.follow(quiet, e).series if refs.get(repo, e.binding.ref) else e.record for e in every]
+    if whole := [now for now in nows if any(ref.endswith(f"/series/{now.id}") for ref in moving)]:
+        return whole[0].guessed
+    leaving = set(history.walk(repo, tips, [*there, *(now.base for now in nows)]))
+    changes = set(diffs.patch_ids(repo, list(leaving)).values())
+    for stored, now in zip(every, nows, strict=True):
         for series in (stored.record, now):
-            for guess in series.guesses + series.shelved:
-                versions = {p.commit for p in (*series.patches, *now.patches) if p.id == guess.patch}
-                if guess.commit in leaving or (guess in series.guesses and versions & leaving):
+            names += [series.name_of(guess) for guess in series.shelved if guess.commit in leaving]
+            for guess in series.guesses:
+                versions = [
+                    guess.commit,
+                    *(p.commit for p in (*series.patches, *now.patches) if p.id == guess.patch),
+                ]
+                if leaving.intersection(versions) or changes.intersection(
+                    diffs.patch_ids(repo, versions).values()
+                ):
                     names.append(series.name_of(guess))
     return list(dict.fromkeys(names))
 

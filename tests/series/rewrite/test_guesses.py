@@ -37,7 +37,6 @@ def test_a_guess_is_published_recorded_and_shared_only_once_reviewed(near):
     assert (near.read("b"), format_of(near)) == (BOTH, "format = 2")
     before = near.origin.refs()
     near.fails("guesses_unreviewed", "publish")
-    near.fails("guesses_unreviewed", "patch", "submit", "patch-b")
     near.ok("sync")
     assert near.origin.refs() == before
     assert not list(near.path.glob(".git/rr-cache/*/postimage*"))
@@ -58,6 +57,23 @@ def test_a_guess_is_published_recorded_and_shared_only_once_reviewed(near):
     )
     near.ok("publish")
     assert (colleague.tree(), format_of(near.origin)) == (near.tree(), "format = 1")
+
+
+def test_no_push_takes_a_guess_or_a_copy_of_it(near, forge_for):
+    forge_for("github", near.origin, near)
+    near.git("config", "agentscm.forge.upstreamRepository", "up/stream")
+    near.ok("rebase", "--resolve")
+    near.git("push", "origin", "upstream/main:refs/heads/next")
+    near.git("switch", "-c", "next", "upstream/main")
+    near.git("switch", "-c", "copy")
+    near.git("cherry-pick", "main^")
+    assert "guesses" in near.ok("propose", "--into", "next")["notices"]["records_not_sent"]["message"]
+    near.git("switch", "main")
+    for words in ("pr create copy --base next", "land copy --into next --push", "patch submit patch-b"):
+        near.fails("guesses_unreviewed", *words.split())
+        near.fails("guesses_unreviewed", *words.split(), "-n")
+    assert not near.origin.holds("fork\nupstream")
+    near.ok("patch", "submit", "patch-c", "-n")
 
 
 def test_the_mark_survives_later_rewrites_and_a_corrected_guess_is_not_recorded(near):

@@ -86,6 +86,7 @@ def split(ctx: Context, args: SplitArguments) -> Change[SplitPlan, SplitResult]:
         Todo(patch=patch, source=first),
         Todo(patch=new, source=second.oid, words=second.oid),
     ]
+    job.kept.append(second.oid)  # It shows which subject the new patch was named after.
     job.beside[new.id] = Beside("after", patch.id)
     own = now.series.metadata.get(patch.id, Metadata())
     job.describe(new.id, Metadata(kind=own.kind, scope=None if own.scope is None else globs.storable(moved)))
