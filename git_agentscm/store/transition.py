@@ -16,7 +16,7 @@ from git_agentscm.git.errors import Error, command_line
 from git_agentscm.git.repository import Repository
 from git_agentscm.store import oplog, unions
 from git_agentscm.store.documents import now
-from git_agentscm.store.journal import Belongings, Journal, RefUpdate
+from git_agentscm.store.journal import Belongings, Journal, RefUpdate, in_sequence
 
 
 @dataclass(frozen=True)
@@ -173,9 +173,12 @@ def complete(journal: Journal[Any], files: Files | None, then: Callable[[], None
 
 def way_back(journal: Journal[Any]) -> list[RefUpdate]:
     """For each ref that has moved. Raises if one cannot go back now."""
-    updates = journal.operation.ref_updates
-    current = refs.read(journal.repo, *(update.ref for update in updates))
+    updates, earlier = journal.operation.ref_updates, journal.operation.earlier
+    current = refs.read(journal.repo, *(update.ref for update in (*updates, *earlier)))
     back = [update.inverse for update in updates if current.get(update.ref) == update.new]
+    then = current | {update.ref: update.new for update in back}
+    if all(then.get(update.ref) == update.new for update in earlier):
+        back = in_sequence([*back, *(update.inverse for update in earlier)])
     worktree.refuse_reserved(journal.repo, (update.ref for update in back))
     return back
 

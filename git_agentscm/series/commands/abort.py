@@ -9,7 +9,7 @@ from git_agentscm.git.error_details import RequestDetails
 from git_agentscm.git.errors import Error, command_line
 from git_agentscm.series.checks import audit
 from git_agentscm.series.checks.audit import CheckSummary
-from git_agentscm.series.model import current, operation
+from git_agentscm.series.model import binding, current, operation, record
 from git_agentscm.series.rewrite import report, uncommitted_work, unfinished
 from git_agentscm.store import oplog, transition
 from git_agentscm.store.model import Model, Oid
@@ -58,7 +58,7 @@ def abort(ctx: Context, args: AbortArguments) -> Change[AbortPlan, AbortResult]:
         operation.refuse_gits_own(repo)
     back, exists = transition.way_back(journal), refs.get(repo, refs.HEADS + op.branch)
     # Commits that reached the branch from elsewhere during the stop stay on it.
-    tip = op.old_tip if operation.branch_update(back) else exists or op.old_tip
+    tip = next((update.new for update in back if update.ref == refs.HEADS + op.branch), exists) or op.old_tip
     if here and operation.branch_update(back):
         operation.refuse_other_checkout(repo, op.branch)
     attach = exists and not worktree.other_checkout(repo, op.branch)
@@ -107,6 +107,8 @@ def abort(ctx: Context, args: AbortArguments) -> Change[AbortPlan, AbortResult]:
             ctx,
             transition.roll_back(journal, files, branch=op.branch if attach else None, tip=tip, tree=tree),
         )
+        if any(update.ref == record.SERIES + op.subject and not update.new for update in back):
+            binding.forget(repo, op.branch)
         stored = current.find(repo) if exists else None
         check = audit.summary(repo, current.follow(ctx, stored).series) if stored else None
         return AbortResult(

@@ -6,8 +6,11 @@ from pydantic import Field
 from git_agentscm.core import globs
 from git_agentscm.core.command import Arguments, Change, Cli, Context
 from git_agentscm.git import history
+from git_agentscm.git.checkout import worktree
+from git_agentscm.git.error_details import OperationDetails
 from git_agentscm.git.errors import Error, command_line, invalid
-from git_agentscm.series.commands import rebase
+from git_agentscm.series.commands import abort, rebase
+from git_agentscm.series.commands.abort import AbortArguments
 from git_agentscm.series.commands.init import command as init
 from git_agentscm.series.commands.init.command import InitArguments
 from git_agentscm.series.commands.rebase import RebasePlan
@@ -18,13 +21,14 @@ from git_agentscm.series.files.importer import Importer
 from git_agentscm.series.files.placing import Placing
 from git_agentscm.series.files.stack_importer import StackImporter
 from git_agentscm.series.files.versions import FolderVersions
-from git_agentscm.series.model import current, upstream
+from git_agentscm.series.model import current, operation, upstream
 from git_agentscm.series.model.binding import LOCAL
+from git_agentscm.series.model.current import Current
 from git_agentscm.series.model.record import Line
-from git_agentscm.series.rewrite import restack
+from git_agentscm.series.rewrite import restack, uncommitted_work
 from git_agentscm.series.rewrite.report import RebaseResult
 from git_agentscm.series.rewrite.restack import Restack, Restacked, RestackPlan
-from git_agentscm.store.journal import in_sequence
+from git_agentscm.store.journal import RefUpdate, in_sequence
 from git_agentscm.store.model import Model, Word
 
 Source = Literal["quilt", "mbox", "stgit", "forkctl"]
@@ -75,9 +79,9 @@ class ImportPlan(Imported, RestackPlan):
 
 
 def import_(ctx: Context, args: ImportArguments) -> Change[ImportPlan, ImportResult]:
-    """Patch files become new patches on top of the series, applied as GNU patch would. One that does not fit
-    stops for a three-way resolution. The series remembers a folder, so that `export` changes only what has
-    changed, and importing it again takes in what was edited there.
+    """Patch files become new patches on top of the series, applied by `git apply`, or by GNU patch where git
+    wants an exact fit. One that fits neither stops for a three-way resolution. The series remembers a folder,
+    so that `export` changes only what has changed, and importing it again takes in what was edited there.
 
     From StGit and forkctl, commits that the branch has already get their names and metadata.
     """
@@ -88,12 +92,7 @@ def import_(ctx: Context, args: ImportArguments) -> Change[ImportPlan, ImportRes
     incoming = source.patches if source else loose
     if kind in ("quilt", "mbox") and not any(each.text.files for each in incoming):
         raise invalid("source", f"{args.source} holds no patch")
-    setup = None
-    if args.onto and not current.bound(repo):
-        if ctx.planning:
-            setup = init.prepare(ctx, _following(ctx, args.onto))
-        else:
-            init.init(ctx, _following(ctx, args.onto)).apply()
+    setup = init.prepare(ctx, _following(ctx, args.onto)) if args.onto and not current.find(repo) else None
     now = setup.now if setup else restack.prepare(ctx)
     target = upstream.find(ctx, now.link, args.onto, "onto") if args.onto else None
     directory = globs.checked([args.directory.rstrip("/")], "directory")[0] if args.directory else ""
@@ -141,21 +140,40 @@ def import_(ctx: Context, args: ImportArguments) -> Change[ImportPlan, ImportRes
         return ImportPlan(**dict(found), **dict(facts), forecast=forecast)
 
     def apply() -> ImportResult:
-        if source:
-            FolderVersions(repo, source.path, now.series.id).note(source.contents)
+        if target and target.commit != job.after.base:
+            uncommitted_work.refuse_unless_stashed(repo, worktree.changes(repo), None, "git stash")
+        earlier, updates = list[RefUpdate](), job.plan().ref_updates if target else []
         try:
-            done = job.apply()
+            if setup:
+                init.change(ctx, setup, InitArguments()).apply()
+                earlier = setup.updates
+            if source:
+                FolderVersions(repo, source.path, now.series.id).note(source.contents)
+            done, earlier = job.apply(), in_sequence([*earlier, *updates])
+            rebased = rebase.rebase(ctx, rebasing).apply() if target else None
         except Error as error:
-            if args.onto and error.code == "operation_conflict":
+            if earlier:
+                _take_back(ctx, now, earlier)
+            if args.onto and isinstance(error.details, OperationDetails) and error.details.kind == "import":
                 error.causes.append(
                     f"once the import is finished: {command_line('rebase', '--onto', args.onto)}"
                 )
             raise
-        return ImportResult(
-            **dict(done), **dict(facts), rebase=rebase.rebase(ctx, rebasing).apply() if target else None
-        )
+        return ImportResult(**dict(done), **dict(facts), rebase=rebased)
 
     return Change(plan, apply)
+
+
+def _take_back(ctx: Context, now: Current, earlier: list[RefUpdate]) -> None:
+    """At once after a refusal. After a stop, it is left to an abort."""
+    if stopped := operation.unfinished(ctx.repo, now.series.id):
+        stopped.save(earlier=earlier)
+        return
+    tip = current.tip_of(ctx.repo, now.binding.branch)
+    operation.begin(ctx.repo, now.binding, "import", "refused import", tip).save(
+        phase="aborting", earlier=earlier
+    )
+    abort.abort(ctx, AbortArguments(confirmed=True)).apply()
 
 
 def _following(ctx: Context, onto: str) -> InitArguments:

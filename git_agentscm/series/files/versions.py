@@ -52,7 +52,11 @@ class FolderVersions:
 
     def note(self, files: Mapping[str, bytes], written: Iterable[str] = ()) -> None:
         """`files` are all that the series has there now."""
-        now = dict.fromkeys(self._seen, _ABSENT) | {name: digest(content) for name, content in files.items()}
+        # A disabled patch's file may have stayed.
+        now = {
+            name: some[-1] if (self._path / name).exists() else _ABSENT for name, some in self._seen.items()
+        }
+        now |= {name: digest(content) for name, content in files.items()}
         for name, last in now.items():
             self._seen[name] = [*(each for each in self._seen.get(name, ()) if each != last), last][-_KEPT:]
         still = {name: own for name, own in self.written.items() if now[name] == own}

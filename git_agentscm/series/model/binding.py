@@ -47,7 +47,8 @@ def save(repo: Repository, binding: Binding) -> None:
 
 
 def forget(repo: Repository, branch: str) -> None:
-    repo.run("config", "--local", "--unset-all", f"branch.{branch}.agentscmSeries")
+    for name in ("Series", "Upstream", "Downstream"):
+        repo.run("config", "--local", "--unset-all", f"branch.{branch}.agentscm{name}", ok=(0, 5))
     repo.forget_settings()
 
 

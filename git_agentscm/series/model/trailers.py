@@ -81,8 +81,15 @@ def _agreeing(message: str, status: str) -> str:
     return re.sub(r"(?i)\nForwarded:(.*)", field, message)
 
 
+def forwarded_once(message: str) -> str:
+    """With only the first such field, as the messages of several patches may each have one."""
+    field = r"(?i)\nForwarded:.*(?:\n[ \t]+\S.*)*"
+    first = re.search(field, message)
+    return message[: first.end()] + re.sub(field, "", message[first.end() :]) if first else message
+
+
 def with_fields_of(repo: Repository, old: str, new: str) -> str:
-    """The message `new`, with each kind of DEP-3 field of `old` that it lacks."""
-    fields = re.findall(rf"(?i)\n(({DEP3}):.*(?:\n[ \t]+\S.*)*)", old)
+    """The message `new`, with each kind of DEP-3 field of `old` that it lacks, and its further authors."""
+    fields = re.findall(rf"(?i)\n(({DEP3}|Author|Co-authored-by):.*(?:\n[ \t]+\S.*)*)", old)
     lacking = [row for row, key in fields if f"\n{key.lower()}:" not in new.lower()]
     return messages.with_trailers(repo, new, lacking)

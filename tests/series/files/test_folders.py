@@ -353,9 +353,9 @@ MAIL = ENVELOPE + "Subject: [PATCH 3/7] Fix\nCc: Zed <z@example.com>\n\nBody\n--
         (SHOWN, "edit one -u Submitted", SHOWN + "    Upstream-Status: Submitted\n\n"),
         ("# Fix\n# see bug 5\n", "edit one -p Ours", "# Fix\n# see bug 5\n# Downstream-Reason: Ours\n"),
         (
-            "Description: Fix\nForwarded: no\nBug: 5\n\n",
+            "Description: Fix\nForwarded: no\n (why)\nBug: 5\n\n",
             "edit one -u Submitted",
-            "Description: Fix\nBug: 5\nForwarded: yes\nUpstream-Status: Submitted\n\n",
+            "Description: Fix\nBug: 5\nForwarded: yes\n (why)\nUpstream-Status: Submitted\n\n",
         ),
         (
             "Description: Fix\nAuthor: Jo <jo@example.com>\nBug: 5\nLast-Update: 2001-01-01\n---\nNote\n",
@@ -395,3 +395,76 @@ def test_a_mail_is_read_in_the_charset_that_it_declares(fork):
     fork.ok("init")
     fork.ok("import", "../fix.patch")
     assert fork.git("log", "-1", "--format=%an %b") == "Jö A café."
+
+
+@pytest.mark.parametrize("has_series", [False, True])
+@pytest.mark.parametrize("end", ["stop in the rebase", "stop in the import", "no file", "hook"])
+def test_an_import_that_is_aborted_or_refused_leaves_things_as_they_were(fork, has_series, end):
+    fork.upstream.edit("a", dict.fromkeys(range(2, 5), "theirs"), "Two")
+    fork.upstream.git("tag", "v2")
+    fork.git("pull", "--tags", "upstream", "main")
+    if has_series:
+        fork.ok("init")
+    fork.write("../p/1.patch", one_line_patch("a", "line 3", "fork"))
+    if end == "hook":
+        fork.hook("pre-rebase", "exit 1")
+    elif end != "stop in the rebase":
+        fork.write("../p/2.patch", one_line_patch("nowhere" if end == "no file" else "b", "else", "fork"))
+
+    def state():
+        refs = fork.refs(
+            "refs/heads", "refs/agentscm/series", "refs/agentscm/recovery", "refs/agentscm/journal"
+        )
+        return refs, fork.git("config", "--list"), fork.git("status", "--short", "--branch"), fork.read("a")
+
+    before = state()
+    fork.fails(
+        "operation_conflict" if "stop" in end else "precondition_failed", "import", "../p", "--onto", "v2"
+    )
+    if "stop" in end:
+        fork.ok("operation", "abort", "-y")
+    assert state() == before
+
+
+def test_a_patch_that_was_disabled_can_be_dropped(fork, folder):
+    for change in ("disable", "drop"):
+        fork.ok("patch", change, "third")
+        fork.ok("export", str(folder))
+    assert "fixes/third.patch" not in folder.files()
+
+
+def test_nothing_outside_is_changed_through_a_linked_folder(fork, folder, tmp_path):
+    (folder.path / "fixes").rename(tmp_path / "shared")
+    (folder.path / "fixes").symlink_to("../shared")
+    before = Folder(tmp_path / "shared").files()
+    fork.ok("patch", "drop", "first")
+    fork.ok("export", str(folder))
+    fork.ok("patch", "reword", "third", "-m", "Better")
+    assert "third.patch" in fork.fails("invalid_request", "export", str(folder))["message"]
+    assert Folder(tmp_path / "shared").files() == before
+
+
+def test_source_code_beside_a_tracked_folder_is_exported(fork):
+    fork.upstream.commit("Tools", {"tools/gen": numbered()})
+    fork.git("pull", "upstream", "main")
+    folder = Folder(fork.path / "tools/patches", FILES)
+    fork.commit("Add the folder")
+    fork.ok("init")
+    fork.ok("import", "tools/patches")
+    fork.edit("tools/gen", {10: "new"}, "New one")
+    fork.ok("export", "tools/patches")
+    assert "+new\n" in folder.read("fixes/new-one.patch")
+
+
+def test_a_file_with_two_mails_keeps_both_authors_and_messages(fork):
+    second = MAIL.replace("Jo <jo", "Bo <bo").replace("Body", "More")
+    fork.write("../p/both.patch", MAIL + quilts("a", 10, "one") + second + quilts("a", 16, "two"))
+    fork.ok("init")
+    fork.ok("import", "../p")
+    assert (
+        fork.git("log", "-1", "--format=%b") == "Body\n\nFix\n\nMore\n\nCo-authored-by: Bo <bo@example.com>"
+    )
+    fork.stage("a", {16: "better"})
+    fork.ok("patch", "refresh", "both")
+    fork.ok("export", "../p")
+    assert MAIL in fork.read("../p/both.patch") and second in fork.read("../p/both.patch")

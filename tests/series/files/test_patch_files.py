@@ -1,5 +1,7 @@
 """Single patch files as people have them."""
 
+import shutil
+
 import pytest
 from world import Repo, numbered
 
@@ -84,3 +86,30 @@ def test_an_export_does_not_contradict_the_messages_fields(fork, tmp_path):
         row for row in rows if row.startswith(("Origin", "Forwarded", "Last-Update", "Upstream-Status"))
     }
     assert fields == {"Origin: upstream, https://example.com/1", "Last-Update: 2001-02-03"}
+
+
+@pytest.mark.parametrize("made", ["before", "by the patch"])
+def test_gnu_patch_writes_nothing_through_a_link(fork, tmp_path, made):
+    (outside := tmp_path / "outside").mkdir()
+    link = (
+        f"diff --git a/out b/out\nnew file mode 120000\n--- /dev/null\n+++ b/out\n@@ -0,0 +1 @@\n+{outside}\n"
+    )
+    link += "\\ No newline at end of file\n"
+    if made == "before":
+        (fork.path / "out").symlink_to(outside)
+        fork.commit("Link")
+    fork.ok("init")
+    fork.write(
+        "../one.patch", ("" if made == "before" else link) + "--- /dev/null\n+++ b/out/x\n@@ -0,0 +1 @@\n+x\n"
+    )
+    assert (fork.run("import", "../one.patch").status, list(outside.iterdir())) == (1, [])
+
+
+def test_only_an_inexact_fit_needs_gnu_patch(series, tmp_path, monkeypatch):
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/git").symlink_to(shutil.which("git"))
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    series.write("../fuzzy.patch", DIFF.replace(" line 9", " other"))
+    assert "GNU patch" in series.fails("precondition_failed", "import", "../fuzzy.patch")["message"]
+    series.write("../exact.patch", DIFF)
+    series.ok("import", "../exact.patch")

@@ -92,10 +92,14 @@ def init(ctx: Context, args: InitArguments) -> Change[InitPlan, InitResult]:
     In a clone of a published fork, init without options fetches the series and its recovery tags, and adds
     upstream's remote. Run it again to take in what a colleague has published since.
     """
-    repo, manifest = ctx.repo, ctx.manifest
-    ctx.manifest = None
-    setup = prepare(ctx, args)
-    now, bound = setup.now, setup.now.binding
+    manifest, ctx.manifest = ctx.manifest, None
+    return change(ctx, prepare(ctx, args), args, manifest)
+
+
+def change(
+    ctx: Context, setup: SeriesSetup, args: InitArguments, manifest: str | None = None
+) -> Change[InitPlan, InitResult]:
+    repo, now, bound = ctx.repo, setup.now, setup.now.binding
     wanted = _with_documents(ctx, setup, args, manifest)
     job = documents.regeneration(ctx, now, wanted) if wanted.documents != now.series.documents else None
     # Even when it is to be done, since a fault there must come before anything is written.
