@@ -3,12 +3,11 @@
 from pathlib import Path
 from typing import Literal
 
-from git_agentscm.core import actor, sessions
+from git_agentscm.core import actor, landings, sessions
 from git_agentscm.core.command import Acting, Change, Context, Plan
-from git_agentscm.git import commits, diffs, history, refs
+from git_agentscm.git import commits, history, refs
 from git_agentscm.git.checkout import shelf, snapshots, uncommitted, worktree
 from git_agentscm.git.errors import count, moved_meanwhile
-from git_agentscm.git.merging.merge import Merge, Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.leases.authority import LeaseAuthority
 from git_agentscm.leases.table import Lease
@@ -25,8 +24,6 @@ from git_agentscm.work import read_commands
 from git_agentscm.work.state import Work
 
 FOLDER = "cleaned"
-# How many of a branch's last commits may have followed its landing.
-_COMMITS = 50
 
 
 class CleanedBranch(Model):
@@ -157,7 +154,11 @@ def _done(
     known |= {ref.removeprefix(refs.HEADS) for ref in list(places)[1:] if ref}
 
     def has_own_commits(branch: str) -> bool:
-        """A release branch has only cherry-picks, which the target had first."""
+        """A release branch has only cherry-picks, which the target had first. Empty commits land nothing."""
+        tip = tips[branch]
+        fork = history.common_ancestor(repo, [str(target.head), tip]) or tip
+        if fork != tip and commits.tree_of(repo, fork) == commits.tree_of(repo, tip):
+            return False
         said = repo.rows("reflog", "--format=%gs", refs.HEADS + branch, "--")
         return any(row.startswith(("commit", "revert", "am:")) for row in said)
 
@@ -170,32 +171,7 @@ def _done(
 
 
 def _has(target: Authority, tip: str) -> bool:
-    """Whether the target has these commits, or all that they change."""
-    repo, head = target.repo, str(target.head)
-    if not (shared := history.common_ancestor(repo, [head, tip])) or shared == tip:
-        return bool(shared)
-    if commits.tree_of(repo, shared) == commits.tree_of(repo, tip):
-        return False
-    # The target may have changed those lines again since they were squashed into it.
-    changed = [change.path for change in diffs.between(repo, shared, tip)][:100]
-    since = history.touching_paths(repo, head, shared, changed)[-20:]
-    return any(_adds_nothing(repo, each, tip) for each in (head, *reversed(since)))
-
-
-def _adds_nothing(repo: Repository, commit: str, tip: str) -> bool:
-    """Nor does it take back anything that `commit` has of its earlier commits."""
-    merger, tree = Merger(repo), commits.tree_of(repo, commit)
-
-    def changes_nothing(merge: Merge) -> bool:
-        return merge.clean and merge.tree == tree
-
-    def takes_back(earlier: str) -> bool:
-        rest = merger.merge(commits.tree_of(repo, earlier), tree, commits.tree_of(repo, tip))
-        return not changes_nothing(rest) and changes_nothing(merger.of_commits(commit, earlier))
-
-    if not changes_nothing(merger.of_commits(commit, tip)):
-        return False
-    return not any(map(takes_back, history.walk(repo, [tip], [commit], "--first-parent")[1:_COMMITS]))
+    return landings.has_landed(target.repo, str(target.head), tip)
 
 
 def _new_work(repo: Repository, works: list[Work], branch: str, tip: str) -> str | None:

@@ -17,6 +17,7 @@ REVIEWED = "draft create rival; draft reconcile rival; review create rival"
 DISTRUST = "git config --remove-section $(git config -l --name-only | sed -n 's/.trusted$//p')"
 THEIRS = "git -C ../colleague commit -qam Theirs; git -C ../colleague push -q"
 FOLDER = "git format-patch -q -1 -o ../out/in rival"
+BESIDE = "git worktree add -q ../out/rival rival && echo env >>.git/info/exclude && echo x >../out/rival/env"
 # The command, and what comes before it: ours, or with `git` a line for the shell.
 CASES = {
     "init --upstream upstream/main": "git switch -qc other",
@@ -79,7 +80,8 @@ CASES = {
     "work handover --to bob": "",
     "work usage --input-tokens 5": "",
     "work finish": "",
-    "work clean": "land rival",
+    "work clean": f"{BESIDE}; {REVIEWED}; land rival",
+    "undo --no-autostash": f"{BESIDE}; {REVIEWED}; land rival; work clean",
     "work erase": "",
     "inbox send bob Hello": "",
     "propose rival": "",
