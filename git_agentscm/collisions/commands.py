@@ -169,7 +169,7 @@ def collisions(ctx: Context, args: CollisionsArguments) -> Collisions:
     report = scan.scan(repo, request)
     pairs = [(pair[0].tip, pair[1].tip) for pair, _, verdict in report.collisions if verdict.conflicts]
     stuck = [(item.tip,) for item in report.items if report.landings[item.tip].conflicts]
-    known = remedies.of(repo, report.base.commit, [*pairs, *stuck], deadline)
+    known = remedies.of(repo, report.stand_in, [*pairs, *stuck], deadline)
 
     def conflicts(found: Places, items: Sequence[Item]) -> list[CollisionConflict]:
         def side(item: Item, path: str) -> ConflictSide:

@@ -46,6 +46,8 @@ class FoundCollision(NamedTuple):
 class ScanReport:
     def __init__(self, base: Base) -> None:
         self.base = base
+        # What the items were merged into: the base, with what it took in by squash or rebase as parents.
+        self.stand_in = base.commit
         self.items: list[Item] = []
         # By tip.
         self.landings: dict[str, BaseMerge] = {}
@@ -72,7 +74,7 @@ def scan(repo: Repository, request: ScanRequest) -> ScanReport:
     report, items = _choose(repo, request)
     tips, cache = [item.tip for item in items], Cache(repo, report.base.commit)
     recorded = Landings(repo, report.base.commit, known := cache.get("landings") or {})
-    base = recorded.stand_in(tips)
+    base = report.stand_in = recorded.stand_in(tips)
     if recorded.answers != known:
         cache.put("landings", recorded.answers, ())
     common = SharedCommits(repo, base, tips)
