@@ -9,10 +9,9 @@ from functools import cached_property
 from typing import Literal
 
 from git_agentscm.core.command import Context
+from git_agentscm.core.landings import Landings
 from git_agentscm.git import diffs, history, refs, remotes
 from git_agentscm.git.errors import command_line
-from git_agentscm.git.merging import squashes
-from git_agentscm.git.merging.merge import Merger
 from git_agentscm.review import approvals, draft_revisions
 from git_agentscm.review.authority import Home
 from git_agentscm.review.records import DRAFTS, REVIEWS, DraftEvent, Revision
@@ -200,10 +199,10 @@ class _Choice:
         below = (e for e in self._log.drafts.values() if e.latest.head == base and e.latest.base != base)
         if any(map(self.commits, below)):
             return True
-        repo, latest = self._repo, draft.latest
-        return bool(authority.head) and base == squashes.last_squashed(
-            repo, Merger(repo), str(authority.head), latest.head, latest.branch
-        )
+        if not authority.head:
+            return False
+        stand_in = Landings(self._repo, authority.head).stand_in([draft.latest.head])
+        return history.reaches(self._repo, [stand_in], base)
 
     def _approved(self, review: Review, draft: Draft) -> list[Revision]:
         """The draft as it was when approvals that still count were given. They are judged by it."""
