@@ -143,7 +143,7 @@ def by_patch(
             "--backup",
             f"--prefix={scratch}/old/",
         )
-        done = Git(place, {"LC_ALL": "C"}).attempt(
+        done = Git(place, {"LC_ALL": "C", "TMPDIR": scratch}).attempt(
             *usual, *options.flags, *flags, stdin=whole or joined(diffs), program=program
         )
         if done.returncode:

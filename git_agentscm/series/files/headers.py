@@ -97,7 +97,8 @@ def _of_mail(repo: Repository, header: bytes) -> Header:
         "--no-scissors",
         "--quoted-cr=nowarn",
     )
-    said = repo.run(*reading, str(body), str(rest), stdin=header).decode()
+    # Unless a diff seems to follow, git drops the fields with which the body begins.
+    said = repo.run(*reading, str(body), str(rest), stdin=header + b"\n---\n").decode()
     facts = dict(row.partition(": ")[::2] for row in said.split("\n"))
     # Git also ends the message at a line that only looks like the start of a diff.
     words = body.read_bytes() + re.split(rb"(?m)^---\s*$", rest.read_bytes())[0]
@@ -152,7 +153,11 @@ def _of_mercurial(text: str) -> Header:
     date = (
         datetime.fromtimestamp(int(stamp[1]), timezone(-timedelta(seconds=int(stamp[2])))) if stamp else None
     )
-    return Header(re.sub(r"\A(# .*\n)+", "", text).strip() + "\n", *_person(facts.get("User", "")), date)
+    return Header(
+        re.sub(r"(?m)^# (HG changeset|User|Date|Node ID|Parent|Branch| ) .*\n", "", text).strip() + "\n",
+        *_person(facts.get("User", "")),
+        date,
+    )
 
 
 def _of_fields(repo: Repository, text: str) -> Header:

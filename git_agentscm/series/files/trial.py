@@ -73,3 +73,5 @@ def _refuse_as_dpkg(repo: Repository, tree: str, text: PatchText, options: DiffO
         for path in options.paths(diff):
             if (file := trees.entry_at(repo, tree, path)) and file.mode == applying.LINK:
                 raise Misfit(f"{path} is a link")
+            if not file and path.startswith("debian/"):
+                raise Misfit(f"{path} belongs to the packaging")

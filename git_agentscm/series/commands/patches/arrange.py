@@ -308,7 +308,8 @@ def _joint_message(repo: Repository, kept: Commit, gone: list[Patch], given: str
     said = {
         key: next(filter(None, (trailers.read(each)[key] for each in every)), None) for key in trailers.KEYS
     }
-    return trailers.edited(repo, messages.joined("\n\n".join(each.text for each in texts), rows), said)
+    joint = messages.joined("\n\n".join(each.text for each in texts), rows)
+    return trailers.edited(repo, trailers.forwarded_once(joint), said)
 
 
 def _movable(ctx: Context, now: Current, names: list[str]) -> list[Patch]:
