@@ -265,12 +265,6 @@ def range_diff(repo: Repository, old: tuple[str, str], new: tuple[str, str]) -> 
     return "\n".join(line[4:] for line in output.split("\n") if line.startswith("    "))
 
 
-def added_by_path(repo: Repository, old: str, new: str) -> dict[str, set[str]]:
-    """The lines of each file of `new` that it lacks in `old`."""
-    paths = [change.path for change in between(repo, old, new)]
-    return {path: set(text_lines(repo, new, path)) - set(text_lines(repo, old, path)) for path in paths}
-
-
 def text_lines(repo: Repository, tree: str, path: str) -> list[str]:
     """Empty if it is no text file of up to 4 MiB."""
     info = repo.objects.info(f"{tree}:{path}")

@@ -187,7 +187,7 @@ def test_a_hook_with_nothing_to_say_loads_no_heavy_module(used, words):
     )
     loaded = {row.rpartition("|")[2].strip() for row in outcome.err.splitlines()}
     assert "git_agentscm.git.repository" in loaded
-    assert not loaded & {"click", "pydantic", "dataclasses", "rich"}
+    assert not loaded & {"click", "pydantic", "dataclasses", "rich", "detect_secrets"}
 
 
 @pytest.mark.parametrize("agent", ["claude", "codex", "cursor"])

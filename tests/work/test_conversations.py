@@ -231,10 +231,15 @@ def test_a_row_leaves_only_by_its_own_time_and_folder_and_a_copy_counts_once(sha
     ann.git("config", "agentscm.capture", "shared")
     tell("UserPromptSubmit", "fork", prompt="On again")
     tell("Stop", "fork", late + answer(client, "Here again", ann.path))
+    tell("UserPromptSubmit", "fork", prompt="Once more")
+    ann.git("config", "--unset", "agentscm.capture")
+    tell("PreToolUse", "fork", answer(client, "Off in mid-turn", ann.path), tool_name="Bash")
+    ann.git("config", "agentscm.capture", "shared")
+    tell("Stop", "fork", last_assistant_message="Off in mid-turn")
     sharing.sync()
     work = ann.ok("work", "show")
-    assert texts(sharing.bob, work["id"]) == ["Go on", "Here", "On again", "Here again"]
-    assert work["usage"]["input_tokens"] == 600
+    assert texts(sharing.bob, work["id"]) == ["Go on", "Here", "On again", "Here again", "Once more"]
+    assert work["usage"]["input_tokens"] == 700
 
 
 def test_a_conversation_that_someone_else_deleted_is_not_sent_again(sharing):

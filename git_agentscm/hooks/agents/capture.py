@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import math
 import time
 from functools import cached_property
 from pathlib import Path
@@ -31,23 +32,23 @@ _TEXT_BYTES = 256 << 10
 def take(ctx: Context, me: str, session: AgentSession, event: HookEvent, now: Snapshot) -> None:
     repo, store = ctx.repo, Spool(ctx.repo)
     with store.locked(session.key):
-        last, moment = store.bookmark(session.key), time.time()
+        last = store.bookmark(session.key)
         work = _work(repo, me, documents.stamp(last.time) if last.time else "")
         news, read = _News(repo, store, session.key, work), _reading(event, last)
-        is_watched = event.kind == "prompt" or last.shared_since is not None
+        since, moment = max(_shared_since(repo, news.level), last.opened or math.inf), time.time()
+        is_watched = event.kind == "prompt" or since <= last.time
         for said in (each for each in read.said if each.kind != "prompt" or not last.prompted):
             is_told = is_watched and said.text == event.words
-            news.add_text(said, shareable=is_told or _was_watched(repo, event, last, said))
+            news.add_text(said, shareable=is_told or _was_watched(repo, event, last, said, since))
         if event.words:
             said = Said("prompt" if event.kind == "prompt" else "reply", event.words, event.turn)
             news.add_text(said, shareable=is_watched)
         for reason in sorted(read.gaps):
             news.add_gap(reason, read.offset)
         if event.kind == "stop" or (event.kind == "end" and last.in_turn):
-            news.end_turn(last, now)
+            news.end_turn(last, now, shareable=is_watched)
         store.append(session.key, news.events)
         counted = store.counted(last.time if last.offset else 0) | last.counted if read.tokens else {}
-        shared_since = None if event.is_opening else last.shared_since
         is_same_turn = event.is_compaction or (last.in_turn and event.kind == "prompt" and not event.words)
         mark = Bookmark(
             time=moment,
@@ -57,7 +58,7 @@ def take(ctx: Context, me: str, session: AgentSession, event: HookEvent, now: Sn
             tree=last.tree if is_same_turn else now.tree,
             in_turn=last.in_turn if is_same_turn else event.kind == "prompt",
             prompted=last.prompted or event.kind == "prompt",
-            shared_since=(shared_since or moment) if news.level == "shared" else None,
+            opened=moment if event.is_opening else last.opened or moment,
             counted=last.counted | read.tokens,
         )
         store.set_bookmark(session.key, mark)
@@ -72,12 +73,20 @@ def _reading(event: HookEvent, last: Bookmark) -> Reading:
     return Reading(last.offset, last.folder)
 
 
-def _was_watched(repo: Repository, event: HookEvent, last: Bookmark, said: Said) -> bool:
+def _shared_since(repo: Repository, level: str) -> float:
+    file = Path(usage.sharing(str(repo.common_dir)))
+    if level != "shared":
+        file.unlink(missing_ok=True)
+        return math.inf
+    if not file.exists():
+        file.touch()
+    return file.stat().st_mtime
+
+
+def _was_watched(repo: Repository, event: HookEvent, last: Bookmark, said: Said, since: float) -> bool:
     """Whether the row's own time and folder show it said here, between hooks that found both opt-ins."""
-    if last.shared_since is None or said.time < last.shared_since:
-        return False
     went_on = event.kind == "stop" or event.is_compaction or (last.in_turn and not event.is_opening)
-    if said.time > last.time and not went_on:
+    if min(said.time, last.time) < since or (said.time > last.time and not went_on):
         return False
     folder = Path(said.folder)
     top = folder.is_absolute() and folder.is_dir() and usage.worktree_of(str(folder.resolve()))
@@ -171,14 +180,13 @@ class _News:
             keys.add(str(offset))
             self._add(kind="gap", gap=reason, key=str(offset))
 
-    def end_turn(self, began: Bookmark, now: Snapshot) -> None:
+    def end_turn(self, began: Bookmark, now: Snapshot, *, shareable: bool) -> None:
         repo, head, before = self._repo, began.head, began.tree
         if not (before and repo.objects.info(before)):
             head, before = now.head, commits.tree_of(repo, now.head) if now.head else trees.empty(repo)
         lines = authorship.written(repo, head, before, now) if before != now.tree else []
         last = [*self._earlier, *self.events][-1:]
         if lines or (last and last[0].kind != "turn"):
-            shareable = self.level == "shared" and began.shared_since is not None
             self._add(
                 kind="turn", lines=lines, trees=(before, now.tree) if lines else None, shareable=shareable
             )

@@ -54,6 +54,11 @@ def note_fired(top: str, client: str) -> None:
         os.utime(file)
 
 
+def sharing(common: str) -> str:
+    """An empty file, since whose time no hook of any session has found the sharing of conversations off."""
+    return f"{common}/agentscm/conversations/sharing"
+
+
 def _content(file: str) -> bytes:
     try:
         with open(file, "rb") as stream:

@@ -20,6 +20,9 @@ def take(event: HookEvent, top: str, files: list[str]) -> list[str]:
             sessions.begin(repo, event.session)
         me = actor.of_hook(repo, event.session)
         usage.note_fired(top, event.client)
+        sharing = Path(usage.sharing(str(repo.common_dir)))
+        if sharing.exists() and repo.settings.get("agentscm.capture", "").lower() != "shared":
+            sharing.unlink(missing_ok=True)
         if paths:
             return _edits(repo, me, paths, done=event.kind == "edited")
         if event.kind == "call":

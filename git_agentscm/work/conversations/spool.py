@@ -61,8 +61,8 @@ class Bookmark(Open):
     in_turn: bool = False
     # A hook tells of its prompts.
     prompted: bool = False
-    # Every hook since then has found both opt-ins.
-    shared_since: float | None = None
+    # When a hook last found it new, resumed or forked.
+    opened: float = 0
     # By the model's answer.
     counted: dict[str, TokenCount] = {}
 
