@@ -19,7 +19,7 @@ from git_agentscm.git.error_details import PathDetails
 from git_agentscm.git.errors import Error, command_line, invalid
 from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
-from git_agentscm.git.text import one_line
+from git_agentscm.git.text import BLANKS, one_line
 from git_agentscm.review import authority
 from git_agentscm.series.model import active_patch, binding, current, trailers
 from git_agentscm.series.model.patch_arguments import PatchTarget
@@ -208,7 +208,7 @@ def submit_patch(ctx: Context, args: SubmitArguments) -> Change[OfferPlan, Offer
     head = _as_sent(repo, alone, [*sent[-1:], *filter(None, [there])]) or _on(
         ctx, alone, tip.commit, patch.name
     )
-    tree, description = commits.tree_of(repo, head), alone.message.strip().partition("\n\n")[2]
+    tree, description = commits.tree_of(repo, head), alone.message.strip(BLANKS).partition("\n\n")[2]
     title = args.title or title_of(original.subject)
     offer = Offer(
         site,

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 
 from git_agentscm.core import secrets
 from git_agentscm.core.command import Change, Committing, Context, Notice, NoticeDetails, Progress
-from git_agentscm.git.errors import Error, command_line, invalid
+from git_agentscm.git.errors import Error, as_before, command_line, invalid
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import escaped, shell_word
 from git_agentscm.interfaces.protocol import registry
@@ -44,7 +44,10 @@ def dispatch(name: str, mode: Mode, arguments: Mapping[str, object], caller: Cal
     try:
         return _run(registry.load(name), mode, arguments, caller)
     except Error as error:
+        error.suggest = error.suggest and as_before(error.suggest, name, arguments.get("identity"))
         return failure(error, name, mode)
+    except MemoryError:
+        return failure(Error("io_failed", "there is not enough memory", suggest=_WHAT_IS_LEFT), name, mode)
     except KeyboardInterrupt:
         return failure(Error("interrupted", "interrupted", suggest=_WHAT_IS_LEFT), name, mode)
     except OSError as error:

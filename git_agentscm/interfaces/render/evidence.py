@@ -66,9 +66,9 @@ def evidence_show(out: Terminal, result: EvidenceShown) -> None:
         "assurance": record.assurance + signature[record.signature],
         "by": f"{record.by} at {record.started_at}" + (f", on {record.branch}" if record.branch else ""),
         "summary": record.summary,
-        "output": record.output
-        and f"{count(record.output.size, 'byte')}, {kept[record.output.availability]}",
     }
+    if record.output:
+        facts["output"] = f"{count(record.output.size, 'byte')}, {kept[record.output.availability]}"
     for label, text in facts.items():
         lists.text(out, label, text)
     if result.output:

@@ -10,6 +10,7 @@ from git_agentscm.git import commits, diffs, messages
 from git_agentscm.git.checkout import paths
 from git_agentscm.git.errors import Error, command_line, invalid
 from git_agentscm.git.repository import Repository
+from git_agentscm.git.text import BLANKS
 from git_agentscm.series.commands.patches import file_hunks
 from git_agentscm.series.commands.patches.file_hunks import FileHunk
 from git_agentscm.series.commands.patches.selection import refuse_taken_name
@@ -75,7 +76,9 @@ def split(ctx: Context, args: SplitArguments) -> Change[SplitPlan, SplitResult]:
     writer = commits.private_writer(repo)
     rest = file_hunks.applied(repo, whole.parents[0], [hunk for hunk in hunks if hunk not in chosen])
     first = writer.copy(whole, rest, whole.parents)
-    message = messages.vetted(repo, trailers.carried(repo, whole.message, f"{str(args.message).strip()}\n"))
+    message = messages.vetted(
+        repo, trailers.carried(repo, whole.message, f"{str(args.message).strip(BLANKS)}\n")
+    )
     second = commits.read(repo, writer.copy(whole.saying(message), whole.tree, [first]))
     new = patch_identity.Namer([*now.series.patches, *now.series.disabled]).patch(second, args.name)
 

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from git_agentscm.git import commits, messages
 from git_agentscm.git.commits import Commit
 from git_agentscm.git.repository import Repository
+from git_agentscm.git.text import BLANKS
 from git_agentscm.series.model import trailers
 from git_agentscm.series.model.operation import Todo
 from git_agentscm.series.model.record import DroppedPatch, Patch
@@ -48,7 +49,7 @@ def message_after(repo: Repository, message: str, fixups: Sequence[Commit]) -> s
     """
     squashed = False
     for fixup in fixups:
-        body = fixup.message.strip().partition("\n\n")[2].strip()
+        body = fixup.message.strip(BLANKS).partition("\n\n")[2].strip(BLANKS)
         squashed |= fixup.subject.startswith("squash! ")
         if not body or fixup.subject.startswith("fixup! "):
             continue
