@@ -77,8 +77,8 @@ def _pathname(text: str) -> str:
     return text
 
 
-# Whatever git allows. A constraint of pydantic's would refuse the bytes that are not UTF-8.
-Pathname = Annotated[str, AfterValidator(_pathname)]
+# Whatever git allows. The limit comes last, or pydantic would refuse the bytes that are not UTF-8.
+Pathname = Annotated[str, AfterValidator(_pathname), Field(max_length=4096)]
 Line = Annotated[str, text_of(200)]
 Text = Annotated[str, text_of(2000, lines=True)]
 

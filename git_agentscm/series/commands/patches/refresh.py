@@ -26,7 +26,7 @@ class Whole(Arguments):
 
 class Paths(Arguments):
     source: Literal["paths"]
-    pathspecs: list[Pathname] = Field(min_length=1, max_length=1000)
+    pathspecs: list[Annotated[Pathname, Field(max_length=1000)]] = Field(min_length=1, max_length=1000)
 
 
 Capture = Annotated[Whole | Paths, Field(discriminator="source")]
