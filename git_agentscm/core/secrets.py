@@ -17,7 +17,7 @@ FREE_TEXT = frozenset(
 
 _NAME = (
     r"(?i:secret|token|pass(?:w(?:or)?d|phrase)|_pass|pwd(?!=/)|credentials?"
-    r"|(?:api|access|account|private|auth)[_-]?key)(?:[_A-Z0-9]\w{0,30})?"
+    r"|(?:api|access|account|private|auth)[_-]?key|(?-i:\bPASS(?==)|_KEY(?==)))(?:[_A-Z0-9]\w{0,30})?"
 )
 _BARE = r"""(?P<value>[^\s"'`\\]{5,}?[^\s"'`\\;,.)])(?=[;,.)]*(?:[\s"'`\\]|$)|[;,&]\w[\w ]{0,30}=|</)"""
 # detect-secrets finds only the first line of a key, and no password in a URL that has punctuation. Its rule
@@ -27,9 +27,10 @@ _VALUES = (
     r"://[^\s/:@]{0,100}:(?P<value>[^\s/]{1,500})@",
     r"""(?:curl [^\n]{0,300}?(?:-u|--user)[ =]["']?[\w.@-]{1,100}:|sshpass -p ?)(?P<value>[^\s"'\\]+)""",
     r"""(?:mysql\w* [^\n]{0,300}?(?<= )-p|login [^\n]{0,300}?(?<= )-p )["']?(?P<value>[^\s"'\\]+)""",
-    rf"""{_NAME}\\?["']?\]?[ \t]*(?:[:=]|:=|=>| is)[ \t]*\\?(["'`])(?P<value>[^\n"'`\\]{{6,200}})\\?\1""",
-    rf"{_NAME}(?:=|>(?=[^\s<]{{1,200}}</))(?!=){_BARE}",
-    rf"(?m)^[ \t]*\w{{0,30}}?(?i:passw(?:or)?d): +{_BARE}$",
+    rf"""{_NAME}\\?["']?\]?[ \t]*(?:[:=]|:=|=>|(?<= )is)[ \t]*"""
+    r"""\\?(["'`])(?!\\?\1)(?P<value>[^\n]{1,200}?)\\?\1""",
+    rf"{_NAME}(?:=| += +(?![a-z_]+\.)|>(?=[^\s<]{{1,200}}</))(?!=){_BARE}",
+    rf"(?m)^[ \t]*\w{{0,30}}?(?:(?i:passw(?:or)?d)|secret|_token|api_key): +{_BARE}$",
 )
 # After these, prose goes on as often as a secret does.
 _VALUES_UNLESS_WORDS = (
@@ -39,8 +40,8 @@ _VALUES_UNLESS_WORDS = (
 _WORDS = r"(?:[^\W\d]|[./'\u2019-])+[:!?]?"
 # It only says where the secret is: a variable, a placeholder, a call, a name or a path.
 _NO_SECRET = (
-    r"\$[A-Z_]+|\$[({].*|[{<].*[}>]|\[secret\]|[a-z_.]+[(\[].*|(?:[a-z]+[._])*(?:token|password|secret|key)"
-    r"|[~.]*(?:/[a-z\d_.-]+)+|[\w/-]+/[\w-]+\.[a-z]{1,4}(?::\d+)?"
+    r"\$[A-Z_]+|\$[({].*|[{<].*[}>]|\[secret\]|[a-z_.]+[(\[](?!.*[)\]]\w).*"
+    r"|(?:[a-z]+[._])*(?:token|password|secret|key)|[~.]*(?:/[a-z\d_.-]+)+|[\w/-]+/[\w-]+\.[a-z]{1,4}(?::\d+)?"
 )
 # Issuers that detect-secrets has no rule for.
 _ISSUERS = r"(?:github_pat_|\bsk-|\b[sr]k_test_|\bnpm_|\bhf_|\bAIza|\bxoxe[.-])(?=[a-z_-]*[A-Z\d])[\w-]{16,}"
