@@ -188,6 +188,7 @@ def tell_refused(repo: Repository, me: str, queue: Queue) -> bool:
                 "text": letters.fitted(text),
                 "branch": part.branch,
                 "head": part.head,
+                "onto": queue.tip,
             }
             is_known = entry.review and any(part.head == each.head for each in entry.review.revisions)
             letters.post(repo, me, [letter], shared=bool(is_known))

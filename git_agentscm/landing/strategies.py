@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from git_agentscm.core import landings
 from git_agentscm.core.landings import Landing, Landings
-from git_agentscm.git import commits, history, hooks, messages
+from git_agentscm.git import commits, history, hooks, messages, refs
 from git_agentscm.git.commits import Writer
 from git_agentscm.git.error_details import Finding
 from git_agentscm.git.errors import Error, command_line, count, git_command
@@ -82,7 +82,8 @@ class Builder:
             raise self._conflict(merge, "it")
         if self._strategy == "squash":
             return Built(self._squashed(entry, part, onto.commit, merge.tree, stand_in), merge.tree)
-        what = f"branch '{part.branch}'" if part.branch else part.draft or entry.name
+        branch = part.branch and repo.shared(refs.renamed).get(part.branch, part.branch)
+        what = f"branch '{branch}'" if branch else part.draft or entry.name
         into = f" into {self._authority.name}" if self._authority.name not in ("main", "master") else ""
         body = draft_revisions.message(part.title, part.description).strip(BLANKS) if part.title else None
         words = draft_revisions.message(f"Merge {what}{into}", body)

@@ -154,13 +154,8 @@ def _draft_of(log: ReviewLog, branch: str, into: str | None, me: str) -> Draft |
 def _under_earlier_names(log: ReviewLog, branch: str, me: str) -> list[Draft]:
     """Their reviews could still land what the branch had then."""
     own = [draft for draft in log.drafts.values() if draft.live and draft.author == me and draft.first.branch]
-    gone = [draft for draft in own if not refs.get(log.repo, f"{refs.HEADS}{draft.first.branch}")]
-    said = log.repo.text("reflog", "--format=%H %gs", refs.HEADS + branch, "--", ok=(0, 128)) if gone else ""
-    return [
-        draft
-        for draft in gone
-        if draft.latest.head in said and f"Branch: renamed {refs.HEADS}{draft.first.branch} to " in said
-    ]
+    renamed = [draft for draft in own if log.repo.shared(refs.renamed).get(str(draft.first.branch)) == branch]
+    return [draft for draft in renamed if draft.latest.head in refs.reflog(log.repo, refs.HEADS + branch)]
 
 
 def _was_rejected(draft: Draft) -> bool:

@@ -88,8 +88,8 @@ def restated(remote: Remote, row: bytes, present: Mapping[str, object], mark: Ma
     now = {
         key: value for key in said if (value := present.get(key, said[key])) is not None or key not in present
     }
-    if isinstance(now.get("branch"), str):
-        now["branch"] = remote.present_name(now["branch"])
+    if isinstance(branch := now.get("branch"), str) and not remote.value(refs.HEADS + branch):
+        now["branch"] = remote.repo.shared(refs.renamed).get(branch, branch)
     return row if now == said or said.get("signature") else unions.encode({**now, **mark})
 
 

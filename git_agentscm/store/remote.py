@@ -62,16 +62,6 @@ class Remote:
     def value(self, ref: str) -> str | None:
         return self.listed.get(self.name_of(ref))
 
-    def present_name(self, branch: str) -> str:
-        """What to call a branch of this clone's, which may have been renamed before the remote knew of it."""
-        if self.value(refs.HEADS + branch) or refs.HEADS + branch in self._branches:
-            return branch
-        return self.repo.shared(refs.renamed).get(branch, branch)
-
-    @cached_property
-    def _branches(self) -> dict[str, str]:
-        return refs.read(self.repo, refs.HEADS)
-
     def fetch(self, *wanted: str, unrelated: bool = False) -> None:
         """Get the objects of these refs, moving no ref here. `value` may be newer afterwards."""
 

@@ -7,24 +7,28 @@ from world import numbered
 
 
 @pytest.mark.parametrize("disablers", ["theirs", "ours", "ours theirs"])
-def test_a_disabled_patch_keeps_the_edits_of_both(both, disablers):
+def test_a_disabled_patch_keeps_the_published_edits_and_ones_own(both, disablers):
     me, colleague = both
     for repo, side, line in ((me, "ours", 10), (colleague, "theirs", 20)):
         refresh(repo, "b", {line: side})
+        if repo is colleague:
+            repo.ok("publish")
         if side in disablers:
             repo.ok("patch", "disable", "patch-b")
     colleague.ok("publish")
     news = me.ok("sync")["series"]
     assert (news["removed"], news["disabled"]) == ([], ["patch-b"] * (disablers == "theirs"))
     converge(me, colleague)
-    colleague.forget_the_unreachable()
-    colleague.ok("patch", "enable", "patch-b")
-    assert colleague.read("b") == numbered({3: "fork", 10: "ours", 20: "theirs"})
+    for repo, own in ((me, {10: "ours"}), (colleague, {})):
+        repo.forget_the_unreachable()
+        repo.ok("patch", "enable", "patch-b")
+        assert repo.read("b") == numbered({3: "fork", 20: "theirs"} | own)
 
 
 def test_rival_edits_of_a_disabled_patch_are_asked_about(both):
     me, colleague = both
     refresh(colleague, "b", {10: "theirs"})
+    colleague.ok("publish")
     colleague.ok("patch", "disable", "patch-b")
     colleague.ok("publish")
     refresh(me, "b", {10: "ours"})
@@ -34,9 +38,9 @@ def test_rival_edits_of_a_disabled_patch_are_asked_about(both):
     assert me.read("b") == numbered({3: "fork", 10: "ours"})
 
 
-def test_dropping_a_disabled_patch_does_not_beat_an_edit(series):
-    series.ok("patch", "disable", "patch-b")
-    me, colleague = series, colleague_of(series)
+def test_dropping_a_disabled_patch_does_not_beat_an_edit(published):
+    published.ok("patch", "disable", "patch-b")
+    me, colleague = published, colleague_of(published)
     me.ok("patch", "enable", "patch-b")
     refresh(me, "b", {10: "ours"})
     me.ok("patch", "disable", "patch-b")

@@ -1,6 +1,5 @@
 """A remote gets only what the user meant for it."""
 
-import os
 import shutil
 
 import pytest
@@ -84,10 +83,12 @@ def test_a_disabled_patch_goes_only_as_it_was_published(published):
         "patch rename patch-a zebra; patch reword zebra -m zebra; patch drop zebra",
         "git commit --allow-empty -m zebra; patch drop zebra patch-a -r zebra",
         "patch drop patch-a -r zebra; undo",
+        "patch rename patch-a zebra; patch rename zebra first; git commit --amend -m Other",
         "git branch zebra upstream/main; git branch -m zebra-too; rebase --onto zebra",
     ],
 )
 def test_no_earlier_name_of_a_series_leaves(published, script):
+    old = published.rev("HEAD")
     for words in map(str.split, script.split(";")):
         published.git(*words[1:]) if words[0] == "git" else published.ok(*words)
     published.ok("publish")
@@ -95,6 +96,7 @@ def test_no_earlier_name_of_a_series_leaves(published, script):
     clone = published.origin.clone("clone")
     assert clone.ok("init")["check"]["ok"] and clone.names() == published.names()
     assert published.ok("publish")["up_to_date"]
+    assert published.origin.git("for-each-ref", "--contains", old, "refs/heads", "refs/agentscm/recovery")
 
 
 def test_a_series_is_not_first_published_under_a_name_that_its_branch_has_lost(series):
@@ -121,7 +123,7 @@ def test_a_folder_goes_without_the_file_of_a_patch_that_stays_here(series, how):
     series.git("format-patch", "-1", "-o", folder)
     series.commit("Zebra", {"new": "zebra\n"})
     series.git("format-patch", "-1", "--start-number=2", "-o", folder)
-    (folder / "series").write_text("".join(f"{name}\n" for name in sorted(os.listdir(folder))))
+    (folder / "series").write_text("".join(f"{file.name}\n" for file in sorted(folder.iterdir())))
     series.git("switch", "-c", "packaging", "v1")
     series.ok("import", str(folder), "--onto", "v1")
     name = series.names()[-1]
@@ -175,8 +177,12 @@ def test_a_renamed_branch_leaves_under_its_present_name(crew):
     crew.sync()
     assert not crew.origin.holds("zebra")
     assert [each["branch"] for each in crew.bob.ok("draft", "list")["items"]] == ["topic"]
-    assert len(ann.ok("evidence", "list")["items"]) == 1
+    assert len(ann.ok("evidence", "list")["records"]) == 1
     assert not any(each["sent"] for each in ann.ok("sync")["records"])
+    ann.git("switch", "main")
+    ann.approve(review := ann.ok("review", "list")["items"][0]["review_id"], "--as", "rex")
+    assert ann.land(review, "--push")[1] == {}
+    assert not crew.origin.holds("zebra")
 
 
 @pytest.mark.parametrize("pushed", [False, True])

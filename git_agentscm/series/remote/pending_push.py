@@ -167,7 +167,8 @@ def _taken_out(theirs: Series, ours: Series) -> str:
 
 def _is_kept(remote: Remote, series: Series, tip: str) -> bool:
     """Whether a recovery tag that goes to the remote, or is there, reaches `tip`."""
-    public = public_record.public_commits(remote, series.tip, [rewrite.old_tip for rewrite in series.history])
+    replaced = [rewrite.old_tip for rewrite in series.history if rewrite.old_tip != rewrite.new_tip]
+    public = public_record.public_commits(remote, series.tip, replaced)
     return history.reaches(remote.repo, public, tip)
 
 

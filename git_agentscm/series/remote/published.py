@@ -10,7 +10,7 @@ from git_agentscm.git.repository import Repository
 from git_agentscm.series.model import binding, current, record
 from git_agentscm.series.model.binding import Binding, downstream
 from git_agentscm.series.model.current import Current, StoredSeries
-from git_agentscm.series.model.record import Rewrite, Series
+from git_agentscm.series.model.record import DisabledPatch, Rewrite, Series
 from git_agentscm.store import documents, namespace, recovery
 from git_agentscm.store.documents import PREFIX
 from git_agentscm.store.journal import RefUpdate
@@ -111,13 +111,14 @@ def join(ctx: Context, ours: StoredSeries, theirs: Published) -> Current:
         tip = current.tip_of(repo, ours.binding.branch)
         on_theirs = history.reaches(repo, [tip], theirs.record.tip)
         on_ours = history.reaches(repo, [tip], ours.record.tip)
-        basis = theirs.record if on_theirs and not on_ours else ours.record
-        if (
+        is_behind = (
             last
             and ours.record.is_published_as(last.record)
             and history.reaches(repo, [theirs.state], last.state)
-        ):
-            basis = _with_what_stayed(theirs.record, ours.record, last.record)
+        )
+        basis = ours.record
+        if is_behind or (on_theirs and not on_ours):
+            basis = _with_what_stayed(theirs.record, ours.record, last.record.disabled if last else [])
         rewrites = {rewrite.id: rewrite for rewrite in (*theirs.record.history, *ours.record.history)}
         merged = basis.model_copy(
             update={
@@ -130,10 +131,10 @@ def join(ctx: Context, ours: StoredSeries, theirs: Published) -> Current:
     return current.follow(ctx, StoredSeries(ours.binding, state, merged))
 
 
-def _with_what_stayed(theirs: Series, ours: Series, last: Series) -> Series:
+def _with_what_stayed(theirs: Series, ours: Series, last: list[DisabledPatch]) -> Series:
     """Their record, and the disabled patches that only this clone has in that form."""
-    elsewhere = {patch.id for patch in last.disabled} - {patch.id for patch in theirs.disabled}
-    own = {p.id: p for p in ours.disabled if p not in last.disabled and p.id not in elsewhere}
+    elsewhere = {patch.id for patch in last} - {patch.id for patch in theirs.disabled}
+    own = {p.id: p for p in ours.disabled if p not in last and p.id not in elsewhere}
     disabled = {patch.id: patch for patch in theirs.disabled} | own
     metadata = {key: value for key, value in ours.metadata.items() if key in own} | theirs.metadata
     return theirs.model_copy(update={"disabled": list(disabled.values()), "metadata": metadata})

@@ -63,7 +63,7 @@ def test_commits_pushed_with_plain_git_are_adopted_with_the_series(published):
     clone.ok("init")
     clone.commit("Plain, amended", {"x": "1\n"}, "--amend")
     clone.ok("publish")
-    assert clone.names() == ["patch-a", "patch-b", "patch-c", "plain"]
+    assert clone.names() == ["patch-a", "patch-b", "no-longer-called-what-its-name-says", "plain"]
 
 
 def test_two_maintainers_take_turns(published):
