@@ -265,3 +265,22 @@ def sync(repo):
     if (response := repo.envelope("sync"))["status"] == "error":
         assert response["error"]["causes"][:-1] == ["the order of the patches"], response
         repo.ok("sync", "--prefer", "theirs")
+
+
+@pytest.mark.parametrize("splitter", ["me", "colleague"])
+@pytest.mark.parametrize("topic", [False, True])
+def test_what_was_split_off_stays_below_the_patches_that_build_on_it(published, splitter, topic):
+    refresh(published, "c", {15: "second"})
+    me, colleague = published, colleague_of(published)
+    one, other = (me, colleague) if splitter == "me" else (colleague, me)
+    if topic:
+        colleague.git("switch", "-c", "topic")
+        colleague.commit("Add e", {"e": "1\n"})
+        colleague.git("switch", "main")
+        colleague.git("merge", "--no-ff", "-m", "Merge branch 'topic'", "topic")
+    one.ok("patch", "split", "patch-c", "--hunk", "2", "-m", "End of c")
+    other.edit("c", {15: "better"}, "Improve c")
+    colleague.ok("publish")
+    me.ok("rebase")
+    me.ok("sync")
+    assert me.names()[2:4] == ["patch-c", "end-of-c"] and me.read("c") == numbered({3: "fork", 15: "better"})

@@ -8,6 +8,7 @@ import hashlib
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import dropwhile, takewhile
 
 from git_agentscm.git import commits
 from git_agentscm.git.repository import Repository
@@ -94,18 +95,24 @@ class Shape:
         """The first that is here too, down from a node of `other`."""
         return next(e for e in other.first_parents(node) if e in self.parents or e not in other.parents)
 
-    def take_new_topics(self, other: "Shape", old: "Shape") -> list[str]:
+    def take_new_topics(self, other: "Shape", old: "Shape", *, published: bool) -> list[str]:
         """Puts on top the merges that `other` has made since `old`, with what they bring and what lies
         between them. Returns the nodes that were added.
+
+        A new patch below those keeps its place if it is under an old one, or `other` is `published`.
         """
         new = [node for node in other.order() if node not in self.parents and node not in old.parents]
         merges, topics, added = other.merges.keys() & set(new), other.topics(), []
+        below = takewhile(lambda node: node not in merges and topics.get(node) not in merges, other.order())
+        in_place = list(below if published else dropwhile(new.__contains__, reversed(list(below))))
         for node in new if merges else ():
             inside_new = topics.get(node) in merges
             if node in other.joints or not (node in merges or inside_new or node not in topics):
                 continue
             self.parents[node] = [self._nearest(parent, other) for parent in other.parents[node]]
-            if not inside_new:
+            if node in in_place:
+                self.put_after(node, self.parents[node][0])
+            elif not inside_new:
                 self.parents[node][0], self.tip = self.tip, node
             added.append(node)
         self.merges |= {node: other.merges[node] for node in merges}

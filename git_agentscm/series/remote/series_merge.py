@@ -242,7 +242,7 @@ def _keep_merges(
             rivals += [f"the merge {lead.merges[key].name}"] if leading != was else []
             if leading == was or (prefer == "ours") != ours_leads:
                 lead.merges[key], job.beside[key] = other.merges[key], Beside("kept")
-    job.beside |= dict.fromkeys(lead.take_new_topics(other, old), Beside("kept"))
+    job.beside |= dict.fromkeys(lead.take_new_topics(other, old, published=ours_leads), Beside("kept"))
     job.shape = lead
     job.change(other_bases=list(dict.fromkeys([*mine.bases, *remote.bases])))
     return rivals

@@ -94,11 +94,19 @@ class ThreeWay:
         for key in (key for key in second.todo if key in wanted):
             if key not in order:
                 place = order.index(previous) + 1 if previous else 0
-                while place < len(order) and order[place] not in second.todo:
+                is_split_off = previous and self._was_split(second, previous)
+                while not is_split_off and place < len(order) and order[place] not in second.todo:
                     place += 1
                 order.insert(place, key)
             previous = key
         return order
+
+    def _was_split(self, side: Version, key: str) -> bool:
+        """What was split off stays next to it, since the other side's new patches build on the whole."""
+        known, was = {rewrite.id for rewrite in self._old.series.history}, self._old.held.get(key)
+        if not was or not any(each.kind == "split" and each.id not in known for each in side.series.history):
+            return False
+        return not self._edits.same(self._edits.commit(was), self._edits.commit(side.todo[key]))
 
     def _patch(self, key: str, lead: Version, names: set[str]) -> list[Todo]:
         other = self._theirs if lead is self._ours else self._ours
