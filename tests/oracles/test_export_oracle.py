@@ -1,4 +1,4 @@
-"""What `export` writes gives the branch's tree with quilt, and with dpkg-source for debian/patches."""
+"""What `export` writes gives the branch's tree with quilt, dpkg-source or `git am`."""
 
 import os
 import random
@@ -72,6 +72,11 @@ def test_against_quilt_and_dpkg_source(tmp_path, seed):
     repo.git("reset", "--hard")
     if kept and chance.random() < 0.5 and repo.run("patch", "squash", "change-0").status == 0:
         del steps[1]
+    if seed % 4 == 3 and repo.ok("export", "../all.mbox")["patches"]:
+        repo.git("switch", "--detach", "up")
+        repo.git("am", "../all.mbox")
+        assert material.found_in(repo.path) == steps[-1]
+        repo.git("switch", "main")
     before = material.found_in(folder)
     outcome = repo.run("export", str(folder))
     if outcome.status:

@@ -145,7 +145,7 @@ def import_(ctx: Context, args: ImportArguments) -> Change[ImportPlan, ImportRes
         earlier, updates = list[RefUpdate](), job.plan().ref_updates if target else []
         try:
             if setup:
-                init.change(ctx, setup, InitArguments()).apply()
+                init.change(ctx, setup, InitArguments.model_validate({})).apply()
                 earlier = setup.updates
             if source:
                 FolderVersions(repo, source.path, now.series.id).note(source.contents)

@@ -468,3 +468,42 @@ def test_a_file_with_two_mails_keeps_both_authors_and_messages(fork):
     fork.ok("patch", "refresh", "both")
     fork.ok("export", "../p")
     assert MAIL in fork.read("../p/both.patch") and second in fork.read("../p/both.patch")
+
+
+def test_debians_patches_get_no_fuzz_no_quoted_name_and_each_mode_its_own_file(fork, tmp_path):
+    fuzzy = quilts("a", 10, "one").replace(" line 7", " other")
+    folder = Folder(tmp_path / "debian/patches", {"series": "one.patch\n", "one.patch": fuzzy})
+    fork.ok("init")
+    fork.ok("import", str(folder))
+    (fork.path / "b").chmod(0o755)
+    fork.commit("Two", {"café": "new\n"})
+    fork.ok("export", str(folder))
+    assert folder.read("one.patch") == quilts("a", 10, "one")
+    assert "diff --git a/café b/café\n" in folder.read("two.patch")
+    fork.commit("Three", {"c": ""})
+    assert "three.patch" in fork.fails("invalid_request", "export", str(folder))["message"]
+
+
+def test_a_new_file_is_named_and_headed_like_its_neighbour(fork):
+    fork.write("../p/.patches", "mend_it.patch\n")
+    fork.write("../p/mend_it.patch", ENVELOPE + "Subject: Mend it\n\n" + quilts("a", 10, "one"))
+    fork.ok("init")
+    fork.ok("import", "../p")
+    fork.edit("b", {10: "two"}, "Mend more")
+    fork.ok("export", "../p")
+    assert "\nSubject: Mend more\n" in fork.read("../p/mend_more.patch")
+
+
+def test_a_squash_leaves_one_forwarded_field_and_a_reversed_patch_stays(fork):
+    for name, sent in {"a": "no", "b": "not-needed"}.items():
+        fork.write(
+            f"../p/{name}.patch", f"Description: {name}\nForwarded: {sent}\n\n" + quilts(name, 10, "x")
+        )
+    fork.write("../p/undo.patch", undo := one_line_patch("c", "new", "line 3").replace(" line 2", " other"))
+    fork.write("../p/series", "a.patch\nb.patch\nundo.patch -R\n")
+    fork.ok("init")
+    fork.ok("import", "../p")
+    fork.ok("patch", "squash", "b")
+    fork.ok("export", "../p")
+    assert fork.read("../p/a.patch").count("Forwarded") == 1
+    assert (fork.read("c"), fork.read("../p/undo.patch")) == (numbered({3: "new"}), undo)

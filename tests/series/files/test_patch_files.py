@@ -113,3 +113,23 @@ def test_only_an_inexact_fit_needs_gnu_patch(series, tmp_path, monkeypatch):
     assert "GNU patch" in series.fails("precondition_failed", "import", "../fuzzy.patch")["message"]
     series.write("../exact.patch", DIFF)
     series.ok("import", "../exact.patch")
+
+
+@pytest.mark.parametrize(
+    ("header", "expected"),
+    [
+        ("From: Ada L\nSubject: Fix\n\nDate: in words.\n", "Ada L: Fix\n\nDate: in words."),
+        (f"From: Bo <bo@example.com>\nSubject: Fwd\n\nFrom: {ADA}\nSubject: Fix\n\n", "Ada L: Fix"),
+        (f"commit 1234567\nAuthor: {ADA}\n\nFix\n\nNot indented.\n\n", "Ada L: Fix\n\nNot indented."),
+    ],
+)
+def test_an_odd_header_loses_no_author_and_no_sentence(series, header, expected):
+    series.write("../one.patch", header + DIFF)
+    series.ok("import", "../one.patch")
+    assert series.git("log", "-1", "--format=%an: %B") == expected
+
+
+def test_a_new_file_does_not_replace_a_folder(series):
+    series.commit("Folder", {"config/one": "1\n"})
+    series.write("../one.patch", "--- /dev/null\n+++ b/config\n@@ -0,0 +1 @@\n+x\n")
+    assert (series.run("import", "../one.patch").status, series.git("show", "main:config/one")) == (1, "1")
