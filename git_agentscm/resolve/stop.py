@@ -2,11 +2,12 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from git_agentscm.git import commits, history, trees
-from git_agentscm.git.checkout import index, worktree
+from git_agentscm.git.checkout import index, snapshots, worktree
+from git_agentscm.git.errors import moved_meanwhile
 from git_agentscm.git.merging import hunks
 from git_agentscm.git.merging.merge import OURS, THEIRS, Merge, Stages
 from git_agentscm.git.process import lines
@@ -64,6 +65,14 @@ class Stop:
                 self.edited.add(path)
                 marked[path] = gits if self._is_gits(stages, gits) else None
         self.merge = Merge(False, trees.edit(repo, self._clean_part(conflicts), marked), conflicts)
+
+    def refuse_if_changed(self, paths: Sequence[str]) -> None:
+        """For the moment before these are written, since an external resolver can take minutes."""
+        now, edited = Stop(self._repo), set(snapshots.unstaged(self._repo)) - self.files.keys()
+        edited |= {path for path in self.files if now.files.get(path) != self.files[path]}
+        edited |= trees.changed(self._repo, self.merge.tree, now.merge.tree).keys()
+        if found := sorted(edited.intersection(paths)):
+            raise moved_meanwhile(f"{found[0]} changed while this command ran; nothing was written")
 
     def _on_disk(self, path: str, stages: Stages) -> Entry | None:
         """As `git add` would store it. A link or a submodule is taken as git left it."""

@@ -109,6 +109,8 @@ class Journal(Generic[OperationT]):
     repo: Repository
     operation: OperationT
     commit: str | None = None
+    # Whether an earlier command began it, and so may have left files half written.
+    resumed: bool = False
 
     @property
     def ref(self) -> str:
@@ -148,4 +150,6 @@ class Journal(Generic[OperationT]):
 
 def unfinished(repo: Repository, model: type[OperationT]) -> list[Journal[OperationT]]:
     found = refs.read(repo, JOURNALS).items()
-    return [Journal(repo, records.read(repo, commit, FILE, model, ref), commit) for ref, commit in found]
+    return [
+        Journal(repo, records.read(repo, commit, FILE, model, ref), commit, True) for ref, commit in found
+    ]

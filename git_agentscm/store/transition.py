@@ -211,6 +211,8 @@ def _move_worktrees(journal: Journal[Any], updates: list[RefUpdate], *, back: bo
             if path == repo.cwd or (path / ".git").exists():
                 there, target = repo.at(path), old if back else new
                 files = resuming(there, old, new, target)
+                if files.snapshot and not journal.resumed:  # Someone's work has just come in the way.
+                    preflight(there, Files(old), new)()
                 if files.snapshot:
                     journal.save(saved=files.saving(journal))
                 checkout(there, files, target)

@@ -107,3 +107,41 @@ def test_a_refused_continue_leaves_the_conflict_as_it_was(stopped):
         stopped.change(name, {18: "hidden"})
     assert stopped.run("operation", "continue").status == 1
     assert stopped.rev("REBASE_HEAD") and all("hidden" in stopped.read(name) for name in "abcd")
+
+
+def test_an_edit_that_comes_in_the_way_as_the_branch_moves_is_not_replaced(team):
+    team.branch("topic", a={5: "topic"})
+    team.hook("reference-transaction", "if grep -q refs/heads/main; then echo mine >a; fi")
+    team.fails("subprocess_failed", "land", "topic")
+    assert team.read("a") == "mine\n"
+
+
+def test_publish_leaves_a_branch_that_was_reserved_during_the_push(published):
+    published.ok("patch", "reword", "patch-a", "-m", "Better")
+    tip = published.rev("main")
+    published.hook("pre-push", "git bisect start")
+    assert "branch_not_moved" in published.ok("publish", "--append")["notices"]
+    assert published.rev("main") == published.origin.rev("main^") == tip
+    assert published.ok("log")["operations"][0]["kind"] == "publish"
+
+
+@pytest.mark.parametrize("mark", ["--skip-worktree", "--assume-unchanged"])
+def test_resolve_writes_no_file_with_a_hidden_edit(team, mark):
+    block = "".join(f"setting_number_{n} = a rather long value {n}\n" for n in range(6))
+    team.commit("Settings", {"old.conf": numbered() + block, "new.conf": numbered({1: "new"})})
+    with team.on("topic"):
+        team.commit("Tune", {"old.conf": numbered() + block.replace("value 3", "value tuned")})
+    team.commit("Move", {"old.conf": numbered(), "new.conf": numbered({1: "new"}) + block})
+    team.git("merge", "topic", check=False)
+    assert "new.conf" in team.ok("resolve", "--accept", "-n")["writes"]
+    team.git("update-index", mark, "new.conf")
+    team.write("new.conf", mine := numbered({1: "mine"}) + block)
+    team.ok("resolve", "--accept")
+    assert team.read("new.conf") == mine
+
+
+def test_a_refused_publish_changes_no_ref(published):
+    published.git("commit", "--amend", "-m", "Better")
+    published.hook("pre-push", "exit 1")
+    before = published.refs()
+    assert (published.run("publish").status, published.refs()) == (1, before)

@@ -19,7 +19,8 @@ from git_agentscm.porcelain.publish.gate_check import Passage
 from git_agentscm.series.model import current, operation
 from git_agentscm.series.remote import force_check, pending_push, shared_resolutions
 from git_agentscm.series.remote.pending_push import PendingPush
-from git_agentscm.store import documents, oplog, outbox, push, retry, unions
+from git_agentscm.series.rewrite import branch_move
+from git_agentscm.store import documents, outbox, push, retry, transition, unions
 from git_agentscm.store.model import Model, Oid, Text, Word
 from git_agentscm.store.push import Parcel
 
@@ -86,9 +87,7 @@ def publish(ctx: Context, args: PublishArguments) -> Change[PublishPlan, Publish
         )
     operation.refuse_unfinished(repo, stored.binding.series)
     draft = pending_push.prepare(ctx, stored, append=args.append, replace=args.replace)
-    return carry_out(
-        ctx, draft, actor.identify(repo, args.identity).name, args.override, replacing=bool(args.replace)
-    )
+    return carry_out(ctx, draft, actor.identify(repo, args.identity).name, args.override)
 
 
 def carry_out(
@@ -97,7 +96,6 @@ def carry_out(
     me: str,
     override: str | None,
     *,
-    replacing: bool = False,
     promoting: bool = False,
 ) -> Change[PublishPlan, PublishResult]:
     repo, remote, series = ctx.repo, draft.remote, draft.series
@@ -138,7 +136,7 @@ def carry_out(
             ref_updates=local,
         )
 
-    def attempt() -> Parcel:
+    def attempt() -> tuple[Parcel, dict[str, Parcel]]:
         """Only a race for the evidence or the resolutions is run again. One for the branch is the user's."""
         records = _records(ctx, draft, passage)
         parcel = push.joined([core, *records.values()])
@@ -148,37 +146,43 @@ def carry_out(
             if any(remote.listed.get(ref) != old for ref, old, _ in core.updates):
                 raise _overtaken(ctx, draft) from None
             raise
-        for ref, sent in records.items():
-            outbox.note_sent(remote, ref, sent)
-        return parcel
+        return parcel, records
 
     def apply() -> PublishResult:
         refs.swap(repo, [update.swap for update in draft.before], "publish")
         try:
-            parcel = retry.until_won(attempt)
+            parcel, records = retry.until_won(attempt)
         except Error as error:
-            # What the record names counts as held, so a --replace that failed must not stay in it.
-            if replacing and error.code != "publication_uncertain":
-                refs.swap(repo, [(update.ref, update.new, update.old) for update in draft.before], "publish")
+            # What the record names counts as held, so a push that failed must not stay in it.
+            if error.code != "publication_uncertain" and remote.listed.get(draft.branch.ref) != series.tip:
+                refs.swap(repo, [update.inverse.swap for update in draft.before], "publish")
             _advise(error, draft, ["publish", "--promote"] if promoting else ["publish"])
             raise
-        refs.swap(repo, [update.swap for update in draft.after], "publish")
+        for ref, sent in records.items():
+            outbox.note_sent(remote, ref, sent)
         if parcel.moves or local:
-            ctx.operation_id = draft.id
-            entry = oplog.LogEntry(
-                id=draft.id,
-                kind="publish",
-                subject=series.id,
-                summary=f"publish to {remote.name}/{series.branch}",
-                outcome="done",
-                finished_at=documents.now(),
-                branch=draft.ours.binding.branch,
-                ref_updates=local,
-            )
-            oplog.append(repo, entry, [draft.ours.state, *(u.new for u in local if u.ref == series.ref)])
+            _conclude(ctx, draft)
         return PublishResult(**dict(facts(parcel)))
 
     return Change(plan, apply)
+
+
+def _conclude(ctx: Context, draft: PendingPush) -> None:
+    """This clone follows the push. A branch that someone has gone on with meanwhile stays."""
+    repo, ours, series = ctx.repo, draft.ours, draft.series
+    before, after = ([u for u in some if u.old != u.new] for some in (draft.before, draft.after))
+    if move := operation.branch_update(after):
+        try:
+            branch_move.rehearse(repo, move)
+        except Error as error:
+            ctx.notice("branch_not_moved", f"This clone's {ours.binding.branch} stays: {error.message}.")
+            after.remove(move)
+    summary = f"publish to {draft.remote.name}/{series.branch}"
+    journal = operation.begin(repo, ours.binding, "publish", summary, ours.series.tip)
+    states = (ours.state, *(update.new for update in before if update.ref == series.ref))
+    journal.save(keep=states, id=draft.id, ref_updates=after, earlier_updates=before)
+    ctx.operation_id = draft.id
+    transition.complete(journal, None)
 
 
 def _records(ctx: Context, draft: PendingPush, passage: Passage) -> dict[str, Parcel]:

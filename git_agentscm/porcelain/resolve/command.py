@@ -6,7 +6,7 @@ from pydantic import Field
 
 from git_agentscm.core.command import Arguments, Change, Cli, Context
 from git_agentscm.git import commits, trees
-from git_agentscm.git.checkout import paths, worktree
+from git_agentscm.git.checkout import paths, snapshots, worktree
 from git_agentscm.git.errors import Error, command_line, git_command, invalid
 from git_agentscm.git.merging import causes, rerere
 from git_agentscm.git.merging.merge import OURS, THEIRS, Merge
@@ -56,9 +56,13 @@ def resolve(ctx: Context, args: ResolveArguments) -> Change[ResolvePlan, Resolve
         return reviewed.change(ctx, None if args.all else args.paths)
     if ctx.repo.bare:
         raise Error("precondition_failed", "a bare repository has no conflicted files")
-    facts, writes = _look(ctx, args)
+    here = Stop(ctx.repo)
+    facts, writes = _look(ctx, args, here)
+    written = sorted({path for candidate, _ in writes.values() for path in candidate.files})
 
     def apply() -> ResolveResult:
+        if written:
+            here.refuse_if_changed(written)
         # Rerere would replay only the file that moved lines have left, and so lose their change.
         rerere.disregard(
             ctx.repo, [path for path, (candidate, _) in writes.items() if "moved" in candidate.rules]
@@ -69,20 +73,20 @@ def resolve(ctx: Context, args: ResolveArguments) -> Change[ResolvePlan, Resolve
             worktree.refresh(ctx.repo)
         return ResolveResult(**dict(facts))
 
-    written = sorted({path for candidate, _ in writes.values() for path in candidate.files})
     return Change(lambda: ResolvePlan(**dict(facts), writes=written), apply)
 
 
-def _look(ctx: Context, args: ResolveArguments) -> tuple[ConflictReport, dict[str, tuple[Remedy, bool]]]:
+def _look(
+    ctx: Context, args: ResolveArguments, here: Stop
+) -> tuple[ConflictReport, dict[str, tuple[Remedy, bool]]]:
     """Also gives what is to be written for each file, and whether that resolves it."""
     repo, journal = ctx.repo, operation.unfinished(ctx.repo, None)
     ours = journal.operation if journal and journal.operation.stopped else None
-    unstaged = repo.background.submit(lambda: worktree.changes(repo).unstaged)
-    here, parties = Stop(repo), _parties(repo, ours)
+    parties = _parties(repo, ours)
     wanted = _wanted(repo, args, here.merge)
     searches = {path: _causes(repo, here.merge, path, parties, ours) for path in wanted}
     writing = args.accept or bool(args.choices)
-    adviser = Adviser(repo, here.merge, parties.base, unstaged.result() if writing else ())
+    adviser = Adviser(repo, here.merge, parties.base, snapshots.unstaged(repo) if writing else ())
     # What is not written must play no part in what later suggestions make of other files.
     found = adviser.advise([path for path in wanted if path not in here.edited])
     found += adviser.advise([path for path in wanted if path in here.edited])
