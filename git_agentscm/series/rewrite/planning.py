@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 from git_agentscm.core.command import Context
 from git_agentscm.git import commits, history, refs
-from git_agentscm.git.errors import Error
 from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.checks import moved_paths
@@ -114,11 +113,11 @@ def _as_the_branch_has_it(
         if fate.is_merge and fate.new_commit in place:  # Only what was changed in the merge itself is left.
             return fate.model_copy(update={"is_merge": False, "from_merges": True})
         if fate.new_commit == fate.commit and fate.commit not in own.parents and not fate.is_merge:
-            if not history.reaches(repo, series.bases, fate.commit):
-                raise Error("precondition_failed", f"the branch would lose {fate.name}, and has not changed")
-            return fate.model_copy(
-                update={"fate": "upstreamed", "upstream_commit": fate.commit, "new_commit": None}
-            )
+            if history.reaches(repo, series.bases, fate.commit):
+                fate = fate.model_copy(update={"fate": "upstreamed", "upstream_commit": fate.commit})
+            elif fate.fate != "upstreamed":  # It lies below a merge that has upstream's very tree.
+                fate = fate.model_copy(update={"resolution": "empty"})
+            return fate.model_copy(update={"new_commit": None})
         return fate
 
     done, last = list(map(corrected, progress.done)), 0

@@ -100,7 +100,7 @@ def commit(ctx: Context, operation: SeriesOperation, resolution: Resolution) -> 
     for made, tree in zip(resolution.committed[1:], later, strict=True):
         head = writer.copy(made, tree, [head])
         done.append(PatchFate(**dict(namer.patch(made)), fate="clean", resolution="added", new_commit=head))
-    return _past(tree_check.decided(repo, operation, resolution.tree), done, head), head
+    return _past(ctx, operation, tree_check.decided(repo, operation, resolution.tree), done, head)
 
 
 def _typed(repo: Repository, todo: Todo, source: Commit, patch: Commit, own: Commit) -> str | None:
@@ -141,18 +141,17 @@ def skipped(
     if reason:
         said = filter(None, [progress.reason, f"{todo.patch.name}: {reason}"])
         progress = progress.model_copy(update={"reason": "; ".join(said)})
-    progress = _past(progress, done, head)
-    return _without_fixup(ctx, progress, todo, head) if operation.kind == "rebase" else (progress, head)
+    return _past(ctx, operation, progress, done, head)
 
 
 def _without_fixup(
     ctx: Context, progress: RewriteProgress, todo: Todo, head: str
 ) -> tuple[RewriteProgress, str]:
-    """A fixup that is skipped leaves no words in its patch."""
+    """As in git, a fixup that is skipped, or resolved to nothing, leaves no words in its patch."""
     repo, key = ctx.repo, todo.patch.id
     own = [each for each in progress.dropped if each.into == key]
     waiting = [each for each in progress.todo if each.patch.id == key]
-    if not todo.folds or len(waiting) >= len(own):
+    if len(waiting) >= len(own):
         return progress, head
     gone = own.pop(-1 - len(waiting))
     skipped = gone.model_copy(update={"reason": "skipped", "into": None})
@@ -175,11 +174,16 @@ def _without_fixup(
     return progress.model_copy(update=changes), head
 
 
-def _past(progress: RewriteProgress, done: list[PatchFate], head: str) -> RewriteProgress:
-    placed = progress.placed | {progress.todo[0].patch.id: head}
-    return progress.model_copy(
-        update={"done": done, "todo": progress.todo[1:], "placed": placed, "stopped": None, "awaited": []}
-    )
+def _past(
+    ctx: Context, operation: SeriesOperation, progress: RewriteProgress, done: list[PatchFate], head: str
+) -> tuple[RewriteProgress, str]:
+    todo, *rest = progress.todo
+    placed = progress.placed | {todo.patch.id: head}
+    changes = {"done": done, "todo": rest, "placed": placed, "stopped": None, "awaited": []}
+    progress = progress.model_copy(update=changes)
+    if operation.kind == "rebase" and todo.folds and head == operation.head:
+        return _without_fixup(ctx, progress, todo, head)
+    return progress, head
 
 
 def refuse_markers(repo: Repository, operation: SeriesOperation, resolution: Resolution) -> None:

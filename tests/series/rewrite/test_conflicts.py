@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from running import validator
 from world import Repo, numbered
 
@@ -202,3 +203,18 @@ def test_a_conflict_without_markers_is_explained(series):
     assert series.fails("operation_conflict", "rebase")["causes"] == [
         "b: upstream or an earlier patch deleted it"
     ]
+
+
+@pytest.mark.parametrize(("size", "left"), [(3, "<"), (7, "="), (32, ">")])
+def test_any_one_marker_of_the_declared_size_is_refused(series, size, left):
+    series.write(".git/info/attributes", f"b conflict-marker-size={size}\n")
+    series.upstream.edit("b", {3: "upstream"}, "Upstream b")
+    series.fails("operation_conflict", "rebase")
+    rows = series.read("b").splitlines(True)
+    series.write("b", "".join(row for row in rows if row[0] == left or row[0] not in "<=>"))
+    series.git("add", "b")
+    series.fails("operation_conflict", "rebase", "--continue")
+    series.resolve("b", {3: "both\n=========="})
+    series.ok("rebase", "--continue")
+    series.ok("undo")
+    assert series.forecast()["patch-b"]["recorded_resolutions"] == ["b"]

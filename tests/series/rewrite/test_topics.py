@@ -93,6 +93,30 @@ def test_every_rewrite_keeps_the_merges_with_their_messages_and_changes(forked):
     assert (forked.names(), forked.touched("upstream/main..")) == (["patch-a", "two"], [["a"], ["evil"]])
 
 
+@pytest.mark.parametrize("names", [["one-1"], ["one-1", "one-2"]])
+def test_enabling_puts_patches_back_into_their_topic(forked, names):
+    shape = outline(forked, facts="%s %T")
+    forked.ok("patch", "disable", *names)
+    forked.ok("patch", "enable", *names)
+    assert outline(forked, facts="%s %T") == shape
+
+
+@pytest.mark.parametrize("options", [[], ["--restart"]])
+def test_a_subtree_keeps_its_root_and_its_folder(fork, options):
+    fork.git("switch", "--orphan", "library")
+    fork.commit("A library", {"a": "the library's\n", "code": "code\n"})
+    fork.git("switch", "main")
+    fork.git("merge", "-s", "ours", "--no-commit", "--allow-unrelated-histories", "library")
+    fork.git("read-tree", "--prefix=vendor/", "-u", "library")
+    fork.commit("Add vendor")
+    fork.upstream.edit("d", {3: "upstream"}, "Upstream d")
+    fork.ok("init")
+    fork.ok("rebase", *options)
+    fork.ok("patch", "reword", "a-library", "-m", "The library")
+    assert fork.git("diff", "--name-only", "upstream/main").split() == ["vendor/a", "vendor/code"]
+    assert (fork.names(), fork.git("log", "--format=%s", "HEAD^2")) == (["a-library"], "The library")
+
+
 def test_a_topic_that_upstream_took_whole_goes_away(forked):
     forked.upstream.edit("b", {3: "fork"}, "one 1")
     forked.upstream.edit("b", {9: "fork"}, "one 2")

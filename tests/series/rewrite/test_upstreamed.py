@@ -1,5 +1,6 @@
 """Has upstream taken this patch? Forecast and rebase must give the same answer."""
 
+import pytest
 from templates import built_once
 from world import numbered
 
@@ -83,6 +84,52 @@ def test_taken_silently_reverted_then_edited_is_a_conflict(fix):
     fix.upstream.edit("a", {5: "something else"}, "Rework")
     patch = fix.forecast()["fix-it"]
     assert (patch["fate"], patch["reverted_by"]) == ("conflict", reverter)
+
+
+@pytest.mark.parametrize(
+    ("patch", "later", "fate"),
+    [
+        (FIX, [{**FIX, 6: "next"}], "upstreamed"),
+        (FIX, [{**FIX, 6: "next"}, {6: "next"}], "conflict"),
+        (FIX, [{5: "a better fix"}, {5: "line 5;"}], "conflict"),
+        ({**FIX, 15: "more"}, [{5: "a better fix"}], "conflict"),
+        ({5: "line 5\nnew"}, [{5: "line 5\nnew, improved"}], "upstreamed"),
+        ({5: "line 5\nnew"}, [{5: "line 5\nnew\nnew next"}, {5: "line 5\nnew next"}], "conflict"),
+        ({5: "line 5 checked"}, [{5: "row 5 checked"}, {5: "row 5"}], "conflict"),
+    ],
+)
+def test_an_edit_is_told_from_a_back_out(fork, patch, later, fate):
+    fork.commit("Fix it", {"a": numbered(patch)})
+    fork.ok("init")
+    for version in (patch, *later):
+        fork.upstream.commit("Work", {"a": numbered(version)})
+    assert fork.forecast()["fix-it"]["fate"] == fate
+
+
+def test_taken_on_a_branch_whose_merge_prefers_other_lines_is_a_conflict(fix):
+    fix.upstream.git("switch", "-c", "side")
+    fix.upstream.edit("a", FIX, "Fix it")
+    fix.upstream.edit("a", {15: "more"}, "More")
+    fix.upstream.git("switch", "main")
+    fix.upstream.edit("a", {5: "another fix"}, "Fix it their way")
+    fix.upstream.git("merge", "-X", "ours", "side")
+    assert fix.forecast()["fix-it"]["fate"] == "conflict"
+
+
+def test_taken_renamed_and_edited(fix):
+    taker = fix.upstream.edit("a", FIX, "Fix it")
+    fix.upstream.git("mv", "a", "z")
+    fix.upstream.commit("Rename")
+    fix.upstream.edit("z", {5: "a better fix"}, "Improve")
+    assert fix.forecast()["fix-it"]["upstream_commit"] == taker
+
+
+def test_flattening_keeps_what_came_back_in_a_merge_and_was_then_reverted(fix):
+    fix.upstream.edit("a", FIX, "Taken")
+    fix.git("pull", "--no-rebase", "upstream", "main")
+    fix.upstream.git("revert", "HEAD")
+    fix.ok("rebase", "--flatten")
+    assert (fix.names(), fix.read("a")) == (["fix-it", "unrelated"], numbered(FIX))
 
 
 def test_taken_then_half_reverted_is_not_dropped(fork):
