@@ -13,11 +13,8 @@ def create(repo: Repository) -> str | None:
         if not (intended := repo.fields("diff-files", "--diff-filter=A", "--name-only", "-z")):
             raise
         message = f"git cannot stash {intended[0]}, which `git add -N` has added; nothing has changed"
-        raise Error(
-            "dirty_worktree",
-            message,
-            suggest=git_command("add", *(f":(top,literal){path}" for path in intended[:20])),
-        ) from None
+        add = git_command("add", *(f":(top,literal){path}" for path in intended[:20]))
+        raise Error("dirty_worktree", message, suggest=add) from None
 
 
 def without(repo: Repository, stash: str, taken: str) -> str | None:

@@ -110,11 +110,8 @@ def memory_select(out: Terminal, result: "DocumentSelection") -> lists.Hints:
     else:
         out.line("This project uses only:" if result.use else "This project uses no document.")
         lists.some(out, result.use, "  ", 200)
-    return (
-        [(git_command("commit", f":/{policy.FILE}"), "to share this choice with the team")]
-        if result.changed
-        else []
-    )
+    commit = git_command("commit", f":/{policy.FILE}")
+    return [(commit, "to share this choice with the team")] if result.changed else []
 
 
 def memory_select_plan(out: Terminal, plan: "DocumentSelectionPlan") -> None:

@@ -29,16 +29,8 @@ def skill_list(out: Terminal, result: SkillList) -> lists.Hints:
 
 def skill_adopt(out: Terminal, result: Adopted) -> lists.Hints:
     skill_adopt_plan(out, result, "Pinned")
-    return (
-        [
-            (
-                git_command("add", f":/{result.file}"),
-                "and commit it; the target branch's copy is the one that counts",
-            )
-        ]
-        if result.changed
-        else []
-    )
+    add = git_command("add", f":/{result.file}")
+    return [(add, "and commit it; the target branch's copy is the one that counts")] if result.changed else []
 
 
 def skill_adopt_plan(out: Terminal, facts: Adopting, verb: str = "Would pin") -> None:
