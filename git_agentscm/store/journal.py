@@ -75,7 +75,7 @@ class Operation(Record):
     head: Oid
     ref_updates: list[RefUpdate] = []
     # What the same command has done before this operation. Going back takes that back too.
-    earlier: list[RefUpdate] = []
+    prelude: Sparse[list[RefUpdate]] = None
     autostash: Oid | None = None
     # The tree that uncommitted work is a change of, if that work is to stay in the files. If it had to be
     # stashed after all, `autostash` is for going back, and `leftover` is the part that the result lacks.

@@ -173,7 +173,7 @@ def complete(journal: Journal[Any], files: Files | None, then: Callable[[], None
 
 def way_back(journal: Journal[Any]) -> list[RefUpdate]:
     """For each ref that has moved. Raises if one cannot go back now."""
-    updates, earlier = journal.operation.ref_updates, journal.operation.earlier
+    updates, earlier = journal.operation.ref_updates, journal.operation.prelude or []
     current = refs.read(journal.repo, *(update.ref for update in (*updates, *earlier)))
     back = [update.inverse for update in updates if current.get(update.ref) == update.new]
     then = current | {update.ref: update.new for update in back}

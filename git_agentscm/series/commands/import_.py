@@ -167,11 +167,11 @@ def import_(ctx: Context, args: ImportArguments) -> Change[ImportPlan, ImportRes
 def _take_back(ctx: Context, now: Current, earlier: list[RefUpdate]) -> None:
     """At once after a refusal. After a stop, it is left to an abort."""
     if stopped := operation.unfinished(ctx.repo, now.series.id):
-        stopped.save(earlier=earlier)
+        stopped.save(prelude=earlier)
         return
     tip = current.tip_of(ctx.repo, now.binding.branch)
     operation.begin(ctx.repo, now.binding, "import", "refused import", tip).save(
-        phase="aborting", earlier=earlier
+        phase="aborting", prelude=earlier
     )
     abort.abort(ctx, AbortArguments(confirmed=True)).apply()
 
