@@ -9,6 +9,7 @@ from git_agentscm.git.commits import Commit
 from git_agentscm.git.merging import cherry_pick, conflicts
 from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
+from git_agentscm.series.model import new_root
 from git_agentscm.series.model.operation import Todo
 from git_agentscm.series.model.record import DisabledPatch, DroppedPatch, Metadata, Patch, Series
 
@@ -86,7 +87,7 @@ class Edits:
         if self.same(was, now):
             return None
         repo = self._repo
-        moved = conflicts.forced(repo, self._merger.pick(was, commits.tree_of(repo, now.parents[0])))
+        moved = conflicts.forced(repo, self._merger.pick(was, commits.tree_of(repo, new_root.below(repo, now)[0])))
         if moved == now.tree:
             return None
         writer = commits.private_writer(repo)
@@ -95,7 +96,7 @@ class Edits:
     def inverse(self, commit: Commit) -> str:
         repo = self._repo
         return commits.private_writer(repo).copy(
-            commit, commits.tree_of(repo, commit.parents[0]), [commit.oid]
+            commit, commits.tree_of(repo, new_root.below(repo, commit)[0]), [commit.oid]
         )
 
     def as_one(self, steps: Sequence[Todo]) -> str | None:

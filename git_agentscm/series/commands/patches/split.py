@@ -14,7 +14,7 @@ from git_agentscm.git.text import BLANKS
 from git_agentscm.series.commands.patches import file_hunks
 from git_agentscm.series.commands.patches.file_hunks import FileHunk
 from git_agentscm.series.commands.patches.selection import refuse_taken_name
-from git_agentscm.series.model import active_patch, patch_identity, trailers
+from git_agentscm.series.model import active_patch, new_root, patch_identity, trailers
 from git_agentscm.series.model.operation import Todo
 from git_agentscm.series.model.patch_arguments import NamedPatch, Text
 from git_agentscm.series.model.record import Metadata, PatchName
@@ -66,15 +66,16 @@ def split(ctx: Context, args: SplitArguments) -> Change[SplitPlan, SplitResult]:
     patch = active_patch.find(repo, now.series.patches, args.patch)
     restack.refuse_bookkeeping(now.series, patch)
     whole = commits.read(repo, patch.commit)
-    hunks = file_hunks.between(repo, whole.parents[0], whole.tree)
-    chosen = _chosen(repo, args, hunks, diffs.renames(repo, whole.parents[0], whole.tree))
+    below = new_root.below(repo, whole)[0]
+    hunks = file_hunks.between(repo, below, whole.tree)
+    chosen = _chosen(repo, args, hunks, diffs.renames(repo, below, whole.tree))
     if not (args.message or "").strip():
         raise invalid("message", "the new patch needs a message: give it with -m")
     if args.name:
         refuse_taken_name(now.series, args.name)
 
     writer = commits.private_writer(repo)
-    rest = file_hunks.applied(repo, whole.parents[0], [hunk for hunk in hunks if hunk not in chosen])
+    rest = file_hunks.applied(repo, below, [hunk for hunk in hunks if hunk not in chosen])
     first = writer.copy(whole, rest, whole.parents)
     message = messages.vetted(
         repo, trailers.carried(repo, whole.message, f"{str(args.message).strip(BLANKS)}\n")
