@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from git_agentscm.git import trees
-from git_agentscm.git.commits import Commit
+from git_agentscm.git.commits import Commit, private_writer
 from git_agentscm.git.process import lines
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.trees import Entry
@@ -258,9 +258,16 @@ def changed_lines(repo: Repository, old: str, new: str, *paths: str) -> set[Chan
     return found
 
 
-def range_diff(repo: Repository, old: tuple[str, str], new: tuple[str, str]) -> str:
-    """How two commits differ as patches, each given after its parent. They are paired however unlike."""
-    ranges = ("..".join(old), "..".join(new))
+def range_diff(repo: Repository, old: Commit, new: Commit) -> str:
+    """How two commits differ as patches. They are paired however unlike."""
+
+    def alone(commit: Commit) -> str:
+        if commit.parents:
+            return f"{commit.parents[0]}..{commit.oid}"
+        writer = private_writer(repo)
+        return writer.copy(commit, commit.tree, [writer.create(trees.empty(repo), [], "")]) + "^!"
+
+    ranges = (alone(old), alone(new))
     output = repo.text("range-diff", "--no-color", "--no-notes", "--creation-factor=100000", *ranges)
     return "\n".join(line[4:] for line in output.split("\n") if line.startswith("    "))
 

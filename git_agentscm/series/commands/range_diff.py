@@ -4,8 +4,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from git_agentscm.core.command import Arguments, Cli, Context
-from git_agentscm.git import commits, diffs, history, trees
-from git_agentscm.git.commits import Commit
+from git_agentscm.git import commits, diffs, history
 from git_agentscm.git.errors import Error, command_line
 from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
@@ -112,7 +111,7 @@ def _corrections(repo: Repository, guess: Guess, commit: str) -> str:
     now = commits.read(repo, commit)
     if all(reviewing.stands(repo, guess, now, path) for path in guess.rules):
         return ""
-    return diffs.range_diff(repo, _alone(repo, commits.read(repo, guess.commit)), _alone(repo, now))
+    return diffs.range_diff(repo, commits.read(repo, guess.commit), now)
 
 
 def _new_merges(repo: Repository, now: Current, old: Series) -> list[PatchPair]:
@@ -175,7 +174,7 @@ def between(repo: Repository, old: Series, new: Series, rewrites: Sequence[Rewri
         if same_words and whole.get(was.oid) == whole.get(now.oid):
             return pair
         change = "context" if same_words and bare.get(was.oid) == bare.get(now.oid) else "changed"
-        diff = diffs.range_diff(repo, _alone(repo, was), _alone(repo, now))
+        diff = diffs.range_diff(repo, was, now)
         return pair.model_copy(update={"change": change, "diff": diff})
 
     return [compare(before, after) for before, after in pairs]
@@ -195,12 +194,3 @@ def _paired(old: list[Patch], new: list[Patch]) -> list[tuple[Patch | None, Patc
     for patch in new:
         pairs += [(olds.get(patch.id), patch), *gone_after.get(patch.id, [])]
     return pairs
-
-
-def _alone(repo: Repository, commit: Commit) -> tuple[str, str]:
-    """A range of just this commit, even if it has no parent."""
-    if commit.parents:
-        return commit.parents[0], commit.oid
-    writer = commits.private_writer(repo)
-    root = writer.create(trees.empty(repo), [], "")
-    return root, writer.copy(commit, commit.tree, [root])

@@ -87,7 +87,9 @@ class Edits:
         if self.same(was, now):
             return None
         repo = self._repo
-        moved = conflicts.forced(repo, self._merger.pick(was, commits.tree_of(repo, new_root.below(repo, now)[0])))
+        moved = conflicts.forced(
+            repo, self._merger.pick(was, commits.tree_of(repo, new_root.below(repo, now)[0]))
+        )
         if moved == now.tree:
             return None
         writer = commits.private_writer(repo)

@@ -57,9 +57,7 @@ def store(repo: Repository, operation: SeriesOperation, progress: RewriteProgres
         became = fate.new_commit or fate.upstream_commit or "-"
         rows.append(f"{fate.resolution or fate.fate} {fate.name} {fate.commit} -> {became}")
         if fate.fate == "conflict" and fate.new_commit and not fate.is_merge:
-            old, new = commits.read_many(repo, [fate.commit, fate.new_commit])
-            if old.parents:
-                changes.append(diffs.range_diff(repo, (old.parents[0], old.oid), (new.parents[0], new.oid)))
+            changes.append(diffs.range_diff(repo, *commits.read_many(repo, [fate.commit, fate.new_commit])))
     text = "\n".join([*rows, *(f"\n{each}" for each in changes), ""])
     entry = trees.Entry(trees.FILE, repo.objects.write("blob", os.fsencode(text)))
     return commits.private_writer(repo).create(trees.edit(repo, None, {_FILE: entry}), [], "report\n")

@@ -118,9 +118,7 @@ def compare(ctx: Context, args: CompareArguments) -> BranchComparison:
         )
         if not here or not there or ids.get(here.commit) == ids.get(there.commit):
             return found
-        old, new = (
-            (commit.parents[0], commit.oid) for commit in commits.read_many(repo, [there.commit, here.commit])
-        )
+        old, new = commits.read_many(repo, [there.commit, here.commit])
         return found.model_copy(update={"state": "differs", "diff": diffs.range_diff(repo, old, new)})
 
     patches = [compared(patch, twins.get(patch.id)) for patch in ours]
