@@ -110,7 +110,10 @@ def _keeping_files(journal: SeriesJournal, entry: LogEntry, head: str) -> Files:
 
 def _choose(repo: Repository, bound: Binding, wanted: str | None) -> LogEntry:
     logged = [entry for entry in oplog.entries(repo) if entry.subject == bound.series]
-    done = (entry for entry in logged if entry.outcome == "done")
+    stored = record.stored(repo, bound.series)
+    standing = {rewrite.id for rewrite in stored[1].history} if stored else set()
+    # The abort of the rebase that follows an import takes that back too.
+    done = (e for e in logged if e.outcome == "done" and (e.kind != "import" or e.id in standing))
     entry = next(
         (e for e in done if (e.id == wanted if wanted else e.kind not in ("publish", "follow"))), None
     )

@@ -424,6 +424,8 @@ def test_an_import_that_is_aborted_or_refused_leaves_things_as_they_were(fork, h
     if "stop" in end:
         fork.ok("operation", "abort", "-y")
     assert state() == before
+    if has_series and end == "hook":
+        fork.fails("not_found", "undo")
 
 
 def test_a_patch_that_was_disabled_can_be_dropped(fork, folder):
