@@ -77,19 +77,20 @@ class Landings:
 
     def _taken(self, own: dict[str, list[str]], tips: Sequence[str], onto: str) -> Iterator[str]:
         """The latest of the tips' own commits that a landing took in, and that `onto` still has."""
-        counting, void = set[Landing](), set[Landing]()
+        covered, void = set[str](), set[Landing]()
         holders = defaultdict(set, {tip: {tip} for tip in tips})
         for commit, parents in own.items():
+            for landing in reversed(self._takers[commit]):
+                if commit in covered or landing in void:
+                    continue
+                if self._counts(landing, onto, commit, holders[commit]):
+                    covered.add(commit)
+                    yield commit
+                else:
+                    void.add(landing)
+            covered.update(parents if commit in covered else ())
             for parent in parents:
                 holders[parent] |= holders[commit]
-            if not counting.isdisjoint(self._takers[commit]):
-                continue
-            for landing in (each for each in reversed(self._takers[commit]) if each not in void):
-                if self._counts(landing, onto, commit, holders[commit]):
-                    counting.add(landing)
-                    yield commit
-                    break
-                void.add(landing)
 
     def _counts(self, landing: Landing, onto: str, commit: str, holders: set[str]) -> bool:
         """For the tips in `holders`, which have `commit`. One that has merged the landing needs no help. One

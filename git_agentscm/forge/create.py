@@ -13,10 +13,11 @@ from git_agentscm.forge.publication_log import PublicationLog
 from git_agentscm.forge.records import BoundEvidence, Manifest
 from git_agentscm.forge.site import Site
 from git_agentscm.forge.views import RequestDetail
-from git_agentscm.git import commits, diffs, history, refs, remotes
+from git_agentscm.git import commits, diffs, history, refs, remotes, trees
 from git_agentscm.git.commits import Commit
 from git_agentscm.git.error_details import PathDetails
 from git_agentscm.git.errors import Error, command_line, invalid
+from git_agentscm.git.merging.containment import has_change
 from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import BLANKS, one_line
@@ -257,7 +258,9 @@ def _as_sent(repo: Repository, patch: Commit, sent: list[str]) -> str | None:
 
 def _on(ctx: Context, patch: Commit, tip: str, name: str) -> str:
     repo = ctx.repo
-    merge = Merger(repo).pick(patch, commits.tree_of(repo, tip))
+    if has_change(repo, tip, patch.oid, since=patch.parents[0] if patch.parents else trees.empty(repo)):
+        raise Error("precondition_failed", f"upstream already has {name}", suggest=command_line("rebase"))
+    merge = Merger(repo).pick(patch, commits.tree_of(repo, tip), drivers=False)
     if not merge.clean:
         raise Error(
             "precondition_failed",
@@ -266,7 +269,5 @@ def _on(ctx: Context, patch: Commit, tip: str, name: str) -> str:
             details=PathDetails(merge.paths),
             suggest=command_line("rebase", "-n"),
         )
-    if merge.tree == commits.tree_of(repo, tip):
-        raise Error("precondition_failed", f"upstream already has {name}", suggest=command_line("rebase"))
     writer = commits.private_writer(repo) if ctx.planning else commits.history_writer(repo)
     return writer.copy(patch, merge.tree, [tip])

@@ -1,5 +1,6 @@
 """`land` in each strategy, and `collisions`, give what `git merge` gives."""
 
+import functools
 import itertools
 
 import pytest
@@ -21,7 +22,7 @@ def awkward(seed, path):
             history.step(*chance.sample(["main", name], 2))
     for _ in range(chance.randrange(4)):
         history.step(*chance.sample(list(history.tips), 2))
-    repo = history.write(path)
+    repo = history.write(path, checkout=None)
     settings = '[merge "ours"]\ndriver = true\n'
     if chance.random() < 0.3:
         settings += f"[diff]\nalgorithm = {chance.choice(['myers', 'patience', 'minimal'])}\n"
@@ -29,6 +30,7 @@ def awkward(seed, path):
     return history, repo
 
 
+@functools.cache
 def merged(repo, onto, branch):
     """The commit that `git merge` makes. None if it stops."""
     repo.git("checkout", "--force", "--detach", onto)
@@ -36,12 +38,26 @@ def merged(repo, onto, branch):
     return repo.rev("HEAD") if is_clean else None
 
 
-@pytest.mark.parametrize("seed", seeds(6))
-def test_a_queue_lands_what_git_merges(tmp_path, seed):
+def rebased(repo, onto, branch):
+    """The tree that `git rebase` makes. None if it stops."""
+    repo.git("checkout", "--force", "--detach", branch)
+    if repo.git("rebase", "--reapply-cherry-picks", onto, check=False) is not None:
+        return repo.tree()
+    repo.git("rebase", "--quit")
+    return None
+
+
+# The seeds that are named once found a fault.
+@pytest.mark.parametrize("seed", sorted({*seeds(6), 14, 259, 490}))
+def test_collisions_and_land_agree_with_git_merge(tmp_path, seed):
     history, repo = awkward(seed, tmp_path / "repo")
-    strategy = ["merge", "squash", "rebase"][seed % 3]
+    check_collisions(history, repo)
+    check_landing(history, repo, ["merge", "squash", "rebase"][seed % 3])
+
+
+def check_landing(history, repo, strategy):
     names, tip = history.chance.sample(BRANCHES, 2), repo.rev("main")
-    repo.git("checkout", "--detach")
+    repo.git("checkout", "--force", "--detach", tip)
     result = repo.ok("land", *names, "--into", "main", "--strategy", strategy)
     landed = {each["branch"]: each for each in result["landed"]}
     refused = {each["branch"]: each["reason"] for each in result["refused"]}
@@ -50,9 +66,7 @@ def test_a_queue_lands_what_git_merges(tmp_path, seed):
         gits = merged(repo, tip, name)
         if name in landed and not gits:  # Commit by commit, a rebase may get past the conflict.
             assert strategy == "rebase"
-            repo.git("checkout", "--force", "--detach", name)
-            repo.git("rebase", "--reapply-cherry-picks", tip)
-            assert landed[name]["tree"] == repo.tree()
+            assert landed[name]["tree"] == rebased(repo, tip, name)
             return
         if name in landed:
             assert landed[name]["tree"] == repo.tree(gits)
@@ -61,14 +75,15 @@ def test_a_queue_lands_what_git_merges(tmp_path, seed):
             assert gits and repo.tree(gits) == repo.tree(tip)
         elif gits and strategy != "rebase":
             assert (strategy, refused[name], repo.tree(gits)) == ("squash", "cannot_merge", repo.tree(tip))
+        elif gits and ".gitattributes" not in history.tips["main"].files:
+            assert rebased(repo, tip, name) != repo.tree(gits)
     assert repo.tree("main") == repo.tree(tip)
 
 
-@pytest.mark.parametrize("seed", seeds(6))
-def test_collisions_are_where_git_merge_stops(tmp_path, seed):
-    history, repo = awkward(seed, tmp_path / "repo")
+def check_collisions(history, repo):
     report = repo.ok("collisions", "--active-days", "0")
-    alone = {name: merged(repo, "main", name) for name in BRANCHES}
+    main = repo.rev("main")
+    alone = {name: merged(repo, main, name) for name in BRANCHES}
     for name in report["merged_branches"]:
         assert alone[name] and repo.tree(alone[name]) == repo.tree("main")
     found = {item["id"]: item["base_merge"]["result"] for item in report["items"]}
