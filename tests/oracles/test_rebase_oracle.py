@@ -98,7 +98,7 @@ def make(seed, form, path):
             repo.git("reset", "--hard")
     if form == "topics autosquash":
         for number in range(chance.randint(1, 2)):
-            target = chance.choice(repo.git("rev-list", "--first-parent", "base..main").split())
+            target = chance.choice(repo.git("rev-list", "base..main").split())
             repo.git("tag", f"named{number}", target)
             kind = chance.choice(["fixup", "squash", "amend"])
             repo.commit(f"{kind}! named{number}\n\nWords {number}", {f"late{number}": "late\n"})

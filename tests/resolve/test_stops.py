@@ -146,3 +146,12 @@ def test_the_resolver_gets_what_stays_open_and_is_asked_once(rivals):
     ]
     rivals.ok("resolve", "--accept")
     assert (rivals.runs(), rivals.read("b")) == (["b"], "line 5\ntopic\nmain\nRival\n1\n")
+
+
+def test_the_rebase_head_of_a_finished_rebase_is_not_blamed(team):
+    team.git("update-ref", "REBASE_HEAD", team.edit("a", {5: "rebased"}, "Long finished"))
+    team.change("b", {5: "stashed"})
+    stash = team.git("stash", "create")
+    team.edit("b", {5: "committed"}, "Edit b")
+    team.git("stash", "apply", stash, check=False)
+    assert [file["own_commits"] for file in team.ok("resolve")["files"]] == [[]]

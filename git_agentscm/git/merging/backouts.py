@@ -49,11 +49,12 @@ def _follow(
         if not trees.entry_at(repo, commit.tree, path):
             name = diffs.renames(repo, known[0], oid).get(path, path)
         for parent in known:
-            edits = _edits(_version(repo, parent, path), _version(repo, oid, name))
-            pairs = [(hunk, edit) for hunk in places[parent] for edit in edits]
-            # A merge that rewrites the lines has preferred another side's.
-            if not any(_takes_back(*pair) or (commit.parents[1:] and _overlap(*pair)) for pair in pairs):
-                places[oid] = [_moved(hunk, edits) for hunk in places[parent]]
+            before, after = _version(repo, parent, path), _version(repo, oid, name)
+            edits, old = _edits(before, after), places[parent]
+            # A merge that rewrites the lines has preferred those of a side that never had them.
+            overruled = known != parents and any(_overlap(hunk, edit) for hunk in old for edit in edits)
+            if not overruled and not any(_is_undone(hunk, edits, before, after) for hunk in old):
+                places[oid] = [_moved(hunk, edits) for hunk in old]
         if oid not in places or f"This reverts commit {origin.oid}" in commit.message:
             return oid
         if name != path:
@@ -82,17 +83,20 @@ def _overlap(hunk: _Edit, edit: _Edit, margin: int = 0) -> bool:
     return edit.start < hunk.end + margin and hunk.start - margin < edit.end
 
 
-def _takes_back(hunk: _Edit, edit: _Edit) -> bool:
-    """It removes lines of the hunk, or what the hunk removed is back, or all that the hunk added is gone."""
-    meets = _overlap(hunk, edit) or (_overlap(hunk, edit, _NEAR) and not set(hunk.new).isdisjoint(edit.old))
-    if meets and len(edit.new) < len(edit.old):
-        return True
-    if not (set(hunk.old) - set(hunk.new)).isdisjoint(edit.new):
-        return _overlap(hunk, edit, _NEAR)
-    if removed := _words(hunk.old) - _words(hunk.new):
-        return _overlap(hunk, edit, 1) and removed <= _words(edit.new)
-    added = _words(hunk.new) - _words(hunk.old)
-    return meets and added.isdisjoint(_words(edit.new))
+def _is_undone(hunk: _Edit, edits: list[_Edit], before: Lines, after: Lines) -> bool:
+    """Whether what it removed is back, or what it added is gone."""
+    removed, added = _words(hunk.old) - _words(hunk.new), _words(hunk.new) - _words(hunk.old)
+    moved = _moved(hunk, edits)
+    was, now = before[hunk.start : hunk.end], after[moved.start : moved.end]
+    lost = added & _words(was) - _words(now)
+    for edit in (edit for edit in edits if _overlap(hunk, edit, _NEAR)):
+        if (set(hunk.old) - set(hunk.new)) & set(edit.new):
+            return True
+        if removed and _overlap(hunk, edit, 1) and removed <= _words(edit.new):
+            return True
+        if len(edit.new) < len(edit.old) and (lost or set(hunk.new) & set(edit.old)):
+            return True
+    return len(now) < len(hunk.new) or (not removed and bool(added) and added.isdisjoint(_words(now)))
 
 
 def _words(lines: Lines) -> set[bytes]:

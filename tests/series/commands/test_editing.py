@@ -22,6 +22,13 @@ def test_absorb_sends_each_hunk_to_its_patch_and_leaves_the_rest_staged(series):
     assert (series.rev("HEAD"), series.git("write-tree")) == (old, staged)
 
 
+def test_absorb_leaves_a_rename_whole(series):
+    series.commit("Add a file", {"new": "content\n"})
+    series.git("mv", "new", "better")
+    series.ok("patch", "absorb")
+    assert series.git("status", "-s") == "R  new -> better"
+
+
 def test_absorb_never_stops(series):
     series.commit("Reformat", {"a": series.read("a").replace("line 4\n", "").replace("line 2\n", "")})
     series.edit("a", {2: "fork again"}, "Patch a again")
