@@ -10,7 +10,7 @@ from typing import Literal
 
 from git_agentscm.core.command import Context
 from git_agentscm.core.landings import Landings
-from git_agentscm.git import diffs, history, refs, remotes
+from git_agentscm.git import commits, diffs, history, refs, remotes
 from git_agentscm.git.errors import command_line
 from git_agentscm.review import approvals, draft_revisions
 from git_agentscm.review.authority import Home
@@ -61,17 +61,17 @@ def parcel(
         if subject in held_back or touched.isdisjoint(subjects):
             continue
         there = box.is_there(subject)
-        commits = choice.commits(draft) if there or not choice.is_for_another_remote(draft) else []
-        kept += commits
-        if not commits and (draft.live or not there):
+        going = choice.commits(draft) if there or not choice.is_for_another_remote(draft) else []
+        kept += going
+        if not going and (draft.live or not there):
             held_back.add(subject)
         # One that has been discarded stays as the remote last had it.
         shown = [e for key, e in draft.events.items() if box.is_there(f"{subject}/{key}.json")]
-        now = draft.latest if commits or not shown else shown[-1]
+        now = draft.latest if going or not shown else shown[-1]
         for key in draft.events:
             box.present[f"{subject}/{key}.json"] |= {"title": now.title, "description": now.description}
         for review in (each for each in draft.reviews if each.drafts[0] is draft):
-            _restate(remote, box, review, now, commits)
+            _restate(remote, box, review, now, going)
     for review in log.reviews.values():
         unsent = {key for key in review.known if f"{DRAFTS}/{key}" in held_back & touched}
         if unsent.intersection(draft.id for draft in review.drafts):
@@ -212,7 +212,14 @@ class _Choice:
         return [each for each in found if self._repo.objects.info(each.head)]
 
     def _has_only(self, earlier: Revision, now: Revision) -> bool:
-        """Whether each commit of an earlier revision has its like in the present one."""
-        old, new = (history.walk(self._repo, [e.head], filter(None, [e.base])) for e in (earlier, now))
-        ids = diffs.patch_ids(self._repo, list({*old, *new}), context=0)
-        return set(map(ids.get, old)) <= {None, *map(ids.get, new)}
+        """Whether each commit that an earlier revision would take along has its like in the present one."""
+        old, new = (
+            self._remote.lacks([earlier.head], [now.head]),
+            history.walk(self._repo, [now.head], filter(None, [now.base])),
+        )
+        ids = diffs.patch_ids(self._repo, [*old, *new], context=0)
+        was, present = (
+            {(ids.get(each.oid), each.message) for each in commits.read_many(self._repo, some)}
+            for some in (old, new)
+        )
+        return was <= present

@@ -81,14 +81,9 @@ def read(
             log.unreadable[path] = f"its name is not that of an event, or has more than {MAX_BYTES} bytes"
     for path, content in zip(blobs, repo.objects.read_many(list(blobs.values())), strict=True):
         _, subject, key = path.removesuffix(".json").split("/")
-        rows = content.splitlines()
-        own = [row for row in rows if digest(row) == key]
-        for line in rows:
+        for line in _standing(content.splitlines(), key):
             try:
-                if line not in own and unions.field_of(line, STANDS_FOR) == key:
-                    if own or line != min(rows):
-                        continue
-                elif line not in own:
+                if digest(line) != key and unions.field_of(line, STANDS_FOR) != key:
                     raise ValueError("it has been altered")
                 event = model.model_validate(unions.decode(line))
                 found.append((event.position, key, subject, event))
@@ -98,6 +93,13 @@ def read(
     for _, key, subject, event in sorted(found, key=lambda each: each[:3]):
         log.subjects.setdefault(subject, {})[key] = event
     return log
+
+
+def _standing(lines: list[bytes], key: str) -> list[bytes]:
+    """A restated line counts only without the original, and only one of them does."""
+    restated = sorted(line for line in lines if lines[1:] and unions.field_of(line, STANDS_FOR) == key)
+    spare = restated if key in map(digest, lines) else restated[1:]
+    return [line for line in lines if line not in spare]
 
 
 class EndedGroup(NamedTuple):

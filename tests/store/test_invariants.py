@@ -33,7 +33,7 @@ class User:
         fork.git("push")
         fork.ok("patch", "rename", "patch-c", "last")  # From here on, `undo` does not take back `init`.
         fork.git("worktree", "add", "-b", "topic", place := fork.path.parent / "topic", "v1")
-        self.topic = Repo(place)
+        self.topic, self.description = Repo(place), []
         # Called before one of our commands, with its words.
         self.before = lambda repo, words: None
 
@@ -95,7 +95,7 @@ class User:
             self.run(self.topic, "review", "create")
 
     def work(self):
-        words = ["--intent", self.word(), "--scope", self.word()]
+        self.description = words = ["--intent", self.word(), "--scope", self.word()]
         if self.run(self.topic, "work", "checkpoint", *words):
             self.run(self.topic, "work", "start", "Topic", *words)
 
@@ -143,7 +143,7 @@ def test_nothing_reaches_the_remote_unless_it_was_there_when_it_was_sent(series,
             drafts = series.ok("draft", "list")["items"]
             meant.update(*(reachable(series, draft["commit"]) for draft in drafts))
             meant.update(marks(str([(draft["title"], draft["description"]) for draft in drafts])))
-            meant.update(marks(str(series.ok("work", "list")["items"])))
+            meant.update(marks(str(user.description)))
         if words[0] == "publish":
             listed = series.ok("patch", "list")
             off = [p for p in listed["disabled"] if series.origin.holds(p["id"])]

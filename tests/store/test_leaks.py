@@ -265,6 +265,16 @@ def test_an_approval_from_before_a_rebase_counts_in_another_clone(crew):
     ]
 
 
+def test_an_approval_does_not_take_along_a_message_that_was_amended(crew):
+    ann = crew.ann
+    ann.git("switch", "-c", "topic")
+    ann.commit("For zebra", {"good": "1\n"})
+    ann.approve(ann.submit("topic"), "--as", "rex")
+    ann.commit("Good", None, "--amend")
+    ann.ok("propose")
+    assert crew.origin.holds("Good") and not crew.origin.holds("zebra")
+
+
 def test_a_landing_sends_no_other_draft(crew):
     ann = crew.ann
     with ann.on("other"):
