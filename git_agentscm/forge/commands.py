@@ -127,7 +127,7 @@ def _refresh(ctx: Context, me: str, publication: Publication) -> Publication:
     publication, found = polling.observe(ctx, me, forge, publication)
     statuses.post_for(ctx, me, forge, site, publication, found.request.head_sha, tuple(groups))
     if posts:
-        if site.provider == "github":
+        if site.dialect.queue_branches:
             seen = queue_groups.with_what_the_forge_says(forge, publication.place.base, groups)
             publication = publication_log.note(
                 ctx.repo, publication.id, me, kind="observed", request=found.request, groups=seen

@@ -1,12 +1,11 @@
 """A forge to talk to. Only this loads httpx, so that what merely reads our records needs no extra."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from git_agentscm.forge import tokens
 from git_agentscm.forge.provider import Forge, Unanswered
 from git_agentscm.forge.site import Site
-from git_agentscm.forge.tokens import Token
 from git_agentscm.git.errors import Error, missing_extra
 from git_agentscm.git.repository import Repository
 
@@ -14,21 +13,14 @@ from git_agentscm.git.repository import Repository
 def connect(repo: Repository, site: Site, *, writing: bool) -> Forge:
     """Nothing is sent yet. A public repository can be read without a token."""
     try:
-        from git_agentscm.forge.providers import gitea, github, gitlab
         from git_agentscm.forge.providers.client import Client
     except ModuleNotFoundError:
         raise missing_extra("forge") from None
     if not (token := tokens.find(repo, site)) and writing:
         raise tokens.missing(site)
-    kinds: dict[str, tuple[Callable[[Client], Forge], Callable[[Token | None], dict[str, str]]]] = {
-        "github": (github.GitHub, github.headers),
-        "gitlab": (gitlab.GitLab, gitlab.headers),
-        "gitea": (gitea.Gitea, gitea.headers),
-    }
-    kind, headers = kinds[site.provider]
-    client = Client(repo, site, token, headers(token))
+    client = Client(repo, site, token)
     repo.cleanup.callback(client.close)
-    return kind(client)
+    return site.dialect.forge(client)
 
 
 @contextmanager

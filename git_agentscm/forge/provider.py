@@ -1,9 +1,11 @@
 """What we need of a forge, in the same terms for each."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime
-from typing import Annotated, Literal, NamedTuple, Protocol, runtime_checkable
+from importlib import import_module
+from typing import Annotated, Literal, NamedTuple, Protocol, get_args, runtime_checkable
+from urllib.parse import SplitResult
 
 from pydantic import BeforeValidator, Field
 
@@ -11,6 +13,8 @@ from git_agentscm.git.errors import Error
 from git_agentscm.git.text import one_line
 from git_agentscm.store.model import Oid, Open, Word
 
+# Each is a module of `providers/`, which has a `DIALECT`.
+Provider = Literal["github", "gitlab", "gitea"]
 CONTEXT = "agentscm/gates"
 
 RequestState = Literal["open", "closed", "merged"]
@@ -48,6 +52,17 @@ class Unanswered(Error):
         self.slow = slow
 
 
+class Token(NamedTuple):
+    """`origin` says where it came from. With `user`, it may be that user's password."""
+
+    secret: str
+    origin: str
+    user: str | None = None
+
+    def __repr__(self) -> str:
+        return f"the token from {self.origin}"
+
+
 class Request(Open):
     """A pull or merge request. `merge_commit` is null until it is merged."""
 
@@ -68,23 +83,21 @@ class Found(NamedTuple):
     prefix: str = ""
 
 
-class CiRun(Open):
+class _Job(Open):
     run_id: int
+    name: Label = None
+    outcome: Outcome
+    provider_updated_at: Label = None
+    html_url: Link = None
+
+
+class CiRun(_Job):
     attempt: int | None = None
     branch: Label = None
-    name: Label = None
-    outcome: Outcome
-    provider_updated_at: Label = None
-    html_url: Link = None
 
 
-class Deployment(Open):
-    run_id: int
+class Deployment(_Job):
     environment: Label = None
-    name: Label = None
-    outcome: Outcome
-    provider_updated_at: Label = None
-    html_url: Link = None
 
 
 class Forge(Protocol):
@@ -120,3 +133,37 @@ class QueueingForge(Protocol):
 
     def status_source(self, commit: str) -> StatusSource:
         """Who posted the newest status of our context."""
+
+
+class Dialect(NamedTuple):
+    """All that sets one provider apart."""
+
+    # Takes a `Client`.
+    forge: Callable[..., Forge]
+    headers: Callable[[Token | None], dict[str, str]]
+    # Those of the environment whose token is meant for an API.
+    token_variables: Callable[[Mapping[str, str], SplitResult], tuple[str, ...]]
+    # Only these are known by name. A token must not go to a host because its name resembles one.
+    hosts: tuple[str, ...]
+    api_path: str
+    # What to set for a host that no variable is meant for.
+    token_advice: str = ""
+    other_names: tuple[str, ...] = ()
+    # If its public host has the API at another name: what that begins with. Any other URL is taken as given.
+    api_prefix: str = ""
+    has_subgroups: bool = False
+    can_be_in_a_folder: bool = False
+    takes_passwords: bool = False
+    page_size_parameter: str = "per_page"
+    number_sign: str = "#"
+    # The folder of its merge queue's branches.
+    queue_branches: str | None = None
+
+
+def dialect(provider: Provider) -> Dialect:
+    found: Dialect = import_module(f"git_agentscm.forge.providers.{provider}").DIALECT
+    return found
+
+
+def dialects() -> dict[Provider, Dialect]:
+    return {provider: dialect(provider) for provider in get_args(Provider)}

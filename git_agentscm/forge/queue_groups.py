@@ -23,9 +23,9 @@ T = TypeVar("T")
 
 def queued(repo: Repository, site: Site, publication: Publication) -> list[Group]:
     request, place = publication.request, publication.place
-    if not request or place.provider != "github" or place.repository != place.source:
+    if not request or not site.dialect.queue_branches or place.repository != place.source:
         return []
-    prefix = f"{refs.HEADS}gh-readonly-queue/{place.base}/pr-"
+    prefix = f"{refs.HEADS}{site.dialect.queue_branches}/{place.base}/pr-"
     listed = remotes.list_refs(repo, site.remote, f"{prefix}*")
     named = {ref: re.fullmatch(re.escape(prefix) + "([0-9]{1,9})-[0-9a-f]{40}", ref) for ref in listed}
     numbers = {listed[ref]: int(found[1]) for ref, found in named.items() if found}

@@ -6,8 +6,15 @@ from typing import Annotated, Literal
 
 from pydantic import StringConstraints
 
-from git_agentscm.forge.provider import CiRun, Deployment, Request, Requirement, StatusSource, StatusState
-from git_agentscm.forge.site import Provider
+from git_agentscm.forge.provider import (
+    CiRun,
+    Deployment,
+    Provider,
+    Request,
+    Requirement,
+    StatusSource,
+    StatusState,
+)
 from git_agentscm.git.error_details import Assurance
 from git_agentscm.store.events import Event
 from git_agentscm.store.model import Line, Oid, Open, Text, Word

@@ -3,28 +3,20 @@
 import contextlib
 import ipaddress
 import re
-from typing import Literal, NamedTuple
+from collections.abc import Mapping
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from git_agentscm.forge import addresses
 from git_agentscm.forge.addresses import Address
+from git_agentscm.forge.provider import Dialect, Provider, dialect, dialects
 from git_agentscm.git import remotes
 from git_agentscm.git.errors import Error, git_command, invalid
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.model import binding
 from git_agentscm.store.model import seconds
 
-Provider = Literal["github", "gitlab", "gitea"]
 SETTINGS = "agentscm.forge"
-# Only these are known by name. A token must not go to a host because it is called github.something.
-_KNOWN: dict[str, Provider] = {
-    "github.com": "github",
-    "gitlab.com": "gitlab",
-    "gitea.com": "gitea",
-    "codeberg.org": "gitea",
-}
-_NAMED: dict[str, Provider] = {"github": "github", "gitlab": "gitlab", "gitea": "gitea", "forgejo": "gitea"}
-_API_PATHS: dict[Provider, str] = {"github": "/api/v3", "gitlab": "/api/v4", "gitea": "/api/v1"}
 _REPOSITORY = r"(?!.*(^|/)\.{1,2}(/|$))[\w.-]+(/[\w.-]+)*"
 
 
@@ -40,13 +32,17 @@ class Site(NamedTuple):
     remote: str
 
     @property
+    def dialect(self) -> Dialect:
+        return dialect(self.provider)
+
+    @property
     def host(self) -> str:
-        return urlsplit(self.api).netloc.removeprefix("api." if self.provider == "github" else "")
+        return urlsplit(self.api).netloc.removeprefix(self.dialect.api_prefix)
 
     @property
     def folder(self) -> str:
         """The path that the forge is served under, with a slash at its end, or empty."""
-        path = urlsplit(self.api).path.removesuffix(_API_PATHS[self.provider]).strip("/")
+        path = urlsplit(self.api).path.removesuffix(self.dialect.api_path).strip("/")
         return f"{path}/" if path else ""
 
     @property
@@ -68,6 +64,10 @@ def _bare(host: str) -> str:
     return re.sub(r"^(alt)?ssh\.|:[0-9]+$", "", host)
 
 
+def _provider_at(host: str) -> Provider | None:
+    return next((provider for provider, each in dialects().items() if _bare(host) in each.hosts), None)
+
+
 def setting(repo: Repository, name: str) -> str | None:
     return repo.settings.get(f"{SETTINGS}.{name}".lower(), "").strip() or None
 
@@ -85,7 +85,8 @@ def locate(repo: Repository, remote: str) -> Address | None:
     written, named = addresses.of_remote(repo, remote), urlsplit(setting(repo, "url") or "").netloc.lower()
 
     def is_a_forge(address: Address) -> bool:
-        return _bare(address.host) in (*_KNOWN, _bare(named), _bare(named.removeprefix("api.")))
+        is_named = _bare(address.host) in (_bare(named), _bare(named.removeprefix("api.")))
+        return is_named or bool(_provider_at(address.host))
 
     if found := next(filter(is_a_forge, written), None):
         return found
@@ -107,14 +108,17 @@ def find(repo: Repository, branch: str | None, given: str | None = None) -> Site
     url, named = setting(repo, "url"), (setting(repo, "provider") or "").lower()
     if url and not re.fullmatch(r"\w+://(\[[0-9a-fA-F:]+\]|[\w.-]+)(:[0-9]{1,5})?(/[\w./~-]*)?", url, re.A):
         raise invalid(None, f"{SETTINGS}.url must be a plain URL, without credentials or a query")
-    if named and named not in _NAMED:
-        raise invalid(None, f"{SETTINGS}.provider is {named[:40]}, and can be {', '.join(_NAMED)}")
+    known = {
+        name: provider for provider, each in dialects().items() for name in (provider, *each.other_names)
+    }
+    if named and named not in known:
+        raise invalid(None, f"{SETTINGS}.provider is {named[:40]}, and can be {', '.join(known)}")
     address = locate(repo, remote)
     host = (urlsplit(url).hostname or "").removeprefix("api.") if url else address.host if address else ""
-    if not (provider := _NAMED.get(named) or _KNOWN.get(_bare(host))):
-        raise _unknown(remote, "provider", "PROVIDER", f"it can be {', '.join(_NAMED)}")
+    if not (provider := known.get(named) or _provider_at(host)):
+        raise _unknown(remote, "provider", "PROVIDER", f"it can be {', '.join(known)}")
     if not (root := url or (address and _root(provider, address))):
-        raise _unknown(remote, "url", f"https://HOST{_API_PATHS[provider]}")
+        raise _unknown(remote, "url", f"https://HOST{dialect(provider).api_path}")
     site = Site(provider, _api(provider, root), "", "", remote)
     path = site.repository_at(address) if address else ""
     if not (repository := (setting(repo, "repository") or path).strip("/").removesuffix(".git")):
@@ -133,7 +137,7 @@ def _unknown(remote: str, name: str, example: str, *causes: str) -> Error:
 
 def _is_a_name(repository: str, provider: Provider) -> bool:
     return bool(re.fullmatch(_REPOSITORY, repository, re.A)) and (
-        provider == "gitlab" or repository.count("/") == 1
+        dialect(provider).has_subgroups or repository.count("/") == 1
     )
 
 
@@ -146,22 +150,28 @@ def checked(repository: str, provider: Provider) -> str:
 
 
 def _root(provider: Provider, address: Address) -> str:
-    """Gitea has no subgroups, so what comes before an owner is the folder that it is served under."""
+    """Without subgroups, what comes before an owner can be the folder that the forge is served under."""
     is_plain = address.scheme == "http" and is_loopback(urlsplit(f"//{address.host}").hostname or "")
     host = address.host if is_plain or address.scheme == "https" else re.sub(r":[0-9]+$", "", address.host)
-    folders = address.path.split("/")[:-2] if provider == "gitea" and address.scheme != "ssh" else []
-    web = "/".join([_bare(host) if _bare(host) in _KNOWN else host, *folders])
-    return f"{'http' if is_plain else 'https'}://{web}{_API_PATHS[provider]}"
+    has_folder = dialect(provider).can_be_in_a_folder and address.scheme != "ssh"
+    folders = address.path.split("/")[:-2] if has_folder else []
+    web = "/".join([_bare(host) if _provider_at(host) else host, *folders])
+    return f"{'http' if is_plain else 'https'}://{web}{dialect(provider).api_path}"
 
 
 def _api(provider: Provider, url: str) -> str:
-    parts = urlsplit(url)
+    parts, its = urlsplit(url), dialect(provider)
     if parts.scheme != "https" and not (parts.scheme == "http" and is_loopback(parts.hostname or "")):
         raise invalid(None, f"{SETTINGS}.url must begin with https://, since the token goes there")
     root = f"{parts.scheme}://{parts.netloc.lower()}{parts.path.rstrip('/')}"
-    if provider == "github":
-        return "https://api.github.com" if parts.hostname == "github.com" else root
-    return root.removesuffix(_API_PATHS[provider]) + _API_PATHS[provider]
+    if its.api_prefix:
+        return f"https://{its.api_prefix}{parts.hostname}" if parts.hostname in its.hosts else root
+    return root.removesuffix(its.api_path) + its.api_path
+
+
+def is_named_by(env: Mapping[str, str], host: str, *variables: str) -> bool:
+    values = (env[name] for name in variables if env.get(name))
+    return any(urlsplit(each if "://" in each else f"//{each}").hostname == host for each in values)
 
 
 def is_loopback(host: str) -> bool:

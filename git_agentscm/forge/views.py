@@ -4,10 +4,9 @@ from datetime import datetime
 from typing import Literal
 
 from git_agentscm.forge import statuses
-from git_agentscm.forge.provider import CONTEXT, CiRun, Deployment, Requirement, StatusSource, StatusState
+from git_agentscm.forge.provider import CONTEXT, CiRun, Deployment, Provider, StatusState, dialect
 from git_agentscm.forge.publication_log import Publication, PublicationLog, State
-from git_agentscm.forge.records import BoundEvidence, PublicationEvent, Purpose
-from git_agentscm.forge.site import Provider
+from git_agentscm.forge.records import BoundEvidence, Group, PublicationEvent, Purpose
 from git_agentscm.forge.statuses import PostedStatus, Posting
 from git_agentscm.store.model import Model, Oid, Sparse
 
@@ -41,7 +40,7 @@ class RequestItem(Model):
     observed_at: str | None
 
 
-class GroupView(Model):
+class GroupView(Group):
     """It has `landed` if the forge names it as the merge commit. `observed_at` is when it was last queued.
 
     `status_source` is `hub` if the newest status is by the account of this token.
@@ -49,21 +48,14 @@ class GroupView(Model):
 
     kind: Literal["merge_group"] = "merge_group"
     context: str = CONTEXT
-    group_sha: Oid
     base_ref: str
-    base_sha: Oid
     pr_number: int
-    pr_head_sha: Oid | None
-    stacked_on: list[int]
     lifecycle: Literal["current", "ended"]
     ended_reason: EndedReason | None
     outcome: GroupOutcome
     state: StatusState | None
     description: str | None
-    binding_digest: str | None
     posting: Posting | Literal["pending"]
-    ruleset_requirement: Requirement
-    status_source: StatusSource
     observed_at: str
     updated_at: str
 
@@ -164,7 +156,7 @@ def _posted(known: PublicationLog, publication: Publication, commit: str) -> Pos
 def _check(known: PublicationLog, publication: Publication) -> ForgeCheck:
     head, on = publication.manifest.head, statuses.enabled(known.repo) and publication.purpose != "patch"
     posts = {commit: _posted(known, publication, commit) for commit in publication.heads}
-    last = posts[head]
+    last, has_queue = posts[head], dialect(publication.place.provider).queue_branches
     return ForgeCheck(
         provider=publication.place.provider,
         enabled=on,
@@ -175,7 +167,7 @@ def _check(known: PublicationLog, publication: Publication) -> ForgeCheck:
         success_may_be_visible=[
             c for c, p in posts.items() if p and p.green and (c != head or p.state != "success")
         ],
-        merge_queue=_queue(known, publication) if on and publication.place.provider == "github" else None,
+        merge_queue=_queue(known, publication) if on and has_queue else None,
     )
 
 
@@ -191,7 +183,7 @@ def _queue(known: PublicationLog, publication: Publication) -> MergeQueue:
         times = [(later[0] if later else polls[number]).time, *([last.time] if last else [])]
         groups.append(
             GroupView(
-                **group.model_dump(include=set(GroupView.model_fields)),
+                **dict(group),
                 base_ref=f"refs/heads/{base}",
                 pr_number=request.number,
                 lifecycle="ended" if reason else "current",

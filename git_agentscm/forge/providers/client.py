@@ -14,10 +14,9 @@ import httpx
 from git_agentscm import __version__
 from git_agentscm.forge import site as sites
 from git_agentscm.forge import tokens
-from git_agentscm.forge.provider import Unanswered
+from git_agentscm.forge.provider import Token, Unanswered
 from git_agentscm.forge.providers import transport
 from git_agentscm.forge.site import Site
-from git_agentscm.forge.tokens import Token
 from git_agentscm.git.error_details import ForgeDetails
 from git_agentscm.git.errors import Error, ErrorCode, count
 from git_agentscm.git.repository import Repository
@@ -31,11 +30,11 @@ class ForgeReply(NamedTuple):
 
 
 class Client:
-    def __init__(self, repo: Repository, site: Site, token: Token | None, headers: Mapping[str, str]) -> None:
+    def __init__(self, repo: Repository, site: Site, token: Token | None) -> None:
         self.site, self._token, self._timeout = site, token, sites.timeout(repo)
         self._root = httpx.URL(site.api)
         self._http = httpx.Client(
-            headers={"User-Agent": f"git-agentscm/{__version__}", **headers},
+            headers={"User-Agent": f"git-agentscm/{__version__}", **site.dialect.headers(token)},
             timeout=self._timeout,
             transport=transport.to(repo, site),
             trust_env=False,
@@ -55,8 +54,7 @@ class Client:
         **query: str | int,
     ) -> Iterator[Any]:
         """Raises at the end if there were more pages than are read."""
-        size = "limit" if self.site.provider == "gitea" else "per_page"
-        url = httpx.URL(self.site.api + path, params=query | {size: 100})
+        url = httpx.URL(self.site.api + path, params=query | {self.site.dialect.page_size_parameter: 100})
         for _ in range(most):
             reply = self._read(url)
             yield from rows(reply.data)

@@ -3,15 +3,15 @@
 import base64
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import datetime
 from itertools import count, takewhile
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import SplitResult, quote
 
-from git_agentscm.forge.provider import CiRun, Deployment, Found, Outcome, Request
+from git_agentscm.forge.provider import CiRun, Deployment, Dialect, Found, Outcome, Request, Token
 from git_agentscm.forge.providers import github
-from git_agentscm.forge.tokens import Token
+from git_agentscm.forge.site import is_loopback, is_named_by
 from git_agentscm.git.errors import Error
 
 # A title that begins so makes a draft, unless the server is set up with other words.
@@ -21,12 +21,18 @@ _PAGES = 400
 _OUTCOMES: dict[object, Outcome] = github.OUTCOMES | {"blocked": "pending", "running": "running"}
 
 
-def headers(token: Token | None) -> dict[str, str]:
+def _headers(token: Token | None) -> dict[str, str]:
     """As a password, it takes a token too."""
     if token and token.user:
         pair = base64.b64encode(os.fsencode(f"{token.user}:{token.secret}")).decode()
         return {"Authorization": f"Basic {pair}"}
     return {"Authorization": f"token {token.secret}"} if token else {}
+
+
+def _token_variables(env: Mapping[str, str], api: SplitResult) -> tuple[str, ...]:
+    host = api.hostname or ""
+    is_named = is_named_by(env, host, "GITHUB_SERVER_URL", "FORGEJO_SERVER_URL", "GITEA_INSTANCE_URL")
+    return ("GITEA_TOKEN", "FORGEJO_TOKEN") if is_named or is_loopback(host) else ()
 
 
 class Gitea(github.PullsApi):
@@ -109,3 +115,17 @@ class Gitea(github.PullsApi):
 def _found(row: dict[str, Any]) -> Found:
     marked = re.match(_DRAFT, row["title"])
     return github.found_in(row)._replace(prefix=marked[0] if marked else "")
+
+
+DIALECT = Dialect(
+    Gitea,
+    _headers,
+    _token_variables,
+    hosts=("gitea.com", "codeberg.org"),
+    api_path="/api/v1",
+    token_advice="GITEA_TOKEN with GITEA_INSTANCE_URL=https://{host}",
+    other_names=("forgejo",),
+    can_be_in_a_folder=True,
+    takes_passwords=True,
+    page_size_parameter="limit",
+)

@@ -1,24 +1,28 @@
 """GitHub's REST API."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import datetime
 from functools import cached_property
-from typing import Any
-from urllib.parse import quote
+from typing import TYPE_CHECKING, Any
+from urllib.parse import SplitResult, quote
 
 from git_agentscm.forge.provider import (
     CONTEXT,
     CiRun,
     Deployment,
+    Dialect,
     Found,
     Outcome,
     Request,
     Requirement,
     StatusSource,
     StatusState,
+    Token,
 )
-from git_agentscm.forge.providers.client import Client
-from git_agentscm.forge.tokens import Token
+from git_agentscm.forge.site import is_loopback, is_named_by
+
+if TYPE_CHECKING:
+    from git_agentscm.forge.providers.client import Client
 
 # A later version has no `merge_commit_sha`.
 _VERSION = "2022-11-28"
@@ -32,15 +36,25 @@ OUTCOMES: dict[object, Outcome] = {
 }
 
 
-def headers(token: Token | None) -> dict[str, str]:
+def _headers(token: Token | None) -> dict[str, str]:
     fixed = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": _VERSION}
     return fixed | ({"Authorization": f"Bearer {token.secret}"} if token else {})
+
+
+def _token_variables(env: Mapping[str, str], api: SplitResult) -> tuple[str, ...]:
+    host = api.hostname or ""
+    public, enterprise = ("GH_TOKEN", "GITHUB_TOKEN"), ("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")
+    if host == "api.github.com" or host.endswith(".ghe.com"):
+        return public
+    if is_named_by(env, host, "GITHUB_API_URL") or (is_loopback(host) and api.path in ("", "/api/v3")):
+        return *enterprise, *public
+    return enterprise
 
 
 class PullsApi:
     """The calls that Gitea has taken over unchanged."""
 
-    def __init__(self, client: Client) -> None:
+    def __init__(self, client: "Client") -> None:
         self._client, self._site = client, client.site
         self._root, self._owner = f"/repos/{client.site.repository}", client.site.source.partition("/")[0]
 
@@ -153,3 +167,14 @@ def found_in(row: dict[str, Any]) -> Found:
         merge_commit=row.get("merge_commit_sha") if merged else None,
     )
     return Found(request, str(row.get("body") or ""), row.get("created_at"))
+
+
+DIALECT = Dialect(
+    GitHub,
+    _headers,
+    _token_variables,
+    hosts=("github.com",),
+    api_path="/api/v3",
+    api_prefix="api.",
+    queue_branches="gh-readonly-queue",
+)

@@ -1,15 +1,27 @@
 """GitLab's REST API, version 4."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import datetime
 from functools import cached_property
-from typing import Any
-from urllib.parse import quote
+from typing import TYPE_CHECKING, Any
+from urllib.parse import SplitResult, quote
 
-from git_agentscm.forge.provider import CONTEXT, CiRun, Deployment, Found, Outcome, Request, StatusState
-from git_agentscm.forge.providers.client import Client
-from git_agentscm.forge.tokens import Token
+from git_agentscm.forge.provider import (
+    CONTEXT,
+    CiRun,
+    Deployment,
+    Dialect,
+    Found,
+    Outcome,
+    Request,
+    StatusState,
+    Token,
+)
+from git_agentscm.forge.site import is_loopback, is_named_by
 from git_agentscm.git.errors import Error
+
+if TYPE_CHECKING:
+    from git_agentscm.forge.providers.client import Client
 
 _OUTCOMES: dict[object, Outcome] = {
     **dict.fromkeys(("created", "waiting_for_resource", "waiting_for_callback", "preparing"), "pending"),
@@ -21,15 +33,22 @@ _OUTCOMES: dict[object, Outcome] = {
 }
 
 
-def headers(token: Token | None) -> dict[str, str]:
+def _headers(token: Token | None) -> dict[str, str]:
     """A helper can have an OAuth token, which only the second form takes."""
     if token and token.origin == "GITLAB_TOKEN":
         return {"PRIVATE-TOKEN": token.secret}
     return {"Authorization": f"Bearer {token.secret}"} if token else {}
 
 
+def _token_variables(env: Mapping[str, str], api: SplitResult) -> tuple[str, ...]:
+    host = api.hostname or ""
+    usual = host == "gitlab.com" and not env.get("GITLAB_HOST")
+    meant = usual or is_named_by(env, host, "GITLAB_HOST", "CI_SERVER_URL") or is_loopback(host)
+    return ("GITLAB_TOKEN",) if meant else ()
+
+
 class GitLab:
-    def __init__(self, client: Client) -> None:
+    def __init__(self, client: "Client") -> None:
         self._client, site = client, client.site
         self._root, self._source = (
             f"/projects/{quote(name, safe='')}" for name in (site.repository, site.source)
@@ -131,3 +150,15 @@ def _found(row: dict[str, Any]) -> Found:
         row.get("created_at"),
         "Draft: " if row.get("draft") else "",
     )
+
+
+DIALECT = Dialect(
+    GitLab,
+    _headers,
+    _token_variables,
+    hosts=("gitlab.com",),
+    api_path="/api/v4",
+    token_advice="GITLAB_TOKEN with GITLAB_HOST={host}",
+    has_subgroups=True,
+    number_sign="!",
+)

@@ -1,5 +1,6 @@
 from git_agentscm.forge.commands import Listed, RequestRefreshPlan, RequestsRefreshed, ShownPlan
 from git_agentscm.forge.create import Offered, OfferPlan
+from git_agentscm.forge.provider import dialect
 from git_agentscm.forge.records import BoundEvidence
 from git_agentscm.forge.views import External, ForgeCheck, RequestDetail, RequestItem
 from git_agentscm.git.errors import command_line
@@ -65,7 +66,7 @@ def _rows(out: Terminal, items: list[RequestItem]) -> None:
 
 
 def _name(item: RequestItem) -> str:
-    return f"{'!' if item.provider == 'gitlab' else '#'}{item.number}" if item.number else item.id
+    return f"{dialect(item.provider).number_sign}{item.number}" if item.number else item.id
 
 
 def _state(item: RequestItem) -> Part:
