@@ -85,25 +85,29 @@ def _reused(repo: Repository, path: str, then: Merge, now: Merge, answer: Entry)
     return rerere.carried_over(repo, *texts) if len(texts) == 3 else None
 
 
-def _base(repo: Repository, merger: Merger, ours: str, theirs: str) -> str:
-    """Git merges several merge bases into one, oldest first. A file without lines to mark stays as it was."""
+def _base(repo: Repository, merger: Merger, ours: str, theirs: str, outer: Merge) -> str:
+    """Git merges several merge bases into one, oldest first. A conflict in that has the version that
+    `outer` shows as its base, and a file without lines to mark stays as it was.
+    """
     found = repo.text("merge-base", "--all", ours, theirs, ok=(0, 1)).split()
     writer = commits.private_writer(repo)
     base, *others = reversed(found or [writer.create(trees.empty(repo), [], "")])
     for other in others:
-        merge = _plain(repo, merger, base, other)
-        old = {
-            path: each.get(BASE) for path, each in merge.conflicts.items() if not conflicts.sides(repo, each)
+        inner = _plain(repo, merger, base, other)
+        files = {
+            path: outer.conflicts.get(path, stages).get(BASE)
+            for path, stages in inner.conflicts.items()
+            if path in outer.conflicts or not conflicts.sides(repo, stages)
         }
-        base = writer.create(trees.edit(repo, merge.tree, old), [base, other], "")
+        base = writer.create(trees.edit(repo, inner.tree, files), [base, other], "")
     return base
 
 
 def as_pick(
-    repo: Repository, merger: Merger, words: Commit, ours: str, theirs: str, settled: dict[str, Entry | None]
+    repo: Repository, words: Commit, ours: str, theirs: str, merge: Merge, settled: dict[str, Entry | None]
 ) -> str:
-    """A commit whose cherry-pick onto `ours` is the merge, so that a stop at it is like any other."""
-    writer, base = commits.private_writer(repo), _base(repo, merger, ours, theirs)
+    """A commit whose cherry-pick onto `ours` is `merge`, so that a stop at it is like any other."""
+    writer, base = commits.private_writer(repo), _base(repo, repo.shared(Merger), ours, theirs, merge)
     if settled:
         own = {path: trees.entry_at(repo, commits.tree_of(repo, ours), path) for path in settled}
         base = writer.copy(words, trees.edit(repo, commits.tree_of(repo, base), own), [base])

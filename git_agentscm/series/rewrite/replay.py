@@ -89,7 +89,7 @@ class Replay:
         else:
             merge, settled = remerge.again(repo, self._merger, old, ours, theirs)
         if not merge.clean:
-            source = commits.read(repo, remerge.as_pick(repo, self._merger, old, ours, theirs, settled))
+            source = commits.read(repo, remerge.as_pick(repo, old, ours, theirs, merge, settled))
             return Step(
                 todo.model_copy(update={"source": source.oid}), source, "conflict", merge, tree, joined=theirs
             )
