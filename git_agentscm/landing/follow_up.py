@@ -6,7 +6,7 @@ from git_agentscm.core import actor, landings
 from git_agentscm.core.actor import Actor
 from git_agentscm.core.command import Context
 from git_agentscm.git import diffs, history, refs, remotes
-from git_agentscm.git.checkout import uncommitted, worktree
+from git_agentscm.git.checkout import uncommitted
 from git_agentscm.git.errors import Error, command_line, git_command
 from git_agentscm.git.repository import Repository
 from git_agentscm.inbox import letters
@@ -177,7 +177,7 @@ def tell_refused(repo: Repository, me: str, queue: Queue) -> bool:
         part = entry.parts[0]
         concerned = {work.lead for work in works if work.open and work.text("branch") == part.branch}
         concerned |= {entry.review.author} if entry.review else set()
-        elsewhere = part.branch and worktree.other_checkout(repo, part.branch)
+        elsewhere = part.branch and uncommitted.other_checkout(repo, part.branch)
         if (to := sorted(concerned - {me})) or elsewhere:
             text = f"It did not land on {queue.authority.name}: {refused.message}."
             text += f" In {', '.join(refused.paths[:20])}." if refused.paths else ""

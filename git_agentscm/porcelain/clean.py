@@ -87,7 +87,10 @@ def clean(ctx: Context, args: Acting) -> Change[CleanPlan, Cleaned]:
         tags += (own_tags := recovery_tags(repo, name, ref, staying))
         deletions.append(RefUpdate(ref=ref, old=tip, new=None))
         belongings[ref] = Belongings(
-            commit=tip, settings=_settings(repo, branch), worktree=place and str(place), shelf=str(aside)
+            commit=tip,
+            settings=_settings(repo, branch),
+            worktree=str(place) if place else None,
+            shelf=str(aside),
         )
         branch_move.rehearse(repo, deletions[-1], belongings)
         worktrees |= {actor.identify(repo.at(place)).worktree} if place else set()

@@ -86,7 +86,7 @@ def resuming(repo: Repository, start: str | None, end: str, target: str, stashed
 def _in_place(repo: Repository, old: str, new: str) -> Files | None:
     """The files as `old`, if git's two-way merge can take them to `new` with uncommitted work left alone."""
     with contextlib.suppress(Error):
-        preflight(repo, Files(old), new)()
+        preflight(repo, Files(old), new)
         return Files(old)
     return None
 
@@ -110,23 +110,15 @@ def under_way(journal: Journal[Any]) -> Iterator[None]:
         ) from None
 
 
-def preflight(repo: Repository, files: Files, target: str, *later: str) -> Callable[[], None]:
-    """Start checking that going to the tree `target`, and on to `later` ones, loses no file.
-
-    Call the result before anything is written: it raises if the checkout would be refused.
-    """
+def preflight(repo: Repository, files: Files, target: str, *later: str) -> None:
+    """Raise if going to the tree `target`, and on to `later` ones, would lose a file."""
     goals = [] if repo.bare else [tree for tree in (target, *later) if tree != files.tree]
-    checks = [repo.background.submit(worktree.refuse_obstacles, repo, files.tree, tree) for tree in goals]
+    for tree in goals:
+        worktree.refuse_obstacles(repo, files.tree, tree)
     if target in goals and files.absorb:
         worktree.rehearse_absorbed(repo, files.also, target)
     elif target in goals and not files.also:
-        checks.append(repo.background.submit(_rehearse, repo, files.tree, target))
-
-    def wait() -> None:
-        for check in checks:
-            check.result()
-
-    return wait
+        _rehearse(repo, files.tree, target)
 
 
 def _rehearse(repo: Repository, old: str, new: str) -> None:
@@ -212,7 +204,7 @@ def _move_worktrees(journal: Journal[Any], updates: list[RefUpdate], *, back: bo
                 there, target = repo.at(path), old if back else new
                 files = resuming(there, old, new, target)
                 if files.snapshot and not journal.resumed:  # Someone's work has just come in the way.
-                    preflight(there, Files(old), new)()
+                    preflight(there, Files(old), new)
                 if files.snapshot:
                     journal.save(saved=files.saving(journal))
                 checkout(there, files, target)
@@ -236,20 +228,9 @@ def _close(journal: Journal[Any], outcome: Literal["done", "aborted"], *, restor
     restored = not work or (restore and stash.apply(repo, work))
     if work and not restored:
         stash.store(repo, work)
-    entry = oplog.LogEntry(
-        id=operation.id,
-        kind=operation.kind,
-        subject=operation.subject,
-        summary=operation.summary,
-        outcome=outcome,
-        finished_at=now(),
-        branch=operation.branch,
-        ref_updates=[*(operation.earlier_updates or ()), *operation.ref_updates] if outcome == "done" else [],
-        saved=operation.saved,
-        keeps_files=operation.keeps_files,
-        started_in=operation.started_in,
-        belongings=operation.belongings,
-    )
+    shared = operation.model_dump(include=set(oplog.LogEntry.model_fields))
+    moved = [*(operation.earlier_updates or ()), *operation.ref_updates] if outcome == "done" else []
+    entry = oplog.LogEntry(**shared | {"ref_updates": moved}, outcome=outcome, finished_at=now())
     oplog.append(repo, entry, [journal.commit])
     refs.swap(repo, [(journal.ref, journal.commit, None)], operation.kind)
     return restored

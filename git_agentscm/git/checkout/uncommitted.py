@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from git_agentscm.git import trees
+from git_agentscm.git import refs, trees
 from git_agentscm.git.checkout import index, worktree
 from git_agentscm.git.process import lines
 from git_agentscm.git.repository import Repository
@@ -58,6 +58,10 @@ def _main_worktree(repo: Repository) -> Path:
 def checked_out(repo: Repository, ref: str) -> list[Path]:
     """The worktrees that have this branch."""
     return [each.path for each in checkouts(repo) if each.branch == ref]
+
+
+def other_checkout(repo: Repository, branch: str) -> Path | None:
+    return next((path for path in checked_out(repo, refs.HEADS + branch) if path != repo.cwd), None)
 
 
 def read(repo: Repository, checkout: Checkout) -> UncommittedWork:

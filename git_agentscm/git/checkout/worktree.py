@@ -7,7 +7,7 @@ Work that is to be discarded is first saved by `snapshot` and staged by `absorb`
 import contextlib
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from typing import Literal, NamedTuple
 
 from git_agentscm.git import commits, diffs, refs, trees
@@ -120,22 +120,9 @@ def gits_own_operation(repo: Repository) -> str | None:
     return next((command for head, command in heads.items() if repo.objects.info(head)), None)
 
 
-def other_checkout(repo: Repository, branch: str) -> str | None:
-    """The path of another worktree that has `branch` checked out."""
-    if not (repo.common_dir / "worktrees").exists():
-        return None
-    path = ""
-    for row in repo.fields("worktree", "list", "--porcelain", "-z"):
-        if row.startswith("worktree "):
-            path = row.removeprefix("worktree ")
-        elif row == f"branch {refs.HEADS}{branch}" and Path(path).resolve() not in (repo.cwd, repo.git_dir):
-            return path
-    return None
-
-
 def reserved(repo: Repository) -> dict[str, str]:
     """By ref, the git command that has stopped in some worktree, and will come back to that branch."""
-    found = {}
+    found: dict[str, str] = {}
     for place in (repo.common_dir, *(repo.common_dir / "worktrees").glob("*")):
         for name, command in _RESERVATIONS.items():
             with contextlib.suppress(FileNotFoundError, NotADirectoryError):

@@ -59,7 +59,8 @@ def _stamps(repo: Repository) -> Stamps:
         elif fields := {"?": 1, "1": 8, "u": 10}.get(row[0]):
             path = row.split(" ", fields)[fields]
             if not path.endswith("/"):
-                found[path] = _stamp(f"{repo.cwd}/{path}")
+                only_staged = row.split()[7] if row[0] == "1" and "." not in row[2:4] else ""
+                found[path] = _stamp(f"{repo.cwd}/{path}") + only_staged
     return found
 
 

@@ -34,7 +34,7 @@ def brief(repo: Repository, me: Actor) -> "Brief | None":
 def record(repo: Repository, me: Actor, event: HookEvent) -> Snapshot:
     """Captures the files, and the conversation so far."""
     now = snapshots.take(repo)
-    if event.kind == "stop" or not now.head or now.tree != commits.tree_of(repo, now.head):
+    if event.kind == "stop" or now.staged or not now.head or now.tree != commits.tree_of(repo, now.head):
         timeline.capture_automatically(repo, now, "turn", None)
     if event.session:
         capture.take(context(repo), me.name, event.session, event, now)

@@ -4,7 +4,7 @@ from pydantic import Field
 
 from git_agentscm.core.command import Arguments, Change, Cli, Context, Plan
 from git_agentscm.git import commits, history, refs
-from git_agentscm.git.checkout import worktree
+from git_agentscm.git.checkout import uncommitted, worktree
 from git_agentscm.git.error_details import RequestDetails
 from git_agentscm.git.errors import Error, command_line
 from git_agentscm.series.checks import audit
@@ -61,7 +61,7 @@ def abort(ctx: Context, args: AbortArguments) -> Change[AbortPlan, AbortResult]:
     tip = next((update.new for update in back if update.ref == refs.HEADS + op.branch), exists) or op.old_tip
     if here and operation.branch_update(back):
         operation.refuse_other_checkout(repo, op.branch)
-    attach = exists and not worktree.other_checkout(repo, op.branch)
+    attach = exists and not uncommitted.other_checkout(repo, op.branch)
     # Someone who has switched to a branch is at other work, which is not ours to discard.
     on = refs.current_branch(repo)
     left = here and on is not None and (op.phase == "conflict" or on != op.branch)
@@ -90,7 +90,7 @@ def abort(ctx: Context, args: AbortArguments) -> Change[AbortPlan, AbortResult]:
             raise Error("invalid_request", issue, details=RequestDetails("confirmed", issue), suggest=suggest)
         files = uncommitted_work.take_back(journal, tree) if touch else None
         if files:
-            transition.preflight(repo, files, tree)()
+            transition.preflight(repo, files, tree)
             uncommitted_work.mention_saved(ctx, files.snapshot)
         saved = files.saving(journal) if files else op.saved
         if (

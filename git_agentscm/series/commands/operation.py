@@ -212,7 +212,7 @@ def _recover(ctx: Context, journal: SeriesJournal) -> RebaseResult | None:
     repo, op = ctx.repo, journal.operation
     files = uncommitted_work.take_back(journal, commits.tree_of(repo, op.head)) if op.takes_over else None
     if files:
-        transition.preflight(repo, files, commits.tree_of(repo, op.head))()
+        transition.preflight(repo, files, commits.tree_of(repo, op.head))
         uncommitted_work.mention_saved(ctx, files.snapshot)
         journal.save(phase="applying" if op.phase == "applying" else "stopping", saved=files.saving(journal))
     if files and op.phase != "applying":

@@ -202,13 +202,9 @@ def _run(
             repo, "pre-rebase", target.commit, outcome="nothing changed", code="precondition_failed"
         )
     merger = Merger(repo)
-    return sequencer.advance(
-        ctx,
-        journal,
-        merger,
-        *_start(ctx, merger, job, now, args),
-        lambda: uncommitted_work.take_over(journal, worktree.changes(repo), args.autostash, again),
-    )
+    found = planning.work_out(ctx, journal.operation, merger, *_start(ctx, merger, job, now, args))
+    files = uncommitted_work.take_over(journal, worktree.changes(repo), args.autostash, again)
+    return sequencer.carry_out(ctx, journal, found, files)
 
 
 def _summary(job: RebaseJob) -> str:

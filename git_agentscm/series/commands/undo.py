@@ -4,7 +4,7 @@ from pydantic import Field
 
 from git_agentscm.core.command import Arguments, Change, Cli, Context, Plan
 from git_agentscm.git import commits, refs
-from git_agentscm.git.checkout import worktree
+from git_agentscm.git.checkout import uncommitted, worktree
 from git_agentscm.git.errors import Error, command_line
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.model import current, operation, own_commits, record
@@ -75,7 +75,7 @@ def undo(ctx: Context, args: UndoArguments) -> Change[UndoPlan, UndoResult]:
         updates = [_toggle_record(repo, bound, entry)]
     head = moved.old if moved and moved.old else tip
     if files and not entry.keeps_files:
-        transition.preflight(repo, files, commits.tree_of(repo, head))()
+        transition.preflight(repo, files, commits.tree_of(repo, head))
     facts = Undoing(undone=entry.id, summary=summary, branch=bound.branch, old_tip=tip, new_tip=head)
     last = published.last_exchanged(repo, bound)
     if last and last.record.tip == tip != head and not unmerged:
@@ -185,7 +185,7 @@ def _rewind(ctx: Context, undoing: SeriesOperation, entry: LogEntry, moved: RefU
     back = [
         u
         for u in others
-        if here.get(u.ref) == u.new and not worktree.other_checkout(repo, u.ref.removeprefix(refs.HEADS))
+        if here.get(u.ref) == u.new and not uncommitted.other_checkout(repo, u.ref.removeprefix(refs.HEADS))
     ]
     return [
         tag,

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from git_agentscm.git import refs
-from git_agentscm.git.checkout import worktree
+from git_agentscm.git.checkout import uncommitted, worktree
 from git_agentscm.git.error_details import Finding, OperationDetails
 from git_agentscm.git.errors import Error, command_line, git_command, moved_meanwhile
 from git_agentscm.git.repository import Repository
@@ -269,7 +269,7 @@ def refuse_gits_own(repo: Repository) -> None:
 
 def refuse_other_checkout(repo: Repository, branch: str) -> None:
     worktree.refuse_reserved(repo, [refs.HEADS + branch])
-    if path := worktree.other_checkout(repo, branch):
+    if path := uncommitted.other_checkout(repo, branch):
         raise Error(
             "branch_checked_out",
             f"{branch} is checked out in {path}, whose files would no longer match it",

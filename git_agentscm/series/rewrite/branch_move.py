@@ -106,7 +106,7 @@ def _prepare(
     operation.refuse_gits_own(there)
     files, target = Files(commits.tree_of(repo, update.old)), commits.tree_of(repo, update.new)
     try:
-        transition.preflight(there, files, target)()
+        transition.preflight(there, files, target)
     except Error as error:
         raise _in_the_way(there, branch, files.tree, target) or error from None
     return there

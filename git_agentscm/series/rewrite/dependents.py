@@ -4,7 +4,7 @@ from itertools import takewhile
 
 from git_agentscm.core.command import Context
 from git_agentscm.git import commits, history, refs
-from git_agentscm.git.checkout import worktree
+from git_agentscm.git.checkout import uncommitted, worktree
 from git_agentscm.git.commits import Commit, Writer
 from git_agentscm.git.errors import git_command
 from git_agentscm.git.merging.merge import Merger
@@ -61,7 +61,7 @@ def move(
     moved |= dict.fromkeys(tips_of(series), head)
     for number, (ref, tip) in enumerate(find(repo, series).items(), 1):
         name = ref.removeprefix(refs.HEADS)
-        place = worktree.other_checkout(repo, name)
+        place = uncommitted.other_checkout(repo, name)
         own = commits.read_many(repo, history.walk(repo, [tip], tips_of(series), "--reverse"))
         problem = place and f"it is checked out in {place}"
         if command := worktree.reserved(repo).get(ref):

@@ -1,6 +1,6 @@
 """Working out, in memory, how far a rewrite gets: to its next conflict, or to the refs that it ends with."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from git_agentscm.core.command import Context
@@ -31,14 +31,9 @@ class Outcome:
 
 
 def work_out(
-    ctx: Context,
-    operation: SeriesOperation,
-    merger: Merger,
-    progress: RewriteProgress,
-    head: str,
-    foresee: Callable[[str], object] = lambda _: None,
+    ctx: Context, operation: SeriesOperation, merger: Merger, progress: RewriteProgress, head: str
 ) -> Outcome:
-    """Replay `progress.todo` on `head`. `foresee` may get the last commit as soon as that is made."""
+    """Replay `progress.todo` on `head`."""
     repo, rebasing = ctx.repo, operation.kind == "rebase"
     writer = commits.private_writer(repo) if ctx.planning else commits.history_writer(repo, operation.branch)
     keep_empty = operation.kind not in ("rebase", "sync")
@@ -49,8 +44,6 @@ def work_out(
     if conflict:
         return Outcome(progress, head, conflict)
     series = _series(repo, progress, head)
-    if not series.documents:
-        foresee(head)
     if progress.keeps_merges:
         progress, series = _as_the_branch_has_it(repo, progress, series)
     done = progress.done

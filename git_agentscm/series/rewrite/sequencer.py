@@ -4,7 +4,6 @@ Until the end only the journal and a detached HEAD know of the new commits. The 
 record then move together.
 """
 
-import functools
 from collections.abc import Callable
 
 from git_agentscm.core.command import Context
@@ -26,33 +25,11 @@ from git_agentscm.series.model.operation import (
     refuse_if_overtaken,
 )
 from git_agentscm.series.model.record import Series
-from git_agentscm.series.rewrite import planning, report
+from git_agentscm.series.rewrite import report
 from git_agentscm.series.rewrite.planning import Outcome
 from git_agentscm.series.rewrite.report import RebaseResult
 from git_agentscm.store import transition
 from git_agentscm.store.transition import Files
-
-
-def advance(
-    ctx: Context,
-    journal: SeriesJournal,
-    merger: Merger,
-    progress: RewriteProgress,
-    head: str,
-    take_over: Callable[[], Files],
-) -> RebaseResult:
-    """Replay `progress.todo` on `head`. Raises `operation_conflict` once the worktree shows a conflict.
-
-    `take_over` is called when the last hook and check have run.
-    """
-    checks: dict[str, Callable[[], None]] = {}
-    files = functools.cache(take_over)
-
-    def foresee(last: str) -> None:
-        checks[last] = transition.preflight(ctx.repo, files(), commits.tree_of(ctx.repo, last))
-
-    found = planning.work_out(ctx, journal.operation, merger, progress, head, foresee)
-    return carry_out(ctx, journal, found, files(), checks.get(found.head))
 
 
 def carry_out(
@@ -60,20 +37,18 @@ def carry_out(
     journal: SeriesJournal,
     found: Outcome,
     files: Files,
-    check: Callable[[], None] | None = None,
     first: Callable[[], None] = lambda: None,
 ) -> RebaseResult:
-    """`check` is the preflight, if that has been started. `first` is done once nothing can refuse."""
+    """Raises `operation_conflict` at a conflict. `first` is done once nothing can refuse."""
     repo, progress, conflict = ctx.repo, found.progress, found.conflict
     if conflict and repo.bare:
         message = f"{conflict.todo.patch.name} conflicts, and a bare repository has nowhere to resolve it"
         raise Error("operation_conflict", message, suggest="git worktree add")
     refuse_if_overtaken(repo, journal.operation)
     later = [conflict.merge.tree] if conflict else []
-    check = check or transition.preflight(repo, files, commits.tree_of(repo, found.head), *later)
+    transition.preflight(repo, files, commits.tree_of(repo, found.head), *later)
     if not conflict and journal.operation.kind == "rebase":
         progress = progress.model_copy(update={"report": report.store(repo, journal.operation, progress)})
-    check()
     first()
     journal.save(
         keep=(*progress.needed, progress.report),
