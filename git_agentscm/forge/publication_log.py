@@ -144,6 +144,10 @@ def read(ctx: Context) -> PublicationLog:
     return log
 
 
+def problems(repo: Repository, commit: str, ref: str) -> dict[str, str]:
+    return PublicationLog(repo, commit).unreadable
+
+
 def change(repo: Repository, edit: Callable[[PublicationLog], tuple[str | None, T]]) -> T:
     return unions.update(repo, REF, "publication", lambda old: edit(PublicationLog(repo, old)))
 

@@ -3,7 +3,7 @@
 import itertools
 import os
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from functools import cached_property
 from pathlib import Path
@@ -33,6 +33,10 @@ _PATH_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR
 
 class Repository(Git):
     """Git runs at the top of the working tree, so every path in and out is relative to the root."""
+
+    # What features ask of every push; the dispatcher puts it in place. It gets the tips that are to leave,
+    # the commits that their place already has, and the refs that move, and raises if they must stay.
+    guard: Callable[[Sequence[str], Sequence[str], Sequence[str]], None]
 
     def __init__(self, start: Path, *, prompts: bool = False, env: Mapping[str, str] = os.environ) -> None:
         super().__init__(start, env)

@@ -1,16 +1,17 @@
 """The messages that no other record implies. They are events in the ref of work, and go with `sync`."""
 
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Literal, Protocol
+from typing import Annotated
 
 from pydantic import Field
 
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import escaped
+from git_agentscm.inbox.kinds import KINDS
 from git_agentscm.inbox.seen import FOLDER
 from git_agentscm.store import events, unions
 from git_agentscm.store.events import Event, EventLog
-from git_agentscm.store.model import Line, Oid, Text
+from git_agentscm.store.model import Line, Oid, Text, one_of
 
 # The subject of those that never leave this clone, since they are about what only it knows.
 LOCAL = f"{FOLDER}/local"
@@ -22,22 +23,13 @@ class Letter(Event):
     `until` has passed. A refusal was judged on the commit `onto`.
     """
 
-    kind: Literal["message", "refusal", "waiting"]
+    kind: Annotated[str, one_of(*(name for name, kind in KINDS.items() if not kind.implied))]
     to: list[Line]
     text: Text
     branch: Annotated[str, Field(max_length=1000)] | None = None
     head: Oid | None = None
     onto: Oid | None = None
     until: Line | None = None
-
-
-class Held(Protocol):
-    @property
-    def holder(self) -> str: ...
-    @property
-    def paths(self) -> list[str]: ...
-    @property
-    def expires_at(self) -> str: ...
 
 
 def read(repo: Repository, commit: str | None) -> EventLog[Letter]:
@@ -68,14 +60,5 @@ def fitted(text: str) -> str:
     return escaped(text).encode()[:2000].decode(errors="ignore")
 
 
-def of_waiting(repo: Repository, me: str, leases: Sequence[Held], *, shared: bool) -> None:
-    letters = [
-        {
-            "kind": "waiting",
-            "to": [each.holder],
-            "text": fitted(", ".join(each.paths)),
-            "until": each.expires_at,
-        }
-        for each in leases
-    ]
-    post(repo, me, letters, shared=shared)
+def of_waiting(holder: str, paths: Sequence[str], until: str) -> dict[str, object]:
+    return {"kind": "waiting", "to": [holder], "text": fitted(", ".join(paths)), "until": until}

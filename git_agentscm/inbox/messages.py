@@ -3,17 +3,18 @@ collides with.
 """
 
 from collections.abc import Iterator, Sequence
-from typing import Literal
+from typing import Annotated
 
 from git_agentscm.collisions import scan
 from git_agentscm.git import refs, remotes
 from git_agentscm.git.errors import Error, command_line
 from git_agentscm.git.repository import Repository
 from git_agentscm.inbox import letters, seen
+from git_agentscm.inbox.kinds import KINDS
 from git_agentscm.review.authority import Home, memory_home
 from git_agentscm.review.review_log import ReviewLog
 from git_agentscm.store import documents, events, unions
-from git_agentscm.store.model import Model
+from git_agentscm.store.model import Model, one_of
 
 _SECONDS = 3
 _CONFLICT = "conflict-"
@@ -23,7 +24,7 @@ class InboxMessage(Model):
     """`text` and `subject` were written by others. A conflict has no `by` and no `time`."""
 
     id: str
-    kind: Literal["rejection", "comment", "refusal", "conflict", "waiting", "message"]
+    kind: Annotated[str, one_of(*KINDS)]
     by: str | None = None
     time: str | None = None
     subject: str | None = None
@@ -102,7 +103,7 @@ class Mailbox:
                     time=letter.time,
                     subject=letter.branch,
                     text=letter.text,
-                    next_action=command_line("lease", "list", "--mine") if letter.kind == "waiting" else None,
+                    next_action=command_line(*look) if (look := KINDS[letter.kind].look) else None,
                 )
 
     def _conflicts(self) -> list[InboxMessage]:

@@ -232,7 +232,8 @@ def _change(
             editor, leases = authority.change(me, edit)
         except Error as error:
             if isinstance(args, AcquireArguments) and isinstance(error.details, LeaseDetails):
-                letters.of_waiting(ctx.repo, me.name, error.details.leases, shared=bool(authority.remote))
+                waiting = [letters.of_waiting(e.holder, e.paths, e.expires_at) for e in error.details.leases]
+                letters.post(ctx.repo, me.name, waiting, shared=bool(authority.remote))
             raise
         return result_type(**dict(_facts(me, authority, leases, editor.recorded)))
 

@@ -13,11 +13,12 @@ import onnxruntime
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
+from git_agentscm.core import database
 from git_agentscm.core.command import Context
 from git_agentscm.git.errors import Error
 from git_agentscm.memory import sections
 from git_agentscm.memory.view import View
-from git_agentscm.store import cache, database
+from git_agentscm.store import cache
 
 FILES = ("tokenizer.json", "onnx/model.onnx")
 _TOKENS, _AT_ONCE, _SPARE = 256, 50, 2000

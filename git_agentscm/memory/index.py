@@ -6,10 +6,11 @@ import unicodedata
 from collections import Counter
 from typing import NamedTuple
 
+from git_agentscm.core import database
 from git_agentscm.git.repository import Repository
 from git_agentscm.memory import sections
 from git_agentscm.memory.view import View
-from git_agentscm.store import cache, database
+from git_agentscm.store import cache
 
 _MARK = "\x02"
 # Scripts that are written without spaces, or glue endings on: each character is a token, and a word a phrase.

@@ -158,7 +158,7 @@ def _timelines(
 ) -> tuple[list[RefUpdate], int]:
     """A worktree that still exists keeps its newest entry, from which the next gets its id."""
     found = {
-        ref: timeline.read(repo, ref, oid) for ref, oid in known.items() if ref.startswith(timeline.REFS)
+        ref: timeline.read(repo, oid, ref) for ref, oid in known.items() if ref.startswith(timeline.REFS)
     }
     removed = [ref for ref in found if not worktree.exists(repo, timeline.worktree_of(ref))]
     removed.sort(key=lambda ref: [each.time for each in found[ref][-1:]], reverse=True)

@@ -11,7 +11,7 @@ from git_agentscm.git import history, refs
 from git_agentscm.git.checkout import worktree
 from git_agentscm.git.errors import Error, command_line, count, git_command, invalid
 from git_agentscm.porcelain.sync import command as syncing
-from git_agentscm.porcelain.sync.command import SharedConversations, SyncResult
+from git_agentscm.porcelain.sync.command import SyncResult
 from git_agentscm.review import authority, candidates, review_log, sharing, views
 from git_agentscm.review.authority import NONE, Home
 from git_agentscm.review.commands import drafts, reviews
@@ -24,6 +24,7 @@ from git_agentscm.series.model import binding
 from git_agentscm.store import journal, outbox, recovery, unions
 from git_agentscm.store.model import Model, Word
 from git_agentscm.store.remote import Remote
+from git_agentscm.work.conversations.views import SharedConversations
 
 Step = Literal["draft.create", "draft.update", "draft.rebase", "review.create", "review.resubmit", "sync"]
 

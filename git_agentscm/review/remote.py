@@ -5,7 +5,7 @@ import contextlib
 from git_agentscm.git import history, refs
 from git_agentscm.git.errors import Error
 from git_agentscm.git.repository import Repository
-from git_agentscm.review.authority import Authority
+from git_agentscm.review.authority import MEMORY, Authority, Home
 from git_agentscm.store import documents, sightings
 from git_agentscm.store.documents import PREFIX
 
@@ -44,6 +44,10 @@ def require_memory(authority: Authority, commit: str) -> None:
     if not ((info := authority.repo.objects.info(commit)) and info.kind == "commit"):
         raise documents.damaged("the memory on the remote", "it is not a commit")
     authority.content.changes(authority.tree(None), authority.tree(commit))
+
+
+def open_memory(repo: Repository, commit: str, ref: str) -> None:
+    require_memory(Authority(repo, Home(), MEMORY), commit)
 
 
 def leads_to(repo: Repository, old: str | None, new: str | None) -> bool:

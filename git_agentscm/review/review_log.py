@@ -197,6 +197,10 @@ def read(ctx: Context, home: Home) -> ReviewLog:
     return log
 
 
+def problems(repo: Repository, commit: str, ref: str) -> dict[str, str]:
+    return ReviewLog(repo, Home(), commit).unreadable
+
+
 def read_all(ctx: Context) -> list[ReviewLog]:
     """This repository's own, and that of the memory that it shares."""
     try:

@@ -3,7 +3,16 @@
 import re
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    GetPydanticSchema,
+    StringConstraints,
+    ValidationError,
+)
+from pydantic_core import core_schema
 
 from git_agentscm.git.text import BLANKS
 
@@ -45,6 +54,11 @@ class Open(Model):
     """Shared with clones of later releases, which may add fields."""
 
     model_config = ConfigDict(extra="ignore")
+
+
+def one_of(*words: str) -> GetPydanticSchema:
+    """As `Literal`, for the names in a table."""
+    return GetPydanticSchema(lambda *_: core_schema.literal_schema(list(words)))
 
 
 def seconds(text: str) -> int:

@@ -54,6 +54,10 @@ def entries(repo: Repository) -> Iterator[LogEntry]:
     return (entry for _, entry in with_commits(repo, refs.get(repo, REF)))
 
 
+def read(repo: Repository, commit: str, ref: str) -> list[LogEntry]:
+    return [entry for _, entry in with_commits(repo, commit)]
+
+
 def with_commits(repo: Repository, oid: str | None) -> Iterator[tuple[str, LogEntry]]:
     while oid and (parents := commits.read(repo, oid).parents):
         yield oid, _read(repo, oid)

@@ -9,21 +9,9 @@ from git_agentscm.git.errors import Error, LostRace
 from git_agentscm.git.process import is_a_passing_lock, lines
 from git_agentscm.git.refs import Swap
 from git_agentscm.git.remotes import PushReply
-from git_agentscm.store.guard import Guard
+from git_agentscm.store import kinds
 from git_agentscm.store.namespace import USE_BRANCHES
 from git_agentscm.store.remote import Remote
-
-# What the commits of each kind of ref have at their top. Any other commit is a user's.
-_RECORDS = {
-    "series": r"series\.toml|patch-folder",
-    "leases": r"leases\.json",
-    "resolutions": r"format\.json|[0-9a-f]{40,64}",
-    "reviews": "drafts|reviews",
-    "publications": r"publications|statuses|series\.toml|patch-folder",
-    "work": "work|skills|inbox|bundles|completions",
-    "conversations": r"[0-9a-f]{32}\.jsonl",
-    "evidence": "inputs|[0-9a-f]{2,64}",
-}
 
 
 class Parcel(NamedTuple):
@@ -66,22 +54,21 @@ def strays(remote: Remote, parcel: Parcel) -> list[str]:
     if not own:
         return []
     stops = [*_meant(remote, parcel), *(old for _, old, _ in parcel.updates if old)]
-    kinds = {_kind(ref) for ref, _, _ in own}
-    record = re.compile("|".join(names for kind, names in _RECORDS.items() if kind in kinds))
+    moving = [kind for ref, _, _ in own if (kind := kinds.on_a_remote(ref))]
     tips = [new for _, _, new in own]
+
+    def is_record(entry: str) -> bool:
+        return any(kind.holds(entry) for kind in moving)
 
     def users(oids: list[str]) -> list[str]:
         found = commits.read_many(repo, oids)
-        return [c.oid for c in found if not all(map(record.fullmatch, trees.entries(repo, c.tree)))]
+        return [c.oid for c in found if not all(map(is_record, trees.entries(repo, c.tree)))]
 
     # A lease or a record carries nothing at all, and that is known without a look at the remote's branches.
-    if all(not commits.read(repo, f"{tip}^{{commit}}").parents for tip in tips) and "series" not in kinds:
+    are_roots = all(not commits.read(repo, f"{tip}^{{commit}}").parents for tip in tips)
+    if are_roots and kinds.KINDS["series"] not in moving:
         return users([tip for tip in tips if tip not in stops])
     return users(remote.lacks(tips, stops))
-
-
-def _kind(ref: str) -> str:
-    return next((kind for kind in ("series", "conversations") if f"/{kind}/" in ref), ref.rpartition("/")[2])
 
 
 def check(remote: Remote, parcel: Parcel) -> None:
@@ -95,9 +82,7 @@ def check(remote: Remote, parcel: Parcel) -> None:
     if (tips := _meant(remote, parcel)) and parcel.moves and not parcel.for_review:
         # What only a proposal has taken there is still new to a branch.
         there = [old for ref, old, _ in parcel.updates if old and not remote.is_ours(ref)] or remote.tips
-        remote.repo.shared(Guard).check(
-            [*tips, *parcel.originals], there, [ref for ref, _, _ in parcel.updates]
-        )
+        remote.repo.guard([*tips, *parcel.originals], there, [ref for ref, _, _ in parcel.updates])
 
 
 def send(remote: Remote, parcel: Parcel) -> None:

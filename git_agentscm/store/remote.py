@@ -8,11 +8,9 @@ from git_agentscm.git import refs, remotes
 from git_agentscm.git.errors import LostRace
 from git_agentscm.git.process import lines
 from git_agentscm.git.repository import Repository
-from git_agentscm.store import namespace, retry, unions
+from git_agentscm.store import kinds, namespace, retry, unions
 
-_KINDS = (
-    r"/(series/.+|recovery/.+|conversations/.+|resolutions|leases|work|reviews|publications|memory|evidence)"
-)
+_KINDS = f"({'|'.join(kind.ending for kind in kinds.PUBLISHED)})"
 # In a partial clone, git would otherwise fetch each commit that is asked about.
 _AS_THEY_ARE = ("rev-list", "--missing=allow-any", "--ignore-missing")
 

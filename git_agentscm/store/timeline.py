@@ -49,7 +49,7 @@ def worktree_of(ref: str) -> str:
     return ref.partition(f"{REFS}worktree-")[2]
 
 
-def read(repo: Repository, ref: str, commit: str | None) -> list[StoredSnapshot]:
+def read(repo: Repository, commit: str | None, ref: str) -> list[StoredSnapshot]:
     """Oldest first. Ids are never used again, so the last tells how many were dropped."""
     try:
         rows = documents.read(repo, commit, _FILE, ref).get("entries", []) if commit else []
@@ -89,7 +89,7 @@ def capture(
     ref = ref_of(repo.worktree_name)
 
     def edit(old: str | None) -> tuple[str | None, tuple[StoredSnapshot, bool]]:
-        before = read(repo, ref, old)
+        before = read(repo, old, ref)
         entry, added = following(repo, before, snapshot, reason, label)
         after = [*(before if added else before[:-1]), entry]
         if after == before:

@@ -114,13 +114,7 @@ def erase(ctx: Context, args: EraseArguments) -> Change[ErasePlan, Erased]:
     facts = Erasing(work_id=work, texts=texts, remote=remote.name if remote and theirs else None)
 
     def apply() -> Erased:
-        gone, blank = {each.id for each in own}, {"text": None, "truncated": False, "shareable": False}
-        for session in {each.session for each in own}:
-            with store.locked(session):
-                store.replace(
-                    session,
-                    [e.model_copy(update=blank) if e.id in gone else e for e in store.events(session)],
-                )
+        store.amend(own, text=None, truncated=False, shareable=False)
         refs.swap(repo, [update.swap for update in updates], "erase")
         if remote and theirs:
             push.send(remote, Parcel([(remote.name_of(ref), theirs, None)]))

@@ -202,6 +202,10 @@ def load(repo: Repository, commit: str | None) -> tuple[list[Work], EventLog[Wor
     return _works(events.read(repo, commit, FOLDER, WorkEvent))
 
 
+def problems(repo: Repository, commit: str, ref: str) -> dict[str, str]:
+    return load(repo, commit)[1].unreadable
+
+
 def load_open(
     repo: Repository,
     commit: str | None,

@@ -39,7 +39,8 @@ def edit(repo: Repository, me: Actor, paths: list[str], *, done: bool) -> list[L
     if news and not done:
         from git_agentscm.inbox import letters
 
-        letters.of_waiting(repo, me.name, news, shared=bool(authority.remote))
+        waiting = [letters.of_waiting(each.holder, each.paths, each.expires_at) for each in news]
+        letters.post(repo, me.name, waiting, shared=bool(authority.remote))
     return news
 
 

@@ -17,7 +17,6 @@ from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import escaped, shell_word
 from git_agentscm.interfaces.protocol import registry
 from git_agentscm.interfaces.protocol.envelope import Mode, Response, Success, failure
-from git_agentscm.store.guard import Guard
 from git_agentscm.store.model import first_problem
 
 # Unlike `status`, it needs no series.
@@ -104,7 +103,7 @@ def _run(command: registry.Command, mode: Mode, arguments: Mapping[str, object],
         if ctx.planning or command.plan is None:
             repo.quarantine()
         repo.verifies = not ctx.planning and not (isinstance(args, Committing) and args.no_verify)
-        repo.shared(Guard).check = partial(_refuse_guesses, ctx)
+        repo.guard = partial(_refuse_guesses, ctx)
         try:
             result = command.handler(ctx, args)
             if isinstance(result, Change):

@@ -2,13 +2,12 @@ from typing import TYPE_CHECKING
 
 from git_agentscm.git.errors import command_line, count
 from git_agentscm.inbox.commands import Inbox
+from git_agentscm.inbox.kinds import KINDS
 from git_agentscm.interfaces.render import lists
-from git_agentscm.interfaces.terminal import Style, Terminal
+from git_agentscm.interfaces.terminal import Terminal
 
 if TYPE_CHECKING:
     from git_agentscm.porcelain.send import InboxSendPlan, Sending
-
-_STYLES: dict[str, Style] = {"rejection": "red", "refusal": "red", "conflict": "red"}
 
 
 def inbox_list(out: Terminal, inbox: Inbox) -> lists.Hints:
@@ -18,7 +17,7 @@ def inbox_list(out: Terminal, inbox: Inbox) -> lists.Hints:
         out.gap()
         by, when = f"  from {each.by}" if each.by else "", f"  {each.time}" if each.time else ""
         out.line(
-            (_STYLES.get(each.kind, "cyan"), f"{each.kind:<11}"),
+            ("red" if KINDS[each.kind].is_setback else "cyan", f"{each.kind:<11}"),
             ("bold", each.subject or ""),
             by,
             ("dim", when),

@@ -6,14 +6,14 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from git_agentscm.core import paging
+from git_agentscm.core import database, paging
 from git_agentscm.core.command import Arguments, Cli, Context
 from git_agentscm.core.paging import Limit
 from git_agentscm.git import refs
 from git_agentscm.git.errors import Error
 from git_agentscm.git.text import one_line
 from git_agentscm.porcelain.activity.sources import Happening, by_ref
-from git_agentscm.store import cache, database, documents
+from git_agentscm.store import cache, documents
 from git_agentscm.store.model import Model
 
 _TABLES = (

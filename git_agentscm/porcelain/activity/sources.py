@@ -16,7 +16,7 @@ from git_agentscm.leases import table
 from git_agentscm.leases.authority import REF as LEASES
 from git_agentscm.review.authority import MEMORY, memory_home, title
 from git_agentscm.review.records import DraftEvent, ReviewEvent
-from git_agentscm.store import events, oplog, unions
+from git_agentscm.store import events, kinds, oplog, unions
 from git_agentscm.store.documents import MAX_BYTES, PREFIX
 from git_agentscm.work.completions import Completion
 from git_agentscm.work.state import WorkEvent
@@ -93,7 +93,7 @@ def _of_line(path: str, line: bytes) -> Happening | None:
         )
         is_news = request.kind not in ("observed", "external")
         return told(request, f"publication.{request.kind}", said or request.reason) if is_news else None
-    if folder in ("inbox", "skills", "bundles", "statuses"):
+    if not kinds.KINDS["evidence"].holds(folder):
         return None
     run = Evidence.model_validate(data)
     if run.outcome in ("incomplete", "interrupted"):
@@ -128,7 +128,7 @@ def _of_operations(repo: Repository, old: str | None, new: str) -> Iterator[Happ
 def by_ref(repo: Repository) -> dict[str, Source]:
     """Of a repository that shares its memory, the reviews of branches are none of ours."""
     found: dict[str, Source] = {
-        **dict.fromkeys((unions.WORK, unions.REVIEWS, unions.PUBLICATIONS, unions.EVIDENCE), _of_lines),
+        **dict.fromkeys((kind.ref for kind in kinds.EXCHANGED), _of_lines),
         LEASES: _of_leases,
         oplog.REF: _of_operations,
     }

@@ -2,63 +2,43 @@
 
 import contextlib
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 
-from git_agentscm.evidence.workflows import runs
-from git_agentscm.forge.publication_log import PublicationLog
 from git_agentscm.git import history, refs, remotes
 from git_agentscm.git.checkout import worktree
 from git_agentscm.git.errors import Error, command_line, count, git_command
 from git_agentscm.git.process import readable
 from git_agentscm.git.repository import Repository
-from git_agentscm.inbox import letters
-from git_agentscm.leases import table
 from git_agentscm.porcelain.doctor import locks
 from git_agentscm.porcelain.doctor.problems import SET_ASIDE, Fault, Repair, setting_aside
-from git_agentscm.review import remote
-from git_agentscm.review.authority import MEMORY, Authority, Home
-from git_agentscm.review.review_log import ReviewLog
 from git_agentscm.series.model import active_patch, binding, record
 from git_agentscm.series.model.operation import SeriesOperation
 from git_agentscm.series.remote import published
-from git_agentscm.store import documents, events, journal, oplog, records, timeline, unions
+from git_agentscm.store import documents, events, journal, kinds, oplog, records, recovery, unions
 from git_agentscm.store.documents import PREFIX
-from git_agentscm.work import state as work
-from git_agentscm.work.skills import runs as skills
 
 _VERSIONS = 50
 
 
 def _unreadable(repo: Repository, ref: str, commit: str) -> dict[str, str]:
     """Raises if the ref cannot be used. Otherwise, the problem of each record in it that is ignored."""
-    kind, last = ref.removeprefix(f"{PREFIX}/").partition("/")[0], ref.rpartition("/")[2]
-    found = repo.objects.info(f"{commit}^{{commit}}" if kind == "recovery" else commit)
+    kind = kinds.here(ref)
+    found = repo.objects.info(f"{commit}^{{commit}}" if ref.startswith(recovery.TAGS) else commit)
     if not found or found.kind != "commit":
         raise documents.damaged(
             ref, "it is not a commit" if repo.objects.info(commit) else "its object is missing"
         )
-    readers: dict[str, Callable[[], object]] = {
-        "series": lambda: record.read(repo, commit, ref),
-        "active": lambda: records.read(repo, commit, active_patch.FILE, active_patch.ActiveState, ref),
-        "journal": lambda: records.read(repo, commit, journal.FILE, SeriesOperation, ref),
-        "oplog": lambda: list(oplog.entries(repo)),
-        "leases": lambda: table.read(repo, commit, ref),
-        "timeline": lambda: timeline.read(repo, ref, commit),
-        "runs": lambda: records.read(repo, commit, runs.FILE, runs.Run, ref),
-        "memory": lambda: remote.require_memory(Authority(repo, Home(), MEMORY), commit),
-    }
-    if kind in ("remotes", "shared"):
-        kind = "series" if "/series/" in ref else last.removesuffix("-remote")
-    readers.get(kind, lambda: None)()
-    if kind == "work":
-        reports = events.read(repo, commit, skills.FOLDER, skills.SkillEvent)
-        return (
-            work.load(repo, commit)[1].unreadable | reports.unreadable | letters.read(repo, commit).unreadable
-        )
-    if kind == "reviews":
-        return ReviewLog(repo, Home(), commit).unreadable
-    return PublicationLog(repo, commit).unreadable if kind == "publications" else {}
+    if not kind:
+        return {}
+    opened = kinds.load(kind.reader)(repo, commit, ref) if kind.reader else {}
+    ignored: dict[str, str] = opened if kind.parcel else {}
+    for entry, model in kind.models.items():
+        if kind.parcel:
+            ignored |= events.read(repo, commit, entry, kinds.load(model)).unreadable
+        else:
+            records.read(repo, commit, entry, kinds.load(model), ref)
+    return ignored
 
 
 def _ours(repo: Repository) -> dict[str, str]:

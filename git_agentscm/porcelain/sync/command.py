@@ -23,8 +23,10 @@ from git_agentscm.series.rewrite import restack
 from git_agentscm.series.rewrite.restack import Restack
 from git_agentscm.store import documents, namespace, push, unions
 from git_agentscm.store.journal import RefUpdate
+from git_agentscm.store.kinds import EXCHANGED, KINDS
 from git_agentscm.store.model import Model, Oid, Word
 from git_agentscm.store.remote import Remote
+from git_agentscm.work.conversations.views import SharedConversations
 
 
 class SyncArguments(Arguments):
@@ -54,14 +56,6 @@ class SeriesSync(Model):
     renamed: dict[str, str] = {}
     new_base: Oid | None = None
     up_to_date: bool
-
-
-class SharedConversations(Model):
-    """`sent` has, by the id of each piece of work, how many of its events go to `remote`."""
-
-    remote: str
-    sent: dict[str, int]
-    received: list[str]
 
 
 class Synced(Model):
@@ -105,7 +99,7 @@ def sync(ctx: Context, args: SyncArguments) -> Change[SyncPlan, SyncResult]:
         return _memory_alone(ctx, abroad)
     name = _remote(repo, args.remote, binding.downstream(repo, stored.binding) if stored else None)
     remote, stored = Remote(repo, name), None if args.records_only else stored
-    remote.fetch(MEMORY, unions.RESOLUTIONS, *records.KINDS.values())
+    remote.fetch(MEMORY, unions.RESOLUTIONS, *(kind.ref for kind in EXCHANGED))
     if stored:
         remote.fetch(stored.record.ref, refs.HEADS + stored.record.branch)
         tags = {
@@ -185,11 +179,10 @@ def _conversations(ctx: Context) -> SharedConversations | None:
     from git_agentscm.work.conversations import sharing
 
     try:
-        done = sharing.exchange(ctx.repo, planning=ctx.planning)
+        return sharing.exchange(ctx.repo, planning=ctx.planning)
     except Error as error:
         ctx.notice("records_not_sent", f"No conversation was exchanged: {error.message}.")
         return None
-    return SharedConversations(**done._asdict()) if done else None
 
 
 def _mention_series(ctx: Context, remote: Remote) -> None:
@@ -228,11 +221,11 @@ def _memory_alone(ctx: Context, place: tuple[Home, Remote]) -> Change[SyncPlan, 
 def _exchange(ctx: Context, places: list[tuple[Home, Remote]]) -> tuple[list[Traffic], Leaving]:
     traffic, going = [], Leaving()
     for home, remote in places:
-        kinds = records.kinds(home, remote)
+        kinds = records.listed(home, remote)
         # Reviews before work, since a refusal is told only once its draft is there.
-        done = {kind: records.exchange(ctx, home, remote, records.KINDS[kind]) for kind in reversed(kinds)}
-        traffic += [done[kind].traffic(kind, home) for kind in kinds]
-        parcels = [done[kind].parcel for kind in kinds]
+        done = {kind.name: records.exchange(ctx, home, remote, kind.ref) for kind in reversed(kinds)}
+        traffic += [done[kind.name].traffic(kind.name, home) for kind in kinds]
+        parcels = [done[kind.name].parcel for kind in kinds]
         if last := memory.exchange(ctx, home, remote):
             traffic.append(last.traffic("memory", home))
             parcels.append(last.parcel)
@@ -242,11 +235,7 @@ def _exchange(ctx: Context, places: list[tuple[Home, Remote]]) -> tuple[list[Tra
 
 
 def _writes(traffic: list[Traffic], remote: str) -> list[str]:
-    here = (
-        Home(each.repository).local(MEMORY if each.kind == "memory" else records.KINDS[each.kind])
-        for each in traffic
-        if each.received
-    )
+    here = (Home(each.repository).local(KINDS[each.kind].ref) for each in traffic if each.received)
     return [*here, *(f"{each.kind} on {each.repository or remote}" for each in traffic if each.sent)]
 
 

@@ -1,30 +1,19 @@
 """Exchanging the refs that only grow. One that cannot be read, or is refused, does not stop the others."""
 
-from collections.abc import Callable
-from typing import Literal, NamedTuple
+from functools import partial
+from typing import Annotated, NamedTuple
 
 from git_agentscm.core.command import Context
-from git_agentscm.evidence import sharing as evidence
-from git_agentscm.forge import sharing as publications
 from git_agentscm.git import hooks, refs
 from git_agentscm.git.error_details import RemoteDetails
 from git_agentscm.git.errors import Error, count
-from git_agentscm.review import sharing as reviews
 from git_agentscm.review.authority import Home
 from git_agentscm.series.remote import shared_resolutions
-from git_agentscm.store import documents, outbox, push, unions
-from git_agentscm.store.model import Model
+from git_agentscm.store import documents, kinds, outbox, push, unions
+from git_agentscm.store.kinds import EXCHANGED, KINDS, RecordKind
+from git_agentscm.store.model import Model, one_of
 from git_agentscm.store.push import Parcel
 from git_agentscm.store.remote import Remote
-from git_agentscm.work import sharing as work
-
-Kind = Literal["evidence", "work", "reviews", "publications"]
-KINDS: dict[Kind, str] = {
-    "evidence": unions.EVIDENCE,
-    "work": unions.WORK,
-    "reviews": unions.REVIEWS,
-    "publications": unions.PUBLICATIONS,
-}
 
 
 class Traffic(Model):
@@ -33,7 +22,7 @@ class Traffic(Model):
     `repository` is another that keeps the memory.
     """
 
-    kind: Kind | Literal["memory"]
+    kind: Annotated[str, one_of(*(kind.name for kind in EXCHANGED), "memory")]
     received: bool
     sent: bool
     unsent: bool = False
@@ -50,30 +39,21 @@ class Exchanged(NamedTuple):
     unreadable: int = 0
     parcel: Parcel = Parcel()
 
-    def traffic(self, kind: Kind | Literal["memory"], home: Home) -> Traffic:
-        return Traffic(
-            kind=kind,
-            received=self.received,
-            sent=self.sent,
-            unsent=self.unsent,
-            unreadable=self.unreadable,
-            repository=home.shown,
-        )
+    def traffic(self, kind: str, home: Home) -> Traffic:
+        facts = {name: value for name, value in self._asdict().items() if name in Traffic.model_fields}
+        return Traffic(kind=kind, repository=home.shown, **facts)
 
 
-def kinds(home: Home, remote: Remote) -> list[Kind]:
-    if home.repository:
-        always, others = list[Kind](), list[Kind](["reviews"])
-    else:
-        always, others = ["evidence", "work"], ["reviews", "publications"]
-    here = refs.read(remote.repo, *(home.local(KINDS[kind]) for kind in others))
-    return always + [k for k in others if remote.value(KINDS[k]) or home.local(KINDS[k]) in here]
+def listed(home: Home, remote: Remote) -> list[RecordKind]:
+    possible = [KINDS["reviews"]] if home.repository else EXCHANGED
+    here = refs.read(remote.repo, *(home.local(kind.ref) for kind in possible))
+    always = (unions.EVIDENCE, unions.WORK)
+    return [k for k in possible if k.ref in always or remote.value(k.ref) or home.local(k.ref) in here]
 
 
 def exchange(ctx: Context, home: Home, remote: Remote, ref: str) -> Exchanged:
     """Someone who may only read can sync all the same. A plan moves no ref."""
     what, local = ref.rpartition("/")[2], home.local(ref)
-    choose = _chooser(ctx, home, remote, ref)
     try:
         if ref == unions.RESOLUTIONS:
             shared_resolutions.require_readable(ctx.repo, remote.value(ref))
@@ -91,6 +71,8 @@ def exchange(ctx: Context, home: Home, remote: Remote, ref: str) -> Exchanged:
     found = Exchanged(intake.received, unreadable=len(intake.oversized))
     if intake.commit == remote.value(ref):
         return found
+    parcel_of = kinds.load(str(KINDS[what].parcel))
+    choose = partial(parcel_of, ctx, remote, home) if ref == unions.REVIEWS else partial(parcel_of, remote)
     try:
         if ctx.planning:
             push.check(remote, parcel := choose(intake.commit))
@@ -110,18 +92,6 @@ def mention_unsent(ctx: Context, remote: Remote, what: str, error: Error) -> Non
         "resolutions_not_sent" if what == "resolutions" else "records_not_sent",
         f"Your {what} did not reach {remote.name}: {push.in_a_sentence(error)}",
     )
-
-
-def _chooser(ctx: Context, home: Home, remote: Remote, ref: str) -> Callable[[str | None], Parcel]:
-    if ref == unions.REVIEWS:
-        return lambda commit: reviews.parcel(ctx, remote, home, commit)
-    makers: dict[str, Callable[[Remote, str | None], Parcel]] = {
-        unions.EVIDENCE: evidence.parcel,
-        unions.WORK: work.parcel,
-        unions.PUBLICATIONS: publications.parcel,
-        unions.RESOLUTIONS: shared_resolutions.parcel,
-    }
-    return lambda commit: makers[ref](remote, commit)
 
 
 def _mention_fenced(ctx: Context, before: str, after: str | None) -> None:

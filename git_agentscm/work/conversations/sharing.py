@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from itertools import groupby
-from typing import NamedTuple
 
 from git_agentscm.git import commits, refs, remotes, trees
 from git_agentscm.git.errors import invalid
@@ -14,16 +13,9 @@ from git_agentscm.store.remote import Remote
 from git_agentscm.work import rules
 from git_agentscm.work.conversations import spool
 from git_agentscm.work.conversations.spool import REFS, ConversationEvent, Spool
+from git_agentscm.work.conversations.views import SharedConversations
 
 SETTING = "agentscm.conversationRemote"
-
-
-class ConversationTraffic(NamedTuple):
-    """`sent` has, by work, the number of events that the remote lacks. `received` are ids of work."""
-
-    remote: str
-    sent: dict[str, int]
-    received: list[str]
 
 
 def remote_of(repo: Repository) -> Remote | None:
@@ -35,27 +27,22 @@ def remote_of(repo: Repository) -> Remote | None:
     return Remote(repo, name)
 
 
-def exchange(repo: Repository, *, planning: bool) -> ConversationTraffic | None:
+def exchange(repo: Repository, *, planning: bool) -> SharedConversations | None:
     """This clone's refs become those of the remote."""
     if not (remote := remote_of(repo)):
         return None
 
-    def attempt() -> ConversationTraffic:
+    def attempt() -> SharedConversations:
         folder = remote.name_of(REFS)
-        remote.fetch(
-            *(REFS + name.removeprefix(folder) for name in remote.listed if name.startswith(folder)),
-            unrelated=True,
-        )
-        theirs = {
-            name.removeprefix(folder): oid for name, oid in remote.listed.items() if name.startswith(folder)
-        }
-        ours = {ref.removeprefix(REFS): oid for ref, oid in refs.read(repo, REFS).items()}
+        remote.fetch(*(REFS + work for work in _below(folder, remote.listed)), unrelated=True)
+        theirs, ours = _below(folder, remote.listed), _below(REFS, refs.read(repo, REFS))
         new, sent = dict(theirs), {}
         deleted = {
             event.id for work in ours.keys() - theirs.keys() for event in spool.shared(repo, ours[work])
         }
-        if deleted and not planning:
-            _keep_here(repo, deleted)
+        if deleted and not planning:  # Someone has deleted them on the remote. They are never sent again.
+            store = Spool(repo)
+            store.amend([event for event in store.of_work(None) if event.id in deleted], shareable=False)
         for work, events in _shareable(repo, deleted).items():
             known = {event.id for event in spool.shared(repo, theirs.get(work))}
             if lacking := sum(event.id not in known for event in events):
@@ -63,22 +50,14 @@ def exchange(repo: Repository, *, planning: bool) -> ConversationTraffic | None:
         if not planning:
             push.send(remote, Parcel(_swaps(folder, theirs, new)))
             refs.swap(repo, _swaps(REFS, ours, new), "sync")
-        return ConversationTraffic(
-            remote.name, sent, [work for work in theirs if theirs[work] != ours.get(work)]
-        )
+        received = [work for work in theirs if theirs[work] != ours.get(work)]
+        return SharedConversations(remote=remote.name, sent=sent, received=received)
 
     return retry.until_won(attempt)
 
 
-def _keep_here(repo: Repository, deleted: set[str]) -> None:
-    """These events were on the remote, and someone has deleted them. They are never sent again."""
-    store = Spool(repo)
-    for session in {event.session for event in store.of_work(None) if event.id in deleted}:
-        with store.locked(session):
-            events = store.events(session)
-            store.replace(
-                session, [e.model_copy(update={"shareable": False}) if e.id in deleted else e for e in events]
-            )
+def _below(folder: str, listed: Mapping[str, str]) -> dict[str, str]:
+    return {ref.removeprefix(folder): oid for ref, oid in listed.items() if ref.startswith(folder)}
 
 
 def _swaps(folder: str, old: Mapping[str, str], new: Mapping[str, str]) -> list[Swap]:

@@ -6,7 +6,7 @@ import contextlib
 import fcntl
 import hashlib
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import Literal
 
@@ -146,8 +146,12 @@ class Spool:
         with self._file(session, ".jsonl").open("ab") as stream:
             stream.write(encoded(events))
 
-    def replace(self, session: str, events: list[ConversationEvent]) -> None:
-        self._write(self._file(session, ".jsonl"), encoded(events))
+    def amend(self, chosen: Collection[ConversationEvent], **changes: object) -> None:
+        ids = {event.id for event in chosen}
+        for session in {event.session for event in chosen}:
+            with self.locked(session):
+                events = (e.model_copy(update=changes) if e.id in ids else e for e in self.events(session))
+                self._write(self._file(session, ".jsonl"), encoded(events))
 
     def bookmark(self, session: str) -> Bookmark:
         return self._bookmark(self._file(session, ".json"))

@@ -37,6 +37,14 @@ class ConversationCoverage(Model):
     gaps: dict[str, int]
 
 
+class SharedConversations(Model):
+    """`sent` has, by the id of each piece of work, how many of its events go to `remote`."""
+
+    remote: str
+    sent: dict[str, int]
+    received: list[str]
+
+
 def events_of(repo: Repository, work: str, *, shared_only: bool = False) -> list[ConversationEvent]:
     own = [] if shared_only else Spool(repo).of_work(work)
     here = {event.session for event in own}

@@ -315,7 +315,7 @@ def _entries(repo: Repository, args: TimelineArguments) -> list[StoredSnapshot]:
         raise Error(
             "not_found", f"there is no timeline {args.worktree}", suggest=command_line("timeline", "list")
         )
-    return timeline.read(repo, ref, commit)
+    return timeline.read(repo, commit, ref)
 
 
 def _entry(repo: Repository, args: TimelineArguments, number: int) -> StoredSnapshot:
