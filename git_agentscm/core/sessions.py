@@ -11,6 +11,7 @@ from pathlib import Path
 
 from git_agentscm.core.agent_session import AgentSession
 from git_agentscm.git.repository import Repository
+from git_agentscm.store import cache
 
 FOLDER = "sessions"
 # In which a client tells its shell commands the session's id.
@@ -23,14 +24,14 @@ _KILLED = 86400
 
 def begin(repo: Repository, session: AgentSession) -> None:
     """Without this, which the hook does at its start, a session never takes a worktree's name."""
-    _write(_started(repo, session), "")
+    cache.replace(_started(repo, session), b"")
 
 
 def name(repo: Repository, session: AgentSession, named: str, worktree: str) -> str:
     """`named` is what AGENTSCM_AGENT says, if anything."""
     seat = _folder(repo) / "seat"
     if not named and _may_sit(repo, session, seat):
-        _write(seat, session.key)
+        cache.replace(seat, session.key.encode())
         return worktree
     if not session.subagent:
         return named or session.id
@@ -53,7 +54,7 @@ def _may_sit(repo: Repository, session: AgentSession, seat: Path) -> bool:
 def tell_shell(repo: Repository, session: AgentSession, named: str, name: str) -> None:
     """A subagent's commands have its parent's variables, so the name is that of whoever began one last."""
     if _read(note := _shell_note(repo, session.id)) != f"{named}\n{name}":
-        _write(note, f"{named}\n{name}")
+        cache.replace(note, f"{named}\n{name}".encode())
     note.touch()
 
 
@@ -63,7 +64,7 @@ def is_running(repo: Repository) -> bool:
     sitter, now = _read(_folder(repo) / "seat"), time.time()
     ours = [_shell_note(repo, session) for session in own if not sitter.startswith(f"{session}/")]
     for note in set(_folder(repo).glob("name-*")).difference(ours):
-        is_open = (repo.common_dir / "agentscm" / FOLDER / note.name.replace("name", "started")).exists()
+        is_open = cache.path(repo, note.name.replace("name", "started"), FOLDER).exists()
         if note.stat().st_mtime > now - (_KILLED if is_open else _SILENT):
             return True
     return False
@@ -97,7 +98,7 @@ def _folder(repo: Repository) -> Path:
 
 
 def _started(repo: Repository, session: AgentSession) -> Path:
-    return repo.common_dir / "agentscm" / FOLDER / f"started-{digest(session.id)}"
+    return cache.path(repo, f"started-{digest(session.id)}", FOLDER)
 
 
 def _shell_note(repo: Repository, session: str) -> Path:
@@ -109,9 +110,3 @@ def _read(file: Path) -> str:
         return file.read_text()
     except FileNotFoundError:
         return ""
-
-
-def _write(file: Path, text: str) -> None:
-    file.parent.mkdir(parents=True, exist_ok=True)
-    (draft := file.with_suffix(f".{os.getpid()}")).write_text(text)
-    draft.replace(file)

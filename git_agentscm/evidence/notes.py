@@ -7,14 +7,14 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Annotated
 
-from pydantic import Field, ValidationError
+from pydantic import Field
 
 from git_agentscm.evidence.record import Evidence, StoredEvidence, encoded
 from git_agentscm.git import refs, trees
 from git_agentscm.git.repository import Repository
 from git_agentscm.store import unions
 from git_agentscm.store.documents import MAX_BYTES
-from git_agentscm.store.model import Model, Oid, first_problem
+from git_agentscm.store.model import Model, Oid, problem_of
 
 REF = unions.EVIDENCE
 _OID = r"[0-9a-f]{40}(?:[0-9a-f]{24})?"
@@ -45,9 +45,7 @@ class Notes:
                     raise ValueError("it is about another tree")
                 found.append(StoredEvidence(record, line))
             except ValueError as error:
-                said = first_problem(error) if isinstance(error, ValidationError) else [str(error)]
-                problem = ": ".join(filter(None, said))
-                self.malformed[tree, number] = Malformed(tree=tree, line=number, problem=problem)
+                self.malformed[tree, number] = Malformed(tree=tree, line=number, problem=problem_of(error))
         ended = {record.id for record, _ in found if record.outcome != "incomplete"}
         return [each for each in found if each.record.outcome != "incomplete" or each.record.id not in ended]
 

@@ -13,6 +13,7 @@ from git_agentscm.git.errors import Error, count, invalid
 from git_agentscm.memory import view
 from git_agentscm.memory.view import Narrowing, Origin
 from git_agentscm.review import documents, files
+from git_agentscm.store import cache
 from git_agentscm.store.documents import FORMAT
 
 MANIFEST = ".agentscm-memory.json"
@@ -85,8 +86,10 @@ def export(ctx: Context, args: MemoryExportArguments) -> Change[MemoryExportPlan
                 for folder in Path(path).parents[:-1]:
                     (root / folder).rmdir()
         for path in written:
-            _write(root / path, wanted[path])
-        _write(root / MANIFEST, json.dumps({"format": FORMAT, "files": digests}, indent=1).encode() + b"\n")
+            cache.replace(root / path, wanted[path])
+        cache.replace(
+            root / MANIFEST, json.dumps({"format": FORMAT, "files": digests}, indent=1).encode() + b"\n"
+        )
         return MemoryExported(**dict(facts))
 
     writes = [str(root / path) for path in (*written, *removed, MANIFEST)]
@@ -129,10 +132,3 @@ def _is_taken(root: Path, path: str, leaving: list[str]) -> bool:
         inside = [each.relative_to(root).as_posix() for each in place.rglob("*") if not each.is_dir()]
         return not inside or not set(inside) <= set(leaving)
     return os.path.lexists(place)
-
-
-def _write(file: Path, content: bytes) -> None:
-    file.parent.mkdir(parents=True, exist_ok=True)
-    draft = file.with_name(f".{os.urandom(6).hex()}.tmp")
-    draft.write_bytes(content)
-    draft.replace(file)

@@ -24,9 +24,14 @@ def read(repo: Repository, name: str, folder: str = "cache") -> Any:
 
 
 def write(repo: Repository, name: str, value: object, folder: str = "cache") -> None:
-    file = path(repo, name, folder)
     with contextlib.suppress(OSError):
-        file.parent.mkdir(parents=True, exist_ok=True)
-        draft = file.with_suffix(f".{os.urandom(4).hex()}")
-        draft.write_bytes(zlib.compress(json.dumps(value, separators=(",", ":")).encode(), 1))
-        draft.replace(file)
+        content = zlib.compress(json.dumps(value, separators=(",", ":")).encode(), 1)
+        replace(path(repo, name, folder), content)
+
+
+def replace(file: Path, content: bytes) -> None:
+    """For any file: a reader sees the old content or the new, and never a part."""
+    file.parent.mkdir(parents=True, exist_ok=True)
+    draft = file.with_name(f".{os.urandom(6).hex()}.tmp")
+    draft.write_bytes(content)
+    draft.replace(file)

@@ -28,9 +28,23 @@ def write(
         content = json.dumps(data, indent=1).encode() + b"\n"
     if len(content) > MAX_BYTES:
         raise Error("precondition_failed", f"{file} would grow past the limit of {MAX_BYTES} bytes")
-    tree = trees.edit(repo, None, {file: trees.Entry(trees.FILE, repo.objects.write("blob", content))})
-    unique = list(dict.fromkeys(parent for parent in parents if parent))
-    return commits.private_writer(repo).create(tree, unique, message + "\n")
+    return commit_files(repo, None, {file: blob(repo, content)}, parents, message + "\n")
+
+
+def blob(repo: Repository, content: bytes) -> trees.Entry:
+    return trees.Entry(trees.FILE, repo.objects.write("blob", content))
+
+
+def commit_files(
+    repo: Repository,
+    base: str | None,
+    files: Mapping[str, trees.Entry | None],
+    parents: Iterable[str | None],
+    message: str,
+) -> str:
+    """A commit of ours with the tree of the commit `base`, but for these files. No ref moves."""
+    tree = trees.edit(repo, commits.tree_of(repo, base) if base else None, files)
+    return commits.private_writer(repo).create(tree, list(dict.fromkeys(filter(None, parents))), message)
 
 
 def read(repo: Repository, commit: str, file: str, where: str, newest: int = FORMAT) -> dict[str, Any]:

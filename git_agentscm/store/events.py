@@ -12,14 +12,14 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
-from pydantic import Field, ValidationError
+from pydantic import Field
 
 from git_agentscm import __version__
 from git_agentscm.git import commits, trees
 from git_agentscm.git.errors import Error
 from git_agentscm.git.repository import Repository
 from git_agentscm.store import cache, documents, unions
-from git_agentscm.store.model import Line, Open, first_problem
+from git_agentscm.store.model import Line, Open, problem_of
 
 MAX_BYTES = 1 << 18
 STANDS_FOR = "stands_for"
@@ -88,8 +88,7 @@ def read(
                 event = model.model_validate(unions.decode(line))
                 found.append((event.position, key, subject, event))
             except ValueError as error:
-                said = first_problem(error) if isinstance(error, ValidationError) else [str(error)]
-                log.unreadable[path] = ": ".join(filter(None, said))
+                log.unreadable[path] = problem_of(error)
     for _, key, subject, event in sorted(found, key=lambda each: each[:3]):
         log.subjects.setdefault(subject, {})[key] = event
     return log
@@ -187,7 +186,7 @@ class Appender:
         if not self.files:
             return self._commit
         message = " ".join(self._subjects) + "\n"
-        return unions.appended(self._repo, self._commit, self.files, message, list(dict.fromkeys(keep)))
+        return unions.appended(self._repo, self._commit, self.files, message, keep)
 
 
 def digest(content: bytes) -> str:

@@ -61,19 +61,32 @@ class Belongings(Model):
     shelf: str
 
 
-class Operation(Record):
+class Deed(Record):
+    """What the journal and the log both say of an operation."""
+
     id: str
     kind: str
     subject: str
     summary: str
+    branch: str
+    ref_updates: list[RefUpdate] = []
+    # Snapshots of uncommitted work that the operation replaced.
+    saved: list[Oid] = []
+    # It is, or takes back, a refresh: undoing it moves the branch, and leaves the change staged.
+    keeps_files: bool = False
+    # The worktree in which it was asked for, if that need not be the one that it changes.
+    started_in: str | None = None
+    # By ref, for the branches that it deletes or brings back.
+    belongings: Sparse[dict[str, Belongings]] = None
+
+
+class Operation(Deed):
     started_at: str
     phase: Phase
     worktree: str
-    branch: str
     old_tip: Oid
     # Where this phase takes the worktree.
     head: Oid
-    ref_updates: list[RefUpdate] = []
     # What the same command has done before this operation. Going back takes that back too.
     prelude: Sparse[list[RefUpdate]] = None
     autostash: Oid | None = None
@@ -81,16 +94,8 @@ class Operation(Record):
     # stashed after all, `autostash` is for going back, and `leftover` is the part that the result lacks.
     carried: Oid | None = None
     leftover: Oid | None = None
-    # It is, or takes back, a refresh: undoing it moves the branch, and leaves the change staged.
-    keeps_files: bool = False
-    # Snapshots of uncommitted work that the operation replaced.
-    saved: list[Oid] = []
     # For refs that only grow, a commit of the records that each takes in at the end.
     records: dict[str, Oid] = {}
-    # The worktree in which it was asked for, if that need not be the one that it changes.
-    started_in: str | None = None
-    # By ref, for the branches that it deletes or brings back.
-    belongings: Sparse[dict[str, Belongings]] = None
     # What the command had moved before it came to this. It is only logged, and an abort leaves it.
     earlier_updates: Sparse[list[RefUpdate]] = None
 

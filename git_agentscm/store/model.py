@@ -110,3 +110,8 @@ def first_problem(error: ValidationError) -> tuple[str, str]:
             f"{problem['input'][:80]!r} is not an acceptable value: it must match {problem['ctx']['pattern']}"
         )
     return ".".join(map(str, problem["loc"])), issue
+
+
+def problem_of(error: Exception) -> str:
+    said = first_problem(error) if isinstance(error, ValidationError) else [str(error)]
+    return ": ".join(filter(None, said))

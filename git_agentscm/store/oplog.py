@@ -8,27 +8,17 @@ from git_agentscm.git import commits, refs
 from git_agentscm.git.repository import Repository
 from git_agentscm.store import records, unions
 from git_agentscm.store.documents import PREFIX
-from git_agentscm.store.journal import Belongings, RefUpdate
-from git_agentscm.store.model import Oid, Sparse
+from git_agentscm.store.journal import Deed, RefUpdate
 from git_agentscm.store.records import Record
 
 REF = f"{PREFIX}/oplog"
 FILE = "entry.json"
 
 
-class LogEntry(Record):
-    id: str
-    kind: str
-    subject: str
-    summary: str
+class LogEntry(Deed):
     outcome: Literal["done", "aborted"]
     finished_at: str
-    branch: str
     ref_updates: list[RefUpdate]
-    saved: list[Oid] = []
-    keeps_files: bool = False
-    started_in: str | None = None
-    belongings: Sparse[dict[str, Belongings]] = None
 
 
 def append(repo: Repository, entry: LogEntry, keep: Sequence[str | None]) -> None:

@@ -5,10 +5,11 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from git_agentscm.git import commits, diffs, refs, trees
+from git_agentscm.git import diffs, refs, trees
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.trees import Entry
 from git_agentscm.store import push, retry, sightings, unions
+from git_agentscm.store.documents import commit_files
 from git_agentscm.store.events import STANDS_FOR
 from git_agentscm.store.push import Parcel
 from git_agentscm.store.remote import Remote
@@ -68,8 +69,7 @@ def _note_received(remote: Remote, ref: str, ours: str | None, news: Mapping[str
                 own -= set(unions.rows(repo, f"{old}:{path}") if old else ())
                 theirs = [row for row in unions.rows(repo, news[path].oid) if row not in own]
                 files[path] = unions.file_of(repo, path, theirs)
-        tree = trees.edit(repo, commits.tree_of(repo, old) if old else None, files)
-        return commits.private_writer(repo).create(tree, [], "received\n"), None
+        return commit_files(repo, old, files, [], "received\n"), None
 
     unions.update(repo, _received_ref(ref, remote.name), "sync", edit)
 
@@ -167,11 +167,8 @@ class Outbox:
         whole = Parcel([(name, self.theirs, self._ours)], kept)
         if chosen == self.news and not push.strays(self._remote, whole):
             return whole
-        tree = trees.edit(self.repo, commits.tree_of(self.repo, self.theirs) if self.theirs else None, chosen)
-        parents = list(dict.fromkeys(filter(None, [self.theirs, *kept, *states])))
-        return Parcel(
-            [(name, self.theirs, commits.private_writer(self.repo).create(tree, parents, "share\n"))], kept
-        )
+        stand_in = commit_files(self.repo, self.theirs, chosen, [self.theirs, *kept, *states], "share\n")
+        return Parcel([(name, self.theirs, stand_in)], kept)
 
 
 def note_sent(remote: Remote, local: str, parcel: Parcel) -> None:

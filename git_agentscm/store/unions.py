@@ -8,7 +8,7 @@ from git_agentscm.git import commits, diffs, history, parsing, refs, trees
 from git_agentscm.git.errors import Error
 from git_agentscm.git.repository import Repository
 from git_agentscm.store import retry
-from git_agentscm.store.documents import FORMAT, MAX_BYTES, PREFIX, damaged
+from git_agentscm.store.documents import FORMAT, MAX_BYTES, PREFIX, blob, commit_files, damaged
 
 EVIDENCE = "refs/notes/agentscm/evidence"
 WORK = f"{PREFIX}/work"
@@ -84,8 +84,7 @@ def appended(
     The commits in `keep` become parents too, and so go wherever the ref goes.
     """
     entries = {path: None if some is None else file_of(repo, path, some) for path, some in files.items()}
-    tree = trees.edit(repo, commits.tree_of(repo, commit) if commit else None, entries)
-    return commits.private_writer(repo).create(tree, [commit, *keep] if commit else keep, message)
+    return commit_files(repo, commit, entries, [commit, *keep], message)
 
 
 def union(repo: Repository, ref: str, ours: str | None, theirs: str | None) -> str | None:
@@ -128,4 +127,4 @@ def file_of(repo: Repository, path: str, some: Sequence[bytes]) -> trees.Entry:
     content = b"".join(row + b"\n" for row in some)
     if len(content) > MAX_BYTES:
         raise Error("precondition_failed", f"{path} would grow past the limit of {MAX_BYTES} bytes")
-    return trees.Entry(trees.FILE, repo.objects.write("blob", content))
+    return blob(repo, content)

@@ -27,14 +27,13 @@ def install(top: Path, agent: str) -> HookEdit | None:
     if agent == "codex":
         text, newline = _read_toml(file)
         present, head = _toml_servers(file, text).get(_NAME), _HEAD.replace("\n", newline)
+        start = head + _rows(list(_CODEX)[:2], newline)
         if present is None:
             ending = newline if text and not text.endswith("\n") else ""
             new = text + ending + (newline if text else "") + head + _rows(_CODEX, newline)
-        elif isinstance(present, dict) and head + _rows(list(_CODEX)[:2], newline) in text:
-            start = head + _rows(list(_CODEX)[:2], newline)
-            new = text.replace(
-                start, start + _rows([key for key in _CODEX if key not in present], newline), 1
-            )
+        elif isinstance(present, dict) and start in text:
+            lacking = [key for key in _CODEX if key not in present]
+            new = text.replace(start, start + _rows(lacking, newline), 1)
         else:
             return None
         _toml_servers(file, new)

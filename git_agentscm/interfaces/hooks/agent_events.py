@@ -8,6 +8,7 @@ from git_agentscm.core.actor import Actor
 from git_agentscm.git.repository import Repository
 from git_agentscm.hooks.agents import mcp_calls, usage
 from git_agentscm.hooks.agents.dialects import HookEvent
+from git_agentscm.interfaces.hooks import agent_text
 
 
 def take(event: HookEvent, top: str, files: list[str]) -> list[str]:
@@ -41,11 +42,8 @@ def _inside(repo: Repository, files: list[str]) -> list[str]:
 def _edits(repo: Repository, me: Actor, paths: list[str], *, done: bool) -> list[str]:
     from git_agentscm.hooks.agents import edit_leases
 
-    if not (held := edit_leases.edit(repo, me, paths, done=done)):
-        return []
-    from git_agentscm.interfaces.hooks import agent_text
-
-    return [agent_text.refusal(held, done=done)]
+    held = edit_leases.edit(repo, me, paths, done=done)
+    return [agent_text.refusal(held, done=done)] if held else []
 
 
 def _command(repo: Repository, me: Actor, event: HookEvent) -> list[str]:
@@ -61,7 +59,6 @@ def _command(repo: Repository, me: Actor, event: HookEvent) -> list[str]:
 
 def _turn(repo: Repository, me: Actor, event: HookEvent) -> list[str]:
     from git_agentscm.hooks.agents import turns
-    from git_agentscm.interfaces.hooks import agent_text
 
     now, said = turns.record(repo, me, event), list[str]()
     if event.kind == "start" and event.is_heard and (brief := turns.brief(repo, me)):
@@ -79,7 +76,6 @@ def _turn(repo: Repository, me: Actor, event: HookEvent) -> list[str]:
 
 def _messages(repo: Repository, me: Actor, *, conflicts: bool) -> list[str]:
     from git_agentscm.inbox import messages
-    from git_agentscm.interfaces.hooks import agent_text
 
     with Repository(repo.cwd) as reading:
         reading.quarantine()

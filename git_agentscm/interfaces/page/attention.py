@@ -59,17 +59,12 @@ def _of_series(outlook: SeriesOutlook) -> Iterator[Matter]:
 
 def _of_gates(gates: GateOverview) -> Iterator[Matter]:
     for each in gates.items:
-        if failed := ", ".join(gate.name for gate in each.status.gates if gate.state == "failed"):
-            if each.review_id:
-                yield Matter(
-                    "bad",
-                    "failed",
-                    f"{failed}, on what {each.branch} proposes",
-                    "review",
-                    {"id": each.review_id},
-                )
-            else:
-                yield Matter("bad", "failed", f"{failed}, on {each.branch}", "", {"only": "gates"})
+        failed = ", ".join(gate.name for gate in each.status.gates if gate.state == "failed")
+        if failed and each.review_id:
+            text = f"{failed}, on what {each.branch} proposes"
+            yield Matter("bad", "failed", text, "review", {"id": each.review_id})
+        elif failed:
+            yield Matter("bad", "failed", f"{failed}, on {each.branch}", "", {"only": "gates"})
     if gates.unjudged:
         text = f"the policy cannot be used on {count(len(gates.unjudged), 'branch')}"
         yield Matter("bad", "policy", text, "", {"only": "gates"})

@@ -130,32 +130,22 @@ def orphans(repo: Repository) -> Iterator[Fault]:
     known, bound = _ours(repo), binding.everywhere(repo)
     for series, each in bound.items():
         if (ref := record.SERIES + series) not in known:
-            copy = _earlier(repo, ref, None)
-            repair = (
-                Repair(
-                    "restore the last version that the log or a remote has",
-                    partial(refs.swap, repo, [(ref, None, copy)], "doctor"),
-                )
-                if copy
-                else Repair(
-                    "forget that, so that `init` can begin again", partial(binding.forget, repo, each.branch)
-                )
-            )
-            yield Fault(
-                "state_orphaned", each.branch, f"it carries the series {series}, which has no record", repair
-            )
+            if copy := _earlier(repo, ref, None):
+                restore = partial(refs.swap, repo, [(ref, None, copy)], "doctor")
+                repair = Repair("restore the last version that the log or a remote has", restore)
+            else:
+                forget = partial(binding.forget, repo, each.branch)
+                repair = Repair("forget that, so that `init` can begin again", forget)
+            message = f"it carries the series {series}, which has no record"
+            yield Fault("state_orphaned", each.branch, message, repair)
     for ref, oid in known.items():
         name = ref.rpartition("/")[2]
+        is_seriesless = ref.startswith(active_patch.REFS) and record.SERIES + name not in known
         if ref.startswith(record.SERIES) and name not in bound:
             yield from _branchless(repo, ref, oid)
-        elif ref.startswith(active_patch.REFS) and record.SERIES + name not in known:
-            yield Fault(
-                "state_orphaned", ref, "its series is gone", setting_aside(repo, ref, oid), serious=False
-            )
-        elif is_of_a_removed_remote(repo, ref):
-            yield Fault(
-                "state_orphaned", ref, "its remote is gone", setting_aside(repo, ref, oid), serious=False
-            )
+        elif is_seriesless or is_of_a_removed_remote(repo, ref):
+            message = "its series is gone" if is_seriesless else "its remote is gone"
+            yield Fault("state_orphaned", ref, message, setting_aside(repo, ref, oid), serious=False)
 
 
 def is_of_a_removed_remote(repo: Repository, ref: str) -> bool:

@@ -47,9 +47,8 @@ def keep(
         if not files:
             return old, None
         files[_FORMAT_FILE] = json.dumps({"format": documents.FORMAT}).encode() + b"\n"
-        entries = {p: trees.Entry(trees.FILE, repo.objects.write("blob", text)) for p, text in files.items()}
-        parents = [old] if old else []
-        return commits.private_writer(repo).create(trees.edit(repo, tree, entries), parents, "record\n"), None
+        entries = {path: documents.blob(repo, text) for path, text in files.items()}
+        return documents.commit_files(repo, old, entries, [old], "record\n"), None
 
     if found:
         unions.update(repo, REF, "record a resolution", edit)

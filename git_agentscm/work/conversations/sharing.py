@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from itertools import groupby
 
-from git_agentscm.git import commits, refs, remotes, trees
+from git_agentscm.git import refs, remotes
 from git_agentscm.git.errors import invalid
 from git_agentscm.git.refs import Swap
 from git_agentscm.git.repository import Repository
-from git_agentscm.store import push, retry
+from git_agentscm.store import documents, push, retry
 from git_agentscm.store.push import Parcel
 from git_agentscm.store.remote import Remote
 from git_agentscm.work import rules
@@ -80,10 +80,7 @@ def _shareable(repo: Repository, deleted: set[str]) -> dict[str, list[Conversati
 
 def _with(repo: Repository, commit: str | None, events: list[ConversationEvent]) -> str:
     files = {
-        f"{spool.name_of(session)}.jsonl": trees.Entry(
-            trees.FILE, repo.objects.write("blob", spool.encoded(some))
-        )
+        f"{spool.name_of(session)}.jsonl": documents.blob(repo, spool.encoded(some))
         for session, some in groupby(events, lambda event: event.session)
     }
-    tree = trees.edit(repo, commits.tree_of(repo, commit) if commit else None, files)
-    return commits.private_writer(repo).create(tree, [], "conversation\n")
+    return documents.commit_files(repo, commit, files, [], "conversation\n")

@@ -13,6 +13,7 @@ from typing import Literal
 from git_agentscm.git import trees
 from git_agentscm.git.errors import invalid
 from git_agentscm.git.repository import Repository
+from git_agentscm.store import cache
 from git_agentscm.store.documents import PREFIX
 from git_agentscm.store.model import Oid, Open
 from git_agentscm.work.conversations.transcripts import GapReason, Kind, TokenCount
@@ -151,7 +152,7 @@ class Spool:
         for session in {event.session for event in chosen}:
             with self.locked(session):
                 events = (e.model_copy(update=changes) if e.id in ids else e for e in self.events(session))
-                self._write(self._file(session, ".jsonl"), encoded(events))
+                cache.replace(self._file(session, ".jsonl"), encoded(events))
 
     def bookmark(self, session: str) -> Bookmark:
         return self._bookmark(self._file(session, ".json"))
@@ -168,11 +169,7 @@ class Spool:
             return Bookmark()
 
     def set_bookmark(self, session: str, bookmark: Bookmark) -> None:
-        self._write(self._file(session, ".json"), bookmark.model_dump_json().encode())
+        cache.replace(self._file(session, ".json"), bookmark.model_dump_json().encode())
 
     def _file(self, session: str, ending: str) -> Path:
         return self._folder / (name_of(session) + ending)
-
-    def _write(self, file: Path, content: bytes) -> None:
-        (draft := file.with_suffix(".new")).write_bytes(content)
-        draft.replace(file)

@@ -3,19 +3,18 @@
 import json
 from typing import Any, Literal, NamedTuple
 
-from pydantic import ValidationError
-
 from git_agentscm.core import policy
 from git_agentscm.evidence.target import Target
 from git_agentscm.git.errors import Error
 from git_agentscm.git.repository import Repository
 from git_agentscm.store.documents import FORMAT
-from git_agentscm.store.model import Line, Model, Open, first_problem
+from git_agentscm.store.model import Line, Model, Open, problem_of
 from git_agentscm.work.skills import catalog
 from git_agentscm.work.skills.catalog import Skill
 
 FILE = "agentscm-skills.lock.json"
 BUILTIN = "builtin"
+PinStatus = Literal["adopted", "unknown_version", "unsupported_source", "invalid_params"]
 
 
 class _Entry(Open):
@@ -34,7 +33,7 @@ class Pin(Model):
     id: str
     version: str
     source: str
-    status: Literal["adopted", "unknown_version", "unsupported_source", "invalid_params"]
+    status: PinStatus
 
 
 class Adoption(NamedTuple):
@@ -57,11 +56,8 @@ def document(repo: Repository, target: Target | None = None) -> dict[str, Any] |
         if len({entry.id for entry in lock.skills}) < len(lock.skills):
             raise ValueError("it pins a skill twice")
     except (ValueError, RecursionError) as error:
-        said = first_problem(error) if isinstance(error, ValidationError) else [str(error)]
         where = f" of {target.name}" if target else ""
-        raise Error(
-            "policy_invalid", f"{FILE}{where} cannot be used: {': '.join(filter(None, said))}"
-        ) from None
+        raise Error("policy_invalid", f"{FILE}{where} cannot be used: {problem_of(error)}") from None
     return data
 
 
@@ -72,7 +68,8 @@ def adoption(repo: Repository, target: Target | None) -> Adoption:
         return Adoption(None, [], {})
     known, pins, skills = catalog.skills(), [], {}
     for entry in _Lock.model_validate(data).skills:
-        skill, status = known.get(entry.id), "adopted"
+        skill = known.get(entry.id)
+        status: PinStatus = "adopted"
         if entry.source != BUILTIN:
             status = "unsupported_source"
         elif not skill or skill.version != str(entry.version):
@@ -81,9 +78,5 @@ def adoption(repo: Repository, target: Target | None) -> Adoption:
             status = "invalid_params"
         else:
             skills[skill.id] = skill.configured(entry.params)
-        pins.append(
-            Pin.model_validate(
-                {"id": entry.id, "version": str(entry.version), "source": entry.source, "status": status}
-            )
-        )
+        pins.append(Pin(id=entry.id, version=str(entry.version), source=entry.source, status=status))
     return Adoption("target" if theirs else "reported_by_checkout", pins, skills)
