@@ -201,6 +201,10 @@ class Context:
             number = count(len(problems), "unreadable record")
             self.notice("record_unreadable", f"Ignored {number} in {ref}; {path[:200]}: {problem}.")
 
+    def notice_once(self, code: NoticeCode, message: str) -> None:
+        if all(notice.code != code for notice in self.notices):
+            self.notice(code, message)
+
     def notice(self, code: NoticeCode, message: str, **details: str | list[str] | None) -> None:
         about = NoticeDetails.model_validate(details)
         self.notices.append(Notice(code=code, message=without_credentials(message), details=about))

@@ -7,12 +7,11 @@ from git_agentscm.core.command import Acting, Arguments, Change, Cli, Context, P
 from git_agentscm.evidence import outputs, revisions, rules, views
 from git_agentscm.evidence.judge import Judge
 from git_agentscm.evidence.notes import REF, Malformed
-from git_agentscm.evidence.record import Evidence, StoredEvidence, encoded, new_id
+from git_agentscm.evidence.record import StoredEvidence, encoded, reported
 from git_agentscm.evidence.rules import Rules
 from git_agentscm.evidence.views import EvidenceView
 from git_agentscm.git.errors import Error, command_line, invalid
 from git_agentscm.git.repository import Repository
-from git_agentscm.store import documents
 from git_agentscm.store.model import Model, Name, Oid, Text, Word
 
 
@@ -89,23 +88,10 @@ def record(ctx: Context, args: RecordArguments) -> Change[RecordPlan, Recorded]:
     check = declared.checks.get(args.name)
     if (known := [*declared.checks, *declared.gates.checks]) and args.name not in known:
         ctx.notice("nothing_matched", f"The policy has no check or gate called {args.name}.")
-    new = Evidence(
-        id=new_id(tree),
-        name=args.name,
-        kind=args.kind or (check.kind if check else "check"),
-        tree=tree,
-        outcome="reported",
-        result=args.result,
-        coverage="unknown",
-        assurance="self_reported",
-        by=actor.identify(repo, args.identity).name,
-        branch=revisions.branch(repo, args.rev),
-        started_at=documents.now(),
-        summary=args.summary,
-        overrules=[each.id for each in judge.failures(args.name, check, tree)]
-        if args.result == "passed"
-        else [],
-    )
+    kind, me = args.kind or (check.kind if check else "check"), actor.identify(repo, args.identity).name
+    failures = judge.failures(args.name, check, tree) if args.result == "passed" else []
+    new = reported(args.name, kind, tree, me, revisions.branch(repo, args.rev), args.summary)
+    new = new.model_copy(update={"result": args.result, "overrules": [each.id for each in failures]})
     shown = views.of(judge, encoded(new), declared, tree)
 
     def apply() -> Recorded:

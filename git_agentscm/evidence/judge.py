@@ -10,7 +10,7 @@ from git_agentscm.evidence.notes import Notes
 from git_agentscm.evidence.record import NAMESPACE, Evidence, StoredEvidence
 from git_agentscm.evidence.rules import Check
 from git_agentscm.git import refs, signing
-from git_agentscm.git.error_details import Assurance
+from git_agentscm.git.error_details import Assurance, CheckRun
 from git_agentscm.git.errors import count
 from git_agentscm.git.repository import Repository
 
@@ -100,6 +100,27 @@ class Judge:
         """
         known = [*self.elsewhere(name, check, tree), *self._about(name, tree)]
         return self._weigh(known, check, least, setup, fresh=fresh)
+
+    def report(
+        self, stored: StoredEvidence, tree: str, commit: str | None, earlier_failures: int
+    ) -> CheckRun:
+        """Of evidence that is reused for `tree`."""
+        found = stored.record
+        return CheckRun(
+            found.name,
+            found.result,
+            True,
+            tree,
+            commit,
+            reused="same_tree" if found.tree == tree else "same_inputs",
+            record=found.id,
+            outcome=found.outcome,
+            coverage=found.coverage,
+            assurance=self.assurance(stored),
+            seconds=found.seconds,
+            earlier_failures=earlier_failures,
+            flaky=bool(found.flaky),
+        )
 
     def mention_malformed(self, ctx: Context) -> None:
         if found := list(self.notes.malformed.values()):

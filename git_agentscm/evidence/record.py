@@ -30,13 +30,9 @@ class Output(Open):
     size: int
 
 
-class Evidence(Open):
-    """A run is two lines with one `id`: its start, which is `incomplete`, and its end.
+class Facts(Open):
+    """What a record says, and its view repeats."""
 
-    `overrules` has the failures that a pass knew of when it began, which orders the two without a clock.
-    """
-
-    format: Literal[1] = 1
     id: RecordId
     name: Name
     kind: Name
@@ -44,7 +40,6 @@ class Evidence(Open):
     outcome: Outcome
     result: Verdict
     coverage: Coverage
-    assurance: Literal["self_reported", "observed"]
     by: Short
     branch: Annotated[Short, BeforeValidator(_shown)] | None = None
     started_at: Line
@@ -54,10 +49,20 @@ class Evidence(Open):
     recipe_digest: Digest | None = None
     setup_digest: Digest | None = None
     inputs_digest: Digest | None = None
+    summary: Text | None = None
+
+
+class Evidence(Facts):
+    """A run is two lines with one `id`: its start, which is `incomplete`, and its end.
+
+    `overrules` has the failures that a pass knew of when it began, which orders the two without a clock.
+    """
+
+    format: Literal[1] = 1
+    assurance: Literal["self_reported", "observed"]
     # It ran beside files that its tree lacks, such as ignored ones.
     extra_files: bool | None = None
     output: Output | None = None
-    summary: Text | None = None
     overrules: list[RecordId] = []
     # It passed where the same run had failed.
     flaky: bool | None = None
@@ -94,12 +99,12 @@ def signed(repo: Repository, record: Evidence) -> Evidence:
     return record.model_copy(update={"signature": signing.sign(repo, NAMESPACE, encoded(record).payload)})
 
 
-def override(name: str, tree: str, by: str, branch: str | None, reason: str) -> Evidence:
-    """The record of going past a gate."""
+def reported(name: str, kind: str, tree: str, by: str, branch: str | None, summary: str) -> Evidence:
+    """Someone's word, so far without a result."""
     return Evidence(
         id=new_id(tree),
         name=name,
-        kind="override",
+        kind=kind,
         tree=tree,
         outcome="reported",
         result="unknown",
@@ -108,5 +113,10 @@ def override(name: str, tree: str, by: str, branch: str | None, reason: str) -> 
         by=by,
         branch=branch,
         started_at=documents.now(),
-        summary=reason,
+        summary=summary,
     )
+
+
+def override(name: str, tree: str, by: str, branch: str | None, reason: str) -> Evidence:
+    """The record of going past a gate."""
+    return reported(name, "override", tree, by, branch, reason)

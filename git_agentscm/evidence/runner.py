@@ -1,13 +1,13 @@
 """Reusing or running checks, some at a time, with each run's start and end recorded."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
-from git_agentscm.core.command import Context, NoticeCode
-from git_agentscm.evidence import execution, outputs, record
-from git_agentscm.evidence.execution import Execution
+from git_agentscm.core import execution
+from git_agentscm.core.command import Context
+from git_agentscm.core.execution import Execution, Recipe
+from git_agentscm.evidence import outputs, record
 from git_agentscm.evidence.judge import Judge
 from git_agentscm.evidence.record import Evidence, Output, StoredEvidence
 from git_agentscm.evidence.rules import Check
@@ -15,15 +15,12 @@ from git_agentscm.git import shell, signing
 from git_agentscm.git.checkout import snapshots
 from git_agentscm.git.checkout.snapshots import Snapshot
 from git_agentscm.git.error_details import Assurance, CheckRun, Finding
-from git_agentscm.git.errors import Error, count
+from git_agentscm.git.errors import Error
 from git_agentscm.git.process import readable
 from git_agentscm.store import documents
 
-if TYPE_CHECKING:
-    from concurrent.futures import Future
-
 SIGN_SETTING = "agentscm.sign"
-_SHOWN_OUTPUT, _FINGERPRINT_SECONDS = 4000, 60
+_FINGERPRINT_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -40,19 +37,46 @@ class Job:
     subject: str | None = None
     is_gate: bool = False
 
+    @property
+    def recipe(self) -> Recipe:
+        return Recipe(self.check.run, self.check.timeout, self.check.setup, self.check.env)
+
     def skipped(self) -> CheckRun:
         return CheckRun(self.name, "unknown", False, self.tree, self.commit, self.subject)
 
 
-@dataclass(frozen=True, eq=False)
-class Started:
-    """A run in a checkout of its own. `retries` are those that it has left."""
+class Trial:
+    """A job's run, and its retries. One in a checkout goes on in a thread; one in place has already ended."""
 
-    job: Job
-    record: Evidence
-    future: "Future[Execution]"
-    stop: threading.Event
-    retries: int
+    def __init__(self, runner: "Runner", job: Job, stop: threading.Event) -> None:
+        self._runner, self.job, self.stop = runner, job, stop
+        self._in_place, self._retries = not runner.needs_checkout(job), job.check.retries
+        self._launch()
+
+    def _launch(self) -> None:
+        from concurrent.futures import Future, ThreadPoolExecutor
+
+        runner, repo, job = self._runner, self._runner.repo, self.job
+        self._start = runner.start(job, in_place=self._in_place)
+        if self._in_place:
+            self.future = Future[Execution]()
+            self.future.set_result(runner.in_working_tree(job))
+        else:
+            pool = repo.cleanup.enter_context(ThreadPoolExecutor(1))
+            commit = job.commit or runner.snapshot.commit(repo)
+            self.future = pool.submit(execution.in_checkout, repo, job.recipe, commit, self.stop)
+            pool.shutdown(wait=False)
+
+    def conclude(self) -> CheckRun | None:
+        """Records its end. A failure that has retries left is started again, and gives None."""
+        ran = self.future.result()
+        again = ran.result == "failed" and self._retries > 0 and not self.stop.is_set()
+        run = self._runner.finish(self.job, self._start, ran, last=not again)
+        if not again:
+            return run
+        self._retries -= 1
+        self._launch()
+        return None
 
 
 class Runner:
@@ -97,64 +121,35 @@ class Runner:
         total: int,
     ) -> None:
         """`upcoming` gives a job that is ready, and is asked again whenever one is done."""
-        running: list[Started] = []
+        running: list[Trial] = []
         asked = 0
         try:
             while True:
-                job = upcoming() if len(running) < at_once and not self.stop.is_set() else None
+                has_room = len(running) < at_once and not any(each.future.done() for each in running)
+                job = upcoming() if has_room and not self.stop.is_set() else None
                 asked += bool(job)
                 if job is None and not running:
                     return
                 if job is None:
                     ended = first_to_end(running)
-                    running.remove(ended)
-                    if isinstance(outcome := self.conclude(ended), Started):
-                        running.append(outcome)
-                    else:
+                    if outcome := ended.conclude():
+                        running.remove(ended)
                         done(ended.job, outcome)
                 elif reused := self.reusable(job):
                     done(job, reused)
                 else:
                     self.ctx.progress(f"Running {job.name}", asked - 1, total)
-                    if self._needs_checkout(job):
-                        running.append(self.launch(job, self.stop, job.check.retries))
-                    else:
-                        done(job, self._in_place(job))
+                    running.append(Trial(self, job, self.stop))
         finally:
             if running:
                 self.stop.set()
             self.mention()
 
-    def launch(self, job: Job, stop: threading.Event, retries: int) -> Started:
-        """Starts it in a checkout, and does not wait."""
-        from concurrent.futures import ThreadPoolExecutor
+    def in_working_tree(self, job: Job) -> Execution:
+        ran, self._snapshot = execution.in_working_tree(self.repo, job.recipe, self.snapshot, self.stop)
+        return ran
 
-        start = self._start(job, in_place=False)
-        pool = self.repo.cleanup.enter_context(ThreadPoolExecutor(1))
-        commit = job.commit or self.snapshot.commit(self.repo)
-        future = pool.submit(execution.in_checkout, self.repo, job.check, commit, stop)
-        pool.shutdown(wait=False)
-        return Started(job, start, future, stop, retries)
-
-    def conclude(self, ended: Started) -> CheckRun | Started:
-        """Records its end. A failure that has retries left is started again."""
-        ran = ended.future.result()
-        again = ran.result == "failed" and ended.retries > 0 and not ended.stop.is_set()
-        run = self._finish(ended.job, ended.record, ran, last=not again)
-        return self.launch(ended.job, ended.stop, ended.retries - 1) if again else run
-
-    def _in_place(self, job: Job) -> CheckRun:
-        retries = job.check.retries
-        while True:
-            start = self._start(job, in_place=True)
-            ran, self._snapshot = execution.in_working_tree(self.repo, job.check, self.snapshot, self.stop)
-            again = ran.result == "failed" and retries > 0
-            run = self._finish(job, start, ran, last=not again)
-            if not again:
-                return run
-            retries -= 1
-
-    def _needs_checkout(self, job: Job) -> bool:
+    def needs_checkout(self, job: Job) -> bool:
         if job.commit or job.check.isolated:
             return True
         if (
@@ -165,7 +160,7 @@ class Runner:
             self._moved.add(job.name)
         return job.name in self._moved
 
-    def _start(self, job: Job, *, in_place: bool) -> Evidence:
+    def start(self, job: Job, *, in_place: bool) -> Evidence:
         """Records the start. What it returns also has what a pass would say of earlier failures."""
         if self.signs and not self._can_sign:  # Better to learn now than after an hour.
             self._can_sign = bool(signing.sign(self.repo, f"{record.NAMESPACE}-probe", b""))
@@ -198,7 +193,7 @@ class Runner:
         flaky = any(_is_the_same_run(start, each) for each in failures) or None
         return start.model_copy(update={"overrules": [each.id for each in failures], "flaky": flaky})
 
-    def _finish(self, job: Job, start: Evidence, ran: Execution, *, last: bool) -> CheckRun:
+    def finish(self, job: Job, start: Evidence, ran: Execution, *, last: bool) -> CheckRun:
         ended = ran.ended
         facts = {
             "outcome": ran.outcome,
@@ -216,57 +211,34 @@ class Runner:
         finally:
             self.judge.notes.add(end)
         outputs.save(self.repo, end.id, ended.output)
-        report = self._report(job, record.encoded(end), len(end.overrules), ran=True)
+        report = self._report(job, record.encoded(end), len(end.overrules))
         if ran.result != "passed" and last:
             subject = f"{job.subject}: {job.name}" if job.subject else job.name
-            output = readable(ended.output[-_SHOWN_OUTPUT:])
             problem = _problem(job, ran)
             if job.name in self._moved:
                 problem += "; a gate runs in a fresh checkout, without your ignored files: see `setup`"
-            self.findings.append(Finding(f"check_{ran.outcome}", subject, problem, ran.changed, output))
+            self.findings.append(
+                Finding(f"check_{ran.outcome}", subject, problem, ran.changed, ran.shown_output)
+            )
         if self.signs and report.assurance != "signed":
-            self._once(
+            self.ctx.notice_once(
                 "signer_unknown",
                 "Your key is not among the target's gates.signers, so gates ignore its signature.",
             )
         if end.coverage == "partial":
-            self._once(
+            self.ctx.notice_once(
                 "coverage_partial",
                 "The checkout is sparse, or a submodule has changes, so gates ignore this run. Use --rev.",
             )
-        return report
+        return replace(report, cached=False, reused=None)
 
-    def _report(
-        self, job: Job, stored: StoredEvidence, earlier_failures: int, *, ran: bool = False
-    ) -> CheckRun:
-        run = self.report(job.name, job.tree, job.commit, stored, earlier_failures)
-        return replace(run, subject=job.subject, cached=not ran, reused=None if ran else run.reused)
-
-    def report(
-        self, name: str, tree: str, commit: str | None, stored: StoredEvidence, earlier_failures: int
-    ) -> CheckRun:
-        """Of evidence that is reused."""
-        found = stored.record
-        return CheckRun(
-            name,
-            found.result,
-            True,
-            tree,
-            commit,
-            reused="same_tree" if found.tree == tree else "same_inputs",
-            record=found.id,
-            outcome=found.outcome,
-            coverage=found.coverage,
-            assurance=self.judge.assurance(stored),
-            seconds=found.seconds,
-            earlier_failures=earlier_failures,
-            flaky=bool(found.flaky),
-        )
+    def _report(self, job: Job, stored: StoredEvidence, earlier_failures: int) -> CheckRun:
+        return replace(self.judge.report(stored, job.tree, job.commit, earlier_failures), subject=job.subject)
 
     def _fingerprint(self, job: Job) -> str | None:
         check = job.check
         if check.fingerprint and check.recipe not in self._fingerprints:
-            where = execution.place(self.repo, shell.environment(self.repo), check)
+            where = job.recipe.place(self.repo, shell.environment(self.repo))
             ended = shell.run(where, check.fingerprint, _FINGERPRINT_SECONDS)
             if not ended.well:
                 causes = readable(ended.output).splitlines()[-10:]
@@ -276,16 +248,12 @@ class Runner:
             self._fingerprints[check.recipe] = ended.digest
         return self._fingerprints.get(check.recipe)
 
-    def _once(self, code: NoticeCode, message: str) -> None:
-        if all(notice.code != code for notice in self.ctx.notices):
-            self.ctx.notice(code, message)
-
     def mention(self) -> None:
         """Once the runs are over."""
         self.judge.digests.remember()
         self.judge.mention_malformed(self.ctx)
         if unmatched := ", ".join(sorted(self.judge.digests.unmatched)):
-            self._once(
+            self.ctx.notice_once(
                 "nothing_matched", f"The inputs {unmatched} match no file, so only the same tree is reused."
             )
         if self._snapshot and (absent := self._snapshot.left_out):
@@ -297,7 +265,7 @@ class Runner:
             self.ctx.notice("files_left_out", message, paths=absent)
 
 
-def first_to_end(running: Sequence[Started]) -> Started:
+def first_to_end(running: Collection[Trial]) -> Trial:
     from concurrent.futures import FIRST_COMPLETED, wait
 
     ended = wait([each.future for each in running], return_when=FIRST_COMPLETED).done
@@ -313,13 +281,7 @@ def _is_the_same_run(start: Evidence, failure: Evidence) -> bool:
 
 
 def _problem(job: Job, ran: Execution) -> str:
-    how, code = ran.ended.how, ran.ended.code
-    ending = {
-        "exited": f"exited with {code}",
-        "signalled": f"was ended by signal {code}",
-        "timed_out": f"was stopped after {count(job.check.timeout, 'second')}",
-        "interrupted": "was interrupted",
-    }[how]
+    ending = ran.ended.in_words(job.check.timeout)
     if ran.outcome == "source_changed":
         advice = "" if job.commit or job.check.isolated else "; ignore what it writes, or set isolated = true"
         return f"{ending}, but files changed while it ran, so the run does not count{advice}"

@@ -66,5 +66,5 @@ def send_if_possible(ctx: Context, remote: str) -> None:
         why = send(ctx, remote)
     except Error as error:
         why = error.message
-    if why and all(notice.code != "records_not_sent" for notice in ctx.notices):
-        ctx.notice("records_not_sent", f"Your publications did not reach {remote}: {why}")
+    if why:
+        ctx.notice_once("records_not_sent", f"Your publications did not reach {remote}: {why}")

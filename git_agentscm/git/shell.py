@@ -11,6 +11,7 @@ import time
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from git_agentscm.git.errors import count
 from git_agentscm.git.process import Git
 from git_agentscm.git.repository import Repository
 
@@ -32,6 +33,14 @@ class Ended(NamedTuple):
     @property
     def well(self) -> bool:
         return self.how == "exited" and self.code == 0
+
+    def in_words(self, timeout: int) -> str:
+        return {
+            "exited": f"exited with {self.code}",
+            "signalled": f"was ended by signal {self.code}",
+            "timed_out": f"was stopped after {count(timeout, 'second')}",
+            "interrupted": "was interrupted",
+        }[self.how]
 
 
 def environment(repo: Repository) -> dict[str, str]:

@@ -8,7 +8,7 @@ from git_agentscm.core.command import Context
 from git_agentscm.evidence import gates
 from git_agentscm.evidence.judge import CheckStatus, Judge
 from git_agentscm.evidence.rules import Rules
-from git_agentscm.evidence.runner import Job, Runner, Started, first_to_end
+from git_agentscm.evidence.runner import Job, Runner, Trial, first_to_end
 from git_agentscm.git.error_details import CheckRun, Finding
 from git_agentscm.git.errors import command_line
 from git_agentscm.landing.results import SetAside
@@ -42,7 +42,7 @@ class Checker:
         self._ctx, self._me, self._sign = ctx, me, sign
         self.jobs, self.override = jobs, override
         self._ran: dict[tuple[str, str, str], tuple[CheckRun, list[Finding]]] = {}
-        self._running: dict[Started, Needed] = {}
+        self._running: dict[Trial, Needed] = {}
 
     def judge(self, rules: Rules, built: Built, branch: str | None, notes: str | None) -> GateVerdict:
         """By what is known now; nothing is run. `notes` stands in for the evidence in a plan."""
@@ -64,9 +64,7 @@ class Checker:
             if ran:
                 runs.append(ran[0])
             elif found.basis:
-                runs.append(
-                    runner.report(name, built.tree, built.commit, found.basis, found.earlier_failures)
-                )
+                runs.append(judge.report(found.basis, built.tree, built.commit, found.earlier_failures))
             if found.state != "passed":
                 closed[name] = found
                 lacking = Finding(f"gate_{found.state}", name, gates.shortfall(judge, found, least))
@@ -108,30 +106,29 @@ class Checker:
     def work_on(self, needed: Sequence[Needed]) -> None:
         """Cancels every other run, starts the first of these that there is room for, and waits for one."""
         wanted = {each.key for each in needed}
-        for started, each in self._running.items():
+        for trial, each in self._running.items():
             if each.key not in wanted:
-                started.stop.set()
+                trial.stop.set()
         for each in needed:
             if len(self._running) < self.jobs and each.key not in (e.key for e in self._running.values()):
-                self._running[each.runner.launch(each.job, threading.Event(), each.job.check.retries)] = each
-        self._conclude(first_to_end(list(self._running)))
+                self._running[Trial(each.runner, each.job, threading.Event())] = each
+        self._conclude_one()
 
     def cancel(self) -> None:
-        for started in self._running:
-            started.stop.set()
+        for trial in self._running:
+            trial.stop.set()
 
     def drain(self) -> None:
         """Cancels what still runs, and records how it ended."""
         self.cancel()
         while self._running:
-            self._conclude(first_to_end(list(self._running)))
+            self._conclude_one()
 
-    def _conclude(self, ended: Started) -> None:
-        needed = self._running.pop(ended)
-        job, runner = needed.job, needed.runner
-        if isinstance(outcome := runner.conclude(ended), Started):
-            self._running[outcome] = needed
+    def _conclude_one(self) -> None:
+        ended = first_to_end(self._running)
+        if not (outcome := ended.conclude()):
             return
+        job, runner, _ = self._running.pop(ended)
         runner.mention()
         # A cancelled run may have been denied its retries.
         if outcome.result == "passed" or not ended.stop.is_set():

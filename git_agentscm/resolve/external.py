@@ -78,11 +78,7 @@ def _ask(
     script = re.sub("%[OABMCP%]", lambda found: words[found[0]], command)
     ended = shell.run(Git(repo.cwd, shell.environment(repo)), script, _seconds(repo), stop=stop)
     if not ended.well:
-        how = (
-            f"exited with {ended.code}"
-            if ended.how == "exited"
-            else f"was ended ({ended.how.replace('_', ' ')})"
-        )
+        how = ended.in_words(_seconds(repo))
         last_words = readable(ended.output).rpartition("\n")[2][:200]
         raise ValueError(f"{how}: {last_words}" if last_words else how)
     file = folder / f"ours{suffix}"

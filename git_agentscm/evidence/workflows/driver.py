@@ -1,6 +1,7 @@
 """Taking a run as far as it goes."""
 
 import threading
+from dataclasses import replace
 
 from git_agentscm.evidence import rules
 from git_agentscm.evidence.runner import Job, Runner
@@ -77,17 +78,7 @@ def _by_now(runner: Runner, step: WorkflowStep, done: CheckRun) -> CheckRun:
     state, basis, _ = runner.judge.status(step.check, step.definition, done.tree, "observed")
     if state != "failed" or not basis:
         return done
-    failure = basis.record
-    return CheckRun(
-        done.name,
-        "failed",
-        False,
-        done.tree,
-        done.commit,
-        record=failure.id,
-        outcome=failure.outcome,
-        assurance=runner.judge.assurance(basis),
-    )
+    return replace(runner.judge.report(basis, done.tree, done.commit, 0), cached=False, reused=None)
 
 
 def _watch(repo: Repository, number: int, stop: threading.Event, ended: threading.Event) -> None:

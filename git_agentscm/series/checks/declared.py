@@ -2,17 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from git_agentscm.core import globs
+from git_agentscm.core import execution, globs
 from git_agentscm.core.command import Context
-from git_agentscm.git import disposable, shell
 from git_agentscm.git.error_details import Finding
-from git_agentscm.git.process import readable
-from git_agentscm.git.repository import Repository
 from git_agentscm.series.model import metadata
 from git_agentscm.series.model.record import Patch, PatchCheck, Series
 from git_agentscm.store import trust
-
-_SHOWN_OUTPUT = 4000
 
 
 def checks(series: Series) -> list[tuple[Patch, PatchCheck]]:
@@ -47,25 +42,19 @@ def run(ctx: Context, series: Series) -> Iterator[Finding]:
                 subject,
                 "came from another clone or an import, and was not run; see `git agentscm trust`",
             )
-        elif problem := _execute(repo, commit, check, sorted({path for found in matches for path in found})):
+        elif problem := _execute(ctx, commit, check, sorted({path for found in matches for path in found})):
             yield Finding("declared_check_failed", subject, problem[0], output=problem[1])
 
 
-def _execute(
-    repo: Repository, commit: str, check: PatchCheck, files: Sequence[str]
-) -> tuple[str, str] | None:
+def _execute(ctx: Context, commit: str, check: PatchCheck, files: Sequence[str]) -> tuple[str, str] | None:
     """The files are the shell's arguments, so that no name is ever read as shell, or as an option."""
     script = check.run
     for spelling in ('"{files}"', "'{files}'", "{files}"):
         script = script.replace(spelling, '"$@"')
     names = [f"./{path}" if path.startswith("-") else path for path in files] if script != check.run else []
+    recipe = execution.Recipe(script, check.timeout, arguments=names, may_write=True)
     try:
-        with disposable.checkout(repo, commit) as checkout:
-            ended = shell.run(checkout, script, check.timeout, names)
+        ran = execution.in_checkout(ctx.repo, recipe, commit, ctx.stop)
     except OSError as error:
         return f"could not be started: {error.strerror}", ""
-    output = readable(ended.output[-_SHOWN_OUTPUT:])
-    if ended.how == "timed_out":
-        return f"was stopped after {check.timeout} seconds", output
-    how = "exited with" if ended.how == "exited" else "was ended by signal"
-    return None if ended.well else (f"{how} {ended.code}", output)
+    return None if ran.result == "passed" else (ran.ended.in_words(check.timeout), ran.shown_output)

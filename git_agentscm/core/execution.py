@@ -1,17 +1,33 @@
-"""Running one check, and seeing whether its source stayed the same meanwhile."""
+"""Running one check, the policy's or a patch's, and seeing whether its source stayed the same meanwhile."""
 
 import threading
 import time
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from git_agentscm.evidence.rules import Check
 from git_agentscm.git import diffs, disposable, shell
 from git_agentscm.git.checkout import snapshots
 from git_agentscm.git.checkout.snapshots import Snapshot
 from git_agentscm.git.error_details import Outcome, Verdict
-from git_agentscm.git.process import Git
+from git_agentscm.git.process import Git, readable
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.shell import Ended
+
+_SHOWN_OUTPUT = 4000
+
+
+class Recipe(NamedTuple):
+    """`arguments` are the shell's. What a check that `may_write` does to its checkout is not looked at."""
+
+    run: str
+    timeout: int
+    setup: str | None = None
+    env: Mapping[str, str] = {}
+    arguments: Sequence[str] = ()
+    may_write: bool = False
+
+    def place(self, git: Git, env: dict[str, str]) -> Git:
+        return Git(git.cwd, {**env, **self.env})
 
 
 class Execution(NamedTuple):
@@ -35,23 +51,23 @@ class Execution(NamedTuple):
             return "unknown"
         return "passed" if self.ended.well else "failed"
 
-
-def place(git: Git, env: dict[str, str], check: Check) -> Git:
-    return Git(git.cwd, env | check.env)
+    @property
+    def shown_output(self) -> str:
+        return readable(self.ended.output[-_SHOWN_OUTPUT:])
 
 
 def in_working_tree(
-    repo: Repository, check: Check, before: Snapshot, stop: threading.Event
+    repo: Repository, check: Recipe, before: Snapshot, stop: threading.Event
 ) -> tuple[Execution, Snapshot]:
     """Others may be at work here, so a new file counts as a change, and so does one that was put back."""
-    began, where = time.monotonic(), place(repo, shell.environment(repo), check)
+    began, where = time.monotonic(), check.place(repo, shell.environment(repo))
     prepared = shell.run(where, check.setup, check.timeout, stop=stop) if check.setup else None
     if prepared and not prepared.well:
         return Execution(prepared, time.monotonic() - began, False, []), snapshots.take(repo)
     # Set-up may write a file anew, but not differently.
     ready = snapshots.take(repo) if prepared else before
     watch = snapshots.Watch(repo, before.tree)
-    ended = shell.run(where, check.run, check.timeout, stop=stop)
+    ended = shell.run(where, check.run, check.timeout, check.arguments, stop)
     seconds, after = time.monotonic() - began, snapshots.take(repo)
     changed = watch.written()
     for tree in {ready.tree, after.tree} - {before.tree}:
@@ -60,10 +76,10 @@ def in_working_tree(
     return Execution(ended, seconds, True, sorted(changed)), after
 
 
-def in_checkout(repo: Repository, check: Check, commit: str, stop: threading.Event) -> Execution:
+def in_checkout(repo: Repository, check: Recipe, commit: str, stop: threading.Event) -> Execution:
     """Nobody else writes there, so new files are the check's own output. Threads may call it."""
     with disposable.checkout(repo, commit) as checkout:
-        began, where = time.monotonic(), place(checkout, checkout.env, check)
+        began, where = time.monotonic(), check.place(checkout, checkout.env)
 
         def changed() -> list[str]:
             options = ("--name-only", "--no-renames", "--ignore-submodules=untracked", "-z")
@@ -73,5 +89,6 @@ def in_checkout(repo: Repository, check: Check, commit: str, stop: threading.Eve
         if prepared and not prepared.well:
             return Execution(prepared, time.monotonic() - began, False, [])
         early = changed() if prepared else []
-        ended = shell.run(where, check.run, check.timeout, stop=stop)
-        return Execution(ended, time.monotonic() - began, True, sorted({*early, *changed()}))
+        ended = shell.run(where, check.run, check.timeout, check.arguments, stop)
+        late = [] if check.may_write else changed()
+        return Execution(ended, time.monotonic() - began, True, sorted({*early, *late}))
