@@ -19,7 +19,7 @@ from git_agentscm.review.review_log import ReviewLog
 from git_agentscm.review.state import Draft, Review
 from git_agentscm.series.remote import other_remotes
 from git_agentscm.store import sightings, unions
-from git_agentscm.store.outbox import Outbox, subject_of
+from git_agentscm.store.outbox import Outbox
 from git_agentscm.store.push import Parcel
 from git_agentscm.store.remote import Remote
 
@@ -45,7 +45,7 @@ def parcel(
     box = Outbox(remote, unions.REVIEWS, commit)
     if not box.news:
         return Parcel()
-    log, touched = ReviewLog(ctx.repo, home, commit), set(map(subject_of, box.news))
+    log, touched = ReviewLog(ctx.repo, home, commit), box.subjects
     choice, held_back, kept = _Choice(ctx, remote, log), box.foreign_subjects(), list[str]()
     if ctx.new_drafts is not None:
         others = (f"{DRAFTS}/{key}" for key in log.drafts if key not in ctx.new_drafts)
@@ -68,8 +68,7 @@ def parcel(
         # One that has been discarded stays as the remote last had it.
         shown = [e for key, e in draft.events.items() if box.is_there(f"{subject}/{key}.json")]
         now = draft.latest if going or not shown else shown[-1]
-        for key in draft.events:
-            box.present[f"{subject}/{key}.json"] |= {"title": now.title, "description": now.description}
+        box.present[subject] |= {"title": now.title, "description": now.description}
         for review in (each for each in draft.reviews if each.drafts[0] is draft):
             _restate(remote, box, review, now, going)
     for review in log.reviews.values():

@@ -100,7 +100,8 @@ class Outbox:
         self._remote, self._ref, self._ours = remote, ref, ours
         self.repo, self.theirs = remote.repo, remote.value(ref)
         self.news = _beyond(self.repo, ours, self.theirs)
-        # By the path of an event, the fields to send in place of its own. None leaves one out.
+        self.subjects = set(map(subject_of, self.news))
+        # By subject, or by an event's path: the fields to send in place of its own. None leaves one out.
         self.present: defaultdict[str, dict[str, object]] = defaultdict(dict)
 
     @cached_property
@@ -117,7 +118,7 @@ class Outbox:
     def foreign_subjects(self) -> set[str]:
         """Those that came from another remote, and that this one does not know."""
         others = set(map(subject_of, self._from_others))
-        return {each for each in others.intersection(map(subject_of, self.news)) if not self.is_there(each)}
+        return {each for each in others & self.subjects if not self.is_there(each)}
 
     def foreign_rows(self, path: str) -> set[bytes]:
         return {row for entry in self._from_others.get(path, ()) for row in unions.rows(self.repo, entry.oid)}
@@ -149,8 +150,8 @@ class Outbox:
 
     def _restated(self, path: str) -> Entry:
         entry, mark = self.news[path], {STANDS_FOR: path.rpartition("/")[2].removesuffix(".json")}
-        own = unions.rows(self.repo, entry.oid)
-        rows = [restated(self._remote, row, self.present[path], mark) for row in own]
+        own, present = unions.rows(self.repo, entry.oid), self.present[subject_of(path)] | self.present[path]
+        rows = [restated(self._remote, row, present, mark) for row in own]
         return entry if rows == own else unions.file_of(self.repo, path, list(dict.fromkeys(rows)))
 
     def parcel(

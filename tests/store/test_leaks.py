@@ -148,6 +148,9 @@ def test_a_draft_a_review_and_work_leave_in_their_present_words(crew, ending):
     ann.commit("For zebra", {"zebra": "1\n"}, "--amend")
     ann.ok("propose", "--local", "-m", "zebra")
     ann.ok("review", "comment", "-m", "Not this file", "--path", "zebra")
+    ann.ok("memory", "bundle", "create", "zebra")
+    ann.ok("memory", "bundle", "delete", "zebra")
+    ann.ok("work", "finish", "--abandon", ann.ok("work", "start", "For zebra")["work"]["id"])
     ann.ok("work", "checkpoint", "--intent", "Better", "--scope", "good")
     if ending == "discarded":
         ann.ok("draft", "discard")
