@@ -1,7 +1,7 @@
 """What a capability needs to declare a command.
 
 A command is one function. Its second parameter's type is the arguments model, its return type the result,
-and its docstring the help. One that writes returns a `Change`, so plan mode can stop before `apply`.
+and its docstring the help. One that writes returns a `Write`, so plan mode can stop before `apply`.
 """
 
 import threading
@@ -10,12 +10,13 @@ from dataclasses import dataclass, field
 from typing import Annotated, Any, Generic, Literal, TypeVar
 
 from pydantic import ConfigDict, Field, Strict
+from pydantic.json_schema import SkipJsonSchema
 
 from git_agentscm.git.errors import count
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import without_credentials
 from git_agentscm.store.journal import RefUpdate
-from git_agentscm.store.model import Model, Oid, Word
+from git_agentscm.store.model import Model, Oid, T, Word
 
 NoticeCode = Literal[
     "upstream_patch_dropped",
@@ -137,8 +138,8 @@ class Notice(Model):
     details: NoticeDetails
 
 
-class Plan(Model):
-    """The effects that every plan reports."""
+class Effects(Model):
+    """What every plan reports."""
 
     reads: list[str] = []
     writes: list[str] = []
@@ -155,16 +156,43 @@ class Findings(Model):
         raise NotImplementedError
 
 
-PlanT = TypeVar("PlanT", bound=Plan)
+Plan = Effects
+PlanT = TypeVar("PlanT")
 ResultT = TypeVar("ResultT", bound=Model)
+
+# An outcome's field that only the result has, or only the plan. It needs a default, which is never printed.
+ResultOnly = Annotated[T, "result only"]
+PlanOnly = Annotated[T, "plan only", Field(exclude=True)]
+# The default of such a field, if it is never null where it is printed.
+Absent = SkipJsonSchema[None]
+
+# The outcome as it would be. The plan's model and `type` are derived from the outcome's.
+Planned = tuple[ResultT, Effects]
 
 
 @dataclass(frozen=True)
 class Change(Generic[PlanT, ResultT]):
-    """Effects that are computed and checked, and can now be either described or applied."""
+    """Effects that are computed and checked, and can now be either described or applied.
+
+    A plan that is another report than the result is declared, as a model that extends `Effects`.
+    """
 
     plan: Callable[[], PlanT]
     apply: Callable[[], ResultT]
+
+
+class Write(Change[Planned[ResultT], ResultT]):
+    """A change whose plan and result are one outcome."""
+
+    @staticmethod
+    def of(outcome: ResultT, effects: Effects, carry_out: Callable[[], object]) -> "Write[ResultT]":
+        """For an outcome that is known beforehand."""
+
+        def apply() -> ResultT:
+            carry_out()
+            return outcome
+
+        return Write(lambda: (outcome, effects), apply)
 
 
 Progress = Callable[[str, int, int], None]

@@ -33,6 +33,11 @@ class Terminal:
         self._stream = stream
         self._colour = stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
         self._blank = True
+        self.planning = False
+
+    def did(self, done: str, planned: str) -> str:
+        """The words that suit what is shown: a result, or a plan."""
+        return planned if self.planning else done
 
     def line(self, *parts: Part) -> None:
         text = "".join(map(self._styled, parts)).rstrip(" ")

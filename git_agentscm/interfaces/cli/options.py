@@ -109,12 +109,14 @@ def command(name: str) -> click.Command:
         parts.model_fields if (parts := _shown(field).parts) else {key: field} for key, field in own.items()
     )
     fields = [_parameter(key, field) for some in spelled for key, field in some.items()]
-    findings = [each for each in (declared.result, declared.plan) if each and issubclass(each, Findings)]
+    findings = [each for each in (declared.result, declared.planned) if each and issubclass(each, Findings)]
     if findings:
         when = (findings[0].failing.__doc__ or "").removeprefix("If ")
         fields.append(click.Option(["--exit-code"], is_flag=True, help=f"Exit with 1 if {when}"))
     if entry.watchable:
-        what = "Keep doing so for whatever is approved" if declared.plan else "Look again every few seconds"
+        what = (
+            "Keep doing so for whatever is approved" if declared.planned else "Look again every few seconds"
+        )
         again = f"{what}, and print each change; with --json, one envelope a line."
         fields.append(click.Option(["--watch"], is_flag=True, help=again))
     if entry.interactive:
@@ -131,7 +133,7 @@ def command(name: str) -> click.Command:
     return Declared(
         name.rpartition(".")[2],
         callback=run,
-        params=[*fields, *shortcuts, *shared_options(plans=declared.plan is not None, acts=acts)],
+        params=[*fields, *shortcuts, *shared_options(plans=declared.planned is not None, acts=acts)],
         help=f"{entry.summary}.\n\n{declared.description}",
         short_help=entry.summary,
     )

@@ -20,7 +20,7 @@ _PAUSE, _LONGEST_PAUSE = 1.0, 15.0
 def follow(name: str, arguments: Mapping[str, object], *, as_json: bool, exit_code: bool) -> int:
     """Ends at Ctrl-C, at an error in the first run, or under `exit_code` at the first finding."""
     last: Response | None = None
-    writes, watched, pause = registry.load(name).plan is not None, set[str](), _PAUSE
+    writes, watched, pause = registry.load(name).planned is not None, set[str](), _PAUSE
     while True:
         started, caller = time.monotonic(), Caller(watched=watched)
         with progress_display() as progress:

@@ -71,9 +71,9 @@ def _unfit_name(error: Exception) -> Error | None:
 
 
 def _run(command: registry.Command, mode: Mode, arguments: Mapping[str, object], caller: Caller) -> Success:
-    if mode == "plan" and command.plan is None:
+    if mode == "plan" and command.planned is None:
         raise invalid("mode", f"{command.name} only reads, so it has no plan mode")
-    given = secrets.scrubbed_arguments(arguments, os.environ) if command.plan else arguments
+    given = secrets.scrubbed_arguments(arguments, os.environ) if command.planned else arguments
     if given != arguments:
         said = f"What looks like a secret is recorded as {secrets.HIDDEN}."
         caller.notices.append(Notice(code="secret_hidden", message=said, details=NoticeDetails()))
@@ -100,14 +100,14 @@ def _run(command: registry.Command, mode: Mode, arguments: Mapping[str, object],
             caller.watched,
             caller.branch,
         )
-        if ctx.planning or command.plan is None:
+        if ctx.planning or command.planned is None:
             repo.quarantine()
         repo.verifies = not ctx.planning and not (isinstance(args, Committing) and args.no_verify)
         repo.guard = partial(_refuse_guesses, ctx)
         try:
             result = command.handler(ctx, args)
             if isinstance(result, Change):
-                result = result.plan() if ctx.planning else result.apply()
+                result = registry.plan_of(result.plan()) if ctx.planning else result.apply()
         except (Error, OSError) as error:
             raise _read_only(repo, error) or error from None
         finally:

@@ -7,9 +7,11 @@ import typing
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, Literal
 
-from git_agentscm.core.command import Arguments, Change, Context, Plan
+from pydantic import Field, create_model
+
+from git_agentscm.core.command import Arguments, Change, Context, Effects, Planned, Write
 from git_agentscm.interfaces.protocol.catalog import COMMANDS
 from git_agentscm.store.model import Model
 
@@ -21,9 +23,13 @@ class Command:
     description: str
     arguments: type[Arguments]
     result: type[Model]
-    # None for a command that only reads.
-    plan: type[Plan] | None
+    # What its plan is made from. None for a command that only reads.
+    planned: type[Model] | None
     needs_repository: bool
+
+    @property
+    def plan(self) -> type[Model] | None:
+        return self.planned and _plan_model(self.planned)
 
 
 @cache
@@ -32,9 +38,43 @@ def load(name: str) -> Command:
     handler = getattr(importlib.import_module(f"git_agentscm.{module}"), function)
     hints = typing.get_type_hints(handler)
     returned = hints["return"]
-    plan, result = typing.get_args(returned) if typing.get_origin(returned) is Change else (None, returned)
-    return Command(
-        name, handler, inspect.getdoc(handler) or "", hints["args"], result, plan, hints["ctx"] is Context
+    planned, result = None, returned
+    if typing.get_origin(returned) is Write:
+        planned = result = typing.get_args(returned)[0]
+    elif typing.get_origin(returned) is Change:
+        planned, result = typing.get_args(returned)
+        if typing.get_origin(planned) is tuple:
+            planned = typing.get_args(planned)[0]
+    description = inspect.getdoc(handler) or ""
+    return Command(name, handler, description, hints["args"], result, planned, hints["ctx"] is Context)
+
+
+def plan_of(planned: Planned[Model] | Effects) -> Model:
+    if isinstance(planned, Effects):
+        return planned
+    outcome, effects = planned
+    facts = {name: value for name, value in outcome if name != "type"}
+    return _plan_model(type(outcome))(**facts, **dict(effects))
+
+
+@cache
+def _plan_model(outcome: type[Model]) -> type[Model]:
+    """The outcome with the effects, and with `_plan` after its type. A declared plan is that already."""
+    if issubclass(outcome, Effects):
+        return outcome
+    kind = f"{outcome.model_fields['type'].default}_plan"
+    fields: dict[str, Any] = {"type": (Literal[kind], kind)}
+    for name, field in outcome.model_fields.items():
+        if "result only" in field.metadata:
+            fields[name] = (field.annotation, Field(field.default, exclude=True))
+        elif "plan only" in field.metadata:
+            fields[name] = (field.annotation, field.default)
+    return create_model(
+        f"{outcome.__name__}Plan",
+        __base__=(Effects, outcome),
+        __module__=outcome.__module__,
+        __doc__=outcome.__doc__,
+        **fields,
     )
 
 
@@ -42,8 +82,9 @@ def prepare(names: Iterable[str]) -> None:
     """For a server. Models are built on first use, and two threads must not do that at once. And a command
     hardly collects garbage, which a process that stays must.
     """
-    for name in names:
-        load(name)
+    for command in map(load, names):
+        if command.planned:
+            _plan_model(command.planned)
     waiting: list[type[Model]] = [Model]
     while waiting:
         model = waiting.pop()

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from git_agentscm.core.command import Plan
+from git_agentscm.core.command import Effects
 from git_agentscm.git.error_details import CheckRun, DraftConflict, Finding
 from git_agentscm.git.errors import command_line, count
 from git_agentscm.git.text import rows_of, shell_word
@@ -167,7 +167,7 @@ def hints(out: Terminal, items: Hints) -> None:
         )
 
 
-def effects(out: Terminal, plan: Plan) -> None:
+def effects(out: Terminal, plan: Effects) -> None:
     out.gap()
     out.line("Nothing was changed." + (" This would:" if plan.ref_updates or plan.writes else ""))
     for update in plan.ref_updates:

@@ -1,15 +1,15 @@
 """Results for a person: the answer first, then what to do next.
 
 The result of type `T` from the command `C` is shown by the function `T` in the module of C's first word, or
-else in that of T's.
+else in that of T's. It shows the plan too, unless there is a function `T_plan`.
 """
 
 import importlib.util
 import keyword
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from types import ModuleType
 
-from git_agentscm.core.command import Notice
+from git_agentscm.core.command import Effects, Notice
 from git_agentscm.git.error_details import (
     CandidateDetails,
     CheckDetails,
@@ -30,15 +30,26 @@ _WITH_OUTPUT = ("hook_output", "records_not_sent")
 
 def success(out: Terminal, response: Success, identity: object = None) -> None:
     kind = dict(response.result)["type"]
-    words = (response.command.partition(".")[0], kind.partition("_")[0])
-    modules = map(_module, words)
-    shown = next(filter(None, (getattr(module, _identifier(kind), None) for module in modules)))
-    hints = shown(out, response.result)
+    out.planning = response.mode == "plan"
+    if shown := _renderer(response.command, kind):
+        hints = shown(out, response.result)
+    else:
+        shown = _renderer(response.command, kind.removesuffix("_plan"))
+        assert shown
+        assert isinstance(response.result, Effects)
+        shown(out, response.result)
+        lists.effects(out, response.result)
+        hints = []  # The result's are about what has not happened.
     rebased = response.command.startswith(("rebase", "operation"))
     _notices(
         out, [notice for notice in response.notices if notice.code not in _SHOWN_IN_RESULT or not rebased]
     )
     lists.hints(out, [(as_before(hint, response.command, identity), why) for hint, why in hints or []])
+
+
+def _renderer(command: str, kind: str) -> Callable[..., lists.Hints | None] | None:
+    modules = map(_module, (command.partition(".")[0], kind.partition("_")[0]))
+    return next(filter(None, (getattr(module, _identifier(kind), None) for module in modules)), None)
 
 
 def _module(word: str) -> ModuleType:
