@@ -3,7 +3,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from git_agentscm.core import actor, paging
-from git_agentscm.core.command import Acting, Arguments, Change, Cli, Context, Plan
+from git_agentscm.core.command import Acting, Arguments, Cli, Context, Effects, Write
 from git_agentscm.evidence import outputs, revisions, rules, views
 from git_agentscm.evidence.judge import Judge
 from git_agentscm.evidence.notes import REF, Malformed
@@ -52,11 +52,6 @@ class Recorded(Model):
     record: EvidenceView
 
 
-class RecordPlan(Plan):
-    type: Literal["evidence_record_plan"] = "evidence_record_plan"
-    record: EvidenceView
-
-
 class EvidenceList(Model):
     """Oldest first. `truncated` says that there are older ones."""
 
@@ -74,7 +69,7 @@ class EvidenceShown(Model):
     output: str | None
 
 
-def record(ctx: Context, args: RecordArguments) -> Change[RecordPlan, Recorded]:
+def record(ctx: Context, args: RecordArguments) -> Write[Recorded]:
     """The record is `self_reported`: nothing is run. `verify` never reuses it, and it satisfies only a gate
     that asks for no more. A reported failure holds a gate until a later pass.
     """
@@ -92,13 +87,8 @@ def record(ctx: Context, args: RecordArguments) -> Change[RecordPlan, Recorded]:
     failures = judge.failures(args.name, check, tree) if args.result == "passed" else []
     new = reported(args.name, kind, tree, me, revisions.branch(repo, args.rev), args.summary)
     new = new.model_copy(update={"result": args.result, "overrules": [each.id for each in failures]})
-    shown = views.of(judge, encoded(new), declared, tree)
-
-    def apply() -> Recorded:
-        judge.notes.add(new)
-        return Recorded(record=shown)
-
-    return Change(lambda: RecordPlan(record=shown, writes=[REF]), apply)
+    outcome = Recorded(record=views.of(judge, encoded(new), declared, tree))
+    return Write.of(outcome, Effects(writes=[REF]), lambda: judge.notes.add(new))
 
 
 def list_(ctx: Context, args: EvidenceListArguments) -> EvidenceList:

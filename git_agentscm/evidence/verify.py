@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from git_agentscm.core import actor, policy
-from git_agentscm.core.command import Acting, Change, Cli, Context, Plan
+from git_agentscm.core.command import Acting, Cli, Context, Effects, Planned, Write
 from git_agentscm.evidence import revisions, rules
 from git_agentscm.evidence.rules import Check
 from git_agentscm.evidence.runner import Job, Runner
@@ -48,18 +48,13 @@ class VerifyArguments(Running):
 
 
 class Verified(Model):
+    """In a plan, a check that is not `cached` would run."""
+
     type: Literal["verify"] = "verify"
     checks: list[CheckRun]
 
 
-class VerifyPlan(Plan):
-    """A check that is not `cached` would run."""
-
-    type: Literal["verify_plan"] = "verify_plan"
-    checks: list[CheckRun]
-
-
-def verify(ctx: Context, args: VerifyArguments) -> Change[VerifyPlan, Verified]:
+def verify(ctx: Context, args: VerifyArguments) -> Write[Verified]:
     """Runs the `[checks.NAME]` of .agentscm.toml, and records each result on the tree that was tested. With
     uncommitted changes that is the tree that committing them all gives, so the record outlives the commit.
 
@@ -90,9 +85,10 @@ def verify(ctx: Context, args: VerifyArguments) -> Change[VerifyPlan, Verified]:
             is_gate=name in gated,
         )
 
-    def plan() -> VerifyPlan:
+    def plan() -> Planned[Verified]:
         runs = [runner.reusable(each) or each.skipped() for each in (job(*spot) for spot in order)]
-        return VerifyPlan(checks=runs, writes=[EVIDENCE] if any(not run.cached for run in runs) else [])
+        outcome = Verified(checks=runs)
+        return outcome, Effects(writes=[EVIDENCE] if any(not run.cached for run in runs) else [])
 
     def apply() -> Verified:
         waiting, runs = order[::-1], dict[tuple[str | None, str], CheckRun]()
@@ -114,7 +110,7 @@ def verify(ctx: Context, args: VerifyArguments) -> Change[VerifyPlan, Verified]:
             raise _failure(runner, found, each=bool(args.each))
         return Verified(checks=found)
 
-    return Change(plan, apply)
+    return Write(plan, apply)
 
 
 def _checks(repo: Repository, args: VerifyArguments, tip: str | None) -> tuple[dict[str, Check], list[str]]:

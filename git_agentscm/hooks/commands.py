@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from git_agentscm.core.command import Arguments, Change, Cli, Context, Plan
+from git_agentscm.core.command import Arguments, Cli, Context, Effects, Write
 from git_agentscm.git.errors import Error, invalid, missing_extra
 from git_agentscm.git.repository import Repository
 from git_agentscm.hooks.agents import local_settings, mcp_settings, settings
@@ -55,26 +55,18 @@ class Installed(HookFiles):
     type: Literal["hook_install"] = "hook_install"
 
 
-class InstallPlan(HookFiles, Plan):
-    type: Literal["hook_install_plan"] = "hook_install_plan"
-
-
 class Uninstalled(HookFiles):
     type: Literal["hook_uninstall"] = "hook_uninstall"
 
 
-class UninstallPlan(HookFiles, Plan):
-    type: Literal["hook_uninstall_plan"] = "hook_uninstall_plan"
-
-
-def install(ctx: Context, args: HookArguments) -> Change[InstallPlan, Installed]:
+def install(ctx: Context, args: HookArguments) -> Write[Installed]:
     """Installs git's pre-commit and pre-push hooks, wherever core.hooksPath says. A hook that is already
     there is kept, and still runs. With --agent, adds its hooks, our MCP server and permission to use our
     tools to that agent's settings here. With --server, installs pre-receive, which enforces gates and reviews
     on every push.
     """
     repo = ctx.repo
-    facts, edits = _prepare(
+    files, edits = _prepare(
         repo, args, installation.install, settings.install, mcp_settings.install, "installed"
     )
     if not args.agent and repo.text("config", "--show-scope", "core.hooksPath", ok=(0, 1)).startswith(
@@ -85,10 +77,10 @@ def install(ctx: Context, args: HookArguments) -> Change[InstallPlan, Installed]
             "core.hooksPath is not this repository's own setting, so others may share these hooks.",
         )
 
-    if facts.mcp_files and not importlib.util.find_spec("mcp"):
+    if files.mcp_files and not importlib.util.find_spec("mcp"):
         ctx.notice("extra_missing", f"The MCP server cannot start yet: {missing_extra('mcp').suggest}")
 
-    def apply() -> Installed:
+    def apply() -> None:
         for edit in edits:
             edit.apply()
         # The scripts fall back on it, and the agents' hook takes it as the sign that we are used here.
@@ -96,19 +88,18 @@ def install(ctx: Context, args: HookArguments) -> Change[InstallPlan, Installed]
         repo.configure(PROGRAM, beside_python or shutil.which("git-agentscm") or "git-agentscm")
         if not args.agent:
             repo.configure(INSTALLED, "true")
-        return Installed(**dict(facts))
 
-    return Change(lambda: InstallPlan(**dict(facts), writes=[*_written(facts), f"config {PROGRAM}"]), apply)
+    return Write.of(Installed(**dict(files)), Effects(writes=[*_written(files), f"config {PROGRAM}"]), apply)
 
 
-def uninstall(ctx: Context, args: HookArguments) -> Change[UninstallPlan, Uninstalled]:
+def uninstall(ctx: Context, args: HookArguments) -> Write[Uninstalled]:
     """Removes what `hook install` added, and puts back the hooks that were there before."""
     repo = ctx.repo
-    facts, edits = _prepare(
+    files, edits = _prepare(
         repo, args, installation.uninstall, settings.uninstall, mcp_settings.uninstall, "removed"
     )
 
-    def apply() -> Uninstalled:
+    def apply() -> None:
         if not args.agent:
             repo.run("config", "--local", "--unset-all", INSTALLED, ok=(0, 5))
         for edit in edits:
@@ -118,9 +109,8 @@ def uninstall(ctx: Context, args: HookArguments) -> Change[UninstallPlan, Uninst
             for name in (*installation.NAMES, installation.SERVER)
         ):
             repo.run("config", "--local", "--unset-all", PROGRAM, ok=(0, 5))
-        return Uninstalled(**dict(facts))
 
-    return Change(lambda: UninstallPlan(**dict(facts), writes=_written(facts)), apply)
+    return Write.of(Uninstalled(**dict(files)), Effects(writes=_written(files)), apply)
 
 
 def _prepare(

@@ -1,10 +1,10 @@
 from collections.abc import Callable
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Literal
 
 from pydantic import Field
 
 from git_agentscm.core import actor
-from git_agentscm.core.command import Acting, Change, Cli, Context, Plan
+from git_agentscm.core.command import Acting, Cli, Context, Effects, Planned, ResultT, Write
 from git_agentscm.git import refs
 from git_agentscm.git.error_details import LeaseDetails
 from git_agentscm.git.errors import Error, command_line, invalid
@@ -132,23 +132,7 @@ class HandedOff(Leases):
     type: Literal["lease_handoff"] = "lease_handoff"
 
 
-class AcquirePlan(Leases, Plan):
-    type: Literal["lease_acquire_plan"] = "lease_acquire_plan"
-
-
-class RenewPlan(Leases, Plan):
-    type: Literal["lease_renew_plan"] = "lease_renew_plan"
-
-
-class ReleasePlan(Leases, Plan):
-    type: Literal["lease_release_plan"] = "lease_release_plan"
-
-
-class HandoffPlan(Leases, Plan):
-    type: Literal["lease_handoff_plan"] = "lease_handoff_plan"
-
-
-def acquire(ctx: Context, args: AcquireArguments) -> Change[AcquirePlan, Acquired]:
+def acquire(ctx: Context, args: AcquireArguments) -> Write[Acquired]:
     """All the paths are taken, or none. If someone else holds one, the error says who, why and until when.
     Each grant has a generation that is larger than all before it. Asking again extends the lease.
     """
@@ -159,38 +143,32 @@ def acquire(ctx: Context, args: AcquireArguments) -> Change[AcquirePlan, Acquire
     )
     branch = refs.current_branch(ctx.repo) or ""
     return _change(
-        ctx,
-        args,
-        AcquirePlan,
-        Acquired,
-        lambda it: it.acquire(paths, reason, ttl, force=args.force, branch=branch),
+        ctx, args, Acquired, lambda it: it.acquire(paths, reason, ttl, force=args.force, branch=branch)
     )
 
 
-def renew(ctx: Context, args: RenewArguments) -> Change[RenewPlan, Renewed]:
+def renew(ctx: Context, args: RenewArguments) -> Write[Renewed]:
     """The generation stays. A lease that has expired, or was taken over, must be acquired again."""
     paths, ttl = scope.parse(ctx.repo, args.paths), None if args.ttl is None else _seconds(args.ttl)
-    return _change(ctx, args, RenewPlan, Renewed, lambda it: it.renew(paths, args.generation, ttl))
+    return _change(ctx, args, Renewed, lambda it: it.renew(paths, args.generation, ttl))
 
 
-def release(ctx: Context, args: ReleaseArguments) -> Change[ReleasePlan, Released]:
+def release(ctx: Context, args: ReleaseArguments) -> Write[Released]:
     """Releasing what nobody holds does nothing, and is no error."""
     paths, reason = scope.parse(ctx.repo, args.paths), _reason(args.reason, args.force)
     if args.force and not paths:
         raise invalid("paths", "--force needs the paths to free")
     forced_by = reason if args.force else None
-    return _change(ctx, args, ReleasePlan, Released, lambda it: it.release(paths, args.generation, forced_by))
+    return _change(ctx, args, Released, lambda it: it.release(paths, args.generation, forced_by))
 
 
-def handoff(ctx: Context, args: HandoffArguments) -> Change[HandoffPlan, HandedOff]:
+def handoff(ctx: Context, args: HandoffArguments) -> Write[HandedOff]:
     """The paths are never free in between. The new holder gets a new generation, and the
     handoff is recorded.
     """
     paths, ttl = scope.parse(ctx.repo, args.paths), None if args.ttl is None else _seconds(args.ttl)
     to, reason = actor.checked(args.to, "to"), _reason(args.reason, force=False)
-    return _change(
-        ctx, args, HandoffPlan, HandedOff, lambda it: it.handoff(paths, args.generation, to, reason, ttl)
-    )
+    return _change(ctx, args, HandedOff, lambda it: it.handoff(paths, args.generation, to, reason, ttl))
 
 
 def list_(ctx: Context, args: LeaseListArguments) -> LeaseList:
@@ -207,25 +185,21 @@ def list_(ctx: Context, args: LeaseListArguments) -> LeaseList:
     return LeaseList(**dict(_facts(me, authority, shown, events)))
 
 
-PlanT = TypeVar("PlanT", bound=Plan)
-ResultT = TypeVar("ResultT", bound=Leases)
-
-
 def _change(
     ctx: Context,
     args: LeaseArguments,
-    plan_type: type[PlanT],
     result_type: type[ResultT],
     edit: Callable[[LeaseEditor], list[Lease]],
-) -> Change[PlanT, ResultT]:
+) -> Write[ResultT]:
     me, authority = actor.identify(ctx.repo, args.identity), LeaseAuthority(ctx.repo, args.remote)
 
-    def plan() -> PlanT:
+    def plan() -> Planned[ResultT]:
         reading = authority.read()
         editor = LeaseEditor(ctx.repo, reading.table, me)
         facts = _facts(me, authority, edit(editor), editor.recorded)
         where = [reading.ref + (f" on {authority.remote}" if authority.remote else "")]
-        return plan_type(**dict(facts), reads=where, writes=where if editor.table != reading.table else [])
+        writes = where if editor.table != reading.table else []
+        return result_type(**dict(facts)), Effects(reads=where, writes=writes)
 
     def apply() -> ResultT:
         try:
@@ -237,7 +211,7 @@ def _change(
             raise
         return result_type(**dict(_facts(me, authority, leases, editor.recorded)))
 
-    return Change(plan, apply)
+    return Write(plan, apply)
 
 
 def _facts(

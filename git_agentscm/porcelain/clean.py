@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Literal
 
 from git_agentscm.core import actor, landings, sessions
-from git_agentscm.core.command import Acting, Change, Context, Plan
+from git_agentscm.core.command import Acting, Context, Effects, Write
 from git_agentscm.git import commits, history, refs
 from git_agentscm.git.checkout import shelf, snapshots, uncommitted, worktree
 from git_agentscm.git.errors import count, moved_meanwhile
@@ -42,24 +42,17 @@ class KeptBranch(Model):
     reason: str
 
 
-class Cleaning(Model):
+class Cleaned(Model):
     """`kept` are branches of which something has landed, and that stay all the same."""
 
+    type: Literal["work_clean"] = "work_clean"
     target: str
     removed: list[CleanedBranch]
     kept: list[KeptBranch]
     released_leases: int
 
 
-class Cleaned(Cleaning):
-    type: Literal["work_clean"] = "work_clean"
-
-
-class CleanPlan(Cleaning, Plan):
-    type: Literal["work_clean_plan"] = "work_clean_plan"
-
-
-def clean(ctx: Context, args: Acting) -> Change[CleanPlan, Cleaned]:
+def clean(ctx: Context, args: Acting) -> Write[Cleaned]:
     """For each branch that has landed, and that had a record of work, a draft or a worktree of its own:
     removes that worktree and the branch, closes its drafts, and ends its leases. A branch with uncommitted or
     unlanded work, or a running agent, stays. Commits that no other branch has get a recovery tag. Files that
@@ -116,11 +109,11 @@ def clean(ctx: Context, args: Acting) -> Change[CleanPlan, Cleaned]:
         return lease.branch in branches or (lease.worktree in worktrees and not lease.branch)
 
     released = sum(map(is_over, leases.read().table.leases)) if removed else 0
-    facts = Cleaning(target=target.name, removed=removed, kept=kept, released_leases=released)
+    facts = Cleaned(target=target.name, removed=removed, kept=kept, released_leases=released)
 
-    def apply() -> Cleaned:
+    def apply() -> None:
         if not removed:
-            return Cleaned(**dict(facts))
+            return
         for key in (key for each in removed for key in each.drafts):
             draft_revisions.note(log, log.drafts[key], me.name, "discarded", after=[])
         written = log.written()
@@ -139,10 +132,9 @@ def clean(ctx: Context, args: Acting) -> Change[CleanPlan, Cleaned]:
             records={log.ref: written} if written and written != log.commit else {},
             belongings=belongings,
         )
-        return Cleaned(**dict(facts))
 
     writes = [each.worktree for each in removed if each.worktree]
-    return Change(lambda: CleanPlan(**dict(facts), writes=writes, ref_updates=[*tags, *deletions]), apply)
+    return Write.of(facts, Effects(writes=writes, ref_updates=[*tags, *deletions]), apply)
 
 
 def _done(

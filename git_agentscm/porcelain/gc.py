@@ -10,7 +10,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from git_agentscm.core.command import Arguments, Change, Cli, Context, Plan
+from git_agentscm.core.command import Arguments, Cli, Context, Effects, Write
 from git_agentscm.evidence.workflows import runs
 from git_agentscm.git import history, refs, remotes
 from git_agentscm.git.checkout import worktree
@@ -40,9 +40,10 @@ class GcArguments(Arguments):
     )
 
 
-class Pruned(Model):
+class GcResult(Model):
     """`refs_left` counts ours in this clone."""
 
+    type: Literal["gc"] = "gc"
     recovery_tags: list[str]
     remote_tags: list[str]
     other_refs: list[str]
@@ -52,15 +53,7 @@ class Pruned(Model):
     refs_left: int
 
 
-class GcResult(Pruned):
-    type: Literal["gc"] = "gc"
-
-
-class GcPlan(Pruned, Plan):
-    type: Literal["gc_plan"] = "gc_plan"
-
-
-def gc(ctx: Context, args: GcArguments) -> Change[GcPlan, GcResult]:
+def gc(ctx: Context, args: GcArguments) -> Write[GcResult]:
     """Prunes old recovery tags, snapshots, runs of workflows, captured conversations, the ignored files of
     cleaned worktrees, and caches. The commits of a pruned tag stay
     reachable from the log, which still names them. A tag that has yet to be published stays, and so do
@@ -84,7 +77,7 @@ def gc(ctx: Context, args: GcArguments) -> Change[GcPlan, GcResult]:
         *(RefUpdate(ref=ref, old=known[ref], new=None) for ref in (*tags, *others, *ended)),
         *timelines,
     ]
-    facts = Pruned(
+    facts = GcResult(
         recovery_tags=tags,
         remote_tags=[name for name, _, _ in abroad],
         other_refs=others,
@@ -94,7 +87,7 @@ def gc(ctx: Context, args: GcArguments) -> Change[GcPlan, GcResult]:
         refs_left=len(known) - sum(not update.new for update in updates),
     )
 
-    def apply() -> GcResult:
+    def apply() -> None:
         if tags or others:
             _log(ctx, [update for update in updates if update.ref in {*tags, *others}])
         if tags:
@@ -107,10 +100,9 @@ def gc(ctx: Context, args: GcArguments) -> Change[GcPlan, GcResult]:
                 file.unlink(missing_ok=True)
         if remote:
             push.send(remote, Parcel(abroad))
-        return GcResult(**dict(facts))
 
     writes = [*(f"{name} on {args.remote}" for name in facts.remote_tags), *map(str, files[:100])]
-    return Change(lambda: GcPlan(**dict(facts), ref_updates=updates, writes=writes), apply)
+    return Write.of(facts, Effects(ref_updates=updates, writes=writes), apply)
 
 
 def _old(known: dict[str, str], folder: str, cutoff: float, keep: int) -> list[str]:

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from git_agentscm.core import actor
-from git_agentscm.core.command import Acting, Change, Cli, Context, Plan
+from git_agentscm.core.command import Acting, Cli, Context, Effects, Write
 from git_agentscm.git import refs
 from git_agentscm.inbox import letters
 from git_agentscm.porcelain.activity import command as activity
@@ -20,32 +20,24 @@ class InboxSendArguments(Acting):
     text: Annotated[Text, Cli(positional=True, metavar="TEXT")] = Field(description="At most 2,000 bytes.")
 
 
-class Sending(Model):
+class InboxSent(Model):
+    type: Literal["inbox_send"] = "inbox_send"
     identity: str
     to: str
 
 
-class InboxSent(Sending):
-    type: Literal["inbox_send"] = "inbox_send"
-
-
-class InboxSendPlan(Sending, Plan):
-    type: Literal["inbox_send_plan"] = "inbox_send_plan"
-
-
-def send(ctx: Context, args: InboxSendArguments) -> Change[InboxSendPlan, InboxSent]:
+def send(ctx: Context, args: InboxSendArguments) -> Write[InboxSent]:
     """It reaches another clone with `sync`, and whoever can read the remote can then read it."""
-    facts = Sending(identity=actor.identify(ctx.repo, args.identity).name, to=actor.checked(args.to, "to"))
+    facts = InboxSent(identity=actor.identify(ctx.repo, args.identity).name, to=actor.checked(args.to, "to"))
     if facts.to != facts.identity:
         _mention_stranger(ctx, facts.to)
 
-    def apply() -> InboxSent:
+    def apply() -> None:
         letters.post(
             ctx.repo, facts.identity, [{"kind": "message", "to": [facts.to], "text": args.text}], shared=True
         )
-        return InboxSent(**dict(facts))
 
-    return Change(lambda: InboxSendPlan(**dict(facts), writes=[WORK]), apply)
+    return Write.of(facts, Effects(writes=[WORK]), apply)
 
 
 def _mention_stranger(ctx: Context, name: str) -> None:

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from git_agentscm.core.command import Arguments, Change, Cli, Context, Plan
+from git_agentscm.core.command import Arguments, Cli, Context, Effects, Write
 from git_agentscm.series.checks import declared
 from git_agentscm.series.model import current
 from git_agentscm.store import trust as trusted
@@ -26,22 +26,15 @@ class CheckCommand(Model):
     run: str
 
 
-class Trusting(Model):
+class TrustResult(Model):
     """`commands` are those that were waiting."""
 
+    type: Literal["trust"] = "trust"
     commands: list[CheckCommand]
     accepted: bool
 
 
-class TrustResult(Trusting):
-    type: Literal["trust"] = "trust"
-
-
-class TrustPlan(Trusting, Plan):
-    type: Literal["trust_plan"] = "trust_plan"
-
-
-def trust(ctx: Context, args: TrustArguments) -> Change[TrustPlan, TrustResult]:
+def trust(ctx: Context, args: TrustArguments) -> Write[TrustResult]:
     """A check that came from another clone or from an import, and the policy's set-up of a new worktree, are
     not run until their commands have been accepted here. Without -y this only shows them. A command runs with
     your rights, and can run any file of the branch.
@@ -58,6 +51,10 @@ def trust(ctx: Context, args: TrustArguments) -> Change[TrustPlan, TrustResult]:
         return TrustResult(commands=waiting, accepted=args.confirmed)
 
     writes = ["config agentscm.*.trusted"] if waiting else []
-    return Change(
-        lambda: TrustPlan(commands=waiting, accepted=False, writes=writes, requires_confirmation=True), apply
+    return Write(
+        lambda: (
+            TrustResult(commands=waiting, accepted=False),
+            Effects(writes=writes, requires_confirmation=True),
+        ),
+        apply,
     )

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from git_agentscm.core import actor, paging
-from git_agentscm.core.command import Acting, Change, Cli, Context, Plan
+from git_agentscm.core.command import Acting, Cli, Context, Effects, Write
 from git_agentscm.core.paging import Page
 from git_agentscm.git import refs
 from git_agentscm.git.errors import Error, command_line
@@ -45,20 +45,13 @@ class Conversation(Page):
     events: list[SaidView]
 
 
-class Erasing(Model):
+class Erased(Model):
     """`texts` counts those of this clone. `remote` is where a shared copy is removed."""
 
+    type: Literal["work_erase"] = "work_erase"
     work_id: str
     texts: int
     remote: str | None
-
-
-class Erased(Erasing):
-    type: Literal["work_erase"] = "work_erase"
-
-
-class ErasePlan(Erasing, Plan):
-    type: Literal["work_erase_plan"] = "work_erase_plan"
 
 
 def show(ctx: Context, args: ConversationArguments) -> Conversation:
@@ -102,7 +95,7 @@ def _page(ctx: Context, args: ConversationArguments, *, shared_only: bool) -> Co
     )
 
 
-def erase(ctx: Context, args: EraseArguments) -> Change[ErasePlan, Erased]:
+def erase(ctx: Context, args: EraseArguments) -> Write[Erased]:
     """Deletes its text in this clone, and its ref here and on agentscm.conversationRemote. Other clones lose
     their copies at their next `sync`. The agent's own transcript stays.
     """
@@ -111,14 +104,13 @@ def erase(ctx: Context, args: EraseArguments) -> Change[ErasePlan, Erased]:
     theirs = remote.value(ref) if remote else None
     updates = [RefUpdate(ref=ref, old=old, new=None)] if (old := refs.get(repo, ref)) else []
     texts = sum(each.text is not None for each in own)
-    facts = Erasing(work_id=work, texts=texts, remote=remote.name if remote and theirs else None)
+    facts = Erased(work_id=work, texts=texts, remote=remote.name if remote and theirs else None)
 
-    def apply() -> Erased:
+    def apply() -> None:
         store.amend(own, text=None, truncated=False, shareable=False)
         refs.swap(repo, [update.swap for update in updates], "erase")
         if remote and theirs:
             push.send(remote, Parcel([(remote.name_of(ref), theirs, None)]))
-        return Erased(**dict(facts))
 
     writes = [f"{ref} on {facts.remote}"] if facts.remote else []
-    return Change(lambda: ErasePlan(**dict(facts), writes=writes, ref_updates=updates), apply)
+    return Write.of(facts, Effects(writes=writes, ref_updates=updates), apply)

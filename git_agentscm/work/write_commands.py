@@ -4,14 +4,13 @@ import dataclasses
 import os
 import re
 from collections.abc import Callable, Sequence
-from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
 from git_agentscm.core import actor, base
-from git_agentscm.core.command import Acting, Arguments, Change, Cli, Context, Plan
+from git_agentscm.core.command import Acting, Arguments, Cli, Context, Effects, Planned, Write
 from git_agentscm.git import history, refs
 from git_agentscm.git.checkout import paths
 from git_agentscm.git.errors import Error, command_line, invalid
@@ -139,9 +138,10 @@ class UsageArguments(Reporting):
     cached_tokens: Count = None
 
 
-class WorkChange(Model):
+class WorkChanged(Model):
     """The work as this request left it. `replayed` says that an earlier one with its id had done that."""
 
+    type: Literal["work_change"] = "work_change"
     work: WorkItem
     usage: UsageTotals
     event: Literal["start", "checkpoint", "handover", "finish", "usage"] | None
@@ -149,15 +149,7 @@ class WorkChange(Model):
     worktree: NewWorktree | None = None
 
 
-class WorkChanged(WorkChange):
-    type: Literal["work_change"] = "work_change"
-
-
-class WorkPlan(WorkChange, Plan):
-    type: Literal["work_change_plan"] = "work_change_plan"
-
-
-def start(ctx: Context, args: StartArguments) -> Change[WorkPlan, WorkChanged]:
+def start(ctx: Context, args: StartArguments) -> Write[WorkChanged]:
     """You become its lead. All that is recorded here is shared by `sync`, so write notes for a colleague,
     not a transcript.
     """
@@ -178,19 +170,18 @@ def start(ctx: Context, args: StartArguments) -> Change[WorkPlan, WorkChanged]:
     )
 
 
-def _start_apart(ctx: Context, args: StartArguments, given: dict[str, Any]) -> Change[WorkPlan, WorkChanged]:
+def _start_apart(ctx: Context, args: StartArguments, given: dict[str, Any]) -> Write[WorkChanged]:
     """Unless you have a name, the work is led by the new worktree, and so by the agent that runs there."""
     if args.request_id:
         raise invalid("request_id", "--request-id does not go with --worktree")
     new = worktrees.choose(ctx, args.title, args.branch, args.path)
     given = given | {"branch": new.branch}
 
-    def plan() -> WorkPlan:
-        found = _change(ctx, args, "start", lambda *_: given).plan()
+    def plan() -> Planned[WorkChanged]:
+        found, effects = _change(ctx, args, "start", lambda *_: given).plan()
         update = RefUpdate(ref=refs.HEADS + new.branch, old=None, new=new.commit)
-        return found.model_copy(
-            update={"worktree": new, "writes": [*found.writes, new.path], "ref_updates": [update]}
-        )
+        effects = Effects(writes=[*effects.writes, new.path], ref_updates=[update])
+        return found.model_copy(update={"worktree": new}), effects
 
     def apply() -> WorkChanged:
         worktrees.make(ctx, new)
@@ -201,10 +192,10 @@ def _start_apart(ctx: Context, args: StartArguments, given: dict[str, Any]) -> C
             .model_copy(update={"worktree": worktrees.set_up(ctx, new)})
         )
 
-    return Change(plan, apply)
+    return Write(plan, apply)
 
 
-def checkpoint(ctx: Context, args: CheckpointArguments) -> Change[WorkPlan, WorkChanged]:
+def checkpoint(ctx: Context, args: CheckpointArguments) -> Write[WorkChanged]:
     """Only the lead can. What is not given stays as it was; decisions and blockers add up."""
     given = _described(ctx, args) | {"action": _action(args)}
     earlier = [
@@ -228,7 +219,7 @@ def _action(args: OwnCommand) -> ReportedAction | None:
     return ReportedAction(command=args.ran, exit_status=args.exit_status) if args.ran else None
 
 
-def handover(ctx: Context, args: HandoverArguments) -> Change[WorkPlan, WorkChanged]:
+def handover(ctx: Context, args: HandoverArguments) -> Write[WorkChanged]:
     """Either way the generation rises, and the old lead is fenced: its commands get `not_lead`, and what it
     wrote meanwhile in another clone is kept but has no effect.
     """
@@ -246,7 +237,7 @@ def handover(ctx: Context, args: HandoverArguments) -> Change[WorkPlan, WorkChan
     return _change(ctx, args, "handover", fields)
 
 
-def finish(ctx: Context, args: FinishArguments) -> Change[WorkPlan, WorkChanged]:
+def finish(ctx: Context, args: FinishArguments) -> Write[WorkChanged]:
     """Only the lead can. Finished work can still be shown, searched, and have its usage reported."""
 
     def fields(work: Work, me: str) -> dict[str, Any]:
@@ -260,10 +251,10 @@ def finish(ctx: Context, args: FinishArguments) -> Change[WorkPlan, WorkChanged]
         completions.report(ctx.repo, actor.identify(ctx.repo, args.identity).name, done.work.id)
         return done
 
-    return Change(change.plan, apply)
+    return Write(change.plan, apply)
 
 
-def usage(ctx: Context, args: UsageArguments) -> Change[WorkPlan, WorkChanged]:
+def usage(ctx: Context, args: UsageArguments) -> Write[WorkChanged]:
     """Anyone can report, and reports add up. Without numbers it only shows the totals. What was never
     reported is unknown, not zero.
     """
@@ -328,7 +319,7 @@ def _change(
     kind: str,
     fields: Callable[[Any, str], dict[str, Any] | None],
     batch: Sequence[dict[str, Any]] = (),
-) -> Change[WorkPlan, WorkChanged]:
+) -> Write[WorkChanged]:
     """`batch` has the fields of further events, which come before the request's own."""
     repo, me = ctx.repo, actor.identify(ctx.repo, args.identity).name
     branch = refs.current_branch(repo)
@@ -341,20 +332,20 @@ def _change(
     # The same request starts the same work in any clone.
     seed = unions.encode({me: args.request_id}) if args.request_id else os.urandom(16)
 
-    def decide(model: type[ChangeT], commit: str | None) -> tuple[str | None, ChangeT]:
+    def decide(commit: str | None) -> tuple[str | None, WorkChanged]:
         """The ref's next value, and the answer."""
         given = getattr(args, "work_id", None)
         works, log = (
             state.load(repo, commit) if args.request_id else state.load_for(repo, commit, given, branch)
         )
         if args.request_id and (earlier := _replay(works, me, args.request_id, request)):
-            return commit, _outcome(model, earlier, list(earlier.events.values())[-1], replayed=True)
+            return commit, _outcome(earlier, list(earlier.events.values())[-1], replayed=True)
         if kind == "start":
             work = Work(f"wrk_{events.digest(seed)[:12]}", {})
         else:
             work = state.choose(works, given, me, branch, finished=kind == "usage")
         if (own := fields(work, me)) is None:
-            return commit, _outcome(model, work, None, replayed=False)
+            return commit, _outcome(work, None, replayed=False)
         defaults: dict[str, Any] = {
             "generation": work.generation if work.events else 1,
             "source_refs": _refs(repo, args, work),
@@ -367,21 +358,18 @@ def _change(
             digest = f"{request}-{number}" if number < len(batch) else request
             event = added.new(WorkEvent, me, shared | each | {"request_digest": args.request_id and digest})
             after[added.add(state.FOLDER, work.id, event)] = event
-        return added.write(), _outcome(model, Work(work.id, after), event, replayed=False)
+        return added.write(), _outcome(Work(work.id, after), event, replayed=False)
 
-    def plan() -> WorkPlan:
-        new, answer = decide(WorkPlan, old := refs.get(repo, WORK))
-        return answer if new == old else answer.model_copy(update={"writes": [WORK]})
+    def plan() -> Planned[WorkChanged]:
+        new, answer = decide(old := refs.get(repo, WORK))
+        return answer, Effects(writes=[WORK] if new != old else [])
 
-    return Change(plan, lambda: unions.update(repo, WORK, f"work {kind}", partial(decide, WorkChanged)))
-
-
-ChangeT = TypeVar("ChangeT", bound=WorkChange)
+    return Write(plan, lambda: unions.update(repo, WORK, f"work {kind}", decide))
 
 
-def _outcome(model: type[ChangeT], work: Work, event: WorkEvent | None, *, replayed: bool) -> ChangeT:
+def _outcome(work: Work, event: WorkEvent | None, *, replayed: bool) -> WorkChanged:
     kind = event.kind if event else None
-    return model(work=views.item(work), usage=views.usage(work), event=kind, replayed=replayed)
+    return WorkChanged(work=views.item(work), usage=views.usage(work), event=kind, replayed=replayed)
 
 
 def _replay(works: list[Work], me: str, request_id: str, request: str) -> Work | None:

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from git_agentscm.core import actor, paging
-from git_agentscm.core.command import Acting, Arguments, Change, Cli, Context, Findings, Plan
+from git_agentscm.core.command import Acting, Arguments, Change, Cli, Context, Effects, Findings
 from git_agentscm.evidence import revisions
 from git_agentscm.evidence.runner import Runner
 from git_agentscm.evidence.verify import Running
@@ -87,7 +87,7 @@ class RunStatus(RunView, Findings):
         return self.state != "passed"
 
 
-class RunPlan(Plan):
+class RunPlan(Effects):
     """The steps that are not finished: those whose evidence would be reused, and the rest."""
 
     type: Literal["workflow_run_plan"] = "workflow_run_plan"
@@ -97,7 +97,7 @@ class RunPlan(Plan):
     to_run: list[str]
 
 
-class CancelPlan(RunView, Plan):
+class CancelPlan(RunView, Effects):
     type: Literal["workflow_cancel_plan"] = "workflow_cancel_plan"
 
 

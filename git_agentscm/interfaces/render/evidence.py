@@ -1,4 +1,4 @@
-from git_agentscm.evidence.commands import EvidenceList, EvidenceShown, Recorded, RecordPlan
+from git_agentscm.evidence.commands import EvidenceList, EvidenceShown, Recorded
 from git_agentscm.evidence.views import EvidenceView
 from git_agentscm.git.errors import command_line, count
 from git_agentscm.interfaces.render import lists
@@ -7,15 +7,12 @@ from git_agentscm.interfaces.terminal import Terminal
 _STALE = {"tree_changed": "the content has changed", "recipe_changed": "the check's command has changed"}
 
 
-def evidence_record(out: Terminal, result: Recorded, verb: str = "Recorded") -> None:
+def evidence_record(out: Terminal, result: Recorded) -> None:
+    verb = out.did("Recorded", "Would record")
     record = result.record
     out.line(
         f"{verb} ", ("bold", record.name), f" as {record.result} on tree {record.tree[:10]}, self_reported."
     )
-
-
-def evidence_record_plan(out: Terminal, plan: RecordPlan) -> None:
-    evidence_record(out, Recorded(record=plan.record), "Would record")
 
 
 def evidence_list(out: Terminal, result: EvidenceList) -> lists.Hints:

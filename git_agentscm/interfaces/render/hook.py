@@ -5,7 +5,9 @@ from git_agentscm.interfaces.terminal import Terminal
 
 
 def hook_install(out: Terminal, result: HookFiles) -> lists.Hints:
-    _files(out, result, "Installed", "Already installed:")
+    _files(out, result, out.did("Installed", "Would install"), "Already installed:")
+    if out.planning:
+        return []
     if "generic" in result.agents:
         out.line(
             f"Have your agent run `{command_line('hook', 'agent', 'generic')}` before each edit and "
@@ -21,21 +23,13 @@ def hook_install(out: Terminal, result: HookFiles) -> lists.Hints:
     return [(command_line("hook", "install", "--agent"), "to have coding agents take leases as they edit")]
 
 
-def hook_install_plan(out: Terminal, plan: HookFiles) -> None:
-    _files(out, plan, "Would install", "Already installed:")
-
-
 def hook_uninstall(out: Terminal, result: HookFiles) -> lists.Hints:
-    _files(out, result, "Removed", "Not installed:")
+    _files(out, result, out.did("Removed", "Would remove"), "Not installed:")
     return (
         []
         if result.agents or any(file.hook == "pre-receive" for file in result.files)
         else [(command_line("hook", "uninstall", "--agent"), "to remove the agents' hooks")]
     )
-
-
-def hook_uninstall_plan(out: Terminal, plan: HookFiles) -> None:
-    _files(out, plan, "Would remove", "Not installed:")
 
 
 def _files(out: Terminal, result: HookFiles, changed: str, unchanged: str) -> None:

@@ -7,7 +7,7 @@ from git_agentscm.interfaces.render import lists
 from git_agentscm.interfaces.terminal import Terminal
 
 if TYPE_CHECKING:
-    from git_agentscm.porcelain.send import InboxSendPlan, Sending
+    from git_agentscm.porcelain.send import InboxSent
 
 
 def inbox_list(out: Terminal, inbox: Inbox) -> lists.Hints:
@@ -27,10 +27,6 @@ def inbox_list(out: Terminal, inbox: Inbox) -> lists.Hints:
     return [(command_line("inbox", "list"), f"for {inbox.omitted} more")] if inbox.omitted else []
 
 
-def inbox_send(out: Terminal, result: "Sending") -> lists.Hints:
-    out.line(f"Left a message for {result.to}.")
+def inbox_send(out: Terminal, result: "InboxSent") -> lists.Hints:
+    out.line(out.did("Left", "Would leave"), f" a message for {result.to}.")
     return [(command_line("sync"), "if they work in another clone")]
-
-
-def inbox_send_plan(out: Terminal, plan: "InboxSendPlan") -> None:
-    out.line(f"Would leave a message for {plan.to}.")

@@ -12,14 +12,15 @@ def lease_list(out: Terminal, result: Leases) -> lists.Hints:
 
 
 def lease_acquire(out: Terminal, result: Leases) -> None:
-    _show(out, result, "Acquired")
+    _show(out, result, out.did("Acquired", "Would acquire"))
 
 
 def lease_renew(out: Terminal, result: Leases) -> None:
-    _show(out, result, "Renewed")
+    _show(out, result, out.did("Renewed", "Would renew"))
 
 
-def lease_release(out: Terminal, result: Leases, verb: str = "Released") -> None:
+def lease_release(out: Terminal, result: Leases) -> None:
+    verb = out.did("Released", "Would release")
     paths = sorted({path for lease in result.leases for path in lease.paths})
     if not paths:
         out.line(f"{result.identity} holds nothing to release{_where(result)}.")
@@ -30,23 +31,7 @@ def lease_release(out: Terminal, result: Leases, verb: str = "Released") -> None
 
 
 def lease_handoff(out: Terminal, result: Leases) -> None:
-    _show(out, result, "Handed off")
-
-
-def lease_acquire_plan(out: Terminal, plan: Leases) -> None:
-    _show(out, plan, "Would acquire")
-
-
-def lease_renew_plan(out: Terminal, plan: Leases) -> None:
-    _show(out, plan, "Would renew")
-
-
-def lease_release_plan(out: Terminal, plan: Leases) -> None:
-    lease_release(out, plan, "Would release")
-
-
-def lease_handoff_plan(out: Terminal, plan: Leases) -> None:
-    _show(out, plan, "Would hand off")
+    _show(out, result, out.did("Handed off", "Would hand off"))
 
 
 def _show(out: Terminal, result: Leases, verb: str) -> None:

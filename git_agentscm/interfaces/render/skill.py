@@ -1,14 +1,7 @@
 from git_agentscm.git.errors import command_line, count, git_command
 from git_agentscm.interfaces.render import lists
 from git_agentscm.interfaces.terminal import Terminal
-from git_agentscm.work.skills.commands import (
-    Adopted,
-    Adopting,
-    SkillList,
-    SkillRecorded,
-    SkillRecordPlan,
-    SkillStatus,
-)
+from git_agentscm.work.skills.commands import Adopted, SkillList, SkillRecorded, SkillStatus
 from git_agentscm.work.skills.lock import Pin
 from git_agentscm.work.skills.runs import GateProgress, SkillRun
 
@@ -28,14 +21,11 @@ def skill_list(out: Terminal, result: SkillList) -> lists.Hints:
 
 
 def skill_adopt(out: Terminal, result: Adopted) -> lists.Hints:
-    skill_adopt_plan(out, result, "Pinned")
+    verb = out.did("Pinned", "Would pin")
+    said = f"{verb} {result.skill}" if result.changed else f"{result.skill} is already pinned"
+    out.line(f"{said} in {result.file}, with {', '.join(_params(result.params))}.")
     add = git_command("add", f":/{result.file}")
     return [(add, "and commit it; the target branch's copy is the one that counts")] if result.changed else []
-
-
-def skill_adopt_plan(out: Terminal, facts: Adopting, verb: str = "Would pin") -> None:
-    said = f"{verb} {facts.skill}" if facts.changed else f"{facts.skill} is already pinned"
-    out.line(f"{said} in {facts.file}, with {', '.join(_params(facts.params))}.")
 
 
 def skill_status(out: Terminal, result: SkillStatus) -> lists.Hints:
@@ -49,11 +39,6 @@ def skill_status(out: Terminal, result: SkillStatus) -> lists.Hints:
 
 def skill_evidence(out: Terminal, result: SkillRecorded) -> None:
     _run(out, result.run)
-
-
-def skill_evidence_plan(out: Terminal, plan: SkillRecordPlan) -> None:
-    _run(out, plan.run)
-    lists.effects(out, plan)
 
 
 def _run(out: Terminal, run: SkillRun) -> None:

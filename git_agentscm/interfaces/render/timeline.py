@@ -4,27 +4,24 @@ from git_agentscm.git.errors import command_line, count
 from git_agentscm.interfaces.render import lists
 from git_agentscm.interfaces.terminal import Terminal
 from git_agentscm.work.timeline.commands import (
-    Capture,
+    Captured,
     FileChange,
-    Restoration,
+    Forked,
+    Restored,
     SnapshotView,
     TimelineDiff,
     TimelineEntry,
-    TimelineFork,
     TimelinePage,
 )
 
 
-def timeline_capture(out: Terminal, result: Capture, verb: str = "Captured") -> None:
+def timeline_capture(out: Terminal, result: Captured) -> None:
+    verb = out.did("Captured", "Would capture")
     number = result.entry.id
     out.line(
         f"{verb} the files as entry {number}." if result.added else f"Entry {number} already has these files."
     )
     _left_out(out, result.entry)
-
-
-def timeline_capture_plan(out: Terminal, plan: Capture) -> None:
-    timeline_capture(out, plan, "Would capture")
 
 
 def timeline_list(out: Terminal, page: TimelinePage) -> lists.Hints:
@@ -76,30 +73,20 @@ def timeline_diff(out: Terminal, result: TimelineDiff) -> lists.Hints:
     return [(f"--after {result.next}", "for the next page")] if result.next else []
 
 
-def timeline_restore(out: Terminal, result: Restoration) -> lists.Hints:
-    timeline_restore_plan(out, result, "Restored")
-    return (
-        [(command_line("timeline", "restore", str(result.saved_as)), "to take that back")]
-        if result.saved_as
-        else []
-    )
+def timeline_restore(out: Terminal, result: Restored) -> lists.Hints:
+    if not result.changes:
+        out.line(f"The files are already as in entry {result.id}.")
+        return []
+    verb = out.did("Restored", "Would restore")
+    out.line(f"{verb} {count(len(result.changes), 'file')} from entry {result.id}.")
+    lists.some(out, [f"{change.status:<9}{change.path}" for change in result.changes], "  ")
+    return [(command_line("timeline", "restore", str(result.saved_as)), "to take that back")]
 
 
-def timeline_restore_plan(out: Terminal, facts: Restoration, verb: str = "Would restore") -> None:
-    if not facts.changes:
-        out.line(f"The files are already as in entry {facts.id}.")
-        return
-    out.line(f"{verb} {count(len(facts.changes), 'file')} from entry {facts.id}.")
-    lists.some(out, [f"{change.status:<9}{change.path}" for change in facts.changes], "  ")
-
-
-def timeline_fork(out: Terminal, result: TimelineFork, verb: str = "Made") -> None:
+def timeline_fork(out: Terminal, result: Forked) -> None:
+    verb = out.did("Made", "Would make")
     at = lists.at(result.head, result.branch)
     out.line(f"{verb} the worktree {result.path} at {at}, with the files of entry {result.id}.")
-
-
-def timeline_fork_plan(out: Terminal, plan: TimelineFork) -> None:
-    timeline_fork(out, plan, "Would make")
 
 
 def _changes(out: Terminal, changes: Sequence[FileChange]) -> None:

@@ -1,4 +1,4 @@
-from git_agentscm.evidence.verify import Verified, VerifyPlan
+from git_agentscm.evidence.verify import Verified
 from git_agentscm.git.errors import count
 from git_agentscm.interfaces.render import lists
 from git_agentscm.interfaces.terminal import Terminal
@@ -15,7 +15,7 @@ def verify(out: Terminal, result: Verified) -> None:
     lists.check_runs(out, result.checks)
 
 
-def verify_plan(out: Terminal, plan: VerifyPlan) -> None:
+def verify_plan(out: Terminal, plan: Verified) -> None:
     reused = sum(run.cached for run in plan.checks)
     out.line(f"Would run {count(len(plan.checks) - reused, 'check')}, and reuse {reused}.")
     lists.check_runs(out, plan.checks, "would run")

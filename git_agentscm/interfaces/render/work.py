@@ -8,13 +8,13 @@ from git_agentscm.interfaces.terminal import Terminal
 from git_agentscm.work.conversations.views import ConversationCoverage
 from git_agentscm.work.read_commands import Brief, WorkPage
 from git_agentscm.work.views import ChangeRecord, UsageTotals, WorkItem
-from git_agentscm.work.write_commands import WorkChange, WorkPlan
+from git_agentscm.work.write_commands import WorkChanged
 
 if TYPE_CHECKING:
     from git_agentscm.porcelain.agents import WorkStatus
-    from git_agentscm.porcelain.clean import Cleaning
+    from git_agentscm.porcelain.clean import Cleaned
     from git_agentscm.porcelain.why import Why
-    from git_agentscm.work.conversation_commands import Conversation, Erasing
+    from git_agentscm.work.conversation_commands import Conversation, Erased
 
 _DONE = {
     "start": "Started",
@@ -26,8 +26,12 @@ _DONE = {
 }
 
 
-def work_change(out: Terminal, result: WorkChange) -> lists.Hints:
+def work_change(out: Terminal, result: WorkChanged) -> lists.Hints:
     work = result.work
+    if out.planning:
+        out.line(f"Would leave {work.title} ", lists.state(work.state), ".")
+        _facts(out, work)
+        return []
     verb = "Abandoned" if result.event == "finish" and work.state == "abandoned" else _DONE[result.event]
     out.line(
         f"{verb} ",
@@ -44,12 +48,6 @@ def work_change(out: Terminal, result: WorkChange) -> lists.Hints:
     lists.text(out, "worktree", new.path)
     lists.text(out, "set-up", new.setup)
     return [(f"cd {shell_word(new.path)}", "to work there")]
-
-
-def work_change_plan(out: Terminal, plan: WorkPlan) -> None:
-    out.line(f"Would leave {plan.work.title} ", lists.state(plan.work.state), ".")
-    _facts(out, plan.work)
-    lists.effects(out, plan)
 
 
 def work_list(out: Terminal, page: WorkPage) -> lists.Hints:
@@ -147,7 +145,8 @@ def work_status(out: Terminal, result: "WorkStatus") -> lists.Hints:
     return hints
 
 
-def work_clean(out: Terminal, result: "Cleaning", verb: str = "Removed") -> None:
+def work_clean(out: Terminal, result: "Cleaned") -> None:
+    verb = out.did("Removed", "Would remove")
     if result.removed:
         out.line(f"{verb} {count(len(result.removed), 'branch')} that {result.target} has taken in.")
     else:
@@ -162,10 +161,6 @@ def work_clean(out: Terminal, result: "Cleaning", verb: str = "Removed") -> None
         out.line(f"  and {count(result.released_leases, 'lease')} that had been taken there")
     for kept in result.kept:
         out.line("  ", ("yellow", "kept "), ("bold", kept.branch), f": {kept.reason}")
-
-
-def work_clean_plan(out: Terminal, plan: "Cleaning") -> None:
-    work_clean(out, plan, "Would remove")
 
 
 def work_why(out: Terminal, result: "Why") -> lists.Hints:
@@ -214,13 +209,10 @@ def work_conversation(out: Terminal, result: "Conversation") -> lists.Hints:
     return hints
 
 
-def work_erase(out: Terminal, result: "Erasing", verb: str = "Deleted") -> None:
+def work_erase(out: Terminal, result: "Erased") -> None:
+    verb = out.did("Deleted", "Would delete")
     there = f", and its shared copy on {result.remote}" if result.remote else ""
     out.line(f"{verb} {count(result.texts, 'text')} of the conversation of {result.work_id}{there}.")
-
-
-def work_erase_plan(out: Terminal, plan: "Erasing") -> None:
-    work_erase(out, plan, "Would delete")
 
 
 def _coverage(found: ConversationCoverage) -> str:

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from git_agentscm.core import policy
-from git_agentscm.core.command import Arguments, Change, Context, Findings, Plan
+from git_agentscm.core.command import Arguments, Context, Effects, Findings, Planned, Write
 from git_agentscm.evidence import rules
 from git_agentscm.evidence.workflows import graph
 from git_agentscm.git.errors import Error, command_line
@@ -44,9 +44,10 @@ class DoctorProblem(Model):
     suggested_command: str | None
 
 
-class Examined(Findings):
+class DoctorResult(Findings):
     """`agent_hooks` has, for each agent whose hook has fired in this clone, when it last did."""
 
+    type: Literal["doctor"] = "doctor"
     problems: list[DoctorProblem]
     agent_hooks: dict[str, str]
     healthy: bool
@@ -57,15 +58,7 @@ class Examined(Findings):
         return not self.healthy
 
 
-class DoctorResult(Examined):
-    type: Literal["doctor"] = "doctor"
-
-
-class DoctorPlan(Examined, Plan):
-    type: Literal["doctor_plan"] = "doctor_plan"
-
-
-def doctor(ctx: Context, args: DoctorArguments) -> Change[DoctorPlan, DoctorResult]:
+def doctor(ctx: Context, args: DoctorArguments) -> Write[DoctorResult]:
     """Looks for stale locks, interrupted operations, damaged or orphaned state, a policy with mistakes and
     missing hooks. It needs none of that state to be readable, and contacts no remote.
 
@@ -73,19 +66,18 @@ def doctor(ctx: Context, args: DoctorArguments) -> Change[DoctorPlan, DoctorResu
     operation is left for you to continue or abort.
     """
 
-    def plan() -> DoctorPlan:
+    def plan() -> Planned[DoctorResult]:
         repairs: list[tuple[str, Repair]] = []
         found = _examine(ctx.repo, fix=False, repairs=repairs)
         wanted = repairs if args.fix else []
         moves = [RefUpdate(ref=ref, old=old, new=new) for _, each in wanted for ref, old, new in each.moves]
-        return DoctorPlan(
-            **dict(found), writes=[subject for subject, each in wanted if not each.moves], ref_updates=moves
-        )
+        effects = Effects(writes=[subject for subject, each in wanted if not each.moves], ref_updates=moves)
+        return found, effects
 
-    return Change(plan, lambda: DoctorResult(**dict(_examine(ctx.repo, fix=args.fix, repairs=[]))))
+    return Write(plan, lambda: _examine(ctx.repo, fix=args.fix, repairs=[]))
 
 
-def _examine(repo: Repository, *, fix: bool, repairs: list[tuple[str, Repair]]) -> Examined:
+def _examine(repo: Repository, *, fix: bool, repairs: list[tuple[str, Repair]]) -> DoctorResult:
     """In this order, since each repair can be in the way of the next. `repairs` gets each, by subject."""
     checks: dict[str, Callable[[Repository], Iterator[Fault]]] = {
         "locks": locks.examine,
@@ -105,7 +97,7 @@ def _examine(repo: Repository, *, fix: bool, repairs: list[tuple[str, Repair]]) 
             found.append(Fault("not_checked", name, _said(error)))
         repairs += [(each.subject, each.repair) for each in found if each.repair]
         problems += [_treated(each, fix=fix) for each in found]
-    return Examined(
+    return DoctorResult(
         problems=problems,
         agent_hooks=_fired(repo),
         healthy=all(e.fixed or e.severity == "warning" for e in problems),

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from git_agentscm.core.command import Arguments, Change, Cli, Context
+from git_agentscm.core.command import Arguments, Cli, Context, Effects, Write
 from git_agentscm.git import commits, trees
 from git_agentscm.git.checkout import paths, snapshots, worktree
 from git_agentscm.git.errors import Error, command_line, git_command, invalid
@@ -13,7 +13,7 @@ from git_agentscm.git.merging.merge import OURS, THEIRS, Merge
 from git_agentscm.git.repository import Repository
 from git_agentscm.porcelain.resolve import choices, results
 from git_agentscm.porcelain.resolve.choices import HunkChoice
-from git_agentscm.porcelain.resolve.results import ConflictedFile, ConflictReport, ResolvePlan, ResolveResult
+from git_agentscm.porcelain.resolve.results import ConflictedFile, ResolveResult
 from git_agentscm.resolve import external, stop
 from git_agentscm.resolve.advice import Advice, Adviser, Remedy
 from git_agentscm.resolve.stop import Parties, Stop
@@ -41,7 +41,7 @@ class ResolveArguments(Arguments):
     all: bool = Field(False, description="The same for every patch.")
 
 
-def resolve(ctx: Context, args: ResolveArguments) -> Change[ResolvePlan, ResolveResult]:
+def resolve(ctx: Context, args: ResolveArguments) -> Write[ResolveResult]:
     """It works at any stop: one of ours, or that of a plain git merge, rebase or cherry-pick. For each file
     it shows the conflict, the commits behind it, and its suggestions, each with the rule that made it.
 
@@ -60,7 +60,7 @@ def resolve(ctx: Context, args: ResolveArguments) -> Change[ResolvePlan, Resolve
     facts, writes = _look(ctx, args, here)
     written = sorted({path for candidate, _ in writes.values() for path in candidate.files})
 
-    def apply() -> ResolveResult:
+    def apply() -> None:
         if written:
             here.refuse_if_changed(written)
         # Rerere would replay only the file that moved lines have left, and so lose their change.
@@ -71,14 +71,13 @@ def resolve(ctx: Context, args: ResolveArguments) -> Change[ResolvePlan, Resolve
             stop.write(ctx.repo, candidate.files, stage=whole)
         if writes:
             worktree.refresh(ctx.repo)
-        return ResolveResult(**dict(facts))
 
-    return Change(lambda: ResolvePlan(**dict(facts), writes=written), apply)
+    return Write.of(facts, Effects(writes=written), apply)
 
 
 def _look(
     ctx: Context, args: ResolveArguments, here: Stop
-) -> tuple[ConflictReport, dict[str, tuple[Remedy, bool]]]:
+) -> tuple[ResolveResult, dict[str, tuple[Remedy, bool]]]:
     """Also gives what is to be written for each file, and whether that resolves it."""
     repo, journal = ctx.repo, operation.unfinished(ctx.repo, None)
     ours = journal.operation if journal and journal.operation.stopped else None
@@ -123,7 +122,7 @@ def _look(
         )
     left = sorted(here.merge.conflicts.keys() - {file.path for file in files if file.resolved})
     files += [] if args.paths else _already_staged(repo, ours, here.merge)
-    return ConflictReport(
+    return ResolveResult(
         files=files,
         upstream_side="theirs" if parties.is_merge else "ours",
         accepting=writing,

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from git_agentscm.core.command import Findings, Plan
+from git_agentscm.core.command import Findings
 from git_agentscm.git.error_details import CommitSummary
 from git_agentscm.git.merging.hunks import Lines
 from git_agentscm.resolve import rules
@@ -56,12 +56,13 @@ class ConflictedFile(Model):
     suggestions: list[Suggestion]
 
 
-class ConflictReport(Model):
+class ResolveResult(Findings):
     """`unmerged` are the paths that are left. `reviewed` are the patches whose marks went, and `guessed`
     those that still have one. `next_action` goes on with whatever has stopped. `upstream_side` is git's name
     for the side that is merged or rebased onto.
     """
 
+    type: Literal["resolve"] = "resolve"
     files: list[ConflictedFile] = []
     upstream_side: Literal["ours", "theirs"] | None = None
     accepting: bool = False
@@ -70,18 +71,10 @@ class ConflictReport(Model):
     reviewed: list[str] = []
     guessed: list[str] = []
 
-
-class ResolveResult(ConflictReport, Findings):
-    type: Literal["resolve"] = "resolve"
-
     @property
     def failing(self) -> bool:
         """If some file is still unmerged."""
         return bool(self.unmerged)
-
-
-class ResolvePlan(ConflictReport, Plan):
-    type: Literal["resolve_plan"] = "resolve_plan"
 
 
 def suggestion(path: str, candidate: Remedy) -> Suggestion:

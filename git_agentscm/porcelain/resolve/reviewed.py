@@ -2,19 +2,19 @@
 
 from collections.abc import Sequence
 
-from git_agentscm.core.command import Change, Context
+from git_agentscm.core.command import Context, Effects, Write
 from git_agentscm.git import refs
 from git_agentscm.git.error_details import PatchDetails
 from git_agentscm.git.errors import Error, command_line
 from git_agentscm.git.merging import rerere
-from git_agentscm.porcelain.resolve.results import ResolvePlan, ResolveResult
+from git_agentscm.porcelain.resolve.results import ResolveResult
 from git_agentscm.series.model import active_patch, current, operation, record
 from git_agentscm.series.remote import reviewing
 from git_agentscm.store import unions
 from git_agentscm.store.journal import RefUpdate
 
 
-def change(ctx: Context, names: Sequence[str] | None) -> Change[ResolvePlan, ResolveResult]:
+def change(ctx: Context, names: Sequence[str] | None) -> Write[ResolveResult]:
     """None stands for all."""
     repo, now = ctx.repo, current.load(ctx)
     series = now.series
@@ -35,16 +35,10 @@ def change(ctx: Context, names: Sequence[str] | None) -> Change[ResolvePlan, Res
         else []
     )
 
-    def apply() -> ResolveResult:
+    def apply() -> None:
         reviewing.record_resolutions(repo, series, done)
         refs.swap(repo, [update.swap for update in updates], "review")
-        return ResolveResult(reviewed=wanted, guessed=after.guessed)
 
-    def plan() -> ResolvePlan:
-        recorded = rerere.is_on(repo) and any(
-            rule != "moved" for each in done for rule in each.rules.values()
-        )
-        writes = [unions.RESOLUTIONS] if recorded else []
-        return ResolvePlan(reviewed=wanted, guessed=after.guessed, writes=writes, ref_updates=updates)
-
-    return Change(plan, apply)
+    recorded = rerere.is_on(repo) and any(rule != "moved" for each in done for rule in each.rules.values())
+    effects = Effects(writes=[unions.RESOLUTIONS] if recorded else [], ref_updates=updates)
+    return Write.of(ResolveResult(reviewed=wanted, guessed=after.guessed), effects, apply)

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from git_agentscm.core import actor
-from git_agentscm.core.command import Acting, Arguments, Change, Cli, Context, Findings, Plan
+from git_agentscm.core.command import Acting, Arguments, Cli, Context, Effects, Findings, Write
 from git_agentscm.evidence import target as targets
 from git_agentscm.git import refs, remotes
 from git_agentscm.git.errors import Error, command_line, invalid
@@ -78,19 +78,12 @@ class SkillList(Model):
     pins: list[Pin]
 
 
-class Adopting(Model):
+class Adopted(Model):
+    type: Literal["skill_adopt"] = "skill_adopt"
     skill: str
     params: dict[str, bool]
     file: str
     changed: bool
-
-
-class Adopted(Adopting):
-    type: Literal["skill_adopt"] = "skill_adopt"
-
-
-class AdoptPlan(Adopting, Plan):
-    type: Literal["skill_adopt_plan"] = "skill_adopt_plan"
 
 
 class SkillStatus(Findings):
@@ -109,11 +102,6 @@ class SkillRecorded(Model):
     run: SkillRun
 
 
-class SkillRecordPlan(Plan):
-    type: Literal["skill_evidence_plan"] = "skill_evidence_plan"
-    run: SkillRun
-
-
 def list_(ctx: Context, args: Targeted) -> SkillList:
     """The target's agentscm-skills.lock.json says what is adopted; without one, the working tree's."""
     repo = ctx.repo
@@ -128,7 +116,7 @@ def list_(ctx: Context, args: Targeted) -> SkillList:
     return SkillList(skills=entries, source=adoption.source, pins=adoption.pins)
 
 
-def adopt(ctx: Context, args: AdoptArguments) -> Change[AdoptPlan, Adopted]:
+def adopt(ctx: Context, args: AdoptArguments) -> Write[Adopted]:
     """Pins the skill in agentscm-skills.lock.json, and keeps the other pins. Commit that file."""
     repo, known = ctx.repo, catalog.skills()
     if repo.bare:
@@ -145,16 +133,15 @@ def adopt(ctx: Context, args: AdoptArguments) -> Change[AdoptPlan, Adopted]:
     params = skill.params | params
     new = old | {"id": skill.id, "version": skill.version, "source": lock.BUILTIN, "params": params}
     pins = [new if entry is old else entry for entry in before["skills"]] + ([new] if not old else [])
-    facts = Adopting(skill=skill.id, params=params, file=lock.FILE, changed=new != old)
+    facts = Adopted(skill=skill.id, params=params, file=lock.FILE, changed=new != old)
 
-    def apply() -> Adopted:
+    def apply() -> None:
         if facts.changed:
             draft = repo.cwd / f"{lock.FILE}.tmp"
             draft.write_text(json.dumps(before | {"skills": pins}, indent=2) + "\n")
             draft.replace(repo.cwd / lock.FILE)
-        return Adopted(**dict(facts))
 
-    return Change(lambda: AdoptPlan(**dict(facts), writes=[lock.FILE] if facts.changed else []), apply)
+    return Write.of(facts, Effects(writes=[lock.FILE] if facts.changed else []), apply)
 
 
 def status(ctx: Context, args: SkillStatusArguments) -> SkillStatus:
@@ -173,7 +160,7 @@ def status(ctx: Context, args: SkillStatusArguments) -> SkillStatus:
     return SkillStatus(runs=[run.status() for run in found], pins=adoption.pins)
 
 
-def evidence(ctx: Context, args: EvidenceArguments) -> Change[SkillRecordPlan, SkillRecorded]:
+def evidence(ctx: Context, args: EvidenceArguments) -> Write[SkillRecorded]:
     """It holds for as long as the branch has the same content. A review or an approval must come from
     another name, or another --session, than the work. Names are self-declared.
     """
@@ -229,8 +216,8 @@ def evidence(ctx: Context, args: EvidenceArguments) -> Change[SkillRecordPlan, S
         added.add(runs.FOLDER, status.id, event)
         return added.write(), SkillRecorded(run=status)
 
-    return Change(
-        lambda: SkillRecordPlan(run=decide(refs.get(repo, WORK))[1].run, writes=[WORK]),
+    return Write(
+        lambda: (decide(refs.get(repo, WORK))[1], Effects(writes=[WORK])),
         lambda: unions.update(repo, WORK, "skill evidence", decide),
     )
 

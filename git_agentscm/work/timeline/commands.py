@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from git_agentscm.core import paging
-from git_agentscm.core.command import Arguments, Change, Cli, Context, Plan
+from git_agentscm.core.command import Arguments, Cli, Context, Effects, Planned, Write
 from git_agentscm.git import commits, diffs, refs, trees
 from git_agentscm.git.checkout import paths, snapshots, worktree
 from git_agentscm.git.errors import Error, command_line, count, invalid
@@ -87,19 +87,12 @@ class SnapshotView(Model):
     left_out_omitted: int
 
 
-class Capture(Model):
+class Captured(Model):
     """`added` is false if the last entry has the same content."""
 
+    type: Literal["timeline_capture"] = "timeline_capture"
     entry: SnapshotView
     added: bool
-
-
-class Captured(Capture):
-    type: Literal["timeline_capture"] = "timeline_capture"
-
-
-class CapturePlan(Capture, Plan):
-    type: Literal["timeline_capture_plan"] = "timeline_capture_plan"
 
 
 class TimelineCoverage(Model):
@@ -142,57 +135,42 @@ class TimelineDiff(Model):
     )
 
 
-class Restoration(Model):
+class Restored(Model):
     """`saved_as` is the entry that has the files as they were; null if none changes."""
 
+    type: Literal["timeline_restore"] = "timeline_restore"
     id: int
     changes: list[FileChange]
     saved_as: int | None
 
 
-class Restored(Restoration):
-    type: Literal["timeline_restore"] = "timeline_restore"
-
-
-class RestorePlan(Restoration, Plan):
-    type: Literal["timeline_restore_plan"] = "timeline_restore_plan"
-
-
-class TimelineFork(Model):
+class Forked(Model):
+    type: Literal["timeline_fork"] = "timeline_fork"
     id: int
     path: str
     branch: str | None
     head: Oid
 
 
-class Forked(TimelineFork):
-    type: Literal["timeline_fork"] = "timeline_fork"
-
-
-class ForkPlan(TimelineFork, Plan):
-    type: Literal["timeline_fork_plan"] = "timeline_fork_plan"
-
-
-def capture(ctx: Context, args: CaptureArguments) -> Change[CapturePlan, Captured]:
+def capture(ctx: Context, args: CaptureArguments) -> Write[Captured]:
     """Saves the files as `git add --all` would see them, in a ref that is never pushed. The index and
     the files stay as they are. Ignored files are left out, and untracked ones over 32 MiB are only listed.
     """
     repo = ctx.repo
     now = snapshots.take(repo)
 
-    def plan() -> CapturePlan:
+    def plan() -> Planned[Captured]:
         entry, added = timeline.following(
             repo, _entries(repo, TimelineArguments(worktree=None)), now, "manual", args.label
         )
-        return CapturePlan(
-            entry=_view(entry), added=added, writes=[timeline.ref_of(repo.worktree_name)] if added else []
-        )
+        outcome = Captured(entry=_view(entry), added=added)
+        return outcome, Effects(writes=[timeline.ref_of(repo.worktree_name)] if added else [])
 
     def apply() -> Captured:
         entry, added = timeline.capture(repo, now, "manual", args.label)
         return Captured(entry=_view(entry), added=added)
 
-    return Change(plan, apply)
+    return Write(plan, apply)
 
 
 def list_(ctx: Context, args: TimelineListArguments) -> TimelinePage:
@@ -235,7 +213,7 @@ def diff(ctx: Context, args: TimelineDiffArguments) -> TimelineDiff:
     return TimelineDiff(left=args.left, right=args.right, changes=shown, next=page.next_cursor)
 
 
-def restore(ctx: Context, args: RestoreArguments) -> Change[RestorePlan, Restored]:
+def restore(ctx: Context, args: RestoreArguments) -> Write[Restored]:
     """First captures the files as they are, so a restore can be taken back by another. HEAD and the index
     stay. It refuses to replace a file that a capture leaves out.
     """
@@ -252,14 +230,13 @@ def restore(ctx: Context, args: RestoreArguments) -> Change[RestorePlan, Restore
     snapshots.replace(now, tree, dry_run=True)
     changes, label = _changes(repo, now.tree, tree), f"before restoring {entry.id}"
 
-    def plan() -> RestorePlan:
+    def plan() -> Planned[Restored]:
         saved, _ = timeline.following(
             repo, _entries(repo, TimelineArguments(worktree=None)), now, "restore", label
         )
         written = [change.path for change in changes]
-        return RestorePlan(
-            id=entry.id, changes=changes, saved_as=saved.id if changes else None, writes=written
-        )
+        outcome = Restored(id=entry.id, changes=changes, saved_as=saved.id if changes else None)
+        return outcome, Effects(writes=written)
 
     def apply() -> Restored:
         if not changes:
@@ -270,7 +247,7 @@ def restore(ctx: Context, args: RestoreArguments) -> Change[RestorePlan, Restore
             _mention_uncovered(ctx, tree)
         return Restored(id=entry.id, changes=changes, saved_as=saved.id)
 
-    return Change(plan, apply)
+    return Write(plan, apply)
 
 
 def _mention_uncovered(ctx: Context, restored: str) -> None:
@@ -281,7 +258,7 @@ def _mention_uncovered(ctx: Context, restored: str) -> None:
         ctx.notice("no_longer_ignored", message, paths=found[:100])
 
 
-def fork(ctx: Context, args: ForkArguments) -> Change[ForkPlan, Forked]:
+def fork(ctx: Context, args: ForkArguments) -> Write[Forked]:
     """The new worktree is at the commit that the entry was taken on, with its changes uncommitted."""
     repo, entry = ctx.repo, _entry(ctx.repo, args, args.id)
     place, head = (repo.start / args.path).resolve(), entry.head or entry.commit
@@ -291,18 +268,17 @@ def fork(ctx: Context, args: ForkArguments) -> Change[ForkPlan, Forked]:
         raise invalid("branch", f"{args.branch} cannot be the name of a branch")
     if args.branch and refs.get(repo, refs.HEADS + args.branch):
         raise Error("precondition_failed", f"the branch {args.branch} exists")
-    facts = TimelineFork(id=entry.id, path=str(place), branch=args.branch, head=head)
+    facts = Forked(id=entry.id, path=str(place), branch=args.branch, head=head)
 
-    def apply() -> Forked:
+    def apply() -> None:
         naming = ("-b", args.branch) if args.branch else ("--detach",)
         repo.other_worktree(repo.cwd).run("worktree", "add", "--quiet", *naming, "--", str(place), head)
         there = repo.other_worktree(place)
         there.run("read-tree", "-m", "-u", "--no-recurse-submodules", commits.tree_of(repo, head), entry.tree)
         there.run("reset", "--quiet")
-        return Forked(**dict(facts))
 
     updates = [RefUpdate(ref=refs.HEADS + args.branch, old=None, new=head)] if args.branch else []
-    return Change(lambda: ForkPlan(**dict(facts), writes=[str(place)], ref_updates=updates), apply)
+    return Write.of(facts, Effects(writes=[str(place)], ref_updates=updates), apply)
 
 
 def _ref(repo: Repository, args: TimelineArguments) -> str:

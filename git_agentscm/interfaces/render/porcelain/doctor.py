@@ -1,10 +1,10 @@
 from git_agentscm.git.errors import command_line, count
 from git_agentscm.interfaces.render import lists
 from git_agentscm.interfaces.terminal import Part, Terminal
-from git_agentscm.porcelain.doctor.command import DoctorPlan, Examined
+from git_agentscm.porcelain.doctor.command import DoctorResult
 
 
-def doctor(out: Terminal, result: Examined) -> lists.Hints:
+def doctor(out: Terminal, result: DoctorResult) -> lists.Hints:
     left = [each for each in result.problems if not each.fixed]
     errors, fixed = sum(each.severity == "error" for each in left), len(result.problems) - len(left)
     answer: Part = (
@@ -27,8 +27,3 @@ def doctor(out: Terminal, result: Examined) -> lists.Hints:
     own = dict.fromkeys(each.suggested_command for each in left if each.suggested_command and not each.fix)
     repair = [(command_line("doctor", "--fix"), "to repair")] if any(each.fix for each in left) else []
     return [*repair, *((command, "") for command in own)]
-
-
-def doctor_plan(out: Terminal, plan: DoctorPlan) -> None:
-    doctor(out, plan)
-    lists.effects(out, plan)

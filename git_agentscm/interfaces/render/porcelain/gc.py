@@ -1,10 +1,11 @@
 from git_agentscm.git.errors import count
 from git_agentscm.interfaces.render import lists
 from git_agentscm.interfaces.terminal import Terminal
-from git_agentscm.porcelain.gc import Pruned
+from git_agentscm.porcelain.gc import GcResult
 
 
-def gc(out: Terminal, result: Pruned, verb: str = "Pruned") -> lists.Hints:
+def gc(out: Terminal, result: GcResult) -> lists.Hints:
+    verb = out.did("Pruned", "Would prune")
     numbers = {
         "recovery tag": len(result.recovery_tags),
         "remote tag": len(result.remote_tags),
@@ -17,8 +18,4 @@ def gc(out: Terminal, result: Pruned, verb: str = "Pruned") -> lists.Hints:
     out.line(
         f"{verb} {some}." if some else "Nothing is old enough to prune.", f" Our refs: {result.refs_left}."
     )
-    return [("git gc", "to free the space")] if verb == "Pruned" and (result.snapshots or result.runs) else []
-
-
-def gc_plan(out: Terminal, plan: Pruned) -> None:
-    gc(out, plan, "Would prune")
+    return [("git gc", "to free the space")] if result.snapshots or result.runs else []

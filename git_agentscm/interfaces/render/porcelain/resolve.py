@@ -3,15 +3,16 @@ from collections import Counter
 from git_agentscm.git.errors import command_line, count
 from git_agentscm.interfaces.render import lists
 from git_agentscm.interfaces.terminal import Style, Terminal
-from git_agentscm.porcelain.resolve.results import ConflictedFile, ConflictReport, ResolvePlan, ShownHunk
+from git_agentscm.porcelain.resolve.results import ConflictedFile, ResolveResult, ShownHunk
 
 _STYLES: dict[str, Style] = {"recorded": "green", "suggested": "yellow", "open": "red"}
 _SHOWN_LINES = 12
 
 
-def resolve(out: Terminal, result: ConflictReport, verb: str = "Resolved") -> lists.Hints:
+def resolve(out: Terminal, result: ResolveResult) -> lists.Hints:
+    verb = out.did("Resolved", "Would resolve")
     if result.reviewed or result.guessed:
-        marked = "Marked" if verb == "Resolved" else "Would mark"
+        marked = out.did("Marked", "Would mark")
         out.line(f"{marked} {count(len(result.reviewed), 'patch')} as reviewed.")
         lists.labelled(out, "still guessed", result.guessed)
         return [] if result.guessed else [(command_line("publish"), "to publish the series")]
@@ -36,11 +37,7 @@ def resolve(out: Terminal, result: ConflictReport, verb: str = "Resolved") -> li
     return _hints(result)
 
 
-def resolve_plan(out: Terminal, plan: ResolvePlan) -> None:
-    resolve(out, plan, "Would resolve")
-
-
-def sides(out: Terminal, result: ConflictReport) -> None:
+def sides(out: Terminal, result: ResolveResult) -> None:
     if result.upstream_side == "theirs":
         out.line(("dim", "Ours is this branch, and theirs is what is merged into it."))
     else:
@@ -89,7 +86,7 @@ def _lines(out: Terminal, label: str, style: Style, text: str, limit: int = _SHO
         out.line(("dim", f"    {'' if number else label:<13}"), (style, row))
 
 
-def _hints(result: ConflictReport) -> lists.Hints:
+def _hints(result: ResolveResult) -> lists.Hints:
     waiting = [file for file in result.files if not file.resolved and not file.edited and not file.written]
     hints = []
     if any(file.suggestions for file in waiting):

@@ -1,10 +1,10 @@
 from git_agentscm.git.errors import command_line, count
 from git_agentscm.interfaces.render import lists
 from git_agentscm.interfaces.terminal import Terminal
-from git_agentscm.porcelain.trust import Trusting
+from git_agentscm.porcelain.trust import TrustResult
 
 
-def trust(out: Terminal, result: Trusting) -> lists.Hints:
+def trust(out: Terminal, result: TrustResult) -> lists.Hints:
     if not result.commands:
         out.line("No command is waiting to be trusted.")
         return []
