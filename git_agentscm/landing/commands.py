@@ -1,9 +1,9 @@
 from collections.abc import Callable
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 
 from pydantic import Field
 
-from git_agentscm.core.command import Change, Cli, Context, Findings, Plan
+from git_agentscm.core.command import Cli, Context, Findings, Planned, Write
 from git_agentscm.git.error_details import CheckDetails, CheckRun, PathDetails
 from git_agentscm.git.errors import Error, ErrorCode, command_line, invalid
 from git_agentscm.git.text import without_credentials
@@ -80,26 +80,15 @@ class LandResult(Queued):
     type: Literal["land"] = "land"
 
 
-class LandPlan(Queued, Plan):
-    type: Literal["land_plan"] = "land_plan"
-
-
-class Merged(Moved):
+class MergeResult(Moved):
+    type: Literal["review_merge"] = "review_merge"
     review: ReviewView
     commit_id: Oid
     applied_operation_count: int
     checks: list[CheckRun]
 
 
-class MergeResult(Merged):
-    type: Literal["review_merge"] = "review_merge"
-
-
-class MergePlan(Merged, Plan):
-    type: Literal["review_merge_plan"] = "review_merge_plan"
-
-
-def land(ctx: Context, args: LandArguments) -> Change[LandPlan, LandResult]:
+def land(ctx: Context, args: LandArguments) -> Write[LandResult]:
     """A merge queue with no server. It builds each branch's exact result on those before it, checks the
     reviews, and runs the gates that the target's policy asks for, reusing evidence. A branch that conflicts
     or fails is set aside with its reason, and the rest go on. The target moves once, at the end; if it has
@@ -108,21 +97,20 @@ def land(ctx: Context, args: LandArguments) -> Change[LandPlan, LandResult]:
     Landing finishes the branch's work and releases its leases. `undo` takes back a landing that was not
     pushed.
     """
-    return Change(
-        lambda: LandPlan.model_validate(landed(ctx, args)),
-        lambda: LandResult.model_validate(landed(ctx, args)),
-    )
+    return Write(lambda: landed(ctx, args, LandResult), lambda: landed(ctx, args, LandResult)[0])
+
+
+QueuedT = TypeVar("QueuedT", bound=Queued)
 
 
 def landed(
     ctx: Context,
     args: LandArguments,
+    model: type[QueuedT],
     first: Callable[[Queue], None] = lambda _: None,
     name: str | None = None,
-) -> dict[str, object]:
-    """The fields of a `Queued`. `first` sees each attempt's queue while it is empty. `name` is what to call
-    a single review.
-    """
+) -> Planned[QueuedT]:
+    """`first` sees each attempt's queue while it is empty. `name` is what to call a single review."""
     repo, approved = ctx.repo, args.approved or ctx.watched is not None
     _refuse_contradictions(args, watching=ctx.watched is not None)
     logs = review_log.read_all(ctx) if any(name.startswith("rev_") for name in args.branches) else []
@@ -160,12 +148,14 @@ def landed(
         ctx.notice("gates_overridden", "A gate that does not pass would be recorded as overridden.")
     elif overridden := sorted({name for _, each in done.queue.landed for name in each.overridden}):
         ctx.notice("gates_overridden", f"Not satisfied, and recorded as overridden: {', '.join(overridden)}.")
-    return _moved(ctx, done) | {
-        "landed": [each for _, each in done.queue.landed],
-        "refused": done.queue.refused,
-        "already_landed": done.queue.already,
-        "held_back": [each.name for each in held_back],
-    }
+    outcome = model(
+        **dict(_moved(ctx, done)),
+        landed=[each for _, each in done.queue.landed],
+        refused=done.queue.refused,
+        already_landed=done.queue.already,
+        held_back=[each.name for each in held_back],
+    )
+    return outcome, done.effects
 
 
 def _refuse_contradictions(args: LandArguments, *, watching: bool) -> None:
@@ -183,7 +173,7 @@ def _has_branch(named: list[Named]) -> bool:
     return any(not each.review_id for each in named)
 
 
-def merge(ctx: Context, args: MergeArguments) -> Change[MergePlan, MergeResult]:
+def merge(ctx: Context, args: MergeArguments) -> Write[MergeResult]:
     """Lands exactly what `review show` or `review diff` last showed you, on exactly that head, through the
     same gates as `land`. If it lacks an approval and you are no author of it, this is your approval.
 
@@ -205,21 +195,21 @@ def merge(ctx: Context, args: MergeArguments) -> Change[MergePlan, MergeResult]:
         if queue.already:
             raise invalid("review_id", f"{queue.authority.name} already has all that {review.id} proposes")
 
-    def facts() -> dict[str, object]:
+    def merged() -> Planned[MergeResult]:
         done = run.run(ctx, args, found.home, chosen.first.authority, fill)
         queue, landed = done.queue, done.queue.landed[0][1]
         authority, review = queue.authority, queue.log.reviews[chosen.id]
         authority.rules, authority.head = queue.policy.review, landed.commit
-        return _moved(ctx, done) | {
-            "review": views.review(queue.log, review),
-            "commit_id": landed.commit,
-            "applied_operation_count": len(
-                authority.content.changes(authority.tree(queue.start), landed.tree)
-            ),
-            "checks": landed.checks,
-        }
+        outcome = MergeResult(
+            **dict(_moved(ctx, done)),
+            review=views.review(queue.log, review),
+            commit_id=landed.commit,
+            applied_operation_count=len(authority.content.changes(authority.tree(queue.start), landed.tree)),
+            checks=landed.checks,
+        )
+        return outcome, done.effects
 
-    return Change(lambda: MergePlan.model_validate(facts()), lambda: MergeResult.model_validate(facts()))
+    return Write(merged, lambda: merged()[0])
 
 
 def _require_as_shown(
@@ -266,7 +256,7 @@ def refusal(review: Review, refused: Refused) -> Error:
     )
 
 
-def _moved(ctx: Context, done: Done) -> dict[str, object]:
+def _moved(ctx: Context, done: Done) -> Moved:
     queue = done.queue
     moved = Moved(
         target=queue.authority.ref,
@@ -283,4 +273,4 @@ def _moved(ctx: Context, done: Done) -> dict[str, object]:
         ctx.notice(
             "base_moved", f"{name} was behind {queue.authority.remote}/{name}, so it landed on top of that."
         )
-    return dict(moved) | (dict(done.effects) if ctx.planning else {})
+    return moved

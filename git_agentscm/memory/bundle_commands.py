@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from git_agentscm.core import actor
-from git_agentscm.core.command import Acting, Change, Cli, Context, Plan
+from git_agentscm.core.command import Acting, Cli, Context, Effects, Write
 from git_agentscm.git import refs
 from git_agentscm.git.error_details import VersionDetails
 from git_agentscm.git.errors import Error, command_line, invalid
@@ -66,10 +66,6 @@ class BundleShown(BundleView):
     type: Literal["memory_bundle"] = "memory_bundle"
 
 
-class BundlePlan(BundleView, Plan):
-    type: Literal["memory_bundle_plan"] = "memory_bundle_plan"
-
-
 class BundleList(Model):
     type: Literal["memory_bundles"] = "memory_bundles"
     owner: str
@@ -77,7 +73,7 @@ class BundleList(Model):
     other_owners: list[str]
 
 
-def create(ctx: Context, args: BundleCreateArguments) -> Change[BundlePlan, BundleShown]:
+def create(ctx: Context, args: BundleCreateArguments) -> Write[BundleShown]:
     """A bundle is your own named set of documents, for `--bundle`. It needs no review, follows renames, and
     changes neither a document nor what the project uses.
     """
@@ -92,7 +88,7 @@ def create(ctx: Context, args: BundleCreateArguments) -> Change[BundlePlan, Bund
     return _change(ctx, args, fields)
 
 
-def update(ctx: Context, args: BundleUpdateArguments) -> Change[BundlePlan, BundleShown]:
+def update(ctx: Context, args: BundleUpdateArguments) -> Write[BundleShown]:
     """Adds documents, removes them or changes the description. A deleted document is removed by its id."""
     if not (args.documents or args.remove or args.description):
         raise invalid("documents", "name a document to add or to remove, or give a description")
@@ -110,7 +106,7 @@ def update(ctx: Context, args: BundleUpdateArguments) -> Change[BundlePlan, Bund
     return _change(ctx, args, fields)
 
 
-def delete(ctx: Context, args: BundleDeleteArguments) -> Change[BundlePlan, BundleShown]:
+def delete(ctx: Context, args: BundleDeleteArguments) -> Write[BundleShown]:
     """Its documents stay as they are."""
 
     def fields(known: dict[str, Bundle], me: str, seen: View) -> dict[str, object]:
@@ -155,21 +151,21 @@ def _as_expected(known: dict[str, Bundle], me: str, args: BundleDeleteArguments)
 
 def _change(
     ctx: Context, args: BundleName, fields: Callable[[dict[str, Bundle], str, View], dict[str, object]]
-) -> Change[BundlePlan, BundleShown]:
+) -> Write[BundleShown]:
     repo, me, seen = ctx.repo, actor.identify(ctx.repo, args.identity).name, _view(ctx, args)
 
-    def decide(commit: str | None) -> tuple[str | None, BundleView]:
+    def decide(commit: str | None) -> tuple[str | None, BundleShown]:
         known, log = bundles.load(repo, commit, me)
         added = events.Appender(repo, commit, log)
         event = added.new(BundleEvent, me, fields(known, me, seen) | {"name": args.name})
         added.add(bundles.FOLDER, bundles.subject(me, args.name), event)
         bundle = known.get(args.name, Bundle(args.name))
         bundle.take(event)
-        return added.write(), _shown(bundle, seen)
+        return added.write(), BundleShown(**dict(_shown(bundle, seen)))
 
-    return Change(
-        lambda: BundlePlan(**dict(decide(refs.get(repo, WORK))[1]), writes=[WORK]),
-        lambda: BundleShown(**dict(unions.update(repo, WORK, "bundle", decide))),
+    return Write(
+        lambda: (decide(refs.get(repo, WORK))[1], Effects(writes=[WORK])),
+        lambda: unions.update(repo, WORK, "bundle", decide),
     )
 
 

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from git_agentscm.core import policy
-from git_agentscm.core.command import Change, Cli, Context, Plan
+from git_agentscm.core.command import Cli, Context, Effects, Write
 from git_agentscm.git.error_details import PathDetails
 from git_agentscm.git.errors import Error, count, invalid
 from git_agentscm.memory import view
@@ -25,12 +25,13 @@ class MemoryExportArguments(Narrowing):
     )
 
 
-class MemoryExport(Origin):
+class MemoryExported(Origin):
     """Paths are relative to `directory`. `removed` has files of an earlier export that the view now lacks.
 
     `unreviewed` has those with text from a draft.
     """
 
+    type: Literal["memory_export"] = "memory_export"
     directory: str
     written: list[str]
     unchanged: list[str]
@@ -38,15 +39,7 @@ class MemoryExport(Origin):
     unreviewed: list[str]
 
 
-class MemoryExported(MemoryExport):
-    type: Literal["memory_export"] = "memory_export"
-
-
-class MemoryExportPlan(MemoryExport, Plan):
-    type: Literal["memory_export_plan"] = "memory_export_plan"
-
-
-def export(ctx: Context, args: MemoryExportArguments) -> Change[MemoryExportPlan, MemoryExported]:
+def export(ctx: Context, args: MemoryExportArguments) -> Write[MemoryExported]:
     """Writes the effective view, byte for byte, and brings an earlier export up to date. It replaces or
     removes only what it wrote itself and nobody has edited, and follows no link below DIR.
     """
@@ -70,7 +63,7 @@ def export(ctx: Context, args: MemoryExportArguments) -> Change[MemoryExportPlan
             "someone else put or edited there, or lead through a link",
             details=PathDetails(blocked),
         )
-    facts = MemoryExport(
+    facts = MemoryExported(
         **dict(seen.origin),
         directory=str(root),
         written=written,
@@ -79,7 +72,7 @@ def export(ctx: Context, args: MemoryExportArguments) -> Change[MemoryExportPlan
         unreviewed=[each.path for each in used if each.drafts],
     )
 
-    def apply() -> MemoryExported:
+    def apply() -> None:
         for path in removed:
             (root / path).unlink()
             with contextlib.suppress(OSError):
@@ -90,10 +83,9 @@ def export(ctx: Context, args: MemoryExportArguments) -> Change[MemoryExportPlan
         cache.replace(
             root / MANIFEST, json.dumps({"format": FORMAT, "files": digests}, indent=1).encode() + b"\n"
         )
-        return MemoryExported(**dict(facts))
 
     writes = [str(root / path) for path in (*written, *removed, MANIFEST)]
-    return Change(lambda: MemoryExportPlan(**dict(facts), writes=writes), apply)
+    return Write.of(facts, Effects(writes=writes), apply)
 
 
 def _earlier(root: Path) -> dict[str, str]:

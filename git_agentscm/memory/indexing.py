@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from git_agentscm.core.command import Acting, Change, Cli, Context, Plan
+from git_agentscm.core.command import Acting, Cli, Context, Effects, PlanOnly, ResultOnly, Write
 from git_agentscm.git.errors import Error, missing_extra
 from git_agentscm.memory import view
 from git_agentscm.memory.ranking import SETTING
@@ -27,18 +27,13 @@ class MemoryIndexArguments(Acting):
 class MemoryIndexed(Model):
     type: Literal["memory_index"] = "memory_index"
     model: str
-    folder: str
-    documents: int
-    sections: int
+    folder: ResultOnly[str] = ""
+    documents: ResultOnly[int] = 0
+    sections: ResultOnly[int] = 0
+    downloads: PlanOnly[bool] = False
 
 
-class MemoryIndexPlan(Plan):
-    type: Literal["memory_index_plan"] = "memory_index_plan"
-    model: str
-    downloads: bool
-
-
-def index(ctx: Context, args: MemoryIndexArguments) -> Change[MemoryIndexPlan, MemoryIndexed]:
+def index(ctx: Context, args: MemoryIndexArguments) -> Write[MemoryIndexed]:
     """Downloads a small embedding model, of 90 MB, and runs it here on every document. From then on `memory
     search` and `activate` also find by meaning, and embed what is new. No text leaves this machine.
 
@@ -61,8 +56,9 @@ def index(ctx: Context, args: MemoryIndexArguments) -> Change[MemoryIndexPlan, M
         parts = sum(len(vectors[each.blob]) for each in seen.used.values())
         return MemoryIndexed(model=model, folder=str(folder), documents=len(seen.used), sections=parts)
 
-    return Change(
-        lambda: MemoryIndexPlan(model=model, downloads=not is_here, writes=[f"config {SETTING}"]), apply
+    return Write(
+        lambda: (MemoryIndexed(model=model, downloads=not is_here), Effects(writes=[f"config {SETTING}"])),
+        apply,
     )
 
 

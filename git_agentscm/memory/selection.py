@@ -6,7 +6,7 @@ import tomlkit
 from pydantic import Field
 
 from git_agentscm.core import globs, policy
-from git_agentscm.core.command import Arguments, Change, Cli, Context, Plan
+from git_agentscm.core.command import Arguments, Cli, Context, Effects, Write
 from git_agentscm.git.errors import Error, invalid
 from git_agentscm.memory import view
 from git_agentscm.memory.view import Viewing
@@ -25,22 +25,15 @@ class MemorySelectArguments(Arguments):
     )
 
 
-class DocumentSelection(Model):
+class DocumentsSelected(Model):
     """With a `use` of null, the project uses every document."""
 
+    type: Literal["memory_select"] = "memory_select"
     use: list[str] | None
     changed: bool
 
 
-class DocumentsSelected(DocumentSelection):
-    type: Literal["memory_select"] = "memory_select"
-
-
-class DocumentSelectionPlan(DocumentSelection, Plan):
-    type: Literal["memory_select_plan"] = "memory_select_plan"
-
-
-def select(ctx: Context, args: MemorySelectArguments) -> Change[DocumentSelectionPlan, DocumentsSelected]:
+def select(ctx: Context, args: MemorySelectArguments) -> Write[DocumentsSelected]:
     """Edits the working tree's .agentscm.toml, and keeps its comments. Until the first entry, a project uses
     every document. Without arguments it shows the list.
     """
@@ -58,16 +51,15 @@ def select(ctx: Context, args: MemorySelectArguments) -> Change[DocumentSelectio
     changed = after != (before or [])
     if changed and (repo.bare or file.is_symlink()):
         raise Error("precondition_failed", f"there is no plain file {policy.FILE} here to edit")
-    facts = DocumentSelection(use=after if changed else before, changed=changed)
+    facts = DocumentsSelected(use=after if changed else before, changed=changed)
 
-    def apply() -> DocumentsSelected:
+    def apply() -> None:
         if changed:
             text = file.read_bytes().decode() if file.exists() else ""
             file.write_bytes(_edited(text, removed, args.add).encode())
-        return DocumentsSelected(**dict(facts))
 
     writes = [policy.FILE] if changed else []
-    return Change(lambda: DocumentSelectionPlan(**dict(facts), writes=writes), apply)
+    return Write.of(facts, Effects(writes=writes), apply)
 
 
 def _edited(text: str, remove: list[str], add: list[str]) -> str:

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from git_agentscm.core.command import Acting, Arguments, Change, Cli, Context, Pair, Plan
+from git_agentscm.core.command import Acting, Arguments, Cli, Context, Pair, Write
 from git_agentscm.evidence.record import Digest
 from git_agentscm.git.errors import Error, command_line, invalid
 from git_agentscm.memory import view as views_
@@ -86,9 +86,10 @@ class StoreArguments(Acting):
     )
 
 
-class Store(Model):
+class DocumentStored(Model):
     """`content_hash` is what the next update expects. `replayed` says that nothing was written."""
 
+    type: Literal["memory_store"] = "memory_store"
     id: str | None
     path: str
     content_hash: str | None
@@ -96,15 +97,7 @@ class Store(Model):
     replayed: bool
 
 
-class DocumentStored(Store):
-    type: Literal["memory_store"] = "memory_store"
-
-
-class StorePlan(Store, Plan):
-    type: Literal["memory_store_plan"] = "memory_store_plan"
-
-
-def store(ctx: Context, args: StoreArguments) -> Change[StorePlan, DocumentStored]:
+def store(ctx: Context, args: StoreArguments) -> Write[DocumentStored]:
     """It only ever makes a draft, which this project sees at once and others only after review. An update
     needs the hash of the text that was read, and replacements that each match it exactly once.
 
@@ -120,13 +113,13 @@ def store(ctx: Context, args: StoreArguments) -> Change[StorePlan, DocumentStore
     asked = unions.encode(args.model_dump(exclude={"identity"}, exclude_defaults=True))
     request = {args.request_id: events.digest(asked)} if args.request_id else {}
 
-    def decide(log: ReviewLog) -> Decided:
+    def decide(log: ReviewLog) -> Decided[DocumentStored]:
         earlier = drafts.replay(log, expect.me, request)
         draft = earlier or _write(ctx, log, expect.me, args, log.drafts[named] if named else None, request)
         after = View(ctx, log, expect.me)
         _, document = documents.named(after.every, args.document) or (None, None)
         return Decided(
-            Store(
+            DocumentStored(
                 id=document.id if document else None,
                 path=document.path if document else args.document,
                 content_hash=views_.digest(after.contents([document])[0]) if document else None,
@@ -135,7 +128,7 @@ def store(ctx: Context, args: StoreArguments) -> Change[StorePlan, DocumentStore
             )
         )
 
-    return transaction.change(ctx, found, expect, "memory store", decide, (StorePlan, DocumentStored))
+    return transaction.change(ctx, found, expect, "memory store", decide)
 
 
 def _home(ctx: Context, args: StoreArguments) -> Home:

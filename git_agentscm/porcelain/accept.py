@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from git_agentscm.core import actor
-from git_agentscm.core.command import Change, Cli, Context, Plan
+from git_agentscm.core.command import Cli, Context, Planned, Write
 from git_agentscm.git.errors import command_line
 from git_agentscm.landing import commands as landing
 from git_agentscm.landing import queue_entries
@@ -29,11 +29,7 @@ class Accepted(Queued):
     type: Literal["accept"] = "accept"
 
 
-class AcceptPlan(Queued, Plan):
-    type: Literal["accept_plan"] = "accept_plan"
-
-
-def accept(ctx: Context, args: AcceptArguments) -> Change[AcceptPlan, Accepted]:
+def accept(ctx: Context, args: AcceptArguments) -> Write[Accepted]:
     """Approves what `review show` or `review diff` last showed you, and lands exactly that, through the
     target's gates. If the landing is refused, your approval stands and the author is told.
     """
@@ -47,7 +43,7 @@ def accept(ctx: Context, args: AcceptArguments) -> Change[AcceptPlan, Accepted]:
     given = LandArguments.model_validate(shared | {"branches": [review.id]})
     name = queue_entries.name_of(review)
 
-    def plan() -> AcceptPlan:
+    def plan() -> Planned[Accepted]:
         approving.plan()
 
         def approve(queue: Queue) -> None:
@@ -55,7 +51,7 @@ def accept(ctx: Context, args: AcceptArguments) -> Change[AcceptPlan, Accepted]:
             if args.body or not decisions.has_approved(queue.log, now, me):
                 decisions.record(queue.log, now, queue.policy.review, me, "approved", None)
 
-        return AcceptPlan.model_validate(landing.landed(ctx, given, approve, name))
+        return landing.landed(ctx, given, Accepted, approve, name)
 
     def apply() -> Accepted:
         approved = approving.apply().review.content_hash
@@ -64,7 +60,7 @@ def accept(ctx: Context, args: AcceptArguments) -> Change[AcceptPlan, Accepted]:
             now = approvals.content_hash(queue.authority, queue.log.reviews[review.id].revisions)
             preconditions.require_hash(review.id, approved, now, command_line("review", "diff", review.id))
 
-        result = Accepted.model_validate(landing.landed(ctx, given, require_unchanged, name))
+        result, _ = landing.landed(ctx, given, Accepted, require_unchanged, name)
         if result.refused:
             error = landing.refusal(review, result.refused[0])
             again = command_line("land", review.id, *(["--push"] if args.push else []))
@@ -72,4 +68,4 @@ def accept(ctx: Context, args: AcceptArguments) -> Change[AcceptPlan, Accepted]:
             raise error
         return result
 
-    return Change(plan, apply)
+    return Write(plan, apply)

@@ -6,7 +6,17 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from git_agentscm.core import actor
-from git_agentscm.core.command import Acting, Change, Cli, Committing, Context, Plan
+from git_agentscm.core.command import (
+    Absent,
+    Acting,
+    Cli,
+    Committing,
+    Context,
+    Effects,
+    Planned,
+    ResultOnly,
+    Write,
+)
 from git_agentscm.git import history, refs
 from git_agentscm.git.checkout import worktree
 from git_agentscm.git.errors import Error, command_line, count, git_command, invalid
@@ -15,7 +25,7 @@ from git_agentscm.porcelain.sync.command import SyncResult
 from git_agentscm.review import authority, candidates, review_log, sharing, views
 from git_agentscm.review.authority import NONE, Home
 from git_agentscm.review.commands import drafts, reviews
-from git_agentscm.review.commands.drafts import Description, DraftChanged, DraftPlan, Title
+from git_agentscm.review.commands.drafts import Description, Title
 from git_agentscm.review.remote import last_seen, unpushed_below
 from git_agentscm.review.review_log import ReviewLog
 from git_agentscm.review.state import Draft
@@ -42,27 +52,20 @@ class ProposeBranchArguments(Committing, Acting):
     local: bool = Field(False, description="Contact no remote.")
 
 
-class Proposing(Model):
+class BranchProposed(Model):
     """`steps` are the commands that had something to do. `shared_with` is the remote that has it now."""
 
+    type: Literal["propose"] = "propose"
     draft: DraftView
     steps: list[Step]
     shared_with: str | None
-
-
-class BranchProposed(Proposing):
-    type: Literal["propose"] = "propose"
-    review: ReviewView
+    review: ResultOnly[ReviewView | Absent] = None
     # The paths in which it conflicts with the target, if it was under review already.
-    conflicts: list[str]
-    conversations: SharedConversations | None
+    conflicts: ResultOnly[list[str]] = []
+    conversations: ResultOnly[SharedConversations | None] = None
 
 
-class BranchProposalPlan(Proposing, Plan):
-    type: Literal["propose_plan"] = "propose_plan"
-
-
-def propose(ctx: Context, args: ProposeBranchArguments) -> Change[BranchProposalPlan, BranchProposed]:
+def propose(ctx: Context, args: ProposeBranchArguments) -> Write[BranchProposed]:
     """Makes or updates the branch's draft, submits it for review unless it is under review, and runs `sync
     --records-only`. Run it again after each change, and after a rejection.
 
@@ -80,7 +83,6 @@ def propose(ctx: Context, args: ProposeBranchArguments) -> Change[BranchProposal
     found = _draft_of(log, branch, args.into, me)
     renamed = [] if found else _under_earlier_names(log, branch, me)
     words = args.model_dump(include={"identity", "no_verify", "title", "description"}, exclude_none=True)
-    drafting: Change[DraftPlan, DraftChanged]
     if found:
         given = words | {"draft_id": found.id, "expected_draft_version": found.version}
         drafting = drafts.update(ctx, drafts.UpdateArguments.model_validate(given))
@@ -90,8 +92,8 @@ def propose(ctx: Context, args: ProposeBranchArguments) -> Change[BranchProposal
         )
     first: Step = "draft.update" if found else "draft.create"
 
-    def plan() -> BranchProposalPlan:
-        drafted = drafting.plan()
+    def plan() -> Planned[BranchProposed]:
+        drafted, _ = drafting.plan()
         steps: list[Step] = [first] if drafted.event else []
         if drafted.draft.status != "submitted":
             steps += ["draft.rebase"] if drafted.draft.coordination.freshness == "behind" else []
@@ -104,7 +106,7 @@ def propose(ctx: Context, args: ProposeBranchArguments) -> Change[BranchProposal
             writes.append(f"records on {remote}")
             if talks := repo.settings.get("agentscm.conversationremote"):
                 writes.append(f"any shared conversation on {talks}")
-        return BranchProposalPlan(draft=drafted.draft, steps=steps, shared_with=remote, writes=writes)
+        return BranchProposed(draft=drafted.draft, steps=steps, shared_with=remote), Effects(writes=writes)
 
     def apply() -> BranchProposed:
         drafted = drafting.apply()
@@ -133,7 +135,7 @@ def propose(ctx: Context, args: ProposeBranchArguments) -> Change[BranchProposal
             conversations=synced.conversations if synced else None,
         )
 
-    return Change(plan, apply)
+    return Write(plan, apply)
 
 
 def _draft_of(log: ReviewLog, branch: str, into: str | None, me: str) -> Draft | None:

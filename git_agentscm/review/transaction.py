@@ -2,25 +2,21 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import Generic
 
-from git_agentscm.core.command import Change, Context, Plan
+from git_agentscm.core.command import Context, Effects, Planned, ResultT, Write
 from git_agentscm.review import draft_revisions
 from git_agentscm.review.preconditions import Expectations
 from git_agentscm.review.review_log import ReviewLog
 from git_agentscm.store import unions
 from git_agentscm.store.journal import RefUpdate
-from git_agentscm.store.model import Model
-
-PlanT = TypeVar("PlanT", bound=Plan)
-ResultT = TypeVar("ResultT", bound=Model)
 
 
 @dataclass
-class Decided:
+class Decided(Generic[ResultT]):
     """`moves` take branches along with their drafts, and `then` runs once all is written."""
 
-    facts: Model
+    facts: ResultT
     moves: list[RefUpdate] = field(default_factory=list)
     then: Callable[[], None] = lambda: None
 
@@ -30,18 +26,17 @@ def change(
     log: ReviewLog,
     expect: Expectations,
     reason: str,
-    decide: Callable[[ReviewLog], Decided],
-    types: tuple[type[PlanT], type[ResultT]],
-) -> Change[PlanT, ResultT]:
+    decide: Callable[[ReviewLog], Decided[ResultT]],
+) -> Write[ResultT]:
     unused, notices = [log], len(ctx.notices)
 
-    def plan() -> PlanT:
+    def plan() -> Planned[ResultT]:
         decided = decide(log)
         writes = [log.ref] if log.written() != log.commit else []
         updates = [*draft_revisions.recovery_tags(ctx.repo, decided.moves), *decided.moves]
-        return types[0](**dict(decided.facts), writes=writes, ref_updates=updates)
+        return decided.facts, Effects(writes=writes, ref_updates=updates)
 
-    def edit(old: str | None) -> tuple[str | None, Decided]:
+    def edit(old: str | None) -> tuple[str | None, Decided[ResultT]]:
         del ctx.notices[notices:]
         now = unused.pop() if unused and old == log.commit else ReviewLog(ctx.repo, log.home, old)
         decided = decide(now)
@@ -55,6 +50,6 @@ def change(
         decided = unions.update(ctx.repo, log.ref, reason, edit)
         expect.remember()
         decided.then()
-        return types[1](**dict(decided.facts))
+        return decided.facts
 
-    return Change(plan, apply)
+    return Write(plan, apply)

@@ -4,9 +4,9 @@ from git_agentscm.git.errors import command_line, count
 from git_agentscm.interfaces.render import lists
 from git_agentscm.interfaces.terminal import Part, Terminal
 from git_agentscm.review.authority import title
-from git_agentscm.review.commands.draft_batch import Batch, BatchPlan
+from git_agentscm.review.commands.draft_batch import Batched
 from git_agentscm.review.commands.draft_events import Events
-from git_agentscm.review.commands.drafts import DraftChange, DraftPlan
+from git_agentscm.review.commands.drafts import DraftChanged
 from git_agentscm.review.commands.reconcile import CandidateView
 from git_agentscm.review.commands.show import DraftDetail, DraftPage
 from git_agentscm.review.views import DraftView, OperationView
@@ -19,8 +19,12 @@ _SYNC_STATES = {
 }
 
 
-def draft_change(out: Terminal, result: DraftChange) -> lists.Hints:
+def draft_change(out: Terminal, result: DraftChanged) -> lists.Hints:
     draft = result.draft
+    if out.planning:
+        out.line("The draft would be ", ("bold", result.event or "as it is"), f": {draft.title}")
+        operations(out, result.operations)
+        return []
     verb = result.event.capitalize() if result.event else "Nothing is new for"
     out.line(f"{verb} ", ("bold", draft.draft_id), f": {draft.title}")
     if result.event != "discarded":
@@ -29,22 +33,12 @@ def draft_change(out: Terminal, result: DraftChange) -> lists.Hints:
     return next_steps(draft)
 
 
-def draft_change_plan(out: Terminal, plan: DraftPlan) -> None:
-    out.line("The draft would be ", ("bold", plan.event or "as it is"), f": {plan.draft.title}")
-    operations(out, plan.operations)
-    lists.effects(out, plan)
-
-
-def draft_batch(out: Terminal, result: Batch, verb: str = "Applied") -> None:
+def draft_batch(out: Terminal, result: Batched) -> None:
+    verb = out.did("Applied", "Would apply")
     again = len(result.replayed_operations)
     fresh = count(len(result.accepted_operations) - again, "operation")
     out.line(f"{verb} {fresh}", f"; {again} had been applied before" if again else "", ".")
     _rows(out, result.drafts)
-
-
-def draft_batch_plan(out: Terminal, plan: BatchPlan) -> None:
-    draft_batch(out, plan, "Would apply")
-    lists.effects(out, plan)
 
 
 def draft_list(out: Terminal, page: DraftPage) -> lists.Hints:

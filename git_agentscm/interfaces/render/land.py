@@ -8,7 +8,7 @@ from git_agentscm.review.authority import MEMORY, title
 from git_agentscm.review.views import ApprovalView
 
 if TYPE_CHECKING:
-    from git_agentscm.landing.commands import LandPlan, Moved, Queued
+    from git_agentscm.landing.commands import Moved, Queued
 
 COUNTING = ("current", "rebased")
 _REMARKS = {
@@ -20,8 +20,9 @@ _REMARKS = {
 }
 
 
-def land(out: Terminal, result: "Queued", verb: str = "Landed") -> lists.Hints:
-    done, total = verb == "Landed", len(result.landed) + len(result.refused) + len(result.already_landed)
+def land(out: Terminal, result: "Queued", planned: str = "Would land") -> lists.Hints:
+    done, verb = not out.planning, out.did("Landed", planned)
+    total = len(result.landed) + len(result.refused) + len(result.already_landed)
     if result.held_back and not total:
         out.line(
             "Approved, but refused before and not changed since: ", ("bold", ", ".join(result.held_back))
@@ -72,7 +73,7 @@ def land(out: Terminal, result: "Queued", verb: str = "Landed") -> lists.Hints:
             ]
             lists.labelled(out, "check", rows)
         lists.text(out, "next", refused.next_action)
-    return aftermath(out, result, done=done) if result.landed else []
+    return aftermath(out, result) if result.landed else []
 
 
 def _check(run: CheckRun) -> str:
@@ -80,11 +81,6 @@ def _check(run: CheckRun) -> str:
     if run.record and run.result != "passed":
         how = "did not pass"
     return f"{run.name} ({how}{', flaky' if run.flaky else ''})"
-
-
-def land_plan(out: Terminal, plan: "LandPlan") -> None:
-    land(out, plan, "Would land")
-    lists.effects(out, plan)
 
 
 def place(moved: "Moved") -> str:
@@ -98,11 +94,11 @@ def approval(given: ApprovalView) -> str:
     return who + _REMARKS[given.state]
 
 
-def aftermath(out: Terminal, moved: "Moved", *, done: bool) -> lists.Hints:
+def aftermath(out: Terminal, moved: "Moved") -> lists.Hints:
     rows = [
-        *(f"{'Finished' if done else 'Would finish'} {key}." for key in moved.finished_work),
+        *(f"{out.did('Finished', 'Would finish')} {key}." for key in moved.finished_work),
         *(
-            f"{'Released' if done else 'Would release'} the lease of {e.holder} on {', '.join(e.paths[:3])}"
+            f"{out.did('Released', 'Would release')} the lease of {e.holder} on {', '.join(e.paths[:3])}"
             + (f" and {len(e.paths) - 3} more." if e.paths[3:] else ".")
             for e in moved.released_leases
         ),

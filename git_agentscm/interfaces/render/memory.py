@@ -9,14 +9,14 @@ from git_agentscm.review.authority import NONE
 
 if TYPE_CHECKING:
     from git_agentscm.memory.activation import Activation
-    from git_agentscm.memory.bundle_commands import BundleList, BundlePlan, BundleView
-    from git_agentscm.memory.export import MemoryExport
-    from git_agentscm.memory.indexing import MemoryIndexed, MemoryIndexPlan
+    from git_agentscm.memory.bundle_commands import BundleList, BundleView
+    from git_agentscm.memory.export import MemoryExported
+    from git_agentscm.memory.indexing import MemoryIndexed
     from git_agentscm.memory.search import MemoryMatches
-    from git_agentscm.memory.selection import DocumentSelection, DocumentSelectionPlan
+    from git_agentscm.memory.selection import DocumentsSelected
     from git_agentscm.memory.show import DocumentPage, Loaded
     from git_agentscm.memory.status import MemoryHead, MemoryStatus
-    from git_agentscm.memory.store import Store, StorePlan
+    from git_agentscm.memory.store import DocumentStored
     from git_agentscm.memory.view import DocumentView
 
 
@@ -78,14 +78,14 @@ def memory_activate(out: Terminal, result: "Activation") -> None:
 
 
 def memory_index(out: Terminal, result: "MemoryIndexed") -> lists.Hints:
+    if out.planning:
+        out.line(
+            f"Would {'download' if result.downloads else 'use'} {result.model}, and embed every document."
+        )
+        return []
     out.line(f"Embedded {count(result.sections, 'section')} of {count(result.documents, 'document')}.")
     lists.text(out, "model", result.folder)
     return [(command_line("memory", "activate", "TEXT"), "now also finds by meaning")]
-
-
-def memory_index_plan(out: Terminal, plan: "MemoryIndexPlan") -> None:
-    out.line(f"Would {'download' if plan.downloads else 'use'} {plan.model}, and embed every document.")
-    lists.effects(out, plan)
 
 
 def memory_status(out: Terminal, result: "MemoryStatus") -> lists.Hints:
@@ -104,7 +104,7 @@ def memory_status(out: Terminal, result: "MemoryStatus") -> lists.Hints:
     return [(command_line("sync"), "to take it in")] if behind else []
 
 
-def memory_select(out: Terminal, result: "DocumentSelection") -> lists.Hints:
+def memory_select(out: Terminal, result: "DocumentsSelected") -> lists.Hints:
     if result.use is None:
         out.line("This project uses every document.")
     else:
@@ -114,21 +114,11 @@ def memory_select(out: Terminal, result: "DocumentSelection") -> lists.Hints:
     return [(commit, "to share this choice with the team")] if result.changed else []
 
 
-def memory_select_plan(out: Terminal, plan: "DocumentSelectionPlan") -> None:
-    memory_select(out, plan)
-    lists.effects(out, plan)
-
-
 def memory_bundle(out: Terminal, bundle: "BundleView") -> None:
     state = "deleted" if bundle.deleted else count(len(bundle.documents), "document")
     out.line(("bold", bundle.name), f", version {bundle.version}: {state}. ", bundle.description or "")
     marks = {"present": "", "unselected": "not used by this project", "deleted": "deleted"}
     lists.table(out, [(("dim", e.id), e.path or "", ("yellow", marks[e.state])) for e in bundle.documents])
-
-
-def memory_bundle_plan(out: Terminal, plan: "BundlePlan") -> None:
-    memory_bundle(out, plan)
-    lists.effects(out, plan)
 
 
 def memory_bundles(out: Terminal, found: "BundleList") -> lists.Hints:
@@ -145,7 +135,10 @@ def memory_bundles(out: Terminal, found: "BundleList") -> lists.Hints:
     return []
 
 
-def memory_store(out: Terminal, result: "Store") -> lists.Hints:
+def memory_store(out: Terminal, result: "DocumentStored") -> lists.Hints:
+    if out.planning:
+        out.line("Would store ", ("bold", result.path), " in a draft.")
+        return []
     draft = result.draft
     again = " (replayed; nothing was written)" if result.replayed else ""
     out.line("Stored ", ("bold", result.path), f" in the draft {draft.draft_id}{again}. It is not published.")
@@ -156,21 +149,13 @@ def memory_store(out: Terminal, result: "Store") -> lists.Hints:
     return [(submit, "to have it reviewed")] if draft.status == "open" else []
 
 
-def memory_store_plan(out: Terminal, plan: "StorePlan") -> None:
-    out.line("Would store ", ("bold", plan.path), " in a draft.")
-    lists.effects(out, plan)
-
-
-def memory_export(out: Terminal, result: "MemoryExport", verb: str = "Exported") -> None:
+def memory_export(out: Terminal, result: "MemoryExported") -> None:
+    verb = out.did("Exported", "Would export")
     total = count(len(result.written) + len(result.unchanged), "document")
     out.line(f"{verb} {total} to ", ("bold", result.directory), ".")
-    lists.labelled(out, "written" if verb == "Exported" else "to write", result.written)
-    lists.labelled(out, "removed" if verb == "Exported" else "to remove", result.removed)
+    lists.labelled(out, out.did("written", "to write"), result.written)
+    lists.labelled(out, out.did("removed", "to remove"), result.removed)
     lists.labelled(out, "unreviewed", result.unreviewed)
-
-
-def memory_export_plan(out: Terminal, plan: "MemoryExport") -> None:
-    memory_export(out, plan, "Would export")
 
 
 def _remark(document: "DocumentView") -> Part:

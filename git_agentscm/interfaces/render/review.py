@@ -4,18 +4,22 @@ from git_agentscm.git.errors import command_line, count
 from git_agentscm.interfaces.render import draft, land, lists
 from git_agentscm.interfaces.terminal import Part, Style, Terminal
 from git_agentscm.review.authority import title
-from git_agentscm.review.commands.reviews import ReviewChange, ReviewPlan
+from git_agentscm.review.commands.reviews import ReviewChanged
 from git_agentscm.review.commands.show import ReviewDetail, ReviewDiff, ReviewPage
 from git_agentscm.review.views import ReviewView
 
 if TYPE_CHECKING:
-    from git_agentscm.landing.commands import Merged, MergePlan
+    from git_agentscm.landing.commands import MergeResult
 
 _STYLES: dict[str, Style] = {"approved": "green", "merged": "green", "rejected": "red"}
 
 
-def review_change(out: Terminal, result: ReviewChange) -> lists.Hints:
+def review_change(out: Terminal, result: ReviewChanged) -> lists.Hints:
     review = result.review
+    if out.planning:
+        out.line("The review would be ", ("bold", result.event), f": {review.title}")
+        _facts(out, review)
+        return []
     verb = "Commented on" if result.event == "commented" else result.event.capitalize()
     out.line(f"{verb} ", ("bold", review.review_id), f": {review.title}")
     if result.event != "commented":
@@ -27,12 +31,6 @@ def review_change(out: Terminal, result: ReviewChange) -> lists.Hints:
         *(merge if review.status == "approved" else []),
         (command_line("sync"), "to share this with other clones"),
     ]
-
-
-def review_change_plan(out: Terminal, plan: ReviewPlan) -> None:
-    out.line("The review would be ", ("bold", plan.event), f": {plan.review.title}")
-    _facts(out, plan.review)
-    lists.effects(out, plan)
 
 
 def review_list(out: Terminal, page: ReviewPage) -> lists.Hints:
@@ -88,7 +86,8 @@ def review_diff(out: Terminal, result: ReviewDiff) -> lists.Hints:
     return _next_steps(result.review)
 
 
-def review_merge(out: Terminal, result: "Merged", verb: str = "Merged") -> lists.Hints:
+def review_merge(out: Terminal, result: "MergeResult") -> lists.Hints:
+    verb = out.did("Merged", "Would merge")
     review, changes = result.review, count(result.applied_operation_count, "change")
     where = f" into {land.place(result)} as {result.commit_id[:10]}, with {changes}: {review.title}"
     out.line(("green", verb), " ", ("bold", review.review_id), where)
@@ -96,12 +95,7 @@ def review_merge(out: Terminal, result: "Merged", verb: str = "Merged") -> lists
         out, "approved by", [land.approval(e) for e in review.approvals if e.state in land.COUNTING]
     )
     lists.check_runs(out, result.checks, "would run")
-    return land.aftermath(out, result, done=verb == "Merged")
-
-
-def review_merge_plan(out: Terminal, plan: "MergePlan") -> None:
-    review_merge(out, plan, "Would merge")
-    lists.effects(out, plan)
+    return land.aftermath(out, result)
 
 
 def _heading(out: Terminal, review: ReviewView) -> None:

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from git_agentscm.core.command import Acting, Arguments, Change, Cli, Committing, Context, Plan
+from git_agentscm.core.command import Acting, Arguments, Cli, Committing, Context, Write
 from git_agentscm.git.errors import invalid
 from git_agentscm.review import draft_revisions, operations, review_log, transaction, views
 from git_agentscm.review.commands import draft_events
@@ -45,27 +45,20 @@ class BatchArguments(Committing, Acting):
     )
 
 
-class Batch(Model):
+class Batched(Model):
     """`replayed_operations` are those of the accepted ones that had been applied before.
 
     `draft events` goes on from `cursor`.
     """
 
+    type: Literal["draft_batch"] = "draft_batch"
     accepted_operations: list[str]
     replayed_operations: list[str]
     drafts: list[DraftView]
     cursor: str
 
 
-class Batched(Batch):
-    type: Literal["draft_batch"] = "draft_batch"
-
-
-class BatchPlan(Batch, Plan):
-    type: Literal["draft_batch_plan"] = "draft_batch_plan"
-
-
-def batch(ctx: Context, args: BatchArguments) -> Change[BatchPlan, Batched]:
+def batch(ctx: Context, args: BatchArguments) -> Write[Batched]:
     """All are applied, or none. Each raises its draft's version by one, and may expect the version before
     the batch or before itself. An operation whose id was accepted before is not applied again, so a batch
     is safe to repeat, from another clone too.
@@ -77,7 +70,7 @@ def batch(ctx: Context, args: BatchArguments) -> Change[BatchPlan, Batched]:
     if len({each.local_operation_id for each in args.operations}) < len(found):
         raise invalid("operations", "each operation of a batch needs an id of its own")
 
-    def decide(log: ReviewLog) -> Decided:
+    def decide(log: ReviewLog) -> Decided[Batched]:
         drafts, replayed = {draft.id: log.drafts[draft.id] for _, draft in found}, []
         before = {key: draft.version for key, draft in drafts.items()}
         for each, (_, chosen) in zip(args.operations, found, strict=True):
@@ -92,7 +85,7 @@ def batch(ctx: Context, args: BatchArguments) -> Change[BatchPlan, Batched]:
                 ctx, log, draft, expect.me, [each.operation], seed_of(expect.me, request), request
             )
         return Decided(
-            Batch(
+            Batched(
                 accepted_operations=[each.local_operation_id for each in args.operations],
                 replayed_operations=replayed,
                 drafts=[views.shown_draft(log, draft, expect) for draft in drafts.values()],
@@ -102,4 +95,4 @@ def batch(ctx: Context, args: BatchArguments) -> Change[BatchPlan, Batched]:
             )
         )
 
-    return transaction.change(ctx, found[0][0], expect, "draft batch", decide, (BatchPlan, Batched))
+    return transaction.change(ctx, found[0][0], expect, "draft batch", decide)

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from git_agentscm.core.command import Acting, Change, Cli, Committing, Context, Plan
+from git_agentscm.core.command import Acting, Cli, Committing, Context, Write
 from git_agentscm.git import commits, history, refs
 from git_agentscm.git.errors import Error, command_line, invalid
 from git_agentscm.git.repository import Repository
@@ -66,26 +66,16 @@ class UpdateArguments(Committing, Editing):
     request_id: RequestId = None
 
 
-class DraftChange(Model):
+class DraftChanged(Model):
     """`event` is null if there was nothing to write, as when the request had been carried out before."""
 
+    type: Literal["draft_change"] = "draft_change"
     draft: DraftView
     operations: list[OperationView]
     event: Literal["created", "updated", "rebased", "discarded"] | None
 
 
-class DraftChanged(DraftChange):
-    type: Literal["draft_change"] = "draft_change"
-
-
-class DraftPlan(DraftChange, Plan):
-    type: Literal["draft_change_plan"] = "draft_change_plan"
-
-
-TYPES = (DraftPlan, DraftChanged)
-
-
-def create(ctx: Context, args: DraftCreateArguments) -> Change[DraftPlan, DraftChanged]:
+def create(ctx: Context, args: DraftCreateArguments) -> Write[DraftChanged]:
     """A draft proposes a branch's commits, or some operations on files or documents. It changes nothing
     else. The next `sync` shares it, with its commits.
     """
@@ -98,7 +88,7 @@ def create(ctx: Context, args: DraftCreateArguments) -> Change[DraftPlan, DraftC
     branch = None if args.memory or args.operations else args.branch or refs.current_branch(repo)
     request = _request(args)
 
-    def decide(log: ReviewLog) -> Decided:
+    def decide(log: ReviewLog) -> Decided[DraftChanged]:
         if earlier := replay(log, expect.me, request):
             return Decided(outcome(log, earlier, expect, None))
         authority = log.authority(ref)
@@ -112,7 +102,7 @@ def create(ctx: Context, args: DraftCreateArguments) -> Change[DraftPlan, DraftC
         return Decided(outcome(log, draft, expect, "created"))
 
     home = authorities.memory_home(repo) if args.memory else Home()
-    return transaction.change(ctx, review_log.read(ctx, home), expect, "draft create", decide, TYPES)
+    return transaction.change(ctx, review_log.read(ctx, home), expect, "draft create", decide)
 
 
 def _mention_unpublished(ctx: Context, authority: Authority, draft: Draft) -> None:
@@ -201,7 +191,7 @@ def _first_subject(repo: Repository, base: str | None, head: str) -> str:
     return line(commits.read(repo, own[-1]).subject) if own else ""
 
 
-def update(ctx: Context, args: UpdateArguments) -> Change[DraftPlan, DraftChanged]:
+def update(ctx: Context, args: UpdateArguments) -> Write[DraftChanged]:
     """A draft of a branch takes the branch as it is now, and any other applies the operations. Only its
     author can. If it is under review, a change of its content voids the approvals.
     """
@@ -212,7 +202,7 @@ def update(ctx: Context, args: UpdateArguments) -> Change[DraftPlan, DraftChange
         args.model_dump(include={"title", "description"}, exclude_none=True),
     )
 
-    def decide(log: ReviewLog) -> Decided:
+    def decide(log: ReviewLog) -> Decided[DraftChanged]:
         draft = log.drafts[chosen.id]
         if replay(log, expect.me, request):
             return Decided(outcome(log, draft, expect, None))
@@ -246,22 +236,22 @@ def update(ctx: Context, args: UpdateArguments) -> Change[DraftPlan, DraftChange
             expect.show(review.id, {"version": review.version})
         return Decided(outcome(log, draft, expect, "updated"))
 
-    return transaction.change(ctx, found, expect, "draft update", decide, TYPES)
+    return transaction.change(ctx, found, expect, "draft update", decide)
 
 
-def discard(ctx: Context, args: Editing) -> Change[DraftPlan, DraftChanged]:
+def discard(ctx: Context, args: Editing) -> Write[DraftChanged]:
     """Its revisions can still be shown. A review of it is withdrawn, and the other drafts of that reopen."""
     expect = Expectations(ctx, args.identity)
     found, chosen = review_log.find_draft(review_log.read_all(ctx), args.draft_id, expect.me)
 
-    def decide(log: ReviewLog) -> Decided:
+    def decide(log: ReviewLog) -> Decided[DraftChanged]:
         draft = log.drafts[chosen.id]
         require_editable(draft, expect, args.expected_draft_version)
         draft_revisions.note(log, draft, expect.me, "discarded", after=[])
         shown = views.shown_draft(log, draft, expect)
-        return Decided(DraftChange(draft=shown, operations=[], event="discarded"))
+        return Decided(DraftChanged(draft=shown, operations=[], event="discarded"))
 
-    return transaction.change(ctx, found, expect, "draft discard", decide, TYPES)
+    return transaction.change(ctx, found, expect, "draft discard", decide)
 
 
 def require_editable(draft: Draft, expect: Expectations, version: int | None) -> None:
@@ -275,9 +265,9 @@ def outcome(
     draft: Draft,
     expect: Expectations,
     event: Literal["created", "updated", "rebased"] | None,
-) -> DraftChange:
+) -> DraftChanged:
     changes = views.operations(log.authority_of(draft), draft.revision)
-    return DraftChange(draft=views.shown_draft(log, draft, expect), operations=changes, event=event)
+    return DraftChanged(draft=views.shown_draft(log, draft, expect), operations=changes, event=event)
 
 
 def replay(log: ReviewLog, me: str, request: dict[str, str]) -> Draft | None:

@@ -5,13 +5,13 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from git_agentscm.core.command import Change, Cli, Committing, Context
+from git_agentscm.core.command import Cli, Committing, Context, Write
 from git_agentscm.git.error_details import DraftConflict
 from git_agentscm.git.errors import command_line, invalid
 from git_agentscm.review import candidates, draft_revisions, resolution, review_log, transaction, views
 from git_agentscm.review.authority import Authority
 from git_agentscm.review.commands import drafts
-from git_agentscm.review.commands.drafts import DraftChanged, DraftPlan, Editing
+from git_agentscm.review.commands.drafts import DraftChanged, Editing
 from git_agentscm.review.content import ContentItem
 from git_agentscm.review.preconditions import Commit, Expectations
 from git_agentscm.review.resolution import ResolvedState, Resolving
@@ -147,7 +147,7 @@ def _states(authority: Authority, places: dict[str, str], trees: list[str]) -> l
     return found
 
 
-def rebase(ctx: Context, args: DraftRebaseArguments) -> Change[DraftPlan, DraftChanged]:
+def rebase(ctx: Context, args: DraftRebaseArguments) -> Write[DraftChanged]:
     """Applies the candidate of `draft reconcile`, and keeps the old revision. A clean candidate takes no
     resolved state, and one with conflicts needs it: --edit, --mergetool, --take or --resolved-state.
 
@@ -159,7 +159,7 @@ def rebase(ctx: Context, args: DraftRebaseArguments) -> Change[DraftPlan, DraftC
         raise invalid("mode", "a plan opens no editor; `draft reconcile` shows the conflicts")
     resolved: dict[str, str] = {}
 
-    def decide(log: ReviewLog) -> Decided:
+    def decide(log: ReviewLog) -> Decided[DraftChanged]:
         draft, look = log.drafts[chosen.id], command_line("draft", "reconcile", chosen.id)
         authority = log.authority_of(draft)
         drafts.require_editable(draft, expect, args.expected_draft_version)
@@ -175,4 +175,4 @@ def rebase(ctx: Context, args: DraftRebaseArguments) -> Change[DraftPlan, DraftC
         facts = drafts.outcome(log, draft, expect, "rebased")
         return Decided(facts, [move] if move else [], lambda: resolution.clear(ctx.repo, candidate))
 
-    return transaction.change(ctx, found, expect, "draft rebase", decide, drafts.TYPES)
+    return transaction.change(ctx, found, expect, "draft rebase", decide)

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from git_agentscm.core.command import Acting, Arguments, Change, Cli, Committing, Context, Plan
+from git_agentscm.core.command import Acting, Arguments, Cli, Committing, Context, Write
 from git_agentscm.git import refs
 from git_agentscm.git.errors import Error, command_line, invalid
 from git_agentscm.review import (
@@ -97,44 +97,34 @@ class CommentArguments(Reviewing):
     line: Annotated[int | None, Cli(metavar="N")] = Field(None, ge=1, description="The line in that file.")
 
 
-class ReviewChange(ReviewContent):
+class ReviewChanged(ReviewContent):
     """`comments` are the first 200."""
 
+    type: Literal["review_change"] = "review_change"
     comments: list[Comment]
     event: Literal["submitted", "approved", "rejected", "commented"]
 
 
-class ReviewChanged(ReviewChange):
-    type: Literal["review_change"] = "review_change"
-
-
-class ReviewPlan(ReviewChange, Plan):
-    type: Literal["review_change_plan"] = "review_change_plan"
-
-
-_TYPES = (ReviewPlan, ReviewChanged)
-
-
-def _changed(log: ReviewLog, review: Review, event: str) -> ReviewChange:
+def _changed(log: ReviewLog, review: Review, event: str) -> ReviewChanged:
     content = views.content(log, review, patches=False)
     said = list(views.comments(review, content.review).values())[:200]
-    return ReviewChange.model_validate(dict(content) | {"comments": said, "event": event})
+    return ReviewChanged.model_validate(dict(content) | {"comments": said, "event": event})
 
 
-def create(ctx: Context, args: ReviewCreateArguments) -> Change[ReviewPlan, ReviewChanged]:
+def create(ctx: Context, args: ReviewCreateArguments) -> Write[ReviewChanged]:
     """Submits your open drafts of one authority, all or none. A draft that is behind gets
     `reconciliation_required`; once `draft reconcile` has shown it clean, it is rebased on the way.
     """
     expect, key = Expectations(ctx, args.identity), f"rev_{os.urandom(6).hex()}"
     found, wanted = _wanted(review_log.read_all(ctx), args.drafts, expect.me)
 
-    def decide(log: ReviewLog) -> Decided:
+    def decide(log: ReviewLog) -> Decided[ReviewChanged]:
         return _submit(ctx, log, expect, key, wanted, args)
 
-    return transaction.change(ctx, found, expect, "review create", decide, _TYPES)
+    return transaction.change(ctx, found, expect, "review create", decide)
 
 
-def resubmit(ctx: Context, args: ResubmitArguments) -> Change[ReviewPlan, ReviewChanged]:
+def resubmit(ctx: Context, args: ResubmitArguments) -> Write[ReviewChanged]:
     """For a review that was rejected or withdrawn, under the same rules as `review create`. Its comments
     stay, and its approvals do not.
     """
@@ -143,7 +133,7 @@ def resubmit(ctx: Context, args: ResubmitArguments) -> Change[ReviewPlan, Review
     again = args.drafts or [SubmittedDraft(draft_id=draft.id) for draft in chosen.drafts if draft.live]
     wanted = _wanted([found], again, expect.me)[1] if again else []
 
-    def decide(log: ReviewLog) -> Decided:
+    def decide(log: ReviewLog) -> Decided[ReviewChanged]:
         review = log.reviews[chosen.id]
         if review.author != expect.me:
             raise Error("forbidden", f"{review.id} belongs to {review.author}, and you are {expect.me}")
@@ -156,7 +146,7 @@ def resubmit(ctx: Context, args: ResubmitArguments) -> Change[ReviewPlan, Review
             raise invalid("drafts", f"{review.id} has no draft left; name some with --draft")
         return _submit(ctx, log, expect, review.id, wanted, args)
 
-    return transaction.change(ctx, found, expect, "review resubmit", decide, _TYPES)
+    return transaction.change(ctx, found, expect, "review resubmit", decide)
 
 
 def _wanted(
@@ -185,7 +175,7 @@ def _submit(
     key: str,
     wanted: list[SubmittedDraft],
     args: ReviewCreateArguments | ResubmitArguments,
-) -> Decided:
+) -> Decided[ReviewChanged]:
     drafts, earlier = [log.drafts[each.draft_id] for each in wanted], log.reviews.get(key)
     authority = log.authority_of(drafts[0])
     if earlier and earlier.first.authority != authority.ref:
@@ -249,7 +239,7 @@ def _bring_up(
     return move
 
 
-def approve(ctx: Context, args: DecisionArguments) -> Change[ReviewPlan, ReviewChanged]:
+def approve(ctx: Context, args: DecisionArguments) -> Write[ReviewChanged]:
     """Approves the content that `review show` or `review diff` last showed you, and merges nothing. An edit
     voids the approval. Authors cannot approve their own work.
 
@@ -258,23 +248,23 @@ def approve(ctx: Context, args: DecisionArguments) -> Change[ReviewPlan, ReviewC
     return _decide(ctx, args, "approved")
 
 
-def approve_once(ctx: Context, args: DecisionArguments) -> Change[ReviewPlan, ReviewChanged]:
+def approve_once(ctx: Context, args: DecisionArguments) -> Write[ReviewChanged]:
     """Records nothing if the same approval stands, and no more is said."""
     return _decide(ctx, args, "approved", again=bool(args.body or args.sign))
 
 
-def reject(ctx: Context, args: DecisionArguments) -> Change[ReviewPlan, ReviewChanged]:
+def reject(ctx: Context, args: DecisionArguments) -> Write[ReviewChanged]:
     """Its drafts reopen, and their author can `review resubmit`. An author takes a review back with this."""
     return _decide(ctx, args, "rejected")
 
 
 def _decide(
     ctx: Context, args: DecisionArguments, kind: Literal["approved", "rejected"], *, again: bool = True
-) -> Change[ReviewPlan, ReviewChanged]:
+) -> Write[ReviewChanged]:
     expect = Expectations(ctx, args.identity)
     found, chosen = review_log.find_review(review_log.read_all(ctx), args.review_id)
 
-    def decide(log: ReviewLog) -> Decided:
+    def decide(log: ReviewLog) -> Decided[ReviewChanged]:
         review = log.reviews[chosen.id]
         authority = log.authority_of(review)
         if kind == "approved":
@@ -287,7 +277,7 @@ def _decide(
         expect.show(review.id, {"version": review.version})
         return Decided(_changed(log, review, kind))
 
-    return transaction.change(ctx, found, expect, f"review {kind}", decide, _TYPES)
+    return transaction.change(ctx, found, expect, f"review {kind}", decide)
 
 
 def _require_as_shown(
@@ -299,14 +289,14 @@ def _require_as_shown(
     expect.content(review, digest, approvals.content_hash(log.authority_of(review), review.revisions))
 
 
-def comment(ctx: Context, args: CommentArguments) -> Change[ReviewPlan, ReviewChanged]:
+def comment(ctx: Context, args: CommentArguments) -> Write[ReviewChanged]:
     """Anyone can, on any review. It does not change the review's version."""
     expect = Expectations(ctx, args.identity)
     found, chosen = review_log.find_review(review_log.read_all(ctx), args.review_id)
     if args.line and not args.path:
         raise invalid("line", "a line needs a path")
 
-    def decide(log: ReviewLog) -> Decided:
+    def decide(log: ReviewLog) -> Decided[ReviewChanged]:
         review = log.reviews[chosen.id]
         authority = log.authority_of(review)
         path = authority.content.path(args.path) if args.path else None
@@ -329,4 +319,4 @@ def comment(ctx: Context, args: CommentArguments) -> Change[ReviewPlan, ReviewCh
         )
         return Decided(_changed(log, review, "commented"))
 
-    return transaction.change(ctx, found, expect, "review comment", decide, _TYPES)
+    return transaction.change(ctx, found, expect, "review comment", decide)

@@ -1,7 +1,7 @@
 from git_agentscm.git.errors import command_line, count
 from git_agentscm.interfaces.render import lists
 from git_agentscm.interfaces.terminal import Terminal
-from git_agentscm.porcelain.propose import BranchProposalPlan, BranchProposed
+from git_agentscm.porcelain.propose import BranchProposed
 from git_agentscm.review.authority import title
 
 _VERBS = {"review.create": "Proposed", "review.resubmit": "Proposed again", "draft.update": "Updated"}
@@ -9,6 +9,10 @@ _VERBS = {"review.create": "Proposed", "review.resubmit": "Proposed again", "dra
 
 def propose(out: Terminal, result: BranchProposed) -> lists.Hints:
     review, branch = result.review, str(result.draft.branch)
+    if not review:
+        steps = ", ".join(step.replace(".", " ") for step in result.steps)
+        out.line("For ", ("bold", branch), f", it would run {steps or 'nothing'}.")
+        return []
     verb = next((said for step, said in _VERBS.items() if step in result.steps), "Nothing is new in")
     out.line(f"{verb} ", ("bold", branch), f" for {title(review.authority)}: {review.title}")
     lists.text(out, "review", f"{review.review_id}, by {review.author}")
@@ -22,9 +26,3 @@ def propose(out: Terminal, result: BranchProposed) -> lists.Hints:
         (command_line("review", "diff", branch), "for a reviewer to read it"),
         (command_line("accept", branch), "and then to approve and land it"),
     ]
-
-
-def propose_plan(out: Terminal, plan: BranchProposalPlan) -> None:
-    steps = ", ".join(step.replace(".", " ") for step in plan.steps)
-    out.line("For ", ("bold", str(plan.draft.branch)), f", it would run {steps or 'nothing'}.")
-    lists.effects(out, plan)
