@@ -2,7 +2,17 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from git_agentscm.core.command import Arguments, Change, Cli, Context, Plan
+from git_agentscm.core.command import (
+    Absent,
+    Arguments,
+    Cli,
+    Context,
+    Effects,
+    Planned,
+    PlanOnly,
+    ResultOnly,
+    Write,
+)
 from git_agentscm.git import commits, diffs, history, refs, remotes
 from git_agentscm.git.errors import Error, command_line, invalid
 from git_agentscm.git.repository import Repository
@@ -58,34 +68,27 @@ class SeriesSync(Model):
     up_to_date: bool
 
 
-class Synced(Model):
-    """`series` is null if the branch has none, or it was left alone."""
+class SyncResult(Model):
+    """`series` is null if the branch has none, or it was left alone. `unpublished` says that the branch
+    now has something that the remote lacks.
+    """
 
+    type: Literal["sync"] = "sync"
     remote: str
     records: list[Traffic]
     series: SeriesSync | None
     conversations: SharedConversations | None = None
+    new_tip: ResultOnly[Oid | None] = None
+    unpublished: ResultOnly[bool] = False
+    recovery_tag: ResultOnly[str | None] = None
+    check: ResultOnly[CheckSummary | None] = None
+    resolutions_received: ResultOnly[int] = 0
+    resolutions_sent: ResultOnly[bool] = False
+    stops_at: PlanOnly[PatchFate | None] = None
+    leaving: PlanOnly[Leaving | Absent] = None
 
 
-class SyncResult(Synced):
-    """`unpublished` says that the branch now has something that the remote lacks."""
-
-    type: Literal["sync"] = "sync"
-    new_tip: Oid | None = None
-    unpublished: bool = False
-    recovery_tag: str | None = None
-    check: CheckSummary | None = None
-    resolutions_received: int
-    resolutions_sent: bool
-
-
-class SyncPlan(Synced, Plan):
-    type: Literal["sync_plan"] = "sync_plan"
-    stops_at: PatchFate | None = None
-    leaving: Leaving
-
-
-def sync(ctx: Context, args: SyncArguments) -> Change[SyncPlan, SyncResult]:
+def sync(ctx: Context, args: SyncArguments) -> Write[SyncResult]:
     """Fetches the published series, and merges it with this clone's, patch by patch. Edits to different
     patches, a rebase on one side, and commits pushed with plain git all merge unaided. Rival edits of the
     same lines stop as a conflict. Uncommitted work is kept.
@@ -122,10 +125,11 @@ def sync(ctx: Context, args: SyncArguments) -> Change[SyncPlan, SyncResult]:
     seen = [RefUpdate(ref=tracking, old=old, new=tip)] if tip and (old := refs.get(repo, tracking)) else []
     first = [update for update in (*missing, *seen) if update.old != update.new]
 
-    def plan() -> SyncPlan:
-        found, (traffic, going) = job.plan() if job else None, _exchange(ctx, places)
+    def plan() -> Planned[SyncResult]:
+        found, effects = job.plan() if job else (None, Effects())
+        traffic, going = _exchange(ctx, places)
         resolutions = records.exchange(ctx, Home(), remote, unions.RESOLUTIONS)
-        writes = [*(found.writes if found else []), *_writes(traffic, name)]
+        writes = [*effects.writes, *_writes(traffic, name)]
         if resolutions.received:
             writes.append(unions.RESOLUTIONS)
         if resolutions.sent:
@@ -134,17 +138,19 @@ def sync(ctx: Context, args: SyncArguments) -> Change[SyncPlan, SyncResult]:
             writes.append(f"config {LEASE_REMOTE}")
         if said := _conversations(ctx):
             writes += [f"the conversation of {work} on {said.remote}" for work in said.sent]
-        return SyncPlan(
+        outcome = SyncResult(
             remote=name,
             records=traffic,
             conversations=said,
             series=facts,
             stops_at=found.stops_at if found else None,
             leaving=going.plus(outgoing.of(remote, resolutions.parcel)),
+        )
+        return outcome, Effects(
             reads=[f"refs on {name}"],
             writes=writes,
-            hooks=[*(["pre-push"] if going.commits else []), *(found.hooks if found else [])],
-            ref_updates=[*first, *(found.ref_updates if found else [])],
+            hooks=[*(["pre-push"] if going.commits else []), *effects.hooks],
+            ref_updates=[*first, *effects.ref_updates],
         )
 
     def apply() -> SyncResult:
@@ -170,7 +176,7 @@ def sync(ctx: Context, args: SyncArguments) -> Change[SyncPlan, SyncResult]:
         more = {"recovery_tag": done.recovery_tag, "check": done.check} if done else {}
         return result.model_copy(update={"new_tip": head, "unpublished": head != facts.remote_tip, **more})
 
-    return Change(plan, apply)
+    return Write(plan, apply)
 
 
 def _conversations(ctx: Context) -> SharedConversations | None:
@@ -199,23 +205,20 @@ def _mention_series(ctx: Context, remote: Remote) -> None:
             return
 
 
-def _memory_alone(ctx: Context, place: tuple[Home, Remote]) -> Change[SyncPlan, SyncResult]:
+def _memory_alone(ctx: Context, place: tuple[Home, Remote]) -> Write[SyncResult]:
     """A project without a remote can still share a memory."""
     name = without_credentials(place[1].name)
 
-    def plan() -> SyncPlan:
+    def plan() -> Planned[SyncResult]:
         traffic, going = _exchange(ctx, [place])
-        return SyncPlan(
-            remote=name, records=traffic, series=None, leaving=going, writes=_writes(traffic, name)
-        )
+        outcome = SyncResult(remote=name, records=traffic, series=None, leaving=going)
+        return outcome, Effects(writes=_writes(traffic, name))
 
     def apply() -> SyncResult:
         traffic, _ = _exchange(ctx, [place])
-        return SyncResult(
-            remote=name, records=traffic, series=None, resolutions_received=0, resolutions_sent=False
-        )
+        return SyncResult(remote=name, records=traffic, series=None)
 
-    return Change(plan, apply)
+    return Write(plan, apply)
 
 
 def _exchange(ctx: Context, places: list[tuple[Home, Remote]]) -> tuple[list[Traffic], Leaving]:

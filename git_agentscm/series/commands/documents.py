@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from git_agentscm.core.command import Arguments, Change, Cli, Committing, Context
+from git_agentscm.core.command import Arguments, Cli, Committing, Context, Write
 from git_agentscm.git import diffs
 from git_agentscm.git.errors import command_line, invalid
 from git_agentscm.series.generated import bookkeeping, document_settings
@@ -13,7 +13,7 @@ from git_agentscm.series.model import patch_arguments
 from git_agentscm.series.model.current import Current
 from git_agentscm.series.model.record import DocumentSettings, RequiredText, Series
 from git_agentscm.series.rewrite import restack
-from git_agentscm.series.rewrite.restack import Restack, Restacked, RestackPlan
+from git_agentscm.series.rewrite.restack import Restack, Restacked
 
 
 class DocumentsArguments(Committing, DocumentArguments):
@@ -25,12 +25,7 @@ class DocumentsResult(Restacked):
     documents: DocumentSettings | None
 
 
-class DocumentsPlan(RestackPlan):
-    type: Literal["documents_plan"] = "documents_plan"
-    documents: DocumentSettings | None
-
-
-def documents(ctx: Context, args: DocumentsArguments) -> Change[DocumentsPlan, DocumentsResult]:
+def documents(ctx: Context, args: DocumentsArguments) -> Write[DocumentsResult]:
     """Every command that changes the series regenerates them. After plain git has, run this without options.
     With options it starts keeping a document, or moves one.
     """
@@ -51,10 +46,7 @@ def documents(ctx: Context, args: DocumentsArguments) -> Change[DocumentsPlan, D
         bare = bookkeeping.stripped(repo, item, now.series.documents).source
         if not diffs.changed_paths(repo, [bare])[bare]:
             job.remove(item.patch, "dropped")
-    return Change(
-        lambda: DocumentsPlan(**dict(job.plan()), documents=wanted.documents),
-        lambda: DocumentsResult(**dict(job.apply()), documents=wanted.documents),
-    )
+    return job.write(lambda done: DocumentsResult(**dict(done), documents=wanted.documents))
 
 
 def regeneration(ctx: Context, now: Current, wanted: Series) -> Restack:
@@ -89,12 +81,7 @@ class ContractResult(Restacked):
     required_text: list[RequiredText]
 
 
-class ContractPlan(RestackPlan):
-    type: Literal["contract_edit_plan"] = "contract_edit_plan"
-    required_text: list[RequiredText]
-
-
-def edit_contracts(ctx: Context, args: ContractArguments) -> Change[ContractPlan, ContractResult]:
+def edit_contracts(ctx: Context, args: ContractArguments) -> Write[ContractResult]:
     """`check` then fails once a rebase or an edit has lost the text."""
     if not args.required_text and not args.clear:
         raise invalid(None, "give --required-text or --clear")
@@ -103,7 +90,4 @@ def edit_contracts(ctx: Context, args: ContractArguments) -> Change[ContractPlan
     job = Restack(ctx, now, "contract", "edit the contracts")
     job.carry_work()
     job.change(required_text=contracts)
-    return Change(
-        lambda: ContractPlan(**dict(job.plan()), required_text=contracts),
-        lambda: ContractResult(**dict(job.apply()), required_text=contracts),
-    )
+    return job.write(lambda done: ContractResult(**dict(done), required_text=contracts))

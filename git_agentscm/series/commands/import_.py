@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from git_agentscm.core import globs
-from git_agentscm.core.command import Arguments, Change, Cli, Context
+from git_agentscm.core.command import Arguments, Cli, Context, Planned, PlanOnly, ResultOnly, Write
 from git_agentscm.git import history
 from git_agentscm.git.checkout import worktree
 from git_agentscm.git.error_details import OperationDetails
@@ -27,9 +27,9 @@ from git_agentscm.series.model.current import Current
 from git_agentscm.series.model.record import Line
 from git_agentscm.series.rewrite import restack, uncommitted_work
 from git_agentscm.series.rewrite.report import RebaseResult
-from git_agentscm.series.rewrite.restack import Restack, Restacked, RestackPlan
+from git_agentscm.series.rewrite.restack import Restack, Restacked
 from git_agentscm.store.journal import RefUpdate, in_sequence
-from git_agentscm.store.model import Model, Word
+from git_agentscm.store.model import Word
 
 Source = Literal["quilt", "mbox", "stgit", "forkctl"]
 
@@ -61,24 +61,17 @@ class ImportArguments(Arguments):
     stgit: bool = Field(False, description="Import a StGit stack.")
 
 
-class Imported(Model):
+class ImportResult(Restacked):
+    type: Literal["import"] = "import"
     kind: Source
     patches: list[str]
     disabled: list[str]
     removed: list[str]
+    rebase: ResultOnly[RebaseResult | None] = None
+    forecast: PlanOnly[RebasePlan | None] = None
 
 
-class ImportResult(Imported, Restacked):
-    type: Literal["import"] = "import"
-    rebase: RebaseResult | None = None
-
-
-class ImportPlan(Imported, RestackPlan):
-    type: Literal["import_plan"] = "import_plan"
-    forecast: RebasePlan | None = None
-
-
-def import_(ctx: Context, args: ImportArguments) -> Change[ImportPlan, ImportResult]:
+def import_(ctx: Context, args: ImportArguments) -> Write[ImportResult]:
     """Patch files become new patches on top of the series, applied by `git apply`, or by GNU patch where git
     wants an exact fit. One that fits neither stops for a three-way resolution. The series remembers a folder,
     so that `export` changes only what has changed, and importing it again takes in what was edited there.
@@ -124,32 +117,33 @@ def import_(ctx: Context, args: ImportArguments) -> Change[ImportPlan, ImportRes
         intake = Importer(ctx, now, job, base)
         for patch in loose:
             intake.apply_unless_there(patch, given)
-    facts = Imported(
-        kind=kind,
-        patches=[item.patch.name for item in job.todo if item.patch.id in intake.taken],
-        disabled=[patch.name for patch in job.after.disabled if patch not in now.series.disabled],
-        removed=[patch.name for patch in job.dropped if patch.reason == "dropped"],
+    taken = [item.patch.name for item in job.todo if item.patch.id in intake.taken]
+    disabled = [patch.name for patch in job.after.disabled if patch not in now.series.disabled]
+    removed = [patch.name for patch in job.dropped if patch.reason == "dropped"]
+    write = job.write(
+        lambda done: ImportResult(**dict(done), kind=kind, patches=taken, disabled=disabled, removed=removed)
     )
     rebasing = RebaseArguments.model_validate({"onto": args.onto, "resolve": args.resolve, "merge": False})
 
-    def plan() -> ImportPlan:
-        found, after = job.plan(), job.planned
+    def plan() -> Planned[ImportResult]:
+        (found, effects), after = write.plan(), job.planned
         forecast = rebase.forecast_of(ctx, now, after, target, rebasing) if target and after else None
         if setup:
-            found = found.model_copy(update={"ref_updates": in_sequence(setup.updates + found.ref_updates)})
-        return ImportPlan(**dict(found), **dict(facts), forecast=forecast)
+            updates = in_sequence(setup.updates + effects.ref_updates)
+            effects = effects.model_copy(update={"ref_updates": updates})
+        return found.model_copy(update={"forecast": forecast}), effects
 
     def apply() -> ImportResult:
         if target and target.commit != job.after.base:
             uncommitted_work.refuse_unless_stashed(repo, worktree.changes(repo), None, "git stash")
-        earlier, updates = list[RefUpdate](), job.plan().ref_updates if target else []
+        earlier, updates = list[RefUpdate](), job.plan()[1].ref_updates if target else []
         try:
             if setup:
                 init.change(ctx, setup, InitArguments.model_validate({})).apply()
                 earlier = setup.updates
             if source:
                 FolderVersions(repo, source.path, now.series.id).note(source.contents)
-            done, earlier = job.apply(), in_sequence([*earlier, *updates])
+            done, earlier = write.apply(), in_sequence([*earlier, *updates])
             rebased = rebase.rebase(ctx, rebasing).apply() if target else None
         except Error as error:
             if earlier:
@@ -159,9 +153,9 @@ def import_(ctx: Context, args: ImportArguments) -> Change[ImportPlan, ImportRes
                     f"once the import is finished: {command_line('rebase', '--onto', args.onto)}"
                 )
             raise
-        return ImportResult(**dict(done), **dict(facts), rebase=rebased)
+        return done.model_copy(update={"rebase": rebased})
 
-    return Change(plan, apply)
+    return Write(plan, apply)
 
 
 def _take_back(ctx: Context, now: Current, earlier: list[RefUpdate]) -> None:

@@ -1,11 +1,11 @@
 """Rewriting a series on its own base. A command says what the series is to be, and this takes it there."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Literal
 
-from git_agentscm.core.command import Context, Plan
+from git_agentscm.core.command import Absent, Context, Effects, Planned, PlanOnly, ResultOnly, ResultT, Write
 from git_agentscm.git import commits, refs
 from git_agentscm.git.checkout import worktree
 from git_agentscm.git.error_details import PathDetails
@@ -31,24 +31,16 @@ _KEEP_THE_TREE = ("move", "squash", "edit", "rename", "contract", "split", "rewo
 
 class Restacked(Model):
     """`recovery_tag` is null if there was nothing to change. `generated_paths` are the documents that
-    changed.
+    changed. `stops_at` is the first patch that would conflict.
     """
 
     branch: str
     old_tip: Oid
-    new_tip: Oid
-    recovery_tag: str | None
+    new_tip: ResultOnly[Oid | Absent] = None
+    recovery_tag: ResultOnly[str | None] = None
     generated_paths: list[str]
-    check: CheckSummary
-
-
-class RestackPlan(Plan):
-    """`stops_at` is the first patch that would conflict."""
-
-    branch: str
-    old_tip: Oid
-    generated_paths: list[str]
-    stops_at: PatchFate | None
+    check: ResultOnly[CheckSummary | Absent] = None
+    stops_at: PlanOnly[PatchFate | None] = None
 
 
 def prepare(ctx: Context) -> Current:
@@ -137,16 +129,27 @@ class Restack:
             return error.details.paths
         return (found.conflict.merge.paths or [""]) if found and found.conflict else []
 
-    def plan(self) -> RestackPlan:
+    def write(self, outcome: Callable[[Restacked], ResultT]) -> Write[ResultT]:
+        """`outcome` adds what the command has to say."""
+
+        def plan() -> Planned[ResultT]:
+            found, effects = self.plan()
+            return outcome(found), effects
+
+        return Write(plan, lambda: outcome(self.apply()))
+
+    def plan(self) -> Planned[Restacked]:
         old, journal, found = self._now.series, *self._outcome
         if found:
             self._files(journal, found)
         moves = found is not None and (found.conflict is not None or found.head != old.tip)
-        return RestackPlan(
+        outcome = Restacked(
             branch=self._now.binding.branch,
             old_tip=old.tip,
             generated_paths=self._generated(found.head) if found and found.series else [],
             stops_at=found.progress.stopped if found else None,
+        )
+        return outcome, Effects(
             reads=[self._now.binding.ref, old.ref],
             writes=["the index and files"] if moves else [],
             hooks=["post-rewrite"] if moves else [],

@@ -1,28 +1,22 @@
 from git_agentscm.git.errors import command_line, count
 from git_agentscm.interfaces.render import lists
 from git_agentscm.interfaces.terminal import Terminal
-from git_agentscm.series.commands.init.command import Initialized, InitPlan, InitResult
+from git_agentscm.series.commands.init.command import InitResult
 
 
 def init(out: Terminal, result: InitResult) -> lists.Hints:
-    _describe(out, result, "Adopted" if result.created else "Fetched")
-    return [
-        (command_line("patch", "list"), "to see the patches"),
-        (command_line("rebase", "-n"), "to forecast a rebase on upstream's tip"),
-    ]
-
-
-def init_plan(out: Terminal, plan: InitPlan) -> None:
-    _describe(out, plan, "Would adopt" if plan.created else "Would fetch")
-    lists.effects(out, plan)
-
-
-def _describe(out: Terminal, result: Initialized, verb: str) -> None:
     patches, base = count(len(result.patches), "patch"), lists.at(result.base, result.base_name)
     if result.created:
-        out.line(f"{verb} {patches} of ", ("bold", result.branch), f" on {base}.")
+        out.line(
+            out.did("Adopted", "Would adopt"), f" {patches} of ", ("bold", result.branch), f" on {base}."
+        )
     elif result.hydrated:
-        out.line(f"{verb} the series of ", ("bold", result.branch), f": {patches} on {base}.")
+        out.line(
+            out.did("Fetched", "Would fetch"),
+            " the series of ",
+            ("bold", result.branch),
+            f": {patches} on {base}.",
+        )
     else:
         out.line(
             ("bold", result.branch), f" {'has' if result.changed else 'already has'} {patches} on {base}."
@@ -37,3 +31,7 @@ def _describe(out: Terminal, result: Initialized, verb: str) -> None:
     if result.merges:
         kept = "; `rebase` takes upstream by another" if result.method == "merge" else ""
         lists.labelled(out, "merges", [f"{result.merges}{kept}"])
+    return [
+        (command_line("patch", "list"), "to see the patches"),
+        (command_line("rebase", "-n"), "to forecast a rebase on upstream's tip"),
+    ]

@@ -12,28 +12,14 @@ from git_agentscm.interfaces.terminal import Terminal
 from git_agentscm.series.model.metadata import PatchInfo
 
 if TYPE_CHECKING:
-    from git_agentscm.series.commands.patches.absorb import Absorbed, AbsorbPlan, AbsorbResult
-    from git_agentscm.series.commands.patches.arrange import ArrangePlan, ArrangeResult
-    from git_agentscm.series.commands.patches.edit import (
-        EditPlan,
-        EditResult,
-        RenamePlan,
-        RenameResult,
-        RewordPlan,
-        RewordResult,
-    )
+    from git_agentscm.series.commands.patches.absorb import AbsorbResult
+    from git_agentscm.series.commands.patches.arrange import ArrangeResult
+    from git_agentscm.series.commands.patches.edit import EditResult, RenameResult, RewordResult
     from git_agentscm.series.commands.patches.listing import PatchList, PatchShow
     from git_agentscm.series.commands.patches.other_branch import BranchComparison
-    from git_agentscm.series.commands.patches.refresh import RefreshPlan, RefreshResult
-    from git_agentscm.series.commands.patches.selection import (
-        CreatePlan,
-        CreateResult,
-        FinishPlan,
-        FinishResult,
-        SelectPlan,
-        SelectResult,
-    )
-    from git_agentscm.series.commands.patches.split import SplitPlan, SplitResult
+    from git_agentscm.series.commands.patches.refresh import RefreshResult
+    from git_agentscm.series.commands.patches.selection import CreateResult, FinishResult, SelectResult
+    from git_agentscm.series.commands.patches.split import SplitResult
 
 _REFRESH = [(command_line("patch", "refresh"), "to capture what you have staged")]
 
@@ -105,128 +91,84 @@ def _profile(out: Terminal, about: PatchInfo, *, trailers: bool = True) -> None:
 
 
 def patch_create(out: Terminal, result: CreateResult) -> lists.Hints:
-    out.line("Created the draft ", ("bold", result.name), ", which is now the active patch.")
+    out.line(
+        out.did("Created", "Would create"),
+        " the draft ",
+        ("bold", result.name),
+        out.did(", which is now the active patch.", "."),
+    )
     _profile(out, result)
     return _REFRESH
 
 
-def patch_create_plan(out: Terminal, plan: CreatePlan) -> None:
-    out.line("Would create the draft ", ("bold", plan.name), ".")
-    _profile(out, plan)
-
-
 def patch_select(out: Terminal, result: SelectResult) -> lists.Hints:
-    out.line(("bold", result.active.name), " is now the active patch.")
+    out.line(("bold", result.active.name), out.did(" is now", " would be"), " the active patch.")
     return _REFRESH
 
 
-def patch_select_plan(out: Terminal, plan: SelectPlan) -> None:
-    out.line("Would make ", ("bold", plan.active.name), " the active patch.")
-
-
 def patch_edit(out: Terminal, result: EditResult) -> None:
-    out.line("Edited " if result.old != result.new else "Nothing to change in ", ("bold", result.patch), ".")
+    verb = out.did("Edited" if result.old != result.new else "Nothing to change in", "Would edit")
+    out.line(f"{verb} ", ("bold", result.patch), ".")
     _profile(out, result.new)
     restack.done(out, result)
 
 
-def patch_edit_plan(out: Terminal, plan: EditPlan) -> None:
-    out.line("Would edit ", ("bold", plan.patch), ".")
-    _profile(out, plan.new)
-    restack.planned(out, plan)
-
-
 def patch_refresh(out: Terminal, result: RefreshResult) -> lists.Hints:
-    if not result.captured_paths:
+    if not result.captured_paths and not out.planning:
         return (
             [(command_line("patch", "refresh", "--all"), "to capture changes that are not staged")]
             if result.capture.source == "staged"
             else []
         )
     out.line(
-        f"Captured {count(len(result.captured_paths), 'file')} in ",
+        out.did("Captured", "Would capture"),
+        f" {count(len(result.captured_paths), 'file')} in ",
         ("bold", result.patch),
-        f", now {(result.new_commit or 'dropped')[:10]}.",
+        out.did(f", now {(result.new_commit or 'dropped')[:10]}.", "."),
     )
     lists.some(out, result.captured_paths, "    ", 10)
     return restack.done(out, result)
 
 
-def patch_refresh_plan(out: Terminal, plan: RefreshPlan) -> None:
-    out.line(f"Would capture {count(len(plan.captured_paths), 'file')} in ", ("bold", plan.patch), ".")
-    lists.some(out, plan.captured_paths, "    ", 10)
-    restack.planned(out, plan)
-
-
 def patch_finish(out: Terminal, result: FinishResult) -> lists.Hints:
+    if not result.check:
+        verb = "Could not yet finish" if result.blockers else "Would run the check, and finish"
+        out.line(f"{verb} ", ("bold", result.patch), ".")
+        lists.some(out, result.messages, "    ")
+        return []
     out.line("Finished ", ("bold", result.patch), ". The check passes, and no patch is active.")
     lists.findings(out, result.check.findings)
     return [(command_line("publish"), "to publish it")]
 
 
-def patch_finish_plan(out: Terminal, plan: FinishPlan) -> None:
-    out.line(
-        "Could not yet finish " if plan.blockers else "Would run the check, and finish ",
-        ("bold", plan.patch),
-        ".",
-    )
-    lists.some(out, plan.messages, "    ")
-
-
 def patch_rename(out: Terminal, result: RenameResult) -> None:
-    out.line(f"Renamed {result.old_name} to ", ("bold", result.patch), ".")
+    out.line(out.did("Renamed", "Would rename"), f" {result.old_name} to ", ("bold", result.patch), ".")
     restack.done(out, result)
 
 
-def patch_rename_plan(out: Terminal, plan: RenamePlan) -> None:
-    out.line(f"Would rename {plan.old_name} to ", ("bold", plan.patch), ".")
-    restack.planned(out, plan)
-
-
 def patch_reword(out: Terminal, result: RewordResult) -> lists.Hints:
-    out.line(
-        "Reworded " if result.recovery_tag else "Nothing to change in ",
-        ("bold", result.patch),
-        f": {result.subject}",
-    )
+    verb = out.did("Reworded" if result.recovery_tag else "Nothing to change in", "Would reword")
+    out.line(f"{verb} ", ("bold", result.patch), f": {result.subject}")
     return restack.done(out, result)
 
 
-def patch_reword_plan(out: Terminal, plan: RewordPlan) -> None:
-    out.line("Would reword ", ("bold", plan.patch), f": {plan.subject}")
-    restack.planned(out, plan)
-
-
 def patch_split(out: Terminal, result: SplitResult) -> lists.Hints:
-    out.line("Split ", ("bold", result.new_patch), " off ", ("bold", result.patch), ".")
+    out.line(
+        out.did("Split ", "Would split "), ("bold", result.new_patch), " off ", ("bold", result.patch), "."
+    )
     lists.labelled(out, "it changes", result.moved_paths, 10)
     return restack.done(out, result)
 
 
-def patch_split_plan(out: Terminal, plan: SplitPlan) -> None:
-    out.line("Would split ", ("bold", plan.new_patch), " off ", ("bold", plan.patch), ".")
-    lists.labelled(out, "it changes", plan.moved_paths, 10)
-    restack.planned(out, plan)
-
-
 def patch_absorb(out: Terminal, result: AbsorbResult) -> lists.Hints:
-    _absorbed(out, result, "Absorbed")
-    return restack.done(out, result)
-
-
-def patch_absorb_plan(out: Terminal, plan: AbsorbPlan) -> None:
-    _absorbed(out, plan, "Would absorb")
-    restack.planned(out, plan)
-
-
-def _absorbed(out: Terminal, result: Absorbed, verb: str) -> None:
     places = [(hunk, f"{hunk.path}:{hunk.line}" if hunk.line else hunk.path) for hunk in result.hunks]
     taken = [f"{place} into {hunk.patch}" for hunk, place in places if hunk.patch]
-    out.line(f"{verb} {len(taken)} of {count(len(places), 'staged hunk')}.")
+    out.line(out.did("Absorbed", "Would absorb"), f" {len(taken)} of {count(len(places), 'staged hunk')}.")
     lists.some(out, taken, "    ")
     lists.labelled(
         out, "still staged", [f"{place}: {hunk.reason}" for hunk, place in places if not hunk.patch]
     )
+    return restack.done(out, result)
 
 
 def patch_compare(out: Terminal, result: BranchComparison) -> lists.Hints:
@@ -255,15 +197,10 @@ def patch_compare(out: Terminal, result: BranchComparison) -> lists.Hints:
 def _arranged(out: Terminal, result: ArrangeResult) -> lists.Hints:
     verb, _, what = result.summary.partition(" ")
     past = {"drop": "Dropped", "squash": "Squashed", "pick": "Picked"}.get(verb, f"{verb.title()}d")
-    out.line(f"{past} ", ("bold", what), f". {result.branch} has {count(len(result.patches), 'patch')}.")
+    left = count(len(result.patches), "patch")
+    ending = out.did(f". {result.branch} has {left}.", f", leaving {left}.")
+    out.line(out.did(past, f"Would {verb}"), " ", ("bold", what), ending)
     return restack.done(out, result)
 
 
-def _arranging(out: Terminal, plan: ArrangePlan) -> None:
-    out.line(f"Would {plan.summary}, leaving {count(len(plan.patches), 'patch')}.")
-    restack.planned(out, plan)
-
-
 patch_drop = patch_disable = patch_enable = patch_move = patch_squash = patch_pick = _arranged
-patch_drop_plan = patch_disable_plan = patch_enable_plan = patch_move_plan = patch_squash_plan = _arranging
-patch_pick_plan = _arranging

@@ -8,19 +8,14 @@ from git_agentscm.interfaces.terminal import Terminal
 from git_agentscm.series.model.operation import PatchFate
 
 if TYPE_CHECKING:
-    from git_agentscm.series.rewrite.restack import Restacked, RestackPlan
+    from git_agentscm.series.rewrite.restack import Restacked
 
 
 def done(out: Terminal, result: "Restacked") -> lists.Hints:
-    lists.labelled(out, "generated", result.generated_paths, limit=4)
-    lists.findings(out, result.check.findings)
+    lists.labelled(out, out.did("generated", "generates"), result.generated_paths, limit=4)
+    lists.findings(out, result.check.findings if result.check else [])
+    stop(out, result.stops_at)
     return [(command_line("undo"), "to take it back")] if result.recovery_tag else []
-
-
-def planned(out: Terminal, plan: "RestackPlan") -> None:
-    lists.labelled(out, "generates", plan.generated_paths, limit=4)
-    stop(out, plan.stops_at)
-    lists.effects(out, plan)
 
 
 def stop(out: Terminal, patch: PatchFate | None) -> None:

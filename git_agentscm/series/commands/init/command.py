@@ -2,7 +2,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from git_agentscm.core.command import Change, Cli, Committing, Context, Plan
+from git_agentscm.core.command import Absent, Cli, Committing, Context, Effects, Planned, ResultOnly, Write
 from git_agentscm.git import refs, remotes
 from git_agentscm.git.errors import Error, command_line, invalid
 from git_agentscm.series.checks import audit
@@ -49,9 +49,10 @@ class InitArguments(Committing, DocumentArguments):
     )
 
 
-class Initialized(Model):
+class InitResult(Model):
     """`created`: adopted from the branch. `hydrated`: fetched from the remote that it is published on."""
 
+    type: Literal["init"] = "init"
     created: bool
     hydrated: bool
     changed: bool
@@ -72,19 +73,11 @@ class Initialized(Model):
     patches: list[Patch]
     recovery_tags: list[str]
     generated_paths: list[str] = []
+    bookkeeping_commit: ResultOnly[Oid | None] = None
+    check: ResultOnly[CheckSummary | Absent] = None
 
 
-class InitResult(Initialized):
-    type: Literal["init"] = "init"
-    bookkeeping_commit: Oid | None
-    check: CheckSummary
-
-
-class InitPlan(Initialized, Plan):
-    type: Literal["init_plan"] = "init_plan"
-
-
-def init(ctx: Context, args: InitArguments) -> Change[InitPlan, InitResult]:
+def init(ctx: Context, args: InitArguments) -> Write[InitResult]:
     """The branch's own commits become its patches, named from their subjects. No commit is rewritten and no
     file is added, unless you ask for documents. Topic merges are kept, and a branch that has merged upstream
     goes on doing so. One that was cut from another series keeps its patches' names, scopes and checks.
@@ -98,15 +91,15 @@ def init(ctx: Context, args: InitArguments) -> Change[InitPlan, InitResult]:
 
 def change(
     ctx: Context, setup: SeriesSetup, args: InitArguments, manifest: str | None = None
-) -> Change[InitPlan, InitResult]:
+) -> Write[InitResult]:
     repo, now, bound = ctx.repo, setup.now, setup.now.binding
     wanted = _with_documents(ctx, setup, args, manifest)
     job = documents.regeneration(ctx, now, wanted) if wanted.documents != now.series.documents else None
     # Even when it is to be done, since a fault there must come before anything is written.
-    forecast = documents.regeneration(ctx, now, wanted).plan() if job else None
+    forecast, effects = documents.regeneration(ctx, now, wanted).plan() if job else (None, Effects())
     updates = [update for update in setup.updates if update.old != update.new]
     rebound = binding.of_branch(repo, bound.branch) != bound
-    facts = Initialized(
+    facts = InitResult(
         created=setup.how == "created",
         hydrated=setup.how == "hydrated",
         changed=bool(updates or rebound or setup.add_remote),
@@ -129,15 +122,14 @@ def change(
         recovery_tags=[update.ref for update in updates if update.ref.startswith(f"{PREFIX}/recovery/")],
     )
 
-    def plan() -> InitPlan:
+    def plan() -> Planned[InitResult]:
         writes = ([f"config branch.{bound.branch}"] if rebound else []) + (
             [f"remote {bound.upstream_remote}"] if facts.added_remote else []
         )
-        return InitPlan(
-            **dict(facts),
+        return facts, Effects(
             reads=[bound.ref, now.link.tracking],
             writes=writes,
-            ref_updates=in_sequence([*updates, *(forecast.ref_updates if forecast else ())]),
+            ref_updates=in_sequence([*updates, *effects.ref_updates]),
         )
 
     def apply() -> InitResult:
@@ -162,14 +154,12 @@ def change(
             "tip": series.tip,
             "patches": series.patches,
             "generated_paths": done.generated_paths if done else [],
+            "bookkeeping_commit": next((p.commit for p in series.patches if series.is_bookkeeping(p)), None),
+            "check": done.check if done else audit.summary(repo, series),
         }
-        return InitResult(
-            **dict(facts.model_copy(update=after)),
-            bookkeeping_commit=next((p.commit for p in series.patches if series.is_bookkeeping(p)), None),
-            check=done.check if done else audit.summary(repo, series),
-        )
+        return facts.model_copy(update=after)
 
-    return Change(plan, apply)
+    return Write(plan, apply)
 
 
 def _with_documents(ctx: Context, setup: SeriesSetup, args: InitArguments, manifest: str | None) -> Series:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from typing import Literal, NamedTuple
 
-from git_agentscm.core.command import Change, Committing, Context
+from git_agentscm.core.command import Committing, Context, Write
 from git_agentscm.git import commits, diffs, history, trees
 from git_agentscm.git.checkout import uncommitted, worktree
 from git_agentscm.git.error_details import PathDetails
@@ -17,7 +17,7 @@ from git_agentscm.series.model.current import Current
 from git_agentscm.series.model.operation import Todo
 from git_agentscm.series.model.record import Patch
 from git_agentscm.series.rewrite import restack
-from git_agentscm.series.rewrite.restack import Restack, Restacked, RestackPlan
+from git_agentscm.series.rewrite.restack import Restack, Restacked
 from git_agentscm.store.model import Model
 
 
@@ -33,16 +33,9 @@ class AbsorbedHunk(Model):
     reason: str | None
 
 
-class Absorbed(Model):
-    hunks: list[AbsorbedHunk]
-
-
-class AbsorbResult(Absorbed, Restacked):
+class AbsorbResult(Restacked):
     type: Literal["patch_absorb"] = "patch_absorb"
-
-
-class AbsorbPlan(Absorbed, RestackPlan):
-    type: Literal["patch_absorb_plan"] = "patch_absorb_plan"
+    hunks: list[AbsorbedHunk]
 
 
 class _Owned(NamedTuple):
@@ -51,7 +44,7 @@ class _Owned(NamedTuple):
     reason: str | None = None
 
 
-def absorb(ctx: Context, args: Committing) -> Change[AbsorbPlan, AbsorbResult]:
+def absorb(ctx: Context, args: Committing) -> Write[AbsorbResult]:
     """A hunk that only adds lines goes to the patch of a line beside it. One that belongs to no patch, or
     that would conflict there, stays staged and is named; so this never stops. The pre-commit hook runs first.
 
@@ -69,21 +62,16 @@ def absorb(ctx: Context, args: Committing) -> Change[AbsorbPlan, AbsorbResult]:
             suggest="git status",
         )
 
-    def plan() -> AbsorbPlan:
-        job, facts = _prepare(ctx, now, uncommitted.staged(repo))
-        return AbsorbPlan(**dict(job.plan()), **dict(facts))
-
     def apply() -> AbsorbResult:
         tree = uncommitted.staged(repo)
         if changes.staged and not args.no_verify:
             tree = refresh.after_hook(ctx, None, tree)
-        job, facts = _prepare(ctx, now, tree)
-        return AbsorbResult(**dict(job.apply()), **dict(facts))
+        return _prepare(ctx, now, tree).apply()
 
-    return Change(plan, apply)
+    return Write(lambda: _prepare(ctx, now, uncommitted.staged(repo)).plan(), apply)
 
 
-def _prepare(ctx: Context, now: Current, staged: str) -> tuple[Restack, Absorbed]:
+def _prepare(ctx: Context, now: Current, staged: str) -> Write[AbsorbResult]:
     """Tries again without the hunks of a patch that does not take them, until the rest go through."""
     owned = list(_owners(ctx.repo, now, staged))
     while unfit := _unfit(job := _job(ctx, now, owned), owned):
@@ -103,7 +91,7 @@ def _prepare(ctx: Context, now: Current, staged: str) -> tuple[Restack, Absorbed
         AbsorbedHunk(path=hunk.path, line=hunk.line, patch=patch.name if patch else None, reason=reason)
         for hunk, patch, reason in owned
     ]
-    return job, Absorbed(hunks=shown)
+    return job.write(lambda done: AbsorbResult(**dict(done), hunks=shown))
 
 
 def _unfit(job: Restack, owned: Collection[_Owned]) -> list[_Owned]:

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, TypeVar
 
 from pydantic import Field
 
-from git_agentscm.core.command import Change, Cli, Committing, Context
+from git_agentscm.core.command import Cli, Committing, Context, Write
 from git_agentscm.git import commits, messages
 from git_agentscm.git.commits import Commit
 from git_agentscm.git.errors import invalid
@@ -27,10 +27,10 @@ from git_agentscm.series.model.operation import Todo
 from git_agentscm.series.model.patch_arguments import NamedPatch, Text
 from git_agentscm.series.model.record import DisabledPatch, Patch
 from git_agentscm.series.rewrite import restack
-from git_agentscm.series.rewrite.restack import Restack, Restacked, RestackPlan
+from git_agentscm.series.rewrite.restack import Restack, Restacked
 from git_agentscm.series.rewrite.steps import fixups
 from git_agentscm.series.rewrite.steps.topics import Beside
-from git_agentscm.store.model import Model, Word
+from git_agentscm.store.model import Word
 
 
 class Rearranging(Committing):
@@ -72,7 +72,7 @@ class SquashArguments(Arranging):
     )
 
 
-class Arranged(Model):
+class ArrangeResult(Restacked):
     """`patch` names what it was done to, with commas between several. `patches` are the names afterwards."""
 
     patch: str
@@ -80,55 +80,27 @@ class Arranged(Model):
     patches: list[str]
 
 
-class ArrangeResult(Arranged, Restacked):
-    pass
-
-
-class ArrangePlan(Arranged, RestackPlan):
-    pass
-
-
 class DropResult(ArrangeResult):
     type: Literal["patch_drop"] = "patch_drop"
-
-
-class DropPlan(ArrangePlan):
-    type: Literal["patch_drop_plan"] = "patch_drop_plan"
 
 
 class DisableResult(ArrangeResult):
     type: Literal["patch_disable"] = "patch_disable"
 
 
-class DisablePlan(ArrangePlan):
-    type: Literal["patch_disable_plan"] = "patch_disable_plan"
-
-
 class EnableResult(ArrangeResult):
     type: Literal["patch_enable"] = "patch_enable"
-
-
-class EnablePlan(ArrangePlan):
-    type: Literal["patch_enable_plan"] = "patch_enable_plan"
 
 
 class MoveResult(ArrangeResult):
     type: Literal["patch_move"] = "patch_move"
 
 
-class MovePlan(ArrangePlan):
-    type: Literal["patch_move_plan"] = "patch_move_plan"
-
-
 class SquashResult(ArrangeResult):
     type: Literal["patch_squash"] = "patch_squash"
 
 
-class SquashPlan(ArrangePlan):
-    type: Literal["patch_squash_plan"] = "patch_squash_plan"
-
-
-def drop(ctx: Context, args: Arranging) -> Change[DropPlan, DropResult]:
+def drop(ctx: Context, args: Arranging) -> Write[DropResult]:
     """The patch stays reachable from the recovery tag, and `log` shows the reason. A draft or a disabled
     patch can be dropped too.
     """
@@ -151,10 +123,10 @@ def drop(ctx: Context, args: Arranging) -> Change[DropPlan, DropResult]:
             job.also.append(active_patch.update(repo, now.series, None))
         else:
             job.only([active_patch.update(repo, now.series, None)])
-    return change(job, names, DropPlan, DropResult)
+    return change(job, names, DropResult)
 
 
-def disable(ctx: Context, args: Arranging) -> Change[DisablePlan, DisableResult]:
+def disable(ctx: Context, args: Arranging) -> Write[DisableResult]:
     """The branch loses the patch, and the series keeps it, with its place and the reason, for
     `patch enable`.
     """
@@ -166,10 +138,10 @@ def disable(ctx: Context, args: Arranging) -> Change[DisablePlan, DisableResult]
         off = DisabledPatch(**dict(patch), reason=job.reason or "", after=below[-1] if below else None)
         job.remove(patch, "disabled")
         job.change(disabled=[*job.after.disabled, off])
-    return change(job, _listed(patches), DisablePlan, DisableResult)
+    return change(job, _listed(patches), DisableResult)
 
 
-def enable(ctx: Context, args: Arranging) -> Change[EnablePlan, EnableResult]:
+def enable(ctx: Context, args: Arranging) -> Write[EnableResult]:
     """The patch goes back above the one that it followed, or on top if that one is gone. A topic's merge
     comes back with it.
     """
@@ -195,7 +167,7 @@ def enable(ctx: Context, args: Arranging) -> Change[EnablePlan, EnableResult]:
             job.todo.insert(place, Todo(patch=patch, source=off.commit))
             _into_its_topic(ctx.repo, now, job, off)
     job.change(disabled=list(disabled.values()))
-    return change(job, _listed(enabled), EnablePlan, EnableResult)
+    return change(job, _listed(enabled), EnableResult)
 
 
 def _into_its_topic(repo: Repository, now: Current, job: Restack, off: DisabledPatch) -> None:
@@ -221,7 +193,7 @@ def _below(off: DisabledPatch, disabled: dict[str, DisabledPatch]) -> list[str |
     return found
 
 
-def move(ctx: Context, args: MoveArguments) -> Change[MovePlan, MoveResult]:
+def move(ctx: Context, args: MoveArguments) -> Write[MoveResult]:
     """Several patches keep their order. With --before or --after, they join the other patch's topic. If
     patches depend on each other's lines, it stops at the conflict as a rebase does.
     """
@@ -245,10 +217,10 @@ def move(ctx: Context, args: MoveArguments) -> Change[MovePlan, MoveResult]:
         job.beside = {patches[0].id: beside} | {
             new.id: Beside("after", old.id) for old, new in pairwise(patches)
         }
-    return change(job, _listed(patches), MovePlan, MoveResult)
+    return change(job, _listed(patches), MoveResult)
 
 
-def squash(ctx: Context, args: SquashArguments) -> Change[SquashPlan, SquashResult]:
+def squash(ctx: Context, args: SquashArguments) -> Write[SquashResult]:
     """The patch that takes the others in keeps its name, place, author and trailers, and gains their scopes,
     checks and trailers. Another author is credited with Co-authored-by. A `fixup!` leaves no words.
     """
@@ -269,7 +241,7 @@ def squash(ctx: Context, args: SquashArguments) -> Change[SquashPlan, SquashResu
         Todo(patch=result, source=s, words=words, folds=bool(n)) for n, s in enumerate(sources)
     ]
     job.describe(into.id, metadata.joined(repo, now.series, [into, *gone]))
-    return change(job, into.name, SquashPlan, SquashResult)
+    return change(job, into.name, SquashResult)
 
 
 def _taker(repo: Repository, now: Current, gone: list[Patch]) -> str:
@@ -330,21 +302,13 @@ def job_for(ctx: Context, now: Current, kind: str, what: str, args: Rearranging)
     return job
 
 
-PlanT = TypeVar("PlanT", bound=ArrangePlan)
 ResultT = TypeVar("ResultT", bound=ArrangeResult)
 
 
-def change(
-    job: Restack, name: str, plan_type: type[PlanT], result_type: type[ResultT]
-) -> Change[PlanT, ResultT]:
-    def plan() -> PlanT:
-        names = list(dict.fromkeys(item.patch.name for item in job.todo))
-        return plan_type(**dict(job.plan()), patch=name, summary=job.summary, patches=names)
+def change(job: Restack, name: str, result_type: type[ResultT]) -> Write[ResultT]:
+    def outcome(done: Restacked) -> ResultT:
+        patches = job.result.patches if done.new_tip else [item.patch for item in job.todo]
+        names = list(dict.fromkeys(patch.name for patch in patches))
+        return result_type(**dict(done), patch=name, summary=job.summary, patches=names)
 
-    def apply() -> ResultT:
-        done = job.apply()
-        return result_type(
-            **dict(done), patch=name, summary=job.summary, patches=[p.name for p in job.result.patches]
-        )
-
-    return Change(plan, apply)
+    return job.write(outcome)

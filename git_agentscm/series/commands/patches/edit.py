@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from git_agentscm.core.command import Arguments, Change, Cli, Committing, Context
+from git_agentscm.core.command import Arguments, Cli, Committing, Context, ResultOnly, Write
 from git_agentscm.git import commits
 from git_agentscm.git.errors import Error, command_line, invalid
 from git_agentscm.git.merging import mergetool
@@ -18,9 +18,9 @@ from git_agentscm.series.model.operation import Todo
 from git_agentscm.series.model.patch_arguments import Description, NamedPatch, PatchArgument, ScopeEdit
 from git_agentscm.series.model.record import Metadata, PatchName
 from git_agentscm.series.rewrite import restack
-from git_agentscm.series.rewrite.restack import Restack, Restacked, RestackPlan
+from git_agentscm.series.rewrite.restack import Restack, Restacked
 from git_agentscm.store import trust
-from git_agentscm.store.model import Model, Oid
+from git_agentscm.store.model import Oid
 
 
 class EditArguments(Committing, Description):
@@ -29,22 +29,15 @@ class EditArguments(Committing, Description):
     clear_checks: bool = Field(False, description="Remove the checks that the patch has so far.")
 
 
-class Edited(Model):
+class EditResult(Restacked):
     """A draft has no commits."""
 
+    type: Literal["patch_edit"] = "patch_edit"
     patch: str
     old: PatchInfo
     new: PatchInfo
     old_commit: Oid | None
-
-
-class EditResult(Edited, Restacked):
-    type: Literal["patch_edit"] = "patch_edit"
-    new_commit: Oid | None
-
-
-class EditPlan(Edited, RestackPlan):
-    type: Literal["patch_edit_plan"] = "patch_edit_plan"
+    new_commit: ResultOnly[Oid | None] = None
 
 
 class RenameArguments(Arguments):
@@ -58,13 +51,7 @@ class RenameResult(Restacked):
     old_name: str
 
 
-class RenamePlan(RestackPlan):
-    type: Literal["patch_rename_plan"] = "patch_rename_plan"
-    patch: str
-    old_name: str
-
-
-def edit(ctx: Context, args: EditArguments) -> Change[EditPlan, EditResult]:
+def edit(ctx: Context, args: EditArguments) -> Write[EditResult]:
     """Purpose, upstream status and drop condition are trailers of the commit message, so changing one
     rewrites the commit; an empty text removes it. Kind, scope and checks are kept in the series' record.
     """
@@ -95,13 +82,17 @@ def edit(ctx: Context, args: EditArguments) -> Change[EditPlan, EditResult]:
     new = PatchInfo(
         kind=metadata.kind, **trailers.read(message), scope=scope, scope_declared=declared, checks=checks
     )
-    facts = Edited(patch=target.name, old=old, new=new, old_commit=target.view.commit)
+    write = job.write(
+        lambda done: EditResult(
+            **dict(done), patch=target.name, old=old, new=new, old_commit=target.view.commit
+        )
+    )
 
     def apply() -> EditResult:
         trust.grant(repo, (each.run for each in args.checks))
-        return EditResult(**dict(job.apply()), **dict(facts), new_commit=job.commit_of(target.id))
+        return write.apply().model_copy(update={"new_commit": job.commit_of(target.id)})
 
-    return Change(lambda: EditPlan(**dict(job.plan()), **dict(facts)), apply)
+    return Write(write.plan, apply)
 
 
 class RewordArguments(Committing):
@@ -118,13 +109,7 @@ class RewordResult(Restacked):
     subject: str
 
 
-class RewordPlan(RestackPlan):
-    type: Literal["patch_reword_plan"] = "patch_reword_plan"
-    patch: str
-    subject: str
-
-
-def reword(ctx: Context, args: RewordArguments) -> Change[RewordPlan, RewordResult]:
+def reword(ctx: Context, args: RewordArguments) -> Write[RewordResult]:
     """The patch keeps its name, author and date. With -m it also keeps its purpose, upstream status and drop
     condition, and the DEP-3 fields of a folder's patch, unless the text gives them anew.
     """
@@ -150,10 +135,7 @@ def reword(ctx: Context, args: RewordArguments) -> Change[RewordPlan, RewordResu
     job.todo[job.place(patch.id)] = Todo(
         patch=patch.model_copy(update={"subject": subject}), source=commit.oid, words=words
     )
-    return Change(
-        lambda: RewordPlan(**dict(job.plan()), patch=patch.name, subject=subject),
-        lambda: RewordResult(**dict(job.apply()), patch=patch.name, subject=subject),
-    )
+    return job.write(lambda done: RewordResult(**dict(done), patch=patch.name, subject=subject))
 
 
 def _typed(repo: Repository, message: str) -> str:
@@ -164,7 +146,7 @@ def _typed(repo: Repository, message: str) -> str:
     return message if typed == before else repo.run("stripspace", stdin=typed).decode("utf-8-sig", "replace")
 
 
-def rename(ctx: Context, args: RenameArguments) -> Change[RenamePlan, RenameResult]:
+def rename(ctx: Context, args: RenameArguments) -> Write[RenameResult]:
     """The patch keeps its id and its commit message."""
     repo, now = ctx.repo, restack.prepare(ctx)
     target = active_patch.target(repo, now.series, args.patch)
@@ -178,7 +160,4 @@ def rename(ctx: Context, args: RenameArguments) -> Change[RenamePlan, RenameResu
     elif target.draft:
         draft = target.draft.model_copy(update={"name": args.name})
         job.only([active_patch.update(repo, now.series, SelectedPatch(target.id, args.name, None, draft))])
-    return Change(
-        lambda: RenamePlan(**dict(job.plan()), patch=args.name, old_name=target.name),
-        lambda: RenameResult(**dict(job.apply()), patch=args.name, old_name=target.name),
-    )
+    return job.write(lambda done: RenameResult(**dict(done), patch=args.name, old_name=target.name))

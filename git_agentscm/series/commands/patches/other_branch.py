@@ -4,11 +4,11 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from git_agentscm.core.command import Arguments, Change, Cli, Context, Findings
+from git_agentscm.core.command import Arguments, Cli, Context, Findings, Write
 from git_agentscm.git import commits, diffs
 from git_agentscm.git.errors import Error, command_line, count, invalid
 from git_agentscm.series.commands.patches import arrange
-from git_agentscm.series.commands.patches.arrange import ArrangePlan, ArrangeResult, Rearranging
+from git_agentscm.series.commands.patches.arrange import ArrangeResult, Rearranging
 from git_agentscm.series.model import active_patch, current, patch_identity, siblings
 from git_agentscm.series.model.operation import Todo
 from git_agentscm.series.model.record import Metadata, Patch
@@ -26,11 +26,7 @@ class PickResult(ArrangeResult):
     type: Literal["patch_pick"] = "patch_pick"
 
 
-class PickPlan(ArrangePlan):
-    type: Literal["patch_pick_plan"] = "patch_pick_plan"
-
-
-def pick(ctx: Context, args: PickArguments) -> Change[PickPlan, PickResult]:
+def pick(ctx: Context, args: PickArguments) -> Write[PickResult]:
     """Each goes on top of this series, with its name, id, scope and checks. At a conflict it stops as a
     rebase does.
     """
@@ -62,7 +58,7 @@ def pick(ctx: Context, args: PickArguments) -> Change[PickPlan, PickResult]:
         job.change(
             guesses=[*job.after.guesses, *(guess for guess in other.guesses if guess.patch == patch.id)]
         )
-    return arrange.change(job, names, PickPlan, PickResult)
+    return arrange.change(job, names, PickResult)
 
 
 class CompareArguments(Arguments):

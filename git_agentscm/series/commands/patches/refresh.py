@@ -2,7 +2,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from git_agentscm.core.command import Arguments, Change, Cli, Committing, Context
+from git_agentscm.core.command import Arguments, Cli, Committing, Context, Planned, ResultOnly, Write
 from git_agentscm.git import commits, diffs, hooks, messages
 from git_agentscm.git.checkout import uncommitted, worktree
 from git_agentscm.git.error_details import PathDetails
@@ -16,8 +16,8 @@ from git_agentscm.series.model.operation import Todo
 from git_agentscm.series.model.patch_arguments import PatchArgument
 from git_agentscm.series.model.record import Patch
 from git_agentscm.series.rewrite import restack
-from git_agentscm.series.rewrite.restack import Restack, Restacked, RestackPlan
-from git_agentscm.store.model import Model, Oid, Pathname
+from git_agentscm.series.rewrite.restack import Restack, Restacked
+from git_agentscm.store.model import Oid, Pathname
 
 
 class Whole(Arguments):
@@ -59,23 +59,16 @@ class RefreshArguments(Committing):
     )
 
 
-class Refreshed(Model):
+class RefreshResult(Restacked):
+    type: Literal["patch_refresh"] = "patch_refresh"
     patch: str
     capture: Capture
     captured_paths: list[str]
     old_commit: Oid | None
+    new_commit: ResultOnly[Oid | None] = None
 
 
-class RefreshResult(Refreshed, Restacked):
-    type: Literal["patch_refresh"] = "patch_refresh"
-    new_commit: Oid | None
-
-
-class RefreshPlan(Refreshed, RestackPlan):
-    type: Literal["patch_refresh_plan"] = "patch_refresh_plan"
-
-
-def refresh(ctx: Context, args: RefreshArguments) -> Change[RefreshPlan, RefreshResult]:
+def refresh(ctx: Context, args: RefreshArguments) -> Write[RefreshResult]:
     """The changes go into the patch, wherever in the series it is, and the patches above are replayed. They
     must lie in its scope. The pre-commit hook runs first, and what is not captured stays as it is.
 
@@ -89,7 +82,7 @@ def refresh(ctx: Context, args: RefreshArguments) -> Change[RefreshPlan, Refresh
     staged, more = _select(ctx, now, target, args.capture)
     patch_scope.refuse_foreign(repo, now.series, target, [*staged, *more])
 
-    def prepare(tree: str) -> tuple[Restack, Refreshed]:
+    def prepare(tree: str) -> tuple[Restack, Write[RefreshResult]]:
         paths = sorted(change.path for change in diffs.between(repo, now.series.tip, tree))
         patch_scope.refuse_foreign(repo, now.series, target, paths)
         job = Restack(ctx, now, "refresh", f"refresh {target.name}")
@@ -100,33 +93,39 @@ def refresh(ctx: Context, args: RefreshArguments) -> Change[RefreshPlan, Refresh
         else:
             job.only([])
             ctx.notice("no_changes_captured", f"Nothing was captured in {target.name}.", patch=target.name)
-        return job, Refreshed(
-            patch=target.name, capture=args.capture, captured_paths=paths, old_commit=target.view.commit
+        return job, job.write(
+            lambda done: RefreshResult(
+                **dict(done),
+                patch=target.name,
+                capture=args.capture,
+                captured_paths=paths,
+                old_commit=target.view.commit,
+            )
         )
 
-    def plan() -> RefreshPlan:
-        job, facts = prepare(uncommitted.staged(repo, more))
-        found = job.plan()
+    def plan() -> Planned[RefreshResult]:
+        _, write = prepare(uncommitted.staged(repo, more))
+        found, effects = write.plan()
         first = ["pre-commit"] if target.patch else ["pre-commit", "commit-msg"]
-        first = first if facts.captured_paths and not args.no_verify else []
-        more_effects = {"reads": ["the index", *found.reads], "hooks": first + found.hooks}
-        return RefreshPlan(**dict(found.model_copy(update=more_effects)), **dict(facts))
+        first = first if found.captured_paths and not args.no_verify else []
+        more_effects = {"reads": ["the index", *effects.reads], "hooks": first + effects.hooks}
+        return found, effects.model_copy(update=more_effects)
 
     def apply() -> RefreshResult:
         before = uncommitted.staged(repo) if more else ""
         worktree.stage(repo, more)
         try:
             tree = uncommitted.staged(repo)
-            job, facts = prepare(
+            job, write = prepare(
                 after_hook(ctx, target.name, tree) if (staged or more) and not args.no_verify else tree
             )
-            return RefreshResult(**dict(job.apply()), **dict(facts), new_commit=job.commit_of(target.id))
+            return write.apply().model_copy(update={"new_commit": job.commit_of(target.id)})
         except Error:
             if more and not ctx.operation_id and repo.resolve("HEAD") == now.series.tip:
                 worktree.stage_from(repo, before, more)
             raise
 
-    return Change(plan, apply)
+    return Write(plan, apply)
 
 
 def _select(

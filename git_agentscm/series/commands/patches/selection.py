@@ -8,7 +8,17 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from git_agentscm.core import globs
-from git_agentscm.core.command import Arguments, Change, Cli, Context, Plan
+from git_agentscm.core.command import (
+    Absent,
+    Arguments,
+    Cli,
+    Context,
+    Effects,
+    Planned,
+    PlanOnly,
+    ResultOnly,
+    Write,
+)
 from git_agentscm.git import refs
 from git_agentscm.git.checkout import worktree
 from git_agentscm.git.error_details import PatchDetails, PathDetails
@@ -39,53 +49,34 @@ class PatchCreateArguments(Description):
     )
 
 
-class Drafted(PatchInfo):
+class CreateResult(PatchInfo):
+    type: Literal["patch_create"] = "patch_create"
     name: str
     active: ActivePatch
-
-
-class CreateResult(Drafted):
-    type: Literal["patch_create"] = "patch_create"
-
-
-class CreatePlan(Drafted, Plan):
-    type: Literal["patch_create_plan"] = "patch_create_plan"
 
 
 class SelectArguments(Arguments):
     patch: NamedPatch
 
 
-class Selected(Model):
+class SelectResult(Model):
+    type: Literal["patch_select"] = "patch_select"
     previous: ActivePatch | None
     active: ActivePatch
 
 
-class SelectResult(Selected):
-    type: Literal["patch_select"] = "patch_select"
-
-
-class SelectPlan(Selected, Plan):
-    type: Literal["patch_select_plan"] = "patch_select_plan"
-
-
 class FinishResult(Model):
+    """`blockers` are the error codes that finishing would now fail with. A plan runs no declared check."""
+
     type: Literal["patch_finish"] = "patch_finish"
     patch: str
-    active: None = None
-    check: CheckSummary
+    active: ResultOnly[None] = None
+    check: ResultOnly[CheckSummary | Absent] = None
+    blockers: PlanOnly[list[str]] = []
+    messages: PlanOnly[list[str]] = []
 
 
-class FinishPlan(Plan):
-    """`blockers` are the error codes that finishing would now fail with. Declared checks are not run."""
-
-    type: Literal["patch_finish_plan"] = "patch_finish_plan"
-    patch: str
-    blockers: list[str]
-    messages: list[str]
-
-
-def create(ctx: Context, args: PatchCreateArguments) -> Change[CreatePlan, CreateResult]:
+def create(ctx: Context, args: PatchCreateArguments) -> Write[CreateResult]:
     """The new patch is a draft, and is active. It gets its commit, on top of the series, from its first
     `patch refresh`. `patch drop` gives a draft up.
     """
@@ -102,18 +93,17 @@ def create(ctx: Context, args: PatchCreateArguments) -> Change[CreatePlan, Creat
         metadata=Metadata(kind=args.kind or "source", scope=scope, checks=args.checks_after([])),
     )
     target = SelectedPatch(os.urandom(6).hex(), args.name, None, draft)
-    facts = Drafted(**dict(target.profile(repo, series)), name=args.name, active=target.view)
+    facts = CreateResult(**dict(target.profile(repo, series)), name=args.name, active=target.view)
     update = active_patch.update(repo, series, target)
 
-    def apply() -> CreateResult:
+    def apply() -> None:
         trust.grant(repo, (each.run for each in args.checks))
         refs.swap(repo, [update.swap], "create")
-        return CreateResult(**dict(facts))
 
-    return Change(lambda: CreatePlan(**dict(facts), writes=["the active patch"], ref_updates=[update]), apply)
+    return Write.of(facts, Effects(writes=["the active patch"], ref_updates=[update]), apply)
 
 
-def select(ctx: Context, args: SelectArguments) -> Change[SelectPlan, SelectResult]:
+def select(ctx: Context, args: SelectArguments) -> Write[SelectResult]:
     """`patch refresh`, `patch edit` and `check -s` then mean this patch. The branch and files stay as they
     are.
     """
@@ -121,17 +111,13 @@ def select(ctx: Context, args: SelectArguments) -> Change[SelectPlan, SelectResu
     previous, target = active_patch.read(repo, series), active_patch.target(repo, series, args.patch)
     if previous and not previous.patch and previous.id != target.id:
         raise _occupied(series, previous, args.patch)
-    facts = Selected(previous=previous.view if previous else None, active=target.view)
+    facts = SelectResult(previous=previous.view if previous else None, active=target.view)
     update = active_patch.update(repo, series, target)
-
-    def apply() -> SelectResult:
-        refs.swap(repo, [update.swap], "select")
-        return SelectResult(**dict(facts))
-
-    return Change(lambda: SelectPlan(**dict(facts), writes=["the active patch"], ref_updates=[update]), apply)
+    effects = Effects(writes=["the active patch"], ref_updates=[update])
+    return Write.of(facts, effects, lambda: refs.swap(repo, [update.swap], "select"))
 
 
-def finish(ctx: Context, args: PatchTarget) -> Change[FinishPlan, FinishResult]:
+def finish(ctx: Context, args: PatchTarget) -> Write[FinishResult]:
     """It needs nothing staged, no uncaptured change in the patch's scope, and a `check` that passes. No patch
     is active afterwards.
     """
@@ -152,15 +138,14 @@ def finish(ctx: Context, args: PatchTarget) -> Change[FinishPlan, FinishResult]:
         )
     update = active_patch.update(repo, series, None)
 
-    def plan() -> FinishPlan:
+    def plan() -> Planned[FinishResult]:
         found = [*blockers, *check.failures(check.whole(ctx, commands=False))]
-        return FinishPlan(
+        outcome = FinishResult(
             patch=target.name,
             blockers=[error.code for error in found],
             messages=[error.message for error in found],
-            writes=["the active patch"],
-            ref_updates=[update],
         )
+        return outcome, Effects(writes=["the active patch"], ref_updates=[update])
 
     def apply() -> FinishResult:
         if blockers:
@@ -170,7 +155,7 @@ def finish(ctx: Context, args: PatchTarget) -> Change[FinishPlan, FinishResult]:
         refs.swap(repo, [update.swap], "finish")
         return FinishResult(patch=target.name, check=summary)
 
-    return Change(plan, apply)
+    return Write(plan, apply)
 
 
 def refuse_taken_name(series: Series, name: str) -> None:

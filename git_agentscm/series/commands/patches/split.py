@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from git_agentscm.core import globs
-from git_agentscm.core.command import Change, Cli, Committing, Context
+from git_agentscm.core.command import Cli, Committing, Context, Write
 from git_agentscm.git import commits, diffs, messages
 from git_agentscm.git.checkout import paths
 from git_agentscm.git.errors import Error, command_line, invalid
@@ -19,9 +19,8 @@ from git_agentscm.series.model.operation import Todo
 from git_agentscm.series.model.patch_arguments import NamedPatch, Text
 from git_agentscm.series.model.record import Metadata, PatchName
 from git_agentscm.series.rewrite import restack
-from git_agentscm.series.rewrite.restack import Restack, Restacked, RestackPlan
+from git_agentscm.series.rewrite.restack import Restack, Restacked
 from git_agentscm.series.rewrite.steps.topics import Beside
-from git_agentscm.store.model import Model
 
 
 class SplitArguments(Committing):
@@ -44,21 +43,14 @@ class SplitArguments(Committing):
     )
 
 
-class Split(Model):
+class SplitResult(Restacked):
+    type: Literal["patch_split"] = "patch_split"
     patch: str
     new_patch: str
     moved_paths: list[str]
 
 
-class SplitResult(Split, Restacked):
-    type: Literal["patch_split"] = "patch_split"
-
-
-class SplitPlan(Split, RestackPlan):
-    type: Literal["patch_split_plan"] = "patch_split_plan"
-
-
-def split(ctx: Context, args: SplitArguments) -> Change[SplitPlan, SplitResult]:
+def split(ctx: Context, args: SplitArguments) -> Write[SplitResult]:
     """The patch keeps its name, message and checks. The new one follows it, in the same topic, and has its
     author, purpose and kind. The branch's content stays as it is.
     """
@@ -100,10 +92,8 @@ def split(ctx: Context, args: SplitArguments) -> Change[SplitPlan, SplitResult]:
         if g.patch == patch.id
     ]
     job.change(guesses=now.series.guesses + copies)
-    facts = Split(patch=patch.name, new_patch=new.name, moved_paths=moved)
-    return Change(
-        lambda: SplitPlan(**dict(job.plan()), **dict(facts)),
-        lambda: SplitResult(**dict(job.apply()), **dict(facts)),
+    return job.write(
+        lambda done: SplitResult(**dict(done), patch=patch.name, new_patch=new.name, moved_paths=moved)
     )
 
 
