@@ -1,7 +1,7 @@
 """`undo`: of a landing, a clean, or a branch's move with its draft. The rest is a series' to take back."""
 
 from git_agentscm.core import actor
-from git_agentscm.core.command import Change, Context
+from git_agentscm.core.command import Context, Effects, Planned, Write
 from git_agentscm.git import history, refs
 from git_agentscm.git.errors import Error, command_line
 from git_agentscm.git.repository import Repository
@@ -12,7 +12,7 @@ from git_agentscm.review import remote
 from git_agentscm.review.authority import Authority, Home
 from git_agentscm.review.review_log import ReviewLog
 from git_agentscm.series.commands import undo as of_series
-from git_agentscm.series.commands.undo import UndoArguments, Undoing, UndoPlan, UndoResult
+from git_agentscm.series.commands.undo import UndoArguments, UndoResult
 from git_agentscm.series.model import current
 from git_agentscm.series.model.operation import MOVE
 from git_agentscm.series.rewrite import branch_move
@@ -22,7 +22,7 @@ from git_agentscm.store.oplog import LogEntry
 from git_agentscm.store.unions import REVIEWS, WORK
 
 
-def undo(ctx: Context, args: UndoArguments) -> Change[UndoPlan, UndoResult]:
+def undo(ctx: Context, args: UndoArguments) -> Write[UndoResult]:
     """The branch, the files and the series' record go back together, however many conflicts the operation
     stopped at. Undoing a landing reopens its reviews and work. Undoing is itself an operation, so a second
     undo reverts the first. It is refused if the branch has moved since, and it never changes a remote.
@@ -63,7 +63,7 @@ def undo(ctx: Context, args: UndoArguments) -> Change[UndoPlan, UndoResult]:
             tags.append(recovery.tag(repo, journal.new_id(), each.old, reason))
     belongings = entry.belongings and {each.ref: entry.belongings[each.ref] for each in (back, *others)}
     none = "0" * len(str(moved.new or moved.old))
-    facts = Undoing(
+    facts = UndoResult(
         undone=entry.id,
         summary=summary,
         branch=entry.branch,
@@ -71,17 +71,17 @@ def undo(ctx: Context, args: UndoArguments) -> Change[UndoPlan, UndoResult]:
         new_tip=back.new or none,
     )
 
-    def plan() -> UndoPlan:
+    def plan() -> Planned[UndoResult]:
         branch_move.rehearse(repo, back, belongings)
-        return UndoPlan(**dict(facts), writes=list(records), ref_updates=[*tags, *others, back])
+        return facts, Effects(writes=list(records), ref_updates=[*tags, *others, back])
 
     def apply() -> UndoResult:
         ctx.operation_id = branch_move.move(
             repo, back, "undo", summary, others=others, also=tags, records=records, belongings=belongings
         )
-        return UndoResult(**dict(facts), recovery_tag=tags[0].ref if tags else None)
+        return facts.model_copy(update={"recovery_tag": tags[0].ref if tags else None})
 
-    return Change(plan, apply)
+    return Write(plan, apply)
 
 
 def _choose(repo: Repository, wanted: str | None) -> LogEntry | None:

@@ -5,7 +5,17 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from git_agentscm.core import actor
-from git_agentscm.core.command import Acting, Change, Cli, Committing, Context, Plan
+from git_agentscm.core.command import (
+    Absent,
+    Acting,
+    Cli,
+    Committing,
+    Context,
+    Effects,
+    Planned,
+    PlanOnly,
+    Write,
+)
 from git_agentscm.evidence import sharing as evidence
 from git_agentscm.evidence.gates import Gate
 from git_agentscm.evidence.notes import Notes
@@ -45,9 +55,10 @@ class PublishArguments(Committing, Acting):
     override: Override = None
 
 
-class SeriesPublication(Model):
+class PublishResult(Model):
     """`lease` is the tip that the remote's branch must still have; null means that it must not exist."""
 
+    type: Literal["publish"] = "publish"
     remote: str
     branch: str
     head: Oid
@@ -60,19 +71,11 @@ class SeriesPublication(Model):
     leases: dict[str, Oid | None]
     gates: list[Gate]
     overridden: list[str]
+    atomic: PlanOnly[Literal[True]] = True
+    leaving: PlanOnly[Leaving | Absent] = None
 
 
-class PublishResult(SeriesPublication):
-    type: Literal["publish"] = "publish"
-
-
-class PublishPlan(SeriesPublication, Plan):
-    type: Literal["publish_plan"] = "publish_plan"
-    atomic: Literal[True] = True
-    leaving: Leaving
-
-
-def publish(ctx: Context, args: PublishArguments) -> Change[PublishPlan, PublishResult]:
+def publish(ctx: Context, args: PublishArguments) -> Write[PublishResult]:
     """The branch, the series' record, its recovery tags and its evidence go in one atomic push, each under an
     explicit lease. A commit that was amended or dropped before it was ever published stays in this clone. If
     the remote's branch has a commit that this series never held, the commit is named and nothing is pushed.
@@ -97,16 +100,16 @@ def carry_out(
     override: str | None,
     *,
     promoting: bool = False,
-) -> Change[PublishPlan, PublishResult]:
+) -> Write[PublishResult]:
     repo, remote, series = ctx.repo, draft.remote, draft.series
     updates = [update.swap for update in (draft.branch, draft.state, *draft.tags)]
     push.check(remote, core := Parcel(updates, draft.public.disabled, for_review=promoting))
     passage = gate_check.enforce(ctx, draft, me, override)
     local = [update for update in draft.before + draft.after if update.old != update.new]
 
-    def facts(parcel: Parcel) -> SeriesPublication:
+    def facts(parcel: Parcel, leaving: Leaving | None = None) -> PublishResult:
         sent = parcel.updates if parcel.moves else []
-        return SeriesPublication(
+        return PublishResult(
             remote=remote.name,
             branch=series.branch,
             head=series.tip,
@@ -119,22 +122,22 @@ def carry_out(
             leases={ref: old for ref, old, _ in sent},
             gates=passage.gates,
             overridden=[record.name for record in passage.overrides],
+            leaving=leaving,
         )
 
-    def plan() -> PublishPlan:
+    def plan() -> Planned[PublishResult]:
         records = _records(ctx, draft, passage)
         parcel = push.joined([core, *records.values()])
         taken_in = {unions.EVIDENCE: gate_check.evidence_of_both(ctx, draft)}
         taken_in |= {ref: new for ref, sent in records.items() for _, _, new in sent.updates}
         here = [ref for ref, new in taken_in.items() if new != refs.get(repo, ref)]
-        return PublishPlan(
-            **dict(facts(parcel)),
-            leaving=outgoing.of(remote, parcel),
+        effects = Effects(
             reads=[f"refs on {remote.name}"],
             writes=[*(f"{ref} on {remote.name}" for ref, old, new in parcel.updates if old != new), *here],
             hooks=["pre-push"] if parcel.moves else [],
             ref_updates=local,
         )
+        return facts(parcel, outgoing.of(remote, parcel)), effects
 
     def attempt() -> tuple[Parcel, dict[str, Parcel]]:
         """Only a race for the evidence or the resolutions is run again. One for the branch is the user's."""
@@ -162,9 +165,9 @@ def carry_out(
             outbox.note_sent(remote, ref, sent)
         if parcel.moves or local:
             _conclude(ctx, draft)
-        return PublishResult(**dict(facts(parcel)))
+        return facts(parcel)
 
-    return Change(plan, apply)
+    return Write(plan, apply)
 
 
 def _conclude(ctx: Context, draft: PendingPush) -> None:

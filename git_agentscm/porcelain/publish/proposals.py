@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from git_agentscm.core import actor
-from git_agentscm.core.command import Acting, Change, Cli, Committing, Context
+from git_agentscm.core.command import Acting, Change, Cli, Committing, Context, Planned, Write
 from git_agentscm.evidence.target import Target
 from git_agentscm.forge import (
     attempts,
@@ -27,7 +27,7 @@ from git_agentscm.git import commits, history, refs
 from git_agentscm.git.error_details import RemoteDetails
 from git_agentscm.git.errors import Error, command_line, count
 from git_agentscm.porcelain.publish import command
-from git_agentscm.porcelain.publish.command import Override, PublishPlan, PublishResult
+from git_agentscm.porcelain.publish.command import Override, PublishResult
 from git_agentscm.series.commands import range_diff
 from git_agentscm.series.commands.range_diff import PatchPair
 from git_agentscm.series.model import current, operation, own_commits, record
@@ -128,7 +128,7 @@ def _says_the_same(ctx: Context, one: Proposal, other: Proposal) -> bool:
     return content(one) == content(other)
 
 
-def promote(ctx: Context, args: PromoteArguments) -> Change[PublishPlan, PublishResult]:
+def promote(ctx: Context, args: PromoteArguments) -> Write[PublishResult]:
     """Publishes the series as it was proposed, from any clone, provided that the remote's branch is where it
     was then. The gates must be satisfied, and the request must not be closed; its approvals are not read.
     """
@@ -141,11 +141,11 @@ def promote(ctx: Context, args: PromoteArguments) -> Change[PublishPlan, Publish
         _conclude(ctx, me, found, result.remote, result.head)
         return result
 
-    def plan() -> PublishPlan:
-        planned = pushing.plan()
-        return planned.model_copy(update={"writes": [*planned.writes, unions.PUBLICATIONS]})
+    def plan() -> Planned[PublishResult]:
+        outcome, effects = pushing.plan()
+        return outcome, effects.model_copy(update={"writes": [*effects.writes, unions.PUBLICATIONS]})
 
-    return Change(plan, apply)
+    return Write(plan, apply)
 
 
 def _as_proposed(

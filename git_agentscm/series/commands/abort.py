@@ -2,7 +2,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from git_agentscm.core.command import Arguments, Change, Cli, Context, Plan
+from git_agentscm.core.command import Arguments, Cli, Context, Effects, Planned, PlanOnly, ResultOnly, Write
 from git_agentscm.git import commits, history, refs
 from git_agentscm.git.checkout import uncommitted, worktree
 from git_agentscm.git.error_details import RequestDetails
@@ -28,20 +28,13 @@ class AbortResult(Model):
     kind: str
     branch: str
     tip: Oid
-    saved: list[Oid]
-    check: CheckSummary | None
+    saved: ResultOnly[list[Oid]] = []
+    check: ResultOnly[CheckSummary | None] = None
+    discarded_paths: PlanOnly[list[str]] = []
+    discarded_commits: PlanOnly[list[Oid]] = []
 
 
-class AbortPlan(Plan):
-    type: Literal["operation_abort_plan"] = "operation_abort_plan"
-    kind: str
-    branch: str
-    tip: Oid
-    discarded_paths: list[str]
-    discarded_commits: list[Oid]
-
-
-def abort(ctx: Context, args: AbortArguments) -> Change[AbortPlan, AbortResult]:
+def abort(ctx: Context, args: AbortArguments) -> Write[AbortResult]:
     """The branch, the series and the files return to how they were, with autostashed changes put back.
     Resolutions and edits made meanwhile are kept in commits that `log` names.
     """
@@ -70,17 +63,17 @@ def abort(ctx: Context, args: AbortArguments) -> Change[AbortPlan, AbortResult]:
     touch = here and not left and (not carried or bool(back) or op.phase == "aborting")
     tree = carried or commits.tree_of(repo, tip)
 
-    def plan() -> AbortPlan:
+    def plan() -> Planned[AbortResult]:
         head = repo.resolve("HEAD") if touch else op.head
-        return AbortPlan(
+        outcome = AbortResult(
             kind=op.kind,
             branch=op.branch,
             tip=tip,
             discarded_paths=worktree.changes(repo).tracked if touch and not op.ref_updates else [],
             discarded_commits=history.walk(repo, [head or tip], [tip, op.rebase.onto]) if op.rebase else [],
-            writes=["the index and files"] if touch else [],
-            ref_updates=back,
-            requires_confirmation=True,
+        )
+        return outcome, Effects(
+            writes=["the index and files"] if touch else [], ref_updates=back, requires_confirmation=True
         )
 
     def apply() -> AbortResult:
@@ -115,4 +108,4 @@ def abort(ctx: Context, args: AbortArguments) -> Change[AbortPlan, AbortResult]:
             kind=op.kind, branch=op.branch, tip=tip, saved=journal.operation.saved, check=check
         )
 
-    return Change(plan, apply)
+    return Write(plan, apply)

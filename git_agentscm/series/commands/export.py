@@ -3,7 +3,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from git_agentscm.core.command import Arguments, Change, Cli, Context, Plan
+from git_agentscm.core.command import Arguments, Cli, Context, Effects, Write
 from git_agentscm.git import commits, diffs, refs
 from git_agentscm.git.checkout.paths import PathSet
 from git_agentscm.git.errors import Error, command_line, count, invalid
@@ -36,9 +36,10 @@ class ExportArguments(Arguments):
     )
 
 
-class Exported(Model):
+class ExportResult(Model):
     """The patches apply to `base`. Of the `files`, only the `changed` are written. All paths are absolute."""
 
+    type: Literal["export"] = "export"
     kind: Literal["quilt", "mbox"]
     base: Oid
     patches: list[str]
@@ -48,15 +49,7 @@ class Exported(Model):
     removed: list[str]
 
 
-class ExportResult(Exported):
-    type: Literal["export"] = "export"
-
-
-class ExportPlan(Exported, Plan):
-    type: Literal["export_plan"] = "export_plan"
-
-
-def export(ctx: Context, args: ExportArguments) -> Change[ExportPlan, ExportResult]:
+def export(ctx: Context, args: ExportArguments) -> Write[ExportResult]:
     """On the base, `quilt push -a` or `git am` then gives the branch's tree. Merges are flattened for the
     export alone. Each file of a folder is tried with GNU patch first, for debian/patches as dpkg-source
     runs it. If one would not give its patch's tree, as with a binary file, nothing is written.
@@ -111,7 +104,7 @@ def export(ctx: Context, args: ExportArguments) -> Change[ExportPlan, ExportResu
             raise _unfit(name, fault)
         ctx.notice("patch_fuzzy", f"{name} stays as it was imported, though {fault}.")
     _mention_guesses(ctx, series)
-    facts = Exported(
+    facts = ExportResult(
         kind="mbox" if mbox else "quilt",
         base=series.base,
         patches=patches,
@@ -121,10 +114,7 @@ def export(ctx: Context, args: ExportArguments) -> Change[ExportPlan, ExportResu
         removed=target.paths(removed),
     )
 
-    def plan() -> ExportPlan:
-        return ExportPlan(**dict(facts), writes=facts.changed + facts.removed, ref_updates=updates)
-
-    def apply() -> ExportResult:
+    def apply() -> None:
         # The record comes first, so that whatever is written before a crash is known as ours.
         if updates:
             refs.swap(repo, [update.swap for update in updates], "export")
@@ -133,9 +123,8 @@ def export(ctx: Context, args: ExportArguments) -> Change[ExportPlan, ExportResu
         target.write({name: files[name] for name in changed}, removed)
         if is_original:
             versions.note(files, changed)
-        return ExportResult(**dict(facts))
 
-    return Change(plan, apply)
+    return Write.of(facts, Effects(writes=facts.changed + facts.removed, ref_updates=updates), apply)
 
 
 def _is_for_dpkg(place: Path) -> bool:

@@ -2,7 +2,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from git_agentscm.core.command import Arguments, Change, Cli, Context, Plan
+from git_agentscm.core.command import Arguments, Cli, Context, Effects, ResultOnly, Write
 from git_agentscm.git import commits, refs
 from git_agentscm.git.checkout import uncommitted, worktree
 from git_agentscm.git.errors import Error, command_line
@@ -32,26 +32,19 @@ class UndoArguments(Arguments):
     )
 
 
-class Undoing(Model):
+class UndoResult(Model):
     """`undone` is the id of the operation that is reverted. A tip is all zeros if the ref does not exist."""
 
+    type: Literal["undo"] = "undo"
     undone: str
     summary: str
     branch: str
     old_tip: Oid
     new_tip: Oid
+    recovery_tag: ResultOnly[str | None] = None
 
 
-class UndoResult(Undoing):
-    type: Literal["undo"] = "undo"
-    recovery_tag: str | None
-
-
-class UndoPlan(Undoing, Plan):
-    type: Literal["undo_plan"] = "undo_plan"
-
-
-def undo(ctx: Context, args: UndoArguments) -> Change[UndoPlan, UndoResult]:
+def undo(ctx: Context, args: UndoArguments) -> Write[UndoResult]:
     """For an operation of this branch's series."""
     repo, bound = ctx.repo, current.bound(ctx.repo)
     if bound is None:
@@ -76,23 +69,21 @@ def undo(ctx: Context, args: UndoArguments) -> Change[UndoPlan, UndoResult]:
     head = moved.old if moved and moved.old else tip
     if files and not entry.keeps_files:
         transition.preflight(repo, files, commits.tree_of(repo, head))
-    facts = Undoing(undone=entry.id, summary=summary, branch=bound.branch, old_tip=tip, new_tip=head)
+    facts = UndoResult(undone=entry.id, summary=summary, branch=bound.branch, old_tip=tip, new_tip=head)
     last = published.last_exchanged(repo, bound)
     if last and last.record.tip == tip != head and not unmerged:
         message = "The remote still has what was published. `git agentscm publish` takes it back too."
         ctx.notice("remote_unchanged", message, commit=tip)
-
-    def plan() -> UndoPlan:
-        return UndoPlan(**dict(facts), writes=["the index and files"] if files else [], ref_updates=updates)
 
     def apply() -> UndoResult:
         journal.save(head=head, ref_updates=updates, saved=files.saving(journal) if files else [])
         ctx.operation_id = journal.operation.id
         report.restored(ctx, transition.complete(journal, files, lambda: refs.set_orig_head(repo, tip)))
         tag = operation.first_update(updates, recovery.TAGS)
-        return UndoResult(**dict(facts), recovery_tag=tag.ref if tag else None)
+        return facts.model_copy(update={"recovery_tag": tag.ref if tag else None})
 
-    return Change(plan, apply)
+    effects = Effects(writes=["the index and files"] if files else [], ref_updates=updates)
+    return Write(lambda: (facts, effects), apply)
 
 
 def summary_of(entry: LogEntry) -> str:

@@ -1,7 +1,7 @@
 from git_agentscm.git.errors import count, git_command
 from git_agentscm.interfaces.render import gate, lists
 from git_agentscm.interfaces.terminal import Terminal
-from git_agentscm.porcelain.publish.command import PublishPlan, PublishResult, SeriesPublication
+from git_agentscm.porcelain.publish.command import PublishResult
 
 
 def publish(out: Terminal, result: PublishResult) -> None:
@@ -11,10 +11,11 @@ def publish(out: Terminal, result: PublishResult) -> None:
         lists.labelled(out, "recovery", result.recovery_tags, limit=4)
 
 
-def publish_plan(out: Terminal, plan: PublishPlan) -> None:
+def publish_plan(out: Terminal, plan: PublishResult) -> None:
     _headline(out, plan, "Would publish")
     gate.rows(out, plan.gates)
-    lists.leaving(out, plan.leaving)
+    if plan.leaving:
+        lists.leaving(out, plan.leaving)
     if plan.refspecs:
         out.gap()
         out.line(git_command("push", "--atomic", plan.remote))
@@ -23,7 +24,7 @@ def publish_plan(out: Terminal, plan: PublishPlan) -> None:
         out.line("    ", refspec)
 
 
-def _headline(out: Terminal, facts: SeriesPublication, verb: str) -> None:
+def _headline(out: Terminal, facts: PublishResult, verb: str) -> None:
     where = f"{facts.remote}/{facts.branch}"
     if facts.up_to_date:
         out.line(("bold", where), f" and its series are already published, at {facts.head[:10]}.")

@@ -1,10 +1,11 @@
 from git_agentscm.git.errors import count
 from git_agentscm.interfaces.render import lists
 from git_agentscm.interfaces.terminal import Terminal
-from git_agentscm.series.commands.export import Exported, ExportPlan
+from git_agentscm.series.commands.export import ExportResult
 
 
-def export(out: Terminal, result: Exported, verb: str = "Wrote") -> None:
+def export(out: Terminal, result: ExportResult) -> None:
+    verb = out.did("Wrote", "Would write")
     what, patches = "a mailbox" if result.kind == "mbox" else "a folder", count(len(result.patches), "patch")
     if result.changed or result.removed:
         out.line(f"{verb} {patches} as {what}: ", ("bold", result.path))
@@ -14,7 +15,3 @@ def export(out: Terminal, result: Exported, verb: str = "Wrote") -> None:
     for label, paths in (("changed", changed), ("removed", result.removed)):
         lists.labelled(out, label, [path.removeprefix(f"{result.path}/") for path in paths], 10)
     lists.labelled(out, "applies to", [result.base[:10]])
-
-
-def export_plan(out: Terminal, plan: ExportPlan) -> None:
-    export(out, plan, "Would write")

@@ -2,12 +2,8 @@ from git_agentscm.git.errors import command_line, count
 from git_agentscm.interfaces.render import lists
 from git_agentscm.interfaces.render.series import rebase
 from git_agentscm.interfaces.terminal import Terminal
-from git_agentscm.series.commands.abort import AbortPlan, AbortResult
-from git_agentscm.series.commands.operation import (
-    OperationStatus,
-    Resumed,
-    ResumePlan,
-)
+from git_agentscm.series.commands.abort import AbortResult
+from git_agentscm.series.commands.operation import OperationStatus, Resumed, ResumePlan
 from git_agentscm.series.rewrite.operation_status import OperationSummary
 
 
@@ -67,7 +63,7 @@ def operation_abort(out: Terminal, result: AbortResult) -> None:
     out.line(f"Aborted the {result.kind}. ", ("bold", result.branch), f" is at {result.tip[:10]}.")
 
 
-def operation_abort_plan(out: Terminal, plan: AbortPlan) -> lists.Hints:
+def operation_abort_plan(out: Terminal, plan: AbortResult) -> lists.Hints:
     out.line(f"Would abort the {plan.kind}, and go back to ", ("bold", plan.branch), f" at {plan.tip[:10]}.")
     lists.labelled(out, "gives up", [count(len(plan.discarded_commits), "new commit"), *plan.discarded_paths])
     return [(command_line("operation", "abort", "-y"), "to do it; what it discards can be recovered")]
