@@ -99,7 +99,7 @@ class Index:
             *self._entangled(first, second, *changed),
             *self._entangled(second, first, *changed[::-1]),
         ]
-        shared = changed[0] & changed[1]
+        shared = changed[0] & changed[1] | self._disputed(first, second, common)
         # A path that the base has renamed is listed by its new name.
         shared = (shared & self._visible[first] | shared & self._visible[second]) or shared
         return (
@@ -107,6 +107,17 @@ class Index:
             if shared or entangled
             else None
         )
+
+    def _disputed(self, first: int, second: int, common: Sequence[str]) -> set[str]:
+        """Where the commits that they share may conflict, and each has settled that in its own way."""
+        if any(self._landings[self._items[place].tip].result != "clean" for place in (first, second)):
+            return set()
+        return {
+            path
+            for each in filter(None, map(self._landings.get, common))
+            for path in (each.changes if common[1:] else each.conflicts)
+            if self._outcomes[first].get(path) != self._outcomes[second].get(path)
+        }
 
     def _entangled(
         self, claimer: int, adder: int, claimer_changed: set[str], adder_changed: set[str]

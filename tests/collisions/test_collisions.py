@@ -126,6 +126,17 @@ def test_a_branch_that_was_squashed_and_reverted_or_went_on_is_an_item(team):
     assert set(items(team)) == {"reverted", "went-on"}
 
 
+def test_siblings_that_resolved_one_conflict_in_two_ways_collide(team):
+    team.branch("lower", a={5: "lower"})
+    team.edit("a", {5: "main"}, "Move on")
+    for name, line in (("one", "lower"), ("two", "both")):
+        with team.on(name, "lower"):
+            team.git("merge", "main", check=False)
+            team.resolve("a", {1: "the file a", 5: line})
+            team.commit("Merge main")
+    assert team.collisions() == {"one two": "conflict"}
+
+
 def test_old_branches_are_counted_unless_asked_for(three, monkeypatch):
     monkeypatch.setenv("GIT_COMMITTER_DATE", f"{int(time.time()) - 15 * 86400} +0000")
     three.branch("old", d={3: "old"})

@@ -102,7 +102,9 @@ class Attributes:
     def by_lines(self) -> MergeFolder:
         """Where nothing but its lines decides a file's merge, whatever `info/attributes` says."""
         place = self.as_text(7)
-        options = (*place.options, *without_drivers(self._repo), "-c", "merge.renormalize=false")
+        # The style has a say in the merge of several merge bases.
+        style = f"merge.conflictStyle={self._repo.settings.get('merge.conflictstyle', 'merge')}"
+        options = (*place.options, *without_drivers(self._repo), "-c", style, "-c", "merge.renormalize=false")
         return place._replace(options=options)
 
     def of(self, tree: str, paths: Sequence[str]) -> list[tuple[str, str, str]]:
