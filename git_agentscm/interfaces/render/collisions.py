@@ -15,8 +15,8 @@ def collisions(out: Terminal, result: Collisions) -> lists.Hints:
     conflicting = [pair for pair in result.collisions if pair.level == "conflict"]
     sharing = [pair for pair in result.collisions if pair.level != "conflict"]
     stuck = [item for item in result.items if item.base_merge.result == "conflict"]
-    _headline(out, result, conflicting, {item.id for item in stuck})
     held_up = {item.id for item in stuck}
+    _headline(out, result, conflicting, held_up)
     for pair in sorted(conflicting, key=lambda pair: not held_up.isdisjoint(pair.items)):
         out.gap()
         out.line(("red", "conflict  "), ("bold", pair.items[0]), " and ", ("bold", pair.items[1]))
@@ -25,31 +25,25 @@ def collisions(out: Terminal, result: Collisions) -> lists.Hints:
         out.gap()
         out.line(f"In conflict with {result.base} itself:")
     for item in stuck:
-        out.line("  ", ("bold", item.id), "  ", _few([_where(each) for each in item.base_conflicts]))
+        out.line("  ", ("bold", item.id), "  ", lists.few([_where(each) for each in item.base_conflicts]))
     if sharing:
         out.gap()
         out.line("Changing the same files, with no conflict found:")
         lists.some(out, list(map(_sharing, sharing)), "  ", _LISTED)
     _matrix(out, result)
     if conflicting:
-        _order(out, result, {item.id for item in stuck})
+        _order(out, result, held_up)
     if result.skipped:
         out.gap()
         out.line(("yellow", "Not analysed:"))
         lists.some(out, [f"{each.id}: {each.message}" for each in result.skipped], "  ", _LISTED)
     undisplayed = conflicting and not any(s.diff for p in conflicting for c in p.conflicts for s in c.sides)
-    return [
-        *(
-            [(command_line("collisions", "--diff"), "to see the hunks behind each conflict")]
-            if undisplayed
-            else []
-        ),
-        *(
-            [(command_line("collisions", "--active-days", "0"), "to include older branches")]
-            if result.inactive and not result.collisions
-            else []
-        ),
-    ]
+    hints = []
+    if undisplayed:
+        hints.append((command_line("collisions", "--diff"), "to see the hunks behind each conflict"))
+    if result.inactive and not result.collisions:
+        hints.append((command_line("collisions", "--active-days", "0"), "to include older branches"))
+    return hints
 
 
 def _headline(out: Terminal, result: Collisions, conflicting: list[Collision], stuck: set[str]) -> None:
@@ -115,11 +109,7 @@ def _where(conflict: CollisionConflict) -> str:
 
 def _sharing(pair: Collision) -> str:
     unknown = " (the merge is unknown)" if pair.git_merge.result == "unknown" else ""
-    return f"{pair.items[0]} and {pair.items[1]}: {_few(pair.shared_paths)}{unknown}"
-
-
-def _few(names: Sequence[str], limit: int = 3) -> str:
-    return ", ".join(names[:limit]) + (f" and {len(names) - limit} more" if len(names) > limit else "")
+    return f"{pair.items[0]} and {pair.items[1]}: {lists.few(pair.shared_paths)}{unknown}"
 
 
 def _matrix(out: Terminal, result: Collisions) -> None:
@@ -160,5 +150,5 @@ def _order(out: Terminal, result: Collisions, stuck: set[str]) -> None:
     steps = [f"{', '.join([*named, *others])}: as {'they are' if first[1:] else 'it is'}"] if first else []
     for step in result.landing_order:
         if rivals := [*([result.base] if step.item in stuck else []), *step.conflicts_with]:
-            steps.append(f"{step.item}: resolve against {_few(rivals)}")
+            steps.append(f"{step.item}: resolve against {lists.few(rivals)}")
     lists.some(out, [f"{number}. {text}" for number, text in enumerate(steps, 1)], "  ", _LISTED)

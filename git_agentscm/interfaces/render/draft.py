@@ -81,16 +81,13 @@ def draft_reconcile(out: Terminal, found: CandidateView) -> lists.Hints:
     if not found.conflicts:
         return [(command_line(*rebase), "to apply this")]
     kinds = {conflict.kind for conflict in found.conflicts}
-    placing = [(command_line(*rebase, "--move", "PATH", "NEW"), "to choose another path")]
-    return [
-        *(
-            [(command_line(*rebase, "--edit"), "to resolve in your editor, or use --mergetool")]
-            if kinds != {"path"}
-            else []
-        ),
-        (command_line(*rebase, "--take", "SIDE"), "to decide for one side: current or draft"),
-        *(placing if kinds & {"path", "occupied_path"} else []),
-    ]
+    hints = []
+    if kinds != {"path"}:
+        hints.append((command_line(*rebase, "--edit"), "to resolve in your editor, or use --mergetool"))
+    hints.append((command_line(*rebase, "--take", "SIDE"), "to decide for one side: current or draft"))
+    if kinds & {"path", "occupied_path"}:
+        hints.append((command_line(*rebase, "--move", "PATH", "NEW"), "to choose another path"))
+    return hints
 
 
 def draft_events(out: Terminal, page: Events) -> lists.Hints:

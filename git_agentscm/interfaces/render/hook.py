@@ -25,11 +25,9 @@ def hook_install(out: Terminal, result: HookFiles) -> lists.Hints:
 
 def hook_uninstall(out: Terminal, result: HookFiles) -> lists.Hints:
     _files(out, result, out.did("Removed", "Would remove"), "Not installed:")
-    return (
-        []
-        if result.agents or any(file.hook == "pre-receive" for file in result.files)
-        else [(command_line("hook", "uninstall", "--agent"), "to remove the agents' hooks")]
-    )
+    if result.agents or any(file.hook == "pre-receive" for file in result.files):
+        return []
+    return [(command_line("hook", "uninstall", "--agent"), "to remove the agents' hooks")]
 
 
 def _files(out: Terminal, result: HookFiles, changed: str, unchanged: str) -> None:

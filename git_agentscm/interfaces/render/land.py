@@ -33,11 +33,9 @@ def land(out: Terminal, result: "Queued", planned: str = "Would land") -> lists.
     if not total:
         out.line("Nothing is approved and waiting for ", ("bold", place(result)), ".")
         return []
-    some = (
-        count(total, "branch")
-        if len(result.landed) == total
-        else f"{len(result.landed)} of {count(total, 'branch')}"
-    )
+    some = count(total, "branch")
+    if len(result.landed) < total:
+        some = f"{len(result.landed)} of {some}"
     now = f", which is now at {str(result.new_tip)[:10]}" if result.landed and done else ""
     out.line(f"{verb} {some} on ", ("bold", place(result)), f"{now}.")
     for landed in result.landed:
@@ -53,18 +51,10 @@ def land(out: Terminal, result: "Queued", planned: str = "Would land") -> lists.
     for refused in result.refused:
         out.line("  ", ("red", "refused  "), ("bold", refused.branch), f": {refused.message}")
         if refused.reason in ("conflict", "check_failed"):
-            after = refused.after
-            lists.text(
-                out,
-                "after",
-                ", ".join(after[-5:]) + (f" and {len(after) - 5} more" if len(after) > 5 else ""),
-            )
-        lists.labelled(
-            out,
-            "in",
-            lists.with_remedies(refused.paths, refused.recorded_resolutions, refused.suggested_paths),
-            10,
-        )
+            more = f" and {len(refused.after) - 5} more" if refused.after[5:] else ""
+            lists.text(out, "after", ", ".join(refused.after[-5:]) + more)
+        paths = lists.with_remedies(refused.paths, refused.recorded_resolutions, refused.suggested_paths)
+        lists.labelled(out, "in", paths, 10)
         for finding in refused.findings:
             rows = [
                 f"{finding.subject} {finding.message}",
@@ -95,19 +85,11 @@ def approval(given: ApprovalView) -> str:
 
 
 def aftermath(out: Terminal, moved: "Moved") -> lists.Hints:
-    rows = [
-        *(f"{out.did('Finished', 'Would finish')} {key}." for key in moved.finished_work),
-        *(
-            f"{out.did('Released', 'Would release')} the lease of {e.holder} on {', '.join(e.paths[:3])}"
-            + (f" and {len(e.paths) - 3} more." if e.paths[3:] else ".")
-            for e in moved.released_leases
-        ),
-        *(
-            [f"Built again {count(moved.rebuilds, 'time')}, because the target moved meanwhile."]
-            if moved.rebuilds
-            else []
-        ),
-    ]
+    finished, released = out.did("Finished", "Would finish"), out.did("Released", "Would release")
+    rows = [f"{finished} {key}." for key in moved.finished_work]
+    rows += [f"{released} the lease of {e.holder} on {lists.few(e.paths)}." for e in moved.released_leases]
+    if moved.rebuilds:
+        rows.append(f"Built again {count(moved.rebuilds, 'time')}, because the target moved meanwhile.")
     if rows:
         out.gap()
     lists.some(out, rows, "")

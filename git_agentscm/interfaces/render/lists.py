@@ -11,13 +11,14 @@ from git_agentscm.git.text import rows_of, shell_word
 from git_agentscm.interfaces import terminal
 from git_agentscm.interfaces.terminal import Part, Style, Terminal
 
-# A command, and what it is for.
 if TYPE_CHECKING:
     from git_agentscm.porcelain.outgoing import Leaving
 
+# A command, and what it is for.
 Hints = list[tuple[str, str]]
 # A series of up to this many patches is shown whole.
 SCREEN = 20
+_STATES: dict[str, Style] = {"passed": "green", "done": "green", "active": "green", "failed": "red"}
 REVIEW_GUESSES = [
     (command_line("range-diff", "--guessed"), "to read the guesses"),
     (command_line("resolve", "--reviewed", "--all"), "after reading them, so that they can be published"),
@@ -63,9 +64,14 @@ def some(out: Terminal, items: Sequence[str], indent: str, limit: int = 20) -> N
         out.line(indent, ("dim", f"and {len(items) - limit} more"))
 
 
-def labelled(out: Terminal, label: str, items: Sequence[str], limit: int = 20) -> None:
-    shown = [*items[:limit], *([f"and {len(items) - limit} more"] if len(items) > limit else [])]
-    for number, item in enumerate(shown):
+def few(names: Sequence[str], limit: int = 3) -> str:
+    return ", ".join(names[:limit]) + (f" and {len(names) - limit} more" if len(names) > limit else "")
+
+
+def labelled(out: Terminal, label: str, items: Sequence[str], limit: int = 20, omitted: int = 0) -> None:
+    """`omitted` counts those that the result itself has left out."""
+    more = len(items[limit:]) + omitted
+    for number, item in enumerate([*items[:limit], *([f"and {more} more"] if more else [])]):
         out.line(("dim", f"    {'' if number else label:<12} "), item)
 
 
@@ -112,10 +118,7 @@ def output_rows(output: str) -> list[str]:
 
 
 def state(word: str) -> Part:
-    style: Style = (
-        "green" if word in ("passed", "done", "active") else "red" if word == "failed" else "yellow"
-    )
-    return style, word
+    return _STATES.get(word, "yellow"), word
 
 
 def table(out: Terminal, rows: Sequence[Sequence[Part]]) -> None:
@@ -182,10 +185,8 @@ def leaving(out: Terminal, going: "Leaving") -> None:
         return
     out.gap()
     out.line("This would leave the clone:")
-    rows = [f"{each.commit[:10]} {each.subject}" for each in going.commits[:50]]
-    if going.commits_total > len(rows):
-        rows.append(f"and {going.commits_total - len(rows)} more")
-    labelled(out, "commits", rows, 51)
+    rows = [f"{each.commit[:10]} {each.subject}" for each in going.commits]
+    labelled(out, "commits", rows, 50, going.commits_total - len(rows))
     labelled(out, "records", [f"{ref}: {count(len(files), 'file')}" for ref, files in going.records.items()])
 
 

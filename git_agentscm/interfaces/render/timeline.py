@@ -36,15 +36,14 @@ def timeline_list(out: Terminal, page: TimelinePage) -> lists.Hints:
     )
     if page.coverage.dropped and not page.next_before:
         out.line(("dim", f"  No longer kept: {page.coverage.dropped} more."))
-    older = [(command_line("timeline", "list", "--before", str(page.next_before)), "for older entries")]
-    others = [
-        (command_line("timeline", "list", "--worktree", name), "for another worktree's")
-        for name in page.others
-    ]
-    first = (
-        [(command_line("timeline", "capture"), "to save the files as they are")] if not page.entries else []
-    )
-    return (older if page.next_before else []) + first + others[:10]
+    hints = []
+    if before := page.next_before:
+        hints.append((command_line("timeline", "list", "--before", str(before)), "for older entries"))
+    if not page.entries:
+        hints.append((command_line("timeline", "capture"), "to save the files as they are"))
+    for name in page.others[:10]:
+        hints.append((command_line("timeline", "list", "--worktree", name), "for another worktree's"))
+    return hints
 
 
 def timeline_show(out: Terminal, result: TimelineEntry) -> None:
@@ -57,12 +56,7 @@ def timeline_show(out: Terminal, result: TimelineEntry) -> None:
     lists.labelled(out, "commit", [entry.commit[:10]])
     lists.labelled(out, "taken on", [lists.at(entry.head, entry.branch)] if entry.head else [])
     changes = [f"{change.status:<9}{change.path}" for change in result.changes]
-    lists.labelled(
-        out,
-        "uncommitted",
-        changes + ([f"and {result.changes_omitted} more"] if result.changes_omitted else []),
-        101,
-    )
+    lists.labelled(out, "uncommitted", changes, 100, result.changes_omitted)
     _left_out(out, entry)
 
 
@@ -99,5 +93,4 @@ def _changes(out: Terminal, changes: Sequence[FileChange]) -> None:
 
 
 def _left_out(out: Terminal, entry: SnapshotView) -> None:
-    more = [f"and {entry.left_out_omitted} more"] if entry.left_out_omitted else []
-    lists.labelled(out, "left out", [*entry.left_out, *more], 21)
+    lists.labelled(out, "left out", entry.left_out, omitted=entry.left_out_omitted)

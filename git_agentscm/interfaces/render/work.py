@@ -132,11 +132,9 @@ def work_status(out: Terminal, result: "WorkStatus") -> lists.Hints:
         lists.text(out, "next", line.next_action)
     lists.text(out, "files", f"{result.uncommitted} not committed" if result.uncommitted else "clean")
     lists.labelled(out, "you hold", result.held, 5)
-    hints = (
-        [(command_line("inbox", "list"), f"for {count(result.messages, 'message')}")]
-        if result.messages
-        else []
-    )
+    hints = []
+    if result.messages:
+        hints.append((command_line("inbox", "list"), f"for {count(result.messages, 'message')}"))
     if result.others:
         hints.append((command_line("report"), f"for {count(result.others, 'other agent')}"))
     if not result.own:

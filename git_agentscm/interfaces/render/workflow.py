@@ -25,11 +25,9 @@ def workflow_list(out: Terminal, result: WorkflowList) -> lists.Hints:
             for r in result.runs
         ],
     )
-    return (
-        [(command_line("workflow", "list", "--before", str(result.next_cursor)), "for older runs")]
-        if result.next_cursor
-        else []
-    )
+    if result.next_cursor:
+        return [(command_line("workflow", "list", "--before", str(result.next_cursor)), "for older runs")]
+    return []
 
 
 def workflow_inspect(out: Terminal, result: Inspection) -> None:
@@ -69,17 +67,10 @@ def workflow_cancel_plan(out: Terminal, plan: CancelPlan) -> None:
 def workflow_handoff(out: Terminal, result: Handoff) -> lists.Hints:
     hints = workflow_run(out, result)
     out.gap()
-    lists.labelled(
-        out,
-        "started by",
-        [f"{result.by} at {result.started_at}" + (f", on {result.branch}" if result.branch else "")],
-    )
-    same = (
-        "which this working tree has"
-        if result.working_tree_matches
-        else "which differs from this working tree"
-    )
-    lists.labelled(out, "content", [f"commit {result.commit[:10]}, {same}"])
+    on = f", on {result.branch}" if result.branch else ""
+    lists.labelled(out, "started by", [f"{result.by} at {result.started_at}{on}"])
+    same = "this working tree has" if result.working_tree_matches else "differs from this working tree"
+    lists.labelled(out, "content", [f"commit {result.commit[:10]}, which {same}"])
     lists.labelled(out, "remaining", [f"{step.name}: {step.definition.run}" for step in result.remaining])
     return hints
 

@@ -5,14 +5,13 @@ from git_agentscm.porcelain.publish.command import PublishResult
 
 
 def publish(out: Terminal, result: PublishResult) -> None:
-    _headline(out, result, "Published")
+    _headline(out, result)
     gate.rows(out, result.gates)
-    if result.recovery_tags:
-        lists.labelled(out, "recovery", result.recovery_tags, limit=4)
+    lists.labelled(out, "recovery", result.recovery_tags, limit=4)
 
 
 def publish_plan(out: Terminal, plan: PublishResult) -> None:
-    _headline(out, plan, "Would publish")
+    _headline(out, plan)
     gate.rows(out, plan.gates)
     if plan.leaving:
         lists.leaving(out, plan.leaving)
@@ -24,7 +23,8 @@ def publish_plan(out: Terminal, plan: PublishResult) -> None:
         out.line("    ", refspec)
 
 
-def _headline(out: Terminal, facts: PublishResult, verb: str) -> None:
+def _headline(out: Terminal, facts: PublishResult) -> None:
+    verb = out.did("Published", "Would publish")
     where = f"{facts.remote}/{facts.branch}"
     if facts.up_to_date:
         out.line(("bold", where), f" and its series are already published, at {facts.head[:10]}.")

@@ -45,11 +45,9 @@ def status(out: Terminal, result: Status) -> lists.Hints:
         return operation.describe(out, result.operation)
     if result.git_operation:
         return [("git status", f"git {result.git_operation} is not finished")]
-    hints = (
-        [(command_line("rebase", "-n"), "to forecast a rebase on upstream's tip")]
-        if upstream.new_commits != 0
-        else []
-    )
+    hints = []
+    if upstream.new_commits != 0:
+        hints.append((command_line("rebase", "-n"), "to forecast a rebase on upstream's tip"))
     if result.fixups and result.method == "rebase":
         base = result.base_name or result.base[:12]
         hints.append((command_line("rebase", "--autosquash", "--onto", base), "to fold the fixups in"))

@@ -6,9 +6,7 @@ from git_agentscm.series.commands.documents import ContractResult
 
 
 def contract_edit(out: Terminal, result: ContractResult) -> None:
-    out.line(
-        out.did("The series has", "The series would have"),
-        f" {count(len(result.required_text), 'required text')}.",
-    )
+    has = out.did("has", "would have")
+    out.line(f"The series {has} {count(len(result.required_text), 'required text')}.")
     lists.some(out, [f"{each.path}: {each.contains}" for each in result.required_text], "    ")
     restack.done(out, result)

@@ -21,14 +21,9 @@ def import_(out: Terminal, result: ImportResult) -> lists.Hints:
         return hints
     out.gap()
     rebase.rebase(out, result.rebase)
-    reading = (
-        lists.REVIEW_GUESSES[:1]
-        if result.rebase.guessed
-        else [(command_line("range-diff"), "to see what changed in the patches")]
-    )
-    back = (
-        [(command_line("export", "DIR"), "to write them back to the folder")]
-        if result.kind == "quilt"
-        else []
-    )
-    return [*reading, *back]
+    hints = [(command_line("range-diff"), "to see what changed in the patches")]
+    if result.rebase.guessed:
+        hints = lists.REVIEW_GUESSES[:1]
+    if result.kind == "quilt":
+        hints.append((command_line("export", "DIR"), "to write them back to the folder"))
+    return hints

@@ -6,17 +6,11 @@ from git_agentscm.series.commands.init.command import InitResult
 
 def init(out: Terminal, result: InitResult) -> lists.Hints:
     patches, base = count(len(result.patches), "patch"), lists.at(result.base, result.base_name)
+    verb = out.did("Adopted", "Would adopt") if result.created else out.did("Fetched", "Would fetch")
     if result.created:
-        out.line(
-            out.did("Adopted", "Would adopt"), f" {patches} of ", ("bold", result.branch), f" on {base}."
-        )
+        out.line(f"{verb} {patches} of ", ("bold", result.branch), f" on {base}.")
     elif result.hydrated:
-        out.line(
-            out.did("Fetched", "Would fetch"),
-            " the series of ",
-            ("bold", result.branch),
-            f": {patches} on {base}.",
-        )
+        out.line(f"{verb} the series of ", ("bold", result.branch), f": {patches} on {base}.")
     else:
         out.line(
             ("bold", result.branch), f" {'has' if result.changed else 'already has'} {patches} on {base}."

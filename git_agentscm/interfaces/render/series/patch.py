@@ -91,12 +91,8 @@ def _profile(out: Terminal, about: PatchInfo, *, trailers: bool = True) -> None:
 
 
 def patch_create(out: Terminal, result: CreateResult) -> lists.Hints:
-    out.line(
-        out.did("Created", "Would create"),
-        " the draft ",
-        ("bold", result.name),
-        out.did(", which is now the active patch.", "."),
-    )
+    ending = out.did(", which is now the active patch.", ".")
+    out.line(out.did("Created", "Would create"), " the draft ", ("bold", result.name), ending)
     _profile(out, result)
     return _REFRESH
 
@@ -115,17 +111,11 @@ def patch_edit(out: Terminal, result: EditResult) -> None:
 
 def patch_refresh(out: Terminal, result: RefreshResult) -> lists.Hints:
     if not result.captured_paths and not out.planning:
-        return (
-            [(command_line("patch", "refresh", "--all"), "to capture changes that are not staged")]
-            if result.capture.source == "staged"
-            else []
-        )
-    out.line(
-        out.did("Captured", "Would capture"),
-        f" {count(len(result.captured_paths), 'file')} in ",
-        ("bold", result.patch),
-        out.did(f", now {(result.new_commit or 'dropped')[:10]}.", "."),
-    )
+        unstaged = [(command_line("patch", "refresh", "--all"), "to capture changes that are not staged")]
+        return unstaged if result.capture.source == "staged" else []
+    verb, files = out.did("Captured", "Would capture"), count(len(result.captured_paths), "file")
+    ending = out.did(f", now {(result.new_commit or 'dropped')[:10]}.", ".")
+    out.line(f"{verb} {files} in ", ("bold", result.patch), ending)
     lists.some(out, result.captured_paths, "    ", 10)
     return restack.done(out, result)
 

@@ -36,11 +36,9 @@ def range_diff(out: Terminal, result: RangeDiff) -> lists.Hints:
     out.gap()
     for pair in shown:
         _pair(out, pair)
-    hints = (
-        [(command_line("range-diff", "--all"), "to list the other patches too")]
-        if shown != result.patches
-        else []
-    )
+    hints = []
+    if shown != result.patches:
+        hints.append((command_line("range-diff", "--all"), "to list the other patches too"))
     guessed = any(pair.guesses for pair in result.patches)
     return hints + (lists.REVIEW_GUESSES[result.only_guessed :] if guessed else [])
 
