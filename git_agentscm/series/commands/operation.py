@@ -1,9 +1,19 @@
-from collections.abc import Callable
 from typing import Annotated, Literal
 
 from pydantic import Field
 
-from git_agentscm.core.command import Arguments, Change, Cli, Context, NoArguments, Plan
+from git_agentscm.core.command import (
+    Arguments,
+    Cli,
+    Context,
+    Effects,
+    NoArguments,
+    Planned,
+    PlanOnly,
+    ResultOnly,
+    ResultT,
+    Write,
+)
 from git_agentscm.git import commits, diffs
 from git_agentscm.git.checkout import worktree
 from git_agentscm.git.errors import Error, moved_meanwhile
@@ -33,12 +43,20 @@ class OperationStatus(Model):
 
 
 class Resumed(Model):
-    """`result` is there when the operation replayed patches."""
+    """`result` is there when the operation replayed patches.
+
+    In a plan, `patch` is the one that is stopped, and `patches` forecasts those after it. `next_phase` says
+    whether it would stop again. `ref_updates` is empty then.
+    """
 
     kind: str
     summary: str
     from_phase: Phase
-    result: RebaseResult | None
+    result: ResultOnly[RebaseResult | None] = None
+    next_phase: PlanOnly[Literal["conflict", "done"]] = "done"
+    patch: PlanOnly[str | None] = None
+    patches: PlanOnly[list[PatchFate]] = []
+    subjects: PlanOnly[dict[str, str]] = {}
 
 
 class ContinueResult(Resumed):
@@ -47,28 +65,6 @@ class ContinueResult(Resumed):
 
 class SkipResult(Resumed):
     type: Literal["operation_skip"] = "operation_skip"
-
-
-class ResumePlan(Plan):
-    """`patch` is the one that is stopped. `patches` forecasts those after it.
-
-    `next_phase` says whether it would stop again. `ref_updates` is empty then.
-    """
-
-    kind: str
-    from_phase: Phase
-    next_phase: Literal["conflict", "done"]
-    patch: str | None
-    patches: list[PatchFate] = []
-    subjects: dict[str, str] = {}
-
-
-class ContinuePlan(ResumePlan):
-    type: Literal["operation_continue_plan"] = "operation_continue_plan"
-
-
-class SkipPlan(ResumePlan):
-    type: Literal["operation_skip_plan"] = "operation_skip_plan"
 
 
 class Resuming(Arguments):
@@ -95,7 +91,7 @@ def status(ctx: Context, args: NoArguments) -> OperationStatus:
     return OperationStatus(operation=summary, next_actions=summary.next_actions if summary else [])
 
 
-def continue_(ctx: Context, args: ContinueArguments) -> Change[ContinuePlan, ContinueResult]:
+def continue_(ctx: Context, args: ContinueArguments) -> Write[ContinueResult]:
     """Resolve the conflict and `git add` the files first. The patch keeps its author, and its message unless
     you committed it with another. It is dropped if the resolution leaves nothing of it. After a crash, this
     finishes what was interrupted.
@@ -113,12 +109,12 @@ def continue_(ctx: Context, args: ContinueArguments) -> Change[ContinuePlan, Con
     def work_out(resolved: Resolution) -> Outcome:
         return planning.work_out(ctx, op, Merger(repo), *resolution.commit(ctx, op, resolved))
 
-    def plan() -> ContinuePlan:
+    def plan() -> Planned[ContinueResult]:
         if resolved is None or resolved.wiped:
-            return ContinuePlan(**dict(_plan(ctx, op, None, None)))
-        found = _plan(ctx, op, resolved.tree, work_out(resolved))
+            return _plan(ctx, ContinueResult, op, None, None)
+        outcome, effects = _plan(ctx, ContinueResult, op, resolved.tree, work_out(resolved))
         recorded = [shared_resolutions.REF] if awaited and not is_partial else []
-        return ContinuePlan.model_validate(dict(found) | {"writes": [*found.writes, *recorded]})
+        return outcome, effects.model_copy(update={"writes": [*effects.writes, *recorded]})
 
     def end_conflict() -> None:
         worktree.end_conflict(repo, resolved=True)
@@ -136,7 +132,7 @@ def continue_(ctx: Context, args: ContinueArguments) -> Change[ContinuePlan, Con
         files = Files(resolved.tree, snapshot=resolved.committed[-1].oid if resolved.committed else None)
         return sequencer.carry_out(ctx, journal, found, files, first=end_conflict)
 
-    return Change(plan, lambda: ContinueResult(**dict(_resumed(op, resume))))
+    return Write(plan, lambda: _resumed(ContinueResult, op, resume()))
 
 
 def _resumable(ctx: Context, args: Resuming) -> SeriesJournal:
@@ -156,7 +152,7 @@ def _keep_resolutions(repo: Repository, op: SeriesOperation) -> None:
         shared_resolutions.keep(repo, progress.awaited, op.subject, paths, [progress.old_base, progress.onto])
 
 
-def skip(ctx: Context, args: SkipArguments) -> Change[SkipPlan, SkipResult]:
+def skip(ctx: Context, args: SkipArguments) -> Write[SkipResult]:
     """The patch is recorded as dropped in the series' history, and stays reachable from the recovery tag.
     Edits made since the stop are kept in a commit that `log` names. A move, a squash or an enable drops no
     patch, so there it is refused.
@@ -197,14 +193,14 @@ def skip(ctx: Context, args: SkipArguments) -> Change[SkipPlan, SkipResult]:
             ctx, journal, found, files, first=lambda: worktree.end_conflict(repo, resolved=False)
         )
 
-    return Change(
-        lambda: SkipPlan(**dict(_plan(ctx, op, commits.tree_of(repo, op.head), work_out()))),
-        lambda: SkipResult(**dict(_resumed(op, resume))),
+    return Write(
+        lambda: _plan(ctx, SkipResult, op, commits.tree_of(repo, op.head), work_out()),
+        lambda: _resumed(SkipResult, op, resume()),
     )
 
 
-def _resumed(op: SeriesOperation, resume: Callable[[], RebaseResult | None]) -> Resumed:
-    return Resumed(kind=op.kind, summary=op.summary, from_phase=op.phase, result=resume())
+def _resumed(model: type[ResultT], op: SeriesOperation, result: RebaseResult | None) -> ResultT:
+    return model(kind=op.kind, summary=op.summary, from_phase=op.phase, result=result)
 
 
 def _recover(ctx: Context, journal: SeriesJournal) -> RebaseResult | None:
@@ -226,7 +222,9 @@ def _recover(ctx: Context, journal: SeriesJournal) -> RebaseResult | None:
     return None
 
 
-def _plan(ctx: Context, op: SeriesOperation, tree: str | None, found: Outcome | None) -> ResumePlan:
+def _plan(
+    ctx: Context, model: type[ResultT], op: SeriesOperation, tree: str | None, found: Outcome | None
+) -> Planned[ResultT]:
     """`tree` is what the stopped patch leaves, and `found` what follows, if the rebase goes past it."""
     from git_agentscm.series.rewrite import forecast
 
@@ -241,13 +239,16 @@ def _plan(ctx: Context, op: SeriesOperation, tree: str | None, found: Outcome | 
             ctx, Merger(ctx.repo), [progress.old_base], progress.onto, steps, resolve=progress.resolve
         )
         fates = [fate for fate in every if not fate.is_merge or fate.fate != "clean"]
-    return ResumePlan(
+    outcome = model(
         kind=op.kind,
+        summary=op.summary,
         from_phase=op.phase,
         next_phase="conflict" if (found.conflict if found else op.stopped) else "done",
         patch=op.stopped.name if op.stopped else None,
         patches=fates,
         subjects=report.subjects(ctx.repo, fates),
+    )
+    return outcome, Effects(
         writes=["the index and files"] if op.checkout else [],
         hooks=["post-rewrite"] if op.rebase else [],
         ref_updates=found.updates if found else op.ref_updates,

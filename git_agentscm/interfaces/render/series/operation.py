@@ -3,7 +3,7 @@ from git_agentscm.interfaces.render import lists
 from git_agentscm.interfaces.render.series import rebase
 from git_agentscm.interfaces.terminal import Terminal
 from git_agentscm.series.commands.abort import AbortResult
-from git_agentscm.series.commands.operation import OperationStatus, Resumed, ResumePlan
+from git_agentscm.series.commands.operation import OperationStatus, Resumed
 from git_agentscm.series.rewrite.operation_status import OperationSummary
 
 
@@ -42,15 +42,15 @@ def operation_continue(out: Terminal, resumed: Resumed) -> lists.Hints:
 operation_skip = operation_continue
 
 
-def operation_continue_plan(out: Terminal, plan: ResumePlan) -> None:
+def operation_continue_plan(out: Terminal, plan: Resumed) -> None:
     _resume_plan(out, plan, "commit")
 
 
-def operation_skip_plan(out: Terminal, plan: ResumePlan) -> None:
+def operation_skip_plan(out: Terminal, plan: Resumed) -> None:
     _resume_plan(out, plan, "drop")
 
 
-def _resume_plan(out: Terminal, plan: ResumePlan, verb: str) -> None:
+def _resume_plan(out: Terminal, plan: Resumed, verb: str) -> None:
     if plan.patch:
         out.line(f"Would {verb} ", ("bold", plan.patch), f", then replay {rebase.tally(plan.patches)}.")
         rebase.fates(out, plan.patches, plan.subjects)
