@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from git_agentscm.core import actor, paging
-from git_agentscm.core.command import Acting, Change, Cli, Context, Plan
+from git_agentscm.core.command import Acting, Change, Cli, Context, Effects, Planned, Write
 from git_agentscm.core.paging import Limit, Page
 from git_agentscm.evidence import revisions, target
 from git_agentscm.evidence.gates import GateArguments
@@ -61,12 +61,6 @@ class Shown(RequestDetail):
     type: Literal["pr_status"] = "pr_status"
 
 
-class ShownPlan(RequestDetail, Plan):
-    """As it is recorded now."""
-
-    type: Literal["pr_status_plan"] = "pr_status_plan"
-
-
 class Listed(Page):
     """The newest first."""
 
@@ -79,26 +73,14 @@ class RequestsRefreshed(Model):
     items: list[RequestItem]
 
 
-class RequestRefreshPlan(Plan):
-    type: Literal["pr_refresh_plan"] = "pr_refresh_plan"
-    items: list[RequestItem]
-
-
-class Post(Model):
+class Posted(Model):
+    type: Literal["gate_post"] = "gate_post"
     repository: str
     commit: Oid
     context: str = CONTEXT
     state: StatusState
     description: str
     protection: Literal["unverified"] = "unverified"
-
-
-class Posted(Post):
-    type: Literal["gate_post"] = "gate_post"
-
-
-class PostPlan(Post, Plan):
-    type: Literal["gate_post_plan"] = "gate_post_plan"
 
 
 def site_of(ctx: Context, publication: Publication) -> Site:
@@ -152,12 +134,12 @@ def _chosen(ctx: Context, args: OneArguments, *, fetch: bool) -> Publication:
     return publication_log.read(ctx).find(args.publication, refs.current_branch(ctx.repo))
 
 
-def _detail(ctx: Context, publication: Publication) -> dict[str, object]:
+def _shown(ctx: Context, publication: Publication) -> Shown:
     known = publication_log.read(ctx)
-    return dict(views.detail(known, known.publications[publication.id]))
+    return Shown(**dict(views.detail(known, known.publications[publication.id])))
 
 
-def status(ctx: Context, args: RequestStatusArguments) -> Change[ShownPlan, Shown]:
+def status(ctx: Context, args: RequestStatusArguments) -> Write[Shown]:
     """Without --refresh it shows what is recorded, and contacts nobody. With agentscm.forge.statuses set, a
     refresh also posts the gates' status, on the head and on each group of a merge queue.
 
@@ -168,15 +150,12 @@ def status(ctx: Context, args: RequestStatusArguments) -> Change[ShownPlan, Show
     def apply() -> Shown:
         if args.refresh:
             _refresh(ctx, actor.identify(ctx.repo, args.identity).name, found)
-        return Shown.model_validate(_detail(ctx, found))
+        return _shown(ctx, found)
 
-    return Change(
-        lambda: ShownPlan.model_validate(_detail(ctx, found) | {"writes": [REF] if args.refresh else []}),
-        apply,
-    )
+    return Write(lambda: (_shown(ctx, found), Effects(writes=[REF] if args.refresh else [])), apply)
 
 
-def refresh(ctx: Context, args: Acting) -> Change[RequestRefreshPlan, RequestsRefreshed]:
+def refresh(ctx: Context, args: Acting) -> Write[RequestsRefreshed]:
     """Does `pr status --refresh` for each request that is open or uncertain. One that cannot be read is
     named, and the rest go on.
     """
@@ -199,8 +178,9 @@ def refresh(ctx: Context, args: Acting) -> Change[RequestRefreshPlan, RequestsRe
                 found.append(views.item(each))
         return RequestsRefreshed(items=found)
 
-    return Change(
-        lambda: RequestRefreshPlan(items=list(map(views.item, live)), writes=[REF] if live else []), apply
+    return Write(
+        lambda: (RequestsRefreshed(items=list(map(views.item, live))), Effects(writes=[REF] if live else [])),
+        apply,
     )
 
 
@@ -218,7 +198,7 @@ def list_(ctx: Context, args: RequestListArguments) -> Listed:
     return Listed(**dict(page), items=items)
 
 
-def recover(ctx: Context, args: OneArguments) -> Change[ShownPlan, Offered]:
+def recover(ctx: Context, args: OneArguments) -> Change[Planned[Shown], Offered]:
     """Searches the forge for the request of an uncertain attempt, and adopts it. It never creates one: if it
     finds none, the error is `publication_uncertain` again, until `pr abandon`.
     """
@@ -233,19 +213,14 @@ def recover(ctx: Context, args: OneArguments) -> Change[ShownPlan, Offered]:
             site, me = site_of(ctx, found), actor.identify(ctx.repo, args.identity).name
             attempts.recover(ctx, me, connection.connect(ctx.repo, site, writing=False), found)
             sharing.send_if_possible(ctx, site.remote)
-        return Offered.model_validate(
-            _detail(ctx, found) | {"action": "unchanged" if found.request else "adopted"}
-        )
+        known = publication_log.read(ctx)
+        now = views.detail(known, known.publications[found.id])
+        return Offered(**dict(now), action="unchanged" if found.request else "adopted")
 
-    return Change(
-        lambda: ShownPlan.model_validate(
-            _detail(ctx, found) | {"writes": [REF] if not found.request else []}
-        ),
-        apply,
-    )
+    return Change(lambda: (_shown(ctx, found), Effects(writes=[REF] if not found.request else [])), apply)
 
 
-def abandon(ctx: Context, args: OneArguments) -> Change[ShownPlan, Shown]:
+def abandon(ctx: Context, args: OneArguments) -> Write[Shown]:
     """Allows another request for the same branch and commit, after an uncertain attempt or a closed request.
     It changes nothing on the forge, so look there first.
     """
@@ -262,12 +237,12 @@ def abandon(ctx: Context, args: OneArguments) -> Change[ShownPlan, Shown]:
                 ctx.repo, found.id, actor.identify(ctx.repo, args.identity).name, kind="abandoned"
             )
         sharing.send_if_possible(ctx, sites.find(ctx.repo, refs.current_branch(ctx.repo)).remote)
-        return Shown.model_validate(_detail(ctx, found))
+        return _shown(ctx, found)
 
-    return Change(lambda: ShownPlan.model_validate(_detail(ctx, found) | {"writes": [REF]}), apply)
+    return Write(lambda: (_shown(ctx, found), Effects(writes=[REF])), apply)
 
 
-def post(ctx: Context, args: PostArguments) -> Change[PostPlan, Posted]:
+def post(ctx: Context, args: PostArguments) -> Write[Posted]:
     """Posts what `gate status --rev` says as the commit status agentscm/gates, on exactly that commit. In a
     merge queue that is the group's own, so evidence for the request's head alone does not make it pass.
 
@@ -287,11 +262,11 @@ def post(ctx: Context, args: PostArguments) -> Change[PostPlan, Posted]:
             "the target's policy has no gates, so there is nothing to post",
             command_line("gate", "status"),
         )
-    facts = Post(
+    facts = Posted(
         repository=site.repository, commit=commit, state=verdict.state, description=verdict.description
     )
 
-    def apply() -> Posted:
+    def apply() -> None:
         forge, me = connection.connect(repo, site, writing=True), actor.identify(repo, args.identity).name
         problem = statuses.post(ctx, me, forge, site, commit, branch, verdict, always=True)
         sharing.send_if_possible(ctx, site.remote)
@@ -306,6 +281,5 @@ def post(ctx: Context, args: PostArguments) -> Change[PostPlan, Posted]:
             )
         if problem:
             raise problem
-        return Posted(**dict(facts))
 
-    return Change(lambda: PostPlan(**dict(facts), writes=[REF, f"a status in {site.repository}"]), apply)
+    return Write.of(facts, Effects(writes=[REF, f"a status in {site.repository}"]), apply)

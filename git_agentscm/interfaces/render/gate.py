@@ -7,7 +7,7 @@ from git_agentscm.interfaces.render import lists
 from git_agentscm.interfaces.terminal import Terminal
 
 if TYPE_CHECKING:
-    from git_agentscm.forge.commands import Post
+    from git_agentscm.forge.commands import Posted
 
 
 def gate_status(out: Terminal, result: GateStatus) -> lists.Hints:
@@ -45,14 +45,11 @@ def _remarks(gate: Gate) -> str:
     return "; ".join(remark for remark in remarks if remark)
 
 
-def gate_post(out: Terminal, result: "Post", verb: str = "Posted") -> None:
+def gate_post(out: Terminal, result: "Posted") -> None:
+    verb = out.did("Posted", "Would post")
     out.line(
         f"{verb} ",
         ("bold", result.state),
         f" as {result.context} on {result.commit[:10]}: {result.description}",
     )
     out.line(("dim", f"Whether {result.repository} requires it is unverified."))
-
-
-def gate_post_plan(out: Terminal, plan: "Post") -> None:
-    gate_post(out, plan, "Would post")

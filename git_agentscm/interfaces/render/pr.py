@@ -1,4 +1,4 @@
-from git_agentscm.forge.commands import Listed, RequestRefreshPlan, RequestsRefreshed, ShownPlan
+from git_agentscm.forge.commands import Listed, RequestsRefreshed
 from git_agentscm.forge.create import Offered, OfferPlan
 from git_agentscm.forge.provider import dialect
 from git_agentscm.forge.records import BoundEvidence
@@ -38,11 +38,6 @@ def pr_status(out: Terminal, result: RequestDetail) -> lists.Hints:
     )
 
 
-def pr_status_plan(out: Terminal, plan: ShownPlan) -> None:
-    pr_status(out, plan)
-    lists.effects(out, plan)
-
-
 def pr_list(out: Terminal, page: Listed) -> lists.Hints:
     _rows(out, page.items)
     return [(f"--before {page.next_cursor}", "for the next page")] if page.has_more else []
@@ -50,11 +45,6 @@ def pr_list(out: Terminal, page: Listed) -> lists.Hints:
 
 def pr_refresh(out: Terminal, result: RequestsRefreshed) -> None:
     _rows(out, result.items)
-
-
-def pr_refresh_plan(out: Terminal, plan: RequestRefreshPlan) -> None:
-    _rows(out, plan.items)
-    lists.effects(out, plan)
 
 
 def _rows(out: Terminal, items: list[RequestItem]) -> None:
@@ -84,17 +74,10 @@ def _evidence(each: BoundEvidence) -> str:
 def _facts(out: Terminal, found: RequestDetail) -> lists.Hints:
     lists.text(out, "url", found.url)
     lists.text(out, "branch", f"{found.branch} into {found.base} of {found.repository}, {_state(found)[1]}")
-    moved = found.forge_head not in (None, found.head)
-    lists.text(
-        out,
-        "commit",
-        found.head[:10]
-        + (
-            f"; the forge has {str(found.forge_head)[:10]}, which this evidence does not cover"
-            if moved
-            else ""
-        ),
-    )
+    commit = found.head[:10]
+    if found.forge_head and found.forge_head != found.head:
+        commit += f"; the forge has {found.forge_head[:10]}, which this evidence does not cover"
+    lists.text(out, "commit", commit)
     lists.labelled(out, "evidence", list(map(_evidence, found.evidence)) or ["none"])
     lists.text(out, "reason", found.reason)
     if found.forge_check:
@@ -108,11 +91,9 @@ def _facts(out: Terminal, found: RequestDetail) -> lists.Hints:
         ]
     if found.purpose == "proposal" and found.state == "open":
         return [(command_line("pr", "promote", "--expect", found.head[:12]), "once it has been reviewed")]
-    return (
-        [(command_line("pr", "abandon", found.id), "to allow a new request for this commit")]
-        if found.state == "closed"
-        else []
-    )
+    if found.state == "closed":
+        return [(command_line("pr", "abandon", found.id), "to allow a new request for this commit")]
+    return []
 
 
 def _check(out: Terminal, check: ForgeCheck) -> None:
