@@ -156,7 +156,6 @@ class Findings(Model):
         raise NotImplementedError
 
 
-Plan = Effects
 PlanT = TypeVar("PlanT")
 ResultT = TypeVar("ResultT", bound=Model)
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from git_agentscm.core import actor, markdown
-from git_agentscm.core.command import Acting, Change, Cli, Context, Plan
+from git_agentscm.core.command import Acting, Change, Cli, Context, Effects
 from git_agentscm.forge import attempts, branches, descriptions, publication_log, sharing, statuses, views
 from git_agentscm.forge import site as sites
 from git_agentscm.forge.attempts import Action, Offer
@@ -66,7 +66,7 @@ class Offered(RequestDetail):
     action: Action
 
 
-class OfferPlan(Plan):
+class OfferPlan(Effects):
     """The forge is not asked. `publication` is the one that would be searched for, updated or left as it
     is.
     """

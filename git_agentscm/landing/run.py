@@ -7,7 +7,7 @@ from typing import Annotated
 from pydantic import Field
 
 from git_agentscm.core import actor
-from git_agentscm.core.command import Acting, Cli, Committing, Context, Plan
+from git_agentscm.core.command import Acting, Cli, Committing, Context, Effects
 from git_agentscm.evidence import record
 from git_agentscm.evidence.notes import Notes
 from git_agentscm.git import refs
@@ -52,7 +52,7 @@ class Done:
     works: list[str]
     leases: list[Lease]
     rebuilds: int
-    effects: Plan
+    effects: Effects
 
 
 def run(
@@ -71,7 +71,7 @@ def run(
     checker = Checker(ctx, me.name, sign=args.sign, jobs=args.jobs, override=bool(override))
     attempts = 0
 
-    def attempt() -> tuple[Queue, LocalTarget, Works, Plan]:
+    def attempt() -> tuple[Queue, LocalTarget, Works, Effects]:
         nonlocal attempts
         attempts += 1
         place = RemoteTarget(ctx, home, ref, args.remote) if pushes else LocalTarget(ctx, home, ref)
@@ -101,7 +101,7 @@ def run(
 
 def _conclude(
     ctx: Context, me: str, queue: Queue, place: LocalTarget, override: str | None
-) -> tuple[Works, Plan]:
+) -> tuple[Works, Effects]:
     repo, log, target = ctx.repo, queue.log, queue.authority
     follow_up.close_reviews(queue, me)
     if not queue.landed or not queue.tip:
@@ -109,7 +109,7 @@ def _conclude(
             unions.absorb(repo, log.ref, log.written())
         if queue.already and queue.tip and not ctx.planning:  # As after a push whose reply was lost.
             place.catch_up(queue.tip, "take in what has landed")
-        return Works(repo, None, me), Plan()
+        return Works(repo, None, me), Effects()
     work = place.records.get(WORK) if ctx.planning else refs.get(repo, WORK)
     works = Works(repo, None if target.is_memory else work, me)
     works.finish(queue)
@@ -124,7 +124,7 @@ def _conclude(
     records = {ref: commit for ref, commit in every.items() if commit}
     if not ctx.planning:
         place.deliver(queue.tip, summary, records, _concerned(queue, works))
-        return works, Plan()
+        return works, Effects()
     place.rehearse(queue.tip)
     place.check(queue.tip, _concerned(queue, works))
     runs = any(not run.record for _, each in queue.landed for run in each.checks)
@@ -135,7 +135,7 @@ def _conclude(
     writes += [EVIDENCE] if runs or any(each.overridden for _, each in queue.landed) else []
     if place.remote:
         writes += [f"{ref} on {without_credentials(place.remote)}" for ref in (target.ref, *records)]
-    return works, Plan(writes=list(dict.fromkeys(writes)), ref_updates=place.updates(queue.tip))
+    return works, Effects(writes=list(dict.fromkeys(writes)), ref_updates=place.updates(queue.tip))
 
 
 def _evidence(repo: Repository, me: str, queue: Queue, override: str | None) -> str | None:

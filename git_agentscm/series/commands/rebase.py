@@ -2,7 +2,7 @@ from concurrent.futures import Future
 from dataclasses import replace
 from typing import Literal
 
-from git_agentscm.core.command import Change, Context, Findings, Plan
+from git_agentscm.core.command import Change, Context, Effects, Findings
 from git_agentscm.git import commits, hooks, refs
 from git_agentscm.git.checkout import worktree
 from git_agentscm.git.errors import command_line
@@ -10,12 +10,7 @@ from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import squeezed
 from git_agentscm.series.commands.rebase_request import RebaseArguments, last_published, prepare
-from git_agentscm.series.model import (
-    metadata,
-    operation,
-    own_commits,
-    record,
-)
+from git_agentscm.series.model import metadata, operation, own_commits, record
 from git_agentscm.series.model.current import Current
 from git_agentscm.series.model.operation import PatchFate, RewriteProgress
 from git_agentscm.series.model.record import DroppedPatch, Series
@@ -27,7 +22,7 @@ from git_agentscm.series.rewrite.steps.rebasing import RebaseJob
 from git_agentscm.store.model import Oid
 
 
-class RebasePlan(Plan, Findings):
+class RebasePlan(Effects, Findings):
     """`subjects` has the subject of each upstream commit that `patches` and `merges` name.
 
     With `by_merge`, the one of `merges` is the only place to stop, and a patch in conflict is one whose lines
