@@ -194,11 +194,8 @@ def _mention_guesses(ctx: Context, series: Series) -> None:
 def _mails(ctx: Context, line: list[Todo], tool: trial.Tool | None) -> dict[str, bytes]:
     """Without a tool, they are for a mailbox."""
     repo, sources = ctx.repo, [item.source for item in line]
-    texts, paths, mails = (
-        diffs.portable(repo, sources, quoted=not tool),
-        diffs.changed_paths(repo, sources),
-        {},
-    )
+    texts, paths = diffs.portable(repo, sources, quoted=not tool), diffs.changed_paths(repo, sources)
+    mails: dict[str, bytes] = {}
     for item, commit in zip(line, commits.read_many(repo, sources), strict=True):
         name, diff = item.patch.name, texts[item.source]
         if not diff:
@@ -207,9 +204,8 @@ def _mails(ctx: Context, line: list[Todo], tool: trial.Tool | None) -> dict[str,
             )
             continue
         mails[name] = mail.compose(name, commit, diff, armoured=not tool and b"\r" in diff)
-        if tool and (
-            fault := trial.fault(repo, mails[name], Wanted(name, commit, paths[item.source], tool=tool))
-        ):
+        wanted = tool and Wanted(name, commit, paths[item.source], tool=tool, is_first=len(mails) == 1)
+        if wanted and (fault := trial.fault(repo, mails[name], wanted)):
             raise _unfit(name, fault)
     return mails
 

@@ -94,7 +94,9 @@ def render(
     tool, faults = "dpkg-source" if for_dpkg else _tool(folder, old), {}
     for number, commit in enumerate(commits.read_many(repo, [item.source for item in items])):
         file, name = entries[number], items[number].patch.name
-        wanted = Wanted(name, commit, paths[file.patch], options_of(folder, file), tool, file.fuzzy, refresh)
+        wanted = Wanted(
+            name, commit, paths[file.patch], options_of(folder, file), tool, file.fuzzy, refresh, not number
+        )
         was = filed.get(file.patch)
         if was and was.name in old:
             header = None if was.words == words_of(commit) else _revised(repo, old[was.name], wanted)

@@ -23,6 +23,7 @@ class Wanted(NamedTuple):
     tool: Tool = "quilt"
     fuzzy: bool = False
     refresh: bool = False
+    is_first: bool = False
 
     def ends(self, repo: Repository) -> tuple[str, str]:
         """The trees before and after it."""
@@ -50,7 +51,7 @@ def _applied(repo: Repository, tree: str, raw: bytes, wanted: Wanted) -> Applied
     if any(diff.needs_git for diff in text.files):
         raise Misfit("it changes a binary file or a submodule")
     if wanted.tool == "dpkg-source":
-        _refuse_as_dpkg(repo, tree, text, options)
+        _refuse_as_dpkg(repo, tree, text, wanted)
         return applying.by_patch(
             repo, tree, text.files, options, "--fuzz=0", "--remove-empty-files", whole=raw
         )
@@ -60,14 +61,17 @@ def _applied(repo: Repository, tree: str, raw: bytes, wanted: Wanted) -> Applied
     return done
 
 
-def _refuse_as_dpkg(repo: Repository, tree: str, text: PatchText, options: DiffOptions) -> None:
+def _refuse_as_dpkg(repo: Repository, tree: str, text: PatchText, wanted: Wanted) -> None:
     """What Dpkg::Source::Patch does before it runs GNU patch."""
+    options, files = wanted.options, [diff for diff in text.files if diff.hunks]
     if options.flags != ["-p1"]:
         raise Misfit("it knows no options but -p1")
+    if wanted.is_first and len({path for diff in files for path in options.paths(diff)[-1:]}) < len(files):
+        raise Misfit("the first patch must not have two diffs of one file")
     words = b"".join([text.header, *(diff.between for diff in text.files), text.footer])
     if re.search(rb"(?m)^(--- |\+\+\+ |@@ -)", words):
         raise Misfit("a line of its description looks like a diff")
-    for diff in (diff for diff in text.files if diff.hunks):
+    for diff in files:
         if re.search(rb'(?m)^(---|\+\+\+) "', diff.head):
             raise Misfit(f"the name {diff.new or diff.old} needs quotes")
         for path in options.paths(diff):
