@@ -57,16 +57,14 @@ class Insights(Model):
 
 def versions(ctx: Context, args: VersionsArguments) -> Versions:
     """A version is the `work_version` of `work show`."""
-    rest = sorted(
-        (w for w in read_commands.load(ctx)[0] if w.id > (args.after or "")), key=lambda work: work.id
-    )
+    rest = sorted((w for w in read_commands.load(ctx) if w.id > (args.after or "")), key=lambda work: work.id)
     page = [Pointer(id=work.id, version=len(work.applied)) for work in rest[: args.limit]]
     return Versions(changes=page, next_after=page[-1].id if rest[args.limit :] else None)
 
 
 def insights(ctx: Context, args: WorkPaging) -> Insights:
     """Of finished work too. Usage that was never reported is unknown, not zero."""
-    works = read_commands.load(ctx)[0]
+    works = read_commands.load(ctx)
     page, by_id = read_commands.page_of(works, works, args), {work.id: work for work in works}
     items = [_insight(by_id[item.id]) for item in page.items]
     return Insights(items=items, next_cursor=page.next_cursor, complete=page.complete)
@@ -74,12 +72,12 @@ def insights(ctx: Context, args: WorkPaging) -> Insights:
 
 def insight(ctx: Context, args: InsightArguments) -> Insight:
     """Usage that was never reported is unknown, not zero."""
-    return _insight(state.choose(read_commands.load(ctx)[0], args.work_id, "", None))
+    return _insight(state.choose(read_commands.load(ctx), args.work_id, "", None))
 
 
 def of_session(ctx: Context, args: SessionArguments) -> ChangeRecord:
     """The newest open work that the session has reported on in its present generation."""
-    for work in (each for each in read_commands.load(ctx)[0] if each.open):
+    for work in (each for each in read_commands.load(ctx) if each.open):
         current = (event.setup for event in work.applied if event.generation == work.generation)
         if any(setup and setup.session_id == args.session_id for setup in current):
             return read_commands.show(ctx, WorkShowArguments(identity=None, work_id=work.id))

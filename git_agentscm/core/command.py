@@ -197,13 +197,11 @@ class Write(Change[Planned[ResultT], ResultT]):
 Progress = Callable[[str, int, int], None]
 
 
-@dataclass
-class Context:
-    """One command's repository, and what it has to tell besides its result."""
+@dataclass(kw_only=True)
+class Circumstances:
+    """What a command is given by its caller. `notices` fills as it runs, and so outlives a failure."""
 
-    repo: Repository
-    planning: bool
-    progress: Progress
+    progress: Progress = lambda *_: None
     notices: list[Notice] = field(default_factory=list)
     # What a request of forkctl's gives beside the command.
     manifest: str | None = None
@@ -217,6 +215,14 @@ class Context:
     watched: set[str] | None = None
     # The branch whose series is read, if that need not be the one checked out.
     branch: str | None = None
+
+
+@dataclass
+class Context(Circumstances):
+    """One command's repository, and what it has to tell besides its result."""
+
+    repo: Repository
+    planning: bool = False
     # Of the drafts that a remote has never had, only these are to be sent.
     new_drafts: Collection[str] | None = None
     operation_id: str | None = None

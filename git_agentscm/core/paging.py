@@ -14,13 +14,12 @@ from git_agentscm.store.model import Model
 
 T = TypeVar("T")
 Limit = Annotated[int, Cli(metavar="N"), Field(ge=1, le=200, description="At most this many.")]
+Cursor = Annotated[str | None, Cli(metavar="CURSOR"), Field(description="The last page's `next_cursor`.")]
 
 
 class Paging(Arguments):
     limit: Limit = 50
-    cursor: Annotated[str | None, Cli(metavar="CURSOR")] = Field(
-        None, description="The last page's `next_cursor`."
-    )
+    cursor: Cursor = None
 
 
 class Page(Model):

@@ -65,7 +65,7 @@ def clean(ctx: Context, args: Acting) -> Write[Cleaned]:
     places = {each.branch: each.path for each in uncommitted.checkouts(repo)}
     removed, kept, worktrees = list[CleanedBranch](), [], set()
     tags, deletions, belongings = list[RefUpdate](), list[RefUpdate](), dict[str, Belongings]()
-    works = read_commands.load(ctx)[0]
+    works = read_commands.load(ctx)
     done = _done(repo, works, log, target, places)
     staying = [
         tip for ref, tip in refs.read(repo, refs.HEADS).items() if ref.removeprefix(refs.HEADS) not in done

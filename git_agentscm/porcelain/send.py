@@ -44,7 +44,7 @@ def _mention_stranger(ctx: Context, name: str) -> None:
     """It is sent all the same, since its reader may not have synced yet."""
     sent = letters.read(ctx.repo, refs.get(ctx.repo, WORK)).subjects.values()
     known = activity.names(ctx) | {letter.by for some in sent for letter in some.values()}
-    known |= {work.lead for work in read_commands.load(ctx)[0]}
+    known |= {work.lead for work in read_commands.load(ctx)}
     if name not in known:
         alike = sorted(each for each in known if each.startswith(f"{name}-")) or difflib.get_close_matches(
             name, known

@@ -72,7 +72,7 @@ def why(ctx: Context, args: WhyArguments) -> Why:
         raise Error(
             "not_found", f"{path} has lines 1 to {len(lines)}" if lines else f"{path} is no text file here"
         )
-    text, origin, works = lines[number - 1], history.origin(repo, path, number), read_commands.load(ctx)[0]
+    text, origin, works = lines[number - 1], history.origin(repo, path, number), read_commands.load(ctx)
     match: Match | None
     if origin.commit:
         line = LineOfFile(origin.path, diffs.text_lines(repo, origin.commit, origin.path), origin.line - 1)

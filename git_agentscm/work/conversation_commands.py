@@ -30,9 +30,7 @@ class ConversationArguments(EraseArguments):
         None, description="Only this event, with all its text: its id, or the start of its digest."
     )
     limit: Annotated[int, Cli(metavar="N")] = Field(50, ge=1, le=100, description="At most this many.")
-    cursor: Annotated[str | None, Cli(metavar="CURSOR")] = Field(
-        None, description="The last page's `next_cursor`."
-    )
+    cursor: paging.Cursor = None
 
 
 class Conversation(Page):
@@ -68,7 +66,7 @@ def shared(ctx: Context, args: ConversationArguments) -> Conversation:
 
 def _chosen(ctx: Context, args: EraseArguments) -> str:
     me, branch = actor.identify(ctx.repo, args.identity).name, refs.current_branch(ctx.repo)
-    return state.choose(read_commands.load(ctx)[0], args.work_id, me, branch, finished=True).id
+    return state.choose(read_commands.load(ctx), args.work_id, me, branch, finished=True).id
 
 
 def _page(ctx: Context, args: ConversationArguments, *, shared_only: bool) -> Conversation:

@@ -25,9 +25,7 @@ _OTHERS, _FINISHED, _FEW, _SHORT = 8, 3, 3, 300
 
 class WorkPaging(Arguments):
     limit: Annotated[int, Cli(metavar="N")] = Field(20, ge=1, le=50, description="At most this many.")
-    cursor: Annotated[str | None, Cli(metavar="CURSOR")] = Field(
-        None, description="The last page's `next_cursor`."
-    )
+    cursor: paging.Cursor = None
 
 
 class WorkListArguments(WorkPaging, Acting):
@@ -76,11 +74,10 @@ class Brief(Model):
 
 def list_(ctx: Context, args: WorkListArguments) -> WorkPage:
     """Open work, the newest first. Other clones' comes with `sync`."""
-    works = load(ctx)[0] if args.all or args.cursor else load_open(ctx)
+    works = load(ctx) if args.all or args.cursor else load_open(ctx)
     me = actor.identify(ctx.repo, args.identity).name
-    return page_of(
-        works, [w for w in works if (args.all or w.open) and (not args.mine or w.lead == me)], args
-    )
+    found = [work for work in works if (args.all or work.open) and (not args.mine or work.lead == me)]
+    return page_of(works, found, args)
 
 
 def search(ctx: Context, args: WorkSearchArguments) -> WorkPage:
@@ -92,16 +89,12 @@ def search(ctx: Context, args: WorkSearchArguments) -> WorkPage:
     def matches(work: Work) -> bool:
         issue = work.text("source_issue") or ""
         texts = [work.id, work.lead, work.start.owner, issue, *work.texts("scope")]
-        texts += [
-            work.text("title"),
-            work.text("intent"),
-            work.text("branch"),
-            *(e.decision for e in work.applied),
-        ]
+        texts += [work.text("title"), work.text("intent"), work.text("branch")]
+        texts += [event.decision for event in work.applied]
         numbered = re.fullmatch(r"#\d+", wanted) and re.split("[#/]", issue)[-1] == wanted[1:]
         return bool(numbered) or any(wanted in text.casefold() for text in texts if text)
 
-    works = load(ctx)[0]
+    works = load(ctx)
     return page_of(works, list(filter(matches, works)), args)
 
 
@@ -142,10 +135,10 @@ def brief(ctx: Context, args: Acting) -> Brief:
     )
 
 
-def load(ctx: Context) -> tuple[list[Work], list[str]]:
+def load(ctx: Context) -> list[Work]:
     works, log = state.load(ctx.repo, refs.get(ctx.repo, WORK))
     ctx.mention_unreadable(log.unreadable, WORK)
-    return works, list(log.unreadable)
+    return works
 
 
 def load_open(ctx: Context, latest: int = 0) -> list[Work]:

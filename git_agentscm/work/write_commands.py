@@ -154,12 +154,8 @@ def start(ctx: Context, args: StartArguments) -> Write[WorkChanged]:
     not a transcript.
     """
     repo = ctx.repo
-    owner = (
-        os.fsdecode(repo.committer or b"")
-        .partition(" <")[0]
-        .encode(errors="replace")[:200]
-        .decode(errors="ignore")
-    )
+    name = os.fsdecode(repo.committer or b"").partition(" <")[0]
+    owner = name.encode(errors="replace")[:200].decode(errors="ignore")
     given = _described(ctx, args) | {"title": args.title, "owner": owner or None}
     if args.path and not args.worktree:
         raise invalid("path", "--path goes with --worktree")
@@ -186,11 +182,8 @@ def _start_apart(ctx: Context, args: StartArguments, given: dict[str, Any]) -> W
     def apply() -> WorkChanged:
         worktrees.make(ctx, new)
         there = dataclasses.replace(ctx, repo=ctx.repo.at(Path(new.path)))
-        return (
-            _change(there, args, "start", lambda *_: given)
-            .apply()
-            .model_copy(update={"worktree": worktrees.set_up(ctx, new)})
-        )
+        started = _change(there, args, "start", lambda *_: given).apply()
+        return started.model_copy(update={"worktree": worktrees.set_up(ctx, new)})
 
     return Write(plan, apply)
 

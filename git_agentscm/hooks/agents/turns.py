@@ -27,7 +27,7 @@ def brief(repo: Repository, me: Actor) -> "Brief | None":
         return None
     from git_agentscm.work import read_commands
 
-    found = read_commands.brief(context(repo), Acting(identity=me.name))
+    found = read_commands.brief(Context(repo), Acting(identity=me.name))
     return found if found.current or found.others else None
 
 
@@ -37,7 +37,7 @@ def record(repo: Repository, me: Actor, event: HookEvent) -> Snapshot:
     if event.kind == "stop" or now.staged or not now.head or now.tree != commits.tree_of(repo, now.head):
         timeline.capture_automatically(repo, now, "turn", None)
     if event.session:
-        capture.take(context(repo), me.name, event.session, event, now)
+        capture.take(Context(repo), me.name, event.session, event, now)
     return now
 
 
@@ -75,7 +75,7 @@ def _missing(repo: Repository, now: Snapshot) -> Iterator[str]:
     from git_agentscm.git import history
     from git_agentscm.work.skills import commands as skills
 
-    ctx, branch = context(repo), refs.current_branch(repo)
+    ctx, branch = Context(repo), refs.current_branch(repo)
     aim = target.find(repo, None, branch)
     clean = now.head and commits.tree_of(repo, now.head) == now.tree
     if aim and now.head and clean and history.reaches(repo, [aim.commit], now.head):
@@ -91,7 +91,3 @@ def _missing(repo: Repository, now: Snapshot) -> Iterator[str]:
         if run.finishing_blocked:
             waiting = ", ".join(g.id for g in run.gates if g.enforce == "block" and g.state != "passed")
             yield f"The skill {run.skill} lacks {waiting}. Next: {run.next_action}"
-
-
-def context(repo: Repository) -> Context:
-    return Context(repo, False, lambda *_: None)

@@ -54,7 +54,7 @@ def _scope(repo: Repository, staged: list[str], blocks: bool) -> Iterator[Alert]
     from git_agentscm.series.checks import patch_scope
     from git_agentscm.series.model import active_patch, current
 
-    series = current.load(Context(repo, planning=False, progress=lambda *_: None)).series
+    series = current.load(Context(repo)).series
     target = active_patch.target(repo, series, named) if named else active_patch.read(repo, series)
     if target and (error := patch_scope.violation(repo, series, target, staged)):
         yield Alert(blocks, error.message, getattr(error.details, "paths", []), error.suggest)

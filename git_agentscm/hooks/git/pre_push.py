@@ -116,7 +116,7 @@ def _check_guesses(repo: Repository, updates: list[Update]) -> Iterator[Alert]:
     from git_agentscm.core.command import Context
     from git_agentscm.series.remote import reviewing
 
-    ctx, names = Context(repo, planning=False, progress=lambda *_: None), list[str]()
+    ctx, names = Context(repo), list[str]()
     for update in updates:
         if update.new and (tip := repo.resolve(update.new)):
             there = update.old and repo.resolve(update.old)

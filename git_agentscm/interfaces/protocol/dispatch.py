@@ -1,17 +1,23 @@
 """Running one request. Every interface comes through here, and no exception gets out."""
 
 import os
-import threading
 import traceback
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
 from functools import partial
 from pathlib import Path
 
 from pydantic import ValidationError
 
 from git_agentscm.core import secrets
-from git_agentscm.core.command import Change, Committing, Context, Notice, NoticeDetails, Progress
+from git_agentscm.core.command import (
+    Change,
+    Circumstances,
+    Committing,
+    Context,
+    Notice,
+    NoticeDetails,
+)
 from git_agentscm.git.errors import Error, as_before, command_line, invalid
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import escaped, shell_word
@@ -24,19 +30,11 @@ _WHAT_IS_LEFT = command_line("operation", "status")
 
 
 @dataclass
-class Caller:
-    """Where a request runs, and who is there. `notices` fills as it runs, and so outlives a failure."""
+class Caller(Circumstances):
+    """Where a request runs, and who is there."""
 
     directory: Path = Path()
-    manifest: str | None = None
     can_prompt: bool = False
-    command_line: bool = False
-    progress: Progress = lambda *_: None
-    notices: list[Notice] = field(default_factory=list)
-    stop: threading.Event = field(default_factory=threading.Event)
-    announce: Callable[[str], None] = lambda _: None
-    watched: set[str] | None = None
-    branch: str | None = None
 
 
 def dispatch(name: str, mode: Mode, arguments: Mapping[str, object], caller: Caller) -> Response:
@@ -88,18 +86,8 @@ def _run(command: registry.Command, mode: Mode, arguments: Mapping[str, object],
         )
     with Repository(caller.directory.absolute(), prompts=caller.can_prompt) as repo:
         repo.require_recent_git()
-        ctx = Context(
-            repo,
-            mode == "plan",
-            caller.progress,
-            caller.notices,
-            caller.manifest,
-            caller.command_line,
-            caller.stop,
-            caller.announce,
-            caller.watched,
-            caller.branch,
-        )
+        circumstances = {each.name: getattr(caller, each.name) for each in fields(Circumstances)}
+        ctx = Context(repo, mode == "plan", **circumstances)
         if ctx.planning or command.planned is None:
             repo.quarantine()
         repo.verifies = not ctx.planning and not (isinstance(args, Committing) and args.no_verify)

@@ -156,14 +156,8 @@ def _hooks(repo: Repository) -> Iterator[Fault]:
                 "hook_missing", name, "it was installed, and git would no longer run it", repair, install
             )
         elif not server and not installation.uninstall(folder / name):
-            yield Fault(
-                "hook_missing",
-                name,
-                "it is not installed, so git does not run these checks",
-                None,
-                install,
-                False,
-            )
+            message = "it is not installed, so git does not run these checks"
+            yield Fault("hook_missing", name, message, suggest=install, serious=False)
 
 
 def _fired(repo: Repository) -> dict[str, str]:
@@ -174,14 +168,7 @@ def _fired(repo: Repository) -> dict[str, str]:
 def _agents(repo: Repository) -> Iterator[Fault]:
     for agent in sorted(settings.FILES.keys() - _fired(repo).keys()):
         if settings.calls_us(repo.cwd, agent):
-            why = (
-                "Codex runs a hook only once it is trusted, with /hooks"
-                if agent == "codex"
-                else "is git-agentscm on its PATH?"
-            )
-            yield Fault(
-                "hook_never_fired",
-                agent,
-                f"its hooks are installed, and none has ever fired here: {why}",
-                serious=False,
-            )
+            trust = "Codex runs a hook only once it is trusted, with /hooks"
+            why = trust if agent == "codex" else "is git-agentscm on its PATH?"
+            message = f"its hooks are installed, and none has ever fired here: {why}"
+            yield Fault("hook_never_fired", agent, message, serious=False)

@@ -209,16 +209,14 @@ def _memory_alone(ctx: Context, place: tuple[Home, Remote]) -> Write[SyncResult]
     """A project without a remote can still share a memory."""
     name = without_credentials(place[1].name)
 
-    def plan() -> Planned[SyncResult]:
+    def exchange() -> Planned[SyncResult]:
         traffic, going = _exchange(ctx, [place])
-        outcome = SyncResult(remote=name, records=traffic, series=None, leaving=going)
+        outcome = SyncResult(
+            remote=name, records=traffic, series=None, leaving=going if ctx.planning else None
+        )
         return outcome, Effects(writes=_writes(traffic, name))
 
-    def apply() -> SyncResult:
-        traffic, _ = _exchange(ctx, [place])
-        return SyncResult(remote=name, records=traffic, series=None)
-
-    return Write(plan, apply)
+    return Write(exchange, lambda: exchange()[0])
 
 
 def _exchange(ctx: Context, places: list[tuple[Home, Remote]]) -> tuple[list[Traffic], Leaving]:

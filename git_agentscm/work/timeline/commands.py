@@ -160,9 +160,7 @@ def capture(ctx: Context, args: CaptureArguments) -> Write[Captured]:
     now = snapshots.take(repo)
 
     def plan() -> Planned[Captured]:
-        entry, added = timeline.following(
-            repo, _entries(repo, TimelineArguments(worktree=None)), now, "manual", args.label
-        )
+        entry, added = timeline.following(repo, _entries(repo), now, "manual", args.label)
         outcome = Captured(entry=_view(entry), added=added)
         return outcome, Effects(writes=[timeline.ref_of(repo.worktree_name)] if added else [])
 
@@ -175,8 +173,8 @@ def capture(ctx: Context, args: CaptureArguments) -> Write[Captured]:
 
 def list_(ctx: Context, args: TimelineListArguments) -> TimelinePage:
     """Entries come from `timeline capture`, a check's start, an agent's turns and commands, and a restore."""
-    repo, ref = ctx.repo, _ref(ctx.repo, args)
-    found = _entries(repo, args)
+    repo, ref = ctx.repo, _ref(ctx.repo, args.worktree)
+    found = _entries(repo, args.worktree)
     older = [entry for entry in reversed(found) if not args.before or entry.id < args.before]
     return TimelinePage(
         worktree=ref.removeprefix(timeline.REFS),
@@ -231,9 +229,7 @@ def restore(ctx: Context, args: RestoreArguments) -> Write[Restored]:
     changes, label = _changes(repo, now.tree, tree), f"before restoring {entry.id}"
 
     def plan() -> Planned[Restored]:
-        saved, _ = timeline.following(
-            repo, _entries(repo, TimelineArguments(worktree=None)), now, "restore", label
-        )
+        saved, _ = timeline.following(repo, _entries(repo), now, "restore", label)
         written = [change.path for change in changes]
         outcome = Restored(id=entry.id, changes=changes, saved_as=saved.id if changes else None)
         return outcome, Effects(writes=written)
@@ -281,21 +277,20 @@ def fork(ctx: Context, args: ForkArguments) -> Write[Forked]:
     return Write.of(facts, Effects(writes=[str(place)], ref_updates=updates), apply)
 
 
-def _ref(repo: Repository, args: TimelineArguments) -> str:
-    return timeline.REFS + args.worktree if args.worktree else timeline.ref_of(repo.worktree_name)
+def _ref(repo: Repository, other: str | None) -> str:
+    return timeline.REFS + other if other else timeline.ref_of(repo.worktree_name)
 
 
-def _entries(repo: Repository, args: TimelineArguments) -> list[StoredSnapshot]:
-    commit = refs.get(repo, ref := _ref(repo, args))
-    if args.worktree and not commit:
-        raise Error(
-            "not_found", f"there is no timeline {args.worktree}", suggest=command_line("timeline", "list")
-        )
+def _entries(repo: Repository, other: str | None = None) -> list[StoredSnapshot]:
+    """This worktree's, unless `other` names a timeline."""
+    commit = refs.get(repo, ref := _ref(repo, other))
+    if other and not commit:
+        raise Error("not_found", f"there is no timeline {other}", suggest=command_line("timeline", "list"))
     return timeline.read(repo, commit, ref)
 
 
 def _entry(repo: Repository, args: TimelineArguments, number: int) -> StoredSnapshot:
-    found = _entries(repo, args)
+    found = _entries(repo, args.worktree)
     if entry := next((entry for entry in found if entry.id == number), None):
         return entry
     gone = "no longer has" if found and number < found[-1].id else "has no"
