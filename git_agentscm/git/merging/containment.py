@@ -30,7 +30,9 @@ def by_lines(repo: Repository, holder: str, change: str, *, since: str | None = 
         return Merge(True, tree, {})
     merger, place = repo.shared(Merger), repo.shared(Attributes).by_lines
     return (
-        merger.merge(base, tree, changed, place=place) if base else merger.of_commits(holder, change, place)
+        merger.merge(base, tree, changed, place=place)
+        if base
+        else merger.of_commits(holder, change, place=place)
     )
 
 

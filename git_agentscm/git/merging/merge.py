@@ -90,7 +90,7 @@ class Merger:
         self._send(self._of_trees(base, ours, theirs), ours, drivers=drivers, place=place)
         return self.result()
 
-    def of_commits(self, ours: str, theirs: str, place: MergeFolder | None = None) -> Merge:
+    def of_commits(self, ours: str, theirs: str, *, place: MergeFolder | None = None) -> Merge:
         """As `git merge` would. Git ends at a pair that it cannot merge, so the next gets a new process."""
         try:
             self._send(f"{ours} {theirs}", commits.tree_of(self._repo, ours), drivers=True, place=place)
