@@ -28,6 +28,7 @@ class BaseMerge(NamedTuple):
     # Those that the base would see change.
     paths: list[str]
     added: list[str]
+    # With the root, if it changes a file that the base no longer has: git may take any new file for that.
     emptied: list[str]
     # Those that the base has changed too. If both only edited one, after a single merge base: its blobs
     # before and after the commit's own change.
@@ -123,6 +124,8 @@ class BaseMerger:
                 four = (*own.files.get(path, ()), *landed.files.get(path, ()))
                 blobs = [entry.oid for entry in four if entry and entry.mode.startswith("100")]
                 stale[path] = blobs[:2] if len(blobs) == 4 and len(forks) == 1 else []
+        older = (path for path, (old, _) in own.files.items() if old and path in stale)
+        is_astray = not all(trees.entry_at(self._repo, self._base.tree, path) for path in older)
         is_in = merge.tree == self._base.tree and has_change(self._repo, self._base.oid, tip)
         return BaseMerge(
             result="conflict" if not merge.clean else "merged" if is_in else "clean",
@@ -133,7 +136,7 @@ class BaseMerger:
             added=sorted(
                 {path for each in (own, landed) for path, (old, _) in each.files.items() if not old}
             ),
-            emptied=sorted({*own.emptied, *landed.emptied}),
+            emptied=sorted({*own.emptied, *landed.emptied, *([""] if is_astray else [])}),
             stale=stale,
             edited={
                 path: [old.oid, new.oid]

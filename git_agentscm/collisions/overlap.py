@@ -88,9 +88,7 @@ class Index:
         """Paths below which another's new file would be in a file's way, or follow a renamed folder."""
         landing = self._landings[self._items[place].tip]
         taken_back = (path for path, outcome in self._outcomes[place].items() if outcome is None)
-        return {*landing.added, *landing.emptied, *(folder for p in taken_back for folder in folders(p))} - {
-            ""
-        }
+        return {*landing.added, *landing.emptied, *(f for path in taken_back for f in folders(path) if f)}
 
     def _examine(self, first: int, second: int) -> Overlap | None:
         common = self._common.common(first, second)

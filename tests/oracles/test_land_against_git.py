@@ -48,7 +48,7 @@ def rebased(repo, onto, branch):
 
 
 # The seeds that are named once found a fault.
-@pytest.mark.parametrize("seed", sorted({*seeds(6), 14, 212, 259, 299}))
+@pytest.mark.parametrize("seed", sorted({*seeds(6), 14, 212, 259, 299, 481}))
 def test_collisions_and_land_agree_with_git_merge(tmp_path, seed):
     history, repo = awkward(seed, tmp_path / "repo")
     check_collisions(history, repo)
