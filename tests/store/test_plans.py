@@ -1,6 +1,5 @@
 """The plan of every command that writes has the refs that the command then moves."""
 
-import json
 import re
 import shlex
 
@@ -20,14 +19,14 @@ def named(refs):
 def test_a_plan_has_the_refs_that_then_move(world, forge_for, command):
     forge = forge_for("github", world.origin, world, upstream=world.upstream)
     prepare(world, forge, CASES[command])
-    words, before, there = shlex.split(command), world.refs(), world.origin.refs()
+    words = shlex.split(command.removesuffix(" --exit-code"))
+    before, there = world.refs(), world.origin.refs()
 
     def moved():
         return named(ref for ref, _ in world.refs().items() ^ before.items())
 
-    response = json.loads(world.run(*words, "-n", "--json").out)
-    plan = response.get("result")
-    assert plan, response
+    plan = world.ok(*words, "-n")
+    assert world.says(*words, "-n")
     assert (moved(), world.origin.refs()) == (set(), there)
     world.run(*words)
     appended = [each for each in plan["writes"] if re.fullmatch(r"refs/\S+", each)]
