@@ -1,4 +1,4 @@
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 
 from pydantic import Field
 
@@ -11,7 +11,6 @@ from git_agentscm.core.command import (
     Planned,
     PlanOnly,
     ResultOnly,
-    ResultT,
     Write,
 )
 from git_agentscm.git import commits, diffs
@@ -57,6 +56,9 @@ class Resumed(Model):
     patch: PlanOnly[str | None] = None
     patches: PlanOnly[list[PatchFate]] = []
     subjects: PlanOnly[dict[str, str]] = {}
+
+
+ResumedT = TypeVar("ResumedT", bound=Resumed)
 
 
 class ContinueResult(Resumed):
@@ -199,7 +201,7 @@ def skip(ctx: Context, args: SkipArguments) -> Write[SkipResult]:
     )
 
 
-def _resumed(model: type[ResultT], op: SeriesOperation, result: RebaseResult | None) -> ResultT:
+def _resumed(model: type[ResumedT], op: SeriesOperation, result: RebaseResult | None) -> ResumedT:
     return model(kind=op.kind, summary=op.summary, from_phase=op.phase, result=result)
 
 
@@ -223,8 +225,8 @@ def _recover(ctx: Context, journal: SeriesJournal) -> RebaseResult | None:
 
 
 def _plan(
-    ctx: Context, model: type[ResultT], op: SeriesOperation, tree: str | None, found: Outcome | None
-) -> Planned[ResultT]:
+    ctx: Context, model: type[ResumedT], op: SeriesOperation, tree: str | None, found: Outcome | None
+) -> Planned[ResumedT]:
     """`tree` is what the stopped patch leaves, and `found` what follows, if the rebase goes past it."""
     from git_agentscm.series.rewrite import forecast
 

@@ -30,33 +30,22 @@ def describe(out: Terminal, operation: OperationSummary) -> lists.Hints:
     return lists.at_a_conflict(operation.kind, operation.skip_drops)
 
 
-def operation_continue(out: Terminal, resumed: Resumed) -> lists.Hints:
+def operation_continue(out: Terminal, resumed: Resumed, verb: str = "commit") -> lists.Hints:
+    if resumed.patch:
+        out.line(f"Would {verb} ", ("bold", resumed.patch), f", then replay {rebase.tally(resumed.patches)}.")
+        rebase.fates(out, resumed.patches, resumed.subjects)
+        return []
     if resumed.result and resumed.kind == "rebase":
         return rebase.rebase(out, resumed.result)
-    out.line(f"Finished: {resumed.summary}.")
+    planned = f"Would resume the {resumed.kind} where it was interrupted."
+    out.line(out.did(f"Finished: {resumed.summary}.", planned))
     for patch in resumed.result.dropped_patches if resumed.result else ():
         lists.labelled(out, "dropped", [f"{patch.name} ({patch.reason})"])
     return []
 
 
-operation_skip = operation_continue
-
-
-def operation_continue_plan(out: Terminal, plan: Resumed) -> None:
-    _resume_plan(out, plan, "commit")
-
-
-def operation_skip_plan(out: Terminal, plan: Resumed) -> None:
-    _resume_plan(out, plan, "drop")
-
-
-def _resume_plan(out: Terminal, plan: Resumed, verb: str) -> None:
-    if plan.patch:
-        out.line(f"Would {verb} ", ("bold", plan.patch), f", then replay {rebase.tally(plan.patches)}.")
-        rebase.fates(out, plan.patches, plan.subjects)
-    else:
-        out.line(f"Would resume the {plan.kind} where it was interrupted.")
-        lists.effects(out, plan)
+def operation_skip(out: Terminal, resumed: Resumed) -> lists.Hints:
+    return operation_continue(out, resumed, "drop")
 
 
 def operation_abort(out: Terminal, result: AbortResult) -> None:
