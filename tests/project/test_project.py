@@ -10,6 +10,7 @@ from world import ROOT
 from git_agentscm.core.command import NoticeCode
 from git_agentscm.git.errors import ErrorCode
 from git_agentscm.interfaces import manpages
+from git_agentscm.store import kinds
 
 
 def test_imports_keep_to_the_layers():
@@ -34,3 +35,9 @@ def test_no_folder_has_more_than_20_modules_and_no_class_name_is_used_twice():
         name for module in modules for name in re.findall(r"(?m)^class (\w+)", module.read_text())
     )
     assert [name for name, uses in classes.items() if uses > 1] == []
+
+
+def test_all_that_the_table_of_records_names_exists():
+    for kind in kinds.KINDS.values():
+        for name in filter(None, (*kind.models.values(), kind.reader, kind.parcel)):
+            assert callable(kinds.load(name))
