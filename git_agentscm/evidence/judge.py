@@ -99,7 +99,34 @@ class Judge:
         checkout of the tree would give.
         """
         known = [*self.elsewhere(name, check, tree), *self._about(name, tree)]
-        return self._weigh(known, check, least, setup, fresh=fresh)
+        current = [each for each in known if applies(each, check)]
+        failures = [each for each in current if _counts_against(each.record)]
+        passes = [
+            each for each in current if each.record.result == "passed" and each.record.coverage != "partial"
+        ]
+        passes = [each for each in passes if not (fresh and each.record.extra_files)]
+        enough = [each for each in passes if self.rank(each) >= _RANKS[least]]
+
+        def overruled(failure: StoredEvidence, by: list[StoredEvidence]) -> bool:
+            """What was seen to fail is not talked away."""
+            rank = _RANKS[failure.record.assurance]
+            return any(failure.record.id in p.overrules and _RANKS[p.assurance] >= rank for p, _ in by)
+
+        if standing := [each for each in failures if not overruled(each, passes)]:
+            certain = [each for each in standing if each.record.result == "failed"]
+            return CheckStatus("failed", certain[-1]) if certain else CheckStatus("incomplete", standing[-1])
+        usable = [each for each in enough if setup is None or each.record.setup_digest == setup]
+        # A pass under another fingerprint does not bring back one from before a failure under this one.
+        if usable and all(
+            overruled(f, usable if f.record.setup_digest == setup else enough) for f in failures
+        ):
+            best = max(reversed(usable), key=self.rank)
+            return CheckStatus("passed", best, len(failures))
+        if weak := [each for each in passes if each not in enough]:
+            return CheckStatus("insufficient", weak[-1])
+        if current:
+            return CheckStatus("incomplete", current[-1])
+        return CheckStatus("stale", known[-1]) if known else CheckStatus("missing")
 
     def report(
         self, stored: StoredEvidence, tree: str, commit: str | None, earlier_failures: int
@@ -131,44 +158,6 @@ class Judge:
 
     def _about(self, name: str, tree: str) -> list[StoredEvidence]:
         return [s for s in self.notes.on(tree) if s.record.name == name and s.record.kind != "override"]
-
-    def _weigh(
-        self,
-        known: list[StoredEvidence],
-        check: Check | None,
-        least: Assurance,
-        setup: str | None,
-        *,
-        fresh: bool,
-    ) -> CheckStatus:
-        current = [each for each in known if applies(each, check)]
-        failures = [each for each in current if _counts_against(each.record)]
-        passes = [
-            each for each in current if each.record.result == "passed" and each.record.coverage != "partial"
-        ]
-        passes = [each for each in passes if not (fresh and each.record.extra_files)]
-        enough = [each for each in passes if self.rank(each) >= _RANKS[least]]
-
-        def overruled(failure: StoredEvidence, by: list[StoredEvidence]) -> bool:
-            """What was seen to fail is not talked away."""
-            rank = _RANKS[failure.record.assurance]
-            return any(failure.record.id in p.overrules and _RANKS[p.assurance] >= rank for p, _ in by)
-
-        if standing := [each for each in failures if not overruled(each, passes)]:
-            certain = [each for each in standing if each.record.result == "failed"]
-            return CheckStatus("failed", certain[-1]) if certain else CheckStatus("incomplete", standing[-1])
-        usable = [each for each in enough if setup is None or each.record.setup_digest == setup]
-        # A pass under another fingerprint does not bring back one from before a failure under this one.
-        if usable and all(
-            overruled(f, usable if f.record.setup_digest == setup else enough) for f in failures
-        ):
-            best = max(reversed(usable), key=self.rank)
-            return CheckStatus("passed", best, len(failures))
-        if weak := [each for each in passes if each not in enough]:
-            return CheckStatus("insufficient", weak[-1])
-        if current:
-            return CheckStatus("incomplete", current[-1])
-        return CheckStatus("stale", known[-1]) if known else CheckStatus("missing")
 
 
 def _counts_against(record: Evidence) -> bool:

@@ -55,7 +55,7 @@ class Offer:
 
     def body(self, publication: str, earlier: str = "") -> str:
         own = descriptions.without_ours(earlier) if self.words is None else self.words
-        return descriptions.whole(own, descriptions.section(publication, self.manifest, self.more))
+        return descriptions.body(own, publication, self.manifest, self.more)
 
 
 def place(site: Site, branch: str, base: str) -> Place:

@@ -18,9 +18,7 @@ def connect(repo: Repository, site: Site, *, writing: bool) -> Forge:
         raise missing_extra("forge") from None
     if not (token := tokens.find(repo, site)) and writing:
         raise tokens.missing(site)
-    client = Client(repo, site, token)
-    repo.cleanup.callback(client.close)
-    return site.dialect.forge(client)
+    return site.dialect.forge(Client(repo, site, token))
 
 
 @contextmanager

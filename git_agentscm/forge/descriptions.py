@@ -42,8 +42,8 @@ def marker(publication: str) -> str:
     return _BEGIN.format(publication)
 
 
-def section(publication: str, manifest: Manifest, more: str) -> str:
-    """Our part of a body. Its first line is how a search knows the request."""
+def body(own: str, publication: str, manifest: Manifest, more: str) -> str:
+    """The author's `own` words, then our part, whose first line is how a search knows the request."""
     rows = [
         f"| {markdown.cell(e.name)} | {e.state} | {e.assurance or ''} | {markdown.cell(e.by or '')} | "
         f"{e.required or ''} |"
@@ -60,11 +60,7 @@ def section(publication: str, manifest: Manifest, more: str) -> str:
         if rows
         else [f"No evidence is recorded for {about}."]
     )
-    return "\n\n".join(filter(None, [marker(publication), more, *said, _END]))
-
-
-def whole(own: str, ours: str) -> str:
-    return f"{own}\n\n{ours}" if own else ours
+    return "\n\n".join(filter(None, [own, marker(publication), more, *said, _END]))
 
 
 def without_ours(body: str) -> str:

@@ -1,7 +1,7 @@
 """Ranking by words, and where this clone has a model also by meaning."""
 
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from git_agentscm.core.command import Context
 from git_agentscm.git.errors import Error, command_line, invalid, missing_extra
@@ -18,19 +18,14 @@ _DAMPING = 2
 _LEAST_LIKENESS, _LIKEST = 0.15, 50
 
 
-class Ranking(NamedTuple):
-    ranker: Ranker
-    hits: list[Hit]
-
-
-def rank(ctx: Context, view: View, text: str, field: str, *, by_section: bool) -> Ranking:
+def rank(ctx: Context, view: View, text: str, field: str, *, by_section: bool) -> tuple[Ranker, list[Hit]]:
     """`field` is the argument that gave `text`."""
     if not (wanted := index.terms(text)):
         raise invalid(field, f"the {field} has no word to search for")
     # Whoever searches for a phrase wants those very words.
     likeness = None if not by_section and text.count('"') > 1 else _likeness(ctx, view, text)
     if likeness is None:
-        return Ranking("bm25", index.search(ctx.repo, view, wanted, by_section=by_section))
+        return "bm25", index.search(ctx.repo, view, wanted, by_section=by_section)
     by_words = index.search(ctx.repo, view, index.terms(text, telling=True), by_section=by_section)
     hits = {(hit.id, hit.part): hit for hit in by_words}
     scores = {key: hits[key].share ** 2 / (_DAMPING + place) for place, key in enumerate(hits, 1)}
@@ -47,7 +42,7 @@ def rank(ctx: Context, view: View, text: str, field: str, *, by_section: bool) -
             line = 0 if by_section else sections.of(view.contents([used[key]])[0])[part].line
             hits[key, unit] = Hit(key, unit, 0, line, 0, 0)
     best = sorted(scores, key=lambda key: -scores[key])
-    return Ranking("hybrid", [hits[key]._replace(score=round(scores[key], 6)) for key in best])
+    return "hybrid", [hits[key]._replace(score=round(scores[key], 6)) for key in best]
 
 
 def _likeness(ctx: Context, view: View, text: str) -> dict[tuple[str, int], float] | None:

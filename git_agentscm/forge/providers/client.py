@@ -39,9 +39,7 @@ class Client:
             transport=transport.to(repo, site),
             trust_env=False,
         )
-
-    def close(self) -> None:
-        self._http.close()
+        repo.cleanup.callback(self._http.close)
 
     def get(self, path: str, **query: str | int) -> Any:
         return self._read(httpx.URL(self.site.api + path, params=query or None)).data
