@@ -208,4 +208,7 @@ def test_the_branches_of_one_review_are_rebased_in_one_operation(team, way):
 def test_a_file_that_git_cannot_stash_is_named(series):
     series.write("new", "1\n")
     series.git("add", "-N", "new")
-    assert series.fails("dirty_worktree", "rebase", "--autostash")["suggested_command"] == "git add -- new"
+    assert (
+        series.fails("dirty_worktree", "rebase", "--autostash")["suggested_command"]
+        == "git add ':(top,literal)new'"
+    )
