@@ -4,6 +4,7 @@ We depart from git in these ways, which the comparison allows for:
 
 - A patch that upstream reverted is kept, so git gets --reapply-cherry-picks.
 - A patch that upstream took and then only edited is dropped, where git then stops. Git is told to skip it.
+- A patch that a merge driver makes vanish is merged again without the driver. Git drops it.
 - A merge keeps its resolutions and its own changes, so the topics here are merged cleanly.
 - A topic on an older commit of upstream's moves if upstream took one of its patches, or in a restart.
 - Flattening keeps the old tree. Git's is compared only if it does so too, without a stop.
@@ -151,6 +152,8 @@ def gits_rebase(repo, form, options, upstreamed):
         done = subprocess.run(["git", *words], cwd=repo.path, capture_output=True, text=True)
         if "autosquash" in form and "already upstream" in done.stderr:
             raise Departure("a patch with fixups is left empty")
+        if "already upstream" in done.stderr and "union" in repo.git("check-attr", "merge", "top"):
+            raise Departure("a merge driver may have made a patch vanish")
         if not done.returncode:
             return stops
         assert (repo.path / ".git/rebase-merge").exists() and len(stops) < 30, done.stderr
