@@ -9,6 +9,7 @@ We depart from git in these ways, which the comparison allows for:
 - A topic on an older commit of upstream's moves if upstream took one of its patches, or in a restart.
 - Flattening keeps the old tree. Git's is compared only if it does so too, without a stop.
 - The fixups of a patch that is left empty become that patch. Git folds them into the one below.
+- An `amend!` after a `squash!` never replaces the words. Git forgets the `squash!` at a stop.
 - On its own base, a rebase that has not stopped must end with the old tree.
 """
 
@@ -152,8 +153,6 @@ def gits_rebase(repo, form, options, upstreamed):
         done = subprocess.run(["git", *words], cwd=repo.path, capture_output=True, text=True)
         if "autosquash" in form and "already upstream" in done.stderr:
             raise Departure("a patch with fixups is left empty")
-        if "already upstream" in done.stderr and "union" in repo.git("check-attr", "merge", "top"):
-            raise Departure("a merge driver may have made a patch vanish")
         if not done.returncode:
             return stops
         assert (repo.path / ".git/rebase-merge").exists() and len(stops) < 30, done.stderr
@@ -162,6 +161,11 @@ def gits_rebase(repo, form, options, upstreamed):
         if repo.git("log", "-1", "--format=%at %s", "REBASE_HEAD") in upstreamed:
             words = ("rebase", "--skip")
             continue
+        chain = repo.path / ".git/rebase-merge/current-fixups"
+        if chain.exists() and "squash" in chain.read_text():
+            todo = chain.with_name("git-rebase-todo").read_text()
+            if re.match(r"((fixup|squash) .*\n)*fixup -C", todo):
+                raise Departure("a stop between a squash! and an amend!")
         stops.append(stages(repo))
         words = ("rebase", answer(repo, stops[-1], may_skip=skippable(repo, form)))
         is_empty = (
@@ -249,6 +253,11 @@ def compare_rebase(history, form, ours, plain):
     if not result:
         assert plain.tree() != plain.tree(old)
         raise Departure("the fixups give other content")
+    ours_alone = [row for stop in stops if stop not in expected for row in stop]
+    if any(row.endswith(" 3\ttop") for row in ours_alone) and "union" in plain.git(
+        "check-attr", "merge", "top"
+    ):
+        raise Departure("a merge driver made a patch vanish")
     assert sorted(stops) == sorted(expected)
     assert outline(ours) == outline(plain)
     if form == "restart":
