@@ -63,7 +63,7 @@ def _applied(repo: Repository, tree: str, raw: bytes, wanted: Wanted) -> Applied
 
 def _refuse_as_dpkg(repo: Repository, tree: str, text: PatchText, wanted: Wanted) -> None:
     """What Dpkg::Source::Patch does before it runs GNU patch."""
-    options, files = wanted.options, [diff for diff in text.files if diff.hunks]
+    options, files = wanted.options, text.files
     if options.flags != ["-p1"]:
         raise Misfit("it knows no options but -p1")
     if wanted.is_first and len({path for diff in files for path in options.paths(diff)[-1:]}) < len(files):
@@ -71,7 +71,7 @@ def _refuse_as_dpkg(repo: Repository, tree: str, text: PatchText, wanted: Wanted
     words = b"".join([text.header, *(diff.between for diff in text.files), text.footer])
     if re.search(rb"(?m)^(--- |\+\+\+ |@@ -)", words):
         raise Misfit("a line of its description looks like a diff")
-    for diff in files:
+    for diff in (diff for diff in files if diff.hunks):
         if re.search(rb'(?m)^(---|\+\+\+) "', diff.head):
             raise Misfit(f"the name {diff.new or diff.old} needs quotes")
         for path in options.paths(diff):
