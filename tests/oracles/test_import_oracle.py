@@ -36,10 +36,9 @@ def test_against_git_apply_and_gnu_patch(tmp_path, seed):
     (file := tmp_path / "one.patch").write_bytes(header + diff)
     peers = [["git", "apply"], ["patch", "-p1", "--forward", "--batch", "--no-backup-if-mismatch", "-i"]]
     # Git puts a hunk without context at the end of its file, wherever its header says that it belongs.
-    if context == 0 and re.search(rb"(?m)^@@ -(?!0,0 |1 |1,[1-9])", diff):
-        del peers[0]
+    misplaces = context == 0 and re.search(rb"(?m)^@@ -(?!0,0 |1 |1,[1-9])", diff)
     # Without an index, it takes a folder for a submodule and passes over its diff.
-    elif repo.process("git", "apply", "--cached", "--check", str(file)).status:
+    if misplaces or repo.process("git", "apply", "--cached", "--check", str(file)).status:
         del peers[0]
     expected = None
     for number, peer in enumerate(peers):
