@@ -147,6 +147,13 @@ def our_rebase(repo, form, options):
     return stops, response["result"]["result"] if stops else response["result"]
 
 
+def is_upstreams_rename(repo):
+    """With so few names, upstream can make a patch's very change by chance."""
+    shown = ("log", "--format=", "--name-status", "-M")
+    own = repo.git(*shown, "-1", "REBASE_HEAD")
+    return own.startswith("R") and own in repo.git(*shown, "base..up")
+
+
 def gits_rebase(repo, form, options, upstreamed):
     stops, words = [], (*REBASE, *options)
     while True:
@@ -161,6 +168,8 @@ def gits_rebase(repo, form, options, upstreamed):
         if repo.git("log", "-1", "--format=%at %s", "REBASE_HEAD") in upstreamed:
             words = ("rebase", "--skip")
             continue
+        if form == "autosquash" and is_upstreams_rename(repo):
+            raise Departure("a patch with fixups is left empty")
         chain = repo.path / ".git/rebase-merge/current-fixups"
         if chain.exists() and "squash" in chain.read_text():
             todo = chain.with_name("git-rebase-todo").read_text()

@@ -243,15 +243,20 @@ def staged_against(repo: Repository, tree: str) -> set[str]:
     )
 
 
-def stage_conflict(repo: Repository, commit: str, original: str, *options: str) -> None:
+def stage_conflict(repo: Repository, commit: str, original: str, *options: str, merged: str | None) -> None:
     """Cherry-pick into the index and files, so that stages, markers and rerere are git's own.
 
-    REBASE_HEAD names `original`, the user's commit that `commit` stands for.
+    REBASE_HEAD names `original`, the user's commit that `commit` stands for. If it stands for the merge of
+    `merged`, git makes that, since no one parent can stand for several merge bases.
     """
     from git_agentscm.git.merging import rerere
 
-    pick = ("cherry-pick", "--no-commit", "--rerere-autoupdate", commit)
-    repo.run(*options, *rerere.setting(repo), *pick, ok=(0, 1))
+    verb = ("merge", "--squash", "--ff", "--no-verify-signatures") if merged else ("cherry-pick",)
+    asked = (*verb, "--no-commit", "--rerere-autoupdate", merged or commit)
+    repo.run(*options, *rerere.setting(repo), *asked, ok=(0, 1))
+    if merged:
+        (repo.git_dir / "SQUASH_MSG").unlink(missing_ok=True)
+        (repo.git_dir / "MERGE_MSG").write_bytes(commits.read(repo, commit).raw_message)
     repo.run("update-ref", "--no-deref", "REBASE_HEAD", original)
 
 

@@ -75,9 +75,9 @@ def show_conflict(journal: SeriesJournal, files: Files) -> Error:
         transition.checkout(repo, files, tree)
         refs.point_head(repo, branch=None, commit=operation.head, reason=operation.summary)
         original = operation.rebase.todo[0].patch.commit
-        worktree.stage_conflict(
-            repo, source.oid, original, *(attributes.without_drivers(repo) if hidden else ())
-        )
+        merged = operation.rebase.onto if operation.rebase.takes_by_merge else None
+        options = attributes.without_drivers(repo) if hidden and not merged else ()
+        worktree.stage_conflict(repo, source.oid, original, *options, merged=merged)
     journal.save(
         phase="conflict", rebase=operation.rebase.model_copy(update={"awaited": rerere.awaited(repo)})
     )
