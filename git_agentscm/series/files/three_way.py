@@ -14,7 +14,7 @@ from git_agentscm.series.files.applying import DiffOptions, Misfit
 from git_agentscm.series.files.unified_diff import FileDiff
 
 
-class Base(NamedTuple):
+class PatchBase(NamedTuple):
     """It has only the patch's own files, so that a merge finds one that has been renamed.
 
     It `is_known` if the patch names each by its id. Any other is good only for showing a conflict.
@@ -24,7 +24,7 @@ class Base(NamedTuple):
     is_known: bool
 
 
-def base(repo: Repository, tree: str, diffs: Sequence[FileDiff], options: DiffOptions) -> Base:
+def base(repo: Repository, tree: str, diffs: Sequence[FileDiff], options: DiffOptions) -> PatchBase:
     files, is_known = dict[str, Entry | None](), True
     for diff in diffs:
         paths = options.paths(diff)
@@ -41,7 +41,7 @@ def base(repo: Repository, tree: str, diffs: Sequence[FileDiff], options: DiffOp
         else:
             files[path] = present and _with_old_lines(repo, tree, present, diff, options)
             is_known &= not diff.body
-    return Base(trees.edit(repo, None, files), is_known)
+    return PatchBase(trees.edit(repo, None, files), is_known)
 
 
 def _old_mode(diff: FileDiff) -> str:

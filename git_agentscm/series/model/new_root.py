@@ -8,13 +8,13 @@ from git_agentscm.git.commits import Commit, Writer
 from git_agentscm.git.repository import Repository
 
 
-class _Made:
+class _Rooted:
     def __init__(self, repo: Repository) -> None:
         self.oid = Writer(repo, b"git agentscm <> 0 +0000").create(trees.empty(repo), [], "New root\n")
 
 
 def of(repo: Repository) -> str:
-    return repo.shared(_Made).oid
+    return repo.shared(_Rooted).oid
 
 
 def below(repo: Repository, commit: Commit) -> tuple[str, ...]:
