@@ -50,8 +50,8 @@ def _live(repo: Repository) -> list[_LiveDraft]:
 
 
 def _read(repo: Repository, state: Mapping[str, str]) -> list[_LiveDraft]:
-    from git_agentscm.review.authority import Home
-    from git_agentscm.review.review_log import ReviewLog
+    from git_agentscm.changes.review.authority import Home
+    from git_agentscm.changes.review.review_log import ReviewLog
 
     arrivals, found = [commit for ref, commit in state.items() if ref != REVIEWS], []
     for draft in ReviewLog(repo, Home(), state[REVIEWS]).current_drafts():

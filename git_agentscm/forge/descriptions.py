@@ -3,14 +3,14 @@
 import re
 from collections.abc import Sequence
 
+from git_agentscm.checks import gates, rules
+from git_agentscm.checks import target as targets
+from git_agentscm.checks.judge import Judge
+from git_agentscm.checks.target import Target
+from git_agentscm.commands.range_diff import PatchPair
 from git_agentscm.core import markdown
 from git_agentscm.core.command import Context
-from git_agentscm.evidence import gates, rules
-from git_agentscm.evidence import target as targets
-from git_agentscm.evidence.judge import Judge
-from git_agentscm.evidence.target import Target
 from git_agentscm.forge.records import BoundEvidence, Manifest
-from git_agentscm.series.commands.range_diff import PatchPair
 from git_agentscm.series.model.record import Series
 
 _BEGIN, _END = "<!-- agentscm:{} -->", "<!-- /agentscm -->"

@@ -2,9 +2,9 @@
 
 from typing import Literal, NamedTuple
 
+from git_agentscm.checks import gates
+from git_agentscm.checks.target import Target
 from git_agentscm.core.command import Context
-from git_agentscm.evidence import gates
-from git_agentscm.evidence.target import Target
 from git_agentscm.forge import branches, connection, publication_log
 from git_agentscm.forge.provider import Forge, StatusState, Unanswered
 from git_agentscm.forge.publication_log import Publication, PublicationLog

@@ -7,12 +7,13 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from git_agentscm.core.command import Findings
+from git_agentscm.core.terminal import Terminal
 from git_agentscm.git.errors import Error, invalid
 from git_agentscm.git.text import revealed_json
-from git_agentscm.interfaces.protocol.catalog import COMMANDS
+from git_agentscm.interfaces.protocol import registry
 from git_agentscm.interfaces.protocol.dispatch import Caller, dispatch
 from git_agentscm.interfaces.protocol.envelope import Mode, Response, Success, failure
-from git_agentscm.interfaces.terminal import Terminal, announce, progress_display
+from git_agentscm.interfaces.terminal import announce, progress_display
 
 _STATUS = {"invalid_request": 2, "unsupported_protocol": 2, "internal_error": 3, "interrupted": 130}
 
@@ -29,16 +30,16 @@ def to_command(
             can_prompt=sys.stderr.isatty(), command_line=True, progress=progress, announce=announce
         )
         response = dispatch(name, mode, arguments, caller)
-        instead = COMMANDS[name].without_series
+        instead = registry.load(name).command_line.without_series
         if instead and not isinstance(response, Success) and response.error.code == "not_initialized":
             response = dispatch(instead, mode, {}, caller)
-    from git_agentscm.interfaces.render import response as render
+    from git_agentscm.interfaces import responses
 
     with contextlib.suppress(BrokenPipeError):
         if isinstance(response, Success):
-            render.success(Terminal(sys.stdout), response, arguments.get("identity"))
+            responses.success(Terminal(sys.stdout), response, arguments.get("identity"))
         else:
-            render.failure(Terminal(sys.stderr), response.error, caller.notices)
+            responses.failure(Terminal(sys.stderr), response.error, caller.notices)
     return status(response) or int(exit_code and has_findings(response))
 
 
@@ -48,7 +49,6 @@ def as_page(name: str, arguments: Mapping[str, object], file: str) -> int:
 
     from git_agentscm.interfaces.page import pages, rendering
     from git_agentscm.interfaces.page.readings import Reader, Visit
-    from git_agentscm.interfaces.protocol import registry
 
     reader = Reader(Path(), lambda problem: problem.message)
     timeout = arguments.get("timeout")
@@ -79,9 +79,9 @@ def refuse(error: Error, name: str | None, *, plan: bool, as_json: bool) -> int:
     response = failure(error, name, "plan" if plan else "execute")
     if as_json:
         return as_envelope(response)
-    from git_agentscm.interfaces.render import response as render
+    from git_agentscm.interfaces import responses
 
-    render.failure(Terminal(sys.stderr), response.error, [])
+    responses.failure(Terminal(sys.stderr), response.error, [])
     return status(response)
 
 

@@ -5,18 +5,18 @@ from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field
 
+from git_agentscm.changes.review import authority as authorities
+from git_agentscm.changes.review import documents, draft_revisions, operations, review_log
+from git_agentscm.changes.review.authority import MEMORY, Home, Scope
+from git_agentscm.changes.review.content import ContentItem
+from git_agentscm.changes.review.documents import MemoryContent, Places
+from git_agentscm.changes.review.review_log import ReviewLog
+from git_agentscm.changes.review.state import Draft
 from git_agentscm.core import actor, policy
 from git_agentscm.core.command import Acting, Cli, Context
 from git_agentscm.git import refs
 from git_agentscm.git.errors import Error, command_line
 from git_agentscm.memory import bundles, sections
-from git_agentscm.review import authority as authorities
-from git_agentscm.review import documents, draft_revisions, operations, review_log
-from git_agentscm.review.authority import MEMORY, Home, Scope
-from git_agentscm.review.content import ContentItem
-from git_agentscm.review.documents import MemoryContent, Places
-from git_agentscm.review.review_log import ReviewLog
-from git_agentscm.review.state import Draft
 from git_agentscm.store.model import Model, Name, Oid
 from git_agentscm.store.unions import REVIEWS
 

@@ -7,7 +7,6 @@ import click
 from git_agentscm.interfaces.cli.groups import PROGRAM, children
 from git_agentscm.interfaces.cli.root import root
 from git_agentscm.interfaces.protocol import registry
-from git_agentscm.interfaces.protocol.catalog import COMMANDS
 from git_agentscm.interfaces.protocol.envelope import Failure
 
 FILE = Path(__file__).with_name("interface.txt")
@@ -61,7 +60,7 @@ def of_model(model, path, *, given=False):
 def commands():
     yield from of_model(Failure, "failure")
     results = {}
-    for command in map(registry.load, COMMANDS):
+    for command in registry.every():
         yield from of_model(command.arguments, f"in {command.name}", given=True)
         for model in filter(None, (command.result, command.plan)):
             results[kind := model.model_fields["type"].default] = model
@@ -71,22 +70,19 @@ def commands():
 
 
 def servers():
-    from git_agentscm.interfaces.http.routes import ROUTES
-    from git_agentscm.interfaces.mcp.tools import TOOLS
+    from git_agentscm.interfaces.http.routes import endpoints
+    from git_agentscm.interfaces.mcp.tools import input_schema
     from git_agentscm.interfaces.page.pages import PAGES
 
     yield from (f"page {path}" for path in PAGES)
-    for route in ROUTES:
-        yield f"route {route.path} {route.command}"
-        yield from (
-            f"route {route.path}: {n}{' REQUIRED' * each.required}" for n, each in route.parameters.items()
-        )
-    for tool in TOOLS:
-        yield f"tool {tool.name} {tool.declared}"
-        needed = tool.input_schema["required"]
-        yield from (
-            f"tool {tool.name}: {n}{' REQUIRED' * (n in needed)}" for n in tool.input_schema["properties"]
-        )
+    for endpoint in endpoints():
+        route = f"route {endpoint.route.path}"
+        yield f"{route} {endpoint.command}"
+        yield from (f"{route}: {n}{' REQUIRED' * each.required}" for n, each in endpoint.parameters.items())
+    for command in (each for each in registry.every() if each.tool):
+        tool, schema = f"tool {command.tool.name}", input_schema(command, command.tool)
+        yield f"{tool} {command.name}"
+        yield from (f"{tool}: {n}{' REQUIRED' * (n in schema['required'])}" for n in schema["properties"])
 
 
 def facts():

@@ -13,7 +13,6 @@ from world import ROOT
 from writers import CASES, prepare
 
 from git_agentscm.interfaces.protocol import registry
-from git_agentscm.interfaces.protocol.catalog import COMMANDS
 
 # Otherwise a sample: one fault in the second half of some of the cases. Each commit tries others.
 EVERY_CALL = os.environ.get("AGENTSCM_TEST_CRASHES") == "all"
@@ -46,6 +45,6 @@ def test_a_fault_at_a_git_call_loses_nothing(world, forge_for, command, record_p
 
 def test_every_command_that_writes_has_a_case():
     tried = {".".join(command.split()[:length]) for command in CASES for length in (1, 2, 3)}
-    assert {name for name in COMMANDS if registry.load(name).plan} - tried == {
+    assert {command.name for command in registry.every() if command.plan} - tried == {
         "memory.index"
     }  # It moves no ref.

@@ -9,6 +9,14 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from git_agentscm.agents import transcripts
+from git_agentscm.agents.transcripts import GapReason, Reading, Said, TokenCount
+from git_agentscm.changes.conversations import authorship, spool
+from git_agentscm.changes.conversations.spool import Bookmark, ConversationEvent, Spool
+from git_agentscm.changes.work import rules, state
+from git_agentscm.changes.work.state import Work
+from git_agentscm.commands.work import usage as work_usage
+from git_agentscm.commands.work.usage import UsageArguments
 from git_agentscm.core import secrets
 from git_agentscm.core.agent_session import AgentSession
 from git_agentscm.core.command import Context
@@ -20,11 +28,6 @@ from git_agentscm.hooks.agents import usage
 from git_agentscm.hooks.agents.dialects import HookEvent
 from git_agentscm.store import documents
 from git_agentscm.store.unions import WORK
-from git_agentscm.work import rules, state, write_commands
-from git_agentscm.work.conversations import authorship, spool, transcripts
-from git_agentscm.work.conversations.spool import Bookmark, ConversationEvent, Spool
-from git_agentscm.work.conversations.transcripts import GapReason, Reading, Said, TokenCount
-from git_agentscm.work.state import Work
 
 _TEXT_BYTES = 256 << 10
 
@@ -124,8 +127,8 @@ def _report(
         earlier = sum(count[place] for key, count in counted.items() if key in read.tokens)
         facts[name] = max(sum(count[place] for count in read.tokens.values()) - earlier, 0)
     with contextlib.suppress(ValidationError):  # Such as a model's name that no record could hold.
-        given = write_commands.UsageArguments.model_validate(facts | {"work_id": work.id, "identity": me})
-        write_commands.usage(ctx, given).apply()
+        given = UsageArguments.model_validate(facts | {"work_id": work.id, "identity": me})
+        work_usage.run(ctx, given).apply()
 
 
 class _News:

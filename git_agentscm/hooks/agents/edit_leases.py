@@ -37,7 +37,7 @@ def edit(repo: Repository, me: Actor, paths: list[str], *, done: bool) -> list[L
         file.parent.mkdir(parents=True, exist_ok=True)
         file.touch()
     if news and not done:
-        from git_agentscm.inbox import letters
+        from git_agentscm.changes.inbox import letters
 
         waiting = [letters.of_waiting(each.holder, each.paths, each.expires_at) for each in news]
         letters.post(repo, me.name, waiting, shared=bool(authority.remote))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from git_agentscm.changes.work import completions
 from git_agentscm.core import actor, policy, sessions
 from git_agentscm.core.actor import Actor
 from git_agentscm.core.command import Acting, Context
@@ -14,10 +15,9 @@ from git_agentscm.hooks.agents import capture, edit_leases, last_leases
 from git_agentscm.hooks.agents.dialects import HookEvent
 from git_agentscm.store import timeline
 from git_agentscm.store.unions import WORK
-from git_agentscm.work import completions
 
 if TYPE_CHECKING:
-    from git_agentscm.work.read_commands import Brief
+    from git_agentscm.commands.work.brief import Brief
 
 REMINDERS = 3
 
@@ -25,9 +25,9 @@ REMINDERS = 3
 def brief(repo: Repository, me: Actor) -> "Brief | None":
     if not refs.get(repo, WORK):
         return None
-    from git_agentscm.work import read_commands
+    from git_agentscm.commands.work import brief as work_brief
 
-    found = read_commands.brief(Context(repo), Acting(identity=me.name))
+    found = work_brief.run(Context(repo), Acting(identity=me.name))
     return found if found.current or found.others else None
 
 
@@ -71,9 +71,10 @@ def end(repo: Repository, me: Actor, event: HookEvent, now: Snapshot) -> None:
 
 def _missing(repo: Repository, now: Snapshot) -> Iterator[str]:
     """Nothing is asked of a worktree that has no work of its own."""
-    from git_agentscm.evidence import gates, target
+    from git_agentscm.checks import gates, target
+    from git_agentscm.commands.skill import status as skill_status
+    from git_agentscm.commands.skill._runs import SkillStatusArguments
     from git_agentscm.git import history
-    from git_agentscm.work.skills import commands as skills
 
     ctx, branch = Context(repo), refs.current_branch(repo)
     aim = target.find(repo, None, branch)
@@ -84,7 +85,7 @@ def _missing(repo: Repository, now: Snapshot) -> Iterator[str]:
         if gate.next_action:
             yield f"The gate {gate.name} {gates.explained(gate)}. Next: {gate.next_action}"
     for run in (
-        skills.status(ctx, skills.SkillStatusArguments(target=None, branch=branch)).runs
+        skill_status.run(ctx, SkillStatusArguments(target=None, branch=branch)).runs
         if branch and now.head
         else ()
     ):

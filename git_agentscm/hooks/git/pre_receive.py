@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from git_agentscm.changes.landing.pre_receive import Move, Push
 from git_agentscm.git.errors import Error
 from git_agentscm.git.repository import Repository
 from git_agentscm.hooks.git.alert import Alert, unchecked
-from git_agentscm.landing.pre_receive import Move, Push
 
 
 def alerts(repo: Repository, updates: str) -> Iterator[Alert]:

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import click
 
+from git_agentscm.core.terminal import Terminal
 from git_agentscm.git.errors import Error
 from git_agentscm.git.process import Completed, Git, readable
-from git_agentscm.interfaces.terminal import Terminal
 
 _INTERRUPTED = 130
 _SETTINGS = "port = 80\nworkers = 2\n\n# Limits\ntimeout = 30\nretries = 1\n\n# Logging\nlevel = info\n"

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from git_agentscm.interfaces.cli.shared_options import shared_options
-from git_agentscm.interfaces.protocol.catalog import COMMANDS, NOUNS, TASKS
+from git_agentscm.interfaces.protocol import catalog
 
 PROGRAM = "git agentscm"
 
@@ -33,26 +33,25 @@ class Catalog(click.Group):
         super().__init__(noun.rpartition(".")[2] or PROGRAM, params=shared_options(plans=True), **kwargs)
         self._prefix = f"{noun}." if noun else ""
 
-    def summaries(self, *, every: bool = False) -> dict[str, str]:
-        found = {}
-        declared = {
-            name: entry.summary for name, entry in COMMANDS.items() if every or not entry.for_programs
-        }
-        for name, summary in (declared | {name: summary for name, (_, summary) in UTILITIES.items()}).items():
-            if name.startswith(self._prefix):
-                word, dot, _ = name.removeprefix(self._prefix).partition(".")
-                found[word] = NOUNS[self._prefix + word] if dot else summary
-        return found
+    def words(self, *, every: bool = False) -> list[str]:
+        noun = self._prefix.removesuffix(".")
+        declared = [name for name in catalog.below(noun) if every or not catalog.is_for_programs(name)]
+        own = [name for name in UTILITIES if name.rpartition(".")[0] == noun]
+        return [name.removeprefix(self._prefix) for name in (*declared, *own)]
+
+    def summaries(self) -> dict[str, str]:
+        names = {word: self._prefix + word for word in self.words()}
+        return {w: UTILITIES[n][1] if n in UTILITIES else catalog.summary(n) for w, n in names.items()}
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.summaries())
+        return self.words()
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         name = self._prefix + cmd_name
-        if cmd_name not in self.summaries(every=True):
+        if cmd_name not in self.words(every=True):
             return None
-        if name in NOUNS:
-            return Catalog(name, help=NOUNS[name])
+        if catalog.is_noun(name):
+            return Catalog(name, help=catalog.summary(name))
         if name in UTILITIES:
             module, _, attribute = UTILITIES[name][0].partition(":")
             utility: click.Command = getattr(
@@ -67,14 +66,14 @@ class Catalog(click.Group):
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
         if (
-            args[0] not in self.summaries(every=True)
+            args[0] not in self.words(every=True)
             and not args[0].startswith("-")
             and not ctx.resilient_parsing
         ):
             import difflib
 
-            spelled = [name.replace(".", " ") for name in COMMANDS if name.endswith(f".{args[0]}")]
-            close = spelled or difflib.get_close_matches(args[0], self.summaries())
+            spelled = [name.replace(".", " ") for name in catalog.commands() if name.endswith(f".{args[0]}")]
+            close = spelled or difflib.get_close_matches(args[0], self.words())
             ctx.fail(
                 f"No such command {args[0]!r}." + (f" Did you mean {' or '.join(close)}?" if close else "")
             )
@@ -91,7 +90,7 @@ class Catalog(click.Group):
         formatter.write_usage(PROGRAM, "[-n] [--json] [--as NAME] COMMAND [ARGS]...")
         self.format_help_text(ctx, formatter)
         formatter.write("\n")
-        for task, names in TASKS.items():
+        for task, names in catalog.TASKS.items():
             formatter.write(f"{task}:\n    {'  '.join(names.split())}\n")
         return self.format_epilog(ctx, formatter)
 

@@ -6,16 +6,15 @@ from pathlib import Path, PurePosixPath
 
 import click
 
+from git_agentscm.commands import resolve
+from git_agentscm.commands._resolve.results import ConflictedFile, ResolveResult, ShownHunk
+from git_agentscm.core.terminal import Terminal
 from git_agentscm.git.errors import Error, invalid
 from git_agentscm.git.merging import hunks, mergetool
 from git_agentscm.git.repository import Repository
-from git_agentscm.interfaces import respond
+from git_agentscm.interfaces import respond, responses
 from git_agentscm.interfaces.protocol.dispatch import Caller, dispatch
 from git_agentscm.interfaces.protocol.envelope import Success
-from git_agentscm.interfaces.render import response as render
-from git_agentscm.interfaces.render.porcelain import resolve
-from git_agentscm.interfaces.terminal import Terminal
-from git_agentscm.porcelain.resolve.results import ConflictedFile, ResolveResult, ShownHunk
 
 _ANSWERS = {
     "s": "suggestion",
@@ -34,7 +33,7 @@ def ask(name: str, arguments: Mapping[str, object], *, plan: bool, as_json: bool
         return respond.refuse(invalid(None, problem), name, plan=plan, as_json=as_json)
     response, out = dispatch(name, "execute", arguments, Caller()), Terminal(sys.stdout)
     if not isinstance(response, Success):
-        render.failure(Terminal(sys.stderr), response.error, [])
+        responses.failure(Terminal(sys.stderr), response.error, [])
         return respond.status(response)
     assert isinstance(response.result, ResolveResult)
     if response.result.unmerged:

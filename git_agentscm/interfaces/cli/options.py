@@ -11,8 +11,7 @@ from git_agentscm.core.command import Acting, Arguments, Cli, Findings, Pair
 from git_agentscm.git.errors import Error
 from git_agentscm.interfaces import respond
 from git_agentscm.interfaces.cli.shared_options import shared_options
-from git_agentscm.interfaces.protocol import registry
-from git_agentscm.interfaces.protocol.catalog import COMMANDS
+from git_agentscm.interfaces.protocol import catalog, registry
 
 
 def _completer(metavar: str | None) -> Callable[[click.Context, click.Parameter, str], list[str]]:
@@ -61,7 +60,8 @@ class Declared(click.Command):
 
 
 def command(name: str) -> click.Command:
-    declared, entry = registry.load(name), COMMANDS[name]
+    declared, summary = registry.load(name), catalog.summary(name)
+    entry = declared.command_line
     acts = issubclass(declared.arguments, Acting)
 
     def run(**values: object) -> int:
@@ -73,7 +73,9 @@ def command(name: str) -> click.Command:
         given = ((key, value) for key, value in values.items() if value not in (None, ()))
         target, arguments = name, {key: list(v) if isinstance(v, tuple) else v for key, v in given}
         as_json = (
-            entry.for_programs or ctx.meta.get("agentscm.json") or ctx.meta.get("agentscm.format") == "json"
+            catalog.is_for_programs(name)
+            or ctx.meta.get("agentscm.json")
+            or ctx.meta.get("agentscm.format") == "json"
         )
         plan = "agentscm.plan" in ctx.meta
         try:
@@ -134,8 +136,8 @@ def command(name: str) -> click.Command:
         name.rpartition(".")[2],
         callback=run,
         params=[*fields, *shortcuts, *shared_options(plans=declared.planned is not None, acts=acts)],
-        help=f"{entry.summary}.\n\n{declared.description}",
-        short_help=entry.summary,
+        help=f"{summary}.\n\n{declared.description}",
+        short_help=summary,
     )
 
 

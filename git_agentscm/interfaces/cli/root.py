@@ -7,7 +7,7 @@ import click
 
 from git_agentscm import __version__
 from git_agentscm.interfaces.cli.groups import PROGRAM, Catalog
-from git_agentscm.interfaces.protocol.catalog import COMMANDS
+from git_agentscm.interfaces.protocol import catalog
 
 _USAGE, _INTERRUPTED = 2, 130
 
@@ -65,4 +65,4 @@ def _wants_json(argv: Sequence[str]) -> bool:
 
 def _command_of(ctx: click.Context | None) -> str | None:
     name = ".".join(ctx.command_path.removeprefix(PROGRAM).split()) if ctx else None
-    return name if name in COMMANDS else None
+    return name if name in catalog.commands() else None

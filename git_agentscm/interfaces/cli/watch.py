@@ -7,12 +7,12 @@ from collections.abc import Mapping
 
 import click
 
-from git_agentscm.interfaces import respond
+from git_agentscm.core.terminal import Terminal
+from git_agentscm.interfaces import respond, responses
 from git_agentscm.interfaces.protocol import registry
 from git_agentscm.interfaces.protocol.dispatch import Caller, dispatch
 from git_agentscm.interfaces.protocol.envelope import Response, Success
-from git_agentscm.interfaces.render import response as render
-from git_agentscm.interfaces.terminal import Terminal, announce, progress_display
+from git_agentscm.interfaces.terminal import announce, progress_display
 
 _PAUSE, _LONGEST_PAUSE = 1.0, 15.0
 
@@ -52,7 +52,7 @@ def _print(response: Response, *, as_json: bool, clear: bool) -> None:
         out = Terminal(sys.stdout)
         out.line(("dim", f"-- {time.strftime('%H:%M:%S')}, watching until Ctrl-C"))
         if isinstance(response, Success):
-            render.success(out, response)
+            responses.success(out, response)
         else:
-            render.failure(out, response.error, [])
+            responses.failure(out, response.error, [])
     sys.stdout.flush()

@@ -47,8 +47,8 @@ def _edits(repo: Repository, me: Actor, paths: list[str], *, done: bool) -> list
 
 
 def _command(repo: Repository, me: Actor, event: HookEvent) -> list[str]:
+    from git_agentscm.changes.inbox import seen
     from git_agentscm.hooks.agents import shell_commands
-    from git_agentscm.inbox import seen
 
     if event.kind == "command":
         shell_commands.before(repo, me)
@@ -75,7 +75,7 @@ def _turn(repo: Repository, me: Actor, event: HookEvent) -> list[str]:
 
 
 def _messages(repo: Repository, me: Actor, *, conflicts: bool) -> list[str]:
-    from git_agentscm.inbox import messages
+    from git_agentscm.changes.inbox import messages
 
     with Repository(repo.cwd) as reading:
         reading.quarantine()

@@ -4,14 +4,14 @@ import json
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from git_agentscm.changes.inbox.kinds import KINDS
 from git_agentscm.git.text import escaped
-from git_agentscm.inbox.kinds import KINDS
 
 if TYPE_CHECKING:
-    from git_agentscm.inbox.messages import InboxMessage
+    from git_agentscm.changes.inbox.messages import InboxMessage
+    from git_agentscm.changes.work.views import WorkItem
+    from git_agentscm.commands.work.brief import Brief
     from git_agentscm.leases.table import Lease
-    from git_agentscm.work.read_commands import Brief
-    from git_agentscm.work.views import WorkItem
 
 _NAMED = 5
 # Claude Code cuts a reply at 10,000 characters, and one can have two parts.

@@ -41,7 +41,7 @@ def run(name: str, words: Sequence[str]) -> int:
 
 
 def _show(name: str, alerts: Sequence[Alert]) -> None:
-    from git_agentscm.interfaces.terminal import Terminal
+    from git_agentscm.core.terminal import Terminal
 
     out = Terminal(sys.stderr)
     for alert in alerts:

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from starlette.datastructures import Headers
 from starlette.responses import Response
 
+from git_agentscm.core.declarations import EXPLORER, LOCAL
 from git_agentscm.forge.site import is_loopback
 from git_agentscm.interfaces.http.answers import NOTICES, HttpRefusal
-from git_agentscm.interfaces.http.routes import EXPLORER, LOCAL
 from git_agentscm.interfaces.page.pages import PAGES
 
 OPEN = ("/health", "/openapi.json")

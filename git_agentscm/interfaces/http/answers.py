@@ -12,8 +12,9 @@ from urllib.parse import parse_qsl, unquote_to_bytes
 
 from starlette.responses import Response
 
-from git_agentscm.browse.commands import File
-from git_agentscm.interfaces.http.routes import Parameter, Route
+from git_agentscm.commands.source.file import File
+from git_agentscm.core.declarations import Route
+from git_agentscm.interfaces.http.routes import Endpoint, Parameter
 from git_agentscm.interfaces.page import rendering
 from git_agentscm.interfaces.page.readings import Reader, Visit
 from git_agentscm.interfaces.protocol.dispatch import Caller, dispatch
@@ -64,12 +65,12 @@ def fields(query: bytes, known: Mapping[str, Parameter]) -> dict[str, str]:
     return found
 
 
-def arguments(route: Route, segments: Mapping[str, str], query: bytes) -> dict[str, object]:
-    given = fields(query, route.parameters) | {
+def arguments(endpoint: Endpoint, segments: Mapping[str, str], query: bytes) -> dict[str, object]:
+    given = fields(query, endpoint.parameters) | {
         k: os.fsdecode(unquote_to_bytes(v)) for k, v in segments.items()
     }
-    found = dict(route.fixed)
-    for name, parameter in route.parameters.items():
+    found = dict(endpoint.route.fixed)
+    for name, parameter in endpoint.parameters.items():
         if name not in given and parameter.required:
             raise _bad(f"the field {name} is required")
         if name in given and parameter.argument:
@@ -92,9 +93,10 @@ def _typed(name: str, text: str, schema: Mapping[str, object]) -> object:
     return [text] if schema["type"] == "array" else text
 
 
-def answer(route: Route, given: Mapping[str, object], directory: Path, held: str) -> Response:
+def answer(endpoint: Endpoint, given: Mapping[str, object], directory: Path, held: str) -> Response:
     """It blocks. `held` is the request's If-None-Match."""
-    response = dispatch(route.command, "execute", given, Caller(directory))
+    route = endpoint.route
+    response = dispatch(endpoint.command, "execute", given, Caller(directory))
     if not isinstance(response, Success):
         raise _failure(route, response.error)
     headers, result = {}, response.result

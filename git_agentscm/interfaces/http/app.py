@@ -11,10 +11,11 @@ from starlette.responses import Response
 from starlette.routing import compile_path
 from starlette.types import Receive, Scope, Send
 
+from git_agentscm.core.declarations import EXPLORER
 from git_agentscm.interfaces.http import answers, openapi
 from git_agentscm.interfaces.http.access import Access
 from git_agentscm.interfaces.http.answers import HttpRefusal
-from git_agentscm.interfaces.http.routes import EXPLORER, ROUTES, Route
+from git_agentscm.interfaces.http.routes import Endpoint, endpoints
 from git_agentscm.interfaces.page import pages
 from git_agentscm.interfaces.page.readings import Reader
 from git_agentscm.interfaces.protocol import registry
@@ -40,10 +41,10 @@ class App:
         self._threads = anyio.CapacityLimiter(slots)
         # Pages take no slot. They share their commands' runs, and bound them by themselves.
         self._reader = Reader(checkouts["own"] or Path(), answers.for_a_page)
-        registry.prepare([*(route.command for route in ROUTES), *pages.COMMANDS])
+        registry.prepare([*(each.command for each in endpoints()), *pages.COMMANDS])
         exposed = access.public and not access.token
-        served = (route for route in ROUTES if not (exposed and route.path.startswith(EXPLORER)))
-        self._routes = [(compile_path(route.path)[0], route) for route in served]
+        served = (each for each in endpoints() if not (exposed and each.route.path.startswith(EXPLORER)))
+        self._routes = [(compile_path(each.route.path)[0], each) for each in served]
         self._fixed = {"/health": b'{"status":"ok"}', "/openapi.json": answers.encode(openapi.document())}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -80,26 +81,26 @@ class App:
             return await anyio.to_thread.run_sync(
                 partial(answers.page, self._reader, path, query, worktrees=worktrees)
             )
-        route, segments = self._find(path)
-        if route.private and not access.token:
+        endpoint, segments = self._find(path)
+        if endpoint.route.private and not access.token:
             raise HttpRefusal(
                 403, "forbidden", "conversations are served only if the server has a read token"
             )
-        if not (directory := self._checkouts[route.checkout]):
+        if not (directory := self._checkouts[endpoint.route.checkout]):
             raise HttpRefusal(404, "not_found", "collisions are served only with --collisions-repo")
-        given = answers.arguments(route, segments, query)
+        given = answers.arguments(endpoint, segments, query)
         if not self._free:
             raise HttpRefusal(503, "busy", "every work slot is in use; try again", {"Retry-After": "1"})
         self._free, slot.taken = self._free - 1, True
         held = ",".join(headers.getlist("if-none-match"))
         return await anyio.to_thread.run_sync(
-            answers.answer, route, given, directory, held, limiter=self._threads
+            answers.answer, endpoint, given, directory, held, limiter=self._threads
         )
 
-    def _find(self, path: str) -> tuple[Route, dict[str, str]]:
-        for pattern, route in self._routes:
+    def _find(self, path: str) -> tuple[Endpoint, dict[str, str]]:
+        for pattern, endpoint in self._routes:
             if found := pattern.fullmatch(path):
-                return route, found.groupdict()
+                return endpoint, found.groupdict()
         raise HttpRefusal(404, "not_found", "there is no such route; /openapi.json lists them")
 
 

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import click
 
+from git_agentscm.core.terminal import Terminal
 from git_agentscm.git.errors import Error, invalid, missing_extra
 from git_agentscm.git.repository import Repository
 from git_agentscm.interfaces import respond
-from git_agentscm.interfaces.terminal import Terminal
 
 TOKEN = "AGENTSCM_SERVE_READ_TOKEN"
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)

@@ -5,9 +5,8 @@ from typing import Any
 from pydantic.json_schema import models_json_schema
 
 from git_agentscm import __version__
-from git_agentscm.interfaces.http.routes import ROUTES, Parameter, Route
-from git_agentscm.interfaces.protocol import registry
-from git_agentscm.interfaces.protocol.catalog import COMMANDS
+from git_agentscm.interfaces.http.routes import Endpoint, Parameter, endpoints
+from git_agentscm.interfaces.protocol import catalog, registry
 from git_agentscm.store.model import Model
 
 Schema = dict[str, Any]
@@ -31,7 +30,7 @@ class ErrorBody(Model):
 def document() -> Schema:
     results: list[type[Model]] = [
         ErrorBody,
-        *(registry.load(route.command).result for route in ROUTES if route.body == "json"),
+        *(registry.load(each.command).result for each in endpoints() if each.route.body == "json"),
     ]
     refs, definitions = models_json_schema(
         [(model, "serialization") for model in dict.fromkeys(results)],
@@ -46,18 +45,18 @@ def document() -> Schema:
     paths: Schema = {
         "/health": {"get": _operation("The process is alive", _json(health), []) | {"security": []}}
     }
-    for route in ROUTES:
-        command = registry.load(route.command)
+    for endpoint in endpoints():
+        command, route = registry.load(endpoint.command), endpoint.route
         if route.sparse:
             definitions["$defs"][command.result.__name__]["required"].remove(route.sparse)
         content = {
             "json": _json(schemas.get(command.result, {})),
             "file": {"application/octet-stream": {}},
         }[route.body]
-        operation = _operation(COMMANDS[route.command].summary, content, _parameters(route))
+        operation = _operation(catalog.summary(command.name), content, _parameters(endpoint))
         operation["responses"]["304"] = {"description": "If-None-Match has the ETag that it would have"}
         paths[route.path] = {
-            "get": operation | {"description": command.description, "x-command": route.command}
+            "get": operation | {"description": command.description, "x-command": command.name}
         }
     return {
         "openapi": "3.1.0",
@@ -82,7 +81,7 @@ def _operation(summary: str, content: Schema, parameters: list[Schema]) -> Schem
     return {"summary": summary, "parameters": parameters, "responses": responses}
 
 
-def _parameters(route: Route) -> list[Schema]:
+def _parameters(endpoint: Endpoint) -> list[Schema]:
     def schema(parameter: Parameter) -> Schema:
         found: Schema = parameter.schema.get("items", parameter.schema)
         return found
@@ -94,5 +93,5 @@ def _parameters(route: Route) -> list[Schema]:
             "required": each.required,
             "schema": schema(each),
         }
-        for name, each in route.parameters.items()
+        for name, each in endpoint.parameters.items()
     ]

@@ -1,42 +1,54 @@
 """The list of tools. Making it loads every command, and clients wait for it, so a repository keeps it."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 import pydantic
 
 import git_agentscm
+from git_agentscm.core.declarations import Tool
 from git_agentscm.git.repository import Repository
-from git_agentscm.interfaces.mcp.tools import TOOLS, Tool
-from git_agentscm.interfaces.protocol.catalog import COMMANDS
+from git_agentscm.interfaces.mcp import tools
+from git_agentscm.interfaces.protocol import catalog, registry
+from git_agentscm.interfaces.protocol.registry import Command
 from git_agentscm.store import cache
 
 _CACHE = "tools"
 
 
-def described(repo: Repository | None) -> list[dict[str, Any]]:
-    """One for each of `TOOLS`."""
+class Offer(TypedDict):
+    command: str
+    on_forge: bool
+    tool: dict[str, Any]
+
+
+def offers(repo: Repository | None) -> list[Offer]:
     sources = sorted(Path(git_agentscm.__file__).parent.rglob("*.py"))
     key = [git_agentscm.__version__, pydantic.VERSION, *(file.stat().st_mtime_ns for file in sources)]
     known, found = (repo and cache.read(repo, _CACHE)) or (None, [])
     if known != key:
-        found = list(map(_described, TOOLS))
+        found = [
+            Offer(command=each.name, on_forge=each.tool.on_forge, tool=_described(each, each.tool))
+            for each in registry.every()
+            if each.tool
+        ]
         if repo:
             cache.write(repo, _CACHE, [key, found])
     return list(found)
 
 
-def _described(tool: Tool) -> dict[str, Any]:
+def _described(command: Command, tool: Tool) -> dict[str, Any]:
+    reads_only = command.planned is None
     return {
         "name": f"agentscm_{tool.name}",
-        "title": COMMANDS[tool.declared].summary,
+        "title": catalog.summary(command.name),
         "description": tool.description,
-        "inputSchema": tool.input_schema,
-        "outputSchema": tool.output_schema,
+        "inputSchema": tools.input_schema(command, tool),
+        "outputSchema": tools.output_schema(command),
         "annotations": {
-            "readOnlyHint": tool.reads_only,
+            "readOnlyHint": reads_only,
             "destructiveHint": tool.runs or tool.displaces,
-            "idempotentHint": tool.reads_only or tool.idempotent,
-            "openWorldHint": tool.runs or tool.on_forge or tool.declared.startswith(("lease.", "propose")),
+            "idempotentHint": reads_only or tool.idempotent,
+            "openWorldHint": tool.runs or tool.on_forge or command.name.startswith(("lease.", "propose")),
         },
     }

@@ -16,30 +16,29 @@ from git_agentscm.git.errors import Error
 from git_agentscm.git.repository import Repository
 from git_agentscm.interfaces.mcp import listing
 from git_agentscm.interfaces.mcp.requests import Lines
-from git_agentscm.interfaces.mcp.tools import INSTRUCTIONS, TOOLS
+from git_agentscm.interfaces.mcp.tools import INSTRUCTIONS
+from git_agentscm.interfaces.protocol import registry
 from git_agentscm.interfaces.protocol.catalog import MAX_BYTES
 
 
 def serve(*, read_only: bool, requests: bool) -> None:
     try:
         with Repository(Path.cwd()) as repo:
-            root, every = repo.cwd, listing.described(repo)
+            root, every = repo.cwd, listing.offers(repo)
     except Error:
-        root, every = Path.cwd(), listing.described(None)
+        root, every = Path.cwd(), listing.offers(None)
     offered = [
-        (types.Tool.model_validate(described), tool)
-        for described, tool in zip(every, TOOLS, strict=True)
-        if described["annotations"]["readOnlyHint"] or not read_only
-        if requests or not tool.on_forge
+        offer
+        for offer in every
+        if offer["tool"]["annotations"]["readOnlyHint"] or not read_only
+        if requests or not offer["on_forge"]
     ]
-    tools = {described.name: tool for described, tool in offered}
-    listed = types.ListToolsResult(tools=[described for described, _ in offered])
+    commands = {offer["tool"]["name"]: offer["command"] for offer in offered}
+    listed = types.ListToolsResult(tools=[types.Tool.model_validate(offer["tool"]) for offer in offered])
 
     @functools.cache
     def prepare() -> None:
-        from git_agentscm.interfaces.protocol import registry
-
-        registry.prepare(tool.declared for tool in tools.values())
+        registry.prepare(commands.values())
 
     async def list_tools(_: object, params: object) -> types.ListToolsResult:
         return listed
@@ -47,14 +46,14 @@ def serve(*, read_only: bool, requests: bool) -> None:
     async def call_tool(
         request: ServerRequestContext, params: types.CallToolRequestParams
     ) -> types.CallToolResult:
-        if not (tool := tools.get(params.name)):
+        if not (name := commands.get(params.name)):
             raise MCPError(
                 types.INVALID_PARAMS, "there is no such tool" + (" under --read-only" if read_only else "")
             )
         from git_agentscm.interfaces.mcp import calls
 
         prepare()
-        return await calls.answer(request, tool, params.arguments or {}, root)
+        return await calls.answer(request, registry.load(name), params.arguments or {}, root)
 
     server = Server(
         "agentscm",

@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from git_agentscm.collisions.commands import Collisions
+from git_agentscm.commands._listings import ReviewPage
+from git_agentscm.commands.collisions import Collisions
+from git_agentscm.commands.gate.overview import GateOverview
+from git_agentscm.commands.series.outlook import SeriesOutlook
 from git_agentscm.git.errors import count
 from git_agentscm.interfaces.page import drawings
 from git_agentscm.interfaces.page.readings import PagePart
-from git_agentscm.porcelain.branch_gates import GateOverview
-from git_agentscm.porcelain.series_overview import SeriesOutlook
-from git_agentscm.review.commands.show import ReviewPage
 
 _TONES = ("bad", "warn", "good")
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from git_agentscm.collisions.commands import Collision, Collisions
+from git_agentscm.commands.activity import ActivityEvent
+from git_agentscm.commands.collisions import Collision, Collisions
+from git_agentscm.commands.patch._listing import ListedPatch
+from git_agentscm.commands.series.outlook import SeriesOutlook
 from git_agentscm.interfaces import times
-from git_agentscm.porcelain.activity.command import ActivityEvent
-from git_agentscm.porcelain.series_overview import SeriesOutlook
-from git_agentscm.series.commands.patches.listing import ListedPatch
 from git_agentscm.series.model.operation import PatchFate
 
 _NODES, _ROW, _ARCS = 30, 22, 150

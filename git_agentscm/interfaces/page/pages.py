@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from git_agentscm.collisions.commands import Collisions
+from git_agentscm.commands.collisions import Collisions
 from git_agentscm.interfaces.page import attention
 from git_agentscm.interfaces.page.readings import CommandRun, PagePart, Visit
 

@@ -9,7 +9,8 @@ from git_agentscm.core.command import Arguments
 from git_agentscm.git import parsing
 from git_agentscm.git.error_details import RequestDetails
 from git_agentscm.git.errors import Error, invalid
-from git_agentscm.interfaces.protocol.catalog import COMMANDS, MAX_BYTES, PROTOCOL_VERSION
+from git_agentscm.interfaces.protocol import catalog
+from git_agentscm.interfaces.protocol.catalog import MAX_BYTES, PROTOCOL_VERSION
 from git_agentscm.interfaces.protocol.dispatch import Caller, dispatch
 from git_agentscm.interfaces.protocol.envelope import Mode, Response, failure
 from git_agentscm.store.model import Word, first_problem
@@ -33,8 +34,8 @@ def call(text: bytes, caller: Caller) -> Response:
     except Error as error:
         return failure(error)
     name, mode = invocation.request.command, invocation.mode
-    if name not in COMMANDS:
-        issue = f"there is no command {name[:80]!r}; there are {', '.join(COMMANDS)}"
+    if name not in catalog.commands():
+        issue = f"there is no command {name[:80]!r}; there are {', '.join(catalog.commands())}"
         return failure(invalid("request.command", issue), None, mode)
     return dispatch(name, mode, invocation.request.arguments, replace(caller, manifest=invocation.manifest))
 

@@ -1,4 +1,4 @@
-"""A command's arguments, results and help, read from its handler."""
+"""A command's arguments, results and help, read from its file."""
 
 import gc
 import importlib
@@ -12,7 +12,8 @@ from typing import Any, Literal
 from pydantic import Field, create_model
 
 from git_agentscm.core.command import Arguments, Change, Context, Effects, Planned, Write
-from git_agentscm.interfaces.protocol.catalog import COMMANDS
+from git_agentscm.core.declarations import CommandLine, Route, Tool
+from git_agentscm.interfaces.protocol import catalog
 from git_agentscm.store.model import Model
 
 
@@ -26,6 +27,13 @@ class Command:
     # What its plan is made from. None for a command that only reads.
     planned: type[Model] | None
     needs_repository: bool
+    # None for a command that is only for programs.
+    show: Callable[[Any, Any], Any] | None
+    # Only where `show` cannot show the plan too.
+    show_plan: Callable[[Any, Any], Any] | None
+    command_line: CommandLine
+    tool: Tool | None
+    routes: list[Route]
 
     @property
     def plan(self) -> type[Model] | None:
@@ -34,9 +42,8 @@ class Command:
 
 @cache
 def load(name: str) -> Command:
-    module, _, function = COMMANDS[name].handler.partition(":")
-    handler = getattr(importlib.import_module(f"git_agentscm.{module}"), function)
-    hints = typing.get_type_hints(handler)
+    module = importlib.import_module(f"git_agentscm.commands.{catalog.module_of(name)}")
+    hints = typing.get_type_hints(module.run)
     returned = hints["return"]
     planned, result = None, returned
     if typing.get_origin(returned) is Write:
@@ -45,8 +52,24 @@ def load(name: str) -> Command:
         planned, result = typing.get_args(returned)
         if typing.get_origin(planned) is tuple:
             planned = typing.get_args(planned)[0]
-    description = inspect.getdoc(handler) or ""
-    return Command(name, handler, description, hints["args"], result, planned, hints["ctx"] is Context)
+    return Command(
+        name=name,
+        handler=module.run,
+        description=inspect.getdoc(module.run) or "",
+        arguments=hints["args"],
+        result=result,
+        planned=planned,
+        needs_repository=hints["ctx"] is Context,
+        show=getattr(module, "show", None),
+        show_plan=getattr(module, "show_plan", None),
+        command_line=getattr(module, "COMMAND_LINE", CommandLine()),
+        tool=getattr(module, "TOOL", None),
+        routes=getattr(module, "ROUTES", []),
+    )
+
+
+def every() -> list[Command]:
+    return list(map(load, catalog.commands()))
 
 
 def plan_of(planned: Planned[Model] | Effects) -> Model:

@@ -8,8 +8,8 @@ from typing import Any, Literal
 from pydantic import BaseModel, TypeAdapter, create_model
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode
 
-from git_agentscm.interfaces.protocol import registry
-from git_agentscm.interfaces.protocol.catalog import COMMANDS, PROTOCOL_VERSION
+from git_agentscm.interfaces.protocol import catalog, registry
+from git_agentscm.interfaces.protocol.catalog import PROTOCOL_VERSION
 from git_agentscm.interfaces.protocol.envelope import Failure, Success
 from git_agentscm.interfaces.protocol.invocation import ApiRequest, Invocation
 from git_agentscm.series.model.active_patch import ActiveState
@@ -23,7 +23,7 @@ def schema(kind: str) -> Schema:
     """`kind` is one of `catalog.SCHEMA_KINDS`."""
     makers: dict[str, Callable[[], Schema]] = {
         "manifest": lambda: _generate(Series, "validation"),
-        "invocation": lambda: _generate(_union(map(_invocation, COMMANDS)), "validation"),
+        "invocation": lambda: _generate(_union(map(_invocation, catalog.commands())), "validation"),
         "response": lambda: _generate(_union([*_successes(), Failure]), "serialization"),
         "active-state": lambda: _generate(ActiveState, "validation"),
         "operation": lambda: _generate(SeriesOperation, "validation"),
@@ -58,7 +58,7 @@ def _invocation(name: str) -> type[BaseModel]:
 
 
 def _successes() -> Iterable[type[BaseModel]]:
-    for command in map(registry.load, COMMANDS):
+    for command in registry.every():
         for mode, result in (("execute", command.result), ("plan", command.plan)):
             if result:
                 fields: Schema = {"command": Literal[command.name], "mode": Literal[mode], "result": result}

@@ -1,0 +1,1 @@
+"""The coding agents' own programs and formats."""

@@ -1,0 +1,1 @@
+"""A change, from its start to its landing."""

@@ -1,0 +1,140 @@
+"""An identity's messages: from its reviews, from letters, and from a look at what its branch
+collides with.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import Annotated
+
+from git_agentscm.changes.inbox import letters, seen
+from git_agentscm.changes.inbox.kinds import KINDS
+from git_agentscm.changes.review.authority import Home, memory_home
+from git_agentscm.changes.review.review_log import ReviewLog
+from git_agentscm.collisions import scan
+from git_agentscm.git import refs, remotes
+from git_agentscm.git.errors import Error, command_line
+from git_agentscm.git.repository import Repository
+from git_agentscm.store import documents, events, unions
+from git_agentscm.store.model import Model, one_of
+
+_SECONDS = 3
+_CONFLICT = "conflict-"
+
+
+class InboxMessage(Model):
+    """`text` and `subject` were written by others. A conflict has no `by` and no `time`."""
+
+    id: str
+    kind: Annotated[str, one_of(*KINDS)]
+    by: str | None = None
+    time: str | None = None
+    subject: str | None = None
+    text: str
+    next_action: str | None = None
+    seen: bool = False
+
+
+class Mailbox:
+    """`all` are the messages that still hold, oldest first. Unless `complete`, some conflicts are unknown."""
+
+    def __init__(self, repo: Repository, name: str, *, conflicts: bool = True) -> None:
+        self._repo, self._name, self._branch = repo, name, refs.current_branch(repo)
+        self._state, self._seen = seen.state_of_records(repo), seen.read(repo, name)
+        self.complete = conflicts
+        found = sorted([*self._of_reviews(), *self._letters()], key=lambda each: each.time or "")
+        found += self._conflicts() if conflicts and not repo.bare else []
+        known = set(self._seen)
+        self.all = [each.model_copy(update={"seen": each.id in known}) for each in found]
+        self.unseen = [each for each in self.all if not each.seen]
+
+    def mark(self, shown: Sequence[InboxMessage]) -> None:
+        """A conflict that has gone is forgotten, so that it is new if it comes back."""
+        present, own = {each.id for each in self.all}, self._conflict_prefix
+        kept = [key for key in self._seen if key in present or not (self.complete and key.startswith(own))]
+        ids = list(dict.fromkeys([*kept, *(each.id for each in shown)]))
+        seen.write(self._repo, self._name, ids, self._state if present.issubset(ids) else None)
+
+    @property
+    def _conflict_prefix(self) -> str:
+        return f"{_CONFLICT}{events.digest(unions.encode({'': self._branch}))[:6]}"
+
+    def _of_reviews(self) -> Iterator[InboxMessage]:
+        repo, me = self._repo, self._name
+        for home in dict.fromkeys([Home(), memory_home(repo)]):
+            for review in ReviewLog(repo, home, refs.get(repo, home.local(unions.REVIEWS))).current_reviews():
+                branches = [draft.first.branch for draft in review.drafts if draft.first.branch]
+                mine = review.author == me or self._branch in branches
+                if review.phase == "merged" or not any(draft.live for draft in review.drafts):
+                    continue
+                about, taking_part = next(iter(branches), review.id), mine
+                look, rejections = command_line("review", "show", review.id), review.rejections
+                for key, event in review.events.items():
+                    is_rejection = mine and key in rejections
+                    if event.by == me:
+                        taking_part = True
+                    elif is_rejection or (taking_part and event.kind == "commented"):
+                        where = ":".join(str(part) for part in (event.path, event.line) if part)
+                        yield InboxMessage(
+                            id=key,
+                            kind="rejection" if is_rejection else "comment",
+                            by=event.by,
+                            time=event.time,
+                            subject=about,
+                            text=f"{where} {event.body or 'No reason was given.'}".lstrip(),
+                            next_action=look,
+                        )
+
+    def _letters(self) -> Iterator[InboxMessage]:
+        repo, now, refusals = self._repo, documents.now(), set()
+        for some in letters.read(repo, refs.get(repo, unions.WORK)).subjects.values():
+            for key, letter in some.items():
+                on_its_branch = letter.branch and letter.branch == self._branch and letter.by != self._name
+                if not (self._name in letter.to or on_its_branch) or (letter.until or now) < now:
+                    continue
+                if letter.branch and remotes.branch_tip(repo, letter.branch) not in (None, letter.head):
+                    continue
+                if letter.kind == "refusal":  # Each watcher of a queue leaves the same.
+                    if (letter.head, letter.text) in refusals:
+                        continue
+                    refusals.add((letter.head, letter.text))
+                yield InboxMessage(
+                    id=key,
+                    kind=letter.kind,
+                    by=letter.by,
+                    time=letter.time,
+                    subject=letter.branch,
+                    text=letter.text,
+                    next_action=command_line(*look) if (look := KINDS[letter.kind].look) else None,
+                )
+
+    def _conflicts(self) -> list[InboxMessage]:
+        try:
+            report = scan.scan(self._repo, scan.ScanRequest(worktrees=True, mine=True, timeout=_SECONDS))
+        except Error as error:
+            self.complete = error.code == "not_found"  # No base, as before the first commit.
+            return []
+        self.complete, paths = not report.truncated, dict[str, set[str]]()
+        for pair, _, verdict in report.collisions:
+            other = pair[1] if pair[0].mine else pair[0]
+            if verdict.result == "conflict":
+                # The same conflict, whether the other has committed its side or not.
+                name = (
+                    other.refs[0].removeprefix(refs.HEADS)
+                    if other.kind == "worktree" and other.refs
+                    else other.id
+                )
+                paths.setdefault(name, set()).update(verdict.conflicts)
+        for item in report.items:
+            if item.mine and report.landings[item.tip].result == "conflict":
+                paths.setdefault(report.base.branch or report.base.name, set()).update(
+                    report.landings[item.tip].conflicts
+                )
+        return [
+            InboxMessage(
+                id=self._conflict_prefix + events.digest(unions.encode({name: sorted(some)})),
+                kind="conflict",
+                subject=name,
+                text=f"Your work here conflicts with {name} in {', '.join(sorted(some)[:20])}",
+                next_action=command_line("collisions", "--mine", "--worktrees", "--diff"),
+            )
+            for name, some in paths.items()
+        ]

@@ -1,0 +1,183 @@
+"""Taking branches onto a tip in order, each judged on the exact result. No ref moves."""
+
+from collections.abc import Callable, Sequence
+
+from git_agentscm.changes.landing import queue_entries, review_gate
+from git_agentscm.changes.landing.checks import Checker, GateVerdict
+from git_agentscm.changes.landing.queue_entries import QueueEntry
+from git_agentscm.changes.landing.results import Landed, Refused, SetAside
+from git_agentscm.changes.landing.rules import Policies, Strategy
+from git_agentscm.changes.landing.speculation import Hopeful, Speculation
+from git_agentscm.changes.landing.strategies import Builder, Built
+from git_agentscm.changes.review import views
+from git_agentscm.changes.review.authority import Authority
+from git_agentscm.changes.review.review_log import ReviewLog
+from git_agentscm.changes.review.state import Review
+from git_agentscm.core.command import Context
+from git_agentscm.git import commits
+from git_agentscm.git.errors import Error, command_line, git_command
+
+
+class Queue:
+    def __init__(
+        self,
+        ctx: Context,
+        log: ReviewLog,
+        authority: Authority,
+        strategy: Strategy | None,
+        checker: Checker,
+        notes: str | None,
+        rehearse: Callable[[str], None],
+    ) -> None:
+        """`rehearse` raises if the target could not move to a commit, and is asked before a check runs."""
+        self.log, self.authority = log, authority
+        self._checker, self._notes, self._rehearse = checker, notes, rehearse
+        self.start = self.tip = authority.head
+        self._ctx, self._rehearsed = ctx, set[str]()
+        self._policies = Policies(authority)
+        # Whether an override stands in for some of the target's policy, which cannot be read.
+        self._is_unreadable = checker.override and self._policies.salvage(self.start)
+        try:
+            self.policy = self._policies.at(self.start)
+        except Error as error:
+            if error.code == "policy_invalid" and not authority.is_memory:
+                repair = command_line("land", "BRANCH", "--override", "REASON")
+                error.causes.append(f"a branch that repairs it lands with `{repair}`")
+            raise
+        self.strategy: Strategy = "squash" if authority.is_memory else strategy or self.policy.land.strategy
+        plain = ctx.planning or authority.is_memory
+        writer = (
+            commits.private_writer(ctx.repo) if plain else commits.history_writer(ctx.repo, authority.name)
+        )
+        self._builder = Builder(authority, writer, self.strategy)
+        self.landed: list[tuple[QueueEntry, Landed]] = []
+        self.refused: list[Refused] = []
+        # The entry of each of those.
+        self.set_aside: list[QueueEntry] = []
+        self.already: list[str] = []
+        # Reviews of those.
+        self.found_merged: list[Review] = []
+        self.gated = self._is_unreadable
+        self._total = 0
+
+    def take(self, entries: Sequence[QueueEntry], *, batch: bool = False) -> None:
+        self._total += len(entries)
+        Speculation(self, self._checker, entries).run(self._ctx.progress, batch=batch)
+
+    def build(self, entry: QueueEntry, ahead: Sequence[Hopeful]) -> Hopeful:
+        """The policy that the queue began with holds throughout, beside any that has landed in it."""
+        onto = next((each.built.commit for each in reversed(ahead) if each.built), self.tip)
+        try:
+            if self._has_taken(entry, ahead) or not (built := self._builder.build(entry, onto)):
+                return Hopeful(entry)
+            self._refuse_broken_policy(entry, built)
+            now, before = self._policies.at(onto), self.authority.tree(onto)
+            policies = [self.policy, *([now] if now != self.policy else [])]
+            counted = [
+                review_gate.require(self.log, self.authority, entry, p.review, before, built.tree)
+                for p in policies
+            ]
+        except SetAside as why:
+            return Hopeful(entry, refusal=why)
+        self.gated |= any(policy.evidence.gates.checks for policy in policies)
+        return Hopeful(entry, built, policies, counted[-1])
+
+    def judge(self, hopeful: Hopeful) -> GateVerdict:
+        built, branch = hopeful.built, hopeful.entry.parts[0].branch
+        assert built
+        found = [
+            self._checker.judge(p.evidence, built, branch, self._notes) for p in reversed(hopeful.policies)
+        ]
+        needed = [job for each in found for job in each.needed]
+        if needed and built.commit not in self._rehearsed:
+            self._rehearse(built.commit)
+            self._rehearsed.add(built.commit)
+        runs = {(run.name, run.record): run for each in found for run in each.runs}
+        overridden = [name for each in found for name in each.overridden]
+        overridden += ["policy"] if self._is_unreadable else []
+        return GateVerdict(list(runs.values()), needed, list(dict.fromkeys(overridden)))
+
+    def settle(self, hopeful: Hopeful) -> None:
+        entry, built, review = hopeful.entry, hopeful.built, hopeful.entry.review
+        if why := hopeful.refusal:
+            self.set_aside.append(entry)
+            self.refused.append(self._refused(hopeful, why))
+            said = f"refused {entry.name}: {why.message}"
+        elif built and hopeful.passed:
+            landed = Landed(
+                branch=entry.name,
+                commit=built.commit,
+                tree=built.tree,
+                review_id=review.id if review and not review.rejections else None,
+                approvals=list(map(views.approval, hopeful.approvals)),
+                checks=hopeful.passed.runs,
+                checked_with=hopeful.checked_with,
+                overridden=hopeful.passed.overridden,
+            )
+            self.landed.append((entry, landed))
+            self.tip = built.commit
+            said = f"{'overridden' if landed.overridden else 'passed'} {entry.name}"
+        else:
+            self.already.append(entry.name)
+            self.found_merged += [review] if review else []
+            said = f"already landed {entry.name}"
+        if self.gated and not self._ctx.planning:
+            number = len(self.landed) + len(self.refused) + len(self.already)
+            self._ctx.announce(f"[{number}/{self._total}] {said}")
+
+    def _refused(self, hopeful: Hopeful, why: SetAside) -> Refused:
+        entry, message, next_action = hopeful.entry, why.message, why.next_action
+        if why.reason == "conflict":
+            next_action = next_action or self._way_out(entry)
+            message += ", once those before it have landed" if self.landed else ""
+        elif self._changes_its_gate(hopeful, why):
+            message += "; it changes that gate, but it is judged by the target's policy"
+            next_action = command_line("land", entry.name, "--override", "REASON")
+        return Refused(
+            branch=entry.name,
+            reason=why.reason,
+            message=message,
+            after=[landed.branch for _, landed in self.landed],
+            review_id=entry.review.id if entry.review else None,
+            paths=why.paths,
+            recorded_resolutions=why.recorded_resolutions,
+            suggested_paths=why.suggested_paths,
+            checks=why.checks,
+            findings=why.findings,
+            next_action=next_action,
+        )
+
+    def _changes_its_gate(self, hopeful: Hopeful, why: SetAside) -> bool:
+        """Whether it may be the repair of the very gate that refuses it."""
+        if not hopeful.built:
+            return False
+        old, new = hopeful.policies[-1].evidence, self._policies.at(hopeful.built.commit).evidence
+        names = {finding.subject for finding in why.findings}
+        return any(
+            old.checks.get(name) != new.checks.get(name) or old.gates != new.gates
+            for name in names & set(old.gates.checks)
+        )
+
+    def _has_taken(self, entry: QueueEntry, ahead: Sequence[Hopeful]) -> bool:
+        if not entry.review:
+            return False
+        others = [*(other for other, _ in self.landed), *(each.entry for each in ahead)]
+        here = any(other.review is entry.review and other.parts == entry.parts for other in others)
+        # Of a branch, its commits tell, since a landing may have been rolled back.
+        return here or (
+            self.authority.is_memory and queue_entries.has_landed(self.log.repo, entry.review, self.start)
+        )
+
+    def _refuse_broken_policy(self, entry: QueueEntry, built: Built) -> None:
+        """Nothing could land after it."""
+        try:
+            self._policies.at(built.commit, entry.name)
+        except Error as error:
+            if error.code != "policy_invalid":
+                raise
+            raise SetAside("policy_invalid", error.message) from None
+
+    def _way_out(self, entry: QueueEntry) -> str:
+        if draft := entry.parts[0].draft:
+            return command_line("draft", "reconcile", draft)
+        return git_command("rebase", self.authority.name, entry.name)

@@ -1,0 +1,213 @@
+"""What a name in the queue stands for: some commits, and the review that is about them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from git_agentscm.changes.review import approvals, review_log
+from git_agentscm.changes.review.authority import Authority
+from git_agentscm.changes.review.records import Revision
+from git_agentscm.changes.review.review_log import ReviewLog
+from git_agentscm.changes.review.state import Draft, Review
+from git_agentscm.git import commits, history, refs, remotes
+from git_agentscm.git.errors import Error, command_line, invalid
+from git_agentscm.git.repository import Repository
+
+_REMOTES = "refs/remotes/"
+
+
+class Named(NamedTuple):
+    """As it was when the command began. With neither `tip` nor `review_id`, it is looked for among drafts."""
+
+    name: str
+    branch: str | None = None
+    tip: str | None = None
+    review_id: str | None = None
+
+
+class Part(NamedTuple):
+    """Commits that land together. A review has a part for each draft."""
+
+    head: str
+    branch: str | None
+    title: str | None = None
+    description: str | None = None
+    # Set for a part of a review.
+    draft: str | None = None
+    base: str | None = None
+
+
+class QueueEntry(NamedTuple):
+    """`whole` says that the review itself was named, and not a branch of it."""
+
+    name: str
+    parts: list[Part]
+    review: Review | None
+    whole: bool = False
+
+
+def name_all(repo: Repository, logs: Sequence[ReviewLog], names: Sequence[str]) -> list[Named]:
+    known = refs.read(repo, refs.HEADS.rstrip("/"), _REMOTES.rstrip("/"))
+    drafted = {draft.first.branch for log in logs for draft in log.drafts.values()}
+    found = []
+    for name in dict.fromkeys(names):
+        ref = next((r for r in (name, refs.HEADS + name, _REMOTES + name) if r in known), None)
+        if ref:
+            found.append(Named(name, ref.split("/", 2 + ref.startswith(_REMOTES))[-1], known[ref]))
+        elif name.startswith("rev_") and name not in drafted:
+            found.append(Named(name, review_id=review_log.find_review(logs, name)[1].id))
+        else:
+            found.append(Named(name, name))
+    return found
+
+
+def has_landed(repo: Repository, review: Review, tip: str | None) -> bool:
+    """By us or by plain git. A review that was merged in some clone, and never pushed, can land again."""
+
+    def arrived(commit: str | None) -> bool:
+        return bool(tip and commit and repo.objects.info(commit) and history.reaches(repo, [tip], commit))
+
+    merges = (event.commit for event in review.merges.values())
+    return any(map(arrived, merges)) or all(arrived(each.head) for each in review.revisions)
+
+
+def find_all(log: ReviewLog, authority: Authority, names: Sequence[Named]) -> list[QueueEntry]:
+    """Each branch that is named lands as it is now, and its approvals are judged by that."""
+    reviews = [log.review(e.review_id) if e.review_id else _review_of(log, authority, e) for e in names]
+    # The name that each branch has in its review.
+    known_as = [named.branch for named in names]
+    for place, named in enumerate(names):
+        if not reviews[place] and named.tip and (twin := _approved_twin(log, authority, named.tip, reviews)):
+            reviews[place], known_as[place] = twin, twin.drafts[0].first.branch
+    found = []
+    for named, review in zip(names, reviews, strict=True):
+        if not named.review_id and named.name.removeprefix(refs.HEADS) == authority.name:
+            raise invalid("branches", f"{named.name} is the target itself; name another with --into")
+        if review:
+            every = zip(known_as, names, reviews, strict=True)
+            tips = {branch: each.tip for branch, each, its in every if its is review and each.tip}
+            parts = [_at(authority, part, tips.get(part.branch)) for part in parts_of(review)]
+        else:
+            parts = [Part(named.tip or _elsewhere(log, authority, named), named.branch)]
+        found.append(QueueEntry(named.name, parts, review, whole=bool(named.review_id)))
+    return found
+
+
+def lower_first(entries: Sequence[QueueEntry]) -> list[QueueEntry]:
+    """In the order given, except that a draft comes after the one that it is stacked on."""
+    ordered: list[QueueEntry] = []
+    waiting = list(entries)
+    while waiting:
+        heads = {part.head for entry in waiting for part in entry.parts}
+        ready = (e for e in waiting if e.parts[0].base not in heads)
+        ordered.append(entry := next(ready, waiting[0]))
+        waiting.remove(entry)
+    return ordered
+
+
+def _approved_twin(
+    log: ReviewLog, authority: Authority, tip: str, taken: Sequence[Review | None]
+) -> Review | None:
+    """The approved review of this content under another name, or of this branch before it was renamed."""
+    repo = log.repo
+    approved = [
+        review
+        for review in log.current_reviews()
+        if review.first.authority == authority.ref and review.of_kind("approved") and review not in taken
+        if review.phase == "open" and len(review.drafts) == 1
+    ]
+    base = history.common_ancestor(repo, [str(authority.head), tip]) if approved else None
+    if not base:
+        return None
+    own = [Revision(draft="", base=base, head=tip)]
+    paths, *theirs = approvals.paths_of(authority, [own, *(review.revisions for review in approved)])
+    for review, touched in zip(approved, theirs, strict=True):
+        head, branch = review.revisions[0].head, review.drafts[0].first.branch
+        if head == tip or (
+            touched == paths and approvals.freshness(authority, review.revisions, own) != "void"
+        ):
+            return review
+        renamed = branch and not touched.isdisjoint(paths) and not remotes.branch_tip(repo, branch)
+        if renamed and history.reaches(repo, [tip], head) and not history.reaches(repo, [base], head):
+            return review
+    return None
+
+
+def _review_of(log: ReviewLog, authority: Authority, named: Named) -> Review | None:
+    """Branches of one name in two clones can have nothing to do with each other."""
+    repo, ranked = log.repo, []
+    for review in log.current_reviews(named.branch or ""):
+        if review.first.authority == authority.ref and review.phase != "withdrawn":
+            drafts = (draft for draft in review.drafts if draft.first.branch == named.branch)
+            if likeness := max((_likeness(authority, draft, named.tip) for draft in drafts), default=0):
+                ranked.append(((review.phase == "open", likeness, review.submission[1].position), review))
+    if not ranked:
+        return None
+    rank, review = max(ranked, key=lambda pair: pair[0])
+    if rank[0] and (equals := [r.id for other, r in ranked if other[:2] == rank[:2]])[1:]:
+        raise invalid("branches", f"say which review {named.name} stands for: {', '.join(equals[:10])}")
+    ended = review.phase == "merged" and has_landed(repo, review, authority.head)
+    return None if ended and named.tip not in (None, *(each.head for each in review.revisions)) else review
+
+
+def _likeness(authority: Authority, draft: Draft, tip: str | None) -> int:
+    """2 for one of its revisions, and 1 for a rewrite of one: that keeps a commit's author and date."""
+    repo, latest = authority.repo, draft.latest
+    if tip is None or any(event.head == tip for event in draft.events.values()):
+        return 2
+
+    def authorships(head: str) -> set[bytes]:
+        own = history.walk(repo, [head], filter(None, [latest.base, authority.head]))
+        return {commit.author for commit in commits.read_many(repo, own)}
+
+    return int(history.reaches(repo, [tip], latest.head) or bool(authorships(tip) & authorships(latest.head)))
+
+
+def name_of(review: Review) -> str:
+    """Its branch, if it has just one."""
+    return (review.drafts[0].first.branch if len(review.drafts) == 1 else None) or review.id
+
+
+def parts_of(review: Review) -> list[Part]:
+    found = []
+    for each in review.revisions:
+        said = review.submission[1] if len(review.revisions) == 1 else None
+        draft = review.known[each.draft].latest
+        title, description = (said.title, said.body) if said else (draft.title, draft.description)
+        found.append(Part(each.head, draft.branch, title, description, each.draft, each.base))
+    return found
+
+
+def _at(authority: Authority, part: Part, tip: str | None) -> Part:
+    """The draft's base stays for as long as the branch has it, and has not taken in a newer target."""
+    if not tip or tip == part.head:
+        return part
+    repo = authority.repo
+    base = history.common_ancestor(repo, [str(authority.head), tip])
+    kept = (
+        base
+        and part.base
+        and history.reaches(repo, [part.base], base)
+        and history.reaches(repo, [tip], part.base)
+    )
+    return part._replace(head=tip, base=part.base if kept else base)
+
+
+def _elsewhere(log: ReviewLog, authority: Authority, named: Named) -> str:
+    """A branch that this clone lacks: as a draft has it, or the remote, or any revision."""
+    drafts = [
+        draft.latest.head
+        for draft in log.current_drafts()
+        if draft.live and (draft.first.authority, draft.first.branch) == (authority.ref, named.name)
+    ]
+    repo = log.repo
+    tip = refs.get(repo, f"{_REMOTES}{authority.remote}/{named.name}") or next(reversed(drafts), None)
+    if found := tip or repo.resolve(named.name):
+        return found
+    raise Error(
+        "not_found",
+        f"there is no branch {named.name}, so nothing has landed",
+        causes=[
+            f"other clones' branches come with `git fetch`, and their drafts with `{command_line('sync')}`"
+        ],
+        suggest="git branch --all",
+    )

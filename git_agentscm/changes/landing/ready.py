@@ -1,0 +1,42 @@
+"""The reviews that `land --approved` takes, and those that a watch does not try again yet."""
+
+from collections.abc import Collection, Iterator
+
+from git_agentscm.changes.landing import queue_entries
+from git_agentscm.changes.landing.queue import Queue
+from git_agentscm.changes.landing.queue_entries import QueueEntry
+from git_agentscm.changes.review import approvals
+from git_agentscm.changes.review.state import Review
+
+# A failed check costs a run, and is more likely the review's fault each time.
+_TRIES = 3
+
+
+def entries(queue: Queue, taken: Collection[Review | None]) -> list[QueueEntry]:
+    """In the order of approval. Each lands as it was reviewed, whatever its branch has had since."""
+    log, rules, found = queue.log, queue.policy.review, []
+    for review in log.current_reviews():
+        if review.phase != "open" or review.first.authority != queue.authority.ref or review in taken:
+            continue
+        counted = approvals.counted(approvals.judge(log, review, rules))
+        if len(counted) >= max(rules.to_merge, 1):
+            entry = QueueEntry(
+                queue_entries.name_of(review), queue_entries.parts_of(review), review, whole=True
+            )
+            found.append((max(each.event.position for each in counted), entry))
+    return [entry for _, entry in sorted(found, key=lambda pair: pair[0])]
+
+
+def marks(queue: Queue) -> Iterator[str]:
+    """What a watch keeps of each refusal."""
+    for entry, refused in zip(queue.set_aside, queue.refused, strict=True):
+        if review := entry.review:
+            yield f"{review.id} {review.version} {queue.tip} {refused.reason}"
+
+
+def is_held_back(queue: Queue, entry: QueueEntry, kept: Collection[str]) -> bool:
+    """Until the review changes, or the target."""
+    assert entry.review
+    own = [mark.split()[2:] for mark in kept if mark.startswith(f"{entry.review.id} {entry.review.version} ")]
+    failures = sum(reason == "check_failed" for _, reason in own)
+    return failures >= _TRIES or any(tip == queue.start for tip, _ in own)

@@ -1,0 +1,160 @@
+"""One landing, from reading the target to releasing leases, begun again whenever someone else was first."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated
+
+from pydantic import Field
+
+from git_agentscm.changes.landing import follow_up
+from git_agentscm.changes.landing.checks import Checker
+from git_agentscm.changes.landing.follow_up import Works
+from git_agentscm.changes.landing.queue import Queue
+from git_agentscm.changes.landing.rules import Strategy
+from git_agentscm.changes.landing.targets import Concerned, LocalTarget, RemoteTarget
+from git_agentscm.changes.review.authority import Home
+from git_agentscm.checks import record
+from git_agentscm.checks.notes import Notes
+from git_agentscm.core import actor
+from git_agentscm.core.command import Acting, Cli, Committing, Context, Effects
+from git_agentscm.git import refs
+from git_agentscm.git.errors import invalid
+from git_agentscm.git.repository import Repository
+from git_agentscm.git.text import without_credentials
+from git_agentscm.leases.authority import REF as LEASES
+from git_agentscm.leases.authority import LeaseAuthority
+from git_agentscm.leases.table import Lease
+from git_agentscm.store import retry, unions
+from git_agentscm.store.model import Word
+from git_agentscm.store.unions import EVIDENCE, REVIEWS, WORK
+
+
+class LandingArguments(Committing, Acting):
+    strategy: Annotated[Strategy | None, Cli(metavar="merge|squash|rebase")] = Field(
+        None, description="Default: `strategy` under [land] in the target's policy, or else merge."
+    )
+    push: bool = Field(False, description="Land on the remote's target, by one atomic push.")
+    remote: Annotated[Word | None, Cli(metavar="REMOTE")] = Field(
+        None, description="With --push. Default: the one that git would push the target to."
+    )
+    sign: bool | None = Field(None, description="Sign the checks that run. Default: agentscm.sign.")
+    jobs: Annotated[int, Cli(("-j", "--jobs"), "N")] = Field(
+        1, ge=1, le=64, description="How many checks run at once, of one result or of several."
+    )
+
+
+@dataclass
+class Done:
+    """`effects` is for a plan. `rebuilds` counts the times that someone else was first."""
+
+    queue: Queue
+    place: LocalTarget
+    works: list[str]
+    leases: list[Lease]
+    rebuilds: int
+    effects: Effects
+
+
+def run(
+    ctx: Context,
+    args: LandingArguments,
+    home: Home,
+    ref: str,
+    fill: Callable[[Queue, LocalTarget], None],
+    override: str | None = None,
+) -> Done:
+    """`fill` puts the branches through the queue, anew in each attempt. A shared memory is always pushed."""
+    pushes = args.push or bool(home.repository)
+    if args.remote and not pushes:
+        raise invalid("remote", "--remote goes with --push")
+    me = actor.identify(ctx.repo, args.identity)
+    checker = Checker(ctx, me.name, sign=args.sign, jobs=args.jobs, override=bool(override))
+    attempts = 0
+
+    def attempt() -> tuple[Queue, LocalTarget, Works, Effects]:
+        nonlocal attempts
+        attempts += 1
+        place = RemoteTarget(ctx, home, ref, args.remote) if pushes else LocalTarget(ctx, home, ref)
+        log = place.open()
+        notes = place.records.get(EVIDENCE) if ctx.planning else None
+        queue = Queue(ctx, log, place.authority, args.strategy, checker, notes, place.rehearse)
+        fill(queue, place)
+        return queue, place, *_conclude(ctx, me.name, queue, place, override)
+
+    queue, place, works, effects = retry.until_won(attempt)
+    ctx.mention_unreadable(queue.log.unreadable, queue.log.ref)
+    if queue.refused and not ctx.planning and not queue.authority.is_memory:
+        has_letters = follow_up.tell_refused(ctx.repo, me.name, queue)
+        if has_letters:
+            place.send_letters()
+    for branch in works.ahead:
+        ctx.notice(
+            "commits_left_behind", f"{branch} has later commits, which have not landed; its work stays open."
+        )
+    leases = follow_up.release_leases(ctx, me, queue, works) if queue.landed else []
+    if leases and ctx.planning:
+        remote = LeaseAuthority(ctx.repo).remote
+        where = f"{LEASES} on {remote}" if remote else LEASES
+        effects = effects.model_copy(update={"writes": [*effects.writes, where]})
+    return Done(queue, place, [work.id for work in works.changed], leases, attempts - 1, effects)
+
+
+def _conclude(
+    ctx: Context, me: str, queue: Queue, place: LocalTarget, override: str | None
+) -> tuple[Works, Effects]:
+    repo, log, target = ctx.repo, queue.log, queue.authority
+    follow_up.close_reviews(queue, me)
+    if not queue.landed or not queue.tip:
+        if queue.found_merged and not ctx.planning:
+            unions.absorb(repo, log.ref, log.written())
+        if queue.already and queue.tip and not ctx.planning:  # As after a push whose reply was lost.
+            place.catch_up(queue.tip, "take in what has landed")
+        return Works(repo, None, me), Effects()
+    work = place.records.get(WORK) if ctx.planning else refs.get(repo, WORK)
+    works = Works(repo, None if target.is_memory else work, me)
+    works.finish(queue)
+    names = [landed.branch for _, landed in queue.landed]
+    summary = f"land {', '.join(names[:3])}" + (f" and {len(names) - 3} more" if len(names) > 3 else "")
+    reviews = log.written()
+    every = {
+        REVIEWS: reviews if reviews != log.commit else None,
+        WORK: works.commit if works.changed else None,
+        EVIDENCE: _evidence(repo, me, queue, override) if queue.gated else None,
+    }
+    records = {ref: commit for ref, commit in every.items() if commit}
+    if not ctx.planning:
+        place.deliver(queue.tip, summary, records, _concerned(queue, works))
+        return works, Effects()
+    place.rehearse(queue.tip)
+    place.check(queue.tip, _concerned(queue, works))
+    runs = any(not run.record for _, each in queue.landed for run in each.checks)
+    before = refs.read(repo, *place.own.values())
+    # Also what it takes in from the remote.
+    after = place.records | {ref: commit for ref, commit in records.items() if ref != EVIDENCE}
+    writes = [place.own[ref] for ref, new in after.items() if new != before.get(place.own[ref])]
+    writes += [EVIDENCE] if runs or any(each.overridden for _, each in queue.landed) else []
+    if place.remote:
+        writes += [f"{ref} on {without_credentials(place.remote)}" for ref in (target.ref, *records)]
+    return works, Effects(writes=list(dict.fromkeys(writes)), ref_updates=place.updates(queue.tip))
+
+
+def _evidence(repo: Repository, me: str, queue: Queue, override: str | None) -> str | None:
+    """A commit of the evidence, with the record of each gate that is overridden."""
+    commit = refs.get(repo, EVIDENCE)
+    for entry, landed in queue.landed:
+        if override and landed.overridden:
+            branch = entry.parts[0].branch
+            records = [record.override(name, landed.tree, me, branch, override) for name in landed.overridden]
+            commit = Notes(repo, commit).after(commit, records)
+    return commit
+
+
+def _concerned(queue: Queue, works: Works) -> Concerned:
+    landed = [each for _, each in queue.landed]
+    reviews = [*(each.review_id for each in landed if each.review_id), *(r.id for r in queue.found_merged)]
+    runs = [run for each in landed for run in each.checks]
+    runs += [run for each in queue.refused for run in each.checks]
+    # A record's id begins as its tree's does.
+    trees = (*(each.tree for each in landed), *(run.record[:8] for run in runs if run.record))
+    heads = [part.head for entry, _ in queue.landed for part in entry.parts]
+    return Concerned(reviews, [work.id for work in works.changed], trees, heads)

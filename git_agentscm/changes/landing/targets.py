@@ -1,0 +1,184 @@
+"""Moving the target once, with its records: by compare-and-swap here, or by one atomic leased push."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from git_agentscm.changes.inbox import letters
+from git_agentscm.changes.review import remote as remote_
+from git_agentscm.changes.review import sharing as reviews
+from git_agentscm.changes.review.authority import Authority, Home
+from git_agentscm.changes.review.review_log import ReviewLog
+from git_agentscm.changes.work import sharing as work
+from git_agentscm.checks import sharing as evidence
+from git_agentscm.core.command import Context
+from git_agentscm.git import history, refs, remotes
+from git_agentscm.git.errors import Error, command_line, invalid
+from git_agentscm.series.rewrite import branch_move
+from git_agentscm.store import outbox, push, retry, unions
+from git_agentscm.store.journal import RefUpdate
+from git_agentscm.store.namespace import USE_BRANCHES
+from git_agentscm.store.push import Parcel
+from git_agentscm.store.remote import Remote
+from git_agentscm.store.unions import EVIDENCE, REVIEWS, WORK
+
+# Kinds of operation. Only the first can be undone.
+LOCAL, PUSHED, FETCHED = "land", "land-push", "follow"
+
+
+class Concerned(NamedTuple):
+    """What a landing is about, and so all that it sends: ids of reviews and work, and the starts of trees."""
+
+    reviews: list[str]
+    works: list[str]
+    trees: tuple[str, ...]
+    # Of the branches, as they were before any squash or rebase.
+    heads: list[str]
+
+
+class LocalTarget:
+    """The target and its records, as one attempt at landing finds them."""
+
+    remote: str | None = None
+
+    def __init__(self, ctx: Context, home: Home, ref: str) -> None:
+        self._ctx, self._repo = ctx, ctx.repo
+        own = {
+            each: home.local(each) for each in (REVIEWS, *([EVIDENCE, WORK] if not home.repository else []))
+        }
+        found = refs.read(ctx.repo, home.local(ref), *own.values())
+        self.own, self.old = own, found.get(home.local(ref))
+        self.records = {each: found.get(name) for each, name in own.items()}
+        self.authority = Authority(ctx.repo, home, ref)
+
+    def open(self) -> ReviewLog:
+        authority = self.authority
+        if not authority.head and not authority.is_memory:
+            there = f" on {self.remote}" if self.remote else ""
+            raise Error(
+                "not_found", f"there is no branch {authority.name}{there}", suggest="git branch --all"
+            )
+        return ReviewLog(self._repo, authority.home, self.records[REVIEWS], authority)
+
+    def updates(self, new: str) -> list[RefUpdate]:
+        """What changes in this clone."""
+        return [RefUpdate(ref=self.authority.local_ref, old=self.old, new=new)]
+
+    def rehearse(self, new: str) -> None:
+        for update in self.updates(new):
+            branch_move.rehearse(self._repo, update)
+
+    def deliver(self, new: str, summary: str, records: Mapping[str, str], about: Concerned) -> None:
+        """Raises LostRace if someone else was first. The record of an override comes before the move."""
+        if EVIDENCE in records and records[EVIDENCE] != refs.get(self._repo, EVIDENCE):
+            self.rehearse(new)
+            unions.absorb(self._repo, EVIDENCE, records[EVIDENCE])
+        self._ctx.operation_id = branch_move.move(
+            self._repo,
+            self.updates(new)[0],
+            LOCAL,
+            summary,
+            unmoved={self.own[REVIEWS]: self.records[REVIEWS]},
+            records={self.own[ref]: commit for ref, commit in records.items() if ref != EVIDENCE},
+        )
+
+    def check(self, new: str, about: Concerned) -> None:
+        """Raises what the push would."""
+
+    def catch_up(self, tip: str, summary: str) -> None:
+        """Bring this clone's copy to where the target already is."""
+
+    def send_letters(self) -> None:
+        """Have the authors of what was refused learn of it, where they sync."""
+
+
+class RemoteTarget(LocalTarget):
+    """Begins at the remote's tip, so commits that only this clone's target has are never pushed unjudged."""
+
+    def __init__(self, ctx: Context, home: Home, ref: str, given: str | None) -> None:
+        super().__init__(ctx, home, ref)
+        repo, authority = ctx.repo, self.authority
+        if given and (home.repository or given not in remotes.names(repo)):
+            problem = f"the memory is kept in {home.shown}" if home.repository else "git does not know it"
+            raise invalid("remote", f"{given} cannot be the remote: {problem}", "git remote -v")
+        if not (remote := given or authority.remote):
+            raise Error("precondition_failed", "there is no remote to push to", suggest="git remote -v")
+        self.remote = remote
+        self._there = Remote(repo, remote)
+        self._there.fetch(ref, *self.own)
+        self._theirs = authority.head = self._there.value(ref)
+        if self._theirs and authority.is_memory:
+            remote_.require_memory(authority, self._theirs)
+        for each, name in self.own.items():
+            self.records[each] = outbox.take_in(self._there, each, name, planning=ctx.planning).commit
+        if self._theirs and not ctx.planning:
+            remote_.remember(authority, remote, self._theirs)
+            if authority.is_memory:
+                self._follow(self._theirs, FETCHED, "take in the remote's memory")
+
+    def updates(self, new: str) -> list[RefUpdate]:
+        return super().updates(new) if self._can_follow(self.old, new) else []
+
+    def _can_follow(self, old: str | None, new: str) -> bool:
+        return (bool(old) or self.authority.is_memory) and remote_.leads_to(self._repo, old, new)
+
+    def _parcel(self, new: str, about: Concerned) -> Parcel:
+        return Parcel([(self._there.name_of(self.authority.ref), self._theirs, new)], [new], about.heads)
+
+    def check(self, new: str, about: Concerned) -> None:
+        push.check(self._there, self._parcel(new, about))
+
+    def deliver(self, new: str, summary: str, records: Mapping[str, str], about: Concerned) -> None:
+        there, authority = self._there, self.authority
+        self.rehearse(new)
+        parcels = {}
+        if REVIEWS in records:
+            parcels[REVIEWS] = reviews.parcel(
+                self._ctx, there, authority.home, records[REVIEWS], about.reviews
+            )
+        if WORK in records:
+            parcels[WORK] = work.parcel(there, records[WORK], about.works)
+        if EVIDENCE in records:
+            parcels[EVIDENCE] = evidence.parcel(there, records[EVIDENCE], lambda t: t.startswith(about.trees))
+        try:
+            push.send(there, push.joined([self._parcel(new, about), *parcels.values()]))
+        except Error as error:
+            if error.code == "publication_rejected" and "protected" in " ".join(error.causes).lower():
+                error.causes = [cause for cause in error.causes if USE_BRANCHES not in cause]
+                error.suggest = command_line("pr", "create", "BRANCH")
+            raise
+        for each, commit in records.items():
+            unions.absorb(self._repo, self.own[each], commit)
+            outbox.note_sent(there, self.own[each], parcels[each])
+        remote_.remember(authority, there.name, new)
+        self.catch_up(new, summary)
+
+    def catch_up(self, tip: str, summary: str) -> None:
+        if problem := self._follow(tip, PUSHED, summary):
+            self._ctx.notice("branch_not_moved", f"This clone's {self.authority.name} stays: {problem}.")
+
+    def send_letters(self) -> None:
+        try:
+            outbox.send(self._there, WORK, lambda commit: work.parcel(self._there, commit, [letters.SHARED]))
+        except Error as error:
+            self._ctx.notice("records_not_sent", f"The authors were not told: {error.message}.")
+
+    def _follow(self, new: str, kind: str, summary: str) -> str | None:
+        """Fast-forwards this clone's copy of the target. Returns why not, if it cannot."""
+        repo, ref = self._repo, self.authority.local_ref
+
+        def attempt() -> str | None:
+            old = self.old = refs.get(repo, ref)
+            if old and history.reaches(repo, [old], new):
+                return None
+            if not self._can_follow(old, new):
+                return f"it has commits that {self.remote} lacks" if old else None
+            self._ctx.operation_id = branch_move.move(
+                repo, RefUpdate(ref=ref, old=old, new=new), kind, summary
+            )
+            self.old = new
+            return None
+
+        try:
+            return retry.until_won(attempt)
+        except Error as error:
+            return "; ".join([error.message, *error.causes[-1:]])

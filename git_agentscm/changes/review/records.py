@@ -1,0 +1,74 @@
+"""The events of the reviews ref, as clones share them. Each commit that a draft names is a parent there."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, StringConstraints
+
+from git_agentscm.checks.record import Digest
+from git_agentscm.store import unions
+from git_agentscm.store.events import Event
+from git_agentscm.store.model import Line, Oid, Open, text_of
+
+DRAFTS, REVIEWS = "drafts", "reviews"
+NAMESPACE = "agentscm-review"
+
+Body = Annotated[str, text_of(20_000, lines=True)]
+BranchName = Annotated[str, StringConstraints(pattern=r"^[^\x00-\x20\x7f*?\[\\^:~]+$", max_length=1000)]
+AuthorityRef = Annotated[
+    str,
+    StringConstraints(pattern=r"^refs/(heads/[^\x00-\x20\x7f*?\[\\^:~]+|agentscm/memory)$", max_length=1000),
+]
+
+
+class DraftEvent(Event):
+    """All but `discarded` hold a whole revision, which replaces those in `after`.
+
+    `requests` has a digest of what was asked under each idempotency key.
+    """
+
+    kind: Literal["created", "updated", "rebased", "discarded"]
+    email: Line | None = None
+    authority: AuthorityRef
+    project: Line | None = None
+    branch: BranchName | None = None
+    title: Line
+    description: Body | None = None
+    base: Oid | None = None
+    head: Oid
+    after: list[str] = []
+    requests: dict[str, str] = {}
+
+
+class Revision(Open):
+    """One draft's change: from the commit `base`, which an empty authority lacks, to `head`."""
+
+    draft: str
+    base: Oid | None = None
+    head: Oid
+
+
+class ReviewEvent(Event):
+    """A submission replaces the submissions and rejections in `after`, and `counts` has how many events each
+    of its drafts had. A decision names its `submission`, and is about `revisions`. A reopening takes back
+    the merges in `after`.
+    """
+
+    kind: Literal["submitted", "approved", "rejected", "commented", "merged", "reopened"]
+    review: str
+    authority: AuthorityRef
+    title: Line | None = None
+    body: Body | None = None
+    path: Annotated[str, StringConstraints(max_length=4096)] | None = None
+    line: Annotated[int, Field(ge=1)] | None = None
+    counts: dict[str, int] = {}
+    after: list[str] = []
+    submission: str | None = None
+    revisions: list[Revision] = []
+    content_hash: Digest | None = None
+    commit: Oid | None = None
+    signature: str | None = None
+
+
+def payload(line: bytes) -> bytes:
+    """What a signature covers, the fields of later releases included."""
+    return unions.encode({key: value for key, value in unions.decode(line).items() if key != "signature"})

@@ -1,0 +1,271 @@
+"""The drafts and reviews of one home at one commit, and the events that a command adds to them."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import Any, TypeVar
+
+from git_agentscm.changes.review import authority, records
+from git_agentscm.changes.review.authority import MEMORY, Authority, Home
+from git_agentscm.changes.review.records import DRAFTS, REVIEWS, DraftEvent, ReviewEvent
+from git_agentscm.changes.review.state import Draft, Review
+from git_agentscm.core.command import Context
+from git_agentscm.git import refs, signing
+from git_agentscm.git.errors import Error, command_line, invalid
+from git_agentscm.git.repository import Repository
+from git_agentscm.store import events, unions
+from git_agentscm.store.events import EndedGroup, Event, EventLog
+
+SubjectT = TypeVar("SubjectT", Draft, Review)
+
+
+class ReviewLog:
+    def __init__(
+        self, repo: Repository, home: Home, commit: str | None, known: Authority | None = None
+    ) -> None:
+        """`known` is an authority whose head the caller has already settled."""
+        self.repo, self.home, self.commit = repo, home, commit
+        self.ref = home.local(unions.REVIEWS)
+        self._drafts: dict[str, Draft] = {}
+        self._reviews: dict[str, Review] = {}
+        self._authorities: dict[str, Authority] = {known.ref: known} if known else {}
+        self._kept: list[str] = []
+        self.unreadable: dict[str, str] = {}
+        ended = events.EndedSubjects(repo, commit, self.ref.replace("/", "-"), DRAFTS, REVIEWS)
+        drafts, reviews = self._events(ended.rest)
+        # One that had ended counts again when another review names one of its drafts.
+        named = {
+            f"{DRAFTS}/{each.draft}"
+            for some in reviews.subjects.values()
+            for event in some.values()
+            for each in event.revisions
+        }
+        self._unread = ended.groups
+        if named & events.paths_of(ended.groups):
+            self._unread, (drafts, reviews) = [], self._events(None)
+            ended.groups = []
+        drafts.position = ended.position
+        self._added = events.Appender(repo, commit, drafts, reviews)
+        self._adopt(drafts, reviews)
+        ended.note(self._ended())
+
+    @property
+    def drafts(self) -> dict[str, Draft]:
+        """All there have been, the oldest first."""
+        self._read_ended(self._unread)
+        return self._drafts
+
+    @property
+    def reviews(self) -> dict[str, Review]:
+        """All there have been, the oldest first."""
+        self._read_ended(self._unread)
+        return self._reviews
+
+    def current_drafts(self) -> list[Draft]:
+        """All that are live, and perhaps more."""
+        return list(self._drafts.values())
+
+    def current_reviews(self, branch: str | None = None) -> list[Review]:
+        """All that are open or rejected or have a live draft, all of `branch`, and perhaps more."""
+        self._read_ended([group for group in self._unread if branch in group.labels])
+        return list(self._reviews.values())
+
+    def review(self, key: str) -> Review:
+        return self._reviews.get(key) or self.reviews[key]
+
+    def _events(self, only: Collection[str] | None) -> tuple[EventLog[DraftEvent], EventLog[ReviewEvent]]:
+        return (
+            events.read(self.repo, self.commit, DRAFTS, DraftEvent, only),
+            events.read(self.repo, self.commit, REVIEWS, ReviewEvent, only),
+        )
+
+    def _read_ended(self, groups: list[EndedGroup]) -> None:
+        if groups:
+            paths = events.paths_of(groups)
+            self._unread = [group for group in self._unread if paths.isdisjoint(group.trees)]
+            self._adopt(*self._events(paths))
+            self._drafts, self._reviews = _oldest_first(self._drafts), _oldest_first(self._reviews)
+
+    def _ended(self) -> Iterator[tuple[dict[str, Mapping[str, Event]], list[str]]]:
+        """Drafts that are not live, with their review if they had just one. A rejection never ends."""
+        damaged = {"/".join(path.split("/")[:2]) for path in self.unreadable}
+        groups = [([draft], list[Review]()) for draft in self._drafts.values() if not draft.reviews]
+        for drafts, reviews in [*groups, *((list(r.known.values()), [r]) for r in self._reviews.values())]:
+            members: dict[str, Mapping[str, Event]] = {f"{DRAFTS}/{each.id}": each.events for each in drafts}
+            members |= {f"{REVIEWS}/{each.id}": each.events for each in reviews}
+            is_over = all(not draft.live and draft.reviews == reviews for draft in drafts)
+            if is_over and damaged.isdisjoint(members) and all(each.phase != "rejected" for each in reviews):
+                yield members, [draft.first.branch or "" for draft in drafts]
+
+    def _adopt(self, drafts: EventLog[DraftEvent], reviews: EventLog[ReviewEvent]) -> None:
+        self.unreadable |= reviews.unreadable | drafts.unreadable
+        for key, some in drafts.subjects.items():
+            self._adopt_draft(key, some)
+        for key, others in reviews.subjects.items():
+            self._adopt_review(key, others)
+        for draft in self._drafts.values():
+            if draft.absent and draft.live and not draft.heads:
+                self.unreadable[f"{DRAFTS}/{draft.id}/"] = "its last revision names a missing commit"
+
+    def _adopt_draft(self, key: str, some: dict[str, DraftEvent]) -> None:
+        first = next(iter(some.values()))
+        usable = {name: event for name, event in some.items() if event.authority == first.authority}
+        draft = Draft(key, usable, frozenset(k for k, e in usable.items() if not self._has(e.base, e.head)))
+        whole = first.kind == "created" and draft.at_hand
+        if len(usable) < len(some) or not whole:
+            self.unreadable[f"{DRAFTS}/{key}/"] = "its first event is missing, or it names a missing commit"
+        # Of a repository that shares its memory, the branches are none of ours.
+        if whole and not (self.home.repository and first.authority != MEMORY):
+            self._drafts[key] = draft
+
+    def _adopt_review(self, key: str, some: dict[str, ReviewEvent]) -> None:
+        def fits(event: ReviewEvent) -> bool:
+            drafts = [self._drafts.get(each.draft) for each in event.revisions]
+            whole = event.kind == "commented" or (drafts and (event.commit or event.kind != "merged"))
+            return (
+                bool(whole)
+                and event.review == key
+                and all(draft and draft.first.authority == event.authority for draft in drafts)
+            )
+
+        if self.home.repository and all(event.authority != MEMORY for event in some.values()):
+            return
+        usable = {name: event for name, event in some.items() if fits(event)}
+        absent = (k for k, e in usable.items() if not all(self._has(r.base, r.head) for r in e.revisions))
+        review = Review(key, usable, frozenset(absent))
+        whole = review.submissions and len({event.authority for event in usable.values()}) == 1
+        if len(usable) < len(some) or not whole:
+            self.unreadable[f"{REVIEWS}/{key}/"] = "its first event is missing, or it names a missing draft"
+        if whole:
+            self._link(review)
+
+    def _has(self, *commits: str | None) -> bool:
+        return all((info := self.repo.objects.info(oid)) and info.kind == "commit" for oid in commits if oid)
+
+    def _link(self, review: Review) -> None:
+        self._reviews[review.id] = review
+        for key in (each.draft for event in review.events.values() for each in event.revisions):
+            if key not in review.known:
+                review.known[key] = draft = self._drafts.get(key) or self.drafts[key]
+                draft.reviews.append(review)
+
+    def authority(self, ref: str) -> Authority:
+        return self._authorities.setdefault(ref, Authority(self.repo, self.home, ref))
+
+    def authority_of(self, subject: Draft | Review) -> Authority:
+        return self.authority(subject.first.authority)
+
+    def note_draft(self, key: str, by: str, **fields: Any) -> Draft:
+        event = self._added.new(DraftEvent, by, fields)
+        self._kept.append(event.head)
+        draft = self._drafts.get(key) or self.drafts.setdefault(key, Draft(key, {}))
+        draft.events[self._added.add(DRAFTS, key, event)] = event
+        return draft
+
+    def note_review(self, key: str, by: str, *, sign: bool = False, **fields: Any) -> Review:
+        review = self._reviews.get(key) or self.reviews.get(key) or Review(key, {})
+        about = {"authority": review.first.authority} if review.events else {}
+        event = self._added.new(ReviewEvent, by, about | fields | {"review": key})
+        if sign:
+            signature = signing.sign(self.repo, records.NAMESPACE, records.payload(events.line_of(event)))
+            event = event.model_copy(update={"signature": signature})
+        review.add(self._added.add(REVIEWS, key, event), event)
+        self._link(review)
+        return review
+
+    def line(self, review: Review, key: str) -> bytes:
+        """An event as it is stored."""
+        path = f"{REVIEWS}/{review.id}/{key}.json"
+        rows = self._added.files.get(path) or unions.rows(self.repo, f"{self.commit}:{path}")
+        return next((row for row in rows if events.digest(row) == key), min(rows))
+
+    def written(self) -> str | None:
+        """A commit with what was added. No ref moves."""
+        return self._added.write(self._kept)
+
+
+def _oldest_first(found: dict[str, SubjectT]) -> dict[str, SubjectT]:
+    def beginning(subject: SubjectT) -> tuple[int, str]:
+        key = next(iter(subject.events))
+        return subject.events[key].position, key
+
+    return {subject.id: subject for subject in sorted(found.values(), key=beginning)}
+
+
+def read(ctx: Context, home: Home) -> ReviewLog:
+    log = ReviewLog(ctx.repo, home, refs.get(ctx.repo, home.local(unions.REVIEWS)))
+    ctx.mention_unreadable(log.unreadable, log.ref)
+    return log
+
+
+def problems(repo: Repository, commit: str, ref: str) -> dict[str, str]:
+    return ReviewLog(repo, Home(), commit).unreadable
+
+
+def read_all(ctx: Context) -> list[ReviewLog]:
+    """This repository's own, and that of the memory that it shares."""
+    try:
+        shared = authority.memory_home(ctx.repo)
+    except Error as error:
+        if error.code != "policy_invalid":
+            raise
+        ctx.notice("record_unreadable", f"Reviews of a shared memory are left out: {error.message}.")
+        shared = Home()
+    return [read(ctx, home) for home in dict.fromkeys([Home(), shared])]
+
+
+def find_draft(logs: Iterable[ReviewLog], given: str | None, me: str) -> tuple[ReviewLog, Draft]:
+    """`given` is the start of an id, or a branch. Without it: that of this branch, or one's only one."""
+    drafts = [(log, draft) for log in logs for draft in log.drafts.values()]
+    if not drafts:
+        raise _missing("draft", given)
+    repo = drafts[0][0].repo
+    is_branch = any(draft.first.branch == given for _, draft in drafts)
+    found = [pair for pair in drafts if given and _begins(pair[1].id, given, is_branch)]
+    if not found and (branch := given or refs.current_branch(repo)):
+        ever = [pair for pair in drafts if pair[1].first.branch == branch]
+        live = [pair for pair in ever if pair[1].live]
+        found = [pair for pair in live if pair[1].author == me] or live or ever[-1:]
+    if not given and not any(draft.live for _, draft in found):
+        found = [pair for pair in drafts if pair[1].live and pair[1].author == me] or found
+    if len(found) > 1:
+        raise invalid("draft_id", f"say which draft is meant: {', '.join(d.id for _, d in found[:10])}")
+    if not found:
+        raise _missing("draft", given)
+    return found[0]
+
+
+def find_review(logs: Iterable[ReviewLog], given: str | None) -> tuple[ReviewLog, Review]:
+    """`given` is the start of an id, or a branch. Without it: that of this branch, or the only open one."""
+    reviews = [(log, review) for log in logs for review in log.reviews.values()]
+    if not reviews:
+        raise _missing("review", given)
+    is_branch = any(draft.first.branch == given for _, review in reviews for draft in review.drafts)
+    found = [pair for pair in reviews if given and _begins(pair[1].id, given, is_branch)]
+    if not found and (branch := given or refs.current_branch(reviews[0][0].repo)):
+        ever = [pair for pair in reviews if any(d.first.branch == branch for d in pair[1].drafts)]
+        found = [pair for pair in ever if pair[1].phase == "open"] or ever[-1:]
+    if not found and not given:
+        found = [pair for pair in reviews if pair[1].phase == "open"]
+    if len(found) > 1:
+        raise invalid("review_id", f"say which review is meant: {', '.join(r.id for _, r in found[:10])}")
+    if not found:
+        raise _missing("review", given)
+    return found[0]
+
+
+def _begins(key: str, given: str, is_branch: bool) -> bool:
+    """A branch is not taken for the start of an id, and neither is a word such as `a` or `feed`."""
+    if is_branch:
+        return key == given
+    return bool(re.fullmatch(r"(drf_|rev_)[0-9a-f]+|[0-9a-f]{6,}", given)) and (
+        key.startswith(given) or key[4:].startswith(given)
+    )
+
+
+def _missing(noun: str, given: str | None) -> Error:
+    return Error(
+        "not_found",
+        f"there is no {noun} {given}" if given else f"there is no {noun} of this branch; name one",
+        causes=[f"those of other clones come with `{command_line('sync')}`"],
+        suggest=command_line(noun, "list", "--all"),
+    )

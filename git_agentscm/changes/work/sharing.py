@@ -1,0 +1,76 @@
+"""Which work, and which reports on skills, go to a remote."""
+
+from collections.abc import Collection, Iterator
+
+from git_agentscm.changes.inbox import letters
+from git_agentscm.changes.work.state import FOLDER, Work, WorkEvent
+from git_agentscm.memory import bundles
+from git_agentscm.memory.bundles import Bundle, BundleEvent
+from git_agentscm.series.remote import other_remotes
+from git_agentscm.store import events, unions
+from git_agentscm.store.outbox import Outbox, subject_of
+from git_agentscm.store.push import Parcel
+from git_agentscm.store.remote import Remote
+
+
+def parcel(remote: Remote, commit: str | None, only: Collection[str] | None = None) -> Parcel:
+    """Not what came from another remote, or is done on one of its series. `only` has ids of work."""
+    box, branches = Outbox(remote, unions.WORK, commit), other_remotes.foreign_branches(remote)
+    held_back = {letters.LOCAL}
+    for path, entry in box.news.items():
+        subject = subject_of(path)
+        if only is not None and subject.removeprefix(f"{FOLDER}/") not in only:
+            held_back.add(subject)
+        is_letter = subject == letters.SHARED
+        for row in unions.rows(remote.repo, entry.oid) if branches else ():
+            if str(unions.field_of(row, "branch") or "") in branches and (
+                is_letter or not box.is_there(subject)
+            ):
+                held_back.add(path if is_letter else subject)
+    held_back |= {
+        *_restate_work(box, commit),
+        *_restate_bundles(box, commit),
+        *_restate_refusals(remote, box, commit),
+    }
+    if only is None:
+        held_back |= box.premature("landed")
+    # Messages have no subject of their own, so each is judged by where it came from.
+    return box.parcel(box.events(held_back, keeping=[letters.SHARED]))
+
+
+def _restate_work(box: Outbox, commit: str | None) -> Iterator[str]:
+    """It is described as it is now. Yields what was abandoned before the remote knew of it."""
+    for key, some in events.read(box.repo, commit, FOLDER, WorkEvent, box.subjects).subjects.items():
+        work, subject = Work(key, some), f"{FOLDER}/{key}"
+        now = {field: work.text(field) for field in ("intent", "branch", "source_issue")}
+        box.present[subject] |= {**now, "scope": work.texts("scope")}
+        if work.applied and work.phase == "abandoned" and not box.is_there(subject):
+            yield subject
+
+
+def _restate_bundles(box: Outbox, commit: str | None) -> Iterator[str]:
+    """Yields those that were deleted before the remote knew of them."""
+    for key, some in events.read(
+        box.repo, commit, bundles.FOLDER, BundleEvent, box.subjects
+    ).subjects.items():
+        bundle, subject = Bundle(key), f"{bundles.FOLDER}/{key}"
+        for event in some.values():
+            bundle.take(event)
+        box.present[subject]["description"] = bundle.description
+        if not bundle.exists and not box.is_there(subject):
+            yield subject
+
+
+def _restate_refusals(remote: Remote, box: Outbox, commit: str | None) -> Iterator[str]:
+    """One gives its reasons only if the remote has the target. Yields those about a commit that it lacks."""
+    said = letters.read(box.repo, commit).subjects if letters.SHARED in box.subjects else {}
+    for name, letter in said.get("shared", {}).items():
+        if (path := f"{letters.SHARED}/{name}.json") in box.news and letter.kind == "refusal":
+            if not _has(remote, letter.head):
+                yield path
+            elif not _has(remote, letter.onto):
+                box.present[path]["text"] = "It did not land, on commits of its target that are not pushed."
+
+
+def _has(remote: Remote, commit: str | None) -> bool:
+    return bool(commit and remote.repo.objects.info(commit) and remote.has(commit))

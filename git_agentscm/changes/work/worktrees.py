@@ -1,0 +1,79 @@
+"""A branch and a worktree for new work, set up as the target's policy says."""
+
+from pathlib import Path
+from typing import Literal
+
+from git_agentscm.changes.work import rules
+from git_agentscm.core import base
+from git_agentscm.core.command import Context
+from git_agentscm.git import history, refs, shell
+from git_agentscm.git.checkout import uncommitted
+from git_agentscm.git.errors import Error, command_line, invalid
+from git_agentscm.git.process import Git, readable
+from git_agentscm.series.model import patch_identity
+from git_agentscm.store import trust
+from git_agentscm.store.model import Model, Oid
+
+
+class NewWorktree(Model):
+    """It begins at `commit`. `setup` is what became of the policy's command, and null if there is none."""
+
+    path: str
+    branch: str
+    commit: Oid
+    setup: Literal["passed", "failed", "untrusted"] | None = None
+
+
+def choose(ctx: Context, title: str, branch: str | None, place: str | None) -> NewWorktree:
+    """Beside the main worktree, under names that are free unless they were given."""
+    repo, known = ctx.repo, base.listing(ctx.repo)
+    target = base.find_base(repo, known, None)
+    home = repo.common_dir if repo.bare else uncommitted.checkouts(repo)[0].path
+    if branch and not refs.is_valid(repo, refs.HEADS + branch):
+        raise invalid("branch", f"{branch} cannot be the name of a branch")
+    if branch and refs.HEADS + branch in known:
+        raise Error("precondition_failed", f"the branch {branch} exists", suggest="git worktree list")
+    prefix = f"{home.name.removesuffix('.git')}-"
+    if not branch:
+        taken = {base.branch_name(ref).partition("/")[0] for ref in known}
+        taken |= {
+            each.name.removeprefix(prefix) for each in home.parent.iterdir() if each.name.startswith(prefix)
+        }
+        branch = patch_identity.claim(patch_identity.slug(title), taken)
+    path = (repo.start / place).resolve() if place else home.with_name(prefix + branch.replace("/", "-"))
+    if path.exists() and (not path.is_dir() or any(path.iterdir())):
+        raise Error("precondition_failed", f"{path} exists, and is not an empty folder")
+    rules.of_target(repo)  # So that a policy with a mistake is refused before anything is made.
+    return NewWorktree(path=str(path), branch=branch, commit=_newest(ctx, target, known))
+
+
+def _newest(ctx: Context, target: base.Base, known: dict[str, base.Ref]) -> str:
+    """The local branch, if it has all of the remote's and further landings."""
+    local = known.get(refs.HEADS + target.branch)
+    return (
+        local.commit if local and history.reaches(ctx.repo, [local.commit], target.commit) else target.commit
+    )
+
+
+def make(ctx: Context, new: NewWorktree) -> None:
+    naming = ("--quiet", "--no-track", "-b", new.branch)
+    ctx.repo.other_worktree(ctx.repo.cwd).run("worktree", "add", *naming, "--", new.path, new.commit)
+
+
+def set_up(ctx: Context, new: NewWorktree) -> NewWorktree:
+    wanted = rules.of_target(ctx.repo).work
+    if not wanted.setup:
+        return new
+    if not trust.is_trusted(ctx.repo, wanted.setup):
+        advice = f"`{command_line('trust')}` shows it, and with -y accepts it for the next worktree"
+        ctx.notice(
+            "setup_not_run", f"The policy's set-up command is not trusted here, and did not run: {advice}."
+        )
+        return new.model_copy(update={"setup": "untrusted"})
+    ctx.progress("Setting up", 0, 1)
+    ended = shell.run(
+        Git(Path(new.path), shell.environment(ctx.repo)), wanted.setup, wanted.timeout, stop=ctx.stop
+    )
+    if not ended.well:
+        ctx.notice("hook_output", f"The set-up command failed:\n{readable(ended.output[-4000:])}")
+    return new.model_copy(update={"setup": "passed" if ended.well else "failed"})

@@ -1,0 +1,269 @@
+from collections.abc import Callable
+from typing import Annotated, TypeVar
+
+from pydantic import Field
+
+from git_agentscm.changes.landing import queue_entries, ready, run
+from git_agentscm.changes.landing.queue import Queue
+from git_agentscm.changes.landing.queue_entries import Named, QueueEntry
+from git_agentscm.changes.landing.results import Landed, Reason, Refused
+from git_agentscm.changes.landing.rules import Strategy
+from git_agentscm.changes.landing.run import Done, LandingArguments
+from git_agentscm.changes.landing.targets import LocalTarget
+from git_agentscm.changes.review import authority as authorities
+from git_agentscm.changes.review import review_log
+from git_agentscm.changes.review.authority import MEMORY, Home, title
+from git_agentscm.changes.review.state import Review
+from git_agentscm.changes.review.views import ApprovalView
+from git_agentscm.core import lists
+from git_agentscm.core.command import Cli, Context, Findings, Planned
+from git_agentscm.core.terminal import Terminal
+from git_agentscm.git.error_details import CheckDetails, CheckRun, PathDetails
+from git_agentscm.git.errors import Error, ErrorCode, command_line, count, invalid
+from git_agentscm.git.text import without_credentials
+from git_agentscm.store.model import Model, Oid, Text, Word
+
+
+class LandArguments(LandingArguments):
+    branches: Annotated[list[Word], Cli(positional=True, metavar="BRANCH")] = Field(
+        [], max_length=1000, description="In the order of landing. A review's id will also do."
+    )
+    into: Annotated[Word | None, Cli(metavar="BRANCH")] = Field(
+        None, description="The target. Default: that of a review that is named, or the base of collisions."
+    )
+    approved: bool = Field(False, description="Also every review that has its approvals, the earliest first.")
+    batch: bool = Field(False, description="Check the combined result once, and split it only if that fails.")
+    override: Annotated[Text | None, Cli(metavar="REASON")] = Field(
+        None, description="Land although a gate is not satisfied, and record why. Reviews still count."
+    )
+
+
+class ReleasedLease(Model):
+    holder: str
+    paths: list[str]
+
+
+class Moved(Model):
+    """`remote` is null for a landing in this clone alone. `rebuilds` counts the races that it lost."""
+
+    target: str
+    remote: str | None
+    strategy: Strategy
+    old_tip: Oid | None
+    new_tip: Oid | None
+    finished_work: list[str]
+    released_leases: list[ReleasedLease]
+    rebuilds: int
+
+
+class Queued(Moved, Findings):
+    """`held_back` are approved, and were refused earlier in the same watch."""
+
+    landed: list[Landed]
+    refused: list[Refused]
+    already_landed: list[str]
+    held_back: list[str]
+
+    @property
+    def failing(self) -> bool:
+        """If a branch is refused."""
+        return bool(self.refused)
+
+
+QueuedT = TypeVar("QueuedT", bound=Queued)
+
+
+def landed(
+    ctx: Context,
+    args: LandArguments,
+    model: type[QueuedT],
+    first: Callable[[Queue], None] = lambda _: None,
+    name: str | None = None,
+) -> Planned[QueuedT]:
+    """`first` sees each attempt's queue while it is empty. `name` is what to call a single review."""
+    repo, approved = ctx.repo, args.approved or ctx.watched is not None
+    _refuse_contradictions(args, watching=ctx.watched is not None)
+    logs = review_log.read_all(ctx) if any(name.startswith("rev_") for name in args.branches) else []
+    named = [
+        each._replace(name=name or each.name) for each in queue_entries.name_all(repo, logs, args.branches)
+    ]
+    wanted = (each.review_id for each in named if each.review_id)
+    targets = {(b.home, b.reviews[key].first.authority) for key in wanted for b in logs if key in b.reviews}
+    if (
+        args.into
+        or approved
+        or not targets
+        or (authorities.MEMORY in dict(targets).values() and _has_branch(named))
+    ):
+        targets.add((Home(), authorities.of_branch(repo, args.into)))
+    if len(targets) > 1:
+        names = " and ".join(sorted(authorities.title(ref) for _, ref in targets))
+        raise invalid("branches", f"one queue has one target, and these are meant for {names}")
+
+    held_back: list[QueueEntry] = []
+
+    def fill(queue: Queue, _: LocalTarget) -> None:
+        first(queue)
+        entries = queue_entries.find_all(queue.log, queue.authority, named)
+        if approved:
+            more = ready.entries(queue, [entry.review for entry in entries])
+            held_back[:] = [each for each in more if ready.is_held_back(queue, each, ctx.watched or ())]
+            entries += [each for each in more if each not in held_back]
+        queue.take(queue_entries.lower_first(entries), batch=args.batch)
+
+    done = run.run(ctx, args, *min(targets), fill, args.override)
+    if ctx.watched is not None:
+        ctx.watched.update(ready.marks(done.queue))
+    if args.override and ctx.planning:
+        ctx.notice("gates_overridden", "A gate that does not pass would be recorded as overridden.")
+    elif overridden := sorted({name for _, each in done.queue.landed for name in each.overridden}):
+        ctx.notice("gates_overridden", f"Not satisfied, and recorded as overridden: {', '.join(overridden)}.")
+    outcome = model(
+        **dict(moved(ctx, done)),
+        landed=[each for _, each in done.queue.landed],
+        refused=done.queue.refused,
+        already_landed=done.queue.already,
+        held_back=[each.name for each in held_back],
+    )
+    return outcome, done.effects
+
+
+def _refuse_contradictions(args: LandArguments, *, watching: bool) -> None:
+    if watching and args.branches:
+        raise invalid("branches", "--watch lands whatever is approved, and takes no branch")
+    if not args.branches and not args.approved and not watching:
+        raise invalid(
+            "branches", "name a branch, or take all that is approved", command_line("land", "--approved")
+        )
+    if args.override and (args.approved or args.batch or watching):
+        raise invalid("override", "--override is for branches that you name, each checked on its own")
+
+
+def _has_branch(named: list[Named]) -> bool:
+    return any(not each.review_id for each in named)
+
+
+_CODES: dict[Reason, ErrorCode] = {
+    "check_failed": "check_failed",
+    "gate_unsatisfied": "check_failed",
+    "review_required": "forbidden",
+    "policy_invalid": "policy_invalid",
+}
+
+
+def refusal(review: Review, refused: Refused) -> Error:
+    checks = CheckDetails(refused.findings, refused.checks) if refused.findings else None
+    return Error(
+        _CODES.get(refused.reason, "precondition_failed"),
+        f"nothing was merged: {refused.message}",
+        details=checks or (PathDetails(refused.paths) if refused.paths else None),
+        suggest=refused.next_action or command_line("review", "show", review.id),
+    )
+
+
+def moved(ctx: Context, done: Done) -> Moved:
+    queue = done.queue
+    moved = Moved(
+        target=queue.authority.ref,
+        remote=done.place.remote and without_credentials(done.place.remote),
+        strategy=queue.strategy,
+        old_tip=queue.start,
+        new_tip=queue.tip,
+        finished_work=done.works,
+        released_leases=[ReleasedLease(holder=each.holder, paths=each.paths) for each in done.leases],
+        rebuilds=done.rebuilds,
+    )
+    if queue.landed and not done.place.remote and done.place.old not in (None, queue.start):
+        name = queue.authority.name
+        ctx.notice(
+            "base_moved", f"{name} was behind {queue.authority.remote}/{name}, so it landed on top of that."
+        )
+    return moved
+
+
+_REMARKS = {
+    "current": "",
+    "rebased": ", before a pure rebase",
+    "void": "; no longer counts, since the change was edited or moved",
+    "own": "; does not count, since it is by an author",
+    "not_maintainer": "; does not count, as no listed maintainer signed it",
+}
+
+
+def land(out: Terminal, result: Queued, planned: str = "Would land") -> lists.Hints:
+    done, verb = not out.planning, out.did("Landed", planned)
+    total = len(result.landed) + len(result.refused) + len(result.already_landed)
+    if result.held_back and not total:
+        out.line(
+            "Approved, but refused before and not changed since: ", ("bold", ", ".join(result.held_back))
+        )
+        return [
+            (command_line("land", "--approved", *(["--push"] if result.remote else [])), "to try them again")
+        ]
+    if not total:
+        out.line("Nothing is approved and waiting for ", ("bold", place(result)), ".")
+        return []
+    some = count(total, "branch")
+    if len(result.landed) < total:
+        some = f"{len(result.landed)} of {some}"
+    now = f", which is now at {str(result.new_tip)[:10]}" if result.landed and done else ""
+    out.line(f"{verb} {some} on ", ("bold", place(result)), f"{now}.")
+    for landed in result.landed:
+        how = f"  {result.strategy} {landed.commit[:10]}" if done else f"  by {result.strategy}"
+        out.line("  ", ("green", "landed   " if done else "lands    "), ("bold", landed.branch), ("dim", how))
+        lists.labelled(out, "approved by", list(map(approval, landed.approvals)))
+        checks = [_check(run) for run in landed.checks]
+        batch = f"in a batch, with {landed.checked_with}" if landed.checked_with else ""
+        lists.text(out, "checks", ", ".join(checks) or batch)
+        lists.text(out, "overridden", ", ".join(landed.overridden))
+    for name in result.already_landed:
+        out.line("  ", ("dim", "already  "), ("bold", name))
+    for refused in result.refused:
+        out.line("  ", ("red", "refused  "), ("bold", refused.branch), f": {refused.message}")
+        if refused.reason in ("conflict", "check_failed"):
+            more = f" and {len(refused.after) - 5} more" if refused.after[5:] else ""
+            lists.text(out, "after", ", ".join(refused.after[-5:]) + more)
+        paths = lists.with_remedies(refused.paths, refused.recorded_resolutions, refused.suggested_paths)
+        lists.labelled(out, "in", paths, 10)
+        for finding in refused.findings:
+            rows = [
+                f"{finding.subject} {finding.message}",
+                *finding.paths,
+                *lists.output_rows(finding.output)[-10:],
+            ]
+            lists.labelled(out, "check", rows)
+        lists.text(out, "next", refused.next_action)
+    return aftermath(out, result) if result.landed else []
+
+
+def _check(run: CheckRun) -> str:
+    how = "reused" if run.cached else "ran" if run.record else "yet to run"
+    if run.record and run.result != "passed":
+        how = "did not pass"
+    return f"{run.name} ({how}{', flaky' if run.flaky else ''})"
+
+
+def place(moved: Moved) -> str:
+    return title(moved.target) + (f" of {moved.remote}" if moved.remote else "")
+
+
+def approval(given: ApprovalView) -> str:
+    who = (
+        f"{given.signer} (signed)" if given.signer else f"{given.by} (unsigned, so the name is self-declared)"
+    )
+    return who + _REMARKS[given.state]
+
+
+def aftermath(out: Terminal, moved: Moved) -> lists.Hints:
+    finished, released = out.did("Finished", "Would finish"), out.did("Released", "Would release")
+    rows = [f"{finished} {key}." for key in moved.finished_work]
+    rows += [f"{released} the lease of {e.holder} on {lists.few(e.paths)}." for e in moved.released_leases]
+    if moved.rebuilds:
+        rows.append(f"Built again {count(moved.rebuilds, 'time')}, because the target moved meanwhile.")
+    if rows:
+        out.gap()
+    lists.some(out, rows, "")
+    if moved.remote:
+        return []
+    share = [(command_line("sync"), "to publish it")] if moved.target == MEMORY else []
+    return [*share, (command_line("undo"), "to take the landing back")]

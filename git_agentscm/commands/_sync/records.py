@@ -1,0 +1,105 @@
+"""Exchanging the refs that only grow. One that cannot be read, or is refused, does not stop the others."""
+
+from functools import partial
+from typing import Annotated, NamedTuple
+
+from git_agentscm.changes.review.authority import Home
+from git_agentscm.core.command import Context
+from git_agentscm.git import hooks, refs
+from git_agentscm.git.error_details import RemoteDetails
+from git_agentscm.git.errors import Error, count
+from git_agentscm.series.remote import shared_resolutions
+from git_agentscm.store import documents, kinds, outbox, push, unions
+from git_agentscm.store.kinds import EXCHANGED, KINDS, RecordKind
+from git_agentscm.store.model import Model, one_of
+from git_agentscm.store.push import Parcel
+from git_agentscm.store.remote import Remote
+
+
+class Traffic(Model):
+    """`unsent` says that the remote, or the pre-push hook, refused what this clone has for it. `unreadable`
+    counts what the remote has, and was skipped. Only evidence and work are listed even where there is none.
+    `repository` is another that keeps the memory.
+    """
+
+    kind: Annotated[str, one_of(*(kind.name for kind in EXCHANGED), "memory")]
+    received: bool
+    sent: bool
+    unsent: bool = False
+    unreadable: int = 0
+    repository: str | None = None
+
+
+class Exchanged(NamedTuple):
+    """`parcel` is what a plan would send."""
+
+    received: bool = False
+    sent: bool = False
+    unsent: bool = False
+    unreadable: int = 0
+    parcel: Parcel = Parcel()
+
+    def traffic(self, kind: str, home: Home) -> Traffic:
+        facts = {name: value for name, value in self._asdict().items() if name in Traffic.model_fields}
+        return Traffic(kind=kind, repository=home.shown, **facts)
+
+
+def listed(home: Home, remote: Remote) -> list[RecordKind]:
+    possible = [KINDS["reviews"]] if home.repository else EXCHANGED
+    here = refs.read(remote.repo, *(home.local(kind.ref) for kind in possible))
+    always = (unions.EVIDENCE, unions.WORK)
+    return [k for k in possible if k.ref in always or remote.value(k.ref) or home.local(k.ref) in here]
+
+
+def exchange(ctx: Context, home: Home, remote: Remote, ref: str) -> Exchanged:
+    """Someone who may only read can sync all the same. A plan moves no ref."""
+    what, local = ref.rpartition("/")[2], home.local(ref)
+    try:
+        if ref == unions.RESOLUTIONS:
+            shared_resolutions.require_readable(ctx.repo, remote.value(ref))
+        intake = outbox.take_in(remote, ref, local, planning=ctx.planning)
+    except Error as error:
+        if error.code not in documents.UNREADABLE:
+            raise
+        ctx.notice("record_unreadable", f"Skipped the {what} on {remote.name}: {error.message}.")
+        return Exchanged(unreadable=1)
+    if intake.oversized:
+        number = count(len(intake.oversized), "oversized record")
+        ctx.notice("record_unreadable", f"Ignored {number} in the {what} on {remote.name}.")
+    if ref == unions.WORK and intake.before and intake.received:
+        _mention_fenced(ctx, intake.before, intake.commit)
+    found = Exchanged(intake.received, unreadable=len(intake.oversized))
+    if intake.commit == remote.value(ref):
+        return found
+    parcel_of = kinds.load(str(KINDS[what].parcel))
+    choose = partial(parcel_of, ctx, remote, home) if ref == unions.REVIEWS else partial(parcel_of, remote)
+    try:
+        if ctx.planning:
+            push.check(remote, parcel := choose(intake.commit))
+            return found._replace(sent=parcel.moves, parcel=parcel)
+        return found._replace(sent=outbox.send(remote, ref, choose, local))
+    except Error as error:
+        mention_unsent(ctx, remote, what, error)
+        return found._replace(unsent=True)
+
+
+def mention_unsent(ctx: Context, remote: Remote, what: str, error: Error) -> None:
+    """Raises any error that is no refusal of the push."""
+    is_refusal = isinstance(error, hooks.HookRefusal) or isinstance(error.details, RemoteDetails)
+    if not is_refusal and error.code != "guesses_unreviewed":
+        raise error
+    ctx.notice(
+        "resolutions_not_sent" if what == "resolutions" else "records_not_sent",
+        f"Your {what} did not reach {remote.name}: {push.in_a_sentence(error)}",
+    )
+
+
+def _mention_fenced(ctx: Context, before: str, after: str | None) -> None:
+    from git_agentscm.changes.work import state
+
+    earlier = {each.id: each.fenced for each in state.load(ctx.repo, before)[0]}
+    for each in state.load(ctx.repo, after)[0]:
+        if (more := each.fenced - earlier.get(each.id, each.fenced)) > 0:
+            lead = " and ".join(each.rivals) or each.lead
+            message = f"{each.id} was taken over by {lead}. Kept, but without effect: {count(more, 'event')}."
+            ctx.notice("work_fenced", message)

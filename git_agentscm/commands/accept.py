@@ -1,0 +1,75 @@
+"""Approve what you were shown, and land it."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from git_agentscm.changes.landing import queue_entries
+from git_agentscm.changes.landing.queue import Queue
+from git_agentscm.changes.landing.run import LandingArguments
+from git_agentscm.changes.review import approvals, decisions, preconditions, review_log
+from git_agentscm.changes.review.preconditions import Hash, ReviewId, Version
+from git_agentscm.changes.review.records import Body
+from git_agentscm.commands import _landing
+from git_agentscm.commands._landing import LandArguments, Queued
+from git_agentscm.commands.review import _reviews
+from git_agentscm.commands.review._reviews import DecisionArguments
+from git_agentscm.core import actor, lists
+from git_agentscm.core.command import Cli, Context, Planned, Write
+from git_agentscm.core.terminal import Terminal
+from git_agentscm.git.errors import command_line
+
+
+class AcceptArguments(LandingArguments):
+    review_id: ReviewId = None
+    body: Annotated[Body | None, Cli(("-m", "--body"), "TEXT")] = Field(None, description="Why.")
+    expected_review_version: Version = None
+    expected_hash: Hash = None
+
+
+class Accepted(Queued):
+    type: Literal["accept"] = "accept"
+
+
+def run(ctx: Context, args: AcceptArguments) -> Write[Accepted]:
+    """Approves what `review show` or `review diff` last showed you, and lands exactly that, through the
+    target's gates. If the landing is refused, your approval stands and the author is told.
+    """
+    me = actor.identify(ctx.repo, args.identity).name
+    _, review = review_log.find_review(review_log.read_all(ctx), args.review_id)
+    shown = args.model_dump(include={"identity", "body", "expected_review_version", "expected_hash"})
+    approving = _reviews.approve_once(ctx, DecisionArguments.model_validate(shown | {"review_id": review.id}))
+    shared = args.model_dump(include=set(LandingArguments.model_fields))
+    given = LandArguments.model_validate(shared | {"branches": [review.id]})
+    name = queue_entries.name_of(review)
+
+    def plan() -> Planned[Accepted]:
+        approving.plan()
+
+        def approve(queue: Queue) -> None:
+            now = queue.log.reviews[review.id]
+            if args.body or not decisions.has_approved(queue.log, now, me):
+                decisions.record(queue.log, now, queue.policy.review, me, "approved", None)
+
+        return _landing.landed(ctx, given, Accepted, approve, name)
+
+    def apply() -> Accepted:
+        approved = approving.apply().review.content_hash
+
+        def require_unchanged(queue: Queue) -> None:
+            now = approvals.content_hash(queue.authority, queue.log.reviews[review.id].revisions)
+            preconditions.require_hash(review.id, approved, now, command_line("review", "diff", review.id))
+
+        result, _ = _landing.landed(ctx, given, Accepted, require_unchanged, name)
+        if result.refused:
+            error = _landing.refusal(review, result.refused[0])
+            again = command_line("land", review.id, *(["--push"] if args.push else []))
+            error.causes.append(f"your approval stands, and `{again}` tries again")
+            raise error
+        return result
+
+    return Write(plan, apply)
+
+
+def show(out: Terminal, result: Accepted) -> lists.Hints:
+    return _landing.land(out, result, "Would approve and land")

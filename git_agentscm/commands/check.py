@@ -1,0 +1,121 @@
+"""Audit the series, or with -s what is staged."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from git_agentscm.core import lists
+from git_agentscm.core.command import Arguments, Cli, Context
+from git_agentscm.core.terminal import Terminal
+from git_agentscm.git.checkout import worktree
+from git_agentscm.git.error_details import CheckDetails, Finding
+from git_agentscm.git.errors import Error, command_line, count, invalid
+from git_agentscm.series.checks import audit, declared, patch_scope
+from git_agentscm.series.checks.audit import CheckSummary
+from git_agentscm.series.model import active_patch, current, operation
+from git_agentscm.series.model.record import RequiredText
+from git_agentscm.store.model import Model, Oid, Word
+
+
+class _StagedScopeOptions(Arguments):
+    staged: Annotated[bool, Cli(("-s", "--staged"))] = Field(
+        False, description="Check only that what is staged lies in the active patch's scope."
+    )
+
+
+def _staged(given: dict[str, Any]) -> object:
+    return "staged"
+
+
+class CheckArguments(Arguments):
+    scope: Annotated[Literal["repository", "staged"], Cli(parts=_StagedScopeOptions, build=_staged)] = (
+        "repository"
+    )
+    patch: Annotated[Word | None, Cli(("-p", "--patch"), "PATCH")] = Field(
+        None, description="With -s, this patch instead of the active one."
+    )
+
+
+class CheckResult(Model):
+    """A check that fails is the error `check_failed`, so `findings` here are only warnings."""
+
+    type: Literal["check"] = "check"
+    scope: Literal["repository", "staged"]
+    ok: Literal[True] = True
+    patch: str | None = None
+    patch_count: int
+    checked_paths: list[str] = []
+    checked_contracts: list[RequiredText] = []
+    declared_checks: list[str] = []
+    findings: list[Finding] = []
+    source_tree: Oid | None = None
+
+
+def run(ctx: Context, args: CheckArguments) -> CheckResult:
+    """Verifies the series against the branch, each patch against its scope, the recovery tags, the generated
+    documents and the required texts, then runs the checks that patches declare. It looks at commits, so
+    uncommitted work makes no difference, and it changes nothing.
+    """
+    if args.patch and args.scope != "staged":
+        raise invalid("patch", "a patch can be named only for a check of what is staged, with -s")
+    repo, series = ctx.repo, current.load(ctx).series
+    if args.scope == "staged":
+        paths = [] if repo.bare else worktree.staged_paths(repo)
+        target = (
+            active_patch.target(repo, series, args.patch)
+            if paths or args.patch
+            else active_patch.read(repo, series)
+        )
+        if target:
+            patch_scope.refuse_foreign(repo, series, target, paths)
+        name = target.name if target else None
+        return CheckResult(scope="staged", patch=name, patch_count=len(series.patches), checked_paths=paths)
+    operation.refuse_unfinished(repo, series.id)
+    if failed := failures(summary := whole(ctx, commands=True)):
+        raise failed[0]
+    return CheckResult(
+        scope="repository",
+        patch_count=len(series.patches),
+        checked_contracts=series.required_text,
+        declared_checks=[f"{patch.name}: {each.name}" for patch, each in declared.checks(series)],
+        findings=summary.findings,
+        source_tree=summary.source_tree,
+    )
+
+
+def whole(ctx: Context, *, commands: bool) -> CheckSummary:
+    now = current.load(ctx)
+    ran = declared.run(ctx, now.series) if commands else ()
+    return audit.summary(ctx.repo, now.series, *audit.against_record(now.record, now.series), *ran)
+
+
+def failures(summary: CheckSummary) -> list[Error]:
+    """The error that stands for its findings, if it has any that fail."""
+    codes = [finding.code for finding in summary.findings if finding.severity == "error"]
+    remedies = {
+        "check_untrusted": "trust",
+        "document_stale": "documents",
+        "bookkeeping_not_last": "documents",
+    }
+    remedy = next((command_line(remedies[code]) for code in codes if code in remedies), None)
+    message = f"the check found {count(len(codes), 'problem')}"
+    return (
+        [Error("check_failed", message, details=CheckDetails(summary.findings), suggest=remedy)]
+        if codes
+        else []
+    )
+
+
+def show(out: Terminal, result: CheckResult) -> None:
+    if result.scope == "staged":
+        staged = f"What is staged lies in the scope of {result.patch}."
+        out.line(staged if result.checked_paths else "Nothing is staged.")
+        return
+    counts = {
+        "patch": result.patch_count,
+        "required text": len(result.checked_contracts),
+        "declared check": len(result.declared_checks),
+    }
+    checked = ", ".join(count(number, noun) for noun, number in counts.items() if number or noun == "patch")
+    out.line(("green", "The check passes: "), f"{checked}.")
+    lists.findings(out, result.findings)

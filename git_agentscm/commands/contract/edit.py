@@ -1,0 +1,59 @@
+"""Require texts that the branch must keep."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from git_agentscm.commands import _restack
+from git_agentscm.core import lists
+from git_agentscm.core.command import Arguments, Cli, Context, Write
+from git_agentscm.core.terminal import Terminal
+from git_agentscm.git.errors import count, invalid
+from git_agentscm.series.model import patch_arguments
+from git_agentscm.series.model.record import RequiredText
+from git_agentscm.series.rewrite import restack
+from git_agentscm.series.rewrite.restack import Restack, Restacked
+
+
+class _ContractOptions(Arguments):
+    required_text: Annotated[list[str], Cli(("-r", "--required-text"), "PATH=TEXT")] = Field(
+        [], description="This file, named from the root, must contain this text. Can be repeated."
+    )
+
+
+def _contracts(given: dict[str, Any]) -> object:
+    return [
+        {"path": path, "contains": text}
+        for path, text in patch_arguments.pairs(given["required_text"], "required_text")
+    ]
+
+
+class ContractArguments(Arguments):
+    required_text: Annotated[list[RequiredText], Cli(parts=_ContractOptions, build=_contracts)] = Field(
+        [], max_length=1000
+    )
+    clear: bool = Field(False, description="Remove the contracts that there are so far.")
+
+
+class ContractResult(Restacked):
+    type: Literal["contract_edit"] = "contract_edit"
+    required_text: list[RequiredText]
+
+
+def run(ctx: Context, args: ContractArguments) -> Write[ContractResult]:
+    """`check` then fails once a rebase or an edit has lost the text."""
+    if not args.required_text and not args.clear:
+        raise invalid(None, "give --required-text or --clear")
+    now = restack.prepare(ctx)
+    contracts = list(dict.fromkeys([*([] if args.clear else now.series.required_text), *args.required_text]))
+    job = Restack(ctx, now, "contract", "edit the contracts")
+    job.carry_work()
+    job.change(required_text=contracts)
+    return job.write(lambda done: ContractResult(**dict(done), required_text=contracts))
+
+
+def show(out: Terminal, result: ContractResult) -> None:
+    has = out.did("has", "would have")
+    out.line(f"The series {has} {count(len(result.required_text), 'required text')}.")
+    lists.some(out, [f"{each.path}: {each.contains}" for each in result.required_text], "    ")
+    _restack.done(out, result)

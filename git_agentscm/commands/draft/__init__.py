@@ -1,0 +1,1 @@
+"""Propose a change to a branch or to the memory."""

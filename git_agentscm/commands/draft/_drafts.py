@@ -1,0 +1,229 @@
+import os
+from collections.abc import Sequence
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from git_agentscm.changes.review import authority as authorities
+from git_agentscm.changes.review import draft_revisions, views
+from git_agentscm.changes.review.authority import title
+from git_agentscm.changes.review.operations import DraftOperation, Operations
+from git_agentscm.changes.review.preconditions import Expectations, Version
+from git_agentscm.changes.review.records import Body
+from git_agentscm.changes.review.review_log import ReviewLog
+from git_agentscm.changes.review.state import Draft
+from git_agentscm.changes.review.views import DraftView, OperationView
+from git_agentscm.core import lists
+from git_agentscm.core.command import Acting, Cli, Committing, Context
+from git_agentscm.core.terminal import Part, Terminal
+from git_agentscm.git import commits, history
+from git_agentscm.git.errors import Error, command_line, invalid
+from git_agentscm.git.repository import Repository
+from git_agentscm.git.text import one_line
+from git_agentscm.store import events, unions
+from git_agentscm.store.model import Line, Model, Word
+
+DraftId = Annotated[
+    Word | None,
+    Cli(positional=True, metavar="DRAFT"),
+    Field(description="Its id, the start of that, or its branch. Default: this branch's, or your only one."),
+]
+Title = Annotated[Line | None, Cli(("-t", "--title"), "TEXT")]
+Description = Annotated[Body | None, Cli(("-m", "--description"), "TEXT"), Field(description="Why.")]
+RequestId = Annotated[
+    Line | None,
+    Cli(metavar="ID"),
+    Field(description="Makes the command safe to repeat: a repeat writes nothing."),
+]
+
+
+class DraftCreateArguments(Committing, Acting):
+    branch: Annotated[Word | None, Cli(positional=True, metavar="BRANCH")] = Field(
+        None, description="Propose this branch's commits. Default, without operations: the one checked out."
+    )
+    into: Annotated[Word | None, Cli(metavar="BRANCH")] = Field(
+        None, description="The branch that it is meant for. Default: as for the base of collisions."
+    )
+    memory: bool = Field(False, description="It is meant for the memory instead.")
+    title: Title = Field(None, description="Default: the subject of the first commit.")
+    description: Description = None
+    operations: Operations = []
+    request_id: RequestId = None
+
+
+class Editing(Acting):
+    draft_id: DraftId = None
+    expected_draft_version: Version = None
+
+
+class UpdateArguments(Committing, Editing):
+    title: Title = Field(None, description="A new title.")
+    description: Description = None
+    operations: Operations = []
+    prefer: Annotated[Word | None, Cli(metavar="REVISION")] = Field(
+        None, description="Go on from this revision: one of two rivals, or an earlier one."
+    )
+    request_id: RequestId = None
+
+
+class DraftChanged(Model):
+    """`event` is null if there was nothing to write, as when the request had been carried out before."""
+
+    type: Literal["draft_change"] = "draft_change"
+    draft: DraftView
+    operations: list[OperationView]
+    event: Literal["created", "updated", "rebased", "discarded"] | None
+
+
+def begin(
+    ctx: Context,
+    log: ReviewLog,
+    ref: str,
+    me: str,
+    todo: list[DraftOperation],
+    request: dict[str, str],
+    title: str | None,
+    description: str | None,
+) -> Draft:
+    authority, seed = log.authority(ref), seed_of(me, request)
+    tree = draft_revisions.operated(
+        ctx, authority, authority.head, authority.tree(authority.head), todo, seed
+    )
+    if not title and not todo:
+        raise invalid("title", "a draft without operations needs a title")
+    title = title or line(f"{todo[0].action.capitalize()} {todo[0].resource.path or todo[0].resource.id}")
+    return log.note_draft(
+        new_id(seed),
+        me,
+        kind="created",
+        email=draft_revisions.email(ctx.repo),
+        authority=ref,
+        project=authorities.project(ctx.repo) if authority.home.repository else None,
+        title=title,
+        description=description,
+        base=authority.head,
+        head=draft_revisions.single_commit(
+            ctx, authority, authority.head, tree, draft_revisions.message(title, description)
+        ),
+        requests=request,
+    )
+
+
+def first_subject(repo: Repository, base: str | None, head: str) -> str:
+    own = history.walk(repo, [head], filter(None, [base]))
+    return line(commits.read(repo, own[-1]).subject) if own else ""
+
+
+def require_editable(draft: Draft, expect: Expectations, version: int | None) -> None:
+    draft_revisions.require_own(draft, expect.me)
+    expect.version(draft, version)
+    draft_revisions.require_live(draft)
+
+
+def outcome(
+    log: ReviewLog,
+    draft: Draft,
+    expect: Expectations,
+    event: Literal["created", "updated", "rebased"] | None,
+) -> DraftChanged:
+    changes = views.operations(log.authority_of(draft), draft.revision)
+    return DraftChanged(draft=views.shown_draft(log, draft, expect), operations=changes, event=event)
+
+
+def replay(log: ReviewLog, me: str, request: dict[str, str]) -> Draft | None:
+    """The draft on which this request has been carried out."""
+    for key, asked in request.items():
+        for draft in log.drafts.values():
+            for event in draft.events.values():
+                if event.by == me and key in event.requests:
+                    if event.requests[key] != asked:
+                        raise Error(
+                            "request_id_reused", f"{key} was the id of another request, on {draft.id}"
+                        )
+                    return draft
+    return None
+
+
+def seed_of(me: str, request: dict[str, str]) -> str:
+    """The same request makes the same ids in any clone."""
+    return unions.encode({me: request}).decode() if request else os.urandom(16).hex()
+
+
+def request(args: DraftCreateArguments | UpdateArguments, draft_id: str = "") -> dict[str, str]:
+    asked = args.model_dump(
+        exclude={"identity", "no_verify", "draft_id", "expected_draft_version"}, exclude_defaults=True
+    )
+    return {args.request_id: events.digest(unions.encode({draft_id: asked}))} if args.request_id else {}
+
+
+def new_id(seed: str) -> str:
+    return f"drf_{events.digest(f'draft {seed}'.encode())[:12]}"
+
+
+def line(text: str) -> str:
+    return one_line(text, 200)
+
+
+def draft_change(out: Terminal, result: DraftChanged) -> lists.Hints:
+    draft = result.draft
+    if out.planning:
+        out.line("The draft would be ", ("bold", result.event or "as it is"), f": {draft.title}")
+        operations(out, result.operations)
+        return []
+    verb = result.event.capitalize() if result.event else "Nothing is new for"
+    out.line(f"{verb} ", ("bold", draft.draft_id), f": {draft.title}")
+    if result.event != "discarded":
+        facts(out, draft)
+        operations(out, result.operations)
+    return next_steps(draft)
+
+
+def operations(out: Terminal, changes: Sequence[OperationView], limit: int = 20) -> None:
+    rows = [
+        f"{e.action:<7}{e.resource.path}"
+        + (f" to {e.new_path}{', edited' if e.edited else ''}" if e.new_path else "")
+        for e in changes
+    ]
+    lists.labelled(out, "changes", rows or ["none"], limit)
+
+
+def next_steps(draft: DraftView) -> lists.Hints:
+    if draft.status in ("merged", "discarded"):
+        return []
+    if draft.rivals:
+        return [
+            (command_line("draft", "update", draft.draft_id, "--prefer", "REVISION"), "to choose a rival")
+        ]
+    if draft.coordination.freshness == "behind":
+        return [(command_line("draft", "reconcile", draft.draft_id), "to compare it with what is there now")]
+    if draft.status == "submitted":
+        return [(command_line("sync"), "to share it")]
+    if draft.review_id:
+        return [(command_line("review", "resubmit", draft.review_id), "when it is ready again")]
+    return [(command_line("review", "create", draft.draft_id), "when it is ready")]
+
+
+def facts(out: Terminal, draft: DraftView) -> None:
+    live = draft.status in ("open", "submitted")
+    state = [draft.status, *([draft.coordination.freshness] if live else []), f"version {draft.version}"]
+    lists.labelled(out, "state", [", ".join(state)])
+    lists.labelled(out, "for", [_route(draft)])
+    lists.labelled(out, "author", [draft.author])
+    lists.text(out, "review", draft.review_id)
+    lists.labelled(out, "rivals", [key[:8] for key in draft.rivals])
+
+
+def _route(draft: DraftView) -> str:
+    source = draft.branch or draft.project
+    return title(draft.authority) + (f", from {source}" if source else "")
+
+
+def rows(out: Terminal, drafts: Sequence[DraftView]) -> None:
+    def remark(draft: DraftView) -> Part:
+        behind = draft.coordination.freshness == "behind" and draft.status in ("open", "submitted")
+        return ("red", "rivals") if draft.rivals else ("yellow", "behind" if behind else "")
+
+    lists.table(
+        out,
+        [(("dim", d.draft_id), d.status, remark(d), d.author, _route(d), ("bold", d.title)) for d in drafts],
+    )

@@ -1,0 +1,107 @@
+"""Apply operations to drafts, all or none, and only once."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from git_agentscm.changes.review import draft_revisions, operations, review_log, transaction, views
+from git_agentscm.changes.review.operations import DraftOperation
+from git_agentscm.changes.review.preconditions import Expectations, Version
+from git_agentscm.changes.review.review_log import ReviewLog
+from git_agentscm.changes.review.transaction import Decided
+from git_agentscm.changes.review.views import DraftView
+from git_agentscm.commands.draft import _drafts
+from git_agentscm.commands.draft import events as draft_events
+from git_agentscm.core.command import Acting, Arguments, Cli, Committing, Context, Write
+from git_agentscm.core.terminal import Terminal
+from git_agentscm.git.errors import count, invalid
+from git_agentscm.store import events, unions
+from git_agentscm.store.model import Line, Model, Word
+
+
+class BatchOperation(Arguments):
+    local_operation_id: Line
+    draft_id: Word
+    expected_draft_version: Version = None
+    operation: DraftOperation
+
+
+class _BatchOptions(Arguments):
+    file: Annotated[str, Cli(positional=True, metavar="FILE")] = Field(
+        description="A JSON list of {local_operation_id, draft_id, expected_draft_version, operation}."
+    )
+
+
+def _batch(given: dict[str, Any]) -> object:
+    data = operations.read_json(given["file"])
+    return data.get("operations") if isinstance(data, dict) else data
+
+
+class BatchArguments(Committing, Acting):
+    operations: Annotated[list[BatchOperation], Cli(parts=_BatchOptions, build=_batch)] = Field(
+        min_length=1, max_length=operations.MOST
+    )
+    daemon_installation_id: Annotated[Line | None, Cli(hidden=True)] = Field(
+        None, description="It is ignored."
+    )
+
+
+class Batched(Model):
+    """`replayed_operations` are those of the accepted ones that had been applied before.
+
+    `draft events` goes on from `cursor`.
+    """
+
+    type: Literal["draft_batch"] = "draft_batch"
+    accepted_operations: list[str]
+    replayed_operations: list[str]
+    drafts: list[DraftView]
+    cursor: str
+
+
+def run(ctx: Context, args: BatchArguments) -> Write[Batched]:
+    """All are applied, or none. Each raises its draft's version by one, and may expect the version before
+    the batch or before itself. An operation whose id was accepted before is not applied again, so a batch
+    is safe to repeat, from another clone too.
+    """
+    expect, logs = Expectations(ctx, args.identity), review_log.read_all(ctx)
+    found = [review_log.find_draft(logs, each.draft_id, expect.me) for each in args.operations]
+    if len({log.home for log, _ in found}) > 1:
+        raise invalid("operations", "the drafts of one batch must be kept in one repository")
+    if len({each.local_operation_id for each in args.operations}) < len(found):
+        raise invalid("operations", "each operation of a batch needs an id of its own")
+
+    def decide(log: ReviewLog) -> Decided[Batched]:
+        drafts, replayed = {draft.id: log.drafts[draft.id] for _, draft in found}, []
+        before = {key: draft.version for key, draft in drafts.items()}
+        for each, (_, chosen) in zip(args.operations, found, strict=True):
+            draft, asked = drafts[chosen.id], unions.encode({chosen.id: each.operation.model_dump()})
+            request = {each.local_operation_id: events.digest(asked)}
+            if _drafts.replay(log, expect.me, request):
+                replayed.append(each.local_operation_id)
+                continue
+            given = each.expected_draft_version or expect.seen(draft.id, "version")
+            _drafts.require_editable(draft, expect, draft.version if given == before[draft.id] else given)
+            draft_revisions.operate(
+                ctx, log, draft, expect.me, [each.operation], _drafts.seed_of(expect.me, request), request
+            )
+        return Decided(
+            Batched(
+                accepted_operations=[each.local_operation_id for each in args.operations],
+                replayed_operations=replayed,
+                drafts=[views.shown_draft(log, draft, expect) for draft in drafts.values()],
+                cursor=draft_events.cursor_at(
+                    [log.written() if e.home == log.home else e.commit for e in logs]
+                ),
+            )
+        )
+
+    return transaction.change(ctx, found[0][0], expect, "draft batch", decide)
+
+
+def show(out: Terminal, result: Batched) -> None:
+    verb = out.did("Applied", "Would apply")
+    again = len(result.replayed_operations)
+    fresh = count(len(result.accepted_operations) - again, "operation")
+    out.line(f"{verb} {fresh}", f"; {again} had been applied before" if again else "", ".")
+    _drafts.rows(out, result.drafts)

@@ -1,0 +1,62 @@
+"""List drafts."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from git_agentscm.changes.review import review_log, views
+from git_agentscm.changes.review.review_log import ReviewLog
+from git_agentscm.changes.review.state import Draft, DraftStatus
+from git_agentscm.changes.review.views import DraftView
+from git_agentscm.commands import _listings
+from git_agentscm.commands._listings import Listing
+from git_agentscm.commands.draft import _drafts
+from git_agentscm.core import actor, lists, paging
+from git_agentscm.core.command import Cli, Context
+from git_agentscm.core.declarations import LOCAL, Route
+from git_agentscm.core.paging import Page
+from git_agentscm.core.terminal import Terminal
+
+
+class DraftListArguments(Listing):
+    status: Annotated[DraftStatus | None, Cli(metavar="STATUS")] = Field(
+        None, description="Only those that are open, submitted, merged or discarded."
+    )
+
+
+class DraftPage(Page):
+    """The newest first."""
+
+    type: Literal["draft_list"] = "draft_list"
+    items: list[DraftView]
+
+
+def run(ctx: Context, args: DraftListArguments) -> DraftPage:
+    """Drafts that are open or submitted, the newest first. Other clones' come with `sync`."""
+    me = actor.identify(ctx.repo, args.identity).name
+    whole, logs = args.all or args.status or args.cursor, review_log.read_all(ctx)
+    every = [(log, each) for log in logs for each in (log.drafts.values() if whole else log.current_drafts())]
+
+    def wanted(pair: tuple[ReviewLog, Draft]) -> bool:
+        draft = pair[1]
+        return (draft.status == args.status if args.status else args.all or draft.live) and (
+            not args.mine or draft.author == me
+        )
+
+    found, page = paging.cut(
+        {p[1].id: p for p in sorted(every, key=_listings.newest_first, reverse=True)},
+        args.limit,
+        args.cursor,
+        wanted,
+    )
+    return DraftPage(**dict(page), items=[views.draft(*pair) for pair in found])
+
+
+def show(out: Terminal, page: DraftPage) -> lists.Hints:
+    if not page.items:
+        out.line("No drafts found.")
+    _drafts.rows(out, page.items)
+    return lists.next_page(page.next_cursor)
+
+
+ROUTES = [Route(f"{LOCAL}drafts", "status all limit cursor")]

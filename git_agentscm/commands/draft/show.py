@@ -1,0 +1,109 @@
+"""Show one draft."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from git_agentscm.changes.review import review_log, sharing, views
+from git_agentscm.changes.review.preconditions import Expectations
+from git_agentscm.changes.review.sharing import SyncState
+from git_agentscm.changes.review.views import DraftView, OperationView
+from git_agentscm.commands.draft import _drafts
+from git_agentscm.commands.draft._drafts import DraftId
+from git_agentscm.core import lists, narration
+from git_agentscm.core.command import Acting, Cli, Context
+from git_agentscm.core.declarations import LOCAL, Route, Tool
+from git_agentscm.core.terminal import Terminal
+from git_agentscm.git import refs
+from git_agentscm.git.errors import command_line
+from git_agentscm.store.model import Model, Oid
+
+
+class DraftShowArguments(Acting):
+    draft_id: DraftId = None
+    patch: Annotated[bool, Cli(("-p", "--patch"))] = Field(False, description="With the diff.")
+
+
+class RevisionView(Model):
+    revision_id: str
+    kind: str
+    time: str
+    base_commit_id: Oid | None
+    commit: Oid
+
+
+class DraftDetail(Model):
+    """`revisions` has the oldest first. `branch_moved` says that this clone's branch is not at the draft.
+
+    `sync_state` compares it with the remotes as they were last seen: they lack it (`local`), have all of it
+    (`synced`) or lack its latest (`ahead`), or another clone has written a rival revision (`rivals`).
+    """
+
+    type: Literal["draft_show"] = "draft_show"
+    draft: DraftView
+    operations: list[OperationView]
+    revisions: list[RevisionView]
+    branch_moved: bool
+    sync_state: SyncState
+    patch: str | None
+
+
+def run(ctx: Context, args: DraftShowArguments) -> DraftDetail:
+    """Its status, its freshness, what it changes, and every revision that it has had."""
+    expect = Expectations(ctx, args.identity)
+    log, draft = review_log.find_draft(review_log.read_all(ctx), args.draft_id, expect.me)
+    authority, latest = log.authority_of(draft), draft.latest
+    tip = refs.get(ctx.repo, refs.HEADS + latest.branch) if latest.branch else None
+    detail = DraftDetail(
+        draft=views.shown_draft(log, draft, expect),
+        operations=views.operations(authority, draft.revision),
+        revisions=[
+            RevisionView(revision_id=key, kind=e.kind, time=e.time, base_commit_id=e.base, commit=e.head)
+            for key, e in draft.events.items()
+            if e.kind != "discarded"
+        ],
+        sync_state=sharing.state_of(log, draft),
+        branch_moved=tip not in (None, latest.head),
+        patch=views.patch(authority, authority.tree(latest.base), latest.head) if args.patch else None,
+    )
+    expect.remember()
+    return detail
+
+
+_SYNC_STATES = {
+    "local": "has not been sent it",
+    "synced": "has it",
+    "ahead": "lacks its latest revision",
+    "rivals": "has a rival revision",
+}
+
+
+def show(out: Terminal, detail: DraftDetail) -> lists.Hints:
+    draft = detail.draft
+    out.line(("bold", draft.draft_id), f": {draft.title}")
+    _drafts.facts(out, draft)
+    lists.text(out, "remote", _SYNC_STATES[detail.sync_state])
+    lists.text(out, "why", draft.description)
+    _drafts.operations(out, detail.operations, 200)
+    rows = [
+        f"{each.revision_id[:8]} {each.kind} {each.time}, commit {each.commit[:10]}"
+        for each in detail.revisions
+    ]
+    lists.labelled(out, "revisions", rows[::-1], 10)
+    if detail.patch:
+        out.gap()
+        lists.diff(out, detail.patch)
+    if detail.branch_moved and draft.status in ("open", "submitted"):
+        return [(command_line("draft", "update", draft.draft_id), f"since {draft.branch} has moved")]
+    return _drafts.next_steps(draft)
+
+
+TOOL = Tool(
+    "draft_show",
+    "draft_id patch identity",
+    "Read a draft's status, version and changes, and the head that it would land on.",
+    lambda d: narration.of_draft(d["draft"]),
+)
+
+
+ROUTES = [Route(LOCAL + "drafts/{draft_id}", "patch")]

@@ -1,0 +1,1 @@
+"""Record and inspect what was checked."""

@@ -1,0 +1,66 @@
+"""Report the result of something done elsewhere."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from git_agentscm.checks import revisions, views
+from git_agentscm.checks.judge import Judge
+from git_agentscm.checks.notes import REF
+from git_agentscm.checks.record import encoded, reported
+from git_agentscm.checks.views import EvidenceView
+from git_agentscm.commands.evidence import _records
+from git_agentscm.core import actor
+from git_agentscm.core.command import Acting, Cli, Context, Effects, Write
+from git_agentscm.core.terminal import Terminal
+from git_agentscm.git.errors import invalid
+from git_agentscm.store.model import Model, Name, Text, Word
+
+
+class RecordArguments(Acting):
+    name: Annotated[Name, Cli(positional=True, metavar="NAME")] = Field(description="What was checked.")
+    result: Annotated[Literal["passed", "failed"], Cli(metavar="passed|failed")] = Field(
+        description="How it went."
+    )
+    summary: Annotated[Text, Cli(("-m", "--summary"), "TEXT")] = Field(
+        description="What was done and seen. It is shared by `sync`."
+    )
+    kind: Annotated[Name | None, Cli(metavar="KIND")] = Field(
+        None, description="Such as test or review. Default: the declared check's, or check."
+    )
+    rev: Annotated[Word | None, Cli(metavar="REV")] = Field(None, description="Default: the working tree.")
+
+
+class Recorded(Model):
+    type: Literal["evidence_record"] = "evidence_record"
+    record: EvidenceView
+
+
+def run(ctx: Context, args: RecordArguments) -> Write[Recorded]:
+    """The record is `self_reported`: nothing is run. `verify` never reuses it, and it satisfies only a gate
+    that asks for no more. A reported failure holds a gate until a later pass.
+    """
+    repo = ctx.repo
+    if args.kind == "override":
+        raise invalid("kind", "only `publish --override` records an override")
+    judge, tree = Judge(repo), revisions.tree(repo, args.rev)
+    if not repo.objects.info(tree):
+        raise invalid("rev", f"this clone has no commit or tree {args.rev}")
+    declared = _records.rules(repo, tree)
+    check = declared.checks.get(args.name)
+    if (known := [*declared.checks, *declared.gates.checks]) and args.name not in known:
+        ctx.notice("nothing_matched", f"The policy has no check or gate called {args.name}.")
+    kind, me = args.kind or (check.kind if check else "check"), actor.identify(repo, args.identity).name
+    failures = judge.failures(args.name, check, tree) if args.result == "passed" else []
+    new = reported(args.name, kind, tree, me, revisions.branch(repo, args.rev), args.summary)
+    new = new.model_copy(update={"result": args.result, "overrules": [each.id for each in failures]})
+    outcome = Recorded(record=views.of(judge, encoded(new), declared, tree))
+    return Write.of(outcome, Effects(writes=[REF]), lambda: judge.notes.add(new))
+
+
+def show(out: Terminal, result: Recorded) -> None:
+    verb = out.did("Recorded", "Would record")
+    record = result.record
+    out.line(
+        f"{verb} ", ("bold", record.name), f" as {record.result} on tree {record.tree[:10]}, self_reported."
+    )

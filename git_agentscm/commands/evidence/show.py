@@ -1,0 +1,83 @@
+"""Show one record, and its output."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from git_agentscm.checks import outputs, revisions, views
+from git_agentscm.checks.judge import Judge
+from git_agentscm.checks.views import EvidenceView
+from git_agentscm.commands.evidence import _records
+from git_agentscm.commands.evidence._records import STALE
+from git_agentscm.core import lists
+from git_agentscm.core.command import Arguments, Cli, Context
+from git_agentscm.core.terminal import Terminal
+from git_agentscm.git.errors import Error, command_line, count
+from git_agentscm.store.model import Model
+
+
+class EvidenceShowArguments(Arguments):
+    id: Annotated[str, Cli(positional=True, metavar="ID")] = Field(
+        description="A record's id, or the name of a check for its last record on the working tree."
+    )
+    output: bool = Field(False, description="Print what the check printed, if this clone has it.")
+
+
+class EvidenceShown(Model):
+    type: Literal["evidence_show"] = "evidence_show"
+    record: EvidenceView
+    output: str | None
+
+
+def run(ctx: Context, args: EvidenceShowArguments) -> EvidenceShown:
+    """Whether it is current or stale is said of the working tree."""
+    repo = ctx.repo
+    judge, tree = Judge(repo), revisions.tree(repo, None)
+    declared = _records.rules(repo, tree)
+    near = [*judge.elsewhere(args.id, declared.checks.get(args.id), tree), *judge.notes.on(tree)]
+    if not (found := [each for each in near if args.id in (each.record.name, each.record.id)]):
+        trees = (other for other in judge.notes.annotated() if other[:8] == args.id[:8])
+        found = [each for other in trees for each in judge.notes.on(other) if each.record.id == args.id]
+    if not found:
+        suggest = command_line("evidence", "list", "--all")
+        raise Error("not_found", f"there is no record {args.id[:100]}", suggest=suggest)
+    file = outputs.file(repo, found[-1].record.id)
+    output = file.read_bytes().decode(errors="replace") if args.output and file.exists() else None
+    return EvidenceShown(record=views.of(judge, found[-1], declared, tree), output=output)
+
+
+def show(out: Terminal, result: EvidenceShown) -> None:
+    record = result.record
+    out.line(
+        ("bold", record.name), " ", lists.state(record.result), f" on tree {record.tree[:10]} ({record.id})"
+    )
+    signature = {
+        "none": "",
+        "verified": f" by {record.signer}",
+        "unverified": "; its signature does not verify",
+    }
+    kept = {
+        "available": "in this clone",
+        "truncated": "its end is in this clone",
+        "unavailable": "not in this clone",
+    }
+    facts = {
+        "kind": record.kind,
+        "outcome": _records.outcome(record)
+        + (f", after {record.seconds} s" if record.seconds is not None else ""),
+        "applies": f"no, stale: {STALE[record.stale_because]}"
+        if record.stale_because
+        else "yes, it is current",
+        "coverage": record.coverage,
+        "assurance": record.assurance + signature[record.signature],
+        "by": f"{record.by} at {record.started_at}" + (f", on {record.branch}" if record.branch else ""),
+        "summary": record.summary,
+    }
+    if record.output:
+        facts["output"] = f"{count(record.output.size, 'byte')}, {kept[record.output.availability]}"
+    for label, text in facts.items():
+        lists.text(out, label, text)
+    if result.output:
+        out.gap()
+        for row in lists.output_rows(result.output):
+            out.line(row)

@@ -1,0 +1,232 @@
+"""Write the patches as a quilt series or a mailbox."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from git_agentscm.core import lists
+from git_agentscm.core.command import Arguments, Cli, Context, Effects, Write
+from git_agentscm.core.terminal import Terminal
+from git_agentscm.git import commits, diffs, refs
+from git_agentscm.git.checkout.paths import PathSet
+from git_agentscm.git.errors import Error, command_line, count, invalid
+from git_agentscm.git.merging.merge import Merger
+from git_agentscm.series.files import folder, trial
+from git_agentscm.series.files.destination import Destination
+from git_agentscm.series.files.folder import Rendered
+from git_agentscm.series.files.trial import Wanted
+from git_agentscm.series.files.versions import FolderVersions
+from git_agentscm.series.generated import mail
+from git_agentscm.series.model import current, operation, record
+from git_agentscm.series.model.current import Current
+from git_agentscm.series.model.operation import Todo
+from git_agentscm.series.model.record import Line, PatchFolder, Series
+from git_agentscm.series.rewrite.steps import flatten
+from git_agentscm.store.journal import RefUpdate
+from git_agentscm.store.model import Model, Oid
+
+
+class ExportArguments(Arguments):
+    path: Annotated[Line, Cli(positional=True, metavar="PATH")] = Field(
+        description="The folder for a quilt series, or the file for a mailbox."
+    )
+    mbox: bool | None = Field(
+        None, description="Write one mailbox, for `git am`. Default: if PATH ends in .mbox."
+    )
+    force: bool = Field(False, description="Overwrite files that we have neither imported nor exported.")
+    refresh: bool = Field(
+        False, description="Also rewrite the files whose hunks have only moved to other lines."
+    )
+
+
+class ExportResult(Model):
+    """The patches apply to `base`. Of the `files`, only the `changed` are written. All paths are absolute."""
+
+    type: Literal["export"] = "export"
+    kind: Literal["quilt", "mbox"]
+    base: Oid
+    patches: list[str]
+    path: str
+    files: list[str]
+    changed: list[str]
+    removed: list[str]
+
+
+def run(ctx: Context, args: ExportArguments) -> Write[ExportResult]:
+    """On the base, `quilt push -a` or `git am` then gives the branch's tree. Merges are flattened for the
+    export alone. Each file of a folder is tried with GNU patch first, for debian/patches as dpkg-source
+    runs it. If one would not give its patch's tree, as with a binary file, nothing is written.
+
+    If the series was imported from a folder, its files keep their names and headers, and only those of
+    patches that changed are written. A file that was edited since it was imported or exported is never
+    overwritten.
+    """
+    repo, now = ctx.repo, current.load(ctx)
+    series, place = now.series, repo.start / args.path
+    if (stopped := operation.unfinished(repo, series.id)) and stopped.operation.kind == "import":
+        raise operation.in_progress(stopped.operation)
+    mbox = place.suffix.lower() == ".mbox" if args.mbox is None else args.mbox
+    mirror = None if mbox else series.folder
+    place = _folder_in(place, mirror) if mirror else place
+    target = Destination(repo, place, is_file=mbox)
+    # The folder that was imported, as against a copy that an export began.
+    is_original = mirror is not None and not target.known and target.has_any(mirror.known)
+    if not series.patches and not mirror and not mbox and not target.known and target.has_any(["series"]):
+        message = f"the series has no patches, and would empty the list in {args.path}"
+        raise Error("precondition_failed", message, suggest=command_line("import", "--", args.path))
+    if not is_original and not ctx.planning:
+        repo.quarantine()
+    line = flatten.line_up(ctx, Merger(repo), now.own, series.tip, series.patches).todo
+    for_dpkg = _is_for_dpkg(place)
+    if mirror:
+        found = folder.render(
+            repo, series, line, refresh=args.refresh, everything=not is_original, for_dpkg=for_dpkg
+        )
+        _mention_packaging(ctx, mirror, line, place)
+        faults = found.faults
+        files, filed = found.files, {file.patch for file in found.folder.files}
+        patches = [item.patch.name for item in line if item.patch.id in filed]
+    else:
+        mails, faults = _mails(ctx, line, None if mbox else "dpkg-source" if for_dpkg else "quilt"), {}
+        files = {place.name: b"\n".join(mails.values())} if mbox else _numbered(mails)
+        patches = list(mails)
+    updates, gone = list[RefUpdate](), list[str]()
+    versions = FolderVersions(repo, place, series.id)
+    if mirror and is_original:
+        target.known = versions.unedited(mirror.known) | versions.restored_by_git()
+        # An undo may have taken back a patch whose file is there.
+        filed_here = {file.name for file in found.folder.files}
+        undone = [name for name in versions.written if name not in {*files, *filed_here, *found.gone}]
+        updates, gone = _remembering(ctx, now, found), found.gone + undone
+    elif not mbox:
+        gone = [name for name in target.known if name not in files]
+        _mention_unlisted(ctx, place, {*files, *gone})
+    changed, removed = target.changes(files, gone, force=args.force)
+    for name, fault in faults.items():
+        if name in changed:
+            raise _unfit(name, fault)
+        ctx.notice("patch_fuzzy", f"{name} stays as it was imported, though {fault}.")
+    _mention_guesses(ctx, series)
+    facts = ExportResult(
+        kind="mbox" if mbox else "quilt",
+        base=series.base,
+        patches=patches,
+        path=str(place),
+        files=target.paths(files),
+        changed=target.paths(changed),
+        removed=target.paths(removed),
+    )
+
+    def apply() -> None:
+        # The record comes first, so that whatever is written before a crash is known as ours.
+        if updates:
+            refs.swap(repo, [update.swap for update in updates], "export")
+        if not is_original:
+            target.remember(files)
+        target.write({name: files[name] for name in changed}, removed)
+        if is_original:
+            versions.note(files, changed)
+
+    return Write.of(facts, Effects(writes=facts.changed + facts.removed, ref_updates=updates), apply)
+
+
+def _is_for_dpkg(place: Path) -> bool:
+    """A source package of another format applies its patches itself."""
+    stated = place.parent / "source/format"
+    is_debians = place.resolve().parts[-2:] == ("debian", "patches")
+    return is_debians and (not stated.is_file() or b"quilt" in stated.read_bytes())
+
+
+def _unfit(name: str, fault: str) -> Error:
+    return invalid("mbox", f"{name} cannot be exported: {fault}", command_line("export", "series.mbox"))
+
+
+def _folder_in(place: Path, mirror: PatchFolder) -> Path:
+    """As for `import`, the folder may be named by its listing, or by the package around it."""
+    if mirror.listing and place.name == mirror.listing and place.is_file():
+        return place.parent
+    inside = (place / name for name in ("", "patches", "debian/patches"))
+    return next((each for each in inside if any((each / name).is_file() for name in mirror.known)), place)
+
+
+def _remembering(ctx: Context, now: Current, found: Rendered) -> list[RefUpdate]:
+    operation.refuse_unfinished(ctx.repo, now.series.id)
+    if found.left_out:
+        message = (
+            f"Left out {', '.join(found.left_out[:5])}, which the series had before the folder was imported."
+        )
+        ctx.notice("patches_not_exported", message)
+    files = [
+        file.model_copy(update={"exported": folder.digest(found.files[file.name])})
+        if file.name in found.files
+        else file
+        for file in found.folder.files
+    ]
+    after = now.series.model_copy(update={"folder": found.folder.model_copy(update={"files": files})})
+    if after.folder == now.series.folder:
+        return []
+    return [RefUpdate(ref=after.ref, old=now.state, new=record.write(ctx.repo, after, [now.state], "export"))]
+
+
+def _mention_packaging(ctx: Context, mirror: PatchFolder, line: list[Todo], place: Path) -> None:
+    if not mirror.packaging:
+        return
+    changed = diffs.changed_paths(
+        ctx.repo, [item.source for item in line if item.patch.id not in mirror.beneath]
+    )
+    packaging = set(filter(PathSet([mirror.packaging]).covers, frozenset[str]().union(*changed.values())))
+    if paths := sorted(path for path in packaging if place.resolve() not in (ctx.repo.cwd / path).parents):
+        ctx.notice("files_left_out", f"Left out as packaging: {', '.join(paths[:5])}.", paths=paths)
+
+
+def _mention_unlisted(ctx: Context, place: Path, ours: set[str]) -> None:
+    if unlisted := sorted(str(each) for each in place.glob("*.patch") if each.name not in ours):
+        message = f"The folder also has {count(len(unlisted), 'patch')} that its series does not list."
+        ctx.notice("files_left_over", message, paths=unlisted)
+
+
+def _mention_guesses(ctx: Context, series: Series) -> None:
+    if series.guessed:
+        read = command_line("range-diff", "--guessed")
+        ctx.notice(
+            "guesses_exported",
+            f"Nobody has reviewed the guesses in {', '.join(series.guessed[:5])}: see `{read}`.",
+        )
+
+
+def _mails(ctx: Context, line: list[Todo], tool: trial.Tool | None) -> dict[str, bytes]:
+    """Without a tool, they are for a mailbox."""
+    repo, sources = ctx.repo, [item.source for item in line]
+    texts, paths = diffs.portable(repo, sources, quoted=not tool), diffs.changed_paths(repo, sources)
+    mails: dict[str, bytes] = {}
+    for item, commit in zip(line, commits.read_many(repo, sources), strict=True):
+        name, diff = item.patch.name, texts[item.source]
+        if not diff:
+            ctx.notice(
+                "patch_empty", f"Left out {name}, which changes nothing and would stop git am.", patch=name
+            )
+            continue
+        mails[name] = mail.compose(name, commit, diff, armoured=not tool and b"\r" in diff)
+        wanted = tool and Wanted(name, commit, paths[item.source], tool=tool, is_first=len(mails) == 1)
+        if wanted and (fault := trial.fault(repo, mails[name], wanted)):
+            raise _unfit(name, fault)
+    return mails
+
+
+def _numbered(mails: dict[str, bytes]) -> dict[str, bytes]:
+    files = {f"{number:04}-{name}.patch": text for number, (name, text) in enumerate(mails.items(), 1)}
+    return files | {"series": "".join(f"{name}\n" for name in files).encode()}
+
+
+def show(out: Terminal, result: ExportResult) -> None:
+    verb = out.did("Wrote", "Would write")
+    what, patches = "a mailbox" if result.kind == "mbox" else "a folder", count(len(result.patches), "patch")
+    if result.changed or result.removed:
+        out.line(f"{verb} {patches} as {what}: ", ("bold", result.path))
+    else:
+        out.line(("bold", result.path), f" is up to date, with {patches}.")
+    changed = result.changed if result.changed != result.files else []
+    for label, paths in (("changed", changed), ("removed", result.removed)):
+        lists.labelled(out, label, [path.removeprefix(f"{result.path}/") for path in paths], 10)
+    lists.labelled(out, "applies to", [result.base[:10]])

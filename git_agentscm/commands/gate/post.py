@@ -1,0 +1,85 @@
+"""Post that on the forge, as a commit status."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from git_agentscm.checks import revisions, target
+from git_agentscm.checks.gates import GateArguments
+from git_agentscm.commands.pr import _requests
+from git_agentscm.core import actor
+from git_agentscm.core.command import Acting, Cli, Context, Effects, Write
+from git_agentscm.core.terminal import Terminal
+from git_agentscm.forge import connection, publication_log, sharing, statuses
+from git_agentscm.forge import site as sites
+from git_agentscm.forge.provider import CONTEXT, StatusState, Unanswered
+from git_agentscm.forge.publication_log import REF
+from git_agentscm.git.errors import Error, command_line, invalid
+from git_agentscm.store.model import Model, Oid, Word
+
+
+class PostArguments(GateArguments, Acting):
+    rev: Annotated[Word | None, Cli(metavar="REV")] = Field(None, description="Default: HEAD.")
+
+
+class Posted(Model):
+    type: Literal["gate_post"] = "gate_post"
+    repository: str
+    commit: Oid
+    context: str = CONTEXT
+    state: StatusState
+    description: str
+    protection: Literal["unverified"] = "unverified"
+
+
+def run(ctx: Context, args: PostArguments) -> Write[Posted]:
+    """Posts what `gate status --rev` says as the commit status agentscm/gates, on exactly that commit. In a
+    merge queue that is the group's own, so evidence for the request's head alone does not make it pass.
+
+    Whether the forge requires the status is not verified.
+    """
+    repo, rev = ctx.repo, args.rev or "HEAD"
+    _requests.take_in(ctx)
+    commit, branch = revisions.commit(repo, rev, "rev"), revisions.branch(repo, rev)
+    site, verdict = (
+        sites.find(repo, branch),
+        statuses.judge(ctx, commit, target.find(repo, args.target, branch)),
+    )
+    before = statuses.last(publication_log.read(ctx), site.api, site.repository, commit)
+    if not (verdict := verdict or (statuses.WITHDRAWN if before and before.green else None)):
+        raise invalid(
+            "target",
+            "the target's policy has no gates, so there is nothing to post",
+            command_line("gate", "status"),
+        )
+    facts = Posted(
+        repository=site.repository, commit=commit, state=verdict.state, description=verdict.description
+    )
+
+    def apply() -> None:
+        forge, me = connection.connect(repo, site, writing=True), actor.identify(repo, args.identity).name
+        problem = statuses.post(ctx, me, forge, site, commit, branch, verdict, always=True)
+        sharing.send_if_possible(ctx, site.remote)
+        if isinstance(problem, Unanswered):
+            message = f"the status may or may not have been posted: {problem.message}"
+            raise Error(
+                "publication_uncertain",
+                message,
+                causes=["posting again is safe"],
+                details=problem.details,
+                retryable=True,
+            )
+        if problem:
+            raise problem
+
+    return Write.of(facts, Effects(writes=[REF, f"a status in {site.repository}"]), apply)
+
+
+def show(out: Terminal, result: Posted) -> None:
+    verb = out.did("Posted", "Would post")
+    out.line(
+        f"{verb} ",
+        ("bold", result.state),
+        f" as {result.context} on {result.commit[:10]}: {result.description}",
+    )
+    out.line(("dim", f"Whether {result.repository} requires it is unverified."))

@@ -1,0 +1,137 @@
+"""Show which required checks have passed."""
+
+from collections.abc import Mapping
+
+from git_agentscm.changes.landing import queue_entries, review_gate
+from git_agentscm.changes.landing.queue_entries import Named
+from git_agentscm.changes.landing.results import SetAside
+from git_agentscm.changes.review import approvals
+from git_agentscm.changes.review.authority import Authority, Home
+from git_agentscm.changes.review.records import Revision
+from git_agentscm.changes.review.review_log import ReviewLog
+from git_agentscm.checks import gates, revisions, target
+from git_agentscm.checks.gates import GateArguments, GateStatus, ReviewGate
+from git_agentscm.checks.target import Target
+from git_agentscm.commands.gate import _text
+from git_agentscm.core import lists, narration
+from git_agentscm.core.base import Ref, branch_name, listing
+from git_agentscm.core.command import Context
+from git_agentscm.core.declarations import LOCAL, Route, Tool
+from git_agentscm.core.terminal import Terminal
+from git_agentscm.git import commits, history, refs
+from git_agentscm.git.errors import count
+from git_agentscm.series.model import binding
+from git_agentscm.store.unions import REVIEWS
+
+
+def run(ctx: Context, args: GateArguments) -> GateStatus:
+    """Runs nothing. The gates, the checks' commands and the signers are those of the target's
+    .agentscm.toml, so a branch cannot weaken them. While the target has none, the branch's own count.
+
+    The review is judged as `land` judges it.
+    """
+    repo = ctx.repo
+    branch = revisions.branch(repo, args.rev) or refs.current_branch(repo)
+    tree, aim = revisions.tree(repo, args.rev), target.find(repo, args.target, branch)
+    commit = repo.resolve(args.rev or "HEAD")
+    if commit and commits.tree_of(repo, commit) != tree:
+        commit = commits.private_writer(repo).create(tree, [commit], "Working tree\n")
+    found = gates.evaluate(ctx, tree, aim, args.rev)
+    name = args.rev or branch or "HEAD"
+    return ReviewJudge(ctx, listing(repo)).with_review(found, aim, name, commit) if commit else found
+
+
+class ReviewJudge:
+    """It reads the reviews once for each target. `known` are the branches."""
+
+    def __init__(self, ctx: Context, known: Mapping[str, Ref]) -> None:
+        self._repo, self._known = ctx.repo, known
+        self._logs: dict[Target, tuple[ReviewLog, Authority]] = {}
+
+    def with_review(self, found: GateStatus, aim: Target | None, name: str, commit: str) -> GateStatus:
+        """`name` is what the user calls `commit`. A series is published, and so has no review."""
+        if not aim or binding.of_branch(self._repo, name):
+            return found
+        if not (gate := _review(*self._log(aim), name, self._branch_of(name), commit)):
+            return found
+        return found.model_copy(
+            update={
+                "review": gate,
+                "satisfied": found.satisfied and gate.state == "passed",
+                "next_action": found.next_action or gate.next_action,
+            }
+        )
+
+    def _branch_of(self, short: str) -> str:
+        ref = next(
+            (r for r in (short, refs.HEADS + short, f"refs/remotes/{short}") if r in self._known), None
+        )
+        return branch_name(ref) if ref else short
+
+    def _log(self, aim: Target) -> tuple[ReviewLog, Authority]:
+        if aim not in self._logs:
+            authority = Authority(self._repo, Home(), refs.HEADS + self._branch_of(aim.name))
+            authority.head = aim.commit
+            log = ReviewLog(self._repo, Home(), refs.get(self._repo, REVIEWS), authority)
+            self._logs[aim] = log, authority
+        return self._logs[aim]
+
+
+def _review(log: ReviewLog, authority: Authority, name: str, branch: str, commit: str) -> ReviewGate | None:
+    if branch == authority.name or not (log.commit or authority.rules.to_land):
+        return None
+    base = history.common_ancestor(log.repo, [str(authority.head), commit])
+    if not base or base == commit:
+        return None
+    (entry,) = queue_entries.find_all(log, authority, [Named(name, branch, commit)])
+    own = [Revision(draft="", base=part.base or base, head=part.head) for part in entry.parts]
+    before = authority.tree(authority.head)
+    if not (after := approvals.replayed(authority, own, before)):  # A conflict is not for a gate to report.
+        before, after = authority.tree(base), authority.tree(commit)
+    key = entry.review.id if entry.review else None
+    try:
+        counted = review_gate.require(log, authority, entry, authority.rules, before, after)
+    except SetAside as why:
+        facts = {
+            "state": why.reason,
+            "message": why.message,
+            "review_id": key,
+            "next_action": why.next_action,
+        }
+        return ReviewGate.model_validate(facts)
+    if not counted:
+        return None
+    message = f"approved by {', '.join(each.signer or each.event.by for each in counted)}"
+    return ReviewGate(state="passed", message=message, review_id=key, next_action=None)
+
+
+def show(out: Terminal, result: GateStatus) -> lists.Hints:
+    review = result.review
+    if not result.gates and not review:
+        out.line('There are no gates. In .agentscm.toml, [gates] names them: checks = ["test"]')
+        return []
+    if result.gates:
+        passed = sum(gate.state == "passed" for gate in result.gates)
+        policy = f"the policy of {result.policy_from}" if result.policy_from else "its own policy"
+        out.line(
+            f"Tree {result.tree[:10]} satisfies {passed} of {count(len(result.gates), 'gate')} in {policy}."
+        )
+        _text.rows(out, result.gates)
+    if review:
+        out.line("It is " if review.state == "passed" else "It cannot land: ", review.message, ".")
+    actions = [*(gate.next_action for gate in result.gates), review.next_action if review else None]
+    return [(action, "") for action in actions if action]
+
+
+TOOL = Tool(
+    "gate_status",
+    "rev target",
+    "See which checks the target branch requires of this content, and which have passed. It runs nothing.",
+    lambda d: (
+        f"{'Satisfied' if d['satisfied'] else 'Not satisfied'}. Gates: "
+        f"{narration.tally(e['state'] for e in d['gates'])}."
+    ),
+)
+
+
+ROUTES = [Route(f"{LOCAL}gates", "revision:rev target", {"rev": "HEAD"})]

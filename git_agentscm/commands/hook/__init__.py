@@ -1,0 +1,1 @@
+"""Warn at commit and push, and have agents take leases as they edit."""

@@ -1,0 +1,130 @@
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from git_agentscm.core.command import Arguments, Cli
+from git_agentscm.core.terminal import Terminal
+from git_agentscm.git.errors import Error, invalid
+from git_agentscm.git.repository import Repository
+from git_agentscm.hooks.agents import local_settings, mcp_settings, settings
+from git_agentscm.hooks.git import installation
+from git_agentscm.hooks.installed_files import HookEdit
+from git_agentscm.store.model import Model
+
+PROGRAM, INSTALLED = "agentscm.program", "agentscm.hooks"
+
+
+class HookArguments(Arguments):
+    agent: Annotated[
+        list[Literal["claude", "codex", "cursor", "generic", "auto"]], Cli(metavar="[AGENT]", bare="auto")
+    ] = Field(
+        [],
+        description="The hooks of claude, codex, cursor or generic, instead of git's. Can be "
+        "repeated. Without "
+        "a name: each agent that has a folder here, or else claude.",
+    )
+    server: bool = Field(
+        False, description="The pre-receive hook instead, in a repository that is pushed to."
+    )
+
+
+class HookFile(Model):
+    """`path` is relative to the root if it lies below that. `kept` is where a hook that was there now is."""
+
+    hook: str
+    path: str
+    action: Literal["installed", "removed", "unchanged"]
+    kept: str | None = None
+    restored: bool = False
+
+
+class HookFiles(Model):
+    """`mcp_files` are where the agents find the MCP server. `local_files` are not to be committed."""
+
+    agents: list[str]
+    files: list[HookFile]
+    mcp_files: list[HookFile]
+    local_files: list[str]
+
+
+def prepare(
+    repo: Repository,
+    args: HookArguments,
+    for_git: Callable[[Path], HookEdit | None],
+    for_agent: Callable[[Path, str], HookEdit | None],
+    for_mcp: Callable[[Path, str], HookEdit | None],
+    action: Literal["installed", "removed"],
+) -> tuple[HookFiles, list[HookEdit]]:
+    def shown(path: Path) -> str:
+        return str(path.relative_to(repo.cwd) if path.is_relative_to(repo.cwd) else path)
+
+    if args.agent and args.server:
+        raise invalid("server", "--agent and --server do not go together")
+    if args.agent and repo.bare:
+        raise Error("precondition_failed", "a bare repository has no files for an agent to edit")
+    present = [name for name, file in settings.FILES.items() if (repo.cwd / file).parent.is_dir()] or [
+        "claude"
+    ]
+    agents = list(
+        dict.fromkeys(each for name in args.agent for each in (present if name == "auto" else [name]))
+    )
+    if agents:
+        found = [
+            (a, repo.cwd / settings.FILES[a], for_agent(repo.cwd, a)) for a in agents if a in settings.FILES
+        ]
+    else:
+        folder = installation.folder(repo)
+        found = [
+            (name, folder / name, for_git(folder / name))
+            for name in ([installation.SERVER] if args.server else installation.NAMES)
+        ]
+    servers = [
+        (a, repo.cwd / mcp_settings.FILES[a], for_mcp(repo.cwd, a)) for a in agents if a in mcp_settings.FILES
+    ]
+    files = [
+        HookFile(
+            hook=name,
+            path=shown(path),
+            action=action if edit else "unchanged",
+            kept=shown(edit.keep_as) if edit and edit.keep_as else None,
+            restored=bool(edit and edit.restore),
+        )
+        for name, path, edit in (*found, *servers)
+    ]
+    local = []
+    if "claude" in agents:
+        local = local_settings.install(repo) if action == "installed" else local_settings.uninstall(repo)
+    facts = HookFiles(
+        agents=agents,
+        files=files[: len(found)],
+        mcp_files=files[len(found) :],
+        local_files=[shown(edit.file) for edit in local],
+    )
+    return facts, [edit for _, _, edit in (*found, *servers) if edit] + local
+
+
+def written(facts: HookFiles) -> list[str]:
+    changed = [file.path for file in (*facts.files, *facts.mcp_files) if file.action != "unchanged"]
+    return changed + facts.local_files
+
+
+def files(out: Terminal, result: HookFiles, changed: str, unchanged: str) -> None:
+    for file in result.files:
+        out.line(
+            f"{unchanged if file.action == 'unchanged' else changed} the ",
+            ("bold", file.hook),
+            f" hook, in {file.path}",
+        )
+        if file.kept and ".edited-" in file.kept:
+            out.line(f"    it had been edited, and is kept as {file.kept}")
+        elif file.kept:
+            out.line(f"    the hook from before still runs, from {file.kept}")
+        if file.restored:
+            out.line("    the hook from before takes its place again")
+    for file in result.mcp_files:
+        out.line(f"{unchanged if file.action == 'unchanged' else changed} the MCP server, in {file.path}")
+    for path in result.local_files:
+        if path.endswith(".json"):
+            out.line(f"{changed} permission to use our tools in this clone, in {path}")

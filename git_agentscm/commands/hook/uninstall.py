@@ -1,0 +1,44 @@
+"""Remove the hooks again."""
+
+from typing import Literal
+
+from git_agentscm.commands.hook import _files
+from git_agentscm.commands.hook._files import INSTALLED, PROGRAM, HookArguments, HookFiles
+from git_agentscm.core import lists
+from git_agentscm.core.command import Context, Effects, Write
+from git_agentscm.core.terminal import Terminal
+from git_agentscm.git.errors import command_line
+from git_agentscm.hooks.agents import mcp_settings, settings
+from git_agentscm.hooks.git import installation
+
+
+class Uninstalled(HookFiles):
+    type: Literal["hook_uninstall"] = "hook_uninstall"
+
+
+def run(ctx: Context, args: HookArguments) -> Write[Uninstalled]:
+    """Removes what `hook install` added, and puts back the hooks that were there before."""
+    repo = ctx.repo
+    files, edits = _files.prepare(
+        repo, args, installation.uninstall, settings.uninstall, mcp_settings.uninstall, "removed"
+    )
+
+    def apply() -> None:
+        if not args.agent:
+            repo.run("config", "--local", "--unset-all", INSTALLED, ok=(0, 5))
+        for edit in edits:
+            edit.apply()
+        if not any(
+            installation.uninstall(repo.git_path("hooks") / name)
+            for name in (*installation.NAMES, installation.SERVER)
+        ):
+            repo.run("config", "--local", "--unset-all", PROGRAM, ok=(0, 5))
+
+    return Write.of(Uninstalled(**dict(files)), Effects(writes=_files.written(files)), apply)
+
+
+def show(out: Terminal, result: HookFiles) -> lists.Hints:
+    _files.files(out, result, out.did("Removed", "Would remove"), "Not installed:")
+    if result.agents or any(file.hook == "pre-receive" for file in result.files):
+        return []
+    return [(command_line("hook", "uninstall", "--agent"), "to remove the agents' hooks")]

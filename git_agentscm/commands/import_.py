@@ -1,0 +1,232 @@
+"""Take in patches from quilt, a mailbox, StGit or forkctl."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from git_agentscm.commands import _restack, init, rebase
+from git_agentscm.commands._rebase_request import RebaseArguments
+from git_agentscm.commands.init import InitArguments
+from git_agentscm.commands.operation import abort
+from git_agentscm.commands.operation.abort import AbortArguments
+from git_agentscm.commands.rebase import RebasePlan
+from git_agentscm.core import globs, lists
+from git_agentscm.core.command import Arguments, Cli, Context, Planned, PlanOnly, ResultOnly, Write
+from git_agentscm.core.terminal import Terminal
+from git_agentscm.git import history
+from git_agentscm.git.checkout import worktree
+from git_agentscm.git.error_details import OperationDetails
+from git_agentscm.git.errors import Error, command_line, count, invalid
+from git_agentscm.series.files import placing, sources, stgit_and_forkctl
+from git_agentscm.series.files.folder_importer import FolderImporter
+from git_agentscm.series.files.importer import Importer
+from git_agentscm.series.files.placing import Placing
+from git_agentscm.series.files.stack_importer import StackImporter
+from git_agentscm.series.files.versions import FolderVersions
+from git_agentscm.series.model import current, operation, upstream
+from git_agentscm.series.model.binding import LOCAL
+from git_agentscm.series.model.current import Current
+from git_agentscm.series.model.record import Line
+from git_agentscm.series.rewrite import restack, uncommitted_work
+from git_agentscm.series.rewrite.report import RebaseResult
+from git_agentscm.series.rewrite.restack import Restack, Restacked
+from git_agentscm.store.journal import RefUpdate, in_sequence
+from git_agentscm.store.model import Word
+
+Source = Literal["quilt", "mbox", "stgit", "forkctl"]
+
+
+class ImportArguments(Arguments):
+    source: Annotated[Line | None, Cli(positional=True, metavar="SOURCE")] = Field(
+        None,
+        description="A folder of patches, or its series file; a mailbox or a patch; or a forkctl manifest "
+        "in .json or .yaml. "
+        "With --stgit, the stack's branch, by default this one.",
+    )
+    more: Annotated[list[Line], Cli(positional=True, metavar="FILE")] = Field(
+        [], max_length=10_000, description="Further patches or mailboxes."
+    )
+    onto: Annotated[Word | None, Cli(("-o", "--onto"), "REV")] = Field(
+        None, description="Then rebase onto this. With -n, forecast that."
+    )
+    resolve: bool = Field(False, description="Rebase as with `rebase --resolve`.")
+    strip: Annotated[int | None, Cli(("-p", "--strip"), "N")] = Field(
+        None,
+        ge=0,
+        le=99,
+        description="Take N folders off each name, unless the series file says. Default: 1, or 0 if only "
+        "that finds the files.",
+    )
+    directory: Annotated[Line | None, Cli(metavar="DIR")] = Field(
+        None, description="The patches apply in this folder, named from the repository's root."
+    )
+    stgit: bool = Field(False, description="Import a StGit stack.")
+
+
+class ImportResult(Restacked):
+    type: Literal["import"] = "import"
+    kind: Source
+    patches: list[str]
+    disabled: list[str]
+    removed: list[str]
+    rebase: ResultOnly[RebaseResult | None] = None
+    forecast: PlanOnly[RebasePlan | None] = None
+
+
+def run(ctx: Context, args: ImportArguments) -> Write[ImportResult]:
+    """Patch files become new patches on top of the series, applied by `git apply`, or by GNU patch where git
+    wants an exact fit. One that fits neither stops for a three-way resolution. The series remembers a folder,
+    so that `export` changes only what has changed, and importing it again takes in what was edited there.
+
+    From StGit and forkctl, commits that the branch has already get their names and metadata.
+    """
+    repo = ctx.repo
+    kind, paths = _recognise(repo.start, args)
+    source = sources.folder(repo, paths[0]) if kind == "quilt" else None
+    loose = [patch for path in paths for patch in sources.from_mailbox(repo, path)] if kind == "mbox" else []
+    incoming = source.patches if source else loose
+    if kind in ("quilt", "mbox") and not any(each.text.files for each in incoming):
+        raise invalid("source", f"{args.source} holds no patch")
+    setup = init.prepare(ctx, _following(ctx, args.onto)) if args.onto and not current.find(repo) else None
+    now = setup.now if setup else restack.prepare(ctx)
+    target = upstream.find(ctx, now.link, args.onto, "onto") if args.onto else None
+    directory = globs.checked([args.directory.rstrip("/")], "directory")[0] if args.directory else ""
+    given = Placing(args.strip, directory)
+    job, base = Restack(ctx, now, "import", f"import from {kind}"), None
+    job.carry_work()
+    if target and incoming and not now.series.patches:
+        base = placing.made_for(
+            repo, now.series.base, incoming, given, is_a_guess=target.commit == now.series.base
+        )
+        job.change(base=base, base_name=history.tagged(repo).get(base))
+        if base != now.series.base:
+            ctx.notice(
+                "base_moved",
+                f"The patches fit {job.after.base_name} best, so they go onto that first.",
+                commit=base,
+            )
+    intake: Importer
+    if kind == "stgit":
+        intake = StackImporter(ctx, now, job)
+        intake.stack(stgit_and_forkctl.stgit(repo, args.source or now.binding.branch))
+    elif kind == "forkctl":
+        intake = StackImporter(ctx, now, job)
+        intake.manifest(stgit_and_forkctl.forkctl(paths[0]), paths[0])
+    elif source:
+        intake = FolderImporter(ctx, now, job, base)
+        intake.folder(source, given)
+    else:
+        intake = Importer(ctx, now, job, base)
+        for patch in loose:
+            intake.apply_unless_there(patch, given)
+    taken = [item.patch.name for item in job.todo if item.patch.id in intake.taken]
+    disabled = [patch.name for patch in job.after.disabled if patch not in now.series.disabled]
+    removed = [patch.name for patch in job.dropped if patch.reason == "dropped"]
+    write = job.write(
+        lambda done: ImportResult(**dict(done), kind=kind, patches=taken, disabled=disabled, removed=removed)
+    )
+    rebasing = RebaseArguments.model_validate({"onto": args.onto, "resolve": args.resolve, "merge": False})
+
+    def plan() -> Planned[ImportResult]:
+        (found, effects), after = write.plan(), job.planned
+        forecast = rebase.forecast_of(ctx, now, after, target, rebasing) if target and after else None
+        if setup:
+            updates = in_sequence(setup.updates + effects.ref_updates)
+            effects = effects.model_copy(update={"ref_updates": updates})
+        return found.model_copy(update={"forecast": forecast}), effects
+
+    def apply() -> ImportResult:
+        if target and target.commit != job.after.base:
+            uncommitted_work.refuse_unless_stashed(repo, worktree.changes(repo), None, "git stash")
+        earlier, updates = list[RefUpdate](), job.plan()[1].ref_updates if target else []
+        try:
+            if setup:
+                init.change(ctx, setup, InitArguments.model_validate({})).apply()
+                earlier = setup.updates
+            if source:
+                FolderVersions(repo, source.path, now.series.id).note(source.contents)
+            done, earlier = write.apply(), in_sequence([*earlier, *updates])
+            rebased = rebase.run(ctx, rebasing).apply() if target else None
+        except Error as error:
+            if earlier:
+                _take_back(ctx, now, earlier)
+            if args.onto and isinstance(error.details, OperationDetails) and error.details.kind == "import":
+                error.causes.append(
+                    f"once the import is finished: {command_line('rebase', '--onto', args.onto)}"
+                )
+            raise
+        return done.model_copy(update={"rebase": rebased})
+
+    return Write(plan, apply)
+
+
+def _take_back(ctx: Context, now: Current, earlier: list[RefUpdate]) -> None:
+    """At once after a refusal. After a stop, it is left to an abort."""
+    if stopped := operation.unfinished(ctx.repo, now.series.id):
+        stopped.save(prelude=earlier)
+        return
+    tip = current.tip_of(ctx.repo, now.binding.branch)
+    operation.begin(ctx.repo, now.binding, "import", "refused import", tip).save(
+        phase="aborting", prelude=earlier
+    )
+    abort.run(ctx, AbortArguments(confirmed=True)).apply()
+
+
+def _following(ctx: Context, onto: str) -> InitArguments:
+    """A branch without a series follows the tag or branch that it is to be rebased onto."""
+    ref = ctx.repo.text(
+        "rev-parse", "--symbolic-full-name", "--verify", "--quiet", "--end-of-options", onto, ok=(0, 1, 128)
+    )
+    named = {}
+    if ref.startswith("refs/remotes/"):
+        named = {"upstream": ref}
+    elif ref:
+        named = {"upstream_remote": LOCAL, "upstream_ref": ref}
+    return InitArguments.model_validate(named)
+
+
+def _recognise(start: Path, args: ImportArguments) -> tuple[Source, list[Path]]:
+    paths = [start / name for name in filter(None, [args.source, *args.more])]
+    if args.resolve and not args.onto:
+        raise invalid("resolve", "--resolve goes with --onto")
+    if not paths and not args.stgit:
+        raise invalid("source", "say what to import, or give --stgit")
+    kinds = list(map(_kind, paths))
+    if args.more and (args.stgit or set(kinds) != {"mbox"}):
+        raise invalid(
+            "more",
+            "only patches and mailboxes can be imported together; give a folder or a series file alone",
+        )
+    return "stgit" if args.stgit else kinds[0], paths
+
+
+def _kind(path: Path) -> Source:
+    if path.is_dir() or sources.is_listing(path):
+        return "quilt"
+    return "forkctl" if path.suffix.lower() in (".json", ".yaml", ".yml") else "mbox"
+
+
+_SOURCES = {"quilt": "the folder", "mbox": "mails and patch files", "stgit": "StGit"}
+
+
+def show(out: Terminal, result: ImportResult) -> lists.Hints:
+    some = count(len(result.patches), "patch") if result.patches else "no new or changed patch"
+    out.line(out.did("Imported", "Would import"), f" {some} from {_SOURCES.get(result.kind, result.kind)}.")
+    lists.some(out, result.patches, "    ", 10)
+    lists.labelled(out, "disabled", result.disabled, limit=10)
+    lists.labelled(out, "removed", result.removed, limit=10)
+    if result.forecast:
+        out.gap()
+        return rebase.show_plan(out, result.forecast)
+    hints = _restack.done(out, result)
+    if not result.rebase:
+        return hints
+    out.gap()
+    rebase.show(out, result.rebase)
+    hints = [(command_line("range-diff"), "to see what changed in the patches")]
+    if result.rebase.guessed:
+        hints = lists.REVIEW_GUESSES[:1]
+    if result.kind == "quilt":
+        hints.append((command_line("export", "DIR"), "to write them back to the folder"))
+    return hints

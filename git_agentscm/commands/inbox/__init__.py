@@ -1,0 +1,1 @@
+"""Read what is new for you, and write to others."""

@@ -1,0 +1,75 @@
+"""Show what is new for you."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from git_agentscm.changes.inbox.kinds import KINDS
+from git_agentscm.changes.inbox.messages import InboxMessage, Mailbox
+from git_agentscm.core import actor, lists, narration
+from git_agentscm.core.command import Acting, Context, Findings
+from git_agentscm.core.declarations import Tool
+from git_agentscm.core.terminal import Terminal
+from git_agentscm.git.errors import command_line, count
+
+_MOST = 200
+
+
+class InboxListArguments(Acting):
+    all: bool = Field(False, description="Also those that you have seen, if they still hold.")
+    peek: bool = Field(False, description="Leave them unseen.")
+
+
+class Inbox(Findings):
+    """Oldest first. `omitted` counts those beyond 200. Unless `complete`, there may be further conflicts."""
+
+    type: Literal["inbox_list"] = "inbox_list"
+    identity: str
+    messages: list[InboxMessage]
+    omitted: int
+    complete: bool
+
+    @property
+    def failing(self) -> bool:
+        """If there is a message."""
+        return bool(self.messages)
+
+
+def run(ctx: Context, args: InboxListArguments) -> Inbox:
+    """Rejections of your reviews and comments on them, a refused landing, a new conflict of this worktree's
+    work, a lease of yours that someone waits for, and what others have sent. Each is shown once, here or by
+    an agent's hook. Those of other clones come with `sync`.
+    """
+    me = actor.identify(ctx.repo, args.identity).name
+    box = Mailbox(ctx.repo, me)
+    found = box.all if args.all else box.unseen
+    shown = found[-_MOST:] if args.all else found[:_MOST]
+    if not args.peek:
+        box.mark(shown)
+    return Inbox(identity=me, messages=shown, omitted=len(found) - len(shown), complete=box.complete)
+
+
+def show(out: Terminal, inbox: Inbox) -> lists.Hints:
+    number = count(len(inbox.messages), "message") if inbox.messages else "Nothing new"
+    out.line(f"{number} for {inbox.identity}.", "" if inbox.complete else " Some conflicts are unknown.")
+    for each in inbox.messages:
+        out.gap()
+        by, when = f"  from {each.by}" if each.by else "", f"  {each.time}" if each.time else ""
+        out.line(
+            ("red" if KINDS[each.kind].is_setback else "cyan", f"{each.kind:<11}"),
+            ("bold", each.subject or ""),
+            by,
+            ("dim", when),
+        )
+        lists.some(out, [f"| {row}" for row in each.text.split("\n")], "    ", 100)
+        lists.text(out, "next", each.next_action)
+    return [(command_line("inbox", "list"), f"for {inbox.omitted} more")] if inbox.omitted else []
+
+
+TOOL = Tool(
+    "inbox_list",
+    "all identity",
+    "Read what is new for you: rejections, comments, refused landings, conflicts, waits for your leases, "
+    "and messages.",
+    lambda d: f"Messages: {narration.tally(each['kind'] for each in d['messages'])}.",
+)

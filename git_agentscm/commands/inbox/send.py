@@ -1,0 +1,69 @@
+"""Leave a message for someone."""
+
+import difflib
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from git_agentscm.changes.inbox import letters
+from git_agentscm.commands import activity
+from git_agentscm.commands.work import _readings
+from git_agentscm.core import actor, lists
+from git_agentscm.core.command import Acting, Cli, Context, Effects, Write
+from git_agentscm.core.declarations import Tool
+from git_agentscm.core.terminal import Terminal
+from git_agentscm.git import refs
+from git_agentscm.git.errors import command_line
+from git_agentscm.store.model import Line, Model, Text
+from git_agentscm.store.unions import WORK
+
+
+class InboxSendArguments(Acting):
+    to: Annotated[Line, Cli(positional=True, metavar="NAME")] = Field(description="As `report` shows it.")
+    text: Annotated[Text, Cli(positional=True, metavar="TEXT")] = Field(description="At most 2,000 bytes.")
+
+
+class InboxSent(Model):
+    type: Literal["inbox_send"] = "inbox_send"
+    identity: str
+    to: str
+
+
+def run(ctx: Context, args: InboxSendArguments) -> Write[InboxSent]:
+    """It reaches another clone with `sync`, and whoever can read the remote can then read it."""
+    facts = InboxSent(identity=actor.identify(ctx.repo, args.identity).name, to=actor.checked(args.to, "to"))
+    if facts.to != facts.identity:
+        _mention_stranger(ctx, facts.to)
+
+    def apply() -> None:
+        letters.post(
+            ctx.repo, facts.identity, [{"kind": "message", "to": [facts.to], "text": args.text}], shared=True
+        )
+
+    return Write.of(facts, Effects(writes=[WORK]), apply)
+
+
+def _mention_stranger(ctx: Context, name: str) -> None:
+    """It is sent all the same, since its reader may not have synced yet."""
+    sent = letters.read(ctx.repo, refs.get(ctx.repo, WORK)).subjects.values()
+    known = activity.names(ctx) | {letter.by for some in sent for letter in some.values()}
+    known |= {work.lead for work in _readings.load(ctx)}
+    if name not in known:
+        alike = sorted(each for each in known if each.startswith(f"{name}-")) or difflib.get_close_matches(
+            name, known
+        )
+        guess = f" Did you mean {alike[0]}?" if alike else ""
+        ctx.notice("name_unknown", f"This clone has no record of anyone called {name}.{guess}")
+
+
+def show(out: Terminal, result: InboxSent) -> lists.Hints:
+    out.line(out.did("Left", "Would leave"), f" a message for {result.to}.")
+    return [(command_line("sync"), "if they work in another clone")]
+
+
+TOOL = Tool(
+    "inbox_send",
+    "to text identity",
+    "Leave a message for another agent, or for a person.",
+    lambda d: "The message was left.",
+)

@@ -1,0 +1,1 @@
+"""Hold paths, so that others keep off them."""

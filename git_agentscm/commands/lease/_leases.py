@@ -1,0 +1,188 @@
+from collections.abc import Callable
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from git_agentscm.changes.inbox import letters
+from git_agentscm.core import actor, lists
+from git_agentscm.core.command import Acting, Cli, Context, Effects, Planned, ResultT, Write
+from git_agentscm.core.terminal import Terminal
+from git_agentscm.git.error_details import LeaseDetails
+from git_agentscm.git.errors import Error, command_line, count, invalid
+from git_agentscm.git.text import squeezed
+from git_agentscm.leases.authority import LeaseAuthority
+from git_agentscm.leases.rules import LeaseEditor
+from git_agentscm.leases.table import Lease, TableEvent
+from git_agentscm.store.model import Model, Word
+from git_agentscm.store.model import seconds as model_seconds
+
+Paths = Annotated[list[str], Cli(positional=True, metavar="PATH"), Field(max_length=1000)]
+Reason = Annotated[str, Cli(("-m", "--reason"), "TEXT"), Field(max_length=500)]
+Generation = Annotated[
+    int | None,
+    Cli(metavar="N"),
+    Field(ge=1, description="Only the lease of this generation; `lease_lost` if it is no longer yours."),
+]
+
+
+class LeaseArguments(Acting):
+    remote: Annotated[Word | None, Cli(metavar="REMOTE")] = Field(
+        None,
+        description="The remote that keeps the leases, or . for this repository. Default: "
+        "agentscm.leaseRemote.",
+    )
+
+
+class AcquireArguments(LeaseArguments):
+    paths: Paths = Field(min_length=1, description="A file, a folder or DIR/**. It need not exist yet.")
+    reason: Reason = Field("", description="Why; shown to whoever runs into the lease.")
+    ttl: Annotated[str, Cli(metavar="TIME")] = Field(
+        "20m", description="How long: 90s, 20m, 1h30m or 2d. Default: 20m."
+    )
+    force: bool = Field(
+        False, description="Take over live leases of others. Needs --reason, and is recorded."
+    )
+
+
+class RenewArguments(LeaseArguments):
+    paths: Paths = Field([], description="Only the leases on these. Default: all of yours.")
+    generation: Generation = None
+    ttl: Annotated[str | None, Cli(metavar="TIME")] = Field(
+        None, description="How long from now. Default: as before."
+    )
+
+
+class LeaseListArguments(LeaseArguments):
+    paths: Paths = Field([], description="Only leases that overlap these.")
+    mine: bool = Field(False, description="Only your own.")
+    events: bool = Field(False, description="Also the latest takeovers, breaks and handoffs.")
+
+
+class LeaseView(Model):
+    """`ttl` is in seconds. An `automatic` lease was taken by an agent's hook. `branch` was checked out
+    when it was asked for. `mine` is from the caller's view.
+    """
+
+    holder: str
+    paths: list[str]
+    reason: str
+    generation: int
+    acquired_at: str
+    expires_at: str
+    ttl: int
+    worktree: str
+    automatic: bool
+    branch: str | None
+    mine: bool
+
+
+class LeaseEvent(Model):
+    """`kind` is `takeover`, `break` or `handoff`. `generation` is that of the lease that lost `paths`."""
+
+    kind: str
+    time: str
+    by: str
+    previous_holder: str
+    new_holder: str | None
+    paths: list[str]
+    reason: str
+    generation: int
+
+
+class Leases(Model):
+    """`remote` is null if this repository keeps the leases."""
+
+    identity: str
+    remote: str | None
+    leases: list[LeaseView]
+    events: list[LeaseEvent]
+
+
+class LeaseList(Leases):
+    type: Literal["lease_list"] = "lease_list"
+
+
+def change(
+    ctx: Context,
+    args: LeaseArguments,
+    result_type: type[ResultT],
+    edit: Callable[[LeaseEditor], list[Lease]],
+) -> Write[ResultT]:
+    me, authority = actor.identify(ctx.repo, args.identity), LeaseAuthority(ctx.repo, args.remote)
+
+    def plan() -> Planned[ResultT]:
+        reading = authority.read()
+        editor = LeaseEditor(ctx.repo, reading.table, me)
+        facts = leases_view(me, authority, edit(editor), editor.recorded)
+        where = [reading.ref + (f" on {authority.remote}" if authority.remote else "")]
+        writes = where if editor.table != reading.table else []
+        return result_type(**dict(facts)), Effects(reads=where, writes=writes)
+
+    def apply() -> ResultT:
+        try:
+            editor, leases = authority.change(me, edit)
+        except Error as error:
+            if isinstance(args, AcquireArguments) and isinstance(error.details, LeaseDetails):
+                waiting = [letters.of_waiting(e.holder, e.paths, e.expires_at) for e in error.details.leases]
+                letters.post(ctx.repo, me.name, waiting, shared=bool(authority.remote))
+            raise
+        return result_type(**dict(leases_view(me, authority, leases, editor.recorded)))
+
+    return Write(plan, apply)
+
+
+def leases_view(
+    me: actor.Actor, authority: LeaseAuthority, leases: list[Lease], events: list[TableEvent]
+) -> Leases:
+    return Leases(
+        identity=me.name,
+        remote=authority.remote,
+        leases=[
+            LeaseView.model_validate(
+                lease._asdict() | {"branch": lease.branch or None, "mine": lease.belongs_to(me)}
+            )
+            for lease in leases
+        ],
+        events=[
+            LeaseEvent.model_validate(event._asdict() | {"new_holder": event.new_holder or None})
+            for event in events
+        ],
+    )
+
+
+def seconds(text: str) -> int:
+    try:
+        return model_seconds(text)
+    except ValueError as error:
+        raise invalid("ttl", f"ttl {error}") from None
+
+
+def reason(text: str, force: bool) -> str:
+    if force and not text.strip():
+        suggest = command_line("lease", "list")
+        raise invalid("reason", "--force needs a --reason, which the holder will be shown", suggest)
+    return squeezed(text)
+
+
+def show(out: Terminal, result: Leases, verb: str) -> None:
+    out.line(f"{verb} {count(len(result.leases), 'lease')}{where(result)}.")
+    details(out, result)
+
+
+def where(result: Leases) -> str:
+    return f" on {result.remote}" if result.remote else ""
+
+
+def details(out: Terminal, result: Leases) -> None:
+    for lease in result.leases:
+        out.gap()
+        you = " (you)" if lease.mine else ""
+        lists.lease(out, lease.holder + you, lease.paths, lease.reason, lease.expires_at)
+        lists.labelled(out, "generation", [str(lease.generation)])
+    if result.events:
+        out.gap()
+    for event in result.events:
+        to = f" to {event.new_holder}" if event.new_holder else ""
+        moved = f"{', '.join(event.paths)} from {event.previous_holder}{to}"
+        why = f" ({event.reason})" if event.reason else ""
+        out.line(("dim", event.time), " ", ("yellow", event.kind), f" by {event.by}: {moved}{why}")

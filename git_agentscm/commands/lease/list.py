@@ -1,0 +1,43 @@
+"""Show who holds what, why and until when."""
+
+from git_agentscm.commands.lease import _leases
+from git_agentscm.commands.lease._leases import LeaseList, LeaseListArguments, Leases
+from git_agentscm.core import actor, lists, narration
+from git_agentscm.core.command import Context
+from git_agentscm.core.declarations import LOCAL, Route, Tool
+from git_agentscm.core.terminal import Terminal
+from git_agentscm.git.errors import command_line, count
+from git_agentscm.leases import scope
+from git_agentscm.leases.authority import LeaseAuthority
+
+
+def run(ctx: Context, args: LeaseListArguments) -> LeaseList:
+    """If the remote that keeps them cannot be reached, this fails with `lease_unknown`."""
+    repo, me = ctx.repo, actor.identify(ctx.repo, args.identity)
+    authority, wanted = (
+        LeaseAuthority(repo, args.remote),
+        scope.of(repo, scope.parse(repo, args.paths) or ["**"]),
+    )
+    table = authority.read().table
+    leases = [lease for lease in table.leases if any(map(wanted.overlaps, lease.paths))]
+    events = [event for event in table.events if args.events and any(map(wanted.overlaps, event.paths))]
+    shown = [lease for lease in leases if not args.mine or lease.belongs_to(me)]
+    return LeaseList(**dict(_leases.leases_view(me, authority, shown, events)))
+
+
+def show(out: Terminal, result: Leases) -> lists.Hints:
+    number = count(len(result.leases), "lease") if result.leases else "No leases"
+    out.line(f"{number}{_leases.where(result)}. You are {result.identity}.")
+    _leases.details(out, result)
+    return [] if result.leases else [(command_line("lease", "acquire", "PATH"), "to take one")]
+
+
+TOOL = Tool(
+    "lease_list",
+    "paths mine identity",
+    "See who holds which paths, why and until when.",
+    lambda d: f"{count(len(d['leases']), 'lease')}, {narration.those(d['leases'], 'mine')} yours.",
+)
+
+
+ROUTES = [Route(f"{LOCAL}leases", "events")]

@@ -1,0 +1,112 @@
+"""List operations, newest first."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from git_agentscm.core import lists
+from git_agentscm.core.command import Arguments, Cli, Context
+from git_agentscm.core.terminal import Terminal
+from git_agentscm.git import refs
+from git_agentscm.git.errors import command_line
+from git_agentscm.series.model import current
+from git_agentscm.series.model.operation import MOVE
+from git_agentscm.series.model.record import DroppedPatch, LostPaths
+from git_agentscm.store import oplog, recovery
+from git_agentscm.store.journal import RefUpdate
+from git_agentscm.store.model import Model, Oid
+
+
+class LogArguments(Arguments):
+    limit: Annotated[int, Cli(metavar="N")] = Field(
+        30, ge=0, description="Show at most N operations; 0 shows all."
+    )
+
+
+class LoggedOperation(Model):
+    """One that is not `local` ran in another clone, and is known from the series' history. Once `gc` has
+    pruned its recovery tag, that is null, and `old_tip` is still kept."""
+
+    id: str
+    kind: str
+    summary: str
+    time: str
+    branch: str
+    local: bool
+    outcome: Literal["done", "aborted"] = "done"
+    ref_updates: list[RefUpdate] = []
+    saved: list[Oid] = []
+    recovery_tag: str | None = None
+    old_tip: Oid | None = None
+    reason: str | None = None
+    dropped: list[DroppedPatch] = []
+    lost_paths: list[LostPaths] = []
+
+
+class OperationLog(Model):
+    """Newest first."""
+
+    type: Literal["log"] = "log"
+    operations: list[LoggedOperation]
+    truncated: bool
+
+
+def run(ctx: Context, args: LogArguments) -> OperationLog:
+    """Lists what this clone did, and the rewrites of this branch's series that were made elsewhere. Each
+    rewrite shows its recovery tag, the patches that it dropped and the paths that patches lost.
+    """
+    found = {
+        entry.id: LoggedOperation(
+            **{
+                name: getattr(entry, name) for name in ("id", "kind", "summary", "branch", "outcome", "saved")
+            },
+            time=entry.finished_at,
+            local=True,
+            ref_updates=entry.ref_updates,
+            recovery_tag=next((u.ref for u in entry.ref_updates if u.ref.startswith(recovery.TAGS)), None)
+            if entry.subject.startswith(MOVE)
+            else None,
+        )
+        for entry in oplog.entries(ctx.repo)
+    }
+    if stored := current.find(ctx.repo):
+        for rewrite in reversed(stored.record.history):
+            known = found.get(rewrite.id) or LoggedOperation(
+                **{name: getattr(rewrite, name) for name in ("id", "kind", "summary", "time")},
+                branch=stored.binding.branch,
+                local=False,
+            )
+            more = {
+                name: getattr(rewrite, name)
+                for name in ("recovery_tag", "old_tip", "reason", "dropped", "lost_paths")
+            }
+            if not rewrite.has_old_tip:
+                more["old_tip"] = None
+            found[rewrite.id] = known.model_copy(update=more)
+    tags = refs.read(ctx.repo, recovery.TAGS)
+    for key, each in found.items():
+        if each.recovery_tag and each.recovery_tag not in tags:
+            found[key] = each.model_copy(update={"recovery_tag": None})
+    operations = sorted(found.values(), key=lambda operation: operation.time, reverse=True)
+    shown = operations[: args.limit or None]
+    return OperationLog(operations=shown, truncated=len(shown) < len(operations))
+
+
+def show(out: Terminal, result: OperationLog) -> lists.Hints:
+    if not result.operations:
+        out.line("No operations yet.")
+    for entry in result.operations:
+        remark = " (aborted)" if entry.outcome == "aborted" else "" if entry.local else " (in another clone)"
+        out.line(
+            ("yellow", entry.id), " ", ("bold", entry.branch or "this clone"), f": {entry.summary}{remark}"
+        )
+        lists.labelled(out, "reason", [entry.reason] if entry.reason else [])
+        lists.text(out, "old tip", entry.recovery_tag or entry.old_tip)
+        lists.labelled(out, "dropped", [f"{p.name} {p.commit[:10]} ({p.reason})" for p in entry.dropped])
+        lists.labelled(
+            out, "lost paths", [f"{lost.patch}: {', '.join(lost.paths)}" for lost in entry.lost_paths]
+        )
+        lists.labelled(
+            out, "kept" if entry.kind == "gc" else "saved work", [oid[:10] for oid in entry.saved], limit=4
+        )
+    return [(command_line("log", "--limit", "0"), "to see older ones too")] if result.truncated else []

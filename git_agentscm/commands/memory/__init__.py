@@ -1,0 +1,1 @@
+"""Read and propose shared guidance for agents."""

@@ -1,0 +1,1 @@
+"""Keep named sets of documents, for yourself."""

@@ -1,0 +1,109 @@
+from collections.abc import Callable
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from git_agentscm.core import actor
+from git_agentscm.core.command import Acting, Cli, Context, Effects, Write
+from git_agentscm.git import refs
+from git_agentscm.git.error_details import VersionDetails
+from git_agentscm.git.errors import Error, command_line
+from git_agentscm.memory import bundles
+from git_agentscm.memory import view as memory_view
+from git_agentscm.memory.bundles import Bundle, BundleEvent
+from git_agentscm.memory.view import View, Viewing
+from git_agentscm.store import events, unions
+from git_agentscm.store.model import Model, Name, Text
+from git_agentscm.store.unions import WORK
+
+MOST = 1000
+
+
+class BundleName(Acting):
+    name: Annotated[Name, Cli(positional=True, metavar="NAME")] = Field(description="The bundle.")
+
+
+class BundleCreateArguments(BundleName):
+    documents: Annotated[list[str], Cli(positional=True, metavar="DOCUMENT")] = Field(
+        [], max_length=MOST, description="The ids or paths to add."
+    )
+    description: Annotated[Text | None, Cli(("-m", "--description"), "TEXT")] = Field(
+        None, description="What it is for."
+    )
+
+
+class BundleDeleteArguments(BundleName):
+    expected_version: Annotated[int | None, Cli(metavar="N")] = Field(
+        None, ge=1, description="Refuse unless it has this version."
+    )
+
+
+class BundleMember(Model):
+    """`path` is where it is now. One that this project does not use is `unselected`."""
+
+    id: str
+    path: str | None
+    state: Literal["present", "unselected", "deleted"]
+
+
+class BundleView(Model):
+    name: str
+    version: int
+    description: str | None
+    deleted: bool
+    documents: list[BundleMember]
+
+
+class BundleShown(BundleView):
+    type: Literal["memory_bundle"] = "memory_bundle"
+
+
+def view(ctx: Context, args: Acting) -> View:
+    return memory_view.read(ctx, Viewing(identity=args.identity, published=False))
+
+
+def as_expected(known: dict[str, Bundle], me: str, args: BundleDeleteArguments) -> Bundle:
+    bundle = bundles.existing(known, me, args.name)
+    if args.expected_version and args.expected_version != bundle.version:
+        raise Error(
+            "version_conflict",
+            f"{bundle.name} has version {bundle.version}, not {args.expected_version}",
+            details=VersionDetails("bundle", bundle.name, args.expected_version, bundle.version),
+            suggest=command_line("memory", "bundle", "show", bundle.name),
+        )
+    return bundle
+
+
+def change(
+    ctx: Context, args: BundleName, fields: Callable[[dict[str, Bundle], str, View], dict[str, object]]
+) -> Write[BundleShown]:
+    repo, me, seen = ctx.repo, actor.identify(ctx.repo, args.identity).name, view(ctx, args)
+
+    def decide(commit: str | None) -> tuple[str | None, BundleShown]:
+        known, log = bundles.load(repo, commit, me)
+        added = events.Appender(repo, commit, log)
+        event = added.new(BundleEvent, me, fields(known, me, seen) | {"name": args.name})
+        added.add(bundles.FOLDER, bundles.subject(me, args.name), event)
+        bundle = known.get(args.name, Bundle(args.name))
+        bundle.take(event)
+        return added.write(), BundleShown(**dict(shown(bundle, seen)))
+
+    return Write(
+        lambda: (decide(refs.get(repo, WORK))[1], Effects(writes=[WORK])),
+        lambda: unions.update(repo, WORK, "bundle", decide),
+    )
+
+
+def shown(bundle: Bundle, seen: View) -> BundleView:
+    def member(key: str) -> BundleMember:
+        if not (found := seen.every.get(key)):
+            return BundleMember(id=key, path=None, state="deleted")
+        return BundleMember(id=key, path=found.path, state="present" if found.selected else "unselected")
+
+    return BundleView(
+        name=bundle.name,
+        version=bundle.version,
+        description=bundle.description,
+        deleted=not bundle.exists,
+        documents=list(map(member, bundle.documents)),
+    )

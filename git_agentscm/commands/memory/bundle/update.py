@@ -1,0 +1,46 @@
+"""Add documents to one, or remove some."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from git_agentscm.changes.review import documents
+from git_agentscm.commands.memory import _text
+from git_agentscm.commands.memory.bundle import _bundles
+from git_agentscm.commands.memory.bundle._bundles import (
+    MOST,
+    BundleCreateArguments,
+    BundleDeleteArguments,
+    BundleShown,
+)
+from git_agentscm.core.command import Cli, Context, Write
+from git_agentscm.git.errors import Error, invalid
+from git_agentscm.memory.bundles import Bundle
+from git_agentscm.memory.view import View
+
+
+class BundleUpdateArguments(BundleCreateArguments, BundleDeleteArguments):
+    remove: Annotated[list[str], Cli(metavar="DOCUMENT")] = Field(
+        [], max_length=MOST, description="Take this one out. Can be repeated."
+    )
+
+
+def run(ctx: Context, args: BundleUpdateArguments) -> Write[BundleShown]:
+    """Adds documents, removes them or changes the description. A deleted document is removed by its id."""
+    if not (args.documents or args.remove or args.description):
+        raise invalid("documents", "name a document to add or to remove, or give a description")
+
+    def fields(known: dict[str, Bundle], me: str, seen: View) -> dict[str, object]:
+        bundle = _bundles.as_expected(known, me, args)
+        removed = [(documents.named(seen.every, name) or (name,))[0] for name in args.remove]
+        if strangers := [
+            name for name, key in zip(args.remove, removed, strict=True) if key not in bundle.documents
+        ]:
+            raise Error("not_found", f"{strangers[0][:200]} is not in {bundle.name}")
+        added = [seen.find(name).id for name in args.documents]
+        return {"kind": "updated", "description": args.description, "add": added, "remove": removed}
+
+    return _bundles.change(ctx, args, fields)
+
+
+show = _text.memory_bundle

@@ -1,0 +1,1 @@
+"""Inspect, continue or abort an operation that has stopped."""

@@ -1,0 +1,117 @@
+from typing import Literal, TypeVar
+
+from pydantic import Field
+
+from git_agentscm.commands import rebase
+from git_agentscm.core import lists
+from git_agentscm.core.command import Arguments, Context, Effects, Planned, PlanOnly, ResultOnly
+from git_agentscm.core.terminal import Terminal
+from git_agentscm.git import commits
+from git_agentscm.git.merging.merge import Merger
+from git_agentscm.series.model.operation import PatchFate, SeriesJournal, SeriesOperation
+from git_agentscm.series.rewrite import report, unfinished
+from git_agentscm.series.rewrite.operation_status import OperationSummary
+from git_agentscm.series.rewrite.planning import Outcome
+from git_agentscm.series.rewrite.report import RebaseResult
+from git_agentscm.series.rewrite.steps.topics import Steps
+from git_agentscm.store.journal import Phase
+from git_agentscm.store.model import Model
+
+
+class Resumed(Model):
+    """`result` is there when the operation replayed patches.
+
+    In a plan, `patch` is the one that is stopped, and `patches` forecasts those after it. `next_phase` says
+    whether it would stop again. `ref_updates` is empty then.
+    """
+
+    kind: str
+    summary: str
+    from_phase: Phase
+    result: ResultOnly[RebaseResult | None] = None
+    next_phase: PlanOnly[Literal["conflict", "done"]] = "done"
+    patch: PlanOnly[str | None] = None
+    patches: PlanOnly[list[PatchFate]] = []
+    subjects: PlanOnly[dict[str, str]] = {}
+
+
+ResumedT = TypeVar("ResumedT", bound=Resumed)
+
+
+class Resuming(Arguments):
+    resolve: bool = Field(False, description="From here on, go through conflicts as `rebase --resolve` does.")
+
+
+def resumable(ctx: Context, args: Resuming) -> SeriesJournal:
+    journal = unfinished.resumable(ctx)
+    if args.resolve and (progress := journal.operation.rebase):
+        changes = {"rebase": progress.model_copy(update={"resolve": True})}
+        journal.operation = journal.operation.model_copy(update=changes)
+    return journal
+
+
+def resumed(model: type[ResumedT], op: SeriesOperation, result: RebaseResult | None) -> ResumedT:
+    return model(kind=op.kind, summary=op.summary, from_phase=op.phase, result=result)
+
+
+def plan(
+    ctx: Context, model: type[ResumedT], op: SeriesOperation, tree: str | None, found: Outcome | None
+) -> Planned[ResumedT]:
+    """`tree` is what the stopped patch leaves, and `found` what follows, if the rebase goes past it."""
+    from git_agentscm.series.rewrite import forecast
+
+    fates = []
+    if op.rebase and tree:
+        progress = op.rebase
+        stopped = progress.todo[0]
+        parents = [op.head, *([progress.commit_of(stopped.joins)] if stopped.joins else [])]
+        head = commits.private_writer(ctx.repo).create(tree, parents, "")
+        steps = Steps([], progress.todo[1:], head, progress.placed | {stopped.patch.id: head})
+        every = forecast.fates(
+            ctx, Merger(ctx.repo), [progress.old_base], progress.onto, steps, resolve=progress.resolve
+        )
+        fates = [fate for fate in every if not fate.is_merge or fate.fate != "clean"]
+    outcome = model(
+        kind=op.kind,
+        summary=op.summary,
+        from_phase=op.phase,
+        next_phase="conflict" if (found.conflict if found else op.stopped) else "done",
+        patch=op.stopped.name if op.stopped else None,
+        patches=fates,
+        subjects=report.subjects(ctx.repo, fates),
+    )
+    return outcome, Effects(
+        writes=["the index and files"] if op.checkout else [],
+        hooks=["post-rewrite"] if op.rebase else [],
+        ref_updates=found.updates if found else op.ref_updates,
+    )
+
+
+def describe(out: Terminal, operation: OperationSummary) -> lists.Hints:
+    where = "" if operation.here else f" in the worktree {operation.worktree or '(main)'}"
+    if not operation.patch:
+        out.line(("yellow", "Interrupted: "), f"{operation.summary}, on {operation.branch}{where}.")
+        purposes = {"continue": "to finish it", "abort": "to go back to before it"}
+        return [(action, purposes[action.split()[3]]) for action in operation.next_actions]
+    place = f"{operation.done + 1} of {operation.done + operation.remaining}"
+    out.line(f"'{operation.summary}' is stopped{where} at ", ("bold", operation.patch.name), f" ({place}).")
+    rebase.reasons(out, operation.patch, operation.subjects)
+    if operation.here:
+        lists.labelled(out, "unmerged", operation.unmerged_paths or ["none"])
+    if operation.autostash:
+        lists.labelled(out, "autostash", [f"{operation.autostash[:10]}, which comes back at the end"])
+    return lists.at_a_conflict(operation.kind, operation.skip_drops)
+
+
+def operation_continue(out: Terminal, resumed: Resumed, verb: str = "commit") -> lists.Hints:
+    if resumed.patch:
+        out.line(f"Would {verb} ", ("bold", resumed.patch), f", then replay {rebase.tally(resumed.patches)}.")
+        rebase.fates(out, resumed.patches, resumed.subjects)
+        return []
+    if resumed.result and resumed.kind == "rebase":
+        return rebase.show(out, resumed.result)
+    planned = f"Would resume the {resumed.kind} where it was interrupted."
+    out.line(out.did(f"Finished: {resumed.summary}.", planned))
+    for patch in resumed.result.dropped_patches if resumed.result else ():
+        lists.labelled(out, "dropped", [f"{patch.name} ({patch.reason})"])
+    return []

@@ -1,0 +1,33 @@
+"""Show the operation that is not finished."""
+
+from typing import Literal
+
+from git_agentscm.commands.operation import _resumption
+from git_agentscm.core import lists
+from git_agentscm.core.command import Context, NoArguments
+from git_agentscm.core.terminal import Terminal
+from git_agentscm.series.rewrite import unfinished
+from git_agentscm.series.rewrite.operation_status import OperationSummary, summarize
+from git_agentscm.store.model import Model
+
+
+class OperationStatus(Model):
+    type: Literal["operation_status"] = "operation_status"
+    operation: OperationSummary | None
+    next_actions: list[str]
+
+
+def run(ctx: Context, args: NoArguments) -> OperationStatus:
+    """Shows the patch that is stopped, its paths, the upstream commits behind the conflict, and what can be
+    run next. An operation that was killed half way shows here too.
+    """
+    journal = unfinished.find(ctx.repo)
+    summary = summarize(ctx, journal) if journal else None
+    return OperationStatus(operation=summary, next_actions=summary.next_actions if summary else [])
+
+
+def show(out: Terminal, result: OperationStatus) -> lists.Hints:
+    if result.operation:
+        return _resumption.describe(out, result.operation)
+    out.line("No operation is in progress.")
+    return []

@@ -1,0 +1,1 @@
+"""List, create, edit and arrange the series' patches."""

@@ -1,0 +1,73 @@
+from collections.abc import Sequence
+from typing import Annotated, TypeVar
+
+from pydantic import Field
+
+from git_agentscm.core.command import Cli, Committing, Context, Write
+from git_agentscm.git.text import squeezed
+from git_agentscm.series.model import active_patch
+from git_agentscm.series.model.current import Current
+from git_agentscm.series.model.patch_arguments import NamedPatch, Text
+from git_agentscm.series.model.record import Patch
+from git_agentscm.series.rewrite import restack
+from git_agentscm.series.rewrite.restack import Restack, Restacked
+from git_agentscm.store.model import Word
+
+
+class Rearranging(Committing):
+    reason: Annotated[Text | None, Cli(("-r", "--reason"), "TEXT")] = Field(
+        None, description="Why; kept in the series' history."
+    )
+    autostash: bool | None = Field(
+        None,
+        description="Set uncommitted changes aside, and put them back at the end. Default: rebase.autoStash.",
+    )
+
+
+class Arranging(Rearranging):
+    patch: NamedPatch
+    more: Annotated[list[Word], Cli(positional=True, metavar="PATCH")] = Field(
+        [], max_length=1000, description="Further patches."
+    )
+
+    @property
+    def names(self) -> list[str]:
+        return list(dict.fromkeys([self.patch, *self.more]))
+
+
+class ArrangeResult(Restacked):
+    """`patch` names what it was done to, with commas between several. `patches` are the names afterwards."""
+
+    patch: str
+    summary: str
+    patches: list[str]
+
+
+def movable(ctx: Context, now: Current, names: list[str]) -> list[Patch]:
+    """In the order of the series."""
+    wanted = [active_patch.find(ctx.repo, now.series.patches, name) for name in names]
+    for patch in wanted:
+        restack.refuse_bookkeeping(now.series, patch)
+    return [patch for patch in now.series.patches if patch in wanted]
+
+
+def listed(patches: Sequence[Patch]) -> str:
+    return ", ".join(patch.name for patch in patches)
+
+
+def job_for(ctx: Context, now: Current, kind: str, what: str, args: Rearranging) -> Restack:
+    job = Restack(ctx, now, kind, f"{kind} {what}")
+    job.reason, job.autostash = squeezed(args.reason or "") or None, args.autostash
+    return job
+
+
+ResultT = TypeVar("ResultT", bound=ArrangeResult)
+
+
+def change(job: Restack, name: str, result_type: type[ResultT]) -> Write[ResultT]:
+    def outcome(done: Restacked) -> ResultT:
+        patches = job.result.patches if done.new_tip else [item.patch for item in job.todo]
+        names = list(dict.fromkeys(patch.name for patch in patches))
+        return result_type(**dict(done), patch=name, summary=job.summary, patches=names)
+
+    return job.write(outcome)

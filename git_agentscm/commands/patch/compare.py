@@ -1,0 +1,99 @@
+"""Show which patches another branch has the same, otherwise or not at all."""
+
+from collections import Counter
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from git_agentscm.core import lists
+from git_agentscm.core.command import Arguments, Cli, Context, Findings
+from git_agentscm.core.terminal import Terminal
+from git_agentscm.git import commits, diffs
+from git_agentscm.git.errors import command_line
+from git_agentscm.series.model import current, siblings
+from git_agentscm.series.model.record import Patch
+from git_agentscm.store.model import Model, Oid, Word
+
+
+class CompareArguments(Arguments):
+    branch: Annotated[Word, Cli(positional=True, metavar="BRANCH")] = Field(
+        description="The branch to compare this one with."
+    )
+    all: bool = Field(False, description="Also show the patches that are the same.")
+
+
+class ComparedPatch(Model):
+    """`same` means the same lines added and removed, wherever in the files. `diff` says how one `differs`."""
+
+    name: str
+    state: Literal["same", "differs", "only_here", "only_there"]
+    subject: str
+    here: Oid | None
+    there: Oid | None
+    diff: str = ""
+
+
+class BranchComparison(Findings):
+    type: Literal["patch_compare"] = "patch_compare"
+    branch: str
+    other: str
+    all: bool
+    patches: list[ComparedPatch]
+
+    @property
+    def failing(self) -> bool:
+        """If some patch is not the same on both."""
+        return any(patch.state != "same" for patch in self.patches)
+
+
+def run(ctx: Context, args: CompareArguments) -> BranchComparison:
+    """Patches are paired by their ids, and otherwise as after plain git has rewritten them. The other branch
+    needs no series of its own.
+    """
+    repo, now = ctx.repo, current.load(ctx)
+    other = siblings.of(ctx, args.branch, now)
+    ours, theirs = ([p for p in each.patches if not each.is_bookkeeping(p)] for each in (now.series, other))
+    twins = siblings.paired(repo, theirs, ours)
+    ids = diffs.patch_ids(repo, [patch.commit for patch in (*ours, *theirs)], context=0)
+
+    def compared(here: Patch | None, there: Patch | None) -> ComparedPatch:
+        patch = here or there
+        assert patch
+        found = ComparedPatch(
+            name=patch.name,
+            subject=patch.subject,
+            state="same" if here and there else "only_here" if here else "only_there",
+            here=here.commit if here else None,
+            there=there.commit if there else None,
+        )
+        if not here or not there or ids.get(here.commit) == ids.get(there.commit):
+            return found
+        old, new = commits.read_many(repo, [there.commit, here.commit])
+        return found.model_copy(update={"state": "differs", "diff": diffs.range_diff(repo, old, new)})
+
+    patches = [compared(patch, twins.get(patch.id)) for patch in ours]
+    patches += [compared(None, patch) for patch in theirs if patch not in twins.values()]
+    return BranchComparison(branch=now.binding.branch, other=args.branch, all=args.all, patches=patches)
+
+
+def show(out: Terminal, result: BranchComparison) -> lists.Hints:
+    words = {
+        "differs": "differ",
+        "only_here": f"only on {result.branch}",
+        "only_there": f"only on {result.other}",
+        "same": "the same",
+    }
+    counts = Counter[str](patch.state for patch in result.patches)
+    tally = ", ".join(f"{counts[state]} {said}" for state, said in words.items() if counts[state])
+    out.line(("bold", result.branch), f" against {result.other}: {tally or 'no patches'}.")
+    for state in words:
+        for patch in (each for each in result.patches if each.state == state):
+            if state != "same" or result.all or len(result.patches) <= lists.SCREEN:
+                out.line(
+                    ("dim" if state == "same" else "yellow", f"{state.replace('_', ' '):<11}"),
+                    ("bold", patch.name),
+                    f"  {patch.subject}",
+                )
+                lists.diff(out, patch.diff, "    ")
+    missing = [f"{result.other}:{patch.name}" for patch in result.patches if patch.state == "only_there"]
+    return [(command_line("patch", "pick", missing[0]), "to bring one over")] if missing else []

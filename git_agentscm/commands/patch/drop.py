@@ -1,0 +1,42 @@
+"""Take a patch out for good."""
+
+from typing import Literal
+
+from git_agentscm.commands.patch import _arrangement, _text
+from git_agentscm.commands.patch._arrangement import ArrangeResult, Arranging
+from git_agentscm.core.command import Context, Write
+from git_agentscm.series.model import active_patch
+from git_agentscm.series.rewrite import restack
+
+
+class DropResult(ArrangeResult):
+    type: Literal["patch_drop"] = "patch_drop"
+
+
+def run(ctx: Context, args: Arranging) -> Write[DropResult]:
+    """The patch stays reachable from the recovery tag, and `log` shows the reason. A draft or a disabled
+    patch can be dropped too.
+    """
+    repo, now = ctx.repo, restack.prepare(ctx)
+    off = [patch for patch in now.series.disabled if {patch.name, patch.id}.intersection(args.names)]
+    rest = [name for name in args.names if all(name not in (patch.name, patch.id) for patch in off)]
+    targets = {
+        each.id: each for each in (active_patch.target(repo, now.series, name) for name in rest)
+    }.values()
+    names = ", ".join([*(patch.name for patch in off), *(target.name for target in targets)])
+    job = _arrangement.job_for(ctx, now, "drop", names, args)
+    job.change(disabled=[patch for patch in now.series.disabled if patch not in off])
+    for patch in off:
+        job.record_dropped(patch, "dropped")
+    for target in targets:
+        if target.patch:
+            restack.refuse_bookkeeping(now.series, target.patch)
+            job.remove(target.patch, "dropped")
+        elif args.more:
+            job.also.append(active_patch.update(repo, now.series, None))
+        else:
+            job.only([active_patch.update(repo, now.series, None)])
+    return _arrangement.change(job, names, DropResult)
+
+
+show = _text.arranged

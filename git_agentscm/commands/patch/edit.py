@@ -1,0 +1,89 @@
+"""Change a patch's purpose, status, kind, scope or checks."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from git_agentscm.commands import _restack
+from git_agentscm.commands.patch import _text
+from git_agentscm.core.command import Committing, Context, ResultOnly, Write
+from git_agentscm.core.terminal import Terminal
+from git_agentscm.git import commits
+from git_agentscm.git.errors import invalid
+from git_agentscm.series.model import active_patch, patch_arguments, trailers
+from git_agentscm.series.model.active_patch import SelectedPatch
+from git_agentscm.series.model.metadata import PatchInfo
+from git_agentscm.series.model.patch_arguments import Description, PatchArgument, ScopeEdit
+from git_agentscm.series.model.record import Metadata
+from git_agentscm.series.rewrite import restack
+from git_agentscm.series.rewrite.restack import Restack, Restacked
+from git_agentscm.store import trust
+from git_agentscm.store.model import Oid
+
+
+class EditArguments(Committing, Description):
+    patch: PatchArgument = None
+    scope: ScopeEdit = None
+    clear_checks: bool = Field(False, description="Remove the checks that the patch has so far.")
+
+
+class EditResult(Restacked):
+    """A draft has no commits."""
+
+    type: Literal["patch_edit"] = "patch_edit"
+    patch: str
+    old: PatchInfo
+    new: PatchInfo
+    old_commit: Oid | None
+    new_commit: ResultOnly[Oid | None] = None
+
+
+def run(ctx: Context, args: EditArguments) -> Write[EditResult]:
+    """Purpose, upstream status and drop condition are trailers of the commit message, so changing one
+    rewrites the commit; an empty text removes it. Kind, scope and checks are kept in the series' record.
+    """
+    if not args.model_dump(exclude={"patch", "no_verify"}, exclude_defaults=True):
+        raise invalid(
+            None, "say what to change: the purpose, upstream status, drop condition, kind, scope or checks"
+        )
+    repo, now = ctx.repo, restack.prepare(ctx)
+    target = active_patch.target(repo, now.series, args.patch)
+    old, job = target.profile(repo, now.series), Restack(ctx, now, "edit", f"edit {target.name}")
+    job.carry_work()
+    scope = patch_arguments.scope_after(ctx, old.scope, args.scope) if args.scope else old.scope
+    declared = old.scope_declared or args.scope is not None
+    checks = args.checks_after([] if args.clear_checks else old.checks)
+    metadata = Metadata(kind=args.kind or old.kind, scope=scope if declared else None, checks=checks)
+    if target.patch:
+        commit, place = commits.read(repo, target.patch.commit), job.place(target.id)
+        message = trailers.edited(repo, commit.message, args.trailers)
+        job.todo[place] = job.todo[place].model_copy(
+            update={"words": trailers.reworded(repo, commit, message)}
+        )
+        job.describe(target.id, metadata)
+    else:
+        assert target.draft
+        message = trailers.edited(repo, target.draft.message, args.trailers)
+        draft = target.draft.model_copy(update={"message": message, "metadata": metadata})
+        job.only([active_patch.update(repo, now.series, SelectedPatch(target.id, target.name, None, draft))])
+    new = PatchInfo(
+        kind=metadata.kind, **trailers.read(message), scope=scope, scope_declared=declared, checks=checks
+    )
+    write = job.write(
+        lambda done: EditResult(
+            **dict(done), patch=target.name, old=old, new=new, old_commit=target.view.commit
+        )
+    )
+
+    def apply() -> EditResult:
+        trust.grant(repo, (each.run for each in args.checks))
+        return write.apply().model_copy(update={"new_commit": job.commit_of(target.id)})
+
+    return Write(write.plan, apply)
+
+
+def show(out: Terminal, result: EditResult) -> None:
+    verb = out.did("Edited" if result.old != result.new else "Nothing to change in", "Would edit")
+    out.line(f"{verb} ", ("bold", result.patch), ".")
+    _text.profile(out, result.new)
+    _restack.done(out, result)

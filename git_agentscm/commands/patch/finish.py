@@ -1,0 +1,90 @@
+"""Check the series, and stop working on the active patch."""
+
+from typing import Literal
+
+from git_agentscm.commands import check
+from git_agentscm.commands.patch import _selection
+from git_agentscm.core import globs, lists
+from git_agentscm.core.command import Absent, Context, Effects, Planned, PlanOnly, ResultOnly, Write
+from git_agentscm.core.declarations import Tool
+from git_agentscm.core.terminal import Terminal
+from git_agentscm.git import refs
+from git_agentscm.git.checkout import worktree
+from git_agentscm.git.error_details import PathDetails
+from git_agentscm.git.errors import Error, command_line, count
+from git_agentscm.series.checks.audit import CheckSummary
+from git_agentscm.series.model import active_patch
+from git_agentscm.series.model.patch_arguments import PatchTarget
+from git_agentscm.store.model import Model
+
+
+class FinishResult(Model):
+    """`blockers` are the error codes that finishing would now fail with. A plan runs no declared check."""
+
+    type: Literal["patch_finish"] = "patch_finish"
+    patch: str
+    active: ResultOnly[None] = None
+    check: ResultOnly[CheckSummary | Absent] = None
+    blockers: PlanOnly[list[str]] = []
+    messages: PlanOnly[list[str]] = []
+
+
+def run(ctx: Context, args: PatchTarget) -> Write[FinishResult]:
+    """It needs nothing staged, no uncaptured change in the patch's scope, and a `check` that passes. No patch
+    is active afterwards.
+    """
+    repo, series = ctx.repo, _selection.series(ctx)
+    target, selected = active_patch.target(repo, series, args.patch), active_patch.read(repo, series)
+    if selected and selected.id != target.id:
+        raise _selection.occupied(series, selected, target.name)
+    blockers, refresh = [], command_line("patch", "refresh", target.name, "--all")
+    if not target.patch:
+        blockers.append(Error("precondition_failed", f"{target.name} has no commit yet", suggest=refresh))
+    changes, owned = worktree.status(repo, "all"), globs.matcher(target.profile(repo, series).scope)
+    if left := sorted(
+        {*changes.staged, *changes.unmerged, *filter(owned, changes.unstaged + changes.untracked)}
+    ):
+        message = f"{count(len(left), 'change')} not captured in {target.name}"
+        blockers.append(
+            Error("dirty_worktree", message, details=PathDetails(left, target.name), suggest=refresh)
+        )
+    update = active_patch.update(repo, series, None)
+
+    def plan() -> Planned[FinishResult]:
+        found = [*blockers, *check.failures(check.whole(ctx, commands=False))]
+        outcome = FinishResult(
+            patch=target.name,
+            blockers=[error.code for error in found],
+            messages=[error.message for error in found],
+        )
+        return outcome, Effects(writes=["the active patch"], ref_updates=[update])
+
+    def apply() -> FinishResult:
+        if blockers:
+            raise blockers[0]
+        if failed := check.failures(summary := check.whole(ctx, commands=True)):
+            raise failed[0]
+        refs.swap(repo, [update.swap], "finish")
+        return FinishResult(patch=target.name, check=summary)
+
+    return Write(plan, apply)
+
+
+def show(out: Terminal, result: FinishResult) -> lists.Hints:
+    if not result.check:
+        verb = "Could not yet finish" if result.blockers else "Would run the check, and finish"
+        out.line(f"{verb} ", ("bold", result.patch), ".")
+        lists.some(out, result.messages, "    ")
+        return []
+    out.line("Finished ", ("bold", result.patch), ". The check passes, and no patch is active.")
+    lists.findings(out, result.check.findings)
+    return [(command_line("publish"), "to publish it")]
+
+
+TOOL = Tool(
+    "patch_finish",
+    "patch",
+    "In a fork: check the series, and stop working on the active patch.",
+    lambda d: "The series is in order, and no patch is active.",
+    runs=True,
+)

@@ -1,0 +1,111 @@
+"""List the patches, oldest first."""
+
+from itertools import groupby
+
+from git_agentscm import __version__
+from git_agentscm.commands.patch._listing import ListedPatch, PatchList
+from git_agentscm.core import lists, terminal
+from git_agentscm.core.command import Context, NoArguments
+from git_agentscm.core.terminal import Terminal
+from git_agentscm.git import commits, diffs, trees
+from git_agentscm.git.repository import Repository
+from git_agentscm.series.model import active_patch, current, metadata, shape
+from git_agentscm.series.model.record import Series
+from git_agentscm.store import cache
+
+
+def run(ctx: Context, args: NoArguments) -> PatchList:
+    """The list follows the branch: commits made, amended or rebased with plain git need no repair."""
+    now = current.load(ctx)
+    series = now.series
+    selected = active_patch.read(ctx.repo, series)
+    graph = shape.of(ctx.repo, now.own, series.tip, series.patches)
+    topics, guessed, takers = (
+        graph.topic_names(),
+        {guess.patch for guess in series.guesses},
+        _takers(ctx, now),
+    )
+    undone = _undone(ctx.repo, now.series) - takers.keys() if now.own.merges_upstream else set()
+    return PatchList(
+        merges=list(graph.merges.values()),
+        guessed=series.guessed,
+        branch=now.binding.branch,
+        base=series.base,
+        base_name=series.base_name,
+        patches=[
+            ListedPatch(
+                **dict(patch),
+                **dict(about),
+                active=selected is not None and selected.id == patch.id,
+                topic=topics.get(patch.id),
+                guessed=patch.id in guessed,
+                upstream_commit=takers.get(patch.commit),
+                undone=patch.commit in undone,
+            )
+            for patch, about in zip(
+                series.patches, metadata.of(ctx.repo, series, series.patches), strict=True
+            )
+        ],
+        active=selected.view if selected else None,
+        disabled=series.disabled,
+    )
+
+
+def _takers(ctx: Context, now: current.Current) -> dict[str, str]:
+    """It takes a look at all of upstream's history since the fork began, so the answer is kept."""
+    if not now.own.merges_upstream:
+        return {}
+    from git_agentscm.series.rewrite.steps import upstream_merge
+
+    key, known = [__version__, now.series.tip, *now.own.footings], cache.read(ctx.repo, "taken")
+    if not known or known[0] != key:
+        cache.write(ctx.repo, "taken", known := [key, upstream_merge.taken_so_far(ctx.repo, now.own)])
+    return dict(known[1])
+
+
+def _undone(repo: Repository, series: Series) -> set[str]:
+    """A file that is gone from both may only have been renamed, and so tells nothing."""
+    base, tip = (commits.tree_of(repo, each) for each in (series.base, series.tip))
+
+    def is_upstreams(path: str) -> bool:
+        return (entry := trees.entry_at(repo, tip, path)) is not None and entry == trees.entry_at(
+            repo, base, path
+        )
+
+    changed = diffs.changed_paths(repo, [patch.commit for patch in series.patches])
+    return {commit for commit, paths in changed.items() if paths and all(map(is_upstreams, paths))}
+
+
+def show(out: Terminal, result: PatchList) -> None:
+    if not result.patches:
+        out.line(f"{result.branch} has no patches on {lists.at(result.base, result.base_name)}.")
+    width = max((terminal.width(patch.name) for patch in (*result.patches, *result.disabled)), default=0)
+    subjects = {merge.name: merge.subject for merge in result.merges}
+    for topic, some in groupby(result.patches, lambda patch: patch.topic):
+        if topic:
+            out.line(("cyan", f"topic {topic}"), ("dim", f"  {subjects.pop(topic, 'continued')}"))
+        for patch in some:
+            out.line(
+                "  " if topic else "",
+                ("yellow", patch.commit[:10]),
+                " ",
+                ("bold", terminal.padded(patch.name, width)),
+                "  ",
+                patch.subject,
+                ("green", "  (active)" if patch.active else ""),
+                ("yellow", "  (guessed)" if patch.guessed else ""),
+                (
+                    "cyan",
+                    f"  (upstream took it in {patch.upstream_commit[:10]})" if patch.upstream_commit else "",
+                ),
+                ("yellow", "  (undone: its files are as upstream has them)" if patch.undone else ""),
+            )
+    for merge in result.merges:
+        if merge.name in result.guessed:
+            out.line(
+                ("dim", "merge      "), ("bold", merge.name), "  ", merge.subject, ("yellow", "  (guessed)")
+            )
+    if result.active and result.active.draft:
+        out.line(("dim", "draft      "), ("bold", result.active.name), ("green", "  (active)"))
+    for off in result.disabled:
+        out.line(("dim", "disabled   "), terminal.padded(off.name, width), "  ", off.reason)

@@ -1,0 +1,57 @@
+"""Move a patch up or down the series."""
+
+from itertools import pairwise
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from git_agentscm.commands.patch import _arrangement, _text
+from git_agentscm.commands.patch._arrangement import ArrangeResult, Arranging
+from git_agentscm.core.command import Cli, Context, Write
+from git_agentscm.git.errors import invalid
+from git_agentscm.series.model import active_patch
+from git_agentscm.series.rewrite import restack
+from git_agentscm.series.rewrite.steps.topics import Beside
+from git_agentscm.store.model import Word
+
+
+class MoveArguments(Arranging):
+    before: Annotated[Word | None, Cli(metavar="PATCH")] = Field(None, description="Put it below this patch.")
+    after: Annotated[Word | None, Cli(metavar="PATCH")] = Field(None, description="Put it above this patch.")
+    position: Annotated[int | None, Cli(metavar="N")] = Field(
+        None, ge=1, description="Make it the Nth patch, counting from the base."
+    )
+
+
+class MoveResult(ArrangeResult):
+    type: Literal["patch_move"] = "patch_move"
+
+
+def run(ctx: Context, args: MoveArguments) -> Write[MoveResult]:
+    """Several patches keep their order. With --before or --after, they join the other patch's topic. If
+    patches depend on each other's lines, it stops at the conflict as a rebase does.
+    """
+    if sum(each is not None for each in (args.before, args.after, args.position)) != 1:
+        raise invalid(None, "give one of --before, --after and --position")
+    now = restack.prepare(ctx)
+    patches = _arrangement.movable(ctx, now, args.names)
+    job = _arrangement.job_for(ctx, now, "move", _arrangement.listed(patches), args)
+    items = [job.todo.pop(job.place(patch.id)) for patch in patches]
+    beside = Beside("listed")
+    if args.position is not None:
+        if (place := args.position - 1) > len(job.todo):
+            raise invalid("position", f"the last position is {len(job.todo) + 1}")
+    elif (other := active_patch.find(ctx.repo, now.series.patches, args.before or args.after)) in patches:
+        raise invalid("before" if args.before else "after", f"{other.name} cannot go beside itself")
+    else:
+        place = job.place(other.id) + (args.after is not None)
+        beside = Beside("before" if args.before else "after", other.id)
+    job.todo[place:place] = items
+    if args.position is None or [item.patch for item in job.todo] != now.series.patches:
+        job.beside = {patches[0].id: beside} | {
+            new.id: Beside("after", old.id) for old, new in pairwise(patches)
+        }
+    return _arrangement.change(job, _arrangement.listed(patches), MoveResult)
+
+
+show = _text.arranged

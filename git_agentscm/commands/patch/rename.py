@@ -1,0 +1,49 @@
+"""Give a patch another name."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from git_agentscm.commands import _restack
+from git_agentscm.commands.patch import _selection
+from git_agentscm.core.command import Arguments, Cli, Context, Write
+from git_agentscm.core.terminal import Terminal
+from git_agentscm.series.model import active_patch
+from git_agentscm.series.model.active_patch import SelectedPatch
+from git_agentscm.series.model.patch_arguments import NamedPatch
+from git_agentscm.series.model.record import PatchName
+from git_agentscm.series.rewrite import restack
+from git_agentscm.series.rewrite.restack import Restack, Restacked
+
+
+class RenameArguments(Arguments):
+    patch: NamedPatch
+    name: Annotated[PatchName, Cli(positional=True, metavar="NAME")] = Field(description="Its new name.")
+
+
+class RenameResult(Restacked):
+    type: Literal["patch_rename"] = "patch_rename"
+    patch: str
+    old_name: str
+
+
+def run(ctx: Context, args: RenameArguments) -> Write[RenameResult]:
+    """The patch keeps its id and its commit message."""
+    repo, now = ctx.repo, restack.prepare(ctx)
+    target = active_patch.target(repo, now.series, args.patch)
+    if args.name.lower() != target.name.lower():
+        _selection.refuse_taken_name(now.series, args.name)
+    job = Restack(ctx, now, "rename", f"rename {target.name} to {args.name}")
+    job.carry_work()
+    if target.patch:
+        place, renamed = job.place(target.id), target.patch.model_copy(update={"name": args.name})
+        job.todo[place] = job.todo[place].model_copy(update={"patch": renamed})
+    elif target.draft:
+        draft = target.draft.model_copy(update={"name": args.name})
+        job.only([active_patch.update(repo, now.series, SelectedPatch(target.id, args.name, None, draft))])
+    return job.write(lambda done: RenameResult(**dict(done), patch=args.name, old_name=target.name))
+
+
+def show(out: Terminal, result: RenameResult) -> None:
+    out.line(out.did("Renamed", "Would rename"), f" {result.old_name} to ", ("bold", result.patch), ".")
+    _restack.done(out, result)

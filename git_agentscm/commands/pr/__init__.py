@@ -1,0 +1,1 @@
+"""Open and follow pull and merge requests."""

@@ -1,0 +1,88 @@
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from git_agentscm.core.command import Acting, Cli, Context
+from git_agentscm.forge import (
+    attempts,
+    connection,
+    polling,
+    publication_log,
+    queue_groups,
+    sharing,
+    statuses,
+    views,
+)
+from git_agentscm.forge import site as sites
+from git_agentscm.forge.publication_log import Publication
+from git_agentscm.forge.site import Site
+from git_agentscm.forge.views import RequestDetail
+from git_agentscm.git import refs
+from git_agentscm.git.errors import Error
+from git_agentscm.store.model import Word
+
+
+class OneArguments(Acting):
+    publication: Annotated[Word | None, Cli(positional=True, metavar="REQUEST")] = Field(
+        None, description="Its number, its branch or its id. Default: this branch's."
+    )
+
+
+class Shown(RequestDetail):
+    type: Literal["pr_status"] = "pr_status"
+
+
+def site_of(ctx: Context, publication: Publication) -> Site:
+    """A record can have come from anyone, so the host is always that of this clone's own settings."""
+    place = publication.place
+    site = sites.find(
+        ctx.repo, place.base if publication.purpose == "proposal" else refs.current_branch(ctx.repo)
+    )
+    if not publication.is_on(site):
+        raise Error(
+            "forge_unknown", f"{publication.id} is on {place.api}, and this clone is set up for {site.api}"
+        )
+    names = {name: sites.checked(getattr(place, name), site.provider) for name in ("repository", "source")}
+    return site._replace(repository=names["repository"], source=names["source"])
+
+
+def refresh(ctx: Context, me: str, publication: Publication) -> Publication:
+    site = site_of(ctx, publication)
+    forge = connection.connect(ctx.repo, site, writing=False)
+    if publication.state == "uncertain":
+        publication = attempts.recover(ctx, me, forge, publication)
+    if not publication.request:
+        return publication
+    posts = statuses.enabled(ctx.repo) and publication.state != "merged"
+    groups = queue_groups.queued(ctx.repo, site, publication) if posts else []
+    publication, found = polling.observe(ctx, me, forge, publication)
+    statuses.post_for(ctx, me, forge, site, publication, found.request.head_sha, tuple(groups))
+    if posts:
+        if site.dialect.queue_branches:
+            seen = queue_groups.with_what_the_forge_says(forge, publication.place.base, groups)
+            publication = publication_log.note(
+                ctx.repo, publication.id, me, kind="observed", request=found.request, groups=seen
+            )
+        sharing.send_if_possible(ctx, site.remote)
+    return polling.outcomes(ctx, me, forge, publication)
+
+
+def take_in(ctx: Context) -> None:
+    remote = sites.find(ctx.repo, refs.current_branch(ctx.repo)).remote
+    try:
+        if not ctx.planning:
+            sharing.take_in(ctx, remote)
+    except Error as error:
+        ctx.notice("remote_unreadable", f"Other clones' publications are left out: {error.message}.")
+
+
+def chosen(ctx: Context, args: OneArguments, *, fetch: bool) -> Publication:
+    """With `fetch`, what other clones have recorded counts too."""
+    if fetch:
+        take_in(ctx)
+    return publication_log.read(ctx).find(args.publication, refs.current_branch(ctx.repo))
+
+
+def shown(ctx: Context, publication: Publication) -> Shown:
+    known = publication_log.read(ctx)
+    return Shown(**dict(views.detail(known, known.publications[publication.id])))

@@ -1,0 +1,115 @@
+from git_agentscm.commands.pr._offers import Offered, OfferPlan
+from git_agentscm.core import lists
+from git_agentscm.core.terminal import Part, Style, Terminal
+from git_agentscm.forge.provider import dialect
+from git_agentscm.forge.records import BoundEvidence
+from git_agentscm.forge.views import External, ForgeCheck, RequestDetail, RequestItem
+from git_agentscm.git.errors import command_line
+
+_STYLES: dict[str, Style] = {"open": "green", "merged": "cyan", "promoted": "cyan", "uncertain": "yellow"}
+
+
+def pr_change(out: Terminal, result: Offered) -> lists.Hints:
+    verbs = {"created": "Opened", "adopted": "Found", "updated": "Updated", "unchanged": "Nothing is new for"}
+    out.line(f"{verbs[result.action]} ", ("bold", _name(result)), f": {result.title}")
+    return _facts(out, result)
+
+
+def pr_plan(out: Terminal, plan: OfferPlan) -> None:
+    what = {
+        "create": "Would open a request",
+        "update": f"Would update {plan.publication}, if it is still open,",
+        "search": f"Would only search for {plan.publication}, which is uncertain,",
+        "none": f"{plan.publication} has ended, so nothing would be opened",
+    }[plan.action]
+    out.line(f"{what} in {plan.repository}, from ", ("bold", plan.branch), f" into {plan.base}: {plan.title}")
+    lists.text(out, "commit", plan.head[:10])
+    lists.labelled(out, "evidence", list(map(_evidence, plan.evidence)) or ["none"])
+    lists.effects(out, plan)
+
+
+def pr_status(out: Terminal, result: RequestDetail) -> lists.Hints:
+    out.line(("bold", _name(result)), " ", _state(result), f": {result.title}")
+    hints = _facts(out, result)
+    again = command_line("pr", "status", str(result.number), "--refresh")
+    return hints or (
+        [(again, f"to ask the forge; this is as of {result.observed_at}")] if result.number else []
+    )
+
+
+def rows(out: Terminal, items: list[RequestItem]) -> None:
+    if not items:
+        out.line("No requests found.")
+    lists.table(
+        out, [(_name(e), _state(e), f"{e.branch} into {e.repository}:{e.base}", e.title) for e in items]
+    )
+
+
+def _name(item: RequestItem) -> str:
+    return f"{dialect(item.provider).number_sign}{item.number}" if item.number else item.id
+
+
+def _state(item: RequestItem) -> Part:
+    return _STYLES.get(item.state, "red"), "draft" if item.draft else item.state
+
+
+def _evidence(each: BoundEvidence) -> str:
+    return (
+        f"{each.name} {each.state}"
+        + (f" ({each.assurance})" if each.assurance else "")
+        + (", a gate" if each.required else "")
+    )
+
+
+def _facts(out: Terminal, found: RequestDetail) -> lists.Hints:
+    lists.text(out, "url", found.url)
+    lists.text(out, "branch", f"{found.branch} into {found.base} of {found.repository}, {_state(found)[1]}")
+    commit = found.head[:10]
+    if found.forge_head and found.forge_head != found.head:
+        commit += f"; the forge has {found.forge_head[:10]}, which this evidence does not cover"
+    lists.text(out, "commit", commit)
+    lists.labelled(out, "evidence", list(map(_evidence, found.evidence)) or ["none"])
+    lists.text(out, "reason", found.reason)
+    if found.forge_check:
+        _check(out, found.forge_check)
+    if found.external:
+        _external(out, found.external)
+    if found.state == "uncertain":
+        return [
+            (command_line("pr", "recover", found.id), "to search the forge for it"),
+            (command_line("pr", "abandon", found.id), "to allow a new request, if the forge has none"),
+        ]
+    if found.purpose == "proposal" and found.state == "open":
+        return [(command_line("pr", "promote", "--expect", found.head[:12]), "once it has been reviewed")]
+    if found.state == "closed":
+        return [(command_line("pr", "abandon", found.id), "to allow a new request for this commit")]
+    return []
+
+
+def _check(out: Terminal, check: ForgeCheck) -> None:
+    if check.enabled or check.state:
+        last = f"{check.state}, {check.posting}" if check.state else "none posted"
+        stale = [f"{commit[:10]} may still show a success" for commit in check.success_may_be_visible]
+        lists.labelled(out, "status", [f"{last}; branch protection is unverified", *stale])
+    groups = check.merge_queue.groups if check.merge_queue else []
+    rows = [
+        f"{g.group_sha[:10]} {g.ended_reason or 'queued'}; status {g.state or 'not posted'}"
+        + (f"; behind {', '.join(f'#{number}' for number in g.stacked_on)}" if g.stacked_on else "")
+        for g in groups
+    ]
+    lists.labelled(out, "merge queue", rows)
+
+
+def _external(out: Terminal, found: External) -> None:
+    said = {
+        "unobserved": "its runs have not been read",
+        "incomplete": "only some of its runs could be read",
+        "observed": "no run or deployment was found, which is not a success"
+        if not found.ci and not found.deployments
+        else "these ran after the merge, and do not count as evidence",
+    }[found.state]
+    lists.text(out, "merged as", f"{found.merge_commit[:10]}; {said}")
+    lists.labelled(out, "runs", [f"{run.outcome:<10} {run.name or run.run_id}" for run in found.ci])
+    lists.labelled(
+        out, "deployments", [f"{e.outcome:<10} {e.environment or e.run_id}" for e in found.deployments]
+    )

@@ -1,0 +1,101 @@
+"""Push a branch, and open its pull or merge request once."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from git_agentscm.changes.review import authority
+from git_agentscm.commands.pr import _offers, _text
+from git_agentscm.commands.pr._offers import Offered, OfferPlan, RequestArguments
+from git_agentscm.core.command import Change, Cli, Context
+from git_agentscm.core.declarations import Tool
+from git_agentscm.forge import attempts, branches, descriptions, sharing, statuses
+from git_agentscm.forge import site as sites
+from git_agentscm.forge.attempts import Offer
+from git_agentscm.forge.records import Manifest
+from git_agentscm.git import commits, history, refs
+from git_agentscm.git.errors import Error, command_line, invalid
+from git_agentscm.series.model import binding
+from git_agentscm.series.remote import published
+from git_agentscm.store.model import Word
+
+
+class RequestCreateArguments(RequestArguments):
+    branch: Annotated[Word | None, Cli(positional=True, metavar="BRANCH")] = Field(
+        None, description="Default: the one checked out."
+    )
+    base: Annotated[Word | None, Cli(metavar="BRANCH")] = Field(
+        None, description="The branch that it is for. Default: its open request's, or the base of collisions."
+    )
+    remote: Annotated[Word | None, Cli(metavar="REMOTE")] = Field(
+        None, description="Default: the one that git would push to."
+    )
+
+
+def run(ctx: Context, args: RequestCreateArguments) -> Change[OfferPlan, Offered]:
+    """Binds the branch's last commit and its evidence, pushes the branch under a lease, and opens a pull or
+    merge request that lists the evidence. If the branch has an open one, that is brought up to date.
+
+    It never opens two. If the forge's reply is lost, the error is `publication_uncertain`, and from then on
+    this only searches for the request, as `pr recover` does.
+    """
+    repo = ctx.repo
+    branch = (args.branch or refs.current_branch(repo) or "").removeprefix(refs.HEADS)
+    if not branch or not (head := refs.get(repo, refs.HEADS + branch)):
+        raise Error(
+            "not_found", f"there is no branch {branch}" if branch else "HEAD is detached; name a branch"
+        )
+    site = sites.find(repo, branch, args.remote)
+    there, known = branches.tips(repo, site.remote, branch)[0], sharing.take_in(ctx, site.remote)
+    live = (p.place for p in known.publications.values() if p.state in ("open", "uncertain"))
+    earlier = next((p.base for p in live if (p.repository, p.branch) == (site.repository, branch)), None)
+    given = args.base.removeprefix(f"{site.remote}/") if args.base else earlier
+    base = authority.of_branch(repo, given, "base").removeprefix(refs.HEADS)
+    if branch == base and site.source == site.repository:
+        hint = (
+            command_line("publish", "--propose")
+            if binding.of_branch(repo, branch)
+            else "git switch -c BRANCH"
+        )
+        raise invalid("branch", f"{branch} is the base itself; a request needs a branch of its own", hint)
+    aim = statuses.target(repo, site, base)
+    if not aim and site.source == site.repository:
+        raise Error("not_found", f"{site.remote} has no branch {base}; name the base with --base")
+    bound = binding.of_branch(repo, branch)
+    if bound and there not in (None, head) and published.last_exchanged(repo, bound):
+        message = f"{branch} carries a series, so it is pushed by `publish`"
+        raise Error("precondition_failed", message, suggest=command_line("publish"))
+    tree = commits.tree_of(repo, head)
+    own = history.walk(repo, [head], [aim.commit], "--no-merges") if aim else [head]
+    title = args.title or _offers.title_of(commits.read(repo, (own or [head])[-1]).subject)
+    offer = Offer(
+        site,
+        "branch",
+        attempts.place(site, branch, base),
+        Manifest(title=title, head=head, tree=tree, evidence=descriptions.evidence(ctx, tree, aim)),
+        there,
+        refs.reflog(repo, refs.HEADS + branch),
+        args.body,
+        retitle=bool(args.title),
+        draft=args.draft,
+    )
+    if aim and history.reaches(repo, [aim.commit], head) and not attempts.latest(known, offer):
+        raise invalid("branch", f"{branch} has no commit that {aim.name} lacks")
+    return _offers.change(ctx, args.identity, known, offer)
+
+
+show = _text.pr_change
+
+
+show_plan = _text.pr_plan
+
+
+TOOL = Tool(
+    "pr_create",
+    "branch base title body draft identity",
+    "Push a branch and open a pull or merge request for it, or bring its open one up to date. It never "
+    "opens two: after publication_uncertain, call agentscm_pr_recover.",
+    lambda d: f"The request is {d['state']}: {d['action']}.",
+    runs=True,
+    on_forge=True,
+)

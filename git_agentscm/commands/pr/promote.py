@@ -1,0 +1,181 @@
+"""Publish it, under its original lease."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from git_agentscm.commands import publish
+from git_agentscm.commands import publish as publish_command
+from git_agentscm.commands.pr import _requests
+from git_agentscm.commands.publish import Override, PublishResult
+from git_agentscm.core import actor
+from git_agentscm.core.command import Acting, Cli, Context, Planned, Write
+from git_agentscm.forge import connection, polling, publication_log, sharing
+from git_agentscm.forge.publication_log import Publication
+from git_agentscm.forge.records import Proposal
+from git_agentscm.git import commits, history, refs
+from git_agentscm.git.error_details import RemoteDetails
+from git_agentscm.git.errors import Error, command_line, count
+from git_agentscm.series.model import current, own_commits, record
+from git_agentscm.series.model.current import StoredSeries
+from git_agentscm.series.remote import pending_push, public_record, published
+from git_agentscm.series.remote.pending_push import PendingPush
+from git_agentscm.series.remote.public_record import Public
+from git_agentscm.store import journal, unions
+from git_agentscm.store.journal import RefUpdate
+from git_agentscm.store.remote import Remote
+
+
+class PromoteArguments(Acting):
+    append: bool = Field(False, description="As a fast-forward to the request's own head.")
+    expect: Annotated[Annotated[str, Field(pattern=r"^[0-9a-f]{7,64}$")] | None, Cli(metavar="COMMIT")] = (
+        Field(None, description="Refuse unless the request's head is still this, which you reviewed.")
+    )
+    override: Override = None
+
+
+def run(ctx: Context, args: PromoteArguments) -> Write[PublishResult]:
+    """Publishes the series as it was proposed, from any clone, provided that the remote's branch is where it
+    was then. The gates must be satisfied, and the request must not be closed; its approvals are not read.
+    """
+    me = actor.identify(ctx.repo, args.identity).name
+    draft, found = _as_proposed(ctx, current.require(ctx.repo), me, args.expect, append=args.append)
+    pushing = publish.carry_out(ctx, draft, me, args.override, promoting=True)
+
+    def apply() -> PublishResult:
+        result = pushing.apply()
+        _conclude(ctx, me, found, result.remote, result.head)
+        return result
+
+    def plan() -> Planned[PublishResult]:
+        outcome, effects = pushing.plan()
+        return outcome, effects.model_copy(update={"writes": [*effects.writes, unions.PUBLICATIONS]})
+
+    return Write(plan, apply)
+
+
+def _as_proposed(
+    ctx: Context, stored: StoredSeries, me: str, expected: str | None, *, append: bool
+) -> tuple[PendingPush, Publication]:
+    """The push that was proposed, under the leases that it had then. This clone's own series plays no
+    part.
+    """
+    repo, remote = ctx.repo, pending_push.downstream(ctx.repo, stored)
+    there = Remote(repo, remote)
+    branch_ref, state_ref = refs.HEADS + stored.record.branch, there.name_of(stored.record.ref)
+    own = refs.HEADS + publication_log.PROPOSALS + stored.record.branch
+    there.fetch(branch_ref, stored.record.ref, publication_log.REF)
+    listed, prefix = there.listed, there.prefix
+    found, proposal = _open_one(ctx, stored, remote, me)
+    head, actual = found.manifest.head, listed.get(branch_ref)
+    if expected and not head.startswith(expected):
+        raise Error(
+            "precondition_failed", f"the proposal is now {head[:12]}", suggest=command_line("pr", "status")
+        )
+    series = published.read(repo, remote, prefix, state_ref, proposal.state).record
+    if series.tip != own_commits.without_append_merges(repo, head) and series.tip != head:
+        raise Error("manifest_invalid", f"{found.id} holds another series than its request shows")
+    arrived = actual in (series.tip, head) and history.reaches(
+        repo, [listed.get(state_ref, head)], proposal.state
+    )
+    if not arrived and (actual, listed.get(state_ref)) != (proposal.lease, proposal.state_lease):
+        lost = history.walk(repo, [actual], [proposal.lease]) if actual else []
+        raise Error(
+            "remote_advanced",
+            f"{remote}/{series.branch} has changed since the proposal"
+            + (f", by {count(len(lost), 'commit')}" if lost else ""),
+            causes=["nothing was pushed; sync, rebase, and propose again"],
+            details=RemoteDetails(
+                remote, branch_ref, proposal.lease, actual, commits=commits.summaries(repo, lost[:50])
+            ),
+            suggest=command_line("sync"),
+        )
+    if not arrived and listed.get(own, head) != head:
+        problem = f"someone has pushed to {own.removeprefix(refs.HEADS)}, and promoting would leave that out"
+        raise Error(
+            "precondition_failed", problem, causes=["bring those commits into the series, and propose again"]
+        )
+    state = listed[state_ref] if arrived else proposal.state
+    if (tip := actual if arrived else head if append else series.tip) != series.tip:
+        series = series.model_copy(update={"tip": tip})
+        state = state if arrived else record.write(repo, series, [state], "promote")
+    public, tags = Public(series, state), published.missing_tags(repo, series.history, prefix, listed)
+    ours, mirror = current.follow(ctx, stored), published.mirror_ref(remote, series.id)
+    after = []
+    if ours.series.is_published_as(series):
+        rewrites = {each.id: each for each in (*series.history, *ours.series.history)}
+        # The request has shown its guesses to its reviewers.
+        mine = ours.series.model_copy(
+            update={"history": sorted(rewrites.values(), key=lambda r: r.time), "guesses": []}
+        )
+        own_state = public_record.remembered(there, mine, stored.state, public, changed=True)
+        after = [RefUpdate(ref=mirror, old=refs.get(repo, mirror), new=state)]
+        after.append(RefUpdate(ref=series.ref, old=stored.state, new=own_state))
+    else:
+        ctx.notice(
+            "series_behind",
+            f"This clone's branch differs from the proposal. `{command_line('sync')}` takes that in.",
+        )
+    draft = PendingPush(
+        journal.new_id(),
+        ours,
+        series,
+        public,
+        history.reaches(repo, [series.tip], proposal.lease),
+        there,
+        branch=RefUpdate(ref=branch_ref, old=actual, new=series.tip),
+        state=RefUpdate(ref=state_ref, old=listed.get(state_ref), new=state),
+        tags=public_record.tags(there, public, record.read(repo, listed[state_ref], state_ref), tags),
+        before=tags,
+        after=after,
+    )
+    return draft, found
+
+
+def _open_one(ctx: Context, stored: StoredSeries, remote: str, me: str) -> tuple[Publication, Proposal]:
+    """One that was closed on the forge has been turned down."""
+    every = sharing.take_in(ctx, remote).publications.values()
+    ours = [
+        p
+        for p in every
+        if p.request and p.manifest.proposal and p.manifest.proposal.series == stored.record.id
+    ]
+    if not ours or ours[-1].state == "promoted":
+        raise Error(
+            "not_found", "the series has no open proposal", suggest=command_line("publish", "--propose")
+        )
+    found = ours[-1]
+    if not ctx.planning:
+        forge = connection.connect(ctx.repo, _requests.site_of(ctx, found), writing=False)
+        found = polling.observe(ctx, me, forge, found)[0]
+    assert found.request and found.manifest.proposal
+    if found.state == "closed":
+        raise Error(
+            "precondition_failed",
+            f"the proposal, {found.request.url or found.request.number}, has been closed",
+        )
+    return found, found.manifest.proposal
+
+
+def _conclude(ctx: Context, me: str, found: Publication, remote: str, tip: str) -> None:
+    """The series is published whatever happens here. A forge itself sees a head that has reached the base."""
+    if found.request and found.state == "open" and tip != found.manifest.head:
+        try:
+            with connection.answers():
+                connection.connect(ctx.repo, _requests.site_of(ctx, found), writing=True).close(
+                    found.request.number
+                )
+        except Error as error:
+            again = command_line("publish", "--promote")
+            message = f"It is published, and its request may still be open: {error.message}."
+            ctx.notice("request_not_updated", f"{message} `{again}` tries again.")
+            return
+    # Last, so that a promotion that was cut off can be run again.
+    publication_log.note(ctx.repo, found.id, me, kind="promoted")
+    sharing.send_if_possible(ctx, remote)
+
+
+show = publish_command.show
+
+
+show_plan = publish_command.show_plan

@@ -1,0 +1,48 @@
+"""Search for the request of an uncertain attempt."""
+
+from git_agentscm.commands.pr import _requests, _text
+from git_agentscm.commands.pr._offers import Offered
+from git_agentscm.commands.pr._requests import OneArguments, Shown
+from git_agentscm.core import actor
+from git_agentscm.core.command import Change, Context, Effects, Planned
+from git_agentscm.core.declarations import Tool
+from git_agentscm.forge import attempts, connection, publication_log, sharing, views
+from git_agentscm.forge.publication_log import REF
+from git_agentscm.git.errors import Error
+
+
+def run(ctx: Context, args: OneArguments) -> Change[Planned[Shown], Offered]:
+    """Searches the forge for the request of an uncertain attempt, and adopts it. It never creates one: if it
+    finds none, the error is `publication_uncertain` again, until `pr abandon`.
+    """
+    found = _requests.chosen(ctx, args, fetch=True)
+    if found.state == "refused":
+        raise Error(
+            "not_found", f"{found.id} was refused, so there is no request to recover; create it again"
+        )
+
+    def apply() -> Offered:
+        if not found.request:
+            site, me = _requests.site_of(ctx, found), actor.identify(ctx.repo, args.identity).name
+            attempts.recover(ctx, me, connection.connect(ctx.repo, site, writing=False), found)
+            sharing.send_if_possible(ctx, site.remote)
+        known = publication_log.read(ctx)
+        now = views.detail(known, known.publications[found.id])
+        return Offered(**dict(now), action="unchanged" if found.request else "adopted")
+
+    return Change(
+        lambda: (_requests.shown(ctx, found), Effects(writes=[REF] if not found.request else [])), apply
+    )
+
+
+show = _text.pr_change
+
+
+TOOL = Tool(
+    "pr_recover",
+    "publication identity",
+    "Search the forge for a request whose creation got no answer. It creates nothing.",
+    lambda d: f"The request is {d['state']}: {d['action']}.",
+    idempotent=True,
+    on_forge=True,
+)

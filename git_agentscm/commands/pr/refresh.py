@@ -1,0 +1,51 @@
+"""Ask the forge about every open request."""
+
+from typing import Literal
+
+from git_agentscm.commands.pr import _requests, _text
+from git_agentscm.core import actor
+from git_agentscm.core.command import Acting, Context, Effects, Write
+from git_agentscm.core.terminal import Terminal
+from git_agentscm.forge import publication_log, views
+from git_agentscm.forge.publication_log import REF
+from git_agentscm.forge.views import RequestItem
+from git_agentscm.git.errors import Error
+from git_agentscm.store.model import Model
+
+
+class RequestsRefreshed(Model):
+    type: Literal["pr_refresh"] = "pr_refresh"
+    items: list[RequestItem]
+
+
+def run(ctx: Context, args: Acting) -> Write[RequestsRefreshed]:
+    """Does `pr status --refresh` for each request that is open or uncertain. One that cannot be read is
+    named, and the rest go on.
+    """
+    _requests.take_in(ctx)
+    live = [
+        each
+        for each in publication_log.read(ctx).publications.values()
+        if each.state in ("open", "uncertain")
+    ]
+
+    def apply() -> RequestsRefreshed:
+        me, found = actor.identify(ctx.repo, args.identity).name, []
+        for each in live:
+            try:
+                found.append(views.item(_requests.refresh(ctx, me, each)))
+            except Error as error:
+                if error.code not in ("not_found", "publication_uncertain", "forge_unknown"):
+                    raise
+                ctx.notice("remote_unreadable", f"{each.id} was not read: {error.message}.")
+                found.append(views.item(each))
+        return RequestsRefreshed(items=found)
+
+    return Write(
+        lambda: (RequestsRefreshed(items=list(map(views.item, live))), Effects(writes=[REF] if live else [])),
+        apply,
+    )
+
+
+def show(out: Terminal, result: RequestsRefreshed) -> None:
+    _text.rows(out, result.items)

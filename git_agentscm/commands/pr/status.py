@@ -1,0 +1,48 @@
+"""Show a request, and what happened after its merge."""
+
+from pydantic import Field
+
+from git_agentscm.commands.pr import _requests, _text
+from git_agentscm.commands.pr._requests import OneArguments, Shown
+from git_agentscm.core import actor
+from git_agentscm.core.command import Context, Effects, Write
+from git_agentscm.core.declarations import HUB, Route, Tool
+from git_agentscm.forge.publication_log import REF
+
+
+class RequestStatusArguments(OneArguments):
+    refresh: bool = Field(
+        False, description="Ask the forge first. After a merge, also for its runs and deployments."
+    )
+
+
+def run(ctx: Context, args: RequestStatusArguments) -> Write[Shown]:
+    """Without --refresh it shows what is recorded, and contacts nobody. With agentscm.forge.statuses set, a
+    refresh also posts the gates' status, on the head and on each group of a merge queue.
+
+    The runs and deployments of the merge commit came after the landing, and are no evidence for it.
+    """
+    found = _requests.chosen(ctx, args, fetch=args.refresh)
+
+    def apply() -> Shown:
+        if args.refresh:
+            _requests.refresh(ctx, actor.identify(ctx.repo, args.identity).name, found)
+        return _requests.shown(ctx, found)
+
+    return Write(lambda: (_requests.shown(ctx, found), Effects(writes=[REF] if args.refresh else [])), apply)
+
+
+show = _text.pr_status
+
+
+TOOL = Tool(
+    "pr_status",
+    "publication refresh identity",
+    "Read one request, with its evidence. With `refresh`, ask the forge first.",
+    lambda d: f"The request is {d['state']}.",
+    idempotent=True,
+    on_forge=True,
+)
+
+
+ROUTES = [Route(HUB + "/publications/{publication}")]

@@ -1,0 +1,1 @@
+"""Read, approve and merge drafts."""

@@ -1,0 +1,62 @@
+"""List reviews."""
+
+from git_agentscm.changes.review import review_log, views
+from git_agentscm.changes.review.authority import title
+from git_agentscm.changes.review.review_log import ReviewLog
+from git_agentscm.changes.review.state import Review
+from git_agentscm.commands import _listings
+from git_agentscm.commands._listings import ReviewListArguments, ReviewPage
+from git_agentscm.commands.review import _reviews
+from git_agentscm.core import actor, lists, paging
+from git_agentscm.core.command import Context
+from git_agentscm.core.declarations import LOCAL, Route
+from git_agentscm.core.terminal import Terminal
+
+
+def run(ctx: Context, args: ReviewListArguments) -> ReviewPage:
+    """Reviews that are open or approved, the newest first. Other clones' come with `sync`."""
+    me = actor.identify(ctx.repo, args.identity).name
+    whole, logs = args.all or args.status or args.cursor, review_log.read_all(ctx)
+    every = [
+        (log, each) for log in logs for each in (log.reviews.values() if whole else log.current_reviews())
+    ]
+
+    def wanted(pair: tuple[ReviewLog, Review]) -> bool:
+        phase = pair[1].phase
+        if args.mine and pair[1].author != me:
+            return False
+        if args.status:
+            return args.status == (views.review(*pair).status if phase == "open" else phase)
+        return args.all or phase == "open"
+
+    found, page = paging.cut(
+        {p[1].id: p for p in sorted(every, key=_listings.newest_first, reverse=True)},
+        args.limit,
+        args.cursor,
+        wanted,
+    )
+    return ReviewPage(**dict(page), items=[views.review(*pair) for pair in found])
+
+
+def show(out: Terminal, page: ReviewPage) -> lists.Hints:
+    if not page.items:
+        out.line("No reviews found.")
+    lists.table(
+        out,
+        [
+            (
+                ("dim", r.review_id),
+                _reviews.status(r),
+                ("yellow", "behind" if _reviews.behind_note(r) else ""),
+                f"{r.approvals_counted}/{r.approvals_required}",
+                r.author,
+                title(r.authority),
+                ("bold", r.title),
+            )
+            for r in page.items
+        ],
+    )
+    return lists.next_page(page.next_cursor)
+
+
+ROUTES = [Route(f"{LOCAL}reviews", "status all limit cursor")]

@@ -1,0 +1,118 @@
+"""Land exactly what you were shown."""
+
+from typing import Literal
+
+from git_agentscm.changes.landing import queue_entries
+from git_agentscm.changes.landing import run as landing_run
+from git_agentscm.changes.landing.queue import Queue
+from git_agentscm.changes.landing.queue_entries import Named
+from git_agentscm.changes.landing.run import LandingArguments
+from git_agentscm.changes.landing.targets import LocalTarget
+from git_agentscm.changes.review import approvals, candidates, decisions, preconditions, review_log, views
+from git_agentscm.changes.review.authority import NONE
+from git_agentscm.changes.review.preconditions import Commit, Expectations, Hash, ReviewId, Version
+from git_agentscm.changes.review.state import Review
+from git_agentscm.changes.review.views import ReviewView
+from git_agentscm.commands import _landing
+from git_agentscm.commands._landing import Moved
+from git_agentscm.core import lists
+from git_agentscm.core.command import Context, Planned, Write
+from git_agentscm.core.terminal import Terminal
+from git_agentscm.git.error_details import CheckRun
+from git_agentscm.git.errors import Error, command_line, count, invalid
+from git_agentscm.store.model import Oid
+
+
+class MergeArguments(LandingArguments):
+    review_id: ReviewId = None
+    expected_review_version: Version = None
+    expected_commit: Commit = None
+    expected_hash: Hash = None
+
+
+class MergeResult(Moved):
+    type: Literal["review_merge"] = "review_merge"
+    review: ReviewView
+    commit_id: Oid
+    applied_operation_count: int
+    checks: list[CheckRun]
+
+
+def run(ctx: Context, args: MergeArguments) -> Write[MergeResult]:
+    """Lands exactly what `review show` or `review diff` last showed you, on exactly that head, through the
+    same gates as `land`. If it lacks an approval and you are no author of it, this is your approval.
+
+    A review that is behind gets `reconciliation_required`; `land` merges it all the same.
+    """
+    expect = Expectations(ctx, args.identity)
+    found, chosen = review_log.find_review(review_log.read_all(ctx), args.review_id)
+
+    def fill(queue: Queue, place: LocalTarget) -> None:
+        log, review, rules = queue.log, queue.log.reviews[chosen.id], queue.policy.review
+        _require_as_shown(queue, place, review, expect, args)
+        lacking = len(approvals.counted(approvals.judge(log, review, rules))) < rules.to_merge
+        if lacking and not approvals.is_author(log, review, expect.me, None):
+            decisions.record(log, review, rules, expect.me, "approved", None)
+            decisions.mention_namesake(ctx, review, args.identity)
+        queue.take(queue_entries.find_all(log, queue.authority, [Named(review.id, review_id=review.id)]))
+        if queue.refused:
+            raise _landing.refusal(review, queue.refused[0])
+        if queue.already:
+            raise invalid("review_id", f"{queue.authority.name} already has all that {review.id} proposes")
+
+    def merged() -> Planned[MergeResult]:
+        done = landing_run.run(ctx, args, found.home, chosen.first.authority, fill)
+        queue, landed = done.queue, done.queue.landed[0][1]
+        authority, review = queue.authority, queue.log.reviews[chosen.id]
+        authority.rules, authority.head = queue.policy.review, landed.commit
+        outcome = MergeResult(
+            **dict(_landing.moved(ctx, done)),
+            review=views.review(queue.log, review),
+            commit_id=landed.commit,
+            applied_operation_count=len(authority.content.changes(authority.tree(queue.start), landed.tree)),
+            checks=landed.checks,
+        )
+        return outcome, done.effects
+
+    return Write(merged, lambda: merged()[0])
+
+
+def _require_as_shown(
+    queue: Queue, place: LocalTarget, review: Review, expect: Expectations, args: MergeArguments
+) -> None:
+    authority, look = queue.authority, command_line("review", "show", review.id)
+    expect.version(review, args.expected_review_version)
+    decisions.require_open(review)
+    decisions.refuse_rivals(queue.log, review)
+    expected = expect.commit(review.id, args.expected_commit, look)
+    try:
+        preconditions.require_commit(authority.ref, expected, authority.head, look)
+    except Error as error:
+        if place.remote and expected == (place.old or NONE) and not place.updates(str(authority.head or "")):
+            error.causes.append(f"this clone's {authority.name} has commits that {place.remote} lacks")
+        raise
+    expect.content(review, args.expected_hash, approvals.content_hash(authority, review.revisions))
+    for draft in review.drafts:
+        if authority.has_passed(draft.latest.base):
+            behind = candidates.make(authority, draft).required()
+            if not authority.is_memory:
+                land = command_line("land", review.id, *(["--push"] if place.remote else []))
+                behind.causes.append(f"its author rebases it, or `{land}` merges it")
+                if expect.me != draft.author:
+                    behind.suggest = land
+            raise behind
+
+
+def show(out: Terminal, result: MergeResult) -> lists.Hints:
+    verb = out.did("Merged", "Would merge")
+    review, changes = result.review, count(result.applied_operation_count, "change")
+    where = f" into {_landing.place(result)} as {result.commit_id[:10]}, with {changes}: {review.title}"
+    out.line(("green", verb), " ", ("bold", review.review_id), where)
+    lists.labelled(
+        out, "approved by", [_landing.approval(e) for e in review.approvals if e.state in COUNTING]
+    )
+    lists.check_runs(out, result.checks, "would run")
+    return _landing.aftermath(out, result)
+
+
+COUNTING = ("current", "rebased")

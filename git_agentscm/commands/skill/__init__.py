@@ -1,0 +1,1 @@
+"""Follow a procedure, such as the way to a merged pull request."""

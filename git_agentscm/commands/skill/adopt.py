@@ -1,0 +1,66 @@
+"""Adopt a skill for this repository."""
+
+import json
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from git_agentscm.changes.skills import catalog, lock
+from git_agentscm.commands.skill import _runs
+from git_agentscm.commands.skill._runs import SkillName
+from git_agentscm.core import lists
+from git_agentscm.core.command import Arguments, Cli, Context, Effects, Write
+from git_agentscm.core.terminal import Terminal
+from git_agentscm.git.errors import Error, git_command, invalid
+from git_agentscm.store.model import Model
+
+
+class AdoptArguments(Arguments):
+    skill: SkillName
+    params: Annotated[list[str], Cli(("--param",), "NAME=true|false")] = Field(
+        [], description="Can be repeated."
+    )
+
+
+class Adopted(Model):
+    type: Literal["skill_adopt"] = "skill_adopt"
+    skill: str
+    params: dict[str, bool]
+    file: str
+    changed: bool
+
+
+def run(ctx: Context, args: AdoptArguments) -> Write[Adopted]:
+    """Pins the skill in agentscm-skills.lock.json, and keeps the other pins. Commit that file."""
+    repo, known = ctx.repo, catalog.skills()
+    if repo.bare:
+        raise Error("precondition_failed", "a bare repository has no working tree")
+    if not (skill := known.get(args.skill)):
+        raise Error("not_found", f"there is no skill {args.skill}; there is {', '.join(known)}")
+    before = lock.document(repo) or {"format": 1, "skills": []}
+    old: dict[str, Any] = next((entry for entry in before["skills"] if entry["id"] == skill.id), {})
+    params = {k: v for k, v in old.get("params", {}).items() if k in skill.params and type(v) is bool}
+    for key, _, value in (each.partition("=") for each in args.params):
+        if key not in skill.params or value not in ("true", "false"):
+            raise invalid("params", f"{skill.id} has {' and '.join(skill.params)}, each =true or =false")
+        params[key] = value == "true"
+    params = skill.params | params
+    new = old | {"id": skill.id, "version": skill.version, "source": lock.BUILTIN, "params": params}
+    pins = [new if entry is old else entry for entry in before["skills"]] + ([new] if not old else [])
+    facts = Adopted(skill=skill.id, params=params, file=lock.FILE, changed=new != old)
+
+    def apply() -> None:
+        if facts.changed:
+            draft = repo.cwd / f"{lock.FILE}.tmp"
+            draft.write_text(json.dumps(before | {"skills": pins}, indent=2) + "\n")
+            draft.replace(repo.cwd / lock.FILE)
+
+    return Write.of(facts, Effects(writes=[lock.FILE] if facts.changed else []), apply)
+
+
+def show(out: Terminal, result: Adopted) -> lists.Hints:
+    verb = out.did("Pinned", "Would pin")
+    said = f"{verb} {result.skill}" if result.changed else f"{result.skill} is already pinned"
+    out.line(f"{said} in {result.file}, with {', '.join(_runs.params(result.params))}.")
+    add = git_command("add", f":/{result.file}")
+    return [(add, "and commit it; the target branch's copy is the one that counts")] if result.changed else []

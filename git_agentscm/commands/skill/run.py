@@ -1,0 +1,41 @@
+"""Show one run of a skill."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from git_agentscm.changes.skills import runs
+from git_agentscm.changes.skills.runs import SkillRun
+from git_agentscm.commands.skill import _runs
+from git_agentscm.core.command import Arguments, Context
+from git_agentscm.core.declarations import HUB, Route
+from git_agentscm.git.errors import Error, invalid
+from git_agentscm.store.model import Line, Word
+
+
+class SkillRunArguments(Arguments):
+    run_id: Line | None = Field(None, description="Its id.")
+    branch: Word | None = Field(None, description="Or its branch.")
+
+
+class ListedSkillRun(SkillRun):
+    type: Literal["skill_run"] = "skill_run"
+
+
+def run(ctx: Context, args: SkillRunArguments) -> ListedSkillRun:
+    """Only a run that has evidence; `skill status` also judges a branch without."""
+    if bool(args.run_id) == bool(args.branch):
+        raise invalid("branch", "give either a run's id or its branch")
+    named = [
+        some
+        for some in _runs.recorded(ctx)
+        if args.branch == some[0].branch or args.run_id == runs.id_of(some[0].skill, some[0].branch)
+    ]
+    if run := next(_runs.judged(ctx, named), None):
+        return ListedSkillRun(**dict(run))
+    raise Error(
+        "not_found", f"there is no run {'on ' if args.branch else ''}{str(args.branch or args.run_id)[:200]}"
+    )
+
+
+ROUTES = [Route(f"{HUB}/skills/runs/by-branch", "branch!"), Route(HUB + "/skills/runs/{run_id}")]

@@ -1,0 +1,62 @@
+"""Show how far a branch has come in each skill."""
+
+from typing import Literal
+
+from git_agentscm.changes.skills import lock, runs
+from git_agentscm.changes.skills.lock import Pin
+from git_agentscm.changes.skills.runs import RunOfSkill, SkillEvent, SkillRun
+from git_agentscm.checks import target as targets
+from git_agentscm.commands.skill import _runs
+from git_agentscm.commands.skill._runs import SkillStatusArguments
+from git_agentscm.core import lists, narration
+from git_agentscm.core.command import Context, Findings
+from git_agentscm.core.declarations import Tool
+from git_agentscm.core.terminal import Terminal
+from git_agentscm.git import refs
+from git_agentscm.git.errors import command_line
+from git_agentscm.store import events
+from git_agentscm.store.unions import WORK
+
+
+class SkillStatus(Findings):
+    type: Literal["skill_status"] = "skill_status"
+    runs: list[SkillRun]
+    pins: list[Pin]
+
+    @property
+    def failing(self) -> bool:
+        """If a gate that blocks has not passed."""
+        return any(run.finishing_blocked for run in self.runs)
+
+
+def run(ctx: Context, args: SkillStatusArguments) -> SkillStatus:
+    """Judges the branch's tip, not uncommitted work. The gates branch, tests and merge are observed where
+    they can be; what is recorded with `skill evidence` is labelled self_reported.
+    """
+    repo = ctx.repo
+    branch, head = _runs.tip(repo, args.branch)
+    target, commit = targets.find(repo, args.target, branch), refs.get(repo, WORK)
+    adoption, log = lock.adoption(repo, target), events.read(repo, commit, runs.FOLDER, SkillEvent)
+    ctx.mention_unreadable(log.unreadable, WORK)
+    found = [
+        RunOfSkill(repo, skill, branch, head, target, commit, _runs.records(log, skill, branch))
+        for skill in adoption.skills.values()
+    ]
+    return SkillStatus(runs=[run.status() for run in found], pins=adoption.pins)
+
+
+def show(out: Terminal, result: SkillStatus) -> lists.Hints:
+    if not result.runs:
+        out.line("No skill is adopted.")
+    for run in result.runs:
+        _runs.run(out, run)
+    _runs.pins(out, result.pins)
+    return [] if result.runs else [(command_line("skill", "list"), "to see which there are")]
+
+
+TOOL = Tool(
+    "skill_status",
+    "repo branch",
+    "See how far a branch has come in each adopted skill, what is next, and whether finishing is blocked.",
+    lambda d: "\n\n".join(map(narration.of_run, d["runs"])) or "No skill is adopted.",
+)

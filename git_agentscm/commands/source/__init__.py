@@ -1,0 +1,1 @@
+"""Read commits and their files."""

@@ -1,0 +1,135 @@
+"""Show where the series stands, and what to do next."""
+
+from typing import Literal
+
+from git_agentscm.core import lists
+from git_agentscm.core.command import Context, NoArguments
+from git_agentscm.core.declarations import CommandLine
+from git_agentscm.core.terminal import Terminal
+from git_agentscm.git import diffs, refs
+from git_agentscm.git.errors import command_line, count
+from git_agentscm.series import status as of_series
+from git_agentscm.series.model import current, operation
+from git_agentscm.series.rewrite import unfinished
+from git_agentscm.store.model import Model
+from git_agentscm.store.unions import PUBLICATIONS
+
+
+class SubmittedPatch(Model):
+    """As the forge had it at `observed_at`. A merged patch can be dropped, unless it has been `edited`
+    since it was sent.
+    """
+
+    patch: str
+    publication: str
+    state: Literal["uncertain", "open", "closed", "merged"]
+    number: int | None
+    url: str | None
+    observed_at: str | None
+    edited: bool
+
+
+class Status(of_series.SeriesStatus):
+    submitted: list[SubmittedPatch]
+
+
+def run(ctx: Context, args: NoArguments) -> Status:
+    """Shows the base, how far upstream has moved, whether the branch is published, uncommitted work, any
+    operation that is not finished, and the patches that were submitted upstream. No remote
+    is contacted, and no declared check is run.
+    """
+    if not ctx.branch and not current.bound(ctx.repo) and (journal := unfinished.find(ctx.repo)):
+        error = operation.in_progress(journal.operation)
+        error.suggest = journal.operation.next_actions[0]
+        raise error
+    any_sent = ctx.repo.background.submit(refs.get, ctx.repo, PUBLICATIONS)
+    found, now = of_series.of(ctx)
+    return Status(**dict(found), submitted=_submitted(ctx, now) if any_sent.result() else [])
+
+
+def _submitted(ctx: Context, now: current.Current) -> list[SubmittedPatch]:
+    from git_agentscm.forge import publication_log, views
+
+    every = publication_log.read(ctx).publications.values()
+    sent = {p.manifest.patch_id: p for p in every if p.state in ("uncertain", "open", "closed", "merged")}
+    found = []
+    for patch in (each for each in now.series.patches if each.id in sent):
+        publication = sent[patch.id]
+        facts = views.item(publication).model_dump(include={"state", "number", "url", "observed_at"})
+        edited = (
+            diffs.patch_ids(ctx.repo, [patch.commit], context=0).get(patch.commit)
+            != publication.manifest.patch_digest
+        )
+        found.append(SubmittedPatch(edited=edited, patch=patch.name, publication=publication.id, **facts))
+    return found
+
+
+def show(out: Terminal, result: Status) -> lists.Hints:
+    merges = f", with {count(result.merges, 'merge')}" if result.merges else ""
+    base = lists.at(result.base, result.base_name)
+    out.line(("bold", result.branch), f" has {count(result.patch_count, 'patch')} on {base}{merges}.")
+    upstream, downstream = result.upstream, result.downstream
+    if upstream.new_commits is None:
+        moved = "has not been fetched"
+    else:
+        moved = f"had {count(upstream.new_commits, 'new commit') if upstream.new_commits else 'nothing new'}"
+        moved += " when last fetched"
+    if result.method == "merge":
+        moved += ", and is taken by merges"
+    lists.labelled(out, "upstream", [f"{upstream.name} {moved}"])
+    where = f"{downstream.remote}/{downstream.branch}"
+    published = {
+        "never_published": f"not yet, to {where}"
+        if downstream.remote
+        else "no: there is no remote to publish to",
+        "published": f"yes, to {where}",
+        "changed": f"changed since it went to {where}",
+    }
+    theirs = f"{where} had {count(downstream.new_commits, 'commit')} that you lack when last fetched"
+    lists.labelled(
+        out, "published", [published[downstream.state], *([theirs] if downstream.new_commits else [])]
+    )
+    counts = [f"{len(paths)} {kind}" for kind, paths in result.worktree if paths]
+    lists.labelled(out, "files", [", ".join(counts) or "clean"])
+    if result.active:
+        lists.labelled(out, "active", [result.active.name + (", a draft" if result.active.draft else "")])
+    lists.labelled(out, "disabled", [count(result.disabled, "patch")] if result.disabled else [])
+    lists.labelled(out, "fixups", [f"{result.fixups}, not yet folded in"] if result.fixups else [])
+    lists.labelled(out, "guessed", result.guessed, limit=5)
+    lists.labelled(out, "submitted", list(map(_show_submitted, result.submitted)))
+    lists.findings(out, result.check.findings[:10])
+    if result.operation:
+        from git_agentscm.commands.operation import _resumption
+
+        out.gap()
+        return _resumption.describe(out, result.operation)
+    if result.git_operation:
+        return [("git status", f"git {result.git_operation} is not finished")]
+    hints = []
+    if upstream.new_commits != 0:
+        hints.append((command_line("rebase", "-n"), "to forecast a rebase on upstream's tip"))
+    if result.fixups and result.method == "rebase":
+        base = result.base_name or result.base[:12]
+        hints.append((command_line("rebase", "--autosquash", "--onto", base), "to fold the fixups in"))
+    elif result.fixups:
+        hints.append((command_line("patch", "squash", "NAME"), "to fold a fixup in"))
+    if result.guessed:
+        return [*hints, *lists.REVIEW_GUESSES]
+    if any(each.state in ("open", "uncertain") for each in result.submitted):
+        hints.append((command_line("pr", "refresh"), "to ask the forge about the submitted patches"))
+    if downstream.new_commits:
+        hints.append((command_line("sync"), "to take those commits in"))
+    elif downstream.remote and downstream.state != "published":
+        hints.append((command_line("publish"), "to publish the branch and its series"))
+    return hints
+
+
+def _show_submitted(sent: SubmittedPatch) -> str:
+    remarks = {"merged": "merged, so it can be dropped", "closed": "closed without a merge"}
+    state = (
+        f"{sent.state}, and edited since it was sent" if sent.edited else remarks.get(sent.state, sent.state)
+    )
+    return f"{sent.patch}: {state}  {sent.url or ''}"
+
+
+COMMAND_LINE = CommandLine(without_series="work.status")

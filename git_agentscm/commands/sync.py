@@ -1,0 +1,360 @@
+"""Take in what others have published, keeping your own work."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from git_agentscm.changes.conversations.views import SharedConversations
+from git_agentscm.changes.review.authority import MEMORY, Home
+from git_agentscm.commands import _outgoing, _restack
+from git_agentscm.commands._outgoing import Leaving
+from git_agentscm.commands._sync import leases, memory, records
+from git_agentscm.commands._sync.records import Traffic
+from git_agentscm.core import lists
+from git_agentscm.core.command import (
+    Absent,
+    Arguments,
+    Cli,
+    Context,
+    Effects,
+    Planned,
+    PlanOnly,
+    ResultOnly,
+    Write,
+)
+from git_agentscm.core.terminal import Terminal
+from git_agentscm.git import commits, diffs, history, refs, remotes
+from git_agentscm.git.errors import Error, command_line, count, invalid
+from git_agentscm.git.repository import Repository
+from git_agentscm.git.text import without_credentials
+from git_agentscm.leases.authority import SETTING as LEASE_REMOTE
+from git_agentscm.series.checks.audit import CheckSummary
+from git_agentscm.series.model import binding, current, record
+from git_agentscm.series.model.current import Current
+from git_agentscm.series.model.operation import PatchFate
+from git_agentscm.series.model.record import Patch, Series
+from git_agentscm.series.remote import published, series_merge, shared_resolutions
+from git_agentscm.series.rewrite import restack
+from git_agentscm.series.rewrite.restack import Restack
+from git_agentscm.store import documents, namespace, push, unions
+from git_agentscm.store.journal import RefUpdate
+from git_agentscm.store.kinds import EXCHANGED, KINDS
+from git_agentscm.store.model import Model, Oid, Word
+from git_agentscm.store.remote import Remote
+
+
+class SyncArguments(Arguments):
+    remote: Annotated[Word | None, Cli(metavar="REMOTE")] = Field(
+        None, description="Default: the remote that the series is published to, or that git would push to."
+    )
+    prefer: Annotated[Literal["ours", "theirs"] | None, Cli(metavar="ours|theirs")] = Field(
+        None,
+        description="Whose name, message, order or removal stands where both sides changed it. "
+        "Files are always merged.",
+    )
+    records_only: bool = Field(
+        False, description="Only records, such as evidence and reviews; leave the series alone."
+    )
+
+
+class SeriesSync(Model):
+    """What the sync does to this clone's patches, by name. `renamed` has the new name of each old one."""
+
+    branch: str
+    old_tip: Oid
+    remote_tip: Oid | None
+    arrived: list[str] = []
+    changed: list[str] = []
+    removed: list[str] = []
+    disabled: list[str] = []
+    renamed: dict[str, str] = {}
+    new_base: Oid | None = None
+    up_to_date: bool
+
+
+class SyncResult(Model):
+    """`series` is null if the branch has none, or it was left alone. `unpublished` says that the branch
+    now has something that the remote lacks.
+    """
+
+    type: Literal["sync"] = "sync"
+    remote: str
+    records: list[Traffic]
+    series: SeriesSync | None
+    conversations: SharedConversations | None = None
+    new_tip: ResultOnly[Oid | None] = None
+    unpublished: ResultOnly[bool] = False
+    recovery_tag: ResultOnly[str | None] = None
+    check: ResultOnly[CheckSummary | None] = None
+    resolutions_received: ResultOnly[int] = 0
+    resolutions_sent: ResultOnly[bool] = False
+    stops_at: PlanOnly[PatchFate | None] = None
+    leaving: PlanOnly[Leaving | Absent] = None
+
+
+def run(ctx: Context, args: SyncArguments) -> Write[SyncResult]:
+    """Fetches the published series, and merges it with this clone's, patch by patch. Edits to different
+    patches, a rebase on one side, and commits pushed with plain git all merge unaided. Rival edits of the
+    same lines stop as a conflict. Uncommitted work is kept.
+
+    Evidence, work, drafts, reviews, the memory and recorded conflict resolutions go both ways, with or
+    without a series. The branch goes out only with `publish`.
+    """
+    repo = ctx.repo
+    stored, abroad = current.find(repo), memory.shared(ctx)
+    if abroad and not args.remote and not stored and not remotes.names(repo):
+        return _memory_alone(ctx, abroad)
+    name = _remote(repo, args.remote, binding.downstream(repo, stored.binding) if stored else None)
+    remote, stored = Remote(repo, name), None if args.records_only else stored
+    remote.fetch(MEMORY, unions.RESOLUTIONS, *(kind.ref for kind in EXCHANGED))
+    if stored:
+        remote.fetch(stored.record.ref, refs.HEADS + stored.record.branch)
+        tags = {
+            ref: oid for ref, oid in remote.listed.items() if ref.startswith(f"{remote.prefix}/recovery/")
+        }
+        remotes.download(repo, remote.destination, tags)
+    elif not args.records_only:
+        _mention_series(ctx, remote)
+    places = [(Home(), remote), *filter(None, [abroad])]
+    try:
+        facts, job, missing = _series(ctx, restack.prepare(ctx), remote, args) if stored else (None, None, [])
+    except Error as error:
+        if error.code in documents.UNREADABLE and not ctx.planning:
+            _exchange(ctx, places)
+            error.causes.append("the series was left alone, and all other records were exchanged")
+        raise
+    # As after a fetch, so that git's own status compares the branch with what the remote has now.
+    tracking = f"refs/remotes/{name}/{stored.record.branch if stored else ''}"
+    tip = facts.remote_tip if facts and remote.destination == name else None
+    seen = [RefUpdate(ref=tracking, old=old, new=tip)] if tip and (old := refs.get(repo, tracking)) else []
+    first = [update for update in (*missing, *seen) if update.old != update.new]
+
+    def plan() -> Planned[SyncResult]:
+        found, effects = job.plan() if job else (None, Effects())
+        traffic, going = _exchange(ctx, places)
+        resolutions = records.exchange(ctx, Home(), remote, unions.RESOLUTIONS)
+        writes = [*effects.writes, *_writes(traffic, name)]
+        if resolutions.received:
+            writes.append(unions.RESOLUTIONS)
+        if resolutions.sent:
+            writes.append(f"{remote.name_of(unions.RESOLUTIONS)} on {name}")
+        if leases.is_due(remote):
+            writes.append(f"config {LEASE_REMOTE}")
+        if said := _conversations(ctx):
+            writes += [f"the conversation of {work} on {said.remote}" for work in said.sent]
+        outcome = SyncResult(
+            remote=name,
+            records=traffic,
+            conversations=said,
+            series=facts,
+            stops_at=found.stops_at if found else None,
+            leaving=going.plus(_outgoing.of(remote, resolutions.parcel)),
+        )
+        return outcome, Effects(
+            reads=[f"refs on {name}"],
+            writes=writes,
+            hooks=[*(["pre-push"] if going.commits else []), *effects.hooks],
+            ref_updates=[*first, *effects.ref_updates],
+        )
+
+    def apply() -> SyncResult:
+        refs.swap(repo, [update.swap for update in first], "sync")
+        if remote.prefix != namespace.candidates(repo)[0]:
+            repo.configure(namespace.SETTING, remote.prefix)
+        if leases.is_due(remote):
+            leases.adopt(ctx, remote)
+        sent = records.exchange(ctx, Home(), remote, unions.RESOLUTIONS).sent
+        received, (traffic, _) = shared_resolutions.install(repo), _exchange(ctx, places)
+        result = SyncResult(
+            remote=name,
+            records=traffic,
+            series=facts,
+            conversations=_conversations(ctx),
+            resolutions_received=received,
+            resolutions_sent=sent,
+        )
+        if not facts:
+            return result
+        done = job.apply() if job else None
+        head = done.new_tip if done else facts.old_tip
+        more = {"recovery_tag": done.recovery_tag, "check": done.check} if done else {}
+        return result.model_copy(update={"new_tip": head, "unpublished": head != facts.remote_tip, **more})
+
+    return Write(plan, apply)
+
+
+def _conversations(ctx: Context) -> SharedConversations | None:
+    if "agentscm.conversationremote" not in ctx.repo.settings:
+        return None
+    from git_agentscm.changes.conversations import sharing
+
+    try:
+        return sharing.exchange(ctx.repo, planning=ctx.planning)
+    except Error as error:
+        ctx.notice("records_not_sent", f"No conversation was exchanged: {error.message}.")
+        return None
+
+
+def _mention_series(ctx: Context, remote: Remote) -> None:
+    branch = refs.current_branch(ctx.repo) or ""
+    tracked = ctx.repo.settings.get(f"branch.{branch}.merge", "").removeprefix(refs.HEADS)
+    bound = binding.everywhere(ctx.repo)
+    for series in (binding.series_id(name) for name in (branch, tracked) if name):
+        if series not in bound and remote.value(record.SERIES + series):
+            message = (
+                f"{remote.name} has a series for {branch}, which this clone has not fetched, so the branch "
+                f"was left alone. Run `{command_line('init')}` first."
+            )
+            ctx.notice("series_behind", message)
+            return
+
+
+def _memory_alone(ctx: Context, place: tuple[Home, Remote]) -> Write[SyncResult]:
+    """A project without a remote can still share a memory."""
+    name = without_credentials(place[1].name)
+
+    def exchange() -> Planned[SyncResult]:
+        traffic, going = _exchange(ctx, [place])
+        outcome = SyncResult(
+            remote=name, records=traffic, series=None, leaving=going if ctx.planning else None
+        )
+        return outcome, Effects(writes=_writes(traffic, name))
+
+    return Write(exchange, lambda: exchange()[0])
+
+
+def _exchange(ctx: Context, places: list[tuple[Home, Remote]]) -> tuple[list[Traffic], Leaving]:
+    traffic, going = [], Leaving()
+    for home, remote in places:
+        kinds = records.listed(home, remote)
+        # Reviews before work, since a refusal is told only once its draft is there.
+        done = {kind.name: records.exchange(ctx, home, remote, kind.ref) for kind in reversed(kinds)}
+        traffic += [done[kind.name].traffic(kind.name, home) for kind in kinds]
+        parcels = [done[kind.name].parcel for kind in kinds]
+        if last := memory.exchange(ctx, home, remote):
+            traffic.append(last.traffic("memory", home))
+            parcels.append(last.parcel)
+        if ctx.planning:
+            going = going.plus(_outgoing.of(remote, push.joined(parcels)))
+    return traffic, going
+
+
+def _writes(traffic: list[Traffic], remote: str) -> list[str]:
+    here = (Home(each.repository).local(KINDS[each.kind].ref) for each in traffic if each.received)
+    return [*here, *(f"{each.kind} on {each.repository or remote}" for each in traffic if each.sent)]
+
+
+def _remote(repo: Repository, given: str | None, bound: str | None) -> str:
+    remote = given or bound or binding.likely_downstream(repo, refs.current_branch(repo) or "", None)
+    if remote is None:
+        raise Error("precondition_failed", "there is no remote to sync with", suggest="git remote -v")
+    if remote not in remotes.names(repo):
+        raise invalid("remote", f"there is no remote {remote}", "git remote -v")
+    if bound and remote != bound:
+        raise invalid("remote", f"this branch's series is published to {bound}, and syncs only with that")
+    return remote
+
+
+def _series(
+    ctx: Context, ours: Current, remote: Remote, args: SyncArguments
+) -> tuple[SeriesSync, Restack | None, list[RefUpdate]]:
+    """What the remote has changed, the rewrite that takes it in if there is any, and recovery
+    tags to create.
+    """
+    repo, series = ctx.repo, ours.series
+    state, tip = remote.value(series.ref), remote.value(refs.HEADS + series.branch)
+    found = (
+        published.read(repo, remote.name, remote.prefix, remote.name_of(series.ref), state) if state else None
+    )
+    rewrites = [*series.history, *(found.record.history if found else ())]
+    tags = published.missing_tags(repo, rewrites, remote.prefix, remote.listed)
+    facts = SeriesSync(branch=ours.binding.branch, old_tip=series.tip, remote_tip=tip, up_to_date=True)
+    last = published.last_exchanged(repo, ours.binding)
+    seen = not found or history.reaches(repo, [ours.state], found.state)
+    if tip is None or (seen and tip in (series.tip, last and last.record.tip)):
+        return facts, None, tags
+    if not found and not last and history.reaches(repo, [series.tip, ours.state], tip):
+        return facts, None, tags
+    theirs = series_merge.remote_version(ctx, ours, found, tip)
+    old = series_merge.ancestor(ctx, ours, theirs, recorded=found is not None)
+    job = series_merge.rewrite(ctx, ours, theirs, old, remote.name, args.prefer)
+    return facts.model_copy(update=_news(repo, old, theirs.series, series, job)), job, tags
+
+
+def _news(repo: Repository, old: Series, new: Series, mine: Series, job: Restack) -> dict[str, object]:
+    def listed(series: Series, *patches: Patch) -> dict[str, Patch]:
+        return {patch.id: patch for patch in patches if not series.is_bookkeeping(patch)}
+
+    before, after = (listed(series, *series.patches, *series.disabled) for series in (old, new))
+    moved = [key for key in after if key in before and before[key].commit != after[key].commit]
+    oids = [version[key].commit for key in moved for version in (before, after)]
+    ids, said = (
+        diffs.patch_ids(repo, oids, context=0),
+        {c.oid: c.message for c in commits.read_many(repo, oids)},
+    )
+
+    def state(series: Series, patch: Patch) -> object:
+        return patch.name, series.metadata.get(patch.id), ids.get(patch.commit), said.get(patch.commit)
+
+    had, has = listed(mine, *mine.patches), listed(job.after, *(item.patch for item in job.todo))
+    off = {patch.id: patch for patch in job.after.disabled}
+    # A commit that both clones took for a new patch goes by their id.
+    twins = {patch.name for key, patch in has.items() if key not in had and key not in before}
+    twins &= {patch.name for key, patch in had.items() if key not in has and key not in before}
+    changed = [key for key in after if key in before and state(old, before[key]) != state(new, after[key])]
+    return {
+        "up_to_date": False,
+        "arrived": [p.name for key, p in has.items() if key not in had and p.name not in twins],
+        "changed": [after[key].name for key in changed if key in has or key in off],
+        "removed": [p.name for key, p in had.items() if key not in has | off and p.name not in twins],
+        "disabled": [patch.name for key, patch in off.items() if key not in {p.id for p in mine.disabled}],
+        "renamed": {p.name: has[key].name for key, p in had.items() if has.get(key, p).name != p.name},
+        "new_base": job.after.base if job.after.base != mine.base else None,
+    }
+
+
+def show(out: Terminal, result: SyncResult) -> lists.Hints:
+    _show_news(out, result)
+    received = [f"{result.resolutions_received} received"] if result.resolutions_received else []
+    if traffic := ", ".join([*received, *(["yours sent"] if result.resolutions_sent else [])]):
+        lists.labelled(out, "resolutions", [traffic])
+    lists.findings(out, result.check.findings if result.check else [])
+    _restack.stop(out, result.stops_at)
+    if result.leaving:
+        _outgoing.leaving(out, result.leaving)
+    return [(command_line("publish"), "to publish your side")] if result.unpublished else []
+
+
+def _show_news(out: Terminal, facts: SyncResult) -> None:
+    verb = out.did("Took in", "Would take in")
+    series = facts.series
+    if series is None:
+        moved = any(each.received or each.sent or each.unsent or each.unreadable for each in facts.records)
+        moved |= bool(facts.conversations and (facts.conversations.sent or facts.conversations.received))
+        done = f"{out.did('Synced', 'Would sync')} with {facts.remote}."
+        out.line(done if moved else f"The records are the same here as on {facts.remote}.")
+    elif series.up_to_date:
+        out.line(f"{facts.remote} has nothing new for ", ("bold", series.branch), ".")
+    else:
+        out.line(f"{verb} what {facts.remote} has for ", ("bold", series.branch), ".")
+        lists.labelled(out, "new base", [series.new_base[:10]] if series.new_base else [])
+        for label in ("arrived", "changed", "disabled", "removed"):
+            lists.labelled(out, label, getattr(series, label), limit=10)
+        lists.labelled(out, "renamed", [f"{old} to {new}" for old, new in series.renamed.items()], limit=10)
+    if said := facts.conversations:
+        going = out.did("went", "would go")
+        rows = [
+            f"{count(number, 'event')} of {work} {going} to {said.remote}"
+            for work, number in said.sent.items()
+        ]
+        lists.labelled(
+            out, "conversation", rows + [f"of {work}, from {said.remote}" for work in said.received]
+        )
+    for each in facts.records:
+        words = {
+            out.did("received", "to receive"): each.received,
+            out.did("sent", "to send"): each.sent,
+            "not sent": each.unsent,
+        }
+        if traffic := ", ".join(word for word, happened in words.items() if happened):
+            lists.labelled(out, each.kind, [traffic + (f" ({each.repository})" if each.repository else "")])

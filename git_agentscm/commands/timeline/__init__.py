@@ -1,0 +1,1 @@
+"""Keep private snapshots of the working tree."""

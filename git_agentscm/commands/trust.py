@@ -1,0 +1,81 @@
+"""Show, and accept, commands that came from elsewhere."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from git_agentscm.changes.work import rules
+from git_agentscm.core import lists
+from git_agentscm.core.command import Arguments, Cli, Context, Effects, Write
+from git_agentscm.core.terminal import Terminal
+from git_agentscm.git.errors import command_line, count
+from git_agentscm.series.checks import declared
+from git_agentscm.series.model import current
+from git_agentscm.store import trust as trusted
+from git_agentscm.store.model import Model
+
+
+class TrustArguments(Arguments):
+    confirmed: Annotated[bool, Cli(("-y", "--yes"))] = Field(
+        False, description="Accept the commands that are shown."
+    )
+
+
+class CheckCommand(Model):
+    """`patch` is empty for the set-up command in the target's policy."""
+
+    patch: str
+    name: str
+    run: str
+
+
+class TrustResult(Model):
+    """`commands` are those that were waiting."""
+
+    type: Literal["trust"] = "trust"
+    commands: list[CheckCommand]
+    accepted: bool
+
+
+def run(ctx: Context, args: TrustArguments) -> Write[TrustResult]:
+    """A check that came from another clone or from an import, and the policy's set-up of a new worktree, are
+    not run until their commands have been accepted here. Without -y this only shows them. A command runs with
+    your rights, and can run any file of the branch.
+    """
+    repo = ctx.repo
+    checks = declared.checks(current.load(ctx).series) if current.bound(repo) else ()
+    commands = [CheckCommand(patch=patch.name, name=each.name, run=each.run) for patch, each in checks]
+    if setup := rules.of_target(repo).work.setup:
+        commands.append(CheckCommand(patch="", name="work.setup", run=setup))
+    waiting = [each for each in commands if not trusted.is_trusted(repo, each.run)]
+
+    def apply() -> TrustResult:
+        trusted.grant(repo, (command.run for command in waiting if args.confirmed))
+        return TrustResult(commands=waiting, accepted=args.confirmed)
+
+    writes = ["config agentscm.*.trusted"] if waiting else []
+    return Write(
+        lambda: (
+            TrustResult(commands=waiting, accepted=False),
+            Effects(writes=writes, requires_confirmation=True),
+        ),
+        apply,
+    )
+
+
+def show(out: Terminal, result: TrustResult) -> lists.Hints:
+    if not result.commands:
+        out.line("No command is waiting to be trusted.")
+        return []
+    number = count(len(result.commands), "command")
+    out.line(f"Trusted {number}:" if result.accepted else f"{number} from another clone would run as you:")
+    for command in result.commands:
+        out.line("  ", ("bold", f"{command.patch or 'the policy'}: {command.name}"))
+        for row in command.run.split("\n"):
+            out.line("    | ", row)
+    if not result.accepted:
+        return [(command_line("trust", "-y"), "to accept them")]
+    return [(command_line("check"), "to run them")] if any(each.patch for each in result.commands) else []
+
+
+show_plan = show

@@ -1,0 +1,1 @@
+"""Keep a record that another agent can pick up."""

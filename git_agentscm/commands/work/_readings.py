@@ -1,0 +1,57 @@
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from git_agentscm.changes.work import state, views
+from git_agentscm.changes.work.state import Work
+from git_agentscm.changes.work.views import WorkItem
+from git_agentscm.commands.work._events import WorkId
+from git_agentscm.core import paging
+from git_agentscm.core.command import Acting, Arguments, Cli, Context
+from git_agentscm.git import refs
+from git_agentscm.store.model import Model
+from git_agentscm.store.unions import WORK
+
+
+class WorkPaging(Arguments):
+    limit: Annotated[int, Cli(metavar="N")] = Field(20, ge=1, le=50, description="At most this many.")
+    cursor: paging.Cursor = None
+
+
+class WorkListArguments(WorkPaging, Acting):
+    all: bool = Field(False, description="Finished work too.")
+    mine: bool = Field(False, description="Only what you lead.")
+
+
+class WorkShowArguments(Acting):
+    work_id: WorkId = None
+
+
+class WorkPage(Model):
+    """The newest first. `complete` says that no page follows."""
+
+    type: Literal["work_list"] = "work_list"
+    items: list[WorkItem]
+    next_cursor: str | None
+    complete: bool
+
+
+def load(ctx: Context) -> list[Work]:
+    works, log = state.load(ctx.repo, refs.get(ctx.repo, WORK))
+    ctx.mention_unreadable(log.unreadable, WORK)
+    return works
+
+
+def load_open(ctx: Context, latest: int = 0) -> list[Work]:
+    works, log = state.load_open(ctx.repo, refs.get(ctx.repo, WORK), lambda ended: ended[:latest])
+    ctx.mention_unreadable(log.unreadable, WORK)
+    return works
+
+
+def page_of(works: list[Work], found: list[Work], args: WorkPaging) -> WorkPage:
+    wanted = {work.id for work in found}
+    every = {work.cursor: work for work in works}
+    shown, page = paging.cut(every, args.limit, args.cursor, lambda work: work.id in wanted)
+    return WorkPage(
+        items=list(map(views.item, shown)), next_cursor=page.next_cursor, complete=not page.has_more
+    )

@@ -1,0 +1,88 @@
+from collections.abc import Sequence
+
+from git_agentscm.changes.conversations.views import ConversationCoverage
+from git_agentscm.changes.work.views import UsageTotals, WorkItem
+from git_agentscm.commands.work._events import WorkChanged
+from git_agentscm.commands.work._readings import WorkPage
+from git_agentscm.core import lists
+from git_agentscm.core.terminal import Terminal
+from git_agentscm.git.errors import count
+from git_agentscm.git.text import shell_word
+
+_DONE = {
+    "start": "Started",
+    "checkpoint": "Recorded a checkpoint of",
+    "handover": "Changed the lead of",
+    "finish": "Finished",
+    "usage": "Recorded usage of",
+    None: "Usage of",
+}
+
+
+def work_change(out: Terminal, result: WorkChanged) -> lists.Hints:
+    work = result.work
+    if out.planning:
+        out.line(f"Would leave {work.title} ", lists.state(work.state), ".")
+        facts(out, work)
+        return []
+    verb = "Abandoned" if result.event == "finish" and work.state == "abandoned" else _DONE[result.event]
+    out.line(
+        f"{verb} ",
+        ("bold", work.id),
+        f": {work.title}",
+        " (replayed; nothing was written)" if result.replayed else "",
+    )
+    if result.event in ("usage", None):
+        lists.labelled(out, "tokens", [usage(result.usage)])
+    elif result.event != "finish":
+        facts(out, work)
+    if not (new := result.worktree):
+        return []
+    lists.text(out, "worktree", new.path)
+    lists.text(out, "set-up", new.setup)
+    return [(f"cd {shell_word(new.path)}", "to work there")]
+
+
+def work_list(out: Terminal, page: WorkPage) -> lists.Hints:
+    if not page.items:
+        out.line("No work found.")
+    rows(out, page.items)
+    return lists.next_page(page.next_cursor)
+
+
+def coverage(found: ConversationCoverage) -> str:
+    gaps = ", ".join(f"{number} {reason.replace('_', ' ')}" for reason, number in found.gaps.items())
+    said = (
+        f"{count(found.events, 'event')} of {count(found.sessions, 'session')}, {found.with_text} with text"
+    )
+    return said + (f"; gaps: {gaps}" if gaps else "")
+
+
+def rows(out: Terminal, items: Sequence[WorkItem]) -> None:
+    lists.table(
+        out,
+        [(("dim", w.id), lists.state(w.state), _lead(w), w.branch or "", ("bold", w.title)) for w in items],
+    )
+
+
+def _lead(work: WorkItem) -> str:
+    return f"conflict between {' and '.join(work.rival_leads)}" if work.rival_leads else work.lead_agent
+
+
+def facts(out: Terminal, work: WorkItem) -> None:
+    lists.text(out, "lead", f"{_lead(work)}, generation {work.generation}")
+    lists.text(out, "branch", work.branch)
+    lists.text(out, "issue", work.source_issue)
+    lists.text(out, "next", work.next_action)
+
+
+def some(out: Terminal, label: str, items: Sequence[str], omitted: int) -> None:
+    lists.text(out, label, "\n".join([*items, *([f"and {omitted} more"] if omitted else [])]))
+
+
+def usage(usage: UsageTotals) -> str:
+    if not usage.reports:
+        return "unknown; none were reported"
+    counts = {"in": usage.input_tokens, "out": usage.output_tokens, "cached": usage.cached_tokens}
+    said = ", ".join(f"{'unknown' if n is None else f'{n:,}'} {label}" for label, n in counts.items())
+    return said + ("; some were not reported" if not usage.complete else "")

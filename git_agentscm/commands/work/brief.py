@@ -1,0 +1,111 @@
+"""Catch up, in a few lines."""
+
+from typing import Literal
+
+from git_agentscm.changes.work import state, views
+from git_agentscm.changes.work.state import Work
+from git_agentscm.changes.work.views import WorkItem
+from git_agentscm.commands.work import _readings, _text
+from git_agentscm.core import actor, lists, narration
+from git_agentscm.core.command import Acting, Context
+from git_agentscm.core.declarations import Tool
+from git_agentscm.core.terminal import Terminal
+from git_agentscm.git import refs
+from git_agentscm.git.errors import command_line
+from git_agentscm.store.model import Model
+
+_OTHERS, _FINISHED, _FEW, _SHORT = 8, 3, 3, 300
+
+
+class Briefing(WorkItem):
+    """Texts are cut to 300 characters, and the lists have the last three."""
+
+    intent: str | None
+    summary: str | None
+    decisions: list[str]
+    decisions_omitted: int
+    blockers: list[str]
+    blockers_omitted: int
+
+
+class Brief(Model):
+    """`current` is the open work of this branch, or the caller's."""
+
+    type: Literal["work_brief"] = "work_brief"
+    identity: str
+    current: Briefing | None
+    others: list[WorkItem]
+    others_omitted: int
+    finished: list[WorkItem]
+
+
+def run(ctx: Context, args: Acting) -> Brief:
+    """Your work, what others have open, and what was finished last. The agents' start hook gives the same."""
+    works, me = _readings.load_open(ctx, _FINISHED), actor.identify(ctx.repo, args.identity).name
+    current = next(iter(state.nearest(works, me, refs.current_branch(ctx.repo))), None)
+    works.sort(key=lambda work: work.applied[-1].position, reverse=True)
+    others = [work for work in works if work.open and work is not current]
+    return Brief(
+        identity=me,
+        current=_briefing(current) if current else None,
+        others=[_short_item(work) for work in others[:_OTHERS]],
+        others_omitted=len(others[_OTHERS:]),
+        finished=[_short_item(work) for work in works if not work.open][:_FINISHED],
+    )
+
+
+def _short(text: str) -> str:
+    return text if len(text) <= _SHORT else text[: _SHORT - 1] + "…"
+
+
+def _short_item(work: Work) -> WorkItem:
+    item = views.item(work)
+    return item.model_copy(update={"next_action": item.next_action and _short(item.next_action)})
+
+
+def _briefing(work: Work) -> Briefing:
+    decisions, blockers = [each.summary for each in views.decisions(work)], work.texts("blockers")
+    intent, summary = work.text("intent"), work.text("summary")
+    return Briefing(
+        **dict(_short_item(work)),
+        intent=intent and _short(intent),
+        summary=summary and _short(summary),
+        decisions=list(map(_short, decisions[-_FEW:])),
+        decisions_omitted=len(decisions[:-_FEW]),
+        blockers=list(map(_short, blockers[-_FEW:])),
+        blockers_omitted=len(blockers[:-_FEW]),
+    )
+
+
+def show(out: Terminal, brief: Brief) -> lists.Hints:
+    if work := brief.current:
+        out.line(("bold", work.id), " ", lists.state(work.state), f": {work.title}")
+        lists.text(out, "intent", work.intent)
+        _text.facts(out, work)
+        lists.text(out, "stands at", work.summary)
+        _text.some(out, "blockers", work.blockers, work.blockers_omitted)
+        _text.some(out, "decisions", work.decisions, work.decisions_omitted)
+    else:
+        out.line(f"Neither this branch nor {brief.identity} has open work.")
+    for title, items in (("Also open:", brief.others), ("Finished last:", brief.finished)):
+        if items:
+            out.gap()
+            out.line(title)
+            _text.rows(out, items)
+    if work and work.lead_agent != brief.identity:
+        return [(command_line("work", "handover", work.id, "--take", "-m", "REASON"), "to lead it yourself")]
+    more = (
+        [(command_line("work", "list"), f"for {brief.others_omitted} more")] if brief.others_omitted else []
+    )
+    return more + ([(command_line("work", "start", "TITLE"), "to begin")] if not work else [])
+
+
+TOOL = Tool(
+    "work_brief",
+    "identity",
+    "Catch up: your open work with its next action, what others have open, and what was finished last.",
+    lambda d: (
+        f"{narration.of_work(d['current']) if d['current'] else 'You have no open work.'} "
+        f"{len(d['others']) + d['others_omitted']} more are open."
+    ),
+)

@@ -1,0 +1,74 @@
+"""Record decisions, blockers and the next action."""
+
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from git_agentscm.changes.work.state import ReportedAction, Work
+from git_agentscm.commands.work import _events, _text
+from git_agentscm.commands.work._events import PROGRESS_FIELDS, Describing, Leading, WorkChanged
+from git_agentscm.core import narration
+from git_agentscm.core.command import Arguments, Cli, Context, Write
+from git_agentscm.core.declarations import Tool
+from git_agentscm.git.errors import invalid
+from git_agentscm.store.model import Text
+
+
+class OwnCommand(Arguments):
+    ran: Annotated[Text | None, Cli(metavar="COMMAND")] = Field(
+        None, description="A command that you ran yourself. It is shown, and satisfies no gate."
+    )
+    exit_status: Annotated[int | None, Cli(metavar="N")] = Field(
+        None, ge=0, le=255, description="How that ended. Without it, it has only begun."
+    )
+
+
+class EarlierEvent(OwnCommand):
+    summary: Text | None = None
+    decision: Text | None = None
+    next_action: Text | None = None
+
+
+class CheckpointArguments(Leading, Describing, OwnCommand):
+    events: Annotated[list[EarlierEvent], Cli(hidden=True)] = Field(
+        [], max_length=100, description="What happened before, in order. All is recorded, or nothing."
+    )
+    blockers: Annotated[list[Text], Cli(("--blocker",), "TEXT")] = Field(
+        [], max_length=100, description="Add something that is in the way. Can be repeated."
+    )
+    unblock: bool = Field(False, description="Remove the earlier blockers.")
+
+
+def run(ctx: Context, args: CheckpointArguments) -> Write[WorkChanged]:
+    """Only the lead can. What is not given stays as it was; decisions and blockers add up."""
+    given = _events.described(ctx, args) | {"action": _action(args)}
+    earlier = [
+        each.model_dump(exclude=set(OwnCommand.model_fields)) | {"action": _action(each)}
+        for each in args.events
+    ]
+    if not args.model_fields_set - {"work_id", "identity", "generation", "request_id"}:
+        raise invalid(None, "a checkpoint needs something to record, such as -m, --next or --decision")
+
+    def fields(work: Work, me: str) -> dict[str, Any]:
+        _events.require_lead(work, me, args)
+        blockers = list(dict.fromkeys([*([] if args.unblock else work.texts("blockers")), *args.blockers]))
+        return given | {"blockers": blockers if args.unblock or args.blockers else None}
+
+    return _events.change(ctx, args, "checkpoint", fields, earlier)
+
+
+def _action(args: OwnCommand) -> ReportedAction | None:
+    if args.exit_status is not None and not args.ran:
+        raise invalid("exit_status", "--exit-status goes with --ran")
+    return ReportedAction(command=args.ran, exit_status=args.exit_status) if args.ran else None
+
+
+show = _text.work_change
+
+
+TOOL = Tool(
+    "work_checkpoint",
+    f"{PROGRESS_FIELDS} blockers unblock scope ran exit_status events",
+    "Record a decision, a blocker or the next action of work that you lead, for whoever comes next.",
+    lambda d: narration.of_work(d["work"]),
+)

@@ -1,0 +1,244 @@
+"""Remove the worktrees and branches of what has landed."""
+
+from pathlib import Path
+from typing import Literal
+
+from git_agentscm.changes.review import authority as authorities
+from git_agentscm.changes.review import draft_revisions, review_log
+from git_agentscm.changes.review.authority import Authority, Home
+from git_agentscm.changes.review.review_log import ReviewLog
+from git_agentscm.changes.work.state import Work
+from git_agentscm.commands.work import _readings
+from git_agentscm.core import actor, landings, lists, sessions
+from git_agentscm.core.command import Acting, Context, Effects, Write
+from git_agentscm.core.terminal import Terminal
+from git_agentscm.git import commits, history, refs
+from git_agentscm.git.checkout import shelf, snapshots, uncommitted, worktree
+from git_agentscm.git.errors import count, moved_meanwhile
+from git_agentscm.git.repository import Repository
+from git_agentscm.leases.authority import LeaseAuthority
+from git_agentscm.leases.table import Lease
+from git_agentscm.series.model import binding
+from git_agentscm.series.rewrite import branch_move
+from git_agentscm.store import documents, journal, recovery
+from git_agentscm.store.journal import Belongings, RefUpdate
+from git_agentscm.store.model import Model, Oid
+
+FOLDER = "cleaned"
+
+
+class CleanedBranch(Model):
+    """`ignored_files` keeps the worktree's files that are not exactly the commit's, if it had any."""
+
+    branch: str
+    commit: Oid
+    worktree: str | None
+    ignored_files: str | None
+    drafts: list[str]
+    recovery_tags: list[str]
+
+
+class KeptBranch(Model):
+    branch: str
+    reason: str
+
+
+class Cleaned(Model):
+    """`kept` are branches of which something has landed, and that stay all the same."""
+
+    type: Literal["work_clean"] = "work_clean"
+    target: str
+    removed: list[CleanedBranch]
+    kept: list[KeptBranch]
+    released_leases: int
+
+
+def run(ctx: Context, args: Acting) -> Write[Cleaned]:
+    """For each branch that has landed, and that had a record of work, a draft or a worktree of its own:
+    removes that worktree and the branch, closes its drafts, and ends its leases. A branch with uncommitted or
+    unlanded work, or a running agent, stays. Commits that no other branch has get a recovery tag. Files that
+    are not exactly the branch's are kept in the git directory until `gc` prunes them. `undo` brings it all
+    back, but for drafts and leases. It changes no branch of a remote.
+    """
+    repo, me, operation = ctx.repo, actor.identify(ctx.repo, args.identity), journal.new_id()
+    log = review_log.read(ctx, Home())
+    target = log.authority(authorities.of_branch(repo, None))
+    places = {each.branch: each.path for each in uncommitted.checkouts(repo)}
+    removed, kept, worktrees = list[CleanedBranch](), [], set()
+    tags, deletions, belongings = list[RefUpdate](), list[RefUpdate](), dict[str, Belongings]()
+    works = _readings.load(ctx)
+    done = _done(repo, works, log, target, places)
+    staying = [
+        tip for ref, tip in refs.read(repo, refs.HEADS).items() if ref.removeprefix(refs.HEADS) not in done
+    ]
+    for branch, tip in done.items():
+        ref, name = refs.HEADS + branch, f"{operation}-{len(removed)}"
+        unlanded = None if _has(target, tip) else f"it has commits that {target.name} lacks"
+        if reason := _new_work(repo, works, branch, tip) or unlanded or reason_to_keep(repo, ref, tip):
+            kept.append(KeptBranch(branch=branch, reason=reason))
+            continue
+        place, aside = places.get(ref), repo.common_dir / "agentscm" / FOLDER / name
+        tags += (own_tags := recovery_tags(repo, name, ref, staying))
+        deletions.append(RefUpdate(ref=ref, old=tip, new=None))
+        belongings[ref] = Belongings(
+            commit=tip,
+            settings=_settings(repo, branch),
+            worktree=str(place) if place else None,
+            shelf=str(aside),
+        )
+        branch_move.rehearse(repo, deletions[-1], belongings)
+        worktrees |= {actor.identify(repo.at(place)).worktree} if place else set()
+        has_more = place and not all(is_spare for _, is_spare in shelf.contents(repo, place, tip))
+        live = (
+            d
+            for d in log.drafts.values()
+            if d.live and (d.first.branch, d.first.authority) == (branch, target.ref)
+        )
+        removed.append(
+            CleanedBranch(
+                branch=branch,
+                commit=tip,
+                worktree=str(place) if place else None,
+                ignored_files=str(aside) if has_more else None,
+                drafts=[draft.id for draft in live if _has(target, draft.latest.head)],
+                recovery_tags=[tag.ref for tag in own_tags],
+            )
+        )
+    branches, leases = {each.branch for each in removed}, LeaseAuthority(repo)
+
+    def is_over(lease: Lease) -> bool:
+        return lease.branch in branches or (lease.worktree in worktrees and not lease.branch)
+
+    released = sum(map(is_over, leases.read().table.leases)) if removed else 0
+    facts = Cleaned(target=target.name, removed=removed, kept=kept, released_leases=released)
+
+    def apply() -> None:
+        if not removed:
+            return
+        for key in (key for each in removed for key in each.drafts):
+            draft_revisions.note(log, log.drafts[key], me.name, "discarded", after=[])
+        written = log.written()
+        if released:
+            leases.change(me, lambda editor: editor.release_where(is_over))
+        for each in removed:  # The others may have taken long, and so may a remote that has the leases.
+            if reason := reason_to_keep(repo, refs.HEADS + each.branch, each.commit):
+                raise moved_meanwhile(f"{each.branch} changed while this command ran: {reason}")
+        ctx.operation_id = branch_move.move(
+            repo,
+            deletions[-1],
+            "clean",
+            f"clean {', '.join(sorted(branches)) if len(removed) < 4 else count(len(removed), 'branch')}",
+            others=deletions[:-1],
+            also=tags,
+            records={log.ref: written} if written and written != log.commit else {},
+            belongings=belongings,
+        )
+
+    writes = [each.worktree for each in removed if each.worktree]
+    return Write.of(facts, Effects(writes=writes, ref_updates=[*tags, *deletions]), apply)
+
+
+def _done(
+    repo: Repository, works: list[Work], log: ReviewLog, target: Authority, places: dict[str | None, Path]
+) -> dict[str, str]:
+    """The tips of the branches that we know to have landed, at some time. One that was only begun has not."""
+    tips = {ref.removeprefix(refs.HEADS): tip for ref, tip in refs.read(repo, refs.HEADS).items()}
+    drafts = [draft for draft in log.drafts.values() if draft.first.authority == target.ref]
+    landed = {work.text("branch") for work in works if work.applied[-1].landed and not work.open}
+    landed |= {draft.first.branch for draft in drafts if draft.merged_by}
+    known = {work.text("branch") for work in works} | {draft.first.branch for draft in drafts}
+    known |= {ref.removeprefix(refs.HEADS) for ref in list(places)[1:] if ref}
+
+    def has_own_commits(branch: str) -> bool:
+        """A release branch has only cherry-picks, which the target had first. Empty commits land nothing."""
+        tip = tips[branch]
+        fork = history.common_ancestor(repo, [str(target.head), tip]) or tip
+        if fork != tip and commits.tree_of(repo, fork) == commits.tree_of(repo, tip):
+            return False
+        said = repo.rows("reflog", "--format=%gs", refs.HEADS + branch, "--")
+        return any(row.startswith(("commit", "revert", "am:")) for row in said)
+
+    return {
+        branch: tip
+        for branch, tip in tips.items()
+        if target.head and branch != target.name and not binding.of_branch(repo, branch)
+        if branch in landed or (branch in known and _has(target, tip) and has_own_commits(branch))
+    }
+
+
+def _has(target: Authority, tip: str) -> bool:
+    return landings.has_landed(target.repo, str(target.head), tip)
+
+
+def _new_work(repo: Repository, works: list[Work], branch: str, tip: str) -> str | None:
+    """Work that was begun there after the branch had landed, or after its last commit."""
+    own = [work for work in works if work.text("branch") == branch]
+    has_landed = any(not work.open and work.applied[-1].landed for work in own)
+    since = "" if has_landed else documents.stamp(commits.read(repo, tip).time)
+    new = next((work for work in own if work.open and work.start.time > since), None)
+    return f"{new.id} was begun on it since, and is still open" if new else None
+
+
+def recovery_tags(repo: Repository, name: str, ref: str, staying: list[str]) -> list[RefUpdate]:
+    """For what only the branch, its worktree and their reflogs have, which all go."""
+    own = [str(refs.get(repo, ref)), *refs.reflog(repo, ref)]
+    for there in map(repo.at, uncommitted.checked_out(repo, ref)):
+        own += [*refs.reflog(there, "HEAD"), *refs.peeled(there, "refs/worktree", "refs/rewritten").values()]
+    lost = history.parents(repo, own, staying)
+    tips = lost.keys() - {parent for parents in lost.values() for parent in parents}
+    reason = f"{ref.removeprefix(refs.HEADS)} before work clean"
+    return [
+        recovery.tag(repo, f"{name}-{number}" if number else name, commit, reason)
+        for number, commit in enumerate(commit for commit in dict.fromkeys(own) if commit in tips)
+    ]
+
+
+def _settings(repo: Repository, branch: str) -> list[tuple[str, str]]:
+    rows = (row.partition("\n")[::2] for row in repo.fields("config", "--local", "--list", "-z"))
+    return [(name, value) for name, value in rows if name.rpartition(".")[0] == f"branch.{branch}"]
+
+
+def reason_to_keep(repo: Repository, ref: str, tip: str) -> str | None:
+    """Why a branch cannot go with its worktree at this moment."""
+    if command := worktree.reserved(repo).get(ref):
+        return f"git {command} has reserved it"
+    places = uncommitted.checked_out(repo, ref)
+    if len(places) != 1:
+        return "it is checked out in several worktrees" if places else None
+    place = places[0]
+    if place == repo.cwd:
+        return "you are in its worktree"
+    if not (place / ".git").exists():
+        return f"its worktree {place} is not there; `git worktree prune` forgets it"
+    there = repo.at(place)
+    if not there.worktree_name or (there.git_dir / "locked").exists():
+        return "its worktree is locked" if there.worktree_name else "it is checked out in the main worktree"
+    if sessions.is_running(there):
+        return f"an agent's session is at work in {place}"
+    now = snapshots.take(there)
+    is_clean = now.tree == commits.tree_of(repo, tip) and not worktree.changes(there).tracked
+    if not is_clean or now.left_out or worktree.gits_own_operation(there):
+        return f"{place} has uncommitted work"
+    if (there.git_dir / "modules").exists() or any(
+        place in each.path.parents for each in uncommitted.checkouts(repo)
+    ):
+        return f"{place} has submodules or worktrees inside it"
+    return None
+
+
+def show(out: Terminal, result: Cleaned) -> None:
+    verb = out.did("Removed", "Would remove")
+    if result.removed:
+        out.line(f"{verb} {count(len(result.removed), 'branch')} that {result.target} has taken in.")
+    else:
+        out.line("Nothing can be removed yet." if result.kept else "Nothing is left to clean.")
+    for each in result.removed:
+        out.line("  ", ("bold", each.branch), ("dim", f"  was {each.commit[:10]}"))
+        lists.text(out, "worktree", each.worktree)
+        lists.text(out, "aside", each.ignored_files and f"its own files are kept in {each.ignored_files}")
+        lists.labelled(out, "drafts", each.drafts)
+        lists.labelled(out, "kept as", each.recovery_tags)
+    if result.released_leases:
+        out.line(f"  and {count(result.released_leases, 'lease')} that had been taken there")
+    for kept in result.kept:
+        out.line("  ", ("yellow", "kept "), ("bold", kept.branch), f": {kept.reason}")

@@ -1,0 +1,49 @@
+"""Pass work on, or take it over."""
+
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from git_agentscm.changes.work.state import Work
+from git_agentscm.commands.work import _events, _text
+from git_agentscm.commands.work._events import PROGRESS_FIELDS, Leading, WorkChanged
+from git_agentscm.core import actor, narration
+from git_agentscm.core.command import Cli, Context, Write
+from git_agentscm.core.declarations import Tool
+from git_agentscm.git.errors import invalid
+from git_agentscm.store.model import Line
+
+
+class HandoverArguments(Leading):
+    to: Annotated[Line | None, Cli(metavar="NAME")] = Field(None, description="As its lead, pass it to NAME.")
+    take: bool = Field(False, description="Take it over from whoever leads it. Say why with -m.")
+
+
+def run(ctx: Context, args: HandoverArguments) -> Write[WorkChanged]:
+    """Either way the generation rises, and the old lead is fenced: its commands get `not_lead`, and what it
+    wrote meanwhile in another clone is kept but has no effect.
+    """
+    if bool(args.to) == args.take:
+        raise invalid("to", "give either --to NAME or --take")
+    if args.take and not args.summary:
+        raise invalid("summary", "--take needs a reason, with -m, which the old lead will be shown")
+
+    def fields(work: Work, me: str) -> dict[str, Any]:
+        _events.require_lead(work, None if args.take else me, args)
+        seen = [key for key, event in work.events.items() if event.generation == work.generation]
+        to = actor.checked(args.to or me, "to")
+        return {"generation": work.generation + 1, "to": to, "takeover": args.take, "seen": seen}
+
+    return _events.change(ctx, args, "handover", fields)
+
+
+show = _text.work_change
+
+
+TOOL = Tool(
+    "work_handover",
+    f"{PROGRESS_FIELDS} to take",
+    "Pass your work to someone with `to`, or with `take` displace the lead of work that was left.",
+    lambda d: narration.of_work(d["work"]),
+    displaces=True,
+)

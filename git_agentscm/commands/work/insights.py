@@ -1,0 +1,30 @@
+"""List work, with its usage."""
+
+from typing import Literal
+
+from git_agentscm.commands.work import _insights, _readings
+from git_agentscm.commands.work._insights import Insight
+from git_agentscm.commands.work._readings import WorkPaging
+from git_agentscm.core.command import Context
+from git_agentscm.core.declarations import Route
+from git_agentscm.store.model import Model
+
+
+class Insights(Model):
+    """The newest first."""
+
+    type: Literal["work_insights"] = "work_insights"
+    items: list[Insight]
+    next_cursor: str | None
+    complete: bool
+
+
+def run(ctx: Context, args: WorkPaging) -> Insights:
+    """Of finished work too. Usage that was never reported is unknown, not zero."""
+    works = _readings.load(ctx)
+    page, by_id = _readings.page_of(works, works, args), {work.id: work for work in works}
+    items = [_insights.insight(by_id[item.id]) for item in page.items]
+    return Insights(items=items, next_cursor=page.next_cursor, complete=page.complete)
+
+
+ROUTES = [Route("/v1/hub/standup/insights", "limit cursor")]

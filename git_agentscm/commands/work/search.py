@@ -1,0 +1,41 @@
+"""Find work by text."""
+
+import re
+from typing import Annotated
+
+from pydantic import Field
+
+from git_agentscm.changes.work.state import Work
+from git_agentscm.commands.work import _readings, _text
+from git_agentscm.commands.work._readings import WorkPage, WorkPaging
+from git_agentscm.core import paging
+from git_agentscm.core.command import Cli, Context
+from git_agentscm.core.declarations import Route
+
+
+class WorkSearchArguments(WorkPaging):
+    q: Annotated[str, Cli(positional=True, metavar="TEXT")] = Field(description="In any letter case.")
+
+
+def run(ctx: Context, args: WorkSearchArguments) -> WorkPage:
+    """Looks in the title, intent, decisions, branch, lead, owner, id, scope and source issue, of finished
+    work too. `123` and `#123` also find that issue.
+    """
+    wanted = paging.search_text(args.q)
+
+    def matches(work: Work) -> bool:
+        issue = work.text("source_issue") or ""
+        texts = [work.id, work.lead, work.start.owner, issue, *work.texts("scope")]
+        texts += [work.text("title"), work.text("intent"), work.text("branch")]
+        texts += [event.decision for event in work.applied]
+        numbered = re.fullmatch(r"#\d+", wanted) and re.split("[#/]", issue)[-1] == wanted[1:]
+        return bool(numbered) or any(wanted in text.casefold() for text in texts if text)
+
+    works = _readings.load(ctx)
+    return _readings.page_of(works, list(filter(matches, works)), args)
+
+
+show = _text.work_list
+
+
+ROUTES = [Route("/v1/hub/standup/work", "q limit cursor", {"q": ""})]

@@ -1,0 +1,77 @@
+"""Say what you are setting out to do."""
+
+import dataclasses
+import os
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from git_agentscm.changes.work import worktrees
+from git_agentscm.commands.work import _events, _text
+from git_agentscm.commands.work._events import Describing, WorkChanged
+from git_agentscm.core import narration
+from git_agentscm.core.command import Cli, Context, Effects, Planned, Write
+from git_agentscm.core.declarations import Tool
+from git_agentscm.git import refs
+from git_agentscm.git.errors import invalid
+from git_agentscm.store.journal import RefUpdate
+from git_agentscm.store.model import Line
+
+
+class StartArguments(Describing):
+    title: Annotated[Line, Cli(positional=True, metavar="TITLE")] = Field(description="One line.")
+    worktree: bool = Field(False, description="Make its branch, from the target, and a worktree for that.")
+    path: Annotated[str | None, Cli(metavar="FOLDER")] = Field(
+        None, min_length=1, description="For that worktree. Default: REPOSITORY-BRANCH, beside the main one."
+    )
+
+
+def run(ctx: Context, args: StartArguments) -> Write[WorkChanged]:
+    """You become its lead. All that is recorded here is shared by `sync`, so write notes for a colleague,
+    not a transcript.
+    """
+    repo = ctx.repo
+    name = os.fsdecode(repo.committer or b"").partition(" <")[0]
+    owner = name.encode(errors="replace")[:200].decode(errors="ignore")
+    given = _events.described(ctx, args) | {"title": args.title, "owner": owner or None}
+    if args.path and not args.worktree:
+        raise invalid("path", "--path goes with --worktree")
+    if args.worktree:
+        return _start_apart(ctx, args, given)
+    return _events.change(
+        ctx, args, "start", lambda *_: given | {"branch": args.branch or refs.current_branch(repo)}
+    )
+
+
+def _start_apart(ctx: Context, args: StartArguments, given: dict[str, Any]) -> Write[WorkChanged]:
+    """Unless you have a name, the work is led by the new worktree, and so by the agent that runs there."""
+    if args.request_id:
+        raise invalid("request_id", "--request-id does not go with --worktree")
+    new = worktrees.choose(ctx, args.title, args.branch, args.path)
+    given = given | {"branch": new.branch}
+
+    def plan() -> Planned[WorkChanged]:
+        found, effects = _events.change(ctx, args, "start", lambda *_: given).plan()
+        update = RefUpdate(ref=refs.HEADS + new.branch, old=None, new=new.commit)
+        effects = Effects(writes=[*effects.writes, new.path], ref_updates=[update])
+        return found.model_copy(update={"worktree": new}), effects
+
+    def apply() -> WorkChanged:
+        worktrees.make(ctx, new)
+        there = dataclasses.replace(ctx, repo=ctx.repo.at(Path(new.path)))
+        started = _events.change(there, args, "start", lambda *_: given).apply()
+        return started.model_copy(update={"worktree": worktrees.set_up(ctx, new)})
+
+    return Write(plan, apply)
+
+
+show = _text.work_change
+
+
+TOOL = Tool(
+    "work_start",
+    "title intent scope branch source_issue next_action request_id session_id model identity",
+    "Record what you are setting out to do. You become its lead. Search for it in the brief first.",
+    lambda d: narration.of_work(d["work"]),
+)

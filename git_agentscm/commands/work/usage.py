@@ -1,0 +1,40 @@
+"""Report, or show, the tokens that work has used."""
+
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from git_agentscm.changes.work.state import Tokens, Usage, Work
+from git_agentscm.commands.work import _events, _text
+from git_agentscm.commands.work._events import Reporting, WorkChanged, WorkId
+from git_agentscm.core.command import Cli, Context, Write
+
+Count = Annotated[Tokens | None, Cli(metavar="N"), Field(description="Since the last report.")]
+
+
+class UsageArguments(Reporting):
+    work_id: WorkId = None
+    input_tokens: Count = None
+    output_tokens: Count = None
+    cached_tokens: Count = None
+
+
+def run(ctx: Context, args: UsageArguments) -> Write[WorkChanged]:
+    """Anyone can report, and reports add up. Without numbers it only shows the totals. What was never
+    reported is unknown, not zero.
+    """
+    counts = args.model_dump(include=set(Usage.model_fields), exclude_none=True)
+
+    def fields(work: Work, me: str) -> dict[str, Any] | None:
+        if counts:
+            return {"usage": Usage(**counts)}
+        known = any(
+            e.setup and (e.setup.session_id, e.setup.model) == (args.session_id, args.model)
+            for e in work.events.values()
+        )
+        return {} if args.model and not known else None
+
+    return _events.change(ctx, args, "usage", fields)
+
+
+show = _text.work_change

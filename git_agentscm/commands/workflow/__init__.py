@@ -1,0 +1,1 @@
+"""Run checks that depend on one another."""

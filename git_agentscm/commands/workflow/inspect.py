@@ -1,0 +1,34 @@
+"""Show a workflow's steps and commands."""
+
+from typing import Literal
+
+from git_agentscm.checks.workflows import graph
+from git_agentscm.checks.workflows.graph import Workflow
+from git_agentscm.commands.workflow._runs import WorkflowName
+from git_agentscm.core import lists
+from git_agentscm.core.command import Arguments, Context
+from git_agentscm.core.terminal import Terminal
+
+
+class InspectArguments(Arguments):
+    name: WorkflowName
+
+
+class Inspection(Workflow):
+    type: Literal["workflow_inspect"] = "workflow_inspect"
+    admission: Literal["not_assessed"] = "not_assessed"
+
+
+def run(ctx: Context, args: InspectArguments) -> Inspection:
+    """Runs nothing."""
+    repo = ctx.repo
+    return Inspection(**dict(graph.named(repo, args.name, repo.resolve("HEAD") if repo.bare else None)))
+
+
+def show(out: Terminal, result: Inspection) -> None:
+    out.line(("bold", result.name), f": {result.description}" if result.description else "")
+    for step in result.steps:
+        out.line("  ", ("bold", step.name), " (optional)" if step.optional else "")
+        lists.labelled(out, "needs", [", ".join(step.needs)] if step.needs else [])
+        lists.text(out, "set-up", step.definition.setup)
+        lists.text(out, "runs", step.definition.run)

@@ -1,0 +1,49 @@
+"""List the workflows that a commit declares."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from git_agentscm.changes.work import state
+from git_agentscm.checks.workflows import graph
+from git_agentscm.checks.workflows.graph import Workflow
+from git_agentscm.commands.source import _views
+from git_agentscm.commands.source._views import TreePath
+from git_agentscm.core import policy
+from git_agentscm.core.command import Arguments, Context
+from git_agentscm.core.declarations import LOCAL, Route
+from git_agentscm.git import commits, refs, trees
+from git_agentscm.git.errors import Error, invalid
+from git_agentscm.store.model import Model, Oid, Word
+from git_agentscm.store.unions import WORK
+
+
+class LibraryArguments(Arguments):
+    change: Word = Field(description="The id of some work, for its branch; or any revision.")
+    library: TreePath = Field(description=f"The path of a policy file there, such as {policy.FILE}.")
+
+
+class WorkflowLibrary(Model):
+    type: Literal["workflow_library"] = "workflow_library"
+    revision: Oid
+    library: str
+    workflows: list[Workflow]
+    admission: Literal["not_assessed"] = "not_assessed"
+
+
+def run(ctx: Context, args: LibraryArguments) -> WorkflowLibrary:
+    """Runs nothing."""
+    repo = ctx.repo
+    works = state.load(repo, refs.get(repo, WORK))[0] if args.change.startswith("wrk_") else []
+    branch = next((work.text("branch") for work in works if work.id == args.change), None)
+    commit = _views.commit(repo, refs.HEADS + branch if branch else args.change)
+    if "\n" in args.library or not trees.entry_at(repo, commits.tree_of(repo, commit), args.library):
+        raise Error("not_found", f"{commit[:10]} has no file {args.library[:200]}")
+    try:
+        found = graph.of_policy(policy.read(repo, commit, file=args.library))
+    except Error as error:
+        raise invalid("library", error.message.replace(policy.FILE, args.library[:200], 1)) from None
+    return WorkflowLibrary(revision=commit, library=args.library, workflows=list(found.values()))
+
+
+ROUTES = [Route(f"{LOCAL}skill-workflow-library", "change library")]

@@ -1,0 +1,40 @@
+"""Go on with a run that has stopped."""
+
+from pydantic import Field
+
+from git_agentscm.checks.runner import Runner
+from git_agentscm.checks.workflows import driver, runs
+from git_agentscm.commands.verify import Running
+from git_agentscm.commands.workflow import _runs
+from git_agentscm.commands.workflow._runs import OneRunArguments, RunPlan, RunResult
+from git_agentscm.core import actor
+from git_agentscm.core.command import Change, Context
+from git_agentscm.git.errors import Error
+
+
+class ResumeArguments(OneRunArguments, Running):
+    retry: bool = Field(False, description="Run the steps that failed again.")
+
+
+def run(ctx: Context, args: ResumeArguments) -> Change[RunPlan, RunResult]:
+    """Repeats no finished step. It uses the run's own content and commands, in disposable checkouts if this
+    working tree has other content, so it works from any worktree of the clone.
+    """
+    repo, found = ctx.repo, runs.load(ctx.repo, args.run_id)
+    if found.cancelled_by:
+        raise Error("precondition_failed", f"run {found.id} was cancelled by {found.cancelled_by}")
+    if runs.is_running(repo, found.id):
+        raise runs.still_running(found.id)
+    runner = Runner(
+        ctx, actor.identify(repo, args.identity).name, found.branch, force=args.force, sign=args.sign
+    )
+    return Change(
+        lambda: _runs.plan(runner, found.model_copy(update=driver.afresh(runner, found, retry=args.retry))),
+        lambda: RunResult(**dict(driver.drive(runner, found.id, args.jobs, retry=args.retry))),
+    )
+
+
+show = _runs.workflow_run
+
+
+show_plan = _runs.workflow_run_plan

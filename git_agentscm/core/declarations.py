@@ -1,0 +1,66 @@
+"""What a command's file may say beside its handler: `COMMAND_LINE`, `TOOL` and `ROUTES`."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+MEBIBYTE = 1 << 20
+LOCAL, EXPLORER = "/v1/local/", "/v1/local/explorer/"
+HUB = "/v1/hub/repos/{repo}"
+
+
+@dataclass(frozen=True)
+class CommandLine:
+    """`shortcuts` are flags that run another command, with these arguments too, instead."""
+
+    shortcuts: Mapping[str, tuple[str, dict[str, object]]] = field(default_factory=dict)
+    watchable: bool = False
+    html: bool = False
+    interactive: bool = False
+    # The command that answers a person instead, on a branch that has no series.
+    without_series: str | None = None
+
+
+@dataclass(frozen=True)
+class Tool:
+    """The command as an MCP tool. None approves, merges, trusts or takes by force.
+
+    `takes` names the arguments that it offers, with `!` if only the command line can do without. `repo` is
+    for callers of a hub, and means nothing here. One that `runs` starts the repository's checks or hooks,
+    which can do anything. One that acts `on_forge` is offered only under --requests.
+    """
+
+    name: str
+    takes: str
+    description: str
+    # The short text beside a result. It has nothing that others wrote.
+    narration: Callable[[dict[str, Any]], str]
+    runs: bool = False
+    idempotent: bool = False
+    displaces: bool = False
+    on_forge: bool = False
+
+    @property
+    def arguments(self) -> list[str]:
+        return [*self.takes.replace("!", "").split(), "worktree"]
+
+
+@dataclass(frozen=True)
+class Route:
+    """`query` names the fields, as `field` or `field:argument`; a `!` after one makes it required. A field
+    without an argument of the command, such as the hub's `repo`, is accepted and means nothing.
+
+    `fixed` are arguments that a request may override only if `query` has them. `most` lowers a limit.
+    """
+
+    path: str
+    query: str = ""
+    fixed: Mapping[str, object] = field(default_factory=dict)
+    most: int | None = None
+    body: Literal["json", "file"] = "json"
+    checkout: Literal["own", "collisions", "timeline"] = "own"
+    max_bytes: int = 4 * MEBIBYTE
+    # It is served only if the server asks for a token.
+    private: bool = False
+    # A field of the result that the reference leaves out, where the command has null.
+    sparse: str | None = None

@@ -1,0 +1,187 @@
+"""Pieces that several results show alike."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from git_agentscm.core import terminal
+from git_agentscm.core.command import Effects
+from git_agentscm.core.terminal import Part, Style, Terminal
+from git_agentscm.git.error_details import CheckRun, DraftConflict, Finding
+from git_agentscm.git.errors import command_line, count
+from git_agentscm.git.text import rows_of, shell_word
+
+# A command, and what it is for.
+Hints = list[tuple[str, str]]
+# A series of up to this many patches is shown whole.
+SCREEN = 20
+_STATES: dict[str, Style] = {"passed": "green", "done": "green", "active": "green", "failed": "red"}
+REVIEW_GUESSES = [
+    (command_line("range-diff", "--guessed"), "to read the guesses"),
+    (command_line("resolve", "--reviewed", "--all"), "after reading them, so that they can be published"),
+]
+
+
+def at_a_conflict(kind: str, skip_drops: str | None) -> Hints:
+    on, skip, back = ("operation continue", "operation skip", "operation abort -y")
+    if kind == "rebase":
+        on, skip, back = ("rebase --continue", "rebase --skip", "rebase --abort")
+    purposes = {
+        "resolve": "to see the conflict, and any suggestions",
+        on: "once the files are resolved and added",
+    }
+    if skip_drops:
+        purposes[skip] = f"to drop {skip_drops}" + (
+            "; with --disable, to keep it for later" if skip_drops.startswith("the whole") else ""
+        )
+    purposes[back] = f"to go back to before the {kind}"
+    return [(command_line(*verb.split()), purpose) for verb, purpose in purposes.items()]
+
+
+def remedy(status: str | None) -> str:
+    """What to add to a path that is in conflict."""
+    return {"recorded": "  (has a recorded resolution)", "suggested": "  (has a suggestion)"}.get(
+        status or "", ""
+    )
+
+
+def with_remedies(paths: Sequence[str], recorded: Sequence[str], suggested: Sequence[str]) -> list[str]:
+    statuses = dict.fromkeys(suggested, "suggested") | dict.fromkeys(recorded, "recorded")
+    return [path + remedy(statuses.get(path)) for path in paths]
+
+
+def at(commit: str, name: str | None) -> str:
+    return f"{name} ({commit[:10]})" if name and not commit.startswith(name) else commit[:10]
+
+
+def some(out: Terminal, items: Sequence[str], indent: str, limit: int = 20) -> None:
+    for item in items[:limit]:
+        out.line(indent, item)
+    if len(items) > limit:
+        out.line(indent, ("dim", f"and {len(items) - limit} more"))
+
+
+def few(names: Sequence[str], limit: int = 3) -> str:
+    return ", ".join(names[:limit]) + (f" and {len(names) - limit} more" if len(names) > limit else "")
+
+
+def labelled(out: Terminal, label: str, items: Sequence[str], limit: int = 20, omitted: int = 0) -> None:
+    """`omitted` counts those that the result itself has left out."""
+    more = len(items[limit:]) + omitted
+    for number, item in enumerate([*items[:limit], *([f"and {more} more"] if more else [])]):
+        out.line(("dim", f"    {'' if number else label:<12} "), item)
+
+
+def text(out: Terminal, label: str, words: str | None) -> None:
+    labelled(out, label, rows_of(words or ""), 100)
+
+
+def next_page(cursor: str | None) -> Hints:
+    return [(f"--cursor {shell_word(cursor)}", "for the next page")] if cursor else []
+
+
+def draft_conflicts(out: Terminal, found: Sequence[DraftConflict]) -> None:
+    words = {
+        "content": "both changed the same lines",
+        "path": "each gave it another path",
+        "existence": "one deleted it, and the other changed it",
+        "occupied_path": "something else is now at its path",
+    }
+    labelled(out, "conflicts", [f"{each.path}: {words[each.kind]}" for each in found], 50)
+
+
+def commits(out: Terminal, label: str, subjects: Mapping[str, str]) -> None:
+    labelled(out, label, [f"{oid[:10]} {subject}" for oid, subject in subjects.items()], limit=4)
+
+
+def conflict(
+    out: Terminal, paths: Sequence[str], changed: Mapping[str, str], similar: Mapping[str, str]
+) -> None:
+    labelled(out, "in", paths)
+    commits(out, "changed by", changed)
+    commits(out, "similar to", similar)
+
+
+def findings(out: Terminal, found: Sequence[Finding]) -> None:
+    for finding in found:
+        code: Part = ("red" if finding.severity == "error" else "yellow", finding.code)
+        out.line("  ", code, "  ", ("bold", finding.subject), " ", finding.message)
+        some(out, [*finding.paths, *output_rows(finding.output)[-15:]], "      ", 35)
+
+
+def output_rows(output: str) -> list[str]:
+    """A command's output without its colours."""
+    return re.sub(r"\x1b\[[0-9;]*[mK]", "", output).splitlines()
+
+
+def state(word: str) -> Part:
+    return _STATES.get(word, "yellow"), word
+
+
+def table(out: Terminal, rows: Sequence[Sequence[Part]]) -> None:
+    texts = [[cell if isinstance(cell, str) else cell[1] for cell in row] for row in rows]
+    widths = [max(map(terminal.width, column)) for column in zip(*texts, strict=True)]
+    for row, plain in zip(rows, texts, strict=True):
+        cells = zip(row, plain, widths, strict=True)
+        out.line(
+            *(part for cell, text, w in cells if w for part in ("  ", cell, " " * (w - terminal.width(text))))
+        )
+
+
+def check_runs(out: Terminal, runs: Sequence[CheckRun], unrun: str = "not run") -> None:
+    def how(run: CheckRun) -> str:
+        done = f"reused: {run.reused.replace('_', ' ')}" if run.reused else f"{run.seconds} s"
+        flaky = f", after {count(run.earlier_failures, 'failure')}" if run.earlier_failures else ""
+        flaky += " (flaky)" if run.flaky else ""
+        return f"{run.assurance}, {done}{flaky}" if run.record else ""
+
+    table(
+        out,
+        [
+            (
+                state(run.result if run.record else unrun),
+                ("bold", run.name),
+                f"{run.commit[:10]} {run.subject[:50]}" if run.commit and run.subject else "",
+                ("dim", how(run)),
+            )
+            for run in runs
+        ],
+    )
+
+
+def lease(out: Terminal, holder: str, paths: Sequence[str], reason: str, expires_at: str) -> None:
+    from git_agentscm.leases.table import remaining
+
+    out.line("  ", ("bold", holder), f" until {expires_at} ({remaining(expires_at)})")
+    labelled(out, "holds", paths)
+    labelled(out, "reason", [reason] if reason else [])
+
+
+def hints(out: Terminal, items: Hints) -> None:
+    if items:
+        out.gap()
+    width = max((len(command) for command, _ in items), default=0)
+    for command, purpose in items:
+        out.line(
+            "  ", ("bold", command), " " * (width - len(command) + 2), ("dim", purpose) if purpose else ""
+        )
+
+
+def effects(out: Terminal, plan: Effects) -> None:
+    out.gap()
+    out.line("Nothing was changed." + (" This would:" if plan.ref_updates or plan.writes else ""))
+    for update in plan.ref_updates:
+        verb = "create" if not update.old else "delete" if not update.new else "move"
+        out.line(f"  {verb} {update.ref}", f" to {update.new[:10]}" if update.old and update.new else "")
+    for written in plan.writes:
+        out.line(f"  write {written}")
+
+
+def diff(out: Terminal, text: str, indent: str = "") -> None:
+    for row in text.removesuffix("\n").split("\n") if text else ():
+        row = row.removesuffix("\r")
+        if row.startswith(("diff ", "+++ ", "--- ")):
+            out.line(indent, ("bold", row))
+        elif row.startswith(("+", "-", "@@")):
+            out.line(indent, ("green" if row[0] == "+" else "red" if row[0] == "-" else "cyan", row))
+        else:
+            out.line(indent, row)

@@ -1,1 +1,0 @@
-"""Results for a person. `response` finds the function that shows each."""

@@ -1,1 +1,0 @@
-"""Commands that span features: status, publish, sync, undo, doctor, gc and report."""

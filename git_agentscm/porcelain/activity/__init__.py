@@ -1,1 +1,0 @@
-"""One feed over the events that the features keep."""

@@ -1,1 +1,0 @@
-"""`doctor`: finding what is wrong with our state, and repairing it."""

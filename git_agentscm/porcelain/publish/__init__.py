@@ -1,1 +1,0 @@
-"""`publish`, and proposing a publication for review first."""

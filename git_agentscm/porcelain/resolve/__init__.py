@@ -1,1 +1,0 @@
-"""`resolve`: for any conflicted index, and for the guesses that a series has."""

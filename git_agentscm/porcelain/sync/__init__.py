@@ -1,1 +1,0 @@
-"""`sync`: the series, the records, the leases and the memory, each with a remote."""

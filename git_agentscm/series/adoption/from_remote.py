@@ -1,0 +1,166 @@
+"""Taking on a series that another clone published."""
+
+from dataclasses import replace
+
+from git_agentscm.core.command import Context
+from git_agentscm.git import history, refs, remotes
+from git_agentscm.git.errors import Error, command_line, git_command, invalid
+from git_agentscm.git.repository import Repository
+from git_agentscm.series.adoption import own_branch
+from git_agentscm.series.adoption.own_branch import InitRequest, SeriesSetup
+from git_agentscm.series.model import binding, current, patch_identity, record
+from git_agentscm.series.model.binding import Binding
+from git_agentscm.series.model.current import StoredSeries
+from git_agentscm.series.model.record import Series
+from git_agentscm.series.remote import force_check, published, shared_resolutions
+from git_agentscm.series.remote.published import Published
+from git_agentscm.store import documents, namespace, unions
+from git_agentscm.store.journal import RefUpdate
+
+
+def hydrate(
+    ctx: Context, branch: str, request: InitRequest, stored: StoredSeries | None
+) -> SeriesSetup | None:
+    """None if nothing is published for `branch`, or nothing that this clone can take on yet."""
+    repo = ctx.repo
+    remote = (
+        binding.downstream(repo, stored.binding)
+        if stored
+        else own_branch.downstream_remote(repo, branch, request, "upstream")
+    )
+    if remote is None:
+        return None
+    adopting = bool(request.names_upstream or request.base)
+    try:
+        theirs, listed = published.search(
+            repo, remote, _published_names(repo, branch, remote, request, stored)
+        )
+    except Error as error:
+        if error.code != "subprocess_failed" or not adopting:
+            raise
+        ctx.notice(
+            "remote_unreadable", f"Could not ask {remote} whether it already has a series for {branch}."
+        )
+        return None
+    if theirs is None:
+        return None
+    if adopting:
+        problem = f"{remote} already has a series for {theirs.record.branch}; init without options fetches it"
+        raise invalid("upstream" if request.names_upstream else "base", problem, command_line("init"))
+    if stored and (
+        theirs.record.id != stored.record.id or history.reaches(repo, [stored.state], theirs.state)
+    ):
+        return None
+    tip = _published_tip(repo, remote, theirs)
+    if not _has_their_work(ctx, branch, tip, stored):
+        behind = f"{branch} does not contain {tip[:10]}, the tip that is published on {remote}"
+        suggest = git_command("pull", "--rebase", remote, theirs.record.branch)
+        if not stored:
+            raise Error(
+                "precondition_failed", behind, causes=["move the branch there, then init"], suggest=suggest
+            )
+        ctx.notice("series_behind", f"{behind}. `git agentscm sync` takes it in.", commit=tip)
+        return None
+    return _take(ctx, branch, remote, theirs, listed, stored)
+
+
+def _published_names(
+    repo: Repository, branch: str, remote: str, request: InitRequest, stored: StoredSeries | None
+) -> list[str]:
+    if stored:
+        return [stored.record.branch]
+    if request.downstream_branch:
+        return [request.downstream_branch.removeprefix(refs.HEADS)]
+    tracked = repo.settings.get(f"branch.{branch}.merge", "").removeprefix(refs.HEADS)
+    follows = tracked and repo.settings.get(f"branch.{branch}.remote") == remote
+    return [branch, tracked] if follows and not (request.names_upstream or request.base) else [branch]
+
+
+def _published_tip(repo: Repository, remote: str, theirs: Published) -> str:
+    """The record's tip, unless plain git has since replaced it on the remote."""
+    ref = refs.HEADS + theirs.record.branch
+    actual = remotes.list_refs(repo, remote, ref).get(ref)
+    if actual:
+        remotes.download(repo, remote, {ref: actual})
+    return actual if actual and not history.reaches(repo, [actual], theirs.record.tip) else theirs.record.tip
+
+
+def _has_their_work(ctx: Context, branch: str, tip: str, stored: StoredSeries | None) -> bool:
+    """Taking on a series allows `publish` to replace its tip, so only a first `init` may go by the reflog."""
+    repo = ctx.repo
+    if history.reaches(repo, [current.tip_of(repo, branch)], tip):
+        return True
+    if tip not in refs.reflog(repo, refs.HEADS + branch):
+        return False
+    return not stored or not force_check.strangers(
+        repo, current.follow(replace(ctx, notices=[]), stored), tip
+    )
+
+
+def _take(
+    ctx: Context,
+    branch: str,
+    remote: str,
+    theirs: Published,
+    listed: dict[str, str],
+    stored: StoredSeries | None,
+) -> SeriesSetup:
+    repo, series = ctx.repo, theirs.record
+    holder = binding.everywhere(repo).get(series.id)
+    if holder and holder.branch != branch:
+        message = f"the series published as {series.branch} is already on the branch {holder.branch}"
+        raise Error("precondition_failed", message, suggest=git_command("switch", holder.branch))
+    wanted = {namespace.remote_name(rewrite.recovery_tag, theirs.prefix) for rewrite in series.history}
+    remotes.download(repo, remote, {ref: oid for ref, oid in listed.items() if ref in wanted})
+    name = namespace.remote_name(shared_resolutions.REF, theirs.prefix)
+    remotes.download(repo, remote, {ref: oid for ref, oid in listed.items() if ref == name})
+    own = refs.get(repo, shared_resolutions.REF)
+    try:
+        shared_resolutions.require_readable(repo, listed.get(name))
+        both = unions.union(repo, shared_resolutions.REF, own, listed.get(name))
+    except Error as error:
+        if error.code not in documents.UNREADABLE:
+            raise
+        ctx.notice("record_unreadable", f"Ignored the recorded resolutions: {error.message}.")
+        both = own
+    shared = RefUpdate(ref=shared_resolutions.REF, old=own, new=both)
+    if stored:
+        bound, new_url = stored.binding, None
+    else:
+        upstream_remote, new_url = _upstream_remote(ctx, series, remote)
+        bound = Binding(branch, series.id, upstream_remote, remote)
+    if ours := record.stored(repo, series.id):
+        now = published.join(ctx, StoredSeries(bound, *ours), theirs)
+    else:
+        now = current.follow(ctx, StoredSeries(bound, theirs.state, series))
+    mirror = published.mirror_ref(remote, series.id)
+    updates = [
+        *published.missing_tags(repo, series.history, theirs.prefix, listed),
+        shared,
+        RefUpdate(ref=series.ref, old=ours[0] if ours else None, new=now.saved(repo)),
+        RefUpdate(ref=mirror, old=refs.get(repo, mirror), new=theirs.state),
+    ]
+    return SeriesSetup("hydrated", now, updates, new_url, theirs.prefix)
+
+
+def _upstream_remote(ctx: Context, series: Series, downstream: str) -> tuple[str, str | None]:
+    """This clone's name for upstream, and its URL if there is no such remote yet."""
+    repo, wanted = ctx.repo, series.upstream
+    if wanted.url is None:
+        return downstream, None
+    known = remotes.names(repo)
+    if same := [name for name in known if remotes.url(repo, name) == wanted.url]:
+        return wanted.remote if wanted.remote in same else same[0], None
+    if not refs.is_valid(repo, f"refs/remotes/{wanted.remote}/x"):
+        raise documents.damaged(
+            f"the series on {downstream}", f"{wanted.remote} is not a valid name for a remote"
+        )
+    if wanted.remote in known and wanted.remote != downstream:
+        message = (
+            f"The series has upstream at {wanted.url}. Using your remote {wanted.remote}, which differs."
+        )
+        ctx.notice("upstream_url_differs", message)
+        return wanted.remote, None
+    return patch_identity.claim(
+        "upstream" if wanted.remote in known else wanted.remote, set(known)
+    ), wanted.url

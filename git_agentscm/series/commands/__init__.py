@@ -1,1 +1,0 @@
-"""One module for each command, or for each noun with several verbs."""

@@ -1,1 +1,0 @@
-"""`init`: adopting a branch's commits, or fetching a published series."""
