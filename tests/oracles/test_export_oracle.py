@@ -7,8 +7,8 @@ import shutil
 
 import patch_material as material
 import pytest
+from histories import seeds
 
-SEEDS = int(os.environ.get("AGENTSCM_TEST_SEEDS", "5"))
 CONTROL = "Source: pkg\nMaintainer: Bo <bo@example.com>\n\nPackage: pkg\nArchitecture: all\n"
 CHANGELOG = """pkg (1-1) unstable; urgency=low
 
@@ -51,7 +51,7 @@ def import_a_folder(chance, repo, folder):
 @pytest.mark.skipif(
     not all(map(shutil.which, ("quilt", "dpkg-source"))), reason="needs quilt and dpkg-source"
 )
-@pytest.mark.parametrize("seed", range(SEEDS))
+@pytest.mark.parametrize("seed", seeds(5))
 def test_against_quilt_and_dpkg_source(tmp_path, seed):
     chance = random.Random(seed)
     old = material.tree(chance)

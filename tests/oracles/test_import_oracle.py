@@ -7,8 +7,7 @@ import shutil
 
 import patch_material as material
 import pytest
-
-SEEDS = int(os.environ.get("AGENTSCM_TEST_SEEDS", "8"))
+from histories import seeds
 
 
 def made_elsewhere(chance, repo, context):
@@ -22,7 +21,7 @@ def made_elsewhere(chance, repo, context):
 
 
 @pytest.mark.skipif(not shutil.which("patch"), reason="GNU patch is not installed")
-@pytest.mark.parametrize("seed", range(SEEDS))
+@pytest.mark.parametrize("seed", seeds(8))
 def test_against_git_apply_and_gnu_patch(tmp_path, seed):
     chance = random.Random(seed)
     old = material.tree(chance)
