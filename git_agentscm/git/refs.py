@@ -99,6 +99,13 @@ def reflog(repo: Repository, ref: str) -> list[str]:
     return repo.text("rev-list", "--walk-reflogs", ref, "--").split()
 
 
+def values_since_creation(repo: Repository, ref: str) -> list[str]:
+    """The newest first. Empty unless the branch's reflog reaches back to its creation."""
+    rows = repo.rows("log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", ref, "--")
+    is_whole = rows and " branch: Created from " in rows[-1]
+    return [row.partition(" ")[0] for row in rows] if is_whole else []
+
+
 def renamed(repo: Repository) -> dict[str, str]:
     """For each name that no branch has any more, the name that `git branch -m` has led to."""
     rows = repo.rows("log", "--walk-reflogs", "--no-show-signature", "--format=%gD %gs", "--branches", "--")

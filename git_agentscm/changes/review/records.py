@@ -23,7 +23,8 @@ AuthorityRef = Annotated[
 class DraftEvent(Event):
     """All but `discarded` hold a whole revision, which replaces those in `after`.
 
-    `requests` has a digest of what was asked under each idempotency key.
+    `requests` has a digest of what was asked under each idempotency key. The first event has the id of the
+    draft's `work`, which is empty if there was none, and absent from older records.
     """
 
     kind: Literal["created", "updated", "rebased", "discarded"]
@@ -31,6 +32,7 @@ class DraftEvent(Event):
     authority: AuthorityRef
     project: Line | None = None
     branch: BranchName | None = None
+    work: Annotated[str, StringConstraints(max_length=40)] | None = None
     title: Line
     description: Body | None = None
     base: Oid | None = None

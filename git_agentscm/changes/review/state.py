@@ -12,6 +12,7 @@ from git_agentscm.changes.review.records import DraftEvent, ReviewEvent, Revisio
 DraftStatus = Literal["open", "submitted", "merged", "discarded"]
 Phase = Literal["open", "rejected", "merged", "withdrawn"]
 _MOVES_DRAFTS = ("submitted", "rejected", "merged", "reopened")
+_WRITES = ("created", "updated", "rebased", "submitted")
 
 
 @dataclass(eq=False)
@@ -30,6 +31,12 @@ class Draft:
     @property
     def author(self) -> str:
         return self.first.by
+
+    @property
+    def authors(self) -> list[str]:
+        """All who wrote one of its revisions, or submitted one."""
+        written = [event for event in self.history.values() if event.kind in _WRITES]
+        return list(dict.fromkeys(event.by for event in written))
 
     @property
     def _unreplaced(self) -> dict[str, DraftEvent]:

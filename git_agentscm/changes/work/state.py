@@ -48,7 +48,8 @@ class WorkEvent(Event):
 
     Its `seen` has the events of the generation before that it knew of. Any other came too late. `landed` is
     the commit whose landing caused a finish, or whose undoing caused a handover. The work's commits were then
-    those after `base` up to `head`, which nothing keeps alive.
+    those after `base` up to `head`, which nothing keeps alive. A start names the `drafts` that were there
+    before it, and that the work takes on.
     """
 
     kind: Literal["start", "checkpoint", "handover", "finish", "usage"]
@@ -60,6 +61,7 @@ class WorkEvent(Event):
     intent: Text | None = None
     scope: list[Long] | None = None
     branch: Long | None = None
+    drafts: list[Line] | None = None
     source_issue: Line | None = None
     summary: Text | None = None
     decision: Text | None = None
@@ -197,9 +199,12 @@ def load_for(
     return load_open(repo, commit, also)
 
 
-def load(repo: Repository, commit: str | None) -> tuple[list[Work], EventLog[WorkEvent]]:
+def load(
+    repo: Repository, commit: str | None, ids: Iterable[str] | None = None
+) -> tuple[list[Work], EventLog[WorkEvent]]:
     """Newest first."""
-    return _works(events.read(repo, commit, FOLDER, WorkEvent))
+    only = None if ids is None else {f"{FOLDER}/{key}" for key in ids}
+    return _works(events.read(repo, commit, FOLDER, WorkEvent, only))
 
 
 def problems(repo: Repository, commit: str, ref: str) -> dict[str, str]:

@@ -1,0 +1,282 @@
+"""A change: a piece of work, a branch, a draft and a review. Each of their names finds all of them.
+
+A draft records its work, or work that began later records the draft. Only older records, which have neither
+field, are tied by their branch. A change can lack any of its parts.
+"""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from git_agentscm.changes.review import review_log
+from git_agentscm.changes.review.review_log import ReviewLog
+from git_agentscm.changes.review.state import Draft, Review
+from git_agentscm.changes.work import state
+from git_agentscm.changes.work.state import EndedWork, Work
+from git_agentscm.core.command import Context
+from git_agentscm.git import history, refs
+from git_agentscm.git.errors import Error, command_line, invalid
+from git_agentscm.store.unions import WORK
+
+PartName = Literal["work", "draft", "review"]
+_ID = re.compile(r"(wrk_|drf_|rev_)[0-9a-f]+|[0-9a-f]{6,}")
+
+
+@dataclass
+class Change:
+    """`log` has its draft and its review."""
+
+    log: ReviewLog
+    branch: str | None
+    work: Work | None = None
+    draft: Draft | None = None
+    review: Review | None = None
+
+    @property
+    def id(self) -> str | None:
+        part = self.work or self.draft
+        return part.id if part else None
+
+    @property
+    def lead(self) -> str | None:
+        if self.work:
+            return self.work.lead
+        return self.draft.author if self.draft else None
+
+    @property
+    def authors(self) -> list[str]:
+        """A lead who has only filed the work is none of them."""
+        return self.draft.authors if self.draft else []
+
+    @property
+    def abandoned(self) -> bool:
+        if self.draft and self.draft.merged_by:
+            return False
+        if self.work:
+            return self.work.phase == "abandoned"
+        return bool(self.draft and self.draft.discarded)
+
+    @property
+    def open(self) -> bool:
+        """Work that is done stays an open change while its draft waits."""
+        going_on = (self.work and self.work.open) or (self.draft and self.draft.live)
+        return bool(going_on) and not self.abandoned
+
+
+class Changes:
+    """The changes of `logs`, whose first is this repository's own. Ended ones are read only when named."""
+
+    def __init__(self, logs: Sequence[ReviewLog], work_commit: str | None = None) -> None:
+        """Without `work_commit`, the work is read as it is now."""
+        self.logs, self.repo = logs, logs[0].repo
+        self._commit = work_commit or refs.get(self.repo, WORK)
+        self._ended: list[EndedWork] = []
+        works, self.work_log = state.load_open(self.repo, self._commit, self._put_off)
+        # The oldest first.
+        self._works = {work.id: work for work in reversed(works)}
+
+    def _put_off(self, ended: list[EndedWork]) -> list[EndedWork]:
+        self._ended = ended
+        return []
+
+    def _read_ended(self, ids: Collection[str | None], branches: Collection[str | None] = ()) -> None:
+        wanted = [each for each in self._ended if each.id in ids or (each.branch and each.branch in branches)]
+        if wanted:
+            self._ended = [each for each in self._ended if each not in wanted]
+            works, log = state.load(self.repo, self._commit, [each.id for each in wanted])
+            self.work_log.unreadable |= log.unreadable
+            every = sorted([*self._works.values(), *works], key=lambda work: (work.start.position, work.id))
+            self._works = {work.id: work for work in every}
+
+    def work_of(self, draft: Draft) -> Work | None:
+        first = draft.first
+        self._read_ended([first.work], [] if first.work else [first.branch])
+        if first.work:
+            return self._works.get(first.work)
+        for work in self._works.values():
+            if draft.id in (work.start.drafts or ()):
+                return work
+        if first.work is None and first.branch:
+            older = (work for work in self._works.values() if work.text("branch") == first.branch)
+            return next((work for work in older if _overlap_in_time(work, draft)), None)
+        return None
+
+    def drafts_of(self, work: Work) -> list[Draft]:
+        """The oldest first."""
+        branches = {event.branch for event in work.events.values() if event.branch}
+        for branch in branches:
+            self.logs[0].current_reviews(branch)
+        near = (
+            d for d in self.logs[0].current_drafts() if d.first.branch in branches or d.first.work == work.id
+        )
+        return [draft for draft in near if self.work_of(draft) is work]
+
+    def of_draft(self, draft: Draft, review: Review | None = None) -> Change:
+        log = next((log for log in self.logs[1:] if draft in log.current_drafts()), self.logs[0])
+        return Change(log, draft.first.branch, self.work_of(draft), draft, review or draft.review)
+
+    def of_review(self, review: Review) -> Change:
+        """That of its first draft."""
+        return self.of_draft(review.drafts[0], review)
+
+    def of_work(self, work: Work) -> Change:
+        return self._all_of(work)[-1]
+
+    def _all_of(self, work: Work) -> list[Change]:
+        """Several only if the branch is proposed to several targets."""
+        drafts = self.drafts_of(work)
+        found = [draft for draft in drafts if draft.live] or drafts[-1:]
+        branch = work.text("branch")
+        if not found:
+            return [Change(self.logs[0], branch, work)]
+        return [Change(self.logs[0], branch or each.first.branch, work, each, each.review) for each in found]
+
+    def current(self) -> list[Change]:
+        """All that are open: those with work first, and of each kind the oldest first."""
+        live = [self.of_draft(draft) for log in self.logs for draft in log.current_drafts() if draft.live]
+        proposed = {change.id for change in live}
+        works = [work for work in self._works.values() if work.open or work.id in proposed]
+        found = [change for work in works for change in self._all_of(work)]
+        found += [change for change in live if not change.work]
+        return [change for change in found if change.open]
+
+    def on_branch(self, branch: str, me: str = "") -> list[Change]:
+        """The open changes that the name stands for, or else the one that has ended last."""
+        self._read_ended([], [branch])
+        self.logs[0].current_reviews(branch)
+        drafted = [self.of_draft(d) for d in self.logs[0].current_drafts() if d.first.branch == branch]
+        tied = {change.id for change in drafted}
+        works = [work for work in self._works.values() if work.text("branch") == branch or work.id in tied]
+        ever = [change for change in drafted if not change.work]
+        ever += [change for work in works for change in self._all_of(work)]
+        if going_on := [change for change in ever if change.open and self._continues(change, branch, me)]:
+            return going_on
+        ended = sorted((change for change in ever if not change.open), key=_beginning)
+        return [change for change in ended[-1:] if self._continues(change, branch, me)]
+
+    def _continues(self, change: Change, branch: str, me: str) -> bool:
+        """Not if the local branch was made anew from the target, and never had the change's commits."""
+        draft, ref = change.draft, refs.HEADS + branch
+        if not draft or not (tip := refs.get(self.repo, ref)):
+            return True
+        revisions = {event.head for event in draft.events.values()}
+        if tip in revisions or (change.work and change.work.generation > 1 and change.lead == me):
+            return True
+        values = refs.values_since_creation(self.repo, ref)
+        target = change.log.authority_of(draft)
+        if not values or not target.head or not history.reaches(self.repo, [target.head], values[-1]):
+            return True
+        return not revisions.isdisjoint([*values[:-1], *history.walk(self.repo, values, [target.head])])
+
+    def find(self, name: str | None, me: str = "", part: PartName | None = None) -> Change:
+        """`name` is a branch, or the start of an id. Without it: this branch's change, or one's only one.
+
+        The change has `part`. Without `part`, a branch that has no records is a change too.
+        """
+        branch = (name or refs.current_branch(self.repo) or "").removeprefix(refs.HEADS)
+        found = self._by_id(name) if name and name[3:4] == "_" and len(name) == 16 else []
+        found = found or (self._on_any_branch(branch, me) if branch else [])
+        is_branch = bool(branch) and bool(found or refs.get(self.repo, refs.HEADS + branch))
+        if name and not is_branch and (_ID.fullmatch(name) or part == "work"):
+            found = self._by_id(name)
+        if not name and not any(each.open and _key(each, part) for each in found):
+            found = self._own(me, part) or found
+        if not found and not part and is_branch:
+            return Change(self.logs[0], branch)
+        return _only(found, name, me, part)
+
+    def _on_any_branch(self, name: str, me: str) -> list[Change]:
+        """`origin/topic` stands for `topic`."""
+        found = self.on_branch(name, me)
+        if not found and "/" in name and refs.get(self.repo, f"refs/remotes/{name}"):
+            return self.on_branch(name.partition("/")[2], me)
+        return found
+
+    def _own(self, me: str, part: PartName | None) -> list[Change]:
+        if part == "review":
+            reviews = (review for log in self.logs for review in log.current_reviews())
+            return [self.of_review(review) for review in reviews if review.phase == "open"]
+        going_on = (each for each in self.current() if part != "work" or (each.work and each.work.open))
+        return [each for each in going_on if _key(each, part) and _leads(me, each)]
+
+    def _by_id(self, start: str) -> list[Change]:
+        def begins(key: str) -> bool:
+            return key.startswith(start) or key[4:].startswith(start)
+
+        self._read_ended([each.id for each in self._ended if begins(each.id)])
+        works = [work for work in self._works.values() if begins(work.id)]
+        found = [change for work in works for change in self._all_of(work)]
+        for log in self.logs if _ID.fullmatch(start) and not start.startswith("wrk_") else ():
+            found += [self.of_draft(draft) for key, draft in log.drafts.items() if begins(key)]
+            found += [self.of_review(review) for key, review in log.reviews.items() if begins(key)]
+        return found
+
+
+def _overlap_in_time(work: Work, draft: Draft) -> bool:
+    """For older records. One branch has had many changes, but one after another."""
+    began_in_time = draft.live or work.start.time <= max(event.time for event in draft.history.values())
+    return began_in_time and (work.open or draft.first.time <= work.applied[-1].time)
+
+
+def _beginning(change: Change) -> str:
+    if change.work:
+        return change.work.start.time
+    return change.draft.first.time if change.draft else ""
+
+
+def _leads(me: str, change: Change) -> bool:
+    return me == change.lead or bool(change.work and me in change.work.rivals)
+
+
+def _key(change: Change, part: PartName | None) -> str | None:
+    """The id of that part, if the change has it."""
+    if not part:
+        return change.id
+    found: Work | Draft | Review | None = getattr(change, part)
+    return found.id if found else None
+
+
+def _only(found: list[Change], name: str | None, me: str, part: PartName | None) -> Change:
+    noun, having = part or "change", [change for change in found if _key(change, part)]
+    if part == "review":
+        likely = [change for change in having if change.review and change.review.phase == "open"]
+    else:
+        likely = [change for change in having if _leads(me, change)]
+    chosen = {str(_key(change, part)): change for change in likely or having}
+    if len(chosen) > 1:
+        raise invalid(f"{noun}_id", f"say which {noun} is meant: {', '.join(list(chosen)[:10])}")
+    if chosen:
+        return chosen.popitem()[1]
+    if name:
+        message = f"{name} has no {noun}" if found else f"there is no {noun} {name}"
+    elif part == "work":
+        message = f"neither this branch nor {me} has open work"
+    else:
+        message = f"there is no {noun} of this branch; name one"
+    causes = [f"those of other clones come with `{command_line('sync')}`"]
+    raise Error("not_found", message, causes=causes, suggest=command_line(part or "work", "list", "--all"))
+
+
+def read(ctx: Context) -> Changes:
+    changes = Changes(review_log.read_all(ctx))
+    ctx.mention_unreadable(changes.work_log.unreadable, WORK)
+    return changes
+
+
+def find_work(changes: Changes, name: str | None, me: str) -> Work:
+    work = changes.find(name, me, "work").work
+    assert work
+    return work
+
+
+def find_draft(logs: Sequence[ReviewLog], name: str | None, me: str) -> tuple[ReviewLog, Draft]:
+    change = Changes(logs).find(name, me, "draft")
+    assert change.draft
+    return change.log, change.draft
+
+
+def find_review(logs: Sequence[ReviewLog], name: str | None) -> tuple[ReviewLog, Review]:
+    change = Changes(logs).find(name, part="review")
+    assert change.review
+    return change.log, change.review
