@@ -1,7 +1,7 @@
 """The one way out. Every push comes through `send`, which knows what it makes reachable on the remote."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from git_agentscm.git import commits, history, hooks, refs, remotes, trees
@@ -85,16 +85,18 @@ def check(remote: Remote, parcel: Parcel) -> None:
         remote.repo.guard([*tips, *parcel.originals], there, [ref for ref, _, _ in parcel.updates])
 
 
-def send(remote: Remote, parcel: Parcel) -> None:
+def send(remote: Remote, parcel: Parcel, confirm: Callable[[], None] = lambda: None) -> None:
     """Returns once the remote's refs have moved, all of them. What became of a failure is read back.
 
     Raises LostRace if one of them was no longer as leased. `remote` is then up to date for another attempt.
+    `confirm` can stop the push at the last moment, after the pre-push hook.
     """
     if not parcel.moves:
         return
     check(remote, parcel)
     _run_hook(remote, parcel)
     _refuse_hidden(remote, parcel.updates)
+    confirm()
     branches = any(not remote.is_ours(ref) for ref, _, _ in parcel.updates)
     reply = remotes.push(remote.repo, remote.name, parcel.updates, submodules=branches)
     if reply.exit_code == 0 and reply.accepted >= {ref for ref, _, _ in parcel.updates}:

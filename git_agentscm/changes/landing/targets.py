@@ -12,7 +12,7 @@ from git_agentscm.changes.work import sharing as work
 from git_agentscm.checks import sharing as evidence
 from git_agentscm.core.command import Context
 from git_agentscm.git import history, refs, remotes
-from git_agentscm.git.errors import Error, command_line, invalid
+from git_agentscm.git.errors import Error, command_line, invalid, moved_meanwhile
 from git_agentscm.series.rewrite import branch_move
 from git_agentscm.store import outbox, push, retry, unions
 from git_agentscm.store.journal import RefUpdate
@@ -49,6 +49,8 @@ class LocalTarget:
         self.own, self.old = own, found.get(home.local(ref))
         self.records = {each: found.get(name) for each, name in own.items()}
         self.authority = Authority(ctx.repo, home, ref)
+        # A landing is judged anew if these records change before the target moves.
+        self._judged = [each for each in own if each != EVIDENCE]
 
     def open(self) -> ReviewLog:
         authority = self.authority
@@ -77,7 +79,7 @@ class LocalTarget:
             self.updates(new)[0],
             LOCAL,
             summary,
-            unmoved={self.own[REVIEWS]: self.records[REVIEWS]},
+            unmoved={self.own[each]: self.records[each] for each in self._judged},
             records={self.own[ref]: commit for ref, commit in records.items() if ref != EVIDENCE},
         )
 
@@ -140,7 +142,7 @@ class RemoteTarget(LocalTarget):
         if EVIDENCE in records:
             parcels[EVIDENCE] = evidence.parcel(there, records[EVIDENCE], lambda t: t.startswith(about.trees))
         try:
-            push.send(there, push.joined([self._parcel(new, about), *parcels.values()]))
+            push.send(there, push.joined([self._parcel(new, about), *parcels.values()]), self._confirm)
         except Error as error:
             if error.code == "publication_rejected" and "protected" in " ".join(error.causes).lower():
                 error.causes = [cause for cause in error.causes if USE_BRANCHES not in cause]
@@ -151,6 +153,15 @@ class RemoteTarget(LocalTarget):
             outbox.note_sent(there, self.own[each], parcels[each])
         remote_.remember(authority, there.name, new)
         self.catch_up(new, summary)
+
+    def _confirm(self) -> None:
+        """A push leases only the refs that it moves, and none of this clone's."""
+        listed = {each: self._there.value(each) for each in self._judged}
+        self._there.refresh()
+        here = refs.read(self._repo, *self.own.values())
+        for each in self._judged:
+            if self._there.value(each) != listed[each] or here.get(self.own[each]) != self.records[each]:
+                raise moved_meanwhile(f"{each} changed while this command ran")
 
     def catch_up(self, tip: str, summary: str) -> None:
         if problem := self._follow(tip, PUSHED, summary):

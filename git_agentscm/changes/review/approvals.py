@@ -141,7 +141,7 @@ def signer(log: ReviewLog, review: Review, key: str, rules: ReviewRules) -> str 
 def is_author(log: ReviewLog, review: Review, name: str, signer: str | None) -> bool:
     """A key's owner is also the author under any other name, if the drafts or commits have their address."""
     written = [event for draft in review.drafts for event in draft.events.values()]
-    names = {review.author, *(event.by for event in written)}
+    names = {review.author, *(author for draft in review.drafts for author in draft.authors)}
     if name in names or not signer:
         return name in names
     names |= {event.email for event in written if event.email}
