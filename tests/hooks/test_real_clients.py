@@ -3,11 +3,12 @@
 AGENTSCM_TEST_CLIENTS names the `node_modules` that has them.
 """
 
+import json
 import os
 from pathlib import Path
 
 import pytest
-from scripted_model import INPUT_TOKENS, OUTPUT_TOKENS, Call, ScriptedModel
+from scripted_model import INPUT_TOKENS, OUTPUT_TOKENS, Call, ScriptedModel, Search
 from world import Repo
 
 MODULES = Path(os.environ.get("AGENTSCM_TEST_CLIENTS", "/nonexistent"))
@@ -69,11 +70,26 @@ class Codex:
         return place.process("timeout", "120", self.binary, "exec", *trusted, *sandbox, PROMPT, env=env)
 
 
+def searches():
+    for name in (
+        *("work_brief", "work_start", "work_checkpoint", "work_finish", "memory_activate", "inbox_list"),
+        *("collisions", "lease_list", "lease_acquire", "lease_release", "verify", "propose"),
+    ):
+        for query in dict.fromkeys((name, name.replace("_", " "), f"agentscm_{name}")):
+            found = json.loads((yield Search(query)))[-1]["tools"]
+            ours = [
+                tool["name"] for each in found if each["name"] == "mcp__agentscm" for tool in each["tools"]
+            ]
+            assert ours[:1] == [f"agentscm_{name}"], query
+
+
 def story(client, main, place, name):
     heard = yield client.create(place.path / "held", "mine\n")
     assert "The open work here" in heard and "is held by" in heard and not (place.path / "held").exists()
     yield client.create(place.path / "cache", "size = 99\n")
     yield client.shell("git add cache && git commit -m 'Add a cache'")
+    if client.name == "codex":
+        yield from searches()
     yield client.tool("verify")
     assert place.gates() == {"test": "passed"}
     yield client.tool("propose")

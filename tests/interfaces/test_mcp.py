@@ -1,6 +1,7 @@
 """The MCP server, through the SDK's own client over standard input and output."""
 
 import json
+import re
 import tomllib
 
 import anyio
@@ -143,6 +144,9 @@ def test_installing_an_agents_hooks_registers_the_server_and_keeps_the_rest(team
 
     async def talk(client):
         assert not (await client.call_tool("agentscm_lease_list", {})).is_error
+        tools = (await client.list_tools()).tools
+        named = re.findall(r"agentscm_\w+", client.instructions + "".join(map(str, tools)))
+        assert len(tools) == 12 and set(named) == {tool.name for tool in tools}
 
     session(team, talk, command=[claude["command"], *claude["args"]])
     team.ok("hook", "uninstall", *agents)
@@ -152,6 +156,24 @@ def test_installing_an_agents_hooks_registers_the_server_and_keeps_the_rest(team
     team.write(".codex/config.toml", "mcp_servers = {}")
     team.fails("precondition_failed", "hook", "install", *agents)
     assert team.git("status", "--porcelain") == " M .codex/config.toml"
+
+
+@pytest.mark.parametrize(
+    ("agent", "file"),
+    [("claude", ".mcp.json"), ("codex", ".codex/config.toml"), ("cursor", ".cursor/mcp.json")],
+)
+def test_a_registration_of_a_bare_server_is_upgraded_or_removed_and_a_chosen_one_stays(team, agent, file):
+    team.ok("hook", "install", "--agent", agent)
+    current = team.read(file)
+    bare, chosen = re.sub(r',\s*"--tools",\s*"core"', "", current), current.replace('"core"', '"all"')
+    assert bare != current
+    for before, after in ((bare, current), (chosen, chosen)):
+        team.write(file, before)
+        team.ok("hook", "install", "--agent", agent)
+        assert team.read(file) == after
+    team.write(file, bare)
+    team.ok("hook", "uninstall", "--agent", agent)
+    assert not (team.path / file).exists()
 
 
 def test_a_request_is_opened_only_by_a_server_that_was_told_to(crew, forge_for):

@@ -16,9 +16,15 @@ class Call(NamedTuple):
     namespace: str | None = None
 
 
+class Search(NamedTuple):
+    """Codex shows a model only the MCP tools that it has searched for."""
+
+    query: str
+
+
 class ScriptedModel(ThreadingHTTPServer):
-    """`script` is a generator. It yields a Call or a reply, and is sent what the client says next,
-    as text.
+    """`script` is a generator. It yields a Call, a Search or a reply, and is sent what the client says
+    next, as text.
     """
 
     def __init__(self, script):
@@ -83,7 +89,10 @@ def _message(step, number, request):
 
 
 def _response(step, number):
-    if not isinstance(step, Call):
+    if isinstance(step, Search):
+        item = {"type": "tool_search_call", "call_id": f"call_{number}", "execution": "client"}
+        item["arguments"] = {"query": step.query}
+    elif not isinstance(step, Call):
         item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": step}]}
     elif isinstance(step.given, str):
         item = {"type": "custom_tool_call", "input": step.given}

@@ -10,9 +10,10 @@ from git_agentscm.hooks.installed_files import HookEdit
 FILES = {"claude": ".mcp.json", "codex": ".codex/config.toml", "cursor": ".cursor/mcp.json"}
 _NAME, _SERVERS = "agentscm", "mcpServers"
 _HEAD = f"[mcp_servers.{_NAME}]\n"
+_CORE = ["--tools", "core"]
 _CODEX = {
     "command": '"git"',
-    "args": '["agentscm", "mcp"]',
+    "args": '["agentscm", "mcp", "--tools", "core"]',
     # It hands a server few variables, gives a tool a minute, and does not wait for one that is not required.
     "env_vars": '["AGENTSCM_AGENT", "SSH_AUTH_SOCK"]',
     "startup_timeout_sec": "30",
@@ -22,7 +23,7 @@ _CODEX = {
 
 
 def install(top: Path, agent: str) -> HookEdit | None:
-    """A server of our name keeps its settings, since the user may have tuned them."""
+    """A bare `mcp` gets `--tools core`. Other settings of our server stay: the user may have tuned them."""
     file = (top / FILES[agent]).resolve()
     if agent == "codex":
         text, newline = _read_toml(file)
@@ -37,8 +38,8 @@ def install(top: Path, agent: str) -> HookEdit | None:
         else:
             return None
         _toml_servers(file, new)
-        return _toml_edit(file, new) if new != text else None
-    text, found, servers = _read_json(file)
+        return _toml_edit(file, new) if new != settings.text_of(file) else None
+    text, found, servers = _read_json(file, agent)
     return settings.edit(
         file, text, found, found | {_SERVERS: servers | {_NAME: servers.get(_NAME, _entry(agent))}}
     )
@@ -56,7 +57,7 @@ def uninstall(top: Path, agent: str) -> HookEdit | None:
             return None
         rest = text.replace(newline * 2 + table, newline).replace(table, "")
         return _toml_edit(file, rest) if rest or linked else HookEdit(file)
-    text, found, servers = _read_json(file)
+    text, found, servers = _read_json(file, agent)
     if servers.get(_NAME) != _entry(agent):
         return None
     after = found | {_SERVERS: {name: server for name, server in servers.items() if name != _NAME}}
@@ -73,20 +74,30 @@ def _entry(agent: str) -> dict[str, object]:
     """Cursor need not start a server in the project's folder."""
     return {
         "command": "git",
-        "args": [*(["-C", "${workspaceFolder}"] if agent == "cursor" else []), "agentscm", "mcp"],
+        "args": [*(["-C", "${workspaceFolder}"] if agent == "cursor" else []), "agentscm", "mcp", *_CORE],
     }
 
 
-def _read_json(file: Path) -> tuple[str, dict[str, object], dict[str, object]]:
+def _read_json(file: Path, agent: str) -> tuple[str, dict[str, object], dict[str, object]]:
+    """The text, its settings, and its servers with ours upgraded."""
     text, found = settings.read(file)
     if not isinstance(servers := found.get(_SERVERS, {}), dict):
         raise settings.refusal(file, f'its "{_SERVERS}" must be an object')
+    ours = servers.get(_NAME)
+    if isinstance(ours, dict) and isinstance(args := ours.get("args"), list):
+        upgraded = ours | {"args": [*args, *_CORE]}
+        if upgraded | _entry(agent) == upgraded:
+            servers = servers | {_NAME: upgraded}
     return text, found, servers
 
 
 def _read_toml(file: Path) -> tuple[str, str]:
+    """The text with our server upgraded, and its line ending."""
     text = settings.text_of(file)
-    return text, "\r\n" if "\r\n" in text else "\n"
+    newline = "\r\n" if "\r\n" in text else "\n"
+    start = _HEAD.replace("\n", newline) + _rows(["command"], newline)
+    bare = f'{start}args = ["agentscm", "mcp"]{newline}'
+    return text.replace(bare, start + _rows(["args"], newline)), newline
 
 
 def _toml_servers(file: Path, text: str) -> dict[str, object]:

@@ -11,6 +11,7 @@ _COMMANDS = (
     *("work start", "work checkpoint", "work finish"),
     *("review list", "review show", "review diff", "review comment", "timeline list", "timeline capture"),
     *("memory list", "memory search", "memory load", "memory activate", "activity"),
+    *("memory store", "skill list", "skill status", "skill evidence"),
 )
 RULES = (f"{mcp_calls.TOOLS}*", *(f"Bash(git agentscm {command}:*)" for command in _COMMANDS))
 

@@ -12,17 +12,23 @@ from git_agentscm.git.errors import missing_extra
 
 
 @click.command("mcp")
+@click.option(
+    "--tools",
+    type=click.Choice(["all", "core"]),
+    default="all",
+    help="Offer all tools, the default, or the twelve that take a change from its start to its review.",
+)
 @click.option("--read-only", is_flag=True, help="Offer only the tools that change nothing.")
 @click.option(
     "--requests", is_flag=True, help="Also offer the tools that push a branch and open its request."
 )
 @click.option("--as", "identity", metavar="NAME", help="Act as NAME, unless a call gives an identity.")
 @click.pass_context
-def command(ctx: click.Context, read_only: bool, requests: bool, identity: str | None) -> int:
+def command(ctx: click.Context, tools: str, read_only: bool, requests: bool, identity: str | None) -> int:
     """Serve tools to a coding agent, over the Model Context Protocol on standard input and output.
 
     They cover collisions, leases, work, checks, gates, skills, the memory, drafts and patches. None approves,
-    merges or trusts. `hook install --agent` registers it. It needs the extra `mcp`.
+    merges or trusts. `hook install --agent` registers it with `--tools core`. It needs the extra `mcp`.
     """
     # The SDK has hundreds of models, and a server uses a few. Garbage is looked for once it has started.
     gc.disable()
@@ -37,5 +43,5 @@ def command(ctx: click.Context, read_only: bool, requests: bool, identity: str |
     if name := identity or ctx.meta.get("agentscm.identity"):
         os.environ[actor.VARIABLE] = name
     with contextlib.suppress(KeyboardInterrupt):
-        server.serve(read_only=read_only, requests=requests)
+        server.serve(core=tools == "core", read_only=read_only, requests=requests)
     return 0

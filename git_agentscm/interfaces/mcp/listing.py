@@ -7,6 +7,7 @@ import pydantic
 
 import git_agentscm
 from git_agentscm.core.declarations import Tool
+from git_agentscm.git.errors import command_line
 from git_agentscm.git.repository import Repository
 from git_agentscm.interfaces.mcp import tools
 from git_agentscm.interfaces.protocol import catalog, registry
@@ -42,7 +43,8 @@ def _described(command: Command, tool: Tool) -> dict[str, Any]:
     return {
         "name": f"agentscm_{tool.name}",
         "title": catalog.summary(command.name),
-        "description": tool.description,
+        # Codex's search takes the whole name for one word, so the description repeats the parts.
+        "description": f"{tool.name}: {tool.description} (`{command_line(*command.name.split('.'))}`)",
         "inputSchema": tools.input_schema(command, tool),
         "outputSchema": tools.output_schema(command),
         "annotations": {
