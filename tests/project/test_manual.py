@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from itertools import pairwise
 
 import click
 import pytest
@@ -9,7 +10,6 @@ from world import ROOT, numbered
 
 from git_agentscm.interfaces.cli.groups import PROGRAM
 from git_agentscm.interfaces.cli.root import root
-from git_agentscm.interfaces.protocol.catalog import TASKS
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "man").glob("*.md"))]
 
@@ -91,7 +91,13 @@ def test_each_command_and_link_exists(page):
     assert page == PAGES[0] or f"(man/{page.name})" in PAGES[0].read_text()
 
 
-def test_the_help_fits_one_screen_and_has_every_command(team):
+def test_the_first_help_fits_one_screen_and_the_rest_is_one_step_away(team):
     rows = team.says("-h").splitlines()
     assert len(rows) <= 24 and max(map(len, rows)) <= 80
-    assert sorted(" ".join(TASKS.values()).split()) == sorted(root.summaries())
+    first = [word for above, row in pairwise(rows) if above.endswith(":") for word in row.split()]
+    assert len(first) == 20 and team.says("help").splitlines() == rows
+    every = re.findall(r"^  ([a-z-]+)  +[A-Z]", team.says("help", "--all"), re.M)
+    assert every[:20] == first and sorted(every) == sorted(root.summaries())
+    for words in (["work"], ["patch"], ["review"], ["work", "start"]):
+        assert team.says("help", *words) == team.says(*words, "-h")
+    assert "Did you mean work?" in team.says("help", "wrok", status=2)

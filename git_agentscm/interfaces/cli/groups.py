@@ -11,14 +11,24 @@ from git_agentscm.interfaces.protocol import catalog
 
 PROGRAM = "git agentscm"
 
+# The usual commands of each noun, which its help lists first. The first page has no others.
+_SECTIONS = {
+    "": {
+        "Carry a fork's patches over upstream": "init status patch rebase resolve import export sync publish",
+        "Land the changes of many agents": "work collisions lease verify propose review accept land",
+        "Recover": "log undo doctor",
+    },
+    "patch": {"Commands": "list show create select refresh finish"},
+    "review": {"Commands": "list diff show approve reject comment"},
+    "work": {"Commands": "start status list show checkpoint handover finish clean"},
+}
+
 # These serve the command line itself, and are not commands of the protocol.
 UTILITIES = {
     "hook.run": ("cli.hook_help:run", "Run the checks of a git hook"),
     "hook.agent": ("cli.hook_help:agent", "Answer a coding agent's hook"),
-    "demo": (
-        "cli.demo:command",
-        "Build a small upstream and fork in a temporary folder, and run the commands on them",
-    ),
+    "help": ("cli.root:help_command", "Explain a command, or list all commands"),
+    "demo": ("cli.demo:command", "Show a fork's story and an agent's, in a temporary folder"),
     "serve": ("http.command:command", "Serve the status page and a read-only HTTP API"),
     "mcp": ("mcp.command:command", "Serve tools to a coding agent, over MCP"),
     "api": ("cli.stdio:api", "Run a JSON request, or print the protocol's schemas"),
@@ -80,18 +90,24 @@ class Catalog(click.Group):
         return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Commands"):
-            formatter.write_dl(list(self.summaries().items()))
+        summaries = self.summaries()
+        for heading, words in _SECTIONS.get(self._prefix.removesuffix("."), {}).items():
+            with formatter.section(heading):
+                formatter.write_dl([(word, summaries.pop(word)) for word in words.split()])
+        if summaries:
+            with formatter.section("Commands" if len(summaries) == len(self.words()) else "Other commands"):
+                formatter.write_dl(sorted(summaries.items()))
 
     def format_help(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        """At the top, one screen. The man page has the options, and each command's summary."""
+        """At the top, one screen. The man page has the options."""
         if self._prefix:
             return super().format_help(ctx, formatter)
         formatter.write_usage(PROGRAM, "[-n] [--json] [--as NAME] COMMAND [ARGS]...")
         self.format_help_text(ctx, formatter)
-        formatter.write("\n")
-        for task, names in catalog.TASKS.items():
-            formatter.write(f"{task}:\n    {'  '.join(names.split())}\n")
+        if ctx.meta.get("agentscm.all"):
+            return self.format_commands(ctx, formatter)
+        for job, words in _SECTIONS[""].items():
+            formatter.write(f"\n{job}:\n  {'  '.join(words.split())}\n")
         return self.format_epilog(ctx, formatter)
 
 

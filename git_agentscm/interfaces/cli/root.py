@@ -14,8 +14,8 @@ _USAGE, _INTERRUPTED = 2, 130
 root = Catalog(
     help="Land work on a moving branch: carry a patch series over upstream releases, "
     "and keep many agents out of each other's way.",
-    epilog="`git agentscm COMMAND -h` explains a command, and `demo` shows them at work. "
-    "-n shows what one would do, and --json prints for programs.",
+    epilog="`help COMMAND` explains a command, `help --all` lists the rest, and `demo` shows them at work. "
+    "-n shows what a command would do, and --json prints for programs.",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 click.version_option(__version__, "--version", message="git agentscm %(version)s")(root)
@@ -37,6 +37,23 @@ click.option(
     callback=_print_usage_spec,
     help="Print the command line as a Usage specification, and exit.",
 )(root)
+
+
+@click.command("help")
+@click.argument("words", nargs=-1, metavar="[COMMAND]...")
+@click.option("-a", "--all", "every", is_flag=True, help="Also list the commands that the first page omits.")
+@click.pass_context
+def help_command(ctx: click.Context, words: tuple[str, ...], every: bool) -> None:
+    """Explain a command, or list all commands."""
+    ctx.meta["agentscm.all"] = every
+    subject = ctx.find_root()
+    for word in words:
+        if not isinstance(subject.command, click.Group):
+            subject.fail(f"No such command {word!r}.")
+        _, command, _ = subject.command.resolve_command(subject, [word])
+        assert command
+        subject = click.Context(command, parent=subject, info_name=word)
+    click.echo(subject.get_help())
 
 
 def run(argv: Sequence[str]) -> int:

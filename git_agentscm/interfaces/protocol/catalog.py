@@ -29,17 +29,6 @@ _FOR_PROGRAMS = {
     "workflow.subject",
 }
 
-# How the help lists the first words of the commands.
-TASKS = {
-    "Carry patches over upstream": "init status rebase resolve range-diff sync publish",
-    "Edit the series": "patch check trust contract documents import export instructions",
-    "Work side by side": "collisions lease work inbox timeline memory activity report",
-    "Check": "verify evidence gate workflow skill",
-    "Review and land": "propose accept draft review land pr",
-    "Recover": "log undo operation doctor gc",
-    "Connect": "hook mcp serve api completion demo",
-}
-
 
 def module_of(name: str) -> str:
     words = (word + "_" if keyword.iskeyword(word) else word.replace("-", "_") for word in name.split("."))
