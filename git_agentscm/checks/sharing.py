@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from git_agentscm.series.remote import other_remotes
+from git_agentscm.core.forks import other_remotes
 from git_agentscm.store import unions
 from git_agentscm.store.outbox import Outbox, restated
 from git_agentscm.store.push import Parcel

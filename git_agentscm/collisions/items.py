@@ -1,16 +1,16 @@
 """What is compared: the base, the branches, and each worktree's uncommitted work."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
-from git_agentscm.core.base import REMOTES, Ref, branch_name, short
+from git_agentscm.core.base import REMOTES, Base, Ref, branch_name, short
+from git_agentscm.core.forks import binding
 from git_agentscm.git import commits, refs
 from git_agentscm.git.checkout import uncommitted
 from git_agentscm.git.checkout.uncommitted import Checkout, UncommittedWork
 from git_agentscm.git.errors import Error, count, invalid
 from git_agentscm.git.repository import Repository
-from git_agentscm.series.model import binding
 from git_agentscm.store import namespace
 
 ACTIVE_DAYS = 14
@@ -163,3 +163,7 @@ def _work(repo: Repository, checkout: Checkout) -> UncommittedWork | Skipped:
             "", "unmerged", f"it is in the middle of a conflict, in {count(len(work.unmerged), 'file')}"
         )
     return work
+
+
+# Given the base, the refs, the branches' items and the days that count as active: what else can land there.
+DraftFinder = Callable[[Repository, Base, Mapping[str, Ref], Sequence[Item], int], list[Item]]

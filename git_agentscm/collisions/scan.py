@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
 
-from git_agentscm.collisions import drafts
 from git_agentscm.collisions import items as finding
 from git_agentscm.collisions.base_merge import BaseMerge, BaseMerger
 from git_agentscm.collisions.cache import Cache
@@ -26,6 +25,7 @@ MAX_PAIRS = 50_000
 class ScanRequest(NamedTuple):
     """With `staged`, this worktree is its index alone, and is all that is `mine`."""
 
+    drafts: finding.DraftFinder
     base: str | None = None
     refs: Sequence[str] = ()
     active_days: int = finding.ACTIVE_DAYS
@@ -123,7 +123,7 @@ def _choose(repo: Repository, request: ScanRequest) -> tuple[ScanReport, list[It
     chosen = {report.base.commit, *(item.commit for item in items)}
     report.inactive = sum(item.commit not in chosen for item in inactive)
     if not request.refs:
-        items += drafts.find(repo, report.base, known, items, request.active_days)
+        items += request.drafts(repo, report.base, known, items, request.active_days)
     if not request.staged:
         here = []
     if request.worktrees:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from git_agentscm.collisions import drafts, items
+from git_agentscm.collisions import items
 from git_agentscm.collisions.shared_commits import SharedCommits
 from git_agentscm.core.base import find_base, listing
 from git_agentscm.git.checkout import uncommitted
@@ -12,7 +12,7 @@ from git_agentscm.git.repository import Repository
 _MOST_PATHS = 100
 
 
-def by_others(repo: Repository, paths: Sequence[str]) -> bool:
+def by_others(repo: Repository, paths: Sequence[str], drafts: items.DraftFinder) -> bool:
     """Of files that the index and HEAD both have. False if there is any doubt.
 
     The base, and each other item, must have every one under that name, so that no rename leads to it, and
@@ -25,7 +25,7 @@ def by_others(repo: Repository, paths: Sequence[str]) -> bool:
         return False
     base = find_base(repo, known, None)
     active, _ = items.branches(repo, known, [], items.ACTIVE_DAYS, checkouts)
-    active += drafts.find(repo, base, known, active, items.ACTIVE_DAYS)
+    active += drafts(repo, base, known, active, items.ACTIVE_DAYS)
     tips = list({base.commit, *(item.tip for item in active), *(str(each.head) for each in others)} - {head})
     if not all(repo.objects.info(f"{tip}:{path}") for tip in tips for path in paths):
         return False

@@ -5,18 +5,11 @@ from typing import Annotated
 from pydantic import Field
 
 from git_agentscm.core.command import Cli, Committing, Context
+from git_agentscm.core.forks import binding
 from git_agentscm.git import commits, history, refs
 from git_agentscm.git.errors import Error, command_line, count, invalid
 from git_agentscm.git.repository import Repository
-from git_agentscm.series.model import (
-    binding,
-    current,
-    fixup_targets,
-    operation,
-    own_commits,
-    patch_identity,
-    upstream,
-)
+from git_agentscm.series.model import current, fixup_targets, operation, own_commits, patch_identity, upstream
 from git_agentscm.series.model.current import Current
 from git_agentscm.series.model.patch_arguments import Text
 from git_agentscm.series.model.upstream import NewBase

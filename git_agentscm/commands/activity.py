@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from git_agentscm.commands._activity.sources import Happening, by_ref
-from git_agentscm.core import database, lists, paging
+from git_agentscm.core import database, lists, paging, times
 from git_agentscm.core.command import Arguments, Cli, Context
 from git_agentscm.core.declarations import HUB, LOCAL, Route, Tool
 from git_agentscm.core.paging import Limit
@@ -16,7 +16,6 @@ from git_agentscm.core.terminal import Part, Terminal
 from git_agentscm.git import refs
 from git_agentscm.git.errors import Error, command_line, count
 from git_agentscm.git.text import one_line
-from git_agentscm.interfaces import times
 from git_agentscm.store import cache, documents
 from git_agentscm.store.model import Model
 

@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from git_agentscm.changes import draft_items
 from git_agentscm.collisions import line_ranges, order, remedies, scan
 from git_agentscm.collisions.items import ACTIVE_DAYS, Item
 from git_agentscm.collisions.line_ranges import Places
@@ -164,6 +165,7 @@ def run(ctx: Context, args: CollisionsArguments) -> Collisions:
     """
     repo = ctx.repo
     request = scan.ScanRequest(
+        drafts=draft_items.find,
         base=args.base,
         refs=args.refs,
         active_days=args.active_days,
@@ -433,16 +435,19 @@ def _order(out: Terminal, result: Collisions, stuck: set[str]) -> None:
 COMMAND_LINE = CommandLine(watchable=True)
 
 
+def _narrate(result: narration.Data) -> str:
+    pairs = narration.tally(pair["level"] for pair in result["collisions"])
+    merges = narration.tally(item["base_merge"]["result"] for item in result["items"])
+    incomplete = " The scan is incomplete." if result["truncated"] or result["skipped"] else ""
+    return f"{count(len(result['items']), 'item')}. Pairs: {pairs}. With the base: {merges}.{incomplete}"
+
+
 TOOL = Tool(
     "collisions",
     "paths base worktrees mine diff timeout",
     "Find the branches and worktrees that will conflict with each other or with the base. Call it before "
     "you begin and before you finish; `mine` with `worktrees` gives only what collides with your work.",
-    lambda d: (
-        f"{count(len(d['items']), 'item')}. Pairs: {narration.tally(each['level'] for each in d['collisions'])}. "
-        f"With the base: {narration.tally(each['base_merge']['result'] for each in d['items'])}."
-        + (" The scan is incomplete." if d["truncated"] or d["skipped"] else "")
-    ),
+    _narrate,
 )
 
 

@@ -6,9 +6,9 @@ from typing import Literal
 
 from pydantic import Field
 
+from git_agentscm.changes import rules as work_rules
 from git_agentscm.changes.landing import rules as landing
 from git_agentscm.changes.review import rules as review
-from git_agentscm.changes.work import rules as work_rules
 from git_agentscm.checks import rules
 from git_agentscm.checks.workflows import graph
 from git_agentscm.commands._doctor import locks, stored_state

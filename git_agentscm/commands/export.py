@@ -23,6 +23,7 @@ from git_agentscm.series.model.current import Current
 from git_agentscm.series.model.operation import Todo
 from git_agentscm.series.model.record import Line, PatchFolder, Series
 from git_agentscm.series.rewrite.steps import flatten
+from git_agentscm.store import journal
 from git_agentscm.store.journal import RefUpdate
 from git_agentscm.store.model import Model, Oid
 
@@ -65,7 +66,7 @@ def run(ctx: Context, args: ExportArguments) -> Write[ExportResult]:
     repo, now = ctx.repo, current.load(ctx)
     series, place = now.series, repo.start / args.path
     if (stopped := operation.unfinished(repo, series.id)) and stopped.operation.kind == "import":
-        raise operation.in_progress(stopped.operation)
+        raise journal.in_progress(stopped.operation)
     mbox = place.suffix.lower() == ".mbox" if args.mbox is None else args.mbox
     mirror = None if mbox else series.folder
     place = _folder_in(place, mirror) if mirror else place

@@ -15,12 +15,13 @@ from git_agentscm.commands._doctor import stored_state
 from git_agentscm.commands._doctor.problems import SET_ASIDE
 from git_agentscm.core import lists
 from git_agentscm.core.command import Arguments, Cli, Context, Effects, Write
+from git_agentscm.core.forks import binding
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import history, refs, remotes
 from git_agentscm.git.checkout import worktree
 from git_agentscm.git.errors import count, invalid
 from git_agentscm.git.repository import Repository
-from git_agentscm.series.model import binding, record
+from git_agentscm.series.model import record
 from git_agentscm.series.model.operation import SeriesOperation
 from git_agentscm.store import documents, journal, oplog, push, recovery, timeline
 from git_agentscm.store.documents import PREFIX, stamp

@@ -13,6 +13,7 @@ from git_agentscm.commands.operation.abort import AbortArguments
 from git_agentscm.commands.rebase import RebasePlan
 from git_agentscm.core import globs, lists
 from git_agentscm.core.command import Arguments, Cli, Context, Planned, PlanOnly, ResultOnly, Write
+from git_agentscm.core.forks.binding import LOCAL
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import history
 from git_agentscm.git.checkout import worktree
@@ -25,7 +26,6 @@ from git_agentscm.series.files.placing import Placing
 from git_agentscm.series.files.stack_importer import StackImporter
 from git_agentscm.series.files.versions import FolderVersions
 from git_agentscm.series.model import current, operation, upstream
-from git_agentscm.series.model.binding import LOCAL
 from git_agentscm.series.model.current import Current
 from git_agentscm.series.model.record import Line
 from git_agentscm.series.rewrite import restack, uncommitted_work

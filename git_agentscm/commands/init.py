@@ -7,6 +7,7 @@ from pydantic import Field
 from git_agentscm.commands import _documents
 from git_agentscm.core import lists
 from git_agentscm.core.command import Absent, Cli, Committing, Context, Effects, Planned, ResultOnly, Write
+from git_agentscm.core.forks import binding
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import refs, remotes
 from git_agentscm.git.errors import Error, command_line, count, invalid
@@ -16,7 +17,7 @@ from git_agentscm.series.checks import audit
 from git_agentscm.series.checks.audit import CheckSummary
 from git_agentscm.series.generated import document_settings
 from git_agentscm.series.generated.document_settings import DocumentArguments
-from git_agentscm.series.model import binding, current, operation
+from git_agentscm.series.model import current, operation
 from git_agentscm.series.model.record import Patch, Series
 from git_agentscm.series.remote import shared_resolutions
 from git_agentscm.store import namespace, transition

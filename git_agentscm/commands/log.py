@@ -10,10 +10,9 @@ from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import refs
 from git_agentscm.git.errors import command_line
 from git_agentscm.series.model import current
-from git_agentscm.series.model.operation import MOVE
 from git_agentscm.series.model.record import DroppedPatch, LostPaths
 from git_agentscm.store import oplog, recovery
-from git_agentscm.store.journal import RefUpdate
+from git_agentscm.store.journal import MOVE, RefUpdate
 from git_agentscm.store.model import Model, Oid
 
 

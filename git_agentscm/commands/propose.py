@@ -40,11 +40,11 @@ from git_agentscm.core.command import (
     Write,
 )
 from git_agentscm.core.declarations import Tool
+from git_agentscm.core.forks import binding
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import history, refs
 from git_agentscm.git.checkout import worktree
 from git_agentscm.git.errors import Error, command_line, count, git_command, invalid
-from git_agentscm.series.model import binding
 from git_agentscm.store import journal, outbox, recovery, unions
 from git_agentscm.store.model import Model, Word
 from git_agentscm.store.remote import Remote

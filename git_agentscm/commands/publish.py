@@ -9,12 +9,11 @@ from pydantic import Field
 from git_agentscm.checks import sharing as evidence
 from git_agentscm.checks.gates import Gate
 from git_agentscm.checks.notes import Notes
-from git_agentscm.commands import _outgoing
+from git_agentscm.commands import _gates, _outgoing
 from git_agentscm.commands._outgoing import Leaving
 from git_agentscm.commands._publish import gate_check
 from git_agentscm.commands._publish.gate_check import Passage
-from git_agentscm.commands.gate import _text
-from git_agentscm.core import actor, lists
+from git_agentscm.core import actor, branch_move, lists
 from git_agentscm.core.command import (
     Absent,
     Acting,
@@ -34,7 +33,6 @@ from git_agentscm.git.errors import Error, LostRace, command_line, count, git_co
 from git_agentscm.series.model import current, operation
 from git_agentscm.series.remote import force_check, pending_push, shared_resolutions
 from git_agentscm.series.remote.pending_push import PendingPush
-from git_agentscm.series.rewrite import branch_move
 from git_agentscm.store import documents, outbox, push, retry, transition, unions
 from git_agentscm.store.model import Model, Oid, Text, Word
 from git_agentscm.store.push import Parcel
@@ -243,13 +241,13 @@ def _advise(error: Error, draft: PendingPush, again: Sequence[str]) -> None:
 
 def show(out: Terminal, result: PublishResult) -> None:
     _headline(out, result)
-    _text.rows(out, result.gates)
+    _gates.rows(out, result.gates)
     lists.labelled(out, "recovery", result.recovery_tags, limit=4)
 
 
 def show_plan(out: Terminal, plan: PublishResult) -> None:
     _headline(out, plan)
-    _text.rows(out, plan.gates)
+    _gates.rows(out, plan.gates)
     if plan.leaving:
         _outgoing.leaving(out, plan.leaving)
     if plan.refspecs:

@@ -8,13 +8,13 @@ from pydantic import Field
 from git_agentscm.checks import flaky
 from git_agentscm.checks.flaky import FlakyCheck
 from git_agentscm.commands import collisions
-from git_agentscm.commands._listings import ReviewListArguments, ReviewPage
 from git_agentscm.commands.collisions import Collisions, CollisionsArguments
 from git_agentscm.commands.gate import overview as gate_overview
 from git_agentscm.commands.gate.overview import BranchGates
 from git_agentscm.commands.lease import list as lease_list
 from git_agentscm.commands.lease._leases import LeaseList, LeaseListArguments
 from git_agentscm.commands.review import list as review_list
+from git_agentscm.commands.review.list import ReviewListArguments, ReviewPage
 from git_agentscm.commands.series import outlook as series_outlook
 from git_agentscm.commands.series.outlook import SeriesOutlook
 from git_agentscm.commands.work import list as work_list

@@ -327,15 +327,17 @@ def _hints(result: ResolveResult) -> lists.Hints:
 COMMAND_LINE = CommandLine(interactive=True)
 
 
+def _narrate(result: narration.Data) -> str:
+    statuses = narration.tally(file["status"] for file in result["files"])
+    return f"Files: {statuses}. {len(result['unmerged'])} still unmerged."
+
+
 TOOL = Tool(
     "resolve",
     "paths accept choices",
     "At a conflict of any merge, rebase or cherry-pick: read each file's hunks, the commits behind "
-    "them, and "
-    "suggestions, which are guesses. Then `accept` writes and stages those, or `choices` your own "
+    "them, and suggestions, which are guesses. Then `accept` writes and stages those, or `choices` your own "
     "answers.",
-    lambda d: (
-        f"Files: {narration.tally(each['status'] for each in d['files'])}. {len(d['unmerged'])} still unmerged."
-    ),
+    _narrate,
     runs=True,
 )

@@ -22,6 +22,8 @@ from git_agentscm.core.command import (
     ResultOnly,
     Write,
 )
+from git_agentscm.core.forks import binding
+from git_agentscm.core.forks.outline import SERIES
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import commits, diffs, history, refs, remotes
 from git_agentscm.git.errors import Error, command_line, count, invalid
@@ -29,7 +31,7 @@ from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import without_credentials
 from git_agentscm.leases.authority import SETTING as LEASE_REMOTE
 from git_agentscm.series.checks.audit import CheckSummary
-from git_agentscm.series.model import binding, current, record
+from git_agentscm.series.model import current
 from git_agentscm.series.model.current import Current
 from git_agentscm.series.model.operation import PatchFate
 from git_agentscm.series.model.record import Patch, Series
@@ -200,7 +202,7 @@ def _mention_series(ctx: Context, remote: Remote) -> None:
     tracked = ctx.repo.settings.get(f"branch.{branch}.merge", "").removeprefix(refs.HEADS)
     bound = binding.everywhere(ctx.repo)
     for series in (binding.series_id(name) for name in (branch, tracked) if name):
-        if series not in bound and remote.value(record.SERIES + series):
+        if series not in bound and remote.value(SERIES + series):
             message = (
                 f"{remote.name} has a series for {branch}, which this clone has not fetched, so the branch "
                 f"was left alone. Run `{command_line('init')}` first."

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from git_agentscm.changes.work import rules
+from git_agentscm.changes import rules
 from git_agentscm.core import lists
 from git_agentscm.core.command import Arguments, Cli, Context, Effects, Write
 from git_agentscm.core.terminal import Terminal

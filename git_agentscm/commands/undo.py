@@ -6,7 +6,7 @@ from git_agentscm.changes.review import remote
 from git_agentscm.changes.review.authority import Authority, Home
 from git_agentscm.changes.review.review_log import ReviewLog
 from git_agentscm.commands.work import clean
-from git_agentscm.core import actor, lists
+from git_agentscm.core import actor, branch_move, lists
 from git_agentscm.core.command import Context, Effects, Planned, Write
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import history, refs
@@ -14,11 +14,9 @@ from git_agentscm.git.errors import Error, command_line
 from git_agentscm.git.repository import Repository
 from git_agentscm.series import undoing as series_undoing
 from git_agentscm.series.model import current
-from git_agentscm.series.model.operation import MOVE
-from git_agentscm.series.rewrite import branch_move
 from git_agentscm.series.undoing import UndoArguments, UndoResult
 from git_agentscm.store import journal, oplog, recovery
-from git_agentscm.store.journal import RefUpdate
+from git_agentscm.store.journal import MOVE, RefUpdate
 from git_agentscm.store.oplog import LogEntry
 from git_agentscm.store.unions import REVIEWS, WORK
 

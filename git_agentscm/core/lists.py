@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from git_agentscm.core import terminal
+from git_agentscm.core import terminal, times
 from git_agentscm.core.command import Effects
 from git_agentscm.core.terminal import Part, Style, Terminal
 from git_agentscm.git.error_details import CheckRun, DraftConflict, Finding
@@ -149,9 +149,7 @@ def check_runs(out: Terminal, runs: Sequence[CheckRun], unrun: str = "not run") 
 
 
 def lease(out: Terminal, holder: str, paths: Sequence[str], reason: str, expires_at: str) -> None:
-    from git_agentscm.leases.table import remaining
-
-    out.line("  ", ("bold", holder), f" until {expires_at} ({remaining(expires_at)})")
+    out.line("  ", ("bold", holder), f" until {expires_at} ({times.remaining(expires_at)})")
     labelled(out, "holds", paths)
     labelled(out, "reason", [reason] if reason else [])
 

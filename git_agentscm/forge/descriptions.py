@@ -1,20 +1,17 @@
 """The evidence of a commit, and the text of its request."""
 
 import re
-from collections.abc import Sequence
 
 from git_agentscm.checks import gates, rules
 from git_agentscm.checks import target as targets
 from git_agentscm.checks.judge import Judge
 from git_agentscm.checks.target import Target
-from git_agentscm.commands.range_diff import PatchPair
 from git_agentscm.core import markdown
 from git_agentscm.core.command import Context
 from git_agentscm.forge.records import BoundEvidence, Manifest
-from git_agentscm.series.model.record import Series
 
 _BEGIN, _END = "<!-- agentscm:{} -->", "<!-- /agentscm -->"
-_ROWS, _LONGEST = 50, 30_000
+_ROWS = 50
 
 
 def evidence(ctx: Context, tree: str, aim: Target | None) -> list[BoundEvidence]:
@@ -66,64 +63,3 @@ def body(own: str, publication: str, manifest: Manifest, more: str) -> str:
 def without_ours(body: str) -> str:
     """What people wrote, also on the forge."""
     return re.sub(rf"(?ms)^{_BEGIN.format('pub_[0-9a-f]+')}.*^{_END}", "", body).strip()
-
-
-def of_range_diff(
-    old: Series, new: Series, pairs: Sequence[PatchPair], guesses: Sequence[PatchPair], command: str
-) -> str:
-    changed = [pair for pair in pairs if pair.change not in ("same", "context")]
-    rest = len(pairs) - len(changed)
-    head = (
-        f"This moves the series from {old.base} to {new.base}. " if old.base != new.base else ""
-    ) + f"Do not merge it here: `{command}` publishes it, provided that the branch is still at {old.tip}."
-    rows = [
-        f"| {markdown.cell(pair.name)} | {pair.change} | "
-        + (
-            f"{markdown.cell(pair.dropped.reason)} {pair.dropped.upstream_commit or ''}"
-            if pair.dropped
-            else ""
-        )
-        + " |"
-        for pair in changed
-    ]
-    table = ["| Patch | Change | Why |", "|---|---|---|", *rows[:100]] if rows else []
-    diffs = [
-        f"Range-diff of {markdown.cell(p.name)}:\n\n{markdown.block(p.diff, 'diff')}"
-        for p in changed
-        if p.diff
-    ]
-    same = f"Patches that add and remove the same lines as before: {rest}."
-    answers = [
-        f"Guess in {markdown.cell(each.name)}:\n\n{markdown.block(each.diff, 'diff')}"
-        for each in guesses
-        if each.diff
-    ]
-    parts = [head, _guesses(guesses), "\n".join(table), same, *answers, *diffs]
-    return _fitted(list(filter(None, parts)), cut=bool(rows[100:]))
-
-
-def _guesses(guesses: Sequence[PatchPair]) -> str:
-    rows = [
-        f"| {markdown.cell(each.name)} | {markdown.cell(path)} | {markdown.cell(rule)} |"
-        for each in guesses
-        for path, rule in each.guesses.items()
-    ]
-    more = [f"| and {len(rows) - 100} more | | |"] if rows[100:] else []
-    said = (
-        "**These conflicts were resolved by a guess, which nobody has reviewed.** Approving this is "
-        "that review."
-    )
-    return (
-        "\n".join([said, "", "| Patch | File | Rule |", "|---|---|---|", *rows[:100], *more]) if rows else ""
-    )
-
-
-def _fitted(parts: Sequence[str], *, cut: bool) -> str:
-    kept, room = [], _LONGEST
-    for part in parts:
-        if len(part) <= room:
-            kept.append(part)
-            room -= len(part)
-    if cut or len(kept) < len(parts):
-        kept.append("Some of it is too long for this page; `git agentscm range-diff` has all.")
-    return "\n\n".join(kept)

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 
 from git_agentscm.core.command import Context
+from git_agentscm.core.forks import outline
 from git_agentscm.forge import statuses
 from git_agentscm.forge.publication_log import REF, PublicationLog
 from git_agentscm.forge.records import PUBLICATIONS
 from git_agentscm.git.error_details import RemoteDetails
 from git_agentscm.git.errors import Error, LostRace
-from git_agentscm.series.model import record
 from git_agentscm.store import outbox, push, unions
 from git_agentscm.store.outbox import Outbox, subject_of
 from git_agentscm.store.push import Parcel
@@ -39,7 +39,7 @@ def parcel(remote: Remote, commit: str | None) -> Parcel:
             states += [proposal.state for proposal in proposals if proposal]
         else:
             held_back.add(subject)
-    disabled = [p.commit for state in states for p in record.read(remote.repo, state, "a proposal").disabled]
+    disabled = [p.commit for state in states for p in outline.read(remote.repo, state, "a proposal").disabled]
     return box.parcel(box.events(held_back), [*kept, *disabled], states)
 
 

@@ -7,13 +7,13 @@ from collections.abc import Mapping
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from git_agentscm.core.forks import binding
 from git_agentscm.forge import addresses
 from git_agentscm.forge.addresses import Address
 from git_agentscm.forge.provider import Dialect, Provider, dialect, dialects
 from git_agentscm.git import remotes
 from git_agentscm.git.errors import Error, git_command, invalid
 from git_agentscm.git.repository import Repository
-from git_agentscm.series.model import binding
 from git_agentscm.store.model import seconds
 
 SETTINGS = "agentscm.forge"

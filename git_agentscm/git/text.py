@@ -10,6 +10,7 @@ _UNSAFE = f"{_CONTROLS}|{_HIDDEN}"
 _URL = r"\b([A-Za-z][\w+.-]{0,30}://)(?:([^/\s]*)@)?([^\s'\"?#]*)(?:[?#][^\s'\"]*)?"
 # What git trims. Python's own white space has the spaces of other scripts too, which indent a paragraph.
 BLANKS = " \t\r\n"
+_NAME_LENGTH = 50
 
 
 def rows_of(text: str) -> list[str]:
@@ -86,3 +87,27 @@ def shell_word(word: str) -> str:
     octal = re.sub(rb"[^\w./]", lambda found: b"\\%03o" % found[0][0], os.fsencode(body)).decode()
     # A command's output loses the newlines at its end.
     return f"\"$(printf '{octal}')\"" + "$'\\n'" * (len(word) - len(body))
+
+
+def slug(subject: str) -> str:
+    """A subject or a title, as the name of a patch or a branch."""
+    import unicodedata
+
+    text = unicodedata.normalize("NFKC", subject[: 10 * _NAME_LENGTH]).lower().replace("'", "")
+    # Letters and digits as Unicode 3.2 had them, so that every Python gives the same name.
+    kept = (
+        c if c == "_" or unicodedata.ucd_3_2_0.category(c)[0] == "L" or c.isdecimal() else " " for c in text
+    )
+    name = "-".join("".join(kept).split())
+    if len(name) > _NAME_LENGTH:
+        name = re.sub(r"-[^-]*$", "", name[: _NAME_LENGTH + 1])[:_NAME_LENGTH]
+    return name or "patch"
+
+
+def claim_name(wanted: str, taken: set[str]) -> str:
+    name, number = wanted, 1
+    while name in taken:
+        number += 1
+        name = f"{wanted}-{number}"
+    taken.add(name)
+    return name

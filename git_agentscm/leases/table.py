@@ -1,7 +1,6 @@
 """`leases.json`: every live lease, and the latest times that one was taken from its holder."""
 
 import re
-import time
 from collections.abc import Callable
 from datetime import datetime
 from typing import Any, NamedTuple, TypeVar
@@ -67,14 +66,6 @@ class LeaseTable(NamedTuple):
 
 
 EMPTY = LeaseTable(0, 0, [], [])
-
-
-def remaining(expires_at: str) -> str:
-    seconds = max(int(datetime.fromisoformat(expires_at).timestamp() - time.time()), 0)
-    size, unit = next(
-        (s, u) for s, u in ((86400, "d"), (3600, "h"), (60, "m"), (1, "s")) if seconds >= 2 * s or s == 1
-    )
-    return f"{round(seconds / size)}{unit} left"
 
 
 def write(repo: Repository, table: LeaseTable) -> str:

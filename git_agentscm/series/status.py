@@ -1,11 +1,12 @@
 from typing import Literal
 
 from git_agentscm.core.command import Context
+from git_agentscm.core.forks import binding
 from git_agentscm.git import history, refs
 from git_agentscm.git.checkout import worktree
 from git_agentscm.series.checks import audit
 from git_agentscm.series.checks.audit import CheckSummary
-from git_agentscm.series.model import active_patch, binding, current, fixup_targets, operation
+from git_agentscm.series.model import active_patch, current, fixup_targets, operation
 from git_agentscm.series.model.active_patch import ActivePatch
 from git_agentscm.series.model.current import Current
 from git_agentscm.series.remote import published

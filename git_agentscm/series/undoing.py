@@ -3,12 +3,13 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from git_agentscm.core.command import Arguments, Cli, Context, Effects, ResultOnly, Write
+from git_agentscm.core.forks.binding import Binding
+from git_agentscm.core.forks.outline import SERIES
 from git_agentscm.git import commits, refs
 from git_agentscm.git.checkout import uncommitted, worktree
 from git_agentscm.git.errors import Error, command_line
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.model import current, operation, own_commits, record
-from git_agentscm.series.model.binding import Binding
 from git_agentscm.series.model.operation import SeriesJournal, SeriesOperation
 from git_agentscm.series.model.record import Rewrite
 from git_agentscm.series.remote import published
@@ -129,7 +130,7 @@ def _choose(repo: Repository, bound: Binding, wanted: str | None) -> LogEntry:
 
 def _toggle_record(repo: Repository, bound: Binding, entry: LogEntry) -> RefUpdate:
     """Forget a series that `entry` created, or bring back one that it forgot. The branch stays."""
-    ref = record.SERIES + bound.series
+    ref = SERIES + bound.series
     state, then = refs.get(repo, ref), next(update for update in entry.ref_updates if update.ref == ref)
     if bool(state) != bool(then.new):
         raise Error(

@@ -14,6 +14,8 @@ from typing import Generic, Literal, TypeVar
 from git_agentscm.git import refs
 from git_agentscm.git.checkout import worktree
 from git_agentscm.git.commits import private_writer, tree_of
+from git_agentscm.git.error_details import OperationDetails
+from git_agentscm.git.errors import Error, command_line
 from git_agentscm.git.repository import Repository
 from git_agentscm.store import records
 from git_agentscm.store.documents import PREFIX
@@ -22,6 +24,8 @@ from git_agentscm.store.records import Record
 
 JOURNALS = f"{PREFIX}/journal/"
 FILE = "operation.json"
+# How the subject of an operation begins that only moves a ref. No series' id can.
+MOVE = "%2F"
 
 # stopping: the worktree is being taken to a conflict. conflict: it is the user's.
 # applying: the result is decided, and refs and files are moving to it. aborting: they are moving back.
@@ -98,6 +102,16 @@ class Operation(Deed):
     records: dict[str, Oid] = {}
     # What the command had moved before it came to this. It is only logged, and an abort leaves it.
     earlier_updates: Sparse[list[RefUpdate]] = None
+    # Whether the operation changes the index and files.
+    checkout: bool = False
+
+    @property
+    def next_actions(self) -> list[str]:
+        abort = command_line("operation", "abort", "-y")
+        return [abort] if self.phase == "aborting" else [command_line("operation", "continue"), abort]
+
+    def details(self) -> OperationDetails:
+        return OperationDetails(self.id, self.kind, self.phase, self.next_actions)
 
 
 OperationT = TypeVar("OperationT", bound=Operation)
@@ -158,3 +172,12 @@ def unfinished(repo: Repository, model: type[OperationT]) -> list[Journal[Operat
     return [
         Journal(repo, records.read(repo, commit, FILE, model, ref), commit, True) for ref, commit in found
     ]
+
+
+def in_progress(operation: Operation) -> Error:
+    return Error(
+        "operation_in_progress",
+        f"the {operation.kind} of {operation.branch} is not finished",
+        details=operation.details(),
+        suggest=command_line("operation", "status"),
+    )

@@ -65,7 +65,7 @@ _TABLE = (
         },
         others="work",
         reader="changes.work.state:problems",
-        parcel="changes.work.sharing:parcel",
+        parcel="memory.sharing:parcel",
     ),
     RecordKind(
         "reviews",

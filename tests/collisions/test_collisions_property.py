@@ -7,6 +7,7 @@ import random
 import pytest
 from world import Team
 
+from git_agentscm.changes import draft_items
 from git_agentscm.collisions import scan, untouched
 from git_agentscm.git.repository import Repository
 
@@ -132,9 +133,11 @@ def test_an_edit_that_is_spared_the_scan_would_have_met_nothing(tmp_path, seed):
         repo.write(path, "Rewritten\n")
         repo.git("add", path)
         with Repository(repo.path) as opened:
-            spared.add(is_spared := untouched.by_others(opened, [path]))
+            spared.add(is_spared := untouched.by_others(opened, [path], draft_items.find))
             opened.quarantine()
-            found = scan.scan(opened, scan.ScanRequest(worktrees=True, staged=True, mine=True))
+            found = scan.scan(
+                opened, scan.ScanRequest(draft_items.find, worktrees=True, staged=True, mine=True)
+            )
         stuck = any(path in found.landings[item.tip].conflicts for item in found.items if item.mine)
         assert not (is_spared and (found.collisions or stuck)), path
         repo.git("reset", "--hard")

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from itertools import groupby
 
+from git_agentscm.changes import rules
 from git_agentscm.changes.conversations import spool
 from git_agentscm.changes.conversations.spool import REFS, ConversationEvent, Spool
 from git_agentscm.changes.conversations.views import SharedConversations
-from git_agentscm.changes.work import rules
 from git_agentscm.git import refs, remotes
 from git_agentscm.git.errors import invalid
 from git_agentscm.git.refs import Swap

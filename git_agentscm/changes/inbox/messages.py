@@ -5,6 +5,7 @@ collides with.
 from collections.abc import Iterator, Sequence
 from typing import Annotated
 
+from git_agentscm.changes import draft_items
 from git_agentscm.changes.inbox import letters, seen
 from git_agentscm.changes.inbox.kinds import KINDS
 from git_agentscm.changes.review.authority import Home, memory_home
@@ -107,8 +108,9 @@ class Mailbox:
                 )
 
     def _conflicts(self) -> list[InboxMessage]:
+        request = scan.ScanRequest(draft_items.find, worktrees=True, mine=True, timeout=_SECONDS)
         try:
-            report = scan.scan(self._repo, scan.ScanRequest(worktrees=True, mine=True, timeout=_SECONDS))
+            report = scan.scan(self._repo, request)
         except Error as error:
             self.complete = error.code == "not_found"  # No base, as before the first commit.
             return []

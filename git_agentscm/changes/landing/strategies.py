@@ -9,6 +9,7 @@ from git_agentscm.changes.landing.rules import Strategy
 from git_agentscm.changes.review import approvals, draft_revisions, remote
 from git_agentscm.changes.review.authority import Authority
 from git_agentscm.core import landings
+from git_agentscm.core.forks import binding, outline
 from git_agentscm.core.landings import Landing, Landings
 from git_agentscm.git import commits, history, hooks, messages, refs
 from git_agentscm.git.commits import Writer
@@ -19,7 +20,6 @@ from git_agentscm.git.merging.containment import differs_beside_conflicts, has_c
 from git_agentscm.git.merging.merge import Merge, Merger
 from git_agentscm.git.text import BLANKS
 from git_agentscm.resolve.advice import Adviser
-from git_agentscm.series.model import binding, record
 
 TRAILER = "Agentscm-Review"
 
@@ -125,10 +125,8 @@ class Builder:
     def _replaced(self) -> set[str]:
         """Commits that the target's patch series has had, and has rewritten or dropped."""
         repo, bound = self._repo, binding.of_branch(self._repo, self._authority.name)
-        stored = record.stored(repo, bound.series) if bound else None
-        tips = (
-            [each.old_tip for each in stored[1].history if repo.objects.info(each.old_tip)] if stored else []
-        )
+        series = outline.stored(repo, bound.series) if bound else None
+        tips = [each.old_tip for each in series.history if repo.objects.info(each.old_tip)] if series else []
         return set(history.walk(repo, tips, [str(self._authority.head)])) if tips else set()
 
     def _refuse_replaced(self, entry: QueueEntry, part: Part, stand_in: str) -> None:

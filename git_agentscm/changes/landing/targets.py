@@ -10,10 +10,10 @@ from git_agentscm.changes.review.authority import Authority, Home
 from git_agentscm.changes.review.review_log import ReviewLog
 from git_agentscm.changes.work import sharing as work
 from git_agentscm.checks import sharing as evidence
+from git_agentscm.core import branch_move
 from git_agentscm.core.command import Context
 from git_agentscm.git import history, refs, remotes
 from git_agentscm.git.errors import Error, command_line, invalid, moved_meanwhile
-from git_agentscm.series.rewrite import branch_move
 from git_agentscm.store import outbox, push, retry, unions
 from git_agentscm.store.journal import RefUpdate
 from git_agentscm.store.namespace import USE_BRANCHES

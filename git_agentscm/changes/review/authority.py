@@ -13,11 +13,11 @@ from git_agentscm.changes.review.files import BranchContent
 from git_agentscm.changes.review.rules import ReviewRules
 from git_agentscm.checks import target
 from git_agentscm.core import base, policy
+from git_agentscm.core.forks import binding
 from git_agentscm.git import commits, history, refs, remotes, trees
 from git_agentscm.git.errors import Error, invalid
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import without_credentials
-from git_agentscm.series.model import binding
 from git_agentscm.store.documents import PREFIX
 
 MEMORY = f"{PREFIX}/memory"

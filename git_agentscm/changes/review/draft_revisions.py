@@ -8,6 +8,7 @@ from git_agentscm.changes.review.candidates import Candidate
 from git_agentscm.changes.review.operations import DraftOperation
 from git_agentscm.changes.review.review_log import ReviewLog
 from git_agentscm.changes.review.state import Draft
+from git_agentscm.core import branch_move
 from git_agentscm.core.command import Context
 from git_agentscm.core.landings import Landings
 from git_agentscm.git import commits, history, refs
@@ -17,7 +18,6 @@ from git_agentscm.git.merging import cherry_pick
 from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import is_plain
-from git_agentscm.series.rewrite import branch_move
 from git_agentscm.store import journal, recovery
 from git_agentscm.store.journal import RefUpdate
 

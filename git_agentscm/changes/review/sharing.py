@@ -14,10 +14,10 @@ from git_agentscm.changes.review.records import DRAFTS, REVIEWS, DraftEvent, Rev
 from git_agentscm.changes.review.review_log import ReviewLog
 from git_agentscm.changes.review.state import Draft, Review
 from git_agentscm.core.command import Context
+from git_agentscm.core.forks import other_remotes
 from git_agentscm.core.landings import Landings
 from git_agentscm.git import commits, diffs, history, refs, remotes
 from git_agentscm.git.errors import command_line
-from git_agentscm.series.remote import other_remotes
 from git_agentscm.store import sightings, unions
 from git_agentscm.store.outbox import Outbox
 from git_agentscm.store.push import Parcel

@@ -4,19 +4,28 @@ from collections.abc import Collection, Iterator
 
 from git_agentscm.changes.inbox import letters
 from git_agentscm.changes.work.state import FOLDER, Work, WorkEvent
-from git_agentscm.memory import bundles
-from git_agentscm.memory.bundles import Bundle, BundleEvent
-from git_agentscm.series.remote import other_remotes
+from git_agentscm.core.forks import other_remotes
 from git_agentscm.store import events, unions
 from git_agentscm.store.outbox import Outbox, subject_of
 from git_agentscm.store.push import Parcel
 from git_agentscm.store.remote import Remote
 
 
-def parcel(remote: Remote, commit: str | None, only: Collection[str] | None = None) -> Parcel:
-    """Not what came from another remote, or is done on one of its series. `only` has ids of work."""
-    box, branches = Outbox(remote, unions.WORK, commit), other_remotes.foreign_branches(remote)
-    held_back = {letters.LOCAL}
+def parcel(remote: Remote, commit: str | None, only: Collection[str]) -> Parcel:
+    """`only` has ids of work."""
+    return choose(remote, Outbox(remote, unions.WORK, commit), commit, only=only)
+
+
+def choose(
+    remote: Remote,
+    box: Outbox,
+    commit: str | None,
+    *,
+    only: Collection[str] | None = None,
+    without: Collection[str] = (),
+) -> Parcel:
+    """Not what came from another remote, or is done on one of its series. `without` has subjects."""
+    branches, held_back = other_remotes.foreign_branches(remote), {letters.LOCAL, *without}
     for path, entry in box.news.items():
         subject = subject_of(path)
         if only is not None and subject.removeprefix(f"{FOLDER}/") not in only:
@@ -29,7 +38,6 @@ def parcel(remote: Remote, commit: str | None, only: Collection[str] | None = No
                 held_back.add(path if is_letter else subject)
     held_back |= {
         *_restate_work(box, commit),
-        *_restate_bundles(box, commit),
         *_restate_refusals(remote, box, commit),
     }
     if only is None:
@@ -45,19 +53,6 @@ def _restate_work(box: Outbox, commit: str | None) -> Iterator[str]:
         now = {field: work.text(field) for field in ("intent", "branch", "source_issue")}
         box.present[subject] |= {**now, "scope": work.texts("scope")}
         if work.applied and work.phase == "abandoned" and not box.is_there(subject):
-            yield subject
-
-
-def _restate_bundles(box: Outbox, commit: str | None) -> Iterator[str]:
-    """Yields those that were deleted before the remote knew of them."""
-    for key, some in events.read(
-        box.repo, commit, bundles.FOLDER, BundleEvent, box.subjects
-    ).subjects.items():
-        bundle, subject = Bundle(key), f"{bundles.FOLDER}/{key}"
-        for event in some.values():
-            bundle.take(event)
-        box.present[subject]["description"] = bundle.description
-        if not bundle.exists and not box.is_there(subject):
             yield subject
 
 

@@ -3,14 +3,13 @@
 from pathlib import Path
 from typing import Literal
 
-from git_agentscm.changes.work import rules
+from git_agentscm.changes import rules
 from git_agentscm.core import base
 from git_agentscm.core.command import Context
-from git_agentscm.git import history, refs, shell
+from git_agentscm.git import history, refs, shell, text
 from git_agentscm.git.checkout import uncommitted
 from git_agentscm.git.errors import Error, command_line, invalid
 from git_agentscm.git.process import Git, readable
-from git_agentscm.series.model import patch_identity
 from git_agentscm.store import trust
 from git_agentscm.store.model import Model, Oid
 
@@ -39,7 +38,7 @@ def choose(ctx: Context, title: str, branch: str | None, place: str | None) -> N
         taken |= {
             each.name.removeprefix(prefix) for each in home.parent.iterdir() if each.name.startswith(prefix)
         }
-        branch = patch_identity.claim(patch_identity.slug(title), taken)
+        branch = text.claim_name(text.slug(title), taken)
     path = (repo.start / place).resolve() if place else home.with_name(prefix + branch.replace("/", "-"))
     if path.exists() and (not path.is_dir() or any(path.iterdir())):
         raise Error("precondition_failed", f"{path} exists, and is not an empty folder")

@@ -7,12 +7,14 @@ from functools import partial
 
 from git_agentscm.commands._doctor import locks
 from git_agentscm.commands._doctor.problems import SET_ASIDE, Fault, Repair, setting_aside
+from git_agentscm.core.forks import binding
+from git_agentscm.core.forks.outline import SERIES
 from git_agentscm.git import history, refs, remotes
 from git_agentscm.git.checkout import worktree
 from git_agentscm.git.errors import Error, command_line, count, git_command
 from git_agentscm.git.process import readable
 from git_agentscm.git.repository import Repository
-from git_agentscm.series.model import active_patch, binding, record
+from git_agentscm.series.model import active_patch, record
 from git_agentscm.series.model.operation import SeriesOperation
 from git_agentscm.series.remote import published
 from git_agentscm.store import documents, events, journal, kinds, oplog, records, recovery, unions
@@ -77,7 +79,7 @@ def damage(repo: Repository) -> Iterator[Fault]:
 
 def _earlier(repo: Repository, ref: str, oid: str | None) -> str | None:
     """A series' last readable version: before `oid`, or the later of the log's and the remote's copy."""
-    if not ref.startswith(record.SERIES):
+    if not ref.startswith(SERIES):
         return None
     walk = ("rev-list", "--first-parent", f"--max-count={_VERSIONS}")
     own = repo.attempt(*walk, oid, "--").stdout.decode().split() if oid else []
@@ -85,7 +87,7 @@ def _earlier(repo: Repository, ref: str, oid: str | None) -> str | None:
     with contextlib.suppress(Error):
         updates = (update for entry in oplog.entries(repo) for update in entry.ref_updates)
         logged = next((update.new for update in updates if update.ref == ref), None)
-    name = ref.removeprefix(record.SERIES)
+    name = ref.removeprefix(SERIES)
     mirrors = [refs.get(repo, published.mirror_ref(each, name)) for each in remotes.names(repo)]
     later = [each for each in mirrors if each and logged and history.reaches(repo, [each], logged)]
     for commit in filter(None, (*own[1:], *later, logged, *mirrors)):
@@ -129,7 +131,7 @@ def operations(repo: Repository) -> Iterator[Fault]:
 def orphans(repo: Repository) -> Iterator[Fault]:
     known, bound = _ours(repo), binding.everywhere(repo)
     for series, each in bound.items():
-        if (ref := record.SERIES + series) not in known:
+        if (ref := SERIES + series) not in known:
             if copy := _earlier(repo, ref, None):
                 restore = partial(refs.swap, repo, [(ref, None, copy)], "doctor")
                 repair = Repair("restore the last version that the log or a remote has", restore)
@@ -140,8 +142,8 @@ def orphans(repo: Repository) -> Iterator[Fault]:
             yield Fault("state_orphaned", each.branch, message, repair)
     for ref, oid in known.items():
         name = ref.rpartition("/")[2]
-        is_seriesless = ref.startswith(active_patch.REFS) and record.SERIES + name not in known
-        if ref.startswith(record.SERIES) and name not in bound:
+        is_seriesless = ref.startswith(active_patch.REFS) and SERIES + name not in known
+        if ref.startswith(SERIES) and name not in bound:
             yield from _branchless(repo, ref, oid)
         elif is_seriesless or is_of_a_removed_remote(repo, ref):
             message = "its series is gone" if is_seriesless else "its remote is gone"

@@ -8,11 +8,10 @@ from git_agentscm.changes.review.authority import MEMORY, Authority, Home
 from git_agentscm.changes.review.review_log import ReviewLog
 from git_agentscm.commands._sync import records
 from git_agentscm.commands._sync.records import Exchanged
-from git_agentscm.core import actor
+from git_agentscm.core import actor, branch_move
 from git_agentscm.core.command import Context
 from git_agentscm.git import history, refs
 from git_agentscm.git.errors import Error, command_line, count
-from git_agentscm.series.rewrite import branch_move
 from git_agentscm.store import documents, journal, outbox, push, recovery, retry
 from git_agentscm.store.documents import PREFIX
 from git_agentscm.store.journal import RefUpdate

@@ -12,9 +12,9 @@ from git_agentscm.collisions import items
 from git_agentscm.commands.gate.status import ReviewJudge
 from git_agentscm.core import base
 from git_agentscm.core.command import Context, NoArguments
+from git_agentscm.core.forks import binding
 from git_agentscm.git import commits, history, refs
 from git_agentscm.git.errors import Error
-from git_agentscm.series.model import binding
 from git_agentscm.store.model import Model, Oid
 
 

@@ -12,15 +12,15 @@ from git_agentscm.changes.review.review_log import ReviewLog
 from git_agentscm.checks import gates, revisions, target
 from git_agentscm.checks.gates import GateArguments, GateStatus, ReviewGate
 from git_agentscm.checks.target import Target
-from git_agentscm.commands.gate import _text
+from git_agentscm.commands import _gates
 from git_agentscm.core import lists, narration
 from git_agentscm.core.base import Ref, branch_name, listing
 from git_agentscm.core.command import Context
 from git_agentscm.core.declarations import LOCAL, Route, Tool
+from git_agentscm.core.forks import binding
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import commits, history, refs
 from git_agentscm.git.errors import count
-from git_agentscm.series.model import binding
 from git_agentscm.store.unions import REVIEWS
 
 
@@ -116,7 +116,7 @@ def show(out: Terminal, result: GateStatus) -> lists.Hints:
         out.line(
             f"Tree {result.tree[:10]} satisfies {passed} of {count(len(result.gates), 'gate')} in {policy}."
         )
-        _text.rows(out, result.gates)
+        _gates.rows(out, result.gates)
     if review:
         out.line("It is " if review.state == "passed" else "It cannot land: ", review.message, ".")
     actions = [*(gate.next_action for gate in result.gates), review.next_action if review else None]

@@ -6,6 +6,8 @@ from pydantic import Field
 
 from git_agentscm.core import lists
 from git_agentscm.core.command import Arguments, Cli, Context, Effects, Planned, PlanOnly, ResultOnly, Write
+from git_agentscm.core.forks import binding
+from git_agentscm.core.forks.outline import SERIES
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import commits, history, refs
 from git_agentscm.git.checkout import uncommitted, worktree
@@ -13,7 +15,7 @@ from git_agentscm.git.error_details import RequestDetails
 from git_agentscm.git.errors import Error, command_line, count
 from git_agentscm.series.checks import audit
 from git_agentscm.series.checks.audit import CheckSummary
-from git_agentscm.series.model import binding, current, operation, record
+from git_agentscm.series.model import current, operation
 from git_agentscm.series.rewrite import report, uncommitted_work, unfinished
 from git_agentscm.store import oplog, transition
 from git_agentscm.store.model import Model, Oid
@@ -52,7 +54,7 @@ def run(ctx: Context, args: AbortArguments) -> Write[AbortResult]:
         raise Error("precondition_failed", message, suggest=command_line("operation", "continue"))
     here = op.takes_over and op.worktree == repo.worktree_name
     if here:
-        operation.refuse_gits_own(repo)
+        worktree.refuse_gits_own(repo)
     back, exists = transition.way_back(journal), refs.get(repo, refs.HEADS + op.branch)
     # Commits that reached the branch from elsewhere during the stop stay on it.
     tip = next((update.new for update in back if update.ref == refs.HEADS + op.branch), exists) or op.old_tip
@@ -104,7 +106,7 @@ def run(ctx: Context, args: AbortArguments) -> Write[AbortResult]:
             ctx,
             transition.roll_back(journal, files, branch=op.branch if attach else None, tip=tip, tree=tree),
         )
-        if any(update.ref == record.SERIES + op.subject and not update.new for update in back):
+        if any(update.ref == SERIES + op.subject and not update.new for update in back):
             binding.forget(repo, op.branch)
         stored = current.find(repo) if exists else None
         check = audit.summary(repo, current.follow(ctx, stored).series) if stored else None

@@ -5,8 +5,9 @@ from typing import Literal
 from git_agentscm.commands.patch import _arrangement, _text
 from git_agentscm.commands.patch._arrangement import ArrangeResult, Arranging
 from git_agentscm.core.command import Context, Write
+from git_agentscm.git import text
 from git_agentscm.git.repository import Repository
-from git_agentscm.series.model import active_patch, own_commits, patch_identity, record, shape
+from git_agentscm.series.model import active_patch, own_commits, record, shape
 from git_agentscm.series.model.current import Current
 from git_agentscm.series.model.operation import Todo
 from git_agentscm.series.model.record import DisabledPatch, Patch
@@ -39,7 +40,7 @@ def run(ctx: Context, args: Arranging) -> Write[EnableResult]:
         del disabled[off.id]
         after, ids = _below(off, disabled)[-1], [item.patch.id for item in job.todo]
         place = 0 if after is None else ids.index(after) + 1 if after in ids else len(ids)
-        name = patch_identity.claim(off.name, names)
+        name = text.claim_name(off.name, names)
         enabled.append(patch := Patch(id=off.id, name=name, commit=off.commit, subject=off.subject))
         if off.id not in ids and all(item.source != off.commit for item in job.todo):
             job.todo.insert(place, Todo(patch=patch, source=off.commit))

@@ -7,8 +7,9 @@ from pydantic import Field
 from git_agentscm.commands.patch import _arrangement, _text
 from git_agentscm.commands.patch._arrangement import ArrangeResult, Rearranging
 from git_agentscm.core.command import Cli, Context, Write
+from git_agentscm.git import text
 from git_agentscm.git.errors import Error, command_line, count, invalid
-from git_agentscm.series.model import active_patch, patch_identity, siblings
+from git_agentscm.series.model import active_patch, siblings
 from git_agentscm.series.model.operation import Todo
 from git_agentscm.series.model.record import Metadata
 from git_agentscm.series.rewrite import restack
@@ -50,7 +51,7 @@ def run(ctx: Context, args: PickArguments) -> Write[PickResult]:
             )
             raise Error("precondition_failed", message, suggest=command_line("patch", "compare", branch))
         held.append(
-            own := patch.model_copy(update={"name": patch_identity.claim(patch.name, {p.name for p in held})})
+            own := patch.model_copy(update={"name": text.claim_name(patch.name, {p.name for p in held})})
         )
         job.todo.append(Todo(patch=own, source=patch.commit))
         job.describe(patch.id, other.metadata.get(patch.id, Metadata()))

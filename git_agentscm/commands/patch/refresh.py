@@ -9,13 +9,13 @@ from git_agentscm.core import lists
 from git_agentscm.core.command import Arguments, Cli, Committing, Context, Planned, ResultOnly, Write
 from git_agentscm.core.declarations import Tool
 from git_agentscm.core.terminal import Terminal
-from git_agentscm.git import commits, diffs, hooks, messages
+from git_agentscm.git import commits, diffs, hooks, messages, text
 from git_agentscm.git.checkout import uncommitted, worktree
 from git_agentscm.git.error_details import PathDetails
 from git_agentscm.git.errors import Error, command_line, count, invalid
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.checks import patch_scope
-from git_agentscm.series.model import active_patch, patch_identity
+from git_agentscm.series.model import active_patch
 from git_agentscm.series.model.active_patch import SelectedPatch
 from git_agentscm.series.model.current import Current
 from git_agentscm.series.model.operation import Todo
@@ -202,7 +202,7 @@ def _add(repo: Repository, job: Restack, now: Current, target: SelectedPatch, tr
     elif target.draft:
         message = messages.vetted(repo, target.draft.message)
         made = commits.read(repo, writer.create(tree, [tip], message, commits.author(repo)))
-        name = patch_identity.claim(target.name, {patch.name for patch in now.series.patches})
+        name = text.claim_name(target.name, {patch.name for patch in now.series.patches})
         patch = Patch(id=target.id, name=name, commit=made.oid, subject=made.subject)
         job.todo.append(Todo(patch=patch, source=made.oid, words=made.oid))
         job.describe(target.id, target.draft.metadata)

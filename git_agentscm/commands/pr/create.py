@@ -9,13 +9,13 @@ from git_agentscm.commands.pr import _offers, _text
 from git_agentscm.commands.pr._offers import Offered, OfferPlan, RequestArguments
 from git_agentscm.core.command import Change, Cli, Context
 from git_agentscm.core.declarations import Tool
+from git_agentscm.core.forks import binding
 from git_agentscm.forge import attempts, branches, descriptions, sharing, statuses
 from git_agentscm.forge import site as sites
 from git_agentscm.forge.attempts import Offer
 from git_agentscm.forge.records import Manifest
 from git_agentscm.git import commits, history, refs
 from git_agentscm.git.errors import Error, command_line, invalid
-from git_agentscm.series.model import binding
 from git_agentscm.series.remote import published
 from git_agentscm.store.model import Word
 

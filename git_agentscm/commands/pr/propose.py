@@ -1,10 +1,13 @@
 """Open a rewritten series for review."""
 
+from collections.abc import Sequence
+
 from git_agentscm.checks.target import Target
 from git_agentscm.commands import range_diff
 from git_agentscm.commands.pr import _offers, _text
 from git_agentscm.commands.pr._offers import Offered, OfferPlan
 from git_agentscm.commands.range_diff import PatchPair
+from git_agentscm.core import markdown
 from git_agentscm.core.command import Acting, Change, Committing, Context
 from git_agentscm.forge import attempts, branches, descriptions, publication_log, sharing
 from git_agentscm.forge import site as sites
@@ -13,8 +16,11 @@ from git_agentscm.forge.records import Manifest, Proposal
 from git_agentscm.git import commits
 from git_agentscm.git.errors import Error, command_line
 from git_agentscm.series.model import current, operation, record
+from git_agentscm.series.model.record import Series
 from git_agentscm.series.remote import pending_push
 from git_agentscm.series.remote.pending_push import PendingPush
+
+_LONGEST = 30_000
 
 
 class ProposeArguments(Committing, Acting):
@@ -66,7 +72,7 @@ def run(ctx: Context, args: ProposeArguments) -> Change[OfferPlan, Offered]:
         title=_offers.title_of(what), head=head, tree=tree, evidence=evidence, proposal=proposal
     )
     guesses = _guesses(ctx, draft)
-    more = descriptions.of_range_diff(old, series, compared, guesses, command_line("publish", "--promote"))
+    more = _description(old, series, compared, guesses, command_line("publish", "--promote"))
     return _offers.change(
         ctx, args.identity, known, Offer(site, "proposal", place, manifest, there, more=more)
     )
@@ -101,3 +107,64 @@ show = _text.pr_change
 
 
 show_plan = _text.pr_plan
+
+
+def _description(
+    old: Series, new: Series, pairs: Sequence[PatchPair], guesses: Sequence[PatchPair], command: str
+) -> str:
+    changed = [pair for pair in pairs if pair.change not in ("same", "context")]
+    rest = len(pairs) - len(changed)
+    head = (
+        f"This moves the series from {old.base} to {new.base}. " if old.base != new.base else ""
+    ) + f"Do not merge it here: `{command}` publishes it, provided that the branch is still at {old.tip}."
+    rows = [
+        f"| {markdown.cell(pair.name)} | {pair.change} | "
+        + (
+            f"{markdown.cell(pair.dropped.reason)} {pair.dropped.upstream_commit or ''}"
+            if pair.dropped
+            else ""
+        )
+        + " |"
+        for pair in changed
+    ]
+    table = ["| Patch | Change | Why |", "|---|---|---|", *rows[:100]] if rows else []
+    diffs = [
+        f"Range-diff of {markdown.cell(p.name)}:\n\n{markdown.block(p.diff, 'diff')}"
+        for p in changed
+        if p.diff
+    ]
+    same = f"Patches that add and remove the same lines as before: {rest}."
+    answers = [
+        f"Guess in {markdown.cell(each.name)}:\n\n{markdown.block(each.diff, 'diff')}"
+        for each in guesses
+        if each.diff
+    ]
+    parts = [head, _guesses(guesses), "\n".join(table), same, *answers, *diffs]
+    return _fitted(list(filter(None, parts)), cut=bool(rows[100:]))
+
+
+def _guesses(guesses: Sequence[PatchPair]) -> str:
+    rows = [
+        f"| {markdown.cell(each.name)} | {markdown.cell(path)} | {markdown.cell(rule)} |"
+        for each in guesses
+        for path, rule in each.guesses.items()
+    ]
+    more = [f"| and {len(rows) - 100} more | | |"] if rows[100:] else []
+    said = (
+        "**These conflicts were resolved by a guess, which nobody has reviewed.** Approving this is "
+        "that review."
+    )
+    return (
+        "\n".join([said, "", "| Patch | File | Rule |", "|---|---|---|", *rows[:100], *more]) if rows else ""
+    )
+
+
+def _fitted(parts: Sequence[str], *, cut: bool) -> str:
+    kept, room = [], _LONGEST
+    for part in parts:
+        if len(part) <= room:
+            kept.append(part)
+            room -= len(part)
+    if cut or len(kept) < len(parts):
+        kept.append("Some of it is too long for this page; `git agentscm range-diff` has all.")
+    return "\n\n".join(kept)

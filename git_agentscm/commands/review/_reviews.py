@@ -293,3 +293,17 @@ def next_steps(review: ReviewView) -> lists.Hints:
         (command_line("accept", key), "to approve and land it"),
         (command_line("review", "approve", key), "to approve only; or reject, or comment"),
     ]
+
+
+def review_content(
+    ctx: Context, args: Reviewing, *, patches: bool
+) -> tuple[Expectations, Review, ReviewContent]:
+    expect = Expectations(ctx, args.identity)
+    log, review = review_log.find_review(review_log.read_all(ctx), args.review_id)
+    authority, shown = log.authority_of(review), views.content(log, review, patches=patches)
+    for each in shown.drafts:
+        expect.show(each.draft.draft_id, {"version": each.draft.version})
+    view, head = shown.review, authority.head or NONE
+    expect.show(authority.local_ref, {"commit": head})
+    expect.show(review.id, {"version": view.version, "hash": view.content_hash, "commit": head})
+    return expect, review, shown

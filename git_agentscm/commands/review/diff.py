@@ -3,7 +3,6 @@
 from typing import Literal
 
 from git_agentscm.changes.review.views import ReviewContent
-from git_agentscm.commands import _listings
 from git_agentscm.commands.review import _reviews
 from git_agentscm.commands.review._reviews import Reviewing
 from git_agentscm.core import lists
@@ -20,7 +19,7 @@ def run(ctx: Context, args: Reviewing) -> ReviewDiff:
     """The whole change of each draft. What this shows is what your next `approve`, `reject` or `merge` is
     about.
     """
-    expect, _, shown = _listings.shown(ctx, args, patches=True)
+    expect, _, shown = _reviews.review_content(ctx, args, patches=True)
     expect.remember()
     return ReviewDiff(**dict(shown))
 

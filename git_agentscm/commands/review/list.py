@@ -1,16 +1,35 @@
 """List reviews."""
 
+from typing import Annotated, Literal
+
+from pydantic import Field
+
 from git_agentscm.changes.review import review_log, views
 from git_agentscm.changes.review.authority import title
 from git_agentscm.changes.review.review_log import ReviewLog
 from git_agentscm.changes.review.state import Review
+from git_agentscm.changes.review.views import ReviewStatus, ReviewView
 from git_agentscm.commands import _listings
-from git_agentscm.commands._listings import ReviewListArguments, ReviewPage
+from git_agentscm.commands._listings import Listing
 from git_agentscm.commands.review import _reviews
 from git_agentscm.core import actor, lists, paging
-from git_agentscm.core.command import Context
+from git_agentscm.core.command import Cli, Context
 from git_agentscm.core.declarations import LOCAL, Route
+from git_agentscm.core.paging import Page
 from git_agentscm.core.terminal import Terminal
+
+
+class ReviewListArguments(Listing):
+    status: Annotated[ReviewStatus | None, Cli(metavar="STATUS")] = Field(
+        None, description="Only those that are open, approved, rejected, merged or withdrawn."
+    )
+
+
+class ReviewPage(Page):
+    """The newest first."""
+
+    type: Literal["review_list"] = "review_list"
+    items: list[ReviewView]
 
 
 def run(ctx: Context, args: ReviewListArguments) -> ReviewPage:

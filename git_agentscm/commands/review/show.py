@@ -4,7 +4,6 @@ from typing import Literal
 
 from git_agentscm.changes.review import views
 from git_agentscm.changes.review.views import Comment, ReviewContent
-from git_agentscm.commands import _listings
 from git_agentscm.commands.draft import _drafts
 from git_agentscm.commands.review import _reviews
 from git_agentscm.commands.review._reviews import Reviewing
@@ -31,7 +30,7 @@ def run(ctx: Context, args: ReviewShowArguments) -> ReviewDetail:
     """Its drafts and their files, its approvals and whether each counts, and a page of its comments. What
     this shows is what your next `approve`, `reject` or `merge` is about.
     """
-    expect, review, shown = _listings.shown(ctx, args, patches=False)
+    expect, review, shown = _reviews.review_content(ctx, args, patches=False)
     comments, page = paging.cut(views.comments(review, shown.review), args.limit, args.cursor)
     expect.remember()
     return ReviewDetail(**dict(page), **dict(shown), comments=comments)

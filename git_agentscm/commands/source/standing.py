@@ -4,8 +4,8 @@ import hashlib
 from typing import Literal
 
 from git_agentscm.core.command import Context, NoArguments
+from git_agentscm.core.forks import binding
 from git_agentscm.git import refs, remotes
-from git_agentscm.series.model import binding
 from git_agentscm.store import documents, sightings, unions
 from git_agentscm.store.model import Model
 

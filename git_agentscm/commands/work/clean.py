@@ -9,8 +9,9 @@ from git_agentscm.changes.review.authority import Authority, Home
 from git_agentscm.changes.review.review_log import ReviewLog
 from git_agentscm.changes.work.state import Work
 from git_agentscm.commands.work import _readings
-from git_agentscm.core import actor, landings, lists, sessions
+from git_agentscm.core import actor, branch_move, landings, lists, sessions
 from git_agentscm.core.command import Acting, Context, Effects, Write
+from git_agentscm.core.forks import binding
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import commits, history, refs
 from git_agentscm.git.checkout import shelf, snapshots, uncommitted, worktree
@@ -18,8 +19,6 @@ from git_agentscm.git.errors import count, moved_meanwhile
 from git_agentscm.git.repository import Repository
 from git_agentscm.leases.authority import LeaseAuthority
 from git_agentscm.leases.table import Lease
-from git_agentscm.series.model import binding
-from git_agentscm.series.rewrite import branch_move
 from git_agentscm.store import documents, journal, recovery
 from git_agentscm.store.journal import Belongings, RefUpdate
 from git_agentscm.store.model import Model, Oid

@@ -281,3 +281,12 @@ def never_conflicting(repo: Repository, paths: Sequence[str]) -> set[str]:
     said = repo.fields("check-attr", "-z", "--stdin", "merge", stdin=given)
     united = {path for path, value in zip(said[::3], said[2::3], strict=True) if value == "union"}
     return united | set(os.fsdecode(ignored).split("\0")[:-1])
+
+
+def refuse_gits_own(repo: Repository) -> None:
+    if command := gits_own_operation(repo):
+        raise Error(
+            "operation_in_progress",
+            f"git {command} is in progress here; finish or abort it first",
+            suggest="git status",
+        )

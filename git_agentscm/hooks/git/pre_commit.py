@@ -6,14 +6,14 @@ Only the index is read here. Hook managers hide unstaged edits meanwhile, and un
 
 from collections.abc import Iterator, Sequence
 
+from git_agentscm.changes import draft_items
 from git_agentscm.collisions import untouched
-from git_agentscm.core import actor, policy
+from git_agentscm.core import actor, policy, times
 from git_agentscm.git import refs
 from git_agentscm.git.checkout import worktree
 from git_agentscm.git.errors import Error, command_line, line_ranges
 from git_agentscm.git.repository import Repository
 from git_agentscm.hooks.git.alert import Alert, unchecked
-from git_agentscm.leases import table
 from git_agentscm.leases.authority import LeaseAuthority
 from git_agentscm.leases.rules import LeaseEditor
 from git_agentscm.store.documents import PREFIX
@@ -66,7 +66,7 @@ def _leases(repo: Repository, staged: list[str], blocks: bool) -> Iterator[Alert
     if editor.rivals(staged):
         staged = sorted(set(staged) - worktree.never_conflicting(repo, staged))
     for lease in editor.rivals(staged) if staged else ():
-        message = f"{lease.holder} holds {', '.join(lease.paths)} ({table.remaining(lease.expires_at)})"
+        message = f"{lease.holder} holds {', '.join(lease.paths)} ({times.remaining(lease.expires_at)})"
         details = [f"reason: {lease.reason}"] if lease.reason else []
         if lease.worktree == me.worktree:
             details.append("it was taken in this worktree; if it is yours, set AGENTSCM_AGENT to that name")
@@ -78,12 +78,13 @@ def _collisions(repo: Repository, staged: list[str], blocks: bool) -> Iterator[A
     if worktree.gits_own_operation(repo) in ("merge", "rebase"):
         return
     try:
-        if _are_edits(repo, staged) and untouched.by_others(repo, staged):
+        if _are_edits(repo, staged) and untouched.by_others(repo, staged, draft_items.find):
             return
         from git_agentscm.collisions import scan
 
         repo.quarantine()
-        report = scan.scan(repo, scan.ScanRequest(worktrees=True, staged=True, mine=True, timeout=_SECONDS))
+        request = scan.ScanRequest(draft_items.find, worktrees=True, staged=True, mine=True, timeout=_SECONDS)
+        report = scan.scan(repo, request)
     except Error as error:
         if error.code == "not_found":  # No base, as before the first commit.
             return

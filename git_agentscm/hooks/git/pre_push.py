@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from git_agentscm.core.forks import binding
 from git_agentscm.git import commits, history, refs, remotes
 from git_agentscm.git.errors import Error, command_line, count
 from git_agentscm.git.repository import Repository
 from git_agentscm.hooks.git.alert import Alert, unchecked
-from git_agentscm.series.model import binding
 from git_agentscm.store import namespace
 from git_agentscm.store.documents import PREFIX
 

@@ -58,19 +58,19 @@ def _command(repo: Repository, me: Actor, event: HookEvent) -> list[str]:
 
 
 def _turn(repo: Repository, me: Actor, event: HookEvent) -> list[str]:
-    from git_agentscm.hooks.agents import turns
+    from git_agentscm.interfaces.hooks import agent_turns
 
-    now, said = turns.record(repo, me, event), list[str]()
-    if event.kind == "start" and event.is_heard and (brief := turns.brief(repo, me)):
+    now, said = agent_turns.record(repo, me, event), list[str]()
+    if event.kind == "start" and event.is_heard and (brief := agent_turns.brief(repo, me)):
         said.append(agent_text.briefing(brief))
-    if event.kind == "stop" and event.may_continue and (missing := turns.lacking(repo, me, event, now)):
+    if event.kind == "stop" and event.may_continue and (missing := agent_turns.lacking(repo, me, event, now)):
         said.append(agent_text.reminder(missing))
     if event.is_heard and event.may_continue:
         said += _messages(repo, me, conflicts=True)
     if event.kind == "stop" and not said:
-        turns.complete(repo, me, event)
+        agent_turns.complete(repo, me, event)
     if event.kind == "end" or (event.name in ("SubagentStop", "subagentStop") and not said):
-        turns.end(repo, me, event, now)
+        agent_turns.end(repo, me, event, now)
     return said
 
 

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from git_agentscm.commands._listings import ReviewPage
 from git_agentscm.commands.collisions import Collisions
 from git_agentscm.commands.gate.overview import GateOverview
+from git_agentscm.commands.review.list import ReviewPage
 from git_agentscm.commands.series.outlook import SeriesOutlook
 from git_agentscm.git.errors import count
 from git_agentscm.interfaces.page import drawings

@@ -9,7 +9,7 @@ from git_agentscm.commands.activity import ActivityEvent
 from git_agentscm.commands.collisions import Collision, Collisions
 from git_agentscm.commands.patch._listing import ListedPatch
 from git_agentscm.commands.series.outlook import SeriesOutlook
-from git_agentscm.interfaces import times
+from git_agentscm.core import times
 from git_agentscm.series.model.operation import PatchFate
 
 _NODES, _ROW, _ARCS = 30, 22, 150

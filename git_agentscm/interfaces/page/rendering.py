@@ -12,13 +12,13 @@ from markupsafe import Markup
 
 from git_agentscm.changes.review.authority import title
 from git_agentscm.checks import gates
+from git_agentscm.core import times
+from git_agentscm.core.times import remaining
 from git_agentscm.git.errors import command_line, count
 from git_agentscm.git.text import escaped
-from git_agentscm.interfaces import times
 from git_agentscm.interfaces.page import drawings
 from git_agentscm.interfaces.page.pages import PAGES, Query, missing
 from git_agentscm.interfaces.page.readings import Visit
-from git_agentscm.leases.table import remaining
 
 _STYLE = (resources.files(__package__) / "style.css").read_text()
 _DIGEST = base64.b64encode(hashlib.sha256(_STYLE.encode()).digest()).decode()

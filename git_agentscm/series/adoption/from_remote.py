@@ -3,13 +3,14 @@
 from dataclasses import replace
 
 from git_agentscm.core.command import Context
-from git_agentscm.git import history, refs, remotes
+from git_agentscm.core.forks import binding
+from git_agentscm.core.forks.binding import Binding
+from git_agentscm.git import history, refs, remotes, text
 from git_agentscm.git.errors import Error, command_line, git_command, invalid
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.adoption import own_branch
 from git_agentscm.series.adoption.own_branch import InitRequest, SeriesSetup
-from git_agentscm.series.model import binding, current, patch_identity, record
-from git_agentscm.series.model.binding import Binding
+from git_agentscm.series.model import current, record
 from git_agentscm.series.model.current import StoredSeries
 from git_agentscm.series.model.record import Series
 from git_agentscm.series.remote import force_check, published, shared_resolutions
@@ -161,6 +162,4 @@ def _upstream_remote(ctx: Context, series: Series, downstream: str) -> tuple[str
         )
         ctx.notice("upstream_url_differs", message)
         return wanted.remote, None
-    return patch_identity.claim(
-        "upstream" if wanted.remote in known else wanted.remote, set(known)
-    ), wanted.url
+    return text.claim_name("upstream" if wanted.remote in known else wanted.remote, set(known)), wanted.url

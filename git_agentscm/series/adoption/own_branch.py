@@ -7,19 +7,13 @@ from typing import Any, Literal
 from pydantic import ValidationError
 
 from git_agentscm.core.command import Context
-from git_agentscm.git import history, refs, remotes
+from git_agentscm.core.forks import binding
+from git_agentscm.core.forks.binding import LOCAL, Binding
+from git_agentscm.core.forks.outline import SERIES
+from git_agentscm.git import history, refs, remotes, text
 from git_agentscm.git.errors import Error, command_line, git_command, invalid
 from git_agentscm.git.repository import Repository
-from git_agentscm.series.model import (
-    binding,
-    current,
-    own_commits,
-    patch_identity,
-    record,
-    siblings,
-    upstream,
-)
-from git_agentscm.series.model.binding import LOCAL, Binding
+from git_agentscm.series.model import current, own_commits, patch_identity, record, siblings, upstream
 from git_agentscm.series.model.current import Current, StoredSeries
 from git_agentscm.series.model.own_commits import OwnCommits
 from git_agentscm.series.model.record import Patch, Series, Upstream
@@ -201,9 +195,9 @@ def _inherited(parent: Series | None, patches: Iterable[Patch], own: OwnCommits)
 
 def _free_id(repo: Repository, branch: str, published_as: str) -> str:
     wanted = binding.series_id(published_as)
-    taken = {ref.removeprefix(record.SERIES) for ref in refs.read(repo, record.SERIES)}
+    taken = {ref.removeprefix(SERIES) for ref in refs.read(repo, SERIES)}
     taken |= {series for series, bound in binding.everywhere(repo).items() if bound.branch != branch}
-    return patch_identity.claim(wanted, taken)
+    return text.claim_name(wanted, taken)
 
 
 def _base(

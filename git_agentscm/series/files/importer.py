@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from git_agentscm.core.command import Context
-from git_agentscm.git import commits
+from git_agentscm.git import commits, text
 from git_agentscm.git.commits import Commit
 from git_agentscm.git.error_details import PatchDetails
 from git_agentscm.git.errors import Error
@@ -16,7 +16,6 @@ from git_agentscm.series.files.applying import DiffOptions, Misfit
 from git_agentscm.series.files.headers import Header
 from git_agentscm.series.files.placing import Placing
 from git_agentscm.series.files.sources import Incoming
-from git_agentscm.series.model import patch_identity
 from git_agentscm.series.model.current import Current
 from git_agentscm.series.model.operation import Todo
 from git_agentscm.series.model.record import Patch
@@ -123,9 +122,9 @@ class Importer:
         names = {item.patch.name for item in self.job.todo} | {
             patch.name for patch in self.job.after.disabled
         }
-        own = patch_identity.claim(usable_name(name or patch_identity.slug(commit.subject)), names)
+        own = text.claim_name(usable_name(name or text.slug(commit.subject)), names)
         return Patch(
-            id=patch_identity.claim(commit.oid[:12], self._ids),
+            id=text.claim_name(commit.oid[:12], self._ids),
             name=own,
             commit=commit.oid,
             subject=commit.subject,
@@ -150,7 +149,7 @@ class Importer:
 
 
 def usable_name(name: str) -> str:
-    return name if re.fullmatch(r"\w[\w.+-]{0,189}", name, re.ASCII) else patch_identity.slug(name)
+    return name if re.fullmatch(r"\w[\w.+-]{0,189}", name, re.ASCII) else text.slug(name)
 
 
 def misfit(where: str, name: str | None, causes: list[str]) -> Error:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from git_agentscm.git import commits, trees
+from git_agentscm.git import commits, text, trees
 from git_agentscm.git.commits import Commit
 from git_agentscm.series.files import sources
 from git_agentscm.series.files.importer import Importer, misfit, usable_name
@@ -86,12 +86,12 @@ class StackImporter(Importer):
         patches = self.series.patches
         said = [trailers.read(c.message) for c in commits.read_many(self.repo, [p.commit for p in patches])]
         keys = [
-            (p.name, p.subject, patch_identity.slug(p.subject), s["purpose"])
+            (p.name, p.subject, text.slug(p.subject), s["purpose"])
             for p, s in zip(patches, said, strict=True)
         ]
         found: dict[str, str] = {}
         for wanted in manifest.patches:
-            mine = (wanted.name, wanted.name, patch_identity.slug(wanted.name), wanted.purpose)
+            mine = (wanted.name, wanted.name, text.slug(wanted.name), wanted.purpose)
             for column in range(len(mine)):
                 fits = [
                     p.id
@@ -140,7 +140,7 @@ class StackImporter(Importer):
         taken = {item.patch.name for item in job.todo if item.patch.id not in names}
         for patch_id, name in names.items():
             item = job.todo[place := job.place(patch_id)]
-            renamed = item.patch.model_copy(update={"name": patch_identity.claim(usable_name(name), taken)})
+            renamed = item.patch.model_copy(update={"name": text.claim_name(usable_name(name), taken)})
             job.todo[place] = item.model_copy(update={"patch": renamed})
 
     def _commit(self, name: str, oid: str) -> Commit:

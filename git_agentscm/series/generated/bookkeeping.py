@@ -7,10 +7,10 @@ Whatever else it holds is the user's, and is replayed like any patch.
 from collections.abc import Sequence
 
 from git_agentscm.git import commits, diffs, trees
+from git_agentscm.git import text as git_text
 from git_agentscm.git.commits import Writer
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.generated import documents
-from git_agentscm.series.model import patch_identity
 from git_agentscm.series.model.operation import PatchFate, Todo
 from git_agentscm.series.model.record import DocumentSettings, Patch, Series
 
@@ -71,7 +71,7 @@ def regenerate(
     new, others = writer.create(tree, [head], _MESSAGE), [fate for fate in done if fate is not own]
     if own and own.new_commit:  # The user committed on top of it at a stop, and it is an ordinary patch now.
         others = [f.model_copy(update={"id": own.new_commit[:12]}) if f is own else f for f in done]
-    name = patch_identity.claim(series.documents.name, {fate.name for fate in others})
+    name = git_text.claim_name(series.documents.name, {fate.name for fate in others})
     patch = Patch(id=series.documents.patch, name=name, commit=new, subject=_MESSAGE.partition("\n")[0])
     return [*others, PatchFate(**dict(patch), fate="clean", new_commit=new)], new
 

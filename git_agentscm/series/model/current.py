@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from git_agentscm.core.command import Context
+from git_agentscm.core.forks import binding as bindings
+from git_agentscm.core.forks.binding import Binding
 from git_agentscm.git import history, refs
 from git_agentscm.git.errors import Error, command_line, count
 from git_agentscm.git.repository import Repository
-from git_agentscm.series.model import binding as bindings
 from git_agentscm.series.model import operation, own_commits, patch_identity, record, stray_guesses
-from git_agentscm.series.model.binding import Binding
 from git_agentscm.series.model.own_commits import OwnCommits
 from git_agentscm.series.model.record import Series
 from git_agentscm.series.model.upstream import UpstreamLink

@@ -2,19 +2,17 @@
 
 from typing import Literal
 
+from git_agentscm.core.forks.binding import Binding
 from git_agentscm.git import refs
 from git_agentscm.git.checkout import uncommitted, worktree
+from git_agentscm.git.checkout.worktree import refuse_gits_own
 from git_agentscm.git.error_details import Finding, OperationDetails
 from git_agentscm.git.errors import Error, command_line, git_command, moved_meanwhile
 from git_agentscm.git.repository import Repository
-from git_agentscm.series.model.binding import Binding
 from git_agentscm.series.model.record import DisabledPatch, DroppedPatch, Guess, Patch
 from git_agentscm.store import documents, journal
-from git_agentscm.store.journal import Journal, Operation, RefUpdate
+from git_agentscm.store.journal import MOVE, Journal, Operation, RefUpdate, in_progress
 from git_agentscm.store.model import Model, Oid
-
-# How the subject of an operation begins that only moves a ref. No series' id can.
-MOVE = "%2F"
 
 Fate = Literal["clean", "conflict", "blocked", "upstreamed"]
 
@@ -143,8 +141,6 @@ class RewriteProgress(Model):
 
 
 class SeriesOperation(Operation):
-    # Whether the operation changes the index and files.
-    checkout: bool = False
     rebase: RewriteProgress | None = None
 
     @property
@@ -177,25 +173,21 @@ class SeriesOperation(Operation):
 
     @property
     def next_actions(self) -> list[str]:
-        if self.phase == "aborting":
-            return [command_line("operation", "abort", "-y")]
-        verbs = [["continue"], *([["skip"]] if self.skip_drops else []), ["abort", "-y"]]
-        return [command_line("operation", *verb) for verb in verbs]
+        actions = super().next_actions
+        if self.skip_drops:
+            actions.insert(1, command_line("operation", "skip"))
+        return actions
 
     def details(self) -> OperationDetails:
-        stopped = self.stopped
-        return OperationDetails(
-            operation_id=self.id,
-            kind=self.kind,
-            phase=self.phase,
-            next_actions=self.next_actions,
-            patch=stopped.name if stopped else None,
-            skip_drops=self.skip_drops,
-            paths=stopped.paths if stopped else [],
-            recorded_resolutions=stopped.recorded_resolutions if stopped else [],
-            suggested_paths=stopped.suggested_paths if stopped else [],
-            findings=self.rebase.failed_checks if self.rebase and stopped else [],
-        )
+        details = super().details()
+        if self.rebase and (stopped := self.stopped):
+            details.patch = stopped.name
+            details.skip_drops = self.skip_drops
+            details.paths = stopped.paths
+            details.recorded_resolutions = stopped.recorded_resolutions
+            details.suggested_paths = stopped.suggested_paths
+            details.findings = self.rebase.failed_checks
+        return details
 
 
 SeriesJournal = Journal[SeriesOperation]
@@ -247,24 +239,6 @@ def refuse_unfinished(repo: Repository, series: str | None) -> None:
     if found := unfinished(repo, series):
         raise in_progress(found.operation)
     refuse_gits_own(repo)
-
-
-def in_progress(operation: SeriesOperation) -> Error:
-    return Error(
-        "operation_in_progress",
-        f"the {operation.kind} of {operation.branch} is not finished",
-        details=operation.details(),
-        suggest=command_line("operation", "status"),
-    )
-
-
-def refuse_gits_own(repo: Repository) -> None:
-    if command := worktree.gits_own_operation(repo):
-        raise Error(
-            "operation_in_progress",
-            f"git {command} is in progress here; finish or abort it first",
-            suggest="git status",
-        )
 
 
 def refuse_other_checkout(repo: Repository, branch: str) -> None:

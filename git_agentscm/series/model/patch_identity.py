@@ -1,7 +1,5 @@
 """Finding each patch again after plain git has rewritten it, and naming the commits that are new."""
 
-import re
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass, field
@@ -9,9 +7,8 @@ from dataclasses import dataclass, field
 from git_agentscm.git import commits, diffs
 from git_agentscm.git.commits import Commit
 from git_agentscm.git.repository import Repository
+from git_agentscm.git.text import claim_name, slug
 from git_agentscm.series.model.record import Patch
-
-_NAME_LENGTH = 50
 
 
 @dataclass
@@ -78,8 +75,8 @@ class Namer:
 
     def patch(self, commit: Commit, name: str | None = None) -> Patch:
         return Patch(
-            id=claim(commit.oid[:12], self._ids),
-            name=claim(name or slug(commit.subject), self._names),
+            id=claim_name(commit.oid[:12], self._ids),
+            name=claim_name(name or slug(commit.subject), self._names),
             commit=commit.oid,
             subject=commit.subject,
         )
@@ -93,24 +90,3 @@ def patches_for(present: Sequence[Commit], found: dict[str, Patch]) -> list[Patc
         else namer.patch(commit)
         for commit in present
     ]
-
-
-def slug(subject: str) -> str:
-    text = unicodedata.normalize("NFKC", subject[: 10 * _NAME_LENGTH]).lower().replace("'", "")
-    # Letters and digits as Unicode 3.2 had them, so that every Python gives the same name.
-    kept = (
-        c if c == "_" or unicodedata.ucd_3_2_0.category(c)[0] == "L" or c.isdecimal() else " " for c in text
-    )
-    name = "-".join("".join(kept).split())
-    if len(name) > _NAME_LENGTH:
-        name = re.sub(r"-[^-]*$", "", name[: _NAME_LENGTH + 1])[:_NAME_LENGTH]
-    return name or "patch"
-
-
-def claim(wanted: str, taken: set[str]) -> str:
-    name, number = wanted, 1
-    while name in taken:
-        number += 1
-        name = f"{wanted}-{number}"
-    taken.add(name)
-    return name

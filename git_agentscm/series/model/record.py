@@ -8,16 +8,14 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import AfterValidator, Field, StringConstraints
 
+from git_agentscm.core.forks.outline import FILE, SERIES, SeriesOutline
 from git_agentscm.git import commits, refs, trees
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import without_credentials
 from git_agentscm.store import documents, records, recovery
-from git_agentscm.store.documents import PREFIX
 from git_agentscm.store.model import ANY_SCRIPT, Model, Oid, Word
 from git_agentscm.store.records import Record
 
-SERIES = f"{PREFIX}/series/"
-FILE = "series.toml"
 # The one entry at the top of the commit that has the contents of a patch folder.
 FOLDER_TREE = "patch-folder"
 # Safe as one component of a ref or of a file's name.
@@ -189,7 +187,7 @@ _SINCE_FORMAT_2 = ("method", "guesses", "shelved", "folder")
 
 
 class Series(Record):
-    newest_format: ClassVar[int] = 2
+    newest_format: ClassVar[int] = SeriesOutline.newest_format
 
     id: Word
     # The branch's name where it is published.

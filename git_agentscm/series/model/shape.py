@@ -10,9 +10,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import dropwhile, takewhile
 
-from git_agentscm.git import commits
+from git_agentscm.git import commits, text
 from git_agentscm.git.repository import Repository
-from git_agentscm.series.model import new_root, own_commits, patch_identity
+from git_agentscm.series.model import new_root, own_commits
 from git_agentscm.series.model.own_commits import OwnCommits
 from git_agentscm.series.model.record import Patch
 
@@ -134,10 +134,8 @@ def of(repo: Repository, own: OwnCommits, tip: str, patches: Sequence[Patch]) ->
     merges = {}
     for commit in (each for each in others if each.oid not in joints):
         merge = as_patch(commit)
-        ids[commit.oid] = key = patch_identity.claim(merge.id, taken_ids)
-        merges[key] = merge.model_copy(
-            update={"id": key, "name": patch_identity.claim(merge.name, taken_names)}
-        )
+        ids[commit.oid] = key = text.claim_name(merge.id, taken_ids)
+        merges[key] = merge.model_copy(update={"id": key, "name": text.claim_name(merge.name, taken_names)})
     parents = {
         ids.get(oid, oid): [ids.get(each, each) for each in above or [new_root.of(repo)]]
         for oid, above in own.parents.items()
@@ -150,7 +148,7 @@ def as_patch(merge: commits.Commit) -> Patch:
     branch = _BRANCH.match(merge.subject)
     return Patch(
         id="merge-" + hashlib.sha256(merge.author + merge.subject.encode()).hexdigest()[:12],
-        name=patch_identity.slug(branch[1] or branch[2] if branch else merge.subject),
+        name=text.slug(branch[1] or branch[2] if branch else merge.subject),
         commit=merge.oid,
         subject=merge.subject,
     )

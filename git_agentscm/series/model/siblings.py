@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from git_agentscm.core.command import Context
+from git_agentscm.core.forks import binding
 from git_agentscm.git import commits, history, refs
 from git_agentscm.git.errors import Error
 from git_agentscm.git.repository import Repository
-from git_agentscm.series.model import binding, current, patch_identity, record
+from git_agentscm.series.model import current, patch_identity, record
 from git_agentscm.series.model.current import Current, StoredSeries
 from git_agentscm.series.model.record import Patch, Series
 

@@ -3,10 +3,11 @@
 import contextlib
 from collections.abc import Iterator
 
+from git_agentscm.core.forks import binding
 from git_agentscm.git import diffs, history
 from git_agentscm.git.errors import Error
 from git_agentscm.git.repository import Repository
-from git_agentscm.series.model import binding, record
+from git_agentscm.series.model import record
 from git_agentscm.series.model.own_commits import OwnCommits
 from git_agentscm.series.model.record import Guess, Patch, Series
 

@@ -5,10 +5,10 @@ import re
 from dataclasses import dataclass
 
 from git_agentscm.core.command import Context
+from git_agentscm.core.forks.binding import LOCAL
 from git_agentscm.git import history, refs, remotes
 from git_agentscm.git.errors import Error, command_line, git_command, invalid
 from git_agentscm.git.repository import Repository
-from git_agentscm.series.model.binding import LOCAL
 from git_agentscm.store import sightings
 
 TAGS = "refs/tags/"

@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 
 from git_agentscm.core.command import Context
+from git_agentscm.core.forks import binding
 from git_agentscm.git import commits, history, refs, remotes
 from git_agentscm.git.error_details import RemoteDetails
 from git_agentscm.git.errors import Error, command_line, count
 from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
-from git_agentscm.series.model import binding, current, operation, own_commits
+from git_agentscm.series.model import current, operation, own_commits
 from git_agentscm.series.model.current import Current, StoredSeries
 from git_agentscm.series.model.record import Rewrite, Series
 from git_agentscm.series.remote import force_check, public_record, published

@@ -7,8 +7,8 @@ from earlier publications, and says only what is there now or what the remote ha
 import re
 from dataclasses import dataclass
 
-from git_agentscm.git import commits, history, refs
-from git_agentscm.series.model import patch_identity, record
+from git_agentscm.git import commits, history, refs, text
+from git_agentscm.series.model import record
 from git_agentscm.series.model.record import DroppedPatch, Patch, PatchFolder, Rewrite, Series
 from git_agentscm.series.remote.published import Published
 from git_agentscm.store import recovery
@@ -52,12 +52,12 @@ def outdated_names(remote: Remote, series: Series, theirs: Published | None) -> 
             and _is_named_after(patch, commits.read(repo, first.oid).subject)
             and not remote.has(first.oid)
         ):
-            found[patch.id] = patch_identity.claim(patch_identity.slug(patch.subject), taken)
+            found[patch.id] = text.claim_name(text.slug(patch.subject), taken)
     return found
 
 
 def _is_named_after(patch: Patch, subject: str) -> bool:
-    return bool(re.fullmatch(rf"{re.escape(patch_identity.slug(subject))}(-[0-9]+)?", patch.name))
+    return bool(re.fullmatch(rf"{re.escape(text.slug(subject))}(-[0-9]+)?", patch.name))
 
 
 def project(remote: Remote, series: Series, theirs: Published | None, state: str | None) -> Public:
@@ -76,7 +76,7 @@ def project(remote: Remote, series: Series, theirs: Published | None, state: str
     known = [*(patch for before in befores.values() for patch in before.patches), *earlier]
     result = series.as_published([*known, *(patch for patch in series.disabled if patch.commit in public)])
     subjects = {patch.id: patch.subject for patch in known}
-    names = {key: patch_identity.slug(subject) for key, subject in subjects.items()}
+    names = {key: text.slug(subject) for key, subject in subjects.items()}
     names |= {patch.id: patch.name for patch in (*earlier, *result.disabled, *result.patches)}
     live = {patch.id: patch.name for patch in series.patches}
     branches = [
@@ -92,7 +92,7 @@ def project(remote: Remote, series: Series, theirs: Published | None, state: str
         if not subject or patch.id in live:
             return None
         return patch.model_copy(
-            update={"name": names.get(patch.id) or patch_identity.slug(subject), "subject": subject}
+            update={"name": names.get(patch.id) or text.slug(subject), "subject": subject}
         )
 
     def entry(rewrite: Rewrite) -> Rewrite | None:
@@ -164,9 +164,7 @@ def _before(
     bare = Series(
         **now.model_dump(include={"id", "branch", "upstream", "documents", "method"}),
         **was.model_dump(include={"base", "other_bases", "tip"}),
-        patches=[
-            p.model_copy(update={"name": patch_identity.claim(names[p.id], taken)}) for p in was.patches
-        ],
+        patches=[p.model_copy(update={"name": text.claim_name(names[p.id], taken)}) for p in was.patches],
     )
     return record.write(remote.repo, bare, [], "before a rewrite")
 

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from git_agentscm.core.command import Context
+from git_agentscm.core.forks import binding as forks_binding
+from git_agentscm.core.forks.binding import Binding, downstream
 from git_agentscm.git import commits, history, refs, remotes
 from git_agentscm.git.repository import Repository
-from git_agentscm.series.model import binding, current, record
-from git_agentscm.series.model.binding import Binding, downstream
+from git_agentscm.series.model import current, record
 from git_agentscm.series.model.current import Current, StoredSeries
 from git_agentscm.series.model.record import DisabledPatch, Rewrite, Series
 from git_agentscm.store import documents, namespace, recovery
@@ -70,7 +71,7 @@ def search(repo: Repository, remote: str, branches: Sequence[str]) -> tuple[Publ
     remotes.download(repo, remote, {ref: oid for (_, ref), oid in states.items()})
     for branch in branches:
         # Only ids that this branch's could be, so that another series' damage does not stand in its way.
-        ours = re.compile(f"/series/{re.escape(binding.series_id(branch))}(-[0-9]+)?$")
+        ours = re.compile(f"/series/{re.escape(forks_binding.series_id(branch))}(-[0-9]+)?$")
         for (prefix, ref), oid in states.items():
             if ours.search(ref) and (found := read(repo, remote, prefix, ref, oid)).record.branch == branch:
                 return found, listed

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from git_agentscm.core.command import Context
+from git_agentscm.core.forks import binding
 from git_agentscm.git import commits, diffs, history, refs, trees
 from git_agentscm.git.commits import Commit
 from git_agentscm.git.errors import Error, command_line, count
@@ -11,7 +12,7 @@ from git_agentscm.git.merging import rerere
 from git_agentscm.git.merging.merge import Merge, Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import printable
-from git_agentscm.series.model import binding, current, record
+from git_agentscm.series.model import current, record
 from git_agentscm.series.model.current import StoredSeries
 from git_agentscm.series.model.record import Guess, Series
 from git_agentscm.series.remote import shared_resolutions

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from git_agentscm.core.command import Context
+from git_agentscm.core.forks import binding
 from git_agentscm.git import commits, diffs, history, refs, remotes
 from git_agentscm.git.errors import Error, command_line
 from git_agentscm.git.merging import remerge
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.generated import bookkeeping
-from git_agentscm.series.model import binding, current, own_commits, record, shape
+from git_agentscm.series.model import current, own_commits, record, shape
 from git_agentscm.series.model.current import Current, StoredSeries
 from git_agentscm.series.model.operation import Todo
 from git_agentscm.series.model.own_commits import OwnCommits

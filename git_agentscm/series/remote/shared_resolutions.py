@@ -10,11 +10,12 @@ import re
 import time
 from collections.abc import Iterable, Sequence
 
+from git_agentscm.core.forks import binding
 from git_agentscm.git import commits, history, parsing, refs, trees
 from git_agentscm.git.merging import rerere
 from git_agentscm.git.merging.rerere import RecordedResolution
 from git_agentscm.git.repository import Repository
-from git_agentscm.series.model import binding, record
+from git_agentscm.series.model import record
 from git_agentscm.series.remote import published
 from git_agentscm.store import documents, unions
 from git_agentscm.store.outbox import Outbox, subject_of

@@ -5,11 +5,11 @@ here: the result is a list of commits to replay.
 from collections.abc import Hashable, Mapping, Sequence
 from typing import TypeVar
 
-from git_agentscm.git import commits
+from git_agentscm.git import commits, text
 from git_agentscm.git.commits import Commit
 from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
-from git_agentscm.series.model import patch_identity, trailers
+from git_agentscm.series.model import trailers
 from git_agentscm.series.model.operation import Todo
 from git_agentscm.series.model.record import DisabledPatch, Metadata, Patch, PatchFolder, Series
 from git_agentscm.series.remote import versions
@@ -124,7 +124,7 @@ class ThreeWay:
         if (said.author, said.message) != (main.author, main.message):
             words = commits.private_writer(self._repo).copy(said, said.tree, [])
         patch = Patch(
-            id=key, name=patch_identity.claim(name, names), commit=first.patch.commit, subject=said.subject
+            id=key, name=text.claim_name(name, names), commit=first.patch.commit, subject=said.subject
         )
         folds = filter(None, (edit, *self._removals.folds[key]))
         return [

@@ -3,13 +3,14 @@
 from itertools import takewhile
 
 from git_agentscm.core.command import Context
+from git_agentscm.core.forks import binding
 from git_agentscm.git import commits, history, refs
 from git_agentscm.git.checkout import uncommitted, worktree
 from git_agentscm.git.commits import Commit, Writer
 from git_agentscm.git.errors import git_command
 from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
-from git_agentscm.series.model import binding, patch_identity
+from git_agentscm.series.model import patch_identity
 from git_agentscm.series.model.operation import RewriteProgress, SeriesOperation, Todo
 from git_agentscm.series.model.record import Series
 from git_agentscm.series.rewrite.replay import Replay

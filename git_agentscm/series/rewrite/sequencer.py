@@ -7,6 +7,7 @@ record then move together.
 from collections.abc import Callable
 
 from git_agentscm.core.command import Context
+from git_agentscm.core.forks.outline import SERIES
 from git_agentscm.git import commits, hooks, refs
 from git_agentscm.git.checkout import worktree
 from git_agentscm.git.errors import Error, command_line, count
@@ -136,7 +137,7 @@ def _deletions(repo: Repository, *, is_merge: bool) -> list[str]:
 def finish(ctx: Context, journal: SeriesJournal, files: Files, series: Series | None = None) -> RebaseResult:
     """`series` is the new record, if the caller has that at hand."""
     repo, operation = ctx.repo, journal.operation
-    progress, recorded = operation.rebase, first_update(operation.ref_updates, record.SERIES)
+    progress, recorded = operation.rebase, first_update(operation.ref_updates, SERIES)
     assert progress and recorded and recorded.new
     moved = [(fate, fate.new_commit) for fate in progress.done if fate.new_commit not in (None, fate.commit)]
     rewritten = [

@@ -1,11 +1,12 @@
 """Finding the unfinished operation, and whether it can go on from here."""
 
 from git_agentscm.core.command import Context
+from git_agentscm.core.forks import binding
 from git_agentscm.git import refs
 from git_agentscm.git.checkout import worktree
 from git_agentscm.git.errors import Error, command_line
 from git_agentscm.git.repository import Repository
-from git_agentscm.series.model import binding, current, operation
+from git_agentscm.series.model import current, operation
 from git_agentscm.series.model.operation import SeriesJournal, SeriesOperation
 from git_agentscm.store import journal as journals
 
@@ -25,7 +26,7 @@ def require(ctx: Context) -> SeriesJournal:
     """The journal, following a rename of its branch. One whose worktree is gone can be had from any other."""
     repo, journal = ctx.repo, find(ctx.repo)
     if journal is None:
-        operation.refuse_gits_own(repo)
+        worktree.refuse_gits_own(repo)
         raise Error("no_operation", "no operation is in progress", suggest=command_line("status"))
     op = journal.operation
     ctx.operation_id = op.id
@@ -55,6 +56,6 @@ def resumable(ctx: Context) -> SeriesJournal:
         suggest = command_line("operation", "abort", "-y")
         raise Error("precondition_failed", problem, details=op.details(), suggest=suggest)
     if op.takes_over:
-        operation.refuse_gits_own(repo)
+        worktree.refuse_gits_own(repo)
         operation.refuse_other_checkout(repo, op.branch)
     return journal

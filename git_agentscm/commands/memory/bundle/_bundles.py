@@ -3,11 +3,12 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from git_agentscm.core import actor
+from git_agentscm.core import actor, lists
 from git_agentscm.core.command import Acting, Cli, Context, Effects, Write
+from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import refs
 from git_agentscm.git.error_details import VersionDetails
-from git_agentscm.git.errors import Error, command_line
+from git_agentscm.git.errors import Error, command_line, count
 from git_agentscm.memory import bundles
 from git_agentscm.memory import view as memory_view
 from git_agentscm.memory.bundles import Bundle, BundleEvent
@@ -107,3 +108,10 @@ def shown(bundle: Bundle, seen: View) -> BundleView:
         deleted=not bundle.exists,
         documents=list(map(member, bundle.documents)),
     )
+
+
+def show_bundle(out: Terminal, bundle: BundleView) -> None:
+    state = "deleted" if bundle.deleted else count(len(bundle.documents), "document")
+    out.line(("bold", bundle.name), f", version {bundle.version}: {state}. ", bundle.description or "")
+    marks = {"present": "", "unselected": "not used by this project", "deleted": "deleted"}
+    lists.table(out, [(("dim", e.id), e.path or "", ("yellow", marks[e.state])) for e in bundle.documents])

@@ -1,6 +1,5 @@
 """Name a set of documents."""
 
-from git_agentscm.commands.memory import _text
 from git_agentscm.commands.memory.bundle import _bundles
 from git_agentscm.commands.memory.bundle._bundles import BundleCreateArguments, BundleShown
 from git_agentscm.core.command import Context, Write
@@ -24,4 +23,4 @@ def run(ctx: Context, args: BundleCreateArguments) -> Write[BundleShown]:
     return _bundles.change(ctx, args, fields)
 
 
-show = _text.memory_bundle
+show = _bundles.show_bundle

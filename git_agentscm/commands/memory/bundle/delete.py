@@ -1,6 +1,5 @@
 """Delete a bundle."""
 
-from git_agentscm.commands.memory import _text
 from git_agentscm.commands.memory.bundle import _bundles
 from git_agentscm.commands.memory.bundle._bundles import BundleDeleteArguments, BundleShown
 from git_agentscm.core.command import Context, Write
@@ -18,4 +17,4 @@ def run(ctx: Context, args: BundleDeleteArguments) -> Write[BundleShown]:
     return _bundles.change(ctx, args, fields)
 
 
-show = _text.memory_bundle
+show = _bundles.show_bundle

@@ -1,6 +1,5 @@
 """Show one bundle."""
 
-from git_agentscm.commands.memory import _text
 from git_agentscm.commands.memory.bundle import _bundles
 from git_agentscm.commands.memory.bundle._bundles import BundleName, BundleShown
 from git_agentscm.core import actor
@@ -14,4 +13,4 @@ def run(ctx: Context, args: BundleName) -> BundleShown:
     return BundleShown(**dict(_bundles.shown(bundle, _bundles.view(ctx, args))))
 
 
-show = _text.memory_bundle
+show = _bundles.show_bundle

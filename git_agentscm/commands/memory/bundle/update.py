@@ -5,7 +5,6 @@ from typing import Annotated
 from pydantic import Field
 
 from git_agentscm.changes.review import documents
-from git_agentscm.commands.memory import _text
 from git_agentscm.commands.memory.bundle import _bundles
 from git_agentscm.commands.memory.bundle._bundles import (
     MOST,
@@ -43,4 +42,4 @@ def run(ctx: Context, args: BundleUpdateArguments) -> Write[BundleShown]:
     return _bundles.change(ctx, args, fields)
 
 
-show = _text.memory_bundle
+show = _bundles.show_bundle

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from git_agentscm.git import commits, history
+from git_agentscm.git import commits, history, text
 from git_agentscm.git.merging import causes
 from git_agentscm.git.merging.merge import OURS, Merger, real_path
 from git_agentscm.git.repository import Repository
-from git_agentscm.series.model import patch_identity, shape
+from git_agentscm.series.model import shape
 from git_agentscm.series.model.operation import PatchFate, Todo
 from git_agentscm.series.model.own_commits import OwnCommits
 from git_agentscm.series.model.record import Patch
@@ -24,9 +24,7 @@ def steps(
         commits.tree_of(repo, tip), [tip, target.commit], message, author
     )
     merge = shape.as_patch(commits.read(repo, made))
-    merge = merge.model_copy(
-        update={"name": patch_identity.claim(merge.name, {patch.name for patch in patches})}
-    )
+    merge = merge.model_copy(update={"name": text.claim_name(merge.name, {patch.name for patch in patches})})
     takers = taken(repo, own, own.base, target.commit)
     done = [
         PatchFate(

@@ -5,18 +5,22 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
+from git_agentscm.core.forks import binding
 from git_agentscm.git import commits, diffs, refs
 from git_agentscm.git.checkout import uncommitted, worktree
 from git_agentscm.git.checkout.paths import PathSet
 from git_agentscm.git.error_details import PathDetails
 from git_agentscm.git.errors import Error, LostRace, count, moved_meanwhile
 from git_agentscm.git.repository import Repository
-from git_agentscm.series.model import binding, operation
-from git_agentscm.series.model.operation import MOVE, SeriesOperation
 from git_agentscm.store import documents, transition
 from git_agentscm.store import journal as journals
-from git_agentscm.store.journal import Belongings, Journal, RefUpdate
+from git_agentscm.store.journal import MOVE, Belongings, Journal, Operation, RefUpdate
+from git_agentscm.store.model import Open
 from git_agentscm.store.transition import Files
+
+
+class _AnyOperation(Operation, Open):
+    """Without the progress that a rebase adds."""
 
 
 def rehearse(repo: Repository, update: RefUpdate, belongings: Mapping[str, Belongings] | None = None) -> None:
@@ -46,7 +50,7 @@ def move(
     assert head
     with _alone(repo):
         *_, there = [_prepare(repo, each, belongings) for each in (*others, update)]
-        intent = SeriesOperation(
+        intent = Operation(
             id=journals.new_id(),
             kind=kind,
             subject=MOVE + binding.series_id(update.ref),
@@ -91,10 +95,10 @@ def _prepare(
 ) -> Repository | None:
     """The worktree whose files will follow. One that is among its belongings goes when the branch does."""
     branch, there = update.ref.removeprefix(refs.HEADS), _checkout(repo, update.ref)
-    for other in (journal.operation for journal in journals.unfinished(repo, SeriesOperation)):
+    for other in (journal.operation for journal in journals.unfinished(repo, _AnyOperation)):
         has_branch = other.branch == branch or update.ref in (each.ref for each in other.ref_updates)
         if has_branch or (there and other.checkout and other.worktree == there.worktree_name):
-            raise operation.in_progress(other)
+            raise journals.in_progress(other)
     if refs.get(repo, update.ref) != update.old:
         raise moved_meanwhile(f"{branch} changed while this command ran")
     worktree.refuse_reserved(repo, [update.ref])
@@ -103,7 +107,7 @@ def _prepare(
     if not update.old or not update.new:
         message = f"{branch} is checked out in {there.cwd}, so it is not created or deleted"
         raise Error("branch_checked_out", message, suggest="git worktree list")
-    operation.refuse_gits_own(there)
+    worktree.refuse_gits_own(there)
     files, target = Files(commits.tree_of(repo, update.old)), commits.tree_of(repo, update.new)
     try:
         transition.preflight(there, files, target)

@@ -11,8 +11,9 @@ from git_agentscm.git import commits, refs
 from git_agentscm.git.checkout import snapshots
 from git_agentscm.git.checkout.snapshots import Snapshot
 from git_agentscm.git.repository import Repository
-from git_agentscm.hooks.agents import capture, edit_leases, last_leases
+from git_agentscm.hooks.agents import edit_leases, last_leases
 from git_agentscm.hooks.agents.dialects import HookEvent
+from git_agentscm.interfaces.hooks import agent_capture
 from git_agentscm.store import timeline
 from git_agentscm.store.unions import WORK
 
@@ -37,7 +38,7 @@ def record(repo: Repository, me: Actor, event: HookEvent) -> Snapshot:
     if event.kind == "stop" or now.staged or not now.head or now.tree != commits.tree_of(repo, now.head):
         timeline.capture_automatically(repo, now, "turn", None)
     if event.session:
-        capture.take(Context(repo), me.name, event.session, event, now)
+        agent_capture.take(Context(repo), me.name, event.session, event, now)
     return now
 
 

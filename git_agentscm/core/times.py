@@ -1,5 +1,6 @@
 """Recorded times, as a person reads them. One that cannot be read is shown as it is."""
 
+import time
 from datetime import UTC, datetime
 
 from git_agentscm.git.errors import count
@@ -36,3 +37,11 @@ def day(stamp: str) -> str:
         return "At an unknown time"
     days = (datetime.now().astimezone().date() - then.date()).days
     return {0: "Today", 1: "Yesterday"}.get(days, f"{then:%A, %Y-%m-%d}")
+
+
+def remaining(expires_at: str) -> str:
+    seconds = max(int(datetime.fromisoformat(expires_at).timestamp() - time.time()), 0)
+    size, unit = next(
+        (s, u) for s, u in ((86400, "d"), (3600, "h"), (60, "m"), (1, "s")) if seconds >= 2 * s or s == 1
+    )
+    return f"{round(seconds / size)}{unit} left"

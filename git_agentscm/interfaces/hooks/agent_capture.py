@@ -11,9 +11,10 @@ from pydantic import ValidationError
 
 from git_agentscm.agents import transcripts
 from git_agentscm.agents.transcripts import GapReason, Reading, Said, TokenCount
+from git_agentscm.changes import rules
 from git_agentscm.changes.conversations import authorship, spool
 from git_agentscm.changes.conversations.spool import Bookmark, ConversationEvent, Spool
-from git_agentscm.changes.work import rules, state
+from git_agentscm.changes.work import state
 from git_agentscm.changes.work.state import Work
 from git_agentscm.commands.work import usage as work_usage
 from git_agentscm.commands.work.usage import UsageArguments

@@ -1,8 +1,8 @@
 """What belongs to a series that is published to another remote, and so is not for this one."""
 
+from git_agentscm.core.forks import binding, outline
+from git_agentscm.core.forks.binding import Binding
 from git_agentscm.git import refs
-from git_agentscm.series.model import binding, record
-from git_agentscm.series.model.binding import Binding
 from git_agentscm.store.remote import Remote
 
 
@@ -19,8 +19,8 @@ def foreign_commits(remote: Remote) -> set[str]:
     """Their patches as they are and have been, unless the remote has them."""
     found: set[str] = set()
     for each in _elsewhere(remote):
-        if stored := record.stored(remote.repo, each.series):
-            state, series = stored
-            bases = [*series.bases, *(r.old_base for r in series.history if r.old_base)]
-            found.update(remote.lacks(filter(None, [state, refs.get(remote.repo, each.ref)]), bases))
+        if series := outline.stored(remote.repo, each.series):
+            bases = [series.base, *series.other_bases, *(r.old_base for r in series.history if r.old_base)]
+            tips = [refs.get(remote.repo, ref) for ref in (outline.SERIES + each.series, each.ref)]
+            found.update(remote.lacks(filter(None, tips), bases))
     return found

@@ -1,1 +1,0 @@
-"""The commands `draft` and `review`."""

@@ -1,1 +1,0 @@
-"""The commands for private snapshots of a working tree. `store.timeline` keeps them."""
