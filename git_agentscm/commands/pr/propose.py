@@ -139,11 +139,11 @@ def _description(
         for each in guesses
         if each.diff
     ]
-    parts = [head, _guesses(guesses), "\n".join(table), same, *answers, *diffs]
+    parts = [head, _guess_table(guesses), "\n".join(table), same, *answers, *diffs]
     return _fitted(list(filter(None, parts)), cut=bool(rows[100:]))
 
 
-def _guesses(guesses: Sequence[PatchPair]) -> str:
+def _guess_table(guesses: Sequence[PatchPair]) -> str:
     rows = [
         f"| {markdown.cell(each.name)} | {markdown.cell(path)} | {markdown.cell(rule)} |"
         for each in guesses
