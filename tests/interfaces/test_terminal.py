@@ -3,6 +3,8 @@
 import contextlib
 import os
 import pty
+import re
+import signal
 import subprocess
 import sys
 
@@ -88,11 +90,34 @@ def test_help_and_version_load_no_command():
         assert "git_agentscm.series" not in done.stderr
 
 
-def test_the_demo_runs_and_leaves_nothing(tmp_path):
+def test_the_demo_runs_and_leaves_nothing(tmp_path, fork):
     (temporary := tmp_path / "tmp").mkdir()
     env = os.environ | {"TMPDIR": str(temporary), "GIT_DIR": "/nonexistent"}
     done = subprocess.run(["git-agentscm", "demo"], cwd=tmp_path, env=env, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
-    assert "1 clean, 1 in conflict, 1 blocked, 1 upstreamed" in done.stdout
-    assert "Fetched the series of main: 3 patches on v2.0" in done.stdout
+    assert "1 clean, 1 in conflict, 1 upstreamed" in done.stdout and "Landed 1 branch on main" in done.stdout
+    used = set(re.findall(r"^\$ git agentscm (\S+)", done.stdout, re.M))
+    assert used and used <= set(fork.says("-h").split()) and "Enter" not in done.stdout
     assert list(temporary.iterdir()) == []
+
+
+def test_the_demo_waits_for_enter_in_a_terminal_and_ctrl_c_leaves_nothing(tmp_path):
+    (temporary := tmp_path / "tmp").mkdir()
+    ours, theirs = pty.openpty()
+    env = os.environ | {"TMPDIR": str(temporary)}
+
+    def until_the_pause():
+        seen = b""
+        while not seen.endswith(b"ends the demo] "):
+            seen += os.read(ours, 4096)
+        return seen.decode()
+
+    with subprocess.Popen(["git-agentscm", "demo"], env=env, stdin=theirs, stdout=theirs) as demo:
+        os.close(theirs)
+        before = until_the_pause()
+        os.write(ours, b"\n")
+        after = until_the_pause()
+        demo.send_signal(signal.SIGINT)
+    os.close(ours)
+    assert "Adopted" not in before and "Adopted" in after and "Forecast" not in after
+    assert (demo.returncode, list(temporary.iterdir())) == (130, [])

@@ -1,4 +1,4 @@
-"""A guided run of the real commands, on repositories that are made for it and then deleted."""
+"""Two stories told with the real commands, on repositories that are made for it and then deleted."""
 
 import contextlib
 import os
@@ -11,7 +11,7 @@ import click
 
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git.errors import Error
-from git_agentscm.git.process import Completed, Git, readable
+from git_agentscm.git.process import Git
 
 _INTERRUPTED = 130
 _SETTINGS = "port = 80\nworkers = 2\n\n# Limits\ntimeout = 30\nretries = 1\n\n# Logging\nlevel = info\n"
@@ -28,9 +28,10 @@ checks = ["level"]
 @click.command("demo")
 @click.option("--keep", is_flag=True, help="Keep the folder, to try commands in it afterwards.")
 def command(keep: bool) -> int:
-    """Build a small upstream and fork in a temporary folder, and run the commands on them.
+    """Show a fork's story and an agent's, in a temporary folder.
 
-    It uses no network, and neither reads nor changes your repositories or git configuration.
+    In a terminal, each step waits for Enter. The demo uses no network, and neither reads nor changes your
+    repositories or git configuration.
     """
     _forget_the_user()
     with contextlib.ExitStack() as stack:
@@ -42,12 +43,8 @@ def command(keep: bool) -> int:
         )
         demo = _Demo(Path(folder).resolve())
         try:
-            demo.build()
-            demo.perform()
-            demo.cooperate()
-            demo.prove()
-            demo.land()
-            demo.remember()
+            demo.tell_of_a_fork()
+            demo.tell_of_an_agent()
         except Error as error:
             for row in (f"error: {error.message}", *error.causes):
                 Terminal(sys.stderr).line(row)
@@ -73,125 +70,59 @@ class _Demo:
         self._root = root
         self._out = Terminal(sys.stdout)
 
-    def build(self) -> None:
-        top, upstream, fork = self._git("."), self._git("upstream"), self._git("fork")
-        top.run("init", "--initial-branch=main", "upstream")
-        (upstream.cwd / "server.conf").write_text(_SETTINGS)
-        (upstream.cwd / "README").write_text("A smal server.\n")
-        upstream.run("add", ".")
-        upstream.run("commit", "-m", "Release 1.0")
+    def tell_of_a_fork(self) -> None:
+        upstream = self._repository("upstream", {"server.conf": _SETTINGS, "README": "A smal server.\n"})
         upstream.run("tag", "v1.0")
-        top.run("clone", "--bare", "upstream", "fork.git")
-        top.run("clone", "fork.git", "fork")
+        self._git(".").run("clone", "--bare", "upstream", "fork.git")
+        self._git(".").run("clone", "fork.git", "fork")
+        fork = self._git("fork")
         fork.run("remote", "add", "upstream", str(upstream.cwd))
         _edit(fork, "README", "smal", "small", "Fix a typo in the README")
         _edit(fork, "server.conf", "port = 80", "port = 8080", "Listen on an unprivileged port")
         _edit(fork, "server.conf", "timeout = 30", "timeout = 120", "Wait longer for slow clients")
-        _edit(fork, "server.conf", "retries = 1", "retries = 5", "Retry more often")
         fork.run("push", "origin", "main")
         _edit(upstream, "README", "smal", "small", "docs: spelling")
         _edit(upstream, "server.conf", "timeout = 30", "timeout = 30s", "Give the timeout a unit")
         upstream.run("tag", "v2.0")
         fork.run("fetch", "upstream")
 
-    def perform(self) -> None:
-        self.say("A fork carries four commits on v1.0, and upstream has released v2.0. Adopt the commits:")
-        self._run("fork", "init")
-        self.say("Ask what a rebase would do, without touching anything:")
-        self._run("fork", "rebase -n --onto v2.0")
-        self.say("Do it. It stops at the conflict, as git would:")
-        self._run("fork", "rebase --onto v2.0", status=1)
-        self.say("Resolve the file to `timeout = 120s`, `git add` it, and go on:")
-        resolved = _SETTINGS.replace("port = 80", "port = 8080").replace("timeout = 30", "timeout = 120s")
-        (self._root / "fork" / "server.conf").write_text(resolved)
-        self._git("fork").run("add", "server.conf")
-        self._run("fork", "rebase --continue", status=1)
-        self.say("The forecast said that this one builds on the same lines. Resolve it too:")
-        (self._root / "fork" / "server.conf").write_text(resolved.replace("retries = 1", "retries = 5"))
-        self._git("fork").run("add", "server.conf")
-        self._run("fork", "rebase --continue")
-        self.say("Review what became of each patch, and publish:")
-        self._run("fork", "range-diff")
-        self._run("fork", "publish")
-        self.say("A colleague clones the fork, and gets the same series:")
-        self._git(".").run("clone", "fork.git", "colleague")
-        self._run("colleague", "init")
-        self._run("colleague", "patch list")
+        self.say("Story 1 of 2: a fork has three commits on v1.0, and upstream has released v2.0.")
+        self._step("Adopt the commits as patches:", fork, "init")
+        self._step("Ask what a rebase would do. Nothing changes:", fork, "rebase -n --onto v2.0")
+        self._step("Rebase. As in git, a conflict stops the rebase:", fork, "rebase --onto v2.0", status=1)
+        (fork.cwd / "server.conf").write_text(_SETTINGS.replace("80", "8080").replace("30", "120s"))
+        fork.run("add", "server.conf")
+        self._step("Write `timeout = 120s`, `git add` the file, and go on:", fork, "rebase --continue")
+        self._step("Push the rewritten branch, erasing nobody's work:", fork, "publish")
 
-    def cooperate(self) -> None:
-        self.say(
-            "Now two agents work on the fork at once. One has committed, and the other is still editing:"
-        )
-        fork = self._git("fork")
-        for name in ("agent-a", "agent-b"):
-            fork.run("worktree", "add", "-b", name, f"../{name}")
-        _edit(self._git("agent-a"), "server.conf", "level = info", "level = debug", "Log more")
-        file = self._root / "agent-b" / "server.conf"
-        file.write_text(file.read_text().replace("level = info", "level = warning"))
-        self._run("agent-b", "collisions --worktrees --mine --diff")
-        self.say("A lease says beforehand who is at work on a file, and only one can have it:")
-        self._run("agent-a", "lease acquire server.conf --as agent-a -m 'reworking the logging'")
-        self._run("agent-b", "lease acquire server.conf --as agent-b", status=1)
-        self.say("With the hooks installed, a commit is warned of both:")
-        self._run("agent-b", "hook install")
-        self._out.line(("bold", "$ git commit -am 'Log less'"))
-        self._show(self._git("agent-b").attempt("commit", "-qam", "Log less"))
+    def tell_of_an_agent(self) -> None:
+        team = self._repository("team", {"server.conf": _SETTINGS, ".agentscm.toml": _POLICY})
+        agent = self._git("agent")
 
-    def prove(self) -> None:
-        self.say("The fork declares a check and makes it a gate, so an unchecked branch is not published:")
-        fork = self._git("fork")
-        (fork.cwd / ".agentscm.toml").write_text(_POLICY)
-        fork.run("add", ".agentscm.toml")
-        fork.run("commit", "-m", "Check the log level")
-        self._run("fork", "publish", status=1)
-        self._run("fork", "verify")
-        self._run("fork", "publish")
-        self.say("An agent starts work, changes the level, and finds that the check fails:")
-        fork.run("worktree", "add", "-b", "agent-c", "../agent-c")
-        self._run("agent-c", "work start 'Tune the logging' --as agent-c")
-        file = self._root / "agent-c" / "server.conf"
-        file.write_text(file.read_text().replace("level = info", "level = verbose"))
-        self._run("agent-c", "verify --as agent-c", status=1)
-        self._run(
-            "agent-c", "work checkpoint --as agent-c --decision 'verbose is no level' --next 'Try debug'"
-        )
-        self.say("Another picks the work up. What it checks before the commit still counts afterwards:")
-        self._run("agent-c", "work handover --as agent-d --take -m 'agent-c has ended'")
-        file.write_text(file.read_text().replace("level = verbose", "level = debug"))
-        self._run("agent-c", "verify --as agent-d")
-        self._git("agent-c").run("commit", "-qam", "Log more")
-        self._run("agent-c", "gate status --rev HEAD")
-        self._run("agent-c", "work show")
-        self.say("Each check began with a private snapshot, so the first attempt is not lost:")
-        self._run("agent-c", "timeline diff 1 --patch")
-
-    def land(self) -> None:
-        self.say("The agent proposes its branch. A reviewer approves exactly what they were shown:")
-        self._run("agent-c", "draft create --as agent-d")
-        self._run("agent-c", "review create --as agent-d")
-        self._run("fork", "review diff agent-c --as maintainer")
-        self._run("fork", "review approve agent-c --as maintainer")
-        self.say("A queue checks each merged result. One branch is set aside, and the landing can be undone:")
-        self._run("fork", "land agent-b agent-c")
-
-    def remember(self) -> None:
-        self.say("What the agent learnt becomes shared guidance, through the same review:")
-        self._run("agent-c", "memory store logging.md --content 'The level is info or debug.' --as agent-d")
-        self._run("agent-c", "review create --as agent-d")
-        self._run("fork", "review diff --as maintainer")
-        self._run("fork", "review merge --push --as maintainer")
-        self._run("colleague", "sync --records-only")
-        self._run("colleague", "memory search levels")
+        self.say("Story 2 of 2: an agent changes a setting, in a repository that requires a check.")
+        start = "work start 'Log more' --worktree --path ../agent"
+        self._step("The agent gets a branch and a worktree of its own:", team, start)
+        self._step("A lease tells others to keep off the file:", agent, "lease acquire server.conf")
+        _edit(agent, "server.conf", "level = info", "level = verbose", "Log more")
+        self._step("The agent commits `level = verbose`, and the check fails:", agent, "verify", status=1)
+        _edit(agent, "server.conf", "level = verbose", "level = debug", "Use a level that exists")
+        self._step("The agent commits `level = debug`, and asks for a review:", agent, "propose")
+        self._step("You read the change, in your own checkout:", team, "review diff log-more")
+        self._step("Accept what you read, if the merged result passes:", team, "accept log-more --as you")
 
     def say(self, text: str) -> None:
         self._out.gap()
         self._out.line(("cyan", f"# {text}"))
 
-    def _run(self, folder: str, words: str, status: int = 0) -> None:
-        """In this process, since starting Python anew would take most of the time."""
+    def _step(self, text: str, place: Git, words: str, status: int = 0) -> None:
+        """Runs the command in this process, since starting Python anew would take most of the time."""
+        self.say(text)
         self._out.line(("bold", f"$ git agentscm {words}"))
+        if sys.stdin and sys.stdin.isatty() and sys.stdout.isatty():
+            click.echo("[Enter runs the command, Ctrl-C ends the demo] ", nl=False)
+            sys.stdin.readline()
         root = click.get_current_context().find_root().command
-        os.chdir(self._root / folder)
+        os.chdir(place.cwd)
         with contextlib.redirect_stderr(sys.stdout):
             exited = root.main(shlex.split(words), "git agentscm", standalone_mode=False) or 0
         sys.stdout.flush()
@@ -200,10 +131,14 @@ class _Demo:
         if exited != status:
             raise Error("subprocess_failed", f"git agentscm {words} exited with {exited}, not {status}")
 
-    def _show(self, done: Completed) -> None:
-        for row in readable(done.stdout + done.stderr).split("\n"):
-            self._out.line(row)
-        sys.stdout.flush()
+    def _repository(self, folder: str, files: dict[str, str]) -> Git:
+        self._git(".").run("init", "--initial-branch=main", folder)
+        git = self._git(folder)
+        for name, text in files.items():
+            (git.cwd / name).write_text(text)
+        git.run("add", ".")
+        git.run("commit", "-m", "Release 1.0")
+        return git
 
     def _git(self, folder: str) -> Git:
         return Git(self._root / folder, os.environ)
