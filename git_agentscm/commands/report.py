@@ -1,10 +1,13 @@
 """Show where everything stands."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Annotated, Literal, TypeVar
 
 from pydantic import Field
 
+from git_agentscm.changes import change
+from git_agentscm.changes.verdict import Verdicts
 from git_agentscm.checks import flaky
 from git_agentscm.checks.flaky import FlakyCheck
 from git_agentscm.commands import collisions
@@ -20,7 +23,7 @@ from git_agentscm.commands.series.outlook import SeriesOutlook
 from git_agentscm.commands.work import list as work_list
 from git_agentscm.commands.work import status as work_status
 from git_agentscm.commands.work._readings import WorkListArguments, WorkPage
-from git_agentscm.commands.work.status import AgentLine, Surroundings
+from git_agentscm.commands.work.status import AgentLine
 from git_agentscm.core import lists
 from git_agentscm.core.command import Arguments, Cli, Context, NoArguments
 from git_agentscm.core.declarations import CommandLine
@@ -86,9 +89,9 @@ def run(ctx: Context, args: ReportArguments) -> Report:
     by_branch: dict[str, BranchGates] = {}
     for each in gated.items if gated else ():
         by_branch.setdefault(each.branch, each)
-    around = Surroundings(scan, held, {name: each.status for name, each in by_branch.items()})
+    verdicts = cache(lambda: Verdicts(ctx, change.read(ctx)))
     return Report(
-        agents=part("agents", lambda: work_status.lines(ctx, around)),
+        agents=part("agents", lambda: work_status.lines(verdicts(), scan, held)),
         repository=repo.cwd.name,
         branch=branch,
         time=documents.now(),
@@ -102,7 +105,9 @@ def run(ctx: Context, args: ReportArguments) -> Report:
         reviewed_gates=[each for each in gated.items if each.review_id] if gated else None,
         gates_omitted=len(gated.unjudged) if gated else 0,
         flaky=part("flaky", lambda: flaky.recent(repo)),
-        reviews=part("reviews", lambda: review_list.run(ctx, ReviewListArguments.model_validate({}))),
+        reviews=part(
+            "reviews", lambda: review_list.page_of(verdicts(), ReviewListArguments.model_validate({}))
+        ),
         unavailable=unavailable,
     )
 
@@ -111,13 +116,16 @@ def show(out: Terminal, result: Report) -> lists.Hints:
     out.line(("bold", result.repository), f", on {result.branch or 'a detached HEAD'}")
     if result.agents:
         out.gap()
-        rows: list[Sequence[Part]] = [[("dim", word) for word in ("agent", "work", "blocker", "next")]]
+        rows: list[Sequence[Part]] = [
+            [("dim", word) for word in ("agent", "work", "state", "blocker", "next")]
+        ]
         for line in result.agents:
             work = (line.title or "") + (f" ({line.branch})" if line.branch else "")
             rows.append(
                 [
                     ("bold", line.name),
                     work,
+                    line.verdict.state.replace("_", " ") if line.verdict else "-",
                     ("red", line.blocker) if line.blocker else "-",
                     line.next_action or "",
                 ]

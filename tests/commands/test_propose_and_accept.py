@@ -53,7 +53,7 @@ def test_a_conflict_stops_both_with_nothing_lost(team):
         team.fails("reconciliation_required", "propose", "late")["suggested_command"]
         == "git rebase main late"
     )
-    assert line(team) == ("conflicts with main in a", "git rebase main")
+    assert line(team) == ("it conflicts with main in 1 file: a", "git rebase main topic")
     team.ok("review", "diff", "topic")
     team.fails("precondition_failed", "accept", "topic")
     assert (team.refs("refs/heads"), team.ok("review", "show", "topic")["review"]["approvals_counted"]) == (

@@ -156,7 +156,7 @@ def test_a_review_says_that_it_conflicts_and_outlives_a_broken_policy(team):
         assert "To land exactly this" in client.get("/review?id=topic").text
         team.edit("a", {3: "main"}, "Meanwhile")
         text = Page(client.get("/review?id=topic").text).texts["review"]
-        assert "It conflicts with main in a" in text and "To land" not in text
+        assert "it conflicts with main in 1 file: a" in text and "To land" not in text
         team.policy("[[[")
         texts = Page(client.get("/review?id=topic").text).texts
         assert "No approval can be counted: on main" in texts["review"] and "+topic" in texts["diff"]

@@ -1,7 +1,10 @@
 """Taking branches onto a tip in order, each judged on the exact result. No ref moves."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import NamedTuple
 
+from git_agentscm.changes.change import Changes
 from git_agentscm.changes.landing import queue_entries, review_gate
 from git_agentscm.changes.landing.checks import Checker, GateVerdict
 from git_agentscm.changes.landing.queue_entries import QueueEntry
@@ -9,13 +12,27 @@ from git_agentscm.changes.landing.results import Landed, Refused, SetAside
 from git_agentscm.changes.landing.rules import Policies, Strategy
 from git_agentscm.changes.landing.speculation import Hopeful, Speculation
 from git_agentscm.changes.landing.strategies import Builder, Built
-from git_agentscm.changes.review import views
+from git_agentscm.changes.review import remote, views
 from git_agentscm.changes.review.authority import Authority
 from git_agentscm.changes.review.review_log import ReviewLog
 from git_agentscm.changes.review.state import Review
+from git_agentscm.changes.work.state import Work
 from git_agentscm.core.command import Context
 from git_agentscm.git import commits
-from git_agentscm.git.errors import Error, command_line, git_command
+from git_agentscm.git.errors import Error, command_line
+
+
+class Trial(NamedTuple):
+    """What would become of an entry that is alone in the queue. `land` gives the first of the `refusals`."""
+
+    refusals: list[Refused]
+    is_in_target: bool
+    has_checks_to_run: bool
+
+
+def declared_blocker(work: Work) -> SetAside:
+    unblock = command_line("work", "checkpoint", work.id, "--unblock")
+    return SetAside("declared", "; ".join(work.texts("blockers")), unblock)
 
 
 class Queue:
@@ -64,21 +81,39 @@ class Queue:
         self._total += len(entries)
         Speculation(self, self._checker, entries).run(self._ctx.progress, batch=batch)
 
+    def try_alone(self, entry: QueueEntry) -> Trial:
+        """For a queue that plans. Its tip stays, and the checks are judged even if a review is lacking."""
+        repo, verifies = self._ctx.repo, self._ctx.repo.verifies
+        repo.verifies = False
+        try:
+            hopeful = self.build(entry, [])
+        finally:
+            repo.verifies = verifies
+        reasons, runs = [hopeful.refusal] if hopeful.refusal else [], []
+        try:
+            runs = self.judge(hopeful).runs if hopeful.built else []
+        except SetAside as why:
+            reasons.append(why)
+        refusals = [self._refused(hopeful, why) for why in reasons]
+        return Trial(refusals, not hopeful.built and not reasons, any(not run.record for run in runs))
+
     def build(self, entry: QueueEntry, ahead: Sequence[Hopeful]) -> Hopeful:
         """The policy that the queue began with holds throughout, beside any that has landed in it."""
         onto = next((each.built.commit for each in reversed(ahead) if each.built), self.tip)
+        built, policies = None, []
         try:
             if self._has_taken(entry, ahead) or not (built := self._builder.build(entry, onto)):
                 return Hopeful(entry)
             self._refuse_broken_policy(entry, built)
             now, before = self._policies.at(onto), self.authority.tree(onto)
             policies = [self.policy, *([now] if now != self.policy else [])]
+            self._refuse_halted(entry)
             counted = [
                 review_gate.require(self.log, self.authority, entry, p.review, before, built.tree)
                 for p in policies
             ]
         except SetAside as why:
-            return Hopeful(entry, refusal=why)
+            return Hopeful(entry, built if policies else None, policies, refusal=why)
         self.gated |= any(policy.evidence.gates.checks for policy in policies)
         return Hopeful(entry, built, policies, counted[-1])
 
@@ -168,6 +203,24 @@ class Queue:
             self.authority.is_memory and queue_entries.has_landed(self.log.repo, entry.review, self.start)
         )
 
+    @cached_property
+    def _changes(self) -> Changes:
+        return Changes([self.log])
+
+    def _refuse_halted(self, entry: QueueEntry) -> None:
+        """By what the lead has said of the work. An override passes a declared blocker."""
+        if self.authority.is_memory:
+            return
+        if entry.review:
+            works = [self._changes.work_of(draft) for draft in entry.review.drafts]
+        else:
+            works = [change.work for change in self._changes.on_branch(entry.parts[0].branch or entry.name)]
+        for work in filter(None, works):
+            if work.phase == "abandoned":
+                raise SetAside("abandoned", f"{work.id} is abandoned", command_line("work", "show", work.id))
+            if work.phase == "blocked" and not self._checker.override:
+                raise declared_blocker(work)
+
     def _refuse_broken_policy(self, entry: QueueEntry, built: Built) -> None:
         """Nothing could land after it."""
         try:
@@ -180,4 +233,4 @@ class Queue:
     def _way_out(self, entry: QueueEntry) -> str:
         if draft := entry.parts[0].draft:
             return command_line("draft", "reconcile", draft)
-        return git_command("rebase", self.authority.name, entry.name)
+        return remote.rebase_command(self.authority, entry.name)

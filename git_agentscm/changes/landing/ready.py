@@ -12,6 +12,10 @@ from git_agentscm.changes.review.state import Review
 _TRIES = 3
 
 
+def entry_of(review: Review) -> QueueEntry:
+    return QueueEntry(queue_entries.name_of(review), queue_entries.parts_of(review), review, whole=True)
+
+
 def entries(queue: Queue, taken: Collection[Review | None]) -> list[QueueEntry]:
     """In the order of approval. Each lands as it was reviewed, whatever its branch has had since."""
     log, rules, found = queue.log, queue.policy.review, []
@@ -20,10 +24,7 @@ def entries(queue: Queue, taken: Collection[Review | None]) -> list[QueueEntry]:
             continue
         counted = approvals.counted(approvals.judge(log, review, rules))
         if len(counted) >= max(rules.to_merge, 1):
-            entry = QueueEntry(
-                queue_entries.name_of(review), queue_entries.parts_of(review), review, whole=True
-            )
-            found.append((max(each.event.position for each in counted), entry))
+            found.append((max(each.event.position for each in counted), entry_of(review)))
     return [entry for _, entry in sorted(found, key=lambda pair: pair[0])]
 
 

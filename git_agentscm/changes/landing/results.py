@@ -16,6 +16,8 @@ Reason = Literal[
     "review_differs",
     "policy_invalid",
     "hook_refused",
+    "declared",
+    "abandoned",
 ]
 
 

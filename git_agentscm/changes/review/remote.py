@@ -4,7 +4,8 @@ import contextlib
 
 from git_agentscm.changes.review.authority import MEMORY, Authority, Home
 from git_agentscm.git import history, refs
-from git_agentscm.git.errors import Error
+from git_agentscm.git.checkout import uncommitted
+from git_agentscm.git.errors import Error, git_command
 from git_agentscm.git.repository import Repository
 from git_agentscm.store import documents, sightings
 from git_agentscm.store.documents import PREFIX
@@ -37,6 +38,15 @@ def unpushed_below(authority: Authority, commit: str | None, pushed: str | None)
         return []
     below = set(history.walk(repo, [str(commit)], [str(pushed)]))
     return [each for each in line if each in below]
+
+
+def rebase_command(authority: Authority, branch: str) -> str:
+    """It names the copy of the target that has the head, and the worktree that has the branch."""
+    is_local = refs.get(authority.repo, authority.ref) == authority.head
+    onto = authority.name if is_local else f"{authority.remote}/{authority.name}"
+    if place := uncommitted.other_checkout(authority.repo, branch):
+        return git_command("-C", str(place), "rebase", onto)
+    return git_command("rebase", onto, branch)
 
 
 def require_memory(authority: Authority, commit: str) -> None:

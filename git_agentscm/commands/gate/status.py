@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from git_agentscm.changes import change, verdict
 from git_agentscm.changes.landing import queue_entries, review_gate
 from git_agentscm.changes.landing.queue_entries import Named
 from git_agentscm.changes.landing.results import SetAside
@@ -9,6 +10,7 @@ from git_agentscm.changes.review import approvals
 from git_agentscm.changes.review.authority import Authority, Home
 from git_agentscm.changes.review.records import Revision
 from git_agentscm.changes.review.review_log import ReviewLog
+from git_agentscm.changes.verdict import Verdict, Verdicts
 from git_agentscm.checks import gates, revisions, target
 from git_agentscm.checks.gates import GateArguments, GateStatus, ReviewGate
 from git_agentscm.checks.target import Target
@@ -24,7 +26,13 @@ from git_agentscm.git.errors import count
 from git_agentscm.store.unions import REVIEWS
 
 
-def run(ctx: Context, args: GateArguments) -> GateStatus:
+class GatesAndVerdict(GateStatus):
+    """`verdict` is of the branch's change, as committed. It is null for a target, a series or a commit."""
+
+    verdict: Verdict | None
+
+
+def run(ctx: Context, args: GateArguments) -> GatesAndVerdict:
     """Runs nothing. The gates, the checks' commands and the signers are those of the target's
     .agentscm.toml, so a branch cannot weaken them. While the target has none, the branch's own count.
 
@@ -38,7 +46,12 @@ def run(ctx: Context, args: GateArguments) -> GateStatus:
         commit = commits.private_writer(repo).create(tree, [commit], "Working tree\n")
     found = gates.evaluate(ctx, tree, aim, args.rev)
     name = args.rev or branch or "HEAD"
-    return ReviewJudge(ctx, listing(repo)).with_review(found, aim, name, commit) if commit else found
+    judge = ReviewJudge(ctx, listing(repo))
+    found = judge.with_review(found, aim, name, commit) if commit else found
+    own = judge.branch_of(name)
+    is_change = own and aim and own != judge.branch_of(aim.name) and not binding.of_branch(repo, own)
+    said = Verdicts(ctx, change.read(ctx)).of_branch(own) if own and is_change else None
+    return GatesAndVerdict(**dict(found), verdict=said)
 
 
 class ReviewJudge:
@@ -52,7 +65,7 @@ class ReviewJudge:
         """`name` is what the user calls `commit`. A series is published, and so has no review."""
         if not aim or binding.of_branch(self._repo, name):
             return found
-        if not (gate := _review(*self._log(aim), name, self._branch_of(name), commit)):
+        if not (gate := _review(*self._log(aim), name, self.branch_of(name) or name, commit)):
             return found
         return found.model_copy(
             update={
@@ -62,15 +75,15 @@ class ReviewJudge:
             }
         )
 
-    def _branch_of(self, short: str) -> str:
+    def branch_of(self, short: str) -> str | None:
         ref = next(
             (r for r in (short, refs.HEADS + short, f"refs/remotes/{short}") if r in self._known), None
         )
-        return branch_name(ref) if ref else short
+        return branch_name(ref) if ref else None
 
     def _log(self, aim: Target) -> tuple[ReviewLog, Authority]:
         if aim not in self._logs:
-            authority = Authority(self._repo, Home(), refs.HEADS + self._branch_of(aim.name))
+            authority = Authority(self._repo, Home(), refs.HEADS + (self.branch_of(aim.name) or aim.name))
             authority.head = aim.commit
             log = ReviewLog(self._repo, Home(), refs.get(self._repo, REVIEWS), authority)
             self._logs[aim] = log, authority
@@ -105,11 +118,10 @@ def _review(log: ReviewLog, authority: Authority, name: str, branch: str, commit
     return ReviewGate(state="passed", message=message, review_id=key, next_action=None)
 
 
-def show(out: Terminal, result: GateStatus) -> lists.Hints:
+def show(out: Terminal, result: GatesAndVerdict) -> lists.Hints:
     review = result.review
     if not result.gates and not review:
         out.line('There are no gates. In .agentscm.toml, [gates] names them: checks = ["test"]')
-        return []
     if result.gates:
         passed = sum(gate.state == "passed" for gate in result.gates)
         policy = f"the policy of {result.policy_from}" if result.policy_from else "its own policy"
@@ -119,8 +131,11 @@ def show(out: Terminal, result: GateStatus) -> lists.Hints:
         _gates.rows(out, result.gates)
     if review:
         out.line("It is " if review.state == "passed" else "It cannot land: ", review.message, ".")
-    actions = [*(gate.next_action for gate in result.gates), review.next_action if review else None]
-    return [(action, "") for action in actions if action]
+    hints = [(gate.next_action, "") for gate in result.gates if gate.next_action]
+    if not result.verdict:
+        return [*hints, *([(review.next_action, "")] if review and review.next_action else [])]
+    verdict.describe(out, result.verdict)
+    return [*hints, *verdict.hints(result.verdict)]
 
 
 TOOL = Tool(

@@ -3,6 +3,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from git_agentscm.changes import change, verdict
 from git_agentscm.changes.review import (
     approvals,
     candidates,
@@ -21,6 +22,7 @@ from git_agentscm.changes.review.review_log import ReviewLog
 from git_agentscm.changes.review.state import Draft, Review
 from git_agentscm.changes.review.transaction import Decided
 from git_agentscm.changes.review.views import Comment, ReviewContent, ReviewView
+from git_agentscm.changes.verdict import Verdict, Verdicts
 from git_agentscm.commands import _landing
 from git_agentscm.commands.draft._drafts import Description, Title
 from git_agentscm.core import lists
@@ -95,6 +97,8 @@ class ReviewChanged(ReviewContent):
     type: Literal["review_change"] = "review_change"
     comments: list[Comment]
     event: Literal["submitted", "approved", "rejected", "commented"]
+    # After an approval.
+    verdict: Verdict | None = None
 
 
 def changed(log: ReviewLog, review: Review, event: str) -> ReviewChanged:
@@ -215,7 +219,11 @@ def decide(
         if kind == "approved":
             decisions.mention_namesake(ctx, review, args.identity)
         expect.show(review.id, {"version": review.version})
-        return Decided(changed(log, review, kind))
+        outcome = changed(log, review, kind)
+        if kind == "approved":
+            after = Verdicts(ctx, change.Changes([log]), args.identity).of_review(review)
+            outcome = outcome.model_copy(update={"verdict": after})
+        return Decided(outcome)
 
     return transaction.change(ctx, found, expect, f"review {kind}", decide)
 
@@ -242,18 +250,18 @@ def review_change(out: Terminal, result: ReviewChanged) -> lists.Hints:
     out.line(f"{verb} ", ("bold", review.review_id), f": {review.title}")
     if result.event != "commented":
         _facts(out, review)
-    merge = [(command_line("review", "merge", review.review_id), "to land it")]
     if result.event == "rejected":
         return [(command_line("sync"), "to share it; until then, another clone can still land the change")]
     return [
-        *(merge if review.status == "approved" else []),
+        *(verdict.hints(result.verdict) if result.verdict and result.event == "approved" else []),
         (command_line("sync"), "to share this with other clones"),
     ]
 
 
-def heading(out: Terminal, review: ReviewView) -> None:
+def heading(out: Terminal, review: ReviewView, found: Verdict) -> None:
     out.line(("bold", review.review_id), " ", status(review), f": {review.title}")
     _facts(out, review)
+    verdict.describe(out, found)
     lists.text(out, "why", review.description)
 
 
@@ -279,19 +287,18 @@ def behind_note(review: ReviewView) -> bool:
     return review.coordination.freshness == "behind" and review.status in ("open", "approved")
 
 
-def next_steps(review: ReviewView) -> lists.Hints:
-    key = review.review_id
-    if review.rivals or review.status in ("rejected", "withdrawn"):
-        return [(command_line("review", "resubmit", key), "for its author, once it is ready again")]
-    if review.status == "approved":
-        return [
-            (command_line(*(["land"] if behind_note(review) else ["review", "merge"]), key), "to land it")
-        ]
-    if review.status != "open":
-        return []
+def verdict_of(ctx: Context, review_id: str, identity: str | None) -> Verdict:
+    changes = change.read(ctx)
+    return Verdicts(ctx, changes, identity).of(changes.find(review_id, part="review"))
+
+
+def next_steps(review: ReviewView, found: Verdict) -> lists.Hints:
+    """For whoever has just read the review."""
+    if found.state != "in_review":
+        return verdict.hints(found)
     return [
-        (command_line("accept", key), "to approve and land it"),
-        (command_line("review", "approve", key), "to approve only; or reject, or comment"),
+        (command_line("accept", review.review_id), "to approve and land it"),
+        (command_line("review", "approve", review.review_id), "to approve only; or reject, or comment"),
     ]
 
 

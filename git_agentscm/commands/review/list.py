@@ -4,11 +4,13 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from git_agentscm.changes.review import review_log, views
+from git_agentscm.changes import change
+from git_agentscm.changes.review import views
 from git_agentscm.changes.review.authority import title
 from git_agentscm.changes.review.review_log import ReviewLog
 from git_agentscm.changes.review.state import Review
 from git_agentscm.changes.review.views import ReviewStatus, ReviewView
+from git_agentscm.changes.verdict import Verdict, Verdicts
 from git_agentscm.commands import _listings
 from git_agentscm.commands._listings import Listing
 from git_agentscm.commands.review import _reviews
@@ -25,24 +27,33 @@ class ReviewListArguments(Listing):
     )
 
 
+class ListedReview(ReviewView):
+    verdict: Verdict
+
+
 class ReviewPage(Page):
     """The newest first."""
 
     type: Literal["review_list"] = "review_list"
-    items: list[ReviewView]
+    items: list[ListedReview]
 
 
 def run(ctx: Context, args: ReviewListArguments) -> ReviewPage:
     """Reviews that are open or approved, the newest first. Other clones' come with `sync`."""
-    me = actor.identify(ctx.repo, args.identity).name
-    whole, logs = args.all or args.status or args.cursor, review_log.read_all(ctx)
+    return page_of(Verdicts(ctx, change.read(ctx), args.identity), args)
+
+
+def page_of(verdicts: Verdicts, args: ReviewListArguments) -> ReviewPage:
+    changes = verdicts.changes
+    me = actor.identify(changes.repo, args.identity).name
+    whole, logs = args.all or args.status or args.cursor, changes.logs
     every = [
         (log, each) for log in logs for each in (log.reviews.values() if whole else log.current_reviews())
     ]
 
     def wanted(pair: tuple[ReviewLog, Review]) -> bool:
         phase = pair[1].phase
-        if args.mine and pair[1].author != me:
+        if args.mine and me not in ((own := changes.of_review(pair[1])).lead, *own.authors):
             return False
         if args.status:
             return args.status == (views.review(*pair).status if phase == "open" else phase)
@@ -54,7 +65,8 @@ def run(ctx: Context, args: ReviewListArguments) -> ReviewPage:
         args.cursor,
         wanted,
     )
-    return ReviewPage(**dict(page), items=[views.review(*pair) for pair in found])
+    items = [ListedReview(**dict(views.review(log, r)), verdict=verdicts.of_review(r)) for log, r in found]
+    return ReviewPage(**dict(page), items=items)
 
 
 def show(out: Terminal, page: ReviewPage) -> lists.Hints:
@@ -66,6 +78,7 @@ def show(out: Terminal, page: ReviewPage) -> lists.Hints:
             (
                 ("dim", r.review_id),
                 _reviews.status(r),
+                lists.state(r.verdict.state.replace("_", " ")),
                 ("yellow", "behind" if _reviews.behind_note(r) else ""),
                 f"{r.approvals_counted}/{r.approvals_required}",
                 r.author,

@@ -4,6 +4,7 @@ from typing import Literal
 
 from git_agentscm.changes.review import views
 from git_agentscm.changes.review.views import Comment, ReviewContent
+from git_agentscm.changes.verdict import Verdict
 from git_agentscm.commands.draft import _drafts
 from git_agentscm.commands.review import _reviews
 from git_agentscm.commands.review._reviews import Reviewing
@@ -24,6 +25,7 @@ class ReviewDetail(ReviewContent, Page):
 
     type: Literal["review_show"] = "review_show"
     comments: list[Comment]
+    verdict: Verdict
 
 
 def run(ctx: Context, args: ReviewShowArguments) -> ReviewDetail:
@@ -33,12 +35,13 @@ def run(ctx: Context, args: ReviewShowArguments) -> ReviewDetail:
     expect, review, shown = _reviews.review_content(ctx, args, patches=False)
     comments, page = paging.cut(views.comments(review, shown.review), args.limit, args.cursor)
     expect.remember()
-    return ReviewDetail(**dict(page), **dict(shown), comments=comments)
+    found = _reviews.verdict_of(ctx, review.id, args.identity)
+    return ReviewDetail(**dict(page), **dict(shown), comments=comments, verdict=found)
 
 
 def show(out: Terminal, detail: ReviewDetail) -> lists.Hints:
     review = detail.review
-    _reviews.heading(out, review)
+    _reviews.heading(out, review, detail.verdict)
     for each in detail.drafts:
         out.gap()
         source = f", from {each.draft.branch}" if each.draft.branch else ""
@@ -55,7 +58,7 @@ def show(out: Terminal, detail: ReviewDetail) -> lists.Hints:
         for row in comment.body.split("\n"):
             out.line("    ", row)
     read = [(command_line("review", "diff", review.review_id), "to read the change")]
-    return [*lists.next_page(detail.next_cursor), *read, *_reviews.next_steps(review)]
+    return [*lists.next_page(detail.next_cursor), *read, *_reviews.next_steps(review, detail.verdict)]
 
 
 ROUTES = [Route(LOCAL + "reviews/{review_id}", "limit cursor")]

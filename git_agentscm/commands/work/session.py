@@ -2,10 +2,10 @@
 
 from pydantic import Field
 
-from git_agentscm.changes.work.views import ChangeRecord
 from git_agentscm.commands.work import _readings
 from git_agentscm.commands.work import show as work_show
 from git_agentscm.commands.work._readings import WorkShowArguments
+from git_agentscm.commands.work.show import ShownWork
 from git_agentscm.core.command import Arguments, Context
 from git_agentscm.core.declarations import HUB, Route
 from git_agentscm.git.errors import Error
@@ -16,7 +16,7 @@ class SessionArguments(Arguments):
     session_id: Line = Field(description="As it was reported with --session.")
 
 
-def run(ctx: Context, args: SessionArguments) -> ChangeRecord:
+def run(ctx: Context, args: SessionArguments) -> ShownWork:
     """The newest open work that the session has reported on in its present generation."""
     for work in (each for each in _readings.load(ctx) if each.open):
         current = (event.setup for event in work.applied if event.generation == work.generation)

@@ -1,6 +1,8 @@
 """Show one piece of work."""
 
+from git_agentscm.changes import change, verdict
 from git_agentscm.changes.conversations import views as conversations
+from git_agentscm.changes.verdict import Verdict, Verdicts
 from git_agentscm.changes.work import state, views
 from git_agentscm.changes.work.views import ChangeRecord, Source
 from git_agentscm.checks import revisions, rules, target
@@ -14,18 +16,21 @@ from git_agentscm.core.declarations import HUB, Route, Tool
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import refs, remotes
 from git_agentscm.git.repository import Repository
-from git_agentscm.store.unions import WORK
 
 
-def run(ctx: Context, args: WorkShowArguments) -> ChangeRecord:
+class ShownWork(ChangeRecord):
+    verdict: Verdict
+
+
+def run(ctx: Context, args: WorkShowArguments) -> ShownWork:
     """The change record: what someone needs to pick the work up. It has at most 48 KiB, and counts what it
     leaves out. Its latest action is the last evidence that was recorded for its branch.
     """
     repo = ctx.repo
-    me, here = actor.identify(repo, args.identity).name, refs.current_branch(repo)
-    works, log = state.load_for(repo, refs.get(repo, WORK), args.work_id, here)
-    ctx.mention_unreadable(log.unreadable, WORK)
-    work = state.choose(works, args.work_id, me, here, finished=True)
+    changes = change.read(ctx)
+    found = changes.find(args.work_id, actor.identify(repo, args.identity).name, "work")
+    work, log = found.work, changes.work_log
+    assert work
     branch = work.text("branch")
     source, action = _source(repo, branch), None
     judge = Judge(
@@ -36,7 +41,8 @@ def run(ctx: Context, args: WorkShowArguments) -> ChangeRecord:
             action = evidence_views.of(judge, stored, rules.read(repo, source.tree, branch), source.tree)
     whole = not any(path.startswith(f"{state.FOLDER}/{work.id}/") for path in log.unreadable)
     said = conversations.coverage(conversations.events_of(repo, work.id))
-    return views.change_record(work, source, action, said, whole=whole)
+    record = views.change_record(work, source, action, said, whole=whole)
+    return ShownWork(**dict(record), verdict=Verdicts(ctx, changes, args.identity).of(found))
 
 
 def _source(repo: Repository, branch: str | None) -> Source:
@@ -46,13 +52,13 @@ def _source(repo: Repository, branch: str | None) -> Source:
     return Source(commit=commit, tree=revisions.tree(repo, commit) if commit else None)
 
 
-def show(out: Terminal, record: ChangeRecord) -> None:
+def show(out: Terminal, record: ShownWork) -> lists.Hints:
     out.line(("bold", record.id), " ", lists.state(record.state), f": {record.title}")
     lists.text(out, "intent", record.intent)
     _text.facts(out, record)
     lists.text(out, "stands at", record.summary)
     _text.some(out, "scope", record.scope, record.scope_omitted)
-    _text.some(out, "blockers", record.blockers, record.blockers_omitted)
+    verdict.describe(out, record.verdict)
     decisions = [record.decision, *record.earlier_decisions] if record.decision else []
     said = [
         each.summary + (f" [{', '.join(each.source_refs)}]" if each.source_refs else "") for each in decisions
@@ -82,6 +88,7 @@ def show(out: Terminal, record: ChangeRecord) -> None:
     )
     unknown = (name.replace("_", " ") for name in record.unknowns if name != "usage")
     lists.text(out, "unknown", ", ".join(unknown))
+    return verdict.hints(record.verdict)
 
 
 TOOL = Tool(

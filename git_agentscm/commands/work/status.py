@@ -1,34 +1,32 @@
 """Show where you stand, and what to do next."""
 
 import contextlib
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Literal, NamedTuple
+from collections.abc import Sequence
+from typing import Literal
 
+from git_agentscm.changes import change as changes
+from git_agentscm.changes.change import Change
 from git_agentscm.changes.inbox.messages import Mailbox
-from git_agentscm.changes.review import approvals, review_log
-from git_agentscm.changes.review.authority import Home
-from git_agentscm.changes.review.review_log import ReviewLog
-from git_agentscm.changes.review.state import Review
-from git_agentscm.changes.work.state import Work
-from git_agentscm.checks.gates import GateArguments, GateStatus
+from git_agentscm.changes.verdict import Verdict, Verdicts
 from git_agentscm.commands import collisions
 from git_agentscm.commands.collisions import Collisions, CollisionsArguments
-from git_agentscm.commands.gate import status as gate_status
 from git_agentscm.commands.lease import list as lease_list
 from git_agentscm.commands.lease._leases import LeaseList, LeaseListArguments
-from git_agentscm.commands.work import _readings
 from git_agentscm.core import actor, lists
 from git_agentscm.core.command import Acting, Context
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import refs
 from git_agentscm.git.checkout import worktree
-from git_agentscm.git.errors import Error, command_line, count, git_command
+from git_agentscm.git.errors import Error, command_line, count
 from git_agentscm.git.text import one_line
 from git_agentscm.store.model import Model
 
 
 class AgentLine(Model):
-    """An agent has one for each open piece of work, or else for each review or for its leases."""
+    """An agent has one for each change that it leads, or else for its leases.
+
+    `blocker` and `next_action` are the verdict in a line. A conflict with other work is a `blocker` too.
+    """
 
     name: str
     work_id: str | None = None
@@ -37,14 +35,7 @@ class AgentLine(Model):
     branch: str | None = None
     blocker: str | None = None
     next_action: str | None = None
-
-
-class Surroundings(NamedTuple):
-    """What is null could not be read. `gates` is by branch."""
-
-    collisions: Collisions | None
-    leases: LeaseList | None
-    gates: Mapping[str, GateStatus]
+    verdict: Verdict | None = None
 
 
 class WorkStatus(Model):
@@ -68,114 +59,81 @@ def run(ctx: Context, args: Acting) -> WorkStatus:
     """
     repo, me, branch = ctx.repo, actor.identify(ctx.repo, args.identity).name, refs.current_branch(ctx.repo)
     held = lease_list.run(ctx, LeaseListArguments.model_validate({"identity": args.identity}))
-    scan, gates = None, {}
+    scan, verdicts = None, Verdicts(ctx, changes.read(ctx), args.identity)
     with contextlib.suppress(Error):  # As before the first commit.
         scan = collisions.run(
             ctx, CollisionsArguments.model_validate({"mine": True, "worktrees": True, "timeout": 5})
         )
-        gates = {branch: gate_status.run(ctx, GateArguments.model_validate({}))} if branch else {}
-    every = lines(ctx, Surroundings(scan, held, gates))
-    own = [line for line in every if line.name == me or (branch and line.branch == branch)]
-    changes = worktree.changes(repo, untracked=True)
+    every = _under_way(verdicts, branch)
+    mine = [each for each in every if each.lead == me or (branch and each.branch == branch)]
+    holders = _holders(held, every)
+    others = {each.lead for each in every if each not in mine} | ({each.name for each in holders} - {me})
+    own = [*(_line(verdicts, each, scan) for each in mine), *(each for each in holders if each.name == me)]
+    edits = worktree.changes(repo, untracked=True)
     return WorkStatus(
         identity=me,
         branch=branch,
         own=own,
-        uncommitted=len(changes.tracked) + len(changes.untracked),
+        uncommitted=len(edits.tracked) + len(edits.untracked),
         held=[path for lease in held.leases if lease.mine for path in lease.paths],
         messages=len(Mailbox(repo, me, conflicts=False).unseen),
-        others=len({line.name for line in every if line not in own}),
+        others=len(others),
     )
 
 
-def lines(ctx: Context, around: Surroundings) -> list[AgentLine]:
-    log, works = review_log.read(ctx, Home()), [work for work in _readings.load_open(ctx) if work.open]
-    reviews = {
-        review.drafts[0].first.branch or review.id: review
-        for review in log.current_reviews()
-        if review.phase != "merged" and all(draft.live for draft in review.drafts)
-    }
-    found = [_line(log, around, work, reviews.get(work.text("branch") or "")) for work in works]
-    branches = {line.branch for line in found}
-    found += [_line(log, around, None, review) for key, review in reviews.items() if key not in branches]
-    holdings: dict[str, list[str]] = {}
-    for lease in around.leases.leases if around.leases else ():
-        holdings.setdefault(lease.holder, []).extend(lease.paths)
-    named = {line.name for line in found}
-    found += [
-        AgentLine(name=name, title=f"holds {_few(paths)}")
-        for name, paths in holdings.items()
-        if name not in named
-    ]
+def lines(verdicts: Verdicts, scan: Collisions | None, held: LeaseList | None) -> list[AgentLine]:
+    every = _under_way(verdicts, refs.current_branch(verdicts.changes.repo))
+    found = [*(_line(verdicts, each, scan) for each in every), *_holders(held, every)]
     return sorted(found, key=lambda line: line.name)
 
 
-def _line(log: ReviewLog, around: Surroundings, work: Work | None, review: Review | None) -> AgentLine:
-    if work:
-        name, title, branch = work.lead, work.text("title"), work.text("branch")
-    else:
-        assert review
-        name, title, branch = review.author, review.submission[1].title, review.drafts[0].first.branch
-    blocker, step = next(_obstacles(around, work, review, branch), (None, None))
-    if review and not step:
-        rules = log.authority_of(review).rules
-        approved = len(approvals.counted(approvals.judge(log, review, rules))) >= max(rules.to_land, 1)
-        step = (
-            command_line("land", review.id)
-            if approved
-            else f"wait for a review: {command_line('review', 'diff', branch or review.id)}"
-        )
-    if not step:
-        gate = around.gates.get(branch or "")
-        unmet = next((each.next_action for each in gate.gates if each.next_action), None) if gate else None
-        step = (work and work.text("next_action")) or unmet or f"commit, then {command_line('propose')}"
+def _under_way(verdicts: Verdicts, branch: str | None) -> list[Change]:
+    """Drafts that have neither work nor a review are left out. A review of several drafts counts once."""
+    going_on = [each for each in verdicts.changes.current() if each.work or each.review]
+    once = {each.id if each.work or not each.review else each.review.id: each for each in reversed(going_on)}
+    return [*reversed(once.values()), *verdicts.unpushed_changes(branch)]
+
+
+def _holders(held: LeaseList | None, led: Sequence[Change]) -> list[AgentLine]:
+    """Those who hold leases, and lead no change."""
+    holdings: dict[str, list[str]] = {}
+    for lease in held.leases if held else ():
+        holdings.setdefault(lease.holder, []).extend(lease.paths)
+    leads = {each.lead for each in led}
+    return [
+        AgentLine(name=name, title=f"holds {lists.few(paths, 2)}")
+        for name, paths in holdings.items()
+        if name not in leads
+    ]
+
+
+def _line(verdicts: Verdicts, change: Change, scan: Collisions | None) -> AgentLine:
+    work, review, found = change.work, change.review, verdicts.of(change)
+    is_stuck = found.state in ("blocked", "landed")
+    blocker = found.blockers[0].text if is_stuck and found.blockers else _collision(scan, change.branch)
+    step = f"wait for a review: {found.next}" if found.state == "in_review" else found.next
+    if not step and found.state == "working":
+        step = (work and work.text("next_action")) or f"commit, then {command_line('propose')}"
     return AgentLine(
-        name=name,
+        name=str(change.lead),
         work_id=work.id if work else None,
         review_id=review.id if review else None,
-        title=title,
-        branch=branch,
+        title=work.text("title") if work else review.submission[1].title if review else None,
+        branch=change.branch,
         blocker=blocker and one_line(blocker, 200),
-        next_action=one_line(step),
+        next_action=step and one_line(step),
+        verdict=found,
     )
 
 
-def _obstacles(
-    around: Surroundings, work: Work | None, review: Review | None, branch: str | None
-) -> Iterator[tuple[str, str | None]]:
-    """The worst first, each with what to do about it."""
-    for rejection in review.rejections.values() if review else ():
-        yield (
-            f"rejected by {rejection.by}: {rejection.body or 'no reason'}",
-            f"fix it, then {command_line('propose')}",
-        )
-    for text in work.texts("blockers") if work else ():
-        yield text, work.text("next_action") if work else None
-    if scan := around.collisions:
-        own = [
-            item
-            for item in scan.items
-            if f"{refs.HEADS}{branch}" in item.refs or item.id == f"draft:{branch}"
-        ]
-        for item in own:
-            if item.base_merge.result == "conflict":
-                yield (
-                    f"conflicts with {scan.base} in {_few(item.base_merge.conflicted_paths)}",
-                    git_command("rebase", scan.base),
-                )
-        ids = {item.id for item in own}
-        for pair in scan.collisions:
-            if pair.level == "conflict" and len(others := set(pair.items) - ids) == 1:
-                other = others.pop()
-                step = git_command("rebase", other) if other == scan.base.partition("/")[2] else None
-                yield f"conflicts with {other} in {_few(pair.git_merge.conflicted_paths)}", step
-    for gate in around.gates[branch].gates if branch and branch in around.gates else ():
-        if gate.state == "failed":
-            yield f"{gate.name} has failed", gate.next_action
-
-
-def _few(paths: Sequence[str]) -> str:
-    return ", ".join(paths[:2]) + (f" and {len(paths) - 2} more" if paths[2:] else "")
+def _collision(scan: Collisions | None, branch: str | None) -> str | None:
+    """With other work. It keeps neither from landing first, and so is no part of a verdict."""
+    items = scan.items if scan else []
+    own = {item.id for item in items if f"{refs.HEADS}{branch}" in item.refs or item.id == f"draft:{branch}"}
+    for pair in scan.collisions if scan else ():
+        if pair.level == "conflict" and len(others := set(pair.items) - own) == 1:
+            return f"conflicts with {others.pop()} in {lists.few(pair.git_merge.conflicted_paths, 2)}"
+    return None
 
 
 def show(out: Terminal, result: WorkStatus) -> lists.Hints:
@@ -188,6 +146,7 @@ def show(out: Terminal, result: WorkStatus) -> lists.Hints:
         lists.text(
             out, "work" if line.work_id else "review", f"{line.title} ({line.work_id or line.review_id})"
         )
+        lists.text(out, "state", line.verdict and line.verdict.state.replace("_", " "))
         lists.text(out, "blocker", line.blocker)
         lists.text(out, "next", line.next_action)
     lists.text(out, "files", f"{result.uncommitted} not committed" if result.uncommitted else "clean")

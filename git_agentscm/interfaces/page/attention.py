@@ -13,6 +13,11 @@ from git_agentscm.interfaces.page import drawings
 from git_agentscm.interfaces.page.readings import PagePart
 
 _TONES = ("bad", "warn", "good")
+_REVIEW_WORDS = {
+    "blocked": ("bad", "blocked"),
+    "in_review": ("warn", "to review"),
+    "ready": ("good", "ready"),
+}
 
 
 class Matter(NamedTuple):
@@ -31,7 +36,7 @@ def matters(parts: Mapping[str, PagePart], series: Mapping[str, PagePart]) -> li
     )
     found = [each for part in series.values() if part.result for each in _of_series(part.result)]
     found += _of_gates(gates) if gates else ()
-    found += _of_reviews(reviews, gates) if reviews else ()
+    found += _of_reviews(reviews) if reviews else ()
     found += _of_collisions(scan) if scan else ()
     for each in work.items if work else ():
         if each.state == "blocked":
@@ -60,22 +65,19 @@ def _of_series(outlook: SeriesOutlook) -> Iterator[Matter]:
 def _of_gates(gates: GateOverview) -> Iterator[Matter]:
     for each in gates.items:
         failed = ", ".join(gate.name for gate in each.status.gates if gate.state == "failed")
-        if failed and each.review_id:
-            text = f"{failed}, on what {each.branch} proposes"
-            yield Matter("bad", "failed", text, "review", {"id": each.review_id})
-        elif failed:
+        if failed and not each.review_id:
             yield Matter("bad", "failed", f"{failed}, on {each.branch}", "", {"only": "gates"})
     if gates.unjudged:
         text = f"the policy cannot be used on {count(len(gates.unjudged), 'branch')}"
         yield Matter("bad", "policy", text, "", {"only": "gates"})
 
 
-def _of_reviews(reviews: ReviewPage, gates: GateOverview | None) -> Iterator[Matter]:
-    judged = gates.items if gates else ()
-    failing = {each.review_id for each in judged if any(gate.state == "failed" for gate in each.status.gates)}
-    for each in (each for each in reviews.items if each.review_id not in failing):
-        tone, word = ("good", "approved") if each.status == "approved" else ("warn", "to review")
-        yield Matter(tone, word, f"{each.title}, by {each.author}", "review", {"id": each.review_id})
+def _of_reviews(reviews: ReviewPage) -> Iterator[Matter]:
+    for each in reviews.items:
+        state, text = each.verdict.state, f"{each.title}, by {each.author}"
+        if state in _REVIEW_WORDS:
+            text += f": {each.verdict.blockers[0].text}" if state == "blocked" else ""
+            yield Matter(*_REVIEW_WORDS[state], text, "review", {"id": each.review_id})
 
 
 def _of_collisions(scan: Collisions) -> Iterator[Matter]:

@@ -97,22 +97,11 @@ def review(visit: Visit, query: Query) -> Facts:
     key = query.get("id") or None
     shown = visit.ask("review.show", review_id=key, limit=200, cursor=query.get("cursor"))
     diff, part = visit.ask("review.diff", review_id=key), visit.get(shown)
-    gates, conflict = None, None
+    gates = None
     if (found := part.result) and found.review.authority.startswith("refs/heads/"):
         asked = {"rev": found.drafts[-1].commit, "target": found.review.coordination.current_commit_id}
         gates = visit.get(visit.ask("gate.status", live=False, series=None, **asked))
-        if found.review.status in ("open", "approved") and found.review.coordination.freshness == "behind":
-            scan = visit.get(visit.ask("collisions", refs=[asked["rev"]], base=asked["target"])).result
-            merges = [item.base_merge for item in scan.items] if scan else []
-            conflict = next((each for each in merges if each.result == "conflict"), None)
-    branch = visit.ask("draft.show", draft_id=found.draft.draft_id) if found else None
-    return {
-        "part": part,
-        "gates": gates,
-        "conflict": conflict,
-        "diff": visit.get(diff),
-        "draft": visit.get(branch) if branch else None,
-    }
+    return {"part": part, "gates": gates, "diff": visit.get(diff)}
 
 
 def work(visit: Visit, query: Query) -> Facts:

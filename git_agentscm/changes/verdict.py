@@ -1,0 +1,319 @@
+"""What state a change is in, what blocks it, and what to run next. All that shows any of these asks here.
+
+Whether a change can land is not decided here: the change is tried in the queue that `land` uses.
+"""
+
+import dataclasses
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator
+
+from git_agentscm.changes.change import Change, Changes
+from git_agentscm.changes.inbox import letters
+from git_agentscm.changes.inbox.letters import Letter
+from git_agentscm.changes.landing import queue_entries, ready
+from git_agentscm.changes.landing.checks import Checker
+from git_agentscm.changes.landing.queue import Queue, Trial, declared_blocker
+from git_agentscm.changes.landing.queue_entries import Named, QueueEntry
+from git_agentscm.changes.landing.results import Reason, Refused
+from git_agentscm.changes.review import approvals, decisions, remote
+from git_agentscm.changes.review import authority as authorities
+from git_agentscm.changes.review.authority import Authority
+from git_agentscm.changes.review.preconditions import Expectations
+from git_agentscm.changes.review.review_log import ReviewLog
+from git_agentscm.changes.review.state import Review
+from git_agentscm.core import lists
+from git_agentscm.core.command import Context
+from git_agentscm.core.terminal import Terminal
+from git_agentscm.git import history, refs, remotes
+from git_agentscm.git.errors import Error, command_line, git_command
+from git_agentscm.git.text import one_line
+from git_agentscm.store.model import Model
+from git_agentscm.store.unions import WORK
+
+State = Literal["working", "in_review", "ready", "blocked", "landed", "abandoned"]
+Code = Literal[
+    Reason, "no_commits", "not_proposed", "landing_refused", "not_pushed", "not_fetched", "unknown"
+]
+
+_PURPOSES = {
+    "working": "once it is complete",
+    "in_review": "for a reviewer",
+    "ready": "to land it",
+    "blocked": "for its lead",
+    "landed": "to share the landing",
+}
+# A rebase is the first step towards mending these.
+_AGAINST_THE_TARGET = ("conflict", "check_failed", "review_differs", "landing_refused")
+
+
+class Blocker(Model):
+    """`code` is a reason of `land`'s, or one that only a verdict has. `text` may be someone else's."""
+
+    code: Code
+    text: Annotated[str, AfterValidator(lambda text: one_line(text, 300))]
+
+
+class Verdict(Model):
+    """`blockers` has the gravest first. `next` is null if no command helps, as before the first commit."""
+
+    state: State
+    blockers: list[Blocker] = []
+    next: str | None = None
+
+
+_NOT_PROPOSED = Blocker(code="not_proposed", text="it is not proposed")
+
+
+class Verdicts:
+    """No check or hook is run, and no remote is contacted. Changes with one target share one queue."""
+
+    def __init__(self, ctx: Context, changes: Changes, identity: str | None = None) -> None:
+        self._ctx, self._repo, self.changes = dataclasses.replace(ctx, planning=True), ctx.repo, changes
+        self._shown = Expectations(ctx, identity)
+        self._queues: dict[str, Queue] = {}
+        self._given: dict[tuple[object, ...], Verdict] = {}
+        self._unpushed: dict[str, set[str]] = {}
+
+    def of(self, change: Change) -> Verdict:
+        key = (change.id, change.branch, change.draft, change.review)
+        if key not in self._given:
+            self._given[key] = self._of(change)
+        return self._given[key]
+
+    def _of(self, change: Change) -> Verdict:
+        if change.abandoned:
+            return Verdict(state="abandoned")
+        try:
+            return self._judge(change)
+        except Error as error:  # As `land` would fail, for a policy that cannot be read or a missing target.
+            code: Code = "policy_invalid" if error.code == "policy_invalid" else "unknown"
+            blocker = Blocker(code=code, text=error.message)
+            return Verdict(state="blocked", blockers=[blocker], next=error.suggest)
+
+    def of_review(self, review: Review) -> Verdict:
+        return self.of(self.changes.of_review(review))
+
+    def of_branch(self, branch: str) -> Verdict:
+        """A branch that has gone on after its change has landed, or lost its draft, is not proposed."""
+        bare = Change(self.changes.logs[0], branch)
+        change = next(iter(self.changes.on_branch(branch, self._shown.me)), bare)
+        if change.open or change is bare or (change.work and change.abandoned):
+            return self.of(change)
+        now = self.of(bare)
+        return self.of(change) if now.blockers[0].code == "no_commits" else now
+
+    def unpushed_changes(self, branch: str | None) -> list[Change]:
+        """Of the changes that have landed here and are not pushed: the last to land, and that of `branch`."""
+        try:
+            unpushed = self._unpushed_of(self._usual)
+        except Error:  # There is no usual target.
+            return []
+        if not unpushed:
+            return []
+        found = self.changes.on_branch(branch) if branch else []
+        for review in self.changes.logs[0].reviews.values():
+            if any(event.commit == self._usual.head for event in review.merges.values()):
+                found.append(self.changes.of_review(review))
+        ended = {change.id: change for change in found if not change.open and _landed_as(change) in unpushed}
+        return list(ended.values())
+
+    def _judge(self, change: Change) -> Verdict:
+        work, draft, review = change.work, change.draft, change.review
+        authority = change.log.authority_of(draft) if draft else self._usual
+        if draft and draft.live and review and review.phase != "withdrawn" and draft in review.drafts:
+            moved = self._moved_branch(change, authority, review)
+            return self._unproposed(change, authority, moved) if moved else self._proposed(change, authority)
+        if draft and draft.live and not change.branch:
+            submit = command_line("review", "create", draft.id)
+            return Verdict(state="working", blockers=[_NOT_PROPOSED], next=submit)
+        commit = _landed_as(change)
+        if commit and not change.open:
+            return self._landed(change, authority, commit)
+        verdict = self._unproposed(change, authority, change.branch)
+        has_ended = commit or (work and not work.open)
+        is_empty = verdict.blockers[0].code == "no_commits"
+        return self._landed(change, authority, commit) if has_ended and is_empty else verdict
+
+    @cached_property
+    def _usual(self) -> Authority:
+        return self.changes.logs[0].authority(authorities.of_branch(self._repo, None))
+
+    @cached_property
+    def _tips(self) -> dict[str, str]:
+        return refs.read(self._repo, refs.HEADS.rstrip("/"))
+
+    def _try(self, log: ReviewLog, authority: Authority, entry: QueueEntry) -> Trial:
+        if not authority.head and not authority.is_memory:
+            raise Error("not_found", f"there is no branch {authority.name}", suggest="git branch --all")
+        if authority.local_ref not in self._queues:
+            checker = Checker(self._ctx, self._shown.me, sign=None, jobs=1, override=False)
+            queue = Queue(self._ctx, log, authority, None, checker, None, lambda _: None)
+            self._queues[authority.local_ref] = queue
+        return self._queues[authority.local_ref].try_alone(entry)
+
+    def _unproposed(self, change: Change, authority: Authority, branch: str | None) -> Verdict:
+        """The branch is tried as `land BRANCH` would try it."""
+        tip = remotes.branch_tip(self._repo, branch) if branch and branch != authority.name else None
+        if not branch or not tip or tip == authority.head:
+            return _without_commits(change, authority)
+        (entry,) = queue_entries.find_all(change.log, authority, [Named(branch, branch, tip)])
+        trial = self._try(change.log, authority, entry)
+        if trial.is_in_target:
+            return _without_commits(change, authority)
+        lacking = Blocker(code="not_proposed", text=f"{branch} has commits that its review lacks")
+        unproposed = lacking if entry.review else _NOT_PROPOSED
+        # Proposing it is the answer to what a review has against it.
+        refusals = [each for each in trial.refusals if not each.reason.startswith("review_")]
+        if blocked := self._blocked(authority, entry, trial._replace(refusals=refusals)):
+            return blocked.model_copy(update={"blockers": [*blocked.blockers, unproposed]})
+        return Verdict(state="working", blockers=[unproposed], next=command_line("propose", branch))
+
+    def _proposed(self, change: Change, authority: Authority) -> Verdict:
+        """The review is tried as `land REVIEW`, `land --approved` and `accept` would try it."""
+        review = change.review
+        assert review
+        entry = ready.entry_of(review)
+        trial = self._try(change.log, authority, entry)
+        if trial.is_in_target:
+            return self._landed(change, authority, review.revisions[-1].head)
+        if blocked := self._blocked(authority, entry, trial):
+            return blocked
+        if trial.refusals:
+            step = self._reviewing(change.log, review)
+            return Verdict(state="in_review", blockers=_blockers(trial.refusals), next=step)
+        return Verdict(state="ready", next=self._landing(authority, review.id))
+
+    def _landing(self, authority: Authority, name: str) -> str:
+        """With `--push`, a landing begins at the remote's tip, so that must be the tip that was judged."""
+        pushes = not authority.is_memory and authority.head == self._pushed(authority)
+        return command_line("land", name, *(["--push"] if pushes else []))
+
+    def _moved_branch(self, change: Change, authority: Authority, review: Review) -> str | None:
+        """A branch here with commits that the review has never had. A stale copy of the branch has none."""
+        for draft in review.drafts:
+            branch = change.branch if draft is change.draft else draft.first.branch
+            tip = self._tips.get(refs.HEADS + branch) if branch else None
+            if not branch or not tip or any(event.head == tip for event in draft.events.values()):
+                continue
+            if history.reaches(self._repo, filter(None, [draft.latest.head, authority.head]), tip):
+                continue
+            if (
+                queue_entries.find_all(change.log, authority, [Named(branch, branch, tip)])[0].review
+                is review
+            ):
+                return branch
+        return None
+
+    def _blocked(self, authority: Authority, entry: QueueEntry, trial: Trial) -> Verdict | None:
+        """None unless the change waits for its lead."""
+        review, part = entry.review, entry.parts[0]
+        if grave := [each for each in trial.refusals if each.reason != "review_required"]:
+            blockers, step = _blockers(grave), grave[0].next_action
+        elif letter := self._refused_landing(entry, trial):
+            blockers = [Blocker(code="landing_refused", text=letter.text.partition(" Next: ")[0])]
+            step = command_line("verify", "--rev", part.head[:12])
+        else:
+            return None
+        branch = part.branch if self._tips.get(f"{refs.HEADS}{part.branch}") == part.head else None
+        if branch and blockers[0].code in _AGAINST_THE_TARGET and authority.has_passed(part.head):
+            step = remote.rebase_command(authority, branch)
+        elif review and review.rejections and blockers[0].code == "review_rejected":
+            blockers[:1] = [
+                Blocker(code="review_rejected", text=f"rejected by {each.by}: {each.body or 'no reason'}")
+                for each in review.rejections.values()
+            ]
+            step = (
+                command_line("propose", branch) if branch else command_line("review", "resubmit", review.id)
+            )
+        waiting = _blockers([each for each in trial.refusals if each not in grave])
+        return Verdict(state="blocked", blockers=[*blockers, *waiting], next=step)
+
+    def _refused_landing(self, entry: QueueEntry, trial: Trial) -> Letter | None:
+        """A trial runs no hook and no check, so their refusal stands until the commits change or pass."""
+        unseen = ("hook_refused", *(["check_failed"] if trial.has_checks_to_run else []))
+        part = entry.parts[0]
+        about = (each for each in self._letters if (each.branch, each.head) == (part.branch, part.head))
+        return max((e for e in about if e.reason in unseen), key=lambda e: e.position, default=None)
+
+    @cached_property
+    def _letters(self) -> list[Letter]:
+        posted = letters.read(self._repo, refs.get(self._repo, WORK)).subjects.values()
+        return [letter for some in posted for letter in some.values() if getattr(letter, "reason", None)]
+
+    def _reviewing(self, log: ReviewLog, review: Review) -> str:
+        """Nobody is told to approve their own work, or what they have not been shown."""
+        me = self._shown.me
+        is_read = self._shown.seen(review.id, "version") == review.version
+        if (
+            not is_read
+            or approvals.is_author(log, review, me, None)
+            or decisions.has_approved(log, review, me)
+        ):
+            return command_line("review", "diff", review.id)
+        return command_line("review", "approve", review.id)
+
+    def _landed(self, change: Change, authority: Authority, commit: str | None) -> Verdict:
+        if commit and not self._repo.objects.info(commit):
+            text = f"it landed in another clone as {commit[:10]}, which this clone lacks"
+            fetch = command_line("sync") if authority.is_memory else git_command("fetch")
+            return Verdict(state="landed", blockers=[Blocker(code="not_fetched", text=text)], next=fetch)
+        if not commit or commit not in self._unpushed_of(authority):
+            return Verdict(state="landed")
+        if authority.is_memory:
+            step = command_line("sync")
+        elif remote.leads_to(self._repo, self._pushed(authority), authority.head):
+            step = git_command("push", str(authority.remote), authority.name)
+        else:
+            step = command_line("land", change.review.id if change.review else str(change.branch), "--push")
+        text = f"it has landed in this clone, and {authority.remote} lacks it"
+        return Verdict(state="landed", blockers=[Blocker(code="not_pushed", text=text)], next=step)
+
+    def _pushed(self, authority: Authority) -> str | None:
+        return (
+            refs.get(self._repo, remote.last_seen(authority, authority.remote)) if authority.remote else None
+        )
+
+    def _unpushed_of(self, authority: Authority) -> set[str]:
+        """The commits of a target that its remote lacked when it was last seen."""
+        if authority.ref not in self._unpushed:
+            head, pushed = authority.head, self._pushed(authority)
+            ahead = history.walk(self._repo, [head], [pushed]) if head and pushed and head != pushed else []
+            self._unpushed[authority.ref] = set(ahead)
+        return self._unpushed[authority.ref]
+
+
+def _landed_as(change: Change) -> str | None:
+    """The commit that `land` has recorded."""
+    work, review = change.work, change.review
+    commits = [event.commit for event in review.merges.values()] if review else []
+    commits += [event.landed for event in work.applied if event.outcome] if work and not work.open else []
+    return next(filter(None, reversed(commits)), None)
+
+
+def _without_commits(change: Change, authority: Authority) -> Verdict:
+    if change.work and change.work.phase == "blocked":
+        why = declared_blocker(change.work)
+        return Verdict(
+            state="blocked", blockers=[Blocker(code=why.reason, text=why.message)], next=why.next_action
+        )
+    lacking = Blocker(code="no_commits", text=f"it has no commit that {authority.name} lacks")
+    return Verdict(state="working", blockers=[lacking])
+
+
+def _blockers(refusals: Sequence[Refused]) -> list[Blocker]:
+    return [
+        Blocker(code=each.reason, text=each.message + (f": {lists.few(each.paths)}" if each.paths else ""))
+        for each in refusals
+    ]
+
+
+def describe(out: Terminal, verdict: Verdict) -> None:
+    lists.text(out, "state", verdict.state.replace("_", " "))
+    lists.labelled(out, "blocker", [each.text for each in verdict.blockers], 5)
+
+
+def hints(verdict: Verdict) -> lists.Hints:
+    return [(verdict.next, _PURPOSES[verdict.state])] if verdict.next else []
