@@ -15,7 +15,11 @@ from git_agentscm.git.merging.containment import has_change
 from git_agentscm.git.repository import Repository
 from git_agentscm.store import unions
 
-_RECORD = re.compile(rb"^%s ([0-9a-f]{40,64}) ([0-9a-f]{40,64})$" % commits.LANDED, re.MULTILINE)
+# `git commit --amend` keeps the header, so a record counts only on a commit with the tree that it names.
+_RECORD = re.compile(
+    rb"(?ms)^tree (?P<tree>\w+)$.*^%s (?P<head>[0-9a-f]{40,64}) (?P<before>[0-9a-f]{40,64}) (?P=tree)$"
+    % commits.LANDED
+)
 
 
 class Landing(NamedTuple):
@@ -26,9 +30,9 @@ class Landing(NamedTuple):
     before: str
 
 
-def record(head: str, before: str) -> tuple[bytes, bytes]:
+def record(head: str, before: str, tree: str) -> tuple[bytes, bytes]:
     """The header for a landing's last commit."""
-    return commits.LANDED, f"{head} {before}".encode()
+    return commits.LANDED, f"{head} {before} {tree}".encode()
 
 
 def has_landed(repo: Repository, target: str, tip: str) -> bool:
@@ -121,7 +125,7 @@ class Landings:
                 headers = raw.partition(b"\n\n")[0]
                 commit = headers.partition(b"\n")[0].decode()
                 if said := _RECORD.search(headers):
-                    found.append((commit, said[1].decode(), said[2].decode()))
+                    found.append((commit, said["head"].decode(), said["before"].decode()))
                 elif commit in merged:
                     found.append((commit, merged[commit], commits.read(repo, commit).parents[0]))
             self.answers[key] = found
@@ -157,4 +161,13 @@ def _was_rolled_back(repo: Repository, landing: Landing, onto: str) -> bool:
     # A few paths find the commits, and many would only slow the walk.
     paths = [change.path for change in diffs.between(repo, before, commit)][:200]
     later = repo.rows("--literal-pathspecs", "rev-list", "--ancestry-path", onto, f"^{commit}", "--", *paths)
-    return any(has_change(repo, each, before, since=commit) for each in (onto, *later))
+    return any(_has_nothing_of(repo, landing, each) for each in (onto, *later))
+
+
+def _has_nothing_of(repo: Repository, landing: Landing, holder: str) -> bool:
+    """Files that were edited at the landing's lines tell nothing, so the other files decide."""
+    commit, _, before = landing
+    undone = containment.by_lines(repo, holder, before, since=commit)
+    if containment.differs_beside_conflicts(repo, undone, holder):
+        return False
+    return undone.clean or containment.lacks_part(repo, holder, commit, since=before)

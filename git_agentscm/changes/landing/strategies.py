@@ -183,9 +183,8 @@ class Builder:
         if picked.head == part.head:
             return Built(picked.head, picked.tree)
         last = commits.read(repo, picked.head)
-        return Built(
-            self._writer.copy(last, last.tree, last.parents, landings.record(part.head, tip)), last.tree
-        )
+        header = landings.record(part.head, tip, last.tree)
+        return Built(self._writer.copy(last, last.tree, last.parents, header), last.tree)
 
     def _squashed(self, entry: QueueEntry, part: Part, tip: str, tree: str, stand_in: str) -> str:
         every = commits.read_many(self._repo, history.walk(self._repo, [part.head], [stand_in], "--reverse"))
@@ -200,7 +199,7 @@ class Builder:
             message = messages.joined(draft_revisions.message(part.title or first.subject, body), rows)
         message = messages.vetted(repo, self._naming_review(message, entry))
         worded = first if message == first.message else first.saying(message)
-        return self._writer.copy(worded, tree, [tip], landings.record(part.head, tip))
+        return self._writer.copy(worded, tree, [tip], landings.record(part.head, tip, tree))
 
     def _naming_review(self, message: str, entry: QueueEntry) -> str:
         rows = [f"{TRAILER}: {entry.review.id}"] if entry.review else []

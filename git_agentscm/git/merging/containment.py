@@ -19,9 +19,9 @@ def has_change(repo: Repository, holder: str, change: str, *, since: str | None 
     return merge.clean and merge.tree == _tree(repo, holder)
 
 
-def lacks_part(repo: Repository, holder: str, change: str) -> bool:
+def lacks_part(repo: Repository, holder: str, change: str, *, since: str | None = None) -> bool:
     """Whether `holder` is sure not to have it: of a file in conflict, it may have a later version."""
-    return differs_beside_conflicts(repo, by_lines(repo, holder, change), holder)
+    return differs_beside_conflicts(repo, by_lines(repo, holder, change, since=since), holder)
 
 
 def by_lines(repo: Repository, holder: str, change: str, *, since: str | None = None) -> Merge:

@@ -20,6 +20,25 @@ def test_what_was_rolled_back_lands_again(team, strategy, rollback):
     assert team.tree() == wanted
 
 
+@pytest.mark.parametrize("how", ["amended", "rolled back beside an edit"])
+def test_a_branch_that_goes_on_after_a_landing_that_is_gone_merges_as_in_git(team, how):
+    team.branch("one", a={5: "one"}, b={5: "one"})
+    start = team.commit("Move on")
+    team.land("one", "--strategy", "squash")
+    team.git("checkout", start, "--", "a", "b")
+    if how == "amended":
+        team.commit("Something else", {"other": "1\n"}, "--amend")
+    else:
+        team.edit("a", {6: "beside"}, "Roll back")
+    with team.on("one"):
+        team.commit("More", {"more": "1\n"})
+    if how == "amended":
+        wanted = team.git("merge-tree", "--write-tree", "main", "one")
+        assert (team.land("one"), team.tree()) == ((["one"], {}), wanted)
+    else:
+        assert team.land("one") == ([], {"one": "conflict"})
+
+
 def test_another_clone_knows_what_was_squashed(crew):
     ann, bob = crew.ann, crew.bob
     ann.branch("lower", a={5: "lower"})
