@@ -96,7 +96,16 @@ def _is_undone(hunk: _Edit, edits: list[_Edit], before: Lines, after: Lines) -> 
             return True
         if len(edit.new) < len(edit.old) and (lost or set(hunk.new) & set(edit.old)):
             return True
-    return len(now) < len(hunk.new) or (not removed and bool(added) and added.isdisjoint(_words(now)))
+    if len(now) < len(hunk.new) or _count_code(now) < _count_code(was):
+        return True
+    # Punctuation is in every line. A hunk that only reorders has nothing by which to follow it.
+    telling = {word for word in added if re.match(rb"\w", word)} or added
+    return not removed and now != was and telling.isdisjoint(_words(now))
+
+
+def _count_code(lines: Lines) -> int:
+    """The lines that do not begin like a comment."""
+    return sum(not re.match(rb"\s*(#|//|/\*|--|;|<!--)", line) for line in lines)
 
 
 def _words(lines: Lines) -> set[bytes]:

@@ -96,6 +96,9 @@ def test_taken_silently_reverted_then_edited_is_a_conflict(fix):
         ({5: "line 5\nnew"}, [{5: "line 5\nnew, improved"}], "upstreamed"),
         ({5: "line 5\nnew"}, [{5: "line 5\nnew\nnew next"}, {5: "line 5\nnew next"}], "conflict"),
         ({5: "line 5 checked"}, [{5: "row 5 checked"}, {5: "row 5"}], "conflict"),
+        ({5: "line 5\ncheck(user);"}, [{5: "line 5\nlog(request);"}], "conflict"),
+        ({5: "line 5\ncheck(user);"}, [{5: "line 5\n// check(user);"}], "conflict"),
+        ({5: "5 line"}, [{5: "row 5"}], "conflict"),
     ],
 )
 def test_an_edit_is_told_from_a_back_out(fork, patch, later, fate):
