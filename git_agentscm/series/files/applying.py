@@ -66,9 +66,17 @@ def apply(repo: Repository, tree: str, diffs: Sequence[FileDiff], options: DiffO
     try:
         return by_git(repo, tree, diffs, options)
     except Misfit:
-        if any(diff.needs_git for diff in diffs):
+        if any(diff.needs_git for diff in diffs) or _would_overwrite(repo, tree, diffs, options):
             raise
     return by_patch(repo, tree, diffs, options)
+
+
+def _would_overwrite(repo: Repository, tree: str, diffs: Sequence[FileDiff], options: DiffOptions) -> bool:
+    """GNU patch renames or copies onto a file that is there, without a word."""
+    moves = [options.paths(diff) for diff in diffs if diff.facts.keys() & {"rename to", "copy to"}]
+    old, new = (-1, 0) if options.reverse else (0, -1)
+    targets = {paths[new] for paths in moves} - {options.paths(diff)[old] for diff in diffs}
+    return any(trees.entry_at(repo, tree, path) for path in targets)
 
 
 class _Index:

@@ -190,8 +190,6 @@ def _read_body(file: FileDiff, rows: Lines, at: int) -> int:
         hunk = DiffHunk(max(int(found[1]) - 1, 0) if old else int(found[1]), [], found[5])
         at = _read_rows(hunk, rows, at + 1, old, new)
         file.hunks.append(hunk)
-        following = next((n for n in range(at, len(rows)) if rows[n] != b"\n"), at)
-        at = following if rows[following : following + 1] and _HUNK.match(rows[following]) else at
     return at
 
 

@@ -43,6 +43,7 @@ def test_several_files_with_odd_names_and_no_context(fork, tmp_path):
     ("text", "cause"),
     [
         (DIFF + "Binary files a/logo.png and b/logo.png differ\n", "logo.png"),
+        (DIFF + "\n@@ -14,2 +14,3 @@\n line 14\n+new\n line 15\n", "belongs to no file"),
         (DIFF.replace("-9,3", "-9,5"), "does not match its @@ line"),
         (DIFF.replace("a/a", "a/../out").replace("b/a", "b/../out"), "not a path inside"),
         ("--- /dev/null\n+++ b/.GIT/hooks/x\n@@ -0,0 +1 @@\n+x\n", "not a path inside"),
@@ -129,7 +130,15 @@ def test_an_odd_header_loses_no_author_and_no_sentence(series, header, expected)
     assert series.git("log", "-1", "--format=%an: %B") == expected
 
 
-def test_a_new_file_does_not_replace_a_folder(series):
+@pytest.mark.parametrize(
+    "text",
+    [
+        "--- /dev/null\n+++ b/config\n@@ -0,0 +1 @@\n+x\n",
+        "diff --git a/a b/config/one\nrename from a\nrename to config/one\n",
+        "diff --git a/a b/config/one\ncopy from a\ncopy to config/one\n",
+    ],
+)
+def test_a_new_file_replaces_no_folder_and_no_file(series, text):
     series.commit("Folder", {"config/one": "1\n"})
-    series.write("../one.patch", "--- /dev/null\n+++ b/config\n@@ -0,0 +1 @@\n+x\n")
+    series.write("../one.patch", text)
     assert (series.run("import", "../one.patch").status, series.git("show", "main:config/one")) == (1, "1")
