@@ -102,6 +102,9 @@ def _prepare(
     if refs.get(repo, update.ref) != update.old:
         raise moved_meanwhile(f"{branch} changed while this command ran")
     worktree.refuse_reserved(repo, [update.ref])
+    own = (belongings or {}).get(update.ref)
+    if own and own.worktree and not update.old and os.path.lexists(own.worktree):
+        raise Error("precondition_failed", f"{own.worktree} is in the way of {branch}'s worktree; move it")
     if there is None or (belongings and not update.new and belongings[update.ref].worktree == str(there.cwd)):
         return None
     if not update.old or not update.new:

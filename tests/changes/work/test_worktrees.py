@@ -115,6 +115,9 @@ def test_undo_brings_back_all_that_clean_put_aside(team):
     assert sorted(each.name for each in Path(removed["ignored_files"]).iterdir()) == [".env", "lib", "note"]
     assert [team.rev(f"{tag}^{{}}") for tag in removed["recovery_tags"]] == [first]
     assert (team.ok("log")["operations"][0]["summary"], place.path.exists()) == ("clean topic", False)
+    place.path.mkdir()
+    team.fails("precondition_failed", "undo")
+    place.path.rmdir()
     team.ok("undo")
     assert before.items() <= place.everything().items()
     assert team.git("config", "branch.topic.description") == "Two\nlines"
