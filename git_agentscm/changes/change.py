@@ -6,17 +6,18 @@ field, are tied by their branch. A change can lack any of its parts.
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from git_agentscm.changes.review import review_log
 from git_agentscm.changes.review.review_log import ReviewLog
 from git_agentscm.changes.review.state import Draft, Review
 from git_agentscm.changes.work import state
-from git_agentscm.changes.work.state import EndedWork, Work
+from git_agentscm.changes.work.state import EndedWork, Work, WorkEvent
 from git_agentscm.core.command import Context
 from git_agentscm.git import history, refs
 from git_agentscm.git.errors import Error, command_line, invalid
+from git_agentscm.store import events
 from git_agentscm.store.unions import WORK
 
 PartName = Literal["work", "draft", "review"]
@@ -63,6 +64,31 @@ class Change:
         going_on = (self.work and self.work.open) or (self.draft and self.draft.live)
         return bool(going_on) and not self.abandoned
 
+    def require_reviser(self, me: str, *, proposing: bool = False) -> None:
+        """Its lead may revise it, and until a handover so may whoever made its draft. Anyone may make its
+        first draft, or propose it from its worktree, except a lead who has been replaced.
+        """
+        work, draft = self.work, self.draft
+        leads = work.leads if work else set()
+        if work and (work.rivals or (me != work.lead and me in leads)):
+            raise work.not_lead(me)
+        if me == self.lead or not draft or (me == draft.author and len(leads) < 2):
+            return
+        if not (proposing and self.is_checked_out):
+            causes = ["if that is your name, give it with --as; others can propose it from its worktree"]
+            take = command_line("work", "handover", draft.id, "--take", "-m", "REASON")
+            message = f"{draft.id} belongs to {self.lead}, and you are {me}"
+            raise Error("forbidden", message, causes=causes, suggest=take if self.branch else None)
+
+    @property
+    def is_checked_out(self) -> bool:
+        """Here, on a branch that has had its latest revision."""
+        repo = self.log.repo
+        if not self.branch or self.branch != refs.current_branch(repo):
+            return False
+        values = ["HEAD", *refs.reflog(repo, refs.HEADS + self.branch)]
+        return not self.draft or history.reaches(repo, values, self.draft.latest.head)
+
 
 class Changes:
     """The changes of `logs`, whose first is this repository's own. Ended ones are read only when named."""
@@ -81,13 +107,18 @@ class Changes:
         return []
 
     def _read_ended(self, ids: Collection[str | None], branches: Collection[str | None] = ()) -> None:
-        wanted = [each for each in self._ended if each.id in ids or (each.branch and each.branch in branches)]
+        wanted = {e.id for e in self._ended if e.id in ids or (e.branch and e.branch in branches)}
         if wanted:
-            self._ended = [each for each in self._ended if each not in wanted]
-            works, log = state.load(self.repo, self._commit, [each.id for each in wanted])
+            self._ended = [each for each in self._ended if each.id not in wanted]
+            works, log = state.load(self.repo, self._commit, wanted)
             self.work_log.unreadable |= log.unreadable
             every = sorted([*self._works.values(), *works], key=lambda work: (work.start.position, work.id))
             self._works = {work.id: work for work in every}
+
+    def all_work(self) -> list[Work]:
+        """The newest first."""
+        self._read_ended({each.id for each in self._ended})
+        return list(reversed(self._works.values()))
 
     def work_of(self, draft: Draft) -> Work | None:
         first = draft.first
@@ -123,14 +154,13 @@ class Changes:
     def of_work(self, work: Work) -> Change:
         return self._all_of(work)[-1]
 
-    def _all_of(self, work: Work) -> list[Change]:
-        """Several only if the branch is proposed to several targets."""
-        drafts = self.drafts_of(work)
+    def _all_of(self, work: Work, names: Sequence[str] = ()) -> list[Change]:
+        """Several only if it has several live drafts. `names` are those of one branch, the present first."""
+        drafts = [draft for draft in self.drafts_of(work) if not names or draft.first.branch in names]
         found = [draft for draft in drafts if draft.live] or drafts[-1:]
-        branch = work.text("branch")
         if not found:
-            return [Change(self.logs[0], branch, work)]
-        return [Change(self.logs[0], branch or each.first.branch, work, each, each.review) for each in found]
+            return [Change(self.logs[0], names[0] if names else work.text("branch"), work)]
+        return [Change(self.logs[0], names[0] if names else d.first.branch, work, d, d.review) for d in found]
 
     def current(self) -> list[Change]:
         """All that are open: those with work first, and of each kind the oldest first."""
@@ -143,17 +173,40 @@ class Changes:
 
     def on_branch(self, branch: str, me: str = "") -> list[Change]:
         """The open changes that the name stands for, or else the one that has ended last."""
-        self._read_ended([], [branch])
-        self.logs[0].current_reviews(branch)
-        drafted = [self.of_draft(d) for d in self.logs[0].current_drafts() if d.first.branch == branch]
-        tied = {change.id for change in drafted}
-        works = [work for work in self._works.values() if work.text("branch") == branch or work.id in tied]
-        ever = [change for change in drafted if not change.work]
-        ever += [change for work in works for change in self._all_of(work)]
+        ever = self._ever_on([branch])
+        if not any(change.open for change in ever) and (earlier := self._earlier_names(branch)):
+            ever += [change for change in self._ever_on([branch, *earlier]) if change.open]
         if going_on := [change for change in ever if change.open and self._continues(change, branch, me)]:
             return going_on
         ended = sorted((change for change in ever if not change.open), key=_beginning)
         return [change for change in ended[-1:] if self._continues(change, branch, me)]
+
+    def _ever_on(self, names: Sequence[str]) -> list[Change]:
+        log = self.logs[0]
+        self._read_ended([], names)
+        log.current_reviews(names[0])
+        drafted = [self.of_draft(draft) for draft in log.current_drafts() if draft.first.branch in names]
+        tied = {change.id for change in drafted}
+        works = [work for work in self._works.values() if work.text("branch") in names or work.id in tied]
+        found = [replace(change, branch=names[0]) for change in drafted if not change.work]
+        return found + [change for work in works for change in self._all_of(work, names)]
+
+    def _earlier_names(self, branch: str) -> list[str]:
+        named = {work.text("branch") for work in self._works.values() if work.open}
+        named |= {draft.first.branch for draft in self.logs[0].current_drafts() if draft.live}
+        if all(refs.get(self.repo, refs.HEADS + name) for name in named if name):
+            return []
+        return [old for old, new in self.repo.shared(refs.renamed).items() if new == branch]
+
+    def work_for(self, branch: str, me: str) -> Change | None:
+        """What a new draft of the branch belongs to: open work, or work that was done and never proposed."""
+        found = [change for change in self.on_branch(branch, me) if change.work]
+        if going_on := [change for change in found if change.open]:
+            return ([change for change in going_on if _leads(me, change)] or going_on)[-1]
+        last = found[0].work.applied[-1] if found and found[0].work and not found[0].draft else None
+        is_done = last and last.outcome == "done" and not last.landed
+        is_same = last and last.head and last.head == refs.get(self.repo, refs.HEADS + branch)
+        return found[0] if is_done and is_same else None
 
     def _continues(self, change: Change, branch: str, me: str) -> bool:
         """Not if the local branch was made anew from the target, and never had the change's commits."""
@@ -172,7 +225,8 @@ class Changes:
     def find(self, name: str | None, me: str = "", part: PartName | None = None) -> Change:
         """`name` is a branch, or the start of an id. Without it: this branch's change, or one's only one.
 
-        The change has `part`. Without `part`, a branch that has no records is a change too.
+        The change has `part`, or for work at least implies it.
+        Without `part`, a branch that has no records is a change too.
         """
         branch = (name or refs.current_branch(self.repo) or "").removeprefix(refs.HEADS)
         found = self._by_id(name) if name and name[3:4] == "_" and len(name) == 16 else []
@@ -180,8 +234,10 @@ class Changes:
         is_branch = bool(branch) and bool(found or refs.get(self.repo, refs.HEADS + branch))
         if name and not is_branch and (_ID.fullmatch(name) or part == "work"):
             found = self._by_id(name)
-        if not name and not any(each.open and _key(each, part) for each in found):
+        if not name and not any(each.open and _has(each, part) for each in found):
             found = self._own(me, part) or found
+        if not found and part and is_branch:  # Another clone's, whose branch has the same name.
+            found = [each for each in self._ever_on([branch]) if each.open]
         if not found and not part and is_branch:
             return Change(self.logs[0], branch)
         return _only(found, name, me, part)
@@ -198,7 +254,7 @@ class Changes:
             reviews = (review for log in self.logs for review in log.current_reviews())
             return [self.of_review(review) for review in reviews if review.phase == "open"]
         going_on = (each for each in self.current() if part != "work" or (each.work and each.work.open))
-        return [each for each in going_on if _key(each, part) and _leads(me, each)]
+        return [each for each in going_on if _has(each, part) and _leads(me, each)]
 
     def _by_id(self, start: str) -> list[Change]:
         def begins(key: str) -> bool:
@@ -207,6 +263,8 @@ class Changes:
         self._read_ended([each.id for each in self._ended if begins(each.id)])
         works = [work for work in self._works.values() if begins(work.id)]
         found = [change for work in works for change in self._all_of(work)]
+        if start.startswith("wrk_") and not found:  # The id of work that a draft only implies.
+            return [each for each in self._by_id(f"drf_{start[4:]}") if not each.work]
         for log in self.logs if _ID.fullmatch(start) and not start.startswith("wrk_") else ():
             found += [self.of_draft(draft) for key, draft in log.drafts.items() if begins(key)]
             found += [self.of_review(review) for key, review in log.reviews.items() if begins(key)]
@@ -229,12 +287,17 @@ def _leads(me: str, change: Change) -> bool:
     return me == change.lead or bool(change.work and me in change.work.rivals)
 
 
+def _has(change: Change, part: PartName | None) -> bool:
+    return not part or bool(getattr(change, part))
+
+
 def _key(change: Change, part: PartName | None) -> str | None:
     """The id of that part, if the change has it."""
-    if not part:
-        return change.id
-    found: Work | Draft | Review | None = getattr(change, part)
-    return found.id if found else None
+    if part == "review":
+        return change.review.id if change.review else None
+    if part == "draft":
+        return change.draft.id if change.draft else None
+    return change.id if change.work or change.branch or not part else None
 
 
 def _only(found: list[Change], name: str | None, me: str, part: PartName | None) -> Change:
@@ -258,16 +321,49 @@ def _only(found: list[Change], name: str | None, me: str, part: PartName | None)
     raise Error("not_found", message, causes=causes, suggest=command_line(part or "work", "list", "--all"))
 
 
+def is_id(name: str) -> bool:
+    """With its prefix, so that it is no commit."""
+    return bool(_ID.fullmatch(name)) and "_" in name
+
+
 def read(ctx: Context) -> Changes:
     changes = Changes(review_log.read_all(ctx))
     ctx.mention_unreadable(changes.work_log.unreadable, WORK)
     return changes
 
 
+def branch_of(ctx: Context, name: str | None) -> str:
+    """For a command that needs a branch. Empty if HEAD is detached, and there is no name."""
+    if not name or not _ID.fullmatch(name) or refs.get(ctx.repo, refs.HEADS + name):
+        return (name or refs.current_branch(ctx.repo) or "").removeprefix(refs.HEADS)
+    changes = read(ctx)
+    change = changes.find(name)
+    if not change.branch or all(
+        each.id != change.id for each in changes.on_branch(change.branch, change.lead or "")
+    ):
+        raise invalid("branch", f"{name} has no branch, or its branch now belongs to another change")
+    return change.branch
+
+
 def find_work(changes: Changes, name: str | None, me: str) -> Work:
-    work = changes.find(name, me, "work").work
-    assert work
-    return work
+    change = changes.find(name, me, "work")
+    return change.work or implied_work(change)
+
+
+def implied_work(change: Change) -> Work:
+    """For a branch that was proposed without any. It is stored once something is recorded about it."""
+    draft = change.draft
+    assert draft
+    facts = {"by": draft.author, "time": draft.first.time, "generation": 1, "position": 1}
+    start = {"kind": "start", "title": draft.latest.title, "branch": change.branch, "drafts": [draft.id]}
+    end = {"kind": "finish", "outcome": "abandoned" if change.abandoned else "done", "position": 2}
+    said = [WorkEvent.model_validate(facts | each) for each in ([start] if draft.live else [start, end])]
+    return Work(f"wrk_{draft.id[4:]}", {events.digest(events.line_of(event)): event for event in said})
+
+
+def require_reviser(ctx: Context, log: ReviewLog, draft: Draft, me: str) -> None:
+    change = Changes([log]).of_draft(draft) if draft.first.branch else Change(log, None, draft=draft)
+    change.require_reviser(me, proposing=ctx.proposing)
 
 
 def find_draft(logs: Sequence[ReviewLog], name: str | None, me: str) -> tuple[ReviewLog, Draft]:

@@ -3,6 +3,7 @@ from typing import Annotated, TypeVar
 
 from pydantic import Field
 
+from git_agentscm.changes import change
 from git_agentscm.changes.landing import queue_entries, ready, run
 from git_agentscm.changes.landing.queue import Queue
 from git_agentscm.changes.landing.queue_entries import Named, QueueEntry
@@ -26,7 +27,7 @@ from git_agentscm.store.model import Model, Oid, Text, Word
 
 class LandArguments(LandingArguments):
     branches: Annotated[list[Word], Cli(positional=True, metavar="BRANCH")] = Field(
-        [], max_length=1000, description="In the order of landing. A review's id will also do."
+        [], max_length=1000, description="In the order of landing. Any id of a change will also do."
     )
     into: Annotated[Word | None, Cli(metavar="BRANCH")] = Field(
         None, description="The target. Default: that of a review that is named, or the base of collisions."
@@ -83,7 +84,7 @@ def landed(
     """`first` sees each attempt's queue while it is empty. `name` is what to call a single review."""
     repo, approved = ctx.repo, args.approved or ctx.watched is not None
     _refuse_contradictions(args, watching=ctx.watched is not None)
-    logs = review_log.read_all(ctx) if any(name.startswith("rev_") for name in args.branches) else []
+    logs = review_log.read_all(ctx) if any(map(change.is_id, args.branches)) else []
     named = [
         each._replace(name=name or each.name) for each in queue_entries.name_all(repo, logs, args.branches)
     ]

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from git_agentscm.changes import change
 from git_agentscm.changes.landing import queue_entries
 from git_agentscm.changes.landing.queue import Queue
 from git_agentscm.changes.landing.run import LandingArguments
@@ -36,7 +37,7 @@ def run(ctx: Context, args: AcceptArguments) -> Write[Accepted]:
     target's gates. If the landing is refused, your approval stands and the author is told.
     """
     me = actor.identify(ctx.repo, args.identity).name
-    _, review = review_log.find_review(review_log.read_all(ctx), args.review_id)
+    _, review = change.find_review(review_log.read_all(ctx), args.review_id)
     shown = args.model_dump(include={"identity", "body", "expected_review_version", "expected_hash"})
     approving = _reviews.approve_once(ctx, DecisionArguments.model_validate(shown | {"review_id": review.id}))
     shared = args.model_dump(include=set(LandingArguments.model_fields))

@@ -225,6 +225,8 @@ class Context(Circumstances):
     planning: bool = False
     # Of the drafts that a remote has never had, only these are to be sent.
     new_drafts: Collection[str] | None = None
+    # Its steps are then open to whoever works in the change's worktree.
+    proposing: bool = False
     operation_id: str | None = None
 
     def mention_unreadable(self, problems: Mapping[str, str], ref: str) -> None:

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import TYPE_CHECKING
 
 from git_agentscm.core.actor import Actor
@@ -87,6 +87,15 @@ class LeaseEditor:
     def release_where(self, wanted: Callable[[Lease], bool]) -> list[Lease]:
         self._remove(found := list(filter(wanted, self.table.leases)))
         return found
+
+    def give_up(self, generations: Collection[int], heir: str | None) -> list[Lease]:
+        """Whoever holds them. An heir gets new generations, so that the old holders are fenced."""
+        ended = self.release_where(lambda lease: lease.generation in generations)
+        if not heir:
+            return ended
+        for lease in ended:
+            self._record("handoff", lease, heir, "")
+        return [self._grant(heir, e.paths, e.reason, e.ttl, branch=e.branch) for e in ended]
 
     def bequeath(self, wanted: Callable[[Lease], bool], heir: str) -> list[Lease]:
         """For an agent that has ended, whose work goes on under another name."""

@@ -21,5 +21,6 @@ KINDS = {
     "refusal": MessageKind("A refused landing", is_setback=True, wants_fix=True),
     "conflict": MessageKind("A new conflict", implied=True, is_setback=True),
     "waiting": MessageKind("A request for paths that you hold", look=("lease", "list", "--mine")),
+    "handover": MessageKind("A change of lead"),
     "message": MessageKind("A message"),
 }

@@ -20,7 +20,7 @@ SHARED = f"{FOLDER}/shared"
 
 class Letter(Event):
     """For those in `to`, and for whoever works on `branch`. It is over once the branch has left `head`, or
-    `until` has passed. A refusal was judged on the commit `onto`.
+    `until` has passed. A refusal was judged on the commit `onto`. A handover goes only where its `work` does.
     """
 
     kind: Annotated[str, one_of(*(name for name, kind in KINDS.items() if not kind.implied))]
@@ -30,6 +30,8 @@ class Letter(Event):
     head: Oid | None = None
     onto: Oid | None = None
     until: Line | None = None
+    reason: Line | None = None
+    work: Line | None = None
 
 
 def read(repo: Repository, commit: str | None) -> EventLog[Letter]:

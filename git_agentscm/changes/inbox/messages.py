@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Annotated
 
 from git_agentscm.changes import draft_items
+from git_agentscm.changes.change import Changes
 from git_agentscm.changes.inbox import letters, seen
 from git_agentscm.changes.inbox.kinds import KINDS
 from git_agentscm.changes.review.authority import Home, memory_home
@@ -61,11 +62,17 @@ class Mailbox:
     def _of_reviews(self) -> Iterator[InboxMessage]:
         repo, me = self._repo, self._name
         for home in dict.fromkeys([Home(), memory_home(repo)]):
-            for review in ReviewLog(repo, home, refs.get(repo, home.local(unions.REVIEWS))).current_reviews():
+            log = ReviewLog(repo, home, refs.get(repo, home.local(unions.REVIEWS)))
+            changes = Changes([log])
+            for review in log.current_reviews():
                 branches = [draft.first.branch for draft in review.drafts if draft.first.branch]
-                mine = review.author == me or self._branch in branches
                 if review.phase == "merged" or not any(draft.live for draft in review.drafts):
                     continue
+                own = changes.of_review(review)
+                here = (
+                    changes.on_branch(self._branch, me) if self._branch and self._branch in branches else []
+                )
+                mine = me in (own.lead, *own.authors) or any(each.review is review for each in here)
                 about, taking_part = next(iter(branches), review.id), mine
                 look, rejections = command_line("review", "show", review.id), review.rejections
                 for key, event in review.events.items():
@@ -97,6 +104,7 @@ class Mailbox:
                     if (letter.head, letter.text) in refusals:
                         continue
                     refusals.add((letter.head, letter.text))
+                look = ("work", "show", letter.work) if letter.work else KINDS[letter.kind].look
                 yield InboxMessage(
                     id=key,
                     kind=letter.kind,
@@ -104,7 +112,7 @@ class Mailbox:
                     time=letter.time,
                     subject=letter.branch,
                     text=letter.text,
-                    next_action=command_line(*look) if (look := KINDS[letter.kind].look) else None,
+                    next_action=command_line(*look) if look else None,
                 )
 
     def _conflicts(self) -> list[InboxMessage]:

@@ -1,27 +1,27 @@
 """What a landing means for reviews, work and leases, and how the first two are taken back."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection
 
+from git_agentscm.changes import leases
+from git_agentscm.changes.change import Change, Changes
 from git_agentscm.changes.inbox import letters
 from git_agentscm.changes.landing.queue import Queue
+from git_agentscm.changes.landing.queue_entries import Part, QueueEntry
 from git_agentscm.changes.landing.results import Refused
 from git_agentscm.changes.review import approvals
 from git_agentscm.changes.review.review_log import ReviewLog
 from git_agentscm.changes.review.state import Review
 from git_agentscm.changes.work import state
 from git_agentscm.changes.work.state import Work, WorkEvent
-from git_agentscm.core import actor, landings
+from git_agentscm.core import landings
 from git_agentscm.core.actor import Actor
 from git_agentscm.core.command import Context
-from git_agentscm.git import diffs, history, refs, remotes
+from git_agentscm.git import diffs, history, remotes
 from git_agentscm.git.checkout import uncommitted
-from git_agentscm.git.errors import Error, command_line, git_command
+from git_agentscm.git.errors import command_line, git_command
 from git_agentscm.git.repository import Repository
-from git_agentscm.leases import scope
-from git_agentscm.leases.authority import LeaseAuthority
 from git_agentscm.leases.table import Lease
 from git_agentscm.store import events
-from git_agentscm.store.unions import WORK
 
 
 def close_reviews(queue: Queue, me: str) -> None:
@@ -68,23 +68,30 @@ class Works:
         self.changed: list[Work] = []
         # Branches that have commits beyond what landed.
         self.ahead: list[str] = []
+        self.ended: list[Change] = []
+        self.going_on: list[Change] = []
 
     def finish(self, queue: Queue) -> None:
-        tips = {part.branch: e.commit for entry, e in queue.landed for part in entry.parts if part.branch}
-        parts = ((part, e.commit) for entry, e in queue.landed for part in entry.parts)
-        self.ahead = [
-            p.branch for p, commit in parts if p.branch and self._is_ahead(p.branch, p.head, commit)
-        ]
-        tips = {branch: commit for branch, commit in tips.items() if branch not in self.ahead}
-        made = [landed.commit for _, landed in queue.landed]
-        before = dict(zip(made, [queue.start, *made], strict=False))
-        for work in self.all:
-            if work.open and (commit := tips.get(work.text("branch") or "")):
-                self._finish(work, commit, queue.authority.name, base=before[commit], head=commit)
+        changes, made = Changes([queue.log], self.commit), [landed.commit for _, landed in queue.landed]
+        for (entry, landed), before in zip(queue.landed, [queue.start, *made], strict=False):
+            for part in entry.parts:
+                found = _changes_of(changes, entry, part)
+                if part.branch and self._is_ahead(found[0], part.head, landed.commit):
+                    self.ahead.append(part.branch)
+                    continue
+                self.ended += found
+                for work in (each.work for each in found if each.work and each.work.open):
+                    if all(work.id != each.id for each in self.changed):
+                        self._finish(
+                            work, landed.commit, queue.authority.name, base=before, head=landed.commit
+                        )
+        over = {each.id for each in self.ended}
+        self.going_on = [each for each in changes.current() if each.id not in over]
+        self.going_on += [Change(queue.log, branch) for branch in self.ahead]
 
-    def _is_ahead(self, branch: str, landed: str, target: str) -> bool:
-        repo, tip = self._repo, remotes.branch_tip(self._repo, branch)
-        if not tip or history.reaches(repo, [landed], tip):
+    def _is_ahead(self, change: Change, landed: str, target: str) -> bool:
+        repo, tip = self._repo, remotes.branch_tip(self._repo, str(change.branch))
+        if not tip or history.reaches(repo, [landed], tip) or _is_superseded(change, tip):
             return False
         # A reworded or rebased copy of what landed has nothing more.
         return not landings.has_landed(repo, target, tip)
@@ -94,9 +101,8 @@ class Works:
             ends = [event for event in work.applied if event.kind == "finish"]
             commit = ends[-1].landed if ends else None
             if commit and commit in gone and not work.open:
-                seen = [key for key, event in work.events.items() if event.generation == work.generation]
-                facts = {"generation": work.generation + 1, "to": work.lead, "takeover": False, "seen": seen}
-                self._add(work, kind="handover", landed=commit, summary="Its landing was undone.", **facts)
+                again = work.passing_to(work.lead, takeover=False)
+                self._add(work, landed=commit, summary="Its landing was undone.", **again)
             elif commit and commit in back and work.open:
                 self._finish(work, commit, target)
 
@@ -118,52 +124,30 @@ class Works:
         self.changed.append(work)
 
 
+def _changes_of(changes: Changes, entry: QueueEntry, part: Part) -> list[Change]:
+    """Its own first. Other work on its branch that has no draft lands with it."""
+    own = [changes.of_draft(entry.review.known[part.draft])] if entry.review and part.draft else []
+    beside = changes.on_branch(part.branch) if part.branch else []
+    own += [each for each in beside if each.open and not (own and each.draft)]
+    return own or [Change(changes.logs[0], part.branch)]
+
+
+def _is_superseded(change: Change, tip: str) -> bool:
+    """Whether the branch is as it was handed over, and a later lead has revised the change since."""
+    work, draft = change.work, change.draft
+    if not work or not draft:
+        return False
+    handovers = [event for event in work.applied if event.kind == "handover" and not event.landed]
+    left = {event.head for event in handovers} | {event.head for event in draft.events.values()}
+    return tip in left and any(event.to == draft.latest.by for event in handovers)
+
+
 def release_leases(ctx: Context, me: Actor, queue: Queue, works: Works) -> list[Lease]:
-    """The landing stands whatever happens here, and a lease expires anyway. A plan only lists them."""
-    try:
-        authority = LeaseAuthority(ctx.repo)
-        held = [] if queue.authority.is_memory else authority.read().table.leases
-        over = _over(ctx.repo, me, queue, works, held) if held else set()
-        if ctx.planning or not over:
-            return [lease for lease in held if lease.generation in over]
-        return authority.change(me, lambda editor: editor.release_where(lambda e: e.generation in over))[1]
-    except Error as error:
-        again = command_line("lease", "release")
-        ctx.notice("leases_not_released", f"No lease was released: {error.message}. Holders can `{again}`.")
-        return []
+    def test() -> leases.LeaseTest:
+        paths = [each.path for each in diffs.between(ctx.repo, str(queue.start), str(queue.tip))]
+        return leases.held_for(ctx.repo, works.ended, works.going_on, queue.authority.name, paths, me.name)
 
-
-def _over(repo: Repository, me: Actor, queue: Queue, works: Works, held: Sequence[Lease]) -> set[int]:
-    """A lease does not say what it is for, so this goes by its branch, its holder and its paths."""
-    target = queue.authority.name
-    branches = {part.branch for entry, _ in queue.landed for part in entry.parts if part.branch}
-    branches -= set(works.ahead)
-    going_on = [work for work in works.all if work.open and work not in works.changed]
-    leads, busy = {work.lead for work in works.changed}, {work.lead for work in going_on}
-    owners = leads | {entry.review.author for entry, _ in queue.landed if entry.review}
-    elsewhere = {work.text("branch") for work in going_on}.union(works.ahead) - {target}
-    changed = scope.of(repo, (c.path for c in diffs.between(repo, str(queue.start), str(queue.tip))))
-    places = _worktrees(repo, branches)
-
-    def ends(lease: Lease) -> bool:
-        nameless = lease.automatic or lease.holder == lease.worktree
-        taken_there = lease.branch in branches or (nameless and lease.worktree in places)
-        overlaps, unplaced = any(map(changed.overlaps, lease.paths)), lease.branch in ("", target)
-        if lease.branch in elsewhere:
-            return False
-        if lease.holder in owners:
-            return taken_there or overlaps or (unplaced and lease.holder not in busy)
-        if taken_there:
-            return nameless or not leads
-        return lease.holder == me.name and overlaps and unplaced and lease.holder not in busy
-
-    return {lease.generation for lease in held if ends(lease)}
-
-
-def _worktrees(repo: Repository, branches: Iterable[str]) -> set[str]:
-    wanted = {refs.HEADS + branch for branch in branches}
-    found = (each.path for each in uncommitted.checkouts(repo) if each.branch in wanted)
-    return {actor.identify(repo.at(path)).worktree for path in found if (path / ".git").exists()}
+    return [] if queue.authority.is_memory else leases.give_up(ctx, me, test)
 
 
 def tell_refused(repo: Repository, me: str, queue: Queue) -> bool:
@@ -172,11 +156,11 @@ def tell_refused(repo: Repository, me: str, queue: Queue) -> bool:
     Returns whether any is.
     """
     any_shared = False
-    works = state.load_open(repo, refs.get(repo, WORK))[0]
+    changes = Changes([queue.log])
     for entry, refused in zip(queue.set_aside, queue.refused, strict=True):
         part = entry.parts[0]
-        concerned = {work.lead for work in works if work.open and work.text("branch") == part.branch}
-        concerned |= {entry.review.author} if entry.review else set()
+        found = _changes_of(changes, entry, part)
+        concerned = {name for each in found for name in (each.lead, *each.authors) if name}
         elsewhere = part.branch and uncommitted.other_checkout(repo, part.branch)
         if (to := sorted(concerned - {me})) or elsewhere:
             text = f"It did not land on {queue.authority.name}: {refused.message}."
@@ -189,6 +173,7 @@ def tell_refused(repo: Repository, me: str, queue: Queue) -> bool:
                 "branch": part.branch,
                 "head": part.head,
                 "onto": queue.tip,
+                "reason": refused.reason,
             }
             is_known = entry.review and any(part.head == each.head for each in entry.review.revisions)
             letters.post(repo, me, [letter], shared=bool(is_known))

@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from git_agentscm.changes.review import approvals, review_log
+from git_agentscm.changes import change
+from git_agentscm.changes.change import Changes
+from git_agentscm.changes.review import approvals
 from git_agentscm.changes.review.authority import Authority
 from git_agentscm.changes.review.records import Revision
 from git_agentscm.changes.review.review_log import ReviewLog
-from git_agentscm.changes.review.state import Draft, Review
-from git_agentscm.git import commits, history, refs, remotes
+from git_agentscm.changes.review.state import Review
+from git_agentscm.git import history, refs, remotes
 from git_agentscm.git.errors import Error, command_line, invalid
 from git_agentscm.git.repository import Repository
 
@@ -53,11 +55,25 @@ def name_all(repo: Repository, logs: Sequence[ReviewLog], names: Sequence[str]) 
         ref = next((r for r in (name, refs.HEADS + name, _REMOTES + name) if r in known), None)
         if ref:
             found.append(Named(name, ref.split("/", 2 + ref.startswith(_REMOTES))[-1], known[ref]))
-        elif name.startswith("rev_") and name not in drafted:
-            found.append(Named(name, review_id=review_log.find_review(logs, name)[1].id))
+        elif change.is_id(name) and name not in drafted:
+            found.append(_of_id(Changes(logs), name))
         else:
             found.append(Named(name, name))
     return found
+
+
+def _of_id(changes: Changes, name: str) -> Named:
+    """A review's id stands for just what it proposes. Any other stands for the change's branch."""
+    found = changes.find(name, part="review" if name.startswith("rev_") else None)
+    branch = found.branch or ""
+    tip = remotes.branch_tip(changes.repo, branch) if branch and not name.startswith("rev_") else None
+    if tip and any(each.id == found.id for each in changes.on_branch(branch)):
+        return Named(branch, branch, tip)
+    if not found.review:
+        raise Error(
+            "not_found", f"{name} has neither a branch here nor a review", suggest=command_line("sync")
+        )
+    return Named(name, review_id=found.review.id)
 
 
 def has_landed(repo: Repository, review: Review, tip: str | None) -> bool:
@@ -72,19 +88,19 @@ def has_landed(repo: Repository, review: Review, tip: str | None) -> bool:
 
 def find_all(log: ReviewLog, authority: Authority, names: Sequence[Named]) -> list[QueueEntry]:
     """Each branch that is named lands as it is now, and its approvals are judged by that."""
-    reviews = [log.review(e.review_id) if e.review_id else _review_of(log, authority, e) for e in names]
-    # The name that each branch has in its review.
-    known_as = [named.branch for named in names]
+    changes = Changes([log])
+    reviews = [log.review(e.review_id) if e.review_id else _review_of(changes, authority, e) for e in names]
     for place, named in enumerate(names):
-        if not reviews[place] and named.tip and (twin := _approved_twin(log, authority, named.tip, reviews)):
-            reviews[place], known_as[place] = twin, twin.drafts[0].first.branch
+        if not reviews[place] and named.tip:
+            reviews[place] = _approved_twin(log, authority, named.tip, reviews)
     found = []
     for named, review in zip(names, reviews, strict=True):
         if not named.review_id and named.name.removeprefix(refs.HEADS) == authority.name:
             raise invalid("branches", f"{named.name} is the target itself; name another with --into")
         if review:
-            every = zip(known_as, names, reviews, strict=True)
-            tips = {branch: each.tip for branch, each, its in every if its is review and each.tip}
+            tips = {e.branch: e.tip for e, its in zip(names, reviews, strict=True) if its is review and e.tip}
+            if named.tip and len(review.drafts) == 1:  # Perhaps under another name.
+                tips = {review.drafts[0].first.branch: named.tip}
             parts = [_at(authority, part, tips.get(part.branch)) for part in parts_of(review)]
         else:
             parts = [Part(named.tip or _elsewhere(log, authority, named), named.branch)]
@@ -132,34 +148,25 @@ def _approved_twin(
     return None
 
 
-def _review_of(log: ReviewLog, authority: Authority, named: Named) -> Review | None:
-    """Branches of one name in two clones can have nothing to do with each other."""
-    repo, ranked = log.repo, []
-    for review in log.current_reviews(named.branch or ""):
-        if review.first.authority == authority.ref and review.phase != "withdrawn":
-            drafts = (draft for draft in review.drafts if draft.first.branch == named.branch)
-            if likeness := max((_likeness(authority, draft, named.tip) for draft in drafts), default=0):
-                ranked.append(((review.phase == "open", likeness, review.submission[1].position), review))
-    if not ranked:
+def _review_of(changes: Changes, authority: Authority, named: Named) -> Review | None:
+    found = [
+        each.review
+        for each in changes.on_branch(named.branch or "")
+        if each.review and each.review.first.authority == authority.ref and each.review.phase != "withdrawn"
+    ]
+    found = [review for review in found if named.tip in _heads(review)] or found
+    if len(waiting := [review for review in found if review.phase == "open"]) > 1:
+        ids = ", ".join(review.id for review in waiting[:10])
+        raise invalid("branches", f"say which review {named.name} stands for: {ids}")
+    if not found:
         return None
-    rank, review = max(ranked, key=lambda pair: pair[0])
-    if rank[0] and (equals := [r.id for other, r in ranked if other[:2] == rank[:2]])[1:]:
-        raise invalid("branches", f"say which review {named.name} stands for: {', '.join(equals[:10])}")
-    ended = review.phase == "merged" and has_landed(repo, review, authority.head)
+    review = (waiting or found)[-1]
+    ended = review.phase == "merged" and has_landed(changes.repo, review, authority.head)
     return None if ended and named.tip not in (None, *(each.head for each in review.revisions)) else review
 
 
-def _likeness(authority: Authority, draft: Draft, tip: str | None) -> int:
-    """2 for one of its revisions, and 1 for a rewrite of one: that keeps a commit's author and date."""
-    repo, latest = authority.repo, draft.latest
-    if tip is None or any(event.head == tip for event in draft.events.values()):
-        return 2
-
-    def authorships(head: str) -> set[bytes]:
-        own = history.walk(repo, [head], filter(None, [latest.base, authority.head]))
-        return {commit.author for commit in commits.read_many(repo, own)}
-
-    return int(history.reaches(repo, [tip], latest.head) or bool(authorships(tip) & authorships(latest.head)))
+def _heads(review: Review) -> set[str]:
+    return {event.head for draft in review.drafts for event in draft.events.values()}
 
 
 def name_of(review: Review) -> str:

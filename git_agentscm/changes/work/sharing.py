@@ -42,8 +42,16 @@ def choose(
     }
     if only is None:
         held_back |= box.premature("landed")
+    held_back |= set(_letters_about(box, commit, held_back | box.foreign_subjects()))
     # Messages have no subject of their own, so each is judged by where it came from.
     return box.parcel(box.events(held_back, keeping=[letters.SHARED]))
+
+
+def _letters_about(box: Outbox, commit: str | None, subjects: Collection[str]) -> Iterator[str]:
+    said = letters.read(box.repo, commit).subjects if letters.SHARED in box.subjects else {}
+    for name, letter in said.get("shared", {}).items():
+        if f"{FOLDER}/{letter.work}" in subjects:
+            yield f"{letters.SHARED}/{name}.json"
 
 
 def _restate_work(box: Outbox, commit: str | None) -> Iterator[str]:

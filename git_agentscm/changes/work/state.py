@@ -111,6 +111,36 @@ class Work:
         return self.lead_of(self.generation)
 
     @property
+    def leads(self) -> set[str]:
+        """All that it has had."""
+        return set(map(self.lead_of, self._claims))
+
+    def not_lead(self, me: str) -> Error:
+        take = command_line("work", "handover", self.id, "--take", "-m", "REASON")
+        if self.rivals:
+            rivals = " and ".join(self.rivals)
+            message = f"{rivals} each took over {self.id}, so it has no lead until one does so again"
+            return Error("not_lead", message, suggest=take)
+        last = [event for event in self.applied if event.takeover and event.generation == self.generation]
+        return Error(
+            "not_lead",
+            f"{self.id} is led by {self.lead}, in generation {self.generation}, and you are {me}",
+            causes=[f"it was taken over: {event.summary}" for event in last],
+            suggest=command_line("work", "show", self.id) if last else take,
+        )
+
+    def passing_to(self, lead: str, *, takeover: bool) -> dict[str, object]:
+        """The fields of a handover."""
+        seen = [key for key, event in self.events.items() if event.generation == self.generation]
+        return {
+            "kind": "handover",
+            "generation": self.generation + 1,
+            "to": lead,
+            "takeover": takeover,
+            "seen": seen,
+        }
+
+    @property
     def rivals(self) -> list[str]:
         leads = list(dict.fromkeys(claim.to or claim.by for claim in self._claims[self.generation]))
         return leads if len(leads) > 1 else []

@@ -117,11 +117,12 @@ def item(work: Work) -> WorkItem:
 
 
 def usage(work: Work) -> UsageTotals:
-    """Whoever named no session counts as one."""
+    """Whoever named no session counts as one, unless they only filed, passed on or landed the work."""
     events = list(work.unique.values())
     reports = [event.usage for event in events if event.usage]
     named = {event.by for event in events if event.setup}
-    sessions = {e.setup.session_id if e.setup else e.by for e in events if e.setup or e.by not in named}
+    workers = {e.by for e in events if e.kind in ("checkpoint", "usage") or (e.head and not e.landed)}
+    sessions = {e.setup.session_id for e in events if e.setup} | (workers - named) or {work.lead}
     silent = sessions - {e.setup.session_id if e.setup else e.by for e in events if e.usage}
     counts = {key: [n for r in reports if (n := getattr(r, key)) is not None] for key in Usage.model_fields}
     whole = all(r.input_tokens is not None and r.output_tokens is not None for r in reports)

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from git_agentscm.changes import change
 from git_agentscm.changes.review import authority as authorities
 from git_agentscm.changes.review import draft_revisions, views
 from git_agentscm.changes.review.authority import title
@@ -26,7 +27,9 @@ from git_agentscm.store.model import Line, Model, Word
 DraftId = Annotated[
     Word | None,
     Cli(positional=True, metavar="DRAFT"),
-    Field(description="Its id, the start of that, or its branch. Default: this branch's, or your only one."),
+    Field(
+        description="Its branch, or the start of any of its ids. Default: this branch's, or your only one."
+    ),
 ]
 Title = Annotated[Line | None, Cli(("-t", "--title"), "TEXT")]
 Description = Annotated[Body | None, Cli(("-m", "--description"), "TEXT"), Field(description="Why.")]
@@ -114,8 +117,10 @@ def first_subject(repo: Repository, base: str | None, head: str) -> str:
     return line(commits.read(repo, own[-1]).subject) if own else ""
 
 
-def require_editable(draft: Draft, expect: Expectations, version: int | None) -> None:
-    draft_revisions.require_own(draft, expect.me)
+def require_editable(
+    ctx: Context, log: ReviewLog, draft: Draft, expect: Expectations, version: int | None
+) -> None:
+    change.require_reviser(ctx, log, draft, expect.me)
     expect.version(draft, version)
     draft_revisions.require_live(draft)
 

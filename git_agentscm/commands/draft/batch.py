@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from git_agentscm.changes import change
 from git_agentscm.changes.review import draft_revisions, operations, review_log, transaction, views
 from git_agentscm.changes.review.operations import DraftOperation
 from git_agentscm.changes.review.preconditions import Expectations, Version
@@ -65,7 +66,7 @@ def run(ctx: Context, args: BatchArguments) -> Write[Batched]:
     is safe to repeat, from another clone too.
     """
     expect, logs = Expectations(ctx, args.identity), review_log.read_all(ctx)
-    found = [review_log.find_draft(logs, each.draft_id, expect.me) for each in args.operations]
+    found = [change.find_draft(logs, each.draft_id, expect.me) for each in args.operations]
     if len({log.home for log, _ in found}) > 1:
         raise invalid("operations", "the drafts of one batch must be kept in one repository")
     if len({each.local_operation_id for each in args.operations}) < len(found):
@@ -81,7 +82,9 @@ def run(ctx: Context, args: BatchArguments) -> Write[Batched]:
                 replayed.append(each.local_operation_id)
                 continue
             given = each.expected_draft_version or expect.seen(draft.id, "version")
-            _drafts.require_editable(draft, expect, draft.version if given == before[draft.id] else given)
+            _drafts.require_editable(
+                ctx, log, draft, expect, draft.version if given == before[draft.id] else given
+            )
             draft_revisions.operate(
                 ctx, log, draft, expect.me, [each.operation], _drafts.seed_of(expect.me, request), request
             )

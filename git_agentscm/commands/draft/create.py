@@ -1,5 +1,6 @@
 """Propose a branch, or operations on files or documents."""
 
+from git_agentscm.changes.change import Change, Changes
 from git_agentscm.changes.review import authority as authorities
 from git_agentscm.changes.review import draft_revisions, remote, review_log, transaction
 from git_agentscm.changes.review.authority import MEMORY, Authority, Home
@@ -69,14 +70,17 @@ def _of_branch(
     repo, branch = log.repo, (branch or "").removeprefix(refs.HEADS)
     if not branch or branch == authority.name:
         raise invalid("branch", f"name a branch other than {authority.name} to propose, or give operations")
-    for other in log.drafts.values():
-        if other.live and (other.first.branch, other.first.authority, other.author) == (
-            branch,
-            authority.ref,
-            me,
-        ):
-            message = f"{branch} already has your draft {other.id}"
-            raise Error("precondition_failed", message, suggest=command_line("draft", "update", other.id))
+    changes = Changes([log])
+    for other in changes.on_branch(branch, me):
+        draft = other.draft
+        is_rival = (
+            draft and draft.live and (draft.first.authority, draft.first.branch) == (authority.ref, branch)
+        )
+        if draft and is_rival and other.open and (other.work or draft.author == me):
+            message = f"{branch} already has the draft {draft.id}"
+            raise Error("precondition_failed", message, suggest=command_line("draft", "update", draft.id))
+    if owner := changes.work_for(branch, me):
+        Change(log, branch, owner.work).require_reviser(me)
     base, tip = draft_revisions.of_branch(log, authority, branch)
     if base == tip:
         raise invalid("branch", f"{branch} has no commit that {authority.name} lacks")
@@ -87,6 +91,7 @@ def _of_branch(
         email=draft_revisions.email(repo),
         authority=authority.ref,
         branch=branch,
+        work=owner.id if owner else "",
         title=args.title or _drafts.first_subject(repo, base, tip) or _drafts.line(branch),
         description=args.description,
         base=base,

@@ -1,5 +1,6 @@
 """Give a draft up."""
 
+from git_agentscm.changes import change
 from git_agentscm.changes.review import draft_revisions, review_log, transaction, views
 from git_agentscm.changes.review.preconditions import Expectations
 from git_agentscm.changes.review.review_log import ReviewLog
@@ -12,11 +13,11 @@ from git_agentscm.core.command import Context, Write
 def run(ctx: Context, args: Editing) -> Write[DraftChanged]:
     """Its revisions can still be shown. A review of it is withdrawn, and the other drafts of that reopen."""
     expect = Expectations(ctx, args.identity)
-    found, chosen = review_log.find_draft(review_log.read_all(ctx), args.draft_id, expect.me)
+    found, chosen = change.find_draft(review_log.read_all(ctx), args.draft_id, expect.me)
 
     def decide(log: ReviewLog) -> Decided[DraftChanged]:
         draft = log.drafts[chosen.id]
-        _drafts.require_editable(draft, expect, args.expected_draft_version)
+        _drafts.require_editable(ctx, log, draft, expect, args.expected_draft_version)
         draft_revisions.note(log, draft, expect.me, "discarded", after=[])
         shown = views.shown_draft(log, draft, expect)
         return Decided(DraftChanged(draft=shown, operations=[], event="discarded"))

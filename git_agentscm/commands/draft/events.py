@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from git_agentscm.changes.change import Changes
 from git_agentscm.changes.review import review_log
 from git_agentscm.changes.review.records import DraftEvent
 from git_agentscm.changes.review.review_log import ReviewLog
@@ -79,11 +80,12 @@ def _joined(commits: list[str | None]) -> str:
 
 
 def _mine(logs: list[ReviewLog], me: str) -> list[EventView]:
+    changes = Changes(logs)
     found = [
         (event.position, key, draft.id, event)
         for log in logs
         for draft in log.drafts.values()
-        if draft.author == me
+        if me in (*draft.authors, changes.of_draft(draft).lead)
         for key, event in draft.history.items()
     ]
     return [

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from git_agentscm.changes.change import Changes
 from git_agentscm.changes.review import review_log, views
 from git_agentscm.changes.review.review_log import ReviewLog
 from git_agentscm.changes.review.state import Draft, DraftStatus
@@ -37,10 +38,12 @@ def run(ctx: Context, args: DraftListArguments) -> DraftPage:
     whole, logs = args.all or args.status or args.cursor, review_log.read_all(ctx)
     every = [(log, each) for log in logs for each in (log.drafts.values() if whole else log.current_drafts())]
 
+    changes = Changes(logs)
+
     def wanted(pair: tuple[ReviewLog, Draft]) -> bool:
         draft = pair[1]
         return (draft.status == args.status if args.status else args.all or draft.live) and (
-            not args.mine or draft.author == me
+            not args.mine or me in (*draft.authors, changes.of_draft(draft).lead)
         )
 
     found, page = paging.cut(

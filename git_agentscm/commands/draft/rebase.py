@@ -2,6 +2,7 @@
 
 from pydantic import Field
 
+from git_agentscm.changes import change
 from git_agentscm.changes.review import candidates, draft_revisions, resolution, review_log, transaction
 from git_agentscm.changes.review.preconditions import Commit, Expectations
 from git_agentscm.changes.review.resolution import ResolvedState, Resolving
@@ -29,7 +30,7 @@ def run(ctx: Context, args: DraftRebaseArguments) -> Write[DraftChanged]:
     A draft's branch moves with it. Approvals survive a clean rebase, unless the policy says otherwise.
     """
     expect = Expectations(ctx, args.identity)
-    found, chosen = review_log.find_draft(review_log.read_all(ctx), args.draft_id, expect.me)
+    found, chosen = change.find_draft(review_log.read_all(ctx), args.draft_id, expect.me)
     if ctx.planning and (args.edit or args.mergetool):
         raise invalid("mode", "a plan opens no editor; `draft reconcile` shows the conflicts")
     resolved: dict[str, str] = {}
@@ -37,7 +38,7 @@ def run(ctx: Context, args: DraftRebaseArguments) -> Write[DraftChanged]:
     def decide(log: ReviewLog) -> Decided[DraftChanged]:
         draft, look = log.drafts[chosen.id], command_line("draft", "reconcile", chosen.id)
         authority = log.authority_of(draft)
-        _drafts.require_editable(draft, expect, args.expected_draft_version)
+        _drafts.require_editable(ctx, log, draft, expect, args.expected_draft_version)
         draft_revisions.refuse_rivals(authority, draft)
         expect.head(authority, args.expected_commit, look)
         candidate = candidates.confirm(

@@ -1,5 +1,6 @@
 """Give a draft its next revision."""
 
+from git_agentscm.changes import change
 from git_agentscm.changes.review import draft_revisions, review_log, transaction
 from git_agentscm.changes.review.preconditions import Expectations
 from git_agentscm.changes.review.review_log import ReviewLog
@@ -15,10 +16,10 @@ from git_agentscm.git.errors import command_line, invalid
 
 def run(ctx: Context, args: UpdateArguments) -> Write[DraftChanged]:
     """A draft of a branch takes the branch as it is now, and any other applies the operations. Only its
-    author can. If it is under review, a change of its content voids the approvals.
+    lead can. If it is under review, a change of its content voids the approvals.
     """
     expect = Expectations(ctx, args.identity)
-    found, chosen = review_log.find_draft(review_log.read_all(ctx), args.draft_id, expect.me)
+    found, chosen = change.find_draft(review_log.read_all(ctx), args.draft_id, expect.me)
     request, words = (
         _drafts.request(args, chosen.id),
         args.model_dump(include={"title", "description"}, exclude_none=True),
@@ -28,7 +29,7 @@ def run(ctx: Context, args: UpdateArguments) -> Write[DraftChanged]:
         draft = log.drafts[chosen.id]
         if _drafts.replay(log, expect.me, request):
             return Decided(_drafts.outcome(log, draft, expect, None))
-        _drafts.require_editable(draft, expect, args.expected_draft_version)
+        _drafts.require_editable(ctx, log, draft, expect, args.expected_draft_version)
         authority, latest = log.authority_of(draft), draft.latest
         if args.prefer:
             if args.operations:

@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from git_agentscm.changes import change
 from git_agentscm.changes.inbox import letters
 from git_agentscm.commands import activity
-from git_agentscm.commands.work import _readings
 from git_agentscm.core import actor, lists
 from git_agentscm.core.command import Acting, Cli, Context, Effects, Write
 from git_agentscm.core.declarations import Tool
@@ -19,7 +19,9 @@ from git_agentscm.store.unions import WORK
 
 
 class InboxSendArguments(Acting):
-    to: Annotated[Line, Cli(positional=True, metavar="NAME")] = Field(description="As `report` shows it.")
+    to: Annotated[Line, Cli(positional=True, metavar="NAME")] = Field(
+        description="As `report` shows it. A branch or an id of a change stands for its lead."
+    )
     text: Annotated[Text, Cli(positional=True, metavar="TEXT")] = Field(description="At most 2,000 bytes.")
 
 
@@ -31,9 +33,8 @@ class InboxSent(Model):
 
 def run(ctx: Context, args: InboxSendArguments) -> Write[InboxSent]:
     """It reaches another clone with `sync`, and whoever can read the remote can then read it."""
-    facts = InboxSent(identity=actor.identify(ctx.repo, args.identity).name, to=actor.checked(args.to, "to"))
-    if facts.to != facts.identity:
-        _mention_stranger(ctx, facts.to)
+    me, name = actor.identify(ctx.repo, args.identity).name, actor.checked(args.to, "to")
+    facts = InboxSent(identity=me, to=me if name == me else _reader(ctx, name))
 
     def apply() -> None:
         letters.post(
@@ -43,17 +44,20 @@ def run(ctx: Context, args: InboxSendArguments) -> Write[InboxSent]:
     return Write.of(facts, Effects(writes=[WORK]), apply)
 
 
-def _mention_stranger(ctx: Context, name: str) -> None:
-    """It is sent all the same, since its reader may not have synced yet."""
-    sent = letters.read(ctx.repo, refs.get(ctx.repo, WORK)).subjects.values()
+def _reader(ctx: Context, name: str) -> str:
+    """A stranger gets it all the same, since their records may not have been synced yet."""
+    changes, sent = change.read(ctx), letters.read(ctx.repo, refs.get(ctx.repo, WORK)).subjects.values()
     known = activity.names(ctx) | {letter.by for some in sent for letter in some.values()}
-    known |= {work.lead for work in _readings.load(ctx)}
-    if name not in known:
-        alike = sorted(each for each in known if each.startswith(f"{name}-")) or difflib.get_close_matches(
-            name, known
-        )
-        guess = f" Did you mean {alike[0]}?" if alike else ""
-        ctx.notice("name_unknown", f"This clone has no record of anyone called {name}.{guess}")
+    known |= {work.lead for work in changes.all_work()}
+    if name in known:
+        return name
+    if change.is_id(name) or changes.on_branch(name):
+        return changes.find(name).lead or name
+    alike = sorted(each for each in known if each.startswith(f"{name}-"))
+    alike = alike or difflib.get_close_matches(name, known)
+    guess = f" Did you mean {alike[0]}?" if alike else ""
+    ctx.notice("name_unknown", f"This clone has no record of anyone called {name}.{guess}")
+    return name
 
 
 def show(out: Terminal, result: InboxSent) -> lists.Hints:

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from git_agentscm.changes import change
 from git_agentscm.changes.review import authority
 from git_agentscm.commands.pr import _offers, _text
 from git_agentscm.commands.pr._offers import Offered, OfferPlan, RequestArguments
@@ -22,7 +23,7 @@ from git_agentscm.store.model import Word
 
 class RequestCreateArguments(RequestArguments):
     branch: Annotated[Word | None, Cli(positional=True, metavar="BRANCH")] = Field(
-        None, description="Default: the one checked out."
+        None, description="Or any id of its change. Default: the one checked out."
     )
     base: Annotated[Word | None, Cli(metavar="BRANCH")] = Field(
         None, description="The branch that it is for. Default: its open request's, or the base of collisions."
@@ -40,7 +41,7 @@ def run(ctx: Context, args: RequestCreateArguments) -> Change[OfferPlan, Offered
     this only searches for the request, as `pr recover` does.
     """
     repo = ctx.repo
-    branch = (args.branch or refs.current_branch(repo) or "").removeprefix(refs.HEADS)
+    branch = change.branch_of(ctx, args.branch)
     if not branch or not (head := refs.get(repo, refs.HEADS + branch)):
         raise Error(
             "not_found", f"there is no branch {branch}" if branch else "HEAD is detached; name a branch"

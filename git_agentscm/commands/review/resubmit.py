@@ -1,5 +1,6 @@
 """Submit a rejected review again."""
 
+from git_agentscm.changes import change
 from git_agentscm.changes.review import review_log, transaction
 from git_agentscm.changes.review.preconditions import Expectations
 from git_agentscm.changes.review.review_log import ReviewLog
@@ -7,7 +8,7 @@ from git_agentscm.changes.review.transaction import Decided
 from git_agentscm.commands.review import _reviews
 from git_agentscm.commands.review._reviews import ResubmitArguments, ReviewChanged, SubmittedDraft
 from git_agentscm.core.command import Context, Write
-from git_agentscm.git.errors import Error, invalid
+from git_agentscm.git.errors import invalid
 
 
 def run(ctx: Context, args: ResubmitArguments) -> Write[ReviewChanged]:
@@ -15,14 +16,13 @@ def run(ctx: Context, args: ResubmitArguments) -> Write[ReviewChanged]:
     stay, and its approvals do not.
     """
     expect, logs = Expectations(ctx, args.identity), review_log.read_all(ctx)
-    found, chosen = review_log.find_review(logs, args.review_id)
+    found, chosen = change.find_review(logs, args.review_id)
     again = args.drafts or [SubmittedDraft(draft_id=draft.id) for draft in chosen.drafts if draft.live]
     wanted = _reviews.wanted([found], again, expect.me)[1] if again else []
 
     def decide(log: ReviewLog) -> Decided[ReviewChanged]:
         review = log.reviews[chosen.id]
-        if review.author != expect.me:
-            raise Error("forbidden", f"{review.id} belongs to {review.author}, and you are {expect.me}")
+        change.require_reviser(ctx, log, review.drafts[0], expect.me)
         expect.version(review, args.expected_review_version)
         if review.phase == "merged" or (review.phase == "open" and len(review.submissions) == 1):
             raise invalid(

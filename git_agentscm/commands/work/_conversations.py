@@ -3,15 +3,13 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from git_agentscm.changes import change
 from git_agentscm.changes.conversations import spool, views
 from git_agentscm.changes.conversations.views import ConversationCoverage, SaidView
-from git_agentscm.changes.work import state
-from git_agentscm.commands.work import _readings
 from git_agentscm.commands.work._events import WorkId
 from git_agentscm.core import actor, paging
 from git_agentscm.core.command import Acting, Cli, Context
 from git_agentscm.core.paging import Page
-from git_agentscm.git import refs
 from git_agentscm.git.errors import Error, command_line
 from git_agentscm.store.model import Line
 
@@ -41,8 +39,7 @@ class Conversation(Page):
 
 
 def chosen(ctx: Context, args: EraseArguments) -> str:
-    me, branch = actor.identify(ctx.repo, args.identity).name, refs.current_branch(ctx.repo)
-    return state.choose(_readings.load(ctx), args.work_id, me, branch, finished=True).id
+    return change.find_work(change.read(ctx), args.work_id, actor.identify(ctx.repo, args.identity).name).id
 
 
 def page(ctx: Context, args: ConversationArguments, *, shared_only: bool) -> Conversation:

@@ -5,7 +5,14 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from git_agentscm.changes import leases
+from git_agentscm.changes.change import Changes, implied_work
 from git_agentscm.changes.conversations import views as conversations
+from git_agentscm.changes.inbox import letters, seen
+from git_agentscm.changes.inbox.letters import Letter
+from git_agentscm.changes.review import review_log
+from git_agentscm.changes.review.authority import Home
+from git_agentscm.changes.review.state import Draft
 from git_agentscm.changes.work import state, views
 from git_agentscm.changes.work.state import Long, Setup, Work, WorkEvent
 from git_agentscm.changes.work.views import UsageTotals, WorkItem
@@ -16,6 +23,7 @@ from git_agentscm.git import history, refs
 from git_agentscm.git.checkout import paths
 from git_agentscm.git.errors import Error, command_line, invalid
 from git_agentscm.git.repository import Repository
+from git_agentscm.leases.authority import REF as LEASES
 from git_agentscm.store import events, unions
 from git_agentscm.store.model import Line, Model, Text
 from git_agentscm.store.unions import WORK
@@ -25,7 +33,7 @@ _SETUP = ("model", "effort", "permission_mode", "parent_session_id")
 WorkId = Annotated[
     Line | None,
     Cli(positional=True, metavar="WORK"),
-    Field(description="Its id, or the start of that. Default: the open work of this branch, or yours."),
+    Field(description="Its branch, or the start of any of its ids. Default: this branch's, or yours."),
 ]
 Word = Annotated[Line | None, Cli(metavar="TEXT")]
 Summary = Annotated[Text | None, Cli(("-m", "--summary"), "TEXT")]
@@ -84,7 +92,10 @@ class Leading(WorkProgressArguments):
 
 
 class WorkChanged(Model):
-    """The work as this request left it. `replayed` says that an earlier one with its id had done that."""
+    """The work as this request left it. `replayed` says that an earlier one with its id had done that.
+
+    `leases` has the paths whose leases were handed over, or released.
+    """
 
     type: Literal["work_change"] = "work_change"
     work: WorkItem
@@ -92,6 +103,7 @@ class WorkChanged(Model):
     event: Literal["start", "checkpoint", "handover", "finish", "usage"] | None
     replayed: bool
     worktree: NewWorktree | None = None
+    leases: list[str] = []
 
 
 def described(ctx: Context, args: Describing) -> dict[str, Any]:
@@ -101,6 +113,13 @@ def described(ctx: Context, args: Describing) -> dict[str, Any]:
     }
 
 
+def live_drafts(ctx: Context, key: str) -> list[Draft]:
+    changes = Changes([review_log.read(ctx, Home())])
+    found = changes.find(key)
+    drafts = changes.drafts_of(found.work) if found.work else [found.draft]
+    return [draft for draft in drafts if draft and draft.live]
+
+
 def _span(repo: Repository, branch: str | None) -> dict[str, str]:
     """Where the branch's own commits are now, so that `work why` finds them once it is gone."""
     head, target = refs.get(repo, f"{refs.HEADS}{branch}"), base.usual(repo)
@@ -108,31 +127,18 @@ def _span(repo: Repository, branch: str | None) -> dict[str, str]:
     return {"base": start, "head": head} if start and head and start != head else {}
 
 
-def require_lead(work: Work, me: str | None, args: Leading) -> None:
-    """With `me` as None, anyone may."""
-    if not work.open:
-        raise Error(
-            "precondition_failed", f"{work.id} is {work.phase}", suggest=command_line("work", "show", work.id)
-        )
-    take = command_line("work", "handover", work.id, "--take", "-m", "REASON")
-    if me and work.rivals:
-        message = (
-            f"{' and '.join(work.rivals)} each took over {work.id}, so it has no lead until one does so again"
-        )
-        raise Error("not_lead", message, suggest=take)
+def require_lead(work: Work, me: str | None, args: Leading, *, under_review: bool = False) -> None:
+    """With `me` as None, anyone may. Work that is done still has a lead while it is `under_review`."""
+    look = command_line("work", "show", work.id)
+    if not work.open and not under_review:
+        raise Error("precondition_failed", f"{work.id} is {work.phase}", suggest=look)
     if args.generation not in (None, work.generation):
         message = (
             f"{work.id} is in generation {work.generation}, led by {work.lead}, and not in {args.generation}"
         )
-        raise Error("not_lead", message, suggest=command_line("work", "show", work.id))
-    if me and me != work.lead:
-        last = [event for event in work.applied if event.takeover and event.generation == work.generation]
-        raise Error(
-            "not_lead",
-            f"{work.id} is led by {work.lead}, in generation {work.generation}, and you are {me}",
-            causes=[f"it was taken over: {event.summary}" for event in last],
-            suggest=command_line("work", "show", work.id) if last else take,
-        )
+        raise Error("not_lead", message, suggest=look)
+    if me and (work.rivals or me != work.lead):
+        raise work.not_lead(me)
 
 
 def change(
@@ -140,11 +146,10 @@ def change(
     args: Reporting,
     kind: str,
     fields: Callable[[Any, str], dict[str, Any] | None],
-    batch: Sequence[dict[str, Any]] = (),
+    batch: Callable[[Work, str], Sequence[dict[str, Any]]] = lambda *_: (),
 ) -> Write[WorkChanged]:
-    """`batch` has the fields of further events, which come before the request's own."""
+    """`batch` gives the fields of further events, which come before the request's own."""
     repo, me = ctx.repo, actor.identify(ctx.repo, args.identity).name
-    branch = refs.current_branch(repo)
     request = events.digest(
         unions.encode(args.model_dump(exclude={"identity"}, exclude_defaults=True) | {"": kind})
     )
@@ -156,30 +161,38 @@ def change(
 
     def decide(commit: str | None) -> tuple[str | None, WorkChanged]:
         """The ref's next value, and the answer."""
-        given = getattr(args, "work_id", None)
-        works, log = (
-            state.load(repo, commit) if args.request_id else state.load_for(repo, commit, given, branch)
-        )
-        if args.request_id and (earlier := _replay(works, me, args.request_id, request)):
+        if args.request_id and (
+            earlier := _replay(state.load(repo, commit)[0], me, args.request_id, request)
+        ):
             return commit, _outcome(earlier, list(earlier.events.values())[-1], replayed=True)
+        changes = Changes([review_log.read(ctx, Home())], commit)
+        added = events.Appender(repo, commit, changes.work_log)
         if kind == "start":
             work = Work(f"wrk_{events.digest(seed)[:12]}", {})
         else:
-            work = state.choose(works, given, me, branch, finished=kind == "usage")
+            found = changes.find(getattr(args, "work_id", None), me, "work")
+            work = found.work or implied_work(found)
+            if not found.work:
+                work = _stored(added, work)
         if (own := fields(work, me)) is None:
             return commit, _outcome(work, None, replayed=False)
         defaults: dict[str, Any] = {
             "generation": work.generation if work.events else 1,
             "source_refs": _refs(repo, args, work),
         }
-        if kind in ("checkpoint", "finish"):
+        if kind == "start":
+            waiting = changes.on_branch(own["branch"], me) if own["branch"] else []
+            defaults["drafts"] = [c.id for c in waiting if c.open and not c.work and c.lead == me] or None
+        elif kind != "usage":
             defaults |= _span(repo, own.get("branch") or work.text("branch"))
-        added, after = events.Appender(repo, commit, log), dict(work.events)
+        after, before = dict(work.events), batch(work, me)
         shared = {"kind": kind, "generation": defaults["generation"], "request_id": args.request_id}
-        for number, each in enumerate([*batch, defaults | common | own]):
-            digest = f"{request}-{number}" if number < len(batch) else request
+        for number, each in enumerate([*before, defaults | common | own]):
+            digest = f"{request}-{number}" if number < len(before) else request
             event = added.new(WorkEvent, me, shared | each | {"request_digest": args.request_id and digest})
             after[added.add(state.FOLDER, work.id, event)] = event
+        if kind in ("handover", "finish") and (readers := {work.lead, event.to or me} - {me}):
+            added.add(seen.FOLDER, "shared", added.new(Letter, me, _news(work, event, sorted(readers))))
         return added.write(), _outcome(Work(work.id, after), event, replayed=False)
 
     def plan() -> Planned[WorkChanged]:
@@ -187,6 +200,42 @@ def change(
         return answer, Effects(writes=[WORK] if new != old else [])
 
     return Write(plan, lambda: unions.update(repo, WORK, f"work {kind}", decide))
+
+
+def _stored(added: events.Appender, implied: Work) -> Work:
+    said = [added.new(WorkEvent, event.by, event.model_dump()) for event in implied.events.values()]
+    return Work(implied.id, {added.add(state.FOLDER, implied.id, event): event for event in said})
+
+
+def _news(work: Work, event: WorkEvent, readers: list[str]) -> dict[str, object]:
+    outcome = f"is now led by {event.to}" if event.to else "was abandoned"
+    text = f"{work.text('title')} {outcome}" + (f": {event.summary}" if event.summary else ".")
+    return {"kind": "handover", "to": readers, "work": work.id, "text": letters.fitted(text)}
+
+
+def with_leases(
+    ctx: Context, args: Leading, recording: Write[WorkChanged], heir: str | None
+) -> Write[WorkChanged]:
+    """The change's leases go to `heir`, or are released."""
+    repo, me = ctx.repo, actor.identify(ctx.repo, args.identity)
+
+    def follow(step: Callable[[], Planned[WorkChanged]]) -> Planned[WorkChanged]:
+        before = Changes([review_log.read(ctx, Home())])
+        answer, effects = step()
+        if answer.replayed:
+            return answer, effects
+
+        def test() -> leases.LeaseTest:
+            own, target = before.find(answer.work.id), base.usual(repo)
+            others = [each for each in before.current() if each.id != own.id]
+            scope = own.work.texts("scope") if own.work else []
+            return leases.held_for(repo, [own], others, target.branch if target else None, scope)
+
+        given_up = leases.give_up(ctx, me, test, heir)
+        answer = answer.model_copy(update={"leases": [path for each in given_up for path in each.paths]})
+        return answer, Effects(writes=[*effects.writes, *([LEASES] if given_up else [])])
+
+    return Write(lambda: follow(recording.plan), lambda: follow(lambda: (recording.apply(), Effects()))[0])
 
 
 def _outcome(work: Work, event: WorkEvent | None, *, replayed: bool) -> WorkChanged:

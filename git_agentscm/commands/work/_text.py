@@ -36,6 +36,7 @@ def work_change(out: Terminal, result: WorkChanged) -> lists.Hints:
         lists.labelled(out, "tokens", [usage(result.usage)])
     elif result.event != "finish":
         facts(out, work)
+    lists.labelled(out, "released" if result.event == "finish" else "leases", result.leases, 10)
     if not (new := result.worktree):
         return []
     lists.text(out, "worktree", new.path)

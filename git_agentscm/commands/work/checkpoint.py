@@ -54,7 +54,7 @@ def run(ctx: Context, args: CheckpointArguments) -> Write[WorkChanged]:
         blockers = list(dict.fromkeys([*([] if args.unblock else work.texts("blockers")), *args.blockers]))
         return given | {"blockers": blockers if args.unblock or args.blockers else None}
 
-    return _events.change(ctx, args, "checkpoint", fields, earlier)
+    return _events.change(ctx, args, "checkpoint", fields, lambda *_: earlier)
 
 
 def _action(args: OwnCommand) -> ReportedAction | None:

@@ -4,34 +4,79 @@ from typing import Any
 
 from pydantic import Field
 
+from git_agentscm.changes.review import draft_revisions
+from git_agentscm.changes.review.authority import Home
+from git_agentscm.changes.review.review_log import ReviewLog
 from git_agentscm.changes.work import completions
 from git_agentscm.changes.work.state import Work
 from git_agentscm.commands.work import _events, _text
 from git_agentscm.commands.work._events import PROGRESS_FIELDS, Leading, WorkChanged
 from git_agentscm.core import actor, narration
-from git_agentscm.core.command import Context, Write
+from git_agentscm.core.command import Context, Effects, Planned, Write
 from git_agentscm.core.declarations import Tool
+from git_agentscm.store import unions
+from git_agentscm.store.unions import REVIEWS
 
 
 class FinishArguments(Leading):
-    abandon: bool = Field(False, description="It ends without being done.")
+    abandon: bool = Field(False, description="It ends without being done. Its review is withdrawn.")
 
 
 def run(ctx: Context, args: FinishArguments) -> Write[WorkChanged]:
-    """Only the lead can. Finished work can still be shown, searched, and have its usage reported."""
+    """Only the lead can, except that anyone can abandon the work of an agent that is gone, with a reason.
+    Abandoning withdraws its review and releases its leases.
+
+    Finished work can still be shown, searched, and have its usage reported.
+    """
+
+    def takeover(work: Work, me: str) -> list[dict[str, Any]]:
+        if args.abandon and args.summary and (work.rivals or me != work.lead):
+            return [work.passing_to(me, takeover=True) | {"summary": args.summary}]
+        return []
 
     def fields(work: Work, me: str) -> dict[str, Any]:
-        _events.require_lead(work, me, args)
-        return {"outcome": "abandoned" if args.abandon else "done"}
+        taken = takeover(work, me)
+        under_review = args.abandon and not work.open and bool(_events.live_drafts(ctx, work.id))
+        _events.require_lead(work, None if taken else me, args, under_review=under_review)
+        return {
+            "outcome": "abandoned" if args.abandon else "done",
+            "generation": work.generation + len(taken),
+        }
 
-    change = _events.change(ctx, args, "finish", fields)
+    me = actor.identify(ctx.repo, args.identity).name
+    finishing = _events.change(ctx, args, "finish", fields, takeover)
+    if args.abandon:
+        finishing = _events.with_leases(ctx, args, _withdrawing(ctx, me, finishing), None)
 
     def apply() -> WorkChanged:
-        done = change.apply()
-        completions.report(ctx.repo, actor.identify(ctx.repo, args.identity).name, done.work.id)
+        done = finishing.apply()
+        completions.report(ctx.repo, me, done.work.id)
         return done
 
-    return Write(change.plan, apply)
+    return Write(finishing.plan, apply)
+
+
+def _withdrawing(ctx: Context, me: str, abandoning: Write[WorkChanged]) -> Write[WorkChanged]:
+    """Abandoned work does not land even if this is cut short, and the command can then be repeated."""
+
+    def plan() -> Planned[WorkChanged]:
+        answer, effects = abandoning.plan()
+        withdrawn = [REVIEWS] if _events.live_drafts(ctx, answer.work.id) else []
+        return answer, Effects(writes=[*effects.writes, *withdrawn])
+
+    def apply() -> WorkChanged:
+        answer = abandoning.apply()
+
+        def discard(commit: str | None) -> tuple[str | None, None]:
+            log = ReviewLog(ctx.repo, Home(), commit)
+            for draft in _events.live_drafts(ctx, answer.work.id):
+                draft_revisions.note(log, log.drafts[draft.id], me, "discarded", after=[])
+            return log.written(), None
+
+        unions.update(ctx.repo, REVIEWS, "work finish", discard)
+        return answer
+
+    return Write(plan, apply)
 
 
 show = _text.work_change
@@ -40,6 +85,6 @@ show = _text.work_change
 TOOL = Tool(
     "work_finish",
     f"{PROGRESS_FIELDS} abandon",
-    "End work that you lead, as done or abandoned.",
+    "End work that you lead, as done or abandoned. Abandoning withdraws its review and releases its leases.",
     lambda d: narration.of_work(d["work"]),
 )

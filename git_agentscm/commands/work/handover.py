@@ -20,21 +20,24 @@ class HandoverArguments(Leading):
 
 
 def run(ctx: Context, args: HandoverArguments) -> Write[WorkChanged]:
-    """Either way the generation rises, and the old lead is fenced: its commands get `not_lead`, and what it
-    wrote meanwhile in another clone is kept but has no effect.
+    """Its draft, its review and its leases go with it, and the new lead gets a message.
+
+    Either way the generation rises, and the old lead is fenced: its commands get `not_lead`, and what it
+    wrote about the work meanwhile in another clone is kept but has no effect.
     """
     if bool(args.to) == args.take:
         raise invalid("to", "give either --to NAME or --take")
     if args.take and not args.summary:
         raise invalid("summary", "--take needs a reason, with -m, which the old lead will be shown")
 
-    def fields(work: Work, me: str) -> dict[str, Any]:
-        _events.require_lead(work, None if args.take else me, args)
-        seen = [key for key, event in work.events.items() if event.generation == work.generation]
-        to = actor.checked(args.to or me, "to")
-        return {"generation": work.generation + 1, "to": to, "takeover": args.take, "seen": seen}
+    to = actor.checked(args.to or actor.identify(ctx.repo, args.identity).name, "to")
 
-    return _events.change(ctx, args, "handover", fields)
+    def fields(work: Work, me: str) -> dict[str, Any]:
+        under_review = work.phase == "done" and bool(_events.live_drafts(ctx, work.id))
+        _events.require_lead(work, None if args.take else me, args, under_review=under_review)
+        return work.passing_to(to, takeover=args.take)
+
+    return _events.with_leases(ctx, args, _events.change(ctx, args, "handover", fields), to)
 
 
 show = _text.work_change

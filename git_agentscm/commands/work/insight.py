@@ -2,8 +2,8 @@
 
 from pydantic import Field
 
-from git_agentscm.changes.work import state
-from git_agentscm.commands.work import _insights, _readings
+from git_agentscm.changes import change
+from git_agentscm.commands.work import _insights
 from git_agentscm.commands.work._insights import Insight
 from git_agentscm.core.command import Arguments, Context
 from git_agentscm.core.declarations import Route
@@ -16,7 +16,7 @@ class InsightArguments(Arguments):
 
 def run(ctx: Context, args: InsightArguments) -> Insight:
     """Usage that was never reported is unknown, not zero."""
-    return _insights.insight(state.choose(_readings.load(ctx), args.work_id, "", None))
+    return _insights.insight(change.find_work(change.read(ctx), args.work_id, ""))
 
 
 ROUTES = [Route("/v1/hub/standup/work/{work_id}/insights")]

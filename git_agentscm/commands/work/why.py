@@ -1,22 +1,21 @@
 """Find the work, and the prompt, behind a line."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field
 
+from git_agentscm.changes import change
 from git_agentscm.changes.conversations import authorship
 from git_agentscm.changes.conversations import views as conversations
 from git_agentscm.changes.conversations.authorship import LineOfFile
 from git_agentscm.changes.conversations.spool import ConversationEvent, Spool
 from git_agentscm.changes.conversations.views import SaidView
-from git_agentscm.changes.review import review_log
-from git_agentscm.changes.review.authority import Home
+from git_agentscm.changes.review.state import Draft
 from git_agentscm.changes.work import state, views
 from git_agentscm.changes.work.state import Work
 from git_agentscm.changes.work.views import Decision, WorkItem
-from git_agentscm.commands.work import _readings
 from git_agentscm.core import actor, base, lists, narration
 from git_agentscm.core.command import Acting, Cli, Context
 from git_agentscm.core.declarations import Tool
@@ -51,6 +50,8 @@ class Why(Model):
     commit: CommitSummary | None
     match: Match | None
     work: WorkItem | None
+    # Those who proposed the work's commits.
+    authors: list[str]
     intent: str | None
     decisions: list[Decision]
     prompt: SaidView | None
@@ -75,11 +76,16 @@ def run(ctx: Context, args: WhyArguments) -> Why:
         raise Error(
             "not_found", f"{path} has lines 1 to {len(lines)}" if lines else f"{path} is no text file here"
         )
-    text, origin, works = lines[number - 1], history.origin(repo, path, number), _readings.load(ctx)
+    text, origin = lines[number - 1], history.origin(repo, path, number)
+    changes, drafts = change.read(ctx), dict[str, list[Draft]]()
+    works = changes.all_work()
+    for draft in changes.logs[0].drafts.values():
+        if owner := changes.work_of(draft):
+            drafts.setdefault(owner.id, []).append(draft)
     match: Match | None
     if origin.commit:
         line = LineOfFile(origin.path, diffs.text_lines(repo, origin.commit, origin.path), origin.line - 1)
-        work, match = _author(repo, list(_spans(ctx, works)), origin.commit, line, path)
+        work, match = _author(repo, list(_spans(ctx, works, drafts)), origin.commit, line, path)
     else:
         line = LineOfFile(path, lines, number - 1)
         me = actor.identify(repo, args.identity).name
@@ -87,6 +93,7 @@ def run(ctx: Context, args: WhyArguments) -> Why:
         match = "uncommitted" if work else None
     events = conversations.events_of(repo, work.id) if work else Spool(repo).of_work(None)
     prompt = _prompt(repo, events, line)
+    own = drafts.get(work.id, []) if work else []
     return Why(
         path=path,
         line=number,
@@ -94,26 +101,25 @@ def run(ctx: Context, args: WhyArguments) -> Why:
         commit=commits.summaries(repo, [origin.commit])[0] if origin.commit else None,
         match=match,
         work=views.item(work) if work else None,
+        authors=list(dict.fromkeys(name for draft in own for name in draft.authors)),
         intent=work.text("intent") if work else None,
         decisions=views.decisions(work)[-16:] if work else [],
         prompt=conversations.event(prompt, 4000) if prompt else None,
     )
 
 
-def _spans(ctx: Context, works: Sequence[Work]) -> Iterator[_Span]:
+def _spans(ctx: Context, works: Sequence[Work], drafts: Mapping[str, list[Draft]]) -> Iterator[_Span]:
     """Where each one's commits are, or once were."""
     repo, target = ctx.repo, base.usual(ctx.repo)
-    drafts = review_log.read(ctx, Home()).drafts.values()
     for work in works:
-        branch, ended = work.text("branch"), "~" if work.open else work.applied[-1].time
+        branch = work.text("branch")
         for event in work.applied:
             if event.base and event.head:
                 yield _Span(work, event.base, event.head)
             elif event.landed and event.kind == "finish":
                 yield _Span(work, f"{event.landed}^", event.landed)
-        for draft in (each for each in drafts if branch and each.first.branch == branch):
-            during = (each for each in draft.at_hand.values() if work.start.time <= each.time <= ended)
-            yield from (_Span(work, each.base, each.head) for each in during if each.base)
+        for draft in drafts.get(work.id, ()):
+            yield from (_Span(work, each.base, each.head) for each in draft.at_hand.values() if each.base)
         tip = remotes.branch_tip(repo, branch) if branch and work.open else None
         if tip and target and (start := history.common_ancestor(repo, [tip, target.commit])):
             yield _Span(work, start, tip)
@@ -180,6 +186,7 @@ def show(out: Terminal, result: Why) -> lists.Hints:
             f"{work.id} {work.title}" + (" (it added the same text)" if result.match == "text" else ""),
         )
         lists.text(out, "lead", work.lead_agent)
+        lists.text(out, "authors", ", ".join(result.authors))
     else:
         lists.text(out, "work", "none that is recorded wrote it")
     lists.text(out, "intent", result.intent)

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from git_agentscm.changes.work import state
+from git_agentscm.changes import change
 from git_agentscm.checks.workflows import graph
 from git_agentscm.checks.workflows.graph import Workflow
 from git_agentscm.commands.source import _views
@@ -15,11 +15,10 @@ from git_agentscm.core.declarations import LOCAL, Route
 from git_agentscm.git import commits, refs, trees
 from git_agentscm.git.errors import Error, invalid
 from git_agentscm.store.model import Model, Oid, Word
-from git_agentscm.store.unions import WORK
 
 
 class LibraryArguments(Arguments):
-    change: Word = Field(description="The id of some work, for its branch; or any revision.")
+    change: Word = Field(description="An id of a change, for its branch; or any revision.")
     library: TreePath = Field(description=f"The path of a policy file there, such as {policy.FILE}.")
 
 
@@ -34,8 +33,7 @@ class WorkflowLibrary(Model):
 def run(ctx: Context, args: LibraryArguments) -> WorkflowLibrary:
     """Runs nothing."""
     repo = ctx.repo
-    works = state.load(repo, refs.get(repo, WORK))[0] if args.change.startswith("wrk_") else []
-    branch = next((work.text("branch") for work in works if work.id == args.change), None)
+    branch = change.branch_of(ctx, args.change) if change.is_id(args.change) else None
     commit = _views.commit(repo, refs.HEADS + branch if branch else args.change)
     if "\n" in args.library or not trees.entry_at(repo, commits.tree_of(repo, commit), args.library):
         raise Error("not_found", f"{commit[:10]} has no file {args.library[:200]}")
