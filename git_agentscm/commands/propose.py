@@ -5,11 +5,12 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from git_agentscm.changes import change
+from git_agentscm.changes.change import Change, Changes
 from git_agentscm.changes.conversations.views import SharedConversations
 from git_agentscm.changes.review import authority, candidates, review_log, sharing, views
 from git_agentscm.changes.review.authority import NONE, Home, title
-from git_agentscm.changes.review.remote import last_seen, unpushed_below
-from git_agentscm.changes.review.review_log import ReviewLog
+from git_agentscm.changes.review.remote import last_seen, rebase_command, unpushed_below
 from git_agentscm.changes.review.state import Draft
 from git_agentscm.changes.review.views import DraftView, ReviewView
 from git_agentscm.commands import sync
@@ -44,7 +45,8 @@ from git_agentscm.core.forks import binding
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import history, refs
 from git_agentscm.git.checkout import worktree
-from git_agentscm.git.errors import Error, command_line, count, git_command, invalid
+from git_agentscm.git.errors import Error, command_line, count, invalid
+from git_agentscm.git.repository import Repository
 from git_agentscm.store import journal, outbox, recovery, unions
 from git_agentscm.store.model import Model, Word
 from git_agentscm.store.remote import Remote
@@ -54,7 +56,7 @@ Step = Literal["draft.create", "draft.update", "draft.rebase", "review.create", 
 
 class ProposeBranchArguments(Committing, Acting):
     branch: Annotated[Word | None, Cli(positional=True, metavar="BRANCH")] = Field(
-        None, description="Default: the one checked out."
+        None, description="Or any id of its change. Default: the one checked out."
     )
     into: Annotated[Word | None, Cli(metavar="BRANCH")] = Field(
         None,
@@ -80,21 +82,25 @@ class BranchProposed(Model):
 
 def run(ctx: Context, args: ProposeBranchArguments) -> Write[BranchProposed]:
     """Makes or updates the branch's draft, submits it for review unless it is under review, and runs `sync
-    --records-only`. Run it again after each change, and after a rejection.
+    --records-only`. Run it again after each change, and after a rejection. Its lead can, and so can whoever
+    works in its worktree, who thereby becomes one of its authors.
 
     A branch that is behind its target is rebased before it is submitted. If that conflicts, it stops.
     """
+    ctx.proposing = True
     repo, me = ctx.repo, actor.identify(ctx.repo, args.identity).name
-    if not (branch := (args.branch or refs.current_branch(repo) or "").removeprefix(refs.HEADS)):
+    if not (branch := change.branch_of(ctx, args.branch)):
         raise invalid("branch", "HEAD is detached: name a branch to propose", "git branch")
     remote = None if args.local else binding.likely_downstream(repo, branch, None)
     if remote and not ctx.planning and not _take_in(ctx, remote):
         remote = None
     if branch == refs.current_branch(repo):
         _mention_uncommitted(ctx)
-    log = review_log.read(ctx, Home())
-    found = _draft_of(log, branch, args.into, me)
-    renamed = [] if found else _under_earlier_names(log, branch, me)
+    waiting = [each for each in Changes([review_log.read(ctx, Home())]).on_branch(branch, me) if each.open]
+    drafts = [each.draft for each in waiting if each.draft and each.draft.live and _is_meant(each, me)]
+    found = _draft_of(repo, [draft for draft in drafts if draft.first.branch == branch], args.into, me)
+    # Their reviews could still land what the branch had under its earlier name.
+    renamed = [draft for draft in drafts if draft.first.branch != branch]
     words = args.model_dump(include={"identity", "no_verify", "title", "description"}, exclude_none=True)
     if found:
         given = words | {"draft_id": found.id, "expected_draft_version": found.version}
@@ -151,27 +157,18 @@ def run(ctx: Context, args: ProposeBranchArguments) -> Write[BranchProposed]:
     return Write(plan, apply)
 
 
-def _draft_of(log: ReviewLog, branch: str, into: str | None, me: str) -> Draft | None:
-    live = [draft for draft in log.drafts.values() if draft.live and draft.first.branch == branch]
+def _is_meant(found: Change, me: str) -> bool:
+    """Beside someone else's draft that has no work and is not under review, one can make one's own."""
+    is_submitted = found.draft and found.draft.status == "submitted"
+    return bool(found.work or is_submitted or me == found.lead or found.is_checked_out)
+
+
+def _draft_of(repo: Repository, live: list[Draft], into: str | None, me: str) -> Draft | None:
     if into:
-        live = [draft for draft in live if draft.first.authority == authority.of_branch(log.repo, into)]
-    if len(own := [draft for draft in live if draft.author == me]) > 1:
-        raise invalid("into", f"you have proposed {branch} to several branches: name one with --into")
-    if not own and (rival := next((each for each in live if each.status == "submitted"), None)):
-        raise Error(
-            "forbidden",
-            f"{rival.author} has {branch} under review, and you are {me}",
-            causes=["if that is your name, give it with --as; `review reject` ends their review"],
-            suggest=command_line("draft", "show", rival.id),
-        )
+        live = [draft for draft in live if draft.first.authority == authority.of_branch(repo, into)]
+    if len(own := [draft for draft in live if me in draft.authors] or live) > 1:
+        raise invalid("into", f"{own[0].first.branch} is proposed to several branches: name one with --into")
     return next(iter(own), None)
-
-
-def _under_earlier_names(log: ReviewLog, branch: str, me: str) -> list[Draft]:
-    """Their reviews could still land what the branch had then."""
-    own = [draft for draft in log.drafts.values() if draft.live and draft.author == me and draft.first.branch]
-    renamed = [draft for draft in own if log.repo.shared(refs.renamed).get(str(draft.first.branch)) == branch]
-    return [draft for draft in renamed if draft.latest.head in refs.reflog(log.repo, refs.HEADS + branch)]
 
 
 def _was_rejected(draft: Draft) -> bool:
@@ -187,7 +184,7 @@ def _submit(ctx: Context, key: str, words: dict[str, object]) -> list[Step]:
         if (candidate := candidates.make(target, draft)).comparison.conflicts:
             error = candidate.required()
             error.causes.append("rebase the branch, resolve its conflicts, and propose it again")
-            error.suggest = git_command("rebase", target.name, str(draft.first.branch))
+            error.suggest = rebase_command(target, str(draft.first.branch))
             raise error
         wanted["candidate_id"] = candidate.id
         steps.append("draft.rebase")
@@ -204,7 +201,7 @@ def _mention_conflicts(ctx: Context, key: str) -> list[str]:
     log = review_log.read(ctx, Home())
     target = log.authority_of(draft := log.drafts[key])
     if paths := [each.path for each in candidates.make(target, draft).comparison.conflicts]:
-        rebase = git_command("rebase", target.name, str(draft.first.branch))
+        rebase = rebase_command(target, str(draft.first.branch))
         message = (
             f"It cannot land: it conflicts with {target.name} in {paths[0]}. `{rebase}`, and propose again."
         )
@@ -223,9 +220,11 @@ def _mention_uncommitted(ctx: Context) -> None:
 
 
 def _take_in(ctx: Context, remote: str) -> bool:
-    """A rejection may have come from another clone."""
+    """A rejection or a handover may have come from another clone."""
     try:
-        outbox.take_in(Remote(ctx.repo, remote), unions.REVIEWS)
+        there = Remote(ctx.repo, remote)
+        for ref in (unions.REVIEWS, unions.WORK):
+            outbox.take_in(there, ref)
     except Error as error:
         _mention_unshared(ctx, remote, error)
         return False

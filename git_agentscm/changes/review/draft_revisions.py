@@ -24,12 +24,6 @@ from git_agentscm.store.journal import RefUpdate
 FOLLOW = "draft-rebase"
 
 
-def require_own(draft: Draft, me: str) -> None:
-    if draft.author != me:
-        hint = "if that was you, as in another worktree, give that name with --as"
-        raise Error("forbidden", f"{draft.id} belongs to {draft.author}, and you are {me}", causes=[hint])
-
-
 def require_live(draft: Draft) -> None:
     if not draft.live:
         raise invalid("draft_id", f"{draft.id} is {draft.status}", command_line("draft", "list"))

@@ -1,7 +1,6 @@
 """The drafts and reviews of one home at one commit, and the events that a command adds to them."""
 
-import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any, TypeVar
 
 from git_agentscm.changes.review import authority, records
@@ -10,7 +9,7 @@ from git_agentscm.changes.review.records import DRAFTS, REVIEWS, DraftEvent, Rev
 from git_agentscm.changes.review.state import Draft, Review
 from git_agentscm.core.command import Context
 from git_agentscm.git import refs, signing
-from git_agentscm.git.errors import Error, command_line, invalid
+from git_agentscm.git.errors import Error
 from git_agentscm.git.repository import Repository
 from git_agentscm.store import events, unions
 from git_agentscm.store.events import EndedGroup, Event, EventLog
@@ -211,61 +210,3 @@ def read_all(ctx: Context) -> list[ReviewLog]:
         ctx.notice("record_unreadable", f"Reviews of a shared memory are left out: {error.message}.")
         shared = Home()
     return [read(ctx, home) for home in dict.fromkeys([Home(), shared])]
-
-
-def find_draft(logs: Iterable[ReviewLog], given: str | None, me: str) -> tuple[ReviewLog, Draft]:
-    """`given` is the start of an id, or a branch. Without it: that of this branch, or one's only one."""
-    drafts = [(log, draft) for log in logs for draft in log.drafts.values()]
-    if not drafts:
-        raise _missing("draft", given)
-    repo = drafts[0][0].repo
-    is_branch = any(draft.first.branch == given for _, draft in drafts)
-    found = [pair for pair in drafts if given and _begins(pair[1].id, given, is_branch)]
-    if not found and (branch := given or refs.current_branch(repo)):
-        ever = [pair for pair in drafts if pair[1].first.branch == branch]
-        live = [pair for pair in ever if pair[1].live]
-        found = [pair for pair in live if pair[1].author == me] or live or ever[-1:]
-    if not given and not any(draft.live for _, draft in found):
-        found = [pair for pair in drafts if pair[1].live and pair[1].author == me] or found
-    if len(found) > 1:
-        raise invalid("draft_id", f"say which draft is meant: {', '.join(d.id for _, d in found[:10])}")
-    if not found:
-        raise _missing("draft", given)
-    return found[0]
-
-
-def find_review(logs: Iterable[ReviewLog], given: str | None) -> tuple[ReviewLog, Review]:
-    """`given` is the start of an id, or a branch. Without it: that of this branch, or the only open one."""
-    reviews = [(log, review) for log in logs for review in log.reviews.values()]
-    if not reviews:
-        raise _missing("review", given)
-    is_branch = any(draft.first.branch == given for _, review in reviews for draft in review.drafts)
-    found = [pair for pair in reviews if given and _begins(pair[1].id, given, is_branch)]
-    if not found and (branch := given or refs.current_branch(reviews[0][0].repo)):
-        ever = [pair for pair in reviews if any(d.first.branch == branch for d in pair[1].drafts)]
-        found = [pair for pair in ever if pair[1].phase == "open"] or ever[-1:]
-    if not found and not given:
-        found = [pair for pair in reviews if pair[1].phase == "open"]
-    if len(found) > 1:
-        raise invalid("review_id", f"say which review is meant: {', '.join(r.id for _, r in found[:10])}")
-    if not found:
-        raise _missing("review", given)
-    return found[0]
-
-
-def _begins(key: str, given: str, is_branch: bool) -> bool:
-    """A branch is not taken for the start of an id, and neither is a word such as `a` or `feed`."""
-    if is_branch:
-        return key == given
-    return bool(re.fullmatch(r"(drf_|rev_)[0-9a-f]+|[0-9a-f]{6,}", given)) and (
-        key.startswith(given) or key[4:].startswith(given)
-    )
-
-
-def _missing(noun: str, given: str | None) -> Error:
-    return Error(
-        "not_found",
-        f"there is no {noun} {given}" if given else f"there is no {noun} of this branch; name one",
-        causes=[f"those of other clones come with `{command_line('sync')}`"],
-        suggest=command_line(noun, "list", "--all"),
-    )

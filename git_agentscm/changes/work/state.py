@@ -7,7 +7,7 @@ from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field
 
-from git_agentscm.git.errors import Error, command_line, invalid
+from git_agentscm.git.errors import Error, command_line
 from git_agentscm.git.repository import Repository
 from git_agentscm.store import events
 from git_agentscm.store.events import Event, EventLog
@@ -216,19 +216,6 @@ class EndedWork(NamedTuple):
         return EndedWork(last.position, work.start.position, work.id, work.text("branch"), last.time)
 
 
-def load_for(
-    repo: Repository, commit: str | None, given: str | None, branch: str | None
-) -> tuple[list[Work], EventLog[WorkEvent]]:
-    """All that `choose` could choose."""
-
-    def also(ended: list[EndedWork]) -> list[EndedWork]:
-        if given:
-            return [each for each in ended if each.id.startswith((given, f"wrk_{given}"))]
-        return sorted((each for each in ended if each.branch == branch), key=lambda each: each[1:3])[-1:]
-
-    return load_open(repo, commit, also)
-
-
 def load(
     repo: Repository, commit: str | None, ids: Iterable[str] | None = None
 ) -> tuple[list[Work], EventLog[WorkEvent]]:
@@ -276,22 +263,3 @@ def nearest(works: list[Work], me: str, branch: str | None) -> list[Work]:
     here = [work for work in works if work.open and branch and work.text("branch") == branch]
     mine = [work for work in works if work.open and me in (work.lead, *work.rivals)]
     return [work for work in here if work in mine] or here or mine
-
-
-def choose(
-    works: list[Work], given: str | None, me: str, branch: str | None, *, finished: bool = False
-) -> Work:
-    """`given` is the start of an id. With `finished`, the branch's last work will do if none is open."""
-    found = (
-        [work for work in works if work.id.startswith((given, f"wrk_{given}"))]
-        if given
-        else nearest(works, me, branch)
-    )
-    if finished and not given and not found:
-        found = [work for work in works if branch and work.text("branch") == branch][:1]
-    if len(found) > 1:
-        raise invalid("work_id", f"say which work is meant: {', '.join(work.id for work in found[:10])}")
-    if not found:
-        message = f"there is no work {given}" if given else f"neither this branch nor {me} has open work"
-        raise Error("not_found", message, suggest=command_line("work", "list", "--all"))
-    return found[0]

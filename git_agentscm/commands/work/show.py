@@ -29,8 +29,7 @@ def run(ctx: Context, args: WorkShowArguments) -> ShownWork:
     repo = ctx.repo
     changes = change.read(ctx)
     found = changes.find(args.work_id, actor.identify(repo, args.identity).name, "work")
-    work, log = found.work, changes.work_log
-    assert work
+    work, log = found.work or change.implied_work(found), changes.work_log
     branch = work.text("branch")
     source, action = _source(repo, branch), None
     judge = Judge(
