@@ -12,7 +12,7 @@ from git_agentscm.git.merging import rerere
 from git_agentscm.git.merging.merge import Merge, Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import printable
-from git_agentscm.series.model import current, record
+from git_agentscm.series.model import current, new_root, record
 from git_agentscm.series.model.current import StoredSeries
 from git_agentscm.series.model.record import Guess, Series
 from git_agentscm.series.remote import shared_resolutions
@@ -52,7 +52,7 @@ def stands(repo: Repository, guess: Guess, now: Commit, path: str) -> bool:
     if now.oid == guess.commit:
         return True
     guessed = diffs.changed_lines(repo, guess.onto, guess.commit, path)
-    return guessed == diffs.changed_lines(repo, now.parents[0], now.oid, path)
+    return guessed == diffs.changed_lines(repo, new_root.below(repo, now)[0], now.oid, path)
 
 
 def guessed_among(

@@ -238,3 +238,12 @@ def test_a_stop_says_that_the_resolver_failed(series):
     series.upstream.edit("b", {3: "rival"}, "Upstream b")
     series.git("config", "agentscm.resolver", "echo No licence; exit 3")
     assert "the resolver exited with 3: No licence" in series.says("rebase", "--resolve", status=1)
+
+
+def test_a_guess_in_a_commit_without_a_parent_can_be_reviewed(near):
+    near.ok("rebase", "--resolve")
+    subject = near.git("log", "-1", "--format=%s", "HEAD^")
+    root = near.git("commit-tree", "-m", subject, "HEAD^{tree}")
+    near.git("reset", "--hard", "upstream/main")
+    near.git("merge", "--allow-unrelated-histories", "-Xtheirs", "-m", "Merge", root)
+    assert near.ok("resolve", "--reviewed", "--all")["reviewed"] == ["patch-b"]
