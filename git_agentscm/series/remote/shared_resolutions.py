@@ -8,7 +8,8 @@ import hashlib
 import json
 import re
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from urllib.parse import unquote
 
 from git_agentscm.core.forks import binding
 from git_agentscm.git import commits, history, parsing, refs, trees
@@ -79,30 +80,42 @@ def _is_for(remote: Remote, folder: str, publishing: str | None) -> bool:
     if not (rows := unions.rows(repo, f"{folder}/{_ORIGIN}")):
         return False
     origin = parsing.json_value(rows[0])
-    bound = binding.everywhere(repo).get(origin["series"])
+    bound = binding.everywhere(repo).get(origin["series"]) or binding.of_branch(
+        repo, refs.renamed(repo).get(unquote(origin["series"]))
+    )
     stored = record.stored(repo, bound.series) if bound else None
     if not bound or not stored or binding.downstream(repo, bound) != remote.name:
         return False
     last = published.last_exchanged(repo, bound)
-    public = [remote.value(refs.HEADS + stored[1].branch), last.record.tip if last else None, publishing]
-    known = _MARKERS | _lines(repo, public, origin["bases"], origin["paths"])
+    public = [publishing, remote.value(refs.HEADS + stored[1].branch), last.record.tip if last else None]
     conflict, answer = (
-        set(repo.objects.read(f"{folder}/{n}").splitlines()) for n in RecordedResolution._fields
+        set(repo.objects.read(f"{folder}/{n}").splitlines()) - _MARKERS for n in RecordedResolution._fields
     )
-    if not conflict <= known:
-        return False
-    return answer <= known | _lines(repo, [refs.get(repo, bound.ref)], origin["bases"], origin["paths"])
+    return all(
+        _have_had(repo, _versions(repo, tips, origin["bases"], origin["paths"]), origin["paths"], lines)
+        for lines, tips in ((conflict, public), (answer - conflict, [refs.get(repo, bound.ref), *public]))
+    )
 
 
-def _lines(repo: Repository, tips: Iterable[str | None], bases: list[str], paths: list[str]) -> set[bytes]:
-    """Every line that these files have in the bases, or in a commit from there to the tips."""
-    here = [tip for tip in tips if tip and repo.objects.info(tip)]
+def _versions(repo: Repository, tips: list[str | None], bases: list[str], paths: list[str]) -> Iterator[str]:
+    """The bases and tips, and only then the commits between them that change these files."""
+    here = [tip for tip in dict.fromkeys(tips) if tip and repo.objects.info(tip)]
     bases = [base for base in bases if repo.objects.info(base)]
-    edits = [c for tip in here for base in bases[-1:] for c in history.touching_paths(repo, tip, base, paths)]
-    versions = (commits.tree_of(repo, commit) for commit in {*bases, *here, *edits})
-    entries = {trees.entry_at(repo, tree, path) for tree in versions for path in paths}
-    blobs = [entry.oid for entry in entries if entry and entry.mode != trees.SUBMODULE]
-    return {line for blob in repo.objects.read_many(blobs) for line in blob.splitlines()}
+    yield from (*bases, *here)
+    for tip in here if bases else ():
+        yield from history.touching_paths(repo, tip, bases[-1], paths)
+
+
+def _have_had(repo: Repository, versions: Iterator[str], paths: list[str], lines: set[bytes]) -> bool:
+    """Whether each line is in one of the files in some version. A long history is read only as needed."""
+    missing, seen = set(lines), set[str]()
+    while missing and (commit := next(versions, None)):
+        tree = commits.tree_of(repo, commit)
+        for entry in filter(None, (trees.entry_at(repo, tree, path) for path in paths)):
+            if entry.mode != trees.SUBMODULE and entry.oid not in seen:
+                seen.add(entry.oid)
+                missing.difference_update(repo.objects.read(entry.oid).splitlines())
+    return not missing
 
 
 def install(repo: Repository) -> int:
