@@ -144,6 +144,8 @@ def change(
             repo.configure(namespace.SETTING, str(setup.prefix))
         if rebound:
             binding.save(repo, bound)
+        if args.downstream_branch:
+            binding.choose_name(repo, bound.branch, now.series.branch)
         if updates:
             new = any(update.ref == now.series.ref and update.old is None for update in updates)
             kind = "reconfigure" if args.reconfigure else "init" if new else "follow"

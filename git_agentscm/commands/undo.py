@@ -86,6 +86,7 @@ def run(ctx: Context, args: UndoArguments) -> Write[UndoResult]:
 def _choose(repo: Repository, wanted: str | None) -> LogEntry | None:
     """Worktrees share the log, so the default is the last that was done in this one, or to its branch."""
     bound, branch = current.bound(repo), refs.current_branch(repo)
+    rewrites = series_undoing.rewrite_ids(repo, bound) if bound else set()
     for entry in (each for each in oplog.entries(repo) if each.outcome == "done"):
         is_move = entry.subject.startswith(MOVE)
         if wanted:
@@ -95,7 +96,8 @@ def _choose(repo: Repository, wanted: str | None) -> LogEntry | None:
                 entry.started_in == repo.worktree_name or entry.branch == branch
             )
         else:
-            chosen = bool(bound and entry.subject == bound.series and entry.kind not in ("publish", "follow"))
+            is_ours = bool(bound and entry.subject == bound.series) or entry.id in rewrites
+            chosen = is_ours and entry.kind not in ("publish", "follow")
         if chosen:
             return entry if is_move else None
     return None

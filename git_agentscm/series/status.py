@@ -9,7 +9,7 @@ from git_agentscm.series.checks.audit import CheckSummary
 from git_agentscm.series.model import active_patch, current, fixup_targets, operation
 from git_agentscm.series.model.active_patch import ActivePatch
 from git_agentscm.series.model.current import Current
-from git_agentscm.series.remote import published
+from git_agentscm.series.remote import branch_name, published
 from git_agentscm.series.rewrite import unfinished
 from git_agentscm.series.rewrite.operation_status import OperationSummary, summarize
 from git_agentscm.store.model import Model, Oid
@@ -117,12 +117,13 @@ def of(ctx: Context) -> tuple[SeriesStatus, Current]:
 def _downstream(ctx: Context, now: Current) -> DownstreamStatus:
     bound, exchanged = now.binding, published.last_exchanged(ctx.repo, now.binding)
     remote, last = binding.downstream(ctx.repo, bound), exchanged.record if exchanged else None
-    fetched = refs.get(ctx.repo, f"refs/remotes/{remote}/{now.series.branch}") if remote else None
+    name = branch_name.present(ctx.repo, now)
+    fetched = refs.get(ctx.repo, f"refs/remotes/{remote}/{name}") if remote else None
     known = [now.series.tip, now.state]
     return DownstreamStatus(
         remote=remote,
         new_commits=len(history.walk(ctx.repo, [fetched], known)) if fetched else 0,
-        branch=now.series.branch,
+        branch=name,
         published_tip=last.tip if last else None,
         state="never_published"
         if last is None

@@ -100,10 +100,15 @@ def _keeping_files(journal: SeriesJournal, entry: LogEntry, head: str) -> Files:
     return Files(tree)
 
 
-def _choose(repo: Repository, bound: Binding, wanted: str | None) -> LogEntry:
-    logged = [entry for entry in oplog.entries(repo) if entry.subject == bound.series]
+def rewrite_ids(repo: Repository, bound: Binding) -> set[str]:
+    """Those in the series' history, which it keeps when it gets another name."""
     stored = record.stored(repo, bound.series)
-    standing = {rewrite.id for rewrite in stored[1].history} if stored else set()
+    return {rewrite.id for rewrite in stored[1].history} if stored else set()
+
+
+def _choose(repo: Repository, bound: Binding, wanted: str | None) -> LogEntry:
+    standing = rewrite_ids(repo, bound)
+    logged = [each for each in oplog.entries(repo) if each.subject == bound.series or each.id in standing]
     # The abort of the rebase that follows an import takes that back too.
     done = (e for e in logged if e.outcome == "done" and (e.kind != "import" or e.id in standing))
     entry = next(

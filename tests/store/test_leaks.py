@@ -85,6 +85,7 @@ def test_a_disabled_patch_goes_only_as_it_was_published(published):
         "patch drop patch-a -r zebra; undo",
         "patch rename patch-a zebra; patch rename zebra first; git commit --amend -m Other",
         "git branch zebra upstream/main; git branch -m zebra-too; rebase --onto zebra",
+        "git fetch upstream; git tag zebra upstream/main; rebase --onto zebra; git tag -d zebra",
     ],
 )
 def test_no_earlier_name_of_a_series_leaves(published, script):
@@ -99,14 +100,30 @@ def test_no_earlier_name_of_a_series_leaves(published, script):
     assert published.origin.git("for-each-ref", "--contains", old, "refs/heads", "refs/agentscm/recovery")
 
 
-def test_a_series_is_not_first_published_under_a_name_that_its_branch_has_lost(series):
+def test_a_series_is_first_published_under_the_name_that_its_branch_has_now(series):
     series.git("switch", "-c", "zebra")
     series.ok("init")
-    series.ok("rebase")
+    old = series.rev("HEAD")
+    series.upstream.edit("b", {4: "upstream"}, "Upstream b")
+    series.ok("rebase", "--resolve")
+    series.ok("resolve", "--reviewed", "--all")
+    series.ok("patch", "select", "patch-a")
     series.git("branch", "-m", "public")
-    series.ok(*series.fails("precondition_failed", "publish")["suggested_command"].split()[2:])
+    before = series.everything()
+    assert series.ok("status")["downstream"]["branch"] == series.ok("publish", "-n")["branch"] == "public"
+    assert series.everything() == before
     series.ok("publish")
     assert series.origin.refs("refs/heads/public") and not series.origin.holds("zebra")
+    assert series.origin.refs("refs/agentscm/resolutions")
+    assert series.ok("status")["active"]["name"] == "patch-a"
+    assert series.ok("undo")["new_tip"] == old
+
+
+def test_a_name_that_was_chosen_for_the_remote_outlasts_a_rename(series):
+    series.git("switch", "-c", "public")
+    series.git("branch", "-m", "zebra")
+    series.ok("init", "--downstream-branch", "public")
+    assert series.ok("publish")["branch"] == "public" and not series.origin.holds("zebra")
 
 
 @pytest.mark.parametrize("how", ["reword zebra -m Other", "disable zebra"])

@@ -46,8 +46,17 @@ def save(repo: Repository, binding: Binding) -> None:
     repo.configure(f"{section}.agentscmSeries", binding.series)
 
 
+def chosen_name(repo: Repository, branch: str) -> str | None:
+    """The name to publish under, if the user gave one."""
+    return repo.settings.get(f"branch.{branch}.agentscmdownstreambranch")
+
+
+def choose_name(repo: Repository, branch: str, name: str) -> None:
+    repo.configure(f"branch.{branch}.agentscmDownstreamBranch", name)
+
+
 def forget(repo: Repository, branch: str) -> None:
-    for name in ("Series", "Upstream", "Downstream"):
+    for name in ("Series", "Upstream", "Downstream", "DownstreamBranch"):
         repo.run("config", "--local", "--unset-all", f"branch.{branch}.agentscm{name}", ok=(0, 5))
     repo.forget_settings()
 

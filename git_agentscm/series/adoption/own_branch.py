@@ -13,7 +13,15 @@ from git_agentscm.core.forks.outline import SERIES
 from git_agentscm.git import history, refs, remotes, text
 from git_agentscm.git.errors import Error, command_line, git_command, invalid
 from git_agentscm.git.repository import Repository
-from git_agentscm.series.model import current, own_commits, patch_identity, record, siblings, upstream
+from git_agentscm.series.model import (
+    active_patch,
+    current,
+    own_commits,
+    patch_identity,
+    record,
+    siblings,
+    upstream,
+)
 from git_agentscm.series.model.current import Current, StoredSeries
 from git_agentscm.series.model.own_commits import OwnCommits
 from git_agentscm.series.model.record import Patch, Series, Upstream
@@ -37,13 +45,13 @@ _KEPT = (
 
 @dataclass(frozen=True)
 class InitRequest:
-    upstream: str | None
-    base: str | None
-    upstream_remote: str | None
-    upstream_url: str | None
-    upstream_ref: str | None
-    downstream_remote: str | None
-    downstream_branch: str | None
+    upstream: str | None = None
+    base: str | None = None
+    upstream_remote: str | None = None
+    upstream_url: str | None = None
+    upstream_ref: str | None = None
+    downstream_remote: str | None = None
+    downstream_branch: str | None = None
 
     @property
     def names_upstream(self) -> bool:
@@ -175,6 +183,9 @@ def adopt(ctx: Context, branch: str, request: InitRequest, stored: StoredSeries 
     updates = [RefUpdate(ref=series.ref, old=None if moved else old, new=state)]
     if stored and moved:
         updates.append(RefUpdate(ref=stored.record.ref, old=old, new=None))
+        if active := refs.get(repo, was := active_patch.REFS + stored.record.id):
+            updates.append(RefUpdate(ref=active_patch.REFS + series.id, old=None, new=active))
+            updates.append(RefUpdate(ref=was, old=active, new=None))
     return SeriesSetup("existing" if stored else "created", now, updates, new_url)
 
 

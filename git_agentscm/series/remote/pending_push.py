@@ -12,6 +12,7 @@ from git_agentscm.git.repository import Repository
 from git_agentscm.series.model import current, operation, own_commits
 from git_agentscm.series.model.current import Current, StoredSeries
 from git_agentscm.series.model.record import Rewrite, Series
+from git_agentscm.series.model.upstream import TAGS
 from git_agentscm.series.remote import force_check, public_record, published
 from git_agentscm.series.remote.public_record import Public
 from git_agentscm.series.remote.published import Published
@@ -47,8 +48,6 @@ def prepare(ctx: Context, stored: StoredSeries, *, append: bool, replace: str | 
     remote.fetch(branch_ref, stored.record.ref, unions.RESOLUTIONS, unions.EVIDENCE)
     actual, their_state = remote.value(branch_ref), remote.value(stored.record.ref)
     theirs = published.read(repo, remote.name, remote.prefix, state_ref, their_state) if their_state else None
-    if not actual and not theirs:
-        _refuse_earlier_name(repo, stored)
     ours = current.follow(ctx, stored)
     familiar = theirs is not None and history.reaches(repo, [stored.state], theirs.state)
     last = theirs if familiar else published.last_exchanged(repo, stored.binding)
@@ -119,15 +118,6 @@ def prepare(ctx: Context, stored: StoredSeries, *, append: bool, replace: str | 
     )
 
 
-def _refuse_earlier_name(repo: Repository, stored: StoredSeries) -> None:
-    if name := refs.renamed(repo).get(stored.record.branch):
-        raise Error(
-            "precondition_failed",
-            f"the series is set to be published as {stored.record.branch}, which has become {name} since",
-            suggest=command_line("init", "--reconfigure", "--downstream-branch", name),
-        )
-
-
 def _under_present_names(ctx: Context, remote: Remote, series: Series, theirs: Published | None) -> Series:
     names = public_record.outdated_names(remote, series, theirs)
     for patch in (each for each in (*series.patches, *series.disabled) if each.id in names):
@@ -139,7 +129,10 @@ def _under_present_names(ctx: Context, remote: Remote, series: Series, theirs: P
             f"{patch.name} goes by {names[patch.id]} once it is published, since its subject has changed."
         )
         ctx.notice("patch_renamed", message, patch=names[patch.id])
-    return series.renaming(names)
+    base_name = series.base_name
+    if not (theirs and theirs.record.base_name == base_name) and not refs.get(ctx.repo, f"{TAGS}{base_name}"):
+        base_name = history.tagged(ctx.repo).get(series.base) if base_name else None
+    return series.renaming(names).model_copy(update={"base_name": base_name})
 
 
 def _keep_disabled_here(ctx: Context, series: Series, public: Series) -> None:
