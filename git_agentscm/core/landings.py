@@ -10,8 +10,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from git_agentscm.git import commits, diffs, history, refs
-from git_agentscm.git.merging import containment
-from git_agentscm.git.merging.containment import has_change
+from git_agentscm.git.merging.containment import has_change, lacks_part
 from git_agentscm.git.repository import Repository
 from git_agentscm.store import unions
 
@@ -106,7 +105,7 @@ class Landings:
         if (key := f"{onto} {' '.join(landing)} {whole}") not in self.answers:
             self.answers[key] = (
                 history.reaches(repo, [onto], landing.commit)
-                and not (whole and containment.lacks_part(repo, onto, landing.head))
+                and not (whole and lacks_part(repo, onto, landing.head))
                 and not _was_rolled_back(repo, landing, onto)
             )
         return bool(self.answers[key])
@@ -165,9 +164,8 @@ def _was_rolled_back(repo: Repository, landing: Landing, onto: str) -> bool:
 
 
 def _has_nothing_of(repo: Repository, landing: Landing, holder: str) -> bool:
-    """Files that were edited at the landing's lines tell nothing, so the other files decide."""
+    """Lines of the landing that were edited tell nothing, so its other lines decide."""
     commit, _, before = landing
-    undone = containment.by_lines(repo, holder, before, since=commit)
-    if containment.differs_beside_conflicts(repo, undone, holder):
+    if lacks_part(repo, holder, before, since=commit):
         return False
-    return undone.clean or containment.lacks_part(repo, holder, commit, since=before)
+    return has_change(repo, holder, before, since=commit) or lacks_part(repo, holder, commit, since=before)

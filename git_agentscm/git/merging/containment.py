@@ -5,8 +5,9 @@ can make it say yes, as one that drops a side would for every change. A conflict
 """
 
 from git_agentscm.git import diffs
+from git_agentscm.git.merging import conflicts
 from git_agentscm.git.merging.attributes import Attributes
-from git_agentscm.git.merging.merge import Merge, Merger, real_path
+from git_agentscm.git.merging.merge import OURS, Merge, Merger, real_path
 from git_agentscm.git.repository import Repository
 
 
@@ -20,8 +21,13 @@ def has_change(repo: Repository, holder: str, change: str, *, since: str | None 
 
 
 def lacks_part(repo: Repository, holder: str, change: str, *, since: str | None = None) -> bool:
-    """Whether `holder` is sure not to have it: of a file in conflict, it may have a later version."""
-    return differs_beside_conflicts(repo, by_lines(repo, holder, change, since=since), holder)
+    """Whether `holder` is sure not to have it: of lines in conflict, it may have a later version."""
+    merge = by_lines(repo, holder, change, since=since)
+    return differs_beside_conflicts(repo, merge, holder) or any(
+        b"".join(sides[OURS].lines) != repo.objects.read(stages[OURS].oid)
+        for stages in merge.conflicts.values()
+        if (sides := conflicts.sides(repo, stages))
+    )
 
 
 def by_lines(repo: Repository, holder: str, change: str, *, since: str | None = None) -> Merge:

@@ -39,6 +39,15 @@ def test_a_branch_that_goes_on_after_a_landing_that_is_gone_merges_as_in_git(tea
         assert team.land("one") == ([], {"one": "conflict"})
 
 
+@pytest.mark.parametrize(("left", "is_merged"), [({5: "better"}, False), ({5: "better", 15: "one"}, True)])
+def test_an_edit_of_one_hunk_does_not_hide_that_another_was_taken_out(team, left, is_merged):
+    team.branch("one", a={5: "one", 15: "one"})
+    team.commit("Move on")
+    team.land("one", "--strategy", "squash")
+    team.commit("Rework", {"a": numbered({1: "the file a", **left})})
+    assert bool(team.ok("collisions")["merged_branches"]) == is_merged
+
+
 def test_another_clone_knows_what_was_squashed(crew):
     ann, bob = crew.ann, crew.bob
     ann.branch("lower", a={5: "lower"})
