@@ -59,7 +59,11 @@ class Inputs:
         if (key := (glob, entry.oid)) not in self._matches:
             deep = "/" in rest or "**" in rest
             below = (trees.files if deep else trees.entries)(self._repo, entry.oid)
-            matched = filter(globs.matcher([rest, f"{rest}/**"]), below)
+            matches = globs.matcher([rest, f"{rest}/**"])
+            # The glob may match files inside a submodule, which the tree does not list.
+            matched = (
+                p for p, each in below.items() if matches(p) or (deep and each.mode == trees.SUBMODULE)
+            )
             self._matches[key] = [_row(below[path], [*start, path]) for path in matched]
         return self._matches[key]
 

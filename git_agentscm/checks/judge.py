@@ -10,6 +10,7 @@ from git_agentscm.checks.record import NAMESPACE, Evidence, StoredEvidence
 from git_agentscm.checks.rules import Check
 from git_agentscm.core.command import Context
 from git_agentscm.git import refs, signing
+from git_agentscm.git.checkout import submodules
 from git_agentscm.git.error_details import Assurance, CheckRun
 from git_agentscm.git.errors import count
 from git_agentscm.git.repository import Repository
@@ -105,6 +106,8 @@ class Judge:
             each for each in current if each.record.result == "passed" and each.record.coverage != "partial"
         ]
         passes = [each for each in passes if not (fresh and each.record.extra_files)]
+        if passes and self.repo.objects.info(f"{tree}:{submodules.FILE}"):
+            passes = [each for each in passes if each.record.submodules or each.record.outcome == "reported"]
         enough = [each for each in passes if self.rank(each) >= _RANKS[least]]
 
         def overruled(failure: StoredEvidence, by: list[StoredEvidence]) -> bool:

@@ -62,6 +62,8 @@ class Evidence(Facts):
     assurance: Literal["self_reported", "observed"]
     # It ran beside files that its tree lacks, such as ignored ones.
     extra_files: bool | None = None
+    # Its tree names submodules, and all were checked out.
+    submodules: bool | None = None
     output: Output | None = None
     overrules: list[RecordId] = []
     # It passed where the same run had failed.

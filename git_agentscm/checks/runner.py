@@ -12,7 +12,7 @@ from git_agentscm.core import execution
 from git_agentscm.core.command import Context
 from git_agentscm.core.execution import Execution, Recipe
 from git_agentscm.git import shell, signing
-from git_agentscm.git.checkout import snapshots
+from git_agentscm.git.checkout import snapshots, submodules
 from git_agentscm.git.checkout.snapshots import Snapshot
 from git_agentscm.git.error_details import Assurance, CheckRun, Finding
 from git_agentscm.git.errors import Error
@@ -27,7 +27,8 @@ _FINGERPRINT_SECONDS = 60
 class Job:
     """Without `commit` it runs in the working tree. `subject` is what to call the commit.
 
-    A check that `is_gate` runs in a fresh checkout instead, if the working tree differs from one.
+    A check that `is_gate` runs in a fresh checkout instead, if the working tree differs from one, and does
+    not run without its submodules.
     """
 
     name: str
@@ -169,7 +170,12 @@ class Runner:
             from git_agentscm.store import timeline
 
             timeline.capture_automatically(self.repo, here, "check", job.name)
-        partial = here and in_place and (here.sparse or here.dirty_submodules)
+        named = submodules.of_tree(self.repo, job.tree)
+        absent = any(not e.source or (in_place and not e.is_checked_out(self.repo.cwd)) for e in named)
+        if absent and job.is_gate and (problem := submodules.shortage(self.repo, job.tree)):
+            raise Error("precondition_failed", f"{job.name} cannot run: {problem}", suggest=submodules.FETCH)
+        partial = absent or (here and in_place and (here.sparse or here.dirty_submodules))
+        names_submodules = self.repo.objects.info(f"{job.tree}:{submodules.FILE}")
         inputs = self.judge.inputs(job.check, job.tree)
         start = Evidence(
             id=record.new_id(job.tree),
@@ -187,6 +193,7 @@ class Runner:
             setup_digest=self._fingerprint(job),
             inputs_digest=inputs,
             extra_files=True if here and in_place and here.differs_from_a_checkout(self.repo) else None,
+            submodules=True if names_submodules and not absent else None,
         )
         self.judge.notes.add(start)
         failures = self.judge.failures(job.name, job.check, job.tree)
@@ -228,7 +235,7 @@ class Runner:
         if end.coverage == "partial":
             self.ctx.notice_once(
                 "coverage_partial",
-                "The checkout is sparse, or a submodule has changes, so gates ignore this run. Use --rev.",
+                "The checkout is sparse, or a submodule is absent or changed, so gates ignore this run.",
             )
         return replace(report, cached=False, reused=None)
 

@@ -93,6 +93,41 @@ def test_a_disposable_checkout_has_the_submodules_that_the_working_tree_has(team
     assert "lib lacks the commit" in team.fails("precondition_failed", "verify", "--rev", "HEAD")["message"]
 
 
+@pytest.mark.parametrize("how", ["added", "moved", "nested", "deinit", "unreachable"])
+def test_a_gate_runs_with_the_submodules_that_the_tree_names(team, tmp_path, how):
+    def submodule(repo, *words):
+        repo.git("-c", "protocol.file.allow=always", "submodule", *words)
+
+    module, outer = Team(tmp_path / "module"), Team(tmp_path / "outer")
+    module.commit("Bad", {"code.txt": "bad\n"})
+    submodule(outer, "add", module.path, "inner")
+    outer.commit("Nest")
+    team.commit("Text", {"good.txt": "good\n"})
+    team.policy(GATED + 'run = "! grep -rqx bad --include=*.txt ."\ninputs = ["**/*.txt"]')
+    team.ok("verify")
+    there = team.worktree("topic")
+    submodule(there, "add", outer.path if how == "nested" else module.path, "lib")
+    submodule(there, "update", "--init", "--recursive")
+    if how == "moved":
+        there.git("mv", "lib", "vendor")
+    there.commit("Add a submodule")
+    if how == "deinit":
+        submodule(there, "deinit", "--all")
+        there.fails("check_failed", "verify")
+    elif how == "unreachable":
+        team.git("worktree", "remove", "--force", there.path)
+    reason = "gate_unsatisfied" if how == "unreachable" else "check_failed"
+    assert team.land("topic") == ([], {"topic": reason})
+    if how == "unreachable":
+        team.git("switch", "topic")
+        team.fails("precondition_failed", "verify")
+        submodule(team, "update", "--init")
+        team.git("-C", "lib", "checkout", "HEAD~")
+        team.commit("Use its good commit")
+        team.git("switch", "main")
+        assert team.land("topic") == (["topic"], {})
+
+
 def test_a_nested_repository_is_named_as_no_part_of_the_tree(team):
     team.policy(GATED + 'run = "true"')
     Team(team.path / "vendor")

@@ -11,6 +11,7 @@ from git_agentscm.checks.judge import CheckStatus, Judge
 from git_agentscm.checks.rules import Rules
 from git_agentscm.checks.runner import Job, Runner, Trial, first_to_end
 from git_agentscm.core.command import Context
+from git_agentscm.git.checkout import submodules
 from git_agentscm.git.error_details import CheckRun, Finding
 from git_agentscm.git.errors import command_line
 
@@ -57,7 +58,11 @@ class Checker:
             # A failure is run again for its output, unless that would change nothing.
             is_settled = found.state == "failed" and (self._ctx.planning or self.override)
             can_run = (runner.signs or least != "signed") and not ran and not is_settled
-            if found.state != "passed" and check and can_run:
+            is_due = found.state != "passed" and can_run
+            shortage = submodules.shortage(self._ctx.repo, built.tree) if is_due and check else None
+            if shortage and not self.override:
+                raise SetAside("gate_unsatisfied", f"{name} cannot run: {shortage}", submodules.FETCH)
+            if is_due and check and not shortage:
                 job = Job(name, check, built.tree, built.commit)
                 needed.append(Needed(job, runner, judge.inputs(check, built.tree) or built.tree))
                 continue

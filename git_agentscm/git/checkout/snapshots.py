@@ -5,8 +5,8 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from git_agentscm.git import commits, trees
-from git_agentscm.git.checkout import index, worktree
+from git_agentscm.git import commits, shell, trees
+from git_agentscm.git.checkout import index, submodules, worktree
 from git_agentscm.git.checkout.uncommitted import LARGEST_UNTRACKED
 from git_agentscm.git.errors import Error
 from git_agentscm.git.process import Git, lines
@@ -39,9 +39,14 @@ class Snapshot(NamedTuple):
         git = self.git
         if git.run(*_PRIVATE, "ls-files", "--others", "--directory", "-z"):  # Such as an ignored file.
             return True
+        named = submodules.of_tree(repo, self.tree)
         links = {path for path, entry in trees.files(git, self.tree).items() if entry.mode == trees.SUBMODULE}
-        if any((git.cwd / path / ".git").exists() for path in links - trees.submodule_paths(git)):
+        if any((git.cwd / path / ".git").exists() for path in links - {each.path for each in named}):
             return True
+        for each in named:
+            inner = Git(git.cwd / each.path, shell.environment(repo))
+            if not each.is_checked_out(git.cwd) or inner.run("ls-files", "--others", "--directory", "-z"):
+                return True
         if not repo.enabled("core.filemode") and git.run(
             "-c", "core.fileMode=true", "diff-files", "--summary"
         ):
@@ -69,7 +74,7 @@ def take(repo: Repository) -> Snapshot:
         raise Error("precondition_failed", "a bare repository has no working tree")
     git = Git(repo.cwd, repo.env | index.copied(repo))
     sparse = _uncover(git)
-    changed, left_out, submodules = list[str](), list[str](), list[str]()
+    changed, left_out, dirty = list[str](), list[str](), list[str]()
     only_staged = dict[str, trees.Entry | None]()
     rows = git.fields(*_PRIVATE, "--no-optional-locks", *_STATUS)
     for row in rows:
@@ -84,14 +89,14 @@ def take(repo: Repository) -> Snapshot:
                 if row[0] == "1" and state[0] not in ".D":
                     only_staged[path] = trees.Entry(mode, oid)
             if submodule[2:] != "..":
-                submodules.append(path)
+                dirty.append(path)
     head = repo.objects.info("HEAD")
     if changed:
         update = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
         git.run(*_PRIVATE, *update, stdin=lines(changed, "\0"))
     tree = commits.tree_of(repo, head.oid) if head and not rows else git.text(*_PRIVATE, "write-tree")
     staged = trees.edit(repo, tree, only_staged) if only_staged else None
-    return Snapshot(tree, head.oid if head else None, left_out, submodules, sparse, git, staged)
+    return Snapshot(tree, head.oid if head else None, left_out, dirty, sparse, git, staged)
 
 
 def unstaged(repo: Repository) -> list[str]:
