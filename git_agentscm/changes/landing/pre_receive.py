@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from git_agentscm.changes.landing import queue_entries, review_gate
+from git_agentscm.changes.landing import queue_entries, rejections, review_gate
 from git_agentscm.changes.landing.queue_entries import QueueEntry
 from git_agentscm.changes.landing.results import SetAside
 from git_agentscm.changes.landing.rules import Policies, Policy
 from git_agentscm.changes.review import approvals, remote
 from git_agentscm.changes.review.authority import MEMORY, Authority, Home
+from git_agentscm.changes.review.records import Revision
 from git_agentscm.changes.review.review_log import ReviewLog
 from git_agentscm.changes.review.rules import ReviewRules
 from git_agentscm.changes.review.state import Review
@@ -70,7 +71,7 @@ class Push:
         policies = Policies(authority)
         policies.at(new, "the push")
         rules = policies.at(old).review
-        return list(self._unreviewed(authority, rules, rules.to_merge, old, new))
+        return self._of_reviews(authority, rules, rules.to_merge, old, new)
 
     def _of_branch(self, ref: str, old: str | None, new: str | None) -> Iterator[str]:
         """A new protected branch is judged as a change of the default branch."""
@@ -88,70 +89,77 @@ class Push:
         if not source or (not old and history.reaches(repo, [source], new)):
             return
         judge = Judge(repo, lambda: policy.evidence.gates.signers, self._records(EVIDENCE))
-        tree = authority.tree(new)
-        for name, found in gates.each(judge, policy.evidence, tree).items():
+        for name, found in gates.each(judge, policy.evidence, authority.tree(new)).items():
             if found.state != "passed":
                 yield f"the gate {name} {gates.shortfall(judge, found, policy.evidence.gates.least(name))}"
-        if needed := policy.review.to_land:
-            if old and not history.reaches(repo, [new], old):
-                yield "it needs reviews, so it can only move forward"
-            else:
-                start = old or history.common_ancestor(repo, [source, new])
-                yield from self._unreviewed(authority, policy.review, needed, start, new)
+        needed = policy.review.to_land
+        if needed and old and not history.reaches(repo, [new], old):
+            yield "it needs reviews, so it can only move forward"
         else:
-            try:
-                log = ReviewLog(repo, Home(), self._records(REVIEWS), authority)
-                review_gate.refuse_rejected(log, authority, policy.review, authority.tree(source), tree)
-            except SetAside as why:
-                yield why.message
+            start = old or history.common_ancestor(repo, [source, new])
+            yield from self._of_reviews(authority, policy.review, needed, start, new)
 
-    def _unreviewed(
+    def _of_reviews(
         self, authority: Authority, rules: ReviewRules, needed: int, old: str | None, new: str
-    ) -> Iterator[str]:
-        """The new tree must be the old one with approved changes, and nothing else. No commit message and no
-        record of a merge is believed: each change is replayed, in the order in which its tree turns up.
-        """
-        if not needed:
-            return
-        repo, tree = self._repo, authority.tree(old)
-        authority.head = old
-        log = ReviewLog(repo, Home(), self._records(REVIEWS), authority)
-        waiting = [
-            review
-            for review in log.reviews.values()
-            if review.first.authority == authority.ref
-            and review.phase in ("open", "merged")
-            and review.of_kind("approved")
-            and not queue_entries.has_landed(repo, review, old)
-        ]
+    ) -> list[str]:
+        authority.head, move = old, Revision(draft="", base=old, head=new)
+        log = ReviewLog(self._repo, Home(), self._records(REVIEWS), authority)
+        try:
+            rejections.refuse(log, authority, rules, move)
+            if needed:
+                approved = _approved_changes(log, authority, rules, needed, move)
+                review_gate.require_commits(log, authority, rules, approved, move)
+        except SetAside as why:
+            return [why.message]
+        return []
 
-        def allows(review: Review, before: str, after: str) -> bool:
-            entry = QueueEntry(review.id, queue_entries.parts_of(review), review, whole=authority.is_memory)
-            try:
-                review_gate.require(log, authority, entry, rules, before, after)
-            except SetAside:
-                return False
-            return True
 
-        line = history.graph(repo, new, filter(None, [old]), "--first-parent", "--reverse")
-        expected, first = None, None
-        for commit, node in line.items():
-            if node.tree == tree:
-                continue
-            if expected is None:
-                expected = {
-                    review: approvals.replayed(authority, review.revisions, tree) for review in waiting
-                }
-            fitting = (review for review, result in expected.items() if result == node.tree)
-            if used := next((review for review in fitting if allows(review, tree, node.tree)), None):
-                waiting.remove(used)
-                tree, expected, first = node.tree, None, None
-            else:
-                first = first or commit
-        if first or tree != authority.tree(new):
-            signed = " signed by maintainers" if rules.maintainers else ""
-            review = f"a review with {count(needed, 'approval')}{signed}"
-            yield f"from {(first or new)[:10]} on, it is not what {review} proposes"
+def _approved_changes(
+    log: ReviewLog, authority: Authority, rules: ReviewRules, needed: int, move: Revision
+) -> list[Revision]:
+    """The new tree must be the old one with approved changes, and nothing else. No commit message and no
+    record of a merge is believed: each change is replayed, in the order in which its tree turns up.
+    """
+    repo, tree, approved = log.repo, authority.tree(move.base), list[Revision]()
+    waiting = [
+        review
+        for review in log.reviews.values()
+        if review.first.authority == authority.ref
+        and review.phase in ("open", "merged")
+        and review.of_kind("approved")
+        and not queue_entries.has_landed(repo, review, move.base)
+    ]
+
+    def allows(review: Review, before: str, after: str) -> bool:
+        entry = QueueEntry(review.id, queue_entries.parts_of(review), review, whole=authority.is_memory)
+        try:
+            review_gate.require_content(log, authority, entry, rules, before, after)
+        except SetAside:
+            return False
+        return True
+
+    line = history.graph(repo, move.head, filter(None, [move.base]), "--first-parent", "--reverse")
+    expected, first = None, None
+    for commit, node in line.items():
+        if node.tree == tree:
+            continue
+        if expected is None:
+            expected = {review: approvals.replayed(authority, review.revisions, tree) for review in waiting}
+        fitting = (review for review, result in expected.items() if result == node.tree)
+        if used := next((review for review in fitting if allows(review, tree, node.tree)), None):
+            waiting.remove(used)
+            # The tree of this commit is approved, and none below it is yet.
+            approved += [*used.revisions, Revision(draft="", base=commit, head=commit)]
+            tree, expected, first = node.tree, None, None
+        else:
+            first = first or commit
+    if tree != authority.tree(move.head):
+        signed = " signed by maintainers" if rules.maintainers else ""
+        review = f"a review with {count(needed, 'approval')}{signed}"
+        raise SetAside(
+            "review_required", f"from {(first or move.head)[:10]} on, it is not what {review} proposes"
+        )
+    return approved
 
 
 def _asks_anything(policy: Policy) -> bool:

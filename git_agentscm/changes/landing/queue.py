@@ -105,11 +105,11 @@ class Queue:
             if self._has_taken(entry, ahead) or not (built := self._builder.build(entry, onto)):
                 return Hopeful(entry)
             self._refuse_broken_policy(entry, built)
-            now, before = self._policies.at(onto), self.authority.tree(onto)
+            now = self._policies.at(onto)
             policies = [self.policy, *([now] if now != self.policy else [])]
             self._refuse_halted(entry)
             counted = [
-                review_gate.require(self.log, self.authority, entry, p.review, before, built.tree)
+                review_gate.require(self.log, self.authority, entry, p.review, onto, built.commit)
                 for p in policies
             ]
         except SetAside as why:

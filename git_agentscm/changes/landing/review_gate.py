@@ -1,20 +1,21 @@
 """The one judge of reviews: whether exactly what would land may. Landing, `gate status`, the page and the
-server's hook all ask here. Evidence has its one judge in `evidence.gates.each`.
+server's hook all ask here. Evidence has its one judge in `checks.gates.each`.
 """
 
 from collections.abc import Sequence
 
+from git_agentscm.changes.landing import rejections
 from git_agentscm.changes.landing.queue_entries import QueueEntry
 from git_agentscm.changes.landing.results import SetAside
 from git_agentscm.changes.review import approvals, decisions
 from git_agentscm.changes.review.approvals import Approval
 from git_agentscm.changes.review.authority import Authority
-from git_agentscm.changes.review.records import ReviewEvent, Revision
+from git_agentscm.changes.review.records import Revision
 from git_agentscm.changes.review.review_log import ReviewLog
 from git_agentscm.changes.review.rules import ReviewRules
 from git_agentscm.changes.review.state import Review
-from git_agentscm.git import diffs, history
-from git_agentscm.git.errors import Error, command_line, count
+from git_agentscm.git import history
+from git_agentscm.git.errors import Error, command_line, count, git_command
 
 _WHY_NOT = {
     "void": "was given for other content",
@@ -25,9 +26,27 @@ _WHY_NOT = {
 
 
 def require(
+    log: ReviewLog, authority: Authority, entry: QueueEntry, rules: ReviewRules, onto: str | None, result: str
+) -> list[Approval]:
+    """Returns the approvals that count. The target would move from the commit `onto` to `result`."""
+    move, review = Revision(draft="", base=onto, head=result), entry.review
+    if review:
+        _refuse_closed(review, strict=entry.whole or bool(rules.to_land))
+    rejections.refuse(log, authority, rules, move, [part.head for part in entry.parts])
+    counted = require_content(log, authority, entry, rules, authority.tree(onto), authority.tree(result))
+    if counted:
+        require_commits(log, authority, rules, _revisions(entry), move)
+    return counted
+
+
+def _revisions(entry: QueueEntry) -> list[Revision]:
+    return [Revision(draft=str(part.draft), base=part.base, head=part.head) for part in entry.parts]
+
+
+def require_content(
     log: ReviewLog, authority: Authority, entry: QueueEntry, rules: ReviewRules, before: str, after: str
 ) -> list[Approval]:
-    """Returns the approvals that count. `before` and `after` are the target's trees."""
+    """The tree `after` must be `before` with the approved change, and nothing else."""
     review, needed = entry.review, rules.to_merge if entry.whole else rules.to_land
     if review is None:
         if needed:
@@ -35,15 +54,15 @@ def require(
             raise SetAside(
                 "review_required", f"it has no review, and needs {count(needed, 'approval')}", start
             )
-        refuse_rejected(log, authority, rules, before, after)
         return []
-    look = command_line("review", "show", review.id)
-    landing = [Revision(draft=str(part.draft), base=part.base, head=part.head) for part in entry.parts]
-    _refuse_closed(log, review, strict=bool(needed) or entry.whole)
+    look, landing = command_line("review", "show", review.id), _revisions(entry)
+    try:
+        decisions.refuse_rivals(log, review)
+    except Error as error:
+        raise SetAside("review_differs", error.message, error.suggest) from None
     _refuse_older(log, review, landing)
     given = approvals.judge(log, review, rules, landing)
     counted = approvals.counted(given)
-    refuse_rejected(log, authority, rules, before, after)
     # Whoever lands an approved branch relies on that approval, even where the policy asks for none.
     if review.phase == "open" and any(each.state != "own" for each in given):
         needed = max(needed, 1)
@@ -64,63 +83,30 @@ def require(
     return counted if as_reviewed else []
 
 
-def refuse_rejected(
-    log: ReviewLog, authority: Authority, rules: ReviewRules, before: str, after: str
+def require_commits(
+    log: ReviewLog, authority: Authority, rules: ReviewRules, approved: Sequence[Revision], move: Revision
 ) -> None:
-    """A rejection holds for its content, whatever branch brings that, until its review is submitted again or
-    the content gets a later approval. An author who takes a review back rejects nothing.
-    """
-    standing = [
-        (review, event)
-        for review in log.current_reviews()
-        if review.first.authority == authority.ref and review.phase == "rejected"
-        for key, event in review.rejections.items()
-        if event.by != review.author and key not in review.absent
-    ]
-    if not standing:
+    """No commit that the target's `move` makes reachable may have content that nobody approved."""
+    if not approvals.first_unseen(authority, approved, move):
         return
-    changing = {change.path for change in diffs.between(log.repo, before, after)}
-    touched = approvals.paths_of(authority, [event.revisions for _, event in standing])
-    for (review, event), paths in zip(standing, touched, strict=True):
-        if changing.isdisjoint(paths) or not approvals.is_brought(authority, event.revisions, before, after):
-            continue
-        if not _is_overruled(log, authority, rules, event, after):
-            look = command_line("review", "show", review.id)
-            raise SetAside(
-                "review_rejected", f"{event.by} has rejected {review.id}, whose change it has", look
-            )
-
-
-def _is_overruled(
-    log: ReviewLog, authority: Authority, rules: ReviewRules, rejection: ReviewEvent, after: str
-) -> bool:
-    """Whether another review that has the rejected change was approved later, and lands in `after`."""
+    # A branch still has the commits of a review below it that landed as a squash or as copies.
+    arriving, below = set(approvals.commits_of(log.repo, [move])), list[Revision]()
     for review in log.reviews.values():
-        later = any(event.position > rejection.position for event in review.of_kind("approved").values())
-        if not later or review.first.authority != authority.ref or review.phase not in ("open", "merged"):
-            continue
-        counted = approvals.counted(approvals.judge(log, review, rules, review.revisions))
-        spans = [(authority.tree(each.base), authority.tree(each.head)) for each in review.revisions]
-        if (
-            any(each.event.position > rejection.position for each in counted)
-            and any(approvals.is_brought(authority, rejection.revisions, *span) for span in spans)
-            and approvals.is_in(authority, review.revisions, after)
-        ):
-            return True
-    return False
+        is_below = review.phase in ("open", "merged") and review.revisions[-1].head in arriving
+        if is_below and len(approvals.counted(approvals.judge(log, review, rules))) >= rules.to_land:
+            below += review.revisions
+    if unseen := approvals.first_unseen(authority, [*approved, *below], move):
+        problem = f"it would bring {authority.name} the commit {unseen[:10]}, which no approval covers"
+        raise SetAside("review_differs", problem, git_command("show", unseen[:10]))
 
 
-def _refuse_closed(log: ReviewLog, review: Review, *, strict: bool) -> None:
+def _refuse_closed(review: Review, *, strict: bool) -> None:
     look = command_line("review", "show", review.id)
-    if strict and review.rejections:
+    if review.rejections and (strict or rejections.standing(review)):
         by = next(iter(review.rejections.values())).by
         raise SetAside("review_rejected", f"{by} has rejected {review.id}", look)
     if review.phase == "withdrawn":
         raise SetAside("review_required", f"{review.id} is withdrawn", look)
-    try:
-        decisions.refuse_rivals(log, review)
-    except Error as error:
-        raise SetAside("review_differs", error.message, error.suggest) from None
 
 
 def _refuse_older(log: ReviewLog, review: Review, landing: Sequence[Revision]) -> None:

@@ -1,7 +1,7 @@
 """Which approvals of a review count for what it now proposes."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from git_agentscm.changes.review import records
@@ -13,6 +13,7 @@ from git_agentscm.changes.review.state import Review
 from git_agentscm.git import commits, diffs, history, signing
 from git_agentscm.git.errors import Error
 from git_agentscm.git.merging import containment
+from git_agentscm.git.repository import Repository
 from git_agentscm.store import unions
 
 # The first two count.
@@ -74,32 +75,29 @@ def judge(
 
 
 def is_in(authority: Authority, revisions: Sequence[Revision], tree: str) -> bool:
-    """Whether `tree` has all of these changes."""
+    """Whether `tree` has all of these changes. A draft counts together with one that it is stacked on."""
     if authority.is_memory:
         return replayed(authority, revisions, tree) == tree
-    spans = _spans(authority, revisions)
-    return all(containment.has_change(authority.repo, tree, new, since=old) for old, new in spans)
-
-
-def _spans(authority: Authority, revisions: Sequence[Revision]) -> list[tuple[str, str]]:
-    """The trees before and after. A draft counts together with one that it is stacked on."""
-    bases: dict[str | None, str | None] = {}
+    bases: dict[str, str | None] = {}
     for each in revisions:
-        bases[each.head] = bases.pop(each.base, each.base)
-    return [(authority.tree(base), authority.tree(head)) for head, base in bases.items()]
+        bases[each.head] = bases.pop(each.base or "", each.base)
+    return all(
+        containment.has_change(authority.repo, tree, head, since=authority.tree(base))
+        for head, base in bases.items()
+    )
 
 
-def is_brought(authority: Authority, revisions: Sequence[Revision], before: str, after: str) -> bool:
-    """Whether going from the tree `before` to `after` makes these changes, among any others."""
-    repo, spans = authority.repo, _spans(authority, revisions)
+def is_brought(authority: Authority, change: Revision, before: str, after: str) -> bool:
+    """Whether going from the tree `before` to `after` makes this change, among any others."""
+    repo, old, new = authority.repo, authority.tree(change.base), authority.tree(change.head)
     if authority.is_memory:
-        is_clear = replayed(authority, revisions, after) is not None
+        is_clear = replayed(authority, [change], after) is not None
     else:
-        is_clear = all(containment.by_lines(repo, after, new, since=old).clean for old, new in spans)
+        is_clear = containment.by_lines(repo, after, new, since=old).clean
     if is_clear:
-        return is_in(authority, revisions, after) and not is_in(authority, revisions, before)
-    # Git cannot merge a change with an edit right beside it, but its lines still tell.
-    own = {row for span in spans for row in diffs.changed_lines(repo, *span)}
+        return is_in(authority, [change], after) and not is_in(authority, [change], before)
+    # A squash with an edit right beside the change leaves no commit to know, and git cannot merge the two.
+    own = diffs.changed_lines(repo, old, new)
     return bool(own) and own <= diffs.changed_lines(repo, before, after)
 
 
@@ -145,9 +143,8 @@ def is_author(log: ReviewLog, review: Review, name: str, signer: str | None) -> 
     if name in names or not signer:
         return name in names
     names |= {event.email for event in written if event.email}
-    for each in review.revisions:
-        own = history.walk(log.repo, [each.head], filter(None, [each.base]))
-        names |= {address(commit.author) for commit in commits.read_many(log.repo, own)}
+    own = commits.read_many(log.repo, commits_of(log.repo, review.revisions))
+    names |= {address(commit.author) for commit in own}
     return signer.casefold() in map(str.casefold, names)
 
 
@@ -159,44 +156,47 @@ def freshness_of(authority: Authority, review: Review, key: str, now: Sequence[R
     """Of a decision. Without the commits that it was about, only its hash can tell."""
     event = review.events[key]
     if key in review.absent:
-        return "current" if event.content_hash == content_hash(authority, now) else "void"
+        is_same = event.content_hash == content_hash(authority, now)
+        return "current" if is_same and not any(first_unseen(authority, [], each) for each in now) else "void"
     return freshness(authority, event.revisions, now)
 
 
 def freshness(authority: Authority, approved: Sequence[Revision], now: Sequence[Revision]) -> State:
     if len(approved) != len(now):
         return "void"
-    if any(_has_unseen_commits(authority, old, new) for old, new in zip(approved, now, strict=True)):
-        return "void"
-    if content_hash(authority, approved) == content_hash(authority, now):
-        return "current"
-    pure = all(
-        replayed(authority, [old], authority.tree(new.base)) == authority.tree(new.head)
-        for old, new in zip(approved, now, strict=True)
-    )
-    return "rebased" if pure else "void"
+    for old, new in zip(approved, now, strict=True):
+        is_same = content_hash(authority, [old]) == content_hash(authority, [new])
+        if not is_same and replayed(authority, [old], authority.tree(new.base)) != authority.tree(new.head):
+            return "void"
+        if old != new and not authority.is_memory and first_unseen(authority, [old], new):
+            return "void"
+    return "current" if content_hash(authority, approved) == content_hash(authority, now) else "rebased"
 
 
-def _has_unseen_commits(authority: Authority, approved: Revision, now: Revision) -> bool:
-    """Whether commits that were not approved bring content into the history, and take it out again."""
+def commits_of(repo: Repository, revisions: Sequence[Revision]) -> list[str]:
+    return [oid for each in revisions for oid in history.walk(repo, [each.head], filter(None, [each.base]))]
+
+
+def first_unseen(authority: Authority, approved: Sequence[Revision], now: Revision) -> str | None:
+    """The oldest commit of `now` with content that neither its head has, nor any approved commit.
+
+    A commit has none if what it adds to one of its parents is in one of those. So a merge, a copy and a
+    squash pass, and a merge's own content or a commit that a later one takes back does not.
+    """
     repo = authority.repo
-    if now.head == approved.head or authority.is_memory:
-        return False
-    old, new = (history.walk(repo, [e.head], filter(None, [e.base]), "--no-merges") for e in (approved, now))
-    if len(new) < 2 or not (unseen := set(new).difference(old)):
-        return False
-
-    def added(oids: Iterable[str]) -> set[str]:
-        spans = (
-            (commit.parents[0], commit.tree)
-            for commit in commits.read_many(repo, list(oids))
-            if commit.parents
-        )
-        return {row.text for span in spans for row in diffs.changed_lines(repo, *span) if row.is_added}
-
-    passing = added(unseen) - {
-        row.text for row in diffs.changed_lines(repo, authority.tree(now.base), now.head)
-    }
-    if not passing:
-        return False
-    return bool(passing - added(old))
+    if not (new := [oid for oid in commits_of(repo, [now]) if oid != now.head]):
+        return None
+    seen = commits_of(repo, approved)
+    holders = dict.fromkeys(map(authority.tree, [now.head, *(each.head for each in approved), *seen]))
+    others = [commit for commit in commits.read_many(repo, new[::-1]) if commit.tree not in holders]
+    ids = diffs.patch_ids(repo, [*seen, *(commit.oid for commit in others)], context=0) if others else {}
+    copied = {ids[oid] for oid in seen if oid in ids}
+    for commit in others:
+        parents = [authority.tree(parent) for parent in commit.parents] or [authority.tree(None)]
+        if ids.get(commit.oid) not in copied and not any(
+            containment.has_change(repo, holder, commit.tree, since=parent)
+            for holder in holders
+            for parent in parents
+        ):
+            return commit.oid
+    return None

@@ -98,12 +98,12 @@ def _review(log: ReviewLog, authority: Authority, name: str, branch: str, commit
         return None
     (entry,) = queue_entries.find_all(log, authority, [Named(name, branch, commit)])
     own = [Revision(draft="", base=part.base or base, head=part.head) for part in entry.parts]
-    before = authority.tree(authority.head)
-    if not (after := approvals.replayed(authority, own, before)):  # A conflict is not for a gate to report.
-        before, after = authority.tree(base), authority.tree(commit)
+    onto, result = base, commit  # A conflict is not for a gate to report.
+    if authority.head and (tree := approvals.replayed(authority, own, authority.tree(authority.head))):
+        onto, result = authority.head, commits.private_writer(log.repo).create(tree, [authority.head], "")
     key = entry.review.id if entry.review else None
     try:
-        counted = review_gate.require(log, authority, entry, authority.rules, before, after)
+        counted = review_gate.require(log, authority, entry, authority.rules, onto, result)
     except SetAside as why:
         facts = {
             "state": why.reason,

@@ -58,23 +58,33 @@ def test_an_approval_holds_under_another_name(approved):
     assert approved.ok("land", "copy")["landed"][0]["review_id"] == approved.review
 
 
-@pytest.mark.parametrize("how", ["copy", "cherry-pick", "with more", "new review"])
-def test_a_rejection_holds_under_another_name(crew, how):
+@pytest.mark.parametrize("how", ["copy", "part", "merged", "picked", "squashed", "amended", "new review"])
+def test_a_rejection_holds_for_its_commits_under_another_name(crew, how):
     ann = crew.ann
     crew.origin.ok("hook", "install", "--server")
-    ann.branch("topic", a={5: "bad"})
+    ann.branch("topic", a={5: "bad", 15: "tpyo"})
+    ann.branch("topic", b={5: "second"})
     review = ann.submit("topic")
     ann.ok("review", "show", review, "--as", "rex")
     ann.ok("review", "reject", review, "--as", "rex")
     ann.ok("sync")
-    with ann.on("other", "main" if how == "cherry-pick" else "topic"):
-        if how == "cherry-pick":
-            ann.git("cherry-pick", "topic")
-        elif how == "with more":
-            ann.edit("b", {5: "more"}, "More")
+    with ann.on("other", {"copy": "topic", "part": "topic~", "amended": "topic~"}.get(how, "main")):
+        if how == "merged":
+            ann.git("merge", "--no-ff", "topic")
+        elif how in ("picked", "new review"):
+            ann.edit("c", {5: "first"}, "First")
+            ann.git("cherry-pick", "topic~")
+        elif how == "squashed":
+            ann.git("merge", "--squash", "topic")
+            ann.commit("All in one")
+        if how == "amended":
+            ann.stage("a", {15: "typo"})
+            ann.git("commit", "--amend", "--no-edit")
+        elif how != "copy":
+            ann.edit("a", {15: "typo"}, "Fix a typo")
     second = ann.submit("other") if how == "new review" else None
     assert ann.ok("gate", "status", "--rev", "other")["review"]["state"] == "review_rejected"
-    assert ann.land("other") == ([], {"other": "review_rejected"})
+    assert ann.land("other", "--strategy", "squash") == ([], {"other": "review_rejected"})
     assert "rex has rejected" in ann.process("git", "push", "origin", "other:main").err
     if second:
         ann.approve(second, "--as", "rex")
@@ -253,22 +263,66 @@ def test_others_hear_of_a_landing_only_once_they_can_have_it(crew):
     assert seen == [("open", "active"), ("merged", "done")]
 
 
-@pytest.mark.parametrize("edit", [{6: "beside it"}, {5: "mended"}])
-def test_a_rejected_line_does_not_land_under_an_edit_beside_it(team, edit):
+def test_a_rejected_line_does_not_land_in_a_squash_with_an_edit_beside_it(team):
     team.branch("topic", a={5: "bad"})
     review = team.submit("topic", "--as", "ann")
     team.ok("review", "show", review, "--as", "bob")
     team.ok("review", "reject", review, "--as", "bob")
-    with team.on("other", "topic"):
-        team.edit("a", edit, "More")
-    assert team.land("other")[1] == ({} if 5 in edit else {"other": "review_rejected"})
+    team.branch("other", a={5: "bad", 6: "beside it"})
+    team.branch("unrelated", a={15: "good"})
+    assert team.land("other", "unrelated") == (["unrelated"], {"other": "review_rejected"})
 
 
-def test_later_commits_that_cancel_out_do_not_land_on_an_approval(approved):
-    with approved.on("topic"):
-        approved.commit("Unreviewed", {"key": "hunter2\n"})
-        approved.commit("Take it out", {"key": None})
-    assert approved.land("topic") == ([], {"topic": "review_required"})
+@pytest.mark.parametrize("how", ["commits", "merge", "side branch", "below", "above", "rebased"])
+def test_content_that_a_later_commit_takes_back_does_not_land_on_an_approval(crew, how):
+    ann = crew.ann
+    crew.policy(APPROVALS)
+    crew.origin.ok("hook", "install", "--server")
+    ann.branch("topic", a={5: "draft"})
+    ann.branch("topic", a={5: "reviewed"})
+    ann.branch("ahead", c={5: "ahead"})
+    for branch in ("topic", "ahead"):
+        ann.approve(ann.submit(branch), "--as", "bob")
+    ann.ok("sync")
+    ann.land("ahead", "--push")
+
+    def stray():
+        ann.commit("Unreviewed", {"key": "hunter2\n"})
+        ann.commit("Take it out", {"key": None})
+
+    if how == "side branch":
+        with ann.on("side"):
+            stray()
+    elif how == "below":
+        stray()
+    with ann.on("topic"):
+        if how == "merge":
+            ann.git("merge", "--no-commit", "main")
+        elif how != "commits":
+            ann.git(*{"side branch": ["merge", "side"]}.get(how, ["rebase", "main"]))
+        if how in ("commits", "merge"):
+            stray()
+    if how not in ("above", "rebased"):
+        assert ann.land("topic", "--push")[0] == []
+    ann.git("merge", "--no-ff", "topic")
+    if how == "above":
+        stray()
+    assert ("no approval covers" in ann.process("git", "push").err) == (how != "rebased")
+    assert ("reviewed" in crew.origin.git("show", "main:a")) == (how == "rebased")
+
+
+@pytest.mark.parametrize("where", ["ann", "bob"])
+def test_a_rejection_during_a_check_stops_the_push(crew, where):
+    ann, place = crew.ann, getattr(crew, where)
+    steps = ["review show topic", "review reject topic", *(["sync"] if where == "bob" else [])]
+    rejecting = " && ".join(f"git-agentscm {step} --as rex" for step in steps)
+    crew.policy(f'[gates]\nchecks = ["t"]\n[checks.t]\nrun = "cd {place.path} && {rejecting}"')
+    ann.branch("topic", a={5: "bad"})
+    ann.submit("topic")
+    ann.ok("sync")
+    place.ok("sync")
+    ann.branch("other", "topic", b={5: "more"})
+    assert ann.land("other", "--push") == ([], {"other": "review_rejected"})
 
 
 @pytest.mark.parametrize("what", ["line endings", "mode", "nested repository"])

@@ -106,13 +106,15 @@ def test_rejecting_reopens_the_drafts_and_resubmitting_keeps_comments_but_no_app
     assert "\u202e" not in reviewed.says("review", "show")
 
 
-def test_a_rejection_stands_where_no_approval_is_needed_until_the_content_changes(team):
+def test_a_rejection_stands_where_no_approval_is_needed_until_it_is_proposed_again(team):
     team.branch("topic", a={3: "topic"})
     team.submit("topic")
     team.ok("review", "show", *BOB)
     team.ok("review", "reject", *BOB)
     assert team.land("topic") == ([], {"topic": "review_rejected"})
     team.branch("topic", a={3: "better"})
+    assert team.land("topic") == ([], {"topic": "review_rejected"})
+    team.ok("propose", "topic")
     assert team.land("topic") == (["topic"], {})
 
 
