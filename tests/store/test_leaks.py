@@ -497,3 +497,16 @@ def test_a_pick_that_was_undone_leaves_no_name(series):
     series.ok("undo")
     series.ok("publish")
     assert not series.origin.holds("customer")
+
+
+def test_evidence_leaves_without_the_earlier_name_of_a_deleted_branch(crew):
+    ann = crew.ann
+    ann.git("switch", "-c", "zebra")
+    ann.ok("evidence", "record", "qa", "--result", "passed", "-m", "Fine")
+    ann.git("branch", "-m", "topic")
+    ann.ok("sync")
+    ann.git("switch", "main")
+    ann.git("branch", "-D", "topic")
+    crew.sync()
+    assert not crew.origin.holds("zebra")
+    assert [len(each.ok("evidence", "list")["records"]) for each in (ann, crew.bob)] == [1, 1]
