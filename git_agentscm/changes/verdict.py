@@ -200,10 +200,8 @@ class Verdicts:
                 continue
             if history.reaches(self._repo, filter(None, [draft.latest.head, authority.head]), tip):
                 continue
-            if (
-                queue_entries.find_all(change.log, authority, [Named(branch, branch, tip)])[0].review
-                is review
-            ):
+            (entry,) = queue_entries.find_all(change.log, authority, [Named(branch, branch, tip)])
+            if entry.review is review:
                 return branch
         return None
 
@@ -213,8 +211,10 @@ class Verdicts:
         if grave := [each for each in trial.refusals if each.reason != "review_required"]:
             blockers, step = _blockers(grave), grave[0].next_action
         elif letter := self._refused_landing(entry, trial):
-            blockers = [Blocker(code="landing_refused", text=letter.text.partition(" Next: ")[0])]
-            step = command_line("verify", "--rev", part.head[:12])
+            blockers = [Blocker(code="landing_refused", text=letter.text)]
+            step = self._second_try(authority, entry, letter)
+            if self._is_unfetched(letter):
+                return Verdict(state="blocked", blockers=blockers, next=step)
         else:
             return None
         branch = part.branch if self._tips.get(f"{refs.HEADS}{part.branch}") == part.head else None
@@ -232,28 +232,39 @@ class Verdicts:
         return Verdict(state="blocked", blockers=[*blockers, *waiting], next=step)
 
     def _refused_landing(self, entry: QueueEntry, trial: Trial) -> Letter | None:
-        """A trial runs no hook and no check, so their refusal stands until the commits change or pass."""
-        unseen = ("hook_refused", *(["check_failed"] if trial.has_checks_to_run else []))
+        """A refusal that a trial cannot repeat stands: a hook's, a check's, or one on an unfetched tip."""
         part = entry.parts[0]
-        about = (each for each in self._letters if (each.branch, each.head) == (part.branch, part.head))
-        return max((e for e in about if e.reason in unseen), key=lambda e: e.position, default=None)
+        for letter in sorted(self._letters, key=lambda each: each.position, reverse=True):
+            if (letter.branch, letter.head) == (part.branch, part.head) and (
+                letter.reason == "hook_refused"
+                or (letter.reason == "check_failed" and trial.has_checks_to_run)
+                or (letter.reason == "conflict" and self._is_unfetched(letter))
+            ):
+                return letter
+        return None
+
+    def _is_unfetched(self, letter: Letter) -> bool:
+        return bool(letter.onto) and not self._repo.objects.info(str(letter.onto))
+
+    def _second_try(self, authority: Authority, entry: QueueEntry, letter: Letter) -> str:
+        if self._is_unfetched(letter):
+            return git_command("fetch")
+        if letter.reason == "check_failed":
+            return command_line("verify", "--rev", entry.parts[0].head[:12])
+        return self._landing(authority, entry.review.id if entry.review and entry.whole else entry.name)
 
     @cached_property
     def _letters(self) -> list[Letter]:
         posted = letters.read(self._repo, refs.get(self._repo, WORK)).subjects.values()
-        return [letter for some in posted for letter in some.values() if getattr(letter, "reason", None)]
+        return [letter for some in posted for letter in some.values() if letter.reason]
 
     def _reviewing(self, log: ReviewLog, review: Review) -> str:
         """Nobody is told to approve their own work, or what they have not been shown."""
         me = self._shown.me
         is_read = self._shown.seen(review.id, "version") == review.version
-        if (
-            not is_read
-            or approvals.is_author(log, review, me, None)
-            or decisions.has_approved(log, review, me)
-        ):
-            return command_line("review", "diff", review.id)
-        return command_line("review", "approve", review.id)
+        may_approve = is_read and not approvals.is_author(log, review, me, None)
+        verb = "approve" if may_approve and not decisions.has_approved(log, review, me) else "diff"
+        return command_line("review", verb, review.id)
 
     def _landed(self, change: Change, authority: Authority, commit: str | None) -> Verdict:
         if commit and not self._repo.objects.info(commit):
@@ -272,9 +283,8 @@ class Verdicts:
         return Verdict(state="landed", blockers=[Blocker(code="not_pushed", text=text)], next=step)
 
     def _pushed(self, authority: Authority) -> str | None:
-        return (
-            refs.get(self._repo, remote.last_seen(authority, authority.remote)) if authority.remote else None
-        )
+        name = authority.remote
+        return refs.get(self._repo, remote.last_seen(authority, name)) if name else None
 
     def _unpushed_of(self, authority: Authority) -> set[str]:
         """The commits of a target that its remote lacked when it was last seen."""

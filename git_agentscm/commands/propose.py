@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from git_agentscm.changes import change
+from git_agentscm.changes import change, verdict
 from git_agentscm.changes.change import Change, Changes
 from git_agentscm.changes.conversations.views import SharedConversations
 from git_agentscm.changes.review import authority, candidates, review_log, sharing, views
@@ -13,6 +13,7 @@ from git_agentscm.changes.review.authority import NONE, Home, title
 from git_agentscm.changes.review.remote import last_seen, rebase_command, unpushed_below
 from git_agentscm.changes.review.state import Draft
 from git_agentscm.changes.review.views import DraftView, ReviewView
+from git_agentscm.changes.verdict import Verdict, Verdicts
 from git_agentscm.commands import sync
 from git_agentscm.commands.draft import create as draft_create
 from git_agentscm.commands.draft import discard as draft_discard
@@ -75,6 +76,7 @@ class BranchProposed(Model):
     steps: list[Step]
     shared_with: str | None
     review: ResultOnly[ReviewView | Absent] = None
+    verdict: ResultOnly[Verdict | Absent] = None
     # The paths in which it conflicts with the target, if it was under review already.
     conflicts: ResultOnly[list[str]] = []
     conversations: ResultOnly[SharedConversations | None] = None
@@ -148,6 +150,7 @@ def run(ctx: Context, args: ProposeBranchArguments) -> Write[BranchProposed]:
         return BranchProposed(
             draft=views.draft(after, draft),
             review=views.review(after, draft.review),
+            verdict=Verdicts(ctx, Changes([after]), args.identity).of_review(draft.review),
             steps=[*steps, "sync"] if synced else steps,
             shared_with=remote if synced else None,
             conflicts=conflicts,
@@ -264,7 +267,7 @@ _VERBS = {"review.create": "Proposed", "review.resubmit": "Proposed again", "dra
 
 def show(out: Terminal, result: BranchProposed) -> lists.Hints:
     review, branch = result.review, str(result.draft.branch)
-    if not review:
+    if not review or not result.verdict:
         steps = ", ".join(step.replace(".", " ") for step in result.steps)
         out.line("For ", ("bold", branch), f", it would run {steps or 'nothing'}.")
         return []
@@ -275,8 +278,9 @@ def show(out: Terminal, result: BranchProposed) -> lists.Hints:
     lists.text(out, "shared", f"with {result.shared_with}" if result.shared_with else "not yet")
     if (talks := result.conversations) and talks.sent:
         lists.text(out, "also sent", f"{count(len(talks.sent), 'conversation')}, to {talks.remote}")
-    if result.conflicts:
-        return []
+    if result.verdict.state != "in_review":
+        verdict.describe(out, result.verdict)
+        return verdict.hints(result.verdict)
     return [
         (command_line("review", "diff", branch), "for a reviewer to read it"),
         (command_line("accept", branch), "and then to approve and land it"),

@@ -3,20 +3,25 @@ collides with.
 """
 
 from collections.abc import Iterator, Sequence
-from typing import Annotated
+from functools import cached_property
+from typing import TYPE_CHECKING, Annotated
 
-from git_agentscm.changes import draft_items
+from git_agentscm.changes import change, draft_items
 from git_agentscm.changes.change import Changes
 from git_agentscm.changes.inbox import letters, seen
 from git_agentscm.changes.inbox.kinds import KINDS
 from git_agentscm.changes.review.authority import Home, memory_home
 from git_agentscm.changes.review.review_log import ReviewLog
 from git_agentscm.collisions import scan
+from git_agentscm.core.command import Context
 from git_agentscm.git import refs, remotes
 from git_agentscm.git.errors import Error, command_line
 from git_agentscm.git.repository import Repository
 from git_agentscm.store import documents, events, unions
 from git_agentscm.store.model import Model, one_of
+
+if TYPE_CHECKING:
+    from git_agentscm.changes.verdict import Verdicts
 
 _SECONDS = 3
 _CONFLICT = "conflict-"
@@ -105,6 +110,12 @@ class Mailbox:
                         continue
                     refusals.add((letter.head, letter.text))
                 look = ("work", "show", letter.work) if letter.work else KINDS[letter.kind].look
+                step = command_line(*look) if look else None
+                if letter.kind == "refusal" and letter.branch:
+                    verdict = self._verdicts.of_branch(letter.branch)
+                    if verdict.state in ("ready", "landed", "abandoned"):
+                        continue
+                    step = verdict.next
                 yield InboxMessage(
                     id=key,
                     kind=letter.kind,
@@ -112,8 +123,16 @@ class Mailbox:
                     time=letter.time,
                     subject=letter.branch,
                     text=letter.text,
-                    next_action=command_line(*look) if look else None,
+                    next_action=step,
                 )
+
+    @cached_property
+    def _verdicts(self) -> "Verdicts":
+        """It is loaded late, since hooks read the inbox."""
+        from git_agentscm.changes.verdict import Verdicts
+
+        ctx = Context(self._repo)
+        return Verdicts(ctx, change.read(ctx), self._name)
 
     def _conflicts(self) -> list[InboxMessage]:
         request = scan.ScanRequest(draft_items.find, worktrees=True, mine=True, timeout=_SECONDS)

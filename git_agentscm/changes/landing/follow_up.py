@@ -7,8 +7,7 @@ from git_agentscm.changes.change import Change, Changes
 from git_agentscm.changes.inbox import letters
 from git_agentscm.changes.landing.queue import Queue
 from git_agentscm.changes.landing.queue_entries import Part, QueueEntry
-from git_agentscm.changes.landing.results import Refused
-from git_agentscm.changes.review import approvals, remote
+from git_agentscm.changes.review import approvals
 from git_agentscm.changes.review.review_log import ReviewLog
 from git_agentscm.changes.review.state import Review
 from git_agentscm.changes.work import state
@@ -18,7 +17,6 @@ from git_agentscm.core.actor import Actor
 from git_agentscm.core.command import Context
 from git_agentscm.git import diffs, history, remotes
 from git_agentscm.git.checkout import uncommitted
-from git_agentscm.git.errors import command_line
 from git_agentscm.git.repository import Repository
 from git_agentscm.leases.table import Lease
 from git_agentscm.store import events
@@ -165,7 +163,6 @@ def tell_refused(repo: Repository, me: str, queue: Queue) -> bool:
         if (to := sorted(concerned - {me})) or elsewhere:
             text = f"It did not land on {queue.authority.name}: {refused.message}."
             text += f" In {', '.join(refused.paths[:20])}." if refused.paths else ""
-            text += f" Next: {step}" if (step := _step_for_the_author(refused, queue, part.branch)) else ""
             letter = {
                 "kind": "refusal",
                 "to": to,
@@ -179,12 +176,3 @@ def tell_refused(repo: Repository, me: str, queue: Queue) -> bool:
             letters.post(repo, me, [letter], shared=bool(is_known))
             any_shared |= bool(is_known)
     return any_shared
-
-
-def _step_for_the_author(refused: Refused, queue: Queue, branch: str | None) -> str | None:
-    """A check's output stays in the clone that ran it."""
-    if not branch or refused.reason not in ("check_failed", "conflict"):
-        return refused.next_action
-    rebase = remote.rebase_command(queue.authority, branch)
-    again = f", run `{command_line('verify')}`" if refused.reason == "check_failed" else ""
-    return f"with the latest {queue.authority.name}, `{rebase}`{again}, fix it and propose it again"

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from git_agentscm.changes.landing import queue_entries
 from git_agentscm.changes.landing.queue import Queue
 from git_agentscm.changes.landing.queue_entries import QueueEntry
-from git_agentscm.changes.review import approvals
+from git_agentscm.changes.review import views
 from git_agentscm.changes.review.state import Review
 
 # A failed check costs a run, and is more likely the review's fault each time.
@@ -18,14 +18,14 @@ def entry_of(review: Review) -> QueueEntry:
 
 def entries(queue: Queue, taken: Collection[Review | None]) -> list[QueueEntry]:
     """In the order of approval. Each lands as it was reviewed, whatever its branch has had since."""
-    log, rules, found = queue.log, queue.policy.review, []
-    for review in log.current_reviews():
-        if review.phase != "open" or review.first.authority != queue.authority.ref or review in taken:
-            continue
-        counted = approvals.counted(approvals.judge(log, review, rules))
-        if len(counted) >= max(rules.to_merge, 1):
-            found.append((max(each.event.position for each in counted), entry_of(review)))
-    return [entry for _, entry in sorted(found, key=lambda pair: pair[0])]
+    approved = [
+        review
+        for review in queue.log.current_reviews()
+        if review.phase == "open" and review.first.authority == queue.authority.ref and review not in taken
+        if review.of_kind("approved") and views.review(queue.log, review).status == "approved"
+    ]
+    approved.sort(key=lambda review: max(event.position for event in review.of_kind("approved").values()))
+    return list(map(entry_of, approved))
 
 
 def marks(queue: Queue) -> Iterator[str]:

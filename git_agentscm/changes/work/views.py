@@ -10,8 +10,8 @@ from git_agentscm.changes.work.state import Phase, ReportedAction, Setup, Usage,
 from git_agentscm.checks.views import EvidenceView
 from git_agentscm.store.model import Model, Oid
 
-# What a response may have, less room for the envelope and its notices.
-_BUDGET = 46 << 10
+# What a response may have, less room for the envelope, its notices and the verdict.
+_BUDGET = 44 << 10
 _FIRST = 16
 
 

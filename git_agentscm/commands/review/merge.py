@@ -51,7 +51,8 @@ def run(ctx: Context, args: MergeArguments) -> Write[MergeResult]:
     def fill(queue: Queue, place: LocalTarget) -> None:
         log, review, rules = queue.log, queue.log.reviews[chosen.id], queue.policy.review
         _require_as_shown(queue, place, review, expect, args)
-        lacking = len(approvals.counted(approvals.judge(log, review, rules))) < rules.to_merge
+        shown = views.review(log, review)
+        lacking = shown.approvals_counted < shown.approvals_required
         if lacking and not approvals.is_author(log, review, expect.me, None):
             decisions.record(log, review, rules, expect.me, "approved", None)
             decisions.mention_namesake(ctx, review, args.identity)

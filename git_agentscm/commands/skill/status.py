@@ -2,9 +2,11 @@
 
 from typing import Literal
 
+from git_agentscm.changes import change, verdict
 from git_agentscm.changes.skills import lock, runs
 from git_agentscm.changes.skills.lock import Pin
 from git_agentscm.changes.skills.runs import RunOfSkill, SkillEvent, SkillRun
+from git_agentscm.changes.verdict import Verdict, Verdicts
 from git_agentscm.checks import target as targets
 from git_agentscm.commands.skill import _runs
 from git_agentscm.commands.skill._runs import SkillStatusArguments
@@ -19,9 +21,12 @@ from git_agentscm.store.unions import WORK
 
 
 class SkillStatus(Findings):
+    """`verdict` is that of the branch's change. It is null if no skill is adopted."""
+
     type: Literal["skill_status"] = "skill_status"
     runs: list[SkillRun]
     pins: list[Pin]
+    verdict: Verdict | None
 
     @property
     def failing(self) -> bool:
@@ -42,7 +47,8 @@ def run(ctx: Context, args: SkillStatusArguments) -> SkillStatus:
         RunOfSkill(repo, skill, branch, head, target, commit, _runs.records(log, skill, branch))
         for skill in adoption.skills.values()
     ]
-    return SkillStatus(runs=[run.status() for run in found], pins=adoption.pins)
+    said = Verdicts(ctx, change.read(ctx)).of_branch(branch) if found else None
+    return SkillStatus(runs=[run.status() for run in found], pins=adoption.pins, verdict=said)
 
 
 def show(out: Terminal, result: SkillStatus) -> lists.Hints:
@@ -51,7 +57,10 @@ def show(out: Terminal, result: SkillStatus) -> lists.Hints:
     for run in result.runs:
         _runs.run(out, run)
     _runs.pins(out, result.pins)
-    return [] if result.runs else [(command_line("skill", "list"), "to see which there are")]
+    if not result.verdict:
+        return [(command_line("skill", "list"), "to see which there are")]
+    verdict.describe(out, result.verdict)
+    return verdict.hints(result.verdict)
 
 
 TOOL = Tool(

@@ -92,6 +92,8 @@ def news(unseen: Sequence["InboxMessage"]) -> tuple[str, list["InboxMessage"]]:
         row = f"- {KINDS[each.kind].heading}{by}{about}: {_quoted(each.text, 1500)}"
         if len(escaped(each.text)) > 1500:
             row += " (cut short; `git agentscm inbox list --all` has the rest)"
+        if each.kind == "refusal" and each.next_action:
+            row += f" Next: {_quoted(each.next_action, 500)}"
         if shown and len("\n".join([*rows, row])) > _LONGEST:
             rows.append(f"- and {len(unseen) - len(shown)} more; see `git agentscm inbox list`")
             break
