@@ -172,8 +172,8 @@ class Runner:
             timeline.capture_automatically(self.repo, here, "check", job.name)
         named = submodules.of_tree(self.repo, job.tree)
         absent = any(not e.source or (in_place and not e.is_checked_out(self.repo.cwd)) for e in named)
-        if absent and job.is_gate and (problem := submodules.shortage(self.repo, job.tree)):
-            raise Error("precondition_failed", f"{job.name} cannot run: {problem}", suggest=submodules.FETCH)
+        if job.is_gate and (shortage := submodules.shortage(self.repo, named)):
+            raise shortage
         partial = absent or (here and in_place and (here.sparse or here.dirty_submodules))
         names_submodules = self.repo.objects.info(f"{job.tree}:{submodules.FILE}")
         inputs = self.judge.inputs(job.check, job.tree)

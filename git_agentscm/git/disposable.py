@@ -24,7 +24,10 @@ def checkout(repo: Repository, commit: str) -> Iterator[Git]:
         _clone(git, repo.common_dir)
         _fetch_blobs(repo, commit)
         _check_out(git, commit)
-        for each in submodules.of_tree(repo, commits.tree_of(repo, commit)):
+        named = submodules.of_tree(repo, commits.tree_of(repo, commit))
+        if shortage := submodules.shortage(repo, [each for each in named if each.is_checked_out(repo.cwd)]):
+            raise shortage
+        for each in named:
             if each.source:
                 inner = Git(folder / each.path, git.env)
                 _clone(inner, each.source)

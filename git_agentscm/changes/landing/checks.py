@@ -58,11 +58,7 @@ class Checker:
             # A failure is run again for its output, unless that would change nothing.
             is_settled = found.state == "failed" and (self._ctx.planning or self.override)
             can_run = (runner.signs or least != "signed") and not ran and not is_settled
-            is_due = found.state != "passed" and can_run
-            shortage = submodules.shortage(self._ctx.repo, built.tree) if is_due and check else None
-            if shortage and not self.override:
-                raise SetAside("gate_unsatisfied", f"{name} cannot run: {shortage}", submodules.FETCH)
-            if is_due and check and not shortage:
+            if found.state != "passed" and check and can_run and self._has_submodules(built.tree):
                 job = Job(name, check, built.tree, built.commit)
                 needed.append(Needed(job, runner, judge.inputs(check, built.tree) or built.tree))
                 continue
@@ -79,6 +75,14 @@ class Checker:
         if self._ctx.planning:
             return GateVerdict([*runs, *(each.job.skipped() for each in needed)], [], list(closed))
         return GateVerdict(runs, needed, list(closed))
+
+    def _has_submodules(self, tree: str) -> bool:
+        """Only an override gets past a gate that cannot run with them."""
+        repo = self._ctx.repo
+        shortage = submodules.shortage(repo, submodules.of_tree(repo, tree))
+        if shortage and not self.override:
+            raise SetAside("gate_unsatisfied", f"its gates cannot run: {shortage.message}", shortage.suggest)
+        return not shortage
 
     def _refusal(
         self,

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from git_agentscm.changes.landing import queue_entries, rejections, review_gate
+from git_agentscm.changes.change import Changes
+from git_agentscm.changes.landing import queue, queue_entries, rejections, review_gate
 from git_agentscm.changes.landing.queue_entries import QueueEntry
 from git_agentscm.changes.landing.results import SetAside
 from git_agentscm.changes.landing.rules import Policies, Policy
@@ -22,7 +23,7 @@ from git_agentscm.git.errors import count
 from git_agentscm.git.repository import Repository
 from git_agentscm.store import namespace, unions
 from git_agentscm.store.documents import PREFIX
-from git_agentscm.store.unions import EVIDENCE, REVIEWS
+from git_agentscm.store.unions import EVIDENCE, REVIEWS, WORK
 
 PROTECT = "agentscm.protect"
 
@@ -107,7 +108,8 @@ class Push:
         try:
             rejections.refuse(log, authority, rules, move)
             if needed:
-                approved = _approved_changes(log, authority, rules, needed, move)
+                changes = Changes([log], self._records(WORK))
+                approved = _approved_changes(changes, authority, rules, needed, move)
                 review_gate.require_commits(log, authority, rules, approved, move)
         except SetAside as why:
             return [why.message]
@@ -115,12 +117,13 @@ class Push:
 
 
 def _approved_changes(
-    log: ReviewLog, authority: Authority, rules: ReviewRules, needed: int, move: Revision
+    changes: Changes, authority: Authority, rules: ReviewRules, needed: int, move: Revision
 ) -> list[Revision]:
     """The new tree must be the old one with approved changes, and nothing else. No commit message and no
     record of a merge is believed: each change is replayed, in the order in which its tree turns up.
     """
-    repo, tree, approved = log.repo, authority.tree(move.base), list[Revision]()
+    repo, log = changes.repo, changes.logs[0]
+    tree, approved = authority.tree(move.base), list[Revision]()
     waiting = [
         review
         for review in log.reviews.values()
@@ -147,6 +150,7 @@ def _approved_changes(
             expected = {review: approvals.replayed(authority, review.revisions, tree) for review in waiting}
         fitting = (review for review, result in expected.items() if result == node.tree)
         if used := next((review for review in fitting if allows(review, tree, node.tree)), None):
+            queue.refuse_halted([changes.work_of(draft) for draft in used.drafts])
             waiting.remove(used)
             # The tree of this commit is approved, and none below it is yet.
             approved += [*used.revisions, Revision(draft="", base=commit, head=commit)]

@@ -35,6 +35,15 @@ def declared_blocker(work: Work) -> SetAside:
     return SetAside("declared", "; ".join(work.texts("blockers")), unblock)
 
 
+def refuse_halted(works: Sequence[Work | None], *, override: bool = False) -> None:
+    """By what the lead has said of the work. An override passes a declared blocker."""
+    for work in filter(None, works):
+        if work.phase == "abandoned":
+            raise SetAside("abandoned", f"{work.id} is abandoned", command_line("work", "show", work.id))
+        if work.phase == "blocked" and not override:
+            raise declared_blocker(work)
+
+
 class Queue:
     def __init__(
         self,
@@ -208,18 +217,13 @@ class Queue:
         return Changes([self.log])
 
     def _refuse_halted(self, entry: QueueEntry) -> None:
-        """By what the lead has said of the work. An override passes a declared blocker."""
         if self.authority.is_memory:
             return
         if entry.review:
             works = [self._changes.work_of(draft) for draft in entry.review.drafts]
         else:
             works = [change.work for change in self._changes.on_branch(entry.parts[0].branch or entry.name)]
-        for work in filter(None, works):
-            if work.phase == "abandoned":
-                raise SetAside("abandoned", f"{work.id} is abandoned", command_line("work", "show", work.id))
-            if work.phase == "blocked" and not self._checker.override:
-                raise declared_blocker(work)
+        refuse_halted(works, override=self._checker.override)
 
     def _refuse_broken_policy(self, entry: QueueEntry, built: Built) -> None:
         """Nothing could land after it."""

@@ -18,7 +18,7 @@ _LOOK_EVERY = 0.3
 def job(runner: Runner, run: Run, step: WorkflowStep) -> Job:
     """In the working tree while that has the run's tree, and otherwise in a disposable checkout."""
     here = run.in_place and not runner.repo.bare and runner.snapshot.tree == run.tree
-    is_gate = here and step.check in rules.read(runner.repo, run.tree).gates.checks
+    is_gate = step.check in rules.read(runner.repo, run.tree).gates.checks
     return Job(step.check, step.definition, run.tree, None if here else run.commit, is_gate=is_gate)
 
 

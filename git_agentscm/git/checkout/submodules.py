@@ -7,12 +7,11 @@ from typing import NamedTuple
 
 from git_agentscm.git import shell, trees
 from git_agentscm.git.checkout import uncommitted
-from git_agentscm.git.errors import git_command
+from git_agentscm.git.errors import Error, git_command
 from git_agentscm.git.process import Git
 from git_agentscm.git.repository import Repository
 
 FILE = ".gitmodules"
-FETCH = git_command("submodule", "update", "--init", "--recursive")
 
 
 class Submodule(NamedTuple):
@@ -35,14 +34,16 @@ def of_tree(repo: Repository, tree: str) -> list[Submodule]:
     return list(_below(repo, shell.environment(repo), tree, homes))
 
 
-def shortage(repo: Repository, tree: str) -> str | None:
-    """Why a checkout of `tree` would lack a submodule, if it would."""
-    for path, commit, source in of_tree(repo, tree):
-        if not source:
-            return (
-                f"the submodule {path} lacks the commit {commit[:10]}; fetch it in a worktree that names it"
-            )
-    return None
+def shortage(repo: Repository, named: Sequence[Submodule]) -> Error | None:
+    """About the first of these whose commit this clone lacks."""
+    if not (lacking := next((each for each in named if not each.source), None)):
+        return None
+    problem = f"the submodule {lacking.path} lacks the commit {lacking.commit[:10]}"
+    fetch = git_command("-C", str(repo.cwd / lacking.path), "fetch")
+    if not lacking.is_checked_out(repo.cwd):
+        problem += "; check it out in a worktree that names it"
+        fetch = git_command("submodule", "update", "--init", "--recursive")
+    return Error("precondition_failed", problem, suggest=fetch)
 
 
 def _below(git: Git, env: dict[str, str], tree: str, homes: Sequence[Path]) -> Iterator[Submodule]:

@@ -85,3 +85,18 @@ def test_the_memory_moves_only_through_review_and_a_fault_refuses(crew):
     assert "cannot be used" in refusal(ann, "main")
     crew.origin.ok("hook", "uninstall", "--server")
     ann.git("push")
+
+
+def test_approved_work_with_a_declared_blocker_waits_as_in_land(crew):
+    ann = crew.ann
+    crew.policy("[review]\napprovals = 1\n")
+    crew.origin.ok("hook", "install", "--server")
+    ann.branch("topic", a={3: "topic"})
+    with ann.on("topic"):
+        work = ann.ok("work", "start", "Topic")["work"]["id"]
+    ann.approve(ann.submit("topic"), "--as", "rex")
+    ann.ok("work", "checkpoint", work, "--blocker", "Wait for the migration")
+    ann.ok("sync")
+    assert "Wait for the migration" in refusal(ann, "topic:main")
+    ann.ok("work", "checkpoint", work, "--unblock")
+    assert ann.land("topic", "--push") == (["topic"], {})
