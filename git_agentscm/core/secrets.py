@@ -25,6 +25,9 @@ _BARE = r"""(?P<value>[^\s"'`\\]{5,}?[^\s"'`\\;,.)])(?=[;,.)]*(?:[\s"'`\\]|$)|[;
 _VALUES = (
     r"(?P<value>-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----(?s:.*?)(?:-----END [A-Z ]+-----|\Z))",
     r"://[^\s/:@]{0,100}:(?P<value>[^\s/]{1,500})@",
+    r"""(?i:cookie): *(?P<value>[\w.-]{1,100}=[^\n"'`\\]+)""",
+    r"""[?&](?i:sig|[\w-]{0,20}signature)=(?P<value>[^\s&"'`\\]{8,})""",
+    r"""\b[A-Z_]{0,30}PASSWORD=(?P<value>[^\s"'`\\=]{1,5})(?!\S)""",
     r"""(?:curl [^\n]{0,300}?(?:-u|--user)[ =]["']?[\w.@-]{1,100}:|sshpass -p ?)(?P<value>[^\s"'\\]+)""",
     r"""(?:mysql\w* [^\n]{0,300}?(?<= )-p|login [^\n]{0,300}?(?<= )-p )["']?(?P<value>[^\s"'\\]+)""",
     rf"""{_NAME}\\?["']?\]?[ \t]*(?:[:=]|:=|=>|(?<= )is)[ \t]*"""
@@ -40,7 +43,7 @@ _VALUES_UNLESS_WORDS = (
 _WORDS = r"(?:[^\W\d]|[./'\u2019-])+[:!?]?"
 # It only says where the secret is: a variable, a placeholder, a call, a name or a path.
 _NO_SECRET = (
-    r"\$[A-Z_]+|\$[({].*|[{<].*[}>]|\[secret\]|[a-z_.]+[(\[](?!.*[)\]]\w).*"
+    r"(?i:true|false|enabled|disabled)|\$[A-Z_]+|\$[({].*|[{<].*[}>]|\[secret\]|[a-z_.]+[(\[](?!.*[)\]]\w).*"
     r"|(?:[a-z]+[._])*(?:token|password|secret|key)|[~.]*(?:/[a-z\d_.-]+)+|[\w/-]+/[\w-]+\.[a-z]{1,4}(?::\d+)?"
 )
 # Issuers that detect-secrets has no rule for.

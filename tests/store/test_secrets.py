@@ -37,6 +37,9 @@ TOKEN = "ghp_" + "a1B2" * 9
         ("curl -s -u ann:{} example.com", "swordfish"),
         ("curl -H 'Authorization: Bearer {}'", "madeup22"),
         ("mysql -u ann -p{} db", "swordfish"),
+        ("curl -H 'Cookie: {}' example.com", "session=madeup22; theme=dark"),
+        ("https://example.com/a.zip?sp=r&sig={}&se=2030", "bWFkZSB1cA%3D"),
+        ("PGPASSWORD={} psql", "s3cr"),
         ("It printed {}", "from the environment"),
     ],
 )
@@ -55,6 +58,7 @@ def test_a_secret_goes_and_the_rest_stays(text, secret):
         "Use `token = fetch_token(url)`, or pass password=self.password and token=access_token",
         'Set token = reply.value and password="" when user="ann"',
         "TOKEN=$CI_TOKEN PWD=/Users/ann make max_tokens=100000 tokenizer='gpt2-large'",
+        "Build with first_pass=enabled, and the cookie: none",
         "ssh://git@example.com:2222/a.git at 93.184.216.34, with --token instead",
     ],
 )
