@@ -64,6 +64,9 @@ def test_a_reviewer_with_several_tabs_and_a_remote_that_never_answers(busy, tmp_
 
 
 def test_every_link_leads_to_a_page_and_the_pages_follow_the_repository(busy):
+    # The fixture may have been built long ago, for another test.
+    busy.git("fetch", "upstream")
+    busy.ok("evidence", "record", "qa", "--result", "passed", "-m", "Tried")
     busy.git("switch", "rival")
     with serving(busy, "--collisions-repo", ".") as client:
         pages, waiting = {}, ["./"]

@@ -3,9 +3,10 @@
 from git_agentscm.commands.pr import _requests, _text
 from git_agentscm.commands.pr._offers import Offered
 from git_agentscm.commands.pr._requests import OneArguments, Shown
-from git_agentscm.core import actor
+from git_agentscm.core import actor, lists
 from git_agentscm.core.command import Change, Context, Effects, Planned
 from git_agentscm.core.declarations import Tool
+from git_agentscm.core.terminal import Terminal
 from git_agentscm.forge import attempts, connection, publication_log, sharing, views
 from git_agentscm.forge.publication_log import REF
 from git_agentscm.git.errors import Error
@@ -35,7 +36,8 @@ def run(ctx: Context, args: OneArguments) -> Change[Planned[Shown], Offered]:
     )
 
 
-show = _text.pr_change
+def show(out: Terminal, result: Offered | Shown) -> lists.Hints:
+    return _text.pr_change(out, result) if isinstance(result, Offered) else _text.pr_status(out, result)
 
 
 TOOL = Tool(

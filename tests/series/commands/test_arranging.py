@@ -19,6 +19,7 @@ def test_a_dropped_patch_keeps_its_reason_and_its_commit_and_can_be_undone(serie
 
 def test_a_disabled_patch_comes_back_in_its_place_in_another_clone_after_a_rebase(series):
     series.ok("patch", "edit", "patch-b", "-a", "more/**")
+    series.ok("publish")
     for name in ("patch-b", "patch-a"):
         series.ok("patch", "disable", name, "-r", "Broken here")
     assert [(p["name"], p["reason"]) for p in series.ok("patch", "list")["disabled"]] == [
