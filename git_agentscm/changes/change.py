@@ -48,7 +48,9 @@ class Change:
     @property
     def authors(self) -> list[str]:
         """A lead who has only filed the work is none of them."""
-        return self.draft.authors if self.draft else []
+        if self.draft:
+            return self.draft.authors
+        return self.work.authors if self.work else []
 
     @property
     def abandoned(self) -> bool:
@@ -198,15 +200,20 @@ class Changes:
             return []
         return [old for old, new in self.repo.shared(refs.renamed).items() if new == branch]
 
-    def work_for(self, branch: str, me: str) -> Change | None:
+    def work_for(self, branch: str, me: str) -> Work | None:
         """What a new draft of the branch belongs to: open work, or work that was done and never proposed."""
         found = [change for change in self.on_branch(branch, me) if change.work]
         if going_on := [change for change in found if change.open]:
-            return ([change for change in going_on if _leads(me, change)] or going_on)[-1]
-        last = found[0].work.applied[-1] if found and found[0].work and not found[0].draft else None
-        is_done = last and last.outcome == "done" and not last.landed
-        is_same = last and last.head and last.head == refs.get(self.repo, refs.HEADS + branch)
-        return found[0] if is_done and is_same else None
+            return ([change for change in going_on if _leads(me, change)] or going_on)[-1].work
+        if not found or found[0].draft or not (work := found[0].work):
+            return None
+        last, tip = work.applied[-1], refs.get(self.repo, refs.HEADS + branch)
+        return work if work.phase == "done" and not last.landed and tip and last.head == tip else None
+
+    def authors_of(self, work: Work) -> list[str]:
+        """Those of its discarded drafts too."""
+        drafted = (name for draft in self.drafts_of(work) for name in draft.authors)
+        return list(dict.fromkeys([*work.authors, *drafted]))
 
     def _continues(self, change: Change, branch: str, me: str) -> bool:
         """Not if the local branch was made anew from the target, and never had the change's commits."""
@@ -355,8 +362,17 @@ def implied_work(change: Change) -> Work:
     draft = change.draft
     assert draft
     facts = {"by": draft.author, "time": draft.first.time, "generation": 1, "position": 1}
-    start = {"kind": "start", "title": draft.latest.title, "branch": change.branch, "drafts": [draft.id]}
-    end = {"kind": "finish", "outcome": "abandoned" if change.abandoned else "done", "position": 2}
+    start: dict[str, object] = {
+        "kind": "start",
+        "title": draft.latest.title,
+        "branch": change.branch,
+        "drafts": [draft.id],
+    }
+    end: dict[str, object] = {
+        "kind": "finish",
+        "outcome": "abandoned" if change.abandoned else "done",
+        "position": 2,
+    }
     said = [WorkEvent.model_validate(facts | each) for each in ([start] if draft.live else [start, end])]
     return Work(f"wrk_{draft.id[4:]}", {events.digest(events.line_of(event)): event for event in said})
 

@@ -51,6 +51,14 @@ def test_whoever_proposes_from_the_worktree_is_an_author(team):
     assert team.ok("work", "why", "a:6")["authors"] == ["ann", "bob"]
 
 
+def test_a_lead_who_handed_commits_over_stays_an_author(team):
+    _, place = begin(team, *ANN)
+    place.ok("work", "handover", "--to", "bob", *ANN)
+    proposed(place, *BOB)
+    team.ok("review", "diff", "topic", *ANN)
+    team.fails("forbidden", "review", "approve", "topic", *ANN)
+
+
 @pytest.mark.parametrize("has_work", [True, False])
 def test_a_handover_moves_the_review_and_the_leases(team, has_work):
     if has_work:

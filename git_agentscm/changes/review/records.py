@@ -24,7 +24,8 @@ class DraftEvent(Event):
     """All but `discarded` hold a whole revision, which replaces those in `after`.
 
     `requests` has a digest of what was asked under each idempotency key. The first event has the id of the
-    draft's `work`, which is empty if there was none, and absent from older records.
+    draft's `work`, which is empty if there was none, and absent from older records. It also has the
+    `authors` that the change had before it.
     """
 
     kind: Literal["created", "updated", "rebased", "discarded"]
@@ -33,6 +34,7 @@ class DraftEvent(Event):
     project: Line | None = None
     branch: BranchName | None = None
     work: Annotated[str, StringConstraints(max_length=40)] | None = None
+    authors: list[Line] | None = None
     title: Line
     description: Body | None = None
     base: Oid | None = None

@@ -36,7 +36,7 @@ class Draft:
     def authors(self) -> list[str]:
         """All who wrote one of its revisions, or submitted one."""
         written = [event for event in self.history.values() if event.kind in _WRITES]
-        return list(dict.fromkeys(event.by for event in written))
+        return list(dict.fromkeys([*(self.first.authors or ()), *(event.by for event in written)]))
 
     @property
     def _unreplaced(self) -> dict[str, DraftEvent]:

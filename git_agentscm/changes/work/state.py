@@ -49,7 +49,8 @@ class WorkEvent(Event):
     Its `seen` has the events of the generation before that it knew of. Any other came too late. `landed` is
     the commit whose landing caused a finish, or whose undoing caused a handover. The work's commits were then
     those after `base` up to `head`, which nothing keeps alive. A start names the `drafts` that were there
-    before it, and that the work takes on.
+    before it, and that the work takes on. `in_worktree` says that the lead wrote the event with the branch
+    checked out.
     """
 
     kind: Literal["start", "checkpoint", "handover", "finish", "usage"]
@@ -75,6 +76,7 @@ class WorkEvent(Event):
     landed: Oid | None = None
     base: Oid | None = None
     head: Oid | None = None
+    in_worktree: bool | None = None
     setup: Setup | None = None
     usage: Usage | None = None
     action: ReportedAction | None = None
@@ -114,6 +116,11 @@ class Work:
     def leads(self) -> set[str]:
         """All that it has had."""
         return set(map(self.lead_of, self._claims))
+
+    @property
+    def authors(self) -> list[str]:
+        """The leads who reported from its worktree once that had commits."""
+        return list(dict.fromkeys(event.by for event in self.applied if event.in_worktree and event.head))
 
     def not_lead(self, me: str) -> Error:
         take = command_line("work", "handover", self.id, "--take", "-m", "REASON")

@@ -121,7 +121,7 @@ def usage(work: Work) -> UsageTotals:
     events = list(work.unique.values())
     reports = [event.usage for event in events if event.usage]
     named = {event.by for event in events if event.setup}
-    workers = {e.by for e in events if e.kind in ("checkpoint", "usage") or (e.head and not e.landed)}
+    workers = {e.by for e in events if e.kind in ("checkpoint", "usage")}.union(work.authors)
     sessions = {e.setup.session_id for e in events if e.setup} | (workers - named) or {work.lead}
     silent = sessions - {e.setup.session_id if e.setup else e.by for e in events if e.usage}
     counts = {key: [n for r in reports if (n := getattr(r, key)) is not None] for key in Usage.model_fields}

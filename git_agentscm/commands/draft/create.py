@@ -79,8 +79,8 @@ def _of_branch(
         if draft and is_rival and other.open and (other.work or draft.author == me):
             message = f"{branch} already has the draft {draft.id}"
             raise Error("precondition_failed", message, suggest=command_line("draft", "update", draft.id))
-    if owner := changes.work_for(branch, me):
-        Change(log, branch, owner.work).require_reviser(me)
+    work = changes.work_for(branch, me)
+    Change(log, branch, work).require_reviser(me)
     base, tip = draft_revisions.of_branch(log, authority, branch)
     if base == tip:
         raise invalid("branch", f"{branch} has no commit that {authority.name} lacks")
@@ -91,7 +91,8 @@ def _of_branch(
         email=draft_revisions.email(repo),
         authority=authority.ref,
         branch=branch,
-        work=owner.id if owner else "",
+        work=work.id if work else "",
+        authors=(changes.authors_of(work) if work else None) or None,
         title=args.title or _drafts.first_subject(repo, base, tip) or _drafts.line(branch),
         description=args.description,
         base=base,

@@ -184,7 +184,9 @@ def change(
             waiting = changes.on_branch(own["branch"], me) if own["branch"] else []
             defaults["drafts"] = [c.id for c in waiting if c.open and not c.work and c.lead == me] or None
         elif kind != "usage":
-            defaults |= _span(repo, own.get("branch") or work.text("branch"))
+            branch = own.get("branch") or work.text("branch")
+            defaults |= _span(repo, branch)
+            defaults["in_worktree"] = (me == work.lead and branch == refs.current_branch(repo)) or None
         after, before = dict(work.events), batch(work, me)
         shared = {"kind": kind, "generation": defaults["generation"], "request_id": args.request_id}
         for number, each in enumerate([*before, defaults | common | own]):

@@ -1,18 +1,18 @@
 """Find the work, and the prompt, behind a line."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field
 
 from git_agentscm.changes import change
+from git_agentscm.changes.change import Changes
 from git_agentscm.changes.conversations import authorship
 from git_agentscm.changes.conversations import views as conversations
 from git_agentscm.changes.conversations.authorship import LineOfFile
 from git_agentscm.changes.conversations.spool import ConversationEvent, Spool
 from git_agentscm.changes.conversations.views import SaidView
-from git_agentscm.changes.review.state import Draft
 from git_agentscm.changes.work import state, views
 from git_agentscm.changes.work.state import Work
 from git_agentscm.changes.work.views import Decision, WorkItem
@@ -50,7 +50,7 @@ class Why(Model):
     commit: CommitSummary | None
     match: Match | None
     work: WorkItem | None
-    # Those who proposed the work's commits.
+    # Those who worked in its worktree, or proposed it.
     authors: list[str]
     intent: str | None
     decisions: list[Decision]
@@ -77,15 +77,12 @@ def run(ctx: Context, args: WhyArguments) -> Why:
             "not_found", f"{path} has lines 1 to {len(lines)}" if lines else f"{path} is no text file here"
         )
     text, origin = lines[number - 1], history.origin(repo, path, number)
-    changes, drafts = change.read(ctx), dict[str, list[Draft]]()
+    changes = change.read(ctx)
     works = changes.all_work()
-    for draft in changes.logs[0].drafts.values():
-        if owner := changes.work_of(draft):
-            drafts.setdefault(owner.id, []).append(draft)
     match: Match | None
     if origin.commit:
         line = LineOfFile(origin.path, diffs.text_lines(repo, origin.commit, origin.path), origin.line - 1)
-        work, match = _author(repo, list(_spans(ctx, works, drafts)), origin.commit, line, path)
+        work, match = _author(repo, list(_spans(changes)), origin.commit, line, path)
     else:
         line = LineOfFile(path, lines, number - 1)
         me = actor.identify(repo, args.identity).name
@@ -93,7 +90,6 @@ def run(ctx: Context, args: WhyArguments) -> Why:
         match = "uncommitted" if work else None
     events = conversations.events_of(repo, work.id) if work else Spool(repo).of_work(None)
     prompt = _prompt(repo, events, line)
-    own = drafts.get(work.id, []) if work else []
     return Why(
         path=path,
         line=number,
@@ -101,16 +97,19 @@ def run(ctx: Context, args: WhyArguments) -> Why:
         commit=commits.summaries(repo, [origin.commit])[0] if origin.commit else None,
         match=match,
         work=views.item(work) if work else None,
-        authors=list(dict.fromkeys(name for draft in own for name in draft.authors)),
+        authors=changes.authors_of(work) if work else [],
         intent=work.text("intent") if work else None,
         decisions=views.decisions(work)[-16:] if work else [],
         prompt=conversations.event(prompt, 4000) if prompt else None,
     )
 
 
-def _spans(ctx: Context, works: Sequence[Work], drafts: Mapping[str, list[Draft]]) -> Iterator[_Span]:
+def _spans(changes: Changes) -> Iterator[_Span]:
     """Where each one's commits are, or once were."""
-    repo, target = ctx.repo, base.usual(ctx.repo)
+    repo, target, works = changes.repo, base.usual(changes.repo), changes.all_work()
+    for draft in changes.logs[0].drafts.values():
+        if owner := changes.work_of(draft):
+            yield from (_Span(owner, each.base, each.head) for each in draft.at_hand.values() if each.base)
     for work in works:
         branch = work.text("branch")
         for event in work.applied:
@@ -118,8 +117,6 @@ def _spans(ctx: Context, works: Sequence[Work], drafts: Mapping[str, list[Draft]
                 yield _Span(work, event.base, event.head)
             elif event.landed and event.kind == "finish":
                 yield _Span(work, f"{event.landed}^", event.landed)
-        for draft in drafts.get(work.id, ()):
-            yield from (_Span(work, each.base, each.head) for each in draft.at_hand.values() if each.base)
         tip = remotes.branch_tip(repo, branch) if branch and work.open else None
         if tip and target and (start := history.common_ancestor(repo, [tip, target.commit])):
             yield _Span(work, start, tip)
