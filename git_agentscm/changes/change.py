@@ -137,13 +137,14 @@ class Changes:
 
     def drafts_of(self, work: Work) -> list[Draft]:
         """The oldest first."""
+        taken_on = work.start.drafts or ()
         branches = {event.branch for event in work.events.values() if event.branch}
         for branch in branches:
             self.logs[0].current_reviews(branch)
         near = (
             d for d in self.logs[0].current_drafts() if d.first.branch in branches or d.first.work == work.id
         )
-        return [draft for draft in near if self.work_of(draft) is work]
+        return [draft for draft in near if draft.id in taken_on or self.work_of(draft) is work]
 
     def of_draft(self, draft: Draft, review: Review | None = None) -> Change:
         log = next((log for log in self.logs[1:] if draft in log.current_drafts()), self.logs[0])
@@ -182,6 +183,11 @@ class Changes:
             return going_on
         ended = sorted((change for change in ever if not change.open), key=_beginning)
         return [change for change in ended[-1:] if self._continues(change, branch, me)]
+
+    def has_its_branch(self, change: Change) -> bool:
+        """Whether the name of its branch still stands for it."""
+        named = self.on_branch(change.branch, change.lead or "") if change.branch else []
+        return any(each.id == change.id for each in named)
 
     def _ever_on(self, names: Sequence[str]) -> list[Change]:
         log = self.logs[0]
@@ -345,11 +351,18 @@ def branch_of(ctx: Context, name: str | None) -> str:
         return (name or refs.current_branch(ctx.repo) or "").removeprefix(refs.HEADS)
     changes = read(ctx)
     change = changes.find(name)
-    if not change.branch or all(
-        each.id != change.id for each in changes.on_branch(change.branch, change.lead or "")
-    ):
+    if not change.branch or not changes.has_its_branch(change):
         raise invalid("branch", f"{name} has no branch, or its branch now belongs to another change")
     return change.branch
+
+
+def revision_of(ctx: Context, name: str) -> str:
+    """Its branch, if that is here and still its own, or else the commit that was last proposed."""
+    changes = read(ctx)
+    change = changes.find(name)
+    if changes.has_its_branch(change) and refs.get(ctx.repo, f"{refs.HEADS}{change.branch}"):
+        return str(change.branch)
+    return change.draft.latest.head if change.draft else name
 
 
 def find_work(changes: Changes, name: str | None, me: str) -> Work:

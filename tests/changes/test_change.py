@@ -34,6 +34,7 @@ def test_each_name_finds_the_whole_change(team):
         assert team.ok("draft", "show", name)["draft"]["draft_id"] == draft
         assert team.ok("review", "show", name)["review"]["review_id"] == review
         assert proposed(team, name, *ANN) == (draft, review)
+        assert team.ok("gate", "status", "--rev", name)["verdict"]["state"] == "ready"
         assert team.ok("inbox", "send", name, "Hello")["to"] == "ann"
         assert team.ok("land", name, "-n")["finished_work"] == [work]
 

@@ -67,7 +67,7 @@ def _of_id(changes: Changes, name: str) -> Named:
     found = changes.find(name, part="review" if name.startswith("rev_") else None)
     branch = found.branch or ""
     tip = remotes.branch_tip(changes.repo, branch) if branch and not name.startswith("rev_") else None
-    if tip and any(each.id == found.id for each in changes.on_branch(branch)):
+    if tip and changes.has_its_branch(found):
         return Named(branch, branch, tip)
     if not found.review:
         raise Error(

@@ -39,6 +39,8 @@ def run(ctx: Context, args: GateArguments) -> GatesAndVerdict:
     The review is judged as `land` judges it.
     """
     repo = ctx.repo
+    if args.rev and change.is_id(args.rev):
+        args = args.model_copy(update={"rev": change.revision_of(ctx, args.rev)})
     branch = revisions.branch(repo, args.rev) or refs.current_branch(repo)
     tree, aim = revisions.tree(repo, args.rev), target.find(repo, args.target, branch)
     commit = repo.resolve(args.rev or "HEAD")

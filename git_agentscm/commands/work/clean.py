@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
+from git_agentscm.changes.change import Changes
 from git_agentscm.changes.review import authority as authorities
 from git_agentscm.changes.review import draft_revisions, review_log
 from git_agentscm.changes.review.authority import Authority, Home
@@ -145,6 +146,8 @@ def _done(
     drafts = [draft for draft in log.drafts.values() if draft.first.authority == target.ref]
     landed = {work.text("branch") for work in works if work.applied[-1].landed and not work.open}
     landed |= {draft.first.branch for draft in drafts if draft.merged_by}
+    changes = Changes([log])
+    landed = {branch for branch in tips if branch in landed and changes.on_branch(branch)}  # Not reused.
     known = {work.text("branch") for work in works} | {draft.first.branch for draft in drafts}
     known |= {ref.removeprefix(refs.HEADS) for ref in list(places)[1:] if ref}
 

@@ -108,7 +108,8 @@ def _spans(changes: Changes) -> Iterator[_Span]:
     """Where each one's commits are, or once were."""
     repo, target, works = changes.repo, base.usual(changes.repo), changes.all_work()
     for draft in changes.logs[0].drafts.values():
-        if owner := changes.work_of(draft):
+        if draft.first.branch:
+            owner = changes.work_of(draft) or change.implied_work(changes.of_draft(draft))
             yield from (_Span(owner, each.base, each.head) for each in draft.at_hand.values() if each.base)
     for work in works:
         branch = work.text("branch")

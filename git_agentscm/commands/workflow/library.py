@@ -12,7 +12,7 @@ from git_agentscm.commands.source._views import TreePath
 from git_agentscm.core import policy
 from git_agentscm.core.command import Arguments, Context
 from git_agentscm.core.declarations import LOCAL, Route
-from git_agentscm.git import commits, refs, trees
+from git_agentscm.git import commits, trees
 from git_agentscm.git.errors import Error, invalid
 from git_agentscm.store.model import Model, Oid, Word
 
@@ -33,8 +33,9 @@ class WorkflowLibrary(Model):
 def run(ctx: Context, args: LibraryArguments) -> WorkflowLibrary:
     """Runs nothing."""
     repo = ctx.repo
-    branch = change.branch_of(ctx, args.change) if change.is_id(args.change) else None
-    commit = _views.commit(repo, refs.HEADS + branch if branch else args.change)
+    commit = _views.commit(
+        repo, change.revision_of(ctx, args.change) if change.is_id(args.change) else args.change
+    )
     if "\n" in args.library or not trees.entry_at(repo, commits.tree_of(repo, commit), args.library):
         raise Error("not_found", f"{commit[:10]} has no file {args.library[:200]}")
     try:
