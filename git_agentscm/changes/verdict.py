@@ -122,6 +122,8 @@ class Verdicts:
 
     def _judge(self, change: Change) -> Verdict:
         work, draft, review = change.work, change.draft, change.review
+        if not draft and not self._tips:  # As before the first commit.
+            return _without_commits(change)
         authority = change.log.authority_of(draft) if draft else self._usual
         if draft and draft.live and review and review.phase != "withdrawn" and draft in review.drafts:
             moved = self._moved_branch(change, authority, review)
@@ -158,11 +160,11 @@ class Verdicts:
         """The branch is tried as `land BRANCH` would try it."""
         tip = remotes.branch_tip(self._repo, branch) if branch and branch != authority.name else None
         if not branch or not tip or tip == authority.head:
-            return _without_commits(change, authority)
+            return _without_commits(change)
         (entry,) = queue_entries.find_all(change.log, authority, [Named(branch, branch, tip)])
         trial = self._try(change.log, authority, entry)
         if trial.is_in_target:
-            return _without_commits(change, authority)
+            return _without_commits(change)
         lacking = Blocker(code="not_proposed", text=f"{branch} has commits that its review lacks")
         unproposed = lacking if entry.review else _NOT_PROPOSED
         # Proposing it is the answer to what a review has against it.
@@ -179,12 +181,24 @@ class Verdicts:
         trial = self._try(change.log, authority, entry)
         if trial.is_in_target:
             return self._landed(change, authority, review.revisions[-1].head)
+        if trial.refusals and trial.refusals[0].reason == "review_differs" and (below := self._below(entry)):
+            state: State = "in_review" if below.state in ("in_review", "ready") else "blocked"
+            return Verdict(state=state, blockers=_blockers(trial.refusals), next=below.next)
         if blocked := self._blocked(authority, entry, trial):
             return blocked
         if trial.refusals:
             step = self._reviewing(change.log, review)
             return Verdict(state="in_review", blockers=_blockers(trial.refusals), next=step)
         return Verdict(state="ready", next=self._landing(authority, review.id))
+
+    def _below(self, entry: QueueEntry) -> Verdict | None:
+        """Of the open change that the entry is stacked on, and waits for."""
+        first = entry.parts[0]
+        for draft in self.changes.logs[0].current_drafts():
+            if draft.live and draft.latest.head == first.base != first.head:
+                found = self.of(self.changes.of_draft(draft))
+                return found if found.state not in ("landed", "abandoned") else None
+        return None
 
     def _landing(self, authority: Authority, name: str) -> str:
         """With `--push`, a landing begins at the remote's tip, so that must be the tip that was judged."""
@@ -195,6 +209,8 @@ class Verdicts:
         """A branch here with commits that the review has never had. A stale copy of the branch has none."""
         for draft in review.drafts:
             branch = change.branch if draft is change.draft else draft.first.branch
+            if branch and refs.HEADS + branch not in self._tips:
+                branch = self._repo.shared(refs.renamed).get(branch)
             tip = self._tips.get(refs.HEADS + branch) if branch else None
             if not branch or not tip or any(event.head == tip for event in draft.events.values()):
                 continue
@@ -303,13 +319,13 @@ def _landed_as(change: Change) -> str | None:
     return next(filter(None, reversed(commits)), None)
 
 
-def _without_commits(change: Change, authority: Authority) -> Verdict:
+def _without_commits(change: Change) -> Verdict:
     if change.work and change.work.phase == "blocked":
         why = declared_blocker(change.work)
         return Verdict(
             state="blocked", blockers=[Blocker(code=why.reason, text=why.message)], next=why.next_action
         )
-    lacking = Blocker(code="no_commits", text=f"it has no commit that {authority.name} lacks")
+    lacking = Blocker(code="no_commits", text="it has no commit of its own")
     return Verdict(state="working", blockers=[lacking])
 
 

@@ -114,7 +114,7 @@ def test_gates_count_every_branch_and_judge_what_a_review_proposes(team):
         team.git("branch", f"b{number}", team.git("commit-tree", "-p", "main", "-m", number, team.tree()))
     texts = written(team)
     assert "Satisfied on 1 of 25." in texts["gates"] and "as under review test: failed" in texts["gates"]
-    assert "failed test, on what topic proposes" in texts["attention"]
+    assert "topic has commits that its review lacks" in texts["attention"]
 
 
 def test_a_broken_policy_leaves_the_other_branches_judged(team):

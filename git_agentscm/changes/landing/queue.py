@@ -75,7 +75,7 @@ class Queue:
         writer = (
             commits.private_writer(ctx.repo) if plain else commits.history_writer(ctx.repo, authority.name)
         )
-        self._builder = Builder(authority, writer, self.strategy)
+        self._builder = Builder(authority, writer, self.strategy, planning=ctx.planning)
         self.landed: list[tuple[QueueEntry, Landed]] = []
         self.refused: list[Refused] = []
         # The entry of each of those.

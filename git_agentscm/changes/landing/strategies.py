@@ -30,7 +30,8 @@ class Built(NamedTuple):
 
 
 class Builder:
-    def __init__(self, authority: Authority, writer: Writer, strategy: Strategy) -> None:
+    def __init__(self, authority: Authority, writer: Writer, strategy: Strategy, *, planning: bool) -> None:
+        self._planning = planning
         self._authority, self._repo = authority, authority.repo
         self._writer, self._strategy = writer, strategy
         self._merger = Merger(self._repo)
@@ -202,5 +203,6 @@ class Builder:
         return self._writer.copy(worded, tree, [tip], landings.record(part.head, tip, tree))
 
     def _naming_review(self, message: str, entry: QueueEntry) -> str:
-        rows = [f"{TRAILER}: {entry.review.id}"] if entry.review else []
+        """A trailer costs a process, and nobody reads the messages of a plan."""
+        rows = [f"{TRAILER}: {entry.review.id}"] if entry.review and not self._planning else []
         return messages.with_trailers(self._repo, message, rows)

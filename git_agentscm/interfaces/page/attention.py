@@ -16,6 +16,7 @@ _TONES = ("bad", "warn", "good")
 _REVIEW_WORDS = {
     "blocked": ("bad", "blocked"),
     "in_review": ("warn", "to review"),
+    "working": ("warn", "to propose"),
     "ready": ("good", "ready"),
 }
 
@@ -76,7 +77,7 @@ def _of_reviews(reviews: ReviewPage) -> Iterator[Matter]:
     for each in reviews.items:
         state, text = each.verdict.state, f"{each.title}, by {each.author}"
         if state in _REVIEW_WORDS:
-            text += f": {each.verdict.blockers[0].text}" if state == "blocked" else ""
+            text += f": {each.verdict.blockers[0].text}" if state in ("blocked", "working") else ""
             yield Matter(*_REVIEW_WORDS[state], text, "review", {"id": each.review_id})
 
 

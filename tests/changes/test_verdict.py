@@ -1,0 +1,77 @@
+"""What a verdict has beyond the refusals of `land -n`, and what `land` obeys of it."""
+
+import shlex
+
+import pytest
+
+GATE = '[checks.suite]\nrun = "! grep -q BAD a"\n[gates]\nchecks = ["suite"]\n'
+
+
+def standing(repo, name="topic"):
+    verdict = repo.ok("work", "show", name)["verdict"]
+    return verdict["state"], [each["code"] for each in verdict["blockers"]]
+
+
+def follow(repo, name="topic"):
+    step = repo.ok("work", "show", name)["verdict"]["next"]
+    words = shlex.split(step)
+    outcome = repo.run(*words[2:]) if words[1] == "agentscm" else repo.process(*words)
+    assert outcome.status == 0, (step, outcome)
+    return step
+
+
+def approved(repo, text="topic"):
+    with repo.on("topic"):
+        repo.ok("work", "start", "A topic")
+        repo.edit("a", {5: text}, "Topic")
+        repo.ok("propose")
+    repo.approve("topic", "--as", "editor")
+
+
+def test_each_next_command_leads_on_until_the_landing_is_pushed(crew):
+    ann, bob = crew.ann, crew.bob
+    ann.git("switch", "-c", "topic")
+    ann.ok("work", "start", "A topic")
+    assert standing(ann) == ("working", ["no_commits"])
+    ann.edit("a", {5: "topic"}, "Topic")
+    assert standing(ann) == ("working", ["not_proposed"])
+    follow(ann)
+    bob.ok("sync")
+    assert [follow(bob).split()[3] for _ in range(2)] == ["diff", "approve"]
+    assert standing(bob) == ("ready", [])
+    bob.land("topic")
+    assert standing(bob) == ("landed", ["not_pushed"])
+    assert [each["next_action"] for each in bob.ok("report")["agents"]] == ["git push origin main"]
+    follow(bob)
+    assert (standing(bob), crew.origin.rev("main")) == (("landed", []), bob.rev("main"))
+
+
+@pytest.mark.parametrize("cause", ["check", "hook"])
+def test_a_refused_landing_outlasts_the_tip_that_it_was_judged_on(team, cause):
+    team.policy(f'{GATE}[land]\nstrategy = "squash"')
+    approved(team, "BAD" if cause == "check" else "good")
+    team.hook("commit-msg", f"echo ran >>../runs; test {cause} = check")
+    assert (standing(team), team.runs()) == (("ready", []), [])
+    assert team.land("--approved", "--as", "editor")[1]
+    team.edit("b", {5: "moved"}, "Move on", "--no-verify")
+    assert standing(team) == ("blocked", ["landing_refused"])
+    (message,) = (each for each in team.ok("inbox", "list")["messages"] if each["kind"] == "refusal")
+    assert message["next_action"] == follow(team) == "git rebase main topic"
+    assert standing(team) == ("working", ["not_proposed"])
+
+
+def test_land_obeys_a_declared_blocker(team):
+    approved(team)
+    team.ok("work", "checkpoint", "topic", "--blocker", "It needs the migration")
+    assert standing(team) == ("blocked", ["declared"])
+    assert team.land("topic") == team.land("--approved") == ([], {"topic": "declared"})
+    follow(team)
+    assert team.land("--approved") == (["topic"], {})
+
+
+def test_a_failed_check_blocks_before_any_review(team):
+    team.policy(GATE)
+    team.branch("topic", a={5: "BAD"})
+    team.ok("propose", "topic")
+    team.fails("check_failed", "verify", "--rev", "topic")
+    assert standing(team) == ("blocked", ["check_failed", "review_required"])
