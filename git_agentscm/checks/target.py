@@ -5,7 +5,7 @@ from typing import NamedTuple
 from git_agentscm.checks import rules
 from git_agentscm.checks.rules import Rules
 from git_agentscm.core import base
-from git_agentscm.core.forks import binding, outline
+from git_agentscm.core.forks import binding
 from git_agentscm.git import refs
 from git_agentscm.git.errors import invalid
 from git_agentscm.git.repository import Repository
@@ -23,6 +23,8 @@ def find(repo: Repository, given: str | None, branch: str | None) -> Target | No
             raise invalid("target", f"the target, {given}, does not name a commit", "git branch --all")
         return Target(given, commit)
     if bound := binding.of_branch(repo, branch):
+        from git_agentscm.core.forks import outline
+
         series = outline.stored(repo, bound.series)
         name = f"{binding.downstream(repo, bound)}/{series.branch if series else branch}"
         return Target(name, tip) if (tip := refs.get(repo, f"refs/remotes/{name}")) else None

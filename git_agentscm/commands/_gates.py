@@ -1,3 +1,5 @@
+"""The table of gates."""
+
 from collections.abc import Sequence
 
 from git_agentscm.checks.gates import Gate, explained

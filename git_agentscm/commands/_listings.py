@@ -1,3 +1,5 @@
+"""What `draft list` and `review list` share."""
+
 from pydantic import Field
 
 from git_agentscm.changes.review.review_log import ReviewLog

@@ -9,19 +9,25 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from git_agentscm.changes import draft_items
-from git_agentscm.collisions import line_ranges, order, remedies, scan
+from git_agentscm.collisions import order, remedies, scan, views
 from git_agentscm.collisions.items import ACTIVE_DAYS, Item
 from git_agentscm.collisions.line_ranges import Places
-from git_agentscm.collisions.scan import ScanReport
+from git_agentscm.collisions.views import (
+    Collision,
+    CollisionConflict,
+    CollisionItem,
+    LandingStep,
+    MergeOutcome,
+    SkippedItem,
+    item_view,
+)
 from git_agentscm.core import lists, narration, terminal
 from git_agentscm.core.command import Arguments, Cli, Context, Findings
 from git_agentscm.core.declarations import LOCAL, MEBIBYTE, CommandLine, Route, Tool
 from git_agentscm.core.terminal import Part, Terminal
 from git_agentscm.git.checkout import paths
-from git_agentscm.git.errors import command_line, count
-from git_agentscm.git.errors import line_ranges as errors_line_ranges
-from git_agentscm.resolve.advice import Status
-from git_agentscm.store.model import Model, Oid, Word
+from git_agentscm.git.errors import command_line, count, line_ranges
+from git_agentscm.store.model import Oid, Word
 
 
 class CollisionsArguments(Arguments):
@@ -64,71 +70,6 @@ class CollisionsArguments(Arguments):
     max_bytes: Annotated[int | None, Cli(metavar="N")] = Field(
         None, ge=4096, description="Report only as much as fits in N bytes of compact JSON."
     )
-
-
-class MergeOutcome(Model):
-    """A conflict can have no paths, as when a folder was split."""
-
-    result: Literal["clean", "conflict", "unknown"]
-    conflicted_paths: list[str]
-
-
-class ConflictSide(Model):
-    """`lines` are first and last lines in this item's own version of the file."""
-
-    item: str
-    lines: list[tuple[int, int]]
-    diff: str | None
-
-
-class CollisionConflict(Model):
-    """`status` is what `resolve` will say of it; null beyond the first 50 conflicts, or if the time
-    was up.
-    """
-
-    path: str
-    status: Status | None
-    sides: list[ConflictSide]
-
-
-class CollisionItem(Model):
-    """A worktree's `commit` is its HEAD. `below` are the items that it is stacked on."""
-
-    id: str
-    kind: Literal["branch", "draft", "worktree"]
-    commit: Oid
-    refs: list[str]
-    worktree: str | None
-    mine: bool
-    below: list[str]
-    paths_total: int
-    base_merge: MergeOutcome
-    base_conflicts: list[CollisionConflict]
-
-
-class Collision(Model):
-    """`conflict`: once one has landed, the other no longer does. `same-file`: any other overlap."""
-
-    level: Literal["conflict", "same-file"]
-    items: tuple[str, str]
-    shared_paths: list[str]
-    git_merge: MergeOutcome
-    conflicts: list[CollisionConflict]
-
-
-class SkippedItem(Model):
-    """For a pair, `id` is both ids with a space between."""
-
-    id: str
-    reason: str
-    message: str
-
-
-class LandingStep(Model):
-    """`conflicts_with` are earlier items, after which this one needs a resolution."""
-
-    item: str
-    conflicts_with: list[str]
 
 
 class Collisions(Findings):
@@ -182,40 +123,19 @@ def run(ctx: Context, args: CollisionsArguments) -> Collisions:
     known = remedies.of(repo, report.stand_in, [*pairs, *stuck], deadline)
 
     def conflicts(found: Places, items: Sequence[Item]) -> list[CollisionConflict]:
-        def side(item: Item, path: str) -> ConflictSide:
-            lines = found[path].get(item.tip, ())
-            is_wanted = {each.id for each in items} == set(args.between) if args.between else len(items) > 1
-            shown = args.diff and is_wanted and not (args.mine and item.mine)
-            diff = (
-                line_ranges.hunks(repo, report.landings[item.tip].fork, item.tip, path, lines)
-                if shown
-                else None
-            )
-            return ConflictSide(item=item.id, lines=[(first, last) for first, last in lines], diff=diff)
-
-        def of_the_base(item: Item, path: str) -> list[ConflictSide]:
-            if not args.diff or [item.id] != args.between or len(items) > 1:
-                return []
-            base, lines = report.base, found[path].get(report.base.commit, ())
-            diff = line_ranges.hunks(repo, report.landings[item.tip].fork, base.commit, path, lines)
-            return [ConflictSide(item=base.name, lines=[(first, last) for first, last in lines], diff=diff)]
-
         statuses = known.get(tuple(item.tip for item in items), {})
-        return [
-            CollisionConflict(
-                path=path,
-                status=statuses.get(path),
-                sides=[*(side(item, path) for item in items), *of_the_base(items[0], path)],
-            )
-            for path in sorted(found)
-        ]
+        is_wanted = {item.id for item in items} == set(args.between) if args.between else len(items) > 1
+        hidden = [item.id for item in items if args.mine and item.mine]
+        return views.conflict_views(
+            repo, report, found, items, statuses, diff=args.diff and is_wanted, hidden=hidden
+        )
 
     found = Collisions(
         base=report.base.name,
         base_commit=report.base.commit,
         active_days=args.active_days,
         narrowed=args.mine or bool(args.paths),
-        items=[_item(report, i, conflicts(report.landings[i.tip].conflicts, [i])) for i in report.items],
+        items=[item_view(report, i, conflicts(report.landings[i.tip].conflicts, [i])) for i in report.items],
         collisions=[
             Collision(
                 level="conflict" if verdict.result == "conflict" else "same-file",
@@ -265,23 +185,6 @@ def _fitted(found: Collisions, most: int) -> Collisions:
                 kept.setdefault(name, []).append(each)
     return Collisions.model_validate(
         data | {name: kept.get(name, []) for name in lists} | {"truncated": True}
-    )
-
-
-def _item(report: ScanReport, item: Item, conflicts: list[CollisionConflict]) -> CollisionItem:
-    landing = report.landings[item.tip]
-    result: Literal["clean", "conflict"] = "conflict" if landing.result == "conflict" else "clean"
-    return CollisionItem(
-        id=item.id,
-        kind=item.kind,
-        commit=item.commit,
-        refs=list(item.refs),
-        worktree=item.worktree,
-        mine=item.mine,
-        below=report.below[item.id],
-        paths_total=len(report.own_paths(item)),
-        base_merge=MergeOutcome(result=result, conflicted_paths=sorted(landing.conflicts)),
-        base_conflicts=conflicts,
     )
 
 
@@ -364,7 +267,7 @@ def _conflicts(out: Terminal, conflicts: Sequence[CollisionConflict]) -> None:
     if not conflicts:
         out.line("    a folder was moved to several places, so git cannot tell where a new file belongs")
     for conflict in conflicts:
-        lines = [f"{errors_line_ranges(side.lines)} in {side.item}" for side in conflict.sides if side.lines]
+        lines = [f"{line_ranges(side.lines)} in {side.item}" for side in conflict.sides if side.lines]
         out.line(
             "    ",
             conflict.path,
@@ -380,7 +283,7 @@ def _conflicts(out: Terminal, conflicts: Sequence[CollisionConflict]) -> None:
 
 def _where(conflict: CollisionConflict) -> str:
     lines = conflict.sides[0].lines
-    return (f"{conflict.path} ({errors_line_ranges(lines)})" if lines else conflict.path) + lists.remedy(
+    return (f"{conflict.path} ({line_ranges(lines)})" if lines else conflict.path) + lists.remedy(
         conflict.status
     )
 

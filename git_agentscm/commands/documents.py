@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from git_agentscm.commands import _documents, _restack
+from git_agentscm.commands import _restack
 from git_agentscm.core import lists
 from git_agentscm.core.command import Committing, Context, Write
 from git_agentscm.core.terminal import Terminal
@@ -42,7 +42,7 @@ def run(ctx: Context, args: DocumentsArguments) -> Write[DocumentsResult]:
         raise invalid(
             None, "the series keeps no documents", command_line("documents", "--ledger", "PATCHES.md")
         )
-    job = _documents.regeneration(ctx, now, wanted)
+    job = restack.regeneration(ctx, now, wanted)
     for item in [item for item in job.todo if args.off and now.series.is_bookkeeping(item.patch)]:
         bare = bookkeeping.stripped(repo, item, now.series.documents).source
         if not diffs.changed_paths(repo, [bare])[bare]:

@@ -6,11 +6,10 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from git_agentscm.commands import _restack, init, rebase
-from git_agentscm.commands._rebase_request import RebaseArguments
 from git_agentscm.commands.init import InitArguments
 from git_agentscm.commands.operation import abort
 from git_agentscm.commands.operation.abort import AbortArguments
-from git_agentscm.commands.rebase import RebasePlan
+from git_agentscm.commands.rebase import RebaseArguments, RebasePlan
 from git_agentscm.core import globs, lists
 from git_agentscm.core.command import Arguments, Cli, Context, Planned, PlanOnly, ResultOnly, Write
 from git_agentscm.core.forks.binding import LOCAL
@@ -130,7 +129,7 @@ def run(ctx: Context, args: ImportArguments) -> Write[ImportResult]:
 
     def plan() -> Planned[ImportResult]:
         (found, effects), after = write.plan(), job.planned
-        forecast = rebase.forecast_of(ctx, now, after, target, rebasing) if target and after else None
+        forecast = rebase.preview_of(ctx, now, after, target, rebasing) if target and after else None
         if setup:
             updates = in_sequence(setup.updates + effects.ref_updates)
             effects = effects.model_copy(update={"ref_updates": updates})

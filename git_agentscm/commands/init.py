@@ -4,7 +4,6 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from git_agentscm.commands import _documents
 from git_agentscm.core import lists
 from git_agentscm.core.command import Absent, Cli, Committing, Context, Effects, Planned, ResultOnly, Write
 from git_agentscm.core.forks import binding
@@ -20,6 +19,7 @@ from git_agentscm.series.generated.document_settings import DocumentArguments
 from git_agentscm.series.model import current, operation
 from git_agentscm.series.model.record import Patch, Series
 from git_agentscm.series.remote import shared_resolutions
+from git_agentscm.series.rewrite import restack
 from git_agentscm.store import namespace, transition
 from git_agentscm.store.documents import PREFIX
 from git_agentscm.store.journal import in_sequence
@@ -99,9 +99,9 @@ def change(
 ) -> Write[InitResult]:
     repo, now, bound = ctx.repo, setup.now, setup.now.binding
     wanted = _with_documents(ctx, setup, args, manifest)
-    job = _documents.regeneration(ctx, now, wanted) if wanted.documents != now.series.documents else None
+    job = restack.regeneration(ctx, now, wanted) if wanted.documents != now.series.documents else None
     # Even when it is to be done, since a fault there must come before anything is written.
-    forecast, effects = _documents.regeneration(ctx, now, wanted).plan() if job else (None, Effects())
+    forecast, effects = restack.regeneration(ctx, now, wanted).plan() if job else (None, Effects())
     updates = [update for update in setup.updates if update.old != update.new]
     rebound = binding.of_branch(repo, bound.branch) != bound
     facts = InitResult(

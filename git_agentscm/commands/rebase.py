@@ -1,34 +1,77 @@
 """Move the series to a new base; with -n, forecast every patch's fate."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import replace
-from itertools import groupby
-from typing import Literal
+from typing import Annotated, Literal
 
-from git_agentscm.commands import _rebase_request
-from git_agentscm.commands._rebase_request import RebaseArguments
+from pydantic import Field
+
+from git_agentscm.commands._fates import fates, is_answered, reasons, tally
 from git_agentscm.core import lists
-from git_agentscm.core.command import Change, Context, Effects, Findings
+from git_agentscm.core.command import Change, Cli, Committing, Context, Effects, Findings
 from git_agentscm.core.declarations import CommandLine
-from git_agentscm.core.terminal import Style, Terminal
+from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import commits, hooks, refs
 from git_agentscm.git.checkout import worktree
 from git_agentscm.git.errors import command_line, count
 from git_agentscm.git.merging.merge import Merger
-from git_agentscm.git.repository import Repository
-from git_agentscm.git.text import squeezed
-from git_agentscm.series.model import metadata, operation, own_commits, record
+from git_agentscm.series.model import operation, own_commits
 from git_agentscm.series.model.current import Current
-from git_agentscm.series.model.operation import PatchFate, RewriteProgress
+from git_agentscm.series.model.operation import PatchFate
+from git_agentscm.series.model.patch_arguments import Autostash, HistoryReason
 from git_agentscm.series.model.record import DroppedPatch, Series
 from git_agentscm.series.model.upstream import NewBase
-from git_agentscm.series.rewrite import dependents, planning, report, sequencer, uncommitted_work
+from git_agentscm.series.rewrite import (
+    dependents,
+    planning,
+    rebase_request,
+    report,
+    sequencer,
+    uncommitted_work,
+)
+from git_agentscm.series.rewrite.rebase_request import RebaseRequest, start
 from git_agentscm.series.rewrite.report import RebaseResult
 from git_agentscm.series.rewrite.steps import upstream_merge
 from git_agentscm.series.rewrite.steps.rebasing import RebaseJob
-from git_agentscm.store.model import Oid
+from git_agentscm.store.model import Oid, Word
+
+
+class RebaseArguments(Committing):
+    onto: Annotated[Word | None, Cli(("-o", "--onto"), "REV")] = Field(
+        None,
+        description="The new base, or a pattern such as 'v2.*' for upstream's highest release. Default: "
+        "upstream's tip, fetched first.",
+    )
+    autostash: Autostash = None
+    dependents: bool = Field(False, description="Also move the local branches that were built on the series.")
+    resolve: bool = Field(
+        False,
+        description="Go on through recorded resolutions and suggestions. Those are guesses, to be reviewed "
+        "before `publish`.",
+    )
+    merge: bool | None = Field(
+        None,
+        description="Take upstream by a merge, and rewrite nothing. The series keeps to the way that you "
+        "choose.",
+    )
+    flatten: bool = Field(False, description="Give up the branch's merges, and make one line of patches.")
+    autosquash: bool | None = Field(
+        None, description="Fold fixup!, squash! and amend! commits in. Default: rebase.autoSquash."
+    )
+    restart: bool = Field(
+        False,
+        description="Begin with a merge that has upstream's tree and the published tip as its second "
+        "parent, so that the branch fast-forwards.",
+    )
+    reason: HistoryReason = None
+    all: bool = Field(
+        False, description="In a forecast, show every patch, and not only those that need a decision."
+    )
+
+    @property
+    def request(self) -> RebaseRequest:
+        return RebaseRequest(**self.model_dump(include=set(RebaseRequest._fields)))
 
 
 class RebasePlan(Effects, Findings):
@@ -80,13 +123,13 @@ def run(ctx: Context, args: RebaseArguments) -> Change[RebasePlan, RebaseResult]
     changes = repo.background.submit(
         lambda: worktree.WorktreeChanges([], [], [], []) if ctx.planning else worktree.changes(repo)
     )
-    job, now = _rebase_request.prepare(ctx, args)
+    job, now = rebase_request.prepare(ctx, args.request)
     return Change(lambda: _plan(ctx, job, now, args), lambda: _run(ctx, job, now, changes, args))
 
 
-def forecast(ctx: Context, args: RebaseArguments) -> RebasePlan:
+def preview(ctx: Context, args: RebaseArguments) -> RebasePlan:
     """The plan without its `ref_updates`, for those who only show the fates."""
-    return _forecast(ctx, Merger(ctx.repo), *_rebase_request.prepare(ctx, args), args)
+    return _forecast(ctx, Merger(ctx.repo), *rebase_request.prepare(ctx, args.request), args)
 
 
 def _plan(ctx: Context, job: RebaseJob, now: Current | None, args: RebaseArguments) -> RebasePlan:
@@ -96,12 +139,14 @@ def _plan(ctx: Context, job: RebaseJob, now: Current | None, args: RebaseArgumen
     if not now or found.up_to_date or found.failing:
         return found
     quiet = replace(ctx, notices=[])
-    journal = operation.begin(repo, now.binding, "rebase", _summary(job), job.tip, checkout=True)
-    outcome = planning.work_out(quiet, journal.operation, merger, *_start(quiet, merger, job, now, args))
+    journal = operation.begin(repo, now.binding, "rebase", job.summary, job.tip, checkout=True)
+    outcome = planning.work_out(
+        quiet, journal.operation, merger, *start(quiet, merger, job, now, args.request)
+    )
     return found.model_copy(update={"ref_updates": outcome.updates})
 
 
-def forecast_of(
+def preview_of(
     ctx: Context, now: Current, series: Series, target: NewBase, args: RebaseArguments
 ) -> RebasePlan:
     """For `series`, which `now` is about to become."""
@@ -116,7 +161,7 @@ def forecast_of(
 def _forecast(
     ctx: Context, merger: Merger, job: RebaseJob, now: Current | None, args: RebaseArguments
 ) -> RebasePlan:
-    from git_agentscm.series.rewrite.forecast import fates as forecast_fates
+    from git_agentscm.series.rewrite import forecast
 
     repo, up_to_date = ctx.repo, job.is_up_to_date(ctx)
     fates, folded = _as_they_are(job), list[DroppedPatch]()
@@ -125,13 +170,14 @@ def _forecast(
         settled = [fate.model_copy(update={"new_commit": None}) for fate in steps.done]
         if job.by_merge:
             settled = upstream_merge.blamed(repo, merger, settled, job.tip, job.target.commit)
-        fates = settled + forecast_fates(
+        fates = settled + forecast.fates(
             ctx, merger, [job.own.base, *job.own.left_behind], job.target.commit, steps, resolve=args.resolve
         )
     patches = report.in_order([fate for fate in fates if not fate.is_merge], job.patches)
     report.warn_of_resemblance(ctx, patches)
     rewrites = not up_to_date and not job.by_merge
     following = dependents.find(repo, now.series) if args.dependents and now and rewrites else {}
+    hook_names = ["pre-merge-commit", "commit-msg"] if job.by_merge else ["pre-rebase", "post-rewrite"]
     moved = [now.binding.ref, now.series.ref] if now else []
     return RebasePlan(
         branch=now.binding.branch if now else refs.current_branch(repo),
@@ -143,7 +189,7 @@ def _forecast(
         old_base=job.own.base,
         new_base=job.target.commit,
         old_tip=job.tip,
-        lease=_rebase_request.last_published(repo, now) if now else None,
+        lease=rebase_request.last_published(repo, now) if now else None,
         flattened_merges=job.flattened,
         patches=patches,
         merges=[fate for fate in fates if fate.is_merge],
@@ -154,11 +200,7 @@ def _forecast(
         all=args.all,
         reads=[job.target.name, *moved],
         writes=[] if up_to_date else ["the index and files"],
-        hooks=["pre-rebase", "post-rewrite"]
-        if rewrites
-        else []
-        if up_to_date
-        else ["pre-merge-commit", "commit-msg"],
+        hooks=[] if up_to_date else hook_names,
     )
 
 
@@ -198,7 +240,7 @@ def _run(
             patches=_as_they_are(job),
         )
     commits.history_writer(repo)  # Without an identity, fail now and not after the first conflict.
-    journal = operation.begin(repo, now.binding, "rebase", _summary(job), job.tip, checkout=True)
+    journal = operation.begin(repo, now.binding, "rebase", job.summary, job.tip, checkout=True)
     again = command_line("rebase", *_options(args), "--autostash")
     uncommitted_work.refuse_unless_stashed(repo, changes.result(), args.autostash, again)
     if repo.verifies and not job.by_merge:
@@ -206,56 +248,9 @@ def _run(
             repo, "pre-rebase", target.commit, outcome="nothing changed", code="precondition_failed"
         )
     merger = Merger(repo)
-    found = planning.work_out(ctx, journal.operation, merger, *_start(ctx, merger, job, now, args))
+    found = planning.work_out(ctx, journal.operation, merger, *start(ctx, merger, job, now, args.request))
     files = uncommitted_work.take_over(journal, worktree.changes(repo), args.autostash, again)
     return sequencer.carry_out(ctx, journal, found, files)
-
-
-def _summary(job: RebaseJob) -> str:
-    return f"merge {job.target.name}" if job.by_merge else f"rebase onto {job.target.name}"
-
-
-def _start(
-    ctx: Context, merger: Merger, job: RebaseJob, now: Current, args: RebaseArguments
-) -> tuple[RewriteProgress, str]:
-    """With the commit that the first patch goes on."""
-    repo, target, summary, before = ctx.repo, job.target, _summary(job), now.saved(ctx.repo)
-    steps, folded = job.steps(ctx, merger)
-    wanted = _after(repo, now.series, job, folded)
-    progress = RewriteProgress(
-        onto=target.commit,
-        onto_name=target.name,
-        onto_tag=target.tag,
-        old_base=job.own.base,
-        state=now.state,
-        before=before,
-        after=before if wanted == now.series else record.write(repo, wanted, [before], summary),
-        dependents=args.dependents and not job.by_merge,
-        earlier_tips=[job.tip],
-        merges=job.flattened,
-        keeps_merges=job.keeps_merges,
-        takes_by_merge=job.by_merge,
-        promised=commits.tree_of(repo, job.tip) if target.commit == job.own.base else None,
-        resolve=args.resolve,
-        reason=squeezed(args.reason or "") or None,
-        dropped=folded,
-        done=steps.done,
-        placed=dict(steps.placed),
-        todo=steps.todo,
-    )
-    return progress, steps.head
-
-
-def _after(repo: Repository, series: Series, job: RebaseJob, folded: list[DroppedPatch]) -> Series:
-    """With the way that it now takes upstream, and each fixup's paths in the scope of its patch."""
-    described = dict(series.metadata)
-    for patch in (each for each in series.patches if each.id in described):
-        if own := [fixup for fixup in folded if fixup.into == patch.id]:
-            described[patch.id] = metadata.joined(repo, series, [patch, *own])
-    return series.model_copy(update={"method": "merge" if job.merge else None, "metadata": described})
-
-
-_STYLES: dict[str, Style] = {"clean": "green", "conflict": "red", "blocked": "yellow", "upstreamed": "cyan"}
 
 
 _WAYS: tuple[tuple[Literal["resolved", "recorded", "guessed"], str], ...] = (
@@ -298,7 +293,7 @@ def _show_summary(out: Terminal, plan: RebasePlan) -> None:
     conflicts = [each for each in (*plan.patches, *plan.merges) if each.fate == "conflict"]
     if stopping := sum(merge.fate == "conflict" for merge in plan.merges):
         out.line(f"{count(stopping, 'merge')} would conflict.")
-    if answered := [each for each in conflicts if _is_answered(each)]:
+    if answered := [each for each in conflicts if is_answered(each)]:
         out.line(
             f"Of the conflicts, {len(answered)} can be settled by a suggestion or a recorded resolution."
         )
@@ -308,10 +303,6 @@ def _show_summary(out: Terminal, plan: RebasePlan) -> None:
         out.line(f"{count(len(plan.merges) - gone, 'merge')} would be kept{going}.")
     if plan.folded:
         out.line(f"{count(len(plan.folded), 'fixup')} would be folded in.")
-
-
-def _is_answered(patch: PatchFate) -> bool:
-    return bool(patch.paths) and {*patch.recorded_resolutions, *patch.suggested_paths}.issuperset(patch.paths)
 
 
 def _merge_forecast(out: Terminal, plan: RebasePlan, branch: str, target: str) -> None:
@@ -325,74 +316,6 @@ def _merge_forecast(out: Terminal, plan: RebasePlan, branch: str, target: str) -
     lists.labelled(out, "against", [patch.name for patch in plan.patches if patch.fate == "conflict"], limit)
     taken = [f"{each.name}, in {each.upstream_commit[:10]}" for each in plan.patches if each.upstream_commit]
     lists.labelled(out, "upstream took", taken, limit)
-
-
-def tally(patches: Sequence[PatchFate]) -> str:
-    counts = Counter[str](patch.fate for patch in patches)
-    parts = [
-        f"{n} {'in conflict' if fate == 'conflict' else fate}" for fate in _STYLES if (n := counts.get(fate))
-    ]
-    return f"{count(len(patches), 'patch')} ({', '.join(parts)})" if patches else "no patches"
-
-
-def fates(
-    out: Terminal, patches: Sequence[PatchFate], subjects: Mapping[str, str], *, everything: bool = False
-) -> None:
-    """Unless the series fits a screen, only what needs a decision is shown in full, and the rest is named."""
-    whole = everything or len(patches) <= lists.SCREEN
-    deciding = [each for each in patches if each.fate == "conflict" and not _is_answered(each)]
-    out.gap()
-    begun = set()
-    for topic, some in groupby(patches if whole else deciding, lambda patch: patch.topic):
-        if topic:
-            out.line(("dim", f"topic {topic}{', continued' if topic in begun else ''}"))
-            begun.add(topic)
-        for patch in some:
-            name = f"the merge {patch.name}" if patch.is_merge else patch.name
-            out.line(
-                (_STYLES[patch.fate], f"{'  ' if topic else ''}{patch.fate:<11}"),
-                ("bold", name),
-                f" {patch.commit[:10]}",
-            )
-            reasons(out, patch, subjects, brief=not whole)
-    if whole:
-        return
-    out.gap()
-    rest = {
-        "suggested": [each for each in patches if each.fate == "conflict" and each not in deciding],
-        **{fate: [each for each in patches if each.fate == fate] for fate in ("blocked", "upstreamed")},
-    }
-    for label, named in rest.items():
-        if named:
-            more = f", and {len(named) - 2} more" if named[2:] else ""
-            out.line(
-                (_STYLES.get(label, "green"), f"{label:<11}"),
-                ", ".join(each.name for each in named[:2]) + more,
-            )
-
-
-def reasons(out: Terminal, patch: PatchFate, subjects: Mapping[str, str], *, brief: bool = False) -> None:
-    def named(*oids: str | None) -> dict[str, str]:
-        return {oid: subjects[oid] for oid in oids if oid}
-
-    paths = lists.with_remedies(patch.paths, patch.recorded_resolutions, patch.suggested_paths)
-    if brief:
-        lists.labelled(
-            out, "in", [", ".join(paths[:3]) + (f", and {len(paths) - 3} more" if paths[3:] else "")]
-        )
-        lists.commits(out, "similar to", named(*patch.similar_commits[:1]))
-        lists.commits(
-            out, "changed by", named(*patch.conflicting_commits[:1] if not patch.similar_commits else ())
-        )
-        return
-    lists.commits(out, "taken in", named(patch.upstream_commit))
-    lists.conflict(out, paths, named(*patch.conflicting_commits), named(*patch.similar_commits))
-    lists.commits(out, "reverted in", named(patch.reverted_by))
-    lists.labelled(out, "needs", patch.blocked_by, limit=4)
-    if patch.fate == "upstreamed" and not patch.upstream_commit:
-        lists.labelled(out, "because", ["it has nothing left to change"])
-    elif patch.fate == "clean" and patch.resolution == "empty":
-        lists.labelled(out, "dropped", ["earlier patches leave it nothing to change"])
 
 
 def show(out: Terminal, result: RebaseResult) -> lists.Hints:

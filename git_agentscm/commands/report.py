@@ -15,7 +15,7 @@ from git_agentscm.commands.collisions import Collisions, CollisionsArguments
 from git_agentscm.commands.gate import overview as gate_overview
 from git_agentscm.commands.gate.overview import BranchGates
 from git_agentscm.commands.lease import list as lease_list
-from git_agentscm.commands.lease._leases import LeaseList, LeaseListArguments
+from git_agentscm.commands.lease.list import LeaseList, LeaseListArguments
 from git_agentscm.commands.review import list as review_list
 from git_agentscm.commands.review.list import ReviewListArguments, ReviewPage
 from git_agentscm.commands.series import outlook as series_outlook

@@ -100,10 +100,10 @@ def show(out: Terminal, result: Status) -> lists.Hints:
     lists.labelled(out, "submitted", list(map(_show_submitted, result.submitted)))
     lists.findings(out, result.check.findings[:10])
     if result.operation:
-        from git_agentscm.commands.operation import _resumption
+        from git_agentscm.commands import _fates
 
         out.gap()
-        return _resumption.describe(out, result.operation)
+        return _fates.show_unfinished(out, result.operation)
     if result.git_operation:
         return [("git status", f"git {result.git_operation} is not finished")]
     hints = []

@@ -23,21 +23,19 @@ from git_agentscm.core.command import (
     Write,
 )
 from git_agentscm.core.forks import binding
-from git_agentscm.core.forks.outline import SERIES
+from git_agentscm.core.forks.binding import SERIES
 from git_agentscm.core.terminal import Terminal
-from git_agentscm.git import commits, diffs, history, refs, remotes
+from git_agentscm.git import refs, remotes
 from git_agentscm.git.errors import Error, command_line, count, invalid
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import without_credentials
-from git_agentscm.leases.authority import SETTING as LEASE_REMOTE
+from git_agentscm.leases import authority
 from git_agentscm.series.checks.audit import CheckSummary
 from git_agentscm.series.model import current
-from git_agentscm.series.model.current import Current
 from git_agentscm.series.model.operation import PatchFate
-from git_agentscm.series.model.record import Patch, Series
-from git_agentscm.series.remote import published, series_merge, shared_resolutions
+from git_agentscm.series.remote import shared_resolutions
+from git_agentscm.series.remote.intake import SeriesSync, work_out
 from git_agentscm.series.rewrite import restack
-from git_agentscm.series.rewrite.restack import Restack
 from git_agentscm.store import documents, namespace, push, unions
 from git_agentscm.store.journal import RefUpdate
 from git_agentscm.store.kinds import EXCHANGED, KINDS
@@ -57,21 +55,6 @@ class SyncArguments(Arguments):
     records_only: bool = Field(
         False, description="Only records, such as evidence and reviews; leave the series alone."
     )
-
-
-class SeriesSync(Model):
-    """What the sync does to this clone's patches, by name. `renamed` has the new name of each old one."""
-
-    branch: str
-    old_tip: Oid
-    remote_tip: Oid | None
-    arrived: list[str] = []
-    changed: list[str] = []
-    removed: list[str] = []
-    disabled: list[str] = []
-    renamed: dict[str, str] = {}
-    new_base: Oid | None = None
-    up_to_date: bool
 
 
 class SyncResult(Model):
@@ -119,7 +102,9 @@ def run(ctx: Context, args: SyncArguments) -> Write[SyncResult]:
         _mention_series(ctx, remote)
     places = [(Home(), remote), *filter(None, [abroad])]
     try:
-        facts, job, missing = _series(ctx, restack.prepare(ctx), remote, args) if stored else (None, None, [])
+        facts, job, missing = (
+            work_out(ctx, restack.prepare(ctx), remote, args.prefer) if stored else (None, None, [])
+        )
     except Error as error:
         if error.code in documents.UNREADABLE and not ctx.planning:
             _exchange(ctx, places)
@@ -141,7 +126,7 @@ def run(ctx: Context, args: SyncArguments) -> Write[SyncResult]:
         if resolutions.sent:
             writes.append(f"{remote.name_of(unions.RESOLUTIONS)} on {name}")
         if leases.is_due(remote):
-            writes.append(f"config {LEASE_REMOTE}")
+            writes.append(f"config {authority.SETTING}")
         if said := _conversations(ctx):
             writes += [f"the conversation of {work} on {said.remote}" for work in said.sent]
         outcome = SyncResult(
@@ -255,64 +240,6 @@ def _remote(repo: Repository, given: str | None, bound: str | None) -> str:
     if bound and remote != bound:
         raise invalid("remote", f"this branch's series is published to {bound}, and syncs only with that")
     return remote
-
-
-def _series(
-    ctx: Context, ours: Current, remote: Remote, args: SyncArguments
-) -> tuple[SeriesSync, Restack | None, list[RefUpdate]]:
-    """What the remote has changed, the rewrite that takes it in if there is any, and recovery
-    tags to create.
-    """
-    repo, series = ctx.repo, ours.series
-    state, tip = remote.value(series.ref), remote.value(refs.HEADS + series.branch)
-    found = (
-        published.read(repo, remote.name, remote.prefix, remote.name_of(series.ref), state) if state else None
-    )
-    rewrites = [*series.history, *(found.record.history if found else ())]
-    tags = published.missing_tags(repo, rewrites, remote.prefix, remote.listed)
-    facts = SeriesSync(branch=ours.binding.branch, old_tip=series.tip, remote_tip=tip, up_to_date=True)
-    last = published.last_exchanged(repo, ours.binding)
-    seen = not found or history.reaches(repo, [ours.state], found.state)
-    if tip is None or (seen and tip in (series.tip, last and last.record.tip)):
-        return facts, None, tags
-    if not found and not last and history.reaches(repo, [series.tip, ours.state], tip):
-        return facts, None, tags
-    theirs = series_merge.remote_version(ctx, ours, found, tip)
-    old = series_merge.ancestor(ctx, ours, theirs, recorded=found is not None)
-    job = series_merge.rewrite(ctx, ours, theirs, old, remote.name, args.prefer)
-    return facts.model_copy(update=_news(repo, old, theirs.series, series, job)), job, tags
-
-
-def _news(repo: Repository, old: Series, new: Series, mine: Series, job: Restack) -> dict[str, object]:
-    def listed(series: Series, *patches: Patch) -> dict[str, Patch]:
-        return {patch.id: patch for patch in patches if not series.is_bookkeeping(patch)}
-
-    before, after = (listed(series, *series.patches, *series.disabled) for series in (old, new))
-    moved = [key for key in after if key in before and before[key].commit != after[key].commit]
-    oids = [version[key].commit for key in moved for version in (before, after)]
-    ids, said = (
-        diffs.patch_ids(repo, oids, context=0),
-        {c.oid: c.message for c in commits.read_many(repo, oids)},
-    )
-
-    def state(series: Series, patch: Patch) -> object:
-        return patch.name, series.metadata.get(patch.id), ids.get(patch.commit), said.get(patch.commit)
-
-    had, has = listed(mine, *mine.patches), listed(job.after, *(item.patch for item in job.todo))
-    off = {patch.id: patch for patch in job.after.disabled}
-    # A commit that both clones took for a new patch goes by their id.
-    twins = {patch.name for key, patch in has.items() if key not in had and key not in before}
-    twins &= {patch.name for key, patch in had.items() if key not in has and key not in before}
-    changed = [key for key in after if key in before and state(old, before[key]) != state(new, after[key])]
-    return {
-        "up_to_date": False,
-        "arrived": [p.name for key, p in has.items() if key not in had and p.name not in twins],
-        "changed": [after[key].name for key in changed if key in has or key in off],
-        "removed": [p.name for key, p in had.items() if key not in has | off and p.name not in twins],
-        "disabled": [patch.name for key, patch in off.items() if key not in {p.id for p in mine.disabled}],
-        "renamed": {p.name: has[key].name for key, p in had.items() if has.get(key, p).name != p.name},
-        "new_base": job.after.base if job.after.base != mine.base else None,
-    }
 
 
 def show(out: Terminal, result: SyncResult) -> lists.Hints:

@@ -1,5 +1,9 @@
 """Revert a whole operation, or a landing."""
 
+from typing import Annotated
+
+from pydantic import Field
+
 from git_agentscm.changes.landing import follow_up
 from git_agentscm.changes.landing.targets import FETCHED, PUSHED
 from git_agentscm.changes.review import remote
@@ -7,18 +11,28 @@ from git_agentscm.changes.review.authority import Authority, Home
 from git_agentscm.changes.review.review_log import ReviewLog
 from git_agentscm.commands.work import clean
 from git_agentscm.core import actor, branch_move, lists
-from git_agentscm.core.command import Context, Effects, Planned, Write
+from git_agentscm.core.command import Arguments, Cli, Context, Effects, Planned, Write
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import history, refs
 from git_agentscm.git.errors import Error, command_line
 from git_agentscm.git.repository import Repository
-from git_agentscm.series import undoing as series_undoing
+from git_agentscm.series import undoing
 from git_agentscm.series.model import current
-from git_agentscm.series.undoing import UndoArguments, UndoResult
+from git_agentscm.series.model.patch_arguments import Autostash
+from git_agentscm.series.undoing import UndoResult
 from git_agentscm.store import journal, oplog, recovery
 from git_agentscm.store.journal import MOVE, RefUpdate
+from git_agentscm.store.model import Word
 from git_agentscm.store.oplog import LogEntry
 from git_agentscm.store.unions import REVIEWS, WORK
+
+
+class UndoArguments(Arguments):
+    operation: Annotated[Word | None, Cli(positional=True, metavar="OPERATION")] = Field(
+        None,
+        description="Its id, from `log`. Default: the last on this branch, or landed from here.",
+    )
+    autostash: Autostash = None
 
 
 def run(ctx: Context, args: UndoArguments) -> Write[UndoResult]:
@@ -32,12 +46,12 @@ def run(ctx: Context, args: UndoArguments) -> Write[UndoResult]:
             error = current.not_initialized(repo)
             error.causes.append("and nothing was landed from this worktree, so there is nothing to undo")
             raise error
-        return series_undoing.undo(ctx, args)
+        return undoing.undo(ctx, args.operation, args.autostash)
     *beside, moved = entry.ref_updates  # The target moves last.
     me = actor.identify(repo).name
     authority, back = Authority(repo, Home(), moved.ref), moved.inverse
     _require_undoable(ctx, authority, entry, moved)
-    summary = series_undoing.summary_of(entry)
+    summary = undoing.summary_of(entry)
     old, new = (None, None) if entry.belongings else (back.old, back.new)  # A clean has landed nothing.
     gone, returning = _between(repo, old, new), _between(repo, new, old)
     found = refs.read(repo, REVIEWS, WORK)
@@ -86,7 +100,7 @@ def run(ctx: Context, args: UndoArguments) -> Write[UndoResult]:
 def _choose(repo: Repository, wanted: str | None) -> LogEntry | None:
     """Worktrees share the log, so the default is the last that was done in this one, or to its branch."""
     bound, branch = current.bound(repo), refs.current_branch(repo)
-    rewrites = series_undoing.rewrite_ids(repo, bound) if bound else set()
+    rewrites = undoing.rewrite_ids(repo, bound) if bound else set()
     for entry in (each for each in oplog.entries(repo) if each.outcome == "done"):
         is_move = entry.subject.startswith(MOVE)
         if wanted:
@@ -139,7 +153,7 @@ def show(out: Terminal, result: UndoResult) -> lists.Hints:
     return [(command_line("undo"), "to take this back in turn")]
 
 
-def _move(undoing: UndoResult, moves: str, stays: str) -> str:
-    if not undoing.new_tip.strip("0"):
+def _move(result: UndoResult, moves: str, stays: str) -> str:
+    if not result.new_tip.strip("0"):
         return moves.replace("back", "gone")
-    return f"{stays if undoing.old_tip == undoing.new_tip else moves} at {undoing.new_tip[:10]}"
+    return f"{stays if result.old_tip == result.new_tip else moves} at {result.new_tip[:10]}"

@@ -1,3 +1,5 @@
+"""Where a series stands: against upstream, its remote and the working tree."""
+
 from typing import Literal
 
 from git_agentscm.core.command import Context

@@ -1,10 +1,9 @@
-from typing import Annotated, Literal
+"""Reverting an operation of a series."""
 
-from pydantic import Field
+from typing import Literal
 
-from git_agentscm.core.command import Arguments, Cli, Context, Effects, ResultOnly, Write
-from git_agentscm.core.forks.binding import Binding
-from git_agentscm.core.forks.outline import SERIES
+from git_agentscm.core.command import Context, Effects, ResultOnly, Write
+from git_agentscm.core.forks.binding import SERIES, Binding
 from git_agentscm.git import commits, refs
 from git_agentscm.git.checkout import uncommitted, worktree
 from git_agentscm.git.errors import Error, command_line
@@ -17,20 +16,9 @@ from git_agentscm.series.rewrite import report, uncommitted_work
 from git_agentscm.store import documents, oplog, recovery, transition
 from git_agentscm.store.documents import PREFIX
 from git_agentscm.store.journal import RefUpdate
-from git_agentscm.store.model import Model, Oid, Word
+from git_agentscm.store.model import Model, Oid
 from git_agentscm.store.oplog import LogEntry
 from git_agentscm.store.transition import Files
-
-
-class UndoArguments(Arguments):
-    operation: Annotated[Word | None, Cli(positional=True, metavar="OPERATION")] = Field(
-        None,
-        description="Its id, from `log`. Default: the last on this branch, or landed from here.",
-    )
-    autostash: bool | None = Field(
-        None,
-        description="Set uncommitted changes aside, and put them back at the end. Default: rebase.autoStash.",
-    )
 
 
 class UndoResult(Model):
@@ -45,13 +33,13 @@ class UndoResult(Model):
     recovery_tag: ResultOnly[str | None] = None
 
 
-def undo(ctx: Context, args: UndoArguments) -> Write[UndoResult]:
+def undo(ctx: Context, wanted: str | None, autostash: bool | None) -> Write[UndoResult]:
     """For an operation of this branch's series."""
     repo, bound = ctx.repo, current.bound(ctx.repo)
     if bound is None:
         raise current.not_initialized(repo)
     operation.refuse_unfinished(repo, bound.series)
-    entry = _choose(repo, bound, args.operation)
+    entry = _choose(repo, bound, wanted)
     tip, moved = current.tip_of(repo, bound.branch), operation.branch_update(entry.ref_updates)
     summary = summary_of(entry)
     journal = operation.begin(repo, bound, "undo", summary, tip, checkout=moved is not None)
@@ -64,7 +52,7 @@ def undo(ctx: Context, args: UndoArguments) -> Write[UndoResult]:
         if entry.keeps_files or commits.tree_of(repo, tip) == commits.tree_of(repo, str(moved.old)):
             files = _keeping_files(journal, entry, str(moved.old))
         else:
-            files = uncommitted_work.take_over(journal, worktree.changes(repo), args.autostash, again)
+            files = uncommitted_work.take_over(journal, worktree.changes(repo), autostash, again)
     else:
         updates = [_toggle_record(repo, bound, entry)]
     head = moved.old if moved and moved.old else tip

@@ -8,7 +8,7 @@ from functools import partial
 from git_agentscm.commands._doctor import locks
 from git_agentscm.commands._doctor.problems import SET_ASIDE, Fault, Repair, setting_aside
 from git_agentscm.core.forks import binding
-from git_agentscm.core.forks.outline import SERIES
+from git_agentscm.core.forks.binding import SERIES
 from git_agentscm.git import history, refs, remotes
 from git_agentscm.git.checkout import worktree
 from git_agentscm.git.errors import Error, command_line, count, git_command

@@ -9,8 +9,8 @@ from git_agentscm.checks.judge import Judge
 from git_agentscm.checks.notes import Malformed
 from git_agentscm.checks.record import StoredEvidence
 from git_agentscm.checks.views import EvidenceView
-from git_agentscm.commands.evidence import _records
-from git_agentscm.commands.evidence._records import STALE
+from git_agentscm.commands.evidence import _evidence
+from git_agentscm.commands.evidence._evidence import STALE
 from git_agentscm.core import lists, paging
 from git_agentscm.core.command import Arguments, Cli, Context
 from git_agentscm.core.declarations import EXPLORER, Route
@@ -45,7 +45,7 @@ def run(ctx: Context, args: EvidenceListArguments) -> EvidenceList:
     """Lists the records on the tree, and those on other trees whose declared inputs are the same."""
     repo = ctx.repo
     judge, tree = Judge(repo), revisions.tree(repo, args.rev)
-    declared, found = _records.rules(repo, tree), list[StoredEvidence]()
+    declared, found = _evidence.rules(repo, tree), list[StoredEvidence]()
     needed = 1 << 29 if args.cursor else args.limit
     if args.all:
         # A run is two commits.
@@ -98,7 +98,7 @@ def _remarks(record: EvidenceView, tree: str) -> str:
         "override" if record.kind == "override" else None,
         record.summary.partition("\n")[0][:80]
         if record.summary
-        else record.result != "passed" and _records.outcome(record),
+        else record.result != "passed" and _evidence.outcome(record),
         f"by {record.signer or record.by}",
         record.signature == "unverified" and "signature not verified",
         record.coverage == "partial" and "partial",

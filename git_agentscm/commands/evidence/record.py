@@ -9,7 +9,7 @@ from git_agentscm.checks.judge import Judge
 from git_agentscm.checks.notes import REF
 from git_agentscm.checks.record import encoded, reported
 from git_agentscm.checks.views import EvidenceView
-from git_agentscm.commands.evidence import _records
+from git_agentscm.commands.evidence import _evidence
 from git_agentscm.core import actor
 from git_agentscm.core.command import Acting, Cli, Context, Effects, Write
 from git_agentscm.core.terminal import Terminal
@@ -46,7 +46,7 @@ def run(ctx: Context, args: RecordArguments) -> Write[Recorded]:
     judge, tree = Judge(repo), revisions.tree(repo, args.rev)
     if not repo.objects.info(tree):
         raise invalid("rev", f"this clone has no commit or tree {args.rev}")
-    declared = _records.rules(repo, tree)
+    declared = _evidence.rules(repo, tree)
     check = declared.checks.get(args.name)
     if (known := [*declared.checks, *declared.gates.checks]) and args.name not in known:
         ctx.notice("nothing_matched", f"The policy has no check or gate called {args.name}.")

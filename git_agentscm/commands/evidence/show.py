@@ -7,8 +7,8 @@ from pydantic import Field
 from git_agentscm.checks import outputs, revisions, views
 from git_agentscm.checks.judge import Judge
 from git_agentscm.checks.views import EvidenceView
-from git_agentscm.commands.evidence import _records
-from git_agentscm.commands.evidence._records import STALE
+from git_agentscm.commands.evidence import _evidence
+from git_agentscm.commands.evidence._evidence import STALE
 from git_agentscm.core import lists
 from git_agentscm.core.command import Arguments, Cli, Context
 from git_agentscm.core.terminal import Terminal
@@ -33,7 +33,7 @@ def run(ctx: Context, args: EvidenceShowArguments) -> EvidenceShown:
     """Whether it is current or stale is said of the working tree."""
     repo = ctx.repo
     judge, tree = Judge(repo), revisions.tree(repo, None)
-    declared = _records.rules(repo, tree)
+    declared = _evidence.rules(repo, tree)
     near = [*judge.elsewhere(args.id, declared.checks.get(args.id), tree), *judge.notes.on(tree)]
     if not (found := [each for each in near if args.id in (each.record.name, each.record.id)]):
         trees = (other for other in judge.notes.annotated() if other[:8] == args.id[:8])
@@ -63,7 +63,7 @@ def show(out: Terminal, result: EvidenceShown) -> None:
     }
     facts = {
         "kind": record.kind,
-        "outcome": _records.outcome(record)
+        "outcome": _evidence.outcome(record)
         + (f", after {record.seconds} s" if record.seconds is not None else ""),
         "applies": f"no, stale: {STALE[record.stale_because]}"
         if record.stale_because

@@ -1,9 +1,10 @@
+"""What the verbs of `lease` share: arguments, the outcome, the way to edit the table, and the text."""
+
 from collections.abc import Callable
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import Field
 
-from git_agentscm.changes.inbox import letters
 from git_agentscm.core import actor, lists
 from git_agentscm.core.command import Acting, Cli, Context, Effects, Planned, ResultT, Write
 from git_agentscm.core.terminal import Terminal
@@ -13,8 +14,7 @@ from git_agentscm.git.text import squeezed
 from git_agentscm.leases.authority import LeaseAuthority
 from git_agentscm.leases.rules import LeaseEditor
 from git_agentscm.leases.table import Lease, TableEvent
-from git_agentscm.store.model import Model, Word
-from git_agentscm.store.model import seconds as model_seconds
+from git_agentscm.store.model import Model, Word, seconds
 
 Paths = Annotated[list[str], Cli(positional=True, metavar="PATH"), Field(max_length=1000)]
 Reason = Annotated[str, Cli(("-m", "--reason"), "TEXT"), Field(max_length=500)]
@@ -33,29 +33,12 @@ class LeaseArguments(Acting):
     )
 
 
-class AcquireArguments(LeaseArguments):
-    paths: Paths = Field(min_length=1, description="A file, a folder or DIR/**. It need not exist yet.")
-    reason: Reason = Field("", description="Why; shown to whoever runs into the lease.")
-    ttl: Annotated[str, Cli(metavar="TIME")] = Field(
-        "20m", description="How long: 90s, 20m, 1h30m or 2d. Default: 20m."
-    )
-    force: bool = Field(
-        False, description="Take over live leases of others. Needs --reason, and is recorded."
-    )
-
-
 class RenewArguments(LeaseArguments):
     paths: Paths = Field([], description="Only the leases on these. Default: all of yours.")
     generation: Generation = None
     ttl: Annotated[str | None, Cli(metavar="TIME")] = Field(
         None, description="How long from now. Default: as before."
     )
-
-
-class LeaseListArguments(LeaseArguments):
-    paths: Paths = Field([], description="Only leases that overlap these.")
-    mine: bool = Field(False, description="Only your own.")
-    events: bool = Field(False, description="Also the latest takeovers, breaks and handoffs.")
 
 
 class LeaseView(Model):
@@ -98,16 +81,15 @@ class Leases(Model):
     events: list[LeaseEvent]
 
 
-class LeaseList(Leases):
-    type: Literal["lease_list"] = "lease_list"
-
-
 def change(
     ctx: Context,
     args: LeaseArguments,
     result_type: type[ResultT],
     edit: Callable[[LeaseEditor], list[Lease]],
+    *,
+    waits: bool = False,
 ) -> Write[ResultT]:
+    """With `waits`, the holder of a lease that is in the way is told who waits for it."""
     me, authority = actor.identify(ctx.repo, args.identity), LeaseAuthority(ctx.repo, args.remote)
 
     def plan() -> Planned[ResultT]:
@@ -122,7 +104,9 @@ def change(
         try:
             editor, leases = authority.change(me, edit)
         except Error as error:
-            if isinstance(args, AcquireArguments) and isinstance(error.details, LeaseDetails):
+            if waits and isinstance(error.details, LeaseDetails):
+                from git_agentscm.changes.inbox import letters
+
                 waiting = [letters.of_waiting(e.holder, e.paths, e.expires_at) for e in error.details.leases]
                 letters.post(ctx.repo, me.name, waiting, shared=bool(authority.remote))
             raise
@@ -150,9 +134,9 @@ def leases_view(
     )
 
 
-def seconds(text: str) -> int:
+def ttl(text: str) -> int:
     try:
-        return model_seconds(text)
+        return seconds(text)
     except ValueError as error:
         raise invalid("ttl", f"ttl {error}") from None
 

@@ -1,14 +1,29 @@
 """Hold some paths for a while, all or none."""
 
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 from git_agentscm.commands.lease import _leases
-from git_agentscm.commands.lease._leases import AcquireArguments, Leases
-from git_agentscm.core.command import Context, Write
+from git_agentscm.commands.lease._leases import LeaseArguments, Leases, Paths, Reason
+from git_agentscm.core.command import Cli, Context, Write
 from git_agentscm.core.declarations import Tool
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import refs
 from git_agentscm.leases import scope
+from git_agentscm.leases.rules import LeaseEditor
+from git_agentscm.leases.table import Lease
+
+
+class AcquireArguments(LeaseArguments):
+    paths: Paths = Field(min_length=1, description="A file, a folder or DIR/**. It need not exist yet.")
+    reason: Reason = Field("", description="Why; shown to whoever runs into the lease.")
+    ttl: Annotated[str, Cli(metavar="TIME")] = Field(
+        "20m", description="How long: 90s, 20m, 1h30m or 2d. Default: 20m."
+    )
+    force: bool = Field(
+        False, description="Take over live leases of others. Needs --reason, and is recorded."
+    )
 
 
 class Acquired(Leases):
@@ -21,13 +36,15 @@ def run(ctx: Context, args: AcquireArguments) -> Write[Acquired]:
     """
     paths, ttl, reason = (
         scope.parse(ctx.repo, args.paths),
-        _leases.seconds(args.ttl),
+        _leases.ttl(args.ttl),
         _leases.reason(args.reason, args.force),
     )
     branch = refs.current_branch(ctx.repo) or ""
-    return _leases.change(
-        ctx, args, Acquired, lambda it: it.acquire(paths, reason, ttl, force=args.force, branch=branch)
-    )
+
+    def edit(editor: LeaseEditor) -> list[Lease]:
+        return editor.acquire(paths, reason, ttl, force=args.force, branch=branch)
+
+    return _leases.change(ctx, args, Acquired, edit, waits=True)
 
 
 def show(out: Terminal, result: Leases) -> None:

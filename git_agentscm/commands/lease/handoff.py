@@ -26,7 +26,7 @@ def run(ctx: Context, args: HandoffArguments) -> Write[HandedOff]:
     """The paths are never free in between. The new holder gets a new generation, and the
     handoff is recorded.
     """
-    paths, ttl = scope.parse(ctx.repo, args.paths), None if args.ttl is None else _leases.seconds(args.ttl)
+    paths, ttl = scope.parse(ctx.repo, args.paths), None if args.ttl is None else _leases.ttl(args.ttl)
     to, reason = actor.checked(args.to, "to"), _leases.reason(args.reason, force=False)
     return _leases.change(
         ctx, args, HandedOff, lambda it: it.handoff(paths, args.generation, to, reason, ttl)

@@ -1,7 +1,11 @@
 """Show who holds what, why and until when."""
 
+from typing import Literal
+
+from pydantic import Field
+
 from git_agentscm.commands.lease import _leases
-from git_agentscm.commands.lease._leases import LeaseList, LeaseListArguments, Leases
+from git_agentscm.commands.lease._leases import LeaseArguments, Leases, Paths
 from git_agentscm.core import actor, lists, narration
 from git_agentscm.core.command import Context
 from git_agentscm.core.declarations import LOCAL, Route, Tool
@@ -9,6 +13,16 @@ from git_agentscm.core.terminal import Terminal
 from git_agentscm.git.errors import command_line, count
 from git_agentscm.leases import scope
 from git_agentscm.leases.authority import LeaseAuthority
+
+
+class LeaseListArguments(LeaseArguments):
+    paths: Paths = Field([], description="Only leases that overlap these.")
+    mine: bool = Field(False, description="Only your own.")
+    events: bool = Field(False, description="Also the latest takeovers, breaks and handoffs.")
+
+
+class LeaseList(Leases):
+    type: Literal["lease_list"] = "lease_list"
 
 
 def run(ctx: Context, args: LeaseListArguments) -> LeaseList:

@@ -15,7 +15,7 @@ class Renewed(Leases):
 
 def run(ctx: Context, args: RenewArguments) -> Write[Renewed]:
     """The generation stays. A lease that has expired, or was taken over, must be acquired again."""
-    paths, ttl = scope.parse(ctx.repo, args.paths), None if args.ttl is None else _leases.seconds(args.ttl)
+    paths, ttl = scope.parse(ctx.repo, args.paths), None if args.ttl is None else _leases.ttl(args.ttl)
     return _leases.change(ctx, args, Renewed, lambda it: it.renew(paths, args.generation, ttl))
 
 

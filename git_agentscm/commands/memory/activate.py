@@ -8,7 +8,7 @@ from pydantic import Field
 
 from git_agentscm.changes.review.authority import Scope
 from git_agentscm.changes.review.operations import Unicode
-from git_agentscm.commands.memory import _text
+from git_agentscm.commands.memory import _documents
 from git_agentscm.core import lists, narration
 from git_agentscm.core.command import Cli, Context
 from git_agentscm.core.declarations import Tool
@@ -154,7 +154,7 @@ def show(out: Terminal, result: Activation) -> None:
         )
         for row in rows_of(each.content or ""):
             out.line("    ", row)
-    _text.ranker(out, result.ranker)
+    _documents.ranker(out, result.ranker)
     lists.labelled(out, "removed", result.removed)
     lists.text(
         out, "left out", count(result.omitted, "section") + ", for the budget" if result.omitted else None

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from git_agentscm.commands.memory import _text
+from git_agentscm.commands.memory import _documents
 from git_agentscm.core import lists, narration, paging
 from git_agentscm.core.command import Context
 from git_agentscm.core.declarations import LOCAL, Route, Tool
@@ -42,7 +42,9 @@ def show(out: Terminal, page: DocumentPage) -> lists.Hints:
     if not page.items:
         out.line("There are no documents in view.")
         return [(command_line("memory", "store", "PATH.md", "--file", "FILE"), "to draft one")]
-    lists.table(out, [(("dim", e.id), ("bold", e.path), _text.remark(e), e.title or "") for e in page.items])
+    lists.table(
+        out, [(("dim", e.id), ("bold", e.path), _documents.remark(e), e.title or "") for e in page.items]
+    )
     return lists.next_page(page.next_cursor)
 
 

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from git_agentscm.changes.review import documents
 from git_agentscm.checks.record import Digest
-from git_agentscm.commands.memory import _text
+from git_agentscm.commands.memory import _documents
 from git_agentscm.core import narration
 from git_agentscm.core.command import Cli, Context
 from git_agentscm.core.declarations import LOCAL, Route, Tool
@@ -60,7 +60,7 @@ def run(ctx: Context, args: LoadArguments) -> Loaded:
 def show(out: Terminal, result: Loaded) -> None:
     for each in result.documents:
         out.gap()
-        out.line(("bold", each.path), " ", ("dim", each.id), " ", _text.remark(each))
+        out.line(("bold", each.path), " ", ("dim", each.id), " ", _documents.remark(each))
         out.line(("dim", f"hash {each.content_hash}"))
         out.gap()
         for row in rows_of(each.content.removeprefix("\ufeff")):

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from git_agentscm.changes.review.operations import Unicode
-from git_agentscm.commands.memory import _text
+from git_agentscm.commands.memory import _documents
 from git_agentscm.core import lists, narration, paging
 from git_agentscm.core.command import Cli, Context
 from git_agentscm.core.declarations import LOCAL, Route, Tool
@@ -74,9 +74,9 @@ def show(out: Terminal, page: MemoryMatches) -> lists.Hints:
         out.line("No document matches.")
     for each in page.items:
         how = "" if each.has_words else " (by meaning alone)"
-        out.line(("bold", each.path), ("dim", f":{each.line}"), " ", _text.remark(each), ("dim", how))
+        out.line(("bold", each.path), ("dim", f":{each.line}"), " ", _documents.remark(each), ("dim", how))
         out.line("    ", each.excerpt)
-    _text.ranker(out, page.ranker)
+    _documents.ranker(out, page.ranker)
     return lists.next_page(page.next_cursor)
 
 

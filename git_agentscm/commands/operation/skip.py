@@ -1,20 +1,20 @@
 """Drop the patch in conflict, and go on."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
 from pydantic import Field
 
 from git_agentscm.commands.operation import _resumption
 from git_agentscm.commands.operation._resumption import Resumed, Resuming
 from git_agentscm.core import lists
-from git_agentscm.core.command import Cli, Context, Write
+from git_agentscm.core.command import Context, Write
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import commits
 from git_agentscm.git.checkout import worktree
 from git_agentscm.git.errors import Error
 from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.text import squeezed
-from git_agentscm.series.model.patch_arguments import Text
+from git_agentscm.series.model.patch_arguments import HistoryReason
 from git_agentscm.series.rewrite import planning, resolution, sequencer, uncommitted_work
 from git_agentscm.series.rewrite.planning import Outcome
 from git_agentscm.series.rewrite.report import RebaseResult
@@ -25,9 +25,7 @@ class SkipResult(Resumed):
 
 
 class SkipArguments(Resuming):
-    reason: Annotated[Text | None, Cli(("-r", "--reason"), "TEXT")] = Field(
-        None, description="Why; kept in the series' history."
-    )
+    reason: HistoryReason = None
     disable: bool = Field(False, description="Keep the patch as a disabled one, for `patch enable`.")
 
 

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from git_agentscm.commands.operation import _resumption
+from git_agentscm.commands import _fates
 from git_agentscm.core import lists
 from git_agentscm.core.command import Context, NoArguments
 from git_agentscm.core.terminal import Terminal
@@ -28,6 +28,6 @@ def run(ctx: Context, args: NoArguments) -> OperationStatus:
 
 def show(out: Terminal, result: OperationStatus) -> lists.Hints:
     if result.operation:
-        return _resumption.describe(out, result.operation)
+        return _fates.show_unfinished(out, result.operation)
     out.line("No operation is in progress.")
     return []

@@ -5,8 +5,7 @@ from collections.abc import Collection, Iterator
 from typing import Literal, NamedTuple
 
 from git_agentscm.commands import _restack
-from git_agentscm.commands.patch import _file_hunks, refresh
-from git_agentscm.commands.patch._file_hunks import FileHunk
+from git_agentscm.commands.patch import refresh
 from git_agentscm.core import lists
 from git_agentscm.core.command import Committing, Context, Write
 from git_agentscm.core.terminal import Terminal
@@ -19,7 +18,8 @@ from git_agentscm.series.generated import documents
 from git_agentscm.series.model.current import Current
 from git_agentscm.series.model.operation import Todo
 from git_agentscm.series.model.record import Patch
-from git_agentscm.series.rewrite import restack
+from git_agentscm.series.rewrite import file_hunks, restack
+from git_agentscm.series.rewrite.file_hunks import FileHunk
 from git_agentscm.series.rewrite.restack import Restack, Restacked
 from git_agentscm.store.model import Model
 
@@ -110,11 +110,11 @@ def _job(ctx: Context, now: Current, owned: Collection[_Owned]) -> Restack:
         if patch:
             by_patch[patch].append(hunk)
     job = Restack(ctx, now, "absorb", "absorb the staged changes")
-    job.promised = _file_hunks.applied(repo, tip, [hunk for some in by_patch.values() for hunk in some])
+    job.promised = file_hunks.applied(repo, tip, [hunk for some in by_patch.values() for hunk in some])
     job.carry_work(job.promised)
     for patch, some in by_patch.items():
         change = commits.private_writer(repo).create(
-            _file_hunks.applied(repo, tip, some), [tip], f"Changes for {patch.name}\n"
+            file_hunks.applied(repo, tip, some), [tip], f"Changes for {patch.name}\n"
         )
         job.todo.insert(
             job.place(patch.id) + 1, Todo(patch=patch, source=change, words=patch.commit, folds=True)
@@ -126,7 +126,7 @@ def _job(ctx: Context, now: Current, owned: Collection[_Owned]) -> Restack:
 
 def _owners(repo: Repository, now: Current, staged: str) -> Iterator[_Owned]:
     series = now.series
-    hunks, renamed = _file_hunks.between(repo, series.tip, staged), diffs.renames(repo, series.tip, staged)
+    hunks, renamed = file_hunks.between(repo, series.tip, staged), diffs.renames(repo, series.tip, staged)
     places = {patch.commit: number for number, patch in enumerate(series.patches)}
     paths = list({hunk.path for hunk in hunks if hunk.edit})
     blames = dict(

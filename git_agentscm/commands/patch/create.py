@@ -5,15 +5,15 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from git_agentscm.commands.patch import _selection, _text
-from git_agentscm.commands.patch._text import REFRESH
+from git_agentscm.commands import _patches
+from git_agentscm.commands._patches import REFRESH
 from git_agentscm.core import globs, lists
 from git_agentscm.core.command import Cli, Context, Effects, Write
 from git_agentscm.core.declarations import Tool
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import refs
 from git_agentscm.git.text import BLANKS
-from git_agentscm.series.model import active_patch, trailers
+from git_agentscm.series.model import active_patch, current, trailers
 from git_agentscm.series.model.active_patch import ActivePatch, DraftPatch, SelectedPatch
 from git_agentscm.series.model.metadata import PatchInfo
 from git_agentscm.series.model.patch_arguments import Description, Globs, Text
@@ -45,10 +45,10 @@ def run(ctx: Context, args: PatchCreateArguments) -> Write[CreateResult]:
     """The new patch is a draft, and is active. It gets its commit, on top of the series, from its first
     `patch refresh`. `patch drop` gives a draft up.
     """
-    repo, series = ctx.repo, _selection.series(ctx)
+    repo, series = ctx.repo, current.idle_series(ctx)
     if selected := active_patch.read(repo, series):
-        raise _selection.occupied(series, selected, args.name)
-    _selection.refuse_taken_name(series, args.name)
+        raise active_patch.occupied(series, selected, args.name)
+    active_patch.refuse_taken_name(series, args.name)
     scope = globs.checked(args.scope, "scope") or None
     draft = DraftPatch(
         name=args.name,
@@ -71,7 +71,7 @@ def run(ctx: Context, args: PatchCreateArguments) -> Write[CreateResult]:
 def show(out: Terminal, result: CreateResult) -> lists.Hints:
     ending = out.did(", which is now the active patch.", ".")
     out.line(out.did("Created", "Would create"), " the draft ", ("bold", result.name), ending)
-    _text.profile(out, result)
+    _patches.show_profile(out, result)
     return REFRESH
 
 

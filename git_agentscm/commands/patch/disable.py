@@ -2,8 +2,8 @@
 
 from typing import Literal
 
-from git_agentscm.commands.patch import _arrangement, _text
-from git_agentscm.commands.patch._arrangement import ArrangeResult, Arranging
+from git_agentscm.commands import _patches
+from git_agentscm.commands._patches import ArrangeResult, Arranging
 from git_agentscm.core.command import Context, Write
 from git_agentscm.series.model.record import DisabledPatch
 from git_agentscm.series.rewrite import restack
@@ -18,14 +18,14 @@ def run(ctx: Context, args: Arranging) -> Write[DisableResult]:
     `patch enable`.
     """
     now = restack.prepare(ctx)
-    patches, ids = _arrangement.movable(ctx, now, args.names), [patch.id for patch in now.series.patches]
-    job = _arrangement.job_for(ctx, now, "disable", _arrangement.listed(patches), args)
+    patches, ids = _patches.movable(ctx, now, args.names), [patch.id for patch in now.series.patches]
+    job = _patches.job_for(ctx, now, "disable", _patches.listed(patches), args)
     for patch in patches:
         below = ids[: ids.index(patch.id)]
         off = DisabledPatch(**dict(patch), reason=job.reason or "", after=below[-1] if below else None)
         job.remove(patch, "disabled")
         job.change(disabled=[*job.after.disabled, off])
-    return _arrangement.change(job, _arrangement.listed(patches), DisableResult)
+    return _patches.change(job, _patches.listed(patches), DisableResult)
 
 
-show = _text.arranged
+show = _patches.show_arranged

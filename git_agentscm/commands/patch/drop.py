@@ -2,8 +2,8 @@
 
 from typing import Literal
 
-from git_agentscm.commands.patch import _arrangement, _text
-from git_agentscm.commands.patch._arrangement import ArrangeResult, Arranging
+from git_agentscm.commands import _patches
+from git_agentscm.commands._patches import ArrangeResult, Arranging
 from git_agentscm.core.command import Context, Write
 from git_agentscm.series.model import active_patch
 from git_agentscm.series.rewrite import restack
@@ -24,7 +24,7 @@ def run(ctx: Context, args: Arranging) -> Write[DropResult]:
         each.id: each for each in (active_patch.target(repo, now.series, name) for name in rest)
     }.values()
     names = ", ".join([*(patch.name for patch in off), *(target.name for target in targets)])
-    job = _arrangement.job_for(ctx, now, "drop", names, args)
+    job = _patches.job_for(ctx, now, "drop", names, args)
     job.change(disabled=[patch for patch in now.series.disabled if patch not in off])
     for patch in off:
         job.record_dropped(patch, "dropped")
@@ -36,7 +36,7 @@ def run(ctx: Context, args: Arranging) -> Write[DropResult]:
             job.also.append(active_patch.update(repo, now.series, None))
         else:
             job.only([active_patch.update(repo, now.series, None)])
-    return _arrangement.change(job, names, DropResult)
+    return _patches.change(job, names, DropResult)
 
 
-show = _text.arranged
+show = _patches.show_arranged

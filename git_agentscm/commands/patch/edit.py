@@ -4,8 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from git_agentscm.commands import _restack
-from git_agentscm.commands.patch import _text
+from git_agentscm.commands import _patches, _restack
 from git_agentscm.core.command import Committing, Context, ResultOnly, Write
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import commits
@@ -85,5 +84,5 @@ def run(ctx: Context, args: EditArguments) -> Write[EditResult]:
 def show(out: Terminal, result: EditResult) -> None:
     verb = out.did("Edited" if result.old != result.new else "Nothing to change in", "Would edit")
     out.line(f"{verb} ", ("bold", result.patch), ".")
-    _text.profile(out, result.new)
+    _patches.show_profile(out, result.new)
     _restack.done(out, result)

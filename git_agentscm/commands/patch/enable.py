@@ -2,8 +2,8 @@
 
 from typing import Literal
 
-from git_agentscm.commands.patch import _arrangement, _text
-from git_agentscm.commands.patch._arrangement import ArrangeResult, Arranging
+from git_agentscm.commands import _patches
+from git_agentscm.commands._patches import ArrangeResult, Arranging
 from git_agentscm.core.command import Context, Write
 from git_agentscm.git import text
 from git_agentscm.git.repository import Repository
@@ -32,7 +32,7 @@ def run(ctx: Context, args: Arranging) -> Write[EnableResult]:
         (disabled[key] for key in disabled if key in wanted), key=lambda off: len(_below(off, disabled))
     )
     job, names = (
-        _arrangement.job_for(ctx, now, "enable", _arrangement.listed(back), args),
+        _patches.job_for(ctx, now, "enable", _patches.listed(back), args),
         {patch.name for patch in now.series.patches},
     )
     enabled = []
@@ -46,7 +46,7 @@ def run(ctx: Context, args: Arranging) -> Write[EnableResult]:
             job.todo.insert(place, Todo(patch=patch, source=off.commit))
             _into_its_topic(ctx.repo, now, job, off)
     job.change(disabled=list(disabled.values()))
-    return _arrangement.change(job, _arrangement.listed(enabled), EnableResult)
+    return _patches.change(job, _patches.listed(enabled), EnableResult)
 
 
 def _into_its_topic(repo: Repository, now: Current, job: Restack, off: DisabledPatch) -> None:
@@ -72,4 +72,4 @@ def _below(off: DisabledPatch, disabled: dict[str, DisabledPatch]) -> list[str |
     return found
 
 
-show = _text.arranged
+show = _patches.show_arranged

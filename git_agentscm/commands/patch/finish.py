@@ -3,7 +3,6 @@
 from typing import Literal
 
 from git_agentscm.commands import check
-from git_agentscm.commands.patch import _selection
 from git_agentscm.core import globs, lists
 from git_agentscm.core.command import Absent, Context, Effects, Planned, PlanOnly, ResultOnly, Write
 from git_agentscm.core.declarations import Tool
@@ -13,7 +12,7 @@ from git_agentscm.git.checkout import worktree
 from git_agentscm.git.error_details import PathDetails
 from git_agentscm.git.errors import Error, command_line, count
 from git_agentscm.series.checks.audit import CheckSummary
-from git_agentscm.series.model import active_patch
+from git_agentscm.series.model import active_patch, current
 from git_agentscm.series.model.patch_arguments import PatchTarget
 from git_agentscm.store.model import Model
 
@@ -33,10 +32,10 @@ def run(ctx: Context, args: PatchTarget) -> Write[FinishResult]:
     """It needs nothing staged, no uncaptured change in the patch's scope, and a `check` that passes. No patch
     is active afterwards.
     """
-    repo, series = ctx.repo, _selection.series(ctx)
+    repo, series = ctx.repo, current.idle_series(ctx)
     target, selected = active_patch.target(repo, series, args.patch), active_patch.read(repo, series)
     if selected and selected.id != target.id:
-        raise _selection.occupied(series, selected, target.name)
+        raise active_patch.occupied(series, selected, target.name)
     blockers, refresh = [], command_line("patch", "refresh", target.name, "--all")
     if not target.patch:
         blockers.append(Error("precondition_failed", f"{target.name} has no commit yet", suggest=refresh))

@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from git_agentscm.commands.patch import _arrangement, _text
-from git_agentscm.commands.patch._arrangement import ArrangeResult, Arranging
+from git_agentscm.commands import _patches
+from git_agentscm.commands._patches import ArrangeResult, Arranging
 from git_agentscm.core.command import Cli, Context, Write
 from git_agentscm.git.errors import invalid
 from git_agentscm.series.model import active_patch
@@ -34,8 +34,8 @@ def run(ctx: Context, args: MoveArguments) -> Write[MoveResult]:
     if sum(each is not None for each in (args.before, args.after, args.position)) != 1:
         raise invalid(None, "give one of --before, --after and --position")
     now = restack.prepare(ctx)
-    patches = _arrangement.movable(ctx, now, args.names)
-    job = _arrangement.job_for(ctx, now, "move", _arrangement.listed(patches), args)
+    patches = _patches.movable(ctx, now, args.names)
+    job = _patches.job_for(ctx, now, "move", _patches.listed(patches), args)
     items = [job.todo.pop(job.place(patch.id)) for patch in patches]
     beside = Beside("listed")
     if args.position is not None:
@@ -51,7 +51,7 @@ def run(ctx: Context, args: MoveArguments) -> Write[MoveResult]:
         job.beside = {patches[0].id: beside} | {
             new.id: Beside("after", old.id) for old, new in pairwise(patches)
         }
-    return _arrangement.change(job, _arrangement.listed(patches), MoveResult)
+    return _patches.change(job, _patches.listed(patches), MoveResult)
 
 
-show = _text.arranged
+show = _patches.show_arranged

@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from git_agentscm.commands.patch import _arrangement, _text
-from git_agentscm.commands.patch._arrangement import ArrangeResult, Rearranging
+from git_agentscm.commands import _patches
+from git_agentscm.commands._patches import ArrangeResult, Rearranging
 from git_agentscm.core.command import Cli, Context, Write
 from git_agentscm.git import text
 from git_agentscm.git.errors import Error, command_line, count, invalid
@@ -40,7 +40,7 @@ def run(ctx: Context, args: PickArguments) -> Write[PickResult]:
     }
     names = ", ".join(patch.name for _, patch in picked)
     # A summary is published even if the pick is undone, and the other series may be private.
-    job = _arrangement.job_for(ctx, now, "pick", count(len(picked), "patch"), args)
+    job = _patches.job_for(ctx, now, "pick", count(len(picked), "patch"), args)
     held = [*now.series.patches, *now.series.disabled]
     for branch, patch in picked:
         other = others[branch]
@@ -58,7 +58,7 @@ def run(ctx: Context, args: PickArguments) -> Write[PickResult]:
         job.change(
             guesses=[*job.after.guesses, *(guess for guess in other.guesses if guess.patch == patch.id)]
         )
-    return _arrangement.change(job, names, PickResult)
+    return _patches.change(job, names, PickResult)
 
 
-show = _text.arranged
+show = _patches.show_arranged

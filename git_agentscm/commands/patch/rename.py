@@ -5,7 +5,6 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from git_agentscm.commands import _restack
-from git_agentscm.commands.patch import _selection
 from git_agentscm.core.command import Arguments, Cli, Context, Write
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.series.model import active_patch
@@ -32,7 +31,7 @@ def run(ctx: Context, args: RenameArguments) -> Write[RenameResult]:
     repo, now = ctx.repo, restack.prepare(ctx)
     target = active_patch.target(repo, now.series, args.patch)
     if args.name.lower() != target.name.lower():
-        _selection.refuse_taken_name(now.series, args.name)
+        active_patch.refuse_taken_name(now.series, args.name)
     job = Restack(ctx, now, "rename", f"rename {target.name} to {args.name}")
     job.carry_work()
     if target.patch:

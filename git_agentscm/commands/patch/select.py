@@ -2,13 +2,12 @@
 
 from typing import Literal
 
-from git_agentscm.commands.patch import _selection
-from git_agentscm.commands.patch._text import REFRESH
+from git_agentscm.commands._patches import REFRESH
 from git_agentscm.core import lists
 from git_agentscm.core.command import Arguments, Context, Effects, Write
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import refs
-from git_agentscm.series.model import active_patch
+from git_agentscm.series.model import active_patch, current
 from git_agentscm.series.model.active_patch import ActivePatch
 from git_agentscm.series.model.patch_arguments import NamedPatch
 from git_agentscm.store.model import Model
@@ -28,10 +27,10 @@ def run(ctx: Context, args: SelectArguments) -> Write[SelectResult]:
     """`patch refresh`, `patch edit` and `check -s` then mean this patch. The branch and files stay as they
     are.
     """
-    repo, series = ctx.repo, _selection.series(ctx)
+    repo, series = ctx.repo, current.idle_series(ctx)
     previous, target = active_patch.read(repo, series), active_patch.target(repo, series, args.patch)
     if previous and not previous.patch and previous.id != target.id:
-        raise _selection.occupied(series, previous, args.patch)
+        raise active_patch.occupied(series, previous, args.patch)
     facts = SelectResult(previous=previous.view if previous else None, active=target.view)
     update = active_patch.update(repo, series, target)
     effects = Effects(writes=["the active patch"], ref_updates=[update])

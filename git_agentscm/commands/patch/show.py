@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from git_agentscm.commands.patch import _text
+from git_agentscm.commands import _patches
 from git_agentscm.core import lists
 from git_agentscm.core.command import Context
 from git_agentscm.core.terminal import Terminal
@@ -86,7 +86,7 @@ def show(out: Terminal, result: PatchShow) -> None:
         out.line("Commit: ", ("yellow", result.commit))
         out.line("Author: ", result.author or "")
         out.line("Date:   ", result.author_date or "")
-    _text.profile(out, result, trailers=False)
+    _patches.show_profile(out, result, trailers=False)
     lists.labelled(out, "export", [result.export] if result.export else [])
     out.line()
     for row in result.message.rstrip().split("\n"):

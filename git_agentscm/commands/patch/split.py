@@ -5,8 +5,6 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from git_agentscm.commands import _restack
-from git_agentscm.commands.patch import _file_hunks, _selection
-from git_agentscm.commands.patch._file_hunks import FileHunk
 from git_agentscm.core import globs, lists
 from git_agentscm.core.command import Cli, Committing, Context, Write
 from git_agentscm.core.terminal import Terminal
@@ -19,7 +17,8 @@ from git_agentscm.series.model import active_patch, new_root, patch_identity, tr
 from git_agentscm.series.model.operation import Todo
 from git_agentscm.series.model.patch_arguments import NamedPatch, Text
 from git_agentscm.series.model.record import Metadata, PatchName
-from git_agentscm.series.rewrite import restack
+from git_agentscm.series.rewrite import file_hunks, restack
+from git_agentscm.series.rewrite.file_hunks import FileHunk
 from git_agentscm.series.rewrite.restack import Restack, Restacked
 from git_agentscm.series.rewrite.steps.topics import Beside
 
@@ -60,15 +59,15 @@ def run(ctx: Context, args: SplitArguments) -> Write[SplitResult]:
     restack.refuse_bookkeeping(now.series, patch)
     whole = commits.read(repo, patch.commit)
     below = new_root.below(repo, whole)[0]
-    hunks = _file_hunks.between(repo, below, whole.tree)
+    hunks = file_hunks.between(repo, below, whole.tree)
     chosen = _chosen(repo, args, hunks, diffs.renames(repo, below, whole.tree))
     if not (args.message or "").strip():
         raise invalid("message", "the new patch needs a message: give it with -m")
     if args.name:
-        _selection.refuse_taken_name(now.series, args.name)
+        active_patch.refuse_taken_name(now.series, args.name)
 
     writer = commits.private_writer(repo)
-    rest = _file_hunks.applied(repo, below, [hunk for hunk in hunks if hunk not in chosen])
+    rest = file_hunks.applied(repo, below, [hunk for hunk in hunks if hunk not in chosen])
     first = writer.copy(whole, rest, whole.parents)
     message = messages.vetted(
         repo, trailers.carried(repo, whole.message, f"{str(args.message).strip(BLANKS)}\n")

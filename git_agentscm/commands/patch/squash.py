@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from git_agentscm.commands.patch import _arrangement, _text
-from git_agentscm.commands.patch._arrangement import ArrangeResult, Arranging
+from git_agentscm.commands import _patches
+from git_agentscm.commands._patches import ArrangeResult, Arranging
 from git_agentscm.core.command import Cli, Context, Write
 from git_agentscm.git import commits, messages
 from git_agentscm.git.commits import Commit
@@ -40,11 +40,11 @@ def run(ctx: Context, args: SquashArguments) -> Write[SquashResult]:
     checks and trailers. Another author is credited with Co-authored-by. A `fixup!` leaves no words.
     """
     repo, now = ctx.repo, restack.prepare(ctx)
-    gone = _arrangement.movable(ctx, now, args.names)
-    into = _arrangement.movable(ctx, now, [args.into or _taker(repo, now, gone)])[0]
+    gone = _patches.movable(ctx, now, args.names)
+    into = _patches.movable(ctx, now, [args.into or _taker(repo, now, gone)])[0]
     if into in gone:
         raise invalid("into", f"{into.name} cannot be squashed into itself")
-    job = _arrangement.job_for(ctx, now, "squash", f"{_arrangement.listed(gone)} into {into.name}", args)
+    job = _patches.job_for(ctx, now, "squash", f"{_patches.listed(gone)} into {into.name}", args)
     kept = commits.read(repo, into.commit)
     words = trailers.reworded(repo, kept, _joint_message(repo, kept, gone, args.message)) or kept.oid
     for patch in gone:
@@ -56,7 +56,7 @@ def run(ctx: Context, args: SquashArguments) -> Write[SquashResult]:
         Todo(patch=result, source=s, words=words, folds=bool(n)) for n, s in enumerate(sources)
     ]
     job.describe(into.id, metadata.joined(repo, now.series, [into, *gone]))
-    return _arrangement.change(job, into.name, SquashResult)
+    return _patches.change(job, into.name, SquashResult)
 
 
 def _taker(repo: Repository, now: Current, gone: list[Patch]) -> str:
@@ -99,4 +99,4 @@ def _joint_message(repo: Repository, kept: Commit, gone: list[Patch], given: str
     return trailers.edited(repo, trailers.forwarded_once(joint), said)
 
 
-show = _text.arranged
+show = _patches.show_arranged

@@ -1,3 +1,5 @@
+"""What the commands that open a request share: arguments, the outcome and the plan."""
+
 from typing import Annotated, Literal
 
 from pydantic import Field

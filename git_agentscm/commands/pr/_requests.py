@@ -1,3 +1,5 @@
+"""Finding one request, and asking the forge about it."""
+
 from typing import Annotated, Literal
 
 from pydantic import Field

@@ -1,3 +1,5 @@
+"""The text for a request, and for a list of requests."""
+
 from git_agentscm.commands.pr._offers import Offered, OfferPlan
 from git_agentscm.core import lists
 from git_agentscm.core.terminal import Part, Style, Terminal

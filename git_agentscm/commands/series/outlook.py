@@ -4,10 +4,9 @@ from dataclasses import replace
 from typing import Literal
 
 from git_agentscm.commands import rebase, status
-from git_agentscm.commands._rebase_request import RebaseArguments
 from git_agentscm.commands.patch import list as patch_list
-from git_agentscm.commands.patch._listing import PatchList
-from git_agentscm.commands.rebase import RebasePlan
+from git_agentscm.commands.patch.list import PatchList
+from git_agentscm.commands.rebase import RebaseArguments, RebasePlan
 from git_agentscm.commands.status import Status
 from git_agentscm.core import narration
 from git_agentscm.core.command import Context, NoArguments
@@ -32,7 +31,7 @@ def run(ctx: Context, args: NoArguments) -> SeriesOutlook:
     return SeriesOutlook(
         status=now,
         patches=patch_list.run(quiet, args),
-        forecast=rebase.forecast(quiet, onto) if moved else None,
+        forecast=rebase.preview(quiet, onto) if moved else None,
     )
 
 

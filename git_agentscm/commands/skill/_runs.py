@@ -1,3 +1,5 @@
+"""Reading and judging the runs of skills, and their text."""
+
 from collections.abc import Iterator
 from typing import Annotated
 

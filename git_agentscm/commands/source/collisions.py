@@ -3,8 +3,9 @@
 import time
 from typing import Literal
 
+from git_agentscm.collisions.views import Collision, CollisionItem
 from git_agentscm.commands import collisions
-from git_agentscm.commands.collisions import Collision, CollisionItem, CollisionsArguments
+from git_agentscm.commands.collisions import CollisionsArguments
 from git_agentscm.core.command import Context, NoArguments
 from git_agentscm.core.declarations import Route
 from git_agentscm.store.model import Model, Oid, Sparse

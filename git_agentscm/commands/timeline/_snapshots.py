@@ -1,3 +1,5 @@
+"""Finding an entry of a timeline, and describing it."""
+
 import os
 from typing import Annotated, Literal
 

@@ -11,7 +11,7 @@ from git_agentscm.changes.verdict import Verdict, Verdicts
 from git_agentscm.commands import collisions
 from git_agentscm.commands.collisions import Collisions, CollisionsArguments
 from git_agentscm.commands.lease import list as lease_list
-from git_agentscm.commands.lease._leases import LeaseList, LeaseListArguments
+from git_agentscm.commands.lease.list import LeaseList, LeaseListArguments
 from git_agentscm.core import actor, lists
 from git_agentscm.core.command import Acting, Context
 from git_agentscm.core.terminal import Terminal

@@ -1,3 +1,5 @@
+"""Naming a run of a workflow; its outcome, its plan, and their text."""
+
 from typing import Annotated, Literal
 
 from pydantic import Field

@@ -7,9 +7,14 @@ from typing import NamedTuple
 
 from git_agentscm.git import refs, remotes
 from git_agentscm.git.repository import Repository
+from git_agentscm.store.documents import PREFIX
 
 # As in `branch.<name>.remote`: upstream is a branch of this repository.
 LOCAL = "."
+# Where the record of a series is, and the newest format of that record.
+SERIES = f"{PREFIX}/series/"
+FILE = "series.toml"
+NEWEST_FORMAT = 2
 
 
 class Binding(NamedTuple):

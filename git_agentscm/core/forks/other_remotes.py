@@ -1,7 +1,7 @@
 """What belongs to a series that is published to another remote, and so is not for this one."""
 
 from git_agentscm.core.forks import binding, outline
-from git_agentscm.core.forks.binding import Binding
+from git_agentscm.core.forks.binding import SERIES, Binding
 from git_agentscm.git import refs
 from git_agentscm.store.remote import Remote
 
@@ -21,6 +21,6 @@ def foreign_commits(remote: Remote) -> set[str]:
     for each in _elsewhere(remote):
         if series := outline.stored(remote.repo, each.series):
             bases = [series.base, *series.other_bases, *(r.old_base for r in series.history if r.old_base)]
-            tips = [refs.get(remote.repo, ref) for ref in (outline.SERIES + each.series, each.ref)]
+            tips = [refs.get(remote.repo, ref) for ref in (SERIES + each.series, each.ref)]
             found.update(remote.lacks(filter(None, tips), bases))
     return found

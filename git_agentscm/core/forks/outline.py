@@ -2,15 +2,12 @@
 
 from typing import ClassVar
 
+from git_agentscm.core.forks.binding import FILE, NEWEST_FORMAT, SERIES
 from git_agentscm.git import refs
 from git_agentscm.git.repository import Repository
 from git_agentscm.store import records
-from git_agentscm.store.documents import PREFIX
 from git_agentscm.store.model import Oid, Open, Word
 from git_agentscm.store.records import Record
-
-SERIES = f"{PREFIX}/series/"
-FILE = "series.toml"
 
 
 class _Replacement(Open):
@@ -23,7 +20,7 @@ class _Disabled(Open):
 
 
 class SeriesOutline(Record, Open):
-    newest_format: ClassVar[int] = 2
+    newest_format: ClassVar[int] = NEWEST_FORMAT
 
     branch: Word
     base: Oid

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+from git_agentscm.collisions.views import Collision
 from git_agentscm.commands.activity import ActivityEvent
-from git_agentscm.commands.collisions import Collision, Collisions
-from git_agentscm.commands.patch._listing import ListedPatch
+from git_agentscm.commands.collisions import Collisions
+from git_agentscm.commands.patch.list import ListedPatch
 from git_agentscm.commands.series.outlook import SeriesOutlook
 from git_agentscm.core import times
 from git_agentscm.series.model.operation import PatchFate

@@ -1,15 +1,17 @@
 """The names of the commands, which are those of their files. Importing this loads no command."""
 
 import keyword
+import os
 from functools import cache
-from pathlib import Path
+
+import git_agentscm
 
 PROTOCOL_VERSION = 1
 # Of one request.
 MAX_BYTES = 1 << 20
 SCHEMA_KINDS = ("bundle", "manifest", "invocation", "response", "active-state", "operation")
 
-_COMMANDS = Path(__file__).parents[2] / "commands"
+_COMMANDS = os.path.join(os.path.dirname(git_agentscm.__file__), "commands")
 
 # These print only JSON, and are not in the help.
 _FOR_PROGRAMS = {
@@ -35,8 +37,8 @@ def module_of(name: str) -> str:
     return ".".join(words)
 
 
-def _place(name: str) -> Path:
-    return _COMMANDS.joinpath(*module_of(name).split("."))
+def _place(name: str) -> str:
+    return os.path.join(_COMMANDS, *module_of(name).split("."))
 
 
 def is_for_programs(name: str) -> bool:
@@ -44,13 +46,15 @@ def is_for_programs(name: str) -> bool:
 
 
 def is_noun(name: str) -> bool:
-    return _place(name).is_dir()
+    return os.path.isdir(_place(name))
 
 
 @cache
 def below(noun: str = "") -> list[str]:
     """The names of its commands and nouns."""
-    stems = (file.stem for file in _place(noun).iterdir() if file.suffix == ".py" or file.is_dir())
+    stems = (
+        e.name.removesuffix(".py") for e in os.scandir(_place(noun)) if e.name.endswith(".py") or e.is_dir()
+    )
     words = sorted(stem.removesuffix("_").replace("_", "-") for stem in stems if not stem.startswith("_"))
     return [f"{noun}.{word}" if noun else word for word in words]
 
@@ -61,6 +65,6 @@ def commands(noun: str = "") -> list[str]:
 
 def summary(name: str) -> str:
     """The first line of its file."""
-    file = _place(name) / "__init__.py" if is_noun(name) else _place(name).with_suffix(".py")
-    with file.open(encoding="utf-8") as stream:
+    file = _place(name) + ("/__init__.py" if is_noun(name) else ".py")
+    with open(file, encoding="utf-8") as stream:
         return stream.readline().strip().strip('"').removesuffix(".")

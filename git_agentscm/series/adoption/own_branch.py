@@ -8,8 +8,7 @@ from pydantic import ValidationError
 
 from git_agentscm.core.command import Context
 from git_agentscm.core.forks import binding
-from git_agentscm.core.forks.binding import LOCAL, Binding
-from git_agentscm.core.forks.outline import SERIES
+from git_agentscm.core.forks.binding import LOCAL, SERIES, Binding
 from git_agentscm.git import history, refs, remotes, text
 from git_agentscm.git.errors import Error, command_line, git_command, invalid
 from git_agentscm.git.repository import Repository

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from git_agentscm.git import refs
 from git_agentscm.git.error_details import PatchDetails
-from git_agentscm.git.errors import Error, command_line
+from git_agentscm.git.errors import Error, command_line, invalid
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.model import metadata, trailers
 from git_agentscm.series.model.metadata import PatchInfo
@@ -123,4 +123,20 @@ def find(
         causes=[f"similar: {', '.join(close)}"] if close else [],
         details=details,
         suggest=command_line("patch", "show", close[0]) if len(close) == 1 else listing,
+    )
+
+
+def refuse_taken_name(series: Series, name: str) -> None:
+    """Exports are named after patches, and some file systems ignore letter case."""
+    if any(patch.name.lower() == name.lower() for patch in (*series.patches, *series.disabled)):
+        raise invalid("name", f"there is a patch called {name} already", command_line("patch", "list"))
+
+
+def occupied(series: Series, selected: SelectedPatch, wanted: str) -> Error:
+    return Error(
+        "active_patch_exists",
+        f"{selected.name} is the active patch"
+        + (", and a draft: refresh or drop it" if not selected.patch else ""),
+        details=PatchDetails(wanted, [patch.name for patch in series.patches], selected.name),
+        suggest=command_line("patch", "finish" if selected.patch else "refresh"),
     )

@@ -178,3 +178,9 @@ def _release_among(repo: Repository, below: list[str], base: str, stored: Stored
     unknown_upstream = set(history.walk(repo, below[:1], [base, *upstream_branches(repo, stored)]))
     tagged = history.tagged(repo)
     return next((commit for commit in below if commit in tagged or commit not in unknown_upstream), None)
+
+
+def idle_series(ctx: Context) -> Series:
+    series = load(ctx).series
+    operation.refuse_unfinished(ctx.repo, series.id)
+    return series

@@ -25,6 +25,15 @@ NamedPatch = Annotated[
     Cli(positional=True, metavar="PATCH"),
     Field(description="A patch's name or id, or a revision that names its commit."),
 ]
+Autostash = Annotated[
+    bool | None,
+    Field(
+        description="Set uncommitted changes aside, and put them back at the end. Default: rebase.autoStash."
+    ),
+]
+HistoryReason = Annotated[
+    Text | None, Cli(("-r", "--reason"), "TEXT"), Field(description="Why; kept in the series' history.")
+]
 
 
 class PatchTarget(Arguments):

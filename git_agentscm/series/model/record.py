@@ -8,7 +8,7 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import AfterValidator, Field, StringConstraints
 
-from git_agentscm.core.forks.outline import FILE, SERIES, SeriesOutline
+from git_agentscm.core.forks.binding import FILE, NEWEST_FORMAT, SERIES
 from git_agentscm.git import commits, refs, trees
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import without_credentials
@@ -187,7 +187,7 @@ _SINCE_FORMAT_2 = ("method", "guesses", "shelved", "folder")
 
 
 class Series(Record):
-    newest_format: ClassVar[int] = SeriesOutline.newest_format
+    newest_format: ClassVar[int] = NEWEST_FORMAT
 
     id: Word
     # The branch's name where it is published.

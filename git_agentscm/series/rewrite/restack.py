@@ -261,3 +261,10 @@ def refuse_bookkeeping(series: Series, patch: Patch) -> None:
     if series.is_bookkeeping(patch):
         message = f"{patch.name} owns the generated documents, and stays the last patch while they are kept"
         raise Error("precondition_failed", message, suggest=command_line("documents", "--off"))
+
+
+def regeneration(ctx: Context, now: Current, wanted: Series) -> Restack:
+    job = Restack(ctx, now, "documents", f"{'generate' if wanted.documents else 'remove'} the documents")
+    job.carry_work()
+    job.after = wanted
+    return job

@@ -1,3 +1,5 @@
+"""What the verbs of `memory bundle` share: arguments, the outcome, the way to add an event, and the text."""
+
 from collections.abc import Callable
 from typing import Annotated, Literal
 

@@ -39,6 +39,10 @@ class RebaseJob:
         return self.merge and bool(self.own.parents)
 
     @property
+    def summary(self) -> str:
+        return f"merge {self.target.name}" if self.by_merge else f"rebase onto {self.target.name}"
+
+    @property
     def flattened(self) -> int:
         """How many merges it gives up. Those of upstream make no sense on a new base."""
         return self.own.merges if not self.merge and (self.flatten or self.own.merges_upstream) else 0

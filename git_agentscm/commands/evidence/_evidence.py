@@ -1,3 +1,5 @@
+"""The rules that judge a record, and the words for its outcome."""
+
 from git_agentscm.checks import rules as checks_rules
 from git_agentscm.checks.rules import Rules
 from git_agentscm.checks.views import EvidenceView

@@ -1,64 +1,48 @@
-"""What a rebase is asked to do: its arguments, and the job that they mean for this branch."""
+"""What a rebase is asked to do, and the job that this means for the branch."""
 
-from typing import Annotated
+from typing import NamedTuple
 
-from pydantic import Field
-
-from git_agentscm.core.command import Cli, Committing, Context
+from git_agentscm.core.command import Context
 from git_agentscm.core.forks import binding
 from git_agentscm.git import commits, history, refs
 from git_agentscm.git.errors import Error, command_line, count, invalid
+from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
-from git_agentscm.series.model import current, fixup_targets, operation, own_commits, patch_identity, upstream
+from git_agentscm.git.text import squeezed
+from git_agentscm.series.model import (
+    current,
+    fixup_targets,
+    metadata,
+    operation,
+    own_commits,
+    patch_identity,
+    record,
+    upstream,
+)
 from git_agentscm.series.model.current import Current
-from git_agentscm.series.model.patch_arguments import Text
+from git_agentscm.series.model.operation import RewriteProgress
+from git_agentscm.series.model.record import DroppedPatch, Series
 from git_agentscm.series.model.upstream import NewBase
 from git_agentscm.series.remote import published
 from git_agentscm.series.rewrite.steps.rebasing import RebaseJob
-from git_agentscm.store.model import Word
 
 
-class RebaseArguments(Committing):
-    onto: Annotated[Word | None, Cli(("-o", "--onto"), "REV")] = Field(
-        None,
-        description="The new base, or a pattern such as 'v2.*' for upstream's highest release. Default: "
-        "upstream's tip, fetched first.",
-    )
-    autostash: bool | None = Field(
-        None,
-        description="Set uncommitted changes aside, and put them back at the end. Default: rebase.autoStash.",
-    )
-    dependents: bool = Field(False, description="Also move the local branches that were built on the series.")
-    resolve: bool = Field(
-        False,
-        description="Go on through recorded resolutions and suggestions. Those are guesses, to be reviewed "
-        "before `publish`.",
-    )
-    merge: bool | None = Field(
-        None,
-        description="Take upstream by a merge, and rewrite nothing. The series keeps to the way that you "
-        "choose.",
-    )
-    flatten: bool = Field(False, description="Give up the branch's merges, and make one line of patches.")
-    autosquash: bool | None = Field(
-        None, description="Fold fixup!, squash! and amend! commits in. Default: rebase.autoSquash."
-    )
-    restart: bool = Field(
-        False,
-        description="Begin with a merge that has upstream's tree and the published tip as its second "
-        "parent, so that the branch fast-forwards.",
-    )
-    reason: Annotated[Text | None, Cli(("-r", "--reason"), "TEXT")] = Field(
-        None, description="Why; kept in the series' history."
-    )
-    all: bool = Field(
-        False, description="In a forecast, show every patch, and not only those that need a decision."
-    )
+class RebaseRequest(NamedTuple):
+    """Each field is the option of `rebase` with that name."""
+
+    onto: str | None
+    merge: bool | None
+    flatten: bool
+    autosquash: bool | None
+    restart: bool
+    resolve: bool
+    dependents: bool
+    reason: str | None
 
 
-def prepare(ctx: Context, args: RebaseArguments) -> tuple[RebaseJob, Current | None]:
+def prepare(ctx: Context, request: RebaseRequest) -> tuple[RebaseJob, Current | None]:
     """Only a forecast can do without a series."""
-    repo, onto = ctx.repo, args.onto
+    repo, onto = ctx.repo, request.onto
     stored = current.find(repo, ctx.branch) if ctx.planning and onto else current.require(repo)
     if stored and not ctx.planning:
         operation.refuse_unfinished(repo, stored.binding.series)
@@ -80,12 +64,12 @@ def prepare(ctx: Context, args: RebaseArguments) -> tuple[RebaseJob, Current | N
         and history.reaches(repo, [own.base], target.commit)
     ):
         target = NewBase(f"a commit after {target.name}", own.base)  # A nightly job must not go backwards.
-    merge = _by_merge(args, now.series.method == "merge" if now else own.merges_upstream)
+    merge = _by_merge(request, now.series.method == "merge" if now else own.merges_upstream)
     if now and onto:
         _refuse_own_history(ctx, now, target)
     if now and not merge:
         _mention_left_behind(ctx, now, target)
-    autosquash = repo.enabled("rebase.autosquash") if args.autosquash is None else args.autosquash
+    autosquash = repo.enabled("rebase.autosquash") if request.autosquash is None else request.autosquash
     job = RebaseJob(
         target,
         now.binding.branch if now else refs.current_branch(repo) or "HEAD",
@@ -94,9 +78,9 @@ def prepare(ctx: Context, args: RebaseArguments) -> tuple[RebaseJob, Current | N
         patches,
         now.series if now else None,
         merge=merge,
-        flatten=args.flatten,
+        flatten=request.flatten,
         autosquash=autosquash and not merge,
-        restart_from=_published_tip(ctx, now, target, tip) if args.restart else None,
+        restart_from=_published_tip(ctx, now, target, tip) if request.restart else None,
     )
     found = job.fixup_targets(repo)
     stray = [each.name for each in patches if fixup_targets.is_fixup(each) and each.id not in found]
@@ -105,14 +89,16 @@ def prepare(ctx: Context, args: RebaseArguments) -> tuple[RebaseJob, Current | N
     return job, now
 
 
-def _by_merge(args: RebaseArguments, usually: bool) -> bool:
-    rewriting = [name for name in ("flatten", "autosquash", "restart") if getattr(args, name)]
-    if rewriting and (args.merge or (usually and args.merge is None and not args.flatten)):
-        advice = "" if args.merge else "; this fork merges upstream, and --no-merge would end that"
-        if rewriting == ["autosquash"] and not args.merge:
+def _by_merge(request: RebaseRequest, usually: bool) -> bool:
+    rewriting = [name for name in ("flatten", "autosquash", "restart") if getattr(request, name)]
+    if rewriting and (request.merge or (usually and request.merge is None and not request.flatten)):
+        advice = "" if request.merge else "; this fork merges upstream, and --no-merge would end that"
+        if rewriting == ["autosquash"] and not request.merge:
             advice += "; `patch squash NAME` folds in a fixup and keeps the merges"
         raise invalid(rewriting[0], f"--{rewriting[0]} rewrites commits, and a merge does not{advice}")
-    return usually and not args.flatten if args.merge is None else args.merge
+    if request.merge is None:
+        return usually and not request.flatten
+    return request.merge
 
 
 def last_published(repo: Repository, now: Current) -> str | None:
@@ -172,3 +158,43 @@ def _is_detached_elsewhere(ctx: Context, stored: current.StoredSeries) -> bool:
     if ctx.branch or refs.current_branch(repo) or operation.unfinished(repo, None):
         return False
     return repo.resolve("HEAD") != refs.get(repo, stored.binding.ref)
+
+
+def start(
+    ctx: Context, merger: Merger, job: RebaseJob, now: Current, request: RebaseRequest
+) -> tuple[RewriteProgress, str]:
+    """With the commit that the first patch goes on."""
+    repo, target, summary, before = ctx.repo, job.target, job.summary, now.saved(ctx.repo)
+    steps, folded = job.steps(ctx, merger)
+    wanted = _after(repo, now.series, job, folded)
+    progress = RewriteProgress(
+        onto=target.commit,
+        onto_name=target.name,
+        onto_tag=target.tag,
+        old_base=job.own.base,
+        state=now.state,
+        before=before,
+        after=before if wanted == now.series else record.write(repo, wanted, [before], summary),
+        dependents=request.dependents and not job.by_merge,
+        earlier_tips=[job.tip],
+        merges=job.flattened,
+        keeps_merges=job.keeps_merges,
+        takes_by_merge=job.by_merge,
+        promised=commits.tree_of(repo, job.tip) if target.commit == job.own.base else None,
+        resolve=request.resolve,
+        reason=squeezed(request.reason or "") or None,
+        dropped=folded,
+        done=steps.done,
+        placed=dict(steps.placed),
+        todo=steps.todo,
+    )
+    return progress, steps.head
+
+
+def _after(repo: Repository, series: Series, job: RebaseJob, folded: list[DroppedPatch]) -> Series:
+    """With the way that it now takes upstream, and each fixup's paths in the scope of its patch."""
+    described = dict(series.metadata)
+    for patch in (each for each in series.patches if each.id in described):
+        if own := [fixup for fixup in folded if fixup.into == patch.id]:
+            described[patch.id] = metadata.joined(repo, series, [patch, *own])
+    return series.model_copy(update={"method": "merge" if job.merge else None, "metadata": described})

@@ -1,13 +1,20 @@
+"""What the verbs of `patch` share: the arguments and outcome of rearranging, and their text."""
+
 from collections.abc import Sequence
 from typing import Annotated, TypeVar
 
 from pydantic import Field
 
+from git_agentscm.commands import _restack
+from git_agentscm.core import lists
 from git_agentscm.core.command import Cli, Committing, Context, Write
+from git_agentscm.core.terminal import Terminal
+from git_agentscm.git.errors import command_line, count
 from git_agentscm.git.text import squeezed
 from git_agentscm.series.model import active_patch
 from git_agentscm.series.model.current import Current
-from git_agentscm.series.model.patch_arguments import NamedPatch, Text
+from git_agentscm.series.model.metadata import PatchInfo
+from git_agentscm.series.model.patch_arguments import Autostash, HistoryReason, NamedPatch
 from git_agentscm.series.model.record import Patch
 from git_agentscm.series.rewrite import restack
 from git_agentscm.series.rewrite.restack import Restack, Restacked
@@ -15,13 +22,8 @@ from git_agentscm.store.model import Word
 
 
 class Rearranging(Committing):
-    reason: Annotated[Text | None, Cli(("-r", "--reason"), "TEXT")] = Field(
-        None, description="Why; kept in the series' history."
-    )
-    autostash: bool | None = Field(
-        None,
-        description="Set uncommitted changes aside, and put them back at the end. Default: rebase.autoStash.",
-    )
+    reason: HistoryReason = None
+    autostash: Autostash = None
 
 
 class Arranging(Rearranging):
@@ -71,3 +73,24 @@ def change(job: Restack, name: str, result_type: type[ResultT]) -> Write[ResultT
         return result_type(**dict(done), patch=name, summary=job.summary, patches=names)
 
     return job.write(outcome)
+
+
+REFRESH = [(command_line("patch", "refresh"), "to capture what you have staged")]
+
+
+def show_profile(out: Terminal, about: PatchInfo, *, trailers: bool = True) -> None:
+    lists.labelled(out, "kind", [about.kind])
+    said = {"purpose": about.purpose, "upstream": about.upstream_status, "drop when": about.drop_when}
+    for label, text in said.items():
+        lists.labelled(out, label, [text] if text and trailers else [])
+    lists.labelled(out, "scope", about.scope, limit=10)
+    lists.labelled(out, "checks", [f"{check.name}: {check.run}" for check in about.checks])
+
+
+def show_arranged(out: Terminal, result: ArrangeResult) -> lists.Hints:
+    verb, _, what = result.summary.partition(" ")
+    past = {"drop": "Dropped", "squash": "Squashed", "pick": "Picked"}.get(verb, f"{verb.title()}d")
+    left = count(len(result.patches), "patch")
+    ending = out.did(f". {result.branch} has {left}.", f", leaving {left}.")
+    out.line(out.did(past, f"Would {verb}"), " ", ("bold", what), ending)
+    return _restack.done(out, result)

@@ -1,3 +1,5 @@
+"""The remarks beside a document, and below a ranking."""
+
 from git_agentscm.core.terminal import Part, Terminal
 from git_agentscm.memory.view import DocumentView
 

@@ -1,0 +1,101 @@
+"""The text for the fates of patches: in a forecast, and at the stop of an operation."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from itertools import groupby
+
+from git_agentscm.core import lists
+from git_agentscm.core.terminal import Style, Terminal
+from git_agentscm.git.errors import count
+from git_agentscm.series.model.operation import PatchFate
+from git_agentscm.series.rewrite.operation_status import OperationSummary
+
+_STYLES: dict[str, Style] = {"clean": "green", "conflict": "red", "blocked": "yellow", "upstreamed": "cyan"}
+
+
+def is_answered(patch: PatchFate) -> bool:
+    return bool(patch.paths) and {*patch.recorded_resolutions, *patch.suggested_paths}.issuperset(patch.paths)
+
+
+def tally(patches: Sequence[PatchFate]) -> str:
+    counts = Counter[str](patch.fate for patch in patches)
+    parts = [
+        f"{n} {'in conflict' if fate == 'conflict' else fate}" for fate in _STYLES if (n := counts.get(fate))
+    ]
+    return f"{count(len(patches), 'patch')} ({', '.join(parts)})" if patches else "no patches"
+
+
+def fates(
+    out: Terminal, patches: Sequence[PatchFate], subjects: Mapping[str, str], *, everything: bool = False
+) -> None:
+    """Unless the series fits a screen, only what needs a decision is shown in full, and the rest is named."""
+    whole = everything or len(patches) <= lists.SCREEN
+    deciding = [each for each in patches if each.fate == "conflict" and not is_answered(each)]
+    out.gap()
+    begun = set()
+    for topic, some in groupby(patches if whole else deciding, lambda patch: patch.topic):
+        if topic:
+            out.line(("dim", f"topic {topic}{', continued' if topic in begun else ''}"))
+            begun.add(topic)
+        for patch in some:
+            name = f"the merge {patch.name}" if patch.is_merge else patch.name
+            out.line(
+                (_STYLES[patch.fate], f"{'  ' if topic else ''}{patch.fate:<11}"),
+                ("bold", name),
+                f" {patch.commit[:10]}",
+            )
+            reasons(out, patch, subjects, brief=not whole)
+    if whole:
+        return
+    out.gap()
+    rest = {
+        "suggested": [each for each in patches if each.fate == "conflict" and each not in deciding],
+        **{fate: [each for each in patches if each.fate == fate] for fate in ("blocked", "upstreamed")},
+    }
+    for label, named in rest.items():
+        if named:
+            more = f", and {len(named) - 2} more" if named[2:] else ""
+            out.line(
+                (_STYLES.get(label, "green"), f"{label:<11}"),
+                ", ".join(each.name for each in named[:2]) + more,
+            )
+
+
+def reasons(out: Terminal, patch: PatchFate, subjects: Mapping[str, str], *, brief: bool = False) -> None:
+    def named(*oids: str | None) -> dict[str, str]:
+        return {oid: subjects[oid] for oid in oids if oid}
+
+    paths = lists.with_remedies(patch.paths, patch.recorded_resolutions, patch.suggested_paths)
+    if brief:
+        lists.labelled(
+            out, "in", [", ".join(paths[:3]) + (f", and {len(paths) - 3} more" if paths[3:] else "")]
+        )
+        lists.commits(out, "similar to", named(*patch.similar_commits[:1]))
+        lists.commits(
+            out, "changed by", named(*patch.conflicting_commits[:1] if not patch.similar_commits else ())
+        )
+        return
+    lists.commits(out, "taken in", named(patch.upstream_commit))
+    lists.conflict(out, paths, named(*patch.conflicting_commits), named(*patch.similar_commits))
+    lists.commits(out, "reverted in", named(patch.reverted_by))
+    lists.labelled(out, "needs", patch.blocked_by, limit=4)
+    if patch.fate == "upstreamed" and not patch.upstream_commit:
+        lists.labelled(out, "because", ["it has nothing left to change"])
+    elif patch.fate == "clean" and patch.resolution == "empty":
+        lists.labelled(out, "dropped", ["earlier patches leave it nothing to change"])
+
+
+def show_unfinished(out: Terminal, operation: OperationSummary) -> lists.Hints:
+    where = "" if operation.here else f" in the worktree {operation.worktree or '(main)'}"
+    if not operation.patch:
+        out.line(("yellow", "Interrupted: "), f"{operation.summary}, on {operation.branch}{where}.")
+        purposes = {"continue": "to finish it", "abort": "to go back to before it"}
+        return [(action, purposes[action.split()[3]]) for action in operation.next_actions]
+    place = f"{operation.done + 1} of {operation.done + operation.remaining}"
+    out.line(f"'{operation.summary}' is stopped{where} at ", ("bold", operation.patch.name), f" ({place}).")
+    reasons(out, operation.patch, operation.subjects)
+    if operation.here:
+        lists.labelled(out, "unmerged", operation.unmerged_paths or ["none"])
+    if operation.autostash:
+        lists.labelled(out, "autostash", [f"{operation.autostash[:10]}, which comes back at the end"])
+    return lists.at_a_conflict(operation.kind, operation.skip_drops)
