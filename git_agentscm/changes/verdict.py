@@ -170,7 +170,7 @@ class Verdicts:
         # Proposing it is the answer to what a review has against it.
         refusals = [each for each in trial.refusals if not each.reason.startswith("review_")]
         if blocked := self._blocked(authority, entry, trial._replace(refusals=refusals)):
-            return blocked.model_copy(update={"blockers": [*blocked.blockers, unproposed]})
+            return blocked.replacing(blockers=[*blocked.blockers, unproposed])
         return Verdict(state="working", blockers=[unproposed], next=command_line("propose", branch))
 
     def _proposed(self, change: Change, authority: Authority) -> Verdict:

@@ -98,7 +98,7 @@ def encoded(record: Evidence) -> StoredEvidence:
 
 
 def signed(repo: Repository, record: Evidence) -> Evidence:
-    return record.model_copy(update={"signature": signing.sign(repo, NAMESPACE, encoded(record).payload)})
+    return record.replacing(signature=signing.sign(repo, NAMESPACE, encoded(record).payload))
 
 
 def reported(name: str, kind: str, tree: str, by: str, branch: str | None, summary: str) -> Evidence:

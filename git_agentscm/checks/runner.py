@@ -198,7 +198,7 @@ class Runner:
         self.judge.notes.add(start)
         failures = self.judge.failures(job.name, job.check, job.tree)
         flaky = any(_is_the_same_run(start, each) for each in failures) or None
-        return start.model_copy(update={"overrules": [each.id for each in failures], "flaky": flaky})
+        return start.replacing(overrules=[each.id for each in failures], flaky=flaky)
 
     def finish(self, job: Job, start: Evidence, ran: Execution, *, last: bool) -> CheckRun:
         ended = ran.ended
@@ -212,7 +212,7 @@ class Runner:
             "overrules": start.overrules if ran.result == "passed" else [],
             "flaky": start.flaky if ran.result == "passed" else None,
         }
-        end = start.model_copy(update=facts)
+        end = start.replacing(**facts)
         try:
             end = record.signed(self.repo, end) if self.signs else end
         finally:

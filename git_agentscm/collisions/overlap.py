@@ -100,11 +100,9 @@ class Index:
         shared = changed[0] & changed[1] | self._disputed(first, second, common)
         # A path that the base has renamed is listed by its new name.
         shared = (shared & self._visible[first] | shared & self._visible[second]) or shared
-        return (
-            Overlap(first, second, sorted(shared), entangled, changed, not common)
-            if shared or entangled
-            else None
-        )
+        if not shared and not entangled:
+            return None
+        return Overlap(first, second, sorted(shared), entangled, changed, not common)
 
     def _disputed(self, first: int, second: int, common: Sequence[str]) -> set[str]:
         """Where the commits that they share may conflict, and each has settled that in its own way."""

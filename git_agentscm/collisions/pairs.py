@@ -58,43 +58,33 @@ class PairJudge:
         new = {key: overlap for key, overlap in pairs.items() if key not in found}
         base_merger.land([tip for overlap in new.values() for tip in self._tips(overlap)])
         landed = base_merger.landed if time.monotonic() < deadline else {}
-        found |= {
-            key: PairVerdict("unknown", {})
-            for key, o in new.items()
-            if not set(self._tips(o)) <= landed.keys()
-        }
-        todo = {key: self._tips(overlap) for key, overlap in new.items() if key not in found}
-
-        real, stuck = [], []
+        todo = {key: self._tips(new[key]) for key in new if set(self._tips(new[key])) <= landed.keys()}
+        found |= dict.fromkeys(new.keys() - todo.keys(), PairVerdict("unknown", {}))
+        landing, stuck = [], []
         if todo:
             edits = FileEdits(self._repo, self._base, self._landings, todo.values())
         for key, tips in todo.items():
             if new[key].only_base and self._change_attributes.isdisjoint(tips) and edits.are_apart(tips):
                 found[key] = _CLEAN
             elif all(side.result == "clean" for side in self._sides(new[key])):
-                real.append(key)
+                landing.append(key)
             else:
                 stuck.append(key)
-        merges = batch.merge_all(
-            self._repo, [(landed[todo[k][0]], landed[todo[k][1]]) for k in stuck], deadline
-        )
-        found |= {key: self._verdict(merge, *todo[key]) for key, merge in zip(stuck, merges, strict=True)}
-        for order in (1, -1):
-            ordered = [todo[key][::order] for key in real]
-            merges = batch.merge_all(self._repo, [(landed[a], b) for a, b in ordered], deadline)
-            found |= {
-                key: self._verdict(m, *tips) for key, m, tips in zip(real, merges, ordered, strict=True)
-            }
-            real = [key for key in real if found[key].result == "clean"]
 
+        def judge(ordered: Mapping[str, Sequence[str]], *, both_landed: bool = False) -> None:
+            """Merges the second tip of each pair into the landing of the first."""
+            asked = [(landed[a], landed[b] if both_landed else b) for a, b in ordered.values()]
+            for key, merge in zip(ordered, batch.merge_all(self._repo, asked, deadline), strict=True):
+                found[key] = self._verdict(merge, *ordered[key])
+
+        judge({key: todo[key] for key in stuck}, both_landed=True)
+        judge({key: todo[key] for key in landing})
+        judge({key: todo[key][::-1] for key in landing if found[key].result == "clean"})
         for key in todo:
             first, second = self._sides(new[key])
-            if found[key].result != "unknown" and not has_submodule(
-                first, first.changes.keys() & second.changes
-            ):
-                self._cache.put(
-                    key, found[key], {*found[key].conflicts, *(first.changes.keys() & second.changes)}
-                )
+            shared = first.changes.keys() & second.changes
+            if found[key].result != "unknown" and not has_submodule(first, shared):
+                self._cache.put(key, found[key], {*found[key].conflicts, *shared})
         return [self._blamed(overlap, found[self._key(overlap)]) for overlap in overlaps]
 
     def _tips(self, overlap: Overlap) -> list[str]:
@@ -109,11 +99,9 @@ class PairJudge:
     def _verdict(self, merge: Outcome, ours: str, theirs: str) -> PairVerdict:
         if not isinstance(merge, Merge):
             return PairVerdict("unknown", {}, merge or "")
-        return (
-            _CLEAN
-            if merge.clean
-            else PairVerdict("conflict", line_ranges.of(self._repo, merge, {OURS: ours, THEIRS: theirs}))
-        )
+        if merge.clean:
+            return _CLEAN
+        return PairVerdict("conflict", line_ranges.of(self._repo, merge, {OURS: ours, THEIRS: theirs}))
 
     def _blamed(self, overlap: Overlap, verdict: PairVerdict) -> PairVerdict:
         """Without the conflicts that are the base's, or those of the branch under a worktree."""

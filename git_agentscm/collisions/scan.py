@@ -5,10 +5,17 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
 
-from git_agentscm.collisions import items as finding
 from git_agentscm.collisions.base_merge import BaseMerge, BaseMerger
 from git_agentscm.collisions.cache import Cache
-from git_agentscm.collisions.items import Item, Skipped
+from git_agentscm.collisions.items import (
+    ACTIVE_DAYS,
+    DraftFinder,
+    Item,
+    Skipped,
+    branches,
+    of_tree,
+    worktrees,
+)
 from git_agentscm.collisions.overlap import Index, Overlap
 from git_agentscm.collisions.pairs import PairJudge, PairVerdict
 from git_agentscm.collisions.shared_commits import SharedCommits, members
@@ -25,10 +32,10 @@ MAX_PAIRS = 50_000
 class ScanRequest(NamedTuple):
     """With `staged`, this worktree is its index alone, and is all that is `mine`."""
 
-    drafts: finding.DraftFinder
+    drafts: DraftFinder
     base: str | None = None
     refs: Sequence[str] = ()
-    active_days: int = finding.ACTIVE_DAYS
+    active_days: int = ACTIVE_DAYS
     worktrees: bool = False
     staged: bool = False
     mine: bool = False
@@ -116,7 +123,7 @@ def scan(repo: Repository, request: ScanRequest) -> ScanReport:
 def _choose(repo: Repository, request: ScanRequest) -> tuple[ScanReport, list[Item]]:
     known, checkouts = listing(repo), uncommitted.checkouts(repo)
     report = ScanReport(find_base(repo, known, request.base))
-    items, inactive = finding.branches(repo, known, request.refs, request.active_days, checkouts)
+    items, inactive = branches(repo, known, request.refs, request.active_days, checkouts)
     here = [checkout for checkout in checkouts if checkout.path == repo.cwd and checkout.head]
     if request.mine and here:
         items = _with_head(repo, known, checkouts, items, here[0])
@@ -128,13 +135,11 @@ def _choose(repo: Repository, request: ScanRequest) -> tuple[ScanReport, list[It
         here = []
     if request.worktrees:
         others = [checkout for checkout in checkouts if checkout not in here]
-        dirty, report.skipped = finding.worktrees(
-            repo, others, {item.tip for item in items}, request.active_days
-        )
+        dirty, report.skipped = worktrees(repo, others, {item.tip for item in items}, request.active_days)
         items += dirty
     if here:
         items = [item._replace(mine=False) for item in items]
-        items.append(finding.of_tree(repo, here[0], uncommitted.staged(repo), only_uncommitted=True))
+        items.append(of_tree(repo, here[0], uncommitted.staged(repo), only_uncommitted=True))
     return report, sorted(items, key=lambda item: (item.kind, item.id))
 
 
@@ -145,7 +150,7 @@ def _with_head(
     named.
     """
     if all(item.commit != here.head for item in items):
-        items = items + finding.branches(repo, known, [here.branch or "HEAD"], 0, checkouts)[0]
+        items = items + branches(repo, known, [here.branch or "HEAD"], 0, checkouts)[0]
     return [item._replace(mine=item.commit == here.head) for item in items]
 
 

@@ -166,10 +166,8 @@ def _fitted(found: Collisions, most: int) -> Collisions:
     if size(data) <= most:
         return found
     lists = ("collisions", "items", "skipped", "landing_order", "merged_branches")
-    room, items = (
-        most - size(data | {name: [] for name in lists}),
-        {item["id"]: item for item in data["items"]},
-    )
+    room = most - size(data | {name: [] for name in lists})
+    items = {item["id"]: item for item in data["items"]}
     needed: dict[str, object] = {}
     for pair in data["collisions"]:
         more = {key: items[key] for key in pair["items"] if key not in needed}

@@ -34,9 +34,7 @@ def run(ctx: Context, args: DocumentsArguments) -> Write[DocumentsResult]:
     if args.off and args.model_dump(exclude={"off", "no_verify"}, exclude_defaults=True):
         raise invalid("off", "--off takes no other options")
     wanted = (
-        now.series.model_copy(update={"documents": None})
-        if args.off
-        else document_settings.choose(repo, now.series, args)
+        now.series.replacing(documents=None) if args.off else document_settings.choose(repo, now.series, args)
     )
     if not wanted.documents and not args.off:
         raise invalid(
@@ -55,7 +53,7 @@ def show(out: Terminal, result: DocumentsResult) -> lists.Hints:
         out.line(f"Would change {count(len(result.generated_paths), 'generated file')}.")
     elif result.documents is None:
         out.line("The series keeps no documents.")
-        return _restack.done(out, result.model_copy(update={"generated_paths": []}))
+        return _restack.done(out, result.replacing(generated_paths=[]))
     else:
         out.line("The documents are " + ("now" if result.recovery_tag else "already") + " up to date.")
     return _restack.done(out, result)

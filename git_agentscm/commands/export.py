@@ -159,12 +159,10 @@ def _remembering(ctx: Context, now: Current, found: Rendered) -> list[RefUpdate]
         )
         ctx.notice("patches_not_exported", message)
     files = [
-        file.model_copy(update={"exported": folder.digest(found.files[file.name])})
-        if file.name in found.files
-        else file
+        file.replacing(exported=folder.digest(found.files[file.name])) if file.name in found.files else file
         for file in found.folder.files
     ]
-    after = now.series.model_copy(update={"folder": found.folder.model_copy(update={"files": files})})
+    after = now.series.replacing(folder=found.folder.replacing(files=files))
     if after.folder == now.series.folder:
         return []
     return [RefUpdate(ref=after.ref, old=now.state, new=record.write(ctx.repo, after, [now.state], "export"))]

@@ -40,8 +40,7 @@ class ImportArguments(Arguments):
     source: Annotated[Line | None, Cli(positional=True, metavar="SOURCE")] = Field(
         None,
         description="A folder of patches, or its series file; a mailbox or a patch; or a forkctl manifest "
-        "in .json or .yaml. "
-        "With --stgit, the stack's branch, by default this one.",
+        "in .json or .yaml. With --stgit, the stack's branch, by default this one.",
     )
     more: Annotated[list[Line], Cli(positional=True, metavar="FILE")] = Field(
         [], max_length=10_000, description="Further patches or mailboxes."
@@ -132,8 +131,8 @@ def run(ctx: Context, args: ImportArguments) -> Write[ImportResult]:
         forecast = rebase.preview_of(ctx, now, after, target, rebasing) if target and after else None
         if setup:
             updates = in_sequence(setup.updates + effects.ref_updates)
-            effects = effects.model_copy(update={"ref_updates": updates})
-        return found.model_copy(update={"forecast": forecast}), effects
+            effects = effects.replacing(ref_updates=updates)
+        return found.replacing(forecast=forecast), effects
 
     def apply() -> ImportResult:
         if target and target.commit != job.after.base:
@@ -155,7 +154,7 @@ def run(ctx: Context, args: ImportArguments) -> Write[ImportResult]:
                     f"once the import is finished: {command_line('rebase', '--onto', args.onto)}"
                 )
             raise
-        return done.model_copy(update={"rebase": rebased})
+        return done.replacing(rebase=rebased)
 
     return Write(plan, apply)
 

@@ -164,7 +164,7 @@ def change(
             "bookkeeping_commit": next((p.commit for p in series.patches if series.is_bookkeeping(p)), None),
             "check": done.check if done else audit.summary(repo, series),
         }
-        return facts.model_copy(update=after)
+        return facts.replacing(**after)
 
     return Write(plan, apply)
 

@@ -81,11 +81,11 @@ def run(ctx: Context, args: LogArguments) -> OperationLog:
             }
             if not rewrite.has_old_tip:
                 more["old_tip"] = None
-            found[rewrite.id] = known.model_copy(update=more)
+            found[rewrite.id] = known.replacing(**more)
     tags = refs.read(ctx.repo, recovery.TAGS)
     for key, each in found.items():
         if each.recovery_tag and each.recovery_tag not in tags:
-            found[key] = each.model_copy(update={"recovery_tag": None})
+            found[key] = each.replacing(recovery_tag=None)
     operations = sorted(found.values(), key=lambda operation: operation.time, reverse=True)
     shown = operations[: args.limit or None]
     return OperationLog(operations=shown, truncated=len(shown) < len(operations))

@@ -123,11 +123,9 @@ def _corrections(repo: Repository, guess: Guess, commit: str) -> str:
 def _new_merges(repo: Repository, now: Current, old: Series) -> list[PatchPair]:
     """Merges of upstream change no patch, but their resolutions can change or lose what a patch did."""
     graph = shape.of(repo, now.own, now.series.tip, now.series.patches)
-    new, merger, pairs = (
-        set(history.walk(repo, [now.series.tip], [old.tip, now.series.base])),
-        Merger(repo),
-        [],
-    )
+    new = set(history.walk(repo, [now.series.tip], [old.tip, now.series.base]))
+    merger = Merger(repo)
+    pairs = []
     for merge in graph.merges.values():
         parents = now.own.parents[merge.commit]
         if merge.commit not in new or len(parents) != 2 or parents[1] in now.own.parents:
@@ -181,7 +179,7 @@ def between(repo: Repository, old: Series, new: Series, rewrites: Sequence[Rewri
             return pair
         change = "context" if same_words and bare.get(was.oid) == bare.get(now.oid) else "changed"
         diff = diffs.range_diff(repo, was, now)
-        return pair.model_copy(update={"change": change, "diff": diff})
+        return pair.replacing(change=change, diff=diff)
 
     return [compare(before, after) for before, after in pairs]
 

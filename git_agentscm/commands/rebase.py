@@ -143,7 +143,7 @@ def _plan(ctx: Context, job: RebaseJob, now: Current | None, args: RebaseArgumen
     outcome = planning.work_out(
         quiet, journal.operation, merger, *start(quiet, merger, job, now, args.request)
     )
-    return found.model_copy(update={"ref_updates": outcome.updates})
+    return found.replacing(ref_updates=outcome.updates)
 
 
 def preview_of(
@@ -167,7 +167,7 @@ def _forecast(
     fates, folded = _as_they_are(job), list[DroppedPatch]()
     if not up_to_date:
         steps, folded = job.steps(ctx, merger)
-        settled = [fate.model_copy(update={"new_commit": None}) for fate in steps.done]
+        settled = [fate.replacing(new_commit=None) for fate in steps.done]
         if job.by_merge:
             settled = upstream_merge.blamed(repo, merger, settled, job.tip, job.target.commit)
         fates = settled + forecast.fates(

@@ -165,7 +165,7 @@ def run(ctx: Context, args: SyncArguments) -> Write[SyncResult]:
         done = job.apply() if job else None
         head = done.new_tip if done else facts.old_tip
         more = {"recovery_tag": done.recovery_tag, "check": done.check} if done else {}
-        return result.model_copy(update={"new_tip": head, "unpublished": head != facts.remote_tip, **more})
+        return result.replacing(**{"new_tip": head, "unpublished": head != facts.remote_tip, **more})
 
     return Write(plan, apply)
 

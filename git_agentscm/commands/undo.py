@@ -55,10 +55,8 @@ def run(ctx: Context, args: UndoArguments) -> Write[UndoResult]:
     old, new = (None, None) if entry.belongings else (back.old, back.new)  # A clean has landed nothing.
     gone, returning = _between(repo, old, new), _between(repo, new, old)
     found = refs.read(repo, REVIEWS, WORK)
-    log, works = (
-        ReviewLog(repo, Home(), found.get(REVIEWS)),
-        follow_up.Works(repo, found.get(WORK), me, ended_too=True),
-    )
+    log = ReviewLog(repo, Home(), found.get(REVIEWS))
+    works = follow_up.Works(repo, found.get(WORK), me, ended_too=True)
     follow_up.revise_reviews(log, moved.ref, me, gone, returning)
     works.revise(authority.name, gone, returning)
     records = {
@@ -92,7 +90,7 @@ def run(ctx: Context, args: UndoArguments) -> Write[UndoResult]:
         ctx.operation_id = branch_move.move(
             repo, back, "undo", summary, others=others, also=tags, records=records, belongings=belongings
         )
-        return facts.model_copy(update={"recovery_tag": tags[0].ref if tags else None})
+        return facts.replacing(recovery_tag=tags[0].ref if tags else None)
 
     return Write(plan, apply)
 

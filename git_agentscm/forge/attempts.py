@@ -121,7 +121,7 @@ def _update(
 ) -> tuple[Publication, Action]:
     assert earlier.request
     was, body = earlier.manifest, offer.body(earlier.id, found.body if found else "")
-    manifest = offer.manifest if offer.retitle else offer.manifest.model_copy(update={"title": was.title})
+    manifest = offer.manifest if offer.retitle else offer.manifest.replacing(title=was.title)
     # Recorded first, so that the next push knows the branch as ours even if the edit fails.
     result = (
         earlier

@@ -42,7 +42,7 @@ class Publication:
     def place(self) -> Place:
         """Someone may have given the request another base."""
         base = self.request.base if self.request else None
-        return self.opened_at.model_copy(update={"base": base}) if base else self.opened_at
+        return self.opened_at.replacing(base=base) if base else self.opened_at
 
     def last(self, *kinds: str) -> PublicationEvent | None:
         return next((event for event in reversed(self.events) if event.kind in kinds), None)

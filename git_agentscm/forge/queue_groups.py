@@ -57,11 +57,8 @@ def with_what_the_forge_says(forge: Forge, base: str, groups: Sequence[Group]) -
         return list(groups)
     required = _or_unknown(forge.requirement, base)
     return [
-        group.model_copy(
-            update={
-                "ruleset_requirement": required,
-                "status_source": _or_unknown(forge.status_source, group.group_sha),
-            }
+        group.replacing(
+            ruleset_requirement=required, status_source=_or_unknown(forge.status_source, group.group_sha)
         )
         for group in groups
     ]

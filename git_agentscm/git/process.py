@@ -107,11 +107,9 @@ class Coprocess:
             bufsize=0,
         )
         assert self._process.stdin and self._process.stdout and self._process.stderr
-        self._stdin, self._stdout, self._stderr = (
-            self._process.stdin,
-            self._process.stdout,
-            self._process.stderr,
-        )
+        self._stdin = self._process.stdin
+        self._stdout = self._process.stdout
+        self._stderr = self._process.stderr
         self._complaints = bytearray()
         self._outputs = select.poll()
         for output in (self._stdout, self._stderr):

@@ -216,10 +216,8 @@ class Repository(Git):
         """
         self.objects.close()
         self._shared.clear()  # Their processes would not see the new folder.
-        kept, folder = (
-            self.env.get("GIT_OBJECT_DIRECTORY") or self.common_dir / "objects",
-            self.scratch / "objects",
-        )
+        kept = self.env.get("GIT_OBJECT_DIRECTORY") or self.common_dir / "objects"
+        folder = self.scratch / "objects"
         (folder / "info").mkdir(parents=True)
         (folder / "info" / "alternates").write_bytes(os.fsencode(kept) + b"\n")
         self.env["GIT_OBJECT_DIRECTORY"] = str(folder)

@@ -22,6 +22,11 @@ def empty(repo: Repository) -> str:
     return repo.objects.write("tree", b"")
 
 
+def content(repo: Repository, entry: Entry | None) -> bytes:
+    """Empty for a submodule, and where there is no file."""
+    return repo.objects.read(entry.oid) if entry and entry.mode != SUBMODULE else b""
+
+
 def anything_at(repo: Repository, tree: str, segments: Sequence[str]) -> Entry | None:
     found: Entry | None = Entry(DIRECTORY, tree)
     for name in segments:

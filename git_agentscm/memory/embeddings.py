@@ -71,10 +71,8 @@ def of_view(ctx: Context, model: Embedder, view: View) -> dict[str, Vectors]:
     """By blob, a row for each section. New ones are stored a few at a time, so that an interruption or
     another reader loses little.
     """
-    file, wanted = (
-        cache.path(ctx.repo, f"memory-vectors-{model.name}.sqlite"),
-        {e.blob: e for e in view.used.values()},
-    )
+    file = cache.path(ctx.repo, f"memory-vectors-{model.name}.sqlite")
+    wanted = {e.blob: e for e in view.used.values()}
     fresh: dict[str, bytes] = {}
 
     def store(db: sqlite3.Connection) -> None:

@@ -78,10 +78,8 @@ class View:
         assert isinstance(content, MemoryContent)
         is_on_top = self.authority.scope == "project"
         project = authorities.project(ctx.repo) if log.home.repository else None
-        items, changers = (
-            dict(content.items(self.authority.tree(self.authority.head))),
-            dict[str, list[Draft]](),
-        )
+        items = dict(content.items(self.authority.tree(self.authority.head)))
+        changers = dict[str, list[Draft]]()
         ours = [d for d in log.current_drafts() if (d.first.authority, d.first.project) == (MEMORY, project)]
         places = documents.Places.of(items) if ours else documents.Places()
         for draft in sorted(ours, key=lambda d: (d.author != me, d.first.position, d.id)):

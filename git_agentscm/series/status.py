@@ -11,10 +11,13 @@ from git_agentscm.series.checks.audit import CheckSummary
 from git_agentscm.series.model import active_patch, current, fixup_targets, operation
 from git_agentscm.series.model.active_patch import ActivePatch
 from git_agentscm.series.model.current import Current
+from git_agentscm.series.model.record import Series
 from git_agentscm.series.remote import branch_name, published
 from git_agentscm.series.rewrite import unfinished
 from git_agentscm.series.rewrite.operation_status import OperationSummary, summarize
 from git_agentscm.store.model import Model, Oid
+
+PublicationState = Literal["never_published", "published", "changed"]
 
 
 class UpstreamStatus(Model):
@@ -38,7 +41,7 @@ class DownstreamStatus(Model):
     branch: str
     published_tip: Oid | None
     new_commits: int
-    state: Literal["never_published", "published", "changed"]
+    state: PublicationState
 
 
 class WorktreeStatus(Model):
@@ -127,9 +130,11 @@ def _downstream(ctx: Context, now: Current) -> DownstreamStatus:
         new_commits=len(history.walk(ctx.repo, [fetched], known)) if fetched else 0,
         branch=name,
         published_tip=last.tip if last else None,
-        state="never_published"
-        if last is None
-        else "published"
-        if now.series.is_published_as(last)
-        else "changed",
+        state=_publication_state(now.series, last),
     )
+
+
+def _publication_state(series: Series, last: Series | None) -> PublicationState:
+    if last is None:
+        return "never_published"
+    return "published" if series.is_published_as(last) else "changed"

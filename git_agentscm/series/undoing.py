@@ -69,7 +69,7 @@ def undo(ctx: Context, wanted: str | None, autostash: bool | None) -> Write[Undo
         ctx.operation_id = journal.operation.id
         report.restored(ctx, transition.complete(journal, files, lambda: refs.set_orig_head(repo, tip)))
         tag = operation.first_update(updates, recovery.TAGS)
-        return facts.model_copy(update={"recovery_tag": tag.ref if tag else None})
+        return facts.replacing(recovery_tag=tag.ref if tag else None)
 
     effects = Effects(writes=["the index and files"] if files else [], ref_updates=updates)
     return Write(lambda: (facts, effects), apply)
@@ -82,9 +82,7 @@ def summary_of(entry: LogEntry) -> str:
 def _keeping_files(journal: SeriesJournal, entry: LogEntry, head: str) -> Files:
     """Only the branch moves, so what a refresh captured is staged again."""
     tree = commits.tree_of(journal.repo, head)
-    journal.operation = journal.operation.model_copy(
-        update={"carried": tree, "keeps_files": entry.keeps_files}
-    )
+    journal.operation = journal.operation.replacing(carried=tree, keeps_files=entry.keeps_files)
     return Files(tree)
 
 
@@ -161,17 +159,14 @@ def _rewind(ctx: Context, undoing: SeriesOperation, entry: LogEntry, moved: RefU
         new_base=then.base,
         before=saved,
     )
-    restored = then.model_copy(
-        update={"id": now.series.id, "branch": now.series.branch, "history": [*now.series.history, rewrite]}
+    restored = then.replacing(
+        id=now.series.id, branch=now.series.branch, history=[*now.series.history, rewrite]
     ).shelving(now.series)
     tag = recovery.tag(repo, undoing.id, tip, f"{undoing.branch} before {undoing.summary}")
     here = refs.read(repo, *(update.ref for update in entry.ref_updates))
     others = operation.other_branches(entry.ref_updates)
-    back = [
-        u
-        for u in others
-        if here.get(u.ref) == u.new and not uncommitted.other_checkout(repo, u.ref.removeprefix(refs.HEADS))
-    ]
+    unmoved = (update for update in others if here.get(update.ref) == update.new)
+    back = [u for u in unmoved if not uncommitted.other_checkout(repo, u.ref.removeprefix(refs.HEADS))]
     return [
         tag,
         RefUpdate(

@@ -1,7 +1,7 @@
 """The base of every record, argument and result, and the kinds of value that they share."""
 
 import re
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -48,6 +48,10 @@ class Model(BaseModel):
         defer_build=True,
         json_schema_serialization_defaults_required=True,
     )
+
+    def replacing(self, **fields: object) -> Self:
+        """A copy with these fields. They are not validated."""
+        return self.model_copy(update=fields)
 
 
 class Open(Model):

@@ -140,7 +140,7 @@ class Spool:
         for event in reversed(events):
             work = event.work if event.kind == "turn" else work
             if event.gap != "cut_short" or event.key == str(offset):
-                found.append(event.model_copy(update={"work": event.work or work}))
+                found.append(event.replacing(work=event.work or work))
         return found[::-1]
 
     def append(self, session: str, events: list[ConversationEvent]) -> None:
@@ -151,7 +151,7 @@ class Spool:
         ids = {event.id for event in chosen}
         for session in {event.session for event in chosen}:
             with self.locked(session):
-                events = (e.model_copy(update=changes) if e.id in ids else e for e in self.events(session))
+                events = (e.replacing(**changes) if e.id in ids else e for e in self.events(session))
                 cache.replace(self._file(session, ".jsonl"), encoded(events))
 
     def bookmark(self, session: str) -> Bookmark:

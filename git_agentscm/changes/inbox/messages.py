@@ -50,7 +50,7 @@ class Mailbox:
         found = sorted([*self._of_reviews(), *self._letters()], key=lambda each: each.time or "")
         found += self._conflicts() if conflicts and not repo.bare else []
         known = set(self._seen)
-        self.all = [each.model_copy(update={"seen": each.id in known}) for each in found]
+        self.all = [each.replacing(seen=each.id in known) for each in found]
         self.unseen = [each for each in self.all if not each.seen]
 
     def mark(self, shown: Sequence[InboxMessage]) -> None:

@@ -95,7 +95,7 @@ def run(
     if leases and ctx.planning:
         remote = LeaseAuthority(ctx.repo).remote
         where = f"{LEASES} on {remote}" if remote else LEASES
-        effects = effects.model_copy(update={"writes": [*effects.writes, where]})
+        effects = effects.replacing(writes=[*effects.writes, where])
     return Done(queue, place, [work.id for work in works.changed], leases, attempts - 1, effects)
 
 

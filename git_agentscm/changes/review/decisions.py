@@ -41,10 +41,8 @@ def has_approved(log: ReviewLog, review: Review, me: str) -> bool:
 
 def mention_namesake(ctx: Context, review: Review, identity: str | None) -> None:
     """Without a name, each worktree is someone else."""
-    nameless, address = (
-        actor.identify(ctx.repo, identity).source == "worktree",
-        draft_revisions.email(ctx.repo),
-    )
+    nameless = actor.identify(ctx.repo, identity).source == "worktree"
+    address = draft_revisions.email(ctx.repo)
     if nameless and any(draft.latest.email == address for draft in review.drafts):
         message = f"You approve as this worktree, and {address} also wrote it. Say who you are with --as."
         ctx.notice("same_git_user", message)

@@ -166,7 +166,7 @@ class ReviewLog:
         event = self._added.new(ReviewEvent, by, about | fields | {"review": key})
         if sign:
             signature = signing.sign(self.repo, records.NAMESPACE, records.payload(events.line_of(event)))
-            event = event.model_copy(update={"signature": signature})
+            event = event.replacing(signature=signature)
         review.add(self._added.add(REVIEWS, key, event), event)
         self._link(review)
         return review

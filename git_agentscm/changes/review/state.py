@@ -90,9 +90,10 @@ class Draft:
 
     @property
     def review(self) -> "Review | None":
-        """The one that has merged it, or is about it now, or else was last."""
+        """The review that has merged the draft, or else its newest open review, or else its newest review."""
         live = [review for review in self.reviews if review.phase == "open" and self in review.drafts]
-        return self.merged_by or [None, *self.reviews, *live][-1]
+        candidates = live or self.reviews
+        return self.merged_by or (candidates[-1] if candidates else None)
 
     @property
     def status(self) -> DraftStatus:
@@ -163,7 +164,7 @@ class Review:
             words["title"] = draft.title
         if any(each.description == event.body for each in earlier):
             words["body"] = draft.description
-        return event.model_copy(update=words)
+        return event.replacing(**words)
 
     @property
     def author(self) -> str:

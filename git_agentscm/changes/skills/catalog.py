@@ -28,10 +28,8 @@ class Skill(Model):
     def configured(self, params: dict[str, bool]) -> "Skill":
         chosen = self.params | params
         levels = {key.removeprefix("require_"): "block" if on else "advise" for key, on in chosen.items()}
-        gates = [
-            gate.model_copy(update={"enforce": levels.get(gate.id, gate.enforce)}) for gate in self.gates
-        ]
-        return self.model_copy(update={"params": chosen, "gates": gates})
+        gates = [gate.replacing(enforce=levels.get(gate.id, gate.enforce)) for gate in self.gates]
+        return self.replacing(params=chosen, gates=gates)
 
 
 def skills() -> dict[str, Skill]:

@@ -159,8 +159,8 @@ def change_record(
 ) -> ChangeRecord:
     setups: dict[str, Setup] = {}
     for new in (event.setup for event in work.unique.values() if event.setup):
-        setups[new.session_id] = setups.get(new.session_id, new).model_copy(
-            update=new.model_dump(exclude_none=True)
+        setups[new.session_id] = setups.get(new.session_id, new).replacing(
+            **new.model_dump(exclude_none=True)
         )
     decided, totals = decisions(work), usage(work)
     lists: dict[str, list[Any]] = {
@@ -219,7 +219,7 @@ def _fitted(record: ChangeRecord) -> ChangeRecord:
             if not holder or not (some := getattr(holder, name)):
                 break
             fewer = {name: some[:-1], f"{name}_omitted": getattr(holder, f"{name}_omitted") + 1}
-            record = record.model_copy(
-                update=fewer if holder is record else {"decision": holder.model_copy(update=fewer)}
+            record = record.replacing(
+                **(fewer if holder is record else {"decision": holder.replacing(**fewer)})
             )
     return record

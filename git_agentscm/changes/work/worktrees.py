@@ -68,11 +68,11 @@ def set_up(ctx: Context, new: NewWorktree) -> NewWorktree:
         ctx.notice(
             "setup_not_run", f"The policy's set-up command is not trusted here, and did not run: {advice}."
         )
-        return new.model_copy(update={"setup": "untrusted"})
+        return new.replacing(setup="untrusted")
     ctx.progress("Setting up", 0, 1)
     ended = shell.run(
         Git(Path(new.path), shell.environment(ctx.repo)), wanted.setup, wanted.timeout, stop=ctx.stop
     )
     if not ended.well:
         ctx.notice("hook_output", f"The set-up command failed:\n{readable(ended.output[-4000:])}")
-    return new.model_copy(update={"setup": "passed" if ended.well else "failed"})
+    return new.replacing(setup="passed" if ended.well else "failed")

@@ -112,7 +112,7 @@ def create(repo: Repository, run: Run) -> Run:
     known = ids(repo)
 
     def claim() -> Run:
-        numbered = run.model_copy(update={"id": next_id(repo)})
+        numbered = run.replacing(id=next_id(repo))
         refs.swap(repo, [(f"{REFS}{numbered.id}", None, _write(repo, numbered))], "workflow")
         return numbered
 
@@ -128,7 +128,7 @@ def change(repo: Repository, number: int, edit: Callable[[Run], dict[str, object
 
     def apply(commit: str | None) -> tuple[str | None, Run]:
         old = records.read(repo, commit, FILE, Run, ref) if commit else load(repo, number)
-        new = old.model_copy(update=edit(old))
+        new = old.replacing(**edit(old))
         return commit if new == old else _write(repo, new), new
 
     return unions.update(repo, ref, "workflow", apply)

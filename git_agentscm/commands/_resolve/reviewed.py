@@ -28,7 +28,7 @@ def change(ctx: Context, names: Sequence[str] | None) -> Write[ResolveResult]:
         details, show = PatchDetails(unmarked[0], series.guessed), command_line("range-diff", "--guessed")
         raise Error("patch_not_found", f"{unmarked[0]} has no guess to review", details=details, suggest=show)
     done = [guess for guess in series.guesses if series.name_of(guess) in wanted]
-    after = series.model_copy(update={"guesses": [guess for guess in series.guesses if guess not in done]})
+    after = series.replacing(guesses=[guess for guess in series.guesses if guess not in done])
     updates = (
         [RefUpdate(ref=series.ref, old=now.state, new=record.write(repo, after, [now.state], "review"))]
         if done

@@ -20,10 +20,8 @@ def run(ctx: Context, args: UpdateArguments) -> Write[DraftChanged]:
     """
     expect = Expectations(ctx, args.identity)
     found, chosen = change.find_draft(review_log.read_all(ctx), args.draft_id, expect.me)
-    request, words = (
-        _drafts.request(args, chosen.id),
-        args.model_dump(include={"title", "description"}, exclude_none=True),
-    )
+    request = _drafts.request(args, chosen.id)
+    words = args.model_dump(include={"title", "description"}, exclude_none=True)
 
     def decide(log: ReviewLog) -> Decided[DraftChanged]:
         draft = log.drafts[chosen.id]

@@ -53,7 +53,7 @@ def run(ctx: Context, args: RecordArguments) -> Write[Recorded]:
     kind, me = args.kind or (check.kind if check else "check"), actor.identify(repo, args.identity).name
     failures = judge.failures(args.name, check, tree) if args.result == "passed" else []
     new = reported(args.name, kind, tree, me, revisions.branch(repo, args.rev), args.summary)
-    new = new.model_copy(update={"result": args.result, "overrules": [each.id for each in failures]})
+    new = new.replacing(result=args.result, overrules=[each.id for each in failures])
     outcome = Recorded(record=views.of(judge, encoded(new), declared, tree))
     return Write.of(outcome, Effects(writes=[REF]), lambda: judge.notes.add(new))
 

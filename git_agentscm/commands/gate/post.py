@@ -41,10 +41,8 @@ def run(ctx: Context, args: PostArguments) -> Write[Posted]:
     repo, rev = ctx.repo, args.rev or "HEAD"
     _requests.take_in(ctx)
     commit, branch = revisions.commit(repo, rev, "rev"), revisions.branch(repo, rev)
-    site, verdict = (
-        sites.find(repo, branch),
-        statuses.judge(ctx, commit, target.find(repo, args.target, branch)),
-    )
+    site = sites.find(repo, branch)
+    verdict = statuses.judge(ctx, commit, target.find(repo, args.target, branch))
     before = statuses.last(publication_log.read(ctx), site.api, site.repository, commit)
     if not (verdict := verdict or (statuses.WITHDRAWN if before and before.green else None)):
         raise invalid(

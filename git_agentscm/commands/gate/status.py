@@ -40,7 +40,7 @@ def run(ctx: Context, args: GateArguments) -> GatesAndVerdict:
     """
     repo = ctx.repo
     if args.rev and change.is_id(args.rev):
-        args = args.model_copy(update={"rev": change.revision_of(ctx, args.rev)})
+        args = args.replacing(rev=change.revision_of(ctx, args.rev))
     branch = revisions.branch(repo, args.rev) or refs.current_branch(repo)
     tree, aim = revisions.tree(repo, args.rev), target.find(repo, args.target, branch)
     commit = repo.resolve(args.rev or "HEAD")
@@ -69,12 +69,10 @@ class ReviewJudge:
             return found
         if not (gate := _review(*self._log(aim), name, self.branch_of(name) or name, commit)):
             return found
-        return found.model_copy(
-            update={
-                "review": gate,
-                "satisfied": found.satisfied and gate.state == "passed",
-                "next_action": found.next_action or gate.next_action,
-            }
+        return found.replacing(
+            review=gate,
+            satisfied=found.satisfied and gate.state == "passed",
+            next_action=found.next_action or gate.next_action,
         )
 
     def branch_of(self, short: str) -> str | None:

@@ -22,8 +22,7 @@ class HookArguments(Arguments):
     ] = Field(
         [],
         description="The hooks of claude, codex, cursor or generic, instead of git's. Can be "
-        "repeated. Without "
-        "a name: each agent that has a folder here, or else claude.",
+        "repeated. Without a name: each agent that has a folder here, or else claude.",
     )
     server: bool = Field(
         False, description="The pre-receive hook instead, in a repository that is pushed to."

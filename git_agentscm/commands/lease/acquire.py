@@ -34,11 +34,9 @@ def run(ctx: Context, args: AcquireArguments) -> Write[Acquired]:
     """All the paths are taken, or none. If someone else holds one, the error says who, why and until when.
     Each grant has a generation that is larger than all before it. Asking again extends the lease.
     """
-    paths, ttl, reason = (
-        scope.parse(ctx.repo, args.paths),
-        _leases.ttl(args.ttl),
-        _leases.reason(args.reason, args.force),
-    )
+    paths = scope.parse(ctx.repo, args.paths)
+    ttl = _leases.ttl(args.ttl)
+    reason = _leases.reason(args.reason, args.force)
     branch = refs.current_branch(ctx.repo) or ""
 
     def edit(editor: LeaseEditor) -> list[Lease]:

@@ -28,10 +28,8 @@ class LeaseList(Leases):
 def run(ctx: Context, args: LeaseListArguments) -> LeaseList:
     """If the remote that keeps them cannot be reached, this fails with `lease_unknown`."""
     repo, me = ctx.repo, actor.identify(ctx.repo, args.identity)
-    authority, wanted = (
-        LeaseAuthority(repo, args.remote),
-        scope.of(repo, scope.parse(repo, args.paths) or ["**"]),
-    )
+    authority = LeaseAuthority(repo, args.remote)
+    wanted = scope.of(repo, scope.parse(repo, args.paths) or ["**"])
     table = authority.read().table
     leases = [lease for lease in table.leases if any(map(wanted.overlaps, lease.paths))]
     events = [event for event in table.events if args.events and any(map(wanted.overlaps, event.paths))]

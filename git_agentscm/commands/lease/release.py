@@ -44,7 +44,7 @@ def show(out: Terminal, result: Leases) -> None:
         return
     out.line(f"{verb} {count(len(paths), 'path')}{_leases.where(result)}.")
     lists.some(out, paths, "    ")
-    _leases.details(out, result.model_copy(update={"leases": []}))
+    _leases.details(out, result.replacing(leases=[]))
 
 
 TOOL = Tool(

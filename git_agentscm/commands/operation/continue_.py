@@ -54,7 +54,7 @@ def run(ctx: Context, args: ContinueArguments) -> Write[ContinueResult]:
             return _resumption.plan(ctx, ContinueResult, op, None, None)
         outcome, effects = _resumption.plan(ctx, ContinueResult, op, resolved.tree, work_out(resolved))
         recorded = [shared_resolutions.REF] if awaited and not is_partial else []
-        return outcome, effects.model_copy(update={"writes": [*effects.writes, *recorded]})
+        return outcome, effects.replacing(writes=[*effects.writes, *recorded])
 
     def end_conflict() -> None:
         worktree.end_conflict(repo, resolved=True)

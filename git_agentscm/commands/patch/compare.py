@@ -69,7 +69,7 @@ def run(ctx: Context, args: CompareArguments) -> BranchComparison:
         if not here or not there or ids.get(here.commit) == ids.get(there.commit):
             return found
         old, new = commits.read_many(repo, [there.commit, here.commit])
-        return found.model_copy(update={"state": "differs", "diff": diffs.range_diff(repo, old, new)})
+        return found.replacing(state="differs", diff=diffs.range_diff(repo, old, new))
 
     patches = [compared(patch, twins.get(patch.id)) for patch in ours]
     patches += [compared(None, patch) for patch in theirs if patch not in twins.values()]

@@ -56,14 +56,12 @@ def run(ctx: Context, args: EditArguments) -> Write[EditResult]:
     if target.patch:
         commit, place = commits.read(repo, target.patch.commit), job.place(target.id)
         message = trailers.edited(repo, commit.message, args.trailers)
-        job.todo[place] = job.todo[place].model_copy(
-            update={"words": trailers.reworded(repo, commit, message)}
-        )
+        job.todo[place] = job.todo[place].replacing(words=trailers.reworded(repo, commit, message))
         job.describe(target.id, metadata)
     else:
         assert target.draft
         message = trailers.edited(repo, target.draft.message, args.trailers)
-        draft = target.draft.model_copy(update={"message": message, "metadata": metadata})
+        draft = target.draft.replacing(message=message, metadata=metadata)
         job.only([active_patch.update(repo, now.series, SelectedPatch(target.id, target.name, None, draft))])
     new = PatchInfo(
         kind=metadata.kind, **trailers.read(message), scope=scope, scope_declared=declared, checks=checks
@@ -76,7 +74,7 @@ def run(ctx: Context, args: EditArguments) -> Write[EditResult]:
 
     def apply() -> EditResult:
         trust.grant(repo, (each.run for each in args.checks))
-        return write.apply().model_copy(update={"new_commit": job.commit_of(target.id)})
+        return write.apply().replacing(new_commit=job.commit_of(target.id))
 
     return Write(write.plan, apply)
 

@@ -31,10 +31,8 @@ def run(ctx: Context, args: Arranging) -> Write[EnableResult]:
     back = sorted(
         (disabled[key] for key in disabled if key in wanted), key=lambda off: len(_below(off, disabled))
     )
-    job, names = (
-        _patches.job_for(ctx, now, "enable", _patches.listed(back), args),
-        {patch.name for patch in now.series.patches},
-    )
+    job = _patches.job_for(ctx, now, "enable", _patches.listed(back), args)
+    names = {patch.name for patch in now.series.patches}
     enabled = []
     for off in back:
         del disabled[off.id]

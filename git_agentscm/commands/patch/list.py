@@ -50,11 +50,9 @@ def run(ctx: Context, args: NoArguments) -> PatchList:
     series = now.series
     selected = active_patch.read(ctx.repo, series)
     graph = shape.of(ctx.repo, now.own, series.tip, series.patches)
-    topics, guessed, takers = (
-        graph.topic_names(),
-        {guess.patch for guess in series.guesses},
-        _takers(ctx, now),
-    )
+    topics = graph.topic_names()
+    guessed = {guess.patch for guess in series.guesses}
+    takers = _takers(ctx, now)
     undone = _undone(ctx.repo, now.series) - takers.keys() if now.own.merges_upstream else set()
     return PatchList(
         merges=list(graph.merges.values()),
@@ -98,9 +96,8 @@ def _undone(repo: Repository, series: Series) -> set[str]:
     base, tip = (commits.tree_of(repo, each) for each in (series.base, series.tip))
 
     def is_upstreams(path: str) -> bool:
-        return (entry := trees.entry_at(repo, tip, path)) is not None and entry == trees.entry_at(
-            repo, base, path
-        )
+        entry = trees.entry_at(repo, tip, path)
+        return entry is not None and entry == trees.entry_at(repo, base, path)
 
     changed = diffs.changed_paths(repo, [patch.commit for patch in series.patches])
     return {commit for commit, paths in changed.items() if paths and all(map(is_upstreams, paths))}

@@ -50,9 +50,7 @@ def run(ctx: Context, args: PickArguments) -> Write[PickResult]:
                 f", as {here.name}" if here.name != patch.name else ""
             )
             raise Error("precondition_failed", message, suggest=command_line("patch", "compare", branch))
-        held.append(
-            own := patch.model_copy(update={"name": text.claim_name(patch.name, {p.name for p in held})})
-        )
+        held.append(own := patch.replacing(name=text.claim_name(patch.name, {p.name for p in held})))
         job.todo.append(Todo(patch=own, source=patch.commit))
         job.describe(patch.id, other.metadata.get(patch.id, Metadata()))
         job.change(

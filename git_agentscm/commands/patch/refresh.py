@@ -115,7 +115,7 @@ def run(ctx: Context, args: RefreshArguments) -> Write[RefreshResult]:
         first = ["pre-commit"] if target.patch else ["pre-commit", "commit-msg"]
         first = first if found.captured_paths and not args.no_verify else []
         more_effects = {"reads": ["the index", *effects.reads], "hooks": first + effects.hooks}
-        return found, effects.model_copy(update=more_effects)
+        return found, effects.replacing(**more_effects)
 
     def apply() -> RefreshResult:
         before = uncommitted.staged(repo) if more else ""
@@ -125,7 +125,7 @@ def run(ctx: Context, args: RefreshArguments) -> Write[RefreshResult]:
             job, write = prepare(
                 after_hook(ctx, target.name, tree) if (staged or more) and not args.no_verify else tree
             )
-            return write.apply().model_copy(update={"new_commit": job.commit_of(target.id)})
+            return write.apply().replacing(new_commit=job.commit_of(target.id))
         except Error:
             if more and not ctx.operation_id and repo.resolve("HEAD") == now.series.tip:
                 worktree.stage_from(repo, before, more)

@@ -35,10 +35,10 @@ def run(ctx: Context, args: RenameArguments) -> Write[RenameResult]:
     job = Restack(ctx, now, "rename", f"rename {target.name} to {args.name}")
     job.carry_work()
     if target.patch:
-        place, renamed = job.place(target.id), target.patch.model_copy(update={"name": args.name})
-        job.todo[place] = job.todo[place].model_copy(update={"patch": renamed})
+        place, renamed = job.place(target.id), target.patch.replacing(name=args.name)
+        job.todo[place] = job.todo[place].replacing(patch=renamed)
     elif target.draft:
-        draft = target.draft.model_copy(update={"name": args.name})
+        draft = target.draft.replacing(name=args.name)
         job.only([active_patch.update(repo, now.series, SelectedPatch(target.id, args.name, None, draft))])
     return job.write(lambda done: RenameResult(**dict(done), patch=args.name, old_name=target.name))
 

@@ -58,7 +58,7 @@ def run(ctx: Context, args: RewordArguments) -> Write[RewordResult]:
     job = Restack(ctx, now, "reword", f"reword {patch.name}")
     job.carry_work()
     job.todo[job.place(patch.id)] = Todo(
-        patch=patch.model_copy(update={"subject": subject}), source=commit.oid, words=words
+        patch=patch.replacing(subject=subject), source=commit.oid, words=words
     )
     return job.write(lambda done: RewordResult(**dict(done), patch=patch.name, subject=subject))
 

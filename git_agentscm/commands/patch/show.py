@@ -43,7 +43,7 @@ def run(ctx: Context, args: PatchTarget) -> PatchShow:
     progress = journal.operation.rebase if journal and journal.operation.stopped else None
     disabled = next((patch for patch in series.disabled if args.patch in (patch.name, patch.id)), None)
     if progress and args.patch in (None, (stopped := progress.todo[0]).patch.name):
-        own = stopped.patch.model_copy(update={"commit": stopped.source} if stopped.from_merges else {})
+        own = stopped.patch.replacing(commit=stopped.source) if stopped.from_merges else stopped.patch
         target = SelectedPatch(own.id, own.name, own)
     elif disabled and all(patch.name != args.patch for patch in series.patches):
         target = SelectedPatch(disabled.id, disabled.name, disabled)

@@ -86,11 +86,7 @@ def run(ctx: Context, args: SplitArguments) -> Write[SplitResult]:
     job.beside[new.id] = Beside("after", patch.id)
     own = now.series.metadata.get(patch.id, Metadata())
     job.describe(new.id, Metadata(kind=own.kind, scope=None if own.scope is None else globs.storable(moved)))
-    copies = [
-        g.model_copy(update={"patch": new.id, "name": new.name})
-        for g in now.series.guesses
-        if g.patch == patch.id
-    ]
+    copies = [g.replacing(patch=new.id, name=new.name) for g in now.series.guesses if g.patch == patch.id]
     job.change(guesses=now.series.guesses + copies)
     return job.write(
         lambda done: SplitResult(**dict(done), patch=patch.name, new_patch=new.name, moved_paths=moved)

@@ -51,7 +51,7 @@ def run(ctx: Context, args: SquashArguments) -> Write[SquashResult]:
         job.remove(patch, "squashed", into.id)
     # The earlier ones are applied first, since the later may build on them.
     sources = [each.commit for each in now.series.patches if each == into or each in gone]
-    result, place = into.model_copy(update={"subject": commits.read(repo, words).subject}), job.place(into.id)
+    result, place = into.replacing(subject=commits.read(repo, words).subject), job.place(into.id)
     job.todo[place : place + 1] = [
         Todo(patch=result, source=s, words=words, folds=bool(n)) for n, s in enumerate(sources)
     ]

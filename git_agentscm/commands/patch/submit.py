@@ -48,10 +48,8 @@ def run(ctx: Context, args: SubmitArguments) -> Change[OfferPlan, Offered]:
     link = UpstreamLink(now.link.remote, refs.HEADS + args.base) if args.base else now.link
     if not link.ref.startswith(refs.HEADS):
         raise invalid("base", "the series follows a tag; name upstream's branch with --base")
-    site, base = (
-        _upstream(repo, sites.find(repo, now.binding.branch), link),
-        link.ref.removeprefix(refs.HEADS),
-    )
+    site = _upstream(repo, sites.find(repo, now.binding.branch), link)
+    base = link.ref.removeprefix(refs.HEADS)
     if not (tip := link.fetch(ctx)):
         raise Error("not_found", f"upstream has no branch {base}")
     named = (p for p in publication_log.read(ctx).publications.values() if p.manifest.patch_id == patch.id)

@@ -49,7 +49,7 @@ def run(ctx: Context, args: PromoteArguments) -> Write[PublishResult]:
 
     def plan() -> Planned[PublishResult]:
         outcome, effects = pushing.plan()
-        return outcome, effects.model_copy(update={"writes": [*effects.writes, unions.PUBLICATIONS]})
+        return outcome, effects.replacing(writes=[*effects.writes, unions.PUBLICATIONS])
 
     return Write(plan, apply)
 
@@ -97,7 +97,7 @@ def _as_proposed(
         )
     state = listed[state_ref] if arrived else proposal.state
     if (tip := actual if arrived else head if append else series.tip) != series.tip:
-        series = series.model_copy(update={"tip": tip})
+        series = series.replacing(tip=tip)
         state = state if arrived else record.write(repo, series, [state], "promote")
     public, tags = Public(series, state), published.missing_tags(repo, series.history, prefix, listed)
     ours, mirror = current.follow(ctx, stored), published.mirror_ref(remote, series.id)
@@ -105,9 +105,7 @@ def _as_proposed(
     if ours.series.is_published_as(series):
         rewrites = {each.id: each for each in (*series.history, *ours.series.history)}
         # The request has shown its guesses to its reviewers.
-        mine = ours.series.model_copy(
-            update={"history": sorted(rewrites.values(), key=lambda r: r.time), "guesses": []}
-        )
+        mine = ours.series.replacing(history=sorted(rewrites.values(), key=lambda r: r.time), guesses=[])
         own_state = public_record.remembered(there, mine, stored.state, public, changed=True)
         after = [RefUpdate(ref=mirror, old=refs.get(repo, mirror), new=state)]
         after.append(RefUpdate(ref=series.ref, old=stored.state, new=own_state))

@@ -45,7 +45,7 @@ def run(ctx: Context, args: ProposeArguments) -> Change[OfferPlan, Offered]:
         raise Error("precondition_failed", problem, suggest=command_line("publish"))
     if moved.old == series.tip:
         raise Error("precondition_failed", f"{site.remote}/{series.branch} already is at {series.tip[:10]}")
-    old = record.read(repo, state.old, state.ref).model_copy(update={"tip": moved.old})
+    old = record.read(repo, state.old, state.ref).replacing(tip=moved.old)
     tree, place = commits.tree_of(repo, series.tip), attempts.place(site, branch, series.branch)
     compared = range_diff.between(repo, old, series, [r for r in series.history if r not in old.history])
     proposal = Proposal(
@@ -83,9 +83,7 @@ def _guesses(ctx: Context, draft: PendingPush) -> list[PatchPair]:
     series, off = draft.series, {patch.id for patch in draft.series.disabled}
     found = zip(series.guesses, range_diff.of_guesses(ctx.repo, series), strict=True)
     return [
-        pair.model_copy(update={"diff": ""})
-        if draft.remote.lacks([guess.source, guess.commit], [series.tip])
-        else pair
+        pair.replacing(diff="") if draft.remote.lacks([guess.source, guess.commit], [series.tip]) else pair
         for guess, pair in found
         if guess.patch not in off
     ]

@@ -119,9 +119,7 @@ def wanted(
     if len({draft.id for _, draft in found}) < len(found):
         raise invalid("drafts", "a draft is named twice")
     items = given or [SubmittedDraft(draft_id=found[0][1].id)]
-    return found[0][0], [
-        item.model_copy(update={"draft_id": d.id}) for item, (_, d) in zip(items, found, strict=True)
-    ]
+    return found[0][0], [item.replacing(draft_id=d.id) for item, (_, d) in zip(items, found, strict=True)]
 
 
 def submit(
@@ -220,7 +218,7 @@ def decide(
         outcome = changed(log, review, kind)
         if kind == "approved":
             after = Verdicts(ctx, change.Changes([log]), args.identity).of_review(review)
-            outcome = outcome.model_copy(update={"verdict": after})
+            outcome = outcome.replacing(verdict=after)
         return Decided(outcome)
 
     return transaction.change(ctx, found, expect, f"review {kind}", decide)

@@ -58,7 +58,7 @@ def run(ctx: Context, args: TimelineDiffArguments) -> TimelineDiff:
     for number, change in enumerate(shown if args.patch else ()):
         text = diffs.of_path(repo, old, new, change.path)
         patch = {"patch": text[:_LONGEST_PATCH], "patch_truncated": len(text) > _LONGEST_PATCH}
-        shown[number] = change.model_copy(update=patch)
+        shown[number] = change.replacing(**patch)
     return TimelineDiff(left=args.left, right=args.right, changes=shown, next=page.next_cursor)
 
 

@@ -44,7 +44,7 @@ def chosen(ctx: Context, args: EraseArguments) -> str:
 
 def page(ctx: Context, args: ConversationArguments, *, shared_only: bool) -> Conversation:
     if not args.digest and re.fullmatch(r"[0-9a-f]{13,64}|[0-9a-f]{8}-[0-9]+", args.work_id or ""):
-        args = args.model_copy(update={"work_id": None, "digest": args.work_id})
+        args = args.replacing(work_id=None, digest=args.work_id)
     work = chosen(ctx, args)
     events = views.events_of(ctx.repo, work, shared_only=shared_only)
     every = {each.id: each for each in events if each.kind != "turn"}

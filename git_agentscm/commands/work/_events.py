@@ -234,7 +234,7 @@ def with_leases(
             return leases.held_for(repo, [own], others, target.branch if target else None, scope)
 
         given_up = leases.give_up(ctx, me, test, heir)
-        answer = answer.model_copy(update={"leases": [path for each in given_up for path in each.paths]})
+        answer = answer.replacing(leases=[path for each in given_up for path in each.paths])
         return answer, Effects(writes=[*effects.writes, *([LEASES] if given_up else [])])
 
     return Write(lambda: follow(recording.plan), lambda: follow(lambda: (recording.apply(), Effects()))[0])

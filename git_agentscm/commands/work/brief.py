@@ -60,7 +60,7 @@ def _short(text: str) -> str:
 
 def _short_item(work: Work) -> WorkItem:
     item = views.item(work)
-    return item.model_copy(update={"next_action": item.next_action and _short(item.next_action)})
+    return item.replacing(next_action=item.next_action and _short(item.next_action))
 
 
 def _briefing(work: Work) -> Briefing:

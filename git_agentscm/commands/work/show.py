@@ -59,7 +59,7 @@ def show(out: Terminal, record: ShownWork) -> lists.Hints:
     _text.some(out, "scope", record.scope, record.scope_omitted)
     _text.some(out, "blockers", record.blockers, record.blockers_omitted)
     undeclared = [each for each in record.verdict.blockers if each.code != "declared"]
-    verdict.describe(out, record.verdict.model_copy(update={"blockers": undeclared}))
+    verdict.describe(out, record.verdict.replacing(blockers=undeclared))
     decisions = [record.decision, *record.earlier_decisions] if record.decision else []
     said = [
         each.summary + (f" [{', '.join(each.source_refs)}]" if each.source_refs else "") for each in decisions

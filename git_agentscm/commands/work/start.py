@@ -55,13 +55,13 @@ def _start_apart(ctx: Context, args: StartArguments, given: dict[str, Any]) -> W
         found, effects = _events.change(ctx, args, "start", lambda *_: given).plan()
         update = RefUpdate(ref=refs.HEADS + new.branch, old=None, new=new.commit)
         effects = Effects(writes=[*effects.writes, new.path], ref_updates=[update])
-        return found.model_copy(update={"worktree": new}), effects
+        return found.replacing(worktree=new), effects
 
     def apply() -> WorkChanged:
         worktrees.make(ctx, new)
         there = dataclasses.replace(ctx, repo=ctx.repo.at(Path(new.path)))
         started = _events.change(there, args, "start", lambda *_: given).apply()
-        return started.model_copy(update={"worktree": worktrees.set_up(ctx, new)})
+        return started.replacing(worktree=worktrees.set_up(ctx, new))
 
     return Write(plan, apply)
 

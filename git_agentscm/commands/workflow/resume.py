@@ -29,7 +29,7 @@ def run(ctx: Context, args: ResumeArguments) -> Change[RunPlan, RunResult]:
         ctx, actor.identify(repo, args.identity).name, found.branch, force=args.force, sign=args.sign
     )
     return Change(
-        lambda: _runs.plan(runner, found.model_copy(update=driver.afresh(runner, found, retry=args.retry))),
+        lambda: _runs.plan(runner, found.replacing(**driver.afresh(runner, found, retry=args.retry))),
         lambda: RunResult(**dict(driver.drive(runner, found.id, args.jobs, retry=args.retry))),
     )
 

@@ -91,9 +91,7 @@ def take(repo: Repository) -> Snapshot:
             if submodule[2:] != "..":
                 dirty.append(path)
     head = repo.objects.info("HEAD")
-    if changed:
-        update = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
-        git.run(*_PRIVATE, *update, stdin=lines(changed, "\0"))
+    worktree.stage(git, changed, options=_PRIVATE)
     tree = commits.tree_of(repo, head.oid) if head and not rows else git.text(*_PRIVATE, "write-tree")
     staged = trees.edit(repo, tree, only_staged) if only_staged else None
     return Snapshot(tree, head.oid if head else None, left_out, dirty, sparse, git, staged)

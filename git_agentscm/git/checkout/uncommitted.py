@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from git_agentscm.git import refs, trees
 from git_agentscm.git.checkout import index, worktree
-from git_agentscm.git.process import lines
 from git_agentscm.git.repository import Repository
 
 # An untracked file is read in full on every look, so a forgotten data set would stall them all.
@@ -80,8 +79,7 @@ def read(repo: Repository, checkout: Checkout) -> UncommittedWork:
     twice = tuple(set(on_disk).intersection(changes.staged))
     private = ("-c", "core.splitIndex=false", "-c", "core.safecrlf=false", "-c", "core.hooksPath=/dev/null")
     staged = git.text(*private, "write-tree", env=env) if twice else None
-    update = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
-    git.run(*private, *update, stdin=lines(on_disk, "\0"), env=env)
+    worktree.stage(git, on_disk, env, private)
     return UncommittedWork(git.text(*private, "write-tree", env=env), staged, twice, too_large=too_large)
 
 

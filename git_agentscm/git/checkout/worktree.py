@@ -83,18 +83,13 @@ def matching(repo: Repository, pathspec: str) -> set[str]:
     return set(repo.fields("-C", str(repo.start), "ls-files", *options, "--", pathspec))
 
 
-def stage(git: Git, paths: Sequence[str], env: dict[str, str] | None = None) -> None:
+def stage(
+    git: Git, paths: Sequence[str], env: dict[str, str] | None = None, options: Sequence[str] = ()
+) -> None:
+    """`options` go before git's subcommand."""
     if paths:
-        git.run(
-            "update-index",
-            "--add",
-            "--remove",
-            "--replace",
-            "-z",
-            "--stdin",
-            stdin=lines(paths, "\0"),
-            env=env,
-        )
+        update = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+        git.run(*options, *update, stdin=lines(paths, "\0"), env=env)
 
 
 def stages(repo: Repository) -> dict[str, dict[int, trees.Entry]]:

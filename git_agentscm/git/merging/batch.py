@@ -19,17 +19,15 @@ Outcome = Merge | str | None
 
 def merge_all(repo: Repository, pairs: Sequence[tuple[str, str]], deadline: float) -> list[Outcome]:
     """As `git merge` would merge each pair. `deadline` is a value of `time.monotonic`."""
-    made = repo.shared(_Made).merges
+    made = repo.shared(_made)
     found = _merge_new(repo, [pair for pair in dict.fromkeys(pairs) if pair not in made], deadline)
     made |= {pair: merge for pair, merge in found.items() if isinstance(merge, Merge)}
     return [made.get(pair) or found[pair] for pair in pairs]
 
 
-class _Made:
+def _made(repo: Repository) -> dict[tuple[str, str], Merge]:
     """The merges that this command has made, since it may ask for them again."""
-
-    def __init__(self, repo: Repository) -> None:
-        self.merges: dict[tuple[str, str], Merge] = {}
+    return {}
 
 
 def _merge_new(

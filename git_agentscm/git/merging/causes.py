@@ -28,11 +28,9 @@ def search(repo: Repository, merge: Merge, side: int, tip: Commit, stop: str, *o
             edits[there], ranges[there] = sides[side].write(repo), spans
         else:
             whole.append(real_path(path))
-    probe = (
-        commits.private_writer(repo).create(trees.edit(repo, tip.tree, edits), [tip.oid], "")
-        if ranges
-        else None
-    )
+    probe = None
+    if ranges:
+        probe = commits.private_writer(repo).create(trees.edit(repo, tip.tree, edits), [tip.oid], "")
 
     def walk() -> list[str]:
         by_line = history.touching_lines(repo, probe, [stop, *others], ranges) if probe else []

@@ -35,11 +35,9 @@ def by_lines(repo: Repository, holder: str, change: str, *, since: str | None = 
     if changed in (tree, base):
         return Merge(True, tree, {})
     merger, place = repo.shared(Merger), repo.shared(Attributes).by_lines
-    return (
-        merger.merge(base, tree, changed, place=place)
-        if base
-        else merger.of_commits(holder, change, place=place)
-    )
+    if base:
+        return merger.merge(base, tree, changed, place=place)
+    return merger.of_commits(holder, change, place=place)
 
 
 def differs_beside_conflicts(repo: Repository, merge: Merge, other: str) -> bool:

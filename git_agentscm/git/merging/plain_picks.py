@@ -40,11 +40,9 @@ class _FileMerge(NamedTuple):
     theirs: Entry
 
 
-class _Picked:
+def _picked(repo: Repository) -> dict[tuple[str, str], PlainPick]:
     """By commit and the tree that it was picked onto. A plan asks for the same picks as its forecast."""
-
-    def __init__(self, repo: Repository) -> None:
-        self.results: dict[tuple[str, str], PlainPick] = {}
+    return {}
 
 
 class PlainPicks:
@@ -52,7 +50,7 @@ class PlainPicks:
         """`known` has what some of the sources change."""
         self._repo, self._sources, self._longest = repo, sources, _LONGEST
         self._differences: list[Difference] = []
-        self._known = repo.shared(_Picked).results
+        self._known = repo.shared(_picked)
         self._refused: int | None = None
         self._merger = Merger(repo, options=("-c", "core.looseCompression=0"))
         if attributes.are_settings_usual(repo) and len(sources) >= SHORTEST:

@@ -60,9 +60,8 @@ def again(
     repo: Repository, merger: Merger, old: Commit, ours: str, theirs: str
 ) -> tuple[Merge, dict[str, Entry | None]]:
     """The merge of two commits, and the files that the resolutions of the merge `old` have settled in it."""
-    if [commits.tree_of(repo, each) for each in old.parents] == [
-        commits.tree_of(repo, each) for each in (ours, theirs)
-    ]:
+    old_trees = [commits.tree_of(repo, parent) for parent in old.parents]
+    if old_trees == [commits.tree_of(repo, ours), commits.tree_of(repo, theirs)]:
         return Merge(True, old.tree, {}), {}
     merge = _plain(repo, merger, ours, theirs)
     if merge.clean or len(old.parents) != 2:

@@ -34,11 +34,8 @@ def setting(repo: Repository) -> tuple[str, ...]:
 def awaited(repo: Repository) -> list[str]:
     """The ids of the conflicts in this worktree whose resolution git is waiting to record."""
     file = repo.git_dir / "MERGE_RR"
-    return (
-        [each.decode() for each in re.findall(rb"(?:^|\0)([0-9a-f]+)", file.read_bytes())]
-        if file.exists()
-        else []
-    )
+    rows = file.read_bytes() if file.exists() else b""
+    return [each.decode() for each in re.findall(rb"(?:^|\0)([0-9a-f]+)", rows)]
 
 
 def recorded(repo: Repository, conflict: str) -> list[RecordedResolution]:
@@ -56,7 +53,8 @@ def add(repo: Repository, conflict: str, resolution: RecordedResolution) -> bool
     if any(known.preimage == resolution.preimage for known in recorded(repo, conflict)):
         return False
     (folder := _folder(repo, conflict)).mkdir(parents=True, exist_ok=True)
-    variant = next(v for n in count() if not any(folder.glob(f"*image{(v := f'.{n}' if n else '')}")))
+    endings = (f".{number}" if number else "" for number in count())
+    variant = next(ending for ending in endings if not any(folder.glob(f"*image{ending}")))
     (folder / f"preimage{variant}").write_bytes(resolution.preimage)
     (draft := folder / "incoming").write_bytes(resolution.postimage)
     draft.replace(folder / f"postimage{variant}")

@@ -106,10 +106,8 @@ def review(visit: Visit, query: Query) -> Facts:
 
 def work(visit: Visit, query: Query) -> Facts:
     key = query.get("id", "")
-    shown, feed = (
-        visit.ask("work.show", live=True, work_id=key),
-        visit.ask("activity", q=key[:200], limit=200),
-    )
+    shown = visit.ask("work.show", live=True, work_id=key)
+    feed = visit.ask("activity", q=key[:200], limit=200)
     reviews = visit.ask("draft.list", all=True, limit=200)
     return {"part": visit.get(shown), "feed": visit.get(feed), "drafts": visit.get(reviews)}
 

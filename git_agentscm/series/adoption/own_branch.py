@@ -152,22 +152,16 @@ def adopt(ctx: Context, branch: str, request: InitRequest, stored: StoredSeries 
     )
     # Under its old id it would draw every clone that publishes the old branch to the new one.
     moved = stored is not None and stored.record.branch != published_as
-    own_repository = link.remote in (LOCAL, downstream)
-    url = (
-        None
-        if own_repository
-        else remotes.shareable_url(repo, new_url)
-        if new_url
-        else remotes.url(repo, link.remote)
-    )
+    url = None
+    if link.remote not in (LOCAL, downstream):
+        url = remotes.shareable_url(repo, new_url) if new_url else remotes.url(repo, link.remote)
+    given_tag = base.tag if base and base.commit == found.base else None
     try:
         series = Series(
             id=stored.record.id if stored and not moved else _free_id(repo, branch, published_as),
             branch=published_as,
             base=found.base,
-            base_name=base.tag
-            if base and base.tag and base.commit == found.base
-            else history.tagged(repo).get(found.base),
+            base_name=given_tag or history.tagged(repo).get(found.base),
             other_bases=found.other_bases,
             tip=tip,
             upstream=Upstream(remote=link.remote, url=url, ref=link.ref),

@@ -117,17 +117,12 @@ def _documents(repo: Repository, series: Series) -> Iterator[Finding]:
         yield Finding("bookkeeping_not_last", settings.name, f"must be the last patch; {mend}")
     wanted = documents.generate(repo, series, [tree])
     own = [patch.commit for patch in series.patches if series.is_bookkeeping(patch)]
-    present = {
-        p
-        for paths in diffs.changed_paths(repo, own).values()
-        for p in paths
-        if documents.is_generated(settings, p)
-    }
+    changed = set[str]().union(*diffs.changed_paths(repo, own).values())
+    present = {path for path in changed if documents.is_generated(settings, path)}
     exports = trees.listing(repo, tree, settings.exports) if settings.exports else {}
     for path in sorted({*wanted, *present}):
         folder, _, name = path.rpartition("/")
         entry = exports.get(name) if folder == settings.exports else trees.entry_at(repo, tree, path)
-        if (repo.objects.read(entry.oid) if entry and entry.mode != trees.SUBMODULE else None) != wanted.get(
-            path
-        ):
+        content = repo.objects.read(entry.oid) if entry and entry.mode != trees.SUBMODULE else None
+        if content != wanted.get(path):
             yield Finding("document_stale", path, f"is not what the series generates; {mend}")

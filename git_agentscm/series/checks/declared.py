@@ -11,12 +11,8 @@ from git_agentscm.store import trust
 
 
 def checks(series: Series) -> list[tuple[Patch, PatchCheck]]:
-    return [
-        (p, check)
-        for p in series.patches
-        if p.id in series.metadata
-        for check in series.metadata[p.id].checks
-    ]
+    described = (patch for patch in series.patches if patch.id in series.metadata)
+    return [(patch, check) for patch in described for check in series.metadata[patch.id].checks]
 
 
 def run(ctx: Context, series: Series) -> Iterator[Finding]:
@@ -28,12 +24,8 @@ def run(ctx: Context, series: Series) -> Iterator[Finding]:
         # Each glob that was spelled out must match. Of a scope, it is enough that some does.
         groups = [[glob] for glob in check.glob] or [metadata.of(repo, series, [patch])[0].scope]
         matches = [list(filter(globs.matcher(group), tracked)) for group in groups]
-        if stale := [
-            glob
-            for group, found in zip(groups, matches, strict=True)
-            if not found
-            for glob in group or ["its scope"]
-        ]:
+        unmatched = [group for group, found in zip(groups, matches, strict=True) if not found]
+        if stale := [glob for group in unmatched for glob in group or ["its scope"]]:
             message = f"{', '.join(stale)} matches no tracked file, so the check would have nothing to check"
             yield Finding("check_glob_stale", subject, message)
         elif not trust.is_trusted(repo, check.run):

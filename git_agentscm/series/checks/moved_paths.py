@@ -27,22 +27,22 @@ def followed(repo: Repository, series: Series, old_base: str, fates: Sequence[Pa
             gained = {path for path in paths[fate.new_commit] - paths[fate.commit] if not owned(path)}
             if fate.resolution == "resolved":
                 gained &= {renames.get(path) for path in paths[fate.commit]}
-            metadata[fate.id] = own.model_copy(update={"scope": [*own.scope, *globs.storable(gained)]})
+            metadata[fate.id] = own.replacing(scope=[*own.scope, *globs.storable(gained)])
     contracts = [
-        each.model_copy(update={"path": renames[each.path]})
+        each.replacing(path=renames[each.path])
         if each.path in renames and not trees.entry_at(repo, tree, each.path)
         else each
         for each in series.required_text
     ]
-    return series.model_copy(update={"metadata": metadata, "required_text": contracts})
+    return series.replacing(metadata=metadata, required_text=contracts)
 
 
 def _renamed(repo: Repository, tree: str, metadata: Metadata, renames: Mapping[str, str]) -> Metadata:
     def follow(some: Sequence[str]) -> list[str]:
         return list(dict.fromkeys(_glob(repo, tree, glob, renames) for glob in some))
 
-    checks = [check.model_copy(update={"glob": follow(check.glob)}) for check in metadata.checks]
-    return metadata.model_copy(update={"scope": metadata.scope and follow(metadata.scope), "checks": checks})
+    checks = [check.replacing(glob=follow(check.glob)) for check in metadata.checks]
+    return metadata.replacing(scope=metadata.scope and follow(metadata.scope), checks=checks)
 
 
 def _glob(repo: Repository, tree: str, glob: str, renames: Mapping[str, str]) -> str:

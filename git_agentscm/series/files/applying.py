@@ -106,21 +106,18 @@ def by_git(repo: Repository, tree: str, diffs: Sequence[FileDiff], options: Diff
     return Applied(index.tree, moved=b"\nHunk #" in done.stderr)
 
 
-class _GnuPatch:
-    """`program` is None if it is not installed."""
-
-    def __init__(self, repo: Repository) -> None:
-        self.program = None
-        for name in filter(
-            None, (shutil.which(each, path=repo.env.get("PATH")) for each in ("gpatch", "patch"))
-        ):
-            said = re.match(rb"GNU patch ([\d.]+\d)", repo.attempt("--version", program=name).stdout)
-            if said and tuple(map(int, said[1].split(b"."))) >= _OLDEST_PATCH:
-                self.program = name
+def _gnu_patch(repo: Repository) -> str | None:
+    """The program, if it is installed."""
+    installed = (shutil.which(name, path=repo.env.get("PATH")) for name in ("patch", "gpatch"))
+    for program in filter(None, installed):
+        said = re.match(rb"GNU patch ([\d.]+\d)", repo.attempt("--version", program=program).stdout)
+        if said and tuple(map(int, said[1].split(b"."))) >= _OLDEST_PATCH:
+            return program
+    return None
 
 
 def has_patch(repo: Repository) -> bool:
-    return repo.shared(_GnuPatch).program is not None
+    return repo.shared(_gnu_patch) is not None
 
 
 def by_patch(
@@ -132,7 +129,7 @@ def by_patch(
     whole: bytes | None = None,
 ) -> Applied:
     """In a temporary folder with only the files that the diffs name. `whole` is all of their patch file."""
-    if not (program := repo.shared(_GnuPatch).program):
+    if not (program := repo.shared(_gnu_patch)):
         raise Error(
             "precondition_failed",
             "this needs GNU patch 2.7.6 or newer, as `patch` or `gpatch` on PATH",

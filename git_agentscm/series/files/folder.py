@@ -15,6 +15,7 @@ from git_agentscm.series.files.applying import DiffOptions
 from git_agentscm.series.files.trial import Tool, Wanted
 from git_agentscm.series.model.operation import Todo
 from git_agentscm.series.model.record import FOLDER_TREE, FolderFile, PatchFolder, Series
+from git_agentscm.store.documents import blob
 
 # How many contents of a file are remembered as ones that nobody has edited.
 _KNOWN = 12
@@ -55,17 +56,14 @@ def contents(repo: Repository, folder: PatchFolder) -> dict[str, bytes]:
 
 def holding(repo: Repository, folder: PatchFolder, files: Mapping[str, bytes]) -> PatchFolder:
     """With these contents. The same ones always give the same commit."""
-    entries = {
-        f"{FOLDER_TREE}/{name}": trees.Entry(trees.FILE, repo.objects.write("blob", text))
-        for name, text in files.items()
-    }
+    entries = {f"{FOLDER_TREE}/{name}": blob(repo, text) for name, text in files.items()}
     writer = commits.Writer(repo, b"git agentscm <agentscm@invalid> 1 +0000")
     known = {
         name: list(dict.fromkeys([*folder.known.get(name, []), digest(text)]))[-_KNOWN:]
         for name, text in files.items()
     }
     commit = writer.create(trees.edit(repo, None, entries), [], "patch folder\n")
-    return folder.model_copy(update={"commit": commit, "known": folder.known | known})
+    return folder.replacing(commit=commit, known=folder.known | known)
 
 
 def render(
@@ -109,7 +107,7 @@ def render(
         files[file.name] = written.text
         if written.fault:
             faults[file.name] = written.fault
-        entries[number] = file.model_copy(update={"words": words_of(commit)})
+        entries[number] = file.replacing(words=words_of(commit))
     disabled = [filed[patch.id] for patch in series.disabled if patch.id in filed]
     # Without a listing, a disabled patch's file has to go: every file there would be applied.
     commented_out = [file.name for file in disabled] if folder.listing else []
@@ -118,7 +116,7 @@ def render(
         files[folder.listing] = listing.updated(old.get(folder.listing, b""), listed, commented_out)
     kept = {file.name: old[file.name] for file in disabled if file.name in old}
     return Rendered(
-        holding(repo, folder.model_copy(update={"files": entries + disabled}), kept | files),
+        holding(repo, folder.replacing(files=entries + disabled), kept | files),
         files,
         [name for name in folder.known if name not in files and name not in commented_out],
         [item.patch.name for item in left_out if paths[item.patch.id]],
@@ -173,7 +171,7 @@ def _placed(folder: PatchFolder, items: Sequence[Todo], listed: bytes) -> list[F
         )
         taken.add(name)
         own = by_patch.get(item.patch.id) or FolderFile(patch=item.patch.id, name=name, strip=usual)
-        found.append(own.model_copy(update={"name": name}))
+        found.append(own.replacing(name=name))
     return found
 
 

@@ -41,11 +41,9 @@ class FolderImporter(Importer):
         old = folder.contents(self.repo, before) if before.files else {}
         enabled = self._enable(before, source, old)
         # What the branch has dropped or disabled stays so, unless it has nothing of the folder left.
-        gone = (
-            {file.name for file in before.files} - {*filed, *enabled}
-            if filed or job.after.disabled
-            else set()
-        )
+        gone = set[str]()
+        if filed or job.after.disabled:
+            gone = {file.name for file in before.files} - {*filed, *enabled}
         wanted = [each for each in source.patches if each.where not in gone & unedited]
         beneath, files = [item.patch.id for item in job.todo], []
         for number, incoming in enumerate(_in_branchs_order(wanted, before, on_branch), 1):
@@ -83,7 +81,7 @@ class FolderImporter(Importer):
         was_listed = listing.entries(old[before.listing]) if before.listing in old else old
         present = {each.where: each.raw for each in source.patches}
         found = {
-            file.name: Patch(**disabled[file.patch].model_dump(include=set(Patch.model_fields)))
+            file.name: disabled[file.patch].bare()
             for file in before.files
             if file.patch in disabled and file.name in present
             if file.name not in was_listed or present[file.name] != old.get(file.name)
@@ -127,14 +125,14 @@ class FolderImporter(Importer):
                 filed[file.name] = _Filed(file, item)
         return filed, without_file
 
-    def _read_in(self, incoming: Incoming, given: Placing, replacing: Patch | None) -> FolderFile:
+    def _read_in(self, incoming: Incoming, given: Placing, replaced: Patch | None) -> FolderFile:
         commit, options, fuzzy = self.committed(incoming, given)
-        if replacing:
-            patch = replacing.model_copy(update={"subject": commit.subject})
+        if replaced:
+            patch = replaced.replacing(subject=commit.subject)
             self.job.todo.append(Todo(patch=patch, source=commit.oid, words=commit.oid))
             self.taken.append(patch.id)
         return FolderFile(
-            patch=replacing.id if replacing else self.add(commit, incoming.name),
+            patch=replaced.id if replaced else self.add(commit, incoming.name),
             name=incoming.where,
             strip=options.strip,
             reverse=options.reverse,

@@ -78,7 +78,7 @@ class StackImporter(Importer):
             {key: str(repo.cwd / path) for key, path in places if path}
             | {"bookkeeping_patch": job.todo[job.place(ids[str(manifest.bookkeeping_patch)])].patch.name}
         )
-        named = job.after.model_copy(update={"patches": [item.patch for item in job.todo]})
+        named = job.after.replacing(patches=[item.patch for item in job.todo])
         job.after = document_settings.choose(repo, named, wanted)
 
     def _match(self, manifest: ForkctlManifest) -> dict[str, str]:
@@ -114,7 +114,7 @@ class StackImporter(Importer):
         words = trailers.reworded(
             self.repo, commit, trailers.edited(self.repo, commit.message, patch.trailers)
         )
-        job.todo[place] = item.model_copy(update={"words": words or item.words})
+        job.todo[place] = item.replacing(words=words or item.words)
         job.describe(patch_id, patch.metadata)
 
     def _pick(self, commit: Commit, name: str) -> None:
@@ -140,8 +140,8 @@ class StackImporter(Importer):
         taken = {item.patch.name for item in job.todo if item.patch.id not in names}
         for patch_id, name in names.items():
             item = job.todo[place := job.place(patch_id)]
-            renamed = item.patch.model_copy(update={"name": text.claim_name(usable_name(name), taken)})
-            job.todo[place] = item.model_copy(update={"patch": renamed})
+            renamed = item.patch.replacing(name=text.claim_name(usable_name(name), taken))
+            job.todo[place] = item.replacing(patch=renamed)
 
     def _commit(self, name: str, oid: str) -> Commit:
         if not (info := self.repo.objects.info(oid)) or info.kind != "commit":

@@ -6,13 +6,13 @@ Whatever else it holds is the user's, and is replayed like any patch.
 
 from collections.abc import Sequence
 
-from git_agentscm.git import commits, diffs, trees
-from git_agentscm.git import text as git_text
+from git_agentscm.git import commits, diffs, text, trees
 from git_agentscm.git.commits import Writer
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.generated import documents
 from git_agentscm.series.model.operation import PatchFate, Todo
 from git_agentscm.series.model.record import DocumentSettings, Patch, Series
+from git_agentscm.store.documents import blob
 
 _MESSAGE = """\
 Keep the fork's generated documents
@@ -27,15 +27,12 @@ def stripped(repo: Repository, todo: Todo, *settings: DocumentSettings | None) -
     """`todo` without the files that are generated under any of `settings`."""
     source = commits.read(repo, todo.source)
     changed = diffs.differences(repo, [f"{source.oid} {source.parents[0]}"])[0].files
-    edits = {
-        path: old
-        for path, (old, _) in changed.items()
-        if any(documents.is_generated(s, path) for s in settings)
-    }
+    generated = (path for path in changed if any(documents.is_generated(s, path) for s in settings))
+    edits = {path: changed[path][0] for path in generated}
     if not edits:
         return todo
     bare = commits.private_writer(repo).copy(source, trees.edit(repo, source.tree, edits), source.parents)
-    return todo.model_copy(update={"source": bare})
+    return todo.replacing(source=bare)
 
 
 def moved_last(repo: Repository, todo: Sequence[Todo], before: Series, after: Series) -> list[Todo]:
@@ -56,9 +53,7 @@ def regenerate(
     assert series.documents
     top = commits.read(repo, head)
     files = documents.generate(repo, series, [commits.tree_of(repo, tip) for tip in tips])
-    entries = {
-        path: trees.Entry(trees.FILE, repo.objects.write("blob", text)) for path, text in files.items()
-    }
+    entries = {path: blob(repo, content) for path, content in files.items()}
     tree, own = trees.edit(repo, top.tree, entries), next(filter(series.is_bookkeeping, done), None)
     if own and own.new_commit == head:
         same = (
@@ -67,11 +62,11 @@ def regenerate(
             if (c.tree, c.parents, c.message) == (tree, top.parents, top.message)
         )
         new = next((commit.oid for commit in same), None) or writer.copy(top, tree, top.parents)
-        return [own.model_copy(update={"new_commit": new}) if fate is own else fate for fate in done], new
+        return [own.replacing(new_commit=new) if fate is own else fate for fate in done], new
     new, others = writer.create(tree, [head], _MESSAGE), [fate for fate in done if fate is not own]
     if own and own.new_commit:  # The user committed on top of it at a stop, and it is an ordinary patch now.
-        others = [f.model_copy(update={"id": own.new_commit[:12]}) if f is own else f for f in done]
-    name = git_text.claim_name(series.documents.name, {fate.name for fate in others})
+        others = [f.replacing(id=own.new_commit[:12]) if f is own else f for f in done]
+    name = text.claim_name(series.documents.name, {fate.name for fate in others})
     patch = Patch(id=series.documents.patch, name=name, commit=new, subject=_MESSAGE.partition("\n")[0])
     return [*others, PatchFate(**dict(patch), fate="clean", new_commit=new)], new
 

@@ -63,22 +63,19 @@ def choose(repo: Repository, series: Series, args: DocumentArguments) -> Series:
             "bookkeeping_patch", "the series has a bookkeeping patch already; `patch rename` renames it"
         )
     patch_id = old.patch if old else named.id if named else f"documents-{os.urandom(3).hex()}"
-    chosen = series.model_copy(update={"documents": DocumentSettings(patch=patch_id, name=name, **places)})
+    chosen = series.replacing(documents=DocumentSettings(patch=patch_id, name=name, **places))
     held = diffs.changed_paths(
         repo, [patch.commit for patch in series.patches if chosen.is_bookkeeping(patch)]
     )
     own = {path for some in held.values() for path in some}
     _refuse_occupied(repo, chosen, given, own)
     before = series.metadata.get(patch_id, Metadata())
-    others = (
-        p
-        for p in own
-        if not documents.is_generated(chosen.documents, p) and not documents.is_generated(old, p)
-    )
+    versions = (chosen.documents, old)
+    others = (path for path in own if not any(documents.is_generated(each, path) for each in versions))
     scope = globs.literal(others) if before.scope is None else before.scope
     scope = globs.checked([*scope, *args.bookkeeping_scope], "bookkeeping_scope")
-    metadata = before.model_copy(update={"kind": "tooling", "scope": scope})
-    return chosen.model_copy(update={"metadata": series.metadata | {patch_id: metadata}})
+    metadata = before.replacing(kind="tooling", scope=scope)
+    return chosen.replacing(metadata=series.metadata | {patch_id: metadata})
 
 
 def _refuse_overlap(places: dict[str, str]) -> None:

@@ -73,11 +73,9 @@ def read(repo: Repository, series: Series) -> SelectedPatch | None:
     if patch := next((patch for patch in series.patches if patch.id == state.patch), None):
         return SelectedPatch(patch.id, patch.name, patch)
     dropped = any(patch.id == state.patch for rewrite in series.history for patch in rewrite.dropped)
-    return (
-        SelectedPatch(state.patch, state.draft.name, None, state.draft)
-        if state.draft and not dropped
-        else None
-    )
+    if dropped or not state.draft:
+        return None
+    return SelectedPatch(state.patch, state.draft.name, None, state.draft)
 
 
 def update(repo: Repository, series: Series, target: SelectedPatch | None) -> RefUpdate:
@@ -101,10 +99,8 @@ def find(
     repo: Repository, patches: Sequence[Patch], wanted: str | None, active: SelectedPatch | None = None
 ) -> Patch:
     names = [patch.name for patch in patches]
-    details, listing = (
-        PatchDetails(wanted, names, active.name if active else None),
-        command_line("patch", "list"),
-    )
+    details = PatchDetails(wanted, names, active.name if active else None)
+    listing = command_line("patch", "list")
     if wanted is None:
         message = "no patch is active: name one, select one, or create one"
         raise Error("active_patch_required", message, details=details, suggest=listing)

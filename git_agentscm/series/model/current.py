@@ -110,14 +110,9 @@ def follow(
                 commits=[rival.commit for rival in rivals],
             )
     base_name = old.base_name if found.base == old.base else history.tagged(repo).get(found.base)
-    changes = {
-        "base": found.base,
-        "base_name": base_name,
-        "other_bases": found.other_bases,
-        "tip": tip,
-        "patches": patches,
-    }
-    series = old.model_copy(update=changes)
+    series = old.replacing(
+        base=found.base, base_name=base_name, other_bases=found.other_bases, tip=tip, patches=patches
+    )
     if tip != old.tip:
         series = stray_guesses.marked(repo, series, old, found)
     return Current(stored.binding, stored.state, old, series, found)

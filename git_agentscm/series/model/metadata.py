@@ -43,7 +43,7 @@ def joined(repo: Repository, series: Series, patches: Sequence[Patch]) -> Metada
     every, checks, names = of(repo, series, patches), list[PatchCheck](), set[str]()
     for check in (check for each in every for check in each.checks):
         if check not in checks:
-            checks.append(check.model_copy(update={"name": text.claim_name(check.name, names)}))
+            checks.append(check.replacing(name=text.claim_name(check.name, names)))
     scope = list(dict.fromkeys(glob for each in every for glob in each.scope))
     return Metadata(
         kind=every[0].kind, scope=scope if any(each.scope_declared for each in every) else None, checks=checks

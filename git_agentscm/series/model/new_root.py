@@ -8,13 +8,12 @@ from git_agentscm.git.commits import Commit, Writer
 from git_agentscm.git.repository import Repository
 
 
-class _Rooted:
-    def __init__(self, repo: Repository) -> None:
-        self.oid = Writer(repo, b"git agentscm <> 0 +0000").create(trees.empty(repo), [], "New root\n")
+def _write(repo: Repository) -> str:
+    return Writer(repo, b"git agentscm <> 0 +0000").create(trees.empty(repo), [], "New root\n")
 
 
 def of(repo: Repository) -> str:
-    return repo.shared(_Rooted).oid
+    return repo.shared(_write)
 
 
 def below(repo: Repository, commit: Commit) -> tuple[str, ...]:

@@ -98,7 +98,7 @@ class Description(Arguments):
         return {"purpose": self.purpose, "upstream_status": self.upstream_status, "drop_when": self.drop_when}
 
     def checks_after(self, earlier: Sequence[PatchCheck]) -> list[PatchCheck]:
-        new = (c.model_copy(update={"glob": globs.checked(c.glob, "checks")}) for c in self.checks)
+        new = (c.replacing(glob=globs.checked(c.glob, "checks")) for c in self.checks)
         return list({check.name: check for check in (*earlier, *new)}.values())
 
 

@@ -85,7 +85,7 @@ class Namer:
 def patches_for(present: Sequence[Commit], found: dict[str, Patch]) -> list[Patch]:
     namer = Namer(found.values())
     return [
-        found[commit.oid].model_copy(update={"commit": commit.oid, "subject": commit.subject})
+        found[commit.oid].replacing(commit=commit.oid, subject=commit.subject)
         if commit.oid in found
         else namer.patch(commit)
         for commit in present

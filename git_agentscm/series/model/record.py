@@ -76,6 +76,10 @@ class Patch(Model):
     commit: Oid
     subject: str
 
+    def bare(self) -> "Patch":
+        """Without the fields that a dropped or a disabled patch adds."""
+        return Patch(id=self.id, name=self.name, commit=self.commit, subject=self.subject)
+
 
 class Upstream(Model):
     """`remote` is only a suggested name. Without a `url`, upstream is in the fork's own repository."""
@@ -228,7 +232,7 @@ class Series(Record):
         """With the guesses of `earlier` that it no longer has on the shelf."""
         standing = {guess.commit for guess in self.guesses}
         gone = [guess for guess in (*earlier.shelved, *earlier.guesses) if guess.commit not in standing]
-        return self.model_copy(update={"shelved": gone[-_SHELF:]})
+        return self.replacing(shelved=gone[-_SHELF:])
 
     @property
     def guessed(self) -> list[str]:
@@ -243,38 +247,28 @@ class Series(Record):
 
     def is_like(self, other: "Series") -> bool:
         """The same, however each came to be."""
-        return self.model_copy(update={"history": other.history}) == other
+        return self.replacing(history=other.history) == other
 
     def renaming(self, names: Mapping[str, str]) -> "Series":
         """`names` are by id."""
         patches, disabled = (
-            [patch.model_copy(update={"name": names.get(patch.id, patch.name)}) for patch in some]
+            [patch.replacing(name=names.get(patch.id, patch.name)) for patch in some]
             for some in (self.patches, self.disabled)
         )
-        return self.model_copy(update={"patches": patches, "disabled": disabled})
+        return self.replacing(patches=patches, disabled=disabled)
 
     def as_published(self, known: Iterable[Patch]) -> "Series":
         """With each disabled patch as `known` last has it, and without those that it lacks."""
         versions = {patch.id: patch.model_dump(include={"commit", "subject"}) for patch in known}
-        disabled = [
-            patch.model_copy(update=versions[patch.id]) for patch in self.disabled if patch.id in versions
-        ]
+        disabled = [patch.replacing(**versions[patch.id]) for patch in self.disabled if patch.id in versions]
         present = {patch.id for patch in (*self.patches, *disabled)} | {
             self.documents and self.documents.patch
         }
         metadata = {key: value for key, value in self.metadata.items() if key in present}
-        folder = self.folder and self.folder.model_copy(
-            update={"files": [file for file in self.folder.files if file.patch in present]}
+        folder = self.folder and self.folder.replacing(
+            files=[file for file in self.folder.files if file.patch in present]
         )
-        return self.model_copy(
-            update={
-                "disabled": disabled,
-                "metadata": metadata,
-                "folder": folder,
-                "guesses": [],
-                "shelved": [],
-            }
-        )
+        return self.replacing(disabled=disabled, metadata=metadata, folder=folder, guesses=[], shelved=[])
 
     def is_published_as(self, other: "Series") -> bool:
         """Whether `other` has all of it that a publication would send."""
@@ -290,15 +284,13 @@ class Series(Record):
         return [self.base, *self.other_bases]
 
 
-class _Known(dict[str, Series]):
+def _known(repo: Repository) -> dict[str, Series]:
     """By commit, the records that this command has read."""
-
-    def __init__(self, repo: Repository) -> None:
-        super().__init__()
+    return {}
 
 
 def read(repo: Repository, commit: str, where: str) -> Series:
-    if commit in (known := repo.shared(_Known)):
+    if commit in (known := repo.shared(_known)):
         return known[commit]
     series = records.read(repo, commit, FILE, Series, where)
     if series.tip not in commits.read(repo, commit).parents:

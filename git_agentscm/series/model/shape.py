@@ -135,7 +135,7 @@ def of(repo: Repository, own: OwnCommits, tip: str, patches: Sequence[Patch]) ->
     for commit in (each for each in others if each.oid not in joints):
         merge = as_patch(commit)
         ids[commit.oid] = key = text.claim_name(merge.id, taken_ids)
-        merges[key] = merge.model_copy(update={"id": key, "name": text.claim_name(merge.name, taken_names)})
+        merges[key] = merge.replacing(id=key, name=text.claim_name(merge.name, taken_names))
     parents = {
         ids.get(oid, oid): [ids.get(each, each) for each in above or [new_root.of(repo)]]
         for oid, above in own.parents.items()

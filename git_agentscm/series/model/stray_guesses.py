@@ -22,7 +22,7 @@ def marked(repo: Repository, series: Series, old: Series, own: OwnCommits) -> Se
         unseen = [guess for guess in other.guesses if not history.reaches(repo, [old.tip], guess.commit)]
         found += _among(repo, unseen, other.patches, [patch for patch in changed if patch.id not in ids], own)
     new = [guess for guess in found if guess not in series.guesses]
-    return series.model_copy(update={"guesses": [*series.guesses, *new]}).shelving(old) if new else series
+    return series.replacing(guesses=[*series.guesses, *new]).shelving(old) if new else series
 
 
 def _among(
@@ -38,7 +38,7 @@ def _among(
     by_change = {changes[patch.commit]: patch.id for patch in patches if patch.commit in changes}
     for guess, some in zip(guesses, versions, strict=True):
         if same := [by_change[changes[commit]] for commit in some if changes.get(commit) in by_change]:
-            yield guess.model_copy(update={"patch": same[0]})
+            yield guess.replacing(patch=same[0])
         elif guess.commit in own.parents:
             yield guess
 

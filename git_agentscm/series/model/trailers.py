@@ -72,11 +72,8 @@ def _agreeing(message: str, status: str) -> str:
     wanted, unsent = forwarded(status), ("no", "not-needed")
 
     def field(found: re.Match[str]) -> str:
-        return (
-            found[0]
-            if (found[1].strip().lower() in unsent) == (wanted in unsent)
-            else f"\nForwarded: {wanted}"
-        )
+        agrees = (found[1].strip().lower() in unsent) == (wanted in unsent)
+        return found[0] if agrees else f"\nForwarded: {wanted}"
 
     return re.sub(r"(?i)\nForwarded:(.*)", field, message)
 

@@ -47,10 +47,9 @@ class UpstreamLink:
         """Also what a forecast has seen since, which moved no ref."""
         fetched = self.last_seen(repo)
         seen, _ = sightings.of(repo, self.tracking).get(self.remote, (None, None))
-        is_newer = seen and seen != fetched and repo.objects.info(seen)
-        return (
-            seen if seen and is_newer and (not fetched or history.reaches(repo, [seen], fetched)) else fetched
-        )
+        if not seen or seen == fetched or not repo.objects.info(seen):
+            return fetched
+        return seen if not fetched or history.reaches(repo, [seen], fetched) else fetched
 
     def fetch(self, ctx: Context, url: str | None = None) -> NewBase | None:
         """The ref as it is now. A plan gets its objects, from `url` if given, and moves no ref."""

@@ -52,7 +52,7 @@ def work_out(
     theirs = series_merge.remote_version(ctx, ours, found, tip)
     old = series_merge.ancestor(ctx, ours, theirs, recorded=found is not None)
     job = series_merge.rewrite(ctx, ours, theirs, old, remote.name, prefer)
-    return facts.model_copy(update=_news(repo, old, theirs.series, series, job)), job, tags
+    return facts.replacing(**_news(repo, old, theirs.series, series, job)), job, tags
 
 
 def _news(repo: Repository, old: Series, new: Series, mine: Series, job: Restack) -> dict[str, object]:
@@ -62,10 +62,8 @@ def _news(repo: Repository, old: Series, new: Series, mine: Series, job: Restack
     before, after = (listed(series, *series.patches, *series.disabled) for series in (old, new))
     moved = [key for key in after if key in before and before[key].commit != after[key].commit]
     oids = [version[key].commit for key in moved for version in (before, after)]
-    ids, said = (
-        diffs.patch_ids(repo, oids, context=0),
-        {c.oid: c.message for c in commits.read_many(repo, oids)},
-    )
+    ids = diffs.patch_ids(repo, oids, context=0)
+    said = {c.oid: c.message for c in commits.read_many(repo, oids)}
 
     def state(series: Series, patch: Patch) -> object:
         return patch.name, series.metadata.get(patch.id), ids.get(patch.commit), said.get(patch.commit)

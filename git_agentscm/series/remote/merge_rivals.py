@@ -28,9 +28,8 @@ def other_resolutions(
     """If both have merged upstream, and resolved a file differently. Each is that file's change since the
     old tip, and so conflicts with the resolution of `lead`. `tips` are that one and the two sides'.
     """
-    if not _new_merges_of_upstream(lead, old, other) or not (
-        own := _new_merges_of_upstream(other, old, lead)
-    ):
+    own = _new_merges_of_upstream(other, old, lead)
+    if not own or not _new_merges_of_upstream(lead, old, other):
         return
     rivals = merger.of_commits(*tips[1:]).conflicts.keys()
     writer, start = commits.private_writer(repo), commits.tree_of(repo, tips[0])

@@ -75,7 +75,7 @@ def prepare(ctx: Context, stored: StoredSeries, *, append: bool, replace: str | 
     head = head_for(repo, tip, actual, append=append)
     if head != tip:
         operation.refuse_other_checkout(repo, stored.binding.branch)
-    series = ours.series.model_copy(update={"tip": head})
+    series = ours.series.replacing(tip=head)
     fast_forward = actual is None or history.reaches(repo, [head], actual)
     new_tags = []
     if actual and not fast_forward and not _is_kept(remote, series, actual):
@@ -87,14 +87,14 @@ def prepare(ctx: Context, stored: StoredSeries, *, append: bool, replace: str | 
             old_tip=actual,
             new_tip=head,
         )
-        series = series.model_copy(update={"history": [*series.history, rewrite]})
+        series = series.replacing(history=[*series.history, rewrite])
         new_tags.append(recovery.tag(repo, operation_id, actual, f"{series.branch} before {rewrite.summary}"))
     series = _under_present_names(ctx, remote, series, theirs)
     if series.folder:
         from git_agentscm.series.files import folder
 
         line = flatten.line_up(ctx, Merger(repo), ours.own, tip, series.patches).todo
-        series = series.model_copy(update={"folder": folder.for_a_remote(repo, series, line)})
+        series = series.replacing(folder=folder.for_a_remote(repo, series, line))
     changed = series != ours.record
     public = public_record.project(remote, series, theirs, None if changed else ours.state)
     _keep_disabled_here(ctx, series, public.record)
@@ -132,7 +132,7 @@ def _under_present_names(ctx: Context, remote: Remote, series: Series, theirs: P
     base_name = series.base_name
     if not (theirs and theirs.record.base_name == base_name) and not refs.get(ctx.repo, f"{TAGS}{base_name}"):
         base_name = history.tagged(ctx.repo).get(series.base) if base_name else None
-    return series.renaming(names).model_copy(update={"base_name": base_name})
+    return series.renaming(names).replacing(base_name=base_name)
 
 
 def _keep_disabled_here(ctx: Context, series: Series, public: Series) -> None:

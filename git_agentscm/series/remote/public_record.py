@@ -91,9 +91,7 @@ def project(remote: Remote, series: Series, theirs: Published | None, state: str
         subject = subjects.get(patch.id) or (taker and commits.read(repo, taker).subject)
         if not subject or patch.id in live:
             return None
-        return patch.model_copy(
-            update={"name": names.get(patch.id) or text.slug(subject), "subject": subject}
-        )
+        return patch.replacing(name=names.get(patch.id) or text.slug(subject), subject=subject)
 
     def entry(rewrite: Rewrite) -> Rewrite | None:
         """None if it is only about patches or tips that the remote never had."""
@@ -101,27 +99,24 @@ def project(remote: Remote, series: Series, theirs: Published | None, state: str
         replaces = was_public and rewrite.old_tip != rewrite.new_tip
         if not dropped and not replaces and rewrite.old_base == rewrite.new_base:
             return None
-        none, is_plain = (
-            "0" * len(series.tip),
-            set(re.split(",? ", rewrite.summary)) <= {*words, rewrite.kind},
-        )
+        none = "0" * len(series.tip)
+        is_plain = set(re.split(",? ", rewrite.summary)) <= {*words, rewrite.kind}
         lost = [each for each in rewrite.lost_paths if was_public and each.patch in live.values()]
-        changes = {
-            "summary": rewrite.summary if is_plain else rewrite.kind,
-            "reason": rewrite.reason if len(dropped) == len(rewrite.dropped) else None,
-            "old_tip": rewrite.old_tip if was_public else none,
-            "new_tip": rewrite.new_tip if rewrite.new_tip in public else none,
-            "before": _before(remote, befores.get(rewrite.id), result, names, theirs)
+        return rewrite.replacing(
+            summary=rewrite.summary if is_plain else rewrite.kind,
+            reason=rewrite.reason if len(dropped) == len(rewrite.dropped) else None,
+            old_tip=rewrite.old_tip if was_public else none,
+            new_tip=rewrite.new_tip if rewrite.new_tip in public else none,
+            before=_before(remote, befores.get(rewrite.id), result, names, theirs)
             if rewrite.before
             else None,
-            "dropped": dropped,
-            "lost_paths": lost,
-        }
-        return rewrite.model_copy(update=changes)
+            dropped=dropped,
+            lost_paths=lost,
+        )
 
     added = {rewrite.id: made for rewrite in new if (made := entry(rewrite))}
     entries = [found for each in series.history if (found := sent.get(each.id) or added.get(each.id))]
-    result = result.model_copy(update={"history": entries, "folder": _folder(remote, series, result, theirs)})
+    result = result.replacing(history=entries, folder=_folder(remote, series, result, theirs))
     if theirs and result == theirs.record:
         return Public(result, theirs.state)
     kept = [theirs.state if theirs else None]
@@ -151,7 +146,7 @@ def _folder(remote: Remote, series: Series, public: Series, theirs: Published | 
             row for row in rows if listing.commented_out(row).isdisjoint(gone - known.keys())
         )
     digests = {name: some for name, some in series.folder.known.items() if name in known or name not in gone}
-    return folder.holding(repo, public.folder.model_copy(update={"known": digests}), files)
+    return folder.holding(repo, public.folder.replacing(known=digests), files)
 
 
 def _before(
@@ -164,7 +159,7 @@ def _before(
     bare = Series(
         **now.model_dump(include={"id", "branch", "upstream", "documents", "method"}),
         **was.model_dump(include={"base", "other_bases", "tip"}),
-        patches=[p.model_copy(update={"name": text.claim_name(names[p.id], taken)}) for p in was.patches],
+        patches=[p.replacing(name=text.claim_name(names[p.id], taken)) for p in was.patches],
     )
     return record.write(remote.repo, bare, [], "before a rewrite")
 

@@ -71,10 +71,8 @@ class Removals:
             how = side.removals().get(key)
             if key not in side.disabled and how and how.reason in ("upstreamed", "empty"):
                 return
-            into, did = (
-                self._sides[squasher].held[target].patch.name,
-                "disabled" if key in side.held else "dropped",
-            )
+            into = self._sides[squasher].held[target].patch.name
+            did = "disabled" if key in side.held else "dropped"
             self.rivals.append(
                 f"{was.patch.name}, which {_WHO[squasher]} squashed into {into} and {_WHO[other]} {did}"
             )

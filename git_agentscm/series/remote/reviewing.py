@@ -75,13 +75,9 @@ def guessed_among(
         for series in (stored.record, now):
             names += [series.name_of(guess) for guess in series.shelved if guess.commit in leaving]
             for guess in series.guesses:
-                versions = [
-                    guess.commit,
-                    *(p.commit for p in (*series.patches, *now.patches) if p.id == guess.patch),
-                ]
-                if leaving.intersection(versions) or changes.intersection(
-                    diffs.patch_ids(repo, versions).values()
-                ):
+                copies = (p.commit for p in (*series.patches, *now.patches) if p.id == guess.patch)
+                versions = [guess.commit, *copies]
+                if leaving & set(versions) or changes & set(diffs.patch_ids(repo, versions).values()):
                     names.append(series.name_of(guess))
     return list(dict.fromkeys(names))
 

@@ -31,11 +31,8 @@ def remote_version(ctx: Context, ours: Current, theirs: Published | None, tip: s
     """The remote's series with whatever plain git has pushed since. Without a record there, ours names the
     patches.
     """
-    stored = (
-        StoredSeries(ours.binding, theirs.state, theirs.record)
-        if theirs
-        else StoredSeries(ours.binding, ours.state, ours.record)
-    )
+    known = theirs or ours
+    stored = StoredSeries(ours.binding, known.state, known.record)
     last = published.last_exchanged(ctx.repo, ours.binding)
     # What an earlier sync made of the same plain commits, so that they keep their ids.
     if last and (not theirs or history.reaches(ctx.repo, [last.state], theirs.state)):
@@ -95,9 +92,9 @@ def ancestor(ctx: Context, ours: Current, theirs: Current, *, recorded: bool) ->
         return old
     if fork is None:
         raise Error("precondition_failed", "the remote's branch has no commit in common with this one")
-    stored = StoredSeries(ours.binding, ours.state, old or ours.record.model_copy(update=_NOTHING_SAID))
+    stored = StoredSeries(ours.binding, ours.state, old or ours.record.replacing(**_NOTHING_SAID))
     if not old and history.reaches(repo, ours.series.bases, fork):
-        return stored.record.model_copy(update={"base": fork, "other_bases": [], "tip": fork, "patches": []})
+        return stored.record.replacing(base=fork, other_bases=[], tip=fork, patches=[])
     return current.follow(replace(ctx, notices=[]), stored, tip=fork).series
 
 
@@ -116,11 +113,10 @@ def rewrite(
     # One side has merged upstream, and the other has rebased onto it.
     mixed = old.base not in (mine.base, theirs.series.base) and mine.method != theirs.series.method
     preferred = mine if prefer == "ours" else theirs.series
-    base = (
-        preferred.base
-        if mixed and preferred is not mine and preferred.method
-        else _base(ctx, old, mine, theirs.series, quietly=mixed)
-    )
+    if mixed and preferred is not mine and preferred.method:
+        base = preferred.base
+    else:
+        base = _base(ctx, old, mine, theirs.series, quietly=mixed)
     # If one side only added commits to what the other has, those merges can stay.
     ahead = history.reaches(repo, [mine.tip], theirs.series.tip)
     on_top = history.reaches(repo, [mine.tip], old.tip) and not history.walk(
@@ -191,9 +187,9 @@ def _under_their_ids(repo: Repository, ours: Series, theirs: Series, old: Series
         for patch, c in zip(new, commits.read_many(repo, [patch.commit for patch in new]), strict=True)
         if patch.id not in known and (twin := twins.pop((signature(c), ids.get(c.oid)), None))
     }
-    patches = [patch.model_copy(update={"id": renamed.get(patch.id, patch.id)}) for patch in ours.patches]
+    patches = [patch.replacing(id=renamed.get(patch.id, patch.id)) for patch in ours.patches]
     metadata = {renamed.get(key, key): value for key, value in ours.metadata.items()}
-    return ours.model_copy(update={"patches": patches, "metadata": metadata})
+    return ours.replacing(patches=patches, metadata=metadata)
 
 
 def _must_flatten(repo: Repository, three: Sequence[Series], owns: Sequence[OwnCommits]) -> bool:

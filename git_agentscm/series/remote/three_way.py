@@ -66,7 +66,7 @@ class ThreeWay:
             "disabled": [self._disabled(key, lead) for key in disabled],
             "history": sorted(rewrites.values(), key=lambda rewrite: rewrite.time),
         }
-        return todo, ours.model_copy(update=changes)
+        return todo, ours.replacing(**changes)
 
     def _pick(self, what: str, old: T, ours: T, theirs: T) -> T:
         if ours == old:
@@ -128,7 +128,7 @@ class ThreeWay:
         )
         folds = filter(None, (edit, *self._removals.folds[key]))
         return [
-            first.model_copy(update={"patch": patch, "words": words}),
+            first.replacing(patch=patch, words=words),
             *(Todo(patch=patch, source=each, words=words or main.oid, folds=True) for each in folds),
         ]
 
@@ -142,7 +142,7 @@ class ThreeWay:
         was = self._old.disabled.get(key)
         notes = [each for side in (self._theirs, self._ours) if (each := side.disabled.get(key))]
         note = next((each for each in notes if each != was), notes[0])
-        return note.model_copy(update={"name": patch.name, "commit": commit, "subject": patch.subject})
+        return note.replacing(name=patch.name, commit=commit, subject=patch.subject)
 
     def _message(self, name: str, old: Commit, ours: Commit, theirs: Commit) -> Commit:
         """A commit with the merged author and message."""
@@ -200,4 +200,4 @@ def _folder(
         name: list(dict.fromkeys([*ours.known.get(name, []), *theirs.known.get(name, [])]))
         for name in {**theirs.known, **ours.known}
     }
-    return theirs.model_copy(update={"files": files, "known": known})
+    return theirs.replacing(files=files, known=known)

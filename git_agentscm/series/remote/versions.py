@@ -31,7 +31,7 @@ class Version:
     @cached_property
     def held(self) -> dict[str, Todo]:
         """Every patch, disabled or not."""
-        others = (Patch(**p.model_dump(include=set(Patch.model_fields))) for p in self.disabled.values())
+        others = (patch.bare() for patch in self.disabled.values())
         return self.todo | {p.id: Todo(patch=p, source=p.commit) for p in (*others, *self.implied)}
 
     def metadata(self, patch_id: str) -> Metadata:

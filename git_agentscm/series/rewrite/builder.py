@@ -64,9 +64,9 @@ class CommitBuilder:
     def progress(self) -> RewriteProgress:
         done = list(self._start.done)
         for step, facts in self._steps:
-            settle(done, step.todo, self._run.describe(step).model_copy(update=facts))
+            settle(done, step.todo, self._run.describe(step).replacing(**facts))
         changes = {"done": done, "todo": self._todo, "placed": self._placed, "guesses": self._guesses}
-        return self._start.model_copy(update=changes | self._stop)
+        return self._start.replacing(**(changes | self._stop))
 
     def _next_steps(self) -> Iterable[Step]:
         """A merge, or the patches that follow one another from here."""
@@ -112,7 +112,7 @@ class CommitBuilder:
                 return True
             self._stop["failed_checks"] = failed
         facts = way.facts | {"conflicting_commits": self._run.search_upstream(step)()}
-        self._stop["stopped"] = self._run.describe(step).model_copy(update=facts)
+        self._stop["stopped"] = self._run.describe(step).replacing(**facts)
         return False
 
 
@@ -151,6 +151,4 @@ def settle(done: list[PatchFate], todo: Todo, fate: PatchFate) -> None:
         done.append(fate)
     elif fate.new_commit:
         resolved = fate.resolution or (done[-1].resolution if done[-1].new_commit else None)
-        done[-1] = done[-1].model_copy(
-            update={"fate": fate.fate, "new_commit": fate.new_commit, "resolution": resolved}
-        )
+        done[-1] = done[-1].replacing(fate=fate.fate, new_commit=fate.new_commit, resolution=resolved)

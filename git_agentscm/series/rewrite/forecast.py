@@ -41,7 +41,7 @@ def fates(
         found.append((todo, *forecast.take(todo)))
     merged: list[PatchFate] = []
     for todo, fate, searches in found:
-        whole = fate.model_copy(update={name: search.result() for name, search in searches.items()})
+        whole = fate.replacing(**{name: search.result() for name, search in searches.items()})
         if not (todo.folds and merged and merged[-1].id == fate.id):
             merged.append(whole)
         elif (
@@ -49,7 +49,7 @@ def fates(
             and whole.resolution != "empty"
             and whole.fate != "upstreamed"
         ):
-            merged[-1] = whole.model_copy(update={"topic": merged[-1].topic})
+            merged[-1] = whole.replacing(topic=merged[-1].topic)
     return merged
 
 
@@ -57,17 +57,13 @@ class _Forecast:
     def __init__(
         self, ctx: Context, merger: Merger, stops: list[str], onto: str, steps: Steps, resolve: bool
     ) -> None:
-        self._ctx, self._repo, self._merger, self._stops, self._resolve = (
-            ctx,
-            ctx.repo,
-            merger,
-            stops,
-            resolve,
-        )
-        self._run, self._writer = (
-            Replay(ctx.repo, merger, stops[0], onto, steps.todo),
-            commits.private_writer(ctx.repo),
-        )
+        self._ctx = ctx
+        self._repo = ctx.repo
+        self._merger = merger
+        self._stops = stops
+        self._resolve = resolve
+        self._run = Replay(ctx.repo, merger, stops[0], onto, steps.todo)
+        self._writer = commits.private_writer(ctx.repo)
         self._here = _Position(steps.head, steps.head)
         self._placed = {key: _Position(commit, commit) for key, commit in steps.placed.items()}
         self._has_merges, self._trees = any(todo.joins for todo in steps.todo), dict[str, str]()
@@ -86,10 +82,10 @@ class _Forecast:
         # Nothing is suggested for a patch that only lacks an earlier one.
         conflicting = step.fate == "conflict" and (not merge.clean or rerere.resolve(repo, step.merge))
         way = guessing.way_through(self._ctx, run, step) if conflicting else None
-        fate = fate.model_copy(update=way.facts) if way else fate
+        fate = fate.replacing(**way.facts) if way else fate
         if way and way.tree and (self._resolve or not way.suggested):
             if self._resolve:
-                fate = fate.model_copy(update={"resolution": "guessed" if way.suggested else "recorded"})
+                fate = fate.replacing(resolution="guessed" if way.suggested else "recorded")
             searches["conflicting_commits"], result = run.search_upstream(step), way.tree
             shadow = (
                 result if shadow == tree else conflicts.forced(repo, self._merger.merge(tree, shadow, result))
@@ -99,9 +95,7 @@ class _Forecast:
             if step.fate == "conflict" or empty_for_want_of_another:
                 blocked = merge.clean or step.merge.clean
                 searches["conflicting_commits"] = run.search_upstream(step, merge)
-                fate = fate.model_copy(
-                    update={"fate": "blocked" if blocked else "conflict", "resolution": None}
-                )
+                fate = fate.replacing(fate="blocked" if blocked else "conflict", resolution=None)
                 if other:  # Setting a merge aside would block all that its topic brings.
                     result = conflicts.forced(repo, step.merge)
                 elif not todo.is_merge:
@@ -110,7 +104,7 @@ class _Forecast:
                     )
                     self._aside.append(step)
             if other and fate.fate == "blocked" and step.merge.clean:
-                fate = fate.model_copy(update={"fate": "clean"})
+                fate = fate.replacing(fate="clean")
             shadow = conflicts.forced(repo, merge)
         real = self._commit(result, here.real, other.real if other else None)
         alike = (shadow, here.shadow, other and other.shadow) == (result, here.real, other and other.real)

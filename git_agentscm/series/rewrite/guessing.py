@@ -54,7 +54,5 @@ def mark(step: Step, way: Way, onto: str, commit: str) -> Guess:
 def failed_checks(ctx: Context, series: Series, step: Step, commit: str) -> list[Finding]:
     """The patch's own checks, on its new commit. Those of every patch, for a merge."""
     patches = series.patches if step.todo.is_merge else [step.todo.patch]
-    at_commit = [
-        patch.model_copy(update={"commit": commit}) if not step.todo.is_merge else patch for patch in patches
-    ]
-    return list(declared.run(ctx, series.model_copy(update={"patches": at_commit, "tip": commit})))
+    at_commit = [patch.replacing(commit=commit) if not step.todo.is_merge else patch for patch in patches]
+    return list(declared.run(ctx, series.replacing(patches=at_commit, tip=commit)))

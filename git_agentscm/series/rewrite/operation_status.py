@@ -38,27 +38,14 @@ def summarize(ctx: Context, journal: SeriesJournal) -> OperationSummary:
     unmerged, patch = worktree.changes(repo).unmerged if here else [], op.stopped
     if patch and here:
         waiting = [path for path in patch.suggested_paths if path in unmerged]
-        patch = patch.model_copy(update={"suggested_paths": waiting})
-    shared = (
-        "id",
-        "kind",
-        "summary",
-        "phase",
-        "started_at",
-        "branch",
-        "worktree",
-        "old_tip",
-        "head",
-        "autostash",
-    )
+        patch = patch.replacing(suggested_paths=waiting)
     return OperationSummary(
-        **{name: getattr(op, name) for name in shared},
+        **op.model_dump(include=set(OperationSummary.model_fields)),
         here=here,
         done=op.rebase.place[0] if op.rebase else 0,
         remaining=op.rebase.place[1] if op.rebase else 0,
         patch=patch,
         unmerged_paths=unmerged,
-        saved=op.saved,
         subjects=report.subjects(repo, [op.stopped] if op.stopped else []),
         next_actions=op.next_actions,
         skip_drops=op.skip_drops,

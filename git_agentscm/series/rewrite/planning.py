@@ -52,8 +52,8 @@ def work_out(
         series = moved_paths.followed(repo, series, progress.old_base, done)
     if series.documents and not progress.verbatim:
         done, head = bookkeeping.regenerate(repo, writer, series, done, head, progress.earlier_tips)
-        progress = progress.model_copy(update={"done": done})
-        series = series.model_copy(update={"tip": head, "patches": _patches(done)})
+        progress = progress.replacing(done=done)
+        series = series.replacing(tip=head, patches=_patches(done))
     known = run.upstream.known_paths() | builder.known_paths()
     lost = report.lost_paths(repo, progress, known, series) if rebasing else []
     series, updates = _record(repo, operation, progress, series, lost)
@@ -79,7 +79,7 @@ def _series(repo: Repository, progress: RewriteProgress, tip: str) -> Series:
         "guesses": [*_surviving(wanted.guesses, progress), *progress.guesses],
         "metadata": {key: value for key, value in wanted.metadata.items() if key in present},
     }
-    return wanted.model_copy(update=changes).shelving(wanted)
+    return wanted.replacing(**changes).shelving(wanted)
 
 
 def _patches(done: Sequence[PatchFate]) -> list[Patch]:
@@ -92,7 +92,7 @@ def _surviving(guesses: Sequence[Guess], progress: RewriteProgress) -> list[Gues
     dropped = (*progress.dropped, *report.dropped(progress.done))
     gone = {patch.id: patch.into for patch in dropped if patch.reason not in ("disabled", "guessed")}
     moved = ((guess, gone.get(guess.patch, guess.patch)) for guess in guesses)
-    return [guess.model_copy(update={"patch": patch}) for guess, patch in moved if patch]
+    return [guess.replacing(patch=patch) for guess, patch in moved if patch]
 
 
 def _as_the_branch_has_it(
@@ -104,13 +104,13 @@ def _as_the_branch_has_it(
 
     def corrected(fate: PatchFate) -> PatchFate:
         if fate.is_merge and fate.new_commit in place:  # Only what was changed in the merge itself is left.
-            return fate.model_copy(update={"is_merge": False, "from_merges": True})
+            return fate.replacing(is_merge=False, from_merges=True)
         if fate.new_commit == fate.commit and fate.commit not in own.parents and not fate.is_merge:
             if history.reaches(repo, series.bases, fate.commit):
-                fate = fate.model_copy(update={"fate": "upstreamed", "upstream_commit": fate.commit})
+                fate = fate.replacing(fate="upstreamed", upstream_commit=fate.commit)
             elif fate.fate != "upstreamed":  # It lies below a merge that has upstream's very tree.
-                fate = fate.model_copy(update={"resolution": "empty"})
-            return fate.model_copy(update={"new_commit": None})
+                fate = fate.replacing(resolution="empty")
+            return fate.replacing(new_commit=None)
         return fate
 
     done, last = list(map(corrected, progress.done)), 0
@@ -118,7 +118,7 @@ def _as_the_branch_has_it(
     done = [fate for _, fate in sorted(zip(ranks, done, strict=True), key=lambda each: each[0])]
     name = series.base_name if own.base == series.base else None
     changes = {"base": own.base, "base_name": name, "other_bases": own.other_bases, "patches": _patches(done)}
-    return progress.model_copy(update={"done": done}), series.model_copy(update=changes)
+    return progress.replacing(done=done), series.replacing(**changes)
 
 
 def _record(
@@ -142,7 +142,7 @@ def _record(
         dropped=[*progress.dropped, *report.dropped(progress.done)],
         lost_paths=lost,
     )
-    series = series.model_copy(update={"history": [*series.history, rewrite]})
+    series = series.replacing(history=[*series.history, rewrite])
     state = record.write(
         repo, series, [progress.after, *(patch.commit for patch in progress.disabled)], operation.summary
     )

@@ -197,4 +197,4 @@ def _after(repo: Repository, series: Series, job: RebaseJob, folded: list[Droppe
     for patch in (each for each in series.patches if each.id in described):
         if own := [fixup for fixup in folded if fixup.into == patch.id]:
             described[patch.id] = metadata.joined(repo, series, [patch, *own])
-    return series.model_copy(update={"method": "merge" if job.merge else None, "metadata": described})
+    return series.replacing(method="merge" if job.merge else None, metadata=described)

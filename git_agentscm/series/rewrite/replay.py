@@ -77,11 +77,9 @@ class Replay:
 
     def join(self, todo: Todo, ours: str, theirs: str) -> Step:
         """The step of a merge, between two commits. It goes away once `ours` has all that it would bring."""
-        repo, old, tree = (
-            self._repo,
-            commits.read(self._repo, todo.patch.commit),
-            commits.tree_of(self._repo, ours),
-        )
+        repo = self._repo
+        old = commits.read(self._repo, todo.patch.commit)
+        tree = commits.tree_of(self._repo, ours)
         if theirs == new_root.of(repo):
             return Step(todo, old, "clean", Merge(True, tree, {}), tree, emptied=True)
         if todo.words == old.oid:  # It is new, and so has no resolutions yet.
@@ -90,9 +88,7 @@ class Replay:
             merge, settled = remerge.again(repo, self._merger, old, ours, theirs)
         if not merge.clean:
             source = commits.read(repo, remerge.as_pick(repo, old, ours, theirs, merge, settled))
-            return Step(
-                todo.model_copy(update={"source": source.oid}), source, "conflict", merge, tree, joined=theirs
-            )
+            return Step(todo.replacing(source=source.oid), source, "conflict", merge, tree, joined=theirs)
         if merge.tree == tree and history.reaches(repo, [ours], theirs):
             return Step(todo, old, "clean", merge, tree, emptied=True)
         return Step(todo, old, "clean", merge, merge.tree, joined=theirs)
@@ -121,13 +117,8 @@ class Replay:
         ):
             return Step(todo, source, "clean", merge, tree, emptied=True)
         if todo.is_merge:
-            return Step(
-                todo,
-                source,
-                "clean" if merge.clean else "conflict",
-                merge,
-                merge.tree if merge.clean else tree,
-            )
+            fate: Fate = "clean" if merge.clean else "conflict"
+            return Step(todo, source, fate, merge, merge.tree if merge.clean else tree)
         if merge.clean and source.parents and (parent := self._sources.get(source.parents[0])):
             self._repo.shared(Attributes).note_pick(
                 parent.tree, source.tree, self.upstream.paths(source), tree, merge.tree

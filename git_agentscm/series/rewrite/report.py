@@ -6,13 +6,14 @@ from functools import partial
 from typing import Literal
 
 from git_agentscm.core.command import Context
-from git_agentscm.git import commits, diffs, trees
+from git_agentscm.git import commits, diffs
 from git_agentscm.git.errors import count
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import printable
 from git_agentscm.series.checks.audit import CheckSummary
 from git_agentscm.series.model.operation import PatchFate, RewriteProgress, SeriesOperation
 from git_agentscm.series.model.record import DroppedPatch, LostPaths, Patch, Series
+from git_agentscm.store import documents
 from git_agentscm.store.model import Model, Oid
 
 _FILE = "report.txt"
@@ -59,8 +60,8 @@ def store(repo: Repository, operation: SeriesOperation, progress: RewriteProgres
         if fate.fate == "conflict" and fate.new_commit and not fate.is_merge:
             changes.append(diffs.range_diff(repo, *commits.read_many(repo, [fate.commit, fate.new_commit])))
     text = "\n".join([*rows, *(f"\n{each}" for each in changes), ""])
-    entry = trees.Entry(trees.FILE, repo.objects.write("blob", os.fsencode(text)))
-    return commits.private_writer(repo).create(trees.edit(repo, None, {_FILE: entry}), [], "report\n")
+    files = {_FILE: documents.blob(repo, os.fsencode(text))}
+    return documents.commit_files(repo, None, files, [], "report\n")
 
 
 def blob(repo: Repository, stored: str | None) -> str | None:
@@ -81,10 +82,7 @@ def subjects(repo: Repository, fates: Sequence[PatchFate]) -> dict[str, str]:
 def dropped(fates: Sequence[PatchFate]) -> list[DroppedPatch]:
     return [
         DroppedPatch(
-            id=fate.id,
-            name=fate.name,
-            commit=fate.commit,
-            subject=fate.subject,
+            **dict(fate.bare()),
             reason=fate.resolution or ("upstreamed" if fate.upstream_commit else "empty"),
             upstream_commit=fate.upstream_commit,
         )

@@ -13,7 +13,6 @@ from git_agentscm.git.merging import cherry_pick, hunks
 from git_agentscm.git.merging.attributes import Attributes
 from git_agentscm.git.merging.merge import BASE, OURS, THEIRS, Merger
 from git_agentscm.git.repository import Repository
-from git_agentscm.git.trees import Entry
 from git_agentscm.series.model import trailers
 from git_agentscm.series.model.operation import PatchFate, RewriteProgress, SeriesOperation, Todo
 from git_agentscm.series.model.patch_identity import Namer
@@ -88,14 +87,14 @@ def commit(ctx: Context, operation: SeriesOperation, resolution: Resolution) -> 
     source = commits.read(repo, todo.source)
     joined = progress.commit_of(todo.joins) if todo.joins else None
     if first == commits.tree_of(repo, head) and not joined:
-        builder.settle(done, todo, stopped.model_copy(update={"resolution": "empty"}))
+        builder.settle(done, todo, stopped.replacing(resolution="empty"))
     else:
         head = builder.commit(repo, writer, todo, source, first, head, builder.top_patch(done), joined)
         top = commits.read(repo, head)
         if resolution.committed and (typed := _typed(repo, todo, source, top, resolution.committed[0])):
             top = commits.read(repo, head := writer.copy(top.saying(typed), top.tree, top.parents))
         facts = {"resolution": "resolved", "new_commit": head, "subject": top.subject}
-        builder.settle(done, todo, stopped.model_copy(update=facts))
+        builder.settle(done, todo, stopped.replacing(**facts))
     namer = Namer([*progress.done, *(todo.patch for todo in progress.todo)])
     for made, tree in zip(resolution.committed[1:], later, strict=True):
         head = writer.copy(made, tree, [head])
@@ -129,18 +128,14 @@ def skipped(
     progress, head = tree_check.decided(ctx.repo, operation, None), operation.head
     assert progress.stopped
     todo, done = progress.todo[0], list(progress.done)
-    builder.settle(
-        done, todo, progress.stopped.model_copy(update={"resolution": "disabled" if disable else "skipped"})
-    )
+    builder.settle(done, todo, progress.stopped.replacing(resolution="disabled" if disable else "skipped"))
     if disable:
         below = next((fate.id for fate in reversed(done) if fate.new_commit and not fate.is_merge), None)
-        off = DisabledPatch(
-            **dict(todo.patch.model_copy(update={"commit": todo.source})), reason=reason, after=below
-        )
-        progress = progress.model_copy(update={"disabled": [*progress.disabled, off]})
+        off = DisabledPatch(**dict(todo.patch.replacing(commit=todo.source)), reason=reason, after=below)
+        progress = progress.replacing(disabled=[*progress.disabled, off])
     if reason:
         said = filter(None, [progress.reason, f"{todo.patch.name}: {reason}"])
-        progress = progress.model_copy(update={"reason": "; ".join(said)})
+        progress = progress.replacing(reason="; ".join(said))
     return _past(ctx, operation, progress, done, head)
 
 
@@ -154,7 +149,7 @@ def _without_fixup(
     if len(waiting) >= len(own):
         return progress, head
     gone = own.pop(-1 - len(waiting))
-    skipped = gone.model_copy(update={"reason": "skipped", "into": None})
+    skipped = gone.replacing(reason="skipped", into=None)
     new, *waiting = fixups.worded(repo, [todo, *waiting], own)
     top, done = commits.read(repo, head), list(progress.done)
     if (
@@ -164,14 +159,14 @@ def _without_fixup(
     ):
         writer = commits.private_writer(repo) if ctx.planning else commits.history_writer(repo)
         head = writer.copy(commits.read(repo, new.words or new.patch.commit), top.tree, top.parents)
-        done[-1] = done[-1].model_copy(update={"new_commit": head, "subject": new.patch.subject})
+        done[-1] = done[-1].replacing(new_commit=head, subject=new.patch.subject)
     changes = {
         "dropped": [skipped if each == gone else each for each in progress.dropped],
         "todo": waiting + progress.todo[len(waiting) :],
         "done": done,
         "placed": progress.placed | {key: head},
     }
-    return progress.model_copy(update=changes), head
+    return progress.replacing(**changes), head
 
 
 def _past(
@@ -179,8 +174,7 @@ def _past(
 ) -> tuple[RewriteProgress, str]:
     todo, *rest = progress.todo
     placed = progress.placed | {todo.patch.id: head}
-    changes = {"done": done, "todo": rest, "placed": placed, "stopped": None, "awaited": []}
-    progress = progress.model_copy(update=changes)
+    progress = progress.replacing(done=done, todo=rest, placed=placed, stopped=None, awaited=[])
     if operation.kind == "rebase" and todo.folds and head == operation.head:
         return _without_fixup(ctx, progress, todo, head)
     return progress, head
@@ -196,13 +190,10 @@ def refuse_markers(repo: Repository, operation: SeriesOperation, resolution: Res
         path: int(value) for path, name, value in said if name == "conflict-marker-size" and value.isdecimal()
     }
 
-    def text(entry: Entry | None) -> bytes:
-        return repo.objects.read(entry.oid) if entry and entry.mode != trees.SUBMODULE else b""
-
     marked = []
     for path, stages in merge.conflicts.items():
-        base, first, second = (text(stages.get(stage)) for stage in (BASE, OURS, THEIRS))
-        answer = text(trees.entry_at(repo, resolution.tree, path))
+        base, first, second = (trees.content(repo, stages.get(stage)) for stage in (BASE, OURS, THEIRS))
+        answer = trees.content(repo, trees.entry_at(repo, resolution.tree, path))
         if hunks.has_new_markers(answer, base, first, second, sizes.get(path) or 7):
             marked.append(path)
     if marked:

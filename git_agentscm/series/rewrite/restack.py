@@ -86,7 +86,7 @@ class Restack:
         return next(number for number, item in enumerate(self.todo) if item.patch.id == patch_id)
 
     def change(self, **fields: object) -> None:
-        self.after = self.after.model_copy(update=fields)
+        self.after = self.after.replacing(**fields)
 
     def describe(self, patch_id: str, metadata: Metadata) -> None:
         others = {key: value for key, value in self.after.metadata.items() if key != patch_id}
@@ -99,8 +99,7 @@ class Restack:
         return self.todo.pop(self.place(patch.id))
 
     def record_dropped(self, patch: Patch, reason: str, into: str | None = None) -> None:
-        fields = patch.model_dump(include=set(Patch.model_fields))
-        self.dropped.append(DroppedPatch(**fields, reason=reason, into=into))
+        self.dropped.append(DroppedPatch(**dict(patch.bare()), reason=reason, into=into))
 
     def only(self, updates: list[RefUpdate]) -> None:
         """Move these refs, as for a draft, and leave the series alone."""
@@ -197,14 +196,10 @@ class Restack:
             ]
             steps = Steps(done, list(todo[len(fixed) :]), self.foundation.tip)
         elif self.shape:
-            last = {
-                t.patch.id: Beside("top")
-                for t in todo
-                if now.series.is_bookkeeping(t.patch) or self.after.is_bookkeeping(t.patch)
-            }
+            last = topics.bookkeeping_on_top(todo, now.series, self.after)
             steps = topics.steps(repo, self.merger, copy.deepcopy(self.shape), todo, self.beside | last)
         before = now.saved(repo)
-        wanted = self.after.model_copy(update={"tip": now.series.tip, "patches": now.series.patches})
+        wanted = self.after.replacing(tip=now.series.tip, patches=now.series.patches)
         unchanged = wanted == now.series and not self.kept
         progress = RewriteProgress(
             onto=self.after.base,
@@ -236,7 +231,7 @@ class Restack:
         if not new or self.kept or self.dropped:
             return False
         same_tip = new.tip in (old.tip, own_commits.without_append_merges(self._ctx.repo, old.tip))
-        return same_tip and new.model_copy(update={"tip": old.tip}).is_like(old)
+        return same_tip and new.replacing(tip=old.tip).is_like(old)
 
     def _files(self, journal: SeriesJournal, found: Outcome) -> Files:
         repo = self._ctx.repo

@@ -32,7 +32,7 @@ def take_over(
     refuse_unless_stashed(repo, changes, autostash, suggest)
     if not changes.tracked:
         return Files(commits.tree_of(repo, journal.operation.old_tip))
-    journal.operation = journal.operation.model_copy(update={"autostash": stash.create(repo)})
+    journal.operation = journal.operation.replacing(autostash=stash.create(repo))
     return transition.discarding(journal, interrupted=False)
 
 
@@ -43,7 +43,7 @@ def carry(journal: SeriesJournal, tree: str, head: str, *, stopping: bool) -> Fi
     """
     repo, operation = journal.repo, journal.operation
     took_index = tree != commits.tree_of(repo, operation.old_tip)
-    journal.operation = operation.model_copy(update={"carried": tree, "keeps_files": took_index})
+    journal.operation = operation.replacing(carried=tree, keeps_files=took_index)
     changes = worktree.changes(repo) if stopping or tree != commits.tree_of(repo, head) else None
     if not changes or not changes.tracked:
         return Files(tree)
@@ -54,7 +54,7 @@ def carry(journal: SeriesJournal, tree: str, head: str, *, stopping: bool) -> Fi
         return Files(tree)
     whole = stash.create(repo)
     leftover = stash.without(repo, whole, tree) if whole and took_index else whole
-    journal.operation = journal.operation.model_copy(update={"autostash": whole, "leftover": leftover})
+    journal.operation = journal.operation.replacing(autostash=whole, leftover=leftover)
     return transition.discarding(journal, interrupted=False)
 
 

@@ -50,11 +50,9 @@ class _Survey:
     verdicts: dict[str, UpstreamVerdict] = field(default_factory=dict)
 
 
-class _Surveys:
-    """A plan needs the same as its forecast."""
-
-    def __init__(self, repo: Repository) -> None:
-        self.begun: dict[tuple[str, ...], tuple[Future[dict[str, Difference]], Future[_Survey]]] = {}
+def _begun(repo: Repository) -> dict[tuple[str, ...], tuple[Future[dict[str, Difference]], Future[_Survey]]]:
+    """The surveys of this command. A plan needs the same survey as its forecast."""
+    return {}
 
 
 class UpstreamChanges:
@@ -62,7 +60,7 @@ class UpstreamChanges:
 
     def __init__(self, repo: Repository, base: str, onto: str, patches: Sequence[Commit]):
         self._repo, self._onto = repo, onto
-        begun, key = repo.shared(_Surveys).begun, (base, onto, *(patch.oid for patch in patches))
+        begun, key = repo.shared(_begun), (base, onto, *(patch.oid for patch in patches))
         if key not in begun:
             own = repo.background.submit(diffs.of_commits, repo, patches)
             begun[key] = own, repo.background.submit(_survey, repo, base, onto, patches, own.result)

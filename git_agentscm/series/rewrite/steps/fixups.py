@@ -24,7 +24,7 @@ def folded(
     for item in (item for key, item in items.items() if key not in into):
         if own := [items[fixup] for fixup, target in into.items() if target == item.patch.id]:
             dropped += [DroppedPatch(**dict(e.patch), reason="squashed", into=item.patch.id) for e in own]
-            folds = [item.model_copy(update={"source": each.source, "folds": True}) for each in own]
+            folds = [item.replacing(source=each.source, folds=True) for each in own]
             result += worded(repo, folds if item.is_merge else [item, *folds], [each.patch for each in own])
         elif not item.is_merge:
             result.append(item)
@@ -37,9 +37,9 @@ def worded(repo: Repository, entries: Sequence[Todo], fixups: Sequence[Patch]) -
     commit = commits.read(repo, patch.commit)
     message = message_after(repo, commit.message, commits.read_many(repo, [each.commit for each in fixups]))
     words = trailers.reworded(repo, commit, message)
-    patch = patch.model_copy(update={"subject": commits.read(repo, words or commit.oid).subject})
+    patch = patch.replacing(subject=commits.read(repo, words or commit.oid).subject)
     words = words if entries[0].is_merge else words or commit.oid
-    return [entry.model_copy(update={"patch": patch, "words": words}) for entry in entries]
+    return [entry.replacing(patch=patch, words=words) for entry in entries]
 
 
 def message_after(repo: Repository, message: str, fixups: Sequence[Commit]) -> str:

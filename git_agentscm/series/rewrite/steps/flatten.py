@@ -61,6 +61,6 @@ def line_up(
         message = _MESSAGE.format(tip=tip[:12])
         message = messages.vetted(repo, message) if onto and not ctx.planning else message
         residual = commits.read(repo, writer.create(goal, [head], message))
-        patch = Namer(patches).patch(residual, "merge-resolutions").model_copy(update={"commit": tip})
+        patch = Namer(patches).patch(residual, "merge-resolutions").replacing(commit=tip)
         line.todo.append(Todo(patch=patch, source=residual.oid, from_merges=True))
     return line

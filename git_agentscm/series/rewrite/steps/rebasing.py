@@ -1,6 +1,5 @@
 """The steps of a rebase: with the branch's merges, without them, or by one more."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from git_agentscm.core.command import Context
@@ -14,7 +13,7 @@ from git_agentscm.series.model.own_commits import OwnCommits
 from git_agentscm.series.model.record import DroppedPatch, Patch, Series
 from git_agentscm.series.model.upstream import NewBase
 from git_agentscm.series.rewrite.steps import fixups, flatten, topics, upstream_merge
-from git_agentscm.series.rewrite.steps.topics import Beside, Steps
+from git_agentscm.series.rewrite.steps.topics import Steps
 
 
 @dataclass(frozen=True)
@@ -82,19 +81,11 @@ class RebaseJob:
             return Steps(line.dropped, todo, start), folded
         if self.restart_from:  # The start reaches the old commits, so a merge of one would bring nothing.
             roots = {oid for oid, above in self.own.parents.items() if not above}
-            todo = [
-                t.model_copy(update={"words": t.words or t.source}) if t.source in roots else t for t in todo
-            ]
+            todo = [t.replacing(words=t.words or t.source) if t.source in roots else t for t in todo]
         moving = topics.footings_that_move(repo, graph, self.own, self.patches, onto, every=start != onto)
         graph.redirect(dict.fromkeys(moving, start))
-        return topics.steps(repo, merger, graph, todo, self._last(todo)), folded
-
-    def _last(self, todo: Sequence[Todo]) -> dict[str, Beside]:
-        return {
-            item.patch.id: Beside("top")
-            for item in todo
-            if self.series and self.series.is_bookkeeping(item.patch)
-        }
+        last = topics.bookkeeping_on_top(todo, self.series) if self.series else {}
+        return topics.steps(repo, merger, graph, todo, last), folded
 
     def _restart(self, ctx: Context) -> str:
         assert self.restart_from

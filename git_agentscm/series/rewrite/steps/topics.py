@@ -16,7 +16,7 @@ from git_agentscm.git.repository import Repository
 from git_agentscm.series.model import new_root
 from git_agentscm.series.model.operation import PatchFate, Todo
 from git_agentscm.series.model.own_commits import OwnCommits
-from git_agentscm.series.model.record import Patch
+from git_agentscm.series.model.record import Patch, Series
 from git_agentscm.series.model.shape import Shape
 from git_agentscm.series.rewrite.upstreamed import UpstreamChanges
 
@@ -42,16 +42,19 @@ class Steps(NamedTuple):
     placed: Mapping[str, str] = {}
 
 
+def bookkeeping_on_top(todo: Sequence[Todo], *versions: Series) -> dict[str, Beside]:
+    patches = (item.patch for item in todo)
+    return {p.id: Beside("top") for p in patches if any(series.is_bookkeeping(p) for series in versions)}
+
+
 def footings_that_move(
     repo: Repository, shape: Shape, own: OwnCommits, patches: Sequence[Patch], onto: str, *, every: bool
 ) -> set[str]:
     """As in `git rebase --rebase-merges`, a topic that was begun on another commit of upstream's stays there.
     But it moves too if the new base lacks that commit, or upstream ever took one of its patches.
     """
-    footings = {each for above in shape.parents.values() for each in above} - {
-        *shape.parents,
-        new_root.of(repo),
-    }
+    parents = {each for above in shape.parents.values() for each in above}
+    footings = parents - {*shape.parents, new_root.of(repo)}
     moving = footings if every else footings & {own.base, shape.first_parents(shape.tip)[-1]}
     moving |= {footing for footing in footings - moving if not history.reaches(repo, [onto], footing)}
     roots = (
@@ -73,15 +76,9 @@ def steps(
     _arrange(shape, list(entries), beside)
     done, placed, topics = [], dict[str, str](), shape.topic_names()
     for node in shape.order():
-        own = (
-            entries.get(node)
-            or late.get(node)
-            or (
-                [Todo(patch=shape.merges[node], source=shape.merges[node].commit)]
-                if node in shape.merges
-                else []
-            )
-        )
+        own = entries.get(node) or late.get(node) or []
+        if not own and (merge := shape.merges.get(node)):
+            own = [Todo(patch=merge, source=merge.commit)]
         parents = tuple(placed.get(each, each) for each in shape.parents[node])
         if not own:  # A joint stays only while all below it does.
             if commits.read(repo, node).parents[0] == parents[0]:
@@ -103,9 +100,9 @@ def steps(
         below, *others = shape.parents[node]
         first, *rest = entries.get(node) or _of_merge(repo, shape.merges[node], others, changes)
         if node in late:
-            first, rest = first.model_copy(update={"words": late[node][0].words}), rest + late[node]
+            first, rest = first.replacing(words=late[node][0].words), rest + late[node]
         on = None if result and result[-1].patch.id == below else below
-        result += [first.model_copy(update={"on": on, "topic": topics.get(node)}), *rest]
+        result += [first.replacing(on=on, topic=topics.get(node)), *rest]
     start = result[0].on if result else shape.tip
     assert start
     return Steps(done, result, placed.get(start, start), placed)
@@ -115,9 +112,7 @@ def _of_merge(repo: Repository, merge: Patch, others: list[str], changes: Mappin
     if not others:
         old = commits.read(repo, merge.commit)
         change = commits.private_writer(repo).copy(old.saying(_AMENDED), old.tree, old.parents[:1])
-        return [
-            Todo(patch=merge.model_copy(update={"subject": _AMENDED.strip()}), source=change, is_merge=True)
-        ]
+        return [Todo(patch=merge.replacing(subject=_AMENDED.strip()), source=change, is_merge=True)]
     joins = [
         Todo(patch=merge, source=merge.commit, joins=other, is_merge=True, folds=number > 0)
         for number, other in enumerate(others)
@@ -154,5 +149,7 @@ def _end_of(shape: Shape, patch: str | None) -> str:
     """The patch, or the merges that close its topic if it is the last there. For None, the base."""
     order = shape.order()
     following = order[order.index(patch) + 1 :] if patch else order
-    closing = takewhile(lambda node: node in shape.merges or node in shape.joints, following)
-    return [patch or shape.first_parents(shape.tip)[-1], *closing][-1]
+    closing = list(takewhile(lambda node: node in shape.merges or node in shape.joints, following))
+    if closing:
+        return closing[-1]
+    return patch or shape.first_parents(shape.tip)[-1]

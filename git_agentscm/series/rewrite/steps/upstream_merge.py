@@ -24,7 +24,7 @@ def steps(
         commits.tree_of(repo, tip), [tip, target.commit], message, author
     )
     merge = shape.as_patch(commits.read(repo, made))
-    merge = merge.model_copy(update={"name": text.claim_name(merge.name, {patch.name for patch in patches})})
+    merge = merge.replacing(name=text.claim_name(merge.name, {patch.name for patch in patches}))
     takers = taken(repo, own, own.base, target.commit)
     done = [
         PatchFate(
@@ -61,7 +61,4 @@ def blamed(
     }
     makers = dict(zip(searches, repo.map(lambda search: search(), searches.values()), strict=True))
     found = ((fate, sorted(path for path in makers if fate.commit in makers[path])) for fate in fates)
-    return [
-        fate.model_copy(update={"fate": "conflict", "paths": paths}) if paths else fate
-        for fate, paths in found
-    ]
+    return [fate.replacing(fate="conflict", paths=paths) if paths else fate for fate, paths in found]
