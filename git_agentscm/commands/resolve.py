@@ -222,7 +222,7 @@ def _already_staged(repo: Repository, ours: SeriesOperation | None, merge: Merge
 
 def _next(repo: Repository, ours: SeriesOperation | None) -> str | None:
     if ours:
-        return command_line("rebase", "--continue") if ours.kind == "rebase" else ours.next_actions[0]
+        return ours.next_actions[0]
     command = worktree.gits_own_operation(repo)
     return git_command(command, "--continue") if command else None
 

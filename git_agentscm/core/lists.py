@@ -22,18 +22,15 @@ REVIEW_GUESSES = [
 
 
 def at_a_conflict(kind: str, skip_drops: str | None) -> Hints:
-    on, skip, back = ("operation continue", "operation skip", "operation abort -y")
-    if kind == "rebase":
-        on, skip, back = ("rebase --continue", "rebase --skip", "rebase --abort")
     purposes = {
         "resolve": "to see the conflict, and any suggestions",
-        on: "once the files are resolved and added",
+        "rebase --continue": "once the files are resolved and added",
     }
     if skip_drops:
-        purposes[skip] = f"to drop {skip_drops}" + (
+        purposes["rebase --skip"] = f"to drop {skip_drops}" + (
             "; with --disable, to keep it for later" if skip_drops.startswith("the whole") else ""
         )
-    purposes[back] = f"to go back to before the {kind}"
+    purposes["rebase --abort"] = f"to go back to before the {kind}"
     return [(command_line(*verb.split()), purpose) for verb, purpose in purposes.items()]
 
 

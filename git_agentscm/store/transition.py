@@ -98,7 +98,7 @@ def under_way(journal: Journal[Any]) -> Iterator[None]:
         yield
     except (Error, OSError) as cause:
         error = cause if isinstance(cause, Error) else Error("io_failed", str(cause))
-        on, back = command_line("operation", "continue"), command_line("operation", "abort", "-y")
+        on, back = command_line("rebase", "--continue"), command_line("rebase", "--abort")
         aborting = journal.operation.phase == "aborting"
         ways = f"`{back}` goes on going back" if aborting else f"`{on}` finishes it, and `{back}` goes back"
         raise Error(

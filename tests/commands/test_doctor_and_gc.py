@@ -107,7 +107,7 @@ def test_an_operation_at_a_conflict_is_no_fault_and_an_interrupted_one_is(stoppe
     ref = "refs/agentscm/journal/main"
     interrupted = json.loads(stopped.git("show", f"{ref}:operation.json")) | {"phase": "stopping"}
     stopped.git("update-ref", ref, holding(stopped, "operation.json", json.dumps(interrupted), ref))
-    assert "git agentscm operation continue" in stopped.says("doctor", "--fix")
+    assert "git agentscm rebase --continue" in stopped.says("doctor", "--fix")
     assert [code for code, _ in problems(stopped)] == ["operation_interrupted"]
 
 

@@ -81,7 +81,7 @@ def test_both_ways_out_of_a_failed_checkout_keep_uncommitted_work(series, comman
     series.write("loose", "untracked\n")
     tip = series.rev("HEAD")
     said = series.says(*command.split(), *["--into", "main"] * command.startswith("land"), status=1)
-    assert "git agentscm operation continue" in said and "git agentscm operation abort -y" in said
+    assert "git agentscm rebase --continue" in said and "git agentscm rebase --abort" in said
     series.change("a", {15: "written after the failure"})
     series.git("config", "filter.fetch.smudge", "cat")
     series.ok("operation", *way.split())

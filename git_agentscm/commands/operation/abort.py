@@ -51,7 +51,7 @@ def run(ctx: Context, args: AbortArguments) -> Write[AbortResult]:
         history.reaches(repo, [tip], op.records[ref]) for ref, tip in held.items()
     ):
         message = f"the {op.kind} has already been recorded; finish it, and then undo it"
-        raise Error("precondition_failed", message, suggest=command_line("operation", "continue"))
+        raise Error("precondition_failed", message, suggest=command_line("rebase", "--continue"))
     here = op.takes_over and op.worktree == repo.worktree_name
     if here:
         worktree.refuse_gits_own(repo)

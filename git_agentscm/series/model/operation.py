@@ -175,7 +175,7 @@ class SeriesOperation(Operation):
     def next_actions(self) -> list[str]:
         actions = super().next_actions
         if self.skip_drops:
-            actions.insert(1, command_line("operation", "skip"))
+            actions.insert(1, command_line("rebase", "--skip"))
         return actions
 
     def details(self) -> OperationDetails:

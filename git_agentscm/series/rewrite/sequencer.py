@@ -106,7 +106,7 @@ def conflict_error(repo: Repository, operation: SeriesOperation, unmerged: list[
         _headline(operation, progress, stopped),
         causes=causes,
         details=details,
-        suggest=command_line("operation", "continue"),
+        suggest=command_line("rebase", "--continue"),
     )
 
 

@@ -71,7 +71,7 @@ def require_kept(
         f"after '{operation.summary}', {problem}; the branch has not changed",
         details=PathDetails(paths),
         causes=[advice],
-        suggest=command_line("operation", "abort", "-y") if stopped else None,
+        suggest=command_line("rebase", "--abort") if stopped else None,
     )
 
 

@@ -53,7 +53,7 @@ def resumable(ctx: Context) -> SeriesJournal:
     elif op.takes_over and not op.stopped and refs.current_branch(repo) not in (None, op.branch):
         problem = f"HEAD has left {op.branch} since the {op.kind} began; switch back to finish it"
     if problem:
-        suggest = command_line("operation", "abort", "-y")
+        suggest = command_line("rebase", "--abort")
         raise Error("precondition_failed", problem, details=op.details(), suggest=suggest)
     if op.takes_over:
         worktree.refuse_gits_own(repo)
