@@ -50,7 +50,7 @@ def require_content(
     review, needed = entry.review, rules.to_merge if entry.whole else rules.to_land
     if review is None:
         if needed:
-            start = command_line("draft", "create", entry.name)
+            start = command_line("propose", entry.name)
             raise SetAside(
                 "review_required", f"it has no review, and needs {count(needed, 'approval')}", start
             )
