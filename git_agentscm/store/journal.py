@@ -107,8 +107,8 @@ class Operation(Deed):
 
     @property
     def next_actions(self) -> list[str]:
-        abort = command_line("operation", "abort", "-y")
-        return [abort] if self.phase == "aborting" else [command_line("operation", "continue"), abort]
+        abort = command_line("rebase", "--abort")
+        return [abort] if self.phase == "aborting" else [command_line("rebase", "--continue"), abort]
 
     def details(self) -> OperationDetails:
         return OperationDetails(self.id, self.kind, self.phase, self.next_actions)
