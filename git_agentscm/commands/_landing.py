@@ -1,3 +1,5 @@
+"""What `land`, `accept` and `review merge` share: arguments, the outcome, and the text."""
+
 from collections.abc import Callable
 from typing import Annotated, TypeVar
 

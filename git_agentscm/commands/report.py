@@ -11,6 +11,7 @@ from git_agentscm.changes.verdict import Verdicts
 from git_agentscm.checks import flaky
 from git_agentscm.checks.flaky import FlakyCheck
 from git_agentscm.commands import collisions
+from git_agentscm.commands._work.readings import WorkListArguments, WorkPage
 from git_agentscm.commands.collisions import Collisions, CollisionsArguments
 from git_agentscm.commands.gate import overview as gate_overview
 from git_agentscm.commands.gate.overview import BranchGates
@@ -22,7 +23,6 @@ from git_agentscm.commands.series import outlook as series_outlook
 from git_agentscm.commands.series.outlook import SeriesOutlook
 from git_agentscm.commands.work import list as work_list
 from git_agentscm.commands.work import status as work_status
-from git_agentscm.commands.work._readings import WorkListArguments, WorkPage
 from git_agentscm.commands.work.status import AgentLine
 from git_agentscm.core import lists
 from git_agentscm.core.command import Arguments, Cli, Context, NoArguments

@@ -8,10 +8,10 @@ from git_agentscm.core.declarations import CommandLine
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import diffs, refs
 from git_agentscm.git.errors import command_line, count
-from git_agentscm.series import status as of_series
+from git_agentscm.series import status
 from git_agentscm.series.model import current
 from git_agentscm.series.rewrite import unfinished
-from git_agentscm.store import journal as store_journal
+from git_agentscm.store.journal import in_progress
 from git_agentscm.store.model import Model
 from git_agentscm.store.unions import PUBLICATIONS
 
@@ -30,7 +30,7 @@ class SubmittedPatch(Model):
     edited: bool
 
 
-class Status(of_series.SeriesStatus):
+class Status(status.SeriesStatus):
     submitted: list[SubmittedPatch]
 
 
@@ -40,11 +40,11 @@ def run(ctx: Context, args: NoArguments) -> Status:
     is contacted, and no declared check is run.
     """
     if not ctx.branch and not current.bound(ctx.repo) and (journal := unfinished.find(ctx.repo)):
-        error = store_journal.in_progress(journal.operation)
+        error = in_progress(journal.operation)
         error.suggest = journal.operation.next_actions[0]
         raise error
     any_sent = ctx.repo.background.submit(refs.get, ctx.repo, PUBLICATIONS)
-    found, now = of_series.of(ctx)
+    found, now = status.of(ctx)
     return Status(**dict(found), submitted=_submitted(ctx, now) if any_sent.result() else [])
 
 

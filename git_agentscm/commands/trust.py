@@ -11,7 +11,7 @@ from git_agentscm.core.terminal import Terminal
 from git_agentscm.git.errors import command_line, count
 from git_agentscm.series.checks import declared
 from git_agentscm.series.model import current
-from git_agentscm.store import trust as trusted
+from git_agentscm.store import trust
 from git_agentscm.store.model import Model
 
 
@@ -47,10 +47,10 @@ def run(ctx: Context, args: TrustArguments) -> Write[TrustResult]:
     commands = [CheckCommand(patch=patch.name, name=each.name, run=each.run) for patch, each in checks]
     if setup := rules.of_target(repo).work.setup:
         commands.append(CheckCommand(patch="", name="work.setup", run=setup))
-    waiting = [each for each in commands if not trusted.is_trusted(repo, each.run)]
+    waiting = [each for each in commands if not trust.is_trusted(repo, each.run)]
 
     def apply() -> TrustResult:
-        trusted.grant(repo, (command.run for command in waiting if args.confirmed))
+        trust.grant(repo, (command.run for command in waiting if args.confirmed))
         return TrustResult(commands=waiting, accepted=args.confirmed)
 
     writes = ["config agentscm.*.trusted"] if waiting else []
@@ -65,7 +65,7 @@ def run(ctx: Context, args: TrustArguments) -> Write[TrustResult]:
 
 def show(out: Terminal, result: TrustResult) -> lists.Hints:
     if not result.commands:
-        out.line("No command is waiting to be trusted.")
+        out.line("No command is waiting to be trust.")
         return []
     number = count(len(result.commands), "command")
     out.line(f"Trusted {number}:" if result.accepted else f"{number} from another clone would run as you:")

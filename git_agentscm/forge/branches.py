@@ -7,8 +7,7 @@ from git_agentscm.git.error_details import RemoteDetails
 from git_agentscm.git.errors import Error, count
 from git_agentscm.git.repository import Repository
 from git_agentscm.store import journal, recovery
-from git_agentscm.store import push as pushing
-from git_agentscm.store.push import Parcel
+from git_agentscm.store.push import Parcel, send
 from git_agentscm.store.remote import Remote
 
 
@@ -43,7 +42,7 @@ def push(repo: Repository, remote: str, parcel: Parcel) -> None:
         reason = f"{remote}/{ref.removeprefix(refs.HEADS)} before a push"
         refs.swap(repo, [recovery.tag(repo, journal.new_id(), old, reason).swap], "pr")
     try:
-        pushing.send(Remote(repo, remote), parcel)
+        send(Remote(repo, remote), parcel)
     except Error as error:
         error.causes.append("no request was opened")
         raise

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from git_agentscm.changes.inbox import letters
-from git_agentscm.changes.review import remote as remote_
 from git_agentscm.changes.review import sharing as reviews
 from git_agentscm.changes.review.authority import Authority, Home
+from git_agentscm.changes.review.remote import leads_to, remember, require_memory
 from git_agentscm.changes.review.review_log import ReviewLog
 from git_agentscm.changes.work import sharing as work
 from git_agentscm.checks import sharing as evidence
@@ -109,11 +109,11 @@ class RemoteTarget(LocalTarget):
         self._there.fetch(ref, *self.own)
         self._theirs = authority.head = self._there.value(ref)
         if self._theirs and authority.is_memory:
-            remote_.require_memory(authority, self._theirs)
+            require_memory(authority, self._theirs)
         for each, name in self.own.items():
             self.records[each] = outbox.take_in(self._there, each, name, planning=ctx.planning).commit
         if self._theirs and not ctx.planning:
-            remote_.remember(authority, remote, self._theirs)
+            remember(authority, remote, self._theirs)
             if authority.is_memory:
                 self._follow(self._theirs, FETCHED, "take in the remote's memory")
 
@@ -121,7 +121,7 @@ class RemoteTarget(LocalTarget):
         return super().updates(new) if self._can_follow(self.old, new) else []
 
     def _can_follow(self, old: str | None, new: str) -> bool:
-        return (bool(old) or self.authority.is_memory) and remote_.leads_to(self._repo, old, new)
+        return (bool(old) or self.authority.is_memory) and leads_to(self._repo, old, new)
 
     def _parcel(self, new: str, about: Concerned) -> Parcel:
         return Parcel([(self._there.name_of(self.authority.ref), self._theirs, new)], [new], about.heads)
@@ -151,7 +151,7 @@ class RemoteTarget(LocalTarget):
         for each, commit in records.items():
             unions.absorb(self._repo, self.own[each], commit)
             outbox.note_sent(there, self.own[each], parcels[each])
-        remote_.remember(authority, there.name, new)
+        remember(authority, there.name, new)
         self.catch_up(new, summary)
 
     def _confirm(self) -> None:

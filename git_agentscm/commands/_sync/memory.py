@@ -3,8 +3,8 @@
 from git_agentscm.changes.landing import follow_up
 from git_agentscm.changes.landing.targets import FETCHED
 from git_agentscm.changes.review import authority as authorities
-from git_agentscm.changes.review import remote as remote_
 from git_agentscm.changes.review.authority import MEMORY, Authority, Home
+from git_agentscm.changes.review.remote import leads_to, remember, require_memory
 from git_agentscm.changes.review.review_log import ReviewLog
 from git_agentscm.commands._sync import records
 from git_agentscm.commands._sync.records import Exchanged
@@ -30,8 +30,8 @@ def exchange(ctx: Context, home: Home, remote: Remote) -> Exchanged | None:
         remote.fetch(MEMORY)
         ours, theirs = refs.get(repo, authority.local_ref), remote.value(MEMORY)
         if theirs and theirs != ours:
-            remote_.require_memory(authority, theirs)
-        behind = not remote_.leads_to(repo, theirs, ours)
+            require_memory(authority, theirs)
+        behind = not leads_to(repo, theirs, ours)
         parcel = Parcel()
         if ours and ours != theirs and not behind and not _came_from_another(remote, home, ours):
             parcel = Parcel([(remote.name_of(MEMORY), theirs, ours)], [ours])
@@ -40,7 +40,7 @@ def exchange(ctx: Context, home: Home, remote: Remote) -> Exchanged | None:
                 _take(ctx, authority, remote, ours, theirs)
             push.send(remote, parcel)
             if now := remote.value(MEMORY):
-                remote_.remember(authority, remote.name, now)
+                remember(authority, remote.name, now)
         return Exchanged(received=behind, sent=parcel.moves, parcel=parcel)
 
     try:

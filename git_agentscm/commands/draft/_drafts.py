@@ -1,3 +1,5 @@
+"""What the verbs of `draft` share: arguments, the outcome, replays, and the text."""
+
 import os
 from collections.abc import Sequence
 from typing import Annotated, Literal
@@ -38,6 +40,7 @@ RequestId = Annotated[
     Cli(metavar="ID"),
     Field(description="Makes the command safe to repeat: a repeat writes nothing."),
 ]
+CandidateId = Annotated[Word | None, Cli(("--candidate",), "ID")]
 
 
 class DraftCreateArguments(Committing, Acting):

@@ -9,8 +9,7 @@ from git_agentscm.changes.review.resolution import ResolvedState, Resolving
 from git_agentscm.changes.review.review_log import ReviewLog
 from git_agentscm.changes.review.transaction import Decided
 from git_agentscm.commands.draft import _drafts
-from git_agentscm.commands.draft._candidates import CandidateId
-from git_agentscm.commands.draft._drafts import DraftChanged, Editing
+from git_agentscm.commands.draft._drafts import CandidateId, DraftChanged, Editing
 from git_agentscm.core.command import Committing, Context, Write
 from git_agentscm.git.errors import command_line, invalid
 

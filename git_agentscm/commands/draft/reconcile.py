@@ -11,8 +11,7 @@ from git_agentscm.changes.review.authority import Authority, title
 from git_agentscm.changes.review.content import ContentItem
 from git_agentscm.changes.review.preconditions import Expectations
 from git_agentscm.changes.review.views import ResourceView
-from git_agentscm.commands.draft._candidates import CandidateId
-from git_agentscm.commands.draft._drafts import Editing
+from git_agentscm.commands.draft._drafts import CandidateId, Editing
 from git_agentscm.core import lists
 from git_agentscm.core.command import Context
 from git_agentscm.core.terminal import Part, Terminal

@@ -1,15 +1,15 @@
 """The rules that judge a record, and the words for its outcome."""
 
-from git_agentscm.checks import rules as checks_rules
+from git_agentscm.checks import rules
 from git_agentscm.checks.rules import Rules
 from git_agentscm.checks.views import EvidenceView
 from git_agentscm.git.repository import Repository
 
 
-def rules(repo: Repository, tree: str) -> Rules:
+def declared_rules(repo: Repository, tree: str) -> Rules:
     """As `verify` chooses them."""
-    own = checks_rules.read(repo)
-    return own if own.checks else checks_rules.read(repo, tree)
+    own = rules.read(repo)
+    return own if own.checks else rules.read(repo, tree)
 
 
 STALE = {"tree_changed": "the content has changed", "recipe_changed": "the check's command has changed"}

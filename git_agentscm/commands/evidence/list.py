@@ -45,7 +45,7 @@ def run(ctx: Context, args: EvidenceListArguments) -> EvidenceList:
     """Lists the records on the tree, and those on other trees whose declared inputs are the same."""
     repo = ctx.repo
     judge, tree = Judge(repo), revisions.tree(repo, args.rev)
-    declared, found = _evidence.rules(repo, tree), list[StoredEvidence]()
+    declared, found = _evidence.declared_rules(repo, tree), list[StoredEvidence]()
     needed = 1 << 29 if args.cursor else args.limit
     if args.all:
         # A run is two commits.

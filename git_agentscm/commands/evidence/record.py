@@ -46,7 +46,7 @@ def run(ctx: Context, args: RecordArguments) -> Write[Recorded]:
     judge, tree = Judge(repo), revisions.tree(repo, args.rev)
     if not repo.objects.info(tree):
         raise invalid("rev", f"this clone has no commit or tree {args.rev}")
-    declared = _evidence.rules(repo, tree)
+    declared = _evidence.declared_rules(repo, tree)
     check = declared.checks.get(args.name)
     if (known := [*declared.checks, *declared.gates.checks]) and args.name not in known:
         ctx.notice("nothing_matched", f"The policy has no check or gate called {args.name}.")

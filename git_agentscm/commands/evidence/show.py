@@ -33,7 +33,7 @@ def run(ctx: Context, args: EvidenceShowArguments) -> EvidenceShown:
     """Whether it is current or stale is said of the working tree."""
     repo = ctx.repo
     judge, tree = Judge(repo), revisions.tree(repo, None)
-    declared = _evidence.rules(repo, tree)
+    declared = _evidence.declared_rules(repo, tree)
     near = [*judge.elsewhere(args.id, declared.checks.get(args.id), tree), *judge.notes.on(tree)]
     if not (found := [each for each in near if args.id in (each.record.name, each.record.id)]):
         trees = (other for other in judge.notes.annotated() if other[:8] == args.id[:8])

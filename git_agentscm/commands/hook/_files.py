@@ -1,3 +1,5 @@
+"""Which files `hook install` and `hook uninstall` edit, and the text for them."""
+
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Literal

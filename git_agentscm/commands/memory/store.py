@@ -35,7 +35,7 @@ from git_agentscm.core.command import Acting, Arguments, Cli, Context, Pair, Wri
 from git_agentscm.core.declarations import Tool
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git.errors import Error, command_line, invalid
-from git_agentscm.memory import view as views_
+from git_agentscm.memory import view as memory_view
 from git_agentscm.memory.view import Document, View, Viewing
 from git_agentscm.store import events, unions
 from git_agentscm.store.model import Model, Word
@@ -128,7 +128,7 @@ def run(ctx: Context, args: StoreArguments) -> Write[DocumentStored]:
             DocumentStored(
                 id=document.id if document else None,
                 path=document.path if document else args.document,
-                content_hash=views_.digest(after.contents([document])[0]) if document else None,
+                content_hash=memory_view.digest(after.contents([document])[0]) if document else None,
                 draft=views.shown_draft(log, draft, expect),
                 replayed=bool(earlier),
             )
@@ -140,7 +140,7 @@ def run(ctx: Context, args: StoreArguments) -> Write[DocumentStored]:
 def _home(ctx: Context, args: StoreArguments) -> Home:
     shared, scope = authorities.memory_home(ctx.repo), args.scope
     if shared.repository and not scope:
-        seen = views_.read(replace(ctx, notices=[]), Viewing(identity=args.identity, published=False))
+        seen = memory_view.read(replace(ctx, notices=[]), Viewing(identity=args.identity, published=False))
         found = documents.named(seen.every, args.document)
         scope = found[1].scope if found else None
     return Home() if scope == "project" else shared
@@ -197,9 +197,9 @@ def _updated(view: View, document: Document, draft: Draft | None, args: StoreArg
         authority.tree(draft.latest.head if draft else authority.head), document.id
     )
     own = authority.repo.objects.read(found[1].entry.oid) if found else None
-    read = own if own is not None and views_.digest(own) == args.expected_hash else seen
+    read = own if own is not None and memory_view.digest(own) == args.expected_hash else seen
     look = command_line("memory", "load", "--", args.document)
-    preconditions.require_hash(document.id, str(args.expected_hash), views_.digest(read), look)
+    preconditions.require_hash(document.id, str(args.expected_hash), memory_view.digest(read), look)
     result = replaced(documents.text(document.path, read), args.replacements)
     if read == own:
         return result

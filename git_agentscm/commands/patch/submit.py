@@ -129,7 +129,7 @@ def _on(ctx: Context, patch: Commit, tip: str, name: str) -> str:
     return writer.copy(patch, merge.tree, [tip])
 
 
-show = _text.pr_change
+show = _text.show_offered
 
 
-show_plan = _text.pr_plan
+show_plan = _text.show_plan

@@ -11,13 +11,13 @@ from git_agentscm.git.errors import command_line
 _STYLES: dict[str, Style] = {"open": "green", "merged": "cyan", "promoted": "cyan", "uncertain": "yellow"}
 
 
-def pr_change(out: Terminal, result: Offered) -> lists.Hints:
+def show_offered(out: Terminal, result: Offered) -> lists.Hints:
     verbs = {"created": "Opened", "adopted": "Found", "updated": "Updated", "unchanged": "Nothing is new for"}
     out.line(f"{verbs[result.action]} ", ("bold", _name(result)), f": {result.title}")
     return _facts(out, result)
 
 
-def pr_plan(out: Terminal, plan: OfferPlan) -> None:
+def show_plan(out: Terminal, plan: OfferPlan) -> None:
     what = {
         "create": "Would open a request",
         "update": f"Would update {plan.publication}, if it is still open,",
@@ -30,7 +30,7 @@ def pr_plan(out: Terminal, plan: OfferPlan) -> None:
     lists.effects(out, plan)
 
 
-def pr_status(out: Terminal, result: RequestDetail) -> lists.Hints:
+def show_request(out: Terminal, result: RequestDetail) -> lists.Hints:
     out.line(("bold", _name(result)), " ", _state(result), f": {result.title}")
     hints = _facts(out, result)
     again = command_line("pr", "status", str(result.number), "--refresh")

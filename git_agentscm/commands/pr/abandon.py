@@ -33,4 +33,4 @@ def run(ctx: Context, args: OneArguments) -> Write[Shown]:
     return Write(lambda: (_requests.shown(ctx, found), Effects(writes=[REF])), apply)
 
 
-show = _text.pr_status
+show = _text.show_request

@@ -85,10 +85,10 @@ def run(ctx: Context, args: RequestCreateArguments) -> Change[OfferPlan, Offered
     return _offers.change(ctx, args.identity, known, offer)
 
 
-show = _text.pr_change
+show = _text.show_offered
 
 
-show_plan = _text.pr_plan
+show_plan = _text.show_plan
 
 
 TOOL = Tool(

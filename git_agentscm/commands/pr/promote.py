@@ -5,7 +5,6 @@ from typing import Annotated
 from pydantic import Field
 
 from git_agentscm.commands import publish
-from git_agentscm.commands import publish as publish_command
 from git_agentscm.commands.pr import _requests
 from git_agentscm.commands.publish import Override, PublishResult
 from git_agentscm.core import actor
@@ -173,7 +172,7 @@ def _conclude(ctx: Context, me: str, found: Publication, remote: str, tip: str) 
     sharing.send_if_possible(ctx, remote)
 
 
-show = publish_command.show
+show = publish.show
 
 
-show_plan = publish_command.show_plan
+show_plan = publish.show_plan

@@ -101,10 +101,10 @@ def _says_the_same(ctx: Context, one: Proposal, other: Proposal) -> bool:
     return content(one) == content(other)
 
 
-show = _text.pr_change
+show = _text.show_offered
 
 
-show_plan = _text.pr_plan
+show_plan = _text.show_plan
 
 
 def _description(

@@ -37,7 +37,7 @@ def run(ctx: Context, args: OneArguments) -> Change[Planned[Shown], Offered]:
 
 
 def show(out: Terminal, result: Offered | Shown) -> lists.Hints:
-    return _text.pr_change(out, result) if isinstance(result, Offered) else _text.pr_status(out, result)
+    return _text.show_offered(out, result) if isinstance(result, Offered) else _text.show_request(out, result)
 
 
 TOOL = Tool(

@@ -32,7 +32,7 @@ def run(ctx: Context, args: RequestStatusArguments) -> Write[Shown]:
     return Write(lambda: (_requests.shown(ctx, found), Effects(writes=[REF] if args.refresh else [])), apply)
 
 
-show = _text.pr_status
+show = _text.show_request
 
 
 TOOL = Tool(

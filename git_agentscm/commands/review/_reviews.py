@@ -1,3 +1,5 @@
+"""What the verbs of `review` share: arguments, submitting, deciding, and the text."""
+
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 

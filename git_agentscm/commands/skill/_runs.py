@@ -68,7 +68,7 @@ def tip(repo: Repository, given: str | None) -> tuple[str, str]:
     raise Error("not_found", f"there is no branch {branch} with a commit", suggest="git branch --all")
 
 
-def run(out: Terminal, run: SkillRun) -> None:
+def show_run(out: Terminal, run: SkillRun) -> None:
     verdict = (
         "completed"
         if run.state == "completed"

@@ -111,7 +111,7 @@ def run(ctx: Context, args: EvidenceArguments) -> Write[SkillRecorded]:
 
 
 def show(out: Terminal, result: SkillRecorded) -> None:
-    _runs.run(out, result.run)
+    _runs.show_run(out, result.run)
 
 
 TOOL = Tool(

@@ -55,7 +55,7 @@ def show(out: Terminal, result: SkillStatus) -> lists.Hints:
     if not result.runs:
         out.line("No skill is adopted.")
     for run in result.runs:
-        _runs.run(out, run)
+        _runs.show_run(out, run)
     _runs.pins(out, result.pins)
     if not result.verdict:
         return [(command_line("skill", "list"), "to see which there are")]

@@ -5,7 +5,7 @@ from typing import Literal
 from git_agentscm.changes.work import state, views
 from git_agentscm.changes.work.state import Work
 from git_agentscm.changes.work.views import WorkItem
-from git_agentscm.commands.work import _readings, _text
+from git_agentscm.commands._work import display, readings
 from git_agentscm.core import actor, lists, narration
 from git_agentscm.core.command import Acting, Context
 from git_agentscm.core.declarations import Tool
@@ -41,7 +41,7 @@ class Brief(Model):
 
 def run(ctx: Context, args: Acting) -> Brief:
     """Your work, what others have open, and what was finished last. The agents' start hook gives the same."""
-    works, me = _readings.load_open(ctx, _FINISHED), actor.identify(ctx.repo, args.identity).name
+    works, me = readings.load_open(ctx, _FINISHED), actor.identify(ctx.repo, args.identity).name
     current = next(iter(state.nearest(works, me, refs.current_branch(ctx.repo))), None)
     works.sort(key=lambda work: work.applied[-1].position, reverse=True)
     others = [work for work in works if work.open and work is not current]
@@ -81,17 +81,17 @@ def show(out: Terminal, brief: Brief) -> lists.Hints:
     if work := brief.current:
         out.line(("bold", work.id), " ", lists.state(work.state), f": {work.title}")
         lists.text(out, "intent", work.intent)
-        _text.facts(out, work)
+        display.facts(out, work)
         lists.text(out, "stands at", work.summary)
-        _text.some(out, "blockers", work.blockers, work.blockers_omitted)
-        _text.some(out, "decisions", work.decisions, work.decisions_omitted)
+        display.some(out, "blockers", work.blockers, work.blockers_omitted)
+        display.some(out, "decisions", work.decisions, work.decisions_omitted)
     else:
         out.line(f"Neither this branch nor {brief.identity} has open work.")
     for title, items in (("Also open:", brief.others), ("Finished last:", brief.finished)):
         if items:
             out.gap()
             out.line(title)
-            _text.rows(out, items)
+            display.rows(out, items)
     if work and work.lead_agent != brief.identity:
         return [(command_line("work", "handover", work.id, "--take", "-m", "REASON"), "to lead it yourself")]
     more = (

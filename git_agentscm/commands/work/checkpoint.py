@@ -5,8 +5,8 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from git_agentscm.changes.work.state import ReportedAction, Work
-from git_agentscm.commands.work import _events, _text
-from git_agentscm.commands.work._events import PROGRESS_FIELDS, Describing, Leading, WorkChanged
+from git_agentscm.commands._work import display, recording
+from git_agentscm.commands._work.recording import PROGRESS_FIELDS, Describing, Leading, WorkChanged
 from git_agentscm.core import narration
 from git_agentscm.core.command import Arguments, Cli, Context, Write
 from git_agentscm.core.declarations import Tool
@@ -41,7 +41,7 @@ class CheckpointArguments(Leading, Describing, OwnCommand):
 
 def run(ctx: Context, args: CheckpointArguments) -> Write[WorkChanged]:
     """Only the lead can. What is not given stays as it was; decisions and blockers add up."""
-    given = _events.described(ctx, args) | {"action": _action(args)}
+    given = recording.described(ctx, args) | {"action": _action(args)}
     earlier = [
         each.model_dump(exclude=set(OwnCommand.model_fields)) | {"action": _action(each)}
         for each in args.events
@@ -50,11 +50,11 @@ def run(ctx: Context, args: CheckpointArguments) -> Write[WorkChanged]:
         raise invalid(None, "a checkpoint needs something to record, such as -m, --next or --decision")
 
     def fields(work: Work, me: str) -> dict[str, Any]:
-        _events.require_lead(work, me, args)
+        recording.require_lead(work, me, args)
         blockers = list(dict.fromkeys([*([] if args.unblock else work.texts("blockers")), *args.blockers]))
         return given | {"blockers": blockers if args.unblock or args.blockers else None}
 
-    return _events.change(ctx, args, "checkpoint", fields, lambda *_: earlier)
+    return recording.change(ctx, args, "checkpoint", fields, lambda *_: earlier)
 
 
 def _action(args: OwnCommand) -> ReportedAction | None:
@@ -63,7 +63,7 @@ def _action(args: OwnCommand) -> ReportedAction | None:
     return ReportedAction(command=args.ran, exit_status=args.exit_status) if args.ran else None
 
 
-show = _text.work_change
+show = display.show_change
 
 
 TOOL = Tool(

@@ -9,7 +9,7 @@ from git_agentscm.changes.review import draft_revisions, review_log
 from git_agentscm.changes.review.authority import Authority, Home
 from git_agentscm.changes.review.review_log import ReviewLog
 from git_agentscm.changes.work.state import Work
-from git_agentscm.commands.work import _readings
+from git_agentscm.commands._work import readings
 from git_agentscm.core import actor, branch_move, landings, lists, sessions
 from git_agentscm.core.command import Acting, Context, Effects, Write
 from git_agentscm.core.forks import binding
@@ -66,7 +66,7 @@ def run(ctx: Context, args: Acting) -> Write[Cleaned]:
     places = {each.branch: each.path for each in uncommitted.checkouts(repo)}
     removed, kept, worktrees = list[CleanedBranch](), [], set()
     tags, deletions, belongings = list[RefUpdate](), list[RefUpdate](), dict[str, Belongings]()
-    works = _readings.load(ctx)
+    works = readings.load(ctx)
     done = _done(repo, works, log, target, places)
     staying = [
         tip for ref, tip in refs.read(repo, refs.HEADS).items() if ref.removeprefix(refs.HEADS) not in done

@@ -1,23 +1,86 @@
 """Show what was said in its sessions."""
 
-from git_agentscm.commands.work import _conversations, _text
-from git_agentscm.commands.work._conversations import Conversation, ConversationArguments
-from git_agentscm.core import lists
-from git_agentscm.core.command import Context
+import re
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from git_agentscm.changes import change
+from git_agentscm.changes.conversations import spool, views
+from git_agentscm.changes.conversations.views import ConversationCoverage, SaidView
+from git_agentscm.commands._work import display
+from git_agentscm.commands._work.recording import WorkId
+from git_agentscm.core import actor, lists, paging
+from git_agentscm.core.command import Acting, Cli, Context
 from git_agentscm.core.declarations import EXPLORER, CommandLine, Route
+from git_agentscm.core.paging import Page
 from git_agentscm.core.terminal import Terminal
+from git_agentscm.git.errors import Error, command_line
 from git_agentscm.git.text import rows_of
+from git_agentscm.store.model import Line
+
+_SHOWN = 2000
+
+
+class EraseArguments(Acting):
+    work_id: WorkId = None
+
+
+class ConversationArguments(EraseArguments):
+    digest: Annotated[Line | None, Cli(positional=True, metavar="DIGEST")] = Field(
+        None, description="Only this event, with all its text: its id, or the start of its digest."
+    )
+    limit: Annotated[int, Cli(metavar="N")] = Field(50, ge=1, le=100, description="At most this many.")
+    cursor: paging.Cursor = None
+
+
+class Conversation(Page):
+    """By session, in order. `capture` is this clone's agentscm.capture."""
+
+    type: Literal["work_conversation"] = "work_conversation"
+    work_id: str
+    capture: str
+    coverage: ConversationCoverage
+    events: list[SaidView]
 
 
 def run(ctx: Context, args: ConversationArguments) -> Conversation:
     """The prompts, replies and calls of tools that the agents' hooks have seen. Their text is kept only
     once agentscm.capture is `local` or `shared`.
     """
-    return _conversations.page(ctx, args, shared_only=False)
+    return page(ctx, args, shared_only=False)
+
+
+def chosen(ctx: Context, args: EraseArguments) -> str:
+    return change.find_work(change.read(ctx), args.work_id, actor.identify(ctx.repo, args.identity).name).id
+
+
+def page(ctx: Context, args: ConversationArguments, *, shared_only: bool) -> Conversation:
+    if not args.digest and re.fullmatch(r"[0-9a-f]{13,64}|[0-9a-f]{8}-[0-9]+", args.work_id or ""):
+        args = args.replacing(work_id=None, digest=args.work_id)
+    work = chosen(ctx, args)
+    events = views.events_of(ctx.repo, work, shared_only=shared_only)
+    every = {each.id: each for each in events if each.kind != "turn"}
+    if wanted := args.digest:
+        every = {key: e for key, e in every.items() if key == wanted or (e.digest or "").startswith(wanted)}
+        if not every:
+            raise Error(
+                "not_found",
+                f"{work} has no event {wanted}",
+                suggest=command_line("work", "conversation", work),
+            )
+    shown, page = paging.cut(every, min(args.limit, 10) if wanted else args.limit, args.cursor)
+    return Conversation(
+        **dict(page),
+        work_id=work,
+        capture=spool.level(ctx.repo),
+        coverage=views.coverage(events),
+        events=[views.event(each, None if wanted else _SHOWN) for each in shown],
+    )
 
 
 def show(out: Terminal, result: Conversation) -> lists.Hints:
-    out.line(("bold", result.work_id), f": {_text.coverage(result.coverage)}.")
+    out.line(("bold", result.work_id), f": {display.coverage(result.coverage)}.")
     for event in result.events:
         said = (
             f"{event.gap}".replace("_", " ")

@@ -4,8 +4,8 @@ from typing import Literal
 
 from git_agentscm.changes.conversations import sharing, spool
 from git_agentscm.changes.conversations.spool import Spool
-from git_agentscm.commands.work import _conversations
-from git_agentscm.commands.work._conversations import EraseArguments
+from git_agentscm.commands.work import conversation
+from git_agentscm.commands.work.conversation import EraseArguments
 from git_agentscm.core.command import Context, Effects, Write
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import refs
@@ -29,7 +29,7 @@ def run(ctx: Context, args: EraseArguments) -> Write[Erased]:
     """Deletes its text in this clone, and its ref here and on agentscm.conversationRemote. Other clones lose
     their copies at their next `sync`. The agent's own transcript stays.
     """
-    repo, work, store = ctx.repo, _conversations.chosen(ctx, args), Spool(ctx.repo)
+    repo, work, store = ctx.repo, conversation.chosen(ctx, args), Spool(ctx.repo)
     own, ref, remote = store.of_work(work), spool.REFS + work, sharing.remote_of(repo)
     theirs = remote.value(ref) if remote else None
     updates = [RefUpdate(ref=ref, old=old, new=None)] if (old := refs.get(repo, ref)) else []

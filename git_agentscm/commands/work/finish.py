@@ -9,8 +9,8 @@ from git_agentscm.changes.review.authority import Home
 from git_agentscm.changes.review.review_log import ReviewLog
 from git_agentscm.changes.work import completions
 from git_agentscm.changes.work.state import Work
-from git_agentscm.commands.work import _events, _text
-from git_agentscm.commands.work._events import PROGRESS_FIELDS, Leading, WorkChanged
+from git_agentscm.commands._work import display, recording
+from git_agentscm.commands._work.recording import PROGRESS_FIELDS, Leading, WorkChanged
 from git_agentscm.core import actor, narration
 from git_agentscm.core.command import Context, Effects, Planned, Write
 from git_agentscm.core.declarations import Tool
@@ -36,17 +36,17 @@ def run(ctx: Context, args: FinishArguments) -> Write[WorkChanged]:
 
     def fields(work: Work, me: str) -> dict[str, Any]:
         taken = takeover(work, me)
-        under_review = args.abandon and not work.open and bool(_events.live_drafts(ctx, work.id))
-        _events.require_lead(work, None if taken else me, args, under_review=under_review)
+        under_review = args.abandon and not work.open and bool(recording.live_drafts(ctx, work.id))
+        recording.require_lead(work, None if taken else me, args, under_review=under_review)
         return {
             "outcome": "abandoned" if args.abandon else "done",
             "generation": work.generation + len(taken),
         }
 
     me = actor.identify(ctx.repo, args.identity).name
-    finishing = _events.change(ctx, args, "finish", fields, takeover)
+    finishing = recording.change(ctx, args, "finish", fields, takeover)
     if args.abandon:
-        finishing = _events.with_leases(ctx, args, _withdrawing(ctx, me, finishing), None)
+        finishing = recording.with_leases(ctx, args, _withdrawing(ctx, me, finishing), None)
 
     def apply() -> WorkChanged:
         done = finishing.apply()
@@ -61,7 +61,7 @@ def _withdrawing(ctx: Context, me: str, abandoning: Write[WorkChanged]) -> Write
 
     def plan() -> Planned[WorkChanged]:
         answer, effects = abandoning.plan()
-        withdrawn = [REVIEWS] if _events.live_drafts(ctx, answer.work.id) else []
+        withdrawn = [REVIEWS] if recording.live_drafts(ctx, answer.work.id) else []
         return answer, Effects(writes=[*effects.writes, *withdrawn])
 
     def apply() -> WorkChanged:
@@ -69,7 +69,7 @@ def _withdrawing(ctx: Context, me: str, abandoning: Write[WorkChanged]) -> Write
 
         def discard(commit: str | None) -> tuple[str | None, None]:
             log = ReviewLog(ctx.repo, Home(), commit)
-            for draft in _events.live_drafts(ctx, answer.work.id):
+            for draft in recording.live_drafts(ctx, answer.work.id):
                 draft_revisions.note(log, log.drafts[draft.id], me, "discarded", after=[])
             return log.written(), None
 
@@ -79,7 +79,7 @@ def _withdrawing(ctx: Context, me: str, abandoning: Write[WorkChanged]) -> Write
     return Write(plan, apply)
 
 
-show = _text.work_change
+show = display.show_change
 
 
 TOOL = Tool(

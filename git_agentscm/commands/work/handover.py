@@ -5,8 +5,8 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from git_agentscm.changes.work.state import Work
-from git_agentscm.commands.work import _events, _text
-from git_agentscm.commands.work._events import PROGRESS_FIELDS, Leading, WorkChanged
+from git_agentscm.commands._work import display, recording
+from git_agentscm.commands._work.recording import PROGRESS_FIELDS, Leading, WorkChanged
 from git_agentscm.core import actor, narration
 from git_agentscm.core.command import Cli, Context, Write
 from git_agentscm.core.declarations import Tool
@@ -33,14 +33,14 @@ def run(ctx: Context, args: HandoverArguments) -> Write[WorkChanged]:
     to = actor.checked(args.to or actor.identify(ctx.repo, args.identity).name, "to")
 
     def fields(work: Work, me: str) -> dict[str, Any]:
-        under_review = work.phase == "done" and bool(_events.live_drafts(ctx, work.id))
-        _events.require_lead(work, None if args.take else me, args, under_review=under_review)
+        under_review = work.phase == "done" and bool(recording.live_drafts(ctx, work.id))
+        recording.require_lead(work, None if args.take else me, args, under_review=under_review)
         return work.passing_to(to, takeover=args.take)
 
-    return _events.with_leases(ctx, args, _events.change(ctx, args, "handover", fields), to)
+    return recording.with_leases(ctx, args, recording.change(ctx, args, "handover", fields), to)
 
 
-show = _text.work_change
+show = display.show_change
 
 
 TOOL = Tool(

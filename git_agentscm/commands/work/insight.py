@@ -1,10 +1,13 @@
 """Show one piece of work's usage."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from git_agentscm.changes import change
-from git_agentscm.commands.work import _insights
-from git_agentscm.commands.work._insights import Insight
+from git_agentscm.changes.work import views
+from git_agentscm.changes.work.state import Work
+from git_agentscm.changes.work.views import UsageTotals, WorkItem
 from git_agentscm.core.command import Arguments, Context
 from git_agentscm.core.declarations import Route
 from git_agentscm.store.model import Line
@@ -14,9 +17,26 @@ class InsightArguments(Arguments):
     work_id: Line = Field(description="Its id.")
 
 
+class Insight(WorkItem):
+    type: Literal["work_insight"] = "work_insight"
+    usage: UsageTotals
+    checkpoints: int
+    handovers: int
+
+
 def run(ctx: Context, args: InsightArguments) -> Insight:
     """Usage that was never reported is unknown, not zero."""
-    return _insights.insight(change.find_work(change.read(ctx), args.work_id, ""))
+    return insight_of(change.find_work(change.read(ctx), args.work_id, ""))
+
+
+def insight_of(work: Work) -> Insight:
+    kinds = [event.kind for event in work.applied]
+    return Insight(
+        **dict(views.item(work)),
+        usage=views.usage(work),
+        checkpoints=kinds.count("checkpoint"),
+        handovers=kinds.count("handover"),
+    )
 
 
 ROUTES = [Route("/v1/hub/standup/work/{work_id}/insights")]

@@ -2,9 +2,10 @@
 
 from typing import Literal
 
-from git_agentscm.commands.work import _insights, _readings
-from git_agentscm.commands.work._insights import Insight
-from git_agentscm.commands.work._readings import WorkPaging
+from git_agentscm.commands._work import readings
+from git_agentscm.commands._work.readings import WorkPaging
+from git_agentscm.commands.work import insight
+from git_agentscm.commands.work.insight import Insight
 from git_agentscm.core.command import Context
 from git_agentscm.core.declarations import Route
 from git_agentscm.store.model import Model
@@ -21,9 +22,9 @@ class Insights(Model):
 
 def run(ctx: Context, args: WorkPaging) -> Insights:
     """Of finished work too. Usage that was never reported is unknown, not zero."""
-    works = _readings.load(ctx)
-    page, by_id = _readings.page_of(works, works, args), {work.id: work for work in works}
-    items = [_insights.insight(by_id[item.id]) for item in page.items]
+    works = readings.load(ctx)
+    page, by_id = readings.page_of(works, works, args), {work.id: work for work in works}
+    items = [insight.insight_of(by_id[item.id]) for item in page.items]
     return Insights(items=items, next_cursor=page.next_cursor, complete=page.complete)
 
 

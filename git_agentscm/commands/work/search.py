@@ -6,8 +6,8 @@ from typing import Annotated
 from pydantic import Field
 
 from git_agentscm.changes.work.state import Work
-from git_agentscm.commands.work import _readings, _text
-from git_agentscm.commands.work._readings import WorkPage, WorkPaging
+from git_agentscm.commands._work import display, readings
+from git_agentscm.commands._work.readings import WorkPage, WorkPaging
 from git_agentscm.core import paging
 from git_agentscm.core.command import Cli, Context
 from git_agentscm.core.declarations import Route
@@ -31,11 +31,11 @@ def run(ctx: Context, args: WorkSearchArguments) -> WorkPage:
         numbered = re.fullmatch(r"#\d+", wanted) and re.split("[#/]", issue)[-1] == wanted[1:]
         return bool(numbered) or any(wanted in text.casefold() for text in texts if text)
 
-    works = _readings.load(ctx)
-    return _readings.page_of(works, list(filter(matches, works)), args)
+    works = readings.load(ctx)
+    return readings.page_of(works, list(filter(matches, works)), args)
 
 
-show = _text.work_list
+show = display.show_page
 
 
 ROUTES = [Route("/v1/hub/standup/work", "q limit cursor", {"q": ""})]

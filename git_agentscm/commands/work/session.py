@@ -2,9 +2,9 @@
 
 from pydantic import Field
 
-from git_agentscm.commands.work import _readings
+from git_agentscm.commands._work import readings
+from git_agentscm.commands._work.readings import WorkShowArguments
 from git_agentscm.commands.work import show as work_show
-from git_agentscm.commands.work._readings import WorkShowArguments
 from git_agentscm.commands.work.show import ShownWork
 from git_agentscm.core.command import Arguments, Context
 from git_agentscm.core.declarations import HUB, Route
@@ -18,7 +18,7 @@ class SessionArguments(Arguments):
 
 def run(ctx: Context, args: SessionArguments) -> ShownWork:
     """The newest open work that the session has reported on in its present generation."""
-    for work in (each for each in _readings.load(ctx) if each.open):
+    for work in (each for each in readings.load(ctx) if each.open):
         current = (event.setup for event in work.applied if event.generation == work.generation)
         if any(setup and setup.session_id == args.session_id for setup in current):
             return work_show.run(ctx, WorkShowArguments(identity=None, work_id=work.id))

@@ -1,7 +1,7 @@
 """Show a shared conversation."""
 
-from git_agentscm.commands.work import _conversations
-from git_agentscm.commands.work._conversations import Conversation, ConversationArguments
+from git_agentscm.commands.work import conversation
+from git_agentscm.commands.work.conversation import Conversation, ConversationArguments
 from git_agentscm.core.command import Context
 from git_agentscm.core.declarations import HUB, Route, Tool
 from git_agentscm.git.errors import count
@@ -9,7 +9,7 @@ from git_agentscm.git.errors import count
 
 def run(ctx: Context, args: ConversationArguments) -> Conversation:
     """Only what has been shared, as of the last `sync`."""
-    return _conversations.page(ctx, args, shared_only=True)
+    return conversation.page(ctx, args, shared_only=True)
 
 
 TOOL = Tool(

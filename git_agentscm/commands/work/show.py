@@ -8,8 +8,8 @@ from git_agentscm.changes.work.views import ChangeRecord, Source
 from git_agentscm.checks import revisions, rules, target
 from git_agentscm.checks import views as evidence_views
 from git_agentscm.checks.judge import Judge
-from git_agentscm.commands.work import _text
-from git_agentscm.commands.work._readings import WorkShowArguments
+from git_agentscm.commands._work import display
+from git_agentscm.commands._work.readings import WorkShowArguments
 from git_agentscm.core import actor, lists, narration
 from git_agentscm.core.command import Context
 from git_agentscm.core.declarations import HUB, Route, Tool
@@ -54,17 +54,17 @@ def _source(repo: Repository, branch: str | None) -> Source:
 def show(out: Terminal, record: ShownWork) -> lists.Hints:
     out.line(("bold", record.id), " ", lists.state(record.state), f": {record.title}")
     lists.text(out, "intent", record.intent)
-    _text.facts(out, record)
+    display.facts(out, record)
     lists.text(out, "stands at", record.summary)
-    _text.some(out, "scope", record.scope, record.scope_omitted)
-    _text.some(out, "blockers", record.blockers, record.blockers_omitted)
+    display.some(out, "scope", record.scope, record.scope_omitted)
+    display.some(out, "blockers", record.blockers, record.blockers_omitted)
     undeclared = [each for each in record.verdict.blockers if each.code != "declared"]
     verdict.describe(out, record.verdict.replacing(blockers=undeclared))
     decisions = [record.decision, *record.earlier_decisions] if record.decision else []
     said = [
         each.summary + (f" [{', '.join(each.source_refs)}]" if each.source_refs else "") for each in decisions
     ]
-    _text.some(out, "decisions", said, record.earlier_decisions_omitted)
+    display.some(out, "decisions", said, record.earlier_decisions_omitted)
     if moved := record.last_handover:
         how = f"taken by {moved.to}" if moved.takeover else f"from {moved.by} to {moved.to}"
         lists.text(out, "handover", how + (f": {moved.summary}" if moved.summary else ""))
@@ -80,10 +80,10 @@ def show(out: Terminal, record: ShownWork) -> lists.Hints:
         f"{s.session_id}: {', '.join(filter(None, some)) or 'unknown'}"
         for s, some in zip(record.session_setups, setups, strict=True)
     ]
-    _text.some(out, "sessions", rows, record.session_setups_omitted)
-    lists.text(out, "tokens", _text.usage(record.usage))
+    display.some(out, "sessions", rows, record.session_setups_omitted)
+    lists.text(out, "tokens", display.usage(record.usage))
     if record.conversation.sessions:
-        lists.text(out, "conversation", _text.coverage(record.conversation))
+        lists.text(out, "conversation", display.coverage(record.conversation))
     lists.text(
         out, "fenced", f"{record.fenced_events} of a replaced lead's events" if record.fenced_events else ""
     )

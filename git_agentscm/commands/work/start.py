@@ -8,8 +8,8 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from git_agentscm.changes.work import worktrees
-from git_agentscm.commands.work import _events, _text
-from git_agentscm.commands.work._events import Describing, WorkChanged
+from git_agentscm.commands._work import display, recording
+from git_agentscm.commands._work.recording import Describing, WorkChanged
 from git_agentscm.core import narration
 from git_agentscm.core.command import Cli, Context, Effects, Planned, Write
 from git_agentscm.core.declarations import Tool
@@ -34,12 +34,12 @@ def run(ctx: Context, args: StartArguments) -> Write[WorkChanged]:
     repo = ctx.repo
     name = os.fsdecode(repo.committer or b"").partition(" <")[0]
     owner = name.encode(errors="replace")[:200].decode(errors="ignore")
-    given = _events.described(ctx, args) | {"title": args.title, "owner": owner or None}
+    given = recording.described(ctx, args) | {"title": args.title, "owner": owner or None}
     if args.path and not args.worktree:
         raise invalid("path", "--path goes with --worktree")
     if args.worktree:
         return _start_apart(ctx, args, given)
-    return _events.change(
+    return recording.change(
         ctx, args, "start", lambda *_: given | {"branch": args.branch or refs.current_branch(repo)}
     )
 
@@ -52,7 +52,7 @@ def _start_apart(ctx: Context, args: StartArguments, given: dict[str, Any]) -> W
     given = given | {"branch": new.branch}
 
     def plan() -> Planned[WorkChanged]:
-        found, effects = _events.change(ctx, args, "start", lambda *_: given).plan()
+        found, effects = recording.change(ctx, args, "start", lambda *_: given).plan()
         update = RefUpdate(ref=refs.HEADS + new.branch, old=None, new=new.commit)
         effects = Effects(writes=[*effects.writes, new.path], ref_updates=[update])
         return found.replacing(worktree=new), effects
@@ -60,13 +60,13 @@ def _start_apart(ctx: Context, args: StartArguments, given: dict[str, Any]) -> W
     def apply() -> WorkChanged:
         worktrees.make(ctx, new)
         there = dataclasses.replace(ctx, repo=ctx.repo.at(Path(new.path)))
-        started = _events.change(there, args, "start", lambda *_: given).apply()
+        started = recording.change(there, args, "start", lambda *_: given).apply()
         return started.replacing(worktree=worktrees.set_up(ctx, new))
 
     return Write(plan, apply)
 
 
-show = _text.work_change
+show = display.show_change
 
 
 TOOL = Tool(

@@ -5,8 +5,8 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from git_agentscm.changes.work.state import Tokens, Usage, Work
-from git_agentscm.commands.work import _events, _text
-from git_agentscm.commands.work._events import Reporting, WorkChanged, WorkId
+from git_agentscm.commands._work import display, recording
+from git_agentscm.commands._work.recording import Reporting, WorkChanged, WorkId
 from git_agentscm.core.command import Cli, Context, Write
 
 Count = Annotated[Tokens | None, Cli(metavar="N"), Field(description="Since the last report.")]
@@ -34,7 +34,7 @@ def run(ctx: Context, args: UsageArguments) -> Write[WorkChanged]:
         )
         return {} if args.model and not known else None
 
-    return _events.change(ctx, args, "usage", fields)
+    return recording.change(ctx, args, "usage", fields)
 
 
-show = _text.work_change
+show = display.show_change

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from git_agentscm.commands.work import _readings
+from git_agentscm.commands._work import readings
 from git_agentscm.core.command import Arguments, Context
 from git_agentscm.core.declarations import LOCAL, Route
 from git_agentscm.store.model import Line, Model
@@ -30,7 +30,7 @@ class Versions(Model):
 
 def run(ctx: Context, args: VersionsArguments) -> Versions:
     """A version is the `work_version` of `work show`."""
-    rest = sorted((w for w in _readings.load(ctx) if w.id > (args.after or "")), key=lambda work: work.id)
+    rest = sorted((w for w in readings.load(ctx) if w.id > (args.after or "")), key=lambda work: work.id)
     page = [Pointer(id=work.id, version=len(work.applied)) for work in rest[: args.limit]]
     return Versions(changes=page, next_after=page[-1].id if rest[args.limit :] else None)
 

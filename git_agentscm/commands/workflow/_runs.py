@@ -47,7 +47,7 @@ def plan(runner: Runner, run: Run) -> RunPlan:
     return RunPlan(workflow=run.workflow.name, tree=run.tree, reused=reused, to_run=to_run, writes=writes)
 
 
-def workflow_run(out: Terminal, run: RunView) -> lists.Hints:
+def show_run(out: Terminal, run: RunView) -> lists.Hints:
     out.line(
         f"Run {run.run_id} of ",
         ("bold", run.workflow),
@@ -59,7 +59,7 @@ def workflow_run(out: Terminal, run: RunView) -> lists.Hints:
     return [(run.next_action, "")] if run.next_action else []
 
 
-def workflow_run_plan(out: Terminal, plan: RunPlan) -> None:
+def show_plan(out: Terminal, plan: RunPlan) -> None:
     out.line(f"Would run {count(len(plan.to_run), 'step')} of {plan.workflow} on tree {plan.tree[:10]}.")
     lists.labelled(out, "run", plan.to_run)
     lists.labelled(out, "reuse", plan.reused)

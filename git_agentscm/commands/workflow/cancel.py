@@ -38,4 +38,4 @@ def show_plan(out: Terminal, plan: CancelPlan) -> None:
     out.line(f"Would cancel run {plan.run_id} of {plan.workflow}, which is {plan.state}.")
 
 
-show = _runs.workflow_run
+show = _runs.show_run

@@ -34,7 +34,7 @@ def run(ctx: Context, args: ResumeArguments) -> Change[RunPlan, RunResult]:
     )
 
 
-show = _runs.workflow_run
+show = _runs.show_run
 
 
-show_plan = _runs.workflow_run_plan
+show_plan = _runs.show_plan

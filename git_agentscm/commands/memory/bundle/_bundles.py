@@ -11,8 +11,7 @@ from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import refs
 from git_agentscm.git.error_details import VersionDetails
 from git_agentscm.git.errors import Error, command_line, count
-from git_agentscm.memory import bundles
-from git_agentscm.memory import view as memory_view
+from git_agentscm.memory import bundles, view
 from git_agentscm.memory.bundles import Bundle, BundleEvent
 from git_agentscm.memory.view import View, Viewing
 from git_agentscm.store import events, unions
@@ -61,8 +60,8 @@ class BundleShown(BundleView):
     type: Literal["memory_bundle"] = "memory_bundle"
 
 
-def view(ctx: Context, args: Acting) -> View:
-    return memory_view.read(ctx, Viewing(identity=args.identity, published=False))
+def read_memory(ctx: Context, args: Acting) -> View:
+    return view.read(ctx, Viewing(identity=args.identity, published=False))
 
 
 def as_expected(known: dict[str, Bundle], me: str, args: BundleDeleteArguments) -> Bundle:
@@ -80,7 +79,7 @@ def as_expected(known: dict[str, Bundle], me: str, args: BundleDeleteArguments) 
 def change(
     ctx: Context, args: BundleName, fields: Callable[[dict[str, Bundle], str, View], dict[str, object]]
 ) -> Write[BundleShown]:
-    repo, me, seen = ctx.repo, actor.identify(ctx.repo, args.identity).name, view(ctx, args)
+    repo, me, seen = ctx.repo, actor.identify(ctx.repo, args.identity).name, read_memory(ctx, args)
 
     def decide(commit: str | None) -> tuple[str | None, BundleShown]:
         known, log = bundles.load(repo, commit, me)

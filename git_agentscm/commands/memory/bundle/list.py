@@ -23,7 +23,7 @@ class BundleList(Model):
 
 def run(ctx: Context, args: Acting) -> BundleList:
     """Those of your other clones come with `sync`."""
-    me, seen = actor.identify(ctx.repo, args.identity).name, _bundles.view(ctx, args)
+    me, seen = actor.identify(ctx.repo, args.identity).name, _bundles.read_memory(ctx, args)
     known, log = bundles.load(ctx.repo, refs.get(ctx.repo, WORK), me)
     return BundleList(
         owner=me,

@@ -10,7 +10,7 @@ from git_agentscm.memory import bundles
 def run(ctx: Context, args: BundleName) -> BundleShown:
     """With each document's present path, or a mark if it has been deleted."""
     bundle = bundles.find(ctx.repo, actor.identify(ctx.repo, args.identity).name, args.name)
-    return BundleShown(**dict(_bundles.shown(bundle, _bundles.view(ctx, args))))
+    return BundleShown(**dict(_bundles.shown(bundle, _bundles.read_memory(ctx, args))))
 
 
 show = _bundles.show_bundle

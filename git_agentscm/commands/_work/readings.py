@@ -1,3 +1,5 @@
+"""Reading work, and cutting a list of it into pages."""
+
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -5,7 +7,7 @@ from pydantic import Field
 from git_agentscm.changes.work import state, views
 from git_agentscm.changes.work.state import Work
 from git_agentscm.changes.work.views import WorkItem
-from git_agentscm.commands.work._events import WorkId
+from git_agentscm.commands._work.recording import WorkId
 from git_agentscm.core import paging
 from git_agentscm.core.command import Acting, Arguments, Cli, Context
 from git_agentscm.git import refs

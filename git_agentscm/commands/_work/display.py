@@ -1,9 +1,11 @@
+"""The text for a piece of work, and for a list of work."""
+
 from collections.abc import Sequence
 
 from git_agentscm.changes.conversations.views import ConversationCoverage
 from git_agentscm.changes.work.views import UsageTotals, WorkItem
-from git_agentscm.commands.work._events import WorkChanged
-from git_agentscm.commands.work._readings import WorkPage
+from git_agentscm.commands._work.readings import WorkPage
+from git_agentscm.commands._work.recording import WorkChanged
 from git_agentscm.core import lists
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git.errors import count
@@ -19,7 +21,7 @@ _DONE = {
 }
 
 
-def work_change(out: Terminal, result: WorkChanged) -> lists.Hints:
+def show_change(out: Terminal, result: WorkChanged) -> lists.Hints:
     work = result.work
     if out.planning:
         out.line(f"Would leave {work.title} ", lists.state(work.state), ".")
@@ -44,7 +46,7 @@ def work_change(out: Terminal, result: WorkChanged) -> lists.Hints:
     return [(f"cd {shell_word(new.path)}", "to work there")]
 
 
-def work_list(out: Terminal, page: WorkPage) -> lists.Hints:
+def show_page(out: Terminal, page: WorkPage) -> lists.Hints:
     if not page.items:
         out.line("No work found.")
     rows(out, page.items)

@@ -1,3 +1,5 @@
+"""Adding an event to a piece of work: the arguments, the checks and the outcome."""
+
 import os
 import re
 from collections.abc import Callable, Sequence
