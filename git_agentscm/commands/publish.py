@@ -30,8 +30,9 @@ from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import commits, refs, remotes
 from git_agentscm.git.error_details import RemoteDetails
 from git_agentscm.git.errors import Error, LostRace, command_line, count, git_command, invalid
+from git_agentscm.series.adoption import own_branch
 from git_agentscm.series.model import current, operation
-from git_agentscm.series.remote import branch_name, force_check, pending_push, shared_resolutions
+from git_agentscm.series.remote import force_check, pending_push, shared_resolutions
 from git_agentscm.series.remote.pending_push import PendingPush
 from git_agentscm.store import documents, outbox, push, retry, transition, unions
 from git_agentscm.store.model import Model, Oid, Text, Word
@@ -92,9 +93,8 @@ def run(ctx: Context, args: PublishArguments) -> Write[PublishResult]:
             "replace", "--replace takes a commit id of at least 7 digits, since a ref could move meanwhile"
         )
     operation.refuse_unfinished(repo, stored.binding.series)
-    draft = pending_push.prepare(
-        ctx, branch_name.follow(ctx, stored), append=args.append, replace=args.replace
-    )
+    stored = own_branch.under_present_name(ctx, stored)
+    draft = pending_push.prepare(ctx, stored, append=args.append, replace=args.replace)
     return carry_out(ctx, draft, actor.identify(repo, args.identity).name, args.override)
 
 

@@ -12,7 +12,7 @@ from git_agentscm.series.model import active_patch, current, fixup_targets, oper
 from git_agentscm.series.model.active_patch import ActivePatch
 from git_agentscm.series.model.current import Current
 from git_agentscm.series.model.record import Series
-from git_agentscm.series.remote import branch_name, published
+from git_agentscm.series.remote import published
 from git_agentscm.series.rewrite import unfinished
 from git_agentscm.series.rewrite.operation_status import OperationSummary, summarize
 from git_agentscm.store.model import Model, Oid
@@ -122,7 +122,7 @@ def of(ctx: Context) -> tuple[SeriesStatus, Current]:
 def _downstream(ctx: Context, now: Current) -> DownstreamStatus:
     bound, exchanged = now.binding, published.last_exchanged(ctx.repo, now.binding)
     remote, last = binding.downstream(ctx.repo, bound), exchanged.record if exchanged else None
-    name = branch_name.present(ctx.repo, now)
+    name = published.downstream_name(ctx.repo, now)
     fetched = refs.get(ctx.repo, f"refs/remotes/{remote}/{name}") if remote else None
     known = [now.series.tip, now.state]
     return DownstreamStatus(

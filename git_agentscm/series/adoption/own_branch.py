@@ -25,6 +25,7 @@ from git_agentscm.series.model.current import Current, StoredSeries
 from git_agentscm.series.model.own_commits import OwnCommits
 from git_agentscm.series.model.record import Patch, Series, Upstream
 from git_agentscm.series.model.upstream import TAGS, NewBase, UpstreamLink
+from git_agentscm.series.remote import published
 from git_agentscm.store.journal import RefUpdate
 from git_agentscm.store.model import first_problem
 
@@ -180,6 +181,20 @@ def adopt(ctx: Context, branch: str, request: InitRequest, stored: StoredSeries 
             updates.append(RefUpdate(ref=active_patch.REFS + series.id, old=None, new=active))
             updates.append(RefUpdate(ref=was, old=active, new=None))
     return SeriesSetup("existing" if stored else "created", now, updates, new_url)
+
+
+def under_present_name(ctx: Context, stored: StoredSeries) -> StoredSeries:
+    """After `git branch -m`. A plan moves no ref."""
+    repo = ctx.repo
+    if (name := published.downstream_name(repo, stored)) == stored.record.branch:
+        return stored
+    setup = adopt(ctx, name, InitRequest(downstream_branch=name), stored)
+    if not ctx.planning:
+        # In this order the branch has a series at every moment.
+        refs.swap(repo, [update.swap for update in setup.updates if update.new], "rename")
+        binding.save(repo, setup.now.binding)
+        refs.swap(repo, [update.swap for update in setup.updates if not update.new], "rename")
+    return setup.now
 
 
 def _inherited(parent: Series | None, patches: Iterable[Patch], own: OwnCommits) -> dict[str, Any]:

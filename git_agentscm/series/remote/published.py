@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from git_agentscm.core.command import Context
 from git_agentscm.core.forks import binding as forks_binding
-from git_agentscm.core.forks.binding import Binding, downstream
+from git_agentscm.core.forks.binding import Binding, chosen_name, downstream
 from git_agentscm.git import commits, history, refs, remotes
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.model import current, record
@@ -34,6 +34,17 @@ def last_exchanged(repo: Repository, binding: Binding) -> Published | None:
     ref = remote and mirror_ref(remote, binding.series)
     state = ref and refs.get(repo, ref)
     return Published(PREFIX, state, record.read(repo, state, ref)) if ref and state else None
+
+
+def downstream_name(repo: Repository, stored: StoredSeries) -> str:
+    """The name to publish under. Until the remote has had it, it follows `git branch -m`."""
+    bound, recorded = stored.binding, stored.record.branch
+    if recorded in (bound.branch, chosen_name(repo, bound.branch)):
+        return recorded
+    fetched = refs.get(repo, f"refs/remotes/{downstream(repo, bound)}/{recorded}")
+    if fetched or last_exchanged(repo, bound):
+        return recorded
+    return bound.branch if refs.renamed(repo).get(recorded) == bound.branch else recorded
 
 
 def read(repo: Repository, remote: str, prefix: str, ref: str, state: str) -> Published:
