@@ -101,8 +101,15 @@ class Changes:
         self._commit = work_commit or refs.get(self.repo, WORK)
         self._ended: list[EndedWork] = []
         works, self.work_log = state.load_open(self.repo, self._commit, self._put_off)
-        # The oldest first.
-        self._works = {work.id: work for work in reversed(works)}
+        self._index(works)
+
+    def _index(self, works: list[Work]) -> None:
+        """The oldest first."""
+        self._works = {work.id: work for work in sorted(works, key=lambda w: (w.start.position, w.id))}
+        self._by_draft = {key: work for work in self._works.values() for key in work.start.drafts or ()}
+        self._by_branch: dict[str | None, list[Work]] = {}
+        for work in self._works.values():
+            self._by_branch.setdefault(work.text("branch"), []).append(work)
 
     def _put_off(self, ended: list[EndedWork]) -> list[EndedWork]:
         self._ended = ended
@@ -114,8 +121,7 @@ class Changes:
             self._ended = [each for each in self._ended if each.id not in wanted]
             works, log = state.load(self.repo, self._commit, wanted)
             self.work_log.unreadable |= log.unreadable
-            every = sorted([*self._works.values(), *works], key=lambda work: (work.start.position, work.id))
-            self._works = {work.id: work for work in every}
+            self._index([*self._works.values(), *works])
 
     def all_work(self) -> list[Work]:
         """The newest first."""
@@ -127,13 +133,10 @@ class Changes:
         self._read_ended([first.work], [] if first.work else [first.branch])
         if first.work:
             return self._works.get(first.work)
-        for work in self._works.values():
-            if draft.id in (work.start.drafts or ()):
-                return work
-        if first.work is None and first.branch:
-            older = (work for work in self._works.values() if work.text("branch") == first.branch)
-            return next((work for work in older if _overlap_in_time(work, draft)), None)
-        return None
+        if first.work is not None or not first.branch:
+            return self._by_draft.get(draft.id)
+        older = (work for work in self._by_branch.get(first.branch, ()) if _overlap_in_time(work, draft))
+        return self._by_draft.get(draft.id) or next(older, None)
 
     def drafts_of(self, work: Work) -> list[Draft]:
         """The oldest first."""

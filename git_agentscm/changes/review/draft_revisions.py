@@ -13,7 +13,7 @@ from git_agentscm.core.command import Context
 from git_agentscm.core.landings import Landings
 from git_agentscm.git import commits, history, refs
 from git_agentscm.git.commits import Writer
-from git_agentscm.git.errors import Error, command_line, invalid
+from git_agentscm.git.errors import Error, command_line, git_command, invalid
 from git_agentscm.git.merging import cherry_pick
 from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
@@ -81,7 +81,11 @@ def of_branch(log: ReviewLog, authority: Authority, branch: str) -> tuple[str, s
     repo = authority.repo
     found = refs.read(repo, refs.HEADS + branch, f"refs/remotes/{branch}")
     if not (tip := found.get(refs.HEADS + branch) or found.get(f"refs/remotes/{branch}")):
-        raise Error("not_found", f"there is no branch {branch}", suggest="git branch --all")
+        proposed = [
+            each.latest.head for each in log.current_drafts() if each.live and each.first.branch == branch
+        ]
+        step = git_command("branch", branch, proposed[-1]) if proposed else "git branch --all"
+        raise Error("not_found", f"there is no branch {branch}", suggest=step)
     stand_in = Landings(repo, str(authority.head)).stand_in([tip])
     if not (base := history.common_ancestor(repo, [stand_in, tip])):
         if repo.shallow:

@@ -81,6 +81,7 @@ def _joined(commits: list[str | None]) -> str:
 
 def _mine(logs: list[ReviewLog], me: str) -> list[EventView]:
     changes = Changes(logs)
+    changes.all_work()  # At once, rather than for each draft.
     found = [
         (event.position, key, draft.id, event)
         for log in logs
