@@ -1,5 +1,6 @@
 """After any commands in two clones, every command gives one verdict, which `land -n` bears out."""
 
+import logging
 import os
 import random
 import shlex
@@ -9,6 +10,9 @@ import pytest
 FIRST = int(os.environ.get("AGENTSCM_TEST_FIRST_SEED", "0"))
 SEEDS = range(FIRST, FIRST + int(os.environ.get("AGENTSCM_TEST_SEEDS", "2")))
 STEPS = 10
+# A failure shows the story so far.
+LOG = logging.getLogger(__name__)
+LOG.setLevel(logging.INFO)
 GATE = '[checks.suite]\nrun = "! grep -q BAD a b c d"\n[gates]\nchecks = ["suite"]\n'
 REVIEWS = ["", "approvals = 0", "approvals = 1", "approvals = 1\nkeep_after_rebase = false"]
 # Only an edit mends these, and no command can be suggested that makes it.
@@ -24,7 +28,7 @@ class Story:
         pick = self.random.choice
         strategy = pick(["merge", "squash", "rebase"])
         crew.policy(f'{pick(["", GATE, GATE])}[review]\n{pick(REVIEWS)}\n[land]\nstrategy = "{strategy}"\n')
-        print(crew.ann.read(".agentscm.toml"))
+        LOG.info(crew.ann.read(".agentscm.toml"))
         for clone in self.clones:
             self.begin(clone, None)
 
@@ -33,7 +37,7 @@ class Story:
         moves = [self.edit, self.amend, self.propose, self.approve, self.approve, self.reject, self.verify]
         moves += [self.move_main, self.fetch, self.land, self.land, self.block, self.abandon, self.advance]
         move = self.random.choice(moves)
-        print(f"== {move.__name__}, for {self.branches[lead]}")
+        LOG.info("== %s, for %s", move.__name__, self.branches[lead])
         move(lead, other)
         branch, clone = self.branches[lead], self.random.choice([lead, lead, other])
         verdict = self.agreed(clone, branch, leads=clone is lead)
@@ -45,7 +49,7 @@ class Story:
     def attempt(self, clone, *words):
         """It may be refused, but must not break."""
         outcome = clone.run(*words)
-        print(clone.path.name, *words, "->", outcome.status)
+        LOG.info("%s: %s exits with %s", clone.path.name, " ".join(words), outcome.status)
         assert outcome.status in (0, 1, 2), outcome
 
     def text(self):
@@ -122,7 +126,7 @@ class Story:
         """The verdict, if the clone knows of the change."""
         if not (verdict := self.verdict(clone, branch)):
             return None
-        print("  ", clone.path.name, verdict)
+        LOG.info("%s: %s", clone.path.name, verdict)
         listed = clone.ok("review", "list", "--all")["items"]
         said = [each for each in listed if each["title"] == branch][:1]
         review = said[0]["review_id"] if said else None
@@ -164,7 +168,7 @@ class Story:
         clone.ok("sync")
         if self.verdict(clone, branch) != verdict:  # It was true of what the clone had known.
             return
-        print("   following", verdict["next"])
+        LOG.info("following %s", verdict["next"])
         words = shlex.split(verdict["next"])
         outcome = clone.run(*words[2:]) if words[1] == "agentscm" else clone.process(*words)
         if outcome.status and words[1] == "rebase":
