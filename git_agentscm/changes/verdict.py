@@ -15,7 +15,7 @@ from git_agentscm.changes.inbox import letters
 from git_agentscm.changes.inbox.letters import Letter
 from git_agentscm.changes.landing import queue_entries, ready
 from git_agentscm.changes.landing.checks import Checker
-from git_agentscm.changes.landing.queue import Queue, Trial, declared_blocker
+from git_agentscm.changes.landing.queue import LandingTrial, Queue, declared_blocker
 from git_agentscm.changes.landing.queue_entries import Named, QueueEntry
 from git_agentscm.changes.landing.results import Reason, Refused
 from git_agentscm.changes.review import approvals, decisions, remote
@@ -147,7 +147,7 @@ class Verdicts:
     def _tips(self) -> dict[str, str]:
         return refs.read(self._repo, refs.HEADS.rstrip("/"))
 
-    def _try(self, log: ReviewLog, authority: Authority, entry: QueueEntry) -> Trial:
+    def _try(self, log: ReviewLog, authority: Authority, entry: QueueEntry) -> LandingTrial:
         if not authority.head and not authority.is_memory:
             raise Error("not_found", f"there is no branch {authority.name}", suggest="git branch --all")
         if authority.local_ref not in self._queues:
@@ -221,7 +221,7 @@ class Verdicts:
                 return branch
         return None
 
-    def _blocked(self, authority: Authority, entry: QueueEntry, trial: Trial) -> Verdict | None:
+    def _blocked(self, authority: Authority, entry: QueueEntry, trial: LandingTrial) -> Verdict | None:
         """None unless the change waits for its lead."""
         review, part = entry.review, entry.parts[0]
         if grave := [each for each in trial.refusals if each.reason != "review_required"]:
@@ -247,7 +247,7 @@ class Verdicts:
         waiting = _blockers([each for each in trial.refusals if each not in grave])
         return Verdict(state="blocked", blockers=[*blockers, *waiting], next=step)
 
-    def _refused_landing(self, entry: QueueEntry, trial: Trial) -> Letter | None:
+    def _refused_landing(self, entry: QueueEntry, trial: LandingTrial) -> Letter | None:
         """A refusal that a trial cannot repeat stands: a hook's, a check's, or one on an unfetched tip."""
         part = entry.parts[0]
         for letter in sorted(self._letters, key=lambda each: each.position, reverse=True):

@@ -89,7 +89,7 @@ def show_unfinished(out: Terminal, operation: OperationSummary) -> lists.Hints:
     where = "" if operation.here else f" in the worktree {operation.worktree or '(main)'}"
     if not operation.patch:
         out.line(("yellow", "Interrupted: "), f"{operation.summary}, on {operation.branch}{where}.")
-        purposes = {"continue": "to finish it", "abort": "to go back to before it"}
+        purposes = {"--continue": "to finish it", "--abort": "to go back to before it"}
         return [(action, purposes[action.split()[3]]) for action in operation.next_actions]
     place = f"{operation.done + 1} of {operation.done + operation.remaining}"
     out.line(f"'{operation.summary}' is stopped{where} at ", ("bold", operation.patch.name), f" ({place}).")

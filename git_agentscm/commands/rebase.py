@@ -7,30 +7,24 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from git_agentscm.commands._fates import fates, is_answered, reasons, tally
+from git_agentscm.commands import _fates
 from git_agentscm.core import lists
-from git_agentscm.core.command import Change, Cli, Committing, Context, Effects, Findings
+from git_agentscm.core.command import Cli, Committing, Context, Effects, Findings, Intent
 from git_agentscm.core.declarations import CommandLine
 from git_agentscm.core.terminal import Terminal
-from git_agentscm.git import commits, hooks, refs
+from git_agentscm.git import committing, hooks, refs
 from git_agentscm.git.checkout import worktree
 from git_agentscm.git.errors import command_line, count
 from git_agentscm.git.merging.merge import Merger
+from git_agentscm.series import rebase_request
 from git_agentscm.series.model import operation, own_commits
 from git_agentscm.series.model.current import Current
 from git_agentscm.series.model.operation import PatchFate
 from git_agentscm.series.model.patch_arguments import Autostash, HistoryReason
 from git_agentscm.series.model.record import DroppedPatch, Series
 from git_agentscm.series.model.upstream import NewBase
-from git_agentscm.series.rewrite import (
-    dependents,
-    planning,
-    rebase_request,
-    report,
-    sequencer,
-    uncommitted_work,
-)
-from git_agentscm.series.rewrite.rebase_request import RebaseRequest, start
+from git_agentscm.series.rebase_request import RebaseRequest, start
+from git_agentscm.series.rewrite import dependents, planning, report, sequencer, uncommitted_work
 from git_agentscm.series.rewrite.report import RebaseResult
 from git_agentscm.series.rewrite.steps import upstream_merge
 from git_agentscm.series.rewrite.steps.rebasing import RebaseJob
@@ -109,7 +103,7 @@ class RebasePlan(Effects, Findings):
         return any(step.fate in ("conflict", "blocked") and not step.resolution for step in steps)
 
 
-def run(ctx: Context, args: RebaseArguments) -> Change[RebasePlan, RebaseResult]:
+def run(ctx: Context, args: RebaseArguments) -> Intent[RebasePlan, RebaseResult]:
     """Patches are replayed in memory, and the files are checked out once. A patch that upstream took is
     dropped, and the commit that took it is named. At a conflict the rebase stops with git's own markers and
     index stages; the branch moves only at the end, and its old tip gets a recovery tag. Topic merges are
@@ -124,7 +118,7 @@ def run(ctx: Context, args: RebaseArguments) -> Change[RebasePlan, RebaseResult]
         lambda: worktree.WorktreeChanges([], [], [], []) if ctx.planning else worktree.changes(repo)
     )
     job, now = rebase_request.prepare(ctx, args.request)
-    return Change(lambda: _plan(ctx, job, now, args), lambda: _run(ctx, job, now, changes, args))
+    return Intent(lambda: _plan(ctx, job, now, args), lambda: _run(ctx, job, now, changes, args))
 
 
 def preview(ctx: Context, args: RebaseArguments) -> RebasePlan:
@@ -239,7 +233,7 @@ def _run(
             new_tip=job.tip,
             patches=_as_they_are(job),
         )
-    commits.history_writer(repo)  # Without an identity, fail now and not after the first conflict.
+    committing.history_writer(repo)  # Without an identity, fail now and not after the first conflict.
     journal = operation.begin(repo, now.binding, "rebase", job.summary, job.tip, checkout=True)
     again = command_line("rebase", *_options(args), "--autostash")
     uncommitted_work.refuse_unless_stashed(repo, changes.result(), args.autostash, again)
@@ -268,12 +262,12 @@ def show_plan(out: Terminal, plan: RebasePlan) -> lists.Hints:
     if plan.by_merge:
         _merge_forecast(out, plan, branch, target)
     else:
-        out.line("Forecast for ", ("bold", branch), f" on {target}: {tally(plan.patches)}.")
+        out.line("Forecast for ", ("bold", branch), f" on {target}: {_fates.tally(plan.patches)}.")
         if plan.flattened_merges:
             out.line(f"{count(plan.flattened_merges, 'merge')} would be flattened first.")
         _show_summary(out, plan)
         stopping = [merge for merge in plan.merges if merge.fate != "clean"]
-        fates(out, [*plan.patches, *stopping], plan.subjects, everything=plan.all)
+        _fates.fates(out, [*plan.patches, *stopping], plan.subjects, everything=plan.all)
     lists.labelled(out, "dependents", plan.dependents)
     if not plan.initialized:
         return [(command_line("init"), "to adopt the branch, so that it can be rebased")]
@@ -293,7 +287,7 @@ def _show_summary(out: Terminal, plan: RebasePlan) -> None:
     conflicts = [each for each in (*plan.patches, *plan.merges) if each.fate == "conflict"]
     if stopping := sum(merge.fate == "conflict" for merge in plan.merges):
         out.line(f"{count(stopping, 'merge')} would conflict.")
-    if answered := [each for each in conflicts if is_answered(each)]:
+    if answered := [each for each in conflicts if _fates.is_answered(each)]:
         out.line(
             f"Of the conflicts, {len(answered)} can be settled by a suggestion or a recorded resolution."
         )
@@ -311,7 +305,7 @@ def _merge_forecast(out: Terminal, plan: RebasePlan, branch: str, target: str) -
         f"it conflicts in {count(len(merge.paths), 'file')}" if merge.fate == "conflict" else "it is clean"
     )
     out.line("Forecast for ", ("bold", branch), f" merging {target}: {outcome}.")
-    reasons(out, merge, plan.subjects)
+    _fates.reasons(out, merge, plan.subjects)
     limit = len(plan.patches) if plan.all else 8
     lists.labelled(out, "against", [patch.name for patch in plan.patches if patch.fate == "conflict"], limit)
     taken = [f"{each.name}, in {each.upstream_commit[:10]}" for each in plan.patches if each.upstream_commit]

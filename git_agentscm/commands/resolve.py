@@ -1,14 +1,11 @@
 """Show a conflict with its suggestions, and accept them."""
 
 from collections import Counter
-from collections.abc import Callable
-from concurrent.futures import Future
 from typing import Annotated
 
 from pydantic import Field
 
-from git_agentscm.commands._resolve import choices, results
-from git_agentscm.commands._resolve.choices import HunkChoice
+from git_agentscm.commands._resolve import results
 from git_agentscm.commands._resolve.results import ConflictedFile, ResolveResult, ShownHunk
 from git_agentscm.core import lists, narration
 from git_agentscm.core.command import Arguments, Cli, Context, Effects, Write
@@ -17,14 +14,16 @@ from git_agentscm.core.terminal import Style, Terminal
 from git_agentscm.git import commits, trees
 from git_agentscm.git.checkout import paths, snapshots, worktree
 from git_agentscm.git.errors import Error, command_line, count, git_command, invalid
-from git_agentscm.git.merging import causes, rerere
-from git_agentscm.git.merging.merge import OURS, THEIRS, Merge
+from git_agentscm.git.merging import rerere
+from git_agentscm.git.merging.merge import Merge
 from git_agentscm.git.repository import Repository
-from git_agentscm.resolve import external, stop
+from git_agentscm.resolve import choices, external, stop
 from git_agentscm.resolve.advice import Advice, Adviser, Remedy
-from git_agentscm.resolve.stop import Parties, Stop
+from git_agentscm.resolve.choices import HunkChoice
+from git_agentscm.resolve.stop import Stop
 from git_agentscm.series.model import operation
 from git_agentscm.series.model.operation import SeriesOperation
+from git_agentscm.series.rewrite import conflict_origins
 
 _NAMED_COMMITS = 20
 
@@ -87,9 +86,9 @@ def _look(
     """Also gives what is to be written for each file, and whether that resolves it."""
     repo, journal = ctx.repo, operation.unfinished(ctx.repo, None)
     ours = journal.operation if journal and journal.operation.stopped else None
-    parties = _parties(repo, ours)
+    parties = conflict_origins.parties_of(repo, ours)
     wanted = _wanted(repo, args, here.merge)
-    searches = {path: _causes(repo, here.merge, path, parties, ours) for path in wanted}
+    searches = {path: conflict_origins.searches(repo, here.merge, path, parties, ours) for path in wanted}
     writing = args.accept or bool(args.choices)
     adviser = Adviser(repo, here.merge, parties.base, snapshots.unstaged(repo) if writing else ())
     # What is not written must play no part in what later suggestions make of other files.
@@ -156,46 +155,6 @@ def _answer(adviser: Adviser, advice: Advice, args: ResolveArguments) -> tuple[R
             )
         return candidate, len({choice.hunk for choice in own}) == len(answers)
     return (advice.candidates[0], True) if args.accept and advice.candidates else None
-
-
-def _parties(repo: Repository, ours: SeriesOperation | None) -> Parties:
-    if not ours or not ours.rebase:
-        return stop.parties(repo)
-    todo = ours.rebase.todo[0]
-    base = next(iter(commits.read(repo, todo.source).parents), None)
-    if todo.joins:
-        return Parties(ours.head, ours.rebase.commit_of(todo.joins), base, base, is_merge=True)
-    return Parties(
-        ours.rebase.onto if ours.kind == "rebase" else ours.head, todo.source, base, ours.rebase.old_base
-    )
-
-
-def _causes(
-    repo: Repository, merge: Merge, path: str, parties: Parties, ours: SeriesOperation | None
-) -> tuple[Future[list[str]], Future[list[str]]]:
-    """The searches for upstream's commits, and for the others. Upstream is what is merged, or
-    rebased onto.
-    """
-    alone = merge._replace(conflicts={path: merge.conflicts[path]})
-
-    def search(side: int, tip: str | None) -> Callable[[], list[str]]:
-        return (
-            causes.search(repo, alone, side, commits.read(repo, tip), parties.fork)
-            if tip and parties.fork
-            else list
-        )
-
-    upstream: Callable[[], list[str]]
-    if parties.is_merge:
-        upstream, own = search(THEIRS, parties.theirs), search(OURS, parties.ours)
-    else:
-        known = ours.stopped if ours else None
-        picked = [known.commit] if known else list(filter(None, [parties.reverted or parties.theirs]))
-        upstream = (
-            known.conflicting_commits.copy if known and known.paths == [path] else search(OURS, parties.ours)
-        )
-        own = picked.copy
-    return repo.background.submit(upstream), repo.background.submit(own)
 
 
 def _already_staged(repo: Repository, ours: SeriesOperation | None, merge: Merge) -> list[ConflictedFile]:

@@ -170,7 +170,7 @@ Planned = tuple[ResultT, Effects]
 
 
 @dataclass(frozen=True)
-class Change(Generic[PlanT, ResultT]):
+class Intent(Generic[PlanT, ResultT]):
     """Effects that are computed and checked, and can now be either described or applied.
 
     A plan that is another report than the result is declared, as a model that extends `Effects`.
@@ -180,8 +180,8 @@ class Change(Generic[PlanT, ResultT]):
     apply: Callable[[], ResultT]
 
 
-class Write(Change[Planned[ResultT], ResultT]):
-    """A change whose plan and result are one outcome."""
+class Write(Intent[Planned[ResultT], ResultT]):
+    """An intent whose plan and result are one outcome."""
 
     @staticmethod
     def of(outcome: ResultT, effects: Effects, carry_out: Callable[[], object]) -> "Write[ResultT]":

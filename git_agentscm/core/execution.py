@@ -5,8 +5,8 @@ import time
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from git_agentscm.git import diffs, disposable, shell
-from git_agentscm.git.checkout import snapshots
+from git_agentscm.git import diffs, shell
+from git_agentscm.git.checkout import disposable, snapshots
 from git_agentscm.git.checkout.snapshots import Snapshot
 from git_agentscm.git.error_details import Outcome, Verdict
 from git_agentscm.git.process import Git, readable

@@ -73,7 +73,7 @@ def vet_merge(repo: Repository, tree: str, parents: Sequence[str], branch: str |
     """Run pre-merge-commit in a checkout that is as `git merge` leaves one just before it commits."""
     if not repo.verifies or not hooks.exists(repo, "pre-merge-commit"):
         return
-    from git_agentscm.git import disposable
+    from git_agentscm.git.checkout import disposable
 
     with disposable.checkout(repo, parents[0]) as git:
         quiet = ("-c", f"core.hooksPath={os.devnull}")

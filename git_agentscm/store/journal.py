@@ -52,7 +52,7 @@ def in_sequence(updates: Sequence[RefUpdate]) -> list[RefUpdate]:
     """One for each ref, from its first value to its last."""
     found: dict[str, RefUpdate] = {}
     for update in updates:
-        found[update.ref] = found.get(update.ref, update).model_copy(update={"new": update.new})
+        found[update.ref] = found.get(update.ref, update).replacing(new=update.new)
     return list(found.values())
 
 
@@ -139,7 +139,7 @@ class Journal(Generic[OperationT]):
         self, keep: tuple[str | None, ...] = (), unmoved: Sequence[refs.Swap] = (), **changes: object
     ) -> None:
         """Store the operation with `changes`, provided that nobody has moved the journal, or `unmoved`."""
-        new = self.operation.model_copy(update=changes)
+        new = self.operation.replacing(**changes)
         moved = [oid for update in new.ref_updates for oid in (update.old, update.new) if oid]
         commits = [info.oid for oid in moved if (info := self.repo.objects.info(f"{oid}^{{commit}}"))]
         parents = [

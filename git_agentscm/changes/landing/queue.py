@@ -18,11 +18,11 @@ from git_agentscm.changes.review.review_log import ReviewLog
 from git_agentscm.changes.review.state import Review
 from git_agentscm.changes.work.state import Work
 from git_agentscm.core.command import Context
-from git_agentscm.git import commits
+from git_agentscm.git import commits, committing
 from git_agentscm.git.errors import Error, command_line
 
 
-class Trial(NamedTuple):
+class LandingTrial(NamedTuple):
     """What would become of an entry that is alone in the queue. `land` gives the first of the `refusals`."""
 
     refusals: list[Refused]
@@ -73,7 +73,7 @@ class Queue:
         self.strategy: Strategy = "squash" if authority.is_memory else strategy or self.policy.land.strategy
         plain = ctx.planning or authority.is_memory
         writer = (
-            commits.private_writer(ctx.repo) if plain else commits.history_writer(ctx.repo, authority.name)
+            commits.private_writer(ctx.repo) if plain else committing.history_writer(ctx.repo, authority.name)
         )
         self._builder = Builder(authority, writer, self.strategy, planning=ctx.planning)
         self.landed: list[tuple[QueueEntry, Landed]] = []
@@ -90,7 +90,7 @@ class Queue:
         self._total += len(entries)
         Speculation(self, self._checker, entries).run(self._ctx.progress, batch=batch)
 
-    def try_alone(self, entry: QueueEntry) -> Trial:
+    def try_alone(self, entry: QueueEntry) -> LandingTrial:
         """For a queue that plans. Its tip stays, and the checks are judged even if a review is lacking."""
         repo, verifies = self._ctx.repo, self._ctx.repo.verifies
         repo.verifies = False
@@ -104,7 +104,7 @@ class Queue:
         except SetAside as why:
             reasons.append(why)
         refusals = [self._refused(hopeful, why) for why in reasons]
-        return Trial(refusals, not hopeful.built and not reasons, any(not run.record for run in runs))
+        return LandingTrial(refusals, not hopeful.built and not reasons, any(not run.record for run in runs))
 
     def build(self, entry: QueueEntry, ahead: Sequence[Hopeful]) -> Hopeful:
         """The policy that the queue began with holds throughout, beside any that has landed in it."""

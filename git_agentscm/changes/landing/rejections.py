@@ -18,7 +18,7 @@ from git_agentscm.git import commits, diffs, history
 from git_agentscm.git.errors import command_line
 
 
-class Step(NamedTuple):
+class HistoryStep(NamedTuple):
     """One commit, or a whole revision. `origin` is what git keeps of a commit that it copies or amends."""
 
     head: str
@@ -66,20 +66,22 @@ def refuse(
 
 def _steps(
     authority: Authority, revisions: Sequence[Revision], stop: str | None, sources: Sequence[str] = ()
-) -> list[Step]:
+) -> list[HistoryStep]:
     """The revisions, and then each commit beyond `stop` that they or `sources` reach."""
     repo, heads = authority.repo, [*(each.head for each in revisions), *sources]
     own = [] if authority.is_memory else history.walk(repo, heads, filter(None, [stop]))
-    steps = [Step(each.head, [each.base], set(), None) for each in revisions]
+    steps = [HistoryStep(each.head, [each.base], set(), None) for each in revisions]
     for commit in commits.read_many(repo, own):
-        steps.append(Step(commit.oid, commit.parents or [None], set(), (commit.author, commit.subject)))
+        steps.append(
+            HistoryStep(commit.oid, commit.parents or [None], set(), (commit.author, commit.subject))
+        )
     spans = [" ".join(filter(None, [step.head, step.parents[0]])) for step in steps]
     for step, difference in zip(steps, diffs.differences(repo, spans), strict=True):
         step.paths.update(difference.files)
     return steps
 
 
-def _is_among(authority: Authority, step: Step, others: Sequence[Step]) -> bool:
+def _is_among(authority: Authority, step: HistoryStep, others: Sequence[HistoryStep]) -> bool:
     """Whether one of `others` is that commit, or a rewrite of it, or makes its change."""
     for other in others:
         is_rewrite = step.origin is not None and step.origin == other.origin
@@ -99,8 +101,8 @@ def _is_overruled(
     authority: Authority,
     rules: ReviewRules,
     rejection: ReviewEvent,
-    step: Step,
-    arriving: Sequence[Step],
+    step: HistoryStep,
+    arriving: Sequence[HistoryStep],
 ) -> bool:
     """Whether another review that has the rejected step was approved later, and lands with it."""
     heads, result = {each.head for each in arriving}, authority.tree(arriving[0].head)

@@ -11,7 +11,7 @@ from git_agentscm.changes.review.state import Draft
 from git_agentscm.core import branch_move
 from git_agentscm.core.command import Context
 from git_agentscm.core.landings import Landings
-from git_agentscm.git import commits, history, refs
+from git_agentscm.git import commits, committing, history, refs
 from git_agentscm.git.commits import Writer
 from git_agentscm.git.errors import Error, command_line, git_command, invalid
 from git_agentscm.git.merging import cherry_pick
@@ -49,7 +49,7 @@ def refuse_rivals(authority: Authority, draft: Draft) -> None:
 def writer(ctx: Context, authority: Authority) -> Writer:
     """Commits for a branch are signed as the user's own are."""
     plain = ctx.planning or authority.is_memory or not ctx.repo.committer
-    return commits.private_writer(ctx.repo) if plain else commits.history_writer(ctx.repo)
+    return commits.private_writer(ctx.repo) if plain else committing.history_writer(ctx.repo)
 
 
 def message(title: str, description: str | None) -> str:

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from git_agentscm.changes.inbox.kinds import KINDS
-from git_agentscm.changes.inbox.messages import InboxMessage, Mailbox
+from git_agentscm.changes.mailbox import InboxMessage, Mailbox
 from git_agentscm.core import actor, lists, narration
 from git_agentscm.core.command import Acting, Context, Findings
 from git_agentscm.core.declarations import Tool

@@ -1,8 +1,10 @@
+"""What `operation continue` and `operation skip` share."""
+
 from typing import Literal, TypeVar
 
 from pydantic import Field
 
-from git_agentscm.commands import rebase
+from git_agentscm.commands import _fates, rebase
 from git_agentscm.core import lists
 from git_agentscm.core.command import Arguments, Context, Effects, Planned, PlanOnly, ResultOnly
 from git_agentscm.core.terminal import Terminal
@@ -10,7 +12,6 @@ from git_agentscm.git import commits
 from git_agentscm.git.merging.merge import Merger
 from git_agentscm.series.model.operation import PatchFate, SeriesJournal, SeriesOperation
 from git_agentscm.series.rewrite import report, unfinished
-from git_agentscm.series.rewrite.operation_status import OperationSummary
 from git_agentscm.series.rewrite.planning import Outcome
 from git_agentscm.series.rewrite.report import RebaseResult
 from git_agentscm.series.rewrite.steps.topics import Steps
@@ -45,8 +46,8 @@ class Resuming(Arguments):
 def resumable(ctx: Context, args: Resuming) -> SeriesJournal:
     journal = unfinished.resumable(ctx)
     if args.resolve and (progress := journal.operation.rebase):
-        changes = {"rebase": progress.model_copy(update={"resolve": True})}
-        journal.operation = journal.operation.model_copy(update=changes)
+        changes = {"rebase": progress.replacing(resolve=True)}
+        journal.operation = journal.operation.replacing(**changes)
     return journal
 
 
@@ -87,26 +88,10 @@ def plan(
     )
 
 
-def describe(out: Terminal, operation: OperationSummary) -> lists.Hints:
-    where = "" if operation.here else f" in the worktree {operation.worktree or '(main)'}"
-    if not operation.patch:
-        out.line(("yellow", "Interrupted: "), f"{operation.summary}, on {operation.branch}{where}.")
-        purposes = {"--continue": "to finish it", "--abort": "to go back to before it"}
-        return [(action, purposes[action.split()[3]]) for action in operation.next_actions]
-    place = f"{operation.done + 1} of {operation.done + operation.remaining}"
-    out.line(f"'{operation.summary}' is stopped{where} at ", ("bold", operation.patch.name), f" ({place}).")
-    rebase.reasons(out, operation.patch, operation.subjects)
-    if operation.here:
-        lists.labelled(out, "unmerged", operation.unmerged_paths or ["none"])
-    if operation.autostash:
-        lists.labelled(out, "autostash", [f"{operation.autostash[:10]}, which comes back at the end"])
-    return lists.at_a_conflict(operation.kind, operation.skip_drops)
-
-
-def operation_continue(out: Terminal, resumed: Resumed, verb: str = "commit") -> lists.Hints:
+def show(out: Terminal, resumed: Resumed, verb: str = "commit") -> lists.Hints:
     if resumed.patch:
-        out.line(f"Would {verb} ", ("bold", resumed.patch), f", then replay {rebase.tally(resumed.patches)}.")
-        rebase.fates(out, resumed.patches, resumed.subjects)
+        out.line(f"Would {verb} ", ("bold", resumed.patch), f", then replay {_fates.tally(resumed.patches)}.")
+        _fates.fates(out, resumed.patches, resumed.subjects)
         return []
     if resumed.result and resumed.kind == "rebase":
         return rebase.show(out, resumed.result)

@@ -7,7 +7,7 @@ from pydantic import Field
 from git_agentscm.core import lists
 from git_agentscm.core.command import Arguments, Cli, Context, Effects, Planned, PlanOnly, ResultOnly, Write
 from git_agentscm.core.forks import binding
-from git_agentscm.core.forks.outline import SERIES
+from git_agentscm.core.forks.binding import SERIES
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import commits, history, refs
 from git_agentscm.git.checkout import uncommitted, worktree

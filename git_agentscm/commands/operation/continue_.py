@@ -103,4 +103,4 @@ def _recover(ctx: Context, journal: SeriesJournal) -> RebaseResult | None:
     return None
 
 
-show = _resumption.operation_continue
+show = _resumption.show

@@ -77,4 +77,4 @@ def run(ctx: Context, args: SkipArguments) -> Write[SkipResult]:
 
 
 def show(out: Terminal, resumed: Resumed) -> lists.Hints:
-    return _resumption.operation_continue(out, resumed, "drop")
+    return _resumption.show(out, resumed, "drop")

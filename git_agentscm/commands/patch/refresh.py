@@ -9,7 +9,7 @@ from git_agentscm.core import lists
 from git_agentscm.core.command import Arguments, Cli, Committing, Context, Planned, ResultOnly, Write
 from git_agentscm.core.declarations import Tool
 from git_agentscm.core.terminal import Terminal
-from git_agentscm.git import commits, diffs, hooks, messages, text
+from git_agentscm.git import commits, committing, diffs, hooks, messages, text
 from git_agentscm.git.checkout import uncommitted, worktree
 from git_agentscm.git.error_details import PathDetails
 from git_agentscm.git.errors import Error, command_line, count, invalid
@@ -201,7 +201,7 @@ def _add(repo: Repository, job: Restack, now: Current, target: SelectedPatch, tr
         job.todo.insert(job.place(target.id) + 1, fold)
     elif target.draft:
         message = messages.vetted(repo, target.draft.message)
-        made = commits.read(repo, writer.create(tree, [tip], message, commits.author(repo)))
+        made = commits.read(repo, writer.create(tree, [tip], message, committing.author(repo)))
         name = text.claim_name(target.name, {patch.name for patch in now.series.patches})
         patch = Patch(id=target.id, name=name, commit=made.oid, subject=made.subject)
         job.todo.append(Todo(patch=patch, source=made.oid, words=made.oid))

@@ -7,13 +7,13 @@ from pydantic import Field
 from git_agentscm.commands.pr import _offers, _text
 from git_agentscm.commands.pr._offers import Offered, OfferPlan, RequestArguments
 from git_agentscm.core import markdown
-from git_agentscm.core.command import Change, Cli, Context
+from git_agentscm.core.command import Cli, Context, Intent
 from git_agentscm.forge import attempts, branches, descriptions, publication_log, sharing
 from git_agentscm.forge import site as sites
 from git_agentscm.forge.attempts import Offer
 from git_agentscm.forge.records import Manifest
 from git_agentscm.forge.site import Site
-from git_agentscm.git import commits, diffs, refs, remotes, trees
+from git_agentscm.git import commits, committing, diffs, refs, remotes, trees
 from git_agentscm.git.commits import Commit
 from git_agentscm.git.error_details import PathDetails
 from git_agentscm.git.errors import Error, command_line, invalid
@@ -35,7 +35,7 @@ class SubmitArguments(RequestArguments, PatchTarget):
     )
 
 
-def run(ctx: Context, args: SubmitArguments) -> Change[OfferPlan, Offered]:
+def run(ctx: Context, args: SubmitArguments) -> Intent[OfferPlan, Offered]:
     """Puts the patch alone on upstream's tip, without the fork's own trailers, pushes that to the fork as
     submit/NAME, and opens a request upstream. After an edit of the patch, it brings that up to date.
 
@@ -125,7 +125,7 @@ def _on(ctx: Context, patch: Commit, tip: str, name: str) -> str:
             details=PathDetails(merge.paths),
             suggest=command_line("rebase", "-n"),
         )
-    writer = commits.private_writer(repo) if ctx.planning else commits.history_writer(repo)
+    writer = commits.private_writer(repo) if ctx.planning else committing.history_writer(repo)
     return writer.copy(patch, merge.tree, [tip])
 
 

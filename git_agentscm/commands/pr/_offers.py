@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from git_agentscm.core import actor
-from git_agentscm.core.command import Acting, Change, Cli, Context, Effects
+from git_agentscm.core.command import Acting, Cli, Context, Effects, Intent
 from git_agentscm.forge import attempts, publication_log, views
 from git_agentscm.forge.attempts import Action, Offer
 from git_agentscm.forge.publication_log import PublicationLog
@@ -55,7 +55,7 @@ class OfferPlan(Effects):
 
 def change(
     ctx: Context, identity: str | None, known: PublicationLog, offer: Offer
-) -> Change[OfferPlan, Offered]:
+) -> Intent[OfferPlan, Offered]:
     def plan() -> OfferPlan:
         earlier, place = attempts.latest(known, offer), offer.place
         action = {None: "create", "uncertain": "search", "open": "update"}.get(
@@ -87,7 +87,7 @@ def change(
         found, action = attempts.submit(ctx, actor.identify(ctx.repo, identity).name, known, offer)
         return Offered(**dict(views.detail(publication_log.read(ctx), found)), action=action)
 
-    return Change(plan, apply)
+    return Intent(plan, apply)
 
 
 def title_of(text: str) -> str:

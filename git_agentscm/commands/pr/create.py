@@ -8,7 +8,7 @@ from git_agentscm.changes import change
 from git_agentscm.changes.review import authority
 from git_agentscm.commands.pr import _offers, _text
 from git_agentscm.commands.pr._offers import Offered, OfferPlan, RequestArguments
-from git_agentscm.core.command import Change, Cli, Context
+from git_agentscm.core.command import Cli, Context, Intent
 from git_agentscm.core.declarations import Tool
 from git_agentscm.core.forks import binding
 from git_agentscm.forge import attempts, branches, descriptions, sharing, statuses
@@ -33,7 +33,7 @@ class RequestCreateArguments(RequestArguments):
     )
 
 
-def run(ctx: Context, args: RequestCreateArguments) -> Change[OfferPlan, Offered]:
+def run(ctx: Context, args: RequestCreateArguments) -> Intent[OfferPlan, Offered]:
     """Binds the branch's last commit and its evidence, pushes the branch under a lease, and opens a pull or
     merge request that lists the evidence. If the branch has an open one, that is brought up to date.
 

@@ -8,7 +8,7 @@ from git_agentscm.commands.pr import _offers, _text
 from git_agentscm.commands.pr._offers import Offered, OfferPlan
 from git_agentscm.commands.range_diff import PatchPair
 from git_agentscm.core import markdown
-from git_agentscm.core.command import Acting, Change, Committing, Context
+from git_agentscm.core.command import Acting, Committing, Context, Intent
 from git_agentscm.forge import attempts, branches, descriptions, publication_log, sharing
 from git_agentscm.forge import site as sites
 from git_agentscm.forge.attempts import Offer
@@ -27,7 +27,7 @@ class ProposeArguments(Committing, Acting):
     pass
 
 
-def run(ctx: Context, args: ProposeArguments) -> Change[OfferPlan, Offered]:
+def run(ctx: Context, args: ProposeArguments) -> Intent[OfferPlan, Offered]:
     """Opens a request with what `publish` would do, and its range-diff. The branch stays where it is until
     `publish --promote`. Proposing again brings the same request up to date.
 

@@ -4,7 +4,7 @@ from git_agentscm.commands.pr import _requests, _text
 from git_agentscm.commands.pr._offers import Offered
 from git_agentscm.commands.pr._requests import OneArguments, Shown
 from git_agentscm.core import actor, lists
-from git_agentscm.core.command import Change, Context, Effects, Planned
+from git_agentscm.core.command import Context, Effects, Intent, Planned
 from git_agentscm.core.declarations import Tool
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.forge import attempts, connection, publication_log, sharing, views
@@ -12,7 +12,7 @@ from git_agentscm.forge.publication_log import REF
 from git_agentscm.git.errors import Error
 
 
-def run(ctx: Context, args: OneArguments) -> Change[Planned[Shown], Offered]:
+def run(ctx: Context, args: OneArguments) -> Intent[Planned[Shown], Offered]:
     """Searches the forge for the request of an uncertain attempt, and adopts it. It never creates one: if it
     finds none, the error is `publication_uncertain` again, until `pr abandon`.
     """
@@ -31,7 +31,7 @@ def run(ctx: Context, args: OneArguments) -> Change[Planned[Shown], Offered]:
         now = views.detail(known, known.publications[found.id])
         return Offered(**dict(now), action="unchanged" if found.request else "adopted")
 
-    return Change(
+    return Intent(
         lambda: (_requests.shown(ctx, found), Effects(writes=[REF] if not found.request else [])), apply
     )
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 from git_agentscm.changes import change as changes
 from git_agentscm.changes.change import Change
-from git_agentscm.changes.inbox.messages import Mailbox
+from git_agentscm.changes.mailbox import Mailbox
 from git_agentscm.changes.verdict import Verdict, Verdicts
 from git_agentscm.commands import collisions
 from git_agentscm.commands.collisions import Collisions, CollisionsArguments

@@ -7,7 +7,7 @@ from git_agentscm.checks.workflows.runs import RunView
 from git_agentscm.commands.workflow import _runs
 from git_agentscm.commands.workflow._runs import OneRunArguments, RunResult
 from git_agentscm.core import actor
-from git_agentscm.core.command import Acting, Change, Context, Effects
+from git_agentscm.core.command import Acting, Context, Effects, Intent
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git.errors import Error
 
@@ -20,7 +20,7 @@ class CancelPlan(RunView, Effects):
     type: Literal["workflow_cancel_plan"] = "workflow_cancel_plan"
 
 
-def run(ctx: Context, args: CancelArguments) -> Change[CancelPlan, RunResult]:
+def run(ctx: Context, args: CancelArguments) -> Intent[CancelPlan, RunResult]:
     """The steps that are running are ended, with their processes. Evidence of finished ones stays."""
     repo, found = ctx.repo, runs.load(ctx.repo, args.run_id)
     me, shown = actor.identify(repo, args.identity).name, runs.view(repo, found)
@@ -31,7 +31,7 @@ def run(ctx: Context, args: CancelArguments) -> Change[CancelPlan, RunResult]:
         cancelled = runs.change(repo, found.id, lambda old: {"cancelled_by": old.cancelled_by or me})
         return RunResult(**dict(runs.view(repo, cancelled)))
 
-    return Change(lambda: CancelPlan(**dict(shown), writes=[f"{runs.REFS}{found.id}"]), apply)
+    return Intent(lambda: CancelPlan(**dict(shown), writes=[f"{runs.REFS}{found.id}"]), apply)
 
 
 def show_plan(out: Terminal, plan: CancelPlan) -> None:

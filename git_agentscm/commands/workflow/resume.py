@@ -8,7 +8,7 @@ from git_agentscm.commands.verify import Running
 from git_agentscm.commands.workflow import _runs
 from git_agentscm.commands.workflow._runs import OneRunArguments, RunPlan, RunResult
 from git_agentscm.core import actor
-from git_agentscm.core.command import Change, Context
+from git_agentscm.core.command import Context, Intent
 from git_agentscm.git.errors import Error
 
 
@@ -16,7 +16,7 @@ class ResumeArguments(OneRunArguments, Running):
     retry: bool = Field(False, description="Run the steps that failed again.")
 
 
-def run(ctx: Context, args: ResumeArguments) -> Change[RunPlan, RunResult]:
+def run(ctx: Context, args: ResumeArguments) -> Intent[RunPlan, RunResult]:
     """Repeats no finished step. It uses the run's own content and commands, in disposable checkouts if this
     working tree has other content, so it works from any worktree of the clone.
     """
@@ -28,7 +28,7 @@ def run(ctx: Context, args: ResumeArguments) -> Change[RunPlan, RunResult]:
     runner = Runner(
         ctx, actor.identify(repo, args.identity).name, found.branch, force=args.force, sign=args.sign
     )
-    return Change(
+    return Intent(
         lambda: _runs.plan(runner, found.replacing(**driver.afresh(runner, found, retry=args.retry))),
         lambda: RunResult(**dict(driver.drive(runner, found.id, args.jobs, retry=args.retry))),
     )

@@ -12,7 +12,7 @@ from git_agentscm.commands.verify import Running
 from git_agentscm.commands.workflow import _runs
 from git_agentscm.commands.workflow._runs import RunPlan, RunResult, WorkflowName
 from git_agentscm.core import actor
-from git_agentscm.core.command import Change, Cli, Context
+from git_agentscm.core.command import Cli, Context, Intent
 from git_agentscm.git import commits
 from git_agentscm.store import documents
 from git_agentscm.store.model import Word
@@ -25,7 +25,7 @@ class WorkflowRunArguments(Running):
     )
 
 
-def run(ctx: Context, args: WorkflowRunArguments) -> Change[RunPlan, RunResult]:
+def run(ctx: Context, args: WorkflowRunArguments) -> Intent[RunPlan, RunResult]:
     """Each step is a check, and is recorded and reused as by `verify`. A step that fails holds up those that
     need it, unless it is optional. The run stays bound to the content that it began with.
     """
@@ -46,7 +46,7 @@ def run(ctx: Context, args: WorkflowRunArguments) -> Change[RunPlan, RunResult]:
         by=me,
         started_at=documents.now(),
     )
-    return Change(
+    return Intent(
         lambda: _runs.plan(runner, new),
         lambda: RunResult(**dict(driver.drive(runner, runs.create(repo, new).id, args.jobs))),
     )

@@ -15,7 +15,7 @@ class _Replacement(Open):
     old_base: Oid | None = None
 
 
-class _Disabled(Open):
+class _DisabledCommit(Open):
     commit: Oid
 
 
@@ -25,7 +25,7 @@ class SeriesOutline(Record, Open):
     branch: Word
     base: Oid
     other_bases: list[Oid] = []
-    disabled: list[_Disabled] = []
+    disabled: list[_DisabledCommit] = []
     history: list[_Replacement] = []
 
 

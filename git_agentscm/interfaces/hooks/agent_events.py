@@ -75,11 +75,11 @@ def _turn(repo: Repository, me: Actor, event: HookEvent) -> list[str]:
 
 
 def _messages(repo: Repository, me: Actor, *, conflicts: bool) -> list[str]:
-    from git_agentscm.changes.inbox import messages
+    from git_agentscm.changes.mailbox import Mailbox
 
     with Repository(repo.cwd) as reading:
         reading.quarantine()
-        box = messages.Mailbox(reading, me.name, conflicts=conflicts)
+        box = Mailbox(reading, me.name, conflicts=conflicts)
         text, shown = agent_text.news(box.unseen)
         box.mark(shown)
     return [text] if shown else []

@@ -8,7 +8,7 @@ from git_agentscm.changes.inbox.kinds import KINDS
 from git_agentscm.git.text import escaped
 
 if TYPE_CHECKING:
-    from git_agentscm.changes.inbox.messages import InboxMessage
+    from git_agentscm.changes.mailbox import InboxMessage
     from git_agentscm.changes.work.views import WorkItem
     from git_agentscm.commands.work.brief import Brief
     from git_agentscm.leases.table import Lease

@@ -17,19 +17,19 @@ from git_agentscm.store import cache
 _CACHE = "tools"
 
 
-class Offer(TypedDict):
+class ToolOffer(TypedDict):
     command: str
     on_forge: bool
     tool: dict[str, Any]
 
 
-def offers(repo: Repository | None) -> list[Offer]:
+def offers(repo: Repository | None) -> list[ToolOffer]:
     sources = sorted(Path(git_agentscm.__file__).parent.rglob("*.py"))
     key = [git_agentscm.__version__, pydantic.VERSION, *(file.stat().st_mtime_ns for file in sources)]
     known, found = (repo and cache.read(repo, _CACHE)) or (None, [])
     if known != key:
         found = [
-            Offer(command=each.name, on_forge=each.tool.on_forge, tool=_described(each, each.tool))
+            ToolOffer(command=each.name, on_forge=each.tool.on_forge, tool=_described(each, each.tool))
             for each in registry.every()
             if each.tool
         ]

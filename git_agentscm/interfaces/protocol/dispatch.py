@@ -10,14 +10,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from git_agentscm.core import secrets
-from git_agentscm.core.command import (
-    Change,
-    Circumstances,
-    Committing,
-    Context,
-    Notice,
-    NoticeDetails,
-)
+from git_agentscm.core.command import Circumstances, Committing, Context, Intent, Notice, NoticeDetails
 from git_agentscm.git.errors import Error, as_before, command_line, invalid
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import escaped, shell_word
@@ -94,7 +87,7 @@ def _run(command: registry.Command, mode: Mode, arguments: Mapping[str, object],
         repo.guard = partial(_refuse_guesses, ctx)
         try:
             result = command.handler(ctx, args)
-            if isinstance(result, Change):
+            if isinstance(result, Intent):
                 result = registry.plan_of(result.plan()) if ctx.planning else result.apply()
         except (Error, OSError) as error:
             raise _read_only(repo, error) or error from None

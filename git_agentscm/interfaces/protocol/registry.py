@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 from pydantic import Field, create_model
 
-from git_agentscm.core.command import Arguments, Change, Context, Effects, Planned, Write
+from git_agentscm.core.command import Arguments, Context, Effects, Intent, Planned, Write
 from git_agentscm.core.declarations import CommandLine, Route, Tool
 from git_agentscm.interfaces.protocol import catalog
 from git_agentscm.store.model import Model
@@ -48,7 +48,7 @@ def load(name: str) -> Command:
     planned, result = None, returned
     if typing.get_origin(returned) is Write:
         planned = result = typing.get_args(returned)[0]
-    elif typing.get_origin(returned) is Change:
+    elif typing.get_origin(returned) is Intent:
         planned, result = typing.get_args(returned)
         if typing.get_origin(planned) is tuple:
             planned = typing.get_args(planned)[0]

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from git_agentscm.core.command import Context
-from git_agentscm.git import commits, text
+from git_agentscm.git import commits, committing, text
 from git_agentscm.git.commits import Commit
 from git_agentscm.git.error_details import PatchDetails
 from git_agentscm.git.errors import Error
@@ -145,7 +145,7 @@ class Importer:
 
     @cached_property
     def _me(self) -> bytes:
-        return commits.author(self.repo)
+        return committing.author(self.repo)
 
 
 def usable_name(name: str) -> str:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from git_agentscm.core.command import Context
 from git_agentscm.core.forks import binding
-from git_agentscm.git import commits, history, refs, remotes
+from git_agentscm.git import commits, committing, history, refs, remotes
 from git_agentscm.git.error_details import RemoteDetails
 from git_agentscm.git.errors import Error, command_line, count
 from git_agentscm.git.merging.merge import Merger
@@ -219,4 +219,4 @@ def head_for(repo: Repository, tip: str, actual: str | None, *, append: bool) ->
         "The tree is that of the first parent. The second is the history that it replaces.\n\n"
         f"{own_commits.SUPERSEDES}: {actual}\n"
     )
-    return commits.history_writer(repo).create(commits.tree_of(repo, tip), [tip, actual], message)
+    return committing.history_writer(repo).create(commits.tree_of(repo, tip), [tip, actual], message)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from git_agentscm.core.command import Context
-from git_agentscm.git import commits, history, refs
+from git_agentscm.git import commits, committing, history, refs
 from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.checks import moved_paths
@@ -35,7 +35,9 @@ def work_out(
 ) -> Outcome:
     """Replay `progress.todo` on `head`."""
     repo, rebasing = ctx.repo, operation.kind == "rebase"
-    writer = commits.private_writer(repo) if ctx.planning else commits.history_writer(repo, operation.branch)
+    writer = (
+        commits.private_writer(repo) if ctx.planning else committing.history_writer(repo, operation.branch)
+    )
     keep_empty = operation.kind not in ("rebase", "sync")
     run = Replay(repo, merger, progress.old_base, progress.onto, progress.todo, keep_empty=keep_empty)
     builder = CommitBuilder(ctx, writer, run, progress, head, settles=operation.kind == "absorb")

@@ -7,7 +7,7 @@ record then move together.
 from collections.abc import Callable
 
 from git_agentscm.core.command import Context
-from git_agentscm.core.forks.outline import SERIES
+from git_agentscm.core.forks.binding import SERIES
 from git_agentscm.git import commits, hooks, refs
 from git_agentscm.git.checkout import worktree
 from git_agentscm.git.errors import Error, command_line, count
@@ -49,7 +49,7 @@ def carry_out(
     later = [conflict.merge.tree] if conflict else []
     transition.preflight(repo, files, commits.tree_of(repo, found.head), *later)
     if not conflict and journal.operation.kind == "rebase":
-        progress = progress.model_copy(update={"report": report.store(repo, journal.operation, progress)})
+        progress = progress.replacing(report=report.store(repo, journal.operation, progress))
     first()
     journal.save(
         keep=(*progress.needed, progress.report),
@@ -79,9 +79,7 @@ def show_conflict(journal: SeriesJournal, files: Files) -> Error:
         merged = operation.rebase.onto if operation.rebase.takes_by_merge else None
         options = attributes.without_drivers(repo) if hidden and not merged else ()
         worktree.stage_conflict(repo, source.oid, original, *options, merged=merged)
-    journal.save(
-        phase="conflict", rebase=operation.rebase.model_copy(update={"awaited": rerere.awaited(repo)})
-    )
+    journal.save(phase="conflict", rebase=operation.rebase.replacing(awaited=rerere.awaited(repo)))
     return conflict_error(repo, journal.operation, worktree.changes(repo).unmerged)
 
 

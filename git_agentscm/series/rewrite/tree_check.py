@@ -27,7 +27,7 @@ def decided(repo: Repository, operation: SeriesOperation, answer: str | None) ->
     progress, head = operation.rebase, operation.head
     assert progress
     if not progress.promised or operation.kind == "rebase":
-        return progress.model_copy(update={"promised": None})
+        return progress.replacing(promised=None)
     tree = answer or commits.tree_of(repo, head)
     merge = Merger(repo).pick(commits.read(repo, progress.todo[0].source), commits.tree_of(repo, head))
     lines, whole = dict(progress.decided_lines), set(progress.decided_paths)
@@ -39,7 +39,7 @@ def decided(repo: Repository, operation: SeriesOperation, answer: str | None) ->
             lines[path] = sorted({*lines.get(path, ()), *differing})
         else:
             whole.add(real_path(path))
-    return progress.model_copy(update={"decided_lines": lines, "decided_paths": sorted(whole)})
+    return progress.replacing(decided_lines=lines, decided_paths=sorted(whole))
 
 
 def require_kept(
@@ -76,8 +76,7 @@ def require_kept(
 
 
 def _lines(repo: Repository, tree: str, path: str) -> list[bytes]:
-    entry = trees.entry_at(repo, tree, path)
-    return repo.objects.read(entry.oid).splitlines(True) if entry and entry.mode != trees.SUBMODULE else []
+    return trees.content(repo, trees.entry_at(repo, tree, path)).splitlines(keepends=True)
 
 
 def _differing(one: list[bytes], other: list[bytes]) -> set[int]:

@@ -36,7 +36,7 @@ def require(ctx: Context) -> SeriesJournal:
         )
         raise Error("operation_in_progress", message, details=op.details(), suggest="git worktree list")
     if not op.ref_updates and (bound := binding.everywhere(repo).get(op.subject)):
-        journal.operation = op.model_copy(update={"branch": bound.branch})
+        journal.operation = op.replacing(branch=bound.branch)
     return journal
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from git_agentscm.core.command import Context
-from git_agentscm.git import commits, history
+from git_agentscm.git import commits, committing, history
 from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.generated import bookkeeping
@@ -95,5 +95,7 @@ class RebaseJob:
             "The tree is upstream's, and the patches follow. The second parent is the history\n"
             "that they replace, which is merged only so that the branch fast-forwards.\n"
         )
-        writer = commits.private_writer(repo) if ctx.planning else commits.history_writer(repo, self.branch)
+        writer = (
+            commits.private_writer(repo) if ctx.planning else committing.history_writer(repo, self.branch)
+        )
         return writer.create(commits.tree_of(repo, onto), [onto, self.restart_from], message)

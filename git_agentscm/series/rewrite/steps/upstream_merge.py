@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from git_agentscm.git import commits, history, text
+from git_agentscm.git import commits, committing, history, text
 from git_agentscm.git.merging import causes
 from git_agentscm.git.merging.merge import OURS, Merger, real_path
 from git_agentscm.git.repository import Repository
@@ -19,7 +19,7 @@ def steps(
     repo: Repository, own: OwnCommits, tip: str, patches: Sequence[Patch], target: NewBase, branch: str
 ) -> Steps:
     message = f"Merge {'tag ' if target.tag else ''}'{target.name}' into {branch}\n"
-    author = commits.author(repo) if repo.committer else None
+    author = committing.author(repo) if repo.committer else None
     made = commits.private_writer(repo).create(
         commits.tree_of(repo, tip), [tip, target.commit], message, author
     )
