@@ -117,8 +117,8 @@ class Verdicts:
         for review in self.changes.logs[0].reviews.values():
             if any(event.commit == self._usual.head for event in review.merges.values()):
                 found.append(self.changes.of_review(review))
-        ended = {change.id: change for change in found if not change.open and _landed_as(change) in unpushed}
-        return list(ended.values())
+        ended = {change.id: change for change in found if not change.open}.values()
+        return [each for each in ended if any(b.code == "not_pushed" for b in self.of(each).blockers)]
 
     def _judge(self, change: Change) -> Verdict:
         work, draft, review = change.work, change.draft, change.review
@@ -131,13 +131,13 @@ class Verdicts:
         if draft and draft.live and not change.branch:
             submit = command_line("review", "create", draft.id)
             return Verdict(state="working", blockers=[_NOT_PROPOSED], next=submit)
-        commit = _landed_as(change)
-        if commit and not change.open:
-            return self._landed(change, authority, commit)
+        landings = _landings(change)
+        if landings and not change.open:
+            return self._landed(change, authority, landings)
         verdict = self._unproposed(change, authority, change.branch)
-        has_ended = commit or (work and not work.open)
+        has_ended = landings or (work and not work.open)
         is_empty = verdict.blockers[0].code == "no_commits"
-        return self._landed(change, authority, commit) if has_ended and is_empty else verdict
+        return self._landed(change, authority, landings) if has_ended and is_empty else verdict
 
     @cached_property
     def _usual(self) -> Authority:
@@ -180,7 +180,7 @@ class Verdicts:
         entry = ready.entry_of(review)
         trial = self._try(change.log, authority, entry)
         if trial.is_in_target:
-            return self._landed(change, authority, review.revisions[-1].head)
+            return self._landed(change, authority, [review.revisions[-1].head])
         if trial.refusals and trial.refusals[0].reason == "review_differs" and (below := self._below(entry)):
             state: State = "in_review" if below.state in ("in_review", "ready") else "blocked"
             return Verdict(state=state, blockers=_blockers(trial.refusals), next=below.next)
@@ -282,12 +282,13 @@ class Verdicts:
         verb = "approve" if may_approve and not decisions.has_approved(log, review, me) else "diff"
         return command_line("review", verb, review.id)
 
-    def _landed(self, change: Change, authority: Authority, commit: str | None) -> Verdict:
-        if commit and not self._repo.objects.info(commit):
-            text = f"it landed in another clone as {commit[:10]}, which this clone lacks"
+    def _landed(self, change: Change, authority: Authority, landings: Sequence[str]) -> Verdict:
+        at_hand = set(filter(self._repo.objects.info, landings))
+        if landings and not at_hand:
+            text = f"it landed in another clone as {landings[-1][:10]}, which this clone lacks"
             fetch = command_line("sync") if authority.is_memory else git_command("fetch")
             return Verdict(state="landed", blockers=[Blocker(code="not_fetched", text=text)], next=fetch)
-        if not commit or commit not in self._unpushed_of(authority):
+        if not at_hand or not at_hand <= self._unpushed_of(authority):
             return Verdict(state="landed")
         if authority.is_memory:
             step = command_line("sync")
@@ -311,12 +312,12 @@ class Verdicts:
         return self._unpushed[authority.ref]
 
 
-def _landed_as(change: Change) -> str | None:
-    """The commit that `land` has recorded."""
+def _landings(change: Change) -> list[str]:
+    """The commits that `land` has recorded. A landing that was not pushed can have been made again."""
     work, review = change.work, change.review
     commits = [event.commit for event in review.merges.values()] if review else []
-    commits += [event.landed for event in work.applied if event.outcome] if work and not work.open else []
-    return next(filter(None, reversed(commits)), None)
+    ends = [event.landed for event in work.applied if event.outcome] if work and not work.open else []
+    return list(filter(None, [*commits, *ends[-1:]]))
 
 
 def _without_commits(change: Change) -> Verdict:

@@ -46,6 +46,15 @@ def test_each_next_command_leads_on_until_the_landing_is_pushed(crew):
     assert (standing(bob), crew.origin.rev("main")) == (("landed", []), bob.rev("main"))
 
 
+def test_a_landing_that_another_push_has_overtaken_is_made_again(crew):
+    approved(crew.ann)
+    crew.ann.land("topic")
+    crew.bob.edit("b", {5: "moved"}, "Move on")
+    crew.bob.git("push")
+    crew.ann.git("fetch")
+    assert follow(crew.ann).endswith("--push") and standing(crew.ann) == ("landed", [])
+
+
 @pytest.mark.parametrize("cause", ["check", "hook"])
 def test_a_refused_landing_outlasts_the_tip_that_it_was_judged_on(team, cause):
     team.policy(f'{GATE}[land]\nstrategy = "squash"')

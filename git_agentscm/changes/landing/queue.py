@@ -18,7 +18,7 @@ from git_agentscm.changes.review.review_log import ReviewLog
 from git_agentscm.changes.review.state import Review
 from git_agentscm.changes.work.state import Work
 from git_agentscm.core.command import Context
-from git_agentscm.git import commits, committing
+from git_agentscm.git import commits, refs, committing
 from git_agentscm.git.errors import Error, command_line
 
 
@@ -235,6 +235,7 @@ class Queue:
             raise SetAside("policy_invalid", error.message) from None
 
     def _way_out(self, entry: QueueEntry) -> str:
-        if draft := entry.parts[0].draft:
-            return command_line("draft", "reconcile", draft)
-        return remote.rebase_command(self.authority, entry.name)
+        part = entry.parts[0]
+        if part.draft and not (part.branch and refs.get(self._ctx.repo, refs.HEADS + part.branch)):
+            return command_line("draft", "reconcile", part.draft)
+        return remote.rebase_command(self.authority, str(part.branch) if part.draft else entry.name)
