@@ -157,14 +157,13 @@ def change(
             transition.complete(journal, None)
         shared_resolutions.install(repo)
         done, series = job.apply() if job else None, job.result if job else now.series
-        after = {
-            "tip": series.tip,
-            "patches": series.patches,
-            "generated_paths": done.generated_paths if done else [],
-            "bookkeeping_commit": next((p.commit for p in series.patches if series.is_bookkeeping(p)), None),
-            "check": done.check if done else audit.summary(repo, series),
-        }
-        return facts.replacing(**after)
+        return facts.replacing(
+            tip=series.tip,
+            patches=series.patches,
+            generated_paths=done.generated_paths if done else [],
+            bookkeeping_commit=next((p.commit for p in series.patches if series.is_bookkeeping(p)), None),
+            check=done.check if done else audit.summary(repo, series),
+        )
 
     return Write(plan, apply)
 

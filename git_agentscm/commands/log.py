@@ -56,9 +56,7 @@ def run(ctx: Context, args: LogArguments) -> OperationLog:
     """
     found = {
         entry.id: LoggedOperation(
-            **{
-                name: getattr(entry, name) for name in ("id", "kind", "summary", "branch", "outcome", "saved")
-            },
+            **entry.model_dump(include={"id", "kind", "summary", "branch", "outcome", "saved"}),
             time=entry.finished_at,
             local=True,
             ref_updates=entry.ref_updates,
@@ -71,17 +69,17 @@ def run(ctx: Context, args: LogArguments) -> OperationLog:
     if stored := current.find(ctx.repo):
         for rewrite in reversed(stored.record.history):
             known = found.get(rewrite.id) or LoggedOperation(
-                **{name: getattr(rewrite, name) for name in ("id", "kind", "summary", "time")},
+                **rewrite.model_dump(include={"id", "kind", "summary", "time"}),
                 branch=stored.binding.branch,
                 local=False,
             )
-            more = {
-                name: getattr(rewrite, name)
-                for name in ("recovery_tag", "old_tip", "reason", "dropped", "lost_paths")
-            }
-            if not rewrite.has_old_tip:
-                more["old_tip"] = None
-            found[rewrite.id] = known.replacing(**more)
+            found[rewrite.id] = known.replacing(
+                recovery_tag=rewrite.recovery_tag,
+                old_tip=rewrite.old_tip if rewrite.has_old_tip else None,
+                reason=rewrite.reason,
+                dropped=rewrite.dropped,
+                lost_paths=rewrite.lost_paths,
+            )
     tags = refs.read(ctx.repo, recovery.TAGS)
     for key, each in found.items():
         if each.recovery_tag and each.recovery_tag not in tags:

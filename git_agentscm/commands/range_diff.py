@@ -1,7 +1,7 @@
 """Show what a rebase changed in each patch."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -130,7 +130,6 @@ def _new_merges(repo: Repository, now: Current, old: Series) -> list[PatchPair]:
         parents = now.own.parents[merge.commit]
         if merge.commit not in new or len(parents) != 2 or parents[1] in now.own.parents:
             continue
-        guesses = [guess for guess in now.series.guesses if guess.commit == merge.commit]
         pairs.append(
             PatchPair(
                 id=merge.id,
@@ -140,7 +139,7 @@ def _new_merges(repo: Repository, now: Current, old: Series) -> list[PatchPair]:
                 old_commit=None,
                 new_commit=merge.commit,
                 diff=diffs.text_between(repo, merger.of_commits(*parents).tree, merge.commit),
-                guesses={path: rule for guess in guesses for path, rule in guess.rules.items()},
+                guesses=_rules(guess for guess in now.series.guesses if guess.commit == merge.commit),
             )
         )
     return pairs
@@ -164,12 +163,7 @@ def between(repo: Repository, old: Series, new: Series, rewrites: Sequence[Rewri
             old_commit=before.commit if before else None,
             new_commit=after.commit if after else None,
             dropped=None if after else dropped.get(patch.id),
-            guesses={
-                path: rule
-                for each in new.guesses
-                if each.patch == patch.id
-                for path, rule in each.rules.items()
-            },
+            guesses=_rules(guess for guess in new.guesses if guess.patch == patch.id),
         )
         if not before or not after:
             return pair
@@ -182,6 +176,10 @@ def between(repo: Repository, old: Series, new: Series, rewrites: Sequence[Rewri
         return pair.replacing(change=change, diff=diff)
 
     return [compare(before, after) for before, after in pairs]
+
+
+def _rules(guesses: Iterable[Guess]) -> dict[str, str]:
+    return {path: rule for guess in guesses for path, rule in guess.rules.items()}
 
 
 def _paired(old: list[Patch], new: list[Patch]) -> list[tuple[Patch | None, Patch | None]]:

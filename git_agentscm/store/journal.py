@@ -12,7 +12,6 @@ from dataclasses import dataclass
 from typing import Generic, Literal, TypeVar
 
 from git_agentscm.git import refs
-from git_agentscm.git.checkout import worktree
 from git_agentscm.git.commits import private_writer, tree_of
 from git_agentscm.git.error_details import OperationDetails
 from git_agentscm.git.errors import Error, command_line
@@ -158,6 +157,8 @@ class Journal(Generic[OperationT]):
         commit = records.write(self.repo, FILE, new, parents, f"{new.kind} {new.id}: {new.phase}")
         swaps: list[refs.Swap] = [(self.ref, self.commit, commit), *unmoved]
         if new.phase == "applying" and (self.commit is None or self.operation.phase != "applying"):
+            from git_agentscm.git.checkout import worktree
+
             worktree.refuse_reserved(self.repo, (update.ref for update in new.ref_updates))
             # A tag object cannot be a parent, so its ref is made now, before gc could take it.
             for update in new.ref_updates:

@@ -18,7 +18,7 @@ from git_agentscm.changes.review.review_log import ReviewLog
 from git_agentscm.changes.review.state import Review
 from git_agentscm.changes.work.state import Work
 from git_agentscm.core.command import Context
-from git_agentscm.git import commits, refs, committing
+from git_agentscm.git import commits, committing, refs
 from git_agentscm.git.errors import Error, command_line
 
 

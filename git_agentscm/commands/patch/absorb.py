@@ -11,14 +11,12 @@ from git_agentscm.core.command import Committing, Context, Write
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import commits, diffs, history, trees
 from git_agentscm.git.checkout import uncommitted, worktree
-from git_agentscm.git.error_details import PathDetails
 from git_agentscm.git.errors import Error, count
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.generated import documents
 from git_agentscm.series.model.current import Current
-from git_agentscm.series.model.operation import Todo
 from git_agentscm.series.model.record import Patch
-from git_agentscm.series.rewrite import file_hunks, restack
+from git_agentscm.series.rewrite import file_hunks, restack, uncommitted_work
 from git_agentscm.series.rewrite.file_hunks import FileHunk
 from git_agentscm.series.rewrite.restack import Restack, Restacked
 from git_agentscm.store.model import Model
@@ -57,13 +55,7 @@ def run(ctx: Context, args: Committing) -> Write[AbsorbResult]:
     if repo.bare:
         raise Error("precondition_failed", "a bare repository has no changes to absorb")
     changes = worktree.changes(repo)
-    if changes.unmerged:
-        raise Error(
-            "dirty_worktree",
-            "some files are unmerged",
-            details=PathDetails(changes.unmerged),
-            suggest="git status",
-        )
+    uncommitted_work.refuse_unmerged(changes)
 
     def apply() -> AbsorbResult:
         tree = uncommitted.staged(repo)
@@ -78,16 +70,10 @@ def _prepare(ctx: Context, now: Current, staged: str) -> Write[AbsorbResult]:
     """Tries again without the hunks of a patch that does not take them, until the rest go through."""
     owned = list(_owners(ctx.repo, now, staged))
     while unfit := _unfit(job := _job(ctx, now, owned), owned):
-        owned = [
-            _Owned(
-                each.hunk,
-                None,
-                f"it belongs to {each.patch.name}, where it would conflict with later patches",
-            )
-            if each.patch and each in unfit
-            else each
-            for each in owned
-        ]
+        for place, each in enumerate(owned):
+            if each.patch and each in unfit:
+                reason = f"it belongs to {each.patch.name}, where it would conflict with later patches"
+                owned[place] = _Owned(each.hunk, None, reason)
     if not any(each.patch for each in owned):
         ctx.notice("no_changes_captured", "Nothing was absorbed.")
     shown = [
@@ -113,12 +99,7 @@ def _job(ctx: Context, now: Current, owned: Collection[_Owned]) -> Restack:
     job.promised = file_hunks.applied(repo, tip, [hunk for some in by_patch.values() for hunk in some])
     job.carry_work(job.promised)
     for patch, some in by_patch.items():
-        change = commits.private_writer(repo).create(
-            file_hunks.applied(repo, tip, some), [tip], f"Changes for {patch.name}\n"
-        )
-        job.todo.insert(
-            job.place(patch.id) + 1, Todo(patch=patch, source=change, words=patch.commit, folds=True)
-        )
+        job.fold(patch, file_hunks.applied(repo, tip, some))
     if not by_patch:
         job.only([])
     return job
@@ -129,13 +110,8 @@ def _owners(repo: Repository, now: Current, staged: str) -> Iterator[_Owned]:
     hunks, renamed = file_hunks.between(repo, series.tip, staged), diffs.renames(repo, series.tip, staged)
     places = {patch.commit: number for number, patch in enumerate(series.patches)}
     paths = list({hunk.path for hunk in hunks if hunk.edit})
-    blames = dict(
-        zip(
-            paths,
-            repo.map(lambda path: history.blame(repo, series.tip, series.bases, path), paths),
-            strict=True,
-        )
-    )
+    blamed = repo.map(lambda path: history.blame(repo, series.tip, series.bases, path), paths)
+    blames = dict(zip(paths, blamed, strict=True))
     for hunk in hunks:
         if documents.is_generated(series.documents, hunk.path):
             yield _Owned(hunk, None, "the file is generated")
@@ -145,11 +121,8 @@ def _owners(repo: Repository, now: Current, staged: str) -> Iterator[_Owned]:
             continue
         if hunk.edit:
             start, end, _ = hunk.edit
-            makers = (
-                blames[hunk.path][start:end]
-                if start < end
-                else blames[hunk.path][max(start - 1, 0) : start + 1]
-            )
+            blame = blames[hunk.path]
+            makers = blame[start:end] if start < end else blame[max(start - 1, 0) : start + 1]
         elif any(trees.entry_at(repo, commits.tree_of(repo, base), hunk.path) for base in series.bases):
             makers = history.touching_paths(repo, series.tip, series.base, [hunk.path]) if hunk.entry else []
         else:

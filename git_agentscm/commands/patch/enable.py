@@ -10,7 +10,7 @@ from git_agentscm.git.repository import Repository
 from git_agentscm.series.model import active_patch, own_commits, record, shape
 from git_agentscm.series.model.current import Current
 from git_agentscm.series.model.operation import Todo
-from git_agentscm.series.model.record import DisabledPatch, Patch
+from git_agentscm.series.model.record import DisabledPatch
 from git_agentscm.series.rewrite import restack
 from git_agentscm.series.rewrite.restack import Restack
 from git_agentscm.series.rewrite.steps.topics import Beside
@@ -39,7 +39,7 @@ def run(ctx: Context, args: Arranging) -> Write[EnableResult]:
         after, ids = _below(off, disabled)[-1], [item.patch.id for item in job.todo]
         place = 0 if after is None else ids.index(after) + 1 if after in ids else len(ids)
         name = text.claim_name(off.name, names)
-        enabled.append(patch := Patch(id=off.id, name=name, commit=off.commit, subject=off.subject))
+        enabled.append(patch := off.bare().replacing(name=name))
         if off.id not in ids and all(item.source != off.commit for item in job.todo):
             job.todo.insert(place, Todo(patch=patch, source=off.commit))
             _into_its_topic(ctx.repo, now, job, off)

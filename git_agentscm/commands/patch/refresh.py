@@ -21,7 +21,7 @@ from git_agentscm.series.model.current import Current
 from git_agentscm.series.model.operation import Todo
 from git_agentscm.series.model.patch_arguments import PatchArgument
 from git_agentscm.series.model.record import Patch
-from git_agentscm.series.rewrite import restack
+from git_agentscm.series.rewrite import restack, uncommitted_work
 from git_agentscm.series.rewrite.restack import Restack, Restacked
 from git_agentscm.store.model import Oid, Pathname
 
@@ -114,8 +114,7 @@ def run(ctx: Context, args: RefreshArguments) -> Write[RefreshResult]:
         found, effects = write.plan()
         first = ["pre-commit"] if target.patch else ["pre-commit", "commit-msg"]
         first = first if found.captured_paths and not args.no_verify else []
-        more_effects = {"reads": ["the index", *effects.reads], "hooks": first + effects.hooks}
-        return found, effects.replacing(**more_effects)
+        return found, effects.replacing(reads=["the index", *effects.reads], hooks=first + effects.hooks)
 
     def apply() -> RefreshResult:
         before = uncommitted.staged(repo) if more else ""
@@ -140,13 +139,7 @@ def _select(
     """The paths that are staged, and those that are to be staged too."""
     repo = ctx.repo
     changes = worktree.status(repo, "no" if capture.source == "staged" else "all")
-    if changes.unmerged:
-        raise Error(
-            "dirty_worktree",
-            "some files are unmerged",
-            details=PathDetails(changes.unmerged),
-            suggest="git status",
-        )
+    uncommitted_work.refuse_unmerged(changes)
     if capture.source == "staged":
         return changes.staged, []
     changed = [path for path in (*changes.unstaged, *changes.untracked) if not path.endswith("/")]
@@ -196,9 +189,7 @@ def after_hook(ctx: Context, patch: str | None, tree: str) -> str:
 def _add(repo: Repository, job: Restack, now: Current, target: SelectedPatch, tree: str) -> None:
     writer, tip = commits.private_writer(repo), now.series.tip
     if target.patch:
-        change = writer.create(tree, [tip], f"Changes for {target.name}\n")
-        fold = Todo(patch=target.patch, source=change, words=target.patch.commit, folds=True)
-        job.todo.insert(job.place(target.id) + 1, fold)
+        job.fold(target.patch, tree)
     elif target.draft:
         message = messages.vetted(repo, target.draft.message)
         made = commits.read(repo, writer.create(tree, [tip], message, committing.author(repo)))

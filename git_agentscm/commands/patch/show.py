@@ -74,13 +74,8 @@ def run(ctx: Context, args: PatchTarget) -> PatchShow:
 
 
 def show(out: Terminal, result: PatchShow) -> None:
-    place = (
-        f"patch {result.position}"
-        if result.position
-        else "disabled"
-        if result.disabled
-        else "not yet in the series"
-    )
+    outside = "disabled" if result.disabled else "not yet in the series"
+    place = f"patch {result.position}" if result.position else outside
     out.line(("bold", result.name), f" ({place}, id {result.id}{', active' if result.active else ''})")
     if result.commit:
         out.line("Commit: ", ("yellow", result.commit))

@@ -146,7 +146,7 @@ def show(out: Terminal, result: WorkStatus) -> lists.Hints:
         lists.text(
             out, "work" if line.work_id else "review", f"{line.title} ({line.work_id or line.review_id})"
         )
-        lists.text(out, "state", line.verdict and line.verdict.state.replace("_", " "))
+        lists.text(out, "state", line.verdict.state.replace("_", " ") if line.verdict else None)
         lists.text(out, "blocker", line.blocker)
         lists.text(out, "next", line.next_action)
     lists.text(out, "files", f"{result.uncommitted} not committed" if result.uncommitted else "clean")

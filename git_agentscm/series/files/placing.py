@@ -55,9 +55,8 @@ def made_for(
     it is enough that they all apply there.
     """
     best, perfect = base, _Fit(len(patches), 0)
-    if (most := _fit(repo, base, patches, given, _Fit(-1, 0))) == perfect or (
-        most.applied == len(patches) and not is_a_guess
-    ):
+    most = _fit(repo, base, patches, given, _Fit(-1, 0))
+    if most == perfect or (most.applied == len(patches) and not is_a_guess):
         return base
     tagged = history.tagged(repo)
     releases = [commit for commit in history.walk(repo, [base], []) if commit in tagged and commit != base]

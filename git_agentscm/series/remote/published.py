@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from git_agentscm.core.command import Context
-from git_agentscm.core.forks import binding as forks_binding
-from git_agentscm.core.forks.binding import Binding, chosen_name, downstream
+from git_agentscm.core.forks.binding import Binding, chosen_name, downstream, series_id
 from git_agentscm.git import commits, history, refs, remotes
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.model import current, record
@@ -24,9 +23,9 @@ class Published:
     record: Series
 
 
-def mirror_ref(remote: str, series_id: str) -> str:
+def mirror_ref(remote: str, series: str) -> str:
     """The state that we last published or adopted. A fetch never moves it."""
-    return f"{PREFIX}/remotes/{remote}/series/{series_id}"
+    return f"{PREFIX}/remotes/{remote}/series/{series}"
 
 
 def last_exchanged(repo: Repository, binding: Binding) -> Published | None:
@@ -82,7 +81,7 @@ def search(repo: Repository, remote: str, branches: Sequence[str]) -> tuple[Publ
     remotes.download(repo, remote, {ref: oid for (_, ref), oid in states.items()})
     for branch in branches:
         # Only ids that this branch's could be, so that another series' damage does not stand in its way.
-        ours = re.compile(f"/series/{re.escape(forks_binding.series_id(branch))}(-[0-9]+)?$")
+        ours = re.compile(f"/series/{re.escape(series_id(branch))}(-[0-9]+)?$")
         for (prefix, ref), oid in states.items():
             if ours.search(ref) and (found := read(repo, remote, prefix, ref, oid)).record.branch == branch:
                 return found, listed
@@ -94,9 +93,8 @@ def missing_tags(
 ) -> list[RefUpdate]:
     """Each recent recovery tag that this clone lacks: as the remote has it, or else made again."""
     here, tags = refs.read(repo, recovery.TAGS), {}
-    recent = sorted({each.id: each for each in rewrites}.values(), key=lambda each: each.id)[
-        -recovery.FETCHED :
-    ]
+    by_id = {rewrite.id: rewrite for rewrite in rewrites}
+    recent = [by_id[key] for key in sorted(by_id)[-recovery.FETCHED :]]
     for rewrite in (each for each in recent if not recovery.was_pruned(repo, each.id)):
         tip = None if rewrite.recovery_tag in here else repo.objects.info(rewrite.old_tip)
         if not tip or tip.kind != "commit":
@@ -132,12 +130,10 @@ def join(ctx: Context, ours: StoredSeries, theirs: Published) -> Current:
         if is_behind or (on_theirs and not on_ours):
             basis = _with_what_stayed(theirs.record, ours.record, last.record.disabled if last else [])
         rewrites = {rewrite.id: rewrite for rewrite in (*theirs.record.history, *ours.record.history)}
-        merged = basis.model_copy(
-            update={
-                "history": sorted(rewrites.values(), key=lambda r: r.time),
-                "guesses": ours.record.guesses,
-                "shelved": ours.record.shelved,
-            }
+        merged = basis.replacing(
+            history=sorted(rewrites.values(), key=lambda r: r.time),
+            guesses=ours.record.guesses,
+            shelved=ours.record.shelved,
         )
         state = record.write(repo, merged, [ours.state, theirs.state], "join the published series")
     return current.follow(ctx, StoredSeries(ours.binding, state, merged))
@@ -149,4 +145,4 @@ def _with_what_stayed(theirs: Series, ours: Series, last: list[DisabledPatch]) -
     own = {p.id: p for p in ours.disabled if p not in last and p.id not in elsewhere}
     disabled = {patch.id: patch for patch in theirs.disabled} | own
     metadata = {key: value for key, value in ours.metadata.items() if key in own} | theirs.metadata
-    return theirs.model_copy(update={"disabled": list(disabled.values()), "metadata": metadata})
+    return theirs.replacing(disabled=list(disabled.values()), metadata=metadata)

@@ -101,6 +101,14 @@ class Restack:
     def record_dropped(self, patch: Patch, reason: str, into: str | None = None) -> None:
         self.dropped.append(DroppedPatch(**dict(patch.bare()), reason=reason, into=into))
 
+    def fold(self, patch: Patch, tree: str) -> None:
+        """The change from the branch's tip to `tree` goes into `patch`."""
+        writer = commits.private_writer(self._ctx.repo)
+        change = writer.create(tree, [self._now.series.tip], f"Changes for {patch.name}\n")
+        self.todo.insert(
+            self.place(patch.id) + 1, Todo(patch=patch, source=change, words=patch.commit, folds=True)
+        )
+
     def only(self, updates: list[RefUpdate]) -> None:
         """Move these refs, as for a draft, and leave the series alone."""
         self.also, self._alone = updates, True

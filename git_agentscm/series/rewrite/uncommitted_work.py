@@ -24,6 +24,12 @@ def refuse_unless_stashed(
         )
 
 
+def refuse_unmerged(changes: worktree.WorktreeChanges) -> None:
+    if changes.unmerged:
+        details = PathDetails(changes.unmerged)
+        raise Error("dirty_worktree", "some files are unmerged", details=details, suggest="git status")
+
+
 def take_over(
     journal: SeriesJournal, changes: worktree.WorktreeChanges, autostash: bool | None, suggest: str
 ) -> Files:
@@ -47,8 +53,7 @@ def carry(journal: SeriesJournal, tree: str, head: str, *, stopping: bool) -> Fi
     changes = worktree.changes(repo) if stopping or tree != commits.tree_of(repo, head) else None
     if not changes or not changes.tracked:
         return Files(tree)
-    if changes.unmerged:
-        raise Error("dirty_worktree", "some files are unmerged", details=PathDetails(changes.unmerged))
+    refuse_unmerged(changes)
     in_the_way = {change.path for change in diffs.between(repo, tree, head)}
     if not stopping and in_the_way.isdisjoint(changes.unstaged if took_index else changes.tracked):
         return Files(tree)
