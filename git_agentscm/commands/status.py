@@ -3,7 +3,7 @@
 from typing import Literal
 
 from git_agentscm.core import lists
-from git_agentscm.core.command import Context, NoArguments
+from git_agentscm.core.command import Acting, Context
 from git_agentscm.core.declarations import CommandLine
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import diffs, refs
@@ -34,7 +34,7 @@ class Status(status.SeriesStatus):
     submitted: list[SubmittedPatch]
 
 
-def run(ctx: Context, args: NoArguments) -> Status:
+def run(ctx: Context, args: Acting) -> Status:
     """Shows the base, how far upstream has moved, whether the branch is published, uncommitted work, any
     operation that is not finished, and the patches that were submitted upstream. No remote
     is contacted, and no declared check is run.

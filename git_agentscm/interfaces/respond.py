@@ -32,7 +32,7 @@ def to_command(
         response = dispatch(name, mode, arguments, caller)
         instead = registry.load(name).command_line.without_series
         if instead and not isinstance(response, Success) and response.error.code == "not_initialized":
-            response = dispatch(instead, mode, {}, caller)
+            response = dispatch(instead, mode, arguments, caller)
     from git_agentscm.interfaces import responses
 
     with contextlib.suppress(BrokenPipeError):

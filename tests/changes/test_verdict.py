@@ -84,3 +84,7 @@ def test_a_failed_check_blocks_before_any_review(team):
     team.ok("propose", "topic")
     team.fails("check_failed", "verify", "--rev", "topic")
     assert standing(team) == ("blocked", ["check_failed", "review_required"])
+
+
+def test_status_is_of_the_identity_that_is_given(team):
+    assert team.says("status", "--as", "ann").startswith("You are ann,")

@@ -9,7 +9,7 @@ from git_agentscm.commands.patch.list import PatchList
 from git_agentscm.commands.rebase import RebaseArguments, RebasePlan
 from git_agentscm.commands.status import Status
 from git_agentscm.core import narration
-from git_agentscm.core.command import Context, NoArguments
+from git_agentscm.core.command import Acting, Context, NoArguments
 from git_agentscm.core.declarations import LOCAL, Route, Tool
 from git_agentscm.store.model import Model
 
@@ -25,7 +25,7 @@ class SeriesOutlook(Model):
 
 def run(ctx: Context, args: NoArguments) -> SeriesOutlook:
     """The results of `status`, `patch list` and `rebase -n`, without contacting upstream."""
-    now, quiet = status.run(ctx, args), replace(ctx, planning=True, notices=[])
+    now, quiet = status.run(ctx, Acting(identity=None)), replace(ctx, planning=True, notices=[])
     onto = RebaseArguments.model_validate({"onto": now.upstream.commit})
     moved = now.upstream.commit and now.upstream.new_commits and not now.operation
     return SeriesOutlook(
