@@ -66,6 +66,7 @@ def move(
             checkout=bool(there),
             records=dict(records or {}),
             belongings=belongings,
+            renamed=refs.renamed(repo) or None,
         )
         journal = Journal(repo, intent)
         try:

@@ -81,6 +81,8 @@ class Deed(Record):
     started_in: str | None = None
     # By ref, for the branches that it deletes or brings back.
     belongings: Sparse[dict[str, Belongings]] = None
+    # What the reflogs then said of earlier names of branches. A reflog goes with its branch.
+    renamed: Sparse[dict[str, str]] = None
 
 
 class Operation(Deed):

@@ -44,6 +44,21 @@ def entries(repo: Repository) -> Iterator[LogEntry]:
     return (entry for _, entry in with_commits(repo, refs.get(repo, REF)))
 
 
+def present_name(repo: Repository, branch: str, since: str) -> str:
+    """The name that a branch of that time has now, or had last."""
+    if refs.get(repo, refs.HEADS + branch):
+        return branch
+    for entry in repo.shared(_with_renames):
+        if entry.renamed and entry.finished_at >= since:
+            branch = entry.renamed.get(branch, branch)
+    return repo.shared(refs.renamed).get(branch, branch)
+
+
+def _with_renames(repo: Repository) -> list[LogEntry]:
+    """Oldest first."""
+    return [entry for entry in entries(repo) if entry.renamed][::-1]
+
+
 def read(repo: Repository, commit: str, ref: str) -> list[LogEntry]:
     return [entry for _, entry in with_commits(repo, commit)]
 

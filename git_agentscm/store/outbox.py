@@ -8,7 +8,7 @@ from typing import NamedTuple
 from git_agentscm.git import diffs, refs, trees
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.trees import Entry
-from git_agentscm.store import push, retry, sightings, unions
+from git_agentscm.store import oplog, push, retry, sightings, unions
 from git_agentscm.store.documents import commit_files
 from git_agentscm.store.events import STANDS_FOR
 from git_agentscm.store.push import Parcel
@@ -89,7 +89,7 @@ def restated(remote: Remote, row: bytes, present: Mapping[str, object], mark: Ma
         key: value for key in said if (value := present.get(key, said[key])) is not None or key not in present
     }
     if isinstance(branch := now.get("branch"), str) and not remote.value(refs.HEADS + branch):
-        now["branch"] = remote.repo.shared(refs.renamed).get(branch, branch)
+        now["branch"] = oplog.present_name(remote.repo, branch, str(said.get("time", "")))
     return row if now == said or said.get("signature") else unions.encode({**now, **mark})
 
 

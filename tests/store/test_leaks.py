@@ -205,6 +205,31 @@ def test_a_renamed_branch_leaves_under_its_present_name(crew):
     assert not crew.origin.holds("zebra")
 
 
+@pytest.mark.parametrize("way", ["land", "finish, then land", "clean"])
+def test_a_renamed_branch_that_has_landed_and_is_gone_leaves_under_its_last_name(crew, way):
+    ann = crew.ann
+    ann.git("switch", "-c", "zebra")
+    ann.ok("work", "start", "Something")
+    ann.commit("Good", {"good": "1\n"})
+    ann.ok("propose", "--local")
+    if "finish" in way:
+        ann.ok("work", "finish")
+    ann.git("branch", "-m", "topic")
+    ann.git("switch", "main")
+    assert ann.land("topic")[1] == {}
+    if way == "clean":
+        ann.git("branch", "-m", "topic", "last")
+        ann.worktree("last").commit("More", {"more": "1\n"})
+        ann.git("merge", "last")
+        assert ann.ok("work", "clean")["removed"]
+    else:
+        ann.git("branch", "-d", "topic")
+    ann.git("push")
+    crew.sync()
+    assert not crew.origin.holds("zebra")
+    assert crew.origin.holds('"last"' if way == "clean" else '"topic"')
+
+
 @pytest.mark.parametrize("pushed", [False, True])
 def test_a_refusal_names_paths_only_if_the_remote_has_what_was_judged(crew, pushed):
     ann, bob = crew.ann, crew.bob
