@@ -80,6 +80,7 @@ def run(ctx: Context, args: UndoArguments) -> Write[UndoResult]:
         branch=entry.branch,
         old_tip=back.old or none,
         new_tip=back.new or none,
+        other_branches={each.ref.removeprefix(refs.HEADS): each.new or none for each in others},
     )
 
     def plan() -> Planned[UndoResult]:
@@ -146,12 +147,15 @@ def _between(repo: Repository, tip: str | None, stop: str | None) -> set[str]:
 def show(out: Terminal, result: UndoResult) -> lists.Hints:
     verb, _, what = result.summary.partition(" ")
     done = f"{'Undid' if verb == 'undo' else 'Redid'} '{what}'"
-    move = _move(result, out.did("is back", "would be back"), out.did("stays", "would stay"))
+    move = _move(out, result.old_tip, result.new_tip)
     out.line(out.did(done, f"Would {result.summary}"), ". ", ("bold", result.branch), f" {move}.")
+    for branch, tip in result.other_branches.items():
+        out.line(("bold", branch), f" {_move(out, None, tip)}.")
     return [(command_line("undo"), "to take this back in turn")]
 
 
-def _move(result: UndoResult, moves: str, stays: str) -> str:
-    if not result.new_tip.strip("0"):
-        return moves.replace("back", "gone")
-    return f"{stays if result.old_tip == result.new_tip else moves} at {result.new_tip[:10]}"
+def _move(out: Terminal, old: str | None, new: str) -> str:
+    if not new.strip("0"):
+        return out.did("is gone", "would be gone")
+    verb = out.did("stays", "would stay") if old == new else out.did("is back", "would be back")
+    return f"{verb} at {new[:10]}"

@@ -22,7 +22,10 @@ from git_agentscm.store.transition import Files
 
 
 class UndoResult(Model):
-    """`undone` is the id of the operation that is reverted. A tip is all zeros if the ref does not exist."""
+    """`undone` is the id of the operation that is reverted. A tip is all zeros if the ref does not exist.
+
+    `other_branches` has the new tip of each further branch that goes back with `branch`.
+    """
 
     type: Literal["undo"] = "undo"
     undone: str
@@ -30,6 +33,7 @@ class UndoResult(Model):
     branch: str
     old_tip: Oid
     new_tip: Oid
+    other_branches: dict[str, Oid] = {}
     recovery_tag: ResultOnly[str | None] = None
 
 

@@ -12,14 +12,19 @@ from git_agentscm.git import refs, trees
 from git_agentscm.git.checkout import uncommitted
 from git_agentscm.git.repository import Repository
 
+# A worktree's own settings, in its git directory. They are kept in a folder beside the shelf.
+_SETTINGS = ("config.worktree", "info/sparse-checkout")
+
 
 def settle(repo: Repository, ref: str, commit: str, place: Path, shelf: Path) -> None:
     """Have the worktree at `place` if the branch exists, and otherwise its own files in `shelf`."""
     import shutil
 
     git, exists = repo.other_worktree(repo.cwd), refs.get(repo, ref)
+    settings = shelf.with_name(f"{shelf.name}-settings")
     if not exists and place in uncommitted.checked_out(repo, ref):
         if place.exists():
+            _copy_settings(repo.at(place).git_dir, settings)
             shelf.parent.mkdir(parents=True, exist_ok=True)
             shutil.move(place, shelf)
         git.run("worktree", "remove", "--", str(place))
@@ -28,11 +33,25 @@ def settle(repo: Repository, ref: str, commit: str, place: Path, shelf: Path) ->
         with contextlib.suppress(OSError):  # A folder that still has something.
             (path.rmdir if _is_folder(path) else path.unlink)()
     if exists and not place.exists():
-        git.run("worktree", "add", "--quiet", "--force", "--", str(place), ref.removeprefix(refs.HEADS))
+        branch = ref.removeprefix(refs.HEADS)
+        git.run("worktree", "add", "--quiet", "--force", "--no-checkout", "--", str(place), branch)
+    if exists and (place / ".git").exists() and not (repo.at(place).git_dir / "index").exists():
+        _copy_settings(settings, repo.at(place).git_dir)
+        repo.other_worktree(place).run("reset", "--hard", "--quiet", "--no-recurse-submodules")
+        shutil.rmtree(settings, ignore_errors=True)
         if shelf.exists():
             shutil.copytree(shelf, place, symlinks=True, copy_function=shutil.move, dirs_exist_ok=True)
             shutil.rmtree(shelf)
             repo.other_worktree(place).run("add", "--update")  # Or a filtered file would look modified.
+
+
+def _copy_settings(source: Path, target: Path) -> None:
+    """Git gives a new worktree those of the one that it runs in, so what `source` lacks is removed."""
+    for name in _SETTINGS:
+        (target / name).unlink(missing_ok=True)
+        if (source / name).exists():
+            (target / name).parent.mkdir(parents=True, exist_ok=True)
+            (target / name).write_bytes((source / name).read_bytes())
 
 
 def contents(repo: Repository, folder: Path, commit: str) -> Iterator[tuple[Path, bool]]:

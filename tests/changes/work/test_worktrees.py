@@ -128,6 +128,26 @@ def test_undo_brings_back_all_that_clean_put_aside(team):
     assert (team.refs("refs/heads/topic"), place.path.exists()) == ({}, False)
 
 
+def test_undo_gives_each_cleaned_worktree_its_own_settings_and_names_each_branch(team):
+    sparse, full = begin(team, "sparse"), begin(team, "full")
+    sparse.edit("a", {5: "sparse"}, "Sparse")
+    full.edit("b", {5: "full"}, "Full")
+    team.ok("land", "sparse", "full")
+    sparse.git("sparse-checkout", "set", "--no-cone", "/a")
+    sparse.git("config", "--worktree", "user.email", "own@example.com")
+    team.git("sparse-checkout", "set", "--no-cone", "/c")  # Git copies this to a new worktree.
+
+    def state():
+        asked = ("config --list --worktree", "sparse-checkout list", "ls-files -t", "status --short")
+        return [each.git(*words.split(), check=False) for each in (sparse, full) for words in asked]
+
+    before = state()
+    assert len(team.ok("work", "clean")["removed"]) == 2
+    said = team.says("undo")
+    assert state() == before
+    assert "full is back" in said and "sparse is back" in said
+
+
 def test_clean_waits_for_a_bisect_and_for_an_agent(team):
     def tell(event):
         message = json.dumps({"event": event, "session_id": "s", "cwd": str(running.path)})
