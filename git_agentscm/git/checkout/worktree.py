@@ -246,7 +246,8 @@ def stage_conflict(repo: Repository, commit: str, original: str, *options: str, 
     """
     from git_agentscm.git.merging import rerere
 
-    verb = ("merge", "--squash", "--ff", "--no-verify-signatures") if merged else ("cherry-pick",)
+    merge = ("merge", "--squash", "--ff", "--no-verify-signatures", "--allow-unrelated-histories")
+    verb = merge if merged else ("cherry-pick",)
     asked = (*verb, "--no-commit", "--rerere-autoupdate", merged or commit)
     repo.run(*options, *rerere.setting(repo), *asked, ok=(0, 1))
     if merged:

@@ -11,7 +11,7 @@ from git_agentscm.core.forks.binding import SERIES
 from git_agentscm.git import commits, hooks, refs
 from git_agentscm.git.checkout import worktree
 from git_agentscm.git.errors import Error, command_line, count
-from git_agentscm.git.merging import attributes, rerere
+from git_agentscm.git.merging import attributes, remerge, rerere
 from git_agentscm.git.merging.merge import BASE, OURS, THEIRS, Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.checks import audit
@@ -75,10 +75,16 @@ def show_conflict(journal: SeriesJournal, files: Files) -> Error:
         hidden = Merger(repo).pick(source, tree).clean
         transition.checkout(repo, files, tree)
         refs.point_head(repo, branch=None, commit=operation.head, reason=operation.summary)
-        original = operation.rebase.todo[0].patch.commit
-        merged = operation.rebase.onto if operation.rebase.takes_by_merge else None
+        todo = operation.rebase.todo[0]
+        merged = operation.rebase.commit_of(todo.joins) if todo.joins else None
         options = attributes.without_drivers(repo) if hidden and not merged else ()
-        worktree.stage_conflict(repo, source.oid, original, *options, merged=merged)
+        worktree.stage_conflict(repo, source.oid, todo.patch.commit, *options, merged=merged)
+        if merged and not operation.rebase.takes_by_merge:
+            old = commits.read(repo, todo.patch.commit)
+            _, settled = remerge.again(repo, repo.shared(Merger), old, operation.head, merged)
+            for path, answer in settled.items():
+                verb = ("checkout", source.oid) if answer else ("rm", "--force", "--ignore-unmatch")
+                repo.run("--literal-pathspecs", *verb, "--", path)
     journal.save(phase="conflict", rebase=operation.rebase.replacing(awaited=rerere.awaited(repo)))
     return conflict_error(repo, journal.operation, worktree.changes(repo).unmerged)
 

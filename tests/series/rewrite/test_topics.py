@@ -149,6 +149,33 @@ def test_a_resolution_in_a_merge_is_used_again_until_its_conflict_changes(fork):
     assert topics(fork) == {"main": None, "one-1": "one", "one-2": "one"}
 
 
+def test_a_stop_at_a_merge_with_two_bases_is_gits_own(fork):
+    fork.git("config", "rerere.enabled", "false")
+    fork.git("mv", "d", "x")
+    one = fork.commit("One")
+    fork.git("switch", "-c", "side", "v1")
+    fork.git("mv", "d", "y")
+    two = fork.commit("Two")
+    fork.git("merge", one, check=False)
+    fork.commit("Keep y", {"x": None})
+    fork.commit("Side", {"c": numbered({5: "side"}), "gone": "side\n", "kept": "side\n"})
+    fork.git("switch", "main")
+    fork.git("merge", two, check=False)
+    fork.commit("Keep x", {"y": None})
+    fork.commit("Main", {"c": numbered({5: "main"}), "gone": "main\n", "kept": "main\n"})
+    fork.git("merge", "side", check=False)
+    joined = fork.commit("Join", {"c": numbered({5: "both"}), "gone": None, "kept": "both\n"})
+    fork.ok("init")
+    fork.upstream.edit("c", {5: "upstream"}, "Upstream c")
+    for number in range(2):
+        fork.fails("operation_conflict", "rebase", *["--continue"] * number)
+        fork.resolve("c", {5: f"answer {number}"})
+    assert fork.fails("operation_conflict", "rebase", "--continue")["details"]["paths"] == ["c"]
+    fork.resolve("c", {5: "both"})
+    fork.ok("rebase", "--continue")
+    assert fork.tree() == fork.tree(joined)
+
+
 def test_the_forecast_knows_that_a_conflict_in_one_topic_blocks_no_other(forked):
     forked.upstream.edit("b", {3: "upstream"}, "Upstream b")
     assert {name: (each["fate"], each["topic"]) for name, each in forked.forecast().items()} == {
