@@ -113,7 +113,8 @@ def render(
     commented_out = [file.name for file in disabled] if folder.listing else []
     if folder.listing:
         listed = {file.name: _listed_options(file) for file in entries}
-        files[folder.listing] = listing.updated(old.get(folder.listing, b""), listed, commented_out)
+        dropped = {file.name for file in folder.files}.difference(listed, commented_out)
+        files[folder.listing] = listing.updated(old.get(folder.listing, b""), listed, commented_out, dropped)
     kept = {file.name: old[file.name] for file in disabled if file.name in old}
     return Rendered(
         holding(repo, folder.replacing(files=entries + disabled), kept | files),

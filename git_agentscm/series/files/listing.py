@@ -52,14 +52,20 @@ def _name(row: str) -> str:
     return "".join(str(PurePosixPath(word)) for word in _words(row)[:1])
 
 
-def updated(content: bytes, wanted: Mapping[str, list[str]], disabled: Collection[str]) -> bytes:
-    """With these entries in this order. All other lines stay, and a disabled entry is commented out."""
+def updated(
+    content: bytes, wanted: Mapping[str, list[str]], disabled: Collection[str], dropped: Collection[str]
+) -> bytes:
+    """With these entries in this order. All other lines stay, and a disabled entry is commented out.
+
+    An entry that was commented out goes once its file is among the `dropped`.
+    """
     text = os.fsdecode(content)
     rows, end = text.removeprefix(_BOM).splitlines(keepends=True), "\r\n" if "\r\n" in text else "\n"
     have, names = list(filter(None, map(_name, rows))), list(wanted)
-    if have == names:
+    stale = [row for row in rows if re.match(r"#\S", row) and _name(row[1:]) in dropped]
+    if have == names and not stale:
         return content
-    rows = [row if row.endswith("\n") else row + end for row in rows]
+    rows = [row if row.endswith("\n") else row + end for row in rows if row not in stale]
     own = {_name(row.removeprefix("#")): row.removeprefix("#") for row in rows}
     blocks = SequenceMatcher(None, have, names, autojunk=False).get_matching_blocks()
     staying = {"", *(name for start, _, size in blocks for name in have[start : start + size])}

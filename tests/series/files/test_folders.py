@@ -433,6 +433,7 @@ def test_a_patch_that_was_disabled_can_be_dropped(fork, folder):
         fork.ok("patch", change, "third")
         fork.ok("export", str(folder))
     assert "fixes/third.patch" not in folder.files()
+    assert folder.files()["series"] == FILES["series"].replace("fixes/third.patch\n", "")
 
 
 def test_nothing_outside_is_changed_through_a_linked_folder(fork, folder, tmp_path):
