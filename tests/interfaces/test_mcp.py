@@ -2,6 +2,7 @@
 
 import json
 import re
+import subprocess
 import tomllib
 
 import anyio
@@ -95,6 +96,17 @@ def test_an_agents_day_uses_every_tool_and_no_text_of_others_is_narrated(busy):
         "ci: passed [self-reported]" in said["skill_status"]
         and "Finishing is blocked" in said["skill_status"]
     )
+
+
+def test_a_line_that_is_not_json_gets_a_parse_error_and_the_next_is_answered(team):
+    with subprocess.Popen(
+        ["git-agentscm", "mcp"], cwd=team.path, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as server:
+        server.stdin.write(b'\n{"id": \n{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n')
+        server.stdin.flush()
+        first = json.loads(server.stdout.readline())
+        assert (first["id"], first["error"]["code"]) == (None, -32700)
+        assert json.loads(server.stdout.readline())["id"] == 1
 
 
 def test_read_only_offers_and_runs_nothing_that_writes(team):

@@ -1,9 +1,12 @@
-"""Reading a client's requests, of which the SDK would take in any size."""
+"""Reading a client's requests. The SDK would take any size, and not answer a line that is not JSON."""
 
 import io
+import json
 import re
 from collections.abc import Callable
 from typing import BinaryIO
+
+from mcp import types
 
 from git_agentscm.interfaces.protocol.catalog import MAX_BYTES
 
@@ -11,9 +14,9 @@ _ID = rb'[{,]\s*"id"\s*:\s*(?:([0-9]{1,18})|"([\w-]{1,100})")\s*[,}]'
 
 
 class Lines(io.TextIOWrapper):
-    """`refuse` gets the id of each request that is past the limit, if that can be found."""
+    """`refuse` gets the id of a request, if that can be found, and the code and text of its error."""
 
-    def __init__(self, stream: BinaryIO, refuse: Callable[[int | str | None], None]) -> None:
+    def __init__(self, stream: BinaryIO, refuse: Callable[[int | str | None, int, str], None]) -> None:
         super().__init__(stream, "utf-8")
         self._stream, self._refuse = stream, refuse
 
@@ -24,5 +27,15 @@ class Lines(io.TextIOWrapper):
                 end = end[-200:] + line
             # It stands before or after the parameters.
             found = re.search(_ID, start.partition(b'"params"')[0]) or re.search(_ID, end[-200:])
-            self._refuse((int(found[1]) if found[1] else found[2].decode()) if found else None)
-        return line.decode(errors="replace")
+            key = (int(found[1]) if found[1] else found[2].decode()) if found else None
+            self._refuse(
+                key, types.INVALID_REQUEST, f"the request is larger than the limit of {MAX_BYTES} bytes"
+            )
+        text = line.decode(errors="replace")
+        try:
+            json.loads(text.strip() or "null")
+        except json.JSONDecodeError:
+            self._refuse(None, types.PARSE_ERROR, "the line is not JSON")
+        except (ValueError, RecursionError):
+            pass  # The SDK answers what is too long a number, or too deep.
+        return text

@@ -17,7 +17,6 @@ from git_agentscm.git.repository import Repository
 from git_agentscm.interfaces.mcp import listing
 from git_agentscm.interfaces.mcp.requests import Lines
 from git_agentscm.interfaces.protocol import registry
-from git_agentscm.interfaces.protocol.catalog import MAX_BYTES
 
 # The commands of `--tools core`, in the order in which a change needs them.
 _CORE = (
@@ -75,9 +74,8 @@ def serve(*, core: bool, read_only: bool, requests: bool) -> None:
     )
 
     async def main() -> None:
-        def refuse(key: int | str | None) -> None:
-            problem = f"the request is larger than the limit of {MAX_BYTES} bytes"
-            error = types.ErrorData(code=types.INVALID_REQUEST, message=problem)
+        def refuse(key: int | str | None, code: int, problem: str) -> None:
+            error = types.ErrorData(code=code, message=problem)
             reply = SessionMessage(types.JSONRPCError(jsonrpc="2.0", id=key, error=error))
             anyio.from_thread.run(writing.send, reply)
 
