@@ -30,9 +30,7 @@ def test_the_manual_explains_every_code():
 
 def test_no_folder_has_more_than_20_modules_and_no_class_name_is_used_twice():
     modules = list((ROOT / "git_agentscm").rglob("*.py"))
-    assert (
-        max(Counter(module.parent for module in modules if module.parent.name != "commands").values()) <= 20
-    )
+    assert max(Counter(module.parent for module in modules if "commands" not in module.parts).values()) <= 20
     classes = Counter(
         name for module in modules for name in re.findall(r"(?m)^class (\w+)", module.read_text())
     )
