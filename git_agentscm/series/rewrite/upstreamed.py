@@ -13,8 +13,9 @@ from itertools import islice
 from git_agentscm.git import commits, diffs, history, trees
 from git_agentscm.git.commits import Commit
 from git_agentscm.git.diffs import Difference
+from git_agentscm.git.merging import backouts
 from git_agentscm.git.merging.attributes import Attributes
-from git_agentscm.git.merging.containment import has_change, has_lines, lacks_part
+from git_agentscm.git.merging.containment import has_change
 from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
 
@@ -28,11 +29,14 @@ _COMMON_SUBJECT = 5
 @dataclass(frozen=True)
 class UpstreamVerdict:
     taken_by: str | None = None
-    # The same commit, if upstream has its change now.
-    kept_from: str | None = None
     reverted_by: str | None = None
     # Newest first, and including `taken_by`.
     similar: list[str] = field(default_factory=list)
+
+    @property
+    def kept_from(self) -> str | None:
+        """The commit that took it, if upstream has at most edited it since."""
+        return None if self.reverted_by else self.taken_by
 
 
 @dataclass
@@ -73,9 +77,7 @@ class UpstreamChanges:
         if patch.oid not in survey.verdicts:
             similar = survey.similar.get(patch.oid, [])
             taker = next((oid for oid in similar if self._took(survey.upstream[oid], patch)), None)
-            kept_from = taker if taker and self._stands(taker) else None
-            reverter = self._reverter(taker) if taker and not kept_from else None
-            survey.verdicts[patch.oid] = UpstreamVerdict(taker, kept_from, reverter, similar)
+            survey.verdicts[patch.oid] = UpstreamVerdict(taker, taker and self._reverter(taker), similar)
         return survey.verdicts[patch.oid]
 
     def has(self, holder: str, patch: Commit) -> bool:
@@ -95,7 +97,7 @@ class UpstreamChanges:
         # A patch that leans on the fork's other patches applies to no tree of upstream's.
         lines = survey.line_ids.get(patch.oid)
         twins = (oid for oid in survey.similar.get(patch.oid, ()) if survey.line_ids.get(oid) == lines)
-        return next((oid for oid in twins if lines and self._stands(oid)), None)
+        return next((oid for oid in twins if lines and not self._reverter(oid)), None)
 
     def _took(self, commit: Commit, patch: Commit) -> bool:
         """By a merge, since a patch-id does not tell two places with the same lines apart."""
@@ -104,26 +106,11 @@ class UpstreamChanges:
         merge = repo.shared(Merger).merge(self._before(patch), before, patch.tree, place=place)
         return merge.clean and merge.tree == commit.tree != before
 
-    def _stands(self, taker: str) -> bool:
-        commit = self._survey.result().upstream[taker]
-        return self.has(self._onto, commit) or has_lines(
-            self._repo, self._onto, taker, since=self._before(commit)
-        )
-
     def _reverter(self, taker: str) -> str | None:
-        """The first later commit that is sure to lack some of its change."""
-        repo, survey = self._repo, self._survey.result()
-        later = set(history.walk(repo, [self._onto], [taker], "--ancestry-path"))
-        touching = (
-            oid
-            for oid in reversed(survey.upstream)
-            if oid in later and survey.paths[oid] & survey.paths[taker]
-        )
-        since = self._before(survey.upstream[taker])
-        return next(
-            (oid for oid in islice(touching, _SEARCH_LIMIT) if lacks_part(repo, oid, taker, since=since)),
-            None,
-        )
+        survey = self._survey.result()
+        if self.has(self._onto, commit := survey.upstream[taker]):
+            return None
+        return backouts.first(self._repo, commit, survey.paths[taker], self._onto)
 
     def _before(self, commit: Commit) -> str:
         return commits.tree_of(self._repo, commit.parents[0]) if commit.parents else trees.empty(self._repo)

@@ -35,20 +35,16 @@ def test_taken_exactly(fix):
     assert_dropped(fix, fix.upstream.edit("a", FIX, "Under another subject"))
 
 
-def test_taken_then_changed_stops_and_names_the_commit_that_took_it(fork):
-    fork.edit("a", {5: "verify = True"}, "Verify")
-    fork.ok("init")
-    taker = fork.upstream.edit("a", {5: "verify = True"}, "Under another subject")
-    fork.upstream.edit("a", {5: "verify = 0"}, "Speed up")
-    assert fork.forecast()["verify"]["reverted_by"] is None
-    details = fork.fails("operation_conflict", "rebase")["details"]
-    assert [commit["commit"] for commit in details["similar_commits"]] == [taker]
+def test_taken_then_edited(fix):
+    taker = fix.upstream.edit("a", FIX, "Under another subject")
+    fix.upstream.edit("a", {5: "a better fix"}, "Improve")
+    assert_dropped(fix, taker)
 
 
-def test_taken_among_other_neighbours_which_were_then_edited(fix):
+def test_taken_among_other_neighbours_then_edited(fix):
     fix.upstream.edit("a", {7: "a neighbour"}, "Nearby")
     taker = fix.upstream.edit("a", FIX, "Under another subject")
-    fix.upstream.edit("a", {6: "next"}, "Improve")
+    fix.upstream.edit("a", {5: "a better fix"}, "Improve")
     assert_dropped(fix, taker)
 
 
@@ -97,8 +93,7 @@ def test_taken_silently_reverted_then_edited_is_a_conflict(fix):
         (FIX, [{**FIX, 6: "next"}, {6: "next"}], "conflict"),
         (FIX, [{5: "a better fix"}, {5: "line 5;"}], "conflict"),
         ({**FIX, 15: "more"}, [{5: "a better fix"}], "conflict"),
-        ({5: "line 5\nnew"}, [{5: "line 5\nnew, improved"}], "conflict"),
-        ({5: "line 5\nnew"}, [{5: "row 5\nnew"}], "upstreamed"),
+        ({5: "line 5\nnew"}, [{5: "line 5\nnew, improved"}], "upstreamed"),
         ({5: "line 5\nnew"}, [{5: "line 5\nnew\nnew next"}, {5: "line 5\nnew next"}], "conflict"),
         ({5: "line 5 checked"}, [{5: "row 5 checked"}, {5: "row 5"}], "conflict"),
         ({5: "line 5\ncheck(user);"}, [{5: "line 5\nlog(request);"}], "conflict"),
@@ -106,7 +101,7 @@ def test_taken_silently_reverted_then_edited_is_a_conflict(fix):
         ({5: "5 line"}, [{5: "row 5"}], "conflict"),
     ],
 )
-def test_only_a_patch_whose_lines_still_stand_is_dropped(fork, patch, later, fate):
+def test_an_edit_is_told_from_a_back_out(fork, patch, later, fate):
     fork.commit("Fix it", {"a": numbered(patch)})
     fork.ok("init")
     for version in (patch, *later):
@@ -124,11 +119,11 @@ def test_taken_on_a_branch_whose_merge_prefers_other_lines_is_a_conflict(fix):
     assert fix.forecast()["fix-it"]["fate"] == "conflict"
 
 
-def test_taken_and_renamed(fix):
+def test_taken_renamed_and_edited(fix):
     taker = fix.upstream.edit("a", FIX, "Fix it")
     fix.upstream.git("mv", "a", "z")
     fix.upstream.commit("Rename")
-    fix.upstream.edit("z", {15: "more"}, "Improve")
+    fix.upstream.edit("z", {5: "a better fix"}, "Improve")
     assert fix.forecast()["fix-it"]["upstream_commit"] == taker
 
 
