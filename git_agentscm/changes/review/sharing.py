@@ -13,11 +13,11 @@ from git_agentscm.changes.review.authority import Home
 from git_agentscm.changes.review.records import DRAFTS, REVIEWS, DraftEvent, Revision
 from git_agentscm.changes.review.review_log import ReviewLog
 from git_agentscm.changes.review.state import Draft, Review
-from git_agentscm.core.command import Context
+from git_agentscm.core.command import Context, NoticeCode
 from git_agentscm.core.forks import other_remotes
 from git_agentscm.core.landings import Landings
 from git_agentscm.git import commits, diffs, history, refs, remotes
-from git_agentscm.git.errors import command_line
+from git_agentscm.git.errors import Error, command_line
 from git_agentscm.store import sightings, unions
 from git_agentscm.store.outbox import Outbox
 from git_agentscm.store.push import Parcel
@@ -157,12 +157,20 @@ class _Choice:
             )
             self._mention(draft, f"it builds on commits that were amended or dropped since. {advice}")
             return []
-        return [*heads, *(each.head for each in approved if self._has_only(each, draft.revision))]
+        going = [*heads, *(each.head for each in approved if self._has_only(each, draft.revision))]
+        try:
+            self._repo.guard(going, self._remote.tips, [])
+        except Error as error:  # The push would be refused, with every other draft in it.
+            self._mention(
+                draft, f"it has unreviewed guesses in {'; '.join(error.causes)}", "records_not_sent"
+            )
+            return []
+        return going
 
-    def _mention(self, draft: Draft, why: str) -> None:
+    def _mention(self, draft: Draft, why: str, code: NoticeCode = "draft_outdated") -> None:
         message = f"{draft.id} stays here: {why}."
         if draft.live and all(notice.message != message for notice in self._ctx.notices):
-            self._ctx.notice("draft_outdated", message, commit=draft.latest.head)
+            self._ctx.notice(code, message, commit=draft.latest.head)
 
     def _was_dropped(self, draft: Draft) -> bool:
         """Whether the branch was amended, or deleted, before the remote had the draft's commit."""

@@ -68,6 +68,11 @@ def test_no_push_takes_a_guess_or_a_copy_of_it(near, forge_for):
     near.git("switch", "-c", "copy")
     near.git("cherry-pick", "main^")
     assert "guesses" in near.ok("propose", "--into", "next")["notices"]["records_not_sent"]["message"]
+    near.git("switch", "-c", "unguessed", "next")
+    near.edit("a", {9: "unguessed"}, "Unguessed")
+    near.ok("propose", "--into", "next", "--local")
+    assert "guesses" in near.ok("sync", "--records-only")["notices"]["records_not_sent"]["message"]
+    assert near.origin.holds("unguessed")
     near.git("switch", "main")
     for words in ("pr create copy --base next", "land copy --into next --push", "patch submit patch-b"):
         near.fails("guesses_unreviewed", *words.split())
