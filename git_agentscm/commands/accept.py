@@ -11,6 +11,7 @@ from git_agentscm.changes.landing.run import LandingArguments
 from git_agentscm.changes.review import approvals, decisions, preconditions, review_log
 from git_agentscm.changes.review.preconditions import Hash, ReviewId, Version
 from git_agentscm.changes.review.records import Body
+from git_agentscm.changes.verdict import Verdicts
 from git_agentscm.commands import _landing
 from git_agentscm.commands._landing import LandArguments, Queued
 from git_agentscm.commands.review import _reviews
@@ -18,7 +19,7 @@ from git_agentscm.commands.review._reviews import DecisionArguments
 from git_agentscm.core import actor, lists
 from git_agentscm.core.command import Cli, Context, Planned, Write
 from git_agentscm.core.terminal import Terminal
-from git_agentscm.git.errors import command_line
+from git_agentscm.git.errors import Error, command_line
 
 
 class AcceptArguments(LandingArguments):
@@ -37,7 +38,11 @@ def run(ctx: Context, args: AcceptArguments) -> Write[Accepted]:
     target's gates. If the landing is refused, your approval stands and the author is told.
     """
     me = actor.identify(ctx.repo, args.identity).name
-    _, review = change.find_review(review_log.read_all(ctx), args.review_id)
+    log, review = change.find_review(review_log.read_all(ctx), args.review_id)
+    if review.phase == "merged":
+        verdict = Verdicts(ctx, change.Changes([log]), args.identity).of_review(review)
+        causes = [each.text for each in verdict.blockers]
+        raise Error("invalid_request", f"{review.id} is merged", causes=causes, suggest=verdict.next)
     shown = args.model_dump(include={"identity", "body", "expected_review_version", "expected_hash"})
     approving = _reviews.approve_once(ctx, DecisionArguments.model_validate(shown | {"review_id": review.id}))
     shared = args.model_dump(include=set(LandingArguments.model_fields))

@@ -120,3 +120,14 @@ def test_what_a_draft_builds_on_goes_with_it(crew):
     ann.ok("draft", "create", "squashed")
     ann.ok("sync")
     assert ann.ok("draft", "show", "squashed")["sync_state"] == "synced"
+
+
+def test_accepting_again_names_the_push_that_is_left(crew):
+    crew.ann.branch("topic", a={5: "topic"})
+    crew.ann.ok("propose", "topic", "--as", "author")
+    crew.ann.ok("review", "diff", "topic")
+    crew.ann.ok("accept", "topic")
+    crew.ann.git(
+        *crew.ann.fails("invalid_request", "accept", "topic", "--push")["suggested_command"].split()[1:]
+    )
+    assert crew.origin.rev("main") == crew.ann.rev("main")

@@ -8,7 +8,7 @@ from git_agentscm.commands._work.readings import WorkPage
 from git_agentscm.commands._work.recording import WorkChanged
 from git_agentscm.core import lists
 from git_agentscm.core.terminal import Terminal
-from git_agentscm.git.errors import count
+from git_agentscm.git.errors import command_line, count
 from git_agentscm.git.text import shell_word
 
 _DONE = {
@@ -39,6 +39,8 @@ def show_change(out: Terminal, result: WorkChanged) -> lists.Hints:
     elif result.event != "finish":
         facts(out, work)
     lists.labelled(out, "released" if result.event == "finish" else "leases", result.leases, 10)
+    if result.event == "handover" or verb == "Abandoned":
+        return [(command_line("sync"), "to tell other clones")]
     if not (new := result.worktree):
         return []
     lists.text(out, "worktree", new.path)
