@@ -13,7 +13,8 @@ from git_agentscm.changes.review import review_log
 from git_agentscm.changes.review.review_log import ReviewLog
 from git_agentscm.changes.review.state import Draft, Review
 from git_agentscm.changes.work import state
-from git_agentscm.changes.work.state import EndedWork, Work, WorkEvent
+from git_agentscm.changes.work.state import Work, WorkEvent
+from git_agentscm.core import base
 from git_agentscm.core.command import Context
 from git_agentscm.git import history, refs
 from git_agentscm.git.errors import Error, command_line, invalid
@@ -99,8 +100,7 @@ class Changes:
         """Without `work_commit`, the work is read as it is now."""
         self.logs, self.repo = logs, logs[0].repo
         self._commit = work_commit or refs.get(self.repo, WORK)
-        self._ended: list[EndedWork] = []
-        works, self.work_log = state.load_open(self.repo, self._commit, self._put_off)
+        works, self.work_log, self._ended = state.load_open(self.repo, self._commit)
         self._index(works)
 
     def _index(self, works: list[Work]) -> None:
@@ -111,10 +111,6 @@ class Changes:
         for work in self._works.values():
             self._by_branch.setdefault(work.text("branch"), []).append(work)
 
-    def _put_off(self, ended: list[EndedWork]) -> list[EndedWork]:
-        self._ended = ended
-        return []
-
     def _read_ended(self, ids: Collection[str | None], branches: Collection[str | None] = ()) -> None:
         wanted = {e.id for e in self._ended if e.id in ids or (e.branch and e.branch in branches)}
         if wanted:
@@ -123,9 +119,9 @@ class Changes:
             self.work_log.unreadable |= log.unreadable
             self._index([*self._works.values(), *works])
 
-    def all_work(self) -> list[Work]:
-        """The newest first."""
-        self._read_ended({each.id for each in self._ended})
+    def all_work(self, ended: int | None = None) -> list[Work]:
+        """The newest first. With a number, older work than that many `ended` ones may be left out."""
+        self._read_ended({each.id for each in self._ended[:ended]})
         return list(reversed(self._works.values()))
 
     def work_of(self, draft: Draft) -> Work | None:
@@ -187,6 +183,18 @@ class Changes:
         ended = sorted((change for change in ever if not change.open), key=_beginning)
         return [change for change in ended[-1:] if self._continues(change, branch, me)]
 
+    def history_of(self, branch: str) -> list[Change]:
+        """All that the branch has had, and none from an earlier branch of that name."""
+        return [change for change in self._ever_on([branch]) if self._continues(change, branch, "")]
+
+    def nearest_work(self, me: str) -> Work | None:
+        """The open work that someone on this branch means."""
+        branch = refs.current_branch(self.repo)
+        here = {change.id for change in self.on_branch(branch, me)} if branch else set()
+        works = [work for work in self.all_work(ended=0) if work.open]
+        mine = [work for work in works if me in (work.lead, *work.rivals)]
+        return next((work for work in [*mine, *works] if work.id in here), next(iter(mine), None))
+
     def has_its_branch(self, change: Change) -> bool:
         """Whether the name of its branch still stands for it."""
         named = self.on_branch(change.branch, change.lead or "") if change.branch else []
@@ -226,17 +234,22 @@ class Changes:
 
     def _continues(self, change: Change, branch: str, me: str) -> bool:
         """Not if the local branch was made anew from the target, and never had the change's commits."""
-        draft, ref = change.draft, refs.HEADS + branch
-        if not draft or not (tip := refs.get(self.repo, ref)):
+        work, draft, ref = change.work, change.draft, refs.HEADS + branch
+        ended = work.applied if work and not work.open else []
+        heads = {event.head for event in (draft.events.values() if draft else ended) if event.head}
+        if not heads or not (tip := refs.get(self.repo, ref)):
             return True
-        revisions = {event.head for event in draft.events.values()}
-        if tip in revisions or (change.work and change.work.generation > 1 and change.lead == me):
+        if not draft and (landed := ended[-1].landed):  # Only the landing's own commit is recorded.
+            beginning = refs.values_since_creation(self.repo, ref)[-1:]
+            return not (self.repo.objects.info(landed) and history.reaches(self.repo, beginning, landed))
+        if tip in heads or (change.open and work and work.generation > 1 and work.lead == me):
             return True
         values = refs.values_since_creation(self.repo, ref)
-        target = change.log.authority_of(draft)
-        if not values or not target.head or not history.reaches(self.repo, [target.head], values[-1]):
+        usual = None if draft else base.usual(self.repo)
+        target = change.log.authority_of(draft).head if draft else usual and usual.commit
+        if not values or not target or not history.reaches(self.repo, [target], values[-1]):
             return True
-        return not revisions.isdisjoint([*values[:-1], *history.walk(self.repo, values, [target.head])])
+        return not heads.isdisjoint([*values[:-1], *history.walk(self.repo, values, [target])])
 
     def find(self, name: str | None, me: str = "", part: PartName | None = None) -> Change:
         """`name` is a branch, or the start of an id. Without it: this branch's change, or one's only one.

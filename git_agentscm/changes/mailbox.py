@@ -82,6 +82,8 @@ class Mailbox:
                 look, rejections = command_line("review", "show", review.id), review.rejections
                 for key, event in review.events.items():
                     is_rejection = mine and key in rejections
+                    if event.replaced_leads:  # A letter tells of the handover.
+                        continue
                     if event.by == me:
                         taking_part = True
                     elif is_rejection or (taking_part and event.kind == "commented"):

@@ -152,7 +152,8 @@ class Verdicts:
             raise Error("not_found", f"there is no branch {authority.name}", suggest="git branch --all")
         if authority.local_ref not in self._queues:
             checker = Checker(self._ctx, self._shown.me, sign=None, jobs=1, override=False)
-            queue = Queue(self._ctx, log, authority, None, checker, None, lambda _: None)
+            changes = self.changes if log is self.changes.logs[0] else Changes([log])
+            queue = Queue(self._ctx, changes, authority, None, checker, None, lambda _: None)
             self._queues[authority.local_ref] = queue
         return self._queues[authority.local_ref].try_alone(entry)
 
@@ -161,7 +162,7 @@ class Verdicts:
         tip = remotes.branch_tip(self._repo, branch) if branch and branch != authority.name else None
         if not branch or not tip or tip == authority.head:
             return _without_commits(change)
-        (entry,) = queue_entries.find_all(change.log, authority, [Named(branch, branch, tip)])
+        (entry,) = queue_entries.find_all(self.changes, authority, [Named(branch, branch, tip)])
         trial = self._try(change.log, authority, entry)
         if trial.is_in_target:
             return _without_commits(change)
@@ -216,7 +217,7 @@ class Verdicts:
                 continue
             if history.reaches(self._repo, filter(None, [draft.latest.head, authority.head]), tip):
                 continue
-            (entry,) = queue_entries.find_all(change.log, authority, [Named(branch, branch, tip)])
+            (entry,) = queue_entries.find_all(self.changes, authority, [Named(branch, branch, tip)])
             if entry.review is review:
                 return branch
         return None

@@ -107,7 +107,7 @@ def landed(
 
     def fill(queue: Queue, _: LocalTarget) -> None:
         first(queue)
-        entries = queue_entries.find_all(queue.log, queue.authority, named)
+        entries = queue_entries.find_all(queue.changes, queue.authority, named)
         if approved:
             more = ready.entries(queue, [entry.review for entry in entries])
             held_back[:] = [each for each in more if ready.is_held_back(queue, each, ctx.watched or ())]

@@ -60,6 +60,20 @@ def test_a_lead_who_handed_commits_over_stays_an_author(team):
     team.fails("forbidden", "review", "approve", "topic", *ANN)
 
 
+def test_a_later_lead_is_an_author_and_an_earlier_one_can_reject(team):
+    _, place = begin(team, *ANN)
+    proposed(place, *ANN)
+    place.ok("work", "handover", "--to", "bob", *ANN)
+    place.edit("a", {6: "more"}, "More")
+    place.ok("work", "handover", "--to", "cy", *BOB)
+    proposed(place, "--as", "cy")
+    team.ok("review", "diff", "topic", *BOB)
+    team.fails("forbidden", "review", "approve", "topic", *BOB)
+    team.ok("review", "diff", "topic", *ANN)
+    team.ok("review", "reject", "topic", "-m", "No", *ANN)
+    assert team.land("topic") == ([], {"topic": "review_rejected"})
+
+
 @pytest.mark.parametrize("has_work", [True, False])
 def test_a_handover_moves_the_review_and_the_leases(team, has_work):
     if has_work:
@@ -104,6 +118,18 @@ def test_a_reused_branch_name_is_a_new_change(team):
     assert team.ok("work", "show", old_review)["id"] == old_work
 
 
+@pytest.mark.parametrize("ending", [("land", "topic"), ("work", "finish", "topic", "--abandon", *ANN)])
+def test_a_reused_name_has_nothing_of_work_that_was_never_proposed(team, ending):
+    _, place = begin(team, *ANN)
+    team.ok(*ending)
+    team.git("worktree", "remove", place.path)
+    team.git("branch", "-D", "topic")
+    team.git("branch", "topic")
+    assert team.ok("work", "clean")["removed"] == []
+    team.worktree("topic").edit("b", {5: "new"}, "New")
+    assert team.land("topic") == (["topic"], {})
+
+
 def test_a_renamed_branch_keeps_its_work(team):
     work, place = begin(team, *ANN)
     proposed(place, *ANN)
@@ -129,6 +155,36 @@ def test_a_change_passes_between_clones(tmp_path):
     crew.ann.approve(first[1], *REVIEWER)
     assert crew.ann.ok("land", "--approved", "--push")["finished_work"] == [work]
     assert "finished" in crew.origin.git("show", "main:a").split()
+
+
+@pytest.mark.parametrize("words", [("work", "finish", "--abandon"), ("propose", "--local")])
+def test_a_replaced_lead_who_has_not_synced_changes_no_review(tmp_path, words):
+    crew = Crew(tmp_path)
+    work, place = begin(crew.ann, *ANN)
+    draft, review = proposed(place, *ANN)
+    head = place.git("rev-parse", "HEAD")
+    crew.bob.ok("sync")
+    crew.bob.ok("work", "handover", work, "--take", "-m", "Gone", *BOB)
+    crew.bob.ok("sync")
+    place.edit("a", {6: "late"}, "Late")
+    place.ok(*words, *ANN)
+    for clone in (crew.ann, crew.bob):
+        clone.ok("sync")
+        assert clone.ok("review", "show", review)["review"]["status"] == "open"
+    crew.bob.ok("work", "handover", draft, "--to", "ann", *BOB)
+    crew.bob.approve(review, *REVIEWER)
+    crew.bob.ok("land", review, "--push")
+    assert crew.origin.git("rev-parse", "main^2") == head
+
+
+def test_the_plan_of_a_push_knows_the_work_on_the_remote(tmp_path):
+    crew = Crew(tmp_path)
+    _, place = begin(crew.ann, *ANN)
+    proposed(place, *ANN)
+    crew.bob.ok("sync")
+    place.ok("work", "checkpoint", "--blocker", "Wait", *ANN)
+    crew.ann.ok("sync")
+    assert crew.bob.land("topic", "--push", "-n") == ([], {"topic": "declared"})
 
 
 def test_no_message_tells_of_work_that_stays_here(tmp_path):

@@ -61,7 +61,7 @@ class Works:
 
     def __init__(self, repo: Repository, commit: str | None, me: str, *, ended_too: bool = False) -> None:
         self._repo, self._me, self.commit = repo, me, commit
-        self.all, log = state.load(repo, commit) if ended_too else state.load_open(repo, commit)
+        self.all, log, *_ = (state.load if ended_too else state.load_open)(repo, commit)
         self._added = events.Appender(repo, commit, log)
         self.changed: list[Work] = []
         # Branches that have commits beyond what landed.
@@ -70,7 +70,7 @@ class Works:
         self.going_on: list[Change] = []
 
     def finish(self, queue: Queue) -> None:
-        changes, made = Changes([queue.log], self.commit), [landed.commit for _, landed in queue.landed]
+        changes, made = queue.changes, [landed.commit for _, landed in queue.landed]
         for (entry, landed), before in zip(queue.landed, [queue.start, *made], strict=False):
             for part in entry.parts:
                 found = _changes_of(changes, entry, part)
@@ -154,10 +154,9 @@ def tell_refused(repo: Repository, me: str, queue: Queue) -> bool:
     Returns whether any is.
     """
     any_shared = False
-    changes = Changes([queue.log])
     for entry, refused in zip(queue.set_aside, queue.refused, strict=True):
         part = entry.parts[0]
-        found = _changes_of(changes, entry, part)
+        found = _changes_of(queue.changes, entry, part)
         concerned = {name for each in found for name in (each.lead, *each.authors) if name}
         elsewhere = part.branch and uncommitted.other_checkout(repo, part.branch)
         if (to := sorted(concerned - {me})) or elsewhere:

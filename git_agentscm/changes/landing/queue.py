@@ -1,7 +1,6 @@
 """Taking branches onto a tip in order, each judged on the exact result. No ref moves."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 from git_agentscm.changes.change import Changes
@@ -14,7 +13,6 @@ from git_agentscm.changes.landing.speculation import Hopeful, Speculation
 from git_agentscm.changes.landing.strategies import Builder, Built
 from git_agentscm.changes.review import remote, views
 from git_agentscm.changes.review.authority import Authority
-from git_agentscm.changes.review.review_log import ReviewLog
 from git_agentscm.changes.review.state import Review
 from git_agentscm.changes.work.state import Work
 from git_agentscm.core.command import Context
@@ -48,7 +46,7 @@ class Queue:
     def __init__(
         self,
         ctx: Context,
-        log: ReviewLog,
+        changes: Changes,
         authority: Authority,
         strategy: Strategy | None,
         checker: Checker,
@@ -56,7 +54,7 @@ class Queue:
         rehearse: Callable[[str], None],
     ) -> None:
         """`rehearse` raises if the target could not move to a commit, and is asked before a check runs."""
-        self.log, self.authority = log, authority
+        self.changes, self.log, self.authority = changes, changes.logs[0], authority
         self._checker, self._notes, self._rehearse = checker, notes, rehearse
         self.start = self.tip = authority.head
         self._ctx, self._rehearsed = ctx, set[str]()
@@ -212,17 +210,13 @@ class Queue:
             self.authority.is_memory and queue_entries.has_landed(self.log.repo, entry.review, self.start)
         )
 
-    @cached_property
-    def _changes(self) -> Changes:
-        return Changes([self.log])
-
     def _refuse_halted(self, entry: QueueEntry) -> None:
         if self.authority.is_memory:
             return
         if entry.review:
-            works = [self._changes.work_of(draft) for draft in entry.review.drafts]
+            works = [self.changes.work_of(draft) for draft in entry.review.drafts]
         else:
-            works = [change.work for change in self._changes.on_branch(entry.parts[0].branch or entry.name)]
+            works = [change.work for change in self.changes.on_branch(entry.parts[0].branch or entry.name)]
         refuse_halted(works, override=self._checker.override)
 
     def _refuse_broken_policy(self, entry: QueueEntry, built: Built) -> None:

@@ -86,9 +86,9 @@ def has_landed(repo: Repository, review: Review, tip: str | None) -> bool:
     return any(map(arrived, merges)) or all(arrived(each.head) for each in review.revisions)
 
 
-def find_all(log: ReviewLog, authority: Authority, names: Sequence[Named]) -> list[QueueEntry]:
+def find_all(changes: Changes, authority: Authority, names: Sequence[Named]) -> list[QueueEntry]:
     """Each branch that is named lands as it is now, and its approvals are judged by that."""
-    changes = Changes([log])
+    log = changes.logs[0]
     reviews = [log.review(e.review_id) if e.review_id else _review_of(changes, authority, e) for e in names]
     for place, named in enumerate(names):
         if not reviews[place] and named.tip:

@@ -34,7 +34,8 @@ class HistoryStep(NamedTuple):
 def standing(review: Review) -> list[ReviewEvent]:
     if review.phase != "rejected" or all(draft.review is not review for draft in review.drafts):
         return []
-    return [event for event in review.rejections.values() if event.by != review.author]
+    writers = {review.author, *(draft.latest.by for draft in review.drafts)}
+    return [event for event in review.rejections.values() if writers != {event.by}]
 
 
 def refuse(

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from git_agentscm.changes.change import Changes
 from git_agentscm.changes.landing import follow_up
 from git_agentscm.changes.landing.checks import Checker
 from git_agentscm.changes.landing.follow_up import Works
@@ -75,9 +76,9 @@ def run(
         nonlocal attempts
         attempts += 1
         place = RemoteTarget(ctx, home, ref, args.remote) if pushes else LocalTarget(ctx, home, ref)
-        log = place.open()
+        changes = Changes([place.open()], place.records.get(WORK))
         notes = place.records.get(EVIDENCE) if ctx.planning else None
-        queue = Queue(ctx, log, place.authority, args.strategy, checker, notes, place.rehearse)
+        queue = Queue(ctx, changes, place.authority, args.strategy, checker, notes, place.rehearse)
         fill(queue, place)
         return queue, place, *_conclude(ctx, me.name, queue, place, override)
 
@@ -110,8 +111,7 @@ def _conclude(
         if queue.already and queue.tip and not ctx.planning:  # As after a push whose reply was lost.
             place.catch_up(queue.tip, "take in what has landed")
         return Works(repo, None, me), Effects()
-    work = place.records.get(WORK) if ctx.planning else refs.get(repo, WORK)
-    works = Works(repo, None if target.is_memory else work, me)
+    works = Works(repo, None if target.is_memory else place.records[WORK], me)
     works.finish(queue)
     names = [landed.branch for _, landed in queue.landed]
     summary = f"land {', '.join(names[:3])}" + (f" and {len(names) - 3} more" if len(names) > 3 else "")

@@ -24,7 +24,7 @@ class DraftEvent(Event):
     """All but `discarded` hold a whole revision, which replaces those in `after`.
 
     `requests` has a digest of what was asked under each idempotency key. The first event has the id of the
-    draft's `work`, which is empty if there was none, and absent from older records. It also has the
+    draft's `work`, which is empty if there was none, and absent from older records. A revision has the
     `authors` that the change had before it.
     """
 
@@ -54,7 +54,8 @@ class Revision(Open):
 class ReviewEvent(Event):
     """A submission replaces the submissions and rejections in `after`, and `counts` has how many events each
     of its drafts had. A decision names its `submission`, and is about `revisions`. A reopening takes back
-    the merges in `after`.
+    the merges in `after`. A handover leaves a comment with the `replaced_leads` of one draft, and with the
+    draft's events that it knew of in `after`.
     """
 
     kind: Literal["submitted", "approved", "rejected", "commented", "merged", "reopened"]
@@ -66,6 +67,7 @@ class ReviewEvent(Event):
     line: Annotated[int, Field(ge=1)] | None = None
     counts: dict[str, int] = {}
     after: list[str] = []
+    replaced_leads: list[Line] | None = None
     submission: str | None = None
     revisions: list[Revision] = []
     content_hash: Digest | None = None

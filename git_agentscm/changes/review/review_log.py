@@ -97,8 +97,10 @@ class ReviewLog:
 
     def _adopt(self, drafts: EventLog[DraftEvent], reviews: EventLog[ReviewEvent]) -> None:
         self.unreadable |= reviews.unreadable | drafts.unreadable
+        said = [event for some in reviews.subjects.values() for event in some.values()]
+        handed_over = {each.draft for event in said if event.replaced_leads for each in event.revisions}
         for key, some in drafts.subjects.items():
-            self._adopt_draft(key, some)
+            self._adopt_draft(key, _unfenced(key, some, said) if key in handed_over else some)
         for key, others in reviews.subjects.items():
             self._adopt_review(key, others)
         for draft in self._drafts.values():
@@ -180,6 +182,21 @@ class ReviewLog:
     def written(self) -> str | None:
         """A commit with what was added. No ref moves."""
         return self._added.write(self._kept)
+
+
+def _unfenced(draft: str, some: dict[str, DraftEvent], said: list[ReviewEvent]) -> dict[str, DraftEvent]:
+    """Without what a lead wrote who had been replaced and did not know it, unless that has landed."""
+    about = [(event, each.head) for event in said for each in event.revisions if each.draft == draft]
+    merged = {head for event, head in about if event.kind == "merged"}
+    handovers = [event for event, _ in about if event.replaced_leads]
+    last = max(handovers, key=lambda event: event.position)
+    replaced = {name for event in handovers for name in event.replaced_leads or ()}
+
+    def counts(key: str, event: DraftEvent) -> bool:
+        leads_again = event.by not in (last.replaced_leads or ()) and event.position > last.position
+        return event.by not in replaced or leads_again or key in last.after or event.head in merged
+
+    return {key: event for key, event in some.items() if counts(key, event)}
 
 
 def _oldest_first(found: dict[str, SubjectT]) -> dict[str, SubjectT]:

@@ -36,7 +36,8 @@ class Draft:
     def authors(self) -> list[str]:
         """All who wrote one of its revisions, or submitted one."""
         written = [event for event in self.history.values() if event.kind in _WRITES]
-        return list(dict.fromkeys([*(self.first.authors or ()), *(event.by for event in written)]))
+        named = [name for event in self.events.values() for name in event.authors or ()]
+        return list(dict.fromkeys([*named, *(event.by for event in written)]))
 
     @property
     def _unreplaced(self) -> dict[str, DraftEvent]:

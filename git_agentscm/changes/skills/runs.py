@@ -4,14 +4,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
+from git_agentscm.changes.change import Changes
+from git_agentscm.changes.review.authority import Home
+from git_agentscm.changes.review.review_log import ReviewLog
 from git_agentscm.changes.skills.catalog import Skill, SkillGate
-from git_agentscm.changes.work import state
 from git_agentscm.changes.work.state import Long
 from git_agentscm.checks import target as targets
 from git_agentscm.checks.judge import Judge
 from git_agentscm.checks.rules import Rules
 from git_agentscm.checks.target import Target
-from git_agentscm.git import commits, history
+from git_agentscm.git import commits, history, refs
 from git_agentscm.git.error_details import Assurance
 from git_agentscm.git.errors import command_line
 from git_agentscm.git.repository import Repository
@@ -109,8 +111,10 @@ class RunOfSkill:
 
     @cached_property
     def _leads(self) -> list[tuple[str, str | None]]:
-        works = [work for work in state.load(self.repo, self.commit)[0] if work.text("branch") == self.branch]
-        applied = [event for work in works for event in work.applied]
+        changes = Changes([ReviewLog(self.repo, Home(), refs.get(self.repo, unions.REVIEWS))], self.commit)
+        applied = [
+            event for each in changes.history_of(self.branch) if each.work for event in each.work.applied
+        ]
         found = [
             (e.by, e.setup.session_id if e.setup and e.setup.session_id != e.by else None) for e in applied
         ]

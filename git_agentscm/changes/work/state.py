@@ -1,6 +1,6 @@
 """The events of one piece of work, and the state that they add up to."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Literal, NamedTuple
@@ -236,23 +236,18 @@ def problems(repo: Repository, commit: str, ref: str) -> dict[str, str]:
 
 
 def load_open(
-    repo: Repository,
-    commit: str | None,
-    also: Callable[[list[EndedWork]], Iterable[EndedWork]] = lambda _: (),
-) -> tuple[list[Work], EventLog[WorkEvent]]:
-    """All that is open, and perhaps more. `also` chooses among the rest, which has the latest first."""
+    repo: Repository, commit: str | None
+) -> tuple[list[Work], EventLog[WorkEvent], list[EndedWork]]:
+    """All that is open, and perhaps more. The work that is left unread has the latest first."""
     ended = events.EndedSubjects(repo, commit, FOLDER, FOLDER)
-    known = sorted((EndedWork(*group.labels) for group in ended.groups), reverse=True)
-    chosen = {f"{FOLDER}/{each.id}" for each in also(known)}
-    only = None if ended.rest is None else ended.rest | chosen
-    works, log = _works(events.read(repo, commit, FOLDER, WorkEvent, only))
+    works, log = _works(events.read(repo, commit, FOLDER, WorkEvent, ended.rest))
     log.position, damaged = ended.position, {path.split("/")[1] for path in log.unreadable}
     ended.note(
-        ({path: work.events}, EndedWork.of(work))
+        ({f"{FOLDER}/{work.id}": work.events}, EndedWork.of(work))
         for work in works
-        if not work.open and work.id not in damaged and (path := f"{FOLDER}/{work.id}") not in chosen
+        if not work.open and work.id not in damaged
     )
-    return works, log
+    return works, log, sorted((EndedWork(*group.labels) for group in ended.groups), reverse=True)
 
 
 def _works(log: EventLog[WorkEvent]) -> tuple[list[Work], EventLog[WorkEvent]]:
@@ -263,10 +258,3 @@ def _works(log: EventLog[WorkEvent]) -> tuple[list[Work], EventLog[WorkEvent]]:
         else:
             log.unreadable.setdefault(f"{FOLDER}/{key}/", "it has no start")
     return sorted(found, key=lambda work: (work.start.position, work.id), reverse=True), log
-
-
-def nearest(works: list[Work], me: str, branch: str | None) -> list[Work]:
-    """The open work that someone on this branch means."""
-    here = [work for work in works if work.open and branch and work.text("branch") == branch]
-    mine = [work for work in works if work.open and me in (work.lead, *work.rivals)]
-    return [work for work in here if work in mine] or here or mine

@@ -38,14 +38,8 @@ class WorkPage(Model):
     complete: bool
 
 
-def load(ctx: Context) -> list[Work]:
-    works, log = state.load(ctx.repo, refs.get(ctx.repo, WORK))
-    ctx.mention_unreadable(log.unreadable, WORK)
-    return works
-
-
-def load_open(ctx: Context, latest: int = 0) -> list[Work]:
-    works, log = state.load_open(ctx.repo, refs.get(ctx.repo, WORK), lambda ended: ended[:latest])
+def load(ctx: Context, *, ended_too: bool = True) -> list[Work]:
+    works, log, *_ = (state.load if ended_too else state.load_open)(ctx.repo, refs.get(ctx.repo, WORK))
     ctx.mention_unreadable(log.unreadable, WORK)
     return works
 

@@ -12,8 +12,9 @@ from git_agentscm.changes.change import Changes, implied_work
 from git_agentscm.changes.conversations import views as conversations
 from git_agentscm.changes.inbox import letters, seen
 from git_agentscm.changes.inbox.letters import Letter
-from git_agentscm.changes.review import review_log
+from git_agentscm.changes.review import draft_revisions, review_log
 from git_agentscm.changes.review.authority import Home
+from git_agentscm.changes.review.review_log import ReviewLog
 from git_agentscm.changes.review.state import Draft
 from git_agentscm.changes.work import state, views
 from git_agentscm.changes.work.state import Long, Setup, Work, WorkEvent
@@ -28,7 +29,7 @@ from git_agentscm.git.repository import Repository
 from git_agentscm.leases.authority import REF as LEASES
 from git_agentscm.store import events, unions
 from git_agentscm.store.model import Line, Model, Text
-from git_agentscm.store.unions import WORK
+from git_agentscm.store.unions import REVIEWS, WORK
 
 _SETUP = ("model", "effort", "permission_mode", "parent_session_id")
 
@@ -217,27 +218,51 @@ def _news(work: Work, event: WorkEvent, readers: list[str]) -> dict[str, object]
     return {"kind": "handover", "to": readers, "work": work.id, "text": letters.fitted(text)}
 
 
-def with_leases(
+def with_review_and_leases(
     ctx: Context, args: Leading, recording: Write[WorkChanged], heir: str | None
 ) -> Write[WorkChanged]:
-    """The change's leases go to `heir`, or are released."""
+    """Both go to `heir`. Without one, the review is withdrawn and the leases are released.
+
+    The work is recorded first, so abandoned work does not land even if this is cut short.
+    """
     repo, me = ctx.repo, actor.identify(ctx.repo, args.identity)
+
+    def note(commit: str | None, drafts: list[Draft], leads: list[str]) -> tuple[str | None, None]:
+        log = ReviewLog(repo, Home(), commit)
+        for draft in (log.drafts[each.id] for each in drafts):
+            if not heir:
+                draft_revisions.note(log, draft, me.name, "discarded", after=[])
+            elif draft.review:
+                facts = {"revisions": [draft.revision], "after": list(draft.events), "replaced_leads": leads}
+                log.note_review(
+                    draft.review.id, me.name, kind="commented", body=f"Now led by {heir}.", **facts
+                )
+        return log.written(), None
 
     def follow(step: Callable[[], Planned[WorkChanged]]) -> Planned[WorkChanged]:
         before = Changes([review_log.read(ctx, Home())])
         answer, effects = step()
+        own, writes = before.find(answer.work.id), list(effects.writes)
+        work = own.work or implied_work(own)
+        drafts = [d for d in live_drafts(ctx, work.id) if not heir or (d.review and not answer.replayed)]
+        if drafts and ctx.planning:
+            writes.append(REVIEWS)
+        elif drafts:
+            leads = sorted({*work.leads, *work.rivals} - {str(heir)})
+            unions.update(repo, REVIEWS, f"work {answer.event}", lambda commit: note(commit, drafts, leads))
         if answer.replayed:
-            return answer, effects
+            return answer, Effects(writes=writes)
 
         def test() -> leases.LeaseTest:
-            own, target = before.find(answer.work.id), base.usual(repo)
+            target = base.usual(repo)
             others = [each for each in before.current() if each.id != own.id]
-            scope = own.work.texts("scope") if own.work else []
-            return leases.held_for(repo, [own], others, target.branch if target else None, scope)
+            return leases.held_for(
+                repo, [own], others, target.branch if target else None, work.texts("scope")
+            )
 
         given_up = leases.give_up(ctx, me, test, heir)
         answer = answer.replacing(leases=[path for each in given_up for path in each.paths])
-        return answer, Effects(writes=[*effects.writes, *([LEASES] if given_up else [])])
+        return answer, Effects(writes=[*writes, *([LEASES] if given_up else [])])
 
     return Write(lambda: follow(recording.plan), lambda: follow(lambda: (recording.apply(), Effects()))[0])
 

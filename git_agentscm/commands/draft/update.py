@@ -1,6 +1,7 @@
 """Give a draft its next revision."""
 
 from git_agentscm.changes import change
+from git_agentscm.changes.change import Changes
 from git_agentscm.changes.review import draft_revisions, review_log, transaction
 from git_agentscm.changes.review.preconditions import Expectations
 from git_agentscm.changes.review.review_log import ReviewLog
@@ -52,7 +53,9 @@ def run(ctx: Context, args: UpdateArguments) -> Write[DraftChanged]:
             said.setdefault("title", _drafts.first_subject(ctx.repo, base, head) or latest.title)
         review = draft.review
         was_current = review and expect.seen(review.id, "version") == review.version
-        draft_revisions.note(log, draft, expect.me, "updated", base=base, head=head, requests=request, **said)
+        work = Changes([log]).work_of(draft) if head != latest.head else None
+        facts = {"base": base, "head": head, "requests": request, "authors": work.authors if work else None}
+        draft_revisions.note(log, draft, expect.me, "updated", **facts, **said)
         if review and was_current:  # An author has seen their own edit.
             expect.show(review.id, {"version": review.version})
         return Decided(_drafts.outcome(log, draft, expect, "updated"))

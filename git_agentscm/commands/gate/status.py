@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from git_agentscm.changes import change, verdict
+from git_agentscm.changes.change import Changes
 from git_agentscm.changes.landing import queue_entries, review_gate
 from git_agentscm.changes.landing.queue_entries import Named
 from git_agentscm.changes.landing.results import SetAside
@@ -96,7 +97,7 @@ def _review(log: ReviewLog, authority: Authority, name: str, branch: str, commit
     base = history.common_ancestor(log.repo, [str(authority.head), commit])
     if not base or base == commit:
         return None
-    (entry,) = queue_entries.find_all(log, authority, [Named(name, branch, commit)])
+    (entry,) = queue_entries.find_all(Changes([log]), authority, [Named(name, branch, commit)])
     own = [Revision(draft="", base=part.base or base, head=part.head) for part in entry.parts]
     onto, result = base, commit  # A conflict is not for a gate to report.
     if authority.head and (tree := approvals.replayed(authority, own, authority.tree(authority.head))):

@@ -56,7 +56,9 @@ def run(ctx: Context, args: MergeArguments) -> Write[MergeResult]:
         if lacking and not approvals.is_author(log, review, expect.me, None):
             decisions.record(log, review, rules, expect.me, "approved", None)
             decisions.mention_namesake(ctx, review, args.identity)
-        queue.take(queue_entries.find_all(log, queue.authority, [Named(review.id, review_id=review.id)]))
+        queue.take(
+            queue_entries.find_all(queue.changes, queue.authority, [Named(review.id, review_id=review.id)])
+        )
         if queue.refused:
             raise _landing.refusal(review, queue.refused[0])
         if queue.already:

@@ -2,15 +2,15 @@
 
 from typing import Literal
 
-from git_agentscm.changes.work import state, views
+from git_agentscm.changes import change
+from git_agentscm.changes.work import views
 from git_agentscm.changes.work.state import Work
 from git_agentscm.changes.work.views import WorkItem
-from git_agentscm.commands._work import display, readings
+from git_agentscm.commands._work import display
 from git_agentscm.core import actor, lists, narration
 from git_agentscm.core.command import Acting, Context
 from git_agentscm.core.declarations import Tool
 from git_agentscm.core.terminal import Terminal
-from git_agentscm.git import refs
 from git_agentscm.git.errors import command_line
 from git_agentscm.store.model import Model
 
@@ -41,8 +41,8 @@ class Brief(Model):
 
 def run(ctx: Context, args: Acting) -> Brief:
     """Your work, what others have open, and what was finished last. The agents' start hook gives the same."""
-    works, me = readings.load_open(ctx, _FINISHED), actor.identify(ctx.repo, args.identity).name
-    current = next(iter(state.nearest(works, me, refs.current_branch(ctx.repo))), None)
+    changes, me = change.read(ctx), actor.identify(ctx.repo, args.identity).name
+    current, works = changes.nearest_work(me), changes.all_work(ended=_FINISHED)
     works.sort(key=lambda work: work.applied[-1].position, reverse=True)
     others = [work for work in works if work.open and work is not current]
     return Brief(

@@ -1,15 +1,13 @@
 """Remove the worktrees and branches of what has landed."""
 
-from pathlib import Path
 from typing import Literal
 
-from git_agentscm.changes.change import Changes
+from git_agentscm.changes import change
+from git_agentscm.changes.change import Change
 from git_agentscm.changes.review import authority as authorities
-from git_agentscm.changes.review import draft_revisions, review_log
-from git_agentscm.changes.review.authority import Authority, Home
-from git_agentscm.changes.review.review_log import ReviewLog
+from git_agentscm.changes.review import draft_revisions
+from git_agentscm.changes.review.authority import Authority
 from git_agentscm.changes.work.state import Work
-from git_agentscm.commands._work import readings
 from git_agentscm.core import actor, branch_move, landings, lists, sessions
 from git_agentscm.core.command import Acting, Context, Effects, Write
 from git_agentscm.core.forks import binding
@@ -61,20 +59,27 @@ def run(ctx: Context, args: Acting) -> Write[Cleaned]:
     back, but for drafts and leases. It changes no branch of a remote.
     """
     repo, me, operation = ctx.repo, actor.identify(ctx.repo, args.identity), journal.new_id()
-    log = review_log.read(ctx, Home())
+    changes = change.read(ctx)
+    log = changes.logs[0]
     target = log.authority(authorities.of_branch(repo, None))
     places = {each.branch: each.path for each in uncommitted.checkouts(repo)}
     removed, kept, worktrees = list[CleanedBranch](), [], set()
     tags, deletions, belongings = list[RefUpdate](), list[RefUpdate](), dict[str, Belongings]()
-    works = readings.load(ctx)
-    done = _done(repo, works, log, target, places)
-    staying = [
-        tip for ref, tip in refs.read(repo, refs.HEADS).items() if ref.removeprefix(refs.HEADS) not in done
-    ]
+    tips = {ref.removeprefix(refs.HEADS): tip for ref, tip in refs.read(repo, refs.HEADS).items()}
+    apart = list(places)[1:]
+    done = {
+        branch: tip
+        for branch, tip in tips.items()
+        if _is_done(
+            target, branch, tip, changes.history_of(branch), has_worktree=refs.HEADS + branch in apart
+        )
+    }
+    staying = [tip for branch, tip in tips.items() if branch not in done]
     for branch, tip in done.items():
         ref, name = refs.HEADS + branch, f"{operation}-{len(removed)}"
         unlanded = None if _has(target, tip) else f"it has commits that {target.name} lacks"
-        if reason := _new_work(repo, works, branch, tip) or unlanded or reason_to_keep(repo, ref, tip):
+        own = changes.history_of(branch)
+        if reason := _new_work(repo, own, tip) or unlanded or reason_to_keep(repo, ref, tip):
             kept.append(KeptBranch(branch=branch, reason=reason))
             continue
         place, aside = places.get(ref), repo.common_dir / "agentscm" / FOLDER / name
@@ -89,11 +94,7 @@ def run(ctx: Context, args: Acting) -> Write[Cleaned]:
         branch_move.rehearse(repo, deletions[-1], belongings)
         worktrees |= {actor.identify(repo.at(place)).worktree} if place else set()
         has_more = place and not all(is_spare for _, is_spare in shelf.contents(repo, place, tip))
-        live = (
-            d
-            for d in log.drafts.values()
-            if d.live and (d.first.branch, d.first.authority) == (branch, target.ref)
-        )
+        live = (c.draft for c in own if c.draft and c.draft.live and c.draft.first.authority == target.ref)
         removed.append(
             CleanedBranch(
                 branch=branch,
@@ -138,46 +139,40 @@ def run(ctx: Context, args: Acting) -> Write[Cleaned]:
     return Write.of(facts, Effects(writes=writes, ref_updates=[*tags, *deletions]), apply)
 
 
-def _done(
-    repo: Repository, works: list[Work], log: ReviewLog, target: Authority, places: dict[str | None, Path]
-) -> dict[str, str]:
-    """The tips of the branches that we know to have landed, at some time. One that was only begun has not."""
-    tips = {ref.removeprefix(refs.HEADS): tip for ref, tip in refs.read(repo, refs.HEADS).items()}
-    drafts = [draft for draft in log.drafts.values() if draft.first.authority == target.ref]
-    landed = {work.text("branch") for work in works if work.applied[-1].landed and not work.open}
-    landed |= {draft.first.branch for draft in drafts if draft.merged_by}
-    changes = Changes([log])
-    landed = {branch for branch in tips if branch in landed and changes.on_branch(branch)}  # Not reused.
-    known = {work.text("branch") for work in works} | {draft.first.branch for draft in drafts}
-    known |= {ref.removeprefix(refs.HEADS) for ref in list(places)[1:] if ref}
+def _is_done(target: Authority, branch: str, tip: str, own: list[Change], *, has_worktree: bool) -> bool:
+    """Whether the branch is known to have landed, at some time. One that was only begun has not."""
+    repo = target.repo
+    drafts = [each.draft for each in own if each.draft and each.draft.first.authority == target.ref]
+    works = [each.work for each in own if each.work]
+    if not (drafts or works or has_worktree) or not target.head or branch == target.name:
+        return False
+    if binding.of_branch(repo, branch):
+        return False
+    if any(map(_has_landed, works)) or any(draft.merged_by for draft in drafts):
+        return True
+    if not _has(target, tip):
+        return False
+    # A release branch has only cherry-picks, which the target had first. Empty commits land nothing.
+    fork = history.common_ancestor(repo, [target.head, tip]) or tip
+    if fork != tip and commits.tree_of(repo, fork) == commits.tree_of(repo, tip):
+        return False
+    said = repo.rows("reflog", "--format=%gs", refs.HEADS + branch, "--")
+    return any(row.startswith(("commit", "revert", "am:")) for row in said)
 
-    def has_own_commits(branch: str) -> bool:
-        """A release branch has only cherry-picks, which the target had first. Empty commits land nothing."""
-        tip = tips[branch]
-        fork = history.common_ancestor(repo, [str(target.head), tip]) or tip
-        if fork != tip and commits.tree_of(repo, fork) == commits.tree_of(repo, tip):
-            return False
-        said = repo.rows("reflog", "--format=%gs", refs.HEADS + branch, "--")
-        return any(row.startswith(("commit", "revert", "am:")) for row in said)
 
-    return {
-        branch: tip
-        for branch, tip in tips.items()
-        if target.head and branch != target.name and not binding.of_branch(repo, branch)
-        if branch in landed or (branch in known and _has(target, tip) and has_own_commits(branch))
-    }
+def _has_landed(work: Work) -> bool:
+    return not work.open and bool(work.applied[-1].landed)
 
 
 def _has(target: Authority, tip: str) -> bool:
     return landings.has_landed(target.repo, str(target.head), tip)
 
 
-def _new_work(repo: Repository, works: list[Work], branch: str, tip: str) -> str | None:
+def _new_work(repo: Repository, own: list[Change], tip: str) -> str | None:
     """Work that was begun there after the branch had landed, or after its last commit."""
-    own = [work for work in works if work.text("branch") == branch]
-    has_landed = any(not work.open and work.applied[-1].landed for work in own)
-    since = "" if has_landed else documents.stamp(commits.read(repo, tip).time)
-    new = next((work for work in own if work.open and work.start.time > since), None)
+    works = [each.work for each in own if each.work]
+    since = "" if any(map(_has_landed, works)) else documents.stamp(commits.read(repo, tip).time)
+    new = next((work for work in works if work.open and work.start.time > since), None)
     return f"{new.id} was begun on it since, and is still open" if new else None
 
 

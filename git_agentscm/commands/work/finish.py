@@ -4,18 +4,13 @@ from typing import Any
 
 from pydantic import Field
 
-from git_agentscm.changes.review import draft_revisions
-from git_agentscm.changes.review.authority import Home
-from git_agentscm.changes.review.review_log import ReviewLog
 from git_agentscm.changes.work import completions
 from git_agentscm.changes.work.state import Work
 from git_agentscm.commands._work import display, recording
 from git_agentscm.commands._work.recording import PROGRESS_FIELDS, Leading, WorkChanged
 from git_agentscm.core import actor, narration
-from git_agentscm.core.command import Context, Effects, Planned, Write
+from git_agentscm.core.command import Context, Write
 from git_agentscm.core.declarations import Tool
-from git_agentscm.store import unions
-from git_agentscm.store.unions import REVIEWS
 
 
 class FinishArguments(Leading):
@@ -46,7 +41,7 @@ def run(ctx: Context, args: FinishArguments) -> Write[WorkChanged]:
     me = actor.identify(ctx.repo, args.identity).name
     finishing = recording.change(ctx, args, "finish", fields, takeover)
     if args.abandon:
-        finishing = recording.with_leases(ctx, args, _withdrawing(ctx, me, finishing), None)
+        finishing = recording.with_review_and_leases(ctx, args, finishing, None)
 
     def apply() -> WorkChanged:
         done = finishing.apply()
@@ -54,29 +49,6 @@ def run(ctx: Context, args: FinishArguments) -> Write[WorkChanged]:
         return done
 
     return Write(finishing.plan, apply)
-
-
-def _withdrawing(ctx: Context, me: str, abandoning: Write[WorkChanged]) -> Write[WorkChanged]:
-    """Abandoned work does not land even if this is cut short, and the command can then be repeated."""
-
-    def plan() -> Planned[WorkChanged]:
-        answer, effects = abandoning.plan()
-        withdrawn = [REVIEWS] if recording.live_drafts(ctx, answer.work.id) else []
-        return answer, Effects(writes=[*effects.writes, *withdrawn])
-
-    def apply() -> WorkChanged:
-        answer = abandoning.apply()
-
-        def discard(commit: str | None) -> tuple[str | None, None]:
-            log = ReviewLog(ctx.repo, Home(), commit)
-            for draft in recording.live_drafts(ctx, answer.work.id):
-                draft_revisions.note(log, log.drafts[draft.id], me, "discarded", after=[])
-            return log.written(), None
-
-        unions.update(ctx.repo, REVIEWS, "work finish", discard)
-        return answer
-
-    return Write(plan, apply)
 
 
 show = display.show_change

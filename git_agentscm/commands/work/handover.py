@@ -23,7 +23,7 @@ def run(ctx: Context, args: HandoverArguments) -> Write[WorkChanged]:
     """Its draft, its review and its leases go with it, and the new lead gets a message.
 
     Either way the generation rises, and the old lead is fenced: its commands get `not_lead`, and what it
-    wrote about the work meanwhile in another clone is kept but has no effect.
+    wrote about the work or its draft meanwhile in another clone is kept but has no effect.
     """
     if bool(args.to) == args.take:
         raise invalid("to", "give either --to NAME or --take")
@@ -37,7 +37,7 @@ def run(ctx: Context, args: HandoverArguments) -> Write[WorkChanged]:
         recording.require_lead(work, None if args.take else me, args, under_review=under_review)
         return work.passing_to(to, takeover=args.take)
 
-    return recording.with_leases(ctx, args, recording.change(ctx, args, "handover", fields), to)
+    return recording.with_review_and_leases(ctx, args, recording.change(ctx, args, "handover", fields), to)
 
 
 show = display.show_change

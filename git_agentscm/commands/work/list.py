@@ -8,7 +8,7 @@ from git_agentscm.core.command import Context
 
 def run(ctx: Context, args: WorkListArguments) -> WorkPage:
     """Open work, the newest first. Other clones' comes with `sync`."""
-    works = readings.load(ctx) if args.all or args.cursor else readings.load_open(ctx)
+    works = readings.load(ctx, ended_too=bool(args.all or args.cursor))
     me = actor.identify(ctx.repo, args.identity).name
     found = [work for work in works if (args.all or work.open) and (not args.mine or work.lead == me)]
     return readings.page_of(works, found, args)

@@ -13,14 +13,14 @@ from git_agentscm.changes.conversations import views as conversations
 from git_agentscm.changes.conversations.authorship import LineOfFile
 from git_agentscm.changes.conversations.spool import ConversationEvent, Spool
 from git_agentscm.changes.conversations.views import SaidView
-from git_agentscm.changes.work import state, views
+from git_agentscm.changes.work import views
 from git_agentscm.changes.work.state import Work
 from git_agentscm.changes.work.views import Decision, WorkItem
 from git_agentscm.core import actor, base, lists, narration
 from git_agentscm.core.command import Acting, Cli, Context
 from git_agentscm.core.declarations import Tool
 from git_agentscm.core.terminal import Terminal
-from git_agentscm.git import commits, diffs, history, refs, remotes
+from git_agentscm.git import commits, diffs, history, remotes
 from git_agentscm.git.checkout import paths, snapshots
 from git_agentscm.git.error_details import CommitSummary
 from git_agentscm.git.errors import Error, command_line, invalid
@@ -78,15 +78,13 @@ def run(ctx: Context, args: WhyArguments) -> Why:
         )
     text, origin = lines[number - 1], history.origin(repo, path, number)
     changes = change.read(ctx)
-    works = changes.all_work()
     match: Match | None
     if origin.commit:
         line = LineOfFile(origin.path, diffs.text_lines(repo, origin.commit, origin.path), origin.line - 1)
         work, match = _author(repo, list(_spans(changes)), origin.commit, line, path)
     else:
         line = LineOfFile(path, lines, number - 1)
-        me = actor.identify(repo, args.identity).name
-        work = next(iter(state.nearest(works, me, refs.current_branch(repo))), None)
+        work = changes.nearest_work(actor.identify(repo, args.identity).name)
         match = "uncommitted" if work else None
     events = conversations.events_of(repo, work.id) if work else Spool(repo).of_work(None)
     prompt = _prompt(repo, events, line)

@@ -12,9 +12,11 @@ from pydantic import ValidationError
 from git_agentscm.agents import transcripts
 from git_agentscm.agents.transcripts import GapReason, Reading, Said, TokenCount
 from git_agentscm.changes import rules
+from git_agentscm.changes.change import Changes
 from git_agentscm.changes.conversations import authorship, spool
 from git_agentscm.changes.conversations.spool import Bookmark, ConversationEvent, Spool
-from git_agentscm.changes.work import state
+from git_agentscm.changes.review.authority import Home
+from git_agentscm.changes.review.review_log import ReviewLog
 from git_agentscm.changes.work.state import Work
 from git_agentscm.commands.work import usage as work_usage
 from git_agentscm.commands.work.usage import UsageArguments
@@ -28,7 +30,7 @@ from git_agentscm.git.repository import Repository
 from git_agentscm.hooks.agents import usage
 from git_agentscm.hooks.agents.dialects import HookEvent
 from git_agentscm.store import documents
-from git_agentscm.store.unions import WORK
+from git_agentscm.store.unions import REVIEWS
 
 _TEXT_BYTES = 256 << 10
 
@@ -99,12 +101,11 @@ def _was_watched(repo: Repository, event: HookEvent, last: Bookmark, said: Said,
 
 def _work(repo: Repository, me: str, since: str) -> Work | None:
     """The one that is open here, or else one of this branch that has ended since the turn began."""
-    branch = refs.current_branch(repo)
-    works, _ = state.load_open(
-        repo, refs.get(repo, WORK), lambda ended: (each for each in ended if since and each.time >= since)
-    )
-    ended = (w for w in works if since and w.text("branch") == branch and w.applied[-1].time >= since)
-    return next(iter(state.nearest(works, me, branch)), None) or next(ended, None)
+    changes, branch = Changes([ReviewLog(repo, Home(), refs.get(repo, REVIEWS))]), refs.current_branch(repo)
+    if (work := changes.nearest_work(me)) or not since or not branch:
+        return work
+    ended = (each.work for each in changes.history_of(branch) if each.work)
+    return next((work for work in ended if work.applied[-1].time >= since), None)
 
 
 def _report(
