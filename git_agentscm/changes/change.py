@@ -16,7 +16,7 @@ from git_agentscm.changes.work import state
 from git_agentscm.changes.work.state import Work, WorkEvent
 from git_agentscm.core import base
 from git_agentscm.core.command import Context
-from git_agentscm.git import history, refs
+from git_agentscm.git import history, refs, remotes
 from git_agentscm.git.errors import Error, command_line, invalid
 from git_agentscm.store import events
 from git_agentscm.store.unions import WORK
@@ -285,6 +285,10 @@ class Changes:
         going_on = (each for each in self.current() if part != "work" or (each.work and each.work.open))
         return [each for each in going_on if _has(each, part) and _leads(me, each)]
 
+    def takes_as_id(self, name: str) -> bool:
+        """Without its prefix, only the start of an id that exists."""
+        return is_id(name) or (may_be_id(name) and bool(self._by_id(name)))
+
     def _by_id(self, start: str) -> list[Change]:
         def begins(key: str) -> bool:
             return key.startswith(start) or key[4:].startswith(start)
@@ -352,7 +356,11 @@ def _only(found: list[Change], name: str | None, me: str, part: PartName | None)
 
 def is_id(name: str) -> bool:
     """With its prefix, so that it is no commit."""
-    return bool(_ID.fullmatch(name)) and "_" in name
+    return may_be_id(name) and "_" in name
+
+
+def may_be_id(name: str) -> bool:
+    return bool(_ID.fullmatch(name))
 
 
 def read(ctx: Context) -> Changes:
@@ -363,7 +371,7 @@ def read(ctx: Context) -> Changes:
 
 def branch_of(ctx: Context, name: str | None) -> str:
     """For a command that needs a branch. Empty if HEAD is detached, and there is no name."""
-    if not name or not _ID.fullmatch(name) or refs.get(ctx.repo, refs.HEADS + name):
+    if not name or not _ID.fullmatch(name) or remotes.branch_tip(ctx.repo, name):
         return (name or refs.current_branch(ctx.repo) or "").removeprefix(refs.HEADS)
     changes = read(ctx)
     change = changes.find(name)
@@ -373,12 +381,19 @@ def branch_of(ctx: Context, name: str | None) -> str:
 
 
 def revision_of(ctx: Context, name: str) -> str:
-    """Its branch, if that is here and still its own, or else the commit that was last proposed."""
+    """The change's branch, unless that is absent, reused or an older revision: then what was last proposed.
+
+    A name that is no change's comes back as it is.
+    """
     changes = read(ctx)
+    if not (changes.takes_as_id(name) or any(each.open for each in changes.on_branch(name))):
+        return name
     change = changes.find(name)
-    if changes.has_its_branch(change) and refs.get(ctx.repo, f"{refs.HEADS}{change.branch}"):
+    draft, tip = change.draft, refs.get(ctx.repo, f"{refs.HEADS}{change.branch}")
+    older = {event.head for event in draft.events.values()} - {draft.latest.head} if draft else set()
+    if tip and tip not in older and changes.has_its_branch(change):
         return str(change.branch)
-    return change.draft.latest.head if change.draft else name
+    return draft.latest.head if draft else name
 
 
 def find_work(changes: Changes, name: str | None, me: str) -> Work:

@@ -86,7 +86,7 @@ def landed(
     """`first` sees each attempt's queue while it is empty. `name` is what to call a single review."""
     repo, approved = ctx.repo, args.approved or ctx.watched is not None
     _refuse_contradictions(args, watching=ctx.watched is not None)
-    logs = review_log.read_all(ctx) if any(map(change.is_id, args.branches)) else []
+    logs = review_log.read_all(ctx) if any(map(change.may_be_id, args.branches)) else []
     named = [
         each._replace(name=name or each.name) for each in queue_entries.name_all(repo, logs, args.branches)
     ]

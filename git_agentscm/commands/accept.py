@@ -70,7 +70,8 @@ def run(ctx: Context, args: AcceptArguments) -> Write[Accepted]:
         if result.refused:
             error = _landing.refusal(review, result.refused[0])
             again = command_line("land", review.id, *(["--push"] if args.push else []))
-            error.causes.append(f"your approval stands, and `{again}` tries again")
+            if result.refused[0].reason != "abandoned":
+                error.causes.append(f"your approval stands, and `{again}` tries again")
             raise error
         return result
 

@@ -21,6 +21,7 @@ from git_agentscm.collisions.views import (
     SkippedItem,
     item_view,
 )
+from git_agentscm.commands import _revisions
 from git_agentscm.core import lists, narration, terminal
 from git_agentscm.core.command import Arguments, Cli, Context, Findings
 from git_agentscm.core.declarations import LOCAL, MEBIBYTE, CommandLine, Route, Tool
@@ -108,7 +109,7 @@ def run(ctx: Context, args: CollisionsArguments) -> Collisions:
     request = scan.ScanRequest(
         drafts=draft_items.find,
         base=args.base,
-        refs=args.refs,
+        refs=[_revisions.named(ctx, name) for name in args.refs],
         active_days=args.active_days,
         worktrees=args.worktrees,
         mine=args.mine,

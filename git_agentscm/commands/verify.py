@@ -8,6 +8,7 @@ from pydantic import Field
 from git_agentscm.checks import revisions, rules
 from git_agentscm.checks.rules import Check
 from git_agentscm.checks.runner import Job, Runner
+from git_agentscm.commands import _revisions
 from git_agentscm.core import actor, lists, narration, policy
 from git_agentscm.core.command import Acting, Cli, Context, Effects, Planned, Write
 from git_agentscm.core.declarations import Tool
@@ -69,7 +70,7 @@ def run(ctx: Context, args: VerifyArguments) -> Write[Verified]:
     repo = ctx.repo
     if args.rev and args.each:
         raise invalid("each", "--rev and --each do not go together")
-    rev = args.rev or ("HEAD" if repo.bare and not args.each else None)
+    rev = _revisions.named(ctx, args.rev) or ("HEAD" if repo.bare and not args.each else None)
     spots = (
         _each(ctx, args.each) if args.each else [(revisions.commit(repo, rev, "rev"), None)] if rev else []
     )

@@ -29,7 +29,7 @@ def test_each_name_finds_the_whole_change(team):
     work, place = begin(team, *ANN)
     draft, review = proposed(place, *ANN)
     team.approve(work, *REVIEWER)
-    for name in ("topic", work, draft, review):
+    for name in ("topic", work, draft, review, draft[4:12]):
         assert team.ok("work", "show", name)["id"] == work
         assert team.ok("draft", "show", name)["draft"]["draft_id"] == draft
         assert team.ok("review", "show", name)["review"]["review_id"] == review
@@ -37,6 +37,29 @@ def test_each_name_finds_the_whole_change(team):
         assert team.ok("gate", "status", "--rev", name)["verdict"]["state"] == "ready"
         assert team.ok("inbox", "send", name, "Hello")["to"] == "ann"
         assert team.ok("land", name, "-n")["finished_work"] == [work]
+        assert team.ok("evidence", "list", name)["tree"] == place.tree()
+        assert [each["id"] for each in team.ok("collisions", "--refs", name)["items"]] == ["topic"]
+        team.ok("skill", "status", "--branch", name)
+
+
+def test_each_name_finds_what_was_proposed_where_the_branch_is_absent_or_older(crew):
+    ann, bob = crew.ann, crew.bob
+    work, place = begin(ann)
+    proposed(place)
+    bob.ok("sync")
+    older = place.rev("HEAD")
+    place.write(".agentscm.toml", '[checks.test]\nrun = "true"\n')
+    place.commit("More")
+    _, review = proposed(place)
+    bob.ok("sync")
+    for name in ("topic", work, review[4:12]):
+        assert bob.ok("gate", "status", "--rev", name)["verdict"] == bob.ok("work", "show", name)["verdict"]
+        assert (
+            bob.ok("verify", "--rev", name, "--policy", place.rev("HEAD"))["checks"][0]["tree"]
+            == place.tree()
+        )
+    bob.git("branch", "topic", older)
+    assert bob.ok("gate", "status", "--rev", work)["tree"] == place.tree()
 
 
 def test_whoever_proposes_from_the_worktree_is_an_author(team):
@@ -98,7 +121,8 @@ def test_abandoning_withdraws_the_review_and_frees_the_name(team, who):
     _, review = proposed(place, *ANN)
     place.ok("lease", "acquire", "a", *ANN)
     team.approve(review, *REVIEWER)
-    team.fails("not_lead", "work", "finish", "topic", "--abandon", *BOB)
+    refusal = team.fails("not_lead", "work", "finish", "topic", "--abandon", *BOB)
+    assert "--abandon -m REASON" in refusal["suggested_command"]
     team.ok("work", "finish", "topic", "--abandon", "-m", "Gone", "--as", who)
     assert team.ok("review", "show", work)["review"]["status"] == "withdrawn"
     assert (team.holders(), team.land("--approved")) == ({}, ([], {}))

@@ -55,7 +55,7 @@ def name_all(repo: Repository, logs: Sequence[ReviewLog], names: Sequence[str]) 
         ref = next((r for r in (name, refs.HEADS + name, _REMOTES + name) if r in known), None)
         if ref:
             found.append(Named(name, ref.split("/", 2 + ref.startswith(_REMOTES))[-1], known[ref]))
-        elif change.is_id(name) and name not in drafted:
+        elif change.may_be_id(name) and name not in drafted and not repo.resolve(name):
             found.append(_of_id(Changes(logs), name))
         else:
             found.append(Named(name, name))

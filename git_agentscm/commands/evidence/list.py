@@ -9,6 +9,7 @@ from git_agentscm.checks.judge import Judge
 from git_agentscm.checks.notes import Malformed
 from git_agentscm.checks.record import StoredEvidence
 from git_agentscm.checks.views import EvidenceView
+from git_agentscm.commands import _revisions
 from git_agentscm.commands.evidence import _evidence
 from git_agentscm.commands.evidence._evidence import STALE
 from git_agentscm.core import lists, paging
@@ -44,7 +45,7 @@ class EvidenceList(Model):
 def run(ctx: Context, args: EvidenceListArguments) -> EvidenceList:
     """Lists the records on the tree, and those on other trees whose declared inputs are the same."""
     repo = ctx.repo
-    judge, tree = Judge(repo), revisions.tree(repo, args.rev)
+    judge, tree = Judge(repo), revisions.tree(repo, _revisions.named(ctx, args.rev))
     declared, found = _evidence.declared_rules(repo, tree), list[StoredEvidence]()
     needed = 1 << 29 if args.cursor else args.limit
     if args.all:

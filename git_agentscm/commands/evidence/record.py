@@ -9,6 +9,7 @@ from git_agentscm.checks.judge import Judge
 from git_agentscm.checks.notes import REF
 from git_agentscm.checks.record import encoded, reported
 from git_agentscm.checks.views import EvidenceView
+from git_agentscm.commands import _revisions
 from git_agentscm.commands.evidence import _evidence
 from git_agentscm.core import actor
 from git_agentscm.core.command import Acting, Cli, Context, Effects, Write
@@ -40,10 +41,10 @@ def run(ctx: Context, args: RecordArguments) -> Write[Recorded]:
     """The record is `self_reported`: nothing is run. `verify` never reuses it, and it satisfies only a gate
     that asks for no more. A reported failure holds a gate until a later pass.
     """
-    repo = ctx.repo
+    repo, rev = ctx.repo, _revisions.named(ctx, args.rev)
     if args.kind == "override":
         raise invalid("kind", "only `publish --override` records an override")
-    judge, tree = Judge(repo), revisions.tree(repo, args.rev)
+    judge, tree = Judge(repo), revisions.tree(repo, rev)
     if not repo.objects.info(tree):
         raise invalid("rev", f"this clone has no commit or tree {args.rev}")
     declared = _evidence.declared_rules(repo, tree)
@@ -52,7 +53,7 @@ def run(ctx: Context, args: RecordArguments) -> Write[Recorded]:
         ctx.notice("nothing_matched", f"The policy has no check or gate called {args.name}.")
     kind, me = args.kind or (check.kind if check else "check"), actor.identify(repo, args.identity).name
     failures = judge.failures(args.name, check, tree) if args.result == "passed" else []
-    new = reported(args.name, kind, tree, me, revisions.branch(repo, args.rev), args.summary)
+    new = reported(args.name, kind, tree, me, revisions.branch(repo, rev), args.summary)
     new = new.replacing(result=args.result, overrules=[each.id for each in failures])
     outcome = Recorded(record=views.of(judge, encoded(new), declared, tree))
     return Write.of(outcome, Effects(writes=[REF]), lambda: judge.notes.add(new))

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from git_agentscm.checks import revisions, target
 from git_agentscm.checks.gates import GateArguments
+from git_agentscm.commands import _revisions
 from git_agentscm.commands.pr import _requests
 from git_agentscm.core import actor
 from git_agentscm.core.command import Acting, Cli, Context, Effects, Write
@@ -38,7 +39,7 @@ def run(ctx: Context, args: PostArguments) -> Write[Posted]:
 
     Whether the forge requires the status is not verified.
     """
-    repo, rev = ctx.repo, args.rev or "HEAD"
+    repo, rev = ctx.repo, _revisions.named(ctx, args.rev) or "HEAD"
     _requests.take_in(ctx)
     commit, branch = revisions.commit(repo, rev, "rev"), revisions.branch(repo, rev)
     site = sites.find(repo, branch)

@@ -15,7 +15,7 @@ from git_agentscm.changes.verdict import Verdict, Verdicts
 from git_agentscm.checks import gates, revisions, target
 from git_agentscm.checks.gates import GateArguments, GateStatus, ReviewGate
 from git_agentscm.checks.target import Target
-from git_agentscm.commands import _gates
+from git_agentscm.commands import _gates, _revisions
 from git_agentscm.core import lists, narration
 from git_agentscm.core.base import Ref, branch_name, listing
 from git_agentscm.core.command import Context
@@ -39,21 +39,25 @@ def run(ctx: Context, args: GateArguments) -> GatesAndVerdict:
 
     The review is judged as `land` judges it.
     """
-    repo = ctx.repo
-    if args.rev and change.is_id(args.rev):
-        args = args.replacing(rev=change.revision_of(ctx, args.rev))
+    repo, given = ctx.repo, args.rev
+    args = args.replacing(rev=_revisions.named(ctx, given))
+    changes = change.read(ctx) if args.rev != given else None
+    named = changes.find(given) if changes else None
     branch = revisions.branch(repo, args.rev) or refs.current_branch(repo)
     tree, aim = revisions.tree(repo, args.rev), target.find(repo, args.target, branch)
     commit = repo.resolve(args.rev or "HEAD")
     if commit and commits.tree_of(repo, commit) != tree:
         commit = commits.private_writer(repo).create(tree, [commit], "Working tree\n")
     found = gates.evaluate(ctx, tree, aim, args.rev)
-    name = args.rev or branch or "HEAD"
+    name = (named and named.branch) or args.rev or branch or "HEAD"
     judge = ReviewJudge(ctx, listing(repo))
     found = judge.with_review(found, aim, name, commit) if commit else found
     own = judge.branch_of(name)
     is_change = own and aim and own != judge.branch_of(aim.name) and not binding.of_branch(repo, own)
-    said = Verdicts(ctx, change.read(ctx)).of_branch(own) if own and is_change else None
+    if changes and named:
+        said = Verdicts(ctx, changes).of(named)
+    else:
+        said = Verdicts(ctx, change.read(ctx)).of_branch(own) if own and is_change else None
     return GatesAndVerdict(**dict(found), verdict=said)
 
 

@@ -51,7 +51,7 @@ def _reader(ctx: Context, name: str) -> str:
     known |= {work.lead for work in changes.all_work()}
     if name in known:
         return name
-    if change.is_id(name) or changes.on_branch(name):
+    if changes.takes_as_id(name) or changes.on_branch(name):
         return changes.find(name).lead or name
     alike = sorted(each for each in known if each.startswith(f"{name}-"))
     alike = alike or difflib.get_close_matches(name, known)

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from git_agentscm.changes import change
 from git_agentscm.changes.skills import catalog, lock, runs
 from git_agentscm.changes.skills.catalog import Skill
 from git_agentscm.changes.skills.lock import Pin
@@ -15,7 +16,6 @@ from git_agentscm.core.command import Arguments, Cli, Context
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import refs, remotes
 from git_agentscm.git.errors import Error, invalid
-from git_agentscm.git.repository import Repository
 from git_agentscm.store import events
 from git_agentscm.store.model import Name, Word
 from git_agentscm.store.unions import WORK
@@ -60,10 +60,10 @@ def records(log: events.EventLog[SkillEvent], skill: Skill, branch: str) -> list
     return list(log.subjects.get(runs.id_of(skill.id, branch), {}).values())
 
 
-def tip(repo: Repository, given: str | None) -> tuple[str, str]:
-    if not (branch := given or refs.current_branch(repo)):
+def tip(ctx: Context, given: str | None) -> tuple[str, str]:
+    if not (branch := change.branch_of(ctx, given)):
         raise invalid("branch", "HEAD is detached: name the branch with --branch")
-    if head := remotes.branch_tip(repo, branch):
+    if head := remotes.branch_tip(ctx.repo, branch):
         return branch, head
     raise Error("not_found", f"there is no branch {branch} with a commit", suggest="git branch --all")
 

@@ -53,7 +53,7 @@ def run(ctx: Context, args: EvidenceArguments) -> Write[SkillRecorded]:
     another name, or another --session, than the work. Names are self-declared.
     """
     repo, me = ctx.repo, actor.identify(ctx.repo, args.identity)
-    branch, head = _runs.tip(repo, args.branch)
+    branch, head = _runs.tip(ctx, args.branch)
     target = targets.find(repo, args.target, branch)
     adoption = lock.adoption(repo, target)
     if not (skill := adoption.skills.get(args.skill)):

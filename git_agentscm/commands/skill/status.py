@@ -39,7 +39,7 @@ def run(ctx: Context, args: SkillStatusArguments) -> SkillStatus:
     they can be; what is recorded with `skill evidence` is labelled self_reported.
     """
     repo = ctx.repo
-    branch, head = _runs.tip(repo, args.branch)
+    branch, head = _runs.tip(ctx, args.branch)
     target, commit = targets.find(repo, args.target, branch), refs.get(repo, WORK)
     adoption, log = lock.adoption(repo, target), events.read(repo, commit, runs.FOLDER, SkillEvent)
     ctx.mention_unreadable(log.unreadable, WORK)

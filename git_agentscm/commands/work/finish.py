@@ -11,6 +11,7 @@ from git_agentscm.commands._work.recording import PROGRESS_FIELDS, Leading, Work
 from git_agentscm.core import actor, narration
 from git_agentscm.core.command import Context, Write
 from git_agentscm.core.declarations import Tool
+from git_agentscm.git.errors import command_line
 
 
 class FinishArguments(Leading):
@@ -31,6 +32,10 @@ def run(ctx: Context, args: FinishArguments) -> Write[WorkChanged]:
 
     def fields(work: Work, me: str) -> dict[str, Any]:
         taken = takeover(work, me)
+        if args.abandon and work.open and me != work.lead and not taken:
+            error = work.not_lead(me)
+            error.suggest = command_line("work", "finish", work.id, "--abandon", "-m", "REASON")
+            raise error
         under_review = args.abandon and not work.open and bool(recording.live_drafts(ctx, work.id))
         recording.require_lead(work, None if taken else me, args, under_review=under_review)
         return {

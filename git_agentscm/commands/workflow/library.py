@@ -4,9 +4,9 @@ from typing import Literal
 
 from pydantic import Field
 
-from git_agentscm.changes import change
 from git_agentscm.checks.workflows import graph
 from git_agentscm.checks.workflows.graph import Workflow
+from git_agentscm.commands import _revisions
 from git_agentscm.commands.source import _views
 from git_agentscm.commands.source._views import TreePath
 from git_agentscm.core import policy
@@ -33,9 +33,7 @@ class WorkflowLibrary(Model):
 def run(ctx: Context, args: LibraryArguments) -> WorkflowLibrary:
     """Runs nothing."""
     repo = ctx.repo
-    commit = _views.commit(
-        repo, change.revision_of(ctx, args.change) if change.is_id(args.change) else args.change
-    )
+    commit = _views.commit(repo, _revisions.named(ctx, args.change))
     if "\n" in args.library or not trees.entry_at(repo, commits.tree_of(repo, commit), args.library):
         raise Error("not_found", f"{commit[:10]} has no file {args.library[:200]}")
     try:

@@ -8,6 +8,7 @@ from git_agentscm.checks import revisions
 from git_agentscm.checks.runner import Runner
 from git_agentscm.checks.workflows import driver, graph, runs
 from git_agentscm.checks.workflows.runs import Run
+from git_agentscm.commands import _revisions
 from git_agentscm.commands.verify import Running
 from git_agentscm.commands.workflow import _runs
 from git_agentscm.commands.workflow._runs import RunPlan, RunResult, WorkflowName
@@ -30,7 +31,7 @@ def run(ctx: Context, args: WorkflowRunArguments) -> Intent[RunPlan, RunResult]:
     need it, unless it is optional. The run stays bound to the content that it began with.
     """
     repo = ctx.repo
-    rev = args.rev or ("HEAD" if repo.bare else None)
+    rev = _revisions.named(ctx, args.rev) or ("HEAD" if repo.bare else None)
     commit = revisions.commit(repo, rev, "rev") if rev else None
     workflow = graph.named(repo, args.name, commit)
     me, branch = actor.identify(repo, args.identity).name, revisions.branch(repo, rev)
