@@ -29,9 +29,9 @@ class Difference(NamedTuple):
 
 
 def differences(repo: Repository, spans: Sequence[str]) -> list[Difference]:
-    """Each span is two commits, the newer first, with a space between."""
+    """Each span is the ids of two commits, the newer first, with a space between."""
     args = (*_DIFF_TREE, "-t", "--root", "--always", "--no-renames", "-z", "--stdin")
-    fields = iter(repo.fields(*args, stdin=lines(spans)) if spans else ())
+    fields = iter(repo.recall(*args, stdin=lines(spans)).split("\0")[:-1] if spans else ())
     found: list[Difference] = []
     for field in fields:
         if not field.startswith(":"):

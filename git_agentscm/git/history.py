@@ -78,7 +78,7 @@ def having_touched(repo: Repository, tip: str, stop: str, paths: Sequence[str]) 
     """Oldest first, the commits on `tip`'s own line that touch one of `paths`, from where all have been."""
     options = ("--first-parent", "--reverse", "--no-commit-header", "--format=%H %P")
     # A few paths find the commits, and many would only slow the walk.
-    rows = repo.text(
+    rows = repo.recall(
         "--literal-pathspecs", "rev-list", *options, tip, f"^{stop}", "--", *paths[:200]
     ).splitlines()
     spans = [" ".join(row.split()[:2]) for row in rows]

@@ -23,7 +23,7 @@ U = TypeVar("U")
 OLDEST_GIT = (2, 39)
 _THREADS = 8
 # How many answers `recall` keeps, and of how many bytes.
-_ANSWERS, _SHORT = 64, 1 << 15
+_ANSWERS, _SHORT = 512, 1 << 15
 _PARAMETERS = "GIT_CONFIG_PARAMETERS"
 # That of the git on each PATH, so that a server asks only once.
 _VERSIONS: dict[str | None, tuple[int, ...]] = {}

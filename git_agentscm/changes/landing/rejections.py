@@ -49,13 +49,14 @@ def refuse(
     }
     if not rejected:
         return
-    repo, stop = log.repo, landing.base
-    if stop and sources and not authority.is_memory:
-        stop = Landings(repo, stop).stand_in(sources)
-    arriving = _steps(authority, [landing], stop, sources)
-    for step in _steps(authority, [each for some in rejected.values() for each in some], landing.base):
-        is_new = len(step.parents) == 1 and _is_among(authority, step, arriving)
-        if not is_new or approvals.is_in(authority, [step.change], authority.tree(landing.base)):
+    repo, arriving = log.repo, _steps(authority, [landing], landing.base, sources)
+    steps = _steps(authority, [each for some in rejected.values() for each in some], landing.base)
+    steps = [step for step in steps if len(step.parents) == 1 and _is_among(authority, step, arriving)]
+    if steps and landing.base and sources and not authority.is_memory:  # Some may have landed as a squash.
+        arriving = _steps(authority, [landing], Landings(repo, landing.base).stand_in(sources), sources)
+        steps = [step for step in steps if _is_among(authority, step, arriving)]
+    for step in steps:
+        if approvals.is_in(authority, [step.change], authority.tree(landing.base)):
             continue
         for review, revisions in rejected.items():
             rejection = standing(review)[-1]
