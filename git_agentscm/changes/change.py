@@ -153,9 +153,6 @@ class Changes:
         """That of its first draft."""
         return self.of_draft(review.drafts[0], review)
 
-    def of_work(self, work: Work) -> Change:
-        return self._all_of(work)[-1]
-
     def _all_of(self, work: Work, names: Sequence[str] = ()) -> list[Change]:
         """Several only if it has several live drafts. `names` are those of one branch, the present first."""
         drafts = [draft for draft in self.drafts_of(work) if not names or draft.first.branch in names]
@@ -215,7 +212,7 @@ class Changes:
         named |= {draft.first.branch for draft in self.logs[0].current_drafts() if draft.live}
         if all(refs.get(self.repo, refs.HEADS + name) for name in named if name):
             return []
-        return [old for old, new in self.repo.shared(refs.renamed).items() if new == branch]
+        return refs.earlier_names(self.repo, branch)
 
     def work_for(self, branch: str, me: str) -> Work | None:
         """What a new draft of the branch belongs to: open work, or work that was done and never proposed."""
@@ -307,7 +304,10 @@ class Changes:
 def _overlap_in_time(work: Work, draft: Draft) -> bool:
     """For older records. One branch has had many changes, but one after another."""
     began_in_time = draft.live or work.start.time <= max(event.time for event in draft.history.values())
-    return began_in_time and (work.open or draft.first.time <= work.applied[-1].time)
+    proposals = [event.time for event in draft.events.values() if event.kind in ("created", "updated")]
+    # A draft that was revised after its work had been abandoned went on without that work.
+    since = proposals[-1] if work.phase == "abandoned" else draft.first.time
+    return began_in_time and (work.open or since <= work.applied[-1].time)
 
 
 def _beginning(change: Change) -> str:

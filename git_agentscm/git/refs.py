@@ -106,6 +106,10 @@ def values_since_creation(repo: Repository, ref: str) -> list[str]:
     return [row.partition(" ")[0] for row in rows] if is_whole else []
 
 
+def earlier_names(repo: Repository, branch: str) -> list[str]:
+    return [old for old, new in repo.shared(renamed).items() if new == branch]
+
+
 def renamed(repo: Repository) -> dict[str, str]:
     """For each name that no branch has any more, the name that `git branch -m` has led to."""
     rows = repo.rows("log", "--walk-reflogs", "--no-show-signature", "--format=%gD %gs", "--branches", "--")

@@ -158,8 +158,20 @@ def test_a_renamed_branch_keeps_its_work(team):
     work, place = begin(team, *ANN)
     proposed(place, *ANN)
     place.git("branch", "-m", "better")
+    place.edit("a", {6: "more"}, "More")
     assert team.ok("work", "show", proposed(place, *ANN)[1])["id"] == work
     assert team.ok("land", "better")["finished_work"] == [work]
+
+
+def test_abandoned_work_keeps_its_end_and_its_author_under_another_name(team):
+    _, place = begin(team, *ANN)
+    place.ok("work", "finish", "--abandon", *ANN)
+    place.git("branch", "-m", "better")
+    assert team.land("better") == ([], {"better": "abandoned"})
+    place.git("branch", "-m", "topic")
+    proposed(place, *BOB)
+    team.ok("review", "diff", "topic", *ANN)
+    team.fails("forbidden", "review", "approve", "topic", *ANN)
 
 
 def test_a_change_passes_between_clones(tmp_path):

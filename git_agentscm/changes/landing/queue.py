@@ -216,7 +216,9 @@ class Queue:
         if entry.review:
             works = [self.changes.work_of(draft) for draft in entry.review.drafts]
         else:
-            works = [change.work for change in self.changes.on_branch(entry.parts[0].branch or entry.name)]
+            branch = entry.parts[0].branch or entry.name
+            names = [branch, *refs.earlier_names(self._ctx.repo, branch)]
+            works = [change.work for change in next(filter(None, map(self.changes.on_branch, names)), [])]
         refuse_halted(works, override=self._checker.override)
 
     def _refuse_broken_policy(self, entry: QueueEntry, built: Built) -> None:

@@ -92,11 +92,12 @@ def of_branch(log: ReviewLog, authority: Authority, branch: str) -> tuple[str, s
             problem = f"this clone is shallow, and does not reach where {branch} left {authority.name}"
             raise Error("unsupported_repository", problem, suggest="git fetch --unshallow")
         raise invalid("branch", f"{branch} has no history in common with {authority.name}")
+    own_names = [None, branch, *refs.earlier_names(repo, branch)]
     below = {
         event.head
         for draft in log.drafts.values()
         if draft.first.authority == authority.ref
-        and draft.first.branch not in (None, branch)
+        and draft.first.branch not in own_names
         and not draft.discarded
         for event in draft.events.values()
     }

@@ -12,7 +12,7 @@ from git_agentscm.changes.change import Changes, implied_work
 from git_agentscm.changes.conversations import views as conversations
 from git_agentscm.changes.inbox import letters, seen
 from git_agentscm.changes.inbox.letters import Letter
-from git_agentscm.changes.review import draft_revisions, review_log
+from git_agentscm.changes.review import approvals, draft_revisions, review_log
 from git_agentscm.changes.review.authority import Home
 from git_agentscm.changes.review.review_log import ReviewLog
 from git_agentscm.changes.review.state import Draft
@@ -233,9 +233,15 @@ def with_review_and_leases(
             if not heir:
                 draft_revisions.note(log, draft, me.name, "discarded", after=[])
             elif draft.review:
-                facts = {"revisions": [draft.revision], "after": list(draft.events), "replaced_leads": leads}
                 log.note_review(
-                    draft.review.id, me.name, kind="commented", body=f"Now led by {heir}.", **facts
+                    draft.review.id,
+                    me.name,
+                    kind="commented",
+                    body=f"Now led by {heir}.",
+                    content_hash=approvals.content_hash(log.authority_of(draft), draft.review.revisions),
+                    revisions=[draft.revision],
+                    after=list(draft.events),
+                    replaced_leads=leads,
                 )
         return log.written(), None
 

@@ -71,7 +71,8 @@ def _of_branch(
     if not branch or branch == authority.name:
         raise invalid("branch", f"name a branch other than {authority.name} to propose, or give operations")
     changes = Changes([log])
-    for other in changes.on_branch(branch, me):
+    present = changes.on_branch(branch, me)
+    for other in present:
         draft = other.draft
         is_rival = (
             draft and draft.live and (draft.first.authority, draft.first.branch) == (authority.ref, branch)
@@ -84,6 +85,10 @@ def _of_branch(
     base, tip = draft_revisions.of_branch(log, authority, branch)
     if base == tip:
         raise invalid("branch", f"{branch} has no commit that {authority.name} lacks")
+    unlanded = [each for each in (*changes.history_of(branch), *present) if each.open or each.abandoned]
+    authors = {name for each in unlanded for name in each.authors}.union(
+        changes.authors_of(work) if work else ()
+    )
     return log.note_draft(
         _drafts.new_id(_drafts.seed_of(me, request)),
         me,
@@ -92,7 +97,7 @@ def _of_branch(
         authority=authority.ref,
         branch=branch,
         work=work.id if work else "",
-        authors=(changes.authors_of(work) if work else None) or None,
+        authors=sorted(authors) or None,
         title=args.title or _drafts.first_subject(repo, base, tip) or _drafts.line(branch),
         description=args.description,
         base=base,

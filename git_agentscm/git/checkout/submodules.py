@@ -42,7 +42,7 @@ def shortage(repo: Repository, named: Sequence[Submodule]) -> Error | None:
     fetch = git_command("-C", str(repo.cwd / lacking.path), "fetch")
     if not lacking.is_checked_out(repo.cwd):
         problem += "; check it out in a worktree that names it"
-        fetch = git_command("submodule", "update", "--init", "--recursive")
+        fetch = git_command("submodule", "update", "--init", "--recursive", "--checkout")
     return Error("precondition_failed", problem, suggest=fetch)
 
 
