@@ -16,7 +16,7 @@ from git_agentscm.changes.inbox.letters import Letter
 from git_agentscm.changes.landing import queue_entries, ready
 from git_agentscm.changes.landing.checks import Checker
 from git_agentscm.changes.landing.queue import LandingTrial, Queue, declared_blocker
-from git_agentscm.changes.landing.queue_entries import Named, QueueEntry
+from git_agentscm.changes.landing.queue_entries import Named, Part, QueueEntry
 from git_agentscm.changes.landing.results import Reason, Refused
 from git_agentscm.changes.review import approvals, decisions, remote
 from git_agentscm.changes.review import authority as authorities
@@ -182,9 +182,9 @@ class Verdicts:
         trial = self._try(change.log, authority, entry)
         if trial.is_in_target:
             return self._landed(change, authority, [review.revisions[-1].head])
-        if trial.refusals and trial.refusals[0].reason == "review_differs" and (below := self._below(entry)):
-            state: State = "in_review" if below.state in ("in_review", "ready") else "blocked"
-            return Verdict(state=state, blockers=_blockers(trial.refusals), next=below.next)
+        differs = trial.refusals and trial.refusals[0].reason == "review_differs"
+        if differs and (stacked := self._stacked(authority, entry.parts[0], _blockers(trial.refusals))):
+            return stacked
         if blocked := self._blocked(authority, entry, trial):
             return blocked
         if trial.refusals:
@@ -192,14 +192,32 @@ class Verdicts:
             return Verdict(state="in_review", blockers=_blockers(trial.refusals), next=step)
         return Verdict(state="ready", next=self._landing(authority, review.id))
 
-    def _below(self, entry: QueueEntry) -> Verdict | None:
-        """Of the open change that the entry is stacked on, and waits for."""
-        first = entry.parts[0]
-        for draft in self.changes.logs[0].current_drafts():
-            if draft.live and draft.latest.head == first.base != first.head:
-                found = self.of(self.changes.of_draft(draft))
-                return found if found.state not in ("landed", "abandoned") else None
-        return None
+    def _stacked(self, authority: Authority, part: Part, blockers: list[Blocker]) -> Verdict | None:
+        """A part waits for the change below it, unless that change has been rewritten or has ended."""
+        repo, base, drafts = self._repo, part.base, self.changes.logs[0].drafts.values()
+        lower = [
+            d
+            for d in drafts
+            if d.id != part.draft and any(e.head == base != e.base for e in d.events.values())
+        ]
+        if not base or not lower or history.reaches(repo, filter(None, [authority.head]), base):
+            return None
+        draft = next((each for each in lower if each.live), lower[-1])
+        now = draft.latest
+        is_between = now.base != base and history.reaches(repo, [now.head], base)
+        if draft.live and not (is_between and (not now.base or history.reaches(repo, [base], now.base))):
+            onto = now.head[:12]
+        elif (below := self.of(self.changes.of_draft(draft))).next:
+            state: State = "in_review" if below.state in ("in_review", "ready") else "blocked"
+            return Verdict(state=state, blockers=blockers, next=below.next)
+        elif below.state in ("landed", "abandoned"):
+            onto = None
+        else:
+            return None
+        if self._tips.get(f"{refs.HEADS}{part.branch}") != part.head:
+            return None
+        step = remote.rebase_command(authority, str(part.branch), onto=onto, without=base)
+        return Verdict(state="blocked", blockers=blockers, next=step)
 
     def _landing(self, authority: Authority, name: str) -> str:
         """With `--push`, a landing begins at the remote's tip, so that must be the tip that was judged."""

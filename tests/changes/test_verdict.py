@@ -88,3 +88,30 @@ def test_a_failed_check_blocks_before_any_review(team):
 
 def test_status_is_of_the_identity_that_is_given(team):
     assert team.says("status", "--as", "ann").startswith("You are ann,")
+
+
+@pytest.mark.parametrize("fate", ["extended", "amended", "abandoned"])
+def test_a_stacked_change_is_led_on_whatever_becomes_of_the_one_below(team, fate):
+    for branch, file in (("lower", "a"), ("topic", "b")):
+        team.git("switch", "-c", branch)
+        team.edit(file, {5: branch}, branch)
+        team.ok("propose")
+    team.approve("topic", "--as", "editor")
+    team.git("switch", "lower")
+    if fate == "abandoned":
+        team.ok("work", "finish", "--abandon")
+    else:
+        if fate == "amended":
+            team.git("reset", "--hard", "main")
+        team.edit("a", {5: fate}, "Again")
+        team.ok("propose")
+        team.approve("lower", "--as", "editor")
+    for _ in range(6):
+        if (state := standing(team)[0]) == "landed":
+            break
+        team.git("switch", "main")
+        if state == "in_review" and standing(team)[1] == ["review_required"]:
+            team.approve("topic", "--as", "editor")
+        follow(team)
+    assert standing(team)[0] == "landed"
+    assert "topic" in team.git("show", "main:b") and "lower" not in team.git("show", "main:a")

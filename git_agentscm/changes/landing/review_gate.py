@@ -112,7 +112,7 @@ def _refuse_closed(review: Review, *, strict: bool) -> None:
 def _refuse_older(log: ReviewLog, review: Review, landing: Sequence[Revision]) -> None:
     """Landing a stale copy of the branch would close the review without its last edits."""
     for now, proposed in zip(landing, review.revisions, strict=True):
-        if now.head == proposed.head or review.phase != "open":
+        if now.head == proposed.head or review.phase not in ("open", "merged"):
             continue
         earlier = any(event.head == now.head for event in review.known[now.draft].events.values())
         older = earlier or history.reaches(log.repo, [proposed.head], now.head)

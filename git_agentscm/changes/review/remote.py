@@ -40,13 +40,19 @@ def unpushed_below(authority: Authority, commit: str | None, pushed: str | None)
     return [each for each in line if each in below]
 
 
-def rebase_command(authority: Authority, branch: str) -> str:
-    """It names the copy of the target that has the head, and the worktree that has the branch."""
+def rebase_command(
+    authority: Authority, branch: str, *, onto: str | None = None, without: str | None = None
+) -> str:
+    """It names the copy of the target that has the head, and the worktree that has the branch.
+
+    `onto` stands in for the target. The commits up to `without` are left behind.
+    """
     is_local = refs.get(authority.repo, authority.ref) == authority.head
-    onto = authority.name if is_local else f"{authority.remote}/{authority.name}"
+    onto = onto or (authority.name if is_local else f"{authority.remote}/{authority.name}")
+    words = ["--onto", onto, without[:12]] if without else [onto]
     if place := uncommitted.other_checkout(authority.repo, branch):
-        return git_command("-C", str(place), "rebase", onto)
-    return git_command("rebase", onto, branch)
+        return git_command("-C", str(place), "rebase", *words)
+    return git_command("rebase", *words, branch)
 
 
 def require_memory(authority: Authority, commit: str) -> None:
