@@ -102,8 +102,10 @@ class Verdicts:
         change = next(iter(self.changes.on_branch(branch, self._shown.me)), bare)
         if change.open or change is bare or (change.work and change.abandoned):
             return self.of(change)
-        now = self.of(bare)
-        return self.of(change) if now.blockers[0].code == "no_commits" else now
+        ended, now = self.of(change), self.of(bare)
+        codes = {each.code for each in [*ended.blockers, *now.blockers]}
+        # Until a landing is fetched, its commits look new.
+        return ended if codes & {"no_commits", "not_fetched"} else now
 
     def unpushed_changes(self, branch: str | None) -> list[Change]:
         """Of the changes that have landed here and are not pushed: the last to land, and that of `branch`."""
