@@ -127,6 +127,7 @@ def test_accepting_again_names_the_push_that_is_left(crew):
     crew.ann.ok("propose", "topic", "--as", "author")
     crew.ann.ok("review", "diff", "topic")
     crew.ann.ok("accept", "topic")
+    assert "git push origin main" in crew.ann.says("status")
     crew.ann.git(
         *crew.ann.fails("invalid_request", "accept", "topic", "--push")["suggested_command"].split()[1:]
     )

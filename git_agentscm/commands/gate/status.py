@@ -54,6 +54,7 @@ def run(ctx: Context, args: GateArguments) -> GatesAndVerdict:
     found = judge.with_review(found, aim, name, commit) if commit else found
     own = judge.branch_of(name)
     is_change = own and aim and own != judge.branch_of(aim.name) and not binding.of_branch(repo, own)
+    said: Verdict | None
     if changes and named:
         said = Verdicts(ctx, changes).of(named)
     else:

@@ -65,7 +65,7 @@ def run(ctx: Context, args: Acting) -> WorkStatus:
             ctx, CollisionsArguments.model_validate({"mine": True, "worktrees": True, "timeout": 5})
         )
     every = _under_way(verdicts, branch)
-    mine = [each for each in every if each.lead == me or (branch and each.branch == branch)]
+    mine = [each for each in every if each.lead == me or (branch and _is_about(each, branch))]
     holders = _holders(held, every)
     others = {each.lead for each in every if each not in mine} | ({each.name for each in holders} - {me})
     own = [*(_line(verdicts, each, scan) for each in mine), *(each for each in holders if each.name == me)]
@@ -79,6 +79,12 @@ def run(ctx: Context, args: Acting) -> WorkStatus:
         messages=len(Mailbox(repo, me, conflicts=False).unseen),
         others=len(others),
     )
+
+
+def _is_about(change: Change, branch: str) -> bool:
+    """A landing that is not pushed is also its target's business."""
+    target = change.draft.first.authority if change.draft and not change.open else None
+    return change.branch == branch or target == refs.HEADS + branch
 
 
 def lines(verdicts: Verdicts, scan: Collisions | None, held: LeaseList | None) -> list[AgentLine]:
