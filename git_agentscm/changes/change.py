@@ -99,8 +99,8 @@ class Changes:
     def __init__(self, logs: Sequence[ReviewLog], work_commit: str | None = None) -> None:
         """Without `work_commit`, the work is read as it is now."""
         self.logs, self.repo = logs, logs[0].repo
-        self._commit = work_commit or refs.get(self.repo, WORK)
-        works, self.work_log, self._ended = state.load_open(self.repo, self._commit)
+        self.work_commit = work_commit or refs.get(self.repo, WORK)
+        works, self.work_log, self._ended = state.load_open(self.repo, self.work_commit)
         self._index(works)
 
     def _index(self, works: list[Work]) -> None:
@@ -115,7 +115,7 @@ class Changes:
         wanted = {e.id for e in self._ended if e.id in ids or (e.branch and e.branch in branches)}
         if wanted:
             self._ended = [each for each in self._ended if each.id not in wanted]
-            works, log = state.load(self.repo, self._commit, wanted)
+            works, log = state.load(self.repo, self.work_commit, wanted)
             self.work_log.unreadable |= log.unreadable
             self._index([*self._works.values(), *works])
 

@@ -245,7 +245,10 @@ class Verdicts:
     def _blocked(self, authority: Authority, entry: QueueEntry, trial: LandingTrial) -> Verdict | None:
         """None unless the change waits for its lead."""
         review, part = entry.review, entry.parts[0]
-        if grave := [each for each in trial.refusals if each.reason != "review_required"]:
+        # An approval of an open review also overrules another review's rejection of its commits.
+        is_open = review and review.phase == "open"
+        for_reviewers = ("review_required", "review_rejected") if is_open else ("review_required",)
+        if grave := [each for each in trial.refusals if each.reason not in for_reviewers]:
             blockers, step = _blockers(grave), grave[0].next_action
         elif letter := self._refused_landing(entry, trial):
             blockers = [Blocker(code="landing_refused", text=letter.text)]

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from git_agentscm.changes.change import Changes
 from git_agentscm.changes.landing import follow_up
 from git_agentscm.changes.landing.targets import FETCHED, PUSHED
 from git_agentscm.changes.review import remote
@@ -56,7 +57,7 @@ def run(ctx: Context, args: UndoArguments) -> Write[UndoResult]:
     gone, returning = _between(repo, old, new), _between(repo, new, old)
     found = refs.read(repo, REVIEWS, WORK)
     log = ReviewLog(repo, Home(), found.get(REVIEWS))
-    works = follow_up.Works(repo, found.get(WORK), me, ended_too=True)
+    works = follow_up.Works(Changes([log], found.get(WORK)), me)
     follow_up.revise_reviews(log, moved.ref, me, gone, returning)
     works.revise(authority.name, gone, returning)
     records = {

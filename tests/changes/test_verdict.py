@@ -46,6 +46,16 @@ def test_each_next_command_leads_on_until_the_landing_is_pushed(crew):
     assert (standing(bob), crew.origin.rev("main")) == (("landed", []), bob.rev("main"))
 
 
+def test_a_new_review_of_rejected_commits_waits_for_a_reviewer(team):
+    approved(team)
+    team.ok("review", "reject", "topic", "-m", "No", "--as", "editor")
+    team.git("branch", "-m", "topic", "better")
+    verdict = team.ok("propose", "better")["verdict"]
+    assert (verdict["state"], verdict["blockers"][0]["code"]) == ("in_review", "review_rejected")
+    team.approve("better", "--as", "editor")
+    assert standing(team, "better") == ("ready", [])
+
+
 def test_a_landing_that_another_push_has_overtaken_is_made_again(crew):
     approved(crew.ann)
     crew.ann.land("topic")

@@ -59,10 +59,9 @@ def revise_reviews(
 class Works:
     """The work records at one commit, and a commit with what a landing adds to them."""
 
-    def __init__(self, repo: Repository, commit: str | None, me: str, *, ended_too: bool = False) -> None:
-        self._repo, self._me, self.commit = repo, me, commit
-        self.all, log, *_ = (state.load if ended_too else state.load_open)(repo, commit)
-        self._added = events.Appender(repo, commit, log)
+    def __init__(self, changes: Changes, me: str) -> None:
+        self._changes, self._me, self.commit = changes, me, changes.work_commit
+        self._added = events.Appender(changes.repo, self.commit, changes.work_log)
         self.changed: list[Work] = []
         # Branches that have commits beyond what landed.
         self.ahead: list[str] = []
@@ -70,7 +69,7 @@ class Works:
         self.going_on: list[Change] = []
 
     def finish(self, queue: Queue) -> None:
-        changes, made = queue.changes, [landed.commit for _, landed in queue.landed]
+        changes, made = self._changes, [landed.commit for _, landed in queue.landed]
         for (entry, landed), before in zip(queue.landed, [queue.start, *made], strict=False):
             for part in entry.parts:
                 found = _changes_of(changes, entry, part)
@@ -88,14 +87,15 @@ class Works:
         self.going_on += [Change(queue.log, branch) for branch in self.ahead]
 
     def _is_ahead(self, change: Change, landed: str, target: str) -> bool:
-        repo, tip = self._repo, remotes.branch_tip(self._repo, str(change.branch))
+        repo = self._changes.repo
+        tip = remotes.branch_tip(repo, str(change.branch))
         if not tip or history.reaches(repo, [landed], tip) or _is_superseded(change, tip):
             return False
         # A reworded or rebased copy of what landed has nothing more.
         return not landings.has_landed(repo, target, tip)
 
     def revise(self, target: str, gone: Collection[str], back: Collection[str]) -> None:
-        for work in self.all:
+        for work in self._changes.all_work():
             ends = [event for event in work.applied if event.kind == "finish"]
             commit = ends[-1].landed if ends else None
             if commit and commit in gone and not work.open:

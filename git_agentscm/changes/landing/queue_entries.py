@@ -123,7 +123,7 @@ def lower_first(entries: Sequence[QueueEntry]) -> list[QueueEntry]:
 def _approved_twin(
     log: ReviewLog, authority: Authority, tip: str, taken: Sequence[Review | None]
 ) -> Review | None:
-    """The approved review of this content under another name, or of this branch before it was renamed."""
+    """The approved review of this content under another name."""
     repo = log.repo
     approved = [
         review
@@ -137,13 +137,8 @@ def _approved_twin(
     own = [Revision(draft="", base=base, head=tip)]
     paths, *theirs = approvals.paths_of(authority, [own, *(review.revisions for review in approved)])
     for review, touched in zip(approved, theirs, strict=True):
-        head, branch = review.revisions[0].head, review.drafts[0].first.branch
-        if head == tip or (
-            touched == paths and approvals.freshness(authority, review.revisions, own) != "void"
-        ):
-            return review
-        renamed = branch and not touched.isdisjoint(paths) and not remotes.branch_tip(repo, branch)
-        if renamed and history.reaches(repo, [tip], head) and not history.reaches(repo, [base], head):
+        is_alike = touched == paths and approvals.freshness(authority, review.revisions, own) != "void"
+        if is_alike or review.revisions[0].head == tip:
             return review
     return None
 

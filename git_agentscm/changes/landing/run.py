@@ -104,14 +104,14 @@ def _conclude(
     ctx: Context, me: str, queue: Queue, place: LocalTarget, override: str | None
 ) -> tuple[Works, Effects]:
     repo, log, target = ctx.repo, queue.log, queue.authority
+    works = Works(queue.changes, me)
     follow_up.close_reviews(queue, me)
     if not queue.landed or not queue.tip:
         if queue.found_merged and not ctx.planning:
             unions.absorb(repo, log.ref, log.written())
         if queue.already and queue.tip and not ctx.planning:  # As after a push whose reply was lost.
             place.catch_up(queue.tip, "take in what has landed")
-        return Works(repo, None, me), Effects()
-    works = Works(repo, None if target.is_memory else place.records[WORK], me)
+        return works, Effects()
     works.finish(queue)
     names = [landed.branch for _, landed in queue.landed]
     summary = f"land {', '.join(names[:3])}" + (f" and {len(names) - 3} more" if len(names) > 3 else "")
