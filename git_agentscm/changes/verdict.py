@@ -128,7 +128,7 @@ class Verdicts:
             return _without_commits(change)
         authority = change.log.authority_of(draft) if draft else self._usual
         if draft and draft.live and review and review.phase != "withdrawn" and draft in review.drafts:
-            moved = self._moved_branch(change, authority, review)
+            moved = self.moved_branch(change, authority)
             return self._unproposed(change, authority, moved) if moved else self._proposed(change, authority)
         if draft and draft.live and not change.branch:
             submit = command_line("review", "create", draft.id)
@@ -226,8 +226,10 @@ class Verdicts:
         pushes = not authority.is_memory and authority.head == self._pushed(authority)
         return command_line("land", name, *(["--push"] if pushes else []))
 
-    def _moved_branch(self, change: Change, authority: Authority, review: Review) -> str | None:
+    def moved_branch(self, change: Change, authority: Authority) -> str | None:
         """A branch here with commits that the review has never had. A stale copy of the branch has none."""
+        review = change.review
+        assert review
         for draft in review.drafts:
             branch = change.branch if draft is change.draft else draft.first.branch
             if branch and refs.HEADS + branch not in self._tips:

@@ -18,6 +18,7 @@ from git_agentscm.changes.review import review_log
 from git_agentscm.changes.review.authority import MEMORY, Home, title
 from git_agentscm.changes.review.state import Review
 from git_agentscm.changes.review.views import ApprovalView
+from git_agentscm.changes.verdict import Verdicts
 from git_agentscm.core import lists
 from git_agentscm.core.command import Cli, Context, Findings, Planned
 from git_agentscm.core.terminal import Terminal
@@ -109,7 +110,7 @@ def landed(
         first(queue)
         entries = queue_entries.find_all(queue.changes, queue.authority, named)
         if approved:
-            more = ready.entries(queue, [entry.review for entry in entries])
+            more = _wholly_proposed(ctx, queue, ready.entries(queue, [entry.review for entry in entries]))
             held_back[:] = [each for each in more if ready.is_held_back(queue, each, ctx.watched or ())]
             entries += [each for each in more if each not in held_back]
         queue.take(queue_entries.lower_first(entries), batch=args.batch)
@@ -129,6 +130,23 @@ def landed(
         held_back=[each.name for each in held_back],
     )
     return outcome, done.effects
+
+
+def _wholly_proposed(ctx: Context, queue: Queue, entries: list[QueueEntry]) -> list[QueueEntry]:
+    """A change whose verdict is `working` lands only if its review is named."""
+    verdicts, kept = Verdicts(ctx, queue.changes), []
+    for entry in entries:
+        assert entry.review
+        if branch := verdicts.moved_branch(queue.changes.of_review(entry.review), queue.authority):
+            again, as_reviewed = command_line("propose", branch), command_line("land", entry.review.id)
+            ctx.notice(
+                "draft_outdated",
+                f"Left out {branch}, which has commits that its review lacks. `{again}` proposes them, "
+                f"and `{as_reviewed}` lands what was approved.",
+            )
+        else:
+            kept.append(entry)
+    return kept
 
 
 def _refuse_contradictions(args: LandArguments, *, watching: bool) -> None:

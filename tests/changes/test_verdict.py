@@ -28,6 +28,19 @@ def approved(repo, text="topic"):
     repo.approve("topic", "--as", "editor")
 
 
+def test_the_queue_leaves_out_a_change_with_commits_that_its_review_lacks(team):
+    approved(team, "buggy")
+    with team.on("topic"):
+        team.edit("a", {5: "fixed"}, "Fix the bug")
+    assert standing(team)[0] == "working"
+    result = team.ok("land", "--approved")
+    assert result["landed"] == [] and "propose topic" in result["notices"]["draft_outdated"]["message"]
+    team.ok("propose", "topic")
+    team.approve("topic", "--as", "editor")
+    assert team.land("--approved") == (["topic"], {})
+    assert "fixed" in team.read("a")
+
+
 def test_each_next_command_leads_on_until_the_landing_is_pushed(crew):
     ann, bob = crew.ann, crew.bob
     ann.git("switch", "-c", "topic")

@@ -138,9 +138,11 @@ def test_what_is_approved_lands_in_the_order_of_approval_and_as_it_was_reviewed(
     assert "Nothing is approved" in team.says("land", "--approved")
     for name in ("second", "first"):
         team.approve(reviews[name], "--as", "rita")
-    team.branch("first", a={3: "unseen"})
     assert team.land("--approved") == (["second", "first"], {})
-    assert "unseen" not in team.read("a") and team.land("--approved") == ([], {})
+    team.approve(reviews["waiting"], "--as", "rita")
+    team.branch("waiting", a={3: "unseen"})
+    assert team.land("--approved") == ([], {})
+    assert team.land(reviews["waiting"])[0] and "unseen" not in team.read("a")
     team.fails("invalid_request", "land")
 
 
