@@ -436,3 +436,13 @@ def find_review(logs: Sequence[ReviewLog], name: str | None) -> tuple[ReviewLog,
     change = Changes(logs).find(name, part="review")
     assert change.review
     return change.log, change.review
+
+
+def is_superseded(change: Change, tip: str) -> bool:
+    """Whether the branch is as it was handed over, and a later lead has revised the change since."""
+    work, draft = change.work, change.draft
+    if not work or not draft:
+        return False
+    handovers = [event for event in work.applied if event.kind == "handover" and not event.landed]
+    left = {event.head for event in handovers} | {event.head for event in draft.events.values()}
+    return tip in left and any(event.to == draft.latest.by for event in handovers)

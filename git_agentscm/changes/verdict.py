@@ -10,7 +10,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator
 
-from git_agentscm.changes.change import Change, Changes
+from git_agentscm.changes.change import Change, Changes, is_superseded
 from git_agentscm.changes.inbox import letters
 from git_agentscm.changes.inbox.letters import Letter
 from git_agentscm.changes.landing import queue_entries, ready
@@ -237,7 +237,8 @@ class Verdicts:
             tip = self._tips.get(refs.HEADS + branch) if branch else None
             if not branch or not tip or any(event.head == tip for event in draft.events.values()):
                 continue
-            if history.reaches(self._repo, filter(None, [draft.latest.head, authority.head]), tip):
+            known = filter(None, [draft.latest.head, authority.head])
+            if is_superseded(change, tip) or history.reaches(self._repo, known, tip):
                 continue
             (entry,) = queue_entries.find_all(self.changes, authority, [Named(branch, branch, tip)])
             if entry.review is review:

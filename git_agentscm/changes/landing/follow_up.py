@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from git_agentscm.changes import leases
-from git_agentscm.changes.change import Change, Changes
+from git_agentscm.changes.change import Change, Changes, is_superseded
 from git_agentscm.changes.inbox import letters
 from git_agentscm.changes.landing.queue import Queue
 from git_agentscm.changes.landing.queue_entries import Part, QueueEntry
@@ -89,7 +89,7 @@ class Works:
     def _is_ahead(self, change: Change, landed: str, target: str) -> bool:
         repo = self._changes.repo
         tip = remotes.branch_tip(repo, str(change.branch))
-        if not tip or history.reaches(repo, [landed], tip) or _is_superseded(change, tip):
+        if not tip or history.reaches(repo, [landed], tip) or is_superseded(change, tip):
             return False
         # A reworded or rebased copy of what landed has nothing more.
         return not landings.has_landed(repo, target, tip)
@@ -128,16 +128,6 @@ def _changes_of(changes: Changes, entry: QueueEntry, part: Part) -> list[Change]
     beside = changes.on_branch(part.branch) if part.branch else []
     own += [each for each in beside if each.open and not (own and each.draft)]
     return own or [Change(changes.logs[0], part.branch)]
-
-
-def _is_superseded(change: Change, tip: str) -> bool:
-    """Whether the branch is as it was handed over, and a later lead has revised the change since."""
-    work, draft = change.work, change.draft
-    if not work or not draft:
-        return False
-    handovers = [event for event in work.applied if event.kind == "handover" and not event.landed]
-    left = {event.head for event in handovers} | {event.head for event in draft.events.values()}
-    return tip in left and any(event.to == draft.latest.by for event in handovers)
 
 
 def release_leases(ctx: Context, me: Actor, queue: Queue, works: Works) -> list[Lease]:

@@ -40,7 +40,7 @@ class Brief(Model):
 
 
 def run(ctx: Context, args: Acting) -> Brief:
-    """Your work, what others have open, and what was finished last. The agents' start hook gives the same."""
+    """Your work, what others have open, and what ended last. The agents' start hook gives the same."""
     changes, me = change.read(ctx), actor.identify(ctx.repo, args.identity).name
     current, works = changes.nearest_work(me), changes.all_work(ended=_FINISHED)
     works.sort(key=lambda work: work.applied[-1].position, reverse=True)
