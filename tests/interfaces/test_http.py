@@ -103,6 +103,9 @@ def test_routes_give_what_the_commands_do_and_change_nothing(busy):
     }
     expected = {path: busy.envelope(*words.split())["result"] for path, words in same.items()}
     assert expected["/v1/local/workspace/diff?left=1&right=2"].pop("next") is None
+    # A request has been shown nothing, so it is never told to approve.
+    diff = expected[f"/v1/local/reviews/{busy.review}/diff"]
+    diff["verdict"]["next"] = f"git agentscm review diff {busy.review}"
     before = stored()
     with serving(busy, "--collisions-repo", busy.path) as client:
         assert "next_before" not in client.get("/v1/local/workspace/timeline").json()

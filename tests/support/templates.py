@@ -1,4 +1,4 @@
-"""Fixtures whose repositories are built for the first test that asks. Each later test gets a copy."""
+"""Fixtures whose repositories are built for the first test that asks. Every test gets a copy."""
 
 import copy
 import inspect
@@ -10,7 +10,8 @@ import pytest
 def built_once(make):
     """In place of `pytest.fixture`, for one that changes nothing but the files below `tmp_path`.
 
-    A copy has another default identity, so whatever must stay its own needs `--as`.
+    A copy has another default identity, so whatever must stay its own needs `--as`. The first test gets a
+    copy too, or it would pass or fail by its place in the run.
     """
     templates = {}
 
@@ -22,7 +23,6 @@ def built_once(make):
             made, kept = make(*given), tmp_path_factory.mktemp("template")
             shutil.copytree(tmp_path, kept, symlinks=True, dirs_exist_ok=True)
             templates[before] = (copy.deepcopy(made), kept)
-            return made
         made, kept = templates[before]
         shutil.rmtree(tmp_path)
         shutil.copytree(kept, tmp_path, symlinks=True)
