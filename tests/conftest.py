@@ -10,9 +10,10 @@ from hypothesis import HealthCheck, settings
 from templates import built_once
 from world import Crew, Fork, Repo, Team
 
-# A shell starts a background job with Ctrl-C ignored, and the commands that tests interrupt would inherit
-# that.
+# A shell starts a background job with Ctrl-C ignored, and `nohup` with a hang-up ignored. The commands that
+# tests interrupt would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 isolation.adopt_orphans()
 
