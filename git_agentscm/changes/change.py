@@ -13,12 +13,11 @@ from git_agentscm.changes.review import review_log
 from git_agentscm.changes.review.review_log import ReviewLog
 from git_agentscm.changes.review.state import Draft, Review
 from git_agentscm.changes.work import state
-from git_agentscm.changes.work.state import Work, WorkEvent
+from git_agentscm.changes.work.state import Work
 from git_agentscm.core import base
 from git_agentscm.core.command import Context
-from git_agentscm.git import history, refs, remotes
+from git_agentscm.git import history, refs
 from git_agentscm.git.errors import Error, command_line, invalid
-from git_agentscm.store import events
 from git_agentscm.store.unions import WORK
 
 PartName = Literal["work", "draft", "review"]
@@ -367,75 +366,6 @@ def read(ctx: Context) -> Changes:
     changes = Changes(review_log.read_all(ctx))
     ctx.mention_unreadable(changes.work_log.unreadable, WORK)
     return changes
-
-
-def branch_of(ctx: Context, name: str | None) -> str:
-    """For a command that needs a branch. Empty if HEAD is detached, and there is no name."""
-    if not name or not _ID.fullmatch(name) or remotes.branch_tip(ctx.repo, name):
-        return (name or refs.current_branch(ctx.repo) or "").removeprefix(refs.HEADS)
-    changes = read(ctx)
-    change = changes.find(name)
-    if not change.branch or not changes.has_its_branch(change):
-        raise invalid("branch", f"{name} has no branch, or its branch now belongs to another change")
-    return change.branch
-
-
-def revision_of(ctx: Context, name: str) -> str:
-    """The change's branch, unless that is absent, reused or an older revision: then what was last proposed.
-
-    A name that is no change's comes back as it is.
-    """
-    changes = read(ctx)
-    if not (changes.takes_as_id(name) or any(each.open for each in changes.on_branch(name))):
-        return name
-    change = changes.find(name)
-    draft, tip = change.draft, refs.get(ctx.repo, f"{refs.HEADS}{change.branch}")
-    older = {event.head for event in draft.events.values()} - {draft.latest.head} if draft else set()
-    if tip and tip not in older and changes.has_its_branch(change):
-        return str(change.branch)
-    return draft.latest.head if draft else name
-
-
-def find_work(changes: Changes, name: str | None, me: str) -> Work:
-    change = changes.find(name, me, "work")
-    return change.work or implied_work(change)
-
-
-def implied_work(change: Change) -> Work:
-    """For a branch that was proposed without any. It is stored once something is recorded about it."""
-    draft = change.draft
-    assert draft
-    facts = {"by": draft.author, "time": draft.first.time, "generation": 1, "position": 1}
-    start: dict[str, object] = {
-        "kind": "start",
-        "title": draft.latest.title,
-        "branch": change.branch,
-        "drafts": [draft.id],
-    }
-    end: dict[str, object] = {
-        "kind": "finish",
-        "outcome": "abandoned" if change.abandoned else "done",
-        "position": 2,
-    }
-    said = [WorkEvent.model_validate(facts | each) for each in ([start] if draft.live else [start, end])]
-    return Work(f"wrk_{draft.id[4:]}", {events.digest(events.line_of(event)): event for event in said})
-
-
-def require_reviser(ctx: Context, log: ReviewLog, draft: Draft, me: str) -> None:
-    change = Changes([log]).of_draft(draft) if draft.first.branch else Change(log, None, draft=draft)
-    change.require_reviser(me, proposing=ctx.proposing)
-
-
-def find_draft(logs: Sequence[ReviewLog], name: str | None, me: str) -> tuple[ReviewLog, Draft]:
-    change = Changes(logs).find(name, me, "draft")
-    assert change.draft
-    return change.log, change.draft
-
-
-def find_review(logs: Sequence[ReviewLog], name: str | None) -> tuple[ReviewLog, Review]:
-    change = Changes(logs).find(name, part="review")
-    assert change.review
-    return change.log, change.review
 
 
 def is_superseded(change: Change, tip: str) -> bool:

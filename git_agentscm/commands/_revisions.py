@@ -11,6 +11,6 @@ def named(ctx: Context, name: NameT) -> NameT:
     """The changes are loaded only for a name that git does not know."""
     if not name or ctx.repo.resolve(name):
         return name
-    from git_agentscm.changes import change
+    from git_agentscm.changes import lookups
 
-    return change.revision_of(ctx, name)
+    return lookups.revision_of(ctx, name)

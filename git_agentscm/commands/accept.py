@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from git_agentscm.changes import change
+from git_agentscm.changes import change, lookups
 from git_agentscm.changes.landing import queue_entries
 from git_agentscm.changes.landing.queue import Queue
 from git_agentscm.changes.landing.run import LandingArguments
@@ -38,7 +38,7 @@ def run(ctx: Context, args: AcceptArguments) -> Write[Accepted]:
     target's gates. If the landing is refused, your approval stands and the author is told.
     """
     me = actor.identify(ctx.repo, args.identity).name
-    log, review = change.find_review(review_log.read_all(ctx), args.review_id)
+    log, review = lookups.find_review(review_log.read_all(ctx), args.review_id)
     if review.phase == "merged":
         verdict = Verdicts(ctx, change.Changes([log]), args.identity).of_review(review)
         causes = [each.text for each in verdict.blockers]

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from git_agentscm.changes import change, verdict
+from git_agentscm.changes import lookups, verdict
 from git_agentscm.changes.change import Change, Changes
 from git_agentscm.changes.conversations.views import SharedConversations
 from git_agentscm.changes.review import authority, candidates, review_log, sharing, views
@@ -91,7 +91,7 @@ def run(ctx: Context, args: ProposeBranchArguments) -> Write[BranchProposed]:
     """
     ctx.proposing = True
     repo, me = ctx.repo, actor.identify(ctx.repo, args.identity).name
-    if not (branch := change.branch_of(ctx, args.branch)):
+    if not (branch := lookups.branch_of(ctx, args.branch)):
         raise invalid("branch", "HEAD is detached: name a branch to propose", "git branch")
     remote = None if args.local else binding.likely_downstream(repo, branch, None)
     if remote and not ctx.planning and not _take_in(ctx, remote):

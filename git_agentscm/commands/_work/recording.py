@@ -8,10 +8,11 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from git_agentscm.changes import leases
-from git_agentscm.changes.change import Changes, implied_work
+from git_agentscm.changes.change import Changes
 from git_agentscm.changes.conversations import views as conversations
 from git_agentscm.changes.inbox import letters, seen
 from git_agentscm.changes.inbox.letters import Letter
+from git_agentscm.changes.lookups import implied_work
 from git_agentscm.changes.review import approvals, draft_revisions, review_log
 from git_agentscm.changes.review.authority import Home
 from git_agentscm.changes.review.review_log import ReviewLog

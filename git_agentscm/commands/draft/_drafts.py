@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from git_agentscm.changes import change
+from git_agentscm.changes import lookups
 from git_agentscm.changes.review import authority as authorities
 from git_agentscm.changes.review import draft_revisions, views
 from git_agentscm.changes.review.authority import title
@@ -123,7 +123,7 @@ def first_subject(repo: Repository, base: str | None, head: str) -> str:
 def require_editable(
     ctx: Context, log: ReviewLog, draft: Draft, expect: Expectations, version: int | None
 ) -> None:
-    change.require_reviser(ctx, log, draft, expect.me)
+    lookups.require_reviser(ctx, log, draft, expect.me)
     expect.version(draft, version)
     draft_revisions.require_live(draft)
 

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from git_agentscm.changes import change
+from git_agentscm.changes import lookups
 from git_agentscm.changes.review import draft_revisions, operations, review_log, transaction, views
 from git_agentscm.changes.review.operations import DraftOperation
 from git_agentscm.changes.review.preconditions import Expectations, Version
@@ -66,7 +66,7 @@ def run(ctx: Context, args: BatchArguments) -> Write[Batched]:
     is safe to repeat, from another clone too.
     """
     expect, logs = Expectations(ctx, args.identity), review_log.read_all(ctx)
-    found = [change.find_draft(logs, each.draft_id, expect.me) for each in args.operations]
+    found = [lookups.find_draft(logs, each.draft_id, expect.me) for each in args.operations]
     if len({log.home for log, _ in found}) > 1:
         raise invalid("operations", "the drafts of one batch must be kept in one repository")
     if len({each.local_operation_id for each in args.operations}) < len(found):

@@ -1,6 +1,6 @@
 """Give a draft up."""
 
-from git_agentscm.changes import change
+from git_agentscm.changes import lookups
 from git_agentscm.changes.review import draft_revisions, review_log, transaction, views
 from git_agentscm.changes.review.preconditions import Expectations
 from git_agentscm.changes.review.review_log import ReviewLog
@@ -13,7 +13,7 @@ from git_agentscm.core.command import Context, Write
 def run(ctx: Context, args: Editing) -> Write[DraftChanged]:
     """Its revisions can still be shown. A review of it is withdrawn, and the other drafts of that reopen."""
     expect = Expectations(ctx, args.identity)
-    found, chosen = change.find_draft(review_log.read_all(ctx), args.draft_id, expect.me)
+    found, chosen = lookups.find_draft(review_log.read_all(ctx), args.draft_id, expect.me)
 
     def decide(log: ReviewLog) -> Decided[DraftChanged]:
         draft = log.drafts[chosen.id]

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from git_agentscm.changes import change
+from git_agentscm.changes import lookups
 from git_agentscm.changes.review import candidates, draft_revisions, resolution, review_log, transaction
 from git_agentscm.changes.review.preconditions import Commit, Expectations
 from git_agentscm.changes.review.resolution import ResolvedState, Resolving
@@ -29,7 +29,7 @@ def run(ctx: Context, args: DraftRebaseArguments) -> Write[DraftChanged]:
     A draft's branch moves with it. Approvals survive a clean rebase, unless the policy says otherwise.
     """
     expect = Expectations(ctx, args.identity)
-    found, chosen = change.find_draft(review_log.read_all(ctx), args.draft_id, expect.me)
+    found, chosen = lookups.find_draft(review_log.read_all(ctx), args.draft_id, expect.me)
     if ctx.planning and (args.edit or args.mergetool):
         raise invalid("mode", "a plan opens no editor; `draft reconcile` shows the conflicts")
     resolved: dict[str, str] = {}

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from git_agentscm.changes import change
+from git_agentscm.changes import lookups
 from git_agentscm.changes.review import candidates, draft_revisions, review_log, views
 from git_agentscm.changes.review.authority import Authority, title
 from git_agentscm.changes.review.content import ContentItem
@@ -67,7 +67,7 @@ def run(ctx: Context, args: ReconcileArguments) -> CandidateView:
     It is valid until the draft or the head changes.
     """
     expect = Expectations(ctx, args.identity)
-    log, draft = change.find_draft(review_log.read_all(ctx), args.draft_id, expect.me)
+    log, draft = lookups.find_draft(review_log.read_all(ctx), args.draft_id, expect.me)
     authority = log.authority_of(draft)
     if args.expected_draft_version or not ctx.command_line:
         expect.version(draft, args.expected_draft_version)

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from git_agentscm.changes import change
+from git_agentscm.changes import lookups
 from git_agentscm.changes.review import review_log, sharing, views
 from git_agentscm.changes.review.preconditions import Expectations
 from git_agentscm.changes.review.sharing import SyncState
@@ -52,7 +52,7 @@ class DraftDetail(Model):
 def run(ctx: Context, args: DraftShowArguments) -> DraftDetail:
     """Its status, its freshness, what it changes, and every revision that it has had."""
     expect = Expectations(ctx, args.identity)
-    log, draft = change.find_draft(review_log.read_all(ctx), args.draft_id, expect.me)
+    log, draft = lookups.find_draft(review_log.read_all(ctx), args.draft_id, expect.me)
     authority, latest = log.authority_of(draft), draft.latest
     tip = refs.get(ctx.repo, refs.HEADS + latest.branch) if latest.branch else None
     detail = DraftDetail(

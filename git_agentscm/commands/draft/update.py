@@ -1,6 +1,6 @@
 """Give a draft its next revision."""
 
-from git_agentscm.changes import change
+from git_agentscm.changes import lookups
 from git_agentscm.changes.change import Changes
 from git_agentscm.changes.review import draft_revisions, review_log, transaction
 from git_agentscm.changes.review.preconditions import Expectations
@@ -20,7 +20,7 @@ def run(ctx: Context, args: UpdateArguments) -> Write[DraftChanged]:
     lead can. If it is under review, a change of its content voids the approvals.
     """
     expect = Expectations(ctx, args.identity)
-    found, chosen = change.find_draft(review_log.read_all(ctx), args.draft_id, expect.me)
+    found, chosen = lookups.find_draft(review_log.read_all(ctx), args.draft_id, expect.me)
     request = _drafts.request(args, chosen.id)
     words = args.model_dump(include={"title", "description"}, exclude_none=True)
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from git_agentscm.changes import change
+from git_agentscm.changes import lookups
 from git_agentscm.changes.review import authority as authorities
 from git_agentscm.changes.review import (
     candidates,
@@ -115,7 +115,7 @@ def run(ctx: Context, args: StoreArguments) -> Write[DocumentStored]:
         issue = "an update needs expected_hash, and a new document takes none"
         raise invalid("expected_hash", issue, command_line("memory", "load", "--", args.document))
     expect, found = Expectations(ctx, args.identity), review_log.read(ctx, _home(ctx, args))
-    named = change.find_draft([found], args.draft_id, expect.me)[1].id if args.draft_id else None
+    named = lookups.find_draft([found], args.draft_id, expect.me)[1].id if args.draft_id else None
     asked = unions.encode(args.model_dump(exclude={"identity"}, exclude_defaults=True))
     request = {args.request_id: events.digest(asked)} if args.request_id else {}
 
@@ -178,7 +178,7 @@ def _write(
 def _bring_up(ctx: Context, log: ReviewLog, draft: Draft, me: str) -> None:
     """The view has shown the draft merged with the head, so that is what the caller has read."""
     authority = log.authority_of(draft)
-    change.require_reviser(ctx, log, draft, me)
+    lookups.require_reviser(ctx, log, draft, me)
     draft_revisions.require_live(draft)
     if not authority.is_memory:
         raise invalid("draft_id", f"{draft.id} is not a draft of the memory")

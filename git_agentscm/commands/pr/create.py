@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from git_agentscm.changes import change
+from git_agentscm.changes import lookups
 from git_agentscm.changes.review import authority
 from git_agentscm.commands.pr import _offers, _text
 from git_agentscm.commands.pr._offers import Offered, OfferPlan, RequestArguments
@@ -41,7 +41,7 @@ def run(ctx: Context, args: RequestCreateArguments) -> Intent[OfferPlan, Offered
     this only searches for the request, as `pr recover` does.
     """
     repo = ctx.repo
-    branch = change.branch_of(ctx, args.branch)
+    branch = lookups.branch_of(ctx, args.branch)
     if not branch or not (head := refs.get(repo, refs.HEADS + branch)):
         raise Error(
             "not_found", f"there is no branch {branch}" if branch else "HEAD is detached; name a branch"

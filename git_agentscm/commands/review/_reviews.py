@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from git_agentscm.changes import change, verdict
+from git_agentscm.changes import change, lookups, verdict
 from git_agentscm.changes.review import (
     approvals,
     candidates,
@@ -113,7 +113,7 @@ def wanted(
     logs: Sequence[ReviewLog], given: list[SubmittedDraft], me: str
 ) -> tuple[ReviewLog, list[SubmittedDraft]]:
     """With each draft's whole id."""
-    found = [change.find_draft(logs, e.draft_id, me) for e in given] or [change.find_draft(logs, None, me)]
+    found = [lookups.find_draft(logs, e.draft_id, me) for e in given] or [lookups.find_draft(logs, None, me)]
     if len({(log.home, draft.first.authority, draft.first.project) for log, draft in found}) > 1:
         raise invalid(
             "drafts", "the drafts of one review must be meant for the same branch, or all for the memory"
@@ -137,7 +137,7 @@ def submit(
     if earlier and earlier.first.authority != authority.ref:
         raise invalid("drafts", f"{key} is not about {authority.name}")
     for draft, each in zip(drafts, wanted, strict=True):
-        change.require_reviser(ctx, log, draft, expect.me)
+        lookups.require_reviser(ctx, log, draft, expect.me)
         expect.version(draft, each.expected_draft_version)
         if draft.status != "open" and not (draft.live and draft.review is earlier):
             raise invalid("drafts", f"{draft.id} is {draft.status}", command_line("draft", "show", draft.id))
@@ -204,7 +204,7 @@ def decide(
     ctx: Context, args: DecisionArguments, kind: Literal["approved", "rejected"], *, again: bool = True
 ) -> Write[ReviewChanged]:
     expect = Expectations(ctx, args.identity)
-    found, chosen = change.find_review(review_log.read_all(ctx), args.review_id)
+    found, chosen = lookups.find_review(review_log.read_all(ctx), args.review_id)
 
     def decide(log: ReviewLog) -> Decided[ReviewChanged]:
         review = log.reviews[chosen.id]
@@ -304,7 +304,7 @@ def review_content(
     ctx: Context, args: Reviewing, *, patches: bool
 ) -> tuple[Expectations, Review, ReviewContent]:
     expect = Expectations(ctx, args.identity)
-    log, review = change.find_review(review_log.read_all(ctx), args.review_id)
+    log, review = lookups.find_review(review_log.read_all(ctx), args.review_id)
     authority, shown = log.authority_of(review), views.content(log, review, patches=patches)
     for each in shown.drafts:
         expect.show(each.draft.draft_id, {"version": each.draft.version})

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from git_agentscm.changes import change
+from git_agentscm.changes import lookups
 from git_agentscm.changes.review import approvals, review_log, transaction
 from git_agentscm.changes.review.preconditions import Expectations
 from git_agentscm.changes.review.records import Body
@@ -28,7 +28,7 @@ class CommentArguments(Reviewing):
 def run(ctx: Context, args: CommentArguments) -> Write[ReviewChanged]:
     """Anyone can, on any review. It does not change the review's version."""
     expect = Expectations(ctx, args.identity)
-    found, chosen = change.find_review(review_log.read_all(ctx), args.review_id)
+    found, chosen = lookups.find_review(review_log.read_all(ctx), args.review_id)
     if args.line and not args.path:
         raise invalid("line", "a line needs a path")
 

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from git_agentscm.changes import change
+from git_agentscm.changes import lookups
 from git_agentscm.changes.landing import queue_entries
 from git_agentscm.changes.landing import run as landing_run
 from git_agentscm.changes.landing.queue import Queue
@@ -46,7 +46,7 @@ def run(ctx: Context, args: MergeArguments) -> Write[MergeResult]:
     A review that is behind gets `reconciliation_required`; `land` merges it all the same.
     """
     expect = Expectations(ctx, args.identity)
-    found, chosen = change.find_review(review_log.read_all(ctx), args.review_id)
+    found, chosen = lookups.find_review(review_log.read_all(ctx), args.review_id)
 
     def fill(queue: Queue, place: LocalTarget) -> None:
         log, review, rules = queue.log, queue.log.reviews[chosen.id], queue.policy.review

@@ -1,6 +1,6 @@
 """Submit a rejected review again."""
 
-from git_agentscm.changes import change
+from git_agentscm.changes import lookups
 from git_agentscm.changes.review import review_log, transaction
 from git_agentscm.changes.review.preconditions import Expectations
 from git_agentscm.changes.review.review_log import ReviewLog
@@ -16,13 +16,13 @@ def run(ctx: Context, args: ResubmitArguments) -> Write[ReviewChanged]:
     stay, and its approvals do not.
     """
     expect, logs = Expectations(ctx, args.identity), review_log.read_all(ctx)
-    found, chosen = change.find_review(logs, args.review_id)
+    found, chosen = lookups.find_review(logs, args.review_id)
     again = args.drafts or [SubmittedDraft(draft_id=draft.id) for draft in chosen.drafts if draft.live]
     wanted = _reviews.wanted([found], again, expect.me)[1] if again else []
 
     def decide(log: ReviewLog) -> Decided[ReviewChanged]:
         review = log.reviews[chosen.id]
-        change.require_reviser(ctx, log, review.drafts[0], expect.me)
+        lookups.require_reviser(ctx, log, review.drafts[0], expect.me)
         expect.version(review, args.expected_review_version)
         if review.phase == "merged" or (review.phase == "open" and len(review.submissions) == 1):
             raise invalid(

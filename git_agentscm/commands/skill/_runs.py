@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from git_agentscm.changes import change
+from git_agentscm.changes import lookups
 from git_agentscm.changes.skills import catalog, lock, runs
 from git_agentscm.changes.skills.catalog import Skill
 from git_agentscm.changes.skills.lock import Pin
@@ -61,7 +61,7 @@ def records(log: events.EventLog[SkillEvent], skill: Skill, branch: str) -> list
 
 
 def tip(ctx: Context, given: str | None) -> tuple[str, str]:
-    if not (branch := change.branch_of(ctx, given)):
+    if not (branch := lookups.branch_of(ctx, given)):
         raise invalid("branch", "HEAD is detached: name the branch with --branch")
     if head := remotes.branch_tip(ctx.repo, branch):
         return branch, head

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from git_agentscm.changes import change
+from git_agentscm.changes import change, lookups
 from git_agentscm.changes.skills import runs
 from git_agentscm.changes.skills.runs import SkillRun
 from git_agentscm.commands.skill import _runs
@@ -27,7 +27,7 @@ def run(ctx: Context, args: SkillRunArguments) -> ListedSkillRun:
     """Only a run that has evidence; `skill status` also judges a branch without."""
     if bool(args.run_id) == bool(args.branch):
         raise invalid("branch", "give either a run's id or its branch")
-    branch = change.branch_of(ctx, args.branch) if change.is_id(args.branch or "") else args.branch
+    branch = lookups.branch_of(ctx, args.branch) if change.is_id(args.branch or "") else args.branch
     named = [
         some
         for some in _runs.recorded(ctx)

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from git_agentscm.changes import change
+from git_agentscm.changes import change, lookups
 from git_agentscm.changes.conversations import spool, views
 from git_agentscm.changes.conversations.views import ConversationCoverage, SaidView
 from git_agentscm.commands._work import display
@@ -52,7 +52,7 @@ def run(ctx: Context, args: ConversationArguments) -> Conversation:
 
 
 def chosen(ctx: Context, args: EraseArguments) -> str:
-    return change.find_work(change.read(ctx), args.work_id, actor.identify(ctx.repo, args.identity).name).id
+    return lookups.find_work(change.read(ctx), args.work_id, actor.identify(ctx.repo, args.identity).name).id
 
 
 def page(ctx: Context, args: ConversationArguments, *, shared_only: bool) -> Conversation:

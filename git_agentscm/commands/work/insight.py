@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from git_agentscm.changes import change
+from git_agentscm.changes import change, lookups
 from git_agentscm.changes.work import views
 from git_agentscm.changes.work.state import Work
 from git_agentscm.changes.work.views import UsageTotals, WorkItem
@@ -26,7 +26,7 @@ class Insight(WorkItem):
 
 def run(ctx: Context, args: InsightArguments) -> Insight:
     """Usage that was never reported is unknown, not zero."""
-    return insight_of(change.find_work(change.read(ctx), args.work_id, ""))
+    return insight_of(lookups.find_work(change.read(ctx), args.work_id, ""))
 
 
 def insight_of(work: Work) -> Insight:

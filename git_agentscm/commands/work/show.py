@@ -1,6 +1,6 @@
 """Show one piece of work."""
 
-from git_agentscm.changes import change, verdict
+from git_agentscm.changes import change, lookups, verdict
 from git_agentscm.changes.conversations import views as conversations
 from git_agentscm.changes.verdict import Verdict, Verdicts
 from git_agentscm.changes.work import state, views
@@ -29,7 +29,7 @@ def run(ctx: Context, args: WorkShowArguments) -> ShownWork:
     repo = ctx.repo
     changes = change.read(ctx)
     found = changes.find(args.work_id, actor.identify(repo, args.identity).name, "work")
-    work, log = found.work or change.implied_work(found), changes.work_log
+    work, log = found.work or lookups.implied_work(found), changes.work_log
     branch = work.text("branch")
     source, action = _source(repo, branch), None
     judge = Judge(

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field
 
-from git_agentscm.changes import change
+from git_agentscm.changes import change, lookups
 from git_agentscm.changes.change import Changes
 from git_agentscm.changes.conversations import authorship
 from git_agentscm.changes.conversations import views as conversations
@@ -107,7 +107,7 @@ def _spans(changes: Changes) -> Iterator[_Span]:
     repo, target, works = changes.repo, base.usual(changes.repo), changes.all_work()
     for draft in changes.logs[0].drafts.values():
         if draft.first.branch:
-            owner = changes.work_of(draft) or change.implied_work(changes.of_draft(draft))
+            owner = changes.work_of(draft) or lookups.implied_work(changes.of_draft(draft))
             yield from (_Span(owner, each.base, each.head) for each in draft.at_hand.values() if each.base)
     for work in works:
         branch = work.text("branch")
