@@ -11,14 +11,14 @@ import time
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from git_agentscm.git.errors import count
+from git_agentscm.git.errors import count, invalid
 from git_agentscm.git.process import Git
 from git_agentscm.git.repository import Repository
 
 KEPT_OUTPUT = 1 << 20
 _POLL = 0.05
 # The watcher reads a pipe that only we hold open, so the group ends even if we are killed.
-_WATCHED = 'exec 3<&0 </dev/null; ( (read _ <&3; kill -9 0) >/dev/null 2>&1 & ); exec sh -c "$0" sh "$@" 3<&-'
+_WATCHED = 'exec 3<&0 </dev/null; ( (%s; kill -9 0) >/dev/null 2>&1 & ); exec sh -c "$0" sh "$@" 3<&-'
 
 
 class Ended(NamedTuple):
@@ -49,12 +49,27 @@ def environment(repo: Repository) -> dict[str, str]:
     return {name: value for name, value in repo.env.items() if name not in local}
 
 
+def time_limit(repo: Repository, setting: str, default: int) -> int:
+    section, _, key = setting.rpartition(".")
+    given = repo.settings.get(f"{section}.{key.lower()}", str(default))
+    if not (given.isascii() and given.isdigit() and int(given)):
+        raise invalid(None, f"{setting} is {given[:40]!r}, and must be a number of seconds")
+    return int(given)
+
+
 def run(
-    place: Git, script: str, seconds: int, arguments: Sequence[str] = (), stop: threading.Event | None = None
+    place: Git,
+    script: str,
+    seconds: int,
+    arguments: Sequence[str] = (),
+    stop: threading.Event | None = None,
+    grace: int = 0,
 ) -> Ended:
+    """With `grace`, a command that has to end gets SIGTERM first, and that many seconds."""
+    watcher = f"trap '' TERM; read _ <&3; kill 0; sleep {grace}" if grace else "read _ <&3"
     deadline, digest, kept, size = time.monotonic() + seconds, hashlib.sha256(), bytearray(), 0
     with subprocess.Popen(
-        ["sh", "-c", _WATCHED, script, *arguments],
+        ["sh", "-c", _WATCHED % watcher, script, *arguments],
         cwd=place.cwd,
         env=place.env,
         stdin=subprocess.PIPE,
@@ -84,6 +99,10 @@ def run(
                     break
                 collect(_POLL)
         finally:
+            if grace and process.poll() is None:
+                with contextlib.suppress(ProcessLookupError, PermissionError, subprocess.TimeoutExpired):
+                    os.killpg(process.pid, signal.SIGTERM)
+                    process.wait(grace)
             with contextlib.suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)
         collect(0)

@@ -9,7 +9,6 @@ from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
 from git_agentscm.git import commits, shell
-from git_agentscm.git.errors import invalid
 from git_agentscm.git.merging import hunks
 from git_agentscm.git.merging.merge import BASE, OURS, THEIRS
 from git_agentscm.git.process import Git, readable
@@ -76,9 +75,10 @@ def _ask(
         (folder / name).write_bytes(content)
         words[placeholder] = shlex.quote(str(folder / name))
     script = re.sub("%[OABMCP%]", lambda found: words[found[0]], command)
-    ended = shell.run(Git(repo.cwd, shell.environment(repo)), script, _seconds(repo), stop=stop)
+    seconds = shell.time_limit(repo, _TIMEOUT, 600)
+    ended = shell.run(Git(repo.cwd, shell.environment(repo)), script, seconds, stop=stop)
     if not ended.well:
-        how = ended.in_words(_seconds(repo))
+        how = ended.in_words(seconds)
         last_words = readable(ended.output).rpartition("\n")[2][:200]
         raise ValueError(f"{how}: {last_words}" if last_words else how)
     file = folder / f"ours{suffix}"
@@ -91,10 +91,3 @@ def _ask(
         return answer.decode()
     except UnicodeDecodeError:
         raise ValueError("gave an answer that is not UTF-8") from None
-
-
-def _seconds(repo: Repository) -> int:
-    given = repo.settings.get(_TIMEOUT.lower(), "600")
-    if not (given.isascii() and given.isdigit() and int(given)):
-        raise invalid(None, f"{_TIMEOUT} is {given[:40]!r}, and must be a number of seconds")
-    return int(given)
