@@ -73,7 +73,7 @@ def run(ctx: Context, args: ResolveArguments) -> Write[ResolveResult]:
             ctx.repo, [path for path, (candidate, _) in writes.items() if "moved" in candidate.rules]
         )
         for candidate, whole in writes.values():
-            stop.write(ctx.repo, candidate.files, stage=whole)
+            stop.write(ctx.repo, candidate.files, () if whole else candidate.files)
         if writes:
             worktree.refresh(ctx.repo)
 
@@ -101,7 +101,7 @@ def _look(
     adviser.forget_suggestions()
     writes, files = {}, []
     for advice in sorted(found, key=lambda each: each.path):
-        write = _answer(adviser, advice, args)
+        write = _answer(repo, adviser, advice, args)
         # Git's rerere has put a recorded resolution into the file already.
         first = advice.candidates[0].files[advice.path] if advice.candidates else None
         on_disk = here.files[advice.path]
@@ -145,9 +145,11 @@ def _wanted(repo: Repository, args: ResolveArguments, merge: Merge) -> list[str]
     return list(filter(paths.matcher(repo, args.paths), merge.conflicts) if args.paths else merge.conflicts)
 
 
-def _answer(adviser: Adviser, advice: Advice, args: ResolveArguments) -> tuple[Remedy, bool] | None:
+def _answer(
+    repo: Repository, adviser: Adviser, advice: Advice, args: ResolveArguments
+) -> tuple[Remedy, bool] | None:
     if own := [choice for choice in args.choices if choice.path == advice.path]:
-        answers = choices.answers(advice, own)
+        answers = choices.answers(repo, advice, own)
         if not (candidate := adviser.assemble(advice, answers)):
             raise invalid(
                 "choices",

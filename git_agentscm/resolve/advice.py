@@ -37,6 +37,7 @@ class Advice:
     text: ConflictedText | None = None
     answers: list[Answer | None] = field(default_factory=list)
     candidates: list[Remedy] = field(default_factory=list)
+    attributes: dict[str, str] = field(default_factory=dict)
 
     @property
     def status(self) -> Status:
@@ -85,12 +86,11 @@ class Adviser:
         if paths is not None and not paths:
             return []
         found = [Advice(path, conflicts[path]) for path in sorted(conflicts if paths is None else paths)]
-        attributes = repo.shared(Attributes).of(self._merge.tree, [advice.path for advice in found])
-        unmergeable = {
-            path for path, name, value in attributes if name == "merge" and value in ("unset", "binary")
-        }
+        by_path = {advice.path: advice for advice in found}
+        for path, name, value in repo.shared(Attributes).of(self._merge.tree, list(by_path)):
+            by_path[path].attributes[name] = value
         for advice in found:
-            advice.reason = _obstacle(repo, advice.path, advice.stages, unmergeable)
+            advice.reason = _obstacle(repo, advice.path, advice.stages, advice.attributes)
         both_have = [each for each in found if not each.reason and {OURS, THEIRS} <= each.stages.keys()]
         converted = [_with_new_line_ends(repo, advice.stages) for advice in both_have]
         texts = hunks.split(
@@ -176,7 +176,7 @@ class Adviser:
         }
 
 
-def _obstacle(repo: Repository, path: str, stages: Stages, unmergeable: Collection[str]) -> str | None:
+def _obstacle(repo: Repository, path: str, stages: Stages, attributes: dict[str, str]) -> str | None:
     """Why no rule is tried."""
     modes = {entry.mode for entry in stages.values()}
     if trees.SUBMODULE in modes:
@@ -190,7 +190,7 @@ def _obstacle(repo: Repository, path: str, stages: Stages, unmergeable: Collecti
     if any((info := repo.objects.info(entry.oid)) and info.size > MAX_BYTES for entry in stages.values()):
         return f"it is larger than the limit of {MAX_BYTES} bytes"
     contents = [repo.objects.read(entry.oid) for entry in stages.values()]
-    if path in unmergeable or any(b"\0" in content for content in contents):
+    if attributes.get("merge") in ("unset", "binary") or any(b"\0" in content for content in contents):
         return "it is binary, or its attributes say so"
     try:
         b"\n".join(contents).decode()

@@ -8,8 +8,9 @@ from pydantic import Field
 from git_agentscm.core.command import Arguments
 from git_agentscm.git.errors import invalid
 from git_agentscm.git.merging.hunks import ConflictHunk, Lines, lines_of
-from git_agentscm.resolve import spacing
-from git_agentscm.resolve.advice import Advice
+from git_agentscm.git.repository import Repository
+from git_agentscm.resolve import rules, spacing
+from git_agentscm.resolve.advice import Advice, Remedy
 from git_agentscm.resolve.rules import Answer
 
 
@@ -24,14 +25,29 @@ class HunkChoice(Arguments):
     text: str | None = None
 
 
-def answers(advice: Advice, choices: Sequence[HunkChoice]) -> list[Answer]:
+def partly(repo: Repository, advice: Advice) -> Remedy | None:
+    """An open file with each suggestion that it has, and markers around its other hunks.
+
+    Not in the place of what a merge driver made, which may have settled more.
+    """
+    driver = advice.attributes.get("merge", repo.settings.get("merge.default", "text"))
+    used = frozenset(rule for answer in advice.answers if answer for rule in answer.rules)
+    if advice.candidates or not advice.text or not used or driver not in ("text", "set"):
+        return None
+    pairs = zip(advice.text.hunks, advice.answers, strict=True)
+    lines = advice.text.filled([each.lines if each else _marked(repo, advice, hunk) for hunk, each in pairs])
+    return Remedy(rules.boldest_first(used), {advice.path: advice.entry(repo, b"".join(lines))})
+
+
+def answers(repo: Repository, advice: Advice, choices: Sequence[HunkChoice]) -> list[Answer]:
     """A hunk without a choice gets its markers back."""
     text, chosen = advice.text, {choice.hunk: choice for choice in choices}
     if not text or max(chosen) > len(text.hunks):
         raise invalid("choices", f"{advice.path} has no hunk {max(chosen)}")
-    end = spacing.line_end(b"".join(text.ours)) or b"\n"
     return [
-        _answer(chosen[number], hunk, suggested, end) if number in chosen else Answer(_marked(hunk, end))
+        _answer(chosen[number], hunk, suggested, _line_end(advice))
+        if number in chosen
+        else Answer(_marked(repo, advice, hunk))
         for number, (hunk, suggested) in enumerate(zip(text.hunks, advice.answers, strict=True), 1)
     ]
 
@@ -47,9 +63,19 @@ def _answer(choice: HunkChoice, hunk: ConflictHunk, suggested: Answer | None, en
     return Answer(sides[choice.take])
 
 
-def _marked(hunk: ConflictHunk, end: bytes) -> Lines:
-    ours, theirs = _ended(hunk.ours, end), _ended(hunk.theirs, end)
-    return [b"<<<<<<< ours" + end, *ours, b"=======" + end, *theirs, b">>>>>>> theirs" + end]
+def _marked(repo: Repository, advice: Advice, hunk: ConflictHunk) -> Lines:
+    """In the size and style that git would write, and that it looks for."""
+    given = advice.attributes.get("conflict-marker-size", "")
+    size = int(given) if given.isdecimal() and int(given) else 7
+    with_base = repo.settings.get("merge.conflictstyle") in ("diff3", "zdiff3")
+    base = [b"|" * size + b" base", *hunk.base] if with_base else []
+    lines = [b"<" * size + b" ours", *hunk.ours, *base, b"=" * size, *hunk.theirs, b">" * size + b" theirs"]
+    return _ended(lines, _line_end(advice))
+
+
+def _line_end(advice: Advice) -> bytes:
+    assert advice.text
+    return spacing.line_end(b"".join(advice.text.ours)) or b"\n"
 
 
 def _ended(lines: Lines, end: bytes) -> Lines:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from git_agentscm.git import commits, history, trees
@@ -112,10 +112,11 @@ class Stop:
         return self._repo.text(*private, "write-tree", env=env)
 
 
-def write(repo: Repository, files: Mapping[str, Entry | None], *, stage: bool = True) -> None:
+def write(repo: Repository, files: Mapping[str, Entry | None], unfinished: Collection[str] = ()) -> None:
     """Replaces these files, or deletes them for None. Git converts line ends as in any checkout.
 
-    They are staged last, so that a crash cannot leave markers in a file that counts as resolved.
+    All but the `unfinished` are staged. That comes last, so that a crash cannot leave markers in a file that
+    counts as resolved.
     """
     spare = index.copied(repo)
     worktree.set_entries(repo, files, spare)
@@ -124,5 +125,4 @@ def write(repo: Repository, files: Mapping[str, Entry | None], *, stage: bool = 
         repo.run(*checkout, stdin=lines(present, "\0"), env=spare)
     for path in files.keys() - set(present):
         (repo.cwd / path).unlink(missing_ok=True)
-    if stage:
-        worktree.set_entries(repo, files)
+    worktree.set_entries(repo, {path: entry for path, entry in files.items() if path not in unfinished})

@@ -117,6 +117,11 @@ class RewriteProgress(Model):
         remaining = {item.patch.id for item in self.todo}
         return sum(fate.id not in remaining for fate in self.done), len(remaining)
 
+    def pending_guess(self, head: str) -> Guess | None:
+        """What was guessed of the patch that is stopped on `head`."""
+        stop = (self.todo[0].source, head)
+        return next((guess for guess in self.guesses if (guess.source, guess.onto) == stop), None)
+
     def commit_of(self, entry: str) -> str:
         return self.placed.get(entry, entry)
 

@@ -111,6 +111,8 @@ class CommitBuilder:
                 self._take(step, new, resolution="guessed" if guessed else "recorded", **way.facts)
                 return True
             self._stop["failed_checks"] = failed
+        elif asked and (draft := guessing.draft(ctx.repo, step, way, self.head)):
+            self._guesses.append(draft)
         facts = way.facts | {"conflicting_commits": self._run.search_upstream(step)()}
         self._stop["stopped"] = self._run.describe(step).replacing(**facts)
         return False

@@ -3,12 +3,16 @@
 from typing import NamedTuple
 
 from git_agentscm.core.command import Context
-from git_agentscm.git import trees
+from git_agentscm.git import commits, trees
+from git_agentscm.git.checkout import worktree
 from git_agentscm.git.error_details import Finding
+from git_agentscm.git.merging import rerere
+from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import printable
-from git_agentscm.resolve import advice, external
-from git_agentscm.resolve.advice import Adviser
+from git_agentscm.resolve import advice, choices, external, stop
+from git_agentscm.resolve.advice import Advice, Adviser
 from git_agentscm.series.checks import declared
+from git_agentscm.series.model.operation import PatchFate
 from git_agentscm.series.model.record import Guess, Series
 from git_agentscm.series.rewrite.replay import Replay, Step
 
@@ -19,6 +23,7 @@ class Way(NamedTuple):
     tree: str | None
     recorded: list[str]
     suggested: dict[str, str]
+    found: list[Advice]
 
     @property
     def facts(self) -> dict[str, object]:
@@ -41,6 +46,7 @@ def way_through(ctx: Context, run: Replay, step: Step, *, ask_resolver: bool = F
         trees.edit(repo, merge.tree, advice.first_choices(found)) if complete else None,
         [each.path for each in found if each.status == "recorded"],
         {each.path: each.candidates[0].rules[0] for each in found if each.status == "suggested"},
+        found,
     )
 
 
@@ -49,6 +55,37 @@ def mark(step: Step, way: Way, onto: str, commit: str) -> Guess:
     return Guess(
         patch=patch.id, name=patch.name, rules=rules, source=step.source.oid, onto=onto, commit=commit
     )
+
+
+def draft(repo: Repository, step: Step, way: Way, onto: str) -> Guess | None:
+    """The guess of a patch that has to stop all the same. Until the user has done the rest, its commit has
+    what can be taken, and that commit's parent has git's markers.
+    """
+    files = advice.first_choices(each for each in way.found if each.status == "suggested")
+    rules = dict(way.suggested)
+    for each in way.found:
+        if part := choices.partly(repo, each):
+            files |= part.files
+            rules[each.path] = part.rules[0]
+    if not rules:
+        return None
+    writer = commits.private_writer(repo)
+    marked = writer.create(step.merge.tree, [onto], "")
+    taken = writer.create(trees.edit(repo, step.merge.tree, files), [marked], "")
+    return mark(step, way._replace(suggested=rules), onto, taken)
+
+
+def write_draft(repo: Repository, guess: Guess, stopped: PatchFate) -> None:
+    """Into the conflict that git has just staged. Rerere is told of a guess only at its review."""
+    rerere.disregard(repo, [path for path in stopped.paths if printable(path) in guess.rules])
+    if guess.commit == guess.onto:
+        return
+    taken = commits.read(repo, guess.commit)
+    files = trees.changed(repo, commits.tree_of(repo, taken.parents[0]), taken.tree)
+    files |= {path: trees.entry_at(repo, taken.tree, path) for path in stopped.suggested_paths}
+    unfinished = set(stopped.paths) - set(stopped.suggested_paths)
+    stop.write(repo, files, unfinished)
+    worktree.refresh(repo)
 
 
 def failed_checks(ctx: Context, series: Series, step: Step, commit: str) -> list[Finding]:

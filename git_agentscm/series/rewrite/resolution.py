@@ -99,7 +99,10 @@ def commit(ctx: Context, operation: SeriesOperation, resolution: Resolution) -> 
     for made, tree in zip(resolution.committed[1:], later, strict=True):
         head = writer.copy(made, tree, [head])
         done.append(PatchFate(**dict(namer.patch(made)), fate="clean", resolution="added", new_commit=head))
-    return _past(ctx, operation, tree_check.decided(repo, operation, resolution.tree), done, head)
+    progress = tree_check.decided(repo, operation, resolution.tree)
+    pending = progress.pending_guess(operation.head)
+    guesses = [each.replacing(commit=head) if each == pending else each for each in progress.guesses]
+    return _past(ctx, operation, progress.replacing(guesses=guesses), done, head)
 
 
 def _typed(repo: Repository, todo: Todo, source: Commit, patch: Commit, own: Commit) -> str | None:
@@ -127,7 +130,8 @@ def skipped(
 ) -> tuple[RewriteProgress, str]:
     progress, head = tree_check.decided(ctx.repo, operation, None), operation.head
     assert progress.stopped
-    todo, done = progress.todo[0], list(progress.done)
+    todo, done, pending = progress.todo[0], list(progress.done), progress.pending_guess(head)
+    progress = progress.replacing(guesses=[guess for guess in progress.guesses if guess != pending])
     builder.settle(done, todo, progress.stopped.replacing(resolution="disabled" if disable else "skipped"))
     if disable:
         below = next((fate.id for fate in reversed(done) if fate.new_commit and not fate.is_merge), None)

@@ -85,6 +85,10 @@ def show_conflict(journal: SeriesJournal, files: Files) -> Error:
             for path, answer in settled.items():
                 verb = ("checkout", source.oid) if answer else ("rm", "--force", "--ignore-unmatch")
                 repo.run("--literal-pathspecs", *verb, "--", path)
+        if (guess := operation.rebase.pending_guess(operation.head)) and operation.rebase.stopped:
+            from git_agentscm.series.rewrite import guessing
+
+            guessing.write_draft(repo, guess, operation.rebase.stopped)
     journal.save(phase="conflict", rebase=operation.rebase.replacing(awaited=rerere.awaited(repo)))
     return conflict_error(repo, journal.operation, worktree.changes(repo).unmerged)
 
@@ -103,6 +107,9 @@ def conflict_error(repo: Repository, operation: SeriesOperation, unmerged: list[
         )
     if stopped.paths and not unmerged:
         causes = ["git has already staged a recorded resolution: check it with `git diff --cached`"]
+    if guess := progress.pending_guess(operation.head):
+        taken = count(len(guess.rules), "file")
+        causes.append(f"suggestions were taken in {taken}; they are guesses, to review before you publish")
     if progress.failed_checks:
         causes.append("every file has a suggestion, but the patch's checks do not pass with those")
     return Error(
