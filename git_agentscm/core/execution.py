@@ -92,3 +92,14 @@ def in_checkout(repo: Repository, check: Recipe, commit: str, stop: threading.Ev
         ended = shell.run(where, check.run, check.timeout, check.arguments, stop)
         late = [] if check.may_write else changed()
         return Execution(ended, time.monotonic() - began, True, sorted({*early, *late}))
+
+
+def tree_made(
+    repo: Repository, command: str, commit: str, timeout: int, stop: threading.Event
+) -> tuple[Execution, str | None]:
+    """Run `command` in a disposable checkout of `commit`. There is a tree if it ends well."""
+    with disposable.checkout(repo, commit) as checkout:
+        began = time.monotonic()
+        ended = shell.run(checkout, command, timeout, stop=stop)
+        tree = disposable.tree_held(repo, checkout) if ended.well else None
+        return Execution(ended, time.monotonic() - began, True, []), tree

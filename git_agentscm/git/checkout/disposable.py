@@ -8,7 +8,7 @@ from pathlib import Path
 
 from git_agentscm.git import commits, shell
 from git_agentscm.git.checkout import submodules
-from git_agentscm.git.process import Git
+from git_agentscm.git.process import Git, lines
 from git_agentscm.git.repository import Repository
 
 
@@ -35,6 +35,20 @@ def checkout(repo: Repository, commit: str) -> Iterator[Git]:
         yield git
     finally:
         shutil.rmtree(folder, ignore_errors=True)
+
+
+def tree_held(repo: Repository, git: Git) -> str:
+    """What `git add --all` makes of a checkout's files, committed or not. `repo` gets the new objects."""
+    # Named, so that git does not find another repository if a command has removed this one.
+    own = ("--git-dir=.git", "-c", "core.hooksPath=/dev/null", "-c", "core.safecrlf=false")
+    if (ignored := repo.common_dir / "info/exclude").is_file():
+        (git.cwd / ".git/info").mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(ignored, git.cwd / ".git/info/exclude")
+    git.run(*own, "add", "--all")
+    tree = git.text(*own, "write-tree")
+    pack = git.run(*own, "pack-objects", "--quiet", "--revs", "--local", "--stdout", stdin=lines([tree]))
+    repo.run("unpack-objects", "-q", stdin=pack)
+    return tree
 
 
 def _clone(git: Git, source: Path) -> None:
