@@ -15,6 +15,7 @@ from git_agentscm.git.trees import Entry
 from git_agentscm.resolve import lines, moves, renames, rules, spacing
 from git_agentscm.resolve.moves import Mover, Relocated
 from git_agentscm.resolve.rules import Answer, Rule
+from git_agentscm.resolve.syntax import Syntax
 
 Status = Literal["recorded", "suggested", "open"]
 MAX_BYTES = 2 << 20
@@ -113,8 +114,10 @@ class Adviser:
                 advice.reason = None
         return found
 
-    def assemble(self, advice: Advice, answers: Sequence[Answer]) -> Remedy | None:
-        """The file with these answers for its hunks. None if moved lines are not found."""
+    def assemble(
+        self, advice: Advice, answers: Sequence[Answer], syntax: Syntax | None = None
+    ) -> Remedy | None:
+        """The file with these answers for its hunks. None if moved lines are lost, or `syntax` objects."""
         text = advice.text
         assert text
         changes = [change for answer in answers for change in answer.transplants]
@@ -124,6 +127,8 @@ class Adviser:
         used = frozenset[Rule]().union(*(answer.rules for answer in answers))
         if "renamed" in used:
             moved = moved._replace(lines=renames.applied(renames.throughout(text, moved.lines), moved.lines))
+        if syntax and not syntax.allows(moved.lines):
+            return None
         own = advice.entry(self._repo, b"".join(moved.lines))
         return Remedy(rules.boldest_first(used), {advice.path: own, **self._others(moved)})
 
@@ -132,26 +137,32 @@ class Adviser:
         self._mover.changed.clear()
 
     def _suggest(self, advice: Advice, text: ConflictedText, already: set[Rule]) -> None:
-        advice.answers = [lines.merge(text, number) for number in range(len(text.hunks))]
+        syntax = Syntax(advice.path, text.base, text.ours, text.theirs)
+        advice.answers = lines.merge(syntax, text)
         answers = [answer for answer in advice.answers if answer]
         if not text.hunks and not already:
             advice.reason = "its lines merge cleanly, and the conflict is about its path"
-        elif len(answers) == len(text.hunks) and (first := self.assemble(advice, answers)):
+        elif len(answers) == len(text.hunks) and (first := self.assemble(advice, answers, syntax)):
             advice.candidates = [
                 first._replace(rules=rules.boldest_first(frozenset({*first.rules, *already})))
             ]
-            advice.candidates += self._in_the_other_order(advice, text, first)
+            advice.candidates += self._in_the_other_order(advice, text, first, syntax)
         else:
             # A hunk whose lines have moved has no answer of its own.
-            advice.answers = [None if answer and answer.transplants else answer for answer in advice.answers]
+            own = [None if answer and answer.transplants else answer for answer in advice.answers]
+            advice.answers = lines.sound_part(syntax, text, own)
             left = f"{advice.answers.count(None)} of {count(len(text.hunks), 'hunk')}"
             advice.reason = f"in {left}, the two sides' changes overlap, and no rule can keep both"
+            if all(own):
+                advice.reason = "with both sides' changes it would not parse, or would define a name twice"
 
-    def _in_the_other_order(self, advice: Advice, text: ConflictedText, first: Remedy) -> list[Remedy]:
+    def _in_the_other_order(
+        self, advice: Advice, text: ConflictedText, first: Remedy, syntax: Syntax
+    ) -> list[Remedy]:
         if "both_inserted" not in first.rules or "moved" in first.rules:
             return []
-        answers = [lines.merge(text.swapped(), number) for number in range(len(text.hunks))]
-        second = self.assemble(advice, list(filter(None, answers))) if all(answers) else None
+        answers = lines.merge(syntax, text.swapped())
+        second = self.assemble(advice, list(filter(None, answers)), syntax) if all(answers) else None
         if not second or second.files == first.files:
             return []
         return [second._replace(rules=["other_order"])]

@@ -1,11 +1,14 @@
 """Two sides that added lines at the same place."""
 
 import re
+from collections import Counter
+from collections.abc import Iterator
 from itertools import pairwise, takewhile
 
 from git_agentscm.git.merging.hunks import Lines
 from git_agentscm.resolve import edits, spacing
 from git_agentscm.resolve.rules import Answer, by
+from git_agentscm.resolve.syntax import Syntax
 
 # From this similarity on, two additions are rival versions of one. The items of a list resemble each other
 # anyway, so single lines may be more alike.
@@ -14,51 +17,59 @@ _RIVAL_LINES, _RIVAL_BLOCKS = 0.75, 0.5
 _SHARED = 0.3
 # A decorator, annotation or attribute, which is about the next line.
 _PREFIX = re.compile(rb"\s*(@[\w.]+(\(.*\))?|#\[.*\])\s*$")
-_CONTINUATION = re.compile(rb"\s*(\} ?)?(else|elif|elsif|except|catch|rescue|finally|endif|fi)\b")
-_LAST_ITEM = re.compile(rb'^\s+("[^"]*": .*["\w\]}]|"[^"]*"|[\]}])$')
+_ITEM_ENDS = (b'"', b"'", b")", b"]")
+_TITLE = re.compile(rb"##+ \w.*|\w.*(?=\n[-=]{4,}\r?\n)")
 
 
-def merge(before: Lines, ours: Lines, theirs: Lines, after: Lines) -> Answer | None:
+def merge(syntax: Syntax, before: Lines, ours: Lines, theirs: Lines, after: Lines) -> Answer | None:
+    """`before` and `after` are all the rest of the file."""
     if not all(side[-1].endswith(b"\n") for side in (ours, theirs)) or _set_the_same(ours, theirs):
         return None
-    separator = _missing_separator(before, ours, theirs)
-    answer = _joined(before, _ended(ours, b"", separator), _ended(theirs, b"", separator), after)
-    return answer and answer._replace(lines=_ended(answer.lines, separator, b""))
+    alone = [before + side + after for side in (ours, theirs)]
+    for separator in _separators(syntax, before, ours, theirs, after):
+        for answer in _orders(syntax, before, *(_ended(s, b"", separator) for s in (ours, theirs)), after):
+            lines = _ended(answer.lines, separator, b"")
+            if syntax.allows(before + lines + after, alone):
+                return answer._replace(lines=lines)
+    return None
 
 
-def _joined(before: Lines, ours: Lines, theirs: Lines, after: Lines) -> Answer | None:
+def _orders(syntax: Syntax, before: Lines, ours: Lines, theirs: Lines, after: Lines) -> Iterator[Answer]:
     if listed := _sorted(before, ours, theirs, after):
-        return by("sorted_list", listed)
+        yield by("sorted_list", listed)
     if _are_rivals(ours, theirs):
-        return None
-    orders = [(one, other) for one, other in ((ours, theirs), (theirs, ours)) if _may_follow(one, other)]
-    if not orders:
-        return None
-    first, second = orders[0]
-    return by("both_inserted" if orders[1:] else "attached", first + second)
+        return
+    if _may_follow(syntax, before, ours, theirs, after):
+        yield by("both_inserted", ours + theirs)
+    if _may_follow(syntax, before, theirs, ours, after):
+        yield by("attached", theirs + ours)
 
 
-def _may_follow(first: Lines, second: Lines) -> bool:
-    """Not if that parts `first` from what it stands in front of, or `second` from what it continues."""
-    is_whole = not edits.has_words(second[-1])
-    if _PREFIX.match(first[-1]) and is_whole:
+def _may_follow(syntax: Syntax, before: Lines, first: Lines, second: Lines, after: Lines) -> bool:
+    """Not if that parts `first` from what it stands in front of, or puts `second` into a block of `first`."""
+    # Then a diff has cut both in the middle of a block, and each supplies what the other lacks.
+    ends = ((first[:1], second[:1], after[:1]), (first[-1:], second[-1:], before[-1:]))
+    if any(one == other == beside and one[0].strip() for one, other, beside in ends):
+        return True
+    if _PREFIX.match(first[-1]) and not edits.has_words(second[-1]):
         return False
-    return _continues(first) or not _continues(second)
+    if syntax.grammar:
+        return not syntax.encloses(before + first + second + after, len(before), len(before + first))
+    depths = [[len(spacing.indentation(line)) for line in side if line.strip()] for side in (first, second)]
+    return depths[1][0] <= min(depths[0])
 
 
-def _continues(lines: Lines) -> bool:
-    code = (line for line in lines if line.strip() and not line.lstrip().startswith((b"# ", b"#\n", b"//")))
-    return bool(_CONTINUATION.match(next(code, b"")))
-
-
-def _missing_separator(before: Lines, ours: Lines, theirs: Lines) -> bytes:
-    """If each side has a new last item for a list, what ends all items there but the last."""
+def _separators(syntax: Syntax, before: Lines, ours: Lines, theirs: Lines, after: Lines) -> Iterator[bytes]:
+    """If each side has a new last item for a list, what may have to end all items there but the last."""
     above, *last_lines = (lines[-1].rstrip() for lines in (before or [b""], ours, theirs))
-    if above.endswith(b",") and all(map(_LAST_ITEM.search, last_lines)):
-        return b","
     if above.endswith(b"\\") and all(line and not line.endswith(b"\\") for line in last_lines):
-        return b" \\"
-    return b""
+        yield b" \\"
+    # Two strings or brackets without a comma between them can parse as one.
+    if above.endswith(b",") and syntax.grammar and all(line.endswith(_ITEM_ENDS) for line in last_lines):
+        yield b","
+    yield b""
+    if syntax.errors(before + ours + theirs + after) > syntax.errors(before + ours + after):
+        yield b","
 
 
 def _ended(lines: Lines, old: bytes, new: bytes) -> Lines:
@@ -88,11 +99,15 @@ def _sorted(before: Lines, ours: Lines, theirs: Lines, after: Lines) -> Lines | 
         return None
     for key in (bytes, bytes.lower):
         if all(key(a) <= key(b) for side in (ours, theirs) for a, b in pairwise(above + side + below)):
-            return sorted(dict.fromkeys(ours + theirs), key=key)
+            return sorted((Counter(ours) | Counter(theirs)).elements(), key=key)
     return None
 
 
 def _are_rivals(ours: Lines, theirs: Lines) -> bool:
+    # Sections with titles of their own, such as two releases in a changelog, are alike only in form.
+    titles = [_TITLE.match(b"".join(side).lstrip()) for side in (ours, theirs)]
+    if titles[0] and titles[1] and titles[0][0] != titles[1][0]:
+        return False
     first, second = ({line.strip() for line in side if edits.has_words(line)} for side in (ours, theirs))
     fewer = min(len(first), len(second))
     most = _RIVAL_BLOCKS if fewer > 1 else _RIVAL_LINES

@@ -6,18 +6,52 @@ from git_agentscm.git.merging.hunks import ConflictedText, ConflictHunk, Lines
 from git_agentscm.resolve import edits, insertions, moves, renames, spacing, words
 from git_agentscm.resolve.edits import Edit
 from git_agentscm.resolve.rules import Answer, Rule, Transplant, by
+from git_agentscm.resolve.syntax import Syntax
+
+# In a file with more hunks, it takes too long to find those that break it.
+_MOST_TRIALS = 12
 
 
-def merge(text: ConflictedText, number: int) -> Answer | None:
+def merge(syntax: Syntax, text: ConflictedText) -> list[Answer | None]:
+    """One for each hunk, or None."""
+    return [_merge(syntax, text, number) for number in range(len(text.hunks))]
+
+
+def sound_part(syntax: Syntax, text: ConflictedText, answers: list[Answer | None]) -> list[Answer | None]:
+    """Those that can be taken while other hunks stay open: with one side for these, the file is sound."""
+
+    def is_sound(trial: list[Answer | None]) -> bool:
+        for hunks in (text.hunks, text.swapped().hunks):
+            pairs = zip(hunks, trial, strict=True)
+            if syntax.allows(text.filled([answer.lines if answer else hunk.ours for hunk, answer in pairs])):
+                return True
+        return False
+
+    if not any(answers) or (not all(answers) and is_sound(answers)):
+        return answers
+    kept: list[Answer | None] = [None] * len(answers)
+    for number, answer in enumerate(answers[:_MOST_TRIALS]):
+        trial = [*kept[:number], answer, *kept[number + 1 :]]
+        if answer and not all(trial) and is_sound(trial):
+            kept = trial
+    return kept
+
+
+def _merge(syntax: Syntax, text: ConflictedText, number: int) -> Answer | None:
     hunk = text.hunks[number]
     # Two files that were each written whole are not simply put one after the other.
     if (answer := _contained(hunk)) or not text.base:
         return answer
-    answer = _by_edits(text, text.merged[number][-3:], hunk, text.merged[number + 1][:3])
+    ours = [each.ours for each in text.hunks]
+    start = sum(map(len, text.merged[: number + 1] + ours[:number]))
+    whole = text.filled(ours)
+    answer = _by_edits(syntax, text, whole[:start], hunk, whole[start + len(hunk.ours) :])
     return answer and renames.followed(text, hunk, answer)
 
 
-def _by_edits(text: ConflictedText, before: Lines, hunk: ConflictHunk, after: Lines) -> Answer | None:
+def _by_edits(
+    syntax: Syntax, text: ConflictedText, before: Lines, hunk: ConflictHunk, after: Lines
+) -> Answer | None:
     base, merged, transplants = hunk.base, list[Edit](), list[Transplant]()
     rules: set[Rule] = {"neighbours"}
     ours, theirs = (edits.refined(base, edits.between(base, side)) for side in (hunk.ours, hunk.theirs))
@@ -32,7 +66,7 @@ def _by_edits(text: ConflictedText, before: Lines, hunk: ConflictHunk, after: Li
             answer = spacing.amid(base, cluster, part.theirs, ours)
         else:
             above = before + edits.applied(base, merged, 0, cluster.start)
-            answer = _overlapping(above, part, base[cluster.end :] + after)
+            answer = _overlapping(syntax, above, part, base[cluster.end :] + after)
         if not answer:
             return None
         merged.append(Edit(cluster.start, cluster.end, answer.lines))
@@ -44,7 +78,9 @@ def _by_edits(text: ConflictedText, before: Lines, hunk: ConflictHunk, after: Li
     if rules.isdisjoint(("both_inserted", "attached")) and _repeats(hunk, lines):
         return None
     return Answer(
-        spacing.without_doubled_gaps(before, lines, after, hunk), frozenset(rules), tuple(transplants)
+        spacing.without_doubled_gaps(before[-3:], lines, after[:3], hunk),
+        frozenset(rules),
+        tuple(transplants),
     )
 
 
@@ -54,17 +90,21 @@ def _repeats(hunk: ConflictHunk, lines: Lines) -> bool:
     return any(edits.has_words(line) and line in most for line in Counter(lines) - most)
 
 
-def _overlapping(before: Lines, hunk: ConflictHunk, after: Lines) -> Answer | None:
+def _overlapping(syntax: Syntax, before: Lines, hunk: ConflictHunk, after: Lines) -> Answer | None:
     if answer := _contained(hunk):
         return answer
     if not hunk.base:
-        return insertions.merge(before, hunk.ours, hunk.theirs, after)
+        return insertions.merge(syntax, before, hunk.ours, hunk.theirs, after)
     return _both_removed(hunk) or spacing.reindented(hunk) or words.merge(hunk) or moves.taken_away(hunk)
 
 
 def _contained(hunk: ConflictHunk) -> Answer | None:
     """A side that only removed lines is no part of one that changed them."""
     base = Counter(hunk.base)
+    was, ours, theirs = (list(filter(bytes.strip, version)) for version in hunk)
+    # Or a patch that upstream has taken would live on as a blank line.
+    if was != ours == theirs:
+        return by("contained", hunk.ours)
     for part, whole in ((hunk.ours, hunk.theirs), (hunk.theirs, hunk.ours)):
         small, large, rest = Counter(part), Counter(whole), iter(whole)
         in_order = all(line in rest for line in part if line not in base)

@@ -10,6 +10,7 @@ from git_agentscm.git.repository import Repository
 from git_agentscm.resolve import edits, spacing
 from git_agentscm.resolve.edits import Edit
 from git_agentscm.resolve.rules import Answer, Transplant
+from git_agentscm.resolve.syntax import Syntax
 
 # How many lines before and after a change are looked for, the most first.
 _CONTEXTS = ((3, 3), (2, 2), (1, 1), (3, 0), (0, 3), (2, 0), (0, 2), (1, 0), (0, 1), (0, 0))
@@ -91,6 +92,8 @@ class Mover:
             if hits[1:] or (target != path and target in self._off_limits):
                 return None
             new = _applied(narrowed, old, place)
+            if target != path and not Syntax(target, old, old).allows(new):
+                return None
             found = (
                 found._replace(lines=new)
                 if target == path

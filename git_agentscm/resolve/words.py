@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from git_agentscm.git.merging.hunks import ConflictHunk, lines_of
+from git_agentscm.git.merging.hunks import ConflictHunk, Lines, lines_of
 from git_agentscm.resolve import edits
 from git_agentscm.resolve.edits import Edit
 from git_agentscm.resolve.rules import Answer, Rule, by
@@ -36,7 +36,14 @@ def merge(hunk: ConflictHunk) -> Answer | None:
         if new is None:
             return None
         merged.append(Edit(cluster.start, cluster.end, [new]))
-    return by(rule, lines_of(b"".join(edits.applied(base, merged, 0, len(base)))))
+    lines = lines_of(b"".join(edits.applied(base, merged, 0, len(base))))
+    return None if _doubles(hunk, lines) else by(rule, lines)
+
+
+def _doubles(hunk: ConflictHunk, lines: Lines) -> bool:
+    """Whether what both sides added, at different places, is now there twice."""
+    base, ours, theirs, now = (Counter(edits.NAME.findall(b"".join(each))) for each in (*hunk, lines))
+    return bool((ours - base) & (theirs - base) & (now - (ours | theirs)))
 
 
 def _both_negate(hunk: ConflictHunk) -> bool:

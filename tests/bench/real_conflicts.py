@@ -1,7 +1,7 @@
-"""How often the first suggestion is, byte for byte, what a project's maintainers made of a real conflict.
+"""How often the first suggestion is what a project's maintainers made of a real conflict.
 
     real_conflicts.py releases CLONE TAG TAG...    a fork's patches, from each release to the next
-    real_conflicts.py merges CLONE REV             the merges in a history that conflict
+    real_conflicts.py merges CLONE REV             the merges in a history that conflict; --newest N of them
 
 Each conflict is made with plain git in a worktree of its own, and `git agentscm resolve` is asked about it.
 With --in-memory the rules are called directly, which is quicker and measures no time. If mergiraf is on PATH,
@@ -103,6 +103,17 @@ def from_mergiraf(repo, merge):
     return found
 
 
+def verdict(repo, proposed, committed):
+    if proposed == committed:
+        return "same"
+    if not proposed or not committed:
+        return "differs"
+    one, other = (
+        sorted(filter(bytes.strip, repo.objects.read(oid).splitlines())) for oid in (proposed, committed)
+    )
+    return "reordered" if one == other else "differs"
+
+
 class Score:
     def __init__(self, name):
         self.name, self.conflicts, self.rules = name, Counter(), Counter()
@@ -112,23 +123,26 @@ class Score:
         for path, first in found.items():
             if first:
                 answer = repo.objects.info(f"{case.answer}:{path}")
-                verdicts.append("same" if first[1] == (answer and answer.oid) else "differs")
+                verdicts.append(verdict(repo, first[1], answer and answer.oid))
                 self.rules[first[0], verdicts[-1]] += 1
-        whole = "differs" if "differs" in verdicts else "same"
+        whole = next((each for each in ("differs", "reordered") if each in verdicts), "same")
         self.conflicts[whole if found and len(verdicts) == len(found) else "open"] += 1
 
     def show(self):
-        same, differs, total = self.conflicts["same"], self.conflicts["differs"], self.conflicts.total()
-        print(
-            f"{self.name}: {same} of {total} conflicts are the maintainer's answer ({same / total:.0%}). "
-            f"Of {same + differs} complete proposals, {differs} differ "
-            f"({differs / max(same + differs, 1):.0%})."
-        )
-        for rule in sorted({rule for rule, _ in self.rules}):
+        total = self.conflicts.total()
+        complete = total - self.conflicts["open"]
+        print(f"{self.name}: {total} conflicts, {complete} complete proposals")
+        for title, same in (
+            ("byte for byte", self.conflicts["same"]),
+            ("but for order and blank lines", self.conflicts["same"] + self.conflicts["reordered"]),
+        ):
             print(
-                f"  {rule:<14} {self.rules[rule, 'same']:4} files the same, {self.rules[rule, 'differs']:4} "
-                "differ"
+                f"  {title}: {same} are the maintainer's answer ({same / total:.0%}), "
+                f"and {complete - same} proposals differ ({(complete - same) / max(complete, 1):.0%})"
             )
+        for rule in sorted({rule for rule, _ in self.rules}):
+            counts = (f"{self.rules[rule, each]:4} {each}" for each in ("same", "reordered", "differs"))
+            print(f"  files by {rule:<14}", *counts)
 
 
 def main():
@@ -139,6 +153,7 @@ def main():
     parser.add_argument("clone", type=Path)
     parser.add_argument("revisions", nargs="+")
     parser.add_argument("--in-memory", action="store_true")
+    parser.add_argument("--newest", type=int)
     args, times = parser.parse_args(), []
     ours, peer = Score("git agentscm"), Score("mergiraf") if shutil.which("mergiraf") else None
     with Repository(args.clone.resolve()) as repo, tempfile.TemporaryDirectory() as folder:
@@ -146,6 +161,8 @@ def main():
         if not args.in_memory:
             run(place, "git", "clone", "--shared", "--no-checkout", str(repo.common_dir), ".")
         for case in cases(repo, args.kind, args.revisions):
+            if ours.conflicts.total() == args.newest:
+                break
             merge, base = in_memory(repo, merger, case)
             if merge and merge.conflicts:
                 ours.add(

@@ -7,6 +7,29 @@ import pytest
 
 LONG = "".join(f"    total += weigh(parcel_number_{n})\n" for n in range(8))
 FILLER = "".join(f"filler {n}\n" for n in range(12))
+ONE_NAME = {
+    "c": ("int f(void) { return alpha; }\n", "long f(void) { return omega; }\n"),
+    "cpp": ("struct S { int alpha; };\n", "struct S { long omega; };\n"),
+    "go": ("func f() { alpha() }\n", "func f() { omega() }\n"),
+    "java": ("class A { int alpha; }\n", "class A { long omega; }\n"),
+    "js": ("function f() { alpha(); }\n", "export const f = () => omega;\n"),
+    "mjs": ("function f() { alpha(); }\n", "function f() { omega(too); }\n"),
+    "py": ("def f():\n    alpha()\n", "@cache\ndef f():\n    omega()\n"),
+    "rb": ("def f; alpha; end\n", "def f; omega_too; end\n"),
+    "rs": ("fn f() { alpha() }\n", "pub fn f() { omega() }\n"),
+    "sh": ("f() { alpha; }\n", "f() { omega; }\n"),
+    "toml": ("[t]\nalpha = 1\n", "[t]\nomega = 2\n"),
+    "ts": ("class A { alpha: string }\n", "class A { omega: number }\n"),
+    "yml": ("alpha: 1\nk: 2\n", "omega: 3\nk: 4\n"),
+}
+
+
+def added(base, ours, theirs, rule=None):
+    """Both add to the end. With `attached`, theirs must go first."""
+    both = theirs + ours if rule == "attached" else ours + theirs
+    return (base, base + ours, base + theirs, *((base + both, rule) if rule else ()))
+
+
 # The base, ours, theirs, the answer, and its rule. Without an answer, it must stay open.
 CASES = {
     "neighbours": ("one\ntwo\n", "ONE\ntwo\n", "one\nTWO\n", "ONE\nTWO\n", "neighbours"),
@@ -55,7 +78,7 @@ CASES = {
         "S = a.c \\\n\tb.c \\\n\tup.c \\\n\tfork.c\n",
         "both_inserted",
     ),
-    "sorted-without-a-last-comma": (
+    "sorted-without-a-last-comma.json": (
         '[\n  "ant",\n  "bee"\n]\n',
         '[\n  "ant",\n  "bee",\n  "yak"\n]\n',
         '[\n  "ant",\n  "bee",\n  "owl"\n]\n',
@@ -70,27 +93,64 @@ CASES = {
         FILLER + LONG.replace("number_4", "number_44"),
         "moved",
     ),
-    "decorator": (
+    "decorator.py": (
         "def f(): ...\n",
         "@guard\ndef f(): ...\n",
         "def g(): ...\n\ndef f(): ...\n",
         "def g(): ...\n\n@guard\ndef f(): ...\n",
         "attached",
     ),
-    "else": (
+    "else.py": (
         "value = call()\n",
         "value = call()\nwait(value)\n",
         "if ready:\n    value = call()\n\n# Why.\nelse:\n    skip()\n",
         "if ready:\n    value = call()\n\n# Why.\nelse:\n    skip()\nwait(value)\n",
         "attached",
     ),
-    "json": (
+    "last-entry.json": (
         '{\n "m": 1\n}\n',
         '{\n "m": 1,\n "foo": true\n}\n',
         '{\n "m": 1,\n "zed": [2]\n}\n',
         '{\n "m": 1,\n "foo": true,\n "zed": [2]\n}\n',
         "both_inserted",
     ),
+    "first-items.json": (
+        "[\n]\n",
+        '[\n "up"\n]\n',
+        '[\n "fork"\n]\n',
+        '[\n "up",\n "fork"\n]\n',
+        "both_inserted",
+    ),
+    "strings.py": (
+        *(f'x = [\n "z",\n "y"{new}\n]\n' for new in ("", ',\n "up"', ',\n "fork"', ',\n "up",\n "fork"')),
+        "both_inserted",
+    ),
+    "future.py": (
+        "import sys\n",
+        "import re\nimport sys\n",
+        "from __future__ import annotations\n\nimport sys\n",
+        "from __future__ import annotations\n\nimport re\nimport sys\n",
+        "attached",
+    ),
+    "block.py": added("class A:\n    a = 1\n", "def f():\n    go()\n", "    # Why.\n    b = 2\n", "attached"),
+    "own-else.py": added("if a:\n    b()\n", "if c:\n    d()\n", "else:\n    e()\n", "attached"),
+    "block.yml": added("a:\n  b:\n    c: 1\n", "  d:\n    e: 2\n", "    f: 3\n", "attached"),
+    "block.toml": added("[a]\nb = 1\n", "[c]\nd = 2\n", "e = 3\n", "attached"),
+    "Makefile": added("all:\n\tcc\n", "clean:\n\trm\n", "\tstrip\n", "attached"),
+    "overload.java": (
+        *(f"class A {{\n{new}}}\n" for new in ("", "void f(int count) {}\n", "void f(String name) {}\n")),
+        "class A {\nvoid f(int count) {}\nvoid f(String name) {}\n}\n",
+        "both_inserted",
+    ),
+    "receivers.go": added("package p\n", "func (Apple) F() {}\n", "func (Orange) F() {}\n", "both_inserted"),
+    "already-broken.c": added("int a = = 1;\n", "long up;\n", "char fork;\n", "both_inserted"),
+    "releases": added("News\n", "## Version 1.1\nFixes\n", "## Version 1.2\nFixes\n", "both_inserted"),
+    "blank-line": ("a\n", "fixed\n", "fixed\n\n", "fixed\n", "contained"),
+    "added-twice": ("a\nz\n", "a\nb\nz\n", "a\npop\npop\nz\n", "a\nb\npop\npop\nz\n", "sorted_list"),
+    "same-test-twice": ("if (room(box))\n", "if (room(box) && empty)\n", "if (empty && room(box))\n"),
+    "no-comma.json": tuple(f'{{"needs": {{{new}}}}}\n' for new in ("", '"left": 1', '"right": 2')),
+    "emptied.py": tuple(f"if x:\n{body}z()\n" for body in ("  a()\n  b()\n", "  a()\n", "  b()\n")),
+    **{f"twice.{kind}": added("\n", *pair) for kind, pair in ONE_NAME.items()},
     "both-negated": ("if one == two:\n", "if one != two:\n", "if not one == two:\n"),
     "rival-values": ("timeout = 10\n", "timeout = 30\n", "timeout = 60\n"),
     "rival-decimals": ("ratio = 1.1\n", "ratio = 1.2\n", "ratio = 1.3\n"),
@@ -148,6 +208,20 @@ def test_a_change_follows_its_lines_into_another_file(empty, verb):
     assert empty.read("b.py") == moved["b.py"].replace("parcel_number_4", "parcel_number_44").replace(
         "letter_number_2", "letter_number_22"
     )
+
+
+def test_a_hunk_that_would_break_its_file_has_no_answer_though_another_has_one(empty):
+    def file(first, second, rival):
+        gap = "".join(f"    step_{n}()\n" for n in range(9))
+        return {"a.py": f"def f():\n{first}{gap}    if x:\n{second}{gap}    wait = {rival}\n"}
+
+    a, b = "        a()\n", "        b()\n"
+    conflict(empty, file("", a + b, 1), file("    up()\n", a, 2), file("    fork()\n", b, 3))
+    assert [hunk["rule"] for hunk in empty.ok("resolve")["files"][0]["hunks"]] == [
+        "both_inserted",
+        None,
+        None,
+    ]
 
 
 def test_what_is_not_text_stays_open_with_the_reason(empty):
