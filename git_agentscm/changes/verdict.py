@@ -253,7 +253,7 @@ class Verdicts:
         for_reviewers = ("review_required", "review_rejected") if is_open else ("review_required",)
         if grave := [each for each in trial.refusals if each.reason not in for_reviewers]:
             blockers, step = _blockers(grave), grave[0].next_action
-        elif letter := self._refused_landing(entry, trial):
+        elif letter := self._refused_landing(authority, entry, trial):
             blockers = [Blocker(code="landing_refused", text=letter.text)]
             step = self._second_try(authority, entry, letter)
             if self._is_unfetched(letter):
@@ -274,14 +274,17 @@ class Verdicts:
         waiting = _blockers([each for each in trial.refusals if each not in grave])
         return Verdict(state="blocked", blockers=[*blockers, *waiting], next=step)
 
-    def _refused_landing(self, entry: QueueEntry, trial: LandingTrial) -> Letter | None:
-        """A refusal that a trial cannot repeat stands: a hook's, a check's, or one on an unfetched tip."""
+    def _refused_landing(self, authority: Authority, entry: QueueEntry, trial: LandingTrial) -> Letter | None:
+        """A refusal that a trial cannot repeat stands: a hook's, a command's, or one on an unfetched tip."""
         part = entry.parts[0]
         for letter in sorted(self._letters, key=lambda each: each.position, reverse=True):
             if (letter.branch, letter.head) == (part.branch, part.head) and (
                 letter.reason == "hook_refused"
                 or (letter.reason == "check_failed" and trial.has_checks_to_run)
-                or (letter.reason == "conflict" and self._is_unfetched(letter))
+                or (
+                    letter.reason == "conflict"
+                    and (letter.onto == authority.head or self._is_unfetched(letter))
+                )
             ):
                 return letter
         return None

@@ -8,7 +8,18 @@ from git_agentscm.git.repository import Repository
 
 FILE = ".agentscm.toml"
 MAX_BYTES = 1 << 20
-TABLES = ("hooks", "checks", "gates", "workflows", "review", "land", "memory", "work", "conversations")
+TABLES = (
+    "hooks",
+    "checks",
+    "gates",
+    "workflows",
+    "review",
+    "land",
+    "memory",
+    "work",
+    "conversations",
+    "resolve",
+)
 # What each key of [hooks] can be. The first is its default.
 _HOOKS: Mapping[str, Sequence[str]] = {
     "scope": ("block", "warn", "off"),

@@ -148,7 +148,8 @@ def _approved_changes(
             continue
         if expected is None:
             expected = {review: approvals.replayed(authority, review.revisions, tree) for review in waiting}
-        fitting = (review for review, result in expected.items() if result == node.tree)
+        alike = authority.standing.made_like
+        fitting = (each for each, made in expected.items() if made and alike(made, node.tree) == node.tree)
         if used := next((review for review in fitting if allows(review, tree, node.tree)), None):
             queue.refuse_halted([changes.work_of(draft) for draft in used.drafts])
             waiting.remove(used)

@@ -18,6 +18,7 @@ from git_agentscm.changes.work.state import Work
 from git_agentscm.core.command import Context
 from git_agentscm.git import commits, committing, refs
 from git_agentscm.git.errors import Error, command_line
+from git_agentscm.resolve.standing import Standing
 
 
 class LandingTrial(NamedTuple):
@@ -73,6 +74,8 @@ class Queue:
         writer = (
             commits.private_writer(ctx.repo) if plain else committing.history_writer(ctx.repo, authority.name)
         )
+        if not plain:
+            authority.standing = Standing(ctx.repo, self.start, ctx, needs_trust=False)
         self._builder = Builder(authority, writer, self.strategy, planning=ctx.planning)
         self.landed: list[tuple[QueueEntry, Landed]] = []
         self.refused: list[Refused] = []

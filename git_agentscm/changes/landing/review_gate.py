@@ -76,7 +76,7 @@ def require_content(
     if needed and not rules.keep_after_rebase and any(authority.tree(e.base) != before for e in landing):
         problem = f"{review.id} was approved before {authority.name} moved, and needs a new approval"
         raise SetAside("review_differs", problem, command_line("draft", "reconcile", landing[0].draft))
-    as_reviewed = approvals.replayed(authority, landing, before) == after
+    as_reviewed = approvals.replayed(authority, landing, before, after) == after
     if needed and not as_reviewed:
         problem = f"it would bring {authority.name} other changes than {review.id} shows"
         raise SetAside("review_differs", problem, command_line("draft", "reconcile", landing[0].draft))

@@ -13,6 +13,7 @@ from git_agentscm.checks.rules import PolicyTable, Rules
 from git_agentscm.core import policy
 from git_agentscm.git.errors import Error
 from git_agentscm.git.repository import Repository
+from git_agentscm.resolve import standing
 
 Strategy = Literal["merge", "squash", "rebase"]
 
@@ -79,6 +80,7 @@ def _unless_invalid(read: Callable[[], T]) -> T | None:
 
 def _read(repo: Repository, commit: str | None, owner: str) -> Policy:
     data = policy.read(repo, commit, owner) if commit else {}
+    standing.read(repo, commit, owner)
     return Policy(
         rules.parse(Rules, data, owner),
         review_rules.review(repo, commit, owner),

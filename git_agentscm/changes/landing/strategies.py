@@ -71,12 +71,13 @@ class Builder:
         self._refuse_unlanded_base(part, stand_in)
         if history.reaches(repo, [stand_in], part.head):
             return onto
-        merge = self._merge(stand_in, part.head)
+        merge = self._authority.standing.settle(self._merge(stand_in, part.head))
         # A merge commit also brings history.
         if merge.clean and merge.tree == onto.tree and self._strategy != "merge":
             if has_change(repo, stand_in, part.head):
                 return onto
-            raise SetAside("cannot_merge", "a merge driver or attribute discards all that it changes")
+            cause = "a standing answer" if merge.answers else "a merge driver or attribute"
+            raise SetAside("cannot_merge", f"{cause} discards all that it changes")
         if self._strategy == "rebase":
             return self._rebased(part, onto.commit, merge, stand_in)
         if not merge.clean:
@@ -163,7 +164,10 @@ class Builder:
     def _conflict(self, merge: Merge, what: str) -> SetAside:
         where = f" in {count(len(merge.paths), 'file')}" if merge.paths else ""
         refusal = SetAside(
-            "conflict", f"{what} conflicts with {self._authority.name}{where}", paths=merge.paths
+            "conflict",
+            f"{what} conflicts with {self._authority.name}{where}",
+            paths=merge.paths,
+            findings=[*merge.failures],
         )
         found = Adviser(self._repo, merge, None).advise()
         refusal.recorded_resolutions = [each.path for each in found if each.status == "recorded"]
@@ -171,12 +175,18 @@ class Builder:
         return refusal
 
     def _rebased(self, part: Part, tip: str, merge: Merge, stand_in: str) -> Built:
-        repo = self._repo
-        picked = cherry_pick.pick_all(repo, self._merger, self._writer, stand_in, part.head, tip)
+        repo, standing = self._repo, self._authority.standing
+        if merge.answers and merge.failures:
+            raise self._conflict(merge, "it")
+        picked = cherry_pick.pick_all(
+            repo, self._merger, self._writer, stand_in, part.head, tip, standing.settle
+        )
         if picked.stopped:
             commit, failed = picked.stopped
             raise self._conflict(failed, f"its commit {commit.oid[:10]}, {commit.subject[:80]},")
-        if (picked.merges and not merge.clean) or differs_beside_conflicts(repo, merge, picked.tree):
+        # What a command makes once of the whole change is what counts as approved.
+        tree = standing.made_like(picked.tree, merge.tree, merge.answers) if merge.clean else picked.tree
+        if (picked.merges and not merge.clean) or differs_beside_conflicts(repo, merge, tree):
             problem = "a rebase would give other content than a merge; land it by merge or squash"
             raise SetAside("cannot_merge", problem)
         if picked.head == tip:
@@ -184,8 +194,8 @@ class Builder:
         if picked.head == part.head:
             return Built(picked.head, picked.tree)
         last = commits.read(repo, picked.head)
-        header = landings.record(part.head, tip, last.tree)
-        return Built(self._writer.copy(last, last.tree, last.parents, header), last.tree)
+        header = landings.record(part.head, tip, tree)
+        return Built(self._writer.copy(last, tree, last.parents, header), tree)
 
     def _squashed(self, entry: QueueEntry, part: Part, tip: str, tree: str, stand_in: str) -> str:
         every = commits.read_many(self._repo, history.walk(self._repo, [part.head], [stand_in], "--reverse"))

@@ -33,11 +33,17 @@ def content_hash(authority: Authority, revisions: Sequence[Revision]) -> str:
     return hashlib.sha256(unions.encode({authority.ref: trees})).hexdigest()
 
 
-def replayed(authority: Authority, revisions: Sequence[Revision], tree: str) -> str | None:
-    """`tree` with these changes, and nothing else. None if they conflict, or are damaged."""
+def replayed(
+    authority: Authority, revisions: Sequence[Revision], tree: str, like: str | None = None
+) -> str | None:
+    """`tree` with these changes, and nothing else. None if they conflict, or are damaged.
+
+    Where a standing answer's command is due and none may run, the tree `like` is believed for its paths.
+    """
+    due: dict[str, str] = {}
     for each in revisions:
         try:
-            tree, conflicts = authority.content.compare(
+            tree, conflicts, answers = authority.content.compare(
                 authority.tree(each.base), tree, authority.tree(each.head)
             )
         except Error as error:
@@ -46,7 +52,9 @@ def replayed(authority: Authority, revisions: Sequence[Revision], tree: str) -> 
             return None
         if conflicts:
             return None
-    return tree
+        due |= answers
+    is_believed = due and not authority.standing.runs
+    return authority.standing.made_like(tree, like, due) if like and is_believed else tree
 
 
 def judge(
@@ -166,7 +174,8 @@ def freshness(authority: Authority, approved: Sequence[Revision], now: Sequence[
         return "void"
     for old, new in zip(approved, now, strict=True):
         is_same = content_hash(authority, [old]) == content_hash(authority, [new])
-        if not is_same and replayed(authority, [old], authority.tree(new.base)) != authority.tree(new.head):
+        result = authority.tree(new.head)
+        if not is_same and replayed(authority, [old], authority.tree(new.base), result) != result:
             return "void"
         if old != new and not authority.is_memory and first_unseen(authority, [old], new):
             return "void"
@@ -181,7 +190,8 @@ def first_unseen(authority: Authority, approved: Sequence[Revision], now: Revisi
     """The oldest commit of `now` with content that neither its head has, nor any approved commit.
 
     A commit has none if what it adds to one of its parents is in one of those. So a merge, a copy and a
-    squash pass, and a merge's own content or a commit that a later one takes back does not.
+    squash pass, and a merge's own content or a commit that a later one takes back does not. The copy of a
+    commit may differ in the paths that a standing answer makes again.
     """
     repo = authority.repo
     if not (new := [oid for oid in commits_of(repo, [now]) if oid != now.head]):
@@ -191,10 +201,13 @@ def first_unseen(authority: Authority, approved: Sequence[Revision], now: Revisi
     others = [commit for commit in commits.read_many(repo, new[::-1]) if commit.tree not in holders]
     ids = diffs.patch_ids(repo, [*seen, *(commit.oid for commit in others)], context=0) if others else {}
     copied = {ids[oid] for oid in seen if oid in ids}
+    originals = {(each.author, each.message) for each in commits.read_many(repo, seen)} if others else ()
     for commit in others:
         parents = [authority.tree(parent) for parent in commit.parents] or [authority.tree(None)]
+        is_copy = (commit.author, commit.message) in originals
+        tree = authority.standing.made_like(commit.tree, parents[0]) if is_copy else commit.tree
         if ids.get(commit.oid) not in copied and not any(
-            containment.has_change(repo, holder, commit.tree, since=parent)
+            containment.has_change(repo, holder, tree, since=parent)
             for holder in holders
             for parent in parents
         ):

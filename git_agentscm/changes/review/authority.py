@@ -18,6 +18,7 @@ from git_agentscm.git import commits, history, refs, remotes, trees
 from git_agentscm.git.errors import Error, invalid
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import without_credentials
+from git_agentscm.resolve.standing import Standing
 from git_agentscm.store.documents import PREFIX
 
 MEMORY = f"{PREFIX}/memory"
@@ -114,7 +115,14 @@ class Authority:
 
     @cached_property
     def content(self) -> Content:
-        return MemoryContent(self.repo) if self.is_memory else BranchContent(self.repo)
+        if self.is_memory:
+            return MemoryContent(self.repo)
+        return BranchContent(self.repo, lambda merge: self.standing.settle(merge))
+
+    @cached_property
+    def standing(self) -> Standing:
+        """It runs nothing. A queue that lands puts one here that does."""
+        return Standing(self.repo, None if self.is_memory else self.head, needs_trust=False)
 
     @cached_property
     def head(self) -> str | None:

@@ -51,6 +51,8 @@ class Comparison(NamedTuple):
 
     tree: str
     conflicts: list[ContentConflict]
+    # By path, the standing answers that it took.
+    answers: Mapping[str, str] = {}
 
 
 # What each key is to hold; None removes it.

@@ -13,11 +13,13 @@ from git_agentscm.core.command import Context
 from git_agentscm.core.landings import Landings
 from git_agentscm.git import commits, committing, history, refs
 from git_agentscm.git.commits import Writer
+from git_agentscm.git.error_details import CheckDetails
 from git_agentscm.git.errors import Error, command_line, git_command, invalid
 from git_agentscm.git.merging import cherry_pick
-from git_agentscm.git.merging.merge import Merger
+from git_agentscm.git.merging.merge import Merge, Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import is_plain
+from git_agentscm.resolve.standing import Standing
 from git_agentscm.store import journal, recovery
 from git_agentscm.store.journal import RefUpdate
 
@@ -140,8 +142,14 @@ def rebase(ctx: Context, log: ReviewLog, candidate: Candidate, tree: str, me: st
     """Returns the move that takes the draft's branch along, if this clone has that."""
     draft, authority = candidate.draft, log.authority_of(candidate.draft)
     latest, ref = draft.latest, refs.HEADS + (draft.latest.branch or "")
+    standing = Standing(ctx.repo, None if authority.is_memory else candidate.current, ctx)
+    _, tree, _, _, failures = standing.make(Merge(True, tree, {}, candidate.comparison.answers))
+    if failures:
+        step = command_line("trust") if failures[0].code == "answer_untrusted" else None
+        problem = f"{draft.id} conflicts with {authority.name}, and its standing answer could not be taken"
+        raise Error("operation_conflict", problem, details=CheckDetails([*failures]), suggest=step)
     if latest.branch:
-        head = _rebased_branch(ctx, authority, candidate, tree)
+        head = _rebased_branch(ctx, authority, candidate, tree, standing)
     else:
         head = single_commit(
             ctx, authority, candidate.current, tree, message(latest.title, latest.description)
@@ -157,13 +165,15 @@ def rebase(ctx: Context, log: ReviewLog, candidate: Candidate, tree: str, me: st
     return update
 
 
-def _rebased_branch(ctx: Context, authority: Authority, candidate: Candidate, tree: str) -> str:
+def _rebased_branch(
+    ctx: Context, authority: Authority, candidate: Candidate, tree: str, standing: Standing
+) -> str:
     """Commit by commit, if that gives the tree. A resolution belongs to no one commit of several, so then
     it is a merge.
     """
     repo, latest, onto, write = ctx.repo, candidate.draft.latest, candidate.current, writer(ctx, authority)
     base = candidate.base or onto
-    picked = cherry_pick.pick_all(repo, Merger(repo), write, base, latest.head, onto)
+    picked = cherry_pick.pick_all(repo, Merger(repo), write, base, latest.head, onto, standing.settle)
     if not picked.stopped and picked.tree == tree:
         return picked.head
     if (tip := commits.read(repo, latest.head)).parents == (base,):

@@ -1,6 +1,7 @@
 """A branch's files, merged as git merges them."""
 
 import re
+from collections.abc import Callable
 from functools import cached_property
 
 from git_agentscm.changes.review.content import Changed, Comparison, ContentConflict, ContentItem, Edits
@@ -8,7 +9,7 @@ from git_agentscm.git import diffs, trees
 from git_agentscm.git.checkout import paths
 from git_agentscm.git.error_details import ConflictKind, PathDetails
 from git_agentscm.git.errors import Error, invalid
-from git_agentscm.git.merging.merge import BASE, OURS, THEIRS, Merger, Stages, real_path
+from git_agentscm.git.merging.merge import BASE, OURS, THEIRS, Merge, Merger, Stages, real_path
 from git_agentscm.git.repository import Repository
 
 # What some file system takes for `.git`, once the characters that it ignores are gone.
@@ -26,8 +27,8 @@ def occupied(path: str, by: str) -> Error:
 
 
 class BranchContent:
-    def __init__(self, repo: Repository) -> None:
-        self._repo = repo
+    def __init__(self, repo: Repository, answer: Callable[[Merge], Merge]) -> None:
+        self._repo, self._answer = repo, answer
 
     @cached_property
     def _merger(self) -> Merger:
@@ -42,9 +43,9 @@ class BranchContent:
     def compare(self, base: str, current: str, draft: str) -> Comparison:
         if base == current:
             return Comparison(draft, [])
-        merge = self._merger.merge(base, current, draft)
+        merge = self._answer(self._merger.merge(base, current, draft))
         if merge.clean:
-            return Comparison(merge.tree, [])
+            return Comparison(merge.tree, [], merge.answers)
         if not merge.conflicts:
             message = "git finds a conflict that lies in no file, as when a folder was split"
             raise Error("operation_conflict", message, causes=["merge with git, then update the draft"])
@@ -62,7 +63,9 @@ class BranchContent:
             )
             for path, stages in merged.items()
         ]
-        return Comparison(trees.edit(self._repo, merge.tree, dict.fromkeys(merge.conflicts)), conflicts)
+        return Comparison(
+            trees.edit(self._repo, merge.tree, dict.fromkeys(merge.conflicts)), conflicts, merge.answers
+        )
 
     def edit(self, tree: str, edits: Edits) -> str:
         tree = trees.edit(self._repo, tree, dict.fromkeys(edits))

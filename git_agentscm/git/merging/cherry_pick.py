@@ -88,7 +88,15 @@ def replay(
             return
 
 
-def pick_all(repo: Repository, merger: Merger, writer: Writer, stop: str, tip: str, onto: str) -> Picked:
+def pick_all(
+    repo: Repository,
+    merger: Merger,
+    writer: Writer,
+    stop: str,
+    tip: str,
+    onto: str,
+    answer: Callable[[Merge], Merge],
+) -> Picked:
     """A commit that has become empty is dropped, and one that is already in its place is kept as it is."""
     found = commits.read_many(repo, history.walk(repo, [tip], [stop, onto], "--reverse"))
     own = [commit for commit in found if len(commit.parents) < 2]
@@ -96,8 +104,14 @@ def pick_all(repo: Repository, merger: Merger, writer: Writer, stop: str, tip: s
     while own and own[0].parents == (head,):
         kept = own.pop(0)
         head, tree = kept.oid, kept.tree
-    for commit, _, merge, _ in replay(repo, merger, own, tree):
-        if not merge.clean:
+    answered: list[Merge] = []
+
+    def settle(pick: Pick) -> str | None:
+        answered.append(merge := answer(pick.merge))
+        return merge.tree if merge.clean else None
+
+    for commit, *_ in replay(repo, merger, own, tree, settle):
+        if not (merge := answered[-1]).clean:
             return Picked(head, tree, merges, (commit, merge))
         if merge.tree != tree or was_empty(repo, commit):
             head, tree = writer.copy(commit, merge.tree, [head]), merge.tree

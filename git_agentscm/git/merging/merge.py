@@ -4,11 +4,12 @@ A failure raises: it is neither clean nor a conflict.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from git_agentscm.git import commits, trees
 from git_agentscm.git.commits import Commit
+from git_agentscm.git.error_details import Finding
 from git_agentscm.git.errors import Error
 from git_agentscm.git.merging.attributes import Attributes, MergeFolder, algorithm
 from git_agentscm.git.process import Coprocess
@@ -29,6 +30,9 @@ class Merge(NamedTuple):
     clean: bool
     tree: str
     conflicts: dict[str, Stages]
+    # By path, the policy's standing answer to git's conflict; and why such an answer was not taken.
+    answers: Mapping[str, str] = {}
+    failures: Sequence[Finding] = ()
 
     @property
     def paths(self) -> list[str]:
