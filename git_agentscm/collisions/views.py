@@ -9,6 +9,7 @@ from git_agentscm.collisions.line_ranges import Places
 from git_agentscm.collisions.scan import ScanReport
 from git_agentscm.git.repository import Repository
 from git_agentscm.resolve.advice import Status
+from git_agentscm.resolve.standing import Standing
 from git_agentscm.store.model import Model, Oid
 
 
@@ -29,11 +30,12 @@ class ConflictSide(Model):
 
 class CollisionConflict(Model):
     """`status` is what `resolve` will say of it; null beyond the first 50 conflicts, or if the time
-    was up.
+    was up. `standing_answer` names the base's `[resolve.NAME]` that covers it.
     """
 
     path: str
     status: Status | None
+    standing_answer: str | None
     sides: list[ConflictSide]
 
 
@@ -100,6 +102,7 @@ def conflict_views(
     found: Places,
     items: Sequence[Item],
     statuses: Mapping[str, Status],
+    standing: Standing,
     *,
     diff: bool,
     hidden: Sequence[str],
@@ -115,7 +118,13 @@ def conflict_views(
         hunks = line_ranges.hunks(repo, fork, tip, path, lines) if diff and name not in hidden else None
         return ConflictSide(item=name, lines=lines, diff=hunks)
 
+    answers = standing.names(found)
     return [
-        CollisionConflict(path=path, status=statuses.get(path), sides=[side(path, *each) for each in sides])
+        CollisionConflict(
+            path=path,
+            status="standing" if path in answers else statuses.get(path),
+            standing_answer=answers.get(path),
+            sides=[side(path, *each) for each in sides],
+        )
         for path in sorted(found)
     ]

@@ -14,7 +14,8 @@ _STYLES: dict[str, Style] = {"clean": "green", "conflict": "red", "blocked": "ye
 
 
 def is_answered(patch: PatchFate) -> bool:
-    return bool(patch.paths) and {*patch.recorded_resolutions, *patch.suggested_paths}.issuperset(patch.paths)
+    answered = {*patch.recorded_resolutions, *patch.suggested_paths, *patch.standing_answers}
+    return bool(patch.paths) and answered.issuperset(patch.paths) and not patch.findings
 
 
 def tally(patches: Sequence[PatchFate]) -> str:
@@ -49,7 +50,12 @@ def fates(
         return
     out.gap()
     rest = {
-        "suggested": [each for each in patches if each.fate == "conflict" and each not in deciding],
+        "standing": [each for each in patches if each.resolution == "standing"],
+        "suggested": [
+            each
+            for each in patches
+            if is_answered(each) and each.fate == "conflict" and each.resolution != "standing"
+        ],
         **{fate: [each for each in patches if each.fate == fate] for fate in ("blocked", "upstreamed")},
     }
     for label, named in rest.items():
@@ -65,7 +71,10 @@ def reasons(out: Terminal, patch: PatchFate, subjects: Mapping[str, str], *, bri
     def named(*oids: str | None) -> dict[str, str]:
         return {oid: subjects[oid] for oid in oids if oid}
 
-    paths = lists.with_remedies(patch.paths, patch.recorded_resolutions, patch.suggested_paths)
+    paths = lists.with_remedies(
+        patch.paths, patch.recorded_resolutions, patch.suggested_paths, patch.standing_answers
+    )
+    lists.findings(out, patch.findings)
     if brief:
         lists.labelled(
             out, "in", [", ".join(paths[:3]) + (f", and {len(paths) - 3} more" if paths[3:] else "")]

@@ -28,6 +28,7 @@ from git_agentscm.core.declarations import LOCAL, MEBIBYTE, CommandLine, Route, 
 from git_agentscm.core.terminal import Part, Terminal
 from git_agentscm.git.checkout import paths
 from git_agentscm.git.errors import command_line, count, line_ranges
+from git_agentscm.resolve.standing import Standing
 from git_agentscm.store.model import Oid, Word
 
 
@@ -122,13 +123,14 @@ def run(ctx: Context, args: CollisionsArguments) -> Collisions:
     pairs = [(pair[0].tip, pair[1].tip) for pair, _, verdict in report.collisions if verdict.conflicts]
     stuck = [(item.tip,) for item in report.items if report.landings[item.tip].conflicts]
     known = remedies.of(repo, report.stand_in, [*pairs, *stuck], deadline)
+    standing = Standing(repo, report.base.commit)
 
     def conflicts(found: Places, items: Sequence[Item]) -> list[CollisionConflict]:
         statuses = known.get(tuple(item.tip for item in items), {})
         is_wanted = {item.id for item in items} == set(args.between) if args.between else len(items) > 1
         hidden = [item.id for item in items if args.mine and item.mine]
         return views.conflict_views(
-            repo, report, found, items, statuses, diff=args.diff and is_wanted, hidden=hidden
+            repo, report, found, items, statuses, standing, diff=args.diff and is_wanted, hidden=hidden
         )
 
     found = Collisions(
@@ -272,7 +274,7 @@ def _conflicts(out: Terminal, conflicts: Sequence[CollisionConflict]) -> None:
             conflict.path,
             "  ",
             ("dim", "; ".join(lines) or "the file as a whole"),
-            lists.remedy(conflict.status),
+            lists.remedy(conflict.status, conflict.standing_answer),
         )
         for side in conflict.sides:
             if side.diff:
@@ -283,7 +285,7 @@ def _conflicts(out: Terminal, conflicts: Sequence[CollisionConflict]) -> None:
 def _where(conflict: CollisionConflict) -> str:
     lines = conflict.sides[0].lines
     return (f"{conflict.path} ({line_ranges(lines)})" if lines else conflict.path) + lists.remedy(
-        conflict.status
+        conflict.status, conflict.standing_answer
     )
 
 

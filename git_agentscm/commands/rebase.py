@@ -165,7 +165,13 @@ def _forecast(
         if job.by_merge:
             settled = upstream_merge.blamed(repo, merger, settled, job.tip, job.target.commit)
         fates = settled + forecast.fates(
-            ctx, merger, [job.own.base, *job.own.left_behind], job.target.commit, steps, resolve=args.resolve
+            ctx,
+            merger,
+            [job.own.base, *job.own.left_behind],
+            job.target.commit,
+            steps,
+            policy=job.tip,
+            resolve=args.resolve,
         )
     patches = report.in_order([fate for fate in fates if not fate.is_merge], job.patches)
     report.warn_of_resemblance(ctx, patches)
@@ -247,9 +253,10 @@ def _run(
     return sequencer.carry_out(ctx, journal, found, files)
 
 
-_WAYS: tuple[tuple[Literal["resolved", "recorded", "guessed"], str], ...] = (
+_WAYS: tuple[tuple[Literal["resolved", "recorded", "standing", "guessed"], str], ...] = (
     ("resolved", "resolved by hand"),
     ("recorded", "resolved as recorded"),
+    ("standing", "by a standing answer"),
     ("guessed", "guessed"),
 )
 
@@ -289,7 +296,8 @@ def _show_summary(out: Terminal, plan: RebasePlan) -> None:
         out.line(f"{count(stopping, 'merge')} would conflict.")
     if answered := [each for each in conflicts if _fates.is_answered(each)]:
         out.line(
-            f"Of the conflicts, {len(answered)} can be settled by a suggestion or a recorded resolution."
+            f"Of the conflicts, {len(answered)} can be settled by a standing answer, a suggestion or "
+            "a recorded resolution."
         )
     if plan.merges:
         gone = sum(merge.resolution == "empty" for merge in plan.merges)

@@ -9,8 +9,10 @@ from git_agentscm.core import lists
 from git_agentscm.core.command import Arguments, Cli, Context, Effects, Write
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git.errors import command_line, count
+from git_agentscm.resolve import standing
 from git_agentscm.series.checks import declared
 from git_agentscm.series.model import current
+from git_agentscm.series.rewrite import conflict_origins
 from git_agentscm.store import trust
 from git_agentscm.store.model import Model
 
@@ -22,7 +24,7 @@ class TrustArguments(Arguments):
 
 
 class CheckCommand(Model):
-    """`patch` is empty for the set-up command in the target's policy."""
+    """`patch` is empty for a command of the policy."""
 
     patch: str
     name: str
@@ -38,15 +40,17 @@ class TrustResult(Model):
 
 
 def run(ctx: Context, args: TrustArguments) -> Write[TrustResult]:
-    """A check that came from another clone or from an import, and the policy's set-up of a new worktree, are
-    not run until their commands have been accepted here. Without -y this only shows them. A command runs with
-    your rights, and can run any file of the branch.
+    """A check that came from another clone or from an import, the policy's set-up of a new worktree, and its
+    standing answers outside `land`, are not run until their commands have been accepted here. Without -y this
+    only shows them. A command runs with your rights, and can run any file of the branch.
     """
     repo = ctx.repo
     checks = declared.checks(current.load(ctx).series) if current.bound(repo) else ()
     commands = [CheckCommand(patch=patch.name, name=each.name, run=each.run) for patch, each in checks]
     if setup := rules.of_target(repo).work.setup:
         commands.append(CheckCommand(patch="", name="work.setup", run=setup))
+    answers = standing.read(repo, conflict_origins.policy_commit(repo)).items()
+    commands += [CheckCommand(patch="", name=f"resolve.{n}", run=each.run) for n, each in answers if each.run]
     waiting = [each for each in commands if not trust.is_trusted(repo, each.run)]
 
     def apply() -> TrustResult:

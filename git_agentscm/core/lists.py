@@ -34,16 +34,20 @@ def at_a_conflict(kind: str, skip_drops: str | None) -> Hints:
     return [(command_line(*verb.split()), purpose) for verb, purpose in purposes.items()]
 
 
-def remedy(status: str | None) -> str:
+def remedy(status: str | None, answer: str | None = None) -> str:
     """What to add to a path that is in conflict."""
+    if answer:
+        return f"  (has the standing answer resolve.{answer})"
     return {"recorded": "  (has a recorded resolution)", "suggested": "  (has a suggestion)"}.get(
         status or "", ""
     )
 
 
-def with_remedies(paths: Sequence[str], recorded: Sequence[str], suggested: Sequence[str]) -> list[str]:
+def with_remedies(
+    paths: Sequence[str], recorded: Sequence[str], suggested: Sequence[str], answers: Mapping[str, str] = {}
+) -> list[str]:
     statuses = dict.fromkeys(suggested, "suggested") | dict.fromkeys(recorded, "recorded")
-    return [path + remedy(statuses.get(path)) for path in paths]
+    return [path + remedy(statuses.get(path), answers.get(path)) for path in paths]
 
 
 def at(commit: str, name: str | None) -> str:

@@ -104,6 +104,14 @@ class Standing:
             merge = merge._replace(tree=made)
         return merge
 
+    def at_stop(self, merge: Merge, target: int) -> tuple[dict[str, Entry | None], Merge]:
+        """The files that can now be written for a conflict in the index, and its settled merge."""
+        settled = self.settle(merge, target)
+        is_made = settled.clean and self.runs
+        done = (path for path, name in settled.answers.items() if is_made or self.rules[name].keep)
+        files = {path: trees.entry_at(self._repo, settled.tree, path) for path in done}
+        return files | (trees.changed(self._repo, merge.tree, settled.tree) if is_made else {}), settled
+
     def made_like(self, tree: str, other: str, answers: Mapping[str, str] | None = None) -> str:
         """`tree`, with what `other` has in the paths of the commands of these answers, or of all."""
         rules = self._commands(answers).values()

@@ -69,7 +69,13 @@ def plan(
         head = commits.private_writer(ctx.repo).create(tree, parents, "")
         steps = Steps([], progress.todo[1:], head, progress.placed | {stopped.patch.id: head})
         every = forecast.fates(
-            ctx, Merger(ctx.repo), [progress.old_base], progress.onto, steps, resolve=progress.resolve
+            ctx,
+            Merger(ctx.repo),
+            [progress.old_base],
+            progress.onto,
+            steps,
+            policy=op.old_tip if op.kind == "rebase" else None,
+            resolve=progress.resolve,
         )
         fates = [fate for fate in every if not fate.is_merge or fate.fate != "clean"]
     outcome = model(

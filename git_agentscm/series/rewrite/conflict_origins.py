@@ -3,12 +3,16 @@
 from collections.abc import Callable
 from concurrent.futures import Future
 
-from git_agentscm.git import commits
+from git_agentscm.core import base
+from git_agentscm.core.command import Context
+from git_agentscm.git import commits, refs
 from git_agentscm.git.merging import causes
 from git_agentscm.git.merging.merge import OURS, THEIRS, Merge
 from git_agentscm.git.repository import Repository
 from git_agentscm.resolve import stop
+from git_agentscm.resolve.standing import Standing
 from git_agentscm.resolve.stop import Parties
+from git_agentscm.series.model import current
 from git_agentscm.series.model.operation import SeriesOperation
 
 
@@ -22,6 +26,25 @@ def parties_of(repo: Repository, ours: SeriesOperation | None) -> Parties:
     return Parties(
         ours.rebase.onto if ours.kind == "rebase" else ours.head, todo.source, base, ours.rebase.old_base
     )
+
+
+def policy_commit(repo: Repository) -> str | None:
+    """Whose standing answers hold here: a fork's own, and otherwise the target's."""
+    if bound := current.bound(repo):
+        return refs.get(repo, bound.ref)
+    return target.commit if (target := base.usual(repo)) else repo.resolve("HEAD")
+
+
+def standing_of(repo: Repository, ours: SeriesOperation | None, ctx: Context | None) -> tuple[Standing, int]:
+    """The standing answers of a stop, and the stage that is the target's. A revert or a stash has neither."""
+    if ours and ours.rebase:
+        commit = ours.old_tip if ours.kind == "rebase" else None
+        return Standing(repo, commit, ctx), THEIRS if ours.rebase.takes_by_merge else OURS
+    parties = stop.parties(repo)
+    commit = policy_commit(repo) if parties.theirs and not parties.reverted else None
+    target = base.usual(repo) if parties.is_merge and not current.bound(repo) else None
+    is_on_target = target and target.branch == refs.current_branch(repo)
+    return Standing(repo, commit, ctx), THEIRS if parties.is_merge and not is_on_target else OURS
 
 
 def searches(

@@ -14,6 +14,7 @@ from git_agentscm.git.merging import causes, conflicts, rerere
 from git_agentscm.git.merging.causes import Search
 from git_agentscm.git.merging.merge import THEIRS, Merge, Merger
 from git_agentscm.git.repository import Repository
+from git_agentscm.resolve.standing import Standing
 from git_agentscm.series.model.operation import PatchFate, Todo
 from git_agentscm.series.rewrite import guessing
 from git_agentscm.series.rewrite.replay import Replay, Step
@@ -28,13 +29,22 @@ class _Position(NamedTuple):
 
 
 def fates(
-    ctx: Context, merger: Merger, stops: list[str], onto: str, steps: Steps, *, resolve: bool = False
+    ctx: Context,
+    merger: Merger,
+    stops: list[str],
+    onto: str,
+    steps: Steps,
+    *,
+    policy: str | None,
+    resolve: bool = False,
 ) -> list[PatchFate]:
     """With `resolve`, a conflict that has suggestions is not set aside either.
 
-    `stops` are the base, and then the tips of any history that the branch's merges have replaced.
+    `stops` are the base, and then the tips of any history that the branch's merges have replaced. The
+    commit `policy` has the standing answers.
     """
-    forecast = _Forecast(ctx, merger, stops, onto, steps, resolve)
+    run = Replay(ctx.repo, merger, stops[0], onto, steps.todo, standing=Standing(ctx.repo, policy))
+    forecast = _Forecast(ctx, merger, stops, run, steps, resolve)
     found = []
     for number, todo in enumerate(steps.todo, 1):
         ctx.progress("Forecasting", number, len(steps.todo))
@@ -55,14 +65,14 @@ def fates(
 
 class _Forecast:
     def __init__(
-        self, ctx: Context, merger: Merger, stops: list[str], onto: str, steps: Steps, resolve: bool
+        self, ctx: Context, merger: Merger, stops: list[str], run: Replay, steps: Steps, resolve: bool
     ) -> None:
         self._ctx = ctx
         self._repo = ctx.repo
         self._merger = merger
         self._stops = stops
         self._resolve = resolve
-        self._run = Replay(ctx.repo, merger, stops[0], onto, steps.todo)
+        self._run = run
         self._writer = commits.private_writer(ctx.repo)
         self._here = _Position(steps.head, steps.head)
         self._placed = {key: _Position(commit, commit) for key, commit in steps.placed.items()}
@@ -80,11 +90,15 @@ class _Forecast:
         fate, result, searches = run.describe(step), step.tree, dict[str, Search]()
         merge = step.merge if step.upstream_commit else self._in_the_shadow(step, here, other)
         # Nothing is suggested for a patch that only lacks an earlier one.
-        conflicting = step.fate == "conflict" and (not merge.clean or rerere.resolve(repo, step.merge))
+        conflicting = step.fate == "conflict" and (
+            not merge.clean or step.merge.answers or rerere.resolve(repo, step.merge)
+        )
         way = guessing.way_through(self._ctx, run, step) if conflicting else None
         fate = fate.replacing(**way.facts) if way else fate
         if way and way.tree and (self._resolve or not way.suggested):
-            if self._resolve:
+            if step.merge.clean:
+                fate = fate.replacing(resolution="standing")
+            elif self._resolve:
                 fate = fate.replacing(resolution="guessed" if way.suggested else "recorded")
             searches["conflicting_commits"], result = run.search_upstream(step), way.tree
             shadow = (

@@ -7,6 +7,7 @@ from git_agentscm.core.command import Context
 from git_agentscm.git import commits, committing, history, refs
 from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
+from git_agentscm.resolve.standing import Standing
 from git_agentscm.series.checks import moved_paths
 from git_agentscm.series.generated import bookkeeping
 from git_agentscm.series.model import own_commits, record
@@ -39,7 +40,16 @@ def work_out(
         commits.private_writer(repo) if ctx.planning else committing.history_writer(repo, operation.branch)
     )
     keep_empty = operation.kind not in ("rebase", "sync")
-    run = Replay(repo, merger, progress.old_base, progress.onto, progress.todo, keep_empty=keep_empty)
+    standing = Standing(repo, operation.old_tip if rebasing else None, ctx)
+    run = Replay(
+        repo,
+        merger,
+        progress.old_base,
+        progress.onto,
+        progress.todo,
+        keep_empty=keep_empty,
+        standing=standing,
+    )
     builder = CommitBuilder(ctx, writer, run, progress, head, settles=operation.kind == "absorb")
     conflict = builder.build()
     progress, head = builder.progress(), builder.head

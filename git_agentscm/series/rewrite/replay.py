@@ -14,6 +14,7 @@ from git_agentscm.git.merging.merge import OURS, THEIRS, Merge, Merger
 from git_agentscm.git.merging.plain_picks import PlainPicks
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.trees import Entry
+from git_agentscm.resolve.standing import Standing
 from git_agentscm.series.model import new_root
 from git_agentscm.series.model.operation import Fate, PatchFate, Todo
 from git_agentscm.series.rewrite.upstreamed import UpstreamChanges
@@ -21,7 +22,9 @@ from git_agentscm.series.rewrite.upstreamed import UpstreamChanges
 
 @dataclass(frozen=True)
 class Step:
-    """`tree` is the result if the patch is clean, and otherwise what it was tried on."""
+    """`tree` is the result if the patch is clean, and otherwise what it was tried on. The `merge` of a
+    conflict has taken the standing answers, and so may be clean.
+    """
 
     todo: Todo
     source: Commit
@@ -51,8 +54,9 @@ class Replay:
         todo: Sequence[Todo],
         *,
         keep_empty: bool = False,
+        standing: Standing | None = None,
     ) -> None:
-        self._keep_empty = keep_empty
+        self._keep_empty, self.standing = keep_empty, standing or Standing(repo, None)
         self._repo = repo
         self._merger = merger
         self._base, self._onto = base, onto
@@ -88,6 +92,7 @@ class Replay:
             merge, settled = remerge.again(repo, self._merger, old, ours, theirs)
         if not merge.clean:
             source = commits.read(repo, remerge.as_pick(repo, old, ours, theirs, merge, settled))
+            merge = self.standing.settle(merge, THEIRS if theirs == self._onto else OURS)
             return Step(todo.replacing(source=source.oid), source, "conflict", merge, tree, joined=theirs)
         if merge.tree == tree and history.reaches(repo, [ours], theirs):
             return Step(todo, old, "clean", merge, tree, emptied=True)
@@ -118,7 +123,7 @@ class Replay:
             return Step(todo, source, "clean", merge, tree, emptied=True)
         if todo.is_merge:
             fate: Fate = "clean" if merge.clean else "conflict"
-            return Step(todo, source, fate, merge, merge.tree if merge.clean else tree)
+            return Step(todo, source, fate, self.standing.settle(merge), merge.tree if merge.clean else tree)
         if merge.clean and source.parents and (parent := self._sources.get(source.parents[0])):
             self._repo.shared(Attributes).note_pick(
                 parent.tree, source.tree, self.upstream.paths(source), tree, merge.tree
@@ -142,7 +147,7 @@ class Replay:
             and all(change.path in merge.conflicts for change in diffs.between(self._repo, tree, merge.tree))
         ):
             return Step(todo, source, "upstreamed", merge, tree, taker)
-        return Step(todo, source, "conflict", merge, tree)
+        return Step(todo, source, "conflict", self.standing.settle(merge), tree)
 
     def describe(self, step: Step) -> PatchFate:
         verdict = self.upstream.verdict(step.source)
@@ -152,7 +157,9 @@ class Replay:
             from_merges=step.todo.from_merges,
             topic=step.todo.topic,
             is_merge=step.todo.is_merge,
-            paths=step.merge.paths if step.fate == "conflict" else [],
+            paths=sorted({*step.merge.paths, *step.merge.answers}) if step.fate == "conflict" else [],
+            standing_answers=dict(step.merge.answers),
+            findings=[*step.merge.failures],
             upstream_commit=step.upstream_commit,
             resolution="empty" if step.emptied else None,
             reverted_by=verdict.reverted_by if step.fate != "upstreamed" else None,
