@@ -5,11 +5,14 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from git_agentscm.changes import rules
+from git_agentscm.changes.review import review_log
+from git_agentscm.changes.review.authority import Home
 from git_agentscm.core import lists
 from git_agentscm.core.command import Arguments, Cli, Context, Effects, Write
 from git_agentscm.core.terminal import Terminal
+from git_agentscm.git import refs
 from git_agentscm.git.errors import command_line, count
-from git_agentscm.resolve import standing
+from git_agentscm.resolve.standing import Standing
 from git_agentscm.series.checks import declared
 from git_agentscm.series.model import current
 from git_agentscm.series.rewrite import conflict_origins
@@ -49,8 +52,11 @@ def run(ctx: Context, args: TrustArguments) -> Write[TrustResult]:
     commands = [CheckCommand(patch=patch.name, name=each.name, run=each.run) for patch, each in checks]
     if setup := rules.of_target(repo).work.setup:
         commands.append(CheckCommand(patch="", name="work.setup", run=setup))
-    answers = standing.read(repo, conflict_origins.policy_commit(repo)).items()
-    commands += [CheckCommand(patch="", name=f"resolve.{n}", run=each.run) for n, each in answers if each.run]
+    log, branch = review_log.read(ctx, Home()), refs.current_branch(repo)
+    targets = [log.authority_of(d).head for d in log.current_drafts() if branch and d.first.branch == branch]
+    policies = (Standing(repo, commit) for commit in (conflict_origins.policy_commit(repo), *targets))
+    answers = {rule.run: name for each in policies for name, rule in each.rules.items() if rule.run}
+    commands += [CheckCommand(patch="", name=f"resolve.{name}", run=run) for run, name in answers.items()]
     waiting = [each for each in commands if not trust.is_trusted(repo, each.run)]
 
     def apply() -> TrustResult:

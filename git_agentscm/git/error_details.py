@@ -63,6 +63,7 @@ class OperationDetails(_Closed):
     similar_commits: list[CommitSummary] = field(default_factory=list)
     recorded_resolutions: list[str] = field(default_factory=list)
     suggested_paths: list[str] = field(default_factory=list)
+    standing_answers: dict[str, str] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
     skip_drops: str | None = None
     type: Literal["operation"] = "operation"

@@ -64,7 +64,9 @@ def failure(out: Terminal, problem: Problem, notices: Sequence[Notice]) -> None:
     elif stopped and isinstance(details, OperationDetails):
         changed = {commit.commit: commit.subject for commit in details.conflicting_commits}
         similar = {commit.commit: commit.subject for commit in details.similar_commits}
-        paths = lists.with_remedies(details.paths, details.recorded_resolutions, details.suggested_paths)
+        paths = lists.with_remedies(
+            details.paths, details.recorded_resolutions, details.suggested_paths, details.standing_answers
+        )
         lists.conflict(out, paths, changed, similar)
         lists.findings(out, details.findings)
     for cause in problem.causes:

@@ -1,6 +1,6 @@
 """The `[resolve.NAME]` of `.agentscm.toml`: what a team has decided, once, of the conflicts in some paths."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 from typing import Annotated, Literal, Self
 
@@ -76,12 +76,15 @@ class Standing:
         """The first answer that covers each path."""
         return {p: name for p in paths for name, rule in reversed(self.rules.items()) if rule.covers(p)}
 
-    def settle(self, merge: Merge, target: int = OURS) -> Merge:
+    def answers(self, merge: Merge) -> dict[str, str]:
+        return {p: name for p, name in self.names(merge.conflicts).items() if not self._is_astray(merge, p)}
+
+    def settle(self, merge: Merge, target: int = OURS, spared: Collection[str] = ()) -> Merge:
         """Without the conflicts that have an answer. `target` is the stage of the target, or of upstream.
 
         A command needs the whole tree. So if other conflicts are left, whoever resolves them calls `make`.
         """
-        answers = self.names(path for path in merge.conflicts if not self._is_astray(merge, path))
+        answers = {path: name for path, name in self.answers(merge).items() if path not in spared}
         if not answers:
             return merge._replace(failures=self._unreadable) if merge.conflicts else merge
         files = {p: self.rules[name].version(merge.conflicts[p], target) for p, name in answers.items()}
@@ -104,9 +107,11 @@ class Standing:
             merge = merge._replace(tree=made)
         return merge
 
-    def at_stop(self, merge: Merge, target: int) -> tuple[dict[str, Entry | None], Merge]:
+    def at_stop(
+        self, merge: Merge, target: int, spared: Collection[str]
+    ) -> tuple[dict[str, Entry | None], Merge]:
         """The files that can now be written for a conflict in the index, and its settled merge."""
-        settled = self.settle(merge, target)
+        settled = self.settle(merge, target, spared)
         is_made = settled.clean and self.runs
         done = (path for path, name in settled.answers.items() if is_made or self.rules[name].keep)
         files = {path: trees.entry_at(self._repo, settled.tree, path) for path in done}

@@ -71,6 +71,8 @@ class Stop:
         now, edited = Stop(self._repo), set(snapshots.unstaged(self._repo)) - self.files.keys()
         edited |= {path for path in self.files if now.files.get(path) != self.files[path]}
         edited |= trees.changed(self._repo, self.merge.tree, now.merge.tree).keys()
+        new = (p for p in paths if p not in self.files and not trees.entry_at(self._repo, now.merge.tree, p))
+        edited |= {path for path in new if os.path.lexists(self._repo.cwd / path)}
         if found := sorted(edited.intersection(paths)):
             raise moved_meanwhile(f"{found[0]} changed while this command ran; nothing was written")
 

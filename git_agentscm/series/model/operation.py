@@ -34,9 +34,12 @@ class PatchFate(Patch):
     recorded_resolutions: list[str] = []
     # Those for which `resolve` has a suggestion.
     suggested_paths: list[str] = []
-    resolution: Literal["resolved", "recorded", "guessed", "skipped", "disabled", "empty", "added"] | None = (
-        None
-    )
+    # By path, the policy's `[resolve.NAME]` that covers it; and why such an answer cannot be taken.
+    standing_answers: dict[str, str] = {}
+    findings: list[Finding] = []
+    resolution: (
+        Literal["resolved", "recorded", "standing", "guessed", "skipped", "disabled", "empty", "added"] | None
+    ) = None
     new_commit: Oid | None = None
     # The name of the merge that brings it in.
     topic: str | None = None
@@ -191,7 +194,8 @@ class SeriesOperation(Operation):
             details.paths = stopped.paths
             details.recorded_resolutions = stopped.recorded_resolutions
             details.suggested_paths = stopped.suggested_paths
-            details.findings = self.rebase.failed_checks
+            details.standing_answers = stopped.standing_answers
+            details.findings = [*stopped.findings, *self.rebase.failed_checks]
         return details
 
 

@@ -97,7 +97,10 @@ class CommitBuilder:
 
         ctx, asked = self._ctx, self._start.resolve
         way = guessing.way_through(ctx, self._run, step, ask_resolver=asked and not ctx.planning)
-        if way.tree and (asked or (self._settles and set(way.suggested.values()) == {"neighbours"})):
+        stands = step.merge.clean
+        if way.tree and (
+            asked or stands or (self._settles and set(way.suggested.values()) == {"neighbours"})
+        ):
             new = self._commit(step, way.tree) if way.tree != step.tree or step.joined else None
             guessed = asked and bool(way.suggested)
             failed = []
@@ -108,7 +111,8 @@ class CommitBuilder:
                 failed = guessing.failed_checks(ctx, series, step, new or self.head)
             if not failed:
                 self._guesses += [guessing.mark(step, way, self.head, new or self.head)] if guessed else []
-                self._take(step, new, resolution="guessed" if guessed else "recorded", **way.facts)
+                how = ("standing" if new else "empty") if stands else "guessed" if guessed else "recorded"
+                self._take(step, new, resolution=how, **way.facts)
                 return True
             self._stop["failed_checks"] = failed
         elif asked and (draft := guessing.draft(ctx.repo, step, way, self.head)):

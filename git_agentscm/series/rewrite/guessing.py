@@ -1,5 +1,6 @@
 """Going through a conflict without the user, and keeping track of the guesses that this took."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from git_agentscm.core.command import Context
@@ -7,6 +8,7 @@ from git_agentscm.git import commits, trees
 from git_agentscm.git.checkout import worktree
 from git_agentscm.git.error_details import Finding
 from git_agentscm.git.merging import rerere
+from git_agentscm.git.merging.merge import Merge
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import printable
 from git_agentscm.resolve import advice, choices, external, stop
@@ -24,16 +26,24 @@ class Way(NamedTuple):
     recorded: list[str]
     suggested: dict[str, str]
     found: list[Advice]
+    failures: Sequence[Finding] = ()
 
     @property
     def facts(self) -> dict[str, object]:
         """As a patch's fate has them."""
-        return {"recorded_resolutions": self.recorded, "suggested_paths": list(self.suggested)}
+        return {
+            "recorded_resolutions": self.recorded,
+            "suggested_paths": list(self.suggested),
+            "findings": [*self.failures],
+        }
 
 
 def way_through(ctx: Context, run: Replay, step: Step, *, ask_resolver: bool = False) -> Way:
     repo, merge = ctx.repo, step.merge
-    found = Adviser(repo, merge, next(iter(step.source.parents), None)).advise()
+    if merge.clean:
+        return Way(merge.tree, [], {}, [])
+    adviser = Adviser(repo, merge, next(iter(step.source.parents), None))
+    found = adviser.advise(merge.conflicts.keys() - merge.answers.keys())
     # It is not troubled if the patch has to stop anyway.
     if ask_resolver and external.is_set(repo) and all(each.candidates or each.text for each in found):
         for each in (each for each in found if not each.candidates):
@@ -41,12 +51,15 @@ def way_through(ctx: Context, run: Replay, step: Step, *, ask_resolver: bool = F
             external.consult(repo, each, step.source.message, run.search_upstream(step, alone)(), ctx.stop)
             if not each.candidates:
                 ctx.notice("resolver_failed", f"{each.path} stays open: {each.reason}.", paths=[each.path])
-    complete = advice.overall(found) != "open"
+    if advice.overall(found) != "open":
+        tree = trees.edit(repo, merge.tree, advice.first_choices(found))
+        merge = run.standing.make(Merge(True, tree, {}, merge.answers))
     return Way(
-        trees.edit(repo, merge.tree, advice.first_choices(found)) if complete else None,
+        merge.tree if merge.clean else None,
         [each.path for each in found if each.status == "recorded"],
         {each.path: each.candidates[0].rules[0] for each in found if each.status == "suggested"},
         found,
+        merge.failures,
     )
 
 

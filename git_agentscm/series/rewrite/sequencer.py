@@ -14,6 +14,7 @@ from git_agentscm.git.errors import Error, command_line, count
 from git_agentscm.git.merging import attributes, remerge, rerere
 from git_agentscm.git.merging.merge import BASE, OURS, THEIRS, Merger
 from git_agentscm.git.repository import Repository
+from git_agentscm.resolve import stop
 from git_agentscm.series.checks import audit
 from git_agentscm.series.model import active_patch, record
 from git_agentscm.series.model.operation import (
@@ -26,7 +27,7 @@ from git_agentscm.series.model.operation import (
     refuse_if_overtaken,
 )
 from git_agentscm.series.model.record import Series
-from git_agentscm.series.rewrite import report
+from git_agentscm.series.rewrite import conflict_origins, report
 from git_agentscm.series.rewrite.planning import Outcome
 from git_agentscm.series.rewrite.report import RebaseResult
 from git_agentscm.store import transition
@@ -85,12 +86,28 @@ def show_conflict(journal: SeriesJournal, files: Files) -> Error:
             for path, answer in settled.items():
                 verb = ("checkout", source.oid) if answer else ("rm", "--force", "--ignore-unmatch")
                 repo.run("--literal-pathspecs", *verb, "--", path)
+        take_standing_answers(repo, operation, None)
         if (guess := operation.rebase.pending_guess(operation.head)) and operation.rebase.stopped:
             from git_agentscm.series.rewrite import guessing
 
             guessing.write_draft(repo, guess, operation.rebase.stopped)
     journal.save(phase="conflict", rebase=operation.rebase.replacing(awaited=rerere.awaited(repo)))
     return conflict_error(repo, journal.operation, worktree.changes(repo).unmerged)
+
+
+def take_standing_answers(repo: Repository, operation: SeriesOperation, ctx: Context | None) -> None:
+    """Stages the sides that are kept. With `ctx`, and once the rest is resolved, also what commands make."""
+    if not ((progress := operation.rebase) and progress.stopped and progress.stopped.standing_answers):
+        return
+    here, (standing, target) = stop.Stop(repo), conflict_origins.standing_of(repo, operation, ctx)
+    files, settled = standing.at_stop(here.merge, target, here.edited)
+    here.refuse_if_changed(list(files))
+    rerere.disregard(repo, files)
+    stop.write(repo, files)
+    worktree.refresh(repo)
+    if ctx and settled.failures:
+        progress = progress.replacing(stopped=progress.stopped.replacing(findings=[*settled.failures]))
+        raise conflict_error(repo, operation.replacing(rebase=progress), settled.paths)
 
 
 def conflict_error(repo: Repository, operation: SeriesOperation, unmerged: list[str]) -> Error:
@@ -110,6 +127,8 @@ def conflict_error(repo: Repository, operation: SeriesOperation, unmerged: list[
     if guess := progress.pending_guess(operation.head):
         taken = count(len(guess.rules), "file")
         causes.append(f"suggestions were taken in {taken}; they are guesses, to review before you publish")
+    if stopped.standing_answers.keys() & set(unmerged) and not stopped.findings:
+        causes.append("leave the files that have a standing answer: --continue makes them again")
     if progress.failed_checks:
         causes.append("every file has a suggestion, but the patch's checks do not pass with those")
     return Error(
