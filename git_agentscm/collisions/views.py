@@ -34,7 +34,7 @@ class CollisionConflict(Model):
     """
 
     path: str
-    status: Status | None
+    status: Status | Literal["standing"] | None
     standing_answer: str | None
     sides: list[ConflictSide]
 

@@ -88,6 +88,10 @@ def _look(
     ours = journal.operation if journal and journal.operation.stopped else None
     parties = conflict_origins.parties_of(repo, ours)
     wanted = _wanted(repo, args, here.merge)
+    standing, target = conflict_origins.standing_of(repo, ours, ctx if args.accept else None)
+    chosen = {choice.path for choice in args.choices}
+    answers = {p: name for p, name in standing.answers(here.merge).items() if p in wanted and p not in chosen}
+    wanted = [path for path in wanted if path not in answers]
     searches = {path: conflict_origins.searches(repo, here.merge, path, parties, ours) for path in wanted}
     writing = args.accept or bool(args.choices)
     adviser = Adviser(repo, here.merge, parties.base, snapshots.unstaged(repo) if writing else ())
@@ -125,6 +129,25 @@ def _look(
                 suggestions=[results.suggestion(advice.path, each) for each in advice.candidates],
             )
         )
+    rest = _after(repo, here.merge, writes)
+    made, settled = standing.at_stop(rest, target, here.edited | (rest.conflicts.keys() - answers.keys()))
+    for path, name in answers.items():
+        rule, taken = standing.rules[name], args.accept and path in made
+        writes |= {path: (Remedy([], made), True)} if taken else {}
+        does = (
+            f"keeps the {rule.keep}'s side" if rule.keep else f"runs `{rule.run}` once the rest is resolved"
+        )
+        files.append(
+            ConflictedFile(
+                path=path,
+                status="standing",
+                standing_answer=name,
+                reason=f"resolve.{name} {does}",
+                edited=path in here.edited,
+                written=taken,
+                resolved=taken,
+            )
+        )
     left = sorted(here.merge.conflicts.keys() - {file.path for file in files if file.resolved})
     files += [] if args.paths else _already_staged(repo, ours, here.merge)
     return ResolveResult(
@@ -132,8 +155,17 @@ def _look(
         upstream_side="theirs" if parties.is_merge else "ours",
         accepting=writing,
         unmerged=left,
+        findings=[*settled.failures],
         next_action=_next(repo, ours),
     ), writes
+
+
+def _after(repo: Repository, merge: Merge, writes: dict[str, tuple[Remedy, bool]]) -> Merge:
+    files = {path: entry for remedy, _ in writes.values() for path, entry in remedy.files.items()}
+    left = {
+        path: stages for path, stages in merge.conflicts.items() if not (path in writes and writes[path][1])
+    }
+    return Merge(False, trees.edit(repo, merge.tree, files), left)
 
 
 def _wanted(repo: Repository, args: ResolveArguments, merge: Merge) -> list[str]:
@@ -169,9 +201,6 @@ def _already_staged(repo: Repository, ours: SeriesOperation | None, merge: Merge
             reason=None,
             edited=False,
             resolved=True,
-            upstream_commits=[],
-            own_commits=[],
-            hunks=[],
             suggestions=[
                 results.suggestion(path, Remedy(["recorded"], {path: trees.entry_at(repo, merge.tree, path)}))
             ],
@@ -188,7 +217,7 @@ def _next(repo: Repository, ours: SeriesOperation | None) -> str | None:
     return git_command(command, "--continue") if command else None
 
 
-_STYLES: dict[str, Style] = {"recorded": "green", "suggested": "yellow", "open": "red"}
+_STYLES: dict[str, Style] = {"standing": "green", "recorded": "green", "suggested": "yellow", "open": "red"}
 _SHOWN_LINES = 12
 
 
@@ -217,6 +246,7 @@ def show(out: Terminal, result: ResolveResult) -> lists.Hints:
                 hunk(out, each, number, len(file.hunks))
             elif file.written and file.suggestions and each.suggestion is not None:
                 _lines(out, f"line {each.line}", "green", each.suggestion)
+    lists.findings(out, result.findings)
     return _hints(result)
 
 
@@ -272,7 +302,7 @@ def _lines(out: Terminal, label: str, style: Style, text: str, limit: int = _SHO
 def _hints(result: ResolveResult) -> lists.Hints:
     waiting = [file for file in result.files if not file.resolved and not file.edited and not file.written]
     hints = []
-    if any(file.suggestions for file in waiting):
+    if any(file.suggestions or file.standing_answer for file in waiting):
         hints.append(
             (command_line("resolve", "--accept"), "to write and stage the first suggestion of each file")
         )

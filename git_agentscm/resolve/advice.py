@@ -17,7 +17,7 @@ from git_agentscm.resolve.moves import Mover, Relocated
 from git_agentscm.resolve.rules import Answer, Rule
 from git_agentscm.resolve.syntax import Syntax
 
-Status = Literal["standing", "recorded", "suggested", "open"]
+Status = Literal["recorded", "suggested", "open"]
 MAX_BYTES = 2 << 20
 
 

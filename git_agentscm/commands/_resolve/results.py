@@ -3,7 +3,7 @@
 from typing import Literal
 
 from git_agentscm.core.command import Findings
-from git_agentscm.git.error_details import CommitSummary
+from git_agentscm.git.error_details import CommitSummary, Finding
 from git_agentscm.git.merging.hunks import Lines
 from git_agentscm.resolve import rules
 from git_agentscm.resolve.advice import Advice, Remedy, Status
@@ -45,15 +45,16 @@ class ConflictedFile(Model):
     """
 
     path: str
-    status: Status
+    status: Status | Literal["standing"]
+    standing_answer: str | None = None
     reason: str | None
     edited: bool
     written: bool = False
     resolved: bool = False
-    upstream_commits: list[CommitSummary]
-    own_commits: list[CommitSummary]
-    hunks: list[ShownHunk]
-    suggestions: list[Suggestion]
+    upstream_commits: list[CommitSummary] = []
+    own_commits: list[CommitSummary] = []
+    hunks: list[ShownHunk] = []
+    suggestions: list[Suggestion] = []
 
 
 class ResolveResult(Findings):
@@ -70,6 +71,8 @@ class ResolveResult(Findings):
     next_action: str | None = None
     reviewed: list[str] = []
     guessed: list[str] = []
+    # Why a standing answer could not be taken.
+    findings: list[Finding] = []
 
     @property
     def failing(self) -> bool:
