@@ -89,7 +89,7 @@ def tree(
     states: Sequence[ResolvedResource] | None,
     how: Resolving | None,
 ) -> str:
-    merged, disputed = candidate.comparison
+    merged, disputed, _ = candidate.comparison
     how = how if how and how.asked else None
     if not disputed:
         if states is not None or how:

@@ -1,0 +1,160 @@
+"""`[resolve.NAME]`: the answers that a policy gives once."""
+
+import json
+import shutil
+
+import pytest
+from world import numbered
+
+MAKE = "echo run >>$RUNS; ls deps | xargs >lock"
+LOCK = f'[resolve.lock]\npaths = ["lock"]\nrun = "{MAKE}"\n'
+REVIEWED = "[review]\napprovals = 1\n"
+
+
+def depend(repo, name, more=None):
+    names = sorted([name, *(each.name for each in repo.path.glob("deps/*"))])
+    repo.commit(f"Add {name}", {f"deps/{name}": name, "lock": " ".join(names) + "\n"} | (more or {}))
+
+
+def proposed(repo, name, *dependencies):
+    with repo.on(name):
+        for each in dependencies:
+            depend(repo, each)
+    repo.approve(review := repo.ok("propose", name)["review"]["review_id"], "--as", "reviewer")
+    return review
+
+
+def verdict(repo, review):
+    return repo.ok("review", "show", review)["verdict"]["state"]
+
+
+@pytest.mark.parametrize("strategy", ["merge", "squash", "rebase"])
+def test_approved_changes_land_through_a_lock_file_and_the_server_agrees(crew, strategy):
+    ann = crew.ann
+    depend(ann, "base")
+    # No two runs give the same file.
+    crew.policy(LOCK.replace(">lock", ">lock; wc -l <$RUNS >>lock") + REVIEWED)
+    crew.origin.ok("hook", "install", "--server")
+    proposed(ann, "one", "one")
+    review = proposed(ann, "two", "three", "two")
+    (conflict,) = ann.ok("collisions")["collisions"][0]["conflicts"]
+    assert (conflict["status"], conflict["standing_answer"]) == ("standing", "lock")
+    assert ann.land("one", "two", "-n", "--strategy", strategy) == (["one", "two"], {})
+    assert ann.land("one", "--push", "--strategy", strategy) == (["one"], {})
+    assert (verdict(ann, review), ann.runs()) == ("ready", [])
+
+    with ann.on("smuggled"):
+        ann.git("merge", "two", check=False)
+        ann.commit("Merge", {"lock": "any\n", "a": "unreviewed\n"})
+    assert "not what a review" in ann.process("git", "push", "origin", "smuggled:main").err
+    assert ann.land("two", "--push", "--strategy", strategy) == (["two"], {})
+    assert crew.origin.git("show", "main:lock").splitlines()[0] == "base one three two"
+    assert verdict(ann, review) == "landed"
+
+
+@pytest.mark.parametrize(
+    ("command", "paths"), [("echo no index; exit 3", []), ("echo no index; echo >lock; echo >a", ["a"])]
+)
+def test_a_command_that_fails_or_strays_leaves_the_conflict(team, command, paths):
+    depend(team, "base")
+    team.policy(LOCK.replace(MAKE, command))
+    proposed(team, "one", "one")
+    with team.on("two"):
+        team.policy(LOCK)  # The target's command is what runs.
+    review = proposed(team, "two", "two")
+    (refused,) = team.ok("land", "one", "two", "--as", "queue")["refused"]
+    (finding,) = refused["findings"]
+    assert (refused["reason"], refused["paths"]) == ("conflict", ["lock"])
+    assert (finding["output"].strip(), finding["paths"], team.runs()) == ("no index", paths, [])
+    assert verdict(team, review) == "blocked"
+
+
+def test_propose_needs_trust_and_an_approval_covers_only_what_the_command_makes(team):
+    depend(team, "base")
+    team.policy(LOCK + REVIEWED)
+    review = proposed(team, "early", "early")
+    with team.on("late"):
+        depend(team, "late")
+    depend(team, "main")
+    error = team.fails("operation_conflict", "propose", "late")
+    assert (error["suggested_command"], team.runs()) == ("git agentscm trust", [])
+    assert [each["name"] for each in team.ok("trust", "-y")["commands"]] == ["resolve.lock"]
+    team.ok("propose", "late")
+    assert team.git("show", "late:lock") == "base late main"
+
+    with team.on("early"):
+        team.git("rebase", "main", check=False)
+        assert team.ok("resolve")["files"][0]["standing_answer"] == "lock"
+        assert team.ok("resolve", "--accept")["unmerged"] == []
+        team.git("rebase", "--continue")
+        team.ok("propose")
+        team.commit("Add early", {"lock": "base early main and more\n"}, "--amend")
+    assert team.land("early") == ([], {"early": "review_required"})
+    assert team.land(review) == ([review], {})
+    assert team.read("lock") == "base early main\n"
+
+
+@pytest.mark.parametrize("way", ["--no-merge", "--merge"])
+def test_a_rebase_keeps_sides_and_makes_files_again(fork, way):
+    sides = (
+        '[resolve.gone]\npaths = ["c"]\nkeep = "branch"\n[resolve.theirs]\npaths = ["d"]\nkeep = "target"\n'
+    )
+    fork.policy(LOCK + sides)
+    fork.git("rm", "c")
+    depend(fork, "fork", {"d": "ours\n"})
+    fork.ok("init")
+    depend(fork.upstream, "up", {"c": "changed\n", "d": "theirs\n"})
+    assert fork.run("rebase", way, "-n", "--exit-code").status == 1
+    stop = fork.fails("operation_conflict", "rebase", way)["details"]
+    assert (stop["paths"], stop["findings"][0]["code"]) == (["lock"], "answer_untrusted")
+    fork.ok("rebase", "--abort")
+    fork.ok("trust", "-y")
+    assert "standing answer resolve.lock" in fork.says("rebase", way, "-n", "--exit-code")
+    assert not fork.runs()
+    assert fork.ok("rebase", way)["guessed"] == []
+    assert (fork.read("lock"), fork.read("d"), (fork.path / "c").exists()) == ("fork up\n", "theirs\n", False)
+
+    # The command waits for the other conflicts.
+    fork.ok("undo")
+    fork.edit("a", {3: "fork"}, "Add fork", "--amend")
+    fork.upstream.edit("a", {4: "upstream"}, "Beside it")
+    assert fork.fails("operation_conflict", "rebase", way)["details"]["paths"] == ["a", "lock"]
+    fork.resolve("a", {3: "fork", 4: "upstream"})
+    fork.ok("rebase", "--continue")
+    by_hand = fork.tree()
+    assert (fork.read("lock"), fork.read("a")) == ("fork up\n", numbered({3: "fork", 4: "upstream"}))
+    fork.ok("undo")
+    fork.ok("rebase", way, "--resolve")
+    assert fork.tree() == by_hand
+
+
+@pytest.mark.parametrize(
+    "table", ['paths = ["a"]', 'paths = []\nkeep = "branch"', 'paths = ["a"]\nkeep = "ours"']
+)
+def test_an_answer_that_says_nothing_clear_cannot_land(team, table):
+    with team.on("slip"):
+        team.policy(f"[resolve.slip]\n{table}\n")
+    assert team.land("slip") == ([], {"slip": "policy_invalid"})
+
+
+@pytest.mark.skipif(not shutil.which("npm"), reason="needs npm")
+def test_two_agents_each_add_a_dependency_with_npm(team):
+    install = "npm install --package-lock-only --offline --no-audit --no-fund --no-update-notifier"
+
+    def add(name, *options):
+        assert not team.process(*install.split(), *options, f"./packages/{name}").status
+        team.commit(f"Depend on {name}")
+
+    packages = {f"packages/{n}/package.json": json.dumps({"name": n, "version": "1.0.0"}) for n in "akmz"}
+    team.commit("Packages", packages | {"package.json": '{\n  "name": "app"\n}\n'})
+    team.policy(f'[resolve.lock]\npaths = ["package-lock.json"]\nrun = "{install}"\n{REVIEWED}')
+    add("a")
+    add("z", "--save-dev")
+    for name, option in (("k", "--save"), ("m", "--save-dev")):
+        with team.on(name):
+            add(name, option)
+        proposed(team, name)
+    assert team.collisions() == {"k m": "conflict"}
+    assert team.land("--approved") == (["k", "m"], {})
+    locked = json.loads(team.read("package-lock.json"))["packages"]
+    assert {f"node_modules/{name}" for name in "akmz"} <= locked.keys()
