@@ -78,7 +78,7 @@ def run(ctx: Context, args: ReconcileArguments) -> CandidateView:
         if args.candidate_id
         else candidates.make(authority, draft)
     )
-    merged, conflicts = found.comparison
+    merged, conflicts, _ = found.comparison
     base, current, head = map(authority.tree, (found.base, found.current, draft.latest.head))
     places = {conflict.key: conflict.path for conflict in conflicts}
     for changed in (
