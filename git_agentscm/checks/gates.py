@@ -1,24 +1,23 @@
 """Whether a tree has the evidence that its target asks for."""
 
 from collections.abc import Sequence
-from typing import Annotated, Literal
-
-from pydantic import Field
+from typing import Literal
 
 from git_agentscm.checks import rules, target
 from git_agentscm.checks.judge import CheckStatus, Judge, State
 from git_agentscm.checks.rules import Rules
 from git_agentscm.checks.target import Target
-from git_agentscm.core.command import Arguments, Cli, Context, Findings
+from git_agentscm.core.command import Arguments, Context, Findings
+from git_agentscm.core.declarations import option
 from git_agentscm.git.error_details import Assurance
 from git_agentscm.git.errors import command_line
 from git_agentscm.store.model import Model, Oid, Word
 
 
 class GateArguments(Arguments):
-    rev: Annotated[Word | None, Cli(metavar="REV")] = Field(None, description="Default: the working tree.")
-    target: Annotated[Word | None, Cli(metavar="REV")] = Field(
-        None, description="Whose policy judges. Default: a series' published branch, else as for collisions."
+    rev: Word | None = option(None, "REV", "Default: the working tree.")
+    target: Word | None = option(
+        None, "REV", "Whose policy judges. Default: a series' published branch, else as for collisions."
     )
 
 

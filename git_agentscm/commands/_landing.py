@@ -1,9 +1,7 @@
 """What `land`, `accept` and `review merge` share: arguments, the outcome, and the text."""
 
 from collections.abc import Callable
-from typing import Annotated, TypeVar
-
-from pydantic import Field
+from typing import TypeVar
 
 from git_agentscm.changes import change
 from git_agentscm.changes.landing import queue_entries, ready, run
@@ -20,7 +18,8 @@ from git_agentscm.changes.review.state import Review
 from git_agentscm.changes.review.views import ApprovalView
 from git_agentscm.changes.verdict import Verdicts
 from git_agentscm.core import lists
-from git_agentscm.core.command import Cli, Context, Findings, Planned
+from git_agentscm.core.command import Context, Findings, Planned
+from git_agentscm.core.declarations import argument, flag, option
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git.error_details import CheckDetails, CheckRun, PathDetails
 from git_agentscm.git.errors import Error, ErrorCode, command_line, count, invalid
@@ -29,16 +28,16 @@ from git_agentscm.store.model import Model, Oid, Text, Word
 
 
 class LandArguments(LandingArguments):
-    branches: Annotated[list[Word], Cli(positional=True, metavar="BRANCH")] = Field(
-        [], max_length=1000, description="In the order of landing. Any id of a change will also do."
+    branches: list[Word] = argument(
+        [], "BRANCH", "In the order of landing. Any id of a change will also do.", max_length=1000
     )
-    into: Annotated[Word | None, Cli(metavar="BRANCH")] = Field(
-        None, description="The target. Default: that of a review that is named, or the base of collisions."
+    into: Word | None = option(
+        None, "BRANCH", "The target. Default: that of a review that is named, or the base of collisions."
     )
-    approved: bool = Field(False, description="Also every review that has its approvals, the earliest first.")
-    batch: bool = Field(False, description="Check the combined result once, and split it only if that fails.")
-    override: Annotated[Text | None, Cli(metavar="REASON")] = Field(
-        None, description="Land although a gate is not satisfied, and record why. Reviews still count."
+    approved: bool = flag("Also every review that has its approvals, the earliest first.")
+    batch: bool = flag("Check the combined result once, and split it only if that fails.")
+    override: Text | None = option(
+        None, "REASON", "Land although a gate is not satisfied, and record why. Reviews still count."
     )
 
 

@@ -3,14 +3,12 @@
 import sqlite3
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Literal
-
-from pydantic import Field
+from typing import Literal
 
 from git_agentscm.commands._activity.sources import Happening, by_ref
 from git_agentscm.core import database, lists, paging, times
-from git_agentscm.core.command import Arguments, Cli, Context
-from git_agentscm.core.declarations import HUB, LOCAL, Route, Tool
+from git_agentscm.core.command import Arguments, Context
+from git_agentscm.core.declarations import HUB, LOCAL, Route, Tool, option
 from git_agentscm.core.paging import Limit
 from git_agentscm.core.terminal import Part, Terminal
 from git_agentscm.git import refs
@@ -28,12 +26,10 @@ _FIELDS = ("seq", "kind", "by", "subject", "time", "summary")
 
 
 class ActivityArguments(Arguments):
-    before: Annotated[int | None, Cli(metavar="N")] = Field(
-        None, ge=1, le=10**18, description="Only those with a lower `seq`: the last page's `next_before`."
+    before: int | None = option(
+        None, "N", "Only those with a lower `seq`: the last page's `next_before`.", ge=1, le=10**18
     )
-    q: Annotated[str, Cli(("-q", "--search"), "TEXT")] = Field(
-        "", description="In the kind, name, subject or text."
-    )
+    q: str = option("", "-q --search TEXT", "In the kind, name, subject or text.")
     limit: Limit = 50
 
 

@@ -2,10 +2,9 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
-
 from git_agentscm.core import lists
 from git_agentscm.core.command import Arguments, Cli, Context
+from git_agentscm.core.declarations import flag, option
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git.checkout import worktree
 from git_agentscm.git.error_details import CheckDetails, Finding
@@ -18,9 +17,7 @@ from git_agentscm.store.model import Model, Oid, Word
 
 
 class _StagedScopeOptions(Arguments):
-    staged: Annotated[bool, Cli(("-s", "--staged"))] = Field(
-        False, description="Check only that what is staged lies in the active patch's scope."
-    )
+    staged: bool = flag("Check only that what is staged lies in the active patch's scope.", "-s --staged")
 
 
 def _staged(given: dict[str, Any]) -> object:
@@ -31,9 +28,7 @@ class CheckArguments(Arguments):
     scope: Annotated[Literal["repository", "staged"], Cli(parts=_StagedScopeOptions, build=_staged)] = (
         "repository"
     )
-    patch: Annotated[Word | None, Cli(("-p", "--patch"), "PATCH")] = Field(
-        None, description="With -s, this patch instead of the active one."
-    )
+    patch: Word | None = option(None, "-p --patch PATCH", "With -s, this patch instead of the active one.")
 
 
 class CheckResult(Model):

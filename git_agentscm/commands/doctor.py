@@ -4,8 +4,6 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Literal
 
-from pydantic import Field
-
 from git_agentscm.changes import rules as work_rules
 from git_agentscm.changes.landing import rules as landing
 from git_agentscm.changes.review import rules as review
@@ -16,6 +14,7 @@ from git_agentscm.commands._doctor.problems import Code, Fault, Repair
 from git_agentscm.commands.hook._files import INSTALLED
 from git_agentscm.core import lists, policy
 from git_agentscm.core.command import Arguments, Context, Effects, Findings, Planned, Write
+from git_agentscm.core.declarations import flag
 from git_agentscm.core.terminal import Part, Terminal
 from git_agentscm.git.errors import Error, command_line, count
 from git_agentscm.git.repository import Repository
@@ -30,7 +29,7 @@ _MANAGERS = (".pre-commit-config.yaml", "lefthook.yml", ".lefthook.yml")
 
 
 class DoctorArguments(Arguments):
-    fix: bool = Field(False, description="Repair what can be repaired without losing anything.")
+    fix: bool = flag("Repair what can be repaired without losing anything.")
 
 
 class DoctorProblem(Model):

@@ -2,11 +2,10 @@
 
 from typing import Literal
 
-from pydantic import Field
-
 from git_agentscm.commands import _restack
 from git_agentscm.core import lists
 from git_agentscm.core.command import Committing, Context, Write
+from git_agentscm.core.declarations import flag
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import diffs
 from git_agentscm.git.errors import command_line, count, invalid
@@ -18,7 +17,7 @@ from git_agentscm.series.rewrite.restack import Restacked
 
 
 class DocumentsArguments(Committing, DocumentArguments):
-    off: bool = Field(False, description="Stop keeping documents, and take them out of the tree.")
+    off: bool = flag("Stop keeping documents, and take them out of the tree.")
 
 
 class DocumentsResult(Restacked):

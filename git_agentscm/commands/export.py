@@ -1,12 +1,13 @@
 """Write the patches as a quilt series or a mailbox."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Literal
 
 from pydantic import Field
 
 from git_agentscm.core import lists
-from git_agentscm.core.command import Arguments, Cli, Context, Effects, Write
+from git_agentscm.core.command import Arguments, Context, Effects, Write
+from git_agentscm.core.declarations import argument, flag
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import commits, diffs, refs
 from git_agentscm.git.checkout.paths import PathSet
@@ -29,16 +30,12 @@ from git_agentscm.store.model import Model, Oid
 
 
 class ExportArguments(Arguments):
-    path: Annotated[Line, Cli(positional=True, metavar="PATH")] = Field(
-        description="The folder for a quilt series, or the file for a mailbox."
-    )
+    path: Line = argument(..., "PATH", "The folder for a quilt series, or the file for a mailbox.")
     mbox: bool | None = Field(
         None, description="Write one mailbox, for `git am`. Default: if PATH ends in .mbox."
     )
-    force: bool = Field(False, description="Overwrite files that we have neither imported nor exported.")
-    refresh: bool = Field(
-        False, description="Also rewrite the files whose hunks have only moved to other lines."
-    )
+    force: bool = flag("Overwrite files that we have neither imported nor exported.")
+    refresh: bool = flag("Also rewrite the files whose hunks have only moved to other lines.")
 
 
 class ExportResult(Model):

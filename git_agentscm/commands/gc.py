@@ -6,15 +6,14 @@ import time
 from collections.abc import Iterator
 from itertools import takewhile
 from pathlib import Path
-from typing import Annotated, Literal
-
-from pydantic import Field
+from typing import Literal
 
 from git_agentscm.checks.workflows import runs
 from git_agentscm.commands._doctor import stored_state
 from git_agentscm.commands._doctor.problems import SET_ASIDE
 from git_agentscm.core import lists
-from git_agentscm.core.command import Arguments, Cli, Context, Effects, Write
+from git_agentscm.core.command import Arguments, Context, Effects, Write
+from git_agentscm.core.declarations import option
 from git_agentscm.core.forks import binding
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import history, refs, remotes
@@ -34,12 +33,12 @@ _FOLDERS = ("cache", "calls", "conversations", "output", "refusals", "seen", "se
 
 
 class GcArguments(Arguments):
-    days: Annotated[int, Cli(metavar="N")] = Field(90, ge=0, le=36_500, description="Prune what is older.")
-    keep: Annotated[int, Cli(metavar="N")] = Field(
-        100, ge=0, description="Keep at most this many recovery tags, and timelines of removed worktrees."
+    days: int = option(90, "N", "Prune what is older.", ge=0, le=36_500)
+    keep: int = option(
+        100, "N", "Keep at most this many recovery tags, and timelines of removed worktrees.", ge=0
     )
-    remote: Annotated[Word | None, Cli(metavar="REMOTE")] = Field(
-        None, description="Prune the recovery tags there too, if its series keep their commits."
+    remote: Word | None = option(
+        None, "REMOTE", "Prune the recovery tags there too, if its series keep their commits."
     )
 
 

@@ -1,9 +1,7 @@
 """Take in patches from quilt, a mailbox, StGit or forkctl."""
 
 from pathlib import Path
-from typing import Annotated, Literal
-
-from pydantic import Field
+from typing import Literal
 
 from git_agentscm.commands import _restack, init, rebase
 from git_agentscm.commands.init import InitArguments
@@ -11,7 +9,8 @@ from git_agentscm.commands.operation import abort
 from git_agentscm.commands.operation.abort import AbortArguments
 from git_agentscm.commands.rebase import RebaseArguments, RebasePlan
 from git_agentscm.core import globs, lists
-from git_agentscm.core.command import Arguments, Cli, Context, Planned, PlanOnly, ResultOnly, Write
+from git_agentscm.core.command import Arguments, Context, Planned, PlanOnly, ResultOnly, Write
+from git_agentscm.core.declarations import argument, flag, option
 from git_agentscm.core.forks.binding import LOCAL
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import history
@@ -37,29 +36,27 @@ Source = Literal["quilt", "mbox", "stgit", "forkctl"]
 
 
 class ImportArguments(Arguments):
-    source: Annotated[Line | None, Cli(positional=True, metavar="SOURCE")] = Field(
+    source: Line | None = argument(
         None,
-        description="A folder of patches, or its series file; a mailbox or a patch; or a forkctl manifest "
-        "in .json or .yaml. With --stgit, the stack's branch, by default this one.",
+        "SOURCE",
+        "A folder of patches, or its series file; a mailbox or a patch; or a forkctl manifest in .json or "
+        ".yaml. With --stgit, the stack's branch, by default this one.",
     )
-    more: Annotated[list[Line], Cli(positional=True, metavar="FILE")] = Field(
-        [], max_length=10_000, description="Further patches or mailboxes."
-    )
-    onto: Annotated[Word | None, Cli(("-o", "--onto"), "REV")] = Field(
-        None, description="Then rebase onto this. With -n, forecast that."
-    )
-    resolve: bool = Field(False, description="Rebase as with `rebase --resolve`.")
-    strip: Annotated[int | None, Cli(("-p", "--strip"), "N")] = Field(
+    more: list[Line] = argument([], "FILE", "Further patches or mailboxes.", max_length=10_000)
+    onto: Word | None = option(None, "-o --onto REV", "Then rebase onto this. With -n, forecast that.")
+    resolve: bool = flag("Rebase as with `rebase --resolve`.")
+    strip: int | None = option(
         None,
+        "-p --strip N",
+        "Take N folders off each name, unless the series file says. Default: 1, or 0 if only that finds the "
+        "files.",
         ge=0,
         le=99,
-        description="Take N folders off each name, unless the series file says. Default: 1, or 0 if only "
-        "that finds the files.",
     )
-    directory: Annotated[Line | None, Cli(metavar="DIR")] = Field(
-        None, description="The patches apply in this folder, named from the repository's root."
+    directory: Line | None = option(
+        None, "DIR", "The patches apply in this folder, named from the repository's root."
     )
-    stgit: bool = Field(False, description="Import a StGit stack.")
+    stgit: bool = flag("Import a StGit stack.")
 
 
 class ImportResult(Restacked):

@@ -1,11 +1,10 @@
 """Adopt this branch's commits as a series, or fetch a published one."""
 
-from typing import Annotated, Literal
-
-from pydantic import Field
+from typing import Literal
 
 from git_agentscm.core import lists
-from git_agentscm.core.command import Absent, Cli, Committing, Context, Effects, Planned, ResultOnly, Write
+from git_agentscm.core.command import Absent, Committing, Context, Effects, Planned, ResultOnly, Write
+from git_agentscm.core.declarations import flag, option
 from git_agentscm.core.forks import binding
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import refs, remotes
@@ -27,30 +26,25 @@ from git_agentscm.store.model import Model, Oid, Word
 
 
 class InitArguments(Committing, DocumentArguments):
-    upstream: Annotated[Word | None, Cli(metavar="REMOTE/BRANCH")] = Field(
-        None, description="What the patches are carried on: REMOTE/BRANCH, a remote, or a local branch."
+    upstream: Word | None = option(
+        None, "REMOTE/BRANCH", "What the patches are carried on: REMOTE/BRANCH, a remote, or a local branch."
     )
-    base: Annotated[Word | None, Cli(metavar="REV")] = Field(
-        None,
-        description="The upstream commit below the first patch. Default: the newest that the branch has.",
+    base: Word | None = option(
+        None, "REV", "The upstream commit below the first patch. Default: the newest that the branch has."
     )
-    upstream_remote: Annotated[Word | None, Cli(metavar="REMOTE")] = Field(
-        None, description="Upstream's remote, instead of --upstream."
+    upstream_remote: Word | None = option(None, "REMOTE", "Upstream's remote, instead of --upstream.")
+    upstream_url: Word | None = option(
+        None, "URL", "Add upstream's remote with this URL, if it does not exist."
     )
-    upstream_url: Annotated[Word | None, Cli(metavar="URL")] = Field(
-        None, description="Add upstream's remote with this URL, if it does not exist."
+    upstream_ref: Word | None = option(None, "REF", "Upstream's branch or tag, instead of --upstream.")
+    downstream_remote: Word | None = option(
+        None, "REMOTE", "The remote to publish to. Default: the one that git would push to."
     )
-    upstream_ref: Annotated[Word | None, Cli(metavar="REF")] = Field(
-        None, description="Upstream's branch or tag, instead of --upstream."
+    downstream_branch: Word | None = option(
+        None, "NAME", "The branch to publish to. Default: this branch's name."
     )
-    downstream_remote: Annotated[Word | None, Cli(metavar="REMOTE")] = Field(
-        None, description="The remote to publish to. Default: the one that git would push to."
-    )
-    downstream_branch: Annotated[Word | None, Cli(metavar="NAME")] = Field(
-        None, description="The branch to publish to. Default: this branch's name."
-    )
-    reconfigure: bool = Field(
-        False, description="Change these settings of an existing series, which keeps its names and history."
+    reconfigure: bool = flag(
+        "Change these settings of an existing series, which keeps its names and history."
     )
 
 

@@ -1,11 +1,10 @@
 """List operations, newest first."""
 
-from typing import Annotated, Literal
-
-from pydantic import Field
+from typing import Literal
 
 from git_agentscm.core import lists
-from git_agentscm.core.command import Arguments, Cli, Context
+from git_agentscm.core.command import Arguments, Context
+from git_agentscm.core.declarations import option
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import refs
 from git_agentscm.git.errors import command_line
@@ -17,9 +16,7 @@ from git_agentscm.store.model import Model, Oid
 
 
 class LogArguments(Arguments):
-    limit: Annotated[int, Cli(metavar="N")] = Field(
-        30, ge=0, description="Show at most N operations; 0 shows all."
-    )
+    limit: int = option(30, "N", "Show at most N operations; 0 shows all.", ge=0)
 
 
 class LoggedOperation(Model):

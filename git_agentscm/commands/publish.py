@@ -25,7 +25,7 @@ from git_agentscm.core.command import (
     PlanOnly,
     Write,
 )
-from git_agentscm.core.declarations import CommandLine
+from git_agentscm.core.declarations import CommandLine, flag, option
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import commits, refs, remotes
 from git_agentscm.git.error_details import RemoteDetails
@@ -46,15 +46,15 @@ Override = Annotated[
 
 
 class PublishArguments(Committing, Acting):
-    append: bool = Field(
-        False,
-        description="Publish a rewrite as a fast-forward, by a merge that has your tree and the old tip "
-        "as its second parent.",
+    append: bool = flag(
+        "Publish a rewrite as a fast-forward, by a merge that has your tree and the old tip as its second "
+        "parent."
     )
-    replace: Annotated[Word | None, Cli(metavar="COMMIT")] = Field(
+    replace: Word | None = option(
         None,
-        description="Replace the remote's branch although it holds other people's work, provided that "
-        "its tip is COMMIT. That tip gets a recovery tag.",
+        "COMMIT",
+        "Replace the remote's branch although it holds other people's work, provided that its tip is "
+        "COMMIT. That tip gets a recovery tag.",
     )
     override: Override = None
 

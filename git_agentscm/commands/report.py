@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Annotated, Literal, TypeVar
+from typing import Literal, TypeVar
 
 from pydantic import Field
 
@@ -25,8 +25,8 @@ from git_agentscm.commands.work import list as work_list
 from git_agentscm.commands.work import status as work_status
 from git_agentscm.commands.work.status import AgentLine
 from git_agentscm.core import lists
-from git_agentscm.core.command import Arguments, Cli, Context, NoArguments
-from git_agentscm.core.declarations import CommandLine
+from git_agentscm.core.command import Arguments, Context, NoArguments
+from git_agentscm.core.declarations import CommandLine, option
 from git_agentscm.core.terminal import Part, Terminal
 from git_agentscm.git import refs
 from git_agentscm.git.errors import Error, command_line, count
@@ -39,9 +39,7 @@ T = TypeVar("T")
 
 class ReportArguments(Arguments):
     worktrees: bool | None = Field(None, description="With each worktree's uncommitted work. Default: on.")
-    timeout: Annotated[int, Cli(metavar="SECONDS")] = Field(
-        60, ge=1, le=3600, description="For the collisions."
-    )
+    timeout: int = option(60, "SECONDS", "For the collisions.", ge=1, le=3600)
 
 
 class Report(Model):

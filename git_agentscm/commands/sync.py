@@ -1,8 +1,6 @@
 """Take in what others have published, keeping your own work."""
 
-from typing import Annotated, Literal
-
-from pydantic import Field
+from typing import Literal
 
 from git_agentscm.changes.conversations.views import SharedConversations
 from git_agentscm.changes.review.authority import MEMORY, Home
@@ -14,7 +12,6 @@ from git_agentscm.core import lists
 from git_agentscm.core.command import (
     Absent,
     Arguments,
-    Cli,
     Context,
     Effects,
     Planned,
@@ -22,6 +19,7 @@ from git_agentscm.core.command import (
     ResultOnly,
     Write,
 )
+from git_agentscm.core.declarations import flag, option
 from git_agentscm.core.forks import binding
 from git_agentscm.core.forks.binding import SERIES
 from git_agentscm.core.terminal import Terminal
@@ -44,17 +42,15 @@ from git_agentscm.store.remote import Remote
 
 
 class SyncArguments(Arguments):
-    remote: Annotated[Word | None, Cli(metavar="REMOTE")] = Field(
-        None, description="Default: the remote that the series is published to, or that git would push to."
+    remote: Word | None = option(
+        None, "REMOTE", "Default: the remote that the series is published to, or that git would push to."
     )
-    prefer: Annotated[Literal["ours", "theirs"] | None, Cli(metavar="ours|theirs")] = Field(
+    prefer: Literal["ours", "theirs"] | None = option(
         None,
-        description="Whose name, message, order or removal stands where both sides changed it. "
-        "Files are always merged.",
+        "ours|theirs",
+        "Whose name, message, order or removal stands where both sides changed it. Files are always merged.",
     )
-    records_only: bool = Field(
-        False, description="Only records, such as evidence and reviews; leave the series alone."
-    )
+    records_only: bool = flag("Only records, such as evidence and reviews; leave the series alone.")
 
 
 class SyncResult(Model):

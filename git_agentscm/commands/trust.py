@@ -1,14 +1,13 @@
 """Show, and accept, commands that came from elsewhere."""
 
-from typing import Annotated, Literal
-
-from pydantic import Field
+from typing import Literal
 
 from git_agentscm.changes import rules
 from git_agentscm.changes.review import review_log
 from git_agentscm.changes.review.authority import Home
 from git_agentscm.core import lists
-from git_agentscm.core.command import Arguments, Cli, Context, Effects, Write
+from git_agentscm.core.command import Arguments, Context, Effects, Write
+from git_agentscm.core.declarations import flag
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import refs
 from git_agentscm.git.errors import command_line, count
@@ -21,9 +20,7 @@ from git_agentscm.store.model import Model
 
 
 class TrustArguments(Arguments):
-    confirmed: Annotated[bool, Cli(("-y", "--yes"))] = Field(
-        False, description="Accept the commands that are shown."
-    )
+    confirmed: bool = flag("Accept the commands that are shown.", "-y --yes")
 
 
 class CheckCommand(Model):

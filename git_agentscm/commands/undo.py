@@ -1,9 +1,5 @@
 """Revert a whole operation, or a landing."""
 
-from typing import Annotated
-
-from pydantic import Field
-
 from git_agentscm.changes.change import Changes
 from git_agentscm.changes.landing import follow_up
 from git_agentscm.changes.landing.targets import FETCHED, PUSHED
@@ -12,7 +8,8 @@ from git_agentscm.changes.review.authority import Authority, Home
 from git_agentscm.changes.review.review_log import ReviewLog
 from git_agentscm.commands.work import clean
 from git_agentscm.core import actor, branch_move, lists
-from git_agentscm.core.command import Arguments, Cli, Context, Effects, Planned, Write
+from git_agentscm.core.command import Arguments, Context, Effects, Planned, Write
+from git_agentscm.core.declarations import argument
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import history, refs
 from git_agentscm.git.errors import Error, command_line
@@ -29,9 +26,8 @@ from git_agentscm.store.unions import REVIEWS, WORK
 
 
 class UndoArguments(Arguments):
-    operation: Annotated[Word | None, Cli(positional=True, metavar="OPERATION")] = Field(
-        None,
-        description="Its id, from `log`. Default: the last on this branch, or landed from here.",
+    operation: Word | None = argument(
+        None, "OPERATION", "Its id, from `log`. Default: the last on this branch, or landed from here."
     )
     autostash: Autostash = None
 

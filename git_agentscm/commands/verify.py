@@ -11,7 +11,7 @@ from git_agentscm.checks.runner import Job, Runner
 from git_agentscm.commands import _revisions
 from git_agentscm.core import actor, lists, narration, policy
 from git_agentscm.core.command import Acting, Cli, Context, Effects, Planned, Write
-from git_agentscm.core.declarations import Tool
+from git_agentscm.core.declarations import Tool, argument, flag, option
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import commits, history, refs
 from git_agentscm.git.error_details import CheckDetails, CheckRun
@@ -25,30 +25,26 @@ _MOST_COMMITS = 10_000
 
 
 class Running(Acting):
-    jobs: Annotated[int, Cli(("-j", "--jobs"), "N")] = Field(
-        1, ge=1, le=64, description="How many checks run at once in disposable checkouts."
-    )
-    force: bool = Field(False, description="Run even what has passed.")
+    jobs: int = option(1, "-j --jobs N", "How many checks run at once in disposable checkouts.", ge=1, le=64)
+    force: bool = flag("Run even what has passed.")
     sign: bool | None = Field(
         None, description="Sign with git's SSH key, and reuse only what is signed. Default: agentscm.sign."
     )
 
 
 class VerifyArguments(Running):
-    names: Annotated[list[str], Cli(positional=True, metavar="NAME")] = Field(
-        [], description="Default: every check."
-    )
-    rev: Annotated[Word | None, Cli(metavar="REV")] = Field(
-        None, description="Check this commit, in a disposable checkout. Default: the working tree, in place."
+    names: list[str] = argument([], "NAME", "Default: every check.")
+    rev: Word | None = option(
+        None, "REV", "Check this commit, in a disposable checkout. Default: the working tree, in place."
     )
     each: Annotated[Word | None, Cli(metavar="[RANGE]", bare=_SERIES)] = Field(
         None,
         description="Check each commit of a range such as main..topic, oldest first, until one breaks. "
         "Without a range: each patch of the series.",
     )
-    keep_going: bool = Field(False, description="With --each, go on after a commit has broken.")
-    policy: Annotated[Word | None, Cli(metavar="REV")] = Field(
-        None, description="Run the checks as this commit declares them. Default: as the working tree does."
+    keep_going: bool = flag("With --each, go on after a commit has broken.")
+    policy: Word | None = option(
+        None, "REV", "Run the checks as this commit declares them. Default: as the working tree does."
     )
 
 

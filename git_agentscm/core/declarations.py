@@ -1,12 +1,38 @@
-"""What a command's file may say beside its handler: `COMMAND_LINE`, `TOOL` and `ROUTES`."""
+"""What a command's file may say beside its handler: its options, `COMMAND_LINE`, `TOOL` and `ROUTES`."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from pydantic import Field
+
+from git_agentscm.core.command import Cli
+
 MEBIBYTE = 1 << 20
 LOCAL, EXPLORER = "/v1/local/", "/v1/local/explorer/"
 HUB = "/v1/hub/repos/{repo}"
+
+
+def option(default: Any, usage: str, description: str, **limits: Any) -> Any:
+    """A field that the command line takes as in `usage`: "-m --message TEXT", or only "TEXT" if the flag is
+    the field's name. As with `Field`, a `default` of `...` makes it required.
+    """
+    *flags, metavar = usage.split()
+    return _shown_as(Cli(tuple(flags), metavar), default, description, **limits)
+
+
+def argument(default: Any, metavar: str, description: str, **limits: Any) -> Any:
+    return _shown_as(Cli(metavar=metavar, positional=True), default, description, **limits)
+
+
+def flag(description: str, usage: str = "") -> Any:
+    return _shown_as(Cli(tuple(usage.split())), False, description)
+
+
+def _shown_as(cli: Cli, default: Any, description: str, **limits: Any) -> Any:
+    declared = Field(default, description=description, **limits)
+    declared.metadata.append(cli)
+    return declared
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated
 
 from pydantic import Field
 
@@ -17,7 +16,8 @@ from git_agentscm.changes.review.authority import Home
 from git_agentscm.checks import record
 from git_agentscm.checks.notes import Notes
 from git_agentscm.core import actor
-from git_agentscm.core.command import Acting, Cli, Committing, Context, Effects
+from git_agentscm.core.command import Acting, Committing, Context, Effects
+from git_agentscm.core.declarations import flag, option
 from git_agentscm.git import refs
 from git_agentscm.git.errors import invalid
 from git_agentscm.git.repository import Repository
@@ -31,16 +31,16 @@ from git_agentscm.store.unions import EVIDENCE, REVIEWS, WORK
 
 
 class LandingArguments(Committing, Acting):
-    strategy: Annotated[Strategy | None, Cli(metavar="merge|squash|rebase")] = Field(
-        None, description="Default: `strategy` under [land] in the target's policy, or else merge."
+    strategy: Strategy | None = option(
+        None, "merge|squash|rebase", "Default: `strategy` under [land] in the target's policy, or else merge."
     )
-    push: bool = Field(False, description="Land on the remote's target, by one atomic push.")
-    remote: Annotated[Word | None, Cli(metavar="REMOTE")] = Field(
-        None, description="With --push. Default: the one that git would push the target to."
+    push: bool = flag("Land on the remote's target, by one atomic push.")
+    remote: Word | None = option(
+        None, "REMOTE", "With --push. Default: the one that git would push the target to."
     )
     sign: bool | None = Field(None, description="Sign the checks that run. Default: agentscm.sign.")
-    jobs: Annotated[int, Cli(("-j", "--jobs"), "N")] = Field(
-        1, ge=1, le=64, description="How many checks run at once, of one result or of several."
+    jobs: int = option(
+        1, "-j --jobs N", "How many checks run at once, of one result or of several.", ge=1, le=64
     )
 
 

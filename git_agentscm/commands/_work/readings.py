@@ -1,28 +1,27 @@
 """Reading work, and cutting a list of it into pages."""
 
-from typing import Annotated, Literal
-
-from pydantic import Field
+from typing import Literal
 
 from git_agentscm.changes.work import state, views
 from git_agentscm.changes.work.state import Work
 from git_agentscm.changes.work.views import WorkItem
 from git_agentscm.commands._work.recording import WorkId
 from git_agentscm.core import paging
-from git_agentscm.core.command import Acting, Arguments, Cli, Context
+from git_agentscm.core.command import Acting, Arguments, Context
+from git_agentscm.core.declarations import flag, option
 from git_agentscm.git import refs
 from git_agentscm.store.model import Model
 from git_agentscm.store.unions import WORK
 
 
 class WorkPaging(Arguments):
-    limit: Annotated[int, Cli(metavar="N")] = Field(20, ge=1, le=50, description="At most this many.")
+    limit: int = option(20, "N", "At most this many.", ge=1, le=50)
     cursor: paging.Cursor = None
 
 
 class WorkListArguments(WorkPaging, Acting):
-    all: bool = Field(False, description="Finished work too.")
-    mine: bool = Field(False, description="Only what you lead.")
+    all: bool = flag("Finished work too.")
+    mine: bool = flag("Only what you lead.")
 
 
 class WorkShowArguments(Acting):

@@ -7,6 +7,7 @@ from pydantic import Field
 from git_agentscm.commands import _restack
 from git_agentscm.core import lists
 from git_agentscm.core.command import Arguments, Cli, Context, Write
+from git_agentscm.core.declarations import flag, option
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git.errors import count, invalid
 from git_agentscm.series.model import patch_arguments
@@ -16,8 +17,10 @@ from git_agentscm.series.rewrite.restack import Restack, Restacked
 
 
 class _ContractOptions(Arguments):
-    required_text: Annotated[list[str], Cli(("-r", "--required-text"), "PATH=TEXT")] = Field(
-        [], description="This file, named from the root, must contain this text. Can be repeated."
+    required_text: list[str] = option(
+        [],
+        "-r --required-text PATH=TEXT",
+        "This file, named from the root, must contain this text. Can be repeated.",
     )
 
 
@@ -32,7 +35,7 @@ class ContractArguments(Arguments):
     required_text: Annotated[list[RequiredText], Cli(parts=_ContractOptions, build=_contracts)] = Field(
         [], max_length=1000
     )
-    clear: bool = Field(False, description="Remove the contracts that there are so far.")
+    clear: bool = flag("Remove the contracts that there are so far.")
 
 
 class ContractResult(Restacked):

@@ -1,16 +1,15 @@
 """Follow what happens to your drafts."""
 
 import re
-from typing import Annotated, Literal
-
-from pydantic import Field
+from typing import Literal
 
 from git_agentscm.changes.change import Changes
 from git_agentscm.changes.review import review_log
 from git_agentscm.changes.review.records import DraftEvent
 from git_agentscm.changes.review.review_log import ReviewLog
 from git_agentscm.core import actor, lists
-from git_agentscm.core.command import Acting, Cli, Context
+from git_agentscm.core.command import Acting, Context
+from git_agentscm.core.declarations import option
 from git_agentscm.core.paging import Limit
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import trees
@@ -22,9 +21,7 @@ _CURSOR = re.compile(rf"([0-9]{{1,9}})\.({_COMMITS})\.({_COMMITS})")
 
 
 class EventsArguments(Acting):
-    after_cursor: Annotated[str | None, Cli(metavar="CURSOR")] = Field(
-        None, description="The last `next_cursor`. Default: from the beginning."
-    )
+    after_cursor: str | None = option(None, "CURSOR", "The last `next_cursor`. Default: from the beginning.")
     limit: Limit = 50
 
 

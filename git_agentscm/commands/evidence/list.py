@@ -1,8 +1,6 @@
 """List what was checked on some content."""
 
-from typing import Annotated, Literal
-
-from pydantic import Field
+from typing import Literal
 
 from git_agentscm.checks import revisions, views
 from git_agentscm.checks.judge import Judge
@@ -13,22 +11,18 @@ from git_agentscm.commands import _revisions
 from git_agentscm.commands.evidence import _evidence
 from git_agentscm.commands.evidence._evidence import STALE
 from git_agentscm.core import lists, paging
-from git_agentscm.core.command import Arguments, Cli, Context
-from git_agentscm.core.declarations import EXPLORER, Route
+from git_agentscm.core.command import Arguments, Context
+from git_agentscm.core.declarations import EXPLORER, Route, argument, flag, option
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git.errors import command_line, count
 from git_agentscm.store.model import Model, Oid, Word
 
 
 class EvidenceListArguments(Arguments):
-    rev: Annotated[Word | None, Cli(positional=True, metavar="REV")] = Field(
-        None, description="A commit or tree. Default: the working tree."
-    )
-    all: bool = Field(False, description="The records of every tree, each marked current or stale for REV.")
-    limit: Annotated[int, Cli(metavar="N")] = Field(100, ge=1, le=100_000, description="The newest N.")
-    cursor: Annotated[str | None, Cli(metavar="CURSOR")] = Field(
-        None, description="The last page's `next_cursor`, for older records."
-    )
+    rev: Word | None = argument(None, "REV", "A commit or tree. Default: the working tree.")
+    all: bool = flag("The records of every tree, each marked current or stale for REV.")
+    limit: int = option(100, "N", "The newest N.", ge=1, le=100_000)
+    cursor: str | None = option(None, "CURSOR", "The last page's `next_cursor`, for older records.")
 
 
 class EvidenceList(Model):

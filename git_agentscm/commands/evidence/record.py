@@ -1,8 +1,6 @@
 """Report the result of something done elsewhere."""
 
-from typing import Annotated, Literal
-
-from pydantic import Field
+from typing import Literal
 
 from git_agentscm.checks import revisions, views
 from git_agentscm.checks.judge import Judge
@@ -12,24 +10,21 @@ from git_agentscm.checks.views import EvidenceView
 from git_agentscm.commands import _revisions
 from git_agentscm.commands.evidence import _evidence
 from git_agentscm.core import actor
-from git_agentscm.core.command import Acting, Cli, Context, Effects, Write
+from git_agentscm.core.command import Acting, Context, Effects, Write
+from git_agentscm.core.declarations import argument, option
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git.errors import invalid
 from git_agentscm.store.model import Model, Name, Text, Word
 
 
 class RecordArguments(Acting):
-    name: Annotated[Name, Cli(positional=True, metavar="NAME")] = Field(description="What was checked.")
-    result: Annotated[Literal["passed", "failed"], Cli(metavar="passed|failed")] = Field(
-        description="How it went."
+    name: Name = argument(..., "NAME", "What was checked.")
+    result: Literal["passed", "failed"] = option(..., "passed|failed", "How it went.")
+    summary: Text = option(..., "-m --summary TEXT", "What was done and seen. It is shared by `sync`.")
+    kind: Name | None = option(
+        None, "KIND", "Such as test or review. Default: the declared check's, or check."
     )
-    summary: Annotated[Text, Cli(("-m", "--summary"), "TEXT")] = Field(
-        description="What was done and seen. It is shared by `sync`."
-    )
-    kind: Annotated[Name | None, Cli(metavar="KIND")] = Field(
-        None, description="Such as test or review. Default: the declared check's, or check."
-    )
-    rev: Annotated[Word | None, Cli(metavar="REV")] = Field(None, description="Default: the working tree.")
+    rev: Word | None = option(None, "REV", "Default: the working tree.")
 
 
 class Recorded(Model):

@@ -1,8 +1,6 @@
 """Show one record, and its output."""
 
-from typing import Annotated, Literal
-
-from pydantic import Field
+from typing import Literal
 
 from git_agentscm.checks import outputs, revisions, views
 from git_agentscm.checks.judge import Judge
@@ -10,17 +8,18 @@ from git_agentscm.checks.views import EvidenceView
 from git_agentscm.commands.evidence import _evidence
 from git_agentscm.commands.evidence._evidence import STALE
 from git_agentscm.core import lists
-from git_agentscm.core.command import Arguments, Cli, Context
+from git_agentscm.core.command import Arguments, Context
+from git_agentscm.core.declarations import argument, flag
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git.errors import Error, command_line, count
 from git_agentscm.store.model import Model
 
 
 class EvidenceShowArguments(Arguments):
-    id: Annotated[str, Cli(positional=True, metavar="ID")] = Field(
-        description="A record's id, or the name of a check for its last record on the working tree."
+    id: str = argument(
+        ..., "ID", "A record's id, or the name of a check for its last record on the working tree."
     )
-    output: bool = Field(False, description="Print what the check printed, if this clone has it.")
+    output: bool = flag("Print what the check printed, if this clone has it.")
 
 
 class EvidenceShown(Model):

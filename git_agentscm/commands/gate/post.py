@@ -1,15 +1,14 @@
 """Post that on the forge, as a commit status."""
 
-from typing import Annotated, Literal
-
-from pydantic import Field
+from typing import Literal
 
 from git_agentscm.checks import revisions, target
 from git_agentscm.checks.gates import GateArguments
 from git_agentscm.commands import _revisions
 from git_agentscm.commands.pr import _requests
 from git_agentscm.core import actor
-from git_agentscm.core.command import Acting, Cli, Context, Effects, Write
+from git_agentscm.core.command import Acting, Context, Effects, Write
+from git_agentscm.core.declarations import option
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.forge import connection, publication_log, sharing, statuses
 from git_agentscm.forge import site as sites
@@ -20,7 +19,7 @@ from git_agentscm.store.model import Model, Oid, Word
 
 
 class PostArguments(GateArguments, Acting):
-    rev: Annotated[Word | None, Cli(metavar="REV")] = Field(None, description="Default: HEAD.")
+    rev: Word | None = option(None, "REV", "Default: HEAD.")
 
 
 class Posted(Model):

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from git_agentscm.core.command import Arguments, Cli
+from git_agentscm.core.declarations import flag
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git.errors import Error, invalid
 from git_agentscm.git.repository import Repository
@@ -26,9 +27,7 @@ class HookArguments(Arguments):
         description="The hooks of claude, codex, cursor or generic, instead of git's. Can be "
         "repeated. Without a name: each agent that has a folder here, or else claude.",
     )
-    server: bool = Field(
-        False, description="The pre-receive hook instead, in a repository that is pushed to."
-    )
+    server: bool = flag("The pre-receive hook instead, in a repository that is pushed to.")
 
 
 class HookFile(Model):

@@ -2,13 +2,11 @@
 
 from typing import Literal
 
-from pydantic import Field
-
 from git_agentscm.changes.inbox.kinds import KINDS
 from git_agentscm.changes.mailbox import InboxMessage, Mailbox
 from git_agentscm.core import actor, lists, narration
 from git_agentscm.core.command import Acting, Context, Findings
-from git_agentscm.core.declarations import Tool
+from git_agentscm.core.declarations import Tool, flag
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git.errors import command_line, count
 
@@ -16,8 +14,8 @@ _MOST = 200
 
 
 class InboxListArguments(Acting):
-    all: bool = Field(False, description="Also those that you have seen, if they still hold.")
-    peek: bool = Field(False, description="Leave them unseen.")
+    all: bool = flag("Also those that you have seen, if they still hold.")
+    peek: bool = flag("Leave them unseen.")
 
 
 class Inbox(Findings):

@@ -1,16 +1,14 @@
 """Leave a message for someone."""
 
 import difflib
-from typing import Annotated, Literal
-
-from pydantic import Field
+from typing import Literal
 
 from git_agentscm.changes import change
 from git_agentscm.changes.inbox import letters
 from git_agentscm.commands import activity
 from git_agentscm.core import actor, lists
-from git_agentscm.core.command import Acting, Cli, Context, Effects, Write
-from git_agentscm.core.declarations import Tool
+from git_agentscm.core.command import Acting, Context, Effects, Write
+from git_agentscm.core.declarations import Tool, argument
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import refs
 from git_agentscm.git.errors import command_line
@@ -19,10 +17,10 @@ from git_agentscm.store.unions import WORK
 
 
 class InboxSendArguments(Acting):
-    to: Annotated[Line, Cli(positional=True, metavar="NAME")] = Field(
-        description="As `report` shows it. A branch or an id of a change stands for its lead."
+    to: Line = argument(
+        ..., "NAME", "As `report` shows it. A branch or an id of a change stands for its lead."
     )
-    text: Annotated[Text, Cli(positional=True, metavar="TEXT")] = Field(description="At most 2,000 bytes.")
+    text: Text = argument(..., "TEXT", "At most 2,000 bytes.")
 
 
 class InboxSent(Model):

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from git_agentscm.core import actor, lists
 from git_agentscm.core.command import Acting, Cli, Context, Effects, Planned, ResultT, Write
+from git_agentscm.core.declarations import option
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git.error_details import LeaseDetails
 from git_agentscm.git.errors import Error, command_line, count, invalid
@@ -26,19 +27,17 @@ Generation = Annotated[
 
 
 class LeaseArguments(Acting):
-    remote: Annotated[Word | None, Cli(metavar="REMOTE")] = Field(
+    remote: Word | None = option(
         None,
-        description="The remote that keeps the leases, or . for this repository. Default: "
-        "agentscm.leaseRemote.",
+        "REMOTE",
+        "The remote that keeps the leases, or . for this repository. Default: agentscm.leaseRemote.",
     )
 
 
 class RenewArguments(LeaseArguments):
     paths: Paths = Field([], description="Only the leases on these. Default: all of yours.")
     generation: Generation = None
-    ttl: Annotated[str | None, Cli(metavar="TIME")] = Field(
-        None, description="How long from now. Default: as before."
-    )
+    ttl: str | None = option(None, "TIME", "How long from now. Default: as before.")
 
 
 class LeaseView(Model):

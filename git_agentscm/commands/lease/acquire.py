@@ -1,13 +1,13 @@
 """Hold some paths for a while, all or none."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
 from pydantic import Field
 
 from git_agentscm.commands.lease import _leases
 from git_agentscm.commands.lease._leases import LeaseArguments, Leases, Paths, Reason
-from git_agentscm.core.command import Cli, Context, Write
-from git_agentscm.core.declarations import Tool
+from git_agentscm.core.command import Context, Write
+from git_agentscm.core.declarations import Tool, flag, option
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import refs
 from git_agentscm.leases import scope
@@ -18,12 +18,8 @@ from git_agentscm.leases.table import Lease
 class AcquireArguments(LeaseArguments):
     paths: Paths = Field(min_length=1, description="A file, a folder or DIR/**. It need not exist yet.")
     reason: Reason = Field("", description="Why; shown to whoever runs into the lease.")
-    ttl: Annotated[str, Cli(metavar="TIME")] = Field(
-        "20m", description="How long: 90s, 20m, 1h30m or 2d. Default: 20m."
-    )
-    force: bool = Field(
-        False, description="Take over live leases of others. Needs --reason, and is recorded."
-    )
+    ttl: str = option("20m", "TIME", "How long: 90s, 20m, 1h30m or 2d. Default: 20m.")
+    force: bool = flag("Take over live leases of others. Needs --reason, and is recorded.")
 
 
 class Acquired(Leases):

@@ -1,20 +1,21 @@
 """Pass your leases to someone else."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
 from pydantic import Field
 
 from git_agentscm.commands.lease import _leases
 from git_agentscm.commands.lease._leases import Leases, Reason, RenewArguments
 from git_agentscm.core import actor
-from git_agentscm.core.command import Cli, Context, Write
+from git_agentscm.core.command import Context, Write
+from git_agentscm.core.declarations import option
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.leases import scope
 from git_agentscm.store.model import Word
 
 
 class HandoffArguments(RenewArguments):
-    to: Annotated[Word, Cli(metavar="NAME")] = Field(description="The new holder.")
+    to: Word = option(..., "NAME", "The new holder.")
     reason: Reason = Field("", description="The new lease's reason. Default: the old one's.")
 
 

@@ -8,7 +8,7 @@ from git_agentscm.commands.lease import _leases
 from git_agentscm.commands.lease._leases import LeaseArguments, Leases, Paths
 from git_agentscm.core import actor, lists, narration
 from git_agentscm.core.command import Context
-from git_agentscm.core.declarations import LOCAL, Route, Tool
+from git_agentscm.core.declarations import LOCAL, Route, Tool, flag
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git.errors import command_line, count
 from git_agentscm.leases import scope
@@ -17,8 +17,8 @@ from git_agentscm.leases.authority import LeaseAuthority
 
 class LeaseListArguments(LeaseArguments):
     paths: Paths = Field([], description="Only leases that overlap these.")
-    mine: bool = Field(False, description="Only your own.")
-    events: bool = Field(False, description="Also the latest takeovers, breaks and handoffs.")
+    mine: bool = flag("Only your own.")
+    events: bool = flag("Also the latest takeovers, breaks and handoffs.")
 
 
 class LeaseList(Leases):

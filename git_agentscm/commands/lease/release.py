@@ -8,7 +8,7 @@ from git_agentscm.commands.lease import _leases
 from git_agentscm.commands.lease._leases import Generation, LeaseArguments, Leases, Paths, Reason
 from git_agentscm.core import lists
 from git_agentscm.core.command import Context, Write
-from git_agentscm.core.declarations import Tool
+from git_agentscm.core.declarations import Tool, flag
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git.errors import count, invalid
 from git_agentscm.leases import scope
@@ -17,7 +17,7 @@ from git_agentscm.leases import scope
 class ReleaseArguments(LeaseArguments):
     paths: Paths = Field([], description="Only these. Default: all of yours.")
     generation: Generation = None
-    force: bool = Field(False, description="End others' leases on PATH too. Needs --reason, and is recorded.")
+    force: bool = flag("End others' leases on PATH too. Needs --reason, and is recorded.")
     reason: Reason = Field("", description="Why another's lease is ended.")
 
 

@@ -2,16 +2,14 @@
 
 import re
 from collections import Counter
-from typing import Annotated, Literal, NamedTuple
-
-from pydantic import Field
+from typing import Literal, NamedTuple
 
 from git_agentscm.changes.review.authority import Scope
 from git_agentscm.changes.review.operations import Unicode
 from git_agentscm.commands.memory import _documents
 from git_agentscm.core import lists, narration
-from git_agentscm.core.command import Cli, Context
-from git_agentscm.core.declarations import Tool
+from git_agentscm.core.command import Context
+from git_agentscm.core.declarations import Tool, argument, option
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git.errors import count, invalid
 from git_agentscm.git.text import rows_of
@@ -27,20 +25,12 @@ _ENTRY = r"(mem_[0-9a-f]{12}-[0-9a-f]{8})-([0-9a-f]{8})"
 
 
 class ActivateArguments(Narrowing):
-    text: Annotated[Unicode, Cli(positional=True, metavar="TEXT")] = Field(
-        max_length=4000, description="What you are about to do."
+    text: Unicode = argument(..., "TEXT", "What you are about to do.", max_length=4000)
+    state: str | None = option(
+        None, "TOKEN", "The last `next_state`, while you still have what that call gave.", max_length=10_000
     )
-    state: Annotated[str | None, Cli(metavar="TOKEN")] = Field(
-        None,
-        max_length=10_000,
-        description="The last `next_state`, while you still have what that call gave.",
-    )
-    budget: Annotated[int, Cli(metavar="N")] = Field(
-        8000, ge=1, le=1_000_000, description="At most this many characters of content."
-    )
-    limit: Annotated[int, Cli(metavar="N")] = Field(
-        8, ge=1, le=100, description="At most this many sections."
-    )
+    budget: int = option(8000, "N", "At most this many characters of content.", ge=1, le=1_000_000)
+    limit: int = option(8, "N", "At most this many sections.", ge=1, le=100)
 
 
 class ActiveSection(Model):

@@ -4,13 +4,12 @@ import contextlib
 import json
 import os
 from pathlib import Path
-from typing import Annotated, Literal
-
-from pydantic import Field
+from typing import Literal
 
 from git_agentscm.changes.review import documents, files
 from git_agentscm.core import lists, policy
-from git_agentscm.core.command import Cli, Context, Effects, Write
+from git_agentscm.core.command import Context, Effects, Write
+from git_agentscm.core.declarations import argument
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git.error_details import PathDetails
 from git_agentscm.git.errors import Error, count, invalid
@@ -23,9 +22,7 @@ MANIFEST = ".agentscm-memory.json"
 
 
 class MemoryExportArguments(Narrowing):
-    directory: Annotated[str, Cli(positional=True, metavar="DIR")] = Field(
-        pattern=r"^[^\x00]+$", description="It is created if need be."
-    )
+    directory: str = argument(..., "DIR", "It is created if need be.", pattern=r"^[^\x00]+$")
 
 
 class MemoryExported(Origin):

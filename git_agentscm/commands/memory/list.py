@@ -2,12 +2,10 @@
 
 from typing import Literal
 
-from pydantic import Field
-
 from git_agentscm.commands.memory import _documents
 from git_agentscm.core import lists, narration, paging
 from git_agentscm.core.command import Context
-from git_agentscm.core.declarations import LOCAL, Route, Tool
+from git_agentscm.core.declarations import LOCAL, Route, Tool, flag
 from git_agentscm.core.paging import Page, Paging
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git.errors import command_line
@@ -16,7 +14,7 @@ from git_agentscm.memory.view import DocumentView, Narrowing, Origin
 
 
 class MemoryListArguments(Paging, Narrowing):
-    all: bool = Field(False, description="Those that this project does not use too.")
+    all: bool = flag("Those that this project does not use too.")
 
 
 class DocumentPage(Origin, Page):

@@ -1,15 +1,13 @@
 """Print documents, as this project sees them."""
 
-from typing import Annotated, Literal
-
-from pydantic import Field
+from typing import Literal
 
 from git_agentscm.changes.review import documents
 from git_agentscm.checks.record import Digest
 from git_agentscm.commands.memory import _documents
 from git_agentscm.core import narration
-from git_agentscm.core.command import Cli, Context
-from git_agentscm.core.declarations import LOCAL, Route, Tool
+from git_agentscm.core.command import Context
+from git_agentscm.core.declarations import LOCAL, Route, Tool, argument, option
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git.errors import command_line, invalid
 from git_agentscm.git.text import rows_of
@@ -18,11 +16,11 @@ from git_agentscm.memory.view import DocumentView, Narrowing, Origin
 
 
 class LoadArguments(Narrowing):
-    documents: Annotated[list[str], Cli(positional=True, metavar="DOCUMENT")] = Field(
-        [], max_length=200, description="Ids or paths. Default: all of the bundle."
+    documents: list[str] = argument(
+        [], "DOCUMENT", "Ids or paths. Default: all of the bundle.", max_length=200
     )
-    known_hashes: Annotated[list[Digest], Cli(("--known",), "HASH")] = Field(
-        [], max_length=1000, description="Leave out the text that has this hash. Can be repeated."
+    known_hashes: list[Digest] = option(
+        [], "--known HASH", "Leave out the text that has this hash. Can be repeated.", max_length=1000
     )
 
 

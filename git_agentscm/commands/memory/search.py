@@ -1,14 +1,12 @@
 """Find documents by their words, the best first."""
 
-from typing import Annotated, Literal
-
-from pydantic import Field
+from typing import Literal
 
 from git_agentscm.changes.review.operations import Unicode
 from git_agentscm.commands.memory import _documents
 from git_agentscm.core import lists, narration, paging
-from git_agentscm.core.command import Cli, Context
-from git_agentscm.core.declarations import LOCAL, Route, Tool
+from git_agentscm.core.command import Context
+from git_agentscm.core.declarations import LOCAL, Route, Tool, argument
 from git_agentscm.core.paging import Page, Paging
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.memory import ranking, view
@@ -19,9 +17,7 @@ _EXCERPT = 200
 
 
 class MemorySearchArguments(Paging, Narrowing):
-    query: Annotated[Unicode, Cli(positional=True, metavar="QUERY")] = Field(
-        max_length=1000, description='Words, and "phrases in quotes".'
-    )
+    query: Unicode = argument(..., "QUERY", 'Words, and "phrases in quotes".', max_length=1000)
 
 
 class MemoryMatch(DocumentView):

@@ -1,13 +1,13 @@
 """Choose the documents that this project uses."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
 import tomlkit
-from pydantic import Field
 
 from git_agentscm.changes.review import rules
 from git_agentscm.core import globs, lists, policy
-from git_agentscm.core.command import Arguments, Cli, Context, Effects, Write
+from git_agentscm.core.command import Arguments, Context, Effects, Write
+from git_agentscm.core.declarations import argument, option
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git.errors import Error, git_command, invalid
 from git_agentscm.memory import view
@@ -18,11 +18,9 @@ _BOM = "\ufeff"
 
 
 class MemorySelectArguments(Arguments):
-    add: Annotated[list[Word], Cli(positional=True, metavar="PATTERN")] = Field(
-        [], max_length=1000, description="Paths, folders, globs or ids to use."
-    )
-    remove: Annotated[list[Word], Cli(metavar="PATTERN")] = Field(
-        [], max_length=1000, description="Take this entry out of the list. Can be repeated."
+    add: list[Word] = argument([], "PATTERN", "Paths, folders, globs or ids to use.", max_length=1000)
+    remove: list[Word] = option(
+        [], "PATTERN", "Take this entry out of the list. Can be repeated.", max_length=1000
     )
 
 

@@ -1,13 +1,11 @@
 """Show whether there is a newer memory."""
 
-from typing import Annotated, Literal
-
-from pydantic import Field
+from typing import Literal
 
 from git_agentscm.changes.review.authority import MEMORY, NONE, Authority, Home, memory_home
 from git_agentscm.core import lists
-from git_agentscm.core.command import Arguments, Cli, Context
-from git_agentscm.core.declarations import LOCAL, Route
+from git_agentscm.core.command import Arguments, Context
+from git_agentscm.core.declarations import LOCAL, Route, flag, option
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import history
 from git_agentscm.git.errors import Error, command_line
@@ -18,10 +16,10 @@ from git_agentscm.store.remote import Remote
 
 
 class MemoryStatusArguments(Arguments):
-    local_commit_id: Annotated[Oid | None, Cli(("--local-commit",), "ID")] = Field(
-        None, description="The `commit_id` of what you have read. Default: this clone's."
+    local_commit_id: Oid | None = option(
+        None, "--local-commit ID", "The `commit_id` of what you have read. Default: this clone's."
     )
-    fetch: bool = Field(False, description="Ask the remote now. Only `sync` takes in what it has.")
+    fetch: bool = flag("Ask the remote now. Only `sync` takes in what it has.")
 
 
 class MemoryHead(Model):

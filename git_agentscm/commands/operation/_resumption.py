@@ -2,11 +2,10 @@
 
 from typing import Literal, TypeVar
 
-from pydantic import Field
-
 from git_agentscm.commands import _fates, rebase
 from git_agentscm.core import lists
 from git_agentscm.core.command import Arguments, Context, Effects, Planned, PlanOnly, ResultOnly
+from git_agentscm.core.declarations import flag
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import commits
 from git_agentscm.git.merging.merge import Merger
@@ -40,7 +39,7 @@ ResumedT = TypeVar("ResumedT", bound=Resumed)
 
 
 class Resuming(Arguments):
-    resolve: bool = Field(False, description="From here on, go through conflicts as `rebase --resolve` does.")
+    resolve: bool = flag("From here on, go through conflicts as `rebase --resolve` does.")
 
 
 def resumable(ctx: Context, args: Resuming) -> SeriesJournal:

@@ -1,11 +1,10 @@
 """Give up the operation, and go back to before it."""
 
-from typing import Annotated, Literal
-
-from pydantic import Field
+from typing import Literal
 
 from git_agentscm.core import lists
-from git_agentscm.core.command import Arguments, Cli, Context, Effects, Planned, PlanOnly, ResultOnly, Write
+from git_agentscm.core.command import Arguments, Context, Effects, Planned, PlanOnly, ResultOnly, Write
+from git_agentscm.core.declarations import flag
 from git_agentscm.core.forks import binding
 from git_agentscm.core.forks.binding import SERIES
 from git_agentscm.core.terminal import Terminal
@@ -22,9 +21,7 @@ from git_agentscm.store.model import Model, Oid
 
 
 class AbortArguments(Arguments):
-    confirmed: Annotated[bool, Cli(("-y", "--yes"))] = Field(
-        False, description="Confirm that resolutions made so far are to be given up."
-    )
+    confirmed: bool = flag("Confirm that resolutions made so far are to be given up.", "-y --yes")
 
 
 class AbortResult(Model):

@@ -2,11 +2,10 @@
 
 from typing import Literal
 
-from pydantic import Field
-
 from git_agentscm.commands.operation import _resumption
 from git_agentscm.commands.operation._resumption import Resumed, Resuming
 from git_agentscm.core.command import Context, Planned, Write
+from git_agentscm.core.declarations import flag
 from git_agentscm.git import commits, diffs
 from git_agentscm.git.checkout import worktree
 from git_agentscm.git.errors import moved_meanwhile
@@ -28,7 +27,7 @@ class ContinueResult(Resumed):
 
 
 class ContinueArguments(Resuming):
-    keep_markers: bool = Field(False, description="Accept a resolution that still has conflict markers.")
+    keep_markers: bool = flag("Accept a resolution that still has conflict markers.")
 
 
 def run(ctx: Context, args: ContinueArguments) -> Write[ContinueResult]:

@@ -2,12 +2,11 @@
 
 from typing import Literal
 
-from pydantic import Field
-
 from git_agentscm.commands.operation import _resumption
 from git_agentscm.commands.operation._resumption import Resumed, Resuming
 from git_agentscm.core import lists
 from git_agentscm.core.command import Context, Write
+from git_agentscm.core.declarations import flag
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import commits
 from git_agentscm.git.checkout import worktree
@@ -26,7 +25,7 @@ class SkipResult(Resumed):
 
 class SkipArguments(Resuming):
     reason: HistoryReason = None
-    disable: bool = Field(False, description="Keep the patch as a disabled one, for `patch enable`.")
+    disable: bool = flag("Keep the patch as a disabled one, for `patch enable`.")
 
 
 def run(ctx: Context, args: SkipArguments) -> Write[SkipResult]:

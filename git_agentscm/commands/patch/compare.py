@@ -1,12 +1,11 @@
 """Show which patches another branch has the same, otherwise or not at all."""
 
 from collections import Counter
-from typing import Annotated, Literal
-
-from pydantic import Field
+from typing import Literal
 
 from git_agentscm.core import lists
-from git_agentscm.core.command import Arguments, Cli, Context, Findings
+from git_agentscm.core.command import Arguments, Context, Findings
+from git_agentscm.core.declarations import argument, flag
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import commits, diffs
 from git_agentscm.git.errors import command_line
@@ -16,10 +15,8 @@ from git_agentscm.store.model import Model, Oid, Word
 
 
 class CompareArguments(Arguments):
-    branch: Annotated[Word, Cli(positional=True, metavar="BRANCH")] = Field(
-        description="The branch to compare this one with."
-    )
-    all: bool = Field(False, description="Also show the patches that are the same.")
+    branch: Word = argument(..., "BRANCH", "The branch to compare this one with.")
+    all: bool = flag("Also show the patches that are the same.")
 
 
 class ComparedPatch(Model):

@@ -1,13 +1,12 @@
 """Move a patch up or down the series."""
 
 from itertools import pairwise
-from typing import Annotated, Literal
-
-from pydantic import Field
+from typing import Literal
 
 from git_agentscm.commands import _patches
 from git_agentscm.commands._patches import ArrangeResult, Arranging
-from git_agentscm.core.command import Cli, Context, Write
+from git_agentscm.core.command import Context, Write
+from git_agentscm.core.declarations import option
 from git_agentscm.git.errors import invalid
 from git_agentscm.series.model import active_patch
 from git_agentscm.series.rewrite import restack
@@ -16,11 +15,9 @@ from git_agentscm.store.model import Word
 
 
 class MoveArguments(Arranging):
-    before: Annotated[Word | None, Cli(metavar="PATCH")] = Field(None, description="Put it below this patch.")
-    after: Annotated[Word | None, Cli(metavar="PATCH")] = Field(None, description="Put it above this patch.")
-    position: Annotated[int | None, Cli(metavar="N")] = Field(
-        None, ge=1, description="Make it the Nth patch, counting from the base."
-    )
+    before: Word | None = option(None, "PATCH", "Put it below this patch.")
+    after: Word | None = option(None, "PATCH", "Put it above this patch.")
+    position: int | None = option(None, "N", "Make it the Nth patch, counting from the base.", ge=1)
 
 
 class MoveResult(ArrangeResult):

@@ -1,12 +1,11 @@
 """Bring patches over from another branch."""
 
-from typing import Annotated, Literal
-
-from pydantic import Field
+from typing import Literal
 
 from git_agentscm.commands import _patches
 from git_agentscm.commands._patches import ArrangeResult, Rearranging
-from git_agentscm.core.command import Cli, Context, Write
+from git_agentscm.core.command import Context, Write
+from git_agentscm.core.declarations import argument
 from git_agentscm.git import text
 from git_agentscm.git.errors import Error, command_line, count, invalid
 from git_agentscm.series.model import active_patch, siblings
@@ -17,8 +16,8 @@ from git_agentscm.store.model import Word
 
 
 class PickArguments(Rearranging):
-    patches: Annotated[list[Word], Cli(positional=True, metavar="BRANCH:PATCH")] = Field(
-        min_length=1, max_length=1000, description="A patch of another branch's series."
+    patches: list[Word] = argument(
+        ..., "BRANCH:PATCH", "A patch of another branch's series.", min_length=1, max_length=1000
     )
 
 

@@ -7,7 +7,7 @@ from pydantic import Field
 from git_agentscm.commands import _restack
 from git_agentscm.core import lists
 from git_agentscm.core.command import Arguments, Cli, Committing, Context, Planned, ResultOnly, Write
-from git_agentscm.core.declarations import Tool
+from git_agentscm.core.declarations import Tool, flag, option
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import commits, committing, diffs, hooks, messages, text
 from git_agentscm.git.checkout import uncommitted, worktree
@@ -39,15 +39,9 @@ Capture = Annotated[Whole | Paths, Field(discriminator="source")]
 
 
 class _CaptureOptions(Arguments):
-    staged: Annotated[bool, Cli(("-s", "--staged"))] = Field(
-        False, description="Capture the index; the default."
-    )
-    all: Annotated[bool, Cli(("-a", "--all"))] = Field(
-        False, description="Capture every change in the patch's scope, new files too."
-    )
-    path: Annotated[list[str], Cli(("-p", "--path"), "PATHSPEC")] = Field(
-        [], description="Capture the changes in these files. Can be repeated."
-    )
+    staged: bool = flag("Capture the index; the default.", "-s --staged")
+    all: bool = flag("Capture every change in the patch's scope, new files too.", "-a --all")
+    path: list[str] = option([], "-p --path PATHSPEC", "Capture the changes in these files. Can be repeated.")
 
 
 def _capture(given: dict[str, Any]) -> object:

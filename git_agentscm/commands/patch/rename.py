@@ -1,11 +1,10 @@
 """Give a patch another name."""
 
-from typing import Annotated, Literal
-
-from pydantic import Field
+from typing import Literal
 
 from git_agentscm.commands import _restack
-from git_agentscm.core.command import Arguments, Cli, Context, Write
+from git_agentscm.core.command import Arguments, Context, Write
+from git_agentscm.core.declarations import argument
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.series.model import active_patch
 from git_agentscm.series.model.active_patch import SelectedPatch
@@ -17,7 +16,7 @@ from git_agentscm.series.rewrite.restack import Restack, Restacked
 
 class RenameArguments(Arguments):
     patch: NamedPatch
-    name: Annotated[PatchName, Cli(positional=True, metavar="NAME")] = Field(description="Its new name.")
+    name: PatchName = argument(..., "NAME", "Its new name.")
 
 
 class RenameResult(Restacked):

@@ -6,7 +6,8 @@ from pydantic import Field
 
 from git_agentscm.commands import _restack
 from git_agentscm.core import lists
-from git_agentscm.core.command import Cli, Committing, Context, Write
+from git_agentscm.core.command import Committing, Context, Write
+from git_agentscm.core.declarations import option
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import commits
 from git_agentscm.git.errors import Error, command_line, invalid
@@ -22,10 +23,9 @@ from git_agentscm.series.rewrite.restack import Restack, Restacked
 
 class RewordArguments(Committing):
     patch: PatchArgument = None
-    message: Annotated[
-        Annotated[str, Field(max_length=100_000, pattern=r"^[^\x00]*$")] | None,
-        Cli(("-m", "--message"), "TEXT"),
-    ] = Field(None, description="The new message. Without it, git's editor opens.")
+    message: Annotated[str, Field(max_length=100_000, pattern=r"^[^\x00]*$")] | None = option(
+        None, "-m --message TEXT", "The new message. Without it, git's editor opens."
+    )
 
 
 class RewordResult(Restacked):

@@ -6,7 +6,8 @@ from pydantic import Field
 
 from git_agentscm.commands import _restack
 from git_agentscm.core import globs, lists
-from git_agentscm.core.command import Cli, Committing, Context, Write
+from git_agentscm.core.command import Committing, Context, Write
+from git_agentscm.core.declarations import argument, option
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import commits, diffs, messages
 from git_agentscm.git.checkout import paths
@@ -25,22 +26,16 @@ from git_agentscm.series.rewrite.steps.topics import Beside
 
 class SplitArguments(Committing):
     patch: NamedPatch
-    paths: Annotated[list[str], Cli(positional=True, metavar="PATH")] = Field(
-        [], max_length=1000, description="The files, folders or patterns whose changes go into the new patch."
+    paths: list[str] = argument(
+        [], "PATH", "The files, folders or patterns whose changes go into the new patch.", max_length=1000
     )
-    hunk: Annotated[list[Annotated[str, Field(pattern=r"^\d{1,6}(,\d{1,6})*$")]], Cli(metavar="N[,N...]")] = (
-        Field(
-            [],
-            description="These hunks go into it too. Without paths and hunks, the command lists the hunks "
-            "by number.",
-        )
+    hunk: list[Annotated[str, Field(pattern=r"^\d{1,6}(,\d{1,6})*$")]] = option(
+        [],
+        "N[,N...]",
+        "These hunks go into it too. Without paths and hunks, the command lists the hunks by number.",
     )
-    message: Annotated[Text | None, Cli(("-m", "--message"), "TEXT")] = Field(
-        None, description="The new patch's message."
-    )
-    name: Annotated[PatchName | None, Cli(metavar="NAME")] = Field(
-        None, description="Its name. Default: from the message."
-    )
+    message: Text | None = option(None, "-m --message TEXT", "The new patch's message.")
+    name: PatchName | None = option(None, "NAME", "Its name. Default: from the message.")
 
 
 class SplitResult(Restacked):

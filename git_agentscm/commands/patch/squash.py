@@ -1,12 +1,11 @@
 """Make one patch of two."""
 
-from typing import Annotated, Literal
-
-from pydantic import Field
+from typing import Literal
 
 from git_agentscm.commands import _patches
 from git_agentscm.commands._patches import ArrangeResult, Arranging
-from git_agentscm.core.command import Cli, Context, Write
+from git_agentscm.core.command import Context, Write
+from git_agentscm.core.declarations import option
 from git_agentscm.git import commits, messages
 from git_agentscm.git.commits import Commit
 from git_agentscm.git.errors import invalid
@@ -22,12 +21,13 @@ from git_agentscm.store.model import Word
 
 
 class SquashArguments(Arranging):
-    into: Annotated[Word | None, Cli(metavar="PATCH")] = Field(
+    into: Word | None = option(
         None,
-        description="The patch that takes it in. Default: the one that a fixup names, or else the one below.",
+        "PATCH",
+        "The patch that takes it in. Default: the one that a fixup names, or else the one below.",
     )
-    message: Annotated[Text | None, Cli(("-m", "--message"), "TEXT")] = Field(
-        None, description="The message of the result. Default: both messages."
+    message: Text | None = option(
+        None, "-m --message TEXT", "The message of the result. Default: both messages."
     )
 
 

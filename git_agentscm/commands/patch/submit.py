@@ -1,13 +1,10 @@
 """Send one patch upstream, as a request."""
 
-from typing import Annotated
-
-from pydantic import Field
-
 from git_agentscm.commands.pr import _offers, _text
 from git_agentscm.commands.pr._offers import Offered, OfferPlan, RequestArguments
 from git_agentscm.core import markdown
-from git_agentscm.core.command import Cli, Context, Intent
+from git_agentscm.core.command import Context, Intent
+from git_agentscm.core.declarations import option
 from git_agentscm.forge import attempts, branches, descriptions, publication_log, sharing
 from git_agentscm.forge import site as sites
 from git_agentscm.forge.attempts import Offer
@@ -30,9 +27,7 @@ from git_agentscm.store.remote import Remote
 
 
 class SubmitArguments(RequestArguments, PatchTarget):
-    base: Annotated[Word | None, Cli(metavar="BRANCH")] = Field(
-        None, description="Upstream's branch. Default: the one that the series follows."
-    )
+    base: Word | None = option(None, "BRANCH", "Upstream's branch. Default: the one that the series follows.")
 
 
 def run(ctx: Context, args: SubmitArguments) -> Intent[OfferPlan, Offered]:

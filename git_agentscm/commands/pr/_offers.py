@@ -2,10 +2,9 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
-
 from git_agentscm.core import actor
-from git_agentscm.core.command import Acting, Cli, Context, Effects, Intent
+from git_agentscm.core.command import Acting, Context, Effects, Intent
+from git_agentscm.core.declarations import flag, option
 from git_agentscm.forge import attempts, publication_log, views
 from git_agentscm.forge.attempts import Action, Offer
 from git_agentscm.forge.publication_log import PublicationLog
@@ -19,13 +18,13 @@ from git_agentscm.store.remote import Remote
 
 
 class RequestArguments(Acting):
-    title: Annotated[Annotated[str, text_of(255)] | None, Cli(("-t", "--title"), "TEXT")] = Field(
-        None, description="Default: the subject of the first commit."
+    title: Annotated[str, text_of(255)] | None = option(
+        None, "-t --title TEXT", "Default: the subject of the first commit."
     )
-    body: Annotated[Annotated[str, text_of(20_000, lines=True)] | None, Cli(("-m", "--body"), "TEXT")] = (
-        Field(None, description="Markdown. The evidence is listed below it.")
+    body: Annotated[str, text_of(20_000, lines=True)] | None = option(
+        None, "-m --body TEXT", "Markdown. The evidence is listed below it."
     )
-    draft: bool = Field(False, description="Open it as a draft, if it is new.")
+    draft: bool = flag("Open it as a draft, if it is new.")
 
 
 class Offered(RequestDetail):

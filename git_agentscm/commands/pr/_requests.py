@@ -1,10 +1,9 @@
 """Finding one request, and asking the forge about it."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
-from pydantic import Field
-
-from git_agentscm.core.command import Acting, Cli, Context
+from git_agentscm.core.command import Acting, Context
+from git_agentscm.core.declarations import argument
 from git_agentscm.forge import (
     attempts,
     connection,
@@ -25,8 +24,8 @@ from git_agentscm.store.model import Word
 
 
 class OneArguments(Acting):
-    publication: Annotated[Word | None, Cli(positional=True, metavar="REQUEST")] = Field(
-        None, description="Its number, its branch or its id. Default: this branch's."
+    publication: Word | None = argument(
+        None, "REQUEST", "Its number, its branch or its id. Default: this branch's."
     )
 
 

@@ -1,15 +1,11 @@
 """Push a branch, and open its pull or merge request once."""
 
-from typing import Annotated
-
-from pydantic import Field
-
 from git_agentscm.changes import lookups
 from git_agentscm.changes.review import authority
 from git_agentscm.commands.pr import _offers, _text
 from git_agentscm.commands.pr._offers import Offered, OfferPlan, RequestArguments
-from git_agentscm.core.command import Cli, Context, Intent
-from git_agentscm.core.declarations import Tool
+from git_agentscm.core.command import Context, Intent
+from git_agentscm.core.declarations import Tool, argument, option
 from git_agentscm.core.forks import binding
 from git_agentscm.forge import attempts, branches, descriptions, sharing, statuses
 from git_agentscm.forge import site as sites
@@ -22,15 +18,11 @@ from git_agentscm.store.model import Word
 
 
 class RequestCreateArguments(RequestArguments):
-    branch: Annotated[Word | None, Cli(positional=True, metavar="BRANCH")] = Field(
-        None, description="Or any id of its change. Default: the one checked out."
+    branch: Word | None = argument(None, "BRANCH", "Or any id of its change. Default: the one checked out.")
+    base: Word | None = option(
+        None, "BRANCH", "The branch that it is for. Default: its open request's, or the base of collisions."
     )
-    base: Annotated[Word | None, Cli(metavar="BRANCH")] = Field(
-        None, description="The branch that it is for. Default: its open request's, or the base of collisions."
-    )
-    remote: Annotated[Word | None, Cli(metavar="REMOTE")] = Field(
-        None, description="Default: the one that git would push to."
-    )
+    remote: Word | None = option(None, "REMOTE", "Default: the one that git would push to.")
 
 
 def run(ctx: Context, args: RequestCreateArguments) -> Intent[OfferPlan, Offered]:

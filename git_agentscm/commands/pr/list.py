@@ -1,13 +1,11 @@
 """List requests."""
 
-from typing import Annotated, Literal
-
-from pydantic import Field
+from typing import Literal
 
 from git_agentscm.commands.pr import _text
 from git_agentscm.core import lists, narration, paging
-from git_agentscm.core.command import Acting, Cli, Context
-from git_agentscm.core.declarations import HUB, Route, Tool
+from git_agentscm.core.command import Acting, Context
+from git_agentscm.core.declarations import HUB, Route, Tool, flag, option
 from git_agentscm.core.paging import Limit, Page
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.forge import publication_log, views
@@ -15,14 +13,10 @@ from git_agentscm.forge.views import RequestItem
 
 
 class RequestListArguments(Acting):
-    all: bool = Field(False, description="Those that have ended too.")
-    q: Annotated[str, Cli(("--search",), "TEXT")] = Field(
-        "", description="In the title, branch, id or number."
-    )
+    all: bool = flag("Those that have ended too.")
+    q: str = option("", "--search TEXT", "In the title, branch, id or number.")
     limit: Limit = 50
-    before: Annotated[str | None, Cli(metavar="CURSOR")] = Field(
-        None, description="The last page's `next_cursor`."
-    )
+    before: str | None = option(None, "CURSOR", "The last page's `next_cursor`.")
 
 
 class Listed(Page):

@@ -8,7 +8,8 @@ from git_agentscm.commands import publish
 from git_agentscm.commands.pr import _requests
 from git_agentscm.commands.publish import Override, PublishResult
 from git_agentscm.core import actor
-from git_agentscm.core.command import Acting, Cli, Context, Planned, Write
+from git_agentscm.core.command import Acting, Context, Planned, Write
+from git_agentscm.core.declarations import flag, option
 from git_agentscm.forge import connection, polling, publication_log, sharing
 from git_agentscm.forge.publication_log import Publication
 from git_agentscm.forge.records import Proposal
@@ -26,9 +27,9 @@ from git_agentscm.store.remote import Remote
 
 
 class PromoteArguments(Acting):
-    append: bool = Field(False, description="As a fast-forward to the request's own head.")
-    expect: Annotated[Annotated[str, Field(pattern=r"^[0-9a-f]{7,64}$")] | None, Cli(metavar="COMMIT")] = (
-        Field(None, description="Refuse unless the request's head is still this, which you reviewed.")
+    append: bool = flag("As a fast-forward to the request's own head.")
+    expect: Annotated[str, Field(pattern=r"^[0-9a-f]{7,64}$")] | None = option(
+        None, "COMMIT", "Refuse unless the request's head is still this, which you reviewed."
     )
     override: Override = None
 

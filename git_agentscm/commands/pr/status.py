@@ -1,19 +1,15 @@
 """Show a request, and what happened after its merge."""
 
-from pydantic import Field
-
 from git_agentscm.commands.pr import _requests, _text
 from git_agentscm.commands.pr._requests import OneArguments, Shown
 from git_agentscm.core import actor
 from git_agentscm.core.command import Context, Effects, Write
-from git_agentscm.core.declarations import HUB, Route, Tool
+from git_agentscm.core.declarations import HUB, Route, Tool, flag
 from git_agentscm.forge.publication_log import REF
 
 
 class RequestStatusArguments(OneArguments):
-    refresh: bool = Field(
-        False, description="Ask the forge first. After a merge, also for its runs and deployments."
-    )
+    refresh: bool = flag("Ask the forge first. After a merge, also for its runs and deployments.")
 
 
 def run(ctx: Context, args: RequestStatusArguments) -> Write[Shown]:

@@ -13,6 +13,7 @@ from git_agentscm.changes.skills.runs import GateProgress, RunOfSkill, SkillEven
 from git_agentscm.checks import target as targets
 from git_agentscm.core import lists
 from git_agentscm.core.command import Arguments, Cli, Context
+from git_agentscm.core.declarations import option
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import refs, remotes
 from git_agentscm.git.errors import Error, invalid
@@ -45,15 +46,13 @@ SkillName = Annotated[Name, Cli(positional=True, metavar="SKILL"), Field(descrip
 
 
 class Targeted(Arguments):
-    target: Annotated[Word | None, Cli(metavar="REV")] = Field(
-        None, description="The branch that the work is for. Default: as for `gate status`."
+    target: Word | None = option(
+        None, "REV", "The branch that the work is for. Default: as for `gate status`."
     )
 
 
 class SkillStatusArguments(Targeted):
-    branch: Annotated[Word | None, Cli(metavar="BRANCH")] = Field(
-        None, description="Default: the one checked out."
-    )
+    branch: Word | None = option(None, "BRANCH", "Default: the one checked out.")
 
 
 def records(log: events.EventLog[SkillEvent], skill: Skill, branch: str) -> list[SkillEvent]:

@@ -1,15 +1,14 @@
 """Adopt a skill for this repository."""
 
 import json
-from typing import Annotated, Any, Literal
-
-from pydantic import Field
+from typing import Any, Literal
 
 from git_agentscm.changes.skills import catalog, lock
 from git_agentscm.commands.skill import _runs
 from git_agentscm.commands.skill._runs import SkillName
 from git_agentscm.core import lists
-from git_agentscm.core.command import Arguments, Cli, Context, Effects, Write
+from git_agentscm.core.command import Arguments, Context, Effects, Write
+from git_agentscm.core.declarations import option
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git.errors import Error, git_command, invalid
 from git_agentscm.store.model import Model
@@ -17,9 +16,7 @@ from git_agentscm.store.model import Model
 
 class AdoptArguments(Arguments):
     skill: SkillName
-    params: Annotated[list[str], Cli(("--param",), "NAME=true|false")] = Field(
-        [], description="Can be repeated."
-    )
+    params: list[str] = option([], "--param NAME=true|false", "Can be repeated.")
 
 
 class Adopted(Model):

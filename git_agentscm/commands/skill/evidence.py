@@ -2,8 +2,6 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
-
 from git_agentscm.changes.skills import lock, runs
 from git_agentscm.changes.skills.runs import RunOfSkill, SkillEvent, SkillRun
 from git_agentscm.changes.work.state import Long
@@ -12,7 +10,7 @@ from git_agentscm.commands.skill import _runs
 from git_agentscm.commands.skill._runs import SkillName, SkillStatusArguments
 from git_agentscm.core import actor, narration
 from git_agentscm.core.command import Acting, Cli, Context, Effects, Write
-from git_agentscm.core.declarations import Tool
+from git_agentscm.core.declarations import Tool, argument, option
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import refs
 from git_agentscm.git.errors import Error, command_line
@@ -23,23 +21,17 @@ from git_agentscm.store.unions import WORK
 
 class EvidenceArguments(SkillStatusArguments, Acting):
     skill: SkillName
-    gate: Annotated[Name, Cli(positional=True, metavar="GATE")] = Field(
-        description="As `skill status` names it."
+    gate: Name = argument(..., "GATE", "As `skill status` names it.")
+    head_sha: Word = option(
+        ..., "--head COMMIT", "The commit that you looked at. It must still be the branch's tip."
     )
-    head_sha: Annotated[Word, Cli(("--head",), "COMMIT")] = Field(
-        description="The commit that you looked at. It must still be the branch's tip."
-    )
-    summary: Annotated[Text, Cli(("-m", "--summary"), "TEXT")] = Field(description="What was done and seen.")
-    result: Annotated[Literal["passed", "failed"], Cli(metavar="passed|failed")] = Field(
-        "passed", description="Default: passed."
-    )
-    kind: Annotated[Name, Cli(metavar="KIND")] = Field("report", description="What sort of evidence it is.")
-    url: Annotated[Long | None, Cli(metavar="URL")] = Field(None, description="Where it can be seen.")
-    pull_request: Annotated[int | None, Cli(metavar="N")] = Field(None, ge=1, description="Its number.")
-    detail: Annotated[Text | None, Cli(metavar="TEXT")] = Field(
-        None, description="More, such as the findings."
-    )
-    session: Annotated[Line | None, Cli(metavar="ID")] = Field(None, description="The agent's session.")
+    summary: Text = option(..., "-m --summary TEXT", "What was done and seen.")
+    result: Literal["passed", "failed"] = option("passed", "passed|failed", "Default: passed.")
+    kind: Name = option("report", "KIND", "What sort of evidence it is.")
+    url: Long | None = option(None, "URL", "Where it can be seen.")
+    pull_request: int | None = option(None, "N", "Its number.", ge=1)
+    detail: Text | None = option(None, "TEXT", "More, such as the findings.")
+    session: Line | None = option(None, "ID", "The agent's session.")
     assurance: Annotated[Literal["self_reported"], Cli(hidden=True)] = "self_reported"
 
 

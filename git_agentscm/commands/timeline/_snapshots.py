@@ -7,6 +7,7 @@ from pydantic import Field
 
 from git_agentscm.core import lists
 from git_agentscm.core.command import Arguments, Cli
+from git_agentscm.core.declarations import option
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import diffs, refs
 from git_agentscm.git.errors import Error, command_line
@@ -19,9 +20,8 @@ Id = Annotated[int, Cli(positional=True, metavar="ID"), Field(ge=1, description=
 
 
 class TimelineArguments(Arguments):
-    worktree: Annotated[Word | None, Cli(metavar="NAME")] = Field(
-        None,
-        description="Read another worktree's timeline, even a removed one's. `timeline list` names them.",
+    worktree: Word | None = option(
+        None, "NAME", "Read another worktree's timeline, even a removed one's. `timeline list` names them."
     )
 
 

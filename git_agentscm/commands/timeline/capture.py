@@ -1,12 +1,11 @@
 """Save the working tree as it is."""
 
-from typing import Annotated, Literal
-
-from pydantic import Field
+from typing import Literal
 
 from git_agentscm.commands.timeline import _snapshots
 from git_agentscm.commands.timeline._snapshots import SnapshotView
-from git_agentscm.core.command import Arguments, Cli, Context, Effects, Planned, Write
+from git_agentscm.core.command import Arguments, Context, Effects, Planned, Write
+from git_agentscm.core.declarations import option
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git.checkout import snapshots
 from git_agentscm.store import timeline
@@ -14,7 +13,7 @@ from git_agentscm.store.model import Line, Model
 
 
 class CaptureArguments(Arguments):
-    label: Annotated[Line | None, Cli(("-m", "--label"), "TEXT")] = Field(None, description="What this is.")
+    label: Line | None = option(None, "-m --label TEXT", "What this is.")
 
 
 class Captured(Model):

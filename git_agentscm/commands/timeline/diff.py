@@ -3,15 +3,15 @@
 import contextlib
 import os
 from collections.abc import Sequence
-from typing import Annotated, Literal
+from typing import Literal
 
 from pydantic import Field
 
 from git_agentscm.commands.timeline import _snapshots
 from git_agentscm.commands.timeline._snapshots import FileChange, Id, TimelineArguments
 from git_agentscm.core import lists, paging
-from git_agentscm.core.command import Cli, Context
-from git_agentscm.core.declarations import LOCAL, Route
+from git_agentscm.core.command import Context
+from git_agentscm.core.declarations import LOCAL, Route, argument, flag, option
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import diffs
 from git_agentscm.git.checkout import snapshots
@@ -22,12 +22,10 @@ _LONGEST_PATCH = 1 << 16
 
 class TimelineDiffArguments(TimelineArguments):
     left: Id
-    right: Annotated[int | None, Cli(positional=True, metavar="OTHER")] = Field(
-        None, ge=1, description="Default: the working tree."
-    )
-    limit: Annotated[int, Cli(metavar="N")] = Field(100, ge=1, le=100, description="At most this many files.")
-    after: Annotated[str | None, Cli(metavar="CURSOR")] = Field(None, description="The last page's `next`.")
-    patch: Annotated[bool, Cli(("-p", "--patch"))] = Field(False, description="Show the changed lines too.")
+    right: int | None = argument(None, "OTHER", "Default: the working tree.", ge=1)
+    limit: int = option(100, "N", "At most this many files.", ge=1, le=100)
+    after: str | None = option(None, "CURSOR", "The last page's `next`.")
+    patch: bool = flag("Show the changed lines too.", "-p --patch")
 
 
 class TimelineDiff(Model):

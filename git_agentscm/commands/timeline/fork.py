@@ -1,13 +1,12 @@
 """Make a new worktree from a snapshot."""
 
-from typing import Annotated, Literal
-
-from pydantic import Field
+from typing import Literal
 
 from git_agentscm.commands.timeline import _snapshots
 from git_agentscm.commands.timeline._snapshots import Id, TimelineArguments
 from git_agentscm.core import lists
-from git_agentscm.core.command import Cli, Context, Effects, Write
+from git_agentscm.core.command import Context, Effects, Write
+from git_agentscm.core.declarations import argument, option
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import commits, refs
 from git_agentscm.git.errors import Error, invalid
@@ -17,10 +16,8 @@ from git_agentscm.store.model import Model, Oid, Pathname, Word
 
 class ForkArguments(TimelineArguments):
     id: Id
-    path: Annotated[Pathname, Cli(positional=True, metavar="DIR")] = Field(description="The new worktree.")
-    branch: Annotated[Word | None, Cli(("-b", "--branch"), "NAME")] = Field(
-        None, description="A new branch for it. Default: a detached HEAD."
-    )
+    path: Pathname = argument(..., "DIR", "The new worktree.")
+    branch: Word | None = option(None, "-b --branch NAME", "A new branch for it. Default: a detached HEAD.")
 
 
 class Forked(Model):

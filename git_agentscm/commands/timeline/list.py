@@ -1,14 +1,12 @@
 """List the snapshots, newest first."""
 
-from typing import Annotated, Literal
-
-from pydantic import Field
+from typing import Literal
 
 from git_agentscm.commands.timeline import _snapshots
 from git_agentscm.commands.timeline._snapshots import SnapshotView, TimelineArguments
 from git_agentscm.core import lists
-from git_agentscm.core.command import Cli, Context
-from git_agentscm.core.declarations import LOCAL, MEBIBYTE, Route
+from git_agentscm.core.command import Context
+from git_agentscm.core.declarations import LOCAL, MEBIBYTE, Route, option
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import refs
 from git_agentscm.git.errors import command_line
@@ -17,8 +15,8 @@ from git_agentscm.store.model import Model
 
 
 class TimelineListArguments(TimelineArguments):
-    limit: Annotated[int, Cli(metavar="N")] = Field(25, ge=1, le=100, description="At most this many.")
-    before: Annotated[int | None, Cli(metavar="ID")] = Field(None, ge=1, description="Only older entries.")
+    limit: int = option(25, "N", "At most this many.", ge=1, le=100)
+    before: int | None = option(None, "ID", "Only older entries.", ge=1)
 
 
 class TimelineCoverage(Model):

@@ -1,13 +1,12 @@
 """Put the files back as they were in a snapshot."""
 
-from typing import Annotated, Literal
-
-from pydantic import Field
+from typing import Literal
 
 from git_agentscm.commands.timeline import _snapshots
 from git_agentscm.commands.timeline._snapshots import FileChange, Id, TimelineArguments
 from git_agentscm.core import lists
-from git_agentscm.core.command import Cli, Context, Effects, Planned, Write
+from git_agentscm.core.command import Context, Effects, Planned, Write
+from git_agentscm.core.declarations import argument
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import trees
 from git_agentscm.git.checkout import paths, snapshots, worktree
@@ -18,9 +17,7 @@ from git_agentscm.store.model import Model
 
 class RestoreArguments(TimelineArguments):
     id: Id
-    paths: Annotated[list[str], Cli(positional=True, metavar="PATH")] = Field(
-        [], description="Only these files and folders."
-    )
+    paths: list[str] = argument([], "PATH", "Only these files and folders.")
 
 
 class Restored(Model):

@@ -9,17 +9,17 @@ from git_agentscm.commands._work import display, recording
 from git_agentscm.commands._work.recording import PROGRESS_FIELDS, Describing, Leading, WorkChanged
 from git_agentscm.core import narration
 from git_agentscm.core.command import Arguments, Cli, Context, Write
-from git_agentscm.core.declarations import Tool
+from git_agentscm.core.declarations import Tool, flag, option
 from git_agentscm.git.errors import invalid
 from git_agentscm.store.model import Text
 
 
 class OwnCommand(Arguments):
-    ran: Annotated[Text | None, Cli(metavar="COMMAND")] = Field(
-        None, description="A command that you ran yourself. It is shown, and satisfies no gate."
+    ran: Text | None = option(
+        None, "COMMAND", "A command that you ran yourself. It is shown, and satisfies no gate."
     )
-    exit_status: Annotated[int | None, Cli(metavar="N")] = Field(
-        None, ge=0, le=255, description="How that ended. Without it, it has only begun."
+    exit_status: int | None = option(
+        None, "N", "How that ended. Without it, it has only begun.", ge=0, le=255
     )
 
 
@@ -33,10 +33,10 @@ class CheckpointArguments(Leading, Describing, OwnCommand):
     events: Annotated[list[EarlierEvent], Cli(hidden=True)] = Field(
         [], max_length=100, description="What happened before, in order. All is recorded, or nothing."
     )
-    blockers: Annotated[list[Text], Cli(("--blocker",), "TEXT")] = Field(
-        [], max_length=100, description="Add something that is in the way. Can be repeated."
+    blockers: list[Text] = option(
+        [], "--blocker TEXT", "Add something that is in the way. Can be repeated.", max_length=100
     )
-    unblock: bool = Field(False, description="Remove the earlier blockers.")
+    unblock: bool = flag("Remove the earlier blockers.")
 
 
 def run(ctx: Context, args: CheckpointArguments) -> Write[WorkChanged]:

@@ -1,9 +1,7 @@
 """Show what was said in its sessions."""
 
 import re
-from typing import Annotated, Literal
-
-from pydantic import Field
+from typing import Literal
 
 from git_agentscm.changes import change, lookups
 from git_agentscm.changes.conversations import spool, views
@@ -11,8 +9,8 @@ from git_agentscm.changes.conversations.views import ConversationCoverage, SaidV
 from git_agentscm.commands._work import display
 from git_agentscm.commands._work.recording import WorkId
 from git_agentscm.core import actor, lists, paging
-from git_agentscm.core.command import Acting, Cli, Context
-from git_agentscm.core.declarations import EXPLORER, CommandLine, Route
+from git_agentscm.core.command import Acting, Context
+from git_agentscm.core.declarations import EXPLORER, CommandLine, Route, argument, option
 from git_agentscm.core.paging import Page
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git.errors import Error, command_line
@@ -27,10 +25,10 @@ class EraseArguments(Acting):
 
 
 class ConversationArguments(EraseArguments):
-    digest: Annotated[Line | None, Cli(positional=True, metavar="DIGEST")] = Field(
-        None, description="Only this event, with all its text: its id, or the start of its digest."
+    digest: Line | None = argument(
+        None, "DIGEST", "Only this event, with all its text: its id, or the start of its digest."
     )
-    limit: Annotated[int, Cli(metavar="N")] = Field(50, ge=1, le=100, description="At most this many.")
+    limit: int = option(50, "N", "At most this many.", ge=1, le=100)
     cursor: paging.Cursor = None
 
 

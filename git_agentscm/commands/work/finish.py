@@ -2,20 +2,18 @@
 
 from typing import Any
 
-from pydantic import Field
-
 from git_agentscm.changes.work import completions
 from git_agentscm.changes.work.state import Work
 from git_agentscm.commands._work import display, recording
 from git_agentscm.commands._work.recording import PROGRESS_FIELDS, Leading, WorkChanged
 from git_agentscm.core import actor, narration
 from git_agentscm.core.command import Context, Write
-from git_agentscm.core.declarations import Tool
+from git_agentscm.core.declarations import Tool, flag
 from git_agentscm.git.errors import command_line
 
 
 class FinishArguments(Leading):
-    abandon: bool = Field(False, description="It ends without being done. Its review is withdrawn.")
+    abandon: bool = flag("It ends without being done. Its review is withdrawn.")
 
 
 def run(ctx: Context, args: FinishArguments) -> Write[WorkChanged]:

@@ -1,22 +1,20 @@
 """Pass work on, or take it over."""
 
-from typing import Annotated, Any
-
-from pydantic import Field
+from typing import Any
 
 from git_agentscm.changes.work.state import Work
 from git_agentscm.commands._work import display, recording
 from git_agentscm.commands._work.recording import PROGRESS_FIELDS, Leading, WorkChanged
 from git_agentscm.core import actor, narration
-from git_agentscm.core.command import Cli, Context, Write
-from git_agentscm.core.declarations import Tool
+from git_agentscm.core.command import Context, Write
+from git_agentscm.core.declarations import Tool, flag, option
 from git_agentscm.git.errors import invalid
 from git_agentscm.store.model import Line
 
 
 class HandoverArguments(Leading):
-    to: Annotated[Line | None, Cli(metavar="NAME")] = Field(None, description="As its lead, pass it to NAME.")
-    take: bool = Field(False, description="Take it over from whoever leads it. Say why with -m.")
+    to: Line | None = option(None, "NAME", "As its lead, pass it to NAME.")
+    take: bool = flag("Take it over from whoever leads it. Say why with -m.")
 
 
 def run(ctx: Context, args: HandoverArguments) -> Write[WorkChanged]:

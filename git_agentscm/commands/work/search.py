@@ -1,20 +1,17 @@
 """Find work by text."""
 
 import re
-from typing import Annotated
-
-from pydantic import Field
 
 from git_agentscm.changes.work.state import Work
 from git_agentscm.commands._work import display, readings
 from git_agentscm.commands._work.readings import WorkPage, WorkPaging
 from git_agentscm.core import paging
-from git_agentscm.core.command import Cli, Context
-from git_agentscm.core.declarations import Route
+from git_agentscm.core.command import Context
+from git_agentscm.core.declarations import Route, argument
 
 
 class WorkSearchArguments(WorkPaging):
-    q: Annotated[str, Cli(positional=True, metavar="TEXT")] = Field(description="In any letter case.")
+    q: str = argument(..., "TEXT", "In any letter case.")
 
 
 def run(ctx: Context, args: WorkSearchArguments) -> WorkPage:

@@ -3,16 +3,14 @@
 import dataclasses
 import os
 from pathlib import Path
-from typing import Annotated, Any
-
-from pydantic import Field
+from typing import Any
 
 from git_agentscm.changes.work import worktrees
 from git_agentscm.commands._work import display, recording
 from git_agentscm.commands._work.recording import Describing, WorkChanged
 from git_agentscm.core import narration
-from git_agentscm.core.command import Cli, Context, Effects, Planned, Write
-from git_agentscm.core.declarations import Tool
+from git_agentscm.core.command import Context, Effects, Planned, Write
+from git_agentscm.core.declarations import Tool, argument, flag, option
 from git_agentscm.git import refs
 from git_agentscm.git.errors import invalid
 from git_agentscm.store.journal import RefUpdate
@@ -20,10 +18,10 @@ from git_agentscm.store.model import Line
 
 
 class StartArguments(Describing):
-    title: Annotated[Line, Cli(positional=True, metavar="TITLE")] = Field(description="One line.")
-    worktree: bool = Field(False, description="Make its branch, from the target, and a worktree for that.")
-    path: Annotated[str | None, Cli(metavar="FOLDER")] = Field(
-        None, min_length=1, description="For that worktree. Default: REPOSITORY-BRANCH, beside the main one."
+    title: Line = argument(..., "TITLE", "One line.")
+    worktree: bool = flag("Make its branch, from the target, and a worktree for that.")
+    path: str | None = option(
+        None, "FOLDER", "For that worktree. Default: REPOSITORY-BRANCH, beside the main one.", min_length=1
     )
 
 

@@ -2,9 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import Annotated, Literal, NamedTuple
-
-from pydantic import Field
+from typing import Literal, NamedTuple
 
 from git_agentscm.changes import change, lookups
 from git_agentscm.changes.change import Changes
@@ -17,8 +15,8 @@ from git_agentscm.changes.work import views
 from git_agentscm.changes.work.state import Work
 from git_agentscm.changes.work.views import Decision, WorkItem
 from git_agentscm.core import actor, base, lists, narration
-from git_agentscm.core.command import Acting, Cli, Context
-from git_agentscm.core.declarations import Tool
+from git_agentscm.core.command import Acting, Context
+from git_agentscm.core.declarations import Tool, argument
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import commits, diffs, history, remotes
 from git_agentscm.git.checkout import paths, snapshots
@@ -31,9 +29,7 @@ Match = Literal["commit", "rewritten", "text", "uncommitted"]
 
 
 class WhyArguments(Acting):
-    place: Annotated[Pathname, Cli(positional=True, metavar="PATH:LINE")] = Field(
-        description="As in src/db.py:12."
-    )
+    place: Pathname = argument(..., "PATH:LINE", "As in src/db.py:12.")
 
 
 class Why(Model):

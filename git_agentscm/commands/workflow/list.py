@@ -1,16 +1,14 @@
 """List the workflows, and their last runs."""
 
 from itertools import islice
-from typing import Annotated, Literal
-
-from pydantic import Field
+from typing import Literal
 
 from git_agentscm.checks.workflows import graph, runs
 from git_agentscm.checks.workflows.graph import Workflow
 from git_agentscm.checks.workflows.runs import RunView
 from git_agentscm.core import lists, paging
-from git_agentscm.core.command import Arguments, Cli, Context
-from git_agentscm.core.declarations import LOCAL, Route
+from git_agentscm.core.command import Arguments, Context
+from git_agentscm.core.declarations import LOCAL, Route, option
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git.errors import command_line, count
 from git_agentscm.store.model import Model
@@ -19,10 +17,8 @@ _PAGE, _SEARCHED = 16, 256
 
 
 class WorkflowListArguments(Arguments):
-    before: Annotated[int | None, Cli(metavar="RUN")] = Field(None, ge=1, description="Only older runs.")
-    q: Annotated[str, Cli(("--search",), "TEXT")] = Field(
-        "", description="Only runs with this in their id, workflow, commit, tree or state."
-    )
+    before: int | None = option(None, "RUN", "Only older runs.", ge=1)
+    q: str = option("", "--search TEXT", "Only runs with this in their id, workflow, commit, tree or state.")
 
 
 class WorkflowList(Model):

@@ -1,7 +1,5 @@
 """Go on with a run that has stopped."""
 
-from pydantic import Field
-
 from git_agentscm.checks.runner import Runner
 from git_agentscm.checks.workflows import driver, runs
 from git_agentscm.commands.verify import Running
@@ -9,11 +7,12 @@ from git_agentscm.commands.workflow import _runs
 from git_agentscm.commands.workflow._runs import OneRunArguments, RunPlan, RunResult
 from git_agentscm.core import actor
 from git_agentscm.core.command import Context, Intent
+from git_agentscm.core.declarations import flag
 from git_agentscm.git.errors import Error
 
 
 class ResumeArguments(OneRunArguments, Running):
-    retry: bool = Field(False, description="Run the steps that failed again.")
+    retry: bool = flag("Run the steps that failed again.")
 
 
 def run(ctx: Context, args: ResumeArguments) -> Intent[RunPlan, RunResult]:

@@ -1,9 +1,5 @@
 """Run a workflow on one tree."""
 
-from typing import Annotated
-
-from pydantic import Field
-
 from git_agentscm.checks import revisions
 from git_agentscm.checks.runner import Runner
 from git_agentscm.checks.workflows import driver, graph, runs
@@ -13,7 +9,8 @@ from git_agentscm.commands.verify import Running
 from git_agentscm.commands.workflow import _runs
 from git_agentscm.commands.workflow._runs import RunPlan, RunResult, WorkflowName
 from git_agentscm.core import actor
-from git_agentscm.core.command import Cli, Context, Intent
+from git_agentscm.core.command import Context, Intent
+from git_agentscm.core.declarations import option
 from git_agentscm.git import commits
 from git_agentscm.store import documents
 from git_agentscm.store.model import Word
@@ -21,8 +18,8 @@ from git_agentscm.store.model import Word
 
 class WorkflowRunArguments(Running):
     name: WorkflowName
-    rev: Annotated[Word | None, Cli(metavar="REV")] = Field(
-        None, description="Run on this commit, in disposable checkouts. Default: the working tree, in place."
+    rev: Word | None = option(
+        None, "REV", "Run on this commit, in disposable checkouts. Default: the working tree, in place."
     )
 
 

@@ -2,12 +2,10 @@
 
 import os
 from itertools import combinations
-from typing import Annotated
-
-from pydantic import Field
 
 from git_agentscm.core import globs
-from git_agentscm.core.command import Arguments, Cli
+from git_agentscm.core.command import Arguments
+from git_agentscm.core.declarations import option
 from git_agentscm.git import commits, diffs, trees
 from git_agentscm.git.checkout import paths
 from git_agentscm.git.errors import invalid
@@ -19,22 +17,18 @@ from git_agentscm.series.model.record import DocumentSettings, Line, Metadata, P
 
 
 class DocumentArguments(Arguments):
-    ledger: Annotated[Line | None, Cli(metavar="FILE")] = Field(
-        None, description="Keep a table of the patches in this Markdown file, such as PATCHES.md."
+    ledger: Line | None = option(
+        None, "FILE", "Keep a table of the patches in this Markdown file, such as PATCHES.md."
     )
-    exports: Annotated[Line | None, Cli(metavar="DIR")] = Field(
-        None, description="Keep each source patch as a file in this folder."
-    )
-    manifest: Annotated[Line | None, Cli(metavar="FILE")] = Field(
-        None, description="Keep the patches' metadata in this .toml or .json file."
-    )
-    bookkeeping_patch: Annotated[PatchName | None, Cli(metavar="NAME")] = Field(
+    exports: Line | None = option(None, "DIR", "Keep each source patch as a file in this folder.")
+    manifest: Line | None = option(None, "FILE", "Keep the patches' metadata in this .toml or .json file.")
+    bookkeeping_patch: PatchName | None = option(
         None,
-        description="The last patch, which owns them; made if there is none of this name. Default: "
-        "bookkeeping.",
+        "NAME",
+        "The last patch, which owns them; made if there is none of this name. Default: bookkeeping.",
     )
-    bookkeeping_scope: Annotated[patch_arguments.Globs, Cli(metavar="GLOB")] = Field(
-        [], description="What else that patch may change. Can be repeated."
+    bookkeeping_scope: patch_arguments.Globs = option(
+        [], "GLOB", "What else that patch may change. Can be repeated."
     )
 
 

@@ -1,12 +1,11 @@
 """What the verbs of `memory bundle` share: arguments, the outcome, the way to add an event, and the text."""
 
 from collections.abc import Callable
-from typing import Annotated, Literal
-
-from pydantic import Field
+from typing import Literal
 
 from git_agentscm.core import actor, lists
-from git_agentscm.core.command import Acting, Cli, Context, Effects, Write
+from git_agentscm.core.command import Acting, Context, Effects, Write
+from git_agentscm.core.declarations import argument, option
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import refs
 from git_agentscm.git.error_details import VersionDetails
@@ -22,22 +21,16 @@ MOST = 1000
 
 
 class BundleName(Acting):
-    name: Annotated[Name, Cli(positional=True, metavar="NAME")] = Field(description="The bundle.")
+    name: Name = argument(..., "NAME", "The bundle.")
 
 
 class BundleCreateArguments(BundleName):
-    documents: Annotated[list[str], Cli(positional=True, metavar="DOCUMENT")] = Field(
-        [], max_length=MOST, description="The ids or paths to add."
-    )
-    description: Annotated[Text | None, Cli(("-m", "--description"), "TEXT")] = Field(
-        None, description="What it is for."
-    )
+    documents: list[str] = argument([], "DOCUMENT", "The ids or paths to add.", max_length=MOST)
+    description: Text | None = option(None, "-m --description TEXT", "What it is for.")
 
 
 class BundleDeleteArguments(BundleName):
-    expected_version: Annotated[int | None, Cli(metavar="N")] = Field(
-        None, ge=1, description="Refuse unless it has this version."
-    )
+    expected_version: int | None = option(None, "N", "Refuse unless it has this version.", ge=1)
 
 
 class BundleMember(Model):

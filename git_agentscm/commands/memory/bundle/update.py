@@ -1,9 +1,5 @@
 """Add documents to one, or remove some."""
 
-from typing import Annotated
-
-from pydantic import Field
-
 from git_agentscm.changes.review import documents
 from git_agentscm.commands.memory.bundle import _bundles
 from git_agentscm.commands.memory.bundle._bundles import (
@@ -12,16 +8,15 @@ from git_agentscm.commands.memory.bundle._bundles import (
     BundleDeleteArguments,
     BundleShown,
 )
-from git_agentscm.core.command import Cli, Context, Write
+from git_agentscm.core.command import Context, Write
+from git_agentscm.core.declarations import option
 from git_agentscm.git.errors import Error, invalid
 from git_agentscm.memory.bundles import Bundle
 from git_agentscm.memory.view import View
 
 
 class BundleUpdateArguments(BundleCreateArguments, BundleDeleteArguments):
-    remove: Annotated[list[str], Cli(metavar="DOCUMENT")] = Field(
-        [], max_length=MOST, description="Take this one out. Can be repeated."
-    )
+    remove: list[str] = option([], "DOCUMENT", "Take this one out. Can be repeated.", max_length=MOST)
 
 
 def run(ctx: Context, args: BundleUpdateArguments) -> Write[BundleShown]:
