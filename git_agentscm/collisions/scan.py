@@ -30,7 +30,10 @@ MAX_PAIRS = 50_000
 
 
 class ScanRequest(NamedTuple):
-    """With `staged`, this worktree is its index alone, and is all that is `mine`."""
+    """With `staged`, this worktree is its index alone, and is all that is `mine`.
+
+    With `everything`, neither `mine` nor `wanted` leaves an item out.
+    """
 
     drafts: DraftFinder
     base: str | None = None
@@ -42,6 +45,7 @@ class ScanRequest(NamedTuple):
     wanted: Callable[[str], bool] | None = None
     timeout: float = float("inf")
     max_pairs: int = MAX_PAIRS
+    everything: bool = False
 
 
 class FoundCollision(NamedTuple):
@@ -103,7 +107,7 @@ def scan(repo: Repository, request: ScanRequest) -> ScanReport:
     verdicts = PairJudge(repo, base, items, report.landings, cache).verdicts(overlaps, base_merger, deadline)
     cache.save()
 
-    shown = subjects
+    shown = live if request.everything else subjects
     for overlap, verdict in zip(overlaps, verdicts, strict=True):
         pair = items[overlap.first], items[overlap.second]
         if verdict.problem:
@@ -178,11 +182,11 @@ def _relevant(
         paths = chain(overlap.shared, *overlap.changed) if overlap.entangled else overlap.shared
         wanted = not request.wanted or any(map(request.wanted, paths))
         pair = items[overlap.first], items[overlap.second]
-        if wanted and not _has_replaced(repo, *pair) and not _has_replaced(repo, *pair[::-1]):
+        if wanted and not has_replaced(repo, *pair) and not has_replaced(repo, *pair[::-1]):
             yield overlap
 
 
-def _has_replaced(repo: Repository, newer: Item, remote: Item) -> bool:
+def has_replaced(repo: Repository, newer: Item, remote: Item) -> bool:
     """Whether `remote` is only what a local branch, or a draft's, was before it was amended or rebased."""
     if remote.kind != "branch":
         return False

@@ -123,6 +123,15 @@ class Committing(Arguments):
     no_verify: bool = Field(False, description="Do not run the hooks that could refuse a commit.")
 
 
+class Checking(Acting):
+    """The arguments of a command that only looks, unless it is to run checks and record their evidence."""
+
+    check: bool = Field(False, description="Run the checks on the result, and bisect a failure to its cause.")
+    jobs: Annotated[int, Cli(("-j", "--jobs"), "N")] = Field(
+        1, ge=1, le=64, description="With --check, how many checks run at once."
+    )
+
+
 class NoticeDetails(Model):
     patch: str | None = None
     commit: Oid | None = None

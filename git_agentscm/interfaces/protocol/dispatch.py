@@ -10,7 +10,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from git_agentscm.core import secrets
-from git_agentscm.core.command import Circumstances, Committing, Context, Intent, Notice, NoticeDetails
+from git_agentscm.core.command import Checking, Circumstances, Committing, Context, Intent, Notice, NoticeDetails
 from git_agentscm.git.errors import Error, as_before, command_line, invalid
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import escaped, shell_word
@@ -81,7 +81,8 @@ def _run(command: registry.Command, mode: Mode, arguments: Mapping[str, object],
         repo.require_recent_git()
         circumstances = {each.name: getattr(caller, each.name) for each in fields(Circumstances)}
         ctx = Context(repo, mode == "plan", **circumstances)
-        if ctx.planning or command.planned is None:
+        is_checking = isinstance(args, Checking) and args.check
+        if (ctx.planning or command.planned is None) and not is_checking:
             repo.quarantine()
         repo.verifies = not ctx.planning and not (isinstance(args, Committing) and args.no_verify)
         repo.guard = partial(_refuse_guesses, ctx)

@@ -16,26 +16,29 @@ def checks(series: Series) -> list[tuple[Patch, PatchCheck]]:
 
 
 def run(ctx: Context, series: Series) -> Iterator[Finding]:
-    repo, declared = ctx.repo, checks(series)
+    declared = checks(series)
     for number, (patch, check) in enumerate(declared, 1):
         ctx.progress("Checking", number, len(declared))
-        subject, commit = f"{patch.name}: {check.name}", patch.commit if check.at == "patch" else series.tip
-        tracked = repo.fields("ls-tree", "-r", "-z", "--name-only", commit)
-        # Each glob that was spelled out must match. Of a scope, it is enough that some does.
-        groups = [[glob] for glob in check.glob] or [metadata.of(repo, series, [patch])[0].scope]
-        matches = [list(filter(globs.matcher(group), tracked)) for group in groups]
-        unmatched = [group for group, found in zip(groups, matches, strict=True) if not found]
-        if stale := [glob for group in unmatched for glob in group or ["its scope"]]:
-            message = f"{', '.join(stale)} matches no tracked file, so the check would have nothing to check"
-            yield Finding("check_glob_stale", subject, message)
-        elif not trust.is_trusted(repo, check.run):
-            yield Finding(
-                "check_untrusted",
-                subject,
-                "came from another clone or an import, and was not run; see `git agentscm trust`",
-            )
-        elif problem := _execute(ctx, commit, check, sorted({path for found in matches for path in found})):
-            yield Finding("declared_check_failed", subject, problem[0], output=problem[1])
+        if found := one(ctx, series, patch, check, patch.commit if check.at == "patch" else series.tip):
+            yield found
+
+
+def one(ctx: Context, series: Series, patch: Patch, check: PatchCheck, commit: str) -> Finding | None:
+    """None if it passes on that commit."""
+    repo, subject = ctx.repo, f"{patch.name}: {check.name}"
+    tracked = repo.fields("ls-tree", "-r", "-z", "--name-only", commit)
+    # Each glob that was spelled out must match. Of a scope, it is enough that some does.
+    groups = [[glob] for glob in check.glob] or [metadata.of(repo, series, [patch])[0].scope]
+    matches = [list(filter(globs.matcher(group), tracked)) for group in groups]
+    unmatched = [group for group, found in zip(groups, matches, strict=True) if not found]
+    if stale := [glob for group in unmatched for glob in group or ["its scope"]]:
+        message = f"{', '.join(stale)} matches no tracked file, so the check would have nothing to check"
+        return Finding("check_glob_stale", subject, message)
+    if not trust.is_trusted(repo, check.run):
+        message = "came from another clone or an import, and was not run; see `git agentscm trust`"
+        return Finding("check_untrusted", subject, message)
+    problem = _execute(ctx, commit, check, sorted({path for found in matches for path in found}))
+    return Finding("declared_check_failed", subject, problem[0], output=problem[1]) if problem else None
 
 
 def _execute(ctx: Context, commit: str, check: PatchCheck, files: Sequence[str]) -> tuple[str, str] | None:

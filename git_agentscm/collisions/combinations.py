@@ -1,0 +1,85 @@
+"""Running the base's gates on all items landed together, and finding those that fail only together."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from git_agentscm.checks import rules
+from git_agentscm.checks.bisection import Bisection
+from git_agentscm.collisions import order
+from git_agentscm.collisions.scan import ScanReport, has_replaced
+from git_agentscm.core.command import Context
+from git_agentscm.git.error_details import Verdict
+from git_agentscm.git.errors import Error
+from git_agentscm.checks.failures import FailingItems
+
+
+class CombinationSearch:
+    def __init__(self, ctx: Context, report: ScanReport, by: str, jobs: int) -> None:
+        self._repo, self._report = ctx.repo, report
+        declared = rules.read(ctx.repo, report.base.commit, report.base.name)
+        self._gates = {name: declared.checks[name] for name in declared.gates.checks if name in declared.checks}
+        if not self._gates:
+            raise Error("not_found", f"the policy of {report.base.name} has no gates.checks that can be run")
+        self._bisection = Bisection(ctx, by, self._gates, jobs)
+        self._items = {item.id: item for item in report.items}
+        self.passed: list[str] = []
+        self.failing: list[FailingItems] = []
+        reported = (name for name in declared.gates.checks if name not in self._gates)
+        self.unjudged = [f"{name}, which has no command" for name in reported]
+
+    def run(self, first: Sequence[str]) -> None:
+        """The items in `first` are landed before the others, and so are the last to be left out."""
+        pile: list[str] = []
+        for name in sorted((step.item for step in order.suggest(self._report)), key=lambda n: n not in first):
+            if any(has_replaced(self._repo, other, self._items[name]) for other in self._items.values()):
+                continue
+            if self._landed([*pile, name]):
+                pile.append(name)
+            else:
+                self.unjudged.append(f"{name}, which conflicts with the base or with what lands before it")
+        if pile and (everything := self._landed(pile)):
+            self._bisection.run((check, everything) for check in self._gates)
+            for check in self._gates:
+                self._judge(check, pile)
+
+    def _judge(self, check: str, pile: list[str]) -> None:
+        """After each finding, the last of its items is left out, as the queue would set it aside."""
+        if (seen := self._bisection.on(check, self._landed(pile))).result == "passed":
+            self.passed.append(check)
+        while seen.result == "failed":
+            if (group := self._smallest(check, pile)) is None:
+                self.unjudged.append(f"{check}, which fails; conflicts or unknown results hide with what")
+                return
+            output = self._bisection.on(check, self._landed(group)).output
+            self.failing.append(FailingItems(items=group, check=check, output=output))
+            if not group:
+                return
+            above = [name for name in pile if group[-1] in self._report.below[name]]
+            self.unjudged += [f"{check} on {name}, which is stacked on {group[-1]}" for name in above]
+            pile = [name for name in pile if name not in (group[-1], *above)]
+            seen = self._bisection.on(check, self._landed(pile))
+        if seen.result == "unknown":
+            self.unjudged.append(f"{check}, which {seen.problem}")
+
+    def _smallest(self, check: str, pile: list[str]) -> list[str] | None:
+        """Each bisection finds one more item that the failure needs, among those before the last it found."""
+        group: list[str] = []
+        while (result := self._result(check, group)) == "passed":
+            beginnings = [pile[:size] for size in range(1, len(pile) + 1)]
+            found = self._bisection.first_failing(check, beginnings, partial(self._landed, then=group))
+            if len(found) != 1:
+                return None
+            pile, group = found[0][:-1], [found[0][-1], *group]
+        alone = {name: self._result(check, [name]) for name in group}
+        if result == "unknown" or "unknown" in alone.values():
+            return None
+        return next(([name] for name in group if alone[name] == "failed"), group)
+
+    def _result(self, check: str, names: Sequence[str]) -> Verdict:
+        return self._bisection.on(check, self._landed(names)).result
+
+    def _landed(self, names: Sequence[str], then: Sequence[str] = ()) -> str | None:
+        commit: str | None = self._report.stand_in
+        for name in (*names, *then):
+            commit = commit and self._bisection.merged(commit, self._items[name].tip)
+        return commit

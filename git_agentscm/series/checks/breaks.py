@@ -1,0 +1,144 @@
+"""Running the checks on a forecast's result, and finding the patch and upstream commit behind a failure."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+from git_agentscm.checks import rules
+from git_agentscm.checks.bisection import Bisection, Observation, Probe
+from git_agentscm.checks.rules import Check
+from git_agentscm.core import policy
+from git_agentscm.core.command import Context
+from git_agentscm.git import commits, history
+from git_agentscm.git.errors import Error
+from git_agentscm.git.merging.merge import Merger
+from git_agentscm.series.checks import declared
+from git_agentscm.series.model.operation import PatchFate
+from git_agentscm.series.model.record import Patch, PatchCheck, Series
+from git_agentscm.series.rewrite.steps.rebasing import RebaseJob
+from git_agentscm.checks.failures import Break
+
+
+class BreakSearch:
+    """`placed` has the commit that the forecast was at after each of its steps, by id and in order."""
+
+    def __init__(
+        self, ctx: Context, job: RebaseJob, fates: Sequence[PatchFate], placed: Mapping[str, str]
+    ) -> None:
+        self._ctx, self._repo, self._job, self._onto = ctx, ctx.repo, job, job.target.commit
+        self._merger = Merger(ctx.repo)
+        self._placed = {fate.id: fate.commit for fate in fates} | dict(placed)
+        self._tip = [job.tip, *placed.values()][-1]
+        # A step that changes nothing stays on the commit of the one that made it.
+        self._makers = {self._placed[fate.id]: fate for fate in reversed(fates)}
+        self._lacking = [fate for fate in fates if fate.id in placed and _is_lacking(fate)]
+        self._gone = {fate.id for fate in fates if fate.id in placed and fate.fate == "upstreamed"}
+        self.passed: list[str] = []
+        self.breaks: list[Break] = []
+        # The upstream commits that they name.
+        self.blamed: list[str] = []
+        self.unjudged = [f"{fate.name}, which the forecast could not apply" for fate in self._lacking]
+
+    def run(self, by: str, jobs: int) -> None:
+        of_policy = rules.read(self._repo).checks or rules.read(self._repo, self._job.tip).checks
+        checks, owners = dict[str, Check | Probe](of_policy), dict[str, tuple[Patch, PatchCheck]]()
+        if series := self._job.series:
+            for patch, check in declared.checks(series):
+                owners[name := f"{patch.name}: {check.name}"] = patch, check
+                checks[name] = partial(_observe, self._ctx, series, patch, check)
+        if not checks:
+            raise Error("not_found", f"neither {policy.FILE} nor a patch declares a check")
+        if any(fate.is_merge for fate in self._lacking):
+            self.unjudged.append("every check, since there is no result without that merge")
+            return
+        self._bisection = Bisection(self._ctx, by, checks, jobs)
+        self._bisection.run((name, self._tip) for name in of_policy)
+        for name in of_policy:
+            self._judge(name, None, self._tip)
+        for name, (patch, check) in owners.items():
+            if patch.id not in {*self._gone, *(fate.id for fate in self._lacking)}:
+                self._judge(name, patch, self._placed.get(patch.id) if check.at == "patch" else None)
+
+    def _judge(self, name: str, owner: Patch | None, top: str | None) -> None:
+        seen = self._bisection.on(name, top := top or self._tip)
+        if seen.result == "passed":
+            self.passed.append(name)
+        elif seen.result == "unknown":
+            self.unjudged.append(f"{name}, which {seen.problem}")
+        else:
+            self._explain(name, owner, top, seen.output)
+
+    def _explain(self, name: str, owner: Patch | None, top: str, output: str) -> None:
+        """A patch's own check means nothing below that patch, so it is not run there."""
+        bisection, base = self._bisection, self._job.own.base
+        alone = None if owner else bisection.on(name, self._onto).result
+        patches: Sequence[Patch] = []
+        if owner and top != self._tip:
+            patches = [owner]
+        elif alone != "failed":
+            patches = self._first_merged(name, owner) if self._job.by_merge else self._first(name, owner, top)
+        # A series need not pass at every patch, so the whole of it is the second choice.
+        for upto in [*patches[-1:], *([None] if top == self._tip else [])]:
+            if (before := bisection.on(name, self._series_on(upto, base)).result) == "passed":
+                break
+        if before != "passed" and self._lacking and patches:
+            self.unjudged.append(f"{name}, which fails, perhaps only for want of such a patch")
+            return
+        line = history.walk(self._repo, [self._onto], [base], "--first-parent")[::-1]
+        moved = partial(self._series_on, upto)
+        causes = bisection.first_failing(name, line, moved) if before == "passed" else []
+        names = [*([self._job.target.name] if alone == "unknown" else []), *(each.name for each in patches)]
+        found = Break(
+            check=name,
+            patch=names[0] if len(names) == 1 else None,
+            without_patches=alone == "failed",
+            upstream_commit=causes[0] if len(causes) == 1 else None,
+            before=before,
+            suspects=[each for some in (names, causes) if len(some) > 1 for each in some],
+            output=output,
+        )
+        self.breaks.append(found)
+        self.blamed += causes
+
+    def _first(self, name: str, owner: Patch | None, top: str) -> Sequence[Patch]:
+        """Along the first parents, and then into the topic of a merge that fails, if that fails alone."""
+        line = history.walk(self._repo, [top], [self._onto], "--first-parent")[::-1]
+        line = [each for each in line if each in self._makers and self._has(each, owner)]
+        found = self._bisection.first_failing(name, line, str)
+        for topic in commits.read(self._repo, found[0]).parents[1:] if len(found) == 1 else ():
+            if self._has(topic, owner) and self._bisection.on(name, topic).result == "failed":
+                return self._first(name, owner, topic) or [self._makers[found[0]]]
+        return [self._makers[each] for each in found]
+
+    def _has(self, commit: str, patch: Patch | None) -> bool:
+        return not patch or history.reaches(self._repo, [commit], self._placed.get(patch.id, self._tip))
+
+    def _first_merged(self, name: str, owner: Patch | None) -> Sequence[Patch]:
+        """A merge rewrites no patch, so the branch as it was at each one is merged instead."""
+        patches = self._job.patches
+        line = [*patches[patches.index(owner) if owner else 0 :], self._makers[self._tip]]
+        return self._bisection.first_failing(name, line, lambda patch: self._series_on(patch, self._onto))
+
+    def _series_on(self, upto: Patch | None, upstream: str) -> str | None:
+        """The series, or its part up to a patch, on another commit of upstream's. None if that conflicts."""
+        repo, old, new = self._repo, self._job.tip, self._tip
+        if upto and self._placed[upto.id] != new:
+            old, new = upto.commit, self._placed[upto.id]
+        # The old commits have the patches that the result lacks, and what else only the old base has.
+        if not self._lacking and history.reaches(repo, [self._onto], self._job.own.base):
+            if made := self._bisection.merged(upstream, old):
+                return made
+        if not history.reaches(repo, [new], self._onto):
+            return None
+        merge = self._merger.merge(*(commits.tree_of(repo, each) for each in (self._onto, upstream, new)))
+        return commits.private_writer(repo).create(merge.tree, [upstream], "") if merge.clean else None
+
+
+def _is_lacking(fate: PatchFate) -> bool:
+    is_recorded = fate.paths and set(fate.paths) <= set(fate.recorded_resolutions)
+    return fate.fate in ("conflict", "blocked") and not fate.resolution and not is_recorded
+
+
+def _observe(ctx: Context, series: Series, patch: Patch, check: PatchCheck, commit: str) -> Observation:
+    if not (found := declared.one(ctx, series, patch, check, commit)):
+        return Observation("passed")
+    return Observation("unknown" if found.code == "check_untrusted" else "failed", found.message, found.output)
