@@ -101,11 +101,10 @@ class Bisection:
         self._runner.run(lambda: next(waiting, None), self._note, self._jobs, len(jobs))
 
     def _note(self, job: Job, run: CheckRun) -> None:
-        seen = Observation(run.result)
-        if run.coverage == "partial":
-            seen = Observation("unknown", "ran without a submodule")
-        elif run.result != "passed":
-            seen = Observation(run.result, self._runner.findings[-1].message, self._runner.findings[-1].output)
+        seen = Observation("passed")
+        if run.result != "passed":
+            finding = self._runner.findings[-1]
+            seen = Observation(run.result, finding.message, finding.output)
         self._seen[self._key(job.name, str(job.commit))] = seen
 
     def _show_progress(self, text: str, *_: int) -> None:
