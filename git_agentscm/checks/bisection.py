@@ -79,7 +79,9 @@ class Bisection:
         """A commit to run checks on, unless the two conflict."""
         if (ours, theirs) not in self._merges:
             merge, writer = self._merger.of_commits(ours, theirs), commits.private_writer(self._ctx.repo)
-            self._merges[ours, theirs] = writer.create(merge.tree, [ours, theirs], "") if merge.clean else None
+            self._merges[ours, theirs] = (
+                writer.create(merge.tree, [ours, theirs], "") if merge.clean else None
+            )
         return self._merges[ours, theirs]
 
     def _key(self, name: str, commit: str) -> tuple[str, str]:

@@ -5,19 +5,21 @@ from functools import partial
 
 from git_agentscm.checks import rules
 from git_agentscm.checks.bisection import Bisection
+from git_agentscm.checks.failures import FailingItems
 from git_agentscm.collisions import order
 from git_agentscm.collisions.scan import ScanReport, has_replaced
 from git_agentscm.core.command import Context
 from git_agentscm.git.error_details import Verdict
 from git_agentscm.git.errors import Error
-from git_agentscm.checks.failures import FailingItems
 
 
 class CombinationSearch:
     def __init__(self, ctx: Context, report: ScanReport, by: str, jobs: int) -> None:
         self._repo, self._report = ctx.repo, report
         declared = rules.read(ctx.repo, report.base.commit, report.base.name)
-        self._gates = {name: declared.checks[name] for name in declared.gates.checks if name in declared.checks}
+        self._gates = {
+            name: declared.checks[name] for name in declared.gates.checks if name in declared.checks
+        }
         if not self._gates:
             raise Error("not_found", f"the policy of {report.base.name} has no gates.checks that can be run")
         self._bisection = Bisection(ctx, by, self._gates, jobs)

@@ -6,9 +6,10 @@ import time
 from collections.abc import Sequence
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from git_agentscm.changes import draft_items
+from git_agentscm.checks.failures import FailingItems
 from git_agentscm.collisions import order, remedies, scan, views
 from git_agentscm.collisions.items import ACTIVE_DAYS, Item
 from git_agentscm.collisions.line_ranges import Places
@@ -21,9 +22,9 @@ from git_agentscm.collisions.views import (
     SkippedItem,
     item_view,
 )
-from git_agentscm.commands import _revisions
-from git_agentscm.core import lists, narration, terminal
-from git_agentscm.core.command import Arguments, Cli, Context, Findings
+from git_agentscm.commands import _checked, _revisions
+from git_agentscm.core import actor, lists, narration, terminal
+from git_agentscm.core.command import Checking, Cli, Context, Findings
 from git_agentscm.core.declarations import LOCAL, MEBIBYTE, CommandLine, Route, Tool
 from git_agentscm.core.terminal import Part, Terminal
 from git_agentscm.git.checkout import paths
@@ -32,7 +33,7 @@ from git_agentscm.resolve.standing import Standing
 from git_agentscm.store.model import Oid, Word
 
 
-class CollisionsArguments(Arguments):
+class CollisionsArguments(Checking):
     paths: Annotated[list[str], Cli(positional=True, metavar="PATH")] = Field(
         [], max_length=1000, description="Only what touches these files, folders or patterns."
     )
@@ -75,7 +76,11 @@ class CollisionsArguments(Arguments):
 
 
 class Collisions(Findings):
-    """`merged` and `inactive` count the branches that were left out."""
+    """`merged` and `inactive` count the branches that were left out. `passed_checks`, `failing` and
+    `unjudged` are what --check found.
+    """
+
+    model_config = ConfigDict(serialize_by_alias=True)
 
     type: Literal["collisions"] = "collisions"
     profile: Literal["git-agentscm-collisions/v1"] = "git-agentscm-collisions/v1"
@@ -91,10 +96,15 @@ class Collisions(Findings):
     inactive: int
     skipped: list[SkippedItem]
     truncated: bool
+    passed_checks: list[str] = []
+    failing_items: Annotated[list[FailingItems], Field(alias="failing")] = []
+    unjudged: list[str] = []
 
     @property
     def failing(self) -> bool:
-        """If a pair conflicts, or may."""
+        """If a pair conflicts, or may, or --check has anything but passes."""
+        if self.failing_items or self.unjudged:
+            return True
         unjudged = any(each.reason not in ("unrelated", "missing", "unborn") for each in self.skipped)
         return self.truncated or unjudged or any(pair.level == "conflict" for pair in self.collisions)
 
@@ -104,7 +114,8 @@ def run(ctx: Context, args: CollisionsArguments) -> Collisions:
     memory, and each pair that overlaps is really merged. Two items conflict if, once one has landed, the
     other no longer does. A conflict with the base is the item's own, and is never blamed on a pair.
 
-    It needs no set-up, contacts no remote, and changes no ref, index or file.
+    It needs no set-up, contacts no remote, and changes no ref, index or file. With --check, the base's
+    gates run on all items landed together, in disposable checkouts, and their evidence is recorded.
     """
     repo = ctx.repo
     request = scan.ScanRequest(
@@ -156,6 +167,16 @@ def run(ctx: Context, args: CollisionsArguments) -> Collisions:
         skipped=[SkippedItem(**each._asdict()) for each in report.skipped],
         truncated=report.truncated,
     )
+    if args.check:
+        from git_agentscm.collisions.combinations import CombinationSearch
+
+        # What fails together with an item need not overlap with it.
+        whole = scan.scan(repo, request._replace(everything=True)) if found.narrowed else report
+        subjects = [item.id for item in report.items if item.mine or not args.mine]
+        search = CombinationSearch(ctx, whole, actor.identify(repo, args.identity).name, args.jobs)
+        search.run(subjects)
+        failing = [each for each in search.failing if not each.items or set(each.items) & set(subjects)]
+        found = found.replacing(passed_checks=search.passed, failing_items=failing, unjudged=search.unjudged)
     return _fitted(found, args.max_bytes) if args.max_bytes else found
 
 
@@ -199,6 +220,8 @@ def show(out: Terminal, result: Collisions) -> lists.Hints:
     stuck = [item for item in result.items if item.base_merge.result == "conflict"]
     held_up = {item.id for item in stuck}
     _headline(out, result, conflicting, held_up)
+    _checked.failing(out, result.failing_items, result.base)
+    _checked.rest(out, result.passed_checks, result.unjudged)
     for pair in sorted(conflicting, key=lambda pair: not held_up.isdisjoint(pair.items)):
         out.gap()
         out.line(("red", "conflict  "), ("bold", pair.items[0]), " and ", ("bold", pair.items[1]))

@@ -7,14 +7,15 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from git_agentscm.commands import _fates
-from git_agentscm.core import lists
-from git_agentscm.core.command import Cli, Committing, Context, Effects, Findings, Intent
+from git_agentscm.checks.failures import Break
+from git_agentscm.commands import _checked, _fates
+from git_agentscm.core import actor, lists
+from git_agentscm.core.command import Checking, Cli, Committing, Context, Effects, Findings, Intent
 from git_agentscm.core.declarations import CommandLine
 from git_agentscm.core.terminal import Terminal
-from git_agentscm.git import committing, hooks, refs
+from git_agentscm.git import commits, committing, hooks, refs
 from git_agentscm.git.checkout import worktree
-from git_agentscm.git.errors import command_line, count
+from git_agentscm.git.errors import command_line, count, invalid
 from git_agentscm.git.merging.merge import Merger
 from git_agentscm.series import rebase_request
 from git_agentscm.series.model import operation, own_commits
@@ -31,7 +32,7 @@ from git_agentscm.series.rewrite.steps.rebasing import RebaseJob
 from git_agentscm.store.model import Oid, Word
 
 
-class RebaseArguments(Committing):
+class RebaseArguments(Committing, Checking):
     onto: Annotated[Word | None, Cli(("-o", "--onto"), "REV")] = Field(
         None,
         description="The new base, or a pattern such as 'v2.*' for upstream's highest release. Default: "
@@ -73,7 +74,8 @@ class RebasePlan(Effects, Findings):
 
     With `by_merge`, the one of `merges` is the only place to stop, and a patch in conflict is one whose lines
     conflict there. `folded` names the fixups. `ref_updates` is empty if it would stop. `lease` is the
-    published tip that a later `publish` may replace.
+    published tip that a later `publish` may replace. `passed_checks`, `breaks` and `unjudged` are what
+    --check found.
     """
 
     type: Literal["rebase_plan"] = "rebase_plan"
@@ -95,10 +97,17 @@ class RebasePlan(Effects, Findings):
     subjects: dict[str, str]
     options: list[str]
     all: bool
+    passed_checks: list[str] = []
+    breaks: list[Break] = []
+    unjudged: list[str] = []
 
     @property
     def failing(self) -> bool:
-        """If the forecast of -n finds a stop."""
+        """If the forecast of -n finds a stop, or --check has anything but passes."""
+        return self.stops or bool(self.breaks or self.unjudged)
+
+    @property
+    def stops(self) -> bool:
         steps = self.merges if self.by_merge else [*self.patches, *self.merges]
         return any(step.fate in ("conflict", "blocked") and not step.resolution for step in steps)
 
@@ -111,9 +120,11 @@ def run(ctx: Context, args: RebaseArguments) -> Intent[RebasePlan, RebaseResult]
 
     With -n, nothing is touched and every patch's fate is shown: clean, conflict, blocked (it only needs an
     earlier patch that conflicts) or upstreamed. That works with uncommitted changes, and with --onto it needs
-    no init.
+    no init. With -n --check, the policy's checks and the patches' run on the result, in disposable checkouts.
     """
     repo = ctx.repo
+    if args.check and not ctx.planning:
+        raise invalid("check", "--check is for a forecast", command_line("rebase", "-n", "--check"))
     changes = repo.background.submit(
         lambda: worktree.WorktreeChanges([], [], [], []) if ctx.planning else worktree.changes(repo)
     )
@@ -130,7 +141,7 @@ def _plan(ctx: Context, job: RebaseJob, now: Current | None, args: RebaseArgumen
     """Where nothing stops it, the refs are those that the rebase itself works out."""
     repo, merger = ctx.repo, Merger(ctx.repo, remember=True)
     found = _forecast(ctx, merger, job, now, args)
-    if not now or found.up_to_date or found.failing:
+    if not now or found.up_to_date or found.stops:
         return found
     quiet = replace(ctx, notices=[])
     journal = operation.begin(repo, now.binding, "rebase", job.summary, job.tip, checkout=True)
@@ -159,6 +170,7 @@ def _forecast(
 
     repo, up_to_date = ctx.repo, job.is_up_to_date(ctx)
     fates, folded = _as_they_are(job), list[DroppedPatch]()
+    placed = dict[str, str]()
     if not up_to_date:
         steps, folded = job.steps(ctx, merger)
         settled = [fate.replacing(new_commit=None) for fate in steps.done]
@@ -172,6 +184,7 @@ def _forecast(
             steps,
             policy=job.tip,
             resolve=args.resolve,
+            placed=placed if args.check else None,
         )
     patches = report.in_order([fate for fate in fates if not fate.is_merge], job.patches)
     report.warn_of_resemblance(ctx, patches)
@@ -179,7 +192,7 @@ def _forecast(
     following = dependents.find(repo, now.series) if args.dependents and now and rewrites else {}
     hook_names = ["pre-merge-commit", "commit-msg"] if job.by_merge else ["pre-rebase", "post-rewrite"]
     moved = [now.binding.ref, now.series.ref] if now else []
-    return RebasePlan(
+    plan = RebasePlan(
         branch=now.binding.branch if now else refs.current_branch(repo),
         initialized=now is not None,
         onto=args.onto,
@@ -201,6 +214,16 @@ def _forecast(
         reads=[job.target.name, *moved],
         writes=[] if up_to_date else ["the index and files"],
         hooks=[] if up_to_date else hook_names,
+    )
+    if not args.check:
+        return plan
+    from git_agentscm.series.breaks import BreakSearch
+
+    search = BreakSearch(ctx, job, fates, placed)
+    search.run(actor.identify(repo, args.identity).name, args.jobs)
+    subjects = plan.subjects | {each.oid: each.subject for each in commits.read_many(repo, search.blamed)}
+    return plan.replacing(
+        passed_checks=search.passed, breaks=search.breaks, unjudged=search.unjudged, subjects=subjects
     )
 
 
@@ -265,8 +288,7 @@ def show_plan(out: Terminal, plan: RebasePlan) -> lists.Hints:
     branch, target = plan.branch or "HEAD", lists.at(plan.new_base, plan.target)
     if plan.up_to_date:
         out.line(("bold", branch), f" is already on {target}.")
-        return []
-    if plan.by_merge:
+    elif plan.by_merge:
         _merge_forecast(out, plan, branch, target)
     else:
         out.line("Forecast for ", ("bold", branch), f" on {target}: {_fates.tally(plan.patches)}.")
@@ -276,6 +298,10 @@ def show_plan(out: Terminal, plan: RebasePlan) -> lists.Hints:
         stopping = [merge for merge in plan.merges if merge.fate != "clean"]
         _fates.fates(out, [*plan.patches, *stopping], plan.subjects, everything=plan.all)
     lists.labelled(out, "dependents", plan.dependents)
+    _checked.breaks(out, plan.breaks, plan.subjects)
+    _checked.rest(out, plan.passed_checks, plan.unjudged)
+    if plan.up_to_date:
+        return []
     if not plan.initialized:
         return [(command_line("init"), "to adopt the branch, so that it can be rebased")]
     hints = [(command_line("rebase", *plan.options), "to do it")]

@@ -59,13 +59,18 @@ def test_a_forecast_takes_one_run_if_all_is_well_and_a_logarithmic_number_otherw
 
 
 def test_no_patch_is_blamed_for_upstreams_failure_and_no_commit_for_an_old_one(fork):
-    started(fork, 1, LINKS + '[checks.old]\nrun = "test ! -e 1.uses"\n[checks.set]\nrun = "true"\nsetup = "false"')
+    started(
+        fork, 1, LINKS + '[checks.old]\nrun = "test ! -e 1.uses"\n[checks.set]\nrun = "true"\nsetup = "false"'
+    )
     fork.upstream.commit("Break", {"broken": ""})
     cause = fork.upstream.rev("HEAD")
     advance(fork, "late", 1)
     plan = fork.ok("rebase", "-n", "--check")
     assert breaks(plan) == [("links", None, cause), ("old", "p1", None)]
-    assert [(b["without_patches"], b["before"]) for b in plan["breaks"]] == [(True, "passed"), (False, "failed")]
+    assert [(b["without_patches"], b["before"]) for b in plan["breaks"]] == [
+        (True, "passed"),
+        (False, "failed"),
+    ]
     assert plan["unjudged"] == ["set, which was not run: its set-up exited with 1"]
 
 
@@ -76,7 +81,10 @@ def test_unknown_results_leave_several_suspects(fork):
     fork.upstream.git("rm", "news")
     fork.upstream.commit("Repair the set-up")
     (found,) = fork.ok("rebase", "-n", "--check")["breaks"]
-    assert (found["upstream_commit"], found["suspects"]) == (None, [unknown, cause, fork.upstream.rev("HEAD")])
+    assert (found["upstream_commit"], found["suspects"]) == (
+        None,
+        [unknown, cause, fork.upstream.rev("HEAD")],
+    )
 
 
 def test_a_failure_for_want_of_a_patch_in_conflict_is_no_break(fork):

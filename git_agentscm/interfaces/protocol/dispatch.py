@@ -10,7 +10,15 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from git_agentscm.core import secrets
-from git_agentscm.core.command import Checking, Circumstances, Committing, Context, Intent, Notice, NoticeDetails
+from git_agentscm.core.command import (
+    Checking,
+    Circumstances,
+    Committing,
+    Context,
+    Intent,
+    Notice,
+    NoticeDetails,
+)
 from git_agentscm.git.errors import Error, as_before, command_line, invalid
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import escaped, shell_word

@@ -37,18 +37,24 @@ def fates(
     *,
     policy: str | None,
     resolve: bool = False,
+    placed: dict[str, str] | None = None,
 ) -> list[PatchFate]:
     """With `resolve`, a conflict that has suggestions is not set aside either.
 
     `stops` are the base, and then the tips of any history that the branch's merges have replaced. The
     commit `policy` has the standing answers.
+
+    `placed` is filled with the commit that each step ends on, by id and in order.
     """
     run = Replay(ctx.repo, merger, stops[0], onto, steps.todo, standing=Standing(ctx.repo, policy))
     forecast = _Forecast(ctx, merger, stops, run, steps, resolve)
+    forecast.makes_commits |= placed is not None
     found = []
     for number, todo in enumerate(steps.todo, 1):
         ctx.progress("Forecasting", number, len(steps.todo))
         found.append((todo, *forecast.take(todo)))
+        if placed is not None:
+            placed[todo.patch.id] = forecast.here.real
     merged: list[PatchFate] = []
     for todo, fate, searches in found:
         whole = fate.replacing(**{name: search.result() for name, search in searches.items()})
@@ -74,9 +80,9 @@ class _Forecast:
         self._resolve = resolve
         self._run = run
         self._writer = commits.private_writer(ctx.repo)
-        self._here = _Position(steps.head, steps.head)
+        self.here = _Position(steps.head, steps.head)
         self._placed = {key: _Position(commit, commit) for key, commit in steps.placed.items()}
-        self._has_merges, self._trees = any(todo.joins for todo in steps.todo), dict[str, str]()
+        self.makes_commits, self._trees = any(todo.joins for todo in steps.todo), dict[str, str]()
         self._aside: list[Step] = []
         self._pool = ThreadPoolExecutor(ctx.repo.cores)
         ctx.repo.cleanup.callback(self._pool.shutdown, cancel_futures=True)
@@ -84,7 +90,7 @@ class _Forecast:
     def take(self, todo: Todo) -> tuple[PatchFate, dict[str, Future[list[str]]]]:
         """Its fate, and those fields of that which are searched for while the rest go on."""
         repo, run = self._repo, self._run
-        here, other = self._at(todo.on) or self._here, self._at(todo.joins)
+        here, other = self._at(todo.on) or self.here, self._at(todo.joins)
         tree, shadow = map(self._tree, here)
         step = run.join(todo, here.real, other.real) if other else run.step(todo, tree)
         fate, result, searches = run.describe(step), step.tree, dict[str, Search]()
@@ -122,10 +128,10 @@ class _Forecast:
             shadow = conflicts.forced(repo, merge)
         real = self._commit(result, here.real, other.real if other else None)
         alike = (shadow, here.shadow, other and other.shadow) == (result, here.real, other and other.real)
-        self._here = _Position(
+        self.here = _Position(
             real, real if alike else self._commit(shadow, here.shadow, other.shadow if other else None)
         )
-        self._placed[todo.patch.id] = self._here
+        self._placed[todo.patch.id] = self.here
         return fate, {name: self._pool.submit(search) for name, search in searches.items()}
 
     def _at(self, entry: str | None) -> _Position | None:
@@ -144,7 +150,9 @@ class _Forecast:
     def _commit(self, tree: str, below: str, joined: str | None) -> str:
         if not joined and self._tree(below) == tree:
             return below
-        new = self._writer.create(tree, list(filter(None, [below, joined])), "") if self._has_merges else tree
+        new = (
+            self._writer.create(tree, list(filter(None, [below, joined])), "") if self.makes_commits else tree
+        )
         self._trees[new] = tree
         return new
 

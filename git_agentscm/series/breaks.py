@@ -5,17 +5,18 @@ from functools import partial
 
 from git_agentscm.checks import rules
 from git_agentscm.checks.bisection import Bisection, Observation, Probe
+from git_agentscm.checks.failures import Break
 from git_agentscm.checks.rules import Check
 from git_agentscm.core import policy
 from git_agentscm.core.command import Context
 from git_agentscm.git import commits, history
 from git_agentscm.git.errors import Error
 from git_agentscm.git.merging.merge import Merger
+from git_agentscm.resolve.standing import Standing
 from git_agentscm.series.checks import declared
 from git_agentscm.series.model.operation import PatchFate
 from git_agentscm.series.model.record import Patch, PatchCheck, Series
 from git_agentscm.series.rewrite.steps.rebasing import RebaseJob
-from git_agentscm.checks.failures import Break
 
 
 class BreakSearch:
@@ -31,6 +32,8 @@ class BreakSearch:
         # A step that changes nothing stays on the commit of the one that made it.
         self._makers = {self._placed[fate.id]: fate for fate in reversed(fates)}
         self._lacking = [fate for fate in fates if fate.id in placed and _is_lacking(fate)]
+        answers = Standing(ctx.repo, job.tip).rules
+        self._unmade = [path for f in fates for path, n in f.standing_answers.items() if answers[n].run]
         self._gone = {fate.id for fate in fates if fate.id in placed and fate.fate == "upstreamed"}
         self.passed: list[str] = []
         self.breaks: list[Break] = []
@@ -64,6 +67,8 @@ class BreakSearch:
             self.passed.append(name)
         elif seen.result == "unknown":
             self.unjudged.append(f"{name}, which {seen.problem}")
+        elif self._unmade:
+            self.unjudged.append(f"{name}, which fails, but no forecast makes {self._unmade[0]} again")
         else:
             self._explain(name, owner, top, seen.output)
 
@@ -124,9 +129,9 @@ class BreakSearch:
         if upto and self._placed[upto.id] != new:
             old, new = upto.commit, self._placed[upto.id]
         # The old commits have the patches that the result lacks, and what else only the old base has.
-        if not self._lacking and history.reaches(repo, [self._onto], self._job.own.base):
-            if made := self._bisection.merged(upstream, old):
-                return made
+        is_alike = not self._lacking and history.reaches(repo, [self._onto], self._job.own.base)
+        if is_alike and (made := self._bisection.merged(upstream, old)):
+            return made
         if not history.reaches(repo, [new], self._onto):
             return None
         merge = self._merger.merge(*(commits.tree_of(repo, each) for each in (self._onto, upstream, new)))
@@ -141,4 +146,6 @@ def _is_lacking(fate: PatchFate) -> bool:
 def _observe(ctx: Context, series: Series, patch: Patch, check: PatchCheck, commit: str) -> Observation:
     if not (found := declared.one(ctx, series, patch, check, commit)):
         return Observation("passed")
-    return Observation("unknown" if found.code == "check_untrusted" else "failed", found.message, found.output)
+    return Observation(
+        "unknown" if found.code == "check_untrusted" else "failed", found.message, found.output
+    )
