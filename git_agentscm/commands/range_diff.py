@@ -35,6 +35,7 @@ class PatchPair(Model):
     """`context` means that the patch adds and removes the same lines, among other neighbours.
 
     `guesses` has the rule for each file in which a suggestion was taken, and has not been reviewed.
+    With --guessed, `explanation` is what an agent said of its answer.
     `corrections` is how the patch has changed in those files since. A merge of upstream is `added`, with the
     resolutions of its conflicts as its `diff`.
     """
@@ -48,6 +49,7 @@ class PatchPair(Model):
     dropped: DroppedPatch | None = None
     diff: str = ""
     guesses: dict[str, str] = {}
+    explanation: str = ""
     corrections: str = ""
 
 
@@ -96,6 +98,8 @@ def run(ctx: Context, args: RangeDiffArguments) -> RangeDiff:
 
 def of_guesses(repo: Repository, series: Series) -> list[PatchPair]:
     """Each guess as the change from git's conflict markers to what took their place."""
+    from git_agentscm.series.rewrite import agent_guesses
+
     merger, present = Merger(repo), {patch.id: patch.commit for patch in (*series.patches, *series.disabled)}
     return [
         PatchPair(
@@ -106,6 +110,7 @@ def of_guesses(repo: Repository, series: Series) -> list[PatchPair]:
             old_commit=guess.source,
             new_commit=present.get(guess.patch, guess.commit) if guess.commit != guess.onto else None,
             guesses=guess.rules,
+            explanation=agent_guesses.explanation(repo, guess),
             diff=diffs.text_between(repo, reviewing.conflict_of(repo, merger, guess).tree, guess.commit),
             corrections=_corrections(repo, guess, present.get(guess.patch, guess.commit)),
         )
@@ -246,6 +251,7 @@ def _pair(out: Terminal, pair: PatchPair) -> None:
     lists.labelled(
         out, "guessed", [f"{path}: {EXPLAINED.get(rule, rule)}" for path, rule in pair.guesses.items()]
     )
+    lists.text(out, "agent said", pair.explanation)
     if pair.diff and (pair.change != "context" or pair.guesses):
         lists.diff(out, pair.diff, "    ")
     if pair.corrections:

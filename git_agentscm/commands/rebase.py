@@ -45,6 +45,9 @@ class RebaseArguments(Committing, Checking):
         description="Go on through recorded resolutions and suggestions. Those are guesses, to be reviewed "
         "before `publish`.",
     )
+    agent: Annotated[Word | None, Cli(metavar="NAME")] = Field(
+        None, description="With --resolve, this coding agent gets the other conflicts, as in `resolve`."
+    )
     merge: bool | None = Field(
         None,
         description="Take upstream by a merge, and rewrite nothing. The series keeps to the way that you "
@@ -234,6 +237,7 @@ def _options(args: RebaseArguments) -> list[str]:
     )
     return [
         *(["--onto", args.onto] if args.onto else []),
+        *(["--agent", args.agent] if args.agent else []),
         *(f"--{name}" if on else f"--no-{name}" for name, on in flags.items()),
     ]
 

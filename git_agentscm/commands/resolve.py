@@ -24,6 +24,7 @@ from git_agentscm.resolve.stop import Stop
 from git_agentscm.series.model import operation
 from git_agentscm.series.model.operation import SeriesOperation
 from git_agentscm.series.rewrite import conflict_origins
+from git_agentscm.store.model import Word
 
 _NAMED_COMMITS = 20
 
@@ -35,6 +36,11 @@ class ResolveArguments(Arguments):
         description="Only these files, folders or patterns. With --reviewed, these patches.",
     )
     accept: bool = Field(False, description="Write and stage the first suggestion of each file that has one.")
+    agent: Annotated[Word | None, Cli(metavar="NAME")] = Field(
+        None,
+        description="As --accept, and this coding agent resolves the rest: claude, codex, or the command in "
+        "agentscm.agent.NAME.command.",
+    )
     choices: Annotated[list[HunkChoice], Cli(hidden=True)] = Field(
         [],
         max_length=10_000,
@@ -50,18 +56,24 @@ def run(ctx: Context, args: ResolveArguments) -> Write[ResolveResult]:
     """It works at any stop: one of ours, or that of a plain git merge, rebase or cherry-pick. For each file
     it shows the conflict, the commits behind it, and its suggestions, each with the rule that made it.
 
-    A suggestion is a guess. Nothing is written without --accept or -i, and never a file that you have edited
-    since the stop.
+    A suggestion is a guess. Nothing is written without --accept, --agent or -i, and never a file that you
+    have edited since the stop.
     """
     if args.reviewed or args.all:
         from git_agentscm.commands._resolve import reviewed
 
-        if args.accept or args.choices or args.all == bool(args.paths):
+        if args.accept or args.agent or args.choices or args.all == bool(args.paths):
             raise invalid("reviewed", "--reviewed takes either the patches' names or --all, and nothing else")
         return reviewed.change(ctx, None if args.all else args.paths)
     if ctx.repo.bare:
         raise Error("precondition_failed", "a bare repository has no conflicted files")
     here = Stop(ctx.repo)
+    if args.agent:
+        from git_agentscm.commands._resolve import by_agent
+
+        if args.choices:
+            raise invalid("agent", "an agent does not go with choices")
+        return by_agent.change(ctx, args.agent, here, *_look(ctx, args.replacing(accept=True), here))
     facts, writes = _look(ctx, args, here)
     written = sorted({path for candidate, _ in writes.values() for path in candidate.files})
 
@@ -246,6 +258,10 @@ def show(out: Terminal, result: ResolveResult) -> lists.Hints:
                 hunk(out, each, number, len(file.hunks))
             elif file.written and file.suggestions and each.suggestion is not None:
                 _lines(out, f"line {each.line}", "green", each.suggestion)
+    if result.explanation or result.further:
+        out.gap()
+        lists.text(out, "agent said", result.explanation)
+        lists.labelled(out, "also changed", result.further)
     lists.findings(out, result.findings)
     return _hints(result)
 

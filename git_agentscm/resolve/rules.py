@@ -7,6 +7,7 @@ from git_agentscm.git.merging.hunks import Lines
 
 Rule = Literal[
     "recorded",
+    "agent",
     "resolver",
     "moved",
     "renamed",
@@ -25,6 +26,7 @@ Rule = Literal[
 # The boldest comes first. A suggestion that needed several rules goes by the name of the boldest.
 EXPLANATIONS: dict[Rule, str] = {
     "recorded": "this conflict was resolved before, and rerere has the answer",
+    "agent": "the coding agent that you asked for answered",
     "resolver": "the command in agentscm.resolver answered",
     "moved": "one side moved the lines, so the other side's change is made where they are now",
     "renamed": "one side replaced a word wherever it stood, so the other side's lines get the new word",

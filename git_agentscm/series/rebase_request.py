@@ -38,11 +38,18 @@ class RebaseRequest(NamedTuple):
     resolve: bool
     dependents: bool
     reason: str | None
+    agent: str | None = None
 
 
 def prepare(ctx: Context, request: RebaseRequest) -> tuple[RebaseJob, Current | None]:
     """Only a forecast can do without a series."""
     repo, onto = ctx.repo, request.onto
+    if request.agent:
+        from git_agentscm.agents import clients
+
+        if not request.resolve:
+            raise invalid("agent", "--agent goes with --resolve")
+        clients.find(repo, request.agent)
     stored = current.find(repo, ctx.branch) if ctx.planning and onto else current.require(repo)
     if stored and not ctx.planning:
         operation.refuse_unfinished(repo, stored.binding.series)
@@ -182,6 +189,7 @@ def start(
         takes_by_merge=job.by_merge,
         promised=commits.tree_of(repo, job.tip) if target.commit == job.own.base else None,
         resolve=request.resolve,
+        agent=request.agent,
         reason=squeezed(request.reason or "") or None,
         dropped=folded,
         done=steps.done,

@@ -1,73 +1,15 @@
-"""One whole story with the real Claude Code, and with the real Codex, against a scripted model.
-
-AGENTSCM_TEST_CLIENTS names the `node_modules` that has them.
-"""
+"""One whole story with the real Claude Code, and with the real Codex, against a scripted model."""
 
 import json
-import os
 from pathlib import Path
 
 import pytest
-from scripted_model import INPUT_TOKENS, OUTPUT_TOKENS, Call, ScriptedModel, Search
+from real_clients import CLIENTS, scripted
+from scripted_model import INPUT_TOKENS, OUTPUT_TOKENS, Search
 from world import Repo
 
-MODULES = Path(os.environ.get("AGENTSCM_TEST_CLIENTS", "/nonexistent"))
 PROMPT = "Please add a cache"
 POLICY = '[checks.test]\nrun = "grep -q size cache"\n[gates]\nchecks = ["test"]\n[review]\napprovals = 1\n'
-
-
-class Claude:
-    name, binary = "claude", next(MODULES.glob("@anthropic-ai/claude-code-*/claude"), None)
-
-    def create(self, file, text):
-        return Call("Write", {"file_path": str(file), "content": text})
-
-    def shell(self, command):
-        return Call("Bash", {"command": command})
-
-    def tool(self, name, **given):
-        return Call(f"mcp__agentscm__agentscm_{name}", given)
-
-    def run(self, place, url, env):
-        env |= {"ANTHROPIC_API_KEY": "none", "ANTHROPIC_BASE_URL": url, "DISABLE_AUTOUPDATER": "1"}
-        env["CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC"] = "1"
-        # Nothing here allows our own tools: `hook install` has to.
-        allowed = (
-            "--permission-mode",
-            "acceptEdits",
-            "--allowedTools",
-            "Bash(git add:*),Bash(git commit:*),Bash(sed:*)",
-        )
-        return place.process("timeout", "120", self.binary, "-p", PROMPT, *allowed, env=env)
-
-
-class Codex:
-    name, binary = "codex", next(MODULES.glob("@openai/codex-*/vendor/*/bin/codex"), None)
-
-    def create(self, file, text):
-        return Call("apply_patch", f"*** Begin Patch\n*** Add File: {file}\n+{text}*** End Patch\n")
-
-    def shell(self, command):
-        return Call("exec_command", {"cmd": command, "login": False, "yield_time_ms": 30000})
-
-    def tool(self, name, **given):
-        return Call(f"agentscm_{name}", given, "mcp__agentscm")
-
-    def run(self, place, url, env):
-        Repo(Path.home()).write(
-            ".codex/config.toml",
-            'model = "gpt-5.5"\nmodel_provider = "scripted"\ncheck_for_update_on_startup = false\n'
-            f"[analytics]\nenabled = false\n[model_providers.scripted]\n"
-            f'name = "scripted"\nbase_url = "{url}/v1"\n',
-        )
-        if place.process(self.binary, "sandbox", "--", "true", env=env).status:
-            pytest.skip("Codex's sandbox cannot run on this machine")
-        folders = place.git("rev-parse", "--path-format=absolute", "--git-common-dir", "--git-dir").split(
-            "\n"
-        )
-        sandbox = ("-s", "workspace-write", *(word for folder in folders for word in ("--add-dir", folder)))
-        trusted = ("--trust", "--dangerously-bypass-hook-trust")
-        return place.process("timeout", "120", self.binary, "exec", *trusted, *sandbox, PROMPT, env=env)
 
 
 def searches():
@@ -106,26 +48,16 @@ def story(client, main, place, name):
     yield "It is proposed again."
 
 
-@pytest.mark.parametrize("client", [Claude(), Codex()], ids=lambda client: client.name)
+@pytest.mark.parametrize("client", CLIENTS, ids=lambda client: client.name)
 def test_from_the_start_to_the_landing(team, client):
-    if not client.binary:
-        pytest.skip(f"{client.name} is not installed")
     team.ok("hook", "install", "--agent", client.name)
     team.commit("Set up", {".agentscm.toml": POLICY})
     team.git("config", "agentscm.capture", "local")
     team.ok("lease", "acquire", "held", "--as", "rival")
     started = team.ok("work", "start", "Add a cache", "--worktree")
     place, work = Repo(Path(started["worktree"]["path"])), started["work"]
-    model = ScriptedModel(story(client, team, place, work["lead_agent"]))
-    # So that the client reaches nothing but the model.
-    proxies = dict.fromkeys(("http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"), model.url)
-    try:
-        outcome = client.run(place, model.url, proxies | dict.fromkeys(("no_proxy", "NO_PROXY"), "127.0.0.1"))
-    finally:
-        model.shutdown()
-        model.server_close()
-    if model.failure:
-        raise model.failure
+    with scripted(client, place, story(client, team, place, work["lead_agent"])) as (model, env):
+        outcome = client.run(place, PROMPT, env)
     assert "It is proposed again." in outcome.out, outcome
 
     team.ok("review", "diff", "add-a-cache")

@@ -60,7 +60,8 @@ class ConflictedFile(Model):
 class ResolveResult(Findings):
     """`unmerged` are the paths that are left. `reviewed` are the patches whose marks went, and `guessed`
     those that still have one. `next_action` goes on with whatever has stopped. `upstream_side` is git's name
-    for the side that is merged or rebased onto.
+    for the side that is merged or rebased onto. `explanation` is what an agent said, and `further` are the
+    files that it changed besides those in conflict.
     """
 
     type: Literal["resolve"] = "resolve"
@@ -69,6 +70,8 @@ class ResolveResult(Findings):
     accepting: bool = False
     unmerged: list[str] = []
     next_action: str | None = None
+    explanation: str = ""
+    further: list[str] = []
     reviewed: list[str] = []
     guessed: list[str] = []
     # Why a standing answer could not be taken.

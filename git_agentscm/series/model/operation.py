@@ -12,7 +12,7 @@ from git_agentscm.git.repository import Repository
 from git_agentscm.series.model.record import DisabledPatch, DroppedPatch, Guess, Patch
 from git_agentscm.store import documents, journal
 from git_agentscm.store.journal import MOVE, Journal, Operation, RefUpdate, in_progress
-from git_agentscm.store.model import Model, Oid
+from git_agentscm.store.model import Model, Oid, Sparse
 
 Fate = Literal["clean", "conflict", "blocked", "upstreamed"]
 
@@ -91,6 +91,8 @@ class RewriteProgress(Model):
     awaited: list[str] = []
     # Go on through the conflicts that have a recorded resolution or a suggestion.
     resolve: bool = False
+    # The coding agent that gets the other conflicts.
+    agent: Sparse[str] = None
     guesses: list[Guess] = []
     # Why the suggestions for the stopped patch were not taken.
     failed_checks: list[Finding] = []

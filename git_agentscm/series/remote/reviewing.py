@@ -24,13 +24,14 @@ def conflict_of(repo: Repository, merger: Merger, guess: Guess) -> Merge:
 
 def record_resolutions(repo: Repository, series: Series, guesses: Sequence[Guess]) -> None:
     """Not for a file that the patch has changed in another way since, since the guess was then wrong. Nor for
-    moved lines, since rerere would replay only the file that they left.
+    moved lines or an agent's changes in further files, since rerere would replay only the file in conflict.
     """
     merger, patches = Merger(repo), {patch.id: patch.commit for patch in series.patches}
     for guess in guesses if rerere.is_on(repo) else ():
         merge, conflicts = conflict_of(repo, merger, guess), []
         now = commits.read(repo, patches.get(guess.patch, guess.commit))
-        for path in merge.conflicts:
+        by_agent = {path for path, rule in guess.rules.items() if rule == "agent"}
+        for path in merge.conflicts if by_agent <= set(map(printable, merge.conflicts)) else ():
             marked, answer = (
                 trees.entry_at(repo, t, path) for t in (merge.tree, commits.tree_of(repo, guess.commit))
             )

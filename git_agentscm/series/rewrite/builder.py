@@ -97,6 +97,10 @@ class CommitBuilder:
 
         ctx, asked = self._ctx, self._start.resolve
         way = guessing.way_through(ctx, self._run, step, ask_resolver=asked and not ctx.planning)
+        if self._start.agent and not ctx.planning and way.found and (way.suggested or not way.tree):
+            from git_agentscm.series.rewrite import agent_guesses
+
+            way = agent_guesses.way_through(ctx, self._start, self._run, step, way, self.head)
         stands = step.merge.clean
         if way.tree and (
             asked or stands or (self._settles and set(way.suggested.values()) == {"neighbours"})
@@ -104,11 +108,11 @@ class CommitBuilder:
             new = self._commit(step, way.tree) if way.tree != step.tree or step.joined else None
             guessed = asked and bool(way.suggested)
             failed = []
-            if guessed and not ctx.planning:
+            if guessed and not ctx.planning and not way.checked:
                 series = record.read(
                     ctx.repo, self._start.after, "the series as this operation is to leave it"
                 )
-                failed = guessing.failed_checks(ctx, series, step, new or self.head)
+                failed = guessing.failed_checks(ctx, series, step.todo, new or self.head)
             if not failed:
                 self._guesses += [guessing.mark(step, way, self.head, new or self.head)] if guessed else []
                 how = ("standing" if new else "empty") if stands else "guessed" if guessed else "recorded"

@@ -4,14 +4,13 @@ import re
 from dataclasses import dataclass
 
 from git_agentscm.core.command import Context
-from git_agentscm.git import commits, committing, diffs, history, messages, refs, trees
+from git_agentscm.git import commits, committing, diffs, history, messages, refs
 from git_agentscm.git.checkout import worktree
 from git_agentscm.git.commits import Commit
 from git_agentscm.git.error_details import PathDetails
 from git_agentscm.git.errors import Error, count, git_command
-from git_agentscm.git.merging import cherry_pick, hunks
-from git_agentscm.git.merging.attributes import Attributes
-from git_agentscm.git.merging.merge import BASE, OURS, THEIRS, Merger
+from git_agentscm.git.merging import cherry_pick, markers
+from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.model import trailers
 from git_agentscm.series.model.operation import PatchFate, RewriteProgress, SeriesOperation, Todo
@@ -189,18 +188,7 @@ def refuse_markers(repo: Repository, operation: SeriesOperation, resolution: Res
     assert operation.rebase
     source, ours = commits.read(repo, operation.rebase.todo[0].source), commits.tree_of(repo, operation.head)
     merge = cherry_pick.one(repo, Merger(repo), source, ours).merge
-    said = repo.shared(Attributes).of(ours, list(merge.conflicts))
-    sizes = {
-        path: int(value) for path, name, value in said if name == "conflict-marker-size" and value.isdecimal()
-    }
-
-    marked = []
-    for path, stages in merge.conflicts.items():
-        base, first, second = (trees.content(repo, stages.get(stage)) for stage in (BASE, OURS, THEIRS))
-        answer = trees.content(repo, trees.entry_at(repo, resolution.tree, path))
-        if hunks.has_new_markers(answer, base, first, second, sizes.get(path) or 7):
-            marked.append(path)
-    if marked:
-        error = sequencer.conflict_error(repo, operation, sorted(marked))
+    if marked := markers.left_in(repo, merge, resolution.tree, merge.conflicts):
+        error = sequencer.conflict_error(repo, operation, marked)
         error.causes.append("conflict markers are still in the staged files; --keep-markers accepts them")
         raise error

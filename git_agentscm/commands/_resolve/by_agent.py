@@ -1,0 +1,124 @@
+"""`resolve --agent`: the files of a stop that have no answer go to a coding agent."""
+
+from git_agentscm.agents import clients
+from git_agentscm.agents.clients import Client
+from git_agentscm.checks import rules
+from git_agentscm.commands._resolve import results
+from git_agentscm.commands._resolve.results import ConflictedFile, ResolveResult
+from git_agentscm.core import execution
+from git_agentscm.core.command import Context, Effects, Write
+from git_agentscm.git import trees
+from git_agentscm.git.checkout import snapshots, worktree
+from git_agentscm.git.error_details import Finding, PathDetails
+from git_agentscm.git.errors import Error
+from git_agentscm.git.merging import markers, rerere
+from git_agentscm.git.text import printable
+from git_agentscm.git.trees import Entry
+from git_agentscm.resolve import agent, stop
+from git_agentscm.resolve.advice import Remedy
+from git_agentscm.resolve.stop import Stop
+from git_agentscm.series.model import operation
+from git_agentscm.series.model.operation import SeriesJournal
+from git_agentscm.series.model.record import Guess
+from git_agentscm.series.rewrite import agent_guesses, conflict_origins
+
+
+def change(
+    ctx: Context, name: str, here: Stop, seen: ResolveResult, writes: dict[str, tuple[Remedy, bool]]
+) -> Write[ResolveResult]:
+    """`seen` and `writes` are those of --accept. A plan starts no agent."""
+    client = clients.find(ctx.repo, name)
+    known = {path: entry for remedy, _ in writes.values() for path, entry in remedy.files.items()}
+    effects = Effects(writes=sorted({*known, *(file.path for file in seen.files if not file.edited)}))
+    return Write(lambda: (seen, effects), lambda: _finish(ctx, client, here, seen, known))
+
+
+def _finish(
+    ctx: Context, client: Client, here: Stop, seen: ResolveResult, known: dict[str, Entry | None]
+) -> ResolveResult:
+    """Either all is written, or nothing."""
+    repo, journal = ctx.repo, operation.unfinished(ctx.repo, None)
+    progress = journal.operation.rebase if journal and journal.operation.stopped else None
+    wanted = [file for file in seen.files if file.path in here.files and not file.edited]
+    if len(wanted) < len(here.files):  # The command of a standing answer needs the whole tree.
+        wanted = [file for file in wanted if file.resolved or not file.standing_answer]
+    if not wanted:
+        return seen
+    # The agent sees these as they are, and may not change them.
+    others = {path: here.files[path] for path in here.files.keys() - {file.path for file in wanted}}
+    before = trees.edit(repo, here.merge.tree, others)
+    if unfinished := markers.left_in(repo, here.merge, before, others):
+        ctx.notice("not_selected", f"No check is run, since {unfinished[0]} keeps its conflict markers.")
+        checks = agent.Checks({}, lambda commit: [])
+    else:
+        checks = agent_guesses.checks(ctx, progress, progress.todo[0]) if progress else _policy_checks(ctx)
+    standing, target = conflict_origins.standing_of(
+        repo, journal.operation if journal and progress else None, ctx
+    )
+    merge = standing.settle(here.merge._replace(tree=trees.edit(repo, before, known)), target, others)
+    left = {file.path: file.reason for file in wanted if not file.resolved and not file.standing_answer}
+    own = [each.commit for file in wanted for each in file.own_commits]
+    upstream = [each.commit for file in wanted for each in file.upstream_commits]
+    task = agent.Task(merge, merge.tree, left, repo.resolve("HEAD"), own, upstream, checks, standing)
+    reply = agent.ask(ctx, client, task)
+    answers = {file.path: trees.entry_at(repo, reply.tree, file.path) for file in wanted}
+    answers |= trees.changed(repo, before, reply.tree)
+
+    if edited := sorted(answers.keys() & {*others, *(set(snapshots.unstaged(repo)) - here.files.keys())}):
+        message = f"the answer changes {edited[0]}, which you have edited or left out; nothing was written"
+        raise Error("dirty_worktree", message, details=PathDetails(edited))
+    worktree.refuse_obstacles(repo, before, reply.tree)
+    here.refuse_if_changed(list(answers))
+    guessed = {file.path: file.suggestions[0].rule for file in wanted if file.status == "suggested"}
+    guessed |= dict.fromkeys(reply.paths, "agent")
+    if journal and progress and guessed:
+        _mark(journal, {printable(path): rule for path, rule in guessed.items()}, reply.explanation)
+    rerere.disregard(repo, guessed)
+    stop.write(repo, answers)
+    worktree.refresh(repo)
+
+    done = {file.path: _answered(file, reply, answers[file.path]) for file in wanted}
+    return seen.replacing(
+        files=[done.get(file.path, file) for file in seen.files],
+        unmerged=sorted(others),
+        findings=[],
+        explanation=reply.explanation,
+        further=[path for path in reply.paths if path not in here.files],
+    )
+
+
+def _policy_checks(ctx: Context) -> agent.Checks:
+    """At a stop of plain git. The policy is that of the user's own side, and never the one that comes in."""
+    repo, policy = ctx.repo, rules.read(ctx.repo, conflict_origins.policy_commit(ctx.repo))
+    chosen = {name: each for name, each in policy.checks.items() if name in (policy.gates.checks or [name])}
+
+    def run(commit: str) -> list[Finding]:
+        failed = []
+        for name, check in chosen.items():
+            recipe = execution.Recipe(check.run, check.timeout, check.setup, check.env, may_write=True)
+            if (ran := execution.in_checkout(repo, recipe, commit, ctx.stop)).result != "passed":
+                how = ran.ended.in_words(check.timeout)
+                failed.append(Finding("check_failed", name, how, output=ran.shown_output))
+        return failed
+
+    return agent.Checks({name: check.run for name, check in chosen.items()}, run)
+
+
+def _mark(journal: SeriesJournal, guessed: dict[str, str], explanation: str) -> None:
+    """`rebase --continue` gives the guess its commit."""
+    progress, head = journal.operation.rebase, journal.operation.head
+    assert progress
+    todo, earlier = progress.todo[0], progress.pending_guess(head)
+    every = (earlier.rules if earlier else {}) | guessed
+    new = Guess(
+        patch=todo.patch.id, name=todo.patch.name, rules=every, source=todo.source, onto=head, commit=head
+    )
+    agent_guesses.keep_explanation(journal.repo, todo.source, head, explanation)
+    journal.save(rebase=progress.replacing(guesses=[*(g for g in progress.guesses if g != earlier), new]))
+
+
+def _answered(file: ConflictedFile, reply: agent.Reply, entry: Entry | None) -> ConflictedFile:
+    if file.path in reply.paths:
+        answer = results.suggestion(file.path, Remedy(["agent"], {file.path: entry}))
+        file = file.replacing(status="suggested", reason=None, hunks=[], suggestions=[answer])
+    return file.replacing(written=True, resolved=True)

@@ -1,0 +1,57 @@
+"""An agent's answers in a rewrite: the checks that they must pass, and what it said of them."""
+
+from git_agentscm.agents import clients
+from git_agentscm.core.command import Context
+from git_agentscm.git import trees
+from git_agentscm.git.errors import Error, command_line
+from git_agentscm.git.repository import Repository
+from git_agentscm.resolve import advice, agent
+from git_agentscm.series.checks import declared
+from git_agentscm.series.model import record
+from git_agentscm.series.model.operation import RewriteProgress, Todo
+from git_agentscm.series.model.record import Guess
+from git_agentscm.series.rewrite import guessing
+from git_agentscm.series.rewrite.guessing import Way
+from git_agentscm.series.rewrite.replay import Replay, Step
+from git_agentscm.store import cache, trust
+
+
+def way_through(ctx: Context, progress: RewriteProgress, run: Replay, step: Step, way: Way, head: str) -> Way:
+    """`way` as the agent has finished it, or else as it was."""
+    assert progress.agent
+    repo, known = ctx.repo, trees.edit(ctx.repo, step.merge.tree, advice.first_choices(way.found))
+    left = {each.path: each.reason for each in way.found if not each.candidates}
+    own, upstream = [step.todo.patch.commit], run.search_upstream(step)()
+    try:
+        required = checks(ctx, progress, step.todo)
+        task = agent.Task(step.merge, known, left, head, own, upstream, required, run.standing)
+        reply = agent.ask(ctx, clients.find(repo, progress.agent), task)
+    except Error as error:
+        said = "; ".join([error.message, *error.causes])
+        ctx.notice("resolver_failed", f"{step.todo.patch.name} stays in conflict: {said}.", paths=list(left))
+        return way
+    keep_explanation(repo, step.source.oid, head, reply.explanation)
+    suggested = way.suggested | dict.fromkeys(reply.paths, "agent")
+    return way._replace(tree=reply.tree, suggested=suggested, failures=(), checked=True)
+
+
+def checks(ctx: Context, progress: RewriteProgress, todo: Todo) -> agent.Checks:
+    """No answer could pass an untrusted one, and the agent might run it, so that is refused at once."""
+    series = record.read(ctx.repo, progress.after, "the series as this operation is to leave it")
+    own = series if todo.is_merge else series.replacing(patches=[todo.patch])
+    commands = {f"{patch.name}: {check.name}": check.run for patch, check in declared.checks(own)}
+    for name, command in commands.items():
+        if not trust.is_trusted(ctx.repo, command):
+            message = f"no agent was started, since the check '{name}' is not trusted"
+            raise Error("precondition_failed", message, suggest=command_line("trust"))
+    return agent.Checks(commands, lambda commit: guessing.failed_checks(ctx, series, todo, commit))
+
+
+def keep_explanation(repo: Repository, source: str, onto: str, words: str) -> None:
+    """Not in the series' record, which is pushed: an agent's words can quote whatever it has read."""
+    cache.write(repo, f"{source}-{onto}", words, "explanations")
+
+
+def explanation(repo: Repository, guess: Guess) -> str:
+    words = cache.read(repo, f"{guess.source}-{guess.onto}", "explanations")
+    return words if isinstance(words, str) and "agent" in guess.rules.values() else ""

@@ -1,0 +1,148 @@
+"""A coding agent resolves what the rules leave: a shell command, and the real Claude Code and Codex."""
+
+import os
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+from real_clients import CLIENTS, scripted
+from scripted_model import Call
+from templates import built_once
+from world import numbered
+
+BOTH = "sed -i '/^<<<<<<</,/^>>>>>>>/c both' b"
+CHECK = "right=grep -qx both b || { echo no-such-word >&2; exit 1; }"
+
+
+@built_once
+def rival(series):
+    series.upstream.edit("b", {3: "upstream"}, "Take the same line")
+    series.ok("patch", "edit", "patch-b", "-p", "Slow clients are cut off", "-C", CHECK)
+    return series
+
+
+def agent(repo, script):
+    """Gives the file that gets each brief."""
+    told = repo.path.parent / "told"
+    repo.git("config", "agentscm.agent.Mine.command", f"cat >>{shlex.quote(str(told))}; {script}")
+    return told
+
+
+def stop_of(repo):
+    return repo.git("ls-files", "--stage"), repo.git("status", "--porcelain"), repo.read("b"), repo.refs()
+
+
+def recorded(repo):
+    return list(repo.path.glob(".git/rr-cache/*/postimage"))
+
+
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
+    except OSError:
+        return False
+
+
+def test_a_failed_check_goes_back_and_the_answer_is_a_guess_with_its_explanation(rival):
+    second = "sed -i s/wrong/both/ b; echo new >e; git add e; git commit -qm x; echo Both are kept."
+    told = agent(rival, f"if grep -q wrong b; then {second}; else {BOTH.replace('both', 'wrong')}; fi")
+    rival.ok("rebase", "-n", "--resolve", "--agent", "Mine")
+    assert not told.exists()
+
+    assert rival.ok("rebase", "--resolve", "--agent", "Mine")["guessed"] == ["patch-b"]
+    _, first, again = told.read_text().split("Resolve the conflicts")
+    assert all(
+        words in first for words in ("Slow clients are cut off", "Take the same line", "grep -qx both")
+    )
+    assert "exited with 1" not in first and "exited with 1\n    no-such-word" in again
+    assert (rival.read("b"), rival.read("e")) == (numbered({3: "both"}), "new\n")
+    (pair,) = rival.ok("range-diff", "--guessed")["patches"]
+    assert (pair["guesses"], pair["explanation"]) == ({"b": "agent", "e": "agent"}, "Both are kept.")
+    assert "Both are kept." in rival.says("range-diff", "--guessed")
+    rival.fails("guesses_unreviewed", "publish")
+    rival.ok("resolve", "--reviewed", "--all")
+    assert not recorded(rival)  # Rerere would bring b back without e.
+
+
+def test_what_is_no_answer_leaves_the_stop_as_it_was(rival):
+    rival.fails("invalid_request", "rebase", "--resolve", "--agent", "nobody")
+    told = agent(rival, BOTH.replace("both", "wrong"))
+    assert "still fails" in rival.says("rebase", "--resolve", "--agent", "Mine", status=1)
+    assert told.read_text().count("Resolve the conflicts") == 4
+    rival.write("mine", "untracked\n")
+    rival.change("a", {9: "unstaged"})
+    before, pid = stop_of(rival), rival.path.parent / "pid"
+    for script, code, words in (
+        ("echo x >>b", "subprocess_failed", "left conflict markers in b"),
+        (f"{BOTH}; echo Not logged in; exit 7", "subprocess_failed", "exited with 7"),
+        (f"{BOTH}; echo x >mine", "dirty_worktree", "untracked"),
+        (f"{BOTH}; echo x >>a", "dirty_worktree", "which you have edited"),
+        (f"{BOTH}; sleep 600 & echo $! >{pid}; wait", "subprocess_failed", "stopped after 1 second"),
+    ):
+        agent(rival, script)
+        rival.git("config", "agentscm.agent.Mine.timeout", "1" if "sleep" in script else "60")
+        assert words in rival.fails(code, "resolve", "--agent", "Mine")["message"]
+        assert stop_of(rival) == before and rival.read("mine") == "untracked\n"
+    assert not is_running(pid.read_text().strip())
+    assert any("Not logged in" in log.read_text() for log in rival.path.glob(".git/agentscm/agents/*.log"))
+
+
+def test_an_answer_at_our_stop_is_marked_when_the_rebase_goes_on(rival):
+    rival.fails("operation_conflict", "rebase")
+    agent(rival, f"{BOTH}; echo Both are kept.")
+    assert rival.ok("resolve", "--agent", "Mine")["unmerged"] == []
+    assert rival.ok("rebase", "--continue")["result"]["guessed"] == ["patch-b"]
+    assert rival.read("b") == numbered({3: "both"}) and not recorded(rival)
+    assert "Both are kept." in rival.says("range-diff", "--guessed")
+
+
+def test_at_a_plain_merge_it_gets_the_rest_and_only_our_own_policy_runs(team):
+    lock = '[resolve.lock]\npaths = ["d"]\nrun = "cp b d"\n'
+    team.policy(f'{lock}[checks.test]\nrun = "echo ours >>$RUNS; grep -qx both d"\n')
+    team.ok("trust", "--yes")
+    team.git("switch", "-c", "topic")
+    team.commit("Topic", {"a": numbered({4: "topic"}), "b": numbered({3: "topic"}), "c": numbered({1: "x"})})
+    team.commit("Lock", {"d": "topic\n"})
+    team.policy('[checks.test]\nrun = "echo theirs >>$RUNS"\n')
+    team.git("switch", "main")
+    team.git("rm", "c")
+    team.commit("Main", {"a": numbered({3: "main"}), "b": numbered({3: "main"}), "d": "main\n"})
+    team.git("merge", "topic", check=False)
+    agent(team, f"! grep -q '<<<' a && {BOTH} && rm c && echo c stays deleted.")
+    assert "c stays deleted." in team.says("resolve", "--agent", "Mine")
+    team.git("commit", "--no-edit")
+    assert (team.read("a"), team.read("b")) == (numbered({3: "main", 4: "topic"}), numbered({3: "both"}))
+    assert team.read("d") == team.read("b")
+    assert (team.path.parent / "runs").read_text() == "ours\n"
+    assert not team.git("status", "--porcelain") and not (team.path / "c").exists()
+
+
+def story(client, outside):
+    heard = yield client.shell("pwd")
+    assert "Slow clients are cut off" in heard
+    place = Path(re.findall(r"/[\w/.-]*/git-agentscm-\w+", heard)[-1])
+    yield client.create(outside, "escaped\n")
+    for word in ("wrong", "both"):
+        if client.name == "claude":
+            yield Call("Read", {"file_path": str(place / "b")})
+            yield client.create(place / "b", f"{word}\n")
+        else:
+            yield client.create(place / "b", f"{word}\n")
+        heard = yield f"I chose {word}."
+        assert "exited with 1" in heard
+
+
+@pytest.mark.parametrize("client", CLIENTS, ids=lambda client: client.name)
+def test_a_real_client_needs_no_set_up_and_keeps_to_its_checkout(rival, client):
+    outside = Path.home() / "outside"
+    with scripted(client, rival, story(client, outside)) as (_, env):
+        env["PATH"] = f"{client.binary.parent}{os.pathsep}{os.environ['PATH']}"
+        # Codex may write to the temporary folder, which must not be the one that has the home folder.
+        (temporary := rival.path.parent / "temporary").mkdir()
+        env["TMPDIR"] = str(temporary)
+        outcome = rival.process("git", "agentscm", "rebase", "--resolve", "--agent", client.name, env=env)
+    assert outcome.status == 0, outcome
+    assert rival.read("b") == "both\n" and not outside.exists()
+    (pair,) = rival.ok("range-diff", "--guessed")["patches"]
+    assert pair["explanation"] == "I chose wrong.\n\nI chose both."
