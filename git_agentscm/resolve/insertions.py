@@ -27,7 +27,8 @@ def merge(syntax: Syntax, before: Lines, ours: Lines, theirs: Lines, after: Line
         return None
     alone = [before + side + after for side in (ours, theirs)]
     for separator in _separators(syntax, before, ours, theirs, after):
-        for answer in _orders(syntax, before, *(_ended(s, b"", separator) for s in (ours, theirs)), after):
+        one, other = (_ended(side, b"", separator) for side in (ours, theirs))
+        for answer in _orders(syntax, before, one, other, after):
             lines = _ended(answer.lines, separator, b"")
             if syntax.allows(before + lines + after, alone):
                 return answer._replace(lines=lines)
