@@ -1,25 +1,23 @@
 """Show a conflict with its suggestions, and accept them."""
 
-from collections import Counter
 from typing import Annotated
 
 from pydantic import Field
 
-from git_agentscm.commands._resolve import results
-from git_agentscm.commands._resolve.results import ConflictedFile, ResolveResult, ShownHunk
-from git_agentscm.core import lists, narration
+from git_agentscm.commands._resolve import display, results
+from git_agentscm.commands._resolve.results import ConflictedFile, ResolveResult
+from git_agentscm.core import narration
 from git_agentscm.core.command import Arguments, Cli, Context, Effects, Write
 from git_agentscm.core.declarations import CommandLine, Tool
-from git_agentscm.core.terminal import Style, Terminal
 from git_agentscm.git import commits, trees
 from git_agentscm.git.checkout import paths, snapshots, worktree
-from git_agentscm.git.errors import Error, command_line, count, git_command, invalid
+from git_agentscm.git.errors import Error, command_line, git_command, invalid
 from git_agentscm.git.merging import rerere
 from git_agentscm.git.merging.merge import Merge
 from git_agentscm.git.repository import Repository
 from git_agentscm.resolve import choices, external, stop
 from git_agentscm.resolve.advice import Advice, Adviser, Remedy
-from git_agentscm.resolve.choices import HunkChoice
+from git_agentscm.resolve.choices import FileTake, HunkChoice
 from git_agentscm.resolve.stop import Stop
 from git_agentscm.series.model import operation
 from git_agentscm.series.model.operation import SeriesOperation
@@ -35,7 +33,14 @@ class ResolveArguments(Arguments):
         max_length=1000,
         description="Only these files, folders or patterns. With --reviewed, these patches.",
     )
-    accept: bool = Field(False, description="Write and stage the first suggestion of each file that has one.")
+    accept: bool = Field(
+        False, description="Write every suggestion. A file is staged unless some hunk keeps its markers."
+    )
+    take: FileTake | None = Field(
+        None,
+        description="Decide these files: keep or delete one that a side deleted, move one with its folder or "
+        "let it stay, or take ours or theirs of a binary one.",
+    )
     agent: Annotated[Word | None, Cli(metavar="NAME")] = Field(
         None,
         description="As --accept, and this coding agent resolves the rest: claude, codex, or the command in "
@@ -53,26 +58,29 @@ class ResolveArguments(Arguments):
 
 
 def run(ctx: Context, args: ResolveArguments) -> Write[ResolveResult]:
-    """It works at any stop: one of ours, or that of a plain git merge, rebase or cherry-pick. For each file
-    it shows the conflict, the commits behind it, and its suggestions, each with the rule that made it.
+    """It works at any stop: one of ours, or that of a plain git merge, rebase or cherry-pick. It lists the
+    files. Of those that you name, or of a short conflict, it shows the hunks, the commits behind them, and
+    the suggestions, each with the rule that made it.
 
-    A suggestion is a guess. Nothing is written without --accept, --agent or -i, and never a file that you
-    have edited since the stop.
+    A suggestion is a guess. Nothing is written without --accept, --take, --agent or -i, and never a file
+    that you have edited since the stop.
     """
     if args.reviewed or args.all:
         from git_agentscm.commands._resolve import reviewed
 
-        if args.accept or args.agent or args.choices or args.all == bool(args.paths):
+        if args.accept or args.agent or args.take or args.choices or args.all == bool(args.paths):
             raise invalid("reviewed", "--reviewed takes either the patches' names or --all, and nothing else")
         return reviewed.change(ctx, None if args.all else args.paths)
+    if args.take and not args.paths:
+        raise invalid("take", "--take needs the paths that it is for", command_line("resolve"))
     if ctx.repo.bare:
         raise Error("precondition_failed", "a bare repository has no conflicted files")
     here = Stop(ctx.repo)
     if args.agent:
         from git_agentscm.commands._resolve import by_agent
 
-        if args.choices:
-            raise invalid("agent", "an agent does not go with choices")
+        if args.choices or args.take:
+            raise invalid("agent", "an agent does not go with choices or --take")
         return by_agent.change(ctx, args.agent, here, *_look(ctx, args.replacing(accept=True), here))
     facts, writes = _look(ctx, args, here)
     written = sorted({path for candidate, _ in writes.values() for path in candidate.files})
@@ -101,27 +109,41 @@ def _look(
     parties = conflict_origins.parties_of(repo, ours)
     wanted = _wanted(repo, args, here.merge)
     standing, target = conflict_origins.standing_of(repo, ours, ctx if args.accept else None)
-    chosen = {choice.path for choice in args.choices}
+    given = args.choices + [HunkChoice(path=path, take=args.take) for path in wanted if args.take]
+    chosen = {choice.path for choice in given}
     answers = {p: name for p, name in standing.answers(here.merge).items() if p in wanted and p not in chosen}
     wanted = [path for path in wanted if path not in answers]
     searches = {path: conflict_origins.searches(repo, here.merge, path, parties, ours) for path in wanted}
-    writing = args.accept or bool(args.choices)
+    writing = args.accept or bool(given)
     adviser = Adviser(repo, here.merge, parties.base, snapshots.unstaged(repo) if writing else ())
     # What is not written must play no part in what later suggestions make of other files.
     found = adviser.advise([path for path in wanted if path not in here.edited])
     found += adviser.advise([path for path in wanted if path in here.edited])
-    if external.is_set(repo) and not ctx.planning and not args.choices:
+    partial = {each.path for each in found if choices.is_partly_taken(repo, each, here.files[each.path])}
+    changed = here.edited - partial
+    if external.is_set(repo) and not ctx.planning and not given:
         message = commits.read(repo, parties.theirs).message if parties.theirs else ""
-        for advice in (each for each in found if each.path not in here.edited):
+        for advice in (each for each in found if each.path not in changed):
             external.consult(repo, advice, message, searches[advice.path][0].result(), ctx.stop)
     adviser.forget_suggestions()
     writes, files = {}, []
     for advice in sorted(found, key=lambda each: each.path):
-        write = _answer(repo, adviser, advice, args)
         # Git's rerere has put a recorded resolution into the file already.
         first = advice.candidates[0].files[advice.path] if advice.candidates else None
         on_disk = here.files[advice.path]
-        edited = advice.path in here.edited and not (first and on_disk and first.oid == on_disk.oid)
+        edited = advice.path in changed and not (first and on_disk and first.oid == on_disk.oid)
+        taken = advice.path in partial
+        options = choices.of_whole_file(repo, advice, here.merge, parties)
+        answered = [choice for choice in given if choice.path == advice.path]
+        write = None
+        if whole := [choice for choice in answered if choice.hunk is None]:
+            write = choices.chosen(options, whole[-1]), True
+        elif answered:
+            write = _answer(repo, adviser, advice, answered, taken=taken)
+        elif args.accept and advice.candidates:
+            write = advice.candidates[0], True
+        elif args.accept and (part := choices.partly(repo, advice)):
+            write, taken = (part, False), not edited
         if write and not edited:
             writes[advice.path] = write
         upstream, own = (
@@ -135,9 +157,11 @@ def _look(
                 edited=edited,
                 written=advice.path in writes,
                 resolved=advice.path in writes and writes[advice.path][1],
+                chosen=advice.path in writes and bool(answered),
                 upstream_commits=upstream,
                 own_commits=own,
-                hunks=results.hunks(advice),
+                hunks=results.hunks(advice, taken=taken),
+                options={take: option.explanation for take, option in options.items()},
                 suggestions=[results.suggestion(advice.path, each) for each in advice.candidates],
             )
         )
@@ -166,6 +190,7 @@ def _look(
         files=files,
         upstream_side="theirs" if parties.is_merge else "ours",
         accepting=writing,
+        by_name=bool(args.paths),
         unmerged=left,
         findings=[*settled.failures],
         next_action=_next(repo, ours),
@@ -190,17 +215,20 @@ def _wanted(repo: Repository, args: ResolveArguments, merge: Merge) -> list[str]
 
 
 def _answer(
-    repo: Repository, adviser: Adviser, advice: Advice, args: ResolveArguments
-) -> tuple[Remedy, bool] | None:
-    if own := [choice for choice in args.choices if choice.path == advice.path]:
-        answers = choices.answers(repo, advice, own)
-        if not (candidate := adviser.assemble(advice, answers)):
-            raise invalid(
-                "choices",
-                f"the lines that have moved out of {advice.path} cannot be changed where they are now",
-            )
-        return candidate, len({choice.hunk for choice in own}) == len(answers)
-    return (advice.candidates[0], True) if args.accept and advice.candidates else None
+    repo: Repository, adviser: Adviser, advice: Advice, own: list[HunkChoice], *, taken: bool
+) -> tuple[Remedy, bool]:
+    """Of a file whose suggestions are `taken` already, they stay unless `own` says otherwise."""
+    kept = [
+        HunkChoice(path=advice.path, hunk=number, take="suggestion")
+        for number, answer in enumerate(advice.answers, 1)
+        if answer and taken
+    ]
+    answers = choices.answers(repo, advice, [*kept, *own])
+    if not (candidate := adviser.assemble(advice, answers)):
+        raise invalid(
+            "choices", f"the lines that have moved out of {advice.path} cannot be changed where they are now"
+        )
+    return candidate, len({choice.hunk for choice in (*kept, *own)}) == len(answers)
 
 
 def _already_staged(repo: Repository, ours: SeriesOperation | None, merge: Merge) -> list[ConflictedFile]:
@@ -229,108 +257,7 @@ def _next(repo: Repository, ours: SeriesOperation | None) -> str | None:
     return git_command(command, "--continue") if command else None
 
 
-_STYLES: dict[str, Style] = {"standing": "green", "recorded": "green", "suggested": "yellow", "open": "red"}
-_SHOWN_LINES = 12
-
-
-def show(out: Terminal, result: ResolveResult) -> lists.Hints:
-    verb = out.did("Resolved", "Would resolve")
-    if result.reviewed or result.guessed:
-        marked = out.did("Marked", "Would mark")
-        out.line(f"{marked} {count(len(result.reviewed), 'patch')} as reviewed.")
-        lists.labelled(out, "still guessed", result.guessed)
-        return [] if result.guessed else [(command_line("publish"), "to publish the series")]
-    if not result.files:
-        out.line("Nothing is in conflict.")
-    elif result.accepting:
-        done = sum(file.written and file.resolved for file in result.files)
-        out.line(f"{verb} {count(done, 'file')}, which leaves {len(result.unmerged) or 'none'} in conflict.")
-    else:
-        tally = ", ".join(
-            f"{number} {status}" for status, number in Counter(f.status for f in result.files).items()
-        )
-        out.line(f"{count(len(result.files), 'file')} in conflict: {tally}.")
-        sides(out, result)
-    for file in result.files:
-        heading(out, file)
-        for number, each in enumerate(file.hunks, 1):
-            if not result.accepting:
-                hunk(out, each, number, len(file.hunks))
-            elif file.written and file.suggestions and each.suggestion is not None:
-                _lines(out, f"line {each.line}", "green", each.suggestion)
-    if result.explanation or result.further:
-        out.gap()
-        lists.text(out, "agent said", result.explanation)
-        lists.labelled(out, "also changed", result.further)
-    lists.findings(out, result.findings)
-    return _hints(result)
-
-
-def sides(out: Terminal, result: ResolveResult) -> None:
-    if result.upstream_side == "theirs":
-        out.line(("dim", "Ours is this branch, and theirs is what is merged into it."))
-    else:
-        out.line(
-            ("dim", "Ours is upstream with what is applied so far, and theirs is the change being applied.")
-        )
-
-
-def heading(out: Terminal, file: ConflictedFile) -> None:
-    out.gap()
-    state: tuple[Style, str] = ("green", "resolved") if file.resolved else (_STYLES[file.status], file.status)
-    out.line((state[0], f"{state[1]:<11}"), ("bold", file.path))
-    lists.commits(out, "upstream", {each.commit: each.subject for each in file.upstream_commits})
-    lists.commits(out, "own", {each.commit: each.subject for each in file.own_commits})
-    if not file.written:
-        lists.text(out, "because", file.reason)
-    if file.edited:
-        lists.text(out, "edited", "you have changed it since the stop, so it is not written")
-    for each in file.suggestions[: 1 if file.written else None]:
-        result = f"git show {each.blob[:10]}" if each.blob else "the file is deleted"
-        others = [f"also changes {path}" for path in each.other_files]
-        lists.labelled(out, "rule", [f"{each.rule}: {each.explanation}", result, *others])
-
-
-def hunk(out: Terminal, shown: ShownHunk, number: int, total: int, limit: int = _SHOWN_LINES) -> None:
-    out.gap()
-    out.line(("cyan", f"    hunk {number} of {total}, at line {shown.line}"))
-    _lines(out, "base", "dim", shown.base, limit)
-    _lines(out, "ours", "red", shown.ours, limit)
-    _lines(out, "theirs", "cyan", shown.theirs, limit)
-    if shown.suggestion is not None:
-        _lines(out, "suggestion", "green", shown.suggestion, limit)
-        if total > 1 or limit != _SHOWN_LINES:
-            lists.text(out, "because", shown.explanation)
-
-
-def _lines(out: Terminal, label: str, style: Style, text: str, limit: int = _SHOWN_LINES) -> None:
-    rows = (
-        [f"| {row.removesuffix(chr(13))}" for row in text.removesuffix("\n").split("\n")]
-        if text
-        else ["(no lines)"]
-    )
-    if len(rows) > limit:
-        rows[limit - 3 : -2] = [f"({len(rows) - limit + 1} more lines)"]
-    for number, row in enumerate(rows):
-        out.line(("dim", f"    {'' if number else label:<13}"), (style, row))
-
-
-def _hints(result: ResolveResult) -> lists.Hints:
-    waiting = [file for file in result.files if not file.resolved and not file.edited and not file.written]
-    hints = []
-    if any(file.suggestions or file.standing_answer for file in waiting):
-        hints.append(
-            (command_line("resolve", "--accept"), "to write and stage the first suggestion of each file")
-        )
-    if any(file.hunks for file in waiting):
-        hints.append((command_line("resolve", "-i"), "to decide hunk by hunk"))
-    if result.next_action:
-        hints.append(
-            (result.next_action, "once the files are resolved and added" if result.unmerged else "to go on")
-        )
-    return hints
-
-
+show = display.show
 COMMAND_LINE = CommandLine(interactive=True)
 
 
@@ -343,8 +270,8 @@ TOOL = Tool(
     "resolve",
     "paths accept choices",
     "At a conflict of any merge, rebase or cherry-pick: read each file's hunks, the commits behind "
-    "them, and suggestions, which are guesses. Then `accept` writes and stages those, or `choices` your own "
-    "answers.",
+    "them, and suggestions, which are guesses. Then `accept` writes those, or `choices` your own answers, "
+    "such as one of a file's `options`.",
     _narrate,
     runs=True,
 )

@@ -155,3 +155,76 @@ def test_the_rebase_head_of_a_finished_rebase_is_not_blamed(team):
     team.edit("b", {5: "committed"}, "Edit b")
     team.git("stash", "apply", stash, check=False)
     assert [file["own_commits"] for file in team.ok("resolve")["files"]] == [[]]
+
+
+@pytest.mark.parametrize("size", [7, 12])
+def test_accept_takes_the_hunks_that_have_an_answer_and_the_rest_can_still_be_chosen(rivals, size):
+    rivals.write(".git/info/attributes", f"b conflict-marker-size={size}\n")
+    rivals.git("config", "merge.conflictStyle", "diff3")
+    rivals.git("merge", "topic", check=False)
+    assert rivals.ok("resolve", "--accept")["unmerged"] == ["b"]
+    rest = f"{'<' * size} ours\nmain\n{'|' * size} base\nline 5\n{'=' * size}\ntopic\n{'>' * size} theirs"
+    assert rivals.read("b") == numbered({1: "the file b", 5: rest, 15: "topic", 16: "main"})
+    [file] = rivals.ok("resolve")["files"]
+    assert (file["edited"], [each["taken"] for each in file["hunks"]]) == (False, [False, True])
+    assert rivals.call("resolve", choices=[{"path": "b", "hunk": 1, "take": "ours"}])["unmerged"] == []
+    assert rivals.git("show", ":b") + "\n" == numbered({1: "the file b", 5: "main", 15: "topic", 16: "main"})
+
+
+def test_a_long_conflict_is_a_line_for_each_file_and_no_line_that_differs_is_cut(team):
+    long = [f"row {number}\n" for number in range(60)]
+
+    def commit(rows):
+        for name in ("one", "two"):
+            team.write(name, "".join(rows))
+        team.git("add", ".")
+        team.git("commit", "-m", "Rows")
+
+    commit(long)
+    team.git("switch", "-c", "topic")
+    commit([f"rewritten {number}\n" for number in range(30)])
+    team.git("switch", "main")
+    commit([*long[:30], "the one change\n", *long[31:]])
+    team.git("merge", "topic", check=False)
+    listed = team.git("agentscm", "resolve").split("\n")
+    assert [row.split()[:2] for row in listed[1:3]] == [["open", "one"], ["open", "two"]]
+    assert len(listed) < 10
+    shown = team.git("agentscm", "resolve", "one")
+    assert all(f"| {row}\n" in shown for row in ["the one change", *(f"rewritten {n}" for n in range(30))])
+    assert "(28 unchanged lines)" in shown
+
+
+@pytest.mark.parametrize("on", ["main", "topic"])
+def test_a_deleted_file_a_moved_folder_and_a_binary_file_have_choices(team, on):
+    def commit(**files):
+        for name, text in files.items():
+            team.write(name.replace("_", "/"), text)
+        team.git("add", ".")
+        team.git("commit", "-m", "Files")
+
+    commit(old_first=numbered(), image="\0base")
+    team.git("switch", "-c", "topic")
+    commit(a="changed\n", b="changed too\n", old_x="x\n", old_y="y\n", image="\0topic")
+    team.git("switch", "main")
+    team.git("rm", "a", "b")
+    team.git("mv", "old", "new")
+    commit(image="\0main")
+    team.git("switch", on)
+    team.git("merge", "topic" if on == "main" else "main", check=False)
+    team.fails("invalid_request", "resolve", "--take", "delete")
+    team.fails("invalid_request", "resolve", "--take", "delete", "a", "image")
+    team.write("old/y", "untracked")
+    team.fails("invalid_request", "resolve", "--take", "stay", "new/y")
+    for take, path in {
+        "keep": "a",
+        "delete": "b",
+        "stay": "new/x",
+        "move": "new/y",
+        "theirs": "image",
+    }.items():
+        team.ok("resolve", "--take", take, path)
+    tracked = team.git("ls-files", "a", "b", "old", "new").split()
+    assert (tracked, team.git("diff", "--name-only")) == (["a", "new/first", "new/y", "old/x"], "")
+    assert [team.read(path) for path in ("a", "old/x", "old/y")] == ["changed\n", "x\n", "untracked"]
+    assert team.read("image") == ("\0topic" if on == "main" else "\0main")
+    assert team.git("ls-files", "--others") == "old/y"

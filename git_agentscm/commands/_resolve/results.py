@@ -26,7 +26,7 @@ class Suggestion(Model):
 
 class ShownHunk(Model):
     """`line` counts in the file with ours in the place of each hunk. A hunk can have a `suggestion` although
-    its file is open.
+    its file is open. It is `taken` if that file has it in the place of the hunk's markers.
     """
 
     line: int
@@ -36,12 +36,14 @@ class ShownHunk(Model):
     suggestion: str | None
     rule: Rule | None
     explanation: str | None
+    taken: bool = False
 
 
 class ConflictedFile(Model):
     """An `edited` file has changed since the stop, and is not written. A `written` one now has an answer, and
     is staged if it is `resolved` as well. `upstream_commits` made the lines of the side that is merged or
-    rebased onto, and `own_commits` those of the other.
+    rebased onto, and `own_commits` those of the other. `options` are what a choice without a hunk can take,
+    each with what it does. A `chosen` file was written by choices.
     """
 
     path: str
@@ -51,23 +53,26 @@ class ConflictedFile(Model):
     edited: bool
     written: bool = False
     resolved: bool = False
+    chosen: bool = False
     upstream_commits: list[CommitSummary] = []
     own_commits: list[CommitSummary] = []
     hunks: list[ShownHunk] = []
     suggestions: list[Suggestion] = []
+    options: dict[str, str] = {}
 
 
 class ResolveResult(Findings):
     """`unmerged` are the paths that are left. `reviewed` are the patches whose marks went, and `guessed`
     those that still have one. `next_action` goes on with whatever has stopped. `upstream_side` is git's name
     for the side that is merged or rebased onto. `explanation` is what an agent said, and `further` are the
-    files that it changed besides those in conflict.
+    files that it changed besides those in conflict. `by_name` says that paths were given.
     """
 
     type: Literal["resolve"] = "resolve"
     files: list[ConflictedFile] = []
     upstream_side: Literal["ours", "theirs"] | None = None
     accepting: bool = False
+    by_name: bool = False
     unmerged: list[str] = []
     next_action: str | None = None
     explanation: str = ""
@@ -94,7 +99,7 @@ def suggestion(path: str, candidate: Remedy) -> Suggestion:
     )
 
 
-def hunks(advice: Advice) -> list[ShownHunk]:
+def hunks(advice: Advice, *, taken: bool) -> list[ShownHunk]:
     found, line, text = [], 1, advice.text
     for before, hunk, answer in zip(text.merged, text.hunks, advice.answers, strict=False) if text else ():
         used = rules.boldest_first(answer.rules) if answer else []
@@ -108,6 +113,7 @@ def hunks(advice: Advice) -> list[ShownHunk]:
                 suggestion=_text(answer.lines) if answer else None,
                 rule=used[0] if used else None,
                 explanation=rules.explained(used) or None,
+                taken=taken and answer is not None,
             )
         )
         line += len(hunk.ours)

@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 
 import click
 
-from git_agentscm.commands import resolve
+from git_agentscm.commands._resolve import display
 from git_agentscm.commands._resolve.results import ConflictedFile, ResolveResult, ShownHunk
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git.errors import Error, invalid
@@ -37,10 +37,10 @@ def ask(name: str, arguments: Mapping[str, object], *, plan: bool, as_json: bool
         return respond.status(response)
     assert isinstance(response.result, ResolveResult)
     if response.result.unmerged:
-        resolve.sides(out, response.result)
+        display.sides(out, response.result)
     choices, accepted = list[dict[str, object]](), list[str]()
     for file in (each for each in response.result.files if not each.resolved):
-        resolve.heading(out, file)
+        display.heading(out, file)
         if file.edited:
             continue
         as_a_whole = file.suggestions and (
@@ -63,8 +63,15 @@ def ask(name: str, arguments: Mapping[str, object], *, plan: bool, as_json: bool
 
 def _of_file(out: Terminal, file: ConflictedFile, choices: list[dict[str, object]]) -> bool:
     """Adds to `choices`. Returns False if the user has had enough."""
+    if file.options:
+        take = click.prompt("Take", type=click.Choice([*file.options, "leave", "quit"]))
+        if take in file.options:
+            choices.append({"path": file.path, "take": take})
+        return bool(take != "quit")
     for number, hunk in enumerate(file.hunks, 1):
-        resolve.hunk(out, hunk, number, len(file.hunks), limit=200)
+        if hunk.taken:
+            continue
+        display.hunk(out, hunk, number, len(file.hunks))
         offered = [key for key in _ANSWERS if key != "s" or hunk.suggestion is not None]
         question = ", ".join(f"[{key}]{_ANSWERS[key][1:]}" for key in offered)
         while True:

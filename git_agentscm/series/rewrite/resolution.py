@@ -130,8 +130,8 @@ def skipped(
     progress, head = tree_check.decided(ctx.repo, operation, None), operation.head
     assert progress.stopped
     todo, done, pending = progress.todo[0], list(progress.done), progress.pending_guess(head)
-    progress = progress.replacing(guesses=[guess for guess in progress.guesses if guess != pending])
     builder.settle(done, todo, progress.stopped.replacing(resolution="disabled" if disable else "skipped"))
+    progress = progress.replacing(guesses=[guess for guess in progress.guesses if guess != pending])
     if disable:
         below = next((fate.id for fate in reversed(done) if fate.new_commit and not fate.is_merge), None)
         off = DisabledPatch(**dict(todo.patch.replacing(commit=todo.source)), reason=reason, after=below)

@@ -252,3 +252,37 @@ def test_a_guess_in_a_commit_without_a_parent_can_be_reviewed(near):
     near.git("reset", "--hard", "upstream/main")
     near.git("merge", "--allow-unrelated-histories", "-Xtheirs", "-m", "Merge", root)
     assert near.ok("resolve", "--reviewed", "--all")["reviewed"] == ["patch-b"]
+
+
+@pytest.mark.parametrize("way", [[], ["--merge"]])
+def test_a_stop_takes_what_has_an_answer_and_that_stays_a_guess(series, way):
+    series.stage("a", {10: "fork"})
+    series.stage("c", {10: "fork", 16: "fork"})
+    series.git("commit", "-m", "Wide")
+    series.upstream.edit("a", {11: "upstream"}, "Beside")
+    series.upstream.edit("c", {11: "upstream", 16: "rival"}, "Beside and against")
+    assert series.fails("operation_conflict", "rebase", "--resolve", *way)["details"]["paths"] == ["c"]
+    series.git("reset", "--hard")
+    series.fails("operation_conflict", "rebase", "--continue")
+    assert series.git("show", ":a") + "\n" == numbered({3: "fork", 10: "fork", 11: "upstream"})
+    assert (series.read("c").count("<<<<<<<"), "fork\nupstream\n" in series.read("c")) == (1, True)
+    series.call("resolve", choices=[{"path": "c", "hunk": 2, "take": "text", "text": "agreed"}])
+    series.ok("rebase", "--continue")
+    assert series.read("c") == numbered({3: "fork", 10: "fork", 11: "upstream", 16: "agreed"})
+    series.fails("guesses_unreviewed", "publish")
+    assert not list(series.path.glob(".git/rr-cache/*/postimage*"))
+    [pair] = series.ok("range-diff", "--guessed")["patches"]
+    assert (pair["guesses"], pair["new_commit"]) == (dict.fromkeys("ac", "neighbours"), series.rev("main"))
+    assert "+agreed" in pair["diff"]
+    series.ok("resolve", "--reviewed", "--all")
+    assert len(list(series.path.glob(".git/rr-cache/*/postimage*"))) == 2
+    series.ok("publish")
+
+
+def test_what_was_taken_of_a_patch_that_is_then_skipped_is_no_guess(near):
+    near.stage("b", {16: "fork"})
+    near.ok("patch", "refresh", "patch-b")
+    near.upstream.edit("b", {16: "rival"}, "Against")
+    near.fails("operation_conflict", "rebase", "--resolve")
+    assert near.read("b").count("<<<<<<<") == 1
+    assert near.ok("rebase", "--skip", "-r", "Theirs will do")["result"]["guessed"] == []
