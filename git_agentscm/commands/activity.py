@@ -3,7 +3,6 @@
 import sqlite3
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
 
 from git_agentscm.commands._activity.sources import Happening, by_ref
 from git_agentscm.core import database, lists, paging, times
@@ -47,7 +46,6 @@ class ActivityEvent(Model):
 class Activity(Model):
     """The highest `seq` first."""
 
-    type: Literal["activity"] = "activity"
     events: list[ActivityEvent]
     next_before: int | None
 

@@ -34,7 +34,6 @@ class CheckArguments(Arguments):
 class CheckResult(Model):
     """A check that fails is the error `check_failed`, so `findings` here are only warnings."""
 
-    type: Literal["check"] = "check"
     scope: Literal["repository", "staged"]
     ok: Literal[True] = True
     patch: str | None = None

@@ -25,7 +25,7 @@ from git_agentscm.collisions.views import (
 from git_agentscm.commands import _checked, _revisions
 from git_agentscm.core import actor, lists, narration, terminal
 from git_agentscm.core.command import Checking, Cli, Context, Findings
-from git_agentscm.core.declarations import LOCAL, MEBIBYTE, CommandLine, Route, Tool
+from git_agentscm.core.declarations import LOCAL, MEBIBYTE, CommandLine, Route, Tool, argument, flag, option
 from git_agentscm.core.terminal import Part, Terminal
 from git_agentscm.git.checkout import paths
 from git_agentscm.git.errors import command_line, count, line_ranges
@@ -34,44 +34,36 @@ from git_agentscm.store.model import Oid, Word
 
 
 class CollisionsArguments(Checking):
-    paths: Annotated[list[str], Cli(positional=True, metavar="PATH")] = Field(
-        [], max_length=1000, description="Only what touches these files, folders or patterns."
+    paths: list[str] = argument(
+        [], "PATH", "Only what touches these files, folders or patterns.", max_length=1000
     )
-    base: Annotated[Word | None, Cli(metavar="REV")] = Field(
-        None,
-        description="What the work is to land on. Default: agentscm.base, origin/HEAD, main, master, trunk.",
+    base: Word | None = option(
+        None, "REV", "What the work is to land on. Default: agentscm.base, origin/HEAD, main, master, trunk."
     )
-    refs: Annotated[list[Word], Cli(metavar="REV")] = Field(
-        [],
-        description="Only this branch or commit, or the branches that match this pattern. Can be repeated.",
+    refs: list[Word] = option(
+        [], "REV", "Only this branch or commit, or the branches that match this pattern. Can be repeated."
     )
-    active_days: Annotated[int, Cli(metavar="N")] = Field(
-        ACTIVE_DAYS,
-        ge=0,
-        le=100_000,
-        description="Only branches committed to in the last N days; 0 for all.",
+    active_days: int = option(
+        ACTIVE_DAYS, "N", "Only branches committed to in the last N days; 0 for all.", ge=0, le=100_000
     )
-    worktrees: bool = Field(False, description="Also each worktree's staged, unstaged and untracked work.")
-    mine: bool = Field(False, description="Only pairs with the branch, or the worktree, that you are in.")
-    diff: bool = Field(
-        False, description="Show the hunks behind each conflict; with --mine, the other side's."
-    )
+    worktrees: bool = flag("Also each worktree's staged, unstaged and untracked work.")
+    mine: bool = flag("Only pairs with the branch, or the worktree, that you are in.")
+    diff: bool = flag("Show the hunks behind each conflict; with --mine, the other side's.")
     between: Annotated[list[str], Cli(hidden=True)] = Field(
         [],
         max_length=2,
         description="With `diff`: only the hunks between these items, or this one and the base.",
     )
-    timeout: Annotated[int, Cli(metavar="SECONDS")] = Field(
+    timeout: int = option(
         0,
+        "SECONDS",
+        "Start no merge after this long, and report what is known; 0 for no limit.",
         ge=0,
         le=1_000_000,
-        description="Start no merge after this long, and report what is known; 0 for no limit.",
     )
-    max_pairs: Annotated[int, Cli(metavar="N")] = Field(
-        scan.MAX_PAIRS, ge=1, le=1_000_000_000, description="Judge at most N overlapping pairs."
-    )
-    max_bytes: Annotated[int | None, Cli(metavar="N")] = Field(
-        None, ge=4096, description="Report only as much as fits in N bytes of compact JSON."
+    max_pairs: int = option(scan.MAX_PAIRS, "N", "Judge at most N overlapping pairs.", ge=1, le=1_000_000_000)
+    max_bytes: int | None = option(
+        None, "N", "Report only as much as fits in N bytes of compact JSON.", ge=4096
     )
 
 

@@ -49,7 +49,6 @@ class DoctorProblem(Model):
 class DoctorResult(Findings):
     """`agent_hooks` has, for each agent whose hook has fired in this clone, when it last did."""
 
-    type: Literal["doctor"] = "doctor"
     problems: list[DoctorProblem]
     agent_hooks: dict[str, str]
     healthy: bool

@@ -1,7 +1,5 @@
 """Generate the ledger, exports and manifest."""
 
-from typing import Literal
-
 from git_agentscm.commands import _restack
 from git_agentscm.core import lists
 from git_agentscm.core.command import Committing, Context, Write
@@ -21,7 +19,6 @@ class DocumentsArguments(Committing, DocumentArguments):
 
 
 class DocumentsResult(Restacked):
-    type: Literal["documents"] = "documents"
     documents: DocumentSettings | None
 
 

@@ -41,7 +41,6 @@ class ExportArguments(Arguments):
 class ExportResult(Model):
     """The patches apply to `base`. Of the `files`, only the `changed` are written. All paths are absolute."""
 
-    type: Literal["export"] = "export"
     kind: Literal["quilt", "mbox"]
     base: Oid
     patches: list[str]

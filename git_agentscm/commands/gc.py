@@ -6,7 +6,6 @@ import time
 from collections.abc import Iterator
 from itertools import takewhile
 from pathlib import Path
-from typing import Literal
 
 from git_agentscm.checks.workflows import runs
 from git_agentscm.commands._doctor import stored_state
@@ -45,7 +44,6 @@ class GcArguments(Arguments):
 class GcResult(Model):
     """`refs_left` counts ours in this clone."""
 
-    type: Literal["gc"] = "gc"
     recovery_tags: list[str]
     remote_tags: list[str]
     other_refs: list[str]

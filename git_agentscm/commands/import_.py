@@ -60,7 +60,6 @@ class ImportArguments(Arguments):
 
 
 class ImportResult(Restacked):
-    type: Literal["import"] = "import"
     kind: Source
     patches: list[str]
     disabled: list[str]

@@ -51,7 +51,6 @@ class InitArguments(Committing, DocumentArguments):
 class InitResult(Model):
     """`created`: adopted from the branch. `hydrated`: fetched from the remote that it is published on."""
 
-    type: Literal["init"] = "init"
     created: bool
     hydrated: bool
     changed: bool

@@ -1,7 +1,6 @@
 """Print the patch workflow, for a coding agent."""
 
 from importlib import resources
-from typing import Literal
 
 from git_agentscm.core.command import NoArguments
 from git_agentscm.core.terminal import Terminal
@@ -9,7 +8,6 @@ from git_agentscm.store.model import Model
 
 
 class Instructions(Model):
-    type: Literal["instructions"] = "instructions"
     markdown: str
 
 

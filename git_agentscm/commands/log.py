@@ -42,7 +42,6 @@ class LoggedOperation(Model):
 class OperationLog(Model):
     """Newest first."""
 
-    type: Literal["log"] = "log"
     operations: list[LoggedOperation]
     truncated: bool
 

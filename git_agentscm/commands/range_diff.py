@@ -2,12 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Annotated, Literal
-
-from pydantic import Field
+from typing import Literal
 
 from git_agentscm.core import lists
-from git_agentscm.core.command import Arguments, Cli, Context
+from git_agentscm.core.command import Arguments, Context
+from git_agentscm.core.declarations import argument, flag
 from git_agentscm.core.terminal import Style, Terminal
 from git_agentscm.git import commits, diffs, history
 from git_agentscm.git.errors import Error, command_line
@@ -22,13 +21,11 @@ from git_agentscm.store.model import Model, Oid, Word
 
 
 class RangeDiffArguments(Arguments):
-    operation: Annotated[Word | None, Cli(positional=True, metavar="OPERATION")] = Field(
-        None, description="The id, from `log`, of the rewrite to look back before. Default: the last."
+    operation: Word | None = argument(
+        None, "OPERATION", "The id, from `log`, of the rewrite to look back before. Default: the last."
     )
-    guessed: bool = Field(
-        False, description="Only the guesses that wait for a review, each against its conflict."
-    )
-    all: bool = Field(False, description="Also show the patches whose lines are the same.")
+    guessed: bool = flag("Only the guesses that wait for a review, each against its conflict.")
+    all: bool = flag("Also show the patches whose lines are the same.")
 
 
 class PatchPair(Model):
@@ -54,7 +51,6 @@ class PatchPair(Model):
 
 
 class RangeDiff(Model):
-    type: Literal["range_diff"] = "range_diff"
     operation: str
     summary: str
     old_base: Oid

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Literal, TypeVar
+from typing import TypeVar
 
 from pydantic import Field
 
@@ -48,7 +48,6 @@ class Report(Model):
     `gates_omitted` counts the branches whose policy cannot be used.
     """
 
-    type: Literal["report"] = "report"
     repository: str
     branch: str | None
     time: str

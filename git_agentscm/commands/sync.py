@@ -58,7 +58,6 @@ class SyncResult(Model):
     now has something that the remote lacks.
     """
 
-    type: Literal["sync"] = "sync"
     remote: str
     records: list[Traffic]
     series: SeriesSync | None

@@ -1,7 +1,7 @@
 """Run the checks, and record the results on the content."""
 
 from collections.abc import Sequence
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import Field
 
@@ -51,7 +51,6 @@ class VerifyArguments(Running):
 class Verified(Model):
     """In a plan, a check that is not `cached` would run."""
 
-    type: Literal["verify"] = "verify"
     checks: list[CheckRun]
 
 

@@ -1,7 +1,5 @@
 """Reverting an operation of a series."""
 
-from typing import Literal
-
 from git_agentscm.core.command import Context, Effects, ResultOnly, Write
 from git_agentscm.core.forks.binding import SERIES, Binding
 from git_agentscm.git import commits, refs
@@ -27,7 +25,6 @@ class UndoResult(Model):
     `other_branches` has the new tip of each further branch that goes back with `branch`.
     """
 
-    type: Literal["undo"] = "undo"
     undone: str
     summary: str
     branch: str

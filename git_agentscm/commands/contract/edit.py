@@ -1,6 +1,6 @@
 """Require texts that the branch must keep."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import Field
 
@@ -39,7 +39,6 @@ class ContractArguments(Arguments):
 
 
 class ContractResult(Restacked):
-    type: Literal["contract_edit"] = "contract_edit"
     required_text: list[RequiredText]
 
 

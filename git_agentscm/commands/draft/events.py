@@ -40,7 +40,6 @@ class EventView(Model):
 class Events(Model):
     """Keep `next_cursor` even without `has_more`: it gives whatever happens later."""
 
-    type: Literal["draft_events"] = "draft_events"
     events: list[EventView]
     next_cursor: str
     has_more: bool

@@ -1,7 +1,5 @@
 """List what was checked on some content."""
 
-from typing import Literal
-
 from git_agentscm.checks import revisions, views
 from git_agentscm.checks.judge import Judge
 from git_agentscm.checks.notes import Malformed
@@ -28,7 +26,6 @@ class EvidenceListArguments(Arguments):
 class EvidenceList(Model):
     """Oldest first. `truncated` says that there are older ones."""
 
-    type: Literal["evidence_list"] = "evidence_list"
     tree: Oid
     records: list[EvidenceView]
     malformed: list[Malformed]

@@ -28,7 +28,6 @@ class RecordArguments(Acting):
 
 
 class Recorded(Model):
-    type: Literal["evidence_record"] = "evidence_record"
     record: EvidenceView
 
 

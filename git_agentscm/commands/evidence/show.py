@@ -1,7 +1,5 @@
 """Show one record, and its output."""
 
-from typing import Literal
-
 from git_agentscm.checks import outputs, revisions, views
 from git_agentscm.checks.judge import Judge
 from git_agentscm.checks.views import EvidenceView
@@ -23,7 +21,6 @@ class EvidenceShowArguments(Arguments):
 
 
 class EvidenceShown(Model):
-    type: Literal["evidence_show"] = "evidence_show"
     record: EvidenceView
     output: str | None
 

@@ -23,7 +23,6 @@ class PostArguments(GateArguments, Acting):
 
 
 class Posted(Model):
-    type: Literal["gate_post"] = "gate_post"
     repository: str
     commit: Oid
     context: str = CONTEXT

@@ -3,7 +3,6 @@
 import importlib.util
 import shutil
 import sysconfig
-from typing import Literal
 
 from git_agentscm.commands.hook import _files
 from git_agentscm.commands.hook._files import INSTALLED, PROGRAM, HookArguments, HookFiles
@@ -15,11 +14,7 @@ from git_agentscm.hooks.agents import mcp_settings, settings
 from git_agentscm.hooks.git import installation
 
 
-class Installed(HookFiles):
-    type: Literal["hook_install"] = "hook_install"
-
-
-def run(ctx: Context, args: HookArguments) -> Write[Installed]:
+def run(ctx: Context, args: HookArguments) -> Write[HookFiles]:
     """Installs git's pre-commit and pre-push hooks, wherever core.hooksPath says. A hook that is already
     there is kept, and still runs. With --agent, adds its hooks, our MCP server and permission to use our
     tools to that agent's settings here. With --server, installs pre-receive, which enforces gates and reviews
@@ -49,9 +44,7 @@ def run(ctx: Context, args: HookArguments) -> Write[Installed]:
         if not args.agent:
             repo.configure(INSTALLED, "true")
 
-    return Write.of(
-        Installed(**dict(files)), Effects(writes=[*_files.written(files), f"config {PROGRAM}"]), apply
-    )
+    return Write.of(files, Effects(writes=[*_files.written(files), f"config {PROGRAM}"]), apply)
 
 
 def show(out: Terminal, result: HookFiles) -> lists.Hints:

@@ -1,7 +1,5 @@
 """Remove the hooks again."""
 
-from typing import Literal
-
 from git_agentscm.commands.hook import _files
 from git_agentscm.commands.hook._files import INSTALLED, PROGRAM, HookArguments, HookFiles
 from git_agentscm.core import lists
@@ -12,11 +10,7 @@ from git_agentscm.hooks.agents import mcp_settings, settings
 from git_agentscm.hooks.git import installation
 
 
-class Uninstalled(HookFiles):
-    type: Literal["hook_uninstall"] = "hook_uninstall"
-
-
-def run(ctx: Context, args: HookArguments) -> Write[Uninstalled]:
+def run(ctx: Context, args: HookArguments) -> Write[HookFiles]:
     """Removes what `hook install` added, and puts back the hooks that were there before."""
     repo = ctx.repo
     files, edits = _files.prepare(
@@ -34,7 +28,7 @@ def run(ctx: Context, args: HookArguments) -> Write[Uninstalled]:
         ):
             repo.run("config", "--local", "--unset-all", PROGRAM, ok=(0, 5))
 
-    return Write.of(Uninstalled(**dict(files)), Effects(writes=_files.written(files)), apply)
+    return Write.of(files, Effects(writes=_files.written(files)), apply)
 
 
 def show(out: Terminal, result: HookFiles) -> lists.Hints:

@@ -1,7 +1,5 @@
 """Show what is new for you."""
 
-from typing import Literal
-
 from git_agentscm.changes.inbox.kinds import KINDS
 from git_agentscm.changes.mailbox import InboxMessage, Mailbox
 from git_agentscm.core import actor, lists, narration
@@ -21,7 +19,6 @@ class InboxListArguments(Acting):
 class Inbox(Findings):
     """Oldest first. `omitted` counts those beyond 200. Unless `complete`, there may be further conflicts."""
 
-    type: Literal["inbox_list"] = "inbox_list"
     identity: str
     messages: list[InboxMessage]
     omitted: int

@@ -1,7 +1,6 @@
 """Leave a message for someone."""
 
 import difflib
-from typing import Literal
 
 from git_agentscm.changes import change
 from git_agentscm.changes.inbox import letters
@@ -24,7 +23,6 @@ class InboxSendArguments(Acting):
 
 
 class InboxSent(Model):
-    type: Literal["inbox_send"] = "inbox_send"
     identity: str
     to: str
 

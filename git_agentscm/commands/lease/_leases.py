@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from git_agentscm.core import actor, lists
-from git_agentscm.core.command import Acting, Cli, Context, Effects, Planned, ResultT, Write
+from git_agentscm.core.command import Acting, Cli, Context, Effects, Planned, Write
 from git_agentscm.core.declarations import option
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git.error_details import LeaseDetails
@@ -72,7 +72,7 @@ class LeaseEvent(Model):
 
 
 class Leases(Model):
-    """`remote` is null if this repository keeps the leases."""
+    """`remote` is null if this repository keeps the leases. A release lists the paths that were let go."""
 
     identity: str
     remote: str | None
@@ -81,25 +81,20 @@ class Leases(Model):
 
 
 def change(
-    ctx: Context,
-    args: LeaseArguments,
-    result_type: type[ResultT],
-    edit: Callable[[LeaseEditor], list[Lease]],
-    *,
-    waits: bool = False,
-) -> Write[ResultT]:
+    ctx: Context, args: LeaseArguments, edit: Callable[[LeaseEditor], list[Lease]], *, waits: bool = False
+) -> Write[Leases]:
     """With `waits`, the holder of a lease that is in the way is told who waits for it."""
     me, authority = actor.identify(ctx.repo, args.identity), LeaseAuthority(ctx.repo, args.remote)
 
-    def plan() -> Planned[ResultT]:
+    def plan() -> Planned[Leases]:
         reading = authority.read()
         editor = LeaseEditor(ctx.repo, reading.table, me)
         facts = leases_view(me, authority, edit(editor), editor.recorded)
         where = [reading.ref + (f" on {authority.remote}" if authority.remote else "")]
         writes = where if editor.table != reading.table else []
-        return result_type(**dict(facts)), Effects(reads=where, writes=writes)
+        return facts, Effects(reads=where, writes=writes)
 
-    def apply() -> ResultT:
+    def apply() -> Leases:
         try:
             editor, leases = authority.change(me, edit)
         except Error as error:
@@ -109,7 +104,7 @@ def change(
                 waiting = [letters.of_waiting(e.holder, e.paths, e.expires_at) for e in error.details.leases]
                 letters.post(ctx.repo, me.name, waiting, shared=bool(authority.remote))
             raise
-        return result_type(**dict(leases_view(me, authority, leases, editor.recorded)))
+        return leases_view(me, authority, leases, editor.recorded)
 
     return Write(plan, apply)
 

@@ -1,7 +1,5 @@
 """Hold some paths for a while, all or none."""
 
-from typing import Literal
-
 from pydantic import Field
 
 from git_agentscm.commands.lease import _leases
@@ -22,11 +20,7 @@ class AcquireArguments(LeaseArguments):
     force: bool = flag("Take over live leases of others. Needs --reason, and is recorded.")
 
 
-class Acquired(Leases):
-    type: Literal["lease_acquire"] = "lease_acquire"
-
-
-def run(ctx: Context, args: AcquireArguments) -> Write[Acquired]:
+def run(ctx: Context, args: AcquireArguments) -> Write[Leases]:
     """All the paths are taken, or none. If someone else holds one, the error says who, why and until when.
     Each grant has a generation that is larger than all before it. Asking again extends the lease.
     """
@@ -38,7 +32,7 @@ def run(ctx: Context, args: AcquireArguments) -> Write[Acquired]:
     def edit(editor: LeaseEditor) -> list[Lease]:
         return editor.acquire(paths, reason, ttl, force=args.force, branch=branch)
 
-    return _leases.change(ctx, args, Acquired, edit, waits=True)
+    return _leases.change(ctx, args, edit, waits=True)
 
 
 def show(out: Terminal, result: Leases) -> None:

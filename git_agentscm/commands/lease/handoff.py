@@ -1,7 +1,5 @@
 """Pass your leases to someone else."""
 
-from typing import Literal
-
 from pydantic import Field
 
 from git_agentscm.commands.lease import _leases
@@ -19,19 +17,13 @@ class HandoffArguments(RenewArguments):
     reason: Reason = Field("", description="The new lease's reason. Default: the old one's.")
 
 
-class HandedOff(Leases):
-    type: Literal["lease_handoff"] = "lease_handoff"
-
-
-def run(ctx: Context, args: HandoffArguments) -> Write[HandedOff]:
+def run(ctx: Context, args: HandoffArguments) -> Write[Leases]:
     """The paths are never free in between. The new holder gets a new generation, and the
     handoff is recorded.
     """
     paths, ttl = scope.parse(ctx.repo, args.paths), None if args.ttl is None else _leases.ttl(args.ttl)
     to, reason = actor.checked(args.to, "to"), _leases.reason(args.reason, force=False)
-    return _leases.change(
-        ctx, args, HandedOff, lambda it: it.handoff(paths, args.generation, to, reason, ttl)
-    )
+    return _leases.change(ctx, args, lambda it: it.handoff(paths, args.generation, to, reason, ttl))
 
 
 def show(out: Terminal, result: Leases) -> None:

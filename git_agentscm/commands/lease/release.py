@@ -1,7 +1,5 @@
 """Let go of your leases."""
 
-from typing import Literal
-
 from pydantic import Field
 
 from git_agentscm.commands.lease import _leases
@@ -21,19 +19,13 @@ class ReleaseArguments(LeaseArguments):
     reason: Reason = Field("", description="Why another's lease is ended.")
 
 
-class Released(Leases):
-    """`leases` have the paths that were let go."""
-
-    type: Literal["lease_release"] = "lease_release"
-
-
-def run(ctx: Context, args: ReleaseArguments) -> Write[Released]:
+def run(ctx: Context, args: ReleaseArguments) -> Write[Leases]:
     """Releasing what nobody holds does nothing, and is no error."""
     paths, reason = scope.parse(ctx.repo, args.paths), _leases.reason(args.reason, args.force)
     if args.force and not paths:
         raise invalid("paths", "--force needs the paths to free")
     forced_by = reason if args.force else None
-    return _leases.change(ctx, args, Released, lambda it: it.release(paths, args.generation, forced_by))
+    return _leases.change(ctx, args, lambda it: it.release(paths, args.generation, forced_by))
 
 
 def show(out: Terminal, result: Leases) -> None:

@@ -1,7 +1,5 @@
 """Extend your leases."""
 
-from typing import Literal
-
 from git_agentscm.commands.lease import _leases
 from git_agentscm.commands.lease._leases import Leases, RenewArguments
 from git_agentscm.core.command import Context, Write
@@ -9,14 +7,10 @@ from git_agentscm.core.terminal import Terminal
 from git_agentscm.leases import scope
 
 
-class Renewed(Leases):
-    type: Literal["lease_renew"] = "lease_renew"
-
-
-def run(ctx: Context, args: RenewArguments) -> Write[Renewed]:
+def run(ctx: Context, args: RenewArguments) -> Write[Leases]:
     """The generation stays. A lease that has expired, or was taken over, must be acquired again."""
     paths, ttl = scope.parse(ctx.repo, args.paths), None if args.ttl is None else _leases.ttl(args.ttl)
-    return _leases.change(ctx, args, Renewed, lambda it: it.renew(paths, args.generation, ttl))
+    return _leases.change(ctx, args, lambda it: it.renew(paths, args.generation, ttl))
 
 
 def show(out: Terminal, result: Leases) -> None:

@@ -54,7 +54,6 @@ class Activation(Origin):
     `omitted` counts those that did not fit the budget.
     """
 
-    type: Literal["memory_activate"] = "memory_activate"
     ranker: Ranker
     sections: list[ActiveSection]
     removed: list[str]

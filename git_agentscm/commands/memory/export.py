@@ -4,7 +4,6 @@ import contextlib
 import json
 import os
 from pathlib import Path
-from typing import Literal
 
 from git_agentscm.changes.review import documents, files
 from git_agentscm.core import lists, policy
@@ -31,7 +30,6 @@ class MemoryExported(Origin):
     `unreviewed` has those with text from a draft.
     """
 
-    type: Literal["memory_export"] = "memory_export"
     directory: str
     written: list[str]
     unchanged: list[str]

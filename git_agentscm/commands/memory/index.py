@@ -2,7 +2,7 @@
 
 import logging
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import Field
 
@@ -27,7 +27,6 @@ class MemoryIndexArguments(Acting):
 
 
 class MemoryIndexed(Model):
-    type: Literal["memory_index"] = "memory_index"
     model: str
     folder: ResultOnly[str] = ""
     documents: ResultOnly[int] = 0

@@ -1,7 +1,5 @@
 """List the documents that this project uses."""
 
-from typing import Literal
-
 from git_agentscm.commands.memory import _documents
 from git_agentscm.core import lists, narration, paging
 from git_agentscm.core.command import Context
@@ -20,7 +18,6 @@ class MemoryListArguments(Paging, Narrowing):
 class DocumentPage(Origin, Page):
     """In the order of their paths."""
 
-    type: Literal["memory_list"] = "memory_list"
     items: list[DocumentView]
 
 

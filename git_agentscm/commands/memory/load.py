@@ -1,7 +1,5 @@
 """Print documents, as this project sees them."""
 
-from typing import Literal
-
 from git_agentscm.changes.review import documents
 from git_agentscm.checks.record import Digest
 from git_agentscm.commands.memory import _documents
@@ -33,7 +31,6 @@ class LoadedDocument(DocumentView):
 class Loaded(Origin):
     """`unchanged` are those whose hash was known."""
 
-    type: Literal["memory_load"] = "memory_load"
     documents: list[LoadedDocument]
     unchanged: list[DocumentView]
 

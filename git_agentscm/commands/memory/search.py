@@ -1,7 +1,5 @@
 """Find documents by their words, the best first."""
 
-from typing import Literal
-
 from git_agentscm.changes.review.operations import Unicode
 from git_agentscm.commands.memory import _documents
 from git_agentscm.core import lists, narration, paging
@@ -35,7 +33,6 @@ class MemoryMatch(DocumentView):
 class MemoryMatches(Origin, Page):
     """The best first. The `ranker` is `hybrid` if meaning had a say too."""
 
-    type: Literal["memory_search"] = "memory_search"
     ranker: Ranker
     items: list[MemoryMatch]
 

@@ -1,7 +1,5 @@
 """Choose the documents that this project uses."""
 
-from typing import Literal
-
 import tomlkit
 
 from git_agentscm.changes.review import rules
@@ -27,7 +25,6 @@ class MemorySelectArguments(Arguments):
 class DocumentsSelected(Model):
     """With a `use` of null, the project uses every document."""
 
-    type: Literal["memory_select"] = "memory_select"
     use: list[str] | None
     changed: bool
 

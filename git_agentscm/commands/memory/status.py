@@ -1,7 +1,5 @@
 """Show whether there is a newer memory."""
 
-from typing import Literal
-
 from git_agentscm.changes.review.authority import MEMORY, NONE, Authority, Home, memory_home
 from git_agentscm.core import lists
 from git_agentscm.core.command import Arguments, Context
@@ -36,7 +34,6 @@ class MemoryHead(Model):
 class MemoryStatus(MemoryHead):
     """Where the memory is another repository's, `project` is about this one's own documents on top of it."""
 
-    type: Literal["memory_status"] = "memory_status"
     project: MemoryHead | None
 
 

@@ -1,7 +1,5 @@
 """Give up the operation, and go back to before it."""
 
-from typing import Literal
-
 from git_agentscm.core import lists
 from git_agentscm.core.command import Arguments, Context, Effects, Planned, PlanOnly, ResultOnly, Write
 from git_agentscm.core.declarations import flag
@@ -27,7 +25,6 @@ class AbortArguments(Arguments):
 class AbortResult(Model):
     """`saved` are commits that keep the files as they were."""
 
-    type: Literal["operation_abort"] = "operation_abort"
     kind: str
     branch: str
     tip: Oid

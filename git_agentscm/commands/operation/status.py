@@ -1,7 +1,5 @@
 """Show the operation that is not finished."""
 
-from typing import Literal
-
 from git_agentscm.commands import _fates
 from git_agentscm.core import lists
 from git_agentscm.core.command import Context, NoArguments
@@ -12,7 +10,6 @@ from git_agentscm.store.model import Model
 
 
 class OperationStatus(Model):
-    type: Literal["operation_status"] = "operation_status"
     operation: OperationSummary | None
     next_actions: list[str]
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from git_agentscm.commands import _restack
 from git_agentscm.commands.patch import refresh
@@ -35,7 +35,6 @@ class AbsorbedHunk(Model):
 
 
 class AbsorbResult(Restacked):
-    type: Literal["patch_absorb"] = "patch_absorb"
     hunks: list[AbsorbedHunk]
 
 

@@ -31,7 +31,6 @@ class ComparedPatch(Model):
 
 
 class BranchComparison(Findings):
-    type: Literal["patch_compare"] = "patch_compare"
     branch: str
     other: str
     all: bool

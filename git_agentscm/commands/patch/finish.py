@@ -1,7 +1,5 @@
 """Check the series, and stop working on the active patch."""
 
-from typing import Literal
-
 from git_agentscm.commands import check
 from git_agentscm.core import globs, lists
 from git_agentscm.core.command import Absent, Context, Effects, Planned, PlanOnly, ResultOnly, Write
@@ -20,7 +18,6 @@ from git_agentscm.store.model import Model
 class FinishResult(Model):
     """`blockers` are the error codes that finishing would now fail with. A plan runs no declared check."""
 
-    type: Literal["patch_finish"] = "patch_finish"
     patch: str
     active: ResultOnly[None] = None
     check: ResultOnly[CheckSummary | Absent] = None

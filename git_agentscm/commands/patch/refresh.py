@@ -60,7 +60,6 @@ class RefreshArguments(Committing):
 
 
 class RefreshResult(Restacked):
-    type: Literal["patch_refresh"] = "patch_refresh"
     patch: str
     capture: Capture
     captured_paths: list[str]

@@ -1,7 +1,5 @@
 """Give a patch another name."""
 
-from typing import Literal
-
 from git_agentscm.commands import _restack
 from git_agentscm.core.command import Arguments, Context, Write
 from git_agentscm.core.declarations import argument
@@ -20,7 +18,6 @@ class RenameArguments(Arguments):
 
 
 class RenameResult(Restacked):
-    type: Literal["patch_rename"] = "patch_rename"
     patch: str
     old_name: str
 

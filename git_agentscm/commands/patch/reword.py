@@ -1,6 +1,6 @@
 """Change a patch's message."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import Field
 
@@ -29,7 +29,6 @@ class RewordArguments(Committing):
 
 
 class RewordResult(Restacked):
-    type: Literal["patch_reword"] = "patch_reword"
     patch: str
     subject: str
 

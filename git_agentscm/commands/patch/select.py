@@ -1,7 +1,5 @@
 """Make a patch the active one."""
 
-from typing import Literal
-
 from git_agentscm.commands._patches import REFRESH
 from git_agentscm.core import lists
 from git_agentscm.core.command import Arguments, Context, Effects, Write
@@ -18,7 +16,6 @@ class SelectArguments(Arguments):
 
 
 class SelectResult(Model):
-    type: Literal["patch_select"] = "patch_select"
     previous: ActivePatch | None
     active: ActivePatch
 

@@ -1,6 +1,6 @@
 """Show one patch."""
 
-from typing import Any, Literal
+from typing import Any
 
 from git_agentscm.commands import _patches
 from git_agentscm.core import lists
@@ -20,7 +20,6 @@ class PatchShow(PatchInfo):
     only the commit.
     """
 
-    type: Literal["patch_show"] = "patch_show"
     id: str
     name: str
     commit: Oid | None = None

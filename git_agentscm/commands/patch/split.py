@@ -1,6 +1,6 @@
 """Make two patches of one, by paths or by hunks."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import Field
 
@@ -39,7 +39,6 @@ class SplitArguments(Committing):
 
 
 class SplitResult(Restacked):
-    type: Literal["patch_split"] = "patch_split"
     patch: str
     new_patch: str
     moved_paths: list[str]

@@ -1,7 +1,5 @@
 """List requests."""
 
-from typing import Literal
-
 from git_agentscm.commands.pr import _text
 from git_agentscm.core import lists, narration, paging
 from git_agentscm.core.command import Acting, Context
@@ -22,7 +20,6 @@ class RequestListArguments(Acting):
 class Listed(Page):
     """The newest first."""
 
-    type: Literal["pr_list"] = "pr_list"
     items: list[RequestItem]
 
 

@@ -1,7 +1,5 @@
 """Ask the forge about every open request."""
 
-from typing import Literal
-
 from git_agentscm.commands.pr import _requests, _text
 from git_agentscm.core import actor
 from git_agentscm.core.command import Acting, Context, Effects, Write
@@ -14,7 +12,6 @@ from git_agentscm.store.model import Model
 
 
 class RequestsRefreshed(Model):
-    type: Literal["pr_refresh"] = "pr_refresh"
     items: list[RequestItem]
 
 

@@ -1,7 +1,7 @@
 """Adopt a skill for this repository."""
 
 import json
-from typing import Any, Literal
+from typing import Any
 
 from git_agentscm.changes.skills import catalog, lock
 from git_agentscm.commands.skill import _runs
@@ -20,7 +20,6 @@ class AdoptArguments(Arguments):
 
 
 class Adopted(Model):
-    type: Literal["skill_adopt"] = "skill_adopt"
     skill: str
     params: dict[str, bool]
     file: str

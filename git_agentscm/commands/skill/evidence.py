@@ -36,7 +36,6 @@ class EvidenceArguments(SkillStatusArguments, Acting):
 
 
 class SkillRecorded(Model):
-    type: Literal["skill_evidence"] = "skill_evidence"
     run: SkillRun
 
 

@@ -30,7 +30,6 @@ class CatalogEntry(Skill):
 class SkillList(Model):
     """`source` says whose lock file gave the pins; null if there is none."""
 
-    type: Literal["skill_list"] = "skill_list"
     skills: list[CatalogEntry]
     source: Literal["target", "reported_by_checkout"] | None
     pins: list[Pin]

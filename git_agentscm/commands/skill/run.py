@@ -1,7 +1,5 @@
 """Show one run of a skill."""
 
-from typing import Literal
-
 from pydantic import Field
 
 from git_agentscm.changes import change, lookups
@@ -19,11 +17,7 @@ class SkillRunArguments(Arguments):
     branch: Word | None = Field(None, description="Or its branch.")
 
 
-class ListedSkillRun(SkillRun):
-    type: Literal["skill_run"] = "skill_run"
-
-
-def run(ctx: Context, args: SkillRunArguments) -> ListedSkillRun:
+def run(ctx: Context, args: SkillRunArguments) -> SkillRun:
     """Only a run that has evidence; `skill status` also judges a branch without."""
     if bool(args.run_id) == bool(args.branch):
         raise invalid("branch", "give either a run's id or its branch")
@@ -34,7 +28,7 @@ def run(ctx: Context, args: SkillRunArguments) -> ListedSkillRun:
         if branch == some[0].branch or args.run_id == runs.id_of(some[0].skill, some[0].branch)
     ]
     if run := next(_runs.judged(ctx, named), None):
-        return ListedSkillRun(**dict(run))
+        return run
     raise Error(
         "not_found", f"there is no run {'on ' if args.branch else ''}{str(args.branch or args.run_id)[:200]}"
     )

@@ -22,7 +22,6 @@ class RunsArguments(Arguments):
 class Runs(Model):
     """The last reported on first. `truncated` says that there are more, or that not all were looked at."""
 
-    type: Literal["skill_runs"] = "skill_runs"
     runs: list[SkillRun]
     truncated: bool
 

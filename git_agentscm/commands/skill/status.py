@@ -1,7 +1,5 @@
 """Show how far a branch has come in each skill."""
 
-from typing import Literal
-
 from git_agentscm.changes import change, verdict
 from git_agentscm.changes.skills import lock, runs
 from git_agentscm.changes.skills.lock import Pin
@@ -23,7 +21,6 @@ from git_agentscm.store.unions import WORK
 class SkillStatus(Findings):
     """`verdict` is that of the branch's change. It is null if no skill is adopted."""
 
-    type: Literal["skill_status"] = "skill_status"
     runs: list[SkillRun]
     pins: list[Pin]
     verdict: Verdict | None

@@ -1,7 +1,5 @@
 """List what differs between two commits."""
 
-from typing import Literal
-
 from pydantic import Field
 
 from git_agentscm.commands.source import _views
@@ -22,7 +20,6 @@ class SourceDiffArguments(Arguments):
 class Diff(Versioned):
     """A rename is two entries."""
 
-    type: Literal["source_diff"] = "source_diff"
     left: Oid
     right: Oid
     entries: list[DiffEntry]

@@ -1,7 +1,5 @@
 """Give one file of a commit."""
 
-from typing import Literal
-
 from pydantic import Field
 
 from git_agentscm.commands.source import _views
@@ -20,7 +18,6 @@ class FileArguments(RevisionArguments):
 class File(Versioned):
     """It has `text` if it is UTF-8, and otherwise `base64`. A link's content is its target."""
 
-    type: Literal["source_file"] = "source_file"
     revision: Oid
     path: str
     id: Oid

@@ -1,6 +1,6 @@
 """List a commit's history."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import Field
 
@@ -21,7 +21,6 @@ class HistoryArguments(SourceQuery):
 class History(Versioned):
     """The newest first. A message is cut at 4,000 characters."""
 
-    type: Literal["source_history"] = "source_history"
     revision: Oid
     commits: list[CommitView]
     next_cursor: str | None

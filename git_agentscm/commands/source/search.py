@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from itertools import islice
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
@@ -40,7 +40,6 @@ class SourceMatch(Model):
 class SourceMatches(Versioned):
     """`skipped` has files that match, and are larger than 8 MiB."""
 
-    type: Literal["source_search"] = "source_search"
     revision: Oid
     matches: list[SourceMatch]
     skipped: list[str]

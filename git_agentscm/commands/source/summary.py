@@ -1,7 +1,5 @@
 """Describe the repository."""
 
-from typing import Literal
-
 from git_agentscm.commands.source import _views
 from git_agentscm.commands.source._views import CommitView, Versioned
 from git_agentscm.core.command import Context, NoArguments
@@ -12,7 +10,6 @@ from git_agentscm.git import commits, refs
 class Summary(Versioned):
     """`branch` is the one checked out. `head` is null before the first commit."""
 
-    type: Literal["source_summary"] = "source_summary"
     branch: str | None
     head: CommitView | None
     branches: int

@@ -1,7 +1,5 @@
 """List one folder of a commit."""
 
-from typing import Literal
-
 from pydantic import Field
 
 from git_agentscm.commands.source import _views
@@ -27,7 +25,6 @@ class TreeEntry(Model):
 
 
 class Tree(Versioned):
-    type: Literal["source_tree"] = "source_tree"
     revision: Oid
     entries: list[TreeEntry]
     next_cursor: str | None

@@ -1,7 +1,5 @@
 """Save the working tree as it is."""
 
-from typing import Literal
-
 from git_agentscm.commands.timeline import _snapshots
 from git_agentscm.commands.timeline._snapshots import SnapshotView
 from git_agentscm.core.command import Arguments, Context, Effects, Planned, Write
@@ -19,7 +17,6 @@ class CaptureArguments(Arguments):
 class Captured(Model):
     """`added` is false if the last entry has the same content."""
 
-    type: Literal["timeline_capture"] = "timeline_capture"
     entry: SnapshotView
     added: bool
 

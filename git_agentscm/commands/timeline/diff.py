@@ -3,7 +3,6 @@
 import contextlib
 import os
 from collections.abc import Sequence
-from typing import Literal
 
 from pydantic import Field
 
@@ -31,7 +30,6 @@ class TimelineDiffArguments(TimelineArguments):
 class TimelineDiff(Model):
     """A `right` of null is the working tree."""
 
-    type: Literal["timeline_diff"] = "timeline_diff"
     left: int
     right: int | None
     changes: list[FileChange]

@@ -1,7 +1,5 @@
 """Make a new worktree from a snapshot."""
 
-from typing import Literal
-
 from git_agentscm.commands.timeline import _snapshots
 from git_agentscm.commands.timeline._snapshots import Id, TimelineArguments
 from git_agentscm.core import lists
@@ -21,7 +19,6 @@ class ForkArguments(TimelineArguments):
 
 
 class Forked(Model):
-    type: Literal["timeline_fork"] = "timeline_fork"
     id: int
     path: str
     branch: str | None

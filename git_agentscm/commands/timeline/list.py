@@ -29,7 +29,6 @@ class TimelineCoverage(Model):
 class TimelinePage(Model):
     """Newest first. `others` names the timelines of other worktrees."""
 
-    type: Literal["timeline_list"] = "timeline_list"
     worktree: str
     entries: list[SnapshotView]
     next_before: int | None

@@ -1,7 +1,5 @@
 """Put the files back as they were in a snapshot."""
 
-from typing import Literal
-
 from git_agentscm.commands.timeline import _snapshots
 from git_agentscm.commands.timeline._snapshots import FileChange, Id, TimelineArguments
 from git_agentscm.core import lists
@@ -23,7 +21,6 @@ class RestoreArguments(TimelineArguments):
 class Restored(Model):
     """`saved_as` is the entry that has the files as they were; null if none changes."""
 
-    type: Literal["timeline_restore"] = "timeline_restore"
     id: int
     changes: list[FileChange]
     saved_as: int | None

@@ -1,7 +1,5 @@
 """Show one snapshot."""
 
-from typing import Literal
-
 from git_agentscm.commands.timeline import _snapshots
 from git_agentscm.commands.timeline._snapshots import FileChange, Id, SnapshotView, TimelineArguments
 from git_agentscm.core import lists
@@ -19,7 +17,6 @@ class TimelineShowArguments(TimelineArguments):
 class TimelineEntry(Model):
     """`changes` is what was not committed then."""
 
-    type: Literal["timeline_show"] = "timeline_show"
     entry: SnapshotView
     changes: list[FileChange]
     changes_omitted: int

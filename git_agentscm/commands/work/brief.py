@@ -1,7 +1,5 @@
 """Catch up, in a few lines."""
 
-from typing import Literal
-
 from git_agentscm.changes import change
 from git_agentscm.changes.work import views
 from git_agentscm.changes.work.state import Work
@@ -31,7 +29,6 @@ class Briefing(WorkItem):
 class Brief(Model):
     """`current` is the open work of this branch, or the caller's."""
 
-    type: Literal["work_brief"] = "work_brief"
     identity: str
     current: Briefing | None
     others: list[WorkItem]

@@ -1,7 +1,5 @@
 """Delete a conversation, here and where it is shared."""
 
-from typing import Literal
-
 from git_agentscm.changes.conversations import sharing, spool
 from git_agentscm.changes.conversations.spool import Spool
 from git_agentscm.commands.work import conversation
@@ -19,7 +17,6 @@ from git_agentscm.store.push import Parcel
 class Erased(Model):
     """`texts` counts those of this clone. `remote` is where a shared copy is removed."""
 
-    type: Literal["work_erase"] = "work_erase"
     work_id: str
     texts: int
     remote: str | None

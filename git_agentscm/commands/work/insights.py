@@ -1,7 +1,5 @@
 """List work, with its usage."""
 
-from typing import Literal
-
 from git_agentscm.commands._work import readings
 from git_agentscm.commands._work.readings import WorkPaging
 from git_agentscm.commands.work import insight
@@ -14,7 +12,6 @@ from git_agentscm.store.model import Model
 class Insights(Model):
     """The newest first."""
 
-    type: Literal["work_insights"] = "work_insights"
     items: list[Insight]
     next_cursor: str | None
     complete: bool

@@ -2,7 +2,6 @@
 
 import contextlib
 from collections.abc import Sequence
-from typing import Literal
 
 from git_agentscm.changes import change as changes
 from git_agentscm.changes.change import Change
@@ -43,7 +42,6 @@ class WorkStatus(Model):
     unseen ones.
     """
 
-    type: Literal["work_status"] = "work_status"
     identity: str
     branch: str | None
     own: list[AgentLine]

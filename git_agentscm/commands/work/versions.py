@@ -1,7 +1,5 @@
 """List the version of each piece of work."""
 
-from typing import Literal
-
 from pydantic import Field
 
 from git_agentscm.commands._work import readings
@@ -23,7 +21,6 @@ class Pointer(Model):
 class Versions(Model):
     """By id."""
 
-    type: Literal["work_versions"] = "work_versions"
     changes: list[Pointer]
     next_after: str | None
 

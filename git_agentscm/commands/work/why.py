@@ -39,7 +39,6 @@ class Why(Model):
     `prompt` began the turn in which the line was written. Its text is null unless that was captured.
     """
 
-    type: Literal["work_why"] = "work_why"
     path: str
     line: int
     text: str

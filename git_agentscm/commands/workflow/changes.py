@@ -35,7 +35,6 @@ class ChangedFile(DiffEntry):
 class WorkflowChanges(Model):
     """`complete` is false if a file, or a file's content, was left out."""
 
-    type: Literal["workflow_changes"] = "workflow_changes"
     commit: Oid | None
     base: Oid | None
     entries: list[ChangedFile]

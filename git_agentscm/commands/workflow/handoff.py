@@ -1,7 +1,5 @@
 """Describe a run for whoever goes on with it."""
 
-from typing import Literal
-
 from git_agentscm.checks.workflows import graph, runs
 from git_agentscm.checks.workflows.runs import RunView
 from git_agentscm.commands.workflow import _runs
@@ -16,7 +14,6 @@ from git_agentscm.git.checkout import snapshots
 class Handoff(RunView):
     """`remaining` has each step that has not passed, with its definition. `commit` has the run's content."""
 
-    type: Literal["workflow_handoff"] = "workflow_handoff"
     remaining: list[graph.WorkflowStep]
     working_tree_matches: bool
 

@@ -15,7 +15,6 @@ class InspectArguments(Arguments):
 
 
 class Inspection(Workflow):
-    type: Literal["workflow_inspect"] = "workflow_inspect"
     admission: Literal["not_assessed"] = "not_assessed"
 
 

@@ -23,7 +23,6 @@ class LibraryArguments(Arguments):
 
 
 class WorkflowLibrary(Model):
-    type: Literal["workflow_library"] = "workflow_library"
     revision: Oid
     library: str
     workflows: list[Workflow]

@@ -1,7 +1,6 @@
 """List the workflows, and their last runs."""
 
 from itertools import islice
-from typing import Literal
 
 from git_agentscm.checks.workflows import graph, runs
 from git_agentscm.checks.workflows.graph import Workflow
@@ -27,7 +26,6 @@ class WorkflowList(Model):
     A search reads at most 256 runs for a page. If that cuts it short, `searched_to` is the last that it read.
     """
 
-    type: Literal["workflow_list"] = "workflow_list"
     workflows: list[Workflow]
     runs: list[RunView]
     next_cursor: int | None

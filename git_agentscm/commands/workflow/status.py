@@ -1,7 +1,5 @@
 """Show a run."""
 
-from typing import Literal
-
 from git_agentscm.checks.workflows import runs
 from git_agentscm.checks.workflows.runs import RunView
 from git_agentscm.commands.workflow import _runs
@@ -10,8 +8,6 @@ from git_agentscm.core.command import Context, Findings
 
 
 class RunStatus(RunView, Findings):
-    type: Literal["workflow_status"] = "workflow_status"
-
     @property
     def failing(self) -> bool:
         """If the run has not passed."""

@@ -16,7 +16,6 @@ class WorkflowSubject(Model):
     target, and null if there is none.
     """
 
-    type: Literal["workflow_subject"] = "workflow_subject"
     run: RunView | None
     commit: Oid | None
     base: Oid | None

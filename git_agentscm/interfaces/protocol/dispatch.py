@@ -82,9 +82,8 @@ def _run(command: registry.Command, mode: Mode, arguments: Mapping[str, object],
         name, issue = first_problem(error)
         raise invalid(name, f"{name}: {issue}") from None
     if not command.needs_repository:
-        return Success(
-            command=command.name, mode=mode, operation_id=None, result=command.handler(None, args), notices=[]
-        )
+        result = command.result_of(command.handler(None, args))
+        return Success(command=command.name, mode=mode, operation_id=None, result=result, notices=[])
     with Repository(caller.directory.absolute(), prompts=caller.can_prompt) as repo:
         repo.require_recent_git()
         circumstances = {each.name: getattr(caller, each.name) for each in fields(Circumstances)}
@@ -95,9 +94,11 @@ def _run(command: registry.Command, mode: Mode, arguments: Mapping[str, object],
         repo.verifies = not ctx.planning and not (isinstance(args, Committing) and args.no_verify)
         repo.guard = partial(_refuse_guesses, ctx)
         try:
-            result = command.handler(ctx, args)
-            if isinstance(result, Intent):
-                result = registry.plan_of(result.plan()) if ctx.planning else result.apply()
+            found = command.handler(ctx, args)
+            if ctx.planning:
+                result = command.plan_of(found.plan())
+            else:
+                result = command.result_of(found.apply() if isinstance(found, Intent) else found)
         except (Error, OSError) as error:
             raise _read_only(repo, error) or error from None
         finally:

@@ -3,6 +3,7 @@
 import gc
 import importlib
 import inspect
+import re
 import typing
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -23,7 +24,8 @@ class Command:
     handler: Callable[[Any, Any], Any]
     description: str
     arguments: type[Arguments]
-    result: type[Model]
+    # What its result is made from.
+    outcome: type[Model]
     # What its plan is made from. None for a command that only reads.
     planned: type[Model] | None
     needs_repository: bool
@@ -36,8 +38,22 @@ class Command:
     routes: list[Route]
 
     @property
+    def result(self) -> type[Model]:
+        return _result_model(self.outcome, self.name)
+
+    @property
     def plan(self) -> type[Model] | None:
-        return self.planned and _plan_model(self.planned)
+        return self.planned and _plan_model(self.planned, self.name)
+
+    def result_of(self, outcome: Model) -> Model:
+        return self.result.model_construct(**dict(outcome))
+
+    def plan_of(self, planned: Planned[Model] | Effects) -> Model:
+        if isinstance(planned, Effects):
+            return planned
+        outcome, effects = planned
+        facts = {name: value for name, value in outcome if name != "type"}
+        return _plan_model(type(outcome), self.name)(**facts, **dict(effects))
 
 
 @cache
@@ -45,11 +61,11 @@ def load(name: str) -> Command:
     module = importlib.import_module(f"git_agentscm.commands.{catalog.module_of(name)}")
     hints = typing.get_type_hints(module.run)
     returned = hints["return"]
-    planned, result = None, returned
+    planned, outcome = None, returned
     if typing.get_origin(returned) is Write:
-        planned = result = typing.get_args(returned)[0]
+        planned = outcome = typing.get_args(returned)[0]
     elif typing.get_origin(returned) is Intent:
-        planned, result = typing.get_args(returned)
+        planned, outcome = typing.get_args(returned)
         if typing.get_origin(planned) is tuple:
             planned = typing.get_args(planned)[0]
     return Command(
@@ -57,7 +73,7 @@ def load(name: str) -> Command:
         handler=module.run,
         description=inspect.getdoc(module.run) or "",
         arguments=hints["args"],
-        result=result,
+        outcome=outcome,
         planned=planned,
         needs_repository=hints["ctx"] is Context,
         show=getattr(module, "show", None),
@@ -72,33 +88,34 @@ def every() -> list[Command]:
     return list(map(load, catalog.commands()))
 
 
-def plan_of(planned: Planned[Model] | Effects) -> Model:
-    if isinstance(planned, Effects):
-        return planned
-    outcome, effects = planned
-    facts = {name: value for name, value in outcome if name != "type"}
-    return _plan_model(type(outcome))(**facts, **dict(effects))
+def title(name: str) -> str:
+    """For the name of a schema."""
+    return re.sub("[._-]", "", name.title())
 
 
 @cache
-def _plan_model(outcome: type[Model]) -> type[Model]:
+def _result_model(outcome: type[Model], command: str) -> type[Model]:
+    """The outcome with a `type`, which is the command's name unless it declares one."""
+    if "type" in outcome.model_fields:
+        return outcome
+    kind = re.sub("[.-]", "_", command)
+    fields: dict[str, Any] = {"type": (Literal[kind], kind)}
+    return create_model(f"{title(kind)}Result", __base__=outcome, __doc__=outcome.__doc__, **fields)
+
+
+@cache
+def _plan_model(outcome: type[Model], command: str) -> type[Model]:
     """The outcome with the effects, and with `_plan` after its type. A declared plan is that already."""
     if issubclass(outcome, Effects):
         return outcome
-    kind = f"{outcome.model_fields['type'].default}_plan"
+    kind = _result_model(outcome, command).model_fields["type"].default + "_plan"
     fields: dict[str, Any] = {"type": (Literal[kind], kind)}
     for name, field in outcome.model_fields.items():
         if "result only" in field.metadata:
             fields[name] = (field.annotation, Field(field.default, exclude=True))
         elif "plan only" in field.metadata:
             fields[name] = (field.annotation, field.default)
-    return create_model(
-        f"{outcome.__name__}Plan",
-        __base__=(Effects, outcome),
-        __module__=outcome.__module__,
-        __doc__=outcome.__doc__,
-        **fields,
-    )
+    return create_model(title(kind), __base__=(Effects, outcome), __doc__=outcome.__doc__, **fields)
 
 
 def prepare(names: Iterable[str]) -> None:
@@ -106,8 +123,9 @@ def prepare(names: Iterable[str]) -> None:
     hardly collects garbage, which a process that stays must.
     """
     for command in map(load, names):
+        _result_model(command.outcome, command.name)
         if command.planned:
-            _plan_model(command.planned)
+            _plan_model(command.planned, command.name)
     waiting: list[type[Model]] = [Model]
     while waiting:
         model = waiting.pop()

@@ -45,16 +45,12 @@ def _union(models: Iterable[type[BaseModel]]) -> Any:
     return reduce(operator.or_, models)
 
 
-def _title(name: str) -> str:
-    return name.title().replace(".", "").replace("-", "")
-
-
 def _invocation(name: str) -> type[BaseModel]:
     command = registry.load(name)
     fields: Schema = {"command": Literal[name], "arguments": command.arguments}
-    request = create_model(f"{_title(name)}Request", __base__=ApiRequest, **fields)
+    request = create_model(f"{registry.title(name)}Request", __base__=ApiRequest, **fields)
     fields = {"mode": Literal["execute", "plan"] if command.plan else Literal["execute"], "request": request}
-    return create_model(f"{_title(name)}Invocation", __base__=Invocation, **fields)
+    return create_model(f"{registry.title(name)}Invocation", __base__=Invocation, **fields)
 
 
 def _successes() -> Iterable[type[BaseModel]]:
@@ -63,5 +59,5 @@ def _successes() -> Iterable[type[BaseModel]]:
             if result:
                 fields: Schema = {"command": Literal[command.name], "mode": Literal[mode], "result": result}
                 yield create_model(
-                    f"{_title(command.name)}{mode.title()}Response", __base__=Success, **fields
+                    f"{registry.title(command.name)}{mode.title()}Response", __base__=Success, **fields
                 )
