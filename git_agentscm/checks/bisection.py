@@ -75,6 +75,10 @@ class Bisection:
                     unknown.append(place)
         return list(line[good + 1 : bad + 1])
 
+    def has_passed(self, name: str) -> bool:
+        """On any commit so far."""
+        return any(key[0] == name and seen.result == "passed" for key, seen in self._seen.items())
+
     def merged(self, ours: str, theirs: str) -> str | None:
         """A commit to run checks on, unless the two conflict."""
         if (ours, theirs) not in self._merges:

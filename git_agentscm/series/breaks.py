@@ -81,6 +81,7 @@ class BreakSearch:
             patches = [owner]
         elif alone != "failed":
             patches = self._first_merged(name, owner) if self._job.by_merge else self._first(name, owner, top)
+        has_passed = bisection.has_passed(name)
         # A series need not pass at every patch, so the whole of it is the second choice.
         for upto in [*patches[-1:], *([None] if top == self._tip else [])]:
             if (before := bisection.on(name, self._series_on(upto, base)).result) == "passed":
@@ -91,7 +92,9 @@ class BreakSearch:
         line = history.walk(self._repo, [self._onto], [base], "--first-parent")[::-1]
         moved = partial(self._series_on, upto)
         causes = bisection.first_failing(name, line, moved) if before == "passed" else []
-        names = [*([self._job.target.name] if alone == "unknown" else []), *(each.name for each in patches)]
+        names = [each.name for each in patches]
+        if alone == "unknown" and not has_passed:
+            names.insert(0, self._job.target.name)
         found = Break(
             check=name,
             patch=names[0] if len(names) == 1 else None,

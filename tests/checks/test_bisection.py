@@ -75,12 +75,13 @@ def test_no_patch_is_blamed_for_upstreams_failure_and_no_commit_for_an_old_one(f
 
 
 def test_unknown_results_leave_several_suspects(fork):
-    started(fork, 1, LINKS + 'setup = "test ! -e news"')
+    started(fork, 1, LINKS + 'setup = "test ! -e news && test -e .agentscm.toml"')
     advance(fork, "early", 1)
     unknown, cause = fork.upstream.rev("HEAD"), rename(fork)
     fork.upstream.git("rm", "news")
     fork.upstream.commit("Repair the set-up")
     (found,) = fork.ok("rebase", "-n", "--check")["breaks"]
+    assert found["patch"] == "p1"
     assert (found["upstream_commit"], found["suspects"]) == (
         None,
         [unknown, cause, fork.upstream.rev("HEAD")],
@@ -112,6 +113,14 @@ def test_the_patch_is_found_in_a_topic_and_by_a_patchs_own_check(fork, way):
     advance(fork, "late", 1)
     found = breaks(fork.ok("rebase", "-n", "--check", way))
     assert found == [("links", "uses", cause), ("last: own", "last", cause)]
+
+
+def test_a_failure_for_want_of_a_file_that_a_command_makes_is_no_break(fork):
+    started(fork, 0, '[checks.made]\nrun = "grep ours a"\n[resolve.a]\npaths = ["a"]\nrun = "echo ours > a"')
+    fork.edit("a", {3: "ours"}, "Ours")
+    fork.upstream.edit("a", {3: "theirs"}, "Theirs")
+    plan = fork.ok("rebase", "-n", "--check")
+    assert (plan["breaks"], plan["unjudged"]) == ([], ["made, which fails, but no forecast makes a again"])
 
 
 def serve(team, name, port, start="main"):
