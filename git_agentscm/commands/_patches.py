@@ -83,6 +83,7 @@ def show_profile(out: Terminal, about: PatchInfo, *, trailers: bool = True) -> N
     said = {"purpose": about.purpose, "upstream": about.upstream_status, "drop when": about.drop_when}
     for label, text in said.items():
         lists.labelled(out, label, [text] if text and trailers else [])
+    lists.labelled(out, "made by", about.run.split("\n") if about.run else [])
     lists.labelled(out, "scope", about.scope, limit=10)
     lists.labelled(out, "checks", [f"{check.name}: {check.run}" for check in about.checks])
 

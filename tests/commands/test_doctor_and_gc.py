@@ -79,7 +79,7 @@ def test_every_ref_can_be_damaged_at_once_and_is_set_aside(busy):
 
 
 def test_a_newer_format_is_left_alone(series):
-    series.git("update-ref", SERIES, newer := holding(series, "series.toml", "format = 3"))
+    series.git("update-ref", SERIES, newer := holding(series, "series.toml", "format = 4"))
     assert (problems(series, "--fix"), series.rev(SERIES)) == ([("state_newer", SERIES)], newer)
 
 

@@ -208,7 +208,7 @@ HOSTILE = {
         series | {"upstream": series["upstream"] | {"url": "--upload-pack=touch owned"}}
     ),
     "an escape in a name": lambda series: series | {"patches": [series["patches"][0] | {"name": ESCAPE}]},
-    "a newer format": lambda series: series | {"format": 3},
+    "a newer format": lambda series: series | {"format": 4},
 }
 
 

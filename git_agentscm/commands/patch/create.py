@@ -1,4 +1,4 @@
-"""Start a new patch, as a draft."""
+"""Start a new patch, as a draft or from a command."""
 
 import os
 from typing import Annotated, Literal
@@ -8,16 +8,21 @@ from pydantic import Field
 from git_agentscm.commands import _patches
 from git_agentscm.commands._patches import REFRESH
 from git_agentscm.core import globs, lists
-from git_agentscm.core.command import Cli, Context, Effects, Write
+from git_agentscm.core.command import Cli, Context, Effects, ResultOnly, Write
 from git_agentscm.core.declarations import Tool
 from git_agentscm.core.terminal import Terminal
-from git_agentscm.git import refs
+from git_agentscm.git import commits, committing, messages, refs
+from git_agentscm.git.errors import command_line, invalid
 from git_agentscm.git.text import BLANKS
-from git_agentscm.series.model import active_patch, current, trailers
+from git_agentscm.series.model import active_patch, current, metadata, trailers
 from git_agentscm.series.model.active_patch import ActivePatch, DraftPatch, SelectedPatch
 from git_agentscm.series.model.metadata import PatchInfo
 from git_agentscm.series.model.patch_arguments import Description, Globs, Text
-from git_agentscm.series.model.record import Metadata, PatchName
+from git_agentscm.series.model.record import Metadata, Patch, PatchName
+from git_agentscm.series.model.operation import Todo
+from git_agentscm.series.rewrite import restack
+from git_agentscm.series.rewrite.steps import mechanical
+from git_agentscm.store.model import Oid
 from git_agentscm.store import trust
 
 
@@ -36,15 +41,23 @@ class PatchCreateArguments(Description):
 
 
 class CreateResult(PatchInfo):
+    """A patch that a command makes has a `commit` at once, and does not become `active`."""
+
     type: Literal["patch_create"] = "patch_create"
     name: str
-    active: ActivePatch
+    active: ActivePatch | None
+    commit: ResultOnly[Oid | None] = None
 
 
 def run(ctx: Context, args: PatchCreateArguments) -> Write[CreateResult]:
     """The new patch is a draft, and is active. It gets its commit, on top of the series, from its first
     `patch refresh`. `patch drop` gives a draft up.
+
+    With --run, the command runs at the root of a disposable checkout, and what it changes is committed at
+    once. Each rebase runs it again.
     """
+    if args.run is not None and not args.run.strip():
+        raise invalid("run", "the command is empty")
     repo, series = ctx.repo, current.idle_series(ctx)
     if selected := active_patch.read(repo, series):
         raise active_patch.occupied(series, selected, args.name)
@@ -59,16 +72,47 @@ def run(ctx: Context, args: PatchCreateArguments) -> Write[CreateResult]:
     )
     target = SelectedPatch(os.urandom(6).hex(), args.name, None, draft)
     facts = CreateResult(**dict(target.profile(repo, series)), name=args.name, active=target.view)
+    if args.run:
+        return _made(ctx, args, target.id, draft, facts.replacing(run=args.run, active=None))
     update = active_patch.update(repo, series, target)
 
     def apply() -> None:
-        trust.grant(repo, (each.run for each in args.checks))
+        trust.grant(repo, args.commands)
         refs.swap(repo, [update.swap], "create")
 
     return Write.of(facts, Effects(writes=["the active patch"], ref_updates=[update]), apply)
 
 
+def _made(
+    ctx: Context, args: PatchCreateArguments, key: str, draft: DraftPatch, facts: CreateResult
+) -> Write[CreateResult]:
+    repo, now = ctx.repo, restack.prepare(ctx)
+
+    def apply() -> CreateResult:
+        assert args.run
+        trust.grant(repo, args.commands)
+        message, below = messages.vetted(repo, draft.message), commits.tree_of(repo, now.series.tip)
+        tree = mechanical.output(ctx, args.name, args.run, below)
+        made = commits.private_writer(repo).create(tree, [now.series.tip], message, committing.author(repo))
+        patch = Patch(id=key, name=args.name, commit=made, subject=commits.read(repo, made).subject)
+        job = restack.Restack(ctx, now, "create", f"create {args.name}")
+        job.carry_work()
+        job.todo.append(Todo(patch=patch, source=made, words=made))
+        job.describe(key, draft.metadata.replacing(run=args.run, made=mechanical.digest(repo, below, tree)))
+        job.apply()
+        if tree == below:
+            ctx.notice("patch_empty", "The command changes nothing now, so the patch is empty.", patch=args.name)
+        [about] = metadata.of(repo, job.result, [p for p in job.result.patches if p.id == key])
+        return facts.replacing(**dict(about), commit=job.commit_of(key))
+
+    return Write(lambda: (facts, Effects(writes=[now.binding.ref, "the index and files"])), apply)
+
+
 def show(out: Terminal, result: CreateResult) -> lists.Hints:
+    if result.run:
+        out.line(out.did("Committed ", "Would run the command, and commit "), ("bold", result.name), ".")
+        _patches.show_profile(out, result)
+        return [(command_line("patch", "show", result.name), "to see its change")] if result.commit else []
     ending = out.did(", which is now the active patch.", ".")
     out.line(out.did("Created", "Would create"), " the draft ", ("bold", result.name), ending)
     _patches.show_profile(out, result)

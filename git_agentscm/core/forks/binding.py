@@ -14,7 +14,7 @@ LOCAL = "."
 # Where the record of a series is, and the newest format of that record.
 SERIES = f"{PREFIX}/series/"
 FILE = "series.toml"
-NEWEST_FORMAT = 2
+NEWEST_FORMAT = 3
 
 
 class Binding(NamedTuple):

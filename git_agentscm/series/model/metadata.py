@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from git_agentscm.core import globs
 from git_agentscm.git import commits, diffs, text
+from git_agentscm.git.errors import Error
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.model import trailers
 from git_agentscm.series.model.record import Kind, Metadata, Patch, PatchCheck, Series
@@ -11,7 +12,7 @@ from git_agentscm.store.model import Model
 
 
 class PatchInfo(Model):
-    """Unless `scope_declared`, the scope is the paths that the patch changes now."""
+    """Unless `scope_declared`, the scope is the paths that the patch changes now. `run` makes it."""
 
     kind: Kind
     purpose: str | None
@@ -20,6 +21,7 @@ class PatchInfo(Model):
     scope: list[str]
     scope_declared: bool
     checks: list[PatchCheck]
+    run: str | None = None
 
 
 def of(repo: Repository, series: Series, patches: Sequence[Patch]) -> list[PatchInfo]:
@@ -33,6 +35,7 @@ def of(repo: Repository, series: Series, patches: Sequence[Patch]) -> list[Patch
             scope=globs.literal(paths.result()[commit.oid]) if each.scope is None else each.scope,
             scope_declared=each.scope is not None,
             checks=each.checks,
+            run=each.run,
         )
         for commit, each in zip(commits.read_many(repo, [p.commit for p in patches]), stored, strict=True)
     ]
@@ -45,6 +48,12 @@ def joined(repo: Repository, series: Series, patches: Sequence[Patch]) -> Metada
         if check not in checks:
             checks.append(check.replacing(name=text.claim_name(check.name, names)))
     scope = list(dict.fromkeys(glob for each in every for glob in each.scope))
+    if len(commands := dict(series.commands(patches))) > 1:
+        message = f"{' and '.join(commands)} each have a command, and one patch can have only one"
+        raise Error("precondition_failed", message, causes=["`patch edit NAME --run ''` removes a command"])
     return Metadata(
-        kind=every[0].kind, scope=scope if any(each.scope_declared for each in every) else None, checks=checks
+        kind=every[0].kind,
+        scope=scope if any(each.scope_declared for each in every) else None,
+        checks=checks,
+        run=next(iter(commands.values()), None),
     )

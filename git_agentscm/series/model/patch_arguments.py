@@ -92,6 +92,17 @@ class Description(Arguments):
     checks: Annotated[list[PatchCheck], Cli(parts=_CheckOptions, build=_checks)] = Field(
         [], max_length=100, description="Each replaces the patch's check of the same name."
     )
+    run: Annotated[str | None, Cli(metavar="COMMAND")] = Field(
+        None,
+        max_length=10_000,
+        pattern=r"^[^\x00]*$",
+        description="A shell command that makes the patch, now and whenever what lies below it changes.",
+    )
+
+    @property
+    def commands(self) -> list[str]:
+        """The user wrote these, and so trusts them."""
+        return [*(check.run for check in self.checks), *filter(None, [self.run])]
 
     @property
     def trailers(self) -> dict[str, str | None]:

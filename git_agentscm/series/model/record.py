@@ -13,7 +13,7 @@ from git_agentscm.git import commits, refs, trees
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import without_credentials
 from git_agentscm.store import documents, records, recovery
-from git_agentscm.store.model import ANY_SCRIPT, Model, Oid, Word
+from git_agentscm.store.model import ANY_SCRIPT, Model, Oid, Sparse, Word
 from git_agentscm.store.records import Record
 
 # The one entry at the top of the commit that has the contents of a patch folder.
@@ -22,6 +22,7 @@ FOLDER_TREE = "patch-folder"
 Name = Annotated[str, StringConstraints(pattern=r"^\w[\w-]*$", max_length=200), ANY_SCRIPT]
 PatchName = Annotated[str, StringConstraints(pattern=r"^\w[\w.+-]*$", max_length=200), ANY_SCRIPT]
 Line = Annotated[str, StringConstraints(pattern=r"^[^\x00-\x1f\x7f]+$", max_length=1000)]
+Script = Annotated[str, StringConstraints(pattern=r"^[^\x00]+$", max_length=10_000)]
 Kind = Literal["source", "tooling"]
 
 
@@ -41,18 +42,23 @@ class PatchCheck(Model):
     """
 
     name: PatchName
-    run: Annotated[str, StringConstraints(pattern=r"^[^\x00]+$", max_length=10_000)]
+    run: Script
     glob: list[Line] = []
     at: Literal["series", "patch"] = "series"
     timeout: int = Field(default=1800, ge=1, le=86400)
 
 
 class Metadata(Model):
-    """What a commit cannot say of a patch. Without a `scope`, it owns the paths that it changes."""
+    """What a commit cannot say of a patch. Without a `scope`, it owns the paths that it changes.
+
+    `run` is the shell command that makes it, and `made` a digest of the change that this last made.
+    """
 
     kind: Kind = "source"
     scope: list[Line] | None = None
     checks: list[PatchCheck] = []
+    run: Sparse[Script] = None
+    made: Sparse[Word] = None
 
 
 class DocumentSettings(Model):
@@ -222,6 +228,8 @@ class Series(Record):
             for key, value in super().stored(sparse=sparse).items()
             if value or key not in _SINCE_FORMAT_2
         }
+        if any(each.run for each in self.metadata.values()):
+            return data | {"format": 3}
         return data if data.keys().isdisjoint(_SINCE_FORMAT_2) else data | {"format": 2}
 
     def name_of(self, guess: Guess) -> str:
@@ -233,6 +241,10 @@ class Series(Record):
         standing = {guess.commit for guess in self.guesses}
         gone = [guess for guess in (*earlier.shelved, *earlier.guesses) if guess.commit not in standing]
         return self.replacing(shelved=gone[-_SHELF:])
+
+    def commands(self, patches: Iterable[Patch]) -> list[tuple[str, str]]:
+        """The name and the command of each of these that a command makes."""
+        return [(p.name, run) for p in patches if p.id in self.metadata and (run := self.metadata[p.id].run)]
 
     @property
     def guessed(self) -> list[str]:

@@ -175,7 +175,11 @@ class ThreeWay:
             "the check", *({check.name: check for check in it.checks} for it in (old, ours, theirs))
         )
         return Metadata(
-            kind=self._pick(key, old.kind, ours.kind, theirs.kind), scope=scope, checks=list(checks.values())
+            kind=self._pick(key, old.kind, ours.kind, theirs.kind),
+            scope=scope,
+            checks=list(checks.values()),
+            run=(run := self._pick(f"the command of {key}", old.run, ours.run, theirs.run)),
+            made=run and (ours.made if theirs.made == old.made else theirs.made),
         )
 
 

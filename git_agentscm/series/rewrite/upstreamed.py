@@ -67,7 +67,8 @@ class UpstreamChanges:
         self.differences, self._survey = begun[key]
 
     def paths(self, patch: Commit) -> frozenset[str]:
-        return frozenset(self.differences.result()[patch.oid].files)
+        known = self.differences.result()  # It lacks the hand edits of a patch that a command makes.
+        return frozenset((known.get(patch.oid) or diffs.of_commits(self._repo, [patch])[patch.oid]).files)
 
     def known_paths(self) -> dict[str, frozenset[str]]:
         return self._survey.result().paths

@@ -120,7 +120,7 @@ def tamper(fork, change):
 @pytest.mark.parametrize(
     ("old", "new", "code", "named"),
     [
-        ("format = 1", "format = 3", "unsupported_format", "format 3"),
+        ("format = 1", "format = 4", "unsupported_format", "format 4"),
         ("format = 1", "format = ", "manifest_invalid", "series.toml"),
         ('id = "main"', 'id = "other"', "manifest_invalid", "another series"),
         ('name = "patch-a"', 'name = "../a"', "manifest_invalid", "name"),
@@ -139,7 +139,7 @@ def test_fetched_state_that_is_damaged_is_refused_by_name(published, old, new, c
 
 
 def test_a_newer_format_is_never_overwritten(published):
-    tamper(published, lambda text: text.replace("format = 1", "format = 3"))
+    tamper(published, lambda text: text.replace("format = 1", "format = 4"))
     before = published.origin.refs()
     published.commit("More")
     published.fails("unsupported_format", "publish")

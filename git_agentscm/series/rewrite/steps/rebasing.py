@@ -68,7 +68,10 @@ class RebaseJob:
         """And the fixups that they fold in."""
         repo, onto = ctx.repo, self.target.commit
         if self.by_merge:
-            return upstream_merge.steps(repo, self.own, self.tip, self.patches, self.target, self.branch), []
+            merge = upstream_merge.steps(repo, self.own, self.tip, self.patches, self.target, self.branch)
+            if self.series and (commands := self.series.commands(self.patches)):
+                merge.todo[0] = upstream_merge.prepared(ctx, merge.todo[0], commands)
+            return merge, []
         line = flatten.Line([Todo(patch=patch, source=patch.commit) for patch in self.patches])
         if self.flattened:
             line = flatten.line_up(ctx, merger, self.own, self.tip, self.patches, onto)

@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 
+from git_agentscm.core.command import Context
+from git_agentscm.series.rewrite.steps import mechanical
 from git_agentscm.git import commits, committing, history, text
-from git_agentscm.git.merging import causes
+from git_agentscm.git.merging import causes, remerge
 from git_agentscm.git.merging.merge import OURS, Merger, real_path
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.model import shape
@@ -38,6 +40,21 @@ def steps(
     return Steps(done, [Todo(patch=merge, source=made, words=made, is_merge=True, joins=target.commit)], tip)
 
 
+def prepared(ctx: Context, todo: Todo, commands: Sequence[tuple[str, str]]) -> Todo:
+    """The merge as a pick of what upstream changed, once the fork's commands have run on both ends of that."""
+    repo, words = ctx.repo, commits.read(ctx.repo, todo.source)
+    ours, theirs = words.parents
+    plain = repo.shared(Merger).of_commits(ours, theirs)
+    pick = commits.read(repo, remerge.as_pick(repo, words, ours, theirs, plain, {}))
+    old, new = commits.tree_of(repo, pick.parents[0]), pick.tree
+    for name, command in commands:
+        old = mechanical.output(ctx, name, command, old, "the merge base")
+        new = mechanical.output(ctx, name, command, new, "upstream's side")
+    writer = commits.private_writer(repo)
+    source = writer.copy(words, new, [writer.copy(words, old, pick.parents)])
+    return todo.replacing(source=source, prepared=True)
+
+
 def taken(repo: Repository, own: OwnCommits, since: str, until: str) -> dict[str, str]:
     """By a patch's commit, the upstream commit in that span that made just its change, if that stands."""
     upstream = UpstreamChanges(repo, since, until, own.commits)
@@ -50,11 +67,11 @@ def taken_so_far(repo: Repository, own: OwnCommits) -> dict[str, str]:
     return taken(repo, own, oldest, own.base) if oldest else {}
 
 
-def blamed(
-    repo: Repository, merger: Merger, fates: Sequence[PatchFate], tip: str, onto: str
-) -> list[PatchFate]:
+def blamed(repo: Repository, merger: Merger, fates: Sequence[PatchFate], todo: Todo) -> list[PatchFate]:
     """With the patches that made the fork's side of the merge's conflicts as in conflict, in those paths."""
-    merge, top = merger.of_commits(tip, onto), commits.read(repo, tip)
+    tip, onto = commits.read(repo, todo.patch.commit).parents
+    top, source = commits.read(repo, tip), commits.read(repo, todo.source)
+    merge = merger.pick(source, top.tree) if todo.prepared else merger.of_commits(tip, onto)
     searches = {
         real_path(path): causes.search(repo, merge._replace(conflicts={path: stages}), OURS, top, onto)
         for path, stages in merge.conflicts.items()
