@@ -69,7 +69,8 @@ def run(ctx: Context, args: EditArguments) -> Write[EditResult]:
             restack.refuse_bookkeeping(now.series, target.patch)
         if args.run and old.run and not ctx.planning:
             trust.grant(repo, [args.run])
-            maker, below = Maker(ctx, now.series), commits.tree_of(repo, new_root.below(repo, commit)[0])
+            maker = Maker(ctx, now.series, "edit")
+            below = commits.tree_of(repo, new_root.below(repo, commit)[0])
             job.todo[place : place + 1] = maker.entries(job.todo[place], below, args.run)
             job.promised, made = None, maker.made[target.id]
         job.describe(target.id, metadata.replacing(made=made))

@@ -21,7 +21,7 @@ def checkout(repo: Repository, commit: str) -> Iterator[Git]:
     folder = Path(tempfile.mkdtemp(prefix="git-agentscm-")).resolve()
     git = Git(folder, shell.environment(repo))
     try:
-        _clone(git, repo.common_dir)
+        _clone(git, repo.common_dir, repo.env.get("GIT_OBJECT_DIRECTORY"))
         _fetch_blobs(repo, commit)
         _check_out(git, commit)
         named = submodules.of_tree(repo, commits.tree_of(repo, commit))
@@ -51,11 +51,12 @@ def tree_held(repo: Repository, git: Git) -> str:
     return tree
 
 
-def _clone(git: Git, source: Path) -> None:
+def _clone(git: Git, source: Path, objects: str | None = None) -> None:
+    """`objects` is where the source has those, if not in their usual place, as in a plan."""
     options = ("--quiet", "--shared", "--no-checkout", "--origin=origin", "--template=")
     git.run("clone", *options, "--", str(source), ".")
     # Git shares nothing with a clone of a shallow repository.
-    (git.cwd / ".git/objects/info/alternates").write_bytes(bytes(source / "objects") + b"\n")
+    (git.cwd / ".git/objects/info/alternates").write_bytes(bytes(Path(objects or source / "objects")) + b"\n")
 
 
 def _check_out(git: Git, commit: str) -> None:
