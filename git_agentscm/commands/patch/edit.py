@@ -56,7 +56,7 @@ def run(ctx: Context, args: EditArguments) -> Write[EditResult]:
     scope = patch_arguments.scope_after(ctx, old.scope, args.scope) if args.scope else old.scope
     declared = old.scope_declared or args.scope is not None
     checks = args.checks_after([] if args.clear_checks else old.checks)
-    command = old.run if args.run is None else args.run or None
+    command = old.run if args.run is None else args.run if args.run.strip() else None
     metadata = Metadata(
         kind=args.kind or old.kind, scope=scope if declared else None, checks=checks, run=command
     )
@@ -67,7 +67,7 @@ def run(ctx: Context, args: EditArguments) -> Write[EditResult]:
         made = now.series.metadata[target.id].made if old.run and command else None
         if args.run:
             restack.refuse_bookkeeping(now.series, target.patch)
-        if args.run and old.run and not ctx.planning:
+        if args.run and command and old.run and not ctx.planning:
             trust.grant(repo, [args.run])
             maker = Maker(ctx, now.series, "edit")
             below = commits.tree_of(repo, new_root.below(repo, commit)[0])

@@ -79,6 +79,8 @@ class Maker:
 
         new = output(ctx, name, command or about.run, tree)
         self.made[todo.patch.id] = digest(repo, tree, new)
+        if (tree, new) == (below, source.tree):
+            return [todo]
         if self._kind in ("refresh", "absorb"):  # These promise what is staged, and the output follows that.
             self._differing.update(trees.changed(repo, repo.shared(Merger).pick(source, tree).tree, new))
         first = todo.replacing(source=change(tree, new), words=todo.words or todo.source)
