@@ -84,6 +84,7 @@ def reasons(out: Terminal, patch: PatchFate, subjects: Mapping[str, str], *, bri
             out, "changed by", named(*patch.conflicting_commits[:1] if not patch.similar_commits else ())
         )
         return
+    lists.labelled(out, "made again by", patch.run.split("\n") if patch.run else [], limit=3)
     lists.commits(out, "taken in", named(patch.upstream_commit))
     lists.conflict(out, paths, named(*patch.conflicting_commits), named(*patch.similar_commits))
     lists.commits(out, "reverted in", named(patch.reverted_by))

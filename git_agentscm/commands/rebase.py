@@ -27,7 +27,7 @@ from git_agentscm.series.model.upstream import NewBase
 from git_agentscm.series.rebase_request import RebaseRequest, start
 from git_agentscm.series.rewrite import dependents, planning, report, sequencer, uncommitted_work
 from git_agentscm.series.rewrite.report import RebaseResult
-from git_agentscm.series.rewrite.steps import upstream_merge
+from git_agentscm.series.rewrite.steps import mechanical, upstream_merge
 from git_agentscm.series.rewrite.steps.rebasing import RebaseJob
 from git_agentscm.store.model import Oid, Word
 
@@ -178,7 +178,7 @@ def _forecast(
         steps, folded = job.steps(ctx, merger)
         settled = [fate.replacing(new_commit=None) for fate in steps.done]
         if job.by_merge:
-            settled = upstream_merge.blamed(repo, merger, settled, job.tip, job.target.commit)
+            settled = upstream_merge.blamed(repo, merger, settled, steps.todo[0])
         fates = settled + forecast.fates(
             ctx,
             merger,
@@ -186,6 +186,7 @@ def _forecast(
             job.target.commit,
             steps,
             policy=job.tip,
+            maker=mechanical.Maker(ctx, job.series, "rebase"),
             resolve=args.resolve,
             placed=placed if args.check else None,
         )

@@ -40,13 +40,16 @@ class TrustResult(Model):
 
 
 def run(ctx: Context, args: TrustArguments) -> Write[TrustResult]:
-    """A check that came from another clone or from an import, the policy's set-up of a new worktree, and its
-    standing answers outside `land`, are not run until their commands have been accepted here. Without -y this
-    only shows them. A command runs with your rights, and can run any file of the branch.
+    """A patch's command or check that came from another clone or an import, the policy's set-up of a new
+    worktree, and its standing answers outside `land`, are not run until they have been accepted here. Without
+    -y this only shows them. A command runs with your rights, and can run any file of the branch.
     """
     repo = ctx.repo
-    checks = declared.checks(current.load(ctx).series) if current.bound(repo) else ()
+    series = current.load(ctx).series if current.bound(repo) else None
+    checks = declared.checks(series) if series else ()
     commands = [CheckCommand(patch=patch.name, name=each.name, run=each.run) for patch, each in checks]
+    makers = series.commands([*series.patches, *series.disabled]) if series else ()
+    commands += [CheckCommand(patch=name, name="--run", run=run) for name, run in makers]
     if setup := rules.of_target(repo).work.setup:
         commands.append(CheckCommand(patch="", name="work.setup", run=setup))
     log, branch = review_log.read(ctx, Home()), refs.current_branch(repo)
@@ -82,7 +85,8 @@ def show(out: Terminal, result: TrustResult) -> lists.Hints:
             out.line("    | ", row)
     if not result.accepted:
         return [(command_line("trust", "-y"), "to accept them")]
-    return [(command_line("check"), "to run them")] if any(each.patch for each in result.commands) else []
+    checks = any(each.patch and each.name != "--run" for each in result.commands)
+    return [(command_line("check"), "to run them")] if checks else []
 
 
 show_plan = show

@@ -38,6 +38,7 @@ NoticeCode = Literal[
     "files_left_over",
     "gates_overridden",
     "guesses_exported",
+    "hand_edits_kept",
     "history_flattened",
     "hook_failed",
     "hook_output",

@@ -9,10 +9,12 @@ from git_agentscm.core.declarations import flag
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import commits
 from git_agentscm.git.merging.merge import Merger
+from git_agentscm.series.model import record
 from git_agentscm.series.model.operation import PatchFate, SeriesJournal, SeriesOperation
 from git_agentscm.series.rewrite import report, unfinished
 from git_agentscm.series.rewrite.planning import Outcome
 from git_agentscm.series.rewrite.report import RebaseResult
+from git_agentscm.series.rewrite.steps.mechanical import Maker
 from git_agentscm.series.rewrite.steps.topics import Steps
 from git_agentscm.store.journal import Phase
 from git_agentscm.store.model import Model
@@ -74,6 +76,7 @@ def plan(
             progress.onto,
             steps,
             policy=op.old_tip if op.kind == "rebase" else None,
+            maker=Maker(ctx, record.read(ctx.repo, progress.after, "the series as it is to be"), op.kind),
             resolve=progress.resolve,
         )
         fates = [fate for fate in every if not fate.is_merge or fate.fate != "clean"]

@@ -17,13 +17,13 @@ from git_agentscm.git.text import BLANKS
 from git_agentscm.series.model import active_patch, current, metadata, trailers
 from git_agentscm.series.model.active_patch import ActivePatch, DraftPatch, SelectedPatch
 from git_agentscm.series.model.metadata import PatchInfo
+from git_agentscm.series.model.operation import Todo
 from git_agentscm.series.model.patch_arguments import Description, Globs, Text
 from git_agentscm.series.model.record import Metadata, Patch, PatchName
-from git_agentscm.series.model.operation import Todo
 from git_agentscm.series.rewrite import restack
 from git_agentscm.series.rewrite.steps import mechanical
-from git_agentscm.store.model import Oid
 from git_agentscm.store import trust
+from git_agentscm.store.model import Oid
 
 
 class PatchCreateArguments(Description):
@@ -101,7 +101,9 @@ def _made(
         job.describe(key, draft.metadata.replacing(run=args.run, made=mechanical.digest(repo, below, tree)))
         job.apply()
         if tree == below:
-            ctx.notice("patch_empty", "The command changes nothing now, so the patch is empty.", patch=args.name)
+            ctx.notice(
+                "patch_empty", "The command changes nothing now, so the patch is empty.", patch=args.name
+            )
         [about] = metadata.of(repo, job.result, [p for p in job.result.patches if p.id == key])
         return facts.replacing(**dict(about), commit=job.commit_of(key))
 

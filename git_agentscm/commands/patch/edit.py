@@ -15,8 +15,8 @@ from git_agentscm.series.model.metadata import PatchInfo
 from git_agentscm.series.model.patch_arguments import Description, PatchArgument, ScopeEdit
 from git_agentscm.series.model.record import Metadata
 from git_agentscm.series.rewrite import restack
-from git_agentscm.series.rewrite.steps.mechanical import Maker
 from git_agentscm.series.rewrite.restack import Restack, Restacked
+from git_agentscm.series.rewrite.steps.mechanical import Maker
 from git_agentscm.store import trust
 from git_agentscm.store.model import Oid
 
@@ -47,7 +47,8 @@ def run(ctx: Context, args: EditArguments) -> Write[EditResult]:
     """
     if not args.model_dump(exclude={"patch", "no_verify"}, exclude_defaults=True):
         raise invalid(
-            None, "say what to change: purpose, upstream status, drop condition, kind, scope, checks or command"
+            None,
+            "say what to change: purpose, upstream status, drop condition, kind, scope, checks or command",
         )
     repo, now = ctx.repo, restack.prepare(ctx)
     target = active_patch.target(repo, now.series, args.patch)
@@ -82,7 +83,12 @@ def run(ctx: Context, args: EditArguments) -> Write[EditResult]:
         draft = target.draft.replacing(message=message, metadata=metadata)
         job.only([active_patch.update(repo, now.series, SelectedPatch(target.id, target.name, None, draft))])
     new = PatchInfo(
-        kind=metadata.kind, **trailers.read(message), scope=scope, scope_declared=declared, checks=checks, run=command
+        kind=metadata.kind,
+        **trailers.read(message),
+        scope=scope,
+        scope_declared=declared,
+        checks=checks,
+        run=command,
     )
     write = job.write(
         lambda done: EditResult(
@@ -98,7 +104,9 @@ def run(ctx: Context, args: EditArguments) -> Write[EditResult]:
 
 
 def show(out: Terminal, result: EditResult) -> None:
-    verb = out.did("Edited" if result.old != result.new or result.recovery_tag else "Nothing to change in", "Would edit")
+    verb = out.did(
+        "Edited" if result.old != result.new or result.recovery_tag else "Nothing to change in", "Would edit"
+    )
     out.line(f"{verb} ", ("bold", result.patch), ".")
     _patches.show_profile(out, result.new)
     _restack.done(out, result)

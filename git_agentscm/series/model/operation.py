@@ -44,6 +44,8 @@ class PatchFate(Patch):
     # The name of the merge that brings it in.
     topic: str | None = None
     is_merge: bool = False
+    # In a forecast, the command that makes it again.
+    run: str | None = None
 
 
 class Todo(Model):
@@ -62,6 +64,8 @@ class Todo(Model):
     # It is a merge, or what was changed in one. `joins` is what it merges, given as `on` is.
     is_merge: bool = False
     joins: str | None = None
+    # That merge is the pick of `source`, since the patches' commands have run on upstream's side.
+    prepared: bool = False
 
     @property
     def is_as_it_was(self) -> bool:
@@ -113,6 +117,8 @@ class RewriteProgress(Model):
     promised: Oid | None = None
     decided_paths: list[str] = []
     decided_lines: dict[str, list[int]] = {}
+    # By patch id, the digest of what its command has made.
+    made: dict[str, str] = {}
     # Once a rebase is done, the commit that has its report.
     report: Oid | None = None
 

@@ -10,6 +10,7 @@ from git_agentscm.git.repository import Repository
 from git_agentscm.series.model import new_root, record
 from git_agentscm.series.model.operation import PatchFate, RewriteProgress, Todo
 from git_agentscm.series.rewrite.replay import Replay, Step
+from git_agentscm.series.rewrite.steps.mechanical import Maker
 
 
 class CommitBuilder:
@@ -26,7 +27,9 @@ class CommitBuilder:
         head: str,
         *,
         settles: bool,
+        maker: Maker,
     ) -> None:
+        self._maker = maker
         self._ctx, self._writer, self._run, self._start, self._settles = ctx, writer, run, progress, settles
         self.head, self._on_top = head, top_patch(progress.done)
         self._todo, self._placed = list(progress.todo), dict(progress.placed)
@@ -75,8 +78,12 @@ class CommitBuilder:
             self.head = self._placed.get(first.on, first.on)
         if first.joins:
             return [self._run.join(first, self.head, self._placed.get(first.joins, first.joins))]
-        line = [first, *takewhile(lambda todo: not todo.on and not todo.joins, rest)]
-        return self._run.until_conflict(line, commits.tree_of(self._ctx.repo, self.head))
+        tree, made = commits.tree_of(self._ctx.repo, self.head), self._maker.patches
+        if first.patch.id in made:
+            self._todo[:1] = self._maker.entries(first, tree)
+            return [self._run.step(self._todo[0], tree)]
+        line = [first, *takewhile(lambda todo: not (todo.on or todo.joins or todo.patch.id in made), rest)]
+        return self._run.until_conflict(line, tree)
 
     def _commit(self, step: Step, tree: str) -> str:
         return commit(

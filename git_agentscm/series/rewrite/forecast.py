@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 from git_agentscm.core.command import Context
 from git_agentscm.git import commits
+from git_agentscm.git.error_details import CheckDetails
+from git_agentscm.git.errors import Error
 from git_agentscm.git.merging import causes, conflicts, rerere
 from git_agentscm.git.merging.causes import Search
 from git_agentscm.git.merging.merge import THEIRS, Merge, Merger
@@ -18,7 +20,10 @@ from git_agentscm.resolve.standing import Standing
 from git_agentscm.series.model.operation import PatchFate, Todo
 from git_agentscm.series.rewrite import guessing
 from git_agentscm.series.rewrite.replay import Replay, Step
+from git_agentscm.series.rewrite.steps.mechanical import Maker
 from git_agentscm.series.rewrite.steps.topics import Steps
+
+_Searches = dict[str, Future[list[str]]]
 
 
 class _Position(NamedTuple):
@@ -36,6 +41,7 @@ def fates(
     steps: Steps,
     *,
     policy: str | None,
+    maker: Maker,
     resolve: bool = False,
     placed: dict[str, str] | None = None,
 ) -> list[PatchFate]:
@@ -52,7 +58,10 @@ def fates(
     found = []
     for number, todo in enumerate(steps.todo, 1):
         ctx.progress("Forecasting", number, len(steps.todo))
-        found.append((todo, *forecast.take(todo)))
+        if todo.patch.id in maker.patches:
+            found += forecast.take_made(todo, maker)
+        else:
+            found.append((todo, *forecast.take(todo)))
         if placed is not None:
             placed[todo.patch.id] = forecast.here.real
     merged: list[PatchFate] = []
@@ -87,7 +96,7 @@ class _Forecast:
         self._pool = ThreadPoolExecutor(ctx.repo.cores)
         ctx.repo.cleanup.callback(self._pool.shutdown, cancel_futures=True)
 
-    def take(self, todo: Todo) -> tuple[PatchFate, dict[str, Future[list[str]]]]:
+    def take(self, todo: Todo) -> tuple[PatchFate, _Searches]:
         """Its fate, and those fields of that which are searched for while the rest go on."""
         repo, run = self._repo, self._run
         here, other = self._at(todo.on) or self.here, self._at(todo.joins)
@@ -133,6 +142,19 @@ class _Forecast:
         )
         self._placed[todo.patch.id] = self.here
         return fate, {name: self._pool.submit(search) for name, search in searches.items()}
+
+    def take_made(self, todo: Todo, maker: Maker) -> list[tuple[Todo, PatchFate, _Searches]]:
+        """If its command gives nothing, the later patches are tried on the patch as it is."""
+        facts: dict[str, object] = {"run": maker.patches[todo.patch.id].run}
+        try:
+            entries = maker.entries(todo, self._tree((self._at(todo.on) or self.here).real))
+        except Error as error:
+            if not isinstance(error.details, CheckDetails):
+                raise
+            entries, stop = [todo], "blocked" if self._aside else "conflict"
+            facts |= {"fate": stop, "resolution": None, "findings": error.details.findings}
+        taken = [(each, *self.take(each)) for each in entries]
+        return [(each, fate.replacing(**facts), searches) for each, fate, searches in taken]
 
     def _at(self, entry: str | None) -> _Position | None:
         return self._placed.get(entry, _Position(entry, entry)) if entry else None

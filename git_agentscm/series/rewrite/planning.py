@@ -16,6 +16,7 @@ from git_agentscm.series.model.record import Guess, LostPaths, Patch, Rewrite, S
 from git_agentscm.series.rewrite import dependents, report, tree_check
 from git_agentscm.series.rewrite.builder import CommitBuilder
 from git_agentscm.series.rewrite.replay import Replay, Step
+from git_agentscm.series.rewrite.steps.mechanical import Maker
 from git_agentscm.store import documents, recovery
 from git_agentscm.store.journal import RefUpdate
 
@@ -50,9 +51,10 @@ def work_out(
         keep_empty=keep_empty,
         standing=standing,
     )
-    builder = CommitBuilder(ctx, writer, run, progress, head, settles=operation.kind == "absorb")
+    maker = Maker(ctx, record.read(repo, progress.after, "the series as it is to be"), operation.kind)
+    builder = CommitBuilder(ctx, writer, run, progress, head, settles=operation.kind == "absorb", maker=maker)
     conflict = builder.build()
-    progress, head = builder.progress(), builder.head
+    progress, head = maker.noted(builder.progress()), builder.head
     if conflict:
         return Outcome(progress, head, conflict)
     series = _series(repo, progress, head)
@@ -89,7 +91,11 @@ def _series(repo: Repository, progress: RewriteProgress, tip: str) -> Series:
         "patches": patches,
         "disabled": disabled,
         "guesses": [*_surviving(wanted.guesses, progress), *progress.guesses],
-        "metadata": {key: value for key, value in wanted.metadata.items() if key in present},
+        "metadata": {
+            key: each.replacing(made=progress.made.get(key, each.made))
+            for key, each in wanted.metadata.items()
+            if key in present
+        },
     }
     return wanted.replacing(**changes).shelving(wanted)
 

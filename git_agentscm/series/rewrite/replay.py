@@ -74,7 +74,8 @@ class Replay:
         )
 
     def step(self, todo: Todo, tree: str) -> Step:
-        source, place = self._sources[todo.source], self._line.get(todo.source)
+        source = self._sources.get(todo.source) or commits.read(self._repo, todo.source)
+        place = self._line.get(todo.source)
         if place is not None and (found := self._plain.result(place, tree)) and found.paths:
             return self._judge(todo, Pick(source, tree, Merge(True, found.tree, {}), found.paths))
         return self._judge(todo, cherry_pick.one(self._repo, self._merger, source, tree))
@@ -86,12 +87,16 @@ class Replay:
         tree = commits.tree_of(self._repo, ours)
         if theirs == new_root.of(repo):
             return Step(todo, old, "clean", Merge(True, tree, {}), tree, emptied=True)
-        if todo.words == old.oid:  # It is new, and so has no resolutions yet.
-            merge, settled = self._merger.of_commits(ours, theirs), dict[str, Entry | None]()
+        source, settled = commits.read(repo, todo.source), dict[str, Entry | None]()
+        if todo.prepared:
+            merge = self._merger.pick(source, tree)
+        elif todo.words == old.oid:  # It is new, and so has no resolutions yet.
+            merge = self._merger.of_commits(ours, theirs)
         else:
             merge, settled = remerge.again(repo, self._merger, old, ours, theirs)
         if not merge.clean:
-            source = commits.read(repo, remerge.as_pick(repo, old, ours, theirs, merge, settled))
+            if not todo.prepared:
+                source = commits.read(repo, remerge.as_pick(repo, old, ours, theirs, merge, settled))
             merge = self.standing.settle(merge, THEIRS if theirs == self._onto else OURS)
             return Step(todo.replacing(source=source.oid), source, "conflict", merge, tree, joined=theirs)
         if merge.tree == tree and history.reaches(repo, [ours], theirs):

@@ -77,8 +77,8 @@ def show_conflict(journal: SeriesJournal, files: Files) -> Error:
         transition.checkout(repo, files, tree)
         refs.point_head(repo, branch=None, commit=operation.head, reason=operation.summary)
         todo = operation.rebase.todo[0]
-        merged = operation.rebase.commit_of(todo.joins) if todo.joins else None
-        options = attributes.without_drivers(repo) if hidden and not merged else ()
+        merged = operation.rebase.commit_of(todo.joins) if todo.joins and not todo.prepared else None
+        options = attributes.without_drivers(repo) if hidden and not todo.joins else ()
         worktree.stage_conflict(repo, source.oid, todo.patch.commit, *options, merged=merged)
         if merged and not operation.rebase.takes_by_merge:
             old = commits.read(repo, todo.patch.commit)

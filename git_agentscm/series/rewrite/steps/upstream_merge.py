@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from git_agentscm.core.command import Context
-from git_agentscm.series.rewrite.steps import mechanical
 from git_agentscm.git import commits, committing, history, text
 from git_agentscm.git.merging import causes, remerge
 from git_agentscm.git.merging.merge import OURS, Merger, real_path
@@ -13,6 +12,7 @@ from git_agentscm.series.model.operation import PatchFate, Todo
 from git_agentscm.series.model.own_commits import OwnCommits
 from git_agentscm.series.model.record import Patch
 from git_agentscm.series.model.upstream import NewBase
+from git_agentscm.series.rewrite.steps import mechanical
 from git_agentscm.series.rewrite.steps.topics import Steps
 from git_agentscm.series.rewrite.upstreamed import UpstreamChanges
 
@@ -41,7 +41,7 @@ def steps(
 
 
 def prepared(ctx: Context, todo: Todo, commands: Sequence[tuple[str, str]]) -> Todo:
-    """The merge as a pick of what upstream changed, once the fork's commands have run on both ends of that."""
+    """The merge as a pick of what upstream changed, once the fork's commands have run on both ends."""
     repo, words = ctx.repo, commits.read(ctx.repo, todo.source)
     ours, theirs = words.parents
     plain = repo.shared(Merger).of_commits(ours, theirs)
