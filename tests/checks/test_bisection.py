@@ -119,6 +119,7 @@ def test_a_failure_for_want_of_a_file_that_a_command_makes_is_no_break(fork):
     started(fork, 0, '[checks.made]\nrun = "grep ours a"\n[resolve.a]\npaths = ["a"]\nrun = "echo ours > a"')
     fork.edit("a", {3: "ours"}, "Ours")
     fork.upstream.edit("a", {3: "theirs"}, "Theirs")
+    fork.ok("trust", "-y")
     plan = fork.ok("rebase", "-n", "--check")
     assert (plan["breaks"], plan["unjudged"]) == ([], ["made, which fails, but no forecast makes a again"])
 
