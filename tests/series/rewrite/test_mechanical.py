@@ -67,10 +67,11 @@ def test_what_plain_git_left_unchanged_is_no_hand_edit(renamed):
 
 
 def test_a_refresh_below_it_and_a_new_command(renamed):
-    renamed.ok("patch", "edit", "rename", "--run", more := f"{RENAME}; cat a >copy")
-    renamed.stage("a", {1: "fork"})
+    renamed.ok("patch", "edit", "rename", "--run", more := f"{RENAME}; cat c >copy")
+    renamed.ok("patch", "edit", "patch-a", "--add-scope", "c")
+    renamed.stage("c", {1: "fork"})
     renamed.ok("patch", "refresh", "patch-a")
-    assert renamed.read("copy") == rows({1: "fork", 3: "row three"})
+    assert renamed.read("copy") == numbered({1: "fork"})
     assert renamed.git("status", "--porcelain") == ""
     assert more in renamed.says("patch", "show", "rename")
     renamed.ok("patch", "edit", "rename", "--run", "")
