@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from git_agentscm.changes.review import review_log
+from git_agentscm.changes.review.authority import Home
 from git_agentscm.changes.review.review_log import ReviewLog
 from git_agentscm.changes.review.state import Draft, Review
 from git_agentscm.changes.work import state
@@ -26,9 +27,6 @@ _ID = re.compile(r"(wrk_|drf_|rev_)[0-9a-f]+|[0-9a-f]{6,}")
 
 @dataclass
 class Change:
-    """`log` has its draft and its review."""
-
-    log: ReviewLog
     branch: str | None
     work: Work | None = None
     draft: Draft | None = None
@@ -66,31 +64,6 @@ class Change:
         going_on = (self.work and self.work.open) or (self.draft and self.draft.live)
         return bool(going_on) and not self.abandoned
 
-    def require_reviser(self, me: str, *, proposing: bool = False) -> None:
-        """Its lead may revise it, and until a handover so may whoever made its draft. Anyone may make its
-        first draft, or propose it from its worktree, except a lead who has been replaced.
-        """
-        work, draft = self.work, self.draft
-        leads = work.leads if work else set()
-        if work and (work.rivals or (me != work.lead and me in leads)):
-            raise work.not_lead(me)
-        if me == self.lead or not draft or (me == draft.author and len(leads) < 2):
-            return
-        if not (proposing and self.is_checked_out):
-            causes = ["if that is your name, give it with --as; others can propose it from its worktree"]
-            take = command_line("work", "handover", draft.id, "--take", "-m", "REASON")
-            message = f"{draft.id} belongs to {self.lead}, and you are {me}"
-            raise Error("forbidden", message, causes=causes, suggest=take if self.branch else None)
-
-    @property
-    def is_checked_out(self) -> bool:
-        """Here, on a branch that has had its latest revision."""
-        repo = self.log.repo
-        if not self.branch or self.branch != refs.current_branch(repo):
-            return False
-        values = ["HEAD", *refs.reflog(repo, refs.HEADS + self.branch)]
-        return not self.draft or history.reaches(repo, values, self.draft.latest.head)
-
 
 class Changes:
     """The changes of `logs`, whose first is this repository's own. Ended ones are read only when named."""
@@ -101,6 +74,9 @@ class Changes:
         self.work_commit = work_commit or refs.get(self.repo, WORK)
         works, self.work_log, self._ended = state.load_open(self.repo, self.work_commit)
         self._index(works)
+
+    def log(self, home: Home) -> ReviewLog:
+        return next(log for log in self.logs if log.home == home)
 
     def _index(self, works: list[Work]) -> None:
         """The oldest first."""
@@ -145,8 +121,7 @@ class Changes:
         return [draft for draft in near if draft.id in taken_on or self.work_of(draft) is work]
 
     def of_draft(self, draft: Draft, review: Review | None = None) -> Change:
-        log = next((log for log in self.logs[1:] if draft in log.current_drafts()), self.logs[0])
-        return Change(log, draft.first.branch, self.work_of(draft), draft, review or draft.review)
+        return Change(draft.first.branch, self.work_of(draft), draft, review or draft.review)
 
     def of_review(self, review: Review) -> Change:
         """That of its first draft."""
@@ -157,8 +132,8 @@ class Changes:
         drafts = [draft for draft in self.drafts_of(work) if not names or draft.first.branch in names]
         found = [draft for draft in drafts if draft.live] or drafts[-1:]
         if not found:
-            return [Change(self.logs[0], names[0] if names else work.text("branch"), work)]
-        return [Change(self.logs[0], names[0] if names else d.first.branch, work, d, d.review) for d in found]
+            return [Change(names[0] if names else work.text("branch"), work)]
+        return [Change(names[0] if names else d.first.branch, work, d, d.review) for d in found]
 
     def current(self) -> list[Change]:
         """All that are open: those with work first, and of each kind the oldest first."""
@@ -195,6 +170,13 @@ class Changes:
         """Whether the name of its branch still stands for it."""
         named = self.on_branch(change.branch, change.lead or "") if change.branch else []
         return any(each.id == change.id for each in named)
+
+    def is_checked_out(self, change: Change) -> bool:
+        """Here, on a branch that has had its latest revision."""
+        if not change.branch or change.branch != refs.current_branch(self.repo):
+            return False
+        values = ["HEAD", *refs.reflog(self.repo, refs.HEADS + change.branch)]
+        return not change.draft or history.reaches(self.repo, values, change.draft.latest.head)
 
     def _ever_on(self, names: Sequence[str]) -> list[Change]:
         log = self.logs[0]
@@ -242,7 +224,7 @@ class Changes:
             return True
         values = refs.values_since_creation(self.repo, ref)
         usual = None if draft else base.usual(self.repo)
-        target = change.log.authority_of(draft).head if draft else usual and usual.commit
+        target = draft.authority.head if draft else usual and usual.commit
         if not values or not target or not history.reaches(self.repo, [target], values[-1]):
             return True
         return not heads.isdisjoint([*values[:-1], *history.walk(self.repo, values, [target])])
@@ -264,7 +246,7 @@ class Changes:
         if not found and part and is_branch:  # Another clone's, whose branch has the same name.
             found = [each for each in self._ever_on([branch]) if each.open]
         if not found and not part and is_branch:
-            return Change(self.logs[0], branch)
+            return Change(branch)
         return _only(found, name, me, part)
 
     def _on_any_branch(self, name: str, me: str) -> list[Change]:

@@ -1,10 +1,6 @@
-"""The part of a named change that a command needs: its branch, revision, work, draft or review."""
-
-from collections.abc import Sequence
+"""The part of a named change that a command needs: its branch, revision or work."""
 
 from git_agentscm.changes.change import Change, Changes, may_be_id, read
-from git_agentscm.changes.review.review_log import ReviewLog
-from git_agentscm.changes.review.state import Draft, Review
 from git_agentscm.changes.work.state import Work, WorkEvent
 from git_agentscm.core.command import Context
 from git_agentscm.git import refs, remotes
@@ -62,20 +58,3 @@ def implied_work(change: Change) -> Work:
     }
     said = [WorkEvent.model_validate(facts | each) for each in ([start] if draft.live else [start, end])]
     return Work(f"wrk_{draft.id[4:]}", {events.digest(events.line_of(event)): event for event in said})
-
-
-def require_reviser(ctx: Context, log: ReviewLog, draft: Draft, me: str) -> None:
-    change = Changes([log]).of_draft(draft) if draft.first.branch else Change(log, None, draft=draft)
-    change.require_reviser(me, proposing=ctx.proposing)
-
-
-def find_draft(logs: Sequence[ReviewLog], name: str | None, me: str) -> tuple[ReviewLog, Draft]:
-    change = Changes(logs).find(name, me, "draft")
-    assert change.draft
-    return change.log, change.draft
-
-
-def find_review(logs: Sequence[ReviewLog], name: str | None) -> tuple[ReviewLog, Review]:
-    change = Changes(logs).find(name, part="review")
-    assert change.review
-    return change.log, change.review

@@ -22,7 +22,6 @@ from git_agentscm.changes.review import approvals, decisions, remote
 from git_agentscm.changes.review import authority as authorities
 from git_agentscm.changes.review.authority import Authority
 from git_agentscm.changes.review.preconditions import Expectations
-from git_agentscm.changes.review.review_log import ReviewLog
 from git_agentscm.changes.review.state import Review
 from git_agentscm.core import lists
 from git_agentscm.core.command import Context
@@ -98,7 +97,7 @@ class Verdicts:
 
     def of_branch(self, branch: str) -> Verdict:
         """A branch that has gone on after its change has landed, or lost its draft, is not proposed."""
-        bare = Change(self.changes.logs[0], branch)
+        bare = Change(branch)
         change = next(iter(self.changes.on_branch(branch, self._shown.me)), bare)
         if change.open or change is bare or (change.work and change.abandoned):
             return self.of(change)
@@ -126,7 +125,7 @@ class Verdicts:
         work, draft, review = change.work, change.draft, change.review
         if not draft and not self._tips:  # As before the first commit.
             return _without_commits(change)
-        authority = change.log.authority_of(draft) if draft else self._usual
+        authority = draft.authority if draft else self._usual
         if draft and draft.live and review and review.phase != "withdrawn" and draft in review.drafts:
             moved = self.moved_branch(change, authority)
             return self._unproposed(change, authority, moved) if moved else self._proposed(change, authority)
@@ -149,11 +148,12 @@ class Verdicts:
     def _tips(self) -> dict[str, str]:
         return refs.read(self._repo, refs.HEADS.rstrip("/"))
 
-    def _try(self, log: ReviewLog, authority: Authority, entry: QueueEntry) -> LandingTrial:
-        if not authority.head and not authority.is_memory:
-            raise Error("not_found", f"there is no branch {authority.name}", suggest="git branch --all")
+    def _try(self, authority: Authority, entry: QueueEntry) -> LandingTrial:
+        if not authority.is_memory:
+            authority.existing_head()
         if authority.local_ref not in self._queues:
             checker = Checker(self._ctx, self._shown.me, sign=None, jobs=1, override=False)
+            log = self.changes.log(authority.home)
             changes = self.changes if log is self.changes.logs[0] else Changes([log])
             queue = Queue(self._ctx, changes, authority, None, checker, None, lambda _: None)
             self._queues[authority.local_ref] = queue
@@ -165,7 +165,7 @@ class Verdicts:
         if not branch or not tip or tip == authority.head:
             return _without_commits(change)
         (entry,) = queue_entries.find_all(self.changes, authority, [Named(branch, branch, tip)])
-        trial = self._try(change.log, authority, entry)
+        trial = self._try(authority, entry)
         if trial.is_in_target:
             return _without_commits(change)
         lacking = Blocker(code="not_proposed", text=f"{branch} has commits that its review lacks")
@@ -181,7 +181,7 @@ class Verdicts:
         review = change.review
         assert review
         entry = ready.entry_of(review)
-        trial = self._try(change.log, authority, entry)
+        trial = self._try(authority, entry)
         if trial.is_in_target:
             return self._landed(change, authority, [review.revisions[-1].head])
         differs = trial.refusals and trial.refusals[0].reason == "review_differs"
@@ -190,7 +190,7 @@ class Verdicts:
         if blocked := self._blocked(authority, entry, trial):
             return blocked
         if trial.refusals:
-            step = self._reviewing(change.log, review)
+            step = self._reviewing(review)
             return Verdict(state="in_review", blockers=_blockers(trial.refusals), next=step)
         return Verdict(state="ready", next=self._landing(authority, review.id))
 
@@ -304,12 +304,12 @@ class Verdicts:
         posted = letters.read(self._repo, refs.get(self._repo, WORK)).subjects.values()
         return [letter for some in posted for letter in some.values() if letter.reason]
 
-    def _reviewing(self, log: ReviewLog, review: Review) -> str:
+    def _reviewing(self, review: Review) -> str:
         """Nobody is told to approve their own work, or what they have not been shown."""
         me = self._shown.me
         is_read = self._shown.seen(review.id, "version") == review.version
-        may_approve = is_read and not approvals.is_author(log, review, me, None)
-        verb = "approve" if may_approve and not decisions.has_approved(log, review, me) else "diff"
+        may_approve = is_read and not approvals.is_author(review, me, None)
+        verb = "approve" if may_approve and not decisions.has_approved(review, me) else "diff"
         return command_line("review", verb, review.id)
 
     def _landed(self, change: Change, authority: Authority, landings: Sequence[str]) -> Verdict:

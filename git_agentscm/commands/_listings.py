@@ -1,9 +1,10 @@
 """What `draft list` and `review list` share."""
 
+from collections.abc import Iterable
+
 from pydantic import Field
 
-from git_agentscm.changes.review.review_log import ReviewLog
-from git_agentscm.changes.review.state import Draft, Review
+from git_agentscm.changes.review.review_log import SubjectT
 from git_agentscm.core.command import Acting
 from git_agentscm.core.paging import Paging
 
@@ -13,5 +14,6 @@ class Listing(Paging, Acting):
     mine: bool = Field(False, description="Only your own.")
 
 
-def newest_first(pair: tuple[ReviewLog, Draft] | tuple[ReviewLog, Review]) -> tuple[str, int, str]:
-    return pair[1].first.time, pair[1].first.position, pair[1].id
+def newest_first(subjects: Iterable[SubjectT]) -> dict[str, SubjectT]:
+    ordered = sorted(subjects, key=lambda each: (each.first.time, each.first.position, each.id), reverse=True)
+    return {each.id: each for each in ordered}

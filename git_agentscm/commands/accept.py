@@ -4,19 +4,19 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from git_agentscm.changes import change, lookups
 from git_agentscm.changes.landing import queue_entries
 from git_agentscm.changes.landing.queue import Queue
 from git_agentscm.changes.landing.run import LandingArguments
-from git_agentscm.changes.review import approvals, decisions, preconditions, review_log
+from git_agentscm.changes.review import decisions, preconditions
 from git_agentscm.changes.review.preconditions import Hash, ReviewId, Version
 from git_agentscm.changes.review.records import Body
+from git_agentscm.changes.transaction import Transaction
 from git_agentscm.changes.verdict import Verdicts
 from git_agentscm.commands import _landing
 from git_agentscm.commands._landing import LandArguments, Queued
 from git_agentscm.commands.review import _reviews
 from git_agentscm.commands.review._reviews import DecisionArguments
-from git_agentscm.core import actor, lists
+from git_agentscm.core import lists
 from git_agentscm.core.command import Cli, Context, Planned, Write
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git.errors import Error, command_line
@@ -37,14 +37,15 @@ def run(ctx: Context, args: AcceptArguments) -> Write[Accepted]:
     """Approves what `review show` or `review diff` last showed you, and lands exactly that, through the
     target's gates. If the landing is refused, your approval stands and the author is told.
     """
-    me = actor.identify(ctx.repo, args.identity).name
-    log, review = lookups.find_review(review_log.read_all(ctx), args.review_id)
+    tx = Transaction(ctx, args.identity)
+    review = tx.review(args.review_id)
     if review.phase == "merged":
-        verdict = Verdicts(ctx, change.Changes([log]), args.identity).of_review(review)
+        verdict = Verdicts(ctx, tx.changes, args.identity).of_review(review)
         causes = [each.text for each in verdict.blockers]
         raise Error("invalid_request", f"{review.id} is merged", causes=causes, suggest=verdict.next)
     shown = args.model_dump(include={"identity", "body", "expected_review_version", "expected_hash"})
-    approving = _reviews.approve_once(ctx, DecisionArguments.model_validate(shown | {"review_id": review.id}))
+    decision = DecisionArguments.model_validate(shown | {"review_id": review.id})
+    approving = _reviews.decide(ctx, decision, "approved", again=bool(args.body))
     shared = args.model_dump(include=set(LandingArguments.model_fields))
     given = LandArguments.model_validate(shared | {"branches": [review.id]})
     name = queue_entries.name_of(review)
@@ -54,8 +55,8 @@ def run(ctx: Context, args: AcceptArguments) -> Write[Accepted]:
 
         def approve(queue: Queue) -> None:
             now = queue.log.reviews[review.id]
-            if args.body or not decisions.has_approved(queue.log, now, me):
-                decisions.record(queue.log, now, queue.policy.review, me, "approved", None)
+            if args.body or not decisions.has_approved(now, tx.me):
+                decisions.record(queue.log, now, queue.policy.review, tx.me, "approved", None)
 
         return _landing.landed(ctx, given, Accepted, approve, name)
 
@@ -63,7 +64,7 @@ def run(ctx: Context, args: AcceptArguments) -> Write[Accepted]:
         approved = approving.apply().review.content_hash
 
         def require_unchanged(queue: Queue) -> None:
-            now = approvals.content_hash(queue.authority, queue.log.reviews[review.id].revisions)
+            now = queue.log.reviews[review.id].content_hash
             preconditions.require_hash(review.id, approved, now, command_line("review", "diff", review.id))
 
         result, _ = _landing.landed(ctx, given, Accepted, require_unchanged, name)

@@ -5,31 +5,26 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from git_agentscm.changes import lookups, verdict
-from git_agentscm.changes.change import Change, Changes
+from git_agentscm.changes import change, drafting, lookups, transaction, verdict
+from git_agentscm.changes.change import Change
 from git_agentscm.changes.conversations.views import SharedConversations
 from git_agentscm.changes.review import authority, candidates, review_log, sharing, views
 from git_agentscm.changes.review.authority import NONE, Home, title
 from git_agentscm.changes.review.remote import last_seen, rebase_command, unpushed_below
 from git_agentscm.changes.review.state import Draft
 from git_agentscm.changes.review.views import DraftView, ReviewView
+from git_agentscm.changes.transaction import Transaction
 from git_agentscm.changes.verdict import Verdict, Verdicts
 from git_agentscm.commands import sync
-from git_agentscm.commands.draft import create as draft_create
-from git_agentscm.commands.draft import discard as draft_discard
-from git_agentscm.commands.draft import update as draft_update
+from git_agentscm.commands.draft import _drafts
 from git_agentscm.commands.draft._drafts import (
     Description,
-    DraftCreateArguments,
-    Editing,
     Title,
-    UpdateArguments,
 )
-from git_agentscm.commands.review import create as review_create
-from git_agentscm.commands.review import resubmit as review_resubmit
-from git_agentscm.commands.review._reviews import ResubmitArguments, ReviewCreateArguments
+from git_agentscm.commands.review import _reviews
+from git_agentscm.commands.review._reviews import ReviewCreateArguments, SubmittedDraft
 from git_agentscm.commands.sync import SyncArguments, SyncResult
-from git_agentscm.core import actor, lists, narration
+from git_agentscm.core import lists, narration
 from git_agentscm.core.command import (
     Absent,
     Acting,
@@ -47,7 +42,6 @@ from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import history, refs
 from git_agentscm.git.checkout import worktree
 from git_agentscm.git.errors import Error, command_line, count, invalid
-from git_agentscm.git.repository import Repository
 from git_agentscm.store import journal, outbox, recovery, unions
 from git_agentscm.store.model import Model, Word
 from git_agentscm.store.remote import Remote
@@ -90,7 +84,7 @@ def run(ctx: Context, args: ProposeBranchArguments) -> Write[BranchProposed]:
     A branch that is behind its target is rebased before it is submitted. If that conflicts, it stops.
     """
     ctx.proposing = True
-    repo, me = ctx.repo, actor.identify(ctx.repo, args.identity).name
+    repo = ctx.repo
     if not (branch := lookups.branch_of(ctx, args.branch)):
         raise invalid("branch", "HEAD is detached: name a branch to propose", "git branch")
     remote = None if args.local else binding.likely_downstream(repo, branch, None)
@@ -98,118 +92,113 @@ def run(ctx: Context, args: ProposeBranchArguments) -> Write[BranchProposed]:
         remote = None
     if branch == refs.current_branch(repo):
         _mention_uncommitted(ctx)
-    waiting = [each for each in Changes([review_log.read(ctx, Home())]).on_branch(branch, me) if each.open]
-    drafts = [each.draft for each in waiting if each.draft and each.draft.live and _is_meant(each, me)]
-    found = _draft_of(repo, [draft for draft in drafts if draft.first.branch == branch], args.into, me)
-    # Their reviews could still land what the branch had under its earlier name.
-    renamed = [draft for draft in drafts if draft.first.branch != branch]
-    words = args.model_dump(include={"identity", "no_verify", "title", "description"}, exclude_none=True)
-    if found:
-        given = words | {"draft_id": found.id, "expected_draft_version": found.version}
-        drafting = draft_update.run(ctx, UpdateArguments.model_validate(given))
-    else:
-        drafting = draft_create.run(
-            ctx, DraftCreateArguments.model_validate(words | {"branch": branch, "into": args.into})
-        )
-    first: Step = "draft.update" if found else "draft.create"
+
+    def draft(tx: Transaction) -> BranchProposed:
+        found, steps = _draft(tx, branch, args)
+        steps += _steps_to_submit(found) if ctx.planning else []
+        return BranchProposed(draft=_drafts.shown(tx, found), steps=steps, shared_with=remote)
 
     def plan() -> Planned[BranchProposed]:
-        drafted, _ = drafting.plan()
-        steps: list[Step] = [first] if drafted.event else []
-        if drafted.draft.status != "submitted":
-            steps += ["draft.rebase"] if drafted.draft.coordination.freshness == "behind" else []
-            steps.append("review.resubmit" if found and _was_rejected(found) else "review.create")
-        writes = [unions.REVIEWS] if steps else []
-        if "draft.rebase" in steps:
+        drafted, _ = transaction.write(ctx, args.identity, "propose", draft).plan()
+        writes = [unions.REVIEWS] if drafted.steps else []
+        if "draft.rebase" in drafted.steps:
             writes += [f"{recovery.TAGS}{journal.new_id()}", refs.HEADS + branch]
         if remote:
-            steps.append("sync")
+            drafted.steps.append("sync")
             writes.append(f"records on {remote}")
             if talks := repo.settings.get("agentscm.conversationremote"):
                 writes.append(f"any shared conversation on {talks}")
-        return BranchProposed(draft=drafted.draft, steps=steps, shared_with=remote), Effects(writes=writes)
+        return drafted, Effects(writes=writes)
 
     def apply() -> BranchProposed:
-        drafted = drafting.apply()
-        for old in renamed:
-            given = {"draft_id": old.id, "expected_draft_version": old.version, "identity": args.identity}
-            draft_discard.run(ctx, Editing.model_validate(given)).apply()
-            ctx.notice(
-                "draft_outdated", f"Withdrew {old.id}, from when the branch was called {old.first.branch}."
-            )
-        steps: list[Step] = [first] if drafted.event else []
-        conflicts = []
-        if drafted.draft.status != "submitted":
-            steps += _submit(ctx, drafted.draft.draft_id, words)
-        elif drafted.draft.coordination.freshness == "behind":
-            conflicts = _mention_conflicts(ctx, drafted.draft.draft_id)
-        synced = _share(ctx, remote, drafted.draft.draft_id) if remote else None
-        after = review_log.read(ctx, Home())
-        draft = after.drafts[drafted.draft.draft_id]
-        assert draft.review
-        return BranchProposed(
-            draft=views.draft(after, draft),
-            review=views.review(after, draft.review),
-            verdict=Verdicts(ctx, Changes([after]), args.identity).of_review(draft.review),
-            steps=[*steps, "sync"] if synced else steps,
+        # The draft is written by itself, so that it stays if the submission stops.
+        made = transaction.write(ctx, args.identity, "propose", draft).apply()
+        done = transaction.write(ctx, args.identity, "propose", lambda tx: _submit(tx, made, args)).apply()
+        synced = _share(ctx, remote, done.draft.draft_id) if remote else None
+        after = change.read(ctx)
+        found = after.logs[0].drafts[done.draft.draft_id]
+        assert found.review
+        if synced and sharing.state_of(found) in ("local", "ahead"):
+            synced = None
+        return done.replacing(
+            draft=views.draft(found),
+            review=views.review(found.review),
+            verdict=Verdicts(ctx, after, args.identity).of_review(found.review),
+            steps=[*done.steps, "sync"] if synced else done.steps,
             shared_with=remote if synced else None,
-            conflicts=conflicts,
             conversations=synced.conversations if synced else None,
         )
 
     return Write(plan, apply)
 
 
-def _is_meant(found: Change, me: str) -> bool:
+def _draft(tx: Transaction, branch: str, args: ProposeBranchArguments) -> tuple[Draft, list[Step]]:
+    waiting = [each for each in tx.changes.on_branch(branch, tx.me) if each.open and _is_meant(tx, each)]
+    live = [each.draft for each in waiting if each.draft and each.draft.live]
+    if draft := _draft_of(tx, [each for each in live if each.first.branch == branch], args.into):
+        tx.require_reviser(draft)
+        words = args.model_dump(include={"title", "description"}, exclude_none=True)
+        base, head = drafting.span_of(tx, draft.authority, branch, "draft_id")
+        steps: list[Step] = ["draft.update"] if drafting.revise(tx, draft, base, head, {}, words) else []
+    else:
+        target = tx.changes.logs[0].authority(authority.of_branch(tx.repo, args.into))
+        draft = drafting.of_branch(tx, target, branch, {}, args.title, args.description)
+        steps = ["draft.create"]
+    # Their reviews could still land what the branch had under its earlier name.
+    for old in (each for each in live if each.first.branch != branch and not tx.ctx.planning):
+        tx.require_reviser(old)
+        tx.log(old.authority).discard(old, tx.me)
+        said = f"Withdrew {old.id}, from when the branch was called {old.first.branch}."
+        tx.ctx.notice("draft_outdated", said)
+    return draft, steps
+
+
+def _is_meant(tx: Transaction, found: Change) -> bool:
     """Beside someone else's draft that has no work and is not under review, one can make one's own."""
     is_submitted = found.draft and found.draft.status == "submitted"
-    return bool(found.work or is_submitted or me == found.lead or found.is_checked_out)
+    return bool(found.work or is_submitted or tx.me == found.lead or tx.changes.is_checked_out(found))
 
 
-def _draft_of(repo: Repository, live: list[Draft], into: str | None, me: str) -> Draft | None:
+def _draft_of(tx: Transaction, live: list[Draft], into: str | None) -> Draft | None:
     if into:
-        live = [draft for draft in live if draft.first.authority == authority.of_branch(repo, into)]
-    if len(own := [draft for draft in live if me in draft.authors] or live) > 1:
+        live = [draft for draft in live if draft.authority.ref == authority.of_branch(tx.repo, into)]
+    if len(own := [draft for draft in live if tx.me in draft.authors] or live) > 1:
         raise invalid("into", f"{own[0].first.branch} is proposed to several branches: name one with --into")
     return next(iter(own), None)
 
 
-def _was_rejected(draft: Draft) -> bool:
-    return bool(draft.review and draft.review.phase == "rejected" and draft.review.drafts == [draft])
+def _steps_to_submit(draft: Draft) -> list[Step]:
+    if draft.status == "submitted":
+        return []
+    was_rejected = draft.review and draft.review.phase == "rejected" and draft.review.drafts == [draft]
+    last: Step = "review.resubmit" if was_rejected else "review.create"
+    return ["draft.rebase", last] if draft.is_behind else [last]
 
 
-def _submit(ctx: Context, key: str, words: dict[str, object]) -> list[Step]:
-    log = review_log.read(ctx, Home())
-    draft = log.drafts[key]
-    target, wanted = log.authority_of(draft), {"draft_id": key, "expected_draft_version": draft.version}
-    steps: list[Step] = []
-    if target.has_passed(draft.latest.base):
-        if (candidate := candidates.make(target, draft)).comparison.conflicts:
+def _submit(tx: Transaction, drafted: BranchProposed, args: ProposeBranchArguments) -> BranchProposed:
+    """One that is under review already stays as it is, even if it conflicts."""
+    draft = tx.draft(drafted.draft.draft_id)
+    target, steps = draft.authority, _steps_to_submit(draft)
+    candidate = candidates.make(draft) if draft.is_behind else None
+    if candidate and (paths := [each.path for each in candidate.comparison.conflicts]):
+        rebase = rebase_command(target, str(draft.first.branch))
+        if steps:
             error = candidate.required()
             error.causes.append("rebase the branch, resolve its conflicts, and propose it again")
-            error.suggest = rebase_command(target, str(draft.first.branch))
+            error.suggest = rebase
             raise error
-        wanted["candidate_id"] = candidate.id
-        steps.append("draft.rebase")
-    given = words | {"drafts": [wanted], "expected_commit": target.head or NONE}
-    if draft.review and _was_rejected(draft):
-        given |= {"review_id": draft.review.id, "expected_review_version": draft.review.version}
-        review_resubmit.run(ctx, ResubmitArguments.model_validate(given)).apply()
-        return [*steps, "review.resubmit"]
-    review_create.run(ctx, ReviewCreateArguments.model_validate(given)).apply()
-    return [*steps, "review.create"]
-
-
-def _mention_conflicts(ctx: Context, key: str) -> list[str]:
-    log = review_log.read(ctx, Home())
-    target = log.authority_of(draft := log.drafts[key])
-    if paths := [each.path for each in candidates.make(target, draft).comparison.conflicts]:
-        rebase = rebase_command(target, str(draft.first.branch))
-        message = (
+        said = (
             f"It cannot land: it conflicts with {target.name} in {paths[0]}. `{rebase}`, and propose again."
         )
-        ctx.notice("base_moved", message, paths=paths[:100])
-    return paths
+        tx.ctx.notice("base_moved", said, paths=paths[:100])
+        return drafted.replacing(conflicts=paths)
+    if steps:
+        key = candidate.id if candidate else None
+        wanted = SubmittedDraft(draft_id=draft.id, expected_draft_version=draft.version, candidate_id=key)
+        given = args.model_dump(include={"title", "description"})
+        asked = ReviewCreateArguments(**given, drafts=[wanted], expected_commit=target.head or NONE)
+        _reviews.submit(tx, asked, draft.review if "review.resubmit" in steps else None)
+    return drafted.replacing(steps=[*drafted.steps, *steps])
 
 
 def _mention_uncommitted(ctx: Context) -> None:
@@ -235,9 +224,9 @@ def _take_in(ctx: Context, remote: str) -> bool:
 
 
 def _share(ctx: Context, remote: str, key: str) -> SyncResult | None:
-    """None unless the draft has reached the remote. Only those below it go there for the first time too."""
+    """None if it was not sent, or refused. Only drafts below it go there for the first time too."""
     repo, log = ctx.repo, review_log.read(ctx, Home())
-    target, base = log.authority_of(log.drafts[key]), log.drafts[key].latest.base
+    target, base = log.drafts[key].authority, log.drafts[key].latest.base
     if unpushed_below(target, base, refs.get(repo, last_seen(target, remote))):
         message = f"It was not sent, since it builds on commits of {target.name} that {remote} lacks."
         ctx.notice("base_unpublished", f"{message} Push {target.name}, and propose again.", commit=base)
@@ -250,9 +239,7 @@ def _share(ctx: Context, remote: str, key: str) -> SyncResult | None:
     except Error as error:
         _mention_unshared(ctx, remote, error)
         return None
-    log = review_log.read(ctx, Home())
-    refused = any(each.unsent for each in done.records if each.kind == "reviews")
-    return None if refused or sharing.state_of(log, log.drafts[key]) in ("local", "ahead") else done
+    return None if any(each.unsent for each in done.records if each.kind == "reviews") else done
 
 
 def _mention_unshared(ctx: Context, remote: str, error: Error) -> None:

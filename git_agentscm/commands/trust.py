@@ -53,7 +53,7 @@ def run(ctx: Context, args: TrustArguments) -> Write[TrustResult]:
     if setup := rules.of_target(repo).work.setup:
         commands.append(CheckCommand(patch="", name="work.setup", run=setup))
     log, branch = review_log.read(ctx, Home()), refs.current_branch(repo)
-    targets = [log.authority_of(d).head for d in log.current_drafts() if branch and d.first.branch == branch]
+    targets = [d.authority.head for d in log.current_drafts() if branch and d.first.branch == branch]
     policies = (Standing(repo, commit) for commit in (conflict_origins.policy_commit(repo), *targets))
     answers = {rule.run: name for each in policies for name, rule in each.rules.items() if rule.run}
     commands += [CheckCommand(patch="", name=f"resolve.{name}", run=run) for run, name in answers.items()]

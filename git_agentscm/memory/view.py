@@ -6,7 +6,7 @@ from typing import Annotated, Literal, NamedTuple
 from pydantic import Field
 
 from git_agentscm.changes.review import authority as authorities
-from git_agentscm.changes.review import documents, draft_revisions, operations, review_log
+from git_agentscm.changes.review import documents, operations, review_log
 from git_agentscm.changes.review.authority import MEMORY, Home, Scope
 from git_agentscm.changes.review.content import ContentItem
 from git_agentscm.changes.review.documents import MemoryContent, Places
@@ -122,7 +122,7 @@ class View:
         """Returns the ids that the draft has changed in `items`."""
         authority, latest = self.authority, draft.latest
         try:
-            draft_revisions.refuse_rivals(authority, draft)
+            draft.refuse_rivals()
             edits, conflicts = content.merged(
                 authority.tree(latest.base), authority.tree(latest.head), items, places
             )

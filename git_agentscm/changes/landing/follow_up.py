@@ -7,7 +7,6 @@ from git_agentscm.changes.change import Change, Changes, is_superseded
 from git_agentscm.changes.inbox import letters
 from git_agentscm.changes.landing.queue import Queue
 from git_agentscm.changes.landing.queue_entries import Part, QueueEntry
-from git_agentscm.changes.review import approvals
 from git_agentscm.changes.review.review_log import ReviewLog
 from git_agentscm.changes.review.state import Review
 from git_agentscm.changes.work import state
@@ -26,9 +25,8 @@ def close_reviews(queue: Queue, me: str) -> None:
     """Also those that the target turned out to have, as after a merge with plain git."""
 
     def close(review: Review, commit: str | None) -> None:
-        digest = approvals.content_hash(queue.authority, review.revisions)
-        facts = {"revisions": review.revisions, "content_hash": digest, "commit": commit}
-        queue.log.note_review(review.id, me, kind="merged", sign=False, **facts)
+        facts = {"revisions": review.revisions, "content_hash": review.content_hash, "commit": commit}
+        queue.log.note_review(review, me, kind="merged", sign=False, **facts)
 
     for entry, landed in queue.landed:
         if entry.review and landed.review_id:
@@ -45,13 +43,13 @@ def revise_reviews(
     changed = []
     for review in [each for each in log.reviews.values() if each.first.authority == ref]:
         if lost := [key for key, event in review.merges.items() if event.commit in gone]:
-            log.note_review(review.id, me, kind="reopened", after=lost, revisions=review.revisions)
+            log.note_review(review, me, kind="reopened", after=lost, revisions=review.revisions)
             changed.append(review.id)
         elif again := [
             e for e in review.of_kind("merged").values() if e.commit in back and not review.merges
         ]:
             facts = {name: getattr(again[-1], name) for name in ("revisions", "content_hash", "commit")}
-            log.note_review(review.id, me, kind="merged", **facts)
+            log.note_review(review, me, kind="merged", **facts)
             changed.append(review.id)
     return changed
 
@@ -84,7 +82,7 @@ class Works:
                         )
         over = {each.id for each in self.ended}
         self.going_on = [each for each in changes.current() if each.id not in over]
-        self.going_on += [Change(queue.log, branch) for branch in self.ahead]
+        self.going_on += [Change(branch) for branch in self.ahead]
 
     def _is_ahead(self, change: Change, landed: str, target: str) -> bool:
         repo = self._changes.repo
@@ -127,7 +125,7 @@ def _changes_of(changes: Changes, entry: QueueEntry, part: Part) -> list[Change]
     own = [changes.of_draft(entry.review.known[part.draft])] if entry.review and part.draft else []
     beside = changes.on_branch(part.branch) if part.branch else []
     own += [each for each in beside if each.open and not (own and each.draft)]
-    return own or [Change(changes.logs[0], part.branch)]
+    return own or [Change(part.branch)]
 
 
 def release_leases(ctx: Context, me: Actor, queue: Queue, works: Works) -> list[Lease]:

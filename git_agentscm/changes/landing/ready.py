@@ -22,7 +22,7 @@ def entries(queue: Queue, taken: Collection[Review | None]) -> list[QueueEntry]:
         review
         for review in queue.log.current_reviews()
         if review.phase == "open" and review.first.authority == queue.authority.ref and review not in taken
-        if review.of_kind("approved") and views.review(queue.log, review).status == "approved"
+        if review.of_kind("approved") and views.review(review).status == "approved"
     ]
     approved.sort(key=lambda review: max(event.position for event in review.of_kind("approved").values()))
     return list(map(entry_of, approved))

@@ -113,7 +113,7 @@ def _is_overruled(
         if not later or review.first.authority != authority.ref or review.phase not in ("open", "merged"):
             continue
         revisions = review.revisions
-        counted = approvals.counted(approvals.judge(log, review, rules, revisions))
+        counted = approvals.counted(approvals.judge(review, rules, revisions))
         if (
             any(each.event.position > rejection.position for each in counted)
             and (heads >= {each.head for each in revisions} or approvals.is_in(authority, revisions, result))

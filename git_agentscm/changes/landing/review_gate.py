@@ -57,11 +57,11 @@ def require_content(
         return []
     look, landing = command_line("review", "show", review.id), _revisions(entry)
     try:
-        decisions.refuse_rivals(log, review)
+        decisions.refuse_rivals(review)
     except Error as error:
         raise SetAside("review_differs", error.message, error.suggest) from None
-    _refuse_older(log, review, landing)
-    given = approvals.judge(log, review, rules, landing)
+    _refuse_older(review, landing)
+    given = approvals.judge(review, rules, landing)
     counted = approvals.counted(given)
     # Whoever lands an approved branch relies on that approval, even where the policy asks for none.
     if review.phase == "open" and any(each.state != "own" for each in given):
@@ -69,7 +69,7 @@ def require_content(
     if len(counted) < needed:
         stale = [f"; that of {e.event.by} {_WHY_NOT[e.state]}" for e in given if e.state in _WHY_NOT]
         has = f"{review.id} has {len(counted)} of {count(needed, 'approval')}"
-        if len(approvals.counted(approvals.judge(log, review, rules))) >= needed:
+        if len(approvals.counted(approvals.judge(review, rules))) >= needed:
             whole = command_line("land", review.id)
             stale.append(f"; the branch has changed since, and `{whole}` lands just what was approved")
         raise SetAside("review_required", has + "".join(dict.fromkeys(stale[-3:])), look)
@@ -93,7 +93,7 @@ def require_commits(
     arriving, below = set(approvals.commits_of(log.repo, [move])), list[Revision]()
     for review in log.reviews.values():
         is_below = review.phase in ("open", "merged") and review.revisions[-1].head in arriving
-        if is_below and len(approvals.counted(approvals.judge(log, review, rules))) >= rules.to_land:
+        if is_below and len(approvals.counted(approvals.judge(review, rules))) >= rules.to_land:
             below += review.revisions
     if unseen := approvals.first_unseen(authority, [*approved, *below], move):
         problem = f"it would bring {authority.name} the commit {unseen[:10]}, which no approval covers"
@@ -109,13 +109,13 @@ def _refuse_closed(review: Review, *, strict: bool) -> None:
         raise SetAside("review_required", f"{review.id} is withdrawn", look)
 
 
-def _refuse_older(log: ReviewLog, review: Review, landing: Sequence[Revision]) -> None:
+def _refuse_older(review: Review, landing: Sequence[Revision]) -> None:
     """Landing a stale copy of the branch would close the review without its last edits."""
     for now, proposed in zip(landing, review.revisions, strict=True):
         if now.head == proposed.head or review.phase not in ("open", "merged"):
             continue
         earlier = any(event.head == now.head for event in review.known[now.draft].events.values())
-        older = earlier or history.reaches(log.repo, [proposed.head], now.head)
-        if older and approvals.freshness(log.authority_of(review), [now], [proposed]) == "void":
+        older = earlier or history.reaches(review.authority.repo, [proposed.head], now.head)
+        if older and approvals.freshness(review.authority, [now], [proposed]) == "void":
             problem = f"this clone has an older state of it than {review.id}"
             raise SetAside("review_differs", problem, command_line("land", review.id))

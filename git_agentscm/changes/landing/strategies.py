@@ -6,7 +6,7 @@ from typing import NamedTuple
 from git_agentscm.changes.landing.queue_entries import Part, QueueEntry
 from git_agentscm.changes.landing.results import SetAside
 from git_agentscm.changes.landing.rules import Strategy
-from git_agentscm.changes.review import approvals, draft_revisions, remote
+from git_agentscm.changes.review import approvals, records, remote
 from git_agentscm.changes.review.authority import Authority
 from git_agentscm.core import landings
 from git_agentscm.core.forks import binding, outline
@@ -60,7 +60,7 @@ class Builder:
         if tree is None:
             raise SetAside("conflict", "it conflicts with the memory as that now is, or is damaged")
         said = review.submission[1]
-        words = self._naming_review(draft_revisions.message(str(said.title), said.body), entry)
+        words = self._naming_review(records.message(str(said.title), said.body), entry)
         author = commits.read(self._repo, entry.parts[0].head).author
         return Built(self._writer.create(tree, [tip] if tip else [], words, author), tree)
 
@@ -87,8 +87,8 @@ class Builder:
         branch = part.branch and repo.shared(refs.renamed).get(part.branch, part.branch)
         what = f"branch '{branch}'" if branch else part.draft or entry.name
         into = f" into {self._authority.name}" if self._authority.name not in ("main", "master") else ""
-        body = draft_revisions.message(part.title, part.description).strip(BLANKS) if part.title else None
-        words = draft_revisions.message(f"Merge {what}{into}", body)
+        body = records.message(part.title, part.description).strip(BLANKS) if part.title else None
+        words = records.message(f"Merge {what}{into}", body)
         parents = [onto.commit, part.head]
         return Built(self._writer.create(merge.tree, parents, self._naming_review(words, entry)), merge.tree)
 
@@ -207,7 +207,7 @@ class Builder:
             body = "\n\n".join(filter(None, [part.description, *(f"* {each.text}" for each in parts)]))
             rows = [row for each in parts for row in each.trailers]
             rows += messages.co_authors(first.author_name, (commit.author_name for commit in own))
-            message = messages.joined(draft_revisions.message(part.title or first.subject, body), rows)
+            message = messages.joined(records.message(part.title or first.subject, body), rows)
         message = messages.vetted(repo, self._naming_review(message, entry))
         worded = first if message == first.message else first.saying(message)
         return self._writer.copy(worded, tree, [tip], landings.record(part.head, tip, tree))

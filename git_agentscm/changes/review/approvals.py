@@ -1,20 +1,17 @@
 """Which approvals of a review count for what it now proposes."""
 
-import hashlib
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from git_agentscm.changes.review import records
 from git_agentscm.changes.review.authority import Authority
 from git_agentscm.changes.review.records import ReviewEvent, Revision
-from git_agentscm.changes.review.review_log import ReviewLog
 from git_agentscm.changes.review.rules import ReviewRules
-from git_agentscm.changes.review.state import Review
+from git_agentscm.changes.review.state import Review, content_hash
 from git_agentscm.git import commits, diffs, history, signing
 from git_agentscm.git.errors import Error
 from git_agentscm.git.merging import containment
 from git_agentscm.git.repository import Repository
-from git_agentscm.store import unions
 
 # The first two count.
 State = Literal["current", "rebased", "void", "own", "not_maintainer", "spent"]
@@ -25,12 +22,6 @@ class Approval(NamedTuple):
     state: State
     # The maintainer whose key signed it.
     signer: str | None
-
-
-def content_hash(authority: Authority, revisions: Sequence[Revision]) -> str:
-    """Of each draft's trees before and after, so a commit's message or date is no part of it."""
-    trees = [[authority.tree(each.base), authority.tree(each.head)] for each in revisions]
-    return hashlib.sha256(unions.encode({authority.ref: trees})).hexdigest()
 
 
 def replayed(
@@ -57,20 +48,18 @@ def replayed(
     return authority.standing.made_like(tree, like, due) if like and is_believed else tree
 
 
-def judge(
-    log: ReviewLog, review: Review, rules: ReviewRules, revisions: Sequence[Revision] | None = None
-) -> list[Approval]:
+def judge(review: Review, rules: ReviewRules, revisions: Sequence[Revision] | None = None) -> list[Approval]:
     """For `revisions`, or else for the review's own. Only those since its last submission are listed."""
-    authority, found = log.authority_of(review), []
+    authority, found = review.authority, []
     to_land, revisions = bool(revisions) or review.phase == "open", revisions or review.revisions
     for key, event in review.of_kind("approved").items():
         if event.submission != review.submission[0]:
             continue
-        who = signer(log, review, key, rules)
+        who = signer(review, key, rules)
         state = freshness_of(authority, review, key, revisions)
         if state == "rebased" and not rules.keep_after_rebase:
             state = "void"
-        if is_author(log, review, event.by, who):
+        if is_author(review, event.by, who):
             state = "own"
         elif rules.maintainers and not who:
             state = "not_maintainer"
@@ -136,22 +125,23 @@ def counted(approvals: Sequence[Approval]) -> list[Approval]:
     return list({each.signer or each.event.by: each for each in good}.values())
 
 
-def signer(log: ReviewLog, review: Review, key: str, rules: ReviewRules) -> str | None:
+def signer(review: Review, key: str, rules: ReviewRules) -> str | None:
     signature = review.events[key].signature
     if not signature or not rules.maintainers:
         return None
-    payload = records.payload(log.line(review, key))
-    return signing.signer(log.repo, records.NAMESPACE, payload, signature, rules.maintainers)
+    payload = records.payload(review.line(key))
+    return signing.signer(review.authority.repo, records.NAMESPACE, payload, signature, rules.maintainers)
 
 
-def is_author(log: ReviewLog, review: Review, name: str, signer: str | None) -> bool:
+def is_author(review: Review, name: str, signer: str | None) -> bool:
     """A key's owner is also the author under any other name, if the drafts or commits have their address."""
     written = [event for draft in review.drafts for event in draft.events.values()]
     names = {review.author, *(author for draft in review.drafts for author in draft.authors)}
     if name in names or not signer:
         return name in names
     names |= {event.email for event in written if event.email}
-    own = commits.read_many(log.repo, commits_of(log.repo, review.revisions))
+    repo = review.authority.repo
+    own = commits.read_many(repo, commits_of(repo, review.revisions))
     names |= {address(commit.author) for commit in own}
     return signer.casefold() in map(str.casefold, names)
 

@@ -134,6 +134,11 @@ class Authority:
         here, there = found.get(self.ref), found.get(tracking)
         return there if there and (not here or history.reaches(self.repo, [there], here)) else here
 
+    def existing_head(self) -> str:
+        if not self.head:
+            raise Error("not_found", f"there is no branch {self.name}", suggest="git branch --all")
+        return self.head
+
     @cached_property
     def rules(self) -> ReviewRules:
         return self.rules_at(self.head)

@@ -6,7 +6,6 @@ making it again gives the same id.
 
 from typing import Literal, NamedTuple
 
-from git_agentscm.changes.review.authority import Authority
 from git_agentscm.changes.review.content import Comparison
 from git_agentscm.changes.review.state import Draft
 from git_agentscm.git import history
@@ -41,17 +40,17 @@ class Candidate(NamedTuple):
         )
 
 
-def make(authority: Authority, draft: Draft) -> Candidate:
-    repo, (base, head), current = authority.repo, (draft.latest.base, draft.latest.head), authority.head
-    if not current or not authority.has_passed(base):
+def make(draft: Draft) -> Candidate:
+    authority, base, head = draft.authority, draft.latest.base, draft.latest.head
+    if not (current := authority.head) or not draft.is_behind:
         raise Error(
             "draft_already_current",
             f"{draft.id} is not behind {authority.name}, so there is nothing to reconcile",
             suggest=command_line("draft", "show", draft.id),
         )
     # A branch that was stacked on one that has landed now begins later.
-    shared = history.common_ancestor(repo, [current, head]) if draft.first.branch else None
-    if base and shared and history.reaches(repo, [shared], base):
+    shared = history.common_ancestor(authority.repo, [current, head]) if draft.first.branch else None
+    if base and shared and history.reaches(authority.repo, [shared], base):
         base = shared
     comparison = authority.content.compare(*map(authority.tree, (base, current, head)))
     made_from = [draft.version, list(draft.heads), current, comparison.tree]
@@ -59,14 +58,14 @@ def make(authority: Authority, draft: Draft) -> Candidate:
     return Candidate(key, draft, base, current, comparison)
 
 
-def confirm(authority: Authority, draft: Draft, given: str | None) -> Candidate:
-    candidate = make(authority, draft)
+def confirm(draft: Draft, given: str | None) -> Candidate:
+    candidate = make(draft)
     if given is None:
         raise candidate.required()
     if given != candidate.id:
         raise Error(
             "candidate_invalid",
-            f"{given} is not the candidate of {draft.id} and {authority.name} as they are now",
+            f"{given} is not the candidate of {draft.id} and {draft.authority.name} as they are now",
             details=candidate.details,
             suggest=command_line("draft", "reconcile", draft.id),
         )

@@ -1,6 +1,6 @@
 """Create, update, rename and delete: how they are asked for, and what they make of a tree."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -127,7 +127,22 @@ def locate(authority: Authority, tree: str, resource: Resource) -> tuple[str, Co
     return authority.content.find(tree, name if authority.is_memory else authority.content.path(name))
 
 
-def apply(
+def applied(
+    ctx: Context,
+    authority: Authority,
+    base: str | None,
+    head: str | None,
+    todo: Sequence[DraftOperation],
+    seed: str,
+) -> str:
+    """The tree of a draft at `head`, after these operations."""
+    tree = authority.tree(head)
+    for number, operation in enumerate(todo):
+        tree = _apply(ctx, authority, base, tree, operation, f"{seed} {number}")
+    return tree
+
+
+def _apply(
     ctx: Context, authority: Authority, base: str | None, tree: str, operation: DraftOperation, seed: str
 ) -> str:
     """`seed` decides the id of a new document."""

@@ -59,6 +59,10 @@ class Expectations:
         """It counts from `remember` on."""
         self._pending.setdefault(subject, {}).update(facts)
 
+    def show_draft(self, draft: Draft) -> None:
+        self.show(draft.id, {"version": draft.version})
+        self.show(draft.authority.local_ref, {"commit": draft.authority.head or NONE})
+
     def remember(self) -> None:
         for subject, facts in self._pending.items() if self._ctx.command_line else ():
             file = self._file(self.me, subject)
@@ -92,13 +96,12 @@ class Expectations:
         expected = self._expected(authority.local_ref, "commit", given, "expected_commit", look, actual)
         require_commit(authority.ref, expected, authority.head, look)
 
-    def content(self, review: Review, given: str | None, actual: str) -> None:
+    def content(self, review: Review, given: str | None) -> None:
         """The version already changes with the content, so a request of the API need not give this."""
         look = command_line("review", "show", review.id)
         if given or self._ctx.command_line:
-            require_hash(
-                review.id, self._expected(review.id, "hash", given, "expected_hash", look), actual, look
-            )
+            expected = self._expected(review.id, "hash", given, "expected_hash", look)
+            require_hash(review.id, expected, review.content_hash, look)
 
     def _expected(
         self, subject: str, fact: Fact, given: Any, field: str, look: str, unseen: Any = None

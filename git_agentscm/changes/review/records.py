@@ -12,6 +12,7 @@ from git_agentscm.store.model import Line, Oid, Open, text_of
 DRAFTS, REVIEWS = "drafts", "reviews"
 NAMESPACE = "agentscm-review"
 
+DraftEventKind = Literal["created", "updated", "rebased", "discarded"]
 Body = Annotated[str, text_of(20_000, lines=True)]
 BranchName = Annotated[str, StringConstraints(pattern=r"^[^\x00-\x20\x7f*?\[\\^:~]+$", max_length=1000)]
 AuthorityRef = Annotated[
@@ -28,7 +29,7 @@ class DraftEvent(Event):
     `authors` that the change had before it.
     """
 
-    kind: Literal["created", "updated", "rebased", "discarded"]
+    kind: DraftEventKind
     email: Line | None = None
     authority: AuthorityRef
     project: Line | None = None
@@ -78,3 +79,7 @@ class ReviewEvent(Event):
 def payload(line: bytes) -> bytes:
     """What a signature covers, the fields of later releases included."""
     return unions.encode({key: value for key, value in unions.decode(line).items() if key != "signature"})
+
+
+def message(title: str, description: str | None) -> str:
+    return f"{title}\n\n{description}\n" if description else f"{title}\n"

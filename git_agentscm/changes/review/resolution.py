@@ -83,13 +83,8 @@ def _from_options(given: dict[str, Any]) -> object:
 ResolvedState = Annotated[Resolved, Cli(parts=_ResolutionOptions, build=_from_options)]
 
 
-def tree(
-    authority: Authority,
-    candidate: Candidate,
-    states: Sequence[ResolvedResource] | None,
-    how: Resolving | None,
-) -> str:
-    merged, disputed, _ = candidate.comparison
+def tree(candidate: Candidate, states: Sequence[ResolvedResource] | None, how: Resolving | None) -> str:
+    authority, (merged, disputed, _) = candidate.draft.authority, candidate.comparison
     how = how if how and how.asked else None
     if not disputed:
         if states is not None or how:

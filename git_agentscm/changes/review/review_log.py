@@ -1,9 +1,11 @@
 """The drafts and reviews of one home at one commit, and the events that a command adds to them."""
 
+import os
 from collections.abc import Collection, Iterator, Mapping
+from functools import partial
 from typing import Any, TypeVar
 
-from git_agentscm.changes.review import authority, records
+from git_agentscm.changes.review import approvals, authority, records
 from git_agentscm.changes.review.authority import MEMORY, Authority, Home
 from git_agentscm.changes.review.records import DRAFTS, REVIEWS, DraftEvent, ReviewEvent
 from git_agentscm.changes.review.state import Draft, Review
@@ -11,6 +13,7 @@ from git_agentscm.core.command import Context
 from git_agentscm.git import refs, signing
 from git_agentscm.git.errors import Error
 from git_agentscm.git.repository import Repository
+from git_agentscm.git.text import is_plain
 from git_agentscm.store import events, unions
 from git_agentscm.store.events import EndedGroup, Event, EventLog
 
@@ -110,7 +113,8 @@ class ReviewLog:
     def _adopt_draft(self, key: str, some: dict[str, DraftEvent]) -> None:
         first = next(iter(some.values()))
         usable = {name: event for name, event in some.items() if event.authority == first.authority}
-        draft = Draft(key, usable, frozenset(k for k, e in usable.items() if not self._has(e.base, e.head)))
+        absent = frozenset(name for name, event in usable.items() if not self._has(event.base, event.head))
+        draft = Draft(key, self.authority(first.authority), usable, absent)
         whole = first.kind == "created" and draft.at_hand
         if len(usable) < len(some) or not whole:
             self.unreadable[f"{DRAFTS}/{key}/"] = "its first event is missing, or it names a missing commit"
@@ -132,8 +136,9 @@ class ReviewLog:
             return
         usable = {name: event for name, event in some.items() if fits(event)}
         absent = (k for k, e in usable.items() if not all(self._has(r.base, r.head) for r in e.revisions))
-        review = Review(key, usable, frozenset(absent))
-        whole = review.submissions and len({event.authority for event in usable.values()}) == 1
+        authority = self.authority(next(iter((usable or some).values())).authority)
+        review = Review(key, authority, usable, partial(self._line, key), frozenset(absent))
+        whole = review.submissions and all(event.authority == authority.ref for event in usable.values())
         if len(usable) < len(some) or not whole:
             self.unreadable[f"{REVIEWS}/{key}/"] = "its first event is missing, or it names a missing draft"
         if whole:
@@ -152,36 +157,52 @@ class ReviewLog:
     def authority(self, ref: str) -> Authority:
         return self._authorities.setdefault(ref, Authority(self.repo, self.home, ref))
 
-    def authority_of(self, subject: Draft | Review) -> Authority:
-        return self.authority(subject.first.authority)
-
-    def note_draft(self, key: str, by: str, **fields: Any) -> Draft:
-        event = self._added.new(DraftEvent, by, fields)
-        self._kept.append(event.head)
-        draft = self._drafts.get(key) or self.drafts.setdefault(key, Draft(key, {}))
-        draft.events[self._added.add(DRAFTS, key, event)] = event
+    def new_draft(self, key: str, authority: Authority, by: str, **fields: Any) -> Draft:
+        draft = self.drafts.setdefault(key, Draft(key, authority, {}))
+        self._note_draft(draft, by, {"kind": "created", "authority": authority.ref} | fields)
         return draft
 
-    def note_review(self, key: str, by: str, *, sign: bool = False, **fields: Any) -> Review:
-        review = self._reviews.get(key) or self.reviews.get(key) or Review(key, {})
-        about = {"authority": review.first.authority} if review.events else {}
-        event = self._added.new(ReviewEvent, by, about | fields | {"review": key})
+    def revise(self, draft: Draft, by: str, kind: str, **changes: Any) -> None:
+        """What is not among `changes` stays as it was."""
+        kept = {"authority", "project", "branch", "title", "description", "base", "head"}
+        after = {"kind": kind, "after": list(draft.heads)}
+        self._note_draft(draft, by, draft.latest.model_dump(include=kept) | after | changes)
+
+    def discard(self, draft: Draft, by: str) -> None:
+        self.revise(draft, by, "discarded", after=[])
+
+    def _note_draft(self, draft: Draft, by: str, fields: dict[str, Any]) -> None:
+        event = self._added.new(DraftEvent, by, fields | {"email": email(self.repo)})
+        self._kept.append(event.head)
+        draft.events[self._added.add(DRAFTS, draft.id, event)] = event
+
+    def new_review(self, authority: Authority) -> Review:
+        """It is one of the log's once it has an event."""
+        key = f"rev_{os.urandom(6).hex()}"
+        return Review(key, authority, {}, partial(self._line, key))
+
+    def note_review(self, review: Review, by: str, *, sign: bool = False, **fields: Any) -> None:
+        about = {"review": review.id, "authority": review.authority.ref}
+        event = self._added.new(ReviewEvent, by, about | fields)
         if sign:
             signature = signing.sign(self.repo, records.NAMESPACE, records.payload(events.line_of(event)))
             event = event.replacing(signature=signature)
-        review.add(self._added.add(REVIEWS, key, event), event)
+        review.add(self._added.add(REVIEWS, review.id, event), event)
         self._link(review)
-        return review
 
-    def line(self, review: Review, key: str) -> bytes:
-        """An event as it is stored."""
-        path = f"{REVIEWS}/{review.id}/{key}.json"
+    def _line(self, review: str, key: str) -> bytes:
+        path = f"{REVIEWS}/{review}/{key}.json"
         rows = self._added.files.get(path) or unions.rows(self.repo, f"{self.commit}:{path}")
         return next((row for row in rows if events.digest(row) == key), min(rows))
 
     def written(self) -> str | None:
         """A commit with what was added. No ref moves."""
         return self._added.write(self._kept)
+
+
+def email(repo: Repository) -> str | None:
+    found = approvals.address(repo.committer or b"").strip()
+    return found if is_plain(found) and 0 < len(found.encode()) <= 200 else None
 
 
 def _unfenced(draft: str, some: dict[str, DraftEvent], said: list[ReviewEvent]) -> dict[str, DraftEvent]:

@@ -8,7 +8,7 @@ from collections.abc import Collection
 from functools import cached_property
 from typing import Literal
 
-from git_agentscm.changes.review import approvals, draft_revisions
+from git_agentscm.changes.review import approvals
 from git_agentscm.changes.review.authority import Home
 from git_agentscm.changes.review.records import DRAFTS, REVIEWS, DraftEvent, Revision
 from git_agentscm.changes.review.review_log import ReviewLog
@@ -26,13 +26,14 @@ from git_agentscm.store.remote import Remote
 SyncState = Literal["local", "synced", "ahead", "rivals"]
 
 
-def state_of(log: ReviewLog, draft: Draft) -> SyncState:
+def state_of(draft: Draft) -> SyncState:
     """Without the network."""
-    if draft_revisions.rivals(log.authority_of(draft), draft):
+    if draft.rivals:
         return "rivals"
-    seen = [each.commit for each in sightings.of(log.repo, log.ref).values()]
+    repo, ref = draft.authority.repo, draft.authority.home.local(unions.REVIEWS)
+    seen = [each.commit for each in sightings.of(repo, ref).values()]
     there = [
-        [bool(log.repo.objects.info(f"{commit}:{DRAFTS}/{draft.id}/{key}.json")) for key in draft.events]
+        [bool(repo.objects.info(f"{commit}:{DRAFTS}/{draft.id}/{key}.json")) for key in draft.events]
         for commit in seen
     ]
     return "synced" if any(map(all, there)) else "ahead" if any(map(any, there)) else "local"
@@ -106,7 +107,7 @@ class _Choice:
         return other_remotes.foreign_commits(self._remote)
 
     def is_for_another_remote(self, draft: Draft) -> bool:
-        authority, remote, latest = self._log.authority_of(draft), self._remote, draft.latest
+        authority, remote, latest = draft.authority, self._remote, draft.latest
         if authority.is_memory:
             return False
         if other_remotes.foreign_branches(remote) & {authority.name, latest.branch}:
@@ -144,10 +145,8 @@ class _Choice:
             self._mention(draft, f"{branch} no longer has its commit. {advice}")
             return []
         if draft.live and self._was_put_on_unpushed_commits(draft):
-            name = self._log.authority_of(draft).name
-            self._mention(
-                draft, f"it builds on commits of {name} that {self._remote.name} lacks. Push {name} first"
-            )
+            name, there = draft.authority.name, self._remote.name
+            self._mention(draft, f"it builds on commits of {name} that {there} lacks. Push {name} first")
             return []
         if not self._has_meant_base(draft):
             advice = (
@@ -187,7 +186,7 @@ class _Choice:
 
     def _was_put_on_unpushed_commits(self, draft: Draft) -> bool:
         """By a rebase of ours. They would go with the draft, and nobody chose to send them."""
-        base, authority = draft.latest.base, self._log.authority_of(draft)
+        base, authority = draft.latest.base, draft.authority
         if not base or authority.is_memory or not self._remote.value(authority.ref):
             return False
         ontos = {event.base for event in draft.at_hand.values() if event.kind == "rebased"}
@@ -197,7 +196,7 @@ class _Choice:
         """Whether what it builds on is the remote's, the authority's or a draft's that goes too, or has
         landed by a squash.
         """
-        authority, base = self._log.authority_of(draft), draft.latest.base
+        authority, base = draft.authority, draft.latest.base
         if not base or authority.is_memory or self._remote.has(base):
             return True
         tips = refs.read(self._repo, authority.ref, f"refs/remotes/*/{authority.name}")
@@ -213,8 +212,8 @@ class _Choice:
 
     def _approved(self, review: Review, draft: Draft) -> list[Revision]:
         """The draft as it was when approvals that still count were given. They are judged by it."""
-        rules = self._log.authority_of(review).rules if review.of_kind("approved") else None
-        counted = approvals.counted(approvals.judge(self._log, review, rules)) if rules else []
+        rules = review.authority.rules if review.of_kind("approved") else None
+        counted = approvals.counted(approvals.judge(review, rules)) if rules else []
         found = (each for approval in counted for each in approval.event.revisions if each.draft == draft.id)
         return [each for each in found if self._repo.objects.info(each.head)]
 

@@ -4,10 +4,15 @@ A version counts events, so it rises with whatever a sync brings. Writes that di
 rivals if only one of them can stand.
 """
 
+import hashlib
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from git_agentscm.changes.review.authority import Authority
 from git_agentscm.changes.review.records import DraftEvent, ReviewEvent, Revision
+from git_agentscm.git.errors import Error, command_line, invalid
+from git_agentscm.store import unions
 
 DraftStatus = Literal["open", "submitted", "merged", "discarded"]
 Phase = Literal["open", "rejected", "merged", "withdrawn"]
@@ -18,6 +23,7 @@ _WRITES = ("created", "updated", "rebased", "submitted")
 @dataclass(eq=False)
 class Draft:
     id: str
+    authority: Authority
     events: dict[str, DraftEvent]
     # The events whose commits this clone lacks: revisions that were replaced before they were sent.
     absent: frozenset[str] = frozenset()
@@ -109,11 +115,38 @@ class Draft:
     def live(self) -> bool:
         return not self.merged_by and not self.discarded
 
+    @property
+    def is_behind(self) -> bool:
+        return self.authority.has_passed(self.latest.base)
+
+    @property
+    def rivals(self) -> list[str]:
+        """The revisions that clones wrote without knowing of each other, unless they say the same."""
+        heads = self.heads
+        contents = {(e.base, self.authority.tree(e.head)) for e in heads.values()} if len(heads) > 1 else ()
+        return list(heads) if len(contents) > 1 else []
+
+    def require_live(self) -> None:
+        if not self.live:
+            raise invalid("draft_id", f"{self.id} is {self.status}", command_line("draft", "list"))
+
+    def refuse_rivals(self) -> None:
+        if found := self.rivals:
+            raise Error(
+                "version_conflict",
+                f"{self.id} was edited in {len(found)} clones at once, and its author must choose",
+                causes=[f"revision {key} is the commit {self.events[key].head[:10]}" for key in found],
+                suggest=command_line("draft", "update", self.id, "--prefer", "REVISION"),
+            )
+
 
 @dataclass(eq=False)
 class Review:
     id: str
+    authority: Authority
     events: dict[str, ReviewEvent]
+    # An event as it is stored, by its id.
+    line: Callable[[str], bytes]
     # The events that are about a revision whose commits this clone lacks.
     absent: frozenset[str] = frozenset()
     # Every draft that was ever submitted to it.
@@ -184,6 +217,10 @@ class Review:
         return [draft.revision for draft in self.drafts]
 
     @property
+    def content_hash(self) -> str:
+        return content_hash(self.authority, self.revisions)
+
+    @property
     def phase(self) -> Phase:
         if self.merges:
             return "merged"
@@ -199,3 +236,9 @@ class Review:
             counts = event.counts | counts
         edits = sum(max(len(draft.events) - counts.get(key, 0), 0) for key, draft in self.known.items())
         return len(self.events) - len(self.of_kind("commented")) + edits
+
+
+def content_hash(authority: Authority, revisions: Sequence[Revision]) -> str:
+    """Of each draft's trees before and after, so a commit's message or date is no part of it."""
+    trees = [[authority.tree(each.base), authority.tree(each.head)] for each in revisions]
+    return hashlib.sha256(unions.encode({authority.ref: trees})).hexdigest()

@@ -2,12 +2,10 @@
 
 from typing import Literal
 
-from git_agentscm.changes.review import approvals, draft_revisions
-from git_agentscm.changes.review.authority import NONE, Authority, Scope
+from git_agentscm.changes.review import approvals
+from git_agentscm.changes.review.authority import Authority, Scope
 from git_agentscm.changes.review.documents import INDEX, MAX_BYTES
-from git_agentscm.changes.review.preconditions import Expectations
 from git_agentscm.changes.review.records import Revision
-from git_agentscm.changes.review.review_log import ReviewLog
 from git_agentscm.changes.review.rules import ReviewRules
 from git_agentscm.changes.review.state import Draft, DraftStatus, Review
 from git_agentscm.git import diffs
@@ -160,32 +158,25 @@ def _coordination(authority: Authority, revisions: list[Revision]) -> Coordinati
     return Coordination(freshness="behind" if behind else "current", current_commit_id=authority.head)
 
 
-def draft(log: ReviewLog, subject: Draft) -> DraftView:
-    authority, latest, review = log.authority_of(subject), subject.latest, subject.review
+def draft(subject: Draft) -> DraftView:
+    authority, latest, review = subject.authority, subject.latest, subject.review
     return DraftView(
         draft_id=subject.id,
         **latest.model_dump(include={"title", "description", "authority", "project", "branch"}),
         project_id=latest.project or authority.project,
         resource=Scoped(scope=authority.scope),
         author=subject.author,
-        repository=log.home.shown,
+        repository=authority.home.shown,
         base_commit_id=latest.base,
         commit=latest.head,
         version=subject.version,
         status=subject.status,
         coordination=_coordination(authority, [subject.revision]),
         review_id=review.id if review else None,
-        rivals=draft_revisions.rivals(authority, subject),
+        rivals=subject.rivals,
         created_at=subject.first.time,
         updated_at=list(subject.history.values())[-1].time,
     )
-
-
-def shown_draft(log: ReviewLog, subject: Draft, expect: Expectations) -> DraftView:
-    authority = log.authority_of(subject)
-    expect.show(subject.id, {"version": subject.version})
-    expect.show(authority.local_ref, {"commit": authority.head or NONE})
-    return draft(log, subject)
 
 
 def operations(authority: Authority, revision: Revision) -> list[OperationView]:
@@ -224,15 +215,15 @@ def approval(each: approvals.Approval) -> ApprovalView:
     return ApprovalView(by=event.by, time=event.time, state=each.state, signer=each.signer, body=event.body)
 
 
-def review(log: ReviewLog, subject: Review) -> ReviewView:
-    authority, submitted = log.authority_of(subject), subject.submission[1]
+def review(subject: Review) -> ReviewView:
+    authority, submitted = subject.authority, subject.submission[1]
     try:
         rules, problem = authority.rules, None
     except Error as error:
         if error.code != "policy_invalid":
             raise
         rules, problem = ReviewRules(), f"on {authority.name}, {error.message}"
-    given = approvals.judge(log, subject, rules)
+    given = approvals.judge(subject, rules)
     counted = 0 if problem else len(approvals.counted(given))
     return ReviewView(
         review_id=subject.id,
@@ -240,11 +231,11 @@ def review(log: ReviewLog, subject: Review) -> ReviewView:
         description=submitted.body,
         author=subject.author,
         authority=authority.ref,
-        repository=log.home.shown,
+        repository=authority.home.shown,
         draft_ids=[each.id for each in subject.drafts],
         version=subject.version,
         status="approved" if subject.phase == "open" and counted >= max(rules.to_merge, 1) else subject.phase,
-        content_hash=approvals.content_hash(authority, subject.revisions),
+        content_hash=subject.content_hash,
         coordination=_coordination(authority, subject.revisions),
         approvals=list(map(approval, given)),
         approvals_counted=counted,
@@ -259,11 +250,11 @@ def review(log: ReviewLog, subject: Review) -> ReviewView:
     )
 
 
-def content(log: ReviewLog, subject: Review, *, patches: bool) -> ReviewContent:
-    authority = log.authority_of(subject)
+def content(subject: Review, *, patches: bool) -> ReviewContent:
+    authority = subject.authority
     drafts = [
         ReviewedDraft(
-            draft=draft(log, log.drafts[each.draft]),
+            draft=draft(subject.known[each.draft]),
             base_commit_id=each.base,
             commit=each.head,
             operations=operations(authority, each),
@@ -273,16 +264,17 @@ def content(log: ReviewLog, subject: Review, *, patches: bool) -> ReviewContent:
     ]
     first = drafts[0]
     return ReviewContent(
-        review=review(log, subject), draft=first.draft, operations=first.operations, drafts=drafts
+        review=review(subject), draft=first.draft, operations=first.operations, drafts=drafts
     )
 
 
-def comments(subject: Review, shown: ReviewView) -> dict[str, Comment]:
+def comments(subject: Review) -> dict[str, Comment]:
+    now = subject.content_hash
     return {
         key: Comment(
             comment_id=key,
             **event.model_dump(include={"kind", "by", "time", "body", "path", "line"}),
-            outdated=event.content_hash != shown.content_hash,
+            outdated=event.content_hash != now,
         )
         for key, event in subject.events.items()
         if event.body and event.kind != "submitted"

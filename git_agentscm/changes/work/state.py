@@ -136,6 +136,11 @@ class Work:
             suggest=command_line("work", "show", self.id) if last else take,
         )
 
+    def refuse_replaced(self, me: str) -> None:
+        """Also anyone, while it has no lead."""
+        if self.rivals or (me != self.lead and me in self.leads):
+            raise self.not_lead(me)
+
     def passing_to(self, lead: str, *, takeover: bool) -> dict[str, object]:
         """The fields of a handover."""
         seen = [key for key, event in self.events.items() if event.generation == self.generation]

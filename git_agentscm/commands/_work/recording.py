@@ -13,7 +13,7 @@ from git_agentscm.changes.conversations import views as conversations
 from git_agentscm.changes.inbox import letters, seen
 from git_agentscm.changes.inbox.letters import Letter
 from git_agentscm.changes.lookups import implied_work
-from git_agentscm.changes.review import approvals, draft_revisions, review_log
+from git_agentscm.changes.review import review_log
 from git_agentscm.changes.review.authority import Home
 from git_agentscm.changes.review.review_log import ReviewLog
 from git_agentscm.changes.review.state import Draft
@@ -232,14 +232,14 @@ def with_review_and_leases(
         log = ReviewLog(repo, Home(), commit)
         for draft in (log.drafts[each.id] for each in drafts):
             if not heir:
-                draft_revisions.note(log, draft, me.name, "discarded", after=[])
+                log.discard(draft, me.name)
             elif draft.review:
                 log.note_review(
-                    draft.review.id,
+                    draft.review,
                     me.name,
                     kind="commented",
                     body=f"Now led by {heir}.",
-                    content_hash=approvals.content_hash(log.authority_of(draft), draft.review.revisions),
+                    content_hash=draft.review.content_hash,
                     revisions=[draft.revision],
                     after=list(draft.events),
                     replaced_leads=leads,

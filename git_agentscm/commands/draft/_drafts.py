@@ -1,28 +1,22 @@
-"""What the verbs of `draft` share: arguments, the outcome, replays, and the text."""
+"""What the verbs of `draft` share: arguments, the outcome, and the text."""
 
-import os
 from collections.abc import Sequence
 from typing import Annotated, Literal
 
 from pydantic import Field
 
-from git_agentscm.changes import lookups
-from git_agentscm.changes.review import authority as authorities
-from git_agentscm.changes.review import draft_revisions, views
+from git_agentscm.changes.review import views
 from git_agentscm.changes.review.authority import title
-from git_agentscm.changes.review.operations import DraftOperation, Operations
-from git_agentscm.changes.review.preconditions import Expectations, Version
-from git_agentscm.changes.review.records import Body
-from git_agentscm.changes.review.review_log import ReviewLog
+from git_agentscm.changes.review.operations import Operations
+from git_agentscm.changes.review.preconditions import Version
+from git_agentscm.changes.review.records import Body, DraftEventKind
 from git_agentscm.changes.review.state import Draft
 from git_agentscm.changes.review.views import DraftView, OperationView
+from git_agentscm.changes.transaction import Transaction
 from git_agentscm.core import lists
-from git_agentscm.core.command import Acting, Cli, Committing, Context
+from git_agentscm.core.command import Acting, Cli, Committing
 from git_agentscm.core.terminal import Part, Terminal
-from git_agentscm.git import commits, history
-from git_agentscm.git.errors import Error, command_line, invalid
-from git_agentscm.git.repository import Repository
-from git_agentscm.git.text import one_line
+from git_agentscm.git.errors import command_line
 from git_agentscm.store import events, unions
 from git_agentscm.store.model import Line, Model, Word
 
@@ -78,83 +72,17 @@ class DraftChanged(Model):
     type: Literal["draft_change"] = "draft_change"
     draft: DraftView
     operations: list[OperationView]
-    event: Literal["created", "updated", "rebased", "discarded"] | None
+    event: DraftEventKind | None
 
 
-def begin(
-    ctx: Context,
-    log: ReviewLog,
-    ref: str,
-    me: str,
-    todo: list[DraftOperation],
-    request: dict[str, str],
-    title: str | None,
-    description: str | None,
-) -> Draft:
-    authority, seed = log.authority(ref), seed_of(me, request)
-    tree = draft_revisions.operated(
-        ctx, authority, authority.head, authority.tree(authority.head), todo, seed
-    )
-    if not title and not todo:
-        raise invalid("title", "a draft without operations needs a title")
-    title = title or line(f"{todo[0].action.capitalize()} {todo[0].resource.path or todo[0].resource.id}")
-    return log.note_draft(
-        new_id(seed),
-        me,
-        kind="created",
-        email=draft_revisions.email(ctx.repo),
-        authority=ref,
-        project=authorities.project(ctx.repo) if authority.home.repository else None,
-        title=title,
-        description=description,
-        base=authority.head,
-        head=draft_revisions.single_commit(
-            ctx, authority, authority.head, tree, draft_revisions.message(title, description)
-        ),
-        requests=request,
-    )
+def shown(tx: Transaction, draft: Draft) -> DraftView:
+    tx.expect.show_draft(draft)
+    return views.draft(draft)
 
 
-def first_subject(repo: Repository, base: str | None, head: str) -> str:
-    own = history.walk(repo, [head], filter(None, [base]))
-    return line(commits.read(repo, own[-1]).subject) if own else ""
-
-
-def require_editable(
-    ctx: Context, log: ReviewLog, draft: Draft, expect: Expectations, version: int | None
-) -> None:
-    lookups.require_reviser(ctx, log, draft, expect.me)
-    expect.version(draft, version)
-    draft_revisions.require_live(draft)
-
-
-def outcome(
-    log: ReviewLog,
-    draft: Draft,
-    expect: Expectations,
-    event: Literal["created", "updated", "rebased"] | None,
-) -> DraftChanged:
-    changes = views.operations(log.authority_of(draft), draft.revision)
-    return DraftChanged(draft=views.shown_draft(log, draft, expect), operations=changes, event=event)
-
-
-def replay(log: ReviewLog, me: str, request: dict[str, str]) -> Draft | None:
-    """The draft on which this request has been carried out."""
-    for key, asked in request.items():
-        for draft in log.drafts.values():
-            for event in draft.events.values():
-                if event.by == me and key in event.requests:
-                    if event.requests[key] != asked:
-                        raise Error(
-                            "request_id_reused", f"{key} was the id of another request, on {draft.id}"
-                        )
-                    return draft
-    return None
-
-
-def seed_of(me: str, request: dict[str, str]) -> str:
-    """The same request makes the same ids in any clone."""
-    return unions.encode({me: request}).decode() if request else os.urandom(16).hex()
+def outcome(tx: Transaction, draft: Draft, event: DraftEventKind | None) -> DraftChanged:
+    changes = views.operations(draft.authority, draft.revision) if event != "discarded" else []
+    return DraftChanged(draft=shown(tx, draft), operations=changes, event=event)
 
 
 def request(args: DraftCreateArguments | UpdateArguments, draft_id: str = "") -> dict[str, str]:
@@ -162,14 +90,6 @@ def request(args: DraftCreateArguments | UpdateArguments, draft_id: str = "") ->
         exclude={"identity", "no_verify", "draft_id", "expected_draft_version"}, exclude_defaults=True
     )
     return {args.request_id: events.digest(unions.encode({draft_id: asked}))} if args.request_id else {}
-
-
-def new_id(seed: str) -> str:
-    return f"drf_{events.digest(f'draft {seed}'.encode())[:12]}"
-
-
-def line(text: str) -> str:
-    return one_line(text, 200)
 
 
 def draft_change(out: Terminal, result: DraftChanged) -> lists.Hints:

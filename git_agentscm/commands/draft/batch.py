@@ -4,13 +4,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from git_agentscm.changes import lookups
-from git_agentscm.changes.review import draft_revisions, operations, review_log, transaction, views
+from git_agentscm.changes import drafting, transaction
+from git_agentscm.changes.review import operations
 from git_agentscm.changes.review.operations import DraftOperation
-from git_agentscm.changes.review.preconditions import Expectations, Version
-from git_agentscm.changes.review.review_log import ReviewLog
-from git_agentscm.changes.review.transaction import Decided
+from git_agentscm.changes.review.preconditions import Version
 from git_agentscm.changes.review.views import DraftView
+from git_agentscm.changes.transaction import Transaction
 from git_agentscm.commands.draft import _drafts
 from git_agentscm.commands.draft import events as draft_events
 from git_agentscm.core.command import Acting, Arguments, Cli, Committing, Context, Write
@@ -65,41 +64,31 @@ def run(ctx: Context, args: BatchArguments) -> Write[Batched]:
     the batch or before itself. An operation whose id was accepted before is not applied again, so a batch
     is safe to repeat, from another clone too.
     """
-    expect, logs = Expectations(ctx, args.identity), review_log.read_all(ctx)
-    found = [lookups.find_draft(logs, each.draft_id, expect.me) for each in args.operations]
-    if len({log.home for log, _ in found}) > 1:
-        raise invalid("operations", "the drafts of one batch must be kept in one repository")
-    if len({each.local_operation_id for each in args.operations}) < len(found):
-        raise invalid("operations", "each operation of a batch needs an id of its own")
 
-    def decide(log: ReviewLog) -> Decided[Batched]:
-        drafts, replayed = {draft.id: log.drafts[draft.id] for _, draft in found}, []
-        before = {key: draft.version for key, draft in drafts.items()}
-        for each, (_, chosen) in zip(args.operations, found, strict=True):
-            draft, asked = drafts[chosen.id], unions.encode({chosen.id: each.operation.model_dump()})
+    def decide(tx: Transaction) -> Batched:
+        drafts, replayed = [tx.draft(each.draft_id) for each in args.operations], []
+        if len({draft.authority.home for draft in drafts}) > 1:
+            raise invalid("operations", "the drafts of one batch must be kept in one repository")
+        if len({each.local_operation_id for each in args.operations}) < len(drafts):
+            raise invalid("operations", "each operation of a batch needs an id of its own")
+        before = {draft: draft.version for draft in drafts}
+        for each, draft in zip(args.operations, drafts, strict=True):
+            asked = unions.encode({draft.id: each.operation.model_dump()})
             request = {each.local_operation_id: events.digest(asked)}
-            if _drafts.replay(log, expect.me, request):
+            if drafting.replay(tx, draft.authority, request):
                 replayed.append(each.local_operation_id)
                 continue
-            given = each.expected_draft_version or expect.seen(draft.id, "version")
-            _drafts.require_editable(
-                ctx, log, draft, expect, draft.version if given == before[draft.id] else given
-            )
-            draft_revisions.operate(
-                ctx, log, draft, expect.me, [each.operation], _drafts.seed_of(expect.me, request), request
-            )
-        return Decided(
-            Batched(
-                accepted_operations=[each.local_operation_id for each in args.operations],
-                replayed_operations=replayed,
-                drafts=[views.shown_draft(log, draft, expect) for draft in drafts.values()],
-                cursor=draft_events.cursor_at(
-                    [log.written() if e.home == log.home else e.commit for e in logs]
-                ),
-            )
+            given = each.expected_draft_version or tx.expect.seen(draft.id, "version")
+            tx.require_editable(draft, draft.version if given == before[draft] else given)
+            drafting.operate(tx, draft, [each.operation], request, {})
+        return Batched(
+            accepted_operations=[each.local_operation_id for each in args.operations],
+            replayed_operations=replayed,
+            drafts=[_drafts.shown(tx, draft) for draft in before],
+            cursor=draft_events.cursor_at([log.written() for log in tx.changes.logs]),
         )
 
-    return transaction.change(ctx, found[0][0], expect, "draft batch", decide)
+    return transaction.write(ctx, args.identity, "draft batch", decide)
 
 
 def show(out: Terminal, result: Batched) -> None:

@@ -1,10 +1,7 @@
 """Give a draft up."""
 
-from git_agentscm.changes import lookups
-from git_agentscm.changes.review import draft_revisions, review_log, transaction, views
-from git_agentscm.changes.review.preconditions import Expectations
-from git_agentscm.changes.review.review_log import ReviewLog
-from git_agentscm.changes.review.transaction import Decided
+from git_agentscm.changes import transaction
+from git_agentscm.changes.transaction import Transaction
 from git_agentscm.commands.draft import _drafts
 from git_agentscm.commands.draft._drafts import DraftChanged, Editing
 from git_agentscm.core.command import Context, Write
@@ -12,17 +9,14 @@ from git_agentscm.core.command import Context, Write
 
 def run(ctx: Context, args: Editing) -> Write[DraftChanged]:
     """Its revisions can still be shown. A review of it is withdrawn, and the other drafts of that reopen."""
-    expect = Expectations(ctx, args.identity)
-    found, chosen = lookups.find_draft(review_log.read_all(ctx), args.draft_id, expect.me)
 
-    def decide(log: ReviewLog) -> Decided[DraftChanged]:
-        draft = log.drafts[chosen.id]
-        _drafts.require_editable(ctx, log, draft, expect, args.expected_draft_version)
-        draft_revisions.note(log, draft, expect.me, "discarded", after=[])
-        shown = views.shown_draft(log, draft, expect)
-        return Decided(DraftChanged(draft=shown, operations=[], event="discarded"))
+    def decide(tx: Transaction) -> DraftChanged:
+        draft = tx.draft(args.draft_id)
+        tx.require_editable(draft, args.expected_draft_version)
+        tx.log(draft.authority).discard(draft, tx.me)
+        return _drafts.outcome(tx, draft, "discarded")
 
-    return transaction.change(ctx, found, expect, "draft discard", decide)
+    return transaction.write(ctx, args.identity, "draft discard", decide)
 
 
 show = _drafts.draft_change

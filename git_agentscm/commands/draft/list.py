@@ -4,9 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from git_agentscm.changes.change import Changes
-from git_agentscm.changes.review import review_log, views
-from git_agentscm.changes.review.review_log import ReviewLog
+from git_agentscm.changes import change
+from git_agentscm.changes.review import views
 from git_agentscm.changes.review.state import Draft, DraftStatus
 from git_agentscm.changes.review.views import DraftView
 from git_agentscm.commands import _listings
@@ -34,25 +33,19 @@ class DraftPage(Page):
 
 def run(ctx: Context, args: DraftListArguments) -> DraftPage:
     """Drafts that are open or submitted, the newest first. Other clones' come with `sync`."""
-    me = actor.identify(ctx.repo, args.identity).name
-    whole, logs = args.all or args.status or args.cursor, review_log.read_all(ctx)
-    every = [(log, each) for log in logs for each in (log.drafts.values() if whole else log.current_drafts())]
-
-    changes = Changes(logs)
-
-    def wanted(pair: tuple[ReviewLog, Draft]) -> bool:
-        draft = pair[1]
-        return (draft.status == args.status if args.status else args.all or draft.live) and (
-            not args.mine or me in (*draft.authors, changes.of_draft(draft).lead)
-        )
-
-    found, page = paging.cut(
-        {p[1].id: p for p in sorted(every, key=_listings.newest_first, reverse=True)},
-        args.limit,
-        args.cursor,
-        wanted,
+    changes, me = change.read(ctx), actor.identify(ctx.repo, args.identity).name
+    whole = args.all or args.status or args.cursor
+    every = (
+        each for log in changes.logs for each in (log.drafts.values() if whole else log.current_drafts())
     )
-    return DraftPage(**dict(page), items=[views.draft(*pair) for pair in found])
+
+    def wanted(draft: Draft) -> bool:
+        if args.mine and me not in (*draft.authors, changes.of_draft(draft).lead):
+            return False
+        return draft.status == args.status if args.status else args.all or draft.live
+
+    found, page = paging.cut(_listings.newest_first(every), args.limit, args.cursor, wanted)
+    return DraftPage(**dict(page), items=list(map(views.draft, found)))
 
 
 def show(out: Terminal, page: DraftPage) -> lists.Hints:

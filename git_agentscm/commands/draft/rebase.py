@@ -2,12 +2,11 @@
 
 from pydantic import Field
 
-from git_agentscm.changes import lookups
-from git_agentscm.changes.review import candidates, draft_revisions, resolution, review_log, transaction
-from git_agentscm.changes.review.preconditions import Commit, Expectations
+from git_agentscm.changes import drafting, transaction
+from git_agentscm.changes.review import resolution
+from git_agentscm.changes.review.preconditions import Commit
 from git_agentscm.changes.review.resolution import ResolvedState, Resolving
-from git_agentscm.changes.review.review_log import ReviewLog
-from git_agentscm.changes.review.transaction import Decided
+from git_agentscm.changes.transaction import Transaction
 from git_agentscm.commands.draft import _drafts
 from git_agentscm.commands.draft._drafts import CandidateId, DraftChanged, Editing
 from git_agentscm.core.command import Committing, Context, Write
@@ -28,29 +27,23 @@ def run(ctx: Context, args: DraftRebaseArguments) -> Write[DraftChanged]:
 
     A draft's branch moves with it. Approvals survive a clean rebase, unless the policy says otherwise.
     """
-    expect = Expectations(ctx, args.identity)
-    found, chosen = lookups.find_draft(review_log.read_all(ctx), args.draft_id, expect.me)
     if ctx.planning and (args.edit or args.mergetool):
         raise invalid("mode", "a plan opens no editor; `draft reconcile` shows the conflicts")
     resolved: dict[str, str] = {}
 
-    def decide(log: ReviewLog) -> Decided[DraftChanged]:
-        draft, look = log.drafts[chosen.id], command_line("draft", "reconcile", chosen.id)
-        authority = log.authority_of(draft)
-        _drafts.require_editable(ctx, log, draft, expect, args.expected_draft_version)
-        draft_revisions.refuse_rivals(authority, draft)
-        expect.head(authority, args.expected_commit, look)
-        candidate = candidates.confirm(
-            authority, draft, args.candidate_id or expect.seen(draft.id, "candidate")
-        )
+    def decide(tx: Transaction) -> DraftChanged:
+        draft = tx.draft(args.draft_id)
+        tx.require_editable(draft, args.expected_draft_version)
+        draft.refuse_rivals()
+        tx.expect.head(draft.authority, args.expected_commit, command_line("draft", "reconcile", draft.id))
+        candidate = drafting.confirmed(tx, draft, args.candidate_id)
         if candidate.id not in resolved:
-            resolved[candidate.id] = resolution.tree(authority, candidate, args.resolved_state, args)
-        move = draft_revisions.rebase(ctx, log, candidate, resolved[candidate.id], expect.me)
-        expect.show(draft.id, {"candidate": None})
-        facts = _drafts.outcome(log, draft, expect, "rebased")
-        return Decided(facts, [move] if move else [], lambda: resolution.clear(ctx.repo, candidate))
+            resolved[candidate.id] = resolution.tree(candidate, args.resolved_state, args)
+        drafting.rebase(tx, candidate, resolved[candidate.id])
+        tx.then = lambda: resolution.clear(ctx.repo, candidate)
+        return _drafts.outcome(tx, draft, "rebased")
 
-    return transaction.change(ctx, found, expect, "draft rebase", decide)
+    return transaction.write(ctx, args.identity, "draft rebase", decide)
 
 
 show = _drafts.draft_change

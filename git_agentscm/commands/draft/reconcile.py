@@ -5,12 +5,11 @@ from typing import Literal
 
 from pydantic import Field
 
-from git_agentscm.changes import lookups
-from git_agentscm.changes.review import candidates, draft_revisions, review_log, views
+from git_agentscm.changes.review import candidates, views
 from git_agentscm.changes.review.authority import Authority, title
 from git_agentscm.changes.review.content import ContentItem
-from git_agentscm.changes.review.preconditions import Expectations
 from git_agentscm.changes.review.views import ResourceView
+from git_agentscm.changes.transaction import Transaction
 from git_agentscm.commands.draft._drafts import CandidateId, Editing
 from git_agentscm.core import lists
 from git_agentscm.core.command import Context
@@ -66,18 +65,14 @@ def run(ctx: Context, args: ReconcileArguments) -> CandidateView:
     is `clean`, with the proposed state, or has `conflicts`: of content, path, existence or occupied path.
     It is valid until the draft or the head changes.
     """
-    expect = Expectations(ctx, args.identity)
-    log, draft = lookups.find_draft(review_log.read_all(ctx), args.draft_id, expect.me)
-    authority = log.authority_of(draft)
+    tx = Transaction(ctx, args.identity)
+    draft = tx.draft(args.draft_id)
+    authority = draft.authority
     if args.expected_draft_version or not ctx.command_line:
-        expect.version(draft, args.expected_draft_version)
-    draft_revisions.require_live(draft)
-    draft_revisions.refuse_rivals(authority, draft)
-    found = (
-        candidates.confirm(authority, draft, args.candidate_id)
-        if args.candidate_id
-        else candidates.make(authority, draft)
-    )
+        tx.expect.version(draft, args.expected_draft_version)
+    draft.require_live()
+    draft.refuse_rivals()
+    found = candidates.confirm(draft, args.candidate_id) if args.candidate_id else candidates.make(draft)
     merged, conflicts, _ = found.comparison
     base, current, head = map(authority.tree, (found.base, found.current, draft.latest.head))
     places = {conflict.key: conflict.path for conflict in conflicts}
@@ -87,9 +82,9 @@ def run(ctx: Context, args: ReconcileArguments) -> CandidateView:
     ):
         places |= {changed.id or item.path: item.path for item in (changed.before, changed.after) if item}
     states = _states(authority, places, [base, current, head, *([merged] if not conflicts else [])])
-    views.shown_draft(log, draft, expect)
-    expect.show(draft.id, {"candidate": found.id})
-    expect.remember()
+    tx.expect.show_draft(draft)
+    tx.expect.show(draft.id, {"candidate": found.id})
+    tx.expect.remember()
     return CandidateView(
         **{key: value for key, value in vars(found.details).items() if key != "type"},
         authority=authority.ref,

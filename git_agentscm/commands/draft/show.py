@@ -4,11 +4,10 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from git_agentscm.changes import lookups
-from git_agentscm.changes.review import review_log, sharing, views
-from git_agentscm.changes.review.preconditions import Expectations
+from git_agentscm.changes.review import sharing, views
 from git_agentscm.changes.review.sharing import SyncState
 from git_agentscm.changes.review.views import DraftView, OperationView
+from git_agentscm.changes.transaction import Transaction
 from git_agentscm.commands.draft import _drafts
 from git_agentscm.commands.draft._drafts import DraftId
 from git_agentscm.core import lists, narration
@@ -51,23 +50,23 @@ class DraftDetail(Model):
 
 def run(ctx: Context, args: DraftShowArguments) -> DraftDetail:
     """Its status, its freshness, what it changes, and every revision that it has had."""
-    expect = Expectations(ctx, args.identity)
-    log, draft = lookups.find_draft(review_log.read_all(ctx), args.draft_id, expect.me)
-    authority, latest = log.authority_of(draft), draft.latest
+    tx = Transaction(ctx, args.identity)
+    draft = tx.draft(args.draft_id)
+    authority, latest = draft.authority, draft.latest
     tip = refs.get(ctx.repo, refs.HEADS + latest.branch) if latest.branch else None
     detail = DraftDetail(
-        draft=views.shown_draft(log, draft, expect),
+        draft=_drafts.shown(tx, draft),
         operations=views.operations(authority, draft.revision),
         revisions=[
             RevisionView(revision_id=key, kind=e.kind, time=e.time, base_commit_id=e.base, commit=e.head)
             for key, e in draft.events.items()
             if e.kind != "discarded"
         ],
-        sync_state=sharing.state_of(log, draft),
+        sync_state=sharing.state_of(draft),
         branch_moved=tip not in (None, latest.head),
         patch=views.patch(authority, authority.tree(latest.base), latest.head) if args.patch else None,
     )
-    expect.remember()
+    tx.expect.remember()
     return detail
 
 

@@ -52,7 +52,7 @@ def run(ctx: Context, args: NoArguments) -> GateOverview:
     unlanded = set(history.walk(repo, [item.commit for item in active], [usual.commit] if usual else []))
     wanted |= {(item.id, item.commit): (None, default) for item in active if item.commit in unlanded}
     for review in (each for each in log.current_reviews() if each.phase == "open"):
-        authority = log.authority_of(review)
+        authority = review.authority
         if authority.head and not authority.is_memory:
             is_usual = usual and usual.branch == authority.name
             aim = default if is_usual else Target(authority.name, authority.head)

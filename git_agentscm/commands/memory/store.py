@@ -8,25 +8,15 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from git_agentscm.changes import lookups
+from git_agentscm.changes import drafting, transaction
 from git_agentscm.changes.review import authority as authorities
-from git_agentscm.changes.review import (
-    candidates,
-    documents,
-    draft_revisions,
-    operations,
-    preconditions,
-    review_log,
-    transaction,
-    views,
-)
+from git_agentscm.changes.review import candidates, documents, operations, preconditions
 from git_agentscm.changes.review.authority import MEMORY, Home, Scope
 from git_agentscm.changes.review.operations import DraftOperation, Resource, Text, Unicode
-from git_agentscm.changes.review.preconditions import Expectations
 from git_agentscm.changes.review.review_log import ReviewLog
 from git_agentscm.changes.review.state import Draft
-from git_agentscm.changes.review.transaction import Decided
 from git_agentscm.changes.review.views import DraftView
+from git_agentscm.changes.transaction import Transaction
 from git_agentscm.checks.record import Digest
 from git_agentscm.commands.draft import _drafts
 from git_agentscm.commands.draft._drafts import Description, RequestId, Title
@@ -114,27 +104,24 @@ def run(ctx: Context, args: StoreArguments) -> Write[DocumentStored]:
     if bool(args.expected_hash) != bool(args.replacements):
         issue = "an update needs expected_hash, and a new document takes none"
         raise invalid("expected_hash", issue, command_line("memory", "load", "--", args.document))
-    expect, found = Expectations(ctx, args.identity), review_log.read(ctx, _home(ctx, args))
-    named = lookups.find_draft([found], args.draft_id, expect.me)[1].id if args.draft_id else None
-    asked = unions.encode(args.model_dump(exclude={"identity"}, exclude_defaults=True))
-    request = {args.request_id: events.digest(asked)} if args.request_id else {}
+    home, asked = _home(ctx, args), args.model_dump(exclude={"identity"}, exclude_defaults=True)
+    request = {args.request_id: events.digest(unions.encode(asked))} if args.request_id else {}
 
-    def decide(log: ReviewLog) -> Decided[DocumentStored]:
-        earlier = _drafts.replay(log, expect.me, request)
-        draft = earlier or _write(ctx, log, expect.me, args, log.drafts[named] if named else None, request)
-        after = View(ctx, log, expect.me)
+    def decide(tx: Transaction) -> DocumentStored:
+        log = tx.changes.log(home)
+        earlier = drafting.replay(tx, log.authority(MEMORY), request)
+        draft = earlier or _write(tx, log, args, request)
+        after = View(ctx, log, tx.me)
         _, document = documents.named(after.every, args.document) or (None, None)
-        return Decided(
-            DocumentStored(
-                id=document.id if document else None,
-                path=document.path if document else args.document,
-                content_hash=memory_view.digest(after.contents([document])[0]) if document else None,
-                draft=views.shown_draft(log, draft, expect),
-                replayed=bool(earlier),
-            )
+        return DocumentStored(
+            id=document.id if document else None,
+            path=document.path if document else args.document,
+            content_hash=memory_view.digest(after.contents([document])[0]) if document else None,
+            draft=_drafts.shown(tx, draft),
+            replayed=bool(earlier),
         )
 
-    return transaction.change(ctx, found, expect, "memory store", decide)
+    return transaction.write(ctx, args.identity, "memory store", decide)
 
 
 def _home(ctx: Context, args: StoreArguments) -> Home:
@@ -146,48 +133,45 @@ def _home(ctx: Context, args: StoreArguments) -> Home:
     return Home() if scope == "project" else shared
 
 
-def _write(
-    ctx: Context, log: ReviewLog, me: str, args: StoreArguments, draft: Draft | None, request: dict[str, str]
-) -> Draft:
-    told = len(ctx.notices)
-    view, look = View(ctx, log, me), command_line("memory", "load", "--", args.document)
-    del ctx.notices[told:]
+def _write(tx: Transaction, log: ReviewLog, args: StoreArguments, request: dict[str, str]) -> Draft:
+    draft = tx.draft(args.draft_id) if args.draft_id else None
+    view = View(replace(tx.ctx, notices=[]), log, tx.me)
     document = view.find(args.document) if args.replacements else None
     if document and not draft:
-        draft = next((each for each in reversed(document.drafts) if each.author == me), None)
+        draft = next((each for each in reversed(document.drafts) if each.author == tx.me), None)
     if draft:
-        _bring_up(ctx, log, draft, me)
+        _bring_up(tx, view, draft)
     if document:
         text = _updated(view, document, draft, args)
         todo = DraftOperation(action="update", resource=Resource(id=document.id), content=Text(content=text))
     elif documents.named(view.every, args.document):
         problem = f"{args.document} already exists; an update needs its hash, and replacements"
-        raise Error("precondition_failed", problem, suggest=look)
+        raise Error(
+            "precondition_failed", problem, suggest=command_line("memory", "load", "--", args.document)
+        )
     else:
         resource, new = Resource(path=view.authority.content.path(args.document)), str(args.content)
         todo = DraftOperation(action="create", resource=resource, content=Text(content=new))
     if draft:
         words = args.model_dump(include={"title", "description"}, exclude_none=True)
-        return draft_revisions.operate(
-            ctx, log, draft, me, [todo], _drafts.seed_of(me, request), request, **words
-        )
-    title = args.title or (_drafts.line(f"Update {document.path}") if document else None)
-    return _drafts.begin(ctx, log, MEMORY, me, [todo], request, title, args.description)
+        drafting.operate(tx, draft, [todo], request, words)
+        return draft
+    title = args.title or (drafting.line(f"Update {document.path}") if document else None)
+    return drafting.of_operations(tx, view.authority, [todo], request, title, args.description)
 
 
-def _bring_up(ctx: Context, log: ReviewLog, draft: Draft, me: str) -> None:
+def _bring_up(tx: Transaction, view: View, draft: Draft) -> None:
     """The view has shown the draft merged with the head, so that is what the caller has read."""
-    authority = log.authority_of(draft)
-    lookups.require_reviser(ctx, log, draft, me)
-    draft_revisions.require_live(draft)
-    if not authority.is_memory:
-        raise invalid("draft_id", f"{draft.id} is not a draft of the memory")
-    draft_revisions.refuse_rivals(authority, draft)
-    if authority.has_passed(draft.latest.base):
-        candidate = candidates.make(authority, draft)
+    tx.require_reviser(draft)
+    draft.require_live()
+    if draft.authority is not view.authority:
+        raise invalid("draft_id", f"{draft.id} is not a draft of the memory that has this document")
+    draft.refuse_rivals()
+    if draft.is_behind:
+        candidate = candidates.make(draft)
         if candidate.comparison.conflicts:
             raise candidate.required()
-        draft_revisions.rebase(ctx, log, candidate, candidate.comparison.tree, me)
+        drafting.rebase(tx, candidate, candidate.comparison.tree)
 
 
 def _updated(view: View, document: Document, draft: Draft | None, args: StoreArguments) -> str:

@@ -1,29 +1,18 @@
 """What the verbs of `review` share: arguments, submitting, deciding, and the text."""
 
-from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from git_agentscm.changes import change, lookups, verdict
-from git_agentscm.changes.review import (
-    approvals,
-    candidates,
-    decisions,
-    draft_revisions,
-    resolution,
-    review_log,
-    transaction,
-    views,
-)
+from git_agentscm.changes import drafting, transaction, verdict
+from git_agentscm.changes.review import approvals, decisions, resolution, views
 from git_agentscm.changes.review.authority import NONE, title
-from git_agentscm.changes.review.preconditions import Commit, Expectations, Hash, ReviewId, Version
+from git_agentscm.changes.review.preconditions import Commit, Hash, ReviewId, Version
 from git_agentscm.changes.review.records import Body
 from git_agentscm.changes.review.resolution import Resolved
-from git_agentscm.changes.review.review_log import ReviewLog
 from git_agentscm.changes.review.state import Draft, Review
-from git_agentscm.changes.review.transaction import Decided
 from git_agentscm.changes.review.views import Comment, ReviewContent, ReviewView
+from git_agentscm.changes.transaction import Transaction
 from git_agentscm.changes.verdict import Verdict, Verdicts
 from git_agentscm.commands import _landing
 from git_agentscm.commands.draft._drafts import Description, Title
@@ -32,7 +21,6 @@ from git_agentscm.core.command import Acting, Arguments, Cli, Committing, Contex
 from git_agentscm.core.terminal import Part, Style, Terminal
 from git_agentscm.git import refs
 from git_agentscm.git.errors import command_line, invalid
-from git_agentscm.store.journal import RefUpdate
 from git_agentscm.store.model import Word
 
 
@@ -103,136 +91,103 @@ class ReviewChanged(ReviewContent):
     verdict: Verdict | None = None
 
 
-def changed(log: ReviewLog, review: Review, event: str) -> ReviewChanged:
-    content = views.content(log, review, patches=False)
-    said = list(views.comments(review, content.review).values())[:200]
+def changed(review: Review, event: str) -> ReviewChanged:
+    said = list(views.comments(review).values())[:200]
+    content = views.content(review, patches=False)
     return ReviewChanged.model_validate(dict(content) | {"comments": said, "event": event})
 
 
-def wanted(
-    logs: Sequence[ReviewLog], given: list[SubmittedDraft], me: str
-) -> tuple[ReviewLog, list[SubmittedDraft]]:
-    """With each draft's whole id."""
-    found = [lookups.find_draft(logs, e.draft_id, me) for e in given] or [lookups.find_draft(logs, None, me)]
-    if len({(log.home, draft.first.authority, draft.first.project) for log, draft in found}) > 1:
-        raise invalid(
-            "drafts", "the drafts of one review must be meant for the same branch, or all for the memory"
-        )
-    if len({draft.id for _, draft in found}) < len(found):
-        raise invalid("drafts", "a draft is named twice")
-    items = given or [SubmittedDraft(draft_id=found[0][1].id)]
-    return found[0][0], [item.replacing(draft_id=d.id) for item, (_, d) in zip(items, found, strict=True)]
-
-
 def submit(
-    ctx: Context,
-    log: ReviewLog,
-    expect: Expectations,
-    key: str,
-    wanted: list[SubmittedDraft],
-    args: ReviewCreateArguments | ResubmitArguments,
-) -> Decided[ReviewChanged]:
-    drafts, earlier = [log.drafts[each.draft_id] for each in wanted], log.reviews.get(key)
-    authority = log.authority_of(drafts[0])
-    if earlier and earlier.first.authority != authority.ref:
-        raise invalid("drafts", f"{key} is not about {authority.name}")
+    tx: Transaction, args: ReviewCreateArguments | ResubmitArguments, earlier: Review | None
+) -> Review:
+    wanted = args.drafts or [SubmittedDraft(draft_id=tx.draft(None).id)]
+    drafts = [tx.draft(each.draft_id) for each in wanted]
+    authority, latest = drafts[0].authority, drafts[0].latest
+    if len({(each.authority.local_ref, each.first.project) for each in drafts}) > 1:
+        problem = "the drafts of one review must be meant for the same branch, or all for the memory"
+        raise invalid("drafts", problem)
+    if len(set(drafts)) < len(drafts):
+        raise invalid("drafts", "a draft is named twice")
+    if earlier and earlier.authority is not authority:
+        raise invalid("drafts", f"{earlier.id} is not about {authority.name}")
     for draft, each in zip(drafts, wanted, strict=True):
-        lookups.require_reviser(ctx, log, draft, expect.me)
-        expect.version(draft, each.expected_draft_version)
+        tx.require_reviser(draft)
+        tx.expect.version(draft, each.expected_draft_version)
         if draft.status != "open" and not (draft.live and draft.review is earlier):
             raise invalid("drafts", f"{draft.id} is {draft.status}", command_line("draft", "show", draft.id))
-        draft_revisions.refuse_rivals(authority, draft)
-    behind = [draft for draft in drafts if authority.has_passed(draft.latest.base)]
+        draft.refuse_rivals()
+    behind = [draft for draft in drafts if draft.is_behind]
     look = command_line("draft", *(("reconcile", behind[0].id) if behind else ("show", drafts[0].id)))
-    expect.head(authority, args.expected_commit, look)
-    moves = [
-        _bring_up(ctx, log, expect, d, each, behind=d in behind)
-        for d, each in zip(drafts, wanted, strict=True)
-    ]
+    tx.expect.head(authority, args.expected_commit, look)
+    for draft, each in zip(drafts, wanted, strict=True):
+        _bring_up(tx, draft, each, behind=draft in behind)
     revisions = [draft.revision for draft in drafts]
     if approvals.replayed(authority, revisions, authority.tree(revisions[0].base)) is None:
-        raise invalid(
-            "drafts",
-            "these drafts conflict with each other, in this order, so they cannot be merged together",
-        )
-    said = earlier.submission[1] if earlier else None
-    review = log.note_review(
-        key,
-        expect.me,
+        problem = "these drafts conflict with each other, in this order, so they cannot be merged together"
+        raise invalid("drafts", problem)
+    said, log = earlier.submission[1] if earlier else None, tx.log(authority)
+    review = earlier or log.new_review(authority)
+    log.note_review(
+        review,
+        tx.me,
         kind="submitted",
-        authority=authority.ref,
-        title=args.title or (said.title if said else drafts[0].latest.title),
-        body=args.description or (said.body if said else drafts[0].latest.description),
+        title=args.title or (said.title if said else latest.title),
+        body=args.description or (said.body if said else latest.description),
         revisions=revisions,
         counts={draft.id: len(draft.events) for draft in drafts},
-        after=[*earlier.submissions, *earlier.rejections] if earlier else [],
+        after=[*review.submissions, *review.rejections],
     )
     for draft in drafts:
-        views.shown_draft(log, draft, expect)
-    expect.show(key, {"version": review.version, "commit": authority.head or NONE})
-    return Decided(changed(log, review, "submitted"), list(filter(None, moves)))
+        tx.expect.show_draft(draft)
+    tx.expect.show(review.id, {"version": review.version, "commit": authority.head or NONE})
+    return review
 
 
-def _bring_up(
-    ctx: Context, log: ReviewLog, expect: Expectations, draft: Draft, asked: SubmittedDraft, *, behind: bool
-) -> RefUpdate | None:
-    authority, move, branch = log.authority_of(draft), None, draft.latest.branch
+def _bring_up(tx: Transaction, draft: Draft, asked: SubmittedDraft, *, behind: bool) -> None:
+    authority, branch = draft.authority, draft.latest.branch
     if behind or asked.candidate_id or asked.resolved_state is not None:
-        candidate = candidates.confirm(
-            authority, draft, asked.candidate_id or expect.seen(draft.id, "candidate")
-        )
-        tree = resolution.tree(authority, candidate, asked.resolved_state, None)
-        move = draft_revisions.rebase(ctx, log, candidate, tree, expect.me)
-        expect.show(draft.id, {"candidate": None})
-    elif branch and refs.get(ctx.repo, refs.HEADS + branch) not in (None, draft.latest.head):
+        candidate = drafting.confirmed(tx, draft, asked.candidate_id)
+        drafting.rebase(tx, candidate, resolution.tree(candidate, asked.resolved_state, None))
+    elif branch and refs.get(tx.repo, refs.HEADS + branch) not in (None, draft.latest.head):
         again = command_line("draft", "update", draft.id)
-        ctx.notice(
-            "draft_outdated", f"{branch} has moved since its draft was made. `{again}` updates the draft."
-        )
+        said = f"{branch} has moved since its draft was made. `{again}` updates the draft."
+        tx.ctx.notice("draft_outdated", said)
     if authority.tree(draft.latest.base) == authority.tree(draft.latest.head):
         problem = f"{draft.id} changes nothing in {authority.name}"
         raise invalid("drafts", problem, command_line("draft", "discard", draft.id))
-    return move
-
-
-def approve_once(ctx: Context, args: DecisionArguments) -> Write[ReviewChanged]:
-    """Records nothing if the same approval stands, and no more is said."""
-    return decide(ctx, args, "approved", again=bool(args.body or args.sign))
 
 
 def decide(
     ctx: Context, args: DecisionArguments, kind: Literal["approved", "rejected"], *, again: bool = True
 ) -> Write[ReviewChanged]:
-    expect = Expectations(ctx, args.identity)
-    found, chosen = lookups.find_review(review_log.read_all(ctx), args.review_id)
+    """Unless `again`, nothing is recorded if the same approval stands."""
 
-    def decide(log: ReviewLog) -> Decided[ReviewChanged]:
-        review = log.reviews[chosen.id]
-        authority = log.authority_of(review)
+    def decide(tx: Transaction) -> ReviewChanged:
+        review = tx.review(args.review_id)
         if kind == "approved":
-            decisions.refuse_author(log, review, expect.me, None)
-        _require_as_shown(log, review, expect, args.expected_review_version, args.expected_hash)
-        if again or not decisions.has_approved(log, review, expect.me):
-            decisions.record(log, review, authority.rules, expect.me, kind, args.body, sign=args.sign)
-        if kind == "approved":
-            decisions.mention_namesake(ctx, review, args.identity)
-        expect.show(review.id, {"version": review.version})
-        outcome = changed(log, review, kind)
-        if kind == "approved":
-            after = Verdicts(ctx, change.Changes([log]), args.identity).of_review(review)
-            outcome = outcome.replacing(verdict=after)
-        return Decided(outcome)
+            decisions.refuse_author(review, tx.me, None)
+        require_decidable(tx, review, args.expected_review_version)
+        tx.expect.content(review, args.expected_hash)
+        if again or not decisions.has_approved(review, tx.me):
+            log, rules = tx.log(review.authority), review.authority.rules
+            decisions.record(log, review, rules, tx.me, kind, args.body, sign=args.sign)
+        tx.expect.show(review.id, {"version": review.version})
+        if kind == "rejected":
+            return changed(review, kind)
+        decisions.mention_namesake(ctx, review, args.identity)
+        after = Verdicts(ctx, tx.changes, args.identity).of_review(review)
+        return changed(review, kind).replacing(verdict=after)
 
-    return transaction.change(ctx, found, expect, f"review {kind}", decide)
+    return transaction.write(ctx, args.identity, f"review {kind}", decide)
 
 
-def _require_as_shown(
-    log: ReviewLog, review: Review, expect: Expectations, version: int | None, digest: str | None
-) -> None:
-    expect.version(review, version)
-    decisions.require_open(review)
-    decisions.refuse_rivals(log, review)
-    expect.content(review, digest, approvals.content_hash(log.authority_of(review), review.revisions))
+def require_decidable(tx: Transaction, review: Review, version: int | None) -> None:
+    tx.expect.version(review, version)
+    if review.phase != "open":
+        raise invalid(
+            "review_id", f"{review.id} is {review.phase}", command_line("review", "show", review.id)
+        )
+    decisions.refuse_rivals(review)
 
 
 _STYLES: dict[str, Style] = {"approved": "green", "merged": "green", "rejected": "red"}
@@ -285,11 +240,6 @@ def behind_note(review: ReviewView) -> bool:
     return review.coordination.freshness == "behind" and review.status in ("open", "approved")
 
 
-def verdict_of(ctx: Context, review_id: str, identity: str | None) -> Verdict:
-    changes = change.read(ctx)
-    return Verdicts(ctx, changes, identity).of(changes.find(review_id, part="review"))
-
-
 def next_steps(review: ReviewView, found: Verdict) -> lists.Hints:
     """For whoever has just read the review."""
     if found.state != "in_review":
@@ -300,15 +250,12 @@ def next_steps(review: ReviewView, found: Verdict) -> lists.Hints:
     ]
 
 
-def review_content(
-    ctx: Context, args: Reviewing, *, patches: bool
-) -> tuple[Expectations, Review, ReviewContent]:
-    expect = Expectations(ctx, args.identity)
-    log, review = lookups.find_review(review_log.read_all(ctx), args.review_id)
-    authority, shown = log.authority_of(review), views.content(log, review, patches=patches)
-    for each in shown.drafts:
-        expect.show(each.draft.draft_id, {"version": each.draft.version})
-    view, head = shown.review, authority.head or NONE
-    expect.show(authority.local_ref, {"commit": head})
-    expect.show(review.id, {"version": view.version, "hash": view.content_hash, "commit": head})
-    return expect, review, shown
+def read(ctx: Context, args: Reviewing, *, patches: bool) -> tuple[Transaction, Review, ReviewContent]:
+    """It counts as shown once the transaction's expectations are remembered."""
+    tx = Transaction(ctx, args.identity)
+    review = tx.review(args.review_id)
+    for each in review.revisions:
+        tx.expect.show_draft(review.known[each.draft])
+    head = review.authority.head or NONE
+    tx.expect.show(review.id, {"version": review.version, "hash": review.content_hash, "commit": head})
+    return tx, review, views.content(review, patches=patches)

@@ -4,12 +4,9 @@ from typing import Annotated
 
 from pydantic import Field
 
-from git_agentscm.changes import lookups
-from git_agentscm.changes.review import approvals, review_log, transaction
-from git_agentscm.changes.review.preconditions import Expectations
+from git_agentscm.changes import transaction
 from git_agentscm.changes.review.records import Body
-from git_agentscm.changes.review.review_log import ReviewLog
-from git_agentscm.changes.review.transaction import Decided
+from git_agentscm.changes.transaction import Transaction
 from git_agentscm.commands.review import _reviews
 from git_agentscm.commands.review._reviews import ReviewChanged, Reviewing
 from git_agentscm.core.command import Cli, Context, Write
@@ -27,35 +24,23 @@ class CommentArguments(Reviewing):
 
 def run(ctx: Context, args: CommentArguments) -> Write[ReviewChanged]:
     """Anyone can, on any review. It does not change the review's version."""
-    expect = Expectations(ctx, args.identity)
-    found, chosen = lookups.find_review(review_log.read_all(ctx), args.review_id)
     if args.line and not args.path:
         raise invalid("line", "a line needs a path")
 
-    def decide(log: ReviewLog) -> Decided[ReviewChanged]:
-        review = log.reviews[chosen.id]
-        authority = log.authority_of(review)
+    def decide(tx: Transaction) -> ReviewChanged:
+        review = tx.review(args.review_id)
+        authority, look = review.authority, command_line("review", "show", review.id)
         path = authority.content.path(args.path) if args.path else None
         sides = (authority.tree(side) for each in review.revisions for side in (each.head, each.base))
         if path and not any(authority.content.find(tree, path) for tree in sides):
-            raise Error(
-                "not_found",
-                f"{review.id} has no file {path}",
-                suggest=command_line("review", "show", review.id),
-            )
-        log.note_review(
-            review.id,
-            expect.me,
-            kind="commented",
-            body=args.body,
-            path=path,
-            line=args.line,
-            content_hash=expect.seen(review.id, "hash")
-            or approvals.content_hash(authority, review.revisions),
+            raise Error("not_found", f"{review.id} has no file {path}", suggest=look)
+        about = tx.expect.seen(review.id, "hash") or review.content_hash
+        tx.log(authority).note_review(
+            review, tx.me, kind="commented", body=args.body, path=path, line=args.line, content_hash=about
         )
-        return Decided(_reviews.changed(log, review, "commented"))
+        return _reviews.changed(review, "commented")
 
-    return transaction.change(ctx, found, expect, "review comment", decide)
+    return transaction.write(ctx, args.identity, "review comment", decide)
 
 
 show = _reviews.review_change

@@ -1,11 +1,7 @@
 """Submit drafts for review."""
 
-import os
-
-from git_agentscm.changes.review import review_log, transaction
-from git_agentscm.changes.review.preconditions import Expectations
-from git_agentscm.changes.review.review_log import ReviewLog
-from git_agentscm.changes.review.transaction import Decided
+from git_agentscm.changes import transaction
+from git_agentscm.changes.transaction import Transaction
 from git_agentscm.commands.review import _reviews
 from git_agentscm.commands.review._reviews import ReviewChanged, ReviewCreateArguments
 from git_agentscm.core import narration
@@ -17,13 +13,11 @@ def run(ctx: Context, args: ReviewCreateArguments) -> Write[ReviewChanged]:
     """Submits your open drafts of one authority, all or none. A draft that is behind gets
     `reconciliation_required`; once `draft reconcile` has shown it clean, it is rebased on the way.
     """
-    expect, key = Expectations(ctx, args.identity), f"rev_{os.urandom(6).hex()}"
-    found, wanted = _reviews.wanted(review_log.read_all(ctx), args.drafts, expect.me)
 
-    def decide(log: ReviewLog) -> Decided[ReviewChanged]:
-        return _reviews.submit(ctx, log, expect, key, wanted, args)
+    def decide(tx: Transaction) -> ReviewChanged:
+        return _reviews.changed(_reviews.submit(tx, args, None), "submitted")
 
-    return transaction.change(ctx, found, expect, "review create", decide)
+    return transaction.write(ctx, args.identity, "review create", decide)
 
 
 show = _reviews.review_change

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from git_agentscm.changes.review.views import ReviewContent
-from git_agentscm.changes.verdict import Verdict
+from git_agentscm.changes.verdict import Verdict, Verdicts
 from git_agentscm.commands.review import _reviews
 from git_agentscm.commands.review._reviews import Reviewing
 from git_agentscm.core import lists
@@ -21,9 +21,9 @@ def run(ctx: Context, args: Reviewing) -> ReviewDiff:
     """The whole change of each draft. What this shows is what your next `approve`, `reject` or `merge` is
     about.
     """
-    expect, review, shown = _reviews.review_content(ctx, args, patches=True)
-    expect.remember()
-    return ReviewDiff(**dict(shown), verdict=_reviews.verdict_of(ctx, review.id, args.identity))
+    tx, review, shown = _reviews.read(ctx, args, patches=True)
+    tx.expect.remember()
+    return ReviewDiff(**dict(shown), verdict=Verdicts(ctx, tx.changes, args.identity).of_review(review))
 
 
 def show(out: Terminal, result: ReviewDiff) -> lists.Hints:

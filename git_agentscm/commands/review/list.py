@@ -7,7 +7,6 @@ from pydantic import Field
 from git_agentscm.changes import change
 from git_agentscm.changes.review import views
 from git_agentscm.changes.review.authority import title
-from git_agentscm.changes.review.review_log import ReviewLog
 from git_agentscm.changes.review.state import Review
 from git_agentscm.changes.review.views import ReviewStatus, ReviewView
 from git_agentscm.changes.verdict import Verdict, Verdicts
@@ -47,25 +46,17 @@ def page_of(verdicts: Verdicts, args: ReviewListArguments) -> ReviewPage:
     changes = verdicts.changes
     me = actor.identify(changes.repo, args.identity).name
     whole, logs = args.all or args.status or args.cursor, changes.logs
-    every = [
-        (log, each) for log in logs for each in (log.reviews.values() if whole else log.current_reviews())
-    ]
+    every = (each for log in logs for each in (log.reviews.values() if whole else log.current_reviews()))
 
-    def wanted(pair: tuple[ReviewLog, Review]) -> bool:
-        phase = pair[1].phase
-        if args.mine and me not in ((own := changes.of_review(pair[1])).lead, *own.authors):
+    def wanted(review: Review) -> bool:
+        if args.mine and me not in ((own := changes.of_review(review)).lead, *own.authors):
             return False
         if args.status:
-            return args.status == (views.review(*pair).status if phase == "open" else phase)
-        return args.all or phase == "open"
+            return args.status == (views.review(review).status if review.phase == "open" else review.phase)
+        return args.all or review.phase == "open"
 
-    found, page = paging.cut(
-        {p[1].id: p for p in sorted(every, key=_listings.newest_first, reverse=True)},
-        args.limit,
-        args.cursor,
-        wanted,
-    )
-    items = [ListedReview(**dict(views.review(log, r)), verdict=verdicts.of_review(r)) for log, r in found]
+    found, page = paging.cut(_listings.newest_first(every), args.limit, args.cursor, wanted)
+    items = [ListedReview(**dict(views.review(each)), verdict=verdicts.of_review(each)) for each in found]
     return ReviewPage(**dict(page), items=items)
 
 

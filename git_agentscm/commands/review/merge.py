@@ -2,20 +2,21 @@
 
 from typing import Literal
 
-from git_agentscm.changes import lookups
 from git_agentscm.changes.landing import queue_entries
 from git_agentscm.changes.landing import run as landing_run
 from git_agentscm.changes.landing.queue import Queue
 from git_agentscm.changes.landing.queue_entries import Named
 from git_agentscm.changes.landing.run import LandingArguments
 from git_agentscm.changes.landing.targets import LocalTarget
-from git_agentscm.changes.review import approvals, candidates, decisions, preconditions, review_log, views
+from git_agentscm.changes.review import approvals, candidates, decisions, preconditions, views
 from git_agentscm.changes.review.authority import NONE
-from git_agentscm.changes.review.preconditions import Commit, Expectations, Hash, ReviewId, Version
+from git_agentscm.changes.review.preconditions import Commit, Hash, ReviewId, Version
 from git_agentscm.changes.review.state import Review
 from git_agentscm.changes.review.views import ReviewView
+from git_agentscm.changes.transaction import Transaction
 from git_agentscm.commands import _landing
 from git_agentscm.commands._landing import Moved
+from git_agentscm.commands.review import _reviews
 from git_agentscm.core import lists
 from git_agentscm.core.command import Context, Planned, Write
 from git_agentscm.core.terminal import Terminal
@@ -45,16 +46,16 @@ def run(ctx: Context, args: MergeArguments) -> Write[MergeResult]:
 
     A review that is behind gets `reconciliation_required`; `land` merges it all the same.
     """
-    expect = Expectations(ctx, args.identity)
-    found, chosen = lookups.find_review(review_log.read_all(ctx), args.review_id)
+    tx = Transaction(ctx, args.identity)
+    chosen = tx.review(args.review_id)
 
     def fill(queue: Queue, place: LocalTarget) -> None:
         log, review, rules = queue.log, queue.log.reviews[chosen.id], queue.policy.review
-        _require_as_shown(queue, place, review, expect, args)
-        shown = views.review(log, review)
+        _require_as_shown(tx, place, review, args)
+        shown = views.review(review)
         lacking = shown.approvals_counted < shown.approvals_required
-        if lacking and not approvals.is_author(log, review, expect.me, None):
-            decisions.record(log, review, rules, expect.me, "approved", None)
+        if lacking and not approvals.is_author(review, tx.me, None):
+            decisions.record(log, review, rules, tx.me, "approved", None)
             decisions.mention_namesake(ctx, review, args.identity)
         queue.take(
             queue_entries.find_all(queue.changes, queue.authority, [Named(review.id, review_id=review.id)])
@@ -65,13 +66,13 @@ def run(ctx: Context, args: MergeArguments) -> Write[MergeResult]:
             raise invalid("review_id", f"{queue.authority.name} already has all that {review.id} proposes")
 
     def merged() -> Planned[MergeResult]:
-        done = landing_run.run(ctx, args, found.home, chosen.first.authority, fill)
+        done = landing_run.run(ctx, args, chosen.authority.home, chosen.authority.ref, fill)
         queue, landed = done.queue, done.queue.landed[0][1]
         authority, review = queue.authority, queue.log.reviews[chosen.id]
         authority.rules, authority.head = queue.policy.review, landed.commit
         outcome = MergeResult(
             **dict(_landing.moved(ctx, done)),
-            review=views.review(queue.log, review),
+            review=views.review(review),
             commit_id=landed.commit,
             applied_operation_count=len(authority.content.changes(authority.tree(queue.start), landed.tree)),
             checks=landed.checks,
@@ -81,28 +82,24 @@ def run(ctx: Context, args: MergeArguments) -> Write[MergeResult]:
     return Write(merged, lambda: merged()[0])
 
 
-def _require_as_shown(
-    queue: Queue, place: LocalTarget, review: Review, expect: Expectations, args: MergeArguments
-) -> None:
-    authority, look = queue.authority, command_line("review", "show", review.id)
-    expect.version(review, args.expected_review_version)
-    decisions.require_open(review)
-    decisions.refuse_rivals(queue.log, review)
-    expected = expect.commit(review.id, args.expected_commit, look)
+def _require_as_shown(tx: Transaction, place: LocalTarget, review: Review, args: MergeArguments) -> None:
+    authority, look = review.authority, command_line("review", "show", review.id)
+    _reviews.require_decidable(tx, review, args.expected_review_version)
+    expected = tx.expect.commit(review.id, args.expected_commit, look)
     try:
         preconditions.require_commit(authority.ref, expected, authority.head, look)
     except Error as error:
         if place.remote and expected == (place.old or NONE) and not place.updates(str(authority.head or "")):
             error.causes.append(f"this clone's {authority.name} has commits that {place.remote} lacks")
         raise
-    expect.content(review, args.expected_hash, approvals.content_hash(authority, review.revisions))
+    tx.expect.content(review, args.expected_hash)
     for draft in review.drafts:
-        if authority.has_passed(draft.latest.base):
-            behind = candidates.make(authority, draft).required()
+        if draft.is_behind:
+            behind = candidates.make(draft).required()
             if not authority.is_memory:
                 land = command_line("land", review.id, *(["--push"] if place.remote else []))
                 behind.causes.append(f"its author rebases it, or `{land}` merges it")
-                if expect.me not in draft.authors:
+                if tx.me not in draft.authors:
                     behind.suggest = land
             raise behind
 

@@ -4,7 +4,7 @@ from typing import Literal
 
 from git_agentscm.changes.review import views
 from git_agentscm.changes.review.views import Comment, ReviewContent
-from git_agentscm.changes.verdict import Verdict
+from git_agentscm.changes.verdict import Verdict, Verdicts
 from git_agentscm.commands.draft import _drafts
 from git_agentscm.commands.review import _reviews
 from git_agentscm.commands.review._reviews import Reviewing
@@ -32,10 +32,10 @@ def run(ctx: Context, args: ReviewShowArguments) -> ReviewDetail:
     """Its drafts and their files, its approvals and whether each counts, and a page of its comments. What
     this shows is what your next `approve`, `reject` or `merge` is about.
     """
-    expect, review, shown = _reviews.review_content(ctx, args, patches=False)
-    comments, page = paging.cut(views.comments(review, shown.review), args.limit, args.cursor)
-    expect.remember()
-    found = _reviews.verdict_of(ctx, review.id, args.identity)
+    tx, review, shown = _reviews.read(ctx, args, patches=False)
+    comments, page = paging.cut(views.comments(review), args.limit, args.cursor)
+    tx.expect.remember()
+    found = Verdicts(ctx, tx.changes, args.identity).of_review(review)
     return ReviewDetail(**dict(page), **dict(shown), comments=comments, verdict=found)
 
 

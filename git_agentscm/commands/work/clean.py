@@ -5,7 +5,6 @@ from typing import Literal
 from git_agentscm.changes import change
 from git_agentscm.changes.change import Change
 from git_agentscm.changes.review import authority as authorities
-from git_agentscm.changes.review import draft_revisions
 from git_agentscm.changes.review.authority import Authority
 from git_agentscm.changes.work.state import Work
 from git_agentscm.core import actor, branch_move, landings, lists, sessions
@@ -117,7 +116,7 @@ def run(ctx: Context, args: Acting) -> Write[Cleaned]:
         if not removed:
             return
         for key in (key for each in removed for key in each.drafts):
-            draft_revisions.note(log, log.drafts[key], me.name, "discarded", after=[])
+            log.discard(log.drafts[key], me.name)
         written = log.written()
         if released:
             leases.change(me, lambda editor: editor.release_where(is_over))
