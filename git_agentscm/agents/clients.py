@@ -22,7 +22,7 @@ _LAST_WORDS = 4000
 _GRACE = 5
 
 
-class Client(NamedTuple):
+class AgentClient(NamedTuple):
     name: str
     command: str
     timeout: int
@@ -35,7 +35,7 @@ class Turn(NamedTuple):
     failure: str | None
 
 
-def find(repo: Repository, name: str) -> Client:
+def find(repo: Repository, name: str) -> AgentClient:
     """Only git's configuration names a command, so that none can arrive with a commit."""
     setting = f"agentscm.agent.{name}.command"
     if not (command := repo.settings.get(setting)):
@@ -48,7 +48,7 @@ def find(repo: Repository, name: str) -> Client:
         # Git ignores this file, so another checkout lacks what the user has allowed and denied in it.
         if name == "claude" and (own := repo.cwd / ".claude/settings.local.json").is_file():
             command += f" --settings {shlex.quote(str(own))}"
-    return Client(name, command, shell.time_limit(repo, f"agentscm.agent.{name}.timeout", 1800))
+    return AgentClient(name, command, shell.time_limit(repo, f"agentscm.agent.{name}.timeout", 1800))
 
 
 def new_log(repo: Repository) -> Path:
@@ -58,7 +58,7 @@ def new_log(repo: Repository) -> Path:
         return Path(file.name)
 
 
-def run(client: Client, place: Git, brief: str, log: Path, stop: threading.Event) -> Turn:
+def run(client: AgentClient, place: Git, brief: str, log: Path, stop: threading.Event) -> Turn:
     """The brief and all output are added to `log`. Threads may call it."""
     with tempfile.NamedTemporaryFile() as given, log.open("ab", buffering=0) as kept:
         Path(given.name).write_bytes(content := brief.encode(errors="replace"))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from git_agentscm.agents import clients
-from git_agentscm.agents.clients import Client
+from git_agentscm.agents.clients import AgentClient
 from git_agentscm.core.command import Context
 from git_agentscm.git import commits, trees
 from git_agentscm.git.checkout import disposable
@@ -16,7 +16,7 @@ from git_agentscm.git.merging.merge import BASE, OURS, THEIRS, Merge
 from git_agentscm.git.repository import Repository
 from git_agentscm.resolve.standing import Standing
 
-_RETURNS, _NAMED_COMMITS, _LONGEST_MESSAGE = 3, 20, 4000
+_RETURNS, _NAMED_COMMITS, _LONGEST_MESSAGE = 3, 50, 4000
 _SIDES = {BASE: "base", OURS: "ours", THEIRS: "theirs"}
 _TASK = """\
 Resolve the conflicts that git has left in this checkout, so that what both sides meant is kept.
@@ -32,18 +32,22 @@ class Checks(NamedTuple):
     run: Callable[[str], list[Finding]]
 
 
-class Task(NamedTuple):
-    """`tree` is `merge` with the answers that are known, and `left` says why each other file has none.
+class Sides(NamedTuple):
+    """`own` and `upstream` are the commits behind the conflict. In a merge, upstream is git's theirs."""
 
-    `own` and `upstream` are the commits behind the two sides.
-    """
+    head: str | None
+    own: Iterable[str]
+    upstream: Iterable[str]
+    is_merge: bool
+
+
+class Task(NamedTuple):
+    """`tree` is `merge` with the answers that are known, and `left` says why each other file has none."""
 
     merge: Merge
     tree: str
     left: dict[str, str | None]
-    head: str | None
-    own: Iterable[str]
-    upstream: Iterable[str]
+    sides: Sides
     checks: Checks
     standing: Standing
 
@@ -56,12 +60,12 @@ class Reply(NamedTuple):
     explanation: str
 
 
-def ask(ctx: Context, client: Client, task: Task) -> Reply:
+def ask(ctx: Context, client: AgentClient, task: Task) -> Reply:
     """Raises `subprocess_failed` unless there is an answer without markers that passes the checks."""
-    repo = ctx.repo
+    repo, parents = ctx.repo, [task.sides.head] if task.sides.head else []
 
     def commit(tree: str) -> str:
-        return commits.private_writer(repo).create(tree, [task.head] if task.head else [], "Conflict\n")
+        return commits.private_writer(repo).create(tree, parents, "Conflict\n")
 
     def checked(tree: str) -> tuple[str, Sequence[Finding]]:
         made = task.standing.make(Merge(True, tree, {}, task.merge.answers))
@@ -102,13 +106,14 @@ def _brief(repo: Repository, task: Task) -> str:
         versions = (f"  {_SIDES[n]}: git show {entry.oid}" for n, entry in task.merge.conflicts[path].items())
         return "\n".join([f"{path}: {task.left[path] or 'it is in conflict'}", *versions])
 
+    own, upstream = ("ours", "theirs") if task.sides.is_merge else ("theirs", "ours")
     sections = {
         "The files in conflict. One that has no markers is kept as it is, unless you change or delete it:": [
             file(path) for path in task.left
         ],
         "The project's own rules settle these files, so leave them alone:": list(task.merge.answers),
-        "Our own change, and its purpose:": described(task.own),
-        "The upstream commits behind the conflict:": described(task.upstream),
+        f"The change and its purpose, which git calls {own}:": described(task.sides.own),
+        f"Upstream's commits in conflict, which git calls {upstream}:": described(task.sides.upstream),
         "These checks will be run on your answer:": [f"{n}: {c}" for n, c in task.checks.commands.items()],
     }
     return _TASK + "".join(_section(title, rows) for title, rows in sections.items())

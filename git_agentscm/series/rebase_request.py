@@ -36,9 +36,9 @@ class RebaseRequest(NamedTuple):
     autosquash: bool | None
     restart: bool
     resolve: bool
+    agent: str | None
     dependents: bool
     reason: str | None
-    agent: str | None = None
 
 
 def prepare(ctx: Context, request: RebaseRequest) -> tuple[RebaseJob, Current | None]:

@@ -88,12 +88,24 @@ def test_what_is_no_answer_leaves_the_stop_as_it_was(rival):
     assert any("Not logged in" in log.read_text() for log in rival.path.glob(".git/agentscm/agents/*.log"))
 
 
+def test_in_a_fork_that_merges_it_is_told_the_purpose_of_the_patch_in_conflict(rival):
+    told = agent(rival, BOTH)
+    assert rival.ok("rebase", "--merge", "--resolve", "--agent", "Mine")["guessed"]
+    ours, theirs = told.read_text().partition("which git calls ours")[2].split("which git calls theirs")
+    assert "Slow clients are cut off" in ours and "Take the same line" in theirs
+    assert rival.read("b") == numbered({3: "both"})
+    rival.fails("guesses_unreviewed", "publish")
+
+
 def test_an_answer_at_our_stop_is_marked_when_the_rebase_goes_on(rival):
-    rival.fails("operation_conflict", "rebase")
+    rival.edit("b", {15: "fork"}, "Patch b again")
+    rival.ok("patch", "squash", "patch-b-again", "--into", "patch-b")
+    rival.upstream.edit("b", {16: "upstream"}, "A hunk that has a suggestion")
+    rival.fails("operation_conflict", "rebase", "--resolve")
     agent(rival, f"{BOTH}; echo Both are kept.")
     assert rival.ok("resolve", "--agent", "Mine")["unmerged"] == []
     assert rival.ok("rebase", "--continue")["result"]["guessed"] == ["patch-b"]
-    assert rival.read("b") == numbered({3: "both"}) and not recorded(rival)
+    assert rival.read("b") == numbered({3: "both", 15: "fork", 16: "upstream"}) and not recorded(rival)
     assert "Both are kept." in rival.says("range-diff", "--guessed")
 
 

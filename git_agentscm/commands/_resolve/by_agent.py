@@ -1,7 +1,7 @@
 """`resolve --agent`: the files of a stop that have no answer go to a coding agent."""
 
 from git_agentscm.agents import clients
-from git_agentscm.agents.clients import Client
+from git_agentscm.agents.clients import AgentClient
 from git_agentscm.checks import rules
 from git_agentscm.commands._resolve import results
 from git_agentscm.commands._resolve.results import ConflictedFile, ResolveResult
@@ -12,15 +12,13 @@ from git_agentscm.git.checkout import snapshots, worktree
 from git_agentscm.git.error_details import Finding, PathDetails
 from git_agentscm.git.errors import Error
 from git_agentscm.git.merging import markers, rerere
-from git_agentscm.git.text import printable
 from git_agentscm.git.trees import Entry
 from git_agentscm.resolve import agent, stop
 from git_agentscm.resolve.advice import Remedy
 from git_agentscm.resolve.stop import Stop
 from git_agentscm.series.model import operation
 from git_agentscm.series.model.operation import SeriesJournal
-from git_agentscm.series.model.record import Guess
-from git_agentscm.series.rewrite import agent_guesses, conflict_origins
+from git_agentscm.series.rewrite import agent_guesses, conflict_origins, guessing
 
 
 def change(
@@ -34,11 +32,12 @@ def change(
 
 
 def _finish(
-    ctx: Context, client: Client, here: Stop, seen: ResolveResult, known: dict[str, Entry | None]
+    ctx: Context, client: AgentClient, here: Stop, seen: ResolveResult, known: dict[str, Entry | None]
 ) -> ResolveResult:
     """Either all is written, or nothing."""
     repo, journal = ctx.repo, operation.unfinished(ctx.repo, None)
-    progress = journal.operation.rebase if journal and journal.operation.stopped else None
+    ours = journal.operation if journal and journal.operation.stopped else None
+    progress = ours.rebase if ours else None
     wanted = [file for file in seen.files if file.path in here.files and not file.edited]
     if len(wanted) < len(here.files):  # The command of a standing answer needs the whole tree.
         wanted = [file for file in wanted if file.resolved or not file.standing_answer]
@@ -52,14 +51,13 @@ def _finish(
         checks = agent.Checks({}, lambda commit: [])
     else:
         checks = agent_guesses.checks(ctx, progress, progress.todo[0]) if progress else _policy_checks(ctx)
-    standing, target = conflict_origins.standing_of(
-        repo, journal.operation if journal and progress else None, ctx
-    )
+    standing, target = conflict_origins.standing_of(repo, ours, ctx)
     merge = standing.settle(here.merge._replace(tree=trees.edit(repo, before, known)), target, others)
     left = {file.path: file.reason for file in wanted if not file.resolved and not file.standing_answer}
     own = [each.commit for file in wanted for each in file.own_commits]
     upstream = [each.commit for file in wanted for each in file.upstream_commits]
-    task = agent.Task(merge, merge.tree, left, repo.resolve("HEAD"), own, upstream, checks, standing)
+    sides = agent.Sides(repo.resolve("HEAD"), own, upstream, seen.upstream_side == "theirs")
+    task = agent.Task(merge, merge.tree, left, sides, checks, standing)
     reply = agent.ask(ctx, client, task)
     answers = {file.path: trees.entry_at(repo, reply.tree, file.path) for file in wanted}
     answers |= trees.changed(repo, before, reply.tree)
@@ -72,7 +70,7 @@ def _finish(
     guessed = {file.path: file.suggestions[0].rule for file in wanted if file.status == "suggested"}
     guessed |= dict.fromkeys(reply.paths, "agent")
     if journal and progress and guessed:
-        _mark(journal, {printable(path): rule for path, rule in guessed.items()}, reply.explanation)
+        _mark(journal, guessed, reply.explanation)
     rerere.disregard(repo, guessed)
     stop.write(repo, answers)
     worktree.refresh(repo)
@@ -88,7 +86,7 @@ def _finish(
 
 
 def _policy_checks(ctx: Context) -> agent.Checks:
-    """At a stop of plain git. The policy is that of the user's own side, and never the one that comes in."""
+    """At a stop of plain git. The policy is the fork's or the target's, and never the one that comes in."""
     repo, policy = ctx.repo, rules.read(ctx.repo, conflict_origins.policy_commit(ctx.repo))
     chosen = {name: each for name, each in policy.checks.items() if name in (policy.gates.checks or [name])}
 
@@ -109,10 +107,7 @@ def _mark(journal: SeriesJournal, guessed: dict[str, str], explanation: str) -> 
     progress, head = journal.operation.rebase, journal.operation.head
     assert progress
     todo, earlier = progress.todo[0], progress.pending_guess(head)
-    every = (earlier.rules if earlier else {}) | guessed
-    new = Guess(
-        patch=todo.patch.id, name=todo.patch.name, rules=every, source=todo.source, onto=head, commit=head
-    )
+    new = guessing.mark(todo, (earlier.rules if earlier else {}) | guessed, head, head)
     agent_guesses.keep_explanation(journal.repo, todo.source, head, explanation)
     journal.save(rebase=progress.replacing(guesses=[*(g for g in progress.guesses if g != earlier), new]))
 

@@ -2,10 +2,12 @@
 
 from git_agentscm.agents import clients
 from git_agentscm.core.command import Context
-from git_agentscm.git import trees
+from git_agentscm.git import commits, trees
 from git_agentscm.git.errors import Error, command_line
+from git_agentscm.git.merging import causes
+from git_agentscm.git.merging.merge import OURS
 from git_agentscm.git.repository import Repository
-from git_agentscm.resolve import advice, agent
+from git_agentscm.resolve import advice, agent, choices
 from git_agentscm.series.checks import declared
 from git_agentscm.series.model import record
 from git_agentscm.series.model.operation import RewriteProgress, Todo
@@ -19,12 +21,17 @@ from git_agentscm.store import cache, trust
 def way_through(ctx: Context, progress: RewriteProgress, run: Replay, step: Step, way: Way, head: str) -> Way:
     """`way` as the agent has finished it, or else as it was."""
     assert progress.agent
-    repo, known = ctx.repo, trees.edit(ctx.repo, step.merge.tree, advice.first_choices(way.found))
+    repo, files = ctx.repo, advice.first_choices(way.found)
+    for part in filter(None, (choices.partly(repo, each) for each in way.found)):
+        files |= part.files
+    known = trees.edit(repo, step.merge.tree, files)
     left = {each.path: each.reason for each in way.found if not each.candidates}
-    own, upstream = [step.todo.patch.commit], run.search_upstream(step)()
+    own = [step.todo.patch.commit]
+    if step.joined:  # A merge has no purpose of its own: that is in the patches whose lines conflict.
+        own += causes.search(repo, step.merge, OURS, commits.read(repo, head), step.source.parents[0])()
+    sides = agent.Sides(head, own, run.search_upstream(step)(), is_merge=bool(step.joined))
     try:
-        required = checks(ctx, progress, step.todo)
-        task = agent.Task(step.merge, known, left, head, own, upstream, required, run.standing)
+        task = agent.Task(step.merge, known, left, sides, checks(ctx, progress, step.todo), run.standing)
         reply = agent.ask(ctx, clients.find(repo, progress.agent), task)
     except Error as error:
         said = "; ".join([error.message, *error.causes])

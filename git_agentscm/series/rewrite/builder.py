@@ -121,7 +121,8 @@ class CommitBuilder:
                 )
                 failed = guessing.failed_checks(ctx, series, step.todo, new or self.head)
             if not failed:
-                self._guesses += [guessing.mark(step, way, self.head, new or self.head)] if guessed else []
+                if guessed:
+                    self._guesses.append(guessing.mark(step.todo, way.suggested, self.head, new or self.head))
                 how = ("standing" if new else "empty") if stands else "guessed" if guessed else "recorded"
                 self._take(step, new, resolution=how, **way.facts)
                 return True

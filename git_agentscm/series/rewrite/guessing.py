@@ -65,11 +65,9 @@ def way_through(ctx: Context, run: Replay, step: Step, *, ask_resolver: bool = F
     )
 
 
-def mark(step: Step, way: Way, onto: str, commit: str) -> Guess:
-    patch, rules = step.todo.patch, {printable(path): rule for path, rule in way.suggested.items()}
-    return Guess(
-        patch=patch.id, name=patch.name, rules=rules, source=step.source.oid, onto=onto, commit=commit
-    )
+def mark(todo: Todo, guessed: dict[str, str], onto: str, commit: str) -> Guess:
+    patch, rules = todo.patch, {printable(path): rule for path, rule in guessed.items()}
+    return Guess(patch=patch.id, name=patch.name, rules=rules, source=todo.source, onto=onto, commit=commit)
 
 
 def draft(repo: Repository, step: Step, way: Way, onto: str) -> Guess | None:
@@ -87,7 +85,7 @@ def draft(repo: Repository, step: Step, way: Way, onto: str) -> Guess | None:
     writer = commits.private_writer(repo)
     marked = writer.create(step.merge.tree, [onto], "")
     taken = writer.create(trees.edit(repo, step.merge.tree, files), [marked], "")
-    return mark(step, way._replace(suggested=rules), onto, taken)
+    return mark(step.todo, rules, onto, taken)
 
 
 def write_draft(repo: Repository, guess: Guess, stopped: PatchFate) -> None:
