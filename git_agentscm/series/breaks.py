@@ -35,6 +35,9 @@ class BreakSearch:
         answers = Standing(ctx.repo, job.tip).rules
         self._unmade = [path for f in fates for path, n in f.standing_answers.items() if answers[n].run]
         self._gone = {fate.id for fate in fates if fate.id in placed and fate.fate == "upstreamed"}
+        # Whether the old commits make the result's change: none is lacking, made again, or left behind.
+        is_same = not self._lacking and not any(fate.run for fate in fates)
+        self._is_alike = is_same and history.reaches(ctx.repo, [self._onto], job.own.base)
         self.passed: list[str] = []
         self.breaks: list[Break] = []
         # The upstream commits that they name.
@@ -131,9 +134,7 @@ class BreakSearch:
         repo, old, new = self._repo, self._job.tip, self._tip
         if upto and self._placed[upto.id] != new:
             old, new = upto.commit, self._placed[upto.id]
-        # The old commits have the patches that the result lacks, and what else only the old base has.
-        is_alike = not self._lacking and history.reaches(repo, [self._onto], self._job.own.base)
-        if is_alike and (made := self._bisection.merged(upstream, old)):
+        if self._is_alike and (made := self._bisection.merged(upstream, old)):
             return made
         if not history.reaches(repo, [new], self._onto):
             return None

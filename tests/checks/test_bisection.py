@@ -124,6 +124,16 @@ def test_a_failure_for_want_of_a_file_that_a_command_makes_is_no_break(fork):
     assert (plan["breaks"], plan["unjudged"]) == ([], ["made, which fails, but no forecast makes a again"])
 
 
+def test_what_a_mechanical_patch_would_repair_is_not_blamed(fork):
+    started(
+        fork, 1, LINKS + '[checks.new]\nrun = "test ! -e renamed || { ! ls *.old && grep greet offers; }"'
+    )
+    fork.ok("patch", "create", "rename", "--run", "rm -f *.old; touch renamed")
+    fork.upstream.commit("More to rename", {"x.old": ""})
+    cause = rename(fork)
+    assert breaks(fork.ok("rebase", "-n", "--check")) == [("links", "p1", cause), ("new", "rename", cause)]
+
+
 def serve(team, name, port, start="main"):
     with team.on(name, start):
         team.commit(f"Serve {name}", {f"{name}.port": f"{port}\n"})
