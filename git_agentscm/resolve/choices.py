@@ -28,7 +28,7 @@ class HunkChoice(Arguments):
     """
 
     path: str
-    hunk: int | None = Field(None, ge=1)
+    hunk: int | None = Field(default=None, ge=1)
     take: Literal["suggestion", "both", "text", FileTake]
     text: str | None = None
 
