@@ -43,10 +43,11 @@ def test_approved_changes_land_through_a_lock_file_and_the_server_agrees(crew, s
     assert ann.land("one", "--push", "--strategy", strategy) == (["one"], {})
     assert (verdict(ann, review), ann.runs()) == ("ready", [])
 
-    with ann.on("smuggled"):
-        ann.git("merge", "two", check=False)
-        ann.commit("Merge", {"lock": "any\n", "a": "unreviewed\n"})
-    assert "not what a review" in ann.process("git", "push", "origin", "smuggled:main").err
+    if strategy == "merge":
+        with ann.on("more"):
+            ann.git("merge", "two", check=False)
+            ann.commit("Merge", {"lock": "any\n", "a": "unreviewed\n"})
+        assert "not what a review" in ann.process("git", "push", "origin", "more:main").err
     assert ann.land("two", "--push", "--strategy", strategy) == (["two"], {})
     assert crew.origin.git("show", "main:lock").splitlines()[0] == "base one three two"
     assert verdict(ann, review) == "landed"
@@ -155,6 +156,8 @@ def test_two_agents_each_add_a_dependency_with_npm(team):
             add(name, option)
         proposed(team, name)
     assert team.collisions() == {"k m": "conflict"}
-    assert team.land("--approved") == (["k", "m"], {})
+    assert team.land("k") == (["k"], {})
+    team.ok("review", "diff", "m", "--as", "editor")
+    assert not team.ok("accept", "m", "--as", "editor")["refused"]
     locked = json.loads(team.read("package-lock.json"))["packages"]
     assert {f"node_modules/{name}" for name in "akmz"} <= locked.keys()

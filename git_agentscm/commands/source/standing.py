@@ -10,7 +10,7 @@ from git_agentscm.store import documents, sightings, unions
 from git_agentscm.store.model import Model
 
 
-class Standing(Model):
+class SourceStanding(Model):
     """`state` changes whenever a ref, a setting or the knowledge of a remote does. `series` has branches."""
 
     type: Literal["standing"] = "standing"
@@ -24,7 +24,7 @@ class Standing(Model):
     state: str
 
 
-def run(ctx: Context, args: NoArguments) -> Standing:
+def run(ctx: Context, args: NoArguments) -> SourceStanding:
     """It contacts no remote."""
     repo = ctx.repo
     listed = repo.run("for-each-ref", "--format=%(objectname) %(refname)")
@@ -35,7 +35,7 @@ def run(ctx: Context, args: NoArguments) -> Standing:
     ]
     synced = [each.time for each in sightings.of(repo, unions.WORK).values()]
     rest = repr((repo.head_ref, repo.settings, sightings.changed_at(repo)))
-    return Standing(
+    return SourceStanding(
         repository=repo.cwd.name,
         branch=refs.current_branch(repo),
         has_commits=bool(listed),
