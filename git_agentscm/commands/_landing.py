@@ -1,7 +1,6 @@
 """What `land`, `accept` and `review merge` share: arguments, the outcome, and the text."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 from git_agentscm.changes import change
 from git_agentscm.changes.landing import queue_entries, ready, run
@@ -73,16 +72,12 @@ class Queued(Moved, Findings):
         return bool(self.refused)
 
 
-QueuedT = TypeVar("QueuedT", bound=Queued)
-
-
 def landed(
     ctx: Context,
     args: LandArguments,
-    model: type[QueuedT],
     first: Callable[[Queue], None] = lambda _: None,
     name: str | None = None,
-) -> Planned[QueuedT]:
+) -> Planned[Queued]:
     """`first` sees each attempt's queue while it is empty. `name` is what to call a single review."""
     repo, approved = ctx.repo, args.approved or ctx.watched is not None
     _refuse_contradictions(args, watching=ctx.watched is not None)
@@ -121,7 +116,7 @@ def landed(
         ctx.notice("gates_overridden", "A gate that does not pass would be recorded as overridden.")
     elif overridden := sorted({name for _, each in done.queue.landed for name in each.overridden}):
         ctx.notice("gates_overridden", f"Not satisfied, and recorded as overridden: {', '.join(overridden)}.")
-    outcome = model(
+    outcome = Queued(
         **dict(moved(ctx, done)),
         landed=[each for _, each in done.queue.landed],
         refused=done.queue.refused,

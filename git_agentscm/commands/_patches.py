@@ -1,7 +1,7 @@
 """What the verbs of `patch` share: the arguments and outcome of rearranging, and their text."""
 
 from collections.abc import Sequence
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 from pydantic import Field
 
@@ -63,14 +63,11 @@ def job_for(ctx: Context, now: Current, kind: str, what: str, args: Rearranging)
     return job
 
 
-ResultT = TypeVar("ResultT", bound=ArrangeResult)
-
-
-def change(job: Restack, name: str, result_type: type[ResultT]) -> Write[ResultT]:
-    def outcome(done: Restacked) -> ResultT:
+def change(job: Restack, name: str) -> Write[ArrangeResult]:
+    def outcome(done: Restacked) -> ArrangeResult:
         patches = job.result.patches if done.new_tip else [item.patch for item in job.todo]
         names = list(dict.fromkeys(patch.name for patch in patches))
-        return result_type(**dict(done), patch=name, summary=job.summary, patches=names)
+        return ArrangeResult(**dict(done), patch=name, summary=job.summary, patches=names)
 
     return job.write(outcome)
 

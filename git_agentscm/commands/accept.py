@@ -1,6 +1,6 @@
 """Approve what you were shown, and land it."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import Field
 
@@ -29,11 +29,7 @@ class AcceptArguments(LandingArguments):
     expected_hash: Hash = None
 
 
-class Accepted(Queued):
-    type: Literal["accept"] = "accept"
-
-
-def run(ctx: Context, args: AcceptArguments) -> Write[Accepted]:
+def run(ctx: Context, args: AcceptArguments) -> Write[Queued]:
     """Approves what `review show` or `review diff` last showed you, and lands exactly that, through the
     target's gates. If the landing is refused, your approval stands and the author is told.
     """
@@ -50,7 +46,7 @@ def run(ctx: Context, args: AcceptArguments) -> Write[Accepted]:
     given = LandArguments.model_validate(shared | {"branches": [review.id]})
     name = queue_entries.name_of(review)
 
-    def plan() -> Planned[Accepted]:
+    def plan() -> Planned[Queued]:
         approving.plan()
 
         def approve(queue: Queue) -> None:
@@ -58,16 +54,16 @@ def run(ctx: Context, args: AcceptArguments) -> Write[Accepted]:
             if args.body or not decisions.has_approved(now, tx.me):
                 decisions.record(queue.log, now, queue.policy.review, tx.me, "approved", None)
 
-        return _landing.landed(ctx, given, Accepted, approve, name)
+        return _landing.landed(ctx, given, approve, name)
 
-    def apply() -> Accepted:
+    def apply() -> Queued:
         approved = approving.apply().review.content_hash
 
         def require_unchanged(queue: Queue) -> None:
             now = queue.log.reviews[review.id].content_hash
             preconditions.require_hash(review.id, approved, now, command_line("review", "diff", review.id))
 
-        result, _ = _landing.landed(ctx, given, Accepted, require_unchanged, name)
+        result, _ = _landing.landed(ctx, given, require_unchanged, name)
         if result.refused:
             error = _landing.refusal(review, result.refused[0])
             again = command_line("land", review.id, *(["--push"] if args.push else []))
@@ -79,5 +75,5 @@ def run(ctx: Context, args: AcceptArguments) -> Write[Accepted]:
     return Write(plan, apply)
 
 
-def show(out: Terminal, result: Accepted) -> lists.Hints:
+def show(out: Terminal, result: Queued) -> lists.Hints:
     return _landing.land(out, result, "Would approve and land")

@@ -65,7 +65,6 @@ class ProposeBranchArguments(Committing, Acting):
 class BranchProposed(Model):
     """`steps` are the commands that had something to do. `shared_with` is the remote that has it now."""
 
-    type: Literal["propose"] = "propose"
     draft: DraftView
     steps: list[Step]
     shared_with: str | None

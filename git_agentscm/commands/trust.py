@@ -1,7 +1,5 @@
 """Show, and accept, commands that came from elsewhere."""
 
-from typing import Literal
-
 from git_agentscm.changes import rules
 from git_agentscm.changes.review import review_log
 from git_agentscm.changes.review.authority import Home
@@ -34,7 +32,6 @@ class CheckCommand(Model):
 class TrustResult(Model):
     """`commands` are those that were waiting."""
 
-    type: Literal["trust"] = "trust"
     commands: list[CheckCommand]
     accepted: bool
 

@@ -68,7 +68,6 @@ class ResolveResult(Findings):
     files that it changed besides those in conflict. `by_name` says that paths were given.
     """
 
-    type: Literal["resolve"] = "resolve"
     files: list[ConflictedFile] = []
     upstream_side: Literal["ours", "theirs"] | None = None
     accepting: bool = False

@@ -1,6 +1,6 @@
 """Apply operations to drafts, all or none, and only once."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import Field
 
@@ -52,7 +52,6 @@ class Batched(Model):
     `draft events` goes on from `cursor`.
     """
 
-    type: Literal["draft_batch"] = "draft_batch"
     accepted_operations: list[str]
     replayed_operations: list[str]
     drafts: list[DraftView]

@@ -1,6 +1,6 @@
 """List drafts."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import Field
 
@@ -27,7 +27,6 @@ class DraftListArguments(Listing):
 class DraftPage(Page):
     """The newest first."""
 
-    type: Literal["draft_list"] = "draft_list"
     items: list[DraftView]
 
 

@@ -43,7 +43,6 @@ class CandidateView(Model):
     `proposed_state` and `patch`, which leads from the current state to it, are null if there are conflicts.
     """
 
-    type: Literal["draft_reconcile"] = "draft_reconcile"
     candidate_id: str
     draft_id: str
     draft_version: int

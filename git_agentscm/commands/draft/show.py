@@ -1,6 +1,6 @@
 """Show one draft."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import Field
 
@@ -39,7 +39,6 @@ class DraftDetail(Model):
     (`synced`) or lack its latest (`ahead`), or another clone has written a rival revision (`rivals`).
     """
 
-    type: Literal["draft_show"] = "draft_show"
     draft: DraftView
     operations: list[OperationView]
     revisions: list[RevisionView]

@@ -1,7 +1,5 @@
 """Show the gates of every branch and review."""
 
-from typing import Literal
-
 from git_agentscm.changes.landing import queue_entries
 from git_agentscm.changes.review import review_log
 from git_agentscm.changes.review.authority import Home
@@ -30,7 +28,6 @@ class BranchGates(Model):
 class GateOverview(Model):
     """`unjudged` has the reason for each branch whose policy cannot be used."""
 
-    type: Literal["gate_overview"] = "gate_overview"
     items: list[BranchGates]
     unjudged: dict[str, str]
 

@@ -1,6 +1,6 @@
 """What `operation continue` and `operation skip` share."""
 
-from typing import Literal, TypeVar
+from typing import Literal
 
 from git_agentscm.commands import _fates, rebase
 from git_agentscm.core import lists
@@ -37,9 +37,6 @@ class Resumed(Model):
     subjects: PlanOnly[dict[str, str]] = {}
 
 
-ResumedT = TypeVar("ResumedT", bound=Resumed)
-
-
 class Resuming(Arguments):
     resolve: bool = flag("From here on, go through conflicts as `rebase --resolve` does.")
 
@@ -52,13 +49,11 @@ def resumable(ctx: Context, args: Resuming) -> SeriesJournal:
     return journal
 
 
-def resumed(model: type[ResumedT], op: SeriesOperation, result: RebaseResult | None) -> ResumedT:
-    return model(kind=op.kind, summary=op.summary, from_phase=op.phase, result=result)
+def resumed(op: SeriesOperation, result: RebaseResult | None) -> Resumed:
+    return Resumed(kind=op.kind, summary=op.summary, from_phase=op.phase, result=result)
 
 
-def plan(
-    ctx: Context, model: type[ResumedT], op: SeriesOperation, tree: str | None, found: Outcome | None
-) -> Planned[ResumedT]:
+def plan(ctx: Context, op: SeriesOperation, tree: str | None, found: Outcome | None) -> Planned[Resumed]:
     """`tree` is what the stopped patch leaves, and `found` what follows, if the rebase goes past it."""
     from git_agentscm.series.rewrite import forecast
 
@@ -80,7 +75,7 @@ def plan(
             resolve=progress.resolve,
         )
         fates = [fate for fate in every if not fate.is_merge or fate.fate != "clean"]
-    outcome = model(
+    outcome = Resumed(
         kind=op.kind,
         summary=op.summary,
         from_phase=op.phase,

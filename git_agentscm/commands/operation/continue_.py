@@ -1,7 +1,5 @@
 """Go on after resolving a conflict, or a crash."""
 
-from typing import Literal
-
 from git_agentscm.commands.operation import _resumption
 from git_agentscm.commands.operation._resumption import Resumed, Resuming
 from git_agentscm.core.command import Context, Planned, Write
@@ -22,15 +20,11 @@ from git_agentscm.store import transition
 from git_agentscm.store.transition import Files
 
 
-class ContinueResult(Resumed):
-    type: Literal["operation_continue"] = "operation_continue"
-
-
 class ContinueArguments(Resuming):
     keep_markers: bool = flag("Accept a resolution that still has conflict markers.")
 
 
-def run(ctx: Context, args: ContinueArguments) -> Write[ContinueResult]:
+def run(ctx: Context, args: ContinueArguments) -> Write[Resumed]:
     """Resolve the conflict and `git add` the files first. The patch keeps its author, and its message unless
     you committed it with another. It is dropped if the resolution leaves nothing of it. After a crash, this
     finishes what was interrupted.
@@ -50,10 +44,10 @@ def run(ctx: Context, args: ContinueArguments) -> Write[ContinueResult]:
     def work_out(resolved: Resolution) -> Outcome:
         return planning.work_out(ctx, op, Merger(repo), *resolution.commit(ctx, op, resolved))
 
-    def plan() -> Planned[ContinueResult]:
+    def plan() -> Planned[Resumed]:
         if resolved is None or resolved.wiped:
-            return _resumption.plan(ctx, ContinueResult, op, None, None)
-        outcome, effects = _resumption.plan(ctx, ContinueResult, op, resolved.tree, work_out(resolved))
+            return _resumption.plan(ctx, op, None, None)
+        outcome, effects = _resumption.plan(ctx, op, resolved.tree, work_out(resolved))
         recorded = [shared_resolutions.REF] if awaited and not is_partial else []
         return outcome, effects.replacing(writes=[*effects.writes, *recorded])
 
@@ -73,7 +67,7 @@ def run(ctx: Context, args: ContinueArguments) -> Write[ContinueResult]:
         files = Files(resolved.tree, snapshot=resolved.committed[-1].oid if resolved.committed else None)
         return sequencer.carry_out(ctx, journal, found, files, first=end_conflict)
 
-    return Write(plan, lambda: _resumption.resumed(ContinueResult, op, resume()))
+    return Write(plan, lambda: _resumption.resumed(op, resume()))
 
 
 def _keep_resolutions(repo: Repository, op: SeriesOperation) -> None:

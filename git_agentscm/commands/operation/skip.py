@@ -1,7 +1,5 @@
 """Drop the patch in conflict, and go on."""
 
-from typing import Literal
-
 from git_agentscm.commands.operation import _resumption
 from git_agentscm.commands.operation._resumption import Resumed, Resuming
 from git_agentscm.core import lists
@@ -19,16 +17,12 @@ from git_agentscm.series.rewrite.planning import Outcome
 from git_agentscm.series.rewrite.report import RebaseResult
 
 
-class SkipResult(Resumed):
-    type: Literal["operation_skip"] = "operation_skip"
-
-
 class SkipArguments(Resuming):
     reason: HistoryReason = None
     disable: bool = flag("Keep the patch as a disabled one, for `patch enable`.")
 
 
-def run(ctx: Context, args: SkipArguments) -> Write[SkipResult]:
+def run(ctx: Context, args: SkipArguments) -> Write[Resumed]:
     """The patch is recorded as dropped in the series' history, and stays reachable from the recovery tag.
     Edits made since the stop are kept in a commit that `log` names. A move, a squash or an enable drops no
     patch, so there it is refused.
@@ -70,8 +64,8 @@ def run(ctx: Context, args: SkipArguments) -> Write[SkipResult]:
         )
 
     return Write(
-        lambda: _resumption.plan(ctx, SkipResult, op, commits.tree_of(repo, op.head), work_out()),
-        lambda: _resumption.resumed(SkipResult, op, resume()),
+        lambda: _resumption.plan(ctx, op, commits.tree_of(repo, op.head), work_out()),
+        lambda: _resumption.resumed(op, resume()),
     )
 
 

@@ -1,7 +1,7 @@
 """Start a new patch, as a draft or from a command."""
 
 import os
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import Field
 
@@ -43,7 +43,6 @@ class PatchCreateArguments(Description):
 class CreateResult(PatchInfo):
     """A patch that a command makes has a `commit` at once, and does not become `active`."""
 
-    type: Literal["patch_create"] = "patch_create"
     name: str
     active: ActivePatch | None
     commit: ResultOnly[Oid | None] = None

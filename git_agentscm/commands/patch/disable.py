@@ -1,7 +1,5 @@
 """Take a patch out for now."""
 
-from typing import Literal
-
 from git_agentscm.commands import _patches
 from git_agentscm.commands._patches import ArrangeResult, Arranging
 from git_agentscm.core.command import Context, Write
@@ -9,11 +7,7 @@ from git_agentscm.series.model.record import DisabledPatch
 from git_agentscm.series.rewrite import restack
 
 
-class DisableResult(ArrangeResult):
-    type: Literal["patch_disable"] = "patch_disable"
-
-
-def run(ctx: Context, args: Arranging) -> Write[DisableResult]:
+def run(ctx: Context, args: Arranging) -> Write[ArrangeResult]:
     """The branch loses the patch, and the series keeps it, with its place and the reason, for
     `patch enable`.
     """
@@ -25,7 +19,7 @@ def run(ctx: Context, args: Arranging) -> Write[DisableResult]:
         off = DisabledPatch(**dict(patch), reason=job.reason or "", after=below[-1] if below else None)
         job.remove(patch, "disabled")
         job.change(disabled=[*job.after.disabled, off])
-    return _patches.change(job, _patches.listed(patches), DisableResult)
+    return _patches.change(job, _patches.listed(patches))
 
 
 show = _patches.show_arranged

@@ -1,7 +1,5 @@
 """Take a patch out for good."""
 
-from typing import Literal
-
 from git_agentscm.commands import _patches
 from git_agentscm.commands._patches import ArrangeResult, Arranging
 from git_agentscm.core.command import Context, Write
@@ -9,11 +7,7 @@ from git_agentscm.series.model import active_patch
 from git_agentscm.series.rewrite import restack
 
 
-class DropResult(ArrangeResult):
-    type: Literal["patch_drop"] = "patch_drop"
-
-
-def run(ctx: Context, args: Arranging) -> Write[DropResult]:
+def run(ctx: Context, args: Arranging) -> Write[ArrangeResult]:
     """The patch stays reachable from the recovery tag, and `log` shows the reason. A draft or a disabled
     patch can be dropped too.
     """
@@ -36,7 +30,7 @@ def run(ctx: Context, args: Arranging) -> Write[DropResult]:
             job.also.append(active_patch.update(repo, now.series, None))
         else:
             job.only([active_patch.update(repo, now.series, None)])
-    return _patches.change(job, names, DropResult)
+    return _patches.change(job, names)
 
 
 show = _patches.show_arranged

@@ -1,7 +1,5 @@
 """Change a patch's purpose, status, kind, scope, checks or command."""
 
-from typing import Literal
-
 from pydantic import Field
 
 from git_agentscm.commands import _patches, _restack
@@ -30,7 +28,6 @@ class EditArguments(Committing, Description):
 class EditResult(Restacked):
     """A draft has no commits."""
 
-    type: Literal["patch_edit"] = "patch_edit"
     patch: str
     old: PatchInfo
     new: PatchInfo

@@ -1,7 +1,5 @@
 """Put a disabled patch back."""
 
-from typing import Literal
-
 from git_agentscm.commands import _patches
 from git_agentscm.commands._patches import ArrangeResult, Arranging
 from git_agentscm.core.command import Context, Write
@@ -16,11 +14,7 @@ from git_agentscm.series.rewrite.restack import Restack
 from git_agentscm.series.rewrite.steps.topics import Beside
 
 
-class EnableResult(ArrangeResult):
-    type: Literal["patch_enable"] = "patch_enable"
-
-
-def run(ctx: Context, args: Arranging) -> Write[EnableResult]:
+def run(ctx: Context, args: Arranging) -> Write[ArrangeResult]:
     """The patch goes back above the one that it followed, or on top if that one is gone. A topic's merge
     comes back with it.
     """
@@ -44,7 +38,7 @@ def run(ctx: Context, args: Arranging) -> Write[EnableResult]:
             job.todo.insert(place, Todo(patch=patch, source=off.commit))
             _into_its_topic(ctx.repo, now, job, off)
     job.change(disabled=list(disabled.values()))
-    return _patches.change(job, _patches.listed(enabled), EnableResult)
+    return _patches.change(job, _patches.listed(enabled))
 
 
 def _into_its_topic(repo: Repository, now: Current, job: Restack, off: DisabledPatch) -> None:

@@ -1,7 +1,6 @@
 """Move a patch up or down the series."""
 
 from itertools import pairwise
-from typing import Literal
 
 from git_agentscm.commands import _patches
 from git_agentscm.commands._patches import ArrangeResult, Arranging
@@ -20,11 +19,7 @@ class MoveArguments(Arranging):
     position: int | None = option(None, "N", "Make it the Nth patch, counting from the base.", ge=1)
 
 
-class MoveResult(ArrangeResult):
-    type: Literal["patch_move"] = "patch_move"
-
-
-def run(ctx: Context, args: MoveArguments) -> Write[MoveResult]:
+def run(ctx: Context, args: MoveArguments) -> Write[ArrangeResult]:
     """Several patches keep their order. With --before or --after, they join the other patch's topic. If
     patches depend on each other's lines, it stops at the conflict as a rebase does.
     """
@@ -48,7 +43,7 @@ def run(ctx: Context, args: MoveArguments) -> Write[MoveResult]:
         job.beside = {patches[0].id: beside} | {
             new.id: Beside("after", old.id) for old, new in pairwise(patches)
         }
-    return _patches.change(job, _patches.listed(patches), MoveResult)
+    return _patches.change(job, _patches.listed(patches))
 
 
 show = _patches.show_arranged

@@ -1,7 +1,5 @@
 """Bring patches over from another branch."""
 
-from typing import Literal
-
 from git_agentscm.commands import _patches
 from git_agentscm.commands._patches import ArrangeResult, Rearranging
 from git_agentscm.core.command import Context, Write
@@ -21,11 +19,7 @@ class PickArguments(Rearranging):
     )
 
 
-class PickResult(ArrangeResult):
-    type: Literal["patch_pick"] = "patch_pick"
-
-
-def run(ctx: Context, args: PickArguments) -> Write[PickResult]:
+def run(ctx: Context, args: PickArguments) -> Write[ArrangeResult]:
     """Each goes on top of this series, with its name, id, scope and checks. At a conflict it stops as a
     rebase does.
     """
@@ -55,7 +49,7 @@ def run(ctx: Context, args: PickArguments) -> Write[PickResult]:
         job.change(
             guesses=[*job.after.guesses, *(guess for guess in other.guesses if guess.patch == patch.id)]
         )
-    return _patches.change(job, names, PickResult)
+    return _patches.change(job, names)
 
 
 show = _patches.show_arranged

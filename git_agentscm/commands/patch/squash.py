@@ -1,7 +1,5 @@
 """Make one patch of two."""
 
-from typing import Literal
-
 from git_agentscm.commands import _patches
 from git_agentscm.commands._patches import ArrangeResult, Arranging
 from git_agentscm.core.command import Context, Write
@@ -31,11 +29,7 @@ class SquashArguments(Arranging):
     )
 
 
-class SquashResult(ArrangeResult):
-    type: Literal["patch_squash"] = "patch_squash"
-
-
-def run(ctx: Context, args: SquashArguments) -> Write[SquashResult]:
+def run(ctx: Context, args: SquashArguments) -> Write[ArrangeResult]:
     """The patch that takes the others in keeps its name, place, author and trailers, and gains their scopes,
     checks and trailers. Another author is credited with Co-authored-by. A `fixup!` leaves no words.
     """
@@ -56,7 +50,7 @@ def run(ctx: Context, args: SquashArguments) -> Write[SquashResult]:
         Todo(patch=result, source=s, words=words, folds=bool(n)) for n, s in enumerate(sources)
     ]
     job.describe(into.id, metadata.joined(repo, now.series, [into, *gone]))
-    return _patches.change(job, into.name, SquashResult)
+    return _patches.change(job, into.name)
 
 
 def _taker(repo: Repository, now: Current, gone: list[Patch]) -> str:

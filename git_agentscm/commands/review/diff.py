@@ -1,7 +1,5 @@
 """Show the change that a review proposes."""
 
-from typing import Literal
-
 from git_agentscm.changes.review.views import ReviewContent
 from git_agentscm.changes.verdict import Verdict, Verdicts
 from git_agentscm.commands.review import _reviews
@@ -13,7 +11,6 @@ from git_agentscm.core.terminal import Terminal
 
 
 class ReviewDiff(ReviewContent):
-    type: Literal["review_diff"] = "review_diff"
     verdict: Verdict
 
 

@@ -1,7 +1,5 @@
 """Land exactly what you were shown."""
 
-from typing import Literal
-
 from git_agentscm.changes.landing import queue_entries
 from git_agentscm.changes.landing import run as landing_run
 from git_agentscm.changes.landing.queue import Queue
@@ -33,7 +31,6 @@ class MergeArguments(LandingArguments):
 
 
 class MergeResult(Moved):
-    type: Literal["review_merge"] = "review_merge"
     review: ReviewView
     commit_id: Oid
     applied_operation_count: int

@@ -1,7 +1,5 @@
 """Show a review, its approvals and its comments."""
 
-from typing import Literal
-
 from git_agentscm.changes.review import views
 from git_agentscm.changes.review.views import Comment, ReviewContent
 from git_agentscm.changes.verdict import Verdict, Verdicts
@@ -23,7 +21,6 @@ class ReviewShowArguments(Paging, Reviewing):
 class ReviewDetail(ReviewContent, Page):
     """The page is of `comments`, the oldest first."""
 
-    type: Literal["review_show"] = "review_show"
     comments: list[Comment]
     verdict: Verdict
 

@@ -1,7 +1,5 @@
 """Remove the worktrees and branches of what has landed."""
 
-from typing import Literal
-
 from git_agentscm.changes import change
 from git_agentscm.changes.change import Change
 from git_agentscm.changes.review import authority as authorities
@@ -43,7 +41,6 @@ class KeptBranch(Model):
 class Cleaned(Model):
     """`kept` are branches of which something has landed, and that stay all the same."""
 
-    type: Literal["work_clean"] = "work_clean"
     target: str
     removed: list[CleanedBranch]
     kept: list[KeptBranch]
