@@ -2,16 +2,15 @@
 
 from collections.abc import Iterable
 
-from pydantic import Field
-
 from git_agentscm.changes.review.review_log import SubjectT
 from git_agentscm.core.command import Acting
+from git_agentscm.core.declarations import flag
 from git_agentscm.core.paging import Paging
 
 
 class Listing(Paging, Acting):
-    all: bool = Field(False, description="Those that have ended too.")
-    mine: bool = Field(False, description="Only your own.")
+    all: bool = flag("Those that have ended too.")
+    mine: bool = flag("Only your own.")
 
 
 def newest_first(subjects: Iterable[SubjectT]) -> dict[str, SubjectT]:

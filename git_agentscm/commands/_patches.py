@@ -1,13 +1,11 @@
 """What the verbs of `patch` share: the arguments and outcome of rearranging, and their text."""
 
 from collections.abc import Sequence
-from typing import Annotated
-
-from pydantic import Field
 
 from git_agentscm.commands import _restack
 from git_agentscm.core import lists
-from git_agentscm.core.command import Cli, Committing, Context, Write
+from git_agentscm.core.command import Committing, Context, Write
+from git_agentscm.core.declarations import argument
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git.errors import command_line, count
 from git_agentscm.git.text import squeezed
@@ -28,9 +26,7 @@ class Rearranging(Committing):
 
 class Arranging(Rearranging):
     patch: NamedPatch
-    more: Annotated[list[Word], Cli(positional=True, metavar="PATCH")] = Field(
-        [], max_length=1000, description="Further patches."
-    )
+    more: list[Word] = argument([], "PATCH", "Further patches.", max_length=1000)
 
     @property
     def names(self) -> list[str]:

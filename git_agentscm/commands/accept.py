@@ -1,9 +1,5 @@
 """Approve what you were shown, and land it."""
 
-from typing import Annotated
-
-from pydantic import Field
-
 from git_agentscm.changes.landing import queue_entries
 from git_agentscm.changes.landing.queue import Queue
 from git_agentscm.changes.landing.run import LandingArguments
@@ -17,14 +13,15 @@ from git_agentscm.commands._landing import LandArguments, Queued
 from git_agentscm.commands.review import _reviews
 from git_agentscm.commands.review._reviews import DecisionArguments
 from git_agentscm.core import lists
-from git_agentscm.core.command import Cli, Context, Planned, Write
+from git_agentscm.core.command import Context, Planned, Write
+from git_agentscm.core.declarations import option
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git.errors import Error, command_line
 
 
 class AcceptArguments(LandingArguments):
     review_id: ReviewId = None
-    body: Annotated[Body | None, Cli(("-m", "--body"), "TEXT")] = Field(None, description="Why.")
+    body: Body | None = option(None, "-m --body TEXT", "Why.")
     expected_review_version: Version = None
     expected_hash: Hash = None
 

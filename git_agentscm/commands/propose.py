@@ -1,7 +1,7 @@
 """Put a branch up for review, or update it there."""
 
 import dataclasses
-from typing import Annotated, Literal
+from typing import Literal
 
 from pydantic import Field
 
@@ -28,7 +28,6 @@ from git_agentscm.core import lists, narration
 from git_agentscm.core.command import (
     Absent,
     Acting,
-    Cli,
     Committing,
     Context,
     Effects,
@@ -36,7 +35,7 @@ from git_agentscm.core.command import (
     ResultOnly,
     Write,
 )
-from git_agentscm.core.declarations import Tool
+from git_agentscm.core.declarations import Tool, argument, flag, option
 from git_agentscm.core.forks import binding
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import history, refs
@@ -50,16 +49,15 @@ Step = Literal["draft.create", "draft.update", "draft.rebase", "review.create", 
 
 
 class ProposeBranchArguments(Committing, Acting):
-    branch: Annotated[Word | None, Cli(positional=True, metavar="BRANCH")] = Field(
-        None, description="Or any id of its change. Default: the one checked out."
-    )
-    into: Annotated[Word | None, Cli(metavar="BRANCH")] = Field(
+    branch: Word | None = argument(None, "BRANCH", "Or any id of its change. Default: the one checked out.")
+    into: Word | None = option(
         None,
-        description="The branch that it is meant for. Default: that of its draft, or the base of collisions.",
+        "BRANCH",
+        "The branch that it is meant for. Default: that of its draft, or the base of collisions.",
     )
     title: Title = Field(None, description="Default: the subject of the first commit.")
     description: Description = None
-    local: bool = Field(False, description="Contact no remote.")
+    local: bool = flag("Contact no remote.")
 
 
 class BranchProposed(Model):

@@ -3,15 +3,15 @@
 from collections import Counter
 from concurrent.futures import Future
 from dataclasses import replace
-from typing import Annotated, Literal
+from typing import Literal
 
 from pydantic import Field
 
 from git_agentscm.checks.failures import Break
 from git_agentscm.commands import _checked, _fates
 from git_agentscm.core import actor, lists
-from git_agentscm.core.command import Checking, Cli, Committing, Context, Effects, Findings, Intent
-from git_agentscm.core.declarations import CommandLine
+from git_agentscm.core.command import Checking, Committing, Context, Effects, Findings, Intent
+from git_agentscm.core.declarations import CommandLine, flag, option
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import commits, committing, hooks, refs
 from git_agentscm.git.checkout import worktree
@@ -33,39 +33,36 @@ from git_agentscm.store.model import Oid, Word
 
 
 class RebaseArguments(Committing, Checking):
-    onto: Annotated[Word | None, Cli(("-o", "--onto"), "REV")] = Field(
+    onto: Word | None = option(
         None,
-        description="The new base, or a pattern such as 'v2.*' for upstream's highest release. Default: "
-        "upstream's tip, fetched first.",
+        "-o --onto REV",
+        "The new base, or a pattern such as 'v2.*' for upstream's highest release. Default: upstream's tip, "
+        "fetched first.",
     )
     autostash: Autostash = None
-    dependents: bool = Field(False, description="Also move the local branches that were built on the series.")
-    resolve: bool = Field(
-        False,
-        description="Go on through recorded resolutions and suggestions. Those are guesses, to be reviewed "
-        "before `publish`.",
+    dependents: bool = flag("Also move the local branches that were built on the series.")
+    resolve: bool = flag(
+        "Go on through recorded resolutions and suggestions. Those are guesses, to be reviewed before "
+        "`publish`."
     )
-    agent: Annotated[Word | None, Cli(metavar="NAME")] = Field(
-        None, description="With --resolve, this coding agent gets the other conflicts, as in `resolve`."
+    agent: Word | None = option(
+        None, "NAME", "With --resolve, this coding agent gets the other conflicts, as in `resolve`."
     )
     merge: bool | None = Field(
         None,
         description="Take upstream by a merge, and rewrite nothing. The series keeps to the way that you "
         "choose.",
     )
-    flatten: bool = Field(False, description="Give up the branch's merges, and make one line of patches.")
+    flatten: bool = flag("Give up the branch's merges, and make one line of patches.")
     autosquash: bool | None = Field(
         None, description="Fold fixup!, squash! and amend! commits in. Default: rebase.autoSquash."
     )
-    restart: bool = Field(
-        False,
-        description="Begin with a merge that has upstream's tree and the published tip as its second "
-        "parent, so that the branch fast-forwards.",
+    restart: bool = flag(
+        "Begin with a merge that has upstream's tree and the published tip as its second parent, so that "
+        "the branch fast-forwards."
     )
     reason: HistoryReason = None
-    all: bool = Field(
-        False, description="In a forecast, show every patch, and not only those that need a decision."
-    )
+    all: bool = flag("In a forecast, show every patch, and not only those that need a decision.")
 
     @property
     def request(self) -> RebaseRequest:

@@ -8,7 +8,7 @@ from git_agentscm.commands._resolve import display, results
 from git_agentscm.commands._resolve.results import ConflictedFile, ResolveResult
 from git_agentscm.core import narration
 from git_agentscm.core.command import Arguments, Cli, Context, Effects, Write
-from git_agentscm.core.declarations import CommandLine, Tool
+from git_agentscm.core.declarations import CommandLine, Tool, argument, flag, option
 from git_agentscm.git import commits, trees
 from git_agentscm.git.checkout import paths, snapshots, worktree
 from git_agentscm.git.errors import Error, command_line, git_command, invalid
@@ -28,22 +28,19 @@ _NAMED_COMMITS = 20
 
 
 class ResolveArguments(Arguments):
-    paths: Annotated[list[str], Cli(positional=True, metavar="PATH")] = Field(
-        [],
-        max_length=1000,
-        description="Only these files, folders or patterns. With --reviewed, these patches.",
+    paths: list[str] = argument(
+        [], "PATH", "Only these files, folders or patterns. With --reviewed, these patches.", max_length=1000
     )
-    accept: bool = Field(
-        False, description="Write every suggestion. A file is staged unless some hunk keeps its markers."
-    )
+    accept: bool = flag("Write every suggestion. A file is staged unless some hunk keeps its markers.")
     take: FileTake | None = Field(
         None,
         description="Decide these files: keep or delete one that a side deleted, move one with its folder or "
         "let it stay, or take ours or theirs of a binary one.",
     )
-    agent: Annotated[Word | None, Cli(metavar="NAME")] = Field(
+    agent: Word | None = option(
         None,
-        description="As --accept, and this coding agent resolves the rest: claude, codex, or the command in "
+        "NAME",
+        "As --accept, and this coding agent resolves the rest: claude, codex, or the command in "
         "agentscm.agent.NAME.command.",
     )
     choices: Annotated[list[HunkChoice], Cli(hidden=True)] = Field(
@@ -51,10 +48,8 @@ class ResolveArguments(Arguments):
         max_length=10_000,
         description="Write these answers. A file is staged once each of its hunks has one.",
     )
-    reviewed: bool = Field(
-        False, description="You have read the guesses of `rebase --resolve` in these patches."
-    )
-    all: bool = Field(False, description="The same for every patch.")
+    reviewed: bool = flag("You have read the guesses of `rebase --resolve` in these patches.")
+    all: bool = flag("The same for every patch.")
 
 
 def run(ctx: Context, args: ResolveArguments) -> Write[ResolveResult]:

@@ -17,8 +17,9 @@ def option(default: Any, usage: str, description: str, **limits: Any) -> Any:
     """A field that the command line takes as in `usage`: "-m --message TEXT", or only "TEXT" if the flag is
     the field's name. As with `Field`, a `default` of `...` makes it required.
     """
-    *flags, metavar = usage.split()
-    return _shown_as(Cli(tuple(flags), metavar), default, description, **limits)
+    flags = tuple(word for word in usage.split() if word.startswith("-"))
+    metavar = " ".join(usage.split()[len(flags) :])
+    return _shown_as(Cli(flags, metavar), default, description, **limits)
 
 
 def argument(default: Any, metavar: str, description: str, **limits: Any) -> Any:

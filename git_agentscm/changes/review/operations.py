@@ -11,6 +11,7 @@ from git_agentscm.changes.review.authority import Authority, Scope, memory_home
 from git_agentscm.changes.review.content import ContentItem
 from git_agentscm.core import globs, policy
 from git_agentscm.core.command import Arguments, Cli, Context, Pair
+from git_agentscm.core.declarations import option
 from git_agentscm.git import parsing, trees
 from git_agentscm.git.errors import Error, command_line, invalid
 from git_agentscm.git.repository import Repository
@@ -67,13 +68,11 @@ class DraftOperation(Arguments):
 
 
 class _OperationOptions(Arguments):
-    delete: Annotated[list[str], Cli(metavar="PATH")] = Field([], description="Delete PATH.")
-    rename: Annotated[list[Pair], Cli(metavar="PATH NEW")] = Field([], description="Rename PATH.")
-    create: Annotated[list[Pair], Cli(metavar="PATH FILE")] = Field(
-        [], description="Add PATH, with the text of FILE."
-    )
-    update: Annotated[list[Pair], Cli(metavar="PATH FILE")] = Field(
-        [], description="Give PATH the text of FILE. These four can be repeated, and apply in this order."
+    delete: list[str] = option([], "PATH", "Delete PATH.")
+    rename: list[Pair] = option([], "PATH NEW", "Rename PATH.")
+    create: list[Pair] = option([], "PATH FILE", "Add PATH, with the text of FILE.")
+    update: list[Pair] = option(
+        [], "PATH FILE", "Give PATH the text of FILE. These four can be repeated, and apply in this order."
     )
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator
 
 from git_agentscm.changes.review import files, operations
 from git_agentscm.changes.review.authority import Authority
@@ -14,6 +14,7 @@ from git_agentscm.changes.review.candidates import Candidate
 from git_agentscm.changes.review.content import ContentConflict, ContentItem
 from git_agentscm.changes.review.operations import Resource, Text
 from git_agentscm.core.command import Arguments, Cli, Pair
+from git_agentscm.core.declarations import flag, option
 from git_agentscm.git import trees
 from git_agentscm.git.error_details import PathDetails
 from git_agentscm.git.errors import Error, command_line, invalid
@@ -55,15 +56,14 @@ Resolved = Annotated[
 class Resolving(Arguments):
     """Ways to arrive at a resolved state without spelling it out."""
 
-    take: Annotated[Literal["current", "draft"] | None, Cli(metavar="current|draft")] = Field(
+    take: Literal["current", "draft"] | None = option(
         None,
-        description="Decide each conflict for this side. With an editor, only those that it cannot show.",
+        "current|draft",
+        "Decide each conflict for this side. With an editor, only those that it cannot show.",
     )
-    edit: bool = Field(False, description="Resolve in git's editor. Emptying a file deletes it.")
-    mergetool: bool = Field(False, description="Resolve with `git mergetool`.")
-    moves: Annotated[list[Pair], Cli(("--move",), "PATH NEW")] = Field(
-        [], description="Put what conflicts at PATH at NEW. Can be repeated."
-    )
+    edit: bool = flag("Resolve in git's editor. Emptying a file deletes it.")
+    mergetool: bool = flag("Resolve with `git mergetool`.")
+    moves: list[Pair] = option([], "--move PATH NEW", "Put what conflicts at PATH at NEW. Can be repeated.")
 
     @property
     def asked(self) -> bool:
@@ -71,8 +71,8 @@ class Resolving(Arguments):
 
 
 class _ResolutionOptions(Arguments):
-    resolved_state: Annotated[str | None, Cli(metavar="FILE")] = Field(
-        None, description="A JSON list of {resource, exists, content}, one for each conflict."
+    resolved_state: str | None = option(
+        None, "FILE", "A JSON list of {resource, exists, content}, one for each conflict."
     )
 
 

@@ -15,6 +15,7 @@ from git_agentscm.changes.review.views import DraftView, OperationView
 from git_agentscm.changes.transaction import Transaction
 from git_agentscm.core import lists
 from git_agentscm.core.command import Acting, Cli, Committing
+from git_agentscm.core.declarations import argument, flag, option
 from git_agentscm.core.terminal import Part, Terminal
 from git_agentscm.git.errors import command_line
 from git_agentscm.store import events, unions
@@ -38,13 +39,13 @@ CandidateId = Annotated[Word | None, Cli(("--candidate",), "ID")]
 
 
 class DraftCreateArguments(Committing, Acting):
-    branch: Annotated[Word | None, Cli(positional=True, metavar="BRANCH")] = Field(
-        None, description="Propose this branch's commits. Default, without operations: the one checked out."
+    branch: Word | None = argument(
+        None, "BRANCH", "Propose this branch's commits. Default, without operations: the one checked out."
     )
-    into: Annotated[Word | None, Cli(metavar="BRANCH")] = Field(
-        None, description="The branch that it is meant for. Default: as for the base of collisions."
+    into: Word | None = option(
+        None, "BRANCH", "The branch that it is meant for. Default: as for the base of collisions."
     )
-    memory: bool = Field(False, description="It is meant for the memory instead.")
+    memory: bool = flag("It is meant for the memory instead.")
     title: Title = Field(None, description="Default: the subject of the first commit.")
     description: Description = None
     operations: Operations = []
@@ -60,8 +61,8 @@ class UpdateArguments(Committing, Editing):
     title: Title = Field(None, description="A new title.")
     description: Description = None
     operations: Operations = []
-    prefer: Annotated[Word | None, Cli(metavar="REVISION")] = Field(
-        None, description="Go on from this revision: one of two rivals, or an earlier one."
+    prefer: Word | None = option(
+        None, "REVISION", "Go on from this revision: one of two rivals, or an earlier one."
     )
     request_id: RequestId = None
 

@@ -13,6 +13,7 @@ from git_agentscm.changes.transaction import Transaction
 from git_agentscm.commands.draft import _drafts
 from git_agentscm.commands.draft import events as draft_events
 from git_agentscm.core.command import Acting, Arguments, Cli, Committing, Context, Write
+from git_agentscm.core.declarations import argument
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git.errors import count, invalid
 from git_agentscm.store import events, unions
@@ -27,8 +28,8 @@ class BatchOperation(Arguments):
 
 
 class _BatchOptions(Arguments):
-    file: Annotated[str, Cli(positional=True, metavar="FILE")] = Field(
-        description="A JSON list of {local_operation_id, draft_id, expected_draft_version, operation}."
+    file: str = argument(
+        ..., "FILE", "A JSON list of {local_operation_id, draft_id, expected_draft_version, operation}."
     )
 
 

@@ -1,9 +1,5 @@
 """List drafts."""
 
-from typing import Annotated
-
-from pydantic import Field
-
 from git_agentscm.changes import change
 from git_agentscm.changes.review import views
 from git_agentscm.changes.review.state import Draft, DraftStatus
@@ -12,15 +8,15 @@ from git_agentscm.commands import _listings
 from git_agentscm.commands._listings import Listing
 from git_agentscm.commands.draft import _drafts
 from git_agentscm.core import actor, lists, paging
-from git_agentscm.core.command import Cli, Context
-from git_agentscm.core.declarations import LOCAL, Route
+from git_agentscm.core.command import Context
+from git_agentscm.core.declarations import LOCAL, Route, option
 from git_agentscm.core.paging import Page
 from git_agentscm.core.terminal import Terminal
 
 
 class DraftListArguments(Listing):
-    status: Annotated[DraftStatus | None, Cli(metavar="STATUS")] = Field(
-        None, description="Only those that are open, submitted, merged or discarded."
+    status: DraftStatus | None = option(
+        None, "STATUS", "Only those that are open, submitted, merged or discarded."
     )
 
 

@@ -1,9 +1,5 @@
 """Show one draft."""
 
-from typing import Annotated
-
-from pydantic import Field
-
 from git_agentscm.changes.review import sharing, views
 from git_agentscm.changes.review.sharing import SyncState
 from git_agentscm.changes.review.views import DraftView, OperationView
@@ -11,8 +7,8 @@ from git_agentscm.changes.transaction import Transaction
 from git_agentscm.commands.draft import _drafts
 from git_agentscm.commands.draft._drafts import DraftId
 from git_agentscm.core import lists, narration
-from git_agentscm.core.command import Acting, Cli, Context
-from git_agentscm.core.declarations import LOCAL, Route, Tool
+from git_agentscm.core.command import Acting, Context
+from git_agentscm.core.declarations import LOCAL, Route, Tool, flag
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import refs
 from git_agentscm.git.errors import command_line
@@ -21,7 +17,7 @@ from git_agentscm.store.model import Model, Oid
 
 class DraftShowArguments(Acting):
     draft_id: DraftId = None
-    patch: Annotated[bool, Cli(("-p", "--patch"))] = Field(False, description="With the diff.")
+    patch: bool = flag("With the diff.", "-p --patch")
 
 
 class RevisionView(Model):

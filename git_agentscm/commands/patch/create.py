@@ -1,15 +1,12 @@
 """Start a new patch, as a draft or from a command."""
 
 import os
-from typing import Annotated
-
-from pydantic import Field
 
 from git_agentscm.commands import _patches
 from git_agentscm.commands._patches import REFRESH
 from git_agentscm.core import globs, lists
-from git_agentscm.core.command import Cli, Context, Effects, ResultOnly, Write
-from git_agentscm.core.declarations import Tool
+from git_agentscm.core.command import Context, Effects, ResultOnly, Write
+from git_agentscm.core.declarations import Tool, argument, option
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import commits, committing, messages, refs
 from git_agentscm.git.errors import command_line, invalid
@@ -27,17 +24,13 @@ from git_agentscm.store.model import Oid
 
 
 class PatchCreateArguments(Description):
-    name: Annotated[PatchName, Cli(positional=True, metavar="NAME")] = Field(
-        description="Letters, digits, dashes, dots and underscores."
-    )
-    scope: Annotated[Globs, Cli(("-s", "--scope"), "GLOB")] = Field(
+    name: PatchName = argument(..., "NAME", "Letters, digits, dashes, dots and underscores.")
+    scope: Globs = option(
         [],
-        description="What it may change, from the root. Can be repeated. Default: what its first "
-        "refresh has.",
+        "-s --scope GLOB",
+        "What it may change, from the root. Can be repeated. Default: what its first refresh has.",
     )
-    message: Annotated[Text | None, Cli(("-m", "--message"), "TEXT")] = Field(
-        None, description="The commit message. Default: the name."
-    )
+    message: Text | None = option(None, "-m --message TEXT", "The commit message. Default: the name.")
 
 
 class CreateResult(PatchInfo):

@@ -1,9 +1,8 @@
 """Change a patch's purpose, status, kind, scope, checks or command."""
 
-from pydantic import Field
-
 from git_agentscm.commands import _patches, _restack
 from git_agentscm.core.command import Committing, Context, ResultOnly, Write
+from git_agentscm.core.declarations import flag
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import commits
 from git_agentscm.git.errors import invalid
@@ -22,7 +21,7 @@ from git_agentscm.store.model import Oid
 class EditArguments(Committing, Description):
     patch: PatchArgument = None
     scope: ScopeEdit = None
-    clear_checks: bool = Field(False, description="Remove the checks that the patch has so far.")
+    clear_checks: bool = flag("Remove the checks that the patch has so far.")
 
 
 class EditResult(Restacked):

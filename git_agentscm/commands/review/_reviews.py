@@ -18,6 +18,7 @@ from git_agentscm.commands import _landing
 from git_agentscm.commands.draft._drafts import Description, Title
 from git_agentscm.core import lists
 from git_agentscm.core.command import Acting, Arguments, Cli, Committing, Context, Write
+from git_agentscm.core.declarations import argument, flag, option
 from git_agentscm.core.terminal import Part, Style, Terminal
 from git_agentscm.git import refs
 from git_agentscm.git.errors import command_line, invalid
@@ -34,15 +35,11 @@ class SubmittedDraft(Arguments):
 
 
 class _CreateOptions(Arguments):
-    drafts: Annotated[list[str], Cli(positional=True, metavar="DRAFT")] = Field(
-        [], description="Default: this branch's, or your only one."
-    )
+    drafts: list[str] = argument([], "DRAFT", "Default: this branch's, or your only one.")
 
 
 class _ResubmitOptions(Arguments):
-    drafts: Annotated[list[str], Cli(("--draft",), "DRAFT")] = Field(
-        [], description="Can be repeated. Default: the drafts that it had."
-    )
+    drafts: list[str] = option([], "--draft DRAFT", "Can be repeated. Default: the drafts that it had.")
 
 
 def _submitted(given: dict[str, Any]) -> object:
@@ -73,10 +70,8 @@ class ResubmitArguments(Committing, Reviewing):
 
 
 class DecisionArguments(Reviewing):
-    body: Annotated[Body | None, Cli(("-m", "--body"), "TEXT")] = Field(None, description="Why.")
-    sign: bool = Field(
-        False, description="Sign with git's SSH key. Where maintainers are listed, it always is."
-    )
+    body: Body | None = option(None, "-m --body TEXT", "Why.")
+    sign: bool = flag("Sign with git's SSH key. Where maintainers are listed, it always is.")
     expected_review_version: Version = None
     expected_hash: Hash = None
 

@@ -1,25 +1,20 @@
 """Comment on a review."""
 
-from typing import Annotated
-
-from pydantic import Field
-
 from git_agentscm.changes import transaction
 from git_agentscm.changes.review.records import Body
 from git_agentscm.changes.transaction import Transaction
 from git_agentscm.commands.review import _reviews
 from git_agentscm.commands.review._reviews import ReviewChanged, Reviewing
-from git_agentscm.core.command import Cli, Context, Write
+from git_agentscm.core.command import Context, Write
+from git_agentscm.core.declarations import option
 from git_agentscm.git.errors import Error, command_line, invalid
 from git_agentscm.store.model import Pathname
 
 
 class CommentArguments(Reviewing):
-    body: Annotated[Body, Cli(("-m", "--body"), "TEXT")] = Field(description="The comment.")
-    path: Annotated[Pathname | None, Cli(metavar="PATH")] = Field(
-        None, description="The file that it is about."
-    )
-    line: Annotated[int | None, Cli(metavar="N")] = Field(None, ge=1, description="The line in that file.")
+    body: Body = option(..., "-m --body TEXT", "The comment.")
+    path: Pathname | None = option(None, "PATH", "The file that it is about.")
+    line: int | None = option(None, "N", "The line in that file.", ge=1)
 
 
 def run(ctx: Context, args: CommentArguments) -> Write[ReviewChanged]:

@@ -1,8 +1,6 @@
 """List reviews."""
 
-from typing import Annotated, Literal
-
-from pydantic import Field
+from typing import Literal
 
 from git_agentscm.changes import change
 from git_agentscm.changes.review import views
@@ -14,15 +12,15 @@ from git_agentscm.commands import _listings
 from git_agentscm.commands._listings import Listing
 from git_agentscm.commands.review import _reviews
 from git_agentscm.core import actor, lists, paging
-from git_agentscm.core.command import Cli, Context
-from git_agentscm.core.declarations import LOCAL, Route
+from git_agentscm.core.command import Context
+from git_agentscm.core.declarations import LOCAL, Route, option
 from git_agentscm.core.paging import Page
 from git_agentscm.core.terminal import Terminal
 
 
 class ReviewListArguments(Listing):
-    status: Annotated[ReviewStatus | None, Cli(metavar="STATUS")] = Field(
-        None, description="Only those that are open, approved, rejected, merged or withdrawn."
+    status: ReviewStatus | None = option(
+        None, "STATUS", "Only those that are open, approved, rejected, merged or withdrawn."
     )
 
 

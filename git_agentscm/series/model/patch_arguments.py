@@ -7,6 +7,7 @@ from pydantic import Field
 
 from git_agentscm.core import globs
 from git_agentscm.core.command import Arguments, Cli, Context
+from git_agentscm.core.declarations import option
 from git_agentscm.git.errors import invalid
 from git_agentscm.series.model.record import Kind, Line, PatchCheck
 from git_agentscm.store.model import Word
@@ -41,18 +42,20 @@ class PatchTarget(Arguments):
 
 
 class _CheckOptions(Arguments):
-    check: Annotated[list[str], Cli(("-C", "--check"), "NAME=COMMAND")] = Field(
-        [], description="A shell command that must succeed. {files} stands for the files that it is over."
+    check: list[str] = option(
+        [],
+        "-C --check NAME=COMMAND",
+        "A shell command that must succeed. {files} stands for the files that it is over.",
     )
-    check_glob: Annotated[list[str], Cli(("-g", "--check-glob"), "NAME=GLOB")] = Field(
-        [], description="The files that this check is over. Default: the patch's scope."
+    check_glob: list[str] = option(
+        [], "-g --check-glob NAME=GLOB", "The files that this check is over. Default: the patch's scope."
     )
-    check_at: Annotated[list[str], Cli(metavar="NAME=series|patch")] = Field(
-        [], description="Run it on the whole series, which is the default, or on this patch's commit."
+    check_at: list[str] = option(
+        [],
+        "NAME=series|patch",
+        "Run it on the whole series, which is the default, or on this patch's commit.",
     )
-    check_timeout: Annotated[list[str], Cli(metavar="NAME=SECONDS")] = Field(
-        [], description="Stop it after this long. Default: 1800."
-    )
+    check_timeout: list[str] = option([], "NAME=SECONDS", "Stop it after this long. Default: 1800.")
 
 
 def pairs(texts: Sequence[str], option: str) -> list[tuple[str, str]]:
@@ -65,38 +68,41 @@ def _checks(given: dict[str, Any]) -> object:
     found: dict[str, dict[str, Any]] = {
         name: {"name": name, "run": run, "glob": []} for name, run in pairs(given.pop("check", []), "check")
     }
-    for option, texts in given.items():
-        for name, value in pairs(texts, option):
+    for part, texts in given.items():
+        for name, value in pairs(texts, part):
             if name not in found:
-                raise invalid(option, f"no --check is called {name}")
-            if option == "check_glob":
+                raise invalid(part, f"no --check is called {name}")
+            if part == "check_glob":
                 found[name]["glob"].append(value)
             else:
-                found[name][option.removeprefix("check_")] = int(value) if value.isdecimal() else value
+                found[name][part.removeprefix("check_")] = int(value) if value.isdecimal() else value
     return list(found.values())
 
 
 class Description(Arguments):
-    purpose: Annotated[Text | None, Cli(("-p", "--purpose"), "TEXT")] = Field(
-        None, description="Why the fork has it; the trailer Downstream-Reason."
+    purpose: Text | None = option(
+        None, "-p --purpose TEXT", "Why the fork has it; the trailer Downstream-Reason."
     )
-    upstream_status: Annotated[Text | None, Cli(("-u", "--upstream-status"), "TEXT")] = Field(
-        None, description="Such as not-submitted, or Submitted [URL]; the trailer Upstream-Status."
+    upstream_status: Text | None = option(
+        None,
+        "-u --upstream-status TEXT",
+        "Such as not-submitted, or Submitted [URL]; the trailer Upstream-Status.",
     )
-    drop_when: Annotated[Text | None, Cli(("-d", "--drop-when"), "TEXT")] = Field(
-        None, description="When it can go; the trailer Drop-When."
-    )
-    kind: Annotated[Kind | None, Cli(("-k", "--kind"), "source|tooling")] = Field(
-        None, description="A patch is source at first. Tooling gets no file among the generated exports."
+    drop_when: Text | None = option(None, "-d --drop-when TEXT", "When it can go; the trailer Drop-When.")
+    kind: Kind | None = option(
+        None,
+        "-k --kind source|tooling",
+        "A patch is source at first. Tooling gets no file among the generated exports.",
     )
     checks: Annotated[list[PatchCheck], Cli(parts=_CheckOptions, build=_checks)] = Field(
         [], max_length=100, description="Each replaces the patch's check of the same name."
     )
-    run: Annotated[str | None, Cli(metavar="COMMAND")] = Field(
+    run: str | None = option(
         None,
+        "COMMAND",
+        "A shell command that makes the patch, now and whenever what lies below it changes.",
         max_length=10_000,
         pattern=r"^[^\x00]*$",
-        description="A shell command that makes the patch, now and whenever what lies below it changes.",
     )
 
     @property
@@ -125,15 +131,9 @@ class AdjustScope(Arguments):
 
 
 class _ScopeOptions(Arguments):
-    scope: Annotated[list[str], Cli(("-s", "--scope", "--set-scope"), "GLOB")] = Field(
-        [], description="Replace the scope. Can be repeated."
-    )
-    add_scope: Annotated[list[str], Cli(("-a", "--add-scope"), "GLOB")] = Field(
-        [], description="Add to the scope."
-    )
-    remove_scope: Annotated[list[str], Cli(("-r", "--remove-scope"), "GLOB")] = Field(
-        [], description="Take this glob out of the scope."
-    )
+    scope: list[str] = option([], "-s --scope --set-scope GLOB", "Replace the scope. Can be repeated.")
+    add_scope: list[str] = option([], "-a --add-scope GLOB", "Add to the scope.")
+    remove_scope: list[str] = option([], "-r --remove-scope GLOB", "Take this glob out of the scope.")
 
 
 def _scope_edit(given: dict[str, Any]) -> object:
