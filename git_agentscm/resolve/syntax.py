@@ -6,10 +6,11 @@ A grammar knows no macros or templates, so good files have flaws too. Only those
 
 import functools
 import importlib
+import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
@@ -35,6 +36,8 @@ _GRAMMARS = (
     ("typescript", "language_tsx", ".tsx"),
     ("yaml", "language", ".yml .yaml"),
 )
+# The scanner for YAML overruns its buffer at some 250 levels, which ends the process.
+_TOO_DEEP = re.compile(rb"(?:[ \t]|[-?:][ \t]){120}")
 _ERROR = b"(error)"
 # The last word of each type of node that defines a name, and the fields that lead to the name.
 _DEFINING = {"definition", "declaration", "declarator", "def", "item", "spec", "specifier", "enumerator"}
@@ -59,6 +62,8 @@ class Syntax:
         name = PurePosixPath(path)
         known = (row[:2] for row in _GRAMMARS if {name.suffix.lower(), name.name} & set(row[2].split()))
         self.grammar = next(known, None)
+        if self.grammar == ("yaml", "language") and any(map(_TOO_DEEP.search, chain(base, *sides))):
+            self.grammar = None
         self._old_pairs, self._sides = set(pairwise([b"", *base, b""])), sides
         self._last: tuple[Lines, Tree] | None = None
 
@@ -158,4 +163,4 @@ def _python_errors(block: "Node") -> int:
     kinds = [node.type for node in statements if not node.children or node.children[0].type != "string"]
     future = kinds.count("future_import_statement")
     is_late = set(kinds[:future]) - {"future_import_statement"}
-    return (len(set(columns.values())) != 1) + bool(is_late)
+    return abs(len(set(columns.values())) - 1) + bool(is_late)

@@ -135,6 +135,7 @@ CASES = {
     "block.py": added("class A:\n    a = 1\n", "def f():\n    go()\n", "    # Why.\n    b = 2\n", "attached"),
     "own-else.py": added("if a:\n    b()\n", "if c:\n    d()\n", "else:\n    e()\n", "attached"),
     "block.yml": added("a:\n  b:\n    c: 1\n", "  d:\n    e: 2\n", "    f: 3\n", "attached"),
+    "deep.yml": added("".join(" " * n + "k:\n" for n in range(600)), "up: 1\n", "fork: 2\n", "both_inserted"),
     "block.toml": added("[a]\nb = 1\n", "[c]\nd = 2\n", "e = 3\n", "attached"),
     "Makefile": added("all:\n\tcc\n", "clean:\n\trm\n", "\tstrip\n", "attached"),
     "overload.java": (
