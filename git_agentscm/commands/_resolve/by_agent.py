@@ -67,7 +67,7 @@ def _finish(
         raise Error("dirty_worktree", message, details=PathDetails(edited))
     worktree.refuse_obstacles(repo, before, reply.tree)
     here.refuse_if_changed(list(answers))
-    guessed = {file.path: file.suggestions[0].rule for file in wanted if file.status == "suggested"}
+    guessed = {file.path: str(file.suggestions[0].rule) for file in wanted if file.status == "suggested"}
     guessed |= dict.fromkeys(reply.paths, "agent")
     if journal and progress and guessed:
         _mark(journal, guessed, reply.explanation)
