@@ -12,7 +12,7 @@ from git_agentscm.git.merging.hunks import ConflictedText, Lines, lines_of
 from git_agentscm.git.merging.merge import BASE, OURS, THEIRS, Merge, Stages, real_path
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.trees import Entry
-from git_agentscm.resolve import lines, moves, renames, rules, spacing
+from git_agentscm.resolve import lines, moves, rules, spacing
 from git_agentscm.resolve.moves import Mover, Relocated
 from git_agentscm.resolve.rules import Answer, Rule
 from git_agentscm.resolve.syntax import Syntax
@@ -125,8 +125,6 @@ class Adviser:
         if not moved:
             return None
         used = frozenset[Rule]().union(*(answer.rules for answer in answers))
-        if "renamed" in used:
-            moved = moved._replace(lines=renames.applied(renames.throughout(text, moved.lines), moved.lines))
         if syntax and not syntax.allows(moved.lines):
             return None
         own = advice.entry(self._repo, b"".join(moved.lines))

@@ -46,7 +46,7 @@ def _merge(syntax: Syntax, text: ConflictedText, number: int) -> Answer | None:
     start = sum(map(len, text.merged[: number + 1] + ours[:number]))
     whole = text.filled(ours)
     answer = _by_edits(syntax, text, whole[:start], hunk, whole[start + len(hunk.ours) :])
-    return answer and renames.followed(text, hunk, answer)
+    return None if not answer or renames.brings_back(text, hunk, answer.lines) else answer
 
 
 def _by_edits(

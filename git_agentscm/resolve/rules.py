@@ -29,6 +29,7 @@ EXPLANATIONS: dict[Rule, str] = {
     "agent": "the coding agent that you asked for answered",
     "resolver": "the command in agentscm.resolver answered",
     "moved": "one side moved the lines, so the other side's change is made where they are now",
+    # No rule gives this one any more, but stored guesses name it.
     "renamed": "one side replaced a word wherever it stood, so the other side's lines get the new word",
     "reformatted": "one side changed only white space, which the other side's lines get too",
     "other_order": "both sides added lines at one place, and both are kept, theirs first",

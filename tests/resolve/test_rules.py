@@ -60,8 +60,6 @@ CASES = {
         f"open(old_name)\n{FILLER}",
         f"open(new_name)\n{FILLER}",
         f"open(old_name)\nlock(old_name)\n{FILLER}close(old_name)\n",
-        f"open(new_name)\nlock(new_name)\n{FILLER}close(new_name)\n",
-        "renamed",
     ),
     "reindented": ("if:\n\tgo(1)\n", "if:\n    go(1)\n", "if:\n\tgo(2)\n", "if:\n    go(2)\n", "reformatted"),
     "indented-around": (
