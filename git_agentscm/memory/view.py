@@ -8,8 +8,7 @@ from pydantic import Field
 from git_agentscm.changes.review import authority as authorities
 from git_agentscm.changes.review import documents, operations, review_log
 from git_agentscm.changes.review.authority import MEMORY, Home, Scope
-from git_agentscm.changes.review.content import ContentItem
-from git_agentscm.changes.review.documents import MemoryContent, Places
+from git_agentscm.changes.review.documents import Items, MemoryContent, Places
 from git_agentscm.changes.review.review_log import ReviewLog
 from git_agentscm.changes.review.state import Draft
 from git_agentscm.core import actor, policy
@@ -78,14 +77,14 @@ class View:
         assert isinstance(content, MemoryContent)
         is_on_top = self.authority.scope == "project"
         project = authorities.project(ctx.repo) if log.home.repository else None
-        items = dict(content.items(self.authority.tree(self.authority.head)))
+        items = content.items(self.authority.tree(self.authority.head))
         changers = dict[str, list[Draft]]()
         ours = [d for d in log.current_drafts() if (d.first.authority, d.first.project) == (MEMORY, project)]
-        places = documents.Places.of(items) if ours else documents.Places()
         for draft in sorted(ours, key=lambda d: (d.author != me, d.first.position, d.id)):
             rejected = draft.author != me and draft.review and draft.review.phase == "rejected"
             if draft.live and not published and not rejected:
-                for key in self._lay_over(ctx, content, draft, items, places):
+                below, items = items, _laid_over(ctx, content, draft, items)
+                for key in (key for key, item in items.items() if item != below.get(key)):
                     changers.setdefault(key, []).append(draft)
         selects = operations.selection(ctx.repo)
         self.every = {
@@ -111,56 +110,49 @@ class View:
         home, head = self.authority.home, self.authority.head
         return Origin(commit_id=head, repository=home.shown, projection_id=digest(listing.encode()))
 
-    def _lay_over(
-        self,
-        ctx: Context,
-        content: MemoryContent,
-        draft: Draft,
-        items: dict[str, ContentItem],
-        places: Places,
-    ) -> list[str]:
-        """Returns the ids that the draft has changed in `items`."""
-        authority, latest = self.authority, draft.latest
-        try:
-            draft.refuse_rivals()
-            edits, conflicts = content.merged(
-                authority.tree(latest.base), authority.tree(latest.head), items, places
-            )
-            if not conflicts:
-                return documents.apply(edits, items, places)
-            problem = f"it conflicts in {conflicts[0].path}"
-        except Error as error:
-            if error.code not in ("version_conflict", "manifest_invalid", "unsupported_format"):
-                raise
-            problem = error.message
-        ctx.notice("draft_left_out", f"{draft.id} of {draft.author} is not in the view: {problem}.")
-        return []
-
     def put_under(self, own: "View") -> None:
         """The project's own document hides a shared one that has its id, or is in the way of its path."""
-        places = documents.Places()
-        for each in own.every.values():
-            places.take(each.path)
+        places = Places(each.path for each in own.every.values())
         shared = {k: e for k, e in self.every.items() if k not in own.every and not places.rival_of(e.path)}
         self.every = dict(sorted((shared | own.every).items(), key=lambda pair: pair[1].path))
 
+    def get(self, name: str) -> Document | None:
+        """By id or path, even if it is not selected."""
+        paths = ((each.id, each.path) for each in self.every.values())
+        return self.every.get(name) or self.every.get(documents.id_at(name, paths) or "")
+
     def find(self, name: str) -> Document:
-        """By id or path."""
-        found = documents.named(self.every, name)
-        if not found or not found[1].selected:
+        if not (found := self.get(name)) or not found.selected:
             unused = f"; `use` under [memory] in {policy.FILE} does not select it" if found else ""
             raise Error(
                 "not_found",
                 f"this project has no document {name[:200]}{unused}",
                 suggest=command_line("memory", "list", *(["--all"] if found else [])),
             )
-        return found[1]
+        return found
 
     def contents(self, some: list[Document]) -> list[bytes]:
         return self._repo.objects.read_many([each.blob for each in some])
 
 
-def read(ctx: Context, args: Viewing) -> View:
+def _laid_over(ctx: Context, content: MemoryContent, draft: Draft, items: Items) -> Items:
+    base, head = map(draft.authority.tree, (draft.latest.base, draft.latest.head))
+    try:
+        draft.refuse_rivals()
+        merged, conflicts = content.merged(base, head, items)
+        if not conflicts:
+            return merged
+        problem = f"it conflicts in {conflicts[0].path}"
+    except Error as error:
+        if error.code not in ("version_conflict", "manifest_invalid", "unsupported_format"):
+            raise
+        problem = error.message
+    ctx.notice("draft_left_out", f"{draft.id} of {draft.author} is not in the view: {problem}.")
+    return items
+
+
+def read(ctx: Context, args: Acting) -> View:
+    """With the project's drafts and all of its documents, unless the arguments say otherwise."""
     log = review_log.read(ctx, authorities.memory_home(ctx.repo))
     if log.home.repository and not log.commit:
         again = command_line("sync")
@@ -168,9 +160,10 @@ def read(ctx: Context, args: Viewing) -> View:
             "remote_unreadable", f"Nothing of {log.home.repository} is here yet. `{again}` fetches it."
         )
     me = actor.identify(ctx.repo, args.identity).name
-    seen = View(ctx, log, me, published=args.published)
+    published = isinstance(args, Viewing) and args.published
+    seen = View(ctx, log, me, published=published)
     if log.home.repository and (refs.get(ctx.repo, MEMORY) or refs.get(ctx.repo, REVIEWS)):
-        seen.put_under(View(ctx, review_log.read(ctx, Home()), me, published=args.published))
+        seen.put_under(View(ctx, review_log.read(ctx, Home()), me, published=published))
     if isinstance(args, Narrowing) and args.bundle:
         members = bundles.find(ctx.repo, me, args.bundle).documents
         seen.every = {key: each for key, each in seen.every.items() if key in members}

@@ -1,18 +1,17 @@
 """The memory's tree: Markdown files, and `.ids.json`, which gives each an id. They are merged by id."""
 
+import bisect
 import json
 import re
 import unicodedata
-from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable
 from functools import lru_cache
-from typing import Protocol, TypeVar
+from typing import TypeVar
 
 from git_agentscm.changes.review import files
 from git_agentscm.changes.review.content import Changed, Comparison, ContentConflict, ContentItem, Edits
 from git_agentscm.core import policy
 from git_agentscm.git import trees
-from git_agentscm.git.checkout import paths
 from git_agentscm.git.error_details import ConflictKind
 from git_agentscm.git.errors import Error, invalid
 from git_agentscm.git.merging import conflicts
@@ -27,6 +26,8 @@ MAX_BYTES = 1 << 20
 _UNPRINTABLE = re.compile('[\0-\x1f\x7f-\x9f\\\\:*?"<>|\u2028-\u202e\u2066-\u2069\ud800-\udfff]')
 
 T = TypeVar("T")
+# By id.
+Items = dict[str, ContentItem]
 
 
 def problem_with(path: str) -> str | None:
@@ -46,87 +47,56 @@ def problem_with(path: str) -> str | None:
 class Places:
     """Paths that are taken, as a file system that ignores case and normal form sees them."""
 
-    def __init__(self) -> None:
-        self._files: dict[str, str] = {}
-        self._below: defaultdict[str, set[str]] = defaultdict(set)
-
-    @classmethod
-    def of(cls, items: Mapping[str, ContentItem]) -> "Places":
-        places = cls()
-        for item in items.values():
-            places.take(item.path)
-        return places
+    def __init__(self, paths: Iterable[str]) -> None:
+        """None of `paths` is in another's way."""
+        self._taken = sorted((_place(path), path) for path in paths)
 
     def rival_of(self, path: str) -> str | None:
-        key = _folded(path)
-        rivals = [
-            min(self._below.get(key, ()), default=None),
-            *map(self._files.get, (key, *paths.folders(key))),
-        ]
-        return next(filter(None, rivals), None)
+        """In order, a place comes right before those below it. So a rival is a neighbour."""
+        own = _place(path)
+        index = bisect.bisect(self._taken, (own, ""))
+        near = self._taken[max(index - 1, 0) : index + 1]
+        return next((other for place, other in near if place.startswith(own) or own.startswith(place)), None)
 
     def take(self, path: str) -> str | None:
         """Returns what is in the way instead, if something is."""
-        if rival := self.rival_of(path):
-            return rival
-        self._files[key := _folded(path)] = path
-        for folder in paths.folders(key):
-            self._below[folder].add(path)
-        return None
-
-    def free(self, path: str) -> None:
-        del self._files[key := _folded(path)]
-        for folder in paths.folders(key):
-            self._below[folder].discard(path)
+        if not (rival := self.rival_of(path)):
+            bisect.insort(self._taken, (_place(path), path))
+        return rival
 
 
 @lru_cache(1 << 16)
-def _folded(path: str) -> str:
-    return unicodedata.normalize("NFC", path.casefold())
-
-
-@lru_cache(1 << 16)
-def _top(path: str) -> str:
-    return re.sub(r"(?s)(?<=\.md)/.*", "", _folded(path))
-
-
-def apply(edits: Edits, items: dict[str, ContentItem], places: Places) -> list[str]:
-    """Returns the ids that have changed."""
-    changed = [key for key, item in edits.items() if items.get(key) != item]
-    for key in changed:
-        if old := items.pop(key, None):
-            places.free(old.path)
-    for key in changed:
-        if item := edits[key]:
-            items[key] = item
-            places.take(item.path)
-    return changed
+def _place(path: str) -> str:
+    return unicodedata.normalize("NFC", path.casefold()) + "/"
 
 
 class MemoryContent:
     def __init__(self, repo: Repository) -> None:
         self._repo = repo
-        self._read: dict[str, dict[str, ContentItem]] = {}
+        self._read: dict[str, Items] = {}
 
-    def items(self, tree: str, like: str | None = None) -> dict[str, ContentItem]:
-        """By id. The tree may have come from anyone. Only where it differs from `like` is it read."""
+    def items(self, tree: str, like: str | None = None) -> Items:
+        """The tree may have come from anyone. Only where it differs from `like` is it read."""
         if tree not in self._read:
             self._read[tree] = self._validated(tree, like, f"the memory's tree {tree[:10]}")
         return self._read[tree]
 
-    def _validated(self, tree: str, like: str | None, where: str) -> dict[str, ContentItem]:
+    def _validated(self, tree: str, like: str | None, where: str) -> Items:
         known = self.items(like) if like else {}
-        found, news = dict(known.values()), self._news(tree, like if known else None)
+        news = self._news(tree, like if known else None)
+        found = {path: entry for path, entry in known.values() if path not in news}
+        places = Places(found)
         for path, (entry, size) in news.items():
-            problem = problem_with(path) if entry else None
-            if entry and (problem or entry.mode != trees.FILE or size > MAX_BYTES):
-                problem = problem or f"is not a plain file of at most {MAX_BYTES} bytes"
+            if not entry:
+                continue
+            problem = problem_with(path)
+            if not problem and (entry.mode != trees.FILE or size > MAX_BYTES):
+                problem = f"is not a plain file of at most {MAX_BYTES} bytes"
+            if not problem and (rival := places.take(path)):
+                problem = f"cannot exist beside {rival}"
+            if problem:
                 raise documents.damaged(where, f"{path[:200]} {problem}")
-        added = [path for path in news if path not in found]
-        found = {
-            path: entry for path, entry in (found | {p: e for p, (e, _) in news.items()}).items() if entry
-        }
-        self._refuse_rivals(added, found, where)
+            found[path] = entry
         ids = documents.read(self._repo, tree, INDEX, where).get("ids") if found else {}
         if (
             not isinstance(ids, dict)
@@ -153,38 +123,26 @@ class MemoryContent:
         found.pop(INDEX, None)
         return found
 
-    def _refuse_rivals(self, added: list[str], every: Mapping[str, Entry], where: str) -> None:
-        """Only paths that agree up to their first `.md` can be in each other's way."""
-        tops, places = {_top(path) for path in added}, Places()
-        for path in every if added else ():
-            if _top(path) in tops and (rival := places.take(path)):
-                raise documents.damaged(where, f"{path[:200]} cannot exist beside {rival}")
-
     def changes(self, old: str, new: str) -> list[Changed]:
         before, after = self.items(old), self.items(new, like=old)
         found = (Changed(key, before.get(key), after.get(key)) for key in before | after)
         return sorted((each for each in found if each.before != each.after), key=lambda each: each.path)
 
     def compare(self, base: str, current: str, draft: str) -> Comparison:
-        ours = self.items(current)
-        edits, found = self.merged(base, draft, ours, Places.of(ours))
-        return Comparison(
-            self._write(current, {k: item for k, item in {**ours, **edits}.items() if item}), found
-        )
+        items, found = self.merged(base, draft, self.items(current))
+        return Comparison(self._write(current, items), found)
 
-    def merged(
-        self, base: str, draft: str, ours: Mapping[str, ContentItem], places: Places
-    ) -> tuple[Edits, list[ContentConflict]]:
-        """What a draft makes of `ours`, whose paths are `places`. What conflicts is left out of it."""
-        old, theirs = self.items(base, like=next(iter(self._read), None)), self._after(base, draft)
-        changed = [key for key, item in theirs.items() if item != ours.get(key)]
-        freed, taken = [ours[key].path for key in changed if key in ours], list[str]()
-        for path in freed:
-            places.free(path)
-        edits: dict[str, ContentItem | None] = dict.fromkeys(changed)
-        found = []
+    def merged(self, base: str, draft: str, ours: Items) -> tuple[Items, list[ContentConflict]]:
+        """What a draft makes of `ours`. What conflicts is left out of it."""
+        old = self.items(base, like=next(iter(self._read), None))
+        theirs = self.items(draft, like=base)
+        changed = [key for key in old | theirs if theirs.get(key) not in (old.get(key), ours.get(key))]
+        items, found = dict(ours), []
         for key in changed:
-            stages = {BASE: old.get(key), OURS: ours.get(key), THEIRS: theirs[key]}
+            items.pop(key, None)
+        places = Places(item.path for item in items.values())
+        for key in changed:
+            stages = {BASE: old.get(key), OURS: ours.get(key), THEIRS: theirs.get(key)}
             sides = {stage: item for stage, item in stages.items() if item}
             result, kinds = self._merge(sides)
             if result and not kinds and places.take(result.path):
@@ -192,17 +150,8 @@ class MemoryContent:
             if result and kinds:
                 found.append(ContentConflict(key, tuple(kinds), sides, *result))
             elif result:
-                edits[key] = result
-                taken.append(result.path)
-        for path in taken:
-            places.free(path)
-        for path in freed:
-            places.take(path)
-        return edits, found
-
-    def _after(self, base: str, draft: str) -> Edits:
-        old, new = self.items(base), self.items(draft, like=base)
-        return {key: new.get(key) for key in old | new if new.get(key) != old.get(key)}
+                items[key] = result
+        return items, found
 
     def _merge(self, sides: dict[int, ContentItem]) -> tuple[ContentItem | None, list[ConflictKind]]:
         base, ours, theirs = map(sides.get, (BASE, OURS, THEIRS))
@@ -222,14 +171,14 @@ class MemoryContent:
         ]
 
     def edit(self, tree: str, edits: Edits) -> str:
-        kept = {key: item for key, item in self.items(tree).items() if key not in edits}
-        items, places = kept | {key: item for key, item in edits.items() if item}, Places()
-        for item in items.values():
-            if rival := places.take(item.path):
+        items = {key: item for key, item in self.items(tree).items() if key not in edits}
+        places = Places(item.path for item in items.values())
+        for item in edits.values():
+            if item and (rival := places.take(item.path)):
                 raise files.occupied(item.path, rival)
-        return self._write(tree, items)
+        return self._write(tree, items | {key: item for key, item in edits.items() if item})
 
-    def _write(self, like: str, items: Mapping[str, ContentItem]) -> str:
+    def _write(self, like: str, items: Items) -> str:
         ids = {key: items[key].path for key in sorted(items)}
         index = json.dumps({"format": documents.FORMAT, "ids": ids}, indent=1, ensure_ascii=False) + "\n"
         before, after = dict(self.items(like).values()), dict(items.values())
@@ -240,7 +189,9 @@ class MemoryContent:
         return tree
 
     def find(self, tree: str, key: str) -> tuple[str, ContentItem] | None:
-        return named(self.items(tree), key)
+        items = self.items(tree)
+        found = key if key in items else id_at(key, ((key, item.path) for key, item in items.items()))
+        return (found, items[found]) if found else None
 
     def key_for(self, path: str, seed: str, old: str | None = None) -> str:
         return old or f"mem_{events.digest(seed.encode())[:12]}"
@@ -259,22 +210,10 @@ class MemoryContent:
         return self._repo.objects.write("blob", content)
 
 
-class _Placed(Protocol):
-    @property
-    def path(self) -> str: ...
-
-
-PlacedT = TypeVar("PlacedT", bound=_Placed)
-
-
-def named(items: Mapping[str, PlacedT], name: str) -> tuple[str, PlacedT] | None:
-    """By id, or by path in any normal form."""
-    if name in items:
-        return name, items[name]
-    wanted = unicodedata.normalize("NFC", name)
-    return next(
-        (pair for pair in items.items() if unicodedata.normalize("NFC", pair[1].path) == wanted), None
-    )
+def id_at(path: str, known: Iterable[tuple[str, str]]) -> str | None:
+    """`known` are ids with their paths, which may be in any normal form."""
+    wanted = unicodedata.normalize("NFC", path)
+    return next((key for key, other in known if unicodedata.normalize("NFC", other) == wanted), None)
 
 
 def text(path: str, content: bytes) -> str:

@@ -12,7 +12,6 @@ from git_agentscm.core.terminal import Terminal
 from git_agentscm.git.errors import Error, command_line, count, missing_extra
 from git_agentscm.memory import view
 from git_agentscm.memory.ranking import SETTING
-from git_agentscm.memory.view import Viewing
 from git_agentscm.store.model import Model, Word
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
@@ -51,7 +50,7 @@ def run(ctx: Context, args: MemoryIndexArguments) -> Write[MemoryIndexed]:
             folder = (repo.start / model).resolve() if is_here else _download(ctx, model, embeddings.FILES)
         except ModuleNotFoundError:
             raise missing_extra("semantic") from None
-        seen = view.read(ctx, Viewing(identity=args.identity, published=False))
+        seen = view.read(ctx, args)
         vectors = embeddings.of_view(ctx, embeddings.embedder(folder), seen)
         repo.configure(SETTING, str(folder))
         parts = sum(len(vectors[each.blob]) for each in seen.used.values())

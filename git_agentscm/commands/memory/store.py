@@ -26,7 +26,7 @@ from git_agentscm.core.declarations import Tool
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git.errors import Error, command_line, invalid
 from git_agentscm.memory import view as memory_view
-from git_agentscm.memory.view import Document, View, Viewing
+from git_agentscm.memory.view import Document, View
 from git_agentscm.store import events, unions
 from git_agentscm.store.model import Model, Word
 
@@ -112,7 +112,7 @@ def run(ctx: Context, args: StoreArguments) -> Write[DocumentStored]:
         earlier = drafting.replay(tx, log.authority(MEMORY), request)
         draft = earlier or _write(tx, log, args, request)
         after = View(ctx, log, tx.me)
-        _, document = documents.named(after.every, args.document) or (None, None)
+        document = after.get(args.document)
         return DocumentStored(
             id=document.id if document else None,
             path=document.path if document else args.document,
@@ -127,9 +127,9 @@ def run(ctx: Context, args: StoreArguments) -> Write[DocumentStored]:
 def _home(ctx: Context, args: StoreArguments) -> Home:
     shared, scope = authorities.memory_home(ctx.repo), args.scope
     if shared.repository and not scope:
-        seen = memory_view.read(replace(ctx, notices=[]), Viewing(identity=args.identity, published=False))
-        found = documents.named(seen.every, args.document)
-        scope = found[1].scope if found else None
+        seen = memory_view.read(replace(ctx, notices=[]), args)
+        found = seen.get(args.document)
+        scope = found.scope if found else None
     return Home() if scope == "project" else shared
 
 
@@ -144,7 +144,7 @@ def _write(tx: Transaction, log: ReviewLog, args: StoreArguments, request: dict[
     if document:
         text = _updated(view, document, draft, args)
         todo = DraftOperation(action="update", resource=Resource(id=document.id), content=Text(content=text))
-    elif documents.named(view.every, args.document):
+    elif view.get(args.document):
         problem = f"{args.document} already exists; an update needs its hash, and replacements"
         raise Error(
             "precondition_failed", problem, suggest=command_line("memory", "load", "--", args.document)

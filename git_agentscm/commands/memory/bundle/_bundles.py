@@ -12,7 +12,7 @@ from git_agentscm.git.error_details import VersionDetails
 from git_agentscm.git.errors import Error, command_line, count
 from git_agentscm.memory import bundles, view
 from git_agentscm.memory.bundles import Bundle, BundleEvent
-from git_agentscm.memory.view import View, Viewing
+from git_agentscm.memory.view import View
 from git_agentscm.store import events, unions
 from git_agentscm.store.model import Model, Name, Text
 from git_agentscm.store.unions import WORK
@@ -53,10 +53,6 @@ class BundleShown(BundleView):
     type: Literal["memory_bundle"] = "memory_bundle"
 
 
-def read_memory(ctx: Context, args: Acting) -> View:
-    return view.read(ctx, Viewing(identity=args.identity, published=False))
-
-
 def as_expected(known: dict[str, Bundle], me: str, args: BundleDeleteArguments) -> Bundle:
     bundle = bundles.existing(known, me, args.name)
     if args.expected_version and args.expected_version != bundle.version:
@@ -72,7 +68,7 @@ def as_expected(known: dict[str, Bundle], me: str, args: BundleDeleteArguments) 
 def change(
     ctx: Context, args: BundleName, fields: Callable[[dict[str, Bundle], str, View], dict[str, object]]
 ) -> Write[BundleShown]:
-    repo, me, seen = ctx.repo, actor.identify(ctx.repo, args.identity).name, read_memory(ctx, args)
+    repo, me, seen = ctx.repo, actor.identify(ctx.repo, args.identity).name, view.read(ctx, args)
 
     def decide(commit: str | None) -> tuple[str | None, BundleShown]:
         known, log = bundles.load(repo, commit, me)

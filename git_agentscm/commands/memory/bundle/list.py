@@ -9,7 +9,7 @@ from git_agentscm.core.command import Acting, Context
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import refs
 from git_agentscm.git.errors import command_line, count
-from git_agentscm.memory import bundles
+from git_agentscm.memory import bundles, view
 from git_agentscm.store.model import Model
 from git_agentscm.store.unions import WORK
 
@@ -23,7 +23,7 @@ class BundleList(Model):
 
 def run(ctx: Context, args: Acting) -> BundleList:
     """Those of your other clones come with `sync`."""
-    me, seen = actor.identify(ctx.repo, args.identity).name, _bundles.read_memory(ctx, args)
+    me, seen = actor.identify(ctx.repo, args.identity).name, view.read(ctx, args)
     known, log = bundles.load(ctx.repo, refs.get(ctx.repo, WORK), me)
     return BundleList(
         owner=me,

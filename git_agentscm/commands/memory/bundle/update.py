@@ -1,6 +1,5 @@
 """Add documents to one, or remove some."""
 
-from git_agentscm.changes.review import documents
 from git_agentscm.commands.memory.bundle import _bundles
 from git_agentscm.commands.memory.bundle._bundles import (
     MOST,
@@ -26,7 +25,7 @@ def run(ctx: Context, args: BundleUpdateArguments) -> Write[BundleShown]:
 
     def fields(known: dict[str, Bundle], me: str, seen: View) -> dict[str, object]:
         bundle = _bundles.as_expected(known, me, args)
-        removed = [(documents.named(seen.every, name) or (name,))[0] for name in args.remove]
+        removed = [found.id if (found := seen.get(name)) else name for name in args.remove]
         if strangers := [
             name for name, key in zip(args.remove, removed, strict=True) if key not in bundle.documents
         ]:
