@@ -19,10 +19,12 @@ from git_agentscm.core import base
 from git_agentscm.core.command import Context
 from git_agentscm.git import history, refs
 from git_agentscm.git.errors import Error, command_line, invalid
+from git_agentscm.git.repository import Repository
 from git_agentscm.store.unions import WORK
 
 PartName = Literal["work", "draft", "review"]
 _ID = re.compile(r"(wrk_|drf_|rev_)[0-9a-f]+|[0-9a-f]{6,}")
+_WHOLE_ID = re.compile(r"(wrk|drf|rev)_\w{12}")
 
 
 @dataclass
@@ -212,22 +214,19 @@ class Changes:
 
     def _continues(self, change: Change, branch: str, me: str) -> bool:
         """Not if the local branch was made anew from the target, and never had the change's commits."""
-        work, draft, ref = change.work, change.draft, refs.HEADS + branch
-        ended = work.applied if work and not work.open else []
-        heads = {event.head for event in (draft.events.values() if draft else ended) if event.head}
+        work, draft, heads, ref = change.work, change.draft, _heads(change), refs.HEADS + branch
         if not heads or not (tip := refs.get(self.repo, ref)):
             return True
-        if not draft and (landed := ended[-1].landed):  # Only the landing's own commit is recorded.
+        if work and not draft and (landed := work.applied[-1].landed):
+            # Only the landing's own commit is recorded.
             beginning = refs.values_since_creation(self.repo, ref)[-1:]
             return not (self.repo.objects.info(landed) and history.reaches(self.repo, beginning, landed))
-        if tip in heads or (change.open and work and work.generation > 1 and work.lead == me):
+        was_handed_to_me = change.open and work and work.generation > 1 and work.lead == me
+        if tip in heads or was_handed_to_me:
             return True
-        values = refs.values_since_creation(self.repo, ref)
         usual = None if draft else base.usual(self.repo)
         target = draft.authority.head if draft else usual and usual.commit
-        if not values or not target or not history.reaches(self.repo, [target], values[-1]):
-            return True
-        return not heads.isdisjoint([*values[:-1], *history.walk(self.repo, values, [target])])
+        return not target or not _is_made_anew(self.repo, ref, target, heads)
 
     def find(self, name: str | None, me: str = "", part: PartName | None = None) -> Change:
         """`name` is a branch, or the start of an id. Without it: this branch's change, or one's only one.
@@ -236,22 +235,24 @@ class Changes:
         Without `part`, a branch that has no records is a change too.
         """
         branch = (name or refs.current_branch(self.repo) or "").removeprefix(refs.HEADS)
-        found = self._by_id(name) if name and name[3:4] == "_" and len(name) == 16 else []
-        found = found or (self._on_any_branch(branch, me) if branch else [])
-        is_branch = bool(branch) and bool(found or refs.get(self.repo, refs.HEADS + branch))
-        if name and not is_branch and (_ID.fullmatch(name) or part == "work"):
-            found = self._by_id(name)
+        is_local = bool(branch and refs.get(self.repo, refs.HEADS + branch))
+        # A whole id comes before a branch of that name, and a branch before the start of an id.
+        found = self._by_id(name) if name and _WHOLE_ID.fullmatch(name) else []
+        found = found or self._on_any_branch(branch, me)
         if not name and not any(each.open and _has(each, part) for each in found):
             found = self._own(me, part) or found
-        if not found and part and is_branch:  # Another clone's, whose branch has the same name.
+        if not found and is_local:
+            if not part:
+                return Change(branch)
+            # Another clone's, whose branch has the same name.
             found = [each for each in self._ever_on([branch]) if each.open]
-        if not found and not part and is_branch:
-            return Change(branch)
+        elif not found and name and (may_be_id(name) or part == "work"):
+            found = self._by_id(name)
         return _only(found, name, me, part)
 
     def _on_any_branch(self, name: str, me: str) -> list[Change]:
         """`origin/topic` stands for `topic`."""
-        found = self.on_branch(name, me)
+        found = self.on_branch(name, me) if name else []
         if not found and "/" in name and refs.get(self.repo, f"refs/remotes/{name}"):
             return self.on_branch(name.partition("/")[2], me)
         return found
@@ -280,6 +281,22 @@ class Changes:
             found += [self.of_draft(draft) for key, draft in log.drafts.items() if begins(key)]
             found += [self.of_review(review) for key, review in log.reviews.items() if begins(key)]
         return found
+
+
+def _heads(change: Change) -> set[str]:
+    """Where its branch was recorded to be: by its draft, or else by work that has ended."""
+    if change.draft:
+        return {event.head for event in change.draft.events.values()}
+    ended = change.work.applied if change.work and not change.work.open else []
+    return {event.head for event in ended if event.head}
+
+
+def _is_made_anew(repo: Repository, ref: str, target: str, heads: set[str]) -> bool:
+    """Whether the branch began in `target`, and has had none of `heads` since."""
+    values = refs.values_since_creation(repo, ref)
+    if not values or not history.reaches(repo, [target], values[-1]):
+        return False
+    return heads.isdisjoint([*values[:-1], *history.walk(repo, values, [target])])
 
 
 def _overlap_in_time(work: Work, draft: Draft) -> bool:

@@ -7,11 +7,9 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Annotated
 
 from git_agentscm.changes import change, draft_items
-from git_agentscm.changes.change import Changes
 from git_agentscm.changes.inbox import letters, seen
 from git_agentscm.changes.inbox.kinds import KINDS
-from git_agentscm.changes.review.authority import Home, memory_home
-from git_agentscm.changes.review.review_log import ReviewLog
+from git_agentscm.changes.review.state import Review
 from git_agentscm.collisions import scan
 from git_agentscm.core.command import Context
 from git_agentscm.git import refs, remotes
@@ -47,7 +45,10 @@ class Mailbox:
         self._repo, self._name, self._branch = repo, name, refs.current_branch(repo)
         self._state, self._seen = seen.state_of_records(repo), seen.read(repo, name)
         self.complete = conflicts
-        found = sorted([*self._of_reviews(), *self._letters()], key=lambda each: each.time or "")
+        self._changes = change.read(Context(repo))
+        reviews = (review for log in self._changes.logs for review in log.current_reviews())
+        found = [message for review in reviews for message in self._of_review(review)]
+        found = sorted([*found, *self._letters()], key=lambda each: each.time or "")
         found += self._conflicts() if conflicts and not repo.bare else []
         known = set(self._seen)
         self.all = [each.replacing(seen=each.id in known) for each in found]
@@ -64,77 +65,66 @@ class Mailbox:
     def _conflict_prefix(self) -> str:
         return f"{_CONFLICT}{events.digest(unions.encode({'': self._branch}))[:6]}"
 
-    def _of_reviews(self) -> Iterator[InboxMessage]:
-        repo, me = self._repo, self._name
-        for home in dict.fromkeys([Home(), memory_home(repo)]):
-            log = ReviewLog(repo, home, refs.get(repo, home.local(unions.REVIEWS)))
-            changes = Changes([log])
-            for review in log.current_reviews():
-                branches = [draft.first.branch for draft in review.drafts if draft.first.branch]
-                if review.phase == "merged" or not any(draft.live for draft in review.drafts):
-                    continue
-                own = changes.of_review(review)
-                here = (
-                    changes.on_branch(self._branch, me) if self._branch and self._branch in branches else []
+    def _of_review(self, review: Review) -> Iterator[InboxMessage]:
+        if review.phase == "merged" or not any(draft.live for draft in review.drafts):
+            return
+        me, own = self._name, self._changes.of_review(review)
+        branches = [draft.first.branch for draft in review.drafts if draft.first.branch]
+        here = self._changes.on_branch(self._branch, me) if self._branch and self._branch in branches else []
+        mine = taking_part = me in (own.lead, *own.authors) or any(each.review is review for each in here)
+        rejections = review.rejections if mine else {}
+        for key, event in review.events.items():
+            if event.replaced_leads:  # A letter tells of the handover.
+                continue
+            if event.by == me:
+                taking_part = True
+            elif key in rejections or (taking_part and event.kind == "commented"):
+                where = ":".join(str(part) for part in (event.path, event.line) if part)
+                yield InboxMessage(
+                    id=key,
+                    kind="rejection" if key in rejections else "comment",
+                    by=event.by,
+                    time=event.time,
+                    subject=next(iter(branches), review.id),
+                    text=f"{where} {event.body or 'No reason was given.'}".lstrip(),
+                    next_action=command_line("review", "show", review.id),
                 )
-                mine = me in (own.lead, *own.authors) or any(each.review is review for each in here)
-                about, taking_part = next(iter(branches), review.id), mine
-                look, rejections = command_line("review", "show", review.id), review.rejections
-                for key, event in review.events.items():
-                    is_rejection = mine and key in rejections
-                    if event.replaced_leads:  # A letter tells of the handover.
-                        continue
-                    if event.by == me:
-                        taking_part = True
-                    elif is_rejection or (taking_part and event.kind == "commented"):
-                        where = ":".join(str(part) for part in (event.path, event.line) if part)
-                        yield InboxMessage(
-                            id=key,
-                            kind="rejection" if is_rejection else "comment",
-                            by=event.by,
-                            time=event.time,
-                            subject=about,
-                            text=f"{where} {event.body or 'No reason was given.'}".lstrip(),
-                            next_action=look,
-                        )
 
     def _letters(self) -> Iterator[InboxMessage]:
         repo, now, refusals = self._repo, documents.now(), set()
-        for some in letters.read(repo, refs.get(repo, unions.WORK)).subjects.values():
-            for key, letter in some.items():
-                on_its_branch = letter.branch and letter.branch == self._branch and letter.by != self._name
-                if not (self._name in letter.to or on_its_branch) or (letter.until or now) < now:
+        for key, letter in letters.read(repo).items():
+            on_its_branch = letter.branch and letter.branch == self._branch and letter.by != self._name
+            if not (self._name in letter.to or on_its_branch) or (letter.until or now) < now:
+                continue
+            if letter.branch and remotes.branch_tip(repo, letter.branch) not in (None, letter.head):
+                continue
+            if letter.kind == "refusal":  # Each watcher of a queue leaves the same.
+                if (letter.head, letter.text) in refusals:
                     continue
-                if letter.branch and remotes.branch_tip(repo, letter.branch) not in (None, letter.head):
+                refusals.add((letter.head, letter.text))
+            look = ("work", "show", letter.work) if letter.work else KINDS[letter.kind].look
+            step = command_line(*look) if look else None
+            if letter.kind == "refusal" and letter.branch:
+                verdict = self._verdicts.of_branch(letter.branch)
+                if verdict.state in ("ready", "landed", "abandoned"):
                     continue
-                if letter.kind == "refusal":  # Each watcher of a queue leaves the same.
-                    if (letter.head, letter.text) in refusals:
-                        continue
-                    refusals.add((letter.head, letter.text))
-                look = ("work", "show", letter.work) if letter.work else KINDS[letter.kind].look
-                step = command_line(*look) if look else None
-                if letter.kind == "refusal" and letter.branch:
-                    verdict = self._verdicts.of_branch(letter.branch)
-                    if verdict.state in ("ready", "landed", "abandoned"):
-                        continue
-                    step = verdict.next
-                yield InboxMessage(
-                    id=key,
-                    kind=letter.kind,
-                    by=letter.by,
-                    time=letter.time,
-                    subject=letter.branch,
-                    text=letter.text,
-                    next_action=step,
-                )
+                step = verdict.next
+            yield InboxMessage(
+                id=key,
+                kind=letter.kind,
+                by=letter.by,
+                time=letter.time,
+                subject=letter.branch,
+                text=letter.text,
+                next_action=step,
+            )
 
     @cached_property
     def _verdicts(self) -> "Verdicts":
         """It is loaded late, since hooks read the inbox."""
         from git_agentscm.changes.verdict import Verdicts
 
-        ctx = Context(self._repo)
-        return Verdicts(ctx, change.read(ctx), self._name)
+        return Verdicts(Context(self._repo), self._changes, self._name)
 
     def _conflicts(self) -> list[InboxMessage]:
         request = scan.ScanRequest(draft_items.find, worktrees=True, mine=True, timeout=_SECONDS)

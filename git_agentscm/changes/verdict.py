@@ -30,7 +30,6 @@ from git_agentscm.git import history, refs, remotes
 from git_agentscm.git.errors import Error, command_line, git_command
 from git_agentscm.git.text import one_line
 from git_agentscm.store.model import Model
-from git_agentscm.store.unions import WORK
 
 State = Literal["working", "in_review", "ready", "blocked", "landed", "abandoned"]
 Code = Literal[
@@ -301,8 +300,7 @@ class Verdicts:
 
     @cached_property
     def _letters(self) -> list[Letter]:
-        posted = letters.read(self._repo, refs.get(self._repo, WORK)).subjects.values()
-        return [letter for some in posted for letter in some.values() if letter.reason]
+        return [letter for letter in letters.read(self._repo).values() if letter.reason]
 
     def _reviewing(self, review: Review) -> str:
         """Nobody is told to approve their own work, or what they have not been shown."""

@@ -12,9 +12,11 @@ from typing import Annotated, Any, Generic, Literal, TypeVar
 from pydantic import ConfigDict, Field, Strict
 from pydantic.json_schema import SkipJsonSchema
 
+from git_agentscm.git import refs
 from git_agentscm.git.errors import count
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import without_credentials
+from git_agentscm.store import unions
 from git_agentscm.store.journal import RefUpdate
 from git_agentscm.store.model import Model, Oid, T, Word
 
@@ -202,6 +204,22 @@ class Write(Intent[Planned[ResultT], ResultT]):
             return outcome
 
         return Write(lambda: (outcome, effects), apply)
+
+    @staticmethod
+    def updating(
+        repo: Repository, ref: str, reason: str, edit: Callable[[str | None], tuple[str | None, ResultT]]
+    ) -> "Write[ResultT]":
+        """For one ref of records. `edit` gives its next value and the outcome, as for `unions.update`."""
+
+        def plan() -> Planned[ResultT]:
+            new, outcome = edit(old := refs.get(repo, ref))
+            return outcome, Effects(writes=[ref] if new != old else [])
+
+        return Write(plan, lambda: unions.update(repo, ref, reason, edit))
+
+    def take(self, ctx: "Context") -> Planned[ResultT]:
+        """As one step of another command, which is either planned or applied."""
+        return self.plan() if ctx.planning else (self.apply(), Effects())
 
 
 Progress = Callable[[str, int, int], None]

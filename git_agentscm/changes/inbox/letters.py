@@ -7,10 +7,11 @@ from pydantic import Field
 
 from git_agentscm.changes.inbox.kinds import KINDS
 from git_agentscm.changes.inbox.seen import FOLDER
+from git_agentscm.git import refs
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import escaped
 from git_agentscm.store import events, unions
-from git_agentscm.store.events import Event, EventLog
+from git_agentscm.store.events import Event
 from git_agentscm.store.model import Line, Oid, Text, one_of
 
 # The subject of those that never leave this clone, since they are about what only it knows.
@@ -34,15 +35,17 @@ class Letter(Event):
     work: Line | None = None
 
 
-def read(repo: Repository, commit: str | None) -> EventLog[Letter]:
-    return events.read(repo, commit, FOLDER, Letter)
+def read(repo: Repository) -> dict[str, Letter]:
+    """By id."""
+    log = events.read(repo, refs.get(repo, unions.WORK), FOLDER, Letter)
+    return {key: letter for some in log.subjects.values() for key, letter in some.items()}
 
 
 def post(repo: Repository, by: str, letters: Sequence[Mapping[str, object]], *, shared: bool) -> None:
     """One that only repeats a refusal or a wait is not written again."""
 
     def edit(old: str | None) -> tuple[str | None, None]:
-        log = read(repo, old)
+        log = events.read(repo, old, FOLDER, Letter)
         added = events.Appender(repo, old, log)
         known = [_gist(each) for some in log.subjects.values() for each in some.values()]
         for letter in (added.new(Letter, by, fields) for fields in letters):

@@ -4,16 +4,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from git_agentscm.changes.change import Changes
-from git_agentscm.changes.review.authority import Home
-from git_agentscm.changes.review.review_log import ReviewLog
+from git_agentscm.changes import change
 from git_agentscm.changes.skills.catalog import Skill, SkillGate
 from git_agentscm.changes.work.state import Long
 from git_agentscm.checks import target as targets
 from git_agentscm.checks.judge import Judge
 from git_agentscm.checks.rules import Rules
 from git_agentscm.checks.target import Target
-from git_agentscm.git import commits, history, refs
+from git_agentscm.core.command import Context
+from git_agentscm.git import commits, history
 from git_agentscm.git.error_details import Assurance
 from git_agentscm.git.errors import command_line
 from git_agentscm.git.repository import Repository
@@ -79,8 +78,6 @@ class RunOfSkill:
     branch: str
     head: str
     target: Target | None
-    # The work ref, and this run's part of it.
-    commit: str | None
     records: list[SkillEvent]
 
     @cached_property
@@ -111,7 +108,7 @@ class RunOfSkill:
 
     @cached_property
     def _leads(self) -> list[tuple[str, str | None]]:
-        changes = Changes([ReviewLog(self.repo, Home(), refs.get(self.repo, unions.REVIEWS))], self.commit)
+        changes = change.read(Context(self.repo))
         applied = [
             event for each in changes.history_of(self.branch) if each.work for event in each.work.applied
         ]

@@ -2,7 +2,8 @@
 
 from collections.abc import Collection, Iterator
 
-from git_agentscm.changes.inbox import letters
+from git_agentscm.changes.inbox import letters, seen
+from git_agentscm.changes.inbox.letters import Letter
 from git_agentscm.changes.work.state import FOLDER, Work, WorkEvent
 from git_agentscm.core.forks import other_remotes
 from git_agentscm.store import events, unions
@@ -36,22 +37,12 @@ def choose(
                 is_letter or not box.is_there(subject)
             ):
                 held_back.add(path if is_letter else subject)
-    held_back |= {
-        *_restate_work(box, commit),
-        *_restate_refusals(remote, box, commit),
-    }
+    held_back |= set(_restate_work(box, commit))
     if only is None:
         held_back |= box.premature("landed")
-    held_back |= set(_letters_about(box, commit, held_back | box.foreign_subjects()))
+    held_back |= set(_restate_letters(remote, box, commit, held_back | box.foreign_subjects()))
     # Messages have no subject of their own, so each is judged by where it came from.
     return box.parcel(box.events(held_back, keeping=[letters.SHARED]))
-
-
-def _letters_about(box: Outbox, commit: str | None, subjects: Collection[str]) -> Iterator[str]:
-    said = letters.read(box.repo, commit).subjects if letters.SHARED in box.subjects else {}
-    for name, letter in said.get("shared", {}).items():
-        if f"{FOLDER}/{letter.work}" in subjects:
-            yield f"{letters.SHARED}/{name}.json"
 
 
 def _restate_work(box: Outbox, commit: str | None) -> Iterator[str]:
@@ -64,15 +55,18 @@ def _restate_work(box: Outbox, commit: str | None) -> Iterator[str]:
             yield subject
 
 
-def _restate_refusals(remote: Remote, box: Outbox, commit: str | None) -> Iterator[str]:
-    """One gives its reasons only if the remote has the target. Yields those about a commit that it lacks."""
-    said = letters.read(box.repo, commit).subjects if letters.SHARED in box.subjects else {}
+def _restate_letters(remote: Remote, box: Outbox, commit: str | None, unsent: set[str]) -> Iterator[str]:
+    """A refusal gives its reasons only if the remote has the target. Yields those that are about a commit
+    which the remote lacks, or about `unsent` work.
+    """
+    said = events.read(box.repo, commit, seen.FOLDER, Letter, box.subjects).subjects
     for name, letter in said.get("shared", {}).items():
-        if (path := f"{letters.SHARED}/{name}.json") in box.news and letter.kind == "refusal":
-            if not _has(remote, letter.head):
-                yield path
-            elif not _has(remote, letter.onto):
-                box.present[path]["text"] = "It did not land, on commits of its target that are not pushed."
+        path = f"{letters.SHARED}/{name}.json"
+        is_refusal = path in box.news and letter.kind == "refusal"
+        if f"{FOLDER}/{letter.work}" in unsent or (is_refusal and not _has(remote, letter.head)):
+            yield path
+        elif is_refusal and not _has(remote, letter.onto):
+            box.present[path]["text"] = "It did not land, on commits of its target that are not pushed."
 
 
 def _has(remote: Remote, commit: str | None) -> bool:

@@ -1,5 +1,6 @@
 """Reading work, and cutting a list of it into pages."""
 
+from collections.abc import Callable
 from typing import Literal
 
 from git_agentscm.changes.work import state, views
@@ -43,10 +44,7 @@ def load(ctx: Context, *, ended_too: bool = True) -> list[Work]:
     return works
 
 
-def page_of(works: list[Work], found: list[Work], args: WorkPaging) -> WorkPage:
-    wanted = {work.id for work in found}
-    every = {work.cursor: work for work in works}
-    shown, page = paging.cut(every, args.limit, args.cursor, lambda work: work.id in wanted)
-    return WorkPage(
-        items=list(map(views.item, shown)), next_cursor=page.next_cursor, complete=not page.has_more
-    )
+def page_of(works: list[Work], args: WorkPaging, wanted: Callable[[Work], bool] = lambda _: True) -> WorkPage:
+    shown, page = paging.cut({work.cursor: work for work in works}, args.limit, args.cursor, wanted)
+    items = list(map(views.item, shown))
+    return WorkPage(items=items, next_cursor=page.next_cursor, complete=not page.has_more)

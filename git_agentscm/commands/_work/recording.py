@@ -2,12 +2,12 @@
 
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from git_agentscm.changes import leases
+from git_agentscm.changes import leases, transaction
 from git_agentscm.changes.change import Changes
 from git_agentscm.changes.conversations import views as conversations
 from git_agentscm.changes.inbox import letters, seen
@@ -15,8 +15,8 @@ from git_agentscm.changes.inbox.letters import Letter
 from git_agentscm.changes.lookups import implied_work
 from git_agentscm.changes.review import review_log
 from git_agentscm.changes.review.authority import Home
-from git_agentscm.changes.review.review_log import ReviewLog
 from git_agentscm.changes.review.state import Draft
+from git_agentscm.changes.transaction import Transaction
 from git_agentscm.changes.work import state, views
 from git_agentscm.changes.work.state import Long, Setup, Work, WorkEvent
 from git_agentscm.changes.work.views import UsageTotals, WorkItem
@@ -30,7 +30,7 @@ from git_agentscm.git.repository import Repository
 from git_agentscm.leases.authority import REF as LEASES
 from git_agentscm.store import events, unions
 from git_agentscm.store.model import Line, Model, Text
-from git_agentscm.store.unions import REVIEWS, WORK
+from git_agentscm.store.unions import WORK
 
 _SETUP = ("model", "effort", "permission_mode", "parent_session_id")
 
@@ -117,18 +117,18 @@ def described(ctx: Context, args: Describing) -> dict[str, Any]:
     }
 
 
-def live_drafts(ctx: Context, key: str) -> list[Draft]:
-    changes = Changes([review_log.read(ctx, Home())])
+def live_drafts(changes: Changes, key: str) -> list[Draft]:
     found = changes.find(key)
     drafts = changes.drafts_of(found.work) if found.work else [found.draft]
     return [draft for draft in drafts if draft and draft.live]
 
 
-def _span(repo: Repository, branch: str | None) -> dict[str, str]:
-    """Where the branch's own commits are now, so that `work why` finds them once it is gone."""
+def _whereabouts(repo: Repository, branch: str | None, *, is_lead: bool) -> dict[str, object]:
+    """With where the branch's own commits are now, so that `work why` finds them once it is gone."""
     head, target = refs.get(repo, f"{refs.HEADS}{branch}"), base.usual(repo)
     start = history.common_ancestor(repo, [head, target.commit]) if head and target else None
-    return {"base": start, "head": head} if start and head and start != head else {}
+    span = {"base": start, "head": head} if start and start != head else {}
+    return {**span, "in_worktree": (is_lead and branch == refs.current_branch(repo)) or None}
 
 
 def require_lead(work: Work, me: str | None, args: Leading, *, under_review: bool = False) -> None:
@@ -146,13 +146,9 @@ def require_lead(work: Work, me: str | None, args: Leading, *, under_review: boo
 
 
 def change(
-    ctx: Context,
-    args: Reporting,
-    kind: str,
-    fields: Callable[[Any, str], dict[str, Any] | None],
-    batch: Callable[[Work, str], Sequence[dict[str, Any]]] = lambda *_: (),
+    ctx: Context, args: Reporting, kind: str, fields: Callable[[Changes, Work, str], list[dict[str, Any]]]
 ) -> Write[WorkChanged]:
-    """`batch` gives the fields of further events, which come before the request's own."""
+    """`fields` gives those of each event to add. The last is the request's own."""
     repo, me = ctx.repo, actor.identify(ctx.repo, args.identity).name
     request = events.digest(
         unions.encode(args.model_dump(exclude={"identity"}, exclude_defaults=True) | {"": kind})
@@ -178,22 +174,15 @@ def change(
             work = found.work or implied_work(found)
             if not found.work:
                 work = _stored(added, work)
-        if (own := fields(work, me)) is None:
+        if not (wanted := fields(changes, work, me)):
             return commit, _outcome(work, None, replayed=False)
-        defaults: dict[str, Any] = {
-            "generation": work.generation if work.events else 1,
-            "source_refs": _refs(repo, args, work),
-        }
-        if kind == "start":
-            waiting = changes.on_branch(own["branch"], me) if own["branch"] else []
-            defaults["drafts"] = [c.id for c in waiting if c.open and not c.work and c.lead == me] or None
-        elif kind != "usage":
-            branch = own.get("branch") or work.text("branch")
-            defaults |= _span(repo, branch)
-            defaults["in_worktree"] = (me == work.lead and branch == refs.current_branch(repo)) or None
-        after, before = dict(work.events), batch(work, me)
-        shared = {"kind": kind, "generation": defaults["generation"], "request_id": args.request_id}
-        for number, each in enumerate([*before, defaults | common | own]):
+        *before, own = wanted
+        own = common | {"source_refs": _refs(repo, args, work)} | own
+        if kind not in ("start", "usage"):
+            own |= _whereabouts(repo, own.get("branch") or work.text("branch"), is_lead=me == work.lead)
+        after, generation = dict(work.events), work.generation if work.events else 1
+        shared = {"kind": kind, "generation": generation, "request_id": args.request_id}
+        for number, each in enumerate([*before, own]):
             digest = f"{request}-{number}" if number < len(before) else request
             event = added.new(WorkEvent, me, shared | each | {"request_digest": args.request_id and digest})
             after[added.add(state.FOLDER, work.id, event)] = event
@@ -201,11 +190,7 @@ def change(
             added.add(seen.FOLDER, "shared", added.new(Letter, me, _news(work, event, sorted(readers))))
         return added.write(), _outcome(Work(work.id, after), event, replayed=False)
 
-    def plan() -> Planned[WorkChanged]:
-        new, answer = decide(old := refs.get(repo, WORK))
-        return answer, Effects(writes=[WORK] if new != old else [])
-
-    return Write(plan, lambda: unions.update(repo, WORK, f"work {kind}", decide))
+    return Write.updating(repo, WORK, f"work {kind}", decide)
 
 
 def _stored(added: events.Appender, implied: Work) -> Work:
@@ -226,52 +211,45 @@ def with_review_and_leases(
 
     The work is recorded first, so abandoned work does not land even if this is cut short.
     """
-    repo, me = ctx.repo, actor.identify(ctx.repo, args.identity)
 
-    def note(commit: str | None, drafts: list[Draft], leads: list[str]) -> tuple[str | None, None]:
-        log = ReviewLog(repo, Home(), commit)
-        for draft in (log.drafts[each.id] for each in drafts):
+    def pass_on(tx: Transaction, work: Work, answer: WorkChanged) -> WorkChanged:
+        for draft in live_drafts(tx.changes, work.id):
             if not heir:
-                log.discard(draft, me.name)
-            elif draft.review:
-                log.note_review(
+                tx.log(draft.authority).discard(draft, tx.me)
+            elif draft.review and not answer.replayed:
+                tx.log(draft.authority).note_review(
                     draft.review,
-                    me.name,
+                    tx.me,
                     kind="commented",
                     body=f"Now led by {heir}.",
                     content_hash=draft.review.content_hash,
                     revisions=[draft.revision],
                     after=list(draft.events),
-                    replaced_leads=leads,
+                    replaced_leads=sorted({*work.leads, *work.rivals} - {heir}),
                 )
-        return log.written(), None
+        return answer
 
-    def follow(step: Callable[[], Planned[WorkChanged]]) -> Planned[WorkChanged]:
+    def follow() -> Planned[WorkChanged]:
         before = Changes([review_log.read(ctx, Home())])
-        answer, effects = step()
-        own, writes = before.find(answer.work.id), list(effects.writes)
+        answer, recorded = recording.take(ctx)
+        own = before.find(answer.work.id)
         work = own.work or implied_work(own)
-        drafts = [d for d in live_drafts(ctx, work.id) if not heir or (d.review and not answer.replayed)]
-        if drafts and ctx.planning:
-            writes.append(REVIEWS)
-        elif drafts:
-            leads = sorted({*work.leads, *work.rivals} - {str(heir)})
-            unions.update(repo, REVIEWS, f"work {answer.event}", lambda commit: note(commit, drafts, leads))
-        if answer.replayed:
-            return answer, Effects(writes=writes)
+        passing = transaction.write(
+            ctx, args.identity, f"work {answer.event}", lambda tx: pass_on(tx, work, answer)
+        )
+        writes = [*recorded.writes, *passing.take(ctx)[1].writes]
 
         def test() -> leases.LeaseTest:
-            target = base.usual(repo)
+            target = base.usual(ctx.repo)
             others = [each for each in before.current() if each.id != own.id]
-            return leases.held_for(
-                repo, [own], others, target.branch if target else None, work.texts("scope")
-            )
+            return leases.held_for(ctx.repo, [own], others, target and target.branch, work.texts("scope"))
 
-        given_up = leases.give_up(ctx, me, test, heir)
+        me = actor.identify(ctx.repo, args.identity)
+        given_up = [] if answer.replayed else leases.give_up(ctx, me, test, heir)
         answer = answer.replacing(leases=[path for each in given_up for path in each.paths])
         return answer, Effects(writes=[*writes, *([LEASES] if given_up else [])])
 
-    return Write(lambda: follow(recording.plan), lambda: follow(lambda: (recording.apply(), Effects()))[0])
+    return Write(follow, lambda: follow()[0])
 
 
 def _outcome(work: Work, event: WorkEvent | None, *, replayed: bool) -> WorkChanged:

@@ -9,7 +9,6 @@ from git_agentscm.core import actor, lists
 from git_agentscm.core.command import Acting, Context, Effects, Write
 from git_agentscm.core.declarations import Tool, argument
 from git_agentscm.core.terminal import Terminal
-from git_agentscm.git import refs
 from git_agentscm.git.errors import command_line
 from git_agentscm.store.model import Line, Model, Text
 from git_agentscm.store.unions import WORK
@@ -42,8 +41,8 @@ def run(ctx: Context, args: InboxSendArguments) -> Write[InboxSent]:
 
 def _reader(ctx: Context, name: str) -> str:
     """A stranger gets it all the same, since their records may not have been synced yet."""
-    changes, sent = change.read(ctx), letters.read(ctx.repo, refs.get(ctx.repo, WORK)).subjects.values()
-    known = activity.names(ctx) | {letter.by for some in sent for letter in some.values()}
+    changes = change.read(ctx)
+    known = activity.names(ctx) | {letter.by for letter in letters.read(ctx.repo).values()}
     known |= {work.lead for work in changes.all_work()}
     if name in known:
         return name

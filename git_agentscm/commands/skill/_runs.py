@@ -22,24 +22,27 @@ from git_agentscm.store.model import Name, Word
 from git_agentscm.store.unions import WORK
 
 
-def recorded(ctx: Context) -> list[list[SkillEvent]]:
+def read(ctx: Context) -> events.EventLog[SkillEvent]:
     log = events.read(ctx.repo, refs.get(ctx.repo, WORK), runs.FOLDER, SkillEvent)
     ctx.mention_unreadable(log.unreadable, WORK)
-    return sorted(
-        (list(some.values()) for some in log.subjects.values()), key=lambda some: -some[-1].position
-    )
+    return log
+
+
+def recorded(ctx: Context) -> list[list[SkillEvent]]:
+    found = (list(some.values()) for some in read(ctx).subjects.values())
+    return sorted(found, key=lambda some: -some[-1].position)
 
 
 def judged(ctx: Context, recorded: list[list[SkillEvent]]) -> Iterator[SkillRun]:
     """A branch that is gone is judged where it was last reported on."""
-    repo, commit = ctx.repo, refs.get(ctx.repo, WORK)
+    repo = ctx.repo
     for some in recorded:
         last = some[-1]
         head = remotes.branch_tip(repo, last.branch) or repo.resolve(last.head_sha)
         target = targets.find(repo, None, last.branch)
         skill = (catalog.skills() | lock.adoption(repo, target).skills).get(last.skill)
         if head and skill:
-            yield RunOfSkill(repo, skill, last.branch, head, target, commit, some).status()
+            yield RunOfSkill(repo, skill, last.branch, head, target, some).status()
 
 
 SkillName = Annotated[Name, Cli(positional=True, metavar="SKILL"), Field(description="Such as pr-gate.")]

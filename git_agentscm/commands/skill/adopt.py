@@ -11,6 +11,7 @@ from git_agentscm.core.command import Arguments, Context, Effects, Write
 from git_agentscm.core.declarations import option
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git.errors import Error, git_command, invalid
+from git_agentscm.store import cache
 from git_agentscm.store.model import Model
 
 
@@ -47,9 +48,8 @@ def run(ctx: Context, args: AdoptArguments) -> Write[Adopted]:
 
     def apply() -> None:
         if facts.changed:
-            draft = repo.cwd / f"{lock.FILE}.tmp"
-            draft.write_text(json.dumps(before | {"skills": pins}, indent=2) + "\n")
-            draft.replace(repo.cwd / lock.FILE)
+            text = json.dumps(before | {"skills": pins}, indent=2) + "\n"
+            cache.replace(repo.cwd / lock.FILE, text.encode())
 
     return Write.of(facts, Effects(writes=[lock.FILE] if facts.changed else []), apply)
 

@@ -9,12 +9,12 @@ from git_agentscm.checks import target as targets
 from git_agentscm.commands.skill import _runs
 from git_agentscm.commands.skill._runs import SkillName, SkillStatusArguments
 from git_agentscm.core import actor, narration
-from git_agentscm.core.command import Acting, Cli, Context, Effects, Write
+from git_agentscm.core.command import Acting, Cli, Context, Write
 from git_agentscm.core.declarations import Tool, argument, option
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import refs
 from git_agentscm.git.errors import Error, command_line
-from git_agentscm.store import events, unions
+from git_agentscm.store import events
 from git_agentscm.store.model import Line, Model, Name, Text, Word
 from git_agentscm.store.unions import WORK
 
@@ -76,7 +76,7 @@ def run(ctx: Context, args: EvidenceArguments) -> Write[SkillRecorded]:
             raise Error(
                 "run_full", f"the run of {skill.id} on {branch} has its limit of {runs.MOST_RECORDS} records"
             )
-        run = RunOfSkill(repo, skill, branch, head, target, commit, records)
+        run = RunOfSkill(repo, skill, branch, head, target, records)
         event = added.new(SkillEvent, me.name, given | {"tree": run.tree, "ahead": run.ahead})
         in_its_worktree = me.source == "worktree" and not args.session and refs.current_branch(repo) == branch
         if gate.by == "reviewer" and (in_its_worktree or not run.independent(event)):
@@ -95,10 +95,7 @@ def run(ctx: Context, args: EvidenceArguments) -> Write[SkillRecorded]:
         added.add(runs.FOLDER, status.id, event)
         return added.write(), SkillRecorded(run=status)
 
-    return Write(
-        lambda: (decide(refs.get(repo, WORK))[1], Effects(writes=[WORK])),
-        lambda: unions.update(repo, WORK, "skill evidence", decide),
-    )
+    return Write.updating(repo, WORK, "skill evidence", decide)
 
 
 def show(out: Terminal, result: SkillRecorded) -> None:

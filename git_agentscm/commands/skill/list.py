@@ -2,10 +2,9 @@
 
 from typing import Literal
 
-from git_agentscm.changes.skills import catalog, lock, runs
+from git_agentscm.changes.skills import catalog, lock
 from git_agentscm.changes.skills.catalog import Skill
 from git_agentscm.changes.skills.lock import Pin
-from git_agentscm.changes.skills.runs import SkillEvent
 from git_agentscm.checks import target as targets
 from git_agentscm.commands.skill import _runs
 from git_agentscm.commands.skill._runs import Targeted
@@ -15,9 +14,7 @@ from git_agentscm.core.declarations import Route, Tool
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import refs
 from git_agentscm.git.errors import command_line, count
-from git_agentscm.store import events
 from git_agentscm.store.model import Model
-from git_agentscm.store.unions import WORK
 
 
 class CatalogEntry(Skill):
@@ -39,9 +36,7 @@ def run(ctx: Context, args: Targeted) -> SkillList:
     """The target's agentscm-skills.lock.json says what is adopted; without one, the working tree's."""
     repo = ctx.repo
     adoption = lock.adoption(repo, targets.find(repo, args.target, refs.current_branch(repo)))
-    log = events.read(repo, refs.get(repo, WORK), runs.FOLDER, SkillEvent)
-    ctx.mention_unreadable(log.unreadable, WORK)
-    used = [next(iter(some.values())).skill for some in log.subjects.values()]
+    used = [some[0].skill for some in _runs.recorded(ctx)]
     entries = [
         CatalogEntry(**dict(skill), adopted=name in adoption.skills, runs=used.count(name))
         for name, skill in (catalog.skills() | adoption.skills).items()

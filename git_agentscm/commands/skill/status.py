@@ -1,9 +1,9 @@
 """Show how far a branch has come in each skill."""
 
 from git_agentscm.changes import change, verdict
-from git_agentscm.changes.skills import lock, runs
+from git_agentscm.changes.skills import lock
 from git_agentscm.changes.skills.lock import Pin
-from git_agentscm.changes.skills.runs import RunOfSkill, SkillEvent, SkillRun
+from git_agentscm.changes.skills.runs import RunOfSkill, SkillRun
 from git_agentscm.changes.verdict import Verdict, Verdicts
 from git_agentscm.checks import target as targets
 from git_agentscm.commands.skill import _runs
@@ -12,10 +12,7 @@ from git_agentscm.core import lists, narration
 from git_agentscm.core.command import Context, Findings
 from git_agentscm.core.declarations import Tool
 from git_agentscm.core.terminal import Terminal
-from git_agentscm.git import refs
 from git_agentscm.git.errors import command_line
-from git_agentscm.store import events
-from git_agentscm.store.unions import WORK
 
 
 class SkillStatus(Findings):
@@ -37,11 +34,10 @@ def run(ctx: Context, args: SkillStatusArguments) -> SkillStatus:
     """
     repo = ctx.repo
     branch, head = _runs.tip(ctx, args.branch)
-    target, commit = targets.find(repo, args.target, branch), refs.get(repo, WORK)
-    adoption, log = lock.adoption(repo, target), events.read(repo, commit, runs.FOLDER, SkillEvent)
-    ctx.mention_unreadable(log.unreadable, WORK)
+    target = targets.find(repo, args.target, branch)
+    adoption, log = lock.adoption(repo, target), _runs.read(ctx)
     found = [
-        RunOfSkill(repo, skill, branch, head, target, commit, _runs.records(log, skill, branch))
+        RunOfSkill(repo, skill, branch, head, target, _runs.records(log, skill, branch))
         for skill in adoption.skills.values()
     ]
     said = Verdicts(ctx, change.read(ctx)).of_branch(branch) if found else None

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from git_agentscm.changes.change import Changes
 from git_agentscm.changes.work.state import ReportedAction, Work
 from git_agentscm.commands._work import display, recording
 from git_agentscm.commands._work.recording import PROGRESS_FIELDS, Describing, Leading, WorkChanged
@@ -49,12 +50,12 @@ def run(ctx: Context, args: CheckpointArguments) -> Write[WorkChanged]:
     if not args.model_fields_set - {"work_id", "identity", "generation", "request_id"}:
         raise invalid(None, "a checkpoint needs something to record, such as -m, --next or --decision")
 
-    def fields(work: Work, me: str) -> dict[str, Any]:
+    def fields(changes: Changes, work: Work, me: str) -> list[dict[str, Any]]:
         recording.require_lead(work, me, args)
         blockers = list(dict.fromkeys([*([] if args.unblock else work.texts("blockers")), *args.blockers]))
-        return given | {"blockers": blockers if args.unblock or args.blockers else None}
+        return [*earlier, given | {"blockers": blockers if args.unblock or args.blockers else None}]
 
-    return recording.change(ctx, args, "checkpoint", fields, lambda *_: earlier)
+    return recording.change(ctx, args, "checkpoint", fields)
 
 
 def _action(args: OwnCommand) -> ReportedAction | None:

@@ -7,9 +7,9 @@ from git_agentscm.changes import change, lookups
 from git_agentscm.changes.conversations import spool, views
 from git_agentscm.changes.conversations.views import ConversationCoverage, SaidView
 from git_agentscm.commands._work import display
-from git_agentscm.commands._work.recording import WorkId
+from git_agentscm.commands._work.readings import WorkShowArguments
 from git_agentscm.core import actor, lists, paging
-from git_agentscm.core.command import Acting, Context
+from git_agentscm.core.command import Context
 from git_agentscm.core.declarations import EXPLORER, CommandLine, Route, argument, option
 from git_agentscm.core.paging import Page
 from git_agentscm.core.terminal import Terminal
@@ -20,11 +20,7 @@ from git_agentscm.store.model import Line
 _SHOWN = 2000
 
 
-class EraseArguments(Acting):
-    work_id: WorkId = None
-
-
-class ConversationArguments(EraseArguments):
+class ConversationArguments(WorkShowArguments):
     digest: Line | None = argument(
         None, "DIGEST", "Only this event, with all its text: its id, or the start of its digest."
     )
@@ -49,7 +45,7 @@ def run(ctx: Context, args: ConversationArguments) -> Conversation:
     return page(ctx, args, shared_only=False)
 
 
-def chosen(ctx: Context, args: EraseArguments) -> str:
+def chosen(ctx: Context, args: WorkShowArguments) -> str:
     return lookups.find_work(change.read(ctx), args.work_id, actor.identify(ctx.repo, args.identity).name).id
 
 

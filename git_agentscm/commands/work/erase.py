@@ -2,8 +2,8 @@
 
 from git_agentscm.changes.conversations import sharing, spool
 from git_agentscm.changes.conversations.spool import Spool
+from git_agentscm.commands._work.readings import WorkShowArguments
 from git_agentscm.commands.work import conversation
-from git_agentscm.commands.work.conversation import EraseArguments
 from git_agentscm.core.command import Context, Effects, Write
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import refs
@@ -22,7 +22,7 @@ class Erased(Model):
     remote: str | None
 
 
-def run(ctx: Context, args: EraseArguments) -> Write[Erased]:
+def run(ctx: Context, args: WorkShowArguments) -> Write[Erased]:
     """Deletes its text in this clone, and its ref here and on agentscm.conversationRemote. Other clones lose
     their copies at their next `sync`. The agent's own transcript stays.
     """

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from git_agentscm.changes.change import Changes
 from git_agentscm.changes.work import completions
 from git_agentscm.changes.work.state import Work
 from git_agentscm.commands._work import display, recording
@@ -23,26 +24,22 @@ def run(ctx: Context, args: FinishArguments) -> Write[WorkChanged]:
     Finished work can still be shown, searched, and have its usage reported.
     """
 
-    def takeover(work: Work, me: str) -> list[dict[str, Any]]:
-        if args.abandon and args.summary and (work.rivals or me != work.lead):
-            return [work.passing_to(me, takeover=True) | {"summary": args.summary}]
-        return []
-
-    def fields(work: Work, me: str) -> dict[str, Any]:
-        taken = takeover(work, me)
-        if args.abandon and work.open and me != work.lead and not taken:
+    def fields(changes: Changes, work: Work, me: str) -> list[dict[str, Any]]:
+        end = {"outcome": "abandoned" if args.abandon else "done"}
+        takes_over = args.abandon and args.summary and (work.rivals or me != work.lead)
+        if args.abandon and work.open and me != work.lead and not takes_over:
             error = work.not_lead(me)
             error.suggest = command_line("work", "finish", work.id, "--abandon", "-m", "REASON")
             raise error
-        under_review = args.abandon and not work.open and bool(recording.live_drafts(ctx, work.id))
-        recording.require_lead(work, None if taken else me, args, under_review=under_review)
-        return {
-            "outcome": "abandoned" if args.abandon else "done",
-            "generation": work.generation + len(taken),
-        }
+        under_review = args.abandon and not work.open and bool(recording.live_drafts(changes, work.id))
+        recording.require_lead(work, None if takes_over else me, args, under_review=under_review)
+        if not takes_over:
+            return [end]
+        takeover = work.passing_to(me, takeover=True) | {"summary": args.summary}
+        return [takeover, end | {"generation": takeover["generation"]}]
 
     me = actor.identify(ctx.repo, args.identity).name
-    finishing = recording.change(ctx, args, "finish", fields, takeover)
+    finishing = recording.change(ctx, args, "finish", fields)
     if args.abandon:
         finishing = recording.with_review_and_leases(ctx, args, finishing, None)
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from git_agentscm.changes.change import Changes
 from git_agentscm.changes.work.state import Work
 from git_agentscm.commands._work import display, recording
 from git_agentscm.commands._work.recording import PROGRESS_FIELDS, Leading, WorkChanged
@@ -30,10 +31,10 @@ def run(ctx: Context, args: HandoverArguments) -> Write[WorkChanged]:
 
     to = actor.checked(args.to or actor.identify(ctx.repo, args.identity).name, "to")
 
-    def fields(work: Work, me: str) -> dict[str, Any]:
-        under_review = work.phase == "done" and bool(recording.live_drafts(ctx, work.id))
+    def fields(changes: Changes, work: Work, me: str) -> list[dict[str, Any]]:
+        under_review = work.phase == "done" and bool(recording.live_drafts(changes, work.id))
         recording.require_lead(work, None if args.take else me, args, under_review=under_review)
-        return work.passing_to(to, takeover=args.take)
+        return [work.passing_to(to, takeover=args.take)]
 
     return recording.with_review_and_leases(ctx, args, recording.change(ctx, args, "handover", fields), to)
 

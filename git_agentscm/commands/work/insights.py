@@ -20,7 +20,7 @@ class Insights(Model):
 def run(ctx: Context, args: WorkPaging) -> Insights:
     """Of finished work too. Usage that was never reported is unknown, not zero."""
     works = readings.load(ctx)
-    page, by_id = readings.page_of(works, works, args), {work.id: work for work in works}
+    page, by_id = readings.page_of(works, args), {work.id: work for work in works}
     items = [insight.insight_of(by_id[item.id]) for item in page.items]
     return Insights(items=items, next_cursor=page.next_cursor, complete=page.complete)
 

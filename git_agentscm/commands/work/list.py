@@ -10,8 +10,7 @@ def run(ctx: Context, args: WorkListArguments) -> WorkPage:
     """Open work, the newest first. Other clones' comes with `sync`."""
     works = readings.load(ctx, ended_too=bool(args.all or args.cursor))
     me = actor.identify(ctx.repo, args.identity).name
-    found = [work for work in works if (args.all or work.open) and (not args.mine or work.lead == me)]
-    return readings.page_of(works, found, args)
+    return readings.page_of(works, args, lambda w: (args.all or w.open) and (not args.mine or w.lead == me))
 
 
 show = display.show_page

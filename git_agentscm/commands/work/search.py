@@ -28,8 +28,7 @@ def run(ctx: Context, args: WorkSearchArguments) -> WorkPage:
         numbered = re.fullmatch(r"#\d+", wanted) and re.split("[#/]", issue)[-1] == wanted[1:]
         return bool(numbered) or any(wanted in text.casefold() for text in texts if text)
 
-    works = readings.load(ctx)
-    return readings.page_of(works, list(filter(matches, works)), args)
+    return readings.page_of(readings.load(ctx), args, matches)
 
 
 show = display.show_page

@@ -5,7 +5,9 @@ import os
 from pathlib import Path
 from typing import Any
 
+from git_agentscm.changes.change import Changes
 from git_agentscm.changes.work import worktrees
+from git_agentscm.changes.work.state import Work
 from git_agentscm.commands._work import display, recording
 from git_agentscm.commands._work.recording import Describing, WorkChanged
 from git_agentscm.core import narration
@@ -37,9 +39,16 @@ def run(ctx: Context, args: StartArguments) -> Write[WorkChanged]:
         raise invalid("path", "--path goes with --worktree")
     if args.worktree:
         return _start_apart(ctx, args, given)
-    return recording.change(
-        ctx, args, "start", lambda *_: given | {"branch": args.branch or refs.current_branch(repo)}
-    )
+    return _start(ctx, args, given | {"branch": args.branch or refs.current_branch(repo)})
+
+
+def _start(ctx: Context, args: StartArguments, given: dict[str, Any]) -> Write[WorkChanged]:
+    def fields(changes: Changes, work: Work, me: str) -> list[dict[str, Any]]:
+        waiting = changes.on_branch(given["branch"], me) if given["branch"] else []
+        drafts = [each.id for each in waiting if each.open and not each.work and each.lead == me]
+        return [given | {"drafts": drafts or None}]
+
+    return recording.change(ctx, args, "start", fields)
 
 
 def _start_apart(ctx: Context, args: StartArguments, given: dict[str, Any]) -> Write[WorkChanged]:
@@ -50,7 +59,7 @@ def _start_apart(ctx: Context, args: StartArguments, given: dict[str, Any]) -> W
     given = given | {"branch": new.branch}
 
     def plan() -> Planned[WorkChanged]:
-        found, effects = recording.change(ctx, args, "start", lambda *_: given).plan()
+        found, effects = _start(ctx, args, given).plan()
         update = RefUpdate(ref=refs.HEADS + new.branch, old=None, new=new.commit)
         effects = Effects(writes=[*effects.writes, new.path], ref_updates=[update])
         return found.replacing(worktree=new), effects
@@ -58,7 +67,7 @@ def _start_apart(ctx: Context, args: StartArguments, given: dict[str, Any]) -> W
     def apply() -> WorkChanged:
         worktrees.make(ctx, new)
         there = dataclasses.replace(ctx, repo=ctx.repo.at(Path(new.path)))
-        started = recording.change(there, args, "start", lambda *_: given).apply()
+        started = _start(there, args, given).apply()
         return started.replacing(worktree=worktrees.set_up(ctx, new))
 
     return Write(plan, apply)

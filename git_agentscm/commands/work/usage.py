@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from git_agentscm.changes.change import Changes
 from git_agentscm.changes.work.state import Tokens, Usage, Work
 from git_agentscm.commands._work import display, recording
 from git_agentscm.commands._work.recording import Reporting, WorkChanged, WorkId
@@ -25,14 +26,14 @@ def run(ctx: Context, args: UsageArguments) -> Write[WorkChanged]:
     """
     counts = args.model_dump(include=set(Usage.model_fields), exclude_none=True)
 
-    def fields(work: Work, me: str) -> dict[str, Any] | None:
+    def fields(changes: Changes, work: Work, me: str) -> list[dict[str, Any]]:
         if counts:
-            return {"usage": Usage(**counts)}
+            return [{"usage": Usage(**counts)}]
         known = any(
             e.setup and (e.setup.session_id, e.setup.model) == (args.session_id, args.model)
             for e in work.events.values()
         )
-        return {} if args.model and not known else None
+        return [{}] if args.model and not known else []
 
     return recording.change(ctx, args, "usage", fields)
 

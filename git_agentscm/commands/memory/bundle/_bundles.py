@@ -4,16 +4,15 @@ from collections.abc import Callable
 from typing import Literal
 
 from git_agentscm.core import actor, lists
-from git_agentscm.core.command import Acting, Context, Effects, Write
+from git_agentscm.core.command import Acting, Context, Write
 from git_agentscm.core.declarations import argument, option
 from git_agentscm.core.terminal import Terminal
-from git_agentscm.git import refs
 from git_agentscm.git.error_details import VersionDetails
 from git_agentscm.git.errors import Error, command_line, count
 from git_agentscm.memory import bundles, view
 from git_agentscm.memory.bundles import Bundle, BundleEvent
 from git_agentscm.memory.view import View
-from git_agentscm.store import events, unions
+from git_agentscm.store import events
 from git_agentscm.store.model import Model, Name, Text
 from git_agentscm.store.unions import WORK
 
@@ -79,10 +78,7 @@ def change(
         bundle.take(event)
         return added.write(), BundleShown(**dict(shown(bundle, seen)))
 
-    return Write(
-        lambda: (decide(refs.get(repo, WORK))[1], Effects(writes=[WORK])),
-        lambda: unions.update(repo, WORK, "bundle", decide),
-    )
+    return Write.updating(repo, WORK, "bundle", decide)
 
 
 def shown(bundle: Bundle, seen: View) -> BundleView:
