@@ -1,6 +1,5 @@
 """Which files `hook install` and `hook uninstall` edit, and the text for them."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -17,6 +16,12 @@ from git_agentscm.hooks.installed_files import HookEdit
 from git_agentscm.store.model import Model
 
 PROGRAM, INSTALLED = "agentscm.program", "agentscm.hooks"
+
+Action = Literal["installed", "removed"]
+_EDITORS = {
+    "installed": (installation.install, settings.install, mcp_settings.install, local_settings.install),
+    "removed": (installation.uninstall, settings.uninstall, mcp_settings.uninstall, local_settings.uninstall),
+}
 
 
 class HookArguments(Arguments):
@@ -49,14 +54,9 @@ class HookFiles(Model):
     local_files: list[str]
 
 
-def prepare(
-    repo: Repository,
-    args: HookArguments,
-    for_git: Callable[[Path], HookEdit | None],
-    for_agent: Callable[[Path, str], HookEdit | None],
-    for_mcp: Callable[[Path, str], HookEdit | None],
-    action: Literal["installed", "removed"],
-) -> tuple[HookFiles, list[HookEdit]]:
+def prepare(repo: Repository, args: HookArguments, action: Action) -> tuple[HookFiles, list[HookEdit]]:
+    for_git, for_agent, for_mcp, for_claude = _EDITORS[action]
+
     def shown(path: Path) -> str:
         return str(path.relative_to(repo.cwd) if path.is_relative_to(repo.cwd) else path)
 
@@ -93,9 +93,7 @@ def prepare(
         )
         for name, path, edit in (*found, *servers)
     ]
-    local = []
-    if "claude" in agents:
-        local = local_settings.install(repo) if action == "installed" else local_settings.uninstall(repo)
+    local = for_claude(repo) if "claude" in agents else []
     facts = HookFiles(
         agents=agents,
         files=files[: len(found)],

@@ -10,8 +10,6 @@ from git_agentscm.core import lists
 from git_agentscm.core.command import Context, Effects, Write
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git.errors import command_line, missing_extra
-from git_agentscm.hooks.agents import mcp_settings, settings
-from git_agentscm.hooks.git import installation
 
 
 def run(ctx: Context, args: HookArguments) -> Write[HookFiles]:
@@ -21,9 +19,7 @@ def run(ctx: Context, args: HookArguments) -> Write[HookFiles]:
     on every push.
     """
     repo = ctx.repo
-    files, edits = _files.prepare(
-        repo, args, installation.install, settings.install, mcp_settings.install, "installed"
-    )
+    files, edits = _files.prepare(repo, args, "installed")
     if not args.agent and repo.text("config", "--show-scope", "core.hooksPath", ok=(0, 1)).startswith(
         ("global", "system")
     ):

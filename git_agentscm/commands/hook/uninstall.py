@@ -6,16 +6,13 @@ from git_agentscm.core import lists
 from git_agentscm.core.command import Context, Effects, Write
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git.errors import command_line
-from git_agentscm.hooks.agents import mcp_settings, settings
 from git_agentscm.hooks.git import installation
 
 
 def run(ctx: Context, args: HookArguments) -> Write[HookFiles]:
     """Removes what `hook install` added, and puts back the hooks that were there before."""
     repo = ctx.repo
-    files, edits = _files.prepare(
-        repo, args, installation.uninstall, settings.uninstall, mcp_settings.uninstall, "removed"
-    )
+    files, edits = _files.prepare(repo, args, "removed")
 
     def apply() -> None:
         if not args.agent:
