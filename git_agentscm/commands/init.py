@@ -4,7 +4,7 @@ from typing import Literal
 
 from git_agentscm.core import lists
 from git_agentscm.core.command import Absent, Committing, Context, Effects, Planned, ResultOnly, Write
-from git_agentscm.core.declarations import flag, option
+from git_agentscm.core.declarations import flag
 from git_agentscm.core.forks import binding
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import refs, remotes
@@ -22,27 +22,10 @@ from git_agentscm.series.rewrite import restack
 from git_agentscm.store import namespace, transition
 from git_agentscm.store.documents import PREFIX
 from git_agentscm.store.journal import in_sequence
-from git_agentscm.store.model import Model, Oid, Word
+from git_agentscm.store.model import Model, Oid
 
 
-class InitArguments(Committing, DocumentArguments):
-    upstream: Word | None = option(
-        None, "REMOTE/BRANCH", "What the patches are carried on: REMOTE/BRANCH, a remote, or a local branch."
-    )
-    base: Word | None = option(
-        None, "REV", "The upstream commit below the first patch. Default: the newest that the branch has."
-    )
-    upstream_remote: Word | None = option(None, "REMOTE", "Upstream's remote, instead of --upstream.")
-    upstream_url: Word | None = option(
-        None, "URL", "Add upstream's remote with this URL, if it does not exist."
-    )
-    upstream_ref: Word | None = option(None, "REF", "Upstream's branch or tag, instead of --upstream.")
-    downstream_remote: Word | None = option(
-        None, "REMOTE", "The remote to publish to. Default: the one that git would push to."
-    )
-    downstream_branch: Word | None = option(
-        None, "NAME", "The branch to publish to. Default: this branch's name."
-    )
+class InitArguments(InitRequest, Committing, DocumentArguments):
     reconfigure: bool = flag(
         "Change these settings of an existing series, which keeps its names and history."
     )
@@ -184,23 +167,19 @@ def prepare(ctx: Context, args: InitArguments) -> SeriesSetup:
             "precondition_failed", "HEAD is detached, and a series needs a branch", suggest="git branch"
         )
     current.tip_of(repo, branch)
-    request = InitRequest(
-        **args.model_dump(exclude={"reconfigure", "no_verify", *DocumentArguments.model_fields})
-    )
-    given = [name for name, value in vars(request).items() if value is not None]
-    stored = current.find(repo) or own_branch.unclaimed(repo, branch, request)
+    stored = current.find(repo) or own_branch.unclaimed(repo, branch, args)
     if args.reconfigure:
         if stored is None:
             raise current.not_initialized(repo)
-        return own_branch.adopt(ctx, branch, request, stored)
+        return own_branch.adopt(ctx, branch, args, stored)
     if stored and (
-        extra := [name for name in given if not name.startswith("downstream_") or current.find(repo)]
+        extra := [name for name in args.given if not name.startswith("downstream_") or current.find(repo)]
     ):
-        suggest = command_line("init", "--reconfigure", *request.as_options())
+        suggest = command_line("init", "--reconfigure", *args.as_options())
         raise invalid(extra[0], f"{branch} already has a series", suggest)
-    if hydrated := from_remote.hydrate(ctx, branch, request, stored):
+    if hydrated := from_remote.hydrate(ctx, branch, args, stored):
         return hydrated
-    return own_branch.unchanged(ctx, stored) if stored else own_branch.adopt(ctx, branch, request, None)
+    return own_branch.unchanged(ctx, stored) if stored else own_branch.adopt(ctx, branch, args, None)
 
 
 def show(out: Terminal, result: InitResult) -> lists.Hints:

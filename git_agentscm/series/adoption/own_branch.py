@@ -6,7 +6,8 @@ from typing import Any, Literal
 
 from pydantic import ValidationError
 
-from git_agentscm.core.command import Context
+from git_agentscm.core.command import Arguments, Context
+from git_agentscm.core.declarations import option
 from git_agentscm.core.forks import binding
 from git_agentscm.core.forks.binding import LOCAL, SERIES, Binding
 from git_agentscm.git import history, refs, remotes, text
@@ -27,7 +28,7 @@ from git_agentscm.series.model.record import Patch, Series, Upstream
 from git_agentscm.series.model.upstream import TAGS, NewBase, UpstreamLink
 from git_agentscm.series.remote import published
 from git_agentscm.store.journal import RefUpdate
-from git_agentscm.store.model import first_problem
+from git_agentscm.store.model import Word, first_problem
 
 # What `--reconfigure` leaves as it is.
 _KEPT = (
@@ -43,22 +44,35 @@ _KEPT = (
 )
 
 
-@dataclass(frozen=True)
-class InitRequest:
-    upstream: str | None = None
-    base: str | None = None
-    upstream_remote: str | None = None
-    upstream_url: str | None = None
-    upstream_ref: str | None = None
-    downstream_remote: str | None = None
-    downstream_branch: str | None = None
+class InitRequest(Arguments):
+    upstream: Word | None = option(
+        None, "REMOTE/BRANCH", "What the patches are carried on: REMOTE/BRANCH, a remote, or a local branch."
+    )
+    base: Word | None = option(
+        None, "REV", "The upstream commit below the first patch. Default: the newest that the branch has."
+    )
+    upstream_remote: Word | None = option(None, "REMOTE", "Upstream's remote, instead of --upstream.")
+    upstream_url: Word | None = option(
+        None, "URL", "Add upstream's remote with this URL, if it does not exist."
+    )
+    upstream_ref: Word | None = option(None, "REF", "Upstream's branch or tag, instead of --upstream.")
+    downstream_remote: Word | None = option(
+        None, "REMOTE", "The remote to publish to. Default: the one that git would push to."
+    )
+    downstream_branch: Word | None = option(
+        None, "NAME", "The branch to publish to. Default: this branch's name."
+    )
 
     @property
     def names_upstream(self) -> bool:
         return any((self.upstream, self.upstream_remote, self.upstream_url, self.upstream_ref))
 
+    @property
+    def given(self) -> dict[str, str]:
+        return {name: value for name in InitRequest.model_fields if (value := getattr(self, name))}
+
     def as_options(self) -> list[str]:
-        given = ((name, value) for name, value in vars(self).items() if value and name != "upstream_url")
+        given = ((name, value) for name, value in self.given.items() if name != "upstream_url")
         return [word for name, value in given for word in ("--" + name.replace("_", "-"), value)]
 
 
