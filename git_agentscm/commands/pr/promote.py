@@ -20,7 +20,7 @@ from git_agentscm.series.model import current, own_commits, record
 from git_agentscm.series.model.current import StoredSeries
 from git_agentscm.series.remote import pending_push, public_record, published
 from git_agentscm.series.remote.pending_push import PendingPush
-from git_agentscm.series.remote.public_record import Public
+from git_agentscm.series.remote.published import Published
 from git_agentscm.store import journal, unions
 from git_agentscm.store.journal import RefUpdate
 from git_agentscm.store.remote import Remote
@@ -99,7 +99,8 @@ def _as_proposed(
     if (tip := actual if arrived else head if append else series.tip) != series.tip:
         series = series.replacing(tip=tip)
         state = state if arrived else record.write(repo, series, [state], "promote")
-    public, tags = Public(series, state), published.missing_tags(repo, series.history, prefix, listed)
+    public = Published(prefix, state, series)
+    tags = published.missing_tags(repo, series.history, prefix, listed)
     ours, mirror = current.follow(ctx, stored), published.mirror_ref(remote, series.id)
     after = []
     if ours.series.is_published_as(series):

@@ -14,7 +14,6 @@ from git_agentscm.series.model.current import Current, StoredSeries
 from git_agentscm.series.model.record import Rewrite, Series
 from git_agentscm.series.model.upstream import TAGS
 from git_agentscm.series.remote import force_check, public_record, published
-from git_agentscm.series.remote.public_record import Public
 from git_agentscm.series.remote.published import Published
 from git_agentscm.series.rewrite.steps import flatten
 from git_agentscm.store import documents, journal, recovery, unions
@@ -29,7 +28,7 @@ class PendingPush:
     id: str
     ours: Current
     series: Series
-    public: Public
+    public: Published
     fast_forward: bool
     remote: Remote
     # On the remote. Each `old` is a lease.

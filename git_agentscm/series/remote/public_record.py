@@ -5,7 +5,6 @@ from earlier publications, and says only what is there now or what the remote ha
 """
 
 import re
-from dataclasses import dataclass
 
 from git_agentscm.git import commits, history, refs, text
 from git_agentscm.series.model import record
@@ -17,17 +16,6 @@ from git_agentscm.store.remote import Remote
 
 # The words of a summary that name nothing.
 _PLAIN = {"to", "into", "off", "onto", "with", "from", "the", "undo", "redo", "rebase", "merge", "replace"}
-
-
-@dataclass(frozen=True)
-class Public:
-    record: Series
-    state: str
-
-    @property
-    def disabled(self) -> list[str]:
-        """The commits that go with the record, and are on no branch."""
-        return [patch.commit for patch in self.record.disabled]
 
 
 def public_commits(remote: Remote, tip: str, oids: list[str]) -> set[str]:
@@ -60,7 +48,7 @@ def _is_named_after(patch: Patch, subject: str) -> bool:
     return bool(re.fullmatch(rf"{re.escape(text.slug(subject))}(-[0-9]+)?", patch.name))
 
 
-def project(remote: Remote, series: Series, theirs: Published | None, state: str | None) -> Public:
+def project(remote: Remote, series: Series, theirs: Published | None, state: str | None) -> Published:
     """`state` is a commit that holds `series`, if there is one yet."""
     repo = remote.repo
     sent = {rewrite.id: rewrite for rewrite in theirs.record.history} if theirs else {}
@@ -118,14 +106,14 @@ def project(remote: Remote, series: Series, theirs: Published | None, state: str
     entries = [found for each in series.history if (found := sent.get(each.id) or added.get(each.id))]
     result = result.replacing(history=entries, folder=_folder(remote, series, result, theirs))
     if theirs and result == theirs.record:
-        return Public(result, theirs.state)
+        return theirs
     kept = [theirs.state if theirs else None]
     for rewrite in added.values():
         kept += [rewrite.before, rewrite.old_tip if rewrite.has_old_tip else None]
     kept += [patch.commit for patch in result.disabled] + [result.folder.commit if result.folder else None]
     if state and result == series and set(commits.read(repo, state).parents) <= {*kept, series.tip}:
-        return Public(result, state)
-    return Public(result, record.write(repo, result, kept, "publish"))
+        return Published(remote.prefix, state, result)
+    return Published(remote.prefix, record.write(repo, result, kept, "publish"), result)
 
 
 def _folder(remote: Remote, series: Series, public: Series, theirs: Published | None) -> PatchFolder | None:
@@ -164,7 +152,7 @@ def _before(
     return record.write(remote.repo, bare, [], "before a rewrite")
 
 
-def tags(remote: Remote, public: Public, theirs: Series | None, new: list[RefUpdate]) -> list[RefUpdate]:
+def tags(remote: Remote, public: Published, theirs: Series | None, new: list[RefUpdate]) -> list[RefUpdate]:
     """The recovery tags to create there. Those of earlier publications may have been pruned since."""
     repo = remote.repo
     here = refs.read(repo, recovery.TAGS) | {tag.ref: tag.new for tag in new}
@@ -180,7 +168,7 @@ def tags(remote: Remote, public: Public, theirs: Series | None, new: list[RefUpd
     return found
 
 
-def remembered(remote: Remote, series: Series, state: str, public: Public, *, changed: bool) -> str:
+def remembered(remote: Remote, series: Series, state: str, public: Published, *, changed: bool) -> str:
     """This clone's next record, which descends from the published one. `state` is its present one."""
     if not changed and history.reaches(remote.repo, [state], public.state):
         return state

@@ -22,6 +22,11 @@ class Published:
     state: str
     record: Series
 
+    @property
+    def disabled(self) -> list[str]:
+        """The commits that go with the record, and are on no branch."""
+        return [patch.commit for patch in self.record.disabled]
+
 
 def mirror_ref(remote: str, series: str) -> str:
     """The state that we last published or adopted. A fetch never moves it."""
