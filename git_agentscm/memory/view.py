@@ -1,9 +1,7 @@
 """The effective view: the published documents that a project uses, with its own open drafts on top."""
 
 import hashlib
-from typing import Annotated, Literal, NamedTuple
-
-from pydantic import Field
+from typing import Literal, NamedTuple
 
 from git_agentscm.changes.review import authority as authorities
 from git_agentscm.changes.review import documents, operations, review_log
@@ -12,7 +10,8 @@ from git_agentscm.changes.review.documents import Items, MemoryContent, Places
 from git_agentscm.changes.review.review_log import ReviewLog
 from git_agentscm.changes.review.state import Draft
 from git_agentscm.core import actor, policy
-from git_agentscm.core.command import Acting, Cli, Context
+from git_agentscm.core.command import Acting, Context
+from git_agentscm.core.declarations import flag, option
 from git_agentscm.git import refs
 from git_agentscm.git.errors import Error, command_line
 from git_agentscm.memory import bundles, sections
@@ -21,13 +20,11 @@ from git_agentscm.store.unions import REVIEWS
 
 
 class Viewing(Acting):
-    published: bool = Field(False, description="Only reviewed text, without the project's drafts.")
+    published: bool = flag("Only reviewed text, without the project's drafts.")
 
 
 class Narrowing(Viewing):
-    bundle: Annotated[Name | None, Cli(metavar="NAME")] = Field(
-        None, description="Only the documents of this bundle of yours."
-    )
+    bundle: Name | None = option(None, "NAME", "Only the documents of this bundle of yours.")
 
 
 class Document(NamedTuple):

@@ -23,6 +23,7 @@ from git_agentscm.changes.work.views import UsageTotals, WorkItem
 from git_agentscm.changes.work.worktrees import NewWorktree
 from git_agentscm.core import actor, base
 from git_agentscm.core.command import Acting, Cli, Context, Effects, Planned, Write
+from git_agentscm.core.declarations import option
 from git_agentscm.git import history, refs
 from git_agentscm.git.checkout import paths
 from git_agentscm.git.errors import Error, command_line, invalid
@@ -44,54 +45,42 @@ Summary = Annotated[Text | None, Cli(("-m", "--summary"), "TEXT")]
 
 
 class Reporting(Acting):
-    request_id: Annotated[Line | None, Cli(metavar="ID")] = Field(
-        None,
-        description="Makes the command safe to repeat: a repeat writes nothing, and gets the same answer.",
+    request_id: Line | None = option(
+        None, "ID", "Makes the command safe to repeat: a repeat writes nothing, and gets the same answer."
     )
-    session_id: Annotated[Line | None, Cli(("--session",), "ID")] = Field(
-        None, description="The agent's session."
-    )
-    parent_session_id: Annotated[Line | None, Cli(("--parent-session",), "ID")] = Field(
-        None, description="The session that started it."
-    )
+    session_id: Line | None = option(None, "--session ID", "The agent's session.")
+    parent_session_id: Line | None = option(None, "--parent-session ID", "The session that started it.")
     model: Word = Field(None, description="The model at work.")
     effort: Word = Field(None, description="Its effort setting.")
     permission_mode: Word = Field(None, description="Its permission mode.")
 
 
 class WorkProgressArguments(Reporting):
-    next_action: Annotated[Text | None, Cli(("--next",), "TEXT")] = Field(
-        None, description="What to do next."
-    )
-    decision: Annotated[Text | None, Cli(metavar="TEXT")] = Field(
-        None, description="What was decided, and why."
-    )
-    source_refs: Annotated[list[Long], Cli(("--ref",), "REF")] = Field(
+    next_action: Text | None = option(None, "--next TEXT", "What to do next.")
+    decision: Text | None = option(None, "TEXT", "What was decided, and why.")
+    source_refs: list[Long] = option(
         [],
+        "--ref REF",
+        "What the decision rests on: any identifier, version:N of this work, or event:ID of its "
+        "conversation.",
         max_length=100,
-        description="What the decision rests on: any identifier, version:N of this work, or event:ID of "
-        "its conversation.",
     )
 
 
 class Describing(WorkProgressArguments):
-    intent: Annotated[Text | None, Cli(metavar="TEXT")] = Field(None, description="What it is for.")
-    scope: Annotated[list[Long], Cli(metavar="PATH")] = Field(
-        [], max_length=1000, description="The paths that it will touch. Can be repeated."
+    intent: Text | None = option(None, "TEXT", "What it is for.")
+    scope: list[Long] = option([], "PATH", "The paths that it will touch. Can be repeated.", max_length=1000)
+    branch: Long | None = option(
+        None, "BRANCH", "Its branch. At the start, the default is the one checked out."
     )
-    branch: Annotated[Long | None, Cli(metavar="BRANCH")] = Field(
-        None, description="Its branch. At the start, the default is the one checked out."
-    )
-    source_issue: Annotated[Line | None, Cli(("--issue",), "ISSUE")] = Field(
-        None, description="A number or a URL."
-    )
+    source_issue: Line | None = option(None, "--issue ISSUE", "A number or a URL.")
 
 
 class Leading(WorkProgressArguments):
     work_id: WorkId = None
     summary: Summary = Field(None, description="Where it stands.")
-    generation: Annotated[int | None, Cli(metavar="N")] = Field(
-        None, ge=1, description="Refuse, with `not_lead`, unless the work is still in this generation."
+    generation: int | None = option(
+        None, "N", "Refuse, with `not_lead`, unless the work is still in this generation.", ge=1
     )
 
 

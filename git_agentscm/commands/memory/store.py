@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import Field
 
@@ -22,7 +22,7 @@ from git_agentscm.commands.draft import _drafts
 from git_agentscm.commands.draft._drafts import Description, RequestId, Title
 from git_agentscm.core import lists, narration
 from git_agentscm.core.command import Acting, Arguments, Cli, Context, Pair, Write
-from git_agentscm.core.declarations import Tool
+from git_agentscm.core.declarations import Tool, argument, option
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git.errors import Error, command_line, invalid
 from git_agentscm.memory import view as memory_view
@@ -37,16 +37,12 @@ class Replacement(Arguments):
 
 
 class _Replacing(Arguments):
-    replace: Annotated[list[Pair], Cli(metavar="OLD NEW")] = Field(
-        [], description="OLD must occur exactly once. Can be repeated."
-    )
+    replace: list[Pair] = option([], "OLD NEW", "OLD must occur exactly once. Can be repeated.")
 
 
 class _Creating(Arguments):
-    content: Annotated[str | None, Cli(metavar="TEXT")] = Field(None, description="A new document's text.")
-    file: Annotated[str | None, Cli(("-F", "--file"), "FILE")] = Field(
-        None, description="Or take that from FILE; - is standard input."
-    )
+    content: str | None = option(None, "TEXT", "A new document's text.")
+    file: str | None = option(None, "-F --file FILE", "Or take that from FILE; - is standard input.")
 
 
 def _replacements(given: dict[str, Any]) -> object:
@@ -60,32 +56,32 @@ def _content(given: dict[str, Any]) -> object:
 
 
 class StoreArguments(Acting):
-    document: Annotated[str, Cli(positional=True, metavar="DOCUMENT")] = Field(
-        description="A new document's path, or the id or path of one to update."
-    )
+    document: str = argument(..., "DOCUMENT", "A new document's path, or the id or path of one to update.")
     content: Annotated[Unicode | None, Cli(parts=_Creating, build=_content)] = None
     replacements: Annotated[list[Replacement], Cli(parts=_Replacing, build=_replacements)] = Field(
         [], max_length=operations.MOST
     )
-    expected_hash: Annotated[Digest | None, Cli(metavar="HASH")] = Field(
-        None, description="For an update: the document's `content_hash`, from `memory load`."
+    expected_hash: Digest | None = option(
+        None, "HASH", "For an update: the document's `content_hash`, from `memory load`."
     )
-    draft_id: Annotated[Word | None, Cli(("--draft",), "DRAFT")] = Field(
+    draft_id: Word | None = option(
         None,
-        description="Add to this draft of yours. Default: the one that changes the document, or a new one.",
+        "--draft DRAFT",
+        "Add to this draft of yours. Default: the one that changes the document, or a new one.",
     )
     title: Title = Field(None, description="The draft's title.")
     description: Description = None
     request_id: RequestId = None
-    scope: Annotated[Scope | None, Cli(metavar="org|project")] = Field(
-        None, description="With a shared memory, `project` keeps it in this repository. Default: where it is."
+    scope: Scope | None = option(
+        None,
+        "org|project",
+        "With a shared memory, `project` keeps it in this repository. Default: where it is.",
     )
 
 
 class DocumentStored(Model):
     """`content_hash` is what the next update expects. `replayed` says that nothing was written."""
 
-    type: Literal["memory_store"] = "memory_store"
     id: str | None
     path: str
     content_hash: str | None
