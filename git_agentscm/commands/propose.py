@@ -184,9 +184,8 @@ def _submit(tx: Transaction, drafted: BranchProposed, args: ProposeBranchArgumen
             error.causes.append("rebase the branch, resolve its conflicts, and propose it again")
             error.suggest = rebase
             raise error
-        said = (
-            f"It cannot land: it conflicts with {target.name} in {paths[0]}. `{rebase}`, and propose again."
-        )
+        said = f"It cannot land: it conflicts with {target.name} in {paths[0]}. `{rebase}`, "
+        said += "with `git agentscm resolve` at its stop, and propose again."
         tx.ctx.notice("base_moved", said, paths=paths[:100])
         return drafted.replacing(conflicts=paths)
     if steps:

@@ -8,10 +8,11 @@ from git_agentscm.core import lists
 from git_agentscm.core.command import Arguments, Context
 from git_agentscm.core.declarations import argument, flag
 from git_agentscm.core.terminal import Style, Terminal
-from git_agentscm.git import commits, diffs, history
+from git_agentscm.git import commits, diffs, history, trees
 from git_agentscm.git.errors import Error, command_line
 from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
+from git_agentscm.git.text import printable
 from git_agentscm.resolve.rules import EXPLANATIONS
 from git_agentscm.series.model import current, record, shape
 from git_agentscm.series.model.current import Current
@@ -94,9 +95,18 @@ def run(ctx: Context, args: RangeDiffArguments) -> RangeDiff:
 
 def of_guesses(repo: Repository, series: Series) -> list[PatchPair]:
     """Each guess as the change from git's conflict markers to what took their place."""
+    from git_agentscm.resolve.standing import Standing
     from git_agentscm.series.rewrite import agent_guesses
 
     merger, present = Merger(repo), {patch.id: patch.commit for patch in (*series.patches, *series.disabled)}
+    standing = Standing(repo, series.tip)
+
+    def marked(guess: Guess) -> str:
+        """A standing answer is no guess, and a lock file would bury those that are."""
+        merge, made = reviewing.conflict_of(repo, merger, guess), commits.tree_of(repo, guess.commit)
+        settled = (path for path in standing.answers(merge) if printable(path) not in guess.rules)
+        return trees.edit(repo, merge.tree, {path: trees.entry_at(repo, made, path) for path in settled})
+
     return [
         PatchPair(
             id=guess.patch,
@@ -107,7 +117,7 @@ def of_guesses(repo: Repository, series: Series) -> list[PatchPair]:
             new_commit=present.get(guess.patch, guess.commit) if guess.commit != guess.onto else None,
             guesses=guess.rules,
             explanation=agent_guesses.explanation(repo, guess),
-            diff=diffs.text_between(repo, reviewing.conflict_of(repo, merger, guess).tree, guess.commit),
+            diff=diffs.text_between(repo, marked(guess), guess.commit),
             corrections=_corrections(repo, guess, present.get(guess.patch, guess.commit)),
         )
         for guess in series.guesses

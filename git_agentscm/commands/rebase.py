@@ -306,13 +306,12 @@ def show_plan(out: Terminal, plan: RebasePlan) -> lists.Hints:
         return []
     if not plan.initialized:
         return [(command_line("init"), "to adopt the branch, so that it can be rebased")]
-    hints = [(command_line("rebase", *plan.options), "to do it")]
-    if "--resolve" not in plan.options and any(
-        each.suggested_paths for each in (*plan.patches, *plan.merges)
-    ):
-        hints.append(
-            (command_line("rebase", *plan.options, "--resolve"), "to do it, and take the suggestions")
-        )
+    hints = [(command_line("rebase", *plan.options), "to do it all the same" if plan.breaks else "to do it")]
+    resolving = [*plan.options, "--resolve"]
+    if "--resolve" not in plan.options and any(each.suggested_paths for each in plan.patches + plan.merges):
+        hints.append((command_line("rebase", *resolving), "to do it, and take the suggestions"))
+        if plan.unjudged:
+            hints.append((command_line("rebase", "-n", "--check", *resolving), "to check with those taken"))
     if not plan.all and len(plan.patches) > lists.SCREEN:
         hints.append((command_line("rebase", "-n", *plan.options, "--all"), "to see every patch"))
     return hints
@@ -337,9 +336,9 @@ def _show_summary(out: Terminal, plan: RebasePlan) -> None:
 
 def _merge_forecast(out: Terminal, plan: RebasePlan, branch: str, target: str) -> None:
     merge = plan.merges[0]
-    outcome = (
-        f"it conflicts in {count(len(merge.paths), 'file')}" if merge.fate == "conflict" else "it is clean"
-    )
+    left = set(merge.paths) - {*merge.recorded_resolutions, *merge.suggested_paths, *merge.standing_answers}
+    conflicts = f"it conflicts in {count(len(merge.paths), 'file')} ({len(left) or 'none'} open)"
+    outcome = conflicts if merge.fate == "conflict" else "it is clean"
     out.line("Forecast for ", ("bold", branch), f" merging {target}: {outcome}.")
     _fates.reasons(out, merge, plan.subjects)
     limit = len(plan.patches) if plan.all else 8
@@ -354,21 +353,18 @@ def show(out: Terminal, result: RebaseResult) -> lists.Hints:
         out.line(("bold", result.branch), f" is already on {target}.")
         return []
     kept = [patch for patch in result.patches if patch.new_commit]
-    ways = Counter(step.resolution for step in (*result.patches, *result.merges) if step.new_commit)
-    how = ", ".join(f"{ways[way]} {words}" for way, words in _WAYS if ways[way])
     gone: dict[str, list[DroppedPatch]] = {"dropped": [], "disabled": [], "folded in": []}
     for each in result.dropped_patches:
         gone[{"disabled": "disabled", "squashed": "folded in"}.get(each.reason, "dropped")].append(each)
     if result.merged:
-        out.line(f"Merged {target} into ", ("bold", result.branch), f"{f' ({how})' if how else ''}.")
+        out.line(f"Merged {target} into ", ("bold", result.branch), ".")
         lists.labelled(out, "upstream took", [patch.name for patch in kept if patch.fate == "upstreamed"], 8)
     else:
+        merges = [merge for merge in result.merges if merge.new_commit]
+        ways = Counter(step.resolution for step in kept + merges)
+        how = ", ".join(f"{ways[way]} {words}" for way, words in _WAYS if ways[way])
         counts = [count(len(kept), "patch") + (f" ({how})" if how else "")]
-        counts += (
-            [count(number, "merge")]
-            if (number := sum(bool(each.new_commit) for each in result.merges))
-            else []
-        )
+        counts += [count(len(merges), "merge")] if merges else []
         counts += [f"{len(some)} {label}" for label, some in gone.items() if some]
         out.line("Rebased ", ("bold", result.branch), f" onto {target}: {', '.join(counts)}.")
     if result.flattened_merges:

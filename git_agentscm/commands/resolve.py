@@ -165,9 +165,8 @@ def _look(
     for path, name in answers.items():
         rule, taken = standing.rules[name], args.accept and path in made
         writes |= {path: (Remedy([], made), True)} if taken else {}
-        does = (
-            f"keeps the {rule.keep}'s side" if rule.keep else f"runs `{rule.run}` once the rest is resolved"
-        )
+        when = " once the rest is resolved" if rest.conflicts.keys() - answers.keys() else ""
+        does = f"keeps the {rule.keep}'s side" if rule.keep else f"runs `{rule.run}`{when}"
         files.append(
             ConflictedFile(
                 path=path,

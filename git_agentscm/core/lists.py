@@ -46,8 +46,10 @@ def remedy(status: str | None, answer: str | None = None) -> str:
 def with_remedies(
     paths: Sequence[str], recorded: Sequence[str], suggested: Sequence[str], answers: Mapping[str, str] = {}
 ) -> list[str]:
+    """Those that have none come first, since a long list is cut."""
     statuses = dict.fromkeys(suggested, "suggested") | dict.fromkeys(recorded, "recorded")
-    return [path + remedy(statuses.get(path), answers.get(path)) for path in paths]
+    ordered = sorted(paths, key=lambda path: path in statuses or path in answers)
+    return [path + remedy(statuses.get(path), answers.get(path)) for path in ordered]
 
 
 def at(commit: str, name: str | None) -> str:

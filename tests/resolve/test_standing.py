@@ -129,6 +129,30 @@ def test_a_rebase_keeps_sides_and_makes_files_again(fork, way):
     assert fork.tree() == by_hand
 
 
+@pytest.mark.parametrize("way", ["--merge", "--no-merge"])
+def test_what_needs_a_person_is_not_buried_under_standing_answers(fork, way):
+    fork.policy(LOCK)
+    depend(fork, "fork", {"a": numbered({3: "fork"}), "z": "fork\n"})
+    fork.ok("init")
+    fork.ok("trust", "-y")
+    depend(fork.upstream, "up", {"a": numbered({4: "upstream"}), "z": "upstream\n"})
+    forecast = fork.says("rebase", way, "-n")
+    assert "    in           z\n" in forecast
+    assert ("3 files (1 open)" in forecast) == (way == "--merge")
+
+    fork.fails("operation_conflict", "rebase", way, "--resolve")
+    assert "once the rest is resolved" in fork.says("resolve")
+    fork.git("checkout", "--ours", "z")
+    fork.git("add", "z")
+    assert "once the rest is resolved" not in fork.says("resolve")
+    fork.ok("rebase", "--continue")
+    (guess,) = fork.ok("range-diff", "--guessed")["patches"]
+    assert [line.split()[-1] for line in guess["diff"].splitlines() if line.startswith("diff")] == [
+        "b/a",
+        "b/z",
+    ]
+
+
 @pytest.mark.parametrize(
     "table", ['paths = ["a"]', 'paths = []\nkeep = "branch"', 'paths = ["a"]\nkeep = "ours"']
 )
