@@ -48,8 +48,10 @@ class Bisection:
         self.run([(name, commit)])
         return self._seen.get(self._key(name, commit), Observation("unknown", "was interrupted"))
 
-    def first_failing(self, name: str, line: Sequence[T], commit_of: Callable[[T], str | None]) -> list[T]:
-        """The check must pass before `line`, and fail on its last. For a line of commits, give `str`.
+    def first(
+        self, name: str, line: Sequence[T], commit_of: Callable[[T], str | None], sought: Verdict = "failed"
+    ) -> list[T]:
+        """The result must be `sought` on the last of `line`, and not before it. For commits, give `str`.
 
         The answer is one entry, or several neighbours if unknown results leave it open which of them it is.
         """
@@ -66,13 +68,13 @@ class Bisection:
             self.run((name, commit) for commit in made.values() if commit)
             for place, commit in made.items():
                 result = self.on(name, commit).result
-                if result == "failed":
+                if result == sought:
                     bad = place
                     break
-                if result == "passed":
-                    good = place
-                else:
+                if result == "unknown":
                     unknown.append(place)
+                else:
+                    good = place
         return list(line[good + 1 : bad + 1])
 
     def has_passed(self, name: str) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import combinations_with_replacement
 
 from git_agentscm.checks import rules
 from git_agentscm.checks.bisection import Bisection
@@ -30,7 +31,7 @@ class CombinationSearch:
         self.unjudged = [f"{name}, which has no command" for name in reported]
 
     def run(self, first: Sequence[str]) -> None:
-        """The items in `first` are landed before the others, and so are the last to be left out."""
+        """The items in `first` are landed before the others, so that no conflict with those leaves them out."""
         pile: list[str] = []
         for name in sorted((step.item for step in order.suggest(self._report)), key=lambda n: n not in first):
             if any(has_replaced(self._repo, other, self._items[name]) for other in self._items.values()):
@@ -45,30 +46,46 @@ class CombinationSearch:
                 self._judge(check, pile)
 
     def _judge(self, check: str, pile: list[str]) -> None:
-        """After each finding, the last of its items is left out, as the queue would set it aside."""
-        if (seen := self._bisection.on(check, self._landed(pile))).result == "passed":
-            self.passed.append(check)
-        while seen.result == "failed":
-            if (group := self._smallest(check, pile)) is None:
+        """Until any two items have passed together, or are known to fail."""
+        trial, passing, groups = pile, list[set[str]](), list[set[str]]()
+        # If every item breaks every other, there are too many pairs to run them all.
+        while trial and len(groups) <= len(pile):
+            if (seen := self._bisection.on(check, self._landed(trial))).result == "unknown":
+                self.unjudged.append(f"{check}, which {seen.problem}")
+                return
+            if seen.result == "passed":
+                passing.append(set(trial))
+            elif (group := self._smallest(check, trial)) is None:
                 self.unjudged.append(f"{check}, which fails; conflicts or unknown results hide with what")
                 return
-            output = self._bisection.on(check, self._landed(group)).output
-            self.failing.append(FailingItems(items=group, check=check, output=output))
-            if not group:
-                return
-            above = [name for name in pile if group[-1] in self._report.below[name]]
-            self.unjudged += [f"{check} on {name}, which is stacked on {group[-1]}" for name in above]
-            pile = [name for name in pile if name not in (group[-1], *above)]
-            seen = self._bisection.on(check, self._landed(pile))
-        if seen.result == "unknown":
-            self.unjudged.append(f"{check}, which {seen.problem}")
+            else:
+                output = self._bisection.on(check, self._landed(group)).output
+                self.failing.append(FailingItems(items=group, check=check, output=output))
+                groups.append(set(group))
+                above = [name for name in pile if len(group) == 1 and group[0] in self._report.below[name]]
+                self.unjudged += [f"{check} on {name}, which is stacked on {group[0]}" for name in above]
+            trial = self._untried(pile, passing, groups)
+        if trial:
+            self.unjudged.append(f"{check} on the other pairs, since so many fail")
+        elif not groups:
+            self.passed.append(check)
+
+    def _untried(self, pile: list[str], passing: list[set[str]], groups: list[set[str]]) -> list[str]:
+        """As many pairs that have not passed as can be landed together without one of the failing groups."""
+        chosen = set[str]()
+        for one, other in combinations_with_replacement(pile, 2):
+            if not any({one, other} <= each for each in passing):
+                more = chosen.union([one, other], self._report.below[one], self._report.below[other])
+                if not any(group <= more for group in groups):
+                    chosen = more
+        return [name for name in pile if name in chosen]
 
     def _smallest(self, check: str, pile: list[str]) -> list[str] | None:
         """Each bisection finds one more item that the failure needs, among those before the last it found."""
         group: list[str] = []
         while (result := self._result(check, group)) == "passed":
             beginnings = [pile[:size] for size in range(1, len(pile) + 1)]
-            found = self._bisection.first_failing(check, beginnings, partial(self._landed, then=group))
+            found = self._bisection.first(check, beginnings, partial(self._landed, then=group))
             if len(found) != 1:
                 return None
             pile, group = found[0][:-1], [found[0][-1], *group]

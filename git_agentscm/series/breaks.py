@@ -79,6 +79,8 @@ class BreakSearch:
         """A patch's own check means nothing below that patch, so it is not run there."""
         bisection, base = self._bisection, self._job.own.base
         alone = None if owner else bisection.on(name, self._onto).result
+        if needed := self._needed(name) if alone == "failed" else None:
+            owner, alone = needed, None
         patches: Sequence[Patch] = []
         if owner and top != self._tip:
             patches = [owner]
@@ -94,9 +96,9 @@ class BreakSearch:
             return
         line = history.walk(self._repo, [self._onto], [base], "--first-parent")[::-1]
         moved = partial(self._series_on, upto)
-        causes = bisection.first_failing(name, line, moved) if before == "passed" else []
+        causes = bisection.first(name, line, moved) if before == "passed" else []
         names = [each.name for each in patches]
-        if alone == "unknown" and not has_passed:
+        if (alone == "unknown" and not has_passed) or (needed and needed.name in names):
             names.insert(0, self._job.target.name)
         found = Break(
             check=name,
@@ -110,11 +112,20 @@ class BreakSearch:
         self.breaks.append(found)
         self.blamed += causes
 
+    def _needed(self, name: str) -> Patch | None:
+        """The patch without which the check failed on the old base too, as if that patch adds its script."""
+        patches, on = [each for each in self._job.patches if each.id in self._placed], self._bisection.on
+        if not patches or on(name, self._job.tip).result != "passed":
+            return None
+        if on(name, self._job.own.base).result != "failed":
+            return None
+        return self._bisection.first(name, patches, lambda each: each.commit, "passed")[-1]
+
     def _first(self, name: str, owner: Patch | None, top: str) -> Sequence[Patch]:
         """Along the first parents, and then into the topic of a merge that fails, if that fails alone."""
         line = history.walk(self._repo, [top], [self._onto], "--first-parent")[::-1]
         line = [each for each in line if each in self._makers and self._has(each, owner)]
-        found = self._bisection.first_failing(name, line, str)
+        found = self._bisection.first(name, line, str)
         for topic in commits.read(self._repo, found[0]).parents[1:] if len(found) == 1 else ():
             if self._has(topic, owner) and self._bisection.on(name, topic).result == "failed":
                 return self._first(name, owner, topic) or [self._makers[found[0]]]
@@ -127,7 +138,7 @@ class BreakSearch:
         """A merge rewrites no patch, so the branch as it was at each one is merged instead."""
         patches = self._job.patches
         line = [*patches[patches.index(owner) if owner else 0 :], self._makers[self._tip]]
-        return self._bisection.first_failing(name, line, lambda patch: self._series_on(patch, self._onto))
+        return self._bisection.first(name, line, lambda patch: self._series_on(patch, self._onto))
 
     def _series_on(self, upto: Patch | None, upstream: str) -> str | None:
         """The series, or its part up to a patch, on another commit of upstream's. None if that conflicts."""

@@ -134,6 +134,21 @@ def test_what_a_mechanical_patch_would_repair_is_not_blamed(fork):
     assert breaks(fork.ok("rebase", "-n", "--check")) == [("links", "p1", cause), ("new", "rename", cause)]
 
 
+@pytest.mark.parametrize("way", ["--merge", "--no-merge"])
+def test_upstream_is_not_said_to_fail_a_check_whose_script_a_patch_adds(fork, way):
+    started(fork, 0, '[checks.links]\nrun = "sh links.sh"\n[checks.own]\nrun = "sh own.sh"\n')
+    fork.commit("Scripts", {"links.sh": "! cat *.uses | grep -vxFf offers", "own.sh": "grep greet offers"})
+    fork.commit("Uses", {"x.uses": "greet\n"})
+    fork.commit("Last", {"last": ""})
+    cause = rename(fork)
+    plan = fork.ok("rebase", "-n", "--check", way)
+    assert breaks(plan) == [("links", "uses", cause), ("own", None, cause)]
+    assert [(each["without_patches"], each["suspects"]) for each in plan["breaks"]] == [
+        (False, []),
+        (False, ["upstream/main", "scripts"]),
+    ]
+
+
 def serve(team, name, port, start="main"):
     with team.on(name, start):
         team.commit(f"Serve {name}", {f"{name}.port": f"{port}\n"})
@@ -150,8 +165,15 @@ def test_branches_take_one_run_if_all_is_well_and_a_logarithmic_number_otherwise
     assert (failing(team), failing(team), len(team.runs())) == ([], [], 1)
     serve(team, "b20x", 7)
     assert failing(team) == [["b07", "b20x"]]
-    # All, the base, two bisections of 32, each alone, and the pair. The rest has passed before.
-    assert len(team.runs()) - 1 <= 1 + 1 + 2 * 5 + 2 + 1
+    # All, the base, two bisections of 32, each alone, the pair, and the rest with each of the two.
+    assert len(team.runs()) - 1 <= 1 + 1 + 2 * 5 + 2 + 1 + 2
+
+
+def test_every_pair_is_found_although_pairs_share_a_branch(team):
+    team.policy(PORTS)
+    for name, ports in {"a": "1", "b": "1\n2", "c": "3", "d": "2\n3", "e": "4"}.items():
+        serve(team, name, ports)
+    assert sorted(failing(team)) == [["a", "b"], ["b", "d"], ["c", "d"]]
 
 
 def test_a_branch_or_a_base_that_fails_alone_is_no_pair_and_a_conflict_is_not_judged(team):
