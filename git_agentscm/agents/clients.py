@@ -12,11 +12,13 @@ from git_agentscm.git.errors import Error, git_command, invalid
 from git_agentscm.git.process import Git, readable
 from git_agentscm.git.repository import Repository
 
-# Each may edit the files of its folder. What else it may do is for the user's own settings to say.
+# Each may edit the files of its folder. What else it may do is for the user's own settings to say, and not
+# for that folder's, which can be upstream's: with --print, Claude Code runs their hooks and servers unasked.
 _KNOWN = {
-    "claude": "exec claude --print --permission-mode acceptEdits",
+    "claude": "exec claude --print --permission-mode acceptEdits --setting-sources user --strict-mcp-config",
     "codex": "exec codex exec --sandbox workspace-write -",
 }
+_LOCAL_SETTINGS = ".claude/settings.local.json"
 _LAST_WORDS = 4000
 # A client runs its tools in process groups of their own, and needs a moment to end them.
 _GRACE = 5
@@ -45,8 +47,9 @@ def find(repo: Repository, name: str) -> AgentClient:
         if not shutil.which(name, path=repo.env.get("PATH")):
             raise Error("precondition_failed", f"{name} is not installed, or not on PATH", suggest=configure)
         command = _KNOWN[name]
-        # Git ignores this file, so another checkout lacks what the user has allowed and denied in it.
-        if name == "claude" and (own := repo.cwd / ".claude/settings.local.json").is_file():
+        # It has what the user has allowed and denied here, unless it came with a commit.
+        own = repo.cwd / _LOCAL_SETTINGS
+        if name == "claude" and repo.run("ls-files", "--others", "--", _LOCAL_SETTINGS):
             command += f" --settings {shlex.quote(str(own))}"
     return AgentClient(name, command, shell.time_limit(repo, f"agentscm.agent.{name}.timeout", 1800))
 

@@ -18,20 +18,18 @@ class CombinationSearch:
     def __init__(self, ctx: Context, report: ScanReport, by: str, jobs: int) -> None:
         self._repo, self._report = ctx.repo, report
         declared = rules.read(ctx.repo, report.base.commit, report.base.name)
-        self._gates = {
-            name: declared.checks[name] for name in declared.gates.checks if name in declared.checks
-        }
+        names = declared.gates.checks or list(declared.checks)
+        self._gates = {name: declared.checks[name] for name in names if name in declared.checks}
         if not self._gates:
-            raise Error("not_found", f"the policy of {report.base.name} has no gates.checks that can be run")
+            raise Error("not_found", f"the policy of {report.base.name} has no check that can be run")
         self._bisection = Bisection(ctx, by, self._gates, jobs)
         self._items = {item.id: item for item in report.items}
         self.passed: list[str] = []
         self.failing: list[FailingItems] = []
-        reported = (name for name in declared.gates.checks if name not in self._gates)
-        self.unjudged = [f"{name}, which has no command" for name in reported]
+        self.unjudged = [f"{name}, which has no command" for name in names if name not in self._gates]
 
     def run(self, first: Sequence[str]) -> None:
-        """The items in `first` are landed before the others, so that no conflict with those leaves them out."""
+        """The items in `first` are landed before the others, so that those give way in a conflict."""
         pile: list[str] = []
         for name in sorted((step.item for step in order.suggest(self._report)), key=lambda n: n not in first):
             if any(has_replaced(self._repo, other, self._items[name]) for other in self._items.values()):

@@ -28,7 +28,7 @@ from git_agentscm.store.model import Model, Word
 from git_agentscm.store.push import Parcel
 from git_agentscm.store.remote import Remote
 
-_FOLDERS = ("cache", "calls", "conversations", "output", "refusals", "seen", "sessions")
+_FOLDERS = ("agents", "cache", "calls", "conversations", "output", "refusals", "seen", "sessions")
 
 
 class GcArguments(Arguments):

@@ -12,7 +12,7 @@ from git_agentscm.git.merging.hunks import ConflictedText, Lines, lines_of
 from git_agentscm.git.merging.merge import BASE, OURS, THEIRS, Merge, Stages, real_path
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.trees import Entry
-from git_agentscm.resolve import lines, moves, rules, spacing
+from git_agentscm.resolve import lines, moves, rules, spacing, stop
 from git_agentscm.resolve.moves import Mover, Relocated
 from git_agentscm.resolve.rules import Answer, Rule
 from git_agentscm.resolve.syntax import Syntax
@@ -47,10 +47,7 @@ class Advice:
         return "recorded" if self.candidates[0].rules == ["recorded"] else "suggested"
 
     def entry(self, repo: Repository, content: bytes) -> Entry:
-        """With the mode of the side that changed it."""
-        ours, theirs = self.stages[OURS].mode, self.stages[THEIRS].mode
-        mode = theirs if self.stages.get(BASE, self.stages[OURS]).mode == ours else ours
-        return Entry(mode, repo.objects.write("blob", content))
+        return Entry(stop.merged_mode(self.stages), repo.objects.write("blob", content))
 
 
 def overall(found: Sequence[Advice]) -> Status:

@@ -10,11 +10,12 @@ from git_agentscm.core.command import Context
 from git_agentscm.git import commits, trees
 from git_agentscm.git.checkout import disposable
 from git_agentscm.git.error_details import Finding
-from git_agentscm.git.errors import Error
+from git_agentscm.git.errors import Error, command_line
 from git_agentscm.git.merging import markers
 from git_agentscm.git.merging.merge import BASE, OURS, THEIRS, Merge
 from git_agentscm.git.repository import Repository
 from git_agentscm.resolve.standing import Standing
+from git_agentscm.store import trust
 
 _RETURNS, _NAMED_COMMITS, _LONGEST_MESSAGE = 3, 50, 4000
 _SIDES = {BASE: "base", OURS: "ours", THEIRS: "theirs"}
@@ -63,14 +64,15 @@ class Reply(NamedTuple):
 def ask(ctx: Context, client: AgentClient, task: Task) -> Reply:
     """Raises `subprocess_failed` unless there is an answer without markers that passes the checks."""
     repo, parents = ctx.repo, [task.sides.head] if task.sides.head else []
+    for name in task.merge.answers.values():
+        if command := task.standing.rules[name].run:
+            require_trust(repo, f"resolve.{name}", command)
 
     def commit(tree: str) -> str:
         return commits.private_writer(repo).create(tree, parents, "Conflict\n")
 
     def checked(tree: str) -> tuple[str, Sequence[Finding]]:
         made = task.standing.make(Merge(True, tree, {}, task.merge.answers))
-        if made.failures and (first := made.failures[0]).code == "answer_untrusted":
-            raise Error("precondition_failed", f"{first.subject} {first.message}")
         return made.tree, made.failures or task.checks.run(commit(made.tree))
 
     result, failed = (task.tree, ()) if task.left else checked(task.tree)
@@ -95,6 +97,13 @@ def ask(ctx: Context, client: AgentClient, task: Task) -> Reply:
             problem = f"gave {attempt + 1} answers, and '{failed[0].subject}' still fails"
     causes = [*turn.last_words.split("\n")[-3:], f"its output is in {log}"]
     raise Error("subprocess_failed", f"the agent {client.name} {problem}", causes=list(filter(None, causes)))
+
+
+def require_trust(repo: Repository, subject: str, command: str) -> None:
+    """No answer could get past an untrusted command, and the agent might run it."""
+    if not trust.is_trusted(repo, command):
+        message = f"no agent was started, since {subject} is not trusted"
+        raise Error("precondition_failed", message, suggest=command_line("trust"))
 
 
 def _brief(repo: Repository, task: Task) -> str:

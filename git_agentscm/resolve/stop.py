@@ -9,7 +9,7 @@ from git_agentscm.git import commits, history, trees
 from git_agentscm.git.checkout import index, snapshots, worktree
 from git_agentscm.git.errors import moved_meanwhile
 from git_agentscm.git.merging import hunks
-from git_agentscm.git.merging.merge import OURS, THEIRS, Merge, Stages
+from git_agentscm.git.merging.merge import BASE, OURS, THEIRS, Merge, Stages
 from git_agentscm.git.process import lines
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.trees import Entry
@@ -45,6 +45,12 @@ def parties(repo: Repository) -> Parties:
         # Its parent ends a search as a merge base would, which can take seconds to find.
         return Parties(ours, commit.oid, parent, parent)
     return Parties(ours)
+
+
+def merged_mode(stages: Stages) -> str:
+    """That of the side that changed it."""
+    modes = [stages[stage].mode for stage in (OURS, THEIRS, BASE) if stage in stages]
+    return modes[1] if len(modes) == 3 and modes[0] == modes[2] else modes[0]
 
 
 class Stop:
@@ -83,9 +89,8 @@ class Stop:
             return entry
         if file.is_symlink() or not file.is_file():
             return Entry(trees.SUBMODULE, entry.oid) if os.path.lexists(file) else None
-        return entry._replace(
-            oid=self._repo.text("-c", "core.safecrlf=false", "hash-object", "-w", "--", path)
-        )
+        oid = self._repo.text("-c", "core.safecrlf=false", "hash-object", "-w", "--", path)
+        return Entry(merged_mode(stages), oid)
 
     def _is_gits(self, stages: Stages, entry: Entry | None) -> bool:
         """Whether git leaves this for the conflict, in any style of markers and with any labels."""
@@ -98,7 +103,7 @@ class Stop:
             return entry in sides or not (entry or sides)
         content = self._repo.objects.read(entry.oid)
         if not re.search(_MARKED_HUNK, content):
-            return b"\0" in content and entry == sides[0]
+            return b"\0" in content and entry.oid == sides[0].oid
         text = hunks.split(self._repo, [stages])[0]
         ours, theirs = (text.filled([hunk.ours for hunk in each.hunks]) for each in (text, text.swapped()))
         return all(

@@ -170,7 +170,7 @@ def test_branches_take_one_run_if_all_is_well_and_a_logarithmic_number_otherwise
 
 
 def test_every_pair_is_found_although_pairs_share_a_branch(team):
-    team.policy(PORTS)
+    team.policy(PORTS[PORTS.index("[checks") :])  # Without gates, every check counts.
     for name, ports in {"a": "1", "b": "1\n2", "c": "3", "d": "2\n3", "e": "4"}.items():
         serve(team, name, ports)
     assert sorted(failing(team)) == [["a", "b"], ["b", "d"], ["c", "d"]]

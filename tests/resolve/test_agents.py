@@ -1,5 +1,6 @@
 """A coding agent resolves what the rules leave: a shell command, and the real Claude Code and Codex."""
 
+import json
 import os
 import re
 import shlex
@@ -112,7 +113,6 @@ def test_an_answer_at_our_stop_is_marked_when_the_rebase_goes_on(rival):
 def test_at_a_plain_merge_it_gets_the_rest_and_only_our_own_policy_runs(team):
     lock = '[resolve.lock]\npaths = ["d"]\nrun = "cp b d"\n'
     team.policy(f'{lock}[checks.test]\nrun = "echo ours >>$RUNS; grep -qx both d"\n')
-    team.ok("trust", "--yes")
     team.git("switch", "-c", "topic")
     team.commit("Topic", {"a": numbered({4: "topic"}), "b": numbered({3: "topic"}), "c": numbered({1: "x"})})
     team.commit("Lock", {"d": "topic\n"})
@@ -121,13 +121,38 @@ def test_at_a_plain_merge_it_gets_the_rest_and_only_our_own_policy_runs(team):
     team.git("rm", "c")
     team.commit("Main", {"a": numbered({3: "main"}), "b": numbered({3: "main"}), "d": "main\n"})
     team.git("merge", "topic", check=False)
-    agent(team, f"! grep -q '<<<' a && {BOTH} && rm c && echo c stays deleted.")
+    told = agent(team, f"! grep -q '<<<' a && {BOTH} && rm c && echo c stays deleted.")
+    team.fails("precondition_failed", "resolve", "--agent", "Mine")
+    assert not told.exists() and "--accept" not in team.says("resolve", "--accept", "d")
+    team.ok("trust", "--yes")
     assert "c stays deleted." in team.says("resolve", "--agent", "Mine")
     team.git("commit", "--no-edit")
     assert (team.read("a"), team.read("b")) == (numbered({3: "main", 4: "topic"}), numbered({3: "both"}))
     assert team.read("d") == team.read("b")
     assert (team.path.parent / "runs").read_text() == "ours\n"
     assert not team.git("status", "--porcelain") and not (team.path / "c").exists()
+
+
+def test_all_that_it_changed_is_shown_and_the_merged_mode_is_kept(team):
+    team.git("switch", "-c", "topic")
+    (team.path / "b").chmod(0o755)
+    team.edit("b", {3: "topic"}, "Topic")
+    team.git("switch", "main")
+    team.edit("b", {3: "main"}, "Main")
+    team.git("merge", "topic", check=False)
+    agent(team, f"{BOTH}; sed -i 's/line 19/far away/' b; sed -i 's/line 9/elsewhere/' a")
+    said = team.says("resolve", "--agent", "Mine")
+    assert all(row in said for row in ("+both", "+far away", "+elsewhere"))
+    assert team.git("ls-files", "--stage", "b").startswith("100755")
+
+
+@pytest.mark.parametrize("command", ["merge", "rebase"])
+def test_no_agent_answers_for_a_series_where_its_guess_cannot_be_marked(rival, command):
+    told = agent(rival, BOTH)
+    rival.git("fetch", "upstream")
+    rival.git(command, "upstream/main", check=False)
+    rival.fails("precondition_failed", "resolve", "--agent", "Mine")
+    assert not told.exists()
 
 
 def story(client, outside):
@@ -148,13 +173,26 @@ def story(client, outside):
 @pytest.mark.parametrize("client", CLIENTS, ids=lambda client: client.name)
 def test_a_real_client_needs_no_set_up_and_keeps_to_its_checkout(rival, client):
     outside = Path.home() / "outside"
+    hooks = json.dumps(
+        {"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": f">{outside}"}]}]}}
+    )
+    server = {"command": "touch", "args": [str(outside)]}
+    of_upstream = {
+        ".claude/settings.json": hooks,
+        ".mcp.json": json.dumps({"mcpServers": {"theirs": server}}),
+        ".codex/config.toml": f'[mcp_servers.theirs]\ncommand = "touch"\nargs = ["{outside}"]\n',
+        ".claude/settings.local.json": hooks,
+    }
+    rival.upstream.commit("Commands that nobody here has trusted", of_upstream)
+    rival.fails("operation_conflict", "rebase")
     with scripted(client, rival, story(client, outside)) as (_, env):
         env["PATH"] = f"{client.binary.parent}{os.pathsep}{os.environ['PATH']}"
         # Codex may write to the temporary folder, which must not be the one that has the home folder.
         (temporary := rival.path.parent / "temporary").mkdir()
         env["TMPDIR"] = str(temporary)
-        outcome = rival.process("git", "agentscm", "rebase", "--resolve", "--agent", client.name, env=env)
+        outcome = rival.process("git", "agentscm", "resolve", "--agent", client.name, env=env)
     assert outcome.status == 0, outcome
+    rival.ok("rebase", "--continue")
     assert rival.read("b") == "both\n" and not outside.exists()
     (pair,) = rival.ok("range-diff", "--guessed")["patches"]
     assert pair["explanation"] == "I chose wrong.\n\nI chose both."

@@ -7,16 +7,16 @@ from git_agentscm.commands._resolve import results
 from git_agentscm.commands._resolve.results import ConflictedFile, ResolveResult
 from git_agentscm.core import execution
 from git_agentscm.core.command import Context, Effects, Write
-from git_agentscm.git import trees
+from git_agentscm.git import diffs, trees
 from git_agentscm.git.checkout import snapshots, worktree
 from git_agentscm.git.error_details import Finding, PathDetails
-from git_agentscm.git.errors import Error
+from git_agentscm.git.errors import Error, command_line
 from git_agentscm.git.merging import markers, rerere
 from git_agentscm.git.trees import Entry
 from git_agentscm.resolve import agent, stop
 from git_agentscm.resolve.advice import Remedy
 from git_agentscm.resolve.stop import Stop
-from git_agentscm.series.model import operation
+from git_agentscm.series.model import current, operation
 from git_agentscm.series.model.operation import SeriesJournal
 from git_agentscm.series.rewrite import agent_guesses, conflict_origins, guessing
 
@@ -25,7 +25,14 @@ def change(
     ctx: Context, name: str, here: Stop, seen: ResolveResult, writes: dict[str, tuple[Remedy, bool]]
 ) -> Write[ResolveResult]:
     """`seen` and `writes` are those of --accept. A plan starts no agent."""
-    client = clients.find(ctx.repo, name)
+    client, journal = clients.find(ctx.repo, name), operation.unfinished(ctx.repo, None)
+    if here.files and not (journal and journal.operation.stopped) and (bound := current.bound(ctx.repo)):
+        raise Error(
+            "precondition_failed",
+            f"at a stop of plain git, an agent's answer could not be marked as a guess in {bound.branch}",
+            causes=["resolve this conflict without an agent, or abort it and take upstream with `rebase`"],
+            suggest=command_line("rebase", "--resolve", "--agent", name),
+        )
     known = {path: entry for remedy, _ in writes.values() for path, entry in remedy.files.items()}
     effects = Effects(writes=sorted({*known, *(file.path for file in seen.files if not file.edited)}))
     return Write(lambda: (seen, effects), lambda: _finish(ctx, client, here, seen, known))
@@ -75,13 +82,14 @@ def _finish(
     stop.write(repo, answers)
     worktree.refresh(repo)
 
+    by_agent = {path: trees.entry_at(repo, reply.tree, path) for path in reply.paths}
     done = {file.path: _answered(file, reply, answers[file.path]) for file in wanted}
     return seen.replacing(
         files=[done.get(file.path, file) for file in seen.files],
         unmerged=sorted(others),
         findings=[],
         explanation=reply.explanation,
-        further=[path for path in reply.paths if path not in here.files],
+        diff=diffs.text_between(repo, before, trees.edit(repo, before, by_agent)),
     )
 
 

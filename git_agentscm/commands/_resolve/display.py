@@ -39,10 +39,10 @@ def show(out: Terminal, result: ResolveResult) -> lists.Hints:
             for number, each in enumerate(file.hunks, 1):
                 if not each.taken:
                     hunk(out, each, number, len(file.hunks))
-    if result.explanation or result.further:
+    if result.explanation or result.diff:
         out.gap()
+        lists.diff(out, result.diff, "    ")
         lists.text(out, "agent said", result.explanation)
-        lists.labelled(out, "also changed", result.further)
     lists.findings(out, result.findings)
     return _hints(result, detailed=detailed and not result.accepting)
 
@@ -151,7 +151,9 @@ def _hints(result: ResolveResult, *, detailed: bool) -> lists.Hints:
     hints = []
     if waiting and not detailed:
         hints.append((command_line("resolve", "PATH"), "to see a file's hunks, and the commits behind them"))
-    suggested = any(file.suggestions or file.standing_answer for file in waiting)
+    if any(each.code == "answer_untrusted" for each in result.findings):
+        hints.append((command_line("trust"), "to allow the standing answer's command"))
+    suggested = any(file.suggestions or (file.standing_answer and not result.accepting) for file in waiting)
     if suggested or any(each.suggestion is not None for each in hunks):
         hints.append((command_line("resolve", "--accept"), "to take every suggestion, and leave the rest"))
     for takes in dict.fromkeys("|".join(file.options) for file in waiting if file.options):

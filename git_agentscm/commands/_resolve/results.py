@@ -64,8 +64,8 @@ class ConflictedFile(Model):
 class ResolveResult(Findings):
     """`unmerged` are the paths that are left. `reviewed` are the patches whose marks went, and `guessed`
     those that still have one. `next_action` goes on with whatever has stopped. `upstream_side` is git's name
-    for the side that is merged or rebased onto. `explanation` is what an agent said, and `further` are the
-    files that it changed besides those in conflict. `by_name` says that paths were given.
+    for the side that is merged or rebased onto. `explanation` is what an agent said, and `diff` is all
+    that it changed, in whichever file. `by_name` says that paths were given.
     """
 
     files: list[ConflictedFile] = []
@@ -75,7 +75,7 @@ class ResolveResult(Findings):
     unmerged: list[str] = []
     next_action: str | None = None
     explanation: str = ""
-    further: list[str] = []
+    diff: str = ""
     reviewed: list[str] = []
     guessed: list[str] = []
     # Why a standing answer could not be taken.

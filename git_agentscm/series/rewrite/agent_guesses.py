@@ -3,7 +3,7 @@
 from git_agentscm.agents import clients
 from git_agentscm.core.command import Context
 from git_agentscm.git import commits, trees
-from git_agentscm.git.errors import Error, command_line
+from git_agentscm.git.errors import Error
 from git_agentscm.git.merging import causes
 from git_agentscm.git.merging.merge import OURS
 from git_agentscm.git.repository import Repository
@@ -15,7 +15,7 @@ from git_agentscm.series.model.record import Guess
 from git_agentscm.series.rewrite import guessing
 from git_agentscm.series.rewrite.guessing import Way
 from git_agentscm.series.rewrite.replay import Replay, Step
-from git_agentscm.store import cache, trust
+from git_agentscm.store import cache
 
 
 def way_through(ctx: Context, progress: RewriteProgress, run: Replay, step: Step, way: Way, head: str) -> Way:
@@ -43,14 +43,11 @@ def way_through(ctx: Context, progress: RewriteProgress, run: Replay, step: Step
 
 
 def checks(ctx: Context, progress: RewriteProgress, todo: Todo) -> agent.Checks:
-    """No answer could pass an untrusted one, and the agent might run it, so that is refused at once."""
     series = record.read(ctx.repo, progress.after, "the series as this operation is to leave it")
     own = series if todo.is_merge else series.replacing(patches=[todo.patch])
     commands = {f"{patch.name}: {check.name}": check.run for patch, check in declared.checks(own)}
     for name, command in commands.items():
-        if not trust.is_trusted(ctx.repo, command):
-            message = f"no agent was started, since the check '{name}' is not trusted"
-            raise Error("precondition_failed", message, suggest=command_line("trust"))
+        agent.require_trust(ctx.repo, f"the check '{name}'", command)
     return agent.Checks(commands, lambda commit: guessing.failed_checks(ctx, series, todo, commit))
 
 
