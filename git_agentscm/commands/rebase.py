@@ -306,9 +306,11 @@ def show_plan(out: Terminal, plan: RebasePlan) -> lists.Hints:
         return []
     if not plan.initialized:
         return [(command_line("init"), "to adopt the branch, so that it can be rebased")]
+    steps, resolving = plan.patches + plan.merges, [*plan.options, "--resolve"]
     hints = [(command_line("rebase", *plan.options), "to do it all the same" if plan.breaks else "to do it")]
-    resolving = [*plan.options, "--resolve"]
-    if "--resolve" not in plan.options and any(each.suggested_paths for each in plan.patches + plan.merges):
+    if any(found.code.endswith("_untrusted") for each in steps for found in each.findings):
+        hints.insert(0, (command_line("trust"), "first, to read the commands that it would run"))
+    if "--resolve" not in plan.options and any(each.suggested_paths for each in steps):
         hints.append((command_line("rebase", *resolving), "to do it, and take the suggestions"))
         if plan.unjudged:
             hints.append((command_line("rebase", "-n", "--check", *resolving), "to check with those taken"))

@@ -106,6 +106,7 @@ def test_a_rebase_keeps_sides_and_makes_files_again(fork, way):
     fork.ok("init")
     depend(fork.upstream, "up", {"c": "changed\n", "d": "theirs\n"})
     assert fork.run("rebase", way, "-n", "--exit-code").status == 1
+    assert "  git agentscm trust  " in fork.says("rebase", way, "-n")
     stop = fork.fails("operation_conflict", "rebase", way)["details"]
     assert (stop["paths"], stop["findings"][0]["code"]) == (["lock"], "answer_untrusted")
     fork.ok("rebase", "--abort")
