@@ -187,12 +187,12 @@ def rebase(tx: Transaction, candidate: Candidate, tree: str) -> None:
     draft, latest = candidate.draft, candidate.draft.latest
     authority, ref = draft.authority, refs.HEADS + (latest.branch or "")
     standing = Standing(tx.repo, None if authority.is_memory else candidate.current, tx.ctx)
-    _, tree, _, _, failures = standing.make(Merge(True, tree, {}, candidate.comparison.answers))
-    if failures:
+    made = standing.make(Merge(True, tree, {}, candidate.comparison.answers))
+    if failures := made.failures:
         step = command_line("trust") if failures[0].code == "answer_untrusted" else None
         problem = f"{draft.id} conflicts with {authority.name}, and its standing answer could not be taken"
         raise Error("operation_conflict", problem, details=CheckDetails([*failures]), suggest=step)
-    head = _rebased(tx, candidate, tree, standing)
+    head = _rebased(tx, candidate, made.tree, standing)
     if latest.branch and (tip := refs.get(tx.repo, ref)):
         if tip not in (event.head for event in draft.events.values()):
             problem = f"{latest.branch} has moved since {draft.id} was made from it"

@@ -5,7 +5,8 @@ import time
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from git_agentscm.git import diffs, shell
+from git_agentscm.core.command import Context
+from git_agentscm.git import commits, diffs, shell, trees
 from git_agentscm.git.checkout import disposable, snapshots
 from git_agentscm.git.checkout.snapshots import Snapshot
 from git_agentscm.git.error_details import Outcome, Verdict
@@ -94,12 +95,21 @@ def in_checkout(repo: Repository, check: Recipe, commit: str, stop: threading.Ev
         return Execution(ended, time.monotonic() - began, True, sorted({*early, *late}))
 
 
-def tree_made(
-    repo: Repository, command: str, commit: str, timeout: int, stop: threading.Event
-) -> tuple[Execution, str | None]:
-    """Run `command` in a disposable checkout of `commit`. There is a tree if it ends well."""
-    with disposable.checkout(repo, commit) as checkout:
-        began = time.monotonic()
-        ended = shell.run(checkout, command, timeout, stop=stop)
-        tree = disposable.tree_held(repo, checkout) if ended.well else None
-        return Execution(ended, time.monotonic() - began, True, []), tree
+def _made(repo: Repository) -> dict[tuple[str, str], tuple[Execution, str | None]]:
+    """By command and tree. What is built is then compared or planned, and a second run might differ."""
+    return {}
+
+
+def tree_made(ctx: Context, name: str, command: str, tree: str, timeout: int) -> tuple[Execution, str | None]:
+    """Run `command` in a disposable checkout of `tree`. There is a new tree if it ends well."""
+    repo, known = ctx.repo, ctx.repo.shared(_made)
+    if (command, tree) in known:
+        return known[command, tree]
+    ctx.announce(f"Running {name}")
+    with disposable.checkout(repo, commits.private_writer(repo).create(tree, [], name)) as checkout:
+        # A checkout can differ at once, as where a file was committed with other line ends than git wants.
+        before, began = disposable.tree_held(repo, checkout), time.monotonic()
+        ended, made = shell.run(checkout, command, timeout, stop=ctx.stop), None
+        if ended.well:
+            made = trees.edit(repo, tree, trees.changed(repo, before, disposable.tree_held(repo, checkout)))
+    return known.setdefault((command, tree), (Execution(ended, time.monotonic() - began, True, []), made))

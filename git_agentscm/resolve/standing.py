@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field, model_validator
 from git_agentscm.checks.rules import Duration, PolicyTable, Script, checked_globs, parse
 from git_agentscm.core import execution, globs, policy
 from git_agentscm.core.command import Context
-from git_agentscm.git import commits, trees
+from git_agentscm.git import trees
 from git_agentscm.git.error_details import Finding
 from git_agentscm.git.errors import Error
 from git_agentscm.git.merging.merge import BASE, OURS, THEIRS, Merge, Stages
@@ -59,6 +59,8 @@ class Standing:
     ) -> None:
         self._repo, self._commit, self._ctx, self._needs_trust = repo, commit, ctx, needs_trust
         self.runs = bool(ctx and not ctx.planning)
+        # How often a command was due, and was not run.
+        self.put_off = 0
         self._unreadable: list[Finding] = []
 
     @cached_property
@@ -85,7 +87,7 @@ class Standing:
         A command needs the whole tree. So if other conflicts are left, whoever resolves them calls `make`.
         """
         answers = {path: name for path, name in self.answers(merge).items() if path not in spared}
-        if not answers:
+        if not answers or merge.has_pathless_conflict:
             return merge._replace(failures=self._unreadable) if merge.conflicts else merge
         files = {p: self.rules[name].version(merge.conflicts[p], target) for p, name in answers.items()}
         left = {path: stages for path, stages in merge.conflicts.items() if path not in answers}
@@ -118,10 +120,11 @@ class Standing:
         return files | (trees.changed(self._repo, merge.tree, settled.tree) if is_made else {}), settled
 
     def made_like(self, tree: str, other: str, answers: Mapping[str, str] | None = None) -> str:
-        """`tree`, with what `other` has in the paths of the commands of these answers, or of all."""
+        """`tree`, with what `other` has in the paths of these answers and their commands, or of all."""
         rules = self._commands(answers).values()
-        differing = trees.changed(self._repo, tree, other) if rules else {}
-        made = {path: entry for path, entry in differing.items() if any(r.covers(path) for r in rules)}
+        differing = trees.changed(self._repo, tree, other) if rules or answers else {}
+        paths = (p for p in differing if p in (answers or {}) or any(rule.covers(p) for rule in rules))
+        made = {path: differing[path] for path in paths}
         return trees.edit(self._repo, tree, made) if made else tree
 
     def _commands(self, answers: Mapping[str, str] | None) -> dict[str, StandingAnswer]:
@@ -141,12 +144,9 @@ class Standing:
                 "answer_untrusted", subject, "is not run until `git agentscm trust` has accepted it"
             )
         if not self._ctx or not self.runs:
+            self.put_off += 1
             return tree
-        if (command, tree) not in (known := repo.shared(_runs)):
-            self._ctx.announce(f"Running {subject}")
-            commit = commits.private_writer(repo).create(tree, [], subject)
-            known[command, tree] = execution.tree_made(repo, command, commit, rule.timeout, self._ctx.stop)
-        ran, made = known[command, tree]
+        ran, made = execution.tree_made(self._ctx, subject, command, tree, rule.timeout)
         if not made:
             return Finding(
                 "answer_failed", subject, ran.ended.in_words(rule.timeout), output=ran.shown_output
@@ -156,8 +156,3 @@ class Standing:
                 "answer_failed", subject, "changed other paths than its own", stray[:20], ran.shown_output
             )
         return made
-
-
-def _runs(repo: Repository) -> dict[tuple[str, str], tuple[execution.Execution, str | None]]:
-    """A landing is built, and then compared with what was approved. A second run might give another file."""
-    return {}

@@ -9,6 +9,7 @@ from world import numbered
 MAKE = "echo run >>$RUNS; ls deps | xargs >lock"
 LOCK = f'[resolve.lock]\npaths = ["lock"]\nrun = "{MAKE}"\n'
 REVIEWED = "[review]\napprovals = 1\n"
+KEEP = '[resolve.kept]\npaths = ["a"]\nkeep = "target"\n'
 
 
 def depend(repo, name, more=None):
@@ -122,6 +123,9 @@ def test_a_rebase_keeps_sides_and_makes_files_again(fork, way):
     fork.upstream.edit("a", {4: "upstream"}, "Beside it")
     assert fork.fails("operation_conflict", "rebase", way)["details"]["paths"] == ["a", "lock"]
     fork.resolve("a", {3: "fork", 4: "upstream"})
+    before = fork.git("status", "--porcelain"), fork.runs()
+    fork.ok("rebase", "--continue", "-n")
+    assert (fork.git("status", "--porcelain"), fork.runs()) == before
     fork.ok("rebase", "--continue")
     by_hand = fork.tree()
     assert (fork.read("lock"), fork.read("a")) == ("fork up\n", numbered({3: "fork", 4: "upstream"}))
@@ -186,3 +190,67 @@ def test_two_agents_each_add_a_dependency_with_npm(team):
     assert not team.ok("accept", "m", "--as", "editor")["refused"]
     locked = json.loads(team.read("package-lock.json"))["packages"]
     assert {f"node_modules/{name}" for name in "akmz"} <= locked.keys()
+
+
+def test_land_runs_nothing_of_a_change_that_lacks_its_approval(team):
+    depend(team, "base")
+    team.policy(LOCK + REVIEWED)
+    with team.on("unseen"):
+        depend(team, "unseen")
+    team.ok("propose", "unseen")
+    depend(team, "main")
+    assert (team.land("unseen"), team.runs()) == (([], {"unseen": "review_required"}), [])
+
+
+def test_an_answer_hides_no_conflict_that_has_no_path(team):
+    team.commit("Folder", {"old/x": "x\n", "old/y": "y\n"})
+    team.policy(KEEP)
+    with team.on("adds"):
+        team.commit("Add", {"old/z": "z\n", "a": "branch\n"})
+    team.commit("Split", {"old/x": None, "old/y": None, "one/x": "x\n", "two/y": "y\n", "a": "main\n"})
+    assert "directory rename split" in team.process("git", "merge-tree", "main", "adds").out
+    assert team.land("adds") == ([], {"adds": "conflict"})
+
+
+def test_a_landing_by_rebase_keeps_the_same_side_as_a_merge(team):
+    team.policy(KEEP)
+    with team.on("twice"):
+        team.edit("a", {3: "branch"}, "In conflict")
+        team.change("b", {3: "branch"})
+        team.edit("a", {9: "branch"}, "Not in conflict")
+    target = team.edit("a", {3: "main"}, "Main")
+    assert team.land("twice", "--strategy", "rebase") == (["twice"], {})
+    assert team.git("diff", "--name-only", target, "main") == "b"
+
+
+def test_at_a_stop_of_plain_git_the_target_is_the_side_that_it_has(crew):
+    ann = crew.ann
+    crew.policy(KEEP)
+    start = ann.rev("main")
+    ann.commit("Theirs", {"a": "target\n"})
+    ann.git("push", "origin", "main")
+    ann.git("reset", "--hard", start)
+    ann.commit("Mine", {"a": "unpushed\n"})
+    ann.git("pull", "--no-rebase", "origin", "main", check=False)
+    ann.ok("resolve", "--accept")
+    assert ann.read("a") == "target\n"
+
+    ann.git("merge", "--abort")
+    for name in ("one", "two"):
+        with ann.on(name, start):
+            ann.commit(name, {"a": f"{name}\n"})
+    ann.git("switch", "one")
+    for verb in ("merge", "rebase", "cherry-pick"):  # Neither side is the target's.
+        ann.git(verb, "two", check=False)
+        assert ann.ok("resolve")["files"][0]["standing_answer"] is None
+        ann.git(verb, "--abort")
+
+
+def test_a_commit_under_an_approved_message_brings_no_other_lock_file(team):
+    depend(team, "base")
+    team.policy(LOCK + REVIEWED)
+    proposed(team, "one", "one")
+    with team.on("one"):
+        team.commit("Add one", {"lock": "unreviewed\n"}, "--amend")
+        team.commit("Take it back", {"lock": "base one\n"})
+    assert team.land("one") == ([], {"one": "review_required"})

@@ -108,6 +108,14 @@ class Queue:
         return LandingTrial(refusals, not hopeful.built and not reasons, any(not run.record for run in runs))
 
     def build(self, entry: QueueEntry, ahead: Sequence[Hopeful]) -> Hopeful:
+        """A standing answer's command can run the change's files, so it waits until nothing else refuses."""
+        standing = self.authority.standing
+        runs, standing.runs, standing.put_off = standing.runs, False, 0
+        hopeful = self._build(entry, ahead)
+        standing.runs = runs
+        return self._build(entry, ahead) if runs and standing.put_off and not hopeful.refusal else hopeful
+
+    def _build(self, entry: QueueEntry, ahead: Sequence[Hopeful]) -> Hopeful:
         """The policy that the queue began with holds throughout, beside any that has landed in it."""
         onto = next((each.built.commit for each in reversed(ahead) if each.built), self.tip)
         built, policies = None, []

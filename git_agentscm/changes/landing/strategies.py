@@ -184,7 +184,7 @@ class Builder:
         if picked.stopped:
             commit, failed = picked.stopped
             raise self._conflict(failed, f"its commit {commit.oid[:10]}, {commit.subject[:80]},")
-        # What a command makes once of the whole change is what counts as approved.
+        # What the answers make of the whole change at once is what counts as approved.
         tree = standing.made_like(picked.tree, merge.tree, merge.answers) if merge.clean else picked.tree
         if (picked.merges and not merge.clean) or differs_beside_conflicts(repo, merge, tree):
             problem = "a rebase would give other content than a merge; land it by merge or squash"

@@ -44,6 +44,7 @@ def replayed(
         if conflicts:
             return None
         due |= answers
+    due = {path: name for path, name in due.items() if authority.standing.rules[name].run}
     is_believed = due and not authority.standing.runs
     return authority.standing.made_like(tree, like, due) if like and is_believed else tree
 
@@ -180,8 +181,8 @@ def first_unseen(authority: Authority, approved: Sequence[Revision], now: Revisi
     """The oldest commit of `now` with content that neither its head has, nor any approved commit.
 
     A commit has none if what it adds to one of its parents is in one of those. So a merge, a copy and a
-    squash pass, and a merge's own content or a commit that a later one takes back does not. The copy of a
-    commit may differ in the paths that a standing answer makes again.
+    squash pass, and a merge's own content or a commit that a later one takes back does not. A copy that
+    took a standing answer is known by replaying its original.
     """
     repo = authority.repo
     if not (new := [oid for oid in commits_of(repo, [now]) if oid != now.head]):
@@ -191,15 +192,19 @@ def first_unseen(authority: Authority, approved: Sequence[Revision], now: Revisi
     others = [commit for commit in commits.read_many(repo, new[::-1]) if commit.tree not in holders]
     ids = diffs.patch_ids(repo, [*seen, *(commit.oid for commit in others)], context=0) if others else {}
     copied = {ids[oid] for oid in seen if oid in ids}
-    originals = {(each.author, each.message) for each in commits.read_many(repo, seen)} if others else ()
+    originals = {
+        (each.author, each.message): each for each in commits.read_many(repo, seen if others else [])
+    }
     for commit in others:
         parents = [authority.tree(parent) for parent in commit.parents] or [authority.tree(None)]
-        is_copy = (commit.author, commit.message) in originals
-        tree = authority.standing.made_like(commit.tree, parents[0]) if is_copy else commit.tree
-        if ids.get(commit.oid) not in copied and not any(
-            containment.has_change(repo, holder, tree, since=parent)
+        if ids.get(commit.oid) in copied or any(
+            containment.has_change(repo, holder, commit.tree, since=parent)
             for holder in holders
             for parent in parents
         ):
+            continue
+        old = originals.get((commit.author, commit.message))
+        change = [Revision(draft="", base=old.parents[0], head=old.oid)] if old and old.parents else []
+        if not change or replayed(authority, change, parents[0], commit.tree) != commit.tree:
             return commit.oid
     return None

@@ -31,9 +31,8 @@ def run(ctx: Context, args: ContinueArguments) -> Write[Resumed]:
     """
     journal = _resumption.resumable(ctx, args)
     repo, op = ctx.repo, journal.operation
-    if op.stopped and not ctx.planning:
-        sequencer.take_standing_answers(repo, op, ctx)
-    resolved = resolution.read(repo, op) if op.stopped else None
+    answered = sequencer.take_standing_answers(repo, op, ctx)
+    resolved = resolution.read(repo, op, answered) if op.stopped else None
     if resolved and not args.keep_markers:
         resolution.refuse_markers(repo, op, resolved)
 

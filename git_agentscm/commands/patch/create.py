@@ -34,10 +34,10 @@ class PatchCreateArguments(Description):
 
 
 class CreateResult(PatchInfo):
-    """A patch that a command makes has a `commit` at once, and does not become `active`."""
+    """A patch that a command makes has a `commit` at once. `active` describes it, but it is not selected."""
 
     name: str
-    active: ActivePatch | None
+    active: ActivePatch
     commit: ResultOnly[Oid | None] = None
 
 
@@ -65,7 +65,7 @@ def run(ctx: Context, args: PatchCreateArguments) -> Write[CreateResult]:
     target = SelectedPatch(os.urandom(6).hex(), args.name, None, draft)
     facts = CreateResult(**dict(target.profile(repo, series)), name=args.name, active=target.view)
     if args.run:
-        return _made(ctx, args, target.id, draft, facts.replacing(run=args.run, active=None))
+        return _made(ctx, args, target.id, draft, facts.replacing(run=args.run))
     update = active_patch.update(repo, series, target)
 
     def apply() -> None:
@@ -97,7 +97,8 @@ def _made(
                 "patch_empty", "The command changes nothing now, so the patch is empty.", patch=args.name
             )
         [about] = metadata.of(repo, job.result, [p for p in job.result.patches if p.id == key])
-        return facts.replacing(**dict(about), commit=job.commit_of(key))
+        view = facts.active.replacing(draft=False, commit=job.commit_of(key))
+        return facts.replacing(**dict(about), active=view, commit=view.commit)
 
     return Write(lambda: (facts, Effects(writes=[now.binding.ref, "the index and files"])), apply)
 

@@ -33,6 +33,8 @@ class Merge(NamedTuple):
     # By path, the policy's standing answer to git's conflict; and why such an answer was not taken.
     answers: Mapping[str, str] = {}
     failures: Sequence[Finding] = ()
+    # Only a `Merger` tells. Such a merge is not clean even once all its files are resolved.
+    has_pathless_conflict: bool = False
 
     @property
     def paths(self) -> list[str]:
@@ -44,8 +46,8 @@ def real_path(path: str) -> str:
     return re.sub(r"~[0-9a-f]{40,64}$", "", path)
 
 
-def merge_tree(repo: Repository) -> tuple[str, ...]:
-    return ("merge-tree", "--stdin", "-z", "--no-messages", *algorithm(repo))
+def merge_tree(repo: Repository, *, messages: bool = False) -> tuple[str, ...]:
+    return ("merge-tree", "--stdin", "-z", "--messages" if messages else "--no-messages", *algorithm(repo))
 
 
 def read_merge(fields: Iterator[str]) -> Merge:
@@ -58,6 +60,15 @@ def read_merge(fields: Iterator[str]) -> Merge:
         mode, oid, stage = staged.split()
         conflicts.setdefault(path, {})[int(stage)] = Entry(mode, oid)
     return Merge(clean, tree, conflicts)
+
+
+def _with_messages(merge: Merge, fields: Iterator[str]) -> Merge:
+    """Each is a count, so many paths, a type and a text. Older git may end with advice on submodules."""
+    while (number := next(fields)).isdigit():
+        *paths, kind, _ = (next(fields) for _ in range(int(number) + 2))
+        if kind.startswith("CONFLICT") and merge.conflicts.keys().isdisjoint(paths):
+            merge = merge._replace(has_pathless_conflict=True)
+    return merge
 
 
 class Merger:
@@ -109,7 +120,8 @@ class Merger:
             return self._known[self._request]
         process = self._asked
         assert process
-        merge = read_merge(iter(lambda: process.read_until(b"\0"), None))
+        fields = iter(lambda: process.read_until(b"\0"), None)
+        merge = _with_messages(read_merge(fields), fields)
         if self._known is not None:
             self._known[self._request] = merge
         self._repo.shared(Attributes).made_from[merge.tree] = self._ours
@@ -145,7 +157,7 @@ class Merger:
             self._idle.pop(next(iter(self._idle))).close()
 
     def _start(self, place: MergeFolder) -> Coprocess:
-        return Coprocess(place.git, *self._options, *place.options, *merge_tree(self._repo))
+        return Coprocess(place.git, *self._options, *place.options, *merge_tree(self._repo, messages=True))
 
     def close(self) -> None:
         for process in {*self._idle.values(), self._asked}:

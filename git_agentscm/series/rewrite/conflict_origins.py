@@ -5,7 +5,7 @@ from concurrent.futures import Future
 
 from git_agentscm.core import base
 from git_agentscm.core.command import Context
-from git_agentscm.git import commits, refs
+from git_agentscm.git import commits, history, refs
 from git_agentscm.git.merging import causes
 from git_agentscm.git.merging.merge import OURS, THEIRS, Merge
 from git_agentscm.git.repository import Repository
@@ -36,15 +36,33 @@ def policy_commit(repo: Repository) -> str | None:
 
 
 def standing_of(repo: Repository, ours: SeriesOperation | None, ctx: Context | None) -> tuple[Standing, int]:
-    """The standing answers of a stop, and the stage that is the target's. A revert or a stash has neither."""
+    """The standing answers of a stop, and the stage that is the target's. Without such a side none holds."""
     if ours and ours.rebase:
         commit = ours.old_tip if ours.kind == "rebase" else None
         return Standing(repo, commit, ctx), THEIRS if ours.rebase.takes_by_merge else OURS
-    parties = stop.parties(repo)
-    commit = policy_commit(repo) if parties.theirs and not parties.reverted else None
-    target = base.usual(repo) if parties.is_merge and not current.bound(repo) else None
-    is_on_target = target and target.branch == refs.current_branch(repo)
-    return Standing(repo, commit, ctx), THEIRS if parties.is_merge and not is_on_target else OURS
+    stage = _targets_stage(repo, stop.parties(repo))
+    return Standing(repo, policy_commit(repo) if stage else None, ctx), stage or OURS
+
+
+def _targets_stage(repo: Repository, parties: Parties) -> int | None:
+    """At a stop of plain git: upstream's side, or else the one side that the target's branch has."""
+    if not parties.ours or not parties.theirs or parties.reverted:
+        return None
+    ontos = (repo.git_dir / folder / "onto" for folder in ("rebase-merge", "rebase-apply"))
+    onto = next((file.read_text().strip() for file in ontos if file.is_file() and not parties.is_merge), None)
+    sides = {OURS: onto or parties.ours, THEIRS: parties.theirs}
+    if fork := current.find(repo):
+        incoming = THEIRS if parties.is_merge else OURS
+        if not any(history.reaches(repo, [sides[incoming]], each.commit) for each in fork.record.patches[:1]):
+            return incoming
+    target = fork.binding if fork else base.usual(repo)
+    # A remote's come first, since the local branch may have commits that have yet to land.
+    for name, ref in reversed(base.listing(repo).items()):
+        if target and base.branch_name(name) == target.branch:
+            had = [stage for stage, side in sides.items() if history.reaches(repo, [ref.commit], side)]
+            if len(had) == 1:
+                return had[0]
+    return None
 
 
 def searches(

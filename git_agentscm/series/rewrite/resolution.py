@@ -44,10 +44,11 @@ def committed_since(repo: Repository, operation: SeriesOperation) -> list[Commit
     return made
 
 
-def read(repo: Repository, operation: SeriesOperation) -> Resolution:
+def read(repo: Repository, operation: SeriesOperation, answered: str | None = None) -> Resolution:
+    """`answered` is what the index would hold with its standing answers."""
     made = committed_since(repo, operation)
     changes = worktree.changes(repo)
-    if changes.unmerged:
+    if changes.unmerged and not answered:
         error = sequencer.conflict_error(repo, operation, changes.unmerged)
         error.causes.append("these paths are still unmerged: `git add` or `git rm` each one")
         raise error
@@ -59,8 +60,8 @@ def read(repo: Repository, operation: SeriesOperation) -> Resolution:
             details=PathDetails(changes.unstaged),
             suggest=git_command("add", "--update"),
         )
-    wiped = not made and not changes.staged and worktree.conflict_was_reset(repo)
-    return Resolution(worktree.index_tree(repo), made, wiped)
+    wiped = not (made or answered or changes.staged) and worktree.conflict_was_reset(repo)
+    return Resolution(answered or worktree.index_tree(repo), made, wiped)
 
 
 def goes_beyond_conflict(repo: Repository, operation: SeriesOperation, resolution: Resolution) -> bool:

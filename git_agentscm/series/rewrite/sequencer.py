@@ -95,19 +95,24 @@ def show_conflict(journal: SeriesJournal, files: Files) -> Error:
     return conflict_error(repo, journal.operation, worktree.changes(repo).unmerged)
 
 
-def take_standing_answers(repo: Repository, operation: SeriesOperation, ctx: Context | None) -> None:
-    """Stages the sides that are kept. With `ctx`, and once the rest is resolved, also what commands make."""
+def take_standing_answers(repo: Repository, operation: SeriesOperation, ctx: Context | None) -> str | None:
+    """Stages the sides that are kept. With `ctx`, and once the rest is resolved, also what commands make.
+
+    A plan stages nothing, and gets the tree instead, if these answers are all that is missing.
+    """
     if not ((progress := operation.rebase) and progress.stopped and progress.stopped.standing_answers):
-        return
+        return None
     here, (standing, target) = stop.Stop(repo), conflict_origins.standing_of(repo, operation, ctx)
     files, settled = standing.at_stop(here.merge, target, here.edited)
-    here.refuse_if_changed(list(files))
-    rerere.disregard(repo, files)
-    stop.write(repo, files)
-    worktree.refresh(repo)
+    if not (is_plan := ctx and ctx.planning):
+        here.refuse_if_changed(list(files))
+        rerere.disregard(repo, files)
+        stop.write(repo, files)
+        worktree.refresh(repo)
     if ctx and settled.failures:
         progress = progress.replacing(stopped=progress.stopped.replacing(findings=[*settled.failures]))
         raise conflict_error(repo, operation.replacing(rebase=progress), settled.paths)
+    return settled.tree if is_plan and settled.clean else None
 
 
 def conflict_error(repo: Repository, operation: SeriesOperation, unmerged: list[str]) -> Error:

@@ -115,3 +115,14 @@ def test_a_merge_runs_it_on_upstream_and_on_the_merge_base(renamed):
     renamed.ok("rebase", "--continue")
     assert renamed.git("log", "-1", "--format=%P") == f"{old} {new}"
     assert renamed.read("a") == rows({3: "row three", 9: "row 9 again"})
+
+
+def test_a_file_that_git_would_store_otherwise_is_not_the_commands_doing(fork):
+    fork.commit("Line ends", {"windows.txt": "one\r\n"})
+    fork.write(".gitattributes", "*.txt text\n")
+    fork.git("add", ".gitattributes")
+    fork.git("commit", "-m", "Attributes")
+    fork.git("update-index", "--assume-unchanged", "windows.txt")
+    fork.ok("init")
+    fork.ok("patch", "create", "more", "--run", "echo more >>a")
+    assert fork.touched()[-1] == ["a"]

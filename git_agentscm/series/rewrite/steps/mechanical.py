@@ -18,21 +18,12 @@ from git_agentscm.store import trust
 _TIMEOUT = 1800
 
 
-def _outputs(repo: Repository) -> dict[tuple[str, str], str]:
-    """By command and tree. A plan needs the same ones as its forecast."""
-    return {}
-
-
 def output(ctx: Context, name: str, command: str, tree: str, where: str = "the patches below it") -> str:
     """The tree that the command of the patch `name` makes of `tree`."""
-    repo, known = ctx.repo, ctx.repo.shared(_outputs)
-    if (command, tree) in known:
-        return known[command, tree]
-    if trust.is_trusted(repo, command):
-        commit = commits.private_writer(repo).create(tree, [], f"Before {name}\n")
-        ran, made = execution.tree_made(repo, command, commit, _TIMEOUT, ctx.stop)
+    if trust.is_trusted(ctx.repo, command):
+        ran, made = execution.tree_made(ctx, f"the command of {name}", command, tree, _TIMEOUT)
         if made:
-            return known.setdefault((command, tree), made)
+            return made
         problem = f"its command {ran.ended.in_words(_TIMEOUT)} on {where}"
         finding, remedy = Finding("command_failed", name, problem, output=ran.shown_output), None
     else:
