@@ -1,5 +1,6 @@
 """The `[resolve.NAME]` of `.agentscm.toml`: what a team has decided, once, of the conflicts in some paths."""
 
+import re
 from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 from typing import Annotated, Literal, Self
@@ -135,7 +136,12 @@ class Standing:
         """Git has moved it out of another's way, or the sides renamed it differently: it is no one path."""
         if "~" in path and trees.anything_at(self._repo, merge.tree, path.rpartition("~")[0].split("/")):
             return True
-        return len(merge.conflicts[path]) == 1 and any([*each] == [BASE] for each in merge.conflicts.values())
+        stages = merge.conflicts[path]
+        # Where a rename meets a new file, a side is itself a merge, whose markers git makes longer.
+        blobs = (each.oid for each in stages.values() if BASE not in stages and each.mode != trees.SUBMODULE)
+        if any(re.search(rb"(?m)^<{8,} ", self._repo.objects.read(oid)) for oid in blobs):
+            return True
+        return len(stages) == 1 and any([*each] == [BASE] for each in merge.conflicts.values())
 
     def _run(self, name: str, rule: StandingAnswer, tree: str) -> str | Finding:
         repo, subject, command = self._repo, f"resolve.{name}", str(rule.run)

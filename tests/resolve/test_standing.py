@@ -254,3 +254,29 @@ def test_a_commit_under_an_approved_message_brings_no_other_lock_file(team):
         team.commit("Add one", {"lock": "unreviewed\n"}, "--amend")
         team.commit("Take it back", {"lock": "base one\n"})
     assert team.land("one") == ([], {"one": "review_required"})
+
+
+def test_a_fork_is_the_target_of_its_own_topics(fork):
+    fork.policy(KEEP)
+    fork.ok("init")
+    fork.git("switch", "-c", "topic")
+    fork.commit("Topic", {"a": "topic\n"})
+    fork.git("switch", "-")
+    fork.commit("Fork", {"a": "fork\n"})
+    fork.upstream.commit("Upstream", {"a": "upstream\n"})
+    fork.git("fetch", "upstream")
+    for other, kept in (("topic", "fork\n"), ("upstream/main", "upstream\n")):
+        fork.git("merge", other, check=False)
+        fork.ok("resolve", "--accept")
+        assert fork.read("a") == kept
+        fork.git("merge", "--abort")
+
+
+def test_a_side_that_git_has_marked_is_not_kept(team):
+    team.policy(KEEP.replace('"a"', '"moved"'))
+    with team.on("adds"):
+        team.change("a", {3: "branch"})
+        team.commit("Add", {"moved": "new\n"})
+    team.git("mv", "a", "moved")
+    team.edit("moved", {3: "main"}, "Move")
+    assert team.land("adds") == ([], {"adds": "conflict"})
