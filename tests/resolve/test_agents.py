@@ -90,9 +90,12 @@ def test_what_is_no_answer_leaves_the_stop_as_it_was(rival):
 
 
 def test_in_a_fork_that_merges_it_is_told_the_purpose_of_the_patch_in_conflict(rival):
-    told = agent(rival, BOTH)
+    rival.policy('[checks.built]\nrun = "test -f built"\n')
+    told = agent(rival, f"grep -qx both b && touch built; {BOTH}")
     assert rival.ok("rebase", "--merge", "--resolve", "--agent", "Mine")["guessed"]
-    ours, theirs = told.read_text().partition("which git calls ours")[2].split("which git calls theirs")
+    _, first, again = told.read_text().split("Resolve the conflicts")
+    assert "built: test -f built" in first and "built exited with 1" in again
+    ours, theirs = first.partition("which git calls ours")[2].split("which git calls theirs")
     assert "Slow clients are cut off" in ours and "Take the same line" in theirs
     assert rival.read("b") == numbered({3: "both"})
     rival.fails("guesses_unreviewed", "publish")

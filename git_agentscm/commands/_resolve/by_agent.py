@@ -2,14 +2,12 @@
 
 from git_agentscm.agents import clients
 from git_agentscm.agents.clients import AgentClient
-from git_agentscm.checks import rules
 from git_agentscm.commands._resolve import results
 from git_agentscm.commands._resolve.results import ConflictedFile, ResolveResult
-from git_agentscm.core import execution
 from git_agentscm.core.command import Context, Effects, Write
 from git_agentscm.git import diffs, trees
 from git_agentscm.git.checkout import snapshots, worktree
-from git_agentscm.git.error_details import Finding, PathDetails
+from git_agentscm.git.error_details import PathDetails
 from git_agentscm.git.errors import Error, command_line
 from git_agentscm.git.merging import markers, rerere
 from git_agentscm.git.trees import Entry
@@ -56,8 +54,10 @@ def _finish(
     if unfinished := markers.left_in(repo, here.merge, before, others):
         ctx.notice("not_selected", f"No check is run, since {unfinished[0]} keeps its conflict markers.")
         checks = agent.Checks({}, lambda commit: [])
+    elif progress:
+        checks = agent_guesses.checks(ctx, progress, progress.todo[0])
     else:
-        checks = agent_guesses.checks(ctx, progress, progress.todo[0]) if progress else _policy_checks(ctx)
+        checks = agent_guesses.policy_checks(ctx, conflict_origins.policy_commit(repo))
     standing, target = conflict_origins.standing_of(repo, ours, ctx)
     merge = standing.settle(here.merge._replace(tree=trees.edit(repo, before, known)), target, others)
     left = {file.path: file.reason for file in wanted if not file.resolved and not file.standing_answer}
@@ -91,23 +91,6 @@ def _finish(
         explanation=reply.explanation,
         diff=diffs.text_between(repo, before, trees.edit(repo, before, by_agent)),
     )
-
-
-def _policy_checks(ctx: Context) -> agent.Checks:
-    """At a stop of plain git. The policy is the fork's or the target's, and never the one that comes in."""
-    repo, policy = ctx.repo, rules.read(ctx.repo, conflict_origins.policy_commit(ctx.repo))
-    chosen = {name: each for name, each in policy.checks.items() if name in (policy.gates.checks or [name])}
-
-    def run(commit: str) -> list[Finding]:
-        failed = []
-        for name, check in chosen.items():
-            recipe = execution.Recipe(check.run, check.timeout, check.setup, check.env, may_write=True)
-            if (ran := execution.in_checkout(repo, recipe, commit, ctx.stop)).result != "passed":
-                how = ran.ended.in_words(check.timeout)
-                failed.append(Finding("check_failed", name, how, output=ran.shown_output))
-        return failed
-
-    return agent.Checks({name: check.run for name, check in chosen.items()}, run)
 
 
 def _mark(journal: SeriesJournal, guessed: dict[str, str], explanation: str) -> None:

@@ -1,8 +1,11 @@
 """An agent's answers in a rewrite: the checks that they must pass, and what it said of them."""
 
 from git_agentscm.agents import clients
+from git_agentscm.checks import rules
+from git_agentscm.core import execution
 from git_agentscm.core.command import Context
 from git_agentscm.git import commits, trees
+from git_agentscm.git.error_details import Finding
 from git_agentscm.git.errors import Error
 from git_agentscm.git.merging import causes
 from git_agentscm.git.merging.merge import OURS
@@ -48,7 +51,31 @@ def checks(ctx: Context, progress: RewriteProgress, todo: Todo) -> agent.Checks:
     commands = {f"{patch.name}: {check.name}": check.run for patch, check in declared.checks(own)}
     for name, command in commands.items():
         agent.require_trust(ctx.repo, f"the check '{name}'", command)
-    return agent.Checks(commands, lambda commit: guessing.failed_checks(ctx, series, todo, commit))
+    # The policy's are about the whole fork, which need not pass them in the middle of a replay.
+    whole = agent.Checks({}, lambda commit: [])
+    if progress.takes_by_merge:
+        whole = policy_checks(ctx, commits.read(ctx.repo, todo.patch.commit).parents[0])
+    return agent.Checks(
+        commands | whole.commands,
+        lambda commit: guessing.failed_checks(ctx, series, todo, commit) or whole.run(commit),
+    )
+
+
+def policy_checks(ctx: Context, declaring: str | None) -> agent.Checks:
+    """The policy must be the fork's or the target's, and never the one that comes in."""
+    repo, policy = ctx.repo, rules.read(ctx.repo, declaring)
+    chosen = {name: each for name, each in policy.checks.items() if name in (policy.gates.checks or [name])}
+
+    def run(commit: str) -> list[Finding]:
+        failed = []
+        for name, check in chosen.items():
+            recipe = execution.Recipe(check.run, check.timeout, check.setup, check.env, may_write=True)
+            if (ran := execution.in_checkout(repo, recipe, commit, ctx.stop)).result != "passed":
+                how = ran.ended.in_words(check.timeout)
+                failed.append(Finding("check_failed", name, how, output=ran.shown_output))
+        return failed
+
+    return agent.Checks({name: check.run for name, check in chosen.items()}, run)
 
 
 def keep_explanation(repo: Repository, source: str, onto: str, words: str) -> None:
