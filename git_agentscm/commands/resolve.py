@@ -132,7 +132,7 @@ def _look(
         answered = [choice for choice in given if choice.path == advice.path]
         write = None
         if whole := [choice for choice in answered if choice.hunk is None]:
-            write = choices.chosen(options, whole[-1]), True
+            write = choices.chosen(repo, here.merge, options, whole[-1]), True
         elif answered:
             write = _answer(repo, adviser, advice, answered, taken=taken)
         elif args.accept and advice.candidates:

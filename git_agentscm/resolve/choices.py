@@ -10,6 +10,7 @@ from pydantic import Field
 from git_agentscm.core.command import Arguments
 from git_agentscm.git import commits, trees
 from git_agentscm.git.errors import invalid
+from git_agentscm.git.merging import markers
 from git_agentscm.git.merging.hunks import ConflictHunk, Lines, lines_of
 from git_agentscm.git.merging.merge import BASE, OURS, THEIRS, Merge
 from git_agentscm.git.repository import Repository
@@ -63,9 +64,11 @@ def of_whole_file(repo: Repository, advice: Advice, merge: Merge, parties: Parti
     return options
 
 
-def chosen(options: Mapping[FileTake, Option], choice: HunkChoice) -> Remedy:
+def chosen(repo: Repository, merge: Merge, options: Mapping[FileTake, Option], choice: HunkChoice) -> Remedy:
     for take, option in options.items():
         if take == choice.take:
+            if markers.left_in(repo, merge, trees.edit(repo, merge.tree, option.files), [choice.path]):
+                raise invalid("choices", f"that version of {choice.path} has conflict markers; edit the file")
             return Remedy([], option.files)
     offer = f"it takes {' or '.join(options)}" if options else "it cannot be decided as a whole"
     raise invalid("choices", f"{choice.path} has no choice '{choice.take}': {offer}")

@@ -228,3 +228,19 @@ def test_a_deleted_file_a_moved_folder_and_a_binary_file_have_choices(team, on):
     assert [team.read(path) for path in ("a", "old/x", "old/y")] == ["changed\n", "x\n", "untracked"]
     assert team.read("image") == ("\0topic" if on == "main" else "\0main")
     assert team.git("ls-files", "--others") == "old/y"
+
+
+def test_markers_that_git_has_put_into_a_stage_are_no_answer(team):
+    team.branch("topic", b={3: "topic"})
+    with team.on("topic"):
+        team.commit("Add", {"z": "other\n"})
+    team.edit("b", {3: "main"}, "Main")
+    team.git("mv", "b", "z")
+    team.git("commit", "-m", "Rename")
+    team.git("merge", "topic", check=False)
+    assert "<<<<<<<<" in team.git("show", ":2:z")
+    team.fails("invalid_request", "resolve", "--take", "ours", "z")
+    team.git("config", "agentscm.agent.mine.command", f"git show {team.rev(':2:z')} >z")
+    assert "left conflict markers" in team.fails("subprocess_failed", "resolve", "--agent", "mine")["message"]
+    team.ok("resolve", "--take", "theirs", "z")
+    assert team.read("z") == "other\n"

@@ -1,5 +1,6 @@
 """Finding the conflict markers that an answer has left by mistake."""
 
+import re
 from collections.abc import Iterable
 
 from git_agentscm.git import trees
@@ -21,6 +22,9 @@ def left_in(repo: Repository, merge: Merge, tree: str, paths: Iterable[str]) -> 
         stages = merge.conflicts.get(path) or merged
         base, ours, theirs = (trees.content(repo, stages.get(stage)) for stage in (BASE, OURS, THEIRS))
         answer = trees.content(repo, trees.entry_at(repo, tree, path))
-        if hunks.has_new_markers(answer, base, ours, theirs, sizes.get(path) or 7):
+        size = sizes.get(path) or 7
+        # Where a renamed file meets another, git merges its lines first, and stages that with longer markers.
+        ours, theirs = (b"" if re.search(rb"(?m)^<{%d} .*:" % (size + 1), s) else s for s in (ours, theirs))
+        if hunks.has_new_markers(answer, base, ours, theirs, size):
             marked.append(path)
     return marked
