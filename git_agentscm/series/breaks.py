@@ -85,7 +85,7 @@ class BreakSearch:
         if owner and top != self._tip:
             patches = [owner]
         elif alone != "failed":
-            patches = self._first_merged(name, owner) if self._job.by_merge else self._first(name, owner, top)
+            patches = self._first(name, owner, top)
         has_passed = bisection.has_passed(name)
         # A series need not pass at every patch, so the whole of it is the second choice.
         for upto in [*patches[-1:], *([None] if top == self._tip else [])]:
@@ -124,21 +124,22 @@ class BreakSearch:
     def _first(self, name: str, owner: Patch | None, top: str) -> Sequence[Patch]:
         """Along the first parents, and then into the topic of a merge that fails, if that fails alone."""
         line = history.walk(self._repo, [top], [self._onto], "--first-parent")[::-1]
-        line = [each for each in line if each in self._makers and self._has(each, owner)]
-        found = self._bisection.first(name, line, str)
+        line = [e for e in line if (self._job.by_merge or e in self._makers) and self._has(e, owner)]
+        found = self._bisection.first(name, line, self._moved)
+        makers = [self._makers[each] for each in found if each in self._makers]
         for topic in commits.read(self._repo, found[0]).parents[1:] if len(found) == 1 else ():
-            if self._has(topic, owner) and self._bisection.on(name, topic).result == "failed":
-                return self._first(name, owner, topic) or [self._makers[found[0]]]
-        return [self._makers[each] for each in found]
+            if self._has(topic, owner) and self._bisection.on(name, self._moved(topic)).result == "failed":
+                return self._first(name, owner, topic) or makers
+        return makers
+
+    def _moved(self, commit: str) -> str | None:
+        """A merge rewrites no patch, so the branch as it was at each one is merged instead."""
+        if not self._job.by_merge or commit == self._tip:
+            return commit
+        return self._bisection.merged(self._onto, commit) if self._is_alike else None
 
     def _has(self, commit: str, patch: Patch | None) -> bool:
         return not patch or history.reaches(self._repo, [commit], self._placed.get(patch.id, self._tip))
-
-    def _first_merged(self, name: str, owner: Patch | None) -> Sequence[Patch]:
-        """A merge rewrites no patch, so the branch as it was at each one is merged instead."""
-        patches = self._job.patches
-        line = [*patches[patches.index(owner) if owner else 0 :], self._makers[self._tip]]
-        return self._bisection.first(name, line, lambda patch: self._series_on(patch, self._onto))
 
     def _series_on(self, upto: Patch | None, upstream: str) -> str | None:
         """The series, or its part up to a patch, on another commit of upstream's. None if that conflicts."""

@@ -105,8 +105,12 @@ def test_the_patch_is_found_in_a_topic_and_by_a_patchs_own_check(fork, way):
     fork.git("switch", "-c", "topic")
     fork.commit("Uses", {"t.uses": "greet\n"})
     fork.commit("Other", {"other": ""})
+    fork.git("switch", "-c", "innocent", "main")
+    for name in "wxyz":
+        fork.commit(name, {name: ""})
     fork.git("switch", "main")
-    fork.git("merge", "--no-ff", "--no-edit", "topic")
+    for topic in ("topic", "innocent"):
+        fork.git("merge", "--no-ff", "--no-edit", topic)
     fork.commit("Last", {"last": ""})
     fork.ok("patch", "edit", "last", "--check", "own=grep greet offers")
     cause = rename(fork)
