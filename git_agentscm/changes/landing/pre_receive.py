@@ -136,7 +136,7 @@ def _approved_changes(
     def allows(review: Review, before: str, after: str) -> bool:
         entry = QueueEntry(review.id, queue_entries.parts_of(review), review, whole=authority.is_memory)
         try:
-            review_gate.require_content(log, authority, entry, rules, before, after)
+            review_gate.require_content(authority, entry, rules, before, after)
         except SetAside:
             return False
         return True

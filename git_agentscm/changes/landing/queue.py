@@ -1,6 +1,7 @@
 """Taking branches onto a tip in order, each judged on the exact result. No ref moves."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from git_agentscm.changes.change import Changes
@@ -187,17 +188,10 @@ class Queue:
             message += "; it changes that gate, but it is judged by the target's policy"
             next_action = command_line("land", entry.name, "--override", "REASON")
         return Refused(
+            **vars(replace(why, message=message, next_action=next_action)),
             branch=entry.name,
-            reason=why.reason,
-            message=message,
             after=[landed.branch for _, landed in self.landed],
             review_id=entry.review.id if entry.review else None,
-            paths=why.paths,
-            recorded_resolutions=why.recorded_resolutions,
-            suggested_paths=why.suggested_paths,
-            checks=why.checks,
-            findings=why.findings,
-            next_action=next_action,
         )
 
     def _changes_its_gate(self, hopeful: Hopeful, why: SetAside) -> bool:

@@ -1,5 +1,7 @@
 """What became of each branch in a queue."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Literal
 
 from git_agentscm.changes.review.views import ApprovalView
@@ -57,21 +59,15 @@ class Refused(Model):
     next_action: str | None
 
 
+@dataclass(eq=False)
 class SetAside(Exception):
-    """One branch cannot land. The queue goes on."""
+    """One branch cannot land. The queue goes on. Its fields become those of `Refused`."""
 
-    def __init__(
-        self,
-        reason: Reason,
-        message: str,
-        next_action: str | None = None,
-        *,
-        paths: list[str] | None = None,
-        checks: list[CheckRun] | None = None,
-        findings: list[Finding] | None = None,
-    ) -> None:
-        super().__init__(message)
-        self.reason: Reason = reason
-        self.message, self.next_action = message, next_action
-        self.paths, self.checks, self.findings = paths or [], checks or [], findings or []
-        self.recorded_resolutions, self.suggested_paths = list[str](), list[str]()
+    reason: Reason
+    message: str
+    next_action: str | None = None
+    paths: Sequence[str] = ()
+    recorded_resolutions: Sequence[str] = ()
+    suggested_paths: Sequence[str] = ()
+    checks: Sequence[CheckRun] = ()
+    findings: Sequence[Finding] = ()

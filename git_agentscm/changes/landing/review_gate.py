@@ -33,7 +33,7 @@ def require(
     if review:
         _refuse_closed(review, strict=entry.whole or bool(rules.to_land))
     rejections.refuse(log, authority, rules, move, [part.head for part in entry.parts])
-    counted = require_content(log, authority, entry, rules, authority.tree(onto), authority.tree(result))
+    counted = require_content(authority, entry, rules, authority.tree(onto), authority.tree(result))
     if counted:
         require_commits(log, authority, rules, _revisions(entry), move)
     return counted
@@ -44,7 +44,7 @@ def _revisions(entry: QueueEntry) -> list[Revision]:
 
 
 def require_content(
-    log: ReviewLog, authority: Authority, entry: QueueEntry, rules: ReviewRules, before: str, after: str
+    authority: Authority, entry: QueueEntry, rules: ReviewRules, before: str, after: str
 ) -> list[Approval]:
     """The tree `after` must be `before` with the approved change, and nothing else."""
     review, needed = entry.review, rules.to_merge if entry.whole else rules.to_land

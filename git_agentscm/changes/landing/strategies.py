@@ -163,16 +163,15 @@ class Builder:
 
     def _conflict(self, merge: Merge, what: str) -> SetAside:
         where = f" in {count(len(merge.paths), 'file')}" if merge.paths else ""
-        refusal = SetAside(
+        found = Adviser(self._repo, merge, None).advise()
+        return SetAside(
             "conflict",
             f"{what} conflicts with {self._authority.name}{where}",
             paths=merge.paths,
-            findings=[*merge.failures],
+            recorded_resolutions=[each.path for each in found if each.status == "recorded"],
+            suggested_paths=[each.path for each in found if each.status == "suggested"],
+            findings=merge.failures,
         )
-        found = Adviser(self._repo, merge, None).advise()
-        refusal.recorded_resolutions = [each.path for each in found if each.status == "recorded"]
-        refusal.suggested_paths = [each.path for each in found if each.status == "suggested"]
-        return refusal
 
     def _rebased(self, part: Part, tip: str, merge: Merge, stand_in: str) -> Built:
         repo, standing = self._repo, self._authority.standing

@@ -3,10 +3,9 @@
 import re
 from typing import Literal
 
+from git_agentscm.changes import change
 from git_agentscm.changes.change import Changes
-from git_agentscm.changes.review import review_log
 from git_agentscm.changes.review.records import DraftEvent
-from git_agentscm.changes.review.review_log import ReviewLog
 from git_agentscm.core import actor, lists
 from git_agentscm.core.command import Acting, Context
 from git_agentscm.core.declarations import option
@@ -49,12 +48,12 @@ def run(ctx: Context, args: EventsArguments) -> Events:
     """What has happened to your drafts. Following the cursor gives each event exactly once, whenever and
     from wherever it arrives.
     """
-    logs, me = review_log.read_all(ctx), actor.identify(ctx.repo, args.identity).name
-    now = _joined([log.commit for log in logs])
+    changes, me = change.read(ctx), actor.identify(ctx.repo, args.identity).name
+    now = _joined([log.commit for log in changes.logs])
     if not (cursor := _CURSOR.fullmatch(args.after_cursor or "0._._")):
         raise invalid("after_cursor", "after_cursor must be a `next_cursor` of `draft events`")
     read, older, newer = int(cursor[1]), cursor[2], cursor[3]
-    mine, known = _mine(logs, me), _held(ctx, newer)
+    mine, known = _mine(changes, me), _held(ctx, newer)
     between = known - _held(ctx, older)
     begun = [event for event in mine if event.event_id in between][read:]
     waiting = [*begun, *(event for event in mine if event.event_id not in known)]
@@ -75,25 +74,22 @@ def _joined(commits: list[str | None]) -> str:
     return "_".join([*(commit or "" for commit in commits), ""][:2])
 
 
-def _mine(logs: list[ReviewLog], me: str) -> list[EventView]:
-    changes = Changes(logs)
+def _mine(changes: Changes, me: str) -> list[EventView]:
     changes.all_work()  # At once, rather than for each draft.
     found = [
         (event.position, key, draft.id, event)
-        for log in logs
+        for log in changes.logs
         for draft in log.drafts.values()
         if me in (*draft.authors, changes.of_draft(draft).lead)
         for key, event in draft.history.items()
     ]
     return [
-        EventView.model_validate(
-            event.model_dump(include={"kind", "by", "time"})
-            | {"event_id": key, "draft_id": draft_id}
-            | (
-                {"commit": event.head, "review_id": None}
-                if isinstance(event, DraftEvent)
-                else {"commit": None, "review_id": event.review}
-            )
+        EventView(
+            **event.model_dump(include={"kind", "by", "time"}),
+            event_id=key,
+            draft_id=draft_id,
+            commit=event.head if isinstance(event, DraftEvent) else None,
+            review_id=None if isinstance(event, DraftEvent) else event.review,
         )
         for _, key, draft_id, event in sorted(found, key=lambda each: each[:3])
     ]
