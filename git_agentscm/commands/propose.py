@@ -17,24 +17,12 @@ from git_agentscm.changes.transaction import Transaction
 from git_agentscm.changes.verdict import Verdict, Verdicts
 from git_agentscm.commands import sync
 from git_agentscm.commands.draft import _drafts
-from git_agentscm.commands.draft._drafts import (
-    Description,
-    Title,
-)
+from git_agentscm.commands.draft._drafts import Description, Title
 from git_agentscm.commands.review import _reviews
 from git_agentscm.commands.review._reviews import ReviewCreateArguments, SubmittedDraft
 from git_agentscm.commands.sync import SyncArguments, SyncResult
 from git_agentscm.core import lists, narration
-from git_agentscm.core.command import (
-    Absent,
-    Acting,
-    Committing,
-    Context,
-    Effects,
-    Planned,
-    ResultOnly,
-    Write,
-)
+from git_agentscm.core.command import Absent, Acting, Committing, Context, Effects, Planned, ResultOnly, Write
 from git_agentscm.core.declarations import Tool, argument, flag, option
 from git_agentscm.core.forks import binding
 from git_agentscm.core.terminal import Terminal
