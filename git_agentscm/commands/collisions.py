@@ -362,7 +362,6 @@ def _narrate(result: narration.Data) -> str:
 
 
 TOOL = Tool(
-    "collisions",
     "paths base worktrees mine diff timeout",
     "Find the branches and worktrees that will conflict with each other or with the base. Call it before "
     "you begin and before you finish; `mine` with `worktrees` gives only what collides with your work.",

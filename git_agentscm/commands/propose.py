@@ -259,7 +259,6 @@ def show(out: Terminal, result: BranchProposed) -> lists.Hints:
 
 
 TOOL = Tool(
-    "propose",
     "branch into title description identity",
     "Put your branch's commits up for review, and share them with the remote. Commit first, and call it "
     "again after each change or rejection. A branch that is behind is rebased.",

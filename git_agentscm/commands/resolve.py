@@ -261,7 +261,6 @@ def _narrate(result: narration.Data) -> str:
 
 
 TOOL = Tool(
-    "resolve",
     "paths accept choices",
     "At a conflict of any merge, rebase or cherry-pick: read each file's hunks, the commits behind "
     "them, and suggestions, which are guesses. Then `accept` writes those, or `choices` your own answers, "

@@ -192,7 +192,6 @@ def show_plan(out: Terminal, plan: Verified) -> None:
 
 
 TOOL = Tool(
-    "verify",
     "names rev force identity",
     "Run the repository's declared checks on the working tree, and record the results on that content. A "
     "pass is reused. It fails with check_failed, and the details then have the output.",

@@ -57,7 +57,6 @@ class Tool:
     which can do anything. One that acts `on_forge` is offered only under --requests.
     """
 
-    name: str
     takes: str
     description: str
     # The short text beside a result. It has nothing that others wrote.
@@ -66,6 +65,8 @@ class Tool:
     idempotent: bool = False
     displaces: bool = False
     on_forge: bool = False
+    # Only if it is not the command's, as in `patch_create`.
+    name: str = ""
 
     @property
     def arguments(self) -> list[str]:

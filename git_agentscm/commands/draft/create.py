@@ -45,7 +45,6 @@ show = _drafts.draft_change
 
 
 TOOL = Tool(
-    "draft_create",
     "branch into memory title description operations request_id identity",
     "Propose a branch's commits, or operations on files or guidance. It changes no branch and no file.",
     lambda d: narration.of_draft(d["draft"]),

@@ -94,7 +94,6 @@ def show(out: Terminal, detail: DraftDetail) -> lists.Hints:
 
 
 TOOL = Tool(
-    "draft_show",
     "draft_id patch identity",
     "Read a draft's status, version and changes, and the head that it would land on.",
     lambda d: narration.of_draft(d["draft"]),

@@ -58,7 +58,6 @@ show = _drafts.draft_change
 
 
 TOOL = Tool(
-    "draft_update",
     "draft_id expected_draft_version! title description operations request_id identity",
     "Give your draft its branch's new commits, or more operations. An edit voids its approvals.",
     lambda d: narration.of_draft(d["draft"]),

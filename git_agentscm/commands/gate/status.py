@@ -145,7 +145,6 @@ def show(out: Terminal, result: GatesAndVerdict) -> lists.Hints:
 
 
 TOOL = Tool(
-    "gate_status",
     "rev target",
     "See which checks the target branch requires of this content, and which have passed. It runs nothing.",
     lambda d: (

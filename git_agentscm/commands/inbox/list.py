@@ -62,7 +62,6 @@ def show(out: Terminal, inbox: Inbox) -> lists.Hints:
 
 
 TOOL = Tool(
-    "inbox_list",
     "all identity",
     "Read what is new for you: rejections, comments, refused landings, conflicts, waits for your leases, "
     "and messages.",

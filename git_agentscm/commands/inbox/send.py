@@ -61,7 +61,6 @@ def show(out: Terminal, result: InboxSent) -> lists.Hints:
 
 
 TOOL = Tool(
-    "inbox_send",
     "to text identity",
     "Leave a message for another agent, or for a person.",
     lambda d: "The message was left.",

@@ -40,7 +40,6 @@ def show(out: Terminal, result: Leases) -> None:
 
 
 TOOL = Tool(
-    "lease_acquire",
     "paths reason ttl identity",
     "Hold paths before you edit them, all or none. Call it again to extend. It fails with lease_held if "
     "someone else has one: work on something else meanwhile.",

@@ -45,7 +45,6 @@ def show(out: Terminal, result: Leases) -> lists.Hints:
 
 
 TOOL = Tool(
-    "lease_list",
     "paths mine identity",
     "See who holds which paths, why and until when.",
     lambda d: f"{count(len(d['leases']), 'lease')}, {narration.those(d['leases'], 'mine')} yours.",

@@ -40,7 +40,6 @@ def show(out: Terminal, result: Leases) -> None:
 
 
 TOOL = Tool(
-    "lease_release",
     "paths identity",
     "Let go of your leases; without paths, of all.",
     lambda d: f"Released {count(len(d['leases']), 'lease')}.",

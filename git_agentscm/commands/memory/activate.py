@@ -151,7 +151,6 @@ def show(out: Terminal, result: Activation) -> None:
 
 
 TOOL = Tool(
-    "memory_activate",
     "text state budget limit published bundle identity",
     "Get the sections of the team's guidance that bear on a task. Call it as you begin one, with the "
     "last `next_state` while you still have those sections.",

@@ -44,7 +44,6 @@ def show(out: Terminal, page: DocumentPage) -> lists.Hints:
 
 
 TOOL = Tool(
-    "memory_list",
     "published bundle limit cursor identity",
     "List the guidance of this project.",
     narration.of_documents,

@@ -66,7 +66,6 @@ def show(out: Terminal, result: Loaded) -> None:
 
 
 TOOL = Tool(
-    "memory_load",
     "documents known_hashes published bundle identity",
     "Read documents of guidance by id or path, each with the hash that an update needs.",
     narration.of_documents,

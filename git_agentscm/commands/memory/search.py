@@ -74,7 +74,6 @@ def show(out: Terminal, page: MemoryMatches) -> lists.Hints:
 
 
 TOOL = Tool(
-    "memory_search",
     "query published bundle limit cursor identity",
     "Search the team's guidance, the best match first. Do so before you start on something unfamiliar.",
     narration.of_documents,

@@ -231,7 +231,6 @@ def show(out: Terminal, result: DocumentStored) -> lists.Hints:
 
 
 TOOL = Tool(
-    "memory_store",
     "document content replacements expected_hash draft_id title description request_id scope identity",
     "Propose guidance, as a draft that others see only after review. Give `content` for a new .md "
     "path. To update, give `expected_hash` and `replacements` whose old text each occurs exactly once.",

@@ -115,7 +115,6 @@ def show(out: Terminal, result: CreateResult) -> lists.Hints:
 
 
 TOOL = Tool(
-    "patch_create",
     "name message kind purpose upstream_status drop_when scope",
     "In a fork: start a new patch, and make it the active one. Then edit, and call agentscm_patch_refresh.",
     lambda d: "The new patch is active, and has no commit until it is refreshed.",

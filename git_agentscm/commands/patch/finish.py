@@ -78,7 +78,6 @@ def show(out: Terminal, result: FinishResult) -> lists.Hints:
 
 
 TOOL = Tool(
-    "patch_finish",
     "patch",
     "In a fork: check the series, and stop working on the active patch.",
     lambda d: "The series is in order, and no patch is active.",

@@ -204,7 +204,6 @@ def show(out: Terminal, result: RefreshResult) -> lists.Hints:
 
 
 TOOL = Tool(
-    "patch_refresh",
     "patch capture",
     "In a fork: capture changes into the active or the named patch, instead of committing. It takes only "
     "what is staged, unless `capture` says otherwise. It rewrites the patches above, and can be undone.",

@@ -84,7 +84,6 @@ show_plan = _text.show_plan
 
 
 TOOL = Tool(
-    "pr_create",
     "branch base title body draft identity",
     "Push a branch and open a pull or merge request for it, or bring its open one up to date. It never "
     "opens two: after publication_uncertain, call agentscm_pr_recover.",

@@ -43,7 +43,6 @@ def show(out: Terminal, page: Listed) -> lists.Hints:
 
 
 TOOL = Tool(
-    "pr_list",
     "q all limit before",
     "List the pull and merge requests, as they were last read from the forge.",
     lambda d: f"Requests: {narration.tally(each['state'] for each in d['items'])}.",

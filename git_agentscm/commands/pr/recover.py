@@ -41,7 +41,6 @@ def show(out: Terminal, result: Offered | Shown) -> lists.Hints:
 
 
 TOOL = Tool(
-    "pr_recover",
     "publication identity",
     "Search the forge for a request whose creation got no answer. It creates nothing.",
     lambda d: f"The request is {d['state']}: {d['action']}.",

@@ -32,7 +32,6 @@ show = _text.show_request
 
 
 TOOL = Tool(
-    "pr_status",
     "publication refresh identity",
     "Read one request, with its evidence. With `refresh`, ask the forge first.",
     lambda d: f"The request is {d['state']}.",

@@ -24,7 +24,6 @@ show = _reviews.review_change
 
 
 TOOL = Tool(
-    "review_create",
     "drafts! title description expected_commit! identity",
     "Submit your drafts for someone else to review. One that is behind also needs the candidate_id from "
     "the error reconciliation_required.",

@@ -36,10 +36,10 @@ def run(ctx: Context, args: NoArguments) -> SeriesOutlook:
 
 
 TOOL = Tool(
-    "series_status",
     "",
     "In a fork: read its patches, the active one, uncommitted work, and what a rebase would do to each.",
     narration.of_series,
+    name="series_status",
 )
 
 

@@ -103,7 +103,6 @@ def show(out: Terminal, result: SkillRecorded) -> None:
 
 
 TOOL = Tool(
-    "skill_evidence",
     "repo skill gate kind head_sha summary branch result url pull_request detail session assurance identity",
     "Report on one gate of a skill, for the branch's tip. It is labelled self-reported, and is no "
     "approval of a review. A reviewer's report must come from another session than the work.",

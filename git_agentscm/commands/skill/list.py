@@ -59,7 +59,6 @@ def show(out: Terminal, result: SkillList) -> lists.Hints:
 
 
 TOOL = Tool(
-    "skill_list",
     "repo",
     "List the procedures, such as the way to a merged pull request: when to follow each, what it is not "
     "for, and whether this repository has adopted it.",

@@ -57,7 +57,6 @@ def show(out: Terminal, result: SkillStatus) -> lists.Hints:
 
 
 TOOL = Tool(
-    "skill_status",
     "repo branch",
     "See how far a branch has come in each adopted skill, what is next, and whether finishing is blocked.",
     lambda d: "\n\n".join(map(narration.of_run, d["runs"])) or "No skill is adopted.",

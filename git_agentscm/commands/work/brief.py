@@ -98,7 +98,6 @@ def show(out: Terminal, brief: Brief) -> lists.Hints:
 
 
 TOOL = Tool(
-    "work_brief",
     "identity",
     "Catch up: your open work with its next action, what others have open, and what was finished last.",
     lambda d: (

@@ -68,7 +68,6 @@ show = display.show_change
 
 
 TOOL = Tool(
-    "work_checkpoint",
     f"{PROGRESS_FIELDS} blockers unblock scope ran exit_status events",
     "Record a decision, a blocker or the next action of work that you lead, for whoever comes next.",
     lambda d: narration.of_work(d["work"]),

@@ -55,7 +55,6 @@ show = display.show_change
 
 
 TOOL = Tool(
-    "work_finish",
     f"{PROGRESS_FIELDS} abandon",
     "Finish work that you lead, as done or abandoned. Abandoning withdraws its review and frees its leases.",
     lambda d: narration.of_work(d["work"]),

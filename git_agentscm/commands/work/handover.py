@@ -43,7 +43,6 @@ show = display.show_change
 
 
 TOOL = Tool(
-    "work_handover",
     f"{PROGRESS_FIELDS} to take",
     "Pass your work to someone with `to`, or with `take` displace the lead of work that was left.",
     lambda d: narration.of_work(d["work"]),

@@ -77,7 +77,6 @@ show = display.show_change
 
 
 TOOL = Tool(
-    "work_start",
     "title intent scope branch source_issue next_action request_id session_id model identity",
     "Record what you are setting out to do. You become its lead. Search for it in the brief first.",
     lambda d: narration.of_work(d["work"]),

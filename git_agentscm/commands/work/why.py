@@ -190,7 +190,6 @@ def show(out: Terminal, result: Why) -> lists.Hints:
 
 
 TOOL = Tool(
-    "work_why",
     "place",
     "Find the work that wrote a line, with its intent and decisions.",
     lambda d: narration.of_work(d["work"]) if d["work"] else "No recorded work wrote that line.",

@@ -6,7 +6,7 @@ import inspect
 import re
 import typing
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, Literal
 
@@ -68,6 +68,7 @@ def load(name: str) -> Command:
         planned, outcome = typing.get_args(returned)
         if typing.get_origin(planned) is tuple:
             planned = typing.get_args(planned)[0]
+    tool = getattr(module, "TOOL", None)
     return Command(
         name=name,
         handler=module.run,
@@ -79,7 +80,7 @@ def load(name: str) -> Command:
         show=getattr(module, "show", None),
         show_plan=getattr(module, "show_plan", None),
         command_line=getattr(module, "COMMAND_LINE", CommandLine()),
-        tool=getattr(module, "TOOL", None),
+        tool=tool and replace(tool, name=tool.name or name.replace(".", "_")),
         routes=getattr(module, "ROUTES", []),
     )
 
