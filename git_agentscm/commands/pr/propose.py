@@ -1,13 +1,8 @@
 """Open a rewritten series for review."""
 
-from collections.abc import Sequence
-
 from git_agentscm.checks.target import Target
-from git_agentscm.commands import range_diff
-from git_agentscm.commands.pr import _offers, _text
+from git_agentscm.commands.pr import _message, _offers, _text
 from git_agentscm.commands.pr._offers import Offered, OfferPlan
-from git_agentscm.commands.range_diff import PatchPair
-from git_agentscm.core import markdown
 from git_agentscm.core.command import Acting, Committing, Context, Intent
 from git_agentscm.forge import attempts, branches, descriptions, publication_log, sharing
 from git_agentscm.forge import site as sites
@@ -16,11 +11,7 @@ from git_agentscm.forge.records import Manifest, Proposal
 from git_agentscm.git import commits
 from git_agentscm.git.errors import Error, command_line
 from git_agentscm.series.model import current, operation, record
-from git_agentscm.series.model.record import Series
 from git_agentscm.series.remote import pending_push
-from git_agentscm.series.remote.pending_push import PendingPush
-
-_LONGEST = 30_000
 
 
 class ProposeArguments(Committing, Acting):
@@ -47,7 +38,6 @@ def run(ctx: Context, args: ProposeArguments) -> Intent[OfferPlan, Offered]:
         raise Error("precondition_failed", f"{site.remote}/{series.branch} already is at {series.tip[:10]}")
     old = record.read(repo, state.old, state.ref).replacing(tip=moved.old)
     tree, place = commits.tree_of(repo, series.tip), attempts.place(site, branch, series.branch)
-    compared = range_diff.between(repo, old, series, [r for r in series.history if r not in old.history])
     proposal = Proposal(
         series=series.id, tip=series.tip, state=draft.public.state, lease=moved.old, state_lease=state.old
     )
@@ -71,22 +61,10 @@ def run(ctx: Context, args: ProposeArguments) -> Intent[OfferPlan, Offered]:
     manifest = Manifest(
         title=_offers.title_of(what), head=head, tree=tree, evidence=evidence, proposal=proposal
     )
-    guesses = _guesses(ctx, draft)
-    more = _description(old, series, compared, guesses, command_line("publish", "--promote"))
+    more = _message.text(ctx, draft, old)
     return _offers.change(
         ctx, args.identity, known, Offer(site, "proposal", place, manifest, there, more=more)
     )
-
-
-def _guesses(ctx: Context, draft: PendingPush) -> list[PatchPair]:
-    """Those on the branch. A conflict is quoted only if all of its commits go there, or are there."""
-    series, off = draft.series, {patch.id for patch in draft.series.disabled}
-    found = zip(series.guesses, range_diff.of_guesses(ctx.repo, series), strict=True)
-    return [
-        pair.replacing(diff="") if draft.remote.lacks([guess.source, guess.commit], [series.tip]) else pair
-        for guess, pair in found
-        if guess.patch not in off
-    ]
 
 
 def _says_the_same(ctx: Context, one: Proposal, other: Proposal) -> bool:
@@ -105,64 +83,3 @@ show = _text.show_offered
 
 
 show_plan = _text.show_plan
-
-
-def _description(
-    old: Series, new: Series, pairs: Sequence[PatchPair], guesses: Sequence[PatchPair], command: str
-) -> str:
-    changed = [pair for pair in pairs if pair.change not in ("same", "context")]
-    rest = len(pairs) - len(changed)
-    head = (
-        f"This moves the series from {old.base} to {new.base}. " if old.base != new.base else ""
-    ) + f"Do not merge it here: `{command}` publishes it, provided that the branch is still at {old.tip}."
-    rows = [
-        f"| {markdown.cell(pair.name)} | {pair.change} | "
-        + (
-            f"{markdown.cell(pair.dropped.reason)} {pair.dropped.upstream_commit or ''}"
-            if pair.dropped
-            else ""
-        )
-        + " |"
-        for pair in changed
-    ]
-    table = ["| Patch | Change | Why |", "|---|---|---|", *rows[:100]] if rows else []
-    diffs = [
-        f"Range-diff of {markdown.cell(p.name)}:\n\n{markdown.block(p.diff, 'diff')}"
-        for p in changed
-        if p.diff
-    ]
-    same = f"Patches that add and remove the same lines as before: {rest}."
-    answers = [
-        f"Guess in {markdown.cell(each.name)}:\n\n{markdown.block(each.diff, 'diff')}"
-        for each in guesses
-        if each.diff
-    ]
-    parts = [head, _guess_table(guesses), "\n".join(table), same, *answers, *diffs]
-    return _fitted(list(filter(None, parts)), cut=bool(rows[100:]))
-
-
-def _guess_table(guesses: Sequence[PatchPair]) -> str:
-    rows = [
-        f"| {markdown.cell(each.name)} | {markdown.cell(path)} | {markdown.cell(rule)} |"
-        for each in guesses
-        for path, rule in each.guesses.items()
-    ]
-    more = [f"| and {len(rows) - 100} more | | |"] if rows[100:] else []
-    said = (
-        "**These conflicts were resolved by a guess, which nobody has reviewed.** Approving this is "
-        "that review."
-    )
-    return (
-        "\n".join([said, "", "| Patch | File | Rule |", "|---|---|---|", *rows[:100], *more]) if rows else ""
-    )
-
-
-def _fitted(parts: Sequence[str], *, cut: bool) -> str:
-    kept, room = [], _LONGEST
-    for part in parts:
-        if len(part) <= room:
-            kept.append(part)
-            room -= len(part)
-    if cut or len(kept) < len(parts):
-        kept.append("Some of it is too long for this page; `git agentscm range-diff` has all.")
-    return "\n\n".join(kept)
