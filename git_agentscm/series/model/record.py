@@ -96,7 +96,7 @@ class Upstream(Model):
 
 
 class DroppedPatch(Patch):
-    """`reason` is `upstreamed`, `skipped`, `empty`, `dropped`, `disabled` or `squashed`."""
+    """`reason` is `upstreamed`, `skipped`, `empty`, `dropped`, `disabled`, `waiting` or `squashed`."""
 
     reason: str
     upstream_commit: Oid | None = None
@@ -104,11 +104,22 @@ class DroppedPatch(Patch):
     into: Name | None = None
 
 
+class Obstacle(Model):
+    """The paths in conflict, upstream's commits that changed them, and the ids of the patches it needs."""
+
+    paths: list[str] = []
+    upstream_commits: list[Oid] = []
+    needs: list[Name] = []
+
+
 class DisabledPatch(Patch):
-    """`after` is the id of the patch that it followed."""
+    """`after` is the id of the patch that it followed. If it `waits`, a rebase set it aside, and nobody has
+    decided on it.
+    """
 
     reason: str
     after: Name | None = None
+    waits: Sparse[Obstacle] = None
 
 
 class LostPaths(Model):
@@ -228,7 +239,7 @@ class Series(Record):
             for key, value in super().stored(sparse=sparse).items()
             if value or key not in _SINCE_FORMAT_2
         }
-        if any(each.run for each in self.metadata.values()):
+        if self.waiting or any(each.run for each in self.metadata.values()):
             return data | {"format": 3}
         return data if data.keys().isdisjoint(_SINCE_FORMAT_2) else data | {"format": 2}
 
@@ -251,6 +262,10 @@ class Series(Record):
         return list(dict.fromkeys(map(self.name_of, self.guesses)))
 
     @property
+    def waiting(self) -> list[DisabledPatch]:
+        return [patch for patch in self.disabled if patch.waits]
+
+    @property
     def ref(self) -> str:
         return SERIES + self.id
 
@@ -270,8 +285,10 @@ class Series(Record):
         return self.replacing(patches=patches, disabled=disabled)
 
     def as_published(self, known: Iterable[Patch]) -> "Series":
-        """With each disabled patch as `known` last has it, and without those that it lacks."""
-        versions = {patch.id: patch.model_dump(include={"commit", "subject"}) for patch in known}
+        """With each disabled patch as `known` last has it, and without those that it lacks. One that
+        waits stays as it is, for a proposal to carry.
+        """
+        versions = {p.id: p.model_dump(include={"commit", "subject"}) for p in (*known, *self.waiting)}
         disabled = [patch.replacing(**versions[patch.id]) for patch in self.disabled if patch.id in versions]
         present = {patch.id for patch in (*self.patches, *disabled)} | {
             self.documents and self.documents.patch
