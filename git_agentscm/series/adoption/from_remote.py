@@ -11,9 +11,9 @@ from git_agentscm.git.repository import Repository
 from git_agentscm.series.adoption import own_branch
 from git_agentscm.series.adoption.own_branch import InitRequest, SeriesSetup
 from git_agentscm.series.model import current, record
-from git_agentscm.series.model.current import StoredSeries
+from git_agentscm.series.model.current import Current, StoredSeries
 from git_agentscm.series.model.record import Series
-from git_agentscm.series.remote import force_check, published, shared_resolutions
+from git_agentscm.series.remote import force_check, published, series_merge, shared_resolutions
 from git_agentscm.series.remote.published import Published
 from git_agentscm.store import documents, namespace, unions
 from git_agentscm.store.journal import RefUpdate
@@ -133,7 +133,7 @@ def _take(
     if ours := record.stored(repo, series.id):
         now = published.join(ctx, StoredSeries(bound, *ours), theirs)
     else:
-        now = current.follow(ctx, StoredSeries(bound, theirs.state, series))
+        now = _followed(ctx, StoredSeries(bound, theirs.state, series), new_url)
     mirror = published.mirror_ref(remote, series.id)
     updates = [
         *published.missing_tags(repo, series.history, theirs.prefix, listed),
@@ -142,6 +142,20 @@ def _take(
         RefUpdate(ref=mirror, old=refs.get(repo, mirror), new=theirs.state),
     ]
     return SeriesSetup("hydrated", now, updates, new_url, theirs.prefix)
+
+
+def _followed(ctx: Context, stored: StoredSeries, url: str | None) -> Current:
+    """The first record here must not take a release that plain git has merged for patches."""
+    tip = current.tip_of(ctx.repo, stored.binding.branch)
+    try:
+        return current.follow(ctx, stored, series_merge.upstream_now(ctx, stored, tip, url=url))
+    except Error as error:
+        if error.code != "subprocess_failed":
+            raise
+        ctx.notice(
+            "base_uncertain", "Upstream cannot be read, so commits that plain git added are not recorded."
+        )
+        return current.follow(ctx, stored, tip=stored.record.tip)
 
 
 def _upstream_remote(ctx: Context, series: Series, downstream: str) -> tuple[str, str | None]:

@@ -38,24 +38,29 @@ def remote_version(ctx: Context, ours: Current, theirs: Published | None, tip: s
     if last and (not theirs or history.reaches(ctx.repo, [last.state], theirs.state)):
         stored = StoredSeries(ours.binding, last.state, last.record)
     quiet = replace(ctx, notices=[])
-    upstream = _upstream_now(ctx, ours, stored, tip) if tip != stored.record.tip else []
+    upstream = upstream_now(ctx, stored, tip, [ours.series.tip])
     return current.follow(quiet, stored, [*ours.series.bases, *upstream], tip=tip)
 
 
-def _upstream_now(ctx: Context, ours: Current, stored: StoredSeries, tip: str) -> list[str]:
-    """Upstream's commits, where plain git may have brought some that this clone has never fetched."""
-    repo, link, series = ctx.repo, ours.link, stored.record
-    new = history.walk(repo, [tip], [series.tip, ours.series.tip])
+def upstream_now(
+    ctx: Context, stored: StoredSeries, tip: str, known: Sequence[str] = (), url: str | None = None
+) -> list[str]:
+    """Upstream's commits, where plain git may have brought some that this clone has never fetched.
+
+    `url` is upstream's, if it has no remote yet.
+    """
+    repo, link, series = ctx.repo, stored.link, stored.record
+    new = history.walk(repo, [tip], [series.tip, *known]) if tip != series.tip else []
     if not new or link.remote == binding.LOCAL:
         return []
     # Commits that were only added on top of patches are the fork's own, unless upstream says otherwise.
     merged = any(len(commit.parents) > 1 for commit in commits.read_many(repo, new))
     doubtful = merged or not series.patches or not history.reaches(repo, [tip], series.tip)
     try:
-        target = link.fetch(ctx)
+        target = link.fetch(ctx, url)
         found = [target.commit] if target else []
-        if doubtful and link.remote != binding.downstream(repo, ours.binding):
-            found += _other_lines(repo, link.remote, tip, set(new), series)
+        if doubtful and link.remote != binding.downstream(repo, stored.binding):
+            found += _other_lines(repo, url or link.remote, tip, set(new), series)
     except Error as error:
         if not doubtful:
             return []

@@ -151,3 +151,19 @@ def test_a_record_saved_by_a_windows_editor_is_read(published):
     clone = published.origin.clone("clone")
     clone.ok("init")
     assert clone.patches() == published.patches()
+
+
+@pytest.mark.parametrize("line", ["main", "release"])
+def test_a_new_clone_takes_no_release_that_plain_git_merged_for_patches(published, line):
+    upstream = published.upstream
+    upstream.git("switch", "-C", line)
+    release = upstream.edit("d", {9: "released"}, "Release 2")
+    published.git("pull", "--no-rebase", "--no-edit", "upstream", line)
+    published.git("push", "origin", "main")
+    early, clone = published.origin.clone("early"), published.origin.clone("clone")
+    away = upstream.path.rename(upstream.path.with_name("away"))
+    assert "base_uncertain" in early.ok("init")["notices"]
+    away.rename(upstream.path)
+    assert clone.ok("init")["base"] == release and clone.names() == ["patch-a", "patch-b", "patch-c"]
+    early.git("fetch", "upstream")
+    assert early.ok("rebase", "-n", "--onto", f"upstream/{line}")["old_base"] == release
