@@ -6,8 +6,9 @@ from itertools import groupby
 
 from git_agentscm.core import lists
 from git_agentscm.core.terminal import Style, Terminal
-from git_agentscm.git.errors import count
+from git_agentscm.git.errors import command_line, count
 from git_agentscm.series.model.operation import PatchFate
+from git_agentscm.series.model.record import DisabledPatch
 from git_agentscm.series.rewrite.operation_status import OperationSummary
 
 _STYLES: dict[str, Style] = {"clean": "green", "conflict": "red", "blocked": "yellow", "upstreamed": "cyan"}
@@ -89,10 +90,21 @@ def reasons(out: Terminal, patch: PatchFate, subjects: Mapping[str, str], *, bri
     lists.conflict(out, paths, named(*patch.conflicting_commits), named(*patch.similar_commits))
     lists.commits(out, "reverted in", named(patch.reverted_by))
     lists.labelled(out, "needs", patch.blocked_by, limit=4)
+    lists.labelled(out, "set aside", ["it would wait for you"] if patch.resolution == "waiting" else [])
     if patch.fate == "upstreamed" and not patch.upstream_commit:
         lists.labelled(out, "because", ["it has nothing left to change"])
     elif patch.fate == "clean" and patch.resolution == "empty":
         lists.labelled(out, "dropped", ["earlier patches leave it nothing to change"])
+
+
+def waiting(out: Terminal, patches: Sequence[DisabledPatch]) -> lists.Hints:
+    lists.labelled(out, "waiting", [f"{patch.name}: {patch.reason}" for patch in patches], lists.SCREEN)
+    purposes = {
+        "enable": "to take it up",
+        "drop": "to give it up",
+        "disable": "to publish without it for now",
+    }
+    return [(command_line("patch", verb, p.name), why) for p in patches[:1] for verb, why in purposes.items()]
 
 
 def show_unfinished(out: Terminal, operation: OperationSummary) -> lists.Hints:

@@ -107,6 +107,13 @@ def carry_out(
     promoting: bool = False,
 ) -> Write[PublishResult]:
     repo, remote, series = ctx.repo, draft.remote, draft.series
+    if waiting := series.waiting:
+        raise Error(
+            "patches_waiting",
+            f"nothing was sent: the series lacks {count(len(waiting), 'waiting patch')}",
+            causes=[*(f"{p.name}: {p.reason}" for p in waiting[:20]), "enable, drop or disable each"],
+            suggest=command_line("patch", "enable", waiting[0].name),
+        )
     updates = [update.swap for update in (draft.branch, draft.state, *draft.tags)]
     push.check(remote, core := Parcel(updates, draft.public.disabled, for_review=promoting))
     passage = gate_check.enforce(ctx, draft, me, override)

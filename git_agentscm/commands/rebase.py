@@ -48,6 +48,10 @@ class RebaseArguments(Committing, Checking):
     agent: Word | None = option(
         None, "NAME", "With --resolve, this coding agent gets the other conflicts, as in `resolve`."
     )
+    set_aside: bool = flag(
+        "Do not stop: leave out each patch that conflicts, and those that need it. They wait for "
+        "`patch enable`, `drop` or `disable`, and until then nothing is published."
+    )
     merge: bool | None = Field(
         None,
         description="Take upstream by a merge, and rewrite nothing. The series keeps to the way that you "
@@ -103,8 +107,9 @@ class RebasePlan(Effects, Findings):
 
     @property
     def failing(self) -> bool:
-        """If the forecast of -n finds a stop, or --check has anything but passes."""
-        return self.stops or bool(self.breaks or self.unjudged)
+        """If the forecast of -n finds a stop or a patch to set aside, or --check has anything but passes."""
+        waits = any(patch.resolution == "waiting" for patch in self.patches)
+        return self.stops or waits or bool(self.breaks or self.unjudged)
 
     @property
     def stops(self) -> bool:
@@ -116,7 +121,7 @@ def run(ctx: Context, args: RebaseArguments) -> Intent[RebasePlan, RebaseResult]
     """Patches are replayed in memory, and the files are checked out once. A patch that upstream took is
     dropped, and the commit that took it is named. At a conflict the rebase stops with git's own markers and
     index stages; the branch moves only at the end, and its old tip gets a recovery tag. Topic merges are
-    made again, with their messages.
+    made again, with their messages. Waiting patches are tried again, and go on waiting if they conflict.
 
     With -n, nothing is touched and every patch's fate is shown: clean, conflict, blocked (it only needs an
     earlier patch that conflicts) or upstreamed. That works with uncommitted changes, and with --onto it needs
@@ -141,14 +146,16 @@ def _plan(ctx: Context, job: RebaseJob, now: Current | None, args: RebaseArgumen
     """Where nothing stops it, the refs are those that the rebase itself works out."""
     repo, merger = ctx.repo, Merger(ctx.repo, remember=True)
     found = _forecast(ctx, merger, job, now, args)
-    if not now or found.up_to_date or found.stops:
+    if not now or found.up_to_date or (found.stops and not (args.set_aside or job.retried)):
         return found
     quiet = replace(ctx, notices=[])
     journal = operation.begin(repo, now.binding, "rebase", job.summary, job.tip, checkout=True)
     outcome = planning.work_out(
         quiet, journal.operation, merger, *start(quiet, merger, job, now, args.request)
     )
-    return found.replacing(ref_updates=outcome.updates)
+    aside = {fate.id: fate for fate in outcome.progress.done if fate.resolution == "waiting"}
+    patches = {fate.id: fate for fate in found.patches} | aside
+    return found.replacing(ref_updates=outcome.updates, patches=list(patches.values()))
 
 
 def preview_of(
@@ -231,12 +238,13 @@ def _forecast(
 def _options(args: RebaseArguments) -> list[str]:
     """The same rebase on a command line."""
     flags = args.model_dump(
-        include={"resolve", "merge", "flatten", "autosquash", "restart", "dependents"}, exclude_defaults=True
+        include={"resolve", "set_aside", "merge", "flatten", "autosquash", "restart", "dependents"},
+        exclude_defaults=True,
     )
     return [
         *(["--onto", args.onto] if args.onto else []),
         *(["--agent", args.agent] if args.agent else []),
-        *(f"--{name}" if on else f"--no-{name}" for name, on in flags.items()),
+        *(f"--{name.replace('_', '-')}" if on else f"--no-{name}" for name, on in flags.items()),
     ]
 
 
@@ -263,6 +271,7 @@ def _run(
             old_tip=job.tip,
             new_tip=job.tip,
             patches=_as_they_are(job),
+            waiting=now.series.waiting,
         )
     committing.history_writer(repo)  # Without an identity, fail now and not after the first conflict.
     journal = operation.begin(repo, now.binding, "rebase", job.summary, job.tip, checkout=True)
@@ -353,10 +362,10 @@ def show(out: Terminal, result: RebaseResult) -> lists.Hints:
     target = lists.at(result.new_base, result.target)
     if result.up_to_date:
         out.line(("bold", result.branch), f" is already on {target}.")
-        return []
+        return _fates.waiting(out, result.waiting)
     kept = [patch for patch in result.patches if patch.new_commit]
     gone: dict[str, list[DroppedPatch]] = {"dropped": [], "disabled": [], "folded in": []}
-    for each in result.dropped_patches:
+    for each in (each for each in result.dropped_patches if each.reason != "waiting"):
         gone[{"disabled": "disabled", "squashed": "folded in"}.get(each.reason, "dropped")].append(each)
     if result.merged:
         out.line(f"Merged {target} into ", ("bold", result.branch), ".")
@@ -368,6 +377,7 @@ def show(out: Terminal, result: RebaseResult) -> lists.Hints:
         counts = [count(len(kept), "patch") + (f" ({how})" if how else "")]
         counts += [count(len(merges), "merge")] if merges else []
         counts += [f"{len(some)} {label}" for label, some in gone.items() if some]
+        counts += [f"{len(result.waiting)} waiting"] if result.waiting else []
         out.line("Rebased ", ("bold", result.branch), f" onto {target}: {', '.join(counts)}.")
     if result.flattened_merges:
         rest = "".join(
@@ -381,11 +391,12 @@ def show(out: Terminal, result: RebaseResult) -> lists.Hints:
         lists.labelled(out, label, [patch.name for patch in gone[label]], 10)
     lists.labelled(out, "topics gone", [merge.name for merge in result.merges if not merge.new_commit], 5)
     lists.labelled(out, "guessed", result.guessed, 10)
+    deciding = _fates.waiting(out, result.waiting) + (lists.REVIEW_GUESSES if result.guessed else [])
     lists.labelled(out, "also moved", result.moved_branches)
     lists.findings(out, result.check.findings if result.check else [])
     lists.labelled(out, "old tip", [f"{result.old_tip[:10]}, kept as {result.recovery_tag}"])
-    if result.guessed:
-        return [*lists.REVIEW_GUESSES, (command_line("undo"), "to take it back")]
+    if deciding:
+        return [*deciding, (command_line("undo"), "to take it back")]
     return [
         (command_line("range-diff"), "to see what changed in the patches"),
         (command_line("publish"), "to publish it"),

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from git_agentscm.commands import _fates
 from git_agentscm.core import lists
 from git_agentscm.core.command import Acting, Context
 from git_agentscm.core.declarations import CommandLine
@@ -95,18 +96,16 @@ def show(out: Terminal, result: Status) -> lists.Hints:
     if result.active:
         lists.labelled(out, "active", [result.active.name + (", a draft" if result.active.draft else "")])
     lists.labelled(out, "disabled", [count(result.disabled, "patch")] if result.disabled else [])
+    hints = _fates.waiting(out, result.waiting)
     lists.labelled(out, "fixups", [f"{result.fixups}, not yet folded in"] if result.fixups else [])
     lists.labelled(out, "guessed", result.guessed, limit=5)
     lists.labelled(out, "submitted", list(map(_show_submitted, result.submitted)))
     lists.findings(out, result.check.findings[:10])
     if result.operation:
-        from git_agentscm.commands import _fates
-
         out.gap()
         return _fates.show_unfinished(out, result.operation)
     if result.git_operation:
         return [("git status", f"git {result.git_operation} is not finished")]
-    hints = []
     if upstream.new_commits != 0:
         hints.append((command_line("rebase", "-n"), "to forecast a rebase on upstream's tip"))
     if result.fixups and result.method == "rebase":
@@ -120,7 +119,7 @@ def show(out: Terminal, result: Status) -> lists.Hints:
         hints.append((command_line("pr", "refresh"), "to ask the forge about the submitted patches"))
     if downstream.new_commits:
         hints.append((command_line("sync"), "to take those commits in"))
-    elif downstream.remote and downstream.state != "published":
+    elif downstream.remote and downstream.state != "published" and not result.waiting:
         hints.append((command_line("publish"), "to publish the branch and its series"))
     return hints
 

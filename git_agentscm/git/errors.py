@@ -34,6 +34,7 @@ ErrorCode = Literal[
     "forge_unavailable",
     "forge_unknown",
     "guesses_unreviewed",
+    "patches_waiting",
     "interrupted",
     "io_failed",
     "lease_held",

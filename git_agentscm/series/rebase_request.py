@@ -36,6 +36,7 @@ class RebaseRequest(NamedTuple):
     autosquash: bool | None
     restart: bool
     resolve: bool
+    set_aside: bool
     agent: str | None
     dependents: bool
     reason: str | None
@@ -189,6 +190,7 @@ def start(
         takes_by_merge=job.by_merge,
         promised=commits.tree_of(repo, job.tip) if target.commit == job.own.base else None,
         resolve=request.resolve,
+        set_aside=request.set_aside or None,
         agent=request.agent,
         reason=squeezed(request.reason or "") or None,
         dropped=folded,

@@ -11,7 +11,7 @@ from git_agentscm.series.checks.audit import CheckSummary
 from git_agentscm.series.model import active_patch, current, fixup_targets, operation
 from git_agentscm.series.model.active_patch import ActivePatch
 from git_agentscm.series.model.current import Current
-from git_agentscm.series.model.record import Series
+from git_agentscm.series.model.record import DisabledPatch, Series
 from git_agentscm.series.remote import published
 from git_agentscm.series.rewrite import unfinished
 from git_agentscm.series.rewrite.operation_status import OperationSummary, summarize
@@ -74,6 +74,7 @@ class SeriesStatus(Model):
     git_operation: str | None
     active: ActivePatch | None
     disabled: int
+    waiting: list[DisabledPatch]
     check: CheckSummary
 
 
@@ -112,7 +113,8 @@ def of(ctx: Context) -> tuple[SeriesStatus, Current]:
         worktree=WorktreeStatus(**changes.result()._asdict()),
         operation=summarize(ctx, journal) if journal else None,
         active=selected.view if selected else None,
-        disabled=len(series.disabled),
+        disabled=len(series.disabled) - len(series.waiting),
+        waiting=series.waiting,
         check=audit.summary(repo, series, *audit.against_record(now.record, series), remember=True),
         git_operation=worktree.gits_own_operation(repo),
     )

@@ -8,6 +8,7 @@ from git_agentscm.core.command import Arguments, Context, Effects, Planned, Plan
 from git_agentscm.core.declarations import flag
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import commits
+from git_agentscm.git.errors import invalid
 from git_agentscm.git.merging.merge import Merger
 from git_agentscm.series.model import record
 from git_agentscm.series.model.operation import PatchFate, SeriesJournal, SeriesOperation
@@ -39,13 +40,16 @@ class Resumed(Model):
 
 class Resuming(Arguments):
     resolve: bool = flag("From here on, go through conflicts as `rebase --resolve` does.")
+    set_aside: bool = flag("From here on, leave conflicts waiting as `rebase --set-aside` does.")
 
 
 def resumable(ctx: Context, args: Resuming) -> SeriesJournal:
     journal = unfinished.resumable(ctx)
-    if args.resolve and (progress := journal.operation.rebase):
-        changes = {"rebase": progress.replacing(resolve=True)}
-        journal.operation = journal.operation.replacing(**changes)
+    op, asked = journal.operation, args.model_dump(include={"resolve", "set_aside"}, exclude_defaults=True)
+    if args.set_aside and (op.kind != "rebase" or (op.rebase and op.rebase.takes_by_merge)):
+        raise invalid("set_aside", f"only a rebase can set patches aside, and this is '{op.summary}'")
+    if op.rebase:
+        journal.operation = op.replacing(rebase=op.rebase.replacing(**asked))
     return journal
 
 

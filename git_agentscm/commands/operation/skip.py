@@ -12,7 +12,7 @@ from git_agentscm.git.errors import Error
 from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.text import squeezed
 from git_agentscm.series.model.patch_arguments import HistoryReason
-from git_agentscm.series.rewrite import planning, resolution, sequencer, uncommitted_work
+from git_agentscm.series.rewrite import planning, resolution, sequencer, uncommitted_work, waiting
 from git_agentscm.series.rewrite.planning import Outcome
 from git_agentscm.series.rewrite.report import RebaseResult
 
@@ -25,7 +25,7 @@ class SkipArguments(Resuming):
 def run(ctx: Context, args: SkipArguments) -> Write[Resumed]:
     """The patch is recorded as dropped in the series' history, and stays reachable from the recovery tag.
     Edits made since the stop are kept in a commit that `log` names. A move, a squash or an enable drops no
-    patch, so there it is refused.
+    patch, so there it is refused. With --set-aside the patch waits instead, as do later ones that conflict.
     """
     journal = _resumption.resumable(ctx, args)
     repo, op = ctx.repo, journal.operation
@@ -33,7 +33,8 @@ def run(ctx: Context, args: SkipArguments) -> Write[Resumed]:
     if not progress or not stopped:
         message = f"the {op.kind} was interrupted, and is not stopped at a patch"
         raise Error("precondition_failed", message, details=op.details(), suggest=op.next_actions[0])
-    if not op.skip_drops:
+    waits = args.set_aside and not args.disable
+    if not op.skip_drops and not waits:
         message = f"skipping would lose changes of {stopped.name}, and '{op.summary}' drops nothing"
         if progress.todo[0].joins:
             message = "a merge cannot be skipped, since that would lose all that it brings in"
@@ -52,7 +53,8 @@ def run(ctx: Context, args: SkipArguments) -> Write[Resumed]:
     resolution.committed_since(repo, op)
 
     def work_out() -> Outcome:
-        past = resolution.skipped(ctx, op, squeezed(args.reason or ""), disable=args.disable)
+        past = waiting.past(repo, progress, op.head) if waits else None
+        past = past or resolution.skipped(ctx, op, squeezed(args.reason or ""), disable=args.disable)
         return planning.work_out(ctx, op, Merger(repo), *past)
 
     def resume() -> RebaseResult:

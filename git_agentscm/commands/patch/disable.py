@@ -9,17 +9,23 @@ from git_agentscm.series.rewrite import restack
 
 def run(ctx: Context, args: Arranging) -> Write[ArrangeResult]:
     """The branch loses the patch, and the series keeps it, with its place and the reason, for
-    `patch enable`.
+    `patch enable`. A waiting patch stays out on purpose, and no longer stops `publish`.
     """
     now = restack.prepare(ctx)
-    patches, ids = _patches.movable(ctx, now, args.names), [patch.id for patch in now.series.patches]
-    job = _patches.job_for(ctx, now, "disable", _patches.listed(patches), args)
+    waiting = [off for off in now.series.waiting if {off.name, off.id}.intersection(args.names)]
+    rest = [name for name in args.names if all(name not in (off.name, off.id) for off in waiting)]
+    patches = _patches.movable(ctx, now, rest)
+    names = _patches.listed([*waiting, *patches])
+    job = _patches.job_for(ctx, now, "disable", names, args)
+    disabled = [
+        off.replacing(waits=None, reason=job.reason or off.reason) if off in waiting else off
+        for off in now.series.disabled
+    ]
     for patch in patches:
-        below = ids[: ids.index(patch.id)]
-        off = DisabledPatch(**dict(patch), reason=job.reason or "", after=below[-1] if below else None)
         job.remove(patch, "disabled")
-        job.change(disabled=[*job.after.disabled, off])
-    return _patches.change(job, _patches.listed(patches))
+        disabled.append(DisabledPatch(**dict(patch), reason=job.reason or ""))
+    job.change(disabled=disabled)
+    return _patches.change(job, names)
 
 
 show = _patches.show_arranged

@@ -135,4 +135,9 @@ def show(out: Terminal, result: PatchList) -> None:
     if result.active and result.active.draft:
         out.line(("dim", "draft      "), ("bold", result.active.name), ("green", "  (active)"))
     for off in result.disabled:
-        out.line(("dim", "disabled   "), terminal.padded(off.name, width), "  ", off.reason)
+        out.line(
+            ("yellow", "waiting    ") if off.waits else ("dim", "disabled   "),
+            terminal.padded(off.name, width),
+            "  ",
+            off.reason,
+        )

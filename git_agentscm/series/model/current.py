@@ -114,6 +114,8 @@ def follow(
         base=found.base, base_name=base_name, other_bases=found.other_bases, tip=tip, patches=patches
     )
     if tip != old.tip:
+        back = [off for off in old.waiting if off.commit in found.parents]
+        series = series.replacing(disabled=[off for off in old.disabled if off not in back])
         series = stray_guesses.marked(repo, series, old, found)
     return Current(stored.binding, stored.state, old, series, found)
 

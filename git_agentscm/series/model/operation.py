@@ -38,7 +38,10 @@ class PatchFate(Patch):
     standing_answers: dict[str, str] = {}
     findings: list[Finding] = []
     resolution: (
-        Literal["resolved", "recorded", "standing", "guessed", "skipped", "disabled", "empty", "added"] | None
+        Literal[
+            "resolved", "recorded", "standing", "guessed", "skipped", "disabled", "waiting", "empty", "added"
+        ]
+        | None
     ) = None
     new_commit: Oid | None = None
     # The name of the merge that brings it in.
@@ -100,7 +103,9 @@ class RewriteProgress(Model):
     guesses: list[Guess] = []
     # Why the suggestions for the stopped patch were not taken.
     failed_checks: list[Finding] = []
-    # Patches that were disabled at a stop.
+    # Go on without each patch that conflicts.
+    set_aside: Sparse[bool] = None
+    # Patches that were disabled at a stop, or set aside.
     disabled: list[DisabledPatch] = []
     # What the command itself takes out, and why.
     dropped: list[DroppedPatch] = []

@@ -6,7 +6,7 @@ of upstream's, or the new root. A topic is what a merge brings in besides its fi
 
 import hashlib
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import dropwhile, takewhile
 
@@ -73,9 +73,11 @@ class Shape:
         self.parents[node] = self.parents[other][:1]
         self.parents[other] = [node, *self.parents[other][1:]]
 
-    def put_back(self, node: str, old: "Shape") -> None:
-        """Into the topic that it has in `old`, whose merge comes back too, above what it followed there."""
-        earlier = set(own_commits.parents_first(old.parents, node))
+    def put_back(self, node: str, old: "Shape", below: Collection[str] = ()) -> None:
+        """Into the topic that it has in `old`, whose merge comes back too, above what it followed there and
+        what is to be `below` it.
+        """
+        earlier = {*own_commits.parents_first(old.parents, node), *below}
         holder, side = [self.tip], 0
         if merge := old.topics().get(node):
             if merge not in self.parents:

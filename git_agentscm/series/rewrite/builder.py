@@ -9,6 +9,7 @@ from git_agentscm.git.commits import Commit, Writer
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.model import new_root, record
 from git_agentscm.series.model.operation import PatchFate, RewriteProgress, Todo
+from git_agentscm.series.rewrite import waiting
 from git_agentscm.series.rewrite.replay import Replay, Step
 from git_agentscm.series.rewrite.steps.mechanical import Maker
 
@@ -36,12 +37,17 @@ class CommitBuilder:
         # Each step with what its fate has besides. Describing one asks for merges, and so must wait.
         self._steps: list[tuple[Step, dict[str, object]]] = []
         self._guesses = list(progress.guesses)
+        self._aside = [off for off in progress.disabled if off.waits]
         self._stop: dict[str, object] = {"stopped": None, "failed_checks": []}
 
     def build(self) -> Step | None:
         """Returns the conflict that ends it."""
         while self._todo:
             for step in self._next_steps():
+                if needs := waiting.needed(self._ctx.repo, step, self.head, self._aside):
+                    facts = {"fate": "blocked", "blocked_by": needs, "resolution": None}
+                    self._stop["stopped"] = self._run.describe(step).replacing(**facts)
+                    return step
                 is_a_copy = step.todo.is_as_it_was and not step.todo.folds
                 if (
                     step.paths
@@ -79,7 +85,7 @@ class CommitBuilder:
         if first.joins:
             return [self._run.join(first, self.head, self._placed.get(first.joins, first.joins))]
         tree, made = commits.tree_of(self._ctx.repo, self.head), self._maker.patches
-        if first.patch.id in made:
+        if first.patch.id in made or self._aside:  # What a patch needs is found by further merges.
             self._todo[:1] = self._maker.entries(first, tree)
             return [self._run.step(self._todo[0], tree)]
         line = [first, *takewhile(lambda todo: not (todo.on or todo.joins or todo.patch.id in made), rest)]

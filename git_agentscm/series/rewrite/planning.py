@@ -13,9 +13,10 @@ from git_agentscm.series.generated import bookkeeping
 from git_agentscm.series.model import own_commits, record
 from git_agentscm.series.model.operation import PatchFate, RewriteProgress, SeriesOperation
 from git_agentscm.series.model.record import Guess, LostPaths, Patch, Rewrite, Series
-from git_agentscm.series.rewrite import dependents, report, tree_check
+from git_agentscm.series.rewrite import dependents, report, tree_check, waiting
 from git_agentscm.series.rewrite.builder import CommitBuilder
 from git_agentscm.series.rewrite.replay import Replay, Step
+from git_agentscm.series.rewrite.steps import returning
 from git_agentscm.series.rewrite.steps.mechanical import Maker
 from git_agentscm.store import documents, recovery
 from git_agentscm.store.journal import RefUpdate
@@ -52,12 +53,19 @@ def work_out(
         standing=standing,
     )
     maker = Maker(ctx, record.read(repo, progress.after, "the series as it is to be"), operation.kind)
-    builder = CommitBuilder(ctx, writer, run, progress, head, settles=operation.kind == "absorb", maker=maker)
-    conflict = builder.build()
-    progress, head = maker.noted(builder.progress()), builder.head
-    if conflict:
-        return Outcome(progress, head, conflict)
+    settles = operation.kind == "absorb"
+    while True:
+        builder = CommitBuilder(ctx, writer, run, progress, head, settles=settles, maker=maker)
+        conflict = builder.build()
+        progress, head = maker.noted(builder.progress()), builder.head
+        if not conflict:
+            break
+        if not (past := rebasing and waiting.past(repo, progress, head)):
+            return Outcome(progress, head, conflict)
+        progress, head = past
     series = _series(repo, progress, head)
+    if series.disabled and operation.kind != "sync":
+        series = returning.anchored(series, record.read(repo, progress.before, "the series as it was"))
     if progress.keeps_merges:
         progress, series = _as_the_branch_has_it(repo, progress, series)
     done = progress.done
@@ -79,7 +87,8 @@ def work_out(
 
 def _series(repo: Repository, progress: RewriteProgress, tip: str) -> Series:
     wanted = record.read(repo, progress.after, "the series as this operation is to leave it")
-    patches, disabled = _patches(progress.done), [*wanted.disabled, *progress.disabled]
+    patches, tried = _patches(progress.done), {fate.id for fate in progress.done}
+    disabled = [*(off for off in wanted.disabled if not (off.waits and off.id in tried)), *progress.disabled]
     present = {patch.id for patch in (*patches, *disabled)} | {wanted.documents and wanted.documents.patch}
     changes = {
         "base": progress.onto,
@@ -108,7 +117,9 @@ def _patches(done: Sequence[PatchFate]) -> list[Patch]:
 def _surviving(guesses: Sequence[Guess], progress: RewriteProgress) -> list[Guess]:
     """A mark follows its patch into another, and goes only when the patch is gone for good."""
     dropped = (*progress.dropped, *report.dropped(progress.done))
-    gone = {patch.id: patch.into for patch in dropped if patch.reason not in ("disabled", "guessed")}
+    gone = {
+        patch.id: patch.into for patch in dropped if patch.reason not in ("disabled", "waiting", "guessed")
+    }
     moved = ((guess, gone.get(guess.patch, guess.patch)) for guess in guesses)
     return [guess.replacing(patch=patch) for guess, patch in moved if patch]
 

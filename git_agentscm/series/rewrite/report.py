@@ -12,7 +12,7 @@ from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import printable
 from git_agentscm.series.checks.audit import CheckSummary
 from git_agentscm.series.model.operation import PatchFate, RewriteProgress, SeriesOperation
-from git_agentscm.series.model.record import DroppedPatch, LostPaths, Patch, Series
+from git_agentscm.series.model.record import DisabledPatch, DroppedPatch, LostPaths, Patch, Series
 from git_agentscm.store import documents
 from git_agentscm.store.model import Model, Oid
 
@@ -42,6 +42,7 @@ class RebaseResult(Model):
     merges: list[PatchFate] = []
     merged: bool = False
     guessed: list[str] = []
+    waiting: list[DisabledPatch] = []
     dropped_patches: list[DroppedPatch] = []
     lost_paths: list[LostPaths] = []
     subjects: dict[str, str] = {}
@@ -126,7 +127,7 @@ def lost_paths(
 def warn_of_resemblance(ctx: Context, fates: Sequence[PatchFate]) -> None:
     """Speak of each patch that stays although upstream has, or had, something like it."""
     for fate in fates:
-        if fate.fate == "upstreamed" or fate.resolution in ("skipped", "disabled", "empty"):
+        if fate.fate == "upstreamed" or fate.resolution in ("skipped", "disabled", "waiting", "empty"):
             continue
         if fate.reverted_by:
             ctx.notice(
@@ -154,7 +155,7 @@ def announce(ctx: Context, result: RebaseResult) -> None:
         rest = f" Their own changes are now the patch {held[0]}." if held else ""
         ctx.notice("history_flattened", f"Flattened {count(result.flattened_merges, 'merge')}.{rest}")
     for patch in result.dropped_patches:
-        if patch.reason in ("dropped", "disabled", "squashed"):  # That is what was asked for.
+        if patch.reason in ("dropped", "disabled", "waiting", "squashed"):  # That is what was asked for.
             continue
         why = "you skipped it" if patch.reason == "skipped" else "it has nothing left to change"
         if patch.upstream_commit:

@@ -134,6 +134,8 @@ def conflict_error(repo: Repository, operation: SeriesOperation, unmerged: list[
         causes.append(f"suggestions were taken in {taken}; they are guesses, to review before you publish")
     if stopped.standing_answers.keys() & set(unmerged) and not stopped.findings:
         causes.append("leave the files that have a standing answer: --continue makes them again")
+    if progress.set_aside and progress.takes_by_merge:
+        causes.append("a merge takes upstream whole, so nothing can be set aside; --no-merge would rebase")
     if progress.failed_checks:
         causes.append("every file has a suggestion, but the patch's checks do not pass with those")
     return Error(
@@ -203,6 +205,7 @@ def finish(ctx: Context, journal: SeriesJournal, files: Files, series: Series | 
         merges=[fate for fate in progress.done if fate.is_merge],
         merged=progress.takes_by_merge,
         guessed=series.guessed,
+        waiting=series.waiting,
         dropped_patches=rewrite.dropped,
         lost_paths=rewrite.lost_paths,
         subjects=report.subjects(repo, progress.done),

@@ -10,9 +10,9 @@ from git_agentscm.series.generated import bookkeeping
 from git_agentscm.series.model import fixup_targets, shape
 from git_agentscm.series.model.operation import Todo
 from git_agentscm.series.model.own_commits import OwnCommits
-from git_agentscm.series.model.record import DroppedPatch, Patch, Series
+from git_agentscm.series.model.record import DisabledPatch, DroppedPatch, Patch, Series
 from git_agentscm.series.model.upstream import NewBase
-from git_agentscm.series.rewrite.steps import fixups, flatten, topics, upstream_merge
+from git_agentscm.series.rewrite.steps import fixups, flatten, returning, topics, upstream_merge
 from git_agentscm.series.rewrite.steps.topics import Steps
 
 
@@ -48,7 +48,14 @@ class RebaseJob:
 
     @property
     def keeps_merges(self) -> bool:
+        if self.retried and not (self.flatten or self.flattened):  # Their topics come back with them.
+            return True
         return self.by_merge or self.own.merges > self.flattened
+
+    @property
+    def retried(self) -> list[DisabledPatch]:
+        """The waiting patches, which a new base may suit."""
+        return self.series.waiting if self.series and self.target.commit != self.own.base else []
 
     def fixup_targets(self, repo: Repository) -> dict[str, str]:
         own = self.own if self.keeps_merges else None
@@ -77,18 +84,21 @@ class RebaseJob:
             line = flatten.line_up(ctx, merger, self.own, self.tip, self.patches, onto)
         graph = shape.of(repo, self.own, self.tip, self.patches) if self.keeps_merges else None
         todo, folded = fixups.folded(repo, self.fixup_targets(repo), line.todo, graph.merges if graph else {})
-        if self.series:
-            todo = bookkeeping.moved_last(repo, todo, self.series, self.series)
         start = self._restart(ctx) if self.restart_from else onto
+        if graph:
+            moving = topics.footings_that_move(repo, graph, self.own, self.patches, onto, every=start != onto)
+            graph.redirect(dict.fromkeys({*moving, self.own.base}, start))
+        beside = {}
+        if self.series:
+            beside = returning.put_back(repo, self.series, self.retried, todo, graph, start)
+            todo = bookkeeping.moved_last(repo, todo, self.series, self.series)
+            beside |= topics.bookkeeping_on_top(todo, self.series)
         if not graph:
             return Steps(line.dropped, todo, start), folded
         if self.restart_from:  # The start reaches the old commits, so a merge of one would bring nothing.
             roots = {oid for oid, above in self.own.parents.items() if not above}
             todo = [t.replacing(words=t.words or t.source) if t.source in roots else t for t in todo]
-        moving = topics.footings_that_move(repo, graph, self.own, self.patches, onto, every=start != onto)
-        graph.redirect(dict.fromkeys(moving, start))
-        last = topics.bookkeeping_on_top(todo, self.series) if self.series else {}
-        return topics.steps(repo, merger, graph, todo, last), folded
+        return topics.steps(repo, merger, graph, todo, beside), folded
 
     def _restart(self, ctx: Context) -> str:
         assert self.restart_from

@@ -1,0 +1,106 @@
+"""Going past a conflict without its patch, which then waits among the disabled ones for a decision."""
+
+from collections.abc import Sequence
+
+from git_agentscm.git import commits, diffs, history
+from git_agentscm.git.commits import Commit
+from git_agentscm.git.merging import conflicts
+from git_agentscm.git.merging.merge import Merger
+from git_agentscm.git.repository import Repository
+from git_agentscm.git.text import printable
+from git_agentscm.series.model import new_root, record
+from git_agentscm.series.model.operation import PatchFate, RewriteProgress
+from git_agentscm.series.model.record import DisabledPatch, Obstacle, Patch
+from git_agentscm.series.rewrite.replay import Step
+
+
+def needed(repo: Repository, step: Step, head: str, aside: Sequence[DisabledPatch]) -> list[str]:
+    """The names of those patches without which `step` conflicts, or loses part of its change."""
+    if not aside or step.upstream_commit or step.todo.is_merge:
+        return []
+    merger, source = repo.shared(Merger), step.source
+    paths = diffs.changed_paths(repo, [source.oid, *(off.commit for off in aside)])
+    near = [off for off in aside if paths[off.commit] & paths[source.oid]]
+    if not near:
+        return []
+    before = _before(repo, source)
+    tree = commits.tree_of(repo, head)
+    if step.fate != "conflict" and merger.merge(source.tree, step.tree, before).tree == tree:
+        return []
+
+    def builds_on(other: Commit) -> bool:
+        """Whether the two, where they were written, give something else in the other order."""
+        without = conflicts.forced(repo, merger.merge(other.tree, before, _before(repo, other)))
+        alone = merger.merge(before, without, source.tree)
+        return not alone.clean or merger.merge(without, before, alone.tree).tree != source.tree
+
+    earlier = (off for off in near if history.reaches(repo, [step.todo.patch.commit, source.oid], off.commit))
+    return [off.name for off in earlier if builds_on(commits.read(repo, off.commit))]
+
+
+def _before(repo: Repository, commit: Commit) -> str:
+    return commits.tree_of(repo, new_root.below(repo, commit)[0])
+
+
+def past(repo: Repository, progress: RewriteProgress, head: str) -> tuple[RewriteProgress, str] | None:
+    """The progress and the head without what is stopped, if that may wait. What waited before always may.
+
+    A patch goes with its fixups, and a merge with the patches that it brings.
+    """
+    stopped, todo = progress.stopped, progress.todo[0]
+    assert stopped
+    if progress.takes_by_merge:
+        return None
+    key, done, rest = todo.patch.id, progress.done, progress.todo[1:]
+    if todo.joins:
+        named = {entry for each in rest for entry in (each.on, each.joins) if entry}
+        staying = map(progress.commit_of, named - {key, *(each.patch.id for each in rest)})
+        brought = history.walk(repo, [progress.commit_of(todo.joins)], [head, progress.onto, *staying])
+        done = [each.replacing(new_commit=None) if each.new_commit in brought else each for each in done]
+        going = [each for each in progress.done if each.new_commit in brought and not each.is_merge]
+        done += [] if todo.folds else [stopped]
+    elif todo.is_merge:  # What was changed in the merge itself becomes a patch.
+        own = {"id": f"{key}-change", "name": f"{stopped.name}-change", "commit": todo.source}
+        going = [stopped.replacing(**own, is_merge=False)]
+    else:
+        going = [stopped.replacing(commit=todo.source) if todo.from_merges else stopped]
+        rest = [each for each in rest if each.patch.id != key]
+        if made := next((each.new_commit for each in done if each.id == key), None):
+            head = new_root.below(repo, commits.read(repo, made))[0]
+    wanted, ids = record.read(repo, progress.after, "the series as it is to be"), {each.id for each in going}
+    if not (progress.set_aside or (ids and ids <= {off.id for off in wanted.waiting})):
+        return None
+    fixups = [each for each in progress.dropped if each.into in ids]
+    owners = {each.id: each.name for each in going}
+    going = [each.replacing(**stopped.model_dump(include={"paths", "conflicting_commits"})) for each in going]
+    going += [PatchFate(**dict(f.bare()), fate="blocked", blocked_by=[owners[f.into or ""]]) for f in fixups]
+    known = [*progress.disabled, *going]
+    going = [each.replacing(resolution="waiting", new_commit=None) for each in going]
+    top = next((each.id for each in reversed(done) if each.new_commit and not each.is_merge), None)
+    changes = {
+        "done": [*(each for each in done if each.id not in ids), *going],
+        "todo": rest,
+        "placed": progress.placed | {key: head},
+        "disabled": [
+            *progress.disabled,
+            *(_waiting(each, progress, known).replacing(after=top) for each in going),
+        ],
+        "dropped": [each for each in progress.dropped if each not in fixups],
+        "guesses": [
+            guess for guess in progress.guesses if guess.patch not in ids and guess.source != todo.source
+        ],
+    }
+    return progress.replacing(**changes, stopped=None, awaited=[], failed_checks=[], promised=None), head
+
+
+def _waiting(fate: PatchFate, progress: RewriteProgress, known: Sequence[Patch]) -> DisabledPatch:
+    paths = list(map(printable, fate.paths))
+    files = ", ".join(paths[:3]) + (f" and {len(paths) - 3} more" if paths[3:] else "")
+    reason = f"conflicts on {progress.onto_name}" + (f" in {files}" if files else "")
+    if fate.blocked_by:
+        reason = f"needs {', '.join(fate.blocked_by)}"
+    elif progress.stopped and progress.todo[0].joins:
+        reason = f"the merge {progress.stopped.name} {reason}"
+    needs = [patch.id for patch in known if patch.name in fate.blocked_by]
+    waits = Obstacle(paths=paths, upstream_commits=fate.conflicting_commits, needs=needs)
+    return DisabledPatch(**dict(fate.bare()), reason=reason, waits=waits)
