@@ -61,7 +61,8 @@ def run(ctx: Context, args: EditArguments) -> Write[EditResult]:
         commit, place = commits.read(repo, target.patch.commit), job.place(target.id)
         message = trailers.edited(repo, commit.message, args.trailers)
         job.todo[place] = job.todo[place].replacing(words=trailers.reworded(repo, commit, message))
-        made = now.series.metadata[target.id].made if old.run and command else None
+        stored = now.series.metadata.get(target.id, Metadata())
+        made = stored.made if old.run and command else None
         if args.run:
             restack.refuse_bookkeeping(now.series, target.patch)
         if args.run and command and old.run and not ctx.planning:
@@ -70,7 +71,7 @@ def run(ctx: Context, args: EditArguments) -> Write[EditResult]:
             below = commits.tree_of(repo, new_root.below(repo, commit)[0])
             job.todo[place : place + 1] = maker.entries(job.todo[place], below, args.run)
             job.promised, made = None, maker.made[target.id]
-        job.describe(target.id, metadata.replacing(made=made))
+        job.describe(target.id, metadata.replacing(made=made, picked=stored.picked))
     elif command:
         raise invalid("run", f"{target.name} is a draft: drop it, and use `patch create --run`")
     else:

@@ -48,6 +48,16 @@ class PatchCheck(Model):
     timeout: int = Field(default=1800, ge=1, le=86400)
 
 
+class Origin(Model):
+    """The version of a patch that was last picked, and the record that its series then had. We keep neither
+    commit alive, since that series may be private.
+    """
+
+    series: Word
+    state: Oid
+    commit: Oid
+
+
 class Metadata(Model):
     """What a commit cannot say of a patch. Without a `scope`, it owns the paths that it changes.
 
@@ -59,6 +69,7 @@ class Metadata(Model):
     checks: list[PatchCheck] = []
     run: Sparse[Script] = None
     made: Sparse[Word] = None
+    picked: Sparse[Origin] = None
 
 
 class DocumentSettings(Model):
@@ -239,7 +250,7 @@ class Series(Record):
             for key, value in super().stored(sparse=sparse).items()
             if value or key not in _SINCE_FORMAT_2
         }
-        if self.waiting or any(each.run for each in self.metadata.values()):
+        if self.waiting or any(each.run or each.picked for each in self.metadata.values()):
             return data | {"format": 3}
         return data if data.keys().isdisjoint(_SINCE_FORMAT_2) else data | {"format": 2}
 

@@ -57,6 +57,31 @@ class Shape:
     def topic_names(self) -> dict[str, str]:
         return {node: self.merges[merge].name for node, merge in self.topics().items()}
 
+    def topic_called(self, name: str) -> list[str]:
+        """Its nodes, parents first, and then its merge. Empty if there is no such topic."""
+        for key, merge in self.merges.items():
+            if merge.name == name:
+                below = set(own_commits.parents_first(self.parents, self.parents[key][0]))
+                nodes = [node for node in own_commits.parents_first(self.parents, key) if node not in below]
+                return nodes if nodes[1:] else []
+        return []
+
+    def take_topic(self, other: "Shape", topic: list[str], patches: list[str]) -> list[str]:
+        """Adds these `patches` of a topic of `other`: on top with its merges, or else at the end of the topic
+        as it is here. Returns the nodes that were added.
+        """
+        if topic[-1] in self.merges:
+            for node in patches:
+                self.parents[node], self.parents[topic[-1]][-1] = self.parents[topic[-1]][-1:], node
+            return patches
+        added = [n for n in topic if n in patches or (n in other.merges and n not in self.merges)]
+        for node in added:
+            lines = map(other.first_parents, other.parents[node])
+            self.parents[node] = [next((n for n in line if n in added), self.tip) for line in lines]
+        self.merges |= {node: other.merges[node] for node in added if node in other.merges}
+        self.tip = topic[-1]
+        return added
+
     def redirect(self, new: Mapping[str, str]) -> None:
         """Whatever rests on a key of `new` rests on its value instead."""
         self.parents = {node: [new.get(each, each) for each in above] for node, above in self.parents.items()}

@@ -1,16 +1,16 @@
 """The series of other branches, which may carry the same patches."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from git_agentscm.core.command import Context
 from git_agentscm.core.forks import binding
-from git_agentscm.git import commits, history, refs
+from git_agentscm.git import commits, diffs, history, refs
 from git_agentscm.git.errors import Error
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.model import current, patch_identity, record
 from git_agentscm.series.model.current import Current, StoredSeries
-from git_agentscm.series.model.record import Patch, Series
+from git_agentscm.series.model.record import Metadata, Patch, Series
 
 # How far back a branch is compared with the series that it may have been cut from.
 _REWRITES, _COMMITS = 10, 5000
@@ -22,14 +22,14 @@ def stored(repo: Repository) -> list[StoredSeries]:
     return [StoredSeries(bound, *state) for bound, state in found if state and refs.get(repo, bound.ref)]
 
 
-def of(ctx: Context, branch: str, now: Current) -> Series:
+def of(ctx: Context, branch: str, now: Current) -> Current:
     """A branch without a series, or any other revision, is read as if it were this series' branch."""
     quiet = replace(ctx, notices=[])
     if own := next((each for each in stored(ctx.repo) if each.binding.branch == branch), None):
-        return current.follow(quiet, own).series
+        return current.follow(quiet, own)
     if not (tip := ctx.repo.resolve(branch)):
         raise Error("not_found", f"there is no branch {branch}", suggest="git branch --all")
-    return current.follow(quiet, now, current.upstream_branches(ctx.repo, now), tip=tip).series
+    return current.follow(quiet, now, current.upstream_branches(ctx.repo, now), tip=tip)
 
 
 def paired(repo: Repository, known: Sequence[Patch], patches: Sequence[Patch]) -> dict[str, Patch]:
@@ -41,6 +41,49 @@ def paired(repo: Repository, known: Sequence[Patch], patches: Sequence[Patch]) -
         repo, list(by_id.values()), commits.read_many(repo, list(rest)), strictly=True
     )
     return found | {rest[commit]: patch for commit, patch in matching.found.items()}
+
+
+def last_shared(
+    repo: Repository, now: Current, here: Patch, other: Current, there: Patch
+) -> tuple[Series, Patch] | None:
+    """The version of a patch that last went from one branch to the other: by a pick, or when one was cut.
+
+    Not just any that both have had will do, since either may have gone back to an earlier one on purpose.
+    """
+    ours, theirs = (
+        each.series.metadata.get(patch.id, Metadata()).picked for each, patch in ((now, here), (other, there))
+    )
+    is_a_sibling, picks = other.series.id != now.series.id, []
+    if ours and (ours.series in (other.series.id, now.series.id) or not is_a_sibling):
+        picks.append((ours, there))
+    if theirs and theirs.series == now.series.id and is_a_sibling:
+        picks.append((theirs, here))
+    for origin, patch in picks:
+        if not (repo.objects.info(origin.commit) and repo.objects.info(origin.state)):
+            return None
+        then = record.read(repo, origin.state, "the series that was picked from")
+        # Of two picks, the later is the one whose source knew of the other.
+        if not picks[1:] or patch is here or then.metadata.get(patch.id, Metadata()).picked == theirs:
+            known = next((each for each in then.patches if each.id == patch.id), patch)
+            return then, known.replacing(commit=origin.commit)
+    mine = list(_versions(repo, now, here))
+    # A branch without a series is read with our record, whose past is not its own.
+    others = list(_versions(repo, other, there)) if is_a_sibling else [(other.series, there)]
+    ids = diffs.patch_ids(repo, list({patch.commit for _, patch in (*mine, *others)}), context=0)
+    for first, had in ((mine[-1], others), (others[-1], mine))[: 2 if is_a_sibling else 1]:
+        if ids.get(first[1].commit) in {ids.get(patch.commit) for _, patch in had}:
+            return first
+    return None
+
+
+def _versions(repo: Repository, now: Current, patch: Patch) -> Iterator[tuple[Series, Patch]]:
+    """Newest first."""
+    yield now.series, patch
+    state = now.state
+    while record.is_state(repo, state):
+        series = record.read(repo, state, f"an earlier state of {now.binding.branch}")
+        yield from ((series, each) for each in series.patches if each.id == patch.id)
+        state = commits.read(repo, state).parents[0]
 
 
 def cut_from(ctx: Context, tip: str) -> Current | None:

@@ -68,6 +68,16 @@ class ThreeWay:
         }
         return todo, ours.replacing(**changes)
 
+    def one(self, key: str, names: set[str]) -> tuple[list[Todo], Metadata]:
+        """A patch that stays where we have it.
+
+        Their edit is applied to ours, unless it was mixed with a conflict: that would bring along lines of
+        their base unseen.
+        """
+        was, now = (self._edits.commit(side.held[key]) for side in (self._old, self._theirs))
+        lead = self._ours if self._edits.moved(was, now).clean else self._theirs
+        return self._patch(key, lead, names), self._metadata(key)
+
     def _pick(self, what: str, old: T, ours: T, theirs: T) -> T:
         if ours == old:
             return theirs
@@ -180,6 +190,7 @@ class ThreeWay:
             checks=list(checks.values()),
             run=(run := self._pick(f"the command of {key}", old.run, ours.run, theirs.run)),
             made=run and (ours.made if theirs.made == old.made else theirs.made),
+            picked=ours.picked if theirs.picked == old.picked else theirs.picked,
         )
 
 

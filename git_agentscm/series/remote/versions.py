@@ -7,7 +7,7 @@ from functools import cached_property
 from git_agentscm.git import commits, diffs
 from git_agentscm.git.commits import Commit
 from git_agentscm.git.merging import cherry_pick, conflicts
-from git_agentscm.git.merging.merge import Merger
+from git_agentscm.git.merging.merge import Merge, Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.model import new_root
 from git_agentscm.series.model.operation import Todo
@@ -82,14 +82,16 @@ class Edits:
     def same(self, first: Commit, second: Commit) -> bool:
         return first.oid == second.oid or self._ids.get(first.oid) == self._ids.get(second.oid)
 
+    def moved(self, was: Commit, now: Commit) -> Merge:
+        """`was` in the place of `now`."""
+        return self._merger.pick(was, commits.tree_of(self._repo, new_root.below(self._repo, now)[0]))
+
     def between(self, was: Commit, now: Commit) -> str | None:
         """A commit of just what one side did to a patch; None if it only moved it."""
         if self.same(was, now):
             return None
         repo = self._repo
-        moved = conflicts.forced(
-            repo, self._merger.pick(was, commits.tree_of(repo, new_root.below(repo, now)[0]))
-        )
+        moved = conflicts.forced(repo, self.moved(was, now))
         if moved == now.tree:
             return None
         writer = commits.private_writer(repo)

@@ -18,6 +18,7 @@ from git_agentscm.git.merging.attributes import Attributes
 from git_agentscm.git.merging.containment import has_change
 from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
+from git_agentscm.series.model.record import Patch
 
 _PICKED_FROM = re.compile(r"\(cherry picked from commit ([0-9a-f]{40,64})\)")
 # How many upstream commits are tried for a patch whose change arrived inside a larger one.
@@ -115,6 +116,17 @@ class UpstreamChanges:
 
     def _before(self, commit: Commit) -> str:
         return commits.tree_of(self._repo, commit.parents[0]) if commit.parents else trees.empty(self._repo)
+
+
+def in_base(repo: Repository, old: str, patches: Sequence[Patch], new: str) -> set[str]:
+    """The ids of those of `patches` on the base `old` whose change the base `new` has."""
+    found = commits.read_many(repo, [patch.commit for patch in patches])
+    upstream = UpstreamChanges(repo, old, new, found)
+    # A patch that only takes back another has nothing for a base to have.
+    pairs = zip(patches, found, strict=True) if old != new else ()
+    return {
+        patch.id for patch, commit in pairs if upstream.still_has(commit) and not upstream.has(old, commit)
+    }
 
 
 def _survey(

@@ -39,6 +39,89 @@ def test_a_release_branch_keeps_what_is_known_and_takes_patches_with_their_ident
     assert set(states(series, "origin/main").values()) == {"only_here"}
 
 
+def refresh(repo, branch, patch, path, lines):
+    repo.git("switch", branch)
+    repo.stage(path, lines)
+    repo.ok("patch", "refresh", patch)
+
+
+def lines_of(repo, path, *numbers):
+    return [repo.read(path).splitlines()[number - 1] for number in numbers]
+
+
+def test_an_update_stays_in_its_place_and_keeps_what_the_release_changed(series):
+    series.git("switch", "-c", "release")
+    series.ok("init")
+    original, names = lines_of(series, "a", 9), series.names()
+    refresh(series, "release", "patch-a", "a", {6: "release"})
+    series.ok("patch", "edit", "patch-a", "-C", "own=true")
+    refresh(series, "main", "patch-a", "a", {9: "risky"})
+    series.ok("patch", "edit", "patch-a", "-C", "new=true", "--purpose", "Why")
+    series.git("switch", "release")
+    series.ok("patch", "pick", "--update", "main:patch-a")
+    first = series.patches()[0]
+    assert (series.names(), lines_of(series, "a", 6, 9)) == (names, ["release", "risky"])
+    assert ({check["name"] for check in first["checks"]}, first["purpose"]) == ({"own", "new"}, "Why")
+    # Going back to what main once had is a change of the release's own, too.
+    refresh(series, "release", "patch-a", "a", {9: original[0]})
+    series.ok("patch", "edit", "patch-a", "--clear-checks", "--purpose", "Ours")
+    refresh(series, "main", "patch-a", "a", {1: "newest"})
+    series.ok("patch", "edit", "patch-a", "--purpose", "Theirs")
+    series.git("switch", "release")
+    series.fails("operation_conflict", "patch", "pick", "--update", "main:patch-a")
+    series.ok("patch", "pick", "--update", "--prefer", "ours", "main:patch-a")
+    assert lines_of(series, "a", 1, 6, 9) == ["newest", "release", *original]
+    assert (series.patches()[0]["checks"], series.patches()[0]["purpose"]) == ([], "Ours")
+    # The other way, main gets just what the release has changed since.
+    series.git("switch", "main")
+    series.ok("patch", "pick", "--update", "--prefer", "ours", "release:patch-a")
+    assert series.read("a") == series.git("show", "release:a") + "\n"
+    refresh(series, "main", "patch-a", "a", {6: "rival"})
+    refresh(series, "release", "patch-a", "a", {6: "second thoughts"})
+    series.fails("operation_conflict", "patch", "pick", "--update", "main:patch-a")
+    assert {"rival", "second thoughts"} <= set(series.read("a").splitlines())
+
+
+def test_an_update_without_a_shared_version_is_refused(series):
+    series.git("switch", "-c", "plain")
+    series.stage("c", {9: "plain"})
+    series.git("commit", "--amend", "--no-edit")
+    refresh(series, "main", "patch-c", "c", {6: "own"})
+    series.fails("operation_conflict", "patch", "pick", "--update", "plain:patch-c")
+    series.ok("patch", "pick", "--update", "--prefer", "theirs", "plain:patch-c")
+    assert series.rev("HEAD^{tree}") == series.rev("plain^{tree}")
+
+
+def test_a_topic_comes_with_its_merge_and_without_what_the_base_has(fork):
+    fork.git("switch", "-c", "feature")
+    fork.edit("a", {3: "one"}, "One")
+    fork.edit("b", {3: "taken"}, "Taken")
+    fork.edit("a", {3: "two"}, "Two")
+    fork.git("switch", "main")
+    fork.git("merge", "--no-ff", "--no-commit", "feature")
+    fork.commit("Merge branch 'feature'", {"glue": "in the merge\n"})
+    fork.ok("init")
+    fork.upstream.commit("Much", {"b": numbered({3: "taken"}), "other": "1\n"})
+    fork.git("fetch", "upstream")
+    fork.git("switch", "--no-track", "-c", "release", "upstream/main")
+    fork.edit("c", {3: "own"}, "Own")
+    fork.ok("init", "--upstream", "upstream/main")
+    old, tree = fork.rev("HEAD"), fork.git("merge-tree", "--write-tree", "HEAD", "main")
+    assert states(fork, "main")["taken"] == "in_base_here"
+    fork.fails("precondition_failed", "patch", "pick", "main:taken")
+    fork.ok("patch", "pick", "main:feature")
+    topics = [(patch["name"], patch["topic"]) for patch in fork.patches()]
+    assert topics == [("own", None), ("one", "feature"), ("two", "feature")]
+    assert (fork.rev("HEAD^"), fork.rev("HEAD^{tree}")) == (old, tree)
+    fork.git("switch", "main")
+    assert states(fork, "release")["taken"] == "in_base_there"
+    fork.edit("d", {3: "three"}, "Three")
+    fork.ok("patch", "move", "three", "--after", "two")
+    fork.git("switch", "release")
+    fork.ok("patch", "pick", "main:feature")
+    assert fork.git("log", "--format=%s", "HEAD^..HEAD^2").splitlines() == ["Three", "Two", "One"]
+
+
 def test_a_pattern_is_upstreams_highest_release_and_never_goes_back(series):
     for tag in ("v1.9", "v1.10", "v1.11-rc1", "v2.0"):
         series.upstream.commit(tag, {"version": tag})
