@@ -86,7 +86,9 @@ def servers():
 
 
 def facts():
-    return {*grammar(click.Context(root, info_name=PROGRAM)), *commands(), *servers()}
+    # A command keeps the help option of its first context, which without the settings would lack -h.
+    top = click.Context(root, info_name=PROGRAM, **root.context_settings)
+    return {*grammar(top), *commands(), *servers()}
 
 
 def broken(old, new):

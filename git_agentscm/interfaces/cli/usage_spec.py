@@ -11,7 +11,7 @@ from git_agentscm.interfaces.cli.options import Positional
 
 
 def document(root: click.Group) -> str:
-    top = click.Context(root, info_name=PROGRAM)
+    top = click.Context(root, info_name=PROGRAM, **root.context_settings)
     head = [f"name {_quoted(PROGRAM)}", 'bin "git-agentscm"', f"version {_quoted(__version__)}"]
     return "\n".join([*head, f"about {_quoted(root.help)}", *_body(top)]) + "\n"
 
