@@ -2,7 +2,6 @@
 
 import functools
 import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -127,6 +126,4 @@ def has_words(line: bytes) -> bool:
 
 def similarity(one: Iterable[bytes], other: Iterable[bytes]) -> float:
     """From 0 to 1: the share of their letters that is in words which both have."""
-    first, second = (Counter(NAME.findall(b"".join(each))) for each in (one, other))
-    common, total = (sum(map(len, each.elements())) for each in (first & second, first + second))
-    return 2 * common / total if total else 0.0
+    return _likeness(b"".join(one), b"".join(other))

@@ -38,7 +38,8 @@ def merge(syntax: Syntax, before: Lines, ours: Lines, theirs: Lines, after: Line
 def _orders(syntax: Syntax, before: Lines, ours: Lines, theirs: Lines, after: Lines) -> Iterator[Answer]:
     if listed := _sorted(before, ours, theirs, after):
         yield by("sorted_list", listed)
-    if _are_rivals(ours, theirs):
+    # Definitions with names of their own, such as two tests, are alike only in form.
+    if _are_rivals(ours, theirs) and not all(syntax.defines(before, side, after) for side in (ours, theirs)):
         return
     if _may_follow(syntax, before, ours, theirs, after):
         yield by("both_inserted", ours + theirs)
@@ -82,7 +83,8 @@ def _ended(lines: Lines, old: bytes, new: bytes) -> Lines:
 def _set_the_same(ours: Lines, theirs: Lines) -> bool:
     """Whether both begin by giving a value to one name."""
     first, second = (next(filter(edits.has_words, side), b"") for side in (ours, theirs))
-    for sign in (b"=", b": "):
+    # Two colons follow a directive of reStructuredText, and give no value.
+    for sign in (b"=",) if re.match(rb"\s*\.\. [\w:-]+::", first) else (b"=", b": "):
         (name, found, _), (other, also, _) = first.partition(sign), second.partition(sign)
         if found and also and name.strip() == other.strip() and name[-1:] not in b"+|" and first != second:
             return True

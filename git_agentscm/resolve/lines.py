@@ -77,11 +77,8 @@ def _by_edits(
         return None
     if rules.isdisjoint(("both_inserted", "attached")) and _repeats(hunk, lines):
         return None
-    return Answer(
-        spacing.without_doubled_gaps(before[-3:], lines, after[:3], hunk),
-        frozenset(rules),
-        tuple(transplants),
-    )
+    lines = spacing.without_doubled_gaps(before[-3:], lines, after[:3], hunk)
+    return Answer(lines, frozenset(rules), tuple(transplants))
 
 
 def _repeats(hunk: ConflictHunk, lines: Lines) -> bool:
@@ -93,6 +90,9 @@ def _repeats(hunk: ConflictHunk, lines: Lines) -> bool:
 def _overlapping(syntax: Syntax, before: Lines, hunk: ConflictHunk, after: Lines) -> Answer | None:
     if answer := _contained(hunk):
         return answer
+    for spaced, other in ((hunk.theirs, hunk.ours), (hunk.ours, hunk.theirs)):
+        if list(filter(bytes.strip, spaced)) == list(filter(bytes.strip, hunk.base)):
+            return by("contained", other)
     if not hunk.base:
         return insertions.merge(syntax, before, hunk.ours, hunk.theirs, after)
     return _both_removed(hunk) or spacing.reindented(hunk) or words.merge(hunk) or moves.taken_away(hunk)
@@ -100,17 +100,16 @@ def _overlapping(syntax: Syntax, before: Lines, hunk: ConflictHunk, after: Lines
 
 def _contained(hunk: ConflictHunk) -> Answer | None:
     """A side that only removed lines is no part of one that changed them."""
-    base = Counter(hunk.base)
-    was, ours, theirs = (list(filter(bytes.strip, version)) for version in hunk)
+    was, ours, theirs = ([line.removesuffix(b"\n") for line in version if line.strip()] for version in hunk)
     # Or a patch that upstream has taken would live on as a blank line.
     if was != ours == theirs:
         return by("contained", hunk.ours)
-    for part, whole in ((hunk.ours, hunk.theirs), (hunk.theirs, hunk.ours)):
-        small, large, rest = Counter(part), Counter(whole), iter(whole)
+    for part, whole, lines in ((ours, theirs, hunk.theirs), (theirs, ours, hunk.ours)):
+        base, small, large, rest = Counter(was), Counter(part), Counter(whole), iter(whole)
         in_order = all(line in rest for line in part if line not in base)
         adds = any(map(edits.has_words, small - base))
         if adds and in_order and small - base <= large - base and base - small <= base - large:
-            return by("contained", whole)
+            return by("contained", lines)
     return None
 
 

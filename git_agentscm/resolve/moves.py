@@ -49,13 +49,9 @@ def left_behind(text: ConflictedText, hunk: ConflictHunk, ours: list[Edit], thei
     ):
         removed = {number for edit in mover for number in range(edit.start, edit.end)}
         beside = {number for edit in other if edit.inserts for number in (edit.start - 1, edit.start)}
-        for line in (hunk.base[number] for number in beside & removed):
-            if (
-                len(edits.names(line)) > 1
-                and not uses(line, here)
-                and uses(line, whole) >= uses(line, text.base)
-            ):
-                return True
+        telling = [hunk.base[n] for n in beside & removed if len(edits.names(hunk.base[n])) > 1]
+        if any(not uses(line, here) and uses(line, whole) >= uses(line, text.base) for line in telling):
+            return True
     return False
 
 
@@ -92,13 +88,12 @@ class Mover:
             if hits[1:] or (target != path and target in self._off_limits):
                 return None
             new = _applied(narrowed, old, place)
-            if target != path and not Syntax(target, old, old).allows(new):
+            if target == path:
+                found = found._replace(lines=new)
+            elif Syntax(target, old, old).allows(new):
+                found.others[target] = new
+            else:
                 return None
-            found = (
-                found._replace(lines=new)
-                if target == path
-                else Relocated(found.lines, found.others | {target: new})
-            )
         return found
 
     def _hits(self, files: dict[str, Lines], change: Transplant) -> Iterator[tuple[str, Lines, int]]:
@@ -113,27 +108,16 @@ class Mover:
         longest = {max(map(bytes.strip, part), key=len) for part in parts if part}
         wanted = b"".join(line + b"\n" for line in longest if 2 * len(line) >= _TELLING)
         kind = f":(top)*{PurePosixPath(path).suffix or PurePosixPath(path).name}"
-        search = (
-            "--no-literal-pathspecs",
-            "grep",
-            "--no-color",
-            "--no-recurse-submodules",
-            "-FIlz",
-            "-f",
-            "-",
-        )
+        if not wanted:
+            return {}
+        search = ("--no-literal-pathspecs", "grep", "--no-color", "--no-recurse-submodules", "-FIlz", "-f-")
         env = {"GIT_NO_LAZY_FETCH": "1"}
-        said = (
-            self._repo.text(*search, self._tree, "--", kind, stdin=wanted, env=env, ok=(0, 1, 128))
-            if wanted
-            else ""
-        )
+        said = self._repo.text(*search, self._tree, "--", kind, stdin=wanted, env=env, ok=(0, 1, 128))
         found = [name.partition(":")[2] for name in said.split("\0")[:-1]]
         if len(found) > _MOST_FILES:
             return {}
-        return {
-            each: self.changed.get(each) or self._read(self._tree, each) for each in found if each != path
-        }
+        others = (each for each in found if each != path)
+        return {each: self.changed.get(each) or self._read(self._tree, each) for each in others}
 
     def _read(self, tree: str, path: str) -> Lines:
         entry = trees.entry_at(self._repo, tree, path)

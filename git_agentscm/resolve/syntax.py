@@ -4,9 +4,11 @@ that have come into another block.
 A grammar knows no macros or templates, so good files have flaws too. Only those beyond the sides' count.
 """
 
+import ast
 import functools
 import importlib
 import re
+import warnings
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Sequence
@@ -94,6 +96,18 @@ class Syntax:
             node = parent
         return False
 
+    def defines(self, before: Lines, lines: Lines, after: Lines) -> bool:
+        """Whether all the code that begins in `lines` is definitions with a body."""
+        rows = range(len(before), len(before + lines))
+        found, nodes = [], [self._parsed(before + lines + after)] if self.grammar else []
+        for node in nodes:
+            if not node.parent or node.start_point.row < rows.start <= node.end_point.row:
+                nodes += node.named_children
+            elif node.start_point.row in rows and not node.is_extra:
+                inner = node.child_by_field_name("definition") or node
+                found.append(_definition(inner) and inner.child_by_field_name("body"))
+        return bool(found) and all(found)
+
     def _parsed(self, lines: Lines) -> "Node":
         """Versions differ little, so only what lies between their common beginning and end is read again."""
         assert self.grammar
@@ -117,7 +131,7 @@ class Syntax:
             node = nodes.pop()
             children = node.children
             found[_ERROR] += node.is_error or node.is_missing or (node.has_error and not children)
-            if self.grammar == ("python", "language") and node.type in ("module", "block"):
+            if self.grammar == ("python", "language"):
                 found[_ERROR] += _python_errors(node)
             names = Counter(filter(None, map(_definition, children)))
             found += names - Counter(set(names))
@@ -157,7 +171,15 @@ def _definition(node: "Node") -> bytes | None:
 
 
 def _python_errors(block: "Node") -> int:
-    """What its grammar lets pass: an empty block, uneven indentation, and a late import from the future."""
+    """What its grammar lets pass: arguments out of order, an empty or uneven block, a late future import."""
+    if block.type in ("argument_list", "parameters"):
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                ast.parse((b"def f%s: 0" if block.type == "parameters" else b"f%s") % block.text)
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            return 1
+    if block.type not in ("module", "block"):
+        return 0
     statements = [node for node in block.named_children if not node.is_extra]
     columns = {node.start_point.row: node.start_point.column for node in reversed(statements)}
     kinds = [node.type for node in statements if not node.children or node.children[0].type != "string"]

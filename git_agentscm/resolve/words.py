@@ -10,7 +10,10 @@ from git_agentscm.resolve.rules import Answer, Rule, by
 
 # A side that is less like the base has rewritten the lines, and a word that survived is chance.
 _RECOGNISABLE = 0.3
-_VERSION = re.compile(rb"(?i)v?(\d+\.\d+(?:\.\d+)?)(?:[.-]?(?:dev|a|b|alpha|beta|rc|pre|snapshot)\.?\d*)?")
+# A longer line was written by a program, such as a minifier, which has to write it again.
+_LONGEST = 2000
+_STAGES = b"dev|a|b|alpha|beta|rc|pre|post|final|stable|snapshot"
+_VERSION = re.compile(rb"(?i)(?:v|next-)?(\d+\.\d+(?:\.\d+)?)(?:[.-]?(?:%s)(?:[.-]?\d+)?){0,3}" % _STAGES)
 _NEGATION = re.compile(rb"\bnot\b|!=|!(?=[\w(])")
 _ITEM = rb"[\w./'\"-]+"
 
@@ -18,7 +21,7 @@ _ITEM = rb"[\w./'\"-]+"
 def merge(hunk: ConflictHunk) -> Answer | None:
     if min(edits.similarity(hunk.base, side) for side in (hunk.ours, hunk.theirs)) < _RECOGNISABLE:
         return None
-    if _both_negate(hunk):
+    if _both_negate(hunk) or max(map(len, hunk.base)) > _LONGEST:
         return None
     base, merged = edits.words(hunk.base), list[Edit]()
     rule: Rule = "words"
@@ -32,7 +35,7 @@ def merge(hunk: ConflictHunk) -> Answer | None:
         elif new := _newer_version(old, ours, theirs):
             rule = "newer_version"
         elif not old:
-            new = _bracketed(ours, theirs) or _two_items(b"".join(base[: cluster.start]), ours, theirs)
+            new = _two_items(b"".join(base[: cluster.start]), ours, theirs)
         if new is None:
             return None
         merged.append(Edit(cluster.start, cluster.end, [new]))
@@ -73,12 +76,6 @@ def _newer_version(old: bytes, ours: bytes, theirs: bytes) -> bytes | None:
     if mine == other or was > min(mine, other):
         return None
     return ours if mine > other else theirs
-
-
-def _bracketed(ours: bytes, theirs: bytes) -> bytes | None:
-    """Both added the same words, and one side also a bracket beside them."""
-    shorter, longer = sorted([ours, theirs], key=len)
-    return longer if longer.strip(b"()[]{}") == shorter else None
 
 
 def _two_items(before: bytes, ours: bytes, theirs: bytes) -> bytes | None:

@@ -7,6 +7,7 @@ import pytest
 
 LONG = "".join(f"    total += weigh(parcel_number_{n})\n" for n in range(8))
 FILLER = "".join(f"filler {n}\n" for n in range(12))
+TEST = "def test_%s():\n    box = prepare()\n    assert box.ready\n"
 ONE_NAME = {
     "c": ("int f(void) { return alpha; }\n", "long f(void) { return omega; }\n"),
     "cpp": ("struct S { int alpha; };\n", "struct S { long omega; };\n"),
@@ -144,6 +145,23 @@ CASES = {
     "receivers.go": added("package p\n", "func (Apple) F() {}\n", "func (Orange) F() {}\n", "both_inserted"),
     "already-broken.c": added("int a = = 1;\n", "long up;\n", "char fork;\n", "both_inserted"),
     "releases": added("News\n", "## Version 1.1\nFixes\n", "## Version 1.2\nFixes\n", "both_inserted"),
+    "directives": added("Text\n", ".. confval:: root\n", ".. confval:: mark\n", "both_inserted"),
+    "rival-types": added("module M\n", "f :: Int\n", "f :: Boolean\n"),
+    "two-tests.py": added("import a\n", *(TEST % name for name in ("up", "fork")), "both_inserted"),
+    "one-test.py": added("import a\n", TEST % "up", (TEST % "up").replace("ready", "done")),
+    "keyword.py": (*(f"f(\n a,\n{new})\n" for new in ("", " k=1,\n", " c,\n", " c,\n k=1,\n")), "attached"),
+    "default.py": (
+        *(f"def f(\n a,\n{new}): ...\n" for new in ("", " **rest,\n", " j=1,\n", " j=1,\n **rest,\n")),
+        "attached",
+    ),
+    "stages": (
+        *(f"version {n}\n" for n in ("3.1-rc1", "next-3.2", "3.1-rc2-dev", "next-3.2")),
+        "newer_version",
+    ),
+    "minified": tuple(f"{a};{'step();' * 300}{b}\n" for a, b in ("ab", "Ab", "aB")),
+    "only-a-gap": ("a\nz\n", "a\n\nz\n", "a\nnew\nz\n", "a\nnew\nz\n", "contained"),
+    "unended": ("a\n", "a\nb\nc\n", "a\nc", "a\nb\nc\n", "contained"),
+    "left-behind": (f"lock(door)\n{FILLER}", f"{FILLER}lock(door)\n", f"lock(door)\nleave()\n{FILLER}"),
     "blank-line": ("a\n", "fixed\n", "fixed\n\n", "fixed\n", "contained"),
     "added-twice": ("a\nz\n", "a\nb\nz\n", "a\npop\npop\nz\n", "a\nb\npop\npop\nz\n", "sorted_list"),
     "same-test-twice": ("if (room(box))\n", "if (room(box) && empty)\n", "if (empty && room(box))\n"),
