@@ -1,6 +1,9 @@
 """What `--check` finds. It is apart from the search, which a command without that option does not load."""
 
+from git_agentscm.git import commits
 from git_agentscm.git.error_details import Verdict
+from git_agentscm.git.repository import Repository
+from git_agentscm.store import cache
 from git_agentscm.store.model import Model, Oid
 
 
@@ -19,6 +22,17 @@ class Break(Model):
     before: Verdict
     suspects: list[str]
     output: str
+
+
+def remember(repo: Repository, commit: str, breaks: list[Break]) -> None:
+    """For a proposal of the same content to quote. A check's output may hold secrets, so it is left out."""
+    found = [each.replacing(output="").model_dump() for each in breaks]
+    cache.write(repo, "breaks", {commits.tree_of(repo, commit): found}, "findings")
+
+
+def remembered(repo: Repository, commit: str) -> list[Break]:
+    last = cache.read(repo, "breaks", "findings") or {}
+    return [Break.model_validate(each) for each in last.get(commits.tree_of(repo, commit), [])]
 
 
 class FailingItems(Model):

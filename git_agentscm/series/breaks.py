@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from git_agentscm.checks import rules
+from git_agentscm.checks import failures, rules
 from git_agentscm.checks.bisection import Bisection, Observation, Probe
 from git_agentscm.checks.failures import Break
 from git_agentscm.checks.rules import Check
@@ -14,8 +14,10 @@ from git_agentscm.git.errors import Error
 from git_agentscm.git.merging.merge import Merger
 from git_agentscm.resolve.standing import Standing
 from git_agentscm.series.checks import declared
+from git_agentscm.series.model import current
 from git_agentscm.series.model.operation import PatchFate
 from git_agentscm.series.model.record import Patch, PatchCheck, Series
+from git_agentscm.series.remote import published
 from git_agentscm.series.rewrite.steps.rebasing import RebaseJob
 
 
@@ -38,6 +40,10 @@ class BreakSearch:
         # Whether the old commits make the result's change: none is lacking, made again, or left behind.
         is_same = not self._lacking and not any(fate.run for fate in fates)
         self._is_alike = is_same and history.reaches(ctx.repo, [self._onto], job.own.base)
+        # Once the rebase is done, the series as it was before is the one that is published.
+        self._earlier = None if placed else _published_on_another_base(ctx, job)
+        self._old = self._earlier or job
+        self._old_base = self._earlier.base if self._earlier else job.own.base
         self.passed: list[str] = []
         self.breaks: list[Break] = []
         # The upstream commits that they name.
@@ -63,6 +69,7 @@ class BreakSearch:
         for name, (patch, check) in owners.items():
             if patch.id not in {*self._gone, *(fate.id for fate in self._lacking)}:
                 self._judge(name, patch, self._placed.get(patch.id) if check.at == "patch" else None)
+        failures.remember(self._repo, self._tip, self.breaks)
 
     def _judge(self, name: str, owner: Patch | None, top: str | None) -> None:
         seen = self._bisection.on(name, top := top or self._tip)
@@ -77,7 +84,7 @@ class BreakSearch:
 
     def _explain(self, name: str, owner: Patch | None, top: str, output: str) -> None:
         """A patch's own check means nothing below that patch, so it is not run there."""
-        bisection, base = self._bisection, self._job.own.base
+        bisection, base = self._bisection, self._old_base
         alone = None if owner else bisection.on(name, self._onto).result
         if needed := self._needed(name) if alone == "failed" else None:
             owner, alone = needed, None
@@ -114,17 +121,18 @@ class BreakSearch:
 
     def _needed(self, name: str) -> Patch | None:
         """The patch without which the check failed on the old base too, as if that patch adds its script."""
-        patches, on = [each for each in self._job.patches if each.id in self._placed], self._bisection.on
-        if not patches or on(name, self._job.tip).result != "passed":
+        patches, on = [each for each in self._old.patches if each.id in self._placed], self._bisection.on
+        if not patches or on(name, self._old.tip).result != "passed":
             return None
-        if on(name, self._job.own.base).result != "failed":
+        if on(name, self._old_base).result != "failed":
             return None
         return self._bisection.first(name, patches, lambda each: each.commit, "passed")[-1]
 
     def _first(self, name: str, owner: Patch | None, top: str) -> Sequence[Patch]:
         """Along the first parents, and then into the topic of a merge that fails, if that fails alone."""
         line = history.walk(self._repo, [top], [self._onto], "--first-parent")[::-1]
-        line = [e for e in line if (self._job.by_merge or e in self._makers) and self._has(e, owner)]
+        is_real = self._job.by_merge or top in self._job.own.parents
+        line = [e for e in line if (is_real or e in self._makers) and self._has(e, owner)]
         found = self._bisection.first(name, line, self._moved)
         makers = [self._makers[each] for each in found if each in self._makers]
         for topic in commits.read(self._repo, found[0]).parents[1:] if len(found) == 1 else ():
@@ -143,15 +151,27 @@ class BreakSearch:
 
     def _series_on(self, upto: Patch | None, upstream: str) -> str | None:
         """The series, or its part up to a patch, on another commit of upstream's. None if that conflicts."""
-        repo, old, new = self._repo, self._job.tip, self._tip
+        old: str | None = self._old.tip if self._is_alike else None
+        new, merged = self._tip, self._bisection.merged
         if upto and self._placed[upto.id] != new:
-            old, new = upto.commit, self._placed[upto.id]
-        if self._is_alike and (made := self._bisection.merged(upstream, old)):
-            return made
+            was = (each.commit for each in self._old.patches if each.id == upto.id)
+            old, new = old and next(was, None), self._placed[upto.id]
+        if self._earlier:  # It lacks the edits that were made since, so it is only the second choice.
+            return self._moved_back(new, upstream) or (old and merged(upstream, old))
+        return (old and merged(upstream, old)) or self._moved_back(new, upstream)
+
+    def _moved_back(self, new: str, upstream: str) -> str | None:
+        repo = self._repo
         if not history.reaches(repo, [new], self._onto):
             return None
         merge = self._merger.merge(*(commits.tree_of(repo, each) for each in (self._onto, upstream, new)))
         return commits.private_writer(repo).create(merge.tree, [upstream], "") if merge.clean else None
+
+
+def _published_on_another_base(ctx: Context, job: RebaseJob) -> Series | None:
+    bound = current.bound(ctx.repo) if job.series else None
+    last = bound and published.last_exchanged(ctx.repo, bound)
+    return last.record if last and last.record.base != job.target.commit else None
 
 
 def _is_lacking(fate: PatchFate) -> bool:

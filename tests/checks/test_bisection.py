@@ -197,3 +197,18 @@ def test_a_branch_or_a_base_that_fails_alone_is_no_pair_and_a_conflict_is_not_ju
         assert failing(team, "--mine") == [["one", "two"]]
     team.git("merge", "bad")
     assert "ports fails on main itself" in team.says("collisions", "--check", "--exit-code", status=1)
+
+
+@pytest.mark.parametrize("way", ["--no-merge", "--merge"])
+def test_after_the_rebase_the_published_series_stands_for_the_old_one(fork, way):
+    started(fork, 3)
+    fork.git("switch", "-c", "topic", "main~")
+    fork.commit("In a topic", {"topic.txt": "x\n"})
+    fork.git("switch", "main")
+    fork.git("merge", "--no-edit", "topic")
+    fork.ok("publish")
+    advance(fork, "early", 2)
+    cause = rename(fork)
+    advance(fork, "late", 2)
+    fork.ok("rebase", way)
+    assert breaks(fork.ok("rebase", "-n", "--check")) == [("links", "p3", cause)]

@@ -30,7 +30,7 @@ def proposed(series, forge_for):
 def test_a_proposal_has_the_range_diff_and_another_clone_promotes_exactly_it(proposed):
     (request,), colleague = proposed.forge.requests, proposed.colleague
     assert proposed.origin.rev("main") == proposed.old
-    assert "| ` patch-a ` | dropped | ` upstreamed `" in request["body"]
+    assert f"| ` patch-a ` | ` {proposed.upstream.rev('main~')[:10]} Take a ` |" in request["body"]
     assert "````diff" in request["body"] and "++/merge" in request["body"]
     assert proposed.origin.git("merge-tree", "main", request["branch"]) == proposed.tree()
     assert proposed.ok("publish", "--propose")["action"] == "unchanged"

@@ -1,23 +1,78 @@
-"""What a proposal says to the maintainer."""
+"""What a proposal says: first what needs a person, then what upstream took, then the other changes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+from git_agentscm.checks import failures
 from git_agentscm.commands import range_diff
 from git_agentscm.commands.range_diff import PatchPair
 from git_agentscm.core import markdown
 from git_agentscm.core.command import Context
-from git_agentscm.git.errors import command_line
+from git_agentscm.forge.publication_log import PROPOSALS
+from git_agentscm.forge.records import BoundEvidence
+from git_agentscm.git import commits
+from git_agentscm.git.errors import command_line, git_command
+from git_agentscm.git.repository import Repository
+from git_agentscm.git.text import one_line
+from git_agentscm.series.checks import audit
 from git_agentscm.series.model.record import Series
 from git_agentscm.series.remote.pending_push import PendingPush
 
-_LONGEST = 30_000
+# All five tables always fit, and the diffs share the rest.
+_LONGEST, _LONGEST_TABLE, _LONGEST_CELL = 40_000, 6000, 300
 
 
-def text(ctx: Context, draft: PendingPush, old: Series) -> str:
+def text(ctx: Context, draft: PendingPush, old: Series, evidence: Sequence[BoundEvidence] = ()) -> str:
     """`old` is the series as the remote has it."""
-    new = draft.public.record
-    pairs = range_diff.between(ctx.repo, old, new, [r for r in new.history if r not in old.history])
-    return _description(old, new, pairs, _guesses(ctx, draft), command_line("publish", "--promote"))
+    repo, new, guesses = ctx.repo, draft.public.record, _guesses(ctx, draft)
+    pairs = range_diff.between(repo, old, new, [r for r in new.history if r not in old.history])
+    taken = {
+        p.name: p.dropped.upstream_commit for p in pairs if p.dropped and p.dropped.reason == "upstreamed"
+    }
+    told = {*taken, *(patch.name for patch in new.waiting)}
+    changed = [pair for pair in pairs if pair.change not in ("same", "context") and pair.name not in told]
+    needs = [
+        *_section(
+            "Patches that wait",
+            "Nothing can be promoted until each is enabled, dropped, or disabled on purpose.",
+            ["Patch", "Why"],
+            [[patch.name, patch.reason] for patch in new.waiting],
+        ),
+        *_section(
+            "Guesses",
+            "These conflicts were resolved by a guess, which nobody has reviewed. Promoting is that review.",
+            ["Patch", "File", "Rule"],
+            [[each.name, path, rule] for each in guesses for path, rule in each.guesses.items()],
+        ),
+        *_section(
+            "Checks that did not pass",
+            "Their output stays where they ran.",
+            ["Check", "Result", "Upstream commit behind it"],
+            list(_failures(repo, draft.series, evidence)),
+        ),
+    ]
+    work = [git_command("switch", PROPOSALS + new.branch), command_line("init"), command_line("status")]
+    moves = f"This moves the series from {old.base} to {new.base}. " if old.base != new.base else ""
+    same = sum(pair.change in ("same", "context") for pair in pairs)
+    parts = [
+        *needs,
+        "To work on this, in any clone:\n\n" + markdown.block("\n".join(work), "sh")
+        if needs
+        else "No patch waits, nothing was guessed, and no check is known to fail.",
+        *_section(
+            "What upstream took",
+            "These patches are dropped.",
+            ["Patch", "Upstream commit"],
+            [[name, _commit(repo, commit)] for name, commit in taken.items()],
+        ),
+        "## The proposal",
+        f"{moves}Do not merge it here: `{command_line('publish', '--promote')}` publishes it, provided that "
+        f"the branch is still at {old.tip}.",
+        _table(["Patch", "Change"], [[p.name, p.dropped.reason if p.dropped else p.change] for p in changed]),
+        f"Patches that add and remove the same lines as before: {same}.",
+        *_diffs("Guess in", guesses),
+        *_diffs("Range-diff of", changed),
+    ]
+    return _fitted(list(filter(None, parts)))
 
 
 def _guesses(ctx: Context, draft: PendingPush) -> list[PatchPair]:
@@ -31,62 +86,56 @@ def _guesses(ctx: Context, draft: PendingPush) -> list[PatchPair]:
     ]
 
 
-def _description(
-    old: Series, new: Series, pairs: Sequence[PatchPair], guesses: Sequence[PatchPair], command: str
-) -> str:
-    changed = [pair for pair in pairs if pair.change not in ("same", "context")]
-    rest = len(pairs) - len(changed)
-    head = (
-        f"This moves the series from {old.base} to {new.base}. " if old.base != new.base else ""
-    ) + f"Do not merge it here: `{command}` publishes it, provided that the branch is still at {old.tip}."
-    rows = [
-        f"| {markdown.cell(pair.name)} | {pair.change} | "
-        + (
-            f"{markdown.cell(pair.dropped.reason)} {pair.dropped.upstream_commit or ''}"
-            if pair.dropped
-            else ""
-        )
-        + " |"
-        for pair in changed
-    ]
-    table = ["| Patch | Change | Why |", "|---|---|---|", *rows[:100]] if rows else []
-    diffs = [
-        f"Range-diff of {markdown.cell(p.name)}:\n\n{markdown.block(p.diff, 'diff')}"
-        for p in changed
-        if p.diff
-    ]
-    same = f"Patches that add and remove the same lines as before: {rest}."
-    answers = [
-        f"Guess in {markdown.cell(each.name)}:\n\n{markdown.block(each.diff, 'diff')}"
-        for each in guesses
-        if each.diff
-    ]
-    parts = [head, _guess_table(guesses), "\n".join(table), same, *answers, *diffs]
-    return _fitted(list(filter(None, parts)), cut=bool(rows[100:]))
+def _failures(repo: Repository, series: Series, evidence: Sequence[BoundEvidence]) -> Iterator[list[str]]:
+    """What `rebase -n --check` has found on this content, unless it has passed since, and what it has not."""
+    states = {each.name: each.state for each in evidence}
+    for found in failures.remembered(repo, series.tip):
+        if states.pop(found.check, None) == "passed":
+            continue
+        where = f"first at the patch {found.patch}" if found.patch else "on the result"
+        cause = "none: it fails on the old base too" if found.before == "failed" else "unknown"
+        if found.suspects:
+            cause = f"unknown; suspects: {', '.join(found.suspects)}"
+        yield [
+            found.check,
+            "fails without the patches too" if found.without_patches else f"fails {where}",
+            _commit(repo, found.upstream_commit) or cause,
+        ]
+    yield from ([name, state, ""] for name, state in states.items() if state != "passed")
+    for each in audit.summary(repo, series).findings:
+        if each.severity == "error":
+            yield [each.code, f"{each.subject} {each.message}", ""]
 
 
-def _guess_table(guesses: Sequence[PatchPair]) -> str:
-    rows = [
-        f"| {markdown.cell(each.name)} | {markdown.cell(path)} | {markdown.cell(rule)} |"
-        for each in guesses
-        for path, rule in each.guesses.items()
-    ]
-    more = [f"| and {len(rows) - 100} more | | |"] if rows[100:] else []
-    said = (
-        "**These conflicts were resolved by a guess, which nobody has reviewed.** Approving this is "
-        "that review."
-    )
-    return (
-        "\n".join([said, "", "| Patch | File | Rule |", "|---|---|---|", *rows[:100], *more]) if rows else ""
-    )
+def _commit(repo: Repository, commit: str | None) -> str:
+    return f"{commit[:10]} {commits.read(repo, commit).subject}" if commit else ""
 
 
-def _fitted(parts: Sequence[str], *, cut: bool) -> str:
+def _section(title: str, words: str, columns: Sequence[str], rows: Sequence[Sequence[str]]) -> list[str]:
+    return [f"## {title}", words, _table(columns, rows)] if rows else []
+
+
+def _table(columns: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    """Every cell is code, since any may hold other people's text."""
+    table = f"| {' | '.join(columns)} |\n|{'---|' * len(columns)}"
+    for number, row in enumerate(rows):
+        line = " | ".join(markdown.cell(one_line(each, _LONGEST_CELL)) for each in row)
+        if len(table) + len(line) > _LONGEST_TABLE:
+            return f"{table}\n| and {len(rows) - number} more |"
+        table += f"\n| {line} |"
+    return table if rows else ""
+
+
+def _diffs(label: str, pairs: Sequence[PatchPair]) -> list[str]:
+    return [f"{label} {markdown.cell(p.name)}:\n\n{markdown.block(p.diff, 'diff')}" for p in pairs if p.diff]
+
+
+def _fitted(parts: Sequence[str]) -> str:
     kept, room = [], _LONGEST
     for part in parts:
         if len(part) <= room:
             kept.append(part)
             room -= len(part)
-    if cut or len(kept) < len(parts):
+    if len(kept) < len(parts):
         kept.append("Some of it is too long for this page; `git agentscm range-diff` has all.")
     return "\n\n".join(kept)

@@ -155,7 +155,7 @@ def test_a_record_saved_by_a_windows_editor_is_read(published):
 
 @pytest.mark.parametrize("line", ["main", "release"])
 def test_a_new_clone_takes_no_release_that_plain_git_merged_for_patches(published, line):
-    upstream = published.upstream
+    upstream, names = published.upstream, published.names()
     upstream.git("switch", "-C", line)
     release = upstream.edit("d", {9: "released"}, "Release 2")
     published.git("pull", "--no-rebase", "--no-edit", "upstream", line)
@@ -164,6 +164,6 @@ def test_a_new_clone_takes_no_release_that_plain_git_merged_for_patches(publishe
     away = upstream.path.rename(upstream.path.with_name("away"))
     assert "base_uncertain" in early.ok("init")["notices"]
     away.rename(upstream.path)
-    assert clone.ok("init")["base"] == release and clone.names() == ["patch-a", "patch-b", "patch-c"]
+    assert clone.ok("init")["base"] == release and clone.names() == names
     early.git("fetch", "upstream")
     assert early.ok("rebase", "-n", "--onto", f"upstream/{line}")["old_base"] == release
