@@ -6,14 +6,17 @@ from typing import Literal
 from pydantic import Field
 
 from git_agentscm.core import lists
-from git_agentscm.core.command import Arguments, Context, Effects, Write
+from git_agentscm.core.command import Arguments, Context, Effects, Planned, Write
 from git_agentscm.core.declarations import argument, flag
+from git_agentscm.core.forks.binding import QUEUE
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import commits, diffs, refs
+from git_agentscm.git.checkout import worktree
 from git_agentscm.git.checkout.paths import PathSet
+from git_agentscm.git.error_details import PathDetails
 from git_agentscm.git.errors import Error, command_line, count, invalid
 from git_agentscm.git.merging.merge import Merger
-from git_agentscm.series.files import folder, trial
+from git_agentscm.series.files import folder, patch_queue, trial
 from git_agentscm.series.files.destination import Destination
 from git_agentscm.series.files.folder import Rendered
 from git_agentscm.series.files.trial import Wanted
@@ -48,6 +51,8 @@ class ExportResult(Model):
     files: list[str]
     changed: list[str]
     removed: list[str]
+    changelog: list[str] = []
+    switched_to: str | None = None
 
 
 def run(ctx: Context, args: ExportArguments) -> Write[ExportResult]:
@@ -57,10 +62,52 @@ def run(ctx: Context, args: ExportArguments) -> Write[ExportResult]:
 
     If the series was imported from a folder, its files keep their names and headers, and only those of
     patches that changed are written. A file that was edited since it was imported or exported is never
-    overwritten.
+    overwritten. From patch-queue/BRANCH, it first goes back to the branch that tracks the folder. The files
+    are left there for you to commit.
     """
+    repo, place, branch = ctx.repo, ctx.repo.start / args.path, refs.current_branch(ctx.repo) or ""
+    home = branch.removeprefix(QUEUE)
+    queue = current.find(repo, QUEUE + home) if refs.get(repo, refs.HEADS + home) else None
+    packaging = queue.record.folder.packaging if queue and queue.record.folder else None
+    real = place.resolve()
+    if not packaging or not (real == repo.cwd or real.is_relative_to(repo.cwd / packaging)):
+        return _export(ctx, args, place)
+    ctx.branch = QUEUE + home
+    if branch == home:
+        return _export(ctx, args, place)
+    operation.refuse_unfinished(repo, None)
+    if work := [path for path in worktree.changes(repo).tracked if not PathSet([packaging]).covers(path)]:
+        message = f"uncommitted changes would be carried to {home}: put them in a patch, or stash them"
+        raise Error("dirty_worktree", message, details=PathDetails(work), suggest="git status")
+
+    def apply() -> ExportResult:
+        with patch_queue.switched(repo, home):
+            return _export(ctx, args, real).apply().replacing(switched_to=home)
+
+    return Write(lambda: _plan_on(ctx, args, real, home, packaging), apply)
+
+
+def _plan_on(
+    ctx: Context, args: ExportArguments, place: Path, home: str, packaging: str
+) -> Planned[ExportResult]:
+    """A plan checks nothing out, so it looks at a copy of that branch's folder, if ours is another."""
+    repo, root, theirs = ctx.repo, ctx.repo.cwd, f"{refs.HEADS}{home}:{packaging}"
+    if repo.objects.info(theirs) not in (None, repo.objects.info(f"HEAD:{packaging}")):
+        (root := repo.scratch / "packaging").mkdir()
+        repo.with_files(root).run("read-tree", "-u", f"--prefix={packaging}/", theirs)
+    found, effects = _export(ctx, args, root / place.relative_to(repo.cwd)).plan()
+
+    def real(paths: list[str]) -> list[str]:
+        return [str(repo.cwd / Path(path).relative_to(root)) for path in paths]
+
+    listed = {name: real(getattr(found, name)) for name in ("files", "changed", "removed")}
+    found = found.replacing(path=real([found.path])[0], switched_to=home, **listed)
+    return found, effects.replacing(writes=["the index and files", *real(effects.writes)])
+
+
+def _export(ctx: Context, args: ExportArguments, place: Path) -> Write[ExportResult]:
     repo, now = ctx.repo, current.load(ctx)
-    series, place = now.series, repo.start / args.path
+    series = now.series
     if (stopped := operation.unfinished(repo, series.id)) and stopped.operation.kind == "import":
         raise journal.in_progress(stopped.operation)
     mbox = place.suffix.lower() == ".mbox" if args.mbox is None else args.mbox
@@ -113,6 +160,7 @@ def run(ctx: Context, args: ExportArguments) -> Write[ExportResult]:
         files=target.paths(files),
         changed=target.paths(changed),
         removed=target.paths(removed),
+        changelog=[] if mbox else _changelog(series, place, changed, removed),
     )
 
     def apply() -> None:
@@ -126,6 +174,17 @@ def run(ctx: Context, args: ExportArguments) -> Write[ExportResult]:
             versions.note(files, changed)
 
     return Write.of(facts, Effects(writes=facts.changed + facts.removed, ref_updates=updates), apply)
+
+
+def _changelog(series: Series, place: Path, changed: list[str], removed: list[str]) -> list[str]:
+    """What becomes of the patch files that the folder has now."""
+    listing, files = (series.folder.listing, series.folder.files) if series.folder else ("series", [])
+    reasons = {patch.id: patch.reason for rewrite in series.history for patch in rewrite.dropped}
+    taken = {file.name for file in files if reasons.get(file.patch) == "upstreamed"}
+    lines = [f"Drop {name}{', applied upstream' if name in taken else ''}." for name in removed]
+    written = [name for name in changed if name != listing]
+    lines += [f"Refresh {name}." for name in written if (place / name).exists()]
+    return lines + [f"Add {name}." for name in written if not (place / name).exists()]
 
 
 def _is_for_dpkg(place: Path) -> bool:
@@ -225,3 +284,10 @@ def show(out: Terminal, result: ExportResult) -> None:
     for label, paths in (("changed", changed), ("removed", result.removed)):
         lists.labelled(out, label, [path.removeprefix(f"{result.path}/") for path in paths], 10)
     lists.labelled(out, "applies to", [result.base[:10]])
+    if result.switched_to:
+        lists.labelled(out, "on branch", [f"{result.switched_to}, where the files are yours to commit"])
+    if result.changelog:
+        out.gap()
+        out.line("For the changelog:")
+        for line in result.changelog:
+            out.line(f"  * {line}")

@@ -1,7 +1,7 @@
 """Take in patches from quilt, a mailbox, StGit or forkctl."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from git_agentscm.commands import _restack, init, rebase
 from git_agentscm.commands.init import InitArguments
@@ -11,21 +11,24 @@ from git_agentscm.commands.rebase import RebaseArguments, RebasePlan
 from git_agentscm.core import globs, lists
 from git_agentscm.core.command import Arguments, Context, Planned, PlanOnly, ResultOnly, Write
 from git_agentscm.core.declarations import argument, flag, option
-from git_agentscm.core.forks.binding import LOCAL
+from git_agentscm.core.forks.binding import LOCAL, QUEUE
 from git_agentscm.core.terminal import Terminal
-from git_agentscm.git import history
+from git_agentscm.git import history, refs
 from git_agentscm.git.checkout import worktree
 from git_agentscm.git.error_details import OperationDetails
 from git_agentscm.git.errors import Error, command_line, count, invalid
-from git_agentscm.series.files import placing, sources, stgit_and_forkctl
+from git_agentscm.series.adoption.own_branch import SeriesSetup
+from git_agentscm.series.files import folder_importer, patch_queue, placing, sources, stgit_and_forkctl
 from git_agentscm.series.files.folder_importer import FolderImporter
 from git_agentscm.series.files.importer import Importer
 from git_agentscm.series.files.placing import Placing
+from git_agentscm.series.files.sources import SourceFolder
 from git_agentscm.series.files.stack_importer import StackImporter
 from git_agentscm.series.files.versions import FolderVersions
 from git_agentscm.series.model import current, operation, upstream
 from git_agentscm.series.model.current import Current
 from git_agentscm.series.model.record import Line
+from git_agentscm.series.model.upstream import NewBase, UpstreamLink
 from git_agentscm.series.rewrite import restack, uncommitted_work
 from git_agentscm.series.rewrite.report import RebaseResult
 from git_agentscm.series.rewrite.restack import Restack, Restacked
@@ -43,7 +46,12 @@ class ImportArguments(Arguments):
         ".yaml. With --stgit, the stack's branch, by default this one.",
     )
     more: list[Line] = argument([], "FILE", "Further patches or mailboxes.", max_length=10_000)
-    onto: Word | None = option(None, "-o --onto REV", "Then rebase onto this. With -n, forecast that.")
+    base: Word | None = option(
+        None, "REV", "The release that the patches were made for: a commit, an archive or an unpacked folder."
+    )
+    onto: Word | None = option(
+        None, "-o --onto REV", "Then rebase onto this commit, archive or folder. With -n, forecast that."
+    )
     resolve: bool = flag("Rebase as with `rebase --resolve`.")
     strip: int | None = option(
         None,
@@ -73,6 +81,9 @@ def run(ctx: Context, args: ImportArguments) -> Write[ImportResult]:
     wants an exact fit. One that fits neither stops for a three-way resolution. The series remembers a folder,
     so that `export` changes only what has changed, and importing it again takes in what was edited there.
 
+    A branch that tracks the folder, as Debian's do, is left as it is. The patches go to patch-queue/BRANCH,
+    which is checked out until `export`.
+
     From StGit and forkctl, commits that the branch has already get their names and metadata.
     """
     repo = ctx.repo
@@ -82,19 +93,26 @@ def run(ctx: Context, args: ImportArguments) -> Write[ImportResult]:
     incoming = source.patches if source else loose
     if kind in ("quilt", "mbox") and not any(each.text.files for each in incoming):
         raise invalid("source", f"{args.source} holds no patch")
-    setup = init.prepare(ctx, _following(ctx, args.onto)) if args.onto and not current.find(repo) else None
-    now = setup.now if setup else restack.prepare(ctx)
-    target = upstream.find(ctx, now.link, args.onto, "onto") if args.onto else None
+    now, setup, base_given, target, is_made = _ground(ctx, args, source)
     directory = globs.checked([args.directory.rstrip("/")], "directory")[0] if args.directory else ""
     given = Placing(args.strip, directory)
     job, base = Restack(ctx, now, "import", f"import from {kind}"), None
     job.carry_work()
-    if target and incoming and not now.series.patches:
-        base = placing.made_for(
-            repo, now.series.base, incoming, given, is_a_guess=target.commit == now.series.base
-        )
-        job.change(base=base, base_name=history.tagged(repo).get(base))
+    is_away = now.binding.branch != refs.current_branch(repo)
+    can_restart = base_given or (is_away and target and not target.is_archive)
+    if source and can_restart and folder_importer.has_overtaken(repo, source, now.series, job.todo):
+        job.todo = []
+    if base_given and not job.todo:
+        base = base_given.commit
+        job.change(base=base, base_name=base_given.tag)
+    elif base_given and base_given.commit != now.series.base and not (source and now.series.folder):
+        raise invalid("base", f"the series has patches already, and they are not on {args.base}")
+    elif target and incoming and not job.todo:
+        latest = target.commit if now.series.patches else now.series.base
+        base = placing.made_for(repo, latest, incoming, given, is_a_guess=target.commit == latest)
         if base != now.series.base:
+            job.change(base=base, base_name=history.tagged(repo).get(base))
+        if base != latest:
             ctx.notice(
                 "base_moved",
                 f"The patches fit {job.after.base_name} best, so they go onto that first.",
@@ -120,7 +138,8 @@ def run(ctx: Context, args: ImportArguments) -> Write[ImportResult]:
     write = job.write(
         lambda done: ImportResult(**dict(done), kind=kind, patches=taken, disabled=disabled, removed=removed)
     )
-    rebasing = RebaseArguments.model_validate({"onto": args.onto, "resolve": args.resolve, "merge": False})
+    onto = target.name if target else None
+    rebasing = RebaseArguments.model_validate({"onto": onto, "resolve": args.resolve, "merge": False})
 
     def plan() -> Planned[ImportResult]:
         (found, effects), after = write.plan(), job.planned
@@ -133,6 +152,12 @@ def run(ctx: Context, args: ImportArguments) -> Write[ImportResult]:
     def apply() -> ImportResult:
         if target and target.commit != job.after.base:
             uncommitted_work.refuse_unless_stashed(repo, worktree.changes(repo), None, "git stash")
+        if is_made and not repo.resolve("HEAD"):
+            patch_queue.keep_bytes(repo)
+        with patch_queue.switched(repo, now.binding.branch, now.series.tip if is_made else None):
+            return carry_out()
+
+    def carry_out() -> ImportResult:
         earlier, updates = list[RefUpdate](), job.plan()[1].ref_updates if target else []
         try:
             if setup:
@@ -145,14 +170,59 @@ def run(ctx: Context, args: ImportArguments) -> Write[ImportResult]:
         except Error as error:
             if earlier:
                 _take_back(ctx, now, earlier)
-            if args.onto and isinstance(error.details, OperationDetails) and error.details.kind == "import":
-                error.causes.append(
-                    f"once the import is finished: {command_line('rebase', '--onto', args.onto)}"
-                )
+            if onto and isinstance(error.details, OperationDetails) and error.details.kind == "import":
+                error.causes.append(f"once the import is finished: {command_line('rebase', '--onto', onto)}")
             raise
         return done.replacing(rebase=rebased)
 
     return Write(plan, apply)
+
+
+class _Ground(NamedTuple):
+    """The series that takes the patches, and their releases. `is_made` if its branch is yet to be made."""
+
+    now: Current
+    setup: SeriesSetup | None
+    base: NewBase | None
+    target: NewBase | None
+    is_made: bool = False
+
+
+def _ground(ctx: Context, args: ImportArguments, source: SourceFolder | None) -> _Ground:
+    repo, branch, stored = ctx.repo, refs.current_branch(ctx.repo), current.find(ctx.repo)
+    operation.refuse_unfinished(repo, stored.binding.series if stored else None)
+    home = (branch or "").removeprefix(QUEUE)
+    is_tracked = bool(source and patch_queue.is_packaging(repo, home, source.path, rebasing=bool(args.onto)))
+    named = filter(None, [args.base, args.onto])
+    has_archive = any(upstream.archive(repo, name, "onto" if name == args.onto else "base") for name in named)
+    setup = None
+    if not branch or not (is_tracked or (has_archive and not stored)):
+        if not stored and (revision := args.onto or args.base):
+            setup = init.prepare(ctx, _following(ctx, revision))
+        now = setup.now if setup else restack.prepare(ctx)
+        return _Ground(now, setup, *_releases(ctx, args, now.link))
+    base, target = _releases(ctx, args, stored.link if stored else None)
+    tip = refs.get(repo, refs.HEADS + home)
+    # A repository of recipes has none of upstream's files, so its branch is nothing to rebase onto.
+    follows = home if is_tracked and not (base and base.is_archive) else None
+    if queue := current.find(repo, QUEUE + home):
+        operation.refuse_unfinished(repo, queue.binding.series)
+        now = current.follow(ctx, queue)
+    else:
+        start = base or (NewBase(home, tip) if tip else target)
+        assert start
+        setup = patch_queue.begin(ctx, QUEUE + home if tip else branch, start, follows)
+        now = setup.now
+    if now.link.ref == refs.HEADS + home:
+        target = patch_queue.release(repo, home, target or base)
+    return _Ground(now, setup, base, target, is_made=setup is not None)
+
+
+def _releases(
+    ctx: Context, args: ImportArguments, link: UpstreamLink | None
+) -> tuple[NewBase | None, NewBase | None]:
+    base = upstream.find(ctx, link, args.base, "base") if args.base else None
+    return base, upstream.find(ctx, link, args.onto, "onto") if args.onto else None
 
 
 def _take_back(ctx: Context, now: Current, earlier: list[RefUpdate]) -> None:
@@ -208,6 +278,8 @@ def show(out: Terminal, result: ImportResult) -> lists.Hints:
     some = count(len(result.patches), "patch") if result.patches else "no new or changed patch"
     out.line(out.did("Imported", "Would import"), f" {some} from {_SOURCES.get(result.kind, result.kind)}.")
     lists.some(out, result.patches, "    ", 10)
+    if result.branch.startswith(QUEUE):
+        lists.labelled(out, "on branch", [f"{result.branch}, until `export`"])
     lists.labelled(out, "disabled", result.disabled, limit=10)
     lists.labelled(out, "removed", result.removed, limit=10)
     if result.forecast:

@@ -36,8 +36,8 @@ class RebaseArguments(Committing, Checking):
     onto: Word | None = option(
         None,
         "-o --onto REV",
-        "The new base, or a pattern such as 'v2.*' for upstream's highest release. Default: upstream's tip, "
-        "fetched first.",
+        "The new base: a commit, an archive, a folder, or a pattern such as 'v2.*' for upstream's highest "
+        "release. Default: upstream's tip, fetched first.",
     )
     autostash: Autostash = None
     dependents: bool = flag("Also move the local branches that were built on the series.")

@@ -75,7 +75,9 @@ def prepare(ctx: Context, request: RebaseRequest) -> tuple[RebaseJob, Current | 
     merge = _by_merge(request, now.series.method == "merge" if now else own.merges_upstream)
     if now and onto:
         _refuse_own_history(ctx, now, target)
-    if now and not merge:
+    if merge and target.is_archive:
+        raise invalid("onto", "an archive has no history to merge; --no-merge rebases onto it")
+    if now and not merge and not target.is_archive:
         _mention_left_behind(ctx, now, target)
     autosquash = repo.enabled("rebase.autosquash") if request.autosquash is None else request.autosquash
     job = RebaseJob(

@@ -12,6 +12,7 @@ from git_agentscm.git.error_details import RequestDetails
 from git_agentscm.git.errors import Error, command_line, count
 from git_agentscm.series.checks import audit
 from git_agentscm.series.checks.audit import CheckSummary
+from git_agentscm.series.files import patch_queue
 from git_agentscm.series.model import current, operation
 from git_agentscm.series.rewrite import report, uncommitted_work, unfinished
 from git_agentscm.store import oplog, transition
@@ -102,6 +103,7 @@ def run(ctx: Context, args: AbortArguments) -> Write[AbortResult]:
         )
         if any(update.ref == SERIES + op.subject and not update.new for update in back):
             binding.forget(repo, op.branch)
+            patch_queue.leave(repo, op.branch)
         stored = current.find(repo) if exists else None
         check = audit.summary(repo, current.follow(ctx, stored).series) if stored else None
         return AbortResult(

@@ -11,6 +11,8 @@ from git_agentscm.store.documents import PREFIX
 
 # As in `branch.<name>.remote`: upstream is a branch of this repository.
 LOCAL = "."
+# As for `gbp pq`, this before a packaging branch's name gives the branch that has its patches applied.
+QUEUE = "patch-queue/"
 # Where the record of a series is, and the newest format of that record.
 SERIES = f"{PREFIX}/series/"
 FILE = "series.toml"

@@ -173,7 +173,7 @@ def adopt(ctx: Context, branch: str, request: InitRequest, stored: StoredSeries 
     given_tag = base.tag if base and base.commit == found.base else None
     try:
         series = Series(
-            id=stored.record.id if stored and not moved else _free_id(repo, branch, published_as),
+            id=stored.record.id if stored and not moved else free_id(repo, branch, published_as),
             branch=published_as,
             base=found.base,
             base_name=given_tag or history.tagged(repo).get(found.base),
@@ -226,7 +226,7 @@ def _inherited(parent: Series | None, patches: Iterable[Patch], own: OwnCommits)
     return found | {"method": "merge" if own.merges_upstream else None}
 
 
-def _free_id(repo: Repository, branch: str, published_as: str) -> str:
+def free_id(repo: Repository, branch: str, published_as: str) -> str:
     wanted = binding.series_id(published_as)
     taken = {ref.removeprefix(SERIES) for ref in refs.read(repo, SERIES)}
     taken |= {series for series, bound in binding.everywhere(repo).items() if bound.branch != branch}

@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 from git_agentscm.git import commits, trees
 from git_agentscm.git.errors import Error
+from git_agentscm.git.repository import Repository
 from git_agentscm.series.files import folder, listing
 from git_agentscm.series.files.importer import Importer
 from git_agentscm.series.files.placing import Placing
 from git_agentscm.series.files.sources import Incoming, SourceFolder
 from git_agentscm.series.files.versions import FolderVersions
 from git_agentscm.series.model.operation import Todo
-from git_agentscm.series.model.record import FolderFile, Patch, PatchFolder
+from git_agentscm.series.model.record import FolderFile, Patch, PatchFolder, Series
 
 
 class _Filed(NamedTuple):
@@ -152,6 +153,15 @@ class FolderImporter(Importer):
             base = commits.tree_of(self.repo, self.job.after.base)
             is_source |= bool(trees.anything_at(self.repo, base, own.parent.parts))
         return str(own if is_source else own.parent)
+
+
+def has_overtaken(repo: Repository, source: SourceFolder, series: Series, line: list[Todo]) -> bool:
+    """Whether the folder was edited, perhaps for another release, and the series has nothing of its own."""
+    if not (before := series.folder) or series.disabled or series.metadata:
+        return False
+    if [item.patch.id for item in line] != [file.patch for file in before.files]:
+        return False
+    return source.contents != folder.contents(repo, before) == folder.render(repo, series, line).files
 
 
 def _in_branchs_order(patches: list[Incoming], before: PatchFolder, on_branch: list[str]) -> list[Incoming]:

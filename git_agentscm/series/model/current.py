@@ -7,7 +7,7 @@ from git_agentscm.core.command import Context
 from git_agentscm.core.forks import binding as bindings
 from git_agentscm.core.forks.binding import Binding
 from git_agentscm.git import history, refs
-from git_agentscm.git.errors import Error, command_line, count
+from git_agentscm.git.errors import Error, command_line, count, git_command
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.model import operation, own_commits, patch_identity, record, stray_guesses
 from git_agentscm.series.model.own_commits import OwnCommits
@@ -66,6 +66,9 @@ def require(repo: Repository) -> StoredSeries:
 def not_initialized(repo: Repository) -> Error:
     branch = refs.current_branch(repo)
     others = [found.branch for found in bindings.everywhere(repo).values() if found.branch != branch]
+    if (queue := f"{bindings.QUEUE}{branch}") in others:
+        message = f"the patches of {branch} are commits on {queue}"
+        return Error("not_initialized", message, suggest=git_command("switch", queue))
     return Error(
         "not_initialized",
         f"branch {branch} has no series" if branch else "HEAD is detached, so there is no series",

@@ -1,8 +1,10 @@
 """Where upstream is, as this clone last saw it and as it is now."""
 
 import fnmatch
+import os
 import re
 from dataclasses import dataclass
+from pathlib import Path
 
 from git_agentscm.core.command import Context
 from git_agentscm.core.forks.binding import LOCAL
@@ -12,6 +14,8 @@ from git_agentscm.git.repository import Repository
 from git_agentscm.store import sightings
 
 TAGS = "refs/tags/"
+# What a series follows whose releases come as archives. There is no such ref.
+ARCHIVES = f"{TAGS}(archives)"
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,7 @@ class NewBase:
     commit: str
     # A tag's name stays true, so it may be recorded. A branch's does not.
     tag: str | None = None
+    is_archive: bool = False
 
 
 @dataclass(frozen=True)
@@ -86,22 +91,47 @@ def named(repo: Repository, revision: str) -> NewBase | None:
 
 
 def find(ctx: Context, link: UpstreamLink | None, revision: str | None, field: str) -> NewBase:
-    """Upstream's tip, fetched first; or `revision`, which may be a tag that only upstream has so far."""
+    """Upstream's tip, fetched first; or `revision`, which may be a tag that only upstream has so far, or the
+    path of an archive or a folder.
+    """
+    if link and link.ref == ARCHIVES and not revision:
+        raise invalid(field, "this series follows archives, so give the next one with --onto")
     if link and revision in (None, link.ref):
         if tip := link.fetch(ctx):
             return tip
         suggest = command_line("init", "--reconfigure", "--upstream", "REMOTE/BRANCH")
         raise Error("not_found", f"upstream has no {link.ref}", suggest=suggest)
     assert revision
-    if is_pattern(revision):
+    target = named(ctx.repo, revision) or archive(ctx.repo, revision, field)
+    if not target and is_pattern(revision):
         return _highest_release(ctx, link, revision, field)
-    target = named(ctx.repo, revision)
     tag = TAGS + revision.removeprefix(TAGS)
     if not target and link and link.remote != LOCAL and refs.is_valid(ctx.repo, tag):
         target = UpstreamLink(link.remote, tag).fetch(ctx)
     if not target:
-        raise invalid(field, f"{revision} does not name a commit", "git fetch --all --tags")
+        issue = f"{revision} does not name a commit, an archive or a folder"
+        raise invalid(field, issue, "git fetch --all --tags")
     return target
+
+
+def _read_archives(repo: Repository) -> dict[str, NewBase]:
+    """By the name that they were given under, those that this command has read."""
+    return {}
+
+
+def archive(repo: Repository, name: str, field: str) -> NewBase | None:
+    """The archive or folder at this path, unless a commit has that name."""
+    known, path = repo.shared(_read_archives), Path(os.path.realpath(repo.start / name))
+    if name in known or not os.access(path, os.F_OK) or repo.resolve(name):
+        return known.get(name)
+    from git_agentscm.series.model import archives
+
+    is_tracked = repo.cwd in path.parents and repo.objects.info(f"HEAD:{path.relative_to(repo.cwd)}")
+    if path.is_dir() and (is_tracked or repo.cwd.is_relative_to(path)):
+        raise invalid(field, f"{name} names no commit, and that folder has this repository's own files")
+    label = re.sub(r"^-|[\x00-\x1f\x7f]", "_", path.name)
+    known[name] = NewBase(name, archives.commit_of(repo, path, field), label, is_archive=True)
+    return known[name]
 
 
 def is_pattern(revision: str) -> bool:

@@ -1,0 +1,110 @@
+"""The branch on which a folder's patches are commits, while the branch that tracks it stays unpatched."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from git_agentscm.core.command import Context
+from git_agentscm.core.forks import binding
+from git_agentscm.core.forks.binding import LOCAL, QUEUE, Binding
+from git_agentscm.git import history, refs, trees
+from git_agentscm.git.checkout import worktree
+from git_agentscm.git.errors import Error, git_command
+from git_agentscm.git.repository import Repository
+from git_agentscm.series.adoption import own_branch
+from git_agentscm.series.adoption.own_branch import SeriesSetup
+from git_agentscm.series.model import current, operation, own_commits, record, upstream
+from git_agentscm.series.model.current import Current
+from git_agentscm.series.model.record import Series, Upstream
+from git_agentscm.series.model.upstream import NewBase
+from git_agentscm.store.journal import RefUpdate
+
+
+def is_packaging(repo: Repository, branch: str, place: Path, *, rebasing: bool) -> bool:
+    """Whether the branch tracks the folder, and must not get its patches.
+
+    One that was made a series on purpose does get them, unless that rewrites it or it is a Debian package.
+    """
+    if repo.cwd not in place.resolve().parents:
+        return False
+    path, stored = place.resolve().relative_to(repo.cwd), current.find(repo, branch)
+    if not repo.objects.info(f"{refs.HEADS}{branch}:{path}"):
+        return False
+    return not stored or (not stored.record.folder and (rebasing or (place / "../source/format").is_file()))
+
+
+def release(repo: Repository, packaging: str, wanted: NewBase | None) -> NewBase:
+    """The packaging branch stands for the release that it has, as the patches must apply there."""
+    tip = NewBase(packaging, current.tip_of(repo, packaging))
+    if not wanted:
+        return tip
+    differing = repo.fields("diff-tree", "--name-only", "-z", wanted.commit, tip.commit)
+    return tip if differing == ["debian"] else wanted
+
+
+def begin(ctx: Context, branch: str, start: NewBase, follows: str | None) -> SeriesSetup:
+    """An empty series at `start`, for a branch that need not exist yet. It `follows` a branch or archives."""
+    repo, tip = ctx.repo, start.commit
+    old = refs.get(repo, refs.HEADS + branch)
+    if old and not history.reaches(repo, [tip], old):
+        message = f"{branch} has commits, but no series; export what you need of it, and delete or rename it"
+        raise Error("precondition_failed", message, suggest=git_command("log", branch))
+    series = Series(
+        id=own_branch.free_id(repo, branch, branch),
+        branch=branch,
+        base=tip,
+        base_name=start.tag,
+        tip=tip,
+        upstream=Upstream(remote=LOCAL, ref=refs.HEADS + follows if follows else upstream.ARCHIVES),
+    )
+    bound = Binding(branch, series.id, LOCAL, binding.likely_downstream(repo, branch, LOCAL))
+    state = record.write(repo, series, [], "init")
+    now = Current(bound, state, series, series, own_commits.measure(repo, tip, [tip]))
+    return SeriesSetup("created", now, [RefUpdate(ref=series.ref, old=None, new=state)])
+
+
+@contextmanager
+def switched(repo: Repository, branch: str, start: str | None = None) -> Iterator[None]:
+    """HEAD goes to the branch, which is made at `start` if that is given. A refusal takes that back."""
+    was, ref = refs.current_branch(repo), refs.HEADS + branch
+    old, head = refs.get(repo, ref), repo.resolve("HEAD")
+    if was == branch and start in (None, old):
+        yield
+        return
+    _switch(repo, branch, start)
+    try:
+        yield
+    except Error:
+        if was and not operation.unfinished(repo, None):
+            if head:
+                _switch(repo, was, head if was == branch else None)
+            else:
+                worktree.switch(repo, "HEAD", trees.empty(repo))
+            if not old and start and refs.get(repo, ref) == start:
+                refs.swap(repo, [(ref, start, None)], "refused import")
+        raise
+
+
+def leave(repo: Repository, branch: str) -> None:
+    """After the import that made a queue was given up. The queue stays if it has been worked on."""
+    home = branch.removeprefix(QUEUE)
+    if home != branch == refs.current_branch(repo) and refs.get(repo, refs.HEADS + home):
+        with suppress(Error):
+            _switch(repo, home, None)
+            repo.run("branch", "--delete", branch)
+
+
+def _switch(repo: Repository, branch: str, start: str | None) -> None:
+    if start and not repo.resolve("HEAD"):  # On a branch without commits, git would overwrite ignored files.
+        worktree.refuse_obstacles(repo, trees.empty(repo), start)
+    where = ("--no-track", "-C", branch, start) if start else ("--no-guess", branch)
+    repo.run("switch", "--quiet", "--no-overwrite-ignore", *where)
+    vars(repo).pop("head_ref", None)
+
+
+def keep_bytes(repo: Repository) -> None:
+    """An archive's .gitattributes would make files look changed as soon as they are checked out."""
+    file, row = repo.git_path("info/attributes"), b"* -text -ident -filter -working-tree-encoding\n"
+    if row not in (had := file.read_bytes() if file.exists() else b""):
+        file.parent.mkdir(exist_ok=True)
+        file.write_bytes(row + had)
