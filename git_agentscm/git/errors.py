@@ -87,6 +87,11 @@ class Error(Exception):
         self.suggest = suggest
         self.retryable = retryable
 
+    def raise_unless(self, *expected: ErrorCode) -> None:
+        """For a handler that can deal with only these."""
+        if self.code not in expected:
+            raise self
+
 
 class LostRace(Error):
     """Someone else moved a ref first, or holds its lock. Nothing was written, so it can be decided again."""
@@ -105,6 +110,17 @@ def invalid(name: str | None, issue: str, suggest: str | None = None) -> Error:
     return Error(
         "invalid_request", issue, details=RequestDetails(name, without_credentials(issue)), suggest=suggest
     )
+
+
+def unmet(
+    message: str, suggest: str | None = None, *, causes: Sequence[str] = (), details: "Details | None" = None
+) -> Error:
+    """The request is sound, but things are not as it needs them."""
+    return Error("precondition_failed", message, suggest=suggest, causes=causes, details=details)
+
+
+def not_found(message: str, suggest: str | None = None, *, causes: Sequence[str] = ()) -> Error:
+    return Error("not_found", message, suggest=suggest, causes=causes)
 
 
 def git_command(*words: str) -> str:
