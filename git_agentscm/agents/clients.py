@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from git_agentscm.git import shell
-from git_agentscm.git.errors import Error, git_command, invalid
+from git_agentscm.git.errors import git_command, invalid, unmet
 from git_agentscm.git.process import Git, readable
 from git_agentscm.git.repository import Repository
 
@@ -45,7 +45,7 @@ def find(repo: Repository, name: str) -> AgentClient:
         if name not in _KNOWN:
             raise invalid("agent", f"{name} is neither claude nor codex, and {setting} is not set", configure)
         if not shutil.which(name, path=repo.env.get("PATH")):
-            raise Error("precondition_failed", f"{name} is not installed, or not on PATH", suggest=configure)
+            raise unmet(f"{name} is not installed, or not on PATH", configure)
         command = _KNOWN[name]
         # It has what the user has allowed and denied here, unless it came with a commit.
         own = repo.cwd / _LOCAL_SETTINGS

@@ -18,7 +18,7 @@ from git_agentscm.changes.work.state import Work
 from git_agentscm.core import base
 from git_agentscm.core.command import Context
 from git_agentscm.git import history, refs
-from git_agentscm.git.errors import Error, command_line, invalid
+from git_agentscm.git.errors import command_line, invalid, not_found
 from git_agentscm.git.repository import Repository
 from git_agentscm.store.unions import WORK
 
@@ -349,7 +349,7 @@ def _only(found: list[Change], name: str | None, me: str, part: PartName | None)
     else:
         message = f"there is no {noun} of this branch; name one"
     causes = [f"those of other clones come with `{command_line('sync')}`"]
-    raise Error("not_found", message, causes=causes, suggest=command_line(part or "work", "list", "--all"))
+    raise not_found(message, command_line(part or "work", "list", "--all"), causes=causes)
 
 
 def is_id(name: str) -> bool:

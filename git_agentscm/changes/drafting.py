@@ -16,7 +16,7 @@ from git_agentscm.core.landings import Landings
 from git_agentscm.git import commits, committing, history, refs
 from git_agentscm.git.commits import Writer
 from git_agentscm.git.error_details import CheckDetails
-from git_agentscm.git.errors import Error, command_line, git_command, invalid
+from git_agentscm.git.errors import Error, command_line, git_command, invalid, not_found, unmet
 from git_agentscm.git.merging import cherry_pick
 from git_agentscm.git.merging.merge import Merge, Merger
 from git_agentscm.git.repository import Repository
@@ -82,7 +82,7 @@ def of_branch(
         is_rival = draft and draft.live and draft.authority is authority and draft.first.branch == branch
         if draft and is_rival and other.open and (other.work or draft.author == tx.me):
             problem = f"{branch} already has the draft {draft.id}"
-            raise Error("precondition_failed", problem, suggest=command_line("draft", "update", draft.id))
+            raise unmet(problem, command_line("draft", "update", draft.id))
     if work := changes.work_for(branch, tx.me):
         work.refuse_replaced(tx.me)
     base, tip = span_of(tx, authority, branch, "branch")
@@ -121,7 +121,7 @@ def span_of(tx: Transaction, authority: Authority, branch: str, field: str) -> t
             each.latest.head for each in log.current_drafts() if each.live and each.first.branch == branch
         ]
         step = git_command("branch", branch, proposed[-1]) if proposed else "git branch --all"
-        raise Error("not_found", f"there is no branch {branch}", suggest=step)
+        raise not_found(f"there is no branch {branch}", step)
     stand_in = Landings(repo, str(authority.head)).stand_in([tip])
     if not (base := history.common_ancestor(repo, [stand_in, tip])):
         if repo.shallow:
@@ -196,7 +196,7 @@ def rebase(tx: Transaction, candidate: Candidate, tree: str) -> None:
     if latest.branch and (tip := refs.get(tx.repo, ref)):
         if tip not in (event.head for event in draft.events.values()):
             problem = f"{latest.branch} has moved since {draft.id} was made from it"
-            raise Error("precondition_failed", problem, suggest=command_line("draft", "update", draft.id))
+            raise unmet(problem, command_line("draft", "update", draft.id))
         tx.moves.append(RefUpdate(ref=ref, old=tip, new=head))
         branch_move.rehearse(tx.repo, tx.moves[-1])
     tx.log(authority).revise(draft, tx.me, "rebased", base=candidate.current, head=head)

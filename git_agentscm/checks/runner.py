@@ -15,7 +15,7 @@ from git_agentscm.git import shell, signing
 from git_agentscm.git.checkout import snapshots, submodules
 from git_agentscm.git.checkout.snapshots import Snapshot
 from git_agentscm.git.error_details import Assurance, CheckRun, Finding
-from git_agentscm.git.errors import Error
+from git_agentscm.git.errors import unmet
 from git_agentscm.git.process import readable
 from git_agentscm.store import documents
 
@@ -249,9 +249,7 @@ class Runner:
             ended = shell.run(where, check.fingerprint, _FINGERPRINT_SECONDS)
             if not ended.well:
                 causes = readable(ended.output).splitlines()[-10:]
-                raise Error(
-                    "precondition_failed", f"the fingerprint command of {job.name} failed", causes=causes
-                )
+                raise unmet(f"the fingerprint command of {job.name} failed", causes=causes)
             self._fingerprints[check.recipe] = ended.digest
         return self._fingerprints.get(check.recipe)
 

@@ -11,7 +11,7 @@ from git_agentscm.collisions import order
 from git_agentscm.collisions.scan import ScanReport, has_replaced
 from git_agentscm.core.command import Context
 from git_agentscm.git.error_details import Verdict
-from git_agentscm.git.errors import Error
+from git_agentscm.git.errors import not_found
 
 
 class CombinationSearch:
@@ -21,7 +21,7 @@ class CombinationSearch:
         names = declared.gates.checks or list(declared.checks)
         self._gates = {name: declared.checks[name] for name in names if name in declared.checks}
         if not self._gates:
-            raise Error("not_found", f"the policy of {report.base.name} has no check that can be run")
+            raise not_found(f"the policy of {report.base.name} has no check that can be run")
         self._bisection = Bisection(ctx, by, self._gates, jobs)
         self._items = {item.id: item for item in report.items}
         self.passed: list[str] = []

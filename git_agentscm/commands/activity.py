@@ -95,8 +95,7 @@ def _catch_up(ctx: Context, db: sqlite3.Connection) -> None:
         try:
             news += list(source(repo, old if old and repo.objects.info(old) else None, new))
         except Error as error:
-            if error.code not in documents.UNREADABLE:
-                raise
+            error.raise_unless(*documents.UNREADABLE)
             ctx.notice("record_unreadable", f"Left out: {error.message}.")
         else:
             db.execute("INSERT OR REPLACE INTO seen VALUES (?, ?)", (ref, new))

@@ -137,8 +137,7 @@ def _policy(repo: Repository) -> Iterator[Fault]:
         rules.parse(work_rules.WorkTables, data)
         policy.hooks(repo)
     except Error as error:
-        if error.code != "policy_invalid":
-            raise
+        error.raise_unless("policy_invalid")
         yield Fault("policy_invalid", policy.FILE, error.message.partition(": ")[2])
 
 

@@ -8,7 +8,7 @@ from git_agentscm.core.declarations import flag
 from git_agentscm.core.forks import binding
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import refs, remotes
-from git_agentscm.git.errors import Error, command_line, count, invalid
+from git_agentscm.git.errors import command_line, count, invalid, unmet
 from git_agentscm.series.adoption import from_remote, own_branch
 from git_agentscm.series.adoption.own_branch import InitRequest, SeriesSetup
 from git_agentscm.series.checks import audit
@@ -163,9 +163,7 @@ def prepare(ctx: Context, args: InitArguments) -> SeriesSetup:
     bound = current.bound(repo)
     operation.refuse_unfinished(repo, bound.series if bound else None)
     if branch is None:
-        raise Error(
-            "precondition_failed", "HEAD is detached, and a series needs a branch", suggest="git branch"
-        )
+        raise unmet("HEAD is detached, and a series needs a branch", "git branch")
     current.tip_of(repo, branch)
     stored = current.find(repo) or own_branch.unclaimed(repo, branch, args)
     if args.reconfigure:

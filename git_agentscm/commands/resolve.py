@@ -11,7 +11,7 @@ from git_agentscm.core.command import Arguments, Cli, Context, Effects, Write
 from git_agentscm.core.declarations import CommandLine, Tool, argument, flag, option
 from git_agentscm.git import commits, trees
 from git_agentscm.git.checkout import paths, snapshots, worktree
-from git_agentscm.git.errors import Error, command_line, git_command, invalid
+from git_agentscm.git.errors import command_line, git_command, invalid, unmet
 from git_agentscm.git.merging import rerere
 from git_agentscm.git.merging.merge import Merge
 from git_agentscm.git.repository import Repository
@@ -69,7 +69,7 @@ def run(ctx: Context, args: ResolveArguments) -> Write[ResolveResult]:
     if args.take and not args.paths:
         raise invalid("take", "--take needs the paths that it is for", command_line("resolve"))
     if ctx.repo.bare:
-        raise Error("precondition_failed", "a bare repository has no conflicted files")
+        raise unmet("a bare repository has no conflicted files")
     here = Stop(ctx.repo)
     if args.agent:
         from git_agentscm.commands._resolve import by_agent

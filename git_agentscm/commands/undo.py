@@ -12,7 +12,7 @@ from git_agentscm.core.command import Arguments, Context, Effects, Planned, Writ
 from git_agentscm.core.declarations import argument
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import history, refs
-from git_agentscm.git.errors import Error, command_line
+from git_agentscm.git.errors import command_line, unmet
 from git_agentscm.git.repository import Repository
 from git_agentscm.series import undoing
 from git_agentscm.series.model import current
@@ -65,7 +65,7 @@ def run(ctx: Context, args: UndoArguments) -> Write[UndoResult]:
     for each in (back, *others):
         if each.old and entry.belongings:
             if problem := clean.reason_to_keep(repo, each.ref, each.old):
-                raise Error("precondition_failed", f"{each.ref.removeprefix(refs.HEADS)} stays: {problem}")
+                raise unmet(f"{each.ref.removeprefix(refs.HEADS)} stays: {problem}")
             tags += clean.recovery_tags(repo, journal.new_id(), each.ref, [])
         elif each.old:
             tags.append(recovery.tag(repo, journal.new_id(), each.old, reason))
@@ -126,12 +126,11 @@ def _require_undoable(ctx: Context, authority: Authority, entry: LogEntry, moved
         problem = (
             f"'{entry.summary}' is on the remote, where others may build on it; take it back with {instead}"
         )
-        raise Error("precondition_failed", problem, suggest=command_line("log"))
+        raise unmet(problem, command_line("log"))
     if refs.get(repo, moved.ref) != moved.new:
-        raise Error(
-            "precondition_failed",
+        raise unmet(
             f"{name} has moved since '{entry.summary}', and that newer work would be lost",
-            suggest=command_line("log"),
+            command_line("log"),
         )
     if shared:
         ctx.notice("remote_unchanged", f"{authority.remote} still has the landing.", commit=moved.new)

@@ -15,7 +15,7 @@ from git_agentscm.core.declarations import Tool, argument, flag, option
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import commits, history, refs
 from git_agentscm.git.error_details import CheckDetails, CheckRun
-from git_agentscm.git.errors import Error, command_line, count, invalid
+from git_agentscm.git.errors import Error, command_line, count, invalid, not_found
 from git_agentscm.git.repository import Repository
 from git_agentscm.store.model import Model, Word
 from git_agentscm.store.unions import EVIDENCE
@@ -122,9 +122,9 @@ def _checks(repo: Repository, args: VerifyArguments, tip: str | None) -> tuple[d
     declared = chosen.checks
     if not declared:
         example = 'for example: [checks.test], and below it: run = "make test"'
-        raise Error("not_found", f"{policy.FILE} declares no checks", causes=[example])
+        raise not_found(f"{policy.FILE} declares no checks", causes=[example])
     if unknown := [name for name in args.names if name not in declared]:
-        raise Error("not_found", f"there is no check {unknown[0][:100]}; there are {', '.join(declared)}")
+        raise not_found(f"there is no check {unknown[0][:100]}; there are {', '.join(declared)}")
     return {name: declared[name] for name in args.names or declared}, chosen.gates.checks
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from git_agentscm.git import refs
-from git_agentscm.git.errors import Error, command_line, invalid
+from git_agentscm.git.errors import Error, command_line, invalid, not_found
 from git_agentscm.git.repository import Repository
 
 BASE_SETTING = "agentscm.base"
@@ -38,10 +38,9 @@ def find_base(repo: Repository, known: dict[str, Ref], given: str | None) -> Bas
                 raise invalid("base", f"the base, {given}, does not name a commit", "git branch --all")
             return Base(given, commit, "")
     elif not (ref := next((name for name in _likely(repo, known) if name in known), None)):
-        raise Error(
-            "not_found",
+        raise not_found(
             "there is no origin/HEAD, main, master or trunk to take as the base",
-            suggest=command_line("collisions", "--base", "BRANCH"),
+            command_line("collisions", "--base", "BRANCH"),
         )
     ref = known[ref].target or ref
     return Base(short(ref), known[ref].commit, branch_name(ref))
@@ -68,6 +67,5 @@ def usual(repo: Repository) -> Base | None:
     try:
         return find_base(repo, listing(repo), None)
     except Error as error:
-        if error.code != "not_found":
-            raise
+        error.raise_unless("not_found")
         return None

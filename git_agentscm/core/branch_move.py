@@ -10,7 +10,7 @@ from git_agentscm.git import commits, diffs, refs
 from git_agentscm.git.checkout import uncommitted, worktree
 from git_agentscm.git.checkout.paths import PathSet
 from git_agentscm.git.error_details import PathDetails
-from git_agentscm.git.errors import Error, LostRace, count, moved_meanwhile
+from git_agentscm.git.errors import Error, LostRace, count, moved_meanwhile, unmet
 from git_agentscm.git.repository import Repository
 from git_agentscm.store import documents, transition
 from git_agentscm.store import journal as journals
@@ -105,7 +105,7 @@ def _prepare(
     worktree.refuse_reserved(repo, [update.ref])
     own = (belongings or {}).get(update.ref)
     if own and own.worktree and not update.old and os.path.lexists(own.worktree):
-        raise Error("precondition_failed", f"{own.worktree} is in the way of {branch}'s worktree; move it")
+        raise unmet(f"{own.worktree} is in the way of {branch}'s worktree; move it")
     if there is None or (belongings and not update.new and belongings[update.ref].worktree == str(there.cwd)):
         return None
     if not update.old or not update.new:

@@ -17,7 +17,7 @@ from git_agentscm.forge.records import (
 )
 from git_agentscm.forge.site import Site
 from git_agentscm.git import refs
-from git_agentscm.git.errors import Error, command_line, invalid
+from git_agentscm.git.errors import command_line, invalid, not_found
 from git_agentscm.git.repository import Repository
 from git_agentscm.store import events, unions
 
@@ -133,7 +133,7 @@ class PublicationLog:
             raise invalid("publication", f"say which is meant: {names}")
         if not found:
             message = f"there is no publication {given[:200]}" if given else "this branch has no publication"
-            raise Error("not_found", message, suggest=command_line("pr", "list", "--all"))
+            raise not_found(message, command_line("pr", "list", "--all"))
         return found[0]
 
 

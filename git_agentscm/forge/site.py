@@ -12,7 +12,7 @@ from git_agentscm.forge import addresses
 from git_agentscm.forge.addresses import Address
 from git_agentscm.forge.provider import Dialect, Provider, dialect, dialects
 from git_agentscm.git import remotes
-from git_agentscm.git.errors import Error, git_command, invalid
+from git_agentscm.git.errors import Error, git_command, invalid, unmet
 from git_agentscm.git.repository import Repository
 from git_agentscm.store.model import seconds
 
@@ -104,7 +104,7 @@ def find(repo: Repository, branch: str | None, given: str | None = None) -> Site
     )
     if not remote or remote not in remotes.names(repo):
         problem = f"there is no remote {remote}" if remote else "there is no remote to push to"
-        raise Error("precondition_failed", problem, suggest="git remote -v")
+        raise unmet(problem, "git remote -v")
     url, named = setting(repo, "url"), (setting(repo, "provider") or "").lower()
     if url and not re.fullmatch(r"\w+://(\[[0-9a-fA-F:]+\]|[\w.-]+)(:[0-9]{1,5})?(/[\w./~-]*)?", url, re.A):
         raise invalid(None, f"{SETTINGS}.url must be a plain URL, without credentials or a query")

@@ -60,8 +60,7 @@ def judge(ctx: Context, commit: str, aim: Target | None) -> StatusVerdict | None
     try:
         found = gates.evaluate(ctx, commits.tree_of(ctx.repo, commit), aim, commit)
     except Error as error:
-        if error.code != "policy_invalid":
-            raise
+        error.raise_unless("policy_invalid")
         return StatusVerdict("error", "The policy cannot be read.")
     if not found.policy_from or not found.gates:
         return None

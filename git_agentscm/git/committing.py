@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from git_agentscm.git import messages
 from git_agentscm.git.commits import Writer
-from git_agentscm.git.errors import Error
+from git_agentscm.git.errors import unmet
 from git_agentscm.git.repository import Repository
 
 
@@ -25,10 +25,9 @@ class HistoryWriter(Writer):
 def history_writer(repo: Repository, branch: str | None = None) -> Writer:
     """For commits on the user's branch: their identity is required, and `commit.gpgsign` is obeyed."""
     if not repo.committer:
-        raise Error(
-            "precondition_failed",
+        raise unmet(
             "git has no name and email address to commit with: set user.name and user.email",
-            suggest="git var GIT_COMMITTER_IDENT",
+            "git var GIT_COMMITTER_IDENT",
         )
     writer = HistoryWriter(repo, repo.committer, sign=repo.enabled("commit.gpgsign"))
     writer.branch = branch

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
-from git_agentscm.git.errors import Error
+from git_agentscm.git.errors import Error, unmet
 from git_agentscm.git.process import Completed, lines, readable
 from git_agentscm.git.repository import Repository
 
@@ -21,7 +21,7 @@ def of_commit(repo: Repository, payload: bytes, committer: bytes) -> bytes:
                 "subprocess_failed", error.message, causes=error.causes, suggest=error.suggest
             ) from None
     if kind not in ("openpgp", "x509"):
-        raise Error("precondition_failed", f"gpg.format is {kind}, and can be openpgp, x509 or ssh")
+        raise unmet(f"gpg.format is {kind}, and can be openpgp, x509 or ssh")
     keys = ("gpg.x509.program",) if kind == "x509" else ("gpg.program", "gpg.openpgp.program")
     chosen = [key for key in repo.settings if key in keys]
     usual = "gpgsm" if kind == "x509" else "gpg"
@@ -48,7 +48,7 @@ def sign(repo: Repository, namespace: str, payload: bytes) -> str:
     done = _keygen(repo, "sign", "-n", namespace, "-f", str(file), *options, str(message))
     if done.returncode:
         causes = readable(done.stderr).splitlines()
-        raise Error("precondition_failed", "the key of user.signingKey could not sign", causes=causes)
+        raise unmet("the key of user.signingKey could not sign", causes=causes)
     return signature.read_text()
 
 
@@ -72,10 +72,9 @@ def _key(repo: Repository) -> str:
             return key
         if words := shlex.split(repo.settings.get("gpg.ssh.defaultkeycommand", "")):
             return os.fsdecode(repo.attempt(*words[1:], program=words[0]).stdout).partition("\n")[0]
-    raise Error(
-        "precondition_failed",
+    raise unmet(
         "git has no SSH signing key: set gpg.format to ssh, and user.signingKey",
-        suggest="git config gpg.format ssh && git config user.signingKey ~/.ssh/id_ed25519.pub",
+        "git config gpg.format ssh && git config user.signingKey ~/.ssh/id_ed25519.pub",
     )
 
 

@@ -72,8 +72,7 @@ class LeaseAuthority:
             else:
                 refs.swap(self.repo, [swap], "lease")
         except Error as error:
-            if error.code != "publication_uncertain":
-                raise
+            error.raise_unless("publication_uncertain")
             raise self._unknown("may or may not have changed", error) from None
         # The agents' hook looks for this folder, since packed refs are too slow to search.
         with contextlib.suppress(OSError):

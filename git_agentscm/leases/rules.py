@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Sequence
 from typing import TYPE_CHECKING
 
 from git_agentscm.core.actor import Actor
-from git_agentscm.git.errors import Error, command_line, count
+from git_agentscm.git.errors import Error, command_line, count, unmet
 from git_agentscm.git.repository import Repository
 from git_agentscm.leases import scope
 from git_agentscm.leases.table import Lease, LeaseTable, TableEvent
@@ -156,7 +156,7 @@ class LeaseEditor:
         named = scope.of(self._repo, paths or ["**"])
         if wider := [path for lease in leases for path in lease.paths if not named.covers(path)]:
             message = f"the lease is on all of {wider[0]}, and cannot be given up in part"
-            raise Error("precondition_failed", message, suggest=command_line("lease", "list", "--mine"))
+            raise unmet(message, command_line("lease", "list", "--mine"))
 
     def _displace(self, paths: Sequence[str], kind: str, to: str, reason: str, *, force: bool) -> list[Lease]:
         rivals = self.rivals(paths)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from git_agentscm.git import refs
-from git_agentscm.git.errors import Error, command_line
+from git_agentscm.git.errors import command_line, not_found
 from git_agentscm.git.repository import Repository
 from git_agentscm.store import events, unions
 from git_agentscm.store.events import Event, EventLog
@@ -63,7 +63,5 @@ def find(repo: Repository, owner: str, name: str) -> Bundle:
 
 def existing(known: dict[str, Bundle], owner: str, name: str) -> Bundle:
     if name not in known or not known[name].exists:
-        raise Error(
-            "not_found", f"{owner} has no bundle {name}", suggest=command_line("memory", "bundle", "list")
-        )
+        raise not_found(f"{owner} has no bundle {name}", command_line("memory", "bundle", "list"))
     return known[name]

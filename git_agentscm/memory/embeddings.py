@@ -15,7 +15,7 @@ from tokenizers import Tokenizer
 
 from git_agentscm.core import database
 from git_agentscm.core.command import Context
-from git_agentscm.git.errors import Error
+from git_agentscm.git.errors import unmet
 from git_agentscm.memory import sections
 from git_agentscm.memory.view import View
 from git_agentscm.store import cache
@@ -43,7 +43,7 @@ class Embedder:
             self.size = len(self.of("size"))
         except Exception as error:  # Neither library has a narrower one.
             message = f"{folder} has no embedding model that can be used"
-            raise Error("precondition_failed", message, causes=[str(error)[:500]]) from None
+            raise unmet(message, causes=[str(error)[:500]]) from None
         made = model.stat()
         self.name = hashlib.sha256(f"{folder} {made.st_size} {made.st_mtime_ns}".encode()).hexdigest()[:16]
 

@@ -55,8 +55,7 @@ def _likeness(ctx: Context, view: View, text: str) -> dict[tuple[str, int], floa
     except ModuleNotFoundError:
         problem = missing_extra("semantic").message
     except Error as error:
-        if error.code != "precondition_failed":
-            raise
+        error.raise_unless("precondition_failed")
         problem = f"{error.message}, and `{command_line('memory', 'index')}` fetches one"
     ctx.notice("extra_missing", f"This was ranked by words alone: {problem}.")
     return None

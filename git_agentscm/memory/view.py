@@ -13,7 +13,7 @@ from git_agentscm.core import actor, policy
 from git_agentscm.core.command import Acting, Context
 from git_agentscm.core.declarations import flag, option
 from git_agentscm.git import refs
-from git_agentscm.git.errors import Error, command_line
+from git_agentscm.git.errors import Error, command_line, not_found
 from git_agentscm.memory import bundles, sections
 from git_agentscm.store.model import Model, Name, Oid
 from git_agentscm.store.unions import REVIEWS
@@ -121,10 +121,9 @@ class View:
     def find(self, name: str) -> Document:
         if not (found := self.get(name)) or not found.selected:
             unused = f"; `use` under [memory] in {policy.FILE} does not select it" if found else ""
-            raise Error(
-                "not_found",
+            raise not_found(
                 f"this project has no document {name[:200]}{unused}",
-                suggest=command_line("memory", "list", *(["--all"] if found else [])),
+                command_line("memory", "list", *(["--all"] if found else [])),
             )
         return found
 
@@ -141,8 +140,7 @@ def _laid_over(ctx: Context, content: MemoryContent, draft: Draft, items: Items)
             return merged
         problem = f"it conflicts in {conflicts[0].path}"
     except Error as error:
-        if error.code not in ("version_conflict", "manifest_invalid", "unsupported_format"):
-            raise
+        error.raise_unless("version_conflict", "manifest_invalid", "unsupported_format")
         problem = error.message
     ctx.notice("draft_left_out", f"{draft.id} of {draft.author} is not in the view: {problem}.")
     return items

@@ -10,7 +10,7 @@ from git_agentscm.core.command import Context
 from git_agentscm.git import commits, trees
 from git_agentscm.git.checkout import disposable
 from git_agentscm.git.error_details import Finding
-from git_agentscm.git.errors import Error, command_line
+from git_agentscm.git.errors import Error, command_line, unmet
 from git_agentscm.git.merging import markers
 from git_agentscm.git.merging.merge import BASE, OURS, THEIRS, Merge
 from git_agentscm.git.repository import Repository
@@ -102,8 +102,7 @@ def ask(ctx: Context, client: AgentClient, task: Task) -> Reply:
 def require_trust(repo: Repository, subject: str, command: str) -> None:
     """No answer could get past an untrusted command, and the agent might run it."""
     if not trust.is_trusted(repo, command):
-        message = f"no agent was started, since {subject} is not trusted"
-        raise Error("precondition_failed", message, suggest=command_line("trust"))
+        raise unmet(f"no agent was started, since {subject} is not trusted", command_line("trust"))
 
 
 def _brief(repo: Repository, task: Task) -> str:

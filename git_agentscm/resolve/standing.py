@@ -70,8 +70,7 @@ class Standing:
         try:
             return read(self._repo, self._commit)
         except Error as error:
-            if error.code != "policy_invalid":
-                raise
+            error.raise_unless("policy_invalid")
             self._unreadable = [Finding("policy_invalid", "[resolve]", error.message)]
             return {}
 

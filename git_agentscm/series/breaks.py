@@ -10,7 +10,7 @@ from git_agentscm.checks.rules import Check
 from git_agentscm.core import policy
 from git_agentscm.core.command import Context
 from git_agentscm.git import commits, history
-from git_agentscm.git.errors import Error
+from git_agentscm.git.errors import not_found
 from git_agentscm.git.merging.merge import Merger
 from git_agentscm.resolve.standing import Standing
 from git_agentscm.series.checks import declared
@@ -58,7 +58,7 @@ class BreakSearch:
                 owners[name := f"{patch.name}: {check.name}"] = patch, check
                 checks[name] = partial(_observe, self._ctx, series, patch, check)
         if not checks:
-            raise Error("not_found", f"neither {policy.FILE} nor a patch declares a check")
+            raise not_found(f"neither {policy.FILE} nor a patch declares a check")
         if any(fate.is_merge for fate in self._lacking):
             self.unjudged.append("every check, since there is no result without that merge")
             return

@@ -2,7 +2,7 @@
 
 from git_agentscm.core.command import Context
 from git_agentscm.git import commits, text
-from git_agentscm.git.errors import Error, command_line
+from git_agentscm.git.errors import Error, command_line, unmet
 from git_agentscm.git.merging import cherry_pick, containment
 from git_agentscm.series.model import active_patch, new_root, shape, siblings
 from git_agentscm.series.model.current import Current
@@ -50,7 +50,7 @@ class Picking:
                 )
                 is_off = here in self._now.series.disabled
                 remedy = ["enable", here.name] if is_off else ["pick", "--update", f"{branch}:{name}"]
-                raise Error("precondition_failed", message, suggest=command_line("patch", *remedy))
+                raise unmet(message, command_line("patch", *remedy))
         if new := [p.id for p in patches if topic and p.id in self.taken and p.id not in twins]:
             ours = self._job.shape or shape.of(
                 repo, self._now.own, self._now.series.tip, self._now.series.patches

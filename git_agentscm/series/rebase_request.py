@@ -5,7 +5,7 @@ from typing import NamedTuple
 from git_agentscm.core.command import Context
 from git_agentscm.core.forks import binding
 from git_agentscm.git import commits, history, refs
-from git_agentscm.git.errors import Error, command_line, count, invalid
+from git_agentscm.git.errors import Error, command_line, count, invalid, unmet
 from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import squeezed
@@ -64,7 +64,7 @@ def prepare(ctx: Context, request: RebaseRequest) -> tuple[RebaseJob, Current | 
         tip, own = head, own_commits.measure(repo, head, [target.commit])
         patches = patch_identity.patches_for(own.commits, {})
     else:
-        raise Error("precondition_failed", "HEAD has no commits", suggest="git status")
+        raise unmet("HEAD has no commits", "git status")
     if (
         onto
         and upstream.is_pattern(onto)

@@ -4,7 +4,7 @@ from git_agentscm.core.command import Context, Effects, ResultOnly, Write
 from git_agentscm.core.forks.binding import SERIES, Binding
 from git_agentscm.git import commits, refs
 from git_agentscm.git.checkout import uncommitted, worktree
-from git_agentscm.git.errors import Error, command_line
+from git_agentscm.git.errors import command_line, not_found, unmet
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.model import current, operation, own_commits, record
 from git_agentscm.series.model.operation import SeriesJournal, SeriesOperation
@@ -102,21 +102,16 @@ def _choose(repo: Repository, bound: Binding, wanted: str | None) -> LogEntry:
         (e for e in done if (e.id == wanted if wanted else e.kind not in ("publish", "follow"))), None
     )
     if entry and not wanted and entry.kind == "init" and entry != logged[0]:
-        raise Error(
-            "not_found",
+        raise not_found(
             f"no rebase of {bound.branch} is left to undo",
+            command_line("log"),
             causes=["a publication cannot be undone; the tip that it replaced has a recovery tag in the log"],
-            suggest=command_line("log"),
         )
     if entry is None:
         problem = f"no finished operation {wanted}" if wanted else "nothing to undo"
-        raise Error("not_found", f"this clone has {problem} on {bound.branch}", suggest=command_line("log"))
+        raise not_found(f"this clone has {problem} on {bound.branch}", command_line("log"))
     if entry.kind in ("publish", "follow", "reconfigure"):
-        raise Error(
-            "precondition_failed",
-            f"'{entry.summary}' cannot be undone; name an earlier operation",
-            suggest=command_line("log"),
-        )
+        raise unmet(f"'{entry.summary}' cannot be undone; name an earlier operation", command_line("log"))
     return entry
 
 
@@ -125,9 +120,7 @@ def _toggle_record(repo: Repository, bound: Binding, entry: LogEntry) -> RefUpda
     ref = SERIES + bound.series
     state, then = refs.get(repo, ref), next(update for update in entry.ref_updates if update.ref == ref)
     if bool(state) != bool(then.new):
-        raise Error(
-            "precondition_failed", f"'{entry.summary}' is already undone", suggest=command_line("log")
-        )
+        raise unmet(f"'{entry.summary}' is already undone", command_line("log"))
     return RefUpdate(ref=ref, old=state, new=then.old)
 
 
@@ -136,18 +129,17 @@ def _rewind(ctx: Context, undoing: SeriesOperation, entry: LogEntry, moved: RefU
     repo, tip = ctx.repo, undoing.old_tip
     assert moved.old and moved.new
     if own_commits.without_append_merges(repo, tip) != own_commits.without_append_merges(repo, moved.new):
-        raise Error(
-            "precondition_failed",
+        raise unmet(
             f"{undoing.branch} has moved since '{entry.summary}', and that newer work would be lost",
+            f"git log --oneline {moved.new[:12]}..HEAD",
             causes=[
                 f"it left the branch at {moved.new[:12]}, and before it the branch was at {moved.old[:12]}"
             ],
-            suggest=f"git log --oneline {moved.new[:12]}..HEAD",
         )
     now = current.load(ctx)
     before = next((rewrite.before for rewrite in now.series.history if rewrite.id == entry.id), None)
     if before is None:
-        raise Error("not_found", f"the series' history no longer has {entry.id}", suggest=command_line("log"))
+        raise not_found(f"the series' history no longer has {entry.id}", command_line("log"))
     then, saved = record.read(repo, before, f"the series before {entry.id}"), now.saved(repo)
     rewrite = Rewrite(
         id=undoing.id,
@@ -187,7 +179,6 @@ def _unmerge(ctx: Context, undoing: SeriesOperation, entry: LogEntry) -> list[Re
         return None
     here = refs.read(repo, *(update.ref for update in moves))
     if any(here.get(update.ref) != update.new for update in moves):
-        message = f"the series has been changed or published since '{entry.summary}'"
-        raise Error("precondition_failed", message, suggest=command_line("log"))
+        raise unmet(f"the series has been changed or published since '{entry.summary}'", command_line("log"))
     tag = recovery.tag(repo, undoing.id, undoing.old_tip, f"{undoing.branch} before {undoing.summary}")
     return [tag, *(update.inverse for update in moves)]

@@ -3,17 +3,17 @@
 import json
 import time
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, Final
 
 from git_agentscm.git import commits, parsing, trees
-from git_agentscm.git.errors import Error, command_line
+from git_agentscm.git.errors import Error, command_line, unmet
 from git_agentscm.git.repository import Repository
 
 PREFIX = "refs/agentscm"
 FORMAT = 1
 MAX_BYTES = 16 << 20
 # The codes of the errors that say so of a record.
-UNREADABLE = ("manifest_invalid", "unsupported_format")
+UNREADABLE: Final = ("manifest_invalid", "unsupported_format")
 
 
 def write(
@@ -27,7 +27,7 @@ def write(
     else:
         content = json.dumps(data, indent=1).encode() + b"\n"
     if len(content) > MAX_BYTES:
-        raise Error("precondition_failed", f"{file} would grow past the limit of {MAX_BYTES} bytes")
+        raise unmet(f"{file} would grow past the limit of {MAX_BYTES} bytes")
     return commit_files(repo, None, {file: blob(repo, content)}, parents, message + "\n")
 
 

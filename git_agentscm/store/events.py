@@ -16,7 +16,7 @@ from pydantic import Field
 
 from git_agentscm import __version__
 from git_agentscm.git import commits, trees
-from git_agentscm.git.errors import Error
+from git_agentscm.git.errors import unmet
 from git_agentscm.git.repository import Repository
 from git_agentscm.store import cache, documents, unions
 from git_agentscm.store.model import Line, Open, problem_of
@@ -153,9 +153,7 @@ def paths_of(groups: Iterable[EndedGroup]) -> set[str]:
 def line_of(event: Event) -> bytes:
     line = unions.encode(event.model_dump(exclude_none=True))
     if len(line) >= MAX_BYTES:
-        raise Error(
-            "precondition_failed", f"the record would have {len(line)} bytes; the limit is {MAX_BYTES}"
-        )
+        raise unmet(f"the record would have {len(line)} bytes; the limit is {MAX_BYTES}")
     return line
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
 from git_agentscm.git import commits, diffs, history, parsing, refs, trees
-from git_agentscm.git.errors import Error
+from git_agentscm.git.errors import unmet
 from git_agentscm.git.repository import Repository
 from git_agentscm.store import retry
 from git_agentscm.store.documents import FORMAT, MAX_BYTES, PREFIX, blob, commit_files, damaged
@@ -126,5 +126,5 @@ def absorb(repo: Repository, ref: str, theirs: str | None) -> tuple[str | None, 
 def file_of(repo: Repository, path: str, some: Sequence[bytes]) -> trees.Entry:
     content = b"".join(row + b"\n" for row in some)
     if len(content) > MAX_BYTES:
-        raise Error("precondition_failed", f"{path} would grow past the limit of {MAX_BYTES} bytes")
+        raise unmet(f"{path} would grow past the limit of {MAX_BYTES} bytes")
     return blob(repo, content)

@@ -231,8 +231,7 @@ class Queue:
         try:
             self._policies.at(built.commit, entry.name)
         except Error as error:
-            if error.code != "policy_invalid":
-                raise
+            error.raise_unless("policy_invalid")
             raise SetAside("policy_invalid", error.message) from None
 
     def _way_out(self, entry: QueueEntry) -> str:

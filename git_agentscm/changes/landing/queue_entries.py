@@ -11,7 +11,7 @@ from git_agentscm.changes.review.records import Revision
 from git_agentscm.changes.review.review_log import ReviewLog
 from git_agentscm.changes.review.state import Review
 from git_agentscm.git import history, refs, remotes
-from git_agentscm.git.errors import Error, command_line, invalid
+from git_agentscm.git.errors import command_line, invalid, not_found
 from git_agentscm.git.repository import Repository
 
 _REMOTES = "refs/remotes/"
@@ -70,9 +70,7 @@ def _of_id(changes: Changes, name: str) -> Named:
     if tip and changes.has_its_branch(found):
         return Named(branch, branch, tip)
     if not found.review:
-        raise Error(
-            "not_found", f"{name} has neither a branch here nor a review", suggest=command_line("sync")
-        )
+        raise not_found(f"{name} has neither a branch here nor a review", command_line("sync"))
     return Named(name, review_id=found.review.id)
 
 
@@ -205,11 +203,10 @@ def _elsewhere(log: ReviewLog, authority: Authority, named: Named) -> str:
     tip = refs.get(repo, f"{_REMOTES}{authority.remote}/{named.name}") or next(reversed(drafts), None)
     if found := tip or repo.resolve(named.name):
         return found
-    raise Error(
-        "not_found",
+    raise not_found(
         f"there is no branch {named.name}, so nothing has landed",
+        "git branch --all",
         causes=[
             f"other clones' branches come with `git fetch`, and their drafts with `{command_line('sync')}`"
         ],
-        suggest="git branch --all",
     )

@@ -73,8 +73,7 @@ def _unless_invalid(read: Callable[[], T]) -> T | None:
     try:
         return read()
     except Error as error:
-        if error.code != "policy_invalid":
-            raise
+        error.raise_unless("policy_invalid")
         return None
 
 

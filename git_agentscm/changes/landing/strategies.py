@@ -149,8 +149,7 @@ class Builder:
         try:
             return self._merger.of_commits(ours, theirs)
         except Error as error:
-            if error.code != "subprocess_failed":
-                raise
+            error.raise_unless("subprocess_failed")
             if history.common_ancestor(self._repo, [ours, theirs]):
                 raise SetAside(
                     "cannot_merge", f"git could not merge it: {' '.join(error.causes[-1:])}"

@@ -13,7 +13,7 @@ from git_agentscm.checks import sharing as evidence
 from git_agentscm.core import branch_move
 from git_agentscm.core.command import Context
 from git_agentscm.git import history, refs, remotes
-from git_agentscm.git.errors import Error, command_line, invalid, moved_meanwhile
+from git_agentscm.git.errors import Error, command_line, invalid, moved_meanwhile, not_found, unmet
 from git_agentscm.store import outbox, push, retry, unions
 from git_agentscm.store.journal import RefUpdate
 from git_agentscm.store.namespace import USE_BRANCHES
@@ -56,9 +56,7 @@ class LocalTarget:
         authority = self.authority
         if not authority.head and not authority.is_memory:
             there = f" on {self.remote}" if self.remote else ""
-            raise Error(
-                "not_found", f"there is no branch {authority.name}{there}", suggest="git branch --all"
-            )
+            raise not_found(f"there is no branch {authority.name}{there}", "git branch --all")
         return ReviewLog(self._repo, authority.home, self.records[REVIEWS], authority)
 
     def updates(self, new: str) -> list[RefUpdate]:
@@ -103,7 +101,7 @@ class RemoteTarget(LocalTarget):
             problem = f"the memory is kept in {home.shown}" if home.repository else "git does not know it"
             raise invalid("remote", f"{given} cannot be the remote: {problem}", "git remote -v")
         if not (remote := given or authority.remote):
-            raise Error("precondition_failed", "there is no remote to push to", suggest="git remote -v")
+            raise unmet("there is no remote to push to", "git remote -v")
         self.remote = remote
         self._there = Remote(repo, remote)
         self._there.fetch(ref, *self.own)

@@ -38,8 +38,7 @@ def replayed(
                 authority.tree(each.base), tree, authority.tree(each.head)
             )
         except Error as error:
-            if error.code not in ("operation_conflict", "manifest_invalid"):
-                raise
+            error.raise_unless("operation_conflict", "manifest_invalid")
             return None
         if conflicts:
             return None

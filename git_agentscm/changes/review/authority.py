@@ -15,7 +15,7 @@ from git_agentscm.checks import target
 from git_agentscm.core import base, policy
 from git_agentscm.core.forks import binding
 from git_agentscm.git import commits, history, refs, remotes, trees
-from git_agentscm.git.errors import Error, invalid
+from git_agentscm.git.errors import Error, invalid, not_found
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import without_credentials
 from git_agentscm.resolve.standing import Standing
@@ -68,7 +68,7 @@ def of_branch(repo: Repository, given: str | None, field: str = "into") -> str:
         found = base.usual(repo)
         given = found.branch if found else None
         if not given:
-            raise Error("not_found", f"there is no default branch to land on; name one with --{field}")
+            raise not_found(f"there is no default branch to land on; name one with --{field}")
     ref = refs.HEADS + given.removeprefix(refs.HEADS)
     if not refs.is_valid(repo, ref):
         raise invalid(field, f"{given} cannot be the name of a branch")
@@ -136,7 +136,7 @@ class Authority:
 
     def existing_head(self) -> str:
         if not self.head:
-            raise Error("not_found", f"there is no branch {self.name}", suggest="git branch --all")
+            raise not_found(f"there is no branch {self.name}", "git branch --all")
         return self.head
 
     @cached_property

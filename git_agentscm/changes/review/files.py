@@ -8,7 +8,7 @@ from git_agentscm.changes.review.content import Changed, Comparison, ContentConf
 from git_agentscm.git import diffs, trees
 from git_agentscm.git.checkout import paths
 from git_agentscm.git.error_details import ConflictKind, PathDetails
-from git_agentscm.git.errors import Error, invalid
+from git_agentscm.git.errors import Error, invalid, unmet
 from git_agentscm.git.merging.merge import BASE, OURS, THEIRS, Merge, Merger, Stages, real_path
 from git_agentscm.git.repository import Repository
 
@@ -23,7 +23,7 @@ def names_git(path: str) -> bool:
 
 def occupied(path: str, by: str) -> Error:
     problem = "is taken" if by == path else f"cannot exist beside {by}"
-    return Error("precondition_failed", f"the path {path} {problem}", details=PathDetails([by]))
+    return unmet(f"the path {path} {problem}", details=PathDetails([by]))
 
 
 class BranchContent:

@@ -13,7 +13,7 @@ from git_agentscm.core import globs, policy
 from git_agentscm.core.command import Arguments, Cli, Context, Pair
 from git_agentscm.core.declarations import option
 from git_agentscm.git import parsing, trees
-from git_agentscm.git.errors import Error, command_line, invalid
+from git_agentscm.git.errors import Error, command_line, invalid, not_found, unmet
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.trees import Entry
 
@@ -152,14 +152,13 @@ def _apply(
         path = content.path(str(operation.resource.path))
         key = content.key_for(path, seed)
         if content.find(tree, key):
-            raise Error("precondition_failed", f"{path} already exists; update it instead")
+            raise unmet(f"{path} already exists; update it instead")
         _mention_unselected(ctx, authority, key, path)
         return content.edit(tree, {key: ContentItem(path, Entry(trees.FILE, content.blob(path, text)))})
     if not (found := locate(authority, tree, operation.resource)):
         name = operation.resource.id or operation.resource.path
-        raise Error(
-            "not_found",
-            f"there is no {str(name)[:200]} to {operation.action}, in {authority.name} as the draft has it",
+        raise not_found(
+            f"there is no {str(name)[:200]} to {operation.action}, in {authority.name} as the draft has it"
         )
     key, item = found
     _require_selected(authority, base, key)
@@ -168,7 +167,7 @@ def _apply(
     if operation.action == "rename":
         path = content.path(str(operation.new_path))
         if (new := content.key_for(path, seed, key)) != key and content.find(tree, new):
-            raise Error("precondition_failed", f"the path {path} is taken")
+            raise unmet(f"the path {path} is taken")
         _mention_unselected(ctx, authority, key, path)
         return content.edit(tree, {key: None} | {new: item._replace(path=path)})
     if not item.entry.mode.startswith("100"):

@@ -10,7 +10,7 @@ from git_agentscm.checks.record import Digest
 from git_agentscm.core import actor
 from git_agentscm.core.command import Cli, Context
 from git_agentscm.git.error_details import PreconditionDetails, VersionDetails
-from git_agentscm.git.errors import Error, command_line, invalid
+from git_agentscm.git.errors import Error, command_line, invalid, unmet
 from git_agentscm.store import cache, events, unions
 from git_agentscm.store.model import Word
 
@@ -116,19 +116,17 @@ class Expectations:
 
 def require_commit(ref: str, expected: str, actual: str | None, look: str) -> None:
     if expected != (actual or NONE):
-        raise Error(
-            "precondition_failed",
+        raise unmet(
             f"{title(ref)} has moved: {expected[:10]} was expected, and it is at {(actual or NONE)[:10]}",
+            look,
             details=PreconditionDetails("authority_commit", ref, expected, actual or NONE),
-            suggest=look,
         )
 
 
 def require_hash(subject: str, expected: str, actual: str, look: str) -> None:
     if expected != actual:
-        raise Error(
-            "precondition_failed",
+        raise unmet(
             f"the content of {subject} has changed: its hash is {actual[:10]}, and not {expected[:10]}",
+            look,
             details=PreconditionDetails("content_hash", subject, expected, actual),
-            suggest=look,
         )

@@ -17,7 +17,7 @@ from git_agentscm.core.command import Arguments, Cli, Pair
 from git_agentscm.core.declarations import flag, option
 from git_agentscm.git import trees
 from git_agentscm.git.error_details import PathDetails
-from git_agentscm.git.errors import Error, command_line, invalid
+from git_agentscm.git.errors import Error, command_line, invalid, not_found
 from git_agentscm.git.merging import conflicts, hunks, mergetool
 from git_agentscm.git.merging.merge import BASE, OURS, THEIRS
 from git_agentscm.git.repository import Repository
@@ -127,7 +127,7 @@ def _stated(
     if not found and resource.id and not state.exists:
         return resource.id, None
     if not found and (not path or resource.id):
-        raise Error("not_found", f"{resource.id} is neither in conflict nor in {authority.name}")
+        raise not_found(f"{resource.id} is neither in conflict nor in {authority.name}")
     key, item = found or (content.key_for(str(path), f"{candidate.id} {path}"), None)
     if not state.exists:
         if state.content:

@@ -243,8 +243,7 @@ def read_all(ctx: Context) -> list[ReviewLog]:
     try:
         shared = authority.memory_home(ctx.repo)
     except Error as error:
-        if error.code != "policy_invalid":
-            raise
+        error.raise_unless("policy_invalid")
         ctx.notice("record_unreadable", f"Reviews of a shared memory are left out: {error.message}.")
         shared = Home()
     return [read(ctx, home) for home in dict.fromkeys([Home(), shared])]

@@ -220,8 +220,7 @@ def review(subject: Review) -> ReviewView:
     try:
         rules, problem = authority.rules, None
     except Error as error:
-        if error.code != "policy_invalid":
-            raise
+        error.raise_unless("policy_invalid")
         rules, problem = ReviewRules(), f"on {authority.name}, {error.message}"
     given = approvals.judge(subject, rules)
     counted = 0 if problem else len(approvals.counted(given))

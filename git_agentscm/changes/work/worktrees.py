@@ -8,7 +8,7 @@ from git_agentscm.core import base
 from git_agentscm.core.command import Context
 from git_agentscm.git import history, refs, shell, text
 from git_agentscm.git.checkout import uncommitted
-from git_agentscm.git.errors import Error, command_line, invalid
+from git_agentscm.git.errors import command_line, invalid, unmet
 from git_agentscm.git.process import Git, readable
 from git_agentscm.store import trust
 from git_agentscm.store.model import Model, Oid
@@ -31,7 +31,7 @@ def choose(ctx: Context, title: str, branch: str | None, place: str | None) -> N
     if branch and not refs.is_valid(repo, refs.HEADS + branch):
         raise invalid("branch", f"{branch} cannot be the name of a branch")
     if branch and refs.HEADS + branch in known:
-        raise Error("precondition_failed", f"the branch {branch} exists", suggest="git worktree list")
+        raise unmet(f"the branch {branch} exists", "git worktree list")
     prefix = f"{home.name.removesuffix('.git')}-"
     if not branch:
         taken = {base.branch_name(ref).partition("/")[0] for ref in known}
@@ -41,7 +41,7 @@ def choose(ctx: Context, title: str, branch: str | None, place: str | None) -> N
         branch = text.claim_name(text.slug(title), taken)
     path = (repo.start / place).resolve() if place else home.with_name(prefix + branch.replace("/", "-"))
     if path.exists() and (not path.is_dir() or any(path.iterdir())):
-        raise Error("precondition_failed", f"{path} exists, and is not an empty folder")
+        raise unmet(f"{path} exists, and is not an empty folder")
     rules.of_target(repo)  # So that a policy with a mistake is refused before anything is made.
     return NewWorktree(path=str(path), branch=branch, commit=_newest(ctx, target, known))
 

@@ -9,7 +9,7 @@ from git_agentscm.checks.workflows import runs
 from git_agentscm.checks.workflows.graph import WorkflowStep
 from git_agentscm.checks.workflows.runs import Run, RunView
 from git_agentscm.git.error_details import CheckDetails, CheckRun
-from git_agentscm.git.errors import Error, command_line
+from git_agentscm.git.errors import Error, command_line, unmet
 from git_agentscm.git.repository import Repository
 
 _LOOK_EVERY = 0.3
@@ -92,7 +92,7 @@ def _failure(runner: Runner, run: Run, shown: RunView) -> Error:
     name = f"run {run.id} of {run.workflow.name}"
     if shown.state == "cancelled":
         status = command_line("workflow", "status", str(run.id))
-        return Error("precondition_failed", f"{name} was cancelled by {run.cancelled_by}", suggest=status)
+        return unmet(f"{name} was cancelled by {run.cancelled_by}", status)
     failed = ", ".join(step.name for step in shown.steps if step.state == "failed" and not step.optional)
     blocked = ", ".join(step.name for step in shown.steps if step.state == "blocked")
     causes = [f"not run, since they need it: {blocked}"] if blocked else []

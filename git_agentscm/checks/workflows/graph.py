@@ -7,7 +7,7 @@ from pydantic import Field
 from git_agentscm.checks import rules
 from git_agentscm.checks.rules import Check, PolicyTable, Rules
 from git_agentscm.core import policy
-from git_agentscm.git.errors import Error
+from git_agentscm.git.errors import not_found
 from git_agentscm.git.repository import Repository
 from git_agentscm.store.model import Model, Name, Text
 
@@ -57,7 +57,7 @@ def named(repo: Repository, name: str, commit: str | None = None) -> Workflow:
     known = declared(repo, commit)
     if name not in known:
         have = f"there are {', '.join(known)}" if known else f"{policy.FILE} declares none"
-        raise Error("not_found", f"there is no workflow {name}; {have}")
+        raise not_found(f"there is no workflow {name}; {have}")
     return known[name]
 
 

@@ -9,7 +9,7 @@ from typing import Literal
 from git_agentscm.checks.workflows.graph import Workflow, WorkflowStep
 from git_agentscm.git import refs
 from git_agentscm.git.error_details import Assurance, CheckRun
-from git_agentscm.git.errors import Error, command_line
+from git_agentscm.git.errors import Error, command_line, not_found
 from git_agentscm.git.repository import Repository
 from git_agentscm.store import records, retry, unions
 from git_agentscm.store.documents import PREFIX
@@ -99,7 +99,7 @@ def load(repo: Repository, number: int | None) -> Run:
     number = number or next(iter(ids(repo)), None)
     if not (commit := refs.get(repo, f"{REFS}{number}")):
         message = f"there is no run {number}" if number else "no workflow has been run"
-        raise Error("not_found", message, suggest=command_line("workflow", "list"))
+        raise not_found(message, command_line("workflow", "list"))
     return records.read(repo, commit, FILE, Run, f"{REFS}{number}")
 
 

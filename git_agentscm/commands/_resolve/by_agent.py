@@ -8,7 +8,7 @@ from git_agentscm.core.command import Context, Effects, Write
 from git_agentscm.git import diffs, trees
 from git_agentscm.git.checkout import snapshots, worktree
 from git_agentscm.git.error_details import PathDetails
-from git_agentscm.git.errors import Error, command_line
+from git_agentscm.git.errors import Error, command_line, unmet
 from git_agentscm.git.merging import markers, rerere
 from git_agentscm.git.trees import Entry
 from git_agentscm.resolve import agent, stop
@@ -25,11 +25,10 @@ def change(
     """`seen` and `writes` are those of --accept. A plan starts no agent."""
     client, journal = clients.find(ctx.repo, name), operation.unfinished(ctx.repo, None)
     if here.files and not (journal and journal.operation.stopped) and (bound := current.bound(ctx.repo)):
-        raise Error(
-            "precondition_failed",
+        raise unmet(
             f"at a stop of plain git, an agent's answer could not be marked as a guess in {bound.branch}",
+            command_line("rebase", "--resolve", "--agent", name),
             causes=["resolve this conflict without an agent, or abort it and take upstream with `rebase`"],
-            suggest=command_line("rebase", "--resolve", "--agent", name),
         )
     known = {path: entry for remedy, _ in writes.values() for path, entry in remedy.files.items()}
     effects = Effects(writes=sorted({*known, *(file.path for file in seen.files if not file.edited)}))

@@ -59,8 +59,7 @@ def exchange(ctx: Context, home: Home, remote: Remote, ref: str) -> Exchanged:
             shared_resolutions.require_readable(ctx.repo, remote.value(ref))
         intake = outbox.take_in(remote, ref, local, planning=ctx.planning)
     except Error as error:
-        if error.code not in documents.UNREADABLE:
-            raise
+        error.raise_unless(*documents.UNREADABLE)
         ctx.notice("record_unreadable", f"Skipped the {what} on {remote.name}: {error.message}.")
         return Exchanged(unreadable=1)
     if intake.oversized:

@@ -26,7 +26,7 @@ from git_agentscm.core.command import Acting, Cli, Context, Effects, Planned, Wr
 from git_agentscm.core.declarations import option
 from git_agentscm.git import history, refs
 from git_agentscm.git.checkout import paths
-from git_agentscm.git.errors import Error, command_line, invalid
+from git_agentscm.git.errors import Error, command_line, invalid, unmet
 from git_agentscm.git.repository import Repository
 from git_agentscm.leases.authority import REF as LEASES
 from git_agentscm.store import events, unions
@@ -124,7 +124,7 @@ def require_lead(work: Work, me: str | None, args: Leading, *, under_review: boo
     """With `me` as None, anyone may. Work that is done still has a lead while it is `under_review`."""
     look = command_line("work", "show", work.id)
     if not work.open and not under_review:
-        raise Error("precondition_failed", f"{work.id} is {work.phase}", suggest=look)
+        raise unmet(f"{work.id} is {work.phase}", look)
     if args.generation not in (None, work.generation):
         message = (
             f"{work.id} is in generation {work.generation}, led by {work.lead}, and not in {args.generation}"

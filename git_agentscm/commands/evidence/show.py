@@ -9,7 +9,7 @@ from git_agentscm.core import lists
 from git_agentscm.core.command import Arguments, Context
 from git_agentscm.core.declarations import argument, flag
 from git_agentscm.core.terminal import Terminal
-from git_agentscm.git.errors import Error, command_line, count
+from git_agentscm.git.errors import command_line, count, not_found
 from git_agentscm.store.model import Model
 
 
@@ -35,8 +35,7 @@ def run(ctx: Context, args: EvidenceShowArguments) -> EvidenceShown:
         trees = (other for other in judge.notes.annotated() if other[:8] == args.id[:8])
         found = [each for other in trees for each in judge.notes.on(other) if each.record.id == args.id]
     if not found:
-        suggest = command_line("evidence", "list", "--all")
-        raise Error("not_found", f"there is no record {args.id[:100]}", suggest=suggest)
+        raise not_found(f"there is no record {args.id[:100]}", command_line("evidence", "list", "--all"))
     file = outputs.file(repo, found[-1].record.id)
     output = file.read_bytes().decode(errors="replace") if args.output and file.exists() else None
     return EvidenceShown(record=views.of(judge, found[-1], declared, tree), output=output)

@@ -64,7 +64,6 @@ def run(ctx: Context, args: NoArguments) -> GateOverview:
             status = judge.with_review(status, aim, name, commit)
             found.append(BranchGates(branch=name, commit=commit, review_id=review_id, status=status))
         except Error as error:
-            if error.code not in ("policy_invalid", "invalid_request"):
-                raise
+            error.raise_unless("policy_invalid", "invalid_request")
             unjudged[name] = error.message
     return GateOverview(items=found, unjudged=unjudged)

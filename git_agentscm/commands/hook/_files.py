@@ -8,7 +8,7 @@ from pydantic import Field
 from git_agentscm.core.command import Arguments, Cli
 from git_agentscm.core.declarations import flag
 from git_agentscm.core.terminal import Terminal
-from git_agentscm.git.errors import Error, invalid
+from git_agentscm.git.errors import invalid, unmet
 from git_agentscm.git.repository import Repository
 from git_agentscm.hooks.agents import local_settings, mcp_settings, settings
 from git_agentscm.hooks.git import installation
@@ -63,7 +63,7 @@ def prepare(repo: Repository, args: HookArguments, action: Action) -> tuple[Hook
     if args.agent and args.server:
         raise invalid("server", "--agent and --server do not go together")
     if args.agent and repo.bare:
-        raise Error("precondition_failed", "a bare repository has no files for an agent to edit")
+        raise unmet("a bare repository has no files for an agent to edit")
     present = [name for name, file in settings.FILES.items() if (repo.cwd / file).parent.is_dir()] or [
         "claude"
     ]

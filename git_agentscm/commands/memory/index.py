@@ -9,7 +9,7 @@ from pydantic import Field
 from git_agentscm.core import lists
 from git_agentscm.core.command import Acting, Cli, Context, Effects, PlanOnly, ResultOnly, Write
 from git_agentscm.core.terminal import Terminal
-from git_agentscm.git.errors import Error, command_line, count, missing_extra
+from git_agentscm.git.errors import command_line, count, missing_extra, not_found
 from git_agentscm.memory import view
 from git_agentscm.memory.ranking import SETTING
 from git_agentscm.store.model import Model, Word
@@ -76,8 +76,7 @@ def _download(ctx: Context, model: str, files: tuple[str, ...]) -> Path:
             hf_hub_download(model, name, revision=first.parent.name)
     except Exception as error:  # The errors of the hub, of httpx and of Xet have no narrower one in common.
         causes = [*str(error).strip().splitlines()[:3], "--model takes a folder too"]
-        message = f"{model} is not a folder, and could not be downloaded"
-        raise Error("not_found", message, causes=causes) from None
+        raise not_found(f"{model} is not a folder, and could not be downloaded", causes=causes) from None
     return first.parent
 
 

@@ -7,7 +7,7 @@ from git_agentscm.core import globs, lists, policy
 from git_agentscm.core.command import Acting, Arguments, Context, Effects, Write
 from git_agentscm.core.declarations import argument, option
 from git_agentscm.core.terminal import Terminal
-from git_agentscm.git.errors import Error, git_command, invalid
+from git_agentscm.git.errors import git_command, invalid, unmet
 from git_agentscm.memory import view
 from git_agentscm.store.model import Model, Word
 
@@ -45,7 +45,7 @@ def run(ctx: Context, args: MemorySelectArguments) -> Write[DocumentsSelected]:
     after = list(dict.fromkeys([*(each for each in before or () if each not in removed), *added]))
     changed = after != (before or [])
     if changed and (repo.bare or file.is_symlink()):
-        raise Error("precondition_failed", f"there is no plain file {policy.FILE} here to edit")
+        raise unmet(f"there is no plain file {policy.FILE} here to edit")
     facts = DocumentsSelected(use=after if changed else before, changed=changed)
 
     def apply() -> None:

@@ -6,7 +6,7 @@ from git_agentscm.core.command import Arguments, Context
 from git_agentscm.core.declarations import LOCAL, Route, flag, option
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import history
-from git_agentscm.git.errors import Error, command_line
+from git_agentscm.git.errors import command_line, unmet
 from git_agentscm.git.text import without_credentials
 from git_agentscm.store import documents, sightings
 from git_agentscm.store.model import Model, Oid
@@ -41,7 +41,7 @@ def run(ctx: Context, args: MemoryStatusArguments) -> MemoryStatus:
     """Compares your commit of the memory with the newest that this clone knows of."""
     main, own = (Authority(ctx.repo, home, MEMORY) for home in (memory_home(ctx.repo), Home()))
     if args.fetch and not main.remote:
-        raise Error("precondition_failed", "there is no remote to ask", suggest="git remote -v")
+        raise unmet("there is no remote to ask", "git remote -v")
     project = _head(own, None, fetch=args.fetch) if main.home.repository else None
     return MemoryStatus(
         **dict(_head(main, args.local_commit_id, fetch=args.fetch)),

@@ -24,7 +24,7 @@ from git_agentscm.core import lists, narration
 from git_agentscm.core.command import Acting, Arguments, Cli, Context, Pair, Write
 from git_agentscm.core.declarations import Tool, argument, option
 from git_agentscm.core.terminal import Terminal
-from git_agentscm.git.errors import Error, command_line, invalid
+from git_agentscm.git.errors import Error, command_line, invalid, unmet
 from git_agentscm.memory import view as memory_view
 from git_agentscm.memory.view import Document, View
 from git_agentscm.store import events, unions
@@ -142,9 +142,7 @@ def _write(tx: Transaction, log: ReviewLog, args: StoreArguments, request: dict[
         todo = DraftOperation(action="update", resource=Resource(id=document.id), content=Text(content=text))
     elif view.get(args.document):
         problem = f"{args.document} already exists; an update needs its hash, and replacements"
-        raise Error(
-            "precondition_failed", problem, suggest=command_line("memory", "load", "--", args.document)
-        )
+        raise unmet(problem, command_line("memory", "load", "--", args.document))
     else:
         resource, new = Resource(path=view.authority.content.path(args.document)), str(args.content)
         todo = DraftOperation(action="create", resource=resource, content=Text(content=new))

@@ -9,7 +9,7 @@ from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import commits, history, refs
 from git_agentscm.git.checkout import uncommitted, worktree
 from git_agentscm.git.error_details import RequestDetails
-from git_agentscm.git.errors import Error, command_line, count
+from git_agentscm.git.errors import Error, command_line, count, unmet
 from git_agentscm.series.checks import audit
 from git_agentscm.series.checks.audit import CheckSummary
 from git_agentscm.series.files import patch_queue
@@ -46,7 +46,7 @@ def run(ctx: Context, args: AbortArguments) -> Write[AbortResult]:
         history.reaches(repo, [tip], op.records[ref]) for ref, tip in held.items()
     ):
         message = f"the {op.kind} has already been recorded; finish it, and then undo it"
-        raise Error("precondition_failed", message, suggest=command_line("rebase", "--continue"))
+        raise unmet(message, command_line("rebase", "--continue"))
     here = op.takes_over and op.worktree == repo.worktree_name
     if here:
         worktree.refuse_gits_own(repo)

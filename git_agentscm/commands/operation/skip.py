@@ -8,7 +8,7 @@ from git_agentscm.core.declarations import flag
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import commits
 from git_agentscm.git.checkout import worktree
-from git_agentscm.git.errors import Error
+from git_agentscm.git.errors import unmet
 from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.text import squeezed
 from git_agentscm.series.model.patch_arguments import HistoryReason
@@ -32,7 +32,7 @@ def run(ctx: Context, args: SkipArguments) -> Write[Resumed]:
     progress, stopped = op.rebase, op.stopped
     if not progress or not stopped:
         message = f"the {op.kind} was interrupted, and is not stopped at a patch"
-        raise Error("precondition_failed", message, details=op.details(), suggest=op.next_actions[0])
+        raise unmet(message, op.next_actions[0], details=op.details())
     waits = args.set_aside and not args.disable
     if not op.skip_drops and not waits:
         message = f"skipping would lose changes of {stopped.name}, and '{op.summary}' drops nothing"
@@ -41,7 +41,7 @@ def run(ctx: Context, args: SkipArguments) -> Write[Resumed]:
         causes = [
             f"resolve the conflict and run `{op.next_actions[0]}`, or go back with `{op.next_actions[-1]}`"
         ]
-        raise Error("precondition_failed", message, causes=causes, details=op.details())
+        raise unmet(message, causes=causes, details=op.details())
     if args.disable and (
         stopped.is_merge or any(todo.folds and todo.patch.id == stopped.id for todo in progress.todo)
     ):
@@ -49,7 +49,7 @@ def run(ctx: Context, args: SkipArguments) -> Write[Resumed]:
             f"only a whole patch can be disabled here, and {stopped.name} is a merge or takes in "
             "other changes"
         )
-        raise Error("precondition_failed", message, details=op.details())
+        raise unmet(message, details=op.details())
     resolution.committed_since(repo, op)
 
     def work_out() -> Outcome:

@@ -11,7 +11,7 @@ from git_agentscm.core.command import Committing, Context, Write
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import commits, diffs, history, trees
 from git_agentscm.git.checkout import uncommitted, worktree
-from git_agentscm.git.errors import Error, count
+from git_agentscm.git.errors import count, unmet
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.generated import documents
 from git_agentscm.series.model.current import Current
@@ -52,7 +52,7 @@ def run(ctx: Context, args: Committing) -> Write[AbsorbResult]:
     """
     repo, now = ctx.repo, restack.prepare(ctx)
     if repo.bare:
-        raise Error("precondition_failed", "a bare repository has no changes to absorb")
+        raise unmet("a bare repository has no changes to absorb")
     changes = worktree.changes(repo)
     uncommitted_work.refuse_unmerged(changes)
 

@@ -3,7 +3,7 @@
 from git_agentscm.commands import _patches
 from git_agentscm.commands._patches import ArrangeResult, Arranging
 from git_agentscm.core.command import Context, Write
-from git_agentscm.git.errors import Error, command_line
+from git_agentscm.git.errors import command_line, unmet
 from git_agentscm.series.model import active_patch, shape
 from git_agentscm.series.rewrite import restack
 from git_agentscm.series.rewrite.steps import returning
@@ -26,8 +26,7 @@ def run(ctx: Context, args: Arranging) -> Write[ArrangeResult]:
     # With no conflict to show it, what it takes back of the other patch would be lost unseen.
     if (lacking := [off for off in job.after.waiting if off.id in needs]) and job.planned:
         message = f"{_patches.listed(back)} would lose changes without {_patches.listed(lacking)}"
-        both = command_line("patch", "enable", *(off.name for off in (*lacking, *back)))
-        raise Error("precondition_failed", message, suggest=both)
+        raise unmet(message, command_line("patch", "enable", *(off.name for off in (*lacking, *back))))
     return _patches.change(
         job, _patches.listed([item.patch for item in job.todo if item.patch.id in wanted] or back)
     )

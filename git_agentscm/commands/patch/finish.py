@@ -8,7 +8,7 @@ from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import refs
 from git_agentscm.git.checkout import worktree
 from git_agentscm.git.error_details import PathDetails
-from git_agentscm.git.errors import Error, command_line, count
+from git_agentscm.git.errors import Error, command_line, count, unmet
 from git_agentscm.series.checks.audit import CheckSummary
 from git_agentscm.series.model import active_patch, current
 from git_agentscm.series.model.patch_arguments import PatchTarget
@@ -35,7 +35,7 @@ def run(ctx: Context, args: PatchTarget) -> Write[FinishResult]:
         raise active_patch.occupied(series, selected, target.name)
     blockers, refresh = [], command_line("patch", "refresh", target.name, "--all")
     if not target.patch:
-        blockers.append(Error("precondition_failed", f"{target.name} has no commit yet", suggest=refresh))
+        blockers.append(unmet(f"{target.name} has no commit yet", refresh))
     changes, owned = worktree.status(repo, "all"), globs.matcher(target.profile(repo, series).scope)
     if left := sorted(
         {*changes.staged, *changes.unmerged, *filter(owned, changes.unstaged + changes.untracked)}

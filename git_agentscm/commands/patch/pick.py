@@ -4,7 +4,7 @@ from git_agentscm.commands import _patches
 from git_agentscm.commands._patches import ArrangeResult, Rearranging
 from git_agentscm.core.command import Context, Write
 from git_agentscm.core.declarations import argument, flag, option
-from git_agentscm.git.errors import Error, command_line, count, invalid
+from git_agentscm.git.errors import command_line, count, invalid, unmet
 from git_agentscm.series.model import siblings
 from git_agentscm.series.picking import Picking
 from git_agentscm.series.remote.removals import Side
@@ -41,7 +41,7 @@ def run(ctx: Context, args: PickArguments) -> Write[ArrangeResult]:
         picking.take(branch, others[branch], name)
     if not picking.taken:
         message = f"there is nothing to pick: this branch has {', '.join(args.patches)} already"
-        raise Error("precondition_failed", message, suggest=command_line("patch", "compare", wanted[0][0]))
+        raise unmet(message, command_line("patch", "compare", wanted[0][0]))
     # A summary is published even if the pick is undone, and the other series may be private.
     job.summary = f"{'update' if args.update else 'pick'} {count(len(picking.taken), 'patch')}"
     return _patches.change(job, ", ".join(picking.taken.values()))

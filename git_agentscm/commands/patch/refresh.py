@@ -12,7 +12,7 @@ from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import commits, committing, diffs, hooks, messages, text
 from git_agentscm.git.checkout import uncommitted, worktree
 from git_agentscm.git.error_details import PathDetails
-from git_agentscm.git.errors import Error, command_line, count, invalid
+from git_agentscm.git.errors import Error, command_line, count, invalid, unmet
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.checks import patch_scope
 from git_agentscm.series.model import active_patch
@@ -76,7 +76,7 @@ def run(ctx: Context, args: RefreshArguments) -> Write[RefreshResult]:
     """
     repo, now = ctx.repo, restack.prepare(ctx)
     if repo.bare:
-        raise Error("precondition_failed", "a bare repository has no changes to capture")
+        raise unmet("a bare repository has no changes to capture")
     target = active_patch.target(repo, now.series, args.patch)
     staged, more = _select(ctx, now, target, args.capture)
     patch_scope.refuse_foreign(repo, now.series, target, [*staged, *more])

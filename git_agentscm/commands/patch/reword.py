@@ -10,7 +10,7 @@ from git_agentscm.core.command import Committing, Context, Write
 from git_agentscm.core.declarations import option
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import commits
-from git_agentscm.git.errors import Error, command_line, invalid
+from git_agentscm.git.errors import command_line, invalid, unmet
 from git_agentscm.git.merging import mergetool
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import BLANKS
@@ -39,9 +39,7 @@ def run(ctx: Context, args: RewordArguments) -> Write[RewordResult]:
     """
     repo, now = ctx.repo, restack.prepare(ctx)
     if not (patch := active_patch.target(repo, now.series, args.patch).patch):
-        raise Error(
-            "precondition_failed", "a draft has no commit yet", suggest=command_line("patch", "refresh")
-        )
+        raise unmet("a draft has no commit yet", command_line("patch", "refresh"))
     commit = commits.read(repo, patch.commit)
     if args.message is None and (ctx.planning or not ctx.command_line):
         raise invalid("message", "give the new message with -m")

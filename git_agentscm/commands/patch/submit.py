@@ -13,7 +13,7 @@ from git_agentscm.forge.site import Site
 from git_agentscm.git import commits, committing, diffs, refs, remotes, trees
 from git_agentscm.git.commits import Commit
 from git_agentscm.git.error_details import PathDetails
-from git_agentscm.git.errors import Error, command_line, invalid
+from git_agentscm.git.errors import Error, command_line, invalid, not_found, unmet
 from git_agentscm.git.merging.containment import has_change
 from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
@@ -46,7 +46,7 @@ def run(ctx: Context, args: SubmitArguments) -> Intent[OfferPlan, Offered]:
     site = _upstream(repo, sites.find(repo, now.binding.branch), link)
     base = link.ref.removeprefix(refs.HEADS)
     if not (tip := link.fetch(ctx)):
-        raise Error("not_found", f"upstream has no branch {base}")
+        raise not_found(f"upstream has no branch {base}")
     named = (p for p in publication_log.read(ctx).publications.values() if p.manifest.patch_id == patch.id)
     last = published.last_exchanged(repo, now.binding)
     name = public_record.outdated_names(Remote(repo, site.remote), now.series, last).get(patch.id, patch.name)
@@ -110,15 +110,14 @@ def _as_sent(repo: Repository, patch: Commit, sent: list[str]) -> str | None:
 def _on(ctx: Context, patch: Commit, tip: str, name: str) -> str:
     repo = ctx.repo
     if has_change(repo, tip, patch.oid, since=patch.parents[0] if patch.parents else trees.empty(repo)):
-        raise Error("precondition_failed", f"upstream already has {name}", suggest=command_line("rebase"))
+        raise unmet(f"upstream already has {name}", command_line("rebase"))
     merge = Merger(repo).pick(patch, commits.tree_of(repo, tip), drivers=False)
     if not merge.clean:
-        raise Error(
-            "precondition_failed",
+        raise unmet(
             f"{name} does not apply to upstream on its own",
+            command_line("rebase", "-n"),
             causes=["it builds on a patch below it, or upstream has changed those lines"],
             details=PathDetails(merge.paths),
-            suggest=command_line("rebase", "-n"),
         )
     writer = commits.private_writer(repo) if ctx.planning else committing.history_writer(repo)
     return writer.copy(patch, merge.tree, [tip])

@@ -8,7 +8,7 @@ from git_agentscm.forge import publication_log, sharing
 from git_agentscm.forge import site as sites
 from git_agentscm.forge.publication_log import REF
 from git_agentscm.git import refs
-from git_agentscm.git.errors import Error
+from git_agentscm.git.errors import unmet
 
 
 def run(ctx: Context, args: OneArguments) -> Write[Shown]:
@@ -17,10 +17,7 @@ def run(ctx: Context, args: OneArguments) -> Write[Shown]:
     """
     found = _requests.chosen(ctx, args, fetch=True)
     if found.state not in ("uncertain", "closed", "abandoned"):
-        raise Error(
-            "precondition_failed",
-            f"{found.id} is {found.state}; only an uncertain or closed request can be abandoned",
-        )
+        raise unmet(f"{found.id} is {found.state}; only an uncertain or closed request can be abandoned")
 
     def apply() -> Shown:
         if not found.last("abandoned"):

@@ -12,7 +12,7 @@ from git_agentscm.forge import site as sites
 from git_agentscm.forge.attempts import Offer
 from git_agentscm.forge.records import Manifest
 from git_agentscm.git import commits, history, refs
-from git_agentscm.git.errors import Error, command_line, invalid
+from git_agentscm.git.errors import command_line, invalid, not_found, unmet
 from git_agentscm.series.remote import published
 from git_agentscm.store.model import Word
 
@@ -35,9 +35,7 @@ def run(ctx: Context, args: RequestCreateArguments) -> Intent[OfferPlan, Offered
     repo = ctx.repo
     branch = lookups.branch_of(ctx, args.branch)
     if not branch or not (head := refs.get(repo, refs.HEADS + branch)):
-        raise Error(
-            "not_found", f"there is no branch {branch}" if branch else "HEAD is detached; name a branch"
-        )
+        raise not_found(f"there is no branch {branch}" if branch else "HEAD is detached; name a branch")
     site = sites.find(repo, branch, args.remote)
     there, known = branches.tips(repo, site.remote, branch)[0], sharing.take_in(ctx, site.remote)
     live = (p.place for p in known.publications.values() if p.state in ("open", "uncertain"))
@@ -53,11 +51,10 @@ def run(ctx: Context, args: RequestCreateArguments) -> Intent[OfferPlan, Offered
         raise invalid("branch", f"{branch} is the base itself; a request needs a branch of its own", hint)
     aim = statuses.target(repo, site, base)
     if not aim and site.source == site.repository:
-        raise Error("not_found", f"{site.remote} has no branch {base}; name the base with --base")
+        raise not_found(f"{site.remote} has no branch {base}; name the base with --base")
     bound = binding.of_branch(repo, branch)
     if bound and there not in (None, head) and published.last_exchanged(repo, bound):
-        message = f"{branch} carries a series, so it is pushed by `publish`"
-        raise Error("precondition_failed", message, suggest=command_line("publish"))
+        raise unmet(f"{branch} carries a series, so it is pushed by `publish`", command_line("publish"))
     tree = commits.tree_of(repo, head)
     own = history.walk(repo, [head], [aim.commit], "--no-merges") if aim else [head]
     title = args.title or _offers.title_of(commits.read(repo, (own or [head])[-1]).subject)

@@ -9,7 +9,7 @@ from git_agentscm.core.declarations import Tool
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.forge import attempts, connection, publication_log, sharing, views
 from git_agentscm.forge.publication_log import REF
-from git_agentscm.git.errors import Error
+from git_agentscm.git.errors import not_found
 
 
 def run(ctx: Context, args: OneArguments) -> Intent[Planned[Shown], Offered]:
@@ -18,9 +18,7 @@ def run(ctx: Context, args: OneArguments) -> Intent[Planned[Shown], Offered]:
     """
     found = _requests.chosen(ctx, args, fetch=True)
     if found.state == "refused":
-        raise Error(
-            "not_found", f"{found.id} was refused, so there is no request to recover; create it again"
-        )
+        raise not_found(f"{found.id} was refused, so there is no request to recover; create it again")
 
     def apply() -> Offered:
         if not found.request:

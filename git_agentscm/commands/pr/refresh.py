@@ -32,8 +32,7 @@ def run(ctx: Context, args: Acting) -> Write[RequestsRefreshed]:
             try:
                 found.append(views.item(_requests.refresh(ctx, me, each)))
             except Error as error:
-                if error.code not in ("not_found", "publication_uncertain", "forge_unknown"):
-                    raise
+                error.raise_unless("not_found", "publication_uncertain", "forge_unknown")
                 ctx.notice("remote_unreadable", f"{each.id} was not read: {error.message}.")
                 found.append(views.item(each))
         return RequestsRefreshed(items=found)

@@ -7,7 +7,7 @@ from git_agentscm.commands.review import _reviews
 from git_agentscm.commands.review._reviews import ReviewChanged, Reviewing
 from git_agentscm.core.command import Context, Write
 from git_agentscm.core.declarations import option
-from git_agentscm.git.errors import Error, command_line, invalid
+from git_agentscm.git.errors import command_line, invalid, not_found
 from git_agentscm.store.model import Pathname
 
 
@@ -28,7 +28,7 @@ def run(ctx: Context, args: CommentArguments) -> Write[ReviewChanged]:
         path = authority.content.path(args.path) if args.path else None
         sides = (authority.tree(side) for each in review.revisions for side in (each.head, each.base))
         if path and not any(authority.content.find(tree, path) for tree in sides):
-            raise Error("not_found", f"{review.id} has no file {path}", suggest=look)
+            raise not_found(f"{review.id} has no file {path}", look)
         about = tx.expect.seen(review.id, "hash") or review.content_hash
         tx.log(authority).note_review(
             review, tx.me, kind="commented", body=args.body, path=path, line=args.line, content_hash=about

@@ -16,7 +16,7 @@ from git_agentscm.core.command import Arguments, Cli, Context
 from git_agentscm.core.declarations import option
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import refs, remotes
-from git_agentscm.git.errors import Error, invalid
+from git_agentscm.git.errors import invalid, not_found
 from git_agentscm.store import events
 from git_agentscm.store.model import Name, Word
 from git_agentscm.store.unions import WORK
@@ -67,7 +67,7 @@ def tip(ctx: Context, given: str | None) -> tuple[str, str]:
         raise invalid("branch", "HEAD is detached: name the branch with --branch")
     if head := remotes.branch_tip(ctx.repo, branch):
         return branch, head
-    raise Error("not_found", f"there is no branch {branch} with a commit", suggest="git branch --all")
+    raise not_found(f"there is no branch {branch} with a commit", "git branch --all")
 
 
 def show_run(out: Terminal, run: SkillRun) -> None:

@@ -10,7 +10,7 @@ from git_agentscm.core import lists
 from git_agentscm.core.command import Arguments, Context, Effects, Write
 from git_agentscm.core.declarations import option
 from git_agentscm.core.terminal import Terminal
-from git_agentscm.git.errors import Error, git_command, invalid
+from git_agentscm.git.errors import git_command, invalid, not_found, unmet
 from git_agentscm.store import cache
 from git_agentscm.store.model import Model
 
@@ -31,9 +31,9 @@ def run(ctx: Context, args: AdoptArguments) -> Write[Adopted]:
     """Pins the skill in agentscm-skills.lock.json, and keeps the other pins. Commit that file."""
     repo, known = ctx.repo, catalog.skills()
     if repo.bare:
-        raise Error("precondition_failed", "a bare repository has no working tree")
+        raise unmet("a bare repository has no working tree")
     if not (skill := known.get(args.skill)):
-        raise Error("not_found", f"there is no skill {args.skill}; there is {', '.join(known)}")
+        raise not_found(f"there is no skill {args.skill}; there is {', '.join(known)}")
     before = lock.document(repo) or {"format": 1, "skills": []}
     old: dict[str, Any] = next((entry for entry in before["skills"] if entry["id"] == skill.id), {})
     params = {k: v for k, v in old.get("params", {}).items() if k in skill.params and type(v) is bool}

@@ -8,7 +8,7 @@ from git_agentscm.changes.skills.runs import SkillRun
 from git_agentscm.commands.skill import _runs
 from git_agentscm.core.command import Arguments, Context
 from git_agentscm.core.declarations import HUB, Route
-from git_agentscm.git.errors import Error, invalid
+from git_agentscm.git.errors import invalid, not_found
 from git_agentscm.store.model import Line, Word
 
 
@@ -29,9 +29,7 @@ def run(ctx: Context, args: SkillRunArguments) -> SkillRun:
     ]
     if run := next(_runs.judged(ctx, named), None):
         return run
-    raise Error(
-        "not_found", f"there is no run {'on ' if args.branch else ''}{str(args.branch or args.run_id)[:200]}"
-    )
+    raise not_found(f"there is no run {'on ' if args.branch else ''}{str(args.branch or args.run_id)[:200]}")
 
 
 ROUTES = [Route(f"{HUB}/skills/runs/by-branch", "branch!"), Route(HUB + "/skills/runs/{run_id}")]

@@ -10,7 +10,7 @@ from git_agentscm.core import paging
 from git_agentscm.core.command import Arguments, Cli
 from git_agentscm.git import trees
 from git_agentscm.git.commits import Commit
-from git_agentscm.git.errors import Error
+from git_agentscm.git.errors import not_found
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.trees import Entry
 from git_agentscm.store.model import Model, Oid, Sparse, Word
@@ -70,7 +70,7 @@ class DiffEntry(Model):
 def commit(repo: Repository, revision: str) -> str:
     if found := repo.resolve(revision):
         return found
-    raise Error("not_found", f"{revision[:200]} does not name a commit")
+    raise not_found(f"{revision[:200]} does not name a commit")
 
 
 def shown(found: Commit, longest: int = _MESSAGE) -> CommitView:

@@ -7,7 +7,7 @@ from git_agentscm.commands.source._views import MAX_FILE_BYTES, Kind, RevisionAr
 from git_agentscm.core.command import Context
 from git_agentscm.core.declarations import EXPLORER, MEBIBYTE, Route
 from git_agentscm.git import commits, trees
-from git_agentscm.git.errors import Error, invalid
+from git_agentscm.git.errors import invalid, not_found
 from git_agentscm.store.model import Oid, Sparse
 
 
@@ -32,7 +32,7 @@ def run(ctx: Context, args: FileArguments) -> File:
     repo, commit = ctx.repo, _views.commit(ctx.repo, args.revision)
     entry = trees.entry_at(repo, commits.tree_of(repo, commit), args.path)
     if not entry or entry.mode == trees.SUBMODULE:
-        raise Error("not_found", f"{commit[:10]} has no file {args.path[:200]}")
+        raise not_found(f"{commit[:10]} has no file {args.path[:200]}")
     if (size := _views.size(repo, entry)) > MAX_FILE_BYTES:
         raise invalid("path", f"the file has {size} bytes, and the limit is {MAX_FILE_BYTES}")
     content = _views.encoded(repo.objects.read(entry.oid))

@@ -7,7 +7,7 @@ from git_agentscm.commands.source._views import Cursor, Kind, RevisionArguments,
 from git_agentscm.core.command import Context
 from git_agentscm.core.declarations import EXPLORER, Route
 from git_agentscm.git import commits, trees
-from git_agentscm.git.errors import Error
+from git_agentscm.git.errors import not_found
 from git_agentscm.store.model import Model, Oid
 
 
@@ -35,7 +35,7 @@ def run(ctx: Context, args: TreeArguments) -> Tree:
     repo, commit = ctx.repo, _views.commit(ctx.repo, args.revision)
     folder = trees.anything_at(repo, commits.tree_of(repo, commit), args.path.split("/") if args.path else [])
     if not folder or folder.mode != trees.DIRECTORY:
-        raise Error("not_found", f"{commit[:10]} has no folder {str(args.path)[:200]}")
+        raise not_found(f"{commit[:10]} has no folder {str(args.path)[:200]}")
     page, following = _views.page_of(trees.entries(repo, folder.oid), args.limit, args.cursor)
     prefix = f"{args.path}/" if args.path else ""
     entries = [

@@ -10,7 +10,7 @@ from git_agentscm.core.command import Arguments, Cli
 from git_agentscm.core.declarations import option
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import diffs, refs
-from git_agentscm.git.errors import Error, command_line
+from git_agentscm.git.errors import command_line, not_found
 from git_agentscm.git.repository import Repository
 from git_agentscm.store import timeline
 from git_agentscm.store.model import Model, Oid, Word
@@ -55,7 +55,7 @@ def entries(repo: Repository, other: str | None = None) -> list[StoredSnapshot]:
     """This worktree's, unless `other` names a timeline."""
     commit = refs.get(repo, ref := timeline_ref(repo, other))
     if other and not commit:
-        raise Error("not_found", f"there is no timeline {other}", suggest=command_line("timeline", "list"))
+        raise not_found(f"there is no timeline {other}", command_line("timeline", "list"))
     return timeline.read(repo, commit, ref)
 
 
@@ -64,7 +64,7 @@ def entry(repo: Repository, args: TimelineArguments, number: int) -> StoredSnaps
     if entry := next((entry for entry in found if entry.id == number), None):
         return entry
     gone = "no longer has" if found and number < found[-1].id else "has no"
-    raise Error("not_found", f"the timeline {gone} entry {number}", suggest=command_line("timeline", "list"))
+    raise not_found(f"the timeline {gone} entry {number}", command_line("timeline", "list"))
 
 
 def changes(repo: Repository, old: str, new: str) -> list[FileChange]:

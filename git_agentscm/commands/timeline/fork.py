@@ -7,7 +7,7 @@ from git_agentscm.core.command import Context, Effects, Write
 from git_agentscm.core.declarations import argument, option
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import commits, refs
-from git_agentscm.git.errors import Error, invalid
+from git_agentscm.git.errors import invalid, unmet
 from git_agentscm.store.journal import RefUpdate
 from git_agentscm.store.model import Model, Oid, Pathname, Word
 
@@ -30,11 +30,11 @@ def run(ctx: Context, args: ForkArguments) -> Write[Forked]:
     repo, entry = ctx.repo, _snapshots.entry(ctx.repo, args, args.id)
     place, head = (repo.start / args.path).resolve(), entry.head or entry.commit
     if place.exists() and (not place.is_dir() or any(place.iterdir())):
-        raise Error("precondition_failed", f"{place} exists, and is not an empty folder")
+        raise unmet(f"{place} exists, and is not an empty folder")
     if args.branch and not refs.is_valid(repo, refs.HEADS + args.branch):
         raise invalid("branch", f"{args.branch} cannot be the name of a branch")
     if args.branch and refs.get(repo, refs.HEADS + args.branch):
-        raise Error("precondition_failed", f"the branch {args.branch} exists")
+        raise unmet(f"the branch {args.branch} exists")
     facts = Forked(id=entry.id, path=str(place), branch=args.branch, head=head)
 
     def apply() -> None:

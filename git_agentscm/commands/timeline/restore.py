@@ -8,7 +8,7 @@ from git_agentscm.core.declarations import argument
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import trees
 from git_agentscm.git.checkout import paths, snapshots, worktree
-from git_agentscm.git.errors import Error, command_line, count
+from git_agentscm.git.errors import command_line, count, not_found
 from git_agentscm.store import timeline
 from git_agentscm.store.model import Model
 
@@ -36,7 +36,7 @@ def run(ctx: Context, args: RestoreArguments) -> Write[Restored]:
         files, present = trees.files(repo, tree), trees.files(repo, now.tree)
         known = paths.PathSet([*files, *present])
         if unknown := [path for path in wanted if not known.overlaps(path)]:
-            raise Error("not_found", f"{unknown[0]} is neither in entry {entry.id} nor in the working tree")
+            raise not_found(f"{unknown[0]} is neither in entry {entry.id} nor in the working tree")
         chosen = filter(paths.PathSet(wanted).covers, files | present)
         tree = trees.edit(repo, now.tree, {path: files.get(path) for path in chosen})
     worktree.refuse_obstacles(repo, now.tree, tree)

@@ -13,7 +13,7 @@ from git_agentscm.core.command import Context
 from git_agentscm.core.declarations import EXPLORER, CommandLine, Route, argument, option
 from git_agentscm.core.paging import Page
 from git_agentscm.core.terminal import Terminal
-from git_agentscm.git.errors import Error, command_line
+from git_agentscm.git.errors import command_line, not_found
 from git_agentscm.git.text import rows_of
 from git_agentscm.store.model import Line
 
@@ -58,11 +58,7 @@ def page(ctx: Context, args: ConversationArguments, *, shared_only: bool) -> Con
     if wanted := args.digest:
         every = {key: e for key, e in every.items() if key == wanted or (e.digest or "").startswith(wanted)}
         if not every:
-            raise Error(
-                "not_found",
-                f"{work} has no event {wanted}",
-                suggest=command_line("work", "conversation", work),
-            )
+            raise not_found(f"{work} has no event {wanted}", command_line("work", "conversation", work))
     shown, page = paging.cut(every, min(args.limit, 10) if wanted else args.limit, args.cursor)
     return Conversation(
         **dict(page),

@@ -8,7 +8,7 @@ from git_agentscm.commands.work import show as work_show
 from git_agentscm.commands.work.show import ShownWork
 from git_agentscm.core.command import Arguments, Context
 from git_agentscm.core.declarations import HUB, Route
-from git_agentscm.git.errors import Error
+from git_agentscm.git.errors import not_found
 from git_agentscm.store.model import Line
 
 
@@ -22,7 +22,7 @@ def run(ctx: Context, args: SessionArguments) -> ShownWork:
         current = (event.setup for event in work.applied if event.generation == work.generation)
         if any(setup and setup.session_id == args.session_id for setup in current):
             return work_show.run(ctx, WorkShowArguments(identity=None, work_id=work.id))
-    raise Error("not_found", f"the session {args.session_id} has no open work")
+    raise not_found(f"the session {args.session_id} has no open work")
 
 
 ROUTES = [Route(HUB + "/change-records/current", "session_id")]

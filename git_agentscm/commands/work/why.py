@@ -21,7 +21,7 @@ from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import commits, diffs, history, remotes
 from git_agentscm.git.checkout import paths, snapshots
 from git_agentscm.git.error_details import CommitSummary
-from git_agentscm.git.errors import Error, command_line, invalid
+from git_agentscm.git.errors import command_line, invalid, not_found
 from git_agentscm.git.repository import Repository
 from git_agentscm.store.model import Model, Pathname
 
@@ -68,9 +68,7 @@ def run(ctx: Context, args: WhyArguments) -> Why:
     path, number = paths.from_root(repo, given[1]), int(given[2])
     lines = diffs.text_lines(repo, "HEAD" if repo.bare else snapshots.take(repo).tree, path)
     if not 1 <= number <= len(lines):
-        raise Error(
-            "not_found", f"{path} has lines 1 to {len(lines)}" if lines else f"{path} is no text file here"
-        )
+        raise not_found(f"{path} has lines 1 to {len(lines)}" if lines else f"{path} is no text file here")
     text, origin = lines[number - 1], history.origin(repo, path, number)
     changes = change.read(ctx)
     match: Match | None

@@ -9,7 +9,7 @@ from git_agentscm.commands.workflow._runs import OneRunArguments, RunResult
 from git_agentscm.core import actor
 from git_agentscm.core.command import Acting, Context, Effects, Intent
 from git_agentscm.core.terminal import Terminal
-from git_agentscm.git.errors import Error
+from git_agentscm.git.errors import unmet
 
 
 class CancelArguments(OneRunArguments, Acting):
@@ -25,7 +25,7 @@ def run(ctx: Context, args: CancelArguments) -> Intent[CancelPlan, RunResult]:
     repo, found = ctx.repo, runs.load(ctx.repo, args.run_id)
     me, shown = actor.identify(repo, args.identity).name, runs.view(repo, found)
     if shown.state in ("passed", "failed"):
-        raise Error("precondition_failed", f"run {found.id} has already {shown.state}")
+        raise unmet(f"run {found.id} has already {shown.state}")
 
     def apply() -> RunResult:
         cancelled = runs.change(repo, found.id, lambda old: {"cancelled_by": old.cancelled_by or me})

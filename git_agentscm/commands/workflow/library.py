@@ -13,7 +13,7 @@ from git_agentscm.core import policy
 from git_agentscm.core.command import Arguments, Context
 from git_agentscm.core.declarations import LOCAL, Route
 from git_agentscm.git import commits, trees
-from git_agentscm.git.errors import Error, invalid
+from git_agentscm.git.errors import Error, invalid, not_found
 from git_agentscm.store.model import Model, Oid, Word
 
 
@@ -34,7 +34,7 @@ def run(ctx: Context, args: LibraryArguments) -> WorkflowLibrary:
     repo = ctx.repo
     commit = _views.commit(repo, _revisions.named(ctx, args.change))
     if "\n" in args.library or not trees.entry_at(repo, commits.tree_of(repo, commit), args.library):
-        raise Error("not_found", f"{commit[:10]} has no file {args.library[:200]}")
+        raise not_found(f"{commit[:10]} has no file {args.library[:200]}")
     try:
         found = graph.of_policy(policy.read(repo, commit, file=args.library))
     except Error as error:

@@ -8,7 +8,7 @@ from git_agentscm.commands.workflow._runs import OneRunArguments, RunPlan, RunRe
 from git_agentscm.core import actor
 from git_agentscm.core.command import Context, Intent
 from git_agentscm.core.declarations import flag
-from git_agentscm.git.errors import Error
+from git_agentscm.git.errors import unmet
 
 
 class ResumeArguments(OneRunArguments, Running):
@@ -21,7 +21,7 @@ def run(ctx: Context, args: ResumeArguments) -> Intent[RunPlan, RunResult]:
     """
     repo, found = ctx.repo, runs.load(ctx.repo, args.run_id)
     if found.cancelled_by:
-        raise Error("precondition_failed", f"run {found.id} was cancelled by {found.cancelled_by}")
+        raise unmet(f"run {found.id} was cancelled by {found.cancelled_by}")
     if runs.is_running(repo, found.id):
         raise runs.still_running(found.id)
     runner = Runner(

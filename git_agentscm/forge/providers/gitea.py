@@ -65,8 +65,7 @@ class Gitea(github.PullsApi):
         try:
             yield self._client.get(f"{pulls}/{quote(base, safe='')}/{quote(self._head(branch), safe='/:')}")
         except Error as error:
-            if error.code != "not_found":
-                raise
+            error.raise_unless("not_found")
         rows = self._client.pages(pulls, most=_PAGES, state="all", sort="recentupdate")
         yield from takewhile(lambda row: datetime.fromisoformat(row["updated_at"]) >= since, rows)
         yield from self._client.pages(pulls, most=_PAGES, state="open")

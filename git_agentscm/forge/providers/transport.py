@@ -13,7 +13,7 @@ from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined
 import httpx
 
 from git_agentscm.forge.site import Site
-from git_agentscm.git.errors import Error
+from git_agentscm.git.errors import unmet
 from git_agentscm.git.repository import Repository
 
 _VARIABLES = {
@@ -56,7 +56,7 @@ def _trust(repo: Repository, settings: dict[str, str]) -> ssl.SSLContext:
             context.load_cert_chain(files["http.sslcert"], files.get("http.sslkey"), password="")
     except OSError as error:
         causes = [*(f"{key} is {file}" for key, file in files.items()), str(error)]
-        raise Error("precondition_failed", "a certificate or key cannot be used", causes=causes) from None
+        raise unmet("a certificate or key cannot be used", causes=causes) from None
     return context
 
 
@@ -75,7 +75,7 @@ def _proxy(repo: Repository, site: Site, settings: dict[str, str]) -> httpx.URL 
             # httpx forgets a port that is the scheme's usual one.
             has_port = url.scheme == "https" or url.port or given.rstrip("/").endswith(":80")
             return url if has_port else url.copy_with(port=_CURLS_PROXY_PORT)
-    raise Error("precondition_failed", f"{source} does not name an HTTP, HTTPS or SOCKS5 proxy")
+    raise unmet(f"{source} does not name an HTTP, HTTPS or SOCKS5 proxy")
 
 
 def _is_exempt(host: str, exempt: str) -> bool:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from git_agentscm.git import commits, shell, trees
 from git_agentscm.git.checkout import index, submodules, worktree
 from git_agentscm.git.checkout.uncommitted import LARGEST_UNTRACKED
-from git_agentscm.git.errors import Error
+from git_agentscm.git.errors import unmet
 from git_agentscm.git.process import Git, lines
 from git_agentscm.git.repository import Repository
 
@@ -71,7 +71,7 @@ class Snapshot(NamedTuple):
 
 def take(repo: Repository) -> Snapshot:
     if repo.bare:
-        raise Error("precondition_failed", "a bare repository has no working tree")
+        raise unmet("a bare repository has no working tree")
     git = Git(repo.cwd, repo.env | index.copied(repo))
     sparse = _uncover(git)
     changed, left_out, dirty = list[str](), list[str](), list[str]()

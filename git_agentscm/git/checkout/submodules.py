@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from git_agentscm.git import shell, trees
 from git_agentscm.git.checkout import uncommitted
-from git_agentscm.git.errors import Error, git_command
+from git_agentscm.git.errors import Error, git_command, unmet
 from git_agentscm.git.process import Git
 from git_agentscm.git.repository import Repository
 
@@ -43,7 +43,7 @@ def shortage(repo: Repository, named: Sequence[Submodule]) -> Error | None:
     if not lacking.is_checked_out(repo.cwd):
         problem += "; check it out in a worktree that names it"
         fetch = git_command("submodule", "update", "--init", "--recursive", "--checkout")
-    return Error("precondition_failed", problem, suggest=fetch)
+    return unmet(problem, fetch)
 
 
 def _below(git: Git, env: dict[str, str], tree: str, homes: Sequence[Path]) -> Iterator[Submodule]:

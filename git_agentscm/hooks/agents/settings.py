@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from git_agentscm.git.error_details import PathDetails
-from git_agentscm.git.errors import Error
+from git_agentscm.git.errors import Error, unmet
 from git_agentscm.hooks.agents import mcp_calls, permissions
 from git_agentscm.hooks.agents.dialects import SHELLS
 from git_agentscm.hooks.installed_files import HookEdit, template
@@ -67,7 +67,7 @@ def _without_ours(entries: list[Any]) -> list[Any]:
 
 def refusal(file: Path, problem: str) -> Error:
     message = f"{file} cannot be edited, so nothing was changed: {problem}"
-    return Error("precondition_failed", message, details=PathDetails([str(file)]))
+    return unmet(message, details=PathDetails([str(file)]))
 
 
 def text_of(file: Path) -> str:

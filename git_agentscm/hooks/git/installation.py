@@ -5,7 +5,7 @@ import zlib
 from pathlib import Path
 
 from git_agentscm.git.error_details import PathDetails
-from git_agentscm.git.errors import Error
+from git_agentscm.git.errors import unmet
 from git_agentscm.git.repository import Repository
 from git_agentscm.hooks.installed_files import HookEdit, template
 
@@ -20,7 +20,7 @@ def folder(repo: Repository) -> Path:
     found = Path(os.path.normpath(repo.git_path("hooks")))
     if found.exists() and not found.is_dir():
         message = f"core.hooksPath is {found}, which is not a folder, so git runs no hooks"
-        raise Error("precondition_failed", message, suggest="git config --show-origin core.hooksPath")
+        raise unmet(message, "git config --show-origin core.hooksPath")
     return found
 
 
@@ -32,8 +32,7 @@ def install(hook: Path) -> HookEdit | None:
     if not os.path.lexists(hook):
         return HookEdit(hook, script, 0o755)
     if os.path.lexists(kept) and _content(kept) != _content(hook):
-        raise Error(
-            "precondition_failed",
+        raise unmet(
             f"{hook} and {kept.name} are two different hooks, and only one can be kept: remove or merge one",
             details=PathDetails([str(hook), str(kept)]),
         )

@@ -19,7 +19,7 @@ from git_agentscm.core.command import (
     Notice,
     NoticeDetails,
 )
-from git_agentscm.git.errors import Error, as_before, command_line, invalid
+from git_agentscm.git.errors import Error, as_before, command_line, invalid, unmet
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import escaped, shell_word
 from git_agentscm.interfaces.protocol import registry
@@ -66,7 +66,7 @@ def _unfit_name(error: Exception) -> Error | None:
         issue = first_problem(error)[1]
     else:
         return None
-    return Error("precondition_failed", f"'{escaped(text[:200])}' cannot be recorded: {issue}; rename it")
+    return unmet(f"'{escaped(text[:200])}' cannot be recorded: {issue}; rename it")
 
 
 def _run(command: registry.Command, mode: Mode, arguments: Mapping[str, object], caller: Caller) -> Success:

@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from git_agentscm.git import trees
-from git_agentscm.git.errors import Error
+from git_agentscm.git.errors import unmet
 from git_agentscm.git.process import Git, readable
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.trees import Entry
@@ -130,8 +130,7 @@ def by_patch(
 ) -> Applied:
     """In a temporary folder with only the files that the diffs name. `whole` is all of their patch file."""
     if not (program := repo.shared(_gnu_patch)):
-        raise Error(
-            "precondition_failed",
+        raise unmet(
             "this needs GNU patch 2.7.6 or newer, as `patch` or `gpatch` on PATH",
             causes=["it applies the patches that git does not, and tries those that are to be exported"],
         )

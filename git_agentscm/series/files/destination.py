@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 from git_agentscm.git.error_details import PathDetails
-from git_agentscm.git.errors import Error, command_line, count, invalid
+from git_agentscm.git.errors import command_line, count, invalid, unmet
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.files.folder import digest
 from git_agentscm.series.files.versions import FOLDER
@@ -48,17 +48,16 @@ class Destination:
             if name in there and digest(there[name]) not in self.known.get(name, ())
         ]
         if edited := [name for name in strange if name in self.known]:
-            raise Error(
-                "precondition_failed",
+            raise unmet(
                 f"somebody has edited {count(len(edited), 'file')} since the last import or export, so "
                 "nothing was written",
+                command_line("import", str(self._path)),
                 details=PathDetails(self.paths(edited)),
                 causes=["import the folder again to keep the edits, or delete those files to discard them"],
-                suggest=command_line("import", str(self._path)),
             )
         if strange and not force:
             message = f"{count(len(strange), 'file')} would be overwritten; --force allows that"
-            raise Error("precondition_failed", message, details=PathDetails(self.paths(strange)))
+            raise unmet(message, details=PathDetails(self.paths(strange)))
         return changed, removed
 
     def _is_inside(self, name: str) -> bool:

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from git_agentscm.git import commits, trees
-from git_agentscm.git.errors import Error
+from git_agentscm.git.errors import unmet
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.files import folder, listing
 from git_agentscm.series.files.importer import Importer
@@ -117,8 +117,7 @@ class FolderImporter(Importer):
             elif file.name not in incoming:
                 job.record_dropped(item.patch, "dropped")
             elif unexported and file.name not in unedited:
-                raise Error(
-                    "precondition_failed",
+                raise unmet(
                     f"{file.name} and its patch {item.patch.name} have both changed, so nothing was imported",
                     causes=["export to an empty folder, and merge the two files by hand"],
                 )

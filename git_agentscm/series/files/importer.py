@@ -9,7 +9,7 @@ from git_agentscm.core.command import Context
 from git_agentscm.git import commits, committing, text
 from git_agentscm.git.commits import Commit
 from git_agentscm.git.error_details import PatchDetails
-from git_agentscm.git.errors import Error
+from git_agentscm.git.errors import Error, unmet
 from git_agentscm.git.merging import conflicts
 from git_agentscm.series.files import applying, placing, three_way
 from git_agentscm.series.files.applying import DiffOptions, Misfit
@@ -154,4 +154,4 @@ def usable_name(name: str) -> str:
 
 def misfit(where: str, name: str | None, causes: list[str]) -> Error:
     message = f"{where} does not apply, so nothing was imported"
-    return Error("precondition_failed", message, causes=causes, details=PatchDetails(name or where, []))
+    return unmet(message, causes=causes, details=PatchDetails(name or where, []))

@@ -9,7 +9,7 @@ from git_agentscm.core.forks import binding
 from git_agentscm.core.forks.binding import LOCAL, QUEUE, Binding
 from git_agentscm.git import history, refs, trees
 from git_agentscm.git.checkout import worktree
-from git_agentscm.git.errors import Error, git_command
+from git_agentscm.git.errors import Error, git_command, unmet
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.adoption import own_branch
 from git_agentscm.series.adoption.own_branch import SeriesSetup
@@ -48,7 +48,7 @@ def begin(ctx: Context, branch: str, start: NewBase, follows: str | None) -> Ser
     old = refs.get(repo, refs.HEADS + branch)
     if old and not history.reaches(repo, [tip], old):
         message = f"{branch} has commits, but no series; export what you need of it, and delete or rename it"
-        raise Error("precondition_failed", message, suggest=git_command("log", branch))
+        raise unmet(message, git_command("log", branch))
     series = Series(
         id=own_branch.free_id(repo, branch, branch),
         branch=branch,

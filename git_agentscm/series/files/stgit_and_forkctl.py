@@ -6,7 +6,7 @@ from typing import Annotated, Literal, TypeVar
 from pydantic import BaseModel, Field, ValidationError
 
 from git_agentscm.git import parsing
-from git_agentscm.git.errors import Error, invalid
+from git_agentscm.git.errors import Error, invalid, not_found, unmet
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.files import sources
 from git_agentscm.series.model.record import Kind, Line, Metadata, PatchCheck, RequiredText, TreePath
@@ -88,11 +88,7 @@ class ForkctlManifest(_Foreign):
 def stgit(repo: Repository, branch: str) -> Stack:
     name = f"refs/stacks/{branch}:stack.json"
     if not (info := repo.objects.info(name)) or info.size > 8 * _MAX_BYTES:
-        raise Error(
-            "not_found",
-            f"{branch} has no stack of StGit 1.0 or newer",
-            suggest="git for-each-ref refs/stacks",
-        )
+        raise not_found(f"{branch} has no stack of StGit 1.0 or newer", "git for-each-ref refs/stacks")
     stack = _validated(Stack, _json(repo.objects.read(name), name), name)
     if unknown := {*stack.applied, *stack.unapplied, *stack.hidden} - stack.patches.keys():
         raise invalid("source", f"{name} has no commit for {min(unknown)}")
@@ -125,9 +121,7 @@ def _yaml(text: bytes, file: Path) -> object:
     try:
         import yaml
     except ImportError:
-        raise Error(
-            "precondition_failed", "reading YAML needs the extra `forkctl`", suggest="pip install pyyaml"
-        ) from None
+        raise unmet("reading YAML needs the extra `forkctl`", "pip install pyyaml") from None
     try:
         depth = 0
         for event in yaml.parse(text, yaml.SafeLoader):

@@ -7,7 +7,7 @@ from git_agentscm.core.command import Context
 from git_agentscm.core.forks import binding as bindings
 from git_agentscm.core.forks.binding import Binding
 from git_agentscm.git import history, refs
-from git_agentscm.git.errors import Error, command_line, count, git_command
+from git_agentscm.git.errors import Error, command_line, count, git_command, unmet
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.model import operation, own_commits, patch_identity, record, stray_guesses
 from git_agentscm.series.model.own_commits import OwnCommits
@@ -86,7 +86,7 @@ def load(ctx: Context) -> Current:
 def tip_of(repo: Repository, branch: str) -> str:
     if tip := refs.get(repo, refs.HEADS + branch):
         return tip
-    raise Error("precondition_failed", f"branch {branch} has no commits", suggest="git status")
+    raise unmet(f"branch {branch} has no commits", "git status")
 
 
 def follow(

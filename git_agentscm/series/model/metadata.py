@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from git_agentscm.core import globs
 from git_agentscm.git import commits, diffs, text
-from git_agentscm.git.errors import Error
+from git_agentscm.git.errors import unmet
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.model import trailers
 from git_agentscm.series.model.record import Kind, Metadata, Patch, PatchCheck, Series
@@ -50,7 +50,7 @@ def joined(repo: Repository, series: Series, patches: Sequence[Patch]) -> Metada
     scope = list(dict.fromkeys(glob for each in every for glob in each.scope))
     if len(commands := dict(series.commands(patches))) > 1:
         message = f"{' and '.join(commands)} each have a command, and one patch can have only one"
-        raise Error("precondition_failed", message, causes=["`patch edit NAME --run ''` removes a command"])
+        raise unmet(message, causes=["`patch edit NAME --run ''` removes a command"])
     return Metadata(
         kind=every[0].kind,
         scope=scope if any(each.scope_declared for each in every) else None,

@@ -7,7 +7,7 @@ from git_agentscm.git import refs
 from git_agentscm.git.checkout import uncommitted, worktree
 from git_agentscm.git.checkout.worktree import refuse_gits_own
 from git_agentscm.git.error_details import Finding, OperationDetails
-from git_agentscm.git.errors import Error, command_line, git_command, moved_meanwhile
+from git_agentscm.git.errors import Error, command_line, git_command, moved_meanwhile, unmet
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.model.record import DisabledPatch, DroppedPatch, Guess, Patch
 from git_agentscm.store import documents, journal
@@ -287,8 +287,6 @@ def refuse_if_overtaken(repo: Repository, operation: SeriesOperation) -> None:
 def refuse_unless_ours_to_move(repo: Repository, binding: Binding) -> None:
     refuse_other_checkout(repo, binding.branch)
     if refs.current_branch(repo) != binding.branch:
-        raise Error(
-            "precondition_failed",
-            f"HEAD is detached, and the series is on {binding.branch}",
-            suggest=git_command("switch", binding.branch),
+        raise unmet(
+            f"HEAD is detached, and the series is on {binding.branch}", git_command("switch", binding.branch)
         )

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from git_agentscm.git import commits, history
 from git_agentscm.git.commits import Commit
-from git_agentscm.git.errors import Error
+from git_agentscm.git.errors import Error, unmet
 from git_agentscm.git.history import Node
 from git_agentscm.git.repository import Repository
 
@@ -137,4 +137,4 @@ def _unrelated(repo: Repository) -> Error:
     if repo.shallow:
         message = "this clone is shallow, and does not reach the commit where the branch left upstream"
         return Error("unsupported_repository", message, suggest="git fetch --unshallow")
-    return Error("precondition_failed", "the branch and upstream have no commit in common")
+    return unmet("the branch and upstream have no commit in common")

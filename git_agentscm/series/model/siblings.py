@@ -6,7 +6,7 @@ from dataclasses import replace
 from git_agentscm.core.command import Context
 from git_agentscm.core.forks import binding
 from git_agentscm.git import commits, diffs, history, refs
-from git_agentscm.git.errors import Error
+from git_agentscm.git.errors import not_found
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.model import current, patch_identity, record
 from git_agentscm.series.model.current import Current, StoredSeries
@@ -28,7 +28,7 @@ def of(ctx: Context, branch: str, now: Current) -> Current:
     if own := next((each for each in stored(ctx.repo) if each.binding.branch == branch), None):
         return current.follow(quiet, own)
     if not (tip := ctx.repo.resolve(branch)):
-        raise Error("not_found", f"there is no branch {branch}", suggest="git branch --all")
+        raise not_found(f"there is no branch {branch}", "git branch --all")
     return current.follow(quiet, now, current.upstream_branches(ctx.repo, now), tip=tip)
 
 

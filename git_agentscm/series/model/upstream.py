@@ -9,7 +9,7 @@ from pathlib import Path
 from git_agentscm.core.command import Context
 from git_agentscm.core.forks.binding import LOCAL
 from git_agentscm.git import history, refs, remotes
-from git_agentscm.git.errors import Error, command_line, git_command, invalid
+from git_agentscm.git.errors import command_line, git_command, invalid, not_found
 from git_agentscm.git.repository import Repository
 from git_agentscm.store import sightings
 
@@ -63,7 +63,7 @@ class UpstreamLink:
             commit = self.last_seen(repo)
         elif not url and self.remote not in remotes.names(repo):
             suggest = command_line("init", "--reconfigure", "--upstream", "REMOTE/BRANCH")
-            raise Error("not_found", f"upstream's remote, {self.remote}, no longer exists", suggest=suggest)
+            raise not_found(f"upstream's remote, {self.remote}, no longer exists", suggest)
         elif not (listed := remotes.list_refs(repo, source, self.ref).get(self.ref)):
             return None
         elif ctx.planning:
@@ -100,7 +100,7 @@ def find(ctx: Context, link: UpstreamLink | None, revision: str | None, field: s
         if tip := link.fetch(ctx):
             return tip
         suggest = command_line("init", "--reconfigure", "--upstream", "REMOTE/BRANCH")
-        raise Error("not_found", f"upstream has no {link.ref}", suggest=suggest)
+        raise not_found(f"upstream has no {link.ref}", suggest)
     assert revision
     target = named(ctx.repo, revision) or archive(ctx.repo, revision, field)
     if not target and is_pattern(revision):

@@ -8,7 +8,7 @@ from git_agentscm.git import commits, committing, diffs, history, messages, refs
 from git_agentscm.git.checkout import worktree
 from git_agentscm.git.commits import Commit
 from git_agentscm.git.error_details import PathDetails
-from git_agentscm.git.errors import Error, count, git_command
+from git_agentscm.git.errors import Error, count, git_command, unmet
 from git_agentscm.git.merging import cherry_pick, markers
 from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
@@ -34,13 +34,13 @@ def committed_since(repo: Repository, operation: SeriesOperation) -> list[Commit
     stop = operation.head
     if branch := refs.current_branch(repo):
         message = f"HEAD has moved to branch {branch} since the rebase stopped"
-        raise Error("precondition_failed", message, suggest=f"git switch --detach {stop}")
+        raise unmet(message, f"git switch --detach {stop}")
     head = repo.resolve("HEAD") or stop
     made = commits.read_many(repo, history.walk(repo, [head], [stop], "--reverse"))
     line = [stop, *(commit.oid for commit in made)]
     if line[-1] != head or [commit.parents for commit in made] != [(oid,) for oid in line[:-1]]:
         message = f"HEAD is no longer a line of commits on {stop[:10]}, where the rebase stopped"
-        raise Error("precondition_failed", message, suggest=f"git reset --soft {stop}")
+        raise unmet(message, f"git reset --soft {stop}")
     return made
 
 

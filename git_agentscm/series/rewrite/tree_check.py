@@ -9,7 +9,7 @@ from collections import Counter
 
 from git_agentscm.git import commits, diffs, trees
 from git_agentscm.git.error_details import PathDetails
-from git_agentscm.git.errors import Error, command_line, count
+from git_agentscm.git.errors import command_line, count, unmet
 from git_agentscm.git.merging import conflicts
 from git_agentscm.git.merging.merge import Merger, real_path
 from git_agentscm.git.repository import Repository
@@ -66,12 +66,11 @@ def require_kept(
         problem = f"the branch would have other content than now, in {files}"
         advice = "one patch takes back what another does there, so their order matters"
     stopped = operation.phase == "conflict"
-    raise Error(
-        "precondition_failed",
+    raise unmet(
         f"after '{operation.summary}', {problem}; the branch has not changed",
+        command_line("rebase", "--abort") if stopped else None,
         details=PathDetails(paths),
         causes=[advice],
-        suggest=command_line("rebase", "--abort") if stopped else None,
     )
 
 

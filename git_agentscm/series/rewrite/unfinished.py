@@ -4,7 +4,7 @@ from git_agentscm.core.command import Context
 from git_agentscm.core.forks import binding
 from git_agentscm.git import refs
 from git_agentscm.git.checkout import worktree
-from git_agentscm.git.errors import Error, command_line
+from git_agentscm.git.errors import Error, command_line, unmet
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.model import current, operation
 from git_agentscm.series.model.operation import SeriesJournal, SeriesOperation
@@ -53,8 +53,7 @@ def resumable(ctx: Context) -> SeriesJournal:
     elif op.takes_over and not op.stopped and refs.current_branch(repo) not in (None, op.branch):
         problem = f"HEAD has left {op.branch} since the {op.kind} began; switch back to finish it"
     if problem:
-        suggest = command_line("rebase", "--abort")
-        raise Error("precondition_failed", problem, details=op.details(), suggest=suggest)
+        raise unmet(problem, command_line("rebase", "--abort"), details=op.details())
     if op.takes_over:
         worktree.refuse_gits_own(repo)
         operation.refuse_other_checkout(repo, op.branch)

@@ -3,7 +3,7 @@
 from git_agentscm.commands.memory.bundle import _bundles
 from git_agentscm.commands.memory.bundle._bundles import BundleCreateArguments, BundleShown
 from git_agentscm.core.command import Context, Write
-from git_agentscm.git.errors import Error, command_line
+from git_agentscm.git.errors import command_line, unmet
 from git_agentscm.memory.bundles import Bundle
 from git_agentscm.memory.view import View
 
@@ -16,7 +16,7 @@ def run(ctx: Context, args: BundleCreateArguments) -> Write[BundleShown]:
     def fields(known: dict[str, Bundle], me: str, seen: View) -> dict[str, object]:
         if args.name in known and known[args.name].exists:
             update = command_line("memory", "bundle", "update", args.name)
-            raise Error("precondition_failed", f"{me} already has a bundle {args.name}", suggest=update)
+            raise unmet(f"{me} already has a bundle {args.name}", update)
         added = [seen.find(name).id for name in args.documents]
         return {"kind": "created", "description": args.description, "add": added}
 

@@ -9,7 +9,7 @@ from git_agentscm.commands.memory.bundle._bundles import (
 )
 from git_agentscm.core.command import Context, Write
 from git_agentscm.core.declarations import option
-from git_agentscm.git.errors import Error, invalid
+from git_agentscm.git.errors import invalid, not_found
 from git_agentscm.memory.bundles import Bundle
 from git_agentscm.memory.view import View
 
@@ -29,7 +29,7 @@ def run(ctx: Context, args: BundleUpdateArguments) -> Write[BundleShown]:
         if strangers := [
             name for name, key in zip(args.remove, removed, strict=True) if key not in bundle.documents
         ]:
-            raise Error("not_found", f"{strangers[0][:200]} is not in {bundle.name}")
+            raise not_found(f"{strangers[0][:200]} is not in {bundle.name}")
         added = [seen.find(name).id for name in args.documents]
         return {"kind": "updated", "description": args.description, "add": added, "remove": removed}
 
