@@ -3,12 +3,12 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from git_agentscm.core import terminal, times
+from git_agentscm.core import times
 from git_agentscm.core.command import Effects
 from git_agentscm.core.terminal import Part, Style, Terminal
 from git_agentscm.git.error_details import CheckRun, DraftConflict, Finding
 from git_agentscm.git.errors import command_line, count
-from git_agentscm.git.text import rows_of, shell_word
+from git_agentscm.git.text import shell_word
 
 # A command, and what it is for.
 Hints = list[tuple[str, str]]
@@ -56,26 +56,8 @@ def at(commit: str, name: str | None) -> str:
     return f"{name} ({commit[:10]})" if name and not commit.startswith(name) else commit[:10]
 
 
-def some(out: Terminal, items: Sequence[str], indent: str, limit: int = 20) -> None:
-    for item in items[:limit]:
-        out.line(indent, item)
-    if len(items) > limit:
-        out.line(indent, ("dim", f"and {len(items) - limit} more"))
-
-
 def few(names: Sequence[str], limit: int = 3) -> str:
     return ", ".join(names[:limit]) + (f" and {len(names) - limit} more" if len(names) > limit else "")
-
-
-def labelled(out: Terminal, label: str, items: Sequence[str], limit: int = 20, omitted: int = 0) -> None:
-    """`omitted` counts those that the result itself has left out."""
-    more = len(items[limit:]) + omitted
-    for number, item in enumerate([*items[:limit], *([f"and {more} more"] if more else [])]):
-        out.line(("dim", f"    {'' if number else label:<12} "), item)
-
-
-def text(out: Terminal, label: str, words: str | None) -> None:
-    labelled(out, label, rows_of(words or ""), 100)
 
 
 def next_page(cursor: str | None) -> Hints:
@@ -89,17 +71,17 @@ def draft_conflicts(out: Terminal, found: Sequence[DraftConflict]) -> None:
         "existence": "one deleted it, and the other changed it",
         "occupied_path": "something else is now at its path",
     }
-    labelled(out, "conflicts", [f"{each.path}: {words[each.kind]}" for each in found], 50)
+    out.labelled("conflicts", [f"{each.path}: {words[each.kind]}" for each in found], 50)
 
 
 def commits(out: Terminal, label: str, subjects: Mapping[str, str]) -> None:
-    labelled(out, label, [f"{oid[:10]} {subject}" for oid, subject in subjects.items()], limit=4)
+    out.labelled(label, [f"{oid[:10]} {subject}" for oid, subject in subjects.items()], limit=4)
 
 
 def conflict(
     out: Terminal, paths: Sequence[str], changed: Mapping[str, str], similar: Mapping[str, str]
 ) -> None:
-    labelled(out, "in", paths)
+    out.labelled("in", paths)
     commits(out, "changed by", changed)
     commits(out, "similar to", similar)
 
@@ -108,7 +90,7 @@ def findings(out: Terminal, found: Sequence[Finding]) -> None:
     for finding in found:
         code: Part = ("red" if finding.severity == "error" else "yellow", finding.code)
         out.line("  ", code, "  ", ("bold", finding.subject), " ", finding.message)
-        some(out, [*finding.paths, *output_rows(finding.output)[-15:]], "      ", 35)
+        out.some([*finding.paths, *output_rows(finding.output)[-15:]], "      ", 35)
 
 
 def output_rows(output: str) -> list[str]:
@@ -120,16 +102,6 @@ def state(word: str) -> Part:
     return _STATES.get(word, "yellow"), word
 
 
-def table(out: Terminal, rows: Sequence[Sequence[Part]]) -> None:
-    texts = [[cell if isinstance(cell, str) else cell[1] for cell in row] for row in rows]
-    widths = [max(map(terminal.width, column)) for column in zip(*texts, strict=True)]
-    for row, plain in zip(rows, texts, strict=True):
-        cells = zip(row, plain, widths, strict=True)
-        out.line(
-            *(part for cell, text, w in cells if w for part in ("  ", cell, " " * (w - terminal.width(text))))
-        )
-
-
 def check_runs(out: Terminal, runs: Sequence[CheckRun], unrun: str = "not run") -> None:
     def how(run: CheckRun) -> str:
         done = f"reused: {run.reused.replace('_', ' ')}" if run.reused else f"{run.seconds} s"
@@ -137,8 +109,7 @@ def check_runs(out: Terminal, runs: Sequence[CheckRun], unrun: str = "not run") 
         flaky += " (flaky)" if run.flaky else ""
         return f"{run.assurance}, {done}{flaky}" if run.record else ""
 
-    table(
-        out,
+    out.table(
         [
             (
                 state(run.result if run.record else unrun),
@@ -147,14 +118,14 @@ def check_runs(out: Terminal, runs: Sequence[CheckRun], unrun: str = "not run") 
                 ("dim", how(run)),
             )
             for run in runs
-        ],
+        ]
     )
 
 
 def lease(out: Terminal, holder: str, paths: Sequence[str], reason: str, expires_at: str) -> None:
     out.line("  ", ("bold", holder), f" until {expires_at} ({times.remaining(expires_at)})")
-    labelled(out, "holds", paths)
-    labelled(out, "reason", [reason] if reason else [])
+    out.labelled("holds", paths)
+    out.labelled("reason", [reason] if reason else [])
 
 
 def hints(out: Terminal, items: Hints) -> None:
@@ -177,12 +148,9 @@ def effects(out: Terminal, plan: Effects) -> None:
         out.line(f"  write {written}")
 
 
-def diff(out: Terminal, text: str, indent: str = "") -> None:
-    for row in text.removesuffix("\n").split("\n") if text else ():
-        row = row.removesuffix("\r")
-        if row.startswith(("diff ", "+++ ", "--- ")):
-            out.line(indent, ("bold", row))
-        elif row.startswith(("+", "-", "@@")):
-            out.line(indent, ("green" if row[0] == "+" else "red" if row[0] == "-" else "cyan", row))
-        else:
-            out.line(indent, row)
+# The earlier spelling of these methods.
+some = Terminal.some
+labelled = Terminal.labelled
+text = Terminal.text
+table = Terminal.table
+diff = Terminal.diff
