@@ -366,8 +366,8 @@ def _blockers(refusals: Sequence[Refused]) -> list[Blocker]:
 
 
 def describe(out: Terminal, verdict: Verdict) -> None:
-    lists.text(out, "state", verdict.state.replace("_", " "))
-    lists.labelled(out, "blocker", [each.text for each in verdict.blockers], 5)
+    out.text("state", verdict.state.replace("_", " "))
+    out.labelled("blocker", [each.text for each in verdict.blockers], 5)
 
 
 def hints(verdict: Verdict) -> lists.Hints:

@@ -14,11 +14,11 @@ def breaks(out: Terminal, found: Sequence[Break], subjects: Mapping[str, str]) -
         where = f"first at the patch {each.patch}" if each.patch else "on the result"
         _failure(out, each.check, "without the patches too" if each.without_patches else where, each.output)
         if cause := each.upstream_commit:
-            lists.labelled(out, "broken by", [f"{cause[:10]} {subjects[cause]}"])
+            out.labelled("broken by", [f"{cause[:10]} {subjects[cause]}"])
         elif each.before != "passed":
-            lists.labelled(out, "old base", ["it fails there too" if each.before == "failed" else "unknown"])
+            out.labelled("old base", ["it fails there too" if each.before == "failed" else "unknown"])
         named = [f"{one[:10]} {subjects[one]}" if one in subjects else one for one in each.suspects]
-        lists.labelled(out, "one of", named, 8)
+        out.labelled("one of", named, 8)
 
 
 def failing(out: Terminal, found: Sequence[FailingItems], base: str) -> None:
@@ -30,16 +30,13 @@ def failing(out: Terminal, found: Sequence[FailingItems], base: str) -> None:
 
 
 def _failure(out: Terminal, check: str, where: str, output: str) -> None:
-    out.gap()
-    out.line(("bold", check), ("red", " fails "), where)
-    lists.labelled(out, "output", lists.output_rows(output)[-_OUTPUT_ROWS:])
+    out.paragraph(("bold", check), ("red", " fails "), where)
+    out.labelled("output", lists.output_rows(output)[-_OUTPUT_ROWS:])
 
 
 def rest(out: Terminal, passed: Sequence[str], unjudged: Sequence[str]) -> None:
     if passed:
-        out.gap()
-        out.line(("green", "Passed on the result: "), ", ".join(passed))
+        out.paragraph(("green", "Passed on the result: "), ", ".join(passed))
     if unjudged:
-        out.gap()
-        out.line(("yellow", "Not checked:"))
-        lists.some(out, unjudged, "  ", lists.SCREEN)
+        out.paragraph(("yellow", "Not checked:"))
+        out.some(unjudged, "  ", lists.SCREEN)

@@ -77,28 +77,26 @@ def reasons(out: Terminal, patch: PatchFate, subjects: Mapping[str, str], *, bri
     )
     lists.findings(out, patch.findings)
     if brief:
-        lists.labelled(
-            out, "in", [", ".join(paths[:3]) + (f", and {len(paths) - 3} more" if paths[3:] else "")]
-        )
+        out.labelled("in", [", ".join(paths[:3]) + (f", and {len(paths) - 3} more" if paths[3:] else "")])
         lists.commits(out, "similar to", named(*patch.similar_commits[:1]))
         lists.commits(
             out, "changed by", named(*patch.conflicting_commits[:1] if not patch.similar_commits else ())
         )
         return
-    lists.labelled(out, "made again by", patch.run.split("\n") if patch.run else [], limit=3)
+    out.labelled("made again by", patch.run.split("\n") if patch.run else [], limit=3)
     lists.commits(out, "taken in", named(patch.upstream_commit))
     lists.conflict(out, paths, named(*patch.conflicting_commits), named(*patch.similar_commits))
     lists.commits(out, "reverted in", named(patch.reverted_by))
-    lists.labelled(out, "needs", patch.blocked_by, limit=4)
-    lists.labelled(out, "set aside", ["it would wait for you"] if patch.resolution == "waiting" else [])
+    out.labelled("needs", patch.blocked_by, limit=4)
+    out.labelled("set aside", ["it would wait for you"] if patch.resolution == "waiting" else [])
     if patch.fate == "upstreamed" and not patch.upstream_commit:
-        lists.labelled(out, "because", ["it has nothing left to change"])
+        out.labelled("because", ["it has nothing left to change"])
     elif patch.fate == "clean" and patch.resolution == "empty":
-        lists.labelled(out, "dropped", ["earlier patches leave it nothing to change"])
+        out.labelled("dropped", ["earlier patches leave it nothing to change"])
 
 
 def waiting(out: Terminal, patches: Sequence[DisabledPatch]) -> lists.Hints:
-    lists.labelled(out, "waiting", [f"{patch.name}: {patch.reason}" for patch in patches], lists.SCREEN)
+    out.labelled("waiting", [f"{patch.name}: {patch.reason}" for patch in patches], lists.SCREEN)
     purposes = {
         "enable": "to take it up",
         "drop": "to give it up",
@@ -117,7 +115,7 @@ def show_unfinished(out: Terminal, operation: OperationSummary) -> lists.Hints:
     out.line(f"'{operation.summary}' is stopped{where} at ", ("bold", operation.patch.name), f" ({place}).")
     reasons(out, operation.patch, operation.subjects)
     if operation.here:
-        lists.labelled(out, "unmerged", operation.unmerged_paths or ["none"])
+        out.labelled("unmerged", operation.unmerged_paths or ["none"])
     if operation.autostash:
-        lists.labelled(out, "autostash", [f"{operation.autostash[:10]}, which comes back at the end"])
+        out.labelled("autostash", [f"{operation.autostash[:10]}, which comes back at the end"])
     return lists.at_a_conflict(operation.kind, operation.skip_drops)

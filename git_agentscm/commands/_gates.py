@@ -9,7 +9,7 @@ from git_agentscm.git.errors import count
 
 
 def rows(out: Terminal, gates: Sequence[Gate]) -> None:
-    lists.table(out, [(lists.state(g.state), ("bold", g.name), _remarks(g)) for g in gates])
+    out.table([(lists.state(g.state), ("bold", g.name), _remarks(g)) for g in gates])
 
 
 def _remarks(gate: Gate) -> str:

@@ -226,28 +226,28 @@ def land(out: Terminal, result: Queued, planned: str = "Would land") -> lists.Hi
     for landed in result.landed:
         how = f"  {result.strategy} {landed.commit[:10]}" if done else f"  by {result.strategy}"
         out.line("  ", ("green", "landed   " if done else "lands    "), ("bold", landed.branch), ("dim", how))
-        lists.labelled(out, "approved by", list(map(approval, landed.approvals)))
+        out.labelled("approved by", list(map(approval, landed.approvals)))
         checks = [_check(run) for run in landed.checks]
         batch = f"in a batch, with {landed.checked_with}" if landed.checked_with else ""
-        lists.text(out, "checks", ", ".join(checks) or batch)
-        lists.text(out, "overridden", ", ".join(landed.overridden))
+        out.text("checks", ", ".join(checks) or batch)
+        out.text("overridden", ", ".join(landed.overridden))
     for name in result.already_landed:
         out.line("  ", ("dim", "already  "), ("bold", name))
     for refused in result.refused:
         out.line("  ", ("red", "refused  "), ("bold", refused.branch), f": {refused.message}")
         if refused.reason in ("conflict", "check_failed"):
             more = f" and {len(refused.after) - 5} more" if refused.after[5:] else ""
-            lists.text(out, "after", ", ".join(refused.after[-5:]) + more)
+            out.text("after", ", ".join(refused.after[-5:]) + more)
         paths = lists.with_remedies(refused.paths, refused.recorded_resolutions, refused.suggested_paths)
-        lists.labelled(out, "in", paths, 10)
+        out.labelled("in", paths, 10)
         for finding in refused.findings:
             rows = [
                 f"{finding.subject} {finding.message}",
                 *finding.paths,
                 *lists.output_rows(finding.output)[-10:],
             ]
-            lists.labelled(out, "check", rows)
-        lists.text(out, "next", refused.next_action)
+            out.labelled("check", rows)
+        out.text("next", refused.next_action)
     return aftermath(out, result) if result.landed else []
 
 
@@ -277,7 +277,7 @@ def aftermath(out: Terminal, moved: Moved) -> lists.Hints:
         rows.append(f"Built again {count(moved.rebuilds, 'time')}, because the target moved meanwhile.")
     if rows:
         out.gap()
-    lists.some(out, rows, "")
+    out.some(rows, "")
     if moved.remote:
         return []
     share = [(command_line("sync"), "to publish it")] if moved.target == MEMORY else []

@@ -1,6 +1,5 @@
 """What a plan says would leave this clone."""
 
-from git_agentscm.core.lists import labelled
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import commits, diffs, trees
 from git_agentscm.git.error_details import CommitSummary
@@ -42,8 +41,7 @@ def of(remote: Remote, parcel: Parcel) -> Leaving:
 def leaving(out: Terminal, going: Leaving) -> None:
     if not going.commits and not going.records:
         return
-    out.gap()
-    out.line("This would leave the clone:")
+    out.paragraph("This would leave the clone:")
     rows = [f"{each.commit[:10]} {each.subject}" for each in going.commits]
-    labelled(out, "commits", rows, 50, going.commits_total - len(rows))
-    labelled(out, "records", [f"{ref}: {count(len(files), 'file')}" for ref, files in going.records.items()])
+    out.labelled("commits", rows, 50, going.commits_total - len(rows))
+    out.labelled("records", [f"{ref}: {count(len(files), 'file')}" for ref, files in going.records.items()])

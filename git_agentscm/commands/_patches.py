@@ -72,13 +72,13 @@ REFRESH = [(command_line("patch", "refresh"), "to capture what you have staged")
 
 
 def show_profile(out: Terminal, about: PatchInfo, *, trailers: bool = True) -> None:
-    lists.labelled(out, "kind", [about.kind])
+    out.labelled("kind", [about.kind])
     said = {"purpose": about.purpose, "upstream": about.upstream_status, "drop when": about.drop_when}
     for label, text in said.items():
-        lists.labelled(out, label, [text] if text and trailers else [])
-    lists.labelled(out, "made by", about.run.split("\n") if about.run else [])
-    lists.labelled(out, "scope", about.scope, limit=10)
-    lists.labelled(out, "checks", [f"{check.name}: {check.run}" for check in about.checks])
+        out.labelled(label, [text] if text and trailers else [])
+    out.labelled("made by", about.run.split("\n") if about.run else [])
+    out.labelled("scope", about.scope, limit=10)
+    out.labelled("checks", [f"{check.name}: {check.run}" for check in about.checks])
 
 
 def show_arranged(out: Terminal, result: ArrangeResult) -> lists.Hints:

@@ -8,7 +8,7 @@ from git_agentscm.series.rewrite.restack import Restacked
 
 
 def done(out: Terminal, result: Restacked) -> lists.Hints:
-    lists.labelled(out, out.did("generated", "generates"), result.generated_paths, limit=4)
+    out.labelled(out.did("generated", "generates"), result.generated_paths, limit=4)
     lists.findings(out, result.check.findings if result.check else [])
     stop(out, result.stops_at)
     return [(command_line("undo"), "to take it back")] if result.recovery_tag else []
@@ -17,4 +17,4 @@ def done(out: Terminal, result: Restacked) -> lists.Hints:
 def stop(out: Terminal, patch: PatchFate | None) -> None:
     if patch:
         out.line(("yellow", "It would stop"), " at a conflict in ", ("bold", patch.name), ":")
-        lists.some(out, patch.paths, "    ")
+        out.some(patch.paths, "    ")

@@ -118,7 +118,7 @@ def show(out: Terminal, result: Activity) -> lists.Hints:
         )
         for each in result.events
     ]
-    lists.table(out, rows)
+    out.table(rows)
     older = result.next_before
     return [(command_line("activity", "--before", str(older)), "for what came before")] if older else []
 

@@ -215,25 +215,21 @@ def show(out: Terminal, result: Collisions) -> lists.Hints:
     _checked.failing(out, result.failing_items, result.base)
     _checked.rest(out, result.passed_checks, result.unjudged)
     for pair in sorted(conflicting, key=lambda pair: not held_up.isdisjoint(pair.items)):
-        out.gap()
-        out.line(("red", "conflict  "), ("bold", pair.items[0]), " and ", ("bold", pair.items[1]))
+        out.paragraph(("red", "conflict  "), ("bold", pair.items[0]), " and ", ("bold", pair.items[1]))
         _conflicts(out, pair.conflicts)
     if stuck:
-        out.gap()
-        out.line(f"In conflict with {result.base} itself:")
+        out.paragraph(f"In conflict with {result.base} itself:")
     for item in stuck:
         out.line("  ", ("bold", item.id), "  ", lists.few([_where(each) for each in item.base_conflicts]))
     if sharing:
-        out.gap()
-        out.line("Changing the same files, with no conflict found:")
-        lists.some(out, list(map(_sharing, sharing)), "  ", _LISTED)
+        out.paragraph("Changing the same files, with no conflict found:")
+        out.some(list(map(_sharing, sharing)), "  ", _LISTED)
     _matrix(out, result)
     if conflicting:
         _order(out, result, held_up)
     if result.skipped:
-        out.gap()
-        out.line(("yellow", "Not analysed:"))
-        lists.some(out, [f"{each.id}: {each.message}" for each in result.skipped], "  ", _LISTED)
+        out.paragraph(("yellow", "Not analysed:"))
+        out.some([f"{each.id}: {each.message}" for each in result.skipped], "  ", _LISTED)
     undisplayed = conflicting and not any(s.diff for p in conflicting for c in p.conflicts for s in c.sides)
     hints = []
     if undisplayed:
@@ -276,7 +272,7 @@ def _headline(out: Terminal, result: Collisions, conflicting: list[Collision], s
     if result.truncated:
         out.line(("yellow", "This is incomplete: "), "the scan stopped at --timeout or --max-pairs.")
     if result.narrowed and result.items and not result.collisions:
-        lists.some(out, [item.id for item in result.items], "  ", _LISTED)
+        out.some([item.id for item in result.items], "  ", _LISTED)
 
 
 def _conflicts(out: Terminal, conflicts: Sequence[CollisionConflict]) -> None:
@@ -294,7 +290,7 @@ def _conflicts(out: Terminal, conflicts: Sequence[CollisionConflict]) -> None:
         for side in conflict.sides:
             if side.diff:
                 out.line("      ", ("bold", f"{side.item}:"))
-                lists.diff(out, side.diff, "      ")
+                out.diff(side.diff, "      ")
 
 
 def _where(conflict: CollisionConflict) -> str:
@@ -327,8 +323,7 @@ def _matrix(out: Terminal, result: Collisions) -> None:
         "unknown": ("yellow", "  ?"),
     }
     cells = {frozenset(pair.items): signs[pair.git_merge.result] for pair in result.collisions}
-    out.gap()
-    out.line(("dim", " " * (5 + width) + "".join(f"{number:3}" for number in range(1, len(names) + 1))))
+    out.paragraph(("dim", " " * (5 + width) + "".join(f"{number:3}" for number in range(1, len(names) + 1))))
     for number, row in enumerate(names, 1):
         found = (
             cells.get(frozenset((row, name)), ("dim", "   " if row == name else "  .")) for name in names
@@ -339,8 +334,7 @@ def _matrix(out: Terminal, result: Collisions) -> None:
 
 def _order(out: Terminal, result: Collisions, stuck: set[str]) -> None:
     involved = {name for pair in result.collisions if pair.level == "conflict" for name in pair.items} | stuck
-    out.gap()
-    out.line("Suggested landing order:")
+    out.paragraph("Suggested landing order:")
     first = [step.item for step in result.landing_order if not step.conflicts_with and step.item not in stuck]
     named = first if len(first) <= _LISTED else [name for name in first if name in involved]
     others = [f"{len(first) - len(named)} without conflicts"] if len(first) > len(named) else []
@@ -348,7 +342,7 @@ def _order(out: Terminal, result: Collisions, stuck: set[str]) -> None:
     for step in result.landing_order:
         if rivals := [*([result.base] if step.item in stuck else []), *step.conflicts_with]:
             steps.append(f"{step.item}: resolve against {lists.few(rivals)}")
-    lists.some(out, [f"{number}. {text}" for number, text in enumerate(steps, 1)], "  ", _LISTED)
+    out.some([f"{number}. {text}" for number, text in enumerate(steps, 1)], "  ", _LISTED)
 
 
 COMMAND_LINE = CommandLine(watchable=True)

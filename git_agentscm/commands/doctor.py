@@ -190,10 +190,8 @@ def show(out: Terminal, result: DoctorResult) -> lists.Hints:
             else ("yellow", "warning")
         )
         out.line("  ", mark, "  ", ("bold", each.subject), f": {each.message}")
-        lists.text(out, "did" if each.fixed else "--fix would", each.fix)
-    lists.labelled(
-        out, "hooks fired", [f"{agent}, last at {time}" for agent, time in result.agent_hooks.items()]
-    )
+        out.text("did" if each.fixed else "--fix would", each.fix)
+    out.labelled("hooks fired", [f"{agent}, last at {time}" for agent, time in result.agent_hooks.items()])
     own = dict.fromkeys(each.suggested_command for each in left if each.suggested_command and not each.fix)
     repair = [(command_line("doctor", "--fix"), "to repair")] if any(each.fix for each in left) else []
     return [*repair, *((command, "") for command in own)]

@@ -277,11 +277,11 @@ _SOURCES = {"quilt": "the folder", "mbox": "mails and patch files", "stgit": "St
 def show(out: Terminal, result: ImportResult) -> lists.Hints:
     some = count(len(result.patches), "patch") if result.patches else "no new or changed patch"
     out.line(out.did("Imported", "Would import"), f" {some} from {_SOURCES.get(result.kind, result.kind)}.")
-    lists.some(out, result.patches, "    ", 10)
+    out.some(result.patches, "    ", 10)
     if result.branch.startswith(QUEUE):
-        lists.labelled(out, "on branch", [f"{result.branch}, until `export`"])
-    lists.labelled(out, "disabled", result.disabled, limit=10)
-    lists.labelled(out, "removed", result.removed, limit=10)
+        out.labelled("on branch", [f"{result.branch}, until `export`"])
+    out.labelled("disabled", result.disabled, limit=10)
+    out.labelled("removed", result.removed, limit=10)
     if result.forecast:
         out.gap()
         return rebase.show_plan(out, result.forecast)

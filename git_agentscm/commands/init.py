@@ -192,15 +192,15 @@ def show(out: Terminal, result: InitResult) -> lists.Hints:
             ("bold", result.branch), f" {'has' if result.changed else 'already has'} {patches} on {base}."
         )
     added = f" (new remote: {result.upstream_url})" if result.added_remote else ""
-    lists.labelled(out, "upstream", [result.upstream + added])
+    out.labelled("upstream", [result.upstream + added])
     remote = result.downstream_remote
-    lists.labelled(out, "publishes to", [f"{remote}/{result.downstream_branch}" if remote else "nowhere yet"])
+    out.labelled("publishes to", [f"{remote}/{result.downstream_branch}" if remote else "nowhere yet"])
     if result.recovery_tags:
-        lists.labelled(out, "recovery", [count(len(result.recovery_tags), "tag")])
-    lists.labelled(out, "generated", result.generated_paths, limit=4)
+        out.labelled("recovery", [count(len(result.recovery_tags), "tag")])
+    out.labelled("generated", result.generated_paths, limit=4)
     if result.merges:
         kept = "; `rebase` takes upstream by another" if result.method == "merge" else ""
-        lists.labelled(out, "merges", [f"{result.merges}{kept}"])
+        out.labelled("merges", [f"{result.merges}{kept}"])
     return [
         (command_line("patch", "list"), "to see the patches"),
         (command_line("rebase", "-n"), "to forecast a rebase on upstream's tip"),

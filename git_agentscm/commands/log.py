@@ -93,13 +93,11 @@ def show(out: Terminal, result: OperationLog) -> lists.Hints:
         out.line(
             ("yellow", entry.id), " ", ("bold", entry.branch or "this clone"), f": {entry.summary}{remark}"
         )
-        lists.labelled(out, "reason", [entry.reason] if entry.reason else [])
-        lists.text(out, "old tip", entry.recovery_tag or entry.old_tip)
-        lists.labelled(out, "dropped", [f"{p.name} {p.commit[:10]} ({p.reason})" for p in entry.dropped])
-        lists.labelled(
-            out, "lost paths", [f"{lost.patch}: {', '.join(lost.paths)}" for lost in entry.lost_paths]
-        )
-        lists.labelled(
-            out, "kept" if entry.kind == "gc" else "saved work", [oid[:10] for oid in entry.saved], limit=4
+        out.labelled("reason", [entry.reason] if entry.reason else [])
+        out.text("old tip", entry.recovery_tag or entry.old_tip)
+        out.labelled("dropped", [f"{p.name} {p.commit[:10]} ({p.reason})" for p in entry.dropped])
+        out.labelled("lost paths", [f"{lost.patch}: {', '.join(lost.paths)}" for lost in entry.lost_paths])
+        out.labelled(
+            "kept" if entry.kind == "gc" else "saved work", [oid[:10] for oid in entry.saved], limit=4
         )
     return [(command_line("log", "--limit", "0"), "to see older ones too")] if result.truncated else []

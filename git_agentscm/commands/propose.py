@@ -244,11 +244,11 @@ def show(out: Terminal, result: BranchProposed) -> lists.Hints:
         return []
     verb = next((said for step, said in _VERBS.items() if step in result.steps), "Nothing is new in")
     out.line(f"{verb} ", ("bold", branch), f" for {title(review.authority)}: {review.title}")
-    lists.text(out, "review", f"{review.review_id}, by {review.author}")
-    lists.text(out, "rebased", f"onto {title(review.authority)}" if "draft.rebase" in result.steps else "")
-    lists.text(out, "shared", f"with {result.shared_with}" if result.shared_with else "not yet")
+    out.text("review", f"{review.review_id}, by {review.author}")
+    out.text("rebased", f"onto {title(review.authority)}" if "draft.rebase" in result.steps else "")
+    out.text("shared", f"with {result.shared_with}" if result.shared_with else "not yet")
     if (talks := result.conversations) and talks.sent:
-        lists.text(out, "also sent", f"{count(len(talks.sent), 'conversation')}, to {talks.remote}")
+        out.text("also sent", f"{count(len(talks.sent), 'conversation')}, to {talks.remote}")
     if result.verdict.state != "in_review":
         verdict.describe(out, result.verdict)
         return verdict.hints(result.verdict)

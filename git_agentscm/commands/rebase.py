@@ -308,7 +308,7 @@ def show_plan(out: Terminal, plan: RebasePlan) -> lists.Hints:
         _show_summary(out, plan)
         stopping = [merge for merge in plan.merges if merge.fate != "clean"]
         _fates.fates(out, [*plan.patches, *stopping], plan.subjects, everything=plan.all)
-    lists.labelled(out, "dependents", plan.dependents)
+    out.labelled("dependents", plan.dependents)
     _checked.breaks(out, plan.breaks, plan.subjects)
     _checked.rest(out, plan.passed_checks, plan.unjudged)
     if plan.up_to_date:
@@ -353,9 +353,9 @@ def _merge_forecast(out: Terminal, plan: RebasePlan, branch: str, target: str) -
     out.line("Forecast for ", ("bold", branch), f" merging {target}: {outcome}.")
     _fates.reasons(out, merge, plan.subjects)
     limit = len(plan.patches) if plan.all else 8
-    lists.labelled(out, "against", [patch.name for patch in plan.patches if patch.fate == "conflict"], limit)
+    out.labelled("against", [patch.name for patch in plan.patches if patch.fate == "conflict"], limit)
     taken = [f"{each.name}, in {each.upstream_commit[:10]}" for each in plan.patches if each.upstream_commit]
-    lists.labelled(out, "upstream took", taken, limit)
+    out.labelled("upstream took", taken, limit)
 
 
 def show(out: Terminal, result: RebaseResult) -> lists.Hints:
@@ -369,7 +369,7 @@ def show(out: Terminal, result: RebaseResult) -> lists.Hints:
         gone[{"disabled": "disabled", "squashed": "folded in"}.get(each.reason, "dropped")].append(each)
     if result.merged:
         out.line(f"Merged {target} into ", ("bold", result.branch), ".")
-        lists.labelled(out, "upstream took", [patch.name for patch in kept if patch.fate == "upstreamed"], 8)
+        out.labelled("upstream took", [patch.name for patch in kept if patch.fate == "upstreamed"], 8)
     else:
         merges = [merge for merge in result.merges if merge.new_commit]
         ways = Counter(step.resolution for step in kept + merges)
@@ -383,18 +383,18 @@ def show(out: Terminal, result: RebaseResult) -> lists.Hints:
         rest = "".join(
             f"; their own changes are now the patch {patch.name}" for patch in kept if patch.from_merges
         )
-        lists.labelled(out, "flattened", [count(result.flattened_merges, "merge") + rest])
+        out.labelled("flattened", [count(result.flattened_merges, "merge") + rest])
     # Those that upstream took need no second look, so they come last.
     dropped = sorted(gone["dropped"], key=lambda patch: bool(patch.upstream_commit))
-    lists.labelled(out, "dropped", [f"{patch.name}: {_why_dropped(patch)}" for patch in dropped], 10)
+    out.labelled("dropped", [f"{patch.name}: {_why_dropped(patch)}" for patch in dropped], 10)
     for label in ("disabled", "folded in"):
-        lists.labelled(out, label, [patch.name for patch in gone[label]], 10)
-    lists.labelled(out, "topics gone", [merge.name for merge in result.merges if not merge.new_commit], 5)
-    lists.labelled(out, "guessed", result.guessed, 10)
+        out.labelled(label, [patch.name for patch in gone[label]], 10)
+    out.labelled("topics gone", [merge.name for merge in result.merges if not merge.new_commit], 5)
+    out.labelled("guessed", result.guessed, 10)
     deciding = _fates.waiting(out, result.waiting) + (lists.REVIEW_GUESSES if result.guessed else [])
-    lists.labelled(out, "also moved", result.moved_branches)
+    out.labelled("also moved", result.moved_branches)
     lists.findings(out, result.check.findings if result.check else [])
-    lists.labelled(out, "old tip", [f"{result.old_tip[:10]}, kept as {result.recovery_tag}"])
+    out.labelled("old tip", [f"{result.old_tip[:10]}, kept as {result.recovery_tag}"])
     if deciding:
         return [*deciding, (command_line("undo"), "to take it back")]
     return [

@@ -139,8 +139,7 @@ def hints(out: Terminal, items: Hints) -> None:
 
 
 def effects(out: Terminal, plan: Effects) -> None:
-    out.gap()
-    out.line("Nothing was changed." + (" This would:" if plan.ref_updates or plan.writes else ""))
+    out.paragraph("Nothing was changed." + (" This would:" if plan.ref_updates or plan.writes else ""))
     for update in plan.ref_updates:
         verb = "create" if not update.old else "delete" if not update.new else "move"
         out.line(f"  {verb} {update.ref}", f" to {update.new[:10]}" if update.old and update.new else "")

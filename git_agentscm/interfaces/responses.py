@@ -48,9 +48,9 @@ def failure(out: Terminal, problem: Problem, notices: Sequence[Notice]) -> None:
     stopped = problem.code == "operation_conflict" and isinstance(details, OperationDetails)
     out.line(("yellow", "stopped: ") if stopped else ("red", "error: "), problem.message)
     if isinstance(details, PathDetails):
-        lists.some(out, details.paths, "    ")
+        out.some(details.paths, "    ")
     elif isinstance(details, RemoteDetails):
-        lists.some(out, [f"{c.commit[:10]} {c.subject} ({c.author})" for c in details.commits], "    ")
+        out.some([f"{c.commit[:10]} {c.subject} ({c.author})" for c in details.commits], "    ")
     elif isinstance(details, CheckDetails):
         lists.check_runs(out, [run for run in details.checks if run.record][-20:])
         if details.checks:
@@ -83,4 +83,4 @@ def _notices(out: Terminal, notices: Sequence[Notice]) -> None:
     for notice in notices:
         first, *rest = notice.message.split("\n") if notice.code in _WITH_OUTPUT else [notice.message]
         out.line(("yellow", "note: "), first)
-        lists.some(out, rest, "    ", 40)
+        out.some(rest, "    ", 40)

@@ -19,7 +19,7 @@ def show(out: Terminal, result: ResolveResult) -> lists.Hints:
     if result.reviewed or result.guessed:
         marked = out.did("Marked", "Would mark")
         out.line(f"{marked} {count(len(result.reviewed), 'patch')} as reviewed.")
-        lists.labelled(out, "still guessed", result.guessed)
+        out.labelled("still guessed", result.guessed)
         return [] if result.guessed else [(command_line("publish"), "to publish the series")]
     out.line(_headline(out, result))
     columns = max((width(file.path) for file in result.files), default=0)
@@ -41,8 +41,8 @@ def show(out: Terminal, result: ResolveResult) -> lists.Hints:
                     hunk(out, each, number, len(file.hunks))
     if result.explanation or result.diff:
         out.gap()
-        lists.diff(out, result.diff, "    ")
-        lists.text(out, "agent said", result.explanation)
+        out.diff(result.diff, "    ")
+        out.text("agent said", result.explanation)
     lists.findings(out, result.findings)
     return _hints(result, detailed=detailed and not result.accepting)
 
@@ -80,8 +80,7 @@ def _summary(file: ConflictedFile) -> str:
 
 def _accepted(out: Terminal, file: ConflictedFile) -> None:
     """A guess is shown however long it is, since nothing asks for a review of it later."""
-    out.gap()
-    out.line(("bold", file.path))
+    out.paragraph(("bold", file.path))
     _suggestions(out, file, limit=1)
     for each in file.hunks:
         if each.suggestion is not None:
@@ -99,32 +98,30 @@ def sides(out: Terminal, result: ResolveResult) -> None:
 
 
 def heading(out: Terminal, file: ConflictedFile) -> None:
-    out.gap()
-    out.line(_state(file), ("bold", file.path))
+    out.paragraph(_state(file), ("bold", file.path))
     lists.commits(out, "upstream", {each.commit: each.subject for each in file.upstream_commits})
     lists.commits(out, "own", {each.commit: each.subject for each in file.own_commits})
-    lists.text(out, "because", file.reason)
-    lists.text(out, "edited", _summary(file) if file.edited else None)
+    out.text("because", file.reason)
+    out.text("edited", _summary(file) if file.edited else None)
     _suggestions(out, file)
-    lists.labelled(out, "choices", [f"{take}: {what}" for take, what in file.options.items()])
+    out.labelled("choices", [f"{take}: {what}" for take, what in file.options.items()])
 
 
 def _suggestions(out: Terminal, file: ConflictedFile, limit: int | None = None) -> None:
     for each in file.suggestions[:limit]:
         result = f"git show {each.blob[:10]}" if each.blob else "the file is deleted"
         others = [f"also changes {path}" for path in each.other_files]
-        lists.labelled(out, "rule", [f"{each.rule}: {each.explanation}", result, *others])
+        out.labelled("rule", [f"{each.rule}: {each.explanation}", result, *others])
 
 
 def hunk(out: Terminal, shown: ShownHunk, number: int, total: int) -> None:
-    out.gap()
-    out.line(("cyan", f"    hunk {number} of {total}, at line {shown.line}"))
+    out.paragraph(("cyan", f"    hunk {number} of {total}, at line {shown.line}"))
     _lines(out, "base", "dim", shown.base, shown.ours, shown.theirs)
     _lines(out, "ours", "red", shown.ours, shown.base)
     _lines(out, "theirs", "cyan", shown.theirs, shown.base)
     if shown.suggestion is not None:
         _lines(out, "suggestion", "green", shown.suggestion, shown.base)
-        lists.text(out, "because", shown.explanation if total > 1 else None)
+        out.text("because", shown.explanation if total > 1 else None)
 
 
 def _lines(out: Terminal, label: str, style: Style, text: str, *others: str) -> None:

@@ -35,16 +35,16 @@ def show_change(out: Terminal, result: WorkChanged) -> lists.Hints:
         " (replayed; nothing was written)" if result.replayed else "",
     )
     if result.event in ("usage", None):
-        lists.labelled(out, "tokens", [usage(result.usage)])
+        out.labelled("tokens", [usage(result.usage)])
     elif result.event != "finish":
         facts(out, work)
-    lists.labelled(out, "released" if result.event == "finish" else "leases", result.leases, 10)
+    out.labelled("released" if result.event == "finish" else "leases", result.leases, 10)
     if result.event == "handover" or verb == "Abandoned":
         return [(command_line("sync"), "to tell other clones")]
     if not (new := result.worktree):
         return []
-    lists.text(out, "worktree", new.path)
-    lists.text(out, "set-up", new.setup)
+    out.text("worktree", new.path)
+    out.text("set-up", new.setup)
     return [(f"cd {shell_word(new.path)}", "to work there")]
 
 
@@ -64,9 +64,8 @@ def coverage(found: ConversationCoverage) -> str:
 
 
 def rows(out: Terminal, items: Sequence[WorkItem]) -> None:
-    lists.table(
-        out,
-        [(("dim", w.id), lists.state(w.state), _lead(w), w.branch or "", ("bold", w.title)) for w in items],
+    out.table(
+        [(("dim", w.id), lists.state(w.state), _lead(w), w.branch or "", ("bold", w.title)) for w in items]
     )
 
 
@@ -75,14 +74,14 @@ def _lead(work: WorkItem) -> str:
 
 
 def facts(out: Terminal, work: WorkItem) -> None:
-    lists.text(out, "lead", f"{_lead(work)}, generation {work.generation}")
-    lists.text(out, "branch", work.branch)
-    lists.text(out, "issue", work.source_issue)
-    lists.text(out, "next", work.next_action)
+    out.text("lead", f"{_lead(work)}, generation {work.generation}")
+    out.text("branch", work.branch)
+    out.text("issue", work.source_issue)
+    out.text("next", work.next_action)
 
 
 def some(out: Terminal, label: str, items: Sequence[str], omitted: int) -> None:
-    lists.text(out, label, "\n".join([*items, *([f"and {omitted} more"] if omitted else [])]))
+    out.text(label, "\n".join([*items, *([f"and {omitted} more"] if omitted else [])]))
 
 
 def usage(usage: UsageTotals) -> str:

@@ -5,7 +5,6 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from git_agentscm.commands import _restack
-from git_agentscm.core import lists
 from git_agentscm.core.command import Arguments, Cli, Context, Write
 from git_agentscm.core.declarations import flag, option
 from git_agentscm.core.terminal import Terminal
@@ -57,5 +56,5 @@ def run(ctx: Context, args: ContractArguments) -> Write[ContractResult]:
 def show(out: Terminal, result: ContractResult) -> None:
     has = out.did("has", "would have")
     out.line(f"The series {has} {count(len(result.required_text), 'required text')}.")
-    lists.some(out, [f"{each.path}: {each.contains}" for each in result.required_text], "    ")
+    out.some([f"{each.path}: {each.contains}" for each in result.required_text], "    ")
     _restack.done(out, result)

@@ -113,7 +113,7 @@ def operations(out: Terminal, changes: Sequence[OperationView], limit: int = 20)
         + (f" to {e.new_path}{', edited' if e.edited else ''}" if e.new_path else "")
         for e in changes
     ]
-    lists.labelled(out, "changes", rows or ["none"], limit)
+    out.labelled("changes", rows or ["none"], limit)
 
 
 def next_steps(draft: DraftView) -> lists.Hints:
@@ -135,11 +135,11 @@ def next_steps(draft: DraftView) -> lists.Hints:
 def facts(out: Terminal, draft: DraftView) -> None:
     live = draft.status in ("open", "submitted")
     state = [draft.status, *([draft.coordination.freshness] if live else []), f"version {draft.version}"]
-    lists.labelled(out, "state", [", ".join(state)])
-    lists.labelled(out, "for", [_route(draft)])
-    lists.labelled(out, "author", [draft.author])
-    lists.text(out, "review", draft.review_id)
-    lists.labelled(out, "rivals", [key[:8] for key in draft.rivals])
+    out.labelled("state", [", ".join(state)])
+    out.labelled("for", [_route(draft)])
+    out.labelled("author", [draft.author])
+    out.text("review", draft.review_id)
+    out.labelled("rivals", [key[:8] for key in draft.rivals])
 
 
 def _route(draft: DraftView) -> str:
@@ -152,7 +152,6 @@ def rows(out: Terminal, drafts: Sequence[DraftView]) -> None:
         behind = draft.coordination.freshness == "behind" and draft.status in ("open", "submitted")
         return ("red", "rivals") if draft.rivals else ("yellow", "behind" if behind else "")
 
-    lists.table(
-        out,
-        [(("dim", d.draft_id), d.status, remark(d), d.author, _route(d), ("bold", d.title)) for d in drafts],
+    out.table(
+        [(("dim", d.draft_id), d.status, remark(d), d.author, _route(d), ("bold", d.title)) for d in drafts]
     )

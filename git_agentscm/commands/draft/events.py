@@ -107,11 +107,10 @@ def _held(ctx: Context, commits: str) -> set[str]:
 def show(out: Terminal, page: Events) -> lists.Hints:
     if not page.events:
         out.line("No events.")
-    lists.table(
-        out,
+    out.table(
         [
             (("dim", e.time), ("bold", e.draft_id), e.kind, e.by, e.review_id or (e.commit or "")[:10])
             for e in page.events
-        ],
+        ]
     )
     return [(f"--after-cursor {page.next_cursor}", "for more")] if page.has_more else []

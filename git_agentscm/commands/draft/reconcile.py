@@ -134,12 +134,12 @@ def show(out: Terminal, found: CandidateView) -> lists.Hints:
     onto = f"{title(found.authority)} at {found.current_commit_id[:10]}"
     how: Part = ("red", "conflicts") if found.conflicts else ("green", "merges cleanly")
     out.line(("bold", found.draft_id), " ", how, f" with {onto}. Nothing was changed.")
-    lists.labelled(out, "candidate", [found.candidate_id])
+    out.labelled("candidate", [found.candidate_id])
     lists.draft_conflicts(out, found.conflicts)
     rebase = ("draft", "rebase", found.draft_id)
     if found.patch:
         out.gap()
-        lists.diff(out, found.patch)
+        out.diff(found.patch)
     if not found.conflicts:
         return [(command_line(*rebase), "to apply this")]
     kinds = {conflict.kind for conflict in found.conflicts}

@@ -77,17 +77,17 @@ def show(out: Terminal, detail: DraftDetail) -> lists.Hints:
     draft = detail.draft
     out.line(("bold", draft.draft_id), f": {draft.title}")
     _drafts.facts(out, draft)
-    lists.text(out, "remote", _SYNC_STATES[detail.sync_state])
-    lists.text(out, "why", draft.description)
+    out.text("remote", _SYNC_STATES[detail.sync_state])
+    out.text("why", draft.description)
     _drafts.operations(out, detail.operations, 200)
     rows = [
         f"{each.revision_id[:8]} {each.kind} {each.time}, commit {each.commit[:10]}"
         for each in detail.revisions
     ]
-    lists.labelled(out, "revisions", rows[::-1], 10)
+    out.labelled("revisions", rows[::-1], 10)
     if detail.patch:
         out.gap()
-        lists.diff(out, detail.patch)
+        out.diff(detail.patch)
     if detail.branch_moved and draft.status in ("open", "submitted"):
         return [(command_line("draft", "update", draft.draft_id), f"since {draft.branch} has moved")]
     return _drafts.next_steps(draft)

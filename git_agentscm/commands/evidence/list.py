@@ -67,12 +67,11 @@ def show(out: Terminal, result: EvidenceList) -> lists.Hints:
     stale = sum(r.tree != result.tree and r.applicability == "stale" for r in result.records)
     about = f", {stale} of them for other content than" if stale else " for"
     out.line(f"{'The last ' if result.truncated else ''}{number}{about} tree {result.tree[:10]}.")
-    lists.table(
-        out,
+    out.table(
         [
             (("dim", r.id), ("bold", r.name), lists.state(r.result), r.assurance, _remarks(r, result.tree))
             for r in result.records
-        ],
+        ]
     )
     for each in result.malformed[:20]:
         out.line(

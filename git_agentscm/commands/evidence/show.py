@@ -71,7 +71,7 @@ def show(out: Terminal, result: EvidenceShown) -> None:
     if record.output:
         facts["output"] = f"{count(record.output.size, 'byte')}, {kept[record.output.availability]}"
     for label, text in facts.items():
-        lists.text(out, label, text)
+        out.text(label, text)
     if result.output:
         out.gap()
         for row in lists.output_rows(result.output):

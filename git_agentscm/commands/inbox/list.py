@@ -56,8 +56,8 @@ def show(out: Terminal, inbox: Inbox) -> lists.Hints:
             by,
             ("dim", when),
         )
-        lists.some(out, [f"| {row}" for row in each.text.split("\n")], "    ", 100)
-        lists.text(out, "next", each.next_action)
+        out.some([f"| {row}" for row in each.text.split("\n")], "    ", 100)
+        out.text("next", each.next_action)
     return [(command_line("inbox", "list"), f"for {inbox.omitted} more")] if inbox.omitted else []
 
 

@@ -156,7 +156,7 @@ def details(out: Terminal, result: Leases) -> None:
         out.gap()
         you = " (you)" if lease.mine else ""
         lists.lease(out, lease.holder + you, lease.paths, lease.reason, lease.expires_at)
-        lists.labelled(out, "generation", [str(lease.generation)])
+        out.labelled("generation", [str(lease.generation)])
     if result.events:
         out.gap()
     for event in result.events:

@@ -4,7 +4,6 @@ from pydantic import Field
 
 from git_agentscm.commands.lease import _leases
 from git_agentscm.commands.lease._leases import Generation, LeaseArguments, Leases, Paths, Reason
-from git_agentscm.core import lists
 from git_agentscm.core.command import Context, Write
 from git_agentscm.core.declarations import Tool, flag
 from git_agentscm.core.terminal import Terminal
@@ -35,7 +34,7 @@ def show(out: Terminal, result: Leases) -> None:
         out.line(f"{result.identity} holds nothing to release{_leases.where(result)}.")
         return
     out.line(f"{verb} {count(len(paths), 'path')}{_leases.where(result)}.")
-    lists.some(out, paths, "    ")
+    out.some(paths, "    ")
     _leases.details(out, result.replacing(leases=[]))
 
 

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from git_agentscm.changes.review.authority import Scope
 from git_agentscm.changes.review.operations import Unicode
 from git_agentscm.commands.memory import _documents
-from git_agentscm.core import lists, narration
+from git_agentscm.core import narration
 from git_agentscm.core.command import Context
 from git_agentscm.core.declarations import Tool, argument, option
 from git_agentscm.core.terminal import Terminal
@@ -144,10 +144,8 @@ def show(out: Terminal, result: Activation) -> None:
         for row in rows_of(each.content or ""):
             out.line("    ", row)
     _documents.ranker(out, result.ranker)
-    lists.labelled(out, "removed", result.removed)
-    lists.text(
-        out, "left out", count(result.omitted, "section") + ", for the budget" if result.omitted else None
-    )
+    out.labelled("removed", result.removed)
+    out.text("left out", count(result.omitted, "section") + ", for the budget" if result.omitted else None)
 
 
 TOOL = Tool(

@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 
 from git_agentscm.changes.review import documents, files
-from git_agentscm.core import lists, policy
+from git_agentscm.core import policy
 from git_agentscm.core.command import Context, Effects, Write
 from git_agentscm.core.declarations import argument
 from git_agentscm.core.terminal import Terminal
@@ -128,6 +128,6 @@ def show(out: Terminal, result: MemoryExported) -> None:
     verb = out.did("Exported", "Would export")
     total = count(len(result.written) + len(result.unchanged), "document")
     out.line(f"{verb} {total} to ", ("bold", result.directory), ".")
-    lists.labelled(out, out.did("written", "to write"), result.written)
-    lists.labelled(out, out.did("removed", "to remove"), result.removed)
-    lists.labelled(out, "unreviewed", result.unreviewed)
+    out.labelled(out.did("written", "to write"), result.written)
+    out.labelled(out.did("removed", "to remove"), result.removed)
+    out.labelled("unreviewed", result.unreviewed)

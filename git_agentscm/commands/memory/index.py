@@ -87,5 +87,5 @@ def show(out: Terminal, result: MemoryIndexed) -> lists.Hints:
         )
         return []
     out.line(f"Embedded {count(result.sections, 'section')} of {count(result.documents, 'document')}.")
-    lists.text(out, "model", result.folder)
+    out.text("model", result.folder)
     return [(command_line("memory", "activate", "TEXT"), "now also finds by meaning")]

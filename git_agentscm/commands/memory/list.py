@@ -37,9 +37,7 @@ def show(out: Terminal, page: DocumentPage) -> lists.Hints:
     if not page.items:
         out.line("There are no documents in view.")
         return [(command_line("memory", "store", "PATH.md", "--file", "FILE"), "to draft one")]
-    lists.table(
-        out, [(("dim", e.id), ("bold", e.path), _documents.remark(e), e.title or "") for e in page.items]
-    )
+    out.table([(("dim", e.id), ("bold", e.path), _documents.remark(e), e.title or "") for e in page.items])
     return lists.next_page(page.next_cursor)
 
 

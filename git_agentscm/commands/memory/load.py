@@ -54,15 +54,13 @@ def run(ctx: Context, args: LoadArguments) -> Loaded:
 
 def show(out: Terminal, result: Loaded) -> None:
     for each in result.documents:
-        out.gap()
-        out.line(("bold", each.path), " ", ("dim", each.id), " ", _documents.remark(each))
+        out.paragraph(("bold", each.path), " ", ("dim", each.id), " ", _documents.remark(each))
         out.line(("dim", f"hash {each.content_hash}"))
         out.gap()
         for row in rows_of(each.content.removeprefix("\ufeff")):
             out.line(row)
     for known in result.unchanged:
-        out.gap()
-        out.line(("bold", known.path), " is unchanged.")
+        out.paragraph(("bold", known.path), " is unchanged.")
 
 
 TOOL = Tool(

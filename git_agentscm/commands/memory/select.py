@@ -75,6 +75,6 @@ def show(out: Terminal, result: DocumentsSelected) -> lists.Hints:
         out.line("This project uses every document.")
     else:
         out.line("This project uses only:" if result.use else "This project uses no document.")
-        lists.some(out, result.use, "  ", 200)
+        out.some(result.use, "  ", 200)
     commit = git_command("commit", f":/{policy.FILE}")
     return [(commit, "to share this choice with the team")] if result.changed else []

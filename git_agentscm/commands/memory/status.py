@@ -79,7 +79,7 @@ def show(out: Terminal, result: MemoryStatus) -> lists.Hints:
             out.line(f"{name} is at {head.latest[:10]}." if head.latest != NONE else "No version is known.")
         if head.remote:
             asked = f"asked at {head.fetched_at}" if head.fetched_at else "never asked"
-            lists.text(out, "remote", f"{head.remote}, {asked}")
+            out.text("remote", f"{head.remote}, {asked}")
     behind = any(head.update_available and head.remote for head in heads.values())
     return [(command_line("sync"), "to take it in")] if behind else []
 

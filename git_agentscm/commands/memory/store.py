@@ -221,8 +221,8 @@ def show(out: Terminal, result: DocumentStored) -> lists.Hints:
     draft = result.draft
     again = " (replayed; nothing was written)" if result.replayed else ""
     out.line("Stored ", ("bold", result.path), f" in the draft {draft.draft_id}{again}. It is not published.")
-    lists.text(out, "id", result.id)
-    lists.text(out, "hash", result.content_hash)
+    out.text("id", result.id)
+    out.text("hash", result.content_hash)
     verb = "resubmit" if draft.review_id else "create"
     submit = command_line("review", verb, draft.review_id or draft.draft_id)
     return [(submit, "to have it reviewed")] if draft.status == "open" else []

@@ -105,5 +105,5 @@ def show(out: Terminal, resumed: Resumed, verb: str = "commit") -> lists.Hints:
     planned = f"Would resume the {resumed.kind} where it was interrupted."
     out.line(out.did(f"Finished: {resumed.summary}.", planned))
     for patch in resumed.result.dropped_patches if resumed.result else ():
-        lists.labelled(out, "dropped", [f"{patch.name} ({patch.reason})"])
+        out.labelled("dropped", [f"{patch.name} ({patch.reason})"])
     return []

@@ -119,5 +119,5 @@ def show(out: Terminal, result: AbortResult) -> None:
 
 def show_plan(out: Terminal, plan: AbortResult) -> lists.Hints:
     out.line(f"Would abort the {plan.kind}, and go back to ", ("bold", plan.branch), f" at {plan.tip[:10]}.")
-    lists.labelled(out, "gives up", [count(len(plan.discarded_commits), "new commit"), *plan.discarded_paths])
+    out.labelled("gives up", [count(len(plan.discarded_commits), "new commit"), *plan.discarded_paths])
     return [(command_line("operation", "abort", "-y"), "to do it; what it discards can be recovered")]

@@ -138,8 +138,6 @@ def show(out: Terminal, result: AbsorbResult) -> lists.Hints:
     places = [(hunk, f"{hunk.path}:{hunk.line}" if hunk.line else hunk.path) for hunk in result.hunks]
     taken = [f"{place} into {hunk.patch}" for hunk, place in places if hunk.patch]
     out.line(out.did("Absorbed", "Would absorb"), f" {len(taken)} of {count(len(places), 'staged hunk')}.")
-    lists.some(out, taken, "    ")
-    lists.labelled(
-        out, "still staged", [f"{place}: {hunk.reason}" for hunk, place in places if not hunk.patch]
-    )
+    out.some(taken, "    ")
+    out.labelled("still staged", [f"{place}: {hunk.reason}" for hunk, place in places if not hunk.patch])
     return _restack.done(out, result)

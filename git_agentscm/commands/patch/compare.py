@@ -104,7 +104,7 @@ def show(out: Terminal, result: BranchComparison) -> lists.Hints:
                     ("bold", patch.name),
                     f"  {patch.subject}",
                 )
-                lists.diff(out, patch.diff, "    ")
+                out.diff(patch.diff, "    ")
     first = {patch.state: f"{result.other}:{patch.name}" for patch in reversed(result.patches)}
     hints = []
     if "only_there" in first:

@@ -70,7 +70,7 @@ def show(out: Terminal, result: FinishResult) -> lists.Hints:
     if not result.check:
         verb = "Could not yet finish" if result.blockers else "Would run the check, and finish"
         out.line(f"{verb} ", ("bold", result.patch), ".")
-        lists.some(out, result.messages, "    ")
+        out.some(result.messages, "    ")
         return []
     out.line("Finished ", ("bold", result.patch), ". The check passes, and no patch is active.")
     lists.findings(out, result.check.findings)

@@ -199,7 +199,7 @@ def show(out: Terminal, result: RefreshResult) -> lists.Hints:
     verb, files = out.did("Captured", "Would capture"), count(len(result.captured_paths), "file")
     ending = out.did(f", now {(result.new_commit or 'dropped')[:10]}.", ".")
     out.line(f"{verb} {files} in ", ("bold", result.patch), ending)
-    lists.some(out, result.captured_paths, "    ", 10)
+    out.some(result.captured_paths, "    ", 10)
     return _restack.done(out, result)
 
 

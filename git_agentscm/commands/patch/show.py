@@ -3,7 +3,6 @@
 from typing import Any
 
 from git_agentscm.commands import _patches
-from git_agentscm.core import lists
 from git_agentscm.core.command import Context
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import commits, diffs
@@ -81,9 +80,9 @@ def show(out: Terminal, result: PatchShow) -> None:
         out.line("Author: ", result.author or "")
         out.line("Date:   ", result.author_date or "")
     _patches.show_profile(out, result, trailers=False)
-    lists.labelled(out, "export", [result.export] if result.export else [])
+    out.labelled("export", [result.export] if result.export else [])
     out.line()
     for row in result.message.rstrip().split("\n"):
         out.line("    ", row.removesuffix("\r"))
     out.gap()
-    lists.diff(out, result.diff)
+    out.diff(result.diff)

@@ -132,5 +132,5 @@ def show(out: Terminal, result: SplitResult) -> lists.Hints:
     out.line(
         out.did("Split ", "Would split "), ("bold", result.new_patch), " off ", ("bold", result.patch), "."
     )
-    lists.labelled(out, "it changes", result.moved_paths, 10)
+    out.labelled("it changes", result.moved_paths, 10)
     return _restack.done(out, result)

@@ -25,8 +25,8 @@ def show_plan(out: Terminal, plan: OfferPlan) -> None:
         "none": f"{plan.publication} has ended, so nothing would be opened",
     }[plan.action]
     out.line(f"{what} in {plan.repository}, from ", ("bold", plan.branch), f" into {plan.base}: {plan.title}")
-    lists.text(out, "commit", plan.head[:10])
-    lists.labelled(out, "evidence", list(map(_evidence, plan.evidence)) or ["none"])
+    out.text("commit", plan.head[:10])
+    out.labelled("evidence", list(map(_evidence, plan.evidence)) or ["none"])
     lists.effects(out, plan)
 
 
@@ -42,9 +42,7 @@ def show_request(out: Terminal, result: RequestDetail) -> lists.Hints:
 def rows(out: Terminal, items: list[RequestItem]) -> None:
     if not items:
         out.line("No requests found.")
-    lists.table(
-        out, [(_name(e), _state(e), f"{e.branch} into {e.repository}:{e.base}", e.title) for e in items]
-    )
+    out.table([(_name(e), _state(e), f"{e.branch} into {e.repository}:{e.base}", e.title) for e in items])
 
 
 def _name(item: RequestItem) -> str:
@@ -64,14 +62,14 @@ def _evidence(each: BoundEvidence) -> str:
 
 
 def _facts(out: Terminal, found: RequestDetail) -> lists.Hints:
-    lists.text(out, "url", found.url)
-    lists.text(out, "branch", f"{found.branch} into {found.base} of {found.repository}, {_state(found)[1]}")
+    out.text("url", found.url)
+    out.text("branch", f"{found.branch} into {found.base} of {found.repository}, {_state(found)[1]}")
     commit = found.head[:10]
     if found.forge_head and found.forge_head != found.head:
         commit += f"; the forge has {found.forge_head[:10]}, which this evidence does not cover"
-    lists.text(out, "commit", commit)
-    lists.labelled(out, "evidence", list(map(_evidence, found.evidence)) or ["none"])
-    lists.text(out, "reason", found.reason)
+    out.text("commit", commit)
+    out.labelled("evidence", list(map(_evidence, found.evidence)) or ["none"])
+    out.text("reason", found.reason)
     if found.forge_check:
         _check(out, found.forge_check)
     if found.external:
@@ -92,14 +90,14 @@ def _check(out: Terminal, check: ForgeCheck) -> None:
     if check.enabled or check.state:
         last = f"{check.state}, {check.posting}" if check.state else "none posted"
         stale = [f"{commit[:10]} may still show a success" for commit in check.success_may_be_visible]
-        lists.labelled(out, "status", [f"{last}; branch protection is unverified", *stale])
+        out.labelled("status", [f"{last}; branch protection is unverified", *stale])
     groups = check.merge_queue.groups if check.merge_queue else []
     rows = [
         f"{g.group_sha[:10]} {g.ended_reason or 'queued'}; status {g.state or 'not posted'}"
         + (f"; behind {', '.join(f'#{number}' for number in g.stacked_on)}" if g.stacked_on else "")
         for g in groups
     ]
-    lists.labelled(out, "merge queue", rows)
+    out.labelled("merge queue", rows)
 
 
 def _external(out: Terminal, found: External) -> None:
@@ -110,8 +108,6 @@ def _external(out: Terminal, found: External) -> None:
         if not found.ci and not found.deployments
         else "these ran after the merge, and do not count as evidence",
     }[found.state]
-    lists.text(out, "merged as", f"{found.merge_commit[:10]}; {said}")
-    lists.labelled(out, "runs", [f"{run.outcome:<10} {run.name or run.run_id}" for run in found.ci])
-    lists.labelled(
-        out, "deployments", [f"{e.outcome:<10} {e.environment or e.run_id}" for e in found.deployments]
-    )
+    out.text("merged as", f"{found.merge_commit[:10]}; {said}")
+    out.labelled("runs", [f"{run.outcome:<10} {run.name or run.run_id}" for run in found.ci])
+    out.labelled("deployments", [f"{e.outcome:<10} {e.environment or e.run_id}" for e in found.deployments])

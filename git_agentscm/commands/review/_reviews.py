@@ -210,21 +210,21 @@ def heading(out: Terminal, review: ReviewView, found: Verdict) -> None:
     out.line(("bold", review.review_id), " ", status(review), f": {review.title}")
     _facts(out, review)
     verdict.describe(out, found)
-    lists.text(out, "why", review.description)
+    out.text("why", review.description)
 
 
 def _facts(out: Terminal, review: ReviewView) -> None:
     behind = ", which has moved on since" if behind_note(review) else ""
-    lists.labelled(out, "for", [f"{title(review.authority)}{behind}"])
-    lists.labelled(out, "author", [review.author])
-    lists.labelled(out, "version", [f"{review.version}, content {review.content_hash[:10]}"])
+    out.labelled("for", [f"{title(review.authority)}{behind}"])
+    out.labelled("author", [review.author])
+    out.labelled("version", [f"{review.version}, content {review.content_hash[:10]}"])
     signed = ", signed by maintainers" if review.signatures_required else ""
     needed = f"{review.approvals_counted} of {review.approvals_required}{signed}"
-    lists.labelled(out, "approvals", [needed, *dict.fromkeys(map(_landing.approval, review.approvals))])
-    lists.text(out, "policy", review.policy_problem)
-    lists.labelled(out, "rejected by", [each.by for each in review.rejections])
-    lists.text(out, "merged as", review.commit_id and review.commit_id[:10])
-    lists.text(out, "rivals", "it was submitted in several clones at once" if review.rivals else "")
+    out.labelled("approvals", [needed, *dict.fromkeys(map(_landing.approval, review.approvals))])
+    out.text("policy", review.policy_problem)
+    out.labelled("rejected by", [each.by for each in review.rejections])
+    out.text("merged as", review.commit_id and review.commit_id[:10])
+    out.text("rivals", "it was submitted in several clones at once" if review.rivals else "")
 
 
 def status(review: ReviewView) -> Part:

@@ -29,7 +29,7 @@ def show(out: Terminal, result: ReviewDiff) -> lists.Hints:
         out.gap()
         if result.drafts[1:]:
             out.line(("bold", each.draft.draft_id), f": {each.draft.title}")
-        lists.diff(out, each.patch or "")
+        out.diff(each.patch or "")
     return _reviews.next_steps(result.review, result.verdict)
 
 

@@ -61,8 +61,7 @@ def page_of(verdicts: Verdicts, args: ReviewListArguments) -> ReviewPage:
 def show(out: Terminal, page: ReviewPage) -> lists.Hints:
     if not page.items:
         out.line("No reviews found.")
-    lists.table(
-        out,
+    out.table(
         [
             (
                 ("dim", r.review_id),
@@ -75,7 +74,7 @@ def show(out: Terminal, page: ReviewPage) -> lists.Hints:
                 ("bold", r.title),
             )
             for r in page.items
-        ],
+        ]
     )
     return lists.next_page(page.next_cursor)
 

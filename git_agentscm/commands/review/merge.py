@@ -106,9 +106,7 @@ def show(out: Terminal, result: MergeResult) -> lists.Hints:
     review, changes = result.review, count(result.applied_operation_count, "change")
     where = f" into {_landing.place(result)} as {result.commit_id[:10]}, with {changes}: {review.title}"
     out.line(("green", verb), " ", ("bold", review.review_id), where)
-    lists.labelled(
-        out, "approved by", [_landing.approval(e) for e in review.approvals if e.state in COUNTING]
-    )
+    out.labelled("approved by", [_landing.approval(e) for e in review.approvals if e.state in COUNTING])
     lists.check_runs(out, result.checks, "would run")
     return _landing.aftermath(out, result)
 

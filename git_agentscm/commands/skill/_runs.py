@@ -77,7 +77,7 @@ def show_run(out: Terminal, run: SkillRun) -> None:
         else f"finishing is {'' if run.finishing_blocked else 'not '}blocked"
     )
     out.line(("bold", run.skill), f" on {run.branch} at {run.head_sha[:10]}: {verdict}.")
-    lists.table(out, [(lists.state(g.state), ("bold", g.id), _remarks(g)) for g in run.gates])
+    out.table([(lists.state(g.state), ("bold", g.id), _remarks(g)) for g in run.gates])
     if run.next_action:
         out.line(("dim", "next: "), run.next_action)
 

@@ -49,11 +49,11 @@ def show(out: Terminal, result: SkillList) -> lists.Hints:
     for skill in result.skills:
         state = f"adopted by {where}, {count(skill.runs, 'run')}" if skill.adopted else "not adopted"
         out.line(("bold", skill.id), f" version {skill.version}, {state}")
-        lists.labelled(out, "when", [skill.when])
-        lists.labelled(out, "needs", skill.prerequisites)
-        lists.labelled(out, "not for", [skill.not_for])
-        lists.labelled(out, "gates", [f"{g.id} ({g.enforce}, by {g.by})" for g in skill.gates])
-        lists.labelled(out, "parameters", _runs.params(skill.params))
+        out.labelled("when", [skill.when])
+        out.labelled("needs", skill.prerequisites)
+        out.labelled("not for", [skill.not_for])
+        out.labelled("gates", [f"{g.id} ({g.enforce}, by {g.by})" for g in skill.gates])
+        out.labelled("parameters", _runs.params(skill.params))
     _runs.pins(out, result.pins)
     return [(command_line("skill", "adopt", s.id), "to adopt it") for s in result.skills if not s.adopted]
 

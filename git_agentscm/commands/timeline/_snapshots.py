@@ -5,7 +5,6 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from git_agentscm.core import lists
 from git_agentscm.core.command import Arguments, Cli
 from git_agentscm.core.declarations import option
 from git_agentscm.core.terminal import Terminal
@@ -79,4 +78,4 @@ def view(entry: StoredSnapshot) -> SnapshotView:
 
 
 def left_out(out: Terminal, entry: SnapshotView) -> None:
-    lists.labelled(out, "left out", entry.left_out, omitted=entry.left_out_omitted)
+    out.labelled("left out", entry.left_out, omitted=entry.left_out_omitted)

@@ -69,7 +69,7 @@ def _changes(out: Terminal, changes: Sequence[FileChange]) -> None:
     for change in changes:
         if change.patch is None:
             out.line(f"  {change.status:<9}{change.path}")
-        lists.diff(out, change.patch or "")
+        out.diff(change.patch or "")
         if change.patch_truncated:
             out.line(("dim", "The rest of this file's changes is left out."))
 

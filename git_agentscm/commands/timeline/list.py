@@ -53,12 +53,11 @@ def run(ctx: Context, args: TimelineListArguments) -> TimelinePage:
 def show(out: Terminal, page: TimelinePage) -> lists.Hints:
     if not page.entries:
         out.line("The timeline has no entries.")
-    lists.table(
-        out,
+    out.table(
         [
             (("bold", str(e.id)), ("dim", e.time), e.reason, e.branch or "", e.label or "")
             for e in page.entries
-        ],
+        ]
     )
     if page.coverage.dropped and not page.next_before:
         out.line(("dim", f"  No longer kept: {page.coverage.dropped} more."))

@@ -75,5 +75,5 @@ def show(out: Terminal, result: Restored) -> lists.Hints:
         return []
     verb = out.did("Restored", "Would restore")
     out.line(f"{verb} {count(len(result.changes), 'file')} from entry {result.id}.")
-    lists.some(out, [f"{change.status:<9}{change.path}" for change in result.changes], "  ")
+    out.some([f"{change.status:<9}{change.path}" for change in result.changes], "  ")
     return [(command_line("timeline", "restore", str(result.saved_as)), "to take that back")]

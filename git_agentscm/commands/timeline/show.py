@@ -38,10 +38,10 @@ def show(out: Terminal, result: TimelineEntry) -> None:
         f" ({entry.reason}, {entry.time})",
         f": {entry.label}" if entry.label else "",
     )
-    lists.labelled(out, "commit", [entry.commit[:10]])
-    lists.labelled(out, "taken on", [lists.at(entry.head, entry.branch)] if entry.head else [])
+    out.labelled("commit", [entry.commit[:10]])
+    out.labelled("taken on", [lists.at(entry.head, entry.branch)] if entry.head else [])
     changes = [f"{change.status:<9}{change.path}" for change in result.changes]
-    lists.labelled(out, "uncommitted", changes, 100, result.changes_omitted)
+    out.labelled("uncommitted", changes, 100, result.changes_omitted)
     _snapshots.left_out(out, entry)
 
 

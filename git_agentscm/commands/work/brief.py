@@ -77,17 +77,16 @@ def _briefing(work: Work) -> Briefing:
 def show(out: Terminal, brief: Brief) -> lists.Hints:
     if work := brief.current:
         out.line(("bold", work.id), " ", lists.state(work.state), f": {work.title}")
-        lists.text(out, "intent", work.intent)
+        out.text("intent", work.intent)
         display.facts(out, work)
-        lists.text(out, "stands at", work.summary)
+        out.text("stands at", work.summary)
         display.some(out, "blockers", work.blockers, work.blockers_omitted)
         display.some(out, "decisions", work.decisions, work.decisions_omitted)
     else:
         out.line(f"Neither this branch nor {brief.identity} has open work.")
     for title, items in (("Also open:", brief.others), ("Finished last:", brief.finished)):
         if items:
-            out.gap()
-            out.line(title)
+            out.paragraph(title)
             display.rows(out, items)
     if work and work.lead_agent != brief.identity:
         return [(command_line("work", "handover", work.id, "--take", "-m", "REASON"), "to lead it yourself")]

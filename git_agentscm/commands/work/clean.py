@@ -5,7 +5,7 @@ from git_agentscm.changes.change import Change
 from git_agentscm.changes.review import authority as authorities
 from git_agentscm.changes.review.authority import Authority
 from git_agentscm.changes.work.state import Work
-from git_agentscm.core import actor, branch_move, landings, lists, sessions
+from git_agentscm.core import actor, branch_move, landings, sessions
 from git_agentscm.core.command import Acting, Context, Effects, Write
 from git_agentscm.core.forks import binding
 from git_agentscm.core.terminal import Terminal
@@ -227,10 +227,10 @@ def show(out: Terminal, result: Cleaned) -> None:
         out.line("Nothing can be removed yet." if result.kept else "Nothing is left to clean.")
     for each in result.removed:
         out.line("  ", ("bold", each.branch), ("dim", f"  was {each.commit[:10]}"))
-        lists.text(out, "worktree", each.worktree)
-        lists.text(out, "aside", each.ignored_files and f"its own files are kept in {each.ignored_files}")
-        lists.labelled(out, "drafts", each.drafts)
-        lists.labelled(out, "kept as", each.recovery_tags)
+        out.text("worktree", each.worktree)
+        out.text("aside", each.ignored_files and f"its own files are kept in {each.ignored_files}")
+        out.labelled("drafts", each.drafts)
+        out.labelled("kept as", each.recovery_tags)
     if result.released_leases:
         out.line(f"  and {count(result.released_leases, 'lease')} that had been taken there")
     for kept in result.kept:

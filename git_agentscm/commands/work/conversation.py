@@ -86,7 +86,7 @@ def show(out: Terminal, result: Conversation) -> lists.Hints:
         rows = [f"| {row}" for row in rows_of(event.text or "")] + (
             ["(cut short)"] if event.truncated else []
         )
-        lists.some(out, rows, "    ", len(rows) if len(result.events) == 1 else 12)
+        out.some(rows, "    ", len(rows) if len(result.events) == 1 else 12)
     hints = lists.next_page(result.next_cursor)
     if result.capture == "metadata" and not result.coverage.with_text:
         hints = [*hints, ("git config agentscm.capture local", "to keep the text from now on, in this clone")]

@@ -53,9 +53,9 @@ def _source(repo: Repository, branch: str | None) -> Source:
 
 def show(out: Terminal, record: ShownWork) -> lists.Hints:
     out.line(("bold", record.id), " ", lists.state(record.state), f": {record.title}")
-    lists.text(out, "intent", record.intent)
+    out.text("intent", record.intent)
     display.facts(out, record)
-    lists.text(out, "stands at", record.summary)
+    out.text("stands at", record.summary)
     display.some(out, "scope", record.scope, record.scope_omitted)
     display.some(out, "blockers", record.blockers, record.blockers_omitted)
     undeclared = [each for each in record.verdict.blockers if each.code != "declared"]
@@ -67,28 +67,24 @@ def show(out: Terminal, record: ShownWork) -> lists.Hints:
     display.some(out, "decisions", said, record.earlier_decisions_omitted)
     if moved := record.last_handover:
         how = f"taken by {moved.to}" if moved.takeover else f"from {moved.by} to {moved.to}"
-        lists.text(out, "handover", how + (f": {moved.summary}" if moved.summary else ""))
+        out.text("handover", how + (f": {moved.summary}" if moved.summary else ""))
     if action := record.latest_action:
-        lists.text(
-            out, "last check", f"{action.name} {action.result} ({action.assurance}, {action.applicability})"
-        )
+        out.text("last check", f"{action.name} {action.result} ({action.assurance}, {action.applicability})")
     if ran := record.reported_action:
         ending = "no end reported" if ran.exit_status is None else f"exit status {ran.exit_status}"
-        lists.text(out, "last ran", f"{ran.command} ({ending}, self-reported)")
+        out.text("last ran", f"{ran.command} ({ending}, self-reported)")
     setups = [[s.model, s.effort, s.permission_mode] for s in record.session_setups]
     rows = [
         f"{s.session_id}: {', '.join(filter(None, some)) or 'unknown'}"
         for s, some in zip(record.session_setups, setups, strict=True)
     ]
     display.some(out, "sessions", rows, record.session_setups_omitted)
-    lists.text(out, "tokens", display.usage(record.usage))
+    out.text("tokens", display.usage(record.usage))
     if record.conversation.sessions:
-        lists.text(out, "conversation", display.coverage(record.conversation))
-    lists.text(
-        out, "fenced", f"{record.fenced_events} of a replaced lead's events" if record.fenced_events else ""
-    )
+        out.text("conversation", display.coverage(record.conversation))
+    out.text("fenced", f"{record.fenced_events} of a replaced lead's events" if record.fenced_events else "")
     unknown = (name.replace("_", " ") for name in record.unknowns if name != "usage")
-    lists.text(out, "unknown", ", ".join(unknown))
+    out.text("unknown", ", ".join(unknown))
     return verdict.hints(record.verdict)
 
 

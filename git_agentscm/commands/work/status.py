@@ -147,14 +147,12 @@ def show(out: Terminal, result: WorkStatus) -> lists.Hints:
         f", on {result.branch or 'a detached HEAD'}.",
     )
     for line in (each for each in result.own if each.work_id or each.review_id):
-        lists.text(
-            out, "work" if line.work_id else "review", f"{line.title} ({line.work_id or line.review_id})"
-        )
-        lists.text(out, "state", line.verdict.state.replace("_", " ") if line.verdict else None)
-        lists.text(out, "blocker", line.blocker)
-        lists.text(out, "next", line.next_action)
-    lists.text(out, "files", f"{result.uncommitted} not committed" if result.uncommitted else "clean")
-    lists.labelled(out, "you hold", result.held, 5)
+        out.text("work" if line.work_id else "review", f"{line.title} ({line.work_id or line.review_id})")
+        out.text("state", line.verdict.state.replace("_", " ") if line.verdict else None)
+        out.text("blocker", line.blocker)
+        out.text("next", line.next_action)
+    out.text("files", f"{result.uncommitted} not committed" if result.uncommitted else "clean")
+    out.labelled("you hold", result.held, 5)
     hints = []
     if result.messages:
         hints.append((command_line("inbox", "list"), f"for {count(result.messages, 'message')}"))

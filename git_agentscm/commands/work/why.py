@@ -167,23 +167,20 @@ def _prompt(
 def show(out: Terminal, result: Why) -> lists.Hints:
     out.line(("bold", f"{result.path}:{result.line}"), f"  {result.text.strip()}")
     commit = result.commit
-    lists.text(out, "commit", f"{commit.commit[:10]} {commit.subject}" if commit else "none yet")
+    out.text("commit", f"{commit.commit[:10]} {commit.subject}" if commit else "none yet")
     if work := result.work:
-        lists.text(
-            out,
+        out.text(
             "work",
             f"{work.id} {work.title}" + (" (it added the same text)" if result.match == "text" else ""),
         )
-        lists.text(out, "lead", work.lead_agent)
-        lists.text(out, "authors", ", ".join(result.authors))
+        out.text("lead", work.lead_agent)
+        out.text("authors", ", ".join(result.authors))
     else:
-        lists.text(out, "work", "none that is recorded wrote it")
-    lists.text(out, "intent", result.intent)
-    lists.text(out, "decisions", "\n".join(each.summary for each in result.decisions))
+        out.text("work", "none that is recorded wrote it")
+    out.text("intent", result.intent)
+    out.text("decisions", "\n".join(each.summary for each in result.decisions))
     if prompt := result.prompt:
-        lists.text(
-            out, "prompt", prompt.text or f"not captured; it was event {prompt.id} of {prompt.session}"
-        )
+        out.text("prompt", prompt.text or f"not captured; it was event {prompt.id} of {prompt.session}")
     return [(command_line("work", "show", work.id), "for its record")] if work else []
 
 

@@ -55,14 +55,14 @@ def show_run(out: Terminal, run: RunView) -> lists.Hints:
         lists.state(run.state),
         ".",
     )
-    lists.table(out, [(lists.state(step.state), ("bold", step.name), _remarks(step)) for step in run.steps])
+    out.table([(lists.state(step.state), ("bold", step.name), _remarks(step)) for step in run.steps])
     return [(run.next_action, "")] if run.next_action else []
 
 
 def show_plan(out: Terminal, plan: RunPlan) -> None:
     out.line(f"Would run {count(len(plan.to_run), 'step')} of {plan.workflow} on tree {plan.tree[:10]}.")
-    lists.labelled(out, "run", plan.to_run)
-    lists.labelled(out, "reuse", plan.reused)
+    out.labelled("run", plan.to_run)
+    out.labelled("reuse", plan.reused)
 
 
 def _remarks(step: StepView) -> str:

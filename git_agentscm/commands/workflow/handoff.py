@@ -33,10 +33,10 @@ def show(out: Terminal, result: Handoff) -> lists.Hints:
     hints = _runs.show_run(out, result)
     out.gap()
     on = f", on {result.branch}" if result.branch else ""
-    lists.labelled(out, "started by", [f"{result.by} at {result.started_at}{on}"])
+    out.labelled("started by", [f"{result.by} at {result.started_at}{on}"])
     same = "this working tree has" if result.working_tree_matches else "differs from this working tree"
-    lists.labelled(out, "content", [f"commit {result.commit[:10]}, which {same}"])
-    lists.labelled(out, "remaining", [f"{step.name}: {step.definition.run}" for step in result.remaining])
+    out.labelled("content", [f"commit {result.commit[:10]}, which {same}"])
+    out.labelled("remaining", [f"{step.name}: {step.definition.run}" for step in result.remaining])
     return hints
 
 

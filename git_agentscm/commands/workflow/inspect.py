@@ -5,7 +5,6 @@ from typing import Literal
 from git_agentscm.checks.workflows import graph
 from git_agentscm.checks.workflows.graph import Workflow
 from git_agentscm.commands.workflow._runs import WorkflowName
-from git_agentscm.core import lists
 from git_agentscm.core.command import Arguments, Context
 from git_agentscm.core.terminal import Terminal
 
@@ -28,6 +27,6 @@ def show(out: Terminal, result: Inspection) -> None:
     out.line(("bold", result.name), f": {result.description}" if result.description else "")
     for step in result.steps:
         out.line("  ", ("bold", step.name), " (optional)" if step.optional else "")
-        lists.labelled(out, "needs", [", ".join(step.needs)] if step.needs else [])
-        lists.text(out, "set-up", step.definition.setup)
-        lists.text(out, "runs", step.definition.run)
+        out.labelled("needs", [", ".join(step.needs)] if step.needs else [])
+        out.text("set-up", step.definition.setup)
+        out.text("runs", step.definition.run)

@@ -55,13 +55,12 @@ def run(ctx: Context, args: WorkflowListArguments) -> WorkflowList:
 
 def show(out: Terminal, result: WorkflowList) -> lists.Hints:
     out.line(f"{count(len(result.workflows), 'workflow')} in .agentscm.toml.")
-    lists.table(
-        out, [(("bold", w.name), count(len(w.steps), "step"), w.description or "") for w in result.workflows]
+    out.table(
+        [(("bold", w.name), count(len(w.steps), "step"), w.description or "") for w in result.workflows]
     )
     if result.runs:
         out.gap()
-    lists.table(
-        out,
+    out.table(
         [
             (
                 f"run {r.run_id}",
@@ -71,7 +70,7 @@ def show(out: Terminal, result: WorkflowList) -> lists.Hints:
                 ("dim", r.started_at),
             )
             for r in result.runs
-        ],
+        ]
     )
     if result.next_cursor:
         return [(command_line("workflow", "list", "--before", str(result.next_cursor)), "for older runs")]

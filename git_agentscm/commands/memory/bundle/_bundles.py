@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Literal
 
-from git_agentscm.core import actor, lists
+from git_agentscm.core import actor
 from git_agentscm.core.command import Acting, Context, Write
 from git_agentscm.core.declarations import argument, option
 from git_agentscm.core.terminal import Terminal
@@ -100,4 +100,4 @@ def show_bundle(out: Terminal, bundle: BundleView) -> None:
     state = "deleted" if bundle.deleted else count(len(bundle.documents), "document")
     out.line(("bold", bundle.name), f", version {bundle.version}: {state}. ", bundle.description or "")
     marks = {"present": "", "unselected": "not used by this project", "deleted": "deleted"}
-    lists.table(out, [(("dim", e.id), e.path or "", ("yellow", marks[e.state])) for e in bundle.documents])
+    out.table([(("dim", e.id), e.path or "", ("yellow", marks[e.state])) for e in bundle.documents])

@@ -36,11 +36,10 @@ def show(out: Terminal, found: BundleList) -> lists.Hints:
     if not found.items:
         out.line(f"{found.owner} has no bundle.")
         if found.other_owners:
-            lists.text(out, "others", ", ".join(found.other_owners))
+            out.text("others", ", ".join(found.other_owners))
             return [(command_line("memory", "bundle", "list", "--as", "NAME"), "for those of another name")]
         return [(command_line("memory", "bundle", "create", "NAME", "DOCUMENT"), "to make one")]
-    lists.table(
-        out,
-        [(("bold", e.name), count(len(e.documents), "document"), e.description or "") for e in found.items],
+    out.table(
+        [(("bold", e.name), count(len(e.documents), "document"), e.description or "") for e in found.items]
     )
     return []
