@@ -151,7 +151,7 @@ def _export(ctx: Context, args: ExportArguments, place: Path) -> Write[ExportRes
         if name in changed:
             raise _unfit(name, fault)
         ctx.notice("patch_fuzzy", f"{name} stays as it was imported, though {fault}.")
-    _mention_guesses(ctx, series)
+    _mention_undecided(ctx, series)
     facts = ExportResult(
         kind="mbox" if mbox else "quilt",
         base=series.base,
@@ -240,7 +240,9 @@ def _mention_unlisted(ctx: Context, place: Path, ours: set[str]) -> None:
         ctx.notice("files_left_over", message, paths=unlisted)
 
 
-def _mention_guesses(ctx: Context, series: Series) -> None:
+def _mention_undecided(ctx: Context, series: Series) -> None:
+    if names := ", ".join(patch.name for patch in series.waiting):
+        ctx.notice("patches_withheld", f"Left out, since they wait for `patch enable`: {names}.")
     if series.guessed:
         read = command_line("range-diff", "--guessed")
         ctx.notice(

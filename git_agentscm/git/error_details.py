@@ -61,6 +61,7 @@ class OperationDetails(_Closed):
     paths: list[str] = field(default_factory=list)
     conflicting_commits: list[CommitSummary] = field(default_factory=list)
     similar_commits: list[CommitSummary] = field(default_factory=list)
+    signs: list[str] = field(default_factory=list)
     recorded_resolutions: list[str] = field(default_factory=list)
     suggested_paths: list[str] = field(default_factory=list)
     standing_answers: dict[str, str] = field(default_factory=dict)

@@ -28,6 +28,8 @@ class PatchFate(Patch):
     upstream_commit: Oid | None = None
     reverted_by: Oid | None = None
     similar_commits: list[Oid] = []
+    # In words, what suggests that upstream has a patch in conflict, so that it can go.
+    signs: list[str] = []
     conflicting_commits: list[Oid] = []
     blocked_by: list[str] = []
     # The paths in conflict for which git's rerere has a resolution.
@@ -205,6 +207,7 @@ class SeriesOperation(Operation):
             details.patch = stopped.name
             details.skip_drops = self.skip_drops
             details.paths = stopped.paths
+            details.signs = stopped.signs
             details.recorded_resolutions = stopped.recorded_resolutions
             details.suggested_paths = stopped.suggested_paths
             details.standing_answers = stopped.standing_answers

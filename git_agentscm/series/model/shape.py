@@ -106,7 +106,7 @@ class Shape:
         holder, side = [self.tip], 0
         if merge := old.topics().get(node):
             if merge not in self.parents:
-                self.put_back(merge, old)
+                self.put_back(merge, old, below)
             holder = self.parents[merge]
             side = next(n for n, each in enumerate(old.parents[merge]) if node in old.first_parents(each))
         while holder[side] in self.parents and holder[side] not in earlier:

@@ -58,6 +58,14 @@ def carried(repo: Repository, old: str, new: str) -> str:
     return edited(repo, new, {field: value for field, value in read(old).items() if not said[field]})
 
 
+def of_upstream(message: str) -> list[str]:
+    """The fields by which it says that upstream has the patch."""
+    found = re.findall(
+        r"(?i)\n(Applied-Upstream:(?![ \t]*(?:no\b|\n|$)).*|Upstream-Status:[ \t]*Backport.*)", message
+    )
+    return list(map(squeezed, found))
+
+
 def forwarded(status: str) -> str:
     lowered = status.lower()
     if lowered.startswith(("inappropriate", "backport", "not-needed")):

@@ -6,7 +6,8 @@ from earlier publications, and says only what is there now or what the remote ha
 
 import re
 
-from git_agentscm.git import commits, history, refs, text
+from git_agentscm.git import commits, diffs, history, refs, text
+from git_agentscm.git.errors import Error
 from git_agentscm.series.model import record
 from git_agentscm.series.model.record import DroppedPatch, Patch, PatchFolder, Rewrite, Series
 from git_agentscm.series.remote.published import Published
@@ -51,6 +52,8 @@ def _is_named_after(patch: Patch, subject: str) -> bool:
 def project(remote: Remote, series: Series, theirs: Published | None, state: str | None) -> Published:
     """`state` is a commit that holds `series`, if there is one yet."""
     repo = remote.repo
+    if series.waiting:
+        _refuse_what_lies_below(remote, series)
     sent = {rewrite.id: rewrite for rewrite in theirs.record.history} if theirs else {}
     new = [rewrite for rewrite in series.history if rewrite.id not in sent]
     named = [oid for rewrite in new for oid in (rewrite.old_tip, rewrite.new_tip)]
@@ -114,6 +117,21 @@ def project(remote: Remote, series: Series, theirs: Published | None, state: str
     if state and result == series and set(commits.read(repo, state).parents) <= {*kept, series.tip}:
         return Published(remote.prefix, state, result)
     return Published(remote.prefix, record.write(repo, result, kept, "publish"), result)
+
+
+def _refuse_what_lies_below(remote: Remote, series: Series) -> None:
+    """A waiting patch takes its ancestors along, of which one may since have been amended or dropped."""
+    repo, waiting = remote.repo, [patch.commit for patch in series.waiting]
+    taken = (p.commit for rewrite in series.history for p in rewrite.dropped if p.upstream_commit)
+    meant = [*waiting, *(patch.commit for patch in series.patches), *filter(repo.objects.info, taken)]
+    leaving = [c for c in commits.read_many(repo, remote.lacks(waiting, [series.tip])) if not c.parents[1:]]
+    ids = diffs.patch_ids(repo, [*meant, *(commit.oid for commit in leaving)], context=0)
+    known = {(ids.get(commit.oid), commit.message) for commit in commits.read_many(repo, meant)}
+    if stray := next((c for c in leaving if (ids.get(c.oid), c.message) not in known), None):
+        problem = (
+            f"a waiting patch rests on {stray.oid[:10]}, which was never published and has since changed"
+        )
+        raise Error("patches_waiting", problem, causes=["enable, drop or disable it; nothing was sent"])
 
 
 def _folder(remote: Remote, series: Series, public: Series, theirs: Published | None) -> PatchFolder | None:

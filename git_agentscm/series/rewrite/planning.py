@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from git_agentscm.core.command import Context
 from git_agentscm.git import commits, committing, history, refs
+from git_agentscm.git.errors import Error
 from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.resolve.standing import Standing
@@ -56,7 +57,14 @@ def work_out(
     settles = operation.kind == "absorb"
     while True:
         builder = CommitBuilder(ctx, writer, run, progress, head, settles=settles, maker=maker)
-        conflict = builder.build()
+        try:
+            conflict = builder.build()
+        except Error as error:
+            progress = maker.noted(builder.progress())
+            if not (past := rebasing and waiting.past_failure(repo, progress, builder.head, error)):
+                raise
+            progress, head = past
+            continue
         progress, head = maker.noted(builder.progress()), builder.head
         if not conflict:
             break

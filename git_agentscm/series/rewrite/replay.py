@@ -6,16 +6,18 @@ from functools import cached_property
 
 from git_agentscm.git import commits, diffs, history
 from git_agentscm.git.commits import Commit
-from git_agentscm.git.merging import causes, cherry_pick, plain_picks, remerge
+from git_agentscm.git.errors import count
+from git_agentscm.git.merging import causes, cherry_pick, conflicts, hunks, plain_picks, remerge
 from git_agentscm.git.merging.attributes import Attributes
 from git_agentscm.git.merging.causes import Search
 from git_agentscm.git.merging.cherry_pick import Pick
 from git_agentscm.git.merging.merge import OURS, THEIRS, Merge, Merger
 from git_agentscm.git.merging.plain_picks import PlainPicks
 from git_agentscm.git.repository import Repository
+from git_agentscm.git.text import printable
 from git_agentscm.git.trees import Entry
 from git_agentscm.resolve.standing import Standing
-from git_agentscm.series.model import new_root
+from git_agentscm.series.model import new_root, trailers
 from git_agentscm.series.model.operation import Fate, PatchFate, Todo
 from git_agentscm.series.rewrite.upstreamed import UpstreamChanges
 
@@ -169,7 +171,20 @@ class Replay:
             resolution="empty" if step.emptied else None,
             reverted_by=verdict.reverted_by if step.fate != "upstreamed" else None,
             similar_commits=[oid for oid in verdict.similar if oid != step.upstream_commit],
+            signs=self._signs(step) if step.fate == "conflict" and self._base != self._onto else [],
         )
+
+    def _signs(self, step: Step) -> list[str]:
+        """None is proof: a header may speak of a later release, and white space can matter."""
+        signs = [f"it says {field}" for field in trailers.of_upstream(step.source.message)]
+        texts = {
+            path: each for path, each in step.merge.conflicts.items() if conflicts.sides(self._repo, each)
+        }
+        for path, text in zip(texts, hunks.split(self._repo, list(texts.values())), strict=True):
+            if alike := sum(_unspaced(hunk.ours) == _unspaced(hunk.theirs) for hunk in text.hunks):
+                share = f"{alike} of {count(len(text.hunks), 'conflict')}"
+                signs.append(f"{path}: upstream has the same but for white space, in {share}")
+        return list(map(printable, signs))
 
     def search_upstream(self, step: Step, merge: Merge | None = None) -> Search:
         """For the upstream commits that touched the lines in conflict, or failing that the files.
@@ -185,3 +200,7 @@ class Replay:
             by_line()
             or (history.touching_paths(repo, onto, base, conflict.paths) if conflict.conflicts else [])
         )
+
+
+def _unspaced(lines: hunks.Lines) -> bytes:
+    return b"".join(b"".join(lines).split())

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 from git_agentscm.git import commits, diffs, history
 from git_agentscm.git.commits import Commit
+from git_agentscm.git.error_details import CheckDetails
+from git_agentscm.git.errors import Error
 from git_agentscm.git.merging import conflicts
 from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
@@ -63,7 +65,7 @@ def past(repo: Repository, progress: RewriteProgress, head: str) -> tuple[Rewrit
         own = {"id": f"{key}-change", "name": f"{stopped.name}-change", "commit": todo.source}
         going = [stopped.replacing(**own, is_merge=False)]
     else:
-        going = [stopped.replacing(commit=todo.source) if todo.from_merges else stopped]
+        going = [stopped if todo.words else stopped.replacing(commit=todo.source)]
         rest = [each for each in rest if each.patch.id != key]
         if made := next((each.new_commit for each in done if each.id == key), None):
             head = new_root.below(repo, commits.read(repo, made))[0]
@@ -93,14 +95,27 @@ def past(repo: Repository, progress: RewriteProgress, head: str) -> tuple[Rewrit
     return progress.replacing(**changes, stopped=None, awaited=[], failed_checks=[], promised=None), head
 
 
+def past_failure(
+    repo: Repository, progress: RewriteProgress, head: str, error: Error
+) -> tuple[RewriteProgress, str] | None:
+    """The same for a patch whose command has failed."""
+    findings = error.details.findings if isinstance(error.details, CheckDetails) else []
+    if [finding.code for finding in findings] != ["command_failed"]:
+        return None
+    stopped = PatchFate(**dict(progress.todo[0].patch), fate="conflict", findings=findings)
+    return past(repo, progress.replacing(stopped=stopped), head)
+
+
 def _waiting(fate: PatchFate, progress: RewriteProgress, known: Sequence[Patch]) -> DisabledPatch:
     paths = list(map(printable, fate.paths))
     files = ", ".join(paths[:3]) + (f" and {len(paths) - 3} more" if paths[3:] else "")
     reason = f"conflicts on {progress.onto_name}" + (f" in {files}" if files else "")
     if fate.blocked_by:
         reason = f"needs {', '.join(fate.blocked_by)}"
+    elif not paths and fate.findings:
+        reason = fate.findings[0].message
     elif progress.stopped and progress.todo[0].joins:
         reason = f"the merge {progress.stopped.name} {reason}"
     needs = [patch.id for patch in known if patch.name in fate.blocked_by]
     waits = Obstacle(paths=paths, upstream_commits=fate.conflicting_commits, needs=needs)
-    return DisabledPatch(**dict(fate.bare()), reason=reason, waits=waits)
+    return DisabledPatch(**dict(fate.bare()), reason="; ".join([reason, *fate.signs]), waits=waits)

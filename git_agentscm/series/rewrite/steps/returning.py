@@ -53,6 +53,7 @@ def put_back(
             continue
         # A merge that had a change of its own has become a patch.
         if off.id in old.topics() and old.merges.keys().isdisjoint(item.patch.id for item in todo):
+            below |= {merge for node, merge in graph.topics().items() if node in below}
             graph.put_back(off.id, old, below - old.parents.keys())
             beside[off.id] = Beside("kept")
     return beside
