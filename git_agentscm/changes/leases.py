@@ -4,7 +4,6 @@ from collections.abc import Callable, Collection, Iterable
 
 from git_agentscm.changes.change import Change
 from git_agentscm.core import actor
-from git_agentscm.core.actor import Actor
 from git_agentscm.core.command import Context
 from git_agentscm.git import refs
 from git_agentscm.git.checkout import uncommitted
@@ -55,7 +54,7 @@ def _worktrees(repo: Repository, branches: Iterable[str]) -> set[str]:
     return {actor.identify(repo.at(path)).worktree for path in found if (path / ".git").exists()}
 
 
-def give_up(ctx: Context, me: Actor, test: Callable[[], LeaseTest], heir: str | None = None) -> list[Lease]:
+def give_up(ctx: Context, test: Callable[[], LeaseTest], heir: str | None = None) -> list[Lease]:
     """Releases them, or hands them to `heir`. A plan only lists them.
 
     What has become of the change stands whatever happens here, and a lease expires anyway.
@@ -67,7 +66,7 @@ def give_up(ctx: Context, me: Actor, test: Callable[[], LeaseTest], heir: str | 
         if ctx.planning or not chosen:
             return chosen
         generations = {lease.generation for lease in chosen}
-        return authority.change(me, lambda editor: editor.give_up(generations, heir))[1]
+        return authority.change(ctx.actor, lambda editor: editor.give_up(generations, heir))[1]
     except Error as error:
         done, verb = ("handed over", "handoff") if heir else ("released", "release")
         again = command_line("lease", verb)

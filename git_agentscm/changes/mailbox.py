@@ -124,7 +124,7 @@ class Mailbox:
         """It is loaded late, since hooks read the inbox."""
         from git_agentscm.changes.verdict import Verdicts
 
-        return Verdicts(Context(self._repo), self._changes, self._name)
+        return Verdicts(Context(self._repo, identity=self._name), self._changes)
 
     def _conflicts(self) -> list[InboxMessage]:
         request = scan.ScanRequest(draft_items.find, worktrees=True, mine=True, timeout=_SECONDS)

@@ -19,9 +19,9 @@ from git_agentscm.store.journal import RefUpdate
 
 
 class Transaction:
-    def __init__(self, ctx: Context, identity: str | None) -> None:
+    def __init__(self, ctx: Context) -> None:
         self.ctx, self.repo, self.changes = ctx, ctx.repo, change.read(ctx)
-        self.expect = Expectations(ctx, identity)
+        self.expect = Expectations(ctx)
         self.me = self.expect.me
         # Branches that move along with their drafts.
         self.moves: list[RefUpdate] = []
@@ -90,19 +90,17 @@ class Transaction:
             refs.swap(self.repo, [each.swap for each in updates], reason)
 
 
-def write(
-    ctx: Context, identity: str | None, reason: str, decide: Callable[[Transaction], ResultT]
-) -> Write[ResultT]:
+def write(ctx: Context, reason: str, decide: Callable[[Transaction], ResultT]) -> Write[ResultT]:
     notices = len(ctx.notices)
 
     def plan() -> Planned[ResultT]:
-        outcome = decide(tx := Transaction(ctx, identity))
+        outcome = decide(tx := Transaction(ctx))
         writes = [each.ref for each in tx.updates()]
         return outcome, Effects(writes=writes, ref_updates=[*tx.recovery_tags(), *tx.moves])
 
     def attempt() -> ResultT:
         del ctx.notices[notices:]
-        outcome = decide(tx := Transaction(ctx, identity))
+        outcome = decide(tx := Transaction(ctx))
         tx.commit(reason)
         tx.expect.remember()
         tx.then()

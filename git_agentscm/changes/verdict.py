@@ -68,9 +68,9 @@ _NOT_PROPOSED = Blocker(code="not_proposed", text="it is not proposed")
 class Verdicts:
     """No check or hook is run, and no remote is contacted. Changes with one target share one queue."""
 
-    def __init__(self, ctx: Context, changes: Changes, identity: str | None = None) -> None:
+    def __init__(self, ctx: Context, changes: Changes) -> None:
         self._ctx, self._repo, self.changes = dataclasses.replace(ctx, planning=True), ctx.repo, changes
-        self._shown = Expectations(ctx, identity)
+        self._shown, self.me = Expectations(ctx), ctx.me
         self._queues: dict[str, Queue] = {}
         self._given: dict[tuple[object, ...], Verdict] = {}
         self._unpushed: dict[str, set[str]] = {}
@@ -97,7 +97,7 @@ class Verdicts:
     def of_branch(self, branch: str) -> Verdict:
         """A branch that has gone on after its change has landed, or lost its draft, is not proposed."""
         bare = Change(branch)
-        change = next(iter(self.changes.on_branch(branch, self._shown.me)), bare)
+        change = next(iter(self.changes.on_branch(branch, self.me)), bare)
         if change.open or change is bare or (change.work and change.abandoned):
             return self.of(change)
         ended, now = self.of(change), self.of(bare)
@@ -151,7 +151,7 @@ class Verdicts:
         if not authority.is_memory:
             authority.existing_head()
         if authority.local_ref not in self._queues:
-            checker = Checker(self._ctx, self._shown.me, sign=None, jobs=1, override=False)
+            checker = Checker(self._ctx, sign=None, jobs=1, override=False)
             log = self.changes.log(authority.home)
             changes = self.changes if log is self.changes.logs[0] else Changes([log])
             queue = Queue(self._ctx, changes, authority, None, checker, None, lambda _: None)
@@ -304,7 +304,7 @@ class Verdicts:
 
     def _reviewing(self, review: Review) -> str:
         """Nobody is told to approve their own work, or what they have not been shown."""
-        me = self._shown.me
+        me = self.me
         is_read = self._shown.seen(review.id, "version") == review.version
         may_approve = is_read and not approvals.is_author(review, me, None)
         verb = "approve" if may_approve and not decisions.has_approved(review, me) else "diff"

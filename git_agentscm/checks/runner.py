@@ -81,9 +81,9 @@ class Trial:
 
 
 class Runner:
-    def __init__(self, ctx: Context, by: str, branch: str | None, *, force: bool, sign: bool | None) -> None:
+    def __init__(self, ctx: Context, branch: str | None, *, force: bool, sign: bool | None) -> None:
         self.ctx, self.repo, self.judge = ctx, ctx.repo, Judge(ctx.repo)
-        self._by, self._branch, self._force = by, branch, force
+        self._by, self._branch, self._force = ctx.me, branch, force
         self.signs = self.repo.enabled(SIGN_SETTING) if sign is None else sign
         self._fingerprints: dict[str, str] = {}
         self._can_sign = False

@@ -15,14 +15,14 @@ from git_agentscm.git.errors import not_found
 
 
 class CombinationSearch:
-    def __init__(self, ctx: Context, report: ScanReport, by: str, jobs: int) -> None:
+    def __init__(self, ctx: Context, report: ScanReport, jobs: int) -> None:
         self._repo, self._report = ctx.repo, report
         declared = rules.read(ctx.repo, report.base.commit, report.base.name)
         names = declared.gates.checks or list(declared.checks)
         self._gates = {name: declared.checks[name] for name in names if name in declared.checks}
         if not self._gates:
             raise not_found(f"the policy of {report.base.name} has no check that can be run")
-        self._bisection = Bisection(ctx, by, self._gates, jobs)
+        self._bisection = Bisection(ctx, self._gates, jobs)
         self._items = {item.id: item for item in report.items}
         self.passed: list[str] = []
         self.failing: list[FailingItems] = []

@@ -30,13 +30,13 @@ def run(ctx: Context, args: AcceptArguments) -> Write[Queued]:
     """Approves what `review show` or `review diff` last showed you, and lands exactly that, through the
     target's gates. If the landing is refused, your approval stands and the author is told.
     """
-    tx = Transaction(ctx, args.identity)
+    tx = Transaction(ctx)
     review = tx.review(args.review_id)
     if review.phase == "merged":
-        verdict = Verdicts(ctx, tx.changes, args.identity).of_review(review)
+        verdict = Verdicts(ctx, tx.changes).of_review(review)
         causes = [each.text for each in verdict.blockers]
         raise Error("invalid_request", f"{review.id} is merged", causes=causes, suggest=verdict.next)
-    shown = args.model_dump(include={"identity", "body", "expected_review_version", "expected_hash"})
+    shown = args.model_dump(include={"body", "expected_review_version", "expected_hash"})
     decision = DecisionArguments.model_validate(shown | {"review_id": review.id})
     approving = _reviews.decide(ctx, decision, "approved", again=bool(args.body))
     shared = args.model_dump(include=set(LandingArguments.model_fields))

@@ -23,7 +23,7 @@ from git_agentscm.collisions.views import (
     item_view,
 )
 from git_agentscm.commands import _checked, _revisions
-from git_agentscm.core import actor, lists, narration, terminal
+from git_agentscm.core import lists, narration, terminal
 from git_agentscm.core.command import Checking, Cli, Context, Findings
 from git_agentscm.core.declarations import LOCAL, MEBIBYTE, CommandLine, Route, Tool, argument, flag, option
 from git_agentscm.core.terminal import Part, Terminal
@@ -165,7 +165,7 @@ def run(ctx: Context, args: CollisionsArguments) -> Collisions:
         # What fails together with an item need not overlap with it.
         whole = scan.scan(repo, request._replace(everything=True)) if found.narrowed else report
         subjects = [item.id for item in report.items if item.mine or not args.mine]
-        search = CombinationSearch(ctx, whole, actor.identify(repo, args.identity).name, args.jobs)
+        search = CombinationSearch(ctx, whole, args.jobs)
         search.run(subjects)
         failing = [each for each in search.failing if not each.items or set(each.items) & set(subjects)]
         found = found.replacing(passed_checks=search.passed, failing_items=failing, unjudged=search.unjudged)

@@ -84,7 +84,7 @@ def run(ctx: Context, args: ProposeBranchArguments) -> Write[BranchProposed]:
         return BranchProposed(draft=_drafts.shown(tx, found), steps=steps, shared_with=remote)
 
     def plan() -> Planned[BranchProposed]:
-        drafted, _ = transaction.write(ctx, args.identity, "propose", draft).plan()
+        drafted, _ = transaction.write(ctx, "propose", draft).plan()
         writes = [unions.REVIEWS] if drafted.steps else []
         if "draft.rebase" in drafted.steps:
             writes += [f"{recovery.TAGS}{journal.new_id()}", refs.HEADS + branch]
@@ -97,8 +97,8 @@ def run(ctx: Context, args: ProposeBranchArguments) -> Write[BranchProposed]:
 
     def apply() -> BranchProposed:
         # The draft is written by itself, so that it stays if the submission stops.
-        made = transaction.write(ctx, args.identity, "propose", draft).apply()
-        done = transaction.write(ctx, args.identity, "propose", lambda tx: _submit(tx, made, args)).apply()
+        made = transaction.write(ctx, "propose", draft).apply()
+        done = transaction.write(ctx, "propose", lambda tx: _submit(tx, made, args)).apply()
         synced = _share(ctx, remote, done.draft.draft_id) if remote else None
         after = change.read(ctx)
         found = after.logs[0].drafts[done.draft.draft_id]
@@ -108,7 +108,7 @@ def run(ctx: Context, args: ProposeBranchArguments) -> Write[BranchProposed]:
         return done.replacing(
             draft=views.draft(found),
             review=views.review(found.review),
-            verdict=Verdicts(ctx, after, args.identity).of_review(found.review),
+            verdict=Verdicts(ctx, after).of_review(found.review),
             steps=[*done.steps, "sync"] if synced else done.steps,
             shared_with=remote if synced else None,
             conversations=synced.conversations if synced else None,

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from git_agentscm.checks.failures import Break
 from git_agentscm.commands import _checked, _fates
-from git_agentscm.core import actor, lists
+from git_agentscm.core import lists
 from git_agentscm.core.command import Checking, Committing, Context, Effects, Findings, Intent
 from git_agentscm.core.declarations import CommandLine, flag, option
 from git_agentscm.core.terminal import Terminal
@@ -228,7 +228,7 @@ def _forecast(
     from git_agentscm.series.breaks import BreakSearch
 
     search = BreakSearch(ctx, job, fates, placed)
-    search.run(actor.identify(repo, args.identity).name, args.jobs)
+    search.run(args.jobs)
     subjects = plan.subjects | {each.oid: each.subject for each in commits.read_many(repo, search.blamed)}
     return plan.replacing(
         passed_checks=search.passed, breaks=search.breaks, unjudged=search.unjudged, subjects=subjects

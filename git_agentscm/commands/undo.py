@@ -7,7 +7,7 @@ from git_agentscm.changes.review import remote
 from git_agentscm.changes.review.authority import Authority, Home
 from git_agentscm.changes.review.review_log import ReviewLog
 from git_agentscm.commands.work import clean
-from git_agentscm.core import actor, branch_move, lists
+from git_agentscm.core import branch_move, lists
 from git_agentscm.core.command import Arguments, Context, Effects, Planned, Write
 from git_agentscm.core.declarations import argument
 from git_agentscm.core.terminal import Terminal
@@ -45,7 +45,6 @@ def run(ctx: Context, args: UndoArguments) -> Write[UndoResult]:
             raise error
         return undoing.undo(ctx, args.operation, args.autostash)
     *beside, moved = entry.ref_updates  # The target moves last.
-    me = actor.identify(repo).name
     authority, back = Authority(repo, Home(), moved.ref), moved.inverse
     _require_undoable(ctx, authority, entry, moved)
     summary = undoing.summary_of(entry)
@@ -53,8 +52,8 @@ def run(ctx: Context, args: UndoArguments) -> Write[UndoResult]:
     gone, returning = _between(repo, old, new), _between(repo, new, old)
     found = refs.read(repo, REVIEWS, WORK)
     log = ReviewLog(repo, Home(), found.get(REVIEWS))
-    works = follow_up.Works(Changes([log], found.get(WORK)), me)
-    follow_up.revise_reviews(log, moved.ref, me, gone, returning)
+    works = follow_up.Works(Changes([log], found.get(WORK)), ctx.me)
+    follow_up.revise_reviews(log, moved.ref, ctx.me, gone, returning)
     works.revise(authority.name, gone, returning)
     records = {
         ref: c for ref, c in ((REVIEWS, log.written()), (WORK, works.commit)) if c and c != found.get(ref)

@@ -9,7 +9,7 @@ from git_agentscm.checks import revisions, rules
 from git_agentscm.checks.rules import Check
 from git_agentscm.checks.runner import Job, Runner
 from git_agentscm.commands import _revisions
-from git_agentscm.core import actor, lists, narration, policy
+from git_agentscm.core import lists, narration, policy
 from git_agentscm.core.command import Acting, Cli, Context, Effects, Planned, Write
 from git_agentscm.core.declarations import Tool, argument, flag, option
 from git_agentscm.core.terminal import Terminal
@@ -71,7 +71,7 @@ def run(ctx: Context, args: VerifyArguments) -> Write[Verified]:
     )
     checks, gated = _checks(repo, args, spots[-1][0] if spots else None)
     branch = None if args.each else revisions.branch(repo, rev)
-    runner = Runner(ctx, actor.identify(repo, args.identity).name, branch, force=args.force, sign=args.sign)
+    runner = Runner(ctx, branch, force=args.force, sign=args.sign)
     places: Sequence[tuple[str | None, str | None]] = [*spots] or [(None, None)]
     order = [(commit, label, name) for commit, label in places for name in checks]
 

@@ -7,11 +7,13 @@ and its docstring the help. One that writes returns a `Write`, so plan mode can 
 import threading
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Annotated, Any, Generic, Literal, TypeVar
 
 from pydantic import ConfigDict, Field, Strict
 from pydantic.json_schema import SkipJsonSchema
 
+from git_agentscm.core.actor import Actor, identify
 from git_agentscm.git import refs
 from git_agentscm.git.errors import count
 from git_agentscm.git.repository import Repository
@@ -115,7 +117,7 @@ Pair = Annotated[tuple[str, str], Strict(False)]
 
 
 class Acting(Arguments):
-    """The arguments of a command for which it matters who runs it."""
+    """The arguments of a command for which it matters who runs it. It reads that from `Context.actor`."""
 
     identity: Word | None = Field(None, description="Who acts; `--as` on the command line.")
 
@@ -256,6 +258,16 @@ class Context(Circumstances):
     # Its steps are then open to whoever works in the change's worktree.
     proposing: bool = False
     operation_id: str | None = None
+    # What the request gave as `--as`.
+    identity: str | None = None
+
+    @cached_property
+    def actor(self) -> Actor:
+        return identify(self.repo, self.identity)
+
+    @property
+    def me(self) -> str:
+        return self.actor.name
 
     def mention_unreadable(self, problems: Mapping[str, str], ref: str) -> None:
         """`problems` has, by path, what is wrong with each record of `ref` that was ignored."""

@@ -9,7 +9,7 @@ from git_agentscm.changes.review.authority import MEMORY, Home, Scope
 from git_agentscm.changes.review.documents import Items, MemoryContent, Places
 from git_agentscm.changes.review.review_log import ReviewLog
 from git_agentscm.changes.review.state import Draft
-from git_agentscm.core import actor, policy
+from git_agentscm.core import policy
 from git_agentscm.core.command import Acting, Context
 from git_agentscm.core.declarations import flag, option
 from git_agentscm.git import refs
@@ -68,7 +68,7 @@ class Origin(Model):
 class View:
     """The documents of one home."""
 
-    def __init__(self, ctx: Context, log: ReviewLog, me: str, *, published: bool = False) -> None:
+    def __init__(self, ctx: Context, log: ReviewLog, *, published: bool = False) -> None:
         self._repo, self.authority = ctx.repo, log.authority(MEMORY)
         content = self.authority.content
         assert isinstance(content, MemoryContent)
@@ -77,8 +77,8 @@ class View:
         items = content.items(self.authority.tree(self.authority.head))
         changers = dict[str, list[Draft]]()
         ours = [d for d in log.current_drafts() if (d.first.authority, d.first.project) == (MEMORY, project)]
-        for draft in sorted(ours, key=lambda d: (d.author != me, d.first.position, d.id)):
-            rejected = draft.author != me and draft.review and draft.review.phase == "rejected"
+        for draft in sorted(ours, key=lambda d: (d.author != ctx.me, d.first.position, d.id)):
+            rejected = draft.author != ctx.me and draft.review and draft.review.phase == "rejected"
             if draft.live and not published and not rejected:
                 below, items = items, _laid_over(ctx, content, draft, items)
                 for key in (key for key, item in items.items() if item != below.get(key)):
@@ -154,13 +154,12 @@ def read(ctx: Context, args: Acting) -> View:
         ctx.notice(
             "remote_unreadable", f"Nothing of {log.home.repository} is here yet. `{again}` fetches it."
         )
-    me = actor.identify(ctx.repo, args.identity).name
     published = isinstance(args, Viewing) and args.published
-    seen = View(ctx, log, me, published=published)
+    seen = View(ctx, log, published=published)
     if log.home.repository and (refs.get(ctx.repo, MEMORY) or refs.get(ctx.repo, REVIEWS)):
-        seen.put_under(View(ctx, review_log.read(ctx, Home()), me, published=published))
+        seen.put_under(View(ctx, review_log.read(ctx, Home()), published=published))
     if isinstance(args, Narrowing) and args.bundle:
-        members = bundles.find(ctx.repo, me, args.bundle).documents
+        members = bundles.find(ctx.repo, ctx.me, args.bundle).documents
         seen.every = {key: each for key, each in seen.every.items() if key in members}
     return seen
 

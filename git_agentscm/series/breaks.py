@@ -50,7 +50,7 @@ class BreakSearch:
         self.blamed: list[str] = []
         self.unjudged = [f"{fate.name}, which the forecast could not apply" for fate in self._lacking]
 
-    def run(self, by: str, jobs: int) -> None:
+    def run(self, jobs: int) -> None:
         of_policy = rules.read(self._repo).checks or rules.read(self._repo, self._job.tip).checks
         checks, owners = dict[str, Check | Probe](of_policy), dict[str, tuple[Patch, PatchCheck]]()
         if series := self._job.series:
@@ -62,7 +62,7 @@ class BreakSearch:
         if any(fate.is_merge for fate in self._lacking):
             self.unjudged.append("every check, since there is no result without that merge")
             return
-        self._bisection = Bisection(self._ctx, by, checks, jobs)
+        self._bisection = Bisection(self._ctx, checks, jobs)
         self._bisection.run((name, self._tip) for name in of_policy)
         for name in of_policy:
             self._judge(name, None, self._tip)

@@ -39,8 +39,8 @@ class GateVerdict(NamedTuple):
 class Checker:
     """It outlasts a rebuild of the queue, in which nothing runs again on a tree that it has run on."""
 
-    def __init__(self, ctx: Context, me: str, *, sign: bool | None, jobs: int, override: bool) -> None:
-        self._ctx, self._me, self._sign = ctx, me, sign
+    def __init__(self, ctx: Context, *, sign: bool | None, jobs: int, override: bool) -> None:
+        self._ctx, self._sign = ctx, sign
         self.jobs, self.override = jobs, override
         self._ran: dict[tuple[str, str, str], tuple[CheckRun, list[Finding]]] = {}
         self._running: dict[Trial, Needed] = {}
@@ -49,7 +49,7 @@ class Checker:
         """By what is known now; nothing is run. `notes` stands in for the evidence in a plan."""
         if not rules.gates.checks:
             return GateVerdict([], [], [])
-        runner = Runner(self._ctx, self._me, branch, force=False, sign=self._sign)
+        runner = Runner(self._ctx, branch, force=False, sign=self._sign)
         runner.judge = judge = Judge(self._ctx.repo, lambda: rules.gates.signers, notes)
         runs, needed, closed, findings = [], [], {}, []
         for name, found in gates.each(judge, rules, built.tree).items():

@@ -12,7 +12,6 @@ from git_agentscm.changes.review.state import Review
 from git_agentscm.changes.work import state
 from git_agentscm.changes.work.state import Work, WorkEvent
 from git_agentscm.core import landings
-from git_agentscm.core.actor import Actor
 from git_agentscm.core.command import Context
 from git_agentscm.git import diffs, history, remotes
 from git_agentscm.git.checkout import uncommitted
@@ -128,12 +127,12 @@ def _changes_of(changes: Changes, entry: QueueEntry, part: Part) -> list[Change]
     return own or [Change(part.branch)]
 
 
-def release_leases(ctx: Context, me: Actor, queue: Queue, works: Works) -> list[Lease]:
+def release_leases(ctx: Context, queue: Queue, works: Works) -> list[Lease]:
     def test() -> leases.LeaseTest:
         paths = [each.path for each in diffs.between(ctx.repo, str(queue.start), str(queue.tip))]
-        return leases.held_for(ctx.repo, works.ended, works.going_on, queue.authority.name, paths, me.name)
+        return leases.held_for(ctx.repo, works.ended, works.going_on, queue.authority.name, paths, ctx.me)
 
-    return [] if queue.authority.is_memory else leases.give_up(ctx, me, test)
+    return [] if queue.authority.is_memory else leases.give_up(ctx, test)
 
 
 def tell_refused(repo: Repository, me: str, queue: Queue) -> bool:

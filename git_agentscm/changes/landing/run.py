@@ -15,7 +15,6 @@ from git_agentscm.changes.landing.targets import Concerned, LocalTarget, RemoteT
 from git_agentscm.changes.review.authority import Home
 from git_agentscm.checks import record
 from git_agentscm.checks.notes import Notes
-from git_agentscm.core import actor
 from git_agentscm.core.command import Acting, Committing, Context, Effects
 from git_agentscm.core.declarations import flag, option
 from git_agentscm.git import refs
@@ -68,8 +67,7 @@ def run(
     pushes = args.push or bool(home.repository)
     if args.remote and not pushes:
         raise invalid("remote", "--remote goes with --push")
-    me = actor.identify(ctx.repo, args.identity)
-    checker = Checker(ctx, me.name, sign=args.sign, jobs=args.jobs, override=bool(override))
+    checker = Checker(ctx, sign=args.sign, jobs=args.jobs, override=bool(override))
     attempts = 0
 
     def attempt() -> tuple[Queue, LocalTarget, Works, Effects]:
@@ -80,19 +78,19 @@ def run(
         notes = place.records.get(EVIDENCE) if ctx.planning else None
         queue = Queue(ctx, changes, place.authority, args.strategy, checker, notes, place.rehearse)
         fill(queue, place)
-        return queue, place, *_conclude(ctx, me.name, queue, place, override)
+        return queue, place, *_conclude(ctx, queue, place, override)
 
     queue, place, works, effects = retry.until_won(attempt)
     ctx.mention_unreadable(queue.log.unreadable, queue.log.ref)
     if queue.refused and not ctx.planning and not queue.authority.is_memory:
-        has_letters = follow_up.tell_refused(ctx.repo, me.name, queue)
+        has_letters = follow_up.tell_refused(ctx.repo, ctx.me, queue)
         if has_letters:
             place.send_letters()
     for branch in works.ahead:
         ctx.notice(
             "commits_left_behind", f"{branch} has later commits, which have not landed; its work stays open."
         )
-    leases = follow_up.release_leases(ctx, me, queue, works) if queue.landed else []
+    leases = follow_up.release_leases(ctx, queue, works) if queue.landed else []
     if leases and ctx.planning:
         remote = LeaseAuthority(ctx.repo).remote
         where = f"{LEASES} on {remote}" if remote else LEASES
@@ -100,12 +98,10 @@ def run(
     return Done(queue, place, [work.id for work in works.changed], leases, attempts - 1, effects)
 
 
-def _conclude(
-    ctx: Context, me: str, queue: Queue, place: LocalTarget, override: str | None
-) -> tuple[Works, Effects]:
+def _conclude(ctx: Context, queue: Queue, place: LocalTarget, override: str | None) -> tuple[Works, Effects]:
     repo, log, target = ctx.repo, queue.log, queue.authority
-    works = Works(queue.changes, me)
-    follow_up.close_reviews(queue, me)
+    works = Works(queue.changes, ctx.me)
+    follow_up.close_reviews(queue, ctx.me)
     if not queue.landed or not queue.tip:
         if queue.found_merged and not ctx.planning:
             unions.absorb(repo, log.ref, log.written())
@@ -119,7 +115,7 @@ def _conclude(
     every = {
         REVIEWS: reviews if reviews != log.commit else None,
         WORK: works.commit if works.changed else None,
-        EVIDENCE: _evidence(repo, me, queue, override) if queue.gated else None,
+        EVIDENCE: _evidence(repo, ctx.me, queue, override) if queue.gated else None,
     }
     records = {ref: commit for ref, commit in every.items() if commit}
     if not ctx.planning:

@@ -6,7 +6,6 @@ from git_agentscm.changes.review import approvals, review_log
 from git_agentscm.changes.review.review_log import ReviewLog
 from git_agentscm.changes.review.rules import ReviewRules
 from git_agentscm.changes.review.state import Review
-from git_agentscm.core import actor
 from git_agentscm.core.command import Context
 from git_agentscm.git.errors import Error, command_line
 
@@ -32,9 +31,9 @@ def has_approved(review: Review, me: str) -> bool:
     return any(each.event.by == me and each.state == "current" for each in given)
 
 
-def mention_namesake(ctx: Context, review: Review, identity: str | None) -> None:
+def mention_namesake(ctx: Context, review: Review) -> None:
     """Without a name, each worktree is someone else."""
-    nameless = actor.identify(ctx.repo, identity).source == "worktree"
+    nameless = ctx.actor.source == "worktree"
     address = review_log.email(ctx.repo)
     if nameless and any(draft.latest.email == address for draft in review.drafts):
         message = f"You approve as this worktree, and {address} also wrote it. Say who you are with --as."

@@ -7,7 +7,6 @@ from pydantic import Field, StringConstraints
 from git_agentscm.changes.review.authority import NONE, Authority, title
 from git_agentscm.changes.review.state import Draft, Review
 from git_agentscm.checks.record import Digest
-from git_agentscm.core import actor
 from git_agentscm.core.command import Cli, Context
 from git_agentscm.git.error_details import PreconditionDetails, VersionDetails
 from git_agentscm.git.errors import Error, command_line, invalid, unmet
@@ -39,10 +38,8 @@ Fact = Literal["version", "commit", "hash", "candidate"]
 class Expectations:
     """A request of the API has seen nothing, and leaves no trace here."""
 
-    def __init__(self, ctx: Context, identity: str | None) -> None:
-        self._ctx = ctx
-        self._actor = actor.identify(ctx.repo, identity)
-        self.me = self._actor.name
+    def __init__(self, ctx: Context) -> None:
+        self._ctx, self.me = ctx, ctx.me
         self._pending: dict[str, dict[Fact, Any]] = {}
 
     def seen(self, subject: str, fact: Fact) -> Any:
@@ -51,7 +48,7 @@ class Expectations:
             return None
         known = (
             cache.read(self._ctx.repo, self._file(name, subject), _FOLDER)
-            for name in (self.me, self._actor.worktree)
+            for name in (self.me, self._ctx.actor.worktree)
         )
         return next((facts[fact] for facts in known if facts and fact in facts), None)
 

@@ -21,7 +21,7 @@ from git_agentscm.changes.work import state, views
 from git_agentscm.changes.work.state import Long, Setup, Work, WorkEvent
 from git_agentscm.changes.work.views import UsageTotals, WorkItem
 from git_agentscm.changes.work.worktrees import NewWorktree
-from git_agentscm.core import actor, base
+from git_agentscm.core import base
 from git_agentscm.core.command import Acting, Cli, Context, Effects, Planned, Write
 from git_agentscm.core.declarations import option
 from git_agentscm.git import history, refs
@@ -138,7 +138,7 @@ def change(
     ctx: Context, args: Reporting, kind: str, fields: Callable[[Changes, Work, str], list[dict[str, Any]]]
 ) -> Write[WorkChanged]:
     """`fields` gives those of each event to add. The last is the request's own."""
-    repo, me = ctx.repo, actor.identify(ctx.repo, args.identity).name
+    repo, me = ctx.repo, ctx.me
     request = events.digest(
         unions.encode(args.model_dump(exclude={"identity"}, exclude_defaults=True) | {"": kind})
     )
@@ -223,9 +223,7 @@ def with_review_and_leases(
         answer, recorded = recording.take(ctx)
         own = before.find(answer.work.id)
         work = own.work or implied_work(own)
-        passing = transaction.write(
-            ctx, args.identity, f"work {answer.event}", lambda tx: pass_on(tx, work, answer)
-        )
+        passing = transaction.write(ctx, f"work {answer.event}", lambda tx: pass_on(tx, work, answer))
         writes = [*recorded.writes, *passing.take(ctx)[1].writes]
 
         def test() -> leases.LeaseTest:
@@ -233,8 +231,7 @@ def with_review_and_leases(
             others = [each for each in before.current() if each.id != own.id]
             return leases.held_for(ctx.repo, [own], others, target and target.branch, work.texts("scope"))
 
-        me = actor.identify(ctx.repo, args.identity)
-        given_up = [] if answer.replayed else leases.give_up(ctx, me, test, heir)
+        given_up = [] if answer.replayed else leases.give_up(ctx, test, heir)
         answer = answer.replacing(leases=[path for each in given_up for path in each.paths])
         return answer, Effects(writes=[*writes, *([LEASES] if given_up else [])])
 

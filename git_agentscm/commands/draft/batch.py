@@ -88,7 +88,7 @@ def run(ctx: Context, args: BatchArguments) -> Write[Batched]:
             cursor=draft_events.cursor_at([log.written() for log in tx.changes.logs]),
         )
 
-    return transaction.write(ctx, args.identity, "draft batch", decide)
+    return transaction.write(ctx, "draft batch", decide)
 
 
 def show(out: Terminal, result: Batched) -> None:

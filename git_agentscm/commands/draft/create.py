@@ -38,7 +38,7 @@ def run(ctx: Context, args: DraftCreateArguments) -> Write[DraftChanged]:
             draft = drafting.of_branch(tx, authority, branch, request, args.title, args.description)
         return _drafts.outcome(tx, draft, "created")
 
-    return transaction.write(ctx, args.identity, "draft create", decide)
+    return transaction.write(ctx, "draft create", decide)
 
 
 show = _drafts.draft_change

@@ -16,7 +16,7 @@ def run(ctx: Context, args: Editing) -> Write[DraftChanged]:
         tx.log(draft.authority).discard(draft, tx.me)
         return _drafts.outcome(tx, draft, "discarded")
 
-    return transaction.write(ctx, args.identity, "draft discard", decide)
+    return transaction.write(ctx, "draft discard", decide)
 
 
 show = _drafts.draft_change

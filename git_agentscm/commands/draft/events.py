@@ -6,7 +6,7 @@ from typing import Literal
 from git_agentscm.changes import change
 from git_agentscm.changes.change import Changes
 from git_agentscm.changes.review.records import DraftEvent
-from git_agentscm.core import actor, lists
+from git_agentscm.core import lists
 from git_agentscm.core.command import Acting, Context
 from git_agentscm.core.declarations import option
 from git_agentscm.core.paging import Limit
@@ -48,7 +48,7 @@ def run(ctx: Context, args: EventsArguments) -> Events:
     """What has happened to your drafts. Following the cursor gives each event exactly once, whenever and
     from wherever it arrives.
     """
-    changes, me = change.read(ctx), actor.identify(ctx.repo, args.identity).name
+    changes, me = change.read(ctx), ctx.me
     now = _joined([log.commit for log in changes.logs])
     if not (cursor := _CURSOR.fullmatch(args.after_cursor or "0._._")):
         raise invalid("after_cursor", "after_cursor must be a `next_cursor` of `draft events`")

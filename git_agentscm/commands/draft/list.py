@@ -7,7 +7,7 @@ from git_agentscm.changes.review.views import DraftView
 from git_agentscm.commands import _listings
 from git_agentscm.commands._listings import Listing
 from git_agentscm.commands.draft import _drafts
-from git_agentscm.core import actor, lists, paging
+from git_agentscm.core import lists, paging
 from git_agentscm.core.command import Context
 from git_agentscm.core.declarations import LOCAL, Route, option
 from git_agentscm.core.paging import Page
@@ -28,7 +28,7 @@ class DraftPage(Page):
 
 def run(ctx: Context, args: DraftListArguments) -> DraftPage:
     """Drafts that are open or submitted, the newest first. Other clones' come with `sync`."""
-    changes, me = change.read(ctx), actor.identify(ctx.repo, args.identity).name
+    changes, me = change.read(ctx), ctx.me
     whole = args.all or args.status or args.cursor
     every = (
         each for log in changes.logs for each in (log.drafts.values() if whole else log.current_drafts())

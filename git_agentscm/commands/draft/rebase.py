@@ -43,7 +43,7 @@ def run(ctx: Context, args: DraftRebaseArguments) -> Write[DraftChanged]:
         tx.then = lambda: resolution.clear(ctx.repo, candidate)
         return _drafts.outcome(tx, draft, "rebased")
 
-    return transaction.write(ctx, args.identity, "draft rebase", decide)
+    return transaction.write(ctx, "draft rebase", decide)
 
 
 show = _drafts.draft_change

@@ -64,7 +64,7 @@ def run(ctx: Context, args: ReconcileArguments) -> CandidateView:
     is `clean`, with the proposed state, or has `conflicts`: of content, path, existence or occupied path.
     It is valid until the draft or the head changes.
     """
-    tx = Transaction(ctx, args.identity)
+    tx = Transaction(ctx)
     draft = tx.draft(args.draft_id)
     authority = draft.authority
     if args.expected_draft_version or not ctx.command_line:

@@ -45,7 +45,7 @@ class DraftDetail(Model):
 
 def run(ctx: Context, args: DraftShowArguments) -> DraftDetail:
     """Its status, its freshness, what it changes, and every revision that it has had."""
-    tx = Transaction(ctx, args.identity)
+    tx = Transaction(ctx)
     draft = tx.draft(args.draft_id)
     authority, latest = draft.authority, draft.latest
     tip = refs.get(ctx.repo, refs.HEADS + latest.branch) if latest.branch else None

@@ -39,7 +39,7 @@ def run(ctx: Context, args: UpdateArguments) -> Write[DraftChanged]:
         is_new = drafting.revise(tx, draft, base, head, request, words)
         return _drafts.outcome(tx, draft, "updated" if is_new else None)
 
-    return transaction.write(ctx, args.identity, "draft update", decide)
+    return transaction.write(ctx, "draft update", decide)
 
 
 def _revision(draft: Draft, given: str) -> tuple[str | None, str]:

@@ -9,7 +9,6 @@ from git_agentscm.checks.record import encoded, reported
 from git_agentscm.checks.views import EvidenceView
 from git_agentscm.commands import _revisions
 from git_agentscm.commands.evidence import _evidence
-from git_agentscm.core import actor
 from git_agentscm.core.command import Acting, Context, Effects, Write
 from git_agentscm.core.declarations import argument, option
 from git_agentscm.core.terminal import Terminal
@@ -45,7 +44,7 @@ def run(ctx: Context, args: RecordArguments) -> Write[Recorded]:
     check = declared.checks.get(args.name)
     if (known := [*declared.checks, *declared.gates.checks]) and args.name not in known:
         ctx.notice("nothing_matched", f"The policy has no check or gate called {args.name}.")
-    kind, me = args.kind or (check.kind if check else "check"), actor.identify(repo, args.identity).name
+    kind, me = args.kind or (check.kind if check else "check"), ctx.me
     failures = judge.failures(args.name, check, tree) if args.result == "passed" else []
     new = reported(args.name, kind, tree, me, revisions.branch(repo, rev), args.summary)
     new = new.replacing(result=args.result, overrules=[each.id for each in failures])

@@ -6,7 +6,6 @@ from git_agentscm.checks import revisions, target
 from git_agentscm.checks.gates import GateArguments
 from git_agentscm.commands import _revisions
 from git_agentscm.commands.pr import _requests
-from git_agentscm.core import actor
 from git_agentscm.core.command import Acting, Context, Effects, Write
 from git_agentscm.core.declarations import option
 from git_agentscm.core.terminal import Terminal
@@ -54,7 +53,7 @@ def run(ctx: Context, args: PostArguments) -> Write[Posted]:
     )
 
     def apply() -> None:
-        forge, me = connection.connect(repo, site, writing=True), actor.identify(repo, args.identity).name
+        forge, me = connection.connect(repo, site, writing=True), ctx.me
         problem = statuses.post(ctx, me, forge, site, commit, branch, verdict, always=True)
         sharing.send_if_possible(ctx, site.remote)
         if isinstance(problem, Unanswered):

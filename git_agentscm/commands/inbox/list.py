@@ -2,7 +2,7 @@
 
 from git_agentscm.changes.inbox.kinds import KINDS
 from git_agentscm.changes.mailbox import InboxMessage, Mailbox
-from git_agentscm.core import actor, lists, narration
+from git_agentscm.core import lists, narration
 from git_agentscm.core.command import Acting, Context, Findings
 from git_agentscm.core.declarations import Tool, flag
 from git_agentscm.core.terminal import Terminal
@@ -35,13 +35,12 @@ def run(ctx: Context, args: InboxListArguments) -> Inbox:
     work, a lease of yours that someone waits for, and what others have sent. Each is shown once, here or by
     an agent's hook. Those of other clones come with `sync`.
     """
-    me = actor.identify(ctx.repo, args.identity).name
-    box = Mailbox(ctx.repo, me)
+    box = Mailbox(ctx.repo, ctx.me)
     found = box.all if args.all else box.unseen
     shown = found[-_MOST:] if args.all else found[:_MOST]
     if not args.peek:
         box.mark(shown)
-    return Inbox(identity=me, messages=shown, omitted=len(found) - len(shown), complete=box.complete)
+    return Inbox(identity=ctx.me, messages=shown, omitted=len(found) - len(shown), complete=box.complete)
 
 
 def show(out: Terminal, inbox: Inbox) -> lists.Hints:

@@ -28,7 +28,7 @@ class InboxSent(Model):
 
 def run(ctx: Context, args: InboxSendArguments) -> Write[InboxSent]:
     """It reaches another clone with `sync`, and whoever can read the remote can then read it."""
-    me, name = actor.identify(ctx.repo, args.identity).name, actor.checked(args.to, "to")
+    me, name = ctx.me, actor.checked(args.to, "to")
     facts = InboxSent(identity=me, to=me if name == me else _reader(ctx, name))
 
     def apply() -> None:

@@ -84,7 +84,7 @@ def change(
     ctx: Context, args: LeaseArguments, edit: Callable[[LeaseEditor], list[Lease]], *, waits: bool = False
 ) -> Write[Leases]:
     """With `waits`, the holder of a lease that is in the way is told who waits for it."""
-    me, authority = actor.identify(ctx.repo, args.identity), LeaseAuthority(ctx.repo, args.remote)
+    me, authority = ctx.actor, LeaseAuthority(ctx.repo, args.remote)
 
     def plan() -> Planned[Leases]:
         reading = authority.read()

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from git_agentscm.commands.lease import _leases
 from git_agentscm.commands.lease._leases import LeaseArguments, Leases, Paths
-from git_agentscm.core import actor, lists, narration
+from git_agentscm.core import lists, narration
 from git_agentscm.core.command import Context
 from git_agentscm.core.declarations import LOCAL, Route, Tool, flag
 from git_agentscm.core.terminal import Terminal
@@ -27,7 +27,7 @@ class LeaseList(Leases):
 
 def run(ctx: Context, args: LeaseListArguments) -> LeaseList:
     """If the remote that keeps them cannot be reached, this fails with `lease_unknown`."""
-    repo, me = ctx.repo, actor.identify(ctx.repo, args.identity)
+    repo, me = ctx.repo, ctx.actor
     authority = LeaseAuthority(repo, args.remote)
     wanted = scope.of(repo, scope.parse(repo, args.paths) or ["**"])
     table = authority.read().table

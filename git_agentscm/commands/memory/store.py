@@ -107,7 +107,7 @@ def run(ctx: Context, args: StoreArguments) -> Write[DocumentStored]:
         log = tx.changes.log(home)
         earlier = drafting.replay(tx, log.authority(MEMORY), request)
         draft = earlier or _write(tx, log, args, request)
-        after = View(ctx, log, tx.me)
+        after = View(ctx, log)
         document = after.get(args.document)
         return DocumentStored(
             id=document.id if document else None,
@@ -117,7 +117,7 @@ def run(ctx: Context, args: StoreArguments) -> Write[DocumentStored]:
             replayed=bool(earlier),
         )
 
-    return transaction.write(ctx, args.identity, "memory store", decide)
+    return transaction.write(ctx, "memory store", decide)
 
 
 def _home(ctx: Context, args: StoreArguments) -> Home:
@@ -131,7 +131,7 @@ def _home(ctx: Context, args: StoreArguments) -> Home:
 
 def _write(tx: Transaction, log: ReviewLog, args: StoreArguments, request: dict[str, str]) -> Draft:
     draft = tx.draft(args.draft_id) if args.draft_id else None
-    view = View(replace(tx.ctx, notices=[]), log, tx.me)
+    view = View(replace(tx.ctx, notices=[]), log)
     document = view.find(args.document) if args.replacements else None
     if document and not draft:
         draft = next((each for each in reversed(document.drafts) if each.author == tx.me), None)

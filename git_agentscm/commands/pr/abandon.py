@@ -2,7 +2,6 @@
 
 from git_agentscm.commands.pr import _requests, _text
 from git_agentscm.commands.pr._requests import OneArguments, Shown
-from git_agentscm.core import actor
 from git_agentscm.core.command import Context, Effects, Write
 from git_agentscm.forge import publication_log, sharing
 from git_agentscm.forge import site as sites
@@ -21,9 +20,7 @@ def run(ctx: Context, args: OneArguments) -> Write[Shown]:
 
     def apply() -> Shown:
         if not found.last("abandoned"):
-            publication_log.note(
-                ctx.repo, found.id, actor.identify(ctx.repo, args.identity).name, kind="abandoned"
-            )
+            publication_log.note(ctx.repo, found.id, ctx.me, kind="abandoned")
         sharing.send_if_possible(ctx, sites.find(ctx.repo, refs.current_branch(ctx.repo)).remote)
         return _requests.shown(ctx, found)
 

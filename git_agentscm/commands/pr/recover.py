@@ -3,7 +3,7 @@
 from git_agentscm.commands.pr import _requests, _text
 from git_agentscm.commands.pr._offers import Offered
 from git_agentscm.commands.pr._requests import OneArguments, Shown
-from git_agentscm.core import actor, lists
+from git_agentscm.core import lists
 from git_agentscm.core.command import Context, Effects, Intent, Planned
 from git_agentscm.core.declarations import Tool
 from git_agentscm.core.terminal import Terminal
@@ -22,7 +22,7 @@ def run(ctx: Context, args: OneArguments) -> Intent[Planned[Shown], Offered]:
 
     def apply() -> Offered:
         if not found.request:
-            site, me = _requests.site_of(ctx, found), actor.identify(ctx.repo, args.identity).name
+            site, me = _requests.site_of(ctx, found), ctx.me
             attempts.recover(ctx, me, connection.connect(ctx.repo, site, writing=False), found)
             sharing.send_if_possible(ctx, site.remote)
         known = publication_log.read(ctx)

@@ -1,7 +1,6 @@
 """Ask the forge about every open request."""
 
 from git_agentscm.commands.pr import _requests, _text
-from git_agentscm.core import actor
 from git_agentscm.core.command import Acting, Context, Effects, Write
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.forge import publication_log, views
@@ -27,7 +26,7 @@ def run(ctx: Context, args: Acting) -> Write[RequestsRefreshed]:
     ]
 
     def apply() -> RequestsRefreshed:
-        me, found = actor.identify(ctx.repo, args.identity).name, []
+        me, found = ctx.me, []
         for each in live:
             try:
                 found.append(views.item(_requests.refresh(ctx, me, each)))

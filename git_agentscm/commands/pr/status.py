@@ -2,7 +2,6 @@
 
 from git_agentscm.commands.pr import _requests, _text
 from git_agentscm.commands.pr._requests import OneArguments, Shown
-from git_agentscm.core import actor
 from git_agentscm.core.command import Context, Effects, Write
 from git_agentscm.core.declarations import HUB, Route, Tool, flag
 from git_agentscm.forge.publication_log import REF
@@ -22,7 +21,7 @@ def run(ctx: Context, args: RequestStatusArguments) -> Write[Shown]:
 
     def apply() -> Shown:
         if args.refresh:
-            _requests.refresh(ctx, actor.identify(ctx.repo, args.identity).name, found)
+            _requests.refresh(ctx, ctx.me, found)
         return _requests.shown(ctx, found)
 
     return Write(lambda: (_requests.shown(ctx, found), Effects(writes=[REF] if args.refresh else [])), apply)

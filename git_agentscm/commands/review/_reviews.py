@@ -169,11 +169,11 @@ def decide(
         tx.expect.show(review.id, {"version": review.version})
         if kind == "rejected":
             return changed(review, kind)
-        decisions.mention_namesake(ctx, review, args.identity)
-        after = Verdicts(ctx, tx.changes, args.identity).of_review(review)
+        decisions.mention_namesake(ctx, review)
+        after = Verdicts(ctx, tx.changes).of_review(review)
         return changed(review, kind).replacing(verdict=after)
 
-    return transaction.write(ctx, args.identity, f"review {kind}", decide)
+    return transaction.write(ctx, f"review {kind}", decide)
 
 
 def require_decidable(tx: Transaction, review: Review, version: int | None) -> None:
@@ -247,7 +247,7 @@ def next_steps(review: ReviewView, found: Verdict) -> lists.Hints:
 
 def read(ctx: Context, args: Reviewing, *, patches: bool) -> tuple[Transaction, Review, ReviewContent]:
     """It counts as shown once the transaction's expectations are remembered."""
-    tx = Transaction(ctx, args.identity)
+    tx = Transaction(ctx)
     review = tx.review(args.review_id)
     for each in review.revisions:
         tx.expect.show_draft(review.known[each.draft])

@@ -35,7 +35,7 @@ def run(ctx: Context, args: CommentArguments) -> Write[ReviewChanged]:
         )
         return _reviews.changed(review, "commented")
 
-    return transaction.write(ctx, args.identity, "review comment", decide)
+    return transaction.write(ctx, "review comment", decide)
 
 
 show = _reviews.review_change

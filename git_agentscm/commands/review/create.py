@@ -17,7 +17,7 @@ def run(ctx: Context, args: ReviewCreateArguments) -> Write[ReviewChanged]:
     def decide(tx: Transaction) -> ReviewChanged:
         return _reviews.changed(_reviews.submit(tx, args, None), "submitted")
 
-    return transaction.write(ctx, args.identity, "review create", decide)
+    return transaction.write(ctx, "review create", decide)
 
 
 show = _reviews.review_change

@@ -20,7 +20,7 @@ def run(ctx: Context, args: Reviewing) -> ReviewDiff:
     """
     tx, review, shown = _reviews.read(ctx, args, patches=True)
     tx.expect.remember()
-    return ReviewDiff(**dict(shown), verdict=Verdicts(ctx, tx.changes, args.identity).of_review(review))
+    return ReviewDiff(**dict(shown), verdict=Verdicts(ctx, tx.changes).of_review(review))
 
 
 def show(out: Terminal, result: ReviewDiff) -> lists.Hints:

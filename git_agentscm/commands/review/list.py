@@ -11,7 +11,7 @@ from git_agentscm.changes.verdict import Verdict, Verdicts
 from git_agentscm.commands import _listings
 from git_agentscm.commands._listings import Listing
 from git_agentscm.commands.review import _reviews
-from git_agentscm.core import actor, lists, paging
+from git_agentscm.core import lists, paging
 from git_agentscm.core.command import Context
 from git_agentscm.core.declarations import LOCAL, Route, option
 from git_agentscm.core.paging import Page
@@ -37,12 +37,11 @@ class ReviewPage(Page):
 
 def run(ctx: Context, args: ReviewListArguments) -> ReviewPage:
     """Reviews that are open or approved, the newest first. Other clones' come with `sync`."""
-    return page_of(Verdicts(ctx, change.read(ctx), args.identity), args)
+    return page_of(Verdicts(ctx, change.read(ctx)), args)
 
 
 def page_of(verdicts: Verdicts, args: ReviewListArguments) -> ReviewPage:
-    changes = verdicts.changes
-    me = actor.identify(changes.repo, args.identity).name
+    changes, me = verdicts.changes, verdicts.me
     whole, logs = args.all or args.status or args.cursor, changes.logs
     every = (each for log in logs for each in (log.reviews.values() if whole else log.current_reviews()))
 

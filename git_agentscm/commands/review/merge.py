@@ -43,7 +43,7 @@ def run(ctx: Context, args: MergeArguments) -> Write[MergeResult]:
 
     A review that is behind gets `reconciliation_required`; `land` merges it all the same.
     """
-    tx = Transaction(ctx, args.identity)
+    tx = Transaction(ctx)
     chosen = tx.review(args.review_id)
 
     def fill(queue: Queue, place: LocalTarget) -> None:
@@ -53,7 +53,7 @@ def run(ctx: Context, args: MergeArguments) -> Write[MergeResult]:
         lacking = shown.approvals_counted < shown.approvals_required
         if lacking and not approvals.is_author(review, tx.me, None):
             decisions.record(log, review, rules, tx.me, "approved", None)
-            decisions.mention_namesake(ctx, review, args.identity)
+            decisions.mention_namesake(ctx, review)
         queue.take(
             queue_entries.find_all(queue.changes, queue.authority, [Named(review.id, review_id=review.id)])
         )

@@ -25,7 +25,7 @@ def run(ctx: Context, args: ResubmitArguments) -> Write[ReviewChanged]:
             raise invalid("drafts", f"{review.id} has no draft left; name some with --draft")
         return _reviews.changed(_reviews.submit(tx, args.replacing(drafts=wanted), review), "submitted")
 
-    return transaction.write(ctx, args.identity, "review resubmit", decide)
+    return transaction.write(ctx, "review resubmit", decide)
 
 
 show = _reviews.review_change

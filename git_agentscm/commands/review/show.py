@@ -32,7 +32,7 @@ def run(ctx: Context, args: ReviewShowArguments) -> ReviewDetail:
     tx, review, shown = _reviews.read(ctx, args, patches=False)
     comments, page = paging.cut(views.comments(review), args.limit, args.cursor)
     tx.expect.remember()
-    found = Verdicts(ctx, tx.changes, args.identity).of_review(review)
+    found = Verdicts(ctx, tx.changes).of_review(review)
     return ReviewDetail(**dict(page), **dict(shown), comments=comments, verdict=found)
 
 

@@ -8,7 +8,7 @@ from git_agentscm.changes.work.state import Long
 from git_agentscm.checks import target as targets
 from git_agentscm.commands.skill import _runs
 from git_agentscm.commands.skill._runs import SkillName, SkillStatusArguments
-from git_agentscm.core import actor, narration
+from git_agentscm.core import narration
 from git_agentscm.core.command import Acting, Cli, Context, Write
 from git_agentscm.core.declarations import Tool, argument, option
 from git_agentscm.core.terminal import Terminal
@@ -43,7 +43,7 @@ def run(ctx: Context, args: EvidenceArguments) -> Write[SkillRecorded]:
     """It holds for as long as the branch has the same content. A review or an approval must come from
     another name, or another --session, than the work. Names are self-declared.
     """
-    repo, me = ctx.repo, actor.identify(ctx.repo, args.identity)
+    repo, me = ctx.repo, ctx.actor
     branch, head = _runs.tip(ctx, args.branch)
     target = targets.find(repo, args.target, branch)
     adoption = lock.adoption(repo, target)

@@ -5,7 +5,7 @@ from git_agentscm.changes.work import views
 from git_agentscm.changes.work.state import Work
 from git_agentscm.changes.work.views import WorkItem
 from git_agentscm.commands._work import display
-from git_agentscm.core import actor, lists, narration
+from git_agentscm.core import lists, narration
 from git_agentscm.core.command import Acting, Context
 from git_agentscm.core.declarations import Tool
 from git_agentscm.core.terminal import Terminal
@@ -38,7 +38,7 @@ class Brief(Model):
 
 def run(ctx: Context, args: Acting) -> Brief:
     """Your work, what others have open, and what ended last. The agents' start hook gives the same."""
-    changes, me = change.read(ctx), actor.identify(ctx.repo, args.identity).name
+    changes, me = change.read(ctx), ctx.me
     current, works = changes.nearest_work(me), changes.all_work(ended=_FINISHED)
     works.sort(key=lambda work: work.applied[-1].position, reverse=True)
     others = [work for work in works if work.open and work is not current]

@@ -54,7 +54,7 @@ def run(ctx: Context, args: Acting) -> Write[Cleaned]:
     are not exactly the branch's are kept in the git directory until `gc` prunes them. `undo` brings it all
     back, but for drafts and leases. It changes no branch of a remote.
     """
-    repo, me, operation = ctx.repo, actor.identify(ctx.repo, args.identity), journal.new_id()
+    repo, me, operation = ctx.repo, ctx.actor, journal.new_id()
     changes = change.read(ctx)
     log = changes.logs[0]
     target = log.authority(authorities.of_branch(repo, None))

@@ -8,7 +8,7 @@ from git_agentscm.changes.conversations import spool, views
 from git_agentscm.changes.conversations.views import ConversationCoverage, SaidView
 from git_agentscm.commands._work import display
 from git_agentscm.commands._work.readings import WorkShowArguments
-from git_agentscm.core import actor, lists, paging
+from git_agentscm.core import lists, paging
 from git_agentscm.core.command import Context
 from git_agentscm.core.declarations import EXPLORER, CommandLine, Route, argument, option
 from git_agentscm.core.paging import Page
@@ -46,7 +46,7 @@ def run(ctx: Context, args: ConversationArguments) -> Conversation:
 
 
 def chosen(ctx: Context, args: WorkShowArguments) -> str:
-    return lookups.find_work(change.read(ctx), args.work_id, actor.identify(ctx.repo, args.identity).name).id
+    return lookups.find_work(change.read(ctx), args.work_id, ctx.me).id
 
 
 def page(ctx: Context, args: ConversationArguments, *, shared_only: bool) -> Conversation:

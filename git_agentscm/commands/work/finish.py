@@ -7,7 +7,7 @@ from git_agentscm.changes.work import completions
 from git_agentscm.changes.work.state import Work
 from git_agentscm.commands._work import display, recording
 from git_agentscm.commands._work.recording import PROGRESS_FIELDS, Leading, WorkChanged
-from git_agentscm.core import actor, narration
+from git_agentscm.core import narration
 from git_agentscm.core.command import Context, Write
 from git_agentscm.core.declarations import Tool, flag
 from git_agentscm.git.errors import command_line
@@ -38,7 +38,7 @@ def run(ctx: Context, args: FinishArguments) -> Write[WorkChanged]:
         takeover = work.passing_to(me, takeover=True) | {"summary": args.summary}
         return [takeover, end | {"generation": takeover["generation"]}]
 
-    me = actor.identify(ctx.repo, args.identity).name
+    me = ctx.me
     finishing = recording.change(ctx, args, "finish", fields)
     if args.abandon:
         finishing = recording.with_review_and_leases(ctx, args, finishing, None)

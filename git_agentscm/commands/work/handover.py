@@ -29,7 +29,7 @@ def run(ctx: Context, args: HandoverArguments) -> Write[WorkChanged]:
     if args.take and not args.summary:
         raise invalid("summary", "--take needs a reason, with -m, which the old lead will be shown")
 
-    to = actor.checked(args.to or actor.identify(ctx.repo, args.identity).name, "to")
+    to = actor.checked(args.to or ctx.me, "to")
 
     def fields(changes: Changes, work: Work, me: str) -> list[dict[str, Any]]:
         under_review = work.phase == "done" and bool(recording.live_drafts(changes, work.id))

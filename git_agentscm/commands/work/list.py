@@ -2,15 +2,15 @@
 
 from git_agentscm.commands._work import display, readings
 from git_agentscm.commands._work.readings import WorkListArguments, WorkPage
-from git_agentscm.core import actor
 from git_agentscm.core.command import Context
 
 
 def run(ctx: Context, args: WorkListArguments) -> WorkPage:
     """Open work, the newest first. Other clones' comes with `sync`."""
     works = readings.load(ctx, ended_too=bool(args.all or args.cursor))
-    me = actor.identify(ctx.repo, args.identity).name
-    return readings.page_of(works, args, lambda w: (args.all or w.open) and (not args.mine or w.lead == me))
+    return readings.page_of(
+        works, args, lambda w: (args.all or w.open) and (not args.mine or w.lead == ctx.me)
+    )
 
 
 show = display.show_page

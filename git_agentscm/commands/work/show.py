@@ -10,7 +10,7 @@ from git_agentscm.checks import views as evidence_views
 from git_agentscm.checks.judge import Judge
 from git_agentscm.commands._work import display
 from git_agentscm.commands._work.readings import WorkShowArguments
-from git_agentscm.core import actor, lists, narration
+from git_agentscm.core import lists, narration
 from git_agentscm.core.command import Context
 from git_agentscm.core.declarations import HUB, Route, Tool
 from git_agentscm.core.terminal import Terminal
@@ -28,7 +28,7 @@ def run(ctx: Context, args: WorkShowArguments) -> ShownWork:
     """
     repo = ctx.repo
     changes = change.read(ctx)
-    found = changes.find(args.work_id, actor.identify(repo, args.identity).name, "work")
+    found = changes.find(args.work_id, ctx.me, "work")
     work, log = found.work or lookups.implied_work(found), changes.work_log
     branch = work.text("branch")
     source, action = _source(repo, branch), None
@@ -41,7 +41,7 @@ def run(ctx: Context, args: WorkShowArguments) -> ShownWork:
     whole = not any(path.startswith(f"{state.FOLDER}/{work.id}/") for path in log.unreadable)
     said = conversations.coverage(conversations.events_of(repo, work.id))
     record = views.change_record(work, source, action, said, whole=whole)
-    return ShownWork(**dict(record), verdict=Verdicts(ctx, changes, args.identity).of(found))
+    return ShownWork(**dict(record), verdict=Verdicts(ctx, changes).of(found))
 
 
 def _source(repo: Repository, branch: str | None) -> Source:

@@ -11,7 +11,7 @@ from git_agentscm.commands import collisions
 from git_agentscm.commands.collisions import Collisions, CollisionsArguments
 from git_agentscm.commands.lease import list as lease_list
 from git_agentscm.commands.lease.list import LeaseList, LeaseListArguments
-from git_agentscm.core import actor, lists
+from git_agentscm.core import lists
 from git_agentscm.core.command import Acting, Context
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import refs
@@ -55,9 +55,9 @@ def run(ctx: Context, args: Acting) -> WorkStatus:
     """Your work and review, what is in their way, your leases and whether you have messages. `status` shows
     this where the branch has no series.
     """
-    repo, me, branch = ctx.repo, actor.identify(ctx.repo, args.identity).name, refs.current_branch(ctx.repo)
-    held = lease_list.run(ctx, LeaseListArguments.model_validate({"identity": args.identity}))
-    scan, verdicts = None, Verdicts(ctx, changes.read(ctx), args.identity)
+    repo, me, branch = ctx.repo, ctx.me, refs.current_branch(ctx.repo)
+    held = lease_list.run(ctx, LeaseListArguments.model_validate({}))
+    scan, verdicts = None, Verdicts(ctx, changes.read(ctx))
     with contextlib.suppress(Error):  # As before the first commit.
         scan = collisions.run(
             ctx, CollisionsArguments.model_validate({"mine": True, "worktrees": True, "timeout": 5})

@@ -14,7 +14,7 @@ from git_agentscm.changes.conversations.views import SaidView
 from git_agentscm.changes.work import views
 from git_agentscm.changes.work.state import Work
 from git_agentscm.changes.work.views import Decision, WorkItem
-from git_agentscm.core import actor, base, lists, narration
+from git_agentscm.core import base, lists, narration
 from git_agentscm.core.command import Acting, Context
 from git_agentscm.core.declarations import Tool, argument
 from git_agentscm.core.terminal import Terminal
@@ -77,7 +77,7 @@ def run(ctx: Context, args: WhyArguments) -> Why:
         work, match = _author(repo, list(_spans(changes)), origin.commit, line, path)
     else:
         line = LineOfFile(path, lines, number - 1)
-        work = changes.nearest_work(actor.identify(repo, args.identity).name)
+        work = changes.nearest_work(ctx.me)
         match = "uncommitted" if work else None
     events = conversations.events_of(repo, work.id) if work else Spool(repo).of_work(None)
     prompt = _prompt(repo, events, line)

@@ -6,7 +6,6 @@ from git_agentscm.checks.workflows import runs
 from git_agentscm.checks.workflows.runs import RunView
 from git_agentscm.commands.workflow import _runs
 from git_agentscm.commands.workflow._runs import OneRunArguments, RunResult
-from git_agentscm.core import actor
 from git_agentscm.core.command import Acting, Context, Effects, Intent
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git.errors import unmet
@@ -23,7 +22,7 @@ class CancelPlan(RunView, Effects):
 def run(ctx: Context, args: CancelArguments) -> Intent[CancelPlan, RunResult]:
     """The steps that are running are ended, with their processes. Evidence of finished ones stays."""
     repo, found = ctx.repo, runs.load(ctx.repo, args.run_id)
-    me, shown = actor.identify(repo, args.identity).name, runs.view(repo, found)
+    me, shown = ctx.me, runs.view(repo, found)
     if shown.state in ("passed", "failed"):
         raise unmet(f"run {found.id} has already {shown.state}")
 

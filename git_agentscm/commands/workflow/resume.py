@@ -5,7 +5,6 @@ from git_agentscm.checks.workflows import driver, runs
 from git_agentscm.commands.verify import Running
 from git_agentscm.commands.workflow import _runs
 from git_agentscm.commands.workflow._runs import OneRunArguments, RunPlan, RunResult
-from git_agentscm.core import actor
 from git_agentscm.core.command import Context, Intent
 from git_agentscm.core.declarations import flag
 from git_agentscm.git.errors import unmet
@@ -24,9 +23,7 @@ def run(ctx: Context, args: ResumeArguments) -> Intent[RunPlan, RunResult]:
         raise unmet(f"run {found.id} was cancelled by {found.cancelled_by}")
     if runs.is_running(repo, found.id):
         raise runs.still_running(found.id)
-    runner = Runner(
-        ctx, actor.identify(repo, args.identity).name, found.branch, force=args.force, sign=args.sign
-    )
+    runner = Runner(ctx, found.branch, force=args.force, sign=args.sign)
     return Intent(
         lambda: _runs.plan(runner, found.replacing(**driver.afresh(runner, found, retry=args.retry))),
         lambda: RunResult(**dict(driver.drive(runner, found.id, args.jobs, retry=args.retry))),

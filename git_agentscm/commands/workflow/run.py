@@ -8,7 +8,6 @@ from git_agentscm.commands import _revisions
 from git_agentscm.commands.verify import Running
 from git_agentscm.commands.workflow import _runs
 from git_agentscm.commands.workflow._runs import RunPlan, RunResult, WorkflowName
-from git_agentscm.core import actor
 from git_agentscm.core.command import Context, Intent
 from git_agentscm.core.declarations import option
 from git_agentscm.git import commits
@@ -31,8 +30,8 @@ def run(ctx: Context, args: WorkflowRunArguments) -> Intent[RunPlan, RunResult]:
     rev = _revisions.named(ctx, args.rev) or ("HEAD" if repo.bare else None)
     commit = revisions.commit(repo, rev, "rev") if rev else None
     workflow = graph.named(repo, args.name, commit)
-    me, branch = actor.identify(repo, args.identity).name, revisions.branch(repo, rev)
-    runner = Runner(ctx, me, branch, force=args.force, sign=args.sign)
+    me, branch = ctx.me, revisions.branch(repo, rev)
+    runner = Runner(ctx, branch, force=args.force, sign=args.sign)
     commit = commit or runner.snapshot.commit(repo)
     new = Run(
         id=0,

@@ -35,11 +35,11 @@ from git_agentscm.store.unions import REVIEWS
 _TEXT_BYTES = 256 << 10
 
 
-def take(ctx: Context, me: str, session: AgentSession, event: HookEvent, now: Snapshot) -> None:
+def take(ctx: Context, session: AgentSession, event: HookEvent, now: Snapshot) -> None:
     repo, store = ctx.repo, Spool(ctx.repo)
     with store.locked(session.key):
         last = store.bookmark(session.key)
-        work = _work(repo, me, documents.stamp(last.time) if last.time else "")
+        work = _work(repo, ctx.me, documents.stamp(last.time) if last.time else "")
         news, read = _News(repo, store, session.key, work), _reading(event, last)
         since, moment = max(_shared_since(repo, news.level), last.opened or math.inf), time.time()
         is_watched = event.kind == "prompt" or since <= last.time
@@ -69,7 +69,7 @@ def take(ctx: Context, me: str, session: AgentSession, event: HookEvent, now: Sn
         )
         store.set_bookmark(session.key, mark)
     if work and (read.tokens or (event.kind == "stop" and event.text("model"))):
-        _report(ctx, me, work, session, event, read, counted)
+        _report(ctx, work, session, event, read, counted)
 
 
 def _reading(event: HookEvent, last: Bookmark) -> Reading:
@@ -110,7 +110,6 @@ def _work(repo: Repository, me: str, since: str) -> Work | None:
 
 def _report(
     ctx: Context,
-    me: str,
     work: Work,
     session: AgentSession,
     event: HookEvent,
@@ -129,7 +128,7 @@ def _report(
         earlier = sum(count[place] for key, count in counted.items() if key in read.tokens)
         facts[name] = max(sum(count[place] for count in read.tokens.values()) - earlier, 0)
     with contextlib.suppress(ValidationError):  # Such as a model's name that no record could hold.
-        given = UsageArguments.model_validate(facts | {"work_id": work.id, "identity": me})
+        given = UsageArguments.model_validate(facts | {"work_id": work.id})
         work_usage.run(ctx, given).apply()
 
 

@@ -28,7 +28,7 @@ def brief(repo: Repository, me: Actor) -> "Brief | None":
         return None
     from git_agentscm.commands.work import brief as work_brief
 
-    found = work_brief.run(Context(repo), Acting(identity=me.name))
+    found = work_brief.run(Context(repo, identity=me.name), Acting(identity=None))
     return found if found.current or found.others else None
 
 
@@ -38,7 +38,7 @@ def record(repo: Repository, me: Actor, event: HookEvent) -> Snapshot:
     if event.kind == "stop" or now.staged or not now.head or now.tree != commits.tree_of(repo, now.head):
         timeline.capture_automatically(repo, now, "turn", None)
     if event.session:
-        agent_capture.take(Context(repo), me.name, event.session, event, now)
+        agent_capture.take(Context(repo, identity=me.name), event.session, event, now)
     return now
 
 

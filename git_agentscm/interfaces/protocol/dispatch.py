@@ -11,6 +11,7 @@ from pydantic import ValidationError
 
 from git_agentscm.core import secrets
 from git_agentscm.core.command import (
+    Acting,
     Checking,
     Circumstances,
     Committing,
@@ -88,6 +89,7 @@ def _run(command: registry.Command, mode: Mode, arguments: Mapping[str, object],
         repo.require_recent_git()
         circumstances = {each.name: getattr(caller, each.name) for each in fields(Circumstances)}
         ctx = Context(repo, mode == "plan", **circumstances)
+        ctx.identity = args.identity if isinstance(args, Acting) else None
         is_checking = isinstance(args, Checking) and args.check
         if (ctx.planning or command.planned is None) and not is_checking:
             repo.quarantine()

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import Literal
 
-from git_agentscm.core import actor
 from git_agentscm.core.command import Acting, Context, Write
 from git_agentscm.core.declarations import argument, option
 from git_agentscm.core.terminal import Terminal
@@ -67,7 +66,7 @@ def as_expected(known: dict[str, Bundle], me: str, args: BundleDeleteArguments) 
 def change(
     ctx: Context, args: BundleName, fields: Callable[[dict[str, Bundle], str, View], dict[str, object]]
 ) -> Write[BundleShown]:
-    repo, me, seen = ctx.repo, actor.identify(ctx.repo, args.identity).name, view.read(ctx, args)
+    repo, me, seen = ctx.repo, ctx.me, view.read(ctx, args)
 
     def decide(commit: str | None) -> tuple[str | None, BundleShown]:
         known, log = bundles.load(repo, commit, me)

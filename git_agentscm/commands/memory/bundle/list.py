@@ -4,7 +4,7 @@ from typing import Literal
 
 from git_agentscm.commands.memory.bundle import _bundles
 from git_agentscm.commands.memory.bundle._bundles import BundleView
-from git_agentscm.core import actor, lists
+from git_agentscm.core import lists
 from git_agentscm.core.command import Acting, Context
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import refs
@@ -23,7 +23,7 @@ class BundleList(Model):
 
 def run(ctx: Context, args: Acting) -> BundleList:
     """Those of your other clones come with `sync`."""
-    me, seen = actor.identify(ctx.repo, args.identity).name, view.read(ctx, args)
+    me, seen = ctx.me, view.read(ctx, args)
     known, log = bundles.load(ctx.repo, refs.get(ctx.repo, WORK), me)
     return BundleList(
         owner=me,
