@@ -23,15 +23,16 @@ from git_agentscm.core.declarations import flag, option
 from git_agentscm.core.forks import binding
 from git_agentscm.core.forks.binding import SERIES
 from git_agentscm.core.terminal import Terminal
+from git_agentscm.forge.publication_log import PROPOSALS
 from git_agentscm.git import refs, remotes
 from git_agentscm.git.errors import Error, command_line, count, invalid
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import without_credentials
 from git_agentscm.leases import authority
 from git_agentscm.series.checks.audit import CheckSummary
-from git_agentscm.series.model import current
+from git_agentscm.series.model import current, own_commits
 from git_agentscm.series.model.operation import PatchFate
-from git_agentscm.series.remote import shared_resolutions
+from git_agentscm.series.remote import proposed, shared_resolutions
 from git_agentscm.series.remote.intake import SeriesSync, work_out
 from git_agentscm.series.rewrite import restack
 from git_agentscm.store import documents, namespace, push, unions
@@ -50,6 +51,7 @@ class SyncArguments(Arguments):
         "ours|theirs",
         "Whose name, message, order or removal stands where both sides changed it. Files are always merged.",
     )
+    proposal: bool = flag("Take in the open proposal, to build on it. Its own branch always does.")
     records_only: bool = flag("Only records, such as evidence and reviews; leave the series alone.")
 
 
@@ -88,7 +90,8 @@ def run(ctx: Context, args: SyncArguments) -> Write[SyncResult]:
     remote, stored = Remote(repo, name), None if args.records_only else stored
     remote.fetch(MEMORY, unions.RESOLUTIONS, *(kind.ref for kind in EXCHANGED))
     if stored:
-        remote.fetch(stored.record.ref, refs.HEADS + stored.record.branch)
+        fork = proposed.for_the_fork(stored.record)
+        remote.fetch(fork.ref, refs.HEADS + fork.branch, refs.HEADS + stored.record.branch)
         tags = {
             ref: oid for ref, oid in remote.listed.items() if ref.startswith(f"{remote.prefix}/recovery/")
         }
@@ -96,9 +99,12 @@ def run(ctx: Context, args: SyncArguments) -> Write[SyncResult]:
     elif not args.records_only:
         _mention_series(ctx, remote)
     places = [(Home(), remote), *filter(None, [abroad])]
+    proposal = args.proposal or bool(stored and stored.record.branch.startswith(PROPOSALS))
     try:
         facts, job, missing = (
-            work_out(ctx, restack.prepare(ctx), remote, args.prefer) if stored else (None, None, [])
+            work_out(ctx, restack.prepare(ctx), remote, args.prefer, proposal=proposal)
+            if stored
+            else (None, None, [])
         )
     except Error as error:
         if error.code in documents.UNREADABLE and not ctx.planning:
@@ -106,8 +112,9 @@ def run(ctx: Context, args: SyncArguments) -> Write[SyncResult]:
             error.causes.append("the series was left alone, and all other records were exchanged")
         raise
     # As after a fetch, so that git's own status compares the branch with what the remote has now.
-    tracking = f"refs/remotes/{name}/{stored.record.branch if stored else ''}"
-    tip = facts.remote_tip if facts and remote.destination == name else None
+    branch = stored.record.branch if stored else ""
+    tracking = f"refs/remotes/{name}/{branch}"
+    tip = remote.value(refs.HEADS + branch) if facts and remote.destination == name else None
     seen = [RefUpdate(ref=tracking, old=old, new=tip)] if tip and (old := refs.get(repo, tracking)) else []
     first = [update for update in (*missing, *seen) if update.old != update.new]
 
@@ -160,7 +167,9 @@ def run(ctx: Context, args: SyncArguments) -> Write[SyncResult]:
         done = job.apply() if job else None
         head = done.new_tip if done else facts.old_tip
         more = {"recovery_tag": done.recovery_tag, "check": done.check} if done else {}
-        return result.replacing(**{"new_tip": head, "unpublished": head != facts.remote_tip, **more})
+        unpublished = own_commits.without_append_merges(repo, head) != facts.proposal_tip
+        unpublished &= head not in (facts.remote_tip, facts.proposal_tip)
+        return result.replacing(**{"new_tip": head, "unpublished": unpublished, **more})
 
     return Write(plan, apply)
 
@@ -182,7 +191,7 @@ def _mention_series(ctx: Context, remote: Remote) -> None:
     tracked = ctx.repo.settings.get(f"branch.{branch}.merge", "").removeprefix(refs.HEADS)
     bound = binding.everywhere(ctx.repo)
     for series in (binding.series_id(name) for name in (branch, tracked) if name):
-        if series not in bound and remote.value(SERIES + series):
+        if series not in bound and remote.value(SERIES + series.removeprefix(binding.series_id(PROPOSALS))):
             message = (
                 f"{remote.name} has a series for {branch}, which this clone has not fetched, so the branch "
                 f"was left alone. Run `{command_line('init')}` first."
@@ -246,7 +255,8 @@ def show(out: Terminal, result: SyncResult) -> lists.Hints:
     _restack.stop(out, result.stops_at)
     if result.leaving:
         _outgoing.leaving(out, result.leaving)
-    return [(command_line("publish"), "to publish your side")] if result.unpublished else []
+    how = ["--propose"] if result.series and result.series.proposal_tip else []
+    return [(command_line("publish", *how), "to publish your side")] if result.unpublished else []
 
 
 def _show_news(out: Terminal, facts: SyncResult) -> None:

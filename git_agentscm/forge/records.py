@@ -49,7 +49,7 @@ class BoundEvidence(Open):
 
 class Proposal(Open):
     """`state` holds the series as proposed. The leases are what the remote had for the branch and for
-    that.
+    that. `edited` says whether it holds a person's work, which no rebase makes again. Null is unknown.
     """
 
     series: Word
@@ -57,6 +57,7 @@ class Proposal(Open):
     state: Oid
     lease: Oid
     state_lease: Oid | None = None
+    edited: bool | None = None
 
 
 class Manifest(Open):

@@ -18,7 +18,7 @@ from git_agentscm.git.error_details import RemoteDetails
 from git_agentscm.git.errors import Error, command_line, count
 from git_agentscm.series.model import current, own_commits, record
 from git_agentscm.series.model.current import StoredSeries
-from git_agentscm.series.remote import pending_push, public_record, published
+from git_agentscm.series.remote import pending_push, proposed, public_record, published
 from git_agentscm.series.remote.pending_push import PendingPush
 from git_agentscm.series.remote.published import Published
 from git_agentscm.store import journal, unions
@@ -39,7 +39,8 @@ def run(ctx: Context, args: PromoteArguments) -> Write[PublishResult]:
     was then. The gates must be satisfied, and the request must not be closed; its approvals are not read.
     """
     me = actor.identify(ctx.repo, args.identity).name
-    draft, found = _as_proposed(ctx, current.require(ctx.repo), me, args.expect, append=args.append)
+    stored = proposed.as_the_fork(ctx.repo, current.require(ctx.repo))
+    draft, found = _as_proposed(ctx, stored, me, args.expect, append=args.append)
     pushing = publish.carry_out(ctx, draft, me, args.override, promoting=True)
 
     def apply() -> PublishResult:
@@ -96,14 +97,14 @@ def _as_proposed(
             "precondition_failed", problem, causes=["bring those commits into the series, and propose again"]
         )
     state = listed[state_ref] if arrived else proposal.state
-    if (tip := actual if arrived else head if append else series.tip) != series.tip:
-        series = series.replacing(tip=tip)
+    if (tip := actual if arrived else head if append else series.tip) != series.tip or series.guesses:
+        series = series.replacing(tip=tip, guesses=[])
         state = state if arrived else record.write(repo, series, [state], "promote")
     public = Published(prefix, state, series)
     tags = published.missing_tags(repo, series.history, prefix, listed)
     ours, mirror = current.follow(ctx, stored), published.mirror_ref(remote, series.id)
     after = []
-    if ours.series.is_published_as(series):
+    if stored.binding.series == series.id and ours.series.is_published_as(series):
         rewrites = {each.id: each for each in (*series.history, *ours.series.history)}
         # The request has shown its guesses to its reviewers.
         mine = ours.series.replacing(history=sorted(rewrites.values(), key=lambda r: r.time), guesses=[])

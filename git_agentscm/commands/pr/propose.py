@@ -3,15 +3,20 @@
 from git_agentscm.checks.target import Target
 from git_agentscm.commands.pr import _message, _offers, _text
 from git_agentscm.commands.pr._offers import Offered, OfferPlan
+from git_agentscm.core import actor
 from git_agentscm.core.command import Acting, Committing, Context, Intent
 from git_agentscm.forge import attempts, branches, descriptions, publication_log, sharing
 from git_agentscm.forge import site as sites
 from git_agentscm.forge.attempts import Offer
 from git_agentscm.forge.records import Manifest, Proposal
-from git_agentscm.git import commits
+from git_agentscm.git import commits, refs
 from git_agentscm.git.errors import Error, command_line
 from git_agentscm.series.model import current, operation, record
-from git_agentscm.series.remote import pending_push
+from git_agentscm.series.model.record import Series
+from git_agentscm.series.remote import pending_push, proposed, published
+from git_agentscm.series.remote.pending_push import PendingPush
+from git_agentscm.series.remote.proposed import OpenProposal
+from git_agentscm.series.rewrite import report
 
 
 class ProposeArguments(Committing, Acting):
@@ -20,16 +25,20 @@ class ProposeArguments(Committing, Acting):
 
 def run(ctx: Context, args: ProposeArguments) -> Intent[OfferPlan, Offered]:
     """Opens a request with what `publish` would do, and its range-diff. The branch stays where it is until
-    `publish --promote`. Proposing again brings the same request up to date.
+    `publish --promote`. Proposing again brings the same request up to date, unless that would undo someone's
+    edit of it. To work on a proposal, switch to its branch and `init`.
 
     The request's head is what `publish --append` would push, so it does not conflict with the branch.
     """
-    stored = current.require(ctx.repo)
+    stored = proposed.as_the_fork(ctx.repo, current.require(ctx.repo))
     operation.refuse_unfinished(ctx.repo, stored.binding.series)
     repo, site = ctx.repo, sites.find(ctx.repo, stored.binding.branch)
     site, branch = site._replace(repository=site.source), publication_log.PROPOSALS + stored.record.branch
     there, known = branches.tips(repo, site.remote, branch)[0], sharing.take_in(ctx, site.remote)
-    draft = pending_push.prepare(ctx, stored, append=False, replace=None)
+    standing, tip = proposed.latest(known, branch), current.tip_of(repo, stored.binding.branch)
+    # The merge that was made for the request is no part of the series.
+    tips = {head: each.tip for head, each in proposed.versions(standing)} if standing else {}
+    draft = pending_push.prepare(ctx, stored, append=False, replace=None, tip=tips.get(tip))
     moved, state, series = draft.branch, draft.state, draft.public.record
     if not moved.old or not state.old:
         problem = f"the series is not on {site.remote} yet, so there is nothing to compare it with"
@@ -38,8 +47,15 @@ def run(ctx: Context, args: ProposeArguments) -> Intent[OfferPlan, Offered]:
         raise Error("precondition_failed", f"{site.remote}/{series.branch} already is at {series.tip[:10]}")
     old = record.read(repo, state.old, state.ref).replacing(tip=moved.old)
     tree, place = commits.tree_of(repo, series.tip), attempts.place(site, branch, series.branch)
+    offer = proposed.find(draft.remote, branch)
+    included = offer if offer and offer.is_in(draft.ours) else None
     proposal = Proposal(
-        series=series.id, tip=series.tip, state=draft.public.state, lease=moved.old, state_lease=state.old
+        series=series.id,
+        tip=series.tip,
+        state=_state(draft, included),
+        lease=moved.old,
+        state_lease=state.old,
+        edited=_is_edited(ctx, draft, old),
     )
     head = pending_push.head_for(repo, series.tip, moved.old, append=True)
     if there and head != series.tip:
@@ -51,6 +67,8 @@ def run(ctx: Context, args: ProposeArguments) -> Intent[OfferPlan, Offered]:
     ):
         if earlier.proposal and _says_the_same(ctx, earlier.proposal, proposal):
             head, proposal = earlier.head, earlier.proposal
+    if offer and not included:
+        _refuse_loss(offer, proposal, head, actor.identify(repo, args.identity).name)
     onto = series.base_name or series.base[:10]
     what = (
         f"Rebase {series.branch} onto {onto}"
@@ -62,9 +80,61 @@ def run(ctx: Context, args: ProposeArguments) -> Intent[OfferPlan, Offered]:
         title=_offers.title_of(what), head=head, tree=tree, evidence=evidence, proposal=proposal
     )
     more = _message.text(ctx, draft, old)
-    return _offers.change(
-        ctx, args.identity, known, Offer(site, "proposal", place, manifest, there, more=more)
+    replaceable = [moved.old, *([included.there] if included else [])]
+    intent = _offers.change(
+        ctx, args.identity, known, Offer(site, "proposal", place, manifest, there, replaceable, more=more)
     )
+
+    def apply() -> Offered:
+        result = intent.apply()
+        if result.head == head:
+            mirror = published.mirror_ref(site.remote, stored.binding.series + published.PROPOSED)
+            refs.swap(repo, [(mirror, refs.get(repo, mirror), proposal.state)], "propose")
+        return result
+
+    return Intent(intent.plan, apply)
+
+
+def _state(draft: PendingPush, earlier: OpenProposal | None) -> str:
+    """The public record with the guesses. It descends from the version that it builds on."""
+    public = draft.public
+    series = public.record.replacing(
+        guesses=proposed.public_guesses(draft.remote, draft.series, public.record)
+    )
+    if not earlier and not series.guesses:
+        return public.state
+    parents = [public.state, earlier.proposal.state if earlier else None]
+    return record.write(draft.remote.repo, series, parents, "propose")
+
+
+def _is_edited(ctx: Context, draft: PendingPush, old: Series) -> bool | None:
+    """Whether it is anything but what one rebase, unaided, has made of `old`."""
+    series = draft.ours.series
+    last = series.history[-1] if series.history else None
+    if not last or not last.before or (last.old_tip, last.new_tip) != (old.tip, series.tip):
+        return True
+    before = proposed.for_the_fork(record.read(ctx.repo, last.before, "the series before its rebase"))
+    ways = report.outcomes(ctx.repo, last.id)
+    if not ways or ways & {"resolved", "skipped", "added"} or pending_push.says_more(before, old, old):
+        return True
+    # A recorded resolution is someone's work, which another clone may lack.
+    return None if ways & {"recorded", "disabled"} else False
+
+
+def _refuse_loss(offer: OpenProposal, new: Proposal, head: str, me: str) -> None:
+    """For a proposal that this series does not contain."""
+    was, found = offer.proposal, offer.publication
+    others = any(event.by != me for event in found.events if event.manifest)
+    edited = was != new and (others if was.edited is None else was.edited)
+    if edited or offer.there not in (head, found.manifest.head):
+        raise Error(
+            "remote_advanced",
+            f"someone has worked on {offer.remote.name}/{found.place.branch}, and proposing would undo that",
+            causes=[
+                f"nothing was pushed; to start anew, close its request and `{command_line('pr', 'refresh')}`"
+            ],
+            suggest=command_line("sync", "--proposal"),
+        )
 
 
 def _says_the_same(ctx: Context, one: Proposal, other: Proposal) -> bool:
@@ -73,7 +143,9 @@ def _says_the_same(ctx: Context, one: Proposal, other: Proposal) -> bool:
     def content(proposal: Proposal) -> object:
         series = record.read(ctx.repo, proposal.state, "a proposal")
         patches = commits.read_many(ctx.repo, [patch.commit for patch in series.patches])
-        said = series.base, series.metadata, [patch.name for patch in series.patches]
+        off = [(p.name, p.reason, p.waits, commits.tree_of(ctx.repo, p.commit)) for p in series.disabled]
+        names = [patch.name for patch in series.patches], series.guessed
+        said = series.base, series.metadata, series.required_text, names, off
         return proposal.lease, proposal.state_lease, said, [(c.tree, c.author, c.message) for c in patches]
 
     return content(one) == content(other)

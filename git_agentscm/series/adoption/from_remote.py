@@ -5,6 +5,7 @@ from dataclasses import replace
 from git_agentscm.core.command import Context
 from git_agentscm.core.forks import binding
 from git_agentscm.core.forks.binding import Binding
+from git_agentscm.forge.publication_log import PROPOSALS
 from git_agentscm.git import history, refs, remotes, text
 from git_agentscm.git.errors import Error, command_line, git_command, invalid
 from git_agentscm.git.repository import Repository
@@ -13,10 +14,11 @@ from git_agentscm.series.adoption.own_branch import InitRequest, SeriesSetup
 from git_agentscm.series.model import current, record
 from git_agentscm.series.model.current import Current, StoredSeries
 from git_agentscm.series.model.record import Series
-from git_agentscm.series.remote import force_check, published, series_merge, shared_resolutions
+from git_agentscm.series.remote import force_check, proposed, published, series_merge, shared_resolutions
 from git_agentscm.series.remote.published import Published
-from git_agentscm.store import documents, namespace, unions
+from git_agentscm.store import documents, namespace, outbox, unions
 from git_agentscm.store.journal import RefUpdate
+from git_agentscm.store.remote import Remote
 
 
 def hydrate(
@@ -32,10 +34,11 @@ def hydrate(
     if remote is None:
         return None
     adopting = bool(request.names_upstream or request.base)
+    names = _published_names(repo, branch, remote, request, stored)
+    if names[-1].startswith(PROPOSALS) and not adopting:
+        return _proposal(ctx, branch, Remote(repo, remote), names[-1], stored)
     try:
-        theirs, listed = published.search(
-            repo, remote, _published_names(repo, branch, remote, request, stored)
-        )
+        theirs, listed = published.search(repo, remote, names)
     except Error as error:
         if error.code != "subprocess_failed" or not adopting:
             raise
@@ -63,6 +66,30 @@ def hydrate(
         ctx.notice("series_behind", f"{behind}. `git agentscm sync` takes it in.", commit=tip)
         return None
     return _take(ctx, branch, remote, theirs, listed, stored)
+
+
+def _proposal(
+    ctx: Context, branch: str, remote: Remote, name: str, stored: StoredSeries | None
+) -> SeriesSetup | None:
+    """The newest version of the open proposal that the branch has, unless the series has had that."""
+    repo, tip = ctx.repo, current.tip_of(ctx.repo, branch)
+    outbox.take_in(remote, unions.PUBLICATIONS, planning=ctx.planning)
+    offer, had = proposed.find(remote, name), stored and published.last_proposed(repo, stored.binding)
+    every = [each for _, each in proposed.versions(offer.publication)] if offer else []
+    tips = [tip, *refs.reflog(repo, refs.HEADS + branch)]
+    found = next((each for each in every if history.reaches(repo, tips, each.tip)), None)
+    if stored and (not found or (had and history.reaches(repo, [had.state], found.state))):
+        return None
+    if not offer or not found:
+        problem = f"{branch} is not at an open proposal of {remote.name}"
+        raise Error("not_found", problem, suggest=command_line("pr", "list", "--all"))
+    series = proposed.for_its_branch(offer.read(found.state).record)
+    state = record.write(repo, series, [found.state, refs.get(repo, series.ref)], "take the proposal")
+    setup = _take(ctx, branch, remote.name, Published(remote.prefix, state, series), remote.listed, stored)
+    fork, own = (published.mirror_ref(remote.name, series.id + end) for end in ("", published.PROPOSED))
+    mirrors = {fork: found.state_lease, own: found.state}
+    updates = [RefUpdate(ref=ref, old=refs.get(repo, ref), new=new) for ref, new in mirrors.items()]
+    return replace(setup, updates=[*(each for each in setup.updates if each.ref != fork), *updates])
 
 
 def _published_names(

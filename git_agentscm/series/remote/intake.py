@@ -1,13 +1,14 @@
 """What `sync` takes in of a published series."""
 
-from typing import Literal
-
 from git_agentscm.core.command import Context
 from git_agentscm.git import commits, diffs, history, refs
+from git_agentscm.git.errors import command_line
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.model.current import Current
 from git_agentscm.series.model.record import Patch, Series
-from git_agentscm.series.remote import published, series_merge
+from git_agentscm.series.remote import proposed, published, series_merge
+from git_agentscm.series.remote.proposed import OpenProposal
+from git_agentscm.series.remote.removals import Side
 from git_agentscm.series.rewrite.restack import Restack
 from git_agentscm.store.journal import RefUpdate
 from git_agentscm.store.model import Model, Oid
@@ -15,11 +16,15 @@ from git_agentscm.store.remote import Remote
 
 
 class SeriesSync(Model):
-    """What the sync does to this clone's patches, by name. `renamed` has the new name of each old one."""
+    """What the sync does to this clone's patches, by name. `renamed` has the new name of each old one.
+
+    `proposal_tip` is that of the open proposal, if it was asked for.
+    """
 
     branch: str
     old_tip: Oid
     remote_tip: Oid | None
+    proposal_tip: Oid | None = None
     arrived: list[str] = []
     changed: list[str] = []
     removed: list[str] = []
@@ -30,12 +35,12 @@ class SeriesSync(Model):
 
 
 def work_out(
-    ctx: Context, ours: Current, remote: Remote, prefer: Literal["ours", "theirs"] | None
+    ctx: Context, ours: Current, remote: Remote, prefer: Side | None, *, proposal: bool
 ) -> tuple[SeriesSync, Restack | None, list[RefUpdate]]:
     """What the remote has changed, the rewrite that takes it in if there is any, and recovery
     tags to create.
     """
-    repo, series = ctx.repo, ours.series
+    repo, series = ctx.repo, proposed.for_the_fork(ours.series)
     state, tip = remote.value(series.ref), remote.value(refs.HEADS + series.branch)
     found = (
         published.read(repo, remote.name, remote.prefix, remote.name_of(series.ref), state) if state else None
@@ -45,6 +50,16 @@ def work_out(
     facts = SeriesSync(branch=ours.binding.branch, old_tip=series.tip, remote_tip=tip, up_to_date=True)
     last = published.last_exchanged(repo, ours.binding)
     seen = not found or history.reaches(repo, [ours.state], found.state)
+    if proposal and (offer := proposed.find(remote, series.branch)):
+        facts = facts.replacing(proposal_tip=offer.tip)
+        included = (tip, state) == (offer.proposal.lease, offer.proposal.state_lease)
+        if not offer.is_in(ours):
+            if not included and not (seen and tip == series.tip):
+                again = f"{remote.name}/{series.branch} may have moved too: `{command_line('sync')}` again."
+                ctx.notice("series_behind", again)
+            old, theirs, job = _from_proposal(ctx, ours, offer, prefer)
+            return facts.replacing(**_news(repo, old, theirs.series, series, job)), job, tags
+        tip = None if included else tip
     if tip is None or (seen and tip in (series.tip, last and last.record.tip)):
         return facts, None, tags
     if not found and not last and history.reaches(repo, [series.tip, ours.state], tip):
@@ -53,6 +68,24 @@ def work_out(
     old = series_merge.ancestor(ctx, ours, theirs, recorded=found is not None)
     job = series_merge.rewrite(ctx, ours, theirs, old, remote.name, prefer)
     return facts.replacing(**_news(repo, old, theirs.series, series, job)), job, tags
+
+
+def _from_proposal(
+    ctx: Context, ours: Current, offer: OpenProposal, prefer: Side | None
+) -> tuple[Series, Current, Restack]:
+    repo, remote = ctx.repo, offer.remote.name
+    theirs = series_merge.remote_version(ctx, ours, offer.read(offer.proposal.state), offer.tip)
+    then = offer.replaced(ctx, ours)
+    if had := offer.held_by(ours):
+        old = had.record
+    elif not history.walk(repo, [then.state, then.series.tip], [ours.state, ours.series.tip]):
+        old = then.series
+    else:
+        old = series_merge.ancestor(ctx, ours, theirs, recorded=True)
+    job = series_merge.rewrite(ctx, ours, theirs, old, remote, prefer)
+    mirror = published.mirror_ref(remote, ours.series.id + published.PROPOSED)
+    job.summary, job.also = offer.summary, [job.also[0].replacing(ref=mirror, old=refs.get(repo, mirror))]
+    return old, theirs, job
 
 
 def _news(repo: Repository, old: Series, new: Series, mine: Series, job: Restack) -> dict[str, object]:

@@ -40,14 +40,16 @@ class PendingPush:
     after: list[RefUpdate]
 
 
-def prepare(ctx: Context, stored: StoredSeries, *, append: bool, replace: str | None) -> PendingPush:
-    """`replace` is the start of a tip that the user has agreed to replace."""
+def prepare(
+    ctx: Context, stored: StoredSeries, *, append: bool, replace: str | None, tip: str | None = None
+) -> PendingPush:
+    """`replace` is the start of a tip that the user has agreed to replace. `tip` stands for the branch's."""
     repo, remote = ctx.repo, Remote(ctx.repo, downstream(ctx.repo, stored))
     branch_ref, state_ref = refs.HEADS + stored.record.branch, remote.name_of(stored.record.ref)
     remote.fetch(branch_ref, stored.record.ref, unions.RESOLUTIONS, unions.EVIDENCE)
     actual, their_state = remote.value(branch_ref), remote.value(stored.record.ref)
     theirs = published.read(repo, remote.name, remote.prefix, state_ref, their_state) if their_state else None
-    ours = current.follow(ctx, stored)
+    ours = current.follow(ctx, stored, tip=tip)
     familiar = theirs is not None and history.reaches(repo, [stored.state], theirs.state)
     last = theirs if familiar else published.last_exchanged(repo, stored.binding)
     if not (replace and actual and actual.startswith(replace)):
@@ -57,7 +59,7 @@ def prepare(ctx: Context, stored: StoredSeries, *, append: bool, replace: str | 
             if theirs and not familiar and (gone := _taken_out(theirs.record, ours.series)):
                 error.message = f"on {remote.name}, someone has {gone}, and publishing would undo that"
             raise
-        if theirs and not familiar and last and _says_more(theirs.record, last.record, ours.series):
+        if theirs and not familiar and last and says_more(theirs.record, last.record, ours.series):
             message = (
                 f"someone has changed the series' metadata on {remote.name}, and publishing would undo that"
             )
@@ -165,7 +167,7 @@ def _is_kept(remote: Remote, series: Series, tip: str) -> bool:
     return history.reaches(remote.repo, public, tip)
 
 
-def _says_more(theirs: Series, last: Series, ours: Series) -> bool:
+def says_more(theirs: Series, last: Series, ours: Series) -> bool:
     """Whether their record has changed in what no commit shows, and ours does not agree."""
 
     def said(series: Series) -> tuple[object, ...]:

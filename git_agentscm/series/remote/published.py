@@ -15,6 +15,9 @@ from git_agentscm.store import documents, namespace, recovery
 from git_agentscm.store.documents import PREFIX
 from git_agentscm.store.journal import RefUpdate
 
+# With this ending, which no series' id has, a mirror is of the series' proposal.
+PROPOSED = "%proposed"
+
 
 @dataclass(frozen=True)
 class Published:
@@ -38,6 +41,11 @@ def last_exchanged(repo: Repository, binding: Binding) -> Published | None:
     ref = remote and mirror_ref(remote, binding.series)
     state = ref and refs.get(repo, ref)
     return Published(PREFIX, state, record.read(repo, state, ref)) if ref and state else None
+
+
+def last_proposed(repo: Repository, binding: Binding) -> Published | None:
+    """The version of its proposal that this series last made or took in."""
+    return last_exchanged(repo, binding._replace(series=binding.series + PROPOSED))
 
 
 def downstream_name(repo: Repository, stored: StoredSeries) -> str:

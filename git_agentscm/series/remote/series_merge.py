@@ -90,6 +90,10 @@ def ancestor(ctx: Context, ours: Current, theirs: Current, *, recorded: bool) ->
     repo, last = ctx.repo, published.last_exchanged(ctx.repo, ours.binding)
     common = history.common_ancestor(repo, [ours.state, theirs.state]) if recorded else None
     states = [state for state in (last and last.state, common) if state and record.is_state(repo, state)]
+    if (had := published.last_proposed(repo, ours.binding)) and history.reaches(
+        repo, [theirs.state], had.state
+    ):
+        states.append(had.state)  # It has been promoted.
     old = record.read(repo, history.newest(repo, states), "the series as last exchanged") if states else None
     # Plain git may have shared later commits than any record knows of.
     fork = history.common_ancestor(repo, [ours.series.tip, theirs.series.tip])
@@ -135,6 +139,10 @@ def rewrite(
     versions = [_version(ctx, job, series, own, flat=flat) for series, own in zip(three, owns, strict=True)]
     merge = ThreeWay(repo, job.merger, versions[0], versions[1], versions[2], prefer)
     job.todo, job.after = merge.merge(base)
+    # Only a proposal's record has guesses. Those that it has lost were reviewed.
+    reviewed = [guess for guess in old.guesses if guess not in theirs.series.guesses]
+    arrived = [guess for guess in theirs.series.guesses if guess not in (*old.guesses, *mine.guesses)]
+    job.change(guesses=[guess for guess in (*mine.guesses, *arrived) if guess not in reviewed])
     job.shape = None
     if mixed:
         merge.rivals.append("the way of taking upstream: one side has merged it, and the other has rebased")
@@ -152,7 +160,7 @@ def rewrite(
             suggest=command_line("sync", "-n", "--prefer", "ours"),
         )
     job.kept += [patch.commit for patch in job.after.disabled]
-    if mine.is_like(old) and not versions[1].removals(versions[0]):
+    if mine.is_like(old.replacing(id=mine.id, branch=mine.branch)) and not versions[1].removals(versions[0]):
         job.todo, job.verbatim = [Todo(patch=p, source=p.commit) for p in theirs.series.patches], True
     job.foundation = mine if ahead else theirs.series
     if not job.shape:
