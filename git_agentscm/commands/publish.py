@@ -26,6 +26,7 @@ from git_agentscm.core.command import (
     Write,
 )
 from git_agentscm.core.declarations import CommandLine, flag, option
+from git_agentscm.core.forks.binding import PROPOSALS
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import commits, refs, remotes
 from git_agentscm.git.error_details import RemoteDetails
@@ -88,6 +89,9 @@ def run(ctx: Context, args: PublishArguments) -> Write[PublishResult]:
     The branch's tip must satisfy the gates of the policy that is published there; see `gate status`.
     """
     repo, stored = ctx.repo, current.require(ctx.repo)
+    if stored.record.branch.startswith(PROPOSALS):
+        problem = f"{stored.binding.branch} is a proposal, which is proposed again or promoted"
+        raise Error("precondition_failed", problem, suggest=command_line("publish", "--propose"))
     if args.replace and not re.fullmatch("[0-9a-f]{7,}", args.replace):
         raise invalid(
             "replace", "--replace takes a commit id of at least 7 digits, since a ref could move meanwhile"

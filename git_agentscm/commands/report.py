@@ -143,6 +143,9 @@ def show(out: Terminal, result: Report) -> lists.Hints:
         stuck = sum(each.fate == "conflict" for each in series.forecast.patches) if series.forecast else None
         outlook = f", of which {stuck} would conflict with upstream" if stuck is not None else ""
         said["series"] = count(series.status.patch_count, "patch") + outlook
+        if proposal := series.status.proposal:
+            needs = f"{len(proposal.waiting)} waiting, {len(proposal.guessed)} guessed"
+            said["proposal"] = f"{proposal.title} ({needs})  {proposal.url or ''}"
     if gated := [each.status.satisfied for each in result.gates or () if each.status.gates]:
         said["gates"] = f"satisfied on {sum(gated)} of {count(len(gated), 'branch')}"
     if result.gates_omitted:

@@ -6,14 +6,16 @@ from git_agentscm.commands import _fates
 from git_agentscm.core import lists
 from git_agentscm.core.command import Acting, Context
 from git_agentscm.core.declarations import CommandLine
+from git_agentscm.core.forks.binding import PROPOSALS
 from git_agentscm.core.terminal import Terminal
-from git_agentscm.git import diffs, refs
+from git_agentscm.git import diffs, history, refs
 from git_agentscm.git.errors import command_line, count
 from git_agentscm.series import status
-from git_agentscm.series.model import current
+from git_agentscm.series.model import current, record
+from git_agentscm.series.remote import published
 from git_agentscm.series.rewrite import unfinished
 from git_agentscm.store.journal import in_progress
-from git_agentscm.store.model import Model
+from git_agentscm.store.model import Model, Oid
 from git_agentscm.store.unions import PUBLICATIONS
 
 
@@ -31,13 +33,27 @@ class SubmittedPatch(Model):
     edited: bool
 
 
+class ProposalStatus(Model):
+    """The open proposal, as last synced. `included` says that this branch has taken in that version."""
+
+    branch: str
+    title: str
+    url: str | None
+    head: Oid
+    by: str
+    included: bool
+    guessed: list[str]
+    waiting: list[str]
+
+
 class Status(status.SeriesStatus):
     submitted: list[SubmittedPatch]
+    proposal: ProposalStatus | None = None
 
 
 def run(ctx: Context, args: Acting) -> Status:
     """Shows the base, how far upstream has moved, whether the branch is published, uncommitted work, any
-    operation that is not finished, and the patches that were submitted upstream. No remote
+    operation that is not finished, an open proposal, and the patches that were submitted upstream. No remote
     is contacted, and no declared check is run.
     """
     if not ctx.branch and not current.bound(ctx.repo) and (journal := unfinished.find(ctx.repo)):
@@ -46,7 +62,26 @@ def run(ctx: Context, args: Acting) -> Status:
         raise error
     any_sent = ctx.repo.background.submit(refs.get, ctx.repo, PUBLICATIONS)
     found, now = status.of(ctx)
-    return Status(**dict(found), submitted=_submitted(ctx, now) if any_sent.result() else [])
+    if not any_sent.result():
+        return Status(**dict(found), submitted=[])
+    return Status(**dict(found), submitted=_submitted(ctx, now), proposal=_proposal(ctx, now))
+
+
+def _proposal(ctx: Context, now: current.Current) -> ProposalStatus | None:
+    from git_agentscm.forge import publication_log, views
+    from git_agentscm.series.remote import proposed
+
+    found = proposed.latest(publication_log.read(ctx), now.series.branch)
+    if not found or found.state != "open":
+        return None
+    state, had = proposed.versions(found)[0][1].state, published.last_proposed(ctx.repo, now.binding)
+    series = record.read(ctx.repo, state, "a proposal")
+    return ProposalStatus(
+        **views.item(found).model_dump(include={"branch", "title", "url", "head", "by"}),
+        included=bool(had and history.reaches(ctx.repo, [had.state], state)),
+        guessed=series.guessed,
+        waiting=[patch.name for patch in series.waiting],
+    )
 
 
 def _submitted(ctx: Context, now: current.Current) -> list[SubmittedPatch]:
@@ -80,7 +115,7 @@ def show(out: Terminal, result: Status) -> lists.Hints:
         moved += ", and is taken by merges"
     lists.labelled(out, "upstream", [f"{upstream.name} {moved}"])
     where = f"{downstream.remote}/{downstream.branch}"
-    published = {
+    states = {
         "never_published": f"not yet, to {where}"
         if downstream.remote
         else "no: there is no remote to publish to",
@@ -88,9 +123,15 @@ def show(out: Terminal, result: Status) -> lists.Hints:
         "changed": f"changed since it went to {where}",
     }
     theirs = f"{where} had {count(downstream.new_commits, 'commit')} that you lack when last fetched"
-    lists.labelled(
-        out, "published", [published[downstream.state], *([theirs] if downstream.new_commits else [])]
-    )
+    on_proposal = downstream.branch.startswith(PROPOSALS)
+    said = [] if on_proposal else [states[downstream.state]]
+    lists.labelled(out, "published", [*said, *([theirs] if downstream.new_commits else [])])
+    if proposal := result.proposal:
+        needs = {"waiting": proposal.waiting, "guessed": proposal.guessed}
+        rows = [
+            f"{word}: {', '.join(names)}" for word, names in needs.items() if names and not proposal.included
+        ]
+        lists.labelled(out, "proposal", [f"{proposal.title}  {proposal.url or ''}", *rows])
     counts = [f"{len(paths)} {kind}" for kind, paths in result.worktree if paths]
     lists.labelled(out, "files", [", ".join(counts) or "clean"])
     if result.active:
@@ -113,12 +154,16 @@ def show(out: Terminal, result: Status) -> lists.Hints:
         hints.append((command_line("rebase", "--autosquash", "--onto", base), "to fold the fixups in"))
     elif result.fixups:
         hints.append((command_line("patch", "squash", "NAME"), "to fold a fixup in"))
+    if proposal and not on_proposal and not proposal.included:
+        hints.append((f"git switch {proposal.branch} && {command_line('init')}", "to work on the proposal"))
     if result.guessed:
         return [*hints, *lists.REVIEW_GUESSES]
     if any(each.state in ("open", "uncertain") for each in result.submitted):
         hints.append((command_line("pr", "refresh"), "to ask the forge about the submitted patches"))
     if downstream.new_commits:
         hints.append((command_line("sync"), "to take those commits in"))
+    elif on_proposal:
+        hints.append((command_line("publish", "--propose"), "to propose your edits"))
     elif downstream.remote and downstream.state != "published" and not result.waiting:
         hints.append((command_line("publish"), "to publish the branch and its series"))
     return hints

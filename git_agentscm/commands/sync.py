@@ -21,9 +21,8 @@ from git_agentscm.core.command import (
 )
 from git_agentscm.core.declarations import flag, option
 from git_agentscm.core.forks import binding
-from git_agentscm.core.forks.binding import SERIES
+from git_agentscm.core.forks.binding import PROPOSALS, SERIES
 from git_agentscm.core.terminal import Terminal
-from git_agentscm.forge.publication_log import PROPOSALS
 from git_agentscm.git import refs, remotes
 from git_agentscm.git.errors import Error, command_line, count, invalid
 from git_agentscm.git.repository import Repository
@@ -52,6 +51,9 @@ class SyncArguments(Arguments):
         "Whose name, message, order or removal stands where both sides changed it. Files are always merged.",
     )
     proposal: bool = flag("Take in the open proposal, to build on it. Its own branch always does.")
+    set_aside: bool = flag(
+        "Go on without a patch that only one side has changed, if it conflicts; it then waits."
+    )
     records_only: bool = flag("Only records, such as evidence and reviews; leave the series alone.")
 
 
@@ -111,6 +113,8 @@ def run(ctx: Context, args: SyncArguments) -> Write[SyncResult]:
             _exchange(ctx, places)
             error.causes.append("the series was left alone, and all other records were exchanged")
         raise
+    if job:
+        job.set_aside = args.set_aside
     # As after a fetch, so that git's own status compares the branch with what the remote has now.
     branch = stored.record.branch if stored else ""
     tracking = f"refs/remotes/{name}/{branch}"

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 
 from git_agentscm.core.command import Context
+from git_agentscm.core.forks.binding import PROPOSALS
 from git_agentscm.forge.provider import Request
 from git_agentscm.forge.records import (
     PUBLICATIONS,
@@ -22,8 +23,6 @@ from git_agentscm.git.repository import Repository
 from git_agentscm.store import events, unions
 
 REF = unions.PUBLICATIONS
-# Where the branch of a proposal is.
-PROPOSALS = "agentscm-proposal/"
 State = Literal["uncertain", "refused", "abandoned", "open", "closed", "merged", "promoted"]
 
 T = TypeVar("T")

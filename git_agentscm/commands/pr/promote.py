@@ -10,6 +10,7 @@ from git_agentscm.commands.publish import Override, PublishResult
 from git_agentscm.core import actor
 from git_agentscm.core.command import Acting, Context, Planned, Write
 from git_agentscm.core.declarations import flag, option
+from git_agentscm.core.forks.binding import PROPOSALS
 from git_agentscm.forge import connection, polling, publication_log, sharing
 from git_agentscm.forge.publication_log import Publication
 from git_agentscm.forge.records import Proposal
@@ -64,7 +65,7 @@ def _as_proposed(
     repo, remote = ctx.repo, pending_push.downstream(ctx.repo, stored)
     there = Remote(repo, remote)
     branch_ref, state_ref = refs.HEADS + stored.record.branch, there.name_of(stored.record.ref)
-    own = refs.HEADS + publication_log.PROPOSALS + stored.record.branch
+    own = refs.HEADS + PROPOSALS + stored.record.branch
     there.fetch(branch_ref, stored.record.ref, publication_log.REF)
     listed, prefix = there.listed, there.prefix
     found, proposal = _open_one(ctx, stored, remote, me)

@@ -5,18 +5,20 @@ from git_agentscm.commands.pr import _message, _offers, _text
 from git_agentscm.commands.pr._offers import Offered, OfferPlan
 from git_agentscm.core import actor
 from git_agentscm.core.command import Acting, Committing, Context, Intent
-from git_agentscm.forge import attempts, branches, descriptions, publication_log, sharing
+from git_agentscm.core.forks.binding import PROPOSALS
+from git_agentscm.forge import attempts, branches, descriptions, sharing
 from git_agentscm.forge import site as sites
 from git_agentscm.forge.attempts import Offer
 from git_agentscm.forge.records import Manifest, Proposal
 from git_agentscm.git import commits, refs
 from git_agentscm.git.errors import Error, command_line
 from git_agentscm.series.model import current, operation, record
+from git_agentscm.series.model.operation import SeriesOperation
 from git_agentscm.series.model.record import Series
 from git_agentscm.series.remote import pending_push, proposed, published
 from git_agentscm.series.remote.pending_push import PendingPush
 from git_agentscm.series.remote.proposed import OpenProposal
-from git_agentscm.series.rewrite import report
+from git_agentscm.store import journal, oplog, records
 
 
 class ProposeArguments(Committing, Acting):
@@ -33,7 +35,7 @@ def run(ctx: Context, args: ProposeArguments) -> Intent[OfferPlan, Offered]:
     stored = proposed.as_the_fork(ctx.repo, current.require(ctx.repo))
     operation.refuse_unfinished(ctx.repo, stored.binding.series)
     repo, site = ctx.repo, sites.find(ctx.repo, stored.binding.branch)
-    site, branch = site._replace(repository=site.source), publication_log.PROPOSALS + stored.record.branch
+    site, branch = site._replace(repository=site.source), PROPOSALS + stored.record.branch
     there, known = branches.tips(repo, site.remote, branch)[0], sharing.take_in(ctx, site.remote)
     standing, tip = proposed.latest(known, branch), current.tip_of(repo, stored.binding.branch)
     # The merge that was made for the request is no part of the series.
@@ -47,6 +49,7 @@ def run(ctx: Context, args: ProposeArguments) -> Intent[OfferPlan, Offered]:
         raise Error("precondition_failed", f"{site.remote}/{series.branch} already is at {series.tip[:10]}")
     old = record.read(repo, state.old, state.ref).replacing(tip=moved.old)
     tree, place = commits.tree_of(repo, series.tip), attempts.place(site, branch, series.branch)
+    proposed.refuse_withdrawn_work(draft.remote, draft.series)
     offer = proposed.find(draft.remote, branch)
     included = offer if offer and offer.is_in(draft.ours) else None
     proposal = Proposal(
@@ -114,8 +117,15 @@ def _is_edited(ctx: Context, draft: PendingPush, old: Series) -> bool | None:
     if not last or not last.before or (last.old_tip, last.new_tip) != (old.tip, series.tip):
         return True
     before = proposed.for_the_fork(record.read(ctx.repo, last.before, "the series before its rebase"))
-    ways = report.outcomes(ctx.repo, last.id)
-    if not ways or ways & {"resolved", "skipped", "added"} or pending_push.says_more(before, old, old):
+    log = oplog.with_commits(ctx.repo, refs.get(ctx.repo, oplog.REF))
+    entry = next((commit for commit, each in log if (each.id, each.kind) == (last.id, "rebase")), None)
+    if not entry or pending_push.says_more(before, old, old):
+        return True
+    ended = commits.read(ctx.repo, entry).parents[-1]
+    progress = records.read(ctx.repo, ended, journal.FILE, SeriesOperation, "the last rebase").rebase
+    assert progress
+    ways = {fate.resolution for fate in progress.done}
+    if ways & {"resolved", "skipped", "added"} or progress.guesses != series.guesses:
         return True
     # A recorded resolution is someone's work, which another clone may lack.
     return None if ways & {"recorded", "disabled"} else False
@@ -130,9 +140,7 @@ def _refuse_loss(offer: OpenProposal, new: Proposal, head: str, me: str) -> None
         raise Error(
             "remote_advanced",
             f"someone has worked on {offer.remote.name}/{found.place.branch}, and proposing would undo that",
-            causes=[
-                f"nothing was pushed; to start anew, close its request and `{command_line('pr', 'refresh')}`"
-            ],
+            causes=[f"to start anew, close its request and run `{command_line('pr', 'refresh')}`"],
             suggest=command_line("sync", "--proposal"),
         )
 

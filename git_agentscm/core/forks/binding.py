@@ -17,6 +17,8 @@ QUEUE = "patch-queue/"
 SERIES = f"{PREFIX}/series/"
 FILE = "series.toml"
 NEWEST_FORMAT = 3
+# Where the branch of a proposal is.
+PROPOSALS = "agentscm-proposal/"
 
 
 class Binding(NamedTuple):

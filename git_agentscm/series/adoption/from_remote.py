@@ -4,8 +4,7 @@ from dataclasses import replace
 
 from git_agentscm.core.command import Context
 from git_agentscm.core.forks import binding
-from git_agentscm.core.forks.binding import Binding
-from git_agentscm.forge.publication_log import PROPOSALS
+from git_agentscm.core.forks.binding import PROPOSALS, Binding
 from git_agentscm.git import history, refs, remotes, text
 from git_agentscm.git.errors import Error, command_line, git_command, invalid
 from git_agentscm.git.repository import Repository

@@ -15,7 +15,7 @@ from git_agentscm.git.text import printable
 from git_agentscm.series.model import current, new_root, record
 from git_agentscm.series.model.current import StoredSeries
 from git_agentscm.series.model.record import Guess, Series
-from git_agentscm.series.remote import shared_resolutions
+from git_agentscm.series.remote import published, shared_resolutions
 
 
 def conflict_of(repo: Repository, merger: Merger, guess: Guess) -> Merge:
@@ -65,6 +65,7 @@ def guessed_among(
     repo, names, quiet = ctx.repo, [], replace(ctx, notices=[])
     found = ((bound, record.stored(repo, bound.series)) for bound in binding.everywhere(repo).values())
     every = [StoredSeries(bound, *stored) for bound, stored in found if stored]
+    every = [each for each in every if not _is_promoted(repo, each, every)]
     if not any(each.record.guesses + each.record.shelved for each in every):
         return []
     nows = [current.follow(quiet, e).series if refs.get(repo, e.binding.ref) else e.record for e in every]
@@ -81,6 +82,15 @@ def guessed_among(
                 if leaving & set(versions) or changes & set(diffs.patch_ids(repo, versions).values()):
                     names.append(series.name_of(guess))
     return list(dict.fromkeys(names))
+
+
+def _is_promoted(repo: Repository, stored: StoredSeries, every: Sequence[StoredSeries]) -> bool:
+    """Whether all its guesses are those of a proposal that has been published, which was their review."""
+    had = published.last_proposed(repo, stored.binding) if stored.record.guesses else None
+    if not had or had.record.id == stored.record.id or had.record.guesses != stored.record.guesses:
+        return False
+    public = (published.last_exchanged(repo, each.binding) for each in every)
+    return history.reaches(repo, [each.state for each in public if each], had.state)
 
 
 def refuse_unreviewed(names: Sequence[str]) -> None:

@@ -68,7 +68,9 @@ def work_out(
         progress, head = maker.noted(builder.progress()), builder.head
         if not conflict:
             break
-        if not (past := rebasing and waiting.past(repo, progress, head)):
+        # In a sync, what folds into a patch is the other side's edit of it, which must not be left behind.
+        alone = not any(todo.folds and todo.patch == conflict.todo.patch for todo in progress.todo)
+        if not (past := (rebasing or (progress.set_aside and alone)) and waiting.past(repo, progress, head)):
             return Outcome(progress, head, conflict)
         progress, head = past
     series = _series(repo, progress, head)

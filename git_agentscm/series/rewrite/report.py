@@ -6,14 +6,14 @@ from functools import partial
 from typing import Literal
 
 from git_agentscm.core.command import Context
-from git_agentscm.git import commits, diffs, refs
+from git_agentscm.git import commits, diffs
 from git_agentscm.git.errors import count
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import printable
 from git_agentscm.series.checks.audit import CheckSummary
 from git_agentscm.series.model.operation import PatchFate, RewriteProgress, SeriesOperation
 from git_agentscm.series.model.record import DisabledPatch, DroppedPatch, LostPaths, Patch, Series
-from git_agentscm.store import documents, oplog
+from git_agentscm.store import documents
 from git_agentscm.store.model import Model, Oid
 
 _FILE = "report.txt"
@@ -68,15 +68,6 @@ def store(repo: Repository, operation: SeriesOperation, progress: RewriteProgres
 def blob(repo: Repository, stored: str | None) -> str | None:
     info = repo.objects.info(f"{stored}:{_FILE}") if stored else None
     return info.oid if info else None
-
-
-def outcomes(repo: Repository, key: str) -> set[str]:
-    """The fates and resolutions in the report of an operation. None are known unless it was a rebase here."""
-    log = oplog.with_commits(repo, refs.get(repo, oplog.REF))
-    entry = next((commit for commit, each in log if each.id == key), None)
-    kept = commits.read(repo, entry).parents if entry else []
-    texts = (repo.text("cat-file", "blob", oid) for each in kept if (oid := blob(repo, each)))
-    return {row.partition(" ")[0] for text in texts for row in text.splitlines()}
 
 
 def subjects(repo: Repository, fates: Sequence[PatchFate]) -> dict[str, str]:

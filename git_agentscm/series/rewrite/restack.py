@@ -74,6 +74,7 @@ class Restack:
         self.beside: dict[str, Beside] = {}
         # Take `todo` as it is, even if its documents are out of date.
         self.verbatim = False
+        self.set_aside = False
         # What becomes of uncommitted work: the tree that it is carried over from, or whether to stash it.
         self.carry_from: str | None = None
         self.autostash: bool | None = None
@@ -226,6 +227,7 @@ class Restack:
             reason=self.reason,
             also=self.also,
             verbatim=self.verbatim,
+            set_aside=self.set_aside or None,
             promised=self.promised,
             earlier_tips=[
                 own_commits.without_append_merges(repo, tip) for tip in (now.series.tip, self.foundation.tip)

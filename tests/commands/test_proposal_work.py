@@ -1,0 +1,136 @@
+"""For forks: a proposal that maintainers and a nightly job work on in turn."""
+
+import itertools
+
+import pytest
+from world import numbered
+
+BRANCH = "agentscm-proposal/main"
+NIGHTS = itertools.count()
+
+
+@pytest.fixture
+def fork(series, forge_for):
+    """The first night has guessed in patch a, and set patch b aside."""
+    series.forge = forge_for("github", series.origin, series)
+    series.ok("publish")
+    series.upstream.edit("a", {4: "upstream"}, "Beside a")
+    series.upstream.edit("b", {3: "upstream"}, "Against b")
+    assert night(series).ok("publish", "--propose")["action"] == "created"
+    return series
+
+
+def clone(fork, branch="main"):
+    found = fork.origin.clone(f"clone{next(NIGHTS)}")
+    fork.forge.set_up(found)
+    found.git("switch", branch)
+    found.ok("init")
+    return found
+
+
+def night(fork, runner=None, way=("--proposal", "--set-aside")):
+    runner = runner or clone(fork)
+    runner.ok("sync", *way)
+    runner.ok("rebase", "--resolve", "--set-aside")
+    return runner
+
+
+def proposed(fork, name):
+    return fork.origin.git("show", f"{BRANCH}:{name}") + "\n"
+
+
+def test_the_nights_build_on_what_maintainers_do_to_a_proposal(fork):
+    fork.ok("sync")
+    shown = fork.ok("status")["proposal"]
+    assert (shown["guessed"], shown["waiting"], shown["included"]) == (["patch-a"], ["patch-b"], False)
+    assert "1 waiting, 1 guessed" in fork.says("report")
+    fork.fails("patches_waiting", "publish", "--promote")
+
+    fork.git("fetch", "origin")
+    fork.git("switch", BRANCH)
+    fork.ok("init")
+    status = fork.ok("status")
+    assert (status["guessed"], [each["name"] for each in status["waiting"]]) == (["patch-a"], ["patch-b"])
+    assert fork.ok("publish", "--propose")["action"] == "unchanged"
+    fork.fails("precondition_failed", "publish")
+    fork.fails("operation_conflict", "patch", "enable", "patch-b")
+    fork.resolve("b", {3: "both"})
+    fork.ok("rebase", "--continue")
+    assert fork.ok("publish", "--propose")["action"] == "updated"
+
+    runner = night(fork)
+    before, body = fork.origin.refs("refs/heads"), fork.forge.requests[0]["body"]
+    assert runner.ok("publish", "--propose")["action"] == "unchanged"
+    assert (fork.origin.refs("refs/heads"), fork.forge.requests[0]["body"]) == (before, body)
+
+    # Plain git adds to the proposal and to the fork, and upstream goes on.
+    for branch, name in ((BRANCH, "on-proposal"), ("main", "on-main")):
+        other = fork.origin.clone(name, "--branch", branch)
+        other.commit(name, {name: "1\n"})
+        other.git("push")
+    fork.upstream.commit("Later", {"later": "1\n"})
+    runner = night(fork)
+    assert runner.ok("publish", "--propose")["action"] == "updated"
+    assert [proposed(fork, name) for name in ("on-proposal", "on-main", "later")] == ["1\n"] * 3
+    assert proposed(fork, "b") == numbered({3: "both"})
+    assert night(fork).ok("publish", "--propose")["action"] == "unchanged"
+
+    fork.stage("c", {9: "meanwhile"})
+    fork.ok("patch", "refresh", "patch-c")
+    fork.fails("remote_advanced", "publish", "--propose")
+    fork.ok("sync")
+    fork.ok("publish", "--propose")
+    assert fork.ok("status")["proposal"]["guessed"] == ["patch-a"] and len(fork.forge.requests) == 1
+    tree = fork.tree()
+    fork.ok("publish", "--promote")
+    assert fork.origin.tree("main") == tree and clone(fork).ok("status")["guessed"] == []
+
+    fork.git("switch", "main")
+    fork.ok("sync")
+    assert sorted(fork.names()) == ["on-main", "on-proposal", "patch-a", "patch-b", "patch-c"]
+    fork.upstream.commit("Last", {"last": "1\n"})
+    fork.ok("rebase")
+    fork.ok("publish")
+    assert fork.ok("status")["proposal"] is None
+    fork.ok("doctor", "--exit-code")
+
+
+def test_no_job_replaces_an_edit_that_it_does_not_have(fork):
+    fork.upstream.commit("Later", {"later": "1\n"})
+    assert night(fork, way=["--records-only"]).ok("publish", "--propose")["action"] == "updated"
+    maintainer = clone(fork, BRANCH)
+    maintainer.stage("a", {3: "corrected"})
+    maintainer.ok("patch", "refresh", "patch-a")
+    maintainer.ok("publish", "--propose")
+    corrected = numbered({3: "corrected", 4: "upstream"})
+
+    night(fork, way=["--records-only"]).fails("remote_advanced", "publish", "--propose")
+    # A runner that keeps its clone has once had the edit, and is reset every night.
+    kept = night(fork)
+    kept.git("reset", "--hard", "origin/main")
+    night(fork, kept, ["--records-only"]).fails("remote_advanced", "publish", "--propose")
+    assert proposed(fork, "a") == corrected
+
+    # A new patch on the fork does not fit the proposal's base.
+    fork.edit("d", {3: "fork"}, "Patch d")
+    fork.ok("publish")
+    runner = night(fork)
+    runner.ok("publish", "--propose")
+    assert sorted(runner.ok("status")["proposal"]["waiting"]) == ["patch-b", "patch-d"]
+    assert proposed(fork, "a") == corrected
+
+
+def test_a_proposal_takes_nothing_along_that_was_withdrawn(series, forge_for):
+    forge_for("github", series.origin, series)
+    series.ok("publish")
+    series.commit("Notes", {"notes": "hush-hush\n"})
+    series.edit("d", {3: "fork"}, "Patch d")
+    series.upstream.edit("a", {4: "upstream"}, "Beside a")
+    series.ok("rebase", "--resolve", "--set-aside")
+    series.ok("patch", "drop", "notes")
+    assert "never published" in series.fails("precondition_failed", "publish", "--propose")["message"]
+    series.ok("patch", "drop", "patch-d")
+    series.stage("a", {3: "corrected"})
+    series.ok("patch", "refresh", "patch-a")
+    series.ok("publish", "--propose")
+    assert series.ok("status")["proposal"]["guessed"] == ["patch-a"] and not series.origin.holds("hush-hush")
