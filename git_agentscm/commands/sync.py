@@ -171,7 +171,7 @@ def run(ctx: Context, args: SyncArguments) -> Write[SyncResult]:
         done = job.apply() if job else None
         head = done.new_tip if done else facts.old_tip
         more = {"recovery_tag": done.recovery_tag, "check": done.check} if done else {}
-        unpublished = own_commits.without_append_merges(repo, head) != facts.proposal_tip
+        unpublished = own_commits.without_append_merges(repo, head or facts.old_tip) != facts.proposal_tip
         unpublished &= head not in (facts.remote_tip, facts.proposal_tip)
         return result.replacing(**{"new_tip": head, "unpublished": unpublished, **more})
 
