@@ -5,7 +5,6 @@ from typing import Literal
 
 from pydantic import Field
 
-from git_agentscm.core import lists
 from git_agentscm.core.command import Arguments, Context, Effects, Planned, Write
 from git_agentscm.core.declarations import argument, flag
 from git_agentscm.core.forks.binding import QUEUE
@@ -16,7 +15,7 @@ from git_agentscm.git.checkout.paths import PathSet
 from git_agentscm.git.error_details import PathDetails
 from git_agentscm.git.errors import Error, command_line, count, invalid
 from git_agentscm.git.merging.merge import Merger
-from git_agentscm.series.files import folder, patch_queue, trial
+from git_agentscm.series.files import folder, listing, patch_queue, trial
 from git_agentscm.series.files.destination import Destination
 from git_agentscm.series.files.folder import Rendered
 from git_agentscm.series.files.trial import Wanted
@@ -30,6 +29,8 @@ from git_agentscm.series.rewrite.steps import flatten
 from git_agentscm.store import journal
 from git_agentscm.store.journal import RefUpdate
 from git_agentscm.store.model import Model, Oid
+
+_WHY_DROPPED = {"upstreamed": ", applied upstream", "empty": ", no longer needed"}
 
 
 class ExportArguments(Arguments):
@@ -110,6 +111,9 @@ def _export(ctx: Context, args: ExportArguments, place: Path) -> Write[ExportRes
     series = now.series
     if (stopped := operation.unfinished(repo, series.id)) and stopped.operation.kind == "import":
         raise journal.in_progress(stopped.operation)
+    if series.waiting:
+        message = f"{series.waiting[0].name} was set aside, and would be missing: enable, drop or disable it"
+        raise Error("patches_waiting", message, suggest=command_line("status"))
     mbox = place.suffix.lower() == ".mbox" if args.mbox is None else args.mbox
     mirror = None if mbox else series.folder
     place = _folder_in(place, mirror) if mirror else place
@@ -178,11 +182,14 @@ def _export(ctx: Context, args: ExportArguments, place: Path) -> Write[ExportRes
 
 def _changelog(series: Series, place: Path, changed: list[str], removed: list[str]) -> list[str]:
     """What becomes of the patch files that the folder has now."""
-    listing, files = (series.folder.listing, series.folder.files) if series.folder else ("series", [])
+    order, files = (series.folder.listing, series.folder.files) if series.folder else ("series", [])
     reasons = {patch.id: patch.reason for rewrite in series.history for patch in rewrite.dropped}
-    taken = {file.name for file in files if reasons.get(file.patch) == "upstreamed"}
-    lines = [f"Drop {name}{', applied upstream' if name in taken else ''}." for name in removed]
-    written = [name for name in changed if name != listing]
+    why = {file.name: _WHY_DROPPED.get(reasons.get(file.patch, ""), "") for file in files}
+    lines = [f"Drop {name}{why.get(name, '')}." for name in removed]
+    if order in changed and (place / order).is_file():
+        off, disabled = listing.commented_out((place / order).read_bytes()), {p.id for p in series.disabled}
+        lines += [f"Disable {f.name}." for f in files if f.patch in disabled and f.name not in off]
+    written = [name for name in changed if name != order]
     lines += [f"Refresh {name}." for name in written if (place / name).exists()]
     return lines + [f"Add {name}." for name in written if not (place / name).exists()]
 
@@ -284,12 +291,11 @@ def show(out: Terminal, result: ExportResult) -> None:
         out.line(("bold", result.path), f" is up to date, with {patches}.")
     changed = result.changed if result.changed != result.files else []
     for label, paths in (("changed", changed), ("removed", result.removed)):
-        lists.labelled(out, label, [path.removeprefix(f"{result.path}/") for path in paths], 10)
-    lists.labelled(out, "applies to", [result.base[:10]])
+        out.labelled(label, [path.removeprefix(f"{result.path}/") for path in paths], 10)
+    out.labelled("applies to", [result.base[:10]])
     if result.switched_to:
-        lists.labelled(out, "on branch", [f"{result.switched_to}, where the files are yours to commit"])
+        out.labelled("on branch", [f"{result.switched_to}, where the files are yours to commit"])
     if result.changelog:
-        out.gap()
-        out.line("For the changelog:")
+        out.paragraph("For the changelog:")
         for line in result.changelog:
             out.line(f"  * {line}")

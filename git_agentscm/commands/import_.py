@@ -211,7 +211,8 @@ def _ground(ctx: Context, args: ImportArguments, source: SourceFolder | None) ->
     else:
         start = base or (NewBase(home, tip) if tip else target)
         assert start
-        setup = patch_queue.begin(ctx, QUEUE + home if tip else branch, start, follows)
+        is_taken = is_tracked or tip not in (None, base and base.commit)
+        setup = patch_queue.begin(ctx, QUEUE + home if is_taken else branch, start, follows)
         now = setup.now
     if now.link.ref == refs.HEADS + home:
         target = patch_queue.release(repo, home, target or base)

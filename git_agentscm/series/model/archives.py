@@ -36,7 +36,7 @@ def commit_of(repo: Repository, path: Path, field: str) -> str:
     """It has no parent, and depends on nothing but the files."""
     try:
         with ExitStack() as stack:
-            members = _of_folder(path) if path.is_dir() else _of_archive(path, stack)
+            members = _of_archive(path, stack) if path.is_file() else _of_folder(path)
             files = _stored(repo, _checked(members))
     except (*_DAMAGE, ValueError) as problem:
         raise invalid(field, f"{path.name} cannot be read as a release: {problem}") from None
@@ -62,29 +62,36 @@ class _StrictHeader(tarfile.TarInfo):
     """Left alone, tarfile takes a damaged or missing header for the archive's end."""
 
     @classmethod
-    def frombuf(cls, buf: bytes | bytearray, *args: Any) -> Any:
+    def fromtarfile(cls, archive: tarfile.TarFile) -> Any:
         try:
-            header = super().frombuf(buf, *args)
-        except tarfile.HeaderError:
-            if buf == bytes(tarfile.BLOCKSIZE):
+            return super().fromtarfile(archive)
+        except tarfile.HeaderError as problem:
+            if type(problem).__name__ == "EOFHeaderError":
                 raise
             raise tarfile.ReadError("it is damaged or cut short") from None
-        if header.size < 0 or (not header.isreg() and header.size > _MAX_HEADER):
+
+    def _proc_member(self, archive: tarfile.TarFile) -> Any:
+        """The hook that tarfile offers before it reads a long name or further fields into memory."""
+        if self.size < 0 or (not self.isreg() and self.size > _MAX_HEADER):
             raise ValueError("a header is damaged")
-        return header
+        return super()._proc_member(archive)  # type: ignore[misc]
 
 
 def _of_archive(path: Path, stack: ExitStack) -> Iterator[_Member]:
-    if tarfile.is_tarfile(path):
-        yield from _of_tar(stack.enter_context(tarfile.TarFile.open(path, tarinfo=_StrictHeader)))
-    elif zipfile.is_zipfile(path):
+    with path.open("rb") as file:
+        is_zip = file.read(4) == b"PK\3\4"
+    if is_zip:
         archive = stack.enter_context(zipfile.ZipFile(path))
         for each in archive.infolist():
             mode = stat.S_IFDIR if each.is_dir() else each.external_attr >> 16
             mode = mode if stat.S_IFMT(mode) else mode | stat.S_IFREG
             yield _Member(each.filename, mode, each.file_size, partial(archive.read, each))
-    else:
-        raise ValueError("it is no whole zip, tar, tar.gz, tar.bz2 or tar.xz; unpack any other kind first")
+        return
+    try:
+        packed = stack.enter_context(tarfile.TarFile.open(path, tarinfo=_StrictHeader))
+    except tarfile.ReadError:
+        raise ValueError("it is no whole zip, tar, tar.gz, tar.bz2 or tar.xz; unpack other kinds") from None
+    yield from _of_tar(packed)
 
 
 def _of_tar(archive: tarfile.TarFile) -> Iterator[_Member]:
