@@ -76,7 +76,7 @@ def reasons(out: Terminal, patch: PatchFate, subjects: Mapping[str, str], *, bri
         patch.paths, patch.recorded_resolutions, patch.suggested_paths, patch.standing_answers
     )
     lists.findings(out, patch.findings)
-    lists.labelled(out, "may go", patch.signs)
+    out.labelled("may go", patch.signs)
     if brief:
         out.labelled("in", [", ".join(paths[:3]) + (f", and {len(paths) - 3} more" if paths[3:] else "")])
         lists.commits(out, "similar to", named(*patch.similar_commits[:1]))

@@ -68,7 +68,7 @@ def failure(out: Terminal, problem: Problem, notices: Sequence[Notice]) -> None:
             details.paths, details.recorded_resolutions, details.suggested_paths, details.standing_answers
         )
         lists.conflict(out, paths, changed, similar)
-        lists.labelled(out, "may go", details.signs)
+        out.labelled("may go", details.signs)
         lists.findings(out, details.findings)
     for cause in problem.causes:
         out.line("  ", cause)

@@ -3,9 +3,13 @@
 from git_agentscm.commands import _patches
 from git_agentscm.commands._patches import ArrangeResult, Arranging
 from git_agentscm.core.command import Context, Write
+from git_agentscm.git import commits
 from git_agentscm.git.errors import command_line, unmet
-from git_agentscm.series.model import active_patch, shape
-from git_agentscm.series.rewrite import restack
+from git_agentscm.git.repository import Repository
+from git_agentscm.series.model import active_patch, new_root, shape
+from git_agentscm.series.model.operation import Todo
+from git_agentscm.series.rewrite import restack, waiting
+from git_agentscm.series.rewrite.restack import Restack
 from git_agentscm.series.rewrite.steps import returning
 
 
@@ -22,14 +26,22 @@ def run(ctx: Context, args: Arranging) -> Write[ArrangeResult]:
     job.beside = returning.put_back(repo, series, back, job.todo, graph, series.base)
     job.shape = graph if job.beside else job.shape
     job.change(disabled=[off for off in series.disabled if off.id not in wanted])
-    needs = {key for off in back if off.waits for key in off.waits.needs}
-    # With no conflict to show it, what it takes back of the other patch would be lost unseen.
-    if (lacking := [off for off in job.after.waiting if off.id in needs]) and job.planned:
-        message = f"{_patches.listed(back)} would lose changes without {_patches.listed(lacking)}"
-        raise unmet(message, command_line("patch", "enable", *(off.name for off in (*lacking, *back))))
-    return _patches.change(
-        job, _patches.listed([item.patch for item in job.todo if item.patch.id in wanted] or back)
-    )
+    enabled = [item for item in job.todo if item.patch.id in wanted]
+    for item in enabled if job.after.waiting else ():
+        _refuse_loss(repo, job, item)
+    return _patches.change(job, _patches.listed([item.patch for item in enabled] or back))
+
+
+def _refuse_loss(repo: Repository, job: Restack, item: Todo) -> None:
+    """What it takes back of a patch that still waits would vanish, with no conflict to show that."""
+    new = next((p for p in job.planned.patches if p.id == item.patch.id), None) if job.planned else None
+    if not new or job.after.commands([new]):
+        return
+    made = commits.read(repo, new.commit)
+    trees = commits.tree_of(repo, new_root.below(repo, made)[0]), made.tree
+    if other := waiting.needed(repo, item, trees, job.after.waiting):
+        both = command_line("patch", "enable", other, new.name)
+        raise unmet(f"{new.name} would lose changes without {other}", both)
 
 
 show = _patches.show_arranged

@@ -44,9 +44,7 @@ class CommitBuilder:
         """Returns the conflict that ends it."""
         while self._todo:
             for step in self._next_steps():
-                if needs := waiting.needed(self._ctx.repo, step, self.head, self._aside):
-                    facts = {"fate": "blocked", "blocked_by": needs, "resolution": None}
-                    self._stop["stopped"] = self._run.describe(step).replacing(**facts)
+                if self._is_blocked(step):
                     return step
                 is_a_copy = step.todo.is_as_it_was and not step.todo.folds
                 if (
@@ -90,6 +88,16 @@ class CommitBuilder:
             return [self._run.step(self._todo[0], tree)]
         line = [first, *takewhile(lambda todo: not (todo.on or todo.joins or todo.patch.id in made), rest)]
         return self._run.until_conflict(line, tree)
+
+    def _is_blocked(self, step: Step) -> bool:
+        if not self._aside or step.upstream_commit or step.todo.is_merge:
+            return False
+        repo = self._ctx.repo
+        trees = None if step.fate == "conflict" else (commits.tree_of(repo, self.head), step.tree)
+        if needs := waiting.needed(repo, step.todo, trees, self._aside):
+            facts = {"fate": "blocked", "blocked_by": [needs], "resolution": None}
+            self._stop["stopped"] = self._run.describe(step).replacing(**facts)
+        return bool(needs)
 
     def _commit(self, step: Step, tree: str) -> str:
         return commit(

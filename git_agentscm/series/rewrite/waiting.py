@@ -11,24 +11,23 @@ from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import printable
 from git_agentscm.series.model import new_root, record
-from git_agentscm.series.model.operation import PatchFate, RewriteProgress
+from git_agentscm.series.model.operation import PatchFate, RewriteProgress, Todo
 from git_agentscm.series.model.record import DisabledPatch, Obstacle, Patch
-from git_agentscm.series.rewrite.replay import Step
 
 
-def needed(repo: Repository, step: Step, head: str, aside: Sequence[DisabledPatch]) -> list[str]:
-    """The names of those patches without which `step` conflicts, or loses part of its change."""
-    if not aside or step.upstream_commit or step.todo.is_merge:
-        return []
-    merger, source = repo.shared(Merger), step.source
+def needed(
+    repo: Repository, todo: Todo, trees: tuple[str, str] | None, aside: Sequence[DisabledPatch]
+) -> str | None:
+    """The name of the nearest patch without which `todo` conflicts, or loses part of its change.
+
+    `trees` are those before and after it, if it applies.
+    """
+    merger, source = repo.shared(Merger), commits.read(repo, todo.source)
     paths = diffs.changed_paths(repo, [source.oid, *(off.commit for off in aside)])
-    near = [off for off in aside if paths[off.commit] & paths[source.oid]]
-    if not near:
-        return []
+    near = [off for off in reversed(aside) if paths[off.commit] & paths[source.oid]]
     before = _before(repo, source)
-    tree = commits.tree_of(repo, head)
-    if step.fate != "conflict" and merger.merge(source.tree, step.tree, before).tree == tree:
-        return []
+    if not near or (trees and merger.merge(source.tree, trees[1], before).tree == trees[0]):
+        return None
 
     def builds_on(other: Commit) -> bool:
         """Whether the two, where they were written, give something else in the other order."""
@@ -36,8 +35,9 @@ def needed(repo: Repository, step: Step, head: str, aside: Sequence[DisabledPatc
         alone = merger.merge(before, without, source.tree)
         return not alone.clean or merger.merge(without, before, alone.tree).tree != source.tree
 
-    earlier = (off for off in near if history.reaches(repo, [step.todo.patch.commit, source.oid], off.commit))
-    return [off.name for off in earlier if builds_on(commits.read(repo, off.commit))]
+    apart = history.walk(repo, [off.commit for off in near], [todo.patch.commit, source.oid])
+    earlier = (off for off in near if off.commit not in apart)
+    return next((off.name for off in earlier if builds_on(commits.read(repo, off.commit))), None)
 
 
 def _before(repo: Repository, commit: Commit) -> str:

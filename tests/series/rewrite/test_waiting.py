@@ -160,3 +160,19 @@ def test_signs_that_upstream_has_a_patch_are_shown_and_drop_nothing(fork):
     assert fork.fails("operation_conflict", "rebase", "--skip")["details"]["signs"] == []
     fork.ok("rebase", "--skip")
     assert fork.names() == ["clean"]
+
+
+def test_a_proposal_carries_what_waits_but_nothing_withdrawn_and_is_not_promoted(rivals, forge_for):
+    fork, colleague = rivals, colleague_of(rivals)
+    forge_for("github", fork.origin, fork, colleague)
+    fork.commit("Private", {"notes": "a private note\n"})
+    fork.edit("c", {3: "late"}, "Late")
+    fork.upstream.edit("c", {3: "up"}, "Upstream c")
+    fork.ok("rebase", "--set-aside")
+    fork.ok("patch", "drop", "private")
+    fork.fails("patches_waiting", "publish", "--propose")
+    fork.ok("patch", "drop", "late")
+    fork.ok("publish", "--propose")
+    assert not fork.origin.holds("a private note")
+    causes = colleague.fails("patches_waiting", "publish", "--promote")["causes"]
+    assert "undo: needs one" in causes
