@@ -128,7 +128,7 @@ def test_a_proposal_takes_nothing_along_that_was_withdrawn(series, forge_for):
     series.upstream.edit("a", {4: "upstream"}, "Beside a")
     series.ok("rebase", "--resolve", "--set-aside")
     series.ok("patch", "drop", "notes")
-    assert "never published" in series.fails("precondition_failed", "publish", "--propose")["message"]
+    assert "never published" in series.fails("patches_waiting", "publish", "--propose")["message"]
     series.ok("patch", "drop", "patch-d")
     series.stage("a", {3: "corrected"})
     series.ok("patch", "refresh", "patch-a")

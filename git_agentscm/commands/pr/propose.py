@@ -49,7 +49,6 @@ def run(ctx: Context, args: ProposeArguments) -> Intent[OfferPlan, Offered]:
         raise Error("precondition_failed", f"{site.remote}/{series.branch} already is at {series.tip[:10]}")
     old = record.read(repo, state.old, state.ref).replacing(tip=moved.old)
     tree, place = commits.tree_of(repo, series.tip), attempts.place(site, branch, series.branch)
-    proposed.refuse_withdrawn_work(draft.remote, draft.series)
     offer = proposed.find(draft.remote, branch)
     included = offer if offer and offer.is_in(draft.ours) else None
     proposal = Proposal(
@@ -140,7 +139,7 @@ def _refuse_loss(offer: OpenProposal, new: Proposal, head: str, me: str) -> None
         raise Error(
             "remote_advanced",
             f"someone has worked on {offer.remote.name}/{found.place.branch}, and proposing would undo that",
-            causes=[f"to start anew, close its request and run `{command_line('pr', 'refresh')}`"],
+            causes=["nothing was pushed; to start anew instead, delete that branch there"],
             suggest=command_line("sync", "--proposal"),
         )
 

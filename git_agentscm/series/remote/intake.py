@@ -45,12 +45,14 @@ def work_out(
     found = (
         published.read(repo, remote.name, remote.prefix, remote.name_of(series.ref), state) if state else None
     )
-    rewrites = [*series.history, *(found.record.history if found else ())]
+    offer = proposed.find(remote, series.branch) if proposal else None
+    records = filter(None, (found, offer and offer.read(offer.proposal.state)))
+    rewrites = [*series.history, *(rewrite for each in records for rewrite in each.record.history)]
     tags = published.missing_tags(repo, rewrites, remote.prefix, remote.listed)
     facts = SeriesSync(branch=ours.binding.branch, old_tip=series.tip, remote_tip=tip, up_to_date=True)
     last = published.last_exchanged(repo, ours.binding)
     seen = not found or history.reaches(repo, [ours.state], found.state)
-    if proposal and (offer := proposed.find(remote, series.branch)):
+    if offer:
         facts = facts.replacing(proposal_tip=offer.tip)
         included = (tip, state) == (offer.proposal.lease, offer.proposal.state_lease)
         if not offer.is_in(ours):

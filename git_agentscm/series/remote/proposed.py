@@ -10,8 +10,7 @@ from git_agentscm.core.command import Context
 from git_agentscm.core.forks.binding import PROPOSALS, SERIES, series_id
 from git_agentscm.forge.publication_log import REF, Publication, PublicationLog
 from git_agentscm.forge.records import Proposal
-from git_agentscm.git import commits, diffs, history, refs
-from git_agentscm.git.errors import Error, command_line
+from git_agentscm.git import commits, history, refs
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.model import current, record
 from git_agentscm.series.model.current import Current, StoredSeries
@@ -129,19 +128,3 @@ def public_guesses(remote: Remote, series: Series, public: Series) -> list[Guess
             guess = guess.replacing(source=source, onto=[*made.parents, made.oid][0], commit=made.oid)
         found.append(guess.replacing(name=public.name_of(guess)))
     return found
-
-
-def refuse_withdrawn_work(remote: Remote, series: Series) -> None:
-    """A waiting patch takes along the commits that it stood on, which someone may since have taken back."""
-    replayed, own = [series.tip], {patch.commit for patch in series.waiting}
-    for rewrite in reversed(series.history):
-        by_hand = any(patch.reason in ("skipped", "disabled") for patch in rewrite.dropped)
-        if by_hand or rewrite.kind not in ("rebase", "sync") or rewrite.new_tip != replayed[-1]:
-            break
-        replayed.append(rewrite.old_tip)
-    below = diffs.patch_ids(remote.repo, [oid for oid in remote.lacks(own, replayed) if oid not in own])
-    kept = diffs.patch_ids(remote.repo, [patch.commit for patch in series.patches]) if below else {}
-    if gone := [oid for oid, change in below.items() if change not in kept.values()]:
-        message = f"a waiting patch rests on {gone[0][:10]}, which was never published and has changed since"
-        causes = ["enable, drop or disable the waiting patches first; nothing was pushed"]
-        raise Error("precondition_failed", message, causes=causes, suggest=command_line("status"))

@@ -52,8 +52,6 @@ def _is_named_after(patch: Patch, subject: str) -> bool:
 def project(remote: Remote, series: Series, theirs: Published | None, state: str | None) -> Published:
     """`state` is a commit that holds `series`, if there is one yet."""
     repo = remote.repo
-    if series.waiting:
-        _refuse_what_lies_below(remote, series)
     sent = {rewrite.id: rewrite for rewrite in theirs.record.history} if theirs else {}
     new = [rewrite for rewrite in series.history if rewrite.id not in sent]
     named = [oid for rewrite in new for oid in (rewrite.old_tip, rewrite.new_tip)]
@@ -65,6 +63,8 @@ def project(remote: Remote, series: Series, theirs: Published | None, state: str
     }
     earlier: list[Patch] = [*theirs.record.disabled, *theirs.record.patches] if theirs else []
     known = [*(patch for before in befores.values() for patch in before.patches), *earlier]
+    if series.waiting:
+        _refuse_what_lies_below(remote, series, known)
     result = series.as_published([*known, *(patch for patch in series.disabled if patch.commit in public)])
     subjects = {patch.id: patch.subject for patch in known}
     names = {key: text.slug(subject) for key, subject in subjects.items()}
@@ -119,11 +119,11 @@ def project(remote: Remote, series: Series, theirs: Published | None, state: str
     return Published(remote.prefix, record.write(repo, result, kept, "publish"), result)
 
 
-def _refuse_what_lies_below(remote: Remote, series: Series) -> None:
+def _refuse_what_lies_below(remote: Remote, series: Series, public: list[Patch]) -> None:
     """A waiting patch takes its ancestors along, of which one may since have been amended or dropped."""
     repo, waiting = remote.repo, [patch.commit for patch in series.waiting]
     taken = (p.commit for rewrite in series.history for p in rewrite.dropped if p.upstream_commit)
-    meant = [*waiting, *(patch.commit for patch in series.patches), *filter(repo.objects.info, taken)]
+    meant = [*waiting, *(p.commit for p in (*series.patches, *public)), *filter(repo.objects.info, taken)]
     leaving = [c for c in commits.read_many(repo, remote.lacks(waiting, [series.tip])) if not c.parents[1:]]
     ids = diffs.patch_ids(repo, [*meant, *(commit.oid for commit in leaving)], context=0)
     known = {(ids.get(commit.oid), commit.message) for commit in commits.read_many(repo, meant)}

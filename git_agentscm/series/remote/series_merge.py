@@ -32,7 +32,9 @@ def remote_version(ctx: Context, ours: Current, theirs: Published | None, tip: s
     patches.
     """
     known = theirs or ours
-    stored = StoredSeries(ours.binding, known.state, known.record)
+    stored = StoredSeries(
+        ours.binding, known.state, theirs.record if theirs else ours.record.replacing(guesses=[])
+    )
     last = published.last_exchanged(ctx.repo, ours.binding)
     # What an earlier sync made of the same plain commits, so that they keep their ids.
     if last and (not theirs or history.reaches(ctx.repo, [last.state], theirs.state)):
@@ -101,7 +103,7 @@ def ancestor(ctx: Context, ours: Current, theirs: Current, *, recorded: bool) ->
         return old
     if fork is None:
         raise Error("precondition_failed", "the remote's branch has no commit in common with this one")
-    stored = StoredSeries(ours.binding, ours.state, old or ours.record.replacing(**_NOTHING_SAID))
+    stored = StoredSeries(ours.binding, ours.state, old or ours.record.replacing(**_NOTHING_SAID, guesses=[]))
     if not old and history.reaches(repo, ours.series.bases, fork):
         return stored.record.replacing(base=fork, other_bases=[], tip=fork, patches=[])
     return current.follow(replace(ctx, notices=[]), stored, tip=fork).series
