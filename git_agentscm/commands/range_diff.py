@@ -10,7 +10,7 @@ from git_agentscm.core.declarations import argument, flag
 from git_agentscm.core.terminal import Style, Terminal
 from git_agentscm.git import commits, diffs, history, trees
 from git_agentscm.git.errors import Error, command_line
-from git_agentscm.git.merging.merge import Merger
+from git_agentscm.git.merging.merge import Merge, Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import printable
 from git_agentscm.resolve.rules import EXPLANATIONS
@@ -29,13 +29,22 @@ class RangeDiffArguments(Arguments):
     all: bool = flag("Also show the patches whose lines are the same.")
 
 
+class Resolution(Model):
+    """`diff` is against git's own merge. `kept` is whose file the merge has, or else `edited`."""
+
+    path: str
+    conflict: bool
+    kept: Literal["fork", "upstream", "edited"]
+    diff: str
+
+
 class PatchPair(Model):
     """`context` means that the patch adds and removes the same lines, among other neighbours.
 
     `guesses` has the rule for each file in which a suggestion was taken, and has not been reviewed.
     With --guessed, `explanation` is what an agent said of its answer.
     `corrections` is how the patch has changed in those files since. A merge of upstream is `added`, with the
-    resolutions of its conflicts as its `diff`.
+    resolutions of its conflicts as its `diff`, and by file as its `resolutions`.
     """
 
     id: str
@@ -49,6 +58,7 @@ class PatchPair(Model):
     guesses: dict[str, str] = {}
     explanation: str = ""
     corrections: str = ""
+    resolutions: list[Resolution] = []
 
 
 class RangeDiff(Model):
@@ -65,12 +75,18 @@ class RangeDiff(Model):
 
 def run(ctx: Context, args: RangeDiffArguments) -> RangeDiff:
     """Compares the series before a rewrite with the series now. Patches are paired by identity, so one that
-    a resolution changed beyond recognition is still shown against its old self.
+    a resolution changed beyond recognition is still shown against its old self. After a merge of upstream,
+    ours or plain git's, it shows the resolutions by file.
     """
     repo, now = ctx.repo, current.load(ctx)
-    new = now.series
+    new, summary = now.series, ""
     if args.guessed:
         since, old, pairs = None, new, of_guesses(repo, new)
+    elif not args.operation and (merge := _unrecorded_merge(repo, now)):
+        since, summary, pairs = None, merge.subject, _merges(repo, now, {merge.oid})
+        old = new.replacing(
+            tip=merge.parents[0], base=history.common_ancestor(repo, merge.parents) or new.base
+        )
     else:
         rewrites = [each for each in new.history if each.before and args.operation in (None, each.id)]
         if not rewrites:
@@ -79,10 +95,10 @@ def run(ctx: Context, args: RangeDiffArguments) -> RangeDiff:
         since = rewrites[-1]
         old = record.read(repo, str(since.before), f"the series before {since.id}")
         pairs = between(repo, old, new, new.history[new.history.index(since) :])
-        pairs += _new_merges(repo, now, old)
+        pairs += _merges(repo, now, set(history.walk(repo, [new.tip], [old.tip, new.base])))
     return RangeDiff(
         operation=since.id if since else "",
-        summary=since.summary if since else "",
+        summary=since.summary if since else summary,
         old_base=old.base,
         old_tip=old.tip,
         new_base=new.base,
@@ -131,16 +147,42 @@ def _corrections(repo: Repository, guess: Guess, commit: str) -> str:
     return diffs.range_diff(repo, commits.read(repo, guess.commit), now)
 
 
-def _new_merges(repo: Repository, now: Current, old: Series) -> list[PatchPair]:
+def _unrecorded_merge(repo: Repository, now: Current) -> commits.Commit | None:
+    """The newest merge of upstream, if plain git has made it since the last rewrite."""
+    merges = (oid for oid, above in now.own.parents.items() if set(above[1:]) - now.own.parents.keys())
+    if not now.has_merged or not (last := history.newest(repo, list(merges))):
+        return None
+    recorded = [each.new_tip for each in now.series.history if each.before][-1:]
+    return None if recorded and history.reaches(repo, recorded, last) else commits.read(repo, last)
+
+
+def _resolutions(repo: Repository, plain: Merge, merge: commits.Commit) -> list[Resolution]:
+    """A conflict counts even where git's file has stayed, as when one side deleted it."""
+    sides = [commits.tree_of(repo, parent) for parent in merge.parents]
+    found = []
+    for path in sorted({*plain.paths, *trees.changed(repo, plain.tree, merge.tree)}):
+        ours, theirs, result = (trees.entry_at(repo, tree, path) for tree in (*sides, merge.tree))
+        found.append(
+            Resolution(
+                path=path,
+                conflict=path in plain.paths,
+                kept="fork" if result == ours else "upstream" if result == theirs else "edited",
+                diff=diffs.text_between(repo, plain.tree, merge.tree, f":(literal){path}"),
+            )
+        )
+    return found
+
+
+def _merges(repo: Repository, now: Current, new: set[str]) -> list[PatchPair]:
     """Merges of upstream change no patch, but their resolutions can change or lose what a patch did."""
     graph = shape.of(repo, now.own, now.series.tip, now.series.patches)
-    new = set(history.walk(repo, [now.series.tip], [old.tip, now.series.base]))
     merger = Merger(repo)
     pairs = []
     for merge in graph.merges.values():
         parents = now.own.parents[merge.commit]
         if merge.commit not in new or len(parents) != 2 or parents[1] in now.own.parents:
             continue
+        plain = merger.of_commits(*parents)
         pairs.append(
             PatchPair(
                 id=merge.id,
@@ -149,7 +191,8 @@ def _new_merges(repo: Repository, now: Current, old: Series) -> list[PatchPair]:
                 change="added",
                 old_commit=None,
                 new_commit=merge.commit,
-                diff=diffs.text_between(repo, merger.of_commits(*parents).tree, merge.commit),
+                diff=diffs.text_between(repo, plain.tree, merge.commit),
+                resolutions=_resolutions(repo, plain, commits.read(repo, merge.commit)),
                 guesses=_rules(guess for guess in now.series.guesses if guess.commit == merge.commit),
             )
         )
@@ -246,6 +289,17 @@ def show(out: Terminal, result: RangeDiff) -> lists.Hints:
     return hints + (lists.REVIEW_GUESSES[result.only_guessed :] if guessed else [])
 
 
+def _show_resolutions(out: Terminal, files: list[Resolution]) -> None:
+    kept = {"fork": "kept as the fork had it", "upstream": "as upstream has it", "edited": "edited"}
+    titles = [f"{f.path}: {'conflict' if f.conflict else 'no conflict'}, {kept[f.kept]}" for f in files]
+    lists.labelled(out, "resolved", titles, len(titles))
+    for title, file in zip(titles, files, strict=True):
+        if file.diff:
+            out.gap()
+            out.line("    ", ("bold", title))
+            lists.diff(out, file.diff, "    ")
+
+
 def _pair(out: Terminal, pair: PatchPair) -> None:
     style, sign, _ = _SIGNS[pair.change]
     old, new = ((oid or "-" * 10)[:10] for oid in (pair.old_commit, pair.new_commit))
@@ -258,7 +312,9 @@ def _pair(out: Terminal, pair: PatchPair) -> None:
         out, "guessed", [f"{path}: {EXPLAINED.get(rule, rule)}" for path, rule in pair.guesses.items()]
     )
     lists.text(out, "agent said", pair.explanation)
-    if pair.diff and (pair.change != "context" or pair.guesses):
+    if pair.resolutions:
+        _show_resolutions(out, pair.resolutions)
+    elif pair.diff and (pair.change != "context" or pair.guesses):
         lists.diff(out, pair.diff, "    ")
     if pair.corrections:
         out.line(("yellow", "    The patch has changed since that guess:"))

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from git_agentscm.git import trees
@@ -108,6 +108,15 @@ def between(repo: Repository, old: str, new: str) -> list[PathChange]:
     return [PathChange(path, row[4], row[1]) for row, path in rows]
 
 
+def line_counts(repo: Repository, old: str, new: str) -> Iterator[tuple[str, int, int]]:
+    """Each changed or renamed path, with the lines added and removed. A binary file has none."""
+    fields = iter(repo.fields(*_DIFF_TREE, "-M", "--numstat", "-z", old, new))
+    for added, removed, path in (field.split("\t", 2) for field in fields):
+        if not path:
+            _, path = next(fields), next(fields)
+        yield (path, 0, 0) if added == "-" else (path, int(added), int(removed))
+
+
 def following_renames(repo: Repository, old: str, new: str) -> list[list[tuple[str, Entry] | None]]:
     """Each changed file's path and entry, as it was and as it is."""
     fields, found = iter(repo.fields(*_DIFF_TREE, "-M", "-z", old, new)), []
@@ -155,11 +164,14 @@ def patch_text(repo: Repository, commit: str) -> str:
     return os.fsdecode(repo.run(*_DIFF_TREE, "--root", "-M", "-p", "--no-commit-id", commit))
 
 
-def portable(repo: Repository, commits: Sequence[str], *, quoted: bool = True) -> dict[str, bytes]:
+def portable(
+    repo: Repository, commits: Sequence[str], *, quoted: bool = True, renames: bool = False
+) -> dict[str, bytes]:
     """Each commit's change as other tools can apply it, in bytes that no setting of the user's alters."""
     if not commits:
         return {}
-    options = ("--root", "--always", "--no-renames", "--binary", "--full-index", "--indent-heuristic", "-U3")
+    moves = ("-M", "-l0") if renames else ("--no-renames",)
+    options = ("--root", "--always", *moves, "--binary", "--full-index", "--indent-heuristic", "-U3")
     output = repo.run(
         "-c", f"core.quotePath={quoted}", *_DIFF_TREE, *options, "--stdin", stdin=lines(commits)
     )

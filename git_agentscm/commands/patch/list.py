@@ -5,9 +5,11 @@ from typing import Literal
 
 from git_agentscm import __version__
 from git_agentscm.core import lists, terminal
-from git_agentscm.core.command import Context, NoArguments
+from git_agentscm.core.command import Arguments, Context
+from git_agentscm.core.declarations import flag
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import commits, diffs, trees
+from git_agentscm.git.errors import command_line, count, git_command
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.model import active_patch, current, metadata, shape
 from git_agentscm.series.model.active_patch import ActivePatch
@@ -15,6 +17,16 @@ from git_agentscm.series.model.metadata import PatchInfo
 from git_agentscm.series.model.record import DisabledPatch, Patch, Series
 from git_agentscm.store import cache
 from git_agentscm.store.model import Model, Oid
+
+
+class ListArguments(Arguments):
+    all: bool = flag("In a fork that merges, show every patch and file, however many.")
+
+
+class DifferingFile(Model):
+    path: str
+    added: int
+    removed: int
 
 
 class ListedPatch(PatchInfo, Patch):
@@ -30,13 +42,18 @@ class ListedPatch(PatchInfo, Patch):
 
 
 class PatchList(Model):
-    """Oldest first. A draft is `active`, and is not yet among `patches`."""
+    """Oldest first. A draft is `active`, and is not yet among `patches`.
+
+    A fork that has merged upstream also has its `difference` from the base, by file.
+    """
 
     type: Literal["patch_list"] = "patch_list"
     branch: str
     base: Oid
     base_name: str | None
     patches: list[ListedPatch]
+    difference: list[DifferingFile] | None
+    all: bool
     merges: list[Patch]
     # The names of the patches and merges with a guess that waits for a review.
     guessed: list[str]
@@ -44,7 +61,7 @@ class PatchList(Model):
     disabled: list[DisabledPatch]
 
 
-def run(ctx: Context, args: NoArguments) -> PatchList:
+def run(ctx: Context, args: ListArguments) -> PatchList:
     """The list follows the branch: commits made, amended or rebased with plain git need no repair."""
     now = current.load(ctx)
     series = now.series
@@ -54,7 +71,11 @@ def run(ctx: Context, args: NoArguments) -> PatchList:
     guessed = {guess.patch for guess in series.guesses}
     takers = _takers(ctx, now)
     undone = _undone(ctx.repo, now.series) - takers.keys() if now.own.merges_upstream else set()
+    counts = diffs.line_counts(ctx.repo, series.base, series.tip) if now.has_merged else ()
+    files = [DifferingFile(path=path, added=added, removed=removed) for path, added, removed in counts]
     return PatchList(
+        difference=files if now.has_merged else None,
+        all=args.all,
         merges=list(graph.merges.values()),
         guessed=series.guessed,
         branch=now.binding.branch,
@@ -103,12 +124,31 @@ def _undone(repo: Repository, series: Series) -> set[str]:
     return {commit for commit, paths in changed.items() if paths and all(map(is_upstreams, paths))}
 
 
-def show(out: Terminal, result: PatchList) -> None:
+def _show_difference(out: Terminal, result: PatchList, files: list[DifferingFile]) -> None:
+    base = lists.at(result.base, result.base_name)
+    lines = f"+{sum(file.added for file in files)} -{sum(file.removed for file in files)} lines"
+    out.line(
+        ("bold", result.branch), f" differs from upstream's {base} in {count(len(files), 'file')}: {lines}."
+    )
+    largest = sorted(files, key=lambda file: -file.added - file.removed)
+    rows = [f"{f'+{file.added}':>6} {f'-{file.removed}':>6}  {file.path}" for file in largest]
+    lists.some(out, rows, "  ", len(rows) if result.all else lists.SCREEN)
+    out.gap()
+
+
+def show(out: Terminal, result: PatchList) -> lists.Hints:
+    hints, shown = [], result.patches
+    if result.difference is not None:
+        _show_difference(out, result, result.difference)
+        hints.append((git_command("diff", result.base[:10], result.branch), "to read the difference"))
+        if len(shown) > lists.SCREEN and not result.all:
+            hints.append((command_line("patch", "list", "--all"), f"to list its {len(shown)} patches too"))
+            shown = [patch for patch in shown if patch.active or patch.guessed]
     if not result.patches:
         out.line(f"{result.branch} has no patches on {lists.at(result.base, result.base_name)}.")
     width = max((terminal.width(patch.name) for patch in (*result.patches, *result.disabled)), default=0)
     subjects = {merge.name: merge.subject for merge in result.merges}
-    for topic, some in groupby(result.patches, lambda patch: patch.topic):
+    for topic, some in groupby(shown, lambda patch: patch.topic):
         if topic:
             out.line(("cyan", f"topic {topic}"), ("dim", f"  {subjects.pop(topic, 'continued')}"))
         for patch in some:
@@ -141,3 +181,4 @@ def show(out: Terminal, result: PatchList) -> None:
             "  ",
             off.reason,
         )
+    return hints

@@ -5,7 +5,7 @@ from typing import Literal
 
 from git_agentscm.commands import rebase, status
 from git_agentscm.commands.patch import list as patch_list
-from git_agentscm.commands.patch.list import PatchList
+from git_agentscm.commands.patch.list import ListArguments, PatchList
 from git_agentscm.commands.rebase import RebaseArguments, RebasePlan
 from git_agentscm.commands.status import Status
 from git_agentscm.core import narration
@@ -30,7 +30,7 @@ def run(ctx: Context, args: NoArguments) -> SeriesOutlook:
     moved = now.upstream.commit and now.upstream.new_commits and not now.operation
     return SeriesOutlook(
         status=now,
-        patches=patch_list.run(quiet, args),
+        patches=patch_list.run(quiet, ListArguments()),
         forecast=rebase.preview(quiet, onto) if moved else None,
     )
 

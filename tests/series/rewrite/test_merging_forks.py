@@ -47,6 +47,31 @@ def test_it_stops_once_as_git_does_and_rewrites_nothing(merging):
     assert (merging.read("a"), merging.ok("publish")["fast_forward"]) == (numbered({3: "both"}), True)
 
 
+def test_a_plain_merge_shows_its_resolutions_and_the_fork_exports_its_difference(merging):
+    merging.edit("a", {3: "again"}, "Patch a again")
+    merging.upstream.edit("a", {3: "rival"}, "Upstream a")
+    merging.upstream.git("rm", "b")
+    merging.upstream.commit("No b")
+    merging.git("fetch", "upstream")
+    merging.git("merge", "--no-commit", "-s", "ours", "upstream/main")
+    merging.commit("Merge upstream", {"a": numbered({3: "both"}), "glue": "new\n"})
+    files = merging.ok("range-diff")["patches"][-1]["resolutions"]
+    assert [(file["path"], file["conflict"], file["kept"]) for file in files] == [
+        ("a", True, "edited"),
+        ("b", True, "fork"),
+        ("glue", False, "edited"),
+    ]
+    assert "+both" in files[0]["diff"] and "glue" not in files[0]["diff"]
+    listed = [f"{f['added']}\t{f['removed']}\t{f['path']}" for f in merging.ok("patch", "list")["difference"]]
+    assert listed == merging.git("diff", "--numstat", "upstream/main", "main").splitlines()
+    mailbox = str(merging.path.parent / "fork.mbox")
+    assert "patch-a" in merging.ok("export", "-n", "--commits", mailbox)["patches"]
+    assert merging.ok("export", mailbox)["patches"] == ["fork"]
+    merging.git("switch", "--detach", "upstream/main")
+    merging.git("am", mailbox)
+    assert merging.rev("HEAD^{tree}") == merging.rev("main^{tree}")
+
+
 def test_a_guess_in_the_merge_runs_the_checks_and_waits_for_a_review(merging):
     merging.upstream.edit("a", {4: "upstream"}, "Upstream a")
     merging.ok("patch", "edit", "patch-b", "-C", "alone=! grep upstream a")

@@ -7,6 +7,7 @@ from git_agentscm.core.command import Context
 from git_agentscm.git import commits, history, messages
 from git_agentscm.git.merging import conflicts
 from git_agentscm.git.merging.merge import Merger
+from git_agentscm.git.repository import Repository
 from git_agentscm.series.model.operation import PatchFate, Todo
 from git_agentscm.series.model.own_commits import OwnCommits
 from git_agentscm.series.model.patch_identity import Namer
@@ -21,6 +22,12 @@ This branch had merge commits. Replaying its other commits in a line does
 not give the tree of {tip}. This patch is the difference:
 conflict resolutions, and changes that were made in the merges themselves.
 """
+_DIFFERENCE = """\
+Carry the fork's changes
+
+This is all that the fork differs in from the upstream commit that it last
+merged.
+"""
 
 
 @dataclass
@@ -28,6 +35,15 @@ class Line:
     todo: list[Todo] = field(default_factory=list)
     # Patches that the base already has, since the branch merged them back from upstream.
     dropped: list[PatchFate] = field(default_factory=list)
+
+
+def difference(repo: Repository, own: OwnCommits, tip: str) -> list[Todo]:
+    """As one patch, without what later commits and merges have replaced. The last commit gives its author."""
+    last = own.commits[-1] if own.commits else commits.read(repo, tip)
+    others = messages.co_authors(last.author_name, [commit.author_name for commit in own.commits])
+    message = messages.joined(_DIFFERENCE, others)
+    whole = commits.private_writer(repo).create(commits.tree_of(repo, tip), [own.base], message, last.author)
+    return [Todo(patch=Namer([]).patch(commits.read(repo, whole), "fork"), source=whole)]
 
 
 def line_up(
