@@ -103,6 +103,9 @@ class Picking:
                 ],
                 suggest=command_line("patch", "compare", branch),
             )
+        if not self._prefer and (steps, about) == ([ours.todo[here.id]], ours.metadata(here.id)):
+            self._ctx.notice("patch_empty", f"{branch} has nothing newer for {here.name}.", patch=here.name)
+            return
         own, place = steps[0].patch.replacing(commit=here.commit), job.place(here.id)
         job.todo[place : place + 1] = [step.replacing(patch=own) for step in steps]
         self._held[self._held.index(here)] = own

@@ -39,7 +39,7 @@ def run(ctx: Context, args: PickArguments) -> Write[ArrangeResult]:
     picking = Picking(ctx, job, now, update=args.update, prefer=args.prefer)
     for branch, _, name in wanted:
         picking.take(branch, others[branch], name)
-    if not picking.taken:
+    if not picking.taken and not args.update:
         message = f"there is nothing to pick: this branch has {', '.join(args.patches)} already"
         raise unmet(message, command_line("patch", "compare", wanted[0][0]))
     # A summary is published even if the pick is undone, and the other series may be private.

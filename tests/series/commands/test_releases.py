@@ -62,6 +62,7 @@ def test_an_update_stays_in_its_place_and_keeps_what_the_release_changed(series)
     first = series.patches()[0]
     assert (series.names(), lines_of(series, "a", 6, 9)) == (names, ["release", "risky"])
     assert ({check["name"] for check in first["checks"]}, first["purpose"]) == ({"own", "new"}, "Why")
+    assert series.ok("patch", "pick", "--update", "main:patch-a", "main:patch-b")["recovery_tag"] is None
     # Going back to what main once had is a change of the release's own, too.
     refresh(series, "release", "patch-a", "a", {9: original[0]})
     series.ok("patch", "edit", "patch-a", "--clear-checks", "--purpose", "Ours")
