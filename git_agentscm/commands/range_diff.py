@@ -292,12 +292,11 @@ def show(out: Terminal, result: RangeDiff) -> lists.Hints:
 def _show_resolutions(out: Terminal, files: list[Resolution]) -> None:
     kept = {"fork": "kept as the fork had it", "upstream": "as upstream has it", "edited": "edited"}
     titles = [f"{f.path}: {'conflict' if f.conflict else 'no conflict'}, {kept[f.kept]}" for f in files]
-    lists.labelled(out, "resolved", titles, len(titles))
+    out.labelled("resolved", titles, len(titles))
     for title, file in zip(titles, files, strict=True):
         if file.diff:
-            out.gap()
-            out.line("    ", ("bold", title))
-            lists.diff(out, file.diff, "    ")
+            out.paragraph("    ", ("bold", title))
+            out.diff(file.diff, "    ")
 
 
 def _pair(out: Terminal, pair: PatchPair) -> None:
@@ -315,7 +314,7 @@ def _pair(out: Terminal, pair: PatchPair) -> None:
     if pair.resolutions:
         _show_resolutions(out, pair.resolutions)
     elif pair.diff and (pair.change != "context" or pair.guesses):
-        lists.diff(out, pair.diff, "    ")
+        out.diff(pair.diff, "    ")
     if pair.corrections:
         out.line(("yellow", "    The patch has changed since that guess:"))
-        lists.diff(out, pair.corrections, "    ")
+        out.diff(pair.corrections, "    ")

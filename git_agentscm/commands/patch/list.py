@@ -132,7 +132,7 @@ def _show_difference(out: Terminal, result: PatchList, files: list[DifferingFile
     )
     largest = sorted(files, key=lambda file: -file.added - file.removed)
     rows = [f"{f'+{file.added}':>6} {f'-{file.removed}':>6}  {file.path}" for file in largest]
-    lists.some(out, rows, "  ", len(rows) if result.all else lists.SCREEN)
+    out.some(rows, "  ", len(rows) if result.all else lists.SCREEN)
     out.gap()
 
 

@@ -32,6 +32,11 @@ class Current(StoredSeries):
     series: Series
     own: OwnCommits
 
+    @property
+    def has_merged(self) -> bool:
+        """Whether it takes upstream by merges, and has done so. Its patches then are history."""
+        return self.series.method == "merge" and self.own.merges_upstream
+
     def saved(self, repo: Repository) -> str:
         """A commit that holds `series`. No ref moves."""
         if self.series == self.record:
