@@ -55,13 +55,16 @@ def last_shared(
     )
     is_a_sibling, picks = other.series.id != now.series.id, []
     if ours and (ours.series in (other.series.id, now.series.id) or not is_a_sibling):
-        picks.append((ours, there))
+        picks.append((ours, other, there))
     if theirs and theirs.series == now.series.id and is_a_sibling:
-        picks.append((theirs, here))
-    for origin, patch in picks:
-        if not (repo.objects.info(origin.commit) and repo.objects.info(origin.state)):
+        picks.append((theirs, now, here))
+    for origin, source, patch in picks:
+        if repo.objects.info(origin.commit) and repo.objects.info(origin.state):
+            then = record.read(repo, origin.state, "the series that was picked from")
+        elif had := [each for each, was in _versions(repo, source, patch) if was.commit == origin.commit]:
+            then = had[-1]  # Another clone has picked it, and published other records than its own.
+        else:
             return None
-        then = record.read(repo, origin.state, "the series that was picked from")
         # Of two picks, the later is the one whose source knew of the other.
         if not picks[1:] or patch is here or then.metadata.get(patch.id, Metadata()).picked == theirs:
             known = next((each for each in then.patches if each.id == patch.id), patch)
@@ -70,8 +73,8 @@ def last_shared(
     # A branch without a series is read with our record, whose past is not its own.
     others = list(_versions(repo, other, there)) if is_a_sibling else [(other.series, there)]
     ids = diffs.patch_ids(repo, list({patch.commit for _, patch in (*mine, *others)}), context=0)
-    for first, had in ((mine[-1], others), (others[-1], mine))[: 2 if is_a_sibling else 1]:
-        if ids.get(first[1].commit) in {ids.get(patch.commit) for _, patch in had}:
+    for first, rest in ((mine[-1], others), (others[-1], mine))[: 2 if is_a_sibling else 1]:
+        if ids.get(first[1].commit) in {ids.get(patch.commit) for _, patch in rest}:
             return first
     return None
 
