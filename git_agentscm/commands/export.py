@@ -39,6 +39,7 @@ class ExportArguments(Arguments):
         None, description="Write one mailbox, for `git am`. Default: if PATH ends in .mbox."
     )
     force: bool = flag("Overwrite files that we have neither imported nor exported.")
+    commits: bool = flag("For a fork that merges: a patch for each commit, not one of its difference.")
     refresh: bool = flag("Also rewrite the files whose hunks have only moved to other lines.")
 
 
@@ -57,9 +58,11 @@ class ExportResult(Model):
 
 
 def run(ctx: Context, args: ExportArguments) -> Write[ExportResult]:
-    """On the base, `quilt push -a` or `git am` then gives the branch's tree. Merges are flattened for the
-    export alone. Each file of a folder is tried with GNU patch first, for debian/patches as dpkg-source
-    runs it. If one would not give its patch's tree, as with a binary file, nothing is written.
+    """On the base, `quilt push -a` or `git am` then gives the branch's tree. A fork that merges upstream
+    gets one patch; other merges are flattened for the export alone.
+
+    Each file of a folder is tried with GNU patch first, for debian/patches as dpkg-source runs it. If one
+    would not give its patch's tree, as with a binary file, nothing is written.
 
     If the series was imported from a folder, its files keep their names and headers, and only those of
     patches that changed are written. A file that was edited since it was imported or exported is never
@@ -125,7 +128,10 @@ def _export(ctx: Context, args: ExportArguments, place: Path) -> Write[ExportRes
         raise Error("precondition_failed", message, suggest=command_line("import", "--", args.path))
     if not is_original and not ctx.planning:
         repo.quarantine()
-    line = flatten.line_up(ctx, Merger(repo), now.own, series.tip, series.patches).todo
+    if whole := now.has_merged and not mirror and not args.commits:
+        line = flatten.difference(repo, now.own, series.tip)
+    else:
+        line = flatten.line_up(ctx, Merger(repo), now.own, series.tip, series.patches).todo
     for_dpkg = _is_for_dpkg(place)
     if mirror:
         found = folder.render(
@@ -136,7 +142,8 @@ def _export(ctx: Context, args: ExportArguments, place: Path) -> Write[ExportRes
         files, filed = found.files, {file.patch for file in found.folder.files}
         patches = [item.patch.name for item in line if item.patch.id in filed]
     else:
-        mails, faults = _mails(ctx, line, None if mbox else "dpkg-source" if for_dpkg else "quilt"), {}
+        tool: trial.Tool | None = None if mbox else "dpkg-source" if for_dpkg else "quilt"
+        mails, faults = _mails(ctx, line, tool, renames=whole and tool != "dpkg-source"), {}
         files = {place.name: b"\n".join(mails.values())} if mbox else _numbered(mails)
         patches = list(mails)
     updates, gone = list[RefUpdate](), list[str]()
@@ -258,10 +265,11 @@ def _mention_undecided(ctx: Context, series: Series) -> None:
         )
 
 
-def _mails(ctx: Context, line: list[Todo], tool: trial.Tool | None) -> dict[str, bytes]:
+def _mails(ctx: Context, line: list[Todo], tool: trial.Tool | None, *, renames: bool) -> dict[str, bytes]:
     """Without a tool, they are for a mailbox."""
     repo, sources = ctx.repo, [item.source for item in line]
-    texts, paths = diffs.portable(repo, sources, quoted=not tool), diffs.changed_paths(repo, sources)
+    texts = diffs.portable(repo, sources, quoted=not tool, renames=renames)
+    paths = diffs.changed_paths(repo, sources)
     mails: dict[str, bytes] = {}
     for item, commit in zip(line, commits.read_many(repo, sources), strict=True):
         name, diff = item.patch.name, texts[item.source]
