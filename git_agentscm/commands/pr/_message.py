@@ -10,14 +10,16 @@ from git_agentscm.core.command import Context
 from git_agentscm.forge.publication_log import PROPOSALS
 from git_agentscm.forge.records import BoundEvidence
 from git_agentscm.git import commits
+from git_agentscm.git.checkout import worktree
 from git_agentscm.git.errors import command_line, git_command
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import one_line
 from git_agentscm.series.checks import audit
+from git_agentscm.series.model.operation import SeriesOperation
 from git_agentscm.series.model.record import Series
 from git_agentscm.series.remote.pending_push import PendingPush
 
-# All five tables always fit, and the diffs share the rest.
+# The tables always fit, and the diffs share the rest.
 _LONGEST, _LONGEST_TABLE, _LONGEST_CELL = 40_000, 6000, 300
 
 
@@ -73,6 +75,22 @@ def text(ctx: Context, draft: PendingPush, old: Series, evidence: Sequence[Bound
         *_diffs("Range-diff of", changed),
     ]
     return _fitted(list(filter(None, parts)))
+
+
+def of_stop(repo: Repository, stop: SeriesOperation) -> str:
+    """For a conflict that could not be set aside."""
+    assert stop.rebase and stop.stopped
+    here, blamed = worktree.changes(repo).unmerged or stop.stopped.paths, stop.stopped.conflicting_commits
+    onto = ["--onto", stop.rebase.onto_tag] if stop.rebase.onto_tag else []
+    work = [command_line("sync", "--proposal"), command_line("rebase", *onto, "--resolve")]
+    parts = [
+        "## A conflict needs you",
+        f"{markdown.cell(stop.summary)} stopped at it. Resolve it in any clone, and then propose:",
+        markdown.block("\n".join(work), "sh"),
+        _table(["Open file"], [[path] for path in here]),
+        _table(["Upstream commit behind it"], [[_commit(repo, commit)] for commit in blamed]),
+    ]
+    return "\n\n".join(filter(None, parts))
 
 
 def _guesses(ctx: Context, draft: PendingPush) -> list[PatchPair]:
