@@ -17,7 +17,7 @@ from git_agentscm.series.checks import declared
 from git_agentscm.series.model import current
 from git_agentscm.series.model.operation import PatchFate
 from git_agentscm.series.model.record import Patch, PatchCheck, Series
-from git_agentscm.series.remote import published
+from git_agentscm.series.remote import proposed, published
 from git_agentscm.series.rewrite.steps.rebasing import RebaseJob
 
 
@@ -169,8 +169,9 @@ class BreakSearch:
 
 
 def _published_on_another_base(ctx: Context, job: RebaseJob) -> Series | None:
-    bound = current.bound(ctx.repo) if job.series else None
-    last = bound and published.last_exchanged(ctx.repo, bound)
+    if not job.series or not (bound := current.bound(ctx.repo)):
+        return None
+    last = published.last_exchanged(ctx.repo, bound._replace(series=proposed.for_the_fork(job.series).id))
     return last.record if last and last.record.base != job.target.commit else None
 
 

@@ -7,7 +7,7 @@ from git_agentscm.commands import range_diff
 from git_agentscm.commands.range_diff import PatchPair
 from git_agentscm.core import markdown
 from git_agentscm.core.command import Context
-from git_agentscm.forge.publication_log import PROPOSALS
+from git_agentscm.core.forks.binding import PROPOSALS
 from git_agentscm.forge.records import BoundEvidence
 from git_agentscm.git import commits
 from git_agentscm.git.checkout import worktree
@@ -15,7 +15,7 @@ from git_agentscm.git.errors import command_line, git_command
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import one_line
 from git_agentscm.series.checks import audit
-from git_agentscm.series.model.operation import SeriesOperation
+from git_agentscm.series.model.operation import RewriteProgress
 from git_agentscm.series.model.record import Series
 from git_agentscm.series.remote.pending_push import PendingPush
 
@@ -23,7 +23,13 @@ from git_agentscm.series.remote.pending_push import PendingPush
 _LONGEST, _LONGEST_TABLE, _LONGEST_CELL = 40_000, 6000, 300
 
 
-def text(ctx: Context, draft: PendingPush, old: Series, evidence: Sequence[BoundEvidence] = ()) -> str:
+def text(
+    ctx: Context,
+    draft: PendingPush,
+    old: Series,
+    evidence: Sequence[BoundEvidence],
+    stop: RewriteProgress | None,
+) -> str:
     """`old` is the series as the remote has it."""
     repo, new, guesses = ctx.repo, draft.public.record, _guesses(ctx, draft)
     pairs = range_diff.between(repo, old, new, [r for r in new.history if r not in old.history])
@@ -55,11 +61,12 @@ def text(ctx: Context, draft: PendingPush, old: Series, evidence: Sequence[Bound
     work = [git_command("switch", PROPOSALS + new.branch), command_line("init"), command_line("status")]
     moves = f"This moves the series from {old.base} to {new.base}. " if old.base != new.base else ""
     same = sum(pair.change in ("same", "context") for pair in pairs)
+    if needs:
+        needs += ["To work on this, in any clone:", markdown.block("\n".join(work), "sh")]
+    if stop:
+        needs.insert(0, of_stop(repo, stop))
     parts = [
-        *needs,
-        "To work on this, in any clone:\n\n" + markdown.block("\n".join(work), "sh")
-        if needs
-        else "No patch waits, nothing was guessed, and no check is known to fail.",
+        *(needs or ["No patch waits, nothing was guessed, and no check is known to fail."]),
         *_section(
             "What upstream took",
             "These patches are dropped.",
@@ -77,18 +84,20 @@ def text(ctx: Context, draft: PendingPush, old: Series, evidence: Sequence[Bound
     return _fitted(list(filter(None, parts)))
 
 
-def of_stop(repo: Repository, stop: SeriesOperation) -> str:
+def of_stop(repo: Repository, stop: RewriteProgress) -> str:
     """For a conflict that could not be set aside."""
-    assert stop.rebase and stop.stopped
-    here, blamed = worktree.changes(repo).unmerged or stop.stopped.paths, stop.stopped.conflicting_commits
-    onto = ["--onto", stop.rebase.onto_tag] if stop.rebase.onto_tag else []
-    work = [command_line("sync", "--proposal"), command_line("rebase", *onto, "--resolve")]
+    assert stop.stopped
+    paths, onto = worktree.changes(repo).unmerged or stop.stopped.paths, stop.onto_tag
+    work = [
+        command_line("sync", "--proposal"),
+        command_line("rebase", *(["--onto", onto] if onto else []), "--resolve"),
+    ]
     parts = [
         "## A conflict needs you",
-        f"{markdown.cell(stop.summary)} stopped at it. Resolve it in any clone, and then propose:",
+        f"It keeps {markdown.cell(stop.onto_name)} out. Resolve it in any clone, and then propose:",
         markdown.block("\n".join(work), "sh"),
-        _table(["Open file"], [[path] for path in here]),
-        _table(["Upstream commit behind it"], [[_commit(repo, commit)] for commit in blamed]),
+        _table(["Open file"], [[path] for path in paths]),
+        _table(["Upstream commit behind it"], [[_commit(repo, c)] for c in stop.stopped.conflicting_commits]),
     ]
     return "\n\n".join(filter(None, parts))
 
@@ -111,9 +120,7 @@ def _failures(repo: Repository, series: Series, evidence: Sequence[BoundEvidence
         if states.pop(found.check, None) == "passed":
             continue
         where = f"first at the patch {found.patch}" if found.patch else "on the result"
-        cause = "none: it fails on the old base too" if found.before == "failed" else "unknown"
-        if found.suspects:
-            cause = f"unknown; suspects: {', '.join(found.suspects)}"
+        cause = f"suspects: {', '.join(found.suspects)}" if found.suspects else "none found"
         yield [
             found.check,
             "fails without the patches too" if found.without_patches else f"fails {where}",

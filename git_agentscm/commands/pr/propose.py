@@ -5,13 +5,15 @@ from git_agentscm.commands.pr import _message, _offers, _text
 from git_agentscm.commands.pr._offers import Offered, OfferPlan
 from git_agentscm.core import actor
 from git_agentscm.core.command import Acting, Committing, Context, Intent
+from git_agentscm.core.declarations import flag, option
 from git_agentscm.core.forks.binding import PROPOSALS
 from git_agentscm.forge import attempts, branches, descriptions, sharing
 from git_agentscm.forge import site as sites
 from git_agentscm.forge.attempts import Offer
+from git_agentscm.forge.publication_log import PublicationLog
 from git_agentscm.forge.records import Manifest, Proposal
 from git_agentscm.git import commits, refs
-from git_agentscm.git.errors import Error, command_line
+from git_agentscm.git.errors import Error, command_line, invalid
 from git_agentscm.series.model import current, operation, record
 from git_agentscm.series.model.operation import SeriesOperation
 from git_agentscm.series.model.record import Series
@@ -19,10 +21,17 @@ from git_agentscm.series.remote import pending_push, proposed, published
 from git_agentscm.series.remote.pending_push import PendingPush
 from git_agentscm.series.remote.proposed import OpenProposal
 from git_agentscm.store import journal, oplog, records
+from git_agentscm.store.model import Line
 
 
 class ProposeArguments(Committing, Acting):
-    pass
+    summary: Line | None = option(
+        None, "FILE", "Also add the request's text to this file, as for a CI job's summary."
+    )
+    at_stop: bool = flag(
+        "If a rebase has stopped, name its conflict, and propose the series as it was. With nothing else to "
+        "propose, the request is of upstream's commit, and cannot be promoted."
+    )
 
 
 def run(ctx: Context, args: ProposeArguments) -> Intent[OfferPlan, Offered]:
@@ -33,7 +42,10 @@ def run(ctx: Context, args: ProposeArguments) -> Intent[OfferPlan, Offered]:
     The request's head is what `publish --append` would push, so it does not conflict with the branch.
     """
     stored = proposed.as_the_fork(ctx.repo, current.require(ctx.repo))
-    operation.refuse_unfinished(ctx.repo, stored.binding.series)
+    held = operation.unfinished(ctx.repo, stored.binding.series) if args.at_stop else None
+    stop = held.operation.rebase if held and held.operation.kind == "rebase" else None
+    if not stop or not stop.stopped:
+        operation.refuse_unfinished(ctx.repo, stored.binding.series)
     repo, site = ctx.repo, sites.find(ctx.repo, stored.binding.branch)
     site, branch = site._replace(repository=site.source), PROPOSALS + stored.record.branch
     there, known = branches.tips(repo, site.remote, branch)[0], sharing.take_in(ctx, site.remote)
@@ -45,11 +57,16 @@ def run(ctx: Context, args: ProposeArguments) -> Intent[OfferPlan, Offered]:
     if not moved.old or not state.old:
         problem = f"the series is not on {site.remote} yet, so there is nothing to compare it with"
         raise Error("precondition_failed", problem, suggest=command_line("publish"))
+    place, offer = attempts.place(site, branch, series.branch), proposed.find(draft.remote, branch)
+    if stop and moved.old == series.tip and not offer:
+        title = _offers.title_of(f"Resolve the conflict of {series.branch} with {stop.onto_name}")
+        manifest = Manifest(title=title, head=stop.onto, tree=commits.tree_of(repo, stop.onto), evidence=[])
+        bare = Offer(site, "proposal", place, manifest, there, [moved.old], more=_message.of_stop(repo, stop))
+        return _offered(ctx, args, known, bare)
     if moved.old == series.tip:
         raise Error("precondition_failed", f"{site.remote}/{series.branch} already is at {series.tip[:10]}")
     old = record.read(repo, state.old, state.ref).replacing(tip=moved.old)
-    tree, place = commits.tree_of(repo, series.tip), attempts.place(site, branch, series.branch)
-    offer = proposed.find(draft.remote, branch)
+    tree = commits.tree_of(repo, series.tip)
     included = offer if offer and offer.is_in(draft.ours) else None
     proposal = Proposal(
         series=series.id,
@@ -81,10 +98,10 @@ def run(ctx: Context, args: ProposeArguments) -> Intent[OfferPlan, Offered]:
     manifest = Manifest(
         title=_offers.title_of(what), head=head, tree=tree, evidence=evidence, proposal=proposal
     )
-    more = _message.text(ctx, draft, old)
+    more = _message.text(ctx, draft, old, evidence, stop)
     replaceable = [moved.old, *([included.there] if included else [])]
-    intent = _offers.change(
-        ctx, args.identity, known, Offer(site, "proposal", place, manifest, there, replaceable, more=more)
+    intent = _offered(
+        ctx, args, known, Offer(site, "proposal", place, manifest, there, replaceable, more=more)
     )
 
     def apply() -> Offered:
@@ -95,6 +112,19 @@ def run(ctx: Context, args: ProposeArguments) -> Intent[OfferPlan, Offered]:
         return result
 
     return Intent(intent.plan, apply)
+
+
+def _offered(
+    ctx: Context, args: ProposeArguments, known: PublicationLog, offer: Offer
+) -> Intent[OfferPlan, Offered]:
+    """The summary comes first, so that it is there even if the forge refuses."""
+    if args.summary and not ctx.planning:
+        try:
+            with (ctx.repo.cwd / args.summary).open("a", encoding="utf-8") as file:
+                file.write(f"{offer.more}\n")
+        except OSError as error:
+            raise invalid("summary", f"{args.summary} cannot be written: {error.strerror}") from None
+    return _offers.change(ctx, args.identity, known, offer)
 
 
 def _state(draft: PendingPush, earlier: OpenProposal | None) -> str:

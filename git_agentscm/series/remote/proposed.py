@@ -84,7 +84,9 @@ def versions(publication: Publication) -> list[tuple[str, Proposal]]:
 def latest(log: PublicationLog, branch: str) -> Publication | None:
     """Also one that was pushed, and got no request. `branch` is the fork's, or the proposal's."""
     name = PROPOSALS + branch.removeprefix(PROPOSALS)
-    every = [each for each in log.publications.values() if each.place.branch == name and versions(each)]
+    every = [
+        each for each in log.publications.values() if each.place.branch == name and each.manifest.proposal
+    ]
     found = [each for each in every if each.state in ("open", "uncertain")] or every
     return found[-1] if found and found[-1].state not in ("closed", "merged", "promoted") else None
 
