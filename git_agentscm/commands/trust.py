@@ -72,7 +72,7 @@ def run(ctx: Context, args: TrustArguments) -> Write[TrustResult]:
 
 def show(out: Terminal, result: TrustResult) -> lists.Hints:
     if not result.commands:
-        out.line("No command is waiting to be trust.")
+        out.line("No command is waiting to be trusted.")
         return []
     number = count(len(result.commands), "command")
     out.line(f"Trusted {number}:" if result.accepted else f"{number} from another clone would run as you:")

@@ -54,7 +54,7 @@ jobs:
             echo "The fork is up to date, so there is nothing to propose." >>"$GITHUB_STEP_SUMMARY"
           else
             git agentscm sync --records-only
-            git agentscm publish --propose --at-stop --summary "$GITHUB_STEP_SUMMARY"
+            git agentscm pr propose --at-stop --summary "$GITHUB_STEP_SUMMARY"
           fi
       - name: Say where it failed
         if: failure()

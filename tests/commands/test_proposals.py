@@ -1,12 +1,12 @@
 """For forks: a rebase that is reviewed first, and patches that go upstream."""
 
+import os
 import shutil
 
+import nightly
 import pytest
-import yaml
-from world import ROOT, numbered
-
-WORKFLOW = ROOT / "hooks/github/rebase.yml"
+from forges import TOKEN
+from world import numbered
 
 
 @pytest.fixture
@@ -115,20 +115,14 @@ def test_the_nightly_job_proposes_once_and_its_evidence_opens_the_gates(series, 
     series.upstream.edit("b", {4: "upstream"}, "Beside a patch")
     series.upstream.git("tag", "v2")
     series.upstream.commit("Not released", {"later": "1\n"})
-    workflow = yaml.safe_load(WORKFLOW.read_text())
-    steps = workflow["jobs"]["propose"]["steps"][2:]
     for night in range(2):
         runner = series.origin.clone(f"runner{night}")
         forge.set_up(runner)
-        env = {"GITHUB_SHA": runner.rev("HEAD"), "GIT_COMMITTER_DATE": f"{1_900_000_000 + night} +0000"}
-        done = runner.process(
-            "bash",
-            "-ec",
-            "\n".join(step["run"] for step in steps),
-            env=env | {"RELEASES": workflow["env"]["RELEASES"]},
-        )
-        assert done.status == 0, done
-    assert "Nothing is new" in done.out and len(forge.requests) == 1
+        env = os.environ | {"GIT_COMMITTER_DATE": f"{1_900_000_000 + night} +0000"}
+        for _, _, done in nightly.steps(runner.path, forge.url, TOKEN, env):
+            assert done.returncode == 0, done
+    assert nightly.summary_of(runner.path).read_text() in forge.requests[0]["body"]
+    assert "Nothing is new" in done.stdout and len(forge.requests) == 1
     assert [gate["state"] for gate in series.ok("publish", "--promote")["gates"]] == ["passed"]
     assert series.origin.tree("main") == runner.tree()
     assert "resolved by a guess" in forge.requests[0]["body"] and not (runner.path / "later").exists()
@@ -136,5 +130,5 @@ def test_the_nightly_job_proposes_once_and_its_evidence_opens_the_gates(series, 
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="needs actionlint")
 def test_the_nightly_job_passes_actionlint(team):
-    done = team.process("actionlint", str(WORKFLOW))
+    done = team.process("actionlint", str(nightly.WORKFLOW))
     assert done.status == 0, done.out

@@ -42,8 +42,12 @@ def text(
         *_section(
             "Patches that wait",
             "Nothing can be promoted until each is enabled, dropped, or disabled on purpose.",
-            ["Patch", "Why"],
-            [[patch.name, patch.reason] for patch in new.waiting],
+            ["Patch", "Why", "Upstream commits behind it"],
+            [
+                [p.name, p.reason, "; ".join(_commit(repo, c) for c in p.waits.upstream_commits[:3])]
+                for p in new.waiting
+                if p.waits
+            ],
         ),
         *_section(
             "Guesses",
