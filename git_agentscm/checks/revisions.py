@@ -12,7 +12,7 @@ def commit(repo: Repository, rev: str, field: str) -> str:
     raise invalid(field, f"{rev} does not name a commit")
 
 
-def tree(repo: Repository, rev: str | None, field: str = "rev") -> str:
+def tree(repo: Repository, rev: str | None) -> str:
     if rev is None and not repo.bare:
         return snapshots.take(repo).tree
     named = repo.text("rev-parse", "--verify", "--quiet", "--end-of-options", rev or "HEAD", ok=(0, 1, 128))
@@ -20,7 +20,7 @@ def tree(repo: Repository, rev: str | None, field: str = "rev") -> str:
         return found.oid
     if named.isalnum() and not repo.objects.info(named):  # The id of a tree that only another clone has.
         return named
-    raise invalid(field, f"{rev or 'HEAD'} names neither a commit nor a tree")
+    raise invalid("rev", f"{rev or 'HEAD'} names neither a commit nor a tree")
 
 
 def branch(repo: Repository, rev: str | None) -> str | None:

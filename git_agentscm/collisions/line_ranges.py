@@ -1,12 +1,12 @@
 """Where a conflict lies, in the lines of each item's own version of the file."""
 
-import io
 import re
 from collections.abc import Mapping, Sequence
 
 from git_agentscm.git import diffs, trees
 from git_agentscm.git.commits import tree_of
 from git_agentscm.git.merging import conflicts
+from git_agentscm.git.merging.hunks import lines_of
 from git_agentscm.git.merging.merge import Merge, real_path
 from git_agentscm.git.repository import Repository
 
@@ -23,9 +23,7 @@ def of(repo: Repository, merge: Merge, tips: Mapping[int, str]) -> Places:
             for stage, tip in tips.items():
                 own = trees.entry_at(repo, tree_of(repo, tip), path)
                 own = own if own and own.mode != trees.SUBMODULE else stages[stage]
-                found[real_path(path)][tip] = sides[stage].ranges_in(
-                    list(io.BytesIO(repo.objects.read(own.oid)))
-                )
+                found[real_path(path)][tip] = sides[stage].ranges_in(lines_of(repo.objects.read(own.oid)))
     return found
 
 

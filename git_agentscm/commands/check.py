@@ -1,6 +1,6 @@
 """Audit the series, or with -s what is staged."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from git_agentscm.core import lists
 from git_agentscm.core.command import Arguments, Cli, Context
@@ -20,14 +20,11 @@ class _StagedScopeOptions(Arguments):
     staged: bool = flag("Check only that what is staged lies in the active patch's scope.", "-s --staged")
 
 
-def _staged(given: dict[str, Any]) -> object:
-    return "staged"
+_STAGED = Cli(parts=_StagedScopeOptions, build=lambda _: "staged")
 
 
 class CheckArguments(Arguments):
-    scope: Annotated[Literal["repository", "staged"], Cli(parts=_StagedScopeOptions, build=_staged)] = (
-        "repository"
-    )
+    scope: Annotated[Literal["repository", "staged"], _STAGED] = "repository"
     patch: Word | None = option(None, "-p --patch PATCH", "With -s, this patch instead of the active one.")
 
 

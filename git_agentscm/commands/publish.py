@@ -13,7 +13,7 @@ from git_agentscm.commands import _gates, _outgoing
 from git_agentscm.commands._outgoing import Leaving
 from git_agentscm.commands._publish import gate_check
 from git_agentscm.commands._publish.gate_check import Passage
-from git_agentscm.core import actor, branch_move, lists
+from git_agentscm.core import branch_move, lists
 from git_agentscm.core.command import (
     Absent,
     Acting,
@@ -99,7 +99,7 @@ def run(ctx: Context, args: PublishArguments) -> Write[PublishResult]:
     operation.refuse_unfinished(repo, stored.binding.series)
     stored = own_branch.under_present_name(ctx, stored)
     draft = pending_push.prepare(ctx, stored, append=args.append, replace=args.replace)
-    return carry_out(ctx, draft, actor.identify(repo, args.identity).name, args.override)
+    return carry_out(ctx, draft, ctx.me, args.override)
 
 
 def carry_out(

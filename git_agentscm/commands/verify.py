@@ -12,6 +12,7 @@ from git_agentscm.commands import _revisions
 from git_agentscm.core import lists, narration, policy
 from git_agentscm.core.command import Acting, Cli, Context, Effects, Planned, Write
 from git_agentscm.core.declarations import Tool, argument, flag, option
+from git_agentscm.core.forks import binding
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import commits, history, refs
 from git_agentscm.git.error_details import CheckDetails, CheckRun
@@ -131,7 +132,7 @@ def _checks(repo: Repository, args: VerifyArguments, tip: str | None) -> tuple[d
 def _each(ctx: Context, span: str) -> Sequence[tuple[str, str | None]]:
     """The commits, each with its patch's name or its subject."""
     repo, names = ctx.repo, {}
-    if span == _SERIES or _has_series(repo):
+    if span == _SERIES or binding.of_branch(repo, refs.current_branch(repo)):
         from git_agentscm.series.model import current
 
         names = {patch.commit: patch.name for patch in current.load(ctx).series.patches}
@@ -146,10 +147,6 @@ def _each(ctx: Context, span: str) -> Sequence[tuple[str, str | None]]:
         size = f"more than the limit of {_MOST_COMMITS}" if found else "no"
         raise invalid("each", f"{'the series' if span == _SERIES else span} has {size} commits")
     return [(each.oid, names.get(each.oid, each.subject)) for each in commits.read_many(repo, found)]
-
-
-def _has_series(repo: Repository) -> bool:
-    return f"branch.{refs.current_branch(repo)}.agentscmseries" in repo.settings
 
 
 def _failure(runner: Runner, runs: list[CheckRun], *, each: bool) -> Error:

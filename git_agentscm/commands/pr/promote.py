@@ -7,7 +7,6 @@ from pydantic import Field
 from git_agentscm.commands import publish
 from git_agentscm.commands.pr import _requests
 from git_agentscm.commands.publish import Override, PublishResult
-from git_agentscm.core import actor
 from git_agentscm.core.command import Acting, Context, Planned, Write
 from git_agentscm.core.declarations import flag, option
 from git_agentscm.core.forks.binding import PROPOSALS
@@ -39,7 +38,7 @@ def run(ctx: Context, args: PromoteArguments) -> Write[PublishResult]:
     """Publishes the series as it was proposed, from any clone, provided that the remote's branch is where it
     was then. The gates must be satisfied, and the request must not be closed; its approvals are not read.
     """
-    me = actor.identify(ctx.repo, args.identity).name
+    me = ctx.me
     stored = proposed.as_the_fork(ctx.repo, current.require(ctx.repo))
     draft, found = _as_proposed(ctx, stored, me, args.expect, append=args.append)
     pushing = publish.carry_out(ctx, draft, me, args.override, promoting=True)

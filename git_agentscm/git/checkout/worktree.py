@@ -227,10 +227,6 @@ def set_entries(
         repo.run("update-index", "-z", "--index-info", stdin=lines(rows, "\0"), env=env)
 
 
-def index_tree(repo: Repository) -> str:
-    return repo.text("write-tree", env=index.copied(repo))
-
-
 def staged_against(repo: Repository, tree: str) -> set[str]:
     """The paths at which the index differs from `tree`."""
     return set(

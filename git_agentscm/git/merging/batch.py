@@ -34,7 +34,8 @@ def _merge_new(
     repo: Repository, pairs: Sequence[tuple[str, str]], deadline: float
 ) -> dict[tuple[str, str], Outcome]:
     size = min(_CHUNK, max(2, -(-len(pairs) // repo.cores)))
-    places = {ours: place_of(repo, ours) for ours in dict.fromkeys(ours for ours, _ in pairs)}
+    attributes, targets = repo.shared(Attributes), dict.fromkeys(ours for ours, _ in pairs)
+    places = {ours: attributes.place(commits.tree_of(repo, ours)) for ours in targets}
     groups: dict[MergeFolder, list[tuple[str, str]]] = {}
     for pair in pairs:
         groups.setdefault(places[pair[0]], []).append(pair)
@@ -47,10 +48,6 @@ def _merge_new(
     for (_, chunk), done in zip(chunks, outcomes, strict=True):
         found.update(zip(chunk, done, strict=True))
     return found
-
-
-def place_of(repo: Repository, ours: str) -> MergeFolder:
-    return repo.shared(Attributes).place(commits.tree_of(repo, ours))
 
 
 def _merge(

@@ -1,12 +1,11 @@
 """Where in a file a conflict lies, and what the file is when one side wins."""
 
-import io
 import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from git_agentscm.git import diffs, trees
-from git_agentscm.git.merging.hunks import MARKER
+from git_agentscm.git.merging.hunks import MARKER, lines_of
 from git_agentscm.git.merging.merge import BASE, OURS, THEIRS, Merge, Stages
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.trees import Entry
@@ -140,12 +139,12 @@ def _split(merged: bytes, stages: Stages, size: int) -> dict[int, Side]:
     result = {stage: Side(stages[stage].mode) for stage in (OURS, THEIRS)}
     before, *conflicts = re.split(rb"^<{%d}.*\n" % size, merged, flags=re.MULTILINE)
     for side in result.values():
-        side.lines += io.BytesIO(before)
+        side.lines += lines_of(before)
     for conflict in conflicts:
         *hunks, after = re.split(rb"^(?:={%d}|>{%d}).*\n?" % (size, size), conflict, flags=re.MULTILINE)
         for side, hunk in zip(result.values(), hunks, strict=False):
-            side.add_conflict(list(io.BytesIO(hunk)))
-            side.lines += io.BytesIO(after)
+            side.add_conflict(lines_of(hunk))
+            side.lines += lines_of(after)
     return result
 
 

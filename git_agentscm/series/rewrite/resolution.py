@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from git_agentscm.core.command import Context
 from git_agentscm.git import commits, committing, diffs, history, messages, refs
-from git_agentscm.git.checkout import worktree
+from git_agentscm.git.checkout import uncommitted, worktree
 from git_agentscm.git.commits import Commit
 from git_agentscm.git.error_details import PathDetails
 from git_agentscm.git.errors import Error, count, git_command, unmet
@@ -61,7 +61,7 @@ def read(repo: Repository, operation: SeriesOperation, answered: str | None = No
             suggest=git_command("add", "--update"),
         )
     wiped = not (made or answered or changes.staged) and worktree.conflict_was_reset(repo)
-    return Resolution(answered or worktree.index_tree(repo), made, wiped)
+    return Resolution(answered or uncommitted.staged(repo), made, wiped)
 
 
 def goes_beyond_conflict(repo: Repository, operation: SeriesOperation, resolution: Resolution) -> bool:
