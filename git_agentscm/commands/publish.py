@@ -13,7 +13,7 @@ from git_agentscm.commands import _gates, _outgoing
 from git_agentscm.commands._outgoing import Leaving
 from git_agentscm.commands._publish import gate_check
 from git_agentscm.commands._publish.gate_check import Passage
-from git_agentscm.core import branch_move, lists
+from git_agentscm.core import branch_move
 from git_agentscm.core.command import (
     Absent,
     Acting,
@@ -30,7 +30,7 @@ from git_agentscm.core.forks.binding import PROPOSALS
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import commits, refs, remotes
 from git_agentscm.git.error_details import RemoteDetails
-from git_agentscm.git.errors import Error, LostRace, command_line, count, git_command, invalid
+from git_agentscm.git.errors import Error, LostRace, command_line, count, git_command, invalid, unmet
 from git_agentscm.series.adoption import own_branch
 from git_agentscm.series.model import current, operation
 from git_agentscm.series.remote import force_check, pending_push, shared_resolutions
@@ -91,7 +91,7 @@ def run(ctx: Context, args: PublishArguments) -> Write[PublishResult]:
     repo, stored = ctx.repo, current.require(ctx.repo)
     if stored.record.branch.startswith(PROPOSALS):
         problem = f"{stored.binding.branch} is a proposal, which is proposed again or promoted"
-        raise Error("precondition_failed", problem, suggest=command_line("publish", "--propose"))
+        raise unmet(problem, command_line("publish", "--propose"))
     if args.replace and not re.fullmatch("[0-9a-f]{7,}", args.replace):
         raise invalid(
             "replace", "--replace takes a commit id of at least 7 digits, since a ref could move meanwhile"
@@ -224,8 +224,7 @@ def _records(ctx: Context, draft: PendingPush, passage: Passage) -> dict[str, Pa
             remote.fetch(unions.RESOLUTIONS)
             shared_resolutions.require_readable(repo, remote.value(unions.RESOLUTIONS))
         except Error as error:
-            if error.code not in documents.UNREADABLE:
-                raise
+            error.raise_unless(*documents.UNREADABLE)
             ctx.notice("resolutions_not_sent", f"Your resolutions stay here: {error.message}.")
         else:
             both = outbox.take_in(remote, unions.RESOLUTIONS, planning=ctx.planning).commit
@@ -255,7 +254,7 @@ def _advise(error: Error, draft: PendingPush, again: Sequence[str]) -> None:
 def show(out: Terminal, result: PublishResult) -> None:
     _headline(out, result)
     _gates.rows(out, result.gates)
-    lists.labelled(out, "recovery", result.recovery_tags, limit=4)
+    out.labelled("recovery", result.recovery_tags, limit=4)
 
 
 def show_plan(out: Terminal, plan: PublishResult) -> None:
@@ -264,8 +263,7 @@ def show_plan(out: Terminal, plan: PublishResult) -> None:
     if plan.leaving:
         _outgoing.leaving(out, plan.leaving)
     if plan.refspecs:
-        out.gap()
-        out.line(git_command("push", "--atomic", plan.remote))
+        out.paragraph(git_command("push", "--atomic", plan.remote))
     for refspec, (ref, lease) in zip(plan.refspecs, plan.leases.items(), strict=True):
         out.line("    ", ("dim", f"--force-with-lease={ref}:{lease or ''}"))
         out.line("    ", refspec)

@@ -127,7 +127,7 @@ def show(out: Terminal, result: Report) -> lists.Hints:
                     line.next_action or "",
                 ]
             )
-        lists.table(out, rows)
+        out.table(rows)
         out.gap()
     said = {name: f"could not be read: {why}" for name, why in result.unavailable.items()}
     if scan := result.collisions:
@@ -155,7 +155,7 @@ def show(out: Terminal, result: Report) -> lists.Hints:
     if result.reviews:
         said["reviews"] = f"{len(result.reviews.items)}{' or more' if result.reviews.has_more else ''} open"
     for name, text in said.items():
-        lists.text(out, name, text)
+        out.text(name, text)
     return [
         (command_line("report", "--html", "status.html"), "for all of it, as a page"),
         (command_line("serve", "--collisions-repo", "."), "to serve that page"),

@@ -254,7 +254,7 @@ def show(out: Terminal, result: SyncResult) -> lists.Hints:
     _show_news(out, result)
     received = [f"{result.resolutions_received} received"] if result.resolutions_received else []
     if traffic := ", ".join([*received, *(["yours sent"] if result.resolutions_sent else [])]):
-        lists.labelled(out, "resolutions", [traffic])
+        out.labelled("resolutions", [traffic])
     lists.findings(out, result.check.findings if result.check else [])
     _restack.stop(out, result.stops_at)
     if result.leaving:
@@ -275,19 +275,17 @@ def _show_news(out: Terminal, facts: SyncResult) -> None:
         out.line(f"{facts.remote} has nothing new for ", ("bold", series.branch), ".")
     else:
         out.line(f"{verb} what {facts.remote} has for ", ("bold", series.branch), ".")
-        lists.labelled(out, "new base", [series.new_base[:10]] if series.new_base else [])
+        out.labelled("new base", [series.new_base[:10]] if series.new_base else [])
         for label in ("arrived", "changed", "disabled", "removed"):
-            lists.labelled(out, label, getattr(series, label), limit=10)
-        lists.labelled(out, "renamed", [f"{old} to {new}" for old, new in series.renamed.items()], limit=10)
+            out.labelled(label, getattr(series, label), limit=10)
+        out.labelled("renamed", [f"{old} to {new}" for old, new in series.renamed.items()], limit=10)
     if said := facts.conversations:
         going = out.did("went", "would go")
         rows = [
             f"{count(number, 'event')} of {work} {going} to {said.remote}"
             for work, number in said.sent.items()
         ]
-        lists.labelled(
-            out, "conversation", rows + [f"of {work}, from {said.remote}" for work in said.received]
-        )
+        out.labelled("conversation", rows + [f"of {work}, from {said.remote}" for work in said.received])
     for each in facts.records:
         words = {
             out.did("received", "to receive"): each.received,
@@ -295,4 +293,4 @@ def _show_news(out: Terminal, facts: SyncResult) -> None:
             "not sent": each.unsent,
         }
         if traffic := ", ".join(word for word, happened in words.items() if happened):
-            lists.labelled(out, each.kind, [traffic + (f" ({each.repository})" if each.repository else "")])
+            out.labelled(each.kind, [traffic + (f" ({each.repository})" if each.repository else "")])

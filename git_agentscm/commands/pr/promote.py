@@ -15,7 +15,7 @@ from git_agentscm.forge.publication_log import Publication
 from git_agentscm.forge.records import Proposal
 from git_agentscm.git import commits, history, refs
 from git_agentscm.git.error_details import RemoteDetails
-from git_agentscm.git.errors import Error, command_line, count
+from git_agentscm.git.errors import Error, command_line, count, not_found, unmet
 from git_agentscm.series.model import current, own_commits, record
 from git_agentscm.series.model.current import StoredSeries
 from git_agentscm.series.remote import pending_push, proposed, public_record, published
@@ -70,9 +70,7 @@ def _as_proposed(
     found, proposal = _open_one(ctx, stored, remote, me)
     head, actual = found.manifest.head, listed.get(branch_ref)
     if expected and not head.startswith(expected):
-        raise Error(
-            "precondition_failed", f"the proposal is now {head[:12]}", suggest=command_line("pr", "status")
-        )
+        raise unmet(f"the proposal is now {head[:12]}", command_line("pr", "status"))
     series = published.read(repo, remote, prefix, state_ref, proposal.state).record
     if series.tip != own_commits.without_append_merges(repo, head) and series.tip != head:
         raise Error("manifest_invalid", f"{found.id} holds another series than its request shows")
@@ -93,9 +91,7 @@ def _as_proposed(
         )
     if not arrived and listed.get(own, head) != head:
         problem = f"someone has pushed to {own.removeprefix(refs.HEADS)}, and promoting would leave that out"
-        raise Error(
-            "precondition_failed", problem, causes=["bring those commits into the series, and propose again"]
-        )
+        raise unmet(problem, causes=["bring those commits into the series, and propose again"])
     state = listed[state_ref] if arrived else proposal.state
     if (tip := actual if arrived else head if append else series.tip) != series.tip or series.guesses:
         series = series.replacing(tip=tip, guesses=[])
@@ -141,19 +137,14 @@ def _open_one(ctx: Context, stored: StoredSeries, remote: str, me: str) -> tuple
         if p.request and p.manifest.proposal and p.manifest.proposal.series == stored.record.id
     ]
     if not ours or ours[-1].state == "promoted":
-        raise Error(
-            "not_found", "the series has no open proposal", suggest=command_line("publish", "--propose")
-        )
+        raise not_found("the series has no open proposal", command_line("publish", "--propose"))
     found = ours[-1]
     if not ctx.planning:
         forge = connection.connect(ctx.repo, _requests.site_of(ctx, found), writing=False)
         found = polling.observe(ctx, me, forge, found)[0]
     assert found.request and found.manifest.proposal
     if found.state == "closed":
-        raise Error(
-            "precondition_failed",
-            f"the proposal, {found.request.url or found.request.number}, has been closed",
-        )
+        raise unmet(f"the proposal, {found.request.url or found.request.number}, has been closed")
     return found, found.manifest.proposal
 
 

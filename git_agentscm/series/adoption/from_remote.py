@@ -6,7 +6,7 @@ from git_agentscm.core.command import Context
 from git_agentscm.core.forks import binding
 from git_agentscm.core.forks.binding import PROPOSALS, Binding
 from git_agentscm.git import history, refs, remotes, text
-from git_agentscm.git.errors import Error, command_line, git_command, invalid
+from git_agentscm.git.errors import Error, command_line, git_command, invalid, not_found, unmet
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.adoption import own_branch
 from git_agentscm.series.adoption.own_branch import InitRequest, SeriesSetup
@@ -59,9 +59,7 @@ def hydrate(
         behind = f"{branch} does not contain {tip[:10]}, the tip that is published on {remote}"
         suggest = git_command("pull", "--rebase", remote, theirs.record.branch)
         if not stored:
-            raise Error(
-                "precondition_failed", behind, causes=["move the branch there, then init"], suggest=suggest
-            )
+            raise unmet(behind, suggest, causes=["move the branch there, then init"])
         ctx.notice("series_behind", f"{behind}. `git agentscm sync` takes it in.", commit=tip)
         return None
     return _take(ctx, branch, remote, theirs, listed, stored)
@@ -81,7 +79,7 @@ def _proposal(
         return None
     if not offer or not found:
         problem = f"{branch} is not at an open proposal of {remote.name}"
-        raise Error("not_found", problem, suggest=command_line("pr", "list", "--all"))
+        raise not_found(problem, command_line("pr", "list", "--all"))
     series = proposed.for_its_branch(offer.read(found.state).record)
     state = record.write(repo, series, [found.state, refs.get(repo, series.ref)], "take the proposal")
     setup = _take(ctx, branch, remote.name, Published(remote.prefix, state, series), remote.listed, stored)
@@ -136,7 +134,7 @@ def _take(
     holder = binding.everywhere(repo).get(series.id)
     if holder and holder.branch != branch:
         message = f"the series published as {series.branch} is already on the branch {holder.branch}"
-        raise Error("precondition_failed", message, suggest=git_command("switch", holder.branch))
+        raise unmet(message, git_command("switch", holder.branch))
     wanted = {namespace.remote_name(rewrite.recovery_tag, theirs.prefix) for rewrite in series.history}
     remotes.download(repo, remote, {ref: oid for ref, oid in listed.items() if ref in wanted})
     name = namespace.remote_name(shared_resolutions.REF, theirs.prefix)
@@ -146,8 +144,7 @@ def _take(
         shared_resolutions.require_readable(repo, listed.get(name))
         both = unions.union(repo, shared_resolutions.REF, own, listed.get(name))
     except Error as error:
-        if error.code not in documents.UNREADABLE:
-            raise
+        error.raise_unless(*documents.UNREADABLE)
         ctx.notice("record_unreadable", f"Ignored the recorded resolutions: {error.message}.")
         both = own
     shared = RefUpdate(ref=shared_resolutions.REF, old=own, new=both)
@@ -176,8 +173,7 @@ def _followed(ctx: Context, stored: StoredSeries, url: str | None) -> Current:
     try:
         return current.follow(ctx, stored, series_merge.upstream_now(ctx, stored, tip, url=url))
     except Error as error:
-        if error.code != "subprocess_failed":
-            raise
+        error.raise_unless("subprocess_failed")
         ctx.notice(
             "base_uncertain", "Upstream cannot be read, so commits that plain git added are not recorded."
         )

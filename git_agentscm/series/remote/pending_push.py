@@ -6,7 +6,7 @@ from git_agentscm.core.command import Context
 from git_agentscm.core.forks import binding
 from git_agentscm.git import commits, committing, history, refs, remotes
 from git_agentscm.git.error_details import RemoteDetails
-from git_agentscm.git.errors import Error, command_line, count
+from git_agentscm.git.errors import Error, command_line, count, unmet
 from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.model import current, operation, own_commits
@@ -124,8 +124,7 @@ def _under_present_names(ctx: Context, remote: Remote, series: Series, theirs: P
     for patch in (each for each in (*series.patches, *series.disabled) if each.id in names):
         if series.documents and patch in series.patches:
             message = f"the generated documents have the name {patch.name}, from a subject that has changed"
-            suggest = command_line("patch", "rename", patch.name, names[patch.id])
-            raise Error("precondition_failed", message, suggest=suggest)
+            raise unmet(message, command_line("patch", "rename", patch.name, names[patch.id]))
         message = (
             f"{patch.name} goes by {names[patch.id]} once it is published, since its subject has changed."
         )
@@ -142,7 +141,7 @@ def _keep_disabled_here(ctx: Context, series: Series, public: Series) -> None:
         return
     if series.documents and (series.documents.ledger or series.documents.manifest):
         message = f"the generated documents list disabled patches that were never published: {names}"
-        raise Error("precondition_failed", message, causes=["enable or drop them; nothing was pushed"])
+        raise unmet(message, causes=["enable or drop them; nothing was pushed"])
     ctx.notice("patches_withheld", f"Disabled before they were ever published, and so kept here: {names}.")
 
 
@@ -194,7 +193,7 @@ def downstream(repo: Repository, stored: StoredSeries) -> str:
     suggest = command_line("init", "--reconfigure", "--downstream-remote", "REMOTE")
     if remote is None or remote not in remotes.names(repo):
         problem = f"the remote {remote} no longer exists" if remote else "there is no remote to publish to"
-        raise Error("precondition_failed", problem, suggest=suggest)
+        raise unmet(problem, suggest)
     pushed_to = remotes.shareable_url(repo, remotes.used_urls(repo, remote, push=True)[0])
     upstream = bound.upstream_remote
     same = upstream in remotes.names(repo) and pushed_to == remotes.shareable_url(
@@ -202,7 +201,7 @@ def downstream(repo: Repository, stored: StoredSeries) -> str:
     )
     if same and series.upstream.ref == refs.HEADS + series.branch:
         message = f"{remote}/{series.branch} is upstream itself, and publishing there would replace it"
-        raise Error("precondition_failed", message, suggest=suggest)
+        raise unmet(message, suggest)
     return remote
 
 

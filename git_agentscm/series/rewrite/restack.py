@@ -9,7 +9,7 @@ from git_agentscm.core.command import Absent, Context, Effects, Planned, PlanOnl
 from git_agentscm.git import commits, refs
 from git_agentscm.git.checkout import worktree
 from git_agentscm.git.error_details import PathDetails
-from git_agentscm.git.errors import Error, command_line
+from git_agentscm.git.errors import Error, command_line, unmet
 from git_agentscm.git.merging.merge import Merger
 from git_agentscm.series.checks import audit
 from git_agentscm.series.checks.audit import CheckSummary
@@ -265,7 +265,7 @@ def _only_adds(fixed: Sequence[Todo], todo: Sequence[Todo]) -> bool:
 def refuse_bookkeeping(series: Series, patch: Patch) -> None:
     if series.is_bookkeeping(patch):
         message = f"{patch.name} owns the generated documents, and stays the last patch while they are kept"
-        raise Error("precondition_failed", message, suggest=command_line("documents", "--off"))
+        raise unmet(message, command_line("documents", "--off"))
 
 
 def regeneration(ctx: Context, now: Current, wanted: Series) -> Restack:
