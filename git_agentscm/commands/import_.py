@@ -203,8 +203,9 @@ def _ground(ctx: Context, args: ImportArguments, source: SourceFolder | None) ->
         return _Ground(now, setup, *_releases(ctx, args, now.link))
     base, target = _releases(ctx, args, stored.link if stored else None)
     tip = refs.get(repo, refs.HEADS + home)
-    # A repository of recipes has none of upstream's files, so its branch is nothing to rebase onto.
-    follows = home if is_tracked and not (base and base.is_archive) else None
+    # A branch of recipes, or of debian/ alone, has none of upstream's files, and is nothing to rebase onto.
+    has_source = tip and (not base or history.reaches(repo, [tip], base.commit))
+    follows = home if is_tracked and has_source else None
     if queue := current.find(repo, QUEUE + home):
         operation.refuse_unfinished(repo, queue.binding.series)
         now = current.follow(ctx, queue)

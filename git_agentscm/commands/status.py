@@ -12,6 +12,7 @@ from git_agentscm.git import diffs, history, refs
 from git_agentscm.git.errors import command_line, count
 from git_agentscm.series import status
 from git_agentscm.series.model import current, record
+from git_agentscm.series.model.upstream import ARCHIVES
 from git_agentscm.series.remote import published
 from git_agentscm.series.rewrite import unfinished
 from git_agentscm.store.journal import in_progress
@@ -106,7 +107,9 @@ def show(out: Terminal, result: Status) -> lists.Hints:
     base = lists.at(result.base, result.base_name)
     out.line(("bold", result.branch), f" has {count(result.patch_count, 'patch')} on {base}{merges}.")
     upstream, downstream = result.upstream, result.downstream
-    if upstream.new_commits is None:
+    if upstream.ref == ARCHIVES:
+        moved = "are given with --onto"
+    elif upstream.new_commits is None:
         moved = "has not been fetched"
     else:
         moved = f"had {count(upstream.new_commits, 'new commit') if upstream.new_commits else 'nothing new'}"
@@ -147,7 +150,7 @@ def show(out: Terminal, result: Status) -> lists.Hints:
         return _fates.show_unfinished(out, result.operation)
     if result.git_operation:
         return [("git status", f"git {result.git_operation} is not finished")]
-    if upstream.new_commits != 0:
+    if upstream.new_commits != 0 and upstream.ref != ARCHIVES:
         hints.append((command_line("rebase", "-n"), "to forecast a rebase on upstream's tip"))
     if result.fixups and result.method == "rebase":
         base = result.base_name or result.base[:12]

@@ -14,8 +14,8 @@ from git_agentscm.git.repository import Repository
 from git_agentscm.store import sightings
 
 TAGS = "refs/tags/"
-# What a series follows whose releases come as archives. There is no such ref.
-ARCHIVES = f"{TAGS}(archives)"
+# What a series follows whose releases come one by one, as archives do. There is no such ref.
+ARCHIVES = f"{TAGS}(releases)"
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ def find(ctx: Context, link: UpstreamLink | None, revision: str | None, field: s
     path of an archive or a folder.
     """
     if link and link.ref == ARCHIVES and not revision:
-        raise invalid(field, "this series follows archives, so give the next one with --onto")
+        raise invalid(field, "this series follows no branch, so give the next release with --onto")
     if link and revision in (None, link.ref):
         if tip := link.fetch(ctx):
             return tip
