@@ -37,7 +37,11 @@ class Removals:
             self._squashed(*squash)
 
     def is_disabled(self, key: str) -> bool:
-        states = {key in side.disabled for side in self._sides.values() if key in side.held}
+        ours, theirs = sides = self._sides.values()
+        waits = any(off.id == key for side in sides for off in side.series.waiting)
+        if waits and ours.series.base == theirs.series.base and key in ours.todo | theirs.todo:
+            return False  # The other side has resolved it on that very base.
+        states = {key in side.disabled for side in sides if key in side.held}
         return states.pop() if len(states) == 1 else key not in self._old.disabled
 
     def _edit(self, key: str, side: Side) -> str | None:

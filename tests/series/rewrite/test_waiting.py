@@ -176,3 +176,21 @@ def test_a_proposal_carries_what_waits_but_nothing_withdrawn_and_is_not_promoted
     assert not fork.origin.holds("a private note")
     causes = colleague.fails("patches_waiting", "publish", "--promote")["causes"]
     assert "undo: needs one" in causes
+
+
+def test_a_sync_takes_the_resolution_of_a_patch_that_waits_here(both):
+    fork, colleague = both
+    fork.upstream.edit("b", {3: "up"}, "Upstream b")
+    fork.ok("rebase", "--set-aside")
+    colleague.fails("operation_conflict", "rebase")
+    colleague.resolve("b", {3: "both"})
+    colleague.ok("rebase", "--continue")
+    colleague.ok("publish")
+    fork.ok("sync")
+    assert (waiting(fork), fork.tree()) == ({}, colleague.tree())
+
+
+def test_only_what_an_agent_cannot_resolve_waits(rivals):
+    rivals.git("config", "agentscm.agent.half.command", "grep -q '^<<<' b && sed -i '/^[<=>|]\\{7\\}/d' b")
+    done = rivals.ok("rebase", "--resolve", "--agent", "half", "--set-aside")
+    assert (done["guessed"], list(waiting(rivals))) == (["three"], ["one", "undo"])
