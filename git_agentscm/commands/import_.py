@@ -17,6 +17,7 @@ from git_agentscm.git import history, refs
 from git_agentscm.git.checkout import worktree
 from git_agentscm.git.error_details import OperationDetails
 from git_agentscm.git.errors import Error, command_line, count, invalid
+from git_agentscm.series.adoption import own_branch
 from git_agentscm.series.adoption.own_branch import SeriesSetup
 from git_agentscm.series.files import folder_importer, patch_queue, placing, sources, stgit_and_forkctl
 from git_agentscm.series.files.folder_importer import FolderImporter
@@ -213,7 +214,7 @@ def _ground(ctx: Context, args: ImportArguments, source: SourceFolder | None) ->
         start = base or (NewBase(home, tip) if tip else target)
         assert start
         is_taken = is_tracked or tip not in (None, base and base.commit)
-        setup = patch_queue.begin(ctx, QUEUE + home if is_taken else branch, start, follows)
+        setup = own_branch.empty(ctx, QUEUE + home if is_taken else branch, start, follows)
         now = setup.now
     if now.link.ref == refs.HEADS + home:
         target = patch_queue.release(repo, home, target or base)

@@ -11,7 +11,7 @@ from git_agentscm.core.declarations import option
 from git_agentscm.core.forks import binding
 from git_agentscm.core.forks.binding import LOCAL, SERIES, Binding
 from git_agentscm.git import history, refs, remotes, text
-from git_agentscm.git.errors import Error, command_line, git_command, invalid
+from git_agentscm.git.errors import Error, command_line, git_command, invalid, unmet
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.model import (
     active_patch,
@@ -173,7 +173,7 @@ def adopt(ctx: Context, branch: str, request: InitRequest, stored: StoredSeries 
     given_tag = base.tag if base and base.commit == found.base else None
     try:
         series = Series(
-            id=stored.record.id if stored and not moved else free_id(repo, branch, published_as),
+            id=stored.record.id if stored and not moved else _free_id(repo, branch, published_as),
             branch=published_as,
             base=found.base,
             base_name=given_tag or history.tagged(repo).get(found.base),
@@ -195,6 +195,27 @@ def adopt(ctx: Context, branch: str, request: InitRequest, stored: StoredSeries 
             updates.append(RefUpdate(ref=active_patch.REFS + series.id, old=None, new=active))
             updates.append(RefUpdate(ref=was, old=active, new=None))
     return SeriesSetup("existing" if stored else "created", now, updates, new_url)
+
+
+def empty(ctx: Context, branch: str, start: NewBase, follows: str | None) -> SeriesSetup:
+    """An empty series at `start`, for a branch that need not exist yet. It `follows` a branch or archives."""
+    repo, tip = ctx.repo, start.commit
+    old = refs.get(repo, refs.HEADS + branch)
+    if old and not history.reaches(repo, [tip], old):
+        message = f"{branch} has commits, but no series; export what you need of it, and delete or rename it"
+        raise unmet(message, git_command("log", branch))
+    series = Series(
+        id=_free_id(repo, branch, branch),
+        branch=branch,
+        base=tip,
+        base_name=start.tag,
+        tip=tip,
+        upstream=Upstream(remote=LOCAL, ref=refs.HEADS + follows if follows else upstream.ARCHIVES),
+    )
+    bound = Binding(branch, series.id, LOCAL, binding.likely_downstream(repo, branch, LOCAL))
+    state = record.write(repo, series, [], "init")
+    now = Current(bound, state, series, series, own_commits.measure(repo, tip, [tip]))
+    return SeriesSetup("created", now, [RefUpdate(ref=series.ref, old=None, new=state)])
 
 
 def under_present_name(ctx: Context, stored: StoredSeries) -> StoredSeries:
@@ -226,7 +247,7 @@ def _inherited(parent: Series | None, patches: Iterable[Patch], own: OwnCommits)
     return found | {"method": "merge" if own.merges_upstream else None}
 
 
-def free_id(repo: Repository, branch: str, published_as: str) -> str:
+def _free_id(repo: Repository, branch: str, published_as: str) -> str:
     wanted = binding.series_id(published_as)
     taken = {ref.removeprefix(SERIES) for ref in refs.read(repo, SERIES)}
     taken |= {series for series, bound in binding.everywhere(repo).items() if bound.branch != branch}

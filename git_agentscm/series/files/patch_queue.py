@@ -4,20 +4,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from git_agentscm.core.command import Context
-from git_agentscm.core.forks import binding
-from git_agentscm.core.forks.binding import LOCAL, QUEUE, Binding
-from git_agentscm.git import history, refs, trees
+from git_agentscm.core.forks.binding import QUEUE
+from git_agentscm.git import refs, trees
 from git_agentscm.git.checkout import worktree
-from git_agentscm.git.errors import Error, git_command, unmet
+from git_agentscm.git.errors import Error
 from git_agentscm.git.repository import Repository
-from git_agentscm.series.adoption import own_branch
-from git_agentscm.series.adoption.own_branch import SeriesSetup
-from git_agentscm.series.model import current, operation, own_commits, record, upstream
-from git_agentscm.series.model.current import Current
-from git_agentscm.series.model.record import Series, Upstream
+from git_agentscm.series.model import current, operation
 from git_agentscm.series.model.upstream import NewBase
-from git_agentscm.store.journal import RefUpdate
 
 
 def is_packaging(repo: Repository, branch: str, place: Path, *, rebasing: bool) -> bool:
@@ -40,27 +33,6 @@ def release(repo: Repository, packaging: str, wanted: NewBase | None) -> NewBase
         return tip
     differing = repo.fields("diff-tree", "--name-only", "-z", wanted.commit, tip.commit)
     return tip if differing == ["debian"] else wanted
-
-
-def begin(ctx: Context, branch: str, start: NewBase, follows: str | None) -> SeriesSetup:
-    """An empty series at `start`, for a branch that need not exist yet. It `follows` a branch or archives."""
-    repo, tip = ctx.repo, start.commit
-    old = refs.get(repo, refs.HEADS + branch)
-    if old and not history.reaches(repo, [tip], old):
-        message = f"{branch} has commits, but no series; export what you need of it, and delete or rename it"
-        raise unmet(message, git_command("log", branch))
-    series = Series(
-        id=own_branch.free_id(repo, branch, branch),
-        branch=branch,
-        base=tip,
-        base_name=start.tag,
-        tip=tip,
-        upstream=Upstream(remote=LOCAL, ref=refs.HEADS + follows if follows else upstream.ARCHIVES),
-    )
-    bound = Binding(branch, series.id, LOCAL, binding.likely_downstream(repo, branch, LOCAL))
-    state = record.write(repo, series, [], "init")
-    now = Current(bound, state, series, series, own_commits.measure(repo, tip, [tip]))
-    return SeriesSetup("created", now, [RefUpdate(ref=series.ref, old=None, new=state)])
 
 
 @contextmanager
