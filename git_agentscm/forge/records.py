@@ -50,6 +50,7 @@ class BoundEvidence(Open):
 class Proposal(Open):
     """`state` holds the series as proposed. The leases are what the remote had for the branch and for
     that. `edited` says whether it holds a person's work, which no rebase makes again. Null is unknown.
+    `follows` is the tip of the proposal's branch that it was built on.
     """
 
     series: Word
@@ -58,6 +59,7 @@ class Proposal(Open):
     lease: Oid
     state_lease: Oid | None = None
     edited: bool | None = None
+    follows: Oid | None = None
 
 
 class Manifest(Open):

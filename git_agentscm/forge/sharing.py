@@ -34,8 +34,8 @@ def parcel(remote: Remote, commit: str | None) -> Parcel:
         if (subject := f"{PUBLICATIONS}/{each.id}") not in touched - held_back:
             continue
         if box.is_there(subject) or any(map(remote.has, each.heads)):
-            proposals = (event.manifest.proposal for event in each.events if event.manifest)
-            kept += each.heads
+            proposals = [event.manifest.proposal for event in each.events if event.manifest]
+            kept += [*each.heads, *(p.follows for p in proposals if p and p.follows)]
             states += [proposal.state for proposal in proposals if proposal]
         else:
             held_back.add(subject)

@@ -111,6 +111,13 @@ def test_no_job_replaces_an_edit_that_it_does_not_have(fork):
     night(fork, kept, ["--records-only"]).fails("remote_advanced", "publish", "--propose")
     assert proposed(fork, "a") == corrected
 
+    # What plain git has pushed is replaced on the remote before the record that names it gets there.
+    maintainer.commit("Plain", {"plain": "1\n"})
+    maintainer.git("push", "--force", "origin", BRANCH)
+    fork.upstream.commit("Last", {"last": "1\n"})
+    assert "records_not_sent" not in night(fork).ok("publish", "--propose")["notices"]
+    assert proposed(fork, "plain") == "1\n"
+
     # A new patch on the fork does not fit the proposal's base.
     fork.edit("d", {3: "fork"}, "Patch d")
     fork.ok("publish")

@@ -75,6 +75,7 @@ def run(ctx: Context, args: ProposeArguments) -> Intent[OfferPlan, Offered]:
         lease=moved.old,
         state_lease=state.old,
         edited=_is_edited(ctx, draft, old),
+        follows=included.there if included else None,
     )
     head = pending_push.head_for(repo, series.tip, moved.old, append=True)
     if there and head != series.tip:
@@ -135,7 +136,7 @@ def _state(draft: PendingPush, earlier: OpenProposal | None) -> str:
     )
     if not earlier and not series.guesses:
         return public.state
-    parents = [public.state, earlier.proposal.state if earlier else None]
+    parents = [public.state, *([earlier.proposal.state, earlier.there] if earlier else [])]
     return record.write(draft.remote.repo, series, parents, "propose")
 
 
