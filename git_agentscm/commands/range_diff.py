@@ -29,7 +29,7 @@ class RangeDiffArguments(Arguments):
     all: bool = flag("Also show the patches whose lines are the same.")
 
 
-class Resolution(Model):
+class ResolvedFile(Model):
     """`diff` is against git's own merge. `kept` is whose file the merge has, or else `edited`."""
 
     path: str
@@ -58,7 +58,7 @@ class PatchPair(Model):
     guesses: dict[str, str] = {}
     explanation: str = ""
     corrections: str = ""
-    resolutions: list[Resolution] = []
+    resolutions: list[ResolvedFile] = []
 
 
 class RangeDiff(Model):
@@ -156,14 +156,14 @@ def _unrecorded_merge(repo: Repository, now: Current) -> commits.Commit | None:
     return None if recorded and history.reaches(repo, recorded, last) else commits.read(repo, last)
 
 
-def _resolutions(repo: Repository, plain: Merge, merge: commits.Commit) -> list[Resolution]:
+def _resolutions(repo: Repository, plain: Merge, merge: commits.Commit) -> list[ResolvedFile]:
     """A conflict counts even where git's file has stayed, as when one side deleted it."""
     sides = [commits.tree_of(repo, parent) for parent in merge.parents]
     found = []
     for path in sorted({*plain.paths, *trees.changed(repo, plain.tree, merge.tree)}):
         ours, theirs, result = (trees.entry_at(repo, tree, path) for tree in (*sides, merge.tree))
         found.append(
-            Resolution(
+            ResolvedFile(
                 path=path,
                 conflict=path in plain.paths,
                 kept="fork" if result == ours else "upstream" if result == theirs else "edited",
@@ -289,7 +289,7 @@ def show(out: Terminal, result: RangeDiff) -> lists.Hints:
     return hints + (lists.REVIEW_GUESSES[result.only_guessed :] if guessed else [])
 
 
-def _show_resolutions(out: Terminal, files: list[Resolution]) -> None:
+def _show_resolutions(out: Terminal, files: list[ResolvedFile]) -> None:
     kept = {"fork": "kept as the fork had it", "upstream": "as upstream has it", "edited": "edited"}
     titles = [f"{f.path}: {'conflict' if f.conflict else 'no conflict'}, {kept[f.kept]}" for f in files]
     out.labelled("resolved", titles, len(titles))

@@ -7,7 +7,7 @@ from git_agentscm.git.merging import cherry_pick, containment
 from git_agentscm.series.model import active_patch, new_root, shape, siblings
 from git_agentscm.series.model.current import Current
 from git_agentscm.series.model.operation import Todo
-from git_agentscm.series.model.record import Metadata, Origin, Patch, Series
+from git_agentscm.series.model.record import Metadata, Patch, PickedVersion, Series
 from git_agentscm.series.remote.removals import Side
 from git_agentscm.series.remote.three_way import ThreeWay
 from git_agentscm.series.remote.versions import Version
@@ -113,7 +113,7 @@ class Picking:
         self._note(own, about, other, patch)
 
     def _note(self, own: Patch, about: Metadata, other: Current, patch: Patch) -> None:
-        origin = Origin(series=other.series.id, state=other.state, commit=patch.commit)
+        origin = PickedVersion(series=other.series.id, state=other.state, commit=patch.commit)
         self._job.describe(own.id, about.replacing(picked=origin))
         self._carry_guesses(other.series, patch.id, own.id)
         self.taken[own.id] = own.name

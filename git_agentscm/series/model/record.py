@@ -48,7 +48,7 @@ class PatchCheck(Model):
     timeout: int = Field(default=1800, ge=1, le=86400)
 
 
-class Origin(Model):
+class PickedVersion(Model):
     """The version of a patch that was last picked, and the record that its series then had. We keep neither
     commit alive, since that series may be private.
     """
@@ -69,7 +69,7 @@ class Metadata(Model):
     checks: list[PatchCheck] = []
     run: Sparse[Script] = None
     made: Sparse[Word] = None
-    picked: Sparse[Origin] = None
+    picked: Sparse[PickedVersion] = None
 
 
 class DocumentSettings(Model):
