@@ -13,7 +13,7 @@ from git_agentscm.git import commits, diffs, refs
 from git_agentscm.git.checkout import worktree
 from git_agentscm.git.checkout.paths import PathSet
 from git_agentscm.git.error_details import PathDetails
-from git_agentscm.git.errors import Error, command_line, count, invalid
+from git_agentscm.git.errors import Error, command_line, count, invalid, unmet
 from git_agentscm.git.merging.merge import Merger
 from git_agentscm.series.files import folder, listing, patch_queue, trial
 from git_agentscm.series.files.destination import Destination
@@ -125,7 +125,7 @@ def _export(ctx: Context, args: ExportArguments, place: Path) -> Write[ExportRes
     is_original = mirror is not None and not target.known and target.has_any(mirror.known)
     if not series.patches and not mirror and not mbox and not target.known and target.has_any(["series"]):
         message = f"the series has no patches, and would empty the list in {args.path}"
-        raise Error("precondition_failed", message, suggest=command_line("import", "--", args.path))
+        raise unmet(message, command_line("import", "--", args.path))
     if not is_original and not ctx.planning:
         repo.quarantine()
     if whole := now.has_merged and not mirror and not args.commits:

@@ -9,7 +9,7 @@ from git_agentscm.core.command import Arguments, Context
 from git_agentscm.core.declarations import argument, flag
 from git_agentscm.core.terminal import Style, Terminal
 from git_agentscm.git import commits, diffs, history, trees
-from git_agentscm.git.errors import Error, command_line
+from git_agentscm.git.errors import command_line, not_found
 from git_agentscm.git.merging.merge import Merge, Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import printable
@@ -91,7 +91,7 @@ def run(ctx: Context, args: RangeDiffArguments) -> RangeDiff:
         rewrites = [each for each in new.history if each.before and args.operation in (None, each.id)]
         if not rewrites:
             problem = f"no rewrite {args.operation}" if args.operation else "not been rebased yet"
-            raise Error("not_found", f"the series has {problem}", suggest=command_line("log"))
+            raise not_found(f"the series has {problem}", command_line("log"))
         since = rewrites[-1]
         old = record.read(repo, str(since.before), f"the series before {since.id}")
         pairs = between(repo, old, new, new.history[new.history.index(since) :])
@@ -307,10 +307,8 @@ def _pair(out: Terminal, pair: PatchPair) -> None:
         taker = pair.dropped.upstream_commit
         why = f" (upstream took it in {taker[:10]})" if taker else f" ({pair.dropped.reason})"
     out.line((style, f"{old} {sign} {new} {pair.name}"), why)
-    lists.labelled(
-        out, "guessed", [f"{path}: {EXPLAINED.get(rule, rule)}" for path, rule in pair.guesses.items()]
-    )
-    lists.text(out, "agent said", pair.explanation)
+    out.labelled("guessed", [f"{path}: {EXPLAINED.get(rule, rule)}" for path, rule in pair.guesses.items()])
+    out.text("agent said", pair.explanation)
     if pair.resolutions:
         _show_resolutions(out, pair.resolutions)
     elif pair.diff and (pair.change != "context" or pair.guesses):

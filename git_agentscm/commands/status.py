@@ -116,7 +116,7 @@ def show(out: Terminal, result: Status) -> lists.Hints:
         moved += " when last fetched"
     if result.method == "merge":
         moved += ", and is taken by merges"
-    lists.labelled(out, "upstream", [f"{upstream.name} {moved}"])
+    out.labelled("upstream", [f"{upstream.name} {moved}"])
     where = f"{downstream.remote}/{downstream.branch}"
     states = {
         "never_published": f"not yet, to {where}"
@@ -128,22 +128,22 @@ def show(out: Terminal, result: Status) -> lists.Hints:
     theirs = f"{where} had {count(downstream.new_commits, 'commit')} that you lack when last fetched"
     on_proposal = downstream.branch.startswith(PROPOSALS)
     said = [] if on_proposal else [states[downstream.state]]
-    lists.labelled(out, "published", [*said, *([theirs] if downstream.new_commits else [])])
+    out.labelled("published", [*said, *([theirs] if downstream.new_commits else [])])
     if proposal := result.proposal:
         needs = {"waiting": proposal.waiting, "guessed": proposal.guessed}
         rows = [
             f"{word}: {', '.join(names)}" for word, names in needs.items() if names and not proposal.included
         ]
-        lists.labelled(out, "proposal", [f"{proposal.title}  {proposal.url or ''}", *rows])
+        out.labelled("proposal", [f"{proposal.title}  {proposal.url or ''}", *rows])
     counts = [f"{len(paths)} {kind}" for kind, paths in result.worktree if paths]
-    lists.labelled(out, "files", [", ".join(counts) or "clean"])
+    out.labelled("files", [", ".join(counts) or "clean"])
     if result.active:
-        lists.labelled(out, "active", [result.active.name + (", a draft" if result.active.draft else "")])
-    lists.labelled(out, "disabled", [count(result.disabled, "patch")] if result.disabled else [])
+        out.labelled("active", [result.active.name + (", a draft" if result.active.draft else "")])
+    out.labelled("disabled", [count(result.disabled, "patch")] if result.disabled else [])
     hints = _fates.waiting(out, result.waiting)
-    lists.labelled(out, "fixups", [f"{result.fixups}, not yet folded in"] if result.fixups else [])
-    lists.labelled(out, "guessed", result.guessed, limit=5)
-    lists.labelled(out, "submitted", list(map(_show_submitted, result.submitted)))
+    out.labelled("fixups", [f"{result.fixups}, not yet folded in"] if result.fixups else [])
+    out.labelled("guessed", result.guessed, limit=5)
+    out.labelled("submitted", list(map(_show_submitted, result.submitted)))
     lists.findings(out, result.check.findings[:10])
     if result.operation:
         out.gap()

@@ -24,7 +24,7 @@ from git_agentscm.core.forks import binding
 from git_agentscm.core.forks.binding import PROPOSALS, SERIES
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import refs, remotes
-from git_agentscm.git.errors import Error, command_line, count, invalid
+from git_agentscm.git.errors import Error, command_line, count, invalid, unmet
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import without_credentials
 from git_agentscm.leases import authority
@@ -242,7 +242,7 @@ def _writes(traffic: list[Traffic], remote: str) -> list[str]:
 def _remote(repo: Repository, given: str | None, bound: str | None) -> str:
     remote = given or bound or binding.likely_downstream(repo, refs.current_branch(repo) or "", None)
     if remote is None:
-        raise Error("precondition_failed", "there is no remote to sync with", suggest="git remote -v")
+        raise unmet("there is no remote to sync with", "git remote -v")
     if remote not in remotes.names(repo):
         raise invalid("remote", f"there is no remote {remote}", "git remote -v")
     if bound and remote != bound:

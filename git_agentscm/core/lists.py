@@ -145,11 +145,3 @@ def effects(out: Terminal, plan: Effects) -> None:
         out.line(f"  {verb} {update.ref}", f" to {update.new[:10]}" if update.old and update.new else "")
     for written in plan.writes:
         out.line(f"  write {written}")
-
-
-# The earlier spelling of these methods.
-some = Terminal.some
-labelled = Terminal.labelled
-text = Terminal.text
-table = Terminal.table
-diff = Terminal.diff

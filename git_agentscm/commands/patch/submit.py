@@ -81,7 +81,7 @@ def run(ctx: Context, args: SubmitArguments) -> Intent[OfferPlan, Offered]:
         retitle=bool(args.title),
         draft=args.draft,
     )
-    return _offers.change(ctx, args.identity, known, offer)
+    return _offers.change(ctx, known, offer)
 
 
 def _upstream(repo: Repository, site: Site, link: UpstreamLink) -> Site:

@@ -2,7 +2,6 @@
 
 from typing import Annotated, Literal
 
-from git_agentscm.core import actor
 from git_agentscm.core.command import Acting, Context, Effects, Intent
 from git_agentscm.core.declarations import flag, option
 from git_agentscm.forge import attempts, publication_log, views
@@ -52,9 +51,7 @@ class OfferPlan(Effects):
     evidence: list[BoundEvidence]
 
 
-def change(
-    ctx: Context, identity: str | None, known: PublicationLog, offer: Offer
-) -> Intent[OfferPlan, Offered]:
+def change(ctx: Context, known: PublicationLog, offer: Offer) -> Intent[OfferPlan, Offered]:
     def plan() -> OfferPlan:
         earlier, place = attempts.latest(known, offer), offer.place
         action = {None: "create", "uncertain": "search", "open": "update"}.get(
@@ -83,7 +80,7 @@ def change(
         )
 
     def apply() -> Offered:
-        found, action = attempts.submit(ctx, actor.identify(ctx.repo, identity).name, known, offer)
+        found, action = attempts.submit(ctx, ctx.me, known, offer)
         return Offered(**dict(views.detail(publication_log.read(ctx), found)), action=action)
 
     return Intent(plan, apply)

@@ -71,7 +71,7 @@ def run(ctx: Context, args: RequestCreateArguments) -> Intent[OfferPlan, Offered
     )
     if aim and history.reaches(repo, [aim.commit], head) and not attempts.latest(known, offer):
         raise invalid("branch", f"{branch} has no commit that {aim.name} lacks")
-    return _offers.change(ctx, args.identity, known, offer)
+    return _offers.change(ctx, known, offer)
 
 
 show = _text.show_offered

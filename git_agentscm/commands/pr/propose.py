@@ -13,7 +13,7 @@ from git_agentscm.forge.attempts import Offer
 from git_agentscm.forge.publication_log import PublicationLog
 from git_agentscm.forge.records import Manifest, Proposal
 from git_agentscm.git import commits, refs
-from git_agentscm.git.errors import Error, command_line, invalid
+from git_agentscm.git.errors import Error, command_line, invalid, unmet
 from git_agentscm.series.model import current, operation, record
 from git_agentscm.series.model.operation import SeriesOperation
 from git_agentscm.series.model.record import Series
@@ -56,7 +56,7 @@ def run(ctx: Context, args: ProposeArguments) -> Intent[OfferPlan, Offered]:
     moved, state, series = draft.branch, draft.state, draft.public.record
     if not moved.old or not state.old:
         problem = f"the series is not on {site.remote} yet, so there is nothing to compare it with"
-        raise Error("precondition_failed", problem, suggest=command_line("publish"))
+        raise unmet(problem, command_line("publish"))
     place, offer = attempts.place(site, branch, series.branch), proposed.find(draft.remote, branch)
     if stop and moved.old == series.tip and not offer:
         title = _offers.title_of(f"Resolve the conflict of {series.branch} with {stop.onto_name}")
@@ -64,7 +64,7 @@ def run(ctx: Context, args: ProposeArguments) -> Intent[OfferPlan, Offered]:
         bare = Offer(site, "proposal", place, manifest, there, [moved.old], more=_message.of_stop(repo, stop))
         return _offered(ctx, args, known, bare)
     if moved.old == series.tip:
-        raise Error("precondition_failed", f"{site.remote}/{series.branch} already is at {series.tip[:10]}")
+        raise unmet(f"{site.remote}/{series.branch} already is at {series.tip[:10]}")
     old = record.read(repo, state.old, state.ref).replacing(tip=moved.old)
     tree = commits.tree_of(repo, series.tip)
     included = offer if offer and offer.is_in(draft.ours) else None
@@ -125,7 +125,7 @@ def _offered(
                 file.write(f"{offer.more}\n")
         except OSError as error:
             raise invalid("summary", f"{args.summary} cannot be written: {error.strerror}") from None
-    return _offers.change(ctx, args.identity, known, offer)
+    return _offers.change(ctx, known, offer)
 
 
 def _state(draft: PendingPush, earlier: OpenProposal | None) -> str:

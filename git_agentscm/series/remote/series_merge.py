@@ -6,7 +6,7 @@ from dataclasses import replace
 from git_agentscm.core.command import Context
 from git_agentscm.core.forks import binding
 from git_agentscm.git import commits, diffs, history, refs, remotes
-from git_agentscm.git.errors import Error, command_line
+from git_agentscm.git.errors import Error, command_line, unmet
 from git_agentscm.git.merging import remerge
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.generated import bookkeeping
@@ -102,7 +102,7 @@ def ancestor(ctx: Context, ours: Current, theirs: Current, *, recorded: bool) ->
     if old and not (fork and fork != old.tip and history.reaches(repo, [fork], old.tip)):
         return old
     if fork is None:
-        raise Error("precondition_failed", "the remote's branch has no commit in common with this one")
+        raise unmet("the remote's branch has no commit in common with this one")
     stored = StoredSeries(ours.binding, ours.state, old or ours.record.replacing(**_NOTHING_SAID, guesses=[]))
     if not old and history.reaches(repo, ours.series.bases, fork):
         return stored.record.replacing(base=fork, other_bases=[], tip=fork, patches=[])
