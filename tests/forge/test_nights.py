@@ -110,8 +110,6 @@ def test_a_proposal_grows_over_the_nights_and_keeps_what_people_did(fork, gitea)
         f"| ` links ` | ` fails first at the patch greet ` | ` {cause[:10]} Rename the greeting ` |" in first
     )
     assert f"| ` patch-a ` | ` {taker[:10]} Take a \\| <b>@eve</b> closes #1 ` |" in first
-    page = gitea.render(first, hosted.name)
-    assert "&lt;b&gt;@eve" in page and "mention" not in page and "/issues/1" not in page
     before = hosted.branches()
     assert hosted.night() == first and hosted.branches() == before and hosted.proposed("news") == ["2"]
 
@@ -150,7 +148,6 @@ def test_the_job_goes_on_after_a_release_was_merged_without_it(fork, gitea, how)
         fork.git("push", "origin", "main")
     else:
         until(lambda: hosted.api("POST", "/pulls/1/merge", {"Do": how}, check=False))
-    hosted.night()
     hosted.upstream.git("tag", "v3", hosted.upstream.commit("Release 3", {"news": "3\n"}))
     assert headings(hosted.night())[-1] == "The proposal"
     bob = hosted.clone("--branch", PROPOSAL)

@@ -65,12 +65,6 @@ class Gitea:
             return self.ask("ann", "GET", "/version")
         return None
 
-    def render(self, text, repository):
-        """The HTML that a request's page has for this Markdown."""
-        asked = {"Text": text, "Mode": "comment", "Context": repository}
-        reply = httpx.post(f"{self.url}/api/v1/markdown", json=asked, auth=("ann", PASSWORD), trust_env=False)
-        return reply.raise_for_status().text
-
     def token(self, user):
         asked = {"name": f"token-{next(self._numbers)}", "scopes": ["write:repository"]}
         return self.ask(user, "POST", f"/users/{user}/tokens", asked)["sha1"]
