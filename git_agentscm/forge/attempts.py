@@ -99,7 +99,7 @@ def submit(ctx: Context, me: str, known: PublicationLog, offer: Offer) -> tuple[
             return adopted, "adopted"
         found = None
         if earlier and earlier.request and earlier.state in ("open", "closed"):
-            earlier, found = polling.observe(ctx, me, forge, earlier)
+            earlier, found = polling.observe(ctx, me, forge, earlier, only_news=offer.purpose == "proposal")
             earlier = latest(publication_log.read(ctx), offer)
         if earlier and earlier.state != "open":
             return earlier, "unchanged"

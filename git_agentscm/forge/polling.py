@@ -17,10 +17,14 @@ _ROWS = 200
 T = TypeVar("T")
 
 
-def observe(ctx: Context, me: str, forge: Forge, publication: Publication) -> tuple[Publication, Found]:
+def observe(
+    ctx: Context, me: str, forge: Forge, publication: Publication, *, only_news: bool = False
+) -> tuple[Publication, Found]:
     assert publication.request
     with connection.answers():
         found = forge.read(publication.request.number)
+    if only_news and found.request == publication.request.replacing(head_sha=publication.manifest.head):
+        return publication, found
     return publication_log.note(ctx.repo, publication.id, me, kind="observed", request=found.request), found
 
 

@@ -59,9 +59,9 @@ def test_the_nights_build_on_what_maintainers_do_to_a_proposal(fork):
     assert fork.ok("publish", "--propose")["action"] == "updated"
 
     runner = night(fork)
-    before, body = fork.origin.refs("refs/heads"), fork.forge.requests[0]["body"]
+    before, body = fork.origin.refs(), fork.forge.requests[0]["body"]
     assert runner.ok("publish", "--propose")["action"] == "unchanged"
-    assert (fork.origin.refs("refs/heads"), fork.forge.requests[0]["body"]) == (before, body)
+    assert (fork.origin.refs(), fork.forge.requests[0]["body"]) == (before, body)
 
     # Plain git adds to the proposal and to the fork, and upstream goes on.
     for branch, name in ((BRANCH, "on-proposal"), ("main", "on-main")):

@@ -46,7 +46,7 @@ def work_out(
         published.read(repo, remote.name, remote.prefix, remote.name_of(series.ref), state) if state else None
     )
     offer = proposed.find(remote, series.branch) if proposal else None
-    records = filter(None, (found, offer and offer.read(offer.proposal.state)))
+    records = filter(None, (found, offer.read(offer.proposal.state) if offer else None))
     rewrites = [*series.history, *(rewrite for each in records for rewrite in each.record.history)]
     tags = published.missing_tags(repo, rewrites, remote.prefix, remote.listed)
     facts = SeriesSync(branch=ours.binding.branch, old_tip=series.tip, remote_tip=tip, up_to_date=True)
