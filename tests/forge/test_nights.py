@@ -176,7 +176,9 @@ def test_a_fork_that_merges_hears_of_its_conflict_and_of_a_failed_night(fork, gi
     assert fork.ok("publish", "--propose")["action"] == "updated"
 
     upstream.git("tag", "v3", upstream.edit("c", {3: "upstream"}, "Rewrite c"))
-    assert headings(hosted.night()) == ["A conflict needs you", "The proposal"]
+    later = hosted.night()
+    assert headings(later) == ["A conflict needs you", "Checks that did not pass", "The proposal"]
+    assert "| ` c ` |" in later and "| ` links ` | ` missing ` |" in later
     assert hosted.proposed("b")[2] == "both" and len(hosted.api("GET", "/pulls?state=all")) == 1
     upstream.path.rename(upstream.path.with_name("away"))
     assert headings(hosted.night(fails=True)) == ["The job failed"]
