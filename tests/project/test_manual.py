@@ -29,13 +29,15 @@ def test_the_fork_maintainers_guide(fork):
     fork.commit("Fix timeout", {"src/timeout.c": numbered()})
     fork.upstream.edit("a", {3: "upstream"}, "Release")
     fork.upstream.git("tag", "v2.1")
-    once, why, change, add, release = blocks("guide.md")
-    edits = "echo fixed > src/timeout.c", "mkdir assets; echo logo > assets/logo"
-    run(fork, once.replace("URL", str(fork.upstream.path)), why, edits[0], change, edits[1], add, release)
-    assert fork.names() == ["fix-timeout", "branding"]
-    assert (fork.origin.rev("main~2"), fork.origin.git("show", "main~:src/timeout.c")) == (
+    fork.policy('[checks.test]\nrun = "true"')
+    # The morning's two need a forge, and test_nights.py does what they say.
+    once, _, _, release, why, change, mechanical = blocks("guide.md")
+    edit = "echo fixed oldname > src/timeout.c"
+    run(fork, once.replace("URL", str(fork.upstream.path)), why, edit, change, mechanical, release)
+    assert fork.names() == ["fix-timeout", "set-the-policy", "our-name"]
+    assert (fork.origin.rev("main~3"), fork.origin.git("show", "main:src/timeout.c")) == (
         fork.rev("v2.1"),
-        "fixed",
+        "fixed newname",
     )
 
 
