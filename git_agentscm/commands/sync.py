@@ -276,7 +276,7 @@ def _show_news(out: Terminal, facts: SyncResult) -> None:
     else:
         out.line(f"{verb} what {facts.remote} has for ", ("bold", series.branch), ".")
         out.labelled("new base", [series.new_base[:10]] if series.new_base else [])
-        for label in ("arrived", "changed", "disabled", "removed"):
+        for label in ("arrived", "changed", "disabled", "waiting", "removed"):
             out.labelled(label, getattr(series, label), limit=10)
         out.labelled("renamed", [f"{old} to {new}" for old, new in series.renamed.items()], limit=10)
     if said := facts.conversations:

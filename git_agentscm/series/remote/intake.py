@@ -29,6 +29,7 @@ class SeriesSync(Model):
     changed: list[str] = []
     removed: list[str] = []
     disabled: list[str] = []
+    waiting: list[str] = []
     renamed: dict[str, str] = {}
     new_base: Oid | None = None
     up_to_date: bool
@@ -109,12 +110,14 @@ def _news(repo: Repository, old: Series, new: Series, mine: Series, job: Restack
     twins = {patch.name for key, patch in has.items() if key not in had and key not in before}
     twins &= {patch.name for key, patch in had.items() if key not in has and key not in before}
     changed = [key for key in after if key in before and state(old, before[key]) != state(new, after[key])]
+    left = [patch for key, patch in off.items() if key not in {p.id for p in mine.disabled}]
     return {
         "up_to_date": False,
         "arrived": [p.name for key, p in has.items() if key not in had and p.name not in twins],
         "changed": [after[key].name for key in changed if key in has or key in off],
         "removed": [p.name for key, p in had.items() if key not in has | off and p.name not in twins],
-        "disabled": [patch.name for key, patch in off.items() if key not in {p.id for p in mine.disabled}],
+        "disabled": [patch.name for patch in left if not patch.waits],
+        "waiting": [patch.name for patch in left if patch.waits],
         "renamed": {p.name: has[key].name for key, p in had.items() if has.get(key, p).name != p.name},
         "new_base": job.after.base if job.after.base != mine.base else None,
     }
