@@ -104,6 +104,8 @@ class BreakSearch:
         line = history.walk(self._repo, [self._onto], [base], "--first-parent")[::-1]
         moved = partial(self._series_on, upto)
         causes = bisection.first(name, line, moved) if before == "passed" else []
+        if causes[1:] and list(patches) == [upto]:
+            causes = self._narrowed(name, patches[0], causes)
         names = [each.name for each in patches]
         if (alone == "unknown" and not has_passed) or (needed and needed.name in names):
             names.insert(0, self._job.target.name)
@@ -118,6 +120,14 @@ class BreakSearch:
         )
         self.breaks.append(found)
         self.blamed += causes
+
+    def _narrowed(self, name: str, patch: Patch, causes: list[str]) -> list[str]:
+        """Where the patches below it conflict, this one may still apply alone, and pass and fail the same."""
+        moved, on = partial(self._moved_back, self._placed[patch.id], alone=True), self._bisection.on
+        good, bad = commits.read(self._repo, causes[0]).parents[:1], causes[-1]
+        if good and on(name, moved(good[0])).result == "passed" and on(name, moved(bad)).result == "failed":
+            return self._bisection.first(name, causes, moved)
+        return causes
 
     def _needed(self, name: str) -> Patch | None:
         """The patch without which the check failed on the old base too, as if that patch adds its script."""
@@ -160,11 +170,12 @@ class BreakSearch:
             return self._moved_back(new, upstream) or (old and merged(upstream, old))
         return (old and merged(upstream, old)) or self._moved_back(new, upstream)
 
-    def _moved_back(self, new: str, upstream: str) -> str | None:
+    def _moved_back(self, new: str, upstream: str, *, alone: bool = False) -> str | None:
         repo = self._repo
         if not history.reaches(repo, [new], self._onto):
             return None
-        merge = self._merger.merge(*(commits.tree_of(repo, each) for each in (self._onto, upstream, new)))
+        below = commits.read(repo, new).parents[0] if alone else self._onto
+        merge = self._merger.merge(*(commits.tree_of(repo, each) for each in (below, upstream, new)))
         return commits.private_writer(repo).create(merge.tree, [upstream], "") if merge.clean else None
 
 

@@ -88,6 +88,19 @@ def test_unknown_results_leave_several_suspects(fork):
     )
 
 
+def test_the_patch_is_tried_alone_where_one_below_it_conflicts(fork):
+    started(fork, 0)
+    fork.edit("a", {3: "fork"}, "Below")
+    fork.commit("Uses", {"1.uses": "greet\n"})
+    fork.upstream.edit("a", {4: "early"}, "Beside it")
+    cause = rename(fork)
+    fork.upstream.edit("a", {4: "late"}, "Beside it again")
+    fork.ok("publish")
+    fork.ok("rebase", "--resolve")
+    (found,) = fork.ok("rebase", "-n", "--check")["breaks"]
+    assert (found["patch"], found["upstream_commit"]) == ("uses", cause)
+
+
 def test_a_failure_for_want_of_a_patch_in_conflict_is_no_break(fork):
     started(fork, 1, LINKS + '[checks.needs]\nrun = "test ! -e later || grep ours a"')
     fork.edit("a", {3: "ours"}, "Ours")

@@ -8,7 +8,7 @@ from git_agentscm.core.declarations import flag
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import commits
 from git_agentscm.git.checkout import worktree
-from git_agentscm.git.errors import unmet
+from git_agentscm.git.errors import command_line, unmet
 from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.text import squeezed
 from git_agentscm.series.model.patch_arguments import HistoryReason
@@ -41,6 +41,8 @@ def run(ctx: Context, args: SkipArguments) -> Write[Resumed]:
         causes = [
             f"resolve the conflict and run `{op.next_actions[0]}`, or go back with `{op.next_actions[-1]}`"
         ]
+        if op.kind == "enable":
+            causes.append(f"to give it up, go back and run `{command_line('patch', 'drop', stopped.name)}`")
         raise unmet(message, causes=causes, details=op.details())
     if args.disable and (
         stopped.is_merge or any(todo.folds and todo.patch.id == stopped.id for todo in progress.todo)

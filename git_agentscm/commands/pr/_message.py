@@ -44,7 +44,7 @@ def text(
             "Nothing can be promoted until each is enabled, dropped, or disabled on purpose.",
             ["Patch", "Why", "Upstream commits behind it"],
             [
-                [p.name, p.reason, "; ".join(_commit(repo, c) for c in p.waits.upstream_commits[:3])]
+                [p.name, p.reason, _commits(repo, p.waits.similar_commits or p.waits.upstream_commits)]
                 for p in new.waiting
                 if p.waits
             ],
@@ -62,13 +62,13 @@ def text(
             list(_failures(repo, draft.series, evidence)),
         ),
     ]
-    work = [git_command("switch", PROPOSALS + new.branch), command_line("init"), command_line("status")]
-    moves = f"This moves the series from {old.base} to {new.base}. " if old.base != new.base else ""
+    bases = [markdown.cell(each.base_name) if each.base_name else each.base for each in (old, new)]
+    moves = f"This moves the series from {bases[0]} to {bases[1]}. " if old.base != new.base else ""
     same = sum(pair.change in ("same", "context") for pair in pairs)
     if needs:
-        needs += ["To work on this, in any clone:", markdown.block("\n".join(work), "sh")]
+        needs += ["To work on this, in any clone:", _steps(PROPOSALS + new.branch, ["sync"], ["status"])]
     if stop:
-        needs.insert(0, of_stop(repo, stop))
+        needs.insert(0, of_stop(repo, new.branch, stop))
     parts = [
         *(needs or ["No patch waits, nothing was guessed, and no check is known to fail."]),
         *_section(
@@ -88,22 +88,26 @@ def text(
     return _fitted(list(filter(None, parts)))
 
 
-def of_stop(repo: Repository, stop: RewriteProgress) -> str:
+def of_stop(repo: Repository, branch: str, stop: RewriteProgress) -> str:
     """For a conflict that could not be set aside."""
     assert stop.stopped
     paths, onto = worktree.changes(repo).unmerged or stop.stopped.paths, stop.onto_tag
-    work = [
-        command_line("sync", "--proposal"),
-        command_line("rebase", *(["--onto", onto] if onto else []), "--resolve"),
-    ]
+    rebase = ["rebase", *(["--onto", onto] if onto else []), "--resolve"]
     parts = [
         "## A conflict needs you",
-        f"It keeps {markdown.cell(stop.onto_name)} out. Resolve it in any clone, and then propose:",
-        markdown.block("\n".join(work), "sh"),
+        f"It keeps {markdown.cell(stop.onto_name)} out. To get to the conflict, in any clone:",
+        _steps(branch, ["sync", "--proposal"], rebase),
+        f"Once that has finished, `{command_line('publish', '--propose')}` brings this request up to date.",
         _table(["Open file"], [[path] for path in paths]),
         _table(["Upstream commit behind it"], [[_commit(repo, c)] for c in stop.stopped.conflicting_commits]),
     ]
     return "\n\n".join(filter(None, parts))
+
+
+def _steps(branch: str, *commands: Sequence[str]) -> str:
+    """They work in a new clone, and in one that had the branch on an earlier morning."""
+    rows = [git_command("fetch"), git_command("switch", branch), command_line("init")]
+    return markdown.block("\n".join([*rows, *(command_line(*each) for each in commands)]), "sh")
 
 
 def _guesses(ctx: Context, draft: PendingPush) -> list[PatchPair]:
@@ -120,11 +124,13 @@ def _guesses(ctx: Context, draft: PendingPush) -> list[PatchPair]:
 def _failures(repo: Repository, series: Series, evidence: Sequence[BoundEvidence]) -> Iterator[list[str]]:
     """What `rebase -n --check` has found on this content, unless it has passed since, and what it has not."""
     states = {each.name: each.state for each in evidence}
+    names = {series.base_name, *(patch.name for patch in series.patches)}
     for found in failures.remembered(repo, series.tip):
         if states.pop(found.check, None) == "passed":
             continue
         where = f"first at the patch {found.patch}" if found.patch else "on the result"
-        cause = f"suspects: {', '.join(found.suspects)}" if found.suspects else "none found"
+        suspects = ", ".join(each if each in names else each[:10] for each in found.suspects)
+        cause = f"{len(found.suspects)} suspects: {suspects}" if found.suspects else "none found"
         yield [
             found.check,
             "fails without the patches too" if found.without_patches else f"fails {where}",
@@ -138,6 +144,10 @@ def _failures(repo: Repository, series: Series, evidence: Sequence[BoundEvidence
 
 def _commit(repo: Repository, commit: str | None) -> str:
     return f"{commit[:10]} {commits.read(repo, commit).subject}" if commit else ""
+
+
+def _commits(repo: Repository, some: Sequence[str]) -> str:
+    return "; ".join(_commit(repo, each) for each in some[:3])
 
 
 def _section(title: str, words: str, columns: Sequence[str], rows: Sequence[Sequence[str]]) -> list[str]:

@@ -79,8 +79,9 @@ def _facts(out: Terminal, found: RequestDetail) -> lists.Hints:
             (command_line("pr", "recover", found.id), "to search the forge for it"),
             (command_line("pr", "abandon", found.id), "to allow a new request, if the forge has none"),
         ]
-    if found.purpose == "proposal" and found.state == "open":
-        return [(command_line("pr", "promote", "--expect", found.head[:12]), "once it has been reviewed")]
+    if found.lease and found.state == "open":  # A request that only names a conflict has none.
+        promote = command_line("pr", "promote", "--expect", found.head[:12])
+        return [(promote, "once it is reviewed, and no patch waits")]
     if found.state == "closed":
         return [(command_line("pr", "abandon", found.id), "to allow a new request for this commit")]
     return []

@@ -108,10 +108,8 @@ def _as_proposed(
         after = [RefUpdate(ref=mirror, old=refs.get(repo, mirror), new=state)]
         after.append(RefUpdate(ref=series.ref, old=stored.state, new=own_state))
     else:
-        ctx.notice(
-            "series_behind",
-            f"This clone's branch differs from the proposal. `{command_line('sync')}` takes that in.",
-        )
+        way = f"`{command_line('sync')}` on that branch takes it in"
+        ctx.notice("series_behind", f"Promoting does not move this clone's {series.branch}; {way}.")
     draft = PendingPush(
         journal.new_id(),
         ours,

@@ -12,7 +12,7 @@ from git_agentscm.forge import site as sites
 from git_agentscm.forge.attempts import Offer
 from git_agentscm.forge.publication_log import PublicationLog
 from git_agentscm.forge.records import Manifest, Proposal
-from git_agentscm.git import commits, refs
+from git_agentscm.git import commits, history, refs
 from git_agentscm.git.errors import Error, command_line, invalid, unmet
 from git_agentscm.series.model import current, operation, record
 from git_agentscm.series.model.operation import SeriesOperation
@@ -61,7 +61,8 @@ def run(ctx: Context, args: ProposeArguments) -> Intent[OfferPlan, Offered]:
     if stop and moved.old == series.tip and not offer:
         title = _offers.title_of(f"Resolve the conflict of {series.branch} with {stop.onto_name}")
         manifest = Manifest(title=title, head=stop.onto, tree=commits.tree_of(repo, stop.onto), evidence=[])
-        bare = Offer(site, "proposal", place, manifest, there, [moved.old], more=_message.of_stop(repo, stop))
+        more = _message.of_stop(repo, series.branch, stop)
+        bare = Offer(site, "proposal", place, manifest, there, [moved.old], more=more)
         return _offered(ctx, args, known, bare)
     if moved.old == series.tip:
         raise unmet(f"{site.remote}/{series.branch} already is at {series.tip[:10]}")
@@ -90,11 +91,11 @@ def run(ctx: Context, args: ProposeArguments) -> Intent[OfferPlan, Offered]:
     if offer and not included:
         _refuse_loss(offer, proposal, head, actor.identify(repo, args.identity).name)
     onto = series.base_name or series.base[:10]
-    what = (
-        f"Rebase {series.branch} onto {onto}"
-        if old.base != series.base
-        else f"Update the series on {series.branch}"
-    )
+    what = f"Rebase {series.branch} onto {onto}"
+    if old.base == series.base:
+        what = f"Update the series on {series.branch}"
+    elif old.patches and history.reaches(repo, [series.tip], old.tip):
+        what = f"Merge {onto} into {series.branch}"
     evidence = descriptions.evidence(ctx, tree, Target(f"{site.remote}/{series.branch}", moved.old))
     manifest = Manifest(
         title=_offers.title_of(what), head=head, tree=tree, evidence=evidence, proposal=proposal

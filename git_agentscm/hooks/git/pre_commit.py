@@ -102,7 +102,9 @@ def _collisions(repo: Repository, staged: list[str], blocks: bool) -> Iterator[A
         quiet = {*earlier, *worktree.never_conflicting(repo, shared)}
         if verdict.result == "clean" and (rest := [path for path in shared if path not in quiet]):
             sharing.append(f"{other.id}: {', '.join(rest)}")
-    for mine in (item for item in report.items if item.mine):
+    # A series replaces the branch that it is published to, and is never merged into it.
+    is_series = repo.settings.get(f"branch.{refs.current_branch(repo)}.agentscmseries")
+    for mine in (item for item in report.items if item.mine and not is_series):
         found = report.landings[mine.tip].conflicts
         if paths := [_where(path, found[path].get(mine.tip, ())) for path in staged if path in found]:
             yield Alert(False, f"what is staged conflicts with the base, {report.base.name}", paths)

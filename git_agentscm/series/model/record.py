@@ -116,10 +116,11 @@ class DroppedPatch(Patch):
 
 
 class Obstacle(Model):
-    """The paths in conflict, upstream's commits that changed them, and the ids of the patches it needs."""
+    """The paths in conflict, upstream's commits that changed them or look like it, and the ids it needs."""
 
     paths: list[str] = []
     upstream_commits: list[Oid] = []
+    similar_commits: list[Oid] = []
     needs: list[Name] = []
 
 

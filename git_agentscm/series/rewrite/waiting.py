@@ -77,6 +77,7 @@ def past(repo: Repository, progress: RewriteProgress, head: str) -> tuple[Rewrit
     going = [each.replacing(**stopped.model_dump(include={"paths", "conflicting_commits"})) for each in going]
     going += [PatchFate(**dict(f.bare()), fate="blocked", blocked_by=[owners[f.into or ""]]) for f in fixups]
     known = [*progress.disabled, *going]
+    going = [_recalling(repo, each, wanted.waiting, progress.onto) for each in going]
     going = [each.replacing(resolution="waiting", new_commit=None) for each in going]
     top = next((each.id for each in reversed(done) if each.new_commit and not each.is_merge), None)
     changes = {
@@ -106,6 +107,19 @@ def past_failure(
     return past(repo, progress.replacing(stopped=stopped), head)
 
 
+def _recalling(repo: Repository, fate: PatchFate, earlier: Sequence[DisabledPatch], onto: str) -> PatchFate:
+    """A rebase searches only what upstream has done since the last, and the patch may have waited longer."""
+    was = next((off.waits for off in earlier if off.id == fate.id), None) or Obstacle()
+
+    def joined(old: list[str], new: list[str]) -> list[str]:
+        return [*(oid for oid in old if oid not in new and history.reaches(repo, [onto], oid)), *new]
+
+    return fate.replacing(
+        conflicting_commits=joined(was.upstream_commits[:3], fate.conflicting_commits),
+        similar_commits=joined(was.similar_commits, fate.similar_commits),
+    )
+
+
 def _waiting(fate: PatchFate, progress: RewriteProgress, known: Sequence[Patch]) -> DisabledPatch:
     paths = list(map(printable, fate.paths))
     files = ", ".join(paths[:3]) + (f" and {len(paths) - 3} more" if paths[3:] else "")
@@ -117,5 +131,7 @@ def _waiting(fate: PatchFate, progress: RewriteProgress, known: Sequence[Patch])
     elif progress.stopped and progress.todo[0].joins:
         reason = f"the merge {progress.stopped.name} {reason}"
     needs = [patch.id for patch in known if patch.name in fate.blocked_by]
-    waits = Obstacle(paths=paths, upstream_commits=fate.conflicting_commits, needs=needs)
-    return DisabledPatch(**dict(fate.bare()), reason="; ".join([reason, *fate.signs]), waits=waits)
+    causes, similar = fate.conflicting_commits, fate.similar_commits
+    waits = Obstacle(paths=paths, upstream_commits=causes, similar_commits=similar, needs=needs)
+    signs = [*(f"upstream's {oid[:10]} looks like it" for oid in similar[:1]), *fate.signs]
+    return DisabledPatch(**dict(fate.bare()), reason="; ".join([reason, *signs]), waits=waits)

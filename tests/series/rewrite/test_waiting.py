@@ -62,6 +62,14 @@ def test_conflicts_wait_and_come_back_in_their_places(rivals):
     fork.ok("publish")
 
 
+def test_a_patch_goes_on_naming_the_upstream_commit_that_looks_like_it(rivals):
+    twin = rivals.upstream.edit("b", {3: "three, reworked"}, "Three")
+    for later in ("1", "2"):
+        rivals.upstream.commit("Later", {"later": later})
+        rivals.ok("rebase", "--set-aside")
+        assert waiting(rivals)["three"].endswith(f" in b; upstream's {twin[:10]} looks like it")
+
+
 def test_later_rebases_try_again_and_a_sync_keeps_what_waits(rivals):
     fork, colleague = rivals, colleague_of(rivals)
     fork.ok("rebase", "--set-aside")
