@@ -113,7 +113,7 @@ class Picking:
         self._note(own, about, other, patch)
 
     def _note(self, own: Patch, about: Metadata, other: Current, patch: Patch) -> None:
-        origin = PickedVersion(series=other.series.id, state=other.state, commit=patch.commit)
+        origin = PickedVersion(series=siblings.mark(other.series), state=other.state, commit=patch.commit)
         self._job.describe(own.id, about.replacing(picked=origin))
         self._carry_guesses(other.series, patch.id, own.id)
         self.taken[own.id] = own.name

@@ -1,5 +1,6 @@
 """The series of other branches, which may carry the same patches."""
 
+import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -43,6 +44,11 @@ def paired(repo: Repository, known: Sequence[Patch], patches: Sequence[Patch]) -
     return found | {rest[commit]: patch for commit, patch in matching.found.items()}
 
 
+def mark(series: Series) -> str:
+    """What a pick remembers it by. That is published, and the name of the series may be private."""
+    return hashlib.sha256(series.id.encode()).hexdigest()[:16]
+
+
 def last_shared(
     repo: Repository, now: Current, here: Patch, other: Current, there: Patch
 ) -> tuple[Series, Patch] | None:
@@ -54,9 +60,9 @@ def last_shared(
         each.series.metadata.get(patch.id, Metadata()).picked for each, patch in ((now, here), (other, there))
     )
     is_a_sibling, picks = other.series.id != now.series.id, []
-    if ours and (ours.series in (other.series.id, now.series.id) or not is_a_sibling):
+    if ours and (ours.series in (mark(other.series), mark(now.series)) or not is_a_sibling):
         picks.append((ours, other, there))
-    if theirs and theirs.series == now.series.id and is_a_sibling:
+    if theirs and theirs.series == mark(now.series) and is_a_sibling:
         picks.append((theirs, now, here))
     for origin, source, patch in picks:
         if repo.objects.info(origin.commit) and repo.objects.info(origin.state):

@@ -83,6 +83,18 @@ def test_an_update_stays_in_its_place_and_keeps_what_the_release_changed(series)
     assert {"rival", "second thoughts"} <= set(series.read("a").splitlines())
 
 
+def test_a_pick_does_not_publish_the_name_of_its_source(series):
+    series.git("switch", "-c", "embargoed")
+    series.ok("init")
+    series.edit("d", {3: "fix"}, "Fix")
+    series.git("switch", "main")
+    series.ok("patch", "pick", "embargoed:fix")
+    series.ok("publish")
+    remote = series.git("remote", "get-url", "origin").removeprefix("file://")
+    sent = series.git("-C", remote, "log", "--all", "--patch", "--diff-merges=first-parent")
+    assert ("picked" in sent, "embargoed" in sent) == (True, False)
+
+
 def test_an_update_without_a_shared_version_is_refused(series):
     series.git("switch", "-c", "plain")
     series.stage("c", {9: "plain"})
