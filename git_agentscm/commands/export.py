@@ -162,7 +162,7 @@ def _export(ctx: Context, args: ExportArguments, place: Path) -> Write[ExportRes
         if name in changed:
             raise _unfit(name, fault)
         ctx.notice("patch_fuzzy", f"{name} stays as it was imported, though {fault}.")
-    _mention_undecided(ctx, series)
+    _mention_guesses(ctx, series)
     facts = ExportResult(
         kind="mbox" if mbox else "quilt",
         base=series.base,
@@ -238,13 +238,8 @@ def _remembering(ctx: Context, now: Current, found: Rendered) -> list[RefUpdate]
 
 
 def _mention_packaging(ctx: Context, mirror: PatchFolder, line: list[Todo], place: Path) -> None:
-    if not mirror.packaging:
-        return
-    changed = diffs.changed_paths(
-        ctx.repo, [item.source for item in line if item.patch.id not in mirror.beneath]
-    )
-    packaging = set(filter(PathSet([mirror.packaging]).covers, frozenset[str]().union(*changed.values())))
-    if paths := sorted(path for path in packaging if place.resolve() not in (ctx.repo.cwd / path).parents):
+    unfiled = folder.unfiled_paths(ctx.repo, mirror, line)
+    if paths := [path for path in unfiled if place.resolve() not in (ctx.repo.cwd / path).parents]:
         ctx.notice("files_left_out", f"Left out as packaging: {', '.join(paths[:5])}.", paths=paths)
 
 
@@ -254,9 +249,7 @@ def _mention_unlisted(ctx: Context, place: Path, ours: set[str]) -> None:
         ctx.notice("files_left_over", message, paths=unlisted)
 
 
-def _mention_undecided(ctx: Context, series: Series) -> None:
-    if names := ", ".join(patch.name for patch in series.waiting):
-        ctx.notice("patches_withheld", f"Left out, since they wait for `patch enable`: {names}.")
+def _mention_guesses(ctx: Context, series: Series) -> None:
     if series.guessed:
         read = command_line("range-diff", "--guessed")
         ctx.notice(

@@ -100,9 +100,9 @@ def run(ctx: Context, args: ImportArguments) -> Write[ImportResult]:
     job, base = Restack(ctx, now, "import", f"import from {kind}"), None
     job.carry_work()
     is_away = now.binding.branch != refs.current_branch(repo)
-    can_restart = base_given or (is_away and target and not target.is_archive)
-    if source and can_restart and folder_importer.has_overtaken(repo, source, now.series, job.todo):
-        job.todo = []
+    release = base_given or (target if is_away and target and not target.is_archive else None)
+    if source and release:
+        folder_importer.start_over(repo, job, source, now.series, release.commit)
     if base_given and not job.todo:
         base = base_given.commit
         job.change(base=base, base_name=base_given.tag)
@@ -153,8 +153,8 @@ def run(ctx: Context, args: ImportArguments) -> Write[ImportResult]:
     def apply() -> ImportResult:
         if target and target.commit != job.after.base:
             uncommitted_work.refuse_unless_stashed(repo, worktree.changes(repo), None, "git stash")
-        if is_made and not repo.resolve("HEAD"):
-            patch_queue.keep_bytes(repo)
+        if archives := [each.commit for each in (base_given, target) if each and each.is_archive]:
+            patch_queue.keep_bytes(repo, archives)
         with patch_queue.switched(repo, now.binding.branch, now.series.tip if is_made else None):
             return carry_out()
 
@@ -199,6 +199,7 @@ def _ground(ctx: Context, args: ImportArguments, source: SourceFolder | None) ->
     setup = None
     if not branch or not (is_tracked or (has_archive and not stored)):
         if not stored and (revision := args.onto or args.base):
+            patch_queue.refuse_rewrite(repo, upstream.named(repo, revision))
             setup = init.prepare(ctx, _following(ctx, revision))
         now = setup.now if setup else restack.prepare(ctx)
         return _Ground(now, setup, *_releases(ctx, args, now.link))

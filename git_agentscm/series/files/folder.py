@@ -131,10 +131,21 @@ def _tool(folder: PatchFolder, files: Mapping[str, bytes]) -> Tool:
     return "git" if folder.listing == ".patches" or (has_binary and not folder.listing) else "quilt"
 
 
+def packaging_of(folder: PatchFolder) -> PathSet:
+    return PathSet([folder.packaging] if folder.packaging else [])
+
+
+def unfiled_paths(repo: Repository, folder: PatchFolder, line: Sequence[Todo]) -> list[str]:
+    """What these patches change in the packaging. No file gets that, so only their commits have it."""
+    sources = [item.source for item in line if folder.packaging and item.patch.id not in folder.beneath]
+    changed = frozenset[str]().union(*diffs.changed_paths(repo, sources).values())
+    return sorted(filter(packaging_of(folder).covers, changed))
+
+
 def _paths(repo: Repository, folder: PatchFolder, line: Sequence[Todo]) -> dict[str, frozenset[str]]:
     """By patch, those that its file is to change."""
     changed = diffs.changed_paths(repo, [item.source for item in line])
-    packaging = PathSet([folder.packaging] if folder.packaging else [])
+    packaging = packaging_of(folder)
     return {
         item.patch.id: frozenset(path for path in changed[item.source] if not packaging.covers(path))
         for item in line

@@ -13,6 +13,7 @@ from git_agentscm.series.files.sources import Incoming, SourceFolder
 from git_agentscm.series.files.versions import FolderVersions
 from git_agentscm.series.model.operation import Todo
 from git_agentscm.series.model.record import FolderFile, Patch, PatchFolder, Series
+from git_agentscm.series.rewrite.restack import Restack
 
 
 class _Filed(NamedTuple):
@@ -112,6 +113,7 @@ class FolderImporter(Importer):
                 without_file.append(item)
                 continue
             unexported = folder.digest(rendered.get(file.name, b"")) != file.exported
+            unexported |= bool(folder.unfiled_paths(self.repo, before, [item]))
             if file.name not in incoming and unexported:
                 without_file.append(item)
             elif file.name not in incoming:
@@ -154,13 +156,20 @@ class FolderImporter(Importer):
         return str(own if is_source else own.parent)
 
 
-def has_overtaken(repo: Repository, source: SourceFolder, series: Series, line: list[Todo]) -> bool:
-    """Whether the folder was edited, perhaps for another release, and the series has nothing of its own."""
+def start_over(repo: Repository, job: Restack, source: SourceFolder, series: Series, release: str) -> None:
+    """Empties the list, if the folder was edited for another release and the series has nothing else."""
     if not (before := series.folder) or series.disabled or series.metadata:
-        return False
-    if [item.patch.id for item in line] != [file.patch for file in before.files]:
-        return False
-    return source.contents != folder.contents(repo, before) == folder.render(repo, series, line).files
+        return
+    moved = trees.changed(repo, commits.tree_of(repo, series.base), commits.tree_of(repo, release))
+    if all(map(folder.packaging_of(before).covers, moved)) or folder.unfiled_paths(repo, before, job.todo):
+        return
+    if [item.patch.id for item in job.todo] != [file.patch for file in before.files]:
+        return
+    if source.contents != folder.contents(repo, before) == folder.render(repo, series, job.todo).files:
+        for item, file in zip(job.todo, before.files, strict=True):
+            if file.name not in {each.where for each in source.patches}:
+                job.record_dropped(item.patch, "dropped")
+        job.todo = []
 
 
 def _in_branchs_order(patches: list[Incoming], before: PatchFolder, on_branch: list[str]) -> list[Incoming]:

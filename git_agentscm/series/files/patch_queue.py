@@ -1,5 +1,6 @@
 """The branch on which a folder's patches are commits, while the branch that tracks it stays unpatched."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -7,23 +8,31 @@ from pathlib import Path
 from git_agentscm.core.forks.binding import QUEUE
 from git_agentscm.git import refs, trees
 from git_agentscm.git.checkout import worktree
-from git_agentscm.git.errors import Error
+from git_agentscm.git.errors import Error, command_line, unmet
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.model import current, operation
 from git_agentscm.series.model.upstream import NewBase
 
 
 def is_packaging(repo: Repository, branch: str, place: Path, *, rebasing: bool) -> bool:
-    """Whether the branch tracks the folder, and must not get its patches.
+    """Whether the branch tracks the folder, or the debian/ around it, and must not get its patches.
 
     One that was made a series on purpose does get them, unless that rewrites it or it is a Debian package.
     """
     if repo.cwd not in place.resolve().parents:
         return False
     path, stored = place.resolve().relative_to(repo.cwd), current.find(repo, branch)
-    if not repo.objects.info(f"{refs.HEADS}{branch}:{path}"):
+    is_debians = path.parent.name == "debian"
+    if not repo.objects.info(f"{refs.HEADS}{branch}:{path.parent if is_debians else path}"):
         return False
-    return not stored or (not stored.record.folder and (rebasing or (place / "../source/format").is_file()))
+    return not stored or (not stored.record.folder and (rebasing or is_debians))
+
+
+def refuse_rewrite(repo: Repository, onto: NewBase | None) -> None:
+    """Other patches than the package's own would make a series of its branch, and rebase that."""
+    if onto and repo.objects.info("HEAD:debian/patches") and not repo.objects.info(f"{onto.commit}:debian"):
+        message = "this is a packaging branch, which is never rewritten: import its own patches first"
+        raise unmet(message, command_line("import", "debian/patches"))
 
 
 def release(repo: Repository, packaging: str, wanted: NewBase | None) -> NewBase:
@@ -74,9 +83,18 @@ def _switch(repo: Repository, branch: str, start: str | None) -> None:
     vars(repo).pop("head_ref", None)
 
 
-def keep_bytes(repo: Repository) -> None:
-    """An archive's .gitattributes would make files look changed as soon as they are checked out."""
-    file, row = repo.git_path("info/attributes"), b"* -text -ident -filter -working-tree-encoding\n"
-    if row not in (had := file.read_bytes() if file.exists() else b""):
+def keep_bytes(repo: Repository, archives: list[str]) -> None:
+    """An archive's .gitattributes would make files look changed as soon as they are checked out.
+
+    Other branches may need their own, as git-crypt's do. Beside them, only files with a CR are named.
+    """
+    rows = ["* -text -ident -filter -working-tree-encoding"]
+    if refs.read(repo, "refs/"):
+        found = repo.run("grep", "-lzI", "--full-name", "-e", "\r", *archives, "--", ":/", ok=(0, 1))
+        paths = (name.partition(b":")[2].decode("latin-1") for name in found.split(b"\0")[:-1])
+        rows = [f"/{re.sub('[^A-Za-z0-9./_-]', '?', path)} -text" for path in dict.fromkeys(paths)]
+    file = repo.git_path("info/attributes")
+    had = file.read_bytes() if file.exists() else b""
+    if new := [line for row in rows if (line := f"{row}\n".encode()) not in had]:
         file.parent.mkdir(exist_ok=True)
-        file.write_bytes(row + had)
+        file.write_bytes(b"".join([*new, had]))

@@ -19,6 +19,7 @@ from git_agentscm.git.repository import Repository
 
 MAX_BYTES, MAX_MEMBERS = 2 << 30, 500_000
 _BATCH_BYTES, _MAX_HEADER = 64 << 20, 1 << 20
+_UTF8 = 0x800
 _DAMAGE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError)
 
 
@@ -40,9 +41,11 @@ def commit_of(repo: Repository, path: Path, field: str) -> str:
             files = _stored(repo, _checked(members))
     except (*_DAMAGE, ValueError) as problem:
         raise invalid(field, f"{path.name} cannot be read as a release: {problem}") from None
-    tops = {name.partition("/")[0] for name in files}
+    # Beside the top folder, macOS packs what the Finder knows of it.
+    own = [name for name in files if not name.startswith(("._", "__MACOSX/"))]
+    tops = {name.partition("/")[0] for name in own}
     if path.is_file() and len(tops) == 1 and tops.isdisjoint(files):
-        files = {name.partition("/")[2]: entry for name, entry in files.items()}
+        files = {name.partition("/")[2]: files[name] for name in own}
     tree = trees.edit_in_turn(repo, trees.empty(repo), [files])[0]
     return commits.Writer(repo, b"git agentscm <agentscm@invalid> 1 +0000").create(tree, [], "Release\n")
 
@@ -85,7 +88,16 @@ def _of_archive(path: Path, stack: ExitStack) -> Iterator[_Member]:
         for each in archive.infolist():
             mode = stat.S_IFDIR if each.is_dir() else each.external_attr >> 16
             mode = mode if stat.S_IFMT(mode) else mode | stat.S_IFREG
-            yield _Member(each.filename, mode, each.file_size, partial(archive.read, each))
+            # Many tools write a name's own bytes without saying so, which zipfile reads as DOS would.
+            name = each.filename
+            if not each.flag_bits & _UTF8 and each.create_system and name == each.orig_filename:
+                name = os.fsdecode(name.encode("cp437"))
+            yield _Member(
+                name if each.create_system else name.replace("\\", "/"),
+                mode,
+                each.file_size,
+                partial(archive.read, each),
+            )
         return
     try:
         packed = stack.enter_context(tarfile.TarFile.open(path, tarinfo=_StrictHeader))

@@ -83,6 +83,40 @@ def test_a_queue_takes_in_what_a_colleague_did_for_a_later_release(debian):
     assert debian.ok("export", "debian/patches")["changelog"] == ["Disable b.patch."]
 
 
+@pytest.mark.parametrize("is_released", [False, True])
+def test_a_second_import_loses_nothing_unsaid(debian, is_released):
+    debian.ok("import", "debian/patches")
+    debian.edit("d", {10: "new"}, "More")
+    debian.ok("export", "debian/patches")
+    debian.git("stash", "--include-untracked")
+    if is_released:
+        release(debian, 2, d={1: "two"})
+    assert debian.ok("import", "debian/patches")["removed"] == ["more"]
+    debian.write("debian/control", "only in this commit\n")
+    debian.git("commit", "--all", "--amend", "--no-edit")
+    debian.ok("export", "debian/patches")
+    release(debian, 3, d={2: "three"})
+    debian.commit("By hand", {"debian/patches/a.patch": patch("a", "by hand")})
+    debian.ok("import", "debian/patches")
+    assert ("by hand" in debian.read("a"), debian.read("debian/control")) == (True, "only in this commit\n")
+    debian.ok("export", "debian/patches")
+    debian.commit("By hand", {"debian/patches/c.patch": patch("c", "by hand")})
+    assert "both changed" in debian.fails("precondition_failed", "import", "debian/patches")["message"]
+
+
+def test_no_other_import_rewrites_or_patches_the_packaging_branch(debian):
+    release(debian, 2, d={1: "two"})
+    words = ("import", "debian/patches/a.patch", "--onto", "upstream/2")
+    assert "packaging branch" in debian.fails("precondition_failed", *words)["message"]
+    debian.git("rm", "-r", "--cached", "debian/patches", "debian/source")
+    debian.git("commit", "-m", "Not yet committed")
+    (debian.path / "debian/source/format").unlink()
+    debian.ok("init", "--upstream", "upstream")
+    tip = debian.rev("main")
+    assert debian.ok("import", "debian/patches")["branch"] == "patch-queue/main"
+    assert debian.rev("main") == tip
+
+
 def test_a_plan_to_export_looks_at_the_packaging_branch(debian):
     debian.ok("import", "debian/patches")
     debian.git("switch", "main")
@@ -189,10 +223,34 @@ def test_a_bad_archive_is_refused_and_leaves_nothing(empty):
     assert not list(empty.path.parent.rglob("out"))
 
 
+def test_archives_of_other_systems_give_the_same_files(empty):
+    empty.write("../mac.tar", tar({"._t": "x", "t/a": numbered(), "t/b": numbered(), "t/é": ""}))
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        (from_dos := zipfile.ZipInfo("t\\b")).create_system = 0
+        for name, text in (("t/a", numbered()), (from_dos, numbered()), ("t/QQ", ""), ("__MACOSX/._t", "")):
+            archive.writestr(name, text)
+    empty.write("../mac.zip", packed.getvalue().replace(b"t/QQ", "t/é".encode()))
+    assert empty.ok("import", "../patches", "--base", "../mac.zip", "--onto", "../mac.tar")["rebase"][
+        "up_to_date"
+    ]
+    assert sorted(file.name for file in empty.path.iterdir()) == [".git", "a", "b", "é"]
+
+
+def test_an_archive_turns_off_no_filter_of_another_branch(empty):
+    empty.commit("Secrets", {".gitattributes": "key filter=crypt\n"})
+    empty.git("switch", "--orphan", "tool")
+    empty.write("../1.tar", tar({"t/a": numbered(), "t/b": numbered()}))
+    empty.ok("import", "../patches", "--base", "../1.tar")
+    empty.write(".gitattributes", "key filter=crypt\n")
+    assert empty.git("check-attr", "filter", "key") == "key: filter: crypt"
+
+
 def test_a_repository_of_recipes_keeps_its_branch(empty):
     tip = empty.commit("Recipe", patches("package/t", "ab"))
-    empty.write("../1.tar", tar({"t/a": numbered(), "t/b": numbered()}))
-    empty.write("../2.tar", tar({"t/a": numbered({10: "ours"}), "t/b": numbered()}))
+    one = {"t/a": numbered(), "t/b": numbered(), "t/.gitattributes": "*.bat text\n", "t/x y.bat": "x\r\n"}
+    empty.write("../1.tar", tar(one))
+    empty.write("../2.tar", tar(one | {"t/a": numbered({10: "ours"})}))
     empty.ok("import", "package/t", "--base", "../1.tar", "--onto", "../2.tar")
+    (empty.path / "x y.bat").touch()
     empty.ok("export", "package/t")
     assert (empty.rev("HEAD"), empty.read("package/t/series")) == (tip, "b.patch\n")
