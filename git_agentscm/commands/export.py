@@ -77,6 +77,7 @@ def run(ctx: Context, args: ExportArguments) -> Write[ExportResult]:
     if not packaging or not (real == repo.cwd or real.is_relative_to(repo.cwd / packaging)):
         return _export(ctx, args, place)
     ctx.branch = QUEUE + home
+    patch_queue.refuse_outdated(repo, home, current.load(ctx).series, packaging)
     if branch == home:
         return _export(ctx, args, place)
     operation.refuse_unfinished(repo, None)

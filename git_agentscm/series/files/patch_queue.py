@@ -6,11 +6,14 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from git_agentscm.core.forks.binding import QUEUE
-from git_agentscm.git import refs, trees
+from git_agentscm.git import commits, history, refs, trees
 from git_agentscm.git.checkout import worktree
+from git_agentscm.git.checkout.paths import PathSet
+from git_agentscm.git.error_details import PathDetails
 from git_agentscm.git.errors import Error, command_line, unmet
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.model import current, operation
+from git_agentscm.series.model.record import Series
 from git_agentscm.series.model.upstream import NewBase
 
 
@@ -42,6 +45,17 @@ def release(repo: Repository, packaging: str, wanted: NewBase | None) -> NewBase
         return tip
     differing = repo.fields("diff-tree", "--name-only", "-z", wanted.commit, tip.commit)
     return tip if differing == ["debian"] else wanted
+
+
+def refuse_outdated(repo: Repository, home: str, series: Series, packaging: str) -> None:
+    """If the queue rests on an earlier commit of the packaging branch, its files may not apply there now."""
+    tip = current.tip_of(repo, home)
+    if repo.objects.info(f"{series.base}:{packaging}") and history.reaches(repo, [tip], series.base):
+        base, *later = (commits.tree_of(repo, each) for each in (series.base, series.tip, tip))
+        patched, moved = (trees.changed(repo, base, tree).keys() for tree in later)
+        if paths := sorted(path for path in patched & moved if not PathSet([packaging]).covers(path)):
+            message = f"{home} has changed {paths[0]} since, so rebase {series.branch} before the export"
+            raise unmet(message, command_line("rebase"), details=PathDetails(paths))
 
 
 @contextmanager

@@ -76,6 +76,7 @@ def test_a_queue_takes_in_what_a_colleague_did_for_a_later_release(debian):
     debian.ok("import", "debian/patches")
     debian.ok("export", "debian/patches")
     release(debian, 2, a={10: "theirs"})
+    assert debian.fails("precondition_failed", "export", "debian/patches")["details"]["paths"] == ["a"]
     tip = debian.commit("Refresh", {"debian/patches/a.patch": patch("a").replace("-line 10", "-theirs")})
     debian.ok("import", "debian/patches")
     assert (debian.names(), debian.rev("HEAD~3"), debian.rev("main")) == (["a", "b", "c"], tip, tip)
