@@ -120,6 +120,8 @@ def of_guesses(repo: Repository, series: Series) -> list[PatchPair]:
     def marked(guess: Guess) -> str:
         """A standing answer is no guess, and a lock file would bury those that are."""
         merge, made = reviewing.conflict_of(repo, merger, guess), commits.tree_of(repo, guess.commit)
+        if len(sides := commits.read(repo, guess.source).parents) == 2:  # As a proposal names a merge's.
+            merge = merger.of_commits(*sides)
         settled = (path for path in standing.answers(merge) if printable(path) not in guess.rules)
         return trees.edit(repo, merge.tree, {path: trees.entry_at(repo, made, path) for path in settled})
 

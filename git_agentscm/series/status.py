@@ -8,7 +8,7 @@ from git_agentscm.git import history, refs
 from git_agentscm.git.checkout import worktree
 from git_agentscm.series.checks import audit
 from git_agentscm.series.checks.audit import CheckSummary
-from git_agentscm.series.model import active_patch, current, fixup_targets, operation
+from git_agentscm.series.model import active_patch, current, fixup_targets, operation, own_commits
 from git_agentscm.series.model.active_patch import ActivePatch
 from git_agentscm.series.model.current import Current
 from git_agentscm.series.model.record import DisabledPatch, Series
@@ -126,6 +126,8 @@ def _downstream(ctx: Context, now: Current) -> DownstreamStatus:
     remote, last = binding.downstream(ctx.repo, bound), exchanged.record if exchanged else None
     name = published.downstream_name(ctx.repo, now)
     fetched = refs.get(ctx.repo, f"refs/remotes/{remote}/{name}") if remote else None
+    if fetched and name.startswith(binding.PROPOSALS):  # Its merge is made for the request alone.
+        fetched = own_commits.without_append_merges(ctx.repo, fetched)
     known = [now.series.tip, now.state]
     return DownstreamStatus(
         remote=remote,

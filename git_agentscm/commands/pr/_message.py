@@ -17,6 +17,7 @@ from git_agentscm.git.text import one_line
 from git_agentscm.series.checks import audit
 from git_agentscm.series.model.operation import RewriteProgress
 from git_agentscm.series.model.record import Series
+from git_agentscm.series.remote import proposed
 from git_agentscm.series.remote.pending_push import PendingPush
 
 # The tables always fit, and the diffs share the rest.
@@ -111,14 +112,12 @@ def _steps(branch: str, *commands: Sequence[str]) -> str:
 
 
 def _guesses(ctx: Context, draft: PendingPush) -> list[PatchPair]:
-    """Those on the branch. A conflict is quoted only if all of its commits go there, or are there."""
-    series, off = draft.series, {patch.id for patch in draft.series.disabled}
-    found = zip(series.guesses, range_diff.of_guesses(ctx.repo, series), strict=True)
-    return [
-        pair.replacing(diff="") if draft.remote.lacks([guess.source, guess.commit], [series.tip]) else pair
-        for guess, pair in found
-        if guess.patch not in off
+    """Those on the branch, as another clone sees them, so that nothing is quoted that stays here."""
+    public, off = draft.public.record, {patch.id for patch in draft.series.disabled}
+    shown = [
+        each for each in proposed.public_guesses(draft.remote, draft.series, public) if each.patch not in off
     ]
+    return range_diff.of_guesses(ctx.repo, public.replacing(guesses=shown))
 
 
 def _failures(repo: Repository, series: Series, evidence: Sequence[BoundEvidence]) -> Iterator[list[str]]:
