@@ -40,8 +40,10 @@ def standing_of(repo: Repository, ours: SeriesOperation | None, ctx: Context | N
     if ours and ours.rebase:
         commit = ours.old_tip if ours.kind == "rebase" else None
         return Standing(repo, commit, ctx), THEIRS if ours.rebase.takes_by_merge else OURS
-    stage = _targets_stage(repo, stop.parties(repo))
-    return Standing(repo, policy_commit(repo) if stage else None, ctx), stage or OURS
+    standing = Standing(repo, policy_commit(repo), ctx)
+    # Telling the sides apart can take long walks, which most projects do not need.
+    stage = _targets_stage(repo, stop.parties(repo)) if standing.rules else OURS
+    return (standing, stage) if stage else (Standing(repo, None, ctx), OURS)
 
 
 def _targets_stage(repo: Repository, parties: Parties) -> int | None:
