@@ -79,10 +79,13 @@ def last_shared(
     # A branch without a series is read with our record, whose past is not its own.
     others = list(_versions(repo, other, there)) if is_a_sibling else [(other.series, there)]
     ids = diffs.patch_ids(repo, list({patch.commit for _, patch in (*mine, *others)}), context=0)
-    for first, rest in ((mine[-1], others), (others[-1], mine))[: 2 if is_a_sibling else 1]:
-        if ids.get(first[1].commit) in {ids.get(patch.commit) for _, patch in rest}:
-            return first
-    return None
+    first = commits.read(repo, mine[-1][1].commit)
+    if alike := [each for each in others if ids.get(each[1].commit) == ids.get(first.oid)]:
+        # A message that the other never had was written here, before this branch got its series.
+        said = {commits.read(repo, patch.commit).message for _, patch in alike}
+        return mine[-1] if first.message in said else alike[-1]
+    was_here = ids.get(others[-1][1].commit) in {ids.get(patch.commit) for _, patch in mine}
+    return others[-1] if is_a_sibling and was_here else None
 
 
 def _versions(repo: Repository, now: Current, patch: Patch) -> Iterator[tuple[Series, Patch]]:

@@ -95,6 +95,19 @@ def test_a_pick_does_not_publish_the_name_of_its_source(series):
     assert ("picked" in sent, "embargoed" in sent) == (True, False)
 
 
+def test_an_update_keeps_a_message_from_before_the_release_had_a_series(series):
+    series.git("switch", "-c", "release")
+    series.git("commit", "--amend", "-m", series.git("log", "-1", "--format=%s"), "-m", "For the release")
+    series.ok("init")
+    refresh(series, "main", "patch-c", "c", {6: "newer"})
+    series.git("switch", "release")
+    series.ok("patch", "pick", "--update", "main:patch-c")
+    assert (lines_of(series, "c", 6), series.git("log", "-1", "--format=%b").strip()) == (
+        ["newer"],
+        "For the release",
+    )
+
+
 def test_an_update_without_a_shared_version_is_refused(series):
     series.git("switch", "-c", "plain")
     series.stage("c", {9: "plain"})
