@@ -5,8 +5,6 @@ import shlex
 
 from world import numbered
 
-BRANCH = "agentscm-proposal/main"
-
 
 def follow(clone, body):
     """Runs the commands that the request gives."""
@@ -30,6 +28,10 @@ def test_the_requests_steps_work_on_every_morning(series, forge_for):
     bob.stage("a", {3: "corrected"})
     assert "conflicts with the base" not in bob.says("patch", "refresh", "patch-a")
     assert bob.read("a") == numbered({3: "corrected", 4: "upstream", 12: "upstream"})
+    assert "not proposed" in bob.fails("precondition_failed", "publish", "--promote")["message"]
+    bob.ok("publish", "--propose")
+    bob.ok("publish", "--promote")
+    assert series.origin.tree("main") == bob.tree()
 
 
 def test_the_guesses_of_a_merge_can_be_read_in_the_request_and_in_another_clone(series, forge_for):

@@ -45,7 +45,7 @@ def text(
             "Nothing can be promoted until each is enabled, dropped, or disabled on purpose.",
             ["Patch", "Why", "Upstream commits behind it"],
             [
-                [p.name, p.reason, _commits(repo, p.waits.similar_commits or p.waits.upstream_commits)]
+                [p.name, p.reason, _commit(repo, *(p.waits.similar_commits or p.waits.upstream_commits))]
                 for p in new.waiting
                 if p.waits
             ],
@@ -141,12 +141,8 @@ def _failures(repo: Repository, series: Series, evidence: Sequence[BoundEvidence
             yield [each.code, f"{each.subject} {each.message}", ""]
 
 
-def _commit(repo: Repository, commit: str | None) -> str:
-    return f"{commit[:10]} {commits.read(repo, commit).subject}" if commit else ""
-
-
-def _commits(repo: Repository, some: Sequence[str]) -> str:
-    return "; ".join(_commit(repo, each) for each in some[:3])
+def _commit(repo: Repository, *some: str | None) -> str:
+    return "; ".join(f"{each[:10]} {commits.read(repo, each).subject}" for each in some[:3] if each)
 
 
 def _section(title: str, words: str, columns: Sequence[str], rows: Sequence[Sequence[str]]) -> list[str]:

@@ -17,7 +17,8 @@ from git_agentscm.git import commits, history, refs
 from git_agentscm.git.error_details import RemoteDetails
 from git_agentscm.git.errors import Error, command_line, count, not_found, unmet
 from git_agentscm.series.model import current, own_commits, record
-from git_agentscm.series.model.current import StoredSeries
+from git_agentscm.series.model.current import Current, StoredSeries
+from git_agentscm.series.model.record import Series
 from git_agentscm.series.remote import pending_push, proposed, public_record, published
 from git_agentscm.series.remote.pending_push import PendingPush
 from git_agentscm.series.remote.published import Published
@@ -58,8 +59,8 @@ def run(ctx: Context, args: PromoteArguments) -> Write[PublishResult]:
 def _as_proposed(
     ctx: Context, stored: StoredSeries, me: str, expected: str | None, *, append: bool
 ) -> tuple[PendingPush, Publication]:
-    """The push that was proposed, under the leases that it had then. This clone's own series plays no
-    part.
+    """The push that was proposed, under the leases that it had then. This clone's own series is not
+    sent.
     """
     repo, remote = ctx.repo, pending_push.downstream(ctx.repo, stored)
     there = Remote(repo, remote)
@@ -99,6 +100,8 @@ def _as_proposed(
     public = Published(prefix, state, series)
     tags = published.missing_tags(repo, series.history, prefix, listed)
     ours, mirror = current.follow(ctx, stored), published.mirror_ref(remote, series.id)
+    if stored.binding.series != series.id and not arrived:
+        _refuse_unproposed(ctx, ours, series)
     after = []
     if stored.binding.series == series.id and ours.series.is_published_as(series):
         rewrites = {each.id: each for each in (*series.history, *ours.series.history)}
@@ -124,6 +127,18 @@ def _as_proposed(
         after=after,
     )
     return draft, found
+
+
+def _refuse_unproposed(ctx: Context, ours: Current, series: Series) -> None:
+    """On the proposal's own branch, whoever has just corrected it means the correction to go too."""
+    had = published.last_proposed(ctx.repo, ours.binding)
+    here, *there = (
+        (commits.tree_of(ctx.repo, each.tip), {patch.id for patch in each.waiting})
+        for each in (ours.series, series, had.record if had else series)
+    )
+    if here not in there:
+        problem = "this branch has edits that are not proposed, and promoting would leave them out"
+        raise unmet(problem, command_line("publish", "--propose"))
 
 
 def _open_one(ctx: Context, stored: StoredSeries, remote: str, me: str) -> tuple[Publication, Proposal]:

@@ -77,8 +77,7 @@ def past(repo: Repository, progress: RewriteProgress, head: str) -> tuple[Rewrit
     going = [each.replacing(**stopped.model_dump(include={"paths", "conflicting_commits"})) for each in going]
     going += [PatchFate(**dict(f.bare()), fate="blocked", blocked_by=[owners[f.into or ""]]) for f in fixups]
     known = [*progress.disabled, *going]
-    going = [_recalling(repo, each, wanted.waiting, progress.onto) for each in going]
-    going = [each.replacing(resolution="waiting", new_commit=None) for each in going]
+    going = [_set_aside(repo, each, wanted.waiting, progress.onto) for each in going]
     top = next((each.id for each in reversed(done) if each.new_commit and not each.is_merge), None)
     changes = {
         "done": [*(each for each in done if each.id not in ids), *going],
@@ -107,7 +106,7 @@ def past_failure(
     return past(repo, progress.replacing(stopped=stopped), head)
 
 
-def _recalling(repo: Repository, fate: PatchFate, earlier: Sequence[DisabledPatch], onto: str) -> PatchFate:
+def _set_aside(repo: Repository, fate: PatchFate, earlier: Sequence[DisabledPatch], onto: str) -> PatchFate:
     """A rebase searches only what upstream has done since the last, and the patch may have waited longer."""
     was = next((off.waits for off in earlier if off.id == fate.id), None) or Obstacle()
 
@@ -115,6 +114,8 @@ def _recalling(repo: Repository, fate: PatchFate, earlier: Sequence[DisabledPatc
         return [*(oid for oid in old if oid not in new and history.reaches(repo, [onto], oid)), *new]
 
     return fate.replacing(
+        resolution="waiting",
+        new_commit=None,
         conflicting_commits=joined(was.upstream_commits[:3], fate.conflicting_commits),
         similar_commits=joined(was.similar_commits, fate.similar_commits),
     )
