@@ -1,7 +1,7 @@
 """Take in patches from quilt, a mailbox, StGit or forkctl."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from git_agentscm.commands import _restack, init, rebase
 from git_agentscm.commands.init import InitArguments
@@ -94,7 +94,7 @@ def run(ctx: Context, args: ImportArguments) -> Write[ImportResult]:
     incoming = source.patches if source else loose
     if kind in ("quilt", "mbox") and not any(each.text.files for each in incoming):
         raise invalid("source", f"{args.source} holds no patch")
-    now, setup, base_given, target = _ground(ctx, args, source)
+    now, setup, base_given, target, is_made = _ground(ctx, args, source)
     directory = globs.checked([args.directory.rstrip("/")], "directory")[0] if args.directory else ""
     given = Placing(args.strip, directory)
     job, base = Restack(ctx, now, "import", f"import from {kind}"), None
@@ -155,7 +155,7 @@ def run(ctx: Context, args: ImportArguments) -> Write[ImportResult]:
             uncommitted_work.refuse_unless_stashed(repo, worktree.changes(repo), None, "git stash")
         if archives := [each.commit for each in (base_given, target) if each and each.is_archive]:
             patch_queue.keep_bytes(repo, archives)
-        with patch_queue.switched(repo, now.binding.branch, now.series.tip if setup else None):
+        with patch_queue.switched(repo, now.binding.branch, now.series.tip if is_made else None):
             return carry_out()
 
     def carry_out() -> ImportResult:
@@ -179,10 +179,17 @@ def run(ctx: Context, args: ImportArguments) -> Write[ImportResult]:
     return Write(plan, apply)
 
 
-def _ground(
-    ctx: Context, args: ImportArguments, source: SourceFolder | None
-) -> tuple[Current, SeriesSetup | None, NewBase | None, NewBase | None]:
-    """The series that takes the patches, what begins it if it is new, and the releases to go from and to."""
+class _Ground(NamedTuple):
+    """The series that takes the patches, and their releases. `is_made` if its branch is yet to be made."""
+
+    now: Current
+    setup: SeriesSetup | None
+    base: NewBase | None
+    target: NewBase | None
+    is_made: bool = False
+
+
+def _ground(ctx: Context, args: ImportArguments, source: SourceFolder | None) -> _Ground:
     repo, branch, stored = ctx.repo, refs.current_branch(ctx.repo), current.find(ctx.repo)
     operation.refuse_unfinished(repo, stored.binding.series if stored else None)
     home = (branch or "").removeprefix(QUEUE)
@@ -195,7 +202,7 @@ def _ground(
             patch_queue.refuse_rewrite(repo, upstream.named(repo, revision))
             setup = init.prepare(ctx, _following(ctx, revision))
         now = setup.now if setup else restack.prepare(ctx)
-        return now, setup, *_releases(ctx, args, now.link)
+        return _Ground(now, setup, *_releases(ctx, args, now.link))
     base, target = _releases(ctx, args, stored.link if stored else None)
     tip = refs.get(repo, refs.HEADS + home)
     # A branch of recipes, or of debian/ alone, has none of upstream's files, and is nothing to rebase onto.
@@ -212,7 +219,7 @@ def _ground(
         now = setup.now
     if now.link.ref == refs.HEADS + home:
         target = patch_queue.release(repo, home, target or base)
-    return now, setup, base, target
+    return _Ground(now, setup, base, target, is_made=setup is not None)
 
 
 def _releases(
