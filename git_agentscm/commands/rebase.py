@@ -407,7 +407,11 @@ def show(out: Terminal, result: RebaseResult) -> lists.Hints:
 def _why_dropped(patch: DroppedPatch) -> str:
     if patch.upstream_commit:
         return f"upstream took it in {patch.upstream_commit[:10]}"
-    words = {"skipped": "skipped", "guessed": "a guessed resolution left it empty"}
+    words = {
+        "upstreamed": "upstream has it",
+        "skipped": "skipped",
+        "guessed": "a guessed resolution left it empty",
+    }
     return words.get(patch.reason, "nothing left to change")
 
 

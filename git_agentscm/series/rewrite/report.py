@@ -84,7 +84,7 @@ def dropped(fates: Sequence[PatchFate]) -> list[DroppedPatch]:
     return [
         DroppedPatch(
             **dict(fate.bare()),
-            reason=fate.resolution or ("upstreamed" if fate.upstream_commit else "empty"),
+            reason=fate.resolution or ("upstreamed" if fate.fate == "upstreamed" else "empty"),
             upstream_commit=fate.upstream_commit,
         )
         for fate in fates

@@ -192,7 +192,7 @@ def test_a_folder_goes_from_archive_to_archive_byte_for_byte(empty):
     modes = empty.git("ls-tree", "--format=%(objectmode)", old, "link", "run", "same")
     assert (modes.split(), empty.git("show", f"{old}:link")) == (["120000", "100755", "100755"], "../x/")
     assert empty.git("status", "--porcelain") == ""
-    assert empty.ok("export", "../patches")["changelog"] == ["Drop b.patch, no longer needed."]
+    assert empty.ok("export", "../patches")["changelog"] == ["Drop b.patch, applied upstream."]
     assert empty.ok("rebase", "--onto", "../two")["up_to_date"]
     empty.write("../two/a", numbered({1: "three"}))
     empty.ok("import", "../patches", "--onto", "../two")
