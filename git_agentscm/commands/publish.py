@@ -33,7 +33,7 @@ from git_agentscm.git.error_details import RemoteDetails
 from git_agentscm.git.errors import Error, LostRace, command_line, count, git_command, invalid, unmet
 from git_agentscm.series.adoption import own_branch
 from git_agentscm.series.model import current, operation
-from git_agentscm.series.remote import force_check, pending_push, shared_resolutions
+from git_agentscm.series.remote import force_check, pending_push, reviewing, shared_resolutions
 from git_agentscm.series.remote.pending_push import PendingPush
 from git_agentscm.store import documents, outbox, push, retry, transition, unions
 from git_agentscm.store.model import Model, Oid, Text, Word
@@ -111,13 +111,7 @@ def carry_out(
     promoting: bool = False,
 ) -> Write[PublishResult]:
     repo, remote, series = ctx.repo, draft.remote, draft.series
-    if waiting := series.waiting:
-        raise Error(
-            "patches_waiting",
-            f"nothing was sent: the series lacks {count(len(waiting), 'waiting patch')}",
-            causes=[*(f"{p.name}: {p.reason}" for p in waiting[:20]), "enable, drop or disable each"],
-            suggest=command_line("patch", "enable", waiting[0].name),
-        )
+    reviewing.refuse_waiting(series.waiting)
     updates = [update.swap for update in (draft.branch, draft.state, *draft.tags)]
     push.check(remote, core := Parcel(updates, draft.public.disabled, for_review=promoting))
     passage = gate_check.enforce(ctx, draft, me, override)

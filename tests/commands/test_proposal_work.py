@@ -141,3 +141,58 @@ def test_a_proposal_takes_nothing_along_that_was_withdrawn(series, forge_for):
     series.ok("patch", "refresh", "patch-a")
     series.ok("publish", "--propose")
     assert series.ok("status")["proposal"]["guessed"] == ["patch-a"] and not series.origin.holds("hush-hush")
+
+
+@pytest.mark.parametrize("fork_moves", [False, True])
+def test_a_patch_still_waits_once_its_proposal_is_merged_on_the_forge(fork, fork_moves):
+    if fork_moves:
+        fork.commit("Meanwhile", {"meanwhile": "1\n"})
+        fork.ok("publish")
+    forge, puller = fork.origin.clone("button"), clone(fork)
+    forge.git("merge", "--no-ff", "--no-edit", f"origin/{BRANCH}")
+    forge.git("push")
+    puller.git("pull")
+    puller.fails("remote_advanced", "publish")
+    for each in (fork, puller, fresh := clone(fork)):
+        each.ok("sync")
+        assert [patch["name"] for patch in each.ok("status")["waiting"]] == ["patch-b"]
+        assert each.tree() == forge.tree()
+    if fork_moves:  # The merge is a topic's until a rebase has straightened it.
+        fork.upstream.commit("Later", {"later": "1\n"})
+        fresh.ok("rebase", "--set-aside")
+    fresh.fails("operation_conflict", "patch", "enable", "patch-b")
+    fresh.resolve("b", {3: "both"})
+    fresh.ok("rebase", "--continue")
+    fresh.ok("publish")
+    fork.ok("sync")
+    assert (fork.ok("status")["waiting"], fork.read("b")) == ([], numbered({3: "both"}))
+
+
+def test_plain_git_does_not_publish_a_branch_whose_patch_waits(series):
+    old = series.rev("HEAD")
+    series.ok("hook", "install")
+    series.upstream.edit("b", {3: "upstream"}, "Against b")
+    series.ok("rebase", "--set-aside")
+    before = series.origin.refs()
+    assert "patch-b" in series.process("git", "push", "origin", "main").err
+    assert series.origin.refs() == before
+    series.git("push", "origin", "main:backup", f"{old}:refs/heads/main")
+    series.ok("patch", "drop", "patch-b")
+    series.ok("publish")
+
+
+def test_a_proposal_that_plain_git_has_merged_here_is_not_published_blind(fork):
+    fork.ok("hook", "install")
+    fork.git("fetch", "origin")
+    fork.git("switch", BRANCH)
+    fork.ok("init")
+    assert "patch-b" in fork.process("git", "push", "origin", "HEAD:main").err
+    fork.git("switch", "main")
+    fork.git("merge", "--ff-only", BRANCH)
+    assert "--proposal" in fork.fails("precondition_failed", "publish")["suggested_command"]
+    fork.ok("sync", "--proposal")
+    fork.fails("patches_waiting", "publish")
+    fork.ok("patch", "drop", "patch-b")
+    fork.fails("guesses_unreviewed", "publish")
+    fork.ok("resolve", "--reviewed", "--all")
+    fork.ok("publish")

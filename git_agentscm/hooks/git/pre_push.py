@@ -1,4 +1,4 @@
-"""Before a push: whether it would erase what a series has published, or send unreviewed guesses."""
+"""Before a push: whether it would erase what a series has published, or send what nobody has decided on."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -32,8 +32,8 @@ def alerts(repo: Repository, remote: str | None, lines: str) -> Iterator[Alert]:
         for update in updates:
             if update.old and not _only_adds(repo, update):
                 yield from _check(repo, remote, update)
-        if _has_guesses(repo):
-            yield from _check_guesses(repo, updates)
+        if _has_undecided(repo):
+            yield from _check_undecided(repo, updates)
     except Error as error:
         yield unchecked("the push", error, blocks=error.code in ("manifest_invalid", "unsupported_format"))
 
@@ -105,22 +105,25 @@ def _carries_series(repo: Repository, remote: str, branch: str) -> bool:
     return published.search(repo, _destination(repo, remote), [branch])[0] is not None
 
 
-def _has_guesses(repo: Repository) -> bool:
+def _has_undecided(repo: Repository) -> bool:
     """A look at the records' text, so that a usual push need not wait for their models."""
     names = (f"{PREFIX}/series/{series}:series.toml" for series in binding.everywhere(repo))
     texts = (repo.objects.read(found.oid) for found in map(repo.objects.info, names) if found)
-    return any(b"guesses" in text or b"shelved" in text for text in texts)
+    return any(word in text for text in texts for word in (b"guesses", b"shelved", b"waits"))
 
 
-def _check_guesses(repo: Repository, updates: list[Update]) -> Iterator[Alert]:
+def _check_undecided(repo: Repository, updates: list[Update]) -> Iterator[Alert]:
     from git_agentscm.core.command import Context
     from git_agentscm.series.remote import reviewing
 
     ctx, names = Context(repo), list[str]()
     for update in updates:
         if update.new and (tip := repo.resolve(update.new)):
-            there = update.old and repo.resolve(update.old)
-            names += reviewing.guessed_among(ctx, [tip], [there] if there else [])
+            there = [old] if (old := update.old and repo.resolve(update.old)) else []
+            names += reviewing.guessed_among(ctx, [tip], there)
+            if waiting := reviewing.waiting_behind(ctx, [tip], there, [update.ref]):
+                message = f"this push would publish the fork without {count(len(waiting), 'waiting patch')}"
+                yield Alert(True, message, [patch.name for patch in waiting], command_line("status"))
     if names := list(dict.fromkeys(names)):
         message = f"this push would send guesses that nobody has reviewed, in {count(len(names), 'patch')}"
         yield Alert(True, message, names, command_line("range-diff", "--guessed"))

@@ -94,7 +94,7 @@ def _run(command: registry.Command, mode: Mode, arguments: Mapping[str, object],
         if (ctx.planning or command.planned is None) and not is_checking:
             repo.quarantine()
         repo.verifies = not ctx.planning and not (isinstance(args, Committing) and args.no_verify)
-        repo.guard = partial(_refuse_guesses, ctx)
+        repo.guard = partial(_refuse_undecided, ctx)
         try:
             found = command.handler(ctx, args)
             if ctx.planning:
@@ -111,10 +111,11 @@ def _run(command: registry.Command, mode: Mode, arguments: Mapping[str, object],
     )
 
 
-def _refuse_guesses(ctx: Context, tips: Sequence[str], there: Sequence[str], moving: Sequence[str]) -> None:
+def _refuse_undecided(ctx: Context, tips: Sequence[str], there: Sequence[str], moving: Sequence[str]) -> None:
     if any(key.endswith(".agentscmseries") for key in ctx.repo.settings):
         from git_agentscm.series.remote import reviewing
 
+        reviewing.refuse_waiting(reviewing.waiting_behind(ctx, tips, there, moving))
         reviewing.refuse_unreviewed(reviewing.guessed_among(ctx, tips, there, moving))
 
 

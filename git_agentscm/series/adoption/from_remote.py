@@ -50,11 +50,17 @@ def hydrate(
     if adopting:
         problem = f"{remote} already has a series for {theirs.record.branch}; init without options fetches it"
         raise invalid("upstream" if request.names_upstream else "base", problem, command_line("init"))
+    ref = refs.HEADS + theirs.record.branch
+    actual = remotes.list_refs(repo, remote, ref).get(ref)
+    if actual and actual != theirs.record.tip:
+        remotes.download(repo, remote, {ref: actual})
+        theirs = proposed.after_merges(Remote(repo, remote), theirs, actual)
     if stored and (
         theirs.record.id != stored.record.id or history.reaches(repo, [stored.state], theirs.state)
     ):
         return None
-    tip = _published_tip(repo, remote, theirs)
+    # The record's tip, unless plain git has since replaced it on the remote.
+    tip = actual if actual and not history.reaches(repo, [actual], theirs.record.tip) else theirs.record.tip
     if not _has_their_work(ctx, branch, tip, stored):
         behind = f"{branch} does not contain {tip[:10]}, the tip that is published on {remote}"
         suggest = git_command("pull", "--rebase", remote, theirs.record.branch)
@@ -99,15 +105,6 @@ def _published_names(
     tracked = repo.settings.get(f"branch.{branch}.merge", "").removeprefix(refs.HEADS)
     follows = tracked and repo.settings.get(f"branch.{branch}.remote") == remote
     return [branch, tracked] if follows and not (request.names_upstream or request.base) else [branch]
-
-
-def _published_tip(repo: Repository, remote: str, theirs: Published) -> str:
-    """The record's tip, unless plain git has since replaced it on the remote."""
-    ref = refs.HEADS + theirs.record.branch
-    actual = remotes.list_refs(repo, remote, ref).get(ref)
-    if actual:
-        remotes.download(repo, remote, {ref: actual})
-    return actual if actual and not history.reaches(repo, [actual], theirs.record.tip) else theirs.record.tip
 
 
 def _has_their_work(ctx: Context, branch: str, tip: str, stored: StoredSeries | None) -> bool:

@@ -2,7 +2,8 @@
 
 They are those that upstream does not have, with two exceptions. Each is a merge that has the tree of one
 parent and keeps the other only so that the branch fast-forwards: a restart merge, which has upstream's tree,
-and the merge that `publish --append` makes. Nothing behind that other parent belongs to the series.
+and the merge that `publish --append` makes, also as a forge's button merges it. Nothing behind that other
+parent belongs to the series.
 """
 
 from collections.abc import Sequence
@@ -46,6 +47,12 @@ def _supersedes(commit: Commit) -> bool:
 
 def is_append_merge(repo: Repository, commit: Commit) -> bool:
     return _supersedes(commit) and commit.tree == commits.tree_of(repo, commit.parents[0])
+
+
+def _takes_append_merge(repo: Repository, commit: Commit) -> bool:
+    """Whether it only merges an append merge into the very tip that this supersedes."""
+    taken = commits.read(repo, commit.parents[-1])
+    return _supersedes(taken) and (commit.parents, commit.tree) == ((taken.parents[1], taken.oid), taken.tree)
 
 
 def without_append_merges(repo: Repository, tip: str) -> str:
@@ -102,7 +109,8 @@ class _Walk:
         for merge, parent in cuts.items():
             if merge not in self.passed:
                 self.passed.add(merge)
-                self.appended += is_append_merge(self._repo, commits.read(self._repo, merge))
+                made = commits.read(self._repo, merge)
+                self.appended += is_append_merge(self._repo, made) or _takes_append_merge(self._repo, made)
                 self.parents[merge] = [parent]
                 self.collect(parent)
 
@@ -111,8 +119,10 @@ class _Walk:
         for oid, node in nodes.items():
             if len(node.parents) < 2:
                 continue
-            if _supersedes(commits.read(self._repo, oid)):
+            if _supersedes(merge := commits.read(self._repo, oid)):
                 return {oid: node.parents[0]}
+            if _takes_append_merge(self._repo, merge):
+                return {oid: node.parents[1]}
             for parent in node.parents[:among]:
                 alike = parent not in nodes and commits.tree_of(self._repo, parent) == node.tree
                 if alike and history.reaches(self._repo, self._upstream, parent):

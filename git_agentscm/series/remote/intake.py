@@ -43,9 +43,7 @@ def work_out(
     """
     repo, series = ctx.repo, proposed.for_the_fork(ours.series)
     state, tip = remote.value(series.ref), remote.value(refs.HEADS + series.branch)
-    found = (
-        published.read(repo, remote.name, remote.prefix, remote.name_of(series.ref), state) if state else None
-    )
+    found = proposed.of_the_fork(remote, series)
     offer = proposed.find(remote, series.branch) if proposal else None
     records = filter(None, (found, offer.read(offer.proposal.state) if offer else None))
     rewrites = [*series.history, *(rewrite for each in records for rewrite in each.record.history)]

@@ -13,7 +13,7 @@ from git_agentscm.series.model import current, operation, own_commits
 from git_agentscm.series.model.current import Current, StoredSeries
 from git_agentscm.series.model.record import Rewrite, Series
 from git_agentscm.series.model.upstream import TAGS
-from git_agentscm.series.remote import force_check, public_record, published
+from git_agentscm.series.remote import force_check, proposed, public_record, published
 from git_agentscm.series.remote.published import Published
 from git_agentscm.series.rewrite.steps import flatten
 from git_agentscm.store import documents, journal, recovery, unions
@@ -48,7 +48,7 @@ def prepare(
     branch_ref, state_ref = refs.HEADS + stored.record.branch, remote.name_of(stored.record.ref)
     remote.fetch(branch_ref, stored.record.ref, unions.RESOLUTIONS, unions.EVIDENCE)
     actual, their_state = remote.value(branch_ref), remote.value(stored.record.ref)
-    theirs = published.read(repo, remote.name, remote.prefix, state_ref, their_state) if their_state else None
+    theirs = proposed.of_the_fork(remote, stored.record)
     ours = current.follow(ctx, stored, tip=tip)
     familiar = theirs is not None and history.reaches(repo, [stored.state], theirs.state)
     last = theirs if familiar else published.last_exchanged(repo, stored.binding)
@@ -69,6 +69,8 @@ def prepare(
             )
     if theirs and not familiar:
         ours = published.join(ctx, stored, theirs)
+    if actual:
+        proposed.refuse_unseen(remote, ours, actual)
     if last:
         _mention_withdrawn(ctx, last, ours.series)
 

@@ -11,6 +11,7 @@ from git_agentscm.core.forks.binding import PROPOSALS, SERIES, series_id
 from git_agentscm.forge.publication_log import REF, Publication, PublicationLog
 from git_agentscm.forge.records import Proposal
 from git_agentscm.git import commits, history, refs
+from git_agentscm.git.errors import command_line, unmet
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.model import current, record
 from git_agentscm.series.model.current import Current, StoredSeries
@@ -41,13 +42,12 @@ class OpenProposal:
         return f"sync with {self.remote.name}/{self.publication.place.branch}"
 
     def read(self, state: str) -> Published:
-        remote = self.remote
-        ref = remote.name_of(SERIES + self.proposal.series)
-        return published.read(remote.repo, remote.name, remote.prefix, ref, state)
+        return _read(self.remote, self.proposal.series, state)
 
     def replaced(self, ctx: Context, ours: Current) -> Current:
         """The series as the fork's branch had it when this was proposed."""
         then = self.read(self.proposal.state_lease or self.proposal.state)
+        then = after_merges(self.remote, then, self.proposal.lease)
         stored = StoredSeries(ours.binding, then.state, then.record)
         bases = [*ours.series.bases, *self.read(self.proposal.state).record.bases]
         return current.follow(replace(ctx, notices=[]), stored, bases, tip=self.proposal.lease)
@@ -94,13 +94,70 @@ def latest(log: PublicationLog, branch: str) -> Publication | None:
 def find(remote: Remote, branch: str) -> OpenProposal | None:
     """One that the fork's branch has merged is over, whatever was last heard of its request."""
     repo, fork = remote.repo, refs.HEADS + branch.removeprefix(PROPOSALS)
-    if not (found := latest(PublicationLog(repo, outbox.take_in(remote, REF, planning=True).commit), branch)):
+    if not (found := latest(_log(remote), branch)):
         return None
     remote.fetch(own := refs.HEADS + found.place.branch, fork)
     there, tip = remote.value(own), remote.value(fork)
     if not there or (tip and history.reaches(repo, [tip], there)):
         return None
     return OpenProposal(found, versions(found)[0][1], remote, there)
+
+
+def of_the_fork(remote: Remote, series: Series) -> Published | None:
+    """The record that the remote has for `series`, whose refs have been fetched."""
+    if not (state := remote.value(series.ref)):
+        return None
+    return after_merges(remote, _read(remote, series.id, state), remote.value(refs.HEADS + series.branch))
+
+
+def after_merges(remote: Remote, theirs: Published, tip: str | None) -> Published:
+    """A forge's button moves the branch to `tip` and leaves the record, which then lacks what only the
+    proposal's says: above all, the patches that wait. Like promoting, the merge is the review of its guesses.
+    """
+    repo, old = remote.repo, theirs.record
+    merged = _gained(remote, old.id, old.tip, tip) if tip else None
+    if not merged or history.reaches(repo, [theirs.state], merged.state):
+        return theirs
+    series = _read(remote, old.id, merged.state).record
+    if merged.state_lease != theirs.state:  # More has been published since it was proposed.
+        known = {patch.id for patch in old.disabled}
+        off = {patch.id: patch for patch in series.disabled if patch.id not in known}
+        patches = [patch for patch in old.patches if patch.id not in off]
+        series = old.replacing(patches=patches, disabled=[*old.disabled, *off.values()])
+    series = series.replacing(guesses=[])
+    draft = commits.read(repo, record.write(repo, series, [theirs.state, merged.state], "merge a proposal"))
+    # Every clone must arrive at the same commit, whenever it looks.
+    writer = commits.Writer(repo, commits.read(repo, merged.state).author)
+    return Published(theirs.prefix, writer.create(draft.tree, draft.parents, draft.message), series)
+
+
+def refuse_unseen(remote: Remote, ours: Current, there: str) -> None:
+    """Plain git brings a proposal's commits, and not what its record leaves to decide."""
+    repo, series = remote.repo, ours.series
+    found, had = _gained(remote, series.id, there, series.tip), published.last_proposed(repo, ours.binding)
+    if not found or (had and history.reaches(repo, [had.state], found.state)):
+        return
+    theirs = _read(remote, series.id, found.state).record
+    if theirs.waiting or theirs.guesses:
+        problem = "the branch has a proposal's commits, and the series lacks its guesses or waiting patches"
+        raise unmet(problem, command_line("sync", "--proposal"))
+
+
+def _gained(remote: Remote, series: str, old: str, new: str) -> Proposal | None:
+    """The newest version of any proposal that a branch gains by moving from `old` to `new`."""
+    if old == new or not remote.value(REF):
+        return None
+    gained = set(history.walk(remote.repo, [new], [old]))
+    every = (each for found in reversed(_log(remote).publications.values()) for _, each in versions(found))
+    return next((each for each in every if each.series == series and each.tip in gained), None)
+
+
+def _log(remote: Remote) -> PublicationLog:
+    return PublicationLog(remote.repo, outbox.take_in(remote, REF, planning=True).commit)
+
+
+def _read(remote: Remote, series: str, state: str) -> Published:
+    return published.read(remote.repo, remote.name, remote.prefix, remote.name_of(SERIES + series), state)
 
 
 def for_the_fork(series: Series) -> Series:

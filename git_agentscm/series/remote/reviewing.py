@@ -1,4 +1,7 @@
-"""What a review of guesses does: the marks go, and what still stands is recorded as a resolution."""
+"""What a person must decide before it leaves: guesses, and patches that wait.
+
+At a review of guesses the marks go, and what still stands is recorded as a resolution.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,7 +17,7 @@ from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import printable
 from git_agentscm.series.model import current, new_root, record
 from git_agentscm.series.model.current import StoredSeries
-from git_agentscm.series.model.record import Guess, Series
+from git_agentscm.series.model.record import DisabledPatch, Guess, Series
 from git_agentscm.series.remote import published, shared_resolutions
 
 
@@ -91,6 +94,33 @@ def _is_promoted(repo: Repository, stored: StoredSeries, every: Sequence[StoredS
         return False
     public = (published.last_exchanged(repo, each.binding) for each in every)
     return history.reaches(repo, [each.state for each in public if each], had.state)
+
+
+def waiting_behind(
+    ctx: Context, tips: Sequence[str], there: Sequence[str], moving: Sequence[str]
+) -> list[DisabledPatch]:
+    """The patches that wait on a base, or in a proposal, to which this push would take a fork's branch."""
+    if any("/series/" in ref for ref in moving):  # It goes with its own record, which has been asked.
+        return []
+    repo, found = ctx.repo, []
+    every = (record.stored(repo, key) for key in binding.everywhere(repo))
+    for series in (stored[1] for stored in every if stored and stored[1].waiting):
+        fork = series.branch.removeprefix(binding.PROPOSALS)
+        mark = series.base if fork == series.branch else series.tip
+        is_gained = history.reaches(repo, tips, mark) and not history.reaches(repo, there, mark)
+        if is_gained and refs.HEADS + fork in moving:
+            found += series.waiting
+    return found
+
+
+def refuse_waiting(waiting: Sequence[DisabledPatch]) -> None:
+    if waiting:
+        raise Error(
+            "patches_waiting",
+            f"nothing was sent: the series lacks {count(len(waiting), 'waiting patch')}",
+            causes=[*(f"{p.name}: {p.reason}" for p in waiting[:20]), "enable, drop or disable each"],
+            suggest=command_line("patch", "enable", waiting[0].name),
+        )
 
 
 def refuse_unreviewed(names: Sequence[str]) -> None:
