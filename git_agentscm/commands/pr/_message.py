@@ -98,7 +98,7 @@ def of_stop(repo: Repository, branch: str, stop: RewriteProgress) -> str:
         "## A conflict needs you",
         f"It keeps {markdown.cell(stop.onto_name)} out. To get to the conflict, in any clone:",
         _steps(branch, ["sync", "--proposal"], rebase),
-        f"Once that has finished, `{command_line('publish', '--propose')}` brings this request up to date.",
+        f"Once that has finished, `{command_line('publish', '--propose')}` puts the result in this request.",
         _table(["Open file"], [[path] for path in paths]),
         _table(["Upstream commit behind it"], [[_commit(repo, c)] for c in stop.stopped.conflicting_commits]),
     ]
