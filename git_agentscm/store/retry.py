@@ -1,4 +1,4 @@
-"""The one loop around a compare-and-swap, here or on a remote."""
+"""The one loop around a compare-and-swap, here or on a remote, and the pace of whatever polls."""
 
 import time
 from collections.abc import Callable
@@ -10,6 +10,7 @@ from git_agentscm.git.errors import LostRace
 _ATTEMPTS, _PATIENCE = 10, 120.0
 # A lock may be that of a slow process, or of one that was killed.
 _PATIENCE_WITH_A_LOCK = 15.0
+PAUSE, _LONGEST_PAUSE = 1.0, 15.0
 
 T = TypeVar("T")
 
@@ -28,6 +29,11 @@ def until_won(attempt: Callable[[], T]) -> T:
             if (lost >= _ATTEMPTS and now - began > _PATIENCE) or now - last_move > _PATIENCE_WITH_A_LOCK:
                 raise
         back_off(lost)
+
+
+def next_pause(pause: float, *, idle: bool) -> float:
+    """A remote is asked less often while nothing happens."""
+    return min(pause * 1.5, _LONGEST_PAUSE) if idle else PAUSE
 
 
 def back_off(attempt: int) -> None:

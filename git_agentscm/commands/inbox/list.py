@@ -8,7 +8,7 @@ from git_agentscm.core.declarations import Tool, flag
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git.errors import command_line, count
 
-_MOST = 200
+MOST = 200
 
 
 class InboxListArguments(Acting):
@@ -37,7 +37,7 @@ def run(ctx: Context, args: InboxListArguments) -> Inbox:
     """
     box = Mailbox(ctx.repo, ctx.me)
     found = box.all if args.all else box.unseen
-    shown = found[-_MOST:] if args.all else found[:_MOST]
+    shown = found[-MOST:] if args.all else found[:MOST]
     if not args.peek:
         box.mark(shown)
     return Inbox(identity=ctx.me, messages=shown, omitted=len(found) - len(shown), complete=box.complete)
@@ -46,7 +46,12 @@ def run(ctx: Context, args: InboxListArguments) -> Inbox:
 def show(out: Terminal, inbox: Inbox) -> lists.Hints:
     number = count(len(inbox.messages), "message") if inbox.messages else "Nothing new"
     out.line(f"{number} for {inbox.identity}.", "" if inbox.complete else " Some conflicts are unknown.")
-    for each in inbox.messages:
+    show_messages(out, inbox.messages)
+    return [(command_line("inbox", "list"), f"for {inbox.omitted} more")] if inbox.omitted else []
+
+
+def show_messages(out: Terminal, messages: list[InboxMessage]) -> None:
+    for each in messages:
         out.gap()
         by, when = f"  from {each.by}" if each.by else "", f"  {each.time}" if each.time else ""
         out.line(
@@ -57,7 +62,6 @@ def show(out: Terminal, inbox: Inbox) -> lists.Hints:
         )
         out.some([f"| {row}" for row in each.text.split("\n")], "    ", 100)
         out.text("next", each.next_action)
-    return [(command_line("inbox", "list"), f"for {inbox.omitted} more")] if inbox.omitted else []
 
 
 TOOL = Tool(

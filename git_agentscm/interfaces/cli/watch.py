@@ -13,14 +13,13 @@ from git_agentscm.interfaces.protocol import registry
 from git_agentscm.interfaces.protocol.dispatch import Caller, dispatch
 from git_agentscm.interfaces.protocol.envelope import Response, Success
 from git_agentscm.interfaces.terminal import announce, progress_display
-
-_PAUSE, _LONGEST_PAUSE = 1.0, 15.0
+from git_agentscm.store import retry
 
 
 def follow(name: str, arguments: Mapping[str, object], *, as_json: bool, exit_code: bool) -> int:
     """Ends at Ctrl-C, at an error in the first run, or under `exit_code` at the first finding."""
     last: Response | None = None
-    writes, watched, pause = registry.load(name).planned is not None, set[str](), _PAUSE
+    writes, watched, pause = registry.load(name).planned is not None, set[str](), retry.PAUSE
     while True:
         started, caller = time.monotonic(), Caller(watched=watched)
         with progress_display() as progress:
@@ -35,10 +34,10 @@ def follow(name: str, arguments: Mapping[str, object], *, as_json: bool, exit_co
             return respond.status(response)
         if exit_code and respond.has_findings(response):
             return 1
-        if writes:  # Each run may ask a remote, so it asks less often while nothing happens.
-            pause = min(pause * 1.5, _LONGEST_PAUSE) if response == last else _PAUSE
+        if writes:  # Each run may ask a remote.
+            pause = retry.next_pause(pause, idle=response == last)
         else:  # A slow scan leaves the machine to those who are at work on it.
-            pause = max(_PAUSE, 2 * (time.monotonic() - started))
+            pause = max(retry.PAUSE, 2 * (time.monotonic() - started))
         last = response
         time.sleep(pause)
 
