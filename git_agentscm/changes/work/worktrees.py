@@ -7,7 +7,7 @@ from git_agentscm.changes import rules
 from git_agentscm.core import base
 from git_agentscm.core.command import Context
 from git_agentscm.git import history, refs, shell, text
-from git_agentscm.git.checkout import uncommitted
+from git_agentscm.git.checkout import included, uncommitted
 from git_agentscm.git.errors import command_line, invalid, unmet
 from git_agentscm.git.process import Git, readable
 from git_agentscm.store import trust
@@ -59,7 +59,16 @@ def make(ctx: Context, new: NewWorktree) -> None:
     ctx.repo.other_worktree(ctx.repo.cwd).run("worktree", "add", *naming, "--", new.path, new.commit)
 
 
-def set_up(ctx: Context, new: NewWorktree) -> NewWorktree:
+def set_up(ctx: Context, new: NewWorktree, work_id: str | None) -> NewWorktree:
+    """A bare repository has no main worktree, so there the files come from the one that we are in."""
+    home = (
+        ctx.repo.cwd
+        if ctx.repo.settings.get("core.bare") == "true"
+        else uncommitted.checkouts(ctx.repo)[0].path
+    )
+    if left := included.copy(ctx.repo, home, Path(new.path)):
+        why = "Only plain files that the new worktree lacks and ignores are copied"
+        ctx.notice("files_left_out", f"{why}. Left out ({len(left)}): {', '.join(left[:5])}")
     wanted = rules.of_target(ctx.repo).work
     if not wanted.setup:
         return new
@@ -70,9 +79,13 @@ def set_up(ctx: Context, new: NewWorktree) -> NewWorktree:
         )
         return new.replacing(setup="untrusted")
     ctx.progress("Setting up", 0, 1)
-    ended = shell.run(
-        Git(Path(new.path), shell.environment(ctx.repo)), wanted.setup, wanted.timeout, stop=ctx.stop
-    )
+    told = {
+        "AGENTSCM_WORKTREE": new.path,
+        "AGENTSCM_MAIN_WORKTREE": str(home),
+        "AGENTSCM_WORK": work_id or "",
+    }
+    place = Git(Path(new.path), shell.environment(ctx.repo) | told)
+    ended = shell.run(place, wanted.setup, wanted.timeout, stop=ctx.stop)
     if not ended.well:
         ctx.notice("hook_output", f"The set-up command failed:\n{readable(ended.output[-4000:])}")
     return new.replacing(setup="passed" if ended.well else "failed")

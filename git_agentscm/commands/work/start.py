@@ -68,7 +68,7 @@ def _start_apart(ctx: Context, args: StartArguments, given: dict[str, Any]) -> W
         worktrees.make(ctx, new)
         there = dataclasses.replace(ctx, repo=ctx.repo.at(Path(new.path)))
         started = _start(there, args, given).apply()
-        return started.replacing(worktree=worktrees.set_up(ctx, new))
+        return started.replacing(worktree=worktrees.set_up(ctx, new, started.work.id))
 
     return Write(plan, apply)
 

@@ -24,6 +24,30 @@ def test_the_set_up_command_is_the_targets_and_runs_once_trusted(team):
     second.ok("work", "checkpoint", "-m", "I lead this")
 
 
+def test_included_files_reach_the_worktree_and_its_set_up_but_no_commit(team):
+    setup = "echo $AGENTSCM_WORK $AGENTSCM_WORKTREE $AGENTSCM_MAIN_WORKTREE $(cat .env) > log"
+    ignore = "*.env\ncache/\nlog\n"
+    team.commit("Policy", {".agentscm.toml": f'[work]\nsetup = "{setup}"\n', ".gitignore": ignore})
+    team.ok("trust", "-y")
+    team.write(".gitignore", ignore + "only-here\n")
+    team.write(".worktreeinclude", "\ufeff*.env\r\n!no.env\r\ncache/key\r\nonly-here\r\nnotes\r\na\r\n")
+    wanted = [".env", ":x [1].env", "cache/key"]
+    for name in (*wanted, "no.env", "cache/other", "only-here", "notes", "a"):
+        team.write(name, "secret")
+    (team.path / ".env").chmod(0o600)
+    (team.path / "link.env").symlink_to(".env")
+    started = team.ok("work", "start", "One", "--worktree")
+    new = Repo(Path(started["worktree"]["path"]))
+    files = [file for file in new.path.rglob("*") if file.is_file() and file.read_text() == "secret"]
+    assert sorted(str(file.relative_to(new.path)) for file in files) == wanted
+    assert (new.path / ".env").stat().st_mode & 0o777 == 0o600
+    assert new.read("log").split() == [started["work"]["id"], str(new.path), str(team.path), "secret"]
+    new.write(".gitignore", "log\n")
+    assert new.git("add", "-An") == "add '.gitignore'"
+    listed = team.read(".git/info/exclude")
+    assert (begin(new, "Two").read(".env"), team.read(".git/info/exclude")) == ("secret", listed)
+
+
 def test_clean_takes_only_what_has_landed_and_loses_nothing(team):
     team.commit("Ignore", {".gitignore": ".env\n"})
     places = {name: begin(team, name) for name in ("done", "dirty", "further", "open", "begun")}
