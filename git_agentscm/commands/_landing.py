@@ -3,7 +3,8 @@
 from collections.abc import Callable
 
 from git_agentscm.changes import change
-from git_agentscm.changes.landing import queue_entries, ready, run
+from git_agentscm.changes.landing import health, queue_entries, ready, run
+from git_agentscm.changes.landing.health import RedTarget
 from git_agentscm.changes.landing.queue import Queue
 from git_agentscm.changes.landing.queue_entries import Named, QueueEntry
 from git_agentscm.changes.landing.results import Landed, Reason, Refused
@@ -59,8 +60,9 @@ class Moved(Model):
 
 
 class Queued(Moved, Findings):
-    """`held_back` are approved, and were refused earlier in the same watch."""
+    """`held_back` are approved, and were refused earlier in the same watch. `red` is of the new tip."""
 
+    red: RedTarget | None
     landed: list[Landed]
     refused: list[Refused]
     already_landed: list[str]
@@ -118,6 +120,7 @@ def landed(
         ctx.notice("gates_overridden", f"Not satisfied, and recorded as overridden: {', '.join(overridden)}.")
     outcome = Queued(
         **dict(moved(ctx, done)),
+        red=done.queue.red(),
         landed=[each for _, each in done.queue.landed],
         refused=done.queue.refused,
         already_landed=done.queue.already,
@@ -160,6 +163,7 @@ def _has_branch(named: list[Named]) -> bool:
 
 _CODES: dict[Reason, ErrorCode] = {
     "check_failed": "check_failed",
+    "target_red": "check_failed",
     "gate_unsatisfied": "check_failed",
     "review_required": "forbidden",
     "policy_invalid": "policy_invalid",
@@ -208,6 +212,10 @@ _REMARKS = {
 def land(out: Terminal, result: Queued, planned: str = "Would land") -> lists.Hints:
     done, verb = not out.planning, out.did("Landed", planned)
     total = len(result.landed) + len(result.refused) + len(result.already_landed)
+    health.show(out, result.red)
+    if result.held_back and not total and result.red:
+        out.line("Approved, and waiting for that: ", ("bold", ", ".join(result.held_back)))
+        return []
     if result.held_back and not total:
         out.line(
             "Approved, but refused before and not changed since: ", ("bold", ", ".join(result.held_back))
@@ -234,6 +242,9 @@ def land(out: Terminal, result: Queued, planned: str = "Would land") -> lists.Hi
     for name in result.already_landed:
         out.line("  ", ("dim", "already  "), ("bold", name))
     for refused in result.refused:
+        if refused.reason == "target_red" and result.red and refused.message == result.red.text:
+            out.line("  ", ("yellow", "waits    "), ("bold", refused.branch))
+            continue
         out.line("  ", ("red", "refused  "), ("bold", refused.branch), f": {refused.message}")
         if refused.reason in ("conflict", "check_failed"):
             more = f" and {len(refused.after) - 5} more" if refused.after[5:] else ""

@@ -7,6 +7,8 @@ from typing import TypeVar
 from pydantic import Field
 
 from git_agentscm.changes import change
+from git_agentscm.changes.landing import health
+from git_agentscm.changes.landing.health import RedTarget
 from git_agentscm.changes.verdict import Verdicts
 from git_agentscm.checks import flaky
 from git_agentscm.checks.flaky import FlakyCheck
@@ -48,6 +50,7 @@ class Report(Model):
     `gates_omitted` counts the branches whose policy cannot be used.
     """
 
+    red: RedTarget | None
     repository: str
     branch: str | None
     time: str
@@ -65,10 +68,9 @@ class Report(Model):
 
 
 def run(ctx: Context, args: ReportArguments) -> Report:
-    """A line for each agent, with its work, its blocker and its next step. Then collisions, leases, open
-    work, the series with its forecast, gates, flaky checks and open reviews.
-    It runs no check, and contacts a remote only
-    if that keeps the leases.
+    """Whether the target is red. A line for each agent, with its work, its blocker and its next step. Then
+    collisions, leases, open work, the series with its forecast, gates, flaky checks and open reviews.
+    It runs no check, and contacts a remote only if that keeps the leases.
     """
     repo, unavailable = ctx.repo, dict[str, str]()
 
@@ -88,6 +90,7 @@ def run(ctx: Context, args: ReportArguments) -> Report:
         by_branch.setdefault(each.branch, each)
     verdicts = cache(lambda: Verdicts(ctx, change.read(ctx)))
     return Report(
+        red=health.of_usual_target(ctx),
         agents=part("agents", lambda: work_status.lines(verdicts(), scan, held)),
         repository=repo.cwd.name,
         branch=branch,
@@ -110,6 +113,7 @@ def run(ctx: Context, args: ReportArguments) -> Report:
 
 
 def show(out: Terminal, result: Report) -> lists.Hints:
+    health.show(out, result.red)
     out.line(("bold", result.repository), f", on {result.branch or 'a detached HEAD'}")
     if result.agents:
         out.gap()

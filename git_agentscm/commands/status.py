@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from git_agentscm.changes.landing import health
+from git_agentscm.changes.landing.health import RedTarget
 from git_agentscm.commands import _fates
 from git_agentscm.core import lists
 from git_agentscm.core.command import Acting, Context
@@ -48,6 +50,7 @@ class ProposalStatus(Model):
 
 
 class Status(status.SeriesStatus):
+    red: RedTarget | None
     submitted: list[SubmittedPatch]
     proposal: ProposalStatus | None = None
 
@@ -63,9 +66,10 @@ def run(ctx: Context, args: Acting) -> Status:
         raise error
     any_sent = ctx.repo.background.submit(refs.get, ctx.repo, PUBLICATIONS)
     found, now = status.of(ctx)
+    facts = dict(found, red=health.of_usual_target(ctx))
     if not any_sent.result():
-        return Status(**dict(found), submitted=[])
-    return Status(**dict(found), submitted=_submitted(ctx, now), proposal=_proposal(ctx, now))
+        return Status(**facts, submitted=[])
+    return Status(**facts, submitted=_submitted(ctx, now), proposal=_proposal(ctx, now))
 
 
 def _proposal(ctx: Context, now: current.Current) -> ProposalStatus | None:
@@ -103,6 +107,7 @@ def _submitted(ctx: Context, now: current.Current) -> list[SubmittedPatch]:
 
 
 def show(out: Terminal, result: Status) -> lists.Hints:
+    health.show(out, result.red)
     merges = f", with {count(result.merges, 'merge')}" if result.merges else ""
     base = lists.at(result.base, result.base_name)
     out.line(("bold", result.branch), f" has {count(result.patch_count, 'patch')} on {base}{merges}.")

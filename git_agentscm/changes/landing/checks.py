@@ -36,6 +36,13 @@ class GateVerdict(NamedTuple):
     overridden: list[str]
 
 
+def failure(names: list[str], runs: Sequence[CheckRun], findings: Sequence[Finding]) -> SetAside:
+    record = next((run.record for run in runs if run.name == names[0]), None)
+    look = command_line("evidence", "show", record, "--output") if record else None
+    problem = f"{', '.join(names)} did not pass on the merged result"
+    return SetAside("check_failed", problem, look, checks=runs, findings=findings, failed=names)
+
+
 class Checker:
     """It outlasts a rebuild of the queue, in which nothing runs again on a tree that it has run on."""
 
@@ -96,10 +103,7 @@ class Checker:
     ) -> SetAside:
         broken = {finding.subject for finding in findings if finding.code.startswith("check_")}
         if failed := [name for name, found in closed.items() if found.state == "failed" or name in broken]:
-            record = next((run.record for run in runs if run.name == failed[0]), None)
-            look = command_line("evidence", "show", record, "--output") if record else None
-            problem = f"{', '.join(failed)} did not pass on the merged result"
-            return SetAside("check_failed", problem, look, checks=runs, findings=findings)
+            return failure(failed, runs, findings)
         name = next(iter(closed))
         report = command_line("evidence", "record", name, "--rev", built.commit[:12], "--result", "passed")
         sign = rules.gates.least(name) == "signed" and not signs and name in rules.checks

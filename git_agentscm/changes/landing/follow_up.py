@@ -142,6 +142,8 @@ def tell_refused(repo: Repository, me: str, queue: Queue) -> bool:
     """
     any_shared = False
     for entry, refused in zip(queue.set_aside, queue.refused, strict=True):
+        if refused.reason == "target_red":
+            continue
         part = entry.parts[0]
         found = _changes_of(queue.changes, entry, part)
         concerned = {name for each in found for name in (each.lead, *each.authors) if name}

@@ -5,8 +5,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from git_agentscm.changes.change import Changes
-from git_agentscm.changes.landing import queue_entries, review_gate
-from git_agentscm.changes.landing.checks import Checker, GateVerdict
+from git_agentscm.changes.landing import health, queue_entries, review_gate
+from git_agentscm.changes.landing.checks import Checker, GateVerdict, failure
+from git_agentscm.changes.landing.health import RedTarget
 from git_agentscm.changes.landing.queue_entries import QueueEntry
 from git_agentscm.changes.landing.results import Landed, Refused, SetAside
 from git_agentscm.changes.landing.rules import Policies, Strategy
@@ -87,10 +88,39 @@ class Queue:
         self.found_merged: list[Review] = []
         self.gated = self._is_unreadable
         self._total = 0
+        # By tip: what is known of its health, and the checks that have been run for that.
+        self._health: dict[str | None, RedTarget | None] = {}
+        self._examined: set[tuple[str | None, str]] = set()
 
     def take(self, entries: Sequence[QueueEntry], *, batch: bool = False) -> None:
+        """What a red target has kept back gets another turn, once a later entry has mended that."""
         self._total += len(entries)
         Speculation(self, self._checker, entries).run(self._ctx.progress, batch=batch)
+        places = [place for place, each in enumerate(self.refused) if each.reason == "target_red"]
+        if places and not self.red():
+            again = [self.set_aside[place] for place in places]
+            for place in reversed(places):
+                del self.set_aside[place], self.refused[place]
+            Speculation(self, self._checker, again).run(self._ctx.progress, batch=batch)
+
+    def red(self, failed: Sequence[str] = ()) -> RedTarget | None:
+        """Of the tip. Checks that have `failed` on top of it are run on it, once."""
+        if self._is_unreadable:
+            return None
+        due = [name for name in failed if (self.tip, name) not in self._examined and not self._ctx.planning]
+        if due or self.tip not in self._health:
+            self._examined.update((self.tip, name) for name in due)
+            found = health.red(self._ctx, self.authority, run=due, tip=self.tip, notes=self._notes)
+            self._health[self.tip] = found
+        return self._health[self.tip]
+
+    def _blamed(self, why: SetAside) -> SetAside:
+        """An entry answers only for the failures that the target does not have by itself."""
+        if not why.failed or not (red := self.red(why.failed)):
+            return why
+        if own := [name for name in why.failed if name not in red.checks]:
+            return failure(own, why.checks, [each for each in why.findings if each.subject in own])
+        return SetAside("target_red", red.text, red.next_action, checks=why.checks, findings=why.findings)
 
     def try_alone(self, entry: QueueEntry) -> LandingTrial:
         """For a queue that plans. Its tip stays, and the checks are judged even if a review is lacking."""
@@ -105,7 +135,7 @@ class Queue:
             runs = self.judge(hopeful).runs if hopeful.built else []
         except SetAside as why:
             reasons.append(why)
-        refusals = [self._refused(hopeful, why) for why in reasons]
+        refusals = [self._refused(hopeful, self._blamed(why)) for why in reasons]
         return LandingTrial(refusals, not hopeful.built and not reasons, any(not run.record for run in runs))
 
     def build(self, entry: QueueEntry, ahead: Sequence[Hopeful]) -> Hopeful:
@@ -155,8 +185,8 @@ class Queue:
         entry, built, review = hopeful.entry, hopeful.built, hopeful.entry.review
         if why := hopeful.refusal:
             self.set_aside.append(entry)
-            self.refused.append(self._refused(hopeful, why))
-            said = f"refused {entry.name}: {why.message}"
+            self.refused.append(self._refused(hopeful, self._blamed(why)))
+            said = f"refused {entry.name}: {self.refused[-1].message}"
         elif built and hopeful.passed:
             landed = Landed(
                 branch=entry.name,

@@ -36,8 +36,9 @@ def marks(queue: Queue) -> Iterator[str]:
 
 
 def is_held_back(queue: Queue, entry: QueueEntry, kept: Collection[str]) -> bool:
-    """Until the review changes, or the target."""
+    """Until the review changes, or the target. A red target can also be mended by a pass on the same tip."""
     assert entry.review
     own = [mark.split()[2:] for mark in kept if mark.startswith(f"{entry.review.id} {entry.review.version} ")]
     failures = sum(reason == "check_failed" for _, reason in own)
-    return failures >= _TRIES or any(tip == queue.start for tip, _ in own)
+    here = {reason for tip, reason in own if tip == queue.start}
+    return failures >= _TRIES or bool(here - {"target_red"}) or bool(here and queue.red())

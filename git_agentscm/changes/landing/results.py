@@ -12,6 +12,7 @@ Reason = Literal[
     "conflict",
     "cannot_merge",
     "check_failed",
+    "target_red",
     "gate_unsatisfied",
     "review_required",
     "review_rejected",
@@ -44,6 +45,7 @@ class Refused(Model):
     """`after` has the branches that had landed before it in the same queue.
 
     Of the `paths` in conflict, some may have a recorded resolution, or a suggestion from `resolve`.
+    `failed` names the gates that it is to blame for.
     """
 
     branch: str
@@ -56,6 +58,7 @@ class Refused(Model):
     suggested_paths: list[str]
     checks: list[CheckRun]
     findings: list[Finding]
+    failed: list[str]
     next_action: str | None
 
 
@@ -71,3 +74,4 @@ class SetAside(Exception):
     suggested_paths: Sequence[str] = ()
     checks: Sequence[CheckRun] = ()
     findings: Sequence[Finding] = ()
+    failed: Sequence[str] = ()

@@ -86,6 +86,8 @@ def run(
         has_letters = follow_up.tell_refused(ctx.repo, ctx.me, queue)
         if has_letters:
             place.send_letters()
+    if not ctx.planning and any(each.reason == "target_red" for each in queue.refused):
+        place.send_evidence(str(queue.tip))
     for branch in works.ahead:
         ctx.notice(
             "commits_left_behind", f"{branch} has later commits, which have not landed; its work stays open."

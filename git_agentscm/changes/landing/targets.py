@@ -1,9 +1,10 @@
 """Moving the target once, with its records: by compare-and-swap here, or by one atomic leased push."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from git_agentscm.changes.inbox import letters
+from git_agentscm.changes.landing import health
 from git_agentscm.changes.review import sharing as reviews
 from git_agentscm.changes.review.authority import Authority, Home
 from git_agentscm.changes.review.remote import leads_to, remember, require_memory
@@ -90,6 +91,9 @@ class LocalTarget:
     def send_letters(self) -> None:
         """Have the authors of what was refused learn of it, where they sync."""
 
+    def send_evidence(self, tip: str) -> None:
+        """Have others learn that the target is red, and since when."""
+
 
 class RemoteTarget(LocalTarget):
     """Begins at the remote's tip, so commits that only this clone's target has are never pushed unjudged."""
@@ -116,7 +120,15 @@ class RemoteTarget(LocalTarget):
                 self._follow(self._theirs, FETCHED, "take in the remote's memory")
 
     def updates(self, new: str) -> list[RefUpdate]:
-        return super().updates(new) if self._can_follow(self.old, new) else []
+        """This clone's branch follows only if it can, so an edit in its checkout stops no push."""
+        found = super().updates(new) if self._can_follow(self.old, new) else []
+        try:
+            for update in found:
+                branch_move.rehearse(self._repo, update)
+        except Error as error:
+            error.raise_unless("dirty_worktree", "branch_checked_out", "operation_in_progress")
+            return []
+        return found
 
     def _can_follow(self, old: str | None, new: str) -> bool:
         return (bool(old) or self.authority.is_memory) and leads_to(self._repo, old, new)
@@ -166,10 +178,21 @@ class RemoteTarget(LocalTarget):
             self._ctx.notice("branch_not_moved", f"This clone's {self.authority.name} stays: {problem}.")
 
     def send_letters(self) -> None:
+        self._send(
+            WORK, lambda at: work.parcel(self._there, at, [letters.SHARED]), "The authors were not told"
+        )
+
+    def send_evidence(self, tip: str) -> None:
+        trees = {node.tree for node in health.line_of(self._repo, tip).values()}
+        self._send(
+            EVIDENCE, lambda at: evidence.parcel(self._there, at, trees.__contains__), "Evidence stays"
+        )
+
+    def _send(self, ref: str, choose: Callable[[str | None], Parcel], otherwise: str) -> None:
         try:
-            outbox.send(self._there, WORK, lambda commit: work.parcel(self._there, commit, [letters.SHARED]))
+            outbox.send(self._there, ref, choose)
         except Error as error:
-            self._ctx.notice("records_not_sent", f"The authors were not told: {error.message}.")
+            self._ctx.notice("records_not_sent", f"{otherwise}: {error.message}.")
 
     def _follow(self, new: str, kind: str, summary: str) -> str | None:
         """Fast-forwards this clone's copy of the target. Returns why not, if it cannot."""

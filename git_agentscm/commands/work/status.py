@@ -5,6 +5,8 @@ from collections.abc import Sequence
 
 from git_agentscm.changes import change as changes
 from git_agentscm.changes.change import Change
+from git_agentscm.changes.landing import health
+from git_agentscm.changes.landing.health import RedTarget
 from git_agentscm.changes.mailbox import Mailbox
 from git_agentscm.changes.verdict import Verdict, Verdicts
 from git_agentscm.commands import collisions
@@ -42,6 +44,7 @@ class WorkStatus(Model):
     unseen ones.
     """
 
+    red: RedTarget | None
     identity: str
     branch: str | None
     own: list[AgentLine]
@@ -69,6 +72,7 @@ def run(ctx: Context, args: Acting) -> WorkStatus:
     own = [*(_line(verdicts, each, scan) for each in mine), *(each for each in holders if each.name == me)]
     edits = worktree.changes(repo, untracked=True)
     return WorkStatus(
+        red=health.of_usual_target(ctx),
         identity=me,
         branch=branch,
         own=own,
@@ -141,6 +145,7 @@ def _collision(scan: Collisions | None, branch: str | None) -> str | None:
 
 
 def show(out: Terminal, result: WorkStatus) -> lists.Hints:
+    health.show(out, result.red)
     out.line(
         "You are ",
         ("bold", result.identity),
