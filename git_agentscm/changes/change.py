@@ -53,6 +53,14 @@ class Change:
         return self.work.authors if self.work else []
 
     @property
+    def landings(self) -> list[str]:
+        """The commits that `land` has recorded. A landing that was not pushed can have been made again."""
+        work, review = self.work, self.review
+        commits = [event.commit for event in review.merges.values()] if review else []
+        ends = [event.landed for event in work.applied if event.outcome] if work and not work.open else []
+        return list(filter(None, [*commits, *ends[-1:]]))
+
+    @property
     def abandoned(self) -> bool:
         if self.draft and self.draft.merged_by:
             return False

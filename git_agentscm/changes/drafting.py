@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 
+from git_agentscm.changes import stacks
 from git_agentscm.changes.review import authority as authorities
 from git_agentscm.changes.review import candidates, operations, remote
 from git_agentscm.changes.review.authority import Authority
@@ -12,7 +13,6 @@ from git_agentscm.changes.review.records import message
 from git_agentscm.changes.review.state import Draft
 from git_agentscm.changes.transaction import Transaction
 from git_agentscm.core import branch_move
-from git_agentscm.core.landings import Landings
 from git_agentscm.git import commits, committing, history, refs
 from git_agentscm.git.commits import Writer
 from git_agentscm.git.error_details import CheckDetails
@@ -122,26 +122,15 @@ def span_of(tx: Transaction, authority: Authority, branch: str, field: str) -> t
         ]
         step = git_command("branch", branch, proposed[-1]) if proposed else "git branch --all"
         raise not_found(f"there is no branch {branch}", step)
-    stand_in = Landings(repo, str(authority.head)).stand_in([tip])
-    if not (base := history.common_ancestor(repo, [stand_in, tip])):
+    if not (base := stacks.fork_point(authority, tip)):
         if repo.shallow:
             problem = f"this clone is shallow, and does not reach where {branch} left {authority.name}"
             raise Error("unsupported_repository", problem, suggest="git fetch --unshallow")
         raise invalid("branch", f"{branch} has no history in common with {authority.name}")
     if base == tip:
         raise invalid(field, f"{branch} has no commit that {authority.name} lacks")
-    own_names = [None, branch, *refs.earlier_names(repo, branch)]
-    below = {
-        event.head
-        for draft in log.drafts.values()
-        if draft.first.authority == authority.ref
-        and draft.first.branch not in own_names
-        and not draft.discarded
-        for event in draft.events.values()
-    }
-    own = history.walk(repo, [tip], [base], "--first-parent")[1:] if below else []
-    stacked = (commit for commit in own if commit in below and history.reaches(repo, [commit], base))
-    return next(stacked, base), tip
+    footing = stacks.footing(tx.changes, authority, branch, tip)
+    return footing.commit if footing else base, tip
 
 
 def revise(
@@ -182,27 +171,48 @@ def confirmed(tx: Transaction, draft: Draft, given: str | None) -> Candidate:
     return candidates.confirm(draft, given or tx.expect.seen(draft.id, "candidate"))
 
 
-def rebase(tx: Transaction, candidate: Candidate, tree: str) -> None:
-    """The draft's branch moves along, if this clone has that."""
+def restack(tx: Transaction, draft: Draft, footing: stacks.Footing) -> None:
+    """Only its own commits move. If one of them conflicts, nothing does."""
+    authority, branch = draft.authority, str(draft.latest.branch)
+    below = authority.name if footing.has_landed else footing.lower.branch
+    candidate = candidates.between(draft, footing.commit, footing.onto)
+    onto = None if footing.has_landed else footing.onto[:12]
+    conflict = Error(
+        "reconciliation_required",
+        f"{branch} is stacked on {footing.lower.branch}, and conflicts with {below} as that is now",
+        details=candidate.details,
+        causes=["nothing has moved: rebase its own commits, resolve the conflicts, and propose it again"],
+        suggest=remote.rebase_command(authority, branch, onto=onto, without=footing.commit),
+    )
+    if candidate.comparison.conflicts:
+        raise conflict
+    if (tree := candidate.comparison.tree) == authority.tree(footing.onto):
+        raise unmet(f"{below} has all that {branch} changes", command_line("draft", "discard", draft.id))
+    rebase(tx, candidate, tree, conflict)
+
+
+def rebase(tx: Transaction, candidate: Candidate, tree: str, stop: Error | None = None) -> None:
+    """The draft's branch moves along, if this clone has that. `stop` is raised in place of a squash."""
     draft, latest = candidate.draft, candidate.draft.latest
     authority, ref = draft.authority, refs.HEADS + (latest.branch or "")
-    standing = Standing(tx.repo, None if authority.is_memory else candidate.current, tx.ctx)
+    standing = Standing(tx.repo, None if authority.is_memory else authority.head, tx.ctx)
     made = standing.make(Merge(True, tree, {}, candidate.comparison.answers))
     if failures := made.failures:
         step = command_line("trust") if failures[0].code == "answer_untrusted" else None
         problem = f"{draft.id} conflicts with {authority.name}, and its standing answer could not be taken"
         raise Error("operation_conflict", problem, details=CheckDetails([*failures]), suggest=step)
-    head = _rebased(tx, candidate, made.tree, standing)
+    head = _rebased(tx, candidate, made.tree, standing, stop)
     if latest.branch and (tip := refs.get(tx.repo, ref)):
         if tip not in (event.head for event in draft.events.values()):
             problem = f"{latest.branch} has moved since {draft.id} was made from it"
             raise unmet(problem, command_line("draft", "update", draft.id))
         tx.moves.append(RefUpdate(ref=ref, old=tip, new=head))
         branch_move.rehearse(tx.repo, tx.moves[-1])
-    tx.log(authority).revise(draft, tx.me, "rebased", base=candidate.current, head=head)
+    kind = "rebased" if candidate.current == authority.head else "updated"
+    tx.log(authority).revise(draft, tx.me, kind, base=candidate.current, head=head)
 
 
-def _rebased(tx: Transaction, candidate: Candidate, tree: str, standing: Standing) -> str:
+def _rebased(tx: Transaction, candidate: Candidate, tree: str, standing: Standing, stop: Error | None) -> str:
     """A branch goes commit by commit, if that gives the tree. A resolution belongs to no one commit of
     several, so then it is a merge.
     """
@@ -214,6 +224,8 @@ def _rebased(tx: Transaction, candidate: Candidate, tree: str, standing: Standin
             return picked.head
         if (tip := commits.read(repo, latest.head)).parents == (base,):
             return write.copy(tip, tree, [onto])
+        if stop:
+            raise stop
         if history.reaches(repo, [onto], base):
             words = f"Merge branch '{authority.name}' into {latest.branch}\n"
             return write.create(tree, [latest.head, onto], words)

@@ -4,7 +4,7 @@ from git_agentscm.changes.change import Change, Changes, may_be_id, read
 from git_agentscm.changes.work.state import Work, WorkEvent
 from git_agentscm.core.command import Context
 from git_agentscm.git import refs, remotes
-from git_agentscm.git.errors import invalid
+from git_agentscm.git.errors import command_line, invalid, not_found
 from git_agentscm.store import events
 
 
@@ -28,11 +28,30 @@ def revision_of(ctx: Context, name: str) -> str:
     if not (changes.takes_as_id(name) or any(each.open for each in changes.on_branch(name))):
         return name
     change = changes.find(name)
-    draft, tip = change.draft, refs.get(ctx.repo, f"{refs.HEADS}{change.branch}")
-    older = {event.head for event in draft.events.values()} - {draft.latest.head} if draft else set()
-    if tip and tip not in older and changes.has_its_branch(change):
+    if _local_tip(changes, change):
         return str(change.branch)
-    return draft.latest.head if draft else name
+    return change.draft.latest.head if change.draft else name
+
+
+def _local_tip(changes: Changes, change: Change) -> str | None:
+    draft, tip = change.draft, refs.get(changes.repo, f"{refs.HEADS}{change.branch}")
+    older = {event.head for event in draft.events.values()} - {draft.latest.head} if draft else set()
+    return tip if tip and tip not in older and changes.has_its_branch(change) else None
+
+
+def tip_of(changes: Changes, change: Change) -> str | None:
+    """The commit of `revision_of`. Work that was never proposed can have a branch on a remote."""
+    if tip := _local_tip(changes, change):
+        return tip
+    if change.draft:
+        return change.draft.latest.head
+    return remotes.branch_tip(changes.repo, str(change.branch)) if changes.has_its_branch(change) else None
+
+
+def existing_tip(changes: Changes, change: Change) -> str:
+    if not (tip := tip_of(changes, change)):
+        raise not_found(f"{change.id} has no branch here, and has not been proposed", command_line("sync"))
+    return tip
 
 
 def find_work(changes: Changes, name: str | None, me: str) -> Work:

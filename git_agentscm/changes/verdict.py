@@ -10,6 +10,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator
 
+from git_agentscm.changes import stacks
 from git_agentscm.changes.change import Change, Changes, is_superseded
 from git_agentscm.changes.inbox import letters
 from git_agentscm.changes.inbox.letters import Letter
@@ -131,7 +132,7 @@ class Verdicts:
         if draft and draft.live and not change.branch:
             submit = command_line("review", "create", draft.id)
             return Verdict(state="working", blockers=[_NOT_PROPOSED], next=submit)
-        landings = _landings(change)
+        landings = change.landings
         if landings and not change.open:
             return self._landed(change, authority, landings)
         verdict = self._unproposed(change, authority, change.branch)
@@ -171,7 +172,8 @@ class Verdicts:
         unproposed = lacking if entry.review else _NOT_PROPOSED
         # Proposing it is the answer to what a review has against it.
         refusals = [each for each in trial.refusals if not each.reason.startswith("review_")]
-        if blocked := self._blocked(authority, entry, trial._replace(refusals=refusals)):
+        stacked = self._stacked(authority, entry.parts[0], refusals)
+        if blocked := stacked or self._blocked(authority, entry, trial._replace(refusals=refusals)):
             return blocked.replacing(blockers=[*blocked.blockers, unproposed])
         return Verdict(state="working", blockers=[unproposed], next=command_line("propose", branch))
 
@@ -183,8 +185,7 @@ class Verdicts:
         trial = self._try(authority, entry)
         if trial.is_in_target:
             return self._landed(change, authority, [review.revisions[-1].head])
-        differs = trial.refusals and trial.refusals[0].reason == "review_differs"
-        if differs and (stacked := self._stacked(authority, entry.parts[0], _blockers(trial.refusals))):
+        if stacked := self._stacked(authority, entry.parts[0], trial.refusals):
             return stacked
         if blocked := self._blocked(authority, entry, trial):
             return blocked
@@ -193,32 +194,23 @@ class Verdicts:
             return Verdict(state="in_review", blockers=_blockers(trial.refusals), next=step)
         return Verdict(state="ready", next=self._landing(authority, review.id))
 
-    def _stacked(self, authority: Authority, part: Part, blockers: list[Blocker]) -> Verdict | None:
+    def _stacked(self, authority: Authority, part: Part, refusals: Sequence[Refused]) -> Verdict | None:
         """A part waits for the change below it, unless that change has been rewritten or has ended."""
-        repo, base, drafts = self._repo, part.base, self.changes.logs[0].drafts.values()
-        lower = [
-            d
-            for d in drafts
-            if d.id != part.draft and any(e.head == base != e.base for e in d.events.values())
-        ]
-        if not base or not lower or history.reaches(repo, filter(None, [authority.head]), base):
+        if not part.branch or not refusals or refusals[0].reason not in ("review_differs", "conflict"):
             return None
-        draft = next((each for each in lower if each.live), lower[-1])
-        now = draft.latest
-        is_between = now.base != base and history.reaches(repo, [now.head], base)
-        if draft.live and not (is_between and (not now.base or history.reaches(repo, [base], now.base))):
-            onto = now.head[:12]
-        elif (below := self.of(self.changes.of_draft(draft))).next:
-            state: State = "in_review" if below.state in ("in_review", "ready") else "blocked"
-            return Verdict(state=state, blockers=blockers, next=below.next)
-        elif below.state in ("landed", "abandoned"):
-            onto = None
+        footing = stacks.footing(self.changes, authority, part.branch, part.head, abandoned=True)
+        if not footing or history.reaches(self._repo, [str(authority.head)], footing.commit):
+            return None
+        state: State = "blocked"
+        if footing.lower.abandoned:
+            step: str | None = remote.rebase_command(authority, part.branch, without=footing.commit)
+        elif footing.has_moved:
+            step = command_line("propose", part.branch)
         else:
-            return None
-        if self._tips.get(f"{refs.HEADS}{part.branch}") != part.head:
-            return None
-        step = remote.rebase_command(authority, str(part.branch), onto=onto, without=base)
-        return Verdict(state="blocked", blockers=blockers, next=step)
+            below = self.of(footing.lower)
+            is_waiting = part.draft and below.state in ("in_review", "ready")
+            state, step = "in_review" if is_waiting else state, below.next
+        return Verdict(state=state, blockers=_blockers(refusals), next=step)
 
     def _landing(self, authority: Authority, name: str) -> str:
         """With `--push`, a landing begins at the remote's tip, so that must be the tip that was judged."""
@@ -338,14 +330,6 @@ class Verdicts:
             ahead = history.walk(self._repo, [head], [pushed]) if head and pushed and head != pushed else []
             self._unpushed[authority.ref] = set(ahead)
         return self._unpushed[authority.ref]
-
-
-def _landings(change: Change) -> list[str]:
-    """The commits that `land` has recorded. A landing that was not pushed can have been made again."""
-    work, review = change.work, change.review
-    commits = [event.commit for event in review.merges.values()] if review else []
-    ends = [event.landed for event in work.applied if event.outcome] if work and not work.open else []
-    return list(filter(None, [*commits, *ends[-1:]]))
 
 
 def _without_commits(change: Change) -> Verdict:

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from git_agentscm.changes import change, drafting, lookups, transaction, verdict
+from git_agentscm.changes import change, drafting, lookups, stacks, transaction, verdict
 from git_agentscm.changes.change import Change
 from git_agentscm.changes.conversations.views import SharedConversations
 from git_agentscm.changes.review import authority, candidates, review_log, sharing, views
@@ -54,6 +54,8 @@ class BranchProposed(Model):
     draft: DraftView
     steps: list[Step]
     shared_with: str | None
+    # The branch of the change below it, until that has landed.
+    stacked_on: ResultOnly[str | None] = None
     review: ResultOnly[ReviewView | Absent] = None
     verdict: ResultOnly[Verdict | Absent] = None
     # The paths in which it conflicts with the target, if it was under review already.
@@ -66,7 +68,8 @@ def run(ctx: Context, args: ProposeBranchArguments) -> Write[BranchProposed]:
     --records-only`. Run it again after each change, and after a rejection. Its lead can, and so can whoever
     works in its worktree, who thereby becomes one of its authors.
 
-    A branch that is behind its target is rebased before it is submitted. If that conflicts, it stops.
+    A branch that is behind its target is rebased before it is submitted. One that is stacked on another
+    change follows that change, and moves to the target once it has landed. At a conflict it stops.
     """
     ctx.proposing = True
     repo = ctx.repo
@@ -80,7 +83,7 @@ def run(ctx: Context, args: ProposeBranchArguments) -> Write[BranchProposed]:
 
     def draft(tx: Transaction) -> BranchProposed:
         found, steps = _draft(tx, branch, args)
-        steps += _steps_to_submit(found) if ctx.planning else []
+        steps += _steps_to_submit(found, _footing(tx, found)) if ctx.planning else []
         return BranchProposed(draft=_drafts.shown(tx, found), steps=steps, shared_with=remote)
 
     def plan() -> Planned[BranchProposed]:
@@ -152,19 +155,29 @@ def _draft_of(tx: Transaction, live: list[Draft], into: str | None) -> Draft | N
     return next(iter(own), None)
 
 
-def _steps_to_submit(draft: Draft) -> list[Step]:
+def _footing(tx: Transaction, draft: Draft) -> stacks.Footing | None:
+    return stacks.footing(tx.changes, draft.authority, str(draft.first.branch), draft.latest.head)
+
+
+def _steps_to_submit(draft: Draft, footing: stacks.Footing | None) -> list[Step]:
+    moves = footing.has_moved if footing else draft.is_behind and draft.status != "submitted"
+    steps: list[Step] = ["draft.rebase"] if moves else []
     if draft.status == "submitted":
-        return []
+        return steps
     was_rejected = draft.review and draft.review.phase == "rejected" and draft.review.drafts == [draft]
-    last: Step = "review.resubmit" if was_rejected else "review.create"
-    return ["draft.rebase", last] if draft.is_behind else [last]
+    return [*steps, "review.resubmit" if was_rejected else "review.create"]
 
 
 def _submit(tx: Transaction, drafted: BranchProposed, args: ProposeBranchArguments) -> BranchProposed:
-    """One that is under review already stays as it is, even if it conflicts."""
+    """One that is under review already stays as it is, even if it conflicts, unless its footing has moved."""
     draft = tx.draft(drafted.draft.draft_id)
-    target, steps = draft.authority, _steps_to_submit(draft)
-    candidate = candidates.make(draft) if draft.is_behind else None
+    footing = _footing(tx, draft)
+    target, steps = draft.authority, _steps_to_submit(draft, footing)
+    if footing and footing.has_moved:
+        drafting.restack(tx, draft, footing)
+    if footing and not footing.has_landed:
+        drafted = drafted.replacing(stacked_on=footing.lower.branch)
+    candidate = candidates.make(draft) if draft.is_behind and not footing else None
     if candidate and (paths := [each.path for each in candidate.comparison.conflicts]):
         rebase = rebase_command(target, str(draft.first.branch))
         if steps:
@@ -176,12 +189,14 @@ def _submit(tx: Transaction, drafted: BranchProposed, args: ProposeBranchArgumen
         said += "with `git agentscm resolve` at its stop, and propose again."
         tx.ctx.notice("base_moved", said, paths=paths[:100])
         return drafted.replacing(conflicts=paths)
-    if steps:
+    if draft.status != "submitted":
         key = candidate.id if candidate else None
         wanted = SubmittedDraft(draft_id=draft.id, expected_draft_version=draft.version, candidate_id=key)
         given = args.model_dump(include={"title", "description"})
         asked = ReviewCreateArguments(**given, drafts=[wanted], expected_commit=target.head or NONE)
-        _reviews.submit(tx, asked, draft.review if "review.resubmit" in steps else None)
+        _reviews.submit(
+            tx, asked, draft.review if "review.resubmit" in steps else None, stacked=bool(footing)
+        )
     return drafted.replacing(steps=[*drafted.steps, *steps])
 
 
@@ -245,7 +260,9 @@ def show(out: Terminal, result: BranchProposed) -> lists.Hints:
     verb = next((said for step, said in _VERBS.items() if step in result.steps), "Nothing is new in")
     out.line(f"{verb} ", ("bold", branch), f" for {title(review.authority)}: {review.title}")
     out.text("review", f"{review.review_id}, by {review.author}")
-    out.text("rebased", f"onto {title(review.authority)}" if "draft.rebase" in result.steps else "")
+    out.text("stacked on", result.stacked_on)
+    onto = result.stacked_on or title(review.authority)
+    out.text("rebased", f"onto {onto}" if "draft.rebase" in result.steps else "")
     out.text("shared", f"with {result.shared_with}" if result.shared_with else "not yet")
     if (talks := result.conversations) and talks.sent:
         out.text("also sent", f"{count(len(talks.sent), 'conversation')}, to {talks.remote}")
@@ -261,7 +278,7 @@ def show(out: Terminal, result: BranchProposed) -> lists.Hints:
 TOOL = Tool(
     "branch into title description identity",
     "Put your branch's commits up for review, and share them with the remote. Commit first, and call it "
-    "again after each change or rejection. A branch that is behind is rebased.",
+    "again after each change or rejection. A branch that is behind is rebased, or restacked.",
     lambda d: (
         f"The review {narration.record_id(d['review']['review_id'])} is {d['review']['status']}."
         + ("" if d["shared_with"] else " It is only in this clone.")

@@ -52,7 +52,13 @@ def make(draft: Draft) -> Candidate:
     shared = history.common_ancestor(authority.repo, [current, head]) if draft.first.branch else None
     if base and shared and history.reaches(authority.repo, [shared], base):
         base = shared
-    comparison = authority.content.compare(*map(authority.tree, (base, current, head)))
+    return between(draft, base, current)
+
+
+def between(draft: Draft, base: str | None, current: str, head: str | None = None) -> Candidate:
+    """The draft's change since `base`, on `current`. `head` is for an earlier revision."""
+    authority = draft.authority
+    comparison = authority.content.compare(*map(authority.tree, (base, current, head or draft.latest.head)))
     made_from = [draft.version, list(draft.heads), current, comparison.tree]
     key = f"rcn_{events.digest(unions.encode({draft.id: made_from}))[:12]}"
     return Candidate(key, draft, base, current, comparison)

@@ -150,11 +150,11 @@ class _Choice:
             return []
         if not self._has_meant_base(draft):
             advice = (
-                f"Rebase {branch} off them, and run `{update}`"
+                f"Propose the change that has them, or rebase {branch} off them and run `{update}`"
                 if branch
                 else f"Run `{discard}`, and make it again"
             )
-            self._mention(draft, f"it builds on commits that were amended or dropped since. {advice}")
+            self._mention(draft, f"it builds on commits that are unproposed, amended or dropped. {advice}")
             return []
         going = [*heads, *(each.head for each in approved if self._has_only(each, draft.revision))]
         try:

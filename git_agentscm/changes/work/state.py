@@ -63,6 +63,9 @@ class WorkEvent(Event):
     scope: list[Long] | None = None
     branch: Long | None = None
     drafts: list[Line] | None = None
+    # The change that it is stacked on, and where that was at the start.
+    on: Line | None = None
+    on_commit: Oid | None = None
     source_issue: Line | None = None
     summary: Text | None = None
     decision: Text | None = None

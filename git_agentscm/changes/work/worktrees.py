@@ -10,6 +10,7 @@ from git_agentscm.git import history, refs, shell, text
 from git_agentscm.git.checkout import included, uncommitted
 from git_agentscm.git.errors import command_line, invalid, unmet
 from git_agentscm.git.process import Git, readable
+from git_agentscm.git.repository import Repository
 from git_agentscm.store import trust
 from git_agentscm.store.model import Model, Oid
 
@@ -20,6 +21,7 @@ class NewWorktree(Model):
     path: str
     branch: str
     commit: Oid
+    detached: bool = False
     setup: Literal["passed", "failed", "untrusted"] | None = None
 
 
@@ -27,23 +29,40 @@ def choose(ctx: Context, title: str, branch: str | None, place: str | None) -> N
     """Beside the main worktree, under names that are free unless they were given."""
     repo, known = ctx.repo, base.listing(ctx.repo)
     target = base.find_base(repo, known, None)
-    home = repo.common_dir if repo.bare else uncommitted.checkouts(repo)[0].path
-    if branch and not refs.is_valid(repo, refs.HEADS + branch):
-        raise invalid("branch", f"{branch} cannot be the name of a branch")
     if branch and refs.HEADS + branch in known:
         raise unmet(f"the branch {branch} exists", "git worktree list")
-    prefix = f"{home.name.removesuffix('.git')}-"
-    if not branch:
-        taken = {base.branch_name(ref).partition("/")[0] for ref in known}
-        taken |= {
-            each.name.removeprefix(prefix) for each in home.parent.iterdir() if each.name.startswith(prefix)
-        }
-        branch = text.claim_name(text.slug(title), taken)
-    path = (repo.start / place).resolve() if place else home.with_name(prefix + branch.replace("/", "-"))
+    taken = {base.branch_name(ref).partition("/")[0] for ref in known}
+    branch = branch or _free_name(repo, text.slug(title), taken)
+    return _placed(repo, branch, _newest(ctx, target, known), place, branch)
+
+
+def choose_for(ctx: Context, branch: str, commit: str, place: str | None) -> NewWorktree:
+    """For a change that exists. Its branch is neither moved, nor taken from another worktree."""
+    repo, ref = ctx.repo, refs.HEADS + branch
+    new = _placed(repo, branch, commit, place, _free_name(repo, branch.replace("/", "-"), set()))
+    is_other = refs.get(repo, ref) not in (None, commit)
+    return new.replacing(detached=is_other or bool(uncommitted.checked_out(repo, ref)))
+
+
+def _beside(repo: Repository, name: str) -> Path:
+    home = repo.common_dir if repo.bare else uncommitted.checkouts(repo)[0].path
+    return home.with_name(f"{home.name.removesuffix('.git')}-{name.replace('/', '-')}")
+
+
+def _free_name(repo: Repository, wanted: str, taken: set[str]) -> str:
+    start = _beside(repo, "")
+    folders = (each.name for each in start.parent.iterdir() if each.name.startswith(start.name))
+    return text.claim_name(wanted, taken | {each.removeprefix(start.name) for each in folders})
+
+
+def _placed(repo: Repository, branch: str, commit: str, place: str | None, name: str) -> NewWorktree:
+    if not refs.is_valid(repo, refs.HEADS + branch):
+        raise invalid("branch", f"{branch} cannot be the name of a branch")
+    path = (repo.start / place).resolve() if place else _beside(repo, name)
     if path.exists() and (not path.is_dir() or any(path.iterdir())):
         raise unmet(f"{path} exists, and is not an empty folder")
     rules.of_target(repo)  # So that a policy with a mistake is refused before anything is made.
-    return NewWorktree(path=str(path), branch=branch, commit=_newest(ctx, target, known))
+    return NewWorktree(path=str(path), branch=branch, commit=commit)
 
 
 def _newest(ctx: Context, target: base.Base, known: dict[str, base.Ref]) -> str:
@@ -55,8 +74,13 @@ def _newest(ctx: Context, target: base.Base, known: dict[str, base.Ref]) -> str:
 
 
 def make(ctx: Context, new: NewWorktree) -> None:
-    naming = ("--quiet", "--no-track", "-b", new.branch)
-    ctx.repo.other_worktree(ctx.repo.cwd).run("worktree", "add", *naming, "--", new.path, new.commit)
+    if new.detached:
+        words = ["--detach", "--", new.path, new.commit]
+    elif refs.get(ctx.repo, refs.HEADS + new.branch) == new.commit:
+        words = ["--", new.path, new.branch]
+    else:
+        words = ["--no-track", "-b", new.branch, "--", new.path, new.commit]
+    ctx.repo.other_worktree(ctx.repo.cwd).run("worktree", "add", "--quiet", *words)
 
 
 def set_up(ctx: Context, new: NewWorktree, work_id: str | None) -> NewWorktree:

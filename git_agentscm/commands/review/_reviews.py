@@ -93,8 +93,13 @@ def changed(review: Review, event: str) -> ReviewChanged:
 
 
 def submit(
-    tx: Transaction, args: ReviewCreateArguments | ResubmitArguments, earlier: Review | None
+    tx: Transaction,
+    args: ReviewCreateArguments | ResubmitArguments,
+    earlier: Review | None,
+    *,
+    stacked: bool = False,
 ) -> Review:
+    """A `stacked` draft stays on the change below it, wherever the target is."""
     wanted = args.drafts or [SubmittedDraft(draft_id=tx.draft(None).id)]
     drafts = [tx.draft(each.draft_id) for each in wanted]
     authority, latest = drafts[0].authority, drafts[0].latest
@@ -111,7 +116,7 @@ def submit(
         if draft.status != "open" and not (draft.live and draft.review is earlier):
             raise invalid("drafts", f"{draft.id} is {draft.status}", command_line("draft", "show", draft.id))
         draft.refuse_rivals()
-    behind = [draft for draft in drafts if draft.is_behind]
+    behind = [draft for draft in drafts if draft.is_behind and not stacked]
     look = command_line("draft", *(("reconcile", behind[0].id) if behind else ("show", drafts[0].id)))
     tx.expect.head(authority, args.expected_commit, look)
     for draft, each in zip(drafts, wanted, strict=True):

@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 from typing import Any
 
+from git_agentscm.changes import change, lookups
 from git_agentscm.changes.change import Changes
 from git_agentscm.changes.work import worktrees
 from git_agentscm.changes.work.state import Work
@@ -14,7 +15,7 @@ from git_agentscm.core import narration
 from git_agentscm.core.command import Context, Effects, Planned, Write
 from git_agentscm.core.declarations import Tool, argument, flag, option
 from git_agentscm.git import refs
-from git_agentscm.git.errors import invalid
+from git_agentscm.git.errors import command_line, invalid
 from git_agentscm.store.journal import RefUpdate
 from git_agentscm.store.model import Line
 
@@ -22,6 +23,7 @@ from git_agentscm.store.model import Line
 class StartArguments(Describing):
     title: Line = argument(..., "TITLE", "One line.")
     worktree: bool = flag("Make its branch, from the target, and a worktree for that.")
+    on: Line | None = option(None, "CHANGE", "Stack it on this change: as --worktree, but from its commits.")
     path: str | None = option(
         None, "FOLDER", "For that worktree. Default: REPOSITORY-BRANCH, beside the main one.", min_length=1
     )
@@ -35,9 +37,9 @@ def run(ctx: Context, args: StartArguments) -> Write[WorkChanged]:
     name = os.fsdecode(repo.committer or b"").partition(" <")[0]
     owner = name.encode(errors="replace")[:200].decode(errors="ignore")
     given = recording.described(ctx, args) | {"title": args.title, "owner": owner or None}
-    if args.path and not args.worktree:
+    if args.path and not (args.worktree or args.on):
         raise invalid("path", "--path goes with --worktree")
-    if args.worktree:
+    if args.worktree or args.on:
         return _start_apart(ctx, args, given)
     return _start(ctx, args, given | {"branch": args.branch or refs.current_branch(repo)})
 
@@ -57,6 +59,12 @@ def _start_apart(ctx: Context, args: StartArguments, given: dict[str, Any]) -> W
         raise invalid("request_id", "--request-id does not go with --worktree")
     new = worktrees.choose(ctx, args.title, args.branch, args.path)
     given = given | {"branch": new.branch}
+    if args.on:
+        changes = change.read(ctx)
+        if not (lower := changes.find(args.on, ctx.me)).open:
+            raise invalid("on", f"{args.on} is no open change", command_line("work", "list"))
+        new = new.replacing(commit=lookups.existing_tip(changes, lower))
+        given |= {"on": lower.id, "on_commit": new.commit}
 
     def plan() -> Planned[WorkChanged]:
         found, effects = _start(ctx, args, given).plan()

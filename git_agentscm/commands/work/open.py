@@ -1,0 +1,65 @@
+"""Get a worktree of a change, to try it or to pick it up."""
+
+from git_agentscm.changes import change, lookups
+from git_agentscm.changes.work import worktrees
+from git_agentscm.changes.work.worktrees import NewWorktree
+from git_agentscm.core import lists
+from git_agentscm.core.command import Acting, Context, Effects, Planned, Write
+from git_agentscm.core.declarations import argument, option
+from git_agentscm.core.forks import binding
+from git_agentscm.core.terminal import Terminal
+from git_agentscm.git import refs
+from git_agentscm.git.errors import Error
+from git_agentscm.git.text import shell_word
+from git_agentscm.store import outbox, unions
+from git_agentscm.store.journal import RefUpdate
+from git_agentscm.store.model import Line, Model
+from git_agentscm.store.remote import Remote
+
+
+class OpenArguments(Acting):
+    change: Line = argument(..., "CHANGE", "Its branch, or the start of any of its ids.")
+    path: str | None = option(None, "FOLDER", "Default: beside the main worktree.", min_length=1)
+
+
+class WorkOpened(Model):
+    worktree: NewWorktree
+    lead: str | None
+
+
+def run(ctx: Context, args: OpenArguments) -> Write[WorkOpened]:
+    """Fetches the records, and checks the change out. You become neither its lead nor an author, so you can
+    still approve it. HEAD is detached if its branch is in use here, or holds something else.
+    """
+    repo = ctx.repo
+    if not ctx.planning and (remote := binding.likely_downstream(repo, "", None)):
+        try:
+            outbox.take_in(there := Remote(repo, remote), unions.REVIEWS)
+            outbox.take_in(there, unions.WORK)
+        except Error as error:
+            ctx.notice("remote_unreadable", f"{remote} may have a newer revision: {error.message}.")
+    changes = change.read(ctx)
+    found = changes.find(args.change, ctx.me)
+    new = worktrees.choose_for(
+        ctx, found.branch or str(found.id), lookups.existing_tip(changes, found), args.path
+    )
+    opened, ref = WorkOpened(worktree=new, lead=found.lead), refs.HEADS + new.branch
+
+    def plan() -> Planned[WorkOpened]:
+        made = [] if new.detached or refs.get(repo, ref) else [RefUpdate(ref=ref, old=None, new=new.commit)]
+        return opened, Effects(writes=[new.path], ref_updates=made)
+
+    def apply() -> WorkOpened:
+        worktrees.make(ctx, new)
+        return opened.replacing(worktree=worktrees.set_up(ctx, new, found.work.id if found.work else None))
+
+    return Write(plan, apply)
+
+
+def show(out: Terminal, result: WorkOpened) -> lists.Hints:
+    new = result.worktree
+    out.line("Would open " if out.planning else "Opened ", ("bold", new.branch), f" at {new.commit[:10]}")
+    out.text("worktree", new.path + (", with a detached HEAD" if new.detached else ""))
+    out.text("lead", result.lead)
+    out.text("set-up", new.setup)
+    return [] if out.planning else [(f"cd {shell_word(new.path)}", "to work there")]
