@@ -97,6 +97,8 @@ class Changes:
             self._by_branch.setdefault(work.text("branch"), []).append(work)
 
     def _read_ended(self, ids: Collection[str | None], branches: Collection[str | None] = ()) -> None:
+        if not ids and not branches:
+            return
         wanted = {e.id for e in self._ended if e.id in ids or (e.branch and e.branch in branches)}
         if wanted:
             self._ended = [each for each in self._ended if each.id not in wanted]
@@ -108,6 +110,22 @@ class Changes:
         """The newest first. With a number, older work than that many `ended` ones may be left out."""
         self._read_ended({each.id for each in self._ended[:ended]})
         return list(reversed(self._works.values()))
+
+    def works(self, ids: Collection[str]) -> dict[str, Work]:
+        """Those of the whole `ids` that this clone has."""
+        self._read_ended(set(ids) - self._works.keys())
+        return {key: self._works[key] for key in ids if key in self._works}
+
+    def chain(self, first: Work, last: str) -> list[str]:
+        """Of open work in which each comes after the next, from `first` to the id `last`, if there is one."""
+        chains, visited = [[first]], {first.id}
+        for chain in chains:
+            if chain[-1].id == last:
+                return [work.label for work in chain]
+            further = self.works(set(chain[-1].texts("after")) - visited) if chain[-1].open else {}
+            visited.update(further)
+            chains += [[*chain, work] for work in further.values()]
+        return []
 
     def work_of(self, draft: Draft) -> Work | None:
         first = draft.first
@@ -146,10 +164,10 @@ class Changes:
         return [Change(names[0] if names else d.first.branch, work, d, d.review) for d in found]
 
     def current(self) -> list[Change]:
-        """All that are open: those with work first, and of each kind the oldest first."""
+        """All that are open, but for tasks: those with work first, and of each kind the oldest first."""
         live = [self.of_draft(draft) for log in self.logs for draft in log.current_drafts() if draft.live]
         proposed = {change.id for change in live}
-        works = [work for work in self._works.values() if work.open or work.id in proposed]
+        works = [work for work in self._works.values() if (work.open and work.lead) or work.id in proposed]
         found = [change for work in works for change in self._all_of(work)]
         found += [change for change in live if not change.work]
         return [change for change in found if change.open]

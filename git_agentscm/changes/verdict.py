@@ -24,6 +24,7 @@ from git_agentscm.changes.review import authority as authorities
 from git_agentscm.changes.review.authority import Authority
 from git_agentscm.changes.review.preconditions import Expectations
 from git_agentscm.changes.review.state import Review
+from git_agentscm.changes.work.state import Work
 from git_agentscm.core import lists
 from git_agentscm.core.command import Context
 from git_agentscm.core.terminal import Terminal
@@ -34,7 +35,16 @@ from git_agentscm.store.model import Model
 
 State = Literal["working", "in_review", "ready", "blocked", "landed", "abandoned"]
 Code = Literal[
-    Reason, "no_commits", "not_proposed", "landing_refused", "not_pushed", "not_fetched", "unknown"
+    Reason,
+    "no_commits",
+    "not_proposed",
+    "landing_refused",
+    "not_pushed",
+    "not_fetched",
+    "unclaimed",
+    "prerequisite_open",
+    "prerequisite_lost",
+    "unknown",
 ]
 
 _PURPOSES = {
@@ -123,6 +133,8 @@ class Verdicts:
 
     def _judge(self, change: Change) -> Verdict:
         work, draft, review = change.work, change.draft, change.review
+        if work and work.open and not work.lead:
+            return self._unclaimed(work)
         if not draft and not self._tips:  # As before the first commit.
             return _without_commits(change)
         authority = draft.authority if draft else self._usual
@@ -139,6 +151,38 @@ class Verdicts:
         has_ended = landings or (work and not work.open)
         is_empty = verdict.blockers[0].code == "no_commits"
         return self._landed(change, authority, landings) if has_ended and is_empty else verdict
+
+    def _before_start(self, task: Work) -> list[Verdict]:
+        """One for each thing that keeps a task from being claimed, the gravest first."""
+        found = [_without_commits(Change(None, task))] if task.phase == "blocked" else []
+        known = self.changes.works(after := task.texts("after"))
+        for key in after:
+            work, code = known.get(key), "prerequisite_lost"
+            step = command_line("work", "checkpoint", task.id, "--not-after", key)
+            if not work:
+                text, step = f"{key}, which this clone lacks", command_line("sync")
+            elif work.phase == "abandoned":
+                text = f"{work.label}, which is abandoned"
+            # Two clones can each have added a part of one.
+            elif after != task.start.after and (cycle := self.changes.chain(work, task.id)):
+                text = f"{' after '.join(cycle)}, which is a cycle"
+            elif (work.applied[-1].landed and not work.open) or (
+                work.lead and self.of(self.changes.find(key)).state == "landed"
+            ):
+                continue
+            else:
+                text, code = f"{work.label}, which has not landed", "prerequisite_open"
+                step = command_line("work", "show", key)
+            blockers = [Blocker.model_validate({"code": code, "text": f"it comes after {text}"})]
+            state: State = "working" if code == "prerequisite_open" else "blocked"
+            found.append(Verdict(state=state, blockers=blockers, next=step))
+        return sorted(found, key=lambda each: each.state != "blocked")
+
+    def _unclaimed(self, task: Work) -> Verdict:
+        if found := self._before_start(task):
+            return found[0].replacing(blockers=[each.blockers[0] for each in found])
+        blocker = Blocker(code="unclaimed", text="nobody has claimed it")
+        return Verdict(state="working", blockers=[blocker], next=command_line("work", "claim", task.id))
 
     @cached_property
     def _usual(self) -> Authority:
@@ -355,4 +399,6 @@ def describe(out: Terminal, verdict: Verdict) -> None:
 
 
 def hints(verdict: Verdict) -> lists.Hints:
+    if verdict.next and any(each.code.startswith(("unclaimed", "prerequisite")) for each in verdict.blockers):
+        return [(verdict.next, "towards starting it")]
     return [(verdict.next, _PURPOSES[verdict.state])] if verdict.next else []

@@ -44,6 +44,7 @@ ErrorCode = Literal[
     "not_adopted",
     "not_independent",
     "not_lead",
+    "nothing_ready",
     "rate_limited",
     "reconciliation_required",
     "request_id_reused",

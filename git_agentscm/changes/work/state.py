@@ -17,7 +17,7 @@ FOLDER = "work"
 
 Long = Annotated[str, text_of(1000)]
 Tokens = Annotated[int, Field(ge=0, le=10**15)]
-Phase = Literal["active", "blocked", "done", "abandoned"]
+Phase = Literal["filed", "active", "blocked", "done", "abandoned"]
 
 
 class Setup(Open):
@@ -51,6 +51,9 @@ class WorkEvent(Event):
     those after `base` up to `head`, which nothing keeps alive. A start names the `drafts` that were there
     before it, and that the work takes on. `in_worktree` says that the lead wrote the event with the branch
     checked out.
+
+    A start or a handover that is `vacant` leaves the work without a lead, as a task. An earlier release takes
+    its writer for the lead. A handover with a `claim_id` is a claim.
     """
 
     kind: Literal["start", "checkpoint", "handover", "finish", "usage"]
@@ -73,6 +76,10 @@ class WorkEvent(Event):
     blockers: list[Text] | None = None
     next_action: Text | None = None
     to: Line | None = None
+    vacant: bool | None = None
+    claim_id: Annotated[str, Field(pattern="^[0-9a-f]{16}$")] | None = None
+    priority: int | None = None
+    after: list[Line] | None = None
     takeover: bool | None = None
     seen: list[str] | None = None
     outcome: Literal["done", "abandoned"] | None = None
@@ -107,9 +114,15 @@ class Work:
     def generation(self) -> int:
         return max(self._claims)
 
+    @property
+    def claim(self) -> WorkEvent:
+        """What began this generation."""
+        return self._claims[self.generation][0]
+
     def lead_of(self, generation: int) -> str:
+        """Empty for a task that nobody has claimed."""
         claim = self._claims[generation][0]
-        return claim.to or claim.by
+        return "" if claim.vacant else claim.to or claim.by
 
     @property
     def lead(self) -> str:
@@ -118,7 +131,7 @@ class Work:
     @property
     def leads(self) -> set[str]:
         """All that it has had."""
-        return set(map(self.lead_of, self._claims))
+        return set(map(self.lead_of, self._claims)) - {""}
 
     @property
     def authors(self) -> list[str]:
@@ -131,6 +144,9 @@ class Work:
             rivals = " and ".join(self.rivals)
             message = f"{rivals} each took over {self.id}, so it has no lead until one does so again"
             return Error("not_lead", message, suggest=take)
+        if not self.lead:
+            claim = command_line("work", "claim", self.id)
+            return Error("not_lead", f"{self.id} is a task that nobody has claimed", suggest=claim)
         last = [event for event in self.applied if event.takeover and event.generation == self.generation]
         return Error(
             "not_lead",
@@ -145,12 +161,13 @@ class Work:
             raise self.not_lead(me)
 
     def passing_to(self, lead: str, *, takeover: bool) -> dict[str, object]:
-        """The fields of a handover."""
+        """The fields of a handover. With an empty `lead`, it is a task again."""
         seen = [key for key, event in self.events.items() if event.generation == self.generation]
         return {
             "kind": "handover",
             "generation": self.generation + 1,
-            "to": lead,
+            "to": lead or None,
+            "vacant": not lead or None,
             "takeover": takeover,
             "seen": seen,
         }
@@ -187,7 +204,7 @@ class Work:
         if event.kind in ("start", "handover"):
             return event is self._claims[event.generation][0]
         ended = self._claims.get(event.generation + 1)
-        entitled = bool(event.landed) or event.by == self.lead_of(event.generation)
+        entitled = bool(event.landed) or self.lead_of(event.generation) in (event.by, "")
         return entitled and (not ended or key in (ended[0].seen or ()))
 
     def text(
@@ -197,19 +214,29 @@ class Work:
         events = [event for event in self.applied if not (event.takeover and field == "summary")]
         return next((said for event in reversed(events) if (said := getattr(event, field))), None)
 
-    def texts(self, field: Literal["scope", "blockers"]) -> list[str]:
+    def texts(self, field: Literal["scope", "blockers", "after"]) -> list[str]:
         return next((said for e in reversed(self.applied) if (said := getattr(e, field)) is not None), [])
+
+    @property
+    def priority(self) -> int:
+        return next((e.priority for e in reversed(self.applied) if e.priority is not None), 0)
+
+    @property
+    def label(self) -> str:
+        return f"{self.text('title')} ({self.id})"
 
     @property
     def phase(self) -> Phase:
         ends = [
             event.outcome for event in self.applied if event.outcome and event.generation == self.generation
         ]
-        return ends[-1] if ends else "blocked" if self.texts("blockers") else "active"
+        if ends:
+            return ends[-1]
+        return "blocked" if self.texts("blockers") else "active" if self.lead else "filed"
 
     @property
     def open(self) -> bool:
-        return self.phase in ("active", "blocked")
+        return self.phase not in ("done", "abandoned")
 
     @property
     def cursor(self) -> str:

@@ -13,10 +13,14 @@ from git_agentscm.store.model import Model, Oid
 # What a response may have, less room for the envelope, its notices and the verdict.
 _BUDGET = 44 << 10
 _FIRST = 16
+MAX_AFTER = 100
 
 
 class WorkItem(Model):
-    """`rival_leads` each took over before they had synced. Until one does so again, none leads."""
+    """`rival_leads` each took over before they had synced. Until one does so again, none leads.
+
+    `lead_agent` is empty for a task that nobody has claimed. `after` has the work that must land before that.
+    """
 
     id: str
     title: str
@@ -24,6 +28,8 @@ class WorkItem(Model):
     lead_agent: str
     generation: int
     rival_leads: list[str]
+    priority: int
+    after: list[str]
     owner: str | None
     branch: str | None
     source_issue: str | None
@@ -107,6 +113,8 @@ def item(work: Work) -> WorkItem:
         lead_agent=work.lead,
         generation=work.generation,
         rival_leads=work.rivals[:4],
+        priority=work.priority,
+        after=work.texts("after")[:MAX_AFTER],
         owner=work.start.owner,
         branch=work.text("branch"),
         source_issue=work.text("source_issue"),
@@ -179,10 +187,14 @@ def change_record(
     }
     handovers = [
         Handover(
-            generation=e.generation, by=e.by, to=e.to or e.by, takeover=bool(e.takeover), summary=e.summary
+            generation=e.generation,
+            by=e.by,
+            to=work.lead_of(e.generation),
+            takeover=bool(e.takeover),
+            summary=e.summary,
         )
         for e in work.applied
-        if e.kind == "handover"
+        if e.kind == "handover" and not e.claim_id
     ]
     data: dict[str, Any] = dict(item(work)) | {
         "work_version": len(work.applied),

@@ -13,6 +13,7 @@ from git_agentscm.git.text import shell_word
 
 _DONE = {
     "start": "Started",
+    "claim": "Claimed",
     "checkpoint": "Recorded a checkpoint of",
     "handover": "Changed the lead of",
     "finish": "Finished",
@@ -28,6 +29,8 @@ def show_change(out: Terminal, result: WorkChanged) -> lists.Hints:
         facts(out, work)
         return []
     verb = "Abandoned" if result.event == "finish" and work.state == "abandoned" else _DONE[result.event]
+    if not work.lead_agent and result.event in ("start", "handover"):
+        verb = "Filed" if result.event == "start" else "Gave back"
     out.line(
         f"{verb} ",
         ("bold", work.id),
@@ -38,9 +41,11 @@ def show_change(out: Terminal, result: WorkChanged) -> lists.Hints:
         out.labelled("tokens", [usage(result.usage)])
     elif result.event != "finish":
         facts(out, work)
-    out.labelled("released" if result.event == "finish" else "leases", result.leases, 10)
+    out.labelled("leases" if work.lead_agent and result.event != "finish" else "released", result.leases, 10)
     if result.event == "handover" or verb == "Abandoned":
         return [(command_line("sync"), "to tell other clones")]
+    if result.event == "claim" and not work.branch:
+        return [(command_line("work", "checkpoint", work.id, "--branch", "BRANCH"), "to name its branch")]
     if not (new := result.worktree):
         return []
     out.text("worktree", new.path)
@@ -70,11 +75,15 @@ def rows(out: Terminal, items: Sequence[WorkItem]) -> None:
 
 
 def _lead(work: WorkItem) -> str:
-    return f"conflict between {' and '.join(work.rival_leads)}" if work.rival_leads else work.lead_agent
+    if work.rival_leads:
+        return f"conflict between {' and '.join(work.rival_leads)}"
+    return work.lead_agent or "nobody"
 
 
 def facts(out: Terminal, work: WorkItem) -> None:
     out.text("lead", f"{_lead(work)}, generation {work.generation}")
+    out.text("priority", str(work.priority or ""))
+    out.labelled("after", work.after, 10)
     out.text("branch", work.branch)
     out.text("issue", work.source_issue)
     out.text("next", work.next_action)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
@@ -17,13 +17,13 @@ from git_agentscm.changes.review import review_log
 from git_agentscm.changes.review.authority import Home
 from git_agentscm.changes.review.state import Draft
 from git_agentscm.changes.transaction import Transaction
-from git_agentscm.changes.work import state, views
+from git_agentscm.changes.work import backlog, state, views
 from git_agentscm.changes.work.state import Long, Setup, Work, WorkEvent
-from git_agentscm.changes.work.views import UsageTotals, WorkItem
+from git_agentscm.changes.work.views import MAX_AFTER, UsageTotals, WorkItem
 from git_agentscm.changes.work.worktrees import NewWorktree
 from git_agentscm.core import base
-from git_agentscm.core.command import Acting, Cli, Context, Effects, Planned, Write
-from git_agentscm.core.declarations import option
+from git_agentscm.core.command import Acting, Arguments, Cli, Context, Effects, Planned, Write
+from git_agentscm.core.declarations import flag, option
 from git_agentscm.git import history, refs
 from git_agentscm.git.checkout import paths
 from git_agentscm.git.errors import Error, command_line, invalid, unmet
@@ -76,6 +76,20 @@ class Describing(WorkProgressArguments):
     source_issue: Line | None = option(None, "--issue ISSUE", "A number or a URL.")
 
 
+class Planning(Describing):
+    after: list[Line] = option([], "WORK", "Work that must land before it starts. Can be repeated.")
+    priority: int | None = option(
+        None, "N", "Higher is claimed sooner. At first it is 0.", ge=-1_000_000, le=1_000_000
+    )
+
+
+class Placing(Arguments):
+    worktree: bool = flag("Make its branch, from the target, and a worktree for that.")
+    path: str | None = option(
+        None, "FOLDER", "For that worktree. Default: REPOSITORY-BRANCH, beside the main one.", min_length=1
+    )
+
+
 class Leading(WorkProgressArguments):
     work_id: WorkId = None
     summary: Summary = Field(None, description="Where it stands.")
@@ -93,7 +107,7 @@ class WorkChanged(Model):
     type: Literal["work_change"] = "work_change"
     work: WorkItem
     usage: UsageTotals
-    event: Literal["start", "checkpoint", "handover", "finish", "usage"] | None
+    event: Literal["start", "claim", "checkpoint", "handover", "finish", "usage"] | None
     replayed: bool
     worktree: NewWorktree | None = None
     leases: list[str] = []
@@ -104,6 +118,24 @@ def described(ctx: Context, args: Describing) -> dict[str, Any]:
     return args.model_dump(include={"intent", "branch", "source_issue"}) | {
         "scope": list(dict.fromkeys(scope)) or None
     }
+
+
+def planned(changes: Changes, work: Work, args: Planning, dropped: Sequence[str] = ()) -> dict[str, Any]:
+    after = work.texts("after")
+    for name in dropped:
+        key = name if name in after else changes.find(name, part="work").id
+        if key not in after:
+            raise invalid("not_after", f"{work.id} does not come after {name}")
+        after = [each for each in after if each != key]
+    after = list(dict.fromkeys([*after, *backlog.prerequisites(changes, work, args.after)]))
+    if len(after) > MAX_AFTER:
+        raise invalid("after", f"a task can come after at most {MAX_AFTER} others")
+    return {"priority": args.priority, "after": after if args.after or dropped else None}
+
+
+def owner(repo: Repository) -> str | None:
+    name = os.fsdecode(repo.committer or b"").partition(" <")[0]
+    return name.encode(errors="replace")[:200].decode(errors="ignore") or None
 
 
 def live_drafts(changes: Changes, key: str) -> list[Draft]:
@@ -153,7 +185,7 @@ def change(
         if args.request_id and (
             earlier := _replay(state.load(repo, commit)[0], me, args.request_id, request)
         ):
-            return commit, _outcome(earlier, list(earlier.events.values())[-1], replayed=True)
+            return commit, outcome(earlier, list(earlier.events.values())[-1], replayed=True)
         changes = Changes([review_log.read(ctx, Home())], commit)
         added = events.Appender(repo, commit, changes.work_log)
         if kind == "start":
@@ -164,7 +196,7 @@ def change(
             if not found.work:
                 work = _stored(added, work)
         if not (wanted := fields(changes, work, me)):
-            return commit, _outcome(work, None, replayed=False)
+            return commit, outcome(work, None)
         *before, own = wanted
         own = common | {"source_refs": _refs(repo, args, work)} | own
         if kind not in ("start", "usage"):
@@ -175,9 +207,9 @@ def change(
             digest = f"{request}-{number}" if number < len(before) else request
             event = added.new(WorkEvent, me, shared | each | {"request_digest": args.request_id and digest})
             after[added.add(state.FOLDER, work.id, event)] = event
-        if kind in ("handover", "finish") and (readers := {work.lead, event.to or me} - {me}):
+        if kind in ("handover", "finish") and (readers := {work.lead, event.to or me} - {me, ""}):
             added.add(seen.FOLDER, "shared", added.new(Letter, me, _news(work, event, sorted(readers))))
-        return added.write(), _outcome(Work(work.id, after), event, replayed=False)
+        return added.write(), outcome(Work(work.id, after), event)
 
     return Write.updating(repo, WORK, f"work {kind}", decide)
 
@@ -188,8 +220,8 @@ def _stored(added: events.Appender, implied: Work) -> Work:
 
 
 def _news(work: Work, event: WorkEvent, readers: list[str]) -> dict[str, object]:
-    outcome = f"is now led by {event.to}" if event.to else "was abandoned"
-    text = f"{work.text('title')} {outcome}" + (f": {event.summary}" if event.summary else ".")
+    fate = f"is now led by {event.to}" if event.to else "was abandoned"
+    text = f"{work.text('title')} {fate}" + (f": {event.summary}" if event.summary else ".")
     return {"kind": "handover", "to": readers, "work": work.id, "text": letters.fitted(text)}
 
 
@@ -238,7 +270,7 @@ def with_review_and_leases(
     return Write(follow, lambda: follow()[0])
 
 
-def _outcome(work: Work, event: WorkEvent | None, *, replayed: bool) -> WorkChanged:
+def outcome(work: Work, event: WorkEvent | None, *, replayed: bool = False) -> WorkChanged:
     kind = event.kind if event else None
     return WorkChanged(work=views.item(work), usage=views.usage(work), event=kind, replayed=replayed)
 

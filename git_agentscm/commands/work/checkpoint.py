@@ -7,12 +7,12 @@ from pydantic import Field
 from git_agentscm.changes.change import Changes
 from git_agentscm.changes.work.state import ReportedAction, Work
 from git_agentscm.commands._work import display, recording
-from git_agentscm.commands._work.recording import PROGRESS_FIELDS, Describing, Leading, WorkChanged
+from git_agentscm.commands._work.recording import PROGRESS_FIELDS, Leading, Planning, WorkChanged
 from git_agentscm.core import narration
 from git_agentscm.core.command import Arguments, Cli, Context, Write
 from git_agentscm.core.declarations import Tool, flag, option
 from git_agentscm.git.errors import invalid
-from git_agentscm.store.model import Text
+from git_agentscm.store.model import Line, Text
 
 
 class OwnCommand(Arguments):
@@ -30,7 +30,7 @@ class EarlierEvent(OwnCommand):
     next_action: Text | None = None
 
 
-class CheckpointArguments(Leading, Describing, OwnCommand):
+class CheckpointArguments(Leading, Planning, OwnCommand):
     events: Annotated[list[EarlierEvent], Cli(hidden=True)] = Field(
         [], max_length=100, description="What happened before, in order. All is recorded, or nothing."
     )
@@ -38,10 +38,13 @@ class CheckpointArguments(Leading, Describing, OwnCommand):
         [], "--blocker TEXT", "Add something that is in the way. Can be repeated.", max_length=100
     )
     unblock: bool = flag("Remove the earlier blockers.")
+    not_after: list[Line] = option([], "WORK", "It no longer waits for this. Can be repeated.")
 
 
 def run(ctx: Context, args: CheckpointArguments) -> Write[WorkChanged]:
-    """Only the lead can. What is not given stays as it was; decisions and blockers add up."""
+    """Only the lead can, or anyone for a task that has none. What is not given stays as it was; decisions,
+    blockers and what it comes after add up.
+    """
     given = recording.described(ctx, args) | {"action": _action(args)}
     earlier = [
         each.model_dump(exclude=set(OwnCommand.model_fields)) | {"action": _action(each)}
@@ -51,9 +54,10 @@ def run(ctx: Context, args: CheckpointArguments) -> Write[WorkChanged]:
         raise invalid(None, "a checkpoint needs something to record, such as -m, --next or --decision")
 
     def fields(changes: Changes, work: Work, me: str) -> list[dict[str, Any]]:
-        recording.require_lead(work, me, args)
+        recording.require_lead(work, me if work.lead else None, args)
+        own = given | recording.planned(changes, work, args, args.not_after)
         blockers = list(dict.fromkeys([*([] if args.unblock else work.texts("blockers")), *args.blockers]))
-        return [*earlier, given | {"blockers": blockers if args.unblock or args.blockers else None}]
+        return [*earlier, own | {"blockers": blockers if args.unblock or args.blockers else None}]
 
     return recording.change(ctx, args, "checkpoint", fields)
 
@@ -68,7 +72,7 @@ show = display.show_change
 
 
 TOOL = Tool(
-    f"{PROGRESS_FIELDS} blockers unblock scope ran exit_status events",
+    f"{PROGRESS_FIELDS} blockers unblock scope branch ran exit_status events",
     "Record a decision, a blocker or the next action of work that you lead, for whoever comes next.",
     lambda d: narration.of_work(d["work"]),
 )

@@ -18,14 +18,17 @@ class FinishArguments(Leading):
 
 
 def run(ctx: Context, args: FinishArguments) -> Write[WorkChanged]:
-    """Only the lead can, except that anyone can abandon the work of an agent that is gone, with a reason.
-    Abandoning withdraws its review and releases its leases.
+    """Only the lead can, except that anyone can abandon the work of an agent that is gone, with a reason,
+    and a task that has no lead. Abandoning withdraws its review and releases its leases.
 
     Finished work can still be shown, searched, and have its usage reported.
     """
 
     def fields(changes: Changes, work: Work, me: str) -> list[dict[str, Any]]:
         end = {"outcome": "abandoned" if args.abandon else "done"}
+        if args.abandon and work.open and not work.lead:
+            recording.require_lead(work, None, args)
+            return [end]
         takes_over = args.abandon and args.summary and (work.rivals or me != work.lead)
         if args.abandon and work.open and me != work.lead and not takes_over:
             error = work.not_lead(me)

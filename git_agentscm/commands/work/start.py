@@ -1,7 +1,6 @@
 """Say what you are setting out to do."""
 
 import dataclasses
-import os
 from pathlib import Path
 from typing import Any
 
@@ -10,23 +9,19 @@ from git_agentscm.changes.change import Changes
 from git_agentscm.changes.work import worktrees
 from git_agentscm.changes.work.state import Work
 from git_agentscm.commands._work import display, recording
-from git_agentscm.commands._work.recording import Describing, WorkChanged
+from git_agentscm.commands._work.recording import Describing, Placing, WorkChanged
 from git_agentscm.core import narration
 from git_agentscm.core.command import Context, Effects, Planned, Write
-from git_agentscm.core.declarations import Tool, argument, flag, option
+from git_agentscm.core.declarations import Tool, argument, option
 from git_agentscm.git import refs
 from git_agentscm.git.errors import command_line, invalid
 from git_agentscm.store.journal import RefUpdate
 from git_agentscm.store.model import Line
 
 
-class StartArguments(Describing):
+class StartArguments(Placing, Describing):
     title: Line = argument(..., "TITLE", "One line.")
-    worktree: bool = flag("Make its branch, from the target, and a worktree for that.")
     on: Line | None = option(None, "CHANGE", "Stack it on this change: as --worktree, but from its commits.")
-    path: str | None = option(
-        None, "FOLDER", "For that worktree. Default: REPOSITORY-BRANCH, beside the main one.", min_length=1
-    )
 
 
 def run(ctx: Context, args: StartArguments) -> Write[WorkChanged]:
@@ -34,9 +29,7 @@ def run(ctx: Context, args: StartArguments) -> Write[WorkChanged]:
     not a transcript.
     """
     repo = ctx.repo
-    name = os.fsdecode(repo.committer or b"").partition(" <")[0]
-    owner = name.encode(errors="replace")[:200].decode(errors="ignore")
-    given = recording.described(ctx, args) | {"title": args.title, "owner": owner or None}
+    given = recording.described(ctx, args) | {"title": args.title, "owner": recording.owner(repo)}
     if args.path and not (args.worktree or args.on):
         raise invalid("path", "--path goes with --worktree")
     if args.worktree or args.on:
