@@ -10,7 +10,7 @@ from git_agentscm.changes.work import sharing
 from git_agentscm.core.command import Context
 from git_agentscm.core.forks import binding
 from git_agentscm.git import refs, remotes
-from git_agentscm.git.errors import Error, command_line, invalid, unmet
+from git_agentscm.git.errors import Error, invalid, unmet
 from git_agentscm.git.repository import Repository
 from git_agentscm.store import cache, outbox, push, retry, unions
 from git_agentscm.store.remote import Remote
@@ -31,9 +31,7 @@ def deciding_remote(repo: Repository, given: str | None) -> Remote | None:
         remote = Remote(repo, str(name))
     except Error as error:
         error.message = f"nothing was claimed, since {name} could not be asked who has claimed what"
-        error.causes.append(
-            f"if no other clone works on the tasks: {command_line('work', 'claim', '--remote=.')}"
-        )
+        error.causes.append("if no other clone works on the tasks, `--remote .` decides here")
         raise
     return remote if remote.value(WORK) else None
 

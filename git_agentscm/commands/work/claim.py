@@ -18,7 +18,7 @@ from git_agentscm.commands._work.recording import Placing, WorkChanged
 from git_agentscm.core import base, landings, narration
 from git_agentscm.core.command import Acting, Context, Effects, Planned, Write
 from git_agentscm.core.declarations import Tool, argument, option
-from git_agentscm.git import history, refs, remotes, text
+from git_agentscm.git import refs, remotes, text
 from git_agentscm.git.checkout import uncommitted
 from git_agentscm.git.errors import Error, command_line, invalid, unmet
 from git_agentscm.store import events, unions
@@ -122,14 +122,10 @@ def _place(
     name = text.slug(task.text("title") or "")
     is_used = any(work.text("branch") == name for work in changes.all_work(ended=0))
     new = worktrees.choose(ctx, f"{task.id[4:10]} {name}" if is_used else name, branch, args.path)
-    needed = [commit for key in task.after for commit in changes.find(key).landings[-1:]]
+    needed = [commit for key in task.texts("after") for commit in changes.find(key).landings[-1:]]
 
     def has_them(tip: str) -> bool:
-        return all(
-            repo.objects.info(each)
-            and (history.reaches(repo, [tip], each) or landings.has_landed(repo, tip, each))
-            for each in needed
-        )
+        return all(repo.objects.info(each) and landings.has_landed(repo, tip, each) for each in needed)
 
     if has_them(new.commit):
         return new

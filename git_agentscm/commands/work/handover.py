@@ -16,9 +16,7 @@ from git_agentscm.store.model import Line
 class HandoverArguments(Leading):
     to: Line | None = option(None, "NAME", "As its lead, pass it to NAME.")
     take: bool = flag("Take it over from whoever leads it. Say why with -m.")
-    give_back: bool = flag(
-        "Leave it as a task, with its branch. Its review is withdrawn, and its leases end."
-    )
+    give_back: bool = flag("Leave it as a task, with its branch. Its review and its leases end.")
 
 
 def run(ctx: Context, args: HandoverArguments) -> Write[WorkChanged]:
