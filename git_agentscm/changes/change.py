@@ -20,6 +20,7 @@ from git_agentscm.core.command import Context
 from git_agentscm.git import history, refs
 from git_agentscm.git.errors import command_line, invalid, not_found
 from git_agentscm.git.repository import Repository
+from git_agentscm.store.events import Event
 from git_agentscm.store.unions import WORK
 
 PartName = Literal["work", "draft", "review"]
@@ -53,12 +54,12 @@ class Change:
         return self.work.authors if self.work else []
 
     @property
-    def landings(self) -> list[str]:
-        """The commits that `land` has recorded. A landing that was not pushed can have been made again."""
-        work, review = self.work, self.review
-        commits = [event.commit for event in review.merges.values()] if review else []
-        ends = [event.landed for event in work.applied if event.outcome] if work and not work.open else []
-        return list(filter(None, [*commits, *ends[-1:]]))
+    def landings(self) -> dict[str, Event]:
+        """By commit, as `land` has recorded them. A landing that was not pushed can have been made again."""
+        work, merges = self.work, self.review.merges.values() if self.review else ()
+        found: dict[str, Event] = {event.commit: event for event in merges if event.commit}
+        ends = [event for event in work.applied if event.outcome] if work and not work.open else []
+        return found | {event.landed: event for event in ends[-1:] if event.landed}
 
     @property
     def abandoned(self) -> bool:

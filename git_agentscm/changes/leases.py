@@ -3,10 +3,12 @@
 from collections.abc import Callable, Collection, Iterable
 
 from git_agentscm.changes.change import Change
-from git_agentscm.core import actor
+from git_agentscm.changes.review import review_log
+from git_agentscm.changes.review.authority import Home
+from git_agentscm.core import actor, sessions
 from git_agentscm.core.command import Context
 from git_agentscm.git import refs
-from git_agentscm.git.checkout import uncommitted
+from git_agentscm.git.checkout import uncommitted, worktree
 from git_agentscm.git.errors import Error, command_line
 from git_agentscm.git.repository import Repository
 from git_agentscm.leases import scope
@@ -46,6 +48,30 @@ def held_for(
         return lease.holder == lander and overlaps and unclaimed
 
     return is_theirs
+
+
+def release_proposed(ctx: Context, holder: str | None = None) -> None:
+    """Once no session is at work in this worktree, what it has put up for review holds no file.
+
+    That ends the leases that its edits took, and those that `holder` asked for on its branch.
+    """
+    repo, branch, place = ctx.repo, refs.current_branch(ctx.repo), ctx.actor.worktree
+
+    def test() -> LeaseTest:
+        drafts = review_log.read(ctx, Home()).current_drafts()
+        proposed = {(each.first.branch, each.latest.head) for each in drafts if each.status == "submitted"}
+        if (branch, repo.resolve("HEAD")) not in proposed:
+            return lambda _: False
+        edits = worktree.changes(repo, untracked=True)
+        unproposed = scope.of(repo, [*edits.tracked, *edits.untracked])
+        return lambda lease: (
+            lease.worktree == place
+            and (lease.automatic or (lease.holder, lease.branch) == (holder, branch))
+            and not any(map(unproposed.overlaps, lease.paths))
+        )
+
+    if not sessions.is_running(repo, own=True):
+        give_up(ctx, test)
 
 
 def _worktrees(repo: Repository, branches: Iterable[str]) -> set[str]:

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from git_agentscm.changes.verdict import Verdicts
 
 _SECONDS = 3
+# So many landings are looked at beside that of this branch, so that a long history costs nothing.
+_LANDINGS = 20
 _CONFLICT = "conflict-"
 
 
@@ -48,7 +50,7 @@ class Mailbox:
         self._changes = change.read(Context(repo))
         reviews = (review for log in self._changes.logs for review in log.current_reviews())
         found = [message for review in reviews for message in self._of_review(review)]
-        found = sorted([*found, *self._letters()], key=lambda each: each.time or "")
+        found = sorted([*found, *self._landings(), *self._letters()], key=lambda each: each.time or "")
         found += self._conflicts() if conflicts and not repo.bare else []
         known = set(self._seen)
         self.all = [each.replacing(seen=each.id in known) for each in found]
@@ -72,22 +74,47 @@ class Mailbox:
         branches = [draft.first.branch for draft in review.drafts if draft.first.branch]
         here = self._changes.on_branch(self._branch, me) if self._branch and self._branch in branches else []
         mine = taking_part = me in (own.lead, *own.authors) or any(each.review is review for each in here)
-        rejections = review.rejections if mine else {}
+        decided = dict.fromkeys(review.rejections if mine else (), "rejection")
+        if mine and review.phase == "open":
+            approved = review.of_kind("approved").items()
+            decided = {key: "approval" for key, event in approved if event.revisions == review.revisions}
         for key, event in review.events.items():
             if event.replaced_leads:  # A letter tells of the handover.
                 continue
             if event.by == me:
                 taking_part = True
-            elif key in rejections or (taking_part and event.kind == "commented"):
+            elif key in decided or (taking_part and event.kind == "commented"):
                 where = ":".join(str(part) for part in (event.path, event.line) if part)
+                unsaid = "It is approved." if event.kind == "approved" else "No reason was given."
                 yield InboxMessage(
                     id=key,
-                    kind="rejection" if key in rejections else "comment",
+                    kind=decided.get(key, "comment"),
                     by=event.by,
                     time=event.time,
                     subject=next(iter(branches), review.id),
-                    text=f"{where} {event.body or 'No reason was given.'}".lstrip(),
+                    text=f"{where} {event.body or unsaid}".lstrip(),
                     next_action=command_line("review", "show", review.id),
+                )
+
+    def _landings(self) -> Iterator[InboxMessage]:
+        changes, me = self._changes, self._name
+        here = changes.on_branch(self._branch, me) if self._branch else []
+        recent = [changes.of_review(review) for log in changes.logs for review in log.last_merged(_LANDINGS)]
+        works = sorted(
+            (w for w in changes.all_work(_LANDINGS) if not w.open), key=lambda w: w.applied[-1].position
+        )
+        recent += [change.Change(work.text("branch"), work) for work in works[-_LANDINGS:]]
+        mine = [*here, *(each for each in recent if me in (each.lead, *each.authors))]
+        found = {commit: (event, each) for each in mine for commit, event in each.landings.items()}
+        for commit, (event, each) in found.items():
+            if event.by != me:
+                yield InboxMessage(
+                    id=f"landing-{commit}",
+                    kind="landing",
+                    by=event.by,
+                    time=event.time,
+                    subject=each.branch or each.id,
+                    text=f"It has landed as {commit[:10]}.",
                 )
 
     def _letters(self) -> Iterator[InboxMessage]:
@@ -109,6 +136,9 @@ class Mailbox:
                 if verdict.state in ("ready", "landed", "abandoned"):
                     continue
                 step = verdict.next
+                # Only the clone that ran the checks has their output.
+                if remotes.branch_tip(repo, letter.branch) and letters.is_received(repo, key):
+                    step = letter.rerun or step
             yield InboxMessage(
                 id=key,
                 kind=letter.kind,

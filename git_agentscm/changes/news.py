@@ -24,6 +24,8 @@ class News:
         self.remote = binding.likely_downstream(ctx.repo, refs.current_branch(ctx.repo) or "", None)
         self._here: dict[str, str] | None = None
         self._there: dict[str, str] | None = None
+        # The refs of records that it has added to, or in a plan would.
+        self.received: set[str] = set()
         self._pause, self._due = retry.PAUSE, 0.0
 
     def wait(self, seconds: float) -> bool:
@@ -50,10 +52,11 @@ class News:
             targets |= {refs.HEADS + usual.branch} if usual and usual.branch else set()
             there.fetch(*targets, *RECORDS)
             for ref in targets:
-                if there.destination == name and (tip := there.value(ref)):
+                if there.destination == name and not self._ctx.planning and (tip := there.value(ref)):
                     remember(log.authority(ref), name, tip)
             for ref in RECORDS:
-                outbox.take_in(there, ref)
+                intake = outbox.take_in(there, ref, planning=self._ctx.planning)
+                self.received |= {ref} if intake.commit != intake.before else set()
         except Error as error:
             self._ctx.notice_once("remote_unreadable", f"News from {name} may be missing: {error.message}.")
             self.remote = name if error.retryable else None

@@ -144,7 +144,7 @@ class Verdicts:
         if draft and draft.live and not change.branch:
             submit = command_line("review", "create", draft.id)
             return Verdict(state="working", blockers=[_NOT_PROPOSED], next=submit)
-        landings = change.landings
+        landings = list(change.landings)
         if landings and not change.open:
             return self._landed(change, authority, landings)
         verdict = self._unproposed(change, authority, change.branch)
@@ -290,6 +290,8 @@ class Verdicts:
             blockers, step = _blockers(grave), grave[0].next_action
         elif letter := self._refused_landing(authority, entry, trial):
             blockers = [Blocker(code="landing_refused", text=letter.text)]
+            if letter.rerun and (self._is_unfetched(letter) or letter.merged_into == authority.head):
+                return Verdict(state="blocked", blockers=blockers, next=letter.rerun)
             step = self._second_try(authority, entry, letter)
             if self._is_unfetched(letter):
                 return Verdict(state="blocked", blockers=blockers, next=step)

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from git_agentscm.changes import change, drafting, lookups, stacks, transaction, verdict
+from git_agentscm.changes import change, drafting, leases, lookups, stacks, transaction, verdict
 from git_agentscm.changes.change import Change
 from git_agentscm.changes.conversations.views import SharedConversations
 from git_agentscm.changes.review import authority, candidates, review_log, sharing, views
@@ -27,7 +27,7 @@ from git_agentscm.core.declarations import Tool, argument, flag, option
 from git_agentscm.core.forks import binding
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import history, refs
-from git_agentscm.git.checkout import worktree
+from git_agentscm.git.checkout import uncommitted, worktree
 from git_agentscm.git.errors import Error, command_line, count, invalid
 from git_agentscm.store import journal, outbox, recovery, unions
 from git_agentscm.store.model import Model, Word
@@ -103,6 +103,9 @@ def run(ctx: Context, args: ProposeBranchArguments) -> Write[BranchProposed]:
         made = transaction.write(ctx, "propose", draft).apply()
         done = transaction.write(ctx, "propose", lambda tx: _submit(tx, made, args)).apply()
         synced = _share(ctx, remote, done.draft.draft_id) if remote else None
+        place = uncommitted.other_checkout(repo, branch) or repo.cwd
+        if (place / ".git").exists():
+            leases.release_proposed(dataclasses.replace(ctx, repo=repo.at(place)))
         after = change.read(ctx)
         found = after.logs[0].drafts[done.draft.draft_id]
         assert found.review

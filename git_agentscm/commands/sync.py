@@ -19,7 +19,7 @@ from git_agentscm.core.command import (
     ResultOnly,
     Write,
 )
-from git_agentscm.core.declarations import flag, option
+from git_agentscm.core.declarations import Tool, flag, option
 from git_agentscm.core.forks import binding
 from git_agentscm.core.forks.binding import PROPOSALS, SERIES
 from git_agentscm.core.terminal import Terminal
@@ -261,6 +261,14 @@ def show(out: Terminal, result: SyncResult) -> lists.Hints:
         _outgoing.leaving(out, result.leaving)
     how = ["--propose"] if result.series and result.series.proposal_tip else []
     return [(command_line("publish", *how), "to publish your side")] if result.unpublished else []
+
+
+TOOL = Tool(
+    "records_only",
+    "Exchange reviews, messages and work with the remote, and take in a series. Pushes no branch.",
+    lambda d: f"{count(sum(each['received'] for each in d['records']), 'kind')} of record brought news.",
+    runs=True,
+)
 
 
 def _show_news(out: Terminal, facts: SyncResult) -> None:

@@ -38,6 +38,9 @@ class VerifyArguments(Running):
     rev: Word | None = option(
         None, "REV", "Check this commit, in a disposable checkout. Default: the working tree, in place."
     )
+    onto: Word | None = option(
+        None, "REV", "Check --rev as `land` would merge it into this commit of the target, by its policy."
+    )
     each: Annotated[Word | None, Cli(metavar="[RANGE]", bare=_SERIES)] = Field(
         None,
         description="Check each commit of a range such as main..topic, oldest first, until one breaks. "
@@ -67,11 +70,18 @@ def run(ctx: Context, args: VerifyArguments) -> Write[Verified]:
     if args.rev and args.each:
         raise invalid("each", "--rev and --each do not go together")
     rev = _revisions.named(ctx, args.rev) or ("HEAD" if repo.bare and not args.each else None)
+    branch = None if args.each else revisions.branch(repo, rev)
+    if args.onto:
+        if not args.rev or not rev:
+            raise invalid("onto", "--onto goes with --rev")
+        from git_agentscm.changes.landing import rebuilding
+
+        onto, rev = rebuilding.merged(ctx, revisions.commit(repo, rev, "rev"), args.onto)
+        args = args.replacing(policy=args.policy or onto)
     spots = (
         _each(ctx, args.each) if args.each else [(revisions.commit(repo, rev, "rev"), None)] if rev else []
     )
     checks, gated = _checks(repo, args, spots[-1][0] if spots else None)
-    branch = None if args.each else revisions.branch(repo, rev)
     runner = Runner(ctx, branch, force=args.force, sign=args.sign)
     places: Sequence[tuple[str | None, str | None]] = [*spots] or [(None, None)]
     order = [(commit, label, name) for commit, label in places for name in checks]
@@ -189,7 +199,7 @@ def show_plan(out: Terminal, plan: Verified) -> None:
 
 
 TOOL = Tool(
-    "names rev force identity",
+    "names rev onto force identity",
     "Run the repository's declared checks on the working tree, and record the results on that content. A "
     "pass is reused. It fails with check_failed, and the details then have the output.",
     lambda d: f"{count(len(d['checks']), 'check')} passed, {narration.those(d['checks'], 'cached')} reused.",

@@ -58,12 +58,12 @@ def tell_shell(repo: Repository, session: AgentSession, named: str, name: str) -
     note.touch()
 
 
-def is_running(repo: Repository) -> bool:
-    """Whether a session that has not ended is at work in this worktree, other than the one that asks."""
-    own = [f"{client}:{repo.env.get(variable)}" for client, variable in _VARIABLES.items()]
+def is_running(repo: Repository, *, own: bool = False) -> bool:
+    """Whether a session that has not ended is at work in this worktree. With `own`, the asker counts."""
+    asking = [f"{client}:{repo.env.get(variable)}" for client, variable in _VARIABLES.items()]
     sitter, now = _read(_folder(repo) / "seat"), time.time()
-    ours = [_shell_note(repo, session) for session in own if not sitter.startswith(f"{session}/")]
-    for note in set(_folder(repo).glob("name-*")).difference(ours):
+    ours = [_shell_note(repo, session) for session in asking if not sitter.startswith(f"{session}/")]
+    for note in set(_folder(repo).glob("name-*")).difference(() if own else ours):
         is_open = cache.path(repo, note.name.replace("name", "started"), FOLDER).exists()
         if note.stat().st_mtime > now - (_KILLED if is_open else _SILENT):
             return True

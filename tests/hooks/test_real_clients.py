@@ -15,6 +15,7 @@ POLICY = '[checks.test]\nrun = "grep -q size cache"\n[gates]\nchecks = ["test"]\
 def searches():
     for name in (
         *("work_brief", "work_start", "work_checkpoint", "work_finish", "memory_activate", "inbox_list"),
+        *("work_wait", "sync"),
         *("collisions", "lease_list", "lease_acquire", "lease_release", "verify", "propose"),
     ):
         for query in dict.fromkeys((name, name.replace("_", " "), f"agentscm_{name}")):

@@ -80,6 +80,7 @@ CASES = {
     "work handover --to bob": "",
     "work usage --input-tokens 5": "",
     "work finish": "",
+    "work wait --timeout 1s": "",
     "work clean": f"{BESIDE}; {REVIEWED}; land rival",
     "undo --no-autostash": f"{BESIDE}; {REVIEWED}; land rival; work clean",
     "work erase": "",

@@ -17,8 +17,11 @@ class MessageKind(NamedTuple):
 
 KINDS = {
     "rejection": MessageKind("A rejection of your review", implied=True, is_setback=True, wants_fix=True),
+    "approval": MessageKind("An approval of your review", implied=True),
+    "landing": MessageKind("The landing of your change", implied=True),
     "comment": MessageKind("A comment", implied=True),
     "refusal": MessageKind("A refused landing", is_setback=True, wants_fix=True),
+    "revert": MessageKind("The revert of your landing", is_setback=True, wants_fix=True),
     "conflict": MessageKind("A new conflict", implied=True, is_setback=True),
     "waiting": MessageKind("A request for paths that you hold", look=("lease", "list", "--mine")),
     "handover": MessageKind("A change of lead"),

@@ -8,11 +8,12 @@ from pydantic import Field
 from git_agentscm.changes.inbox.kinds import KINDS
 from git_agentscm.changes.inbox.seen import FOLDER
 from git_agentscm.git import refs
+from git_agentscm.git.errors import command_line
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import escaped
 from git_agentscm.store import events, unions
 from git_agentscm.store.events import Event
-from git_agentscm.store.model import Line, Oid, Text, one_of
+from git_agentscm.store.model import Line, Name, Oid, Text, one_of
 
 # The subject of those that never leave this clone, since they are about what only it knows.
 LOCAL = f"{FOLDER}/local"
@@ -22,6 +23,7 @@ SHARED = f"{FOLDER}/shared"
 class Letter(Event):
     """For those in `to`, and for whoever works on `branch`. It is over once the branch has left `head`, or
     `until` has passed. A refusal was judged on the commit `onto`. A handover goes only where its `work` does.
+    The `checks` failed on `head` merged into `merged_into`, which was the queue's tip at its turn.
     """
 
     kind: Annotated[str, one_of(*(name for name, kind in KINDS.items() if not kind.implied))]
@@ -33,12 +35,27 @@ class Letter(Event):
     until: Line | None = None
     reason: Line | None = None
     work: Line | None = None
+    checks: list[Name] | None = None
+    merged_into: Oid | None = None
+
+    @property
+    def rerun(self) -> str | None:
+        """The command that runs those checks on that result."""
+        if not (self.checks and self.head and self.merged_into):
+            return None
+        return command_line("verify", *self.checks, "--rev", self.head[:12], "--onto", self.merged_into[:12])
 
 
 def read(repo: Repository) -> dict[str, Letter]:
     """By id."""
     log = events.read(repo, refs.get(repo, unions.WORK), FOLDER, Letter)
     return {key: letter for some in log.subjects.values() for key, letter in some.items()}
+
+
+def is_received(repo: Repository, key: str) -> bool:
+    """Whether it came from another clone."""
+    received = refs.read(repo, f"{unions.RECEIVED}work").values()
+    return any(repo.objects.info(f"{commit}:{SHARED}/{key}.json") for commit in received)
 
 
 def post(repo: Repository, by: str, letters: Sequence[Mapping[str, object]], *, shared: bool) -> None:
@@ -57,7 +74,7 @@ def post(repo: Repository, by: str, letters: Sequence[Mapping[str, object]], *, 
 
 
 def _gist(letter: Letter) -> dict[str, object]:
-    return letter.model_dump(exclude={"position", "time", "onto"})
+    return letter.model_dump(exclude={"position", "time", "onto", "merged_into"})
 
 
 def fitted(text: str) -> str:

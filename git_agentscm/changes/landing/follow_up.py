@@ -160,6 +160,9 @@ def tell_refused(repo: Repository, me: str, queue: Queue) -> bool:
                 "onto": queue.tip,
                 "reason": refused.reason,
             }
+            if refused.failed and len(entry.parts) == 1:
+                tips = [queue.start, *(landed.commit for _, landed in queue.landed)]
+                letter |= {"checks": refused.failed, "merged_into": tips[len(refused.after)]}
             is_known = entry.review and any(part.head == each.head for each in entry.review.revisions)
             letters.post(repo, me, [letter], shared=bool(is_known))
             any_shared |= bool(is_known)

@@ -71,6 +71,12 @@ class ReviewLog:
         self._read_ended([group for group in self._unread if branch in group.labels])
         return list(self._reviews.values())
 
+    def last_merged(self, most: int) -> list[Review]:
+        """The last to be merged comes last. Older ones stay unread."""
+        self._read_ended(sorted(self._unread, key=lambda group: group.position)[-most:])
+        merged = [review for review in self._reviews.values() if review.merges]
+        return sorted(merged, key=lambda review: max(e.position for e in review.merges.values()))[-most:]
+
     def review(self, key: str) -> Review:
         return self._reviews.get(key) or self.reviews[key]
 

@@ -67,6 +67,7 @@ def _restate_letters(remote: Remote, box: Outbox, commit: str | None, unsent: se
             yield path
         elif is_refusal and not _has(remote, letter.onto):
             box.present[path]["text"] = "It did not land, on commits of its target that are not pushed."
+            box.present[path] |= {"checks": None, "merged_into": None}
 
 
 def _has(remote: Remote, commit: str | None) -> bool:

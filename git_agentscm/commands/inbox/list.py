@@ -31,9 +31,9 @@ class Inbox(Findings):
 
 
 def run(ctx: Context, args: InboxListArguments) -> Inbox:
-    """Rejections of your reviews and comments on them, a refused landing, a new conflict of this worktree's
-    work, a lease of yours that someone waits for, and what others have sent. Each is shown once, here or by
-    an agent's hook. Those of other clones come with `sync`.
+    """Decisions and comments on your reviews, a landing or its refusal, a new conflict of this worktree's
+    work, a lease of yours that someone waits for, and what others have sent. Each is shown once: here, by
+    `work wait` or by an agent's hook. Those of other clones come with `sync`.
     """
     box = Mailbox(ctx.repo, ctx.me)
     found = box.all if args.all else box.unseen
@@ -66,7 +66,7 @@ def show_messages(out: Terminal, messages: list[InboxMessage]) -> None:
 
 TOOL = Tool(
     "all identity",
-    "Read what is new for you: rejections, comments, refused landings, conflicts, waits for your leases, "
-    "and messages.",
+    "Read what is new for you: approvals, rejections, comments, landings, refusals, conflicts, waits for "
+    "your leases, and messages.",
     lambda d: f"Messages: {narration.tally(each['kind'] for each in d['messages'])}.",
 )

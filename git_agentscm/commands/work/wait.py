@@ -6,7 +6,7 @@ from typing import Literal
 
 from git_agentscm.changes import change, verdict
 from git_agentscm.changes.mailbox import InboxMessage, Mailbox
-from git_agentscm.changes.news import RECORDS, News
+from git_agentscm.changes.news import News
 from git_agentscm.changes.verdict import Verdict, Verdicts
 from git_agentscm.commands.inbox import list as inbox_list
 from git_agentscm.core import lists
@@ -47,11 +47,15 @@ def run(ctx: Context, args: WorkWaitArguments) -> Intent[Effects, Waited]:
 
     Meanwhile it fetches the records and the target, less often while nothing happens. It sends nothing.
     """
-    try:  # A client gives up on a tool after a minute.
+    try:  # Some clients give up on a tool after a minute.
         limit = seconds(args.timeout or "40s") if args.timeout or not ctx.command_line else math.inf
     except ValueError as error:
         raise invalid("timeout", f"timeout {error}") from None
     news = News(ctx)
+
+    def plan() -> Effects:
+        news.wait(0)
+        return Effects(writes=sorted(news.received))
 
     def apply() -> Waited:
         end = time.monotonic() + limit
@@ -62,7 +66,7 @@ def run(ctx: Context, args: WorkWaitArguments) -> Intent[Effects, Waited]:
                 break
         return now
 
-    return Intent(lambda: Effects(writes=list(RECORDS) if news.remote else []), apply)
+    return Intent(plan, apply)
 
 
 def _look(ctx: Context, name: str | None, before: Verdict | None) -> Waited:

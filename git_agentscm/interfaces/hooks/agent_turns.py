@@ -15,7 +15,7 @@ from git_agentscm.hooks.agents import edit_leases, last_leases
 from git_agentscm.hooks.agents.dialects import HookEvent
 from git_agentscm.interfaces.hooks import agent_capture
 from git_agentscm.store import timeline
-from git_agentscm.store.unions import WORK
+from git_agentscm.store.unions import REVIEWS, WORK
 
 if TYPE_CHECKING:
     from git_agentscm.commands.work.brief import Brief
@@ -68,6 +68,10 @@ def end(repo: Repository, me: Actor, event: HookEvent, now: Snapshot) -> None:
     parent, _, own = me.name.rpartition("/")
     is_beside_its_parent = event.session and event.session.subagent and event.session.subagent.startswith(own)
     last_leases.settle(repo, me, now, parent if is_beside_its_parent else actor.identify(repo).name)
+    if not is_beside_its_parent and refs.get(repo, REVIEWS):
+        from git_agentscm.changes import leases
+
+        leases.release_proposed(Context(repo), me.name)
 
 
 def _missing(repo: Repository, now: Snapshot) -> Iterator[str]:
