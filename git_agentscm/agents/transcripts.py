@@ -28,21 +28,28 @@ class Said(NamedTuple):
 
 
 class TokenCount(NamedTuple):
+    """`input_tokens` are without the cached ones, which are those read and those written."""
+
     input_tokens: int
     output_tokens: int
     cached_tokens: int
+    cache_read_tokens: int | None = None
+    cache_write_tokens: int | None = None
 
 
 @dataclass
 class Reading:
     """`offset` is where the next one begins. `tokens` is by the model's answer, which can take
-    several rows.
+    several rows, and `models` has who gave it. `costs` are running totals, by the start of the session, which
+    a resumed or forked one keeps, and by model.
     """
 
     offset: int
     folder: str
     said: list[Said] = field(default_factory=list)
     tokens: dict[str, TokenCount] = field(default_factory=dict)
+    models: dict[str, str] = field(default_factory=dict)
+    costs: dict[str, float] = field(default_factory=dict)
     model: str = ""
     turn: str = ""
     time: float = 0
@@ -51,6 +58,9 @@ class Reading:
     def note(self, kind: Kind, text: str, key: object = None) -> None:
         if kind != "prompt" or not re.match(_INJECTED, text):
             self.said.append(Said(kind, text, str(key or self.turn), self.time, self.folder))
+
+    def note_tokens(self, key: str, count: TokenCount) -> None:
+        self.tokens[key], self.models[key] = count, self.model
 
     def note_call(self, tool: object, given: object, key: object) -> None:
         arguments = given if isinstance(given, str) else json.dumps(given, ensure_ascii=False)
@@ -98,6 +108,10 @@ def _rows(path: str, found: Reading) -> list[bytes]:
 
 
 def _of_claude(row: dict[str, Any], found: Reading, place: str) -> bool:
+    # For a model whose price it does not know, it has only a guess.
+    if row.get("type") == "cost-state" and not row.get("hasUnknownModelCost"):
+        for model, used in row["modelUsage"].items():
+            found.costs[f"{int(row.get('startTime', 0))} {model}"] = float(used["costUSD"])
     if row.get("type") not in ("user", "assistant"):
         return "sessionId" in row
     message, asked = row["message"], row["type"] == "user"
@@ -114,8 +128,8 @@ def _of_claude(row: dict[str, Any], found: Reading, place: str) -> bool:
     if not asked and (model := str(message.get("model", ""))) != "<synthetic>":
         found.model = model or found.model
         if usage := message.get("usage"):
-            cached = ("cache_read_input_tokens", "cache_creation_input_tokens")
-            found.tokens[str(message.get("id") or place)] = _count(usage, cached)
+            count = _count(usage, "cache_read_input_tokens", "cache_creation_input_tokens")
+            found.note_tokens(str(message.get("id") or place), count)
     return True
 
 
@@ -125,8 +139,9 @@ def _of_codex(row: dict[str, Any], found: Reading, place: str) -> bool:
         found.turn, found.model = str(payload.get("turn_id", "")), str(payload.get("model", ""))
         found.folder = str(payload.get("cwd", ""))
     elif kind == "token_usage_record":
-        key = str(payload.get("response_id") or place)
-        found.tokens[key] = _count(payload["usage"], ("cached_input_tokens",))
+        count = _count(payload["usage"], "cached_input_tokens", "cache_write_input_tokens")
+        fresh = max(count.input_tokens - count.cached_tokens, 0)  # Codex has them among its input.
+        found.note_tokens(str(payload.get("response_id") or place), count._replace(input_tokens=fresh))
     elif kind == "response_item" and not (row.get("metadata") or {}).get("compaction_output"):
         _codex_item(payload, found)
     return kind in ("session_meta", "turn_context", "response_item")
@@ -148,8 +163,8 @@ def _text(content: Any) -> str:
     return str(content or "")
 
 
-def _count(usage: dict[str, Any], cached: tuple[str, ...]) -> TokenCount:
+def _count(usage: dict[str, Any], *cached: str) -> TokenCount:
     numbers = [usage.get(name) or 0 for name in ("input_tokens", "output_tokens", *cached)]
     if not all(type(number) is int and 0 <= number < 10**10 for number in numbers):
         raise ValueError("it is no count of tokens")
-    return TokenCount(numbers[0], numbers[1], sum(numbers[2:]))
+    return TokenCount(numbers[0], numbers[1], sum(numbers[2:]), *map(usage.get, cached))

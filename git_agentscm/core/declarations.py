@@ -38,7 +38,10 @@ def _shown_as(cli: Cli, default: Any, description: str, **limits: Any) -> Any:
 
 @dataclass(frozen=True)
 class CommandLine:
-    """`shortcuts` are flags that run another command, with these arguments too, instead."""
+    """`shortcuts` are flags that run another command, with these arguments too, instead.
+
+    One that is written with a value, as "--since WHEN", passes that on.
+    """
 
     shortcuts: Mapping[str, tuple[str, dict[str, object]]] = field(default_factory=dict)
     watchable: bool = False

@@ -66,6 +66,7 @@ class Bookmark(Open):
     opened: float = 0
     # By the model's answer.
     counted: dict[str, TokenCount] = {}
+    costs: dict[str, float] = {}
 
 
 def level(repo: Repository) -> str:
@@ -161,6 +162,11 @@ class Spool:
         """The answers of all sessions that have had a hook since then. A fork has copies of another's."""
         files = (file for file in self._folder.glob("*.json") if file.stat().st_mtime >= since - 2)
         return {key: count for file in files for key, count in self._bookmark(file).counted.items()}
+
+    def costs(self) -> dict[str, float]:
+        """The highest of each running total. A fork goes on from that of another session."""
+        marks = map(self._bookmark, self._folder.glob("*.json"))
+        return dict(sorted(each for mark in marks for each in mark.costs.items()))
 
     def _bookmark(self, file: Path) -> Bookmark:
         try:

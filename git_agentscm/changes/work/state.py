@@ -34,6 +34,8 @@ class Usage(Open):
     input_tokens: Tokens | None = None
     output_tokens: Tokens | None = None
     cached_tokens: Tokens | None = None
+    cache_read_tokens: Tokens | None = None
+    cache_write_tokens: Tokens | None = None
 
 
 class ReportedAction(Open):
@@ -89,6 +91,8 @@ class WorkEvent(Event):
     in_worktree: bool | None = None
     setup: Setup | None = None
     usage: Usage | None = None
+    # In US dollars, by model, since the session's last report of them.
+    costs: dict[Line, Annotated[float, Field(ge=0, le=10**9)]] | None = None
     action: ReportedAction | None = None
 
 

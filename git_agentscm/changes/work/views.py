@@ -45,6 +45,8 @@ class UsageTotals(Model):
     input_tokens: int | None
     output_tokens: int | None
     cached_tokens: int | None
+    cache_read_tokens: int | None
+    cache_write_tokens: int | None
     sessions: int
     sessions_without_usage: int
     complete: bool

@@ -66,7 +66,7 @@ def command(name: str) -> click.Command:
 
     def run(**values: object) -> int:
         ctx = click.get_current_context()
-        chosen = [flag for flag in entry.shortcuts if values.pop(flag.lstrip("-"))]
+        chosen = [flag for flag in entry.shortcuts if _is_chosen(flag, values)]
         exit_code, watching = bool(values.pop("exit_code", False)), values.pop("watch", False)
         page, asking = values.pop("html", None), values.pop("interactive", False)
         values["identity"] = ctx.meta.get("agentscm.identity") if acts else None
@@ -86,7 +86,7 @@ def command(name: str) -> click.Command:
             target, fixed = entry.shortcuts[chosen[0]]
             unknown = arguments.keys() - registry.load(target).arguments.model_fields.keys()
             if others := [*chosen[1:], *(f"--{key.replace('_', '-')}" for key in sorted(unknown))]:
-                ctx.fail(f"{chosen[0]} does not go with {others[0]}.")
+                ctx.fail(f"{chosen[0].split()[0]} does not go with {others[0]}.")
             arguments |= fixed
         if asking:
             from git_agentscm.interfaces.cli import hunk_by_hunk
@@ -129,8 +129,9 @@ def command(name: str) -> click.Command:
         where = "Write the status page to FILE, or to standard output."
         fields.append(click.Option(["--html"], metavar="[FILE]", is_flag=False, flag_value="-", help=where))
     shortcuts = [
-        click.Option([flag], is_flag=True, help=f"The same as `{_spelled(*target)}`.")
-        for flag, target in entry.shortcuts.items()
+        click.Option([flag], is_flag=not value, metavar=value, help=f"The same as `{_spelled(*target)}`.")
+        for usage, target in entry.shortcuts.items()
+        for flag, _, value in [usage.partition(" ")]
     ]
     return Declared(
         name.rpartition(".")[2],
@@ -139,6 +140,11 @@ def command(name: str) -> click.Command:
         help=f"{summary}.\n\n{declared.description}",
         short_help=summary,
     )
+
+
+def _is_chosen(shortcut: str, values: dict[str, object]) -> bool:
+    name, _, value = shortcut.lstrip("-").partition(" ")
+    return values[name] is not None if value else bool(values.pop(name))
 
 
 def _shown(field: FieldInfo) -> Cli:

@@ -18,6 +18,7 @@ from git_agentscm.changes.conversations.spool import Bookmark, ConversationEvent
 from git_agentscm.changes.review.authority import Home
 from git_agentscm.changes.review.review_log import ReviewLog
 from git_agentscm.changes.work.state import Work
+from git_agentscm.commands._work import recording
 from git_agentscm.commands.work import usage as work_usage
 from git_agentscm.commands.work.usage import UsageArguments
 from git_agentscm.core import secrets
@@ -55,6 +56,7 @@ def take(ctx: Context, session: AgentSession, event: HookEvent, now: Snapshot) -
             news.end_turn(last, now, shareable=is_watched)
         store.append(session.key, news.events)
         counted = store.counted(last.time if last.offset else 0) | last.counted if read.tokens else {}
+        paid = store.costs() | last.costs if read.costs else {}
         is_same_turn = event.is_compaction or (last.in_turn and event.kind == "prompt" and not event.words)
         mark = Bookmark(
             time=moment,
@@ -66,10 +68,12 @@ def take(ctx: Context, session: AgentSession, event: HookEvent, now: Snapshot) -
             prompted=last.prompted or event.kind == "prompt",
             opened=moment if event.is_opening else last.opened or moment,
             counted=last.counted | read.tokens,
+            costs=last.costs | read.costs,
         )
         store.set_bookmark(session.key, mark)
-    if work and (read.tokens or (event.kind == "stop" and event.text("model"))):
-        _report(ctx, work, session, event, read, counted)
+    if work:
+        with contextlib.suppress(ValidationError):  # Such as a model's name that no record could hold.
+            _report(ctx, work, session, event, read, counted, paid)
 
 
 def _reading(event: HookEvent, last: Bookmark) -> Reading:
@@ -115,21 +119,28 @@ def _report(
     event: HookEvent,
     read: Reading,
     counted: dict[str, TokenCount],
+    paid: dict[str, float],
 ) -> None:
     own, effort = session.id.partition(":")[2], event.message.get("effort")
     facts: dict[str, object] = {
+        "work_id": work.id,
         "session_id": f"{own}/{session.subagent}" if session.subagent else own,
         "parent_session_id": own if session.subagent else None,
-        "model": read.model or event.text("model") or None,
         "effort": effort.get("level") if isinstance(effort, dict) else None,
         "permission_mode": event.text("permission_mode") or None,
     }
-    for place, name in enumerate(TokenCount._fields if read.tokens else ()):
-        earlier = sum(count[place] for key, count in counted.items() if key in read.tokens)
-        facts[name] = max(sum(count[place] for count in read.tokens.values()) - earlier, 0)
-    with contextlib.suppress(ValidationError):  # Such as a model's name that no record could hold.
-        given = UsageArguments.model_validate(facts | {"work_id": work.id})
-        work_usage.run(ctx, given).apply()
+    is_named = event.kind == "stop" and event.text("model")
+    for model in dict.fromkeys(read.models.values()) or ([read.model] if is_named else []):
+        keys = [key for key, by in read.models.items() if by == model]
+        said = facts | {"model": model or event.text("model") or None}
+        for name in TokenCount._fields:
+            if now := [n for key in keys if (n := getattr(read.tokens[key], name)) is not None]:
+                earlier = sum(getattr(counted[key], name) or 0 for key in keys if key in counted)
+                said[name] = max(sum(now) - earlier, 0)
+        work_usage.run(ctx, UsageArguments.model_validate(said)).apply()
+    if costs := {key.partition(" ")[2]: max(n - paid.get(key, 0), 0) for key, n in read.costs.items()}:
+        given = UsageArguments.model_validate(facts)
+        recording.change(ctx, given, "usage", lambda *_: [{"costs": costs}]).apply()
 
 
 class _News:

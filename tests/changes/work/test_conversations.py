@@ -187,6 +187,48 @@ def test_what_was_said_before_the_opt_in_and_is_read_after_it_stays_here(sharing
     assert texts(sharing.bob, work) == ['With DB_PASS=[secret] and password: "[secret]"', "Answer 2"]
 
 
+def test_usage_adds_up_by_model_and_agent_and_counts_nothing_twice(team):
+    def tell(event, session, *found):
+        with (file := team.path.parent / session).open("a") as stream:
+            stream.writelines(json.dumps(row) + "\n" for row in found)
+        fire(team, event, session, transcript_path=str(file))
+
+    def claude(key, model):
+        usage = {"input_tokens": 100, "cache_read_input_tokens": 7, "cache_creation_input_tokens": 2}
+        return {"type": "assistant", "message": {"id": key, "model": model, "content": "x", "usage": usage}}
+
+    def cost(big):
+        used = {"big": {"costUSD": big}, "small": {"costUSD": 0.25}}
+        return {"type": "cost-state", "sessionId": "s", "startTime": 1, "modelUsage": used}
+
+    def sums(rows):
+        keys = ("input_tokens", "cache_read_tokens", "cache_write_tokens", "cost_usd")
+        return {row["name"]: [row[key] for key in keys] for row in rows}
+
+    team.ok("work", "start", "Mine")
+    tell("Stop", "one", *(first := [claude("a", "big"), claude("b", "small")]))
+    tell("SessionEnd", "one", cost(1))
+    # The totals of a resumed session, and of a fork, go on from the earlier ones.
+    tell("SessionEnd", "one", claude("c", "big"), cost(2))
+    tell("SessionEnd", "fork", *first, claude("d", "big"), cost(3))
+    record = {"response_id": "r", "usage": {"input_tokens": 50, "cached_input_tokens": 20}}
+    context = {"type": "turn_context", "payload": {"model": "gpt"}}
+    tell("Stop", "codex", context, {"type": "token_usage_record", "payload": record})
+    team.ok("work", "usage", "--input-tokens", "5", "--as", "bob")
+    found = team.ok("work", "usage", "--since", "1 hour ago")
+    assert sums(found["by_model"]) == {
+        "big": [300, 21, 6, 3],
+        "small": [100, 7, 2, 0.25],
+        "gpt": [30, 20, None, None],
+        None: [5, None, None, None],
+    }
+    assert sums(found["by_agent"])["bob"] == [5, None, None, None]
+    assert sum(row["input_tokens"] for row in found["by_agent"]) == 435
+    assert "$3.2500+" in team.says("work", "usage", "--since", "2020-01-01")
+    assert team.ok("work", "usage", "--since", "2999-01-01")["total"]["input_tokens"] is None
+    assert "neither a span" in team.envelope("work", "usage", "--since", "soon")["error"]["message"]
+
+
 def answer(client, text, folder, *, is_summary=False):
     """The rows of one answer, dated now."""
     time, usage = {"timestamp": datetime.now(UTC).isoformat()}, {"input_tokens": 100}
