@@ -6,6 +6,7 @@ from typing import NamedTuple
 from git_agentscm.changes import lookups
 from git_agentscm.changes.change import Change, Changes
 from git_agentscm.changes.review.authority import Authority
+from git_agentscm.changes.review.state import Draft
 from git_agentscm.core.landings import Landings, has_landed
 from git_agentscm.git import history, refs
 from git_agentscm.git.errors import Error
@@ -46,9 +47,9 @@ def footing(
         if abandoned or not draft.discarded
     ]
     drafts.sort(key=lambda draft: not draft.discarded)  # Of two with one revision, the last counts.
-    proposed = {event.head: draft for draft in drafts for event in draft.events.values()}
-    declared = _declared(changes, own, target)
-    for commit in [*history.walk(repo, [tip], [fork], "--first-parent")[1:], fork]:
+    proposed = {head: draft for draft in drafts for head in _own_heads(draft, own)}
+    declared, line = _declared(changes, own, target), history.walk(repo, [tip], [fork], "--first-parent")
+    for commit in [*(line if tip in declared else line[1:]), fork]:
         lower = changes.of_draft(proposed[commit]) if commit in proposed else declared.get(commit)
         if not lower or not history.reaches(repo, [commit], fork):
             continue
@@ -65,6 +66,13 @@ def footing(
         is_merged_in = history.reaches(repo, [tip], now) and not history.reaches(repo, [commit], now)
         return Footing(lower, now if is_merged_in else commit, now)
     return None
+
+
+def _own_heads(draft: Draft, upper: Change) -> set[str]:
+    """Not those that it was later stacked on, or that `upper` had proposed before it. They are borrowed."""
+    earlier = upper.draft.events.values() if upper.draft else ()
+    borrowed = {each.head for each in earlier if each.position < draft.first.position}
+    return {each.head for each in draft.events.values()} - borrowed - {e.base for e in draft.events.values()}
 
 
 def _declared(changes: Changes, own: Change, target: str) -> dict[str, Change]:

@@ -1,0 +1,115 @@
+"""Stacked changes, a worktree of someone else's change, and what is new to a reviewer."""
+
+import shlex
+from pathlib import Path
+
+import pytest
+from world import Repo
+
+BOB = ("--as", "bob")
+
+
+def changed(repo, *words):
+    patch = repo.ok("review", "diff", *words)["drafts"][0]["patch"]
+    return [row for row in patch.splitlines() if row.startswith("+") and not row.startswith("+++")]
+
+
+def stack(team):
+    """Lower in the main worktree, and upper in one of its own."""
+    team.git("switch", "-c", "lower")
+    team.ok("work", "start", "Lower")
+    team.edit("a", {5: "first"}, "Lower")
+    upper = Repo(Path(team.ok("work", "start", "Upper", "--on", "lower")["worktree"]["path"]))
+    upper.edit("b", {5: "upper"}, "Upper")
+    return upper
+
+
+@pytest.mark.parametrize("strategy", ["merge", "squash", "rebase"])
+def test_propose_follows_the_change_below_until_that_has_landed(team, strategy):
+    upper = stack(team)
+    assert team.land("upper", "--strategy", strategy) == ([], {"upper": "review_differs"})
+    with team.on("main"):
+        team.edit("c", {5: "moved on"}, "Main")
+    team.git("switch", "lower")
+    assert upper.ok("propose")["stacked_on"] == "lower" and upper.rev("HEAD^") == team.rev("lower")
+    assert team.land("upper", "--strategy", strategy) == ([], {"upper": "review_differs"})
+
+    old = upper.rev("HEAD")
+    upper.change("d", {5: "uncommitted"})
+    team.edit("a", {5: "second"}, "Lower", "--amend")
+    team.ok("propose")
+    assert upper.ok("propose", "-n") and upper.rev("HEAD") == old
+    assert upper.ok("propose")["steps"] == ["draft.rebase"] and upper.rev("HEAD^") == team.rev("lower")
+    assert upper.git("status", "--porcelain").split() == ["M", "d"] and "second" in upper.read("a")
+    assert team.git("for-each-ref", "--points-at", old, "refs/agentscm/recovery")
+    assert changed(team, "upper", *BOB) == ["+upper"]
+
+    team.git("switch", "main")
+    team.land("lower", "--strategy", strategy)
+    team.edit("c", {5: "and on"}, "Main again")
+    upper.edit("b", {6: "more"}, "More", "b")
+    assert upper.ok("propose")["stacked_on"] is None and upper.rev("HEAD~2") == team.rev("main")
+    assert team.land("upper") == (["upper"], {})
+
+
+def test_a_conflict_moves_nothing_and_its_command_leads_on(team):
+    upper = stack(team)
+    team.ok("propose")
+    upper.edit("a", {5: "upper's"}, "Clash")
+    old = upper.rev("HEAD")
+    team.edit("a", {5: "second"}, "Lower", "--amend")
+    team.ok("propose")
+    error = upper.fails("reconciliation_required", "propose")
+    assert upper.rev("HEAD") == old
+    assert upper.process(*shlex.split(error["suggested_command"])).status == 1
+    upper.resolve("a", {1: "the file a", 5: "both"})
+    upper.git("-c", "core.editor=true", "rebase", "--continue")
+    upper.ok("propose")
+    assert upper.subjects("lower..upper") == ["Upper", "Clash"]
+    assert changed(team, "upper", *BOB) == ["+both", "+upper"]
+
+
+def test_a_branch_that_only_copied_a_commit_is_not_below_it(team):
+    team.branch("topic", a={5: "mine"})
+    team.ok("propose", "topic")
+    team.git("branch", "copy", "topic")
+    team.ok("propose", "copy")
+    with team.on("copy"):
+        team.edit("a", {5: "theirs"}, "Theirs", "--amend")
+        team.ok("propose")
+    with team.on("topic"):
+        team.edit("b", {5: "more"}, "More")
+        assert team.ok("propose")["stacked_on"] is None
+    assert changed(team, "topic", *BOB) == ["+mine", "+more"]
+
+
+def test_a_reviewer_opens_a_change_and_later_sees_only_what_is_new(crew):
+    ann, bob = crew.ann, crew.bob
+    ann.git("switch", "-c", "topic")
+    ann.edit("a", {5: "seen"}, "Topic")
+    ann.edit("b", {5: "clashes"}, "More")
+    ann.ok("propose")
+    first, second = (bob.ok("work", "open", "topic")["worktree"] for _ in range(2))
+    there = Repo(Path(first["path"]))
+    assert (first["detached"], second["detached"], there.rev("topic")) == (False, True, ann.rev("topic"))
+    there.fails("not_lead", "work", "checkpoint", "--next", "Mine now")
+    assert changed(there, "--since-last", *BOB) == ["+seen", "+clashes"]
+    there.ok("review", "approve", *BOB)
+    there.ok("sync")
+
+    with ann.on("main"):
+        ann.edit("a", {1: "from main"}, "Main")
+        ann.edit("b", {5: "main's"}, "Main again")
+        ann.git("push")
+    ann.git("switch", "topic")
+    ann.git("rebase", "main", check=False)
+    ann.resolve("b", {1: "the file b", 5: "resolved"})
+    ann.git("-c", "core.editor=true", "rebase", "--continue")
+    ann.edit("c", {5: "new"}, "New")
+    ann.ok("propose")
+    bob.ok("sync")
+    assert changed(bob, "topic", "--since-last", "--as", "cat") == ["+seen", "+resolved", "+new"]
+    assert changed(bob, "topic", "--since-last", *BOB) == ["+resolved", "+new"]
+    assert bob.ok("review", "diff", "topic", "--since-last", *BOB)["conflicts"] == ["b"]
+    bob.ok("review", "approve", "topic", *BOB)
+    assert changed(bob, "topic", "--since-last", *BOB) == []
