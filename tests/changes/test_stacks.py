@@ -86,6 +86,7 @@ def test_a_branch_that_only_copied_a_commit_is_not_below_it(team):
 def test_a_reviewer_opens_a_change_and_later_sees_only_what_is_new(crew):
     ann, bob = crew.ann, crew.bob
     ann.git("switch", "-c", "topic")
+    ann.ok("work", "start", "Topic")
     ann.edit("a", {5: "seen"}, "Topic")
     ann.edit("b", {5: "clashes"}, "More")
     ann.ok("propose")
@@ -113,3 +114,6 @@ def test_a_reviewer_opens_a_change_and_later_sees_only_what_is_new(crew):
     assert bob.ok("review", "diff", "topic", "--since-last", *BOB)["conflicts"] == ["b"]
     bob.ok("review", "approve", "topic", *BOB)
     assert changed(bob, "topic", "--since-last", *BOB) == []
+    bob.git("pull")
+    assert "commits_left_behind" not in bob.ok("accept", "topic", *BOB)["notices"]
+    assert bob.ok("work", "show", "topic")["work"]["state"] == "done"

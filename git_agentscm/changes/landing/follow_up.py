@@ -88,6 +88,9 @@ class Works:
         tip = remotes.branch_tip(repo, str(change.branch))
         if not tip or history.reaches(repo, [landed], tip) or is_superseded(change, tip):
             return False
+        draft = change.draft
+        if draft and tip != draft.latest.head and tip in (each.head for each in draft.events.values()):
+            return False  # A reviewer's copy of an earlier revision.
         # A reworded or rebased copy of what landed has nothing more.
         return not landings.has_landed(repo, target, tip)
 

@@ -145,10 +145,11 @@ def submit(
 
 def _bring_up(tx: Transaction, draft: Draft, asked: SubmittedDraft, *, behind: bool) -> None:
     authority, branch = draft.authority, draft.latest.branch
+    moving = [each.old for each in tx.moves]
     if behind or asked.candidate_id or asked.resolved_state is not None:
         candidate = drafting.confirmed(tx, draft, asked.candidate_id)
         drafting.rebase(tx, candidate, resolution.tree(candidate, asked.resolved_state, None))
-    elif branch and refs.get(tx.repo, refs.HEADS + branch) not in (None, draft.latest.head):
+    elif branch and refs.get(tx.repo, refs.HEADS + branch) not in (None, draft.latest.head, *moving):
         again = command_line("draft", "update", draft.id)
         said = f"{branch} has moved since its draft was made. `{again}` updates the draft."
         tx.ctx.notice("draft_outdated", said)

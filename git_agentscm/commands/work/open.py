@@ -1,20 +1,17 @@
 """Get a worktree of a change, to try it or to pick it up."""
 
 from git_agentscm.changes import change, lookups
+from git_agentscm.changes.news import News
 from git_agentscm.changes.work import worktrees
 from git_agentscm.changes.work.worktrees import NewWorktree
 from git_agentscm.core import lists
 from git_agentscm.core.command import Acting, Context, Effects, Planned, Write
 from git_agentscm.core.declarations import argument, option
-from git_agentscm.core.forks import binding
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import refs
-from git_agentscm.git.errors import Error
 from git_agentscm.git.text import shell_word
-from git_agentscm.store import outbox, unions
 from git_agentscm.store.journal import RefUpdate
 from git_agentscm.store.model import Line, Model
-from git_agentscm.store.remote import Remote
 
 
 class OpenArguments(Acting):
@@ -31,22 +28,18 @@ def run(ctx: Context, args: OpenArguments) -> Write[WorkOpened]:
     """Fetches the records, and checks the change out. You become neither its lead nor an author, so you can
     still approve it. HEAD is detached if its branch is in use here, or holds something else.
     """
-    repo = ctx.repo
-    if not ctx.planning and (remote := binding.likely_downstream(repo, "", None)):
-        try:
-            outbox.take_in(there := Remote(repo, remote), unions.REVIEWS)
-            outbox.take_in(there, unions.WORK)
-        except Error as error:
-            ctx.notice("remote_unreadable", f"{remote} may have a newer revision: {error.message}.")
+    if not ctx.planning:
+        News(ctx).wait(0)
     changes = change.read(ctx)
     found = changes.find(args.change, ctx.me)
-    new = worktrees.choose_for(
-        ctx, found.branch or str(found.id), lookups.existing_tip(changes, found), args.path
-    )
+    tip = lookups.existing_tip(changes, found)
+    new = worktrees.choose_for(ctx, found.branch or str(found.id), tip, args.path)
     opened, ref = WorkOpened(worktree=new, lead=found.lead), refs.HEADS + new.branch
 
     def plan() -> Planned[WorkOpened]:
-        made = [] if new.detached or refs.get(repo, ref) else [RefUpdate(ref=ref, old=None, new=new.commit)]
+        made = (
+            [] if new.detached or refs.get(ctx.repo, ref) else [RefUpdate(ref=ref, old=None, new=new.commit)]
+        )
         return opened, Effects(writes=[new.path], ref_updates=made)
 
     def apply() -> WorkOpened:

@@ -20,7 +20,7 @@ _SECTIONS = {
     },
     "patch": {"Commands": "list show create select refresh finish"},
     "review": {"Commands": "list diff show approve reject comment"},
-    "work": {"Commands": "start status list show checkpoint handover finish clean"},
+    "work": {"Commands": "start status list show open checkpoint handover finish clean"},
 }
 
 # These serve the command line itself, and are not commands of the protocol.
