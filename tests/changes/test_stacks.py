@@ -116,4 +116,4 @@ def test_a_reviewer_opens_a_change_and_later_sees_only_what_is_new(crew):
     assert changed(bob, "topic", "--since-last", *BOB) == []
     bob.git("pull")
     assert "commits_left_behind" not in bob.ok("accept", "topic", *BOB)["notices"]
-    assert bob.ok("work", "show", "topic")["work"]["state"] == "done"
+    assert bob.ok("work", "show", "topic")["verdict"]["state"] == "landed"
