@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 
 from git_agentscm.changes import stacks
+from git_agentscm.changes.landing import reverts
 from git_agentscm.changes.review import authority as authorities
 from git_agentscm.changes.review import candidates, operations, remote
 from git_agentscm.changes.review.authority import Authority
@@ -122,6 +123,7 @@ def span_of(tx: Transaction, authority: Authority, branch: str, field: str) -> t
         ]
         step = git_command("branch", branch, proposed[-1]) if proposed else "git branch --all"
         raise not_found(f"there is no branch {branch}", step)
+    tip = reverts.restored(tx, authority, branch, tip)
     if not (base := stacks.fork_point(authority, tip)):
         if repo.shallow:
             problem = f"this clone is shallow, and does not reach where {branch} left {authority.name}"

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from git_agentscm.changes import change
-from git_agentscm.changes.landing import health, queue_entries, ready, run
+from git_agentscm.changes.landing import health, queue_entries, ready, reverts, run
 from git_agentscm.changes.landing.health import RedTarget
 from git_agentscm.changes.landing.queue import Queue
 from git_agentscm.changes.landing.queue_entries import Named, QueueEntry
@@ -39,6 +39,8 @@ class LandArguments(LandingArguments):
     override: Text | None = option(
         None, "REASON", "Land although a gate is not satisfied, and record why. Reviews still count."
     )
+    revert: Word | None = option(None, "CHANGE", "Take back its landing, or a commit of the target.")
+    message: Text | None = option(None, "-m --message WHY", "With --revert: why, for its lead and the log.")
 
 
 class ReleasedLease(Model):
@@ -55,6 +57,7 @@ class Moved(Model):
     old_tip: Oid | None
     new_tip: Oid | None
     finished_work: list[str]
+    reopened_work: list[str]
     released_leases: list[ReleasedLease]
     rebuilds: int
 
@@ -104,6 +107,9 @@ def landed(
 
     def fill(queue: Queue, _: LocalTarget) -> None:
         first(queue)
+        if args.revert:
+            _revert(ctx, queue, args.revert, str(args.message))
+            return
         entries = queue_entries.find_all(queue.changes, queue.authority, named)
         if approved:
             more = _wholly_proposed(ctx, queue, ready.entries(queue, [entry.review for entry in entries]))
@@ -112,6 +118,8 @@ def landed(
         queue.take(queue_entries.lower_first(entries), batch=args.batch)
 
     done = run.run(ctx, args, *min(targets), fill, args.override)
+    if args.revert and done.queue.refused and not ctx.planning:
+        done.place.send_reviews([str(done.queue.refused[0].review_id)])
     if ctx.watched is not None:
         ctx.watched.update(ready.marks(done.queue))
     if args.override and ctx.planning:
@@ -127,6 +135,16 @@ def landed(
         held_back=[each.name for each in held_back],
     )
     return outcome, done.effects
+
+
+def _revert(ctx: Context, queue: Queue, name: str, why: str) -> None:
+    """Its review is kept only if all that it lacks is approvals."""
+    review = reverts.propose(ctx, queue.changes, queue.authority, name, why)
+    queue.take([ready.entry_of(review)._replace(name=f"the revert of {name}")])
+    if queue.refused and queue.refused[0].reason != "review_required":
+        error = refusal(review, queue.refused[0])
+        error.suggest = queue.refused[0].next_action if queue.refused[0].failed else None
+        raise error
 
 
 def _wholly_proposed(ctx: Context, queue: Queue, entries: list[QueueEntry]) -> list[QueueEntry]:
@@ -149,7 +167,11 @@ def _wholly_proposed(ctx: Context, queue: Queue, entries: list[QueueEntry]) -> l
 def _refuse_contradictions(args: LandArguments, *, watching: bool) -> None:
     if watching and args.branches:
         raise invalid("branches", "--watch lands whatever is approved, and takes no branch")
-    if not args.branches and not args.approved and not watching:
+    if args.revert and (args.branches or args.approved or watching):
+        raise invalid("revert", "--revert takes back one landing, and lands nothing else")
+    if bool(args.revert) != bool(args.message and args.message.strip()):
+        raise invalid("message", "--revert and -m WHY go together")
+    if not args.branches and not args.approved and not watching and not args.revert:
         raise invalid(
             "branches", "name a branch, or take all that is approved", command_line("land", "--approved")
         )
@@ -189,6 +211,7 @@ def moved(ctx: Context, done: Done) -> Moved:
         old_tip=queue.start,
         new_tip=queue.tip,
         finished_work=done.works,
+        reopened_work=done.reopened,
         released_leases=[ReleasedLease(holder=each.holder, paths=each.paths) for each in done.leases],
         rebuilds=done.rebuilds,
     )
@@ -283,6 +306,9 @@ def approval(given: ApprovalView) -> str:
 def aftermath(out: Terminal, moved: Moved) -> lists.Hints:
     finished, released = out.did("Finished", "Would finish"), out.did("Released", "Would release")
     rows = [f"{finished} {key}." for key in moved.finished_work]
+    rows += [
+        f"{out.did('Reopened', 'Would reopen')} {key}, and its lead is told." for key in moved.reopened_work
+    ]
     rows += [f"{released} the lease of {e.holder} on {lists.few(e.paths)}." for e in moved.released_leases]
     if moved.rebuilds:
         rows.append(f"Built again {count(moved.rebuilds, 'time')}, because the target moved meanwhile.")

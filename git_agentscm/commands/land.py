@@ -14,6 +14,9 @@ def run(ctx: Context, args: LandArguments) -> Write[Queued]:
 
     Landing finishes the branch's work and releases its leases. `undo` takes back a landing that was not
     pushed.
+
+    A check that the target fails by itself is no branch's fault: the queue finds the commit, and lands only
+    what makes it pass. `--revert` lands the inverse of a landing, with your approval, and reopens its work.
     """
     return Write(lambda: _landing.landed(ctx, args), lambda: _landing.landed(ctx, args)[0])
 

@@ -90,7 +90,7 @@ def run(ctx: Context, args: ReportArguments) -> Report:
         by_branch.setdefault(each.branch, each)
     verdicts = cache(lambda: Verdicts(ctx, change.read(ctx)))
     return Report(
-        red=health.of_usual_target(ctx),
+        red=gated.red if gated else None,
         agents=part("agents", lambda: work_status.lines(verdicts(), scan, held)),
         repository=repo.cwd.name,
         branch=branch,

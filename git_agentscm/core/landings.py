@@ -34,6 +34,11 @@ def record(head: str, before: str, tree: str) -> tuple[bytes, bytes]:
     return commits.LANDED, f"{head} {before} {tree}".encode()
 
 
+def recorded_in(repo: Repository, commit: str) -> Landing | None:
+    said = _RECORD.search(repo.objects.read(commit).partition(b"\n\n")[0])
+    return Landing(commit, said["head"].decode(), said["before"].decode()) if said else None
+
+
 def has_landed(repo: Repository, target: str, tip: str) -> bool:
     """Whether landing `tip` would bring the commit `target` nothing."""
     if not history.common_ancestor(repo, [target, tip]):

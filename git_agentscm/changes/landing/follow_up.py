@@ -2,11 +2,14 @@
 
 from collections.abc import Collection
 
-from git_agentscm.changes import leases
+from git_agentscm.changes import leases, lookups
 from git_agentscm.changes.change import Change, Changes, is_superseded
-from git_agentscm.changes.inbox import letters
+from git_agentscm.changes.inbox import letters, seen
+from git_agentscm.changes.inbox.letters import Letter
+from git_agentscm.changes.landing import reverts
 from git_agentscm.changes.landing.queue import Queue
 from git_agentscm.changes.landing.queue_entries import Part, QueueEntry
+from git_agentscm.changes.review import approvals
 from git_agentscm.changes.review.review_log import ReviewLog
 from git_agentscm.changes.review.state import Review
 from git_agentscm.changes.work import state
@@ -15,6 +18,7 @@ from git_agentscm.core import landings
 from git_agentscm.core.command import Context
 from git_agentscm.git import diffs, history, remotes
 from git_agentscm.git.checkout import uncommitted
+from git_agentscm.git.errors import command_line
 from git_agentscm.git.repository import Repository
 from git_agentscm.leases.table import Lease
 from git_agentscm.store import events
@@ -64,10 +68,13 @@ class Works:
         self.ahead: list[str] = []
         self.ended: list[Change] = []
         self.going_on: list[Change] = []
+        self.reopened: list[str] = []
 
     def finish(self, queue: Queue) -> None:
         changes, made = self._changes, [landed.commit for _, landed in queue.landed]
         for (entry, landed), before in zip(queue.landed, [queue.start, *made], strict=False):
+            if entry.review and approvals.is_revert(entry.review):
+                self._reopen(entry.review, landed.commit)
             for part in entry.parts:
                 found = _changes_of(changes, entry, part)
                 if part.branch and self._is_ahead(found[0], part.head, landed.commit):
@@ -83,6 +90,30 @@ class Works:
         self.going_on = [each for each in changes.current() if each.id not in over]
         self.going_on += [Change(branch) for branch in self.ahead]
 
+    def _reopen(self, revert: Review, commit: str) -> None:
+        """All that had landed in that move. Work that a draft only implied is stored now."""
+        changes, said = self._changes, revert.drafts[0].first
+        if not (move := said.reverts) or not move.draft:
+            return
+        named = changes.find(move.draft)
+        for change in map(changes.of_draft, named.review.drafts) if named.review else [named]:
+            work = change.work or lookups.implied_work(change)
+            for event in () if change.work else work.events.values():
+                self._added.add(state.FOLDER, work.id, event)
+            text = letters.fitted(
+                f"Reverted on {revert.authority.name}: {' '.join(str(said.description).split())}"
+            )
+            again = work.passing_to(work.lead, takeover=False)
+            step = (
+                f"fix it on its branch; without a rebase, `{command_line('propose')}` brings all of it back"
+            )
+            letter = {"kind": "revert", "to": [work.lead], "text": text, "work": work.id, "onto": commit}
+            self._added.add(seen.FOLDER, "shared", self._added.new(Letter, self._me, letter))
+            self._add(
+                work, landed=commit, base=move.base, head=move.head, summary=text, next_action=step, **again
+            )
+            self.reopened.append(work.id)
+
     def _is_ahead(self, change: Change, landed: str, target: str) -> bool:
         repo = self._changes.repo
         tip = remotes.branch_tip(repo, str(change.branch))
@@ -97,12 +128,12 @@ class Works:
     def revise(self, target: str, gone: Collection[str], back: Collection[str]) -> None:
         for work in self._changes.all_work():
             ends = [event for event in work.applied if event.kind == "finish"]
-            commit = ends[-1].landed if ends else None
+            commit, revert = ends[-1].landed if ends else None, reverts.reopening(work)
             if commit and commit in gone and not work.open:
                 again = work.passing_to(work.lead, takeover=False)
                 self._add(work, landed=commit, summary="Its landing was undone.", **again)
-            elif commit and commit in back and work.open:
-                self._finish(work, commit, target)
+            elif commit and work.open and (commit in back or (revert and revert.landed in gone)):
+                self._finish(work, commit, target, base=ends[-1].base, head=ends[-1].head)
 
     def _finish(self, work: Work, commit: str, target: str, **span: str | None) -> None:
         summary = f"Landed on {target[:200]} as {commit[:10]}."

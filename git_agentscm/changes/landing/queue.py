@@ -4,9 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from git_agentscm.changes import stacks
 from git_agentscm.changes.change import Changes
-from git_agentscm.changes.landing import health, queue_entries, review_gate
+from git_agentscm.changes.landing import health, queue_entries, reverts, review_gate
 from git_agentscm.changes.landing.checks import Checker, GateVerdict, failure
 from git_agentscm.changes.landing.health import RedTarget
 from git_agentscm.changes.landing.queue_entries import QueueEntry
@@ -19,8 +18,7 @@ from git_agentscm.changes.review.authority import Authority
 from git_agentscm.changes.review.state import Review
 from git_agentscm.changes.work.state import Work
 from git_agentscm.core.command import Context
-from git_agentscm.core.landings import has_landed
-from git_agentscm.git import commits, committing, history, refs
+from git_agentscm.git import commits, committing, refs
 from git_agentscm.git.errors import Error, command_line
 from git_agentscm.resolve.standing import Standing
 
@@ -153,12 +151,14 @@ class Queue:
         onto = next((each.built.commit for each in reversed(ahead) if each.built), self.tip)
         built, policies = None, []
         try:
+            works = self._works_of(entry)
+            self._refuse_reverted(entry, works)
             if self._has_taken(entry, ahead) or not (built := self._builder.build(entry, onto)):
                 return Hopeful(entry)
             self._refuse_broken_policy(entry, built)
             now = self._policies.at(onto)
             policies = [self.policy, *([now] if now != self.policy else [])]
-            self._refuse_halted(entry)
+            refuse_halted(works, override=self._checker.override)
             counted = [
                 review_gate.require(self.log, self.authority, entry, p.review, onto, built.commit)
                 for p in policies
@@ -249,32 +249,20 @@ class Queue:
             self.authority.is_memory and queue_entries.has_landed(self.log.repo, entry.review, self.start)
         )
 
-    def _refuse_halted(self, entry: QueueEntry) -> None:
+    def _works_of(self, entry: QueueEntry) -> list[Work | None]:
         if self.authority.is_memory:
-            return
+            return []
         if entry.review:
-            works = [self.changes.work_of(draft) for draft in entry.review.drafts]
-        else:
-            branch = entry.parts[0].branch or entry.name
-            names = [branch, *refs.earlier_names(self._ctx.repo, branch)]
-            works = [change.work for change in next(filter(None, map(self.changes.on_branch, names)), [])]
-        refuse_halted(works, override=self._checker.override)
+            return [self.changes.work_of(draft) for draft in entry.review.drafts]
+        branch = entry.parts[0].branch or entry.name
+        names = [branch, *refs.earlier_names(self._ctx.repo, branch)]
+        return [change.work for change in next(filter(None, map(self.changes.on_branch, names)), [])]
 
-    def _refuse_early(self, entry: QueueEntry, onto: str) -> None:
-        """It would bring along the change that its draft or its work says it is stacked on."""
-        part, repo = entry.parts[0], self._ctx.repo
-        if self.authority.is_memory or not part.branch:
-            return
-        if part.base:
-            is_stacked = not history.reaches(repo, [onto], part.base)
-        else:
-            is_stacked = any(each.work and each.work.start.on for each in self.changes.on_branch(part.branch))
-        footing = stacks.footing(self.changes, self.authority, part.branch, part.head) if is_stacked else None
-        if footing and not has_landed(repo, onto, footing.commit):
-            step = ("propose", part.branch) if footing.has_moved else ("land", str(footing.lower.branch))
-            why = "has changed since" if footing.has_moved else "has not landed"
-            problem = f"it is stacked on {footing.lower.branch}, which {why}"
-            raise SetAside("review_differs", problem, command_line(*step))
+    def _refuse_reverted(self, entry: QueueEntry, works: Sequence[Work | None]) -> None:
+        for part, work in zip(entry.parts, works, strict=False):
+            if reverts.missed(self.authority, work, part.head):
+                problem = "its landing was reverted, so it must be proposed again to land whole"
+                raise SetAside("review_differs", problem, command_line("propose", part.branch or entry.name))
 
     def _refuse_broken_policy(self, entry: QueueEntry, built: Built) -> None:
         """Nothing could land after it."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pydantic import Field
 
 from git_agentscm.changes.change import Changes
+from git_agentscm.changes.inbox import letters
 from git_agentscm.changes.landing import follow_up
 from git_agentscm.changes.landing.checks import Checker
 from git_agentscm.changes.landing.follow_up import Works
@@ -50,6 +51,7 @@ class Done:
     queue: Queue
     place: LocalTarget
     works: list[str]
+    reopened: list[str]
     leases: list[Lease]
     rebuilds: int
     effects: Effects
@@ -97,7 +99,8 @@ def run(
         remote = LeaseAuthority(ctx.repo).remote
         where = f"{LEASES} on {remote}" if remote else LEASES
         effects = effects.replacing(writes=[*effects.writes, where])
-    return Done(queue, place, [work.id for work in works.changed], leases, attempts - 1, effects)
+    finished = [work.id for work in works.changed if work.id not in works.reopened]
+    return Done(queue, place, finished, works.reopened, leases, attempts - 1, effects)
 
 
 def _conclude(ctx: Context, queue: Queue, place: LocalTarget, override: str | None) -> tuple[Works, Effects]:
@@ -105,7 +108,7 @@ def _conclude(ctx: Context, queue: Queue, place: LocalTarget, override: str | No
     works = Works(queue.changes, ctx.me)
     follow_up.close_reviews(queue, ctx.me)
     if not queue.landed or not queue.tip:
-        if queue.found_merged and not ctx.planning:
+        if log.written() != log.commit and not ctx.planning:
             unions.absorb(repo, log.ref, log.written())
         if queue.already and queue.tip and not ctx.planning:  # As after a push whose reply was lost.
             place.catch_up(queue.tip, "take in what has landed")
@@ -155,4 +158,5 @@ def _concerned(queue: Queue, works: Works) -> Concerned:
     # A record's id begins as its tree's does.
     trees = (*(each.tree for each in landed), *(run.record[:8] for run in runs if run.record))
     heads = [part.head for entry, _ in queue.landed for part in entry.parts]
-    return Concerned(reviews, [work.id for work in works.changed], trees, heads)
+    subjects = [*(work.id for work in works.changed), *([letters.SHARED] if works.reopened else [])]
+    return Concerned(reviews, subjects, trees, heads)

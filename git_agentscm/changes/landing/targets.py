@@ -1,6 +1,7 @@
 """Moving the target once, with its records: by compare-and-swap here, or by one atomic leased push."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import NamedTuple
 
 from git_agentscm.changes.inbox import letters
@@ -93,6 +94,9 @@ class LocalTarget:
 
     def send_evidence(self, tip: str) -> None:
         """Have others learn that the target is red, and since when."""
+
+    def send_reviews(self, ids: list[str]) -> None:
+        """Have others see a revert that waits for their approval."""
 
 
 class RemoteTarget(LocalTarget):
@@ -187,6 +191,10 @@ class RemoteTarget(LocalTarget):
         self._send(
             EVIDENCE, lambda at: evidence.parcel(self._there, at, trees.__contains__), "Evidence stays"
         )
+
+    def send_reviews(self, ids: list[str]) -> None:
+        choose = partial(reviews.parcel, self._ctx, self._there, self.authority.home, only=ids)
+        self._send(REVIEWS, choose, "The review was not sent")
 
     def _send(self, ref: str, choose: Callable[[str | None], Parcel], otherwise: str) -> None:
         try:

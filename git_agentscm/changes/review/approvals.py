@@ -135,6 +135,8 @@ def signer(review: Review, key: str, rules: ReviewRules) -> str | None:
 
 def is_author(review: Review, name: str, signer: str | None) -> bool:
     """A key's owner is also the author under any other name, if the drafts or commits have their address."""
+    if is_revert(review):
+        return False
     written = [event for draft in review.drafts for event in draft.events.values()]
     names = {review.author, *(author for draft in review.drafts for author in draft.authors)}
     if name in names or not signer:
@@ -144,6 +146,23 @@ def is_author(review: Review, name: str, signer: str | None) -> bool:
     own = commits.read_many(repo, commits_of(repo, review.revisions))
     names |= {address(commit.author) for commit in own}
     return signer.casefold() in map(str.casefold, names)
+
+
+def is_revert(review: Review) -> bool:
+    """Whether it only takes back a move of its target, so that nobody wrote it. Its content decides."""
+    authority, now, move = review.authority, review.revisions[0], review.drafts[0].first.reverts
+    repo = authority.repo
+    if not move or not move.base or not now.base or review.drafts[1:] or not repo.objects.info(move.base):
+        return False
+    line = history.graph(repo, now.base, [move.base], "--first-parent")
+    inverse = Revision(draft="", base=move.head, head=move.base)
+    return (
+        move.head in line
+        and list(line.values())[-1].parents[:1] == [move.base]
+        and commits.read(repo, now.head).parents == (now.base,)
+        and replayed(authority, [inverse], authority.tree(now.base), authority.tree(now.head))
+        == authority.tree(now.head)
+    )
 
 
 def address(identity: bytes) -> str:

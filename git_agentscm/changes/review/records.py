@@ -21,12 +21,21 @@ AuthorityRef = Annotated[
 ]
 
 
+class Revision(Open):
+    """One draft's change: from the commit `base`, which an empty authority lacks, to `head`."""
+
+    draft: str
+    base: Oid | None = None
+    head: Oid
+
+
 class DraftEvent(Event):
     """All but `discarded` hold a whole revision, which replaces those in `after`.
 
     `requests` has a digest of what was asked under each idempotency key. The first event has the id of the
     draft's `work`, which is empty if there was none, and absent from older records. A revision has the
-    `authors` that the change had before it.
+    `authors` that the change had before it. The first event of a revert has the target's move that it
+    `reverts`, with the id of the change that had landed, if there was one.
     """
 
     kind: DraftEventKind
@@ -42,14 +51,7 @@ class DraftEvent(Event):
     head: Oid
     after: list[str] = []
     requests: dict[str, str] = {}
-
-
-class Revision(Open):
-    """One draft's change: from the commit `base`, which an empty authority lacks, to `head`."""
-
-    draft: str
-    base: Oid | None = None
-    head: Oid
+    reverts: Revision | None = None
 
 
 class ReviewEvent(Event):

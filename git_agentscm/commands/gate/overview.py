@@ -1,6 +1,7 @@
 """Show the gates of every branch and review."""
 
-from git_agentscm.changes.landing import queue_entries
+from git_agentscm.changes.landing import health, queue_entries
+from git_agentscm.changes.landing.health import RedTarget
 from git_agentscm.changes.review import review_log
 from git_agentscm.changes.review.authority import Home
 from git_agentscm.checks import gates, target
@@ -28,6 +29,7 @@ class BranchGates(Model):
 class GateOverview(Model):
     """`unjudged` has the reason for each branch whose policy cannot be used."""
 
+    red: RedTarget | None
     items: list[BranchGates]
     unjudged: dict[str, str]
 
@@ -66,4 +68,4 @@ def run(ctx: Context, args: NoArguments) -> GateOverview:
         except Error as error:
             error.raise_unless("policy_invalid", "invalid_request")
             unjudged[name] = error.message
-    return GateOverview(items=found, unjudged=unjudged)
+    return GateOverview(red=health.of_usual_target(ctx), items=found, unjudged=unjudged)

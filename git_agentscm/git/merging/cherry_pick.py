@@ -97,8 +97,19 @@ def pick_all(
     onto: str,
     answer: Callable[[Merge], Merge],
 ) -> Picked:
+    return pick_each(repo, merger, writer, history.walk(repo, [tip], [stop, onto], "--reverse"), onto, answer)
+
+
+def pick_each(
+    repo: Repository,
+    merger: Merger,
+    writer: Writer,
+    oids: list[str],
+    onto: str,
+    answer: Callable[[Merge], Merge],
+) -> Picked:
     """A commit that has become empty is dropped, and one that is already in its place is kept as it is."""
-    found = commits.read_many(repo, history.walk(repo, [tip], [stop, onto], "--reverse"))
+    found = commits.read_many(repo, oids)
     own = [commit for commit in found if len(commit.parents) < 2]
     head, tree, merges = onto, commits.tree_of(repo, onto), len(found) - len(own)
     while own and own[0].parents == (head,):

@@ -132,7 +132,7 @@ def test_a_pass_that_needed_an_ignored_file_opens_no_gate(team, run):
     team.commit("Use a helper", {"lib/helper.sh": "true\n", "main.sh": ". ./lib/helper.sh\n"})
     assert "without your ignored files" in team.says(*run.split(), status=1)
     assert team.gates() == {"t": "failed"}
-    assert team.land("topic", "--into", "main") == ([], {"topic": "check_failed"})
+    assert team.land("topic", "--into", "main") == ([], {"topic": "target_red"})
 
 
 def test_a_pass_beside_ignored_files_does_not_count_for_a_gate_that_only_the_target_has(team):
@@ -144,7 +144,7 @@ def test_a_pass_beside_ignored_files_does_not_count_for_a_gate_that_only_the_tar
     team.ok("verify")
     status = team.ok("gate", "status")
     assert (status["satisfied"], status["next_action"]) == (False, "git agentscm verify t --rev HEAD")
-    assert team.land("topic", "--into", "main") == ([], {"topic": "check_failed"})
+    assert team.land("topic", "--into", "main") == ([], {"topic": "target_red"})
 
 
 def test_an_ignored_file_that_a_gate_does_not_need_costs_no_second_run(team):

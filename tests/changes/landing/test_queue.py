@@ -61,7 +61,7 @@ def test_results_run_at_once_and_those_behind_a_failure_are_cancelled(team):
     )
     notes = team.git("grep", "-h", "outcome", "refs/notes/agentscm/evidence").splitlines()
     outcomes = sorted(each for row in notes if (each := json.loads(row)["outcome"]) != "incomplete")
-    assert outcomes == ["exited"] * 3 + ["interrupted"] * 2
+    assert outcomes == ["exited"] * 4 + ["interrupted"] * 2  # One is on the target itself.
 
 
 def test_a_branch_that_fails_first_is_not_blamed_for_one_ahead_of_it(team):
@@ -122,7 +122,7 @@ def test_a_pass_on_a_retry_is_flaky_and_is_reported(team, command):
 
 def test_retries_end_and_a_pass_of_a_mended_check_is_not_flaky(team):
     team.policy(gated("false", "retries = 1"))
-    assert team.land(*adding(team, "ok")) == ([], {"ok": "check_failed"}) and len(team.runs()) == 2
+    assert team.land(*adding(team, "ok")) == ([], {"ok": "target_red"}) and len(team.runs()) == 4
     team.policy(gated("true"))
     assert not team.ok("land", "ok")["landed"][0]["checks"][0]["flaky"]
 
@@ -192,7 +192,7 @@ def test_the_repair_of_a_gate_lands_by_an_override_which_is_recorded_and_sent(cr
     (landed,) = ann.ok("land", "repair", "--push", "--override", "The script is gone", "--as", "ann")[
         "landed"
     ]
-    assert (landed["overridden"], len(ann.runs())) == (["test"], 1)
+    assert (landed["overridden"], len(ann.runs())) == (["test"], 2)
     (record,) = [each for each in crew.origin.notes("main") if each["kind"] == "override"]
     assert (record["name"], record["by"], record["summary"]) == ("test", "ann", "The script is gone")
 
