@@ -41,7 +41,11 @@ class Waited(Findings):
         return self.reason == "timeout"
 
 
-def run(ctx: Context, args: WorkWaitArguments) -> Intent[Effects, Waited]:
+class WorkWaitPlan(Effects):
+    type: Literal["work_wait_plan"] = "work_wait_plan"
+
+
+def run(ctx: Context, args: WorkWaitArguments) -> Intent[WorkWaitPlan, Waited]:
     """Returns when the change's state or blockers change, or when you get a message. It returns at once if
     a message is unread, or if the change has ended. Messages that it shows count as seen.
 
@@ -53,9 +57,9 @@ def run(ctx: Context, args: WorkWaitArguments) -> Intent[Effects, Waited]:
         raise invalid("timeout", f"timeout {error}") from None
     news = News(ctx)
 
-    def plan() -> Effects:
+    def plan() -> WorkWaitPlan:
         news.wait(0)
-        return Effects(writes=sorted(news.received))
+        return WorkWaitPlan(writes=sorted(news.received))
 
     def apply() -> Waited:
         end = time.monotonic() + limit
@@ -106,6 +110,10 @@ def show(out: Terminal, result: Waited) -> lists.Hints:
     if not result.verdict or result.verdict.state in ("in_review", "ready"):
         return again
     return verdict.hints(result.verdict)
+
+
+def show_plan(out: Terminal, plan: WorkWaitPlan) -> None:
+    out.line("Would fetch what is new, and wait.")
 
 
 TOOL = Tool(
