@@ -87,6 +87,8 @@ def test_an_agents_day_uses_every_tool_and_no_text_of_others_is_narrated(busy):
         ] == "open"
         busy.git("push", "--force", "origin", "main")
         assert (await call("propose", branch="rival"))["shared_with"] == "origin"
+        assert (await call("work_wait", change="rival", timeout="1s"))["change"]
+        assert (await call("sync", records_only=True))["series"] is None
         await call("inbox_send", to="other", text=TITLE)
         assert {f"agentscm_{name}" for name in said} == {tool.name for tool in tools}
 
