@@ -7,6 +7,7 @@ field, are tied by their branch. A change can lack any of its parts.
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 from git_agentscm.changes.review import review_log
@@ -83,7 +84,8 @@ class Changes:
         """Without `work_commit`, the work is read as it is now."""
         self.logs, self.repo = logs, logs[0].repo
         self.work_commit = work_commit or refs.get(self.repo, WORK)
-        works, self.work_log, self._ended = state.load_open(self.repo, self.work_commit)
+        works, self.work_log, self._over = state.load_open(self.repo, self.work_commit)
+        self._asked: set[str] = set()
         self._index(works)
 
     def log(self, home: Home) -> ReviewLog:
@@ -97,24 +99,30 @@ class Changes:
         for work in self._works.values():
             self._by_branch.setdefault(work.text("branch"), []).append(work)
 
+    @cached_property
+    def _ended(self) -> list[state.EndedWork]:
+        """The latest first."""
+        return sorted((state.EndedWork(*group.labels) for group in self._over.groups), reverse=True)
+
     def _read_ended(self, ids: Collection[str | None], branches: Collection[str | None] = ()) -> None:
-        if not ids and not branches:
-            return
-        wanted = {e.id for e in self._ended if e.id in ids or (e.branch and e.branch in branches)}
-        if wanted:
-            self._ended = [each for each in self._ended if each.id not in wanted]
+        wanted = {key for key in ids if key and re.fullmatch(r"\w+", key)}
+        if any(branches):
+            wanted |= {each.id for each in self._ended if each.branch and each.branch in branches}
+        if wanted := wanted - self._asked - self._works.keys():
+            self._asked |= wanted
             works, log = state.load(self.repo, self.work_commit, wanted)
             self.work_log.unreadable |= log.unreadable
             self._index([*self._works.values(), *works])
 
     def all_work(self, ended: int | None = None) -> list[Work]:
         """The newest first. With a number, older work than that many `ended` ones may be left out."""
-        self._read_ended({each.id for each in self._ended[:ended]})
+        if ended != 0:
+            self._read_ended({each.id for each in self._ended[:ended]})
         return list(reversed(self._works.values()))
 
     def works(self, ids: Collection[str]) -> dict[str, Work]:
         """Those of the whole `ids` that this clone has."""
-        self._read_ended(set(ids) - self._works.keys())
+        self._read_ended(ids)
         return {key: self._works[key] for key in ids if key in self._works}
 
     def chain(self, first: Work, last: str) -> list[str]:
@@ -299,7 +307,8 @@ class Changes:
         def begins(key: str) -> bool:
             return key.startswith(start) or key[4:].startswith(start)
 
-        self._read_ended([each.id for each in self._ended if begins(each.id)])
+        is_whole = _WHOLE_ID.fullmatch(start)
+        self._read_ended([start] if is_whole else [each.id for each in self._ended if begins(each.id)])
         works = [work for work in self._works.values() if begins(work.id)]
         found = [change for work in works for change in self._all_of(work)]
         if start.startswith("wrk_") and not found:  # The id of work that a draft only implies.

@@ -166,9 +166,7 @@ class Verdicts:
             # Two clones can each have added a part of one.
             elif after != task.start.after and (cycle := self.changes.chain(work, task.id)):
                 text = f"{' after '.join(cycle)}, which is a cycle"
-            elif (work.applied[-1].landed and not work.open) or (
-                work.lead and self.of(self.changes.find(key)).state == "landed"
-            ):
+            elif self._has_landed(work):
                 continue
             else:
                 text, code = f"{work.label}, which has not landed", "prerequisite_open"
@@ -177,6 +175,11 @@ class Verdicts:
             state: State = "working" if code == "prerequisite_open" else "blocked"
             found.append(Verdict(state=state, blockers=blockers, next=step))
         return sorted(found, key=lambda each: each.state != "blocked")
+
+    def _has_landed(self, work: Work) -> bool:
+        if not work.open and work.applied[-1].landed:
+            return True
+        return bool(work.lead) and self.of(self.changes.find(work.id)).state == "landed"
 
     def _unclaimed(self, task: Work) -> Verdict:
         if found := self._before_start(task):

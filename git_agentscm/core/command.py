@@ -84,6 +84,7 @@ NoticeCode = Literal[
     "upstream_patch_reverted",
     "upstream_url_differs",
     "work_fenced",
+    "task_ready",
     "work_saved",
 ]
 

@@ -7,15 +7,17 @@ An event that says what has changed since is sent restated: its line then has th
 """
 
 import hashlib
+import json
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 from pydantic import Field
 
 from git_agentscm import __version__
-from git_agentscm.git import commits, trees
+from git_agentscm.git import commits, diffs, trees
 from git_agentscm.git.errors import unmet
 from git_agentscm.git.repository import Repository
 from git_agentscm.store import cache, documents, unions
@@ -102,10 +104,9 @@ def _standing(lines: list[bytes], key: str) -> list[bytes]:
 
 
 class EndedGroup(NamedTuple):
-    """Subjects that belong together, by path, with the tree that each had. `labels` are to find them by."""
+    """The paths of subjects that belong together. `labels` are to find them by."""
 
-    trees: dict[str, str]
-    position: int
+    paths: Sequence[str]
     labels: Sequence[Any]
 
 
@@ -118,36 +119,55 @@ class EndedSubjects:
 
     def __init__(self, repo: Repository, commit: str | None, name: str, *folders: str) -> None:
         """`name` is that of the cache."""
-        self._repo, self._name = repo, f"ended-{name}"
-        tree = commits.tree_of(repo, commit) if commit and repo.objects.info(f"{commit}^{{commit}}") else None
-        self._trees = {
-            f"{folder}/{subject}": entry.oid
-            for folder in folders
-            for subject, entry in (trees.listing(repo, tree, folder) if tree else {}).items()
-        }
-        version, kept = (self._trees and cache.read(repo, self._name)) or (None, [])
-        known = (EndedGroup(*each) for each in (kept if version == __version__ else []))
-        self.groups = [each for each in known if each.trees.items() <= self._trees.items()]
-        self.position = max((each.position for each in self.groups), default=0)
+        self._repo, self._name, self._folders = repo, f"unended-{name}", folders
+        self._commit = commit if commit and repo.objects.info(f"{commit}^{{commit}}") else None
+        self.position, self._encoded = 0, "[]"
         # The paths of all other subjects. None stands for all, as where the ref is damaged.
-        self.rest = self._trees.keys() - paths_of(self.groups) if self.groups else None
+        self.rest: set[str] | None = None
+        kept = self._commit and cache.read(repo, self._name)
+        if not kept or kept[0] != __version__ or not repo.objects.info(kept[1]):
+            return
+        _, earlier, self.position, rest, self._encoded = kept
+        self.rest = set(rest)
+        if earlier != commit:
+            since = diffs.differences(repo, [f"{commit} {earlier}"])[0]
+            touched = {"/".join(path.split("/")[:2]) for path in since.files if path.split("/")[0] in folders}
+            self.rest.update(touched.intersection(since.created))
+            self.revive(touched)
+
+    @cached_property
+    def groups(self) -> list[EndedGroup]:
+        """Decoded only for a command that asks, since there can be very many."""
+        return [EndedGroup(*each) for each in json.loads(self._encoded)]
+
+    def revive(self, paths: set[str]) -> bool:
+        """Adds them to the rest, with their groups. Returns whether any had ended."""
+        if self.rest is None or paths <= self.rest:
+            return False
+        revived = paths_of(group for group in self.groups if not paths.isdisjoint(group.paths))
+        self.groups = [group for group in self.groups if revived.isdisjoint(group.paths)]
+        self.rest |= paths | revived
+        return bool(revived)
 
     def note(self, found: Iterable[tuple[Mapping[str, Mapping[str, Event]], Sequence[Any]]]) -> None:
         """Each is the events of a group of the rest that has ended, by subject's path, with its labels."""
-        new = [
-            EndedGroup(
-                {path: self._trees[path] for path in members},
-                max(event.position for some in members.values() for event in some.values()),
-                labels,
-            )
-            for members, labels in found
-        ]
-        if new:
-            cache.write(self._repo, self._name, [__version__, self.groups + new])
+        if not (ended := list(found)) or not self._commit:
+            return
+        new = [EndedGroup(list(members), labels) for members, labels in ended]
+        said = (event for members, _ in ended for some in members.values() for event in some.values())
+        position = max(self.position, *(event.position for event in said))
+        tree = commits.tree_of(self._repo, self._commit)
+        rest = self.rest or {
+            f"{folder}/{subject}"
+            for folder in self._folders
+            for subject in trees.listing(self._repo, tree, folder)
+        }
+        kept = [position, list(rest - paths_of(new)), json.dumps(self.groups + new)]
+        cache.write(self._repo, self._name, [__version__, self._commit, *kept])
 
 
 def paths_of(groups: Iterable[EndedGroup]) -> set[str]:
-    return {path for group in groups for path in group.trees}
+    return {path for group in groups for path in group.paths}
 
 
 def line_of(event: Event) -> bytes:

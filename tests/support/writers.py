@@ -76,6 +76,8 @@ CASES = {
     "workflow resume --force": "",
     "workflow cancel": "workflow run ci --force --sign",
     "work start More": "",
+    "work add Later": "",
+    "work claim": "work add Later",
     "work checkpoint --next Rest": "",
     "work handover --to bob": "",
     "work usage --input-tokens 5": "",

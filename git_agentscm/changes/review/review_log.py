@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Collection, Iterator, Mapping
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 from git_agentscm.changes.review import approvals, authority, records
@@ -41,14 +41,17 @@ class ReviewLog:
             for event in some.values()
             for each in event.revisions
         }
-        self._unread = ended.groups
-        if named & events.paths_of(ended.groups):
-            self._unread, (drafts, reviews) = [], self._events(None)
-            ended.groups = []
+        if ended.revive(named):
+            drafts, reviews = self._events(ended.rest)
+        self._over = ended
         drafts.position = ended.position
         self._added = events.Appender(repo, commit, drafts, reviews)
         self._adopt(drafts, reviews)
         ended.note(self._ended())
+
+    @cached_property
+    def _unread(self) -> list[EndedGroup]:
+        return self._over.groups
 
     @property
     def drafts(self) -> dict[str, Draft]:
@@ -68,7 +71,8 @@ class ReviewLog:
 
     def current_reviews(self, branch: str | None = None) -> list[Review]:
         """All that are open or rejected or have a live draft, all of `branch`, and perhaps more."""
-        self._read_ended([group for group in self._unread if branch in group.labels])
+        if branch is not None:
+            self._read_ended([group for group in self._unread if branch in group.labels])
         return list(self._reviews.values())
 
     def last_merged(self, most: int) -> list[Review]:
@@ -89,7 +93,7 @@ class ReviewLog:
     def _read_ended(self, groups: list[EndedGroup]) -> None:
         if groups:
             paths = events.paths_of(groups)
-            self._unread = [group for group in self._unread if paths.isdisjoint(group.trees)]
+            self._unread = [group for group in self._unread if paths.isdisjoint(group.paths)]
             self._adopt(*self._events(paths))
             self._drafts, self._reviews = _oldest_first(self._drafts), _oldest_first(self._reviews)
 

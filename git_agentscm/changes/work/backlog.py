@@ -1,8 +1,9 @@
 """The tasks, which are open work without a lead: what each waits for, and which is next."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 
+from git_agentscm.changes import change
 from git_agentscm.changes.change import Change, Changes
 from git_agentscm.changes.verdict import Blocker, Verdicts
 from git_agentscm.changes.work.state import Work
@@ -15,7 +16,7 @@ from git_agentscm.leases.authority import LeaseAuthority
 
 class Backlog:
     def __init__(self, ctx: Context, changes: Changes) -> None:
-        self._ctx, self.changes, self._verdicts = ctx, changes, Verdicts(ctx, changes)
+        self._repo, self._verdicts = ctx.repo, Verdicts(ctx, changes)
         self.open = [work for work in reversed(changes.all_work(ended=0)) if work.open]
         self.tasks = sorted((work for work in self.open if not work.lead), key=lambda work: -work.priority)
         changes.works({key for task in self.tasks for key in task.texts("after")})  # Read all at once.
@@ -26,20 +27,16 @@ class Backlog:
     def ready(self) -> list[Work]:
         """The next first: by priority, then the oldest. Those whose scope others hold come last."""
         found = [task for task in self.tasks if not self.blockers(task)]
-        return sorted(found, key=lambda task: any(map(self._is_held, task.texts("scope"))))
+        if not any(map(_paths, found)):
+            return found
+        leases = LeaseAuthority(self._repo).read().table.leases
+        running = [path for work in self.open if work.lead for path in _paths(work)]
+        held = scope.of(self._repo, [*running, *(path for lease in leases for path in lease.paths)])
+        return sorted(found, key=lambda task: any(map(held.overlaps, _paths(task))))
 
-    def _is_held(self, path: str) -> bool:
-        return "." in self._held or (bool(self._held) if path == "." else self._held_set.overlaps(path))
 
-    @cached_property
-    def _held(self) -> list[str]:
-        leases = LeaseAuthority(self._ctx.repo).read().table.leases
-        paths = [path for work in self.open if work.lead for path in work.texts("scope")]
-        return paths + [path for lease in leases for path in lease.paths]
-
-    @cached_property
-    def _held_set(self) -> PathSet:
-        return scope.of(self._ctx.repo, self._held)
+def _paths(work: Work) -> list[str]:
+    return ["**" if path == "." else path for path in work.texts("scope")]
 
 
 def prerequisites(changes: Changes, task: Work, names: Sequence[str]) -> list[str]:
@@ -57,9 +54,11 @@ def prerequisites(changes: Changes, task: Work, names: Sequence[str]) -> list[st
     return found
 
 
-def mention_freed(ctx: Context, changes: Changes, landed: Sequence[str]) -> None:
-    """`changes` are as the landing of the work in `landed` has left them."""
-    backlog = Backlog(ctx, changes)
-    for task in backlog.tasks:
-        if not set(landed).isdisjoint(task.after) and not backlog.blockers(task):
-            ctx.notice("task_ready", f"{task.label} can start now: `{command_line('work', 'claim')}`.")
+def mention_freed(ctx: Context, works: Iterable[Work], ended: Collection[str | None]) -> None:
+    """Of the tasks among `works`, once it is recorded that the work with the ids in `ended` has landed."""
+    waited = {work.id for work in works if not work.lead and set(work.texts("after")).intersection(ended)}
+    if waited and not ctx.planning:
+        backlog = Backlog(ctx, change.read(ctx))
+        for task in backlog.tasks:
+            if task.id in waited and not backlog.blockers(task):
+                ctx.notice("task_ready", f"{task.label} can start now.")

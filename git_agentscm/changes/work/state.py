@@ -276,8 +276,8 @@ def problems(repo: Repository, commit: str, ref: str) -> dict[str, str]:
 
 def load_open(
     repo: Repository, commit: str | None
-) -> tuple[list[Work], EventLog[WorkEvent], list[EndedWork]]:
-    """All that is open, and perhaps more. The work that is left unread has the latest first."""
+) -> tuple[list[Work], EventLog[WorkEvent], events.EndedSubjects]:
+    """All that is open, and perhaps more. What is left unread has an `EndedWork` as its labels."""
     ended = events.EndedSubjects(repo, commit, FOLDER, FOLDER)
     works, log = _works(events.read(repo, commit, FOLDER, WorkEvent, ended.rest))
     log.position, damaged = ended.position, {path.split("/")[1] for path in log.unreadable}
@@ -286,7 +286,7 @@ def load_open(
         for work in works
         if not work.open and work.id not in damaged
     )
-    return works, log, sorted((EndedWork(*group.labels) for group in ended.groups), reverse=True)
+    return works, log, ended
 
 
 def _works(log: EventLog[WorkEvent]) -> tuple[list[Work], EventLog[WorkEvent]]:

@@ -66,7 +66,7 @@ def exchange(ctx: Context, home: Home, remote: Remote, ref: str) -> Exchanged:
         number = count(len(intake.oversized), "oversized record")
         ctx.notice("record_unreadable", f"Ignored {number} in the {what} on {remote.name}.")
     if ref == unions.WORK and intake.before and intake.received:
-        _mention_fenced(ctx, intake.before, intake.commit)
+        _mention_work(ctx, intake.before, intake.commit)
     found = Exchanged(intake.received, unreadable=len(intake.oversized))
     if intake.commit == remote.value(ref):
         return found
@@ -93,12 +93,14 @@ def mention_unsent(ctx: Context, remote: Remote, what: str, error: Error) -> Non
     )
 
 
-def _mention_fenced(ctx: Context, before: str, after: str | None) -> None:
-    from git_agentscm.changes.work import state
+def _mention_work(ctx: Context, before: str, after: str | None) -> None:
+    from git_agentscm.changes.work import backlog, state
 
-    earlier = {each.id: each.fenced for each in state.load(ctx.repo, before)[0]}
-    for each in state.load(ctx.repo, after)[0]:
+    old, new = (state.load(ctx.repo, commit)[0] for commit in (before, after))
+    backlog.mention_freed(ctx, new, {w.id for w in old if w.open} & {w.id for w in new if not w.open})
+    earlier = {each.id: each.fenced for each in old}
+    for each in new:
         if (more := each.fenced - earlier.get(each.id, each.fenced)) > 0:
-            lead = " and ".join(each.rivals) or each.lead
+            lead = " and ".join(each.rivals) or each.lead or "the backlog"
             message = f"{each.id} was taken over by {lead}. Kept, but without effect: {count(more, 'event')}."
             ctx.notice("work_fenced", message)

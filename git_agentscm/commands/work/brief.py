@@ -40,7 +40,7 @@ def run(ctx: Context, args: Acting) -> Brief:
     """Your work, what others have open, and what ended last. The agents' start hook gives the same."""
     changes, me = change.read(ctx), ctx.me
     current, works = changes.nearest_work(me), changes.all_work(ended=_FINISHED)
-    works.sort(key=lambda work: work.applied[-1].position, reverse=True)
+    works.sort(key=lambda work: (work.phase != "filed", work.applied[-1].position), reverse=True)
     others = [work for work in works if work.open and work is not current]
     return Brief(
         identity=me,
@@ -88,7 +88,7 @@ def show(out: Terminal, brief: Brief) -> lists.Hints:
         if items:
             out.paragraph(title)
             display.rows(out, items)
-    if work and work.lead_agent != brief.identity:
+    if work and work.lead_agent not in (brief.identity, ""):
         return [(command_line("work", "handover", work.id, "--take", "-m", "REASON"), "to lead it yourself")]
     more = (
         [(command_line("work", "list"), f"for {brief.others_omitted} more")] if brief.others_omitted else []

@@ -20,7 +20,7 @@ from git_agentscm.core.command import Acting, Context, Effects, Planned, Write
 from git_agentscm.core.declarations import Tool, argument, option
 from git_agentscm.git import refs, remotes, text
 from git_agentscm.git.checkout import uncommitted
-from git_agentscm.git.errors import Error, command_line, invalid, unmet
+from git_agentscm.git.errors import Error, command_line, git_command, invalid, unmet
 from git_agentscm.store import events, unions
 from git_agentscm.store.model import Line, Word
 from git_agentscm.store.remote import Remote
@@ -70,7 +70,7 @@ def _decide(
     named = changes.find(args.work_id, ctx.me, "work") if args.work_id else None
     for work in backlog.open:
         mine = work.claim.by == ctx.me and (not named or named.work is work)
-        if mine and work.claim.claim_id and markers.adopt(work.claim.claim_id):
+        if mine and (claim_id := work.applied[-1].claim_id) and markers.adopt(claim_id):
             return old, (work.id, (work, _place(ctx, args, remote, changes, work)))
     task = _claimable(backlog, named.work, str(args.work_id)) if named else _next(backlog)
     new = _place(ctx, args, remote, changes, task)
@@ -112,20 +112,17 @@ def _place(
     if not args.worktree:
         return None
     if branch and (remotes.branch_tip(repo, branch) or changes.drafts_of(task)):
-        for each in uncommitted.checkouts(repo)[1:]:
-            if each.branch == refs.HEADS + branch and each.head and each.path.exists():
-                return NewWorktree(path=str(each.path), branch=branch, commit=each.head)
         tip = refs.get(repo, refs.HEADS + branch) or lookups.existing_tip(changes, changes.find(task.id))
-        if (new := worktrees.choose_for(ctx, branch, tip, args.path)).detached:
-            raise unmet(f"{branch}, the branch of {task.label}, is checked out", "git worktree list")
-        return new
+        return _earlier_place(ctx, branch, tip, args.path)
     name = text.slug(task.text("title") or "")
     is_used = any(work.text("branch") == name for work in changes.all_work(ended=0))
     new = worktrees.choose(ctx, f"{task.id[4:10]} {name}" if is_used else name, branch, args.path)
-    needed = [commit for key in task.texts("after") for commit in changes.find(key).landings[-1:]]
+    needed = []
+    for each in map(changes.find, task.texts("after")):  # Plain git records no landing.
+        needed += [*([each.draft.latest.head] if each.draft else []), *each.landings][-1:]
 
     def has_them(tip: str) -> bool:
-        return all(repo.objects.info(each) and landings.has_landed(repo, tip, each) for each in needed)
+        return all(repo.objects.info(commit) and landings.has_landed(repo, tip, commit) for commit in needed)
 
     if has_them(new.commit):
         return new
@@ -136,6 +133,19 @@ def _place(
         if tip and has_them(tip):
             return new.replacing(commit=tip)
     raise unmet(f"what {task.label} comes after has landed, but the target lacks it here", "git fetch")
+
+
+def _earlier_place(ctx: Context, branch: str, tip: str, path: str | None) -> NewWorktree:
+    """The branch's worktree with its edits, if it has one beside the main one."""
+    for each in uncommitted.checkouts(ctx.repo)[1:]:
+        if each.branch == refs.HEADS + branch and each.path.exists():
+            if not (ctx.repo.at(each.path).git_dir / "index").exists():
+                removal = git_command("worktree", "remove", "-ff", str(each.path))
+                raise unmet(f"git was cut off while it made {each.path}; remove it, and claim again", removal)
+            return NewWorktree(path=str(each.path), branch=branch, commit=tip)
+    if (new := worktrees.choose_for(ctx, branch, tip, path)).detached:
+        raise unmet(f"{branch}, the task's branch, is checked out", "git worktree list")
+    return new
 
 
 def _pass_to_worktree(ctx: Context, work: Work, new: NewWorktree) -> Work:

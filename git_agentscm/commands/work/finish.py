@@ -3,9 +3,9 @@
 from typing import Any
 
 from git_agentscm.changes.change import Changes
-from git_agentscm.changes.work import completions
+from git_agentscm.changes.work import backlog, completions
 from git_agentscm.changes.work.state import Work
-from git_agentscm.commands._work import display, recording
+from git_agentscm.commands._work import display, readings, recording
 from git_agentscm.commands._work.recording import PROGRESS_FIELDS, Leading, WorkChanged
 from git_agentscm.core import narration
 from git_agentscm.core.command import Context, Write
@@ -49,6 +49,7 @@ def run(ctx: Context, args: FinishArguments) -> Write[WorkChanged]:
     def apply() -> WorkChanged:
         done = finishing.apply()
         completions.report(ctx.repo, me, done.work.id)
+        backlog.mention_freed(ctx, readings.load(ctx, ended_too=False), [done.work.id])
         return done
 
     return Write(finishing.plan, apply)

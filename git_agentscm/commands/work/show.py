@@ -66,7 +66,7 @@ def show(out: Terminal, record: ShownWork) -> lists.Hints:
     ]
     display.some(out, "decisions", said, record.earlier_decisions_omitted)
     if moved := record.last_handover:
-        how = f"taken by {moved.to}" if moved.takeover else f"from {moved.by} to {moved.to}"
+        how = f"taken by {moved.to}" if moved.takeover else f"from {moved.by} to {moved.to or 'nobody'}"
         out.text("handover", how + (f": {moved.summary}" if moved.summary else ""))
     if action := record.latest_action:
         out.text("last check", f"{action.name} {action.result} ({action.assurance}, {action.applicability})")

@@ -8,7 +8,7 @@ _COMMANDS = (
     *("status", "report", "collisions", "inbox", "verify", "gate status", "propose", "sync"),
     *("lease list", "lease acquire", "lease renew", "lease release"),
     *("work brief", "work status", "work list", "work show", "work search", "work why"),
-    *("work start", "work checkpoint", "work finish", "work wait"),
+    *("work add", "work ready", "work claim", "work start", "work checkpoint", "work finish", "work wait"),
     *("review list", "review show", "review diff", "review comment", "timeline list", "timeline capture"),
     *("memory list", "memory search", "memory load", "memory activate", "activity"),
     *("memory store", "skill list", "skill status", "skill evidence"),

@@ -70,7 +70,8 @@ def briefing(brief: "Brief") -> str:
 
 def _item(work: "WorkItem") -> str:
     branch = f" on {_quoted(work.branch)}" if work.branch else ""
-    return f"- {work.id}, {work.state}, led by {_quoted(work.lead_agent)}{branch}: {_quoted(work.title)}"
+    lead = f"led by {_quoted(work.lead_agent)}" if work.lead_agent else "unclaimed"
+    return f"- {work.id}, {work.state}, {lead}{branch}: {_quoted(work.title)}"
 
 
 def reminder(missing: Sequence[str]) -> str:

@@ -42,7 +42,13 @@ def matters(parts: Mapping[str, PagePart], series: Mapping[str, PagePart]) -> li
     for each in work.items if work else ():
         if each.state == "blocked":
             found.append(
-                Matter("bad", "blocked", f"{each.title}, led by {each.lead_agent}", "work", {"id": each.id})
+                Matter(
+                    "bad",
+                    "blocked",
+                    f"{each.title}, led by {each.lead_agent or 'nobody'}",
+                    "work",
+                    {"id": each.id},
+                )
             )
     for check in flaky.items if flaky else ():
         text = f"{check.name} passed only on another try, {count(check.times, 'time')} in 30 days"

@@ -87,10 +87,10 @@ def test_the_remote_gives_each_task_to_one_claim_and_its_worktree_has_what_lande
     add(ann, "Last", "--after", tasks[0])
     crew.sync()
     private = add(ann, "Not shared", "--priority", "-1", "--after", tasks[1])
-    racing = [each.start("work", "claim", "--as", "bot", "--json") for each in (ann, bob, ann, bob)]
+    racing = [each.start("work", "claim", "--as", "bot") for each in (ann, bob, ann, bob)]
     answers = [json.loads(each.communicate()[0]) for each in racing]
     assert sorted(each["result"]["work"]["id"] for each in answers if "result" in each) == sorted(tasks)
-    assert private not in ann.git("-C", ann.git("remote", "get-url", "origin"), "ls-tree", "-r", "refs/agentscm/work")
+    assert private not in crew.origin.git("ls-tree", "-r", "refs/agentscm/work")
     ann.git("switch", "-c", "topic")
     ann.ok("work", "checkpoint", tasks[0], "--branch", "topic", "--as", "bot")
     ann.commit("One", {"one": "1\n"})
