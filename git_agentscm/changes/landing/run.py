@@ -14,6 +14,7 @@ from git_agentscm.changes.landing.queue import Queue
 from git_agentscm.changes.landing.rules import Strategy
 from git_agentscm.changes.landing.targets import Concerned, LocalTarget, RemoteTarget
 from git_agentscm.changes.review.authority import Home
+from git_agentscm.changes.work import backlog
 from git_agentscm.checks import record
 from git_agentscm.checks.notes import Notes
 from git_agentscm.core.command import Acting, Committing, Context, Effects
@@ -94,6 +95,8 @@ def run(
         ctx.notice(
             "commits_left_behind", f"{branch} has later commits, which have not landed; its work stays open."
         )
+    ended = [*works.ended, *map(queue.changes.of_review, queue.found_merged)]
+    backlog.mention_freed(ctx, queue.changes.all_work(ended=0), [each.id for each in ended])
     leases = follow_up.release_leases(ctx, queue, works) if queue.landed else []
     if leases and ctx.planning:
         remote = LeaseAuthority(ctx.repo).remote

@@ -1,14 +1,12 @@
 """The tasks, which are open work without a lead: what each waits for, and which is next."""
 
 from collections.abc import Collection, Iterable, Sequence
-from functools import cached_property
 
 from git_agentscm.changes import change
 from git_agentscm.changes.change import Change, Changes
 from git_agentscm.changes.verdict import Blocker, Verdicts
 from git_agentscm.changes.work.state import Work
 from git_agentscm.core.command import Context
-from git_agentscm.git.checkout.paths import PathSet
 from git_agentscm.git.errors import command_line, invalid
 from git_agentscm.leases import scope
 from git_agentscm.leases.authority import LeaseAuthority
@@ -16,7 +14,7 @@ from git_agentscm.leases.authority import LeaseAuthority
 
 class Backlog:
     def __init__(self, ctx: Context, changes: Changes) -> None:
-        self._repo, self._verdicts = ctx.repo, Verdicts(ctx, changes)
+        self._repo, self.changes, self._verdicts = ctx.repo, changes, Verdicts(ctx, changes)
         self.open = [work for work in reversed(changes.all_work(ended=0)) if work.open]
         self.tasks = sorted((work for work in self.open if not work.lead), key=lambda work: -work.priority)
         changes.works({key for task in self.tasks for key in task.texts("after")})  # Read all at once.
