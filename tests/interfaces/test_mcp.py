@@ -160,7 +160,7 @@ def test_installing_an_agents_hooks_registers_the_server_and_keeps_the_rest(team
         assert not (await client.call_tool("agentscm_lease_list", {})).is_error
         tools = (await client.list_tools()).tools
         named = re.findall(r"agentscm_\w+", client.instructions + "".join(map(str, tools)))
-        assert len(tools) == 12 and set(named) == {tool.name for tool in tools}
+        assert len(tools) == 14 and set(named) == {tool.name for tool in tools}
 
     session(team, talk, command=[claude["command"], *claude["args"]])
     team.ok("hook", "uninstall", *agents)

@@ -21,16 +21,8 @@ from git_agentscm.interfaces.protocol import registry
 # The commands of `--tools core`, in the order in which a change needs them.
 _CORE = (
     *("work.brief", "memory.activate", "work.start", "collisions", "lease.list", "lease.acquire"),
-    *(
-        "work.checkpoint",
-        "verify",
-        "propose",
-        "work.wait",
-        "sync",
-        "inbox.list",
-        "lease.release",
-        "work.finish",
-    ),
+    *("work.checkpoint", "verify", "propose", "work.wait", "sync", "inbox.list"),
+    *("lease.release", "work.finish"),
 )
 # Codex searches this text as a part of every tool, so a word of a tool's name here would match all tools.
 _INSTRUCTIONS = (
