@@ -236,6 +236,8 @@ class Verdicts:
             return stacked
         if blocked := self._blocked(authority, entry, trial):
             return blocked
+        if trial.refusals and trial.refusals[0].reason == "target_red":
+            return Verdict(state="ready", blockers=_blockers(trial.refusals))
         if trial.refusals:
             step = self._reviewing(review)
             return Verdict(state="in_review", blockers=_blockers(trial.refusals), next=step)
@@ -289,7 +291,7 @@ class Verdicts:
         # An approval of an open review also overrules another review's rejection of its commits.
         is_open = review and review.phase == "open"
         for_reviewers = ("review_required", "review_rejected") if is_open else ("review_required",)
-        if grave := [each for each in trial.refusals if each.reason not in for_reviewers]:
+        if grave := [each for each in trial.refusals if each.reason not in (*for_reviewers, "target_red")]:
             blockers, step = _blockers(grave), grave[0].next_action
         elif letter := self._refused_landing(authority, entry, trial):
             blockers = [Blocker(code="landing_refused", text=letter.text)]

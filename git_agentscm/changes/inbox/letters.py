@@ -35,6 +35,8 @@ class Letter(Event):
     until: Line | None = None
     reason: Line | None = None
     work: Line | None = None
+    # Of a revert. The letter stays here until that commit is pushed.
+    landed: Oid | None = None
     checks: list[Name] | None = None
     merged_into: Oid | None = None
 

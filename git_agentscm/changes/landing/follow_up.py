@@ -93,7 +93,7 @@ class Works:
     def _reopen(self, revert: Review, commit: str) -> None:
         """All that had landed in that move. Work that a draft only implied is stored now."""
         changes, said = self._changes, revert.drafts[0].first
-        if not (move := said.reverts) or not move.draft:
+        if not (move := said.reverts) or not changes.takes_as_id(move.draft[4:]):
             return
         named = changes.find(move.draft)
         for change in map(changes.of_draft, named.review.drafts) if named.review else [named]:
@@ -107,7 +107,7 @@ class Works:
             step = (
                 f"fix it on its branch; without a rebase, `{command_line('propose')}` brings all of it back"
             )
-            letter = {"kind": "revert", "to": [work.lead], "text": text, "work": work.id, "onto": commit}
+            letter = {"kind": "revert", "to": [work.lead], "text": text, "work": work.id, "landed": commit}
             self._added.add(seen.FOLDER, "shared", self._added.new(Letter, self._me, letter))
             self._add(
                 work, landed=commit, base=move.base, head=move.head, summary=text, next_action=step, **again

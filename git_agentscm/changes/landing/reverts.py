@@ -29,7 +29,7 @@ def landing_of(changes: Changes, authority: Authority, name: str) -> Revision:
     """The target's move that `name` stands for. A commit stands for its landing, or else for itself."""
     repo = changes.repo
     line = {key: node.parents for key, node in history.graph(repo, str(authority.head), [], _LINE).items()}
-    if (commit := repo.resolve(name)) in line and not changes.on_branch(name):
+    if (commit := repo.resolve(name)) in line and not remotes.branch_tip(repo, name):
         assert commit
         merged = (
             r for r in changes.logs[0].reviews.values() for e in r.merges.values() if e.commit == commit

@@ -35,7 +35,8 @@ def matters(parts: Mapping[str, PagePart], series: Mapping[str, PagePart]) -> li
     scan, gates, reviews, work, flaky = (
         parts[name].result for name in ("collisions", "gates", "reviews", "work", "flaky")
     )
-    found = [each for part in series.values() if part.result for each in _of_series(part.result)]
+    found = [Matter("bad", "red", gates.red.text, "", {"only": "gates"})] if gates and gates.red else []
+    found += [each for part in series.values() if part.result for each in _of_series(part.result)]
     found += _of_gates(gates) if gates else ()
     found += _of_reviews(reviews) if reviews else ()
     found += _of_collisions(scan) if scan else ()

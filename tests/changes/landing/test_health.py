@@ -47,7 +47,7 @@ def test_a_red_target_blames_no_branch_and_takes_what_mends_it(team, options):
     approved(team, "fix", c={3: "good"})
     landed, refused = team.land("--approved", *options)
     assert (sorted(landed), refused) == (["fix", "sound"], {"ugly": "check_failed"})
-    assert team.ok("status")["red"] is None
+    assert team.ok("work", "status")["red"] is None
 
 
 def test_a_watch_waits_while_the_target_is_red_and_other_clones_learn_of_it(crew):
@@ -66,7 +66,7 @@ def test_a_watch_waits_while_the_target_is_red_and_other_clones_learn_of_it(crew
     assert (look().held_back, ann.runs()) == (["sound"], runs)
     crew.bob.git("pull")
     crew.bob.ok("sync")
-    assert crew.bob.ok("status")["red"]["commit"] == ann.rev("main~3")
+    assert crew.bob.ok("work", "status")["red"]["commit"] == ann.rev("main~3")
 
     ann.commit("Mend it", {"c": "good"})
     ann.git("push")
