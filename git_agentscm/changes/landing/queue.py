@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from git_agentscm.changes import stacks
 from git_agentscm.changes.change import Changes
 from git_agentscm.changes.landing import health, queue_entries, reverts, review_gate
 from git_agentscm.changes.landing.checks import Checker, GateVerdict, failure
@@ -18,7 +19,8 @@ from git_agentscm.changes.review.authority import Authority
 from git_agentscm.changes.review.state import Review
 from git_agentscm.changes.work.state import Work
 from git_agentscm.core.command import Context
-from git_agentscm.git import commits, committing, refs
+from git_agentscm.core.landings import has_landed
+from git_agentscm.git import commits, committing, history, refs
 from git_agentscm.git.errors import Error, command_line
 from git_agentscm.resolve.standing import Standing
 
@@ -263,6 +265,22 @@ class Queue:
             if reverts.missed(self.authority, work, part.head):
                 problem = "its landing was reverted, so it must be proposed again to land whole"
                 raise SetAside("review_differs", problem, command_line("propose", part.branch or entry.name))
+
+    def _refuse_early(self, entry: QueueEntry, onto: str) -> None:
+        """It would bring along the change that its draft or its work says it is stacked on."""
+        part, repo = entry.parts[0], self._ctx.repo
+        if self.authority.is_memory or not part.branch:
+            return
+        if part.base:
+            is_stacked = not history.reaches(repo, [onto], part.base)
+        else:
+            is_stacked = any(each.work and each.work.start.on for each in self.changes.on_branch(part.branch))
+        footing = stacks.footing(self.changes, self.authority, part.branch, part.head) if is_stacked else None
+        if footing and not has_landed(repo, onto, footing.commit):
+            step = ("propose", part.branch) if footing.has_moved else ("land", str(footing.lower.branch))
+            why = "has changed since" if footing.has_moved else "has not landed"
+            problem = f"it is stacked on {footing.lower.branch}, which {why}"
+            raise SetAside("review_differs", problem, command_line(*step))
 
     def _refuse_broken_policy(self, entry: QueueEntry, built: Built) -> None:
         """Nothing could land after it."""
