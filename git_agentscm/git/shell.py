@@ -9,7 +9,7 @@ import subprocess
 import threading
 import time
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import BinaryIO, Literal, NamedTuple
 
 from git_agentscm.git.errors import count, invalid
 from git_agentscm.git.process import Git
@@ -18,7 +18,10 @@ from git_agentscm.git.repository import Repository
 KEPT_OUTPUT = 1 << 20
 _POLL = 0.05
 # The watcher reads a pipe that only we hold open, so the group ends even if we are killed.
-_WATCHED = 'exec 3<&0 </dev/null; ( (%s; kill -9 0) >/dev/null 2>&1 & ); exec sh -c "$0" sh "$@" 3<&-'
+# It alone keeps the file that is given as standard error.
+_WATCHED = (
+    'exec 3<&0 4>&2 2>&1 </dev/null; ( (%s; kill -9 0) >/dev/null 2>&1 & ); exec sh -c "$0" sh "$@" 3<&- 4>&-'
+)
 
 
 class Ended(NamedTuple):
@@ -64,8 +67,12 @@ def run(
     arguments: Sequence[str] = (),
     stop: threading.Event | None = None,
     grace: int = 0,
+    lock: BinaryIO | None = None,
 ) -> Ended:
-    """With `grace`, a command that has to end gets SIGTERM first, and that many seconds."""
+    """With `grace`, a command that has to end gets SIGTERM first, and that many seconds.
+
+    `lock` stays open, and so held, until the group has ended, even if we are killed.
+    """
     watcher = f"trap '' TERM; read _ <&3; kill 0; sleep {grace}" if grace else "read _ <&3"
     deadline, digest, kept, size = time.monotonic() + seconds, hashlib.sha256(), bytearray(), 0
     with subprocess.Popen(
@@ -74,7 +81,7 @@ def run(
         env=place.env,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
+        stderr=lock or subprocess.STDOUT,
         start_new_session=True,
     ) as process:
         assert process.stdout

@@ -47,7 +47,8 @@ def _bar(stack: ExitStack) -> "Progress":
     stack.callback(bar.stop)
 
     def update(description: str, done: int, total: int) -> None:
-        bar.update(task, description=escaped(description[:100]), completed=done, total=total)
+        rows = "\n".join(escaped(row[:100]) for row in description.split("\n"))
+        bar.update(task, description=rows, completed=done, total=total)
         bar.start()
 
     return update

@@ -1,6 +1,5 @@
 """Having a coding agent finish a conflict, in a checkout that is thrown away."""
 
-import textwrap
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
@@ -15,7 +14,7 @@ from git_agentscm.git.merging import markers
 from git_agentscm.git.merging.merge import BASE, OURS, THEIRS, Merge
 from git_agentscm.git.repository import Repository
 from git_agentscm.resolve.standing import Standing
-from git_agentscm.store import trust
+from git_agentscm.store import journal, trust
 
 _RETURNS, _NAMED_COMMITS, _LONGEST_MESSAGE = 3, 50, 4000
 _SIDES = {BASE: "base", OURS: "ours", THEIRS: "theirs"}
@@ -78,8 +77,11 @@ def ask(ctx: Context, client: AgentClient, task: Task) -> Reply:
     result, failed = (task.tree, ()) if task.left else checked(task.tree)
     if not task.left and not failed:
         return Reply(result, [], "")
-    brief, log, said = _brief(repo, task), clients.new_log(repo), list[str]()
-    with disposable.checkout(repo, commit(task.tree)) as place:
+    brief, said = _brief(repo, task), list[str]()
+    with (
+        clients.open_log(repo, journal.new_id()) as log,
+        disposable.checkout(repo, commit(task.tree)) as place,
+    ):
         for attempt in range(1 + _RETURNS):
             ctx.announce(f"Asking {client.name}{' again' if attempt else ''}")
             turn = clients.run(client, place, brief + _complaint(failed), log, ctx.stop)
@@ -95,7 +97,7 @@ def ask(ctx: Context, client: AgentClient, task: Task) -> Reply:
             if not failed:
                 return Reply(result, paths, "\n\n".join(filter(None, said)))
             problem = f"gave {attempt + 1} answers, and '{failed[0].subject}' still fails"
-    causes = [*turn.last_words.split("\n")[-3:], f"its output is in {log}"]
+    causes = [*turn.last_words.split("\n")[-3:], f"its output is in {log.name}"]
     raise Error("subprocess_failed", f"the agent {client.name} {problem}", causes=list(filter(None, causes)))
 
 
@@ -124,13 +126,11 @@ def _brief(repo: Repository, task: Task) -> str:
         f"Upstream's commits in conflict, which git calls {upstream}:": described(task.sides.upstream),
         "These checks will be run on your answer:": [f"{n}: {c}" for n, c in task.checks.commands.items()],
     }
-    return _TASK + "".join(_section(title, rows) for title, rows in sections.items())
+    return _TASK + "".join(clients.section(title, rows) for title, rows in sections.items())
 
 
 def _complaint(failed: Sequence[Finding]) -> str:
     rows = [f"{each.subject} {each.message}\n{each.output}" for each in failed]
-    return _section("The files here already hold an answer, but it fails these checks. Correct it:", rows)
-
-
-def _section(title: str, rows: Sequence[str]) -> str:
-    return f"\n\n{title}\n\n" + textwrap.indent("\n".join(rows), "    ") if rows else ""
+    return clients.section(
+        "The files here already hold an answer, but it fails these checks. Correct it:", rows
+    )

@@ -82,6 +82,7 @@ CASES = {
     "work handover --to bob": "",
     "work usage --input-tokens 5": "",
     "work finish": "",
+    "work run --agent idle": "git config agentscm.agent.idle.command true",
     "work wait --timeout 1s": "",
     "work clean": f"{BESIDE}; {REVIEWED}; land rival",
     "undo --no-autostash": f"{BESIDE}; {REVIEWED}; land rival; work clean",

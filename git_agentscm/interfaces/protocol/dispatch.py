@@ -2,13 +2,14 @@
 
 import os
 import traceback
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from functools import partial
 from pathlib import Path
 
 from pydantic import ValidationError
 
+from git_agentscm.commands import _guard
 from git_agentscm.core import secrets
 from git_agentscm.core.command import (
     Acting,
@@ -94,7 +95,7 @@ def _run(command: registry.Command, mode: Mode, arguments: Mapping[str, object],
         if (ctx.planning or command.planned is None) and not is_checking:
             repo.quarantine()
         repo.verifies = not ctx.planning and not (isinstance(args, Committing) and args.no_verify)
-        repo.guard = partial(_refuse_undecided, ctx)
+        repo.guard = partial(_guard.refuse_undecided, ctx)
         try:
             found = command.handler(ctx, args)
             if ctx.planning:
@@ -109,14 +110,6 @@ def _run(command: registry.Command, mode: Mode, arguments: Mapping[str, object],
     return Success(
         command=command.name, mode=mode, operation_id=ctx.operation_id, result=result, notices=ctx.notices
     )
-
-
-def _refuse_undecided(ctx: Context, tips: Sequence[str], there: Sequence[str], moving: Sequence[str]) -> None:
-    if any(key.endswith(".agentscmseries") for key in ctx.repo.settings):
-        from git_agentscm.series.remote import reviewing
-
-        reviewing.refuse_waiting(reviewing.waiting_behind(ctx, tips, there, moving))
-        reviewing.refuse_unreviewed(reviewing.guessed_among(ctx, tips, there, moving))
 
 
 def _read_only(repo: Repository, error: Error | OSError) -> Error | None:

@@ -1,0 +1,167 @@
+"""`work run`, with agents that are shell scripts, and with the real ones against a scripted model."""
+
+import contextlib
+import json
+import os
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from real_clients import CLIENTS, scripted
+
+POLICY = '[checks.test]\nrun = "! grep -H BAD *"\n[gates]\nchecks = ["test"]\n[review]\napprovals = 1\n'
+RUN = ("work", "run", "--agent", "mine", "-j", "2")
+
+
+def agent(repo, script):
+    """`$told` is its brief, and `$OUT` the folder that is returned."""
+    (out := repo.path.parent / "out").mkdir()
+    repo.git("config", "agentscm.agent.mine.command", f"OUT='{out}'; told=$(cat); {script}")
+    return out
+
+
+def add(repo, title, *options):
+    return repo.ok("work", "add", title, *options)["work"]["id"]
+
+
+def until(condition):
+    for _ in range(900):
+        if found := condition():
+            return found
+        time.sleep(0.1)
+    pytest.fail("it never happened")
+
+
+@contextlib.contextmanager
+def running(repo, *words, env=None):
+    command, env = ["git-agentscm", *words, "--json"], os.environ | (env or {})
+    with subprocess.Popen(command, cwd=repo.path, stdout=subprocess.PIPE, env=env) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def states(process):
+    envelope = json.loads(process.communicate(timeout=90)[0])
+    return {task["title"]: task["verdict"]["state"] for task in envelope["result"]["tasks"]}
+
+
+def review(repo, branch, *decision):
+    """Once it waits for a reviewer."""
+
+    def waits():
+        items = repo.ok("review", "list")["items"]
+        return [v for v in items if v["title"].lower() == branch and v["verdict"]["state"] == "in_review"]
+
+    key = until(waits)[0]["review_id"]
+    repo.ok("review", "diff", key)
+    repo.ok(*decision, key)
+
+
+@pytest.mark.parametrize("strategy", ["merge", "rebase"])
+def test_a_failed_check_a_conflict_and_a_rejection_go_back_to_the_agent(team, strategy):
+    team.policy(f'{POLICY}[land]\nstrategy = "{strategy}"\n')
+    out = agent(
+        team,
+        """echo "$AGENTSCM_AGENT" >>"$OUT/turns"; case "$told" in
+        *"left in same"*|*"conflicts in same"*) test -e "$OUT/seen" && echo both >same; >"$OUT/seen";;
+        *"rejected by"*Louder*) echo THIRD >third;;
+        *same:BAD*) echo first >same;;
+        *First*) echo BAD >same; git add same; git commit -qm First;;
+        *Second*) echo second >same;;
+        *Third*) cat same >third; git agentscm work finish;;
+        esac""",
+    )
+    add(team, "First")
+    add(team, "Third", "--after", add(team, "Second"))
+    with running(team, *RUN) as one, running(team, *RUN) as other:
+        until(lambda: len(team.ok("review", "list")["items"]) == 2)
+        assert team.subjects("main") == ["Start", "Set the policy"]
+        review(team, "first", "accept")
+        review(team, "second", "accept")
+        review(team, "third", "review", "reject", "-m", "Louder")
+        review(team, "third", "accept")
+        assert states(one) | states(other) == dict.fromkeys(("First", "Second", "Third"), "landed")
+    assert (team.read("same"), team.read("third")) == ("both\n", "THIRD\n")
+    turns = (out / "turns").read_text().split()
+    assert sorted(map(turns.count, set(turns))) == [2, 2, 3]
+
+
+def test_tries_are_bounded_and_a_red_target_is_not_held_against_the_agent(team):
+    team.policy(POLICY)
+    agent(team, 'echo BAD >>new; echo "I tried"; case "$told" in *Crash*) exit 7;; esac')
+    hopeless, crash = add(team, "Hopeless"), add(team, "Crash")
+    add(team, "Later", "--after", hopeless)
+    done = team.ok(*RUN, "--tries", "2")
+    reasons = {task["id"]: task["verdict"]["blockers"][0]["text"] for task in done["tasks"]}
+    assert "new:BAD" in reasons[hopeless] and "status 7" in reasons[crash] and done["waiting"] == 1
+    assert [Path(task["log"]).read_text().count("I tried") for task in done["tasks"]] == [2, 2]
+    assert not team.ok("review", "list")["items"]
+
+    team.commit("Break it", {"broken": "BAD\n"})
+    team.git("config", "agentscm.agent.mine.command", "rm new; echo good >good")
+    team.ok("work", "checkpoint", hopeless, "--unblock", "--as", done["tasks"][0]["lead_agent"])
+    with running(team, *RUN, "--tries", "1"):
+        until(lambda: team.ok("review", "list")["items"])
+    assert team.git("show", "hopeless:good") == "good"
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL], ids=lambda how: how.name)
+def test_the_same_command_goes_on_with_the_edits_and_never_beside_the_old_agent(team, how):
+    out = agent(
+        team,
+        """if test -e half; then
+            grep -q '^State:.[^Z]' "/proc/$(cat "$OUT/pid")/status" && echo beside >>half; echo rest >>half
+        else
+            echo early >early; git add early; git commit -qm Task; echo half >half
+            trap 'sleep 1; exit' TERM; echo $$ >"$OUT/pid"; sleep 600 & wait
+        fi""",
+    )
+    add(team, "Task")
+    with running(team, *RUN) as first:
+        until((out / "pid").exists)
+        first.send_signal(how)
+        assert first.wait(60) == (130 if how == signal.SIGINT else -how)
+    with running(team, *RUN, "--tries", "1") as second:
+        review(team, "task", "accept")
+        assert states(second) == {"Task": "landed"}
+    assert (team.read("early"), team.read("half")) == ("early\n", "half\nrest\n")
+
+
+def story(client, folder):
+    heard = yield client.create(folder("first") / "one", "BAD\n")
+    assert "First" in heard and (client.name == "codex" or "The open work here" in heard)
+    yield "It is written."
+    heard = yield client.create(folder("first") / "also", "good\n")
+    assert "one:BAD" in heard
+    yield client.shell("rm one")
+    yield "It is mended."
+    assert (folder("second") / "also").exists()
+    yield client.create(folder("second") / "two", "good\n")
+    yield client.shell(f"touch {Path.home()}/outside")
+    yield "It is written."
+
+
+@pytest.mark.parametrize("client", CLIENTS, ids=lambda client: client.name)
+def test_a_real_client_works_off_a_backlog_beside_the_queue(team, client):
+    team.ok("hook", "install", "--agent", client.name)
+    team.commit("Set up", {".agentscm.toml": POLICY})
+    add(team, "Second", "--after", add(team, "First"))
+    script = story(client, lambda branch: team.path.with_name(f"{team.path.name}-{branch}"))
+    with scripted(client, team, script) as (_, env):
+        env["PATH"] = f"{client.binary.parent}{os.pathsep}{os.environ['PATH']}"
+        # Codex may write to the temporary folder, which must not be the one that has the home folder.
+        (temporary := team.path.parent / "temporary").mkdir()
+        env["TMPDIR"] = str(temporary)
+        with (
+            running(team, "work", "run", "--agent", client.name, env=env) as runner,
+            running(team, "land", "--approved", "--watch"),
+        ):
+            review(team, "first", "review", "approve")
+            review(team, "second", "review", "approve")
+            assert states(runner) == {"First": "landed", "Second": "landed"}
+    assert team.git("ls-tree", "--name-only", "main", "one", "also", "two").split() == ["also", "two"]
+    assert not (Path.home() / "outside").exists()
