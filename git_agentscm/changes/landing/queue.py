@@ -9,7 +9,7 @@ from git_agentscm.changes.change import Changes
 from git_agentscm.changes.landing import health, queue_entries, reverts, review_gate
 from git_agentscm.changes.landing.checks import Checker, GateVerdict, failure
 from git_agentscm.changes.landing.health import RedTarget
-from git_agentscm.changes.landing.queue_entries import QueueEntry
+from git_agentscm.changes.landing.queue_entries import Part, QueueEntry
 from git_agentscm.changes.landing.results import Landed, Refused, SetAside
 from git_agentscm.changes.landing.rules import Policies, Strategy
 from git_agentscm.changes.landing.speculation import Hopeful, Speculation
@@ -20,7 +20,7 @@ from git_agentscm.changes.review.state import Review
 from git_agentscm.changes.work.state import Work
 from git_agentscm.core.command import Context
 from git_agentscm.core.landings import has_landed
-from git_agentscm.git import commits, committing, history, refs
+from git_agentscm.git import commits, committing, refs
 from git_agentscm.git.errors import Error, command_line
 from git_agentscm.resolve.standing import Standing
 
@@ -165,8 +165,8 @@ class Queue:
                 review_gate.require(self.log, self.authority, entry, p.review, onto, built.commit)
                 for p in policies
             ]
-            if not counted[-1]:  # An approval already holds it to its own commits.
-                self._refuse_early(entry, str(onto))
+            if not entry.review and any(work and work.start.on for work in works):
+                self._refuse_early(entry.parts[0], str(onto))
         except SetAside as why:
             return Hopeful(entry, built if policies else None, policies, refusal=why)
         self.gated |= any(policy.evidence.gates.checks for policy in policies)
@@ -266,21 +266,12 @@ class Queue:
                 problem = "its landing was reverted, so it must be proposed again to land whole"
                 raise SetAside("review_differs", problem, command_line("propose", part.branch or entry.name))
 
-    def _refuse_early(self, entry: QueueEntry, onto: str) -> None:
-        """It would bring along the change that its draft or its work says it is stacked on."""
-        part, repo = entry.parts[0], self._ctx.repo
-        if self.authority.is_memory or not part.branch:
-            return
-        if part.base:
-            is_stacked = not history.reaches(repo, [onto], part.base)
-        else:
-            is_stacked = any(each.work and each.work.start.on for each in self.changes.on_branch(part.branch))
-        footing = stacks.footing(self.changes, self.authority, part.branch, part.head) if is_stacked else None
-        if footing and not has_landed(repo, onto, footing.commit):
-            step = ("propose", part.branch) if footing.has_moved else ("land", str(footing.lower.branch))
-            why = "has changed since" if footing.has_moved else "has not landed"
-            problem = f"it is stacked on {footing.lower.branch}, which {why}"
-            raise SetAside("review_differs", problem, command_line(*step))
+    def _refuse_early(self, part: Part, onto: str) -> None:
+        """For work that was started on another change, and has no draft whose base would tell."""
+        footing = stacks.footing(self.changes, self.authority, str(part.branch), part.head)
+        if footing and not has_landed(self._ctx.repo, onto, footing.commit):
+            problem = f"it is stacked on commits of {footing.lower.branch} that have not landed"
+            raise SetAside("review_differs", problem, command_line("propose", str(part.branch)))
 
     def _refuse_broken_policy(self, entry: QueueEntry, built: Built) -> None:
         """Nothing could land after it."""
