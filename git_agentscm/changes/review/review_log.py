@@ -77,7 +77,7 @@ class ReviewLog:
 
     def last_merged(self, most: int) -> list[Review]:
         """The last to be merged comes last. Older ones stay unread."""
-        self._read_ended(sorted(self._unread, key=lambda group: group.position)[-most:])
+        self._read_ended(sorted(self._unread, key=lambda group: group.labels[0])[-most:])
         merged = [review for review in self._reviews.values() if review.merges]
         return sorted(merged, key=lambda review: max(e.position for e in review.merges.values()))[-most:]
 
@@ -97,8 +97,11 @@ class ReviewLog:
             self._adopt(*self._events(paths))
             self._drafts, self._reviews = _oldest_first(self._drafts), _oldest_first(self._reviews)
 
-    def _ended(self) -> Iterator[tuple[dict[str, Mapping[str, Event]], list[str]]]:
-        """Drafts that are not live, with their review if they had just one. A rejection never ends."""
+    def _ended(self) -> Iterator[tuple[dict[str, Mapping[str, Event]], list[int | str]]]:
+        """Drafts that are not live, with their review if they had just one. A rejection never ends.
+
+        The labels are the position of the merge, or 0, and then the branches.
+        """
         damaged = {"/".join(path.split("/")[:2]) for path in self.unreadable}
         groups = [([draft], list[Review]()) for draft in self._drafts.values() if not draft.reviews]
         for drafts, reviews in [*groups, *((list(r.known.values()), [r]) for r in self._reviews.values())]:
@@ -106,7 +109,8 @@ class ReviewLog:
             members |= {f"{REVIEWS}/{each.id}": each.events for each in reviews}
             is_over = all(not draft.live and draft.reviews == reviews for draft in drafts)
             if is_over and damaged.isdisjoint(members) and all(each.phase != "rejected" for each in reviews):
-                yield members, [draft.first.branch or "" for draft in drafts]
+                merge = max((event.position for each in reviews for event in each.merges.values()), default=0)
+                yield members, [merge, *(draft.first.branch or "" for draft in drafts)]
 
     def _adopt(self, drafts: EventLog[DraftEvent], reviews: EventLog[ReviewEvent]) -> None:
         self.unreadable |= reviews.unreadable | drafts.unreadable
