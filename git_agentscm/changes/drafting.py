@@ -132,6 +132,8 @@ def span_of(tx: Transaction, authority: Authority, branch: str, field: str) -> t
     if base == tip:
         raise invalid(field, f"{branch} has no commit that {authority.name} lacks")
     footing = stacks.footing(tx.changes, authority, branch, tip)
+    if footing and footing.commit == tip:
+        raise invalid(field, f"{branch} has no commit that {footing.lower.branch} lacks")
     return footing.commit if footing else base, tip
 
 

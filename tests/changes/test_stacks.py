@@ -20,6 +20,7 @@ def stack(team):
     team.ok("work", "start", "Lower")
     team.edit("a", {5: "first"}, "Lower")
     upper = Repo(Path(team.ok("work", "start", "Upper", "--on", "lower")["worktree"]["path"]))
+    upper.fails("invalid_request", "propose")
     upper.edit("b", {5: "upper"}, "Upper")
     return upper
 

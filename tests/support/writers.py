@@ -78,6 +78,7 @@ CASES = {
     "work start More": "",
     "work add Later": "",
     "work claim": "work add Later",
+    "work open rival --path ../out/opened": REVIEWED,
     "work checkpoint --next Rest": "",
     "work handover --to bob": "",
     "work usage --input-tokens 5": "",
