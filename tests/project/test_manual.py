@@ -43,8 +43,15 @@ def test_the_fork_maintainers_guide(fork):
 
 def test_the_guide_for_agents(crew):
     crew.ann.commit("Test", {"test.sh": "true", "src/main.c": ""})
-    assert "Finished wrk_" in run(crew.ann, *blocks("agents.md"))
-    assert (crew.origin.git("show", "main:src/cache.c"), crew.ann.holders()) == ("int cache;", {})
+    agent = "if grep -q Document; then echo cached >NEWS; else echo 'int cache;' >src/cache.c; fi"
+    crew.ann.git("config", "agentscm.agent.claude.command", agent)
+    once, tasks, start, review, afterwards = blocks("agents.md")
+    agents = f"{start.partition('#')[0]} >../said 2>&1 & agents=$!; trap 'kill $agents || true' EXIT"
+    wait = "until git agentscm review diff cache; do kill -0 $agents; sleep 0.5; done\n"
+    reviews = ((wait + review).replace("cache", branch) for branch in ("cache", "docs"))
+    run(crew.ann, once, tasks, agents, *reviews, "wait $agents", afterwards)
+    landed = [crew.origin.git("show", f"main:{name}") for name in ("src/cache.c", "NEWS")]
+    assert (landed, crew.ann.holders()) == (["int cache;", "cached"], {})
 
 
 def test_the_guide_to_reviews(crew):

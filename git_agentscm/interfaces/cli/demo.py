@@ -1,34 +1,48 @@
 """Two stories told with the real commands, on repositories that are made for it and then deleted."""
 
 import contextlib
+import io
+import json
 import os
 import shlex
 import sys
 import tempfile
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import click
 
 from git_agentscm.core.terminal import Terminal
+from git_agentscm.git import shell
 from git_agentscm.git.errors import Error
-from git_agentscm.git.process import Git
+from git_agentscm.git.process import Git, readable
 
 _INTERRUPTED = 130
 _SETTINGS = "port = 80\nworkers = 2\n\n# Limits\ntimeout = 30\nretries = 1\n\n# Logging\nlevel = info\n"
 _POLICY = """\
 [checks.level]
-run = "grep -Ex 'level = (info|debug)' server.conf"
-inputs = ["server.conf"]
+run = "grep -Ex 'level = (info|debug)' log.conf"
 
 [gates]
 checks = ["level"]
 """
+# It reads its brief, and gets the first task wrong until it is told of the check.
+_AGENT = """\
+case $(cat) in
+*Document*) echo "The level is set in log.conf." >README ;;
+*"the check level"*) echo "level = debug" >log.conf ;;
+*) echo "level = verbose" >log.conf ;;
+esac"""
+_RUN = "work run --agent script -j 2"
+_PATIENCE = 86400
 
 
 @click.command("demo")
 @click.option("--keep", is_flag=True, help="Keep the folder, to try commands in it afterwards.")
 def command(keep: bool) -> int:
-    """Show a fork's story and an agent's, in a temporary folder.
+    """Show a fork's story and a backlog's, in a temporary folder.
 
     In a terminal, each step waits for Enter. The demo uses no network, and neither reads nor changes your
     repositories or git configuration.
@@ -44,7 +58,7 @@ def command(keep: bool) -> int:
         demo = _Demo(Path(folder).resolve())
         try:
             demo.tell_of_a_fork()
-            demo.tell_of_an_agent()
+            demo.tell_of_a_backlog()
         except Error as error:
             for row in (f"error: {error.message}", *error.causes):
                 Terminal(sys.stderr).line(row)
@@ -95,39 +109,46 @@ class _Demo:
         self._step("Write `timeout = 120s`, `git add` the file, and go on:", fork, "rebase --continue")
         self._step("Push the rewritten branch, erasing nobody's work:", fork, "publish")
 
-    def tell_of_an_agent(self) -> None:
-        team = self._repository("team", {"server.conf": _SETTINGS, ".agentscm.toml": _POLICY})
-        agent = self._git("agent")
+    def tell_of_a_backlog(self) -> None:
+        team = self._repository("team", {"log.conf": "level = info\n", ".agentscm.toml": _POLICY})
+        team.run("config", "agentscm.agent.script.command", _AGENT)
 
-        self.say("Story 2 of 2: an agent changes a setting, in a repository that requires a check.")
-        start = "work start 'Log more' --worktree --path ../agent"
-        self._step("The agent gets a branch and a worktree of its own:", team, start)
-        self._step("A lease tells others to keep off the file:", agent, "lease acquire server.conf")
-        _edit(agent, "server.conf", "level = info", "level = verbose", "Log more")
-        self._step("The agent commits `level = verbose`, and the check fails:", agent, "verify", status=1)
-        _edit(agent, "server.conf", "level = verbose", "level = debug", "Use a level that exists")
-        self._step("The agent commits `level = debug`, and asks for a review:", agent, "propose")
-        self._step("You read the change, in your own checkout:", team, "review diff log-more")
-        self._step("Accept what you read, if the merged result passes:", team, "accept log-more --as you")
+        self.say("Story 2 of 2: an agent works off a backlog. It is a script here, and needs two tries.")
+        self._step("File a task:", team, "work add 'Log more' --branch log")
+        self._step("And one that needs it:", team, "work add 'Document the level' --branch docs --after log")
+        self._announce("Start the agents, as if in another terminal:", f"{_RUN} &")
+        with ThreadPoolExecutor() as pool:
+            stop, script = threading.Event(), f'exec "$1" -P -m git_agentscm {_RUN}'
+            agents = pool.submit(shell.run, team, script, _PATIENCE, [sys.executable], stop, grace=5)
+            try:
+                for branch in ("log", "docs"):
+                    while not (agents.done() or _is_proposed(branch)):
+                        time.sleep(0.3)
+                    self._step("The agent has proposed a change. Read it:", team, f"review diff {branch}")
+                    self._step("Land it, if the merged result passes:", team, f"accept {branch} --as you")
+                self.say("With that the backlog is empty, and the other terminal shows:")
+                for row in readable(agents.result().output).split("\n"):
+                    self._out.line(row)
+            finally:
+                stop.set()
 
     def say(self, text: str) -> None:
         self._out.gap()
         self._out.line(("cyan", f"# {text}"))
 
-    def _step(self, text: str, place: Git, words: str, status: int = 0) -> None:
-        """Runs the command in this process, since starting Python anew would take most of the time."""
+    def _announce(self, text: str, words: str) -> None:
         self.say(text)
         self._out.line(("bold", f"$ git agentscm {words}"))
         if sys.stdin and sys.stdin.isatty() and sys.stdout.isatty():
             click.echo("[Enter runs the command, Ctrl-C ends the demo] ", nl=False)
             sys.stdin.readline()
-        root = click.get_current_context().find_root().command
+
+    def _step(self, text: str, place: Git, words: str, status: int = 0) -> None:
+        self._announce(text, words)
         os.chdir(place.cwd)
         with contextlib.redirect_stderr(sys.stdout):
-            exited = root.main(shlex.split(words), "git agentscm", standalone_mode=False) or 0
+            exited = _run(words)
         sys.stdout.flush()
-        if exited == _INTERRUPTED:
-            raise click.Abort
         if exited != status:
             raise Error("subprocess_failed", f"git agentscm {words} exited with {exited}, not {status}")
 
@@ -142,6 +163,21 @@ class _Demo:
 
     def _git(self, folder: str) -> Git:
         return Git(self._root / folder, os.environ)
+
+
+def _run(words: str) -> int:
+    """In this process, since starting Python anew would take most of the time."""
+    root = click.get_current_context().find_root().command
+    if (exited := root.main(shlex.split(words), "git agentscm", standalone_mode=False) or 0) == _INTERRUPTED:
+        raise click.Abort
+    return exited
+
+
+def _is_proposed(branch: str) -> bool:
+    """Or blocked, and then the next step says why."""
+    with contextlib.redirect_stdout(said := io.StringIO()):
+        _run(f"work show {branch} --json")
+    return json.loads(said.getvalue())["result"]["verdict"]["state"] in ("in_review", "ready", "blocked")
 
 
 def _edit(git: Git, name: str, old: str, new: str, message: str) -> None:
