@@ -1,5 +1,6 @@
 """The ignored files that `.worktreeinclude` names for new worktrees. Many are secrets."""
 
+import contextlib
 import re
 import shutil
 from pathlib import Path
@@ -23,12 +24,14 @@ def copy(repo: Repository, source: Path, target: Path) -> list[str]:
         and (source / path).is_file()
         and not (target / path).exists()
     ]
-    copied = _ignored(new, plain)
-    for path in copied:
-        (target / path).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy2(source / path, target / path)
+    left = set(named)
+    for path in _ignored(new, plain):
+        with contextlib.suppress(OSError):
+            (target / path).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy2(source / path, target / path)
+            left.remove(path)
     _keep_ignored(new, repo.common_dir / "info/exclude")
-    return sorted(set(named) - set(copied))
+    return sorted(left)
 
 
 def _ignored(git: Git, paths: list[str]) -> list[str]:
