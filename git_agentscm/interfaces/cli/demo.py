@@ -1,8 +1,6 @@
 """Two stories told with the real commands, on repositories that are made for it and then deleted."""
 
 import contextlib
-import io
-import json
 import os
 import shlex
 import sys
@@ -122,7 +120,7 @@ class _Demo:
             agents = pool.submit(shell.run, team, script, _PATIENCE, [sys.executable], stop, grace=5)
             try:
                 for branch in ("log", "docs"):
-                    while not (agents.done() or _is_proposed(branch)):
+                    while not (agents.done() or _is_proposed(team, branch)):
                         time.sleep(0.3)
                     self._step("The agent has proposed a change. Read it:", team, f"review diff {branch}")
                     self._step("Land it, if the merged result passes:", team, f"accept {branch} --as you")
@@ -144,11 +142,15 @@ class _Demo:
             sys.stdin.readline()
 
     def _step(self, text: str, place: Git, words: str, status: int = 0) -> None:
+        """Runs the command in this process, since starting Python anew would take most of the time."""
         self._announce(text, words)
+        root = click.get_current_context().find_root().command
         os.chdir(place.cwd)
         with contextlib.redirect_stderr(sys.stdout):
-            exited = _run(words)
+            exited = root.main(shlex.split(words), "git agentscm", standalone_mode=False) or 0
         sys.stdout.flush()
+        if exited == _INTERRUPTED:
+            raise click.Abort
         if exited != status:
             raise Error("subprocess_failed", f"git agentscm {words} exited with {exited}, not {status}")
 
@@ -165,19 +167,11 @@ class _Demo:
         return Git(self._root / folder, os.environ)
 
 
-def _run(words: str) -> int:
-    """In this process, since starting Python anew would take most of the time."""
-    root = click.get_current_context().find_root().command
-    if (exited := root.main(shlex.split(words), "git agentscm", standalone_mode=False) or 0) == _INTERRUPTED:
-        raise click.Abort
-    return exited
-
-
-def _is_proposed(branch: str) -> bool:
-    """Or blocked, and then the next step says why."""
-    with contextlib.redirect_stdout(said := io.StringIO()):
-        _run(f"work show {branch} --json")
-    return json.loads(said.getvalue())["result"]["verdict"]["state"] in ("in_review", "ready", "blocked")
+def _is_proposed(git: Git, branch: str) -> bool:
+    return (
+        git.attempt("-P", "-m", "git_agentscm", "review", "show", branch, program=sys.executable).returncode
+        == 0
+    )
 
 
 def _edit(git: Git, name: str, old: str, new: str, message: str) -> None:
