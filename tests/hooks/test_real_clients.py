@@ -71,6 +71,8 @@ def test_from_the_start_to_the_landing(team, client):
     )
     used = record["usage"]["input_tokens"], record["usage"]["output_tokens"]
     assert used == (model.answers * INPUT_TOKENS, model.answers * OUTPUT_TOKENS)
+    spent = team.ok("work", "usage", "--since", "1h")["total"]
+    assert (spent["input_tokens"], bool(spent["cost_usd"])) == (used[0], client.name == "claude")
     assert record["session_setups"][0]["model"] and record["conversation"]["coverage"] == "complete"
     why = team.ok("work", "why", "cache:1")
     assert (why["work"]["id"], why["prompt"]["text"]) == (work["id"], PROMPT)
