@@ -66,10 +66,10 @@ def run(ctx: Context, args: Acting) -> Status:
         raise error
     any_sent = ctx.repo.background.submit(refs.get, ctx.repo, PUBLICATIONS)
     found, now = status.of(ctx)
-    facts = dict(found, red=health.of_usual_target(ctx))
+    red = health.of_usual_target(ctx)
     if not any_sent.result():
-        return Status(**facts, submitted=[])
-    return Status(**facts, submitted=_submitted(ctx, now), proposal=_proposal(ctx, now))
+        return Status(**dict(found), red=red, submitted=[])
+    return Status(**dict(found), red=red, submitted=_submitted(ctx, now), proposal=_proposal(ctx, now))
 
 
 def _proposal(ctx: Context, now: current.Current) -> ProposalStatus | None:

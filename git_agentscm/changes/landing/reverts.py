@@ -55,7 +55,7 @@ def _move(repo: Repository, line: dict[str, list[str]], change: Change) -> Revis
         if event.outcome and event.base in line and event.landed in line:
             return Revision(draft=key, base=event.base, head=str(event.landed))
     parts = review.revisions if review and review.merges else []
-    heads = {each.head for each in parts} or {remotes.branch_tip(repo, str(change.branch))}
+    heads = {each.head for each in parts} or {remotes.branch_tip(repo, str(change.branch)) or ""}
     since = history.walk(repo, list(line)[:1], filter(repo.objects.info, filter(None, heads)), _LINE)
     moves = [(commit, *_taken_in(repo, commit)) for commit in since if line[commit]]
     moves += [(each.head, each.head, str(each.base)) for each in reversed(parts) if each.head in line]
