@@ -129,9 +129,9 @@ def _place(
     target = refs.HEADS + base.find_base(repo, base.listing(repo), None).branch
     if remote:
         remote.fetch(target)
-    for tip in (remote and remote.value(target), refs.get(repo, target)):
-        if tip and has_them(tip):
-            return new.replacing(commit=tip)
+    for start in (remote.value(target) if remote else None, refs.get(repo, target)):
+        if start and has_them(start):
+            return new.replacing(commit=start)
     raise unmet(f"what {task.label} comes after has landed, but the target lacks it here", "git fetch")
 
 
