@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from git_agentscm.changes import change
+from git_agentscm.changes import backlog, change
 from git_agentscm.changes.landing import health, queue_entries, ready, reverts, run
 from git_agentscm.changes.landing.health import RedTarget
 from git_agentscm.changes.landing.queue import Queue
@@ -118,6 +118,7 @@ def landed(
         queue.take(queue_entries.lower_first(entries), batch=args.batch)
 
     done = run.run(ctx, args, *min(targets), fill, args.override)
+    backlog.mention_freed(ctx, done.queue.changes.all_work(ended=0), done.ended)
     if args.revert and done.queue.refused and not ctx.planning:
         done.place.send_reviews([str(done.queue.refused[0].review_id)])
     if ctx.watched is not None:

@@ -53,6 +53,10 @@ def test_an_agents_day_uses_every_tool_and_no_text_of_others_is_narrated(busy):
         await call("lease_acquire", paths=["c"])
         assert busy.holders()["c"] == "agent"
         await call("lease_release")
+        task = (await call("work_add", title=TITLE))["work"]["id"]
+        assert [each["id"] for each in (await call("work_ready"))["items"]] == [task]
+        assert (await call("work_claim"))["work"]["lead_agent"] == "agent"
+        await call("work_finish", work_id=task, abandon=True)
         key = (await call("work_start", title="Mine"))["work"]["id"]
         await call("work_checkpoint", work_id=key, decision="Keep it small")
         assert (await call("work_finish", work_id=busy.work))["code"] == "not_lead"

@@ -14,7 +14,6 @@ from git_agentscm.changes.landing.queue import Queue
 from git_agentscm.changes.landing.rules import Strategy
 from git_agentscm.changes.landing.targets import Concerned, LocalTarget, RemoteTarget
 from git_agentscm.changes.review.authority import Home
-from git_agentscm.changes.work import backlog
 from git_agentscm.checks import record
 from git_agentscm.checks.notes import Notes
 from git_agentscm.core.command import Acting, Committing, Context, Effects
@@ -56,6 +55,8 @@ class Done:
     leases: list[Lease]
     rebuilds: int
     effects: Effects
+    # The ids of the changes that have landed, or turned out to have.
+    ended: list[str | None]
 
 
 def run(
@@ -96,14 +97,15 @@ def run(
             "commits_left_behind", f"{branch} has later commits, which have not landed; its work stays open."
         )
     ended = [*works.ended, *map(queue.changes.of_review, queue.found_merged)]
-    backlog.mention_freed(ctx, queue.changes.all_work(ended=0), [each.id for each in ended])
     leases = follow_up.release_leases(ctx, queue, works) if queue.landed else []
     if leases and ctx.planning:
         remote = LeaseAuthority(ctx.repo).remote
         where = f"{LEASES} on {remote}" if remote else LEASES
         effects = effects.replacing(writes=[*effects.writes, where])
     finished = [work.id for work in works.changed if work.id not in works.reopened]
-    return Done(queue, place, finished, works.reopened, leases, attempts - 1, effects)
+    return Done(
+        queue, place, finished, works.reopened, leases, attempts - 1, effects, [each.id for each in ended]
+    )
 
 
 def _conclude(ctx: Context, queue: Queue, place: LocalTarget, override: str | None) -> tuple[Works, Effects]:

@@ -94,7 +94,8 @@ def mention_unsent(ctx: Context, remote: Remote, what: str, error: Error) -> Non
 
 
 def _mention_work(ctx: Context, before: str, after: str | None) -> None:
-    from git_agentscm.changes.work import backlog, state
+    from git_agentscm.changes import backlog
+    from git_agentscm.changes.work import state
 
     old, new = (state.load(ctx.repo, commit)[0] for commit in (before, after))
     backlog.mention_freed(ctx, new, {w.id for w in old if w.open} & {w.id for w in new if not w.open})

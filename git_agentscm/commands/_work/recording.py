@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from git_agentscm.changes import leases, transaction
+from git_agentscm.changes import backlog, leases, transaction
 from git_agentscm.changes.change import Changes
 from git_agentscm.changes.conversations import views as conversations
 from git_agentscm.changes.inbox import letters, seen
@@ -17,7 +17,7 @@ from git_agentscm.changes.review import review_log
 from git_agentscm.changes.review.authority import Home
 from git_agentscm.changes.review.state import Draft
 from git_agentscm.changes.transaction import Transaction
-from git_agentscm.changes.work import backlog, state, views
+from git_agentscm.changes.work import state, views
 from git_agentscm.changes.work.state import Long, Setup, Work, WorkEvent
 from git_agentscm.changes.work.views import MAX_AFTER, UsageTotals, WorkItem
 from git_agentscm.changes.work.worktrees import NewWorktree
@@ -83,7 +83,7 @@ class Planning(Describing):
     )
 
 
-class Placing(Arguments):
+class WorktreeArguments(Arguments):
     worktree: bool = flag("Make its branch, from the target, and a worktree for that.")
     path: str | None = option(
         None, "FOLDER", "For that worktree. Default: REPOSITORY-BRANCH, beside the main one.", min_length=1

@@ -5,16 +5,16 @@ import dataclasses
 from pathlib import Path
 
 from git_agentscm.changes import lookups
+from git_agentscm.changes.backlog import Backlog
 from git_agentscm.changes.change import Changes
 from git_agentscm.changes.review import review_log
 from git_agentscm.changes.review.authority import Home
 from git_agentscm.changes.work import claims, state, worktrees
-from git_agentscm.changes.work.backlog import Backlog
 from git_agentscm.changes.work.claims import Markers
 from git_agentscm.changes.work.state import Work, WorkEvent
 from git_agentscm.changes.work.worktrees import NewWorktree
 from git_agentscm.commands._work import display, recording
-from git_agentscm.commands._work.recording import Placing, WorkChanged
+from git_agentscm.commands._work.recording import WorkChanged, WorktreeArguments
 from git_agentscm.core import base, landings, narration
 from git_agentscm.core.command import Acting, Context, Effects, Planned, Write
 from git_agentscm.core.declarations import Tool, argument, option
@@ -27,7 +27,7 @@ from git_agentscm.store.remote import Remote
 from git_agentscm.store.unions import WORK
 
 
-class ClaimArguments(Placing, Acting):
+class ClaimArguments(WorktreeArguments, Acting):
     work_id: Line | None = argument(None, "WORK", "The start of its id. Default: the first that is ready.")
     remote: Word | None = option(
         None, "REMOTE", "Where claims are decided; `.` is this clone. Default: the one that `sync` uses."

@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from git_agentscm.changes import backlog
 from git_agentscm.changes.change import Changes
-from git_agentscm.changes.work import backlog, completions
+from git_agentscm.changes.work import completions
 from git_agentscm.changes.work.state import Work
 from git_agentscm.commands._work import display, readings, recording
 from git_agentscm.commands._work.recording import PROGRESS_FIELDS, Leading, WorkChanged

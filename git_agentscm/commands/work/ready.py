@@ -1,9 +1,9 @@
 """List the tasks that can start."""
 
 from git_agentscm.changes import change
+from git_agentscm.changes.backlog import Backlog
 from git_agentscm.changes.verdict import Blocker
 from git_agentscm.changes.work import views
-from git_agentscm.changes.work.backlog import Backlog
 from git_agentscm.changes.work.views import WorkItem
 from git_agentscm.core import lists
 from git_agentscm.core.command import Arguments, Context

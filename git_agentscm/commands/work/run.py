@@ -11,11 +11,11 @@ from pathlib import Path
 
 from git_agentscm.agents import clients
 from git_agentscm.changes import change
+from git_agentscm.changes.backlog import Backlog
 from git_agentscm.changes.inbox import letters
 from git_agentscm.changes.news import News
 from git_agentscm.changes.verdict import Verdict, Verdicts
 from git_agentscm.changes.work import views
-from git_agentscm.changes.work.backlog import Backlog
 from git_agentscm.changes.work.state import Work
 from git_agentscm.changes.work.views import WorkItem
 from git_agentscm.commands._work import assignment

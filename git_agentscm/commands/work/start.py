@@ -9,7 +9,7 @@ from git_agentscm.changes.change import Changes
 from git_agentscm.changes.work import worktrees
 from git_agentscm.changes.work.state import Work
 from git_agentscm.commands._work import display, recording
-from git_agentscm.commands._work.recording import Describing, Placing, WorkChanged
+from git_agentscm.commands._work.recording import Describing, WorkChanged, WorktreeArguments
 from git_agentscm.core import narration
 from git_agentscm.core.command import Context, Effects, Planned, Write
 from git_agentscm.core.declarations import Tool, argument, option
@@ -19,7 +19,7 @@ from git_agentscm.store.journal import RefUpdate
 from git_agentscm.store.model import Line
 
 
-class StartArguments(Placing, Describing):
+class StartArguments(WorktreeArguments, Describing):
     title: Line = argument(..., "TITLE", "One line.")
     on: Line | None = option(None, "CHANGE", "Stack it on this change: as --worktree, but from its commits.")
 

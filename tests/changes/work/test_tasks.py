@@ -65,6 +65,7 @@ def test_only_a_landing_frees_a_task_also_one_by_plain_git(team):
     two.ok("propose")
     team.git("merge", "second")
     assert ready(team) == ["Third"]
+    assert "Third" in team.ok("land", "second")["notices"]["task_ready"]["message"]
 
 
 def test_a_claim_that_was_killed_is_completed_and_one_given_back_keeps_its_edits(team):
@@ -74,11 +75,15 @@ def test_a_claim_that_was_killed_is_completed_and_one_given_back_keeps_its_edits
     assert team.start("work", "claim", "--worktree").wait() != 0
     one = claim(team)
     assert (one.git("branch", "--show-current"), ready(team)) == ("first", ["Second"])
-    one.write("half", "done\n")
+    one.commit("Begun", {"begun": "1\n"})
+    one.ok("propose")
+    one.write("half", "more\n")
     one.ok("work", "handover", "--give-back")
     assert ready(team) == ["First", "Second"]
-    assert claim(team, first, "--as", "bob").read("half") == "done\n"
+    assert claim(team, first, "--as", "bob").read("half") == "more\n"
     one.fails("not_lead", "work", "checkpoint", "-m", "Still mine?")
+    one.ok("propose", "--as", "bob")
+    assert team.ok("work", "show", first)["verdict"]["state"] == "in_review"
 
 
 def test_the_remote_gives_each_task_to_one_claim_and_its_worktree_has_what_landed(crew):
