@@ -30,6 +30,7 @@ def test_an_agents_day_uses_every_tool_and_no_text_of_others_is_narrated(busy):
         await call("skill_list", repo="owner/name")
         await call("skill_status", repo="owner/name", branch="agent/far")
         await call("memory_list")
+        assert (await call("work_ready"))["items"] == []
         assert (await call("memory_activate", text="roll back"))["sections"][0]["path"] == "ops/a.md"
         assert (await call("activity", q="work.start"))["events"][0]["summary"] == TITLE
         assert (await call("pr_list"))["items"] == []
