@@ -27,7 +27,7 @@ def add(repo, title, *options):
 
 
 def until(condition):
-    for _ in range(900):
+    for _ in range(150):
         if found := condition():
             return found
         time.sleep(0.1)
