@@ -125,8 +125,9 @@ class Assignment:
         if ctx.stop.is_set():
             return
         with anew(ctx, self.place, self.lead) as after:
-            work, verdict, _ = self._look(after)
-            if work.phase == "done" and verdict.state != "landed":  # It is done only once it has landed.
+            work = change.read(after).find(self.key).work
+            # It is done only once it has landed.
+            if work and work.phase == "done" and not work.applied[-1].landed:
                 again = work.passing_to(self.lead, takeover=False)
                 leading = Leading.model_validate({"work_id": self.key})
                 recording.change(after, leading, "handover", lambda *_: [again]).apply()

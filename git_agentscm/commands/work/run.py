@@ -122,15 +122,16 @@ class _Foreman:
             backlog = Backlog(ctx, change.read(ctx))
             verdicts, own, due = Verdicts(ctx, backlog.changes), self._own(backlog), list[Work]()
             for key in self._steps.keys() - self._running.keys() - {work.id for work in own}:
-                ended = backlog.changes.find(key).work
-                assert ended
-                self._report(ended, ended.phase if not ended.open else "it has another lead")
+                gone = backlog.changes.find(key)
+                assert gone.work
+                self._report(gone.work, "it has another lead" if gone.open else verdicts.of(gone).state)
             for work in (each for each in own if each.id not in self._running):
                 if assignment.is_due(work, verdict := verdicts.of(backlog.changes.find(work.id))):
                     due.append(work)
                 else:
                     self._report(work, _in_words(verdict))
-            due += backlog.ready()
+            # An agent can call its work finished before it has been handed in.
+            due += [task for task in backlog.ready() if self._running.keys().isdisjoint(task.texts("after"))]
             moving = {work.id for work in backlog.open if work.lead and work.phase == "active"}
             stuck = {work.id for work in backlog.open} - moving
             can_start = any(
@@ -199,7 +200,7 @@ class _Foreman:
             f"{title[:24]:24} {timedelta(seconds=int(time.monotonic() - since))}  {step[:34]}"
             for title, step, since in (self._steps[key] for key in self._running)
         ]
-        done = sum(step == "done" for _, step, _ in list(self._steps.values()))
+        done = sum(step == "landed" for _, step, _ in list(self._steps.values()))
         self._ctx.progress("\n".join(rows) or "Waiting for reviews and landings", done, len(self._steps))
 
     def _outcome(self, ctx: Context, keys: list[str]) -> WorkedOff:

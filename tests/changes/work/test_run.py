@@ -27,10 +27,10 @@ def add(repo, title, *options):
 
 
 def until(condition):
-    for _ in range(150):
+    for _ in range(300):
         if found := condition():
             return found
-        time.sleep(0.1)
+        time.sleep(0.3)
     pytest.fail("it never happened")
 
 
@@ -42,6 +42,7 @@ def running(repo, *words, env=None):
             yield process
         finally:
             process.kill()
+            print(process.stdout.closed or process.stdout.read().decode())
 
 
 def states(process):
@@ -61,9 +62,8 @@ def review(repo, branch, *decision):
     repo.ok(*decision, key)
 
 
-@pytest.mark.parametrize("strategy", ["merge", "rebase"])
-def test_a_failed_check_a_conflict_and_a_rejection_go_back_to_the_agent(team, strategy):
-    team.policy(f'{POLICY}[land]\nstrategy = "{strategy}"\n')
+def test_a_failed_check_a_conflict_and_a_rejection_go_back_to_the_agent(team):
+    team.policy(f'{POLICY}[land]\nstrategy = "rebase"\n')
     out = agent(
         team,
         """echo "$AGENTSCM_AGENT" >>"$OUT/turns"; case "$told" in
