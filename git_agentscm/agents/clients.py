@@ -85,10 +85,9 @@ def run(client: AgentClient, place: Git, brief: str, log: BinaryIO, stop: thread
     """The brief and all output are added to `log`, which the agent keeps locked. Threads may call it."""
     with tempfile.NamedTemporaryFile() as given:
         Path(given.name).write_bytes(content := brief.encode(errors="replace"))
-        log.write(content + b"\n")
+        log.write(b"\n" + content + b"\n\n")
         script = f"exec <{shlex.quote(given.name)} 2>>{shlex.quote(str(log.name))}\n{client.command}"
-        ended = shell.run(place, script, client.timeout, stop=stop, grace=_GRACE, lock=log)
-        log.write(ended.output + b"\n")
+        ended = shell.run(place, script, client.timeout, stop=stop, grace=_GRACE, log=log)
     last_words = readable(ended.output[-_LAST_WORDS:])
     status = (ended.code or 0) if ended.how == "exited" else 128 + (ended.code or signal.SIGTERM)
     return Turn(last_words, None if ended.well else ended.in_words(client.timeout), status)

@@ -67,11 +67,11 @@ def run(
     arguments: Sequence[str] = (),
     stop: threading.Event | None = None,
     grace: int = 0,
-    lock: BinaryIO | None = None,
+    log: BinaryIO | None = None,
 ) -> Ended:
     """With `grace`, a command that has to end gets SIGTERM first, and that many seconds.
 
-    `lock` stays open, and so held, until the group has ended, even if we are killed.
+    `log` gets the output as it comes. A lock on it lasts until the group has ended, even if we are killed.
     """
     watcher = f"trap '' TERM; read _ <&3; kill 0; sleep {grace}" if grace else "read _ <&3"
     deadline, digest, kept, size = time.monotonic() + seconds, hashlib.sha256(), bytearray(), 0
@@ -81,7 +81,7 @@ def run(
         env=place.env,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        stderr=lock or subprocess.STDOUT,
+        stderr=log or subprocess.STDOUT,
         start_new_session=True,
     ) as process:
         assert process.stdout
@@ -91,6 +91,8 @@ def run(
             nonlocal size
             chunk = os.read(pipe, 1 << 20) if select.select([pipe], [], [], wait)[0] else None
             if chunk:
+                if log:
+                    log.write(chunk)
                 digest.update(chunk)
                 size += len(chunk)
                 kept.extend(chunk)

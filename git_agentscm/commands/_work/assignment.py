@@ -35,6 +35,8 @@ from git_agentscm.store import journal, recovery
 from git_agentscm.store.journal import RefUpdate
 
 _TURN = "the agent of `work run`"
+# To hand in one answer: commit, merge, commit, squash and propose, and again if the target moves.
+_MOST_STEPS = 20
 _BRIEF = """\
 Do the task below in this worktree, which may already have earlier work on it. Leave no scratch files.
 You need not commit. When you end, all that is here is committed, checked and proposed for review.
@@ -90,10 +92,14 @@ class Assignment:
 
     def pursue(self) -> None:
         """Until the task waits for someone else. Raises if the agent can do no more."""
+        steps = 0
         while not self.ctx.stop.is_set():
             with anew(self.ctx, self.place, self.lead) as ctx:
                 work, verdict, target = self._look(ctx)
-                if work.lead != self.lead or not is_due(work, verdict):
+                has_more = verdict.state in ("in_review", "ready") and any(
+                    worktree.changes(ctx.repo, untracked=True)
+                )
+                if work.lead != self.lead or not (is_due(work, verdict) or has_more):
                     leases.release_proposed(ctx, self.lead)
                     return
                 turns = _turns(work)
@@ -103,6 +109,8 @@ class Assignment:
                     faults = [f"the agent ended with status {status}" for status in turns[-1:] if status]
                     if verdict.blockers[:1] and verdict.blockers[0].code != "no_commits":
                         faults += _failed_checks(ctx, target) + _objections(verdict)
+                if (steps := steps + 1 if faults is None else 0) > _MOST_STEPS:
+                    raise unmet("its answer keeps changing, as when a commit hook edits files")
                 if faults is None or ctx.stop.is_set():
                     continue
                 if (given := len(turns) - turns.count(None)) >= self.tries:

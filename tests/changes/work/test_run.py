@@ -42,7 +42,6 @@ def running(repo, *words, env=None):
             yield process
         finally:
             process.kill()
-            print(process.stdout.closed or process.stdout.read().decode())
 
 
 def states(process):
@@ -52,8 +51,12 @@ def states(process):
 
 def review(repo, branch, *decision):
     """Once it waits for a reviewer."""
+    seen = {}
 
     def waits():
+        if seen.get("refs") == (now := repo.refs()):
+            return []
+        seen["refs"] = now
         items = repo.ok("review", "list")["items"]
         return [v for v in items if v["title"].lower() == branch and v["verdict"]["state"] == "in_review"]
 
