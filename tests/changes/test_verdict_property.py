@@ -148,7 +148,9 @@ class Story:
             assert state != "ready" and plan["error"]["code"] == "not_found", plan
             return
         lands, reasons = plan["result"]["landed"], [each["reason"] for each in plan["result"]["refused"]]
-        if state == "ready" or codes[:1] == ["landing_refused"]:
+        if codes == ["target_red"]:
+            assert (state, reasons) == ("ready", codes)
+        elif state == "ready" or codes[:1] == ["landing_refused"]:
             assert lands or reasons == ["review_required"] == codes[1:2]
         elif state == "working":
             assert all(reason.startswith("review_") for reason in reasons)
@@ -162,7 +164,7 @@ class Story:
         state, codes = verdict["state"], {each["code"] for each in verdict["blockers"]}
         is_turn = {"in_review": not leads, "working": leads, "blocked": leads}.get(state, True)
         if not verdict["next"] or not is_turn:
-            assert verdict["next"] or not leads or not codes - {"no_commits"}
+            assert verdict["next"] or not leads or not codes - {"no_commits", "target_red"}
             return
         clone.git("fetch")
         clone.ok("sync")
