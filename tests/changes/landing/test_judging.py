@@ -132,7 +132,7 @@ def test_a_pass_that_needed_an_ignored_file_opens_no_gate(team, run):
     team.commit("Use a helper", {"lib/helper.sh": "true\n", "main.sh": ". ./lib/helper.sh\n"})
     assert "without your ignored files" in team.says(*run.split(), status=1)
     assert team.gates() == {"t": "failed"}
-    assert team.land("topic", "--into", "main") == ([], {"topic": "target_red"})
+    assert team.land("topic", "--into", "main") == ([], {"topic": "check_failed"})
 
 
 def test_a_pass_beside_ignored_files_does_not_count_for_a_gate_that_only_the_target_has(team):
@@ -347,7 +347,7 @@ def test_a_pass_on_files_that_a_clone_would_not_get_opens_no_gate(team, what):
     team.commit("Change", files)
     assert team.process("sh", "main.sh").status == 0
     team.fails("check_failed", "verify")
-    assert team.land("topic", "--into", "main") == ([], {"topic": "check_failed"})
+    assert team.land("topic", "--into", "main") == ([], {"topic": "target_red"})
 
 
 def test_an_author_resubmits_after_an_update_without_looking_again(team):
