@@ -12,18 +12,24 @@ PROMPT = "Please add a cache"
 POLICY = '[checks.test]\nrun = "grep -q size cache"\n[gates]\nchecks = ["test"]\n[review]\napprovals = 1\n'
 
 
-def searches():
+def tools_found(query):
+    found = json.loads((yield Search(query)))[-1]["tools"]
+    return [tool["name"] for each in found if each["name"] == "mcp__agentscm" for tool in each["tools"]]
+
+
+def searches(client):
+    # Codex does not wait for an MCP server to start.
+    for _ in range(60):
+        if (yield from tools_found("agentscm")):
+            break
+        yield client.shell("sleep 1")
     for name in (
         *("work_brief", "work_start", "work_checkpoint", "work_finish", "memory_activate", "inbox_list"),
         *("work_wait", "sync"),
         *("collisions", "lease_list", "lease_acquire", "lease_release", "verify", "propose"),
     ):
         for query in dict.fromkeys((name, name.replace("_", " "), f"agentscm_{name}")):
-            found = json.loads((yield Search(query)))[-1]["tools"]
-            ours = [
-                tool["name"] for each in found if each["name"] == "mcp__agentscm" for tool in each["tools"]
-            ]
-            assert ours[:1] == [f"agentscm_{name}"], query
+            assert (yield from tools_found(query))[:1] == [f"agentscm_{name}"], query
 
 
 def story(client, main, place, name):
@@ -32,7 +38,7 @@ def story(client, main, place, name):
     yield client.create(place.path / "cache", "size = 99\n")
     yield client.shell("git add cache && git commit -m 'Add a cache'")
     if client.name == "codex":
-        yield from searches()
+        yield from searches(client)
     yield client.tool("verify")
     assert place.gates() == {"test": "passed"}
     yield client.tool("propose")

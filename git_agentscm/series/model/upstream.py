@@ -102,12 +102,12 @@ def find(ctx: Context, link: UpstreamLink | None, revision: str | None, field: s
         suggest = command_line("init", "--reconfigure", "--upstream", "REMOTE/BRANCH")
         raise not_found(f"upstream has no {link.ref}", suggest)
     assert revision
-    target = named(ctx.repo, revision) or archive(ctx.repo, revision, field)
-    if not target and is_pattern(revision):
-        return _highest_release(ctx, link, revision, field)
-    tag = TAGS + revision.removeprefix(TAGS)
+    target, tag = named(ctx.repo, revision), TAGS + revision.removeprefix(TAGS)
     if not target and link and link.remote != LOCAL and refs.is_valid(ctx.repo, tag):
         target = UpstreamLink(link.remote, tag).fetch(ctx)
+    target = target or archive(ctx.repo, revision, field)
+    if not target and is_pattern(revision):
+        return _highest_release(ctx, link, revision, field)
     if not target:
         issue = f"{revision} does not name a commit, an archive or a folder"
         raise invalid(field, issue, "git fetch --all --tags")
