@@ -7,7 +7,7 @@ import pytest
 from gitea import PASSWORD, until
 from world import Repo, Team
 
-pytestmark = pytest.mark.skipif(not shutil.which("gitea"), reason="needs gitea")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("gitea"), reason="needs gitea")]
 GATED = '[checks.test]\nrun = "true"\n[gates]\nchecks = ["test"]'
 
 

@@ -1,7 +1,7 @@
 """The nightly job's own steps, night after night against a real Gitea, with a maintainer in between."""
 
 import itertools
-import os
+import shutil
 
 import gitea as server
 import nightly
@@ -9,9 +9,7 @@ import pytest
 from gitea import PASSWORD, until
 from world import Repo
 
-pytestmark = pytest.mark.skipif(
-    not os.environ.get("AGENTSCM_TEST_NIGHTS"), reason="needs gitea, and AGENTSCM_TEST_NIGHTS"
-)
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("gitea"), reason="needs gitea")]
 # Each line of a *.uses file must be a line of `offers`.
 POLICY = """
 [checks.links]

@@ -5,6 +5,7 @@ import os
 import re
 import socket
 
+import pytest
 from running import eventually
 from served import TOKEN, serving
 from world import ROOT, numbered
@@ -258,6 +259,7 @@ def test_a_report_is_cut_to_its_size_and_keeps_the_conflicts(team):
     assert {name for pair in cut["collisions"] for name in pair["items"]} <= {e["id"] for e in cut["items"]}
 
 
+@pytest.mark.slow
 def test_every_response_fits_the_openapi_document(busy):
     with serving(busy, "--collisions-repo", ".", "--max-concurrency", 2) as client:
         paths = client.get("/openapi.json").json()["paths"]

@@ -76,6 +76,7 @@ def test_a_model_that_is_gone_leaves_the_words(guided):
 
 
 @pytest.mark.skipif(not MODELS, reason="needs AGENTSCM_TEST_MODELS, a folder to download the model into")
+@pytest.mark.slow
 def test_the_real_model_finds_by_meaning(guided, monkeypatch):
     def is_right(question, path):
         found = guided.call("memory.activate", text=question)["sections"]

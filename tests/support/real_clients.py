@@ -72,7 +72,7 @@ class Codex:
         return place.process("timeout", "120", self.binary, "exec", *trusted, *sandbox, prompt, env=env)
 
 
-CLIENTS = [Claude(), Codex()]
+CLIENTS = [pytest.param(client, marks=pytest.mark.slow) for client in (Claude(), Codex())]
 
 
 @contextmanager

@@ -16,7 +16,7 @@ from git_agentscm.git.errors import missing_extra
     "--tools",
     type=click.Choice(["all", "core"]),
     default="all",
-    help="Offer all tools, the default, or the twelve that take a change from its start to its review.",
+    help="Offer all tools, the default, or the fourteen that take a change from its start to its review.",
 )
 @click.option("--read-only", is_flag=True, help="Offer only the tools that change nothing.")
 @click.option(
