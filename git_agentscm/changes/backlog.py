@@ -17,7 +17,7 @@ class Backlog:
         self._repo, self.changes, self._verdicts = ctx.repo, changes, Verdicts(ctx, changes)
         self.open = [work for work in reversed(changes.all_work(ended=0)) if work.open]
         self.tasks = sorted((work for work in self.open if not work.lead), key=lambda work: -work.priority)
-        changes.works({key for task in self.tasks for key in task.texts("after")})  # Read all at once.
+        changes.works({key for task in self.tasks for key in task.after})  # Read all at once.
 
     def blockers(self, task: Work) -> list[Blocker]:
         return [each for each in self._verdicts.of(Change(None, task)).blockers if each.code != "unclaimed"]
@@ -54,7 +54,7 @@ def prerequisites(changes: Changes, task: Work, names: Sequence[str]) -> list[st
 
 def mention_freed(ctx: Context, works: Iterable[Work], ended: Collection[str | None]) -> None:
     """Of the tasks among `works`, once it is recorded that the work with the ids in `ended` has landed."""
-    waited = {work.id for work in works if not work.lead and set(work.texts("after")).intersection(ended)}
+    waited = {work.id for work in works if not work.lead and set(work.after).intersection(ended)}
     if waited and not ctx.planning:
         backlog = Backlog(ctx, change.read(ctx))
         for task in backlog.tasks:

@@ -131,7 +131,7 @@ class Changes:
         for chain in chains:
             if chain[-1].id == last:
                 return [work.label for work in chain]
-            further = self.works(set(chain[-1].texts("after")) - visited) if chain[-1].open else {}
+            further = self.works(set(chain[-1].after) - visited) if chain[-1].open else {}
             visited.update(further)
             chains += [[*chain, work] for work in further.values()]
         return []

@@ -56,8 +56,7 @@ def footing(
         is_awaited = commit in declared and lower.open
         if history.reaches(repo, [target], commit) and not is_awaited and not _stood_on(own, lower, commit):
             return None
-        # What its lead has not proposed yet is followed only by a branch that was begun on such commits.
-        now = proposed[commit].latest.head if commit in proposed else lookups.tip_of(changes, lower) or commit
+        now = proposed[commit].latest.head if commit in proposed else _successor(changes, lower, commit)
         landings = filter(repo.objects.info, [] if lower.open else lower.landings)
         if any(history.reaches(repo, [target], each) for each in landings) or has_landed(repo, target, now):
             return Footing(lower, commit, target, has_landed=True)
@@ -68,11 +67,22 @@ def footing(
     return None
 
 
+def _successor(changes: Changes, lower: Change, commit: str) -> str:
+    """Of a commit that was no revision. Unproposed commits are followed only until a revision replaces it."""
+    repo, tip = changes.repo, lookups.tip_of(changes, lower) or commit
+    head = lower.draft.latest.head if lower.draft else tip
+    return head if history.reaches(repo, [tip], head) and not history.reaches(repo, [commit], head) else tip
+
+
 def _own_heads(draft: Draft, upper: Change) -> set[str]:
     """Not those that it was later stacked on, or that `upper` had proposed before it. They are borrowed."""
     earlier = upper.draft.events.values() if upper.draft else ()
-    borrowed = {each.head for each in earlier if each.position < draft.first.position}
-    return {each.head for each in draft.events.values()} - borrowed - {e.base for e in draft.events.values()}
+    heads = {
+        revision.head
+        for revision in draft.events.values()
+        if not any(each.head == revision.head and each.position < revision.position for each in earlier)
+    }
+    return heads - {revision.base for revision in draft.events.values()}
 
 
 def _declared(changes: Changes, own: Change, target: str) -> dict[str, Change]:
@@ -81,7 +91,8 @@ def _declared(changes: Changes, own: Change, target: str) -> dict[str, Change]:
         with suppress(Error):  # Its records have not come to this clone.
             lower = changes.find(start.on)
             later = [lookups.tip_of(changes, lower), own.draft.latest.base if own.draft else None]
-            known = [each for each in later if each and not history.reaches(changes.repo, [target], each)]
+            known = {each for each in later if each and not history.reaches(changes.repo, [target], each)}
+            known -= {revision.head for revision in own.draft.events.values()} if own.draft else set()
             return {} if lower.abandoned else dict.fromkeys([str(start.on_commit), *known], lower)
     return {}
 

@@ -27,6 +27,7 @@ from git_agentscm.changes.review.state import Review
 from git_agentscm.changes.work.state import Work
 from git_agentscm.core import lists
 from git_agentscm.core.command import Context
+from git_agentscm.core.landings import has_landed
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import history, refs, remotes
 from git_agentscm.git.errors import Error, command_line, git_command
@@ -155,7 +156,7 @@ class Verdicts:
     def _before_start(self, task: Work) -> list[Verdict]:
         """One for each thing that keeps a task from being claimed, the gravest first."""
         found = [_without_commits(Change(None, task))] if task.phase == "blocked" else []
-        known = self.changes.works(after := task.texts("after"))
+        known = self.changes.works(after := task.after)
         for key in after:
             work, code = known.get(key), "prerequisite_lost"
             step = command_line("work", "checkpoint", task.id, "--not-after", key)
@@ -179,7 +180,13 @@ class Verdicts:
     def _has_landed(self, work: Work) -> bool:
         if not work.open and work.applied[-1].landed:
             return True
-        return bool(work.lead) and self.of(self.changes.find(work.id)).state == "landed"
+        if not work.lead or self.of(change := self.changes.find(work.id)).state != "landed":
+            return False
+        # Finished work also looks landed if its branch is deleted, or is in another clone.
+        head = next((event.head for event in reversed(work.applied) if event.head), None)
+        if not head or change.landings or change.draft or remotes.branch_tip(self._repo, str(change.branch)):
+            return True
+        return bool(self._repo.objects.info(head)) and has_landed(self._repo, str(self._usual.head), head)
 
     def _unclaimed(self, task: Work) -> Verdict:
         if found := self._before_start(task):

@@ -251,7 +251,12 @@ def _mention_unshared(ctx: Context, remote: str, error: Error) -> None:
     )
 
 
-_VERBS = {"review.create": "Proposed", "review.resubmit": "Proposed again", "draft.update": "Updated"}
+_VERBS = {
+    "review.create": "Proposed",
+    "review.resubmit": "Proposed again",
+    "draft.update": "Updated",
+    "draft.rebase": "Restacked",
+}
 
 
 def show(out: Terminal, result: BranchProposed) -> lists.Hints:

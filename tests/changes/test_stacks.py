@@ -118,3 +118,46 @@ def test_a_reviewer_opens_a_change_and_later_sees_only_what_is_new(crew):
     bob.git("pull")
     assert "commits_left_behind" not in bob.ok("accept", "topic", *BOB)["notices"]
     assert bob.ok("work", "show", "topic")["verdict"]["state"] == "landed"
+
+
+@pytest.mark.parametrize("declared", [True, False])
+def test_a_commit_that_the_change_below_borrowed_and_dropped_is_kept(team, declared):
+    if declared:
+        upper = stack(team)
+        team.ok("propose")
+    else:
+        team.git("switch", "-c", "lower")
+        team.edit("a", {5: "first"}, "Lower")
+        team.ok("propose")
+        team.git("worktree", "add", "-b", "upper", str(team.path.with_name("upper")))
+        upper = Repo(team.path.with_name("upper"))
+        upper.edit("b", {5: "upper"}, "Upper")
+    upper.ok("propose")
+    team.git("merge", "upper")
+    team.ok("propose")
+    upper.edit("c", {5: "more"}, "More")
+    upper.ok("propose")
+    team.git("reset", "--hard", "HEAD^")
+    team.ok("propose")
+    upper.ok("propose")
+    assert upper.subjects("lower..upper") == ["Upper", "More"]
+
+
+def test_propose_takes_in_nothing_that_the_change_below_made_after_its_proposal(team):
+    upper = stack(team)
+    team.edit("a", {5: "second"}, "Second")
+    team.ok("propose")
+    team.edit("c", {5: "private"}, "Private")
+    upper.ok("propose")
+    assert upper.subjects("main..upper") == ["Lower", "Second", "Upper"]
+
+
+def test_since_last_shows_what_was_dropped_at_a_conflict(team):
+    team.branch("topic", a={5: "guard"}, b={5: "feature"})
+    team.ok("propose", "topic")
+    changed(team, "topic", *BOB)
+    team.ok("review", "approve", "topic", *BOB)
+    team.edit("a", {5: "main's"}, "Main")
+    team.git("rebase", "-Xours", "main", "topic")
+    team.ok("propose")
+    assert "\n-guard\n" in team.ok("review", "diff", "--since-last", *BOB)["drafts"][0]["patch"]

@@ -81,7 +81,8 @@ class Works:
                     self.ahead.append(part.branch)
                     continue
                 self.ended += found
-                for work in (each.work for each in found if each.work and each.work.open):
+                waiting = [each.work for each in found if each.work and each.work.open]
+                for work in waiting or _finished_unproposed(changes, part):
                     if all(work.id != each.id for each in self.changed):
                         self._finish(
                             work, landed.commit, queue.authority.name, base=before, head=landed.commit
@@ -159,6 +160,13 @@ def _changes_of(changes: Changes, entry: QueueEntry, part: Part) -> list[Change]
     beside = changes.on_branch(part.branch) if part.branch else []
     own += [each for each in beside if each.open and not (own and each.draft)]
     return own or [Change(part.branch)]
+
+
+def _finished_unproposed(changes: Changes, part: Part) -> list[Work]:
+    """It has no review that would tell other clones of its landing."""
+    last = changes.on_branch(part.branch) if part.branch and not part.draft else []
+    works = [each.work for each in last if each.work and not each.draft and not each.landings]
+    return [work for work in works if work.phase == "done" and work.applied[-1].head]
 
 
 def release_leases(ctx: Context, queue: Queue, works: Works) -> list[Lease]:

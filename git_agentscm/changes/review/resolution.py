@@ -108,6 +108,17 @@ def tree(candidate: Candidate, states: Sequence[ResolvedResource] | None, how: R
     return authority.content.edit(merged, edits)
 
 
+def with_markers(candidate: Candidate) -> str:
+    """As git would leave it in a worktree. A conflict that is not between two texts has the current side."""
+    authority = candidate.draft.authority
+    edits = _decided(authority, candidate, Resolving(take="current"))
+    for conflict in filter(_has_two_texts, candidate.comparison.conflicts):
+        if (item := edits[conflict.key]) and (text := _to_edit(authority.repo, conflict)):
+            marked = Entry(item.entry.mode, authority.content.blob(item.path, text))
+            edits[conflict.key] = ContentItem(item.path, marked)
+    return authority.content.edit(candidate.comparison.tree, edits)
+
+
 def _stated(
     authority: Authority, candidate: Candidate, state: ResolvedResource
 ) -> tuple[str, ContentItem | None]:

@@ -81,7 +81,9 @@ class WorkEvent(Event):
     vacant: bool | None = None
     claim_id: Annotated[str, Field(pattern="^[0-9a-f]{16}$")] | None = None
     priority: int | None = None
+    # Only what this event adds and takes away, so that the edits of two clones add up.
     after: list[Line] | None = None
+    not_after: list[Line] | None = None
     takeover: bool | None = None
     seen: list[str] | None = None
     outcome: Literal["done", "abandoned"] | None = None
@@ -218,8 +220,15 @@ class Work:
         events = [event for event in self.applied if not (event.takeover and field == "summary")]
         return next((said for event in reversed(events) if (said := getattr(event, field))), None)
 
-    def texts(self, field: Literal["scope", "blockers", "after"]) -> list[str]:
+    def texts(self, field: Literal["scope", "blockers"]) -> list[str]:
         return next((said for e in reversed(self.applied) if (said := getattr(e, field)) is not None), [])
+
+    @property
+    def after(self) -> list[str]:
+        found: list[str] = []
+        for event in self.applied:
+            found = [key for key in found if key not in (event.not_after or ())] + (event.after or [])
+        return list(dict.fromkeys(found))
 
     @property
     def priority(self) -> int:

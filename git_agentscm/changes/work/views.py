@@ -116,7 +116,7 @@ def item(work: Work) -> WorkItem:
         generation=work.generation,
         rival_leads=work.rivals[:4],
         priority=work.priority,
-        after=work.texts("after")[:MAX_AFTER],
+        after=work.after[:MAX_AFTER],
         owner=work.start.owner,
         branch=work.text("branch"),
         source_issue=work.text("source_issue"),

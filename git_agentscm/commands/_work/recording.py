@@ -121,16 +121,15 @@ def described(ctx: Context, args: Describing) -> dict[str, Any]:
 
 
 def planned(changes: Changes, work: Work, args: Planning, dropped: Sequence[str] = ()) -> dict[str, Any]:
-    after = work.texts("after")
+    after, gone = work.after, []
     for name in dropped:
-        key = name if name in after else changes.find(name, part="work").id
+        gone.append(key := name if name in after else changes.find(name, part="work").id)
         if key not in after:
             raise invalid("not_after", f"{work.id} does not come after {name}")
-        after = [each for each in after if each != key]
-    after = list(dict.fromkeys([*after, *backlog.prerequisites(changes, work, args.after)]))
-    if len(after) > MAX_AFTER:
+    added = list(dict.fromkeys(backlog.prerequisites(changes, work, args.after)))
+    if len(set(after).difference(gone).union(added)) > MAX_AFTER:
         raise invalid("after", f"a task can come after at most {MAX_AFTER} others")
-    return {"priority": args.priority, "after": after if args.after or dropped else None}
+    return {"priority": args.priority, "after": added or None, "not_after": gone or None}
 
 
 def owner(repo: Repository) -> str | None:

@@ -1,7 +1,6 @@
 """Show the change that a review proposes."""
 
 from git_agentscm.changes.review import approvals, candidates, resolution, views
-from git_agentscm.changes.review.resolution import Resolving
 from git_agentscm.changes.review.state import Review
 from git_agentscm.changes.review.views import ReviewContent, ReviewedDraft
 from git_agentscm.changes.verdict import Verdict, Verdicts
@@ -21,8 +20,8 @@ class DiffArguments(Reviewing):
 class ReviewDiff(ReviewContent):
     """`since` has, for each draft whose `patch` is not whole, the commit that you last decided on.
 
-    `conflicts` are the paths where that revision does not merge with the present base. Its side of each
-    conflict is left out of the comparison, so all that became of it shows as new.
+    `conflicts` are the paths where that revision does not merge with the present base. There the patch
+    begins with both sides between markers, as in `git show --remerge-diff`, so a dropped side shows too.
     """
 
     verdict: Verdict
@@ -60,13 +59,12 @@ def _since_last(review: Review, me: str, now: ReviewedDraft, result: ReviewDiff)
         return now
     try:
         candidate = candidates.between(draft, decided[-1].base, now.base_commit_id or "", decided[-1].head)
-        conflicts = [each.path for each in candidate.comparison.conflicts]
-        seen = resolution.tree(candidate, None, Resolving(take="current") if conflicts else None)
+        seen = resolution.with_markers(candidate)
     except Error as error:  # A conflict that no side settles.
         error.raise_unless("operation_conflict", "precondition_failed")
         return now
     result.since[draft.id] = decided[-1].head
-    result.conflicts.extend(conflicts)
+    result.conflicts.extend(each.path for each in candidate.comparison.conflicts)
     return now.replacing(patch=views.patch(authority, seen, now.commit))
 
 
@@ -78,7 +76,8 @@ def show(out: Terminal, result: ReviewDiff) -> lists.Hints:
         if result.drafts[1:]:
             out.line(("bold", each.draft.draft_id), f": {each.draft.title}")
         if last := result.since.get(each.draft.draft_id):
-            out.line(f"{'Changed' if each.patch else 'Nothing is new'} since you decided on {last[:10]}.")
+            news = "Changed" if each.patch or result.conflicts else "Nothing is new"
+            out.line(f"{news} since you decided on {last[:10]}.")
         out.diff(each.patch or "")
     return _reviews.next_steps(result.review, result.verdict)
 

@@ -76,7 +76,7 @@ def _decide(
     new = _place(ctx, args, remote, changes, task)
     fields = task.passing_to(ctx.me, takeover=False) | {
         "claim_id": None if ctx.planning else markers.begin(),
-        "branch": new.branch if new else task.text("branch") or _topic_branch(ctx),
+        "branch": new.branch if new else task.text("branch") or _topic_branch(ctx, changes),
     }
     commit, task = _with_event(ctx, old, changes.work_log, task, fields)
     return commit, (task.id, (task, new))
@@ -99,9 +99,12 @@ def _claimable(backlog: Backlog, work: Work | None, name: str) -> Work:
     return work
 
 
-def _topic_branch(ctx: Context) -> str | None:
+def _topic_branch(ctx: Context, changes: Changes) -> str | None:
+    """Not one that another change has, whose landing would finish the task too."""
     branch, target = refs.current_branch(ctx.repo), base.usual(ctx.repo)
-    return None if target and branch == target.branch else branch
+    if not branch or (target and branch == target.branch):
+        return None
+    return None if any(each.open for each in changes.on_branch(branch, ctx.me)) else branch
 
 
 def _place(
@@ -118,7 +121,7 @@ def _place(
     is_used = any(work.text("branch") == name for work in changes.all_work(ended=0))
     new = worktrees.choose(ctx, f"{task.id[4:10]} {name}" if is_used else name, branch, args.path)
     needed = []
-    for each in map(changes.find, task.texts("after")):  # Plain git records no landing.
+    for each in map(changes.find, task.after):  # Plain git records no landing.
         needed += [*([each.draft.latest.head] if each.draft else []), *each.landings][-1:]
 
     def has_them(tip: str) -> bool:

@@ -131,11 +131,11 @@ class _Foreman:
                 else:
                     self._report(work, _in_words(verdict))
             # An agent can call its work finished before it has been handed in.
-            due += [task for task in backlog.ready() if self._running.keys().isdisjoint(task.texts("after"))]
+            due += [task for task in backlog.ready() if self._running.keys().isdisjoint(task.after)]
             moving = {work.id for work in backlog.open if work.lead and work.phase == "active"}
             stuck = {work.id for work in backlog.open} - moving
             can_start = any(
-                stuck.isdisjoint(task.texts("after"))
+                stuck.isdisjoint(task.after)
                 and all(each.code == "prerequisite_open" for each in backlog.blockers(task))
                 for task in backlog.tasks
             )

@@ -107,3 +107,32 @@ def test_the_remote_gives_each_task_to_one_claim_and_its_worktree_has_what_lande
     assert bob.refs() == before
     bob.git("remote", "set-url", "origin", address)
     assert claim(bob).read("one") == "1\n"
+
+
+def test_a_task_waits_for_what_either_clone_named_and_for_commits_that_it_cannot_see(crew):
+    ann, bob = crew.ann, crew.bob
+    first, second, last = (add(ann, title) for title in ("First", "Second", "Last"))
+    crew.sync()
+    ann.ok("work", "checkpoint", last, "--after", first)
+    bob.ok("work", "checkpoint", last, "--after", second)
+    one = claim(ann, first)
+    one.commit("One", {"one": "1\n"})
+    one.ok("work", "finish")
+    crew.sync()
+    assert len(bob.ok("work", "show", last)["verdict"]["blockers"]) == 2
+    bob.ok("work", "checkpoint", last, "--not-after", second)
+    assert ready(bob) == ["Second"]
+    ann.ok("land", "first", "--strategy", "squash", "--push")
+    crew.sync()
+    bob.git("pull")
+    assert ready(bob) == ["Second", "Last"]
+
+
+def test_a_task_does_not_end_with_what_its_claimer_had_proposed_before(team):
+    task = add(team, "Next")
+    team.git("switch", "-c", "earlier")
+    team.commit("Earlier", {"one": "1\n"})
+    team.ok("propose")
+    team.ok("work", "claim")
+    team.ok("land", "earlier")
+    assert team.ok("work", "show", task)["verdict"]["state"] == "working"
