@@ -11,6 +11,7 @@ from git_agentscm.commands._work.recording import PROGRESS_FIELDS, Leading, Work
 from git_agentscm.core import narration
 from git_agentscm.core.command import Context, Write
 from git_agentscm.core.declarations import Tool, flag
+from git_agentscm.git import refs
 from git_agentscm.git.errors import command_line
 
 
@@ -26,7 +27,10 @@ def run(ctx: Context, args: FinishArguments) -> Write[WorkChanged]:
     """
 
     def fields(changes: Changes, work: Work, me: str) -> list[dict[str, Any]]:
-        end = {"outcome": "abandoned" if args.abandon else "done"}
+        end: dict[str, Any] = {"outcome": "abandoned" if args.abandon else "done"}
+        if work.claim.claim_id and not work.text("branch") and not args.abandon:
+            # Without a branch it would count as landed, and free the tasks that need its commits.
+            end["branch"] = refs.current_branch(ctx.repo)
         if args.abandon and work.open and not work.lead:
             recording.require_lead(work, None, args)
             return [end]

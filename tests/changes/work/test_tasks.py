@@ -136,3 +136,16 @@ def test_a_task_does_not_end_with_what_its_claimer_had_proposed_before(team):
     team.ok("work", "claim")
     team.ok("land", "earlier")
     assert team.ok("work", "show", task)["verdict"]["state"] == "working"
+
+
+def test_a_task_that_was_claimed_before_it_had_a_branch_frees_nothing_until_that_lands(team):
+    first = add(team, "First")
+    add(team, "Second", "--after", first)
+    team.ok("work", "claim")
+    team.git("switch", "-c", "topic")
+    team.commit("One", {"one": "1\n"})
+    team.ok("propose")
+    team.ok("work", "finish", first)
+    assert ready(team) == []
+    team.ok("land", "topic", "--strategy", "squash")
+    assert ready(team) == ["Second"]
