@@ -6,7 +6,7 @@ from git_agentscm.changes.work import worktrees
 from git_agentscm.changes.work.worktrees import NewWorktree
 from git_agentscm.core import lists
 from git_agentscm.core.command import Acting, Context, Effects, Planned, Write
-from git_agentscm.core.declarations import argument, option
+from git_agentscm.core.declarations import argument, flag, option
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import refs
 from git_agentscm.git.text import shell_word
@@ -17,6 +17,9 @@ from git_agentscm.store.model import Line, Model
 class OpenArguments(Acting):
     change: Line = argument(..., "CHANGE", "Its branch, or the start of any of its ids.")
     path: str | None = option(None, "FOLDER", "Default: beside the main worktree.", min_length=1)
+    set_up: bool = flag(
+        "Copy the files of .worktreeinclude, and run the set-up command on the change's code."
+    )
 
 
 class WorkOpened(Model):
@@ -44,6 +47,8 @@ def run(ctx: Context, args: OpenArguments) -> Write[WorkOpened]:
 
     def apply() -> WorkOpened:
         worktrees.make(ctx, new)
+        if not args.set_up:  # Nobody may have reviewed the code yet, and those files are often secrets.
+            return opened
         return opened.replacing(worktree=worktrees.set_up(ctx, new, found.work.id if found.work else None))
 
     return Write(plan, apply)

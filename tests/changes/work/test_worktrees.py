@@ -46,6 +46,11 @@ def test_included_files_reach_the_worktree_and_its_set_up_but_no_commit(team):
     assert new.git("add", "-An") == "add '.gitignore'"
     listed = team.read(".git/info/exclude")
     assert (begin(new, "Two").read(".env"), team.read(".git/info/exclude")) == ("secret", listed)
+    new.git("checkout", ".gitignore")
+    new.edit("b", {5: "unreviewed"}, "One")
+    for option, expected in (([], set()), (["--set-up"], {".env", "log"})):
+        opened = Path(team.ok("work", "open", "one", *option)["worktree"]["path"])
+        assert {file.name for file in opened.iterdir()} & {".env", "log"} == expected
 
 
 def test_clean_takes_only_what_has_landed_and_loses_nothing(team):
