@@ -33,10 +33,12 @@ Probe = Callable[[str], Observation]
 class Bisection:
     """Checks run in disposable checkouts, and never twice on one content. Passes on record are reused."""
 
-    def __init__(self, ctx: Context, checks: Mapping[str, Check | Probe], jobs: int = 1) -> None:
+    def __init__(
+        self, ctx: Context, checks: Mapping[str, Check | Probe], jobs: int = 1, *, force: bool = False
+    ) -> None:
         self._ctx, self._checks, self._jobs = ctx, checks, jobs
         running = replace(ctx, planning=False, progress=self._show_progress)
-        self._runner = Runner(running, None, force=False, sign=None)
+        self._runner = Runner(running, None, force=force, sign=None)
         self._seen: dict[tuple[str, str], Observation] = {}
         self._merger, self._merges = Merger(ctx.repo), dict[tuple[str, str], str | None]()
         self._started = self._expected = 0

@@ -165,10 +165,10 @@ def _was_rolled_back(repo: Repository, landing: Landing, onto: str) -> bool:
     # A few paths find the commits, and many would only slow the walk.
     paths = [change.path for change in diffs.between(repo, before, commit)][:200]
     later = repo.rows("--literal-pathspecs", "rev-list", "--ancestry-path", onto, f"^{commit}", "--", *paths)
-    return any(_has_nothing_of(repo, landing, each) for each in (onto, *later))
+    return any(has_nothing_of(repo, landing, each) for each in (onto, *later))
 
 
-def _has_nothing_of(repo: Repository, landing: Landing, holder: str) -> bool:
+def has_nothing_of(repo: Repository, landing: Landing, holder: str) -> bool:
     """Lines of the landing that were edited tell nothing, so its other lines decide."""
     commit, _, before = landing
     if lacks_part(repo, holder, before, since=commit):

@@ -7,7 +7,7 @@ from git_agentscm.changes.landing.rules import Policies
 from git_agentscm.changes.review import authority as authorities
 from git_agentscm.changes.review.authority import Authority, Home
 from git_agentscm.checks import gates
-from git_agentscm.checks.judge import CheckStatus, Judge
+from git_agentscm.checks.judge import CheckStatus, Judge, applies
 from git_agentscm.checks.rules import Check
 from git_agentscm.core.command import Context
 from git_agentscm.core.terminal import Terminal
@@ -67,6 +67,10 @@ def red(
             reach *= 2
         search.first(name, suspects[:reach][::-1], str, sought)
         _, since = _suspects(Judge(repo, lambda: rules.gates.signers), policies, name, tip)
+    # The pass before it may date from before a change outside the repository, such as an outage.
+    before = commits.read(repo, since).parents[0] if since else None
+    if name in due and before and _has_passed(judge, name, due[name], before):
+        since = since if Bisection(ctx, due, force=True).on(name, before).result == "passed" else None
     text = f"{authority.name} is red: it fails {', '.join(failing)} by itself"
     return RedTarget(
         target=authority.name,
@@ -89,9 +93,17 @@ def _fails(found: CheckStatus) -> bool:
     return found.state == "failed" or outcome in ("setup_failed", "source_changed")
 
 
+def _has_passed(judge: Judge, name: str, check: Check, commit: str) -> bool:
+    """In a run on just its content, whatever has happened since."""
+    tree = commits.tree_of(judge.repo, commit)
+    known = [*judge.elsewhere(name, check, tree), *judge.notes.on(tree)]
+    runs = (each.record for each in known if each.record.name == name and applies(each, check))
+    return any(run.result == "passed" and not run.extra_files for run in runs)
+
+
 def _suspects(judge: Judge, policies: Policies, name: str, tip: str) -> tuple[list[str], str | None]:
     """The commits since the check last passed, or was declared as it now is, the newest first. And the oldest
-    of them, if it is known to fail.
+    of them, if it is known to fail and has never passed.
     """
     check, suspects, since = _declared(policies, name, tip), list[str](), None
     for commit, node in line_of(judge.repo, tip).items():
@@ -99,6 +111,8 @@ def _suspects(judge: Judge, policies: Policies, name: str, tip: str) -> tuple[li
         if found.state == "passed" or not check or not then or then.recipe != check.recipe:
             return suspects, since
         suspects.append(commit)
+        if _has_passed(judge, name, check, commit):
+            return suspects, None
         since = commit if _fails(found) else None
     return suspects, None
 

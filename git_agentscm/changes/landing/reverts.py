@@ -14,7 +14,7 @@ from git_agentscm.core import branch_move, landings
 from git_agentscm.core.command import Context
 from git_agentscm.git import commits, committing, history, refs, remotes
 from git_agentscm.git.error_details import PathDetails
-from git_agentscm.git.errors import Error, command_line, count, git_command, invalid
+from git_agentscm.git.errors import Error, command_line, count, git_command, invalid, unmet
 from git_agentscm.git.merging import cherry_pick
 from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
@@ -31,13 +31,12 @@ def landing_of(changes: Changes, authority: Authority, name: str) -> Revision:
     line = {key: node.parents for key, node in history.graph(repo, str(authority.head), [], _LINE).items()}
     if (commit := repo.resolve(name)) in line and not remotes.branch_tip(repo, name):
         assert commit
-        merged = (
-            r for r in changes.logs[0].reviews.values() for e in r.merges.values() if e.commit == commit
-        )
-        worked = (w for w in changes.all_work() if any(e.landed == commit for e in w.applied))
+        since = set(list(line)[: list(line).index(commit) + 1])
+        merged = (r for r in changes.logs[0].reviews.values() for e in r.merges.values() if e.commit in since)
+        worked = (w for w in changes.all_work() if any(e.landed in since for e in w.applied))
         found = [*map(changes.of_review, merged), *(changes.find(work.id) for work in worked)]
-        moves = (_move(repo, line, change) for change in found)
-        own = next((each for each in moves if each and each.head == commit), None)
+        moves = filter(None, (_move(repo, line, change) for change in found))
+        own = next((each for each in moves if each.head in since and each.base not in since), None)
         if own or line[commit]:
             return own or Revision(draft="", base=_taken_in(repo, commit)[1], head=commit)
     elif move := _move(repo, line, changes.find(name)):
@@ -72,12 +71,12 @@ def _taken_in(repo: Repository, commit: str) -> tuple[str | None, str]:
 
 
 def propose(ctx: Context, changes: Changes, authority: Authority, name: str, why: str) -> Review:
-    """With the approval of whoever asks. An open review of the same revert is used again."""
+    """With the approval of whoever asks. A review of the same revert goes on, and its rejection stands."""
     log, move = changes.logs[0], landing_of(changes, authority, name)
-    waiting = (each for each in log.current_reviews() if each.phase == "open")
+    waiting = (each for each in log.current_reviews() if each.phase in ("open", "rejected"))
     review = next((each for each in waiting if each.drafts[0].first.reverts == move), None)
     review = review or _submit(ctx, changes, authority, move, name, why)
-    if not decisions.has_approved(review, ctx.me):
+    if not review.rejections and not decisions.has_approved(review, ctx.me):
         decisions.record(log, review, authority.rules, ctx.me, "approved", why)
     return review
 
@@ -124,13 +123,12 @@ def reopening(work: Work | None) -> WorkEvent | None:
 
 
 def missed(authority: Authority, work: Work | None, tip: str) -> WorkEvent | None:
-    """A revert that the target has and `tip` lacks. Git would leave out what has landed of `tip` before."""
+    """A revert on the target, after which git would land `tip` without what had landed of it before."""
     event, repo = reopening(work), authority.repo
-    if (
-        not event
-        or not repo.objects.info(revert := str(event.landed))
-        or history.reaches(repo, [tip], revert)
-    ):
+    if not event or not repo.objects.info(revert := str(event.landed)):
+        return None
+    landing = landings.Landing(str(event.head), tip, str(event.base))
+    if history.reaches(repo, [tip], revert) and not landings.has_nothing_of(repo, landing, tip):
         return None
     return event if history.reaches(repo, [str(authority.head)], revert) else None
 
@@ -140,6 +138,12 @@ def restored(tx: Transaction, authority: Authority, branch: str, tip: str) -> st
     repo, ref, onto = tx.repo, refs.HEADS + branch, str(authority.head)
     if not (event := missed(authority, tx.changes.work_for(branch, tx.me), tip)):
         return tip
+    if history.reaches(repo, [tip], revert := str(event.landed)):
+        raise unmet(
+            f"{branch} has taken in the revert of its own landing, so only its later commits would land",
+            git_command("revert", "--no-edit", "-m", "1", revert[:10]),
+            causes=["bring the rest back on the branch; or to do without all of it, start new work"],
+        )
     before = landings.Landings(repo, str(event.base)).stand_in([tip])
     later = set(history.walk(repo, [onto], [str(event.head)]))
     own = [commit for commit in history.walk(repo, [tip], [before], "--reverse") if commit not in later]

@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import BinaryIO
 
 from git_agentscm.agents import clients
-from git_agentscm.agents.clients import AgentClient
+from git_agentscm.agents.clients import AgentClient, Turn
 from git_agentscm.changes import change, leases
-from git_agentscm.changes.landing import health
+from git_agentscm.changes.landing import health, reverts
 from git_agentscm.changes.landing.rules import Policies
 from git_agentscm.changes.review import authority as authorities
 from git_agentscm.changes.review.authority import Authority
@@ -60,10 +60,14 @@ def record(ctx: Context, key: str, **fields: object) -> None:
 
 
 def _turns(work: Work) -> list[int | None]:
-    """The exit status of each turn since the work was last unblocked. The last is None if it was cut off."""
+    """The exit status of each turn since the work was last claimed, reverted, or unblocked between turns.
+
+    The last is None if it was cut off.
+    """
     found: list[int | None] = []
     for event in work.applied:
-        if event.blockers == [] or event.claim_id:
+        is_revert = event.kind == "handover" and event.landed and event.base
+        if event.claim_id or is_revert or (event.blockers == [] and None not in found):
             found = []
         elif event.action and event.action.command == _TURN:
             found = [*(each for each in found if each is not None), event.action.exit_status]
@@ -79,7 +83,9 @@ def is_due(work: Work, verdict: Verdict) -> bool:
 
 @dataclasses.dataclass
 class Assignment:
-    """`log` is locked, so that nobody else works on the task. `report` is told each step."""
+    """`log` is locked, so that nobody else works on the task. `report` is told each step, and `heard` gets
+    each turn.
+    """
 
     ctx: Context
     client: AgentClient
@@ -89,6 +95,7 @@ class Assignment:
     tries: int
     log: BinaryIO
     report: Callable[[str], None]
+    heard: list[Turn]
 
     def pursue(self) -> None:
         """Until the task waits for someone else. Raises if the agent can do no more."""
@@ -132,6 +139,7 @@ class Assignment:
         turn = clients.run(self.client, place, brief, self.log, ctx.stop)
         if ctx.stop.is_set():
             return
+        self.heard.append(turn)
         with anew(ctx, self.place, self.lead) as after:
             work = change.read(after).find(self.key).work
             # It is done only once it has landed.
@@ -147,7 +155,7 @@ class Assignment:
         repo, codes = ctx.repo, {each.code for each in verdict.blockers}
         if refs.current_branch(repo) != work.text("branch"):
             return [f"the worktree is no longer on the branch {work.text('branch')}"]
-        if faults := _markers(repo):
+        if faults := _leftovers(repo):
             return faults
         repo.run("add", "--all")
         if (is_merging := repo.resolve("MERGE_HEAD")) or worktree.staged_paths(repo):
@@ -156,8 +164,10 @@ class Assignment:
             said = readable((done.stdout + done.stderr)[-4000:])
             return [f"git commit failed:\n{said}"] if done.returncode else None
         faults = [] if "no_commits" in codes else _failed_checks(ctx, target)
-        if target.has_passed(repo.resolve("HEAD")):
-            if faults or codes & {"conflict", "check_failed", "landing_refused"}:
+        if target.has_passed(head := str(repo.resolve("HEAD"))):
+            is_failing = faults or codes & {"conflict", "check_failed", "landing_refused"}
+            # Merging its own revert would take the work out of the branch.
+            if is_failing and not reverts.missed(target, work, head):
                 return _merge(repo, work, target)
         elif codes & {"conflict", "cannot_merge"} and _squash(repo, work, target):
             return None
@@ -191,13 +201,18 @@ def _merge(repo: Repository, work: Work, target: Authority) -> list[str] | None:
     return None
 
 
-def _markers(repo: Repository) -> list[str]:
-    """Those that neither side of a merge has."""
-    if not repo.resolve("MERGE_HEAD"):
-        return []
+def _leftovers(repo: Repository) -> list[str]:
+    """What `git add --all` would take wrongly: new markers of a conflict, and a mere link to a repository."""
     search = ("diff", "--name-only", "-z", "-G^(<{7,}|>{7,}) ")
-    ours, theirs = (set(repo.fields(*search, side, "--")) for side in ("HEAD", "MERGE_HEAD"))
-    return [f"conflict markers are left in {path}" for path in sorted(ours & theirs)]
+    marked = set(repo.fields(*search, "HEAD", "--"))
+    if repo.resolve("MERGE_HEAD"):
+        marked.intersection_update(repo.fields(*search, "MERGE_HEAD", "--"))
+    else:
+        marked.intersection_update(worktree.changes(repo).unmerged)
+    new = repo.fields("ls-files", "-z", "--others", "--exclude-standard")
+    return [f"conflict markers are left in {path}" for path in sorted(marked)] + [
+        f"{path} is a git repository, whose files cannot be committed" for path in new if path.endswith("/")
+    ]
 
 
 def _squash(repo: Repository, work: Work, target: Authority) -> bool:

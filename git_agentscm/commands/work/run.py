@@ -15,7 +15,7 @@ from git_agentscm.changes.backlog import Backlog
 from git_agentscm.changes.inbox import letters
 from git_agentscm.changes.news import News
 from git_agentscm.changes.verdict import Verdict, Verdicts
-from git_agentscm.changes.work import views
+from git_agentscm.changes.work import claims, sharing, views
 from git_agentscm.changes.work.state import Work
 from git_agentscm.changes.work.views import WorkItem
 from git_agentscm.commands._work import assignment
@@ -29,6 +29,7 @@ from git_agentscm.git import refs
 from git_agentscm.git.checkout import uncommitted
 from git_agentscm.git.errors import Error, command_line, count, unmet
 from git_agentscm.git.text import squeezed
+from git_agentscm.store import outbox
 from git_agentscm.store.model import Word
 from git_agentscm.store.unions import WORK
 
@@ -77,6 +78,8 @@ class _Foreman:
         # For each task that it has had: its title, its last step, and when that began.
         self._steps: dict[str, tuple[str, str, float]] = {}
         self._speaking = threading.Lock()
+        # Every turn of an agent in this run, and the tasks that the run has blocked.
+        self._heard, self._blocked = list[clients.Turn](), list[str]()
 
     def _lead(self, key: str) -> str:
         """It is the same in each run of this clone, which is how a run knows its tasks."""
@@ -117,6 +120,9 @@ class _Foreman:
                 self._running.pop(key).result()
             except Error as error:
                 self._block(key, error)
+                self._blocked.append(key)
+            self._refuse_broken_client()
+            self._share(key)
         with anew(self._ctx, self._ctx.repo.cwd) as ctx:
             ctx.repo.quarantine()
             backlog = Backlog(ctx, change.read(ctx))
@@ -124,7 +130,8 @@ class _Foreman:
             for key in self._steps.keys() - self._running.keys() - {work.id for work in own}:
                 gone = backlog.changes.find(key)
                 assert gone.work
-                self._report(gone.work, "it has another lead" if gone.open else verdicts.of(gone).state)
+                fate = "it has another lead" if gone.work.lead else "it was given back"
+                self._report(gone.work, fate if gone.open else verdicts.of(gone).state)
             for work in (each for each in own if each.id not in self._running):
                 if assignment.is_due(work, verdict := verdicts.of(backlog.changes.find(work.id))):
                     due.append(work)
@@ -132,17 +139,26 @@ class _Foreman:
                     self._report(work, _in_words(verdict))
             # An agent can call its work finished before it has been handed in.
             due += [task for task in backlog.ready() if self._running.keys().isdisjoint(task.after)]
+            # What was given back is for someone else, or the next run.
+            given_back = {task.id for task in backlog.tasks if task.id in self._steps}
+            due = [work for work in due if work.id not in given_back]
             moving = {work.id for work in backlog.open if work.lead and work.phase == "active"}
             stuck = {work.id for work in backlog.open} - moving
             can_start = any(
                 stuck.isdisjoint(task.after)
                 and all(each.code == "prerequisite_open" for each in backlog.blockers(task))
                 for task in backlog.tasks
+                if task.id not in given_back
+            )
+            # After a merge by plain git, work that has landed is still open.
+            can_return = any(
+                work.id in moving and verdicts.of(backlog.changes.find(work.id)).state != "landed"
+                for work in own
             )
         for work in due:
             if len(self._running) < self._args.jobs:
                 self._start(pool, work)
-        return bool(self._running or due or can_start or any(work.id in moving for work in own))
+        return bool(self._running or due or can_start or can_return)
 
     def _start(self, pool: ThreadPoolExecutor, work: Work) -> None:
         log, lead = clients.open_log(self._ctx.repo, work.id), self._lead(work.id)
@@ -155,10 +171,11 @@ class _Foreman:
             log.close()
             if not self._block(work.id, error) and not self._running:
                 raise
+            self._share(work.id)
         else:
             report, tries = partial(self._report, work), self._args.tries
             report(f"in {place}, with its output in {log.name}")
-            job = Assignment(self._ctx, self._client, work.id, lead, place, tries, log, report)
+            job = Assignment(self._ctx, self._client, work.id, lead, place, tries, log, report, self._heard)
             self._running[work.id] = pool.submit(job.pursue)
             self._running[work.id].add_done_callback(lambda _: log.close())
 
@@ -188,6 +205,28 @@ class _Foreman:
                 reason = letters.fitted(squeezed(" ".join([error.message, *error.causes])))
                 assignment.record(ctx, key, blockers=[*work.texts("blockers"), reason])
             return bool(work.lead) or not work.open
+
+    def _refuse_broken_client(self) -> None:
+        """An agent that has only ever failed, and on several tasks, is at fault itself."""
+        if len(self._blocked) < 2 or not self._heard or not all(turn.failure for turn in self._heard):
+            return
+        for key in self._blocked:
+            with anew(self._ctx, self._ctx.repo.cwd, self._lead(key)) as ctx:
+                assignment.record(ctx, key, blockers=[])
+            self._share(key)
+        last, log = self._heard[-1], clients.log_of(self._ctx.repo, self._blocked[-1])
+        causes = [*last.last_words.splitlines()[-3:], f"its output is in {log}; the tasks keep their tries"]
+        raise unmet(f"{self._client.name} has failed in every turn, and last {last.failure}", causes=causes)
+
+    def _share(self, key: str) -> None:
+        """Runs in other clones wait for a task until they learn that it is blocked or given back."""
+        try:
+            with anew(self._ctx, self._ctx.repo.cwd) as ctx:
+                if remote := claims.deciding_remote(ctx.repo, None):
+                    outbox.send(remote, WORK, lambda at: sharing.parcel(remote, at, [key]))
+        except Error:
+            again = command_line("sync")
+            self._ctx.notice("records_not_sent", f"The state of {key} was not sent. `{again}` tries again.")
 
     def _report(self, work: Work, step: str) -> None:
         if step != self._steps.get(work.id, ("", ""))[1]:

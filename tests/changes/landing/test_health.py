@@ -146,3 +146,45 @@ def test_a_revert_that_conflicts_or_fails_changes_nothing_and_one_that_landed_ca
         before = team.refs("refs/heads", "refs/agentscm/reviews", "refs/agentscm/work")
         team.fails(code, "land", "--revert", "topic", "-m", "Why")
         assert team.refs("refs/heads", "refs/agentscm/reviews", "refs/agentscm/work") == before
+
+
+def test_an_outage_makes_no_commit_the_culprit(team, tmp_path):
+    team.policy(GATES.replace("! grep BAD c", f"test ! -e {tmp_path}/down"))
+    team.ok("verify", "test")
+    team.edit("c", {3: "harmless"}, "Harmless")
+    approved(team, "sound", a={3: "fine"})
+    (tmp_path / "down").touch()
+    assert team.ok("land", "sound")["red"]["commit"] is None
+    assert team.ok("work", "status")["red"]["commit"] is None
+
+
+def test_any_commit_stands_for_its_landing_and_a_rebase_onto_the_revert_loses_nothing(team):
+    team.policy('[land]\nstrategy = "rebase"\n')
+    before = team.rev("main")
+    team.branch("topic", a={3: "wrong"})
+    with team.on("topic"):
+        team.edit("b", {3: "right"}, "Second")
+    team.ok("propose", "topic")
+    team.land("topic")
+    assert team.ok("land", "--revert", "main~", "-m", "Why")["reopened_work"]
+    assert not team.git("diff", before, "main")
+    with team.on("topic"):
+        team.edit("c", {3: "fix"}, "Fix")
+        team.git("rebase", "main")
+        team.fails("precondition_failed", "propose")
+    assert team.land("topic") == ([], {"topic": "review_differs"})
+    with team.on("topic"):
+        team.git("revert", "--no-edit", "-m", "1", "main")
+        team.ok("propose")
+    team.land("topic")
+    assert team.git("diff", "--name-only", before, "main").split() == ["a", "b", "c"]
+
+
+def test_the_rejection_of_a_revert_stands(team):
+    team.edit("a", {3: "wrong"}, "Wrong")
+    team.policy("[review]\napprovals = 2\n")
+    words = ("land", "--revert", "main~", "-m", "Wrong")
+    review = team.ok(*words)["refused"][0]["review_id"]
+    team.ok("review", "show", review, "--as", "rita")
+    team.ok("review", "reject", review, "-m", "No", "--as", "rita")
+    assert "rita has rejected" in str(team.fails("precondition_failed", *words, "--as", "bob"))

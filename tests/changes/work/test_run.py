@@ -168,3 +168,50 @@ def test_a_real_client_works_off_a_backlog_beside_the_queue(team, client):
             assert states(runner) == {"First": "landed", "Second": "landed"}
     assert team.git("ls-tree", "--name-only", "main", "one", "also", "two").split() == ["also", "two"]
     assert not (Path.home() / "outside").exists()
+
+
+def test_an_agent_gets_no_more_tries_by_itself_and_leftovers_are_not_committed(team):
+    out = agent(
+        team,
+        """echo turn >>"$OUT/turns"; case "$told" in
+        *Return*) git agentscm work handover --give-back;;
+        *Unblock*) git agentscm work checkpoint --unblock;;
+        *Nest*) git init -q inner; git -C inner commit --allow-empty -m Inner;;
+        *Stash*) echo 1 >a; git stash; echo 2 >a; git commit -am Two; git stash pop; true;;
+        esac""",
+    )
+    for title in ("Return", "Unblock", "Nest", "Stash"):
+        add(team, title)
+    with running(team, *RUN, "--tries", "1") as runner:
+        assert sorted(states(runner).values()) == ["blocked", "blocked", "blocked", "working"]
+    assert (out / "turns").read_text().count("turn") == 4
+    assert team.git("show", "heads/stash:a") == "2" and team.rev("nest") == team.rev("main")
+
+
+def test_a_revert_goes_back_to_the_agent_and_a_merge_by_git_ends_the_run(team):
+    team.policy(POLICY)
+    agent(team, 'case "$told" in *"drops the table"*) echo mended >one;; *) echo wrong | tee one >two;; esac')
+    add(team, "Task")
+    with running(team, *RUN) as first:
+        review(team, "task", "accept")
+        states(first)
+    team.ok("land", "--revert", "task", "-m", "It drops the table")
+    with running(team, *RUN) as second:
+        until(lambda: team.ok("review", "list")["items"])
+        team.git("merge", "task")
+        assert states(second) == {"Task": "landed"}
+    assert (team.read("one"), team.read("two")) == ("mended\n", "wrong\n")
+
+
+def test_a_client_that_cannot_start_blocks_nothing_and_other_clones_learn_of_a_blocked_task(crew):
+    ann, bob = crew.ann, crew.bob
+    agent(ann, "echo Please log in; exit 1")
+    keys = [add(ann, title) for title in ("One", "Two", "Three")]
+    ann.ok("sync")
+    words = ("work", "run", "--agent", "mine", "--tries", "1")
+    assert "Please log in" in str(ann.fails("precondition_failed", *words))
+    assert [ann.ok("work", "show", key)["verdict"]["state"] for key in keys] == ["working"] * 3
+    ann.git("config", "agentscm.agent.mine.command", "git agentscm work checkpoint --blocker Unclear")
+    ann.ok(*words)
+    bob.ok("sync")
+    assert [bob.ok("work", "show", key)["verdict"]["state"] for key in keys] == ["blocked"] * 3
