@@ -6,12 +6,13 @@ from collections.abc import Collection
 from git_agentscm.changes.landing.rules import Policies
 from git_agentscm.changes.review import authority as authorities
 from git_agentscm.changes.review.authority import Authority, Home
+from git_agentscm.changes.review.remote import last_seen
 from git_agentscm.checks import gates
 from git_agentscm.checks.judge import CheckStatus, Judge, applies
 from git_agentscm.checks.rules import Check
 from git_agentscm.core.command import Context
 from git_agentscm.core.terminal import Terminal
-from git_agentscm.git import commits, history
+from git_agentscm.git import commits, history, refs
 from git_agentscm.git.errors import Error, command_line
 from git_agentscm.git.repository import Repository
 from git_agentscm.store.model import Model, Oid
@@ -78,8 +79,14 @@ def red(
         checks=failing,
         commit=since,
         text=text + (f", since {since[:10]}, {commits.read(repo, since).subject[:80]}" if since else ""),
-        next_action=since and command_line("land", "--revert", since[:10], "-m", "WHY"),
+        next_action=since and _revert_command(authority, since),
     )
+
+
+def _revert_command(authority: Authority, commit: str) -> str:
+    there = authority.remote and refs.get(authority.repo, last_seen(authority, authority.remote))
+    push = ["--push"] if there and history.reaches(authority.repo, [there], commit) else []
+    return command_line("land", "--revert", commit[:10], "-m", "WHY", *push)
 
 
 def line_of(repo: Repository, tip: str) -> dict[str, history.Node]:

@@ -237,7 +237,8 @@ class _Foreman:
     def _show(self) -> None:
         rows = [
             f"{title[:24]:24} {timedelta(seconds=int(time.monotonic() - since))}  {step[:34]}"
-            for title, step, since in (self._steps[key] for key in self._running)
+            for title, step, since in list(self._steps.values())
+            if step != "landed"
         ]
         done = sum(step == "landed" for _, step, _ in list(self._steps.values()))
         self._ctx.progress("\n".join(rows) or "Waiting for reviews and landings", done, len(self._steps))

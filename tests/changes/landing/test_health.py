@@ -66,7 +66,8 @@ def test_a_watch_waits_while_the_target_is_red_and_other_clones_learn_of_it(crew
     assert (look().held_back, ann.runs()) == (["sound"], runs)
     crew.bob.git("pull")
     crew.bob.ok("sync")
-    assert crew.bob.ok("work", "status")["red"]["commit"] == ann.rev("main~3")
+    red = crew.bob.ok("work", "status")["red"]
+    assert red["commit"] == ann.rev("main~3") and red["next_action"].endswith("--push")
 
     ann.commit("Mend it", {"c": "good"})
     ann.git("push")
