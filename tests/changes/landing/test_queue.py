@@ -176,7 +176,7 @@ def test_two_watchers_land_each_review_once_and_tell_the_author_of_a_failure(cre
     ann.git("fetch")
     messages = ann.ok("inbox", "list", "--as", "author")["messages"]
     told = next(each for each in messages if each["kind"] == "refusal")
-    assert "test did not pass" in told["text"] and told["next_action"] == "git rebase origin/main bad"
+    assert "test did not pass" in told["text"] and "verify test --rev" in told["next_action"]
     merged = crew.origin.git("log", "--merges", "--reverse", "--format=%s").splitlines()
     assert merged == [f"Merge branch 'ok{number}'" for number in (1, 2, 3)]
 
