@@ -16,6 +16,17 @@ from git_agentscm.store.remote import Remote
 RECORDS = (unions.EVIDENCE, unions.WORK, unions.REVIEWS)
 
 
+def fetch_targets(ctx: Context, there: Remote, *also: str) -> None:
+    """A change that builds on a newer target than this clone has seen would look blocked."""
+    log, usual = review_log.read(ctx, Home()), base.usual(ctx.repo)
+    targets = {each.first.authority for each in log.current_drafts() if each.first.branch}
+    targets |= {refs.HEADS + usual.branch} if usual and usual.branch else set()
+    there.fetch(*targets, *also)
+    for ref in targets:
+        if there.destination == there.name and not ctx.planning and (tip := there.value(ref)):
+            remember(log.authority(ref), there.name, tip)
+
+
 class News:
     """It fetches records and the targets of changes, sends nothing, and moves no local branch."""
 
@@ -47,13 +58,7 @@ class News:
             there = Remote(self._repo, name)
             if there.listed == self._there:
                 return False
-            log, usual = review_log.read(self._ctx, Home()), base.usual(self._repo)
-            targets = {each.first.authority for each in log.current_drafts() if each.first.branch}
-            targets |= {refs.HEADS + usual.branch} if usual and usual.branch else set()
-            there.fetch(*targets, *RECORDS)
-            for ref in targets:
-                if there.destination == name and not self._ctx.planning and (tip := there.value(ref)):
-                    remember(log.authority(ref), name, tip)
+            fetch_targets(self._ctx, there, *RECORDS)
             for ref in RECORDS:
                 intake = outbox.take_in(there, ref, planning=self._ctx.planning)
                 self.received |= {ref} if intake.commit != intake.before else set()

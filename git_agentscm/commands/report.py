@@ -32,6 +32,7 @@ from git_agentscm.core.declarations import CommandLine, option
 from git_agentscm.core.terminal import Part, Terminal
 from git_agentscm.git import refs
 from git_agentscm.git.errors import Error, command_line, count
+from git_agentscm.git.text import one_line
 from git_agentscm.series.model import current
 from git_agentscm.store import documents
 from git_agentscm.store.model import Model
@@ -127,7 +128,7 @@ def show(out: Terminal, result: Report) -> lists.Hints:
                     ("bold", line.name),
                     work,
                     line.verdict.state.replace("_", " ") if line.verdict else "-",
-                    ("red", line.blocker) if line.blocker else "-",
+                    ("red", one_line(line.blocker, 70)) if line.blocker else "-",
                     line.next_action or "",
                 ]
             )

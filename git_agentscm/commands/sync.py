@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from git_agentscm.changes import news
 from git_agentscm.changes.conversations.views import SharedConversations
 from git_agentscm.changes.review.authority import MEMORY, Home
 from git_agentscm.commands import _outgoing, _restack
@@ -82,7 +83,8 @@ def run(ctx: Context, args: SyncArguments) -> Write[SyncResult]:
     same lines stop as a conflict. Uncommitted work is kept.
 
     Evidence, work, drafts, reviews, the memory and recorded conflict resolutions go both ways, with or
-    without a series. The branch goes out only with `publish`.
+    without a series. Without one, the reviews' targets are fetched too. The branch goes out only with
+    `publish`.
     """
     repo = ctx.repo
     stored, abroad = current.find(repo), memory.shared(ctx)
@@ -158,6 +160,8 @@ def run(ctx: Context, args: SyncArguments) -> Write[SyncResult]:
             leases.adopt(ctx, remote)
         sent = records.exchange(ctx, Home(), remote, unions.RESOLUTIONS).sent
         received, (traffic, _) = shared_resolutions.install(repo), _exchange(ctx, places)
+        if not stored and not args.records_only and refs.get(repo, unions.REVIEWS):
+            news.fetch_targets(ctx, remote)
         result = SyncResult(
             remote=name,
             records=traffic,

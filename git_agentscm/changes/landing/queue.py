@@ -34,7 +34,9 @@ class LandingTrial(NamedTuple):
 
 
 def declared_blocker(work: Work) -> SetAside:
-    unblock = command_line("work", "checkpoint", work.id, "--unblock")
+    unblock = command_line(
+        "work", "checkpoint", work.id, "--unblock", *(["--as", work.lead] if work.lead else [])
+    )
     return SetAside("declared", "; ".join(work.texts("blockers")), unblock)
 
 

@@ -16,6 +16,7 @@ from git_agentscm.core.command import Context
 from git_agentscm.core.declarations import LOCAL, Route, option
 from git_agentscm.core.paging import Page
 from git_agentscm.core.terminal import Terminal
+from git_agentscm.git.errors import command_line
 
 
 class ReviewListArguments(Listing):
@@ -60,6 +61,7 @@ def page_of(verdicts: Verdicts, args: ReviewListArguments) -> ReviewPage:
 def show(out: Terminal, page: ReviewPage) -> lists.Hints:
     if not page.items:
         out.line("No reviews found.")
+        return [(command_line("sync"), "for those of other clones"), *lists.next_page(page.next_cursor)]
     out.table(
         [
             (

@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Sequence
 
 from git_agentscm.changes import change as changes
+from git_agentscm.changes.backlog import Backlog
 from git_agentscm.changes.change import Change
 from git_agentscm.changes.landing import health
 from git_agentscm.changes.landing.health import RedTarget
@@ -40,8 +41,8 @@ class AgentLine(Model):
 
 
 class WorkStatus(Model):
-    """`own` are the lines of this identity or branch. `uncommitted` counts files, and `messages`
-    unseen ones.
+    """`own` are the lines of this identity or branch. `uncommitted` counts files, `messages`
+    unseen ones, and `tasks` the unclaimed ones.
     """
 
     red: RedTarget | None
@@ -52,6 +53,7 @@ class WorkStatus(Model):
     held: list[str]
     messages: int
     others: int
+    tasks: int
 
 
 def run(ctx: Context, args: Acting) -> WorkStatus:
@@ -80,6 +82,7 @@ def run(ctx: Context, args: Acting) -> WorkStatus:
         held=[path for lease in held.leases if lease.mine for path in lease.paths],
         messages=len(Mailbox(repo, me, conflicts=False).unseen),
         others=len(others),
+        tasks=len(Backlog(ctx, verdicts.changes).tasks),
     )
 
 
@@ -163,7 +166,9 @@ def show(out: Terminal, result: WorkStatus) -> lists.Hints:
         hints.append((command_line("inbox", "list"), f"for {count(result.messages, 'message')}"))
     if result.others:
         hints.append((command_line("report"), f"for {count(result.others, 'other agent')}"))
-    if not result.own:
+    if result.tasks:
+        hints.append((command_line("work", "ready"), f"for {count(result.tasks, 'unclaimed task')}"))
+    elif not result.own:
         hints.append((command_line("work", "start", "TITLE"), "to begin a piece of work"))
         hints.append((command_line("init"), "if this branch is a fork that carries patches"))
     return hints
