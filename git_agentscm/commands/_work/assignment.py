@@ -121,7 +121,9 @@ class Assignment:
                 if faults is None or ctx.stop.is_set():
                     continue
                 if (given := len(turns) - turns.count(None)) >= self.tries:
-                    raise unmet(f"after try {given}, {faults[0] if faults else 'there is no answer'}")
+                    # A check's output ends with what went wrong.
+                    what, *output = faults[0].strip().splitlines() if faults else ["there is no answer"]
+                    raise unmet("; ".join([f"after try {given}, {what}", *output[-2:]]))
                 why = f": {faults[0].splitlines()[0]}" if faults else ""
                 self.report(f"{self.client.name} is at work, try {given + 1} of {self.tries}{why}")
                 self._ask(ctx, _brief(work, target, faults))

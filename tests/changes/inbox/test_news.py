@@ -78,7 +78,7 @@ def test_a_refusal_has_one_command_that_checks_the_same_result(crew, strategy):
     bob.approve("topic")
     together = bob.git("merge-tree", "before", ann.rev("topic"))
     assert bob.land("before", "topic", "after", "--push") == (["before", "after"], {"topic": "check_failed"})
-    ann.ok("sync")
+    ann.ok("sync", "--records-only")
     (told,) = (each for each in ann.ok("inbox", "list")["messages"] if each["kind"] == "refusal")
     assert "suite" in told["text"]
     assert told["next_action"] == ann.ok("work", "show", "topic")["verdict"]["next"]

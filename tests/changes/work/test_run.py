@@ -95,12 +95,12 @@ def test_a_failed_check_a_conflict_and_a_rejection_go_back_to_the_agent(team):
 
 def test_tries_are_bounded_and_a_red_target_is_not_held_against_the_agent(team):
     team.policy(POLICY)
-    agent(team, 'echo BAD >>new; echo "I tried"; case "$told" in *Crash*) exit 7;; esac')
+    agent(team, 'seq -f "BAD %g" 99 >>new; echo "I tried"; case "$told" in *Crash*) exit 7;; esac')
     hopeless, crash = add(team, "Hopeless"), add(team, "Crash")
     add(team, "Later", "--after", hopeless)
     done = team.ok(*RUN, "--tries", "2")
     reasons = {task["id"]: task["verdict"]["blockers"][0]["text"] for task in done["tasks"]}
-    assert "new:BAD" in reasons[hopeless] and "status 7" in reasons[crash] and done["waiting"] == 1
+    assert "new:BAD 99" in reasons[hopeless] and "status 7" in reasons[crash] and done["waiting"] == 1
     assert [Path(task["log"]).read_text().count("I tried") for task in done["tasks"]] == [2, 2]
     assert not team.ok("review", "list")["items"]
 
