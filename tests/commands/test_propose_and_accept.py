@@ -60,7 +60,10 @@ def test_a_conflict_stops_both_with_nothing_lost(team):
         tips,
         1,
     )
-    assert [each["kind"] for each in team.ok("inbox", "list", "--as", "ann")["messages"]] == ["refusal"]
+    assert [each["kind"] for each in team.ok("inbox", "list", "--as", "ann")["messages"]] == [
+        "approval",
+        "refusal",
+    ]
     team.fails("precondition_failed", "accept", "topic")
     assert len(team.ok("review", "show", "topic")["review"]["approvals"]) == 1
 
