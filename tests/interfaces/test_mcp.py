@@ -119,7 +119,7 @@ def test_a_line_that_is_not_json_gets_a_parse_error_and_the_next_is_answered(tea
 def test_read_only_offers_and_runs_nothing_that_writes(team):
     async def talk(client):
         tools = (await client.list_tools()).tools
-        assert all(tool.annotations.read_only_hint for tool in tools) and len(tools) == 18
+        assert all(tool.annotations.read_only_hint for tool in tools) and len(tools) == 19
         shown = (
             await client.call_tool("agentscm_draft_show", {"draft_id": "big", "patch": True})
         ).structured_content
