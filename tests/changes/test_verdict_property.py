@@ -7,6 +7,8 @@ import shlex
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 FIRST = int(os.environ.get("AGENTSCM_TEST_FIRST_SEED", "0"))
 SEEDS = range(FIRST, FIRST + int(os.environ.get("AGENTSCM_TEST_SEEDS", "2")))
 STEPS = 10

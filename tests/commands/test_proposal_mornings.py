@@ -3,7 +3,10 @@
 import re
 import shlex
 
+import pytest
 from world import numbered
+
+pytestmark = pytest.mark.slow
 
 
 def follow(clone, body):

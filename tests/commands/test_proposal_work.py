@@ -5,6 +5,8 @@ import itertools
 import pytest
 from world import numbered
 
+pytestmark = pytest.mark.slow
+
 BRANCH = "agentscm-proposal/main"
 NIGHTS = itertools.count()
 

@@ -107,6 +107,7 @@ def test_one_patch_goes_upstream_alone_and_status_follows_it(series, forge_for, 
     assert series.ok("status")["submitted"] == []
 
 
+@pytest.mark.slow
 def test_the_nightly_job_proposes_once_and_its_evidence_opens_the_gates(series, forge_for):
     forge = forge_for("github", series.origin, series)
     series.policy('[checks.test]\nrun = "true"\n[gates]\nchecks = ["test"]')

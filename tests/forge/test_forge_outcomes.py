@@ -4,6 +4,8 @@ import pytest
 from served import serving
 from templates import built_once
 
+pytestmark = pytest.mark.slow
+
 BOTH = pytest.mark.parametrize("provider", ["github", "gitlab"])
 CREATE, REFRESH = ("pr", "create", "topic"), ("pr", "status", "1", "--refresh")
 

@@ -5,6 +5,8 @@ import os
 import pytest
 from world import Fork, Repo, git_version, numbered
 
+pytestmark = pytest.mark.slow
+
 
 def diverge(fork):
     fork.edit("a", {3: "fork"}, "Clean")

@@ -9,6 +9,8 @@ import pytest
 import yaml
 from world import ROOT, Repo, numbered
 
+pytestmark = pytest.mark.slow
+
 
 def natively(repo):
     repo.ok("hook", "install")

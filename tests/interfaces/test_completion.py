@@ -11,6 +11,8 @@ from pathlib import Path
 import pytest
 from templates import built_once
 
+pytestmark = pytest.mark.slow
+
 CASES = {
     "reb": "rebase",
     "operation cont": "continue",

@@ -14,6 +14,7 @@ from served import BRANCH, TITLE
 from world import numbered
 
 
+@pytest.mark.slow
 def test_an_agents_day_uses_every_tool_and_no_text_of_others_is_narrated(busy):
     (busy.path / "new").unlink()
     busy.ok("lease", "acquire", "d", "--as", "other", "-m", "safe \u202e txt")

@@ -33,6 +33,7 @@ def written(repo):
     return Page(repo.says("report", "--html")).texts
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
 def test_a_reviewer_with_several_tabs_and_a_remote_that_never_answers(busy, tmp_path):
     busy.ok("review", "comment", busy.review, "-m", TITLE, "--path", "b", "--line", "3", "--as", "bob")

@@ -24,6 +24,7 @@ def run(repo, *scripts):
     return done.out
 
 
+@pytest.mark.slow
 def test_the_fork_maintainers_guide(fork):
     fork.git("remote", "remove", "upstream")
     fork.commit("Fix timeout", {"src/timeout.c": numbered()})
@@ -41,6 +42,7 @@ def test_the_fork_maintainers_guide(fork):
     )
 
 
+@pytest.mark.slow
 def test_the_guide_for_agents(crew):
     crew.ann.commit("Test", {"test.sh": "true", "src/main.c": ""})
     agent = "if grep -q Document; then echo cached >NEWS; else echo 'int cache;' >src/cache.c; fi"
@@ -62,6 +64,7 @@ def test_the_guide_to_reviews(crew):
     assert crew.origin.tree("main") == crew.ann.tree("topic")
 
 
+@pytest.mark.slow
 def test_the_guides_to_the_memory_and_the_protocol(series):
     series.write("notes.md", "Rollback checks, in old words.\n")
     digest = "$(sha256sum notes.md | cut -c-64)"

@@ -167,6 +167,7 @@ def test_an_answer_that_says_nothing_clear_cannot_land(team, table):
     assert team.land("slip") == ([], {"slip": "policy_invalid"})
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("npm"), reason="needs npm")
 def test_two_agents_each_add_a_dependency_with_npm(team):
     install = "npm install --package-lock-only --offline --no-audit --no-fund --no-update-notifier"

@@ -14,6 +14,8 @@ from writers import CASES, prepare
 
 from git_agentscm.interfaces.protocol import registry
 
+pytestmark = pytest.mark.slow
+
 # Otherwise a sample: one fault in the second half of some of the cases. Each commit tries others.
 EVERY_CALL = os.environ.get("AGENTSCM_TEST_CRASHES") == "all"
 SEED = subprocess.run(["git", "rev-parse", "HEAD"], cwd=ROOT, capture_output=True, text=True).stdout

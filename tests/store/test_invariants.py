@@ -11,6 +11,8 @@ import re
 import pytest
 from world import Repo
 
+pytestmark = pytest.mark.slow
+
 SEEDS = range(int(os.environ.get("AGENTSCM_TEST_SEEDS", "2")))
 STEPS = 26
 

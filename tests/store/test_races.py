@@ -6,7 +6,10 @@ import random
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 from world import Repo
+
+pytestmark = pytest.mark.slow
 
 SECONDS = int(os.environ.get("AGENTSCM_TEST_RACE_SECONDS", "5"))
 # What someone may be told who has lost a race.

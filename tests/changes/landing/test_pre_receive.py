@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-pytestmark = pytest.mark.skipif(not shutil.which("ssh-keygen"), reason="needs ssh-keygen")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("ssh-keygen"), reason="needs ssh-keygen")]
 EVIDENCE = "refs/notes/agentscm/evidence"
 
 

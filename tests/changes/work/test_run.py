@@ -11,6 +11,8 @@ from pathlib import Path
 import pytest
 from real_clients import CLIENTS, scripted
 
+pytestmark = pytest.mark.slow
+
 POLICY = '[checks.test]\nrun = "! grep -H BAD *"\n[gates]\nchecks = ["test"]\n[review]\napprovals = 1\n'
 RUN = ("work", "run", "--agent", "mine", "-j", "2")
 

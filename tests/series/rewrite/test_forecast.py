@@ -2,6 +2,7 @@ import itertools
 import os
 import shutil
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from world import Fork, numbered
@@ -117,6 +118,7 @@ def apply(repo, side, number, change):
     repo.commit(message)
 
 
+@pytest.mark.slow
 def test_the_forecast_agrees_with_a_cherry_pick_of_each_in_turn(tmp_path):
     counter = itertools.count()
 
