@@ -7,6 +7,8 @@ import pytest
 from maintainers import colleague_of, converge, refresh
 from world import numbered
 
+pytestmark = pytest.mark.slow
+
 SEEDS = int(os.environ.get("AGENTSCM_TEST_SEEDS", "1"))
 
 

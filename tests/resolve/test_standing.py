@@ -6,6 +6,8 @@ import shutil
 import pytest
 from world import numbered
 
+pytestmark = pytest.mark.slow
+
 MAKE = "echo run >>$RUNS; ls deps | xargs >lock"
 LOCK = f'[resolve.lock]\npaths = ["lock"]\nrun = "{MAKE}"\n'
 REVIEWED = "[review]\napprovals = 1\n"
@@ -167,7 +169,6 @@ def test_an_answer_that_says_nothing_clear_cannot_land(team, table):
     assert team.land("slip") == ([], {"slip": "policy_invalid"})
 
 
-@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("npm"), reason="needs npm")
 def test_two_agents_each_add_a_dependency_with_npm(team):
     install = "npm install --package-lock-only --offline --no-audit --no-fund --no-update-notifier"

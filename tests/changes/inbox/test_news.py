@@ -6,6 +6,8 @@ import shlex
 import pytest
 from agents import caller, fire, session, write
 
+pytestmark = pytest.mark.slow
+
 GATE = '[checks.suite]\nrun = "test $(cat a b c | grep -c extra) -lt 2"\n[gates]\nchecks = ["suite"]\n'
 
 

@@ -4,6 +4,8 @@ import pytest
 
 from git_agentscm.interfaces.protocol.dispatch import Caller, dispatch
 
+pytestmark = pytest.mark.slow
+
 GATES = """
 [checks.test]
 run = "git rev-parse HEAD^{tree} >> $RUNS; ! grep BAD c"
@@ -76,7 +78,6 @@ def test_a_watch_waits_while_the_target_is_red_and_other_clones_learn_of_it(crew
     assert "fine" in crew.origin.git("show", "main:a") and "a note to myself" in ann.read("a")
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("strategy", ["merge", "squash", "rebase"])
 def test_a_reverted_change_is_fixed_and_lands_again_whole(crew, strategy):
     crew.policy(f'[land]\nstrategy = "{strategy}"\n[review]\napprovals = 1\n')

@@ -8,6 +8,8 @@ from agents import caller, session
 from templates import built_once
 from world import Repo, numbered
 
+pytestmark = pytest.mark.slow
+
 APPROVALS = "[review]\napprovals = 1\n"
 
 

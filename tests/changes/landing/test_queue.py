@@ -10,6 +10,8 @@ from running import eventually
 
 from git_agentscm.interfaces.protocol.dispatch import Caller, dispatch
 
+pytestmark = pytest.mark.slow
+
 # A tree fails if it has a file `bad*`, or both files of a pair `x-N` and `y-N`.
 CHECK = "! ls bad* && ! ls | sed -n 's/^[xy]-//p' | sort | uniq -d | grep ."
 
@@ -146,7 +148,6 @@ def test_what_is_approved_lands_in_the_order_of_approval_and_as_it_was_reviewed(
     team.fails("invalid_request", "land")
 
 
-@pytest.mark.slow
 def test_two_watchers_land_each_review_once_and_tell_the_author_of_a_failure(crew):
     crew.policy(gated())
     ann, watchers = crew.ann, []
