@@ -18,8 +18,8 @@ import time
 from pathlib import Path
 
 import tomli_w
-from harness import ENV, new_repository, run
-from rebase import extract, generate
+from harness import ENV, run
+from rebase import make_history, parse_with_history
 
 sys.path.append(str(Path(__file__).parents[1] / "support"))
 import forges
@@ -92,21 +92,12 @@ def compare(root, runs):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--clone", type=Path)
-    for name in ("--tip", "--base", "--onto"):
-        parser.add_argument(name)
     parser.add_argument("--check", action="append", help="a shell command; may be repeated")
     parser.add_argument("--runs", type=int, default=3)
-    args = parser.parse_args()
-    if args.clone and not (args.tip and args.base and args.onto):
-        parser.error("--clone needs --tip, --base and --onto")
+    args = parse_with_history(parser)
     with tempfile.TemporaryDirectory(prefix="agentscm-bench-") as name:
         source = Path(name) / "source"
-        new_repository(source)
-        if args.clone:
-            extract(source, args.clone, args.tip, args.base, args.onto)
-        else:
-            generate(source)
+        make_history(source, args)
         for number, check in enumerate(args.check or ["true", "sleep 10"]):
             (root := Path(name) / str(number)).mkdir()
             publish(root, source, check)

@@ -127,22 +127,32 @@ def fresh_copy(template, command):
     shutil.rmtree(copy)
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+def parse_with_history(parser):
+    """The parser's arguments, and those that choose the history."""
     parser.add_argument("--clone", type=Path)
     for name in ("--tip", "--base", "--onto"):
         parser.add_argument(name)
-    parser.add_argument("--runs", type=int, default=5)
     args = parser.parse_args()
     if args.clone and not (args.tip and args.base and args.onto):
         parser.error("--clone needs --tip, --base and --onto")
+    return args
+
+
+def make_history(source, args):
+    new_repository(source)
+    if args.clone:
+        extract(source, args.clone, args.tip, args.base, args.onto)
+    else:
+        generate(source)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--runs", type=int, default=5)
+    args = parse_with_history(parser)
     with tempfile.TemporaryDirectory(prefix="agentscm-bench-") as name:
         source = Path(name) / "source"
-        new_repository(source)
-        if args.clone:
-            extract(source, args.clone, args.tip, args.base, args.onto)
-        else:
-            generate(source)
+        make_history(source, args)
         compare(source, args.runs)
 
 
