@@ -45,7 +45,7 @@ class ProposeBranchArguments(Committing, Acting):
     )
     title: Title = Field(None, description="Default: the subject of the first commit.")
     description: Description = None
-    local: bool = flag("Contact no remote.")
+    local: bool = flag("Contact no remote. Nobody else's `sync` in this clone sends it.")
 
 
 class BranchProposed(Model):
@@ -83,7 +83,10 @@ def run(ctx: Context, args: ProposeBranchArguments) -> Write[BranchProposed]:
 
     def draft(tx: Transaction) -> BranchProposed:
         found, steps = _draft(tx, branch, args)
-        steps += _steps_to_submit(found, _footing(tx, found)) if ctx.planning else []
+        if ctx.planning:
+            steps += _steps_to_submit(found, _footing(tx, found))
+        else:
+            sharing.note_proposed(ctx, found, locally=args.local)
         return BranchProposed(draft=_drafts.shown(tx, found), steps=steps, shared_with=remote)
 
     def plan() -> Planned[BranchProposed]:

@@ -18,7 +18,7 @@ from git_agentscm.git.checkout import worktree
 from git_agentscm.git.errors import command_line, count, invalid
 from git_agentscm.git.merging.merge import Merger
 from git_agentscm.series import rebase_request
-from git_agentscm.series.model import operation, own_commits
+from git_agentscm.series.model import operation, own_commits, upstream
 from git_agentscm.series.model.current import Current
 from git_agentscm.series.model.operation import PatchFate
 from git_agentscm.series.model.patch_arguments import Autostash, HistoryReason
@@ -281,6 +281,7 @@ def _run(
         hooks.require(
             repo, "pre-rebase", target.commit, outcome="nothing changed", code="precondition_failed"
         )
+    upstream.keep_bytes(repo, target)
     merger = Merger(repo)
     found = planning.work_out(ctx, journal.operation, merger, *start(ctx, merger, job, now, args.request))
     files = uncommitted_work.take_over(journal, worktree.changes(repo), args.autostash, again)

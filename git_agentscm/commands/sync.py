@@ -12,7 +12,7 @@ from git_agentscm.commands._sync.records import Traffic
 from git_agentscm.core import lists
 from git_agentscm.core.command import (
     Absent,
-    Arguments,
+    Acting,
     Context,
     Effects,
     Planned,
@@ -42,7 +42,7 @@ from git_agentscm.store.model import Model, Oid, Word
 from git_agentscm.store.remote import Remote
 
 
-class SyncArguments(Arguments):
+class SyncArguments(Acting):
     remote: Word | None = option(
         None, "REMOTE", "Default: the remote that the series is published to, or that git would push to."
     )
@@ -268,7 +268,7 @@ def show(out: Terminal, result: SyncResult) -> lists.Hints:
 
 
 TOOL = Tool(
-    "records_only",
+    "records_only identity",
     "Exchange reviews, messages and work with the remote, and take in a series. Pushes no branch.",
     lambda d: f"{count(sum(each['received'] for each in d['records']), 'kind')} of record brought news.",
     runs=True,

@@ -109,6 +109,23 @@ def test_it_sends_no_other_new_draft_and_withdraws_that_of_an_earlier_name(crew)
     assert len(crew.bob.ok("review", "list")["items"]) == 1 and not crew.origin.holds("not yet for others")
 
 
+def test_what_was_proposed_locally_leaves_only_by_its_proposers_sync(crew):
+    ann = crew.ann
+    for words in ("the first secret", "the second secret"):  # A new draft, then one that the remote has.
+        ann.branch("kept", a={5: words})
+        ann.ok("propose", "kept", "--local", "--as", "ada")
+        assert "records_not_sent" in ann.ok("sync", "--as", "rex")["notices"]
+        if "first" in words:
+            ann.branch("above", "kept", b={5: "above"})
+            assert ann.ok("propose", "above", "--as", "rex")["shared_with"] is None
+        assert not crew.origin.holds(words)
+        ann.ok("sync", "--as", "ada")
+        assert crew.origin.holds(words)
+    ann.ok("review", "comment", "kept", "-m", "A remark", "--as", "rex")
+    ann.ok("sync", "--as", "rex")
+    assert crew.origin.holds("A remark")
+
+
 def test_what_a_draft_builds_on_goes_with_it(crew):
     ann = crew.ann
     ann.branch("low", a={5: "low"})

@@ -18,12 +18,13 @@ from git_agentscm.core.forks import other_remotes
 from git_agentscm.core.landings import Landings
 from git_agentscm.git import commits, diffs, history, refs, remotes
 from git_agentscm.git.errors import Error, command_line
-from git_agentscm.store import sightings, unions
+from git_agentscm.store import cache, sightings, unions
 from git_agentscm.store.outbox import Outbox
 from git_agentscm.store.push import Parcel
 from git_agentscm.store.remote import Remote
 
 SyncState = Literal["local", "synced", "ahead", "rivals"]
+_LOCAL = "proposed-locally"
 
 
 def state_of(draft: Draft) -> SyncState:
@@ -39,6 +40,14 @@ def state_of(draft: Draft) -> SyncState:
     return "synced" if any(map(all, there)) else "ahead" if any(map(any, there)) else "local"
 
 
+def note_proposed(ctx: Context, draft: Draft, *, locally: bool) -> None:
+    """A revision that was proposed `locally` leaves only by its proposer's command."""
+    if locally:
+        cache.write(ctx.repo, draft.id, [ctx.me, list(draft.heads)], _LOCAL)
+    else:
+        cache.path(ctx.repo, draft.id, _LOCAL).unlink(missing_ok=True)
+
+
 def parcel(
     ctx: Context, remote: Remote, home: Home, commit: str | None, only: Collection[str] | None = None
 ) -> Parcel:
@@ -47,12 +56,13 @@ def parcel(
     if not box.news:
         return Parcel()
     log, touched = ReviewLog(ctx.repo, home, commit), box.subjects
-    choice, held_back, kept = _Choice(ctx, remote, log), box.foreign_subjects(), list[str]()
+    choice, held_back, kept = _Choice(ctx, remote, log, box), box.foreign_subjects(), list[str]()
     if ctx.new_drafts is not None:
         others = (f"{DRAFTS}/{key}" for key in log.drafts if key not in ctx.new_drafts)
         held_back |= {subject for subject in others if subject in touched and not box.is_there(subject)}
     if only is not None:
-        wanted = {f"{DRAFTS}/{key}" for each in only for key in log.reviews[each].known}
+        choice.landing = {key for each in only for key in log.reviews[each].known}
+        wanted = {f"{DRAFTS}/{key}" for key in choice.landing}
         held_back |= touched - wanted - {f"{REVIEWS}/{each}" for each in only}
     else:
         held_back |= box.premature("commit")
@@ -99,8 +109,11 @@ def _restate(remote: Remote, box: Outbox, review: Review, draft: DraftEvent, goi
 
 
 class _Choice:
-    def __init__(self, ctx: Context, remote: Remote, log: ReviewLog) -> None:
+    def __init__(self, ctx: Context, remote: Remote, log: ReviewLog, box: Outbox) -> None:
         self._ctx, self._repo, self._remote, self._log = ctx, ctx.repo, remote, log
+        self._box = box
+        # The drafts that this very push lands.
+        self.landing: Collection[str] = ()
 
     @cached_property
     def _foreign_commits(self) -> set[str]:
@@ -132,6 +145,9 @@ class _Choice:
     def commits(self, draft: Draft) -> list[str]:
         """What another clone needs of it. Nothing, if that is not to be sent."""
         if draft.discarded and not draft.merged_by:
+            return []
+        if proposer := self._kept_here_by(draft):
+            self._mention(draft, f"{proposer} proposed it with --local", "records_not_sent")
             return []
         heads = [event.head for event in draft.heads.values()] or [draft.latest.head]
         if self._foreign_commits and self._foreign_commits.intersection(self._remote.lacks(heads)):
@@ -165,6 +181,16 @@ class _Choice:
             )
             return []
         return going
+
+    def _kept_here_by(self, draft: Draft) -> str | None:
+        """Whoever else proposed it with --local, until the remote has that revision or its landing."""
+        proposer, events = cache.read(self._repo, draft.id, _LOCAL) or (None, ())
+        if not proposer or proposer == self._ctx.me or draft.id in self.landing:
+            return None
+        if all(self._box.is_there(f"{DRAFTS}/{draft.id}/{key}.json") for key in events):
+            return None
+        landings = [each.commit for each in draft.merged_by.merges.values()] if draft.merged_by else []
+        return None if any(map(self._remote.has, filter(None, landings))) else str(proposer)
 
     def _mention(self, draft: Draft, why: str, code: NoticeCode = "draft_outdated") -> None:
         message = f"{draft.id} stays here: {why}."

@@ -1,6 +1,5 @@
 """The branch on which a folder's patches are commits, while the branch that tracks it stays unpatched."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -95,20 +94,3 @@ def _switch(repo: Repository, branch: str, start: str | None) -> None:
     where = ("--no-track", "-C", branch, start) if start else ("--no-guess", branch)
     repo.run("switch", "--quiet", "--no-overwrite-ignore", *where)
     vars(repo).pop("head_ref", None)
-
-
-def keep_bytes(repo: Repository, archives: list[str]) -> None:
-    """An archive's .gitattributes would make files look changed as soon as they are checked out.
-
-    Other branches may need their own, as git-crypt's do. Beside them, only files with a CR are named.
-    """
-    rows = ["* -text -ident -filter -working-tree-encoding"]
-    if refs.read(repo, "refs/"):
-        found = repo.run("grep", "-lzI", "--full-name", "-e", "\r", *archives, "--", ":/", ok=(0, 1))
-        paths = (name.partition(b":")[2].decode("latin-1") for name in found.split(b"\0")[:-1])
-        rows = [f"/{re.sub('[^A-Za-z0-9./_-]', '?', path)} -text" for path in dict.fromkeys(paths)]
-    file = repo.git_path("info/attributes")
-    had = file.read_bytes() if file.exists() else b""
-    if new := [line for row in rows if (line := f"{row}\n".encode()) not in had]:
-        file.parent.mkdir(exist_ok=True)
-        file.write_bytes(b"".join([*new, had]))

@@ -134,6 +134,24 @@ def archive(repo: Repository, name: str, field: str) -> NewBase | None:
     return known[name]
 
 
+def keep_bytes(repo: Repository, *releases: NewBase | None) -> None:
+    """An archive's .gitattributes would make files look changed as soon as they are checked out.
+
+    Other branches may need their own, as git-crypt's do. Beside them, only files with a CR are named.
+    """
+    if not (archives := [each.commit for each in releases if each and each.is_archive]):
+        return
+    file, rows = repo.git_path("info/attributes"), ["* -text -ident -filter -working-tree-encoding"]
+    had = file.read_bytes() if file.exists() else b""
+    if rows[0].encode() not in had and refs.read(repo, "refs/"):
+        found = repo.run("grep", "-lzI", "--full-name", "-e", "\r", *archives, "--", ":/", ok=(0, 1))
+        paths = (name.partition(b":")[2].decode("latin-1") for name in found.split(b"\0")[:-1])
+        rows = [f"/{re.sub('[^A-Za-z0-9./_-]', '?', path)} -text" for path in dict.fromkeys(paths)]
+    if new := [line for row in rows if (line := f"{row}\n".encode()) not in had]:
+        file.parent.mkdir(exist_ok=True)
+        file.write_bytes(b"".join([*new, had]))
+
+
 def is_pattern(revision: str) -> bool:
     """No ref's name has these characters, and a revision has them only after a colon or in braces."""
     return bool(re.search(r"[*?\[]", revision)) and not re.search(r"[:{]", revision)

@@ -246,6 +246,17 @@ def test_an_archive_turns_off_no_filter_of_another_branch(empty):
     assert empty.git("check-attr", "filter", "key") == "key: filter: crypt"
 
 
+def test_a_rebase_onto_an_archive_leaves_its_files_unchanged(empty):
+    empty.commit("Recipe", patches("package/t", "ab"))
+    one = {"t/a": numbered(), "t/b": numbered()}
+    empty.write("../1.tar", tar(one))
+    empty.write("../2.tar", tar(one | {"t/.gitattributes": "*.bat text\n", "t/x.bat": "x\r\n"}))
+    empty.ok("import", "package/t", "--base", "../1.tar")
+    empty.ok("rebase", "--onto", "../2.tar")
+    (empty.path / "x.bat").touch()
+    assert empty.git("status", "--porcelain") == ""
+
+
 def test_a_repository_of_recipes_keeps_its_branch(empty):
     tip = empty.commit("Recipe", patches("package/t", "ab"))
     one = {"t/a": numbered(), "t/b": numbered(), "t/.gitattributes": "*.bat text\n", "t/x y.bat": "x\r\n"}
