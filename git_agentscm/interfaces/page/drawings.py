@@ -1,7 +1,6 @@
-"""What the pages draw, worked out as plain data: the fates of a series, who collides, and a diff's lines."""
+"""What the pages draw, worked out as plain data: the fates of a series, and who collides."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -79,29 +78,3 @@ def collisions(scan: Collisions) -> ArcDiagram:
 
 def days(events: Sequence[ActivityEvent]) -> list[tuple[str, list[ActivityEvent]]]:
     return [(day, list(some)) for day, some in groupby(events, lambda each: times.day(each.time))]
-
-
-class DiffLine(NamedTuple):
-    """`number` is in the new file."""
-
-    kind: str
-    text: str
-    number: int | None
-
-
-def diff_lines(diff: str) -> Iterator[DiffLine]:
-    number = None
-    for row in diff.removesuffix("\n").split("\n"):
-        if hunk := re.match(r"@@ -\S+ \+([0-9]{1,9})", row):
-            number = int(hunk[1])
-            yield DiffLine("hunk", row, None)
-        elif row.startswith("diff --git "):
-            number = None
-            yield DiffLine("file", row, None)
-        elif number is None or row.startswith("\\"):
-            yield DiffLine("about", row, None)
-        elif row.startswith("-"):
-            yield DiffLine("removed", row, None)
-        else:
-            yield DiffLine("added" if row.startswith("+") else "same", row, number)
-            number += 1

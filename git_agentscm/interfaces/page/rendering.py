@@ -17,6 +17,7 @@ from git_agentscm.core.times import remaining
 from git_agentscm.git.errors import command_line, count
 from git_agentscm.git.text import escaped
 from git_agentscm.interfaces.page import drawings
+from git_agentscm.interfaces.page.diffs import PageDiffs
 from git_agentscm.interfaces.page.pages import PAGES, Query, missing
 from git_agentscm.interfaces.page.readings import Visit
 
@@ -68,6 +69,7 @@ def render(visit: Visit, path: str, query: Query, *, served: bool) -> HtmlPage:
     common = {"standing": visit.standing, "served": served, "worktrees": visit.worktrees, "query": query}
     common |= {"read_at": min((part.time for part in visit.parts), default=visit.standing.time)}
     common |= {"is_slow": any(part.is_slow for part in visit.parts)}
+    common |= {"diffs": PageDiffs()}
     if page is missing:  # Its path may be of any depth, where relative links would lead astray.
         common |= {"served": False, "home": "../" * (path.count("/") - 1) or "./"}
     text = templates().get_template(f"{page.__name__}.html").render(facts | common)

@@ -1,0 +1,34 @@
+"""A program that reads pairs of a path and a text, and writes a line with the coloured rows of each.
+
+Some texts keep a lexer's patterns busy for years, and no thread can be stopped in one. A process can.
+"""
+
+import json
+import signal
+import sys
+from functools import cache
+from pathlib import PurePosixPath
+
+from pygments.lexers import TextLexer, find_lexer_class_for_filename
+from pygments.token import Comment, Keyword, Name, Number, String
+
+_CLASSES = {Comment: "tc", Keyword: "tk", String: "ts", Number: "tn"}
+_CLASSES |= dict.fromkeys((Name.Function, Name.Class, Name.Tag, Name.Decorator), "tf")
+_lexer = cache(lambda name: (find_lexer_class_for_filename(name) or TextLexer)())
+
+
+def _rows(path: str, text: str) -> list[list[tuple[str, str]]]:
+    rows: list[list[tuple[str, str]]] = [[]]
+    for _, token, value in _lexer(PurePosixPath(path).name).get_tokens_unprocessed(text):
+        style = next((name for kind, name in _CLASSES.items() if token in kind), "")
+        first, *others = value.split("\n")
+        rows[-1].append((style, first))
+        rows += [[(style, each)] for each in others]
+    return rows
+
+
+if __name__ == "__main__":
+    signal.setitimer(signal.ITIMER_REAL, float(sys.argv[1]))
+    for pair in json.load(sys.stdin):
+        sys.stdout.write(json.dumps(_rows(*pair)) + "\n")
+        sys.stdout.flush()
