@@ -3,7 +3,9 @@
 Whether a change can land is not decided here: the change is tried in the queue that `land` uses.
 """
 
+import contextlib
 import dataclasses
+import math
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Annotated, Literal
@@ -31,6 +33,7 @@ from git_agentscm.core.landings import has_landed
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import history, refs, remotes
 from git_agentscm.git.errors import Error, command_line, git_command
+from git_agentscm.git.merging import batch
 from git_agentscm.git.text import one_line
 from git_agentscm.store.model import Model
 
@@ -92,6 +95,19 @@ class Verdicts:
         if key not in self._given:
             self._given[key] = self._of(change)
         return self._given[key]
+
+    def foresee(self, changes: Sequence[Change]) -> None:
+        """Walk and merge at once for all that are about to be tried on the usual target."""
+        heads = [
+            each.draft.latest.head if each.draft else self._tips.get(f"{refs.HEADS}{each.branch}")
+            for each in changes
+            if each.open and not (each.draft and each.draft.authority.is_memory)
+        ]
+        tips = [head for head in heads if head]
+        with contextlib.suppress(Error):  # Each verdict names its own trouble.
+            if tips[1:] and (target := self._usual.head):
+                history.foresee(self._repo, tips, target)
+                batch.merge_all(self._repo, [(target, tip) for tip in tips], math.inf)
 
     def _of(self, change: Change) -> Verdict:
         if change.abandoned:

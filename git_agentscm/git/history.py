@@ -21,6 +21,26 @@ def _rev_list(repo: Repository, tips: Iterable[str], stops: Iterable[str], *opti
     return (repo.recall if is_fixed else repo.text)("rev-list", *options, "--stdin", stdin=asked)
 
 
+def _foreseen(repo: Repository) -> dict[tuple[str, str], dict[str, list[str]]]:
+    """By tip and stop, the `parents` of a tip whose own commits are one line."""
+    return {}
+
+
+def foresee(repo: Repository, tips: Sequence[str], stop: str) -> None:
+    """Answer in one walk what is about to be asked of each of these commits and the commit `stop`."""
+    every = parents(repo, tips, [stop], "--ignore-missing") if tips else {}
+    for tip in tips:
+        own, commit = {}, tip
+        while len(every.get(commit, ())) == 1:
+            own[commit], commit = every[commit], every[commit][0]
+        if own and commit not in every:
+            repo.shared(_foreseen)[tip, stop] = own
+
+
+def _known(repo: Repository, tips: Sequence[str], stops: Sequence[str]) -> dict[str, list[str]] | None:
+    return repo.shared(_foreseen).get((tips[0], stops[0])) if len(tips) == len(stops) == 1 else None
+
+
 def walk(repo: Repository, tips: Iterable[str], stops: Iterable[str], *options: str) -> list[str]:
     """Commits that `tips` reach and `stops` do not, children first."""
     return _rev_list(repo, tips, stops, "--topo-order", *options).split()
@@ -36,6 +56,9 @@ def parents(
     repo: Repository, tips: Iterable[str], stops: Iterable[str], *options: str
 ) -> dict[str, list[str]]:
     """The same commits as `walk`, with their parents."""
+    tips, stops = list(tips), list(stops)
+    if (own := _known(repo, tips, stops)) and all("missing" in option for option in options):
+        return dict(own)
     rows = _rev_list(repo, tips, stops, "--topo-order", "--parents", *options)
     return {oid: above for oid, *above in map(str.split, rows.splitlines())}
 
@@ -43,7 +66,7 @@ def parents(
 def reaches(repo: Repository, tips: Iterable[str], commit: str) -> bool:
     """Whether `commit` is one of `tips` or an ancestor of one."""
     tips = list(tips)
-    return commit in tips or not _rev_list(repo, [commit], tips, "-1")
+    return commit in tips or not (_known(repo, [commit], tips) or _rev_list(repo, [commit], tips, "-1"))
 
 
 def distance(repo: Repository, tip: str, stop: str) -> int:
@@ -61,6 +84,8 @@ def newest(repo: Repository, commits: Sequence[str]) -> str:
 def common_ancestor(repo: Repository, commits: Sequence[str]) -> str | None:
     if len(commits) == 1:
         return commits[0]
+    if own := _known(repo, commits[1:], commits[:1]):
+        return list(own.values())[-1][0]
     return repo.text("merge-base", "--octopus", *commits, ok=(0, 1)) or None
 
 

@@ -139,6 +139,9 @@ class Queue:
             runs = self.judge(hopeful).runs if hopeful.built else []
         except SetAside as why:
             reasons.append(why)
+        # What its lead has declared is said even where a conflict comes first.
+        if hopeful.refusal and hopeful.refusal.reason != "declared":
+            reasons += [declared_blocker(w) for w in self._works_of(entry) if w and w.phase == "blocked"]
         refusals = [self._refused(hopeful, self._blamed(why)) for why in reasons]
         return LandingTrial(refusals, not hopeful.built and not reasons, any(not run.record for run in runs))
 

@@ -58,6 +58,8 @@ def run(ctx: Context, args: NoArguments) -> GateOverview:
             name, commit = queue_entries.name_of(review), review.revisions[-1].head
             wanted.pop((f"{authority.remote}/{name}", commit), None)
             wanted[name, commit] = review.id, aim
+    if usual:
+        history.foresee(repo, [commit for _, commit in wanted], usual.commit)
     judge, found, unjudged = ReviewJudge(ctx, known), [], {}
     for (name, commit), (review_id, aim) in wanted.items():
         try:

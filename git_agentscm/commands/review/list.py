@@ -54,6 +54,7 @@ def page_of(verdicts: Verdicts, args: ReviewListArguments) -> ReviewPage:
         return args.all or review.phase == "open"
 
     found, page = paging.cut(_listings.newest_first(every), args.limit, args.cursor, wanted)
+    verdicts.foresee([changes.of_review(each) for each in found])
     items = [ListedReview(**dict(views.review(each)), verdict=verdicts.of_review(each)) for each in found]
     return ReviewPage(**dict(page), items=items)
 

@@ -94,6 +94,7 @@ def _is_about(change: Change, branch: str) -> bool:
 
 def lines(verdicts: Verdicts, scan: Collisions | None, held: LeaseList | None) -> list[AgentLine]:
     every = _under_way(verdicts, refs.current_branch(verdicts.changes.repo))
+    verdicts.foresee(every)
     found = [*(_line(verdicts, each, scan) for each in every), *_holders(held, every)]
     return sorted(found, key=lambda line: line.name)
 
@@ -121,7 +122,10 @@ def _holders(held: LeaseList | None, led: Sequence[Change]) -> list[AgentLine]:
 def _line(verdicts: Verdicts, change: Change, scan: Collisions | None) -> AgentLine:
     work, review, found = change.work, change.review, verdicts.of(change)
     is_stuck = found.state in ("blocked", "landed")
-    blocker = found.blockers[0].text if is_stuck and found.blockers else _collision(scan, change.branch)
+    # What the lead has declared comes even before the gravest, since a line may be cut.
+    said = [each.text for each in found.blockers if each.code == "declared"]
+    said += [each.text for each in found.blockers[:1] if each.code != "declared"]
+    blocker = "; ".join(said) if is_stuck and said else _collision(scan, change.branch)
     step = f"wait for a review: {found.next}" if found.state == "in_review" else found.next
     if not step and found.state == "working":
         step = (work and work.text("next_action")) or f"commit, then {command_line('propose')}"

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from git_agentscm.git import commits
 from git_agentscm.git.merging.attributes import Attributes, MergeFolder
-from git_agentscm.git.merging.merge import Merge, merge_tree, read_merge
+from git_agentscm.git.merging.merge import Merge, batched, merge_tree, read_merge
 from git_agentscm.git.process import lines, readable
 from git_agentscm.git.repository import Repository
 
@@ -19,15 +19,10 @@ Outcome = Merge | str | None
 
 def merge_all(repo: Repository, pairs: Sequence[tuple[str, str]], deadline: float) -> list[Outcome]:
     """As `git merge` would merge each pair. `deadline` is a value of `time.monotonic`."""
-    made = repo.shared(_made)
+    made = repo.shared(batched)
     found = _merge_new(repo, [pair for pair in dict.fromkeys(pairs) if pair not in made], deadline)
     made |= {pair: merge for pair, merge in found.items() if isinstance(merge, Merge)}
     return [made.get(pair) or found[pair] for pair in pairs]
-
-
-def _made(repo: Repository) -> dict[tuple[str, str], Merge]:
-    """The merges that this command has made, since it may ask for them again."""
-    return {}
 
 
 def _merge_new(

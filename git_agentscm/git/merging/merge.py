@@ -71,6 +71,11 @@ def _with_messages(merge: Merge, fields: Iterator[str]) -> Merge:
     return merge
 
 
+def batched(repo: Repository) -> dict[tuple[str, str], Merge]:
+    """The merges of commits that this command has made in a batch, since it may ask for them again."""
+    return {}
+
+
 class Merger:
     def __init__(self, repo: Repository, *, remember: bool = False, options: Sequence[str] = ()) -> None:
         """With `remember`, git is not asked for the same merge twice. `options` are git's own."""
@@ -107,6 +112,10 @@ class Merger:
 
     def of_commits(self, ours: str, theirs: str, *, place: MergeFolder | None = None) -> Merge:
         """As `git merge` would. Git ends at a pair that it cannot merge, so the next gets a new process."""
+        made = None if place or self._options else self._repo.shared(batched).get((ours, theirs))
+        if made and made.clean:  # A batch has no messages, which a conflict needs.
+            self._repo.shared(Attributes).made_from[made.tree] = commits.tree_of(self._repo, ours)
+            return made
         try:
             self._send(f"{ours} {theirs}", commits.tree_of(self._repo, ours), drivers=True, place=place)
             return self.result()
