@@ -56,6 +56,7 @@ def listed(patches: Sequence[Patch]) -> str:
 def job_for(ctx: Context, now: Current, kind: str, what: str, args: Rearranging) -> Restack:
     job = Restack(ctx, now, kind, f"{kind} {what}")
     job.reason, job.autostash = squeezed(args.reason or "") or None, args.autostash
+    job.carry_from = None
     return job
 
 

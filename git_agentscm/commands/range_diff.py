@@ -14,7 +14,7 @@ from git_agentscm.git.merging.merge import Merge, Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import printable
 from git_agentscm.resolve.rules import EXPLANATIONS
-from git_agentscm.series.model import current, record, shape
+from git_agentscm.series.model import current, record
 from git_agentscm.series.model.current import Current
 from git_agentscm.series.model.record import DroppedPatch, Guess, Patch, Rewrite, Series
 from git_agentscm.series.remote import reviewing
@@ -177,10 +177,9 @@ def _resolutions(repo: Repository, plain: Merge, merge: commits.Commit) -> list[
 
 def _merges(repo: Repository, now: Current, new: set[str]) -> list[PatchPair]:
     """Merges of upstream change no patch, but their resolutions can change or lose what a patch did."""
-    graph = shape.of(repo, now.own, now.series.tip, now.series.patches)
     merger = Merger(repo)
     pairs = []
-    for merge in graph.merges.values():
+    for merge in now.graph(repo).merges.values():
         parents = now.own.parents[merge.commit]
         if merge.commit not in new or len(parents) != 2 or parents[1] in now.own.parents:
             continue

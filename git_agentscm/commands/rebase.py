@@ -284,7 +284,7 @@ def _run(
     upstream.keep_bytes(repo, target)
     merger = Merger(repo)
     found = planning.work_out(ctx, journal.operation, merger, *start(ctx, merger, job, now, args.request))
-    files = uncommitted_work.take_over(journal, worktree.changes(repo), args.autostash, again)
+    files = uncommitted_work.take_over(journal, args.autostash, again)
     return sequencer.carry_out(ctx, journal, found, files)
 
 

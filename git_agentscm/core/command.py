@@ -15,6 +15,7 @@ from pydantic.json_schema import SkipJsonSchema
 
 from git_agentscm.core.actor import Actor, identify
 from git_agentscm.git import refs
+from git_agentscm.git.commits import Writer, private_writer
 from git_agentscm.git.errors import count
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import without_credentials
@@ -269,6 +270,12 @@ class Context(Circumstances):
     @property
     def me(self) -> str:
         return self.actor.name
+
+    def writer(self, branch: str | None = None) -> Writer:
+        """For commits on the user's branch. Those of a plan need no identity, signature or hook."""
+        from git_agentscm.git import committing
+
+        return private_writer(self.repo) if self.planning else committing.history_writer(self.repo, branch)
 
     def mention_unreadable(self, problems: Mapping[str, str], ref: str) -> None:
         """`problems` has, by path, what is wrong with each record of `ref` that was ignored."""

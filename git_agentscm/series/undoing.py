@@ -3,15 +3,14 @@
 from git_agentscm.core.command import Context, Effects, ResultOnly, Write
 from git_agentscm.core.forks.binding import SERIES, Binding
 from git_agentscm.git import commits, refs
-from git_agentscm.git.checkout import uncommitted, worktree
+from git_agentscm.git.checkout import uncommitted
 from git_agentscm.git.errors import command_line, not_found, unmet
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.model import current, operation, own_commits, record
 from git_agentscm.series.model.operation import SeriesJournal, SeriesOperation
-from git_agentscm.series.model.record import Rewrite
 from git_agentscm.series.remote import published
 from git_agentscm.series.rewrite import report, uncommitted_work
-from git_agentscm.store import documents, oplog, recovery, transition
+from git_agentscm.store import oplog, recovery, transition
 from git_agentscm.store.documents import PREFIX
 from git_agentscm.store.journal import RefUpdate
 from git_agentscm.store.model import Model, Oid
@@ -53,7 +52,7 @@ def undo(ctx: Context, wanted: str | None, autostash: bool | None) -> Write[Undo
         if entry.keeps_files or commits.tree_of(repo, tip) == commits.tree_of(repo, str(moved.old)):
             files = _keeping_files(journal, entry, str(moved.old))
         else:
-            files = uncommitted_work.take_over(journal, worktree.changes(repo), autostash, again)
+            files = uncommitted_work.take_over(journal, autostash, again)
     else:
         updates = [_toggle_record(repo, bound, entry)]
     head = moved.old if moved and moved.old else tip
@@ -141,33 +140,15 @@ def _rewind(ctx: Context, undoing: SeriesOperation, entry: LogEntry, moved: RefU
     if before is None:
         raise not_found(f"the series' history no longer has {entry.id}", command_line("log"))
     then, saved = record.read(repo, before, f"the series before {entry.id}"), now.saved(repo)
-    rewrite = Rewrite(
-        id=undoing.id,
-        kind=undoing.kind,
-        summary=undoing.summary,
-        time=documents.now(),
-        old_tip=tip,
-        new_tip=then.tip,
-        old_base=now.series.base,
-        new_base=then.base,
-        before=saved,
+    restored = then.replacing(id=now.series.id, branch=now.series.branch, history=now.series.history)
+    _, updates = undoing.recorded(
+        repo, restored.shelving(now.series), now.state, [saved], old_base=now.series.base, before=saved
     )
-    restored = then.replacing(
-        id=now.series.id, branch=now.series.branch, history=[*now.series.history, rewrite]
-    ).shelving(now.series)
-    tag = recovery.tag(repo, undoing.id, tip, f"{undoing.branch} before {undoing.summary}")
     here = refs.read(repo, *(update.ref for update in entry.ref_updates))
     others = operation.other_branches(entry.ref_updates)
     unmoved = (update for update in others if here.get(update.ref) == update.new)
     back = [u for u in unmoved if not uncommitted.other_checkout(repo, u.ref.removeprefix(refs.HEADS))]
-    return [
-        tag,
-        RefUpdate(
-            ref=restored.ref, old=now.state, new=record.write(repo, restored, [saved], undoing.summary)
-        ),
-        RefUpdate(ref=now.binding.ref, old=tip, new=then.tip),
-        *(update.inverse for update in back),
-    ]
+    return [*updates, *(update.inverse for update in back)]
 
 
 def _unmerge(ctx: Context, undoing: SeriesOperation, entry: LogEntry) -> list[RefUpdate] | None:
@@ -180,5 +161,4 @@ def _unmerge(ctx: Context, undoing: SeriesOperation, entry: LogEntry) -> list[Re
     here = refs.read(repo, *(update.ref for update in moves))
     if any(here.get(update.ref) != update.new for update in moves):
         raise unmet(f"the series has been changed or published since '{entry.summary}'", command_line("log"))
-    tag = recovery.tag(repo, undoing.id, undoing.old_tip, f"{undoing.branch} before {undoing.summary}")
-    return [tag, *(update.inverse for update in moves)]
+    return [undoing.recovery_tag(repo), *(update.inverse for update in moves)]

@@ -48,7 +48,6 @@ def run(ctx: Context, args: ContractArguments) -> Write[ContractResult]:
     now = restack.prepare(ctx)
     contracts = list(dict.fromkeys([*([] if args.clear else now.series.required_text), *args.required_text]))
     job = Restack(ctx, now, "contract", "edit the contracts")
-    job.carry_work()
     job.change(required_text=contracts)
     return job.write(lambda done: ContractResult(**dict(done), required_text=contracts))
 

@@ -10,7 +10,6 @@ from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import commits
 from git_agentscm.git.errors import invalid
 from git_agentscm.git.merging.merge import Merger
-from git_agentscm.series.model import record
 from git_agentscm.series.model.operation import PatchFate, SeriesJournal, SeriesOperation
 from git_agentscm.series.rewrite import report, unfinished
 from git_agentscm.series.rewrite.planning import Outcome
@@ -75,7 +74,7 @@ def plan(ctx: Context, op: SeriesOperation, tree: str | None, found: Outcome | N
             progress.onto,
             steps,
             policy=op.old_tip if op.kind == "rebase" else None,
-            maker=Maker(ctx, record.read(ctx.repo, progress.after, "the series as it is to be"), op.kind),
+            maker=Maker(ctx, progress.wanted(ctx.repo), op.kind),
             resolve=progress.resolve,
         )
         fates = [fate for fate in every if not fate.is_merge or fate.fate != "clean"]

@@ -95,8 +95,7 @@ def _job(ctx: Context, now: Current, owned: Collection[_Owned]) -> Restack:
         if patch:
             by_patch[patch].append(hunk)
     job = Restack(ctx, now, "absorb", "absorb the staged changes")
-    job.promised = file_hunks.applied(repo, tip, [hunk for some in by_patch.values() for hunk in some])
-    job.carry_work(job.promised)
+    job.promised = job.carry_from = file_hunks.applied(repo, tip, [o.hunk for o in owned if o.patch])
     for patch, some in by_patch.items():
         job.fold(patch, file_hunks.applied(repo, tip, some))
     if not by_patch:

@@ -8,15 +8,14 @@ from git_agentscm.core import globs, lists
 from git_agentscm.core.command import Context, Effects, ResultOnly, Write
 from git_agentscm.core.declarations import Tool, argument, option
 from git_agentscm.core.terminal import Terminal
-from git_agentscm.git import commits, committing, messages, refs
+from git_agentscm.git import commits, refs
 from git_agentscm.git.errors import command_line, invalid
 from git_agentscm.git.text import BLANKS
 from git_agentscm.series.model import active_patch, current, metadata, trailers
 from git_agentscm.series.model.active_patch import ActivePatch, DraftPatch, SelectedPatch
 from git_agentscm.series.model.metadata import PatchInfo
-from git_agentscm.series.model.operation import Todo
 from git_agentscm.series.model.patch_arguments import Description, Globs, Text
-from git_agentscm.series.model.record import Metadata, Patch, PatchName
+from git_agentscm.series.model.record import Metadata, PatchName
 from git_agentscm.series.rewrite import restack
 from git_agentscm.series.rewrite.steps import mechanical
 from git_agentscm.store import trust
@@ -83,14 +82,11 @@ def _made(
     def apply() -> CreateResult:
         assert args.run
         trust.grant(repo, args.commands)
-        message, below = messages.vetted(repo, draft.message), commits.tree_of(repo, now.series.tip)
+        below = commits.tree_of(repo, now.series.tip)
         tree = mechanical.output(ctx, args.name, args.run, below)
-        made = commits.private_writer(repo).create(tree, [now.series.tip], message, committing.author(repo))
-        patch = Patch(id=key, name=args.name, commit=made, subject=commits.read(repo, made).subject)
+        stored = draft.metadata.replacing(run=args.run, made=mechanical.digest(repo, below, tree))
         job = restack.Restack(ctx, now, "create", f"create {args.name}")
-        job.carry_work()
-        job.todo.append(Todo(patch=patch, source=made, words=made))
-        job.describe(key, draft.metadata.replacing(run=args.run, made=mechanical.digest(repo, below, tree)))
+        job.add(key, draft.replacing(metadata=stored), tree)
         job.apply()
         if tree == below:
             ctx.notice(

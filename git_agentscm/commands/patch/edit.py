@@ -6,7 +6,7 @@ from git_agentscm.core.declarations import flag
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import commits
 from git_agentscm.git.errors import invalid
-from git_agentscm.series.model import active_patch, new_root, patch_arguments, trailers
+from git_agentscm.series.model import active_patch, metadata, new_root, patch_arguments, trailers
 from git_agentscm.series.model.active_patch import SelectedPatch
 from git_agentscm.series.model.metadata import PatchInfo
 from git_agentscm.series.model.patch_arguments import Description, PatchArgument, ScopeEdit
@@ -49,12 +49,11 @@ def run(ctx: Context, args: EditArguments) -> Write[EditResult]:
     repo, now = ctx.repo, restack.prepare(ctx)
     target = active_patch.target(repo, now.series, args.patch)
     old, job = target.profile(repo, now.series), Restack(ctx, now, "edit", f"edit {target.name}")
-    job.carry_work()
     scope = patch_arguments.scope_after(ctx, old.scope, args.scope) if args.scope else old.scope
     declared = old.scope_declared or args.scope is not None
     checks = args.checks_after([] if args.clear_checks else old.checks)
     command = old.run if args.run is None else args.run if args.run.strip() else None
-    metadata = Metadata(
+    about = Metadata(
         kind=args.kind or old.kind, scope=scope if declared else None, checks=checks, run=command
     )
     if target.patch:
@@ -67,26 +66,18 @@ def run(ctx: Context, args: EditArguments) -> Write[EditResult]:
             restack.refuse_bookkeeping(now.series, target.patch)
         if args.run and command and old.run and not ctx.planning:
             trust.grant(repo, [args.run])
-            maker = Maker(ctx, now.series, "edit")
-            below = commits.tree_of(repo, new_root.below(repo, commit)[0])
+            maker, below = Maker(ctx, now.series, "edit"), new_root.tree_below(repo, commit)
             job.todo[place : place + 1] = maker.entries(job.todo[place], below, args.run)
             job.promised, made = None, maker.made[target.id]
-        job.describe(target.id, metadata.replacing(made=made, picked=stored.picked))
+        job.describe(target.id, about.replacing(made=made, picked=stored.picked))
     elif command:
         raise invalid("run", f"{target.name} is a draft: drop it, and use `patch create --run`")
     else:
         assert target.draft
         message = trailers.edited(repo, target.draft.message, args.trailers)
-        draft = target.draft.replacing(message=message, metadata=metadata)
+        draft = target.draft.replacing(message=message, metadata=about)
         job.only([active_patch.update(repo, now.series, SelectedPatch(target.id, target.name, None, draft))])
-    new = PatchInfo(
-        kind=metadata.kind,
-        **trailers.read(message),
-        scope=scope,
-        scope_declared=declared,
-        checks=checks,
-        run=command,
-    )
+    new = metadata.info(about, message, scope)
     write = job.write(
         lambda done: EditResult(
             **dict(done), patch=target.name, old=old, new=new, old_commit=target.view.commit

@@ -6,7 +6,7 @@ from git_agentscm.core.command import Context, Write
 from git_agentscm.git import commits
 from git_agentscm.git.errors import command_line, unmet
 from git_agentscm.git.repository import Repository
-from git_agentscm.series.model import active_patch, new_root, shape
+from git_agentscm.series.model import active_patch, new_root
 from git_agentscm.series.model.operation import Todo
 from git_agentscm.series.rewrite import restack, waiting
 from git_agentscm.series.rewrite.restack import Restack
@@ -22,7 +22,7 @@ def run(ctx: Context, args: Arranging) -> Write[ArrangeResult]:
     wanted = {active_patch.find(repo, series.disabled, name).id for name in args.names}
     back = [off for off in series.disabled if off.id in wanted]
     job = _patches.job_for(ctx, now, "enable", _patches.listed(back), args)
-    graph = job.shape or shape.of(repo, now.own, series.tip, series.patches)
+    graph = job.shape or now.graph(repo)
     job.beside = returning.put_back(repo, series, back, job.todo, graph, series.base)
     job.shape = graph if job.beside else job.shape
     job.change(disabled=[off for off in series.disabled if off.id not in wanted])
@@ -38,7 +38,7 @@ def _refuse_loss(repo: Repository, job: Restack, item: Todo) -> None:
     if not new or job.after.commands([new]):
         return
     made = commits.read(repo, new.commit)
-    trees = commits.tree_of(repo, new_root.below(repo, made)[0]), made.tree
+    trees = new_root.tree_below(repo, made), made.tree
     if other := waiting.needed(repo, item, trees, job.after.waiting):
         both = command_line("patch", "enable", other, new.name)
         raise unmet(f"{new.name} would lose changes without {other}", both)

@@ -9,18 +9,15 @@ from git_agentscm.core import lists
 from git_agentscm.core.command import Arguments, Cli, Committing, Context, Planned, ResultOnly, Write
 from git_agentscm.core.declarations import Tool, flag, option
 from git_agentscm.core.terminal import Terminal
-from git_agentscm.git import commits, committing, diffs, hooks, messages, text
+from git_agentscm.git import diffs, hooks
 from git_agentscm.git.checkout import uncommitted, worktree
 from git_agentscm.git.error_details import PathDetails
 from git_agentscm.git.errors import Error, command_line, count, invalid, unmet
-from git_agentscm.git.repository import Repository
 from git_agentscm.series.checks import patch_scope
 from git_agentscm.series.model import active_patch
 from git_agentscm.series.model.active_patch import SelectedPatch
 from git_agentscm.series.model.current import Current
-from git_agentscm.series.model.operation import Todo
 from git_agentscm.series.model.patch_arguments import PatchArgument
-from git_agentscm.series.model.record import Patch
 from git_agentscm.series.rewrite import restack, uncommitted_work
 from git_agentscm.series.rewrite.restack import Restack, Restacked
 from git_agentscm.store.model import Oid, Pathname
@@ -81,30 +78,31 @@ def run(ctx: Context, args: RefreshArguments) -> Write[RefreshResult]:
     staged, more = _select(ctx, now, target, args.capture)
     patch_scope.refuse_foreign(repo, now.series, target, [*staged, *more])
 
-    def prepare(tree: str) -> tuple[Restack, Write[RefreshResult]]:
+    def prepare(tree: str) -> Write[RefreshResult]:
         paths = sorted(change.path for change in diffs.between(repo, now.series.tip, tree))
         patch_scope.refuse_foreign(repo, now.series, target, paths)
         job = Restack(ctx, now, "refresh", f"refresh {target.name}")
-        job.carry_work(tree)
-        job.promised = tree
-        if paths:
-            _add(repo, job, now, target, tree)
+        job.promised = job.carry_from = tree
+        if paths and target.patch:
+            job.fold(target.patch, tree)
+        elif paths and target.draft:
+            job.add(target.id, target.draft, tree)
         else:
             job.only([])
             ctx.notice("no_changes_captured", f"Nothing was captured in {target.name}.", patch=target.name)
-        return job, job.write(
+        return job.write(
             lambda done: RefreshResult(
                 **dict(done),
                 patch=target.name,
                 capture=args.capture,
                 captured_paths=paths,
                 old_commit=target.view.commit,
+                new_commit=job.commit_of(target.id),
             )
         )
 
     def plan() -> Planned[RefreshResult]:
-        _, write = prepare(uncommitted.staged(repo, more))
-        found, effects = write.plan()
+        found, effects = prepare(uncommitted.staged(repo, more)).plan()
         first = ["pre-commit"] if target.patch else ["pre-commit", "commit-msg"]
         first = first if found.captured_paths and not args.no_verify else []
         return found, effects.replacing(reads=["the index", *effects.reads], hooks=first + effects.hooks)
@@ -114,10 +112,9 @@ def run(ctx: Context, args: RefreshArguments) -> Write[RefreshResult]:
         worktree.stage(repo, more)
         try:
             tree = uncommitted.staged(repo)
-            job, write = prepare(
-                after_hook(ctx, target.name, tree) if (staged or more) and not args.no_verify else tree
-            )
-            return write.apply().replacing(new_commit=job.commit_of(target.id))
+            if (staged or more) and not args.no_verify:
+                tree = after_hook(ctx, target.name, tree)
+            return prepare(tree).apply()
         except Error:
             if more and not ctx.operation_id and repo.resolve("HEAD") == now.series.tip:
                 worktree.stage_from(repo, before, more)
@@ -177,19 +174,6 @@ def after_hook(ctx: Context, patch: str | None, tree: str) -> str:
         message = f"The pre-commit hook changed {', '.join(paths)}."
         ctx.notice("hook_modified_index", message, paths=paths, patch=patch)
     return new
-
-
-def _add(repo: Repository, job: Restack, now: Current, target: SelectedPatch, tree: str) -> None:
-    writer, tip = commits.private_writer(repo), now.series.tip
-    if target.patch:
-        job.fold(target.patch, tree)
-    elif target.draft:
-        message = messages.vetted(repo, target.draft.message)
-        made = commits.read(repo, writer.create(tree, [tip], message, committing.author(repo)))
-        name = text.claim_name(target.name, {patch.name for patch in now.series.patches})
-        patch = Patch(id=target.id, name=name, commit=made.oid, subject=made.subject)
-        job.todo.append(Todo(patch=patch, source=made.oid, words=made.oid))
-        job.describe(target.id, target.draft.metadata)
 
 
 def show(out: Terminal, result: RefreshResult) -> lists.Hints:

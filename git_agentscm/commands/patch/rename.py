@@ -29,7 +29,6 @@ def run(ctx: Context, args: RenameArguments) -> Write[RenameResult]:
     if args.name.lower() != target.name.lower():
         active_patch.refuse_taken_name(now.series, args.name)
     job = Restack(ctx, now, "rename", f"rename {target.name} to {args.name}")
-    job.carry_work()
     if target.patch:
         place, renamed = job.place(target.id), target.patch.replacing(name=args.name)
         job.todo[place] = job.todo[place].replacing(patch=renamed)

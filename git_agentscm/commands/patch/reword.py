@@ -53,7 +53,6 @@ def run(ctx: Context, args: RewordArguments) -> Write[RewordResult]:
     words = trailers.reworded(repo, commit, message)
     subject = commits.read(repo, words or commit.oid).subject
     job = Restack(ctx, now, "reword", f"reword {patch.name}")
-    job.carry_work()
     job.todo[job.place(patch.id)] = Todo(
         patch=patch.replacing(subject=subject), source=commit.oid, words=words
     )

@@ -70,7 +70,6 @@ def run(ctx: Context, args: SplitArguments) -> Write[SplitResult]:
     new = patch_identity.Namer([*now.series.patches, *now.series.disabled]).patch(second, args.name)
 
     job = Restack(ctx, now, "split", f"split {new.name} off {patch.name}")
-    job.carry_work()
     place, moved = job.place(patch.id), sorted({hunk.path for hunk in chosen})
     job.todo[place : place + 1] = [
         Todo(patch=patch, source=first),

@@ -8,7 +8,7 @@ from git_agentscm.git import commits, messages
 from git_agentscm.git.commits import Commit
 from git_agentscm.git.errors import invalid
 from git_agentscm.git.repository import Repository
-from git_agentscm.series.model import fixup_targets, metadata, shape, trailers
+from git_agentscm.series.model import fixup_targets, metadata, trailers
 from git_agentscm.series.model.current import Current
 from git_agentscm.series.model.operation import Todo
 from git_agentscm.series.model.patch_arguments import Text
@@ -68,7 +68,7 @@ def _taker(repo: Repository, now: Current, gone: list[Patch]) -> str:
             "into", f"{gone[0].name} is the first patch: use --into to name the patch to squash it into"
         )
     before = patches[patches.index(gone[0]) - 1]
-    topics = shape.of(repo, now.own, now.series.tip, patches).topic_names()
+    topics = now.graph(repo).topic_names()
     if topics.get(before.id) != topics.get(gone[0].id):
         issue = (
             f"the patch before {gone[0].name} is in another topic: name the patch to squash into, with --into"

@@ -10,7 +10,7 @@ from git_agentscm.forge import site as sites
 from git_agentscm.forge.attempts import Offer
 from git_agentscm.forge.records import Manifest
 from git_agentscm.forge.site import Site
-from git_agentscm.git import commits, committing, diffs, refs, remotes, trees
+from git_agentscm.git import commits, diffs, refs, remotes
 from git_agentscm.git.commits import Commit
 from git_agentscm.git.error_details import PathDetails
 from git_agentscm.git.errors import Error, command_line, invalid, not_found, unmet
@@ -18,7 +18,7 @@ from git_agentscm.git.merging.containment import has_change
 from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import BLANKS
-from git_agentscm.series.model import active_patch, current, trailers
+from git_agentscm.series.model import active_patch, current, new_root, trailers
 from git_agentscm.series.model.patch_arguments import PatchTarget
 from git_agentscm.series.model.upstream import UpstreamLink
 from git_agentscm.series.remote import public_record, published
@@ -109,7 +109,7 @@ def _as_sent(repo: Repository, patch: Commit, sent: list[str]) -> str | None:
 
 def _on(ctx: Context, patch: Commit, tip: str, name: str) -> str:
     repo = ctx.repo
-    if has_change(repo, tip, patch.oid, since=patch.parents[0] if patch.parents else trees.empty(repo)):
+    if has_change(repo, tip, patch.oid, since=new_root.below(repo, patch)[0]):
         raise unmet(f"upstream already has {name}", command_line("rebase"))
     merge = Merger(repo).pick(patch, commits.tree_of(repo, tip), drivers=False)
     if not merge.clean:
@@ -119,8 +119,7 @@ def _on(ctx: Context, patch: Commit, tip: str, name: str) -> str:
             causes=["it builds on a patch below it, or upstream has changed those lines"],
             details=PathDetails(merge.paths),
         )
-    writer = commits.private_writer(repo) if ctx.planning else committing.history_writer(repo)
-    return writer.copy(patch, merge.tree, [tip])
+    return ctx.writer().copy(patch, merge.tree, [tip])
 
 
 show = _text.show_offered

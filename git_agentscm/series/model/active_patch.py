@@ -7,7 +7,7 @@ from git_agentscm.git import refs
 from git_agentscm.git.error_details import PatchDetails
 from git_agentscm.git.errors import Error, command_line, invalid
 from git_agentscm.git.repository import Repository
-from git_agentscm.series.model import metadata, trailers
+from git_agentscm.series.model import metadata
 from git_agentscm.series.model.metadata import PatchInfo
 from git_agentscm.series.model.record import Metadata, Name, Patch, PatchName, Series
 from git_agentscm.store import records
@@ -58,11 +58,7 @@ class SelectedPatch:
         if self.patch:
             return metadata.of(repo, series, [self.patch])[0]
         assert self.draft
-        stored, said = self.draft.metadata, trailers.read(self.draft.message)
-        declared = stored.scope is not None
-        return PatchInfo(
-            kind=stored.kind, **said, scope=stored.scope or [], scope_declared=declared, checks=stored.checks
-        )
+        return metadata.info(self.draft.metadata, self.draft.message, [])
 
 
 def read(repo: Repository, series: Series) -> SelectedPatch | None:

@@ -9,7 +9,7 @@ from git_agentscm.core.forks.binding import Binding
 from git_agentscm.git import history, refs
 from git_agentscm.git.errors import Error, command_line, count, git_command, unmet
 from git_agentscm.git.repository import Repository
-from git_agentscm.series.model import operation, own_commits, patch_identity, record, stray_guesses
+from git_agentscm.series.model import operation, own_commits, patch_identity, record, shape, stray_guesses
 from git_agentscm.series.model.own_commits import OwnCommits
 from git_agentscm.series.model.record import Series
 from git_agentscm.series.model.upstream import UpstreamLink
@@ -36,6 +36,9 @@ class Current(StoredSeries):
     def has_merged(self) -> bool:
         """Whether it takes upstream by merges, and has done so. Its patches then are history."""
         return self.series.method == "merge" and self.own.merges_upstream
+
+    def graph(self, repo: Repository) -> shape.Shape:
+        return shape.of(repo, self.own, self.series.tip, self.series.patches)
 
     def saved(self, repo: Repository) -> str:
         """A commit that holds `series`. No ref moves."""

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from git_agentscm.git.repository import Repository
+from git_agentscm.series.model import shape
 from git_agentscm.series.model.own_commits import OwnCommits
 from git_agentscm.series.model.record import Patch
 
@@ -20,8 +21,6 @@ def of(repo: Repository, patches: Sequence[Patch], own: OwnCommits | None = None
         return {}
     entries = list(patches)
     if own and own.merges:
-        from git_agentscm.series.model import shape
-
         graph = shape.of(repo, own, next(iter(own.parents)), patches)
         known = {patch.id: patch for patch in patches} | graph.merges
         entries = [known[node] for node in graph.order() if node in known]

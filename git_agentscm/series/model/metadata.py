@@ -24,20 +24,25 @@ class PatchInfo(Model):
     run: str | None = None
 
 
+def info(stored: Metadata, message: str, scope: list[str]) -> PatchInfo:
+    """`scope` counts unless one is declared."""
+    return PatchInfo(
+        kind=stored.kind,
+        **trailers.read(message),
+        scope=scope if stored.scope is None else stored.scope,
+        scope_declared=stored.scope is not None,
+        checks=stored.checks,
+        run=stored.run,
+    )
+
+
 def of(repo: Repository, series: Series, patches: Sequence[Patch]) -> list[PatchInfo]:
-    stored = [series.metadata.get(patch.id, Metadata()) for patch in patches]
-    undeclared = [patch.commit for patch, each in zip(patches, stored, strict=True) if each.scope is None]
+    stored = {patch.commit: series.metadata.get(patch.id, Metadata()) for patch in patches}
+    undeclared = [commit for commit, each in stored.items() if each.scope is None]
     paths = repo.background.submit(diffs.changed_paths, repo, undeclared)
     return [
-        PatchInfo(
-            kind=each.kind,
-            **trailers.read(commit.message),
-            scope=globs.literal(paths.result()[commit.oid]) if each.scope is None else each.scope,
-            scope_declared=each.scope is not None,
-            checks=each.checks,
-            run=each.run,
-        )
-        for commit, each in zip(commits.read_many(repo, [p.commit for p in patches]), stored, strict=True)
+        info(stored[commit.oid], commit.message, globs.literal(paths.result().get(commit.oid, ())))
+        for commit in commits.read_many(repo, [patch.commit for patch in patches])
     ]
 
 

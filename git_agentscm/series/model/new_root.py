@@ -3,7 +3,7 @@
 It is an empty commit with a fixed id, and never becomes a parent on the branch.
 """
 
-from git_agentscm.git import trees
+from git_agentscm.git import commits, trees
 from git_agentscm.git.commits import Commit, Writer
 from git_agentscm.git.repository import Repository
 
@@ -18,6 +18,10 @@ def of(repo: Repository) -> str:
 
 def below(repo: Repository, commit: Commit) -> tuple[str, ...]:
     return commit.parents or (of(repo),)
+
+
+def tree_below(repo: Repository, commit: Commit) -> str:
+    return commits.tree_of(repo, commit.parents[0]) if commit.parents else trees.empty(repo)
 
 
 def copy(repo: Repository, writer: Writer, original: Commit, tree: str) -> str:

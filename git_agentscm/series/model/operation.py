@@ -1,6 +1,6 @@
 """What the journal holds for an operation on a series, and the checks that come before starting one."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from git_agentscm.core.forks.binding import Binding
 from git_agentscm.git import refs
@@ -9,8 +9,9 @@ from git_agentscm.git.checkout.worktree import refuse_gits_own
 from git_agentscm.git.error_details import Finding, OperationDetails
 from git_agentscm.git.errors import Error, command_line, git_command, moved_meanwhile, unmet
 from git_agentscm.git.repository import Repository
-from git_agentscm.series.model.record import DisabledPatch, DroppedPatch, Guess, Patch
-from git_agentscm.store import documents, journal
+from git_agentscm.series.model import record
+from git_agentscm.series.model.record import DisabledPatch, DroppedPatch, Guess, Patch, Rewrite, Series
+from git_agentscm.store import documents, journal, recovery
 from git_agentscm.store.journal import MOVE, Journal, Operation, RefUpdate, in_progress
 from git_agentscm.store.model import Model, Oid, Sparse
 
@@ -71,6 +72,10 @@ class Todo(Model):
     joins: str | None = None
     # That merge is the pick of `source`, since the patches' commands have run on upstream's side.
     prepared: bool = False
+
+    @staticmethod
+    def of(patch: Patch) -> "Todo":
+        return Todo(patch=patch, source=patch.commit)
 
     @property
     def is_as_it_was(self) -> bool:
@@ -134,6 +139,12 @@ class RewriteProgress(Model):
         """How many patches are done, and how many remain. What folds into a patch does not count."""
         remaining = {item.patch.id for item in self.todo}
         return sum(fate.id not in remaining for fate in self.done), len(remaining)
+
+    def was(self, repo: Repository) -> Series:
+        return record.read(repo, self.before, "the series as this operation found it")
+
+    def wanted(self, repo: Repository) -> Series:
+        return record.read(repo, self.after, "the series as this operation is to leave it")
 
     def pending_guess(self, head: str) -> Guess | None:
         """What was guessed of the patch that is stopped on `head`."""
@@ -213,6 +224,24 @@ class SeriesOperation(Operation):
             details.standing_answers = stopped.standing_answers
             details.findings = [*stopped.findings, *self.rebase.failed_checks]
         return details
+
+    def recovery_tag(self, repo: Repository) -> RefUpdate:
+        return recovery.tag(repo, self.id, self.old_tip, f"{self.branch} before {self.summary}")
+
+    def recorded(
+        self, repo: Repository, series: Series, state: str, earlier: list[str], **facts: Any
+    ) -> tuple[Series, list[RefUpdate]]:
+        """`series` with this rewrite and its `facts` in its history, and the updates that take the recovery
+        tag, the record and the branch there. The record is now at `state`, and is to descend from `earlier`.
+        """
+        own = self.model_dump(include={"id", "kind", "summary", "old_tip"})
+        rewrite = Rewrite(**own, **facts, time=documents.now(), new_tip=series.tip, new_base=series.base)
+        series = series.replacing(history=[*series.history, rewrite])
+        return series, [
+            self.recovery_tag(repo),
+            RefUpdate(ref=series.ref, old=state, new=record.write(repo, series, earlier, self.summary)),
+            RefUpdate(ref=refs.HEADS + self.branch, old=self.old_tip, new=series.tip),
+        ]
 
 
 SeriesJournal = Journal[SeriesOperation]

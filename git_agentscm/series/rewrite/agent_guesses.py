@@ -12,7 +12,6 @@ from git_agentscm.git.merging.merge import OURS
 from git_agentscm.git.repository import Repository
 from git_agentscm.resolve import advice, agent, choices
 from git_agentscm.series.checks import declared
-from git_agentscm.series.model import record
 from git_agentscm.series.model.operation import RewriteProgress, Todo
 from git_agentscm.series.model.record import Guess
 from git_agentscm.series.rewrite import guessing
@@ -46,7 +45,7 @@ def way_through(ctx: Context, progress: RewriteProgress, run: Replay, step: Step
 
 
 def checks(ctx: Context, progress: RewriteProgress, todo: Todo) -> agent.Checks:
-    series = record.read(ctx.repo, progress.after, "the series as this operation is to leave it")
+    series = progress.wanted(ctx.repo)
     own = series if todo.is_merge else series.replacing(patches=[todo.patch])
     commands = {f"{patch.name}: {check.name}": check.run for patch, check in declared.checks(own)}
     for name, command in commands.items():
@@ -57,7 +56,7 @@ def checks(ctx: Context, progress: RewriteProgress, todo: Todo) -> agent.Checks:
         whole = policy_checks(ctx, commits.read(ctx.repo, todo.patch.commit).parents[0])
     return agent.Checks(
         commands | whole.commands,
-        lambda commit: guessing.failed_checks(ctx, series, todo, commit) or whole.run(commit),
+        lambda commit: guessing.failed_checks(ctx, progress, todo, commit) or whole.run(commit),
     )
 
 

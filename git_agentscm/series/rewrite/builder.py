@@ -7,31 +7,22 @@ from git_agentscm.core.command import Context
 from git_agentscm.git import commits
 from git_agentscm.git.commits import Commit, Writer
 from git_agentscm.git.repository import Repository
-from git_agentscm.series.model import new_root, record
-from git_agentscm.series.model.operation import PatchFate, RewriteProgress, Todo
+from git_agentscm.series.model import new_root
+from git_agentscm.series.model.operation import PatchFate, RewriteProgress, SeriesOperation, Todo
 from git_agentscm.series.rewrite import waiting
 from git_agentscm.series.rewrite.replay import Replay, Step
 from git_agentscm.series.rewrite.steps.mechanical import Maker
 
 
 class CommitBuilder:
-    """Commits one entry after another. With `settles`, edits of neighbouring lines are both kept without a
-    mark, since the last tree is promised.
-    """
-
     def __init__(
-        self,
-        ctx: Context,
-        writer: Writer,
-        run: Replay,
-        progress: RewriteProgress,
-        head: str,
-        *,
-        settles: bool,
-        maker: Maker,
+        self, ctx: Context, operation: SeriesOperation, run: Replay, progress: RewriteProgress, head: str
     ) -> None:
-        self._maker = maker
-        self._ctx, self._writer, self._run, self._start, self._settles = ctx, writer, run, progress, settles
+        self._ctx, self._run, self._start = ctx, run, progress
+        self.writer = ctx.writer(operation.branch)
+        self._maker = Maker(ctx, progress.wanted(ctx.repo), operation.kind)
+        # Edits of neighbouring lines are both kept without a mark, since the last tree is promised.
+        self._settles = operation.kind == "absorb"
         self.head, self._on_top = head, top_patch(progress.done)
         self._todo, self._placed = list(progress.todo), dict(progress.placed)
         # Each step with what its fate has besides. Describing one asks for merges, and so must wait.
@@ -52,15 +43,15 @@ class CommitBuilder:
                     and is_a_copy
                     and self.head not in (*step.source.parents, new_root.of(self._ctx.repo))
                 ):
-                    self._take(step, self._writer.copy_later(step.source, step.tree, [self.head]))
+                    self._take(step, self.writer.copy_later(step.source, step.tree, [self.head]))
                     continue
-                self._writer.flush()
+                self.writer.flush()
                 if step.fate != "conflict":
                     self._take(step, None if step.drops else self._commit(step, step.tree))
                 elif not self._go_through(step):
                     self._todo[0] = step.todo
                     return step
-            self._writer.flush()
+            self.writer.flush()
         return None
 
     def known_paths(self) -> dict[str, frozenset[str]]:
@@ -73,7 +64,7 @@ class CommitBuilder:
         for step, facts in self._steps:
             settle(done, step.todo, self._run.describe(step).replacing(**facts))
         changes = {"done": done, "todo": self._todo, "placed": self._placed, "guesses": self._guesses}
-        return self._start.replacing(**(changes | self._stop))
+        return self._maker.noted(self._start.replacing(**(changes | self._stop)))
 
     def _next_steps(self) -> Iterable[Step]:
         """A merge, or the patches that follow one another from here."""
@@ -101,7 +92,7 @@ class CommitBuilder:
 
     def _commit(self, step: Step, tree: str) -> str:
         return commit(
-            self._ctx.repo, self._writer, step.todo, step.source, tree, self.head, self._on_top, step.joined
+            self._ctx.repo, self.writer, step.todo, step.source, tree, self.head, self._on_top, step.joined
         )
 
     def _take(self, step: Step, new: str | None, **facts: object) -> None:
@@ -130,10 +121,7 @@ class CommitBuilder:
             guessed = asked and bool(way.suggested)
             failed = []
             if guessed and not ctx.planning and not way.checked:
-                series = record.read(
-                    ctx.repo, self._start.after, "the series as this operation is to leave it"
-                )
-                failed = guessing.failed_checks(ctx, series, step.todo, new or self.head)
+                failed = guessing.failed_checks(ctx, self._start, step.todo, new or self.head)
             if not failed:
                 if guessed:
                     self._guesses.append(guessing.mark(step.todo, way.suggested, self.head, new or self.head))

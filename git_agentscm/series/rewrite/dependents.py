@@ -6,7 +6,7 @@ from git_agentscm.core.command import Context
 from git_agentscm.core.forks import binding
 from git_agentscm.git import commits, history, refs
 from git_agentscm.git.checkout import uncommitted, worktree
-from git_agentscm.git.commits import Commit, Writer
+from git_agentscm.git.commits import Commit
 from git_agentscm.git.errors import git_command
 from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
@@ -42,18 +42,10 @@ def find(repo: Repository, series: Series) -> dict[str, str]:
 
 
 def move(
-    ctx: Context,
-    merger: Merger,
-    writer: Writer,
-    operation: SeriesOperation,
-    series: Series,
-    progress: RewriteProgress,
-    head: str,
+    ctx: Context, merger: Merger, operation: SeriesOperation, progress: RewriteProgress, head: str
 ) -> list[RefUpdate]:
-    """`series` is as it was, and `head` its new tip. A branch that cannot follow cleanly stays, with a
-    notice.
-    """
-    repo, updates = ctx.repo, list[RefUpdate]()
+    """`head` is the series' new tip. A branch that cannot follow cleanly stays, with a notice."""
+    repo, series, updates = ctx.repo, progress.was(ctx.repo), list[RefUpdate]()
     # The new place of each old commit. That of a dropped patch is the patch below it.
     new, moved, below = {fate.commit: fate.new_commit for fate in progress.done}, {}, progress.onto
     for patch in series.patches:
@@ -67,7 +59,7 @@ def move(
         problem = place and f"it is checked out in {place}"
         if command := worktree.reserved(repo).get(ref):
             problem = f"git {command} has reserved it"
-        if problem := problem or _replay(repo, merger, writer, progress, own, moved):
+        if problem := problem or _replay(ctx, merger, progress, own, moved):
             there, fork = ["-C", str(place)] if place else [], (own[0].parents or [series.tip])[0]
             mend = git_command(*there, "rebase", "--onto", operation.branch, fork[:12], name)
             ctx.notice(
@@ -84,15 +76,10 @@ def move(
 
 
 def _replay(
-    repo: Repository,
-    merger: Merger,
-    writer: Writer,
-    progress: RewriteProgress,
-    own: list[Commit],
-    moved: dict[str, str],
+    ctx: Context, merger: Merger, progress: RewriteProgress, own: list[Commit], moved: dict[str, str]
 ) -> str | None:
     """As the series' own patches are. Branches that share commits go on sharing them, by `moved`."""
-    todo = [Todo(patch=patch, source=patch.commit) for patch in patch_identity.patches_for(own, {})]
+    repo, todo = ctx.repo, list(map(Todo.of, patch_identity.patches_for(own, {})))
     run = Replay(repo, merger, progress.old_base, progress.onto, todo)
     for commit, item in zip(own, todo, strict=True):
         if commit.oid in moved:
@@ -103,5 +90,5 @@ def _replay(
         step = run.step(item, onto.tree)
         if step.fate == "conflict":
             return f"{commit.oid[:10]} conflicts in {', '.join(step.merge.paths)}"
-        moved[commit.oid] = onto.oid if step.drops else writer.copy(commit, step.tree, [onto.oid])
+        moved[commit.oid] = onto.oid if step.drops else ctx.writer().copy(commit, step.tree, [onto.oid])
     return None

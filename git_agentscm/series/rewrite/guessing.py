@@ -14,8 +14,8 @@ from git_agentscm.git.text import printable
 from git_agentscm.resolve import advice, choices, external, stop
 from git_agentscm.resolve.advice import Advice, Adviser
 from git_agentscm.series.checks import declared
-from git_agentscm.series.model.operation import PatchFate, Todo
-from git_agentscm.series.model.record import Guess, Series
+from git_agentscm.series.model.operation import PatchFate, RewriteProgress, Todo
+from git_agentscm.series.model.record import Guess
 from git_agentscm.series.rewrite.replay import Replay, Step
 
 
@@ -101,8 +101,8 @@ def write_draft(repo: Repository, guess: Guess, stopped: PatchFate) -> None:
     worktree.refresh(repo)
 
 
-def failed_checks(ctx: Context, series: Series, todo: Todo, commit: str) -> list[Finding]:
+def failed_checks(ctx: Context, progress: RewriteProgress, todo: Todo, commit: str) -> list[Finding]:
     """The patch's own checks, on its new commit. Those of every patch, for a merge."""
-    patches = series.patches if todo.is_merge else [todo.patch]
-    at_commit = [patch.replacing(commit=commit) if not todo.is_merge else patch for patch in patches]
-    return list(declared.run(ctx, series.replacing(patches=at_commit, tip=commit)))
+    series = progress.wanted(ctx.repo)
+    patches = series.patches if todo.is_merge else [todo.patch.replacing(commit=commit)]
+    return list(declared.run(ctx, series.replacing(patches=patches, tip=commit)))

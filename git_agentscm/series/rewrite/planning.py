@@ -4,22 +4,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from git_agentscm.core.command import Context
-from git_agentscm.git import commits, committing, history, refs
+from git_agentscm.git import history
 from git_agentscm.git.errors import Error
 from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.resolve.standing import Standing
 from git_agentscm.series.checks import moved_paths
 from git_agentscm.series.generated import bookkeeping
-from git_agentscm.series.model import own_commits, record
+from git_agentscm.series.model import own_commits
 from git_agentscm.series.model.operation import PatchFate, RewriteProgress, SeriesOperation
-from git_agentscm.series.model.record import Guess, LostPaths, Patch, Rewrite, Series
+from git_agentscm.series.model.record import Guess, Patch, Series
 from git_agentscm.series.rewrite import dependents, report, tree_check, waiting
 from git_agentscm.series.rewrite.builder import CommitBuilder
 from git_agentscm.series.rewrite.replay import Replay, Step
 from git_agentscm.series.rewrite.steps import returning
-from git_agentscm.series.rewrite.steps.mechanical import Maker
-from git_agentscm.store import documents, recovery
 from git_agentscm.store.journal import RefUpdate
 
 
@@ -39,9 +37,6 @@ def work_out(
 ) -> Outcome:
     """Replay `progress.todo` on `head`."""
     repo, rebasing = ctx.repo, operation.kind == "rebase"
-    writer = (
-        commits.private_writer(repo) if ctx.planning else committing.history_writer(repo, operation.branch)
-    )
     keep_empty = operation.kind not in ("rebase", "sync")
     standing = Standing(repo, operation.old_tip if rebasing else None, ctx)
     run = Replay(
@@ -53,19 +48,16 @@ def work_out(
         keep_empty=keep_empty,
         standing=standing,
     )
-    maker = Maker(ctx, record.read(repo, progress.after, "the series as it is to be"), operation.kind)
-    settles = operation.kind == "absorb"
     while True:
-        builder = CommitBuilder(ctx, writer, run, progress, head, settles=settles, maker=maker)
+        builder = CommitBuilder(ctx, operation, run, progress, head)
         try:
             conflict = builder.build()
         except Error as error:
-            progress = maker.noted(builder.progress())
-            if not (past := rebasing and waiting.past_failure(repo, progress, builder.head, error)):
+            if not (past := rebasing and waiting.past_failure(repo, builder.progress(), builder.head, error)):
                 raise
             progress, head = past
             continue
-        progress, head = maker.noted(builder.progress()), builder.head
+        progress, head = builder.progress(), builder.head
         if not conflict:
             break
         # In a sync, what folds into a patch is the other side's edit of it, which must not be left behind.
@@ -75,7 +67,7 @@ def work_out(
         progress, head = past
     series = _series(repo, progress, head)
     if series.disabled and operation.kind != "sync":
-        series = returning.anchored(series, record.read(repo, progress.before, "the series as it was"))
+        series = returning.anchored(series, progress.was(repo))
     if progress.keeps_merges:
         progress, series = _as_the_branch_has_it(repo, progress, series)
     done = progress.done
@@ -83,20 +75,28 @@ def work_out(
     if rebasing:
         series = moved_paths.followed(repo, series, progress.old_base, done)
     if series.documents and not progress.verbatim:
-        done, head = bookkeeping.regenerate(repo, writer, series, done, head, progress.earlier_tips)
+        done, head = bookkeeping.regenerate(repo, builder.writer, series, done, head, progress.earlier_tips)
         progress = progress.replacing(done=done)
         series = series.replacing(tip=head, patches=_patches(done))
     known = run.upstream.known_paths() | builder.known_paths()
-    lost = report.lost_paths(repo, progress, known, series) if rebasing else []
-    series, updates = _record(repo, operation, progress, series, lost)
+    series, updates = operation.recorded(
+        repo,
+        series,
+        progress.state,
+        [progress.after, *(patch.commit for patch in progress.disabled)],
+        reason=progress.reason,
+        old_base=progress.old_base,
+        before=progress.before,
+        dropped=[*progress.dropped, *report.dropped(progress.done)],
+        lost_paths=report.lost_paths(repo, progress, known, series) if rebasing else [],
+    )
     if progress.dependents:
-        was = record.read(repo, progress.before, "the series as this operation found it")
-        updates += dependents.move(ctx, merger, writer, operation, was, progress, head)
+        updates += dependents.move(ctx, merger, operation, progress, head)
     return Outcome(progress, head, None, series, updates + progress.also)
 
 
 def _series(repo: Repository, progress: RewriteProgress, tip: str) -> Series:
-    wanted = record.read(repo, progress.after, "the series as this operation is to leave it")
+    wanted = progress.wanted(repo)
     patches, tried = _patches(progress.done), {fate.id for fate in progress.done}
     disabled = [*(off for off in wanted.disabled if not (off.waits and off.id in tried)), *progress.disabled]
     present = {patch.id for patch in (*patches, *disabled)} | {wanted.documents and wanted.documents.patch}
@@ -121,7 +121,7 @@ def _series(repo: Repository, progress: RewriteProgress, tip: str) -> Series:
 
 def _patches(done: Sequence[PatchFate]) -> list[Patch]:
     kept = ((fate, fate.new_commit) for fate in done if not fate.is_merge)
-    return [Patch(id=fate.id, name=fate.name, commit=new, subject=fate.subject) for fate, new in kept if new]
+    return [fate.bare().replacing(commit=new) for fate, new in kept if new]
 
 
 def _surviving(guesses: Sequence[Guess], progress: RewriteProgress) -> list[Guess]:
@@ -158,35 +158,3 @@ def _as_the_branch_has_it(
     name = series.base_name if own.base == series.base else None
     changes = {"base": own.base, "base_name": name, "other_bases": own.other_bases, "patches": _patches(done)}
     return progress.replacing(done=done), series.replacing(**changes)
-
-
-def _record(
-    repo: Repository,
-    operation: SeriesOperation,
-    progress: RewriteProgress,
-    series: Series,
-    lost: list[LostPaths],
-) -> tuple[Series, list[RefUpdate]]:
-    rewrite = Rewrite(
-        id=operation.id,
-        kind=operation.kind,
-        summary=operation.summary,
-        reason=progress.reason,
-        time=documents.now(),
-        old_tip=operation.old_tip,
-        new_tip=series.tip,
-        old_base=progress.old_base,
-        new_base=series.base,
-        before=progress.before,
-        dropped=[*progress.dropped, *report.dropped(progress.done)],
-        lost_paths=lost,
-    )
-    series = series.replacing(history=[*series.history, rewrite])
-    state = record.write(
-        repo, series, [progress.after, *(patch.commit for patch in progress.disabled)], operation.summary
-    )
-    return series, [
-        recovery.tag(repo, operation.id, operation.old_tip, f"{operation.branch} before {operation.summary}"),
-        RefUpdate(ref=series.ref, old=progress.state, new=state),
-        RefUpdate(ref=refs.HEADS + operation.branch, old=operation.old_tip, new=series.tip),
-    ]

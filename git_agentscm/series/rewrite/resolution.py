@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from git_agentscm.core.command import Context
-from git_agentscm.git import commits, committing, diffs, history, messages, refs
+from git_agentscm.git import commits, diffs, history, messages, refs
 from git_agentscm.git.checkout import uncommitted, worktree
 from git_agentscm.git.commits import Commit
 from git_agentscm.git.error_details import PathDetails
@@ -80,8 +80,7 @@ def commit(ctx: Context, operation: SeriesOperation, resolution: Resolution) -> 
     """
     repo, progress, stopped = ctx.repo, operation.rebase, operation.stopped
     assert progress and stopped
-    writer = commits.private_writer(repo) if ctx.planning else committing.history_writer(repo)
-    head = operation.head
+    writer, head = ctx.writer(), operation.head
     first, *later = [*(made.tree for made in resolution.committed[:-1]), resolution.tree]
     todo, done = progress.todo[0], list(progress.done)
     source = commits.read(repo, todo.source)
@@ -161,8 +160,7 @@ def _without_fixup(
         and todo.words
         and top.message == commits.read(repo, todo.words).message
     ):
-        writer = commits.private_writer(repo) if ctx.planning else committing.history_writer(repo)
-        head = writer.copy(commits.read(repo, new.words or new.patch.commit), top.tree, top.parents)
+        head = ctx.writer().copy(commits.read(repo, new.words or new.patch.commit), top.tree, top.parents)
         done[-1] = done[-1].replacing(new_commit=head, subject=new.patch.subject)
     changes = {
         "dropped": [skipped if each == gone else each for each in progress.dropped],

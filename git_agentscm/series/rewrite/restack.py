@@ -6,17 +6,18 @@ from functools import cached_property
 from typing import Literal
 
 from git_agentscm.core.command import Absent, Context, Effects, Planned, PlanOnly, ResultOnly, ResultT, Write
-from git_agentscm.git import commits, refs
-from git_agentscm.git.checkout import worktree
+from git_agentscm.git import commits, committing, messages, refs
 from git_agentscm.git.error_details import PathDetails
 from git_agentscm.git.errors import Error, command_line, unmet
 from git_agentscm.git.merging.merge import Merger
 from git_agentscm.series.checks import audit
 from git_agentscm.series.checks.audit import CheckSummary
 from git_agentscm.series.generated import bookkeeping
-from git_agentscm.series.model import current, operation, own_commits, record, shape
+from git_agentscm.series.model import current, operation, own_commits, record
+from git_agentscm.series.model.active_patch import DraftPatch
 from git_agentscm.series.model.current import Current
 from git_agentscm.series.model.operation import PatchFate, RewriteProgress, SeriesJournal, Todo
+from git_agentscm.series.model.patch_identity import Namer
 from git_agentscm.series.model.record import DroppedPatch, Metadata, Patch, Series
 from git_agentscm.series.rewrite import planning, sequencer, uncommitted_work
 from git_agentscm.series.rewrite.planning import Outcome
@@ -57,7 +58,7 @@ class Restack:
     def __init__(self, ctx: Context, now: Current, kind: str, summary: str) -> None:
         self._ctx, self._now, self._kind, self.summary = ctx, now, kind, summary
         self.merger = Merger(ctx.repo)
-        self.todo = [Todo(patch=patch, source=patch.commit) for patch in now.series.patches]
+        self.todo = list(map(Todo.of, now.series.patches))
         # Everything but its tip and patches counts. `kept` are further commits that it must keep alive.
         self.after = now.series
         self.kept: list[str] = []
@@ -68,18 +69,17 @@ class Restack:
         self.foundation: Series = now.series
         self.old_base = now.series.base
         # The merges to keep, if there are any, and where patches that move are to go among them.
-        self.shape = (
-            shape.of(ctx.repo, now.own, now.series.tip, now.series.patches) if now.own.merges else None
-        )
+        self.shape = now.graph(ctx.repo) if now.own.merges else None
         self.beside: dict[str, Beside] = {}
         # Take `todo` as it is, even if its documents are out of date.
         self.verbatim = False
         self.set_aside = False
-        # What becomes of uncommitted work: the tree that it is carried over from, or whether to stash it.
-        self.carry_from: str | None = None
+        # Uncommitted work stays where it is, as a change of this tree: the tip's, or the index if the rewrite
+        # takes that in. Without one, it is refused or stashed.
+        self.carry_from: str | None = commits.tree_of(ctx.repo, now.series.tip)
         self.autostash: bool | None = None
         # The tree that the result must have, generated documents aside.
-        self.promised = commits.tree_of(ctx.repo, now.series.tip) if kind in _KEEP_THE_TREE else None
+        self.promised = self.carry_from if kind in _KEEP_THE_TREE else None
         self.result: Series = now.series
         self._alone = False
 
@@ -110,6 +110,15 @@ class Restack:
             self.place(patch.id) + 1, Todo(patch=patch, source=change, words=patch.commit, folds=True)
         )
 
+    def add(self, key: str, draft: DraftPatch, tree: str) -> None:
+        """The change from the branch's tip to `tree` becomes the last patch."""
+        repo, series = self._ctx.repo, self._now.series
+        message = messages.vetted(repo, draft.message)
+        made = commits.private_writer(repo).create(tree, [series.tip], message, committing.author(repo))
+        patch = Namer(series.patches).patch(commits.read(repo, made), draft.name).replacing(id=key)
+        self.todo.append(Todo(patch=patch, source=made, words=made))
+        self.describe(key, draft.metadata)
+
     def only(self, updates: list[RefUpdate]) -> None:
         """Move these refs, as for a draft, and leave the series alone."""
         self.also, self._alone = updates, True
@@ -117,9 +126,8 @@ class Restack:
     def commit_of(self, patch_id: str) -> str | None:
         return next((patch.commit for patch in self.result.patches if patch.id == patch_id), None)
 
-    def carry_work(self, tree: str | None = None) -> None:
-        """Leave uncommitted work where it is. `tree` is the index, if the rewrite takes that in."""
-        self.carry_from = tree or commits.tree_of(self._ctx.repo, self._now.series.tip)
+    def carry_work(self) -> None:
+        self.carry_from = commits.tree_of(self._ctx.repo, self._now.series.tip)
 
     @property
     def planned(self) -> Series | None:
@@ -191,7 +199,7 @@ class Restack:
         if self._alone:
             return journal, None
         todo = self.todo if self.verbatim else bookkeeping.moved_last(repo, self.todo, now.series, self.after)
-        fixed = [Todo(patch=patch, source=patch.commit) for patch in self.foundation.patches]
+        fixed = list(map(Todo.of, self.foundation.patches))
         on_top = (
             self.foundation.base == self.after.base
             and _only_adds(fixed, todo)
@@ -244,12 +252,11 @@ class Restack:
         return same_tip and new.replacing(tip=old.tip).is_like(old)
 
     def _files(self, journal: SeriesJournal, found: Outcome) -> Files:
-        repo = self._ctx.repo
         if self.carry_from:
             return uncommitted_work.carry(
                 journal, self.carry_from, found.head, stopping=found.conflict is not None
             )
-        return uncommitted_work.take_over(journal, worktree.changes(repo), self.autostash, "git stash")
+        return uncommitted_work.take_over(journal, self.autostash, "git stash")
 
     def _generated(self, tip: str) -> list[str]:
         old = self._now.series
@@ -270,6 +277,5 @@ def refuse_bookkeeping(series: Series, patch: Patch) -> None:
 
 def regeneration(ctx: Context, now: Current, wanted: Series) -> Restack:
     job = Restack(ctx, now, "documents", f"{'generate' if wanted.documents else 'remove'} the documents")
-    job.carry_work()
     job.after = wanted
     return job

@@ -14,7 +14,6 @@ from git_agentscm.git.merging import conflicts
 from git_agentscm.git.merging.merge import Merger, real_path
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.generated import documents
-from git_agentscm.series.model import record
 from git_agentscm.series.model.operation import RewriteProgress, SeriesOperation
 from git_agentscm.series.model.record import Series
 
@@ -48,7 +47,7 @@ def require_kept(
     promised, tree = progress.promised, commits.tree_of(repo, series.tip)
     if not promised or promised == tree:
         return
-    settings = (series.documents, record.read(repo, progress.before, "the series as it was").documents)
+    settings = (series.documents, progress.was(repo).documents)
 
     def is_explained(path: str) -> bool:
         if path in progress.decided_paths or any(documents.is_generated(each, path) for each in settings):

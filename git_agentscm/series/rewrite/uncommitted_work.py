@@ -30,11 +30,9 @@ def refuse_unmerged(changes: worktree.WorktreeChanges) -> None:
         raise Error("dirty_worktree", "some files are unmerged", details=details, suggest="git status")
 
 
-def take_over(
-    journal: SeriesJournal, changes: worktree.WorktreeChanges, autostash: bool | None, suggest: str
-) -> Files:
+def take_over(journal: SeriesJournal, autostash: bool | None, suggest: str) -> Files:
     """For an operation that has not begun. No file changes yet."""
-    repo = journal.repo
+    repo, changes = journal.repo, worktree.changes(journal.repo)
     refuse_unless_stashed(repo, changes, autostash, suggest)
     if not changes.tracked:
         return Files(commits.tree_of(repo, journal.operation.old_tip))

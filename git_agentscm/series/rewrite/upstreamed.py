@@ -10,7 +10,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field
 from itertools import islice
 
-from git_agentscm.git import commits, diffs, history, trees
+from git_agentscm.git import commits, diffs, history
 from git_agentscm.git.commits import Commit
 from git_agentscm.git.diffs import Difference
 from git_agentscm.git.merging import backouts
@@ -18,6 +18,7 @@ from git_agentscm.git.merging.attributes import Attributes
 from git_agentscm.git.merging.containment import has_change
 from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
+from git_agentscm.series.model import new_root
 from git_agentscm.series.model.record import Patch
 
 _PICKED_FROM = re.compile(r"\(cherry picked from commit ([0-9a-f]{40,64})\)")
@@ -83,7 +84,7 @@ class UpstreamChanges:
         return survey.verdicts[patch.oid]
 
     def has(self, holder: str, patch: Commit) -> bool:
-        return has_change(self._repo, holder, patch.oid, since=self._before(patch))
+        return has_change(self._repo, holder, patch.oid, since=new_root.tree_below(self._repo, patch))
 
     def still_has(self, patch: Commit) -> bool:
         return bool(self.verdict(patch).kept_from or self.has(self._onto, patch))
@@ -103,9 +104,9 @@ class UpstreamChanges:
 
     def _took(self, commit: Commit, patch: Commit) -> bool:
         """By a merge, since a patch-id does not tell two places with the same lines apart."""
-        repo, before = self._repo, self._before(commit)
+        repo, before = self._repo, new_root.tree_below(self._repo, commit)
         place = repo.shared(Attributes).by_lines
-        merge = repo.shared(Merger).merge(self._before(patch), before, patch.tree, place=place)
+        merge = repo.shared(Merger).merge(new_root.tree_below(repo, patch), before, patch.tree, place=place)
         return merge.clean and merge.tree == commit.tree != before
 
     def _reverter(self, taker: str) -> str | None:
@@ -113,9 +114,6 @@ class UpstreamChanges:
         if self.has(self._onto, commit := survey.upstream[taker]):
             return None
         return backouts.first(self._repo, commit, survey.paths[taker], self._onto)
-
-    def _before(self, commit: Commit) -> str:
-        return commits.tree_of(self._repo, commit.parents[0]) if commit.parents else trees.empty(self._repo)
 
 
 def in_base(repo: Repository, old: str, patches: Sequence[Patch], new: str) -> set[str]:

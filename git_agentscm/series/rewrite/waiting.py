@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from git_agentscm.core import lists
 from git_agentscm.git import commits, diffs, history
 from git_agentscm.git.commits import Commit
 from git_agentscm.git.error_details import CheckDetails
@@ -10,7 +11,7 @@ from git_agentscm.git.merging import conflicts
 from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import printable
-from git_agentscm.series.model import new_root, record
+from git_agentscm.series.model import new_root
 from git_agentscm.series.model.operation import PatchFate, RewriteProgress, Todo
 from git_agentscm.series.model.record import DisabledPatch, Obstacle, Patch
 
@@ -25,23 +26,19 @@ def needed(
     merger, source = repo.shared(Merger), commits.read(repo, todo.source)
     paths = diffs.changed_paths(repo, [source.oid, *(off.commit for off in aside)])
     near = [off for off in reversed(aside) if paths[off.commit] & paths[source.oid]]
-    before = _before(repo, source)
+    before = new_root.tree_below(repo, source)
     if not near or (trees and merger.merge(source.tree, trees[1], before).tree == trees[0]):
         return None
 
     def builds_on(other: Commit) -> bool:
         """Whether the two, where they were written, give something else in the other order."""
-        without = conflicts.forced(repo, merger.merge(other.tree, before, _before(repo, other)))
+        without = conflicts.forced(repo, merger.merge(other.tree, before, new_root.tree_below(repo, other)))
         alone = merger.merge(before, without, source.tree)
         return not alone.clean or merger.merge(without, before, alone.tree).tree != source.tree
 
     apart = history.walk(repo, [off.commit for off in near], [todo.patch.commit, source.oid])
     earlier = (off for off in near if off.commit not in apart)
     return next((off.name for off in earlier if builds_on(commits.read(repo, off.commit))), None)
-
-
-def _before(repo: Repository, commit: Commit) -> str:
-    return commits.tree_of(repo, new_root.below(repo, commit)[0])
 
 
 def past(repo: Repository, progress: RewriteProgress, head: str) -> tuple[RewriteProgress, str] | None:
@@ -69,7 +66,7 @@ def past(repo: Repository, progress: RewriteProgress, head: str) -> tuple[Rewrit
         rest = [each for each in rest if each.patch.id != key]
         if made := next((each.new_commit for each in done if each.id == key), None):
             head = new_root.below(repo, commits.read(repo, made))[0]
-    wanted, ids = record.read(repo, progress.after, "the series as it is to be"), {each.id for each in going}
+    wanted, ids = progress.wanted(repo), {each.id for each in going}
     if not (progress.set_aside or (ids and ids <= {off.id for off in wanted.waiting})):
         return None
     fixups = [each for each in progress.dropped if each.into in ids]
@@ -123,8 +120,7 @@ def _set_aside(repo: Repository, fate: PatchFate, earlier: Sequence[DisabledPatc
 
 def _waiting(fate: PatchFate, progress: RewriteProgress, known: Sequence[Patch]) -> DisabledPatch:
     paths = list(map(printable, fate.paths))
-    files = ", ".join(paths[:3]) + (f" and {len(paths) - 3} more" if paths[3:] else "")
-    reason = f"conflicts on {progress.onto_name}" + (f" in {files}" if files else "")
+    reason = f"conflicts on {progress.onto_name}" + (f" in {lists.few(paths)}" if paths else "")
     if fate.blocked_by:
         reason = f"needs {', '.join(fate.blocked_by)}"
     elif not paths and fate.findings:

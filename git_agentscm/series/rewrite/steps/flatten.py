@@ -1,18 +1,18 @@
 """Turning a branch with merges into a line of patches on its own base, ending at exactly the same tree."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
 from git_agentscm.core.command import Context
 from git_agentscm.git import commits, history, messages
 from git_agentscm.git.merging import conflicts
 from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
-from git_agentscm.series.model.operation import PatchFate, Todo
+from git_agentscm.series.model.operation import Todo
 from git_agentscm.series.model.own_commits import OwnCommits
 from git_agentscm.series.model.patch_identity import Namer
 from git_agentscm.series.model.record import Patch
 from git_agentscm.series.rewrite import replay
+from git_agentscm.series.rewrite.steps.topics import Steps
 from git_agentscm.series.rewrite.upstreamed import UpstreamChanges
 
 _MESSAGE = """\
@@ -30,13 +30,6 @@ merged.
 """
 
 
-@dataclass
-class Line:
-    todo: list[Todo] = field(default_factory=list)
-    # Patches that the base already has, since the branch merged them back from upstream.
-    dropped: list[PatchFate] = field(default_factory=list)
-
-
 def difference(repo: Repository, own: OwnCommits, tip: str) -> list[Todo]:
     """As one patch, without what later commits and merges have replaced. The last commit gives its author."""
     last = own.commits[-1] if own.commits else commits.read(repo, tip)
@@ -48,16 +41,17 @@ def difference(repo: Repository, own: OwnCommits, tip: str) -> list[Todo]:
 
 def line_up(
     ctx: Context, merger: Merger, own: OwnCommits, tip: str, patches: Sequence[Patch], onto: str | None = None
-) -> Line:
-    """`onto` is the base on which the branch is to get this line, and with it any new patch."""
-    repo = ctx.repo
-    originals = [Todo(patch=patch, source=patch.commit) for patch in patches]
+) -> Steps:
+    """`onto` is the base on which the branch is to get this line, and with it any new patch. Those are
+    `done` that the base already has, since the branch merged them back from upstream.
+    """
+    repo, originals = ctx.repo, list(map(Todo.of, patches))
     if not own.merges:
-        return Line(originals)
+        return Steps([], originals, own.base)
     oldest = history.common_ancestor(repo, own.footings) or own.base
     run = replay.Replay(repo, merger, oldest, own.base, originals)
     later = UpstreamChanges(repo, oldest, onto, own.commits) if onto else run.upstream
-    writer, line = commits.private_writer(repo), Line()
+    writer, line = commits.private_writer(repo), Steps([], [], own.base)
     head, tree, goal = own.base, commits.tree_of(repo, own.base), commits.tree_of(repo, tip)
     for number, todo in enumerate(originals, 1):
         ctx.progress("Flattening", number, len(originals))
@@ -67,7 +61,7 @@ def line_up(
             line.todo.append(todo)  # It changes nothing here, and has its say on the new base.
             continue
         if step.drops:
-            line.dropped.append(run.describe(step))
+            line.done.append(run.describe(step))
             continue
         # A patch whose lines a merge has carried elsewhere stays, empty, for the sake of its message.
         tree = result

@@ -61,7 +61,7 @@ class Maker:
         if todo.folds or not (about := self.patches.get(todo.patch.id)) or not about.run:
             return [todo]
         source, writer = commits.read(repo, todo.source), commits.private_writer(repo)
-        below = commits.tree_of(repo, new_root.below(repo, source)[0])
+        below = new_root.tree_below(repo, source)
         if below == tree and not command:
             return [todo]
 

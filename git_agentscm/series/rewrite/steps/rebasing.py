@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from git_agentscm.core.command import Context
-from git_agentscm.git import commits, committing, history
+from git_agentscm.git import commits, history
 from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.generated import bookkeeping
@@ -79,7 +79,7 @@ class RebaseJob:
             if self.series and (commands := self.series.commands(self.patches)):
                 merge.todo[0] = upstream_merge.prepared(ctx, merge.todo[0], commands)
             return merge, []
-        line = flatten.Line([Todo(patch=patch, source=patch.commit) for patch in self.patches])
+        line = Steps([], list(map(Todo.of, self.patches)), self.own.base)
         if self.flattened:
             line = flatten.line_up(ctx, merger, self.own, self.tip, self.patches, onto)
         graph = shape.of(repo, self.own, self.tip, self.patches) if self.keeps_merges else None
@@ -94,7 +94,7 @@ class RebaseJob:
             todo = bookkeeping.moved_last(repo, todo, self.series, self.series)
             beside |= topics.bookkeeping_on_top(todo, self.series)
         if not graph:
-            return Steps(line.dropped, todo, start), folded
+            return Steps(line.done, todo, start), folded
         if self.restart_from:  # The start reaches the old commits, so a merge of one would bring nothing.
             roots = {oid for oid, above in self.own.parents.items() if not above}
             todo = [t.replacing(words=t.words or t.source) if t.source in roots else t for t in todo]
@@ -108,7 +108,4 @@ class RebaseJob:
             "The tree is upstream's, and the patches follow. The second parent is the history\n"
             "that they replace, which is merged only so that the branch fast-forwards.\n"
         )
-        writer = (
-            commits.private_writer(repo) if ctx.planning else committing.history_writer(repo, self.branch)
-        )
-        return writer.create(commits.tree_of(repo, onto), [onto, self.restart_from], message)
+        return ctx.writer(self.branch).create(commits.tree_of(repo, onto), [onto, self.restart_from], message)

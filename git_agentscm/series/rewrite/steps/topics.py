@@ -78,7 +78,7 @@ def steps(
     for node in shape.order():
         own = entries.get(node) or late.get(node) or []
         if not own and (merge := shape.merges.get(node)):
-            own = [Todo(patch=merge, source=merge.commit)]
+            own = [Todo.of(merge)]
         parents = tuple(placed.get(each, each) for each in shape.parents[node])
         if not own:  # A joint stays only while all below it does.
             if commits.read(repo, node).parents[0] == parents[0]:
