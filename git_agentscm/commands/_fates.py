@@ -19,6 +19,16 @@ def is_answered(patch: PatchFate) -> bool:
     return bool(patch.paths) and answered.issuperset(patch.paths) and not patch.findings
 
 
+def name_of(patch: PatchFate) -> str:
+    return f"the merge {patch.name}" if patch.is_merge else patch.name
+
+
+def style_of(patch: PatchFate) -> Style:
+    """One that applies is not well if upstream has or had something like it, or if it is left empty."""
+    is_doubtful = patch.reverted_by or patch.similar_commits or patch.resolution == "empty"
+    return "yellow" if patch.fate == "clean" and is_doubtful else _STYLES[patch.fate]
+
+
 def tally(patches: Sequence[PatchFate]) -> str:
     counts = Counter[str](patch.fate for patch in patches)
     parts = [
@@ -40,10 +50,9 @@ def fates(
             out.line(("dim", f"topic {topic}{', continued' if topic in begun else ''}"))
             begun.add(topic)
         for patch in some:
-            name = f"the merge {patch.name}" if patch.is_merge else patch.name
             out.line(
-                (_STYLES[patch.fate], f"{'  ' if topic else ''}{patch.fate:<11}"),
-                ("bold", name),
+                (style_of(patch), f"{'  ' if topic else ''}{patch.fate:<11}"),
+                ("bold", name_of(patch)),
                 f" {patch.commit[:10]}",
             )
             reasons(out, patch, subjects, brief=not whole)

@@ -3,7 +3,7 @@
 from collections import Counter
 from concurrent.futures import Future
 from dataclasses import replace
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
 
@@ -30,6 +30,9 @@ from git_agentscm.series.rewrite.report import RebaseResult
 from git_agentscm.series.rewrite.steps import mechanical, upstream_merge
 from git_agentscm.series.rewrite.steps.rebasing import RebaseJob
 from git_agentscm.store.model import Oid, Word
+
+if TYPE_CHECKING:
+    from git_agentscm.resolve.advice import Advice
 
 
 class RebaseArguments(Committing, Checking):
@@ -114,7 +117,7 @@ class RebasePlan(Effects, Findings):
     @property
     def stops(self) -> bool:
         steps = self.merges if self.by_merge else [*self.patches, *self.merges]
-        return any(step.fate in ("conflict", "blocked") and not step.resolution for step in steps)
+        return any(step.is_stop for step in steps)
 
 
 def run(ctx: Context, args: RebaseArguments) -> Intent[RebasePlan, RebaseResult]:
@@ -137,9 +140,18 @@ def run(ctx: Context, args: RebaseArguments) -> Intent[RebasePlan, RebaseResult]
     return Intent(lambda: _plan(ctx, job, now, args), lambda: _run(ctx, job, now, changes, args))
 
 
-def preview(ctx: Context, args: RebaseArguments) -> RebasePlan:
-    """The plan without its `ref_updates`, for those who only show the fates."""
-    return _forecast(ctx, Merger(ctx.repo), *rebase_request.prepare(ctx, args.request), args)
+def preview(ctx: Context, args: RebaseArguments, advice: "dict[str, list[Advice]]") -> RebasePlan:
+    """The plan without its `ref_updates`, for those who only show the fates. It runs no patch's command."""
+    job, now = rebase_request.prepare(ctx, args.request)
+    if job.series and (made := job.series.commands([*job.patches, *job.retried])):
+        names = lists.few([name for name, _ in made])
+        ctx.notice("coverage_partial", f"The command that makes {names} was not run; `rebase -n` runs it.")
+        plain = {key: each.replacing(run=None) for key, each in job.series.metadata.items()}
+        job = replace(job, series=job.series.replacing(metadata=plain))
+    plan = _forecast(ctx, Merger(ctx.repo), job, now, args, advice)
+    retried = {each.id for each in job.retried}
+    fates = [p.replacing(resolution="waiting") if p.id in retried and p.is_stop else p for p in plan.patches]
+    return plan.replacing(patches=fates)
 
 
 def _plan(ctx: Context, job: RebaseJob, now: Current | None, args: RebaseArguments) -> RebasePlan:
@@ -171,7 +183,12 @@ def preview_of(
 
 
 def _forecast(
-    ctx: Context, merger: Merger, job: RebaseJob, now: Current | None, args: RebaseArguments
+    ctx: Context,
+    merger: Merger,
+    job: RebaseJob,
+    now: Current | None,
+    args: RebaseArguments,
+    advice: "dict[str, list[Advice]] | None" = None,
 ) -> RebasePlan:
     from git_agentscm.series.rewrite import forecast
 
@@ -193,6 +210,7 @@ def _forecast(
             maker=mechanical.Maker(ctx, job.series, "rebase"),
             resolve=args.resolve,
             placed=placed if args.check else None,
+            advice=advice,
         )
     patches = report.in_order([fate for fate in fates if not fate.is_merge], job.patches)
     report.warn_of_resemblance(ctx, patches)
@@ -296,17 +314,29 @@ _WAYS: tuple[tuple[Literal["resolved", "recorded", "standing", "guessed"], str],
 )
 
 
-def show_plan(out: Terminal, plan: RebasePlan) -> lists.Hints:
+def show_headline(out: Terminal, plan: RebasePlan) -> None:
     branch, target = plan.branch or "HEAD", lists.at(plan.new_base, plan.target)
     if plan.up_to_date:
         out.line(("bold", branch), f" is already on {target}.")
     elif plan.by_merge:
-        _merge_forecast(out, plan, branch, target)
+        merge = plan.merges[0]
+        answered = {*merge.recorded_resolutions, *merge.suggested_paths, *merge.standing_answers}
+        left = len(set(merge.paths) - answered) or "none"
+        conflicts = f"it conflicts in {count(len(merge.paths), 'file')} ({left} open)"
+        outcome = conflicts if merge.fate == "conflict" else "it is clean"
+        out.line("Forecast for ", ("bold", branch), f" merging {target}: {outcome}.")
     else:
         out.line("Forecast for ", ("bold", branch), f" on {target}: {_fates.tally(plan.patches)}.")
         if plan.flattened_merges:
             out.line(f"{count(plan.flattened_merges, 'merge')} would be flattened first.")
         _show_summary(out, plan)
+
+
+def show_plan(out: Terminal, plan: RebasePlan) -> lists.Hints:
+    show_headline(out, plan)
+    if plan.by_merge and not plan.up_to_date:
+        _merge_forecast(out, plan)
+    elif not plan.up_to_date:
         stopping = [merge for merge in plan.merges if merge.fate != "clean"]
         _fates.fates(out, [*plan.patches, *stopping], plan.subjects, everything=plan.all)
     out.labelled("dependents", plan.dependents)
@@ -346,13 +376,8 @@ def _show_summary(out: Terminal, plan: RebasePlan) -> None:
         out.line(f"{count(len(plan.folded), 'fixup')} would be folded in.")
 
 
-def _merge_forecast(out: Terminal, plan: RebasePlan, branch: str, target: str) -> None:
-    merge = plan.merges[0]
-    left = set(merge.paths) - {*merge.recorded_resolutions, *merge.suggested_paths, *merge.standing_answers}
-    conflicts = f"it conflicts in {count(len(merge.paths), 'file')} ({len(left) or 'none'} open)"
-    outcome = conflicts if merge.fate == "conflict" else "it is clean"
-    out.line("Forecast for ", ("bold", branch), f" merging {target}: {outcome}.")
-    _fates.reasons(out, merge, plan.subjects)
+def _merge_forecast(out: Terminal, plan: RebasePlan) -> None:
+    _fates.reasons(out, plan.merges[0], plan.subjects)
     limit = len(plan.patches) if plan.all else 8
     out.labelled("against", [patch.name for patch in plan.patches if patch.fate == "conflict"], limit)
     taken = [f"{each.name}, in {each.upstream_commit[:10]}" for each in plan.patches if each.upstream_commit]

@@ -22,7 +22,7 @@ from git_agentscm.commands.lease.list import LeaseList, LeaseListArguments
 from git_agentscm.commands.review import list as review_list
 from git_agentscm.commands.review.list import ReviewListArguments, ReviewPage
 from git_agentscm.commands.series import outlook as series_outlook
-from git_agentscm.commands.series.outlook import SeriesOutlook
+from git_agentscm.commands.series.outlook import OutlookArguments, SeriesOutlook
 from git_agentscm.commands.work import list as work_list
 from git_agentscm.commands.work import status as work_status
 from git_agentscm.commands.work.status import AgentLine
@@ -100,7 +100,7 @@ def run(ctx: Context, args: ReportArguments) -> Report:
         leases=held,
         work=part("work", lambda: work_list.run(ctx, WorkListArguments.model_validate({"limit": 50}))),
         series=part(
-            "series", lambda: series_outlook.run(ctx, NoArguments()) if current.bound(repo) else None
+            "series", lambda: series_outlook.run(ctx, OutlookArguments()) if current.bound(repo) else None
         ),
         gates=list(by_branch.values()) if gated else None,
         reviewed_gates=[each for each in gated.items if each.review_id] if gated else None,

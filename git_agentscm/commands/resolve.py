@@ -145,19 +145,14 @@ def _look(
             commits.summaries(repo, each.result()[:_NAMED_COMMITS]) for each in searches[advice.path]
         )
         files.append(
-            ConflictedFile(
-                path=advice.path,
-                status=advice.status,
-                reason=advice.reason,
+            results.file_of(advice, taken=taken).replacing(
                 edited=edited,
                 written=advice.path in writes,
                 resolved=advice.path in writes and writes[advice.path][1],
                 chosen=advice.path in writes and bool(answered),
                 upstream_commits=upstream,
                 own_commits=own,
-                hunks=results.hunks(advice, taken=taken),
                 options={take: option.explanation for take, option in options.items()},
-                suggestions=[results.suggestion(advice.path, each) for each in advice.candidates],
             )
         )
     rest = _after(repo, here.merge, writes)

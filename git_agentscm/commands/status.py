@@ -5,7 +5,7 @@ from typing import Literal
 from git_agentscm.changes.landing import health
 from git_agentscm.changes.landing.health import RedTarget
 from git_agentscm.commands import _fates
-from git_agentscm.core import lists
+from git_agentscm.core import lists, times
 from git_agentscm.core.command import Acting, Context
 from git_agentscm.core.declarations import CommandLine
 from git_agentscm.core.forks.binding import PROPOSALS
@@ -69,15 +69,28 @@ def run(ctx: Context, args: Acting) -> Status:
     red = health.of_usual_target(ctx)
     if not any_sent.result():
         return Status(**dict(found), red=red, submitted=[])
-    return Status(**dict(found), red=red, submitted=_submitted(ctx, now), proposal=_proposal(ctx, now))
+    return Status(
+        **dict(found),
+        red=red,
+        submitted=_submitted(ctx, now),
+        proposal=_proposal(ctx, now, found.downstream.remote),
+    )
 
 
-def _proposal(ctx: Context, now: current.Current) -> ProposalStatus | None:
+def _proposal(ctx: Context, now: current.Current, remote: str | None) -> ProposalStatus | None:
+    """As for `proposed.find`, one that the fork's branch has merged is over."""
     from git_agentscm.forge import publication_log, views
     from git_agentscm.series.remote import proposed
 
     found = proposed.latest(publication_log.read(ctx), now.series.branch)
     if not found or found.state != "open":
+        return None
+    fork = refs.get(ctx.repo, f"refs/remotes/{remote}/{now.series.branch.removeprefix(PROPOSALS)}")
+    if (
+        fork
+        and ctx.repo.objects.info(head := found.manifest.head)
+        and history.reaches(ctx.repo, [fork], head)
+    ):
         return None
     state, had = proposed.versions(found)[0][1].state, published.last_proposed(ctx.repo, now.binding)
     series = record.read(ctx.repo, state, "a proposal")
@@ -119,6 +132,8 @@ def show(out: Terminal, result: Status) -> lists.Hints:
     else:
         moved = f"had {count(upstream.new_commits, 'new commit') if upstream.new_commits else 'nothing new'}"
         moved += " when last fetched"
+        if upstream.moves:
+            moved += f" ({times.ago(upstream.fetched_at) if upstream.fetched_at else 'time not known'})"
     if result.method == "merge":
         moved += ", and is taken by merges"
     out.labelled("upstream", [f"{upstream.name} {moved}"])

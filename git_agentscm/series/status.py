@@ -15,13 +15,16 @@ from git_agentscm.series.model.record import DisabledPatch, Series
 from git_agentscm.series.remote import published
 from git_agentscm.series.rewrite import unfinished
 from git_agentscm.series.rewrite.operation_status import OperationSummary, summarize
+from git_agentscm.store import sightings
 from git_agentscm.store.model import Model, Oid
 
 PublicationState = Literal["never_published", "published", "changed"]
 
 
 class UpstreamStatus(Model):
-    """As last fetched. `new_commits` counts those that the base lacks; null means never fetched."""
+    """As last fetched. `new_commits` counts those that the base lacks; null means never fetched.
+    `fetched_at` is null if git has no record of the time.
+    """
 
     remote: str
     ref: str
@@ -29,6 +32,12 @@ class UpstreamStatus(Model):
     url: str | None
     commit: Oid | None
     new_commits: int | None
+    fetched_at: str | None
+
+    @property
+    def moves(self) -> bool:
+        """Whether it is a remote's branch, and so can have moved on unseen."""
+        return self.ref.startswith(refs.HEADS) and self.remote != binding.LOCAL
 
 
 class DownstreamStatus(Model):
@@ -83,6 +92,8 @@ def of(ctx: Context) -> tuple[SeriesStatus, Current]:
     changes = repo.background.submit(worktree.changes, repo, untracked=True)
     now = current.load(ctx)
     series, link = now.series, now.link
+    branch = link.ref.removeprefix(refs.HEADS)
+    fetched_at = repo.background.submit(sightings.fetched_at, repo, link.remote, branch)
     seen = link.latest_known(repo)
     journal = operation.unfinished(repo, series.id) if ctx.branch else unfinished.find(repo)
     if ctx.branch and journal and journal.operation.subject != series.id:
@@ -108,6 +119,7 @@ def of(ctx: Context) -> tuple[SeriesStatus, Current]:
             url=series.upstream.url,
             commit=seen,
             new_commits=history.distance(repo, seen, series.base) if seen else None,
+            fetched_at=fetched_at.result(),
         ),
         downstream=_downstream(ctx, now),
         worktree=WorktreeStatus(**changes.result()._asdict()),

@@ -1,8 +1,11 @@
 """What each remote had for one of our refs when this clone last asked, and when that was."""
 
+import os
+import re
 from typing import NamedTuple
 from urllib.parse import quote
 
+from git_agentscm.git import refs, remotes
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import without_credentials
 from git_agentscm.store import cache, documents
@@ -29,6 +32,28 @@ def note(repo: Repository, ref: str, remote: str, commit: str | None) -> None:
 
 def forget(repo: Repository, ref: str) -> None:
     cache.path(repo, quote(ref, safe=""), _FOLDER).unlink(missing_ok=True)
+
+
+def fetched_at(repo: Repository, remote: str, branch: str) -> str | None:
+    """The last fetch of that very branch of which there is a record: in a FETCH_HEAD, which the next fetch of
+    any remote replaces; in the reflog, if it brought something; or as a sighting.
+    """
+    ref = f"refs/remotes/{remote}/{branch}"
+    times = [each.time for each in of(repo, ref).values()]
+    if remote in remotes.names(repo) and (commit := refs.get(repo, ref)):
+        log = ("log", "--walk-reflogs", "--no-show-signature", "--date=unix", "--format=%gd %gs")
+        # A clone is noted only for the remote's HEAD.
+        for name, verbs in ((ref, "fetch|pull"), (f"refs/remotes/{remote}/HEAD", "clone")):
+            moves = re.findall(rf"@{{(\d+)}} (?:{verbs})\b", repo.text(*log, name, "--", ok=(0, 128)))
+            times += [documents.stamp(int(each)) for each in moves]
+        # Git writes the address without its user, and without a last ".git".
+        url = re.sub(r"^(\w+://)?[^/]*@", r"\1", remotes.used_urls(repo, remote, push=False)[0])
+        source = f"branch '{branch}' of {url.rstrip('/').removesuffix('.git')}"
+        for file in (*repo.common_dir.glob("FETCH_HEAD"), *repo.common_dir.glob("worktrees/*/FETCH_HEAD")):
+            rows = (row.split("\t") for row in os.fsdecode(file.read_bytes()).split("\n"))
+            if any((row[0], row[-1]) == (commit, source) for row in rows):
+                times.append(documents.stamp(file.stat().st_mtime))
+    return max(times, default=None)
 
 
 def changed_at(repo: Repository) -> int:

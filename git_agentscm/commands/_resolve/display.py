@@ -125,6 +125,11 @@ def hunk(out: Terminal, shown: ShownHunk, number: int, total: int) -> None:
 
 
 def _lines(out: Terminal, label: str, style: Style, text: str, *others: str) -> None:
+    for number, row in enumerate(excerpt(text, *others)):
+        out.line(("dim", f"    {'' if number else label:<13}"), (style, row))
+
+
+def excerpt(text: str, *others: str) -> list[str]:
     """Only lines that each of `others` has too, and that are not near a difference, are left out."""
     rows, near, shown = _rows(text), set[int](), list[str]()
     for other in others:
@@ -134,8 +139,7 @@ def _lines(out: Terminal, label: str, style: Style, text: str, *others: str) -> 
     for is_near, numbers in groupby(range(len(rows)), near.__contains__):
         run = ["| " + rows[number].removesuffix("\r") for number in numbers]
         shown += run if is_near or len(run) <= _CONTEXT else [f"({len(run)} unchanged lines)"]
-    for number, row in enumerate(shown or ["(no lines)"]):
-        out.line(("dim", f"    {'' if number else label:<13}"), (style, row))
+    return shown or ["(no lines)"]
 
 
 def _rows(text: str) -> list[str]:

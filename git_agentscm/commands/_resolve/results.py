@@ -87,6 +87,18 @@ class ResolveResult(Findings):
         return bool(self.unmerged)
 
 
+def file_of(advice: Advice, *, taken: bool = False) -> ConflictedFile:
+    """As far as the conflict alone tells, without the worktree or the history."""
+    return ConflictedFile(
+        path=advice.path,
+        status=advice.status,
+        reason=advice.reason,
+        edited=False,
+        hunks=hunks(advice, taken=taken),
+        suggestions=[suggestion(advice.path, each) for each in advice.candidates],
+    )
+
+
 def suggestion(path: str, candidate: Remedy) -> Suggestion:
     own = candidate.files[path]
     return Suggestion(

@@ -7,7 +7,7 @@ from git_agentscm import __version__
 from git_agentscm.core import lists, terminal
 from git_agentscm.core.command import Arguments, Context
 from git_agentscm.core.declarations import flag
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Style, Terminal
 from git_agentscm.git import commits, diffs, trees
 from git_agentscm.git.errors import command_line, count, git_command
 from git_agentscm.git.repository import Repository
@@ -136,6 +136,16 @@ def _show_difference(out: Terminal, result: PatchList, files: list[DifferingFile
     out.gap()
 
 
+def remarks(patch: ListedPatch) -> list[tuple[Style, str]]:
+    every: list[tuple[Style, str]] = [
+        ("green", "active" if patch.active else ""),
+        ("yellow", "guessed" if patch.guessed else ""),
+        ("cyan", f"upstream took it in {patch.upstream_commit[:10]}" if patch.upstream_commit else ""),
+        ("yellow", "undone: its files are as upstream has them" if patch.undone else ""),
+    ]
+    return [(style, words) for style, words in every if words]
+
+
 def show(out: Terminal, result: PatchList) -> lists.Hints:
     hints, shown = [], result.patches
     if result.difference is not None:
@@ -159,13 +169,7 @@ def show(out: Terminal, result: PatchList) -> lists.Hints:
                 ("bold", terminal.padded(patch.name, width)),
                 "  ",
                 patch.subject,
-                ("green", "  (active)" if patch.active else ""),
-                ("yellow", "  (guessed)" if patch.guessed else ""),
-                (
-                    "cyan",
-                    f"  (upstream took it in {patch.upstream_commit[:10]})" if patch.upstream_commit else "",
-                ),
-                ("yellow", "  (undone: its files are as upstream has them)" if patch.undone else ""),
+                *((style, f"  ({words})") for style, words in remarks(patch)),
             )
     for merge in result.merges:
         if merge.name in result.guessed:

@@ -1,38 +1,141 @@
 """Show the series, with its forecast."""
 
+import re
+import time
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Literal
 
-from git_agentscm.commands import rebase, status
+from pydantic import Field
+
+from git_agentscm.commands import _fates, rebase, resolve, status
+from git_agentscm.commands._resolve import results
+from git_agentscm.commands._resolve.results import ConflictedFile
 from git_agentscm.commands.patch import list as patch_list
 from git_agentscm.commands.patch.list import ListArguments, PatchList
 from git_agentscm.commands.rebase import RebaseArguments, RebasePlan
 from git_agentscm.commands.status import Status
-from git_agentscm.core import narration
-from git_agentscm.core.command import Acting, Context, NoArguments
-from git_agentscm.core.declarations import LOCAL, Route, Tool
+from git_agentscm.core import lists, narration, times
+from git_agentscm.core.command import Acting, Arguments, Context, Notice
+from git_agentscm.core.declarations import LOCAL, Route, Tool, flag
+from git_agentscm.git import history, refs
+from git_agentscm.git.errors import Error, count
+from git_agentscm.resolve.advice import Advice
+from git_agentscm.series.model import current
+from git_agentscm.series.model.upstream import ARCHIVES, TAGS
+from git_agentscm.store import documents
 from git_agentscm.store.model import Model
+
+_STALE_SECONDS = 24 * 3600
+
+
+class OutlookArguments(Arguments):
+    onto: str | None = Field(
+        None,
+        max_length=255,
+        description="A tag, or a branch or commit of upstream, that this clone has. Default: upstream's tip.",
+    )
+    hunks: bool = flag("Also give each conflict's lines and suggestions.")
+
+
+class Concern(Model):
+    """One that `is_stop` holds up a rebase or a publication."""
+
+    is_stop: bool
+    word: str
+    text: str
 
 
 class SeriesOutlook(Model):
-    """`forecast` is null unless upstream, as last fetched, has commits that the base lacks."""
+    """`forecast` is null during an operation, and without `onto` if upstream had nothing new. `releases` are
+    upstream's tags after the base, the newest first. `concerns` is empty only if the series needs nobody.
+    `conflicts` has, by the id of a patch or merge, what `resolve` would show at its stop.
+    """
 
     type: Literal["series_outlook"] = "series_outlook"
     status: Status
     patches: PatchList
     forecast: RebasePlan | None
+    releases: list[str]
+    concerns: list[Concern]
+    conflicts: dict[str, list[ConflictedFile]]
 
 
-def run(ctx: Context, args: NoArguments) -> SeriesOutlook:
-    """The results of `status`, `patch list` and `rebase -n`, without contacting upstream."""
-    now, quiet = status.run(ctx, Acting(identity=None)), replace(ctx, planning=True, notices=[])
-    onto = RebaseArguments.model_validate({"onto": now.upstream.commit})
-    moved = now.upstream.commit and now.upstream.new_commits and not now.operation
+def run(ctx: Context, args: OutlookArguments) -> SeriesOutlook:
+    """The results of `status`, `patch list` and `rebase -n`. It contacts no remote, and runs no command."""
+    repo, now = ctx.repo, status.run(ctx, Acting(identity=None))
+    quiet, stored = replace(ctx, planning=True, notices=[]), current.find(repo, now.branch)
+    assert stored
+    patches, upstream = patch_list.run(replace(quiet, notices=[]), ListArguments()), now.upstream
+    tips = [*current.upstream_branches(repo, stored), *filter(None, [upstream.commit])]
+    tags, onto = refs.peeled(repo, TAGS), upstream.commit if upstream.new_commits else None
+    if name := (args.onto or "").strip():
+        onto = name if TAGS + name in tags else _upstreams_commit(ctx, name, tips)
+    forecast, advice = None, dict[str, list[Advice]]()
+    if onto and not now.operation:
+        forecast = rebase.preview(quiet, RebaseArguments.model_validate({"onto": onto}), advice)
+        forecast = forecast.replacing(target=name or upstream.name)
+    conflicts = {key: list(map(results.file_of, found)) for key, found in advice.items() if args.hunks}
+    if args.hunks and (stop := now.operation) and stop.patch and stop.here:
+        conflicts[stop.patch.id] = resolve.run(quiet, resolve.ResolveArguments()).plan()[0].files
+    newer = history.walk(repo, tips, [now.base], "--ancestry-path", "--topo-order") if tags and tips else []
+    place = {commit: number for number, commit in enumerate(newer)}
+    releases = sorted((place[oid], tag.removeprefix(TAGS)) for tag, oid in tags.items() if oid in place)
+    notices = [each for each in quiet.notices if each not in ctx.notices]
+    concerns = [*_of_status(now), *(_of_forecast(forecast, notices) if forecast else ())]
     return SeriesOutlook(
         status=now,
-        patches=patch_list.run(quiet, ListArguments()),
-        forecast=rebase.preview(quiet, onto) if moved else None,
+        patches=patches,
+        forecast=forecast,
+        releases=[tag for _, tag in releases],
+        concerns=sorted(concerns, key=lambda each: not each.is_stop),
+        conflicts=conflicts,
     )
+
+
+def _upstreams_commit(ctx: Context, name: str, tips: list[str]) -> str:
+    """No other, since a conflict would show the lines of a stash or a snapshot to whoever reads a page."""
+    is_plain = re.fullmatch(r"\w[\w./+-]*", name) and ".." not in name
+    if is_plain and (commit := ctx.repo.resolve(name)) and tips and history.reaches(ctx.repo, tips, commit):
+        return commit
+    raise Error("not_found", f"{name} is no tag, branch or commit of upstream that this clone has fetched")
+
+
+def _of_status(now: Status) -> Iterator[Concern]:
+    if now.operation or now.git_operation:
+        what = now.operation.summary if now.operation else f"git {now.git_operation}"
+        yield Concern(is_stop=True, word="unfinished", text=what)
+    if now.waiting:
+        yield Concern(is_stop=True, word="waiting", text=lists.few([patch.name for patch in now.waiting]))
+    if now.guessed:
+        yield Concern(is_stop=True, word="guessed", text=f"{lists.few(now.guessed)}, not yet reviewed")
+    for each in now.check.findings:
+        yield Concern(is_stop=each.severity == "error", word=each.code, text=f"{each.subject} {each.message}")
+    if now.proposal:
+        yield Concern(is_stop=False, word="proposal", text=now.proposal.title)
+    if behind := now.downstream.new_commits:
+        text = f"{now.downstream.remote} has {count(behind, 'commit')} that the series lacks"
+        yield Concern(is_stop=False, word="behind", text=text)
+    upstream, when = now.upstream, now.upstream.fetched_at
+    if upstream.new_commits is None and upstream.ref != ARCHIVES:
+        yield Concern(is_stop=False, word="unknown", text=f"{upstream.name} has not been fetched")
+    elif upstream.moves and (when or "") < documents.stamp(time.time() - _STALE_SECONDS):
+        said = f"its last recorded fetch was {times.ago(when)}" if when else "no fetch of it is recorded"
+        yield Concern(is_stop=False, word="stale", text=f"{upstream.name}: {said}")
+
+
+def _of_forecast(plan: RebasePlan, notices: list[Notice]) -> Iterator[Concern]:
+    steps = plan.merges if plan.by_merge else [*plan.patches, *plan.merges]
+    for fate in ("conflict", "blocked"):
+        if stops := [_fates.name_of(each) for each in steps if each.fate == fate and each.is_stop]:
+            yield Concern(is_stop=True, word=fate, text=f"{lists.few(stops)}, on {plan.target}")
+    if emptied := [each.name for each in plan.patches if each.resolution == "empty"]:
+        yield Concern(is_stop=False, word="dropped", text=f"{lists.few(emptied)}, on {plan.target}")
+    for code, number in Counter(each.code for each in notices).items():
+        first = next(each.message for each in notices if each.code == code)
+        more = f" There are {number} such." if number > 1 else ""
+        yield Concern(is_stop=False, word="note", text=first + more)
 
 
 TOOL = Tool(

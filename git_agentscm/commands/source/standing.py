@@ -3,15 +3,18 @@
 import hashlib
 from typing import Literal
 
+from git_agentscm.core import base
 from git_agentscm.core.command import Context, NoArguments
 from git_agentscm.core.forks import binding
 from git_agentscm.git import refs, remotes
-from git_agentscm.store import documents, sightings, unions
+from git_agentscm.store import sightings, unions
 from git_agentscm.store.model import Model
 
 
 class SourceStanding(Model):
-    """`state` changes whenever a ref, a setting or the knowledge of a remote does. `series` has branches."""
+    """`state` changes whenever a ref, a setting or the knowledge of a remote does. `series` has branches.
+    `fetches` names the remote's branch that work lands on, with its last recorded fetch: `fetched_at`.
+    """
 
     type: Literal["standing"] = "standing"
     repository: str
@@ -19,6 +22,7 @@ class SourceStanding(Model):
     has_commits: bool
     has_remote: bool
     series: list[str]
+    fetches: dict[str, str | None]
     fetched_at: str | None
     synced_at: str | None
     state: str
@@ -28,20 +32,21 @@ def run(ctx: Context, args: NoArguments) -> SourceStanding:
     """It contacts no remote."""
     repo = ctx.repo
     listed = repo.run("for-each-ref", "--format=%(objectname) %(refname)")
-    fetched = [
-        file.stat().st_mtime
-        for file in {repo.git_dir / "FETCH_HEAD", repo.common_dir / "FETCH_HEAD"}
-        if file.exists()
-    ]
+    names, usual = remotes.names(repo), base.usual(repo)
+    branch = usual.branch if usual else ""
+    named = (each for each in names if usual and usual.name == f"{each}/{branch}")
+    remote = next(named, repo.settings.get(f"branch.{branch}.remote", "origin"))
+    fetched_at = sightings.fetched_at(repo, remote, branch) if branch else None
     synced = [each.time for each in sightings.of(repo, unions.WORK).values()]
     rest = repr((repo.head_ref, repo.settings, sightings.changed_at(repo)))
     return SourceStanding(
         repository=repo.cwd.name,
         branch=refs.current_branch(repo),
         has_commits=bool(listed),
-        has_remote=bool(remotes.names(repo)),
+        has_remote=bool(names),
         series=[each.branch for each in binding.everywhere(repo).values()],
-        fetched_at=documents.stamp(max(fetched)) if fetched else None,
+        fetches={f"{remote}/{branch}": fetched_at} if branch and remote in names else {},
+        fetched_at=fetched_at,
         synced_at=max(synced, default=None),
         state=hashlib.sha256(listed + rest.encode()).hexdigest(),
     )

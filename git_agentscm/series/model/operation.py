@@ -53,6 +53,10 @@ class PatchFate(Patch):
     # In a forecast, the command that makes it again.
     run: str | None = None
 
+    @property
+    def is_stop(self) -> bool:
+        return self.fate in ("conflict", "blocked") and not self.resolution
+
 
 class Todo(Model):
     """`source` is the commit to replay: the patch's own, or its flattened form."""

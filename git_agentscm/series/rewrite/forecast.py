@@ -16,6 +16,7 @@ from git_agentscm.git.merging import causes, conflicts, rerere
 from git_agentscm.git.merging.causes import Search
 from git_agentscm.git.merging.merge import THEIRS, Merge, Merger
 from git_agentscm.git.repository import Repository
+from git_agentscm.resolve.advice import Advice
 from git_agentscm.resolve.standing import Standing
 from git_agentscm.series.model.operation import PatchFate, Todo
 from git_agentscm.series.rewrite import guessing
@@ -44,13 +45,15 @@ def fates(
     maker: Maker,
     resolve: bool = False,
     placed: dict[str, str] | None = None,
+    advice: dict[str, list[Advice]] | None = None,
 ) -> list[PatchFate]:
     """With `resolve`, a conflict that has suggestions is not set aside either.
 
     `stops` are the base, and then the tips of any history that the branch's merges have replaced. The
     commit `policy` has the standing answers.
 
-    `placed` is filled with the commit that each step ends on, by id and in order.
+    `placed` is filled with the commit that each step ends on, by id and in order, and `advice` with what is
+    known of the files of each conflict.
     """
     run = Replay(ctx.repo, merger, stops[0], onto, steps.todo, standing=Standing(ctx.repo, policy))
     forecast = _Forecast(ctx, merger, stops, run, steps, resolve)
@@ -64,6 +67,8 @@ def fates(
             found.append((todo, *forecast.take(todo)))
         if placed is not None:
             placed[todo.patch.id] = forecast.here.real
+    if advice is not None:
+        advice |= forecast.advice
     merged: list[PatchFate] = []
     for todo, fate, searches in found:
         whole = fate.replacing(**{name: search.result() for name, search in searches.items()})
@@ -93,6 +98,7 @@ class _Forecast:
         self._placed = {key: _Position(commit, commit) for key, commit in steps.placed.items()}
         self.makes_commits, self._trees = any(todo.joins for todo in steps.todo), dict[str, str]()
         self._aside: list[Step] = []
+        self.advice: dict[str, list[Advice]] = {}
         self._pool = ThreadPoolExecutor(ctx.repo.cores)
         ctx.repo.cleanup.callback(self._pool.shutdown, cancel_futures=True)
 
@@ -109,7 +115,9 @@ class _Forecast:
             not merge.clean or step.merge.answers or rerere.resolve(repo, step.merge)
         )
         way = guessing.way_through(self._ctx, run, step) if conflicting else None
-        fate = fate.replacing(**way.facts) if way else fate
+        if way:
+            fate = fate.replacing(**way.facts)
+            self.advice.setdefault(todo.patch.id, way.found)
         if way and way.tree and (self._resolve or not way.suggested):
             if step.merge.clean:
                 fate = fate.replacing(resolution="standing")

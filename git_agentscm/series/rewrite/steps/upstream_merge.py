@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from git_agentscm.core.command import Context
 from git_agentscm.git import commits, committing, history, text
 from git_agentscm.git.merging import causes, remerge
-from git_agentscm.git.merging.merge import OURS, Merger, real_path
+from git_agentscm.git.merging.merge import OURS, THEIRS, Merger, real_path
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.model import shape
 from git_agentscm.series.model.operation import PatchFate, Todo
@@ -68,14 +68,26 @@ def taken_so_far(repo: Repository, own: OwnCommits) -> dict[str, str]:
 
 
 def blamed(repo: Repository, merger: Merger, fates: Sequence[PatchFate], todo: Todo) -> list[PatchFate]:
-    """With the patches that made the fork's side of the merge's conflicts as in conflict, in those paths."""
+    """With the patches that made the fork's side of the merge's conflicts as in conflict: in those paths,
+    and with upstream's commits that made the other side there.
+    """
     tip, onto = commits.read(repo, todo.patch.commit).parents
     top, source = commits.read(repo, tip), commits.read(repo, todo.source)
     merge = merger.pick(source, top.tree) if todo.prepared else merger.of_commits(tip, onto)
-    searches = {
-        real_path(path): causes.search(repo, merge._replace(conflicts={path: stages}), OURS, top, onto)
-        for path, stages in merge.conflicts.items()
-    }
-    makers = dict(zip(searches, repo.map(lambda search: search(), searches.values()), strict=True))
-    found = ((fate, sorted(path for path in makers if fate.commit in makers[path])) for fate in fates)
-    return [fate.replacing(fate="conflict", paths=paths) if paths else fate for fate, paths in found]
+
+    def makers(side: int, newest: str, stop: str) -> dict[str, list[str]]:
+        commit = commits.read(repo, newest)
+        searches = {
+            real_path(path): causes.search(repo, merge._replace(conflicts={path: stages}), side, commit, stop)
+            for path, stages in merge.conflicts.items()
+        }
+        return dict(zip(searches, repo.map(lambda search: search(), searches.values()), strict=True))
+
+    own, upstreams, found = makers(OURS, tip, onto), makers(THEIRS, onto, tip), []
+    for fate in fates:
+        paths = sorted(path for path in own if fate.commit in own[path])
+        cause = list(dict.fromkeys(commit for path in paths for commit in upstreams[path]))
+        found.append(
+            fate.replacing(fate="conflict", paths=paths, conflicting_commits=cause) if paths else fate
+        )
+    return found
