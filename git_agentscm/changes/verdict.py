@@ -133,20 +133,25 @@ class Verdicts:
         # Until a landing is fetched, its commits look new.
         return ended if codes & {"no_commits", "not_fetched"} else now
 
-    def unpushed_changes(self, branch: str | None) -> list[Change]:
-        """Of the changes that have landed here and are not pushed: the last to land, and that of `branch`."""
+    def refused_branches(self) -> set[str]:
+        """Those that are still as they were when a landing refused them."""
+        tips = self._tips
+        return {
+            str(e.branch) for e in self._letters if e.head and tips.get(f"{refs.HEADS}{e.branch}") == e.head
+        }
+
+    def unpushed(self) -> set[str]:
         try:
-            unpushed = self._unpushed_of(self._usual)
+            return self._unpushed_of(self._usual)
         except Error:  # There is no usual target.
-            return []
-        if not unpushed:
-            return []
+            return set()
+
+    def unshared_changes(self, branch: str | None) -> list[Change]:
+        """Of the landings that are not pushed, or not fetched: the last, and that of `branch`."""
         found = self.changes.on_branch(branch) if branch else []
-        for review in self.changes.logs[0].reviews.values():
-            if any(event.commit == self._usual.head for event in review.merges.values()):
-                found.append(self.changes.of_review(review))
-        ended = {change.id: change for change in found if not change.open}.values()
-        return [each for each in ended if any(b.code == "not_pushed" for b in self.of(each).blockers)]
+        found += map(self.changes.of_review, self.changes.logs[0].last_merged(1))
+        ended = {change.id: change for change in found if change.landings and not change.open}.values()
+        return [each for each in ended if self.of(each).state == "landed" and self.of(each).blockers]
 
     def _judge(self, change: Change) -> Verdict:
         work, draft, review = change.work, change.draft, change.review

@@ -1,9 +1,12 @@
 """Show the gates of every branch and review."""
 
+import contextlib
+
 from git_agentscm.changes.landing import health, queue_entries
 from git_agentscm.changes.landing.health import RedTarget
+from git_agentscm.changes.review import authority as authorities
 from git_agentscm.changes.review import review_log
-from git_agentscm.changes.review.authority import Home
+from git_agentscm.changes.review.authority import Authority, Home
 from git_agentscm.checks import gates, target
 from git_agentscm.checks.gates import GateStatus
 from git_agentscm.checks.target import Target
@@ -27,9 +30,10 @@ class BranchGates(Model):
 
 
 class GateOverview(Model):
-    """`unjudged` has the reason for each branch whose policy cannot be used."""
+    """`target` is the usual one. `unjudged` has the reason for each branch whose policy cannot be used."""
 
     red: RedTarget | None
+    target: BranchGates | None
     items: list[BranchGates]
     unjudged: dict[str, str]
 
@@ -70,4 +74,13 @@ def run(ctx: Context, args: NoArguments) -> GateOverview:
         except Error as error:
             error.raise_unless("policy_invalid", "invalid_request")
             unjudged[name] = error.message
-    return GateOverview(red=health.of_usual_target(ctx), items=found, unjudged=unjudged)
+    return GateOverview(red=health.of_usual_target(ctx), target=_target(ctx), items=found, unjudged=unjudged)
+
+
+def _target(ctx: Context) -> BranchGates | None:
+    with contextlib.suppress(Error):  # There is none, or `unjudged` tells of its policy.
+        authority = Authority(ctx.repo, Home(), authorities.of_branch(ctx.repo, None))
+        aim = Target(authority.name, authority.existing_head())
+        status = gates.evaluate(ctx, authority.tree(aim.commit), aim, aim.commit)
+        return BranchGates(branch=aim.name, commit=aim.commit, review_id=None, status=status)
+    return None

@@ -103,7 +103,7 @@ def _under_way(verdicts: Verdicts, branch: str | None) -> list[Change]:
     """Drafts that have neither work nor a review are left out. A review of several drafts counts once."""
     going_on = [each for each in verdicts.changes.current() if each.work or each.review]
     once = {each.id if each.work or not each.review else each.review.id: each for each in reversed(going_on)}
-    return [*reversed(once.values()), *verdicts.unpushed_changes(branch)]
+    return [*reversed(once.values()), *verdicts.unshared_changes(branch)]
 
 
 def _holders(held: LeaseList | None, led: Sequence[Change]) -> list[AgentLine]:
