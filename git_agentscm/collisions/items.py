@@ -69,6 +69,20 @@ def branches(
     return active, [item for item in found.values() if item.time < since and item.commit not in always]
 
 
+def of_name(name: str, items: Sequence[Item], checkouts: Sequence[Checkout]) -> list[Item]:
+    """An id changes when a branch gets a second name, or work is committed, so any name of an item will do.
+
+    A worktree is its uncommitted work, if it has any, and then the branch under that.
+    """
+    found = [item for item in items if item.id == name]
+    others = [item for item in items if item.kind != "worktree"]
+    if heads := [each.head for each in checkouts if name == f"worktree:{each.path}"]:
+        return found + [item for item in others if item.commit in heads]
+    branch = name.removeprefix("draft:")
+    spellings = (refs.HEADS + branch, REMOTES + branch, f"refs/{name}", name)
+    return found or [item for ref in spellings for item in others if ref in item.refs][:1]
+
+
 def _upstreams(repo: Repository) -> tuple[str, ...]:
     """Where a fork has upstream's branches. A series is rebased onto those, and they never land here."""
     bound = binding.everywhere(repo).values()

@@ -21,21 +21,37 @@ def of(repo: Repository, merge: Merge, tips: Mapping[int, str]) -> Places:
     for path, stages in merge.conflicts.items():
         if sides := conflicts.sides(repo, stages, trees.entry_at(repo, merge.tree, path)):
             for stage, tip in tips.items():
-                own = trees.entry_at(repo, tree_of(repo, tip), path)
+                own = trees.entry_at(repo, tree_of(repo, tip), _name_in(repo, tip, path, [merge.tree]))
                 own = own if own and own.mode != trees.SUBMODULE else stages[stage]
                 found[real_path(path)][tip] = sides[stage].ranges_in(lines_of(repo.objects.read(own.oid)))
     return found
 
 
-def hunks(repo: Repository, fork: str, tip: str, path: str, ranges: Ranges) -> str:
+def _name_in(repo: Repository, commit: str, path: str, others: Sequence[str]) -> str:
+    """What `commit` calls the file that one of `others` has at `path`."""
+    if trees.entry_at(repo, tree_of(repo, commit), path):
+        return path
+    moves = (move for other in others for move in diffs.renames(repo, commit, other).items())
+    return next((old for old, new in moves if new == path), path)
+
+
+def _change(repo: Repository, old: str, new: str, path: str, others: Sequence[str], context: int) -> str:
+    """Of the file that a merge with `others` has at `path`, whichever of them has renamed it."""
+    if trees.entry_at(repo, tree_of(repo, new), path):
+        return diffs.of_path(repo, old, new, path, context, was=_name_in(repo, old, path, [new]))
+    was = _name_in(repo, old, path, others)
+    return diffs.of_path(repo, old, new, diffs.renames(repo, old, new).get(was, was), context, was=was)
+
+
+def hunks(repo: Repository, fork: str, tip: str, path: str, ranges: Ranges, others: Sequence[str]) -> str:
     """The hunks of an item's change to `path` that reach `ranges`; all of them if none does."""
-    head, *found = re.split(r"^(?=@@ )", diffs.of_path(repo, fork, tip, path), flags=re.MULTILINE)
+    head, *found = re.split(r"^(?=@@ )", _change(repo, fork, tip, path, others, 3), flags=re.MULTILINE)
     return "".join([hunk for hunk in found if _reaches(hunk, ranges)] or found or [head])
 
 
-def edits(repo: Repository, old: str, new: str, path: str, ranges: Ranges) -> bool:
+def edits(repo: Repository, old: str, new: str, path: str, ranges: Ranges, others: Sequence[str]) -> bool:
     """Whether the step from `old` to `new` changes any of these lines, or their neighbours."""
-    rows = diffs.of_path(repo, old, new, path, context=0).split("\n")
+    rows = _change(repo, old, new, path, others, 0).split("\n")
     return any(
         _reaches(row, [(first - 1, last + 1) for first, last in ranges])
         for row in rows

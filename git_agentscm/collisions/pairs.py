@@ -113,7 +113,7 @@ class PairJudge:
             paths &= {*overlap.shared, *(path for side in renaming for path in side.added)}
         elif not paths:
             return verdict
-        between_them = set(paths)
+        between_them, others = set(paths), [self._base, *self._tips(overlap)]
         for place, side, changed in zip((overlap.first, overlap.second), sides, overlap.changed, strict=True):
             item = self._items[place]
             if item.only_uncommitted and item.commit in self._landings and not overlap.entangled:
@@ -123,7 +123,7 @@ class PairJudge:
                 paths -= {
                     p
                     for p, lines in spans
-                    if lines and not line_ranges.edits(self._repo, item.commit, item.tip, p, lines)
+                    if lines and not line_ranges.edits(self._repo, item.commit, item.tip, p, lines, others)
                 }
         own = {path: verdict.conflicts[path] for path in sorted(paths)}
         inherited = {path: verdict.conflicts[path] for path in sorted(between_them - paths)}

@@ -13,6 +13,7 @@ from git_agentscm.collisions.items import (
     Item,
     Skipped,
     branches,
+    of_name,
     of_tree,
     worktrees,
 )
@@ -32,7 +33,7 @@ MAX_PAIRS = 50_000
 class ScanRequest(NamedTuple):
     """With `staged`, this worktree is its index alone, and is all that is `mine`.
 
-    With `everything`, neither `mine` nor `wanted` leaves an item out.
+    With `everything`, neither `mine` nor `wanted` leaves an item out. What is `named` is never too old.
     """
 
     drafts: DraftFinder
@@ -46,12 +47,17 @@ class ScanRequest(NamedTuple):
     timeout: float = float("inf")
     max_pairs: int = MAX_PAIRS
     everything: bool = False
+    named: Sequence[str] = ()
 
 
 class FoundCollision(NamedTuple):
     items: tuple[Item, Item]
     shared: list[str]
     verdict: PairVerdict
+
+    @property
+    def ids(self) -> tuple[str, str]:
+        return self.items[0].id, self.items[1].id
 
 
 class ScanReport:
@@ -64,6 +70,8 @@ class ScanReport:
         self.landings: dict[str, BaseMerge] = {}
         # By id, the items that each is stacked on.
         self.below: dict[str, list[str]] = {}
+        # What each name of the request stands for, whether or not it has anything to land.
+        self.named: dict[str, list[Item]] = {}
         self.collisions: list[FoundCollision] = []
         self.skipped: list[Skipped] = []
         self.merged: list[str] = []
@@ -116,7 +124,7 @@ def scan(repo: Repository, request: ScanRequest) -> ScanReport:
         if overlap.shared or verdict.result != "clean":
             report.collisions.append(FoundCollision(pair, overlap.shared, verdict))
             shown |= 1 << overlap.first | 1 << overlap.second
-    report.collisions.sort(key=lambda c: (c.verdict.result != "conflict", c.items[0].id, c.items[1].id))
+    report.collisions.sort(key=lambda c: (c.verdict.result != "conflict", c.ids))
     report.items = [items[place] for place in members(shown)]
     report.below = {
         items[p].id: [items[q].id for q in members(common.below[p] & shown)] for p in members(shown)
@@ -131,10 +139,12 @@ def _choose(repo: Repository, request: ScanRequest) -> tuple[ScanReport, list[It
     here = [checkout for checkout in checkouts if checkout.path == repo.cwd and checkout.head]
     if request.mine and here:
         items = _with_head(repo, known, checkouts, items, here[0])
+    asked = {item.id for name in request.named for item in of_name(name, [*items, *inactive], checkouts)}
+    items += [item for item in inactive if item.id in asked and item not in items]
     chosen = {report.base.commit, *(item.commit for item in items)}
     report.inactive = sum(item.commit not in chosen for item in inactive)
     if not request.refs:
-        items += request.drafts(repo, report.base, known, items, request.active_days)
+        items += request.drafts(repo, report.base, known, items, 0 if request.named else request.active_days)
     if not request.staged:
         here = []
     if request.worktrees:
@@ -144,6 +154,7 @@ def _choose(repo: Repository, request: ScanRequest) -> tuple[ScanReport, list[It
     if here:
         items = [item._replace(mine=False) for item in items]
         items.append(of_tree(repo, here[0], uncommitted.staged(repo), only_uncommitted=True))
+    report.named = {name: of_name(name, items, checkouts) for name in request.named}
     return report, sorted(items, key=lambda item: (item.kind, item.id))
 
 

@@ -112,10 +112,11 @@ def conflict_views(
     sides = [(item.id, item.tip, report.landings[item.tip].fork) for item in items]
     if diff and len(items) == 1:
         sides.append((report.base.name, report.base.commit, report.landings[items[0].tip].fork))
+    tips = [report.base.commit, *(item.tip for item in items)]
 
     def side(path: str, name: str, tip: str, fork: str) -> ConflictSide:
         lines = [(first, last) for first, last in found[path].get(tip, ())]
-        hunks = line_ranges.hunks(repo, fork, tip, path, lines) if diff and name not in hidden else None
+        hunks = line_ranges.hunks(repo, fork, tip, path, lines, tips) if diff and name not in hidden else None
         return ConflictSide(item=name, lines=lines, diff=hunks)
 
     answers = standing.names(found)

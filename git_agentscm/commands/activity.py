@@ -1,15 +1,16 @@
 """List what has happened, the newest first."""
 
+import re
 import sqlite3
-from collections.abc import Sequence
+from itertools import groupby, islice
 from pathlib import Path
 
 from git_agentscm.commands._activity.sources import Happening, by_ref
 from git_agentscm.core import database, lists, paging, times
 from git_agentscm.core.command import Arguments, Context
-from git_agentscm.core.declarations import HUB, LOCAL, Route, Tool, option
+from git_agentscm.core.declarations import HUB, LOCAL, Route, Tool, flag, option
 from git_agentscm.core.paging import Limit
-from git_agentscm.core.terminal import Part, Terminal
+from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import refs
 from git_agentscm.git.errors import Error, command_line, count
 from git_agentscm.git.text import one_line
@@ -17,23 +18,37 @@ from git_agentscm.store import cache, documents
 from git_agentscm.store.model import Model
 
 _TABLES = (
-    "CREATE TABLE IF NOT EXISTS seen (ref PRIMARY KEY, oid)",
+    "CREATE TABLE IF NOT EXISTS read (ref PRIMARY KEY, oid)",
     "CREATE TABLE IF NOT EXISTS feed "
     "(seq INTEGER PRIMARY KEY, key UNIQUE, kind, by, subject, time, summary, words)",
+    "CREATE TABLE IF NOT EXISTS about (key PRIMARY KEY, id)",
+    "CREATE TABLE IF NOT EXISTS names (id PRIMARY KEY, title, change)",
 )
-_FIELDS = ("seq", "kind", "by", "subject", "time", "summary")
+_FIELDS = ("seq", "kind", "by", "subject", "time", "summary", "title", "change")
+_EVENTS = (
+    f"SELECT {', '.join(_FIELDS)} FROM feed LEFT JOIN about USING (key)"
+    " LEFT JOIN names ON names.id = coalesce(about.id, subject)"
+)
+_NAMING = (
+    "INSERT INTO names VALUES (?, ?, ?) ON CONFLICT (id) DO UPDATE"
+    " SET title = coalesce(excluded.title, title), change = coalesce(excluded.change, change)"
+)
 
 
 class ActivityArguments(Arguments):
     before: int | None = option(
-        None, "N", "Only those with a lower `seq`: the last page's `next_before`.", ge=1, le=10**18
+        None, "N", "Only those listed after this `seq`: the last page's `next_before`.", ge=1, le=10**18
     )
-    q: str = option("", "-q --search TEXT", "In the kind, name, subject or text.")
+    q: str = option("", "-q --search TEXT", "This text, or all of these words, in what an event shows.")
+    by_time: bool = flag("In the order of `time`, as in a terminal, and not of `seq`.")
     limit: Limit = 50
 
 
 class ActivityEvent(Model):
-    """`subject` is an id, a branch, a check or some paths. `by` and `time` are as its writer gave them."""
+    """`subject` is an id, a branch, a check or some paths. `by` and `time` are as its writer gave them.
+
+    `change` is the id of the work or the review that it is about, and `title` the latest of its subject.
+    """
 
     seq: int
     kind: str
@@ -41,33 +56,48 @@ class ActivityEvent(Model):
     subject: str
     time: str
     summary: str
+    title: str | None
+    change: str | None
+
+    @property
+    def detail(self) -> str:
+        """What the summary adds to the title."""
+        return f": {self.summary}".removesuffix(f": {self.title}")[2:] if self.title else self.summary
 
 
 class Activity(Model):
-    """The highest `seq` first."""
+    """The highest `seq` first, or with `by_time` the latest `time`."""
 
     events: list[ActivityEvent]
     next_before: int | None
 
 
 def run(ctx: Context, args: ActivityArguments) -> Activity:
-    """Work, leases, checks, drafts, reviews, landings, publications and this clone's operations, in one feed.
-    Events are numbered as this clone first sees them, so one that a late `sync` brings is on top.
+    """Work, leases, checks, drafts, reviews, landings, refusals, publications, snapshots and this clone's
+    operations, in one feed. Events are numbered as this clone first sees them. A program gets them in that
+    order, so that it misses none that a late `sync` brings.
     """
     wanted = paging.search_text(args.q)
+    when = "coalesce(julianday(time), 0)" if args.by_time or ctx.for_a_person else "0"
 
     def work(db: sqlite3.Connection) -> list[ActivityEvent]:
         _catch_up(ctx, db)
-        rows = db.execute(
-            f"SELECT {', '.join(_FIELDS)} FROM feed"
-            " WHERE seq < ? AND instr(words, ?) ORDER BY seq DESC LIMIT ?",
-            (args.before or 10**18, wanted, args.limit + 1),
-        )
-        return [ActivityEvent(**dict(zip(_FIELDS, row, strict=True))) for row in rows]
+        last = db.execute(f"SELECT {when}, seq FROM feed WHERE seq = ?", (args.before,)).fetchone()
+        order = f"WHERE ({when}, seq) < (?, ?) ORDER BY {when} + 0 DESC, seq DESC"
+        rows = db.execute(f"{_EVENTS} {order}", last or (10**18, 0))
+        events = (dict(zip(_FIELDS, row, strict=True)) for row in rows)
+        matching = (ActivityEvent(**each) for each in events if _matches(each, wanted))
+        return list(islice(matching, args.limit + 1))
 
     found = database.using(_file(ctx), work)
     shown = found[: args.limit]
     return Activity(events=shown, next_before=shown[-1].seq if len(found) > len(shown) else None)
+
+
+def _matches(event: dict[str, str], wanted: str) -> bool:
+    shown = (event["kind"].replace(".", " "), *(event[name] for name in ("title", "summary", "by", "kind", "subject")))
+    text = " ".join(filter(None, shown)).casefold()
+    return wanted in text or all(re.search(rf"(?<!\w){re.escape(word)}(?!\w)", text) for word in wanted.split())
 
 
 def names(ctx: Context) -> set[str]:
@@ -75,7 +105,7 @@ def names(ctx: Context) -> set[str]:
 
     def work(db: sqlite3.Connection) -> set[str]:
         _catch_up(ctx, db)
-        return {name for (name,) in db.execute("SELECT DISTINCT by FROM feed")}
+        return {name for (name,) in db.execute("SELECT DISTINCT by FROM feed WHERE by != ''")}
 
     return database.using(_file(ctx), work)
 
@@ -87,7 +117,7 @@ def _file(ctx: Context) -> Path:
 def _catch_up(ctx: Context, db: sqlite3.Connection) -> None:
     for table in _TABLES:
         db.execute(table)
-    repo, seen, news = ctx.repo, dict(db.execute("SELECT ref, oid FROM seen")), list[Happening]()
+    repo, seen, news = ctx.repo, dict(db.execute("SELECT ref, oid FROM read")), list[Happening]()
     for ref, source in by_ref(repo).items():
         old, new = seen.get(ref), refs.get(repo, ref)
         if not new or new == old:
@@ -98,27 +128,32 @@ def _catch_up(ctx: Context, db: sqlite3.Connection) -> None:
             error.raise_unless(*documents.UNREADABLE)
             ctx.notice("record_unreadable", f"Left out: {error.message}.")
         else:
-            db.execute("INSERT OR REPLACE INTO seen VALUES (?, ?)", (ref, new))
-    for each in sorted(news):
+            db.execute("INSERT OR REPLACE INTO read VALUES (?, ?)", (ref, new))
+    for each in sorted(news, key=lambda each: (each.time, each.order, each.key)):
         texts = [one_line(text, 300) for text in (each.kind, each.by, each.subject, each.time, each.summary)]
-        words = "\n".join([*texts[:3], texts[4]]).casefold()
-        db.execute("INSERT OR IGNORE INTO feed VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", (each.key, *texts, words))
+        db.execute("INSERT OR IGNORE INTO feed VALUES (NULL, ?, ?, ?, ?, ?, ?, '')", (each.key, *texts))
+        if each.about:
+            db.execute("INSERT OR IGNORE INTO about VALUES (?, ?)", (each.key, each.about))
+        db.executemany(_NAMING, [(key, title and one_line(title, 300), of) for key, title, of in each.names])
 
 
 def show(out: Terminal, result: Activity) -> lists.Hints:
     if not result.events:
         out.line("No event was found.")
-    rows: list[Sequence[Part]] = [
-        (
-            ("dim", times.ago(each.time)),
-            each.by[:30],
-            ("bold", each.kind),
-            each.subject[:40],
-            each.summary[:80],
+    for day, some in groupby(result.events, lambda each: times.day(each.time)):
+        out.paragraph(("bold", day))
+        out.table(
+            [
+                (
+                    ("dim", times.hour(each.time)),
+                    each.by[:30],
+                    ("bold", each.kind.replace(".", " ")),
+                    (each.title or each.subject)[:40],
+                    each.detail[:80],
+                )
+                for each in some
+            ]
         )
-        for each in result.events
-    ]
-    out.table(rows)
     older = result.next_before
     return [(command_line("activity", "--before", str(older)), "for what came before")] if older else []
 

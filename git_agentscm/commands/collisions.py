@@ -10,7 +10,7 @@ from pydantic import ConfigDict, Field
 
 from git_agentscm.changes import draft_items
 from git_agentscm.checks.failures import FailingItems
-from git_agentscm.collisions import order, remedies, scan, views
+from git_agentscm.collisions import order, remedies, scan, sides, views
 from git_agentscm.collisions.items import ACTIVE_DAYS, Item
 from git_agentscm.collisions.line_ranges import Places
 from git_agentscm.collisions.views import (
@@ -52,7 +52,7 @@ class CollisionsArguments(Checking):
     between: Annotated[list[str], Cli(hidden=True)] = Field(
         [],
         max_length=2,
-        description="With `diff`: only the hunks between these items, or this one and the base.",
+        description="Gives the `comparison` of these items or branches. With `diff`, only they have hunks.",
     )
     timeout: int = option(
         0,
@@ -91,6 +91,7 @@ class Collisions(Findings):
     passed_checks: list[str] = []
     failing_items: Annotated[list[FailingItems], Field(alias="failing")] = []
     unjudged: list[str] = []
+    comparison: sides.Comparison | None = None
 
     @property
     def failing(self) -> bool:
@@ -120,6 +121,7 @@ def run(ctx: Context, args: CollisionsArguments) -> Collisions:
         wanted=paths.matcher(repo, args.paths) if args.paths else None,
         timeout=args.timeout or float("inf"),
         max_pairs=args.max_pairs,
+        named=args.between,
     )
     deadline = time.monotonic() + request.timeout
     report = scan.scan(repo, request)
@@ -127,10 +129,12 @@ def run(ctx: Context, args: CollisionsArguments) -> Collisions:
     stuck = [(item.tip,) for item in report.items if report.landings[item.tip].conflicts]
     known = remedies.of(repo, report.stand_in, [*pairs, *stuck], deadline)
     standing = Standing(repo, report.base.commit)
+    asked = sides.compare(repo, report) if args.between else None
+    named = {name for side in asked.sides for name in side.items} if asked else set()
 
     def conflicts(found: Places, items: Sequence[Item]) -> list[CollisionConflict]:
         statuses = known.get(tuple(item.tip for item in items), {})
-        is_wanted = {item.id for item in items} == set(args.between) if args.between else len(items) > 1
+        is_wanted = {item.id for item in items} <= named if asked else len(items) > 1
         hidden = [item.id for item in items if args.mine and item.mine]
         return views.conflict_views(
             repo, report, found, items, statuses, standing, diff=args.diff and is_wanted, hidden=hidden
@@ -158,6 +162,7 @@ def run(ctx: Context, args: CollisionsArguments) -> Collisions:
         inactive=report.inactive,
         skipped=[SkippedItem(**each._asdict()) for each in report.skipped],
         truncated=report.truncated,
+        comparison=asked,
     )
     if args.check:
         from git_agentscm.collisions.combinations import CombinationSearch

@@ -32,6 +32,10 @@ def clock(stamp: str) -> str:
     return f"{then:%Y-%m-%d %H:%M:%S %Z}" if then else stamp
 
 
+def hour(stamp: str) -> str:
+    return f"{then:%H:%M:%S}" if (then := _local(stamp)) else stamp
+
+
 def day(stamp: str) -> str:
     if not (then := _local(stamp)):
         return "At an unknown time"

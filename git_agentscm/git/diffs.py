@@ -81,8 +81,10 @@ def of_blobs(repo: Repository, pairs: Sequence[Sequence[str]]) -> dict[Sequence[
     }
 
 
-def of_path(repo: Repository, old: str, new: str, path: str, context: int = 3) -> str:
-    return os.fsdecode(repo.run("--literal-pathspecs", *_DIFF_TREE, f"-U{context}", old, new, "--", path))
+def of_path(repo: Repository, old: str, new: str, path: str, context: int = 3, *, was: str = "") -> str:
+    """`was` is its name in `old`, if git has found that it was renamed."""
+    paths = ("-M", "--", was, path) if was and was != path else ("--", path)
+    return os.fsdecode(repo.run("--literal-pathspecs", *_DIFF_TREE, f"-U{context}", old, new, *paths))
 
 
 def changed_paths(repo: Repository, commits: Sequence[str]) -> dict[str, frozenset[str]]:

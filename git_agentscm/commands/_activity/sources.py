@@ -2,30 +2,35 @@
 
 import contextlib
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import takewhile
 from typing import NamedTuple
 
+from git_agentscm.changes.inbox.letters import Letter
 from git_agentscm.changes.review.authority import MEMORY, memory_home, title
 from git_agentscm.changes.review.records import DraftEvent, ReviewEvent
 from git_agentscm.changes.work.completions import Completion
 from git_agentscm.changes.work.state import WorkEvent
 from git_agentscm.checks.record import Evidence
 from git_agentscm.forge.records import PublicationEvent
-from git_agentscm.git import commits, trees
+from git_agentscm.git import commits, refs, trees
 from git_agentscm.git.errors import Error
 from git_agentscm.git.repository import Repository
 from git_agentscm.leases import table
 from git_agentscm.leases.authority import REF as LEASES
-from git_agentscm.store import events, kinds, oplog, unions
+from git_agentscm.store import events, kinds, oplog, timeline, unions
 from git_agentscm.store.documents import MAX_BYTES, PREFIX
 
 _OPERATIONS = {"land": "landing.landed", "land-push": "landing.pushed", "publish": "publication.published"}
 
 
 class Happening(NamedTuple):
-    """`key` is the same whenever it is read. `order` decides between those of one second."""
+    """`key` is the same whenever it is read. `order` decides between those of one second.
+
+    `names` has what it tells of ids and commits: each with its title, and with the work or the review that
+    it belongs to. Its own title is that of `about`, or else of its subject.
+    """
 
     time: str
     order: int
@@ -34,6 +39,8 @@ class Happening(NamedTuple):
     by: str
     subject: str
     summary: str
+    about: str | None = None
+    names: Sequence[tuple[str, str | None, str | None]] = ()
 
 
 Source = Callable[[Repository, str | None, str], Iterator[Happening]]
@@ -70,17 +77,25 @@ def _of_line(path: str, line: bytes) -> Happening | None:
             work.to and f"to {work.to}",
         )
         said: str | None = work.title or "; ".join(part for part in parts if part)
-        return told(work, f"work.{work.kind}", said) if work.kind != "usage" else None
+        found = told(work, f"work.{work.kind}", said)._replace(names=[(subject, work.title, subject)])
+        return found if work.kind != "usage" else None
+    if folder == "inbox" and (letter := Letter.model_validate(data)).kind == "refusal":
+        found = told(letter, "landing.refused", letter.text, letter.branch or "")
+        # Each watcher of a queue leaves the same letter.
+        return found._replace(key=f"refused {letter.head} {letter.text}", about=letter.head)
     if folder == "completions":
         completion = Completion.model_validate(data)
         return told(completion, "completed", None, completion.about)._replace(key=subject)
     if folder == "drafts":
         draft = DraftEvent.model_validate(data)
-        return told(draft, f"draft.{draft.kind}", ": ".join(filter(None, [draft.branch, draft.title])))
+        found = told(draft, f"draft.{draft.kind}", ": ".join(filter(None, [draft.branch, draft.title])))
+        return found._replace(names=[(each, draft.title, draft.work or None) for each in (subject, draft.head)])
     if folder == "reviews":
         review = ReviewEvent.model_validate(data)
         into = f"into {title(review.authority)}" if review.kind == "merged" else None
-        return told(review, f"review.{review.kind}", review.title or review.body or into)
+        parts_of = [(name, None, subject) for each in review.revisions for name in (each.draft, each.head)]
+        found = told(review, f"review.{review.kind}", review.title or review.body or into)
+        return found._replace(names=[(subject, review.title, subject), *parts_of])
     if folder == "publications":
         request = PublicationEvent.model_validate(data)
         if request.kind == "observed" and request.request and request.request.state != "open":
@@ -92,7 +107,8 @@ def _of_line(path: str, line: bytes) -> Happening | None:
             request.manifest.title if request.manifest else request.request.url if request.request else None
         )
         is_news = request.kind not in ("observed", "external")
-        return told(request, f"publication.{request.kind}", said or request.reason) if is_news else None
+        found = told(request, f"publication.{request.kind}", said or request.reason)
+        return found._replace(names=[(subject, said if request.manifest else None, None)]) if is_news else None
     if not kinds.KINDS["evidence"].holds(folder):
         return None
     run = Evidence.model_validate(data)
@@ -125,12 +141,21 @@ def _of_operations(repo: Repository, old: str | None, new: str) -> Iterator[Happ
             yield Happening(entry.finished_at, 10**9 + order, entry.id, kind, by, subject, entry.summary)
 
 
+def _of_snapshots(repo: Repository, old: str | None, new: str, ref: str) -> Iterator[Happening]:
+    """A snapshot does not say who took it."""
+    for each in timeline.read(repo, new, ref):
+        key, where = f"{ref} {each.id} {each.commit} {each.label}", each.branch or timeline.worktree_of(ref)
+        said = ": ".join(filter(None, [f"number {each.id}", each.label]))
+        yield Happening(each.time, 0, key, f"snapshot.{each.reason}", "", where, said)
+
+
 def by_ref(repo: Repository) -> dict[str, Source]:
     """Of a repository that shares its memory, the reviews of branches are none of ours."""
     found: dict[str, Source] = {
         **dict.fromkeys((kind.ref for kind in kinds.EXCHANGED), _of_lines),
         LEASES: _of_leases,
         oplog.REF: _of_operations,
+        **{ref: partial(_of_snapshots, ref=ref) for ref in refs.read(repo, timeline.REFS)},
     }
     with contextlib.suppress(Error):
         found.setdefault(

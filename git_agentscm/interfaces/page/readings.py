@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,26 +19,39 @@ _AT_ONCE, _KEPT = 24, 64
 
 @dataclass
 class CommandRun:
-    """One run of a command. `response` is None until it has ended, or if too much else is running."""
+    """One run of a command. `response` is None until it has ended, or if too much else is running.
+
+    `state` is that of the refs when it was last asked for, which is before it began.
+    """
 
     state: str | None
     time: str = field(default_factory=documents.now)
     response: Response | None = None
     ended: threading.Event = field(default_factory=threading.Event)
     ended_at: float = 0
-    # A page has given up waiting for it, so the next gets it however old it is.
-    is_owed: bool = False
+    has_begun: bool = False
+    # The run before it, for a page that cannot wait for this one.
+    previous: "CommandRun | None" = None
+
+    @property
+    def is_recent(self) -> bool:
+        return self.ended.is_set() and time.monotonic() - self.ended_at < _FRESH_SECONDS
 
 
 @dataclass(frozen=True)
 class PagePart:
-    """As a template sees a reading: with a `result`, or a `problem`, or neither while it is slow."""
+    """As a template sees a reading: with a `result`, or a `problem`, or neither while it is slow.
+
+    One that `is_old` stands in for a slow one, and may no longer hold. If it `is_overtaken`, a ref has moved.
+    """
 
     time: str
     result: Any = None
     problem: str | None = None
     code: str | None = None
     notices: tuple[str, ...] = ()
+    is_old: bool = False
+    is_overtaken: bool = False
 
     @property
     def is_slow(self) -> bool:
@@ -54,23 +67,30 @@ class Reader:
         self._readings: dict[str, CommandRun] = {}
 
     def start(
-        self, command: str, arguments: Mapping[str, object], state: str | None, branch: str | None
+        self, command: str, arguments: Mapping[str, object], state: str | None, branch: str | None, live: bool
     ) -> CommandRun:
-        """`state` stands for all that the result depends on, if that is known."""
+        """A run whose result is that of now. It waits its turn behind one that has begun too early."""
         key = repr((command, sorted(arguments.items()), branch))
         with self._lock:
             known = self._readings.get(key)
-            if known and (not known.ended.is_set() or _still_holds(known, state)):
-                known.is_owed &= not known.ended.is_set()
+            if known and not known.has_begun:
+                known.state = state
+                return known
+            if known and not live and _still_holds(known, state):
                 return known
             if sum(not each.ended.is_set() for each in self._readings.values()) >= _AT_ONCE:
                 return CommandRun(state)
             self._readings.pop(key, None)
             for old in [name for name, each in self._readings.items() if each.ended.is_set()][:-_KEPT]:
                 del self._readings[old]
-            reading = self._readings[key] = CommandRun(state)
+            reading = self._readings[key] = CommandRun(state, previous=known)
 
         def run() -> None:
+            if known:
+                known.ended.wait()
+                known.previous = None
+            with self._lock:
+                reading.has_begun, reading.time = True, documents.now()
             reading.response = dispatch(command, "execute", arguments, Caller(self._directory, branch=branch))
             reading.ended_at = time.monotonic()
             reading.ended.set()
@@ -86,7 +106,11 @@ class Reader:
 
     def part(self, reading: CommandRun, deadline: float | None) -> PagePart:
         if not reading.ended.wait(None if deadline is None else max(deadline - time.monotonic(), 0)):
-            reading.is_owed = True
+            earlier = reading.previous
+            if earlier and not earlier.ended.is_set():
+                earlier = earlier.previous
+            if earlier and earlier.is_recent:
+                return replace(self.part(earlier, None), is_old=True, is_overtaken=earlier.state != reading.state)
             return PagePart(reading.time)
         response = reading.response
         assert response
@@ -97,8 +121,8 @@ class Reader:
 
 
 def _still_holds(reading: CommandRun, state: str | None) -> bool:
-    is_same = state is not None and reading.state == state and isinstance(reading.response, Success)
-    return (reading.is_owed or is_same) and time.monotonic() - reading.ended_at < _FRESH_SECONDS
+    is_good = not reading.ended.is_set() or (reading.is_recent and isinstance(reading.response, Success))
+    return state is not None and reading.state == state and is_good
 
 
 class Visit:
@@ -114,8 +138,8 @@ class Visit:
         self, command: str, *, live: bool = False, series: str | None = None, **arguments: object
     ) -> CommandRun:
         """One that is `live` depends on more than refs: on files, the time or a remote."""
-        state = self.standing.result.state if self.standing.result and not live else None
-        return self._reader.start(command, arguments, state, series)
+        state = self.standing.result.state if self.standing.result else None
+        return self._reader.start(command, arguments, state, series, live)
 
     def get(self, reading: CommandRun, *, remote: bool = False) -> PagePart:
         """What may be asking a `remote` is never waited for without a limit."""
