@@ -8,7 +8,7 @@ from pathlib import Path
 from git_agentscm.commands._activity.sources import Happening, by_ref
 from git_agentscm.core import database, lists, paging, times
 from git_agentscm.core.command import Arguments, Context
-from git_agentscm.core.declarations import HUB, LOCAL, Route, Tool, flag, option
+from git_agentscm.core.declarations import HUB, LOCAL, CommandLine, Route, Tool, flag, option
 from git_agentscm.core.paging import Limit
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import refs
@@ -78,7 +78,7 @@ def run(ctx: Context, args: ActivityArguments) -> Activity:
     order, so that it misses none that a late `sync` brings.
     """
     wanted = paging.search_text(args.q)
-    when = "coalesce(julianday(time), 0)" if args.by_time or ctx.for_a_person else "0"
+    when = "coalesce(julianday(time), 0)" if args.by_time else "0"
 
     def work(db: sqlite3.Connection) -> list[ActivityEvent]:
         _catch_up(ctx, db)
@@ -95,9 +95,10 @@ def run(ctx: Context, args: ActivityArguments) -> Activity:
 
 
 def _matches(event: dict[str, str], wanted: str) -> bool:
-    shown = (event["kind"].replace(".", " "), *(event[name] for name in ("title", "summary", "by", "kind", "subject")))
-    text = " ".join(filter(None, shown)).casefold()
-    return wanted in text or all(re.search(rf"(?<!\w){re.escape(word)}(?!\w)", text) for word in wanted.split())
+    shown = (event[name] for name in ("title", "summary", "by", "kind", "subject"))
+    text = " ".join(filter(None, [event["kind"].replace(".", " "), *shown])).casefold()
+    words = (re.search(rf"(?<!\w){re.escape(word)}(?!\w)", text) for word in wanted.split())
+    return wanted in text or all(words)
 
 
 def names(ctx: Context) -> set[str]:
@@ -156,6 +157,9 @@ def show(out: Terminal, result: Activity) -> lists.Hints:
         )
     older = result.next_before
     return [(command_line("activity", "--before", str(older)), "for what came before")] if older else []
+
+
+COMMAND_LINE = CommandLine(for_a_person={"by_time": True})
 
 
 TOOL = Tool(

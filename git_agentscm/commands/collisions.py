@@ -129,12 +129,13 @@ def run(ctx: Context, args: CollisionsArguments) -> Collisions:
     stuck = [(item.tip,) for item in report.items if report.landings[item.tip].conflicts]
     known = remedies.of(repo, report.stand_in, [*pairs, *stuck], deadline)
     standing = Standing(repo, report.base.commit)
-    asked = sides.compare(repo, report) if args.between else None
-    named = {name for side in asked.sides for name in side.items} if asked else set()
+    is_narrowed = args.mine or bool(args.paths)
+    asked = sides.compare(repo, report) if args.between and not is_narrowed else None
+    named = {name for side in asked.sides for name in side.items} if asked else set(args.between)
 
     def conflicts(found: Places, items: Sequence[Item]) -> list[CollisionConflict]:
         statuses = known.get(tuple(item.tip for item in items), {})
-        is_wanted = {item.id for item in items} <= named if asked else len(items) > 1
+        is_wanted = {item.id for item in items} <= named if args.between else len(items) > 1
         hidden = [item.id for item in items if args.mine and item.mine]
         return views.conflict_views(
             repo, report, found, items, statuses, standing, diff=args.diff and is_wanted, hidden=hidden
@@ -144,7 +145,7 @@ def run(ctx: Context, args: CollisionsArguments) -> Collisions:
         base=report.base.name,
         base_commit=report.base.commit,
         active_days=args.active_days,
-        narrowed=args.mine or bool(args.paths),
+        narrowed=is_narrowed,
         items=[item_view(report, i, conflicts(report.landings[i.tip].conflicts, [i])) for i in report.items],
         collisions=[
             Collision(

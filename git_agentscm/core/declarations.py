@@ -49,6 +49,8 @@ class CommandLine:
     interactive: bool = False
     # The command that answers a person instead, on a branch that has no series.
     without_series: str | None = None
+    # Arguments that it always gets when a person is to read the result.
+    for_a_person: Mapping[str, object] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

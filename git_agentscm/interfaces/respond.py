@@ -25,12 +25,14 @@ def to_command(
     if as_json:
         response = dispatch(name, mode, arguments, Caller(command_line=True))
         return as_envelope(response) or int(exit_code and has_findings(response))
+    declared = registry.load(name).command_line
+    arguments = {**arguments, **declared.for_a_person}
     with progress_display() as progress:
         caller = Caller(
             can_prompt=sys.stderr.isatty(), command_line=True, progress=progress, announce=announce
         )
         response = dispatch(name, mode, arguments, caller)
-        instead = registry.load(name).command_line.without_series
+        instead = declared.without_series
         if instead and not isinstance(response, Success) and response.error.code == "not_initialized":
             response = dispatch(instead, mode, arguments, caller)
     from git_agentscm.interfaces import responses

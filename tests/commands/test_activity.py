@@ -26,7 +26,7 @@ def test_every_kind_is_there_and_pages_follow_each_other(team, monkeypatch):
     assert {kind for kind, _ in feed(team)[:3]} == {"landing.landed", "review.merged", "work.finish"}
     first = team.ok("activity", "--limit", "3")
     assert feed(team, "--limit", "3") + feed(team, "--before", str(first["next_before"])) == feed(team)
-    assert feed(team, "-q", "0% CACHE") == [("work.start", "ann")]
+    assert feed(team, "-q", "0% CACHE") == [("work.finish", "ann"), ("work.start", "ann")]
 
 
 def test_what_a_late_sync_brings_is_on_top_and_renumbers_nothing(crew):

@@ -89,7 +89,7 @@ def _of_line(path: str, line: bytes) -> Happening | None:
     if folder == "drafts":
         draft = DraftEvent.model_validate(data)
         found = told(draft, f"draft.{draft.kind}", ": ".join(filter(None, [draft.branch, draft.title])))
-        return found._replace(names=[(each, draft.title, draft.work or None) for each in (subject, draft.head)])
+        return found._replace(names=[(key, draft.title, draft.work or None) for key in (subject, draft.head)])
     if folder == "reviews":
         review = ReviewEvent.model_validate(data)
         into = f"into {title(review.authority)}" if review.kind == "merged" else None
@@ -108,7 +108,7 @@ def _of_line(path: str, line: bytes) -> Happening | None:
         )
         is_news = request.kind not in ("observed", "external")
         found = told(request, f"publication.{request.kind}", said or request.reason)
-        return found._replace(names=[(subject, said if request.manifest else None, None)]) if is_news else None
+        return found._replace(names=[(subject, said, None)] if request.manifest else []) if is_news else None
     if not kinds.KINDS["evidence"].holds(folder):
         return None
     run = Evidence.model_validate(data)

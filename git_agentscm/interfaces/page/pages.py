@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
-from git_agentscm.commands.collisions import Collisions
 from git_agentscm.interfaces.page import attention
-from git_agentscm.interfaces.page.readings import CommandRun, PagePart, Visit
+from git_agentscm.interfaces.page.readings import CommandRun, Visit
 
 Query = Mapping[str, str]
 Facts = dict[str, Any]
@@ -42,7 +42,7 @@ def overview(visit: Visit, query: Query) -> Facts:
         "work": lambda: visit.ask("work.list", limit=50, all=ended, cursor=cursor),
         "leases": lambda: visit.ask("lease.list", live=True),
         "flaky": lambda: visit.ask("evidence.flaky"),
-        "activity": lambda: visit.ask("activity", limit=8),
+        "activity": lambda: visit.ask("activity", limit=8, by_time=True),
     }
     whole = only in (None, "attention")
     asked = {name: ask() for name, ask in wanted.items() if whole or name == only}
@@ -76,21 +76,12 @@ def patch(visit: Visit, query: Query) -> Facts:
 
 def collision(visit: Visit, query: Query) -> Facts:
     """Of the items `a` and `b`, or of `a` and the base, however long they have been idle."""
-    names = [query[name] for name in "ab" if name in query]
-    part = visit.get(_scan(visit, query, diff=True, between=names))
-    if part.result and part.result.inactive and _unknown(part.result, names):
-        part = visit.get(_scan(visit, {"idle": "1"}, diff=True, between=names))
-    if part.result and (not names or _unknown(part.result, names)):
-        absent = " or ".join(_unknown(part.result, names)) or "that was named"
-        part = PagePart(part.time, problem=f"there is no work {absent} to compare", code="not_found")
-    items = [item for item in part.result.items if item.id in names] if part.result else []
-    pairs = (each for each in part.result.collisions if set(each.items) == set(names)) if part.result else ()
-    return {"part": part, "names": names, "items": items, "pair": next(iter(pairs), None)}
-
-
-def _unknown(scan: Collisions, names: list[str]) -> list[str]:
-    known = {*(item.id for item in scan.items), *scan.merged_branches}
-    return [name for name in names if name not in known]
+    names = list(dict.fromkeys(query[name] for name in "ab" if name in query))
+    part = visit.get(_scan(visit, {}, diff=True, between=names))
+    asked = part.result.comparison if part.result else None
+    if not names or (asked and any(side.state == "absent" for side in asked.sides)):
+        part = replace(part, code="not_found")
+    return {"part": part, "names": names, "asked": asked}
 
 
 def review(visit: Visit, query: Query) -> Facts:
@@ -114,10 +105,8 @@ def work(visit: Visit, query: Query) -> Facts:
 
 def activity(visit: Visit, query: Query) -> Facts:
     text = query.get("q", "")
-    return {
-        "q": text,
-        "part": visit.get(visit.ask("activity", q=text, before=_number(query, "before"), limit=100)),
-    }
+    feed = visit.ask("activity", q=text, before=_number(query, "before"), limit=100, by_time=True)
+    return {"q": text, "part": visit.get(feed)}
 
 
 def missing(visit: Visit, query: Query) -> Facts:

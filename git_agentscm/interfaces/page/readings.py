@@ -110,7 +110,8 @@ class Reader:
             if earlier and not earlier.ended.is_set():
                 earlier = earlier.previous
             if earlier and earlier.is_recent:
-                return replace(self.part(earlier, None), is_old=True, is_overtaken=earlier.state != reading.state)
+                has_moved = earlier.state != reading.state
+                return replace(self.part(earlier, None), is_old=True, is_overtaken=has_moved)
             return PagePart(reading.time)
         response = reading.response
         assert response

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import re
 from functools import cache
 from importlib import resources
 from typing import NamedTuple
@@ -55,7 +56,7 @@ def templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"ago": times.ago, "clock": times.clock, "of": count}
+    environment.filters |= {"ago": times.ago, "clock": times.clock, "hour": times.hour, "of": count}
     environment.filters |= {"target": title, "remaining": remaining, "explained": gates.explained}
     environment.globals |= {"address": _address, "draw": drawings, "style": Markup(_STYLE), "policy": POLICY}
     environment.globals["command_line"] = command_line
@@ -67,11 +68,17 @@ def render(visit: Visit, path: str, query: Query, *, served: bool) -> HtmlPage:
     page = PAGES.get(path, missing)
     facts = page(visit, query)
     common = {"standing": visit.standing, "served": served, "worktrees": visit.worktrees, "query": query}
+    common |= {"path": path[1:]}
     common |= {"read_at": min((part.time for part in visit.parts), default=visit.standing.time)}
-    common |= {"is_slow": any(part.is_slow for part in visit.parts)}
+    common |= {"is_slow": any(part.is_slow or part.is_overtaken for part in visit.parts)}
     common |= {"diffs": PageDiffs()}
     if page is missing:  # Its path may be of any depth, where relative links would lead astray.
         common |= {"served": False, "home": "../" * (path.count("/") - 1) or "./"}
     text = templates().get_template(f"{page.__name__}.html").render(facts | common)
+    # A reload would close a list and empty a field. So a page with either stays, unless it is being watched.
+    if query.get("watch"):
+        text = text.replace("<details", "<details open")
+    if re.search("<input" if query.get("watch") else "<input|<details", text):
+        text = re.sub('<meta http-equiv="refresh"[^>]*>', "", text)
     is_absent = page is missing or ("part" in facts and facts["part"].code in _ABSENT)
     return HtmlPage(404 if is_absent else 200, text.encode(errors="backslashreplace"))
