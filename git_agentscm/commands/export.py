@@ -16,6 +16,7 @@ from git_agentscm.git.error_details import PathDetails
 from git_agentscm.git.errors import Error, command_line, count, invalid, unmet
 from git_agentscm.git.merging.merge import Merger
 from git_agentscm.series.files import folder, listing, patch_queue, trial
+from git_agentscm.series.files.applying import DiffOptions
 from git_agentscm.series.files.destination import Destination
 from git_agentscm.series.files.folder import Rendered
 from git_agentscm.series.files.trial import Wanted
@@ -273,8 +274,9 @@ def _mails(ctx: Context, line: list[Todo], tool: trial.Tool | None, *, renames: 
             )
             continue
         mails[name] = mail.compose(name, commit, diff, armoured=not tool and b"\r" in diff)
-        wanted = tool and Wanted(name, commit, paths[item.source], tool=tool, is_first=len(mails) == 1)
-        if wanted and (fault := trial.fault(repo, mails[name], wanted)):
+        options, is_first = DiffOptions(), len(mails) == 1
+        wanted = tool and Wanted(repo, name, commit, paths[item.source], options, tool, is_first=is_first)
+        if wanted and (fault := trial.fault(mails[name], wanted)):
             raise _unfit(name, fault)
     return mails
 

@@ -97,7 +97,7 @@ def run(ctx: Context, args: ImportArguments) -> Write[ImportResult]:
     now, setup, base_given, target, is_made = _ground(ctx, args, source)
     directory = globs.checked([args.directory.rstrip("/")], "directory")[0] if args.directory else ""
     given = Placing(args.strip, directory)
-    job, base = Restack(ctx, now, "import", f"import from {kind}"), None
+    job, base = Restack(ctx, now, "import", f"import from {kind}"), now.series.tip
     job.carry_work()
     is_away = now.binding.branch != refs.current_branch(repo)
     release = base_given or (target if is_away and target and not target.is_archive else None)
@@ -121,18 +121,18 @@ def run(ctx: Context, args: ImportArguments) -> Write[ImportResult]:
             )
     intake: Importer
     if kind == "stgit":
-        intake = StackImporter(ctx, now, job)
+        intake = StackImporter(ctx, now, job, Placing(), now.series.tip)
         intake.stack(stgit_and_forkctl.stgit(repo, args.source or now.binding.branch))
     elif kind == "forkctl":
-        intake = StackImporter(ctx, now, job)
+        intake = StackImporter(ctx, now, job, Placing(), now.series.tip)
         intake.manifest(stgit_and_forkctl.forkctl(paths[0]), paths[0])
     elif source:
-        intake = FolderImporter(ctx, now, job, base)
-        intake.folder(source, given)
+        intake = FolderImporter(ctx, now, job, given, base)
+        intake.folder(source)
     else:
-        intake = Importer(ctx, now, job, base)
+        intake = Importer(ctx, now, job, given, base)
         for patch in loose:
-            intake.apply_unless_there(patch, given)
+            intake.apply_unless_there(patch)
     taken = [item.patch.name for item in job.todo if item.patch.id in intake.taken]
     disabled = [patch.name for patch in job.after.disabled if patch not in now.series.disabled]
     removed = [patch.name for patch in job.dropped if patch.reason == "dropped"]

@@ -177,7 +177,9 @@ def prepare(ctx: Context, args: InitArguments) -> SeriesSetup:
         raise invalid(extra[0], f"{branch} already has a series", suggest)
     if hydrated := from_remote.hydrate(ctx, branch, args, stored):
         return hydrated
-    return own_branch.unchanged(ctx, stored) if stored else own_branch.adopt(ctx, branch, args, None)
+    if stored:
+        return SeriesSetup("existing", current.follow(ctx, stored), [])
+    return own_branch.adopt(ctx, branch, args, None)
 
 
 def show(out: Terminal, result: InitResult) -> lists.Hints:

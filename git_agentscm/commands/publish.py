@@ -99,22 +99,17 @@ def run(ctx: Context, args: PublishArguments) -> Write[PublishResult]:
     operation.refuse_unfinished(repo, stored.binding.series)
     stored = own_branch.under_present_name(ctx, stored)
     draft = pending_push.prepare(ctx, stored, append=args.append, replace=args.replace)
-    return carry_out(ctx, draft, ctx.me, args.override)
+    return carry_out(ctx, draft, args.override)
 
 
 def carry_out(
-    ctx: Context,
-    draft: PendingPush,
-    me: str,
-    override: str | None,
-    *,
-    promoting: bool = False,
+    ctx: Context, draft: PendingPush, override: str | None, *, promoting: bool = False
 ) -> Write[PublishResult]:
     repo, remote, series = ctx.repo, draft.remote, draft.series
     reviewing.refuse_waiting(series.waiting)
     updates = [update.swap for update in (draft.branch, draft.state, *draft.tags)]
     push.check(remote, core := Parcel(updates, draft.public.disabled, for_review=promoting))
-    passage = gate_check.enforce(ctx, draft, me, override)
+    passage = gate_check.enforce(ctx, draft, override)
     local = [update for update in draft.before + draft.after if update.old != update.new]
 
     def facts(parcel: Parcel, leaving: Leaving | None = None) -> PublishResult:
@@ -157,7 +152,7 @@ def carry_out(
             push.send(remote, parcel)
         except LostRace:
             if any(remote.listed.get(ref) != old for ref, old, _ in core.updates):
-                raise _overtaken(ctx, draft) from None
+                raise force_check.overtaken(remote, draft.ours, draft.branch) from None
             raise
         return parcel, records
 
@@ -215,8 +210,7 @@ def _records(ctx: Context, draft: PendingPush, passage: Passage) -> dict[str, Pa
         found[unions.EVIDENCE] = evidence.parcel(remote, notes, lambda tree: tree.startswith(starts))
     if refs.get(repo, unions.RESOLUTIONS):
         try:
-            remote.fetch(unions.RESOLUTIONS)
-            shared_resolutions.require_readable(repo, remote.value(unions.RESOLUTIONS))
+            shared_resolutions.fetched(remote)
         except Error as error:
             error.raise_unless(*documents.UNREADABLE)
             ctx.notice("resolutions_not_sent", f"Your resolutions stay here: {error.message}.")
@@ -224,14 +218,6 @@ def _records(ctx: Context, draft: PendingPush, passage: Passage) -> dict[str, Pa
             both = outbox.take_in(remote, unions.RESOLUTIONS, planning=ctx.planning).commit
             found[unions.RESOLUTIONS] = shared_resolutions.parcel(remote, both, series.tip)
     return found
-
-
-def _overtaken(ctx: Context, draft: PendingPush) -> Error:
-    remote, branch = draft.remote, draft.branch
-    remote.fetch(branch.ref)
-    actual = remote.value(branch.ref)
-    lost = force_check.strangers(ctx.repo, draft.ours, actual) if actual else []
-    return force_check.advanced(ctx.repo, RemoteDetails(remote.name, branch.ref, branch.old, actual), lost)
 
 
 def _advise(error: Error, draft: PendingPush, again: Sequence[str]) -> None:

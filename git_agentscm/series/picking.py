@@ -90,7 +90,7 @@ class Picking:
         shared = siblings.last_shared(repo, self._now, here, other, patch)
         # Without a shared version, the side that is not preferred counts as unchanged.
         old = version(*shared) if shared else theirs if self._prefer == "ours" else ours
-        merge = ThreeWay(repo, job.merger, old, ours, theirs, self._prefer)
+        merge = ThreeWay(repo, job.merger, [old, ours, theirs], self._prefer)
         steps, about = merge.one(here.id, {p.name for p in self._held if p != here})
         if not self._prefer and (merge.rivals or not shared):
             unknown = "this clone has no version that both have had, to tell who changed what"

@@ -16,11 +16,12 @@ _AS_THEY_ARE = ("rev-list", "--missing=allow-any", "--ignore-missing")
 
 
 class Remote:
-    def __init__(self, repo: Repository, name: str) -> None:
+    def __init__(self, repo: Repository, name: str, *, only_reading: bool = False) -> None:
         """`name` can be a URL. This contacts the remote."""
         self.repo, self.name = repo, name
         # Where to read what a push to it writes.
-        self.destination = remotes.push_destination(repo, name) if name in remotes.names(repo) else name
+        is_pushed_to = name in remotes.names(repo) and not only_reading
+        self.destination = remotes.push_destination(repo, name) if is_pushed_to else name
         self._prefixes = namespace.candidates(repo)
         # What the pre-push hook has accepted, so that a lost race does not run it again.
         self.accepted: set[str] = set()

@@ -23,7 +23,7 @@ class Passage(NamedTuple):
     overrides: list[Evidence]
 
 
-def enforce(ctx: Context, draft: PendingPush, by: str, override: str | None) -> Passage:
+def enforce(ctx: Context, draft: PendingPush, override: str | None) -> Passage:
     repo, branch = ctx.repo, draft.ours.binding.branch
     old, tree = draft.branch.old, commits.tree_of(repo, draft.series.tip)
     if old == draft.series.tip:
@@ -49,7 +49,7 @@ def enforce(ctx: Context, draft: PendingPush, by: str, override: str | None) -> 
         return Passage(found, [])
     if not override:
         raise _refusal([gate for gate in found if gate.next_action])
-    records = [record.override(name, tree, by, branch, override) for name in closed]
+    records = [record.override(name, tree, ctx.me, branch, override) for name in closed]
     recorded = "would be recorded" if ctx.planning else "recorded"
     ctx.notice("gates_overridden", f"Not satisfied, and {recorded} as overridden: {', '.join(closed)}.")
     return Passage(found, records)

@@ -12,7 +12,7 @@ from git_agentscm.core import actor, branch_move
 from git_agentscm.core.command import Context
 from git_agentscm.git import history, refs
 from git_agentscm.git.errors import Error, command_line, count
-from git_agentscm.store import documents, journal, outbox, push, recovery, retry
+from git_agentscm.store import journal, outbox, push, recovery, retry
 from git_agentscm.store.documents import PREFIX
 from git_agentscm.store.journal import RefUpdate
 from git_agentscm.store.push import Parcel
@@ -46,11 +46,7 @@ def exchange(ctx: Context, home: Home, remote: Remote) -> Exchanged | None:
     try:
         return retry.until_won(attempt)
     except Error as error:
-        if error.code in documents.UNREADABLE:
-            ctx.notice("record_unreadable", f"Skipped the memory on {remote.name}: {error.message}.")
-            return Exchanged(unreadable=1)
-        records.mention_unsent(ctx, remote, "memory", error)
-        return Exchanged(unsent=True)
+        return records.failure(ctx, remote, "memory", error)
 
 
 def _came_from_another(remote: Remote, home: Home, ours: str) -> bool:

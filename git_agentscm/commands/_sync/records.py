@@ -56,12 +56,10 @@ def exchange(ctx: Context, home: Home, remote: Remote, ref: str) -> Exchanged:
     what, local = ref.rpartition("/")[2], home.local(ref)
     try:
         if ref == unions.RESOLUTIONS:
-            shared_resolutions.require_readable(ctx.repo, remote.value(ref))
+            shared_resolutions.fetched(remote)
         intake = outbox.take_in(remote, ref, local, planning=ctx.planning)
     except Error as error:
-        error.raise_unless(*documents.UNREADABLE)
-        ctx.notice("record_unreadable", f"Skipped the {what} on {remote.name}: {error.message}.")
-        return Exchanged(unreadable=1)
+        return failure(ctx, remote, what, error)
     if intake.oversized:
         number = count(len(intake.oversized), "oversized record")
         ctx.notice("record_unreadable", f"Ignored {number} in the {what} on {remote.name}.")
@@ -78,19 +76,22 @@ def exchange(ctx: Context, home: Home, remote: Remote, ref: str) -> Exchanged:
             return found._replace(sent=parcel.moves, parcel=parcel)
         return found._replace(sent=outbox.send(remote, ref, choose, local))
     except Error as error:
-        mention_unsent(ctx, remote, what, error)
+        failure(ctx, remote, what, error)
         return found._replace(unsent=True)
 
 
-def mention_unsent(ctx: Context, remote: Remote, what: str, error: Error) -> None:
-    """Raises any error that is no refusal of the push."""
-    is_refusal = isinstance(error, hooks.HookRefusal) or isinstance(error.details, RemoteDetails)
-    if not is_refusal and error.code != "guesses_unreviewed":
-        raise error
+def failure(ctx: Context, remote: Remote, what: str, error: Error) -> Exchanged:
+    """Raises any error that is neither of unreadable records nor a refusal of the push."""
+    if error.code in documents.UNREADABLE:
+        ctx.notice("record_unreadable", f"Skipped the {what} on {remote.name}: {error.message}.")
+        return Exchanged(unreadable=1)
+    if not isinstance(error, hooks.HookRefusal) and not isinstance(error.details, RemoteDetails):
+        error.raise_unless("guesses_unreviewed")
     ctx.notice(
         "resolutions_not_sent" if what == "resolutions" else "records_not_sent",
         f"Your {what} did not reach {remote.name}: {push.in_a_sentence(error)}",
     )
+    return Exchanged(unsent=True)
 
 
 def _mention_work(ctx: Context, before: str, after: str | None) -> None:

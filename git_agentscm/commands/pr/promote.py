@@ -42,7 +42,7 @@ def run(ctx: Context, args: PromoteArguments) -> Write[PublishResult]:
     me = ctx.me
     stored = proposed.as_the_fork(ctx.repo, current.require(ctx.repo))
     draft, found = _as_proposed(ctx, stored, me, args.expect, append=args.append)
-    pushing = publish.carry_out(ctx, draft, me, args.override, promoting=True)
+    pushing = publish.carry_out(ctx, draft, args.override, promoting=True)
 
     def apply() -> PublishResult:
         result = pushing.apply()
@@ -67,12 +67,12 @@ def _as_proposed(
     branch_ref, state_ref = refs.HEADS + stored.record.branch, there.name_of(stored.record.ref)
     own = refs.HEADS + PROPOSALS + stored.record.branch
     there.fetch(branch_ref, stored.record.ref, publication_log.REF)
-    listed, prefix = there.listed, there.prefix
+    listed = there.listed
     found, proposal = _open_one(ctx, stored, remote, me)
     head, actual = found.manifest.head, listed.get(branch_ref)
     if expected and not head.startswith(expected):
         raise unmet(f"the proposal is now {head[:12]}", command_line("pr", "status"))
-    series = published.read(repo, remote, prefix, state_ref, proposal.state).record
+    series = published.read(there, stored.record.id, proposal.state).record
     if series.tip != own_commits.without_append_merges(repo, head) and series.tip != head:
         raise Error("manifest_invalid", f"{found.id} holds another series than its request shows")
     arrived = actual in (series.tip, head) and history.reaches(
@@ -97,18 +97,17 @@ def _as_proposed(
     if (tip := actual if arrived else head if append else series.tip) != series.tip or series.guesses:
         series = series.replacing(tip=tip, guesses=[])
         state = state if arrived else record.write(repo, series, [state], "promote")
-    public = Published(prefix, state, series)
-    tags = published.missing_tags(repo, series.history, prefix, listed)
-    ours, mirror = current.follow(ctx, stored), published.mirror_ref(remote, series.id)
+    public = Published(state, series)
+    tags = published.missing_tags(there, series.history)
+    ours = current.follow(ctx, stored)
     if stored.binding.series != series.id and not arrived:
         _refuse_unproposed(ctx, ours, series)
     after = []
     if stored.binding.series == series.id and ours.series.is_published_as(series):
-        rewrites = {each.id: each for each in (*series.history, *ours.series.history)}
         # The request has shown its guesses to its reviewers.
-        mine = ours.series.replacing(history=sorted(rewrites.values(), key=lambda r: r.time), guesses=[])
+        mine = ours.series.replacing(history=published.joint_history(series, ours.series), guesses=[])
         own_state = public_record.remembered(there, mine, stored.state, public, changed=True)
-        after = [RefUpdate(ref=mirror, old=refs.get(repo, mirror), new=state)]
+        after = [published.exchanging(repo, remote, series.id, state)]
         after.append(RefUpdate(ref=series.ref, old=stored.state, new=own_state))
     else:
         way = f"`{command_line('sync')}` on that branch takes it in"

@@ -97,12 +97,13 @@ def _carries_series(repo: Repository, remote: str, branch: str) -> bool:
     """This clone may never have run `init`, so the remote is asked too."""
     from git_agentscm.series.model import record
     from git_agentscm.series.remote import published
+    from git_agentscm.store.remote import Remote
 
     for bound in binding.everywhere(repo).values():
         stored = record.stored(repo, bound.series) if binding.downstream(repo, bound) == remote else None
         if stored and stored[1].branch == branch:
             return True
-    return published.search(repo, _destination(repo, remote), [branch])[0] is not None
+    return published.search(Remote(repo, _destination(repo, remote), only_reading=True), [branch]) is not None
 
 
 def _has_undecided(repo: Repository) -> bool:

@@ -15,8 +15,8 @@ from git_agentscm.series.model.current import Current, StoredSeries
 from git_agentscm.series.model.record import Series
 from git_agentscm.series.remote import force_check, proposed, published, series_merge, shared_resolutions
 from git_agentscm.series.remote.published import Published
-from git_agentscm.store import documents, namespace, outbox, unions
-from git_agentscm.store.journal import RefUpdate
+from git_agentscm.store import documents, outbox, unions
+from git_agentscm.store.journal import RefUpdate, in_sequence
 from git_agentscm.store.remote import Remote
 
 
@@ -37,7 +37,7 @@ def hydrate(
     if names[-1].startswith(PROPOSALS) and not adopting:
         return _proposal(ctx, branch, Remote(repo, remote), names[-1], stored)
     try:
-        theirs, listed = published.search(repo, remote, names)
+        theirs = published.search(there := Remote(repo, remote, only_reading=True), names)
     except Error as error:
         if error.code != "subprocess_failed" or not adopting:
             raise
@@ -50,11 +50,8 @@ def hydrate(
     if adopting:
         problem = f"{remote} already has a series for {theirs.record.branch}; init without options fetches it"
         raise invalid("upstream" if request.names_upstream else "base", problem, command_line("init"))
-    ref = refs.HEADS + theirs.record.branch
-    actual = remotes.list_refs(repo, remote, ref).get(ref)
-    if actual and actual != theirs.record.tip:
-        remotes.download(repo, remote, {ref: actual})
-        theirs = proposed.after_merges(Remote(repo, remote), theirs, actual)
+    there.fetch(ref := refs.HEADS + theirs.record.branch)
+    theirs = proposed.after_merges(there, theirs, actual := there.value(ref))
     if stored and (
         theirs.record.id != stored.record.id or history.reaches(repo, [stored.state], theirs.state)
     ):
@@ -68,7 +65,7 @@ def hydrate(
             raise unmet(behind, suggest, causes=["move the branch there, then init"])
         ctx.notice("series_behind", f"{behind}. `git agentscm sync` takes it in.", commit=tip)
         return None
-    return _take(ctx, branch, remote, theirs, listed, stored)
+    return _take(ctx, branch, there, theirs, stored)
 
 
 def _proposal(
@@ -88,11 +85,10 @@ def _proposal(
         raise not_found(problem, command_line("pr", "list", "--all"))
     series = proposed.for_its_branch(offer.read(found.state).record)
     state = record.write(repo, series, [found.state, refs.get(repo, series.ref)], "take the proposal")
-    setup = _take(ctx, branch, remote.name, Published(remote.prefix, state, series), remote.listed, stored)
-    fork, own = (published.mirror_ref(remote.name, series.id + end) for end in ("", published.PROPOSED))
-    mirrors = {fork: found.state_lease, own: found.state}
-    updates = [RefUpdate(ref=ref, old=refs.get(repo, ref), new=new) for ref, new in mirrors.items()]
-    return replace(setup, updates=[*(each for each in setup.updates if each.ref != fork), *updates])
+    own = published.exchanging(repo, remote.name, series.id + published.PROPOSED, found.state)
+    setup = _take(ctx, branch, remote, Published(state, series), stored)
+    fork = published.exchanging(repo, remote.name, series.id, found.state_lease)
+    return replace(setup, updates=in_sequence([*setup.updates, fork, own]))
 
 
 def _published_names(
@@ -120,48 +116,36 @@ def _has_their_work(ctx: Context, branch: str, tip: str, stored: StoredSeries | 
 
 
 def _take(
-    ctx: Context,
-    branch: str,
-    remote: str,
-    theirs: Published,
-    listed: dict[str, str],
-    stored: StoredSeries | None,
+    ctx: Context, branch: str, remote: Remote, theirs: Published, stored: StoredSeries | None
 ) -> SeriesSetup:
     repo, series = ctx.repo, theirs.record
     holder = binding.everywhere(repo).get(series.id)
     if holder and holder.branch != branch:
         message = f"the series published as {series.branch} is already on the branch {holder.branch}"
         raise unmet(message, git_command("switch", holder.branch))
-    wanted = {namespace.remote_name(rewrite.recovery_tag, theirs.prefix) for rewrite in series.history}
-    remotes.download(repo, remote, {ref: oid for ref, oid in listed.items() if ref in wanted})
-    name = namespace.remote_name(shared_resolutions.REF, theirs.prefix)
-    remotes.download(repo, remote, {ref: oid for ref, oid in listed.items() if ref == name})
-    own = refs.get(repo, shared_resolutions.REF)
+    remote.fetch(unions.RESOLUTIONS, *(rewrite.recovery_tag for rewrite in series.history))
+    both = own = refs.get(repo, unions.RESOLUTIONS)
     try:
-        shared_resolutions.require_readable(repo, listed.get(name))
-        both = unions.union(repo, shared_resolutions.REF, own, listed.get(name))
+        both = unions.union(repo, unions.RESOLUTIONS, own, shared_resolutions.fetched(remote))
     except Error as error:
         error.raise_unless(*documents.UNREADABLE)
         ctx.notice("record_unreadable", f"Ignored the recorded resolutions: {error.message}.")
-        both = own
-    shared = RefUpdate(ref=shared_resolutions.REF, old=own, new=both)
     if stored:
         bound, new_url = stored.binding, None
     else:
-        upstream_remote, new_url = _upstream_remote(ctx, series, remote)
-        bound = Binding(branch, series.id, upstream_remote, remote)
+        upstream_remote, new_url = _upstream_remote(ctx, series, remote.name)
+        bound = Binding(branch, series.id, upstream_remote, remote.name)
     if ours := record.stored(repo, series.id):
         now = published.join(ctx, StoredSeries(bound, *ours), theirs)
     else:
         now = _followed(ctx, StoredSeries(bound, theirs.state, series), new_url)
-    mirror = published.mirror_ref(remote, series.id)
     updates = [
-        *published.missing_tags(repo, series.history, theirs.prefix, listed),
-        shared,
+        *published.missing_tags(remote, series.history),
+        RefUpdate(ref=unions.RESOLUTIONS, old=own, new=both),
         RefUpdate(ref=series.ref, old=ours[0] if ours else None, new=now.saved(repo)),
-        RefUpdate(ref=mirror, old=refs.get(repo, mirror), new=theirs.state),
+        published.exchanging(repo, remote.name, series.id, theirs.state),
     ]
-    return SeriesSetup("hydrated", now, updates, new_url, theirs.prefix)
+    return SeriesSetup("hydrated", now, updates, new_url, remote.prefix)
 
 
 def _followed(ctx: Context, stored: StoredSeries, url: str | None) -> Current:

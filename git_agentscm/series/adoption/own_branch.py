@@ -30,19 +30,6 @@ from git_agentscm.series.remote import published
 from git_agentscm.store.journal import RefUpdate
 from git_agentscm.store.model import Word, first_problem
 
-# What `--reconfigure` leaves as it is.
-_KEPT = (
-    "metadata",
-    "disabled",
-    "documents",
-    "required_text",
-    "history",
-    "method",
-    "guesses",
-    "shelved",
-    "folder",
-)
-
 
 class InitRequest(Arguments):
     upstream: Word | None = option(
@@ -98,10 +85,6 @@ def unclaimed(repo: Repository, branch: str, request: InitRequest) -> StoredSeri
     return StoredSeries(Binding(branch, series_id, remote, downstream), *found)
 
 
-def unchanged(ctx: Context, stored: StoredSeries) -> SeriesSetup:
-    return SeriesSetup("existing", current.follow(ctx, stored), [])
-
-
 def downstream_remote(
     repo: Repository, branch: str, request: InitRequest, upstream_remote: str | None
 ) -> str | None:
@@ -155,16 +138,9 @@ def adopt(ctx: Context, branch: str, request: InitRequest, stored: StoredSeries 
         message = f"The branch has upstream commits newer than {base.name}, so its base is {found.base[:10]}."
         ctx.notice("base_moved", message, commit=found.base)
     earlier = stored.record if stored else parent.series if parent else None
-    known = (
-        patch_identity.match(repo, earlier.patches, found.commits, strictly=not stored).found
-        if earlier
-        else {}
-    )
-    kept = (
-        {name: getattr(stored.record, name) for name in _KEPT}
-        if stored
-        else _inherited(earlier, known.values(), found)
-    )
+    before = earlier.patches if earlier else []
+    known = patch_identity.match(repo, before, found.commits, strictly=not stored).found if earlier else {}
+    kept = dict(stored.record) if stored else _inherited(earlier, known.values(), found)
     # Under its old id it would draw every clone that publishes the old branch to the new one.
     moved = stored is not None and stored.record.branch != published_as
     url = None
@@ -172,17 +148,17 @@ def adopt(ctx: Context, branch: str, request: InitRequest, stored: StoredSeries 
         url = remotes.shareable_url(repo, new_url) if new_url else remotes.url(repo, link.remote)
     given_tag = base.tag if base and base.commit == found.base else None
     try:
-        series = Series(
-            id=stored.record.id if stored and not moved else _free_id(repo, branch, published_as),
-            branch=published_as,
-            base=found.base,
-            base_name=given_tag or history.tagged(repo).get(found.base),
-            other_bases=found.other_bases,
-            tip=tip,
-            upstream=Upstream(remote=link.remote, url=url, ref=link.ref),
-            patches=patch_identity.patches_for(found.commits, known),
-            **kept,
-        )
+        settings = {
+            "id": stored.record.id if stored and not moved else _free_id(repo, branch, published_as),
+            "branch": published_as,
+            "base": found.base,
+            "base_name": given_tag or history.tagged(repo).get(found.base),
+            "other_bases": found.other_bases,
+            "tip": tip,
+            "upstream": Upstream(remote=link.remote, url=url, ref=link.ref),
+            "patches": patch_identity.patches_for(found.commits, known),
+        }
+        series = Series.model_validate(kept | settings)
     except ValidationError as error:
         raise invalid(None, "the series cannot be recorded: {}: {}".format(*first_problem(error))) from None
     old = stored.state if stored else refs.get(repo, series.ref)

@@ -10,7 +10,7 @@ from git_agentscm.git import commits, diffs, trees
 from git_agentscm.git.checkout.paths import PathSet
 from git_agentscm.git.commits import Commit
 from git_agentscm.git.repository import Repository
-from git_agentscm.series.files import file_names, header_edits, headers, listing, rewriting, sources
+from git_agentscm.series.files import file_names, listing, rewriting
 from git_agentscm.series.files.applying import DiffOptions
 from git_agentscm.series.files.trial import Tool, Wanted
 from git_agentscm.series.model.operation import Todo
@@ -42,16 +42,10 @@ def words_of(commit: Commit) -> str:
     return digest(f"{commit.author_name}\n{commit.message}".encode())
 
 
-def options_of(folder: PatchFolder, file: FolderFile) -> DiffOptions:
-    return DiffOptions(file.strip, file.reverse, folder.directory or "")
-
-
 def contents(repo: Repository, folder: PatchFolder) -> dict[str, bytes]:
-    found = {
-        path.removeprefix(f"{FOLDER_TREE}/"): entry.oid
-        for path, entry in trees.files(repo, folder.commit).items()
-    }
-    return dict(zip(found, repo.objects.read_many(list(found.values())), strict=True))
+    found = trees.files(repo, folder.commit)
+    texts = repo.objects.read_many([entry.oid for entry in found.values()])
+    return {path.removeprefix(f"{FOLDER_TREE}/"): text for path, text in zip(found, texts, strict=True)}
 
 
 def holding(repo: Repository, folder: PatchFolder, files: Mapping[str, bytes]) -> PatchFolder:
@@ -92,18 +86,14 @@ def render(
     tool, faults = "dpkg-source" if for_dpkg else _tool(folder, old), {}
     for number, commit in enumerate(commits.read_many(repo, [item.source for item in items])):
         file, name = entries[number], items[number].patch.name
-        wanted = Wanted(
-            name, commit, paths[file.patch], options_of(folder, file), tool, file.fuzzy, refresh, not number
-        )
-        was = filed.get(file.patch)
-        if was and was.name in old:
-            header = None if was.words == words_of(commit) else _revised(repo, old[was.name], wanted)
-            written = rewriting.rewritten(repo, old[was.name], wanted, header)
+        options = DiffOptions(file.strip, file.reverse, folder.directory or "")
+        wanted = Wanted(repo, name, commit, paths[file.patch], options, tool, file.fuzzy, refresh, not number)
+        if (was := filed.get(file.patch)) and was.name in old:
+            written = rewriting.rewritten(old[was.name], wanted, is_reworded=was.words != words_of(commit))
         else:
             neighbours = [*reversed(entries[:number]), *entries[number:]]
             like = next((old[each.name] for each in neighbours if each.name in old), b"")
-            header = headers.written(sources.parsed(like).header, name, commit)
-            written = rewriting.fresh(repo, like, wanted, header)
+            written = rewriting.fresh(like, wanted)
         files[file.name] = written.text
         if written.fault:
             faults[file.name] = written.fault
@@ -150,10 +140,6 @@ def _paths(repo: Repository, folder: PatchFolder, line: Sequence[Todo]) -> dict[
         item.patch.id: frozenset(path for path in changed[item.source] if not packaging.covers(path))
         for item in line
     }
-
-
-def _revised(repo: Repository, own: bytes, wanted: Wanted) -> bytes:
-    return header_edits.revised(repo, sources.parsed(own).header, wanted.name, wanted.commit)
 
 
 def _listed_options(file: FolderFile) -> list[str]:

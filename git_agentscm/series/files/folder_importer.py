@@ -1,14 +1,12 @@
 """Importing a folder of patches. The series mirrors the first, and a second import takes in its edits."""
 
 from pathlib import Path
-from typing import NamedTuple
 
 from git_agentscm.git import commits, trees
 from git_agentscm.git.errors import unmet
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.files import folder, listing
 from git_agentscm.series.files.importer import Importer
-from git_agentscm.series.files.placing import Placing
 from git_agentscm.series.files.sources import Incoming, SourceFolder
 from git_agentscm.series.files.versions import FolderVersions
 from git_agentscm.series.model.operation import Todo
@@ -16,20 +14,15 @@ from git_agentscm.series.model.record import FolderFile, Patch, PatchFolder, Ser
 from git_agentscm.series.rewrite.restack import Restack
 
 
-class _Filed(NamedTuple):
-    file: FolderFile
-    item: Todo
-
-
 class FolderImporter(Importer):
-    def folder(self, source: SourceFolder, given: Placing) -> None:
+    def folder(self, source: SourceFolder) -> None:
         job, names = self.job, {each.where for each in source.patches}
         before = self.series.folder or PatchFolder(commit=self.top)
         if before.files and names.isdisjoint(file.name for file in before.files):
             for incoming in source.patches:  # Of some other folder.
-                self.apply(incoming, given)
+                self.apply(incoming)
             return
-        given = given._replace(directory=given.directory or before.directory or "")
+        self.given = self.given._replace(directory=self.given.directory or before.directory or "")
         known = FolderVersions(self.repo, source.path, self.series.id).unedited(before.known)
         unedited = {
             name for name, raw in source.contents.items() if folder.digest(raw) in known.get(name, ())
@@ -52,13 +45,11 @@ class FolderImporter(Importer):
             self.ctx.progress("Importing", number, len(wanted))
             was = filed.get(incoming.where)
             if was and incoming.where in unedited:
-                self.force_on_top(commits.read(self.repo, was.item.source))
-                job.todo.append(was.item)
-                files.append(was.file)
+                self.force_on_top(commits.read(self.repo, was.source))
+                job.todo.append(was)
+                files += [file for file in before.files if file.patch == was.patch.id]
             else:
-                files.append(
-                    self._read_in(incoming, given, was.item.patch if was else enabled.get(incoming.where))
-                )
+                files.append(self._read_in(incoming, was.patch if was else enabled.get(incoming.where)))
         job.todo += without_file
         disabled = {patch.id for patch in job.after.disabled}
         parked = [file for file in before.files if file.patch in disabled]
@@ -72,7 +63,7 @@ class FolderImporter(Importer):
             files=files,
             known={name: digests for name, digests in before.known.items() if name in staying},
             beneath=beneath,
-            directory=given.directory or None,
+            directory=self.given.directory or None,
             packaging=self._packaging(source.path),
         )
         job.change(folder=folder.holding(self.repo, mirror, contents))
@@ -94,7 +85,7 @@ class FolderImporter(Importer):
 
     def _take_out(
         self, before: PatchFolder, source: SourceFolder, unedited: set[str]
-    ) -> tuple[dict[str, _Filed], list[Todo]]:
+    ) -> tuple[dict[str, Todo], list[Todo]]:
         """Takes the folder's patches, and all above them, out of the list.
 
         Returns those that the folder still has, by file name, and those that it has yet to get.
@@ -124,17 +115,13 @@ class FolderImporter(Importer):
                     causes=["export to an empty folder, and merge the two files by hand"],
                 )
             else:
-                filed[file.name] = _Filed(file, item)
+                filed[file.name] = item
         return filed, without_file
 
-    def _read_in(self, incoming: Incoming, given: Placing, replaced: Patch | None) -> FolderFile:
-        commit, options, fuzzy = self.committed(incoming, given)
-        if replaced:
-            patch = replaced.replacing(subject=commit.subject)
-            self.job.todo.append(Todo(patch=patch, source=commit.oid, words=commit.oid))
-            self.taken.append(patch.id)
+    def _read_in(self, incoming: Incoming, replaced: Patch | None) -> FolderFile:
+        commit, options, fuzzy = self.committed(incoming)
         return FolderFile(
-            patch=replaced.id if replaced else self.add(commit, incoming.name),
+            patch=self.add(commit, incoming.name, replaced),
             name=incoming.where,
             strip=options.strip,
             reverse=options.reverse,

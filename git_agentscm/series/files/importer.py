@@ -31,34 +31,34 @@ class Committed(NamedTuple):
 
 
 class Importer:
-    def __init__(self, ctx: Context, now: Current, job: Restack, base: str | None = None) -> None:
-        """`base` is what the patches go onto, if that is not the series' tip."""
+    def __init__(self, ctx: Context, now: Current, job: Restack, given: Placing, top: str) -> None:
+        """`top` is what the patches go onto."""
         self.ctx, self.repo, self.series, self.job = ctx, ctx.repo, now.series, job
-        self.top, self.paths = base or now.series.tip, set[str]()
+        self.given, self.top, self.paths = given, top, set[str]()
         self._ids = {patch.id for patch in (*now.series.patches, *now.series.disabled)}
         # The ids of what was imported, in order.
         self.taken: list[str] = []
 
-    def apply(self, incoming: Incoming, given: Placing) -> str:
+    def apply(self, incoming: Incoming) -> str:
         """A new patch on top."""
-        return self.add(self.committed(incoming, given).commit, incoming.name)
+        return self.add(self.committed(incoming).commit, incoming.name)
 
-    def apply_unless_there(self, incoming: Incoming, given: Placing) -> None:
+    def apply_unless_there(self, incoming: Incoming) -> None:
         """As `git am -3` does. A folder never skips a patch, since its export would delete the file."""
-        if done := self._on_top(incoming, given):
+        if done := self._on_top(incoming):
             self.add(done.commit, incoming.name)
         else:
             self.ctx.notice("patch_empty", f"Left out {incoming.where}, which is applied already.")
 
-    def committed(self, incoming: Incoming, given: Placing) -> Committed:
-        if not (done := self._on_top(incoming, given)):
+    def committed(self, incoming: Incoming) -> Committed:
+        if not (done := self._on_top(incoming)):
             raise misfit(incoming.where, incoming.name, ["it is applied already", _OTHER_RELEASE])
         return done
 
-    def _on_top(self, incoming: Incoming, given: Placing) -> Committed | None:
+    def _on_top(self, incoming: Incoming) -> Committed | None:
         """None if it is applied already."""
         repo, tree = self.repo, commits.tree_of(self.repo, self.top)
-        options = placing.options_for(repo, tree, incoming, given)
+        options = placing.options_for(repo, tree, incoming, self.given)
         self.paths.update(path for diff in incoming.text.files for path in options.paths(diff))
         try:
             done = placing.applied(repo, tree, incoming, options)
@@ -112,33 +112,26 @@ class Importer:
         tree = conflicts.forced(self.repo, merge)
         self.top = commits.private_writer(self.repo).copy(commit, tree, [self.top])
 
-    def add(self, commit: Commit, name: str | None) -> str:
-        patch = self.new_patch(commit, name)
+    def add(self, commit: Commit, name: str, replaced: Patch | None = None) -> str:
+        patch = replaced.replacing(subject=commit.subject) if replaced else self.new_patch(commit, name)
         self.job.todo.append(Todo(patch=patch, source=commit.oid, words=commit.oid))
         self.taken.append(patch.id)
         return patch.id
 
-    def new_patch(self, commit: Commit, name: str | None) -> Patch:
-        names = {item.patch.name for item in self.job.todo} | {
-            patch.name for patch in self.job.after.disabled
-        }
-        own = text.claim_name(usable_name(name or text.slug(commit.subject)), names)
-        return Patch(
-            id=text.claim_name(commit.oid[:12], self._ids),
-            name=own,
-            commit=commit.oid,
-            subject=commit.subject,
-        )
+    def new_patch(self, commit: Commit, name: str) -> Patch:
+        held = (*(item.patch for item in self.job.todo), *self.job.after.disabled)
+        own = text.claim_name(usable_name(name or text.slug(commit.subject)), {patch.name for patch in held})
+        key = text.claim_name(commit.oid[:12], self._ids)
+        return Patch(id=key, name=own, commit=commit.oid, subject=commit.subject)
 
     def _author(self, header: Header) -> bytes:
         """Whatever it does not state is the importer's."""
         name, _, date = self._me.rpartition(b"> ")
         if header.author or header.email:
-            parts = (
-                re.sub(r"[<>\0\n]", "", each).strip()
-                for each in (header.author or header.email, header.email)
+            person, address = (
+                re.sub(r"[<>\0\n]", "", each).strip() for each in (header.author, header.email)
             )
-            name = "{} <{}".format(*parts).encode()
+            name = f"{person or address} <{address}".encode()
         if header.date:
             date = f"{int(header.date.timestamp())} {header.date:%z}".encode()
         return name + b"> " + date
@@ -152,6 +145,6 @@ def usable_name(name: str) -> str:
     return name if re.fullmatch(r"\w[\w.+-]{0,189}", name, re.ASCII) else text.slug(name)
 
 
-def misfit(where: str, name: str | None, causes: list[str]) -> Error:
+def misfit(where: str, name: str, causes: list[str]) -> Error:
     message = f"{where} does not apply, so nothing was imported"
     return unmet(message, causes=causes, details=PatchDetails(name or where, []))

@@ -5,12 +5,12 @@ import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 
 from git_agentscm.git import diffs, trees
 from git_agentscm.git.errors import invalid
-from git_agentscm.git.repository import Repository
-from git_agentscm.series.files import applying, sources, trial, unified_diff
+from git_agentscm.series.files import applying, header_edits, headers, sources, trial, unified_diff
 from git_agentscm.series.files.applying import DiffOptions, Misfit
 from git_agentscm.series.files.trial import Wanted
 from git_agentscm.series.files.unified_diff import FileDiff, PatchText
@@ -27,48 +27,49 @@ class Written(NamedTuple):
     fault: str | None = None
 
 
-def rewritten(repo: Repository, raw: bytes, wanted: Wanted, header: bytes | None) -> Written:
-    """`header` takes the place of the file's own. Each file's diff that still gives the result stays."""
-    if not header and not trial.fault(repo, raw, wanted):
+def rewritten(raw: bytes, wanted: Wanted, *, is_reworded: bool) -> Written:
+    """Each file's diff that still gives the result stays, and so does the header unless `is_reworded`."""
+    if not is_reworded and not trial.fault(raw, wanted):
         return Written(raw)
-    text = sources.parsed(raw)
+    repo, text = wanted.repo, sources.parsed(raw)
+    header = header_edits.revised(repo, text.header, wanted.name, wanted.commit) if is_reworded else None
     for keeping in (True, False):
-        whole = _assembled(repo, text, wanted, header, keeping=keeping)
+        whole = _assembled(text, wanted, header, keeping=keeping)
         if sources.is_converted(raw):
             whole = whole.replace(b"\n", b"\r\n")
         whole = codecs.BOM_UTF8 + whole if raw.startswith(codecs.BOM_UTF8) else whole
-        if not (fault := trial.fault(repo, whole, wanted)):
+        if not (fault := trial.fault(whole, wanted)):
             return Written(whole)
     with suppress(Misfit):  # No other text is better than the one that it came with.
-        before, after = wanted.ends(repo)
+        before, after = wanted.ends
         if not header and applying.apply(repo, before, text.files, wanted.options).tree == after:
             return Written(raw, fault)
     return Written(whole, fault)
 
 
-def fresh(repo: Repository, like: bytes, wanted: Wanted, header: bytes) -> Written:
+def fresh(like: bytes, wanted: Wanted) -> Written:
     """A new file. If they work so, its diffs have the style of those in the file that it is to be `like`."""
-    for models in (sources.parsed(like).files, []):
-        whole = header + b"".join(_diffs(repo, wanted, sorted(wanted.paths), models, {}).values())
-        if not (fault := trial.fault(repo, whole, wanted)):
+    model = sources.parsed(like)
+    header = headers.written(model.header, wanted.name, wanted.commit)
+    for models in (model.files, []):
+        whole = header + b"".join(_diffs(wanted, sorted(wanted.paths), models, {}).values())
+        if not (fault := trial.fault(whole, wanted)):
             break
     return Written(whole, fault)
 
 
-def _assembled(
-    repo: Repository, text: PatchText, wanted: Wanted, header: bytes | None, *, keeping: bool
-) -> bytes:
+def _assembled(text: PatchText, wanted: Wanted, header: bytes | None, *, keeping: bool) -> bytes:
     """Unless it is `keeping` what it can, every diff is new, and as git writes it."""
-    ends = wanted.ends(repo)
+    repo, ends = wanted.repo, wanted.ends
     touched = [
         [path for path in wanted.options.paths(diff) if any(trees.entry_at(repo, end, path) for end in ends)]
         for diff in text.files
     ]
-    right = _still_right(repo, text.files, touched, wanted) if keeping else set()
+    right = _still_right(text.files, touched, wanted) if keeping else set()
     own = {paths[0]: diff for paths, diff in zip(touched, text.files, strict=True) if paths and keeping}
-    new = _diffs(repo, wanted, sorted(wanted.paths - right), text.files if keeping else [], own)
+    new = _diffs(wanted, sorted(wanted.paths - right), text.files if keeping else [], own)
     stays = [bool(paths) and right.issuperset(paths) for paths in touched]
-    parts = [header or _with_diffstat(repo, text.header, wanted)]
+    parts = [header or _with_diffstat(text.header, wanted)]
     for diff, paths, is_right in zip(text.files, touched, stays, strict=True):
         parts.append(diff.between)
         parts += [diff.head + diff.body] if is_right else [new.pop(path) for path in paths if path in new]
@@ -76,20 +77,18 @@ def _assembled(
     return b"".join(part.removesuffix(b"\n") + b"\n" for part in parts if part) + text.footer
 
 
-def _still_right(
-    repo: Repository, files: list[FileDiff], touched: list[list[str]], wanted: Wanted
-) -> set[str]:
+def _still_right(files: list[FileDiff], touched: list[list[str]], wanted: Wanted) -> set[str]:
     """The paths whose diffs give what the commit has. A rename stays only as a whole."""
     wrong = set[str]()
     for paths in set(map(frozenset, touched)) - {frozenset()}:
         some = [diff for diff, own in zip(files, touched, strict=True) if paths.intersection(own)]
-        if trial.fault(repo, unified_diff.joined(some), wanted._replace(paths=wanted.paths & paths)):
+        if trial.fault(unified_diff.joined(some), replace(wanted, paths=wanted.paths & paths)):
             wrong |= paths
     return {path for paths in touched for path in paths} - wrong
 
 
 def _diffs(
-    repo: Repository, wanted: Wanted, paths: Sequence[str], like: Sequence[FileDiff], own: dict[str, FileDiff]
+    wanted: Wanted, paths: Sequence[str], like: Sequence[FileDiff], own: dict[str, FileDiff]
 ) -> dict[str, bytes]:
     """By path, in the style of that path's `own` earlier diff, or else of those that it is to be `like`."""
     if not paths:
@@ -99,7 +98,7 @@ def _diffs(
         raise invalid(
             "path", f"{wanted.name} changes {outside[0]}, and the folder's patches apply in {directory}"
         )
-    ends = (wanted.commit.parents[0], wanted.commit.oid)
+    repo, ends = wanted.repo, (wanted.commit.parents[0], wanted.commit.oid)
     gits = [diff for diff in like if diff.is_gits]
     ids = re.findall(r"(\w+)\.\.", " ".join(diff.facts.get("index", "") for diff in gits))
     digits = len(ids[0]) if ids else 7
@@ -151,10 +150,9 @@ def _own(diff: FileDiff, options: DiffOptions) -> str:
     return min(names, key=len)
 
 
-def _with_diffstat(repo: Repository, header: bytes, wanted: Wanted) -> bytes:
-    def stat(_: re.Match[bytes]) -> bytes:
-        return diffs.stat(
-            repo, wanted.commit.parents[0], wanted.commit.oid, sorted(wanted.paths), wanted.options.directory
-        )
-
-    return re.sub(_DIFFSTAT, stat, header, count=1)
+def _with_diffstat(header: bytes, wanted: Wanted) -> bytes:
+    if not (old := re.search(_DIFFSTAT, header)):
+        return header
+    commit, directory = wanted.commit, wanted.options.directory
+    new = diffs.stat(wanted.repo, commit.parents[0], commit.oid, sorted(wanted.paths), directory)
+    return header.replace(old[0], new, 1)

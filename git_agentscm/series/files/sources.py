@@ -23,7 +23,7 @@ class Incoming:
     """`where` names it in errors, and is its path in its folder. `options` are from the listing."""
 
     where: str
-    name: str | None
+    name: str
     raw: bytes
     header: Header
     text: PatchText
@@ -54,11 +54,7 @@ def naming(where: str) -> Iterator[None]:
         raise invalid("source", f"{where} {problem}") from None
 
 
-def content(file: Path, limit: int = MAX_BYTES) -> bytes:
-    return _raw(file, limit).removeprefix(codecs.BOM_UTF8)
-
-
-def _raw(file: Path, limit: int = MAX_BYTES) -> bytes:
+def raw_file(file: Path, limit: int = MAX_BYTES) -> bytes:
     if not file.is_file():
         raise invalid("source", f"{file} is not a file")
     if file.stat().st_size > limit:
@@ -79,7 +75,7 @@ def folder(repo: Repository, path: Path) -> SourceFolder:
     )
     if file := path if path.is_file() else next(found, None):
         with naming(str(file)):
-            entries = listing.entries(raw := _raw(file, 1 << 20))
+            entries = listing.entries(raw := raw_file(file, 1 << 20))
         patches = [from_file(repo, file.parent / name, name, options) for name, options in entries.items()]
         return SourceFolder(file.parent, patches, file.name, raw)
     for place in places:
@@ -92,12 +88,12 @@ def folder(repo: Repository, path: Path) -> SourceFolder:
 
 def from_file(repo: Repository, file: Path, where: str, options: Sequence[str] = ()) -> Incoming:
     name = re.sub(r"^\d{3,}[-_](?=.*\w\.)|\.(patch|diff|dpatch)$", "", file.name, flags=re.IGNORECASE)
-    return _incoming(repo, _raw(file), where, name, options)
+    return _incoming(repo, raw_file(file), where, name, options)
 
 
 def from_mailbox(repo: Repository, file: Path) -> list[Incoming]:
     """Or from one patch. A mail without a change, such as a cover letter, is passed over."""
-    text = unix(_raw(file)).lstrip(b"\n")
+    text = unix(raw_file(file)).lstrip(b"\n")
     if not re.match(headers.ENVELOPE, text):
         if re.search(rb"(?m)^@@ -.*\n(?s:.*)^" + headers.ENVELOPE, text[: 16 << 20]):
             raise invalid(
@@ -107,10 +103,7 @@ def from_mailbox(repo: Repository, file: Path) -> list[Incoming]:
     (mails := repo.spare_index().with_suffix(".mails")).mkdir()
     repo.run("mailsplit", "--keep-cr", f"-o{mails}", stdin=text)
     files = sorted(mails.iterdir(), key=lambda each: int(each.name))
-    found = (
-        _incoming(repo, each.read_bytes(), f"mail {int(each.name)} of {file.name}", None, ())
-        for each in files
-    )
+    found = (_incoming(repo, each.read_bytes(), f"mail {int(each.name)} of {file.name}") for each in files)
     return [patch for patch in found if patch.text.files]
 
 
@@ -134,7 +127,9 @@ def parsed(raw: bytes) -> PatchText:
     return unified_diff.parse(headers.decoded(unix(raw)))
 
 
-def _incoming(repo: Repository, raw: bytes, where: str, name: str | None, options: Sequence[str]) -> Incoming:
+def _incoming(
+    repo: Repository, raw: bytes, where: str, name: str = "", options: Sequence[str] = ()
+) -> Incoming:
     with naming(where):
         text = parsed(raw)
         header = headers.read(repo, text.header.lstrip(b"\n"))

@@ -1,12 +1,12 @@
 """Importing a StGit stack or a forkctl manifest, whose commits the branch may have already."""
 
+from collections import defaultdict
 from pathlib import Path
 
 from git_agentscm.git import commits, text, trees
 from git_agentscm.git.commits import Commit
 from git_agentscm.series.files import sources
 from git_agentscm.series.files.importer import Importer, misfit, usable_name
-from git_agentscm.series.files.placing import Placing
 from git_agentscm.series.files.stgit_and_forkctl import ForkctlManifest, ForkctlPatch, Stack
 from git_agentscm.series.generated import document_settings
 from git_agentscm.series.generated.document_settings import DocumentArguments
@@ -46,7 +46,7 @@ class StackImporter(Importer):
             if patch.name in ids:
                 self.taken.append(ids[patch.name])
             elif exported := _export_of(manifest, file, patch):
-                ids[patch.name] = self.apply(sources.from_file(self.repo, exported, exported.name), Placing())
+                ids[patch.name] = self.apply(sources.from_file(self.repo, exported, exported.name))
                 self._name({ids[patch.name]: patch.name})
             elif patch.name != manifest.bookkeeping_patch:
                 raise misfit(
@@ -59,24 +59,19 @@ class StackImporter(Importer):
             commit = self._commit(off.patch.name, off.commit)
             patch_id = self._disable(commit, off.patch.name, off.reason, before[-1] if before else None)
             self.job.describe(patch_id, off.patch.metadata)
-        job = self.job
-        job.change(
-            required_text=list(dict.fromkeys([*job.after.required_text, *manifest.contracts.required_text]))
-        )
+        contracts = [*self.job.after.required_text, *manifest.contracts.required_text]
+        self.job.change(required_text=list(dict.fromkeys(contracts)))
         self._take_over_documents(manifest, ids)
 
     def _take_over_documents(self, manifest: ForkctlManifest, ids: dict[str, str]) -> None:
         repo, job, places = self.repo, self.job, manifest.documents
         tree = commits.tree_of(repo, self.series.tip)
-        if (
-            job.after.documents
-            or manifest.bookkeeping_patch not in ids
-            or not trees.entry_at(repo, tree, places.ledger or "")
-        ):
+        bookkeeping = ids.get(manifest.bookkeeping_patch or "")
+        if job.after.documents or not bookkeeping or not trees.entry_at(repo, tree, places.ledger or ""):
             return
         wanted = DocumentArguments.model_validate(
             {key: str(repo.cwd / path) for key, path in places if path}
-            | {"bookkeeping_patch": job.todo[job.place(ids[str(manifest.bookkeeping_patch)])].patch.name}
+            | {"bookkeeping_patch": job.todo[job.place(bookkeeping)].patch.name}
         )
         named = job.after.replacing(patches=[item.patch for item in job.todo])
         job.after = document_settings.choose(repo, named, wanted)
@@ -84,28 +79,21 @@ class StackImporter(Importer):
     def _match(self, manifest: ForkctlManifest) -> dict[str, str]:
         """Patch ids by the manifest's names: by name, by subject or purpose, and last by position."""
         patches = self.series.patches
-        said = [trailers.read(c.message) for c in commits.read_many(self.repo, [p.commit for p in patches])]
-        keys = [
-            (p.name, p.subject, text.slug(p.subject), s["purpose"])
-            for p, s in zip(patches, said, strict=True)
-        ]
+        ids_by_key = defaultdict[tuple[int, str | None], list[str]](list)
+        for patch, commit in zip(
+            patches, commits.read_many(self.repo, [p.commit for p in patches]), strict=True
+        ):
+            purpose = trailers.read(commit.message)["purpose"]
+            for key in enumerate((patch.name, patch.subject, text.slug(patch.subject), purpose)):
+                ids_by_key[key].append(patch.id)
         found: dict[str, str] = {}
         for wanted in manifest.patches:
-            mine = (wanted.name, wanted.name, text.slug(wanted.name), wanted.purpose)
-            for column in range(len(mine)):
-                fits = [
-                    p.id
-                    for p, key in zip(patches, keys, strict=True)
-                    if mine[column] and key[column] == mine[column]
-                ]
-                if len(fits) == 1 and fits[0] not in found.values():
+            for key in enumerate((wanted.name, wanted.name, text.slug(wanted.name), wanted.purpose)):
+                if key[1] and len(fits := ids_by_key[key]) == 1 and fits[0] not in found.values():
                     found.setdefault(wanted.name, fits[0])
-        in_order = dict(
-            zip((patch.name for patch in manifest.patches), (patch.id for patch in patches), strict=False)
-        )
-        return (
-            in_order if len(patches) == len(manifest.patches) and found.items() <= in_order.items() else found
-        )
+        in_order = {wanted.name: patch.id for wanted, patch in zip(manifest.patches, patches, strict=False)}
+        is_in_order = len(patches) == len(manifest.patches) and found.items() <= in_order.items()
+        return in_order if is_in_order else found
 
     def _describe(self, patch_id: str, patch: ForkctlPatch) -> None:
         job = self.job

@@ -1,5 +1,6 @@
 """Reading what StGit and forkctl know of commits that exist already."""
 
+import codecs
 from pathlib import Path
 from typing import Annotated, Literal, TypeVar
 
@@ -9,8 +10,17 @@ from git_agentscm.git import parsing
 from git_agentscm.git.errors import Error, invalid, not_found, unmet
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.files import sources
-from git_agentscm.series.model.record import Kind, Line, Metadata, PatchCheck, RequiredText, TreePath
-from git_agentscm.store.model import Oid, first_problem
+from git_agentscm.series.model.record import (
+    Kind,
+    Line,
+    Metadata,
+    PatchCheck,
+    PatchName,
+    RequiredText,
+    Script,
+    TreePath,
+)
+from git_agentscm.store.model import Oid, problem_of
 
 _MAX_BYTES = 2 << 20
 
@@ -32,8 +42,8 @@ class Stack(_Foreign):
 
 
 class _Check(_Foreign):
-    name: Line
-    run: str
+    name: PatchName
+    run: Script
     glob: list[Line] = []
     at: Literal["stack", "patch"] = "stack"
 
@@ -89,35 +99,18 @@ def stgit(repo: Repository, branch: str) -> Stack:
     name = f"refs/stacks/{branch}:stack.json"
     if not (info := repo.objects.info(name)) or info.size > 8 * _MAX_BYTES:
         raise not_found(f"{branch} has no stack of StGit 1.0 or newer", "git for-each-ref refs/stacks")
-    stack = _validated(Stack, _json(repo.objects.read(name), name), name)
+    stack = _read(Stack, repo.objects.read(name), name)
     if unknown := {*stack.applied, *stack.unapplied, *stack.hidden} - stack.patches.keys():
         raise invalid("source", f"{name} has no commit for {min(unknown)}")
     return stack
 
 
 def forkctl(file: Path) -> ForkctlManifest:
-    text = sources.content(file, _MAX_BYTES)
-    manifest = _validated(
-        ForkctlManifest, _json(text, file) if file.suffix.lower() == ".json" else _yaml(text, file), file
-    )
-    for patch in (*manifest.patches, *(each.patch for each in manifest.disabled_patches)):
-        try:
-            patch.metadata  # noqa: B018
-        except ValidationError as error:
-            raise invalid(
-                "source", "{}: {}: {}: {}".format(file, patch.name, *first_problem(error))
-            ) from None
-    return manifest
+    text = sources.raw_file(file, _MAX_BYTES).removeprefix(codecs.BOM_UTF8)
+    return _read(ForkctlManifest, text, str(file))
 
 
-def _json(text: bytes, where: object) -> object:
-    try:
-        return parsing.json_value(text)
-    except ValueError as error:
-        raise invalid("source", f"{where} is not JSON: {error}") from None
-
-
-def _yaml(text: bytes, file: Path) -> object:
+def _yaml(text: bytes, file: str) -> object:
     try:
         import yaml
     except ImportError:
@@ -140,12 +133,14 @@ def _yaml(text: bytes, file: Path) -> object:
 ForeignT = TypeVar("ForeignT", bound=_Foreign)
 
 
-def _validated(model: type[ForeignT], data: object, where: object) -> ForeignT:
+def _read(model: type[ForeignT], text: bytes, where: str) -> ForeignT:
+    try:
+        data = parsing.json_value(text) if where.lower().endswith(".json") else _yaml(text, where)
+    except ValueError as error:
+        raise invalid("source", f"{where} is not JSON: {error}") from None
     if not isinstance(data, dict):
         raise Error("manifest_invalid", f"{where} cannot be imported: it has no fields, such as `patches`")
     try:
         return model.model_validate(data)
     except ValidationError as error:
-        raise Error(
-            "manifest_invalid", "{} cannot be imported: {}: {}".format(where, *first_problem(error))
-        ) from None
+        raise Error("manifest_invalid", f"{where} cannot be imported: {problem_of(error)}") from None

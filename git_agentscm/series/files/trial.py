@@ -1,7 +1,9 @@
 """Trying a patch file with the program that is to apply it, before it is exported."""
 
 import re
-from typing import Literal, NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
 
 from git_agentscm.git import commits, trees
 from git_agentscm.git.commits import Commit
@@ -13,28 +15,31 @@ from git_agentscm.series.files.unified_diff import BadPatchFile, PatchText
 Tool = Literal["quilt", "dpkg-source", "git"]
 
 
-class Wanted(NamedTuple):
+@dataclass(frozen=True)
+class Wanted:
     """What the file is to do: change `paths` as `commit` does. `fuzzy` allows what its import needed."""
 
+    repo: Repository
     name: str
     commit: Commit
     paths: frozenset[str]
-    options: DiffOptions = DiffOptions()
+    options: DiffOptions
     tool: Tool = "quilt"
     fuzzy: bool = False
     refresh: bool = False
     is_first: bool = False
 
-    def ends(self, repo: Repository) -> tuple[str, str]:
+    @cached_property
+    def ends(self) -> tuple[str, str]:
         """The trees before and after it."""
-        before = commits.tree_of(repo, self.commit.parents[0])
-        changes = {path: trees.entry_at(repo, self.commit.tree, path) for path in self.paths}
-        return before, trees.edit(repo, before, changes)
+        before = commits.tree_of(self.repo, self.commit.parents[0])
+        changes = {path: trees.entry_at(self.repo, self.commit.tree, path) for path in self.paths}
+        return before, trees.edit(self.repo, before, changes)
 
 
-def fault(repo: Repository, raw: bytes, wanted: Wanted) -> str | None:
+def fault(raw: bytes, wanted: Wanted) -> str | None:
     """None if the file does what is wanted."""
-    before, after = wanted.ends(repo)
+    repo, (before, after) = wanted.repo, wanted.ends
     try:
         done = _applied(repo, before, raw, wanted)
     except (Misfit, BadPatchFile) as why:

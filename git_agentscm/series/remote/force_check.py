@@ -14,6 +14,8 @@ from git_agentscm.git.repository import Repository
 from git_agentscm.series.model import own_commits
 from git_agentscm.series.model.current import Current
 from git_agentscm.series.remote.published import Published
+from git_agentscm.store.journal import RefUpdate
+from git_agentscm.store.remote import Remote
 
 _NAMED = 50
 
@@ -55,52 +57,41 @@ def _revived(repo: Repository, ours: Current, last: Published, actual: str) -> l
     return [commit.oid for commit in gone if commit.oid not in not_ours or _likeness(commit) in carried]
 
 
-def check(
-    repo: Repository, ours: Current, remote: str, ref: str, last: Published | None, actual: str | None
-) -> None:
+def check(remote: Remote, ours: Current, ref: str, last: Published | None, actual: str | None) -> None:
     """`last` is what we last published or adopted, and `actual` the remote's tip now."""
-    expected = last.record.tip if last else None
+    repo, expected = remote.repo, last.record.tip if last else None
     if actual is None or actual in (expected, ours.series.tip):
         return
     if lost := strangers(repo, ours, actual):
         # Before the first exchange, it is the last of the remote's commits that the series has had.
-        expected = expected or history.common_ancestor(repo, [ours.state, actual])
-        raise advanced(repo, RemoteDetails(remote, ref, expected, actual), lost)
+        raise _refusal(remote, ref, expected or history.common_ancestor(repo, [ours.state, actual]), lost)
     if last and (revived := _revived(repo, ours, last, actual)):
-        named = commits.summaries(repo, revived[:_NAMED])
-        raise Error(
-            "remote_advanced",
-            f"someone has taken {count(len(revived), 'commit')} off {ref} on {remote}, "
-            "and publishing would undo that",
-            causes=_advice(actual),
-            details=RemoteDetails(remote, ref, expected, actual, commits=named),
-            suggest=command_line("sync"),
-            retryable=True,
-        )
+        what = f"{count(len(revived), 'commit')} off {ref} on {remote.name}"
+        message = f"someone has taken {what}, and publishing would undo that"
+        raise _refusal(remote, ref, expected, revived, message)
 
 
-def advanced(repo: Repository, details: RemoteDetails, lost: list[str]) -> Error:
-    """`lost` are the strangers of `details.actual`."""
-    where, actual = f"{details.ref} on {details.remote}", details.actual
-    if not actual or not lost:
-        message = f"{where} changed while this command ran"
-        return Error(
-            "remote_advanced", message, details=details, suggest=command_line("publish"), retryable=True
-        )
-    details.commits = commits.summaries(repo, lost[:_NAMED])
+def overtaken(remote: Remote, ours: Current, branch: RefUpdate) -> Error:
+    """For a push that has lost a race."""
+    remote.fetch(branch.ref)
+    if (actual := remote.value(branch.ref)) and (lost := strangers(remote.repo, ours, actual)):
+        return _refusal(remote, branch.ref, branch.old, lost)
+    message = f"{branch.ref} on {remote.name} changed while this command ran"
+    details = RemoteDetails(remote.name, branch.ref, branch.old, actual)
+    return Error("remote_advanced", message, details=details, suggest=command_line("publish"), retryable=True)
+
+
+def _refusal(remote: Remote, ref: str, expected: str | None, oids: list[str], message: str = "") -> Error:
+    actual, named = str(remote.value(ref)), commits.summaries(remote.repo, oids[:_NAMED])
+    replace = command_line("publish", "--replace", actual[:12])
     return Error(
         "remote_advanced",
-        f"{where} has {count(len(lost), 'commit')} that publishing would erase",
-        causes=_advice(actual),
-        details=details,
+        message or f"{ref} on {remote.name} has {count(len(oids), 'commit')} that publishing would erase",
+        causes=[
+            "nothing was pushed; run `sync` to get their work, then publish again",
+            f"to replace it anyway, keeping it under a recovery tag: {replace}",
+        ],
+        details=RemoteDetails(remote.name, ref, expected, actual, commits=named),
         suggest=command_line("sync"),
         retryable=True,
     )
-
-
-def _advice(actual: str) -> list[str]:
-    replace = command_line("publish", "--replace", actual[:12])
-    return [
-        "nothing was pushed; run `sync` to get their work, then publish again",
-        f"to replace it anyway, keeping it under a recovery tag: {replace}",
-    ]

@@ -47,7 +47,7 @@ def work_out(
     offer = proposed.find(remote, series.branch) if proposal else None
     records = filter(None, (found, offer.read(offer.proposal.state) if offer else None))
     rewrites = [*series.history, *(rewrite for each in records for rewrite in each.record.history)]
-    tags = published.missing_tags(repo, rewrites, remote.prefix, remote.listed)
+    tags = published.missing_tags(remote, rewrites)
     facts = SeriesSync(branch=ours.binding.branch, old_tip=series.tip, remote_tip=tip, up_to_date=True)
     last = published.last_exchanged(repo, ours.binding)
     seen = not found or history.reaches(repo, [ours.state], found.state)
@@ -84,8 +84,8 @@ def _from_proposal(
     else:
         old = series_merge.ancestor(ctx, ours, theirs, recorded=True)
     job = series_merge.rewrite(ctx, ours, theirs, old, remote, prefer)
-    mirror = published.mirror_ref(remote, ours.series.id + published.PROPOSED)
-    job.summary, job.also = offer.summary, [job.also[0].replacing(ref=mirror, old=refs.get(repo, mirror))]
+    mirror = published.exchanging(repo, remote, ours.series.id + published.PROPOSED, job.kept[0])
+    job.summary, job.also = offer.summary, [mirror]
     return old, theirs, job
 
 

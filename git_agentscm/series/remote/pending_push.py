@@ -54,7 +54,7 @@ def prepare(
     last = theirs if familiar else published.last_exchanged(repo, stored.binding)
     if not (replace and actual and actual.startswith(replace)):
         try:
-            force_check.check(repo, ours, remote.name, branch_ref, last, actual)
+            force_check.check(remote, ours, branch_ref, last, actual)
         except Error as error:
             if theirs and not familiar and (gone := _taken_out(theirs.record, ours.series)):
                 error.message = f"on {remote.name}, someone has {gone}, and publishing would undo that"
@@ -102,8 +102,7 @@ def prepare(
     public = public_record.project(remote, series, theirs, None if changed else ours.state)
     _keep_disabled_here(ctx, series, public.record)
     state = public_record.remembered(remote, series, ours.state, public, changed=changed)
-    mirror = published.mirror_ref(remote.name, series.id)
-    after = [RefUpdate(ref=mirror, old=refs.get(repo, mirror), new=public.state)]
+    after = [published.exchanging(repo, remote.name, series.id, public.state)]
     if head != tip:
         after.append(RefUpdate(ref=stored.binding.ref, old=tip, new=head))
     return PendingPush(

@@ -7,7 +7,7 @@ speaks as the series that it is proposed for.
 from dataclasses import dataclass, replace
 
 from git_agentscm.core.command import Context
-from git_agentscm.core.forks.binding import PROPOSALS, SERIES, series_id
+from git_agentscm.core.forks.binding import PROPOSALS, series_id
 from git_agentscm.forge.publication_log import REF, Publication, PublicationLog
 from git_agentscm.forge.records import Proposal
 from git_agentscm.git import commits, history, refs
@@ -42,7 +42,7 @@ class OpenProposal:
         return f"sync with {self.remote.name}/{self.publication.place.branch}"
 
     def read(self, state: str) -> Published:
-        return _read(self.remote, self.proposal.series, state)
+        return published.read(self.remote, self.proposal.series, state)
 
     def replaced(self, ctx: Context, ours: Current) -> Current:
         """The series as the fork's branch had it when this was proposed."""
@@ -107,7 +107,9 @@ def of_the_fork(remote: Remote, series: Series) -> Published | None:
     """The record that the remote has for `series`, whose refs have been fetched."""
     if not (state := remote.value(series.ref)):
         return None
-    return after_merges(remote, _read(remote, series.id, state), remote.value(refs.HEADS + series.branch))
+    return after_merges(
+        remote, published.read(remote, series.id, state), remote.value(refs.HEADS + series.branch)
+    )
 
 
 def after_merges(remote: Remote, theirs: Published, tip: str | None) -> Published:
@@ -118,7 +120,7 @@ def after_merges(remote: Remote, theirs: Published, tip: str | None) -> Publishe
     merged = _gained(remote, old.id, old.tip, tip) if tip else None
     if not merged or history.reaches(repo, [theirs.state], merged.state):
         return theirs
-    series = _read(remote, old.id, merged.state).record
+    series = published.read(remote, old.id, merged.state).record
     if merged.state_lease != theirs.state:  # More has been published since it was proposed.
         known = {patch.id for patch in old.disabled}
         off = {patch.id: patch for patch in series.disabled if patch.id not in known}
@@ -128,7 +130,7 @@ def after_merges(remote: Remote, theirs: Published, tip: str | None) -> Publishe
     draft = commits.read(repo, record.write(repo, series, [theirs.state, merged.state], "merge a proposal"))
     # Every clone must arrive at the same commit, whenever it looks.
     writer = commits.Writer(repo, commits.read(repo, merged.state).author)
-    return Published(theirs.prefix, writer.create(draft.tree, draft.parents, draft.message), series)
+    return Published(writer.create(draft.tree, draft.parents, draft.message), series)
 
 
 def refuse_unseen(remote: Remote, ours: Current, there: str) -> None:
@@ -137,7 +139,7 @@ def refuse_unseen(remote: Remote, ours: Current, there: str) -> None:
     found, had = _gained(remote, series.id, there, series.tip), published.last_proposed(repo, ours.binding)
     if not found or (had and history.reaches(repo, [had.state], found.state)):
         return
-    theirs = _read(remote, series.id, found.state).record
+    theirs = published.read(remote, series.id, found.state).record
     if theirs.waiting or theirs.guesses:
         problem = "the branch has a proposal's commits, and the series lacks its guesses or waiting patches"
         raise unmet(problem, command_line("sync", "--proposal"))
@@ -154,10 +156,6 @@ def _gained(remote: Remote, series: str, old: str, new: str) -> Proposal | None:
 
 def _log(remote: Remote) -> PublicationLog:
     return PublicationLog(remote.repo, outbox.take_in(remote, REF, planning=True).commit)
-
-
-def _read(remote: Remote, series: str, state: str) -> Published:
-    return published.read(remote.repo, remote.name, remote.prefix, remote.name_of(SERIES + series), state)
 
 
 def for_the_fork(series: Series) -> Series:

@@ -115,8 +115,8 @@ def project(remote: Remote, series: Series, theirs: Published | None, state: str
         kept += [rewrite.before, rewrite.old_tip if rewrite.has_old_tip else None]
     kept += [patch.commit for patch in result.disabled] + [result.folder.commit if result.folder else None]
     if state and result == series and set(commits.read(repo, state).parents) <= {*kept, series.tip}:
-        return Published(remote.prefix, state, result)
-    return Published(remote.prefix, record.write(repo, result, kept, "publish"), result)
+        return Published(state, result)
+    return Published(record.write(repo, result, kept, "publish"), result)
 
 
 def _refuse_what_lies_below(remote: Remote, series: Series, public: list[Patch]) -> None:

@@ -5,15 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from git_agentscm.core.command import Context
-from git_agentscm.core.forks.binding import Binding, chosen_name, downstream, series_id
-from git_agentscm.git import commits, history, refs, remotes
+from git_agentscm.core.forks.binding import SERIES, Binding, chosen_name, downstream, series_id
+from git_agentscm.git import commits, history, refs
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.model import current, record
 from git_agentscm.series.model.current import Current, StoredSeries
 from git_agentscm.series.model.record import DisabledPatch, Rewrite, Series
-from git_agentscm.store import documents, namespace, recovery
+from git_agentscm.store import documents, recovery
 from git_agentscm.store.documents import PREFIX
 from git_agentscm.store.journal import RefUpdate
+from git_agentscm.store.remote import Remote
 
 # With this ending, which no series' id has, a mirror is of the series' proposal.
 PROPOSED = "%proposed"
@@ -21,7 +22,6 @@ PROPOSED = "%proposed"
 
 @dataclass(frozen=True)
 class Published:
-    prefix: str
     state: str
     record: Series
 
@@ -36,11 +36,16 @@ def mirror_ref(remote: str, series: str) -> str:
     return f"{PREFIX}/remotes/{remote}/series/{series}"
 
 
+def exchanging(repo: Repository, remote: str, series: str, state: str | None) -> RefUpdate:
+    """The update that makes `state` the one that we last published or adopted."""
+    return RefUpdate(ref=(ref := mirror_ref(remote, series)), old=refs.get(repo, ref), new=state)
+
+
 def last_exchanged(repo: Repository, binding: Binding) -> Published | None:
     remote = downstream(repo, binding)
     ref = remote and mirror_ref(remote, binding.series)
     state = ref and refs.get(repo, ref)
-    return Published(PREFIX, state, record.read(repo, state, ref)) if ref and state else None
+    return Published(state, record.read(repo, state, ref)) if ref and state else None
 
 
 def last_proposed(repo: Repository, binding: Binding) -> Published | None:
@@ -59,14 +64,14 @@ def downstream_name(repo: Repository, stored: StoredSeries) -> str:
     return bound.branch if refs.renamed(repo).get(recorded) == bound.branch else recorded
 
 
-def read(repo: Repository, remote: str, prefix: str, ref: str, state: str) -> Published:
-    """Validate a state that was just downloaded."""
-    where = f"{ref} on {remote}"
+def read(remote: Remote, key: str, state: str) -> Published:
+    """Validate a state that was just downloaded for the series with this id."""
+    repo, where = remote.repo, f"{remote.name_of(SERIES + key)} on {remote.name}"
     found = repo.objects.info(state)
     if not found or found.kind != "commit":
         raise documents.damaged(where, "it is not a commit")
     series = record.read(repo, state, where)
-    if namespace.remote_name(series.ref, prefix) != ref:
+    if series.id != key:
         raise documents.damaged(where, f"it holds another series, {series.id}")
     if not refs.is_valid(repo, refs.HEADS + series.branch) or not refs.is_valid(repo, series.upstream.ref):
         raise documents.damaged(where, "it names a branch that git does not allow")
@@ -75,44 +80,32 @@ def read(repo: Repository, remote: str, prefix: str, ref: str, state: str) -> Pu
             raise documents.damaged(where, f"{oid} is not a commit that came with it")
     if series.folder and series.folder.commit not in commits.read(repo, state).parents:
         raise documents.damaged(where, "its folder of patches did not come with it")
-    return Published(prefix, state, series)
+    return Published(state, series)
 
 
-def search(repo: Repository, remote: str, branches: Sequence[str]) -> tuple[Published | None, dict[str, str]]:
-    """The series published for the first of `branches` that has one, and the remote's recovery refs."""
-    prefixes = namespace.candidates(repo)
-    patterns = (
-        f"{prefix}/{kind}" for prefix in prefixes for kind in ("series/*", "recovery/*", "resolutions")
-    )
-    listed = remotes.list_refs(repo, remote, *patterns)
-    states = {
-        (prefix, ref): oid
-        for prefix in prefixes
-        for ref, oid in listed.items()
-        if ref.startswith(f"{prefix}/series/")
-    }
-    remotes.download(repo, remote, {ref: oid for (_, ref), oid in states.items()})
+def search(remote: Remote, branches: Sequence[str]) -> Published | None:
+    """The series published for the first of `branches` that has one."""
     for branch in branches:
         # Only ids that this branch's could be, so that another series' damage does not stand in its way.
-        ours = re.compile(f"/series/{re.escape(series_id(branch))}(-[0-9]+)?$")
-        for (prefix, ref), oid in states.items():
-            if ours.search(ref) and (found := read(repo, remote, prefix, ref, oid)).record.branch == branch:
-                return found, listed
-    return None, listed
+        ours = re.compile(f"/series/({re.escape(series_id(branch))}(-[0-9]+)?)$")
+        for key in [named[1] for named in map(ours.search, remote.listed) if named]:
+            remote.fetch(SERIES + key)
+            state = remote.value(SERIES + key)
+            if state and (found := read(remote, key, state)).record.branch == branch:
+                return found
+    return None
 
 
-def missing_tags(
-    repo: Repository, rewrites: Sequence[Rewrite], prefix: str, listed: dict[str, str]
-) -> list[RefUpdate]:
+def missing_tags(remote: Remote, rewrites: Sequence[Rewrite]) -> list[RefUpdate]:
     """Each recent recovery tag that this clone lacks: as the remote has it, or else made again."""
+    repo, by_id = remote.repo, {rewrite.id: rewrite for rewrite in rewrites}
     here, tags = refs.read(repo, recovery.TAGS), {}
-    by_id = {rewrite.id: rewrite for rewrite in rewrites}
     recent = [by_id[key] for key in sorted(by_id)[-recovery.FETCHED :]]
     for rewrite in (each for each in recent if not recovery.was_pruned(repo, each.id)):
         tip = None if rewrite.recovery_tag in here else repo.objects.info(rewrite.old_tip)
         if not tip or tip.kind != "commit":
             continue
-        oid = listed.get(namespace.remote_name(rewrite.recovery_tag, prefix))
+        oid = remote.value(rewrite.recovery_tag)
         peeled = oid and oid != tip.oid and repo.objects.info(f"{oid}^{{}}")
         if peeled and peeled.oid == tip.oid:
             tags[rewrite.id] = RefUpdate(ref=rewrite.recovery_tag, old=None, new=oid)
@@ -142,14 +135,16 @@ def join(ctx: Context, ours: StoredSeries, theirs: Published) -> Current:
         basis = ours.record
         if is_behind or (on_theirs and not on_ours):
             basis = _with_what_stayed(theirs.record, ours.record, last.record.disabled if last else [])
-        rewrites = {rewrite.id: rewrite for rewrite in (*theirs.record.history, *ours.record.history)}
-        merged = basis.replacing(
-            history=sorted(rewrites.values(), key=lambda r: r.time),
-            guesses=ours.record.guesses,
-            shelved=ours.record.shelved,
-        )
+        both = joint_history(theirs.record, ours.record)
+        merged = basis.replacing(history=both, guesses=ours.record.guesses, shelved=ours.record.shelved)
         state = record.write(repo, merged, [ours.state, theirs.state], "join the published series")
     return current.follow(ctx, StoredSeries(ours.binding, state, merged))
+
+
+def joint_history(theirs: Series, ours: Series) -> list[Rewrite]:
+    """Where both have a rewrite, ours says more of it."""
+    rewrites = {rewrite.id: rewrite for rewrite in (*theirs.history, *ours.history)}
+    return sorted(rewrites.values(), key=lambda rewrite: rewrite.time)
 
 
 def _with_what_stayed(theirs: Series, ours: Series, last: list[DisabledPatch]) -> Series:

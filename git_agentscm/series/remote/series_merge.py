@@ -24,24 +24,20 @@ from git_agentscm.series.remote.versions import Version
 from git_agentscm.series.rewrite.restack import Restack
 from git_agentscm.series.rewrite.steps import flatten
 from git_agentscm.series.rewrite.steps.topics import Beside
-from git_agentscm.store.journal import RefUpdate
 
 
 def remote_version(ctx: Context, ours: Current, theirs: Published | None, tip: str) -> Current:
     """The remote's series with whatever plain git has pushed since. Without a record there, ours names the
     patches.
     """
-    known = theirs or ours
-    stored = StoredSeries(
-        ours.binding, known.state, theirs.record if theirs else ours.record.replacing(guesses=[])
-    )
     last = published.last_exchanged(ctx.repo, ours.binding)
     # What an earlier sync made of the same plain commits, so that they keep their ids.
     if last and (not theirs or history.reaches(ctx.repo, [last.state], theirs.state)):
-        stored = StoredSeries(ours.binding, last.state, last.record)
-    quiet = replace(ctx, notices=[])
+        theirs = last
+    known = theirs or Published(ours.state, ours.record.replacing(guesses=[]))
+    stored = StoredSeries(ours.binding, known.state, known.record)
     upstream = upstream_now(ctx, stored, tip, [ours.series.tip])
-    return current.follow(quiet, stored, [*ours.series.bases, *upstream], tip=tip)
+    return current.follow(replace(ctx, notices=[]), stored, [*ours.series.bases, *upstream], tip=tip)
 
 
 def upstream_now(
@@ -103,13 +99,11 @@ def ancestor(ctx: Context, ours: Current, theirs: Current, *, recorded: bool) ->
         return old
     if fork is None:
         raise unmet("the remote's branch has no commit in common with this one")
-    stored = StoredSeries(ours.binding, ours.state, old or ours.record.replacing(**_NOTHING_SAID, guesses=[]))
+    unsaid = ours.record.replacing(metadata={}, disabled=[], documents=None, required_text=[], guesses=[])
     if not old and history.reaches(repo, ours.series.bases, fork):
-        return stored.record.replacing(base=fork, other_bases=[], tip=fork, patches=[])
+        return unsaid.replacing(base=fork, other_bases=[], tip=fork, patches=[])
+    stored = StoredSeries(ours.binding, ours.state, old or unsaid)
     return current.follow(replace(ctx, notices=[]), stored, tip=fork).series
-
-
-_NOTHING_SAID: dict[str, object] = {"metadata": {}, "disabled": [], "documents": None, "required_text": []}
 
 
 def rewrite(
@@ -118,8 +112,8 @@ def rewrite(
     repo = ctx.repo
     job = Restack(ctx, ours, "sync", f"sync with {remote}/{ours.series.branch}")
     job.carry_work()
-    state, mirror = theirs.saved(repo), published.mirror_ref(remote, ours.series.id)
-    job.kept, job.also = [state], [RefUpdate(ref=mirror, old=refs.get(repo, mirror), new=state)]
+    state = theirs.saved(repo)
+    job.kept, job.also = [state], [published.exchanging(repo, remote, ours.series.id, state)]
     mine = _under_their_ids(repo, ours.series, theirs.series, old)
     # One side has merged upstream, and the other has rebased onto it.
     mixed = old.base not in (mine.base, theirs.series.base) and mine.method != theirs.series.method
@@ -139,7 +133,7 @@ def rewrite(
     flat = not (contained or on_top) and _must_flatten(repo, three, owns)
     flat |= mixed and not preferred.method
     versions = [_version(ctx, job, series, own, flat=flat) for series, own in zip(three, owns, strict=True)]
-    merge = ThreeWay(repo, job.merger, versions[0], versions[1], versions[2], prefer)
+    merge = ThreeWay(repo, job.merger, versions, prefer)
     job.todo, job.after = merge.merge(base)
     # Only a proposal's record has guesses. Those that it has lost were reviewed.
     reviewed = [guess for guess in old.guesses if guess not in theirs.series.guesses]
@@ -185,23 +179,15 @@ def _base(ctx: Context, old: Series, ours: Series, theirs: Series, *, quietly: b
 
 def _under_their_ids(repo: Repository, ours: Series, theirs: Series, old: Series) -> Series:
     """A commit that two clones each took for a new patch, perhaps at different times, is one patch."""
-    known, mine = {patch.id for patch in old.patches}, {patch.id for patch in ours.patches}
-    new = [patch for patch in ours.patches if patch.id not in {p.id for p in theirs.patches}]
+    known, mine = {patch.id for patch in (*old.patches, *theirs.patches)}, {p.id for p in ours.patches}
+    new = [patch for patch in ours.patches if patch.id not in known]
     others = [patch for patch in (*theirs.patches, *old.patches) if patch.id not in mine]
     if not new or not others:
         return ours
-
-    def signature(commit: commits.Commit) -> tuple[bytes, str]:
-        return commit.author, commit.message
-
-    ids = diffs.patch_ids(repo, [patch.commit for patch in (*new, *others)])
-    made = commits.read_many(repo, [patch.commit for patch in others])
-    twins = {(signature(c), ids.get(c.oid)): patch.id for patch, c in zip(others, made, strict=True)}
-    renamed = {
-        patch.id: twin
-        for patch, c in zip(new, commits.read_many(repo, [patch.commit for patch in new]), strict=True)
-        if patch.id not in known and (twin := twins.pop((signature(c), ids.get(c.oid)), None))
-    }
+    ids = diffs.patch_ids(repo, oids := [patch.commit for patch in (*new, *others)])
+    signatures = {c.oid: (c.author, c.message, ids.get(c.oid)) for c in commits.read_many(repo, oids)}
+    twins = {signatures[patch.commit]: patch.id for patch in others}
+    renamed = {patch.id: twins.pop(signatures[patch.commit], patch.id) for patch in new}
     patches = [patch.replacing(id=renamed.get(patch.id, patch.id)) for patch in ours.patches]
     metadata = {renamed.get(key, key): value for key, value in ours.metadata.items()}
     return ours.replacing(patches=patches, metadata=metadata)

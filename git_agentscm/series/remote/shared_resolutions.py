@@ -56,9 +56,12 @@ def keep(
         unions.update(repo, REF, "record a resolution", edit)
 
 
-def require_readable(repo: Repository, theirs: str | None) -> None:
-    if theirs:
-        documents.read(repo, f"{theirs}^{{commit}}", _FORMAT_FILE, f"{REF} on the remote")
+def fetched(remote: Remote) -> str | None:
+    """The remote's. Raises if they cannot be read."""
+    remote.fetch(REF)
+    if theirs := remote.value(REF):
+        documents.read(remote.repo, f"{theirs}^{{commit}}", _FORMAT_FILE, f"{REF} on the remote")
+    return theirs
 
 
 def parcel(remote: Remote, commit: str | None, publishing: str | None = None) -> Parcel:
@@ -123,17 +126,10 @@ def install(repo: Repository) -> int:
     commit = refs.get(repo, REF)
     if not commit or not rerere.is_on(repo):
         return 0
-    rows = (row.partition("\t") for row in repo.fields("ls-tree", "-r", "-l", "-z", commit))
-    listed = ((path, *facts.split()) for facts, _, path in rows)
-    blobs = {
-        path: oid
-        for path, _, kind, oid, size in listed
-        if kind == "blob" and int(size) <= documents.MAX_BYTES
-    }
+    blobs = {path: entry.oid for path, entry in trees.files(repo, commit).items() if entry.mode == trees.FILE}
     added = 0
-    for path in sorted(blobs, reverse=True):
-        if (found := re.fullmatch(_PREIMAGE, path)) and (post := blobs.get(path.replace("/pre", "/post"))):
-            added += rerere.add(
-                repo, found[1], RecordedResolution(repo.objects.read(blobs[path]), repo.objects.read(post))
-            )
+    for found in filter(None, (re.fullmatch(_PREIMAGE, path) for path in sorted(blobs, reverse=True))):
+        pair = [blobs.get(f"{subject_of(found[0])}/{name}", "") for name in RecordedResolution._fields]
+        if all(oid and not unions.is_oversized(repo, oid) for oid in pair):
+            added += rerere.add(repo, found[1], RecordedResolution(*repo.objects.read_many(pair)))
     return added

@@ -2,7 +2,7 @@
 here: the result is a list of commits to replay.
 """
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Sequence
 from typing import TypeVar
 
 from git_agentscm.git import commits, text
@@ -12,7 +12,7 @@ from git_agentscm.git.repository import Repository
 from git_agentscm.series.model import trailers
 from git_agentscm.series.model.operation import Todo
 from git_agentscm.series.model.record import DisabledPatch, Metadata, Patch, PatchFolder, Series
-from git_agentscm.series.remote import versions
+from git_agentscm.series.remote import published, versions
 from git_agentscm.series.remote.removals import Removals, Side
 from git_agentscm.series.remote.versions import Edits, Version
 
@@ -25,16 +25,9 @@ class ThreeWay:
     those.
     """
 
-    def __init__(
-        self,
-        repo: Repository,
-        merger: Merger,
-        old: Version,
-        ours: Version,
-        theirs: Version,
-        prefer: Side | None,
-    ) -> None:
-        self._repo, self._prefer = repo, prefer
+    def __init__(self, repo: Repository, merger: Merger, three: list[Version], prefer: Side | None) -> None:
+        """`three` are the old version, ours and theirs."""
+        self._repo, self._prefer, (old, ours, theirs) = repo, prefer, three
         old = versions.with_implied(repo, old, ours, theirs)
         self._old, self._ours, self._theirs = self._versions = old, ours, theirs
         self._edits = Edits(repo, merger, self._versions)
@@ -52,7 +45,6 @@ class ThreeWay:
         todo = [item for each in order for item in self._patch(each, lead, names)]
         disabled = [key for key in {**self._theirs.disabled, **self._ours.disabled} if key in off]
         known = {*ours.metadata, *theirs.metadata}
-        rewrites = {rewrite.id: rewrite for rewrite in (*theirs.history, *ours.history)}
         changes = {
             "base": base,
             "base_name": lead.series.base_name if lead.series.base == base else None,
@@ -64,7 +56,7 @@ class ThreeWay:
             "required_text": _union(old.required_text, ours.required_text, theirs.required_text),
             "metadata": {key: it for key in sorted(known) if (it := self._metadata(key)) != Metadata()},
             "disabled": [self._disabled(key, lead) for key in disabled],
-            "history": sorted(rewrites.values(), key=lambda rewrite: rewrite.time),
+            "history": published.joint_history(theirs, ours),
         }
         return todo, ours.replacing(**changes)
 
@@ -85,15 +77,6 @@ class ThreeWay:
             self.rivals.append(what)
             return theirs if self._prefer == "theirs" else ours
         return ours
-
-    def _keyed(
-        self, what: str, old: Mapping[str, T], ours: Mapping[str, T], theirs: Mapping[str, T]
-    ) -> dict[str, T]:
-        found = {
-            key: self._pick(f"{what} {key}", old.get(key), ours.get(key), theirs.get(key))
-            for key in {**theirs, **ours}
-        }
-        return {key: value for key, value in found.items() if value is not None}
 
     def _order(self, wanted: set[str]) -> list[str]:
         common = set.intersection(*(set(version.todo) for version in self._versions))
@@ -181,13 +164,12 @@ class ThreeWay:
             scope = ours.scope if theirs.scope == old.scope else theirs.scope
         else:
             scope = _union(old.scope or [], ours.scope, theirs.scope)
-        checks = self._keyed(
-            "the check", *({check.name: check for check in it.checks} for it in (old, ours, theirs))
-        )
+        named = [{check.name: check for check in each.checks} for each in (old, ours, theirs)]
+        checks = [self._pick(f"the check {n}", *(each.get(n) for each in named)) for n in named[2] | named[1]]
         return Metadata(
             kind=self._pick(key, old.kind, ours.kind, theirs.kind),
             scope=scope,
-            checks=list(checks.values()),
+            checks=list(filter(None, checks)),
             run=(run := self._pick(f"the command of {key}", old.run, ours.run, theirs.run)),
             made=run and (ours.made if theirs.made == old.made else theirs.made),
             picked=ours.picked if theirs.picked == old.picked else theirs.picked,
