@@ -43,7 +43,7 @@ def fetched_at(repo: Repository, remote: str, branch: str) -> str | None:
     if remote in remotes.names(repo) and (commit := refs.get(repo, ref)):
         log = ("log", "--walk-reflogs", "--no-show-signature", "--date=unix", "--format=%gd %gs")
         # A clone is noted only for the remote's HEAD.
-        for name, verbs in ((ref, "fetch|pull"), (f"refs/remotes/{remote}/HEAD", "clone")):
+        for name, verbs in ((ref, "fetch|pull|update by push"), (f"refs/remotes/{remote}/HEAD", "clone")):
             moves = re.findall(rf"@{{(\d+)}} (?:{verbs})\b", repo.text(*log, name, "--", ok=(0, 128)))
             times += [documents.stamp(int(each)) for each in moves]
         # Git writes the address without its user, and without a last ".git".

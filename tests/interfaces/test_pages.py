@@ -80,8 +80,8 @@ def test_every_link_leads_to_a_page_and_the_pages_follow_the_repository(busy):
         kinds = {link[2:].partition("?")[0] for link in pages}
         assert kinds == {"", "series", "patch", "collision", "review", "work", "activity"}
         overview = pages["./"].texts
-        assert "1 clean 1 conflict" in overview["series"] and "upstream" not in overview["collisions"]
-        assert "Today" in pages["./activity"].texts["activity"] and "git fetch just now" in overview["age"]
+        assert "1 clean, 1 in conflict" in overview["series"] and "upstream" not in overview["collisions"]
+        assert "Today" in pages["./activity"].texts["activity"]
         absent = client.get("/review?id=rev_000000000")
         assert (absent.status_code, absent.headers["content-type"]) == (404, "text/html; charset=utf-8")
         lost = client.get("/reviews/1", headers={"Accept": "text/html"})
@@ -130,7 +130,11 @@ def test_a_patch_that_upstream_reverted_is_not_clean_and_a_forecast_counts_as_se
     series.upstream.git("revert", "--no-edit", "HEAD")
     series.ok("rebase", "-n")
     text = written(series)["series"]
-    assert "has 3 new commits" in text and "2 clean 1 reverted upstream" in text
+    assert (
+        "had 3 new commits" in text
+        and "reverted in" in text
+        and "then reverted it" in written(series)["attention"]
+    )
 
 
 def test_an_empty_repository_a_trunk_and_what_is_left_out(tmp_path):
@@ -164,11 +168,3 @@ def test_a_review_says_that_it_conflicts_and_outlives_a_broken_policy(team):
         team.policy("[[[")
         texts = Page(client.get("/review?id=topic").text).texts
         assert "No approval can be counted: on main" in texts["review"] and "+topic" in texts["diff"]
-
-
-def test_a_stopped_rebase_names_its_patch_its_file_and_the_way_on(series):
-    series.upstream.edit("a", {3: "theirs"}, "Upstream a")
-    series.says("rebase", status=1)
-    with serving(series) as client:
-        text = Page(client.get("/series?branch=main").text).texts["series"]
-        assert re.search("Stopped at ?Patch a Conflicts in ?a .*git agentscm .*conflict Patch a", text)

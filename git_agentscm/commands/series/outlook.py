@@ -1,13 +1,10 @@
 """Show the series, with its forecast."""
 
-import re
 import time
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Literal
-
-from pydantic import Field
 
 from git_agentscm.commands import _fates, rebase, resolve, status
 from git_agentscm.commands._resolve import results
@@ -18,24 +15,21 @@ from git_agentscm.commands.rebase import RebaseArguments, RebasePlan
 from git_agentscm.commands.status import Status
 from git_agentscm.core import lists, narration, times
 from git_agentscm.core.command import Acting, Arguments, Context, Notice
-from git_agentscm.core.declarations import LOCAL, Route, Tool, flag
+from git_agentscm.core.declarations import LOCAL, Route, Tool, flag, option
 from git_agentscm.git import history, refs
-from git_agentscm.git.errors import Error, count
+from git_agentscm.git.errors import count, not_found
 from git_agentscm.resolve.advice import Advice
 from git_agentscm.series.model import current
+from git_agentscm.series.model.operation import PatchFate
 from git_agentscm.series.model.upstream import ARCHIVES, TAGS
 from git_agentscm.store import documents
-from git_agentscm.store.model import Model
+from git_agentscm.store.model import Model, Word
 
 _STALE_SECONDS = 24 * 3600
 
 
 class OutlookArguments(Arguments):
-    onto: str | None = Field(
-        None,
-        max_length=255,
-        description="A tag, or a branch or commit of upstream, that this clone has. Default: upstream's tip.",
-    )
+    onto: Word | None = option(None, "REV", "A fetched tag, branch or commit of upstream. Default: its tip.")
     hunks: bool = flag("Also give each conflict's lines and suggestions.")
 
 
@@ -61,6 +55,12 @@ class SeriesOutlook(Model):
     concerns: list[Concern]
     conflicts: dict[str, list[ConflictedFile]]
 
+    @property
+    def fates(self) -> dict[str, PatchFate]:
+        """By id, those of the forecast, or that of the stop."""
+        stopped = [self.status.operation.patch] if self.status.operation else []
+        return {each.id: each for each in (self.forecast.patches if self.forecast else stopped) if each}
+
 
 def run(ctx: Context, args: OutlookArguments) -> SeriesOutlook:
     """The results of `status`, `patch list` and `rebase -n`. It contacts no remote, and runs no command."""
@@ -69,13 +69,13 @@ def run(ctx: Context, args: OutlookArguments) -> SeriesOutlook:
     assert stored
     patches, upstream = patch_list.run(replace(quiet, notices=[]), ListArguments()), now.upstream
     tips = [*current.upstream_branches(repo, stored), *filter(None, [upstream.commit])]
-    tags, onto = refs.peeled(repo, TAGS), upstream.commit if upstream.new_commits else None
-    if name := (args.onto or "").strip():
-        onto = name if TAGS + name in tags else _upstreams_commit(ctx, name, tips)
+    tags, name = refs.peeled(repo, TAGS), args.onto or upstream.name
+    commit = _upstreams_commit(ctx, name, tags, tips) if args.onto else upstream.commit
     forecast, advice = None, dict[str, list[Advice]]()
-    if onto and not now.operation:
+    if (args.onto or upstream.new_commits) and not now.operation:
+        # Any other name would make the rebase ask the remote.
+        onto = name if name != upstream.ref and repo.resolve(name) == commit else commit
         forecast = rebase.preview(quiet, RebaseArguments.model_validate({"onto": onto}), advice)
-        forecast = forecast.replacing(target=name or upstream.name)
     conflicts = {key: list(map(results.file_of, found)) for key, found in advice.items() if args.hunks}
     if args.hunks and (stop := now.operation) and stop.patch and stop.here:
         conflicts[stop.patch.id] = resolve.run(quiet, resolve.ResolveArguments()).plan()[0].files
@@ -94,12 +94,12 @@ def run(ctx: Context, args: OutlookArguments) -> SeriesOutlook:
     )
 
 
-def _upstreams_commit(ctx: Context, name: str, tips: list[str]) -> str:
+def _upstreams_commit(ctx: Context, name: str, tags: dict[str, str], tips: list[str]) -> str:
     """No other, since a conflict would show the lines of a stash or a snapshot to whoever reads a page."""
-    is_plain = re.fullmatch(r"\w[\w./+-]*", name) and ".." not in name
-    if is_plain and (commit := ctx.repo.resolve(name)) and tips and history.reaches(ctx.repo, tips, commit):
+    commit = ctx.repo.resolve(name) if refs.is_valid(ctx.repo, TAGS + name) else None
+    if commit and (commit == tags.get(TAGS + name) or (tips and history.reaches(ctx.repo, tips, commit))):
         return commit
-    raise Error("not_found", f"{name} is no tag, branch or commit of upstream that this clone has fetched")
+    raise not_found(f"{name} is no tag, branch or commit of upstream that this clone has fetched")
 
 
 def _of_status(now: Status) -> Iterator[Concern]:

@@ -5,42 +5,44 @@ from itertools import groupby
 from typing import NamedTuple
 
 from git_agentscm.collisions.views import Collision
+from git_agentscm.commands import _fates
 from git_agentscm.commands.activity import ActivityEvent
 from git_agentscm.commands.collisions import Collisions
+from git_agentscm.commands.patch import list as patch_list
 from git_agentscm.commands.patch.list import ListedPatch
 from git_agentscm.commands.series.outlook import SeriesOutlook
 from git_agentscm.core import times
 from git_agentscm.series.model.operation import PatchFate
 
 _NODES, _ROW, _ARCS = 30, 22, 150
-_TONES = {"clean": "good", "upstreamed": "gone", "conflict": "bad", "blocked": "warn"}
+_TONES = {"green": "good", "cyan": "gone", "red": "bad", "yellow": "warn"}
 
 
 class DrawnPatch(NamedTuple):
+    """`remarks` are those of `patch list`."""
+
     patch: ListedPatch
     fate: PatchFate | None
     word: str
     tone: str
+    remarks: list[str]
+
+
+def tone(fate: PatchFate) -> str:
+    return _TONES[_fates.style_of(fate)]
 
 
 def patches(outlook: SeriesOutlook) -> list[DrawnPatch]:
-    """A patch that applies is not well if upstream has something like it, or has taken it back."""
-    fates = {each.commit: each for each in outlook.forecast.patches} if outlook.forecast else {}
-    if outlook.status.operation and (stopped := outlook.status.operation.patch):
-        fates[stopped.commit] = stopped
-    found = []
+    """What `patch list` remarks of a patch counts for more than that it applies."""
+    fates, found = outlook.fates, []
     for patch in outlook.patches.patches:
-        fate = fates.get(patch.commit)
-        word, tone = (str(fate.fate), _TONES[fate.fate]) if fate else ("carried", "plain")
-        if fate and fate.fate == "clean" and fate.reverted_by:
-            word, tone = "reverted upstream", "warn"
-        elif fate and fate.fate == "clean" and fate.similar_commits:
-            word, tone = "may be there twice", "warn"
-        elif fate and fate.resolution == "empty":
-            word, tone = "left empty", "warn"
-        elif patch.guessed and tone != "bad":
-            word, tone = "unreviewed guess", "warn"
-        found.append(DrawnPatch(patch, fate, word, tone))
+        fate = fates.get(patch.id)
+        word, shade = (str(fate.fate), tone(fate)) if fate else ("carried", "plain")
+        if word in ("clean", "carried") and patch.upstream_commit:
+            word, shade = "upstreamed", "gone"
+        elif word in ("clean", "carried") and (patch.guessed or patch.undone):
+            word, shade = "guessed" if patch.guessed else "undone", "warn"
+        found.append(DrawnPatch(patch, fate, word, shade, [words for _, words in patch_list.remarks(patch)]))
     return found
 
 

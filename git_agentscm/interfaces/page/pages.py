@@ -61,17 +61,15 @@ def overview(visit: Visit, query: Query) -> Facts:
 
 
 def series(visit: Visit, query: Query) -> Facts:
-    branch = query.get("branch", "")
-    return {"branch": branch, "part": visit.get(visit.ask("series.outlook", series=branch))}
+    branch, onto = query.get("branch", ""), query.get("onto", "").strip()
+    outlook = visit.ask("series.outlook", series=branch, onto=onto or None, hunks=True)
+    return {"branch": branch, "onto": onto, "part": visit.get(outlook)}
 
 
 def patch(visit: Visit, query: Query) -> Facts:
     shown = visit.ask("patch.show", series=query.get("branch"), patch=query.get("name", ""))
-    return {
-        "outlook": series(visit, query)["part"],
-        "branch": query.get("branch", ""),
-        "part": visit.get(shown),
-    }
+    facts = series(visit, query)
+    return facts | {"outlook": facts["part"], "part": visit.get(shown)}
 
 
 def collision(visit: Visit, query: Query) -> Facts:

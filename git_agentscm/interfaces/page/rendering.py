@@ -13,6 +13,8 @@ from markupsafe import Markup
 
 from git_agentscm.changes.review.authority import title
 from git_agentscm.checks import gates
+from git_agentscm.commands import _fates, rebase, status
+from git_agentscm.commands._resolve import display
 from git_agentscm.core import times
 from git_agentscm.core.times import remaining
 from git_agentscm.git.errors import command_line, count
@@ -21,11 +23,21 @@ from git_agentscm.interfaces.page import drawings
 from git_agentscm.interfaces.page.diffs import PageDiffs
 from git_agentscm.interfaces.page.pages import PAGES, Query, missing
 from git_agentscm.interfaces.page.readings import Visit
+from git_agentscm.interfaces.page.transcript import Transcript
 
 _STYLE = (resources.files(__package__) / "style.css").read_text()
 _DIGEST = base64.b64encode(hashlib.sha256(_STYLE.encode()).digest()).decode()
 POLICY = f"default-src 'none'; style-src 'sha256-{_DIGEST}'; base-uri 'none'; form-action 'self'"
 _ABSENT = ("not_found", "not_initialized", "patch_not_found", "invalid_request")
+# The commands' own wording of a series.
+_WORDS = {
+    "status": status.show,
+    "headline": rebase.show_headline,
+    "plan": rebase.show_plan,
+    "reasons": _fates.reasons,
+    "name": _fates.name_of,
+    "excerpt": display.excerpt,
+}
 
 
 class HtmlPage(NamedTuple):
@@ -60,6 +72,7 @@ def templates() -> jinja2.Environment:
     environment.filters |= {"target": title, "remaining": remaining, "explained": gates.explained}
     environment.globals |= {"address": _address, "draw": drawings, "style": Markup(_STYLE), "policy": POLICY}
     environment.globals["command_line"] = command_line
+    environment.globals |= {"transcript": Transcript, "words": _WORDS}
     return environment
 
 
