@@ -1,12 +1,14 @@
 """Say how fresh this clone's knowledge is."""
 
 import hashlib
+from contextlib import suppress
 from typing import Literal
 
 from git_agentscm.core import base
 from git_agentscm.core.command import Context, NoArguments
 from git_agentscm.core.forks import binding
 from git_agentscm.git import refs, remotes
+from git_agentscm.git.errors import Error
 from git_agentscm.store import sightings, unions
 from git_agentscm.store.model import Model
 
@@ -32,7 +34,9 @@ def run(ctx: Context, args: NoArguments) -> SourceStanding:
     """It contacts no remote."""
     repo = ctx.repo
     listed = repo.run("for-each-ref", "--format=%(objectname) %(refname)")
-    names, usual = remotes.names(repo), base.usual(repo)
+    names, usual = remotes.names(repo), None
+    with suppress(Error):  # The commands that need a base say what is wrong with it.
+        usual = base.usual(repo)
     branch = usual.branch if usual else ""
     named = (each for each in names if usual and usual.name == f"{each}/{branch}")
     remote = next(named, repo.settings.get(f"branch.{branch}.remote", "origin"))
