@@ -226,11 +226,13 @@ class Changes:
         return found + [change for work in works for change in self._all_of(work, names)]
 
     def _earlier_names(self, branch: str) -> list[str]:
+        return refs.earlier_names(self.repo, branch) if self._lacks_a_branch else []
+
+    @cached_property
+    def _lacks_a_branch(self) -> bool:
         named = {work.text("branch") for work in self._works.values() if work.open}
         named |= {draft.first.branch for draft in self.logs[0].current_drafts() if draft.live}
-        if all(refs.get(self.repo, refs.HEADS + name) for name in named if name):
-            return []
-        return refs.earlier_names(self.repo, branch)
+        return not all(refs.get(self.repo, refs.HEADS + name) for name in named if name)
 
     def work_for(self, branch: str, me: str) -> Work | None:
         """What a new draft of the branch belongs to: open work, or work that was done and never proposed."""

@@ -2,9 +2,11 @@
 
 import os
 import re
+import time
 from typing import NamedTuple
 from urllib.parse import quote
 
+from git_agentscm.core import times
 from git_agentscm.git import refs, remotes
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import without_credentials
@@ -39,21 +41,28 @@ def fetched_at(repo: Repository, remote: str, branch: str) -> str | None:
     any remote replaces; in the reflog, if it brought something; or as a sighting.
     """
     ref = f"refs/remotes/{remote}/{branch}"
-    times = [each.time for each in of(repo, ref).values()]
+    found = [each.time for each in of(repo, ref).values()]
     if remote in remotes.names(repo) and (commit := refs.get(repo, ref)):
         log = ("log", "--walk-reflogs", "--no-show-signature", "--date=unix", "--format=%gd %gs")
         # A clone is noted only for the remote's HEAD.
         for name, verbs in ((ref, "fetch|pull|update by push"), (f"refs/remotes/{remote}/HEAD", "clone")):
             moves = re.findall(rf"@{{(\d+)}} (?:{verbs})\b", repo.text(*log, name, "--", ok=(0, 128)))
-            times += [documents.stamp(int(each)) for each in moves]
+            found += [documents.stamp(int(each)) for each in moves]
         # Git writes the address without its user, and without a last ".git".
         url = re.sub(r"^(\w+://)?[^/]*@", r"\1", remotes.used_urls(repo, remote, push=False)[0])
         source = f"branch '{branch}' of {url.rstrip('/').removesuffix('.git')}"
         for file in (*repo.common_dir.glob("FETCH_HEAD"), *repo.common_dir.glob("worktrees/*/FETCH_HEAD")):
             rows = (row.split("\t") for row in os.fsdecode(file.read_bytes()).split("\n"))
             if any((row[0], row[-1]) == (commit, source) for row in rows):
-                times.append(documents.stamp(file.stat().st_mtime))
-    return max(times, default=None)
+                found.append(documents.stamp(file.stat().st_mtime))
+    return max(found, default=None)
+
+
+def staleness(when: str | None) -> str | None:
+    """In words, unless that time of a fetch is within the last day."""
+    if when and when >= documents.stamp(time.time() - 86400):
+        return None
+    return f"its last recorded fetch was {times.ago(when)}" if when else "no fetch of it is recorded"
 
 
 def changed_at(repo: Repository) -> int:

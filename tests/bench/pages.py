@@ -59,8 +59,9 @@ def main():
             times = [(load(), seconds(repo, *scan)[0], after_a_change(number)) for number in range(9)]
             server.terminate()
         warm, scanned, changed = map(statistics.median, zip(*times, strict=True))
-        print(f"warm: {warm:.2f} s; collisions: {scanned:.2f} s ({scanned / warm:.1f})")
-        print(f"after a ref has moved: {changed:.2f} s")
+        print(f"collisions: {scanned:.2f} s")
+        print(f"warm: {warm:.2f} s, {warm / scanned:.2f} times that (at most 1)")
+        print(f"after a ref has moved: {changed:.2f} s, {changed / scanned:.2f} times that (at most 2)")
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ import shutil
 import gitea as server
 import pytest
 from gitea import PASSWORD, until
+from served import TITLE, Page, serving
 from world import Repo, Team
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("gitea"), reason="needs gitea")]
@@ -75,6 +76,24 @@ def test_a_request_from_the_draft_to_the_merge(hosted, gitea, monkeypatch):
     assert (seen["state"], seen["merge_commit"]) == ("merged", hosted.rev("main"))
     assert seen["external"]["state"] == "observed"
     assert [(run["name"], run["outcome"]) for run in seen["external"]["ci"]] == [("ci.yml", "pending")]
+
+
+def test_the_overview_links_to_a_request_until_it_is_merged(hosted, gitea):
+    hosted.branch("topic", a={3: "topic"})
+    hosted.ok("verify", "--rev", "topic")
+    hosted.ok("pr", "create", "topic", "--title", TITLE)
+    (there,) = hosted.api("GET", "/pulls")
+    with serving(hosted) as client:
+
+        def page():
+            return Page(until(lambda: "still being read" not in (text := client.get("/").text) and text))
+
+        shown = page()
+        assert f"open #1 {TITLE} by" in shown.texts["requests"] and there["html_url"] in shown.links
+        assert "script" not in shown.tags
+        until(lambda: hosted.api("POST", "/pulls/1/merge", {"Do": "merge"}, check=False))
+        hosted.ok("pr", "refresh")
+        assert "requests" not in page().texts
 
 
 WORKFLOW = (

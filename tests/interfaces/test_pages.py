@@ -3,30 +3,11 @@
 import re
 import shutil
 import socket
-from html.parser import HTMLParser
 
 import pytest
 from browser import browsing
-from served import BRANCH, TITLE, serving
+from served import BRANCH, TITLE, Page, serving
 from world import Repo, numbered
-
-
-class Page(HTMLParser):
-    """`texts` is by section."""
-
-    def __init__(self, markup):
-        super().__init__()
-        self.tags, self.links, self._texts, self._part = set(), set(), {}, "head"
-        self.feed(markup)
-        self.texts = {part: " ".join("".join(some).split()) for part, some in self._texts.items()}
-
-    def handle_starttag(self, tag, attrs):
-        self.tags.add(tag)
-        self.links |= {value for name, value in attrs if name in ("href", "src")}
-        self._part = dict(attrs).get("id", self._part)
-
-    def handle_data(self, data):
-        self._texts.setdefault(self._part, []).append(data)
 
 
 def written(repo):

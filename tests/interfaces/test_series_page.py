@@ -2,8 +2,7 @@
 
 import os
 
-from served import serving
-from test_pages import Page
+from served import Page, serving
 from world import Fork, numbered
 
 

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import subprocess
+from html.parser import HTMLParser
 
 import httpx
 from world import Fork, numbered
@@ -19,6 +20,24 @@ run = "echo ran >> $RUNS"
 checks = ["test"]
 [workflows.ci.steps.test]
 """
+
+
+class Page(HTMLParser):
+    """`texts` is by section."""
+
+    def __init__(self, markup):
+        super().__init__()
+        self.tags, self.links, self._texts, self._part = set(), set(), {}, "head"
+        self.feed(markup)
+        self.texts = {part: " ".join("".join(some).split()) for part, some in self._texts.items()}
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.add(tag)
+        self.links |= {value for name, value in attrs if name in ("href", "src")}
+        self._part = dict(attrs).get("id", self._part)
+
+    def handle_data(self, data):
+        self._texts.setdefault(self._part, []).append(data)
 
 
 @contextlib.contextmanager

@@ -67,7 +67,7 @@ class ReviewJudge:
 
     def __init__(self, ctx: Context, known: Mapping[str, Ref]) -> None:
         self._repo, self._known = ctx.repo, known
-        self._logs: dict[Target, tuple[ReviewLog, Authority]] = {}
+        self._logs: dict[Target, tuple[Changes, Authority]] = {}
 
     def with_review(self, found: GateStatus, aim: Target | None, name: str, commit: str) -> GateStatus:
         """`name` is what the user calls `commit`. A series is published, and so has no review."""
@@ -87,22 +87,23 @@ class ReviewJudge:
         )
         return branch_name(ref) if ref else None
 
-    def _log(self, aim: Target) -> tuple[ReviewLog, Authority]:
+    def _log(self, aim: Target) -> tuple[Changes, Authority]:
         if aim not in self._logs:
             authority = Authority(self._repo, Home(), refs.HEADS + (self.branch_of(aim.name) or aim.name))
             authority.head = aim.commit
             log = ReviewLog(self._repo, Home(), refs.get(self._repo, REVIEWS), authority)
-            self._logs[aim] = log, authority
+            self._logs[aim] = Changes([log]), authority
         return self._logs[aim]
 
 
-def _review(log: ReviewLog, authority: Authority, name: str, branch: str, commit: str) -> ReviewGate | None:
+def _review(changes: Changes, authority: Authority, name: str, branch: str, commit: str) -> ReviewGate | None:
+    log = changes.logs[0]
     if branch == authority.name or not (log.commit or authority.rules.to_land):
         return None
     base = history.common_ancestor(log.repo, [str(authority.head), commit])
     if not base or base == commit:
         return None
-    (entry,) = queue_entries.find_all(Changes([log]), authority, [Named(name, branch, commit)])
+    (entry,) = queue_entries.find_all(changes, authority, [Named(name, branch, commit)])
     own = [Revision(draft="", base=part.base or base, head=part.head) for part in entry.parts]
     onto, result = base, commit  # A conflict is not for a gate to report.
     if authority.head and (tree := approvals.replayed(authority, own, authority.tree(authority.head))):

@@ -1,6 +1,5 @@
 """Show the series, with its forecast."""
 
-import time
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -13,7 +12,7 @@ from git_agentscm.commands.patch import list as patch_list
 from git_agentscm.commands.patch.list import ListArguments, PatchList
 from git_agentscm.commands.rebase import RebaseArguments, RebasePlan
 from git_agentscm.commands.status import Status
-from git_agentscm.core import lists, narration, times
+from git_agentscm.core import lists, narration
 from git_agentscm.core.command import Acting, Arguments, Context, Notice
 from git_agentscm.core.declarations import LOCAL, Route, Tool, flag, option
 from git_agentscm.git import history, refs
@@ -22,10 +21,8 @@ from git_agentscm.resolve.advice import Advice
 from git_agentscm.series.model import current
 from git_agentscm.series.model.operation import PatchFate
 from git_agentscm.series.model.upstream import ARCHIVES, TAGS
-from git_agentscm.store import documents
+from git_agentscm.store import sightings
 from git_agentscm.store.model import Model, Word
-
-_STALE_SECONDS = 24 * 3600
 
 
 class OutlookArguments(Arguments):
@@ -117,11 +114,10 @@ def _of_status(now: Status) -> Iterator[Concern]:
     if behind := now.downstream.new_commits:
         text = f"{now.downstream.remote} has {count(behind, 'commit')} that the series lacks"
         yield Concern(is_stop=False, word="behind", text=text)
-    upstream, when = now.upstream, now.upstream.fetched_at
+    upstream = now.upstream
     if upstream.new_commits is None and upstream.ref != ARCHIVES:
         yield Concern(is_stop=False, word="unknown", text=f"{upstream.name} has not been fetched")
-    elif upstream.moves and (when or "") < documents.stamp(time.time() - _STALE_SECONDS):
-        said = f"its last recorded fetch was {times.ago(when)}" if when else "no fetch of it is recorded"
+    elif upstream.moves and (said := sightings.staleness(upstream.fetched_at)):
         yield Concern(is_stop=False, word="stale", text=f"{upstream.name}: {said}")
 
 

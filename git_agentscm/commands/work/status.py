@@ -1,7 +1,7 @@
 """Show where you stand, and what to do next."""
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Collection
 
 from git_agentscm.changes import change as changes
 from git_agentscm.changes.backlog import Backlog
@@ -69,9 +69,10 @@ def run(ctx: Context, args: Acting) -> WorkStatus:
         )
     every = _under_way(verdicts, branch)
     mine = [each for each in every if each.lead == me or (branch and _is_about(each, branch))]
-    holders = _holders(held, every)
+    holders = _holders(held, {each.lead for each in every})
     others = {each.lead for each in every if each not in mine} | ({each.name for each in holders} - {me})
-    own = [*(_line(verdicts, each, scan) for each in mine), *(each for each in holders if each.name == me)]
+    own = with_others([_line(verdicts, each) for each in mine], scan, None)
+    own += [each for each in holders if each.name == me]
     edits = worktree.changes(repo, untracked=True)
     return WorkStatus(
         red=health.of_usual_target(ctx),
@@ -92,11 +93,16 @@ def _is_about(change: Change, branch: str) -> bool:
     return change.branch == branch or target == refs.HEADS + branch
 
 
-def lines(verdicts: Verdicts, scan: Collisions | None, held: LeaseList | None) -> list[AgentLine]:
+def lines(verdicts: Verdicts) -> list[AgentLine]:
     every = _under_way(verdicts, refs.current_branch(verdicts.changes.repo))
     verdicts.foresee(every)
-    found = [*(_line(verdicts, each, scan) for each in every), *_holders(held, every)]
-    return sorted(found, key=lambda line: line.name)
+    return sorted((_line(verdicts, each) for each in every), key=lambda line: line.name)
+
+
+def with_others(own: list[AgentLine], scan: Collisions | None, held: LeaseList | None) -> list[AgentLine]:
+    """With their conflicts, and with those who only hold leases."""
+    found = [line.replacing(blocker=line.blocker or _collision(scan, line.branch)) for line in own]
+    return [*found, *_holders(held, {line.name for line in own})]
 
 
 def _under_way(verdicts: Verdicts, branch: str | None) -> list[Change]:
@@ -106,12 +112,11 @@ def _under_way(verdicts: Verdicts, branch: str | None) -> list[Change]:
     return [*reversed(once.values()), *verdicts.unshared_changes(branch)]
 
 
-def _holders(held: LeaseList | None, led: Sequence[Change]) -> list[AgentLine]:
+def _holders(held: LeaseList | None, leads: Collection[str | None]) -> list[AgentLine]:
     """Those who hold leases, and lead no change."""
     holdings: dict[str, list[str]] = {}
     for lease in held.leases if held else ():
         holdings.setdefault(lease.holder, []).extend(lease.paths)
-    leads = {each.lead for each in led}
     return [
         AgentLine(name=name, title=f"holds {lists.few(paths, 2)}")
         for name, paths in holdings.items()
@@ -119,13 +124,12 @@ def _holders(held: LeaseList | None, led: Sequence[Change]) -> list[AgentLine]:
     ]
 
 
-def _line(verdicts: Verdicts, change: Change, scan: Collisions | None) -> AgentLine:
+def _line(verdicts: Verdicts, change: Change) -> AgentLine:
     work, review, found = change.work, change.review, verdicts.of(change)
     is_stuck = found.state in ("blocked", "landed")
     # What the lead has declared comes even before the gravest, since a line may be cut.
     said = [each.text for each in found.blockers if each.code == "declared"]
     said += [each.text for each in found.blockers[:1] if each.code != "declared"]
-    blocker = "; ".join(said) if is_stuck and said else _collision(scan, change.branch)
     step = f"wait for a review: {found.next}" if found.state == "in_review" else found.next
     if not step and found.state == "working":
         step = (work and work.text("next_action")) or f"commit, then {command_line('propose')}"
@@ -135,7 +139,7 @@ def _line(verdicts: Verdicts, change: Change, scan: Collisions | None) -> AgentL
         review_id=review.id if review else None,
         title=work.text("title") if work else review.submission[1].title if review else None,
         branch=change.branch,
-        blocker=blocker and one_line(blocker, 200),
+        blocker=one_line("; ".join(said), 200) if is_stuck and said else None,
         next_action=step and one_line(step),
         verdict=found,
     )
@@ -147,7 +151,8 @@ def _collision(scan: Collisions | None, branch: str | None) -> str | None:
     own = {item.id for item in items if f"{refs.HEADS}{branch}" in item.refs or item.id == f"draft:{branch}"}
     for pair in scan.collisions if scan else ():
         if pair.level == "conflict" and len(others := set(pair.items) - own) == 1:
-            return f"conflicts with {others.pop()} in {lists.few(pair.git_merge.conflicted_paths, 2)}"
+            paths = lists.few(pair.git_merge.conflicted_paths, 2)
+            return one_line(f"conflicts with {others.pop()} in {paths}", 200)
     return None
 
 

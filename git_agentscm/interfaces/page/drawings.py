@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+from git_agentscm.changes.work.views import WorkItem
 from git_agentscm.collisions.views import Collision
 from git_agentscm.commands import _fates
 from git_agentscm.commands.activity import ActivityEvent
@@ -11,6 +12,8 @@ from git_agentscm.commands.collisions import Collisions
 from git_agentscm.commands.patch import list as patch_list
 from git_agentscm.commands.patch.list import ListedPatch
 from git_agentscm.commands.series.outlook import SeriesOutlook
+from git_agentscm.commands.work.ready import ReadyTasks
+from git_agentscm.commands.work.status import AgentLine
 from git_agentscm.core import times
 from git_agentscm.series.model.operation import PatchFate
 
@@ -48,6 +51,21 @@ def patches(outlook: SeriesOutlook) -> list[DrawnPatch]:
 
 def topics(drawn: Sequence[DrawnPatch]) -> list[tuple[str | None, list[DrawnPatch]]]:
     return [(topic, list(some)) for topic, some in groupby(drawn, lambda each: each.patch.topic)]
+
+
+def backlog(tasks: ReadyTasks, led: Sequence[AgentLine]) -> list[tuple[int, str, WorkItem | AgentLine]]:
+    """Each with its depth and id, under the last drawn of what it waits for. Led work only if that is so."""
+    awaited = {key for task in tasks.waiting for key in task.after}
+    left: dict[str, WorkItem | AgentLine] = {str(e.work_id): e for e in led if e.work_id in awaited}
+    left |= {task.id: task for task in (*tasks.items, *tasks.waiting)}
+    waits = {task.id: left.keys() & task.after for task in tasks.waiting}
+    rows, stack = [], [(0, key) for key in reversed(left) if not waits.get(key)]
+    while left:
+        depth, key = stack.pop() if stack else (0, next(iter(left)))  # Only a cycle is left.
+        rows.append((depth, key, left.pop(key)))
+        freed = (other for other in reversed(waits) if other in left and key in waits[other])
+        stack += [(depth + 1, other) for other in freed if waits[other].isdisjoint(left)]
+    return rows
 
 
 class Arc(NamedTuple):

@@ -3,20 +3,25 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from datetime import date
 from typing import Any
 
-from git_agentscm.interfaces.page import attention
+from git_agentscm.commands import _attention
 from git_agentscm.interfaces.page.readings import CommandRun, Visit
 
 Query = Mapping[str, str]
 Facts = dict[str, Any]
 
-SECTIONS = ("attention", "reviews", "collisions", "series", "work", "leases", "gates", "activity")
+SECTIONS = (
+    *("attention", "work", "backlog", "reviews", "requests"),
+    *("collisions", "series", "leases", "gates", "activity"),
+)
 # All that any page asks.
 COMMANDS = (
     *("source.standing", "collisions", "gate.overview", "gate.status", "evidence.flaky", "activity"),
     *("review.list", "review.show", "review.diff", "draft.list", "draft.show", "work.list", "work.show"),
     *("lease.list", "series.outlook", "patch.show"),
+    *("work.overview", "work.ready", "work.cost", "pr.list"),
 )
 
 
@@ -36,27 +41,40 @@ def overview(visit: Visit, query: Query) -> Facts:
     standing, cursor = visit.standing.result, query.get("cursor") if only else None
     ended = bool(only and query.get("ended"))
     wanted: dict[str, Callable[[], CommandRun]] = {
-        "collisions": lambda: _scan(visit, query),
         "gates": lambda: visit.ask("gate.overview"),
-        "reviews": lambda: visit.ask("review.list", limit=200, all=ended, cursor=cursor),
-        "work": lambda: visit.ask("work.list", limit=50, all=ended, cursor=cursor),
-        "leases": lambda: visit.ask("lease.list", live=True),
+        "changes": lambda: visit.ask("work.overview"),
+        "backlog": lambda: visit.ask("work.ready", limit=1000),
+        "collisions": lambda: _scan(visit, query),
+        "requests": lambda: visit.ask("pr.list"),
         "flaky": lambda: visit.ask("evidence.flaky"),
+        "cost": lambda: visit.ask("work.cost", since=date.today().isoformat()),
+        "leases": lambda: visit.ask("lease.list", live=True),
         "activity": lambda: visit.ask("activity", limit=8, by_time=True),
     }
     whole = only in (None, "attention")
-    asked = {name: ask() for name, ask in wanted.items() if whole or name == only}
+    if not whole:
+        wanted["reviews"] = lambda: visit.ask("review.list", limit=200, all=ended, cursor=cursor)
+        wanted["work"] = lambda: visit.ask("work.list", limit=50, all=ended, cursor=cursor)
+    needed = (only, "changes", "cost") if only in ("work", "backlog") else (only,)
+    asked = {name: ask() for name, ask in wanted.items() if whole or name in needed}
     branches = standing.series if standing and (whole or only == "series") else []
     outlooks = {branch: visit.ask("series.outlook", series=branch) for branch in branches}
-    parts = {name: visit.get(reading, remote=name == "leases") for name, reading in asked.items()}
+    parts = {name: visit.get(each, remote=name in ("leases", "backlog")) for name, each in asked.items()}
     series = {branch: visit.get(reading) for branch, reading in outlooks.items()}
+    read = {"repository": visit.standing} | {f"series {name}": each for name, each in series.items()} | parts
+    unread = {
+        name: part.problem or "it is still being read"
+        for name, part in read.items()
+        if not part.result or part.is_old
+    }
+    notices = [notice for part in read.values() for notice in part.notices]
     return {
         "only": only,
         "page": _number(query, "page") or 1,
         "ended": ended,
         "parts": parts,
         "series": series,
-        "matters": attention.matters(parts, series) if whole else [],
+        "matters": _attention.matters([part.result for part in read.values()], unread, notices),
     }
 
 

@@ -23,6 +23,7 @@ _FOR_PROGRAMS = {
     "skill.runs",
     "work.insight",
     "work.insights",
+    "work.overview",
     "work.session",
     "work.shared-conversation",
     "work.versions",

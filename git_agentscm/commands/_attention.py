@@ -1,0 +1,123 @@
+"""What needs somebody, by the results of other commands. `report` and the overview both show this."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Literal, NamedTuple
+
+from git_agentscm.changes.verdict import Verdict
+from git_agentscm.commands.collisions import Collisions
+from git_agentscm.commands.evidence.flaky import FlakyChecks
+from git_agentscm.commands.gate.overview import GateOverview
+from git_agentscm.commands.pr.list import Listed
+from git_agentscm.commands.series.outlook import SeriesOutlook
+from git_agentscm.commands.source.standing import SourceStanding
+from git_agentscm.commands.work.overview import WorkOverview
+from git_agentscm.commands.work.ready import ReadyTasks
+from git_agentscm.core import lists
+from git_agentscm.git.errors import count
+from git_agentscm.store import sightings
+
+Tone = Literal["bad", "warn", "good"]
+_TONES = ("bad", "warn", "good")
+
+
+class Matter(NamedTuple):
+    """`page` and `query` lead to more about it."""
+
+    tone: Tone
+    word: str
+    text: str
+    page: str = ""
+    query: Mapping[str, str] = {}
+
+
+def matters(results: Iterable[object], unread: Mapping[str, str], notices: Iterable[str]) -> list[Matter]:
+    """The worst first. `unread` has what went wrong with each reading. None only if all is current."""
+    found = [Matter("bad", "unknown", f"{name}: {why}, so there may be more") for name, why in unread.items()]
+    found += [Matter("warn", "note", text) for text in dict.fromkeys(notices)]
+    found += [each for result in results for each in _of(result)]
+    return sorted(found, key=lambda matter: _TONES.index(matter.tone))
+
+
+def _of(result: object) -> Iterator[Matter]:
+    match result:
+        case SourceStanding():
+            for name, when in result.fetches.items():
+                if said := sightings.staleness(when):
+                    yield Matter("warn", "stale", f"{name}: {said}")
+        case GateOverview():
+            yield from _of_gates(result)
+        case WorkOverview():
+            yield from _of_changes(result)
+        case Collisions():
+            yield from _of_collisions(result)
+        case SeriesOutlook(status=status):
+            for each in result.concerns:
+                text, query = f"{status.branch}: {each.text}", {"branch": status.branch}
+                yield Matter("bad" if each.is_stop else "warn", each.word, text, "series", query)
+        case ReadyTasks():
+            for task in result.waiting:
+                if stops := [each.text for each in task.blockers if each.code != "prerequisite_open"]:
+                    text = f"{task.title}: {'; '.join(stops)}"
+                    yield Matter("bad", "cannot start", text, "work", {"id": task.id})
+            if result.omitted:
+                yield Matter("warn", "partial", f"{count(result.omitted, 'more task')} may be waiting")
+        case Listed():
+            for request in (each for each in result.items if each.state == "uncertain"):
+                text = f"{request.title}: whether the forge has its request is not known"
+                yield Matter("warn", "uncertain", text, "", {"only": "requests"})
+        case FlakyChecks():
+            for check in result.items:
+                text = f"{check.name} passed only on another try, {count(check.times, 'time')} in 30 days"
+                yield Matter("warn", "flaky", text, "activity", {"q": "evidence.flaky"})
+
+
+def _of_gates(gates: GateOverview) -> Iterator[Matter]:
+    there = {"only": "gates"}
+    if gates.red:
+        yield Matter("bad", "red", gates.red.text, "", there)
+    for each in gates.items:
+        failed = ", ".join(gate.name for gate in each.status.gates if gate.state == "failed")
+        if failed and not (gates.red and gates.red.tip == each.commit):
+            yield Matter("bad", "failed", f"{failed}, on {each.branch}", "", there)
+    if gates.unjudged:
+        text = f"the policy cannot be used on {count(len(gates.unjudged), 'branch')}"
+        yield Matter("bad", "policy", text, "", there)
+
+
+def _of_changes(changes: WorkOverview) -> Iterator[Matter]:
+    for line in changes.agents:
+        page, key = ("review", line.review_id) if line.review_id else ("work", line.work_id)
+        if line.verdict and (line.review_id or line.verdict.state != "working"):
+            yield _of_verdict(f"{line.title}, by {line.name}", line.verdict, page, str(key))
+    led = {line.review_id for line in changes.agents}
+    for each in (each for each in changes.reviews.items if each.review_id not in led):
+        yield _of_verdict(f"{each.title}, by {each.author}", each.verdict, "review", each.review_id)
+    for branch, verdict in changes.refused.items():
+        if verdict.state == "blocked":
+            yield _of_verdict(branch, verdict, "work", branch)
+    if changes.unpushed:
+        text = f"the target has {count(changes.unpushed, 'commit')} that its remote lacks"
+        yield Matter("warn", "not pushed", text)
+
+
+def _of_verdict(name: str, verdict: Verdict, page: str, key: str) -> Matter:
+    tone: Tone = "bad" if verdict.state == "blocked" else "warn" if verdict.blockers else "good"
+    why = "; ".join(each.text for each in verdict.blockers)
+    return Matter(tone, verdict.state.replace("_", " "), f"{name}: {why}" if why else name, page, {"id": key})
+
+
+def _of_collisions(scan: Collisions) -> Iterator[Matter]:
+    there = {"only": "collisions"}
+    if scan.truncated:
+        yield Matter("bad", "partial", "the search for collisions was cut short", "", there)
+    for each in scan.skipped:
+        tone: Tone = "warn" if each.reason in ("unrelated", "missing", "unborn", "large_files") else "bad"
+        word = "unfinished" if each.reason == "unmerged" else "skipped"
+        yield Matter(tone, word, f"{each.id}: {each.message}", "", there)
+    merges = [(pair.items, pair.git_merge) for pair in scan.collisions]
+    merges += [((item.id, scan.base), item.base_merge) for item in scan.items]
+    for place, ((first, second), merge) in enumerate(merges):
+        query = {"a": first, "b": second} if place < len(scan.collisions) else {"a": first}
+        where = f", in {lists.few(merge.conflicted_paths, 2)}" if merge.conflicted_paths else ""
+        if merge.result != "clean":
+            yield Matter("bad", merge.result, f"{first} and {second}{where}", "collision", query)
