@@ -25,9 +25,10 @@ class Comparison(Model):
     sides: list[ComparedSide]
     relation: Relation | None
 
-    def joins(self, ids: tuple[str, ...]) -> bool:
+    def joins(self, ids: tuple[str, str]) -> bool:
         """Whether this is a pair with an item of each side."""
-        return len(self.sides) == 2 and all(set(ids) & set(side.items) for side in self.sides)
+        first, second = (side.items for side in (self.sides[0], self.sides[-1]))
+        return any(one in first and other in second for one, other in (ids, ids[::-1]))
 
 
 def compare(repo: Repository, report: ScanReport) -> Comparison:

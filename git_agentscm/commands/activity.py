@@ -17,6 +17,7 @@ from git_agentscm.git.text import one_line
 from git_agentscm.store import cache, documents
 from git_agentscm.store.model import Model
 
+# The file holds the numbers that readers remember, so `feed` keeps its columns, though `words` is unused.
 _TABLES = (
     "CREATE TABLE IF NOT EXISTS read (ref PRIMARY KEY, oid)",
     "CREATE TABLE IF NOT EXISTS feed "

@@ -60,3 +60,28 @@ def test_a_blocker_and_the_reviews_of_a_shared_memory_are_there(crew, team):
     team.publish_drafts(team.store("shared.md", "For all"))
     assert {"draft.created", "review.merged"} <= {kind for kind, _ in feed(team)}
     assert "refs/" not in str([each["subject"] for each in team.ok("activity")["events"]])
+
+
+def test_by_time_a_late_event_takes_its_place_and_a_search_finds_what_is_shown(team):
+    team.policy('[checks.test]\nrun = "! grep topic a"\n[gates]\nchecks = ["test"]')
+    team.branch("topic", a={3: "topic"})
+    team.ok("land", "topic")
+    review = team.submit("topic", "-t", "Cache the sizes")
+    team.ok("review", "reject", review, "-m", "Too slow", "--as", "bob")
+    team.write("new", "uncommitted")
+    team.ok("timeline", "capture")
+    (rejected,) = team.ok("activity", "-q", "Review Rejected")["events"]
+    assert (rejected["title"], rejected["change"]) == ("Cache the sizes", review)
+    assert feed(team, "-q", "bob sizes") == [("review.rejected", "bob")]
+    assert team.ok("activity", "-q", "landing refused")["events"][0]["change"] == review
+    assert feed(team, "-q", "snapshot manual") == [("snapshot.manual", "")]
+
+    late = {"format": 1, "position": 99, "by": "eve", "time": "2020-01-01T12:00:00Z", "about": "x"}
+    with team.on("records", "refs/agentscm/work"):
+        team.commit("Late", {"completions/x/y.json": json.dumps(late) + "\n"})
+    team.git("update-ref", "refs/agentscm/work", "records")
+    first = team.ok("activity", "--by-time", "--limit", "2")
+    rest = feed(team, "--by-time", "--before", str(first["next_before"]))
+    assert feed(team)[0] == rest[-1] == ("completed", "eve") and len(rest) == len(feed(team)) - 2
+    text = team.says("activity")
+    assert text.count("Today") == 1 and "eve" in text.splitlines()[-1] and review not in text

@@ -178,9 +178,8 @@ def release_leases(ctx: Context, queue: Queue, works: Works) -> list[Lease]:
 
 
 def tell_refused(repo: Repository, me: str, queue: Queue) -> bool:
-    """Others who work on a branch that was refused get a message. It is shared if its review is.
-
-    Returns whether any is.
+    """Each refusal is kept as a letter to the others who work on its branch. It is shared if there are any,
+    and its review is. Returns whether any is.
     """
     any_shared = False
     for entry, refused in zip(queue.set_aside, queue.refused, strict=True):
@@ -190,22 +189,23 @@ def tell_refused(repo: Repository, me: str, queue: Queue) -> bool:
         found = _changes_of(queue.changes, entry, part)
         concerned = {name for each in found for name in (each.lead, *each.authors) if name}
         elsewhere = part.branch and uncommitted.other_checkout(repo, part.branch)
-        if (to := sorted(concerned - {me})) or elsewhere:
-            text = f"It did not land on {queue.authority.name}: {refused.message}."
-            text += f" In {', '.join(refused.paths[:20])}." if refused.paths else ""
-            letter = {
-                "kind": "refusal",
-                "to": to,
-                "text": letters.fitted(text),
-                "branch": part.branch,
-                "head": part.head,
-                "onto": queue.tip,
-                "reason": refused.reason,
-            }
-            if refused.failed and len(entry.parts) == 1:
-                tips = [queue.start, *(landed.commit for _, landed in queue.landed)]
-                letter |= {"checks": refused.failed, "merged_into": tips[len(refused.after)]}
-            is_known = entry.review and any(part.head == each.head for each in entry.review.revisions)
-            letters.post(repo, me, [letter], shared=bool(is_known))
-            any_shared |= bool(is_known)
+        to = sorted(concerned - {me})
+        text = f"It did not land on {queue.authority.name}: {refused.message}."
+        text += f" In {', '.join(refused.paths[:20])}." if refused.paths else ""
+        letter = {
+            "kind": "refusal",
+            "to": to,
+            "text": letters.fitted(text),
+            "branch": part.branch,
+            "head": part.head,
+            "onto": queue.tip,
+            "reason": refused.reason,
+        }
+        if refused.failed and len(entry.parts) == 1:
+            tips = [queue.start, *(landed.commit for _, landed in queue.landed)]
+            letter |= {"checks": refused.failed, "merged_into": tips[len(refused.after)]}
+        is_known = entry.review and any(part.head == each.head for each in entry.review.revisions)
+        shared = bool(is_known and (to or elsewhere))
+        letters.post(repo, me, [letter], shared=shared)
+        any_shared |= shared
     return any_shared
