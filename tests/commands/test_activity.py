@@ -67,6 +67,7 @@ def test_by_time_a_late_event_takes_its_place_and_a_search_finds_what_is_shown(t
     team.branch("topic", a={3: "topic"})
     team.ok("land", "topic")
     review = team.submit("topic", "-t", "Cache the sizes")
+    team.ok("review", "show", review, "--as", "bob")
     team.ok("review", "reject", review, "-m", "Too slow", "--as", "bob")
     team.write("new", "uncommitted")
     team.ok("timeline", "capture")

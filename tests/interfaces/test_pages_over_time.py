@@ -101,7 +101,7 @@ def test_a_reload_erases_nothing_and_a_page_that_stays_says_its_age(team, tmp_pa
     with serving(team) as client, browsing(tmp_path) as browser:
         eventually(lambda: "<details" in client.get("/").text)
         search, lists, watched = tabs = [
-            browser.open(f"{client.base_url}/{page}") for page in ("activity", "", "?watch=1")
+            browser.open(str(client.base_url.join(page))) for page in ("activity", "", "?watch=1")
         ]
         search.text("form")
         search.value("document.querySelector('input').value = 'review rej'")
