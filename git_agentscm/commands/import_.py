@@ -98,7 +98,6 @@ def run(ctx: Context, args: ImportArguments) -> Write[ImportResult]:
     directory = globs.checked([args.directory.rstrip("/")], "directory")[0] if args.directory else ""
     given = Placing(args.strip, directory)
     job, base = Restack(ctx, now, "import", f"import from {kind}"), now.series.tip
-    job.carry_work()
     is_away = now.binding.branch != refs.current_branch(repo)
     release = base_given or (target if is_away and target and not target.is_archive else None)
     if source and release:
@@ -120,12 +119,12 @@ def run(ctx: Context, args: ImportArguments) -> Write[ImportResult]:
                 commit=base,
             )
     intake: Importer
-    if kind == "stgit":
+    if kind in ("stgit", "forkctl"):
         intake = StackImporter(ctx, now, job, Placing(), now.series.tip)
-        intake.stack(stgit_and_forkctl.stgit(repo, args.source or now.binding.branch))
-    elif kind == "forkctl":
-        intake = StackImporter(ctx, now, job, Placing(), now.series.tip)
-        intake.manifest(stgit_and_forkctl.forkctl(paths[0]), paths[0])
+        if kind == "stgit":
+            intake.stack(stgit_and_forkctl.stgit(repo, args.source or now.binding.branch))
+        else:
+            intake.manifest(stgit_and_forkctl.forkctl(paths[0]), paths[0])
     elif source:
         intake = FolderImporter(ctx, now, job, given, base)
         intake.folder(source)
@@ -161,7 +160,7 @@ def run(ctx: Context, args: ImportArguments) -> Write[ImportResult]:
         earlier, updates = list[RefUpdate](), job.plan()[1].ref_updates if target else []
         try:
             if setup:
-                init.change(ctx, setup, InitArguments.model_validate({})).apply()
+                init.change(ctx, setup, InitArguments()).apply()
                 earlier = setup.updates
             if source:
                 FolderVersions(repo, source.path, now.series.id).note(source.contents)
@@ -245,12 +244,9 @@ def _following(ctx: Context, onto: str) -> InitArguments:
     ref = ctx.repo.text(
         "rev-parse", "--symbolic-full-name", "--verify", "--quiet", "--end-of-options", onto, ok=(0, 1, 128)
     )
-    named = {}
-    if ref.startswith("refs/remotes/"):
-        named = {"upstream": ref}
-    elif ref:
-        named = {"upstream_remote": LOCAL, "upstream_ref": ref}
-    return InitArguments.model_validate(named)
+    if ref and not ref.startswith("refs/remotes/"):
+        return InitArguments(upstream_remote=LOCAL, upstream_ref=ref)
+    return InitArguments(upstream=ref or None)
 
 
 def _recognise(start: Path, args: ImportArguments) -> tuple[Source, list[Path]]:

@@ -104,14 +104,10 @@ def change(
     )
 
     def plan() -> Planned[InitResult]:
-        writes = ([f"config branch.{bound.branch}"] if rebound else []) + (
-            [f"remote {bound.upstream_remote}"] if facts.added_remote else []
-        )
-        return facts, Effects(
-            reads=[bound.ref, now.link.tracking],
-            writes=writes,
-            ref_updates=in_sequence([*updates, *effects.ref_updates]),
-        )
+        writes = [f"config branch.{bound.branch}"] if rebound else []
+        writes += [f"remote {bound.upstream_remote}"] if facts.added_remote else []
+        moves = in_sequence([*updates, *effects.ref_updates])
+        return facts, Effects(reads=[bound.ref, now.link.tracking], writes=writes, ref_updates=moves)
 
     def apply() -> InitResult:
         if setup.add_remote:
@@ -165,14 +161,13 @@ def prepare(ctx: Context, args: InitArguments) -> SeriesSetup:
     if branch is None:
         raise unmet("HEAD is detached, and a series needs a branch", "git branch")
     current.tip_of(repo, branch)
-    stored = current.find(repo) or own_branch.unclaimed(repo, branch, args)
+    own = current.find(repo)
+    stored = own or own_branch.unclaimed(repo, branch, args)
     if args.reconfigure:
         if stored is None:
             raise current.not_initialized(repo)
         return own_branch.adopt(ctx, branch, args, stored)
-    if stored and (
-        extra := [name for name in args.given if not name.startswith("downstream_") or current.find(repo)]
-    ):
+    if stored and (extra := [name for name in args.given if own or not name.startswith("downstream_")]):
         suggest = command_line("init", "--reconfigure", *args.as_options())
         raise invalid(extra[0], f"{branch} already has a series", suggest)
     if hydrated := from_remote.hydrate(ctx, branch, args, stored):

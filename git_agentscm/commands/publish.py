@@ -231,15 +231,8 @@ def _advise(error: Error, draft: PendingPush, again: Sequence[str]) -> None:
         error.suggest = append if "fast-forward" in blamed[0] else error.suggest
 
 
-def show(out: Terminal, result: PublishResult) -> None:
-    _headline(out, result)
-    _gates.rows(out, result.gates)
-    out.labelled("recovery", result.recovery_tags, limit=4)
-
-
 def show_plan(out: Terminal, plan: PublishResult) -> None:
-    _headline(out, plan)
-    _gates.rows(out, plan.gates)
+    show(out, plan.replacing(recovery_tags=[]))
     if plan.leaving:
         _outgoing.leaving(out, plan.leaving)
     if plan.refspecs:
@@ -249,20 +242,21 @@ def show_plan(out: Terminal, plan: PublishResult) -> None:
         out.line("    ", refspec)
 
 
-def _headline(out: Terminal, facts: PublishResult) -> None:
+def show(out: Terminal, facts: PublishResult) -> None:
     verb = out.did("Published", "Would publish")
-    where = f"{facts.remote}/{facts.branch}"
-    if facts.up_to_date:
-        out.line(("bold", where), f" and its series are already published, at {facts.head[:10]}.")
-        return
+    where, patches = f"{facts.remote}/{facts.branch}", count(facts.patch_count, "patch")
     if facts.lease is None:
         how = "a new branch"
     elif facts.lease == facts.head:
         how = "the branch was there already"
     else:
         how = f"{'a fast-forward from' if facts.fast_forward else 'replacing'} {facts.lease[:10]}"
-    patches = count(facts.patch_count, "patch")
-    out.line(f"{verb} {patches} to ", ("bold", where), f" at {facts.head[:10]} ({how}).")
+    if facts.up_to_date:
+        out.line(("bold", where), f" and its series are already published, at {facts.head[:10]}.")
+    else:
+        out.line(f"{verb} {patches} to ", ("bold", where), f" at {facts.head[:10]} ({how}).")
+    _gates.rows(out, facts.gates)
+    out.labelled("recovery", facts.recovery_tags, limit=4)
 
 
 COMMAND_LINE = CommandLine(shortcuts={"--propose": ("pr.propose", {}), "--promote": ("pr.promote", {})})

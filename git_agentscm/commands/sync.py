@@ -1,5 +1,6 @@
 """Take in what others have published, keeping your own work."""
 
+from functools import partial
 from typing import Literal
 
 from git_agentscm.changes import news
@@ -89,7 +90,9 @@ def run(ctx: Context, args: SyncArguments) -> Write[SyncResult]:
     repo = ctx.repo
     stored, abroad = current.find(repo), memory.shared(ctx)
     if abroad and not args.remote and not stored and not remotes.names(repo):
-        return _memory_alone(ctx, abroad)
+        # A project without a remote can still share a memory.
+        alone = partial(_exchange, ctx, [abroad])
+        return Write(lambda: (outcome := alone(), Effects(writes=_writes(outcome))), alone)
     name = _remote(repo, args.remote, binding.downstream(repo, stored.binding) if stored else None)
     remote, stored = Remote(repo, name), None if args.records_only else stored
     remote.fetch(MEMORY, unions.RESOLUTIONS, *(kind.ref for kind in EXCHANGED))
@@ -126,9 +129,9 @@ def run(ctx: Context, args: SyncArguments) -> Write[SyncResult]:
 
     def plan() -> Planned[SyncResult]:
         found, effects = job.plan() if job else (None, Effects())
-        traffic, going = _exchange(ctx, places)
+        outcome = _exchange(ctx, places)
         resolutions = records.exchange(ctx, Home(), remote, unions.RESOLUTIONS)
-        writes = [*effects.writes, *_writes(traffic, name)]
+        writes, going = [*effects.writes, *_writes(outcome)], outcome.leaving or Leaving()
         if resolutions.received:
             writes.append(unions.RESOLUTIONS)
         if resolutions.sent:
@@ -137,15 +140,8 @@ def run(ctx: Context, args: SyncArguments) -> Write[SyncResult]:
             writes.append(f"config {authority.SETTING}")
         if said := _conversations(ctx):
             writes += [f"the conversation of {work} on {said.remote}" for work in said.sent]
-        outcome = SyncResult(
-            remote=name,
-            records=traffic,
-            conversations=said,
-            series=facts,
-            stops_at=found.stops_at if found else None,
-            leaving=going.plus(_outgoing.of(remote, resolutions.parcel)),
-        )
-        return outcome, Effects(
+        leaving, stop = going.plus(_outgoing.of(remote, resolutions.parcel)), found and found.stops_at
+        return outcome.replacing(conversations=said, series=facts, stops_at=stop, leaving=leaving), Effects(
             reads=[f"refs on {name}"],
             writes=writes,
             hooks=[*(["pre-push"] if going.commits else []), *effects.hooks],
@@ -159,12 +155,10 @@ def run(ctx: Context, args: SyncArguments) -> Write[SyncResult]:
         if leases.is_due(remote):
             leases.adopt(ctx, remote)
         sent = records.exchange(ctx, Home(), remote, unions.RESOLUTIONS).sent
-        received, (traffic, _) = shared_resolutions.install(repo), _exchange(ctx, places)
+        received, result = shared_resolutions.install(repo), _exchange(ctx, places)
         if not stored and not args.records_only and refs.get(repo, unions.REVIEWS):
             news.fetch_targets(ctx, remote)
-        result = SyncResult(
-            remote=name,
-            records=traffic,
+        result = result.replacing(
             series=facts,
             conversations=_conversations(ctx),
             resolutions_received=received,
@@ -174,10 +168,11 @@ def run(ctx: Context, args: SyncArguments) -> Write[SyncResult]:
             return result
         done = job.apply() if job else None
         head = done.new_tip if done else facts.old_tip
-        more = {"recovery_tag": done.recovery_tag, "check": done.check} if done else {}
+        if done:
+            result = result.replacing(recovery_tag=done.recovery_tag, check=done.check)
         unpublished = own_commits.without_append_merges(repo, head or facts.old_tip) != facts.proposal_tip
         unpublished &= head not in (facts.remote_tip, facts.proposal_tip)
-        return result.replacing(**{"new_tip": head, "unpublished": unpublished, **more})
+        return result.replacing(new_tip=head, unpublished=unpublished)
 
     return Write(plan, apply)
 
@@ -208,21 +203,8 @@ def _mention_series(ctx: Context, remote: Remote) -> None:
             return
 
 
-def _memory_alone(ctx: Context, place: tuple[Home, Remote]) -> Write[SyncResult]:
-    """A project without a remote can still share a memory."""
-    name = without_credentials(place[1].name)
-
-    def exchange() -> Planned[SyncResult]:
-        traffic, going = _exchange(ctx, [place])
-        outcome = SyncResult(
-            remote=name, records=traffic, series=None, leaving=going if ctx.planning else None
-        )
-        return outcome, Effects(writes=_writes(traffic, name))
-
-    return Write(exchange, lambda: exchange()[0])
-
-
-def _exchange(ctx: Context, places: list[tuple[Home, Remote]]) -> tuple[list[Traffic], Leaving]:
+def _exchange(ctx: Context, places: list[tuple[Home, Remote]]) -> SyncResult:
+    """It is told as one with the first of these."""
     traffic, going = [], Leaving()
     for home, remote in places:
         kinds = records.listed(home, remote)
@@ -235,10 +217,12 @@ def _exchange(ctx: Context, places: list[tuple[Home, Remote]]) -> tuple[list[Tra
             parcels.append(last.parcel)
         if ctx.planning:
             going = going.plus(_outgoing.of(remote, push.joined(parcels)))
-    return traffic, going
+    name = without_credentials(places[0][1].name)
+    return SyncResult(remote=name, records=traffic, series=None, leaving=going if ctx.planning else None)
 
 
-def _writes(traffic: list[Traffic], remote: str) -> list[str]:
+def _writes(outcome: SyncResult) -> list[str]:
+    traffic, remote = outcome.records, outcome.remote
     here = (Home(each.repository).local(KINDS[each.kind].ref) for each in traffic if each.received)
     return [*here, *(f"{each.kind} on {each.repository or remote}" for each in traffic if each.sent)]
 

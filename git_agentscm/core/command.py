@@ -127,7 +127,7 @@ class Acting(Arguments):
 class Committing(Arguments):
     """The arguments of a command that can make a commit with a new message."""
 
-    no_verify: bool = Field(False, description="Do not run the hooks that could refuse a commit.")
+    no_verify: bool = Field(default=False, description="Do not run the hooks that could refuse a commit.")
 
 
 class Checking(Acting):

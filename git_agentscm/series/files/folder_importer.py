@@ -18,7 +18,8 @@ class FolderImporter(Importer):
     def folder(self, source: SourceFolder) -> None:
         job, names = self.job, {each.where for each in source.patches}
         before = self.series.folder or PatchFolder(commit=self.top)
-        if before.files and names.isdisjoint(file.name for file in before.files):
+        mirrored = {file.name: file for file in before.files}
+        if mirrored and names.isdisjoint(mirrored):
             for incoming in source.patches:  # Of some other folder.
                 self.apply(incoming)
             return
@@ -28,17 +29,14 @@ class FolderImporter(Importer):
             name for name, raw in source.contents.items() if folder.digest(raw) in known.get(name, ())
         }
         is_mirrored = any(item.patch.id == file.patch for item in job.todo for file in before.files)
-        has_more = not names <= {file.name for file in before.files}
-        if is_mirrored and source.listing and unedited == source.contents.keys() and not has_more:
+        if is_mirrored and source.listing and unedited == source.contents.keys() and names <= mirrored.keys():
             return  # A file that it lacks was not deleted by anybody.
         on_branch = [item.patch.id for item in job.todo]
         filed, without_file = self._take_out(before, source, unedited)
         old = folder.contents(self.repo, before) if before.files else {}
         enabled = self._enable(before, source, old)
         # What the branch has dropped or disabled stays so, unless it has nothing of the folder left.
-        gone = set[str]()
-        if filed or job.after.disabled:
-            gone = {file.name for file in before.files} - {*filed, *enabled}
+        gone = mirrored.keys() - {*filed, *enabled} if filed or job.after.disabled else set()
         wanted = [each for each in source.patches if each.where not in gone & unedited]
         beneath, files = [item.patch.id for item in job.todo], []
         for number, incoming in enumerate(_in_branchs_order(wanted, before, on_branch), 1):

@@ -32,18 +32,12 @@ class Incoming:
 
 @dataclass(frozen=True)
 class SourceFolder:
-    """`listing` names the file that orders the patches, if there is one, and `listed` is its content."""
+    """`listing` names the file that orders the patches, if there is one. `contents` has all, by name."""
 
     path: Path
     patches: list[Incoming]
+    contents: dict[str, bytes]
     listing: str | None = None
-    listed: bytes = b""
-
-    @property
-    def contents(self) -> dict[str, bytes]:
-        """By name."""
-        found = {each.where: each.raw for each in self.patches}
-        return found | {self.listing: self.listed} if self.listing else found
 
 
 @contextmanager
@@ -77,12 +71,14 @@ def folder(repo: Repository, path: Path) -> SourceFolder:
         with naming(str(file)):
             entries = listing.entries(raw := raw_file(file, 1 << 20))
         patches = [from_file(repo, file.parent / name, name, options) for name, options in entries.items()]
-        return SourceFolder(file.parent, patches, file.name, raw)
+        return SourceFolder(
+            file.parent, patches, {p.where: p.raw for p in patches} | {file.name: raw}, file.name
+        )
     for place in places:
         files = sorted(each for each in place.iterdir() if each.is_file() and each.suffix.lower() in _ENDINGS)
         # A cover letter has no change.
         if patches := [each for file in files if (each := from_file(repo, file, file.name)).text.files]:
-            return SourceFolder(place, patches)
+            return SourceFolder(place, patches, {p.where: p.raw for p in patches})
     raise invalid("source", f"{path} has no file called series, and no patch that ends in .patch or .diff")
 
 

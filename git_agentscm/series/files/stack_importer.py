@@ -11,7 +11,7 @@ from git_agentscm.series.files.stgit_and_forkctl import ForkctlManifest, Forkctl
 from git_agentscm.series.generated import document_settings
 from git_agentscm.series.generated.document_settings import DocumentArguments
 from git_agentscm.series.model import patch_identity, trailers
-from git_agentscm.series.model.record import DisabledPatch, Patch
+from git_agentscm.series.model.record import DisabledPatch
 
 
 class StackImporter(Importer):
@@ -20,34 +20,28 @@ class StackImporter(Importer):
         disabled.
         """
         made = {name: self._commit(name, patch.oid) for name, patch in stack.patches.items()}
-        applied = [
-            Patch(id=str(n), name="x", commit=made[name].oid, subject="")
-            for n, name in enumerate(stack.applied)
-        ]
-        present = commits.read_many(self.repo, [patch.commit for patch in self.series.patches])
-        found = patch_identity.match(self.repo, applied, present).found
-        ids = {int(found[p.commit].id): p.id for p in self.series.patches if p.commit in found}
-        self._name({ids[number]: name for number, name in enumerate(stack.applied) if number in ids})
-        for number, name in enumerate(stack.applied):
-            if number in ids:
-                self.taken.append(ids[number])
+        found = patch_identity.match(self.repo, self.series.patches, [made[n] for n in stack.applied]).found
+        ids = {name: found[made[name].oid].id for name in stack.applied if made[name].oid in found}
+        self._name(ids)
+        for name in stack.applied:
+            if name in ids:
+                self.taken.append(ids[name])
             else:
                 self._pick(made[name], name)
         after = self.taken[-1] if self.taken else None
         for name in (*stack.unapplied, *stack.hidden):
-            after = self._disable(
-                made[name], name, f"{'hidden' if name in stack.hidden else 'unapplied'} in StGit", after
-            )
+            reason = f"{'hidden' if name in stack.hidden else 'unapplied'} in StGit"
+            after = self._disable(made[name], name, reason, after)
 
     def manifest(self, manifest: ForkctlManifest, file: Path) -> None:
         ids = self._match(manifest)
-        self._name({patch_id: name for name, patch_id in ids.items()})
+        self._name(ids)
         for patch in manifest.patches:
             if patch.name in ids:
                 self.taken.append(ids[patch.name])
             elif exported := _export_of(manifest, file, patch):
                 ids[patch.name] = self.apply(sources.from_file(self.repo, exported, exported.name))
-                self._name({ids[patch.name]: patch.name})
+                self._name({patch.name: ids[patch.name]})
             elif patch.name != manifest.bookkeeping_patch:
                 raise misfit(
                     patch.name, patch.name, ["the branch has no such commit, and there is no export of it"]
@@ -123,10 +117,10 @@ class StackImporter(Importer):
         job.change(disabled=[*job.after.disabled, patch])
         return patch.id
 
-    def _name(self, names: dict[str, str]) -> None:
+    def _name(self, ids: dict[str, str]) -> None:
         job = self.job
-        taken = {item.patch.name for item in job.todo if item.patch.id not in names}
-        for patch_id, name in names.items():
+        taken = {item.patch.name for item in job.todo if item.patch.id not in ids.values()}
+        for name, patch_id in ids.items():
             item = job.todo[place := job.place(patch_id)]
             renamed = item.patch.replacing(name=text.claim_name(usable_name(name), taken))
             job.todo[place] = item.replacing(patch=renamed)

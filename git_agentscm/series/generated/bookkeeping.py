@@ -56,12 +56,8 @@ def regenerate(
     entries = {path: blob(repo, content) for path, content in files.items()}
     tree, own = trees.edit(repo, top.tree, entries), next(filter(series.is_bookkeeping, done), None)
     if own and own.new_commit == head:
-        same = (
-            c
-            for c in commits.read_many(repo, tips)
-            if (c.tree, c.parents, c.message) == (tree, top.parents, top.message)
-        )
-        new = next((commit.oid for commit in same), None) or writer.copy(top, tree, top.parents)
+        earlier = {(c.tree, c.parents, c.message): c.oid for c in commits.read_many(repo, tips[::-1])}
+        new = earlier.get((tree, top.parents, top.message)) or writer.copy(top, tree, top.parents)
         return [own.replacing(new_commit=new) if fate is own else fate for fate in done], new
     new, others = writer.create(tree, [head], _MESSAGE), [fate for fate in done if fate is not own]
     if own and own.new_commit:  # The user committed on top of it at a stop, and it is an ordinary patch now.

@@ -15,6 +15,8 @@ from git_agentscm.series.generated import documents
 from git_agentscm.series.model import patch_arguments
 from git_agentscm.series.model.record import DocumentSettings, Line, Metadata, PatchName, Series
 
+_PLACES = ("ledger", "exports", "manifest")
+
 
 class DocumentArguments(Arguments):
     ledger: Line | None = option(
@@ -35,14 +37,8 @@ class DocumentArguments(Arguments):
 def choose(repo: Repository, series: Series, args: DocumentArguments) -> Series:
     """`series` with these settings on top of those that it has. Nothing of the user's may be in their way."""
     old = series.documents
-    given = {
-        key: paths.from_root(repo, text)
-        for key in ("ledger", "exports", "manifest")
-        if (text := getattr(args, key))
-    }
-    places = (
-        old.model_dump(include={"ledger", "exports", "manifest"}, exclude_none=True) if old else {}
-    ) | given
+    given = {key: paths.from_root(repo, text) for key, text in args if key in _PLACES and text}
+    places = {key: path for key, path in old or () if key in _PLACES and path} | given
     if not places:
         if args.bookkeeping_patch or args.bookkeeping_scope:
             raise invalid(
@@ -58,9 +54,7 @@ def choose(repo: Repository, series: Series, args: DocumentArguments) -> Series:
         )
     patch_id = old.patch if old else named.id if named else f"documents-{os.urandom(3).hex()}"
     chosen = series.replacing(documents=DocumentSettings(patch=patch_id, name=name, **places))
-    held = diffs.changed_paths(
-        repo, [patch.commit for patch in series.patches if chosen.is_bookkeeping(patch)]
-    )
+    held = diffs.changed_paths(repo, [patch.commit for patch in series.patches if patch.id == patch_id])
     own = {path for some in held.values() for path in some}
     _refuse_occupied(repo, chosen, given, own)
     before = series.metadata.get(patch_id, Metadata())

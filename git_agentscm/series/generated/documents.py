@@ -99,21 +99,11 @@ def _ledger(series: Series, rows: list[tuple[Patch, PatchInfo]]) -> str:
 
     # A tag is left out, since one clone may have it and another not.
     lines = ["# Patches", "", f"<!-- {_NOTE} -->", "", f"On upstream's commit `{series.base}`.", ""]
-    lines += table(
-        "No. | Patch | Kind | Purpose | Upstream status | Drop when | Scope",
-        [
-            (
-                n,
-                p.name,
-                it.kind,
-                it.purpose or p.subject,
-                it.upstream_status,
-                it.drop_when,
-                ", ".join(it.scope),
-            )
-            for n, (p, it) in enumerate(rows, 1)
-        ],
-    )
+    cells = [
+        (n, p.name, it.kind, it.purpose or p.subject, it.upstream_status, it.drop_when, ", ".join(it.scope))
+        for n, (p, it) in enumerate(rows, 1)
+    ]
+    lines += table("No. | Patch | Kind | Purpose | Upstream status | Drop when | Scope", cells)
     if checks := [(p.name, c.name, c.run, ", ".join(c.glob), c.at) for p, it in rows for c in it.checks]:
         lines += ["## Checks", "", *table("Patch | Check | Command | Files | Runs on", checks)]
     if series.disabled:
