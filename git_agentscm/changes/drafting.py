@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 
 from git_agentscm.changes import stacks
 from git_agentscm.changes.landing import reverts
-from git_agentscm.changes.review import authority as authorities
 from git_agentscm.changes.review import candidates, operations, remote
 from git_agentscm.changes.review.authority import Authority
 from git_agentscm.changes.review.candidates import Candidate
@@ -62,8 +61,8 @@ def of_operations(
     tree = operations.applied(tx.ctx, authority, base, base, todo, _seed(tx, request))
     title = title or line(f"{todo[0].action.capitalize()} {todo[0].resource.path or todo[0].resource.id}")
     head = _writer(tx, authority).create(tree, [base] if base else [], message(title, description))
-    project = authorities.project(tx.repo) if authority.home.repository else None
-    return _create(tx, authority, request, base, head, project=project, title=title, description=description)
+    words = {"title": title, "description": description}
+    return _create(tx, authority, request, base, head, project=authority.project, **words)
 
 
 def of_branch(

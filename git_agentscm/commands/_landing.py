@@ -13,6 +13,7 @@ from git_agentscm.changes.landing.run import Done, LandingArguments
 from git_agentscm.changes.landing.targets import LocalTarget
 from git_agentscm.changes.review import authority as authorities
 from git_agentscm.changes.review import review_log
+from git_agentscm.changes.review.approvals import WHY_NOT
 from git_agentscm.changes.review.authority import MEMORY, Home, title
 from git_agentscm.changes.review.state import Review
 from git_agentscm.changes.review.views import ApprovalView
@@ -224,15 +225,6 @@ def moved(ctx: Context, done: Done) -> Moved:
     return moved
 
 
-_REMARKS = {
-    "current": "",
-    "rebased": ", before a pure rebase",
-    "void": "; no longer counts, since the change was edited or moved",
-    "own": "; does not count, since it is by an author",
-    "not_maintainer": "; does not count, as no listed maintainer signed it",
-}
-
-
 def land(out: Terminal, result: Queued, planned: str = "Would land") -> lists.Hints:
     done, verb = not out.planning, out.did("Landed", planned)
     total = len(result.landed) + len(result.refused) + len(result.already_landed)
@@ -301,7 +293,9 @@ def approval(given: ApprovalView) -> str:
     who = (
         f"{given.signer} (signed)" if given.signer else f"{given.by} (unsigned, so the name is self-declared)"
     )
-    return who + _REMARKS[given.state]
+    if given.state in WHY_NOT:
+        return f"{who}; does not count, since it {WHY_NOT[given.state]}"
+    return f"{who}, before a pure rebase" if given.state == "rebased" else who
 
 
 def aftermath(out: Terminal, moved: Moved) -> lists.Hints:

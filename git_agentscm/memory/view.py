@@ -72,8 +72,7 @@ class View:
         self._repo, self.authority = ctx.repo, log.authority(MEMORY)
         content = self.authority.content
         assert isinstance(content, MemoryContent)
-        is_on_top = self.authority.scope == "project"
-        project = authorities.project(ctx.repo) if log.home.repository else None
+        is_on_top, project = self.authority.scope == "project", self.authority.project
         items = content.items(self.authority.tree(self.authority.head))
         changers = dict[str, list[Draft]]()
         ours = [d for d in log.current_drafts() if (d.first.authority, d.first.project) == (MEMORY, project)]

@@ -79,34 +79,29 @@ def limit(repo: Repository) -> int:
 
 def capture_automatically(repo: Repository, snapshot: Snapshot, reason: Reason, label: str | None) -> None:
     if limit(repo):
-        capture(repo, snapshot, reason, label)
+        ref = ref_of(repo.worktree_name)
+        unions.update(repo, ref, "timeline", lambda old: extended(repo, old, snapshot, reason, label))
 
 
-def capture(
-    repo: Repository, snapshot: Snapshot, reason: Reason, label: str | None
-) -> tuple[StoredSnapshot, bool]:
-    """The newest entry, and whether it is new."""
-    ref = ref_of(repo.worktree_name)
-
-    def edit(old: str | None) -> tuple[str | None, tuple[StoredSnapshot, bool]]:
-        before = read(repo, old, ref)
-        entry, added = following(repo, before, snapshot, reason, label)
-        after = [*(before if added else before[:-1]), entry]
-        if after == before:
-            return old, (entry, False)
-        keep = limit(repo) or _KEEP
-        kept = {e.id for auto in (True, False) for e in [e for e in after if e.automatic == auto][-keep:]}
-        after = [e for e in after if e.id in kept]
-        return write(repo, after), (entry, added)
-
-    return unions.update(repo, ref, "timeline", edit)
+def extended(
+    repo: Repository, old: str | None, snapshot: Snapshot, reason: Reason, label: str | None
+) -> tuple[str | None, tuple[StoredSnapshot, bool]]:
+    """The commit that follows `old`, with the newest entry and whether that is new. No ref moves."""
+    before = read(repo, old, ref_of(repo.worktree_name))
+    entry, added = _following(repo, before, snapshot, reason, label)
+    after = [*(before if added else before[:-1]), entry]
+    if after == before:
+        return old, (entry, False)
+    keep = limit(repo) or _KEEP
+    kept = {e.id for auto in (True, False) for e in [e for e in after if e.automatic == auto][-keep:]}
+    return write(repo, [e for e in after if e.id in kept]), (entry, added)
 
 
 def _parents_trees(repo: Repository, entry: StoredSnapshot) -> list[str]:
     return [commits.tree_of(repo, parent) for parent in commits.read(repo, entry.commit).parents]
 
 
-def following(
+def _following(
     repo: Repository, before: list[StoredSnapshot], snapshot: Snapshot, reason: Reason, label: str | None
 ) -> tuple[StoredSnapshot, bool]:
     """With the content of the last entry it is that entry, which one taken by hand keeps and names."""

@@ -8,7 +8,7 @@ from git_agentscm.changes.landing import rejections
 from git_agentscm.changes.landing.queue_entries import QueueEntry
 from git_agentscm.changes.landing.results import SetAside
 from git_agentscm.changes.review import approvals, decisions
-from git_agentscm.changes.review.approvals import Approval
+from git_agentscm.changes.review.approvals import WHY_NOT, Approval
 from git_agentscm.changes.review.authority import Authority
 from git_agentscm.changes.review.records import Revision
 from git_agentscm.changes.review.review_log import ReviewLog
@@ -16,13 +16,6 @@ from git_agentscm.changes.review.rules import ReviewRules
 from git_agentscm.changes.review.state import Review
 from git_agentscm.git import history
 from git_agentscm.git.errors import Error, command_line, count, git_command
-
-_WHY_NOT = {
-    "void": "was given for other content",
-    "spent": "no longer counts, since this change has landed once before",
-    "own": "is an author's",
-    "not_maintainer": "is not signed by a listed maintainer",
-}
 
 
 def require(
@@ -67,7 +60,7 @@ def require_content(
     if review.phase == "open" and any(each.state != "own" for each in given):
         needed = max(needed, 1)
     if len(counted) < needed:
-        stale = [f"; that of {e.event.by} {_WHY_NOT[e.state]}" for e in given if e.state in _WHY_NOT]
+        stale = [f"; that of {e.event.by} {WHY_NOT[e.state]}" for e in given if e.state in WHY_NOT]
         has = f"{review.id} has {len(counted)} of {count(needed, 'approval')}"
         if len(approvals.counted(approvals.judge(review, rules))) >= needed:
             whole = command_line("land", review.id)

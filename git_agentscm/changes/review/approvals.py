@@ -13,8 +13,14 @@ from git_agentscm.git.errors import Error
 from git_agentscm.git.merging import containment
 from git_agentscm.git.repository import Repository
 
-# The first two count.
 State = Literal["current", "rebased", "void", "own", "not_maintainer", "spent"]
+# An approval counts in any other state.
+WHY_NOT: dict[State, str] = {
+    "void": "was given for other content",
+    "spent": "is spent, as this change has landed once before",
+    "own": "is an author's",
+    "not_maintainer": "is not signed by a listed maintainer",
+}
 
 
 class Approval(NamedTuple):

@@ -48,20 +48,6 @@ def memory_home(repo: Repository) -> Home:
     return Home(rules.memory(repo).repository)
 
 
-def project(repo: Repository) -> str | None:
-    """What this repository is called among those that share a memory."""
-    chosen = rules.memory(repo)
-    if not chosen.repository or chosen.project:
-        return chosen.project if chosen.repository else None
-    return _name(repo)
-
-
-def _name(repo: Repository) -> str:
-    remote = binding.likely_downstream(repo, "", None)
-    place = remotes.url(repo, remote) if remote else str(repo.common_dir).removesuffix("/.git")
-    return place.rstrip("/").replace(":", "/").rpartition("/")[2].removesuffix(".git")[:50] or "project"
-
-
 def of_branch(repo: Repository, given: str | None, field: str = "into") -> str:
     """The ref of the branch that work is meant for."""
     if given is None:
@@ -102,8 +88,15 @@ class Authority:
         return self.home.repository or binding.likely_downstream(self.repo, self.name, None)
 
     @cached_property
-    def project(self) -> str:
-        return _name(self.repo)
+    def repository_name(self) -> str:
+        repo, remote = self.repo, binding.likely_downstream(self.repo, "", None)
+        place = remotes.url(repo, remote) if remote else str(repo.common_dir).removesuffix("/.git")
+        return place.rstrip("/").replace(":", "/").rpartition("/")[2].removesuffix(".git")[:50] or "project"
+
+    @property
+    def project(self) -> str | None:
+        """What this repository is called among those that share the memory."""
+        return (rules.memory(self.repo).project or self.repository_name) if self.home.repository else None
 
     @cached_property
     def scope(self) -> Scope:

@@ -21,12 +21,6 @@ class Changed(NamedTuple):
     before: ContentItem | None
     after: ContentItem | None
 
-    @property
-    def path(self) -> str:
-        item = self.after or self.before
-        assert item
-        return item.path
-
 
 class ContentConflict(NamedTuple):
     """`sides` are by stage. `path` and `entry` are what did merge, and otherwise the draft's."""

@@ -125,8 +125,9 @@ class MemoryContent:
 
     def changes(self, old: str, new: str) -> list[Changed]:
         before, after = self.items(old), self.items(new, like=old)
-        found = (Changed(key, before.get(key), after.get(key)) for key in before | after)
-        return sorted((each for each in found if each.before != each.after), key=lambda each: each.path)
+        by_path = sorted((before | after).items(), key=lambda pair: pair[1].path)
+        found = (Changed(key, before.get(key), after.get(key)) for key, _ in by_path)
+        return [each for each in found if each.before != each.after]
 
     def compare(self, base: str, current: str, draft: str) -> Comparison:
         items, found = self.merged(base, draft, self.items(current))

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, StringConstraints
 
-from git_agentscm.changes.review.authority import NONE, Authority, title
+from git_agentscm.changes.review.authority import NONE, Authority
 from git_agentscm.changes.review.state import Draft, Review
 from git_agentscm.checks.record import Digest
 from git_agentscm.core.command import Cli, Context
@@ -83,15 +83,16 @@ class Expectations:
                 suggest=look,
             )
 
-    def commit(self, subject: str, given: str | None, look: str) -> str:
-        """The expected head of the authority, as it was shown with `subject`."""
-        return str(self._expected(subject, "commit", given, "expected_commit", look))
-
-    def head(self, authority: Authority, given: str | None, look: str) -> None:
-        """For an author, who has seen the head with any of their drafts."""
+    def head(self, authority: Authority, given: str | None, look: str, review: Review | None = None) -> None:
+        """An author has seen the head with any of their drafts, and whoever merges a `review` with that."""
         actual = authority.head or NONE
-        expected = self._expected(authority.local_ref, "commit", given, "expected_commit", look, actual)
-        require_commit(authority.ref, expected, authority.head, look)
+        subject, unseen = (review.id, None) if review else (authority.local_ref, actual)
+        if (expected := self._expected(subject, "commit", given, "expected_commit", look, unseen)) != actual:
+            raise unmet(
+                f"{authority.name} has moved: {expected[:10]} was expected, and it is at {actual[:10]}",
+                look,
+                details=PreconditionDetails("authority_commit", authority.ref, expected, actual),
+            )
 
     def content(self, review: Review, given: str | None) -> None:
         """The version already changes with the content, so a request of the API need not give this."""
@@ -109,15 +110,6 @@ class Expectations:
         if self._ctx.command_line:
             raise invalid(field, "you have not looked at its current version yet; show it first", look)
         raise invalid(field, f"{field} is required")
-
-
-def require_commit(ref: str, expected: str, actual: str | None, look: str) -> None:
-    if expected != (actual or NONE):
-        raise unmet(
-            f"{title(ref)} has moved: {expected[:10]} was expected, and it is at {(actual or NONE)[:10]}",
-            look,
-            details=PreconditionDetails("authority_commit", ref, expected, actual or NONE),
-        )
 
 
 def require_hash(subject: str, expected: str, actual: str, look: str) -> None:

@@ -163,7 +163,7 @@ def draft(subject: Draft) -> DraftView:
     return DraftView(
         draft_id=subject.id,
         **latest.model_dump(include={"title", "description", "authority", "project", "branch"}),
-        project_id=latest.project or authority.project,
+        project_id=latest.project or authority.repository_name,
         resource=Scoped(scope=authority.scope),
         author=subject.author,
         repository=authority.home.shown,

@@ -7,7 +7,7 @@ from git_agentscm.changes.landing.queue import Queue
 from git_agentscm.changes.landing.queue_entries import Named
 from git_agentscm.changes.landing.run import LandingArguments
 from git_agentscm.changes.landing.targets import LocalTarget
-from git_agentscm.changes.review import approvals, candidates, decisions, preconditions, views
+from git_agentscm.changes.review import approvals, candidates, decisions, views
 from git_agentscm.changes.review.authority import NONE
 from git_agentscm.changes.review.preconditions import Commit, Hash, ReviewId, Version
 from git_agentscm.changes.review.state import Review
@@ -84,10 +84,10 @@ def run(ctx: Context, args: MergeArguments) -> Write[MergeResult]:
 def _require_as_shown(tx: Transaction, place: LocalTarget, review: Review, args: MergeArguments) -> None:
     authority, look = review.authority, command_line("review", "show", review.id)
     _reviews.require_decidable(tx, review, args.expected_review_version)
-    expected = tx.expect.commit(review.id, args.expected_commit, look)
     try:
-        preconditions.require_commit(authority.ref, expected, authority.head, look)
+        tx.expect.head(authority, args.expected_commit, look, review)
     except Error as error:
+        expected = args.expected_commit or tx.expect.seen(review.id, "commit")
         if place.remote and expected == (place.old or NONE) and not place.updates(str(authority.head or "")):
             error.causes.append(f"this clone's {authority.name} has commits that {place.remote} lacks")
         raise
@@ -108,9 +108,7 @@ def show(out: Terminal, result: MergeResult) -> lists.Hints:
     review, changes = result.review, count(result.applied_operation_count, "change")
     where = f" into {_landing.place(result)} as {result.commit_id[:10]}, with {changes}: {review.title}"
     out.line(("green", verb), " ", ("bold", review.review_id), where)
-    out.labelled("approved by", [_landing.approval(e) for e in review.approvals if e.state in COUNTING])
+    counting = [each for each in review.approvals if each.state not in approvals.WHY_NOT]
+    out.labelled("approved by", list(map(_landing.approval, counting)))
     lists.check_runs(out, result.checks, "would run")
     return _landing.aftermath(out, result)
-
-
-COUNTING = ("current", "rebased")

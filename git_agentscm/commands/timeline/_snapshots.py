@@ -50,7 +50,7 @@ def timeline_ref(repo: Repository, other: str | None) -> str:
     return timeline.REFS + other if other else timeline.ref_of(repo.worktree_name)
 
 
-def entries(repo: Repository, other: str | None = None) -> list[StoredSnapshot]:
+def entries(repo: Repository, other: str | None) -> list[StoredSnapshot]:
     """This worktree's, unless `other` names a timeline."""
     commit = refs.get(repo, ref := timeline_ref(repo, other))
     if other and not commit:

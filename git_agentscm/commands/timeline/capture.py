@@ -2,10 +2,12 @@
 
 from git_agentscm.commands.timeline import _snapshots
 from git_agentscm.commands.timeline._snapshots import SnapshotView
-from git_agentscm.core.command import Arguments, Context, Effects, Planned, Write
+from git_agentscm.core.command import Arguments, Context, Write
 from git_agentscm.core.declarations import option
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git.checkout import snapshots
+from git_agentscm.git.checkout.snapshots import Snapshot
+from git_agentscm.git.repository import Repository
 from git_agentscm.store import timeline
 from git_agentscm.store.model import Line, Model
 
@@ -25,19 +27,15 @@ def run(ctx: Context, args: CaptureArguments) -> Write[Captured]:
     """Saves the files as `git add --all` would see them, in a ref that is never pushed. The index and
     the files stay as they are. Ignored files are left out, and untracked ones over 32 MiB are only listed.
     """
-    repo = ctx.repo
-    now = snapshots.take(repo)
+    return capture(ctx.repo, snapshots.take(ctx.repo), "manual", args.label)
 
-    def plan() -> Planned[Captured]:
-        entry, added = timeline.following(repo, _snapshots.entries(repo), now, "manual", args.label)
-        outcome = Captured(entry=_snapshots.view(entry), added=added)
-        return outcome, Effects(writes=[timeline.ref_of(repo.worktree_name)] if added else [])
 
-    def apply() -> Captured:
-        entry, added = timeline.capture(repo, now, "manual", args.label)
-        return Captured(entry=_snapshots.view(entry), added=added)
+def capture(repo: Repository, now: Snapshot, reason: timeline.Reason, label: str | None) -> Write[Captured]:
+    def edit(old: str | None) -> tuple[str | None, Captured]:
+        new, (entry, added) = timeline.extended(repo, old, now, reason, label)
+        return new, Captured(entry=_snapshots.view(entry), added=added)
 
-    return Write(plan, apply)
+    return Write.updating(repo, timeline.ref_of(repo.worktree_name), "timeline", edit)
 
 
 def show(out: Terminal, result: Captured) -> None:

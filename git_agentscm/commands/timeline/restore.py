@@ -2,6 +2,7 @@
 
 from git_agentscm.commands.timeline import _snapshots
 from git_agentscm.commands.timeline._snapshots import FileChange, Id, TimelineArguments
+from git_agentscm.commands.timeline.capture import capture
 from git_agentscm.core import lists
 from git_agentscm.core.command import Context, Effects, Planned, Write
 from git_agentscm.core.declarations import argument
@@ -9,7 +10,6 @@ from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import trees
 from git_agentscm.git.checkout import paths, snapshots, worktree
 from git_agentscm.git.errors import command_line, count, not_found
-from git_agentscm.store import timeline
 from git_agentscm.store.model import Model
 
 
@@ -41,24 +41,19 @@ def run(ctx: Context, args: RestoreArguments) -> Write[Restored]:
         tree = trees.edit(repo, now.tree, {path: files.get(path) for path in chosen})
     worktree.refuse_obstacles(repo, now.tree, tree)
     snapshots.replace(now, tree, dry_run=True)
-    changes, label = _snapshots.changes(repo, now.tree, tree), f"before restoring {entry.id}"
+    if not (changes := _snapshots.changes(repo, now.tree, tree)):
+        return Write.of(Restored(id=entry.id, changes=[], saved_as=None), Effects(), lambda: None)
 
-    def plan() -> Planned[Restored]:
-        saved, _ = timeline.following(repo, _snapshots.entries(repo), now, "restore", label)
+    def restored() -> Planned[Restored]:
+        saved, _ = capture(repo, now, "restore", f"before restoring {entry.id}").take(ctx)
         written = [change.path for change in changes]
-        outcome = Restored(id=entry.id, changes=changes, saved_as=saved.id if changes else None)
-        return outcome, Effects(writes=written)
+        if not ctx.planning:
+            snapshots.replace(now, tree)
+            if any(path.rpartition("/")[2] == ".gitignore" for path in written):
+                _mention_uncovered(ctx, tree)
+        return Restored(id=entry.id, changes=changes, saved_as=saved.entry.id), Effects(writes=written)
 
-    def apply() -> Restored:
-        if not changes:
-            return Restored(id=entry.id, changes=[], saved_as=None)
-        saved, _ = timeline.capture(repo, now, "restore", label)
-        snapshots.replace(now, tree)
-        if any(change.path.rpartition("/")[2] == ".gitignore" for change in changes):
-            _mention_uncovered(ctx, tree)
-        return Restored(id=entry.id, changes=changes, saved_as=saved.id)
-
-    return Write(plan, apply)
+    return Write(restored, lambda: restored()[0])
 
 
 def _mention_uncovered(ctx: Context, restored: str) -> None:

@@ -114,6 +114,8 @@ def test_an_approval_is_spent_by_a_plain_squash(crew):
     ann.git("push")
     assert review_gate(ann, "topic") == ("review_required", False)
     assert "landed once before" in ann.ok("land", "topic")["refused"][0]["message"]
+    shown = ann.process("git", "agentscm", "review", "show", "topic").out
+    assert "does not count, since it is spent" in shown
     ann.git("merge", "--squash", "topic")
     ann.commit("Risky again")
     assert ann.git("push", check=False) is None

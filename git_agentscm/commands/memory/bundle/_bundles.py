@@ -1,13 +1,13 @@
 """What the verbs of `memory bundle` share: arguments, the outcome, the way to add an event, and the text."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from typing import Literal
 
 from git_agentscm.core.command import Acting, Context, Write
 from git_agentscm.core.declarations import argument, option
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git.error_details import VersionDetails
-from git_agentscm.git.errors import Error, command_line, count
+from git_agentscm.git.errors import Error, command_line, count, not_found, unmet
 from git_agentscm.memory import bundles, view
 from git_agentscm.memory.bundles import Bundle, BundleEvent
 from git_agentscm.memory.view import View
@@ -51,29 +51,37 @@ class BundleShown(BundleView):
     type: Literal["memory_bundle"] = "memory_bundle"
 
 
-def as_expected(known: dict[str, Bundle], me: str, args: BundleDeleteArguments) -> Bundle:
-    bundle = bundles.existing(known, me, args.name)
-    if args.expected_version and args.expected_version != bundle.version:
-        raise Error(
-            "version_conflict",
-            f"{bundle.name} has version {bundle.version}, not {args.expected_version}",
-            details=VersionDetails("bundle", bundle.name, args.expected_version, bundle.version),
-            suggest=command_line("memory", "bundle", "show", bundle.name),
-        )
-    return bundle
-
-
 def change(
-    ctx: Context, args: BundleName, fields: Callable[[dict[str, Bundle], str, View], dict[str, object]]
+    ctx: Context,
+    args: BundleName,
+    kind: Literal["created", "updated", "deleted"],
+    version: int | None = None,
+    description: str | None = None,
+    add: Sequence[str] = (),
+    remove: Sequence[str] = (),
 ) -> Write[BundleShown]:
-    repo, me, seen = ctx.repo, ctx.me, view.read(ctx, args)
+    """`version` is the expected one. `add` and `remove` have ids or paths."""
+    repo, me, name, seen = ctx.repo, ctx.me, args.name, view.read(ctx, args)
+    removed = {each: found.id if (found := seen.get(each)) else each for each in remove}
 
     def decide(commit: str | None) -> tuple[str | None, BundleShown]:
         known, log = bundles.load(repo, commit, me)
+        bundle = known.get(name, Bundle(name)) if kind == "created" else bundles.existing(known, me, name)
+        if kind == "created" and bundle.exists:
+            raise unmet(f"{me} already has a bundle {name}", command_line("memory", "bundle", "update", name))
+        if version and version != bundle.version:
+            raise Error(
+                "version_conflict",
+                f"{name} has version {bundle.version}, not {version}",
+                details=VersionDetails("bundle", name, version, bundle.version),
+                suggest=command_line("memory", "bundle", "show", name),
+            )
+        if strangers := [each for each, key in removed.items() if key not in bundle.documents]:
+            raise not_found(f"{strangers[0][:200]} is not in {name}")
+        members = {"add": [seen.find(each).id for each in add], "remove": list(removed.values())}
         added = events.Appender(repo, commit, log)
-        event = added.new(BundleEvent, me, fields(known, me, seen) | {"name": args.name})
-        added.add(bundles.FOLDER, bundles.subject(me, args.name), event)
-        bundle = known.get(args.name, Bundle(args.name))
+        event = added.new(BundleEvent, me, {"kind": kind, "name": name, "description": description} | members)
+        added.add(bundles.FOLDER, bundles.subject(me, name), event)
         bundle.take(event)
         return added.write(), BundleShown(**dict(shown(bundle, seen)))
 
