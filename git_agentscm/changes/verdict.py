@@ -12,7 +12,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator
 
-from git_agentscm.changes import stacks
+from git_agentscm.changes import prerequisites, stacks
 from git_agentscm.changes.change import Change, Changes, is_superseded
 from git_agentscm.changes.inbox import letters
 from git_agentscm.changes.inbox.letters import Letter
@@ -29,7 +29,6 @@ from git_agentscm.changes.review.state import Review
 from git_agentscm.changes.work.state import Work
 from git_agentscm.core import lists
 from git_agentscm.core.command import Context
-from git_agentscm.core.landings import has_landed
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import history, refs, remotes
 from git_agentscm.git.errors import Error, command_line, git_command
@@ -174,44 +173,15 @@ class Verdicts:
         is_empty = verdict.blockers[0].code == "no_commits"
         return self._landed(change, authority, landings) if has_ended and is_empty else verdict
 
-    def _before_start(self, task: Work) -> list[Verdict]:
-        """One for each thing that keeps a task from being claimed, the gravest first."""
-        found = [_without_commits(Change(None, task))] if task.phase == "blocked" else []
-        known = self.changes.works(after := task.after)
-        for key in after:
-            work, code = known.get(key), "prerequisite_lost"
-            step = command_line("work", "checkpoint", task.id, "--not-after", key)
-            if not work:
-                text, step = f"{key}, which this clone lacks", command_line("sync")
-            elif work.phase == "abandoned":
-                text = f"{work.label}, which is abandoned"
-            # Two clones can each have added a part of one.
-            elif after != task.start.after and (cycle := self.changes.chain(work, task.id)):
-                text = f"{' after '.join(cycle)}, which is a cycle"
-            elif self._has_landed(work):
-                continue
-            else:
-                text, code = f"{work.label}, which has not landed", "prerequisite_open"
-                step = command_line("work", "show", key)
-            blockers = [Blocker.model_validate({"code": code, "text": f"it comes after {text}"})]
-            state: State = "working" if code == "prerequisite_open" else "blocked"
-            found.append(Verdict(state=state, blockers=blockers, next=step))
-        return sorted(found, key=lambda each: each.state != "blocked")
-
-    def _has_landed(self, work: Work) -> bool:
-        if not work.open and work.applied[-1].landed:
-            return True
-        if not work.lead or self.of(change := self.changes.find(work.id)).state != "landed":
-            return False
-        # Finished work also looks landed if its branch is deleted, or is in another clone.
-        head = next((event.head for event in reversed(work.applied) if event.head), None)
-        if not head or change.landings or change.draft or remotes.branch_tip(self._repo, str(change.branch)):
-            return True
-        return bool(self._repo.objects.info(head)) and has_landed(self._repo, str(self._usual.head), head)
-
     def _unclaimed(self, task: Work) -> Verdict:
-        if found := self._before_start(task):
-            return found[0].replacing(blockers=[each.blockers[0] for each in found])
+        unmet = prerequisites.unmet(self.changes, task, lambda each: self.of(each).state == "landed")
+        blockers = [Blocker(code=each.code, text=f"it comes after {each.text}") for each in unmet]
+        if task.phase == "blocked":
+            declared = _without_commits(Change(None, task))
+            return declared.replacing(blockers=[*declared.blockers, *blockers])
+        if unmet:
+            state: State = "blocked" if unmet[0].code == "prerequisite_lost" else "working"
+            return Verdict(state=state, blockers=blockers, next=unmet[0].step)
         blocker = Blocker(code="unclaimed", text="nobody has claimed it")
         return Verdict(state="working", blockers=[blocker], next=command_line("work", "claim", task.id))
 

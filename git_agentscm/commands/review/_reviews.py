@@ -233,6 +233,12 @@ def _facts(out: Terminal, review: ReviewView) -> None:
     out.text("rivals", "it was submitted in several clones at once" if review.rivals else "")
 
 
+def settled(review: ReviewView, found: Verdict) -> ReviewView:
+    """One that plain git or a forge has merged is merged, although no record says so."""
+    is_merged = found.state == "landed" and review.status in ("open", "approved")
+    return review.replacing(status="merged") if is_merged else review
+
+
 def status(review: ReviewView) -> Part:
     return _STYLES.get(review.status, "yellow"), review.status
 
@@ -251,7 +257,11 @@ def next_steps(review: ReviewView, found: Verdict) -> lists.Hints:
     ]
 
 
-def read(ctx: Context, args: Reviewing, *, patches: bool) -> tuple[Transaction, Review, ReviewContent]:
+class JudgedContent(ReviewContent):
+    verdict: Verdict
+
+
+def read(ctx: Context, args: Reviewing, *, patches: bool) -> tuple[Transaction, Review, JudgedContent]:
     """It counts as shown once the transaction's expectations are remembered."""
     tx = Transaction(ctx)
     review = tx.review(args.review_id)
@@ -259,4 +269,9 @@ def read(ctx: Context, args: Reviewing, *, patches: bool) -> tuple[Transaction, 
         tx.expect.show_draft(review.known[each.draft])
     head = review.authority.head or NONE
     tx.expect.show(review.id, {"version": review.version, "hash": review.content_hash, "commit": head})
-    return tx, review, views.content(review, patches=patches)
+    shown, found = views.content(review, patches=patches), Verdicts(ctx, tx.changes).of_review(review)
+    return (
+        tx,
+        review,
+        JudgedContent(**dict(shown.replacing(review=settled(shown.review, found))), verdict=found),
+    )

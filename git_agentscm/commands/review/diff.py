@@ -2,8 +2,7 @@
 
 from git_agentscm.changes.review import approvals, candidates, resolution, views
 from git_agentscm.changes.review.state import Review
-from git_agentscm.changes.review.views import ReviewContent, ReviewedDraft
-from git_agentscm.changes.verdict import Verdict, Verdicts
+from git_agentscm.changes.review.views import ReviewedDraft
 from git_agentscm.commands.review import _reviews
 from git_agentscm.commands.review._reviews import Reviewing
 from git_agentscm.core import lists
@@ -17,14 +16,13 @@ class DiffArguments(Reviewing):
     since_last: bool = flag("Only what has changed since your last decision, without what a rebase brought.")
 
 
-class ReviewDiff(ReviewContent):
+class ReviewDiff(_reviews.JudgedContent):
     """`since` has, for each draft whose `patch` is not whole, the commit that you last decided on.
 
     `conflicts` are the paths where that revision does not merge with the present base. There the patch
     begins with both sides between markers, as in `git show --remerge-diff`, so a dropped side shows too.
     """
 
-    verdict: Verdict
     since: dict[str, str] = {}
     conflicts: list[str] = []
 
@@ -34,7 +32,7 @@ def run(ctx: Context, args: DiffArguments) -> ReviewDiff:
     about. With --since-last it is whole too, unless this clone has a revision that you have decided on.
     """
     tx, review, shown = _reviews.read(ctx, args, patches=True)
-    result = ReviewDiff(**dict(shown), verdict=Verdicts(ctx, tx.changes).of_review(review))
+    result = ReviewDiff(**dict(shown))
     if args.since_last:
         result = result.replacing(drafts=[_since_last(review, tx.me, each, result) for each in shown.drafts])
         if not result.since:

@@ -46,17 +46,20 @@ def page_of(verdicts: Verdicts, args: ReviewListArguments) -> ReviewPage:
     whole, logs = args.all or args.status or args.cursor, changes.logs
     every = (each for log in logs for each in (log.reviews.values() if whole else log.current_reviews()))
 
+    def listed(review: Review) -> ListedReview:
+        found = verdicts.of_review(review)
+        return ListedReview(**dict(_reviews.settled(views.review(review), found)), verdict=found)
+
     def wanted(review: Review) -> bool:
         if args.mine and me not in ((own := changes.of_review(review)).lead, *own.authors):
             return False
         if args.status:
-            return args.status == (views.review(review).status if review.phase == "open" else review.phase)
-        return args.all or review.phase == "open"
+            return args.status == (listed(review).status if review.phase == "open" else review.phase)
+        return args.all or (review.phase == "open" and verdicts.of_review(review).state != "landed")
 
     found, page = paging.cut(_listings.newest_first(every), args.limit, args.cursor, wanted)
     verdicts.foresee([changes.of_review(each) for each in found])
-    items = [ListedReview(**dict(views.review(each)), verdict=verdicts.of_review(each)) for each in found]
-    return ReviewPage(**dict(page), items=items)
+    return ReviewPage(**dict(page), items=list(map(listed, found)))
 
 
 def show(out: Terminal, page: ReviewPage) -> lists.Hints:

@@ -1,8 +1,7 @@
 """Show a review, its approvals and its comments."""
 
 from git_agentscm.changes.review import views
-from git_agentscm.changes.review.views import Comment, ReviewContent
-from git_agentscm.changes.verdict import Verdict, Verdicts
+from git_agentscm.changes.review.views import Comment
 from git_agentscm.commands.draft import _drafts
 from git_agentscm.commands.review import _reviews
 from git_agentscm.commands.review._reviews import Reviewing
@@ -18,11 +17,10 @@ class ReviewShowArguments(Paging, Reviewing):
     """The page is of its comments."""
 
 
-class ReviewDetail(ReviewContent, Page):
+class ReviewDetail(_reviews.JudgedContent, Page):
     """The page is of `comments`, the oldest first."""
 
     comments: list[Comment]
-    verdict: Verdict
 
 
 def run(ctx: Context, args: ReviewShowArguments) -> ReviewDetail:
@@ -32,8 +30,7 @@ def run(ctx: Context, args: ReviewShowArguments) -> ReviewDetail:
     tx, review, shown = _reviews.read(ctx, args, patches=False)
     comments, page = paging.cut(views.comments(review), args.limit, args.cursor)
     tx.expect.remember()
-    found = Verdicts(ctx, tx.changes).of_review(review)
-    return ReviewDetail(**dict(page), **dict(shown), comments=comments, verdict=found)
+    return ReviewDetail(**dict(page), **dict(shown), comments=comments)
 
 
 def show(out: Terminal, detail: ReviewDetail) -> lists.Hints:
