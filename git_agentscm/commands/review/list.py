@@ -57,8 +57,10 @@ def page_of(verdicts: Verdicts, args: ReviewListArguments) -> ReviewPage:
             return args.status == (listed(review).status if review.phase == "open" else review.phase)
         return args.all or (review.phase == "open" and verdicts.of_review(review).state != "landed")
 
-    found, page = paging.cut(_listings.newest_first(every), args.limit, args.cursor, wanted)
-    verdicts.foresee([changes.of_review(each) for each in found])
+    ordered = _listings.newest_first(every)
+    waiting = [each for each in ordered.values() if each.phase == "open"][: args.limit]
+    verdicts.foresee(list(map(changes.of_review, waiting)))
+    found, page = paging.cut(ordered, args.limit, args.cursor, wanted)
     return ReviewPage(**dict(page), items=list(map(listed, found)))
 
 

@@ -68,7 +68,7 @@ def run(ctx: Context, args: InspectArguments) -> InspectedChange:
     its requests on a forge, and each check, gate or not, with the end of its output. It runs nothing.
     """
     changes = change.read(ctx)
-    found, verdicts = changes.find(args.work_id, ctx.me), Verdicts(ctx, changes)
+    found, verdicts = _named(changes, args.work_id, ctx.me), Verdicts(ctx, changes)
     work, draft, review = found.work, found.draft, found.review
     own, tip = _judged(verdicts, found), lookups.tip_of(changes, found)
     if draft:
@@ -97,6 +97,12 @@ def run(ctx: Context, args: InspectArguments) -> InspectedChange:
         ],
         patch="".join(patches) if args.diff and not review else None,
     )
+
+
+def _named(changes: Changes, name: str | None, me: str) -> Change:
+    """Without a name, and without a change of one's own, the only open review."""
+    found = changes.find(name, me)
+    return found if name or found.id else changes.find(None, me, "review")
 
 
 def _judged(verdicts: Verdicts, found: Change) -> JudgedChange:
