@@ -3,8 +3,7 @@
 import re
 import shlex
 
-from served import serving
-from test_pages import Page
+from served import Page, serving
 
 from git_agentscm.interfaces.page.diffs import PageDiffs
 
@@ -21,9 +20,11 @@ checks = ["ports"]
 
 
 def read(client, name, page="review"):
-    reply = client.get(f"/{page}?id={name}")
+    while "still being read" in (reply := client.get(f"/{page}?id={name}")).text:
+        pass
     assert reply.status_code == 200 and "could not be read" not in reply.text
     found = Page(reply.text)
+    found.markup = reply.text
     found.is_green = "badge good" in reply.text.partition("</section>")[0]
     found.commands = re.findall(r'class="command">[^<]*<code>git agentscm ([^<]*)', reply.text)
     return found
@@ -77,7 +78,7 @@ def test_a_reviewer_finds_the_stack_what_is_new_and_a_command_that_lands_it(team
             team.ok("propose", "--as", "ann")
         assert "Stacked on in review Lower" in read(client, "upper").texts["review"]
 
-        since, whole = client.get("/review?id=lower").text.split('id="since"')[1].split('id="diff"')
+        since, whole = read(client, "lower").markup.split('id="since"')[1].split('id="diff"')
         assert "row 5999" in since and "seen before" not in since and "seen before" in whole
         assert re.search(r"(?s)row 29\d<[^+]*<details><summary>570\d more lines.*row 5999", whole)
         assert re.search(r'(?s)"tk">def<[^\n]*\n<aside[^\n]*Why f\?', whole)
@@ -100,7 +101,7 @@ def test_a_task_a_memory_draft_and_work_without_a_review_have_the_page(team):
     task = team.ok("work", "add", "Second", "--after", work)["work"]["id"]
     draft = team.store("ops/a.md", "# Ops\nRoll back.\n")
     with serving(team) as client:
-        assert "+Roll back." in client.get(f"/review?id={draft}").text
+        assert "+Roll back." in read(client, draft).texts["file-1"]
         review = team.ok("review", "create", draft)["review"]["review_id"]
         assert "Roll back." in read(client, review).texts["file-1"]
         assert "Comes after working First" in read(client, task, "work").texts["work"]

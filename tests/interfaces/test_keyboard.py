@@ -1,5 +1,6 @@
 """Every page of the site in a real browser, 320 px wide, with the keyboard alone."""
 
+import re
 import shutil
 
 import pytest
@@ -33,7 +34,9 @@ def test_tab_reaches_and_enter_opens_everything_and_no_page_scrolls_sideways(bus
         site, visited, opened = str(client.base_url).rstrip("/"), set(), 0
         waiting = [f"{site}/", f"{site}/review?id=rival", f"{site}/nowhere"]
         while waiting:
-            tab = browser.open(address := waiting.pop())
+            address = waiting.pop()
+            eventually(lambda url=address: "still being read" not in client.get(url).text)
+            tab = browser.open(address)
             tab.text("main")
             assert not tab.overflows_at(320), address
             number, reached = tab.value(NUMBERED), set()
@@ -49,9 +52,9 @@ def test_tab_reaches_and_enter_opens_everything_and_no_page_scrolls_sideways(bus
             assert not tab.value("document.querySelectorAll('details:not([open])').length"), address
             assert not tab.overflows_at(320), address
             # One of each kind: a path, with the names of its fields, and an overview's section.
-            for link in tab.value("[...document.querySelectorAll('a[href]')].map(a => a.getAttribute('href'))"):
+            for link in tab.value("[...document.links].map(a => a.getAttribute('href'))"):
                 path, _, query = link.partition("#")[0].partition("?")
-                fields = (each if each[:5] == "only=" else each.partition("=")[0] for each in query.split("&"))
+                fields = re.findall(r"only=\w+|\w+(?==)", query)
                 if link.startswith("./") and (kind := (path[1:], *fields)) not in visited:
                     visited.add(kind)
                     waiting.append(site + link[1:])

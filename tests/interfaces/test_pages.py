@@ -57,7 +57,7 @@ def test_every_link_leads_to_a_page_and_the_pages_follow_the_repository(busy):
             pages[link] = Page(reply.text)
             assert reply.status_code == 200 and "could not be read" not in reply.text, link
             assert pages[link].tags.isdisjoint({"script", "img"})
-            waiting = [*{*waiting, *pages[link].links} - pages.keys()]
+            waiting = [*{*waiting, *(each for each in pages[link].links if each[0] != "#")} - pages.keys()]
         kinds = {link[2:].partition("?")[0] for link in pages}
         assert kinds == {"", "series", "patch", "collision", "review", "work", "activity"}
         overview = pages["./"].texts
@@ -142,10 +142,10 @@ def test_a_review_says_that_it_conflicts_and_outlives_a_broken_policy(team):
     team.branch("topic", a={3: "topic"})
     team.submit("topic")
     with serving(team) as client:
-        assert "To land exactly this" in client.get("/review?id=topic").text
+        assert "git agentscm accept" in client.get("/review?id=topic").text
         team.edit("a", {3: "main"}, "Meanwhile")
         text = Page(client.get("/review?id=topic").text).texts["review"]
-        assert "it conflicts with main in 1 file: a" in text and "To land" not in text
+        assert "it conflicts with main in 1 file: a" in text and "accept" not in text
         team.policy("[[[")
         texts = Page(client.get("/review?id=topic").text).texts
         assert "No approval can be counted: on main" in texts["review"] and "+topic" in texts["diff"]

@@ -53,6 +53,15 @@ class Tab:
         self.text(selector)
         self.value(f"document.querySelector({json.dumps(selector)}).click()")
 
+    def press(self, key):
+        code, text = {"Tab": (9, ""), "Enter": (13, "\r")}[key]
+        for kind in ("keyDown", "keyUp"):
+            event = {"type": kind, "key": key, "windowsVirtualKeyCode": code, "text": text}
+            self._browser.ask("Input.dispatchKeyEvent", self._session, **event)
+
+    def close(self):
+        self._browser.ask("Page.close", self._session)
+
     def overflows_at(self, width):
         size = {"width": width, "height": 600, "deviceScaleFactor": 1, "mobile": False}
         self._browser.ask("Emulation.setDeviceMetricsOverride", self._session, **size)

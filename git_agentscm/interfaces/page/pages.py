@@ -6,7 +6,9 @@ from dataclasses import replace
 from datetime import date
 from typing import Any
 
+from git_agentscm.changes import verdict
 from git_agentscm.commands import _attention
+from git_agentscm.commands._work import display
 from git_agentscm.interfaces.page.readings import CommandRun, Visit
 
 Query = Mapping[str, str]
@@ -18,8 +20,8 @@ SECTIONS = (
 )
 # All that any page asks.
 COMMANDS = (
-    *("source.standing", "collisions", "gate.overview", "gate.status", "evidence.flaky", "activity"),
-    *("review.list", "review.show", "review.diff", "draft.list", "draft.show", "work.list", "work.show"),
+    *("source.standing", "collisions", "gate.overview", "evidence.flaky", "activity"),
+    *("review.list", "review.show", "review.diff", "work.inspect", "work.list", "work.show"),
     *("lease.list", "series.outlook", "patch.show"),
     *("work.overview", "work.ready", "work.cost", "pr.list"),
 )
@@ -100,23 +102,28 @@ def collision(visit: Visit, query: Query) -> Facts:
     return {"part": part, "names": names, "asked": asked}
 
 
-def review(visit: Visit, query: Query) -> Facts:
-    key = query.get("id") or None
-    shown = visit.ask("review.show", review_id=key, limit=200, cursor=query.get("cursor"))
-    diff, part = visit.ask("review.diff", review_id=key), visit.get(shown)
-    gates = None
-    if (found := part.result) and found.review.authority.startswith("refs/heads/"):
-        asked = {"rev": found.drafts[-1].commit, "target": found.review.coordination.current_commit_id}
-        gates = visit.get(visit.ask("gate.status", live=False, series=None, **asked))
-    return {"part": part, "gates": gates, "diff": visit.get(diff)}
-
-
-def work(visit: Visit, query: Query) -> Facts:
-    key = query.get("id", "")
-    shown = visit.ask("work.show", live=True, work_id=key)
-    feed = visit.ask("activity", q=key[:200], limit=200)
-    reviews = visit.ask("draft.list", all=True, limit=200)
-    return {"part": visit.get(shown), "feed": visit.get(feed), "drafts": visit.get(reviews)}
+def change(visit: Visit, query: Query) -> Facts:
+    """By any of its names. `since` is whose last decision it is compared with; by default, the latest."""
+    part = visit.get(visit.ask("work.inspect", live=True, work_id=query.get("id") or None, diff=True))
+    if not (found := part.result):
+        return {"part": part}
+    last = {step.by: step for step in found.steps if step.kind in ("approved", "rejected")}
+    deciders = [step.by for step in found.steps if step is last.get(step.by) and not step.current]
+    decider = query["since"] if query.get("since") in deciders else next(reversed(deciders), None)
+    asked: dict[str, CommandRun] = {}
+    if found.work_id:
+        asked["task"] = visit.ask("work.show", live=True, work_id=found.work_id)
+        asked["feed"] = visit.ask("activity", q=found.work_id, limit=200, by_time=True)
+    if found.review:
+        key = found.review.review_id
+        asked["said"] = visit.ask("review.show", review_id=key, limit=200, cursor=query.get("cursor"))
+        asked["diff"] = visit.ask("review.diff", review_id=key)
+        if decider:
+            asked["since"] = visit.ask("review.diff", review_id=key, since_last=True, identity=decider)
+    facts: Facts = dict.fromkeys(("task", "feed", "said", "diff", "since"))
+    facts |= {name: visit.get(reading) for name, reading in asked.items()}
+    facts |= {"part": part, "hints": verdict.hints(found.verdict), "tokens": display.usage}
+    return facts | {"decider": decider, "deciders": deciders}
 
 
 def activity(visit: Visit, query: Query) -> Facts:
@@ -133,5 +140,6 @@ def missing(visit: Visit, query: Query) -> Facts:
 # By path. Each has the template of its function's name.
 PAGES: dict[str, Callable[[Visit, Query], Facts]] = {
     "/": overview,
-    **{f"/{page.__name__}": page for page in (series, patch, collision, review, work, activity)},
+    **{f"/{page.__name__}": page for page in (series, patch, collision, activity)},
+    **dict.fromkeys(("/review", "/work"), change),
 }
