@@ -43,11 +43,11 @@ def fetched_at(repo: Repository, remote: str, branch: str) -> str | None:
     ref = f"refs/remotes/{remote}/{branch}"
     found = [each.time for each in of(repo, ref).values()]
     if remote in remotes.names(repo) and (commit := refs.get(repo, ref)):
-        log = ("log", "--walk-reflogs", "--no-show-signature", "--date=unix", "--format=%gd %gs")
+        log = ("log", "-1", "--walk-reflogs", "--no-show-signature", "--date=unix", "--format=%gd", "-E")
         # A clone is noted only for the remote's HEAD.
         for name, verbs in ((ref, "fetch|pull|update by push"), (f"refs/remotes/{remote}/HEAD", "clone")):
-            moves = re.findall(rf"@{{(\d+)}} (?:{verbs})\b", repo.text(*log, name, "--", ok=(0, 128)))
-            found += [documents.stamp(int(each)) for each in moves]
+            move = repo.text(*log, f"--grep-reflog=^({verbs})", name, "--", ok=(0, 128))
+            found += [documents.stamp(int(each)) for each in re.findall(r"@{(\d+)}", move)]
         # Git writes the address without its user, and without a last ".git".
         url = re.sub(r"^(\w+://)?[^/]*@", r"\1", remotes.used_urls(repo, remote, push=False)[0])
         source = f"branch '{branch}' of {url.rstrip('/').removesuffix('.git')}"

@@ -3,6 +3,7 @@
 import itertools
 
 import pytest
+from served import serving
 from world import numbered
 
 pytestmark = pytest.mark.slow
@@ -181,6 +182,19 @@ def test_plain_git_does_not_publish_a_branch_whose_patch_waits(series):
     series.git("push", "origin", "main:backup", f"{old}:refs/heads/main")
     series.ok("patch", "drop", "patch-b")
     series.ok("publish")
+
+
+def test_the_page_has_the_proposal_until_the_forks_branch_has_merged_it(fork):
+    fork.ok("sync")
+    url = fork.ok("status")["proposal"]["url"]
+    with serving(fork) as client:
+        section = (
+            client.get("/series?branch=main").text.partition('id="proposal"')[2].partition("</section")[0]
+        )
+    assert all(words in section for words in (f'href="{url}"', "patch-a", "patch-b", "not taken it in"))
+    fork.origin.git("update-ref", "refs/heads/main", BRANCH)
+    fork.git("fetch", "origin")
+    assert fork.ok("status")["proposal"] is None
 
 
 def test_a_proposal_that_plain_git_has_merged_here_is_not_published_blind(fork):

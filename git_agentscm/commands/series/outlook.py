@@ -122,10 +122,13 @@ def _of_status(now: Status) -> Iterator[Concern]:
 
 
 def _of_forecast(plan: RebasePlan, notices: list[Notice]) -> Iterator[Concern]:
-    steps = plan.merges if plan.by_merge else [*plan.patches, *plan.merges]
+    if plan.by_merge and plan.stops:
+        text = f"merging {plan.target}, in {lists.few(plan.merges[0].paths)}"
+        yield Concern(is_stop=True, word="conflict", text=text)
+    steps = [] if plan.by_merge else [*plan.patches, *plan.merges]
     for fate in ("conflict", "blocked"):
         if stops := [_fates.name_of(each) for each in steps if each.fate == fate and each.is_stop]:
-            yield Concern(is_stop=True, word=fate, text=f"{lists.few(stops)}, on {plan.target}")
+            yield Concern(is_stop=True, word=fate, text=f"{lists.few(stops, 2)}, on {plan.target}")
     if emptied := [each.name for each in plan.patches if each.resolution == "empty"]:
         yield Concern(is_stop=False, word="dropped", text=f"{lists.few(emptied)}, on {plan.target}")
     for code, number in Counter(each.code for each in notices).items():
