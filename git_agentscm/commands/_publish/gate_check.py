@@ -35,16 +35,14 @@ def enforce(ctx: Context, draft: PendingPush, override: str | None) -> Passage:
         not repo.bare and refs.current_branch(repo) == branch and not any(worktree.status(repo, "normal"))
     )
     own = tree == commits.tree_of(repo, draft.ours.series.tip)
+    revision = (None if in_place else branch) if own else draft.series.tip
     try:
-        found = gates.evaluate(
-            ctx, tree, target, (None if in_place else branch) if own else draft.series.tip, notes
-        ).gates
+        found = gates.evaluate(ctx, tree, target, revision, notes).gates
+        closed = [gate.name for gate in found if gate.next_action]
     except Error as error:
         if not override or error.code != "policy_invalid":
             raise
         found, closed = [], ["policy"]
-    else:
-        closed = [gate.name for gate in found if gate.next_action]
     if not closed:
         return Passage(found, [])
     if not override:

@@ -25,11 +25,10 @@ def hydrate(
 ) -> SeriesSetup | None:
     """None if nothing is published for `branch`, or nothing that this clone can take on yet."""
     repo = ctx.repo
-    remote = (
-        binding.downstream(repo, stored.binding)
-        if stored
-        else own_branch.downstream_remote(repo, branch, request, "upstream")
-    )
+    if stored:
+        remote = binding.downstream(repo, stored.binding)
+    else:
+        remote = own_branch.downstream_remote(repo, branch, request, "upstream")
     if remote is None:
         return None
     adopting = bool(request.names_upstream or request.base)

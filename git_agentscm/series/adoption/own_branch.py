@@ -97,25 +97,18 @@ def adopt(ctx: Context, branch: str, request: InitRequest, stored: StoredSeries 
     """A new series, or `stored` with other settings."""
     repo, tip = ctx.repo, current.tip_of(ctx.repo, branch)
     parent = None if stored else siblings.cut_from(ctx, tip)
-    known_link = stored.link if stored else parent.link if parent else None
-    link, new_url = (
-        (known_link, None)
-        if known_link and not request.names_upstream
-        else _link(ctx, branch, request, stored)
-    )
+    source = stored or parent
+    link, new_url = source and source.link, None
+    if not link or request.names_upstream:
+        link, new_url = _link(ctx, branch, request, stored)
     if parent and link.remote == LOCAL and link.ref == parent.binding.ref:
         parent = None  # It is carried on top of that series, and has none of its patches.
     if link.remote == LOCAL and link.ref == refs.HEADS + branch:
         raise invalid("upstream", f"{branch} cannot be its own upstream")
-    seen = link.last_seen(repo) if not new_url else None
-    if seen is None:
-        fetched = link.fetch(ctx, new_url)
-        if fetched is None:
-            raise invalid(
-                "upstream",
-                f"{link.remote} has no {link.ref}",
-                git_command("ls-remote", "--heads", link.remote),
-            )
+    if new_url or not (seen := link.last_seen(repo)):
+        if not (fetched := link.fetch(ctx, new_url)):
+            listing = git_command("ls-remote", "--heads", link.remote)
+            raise invalid("upstream", f"{link.remote} has no {link.ref}", listing)
         seen = fetched.commit
     base = _base(ctx, link if not new_url else None, link.ref, request.base, tip)
 
@@ -212,15 +205,15 @@ def _inherited(parent: Series | None, patches: Iterable[Patch], own: OwnCommits)
     """For a new series: how it takes upstream, and what the series that it was cut from says of these
     patches.
     """
-    ids, found = {patch.id for patch in patches}, dict[str, Any]()
-    if parent and ids:
-        found = {
-            "metadata": {key: value for key, value in parent.metadata.items() if key in ids},
-            "guesses": [guess for guess in parent.guesses if guess.patch in ids],
-            "documents": parent.documents if parent.documents and parent.documents.patch in ids else None,
-            "required_text": parent.required_text if ids >= {patch.id for patch in parent.patches} else [],
-        }
-    return found | {"method": "merge" if own.merges_upstream else None}
+    ids, found = {patch.id for patch in patches}, {"method": "merge" if own.merges_upstream else None}
+    if not parent or not ids:
+        return found
+    return found | {
+        "metadata": {key: value for key, value in parent.metadata.items() if key in ids},
+        "guesses": [guess for guess in parent.guesses if guess.patch in ids],
+        "documents": parent.documents if parent.documents and parent.documents.patch in ids else None,
+        "required_text": parent.required_text if ids >= {patch.id for patch in parent.patches} else [],
+    }
 
 
 def _free_id(repo: Repository, branch: str, published_as: str) -> str:
@@ -259,15 +252,10 @@ def _link(
     )
     if remote in known and url and remotes.url(repo, remote) != remotes.shareable_url(repo, url):
         raise invalid("upstream_url", f"the remote {remote} exists, with another URL", "git remote -v")
-    if (
-        remote != LOCAL
-        and remote not in known
-        and not (url and refs.is_valid(repo, f"refs/remotes/{remote}/x"))
-    ):
-        raise invalid(
-            "upstream_remote", f"there is no remote {remote}", git_command("remote", "add", remote, "URL")
-        )
-    new_url = url if remote not in (LOCAL, *known) else None
+    new_url = url if (is_new := remote not in (LOCAL, *known)) else None
+    if is_new and not (url and refs.is_valid(repo, f"refs/remotes/{remote}/x")):
+        adding = git_command("remote", "add", remote, "URL")
+        raise invalid("upstream_remote", f"there is no remote {remote}", adding)
     ref = ref or (stored.link.ref if stored and not request.upstream else _default_ref(repo, remote, new_url))
     link = UpstreamLink(remote, ref if ref.startswith((refs.HEADS, TAGS)) else refs.HEADS + ref)
     if not refs.is_valid(repo, link.ref):

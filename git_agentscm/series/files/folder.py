@@ -4,6 +4,7 @@ import hashlib
 import statistics
 from collections.abc import Mapping, Sequence
 from difflib import SequenceMatcher
+from itertools import filterfalse
 from typing import NamedTuple
 
 from git_agentscm.git import commits, diffs, trees
@@ -73,7 +74,9 @@ def render(
     folder = series.folder
     assert folder
     old, filed = contents(repo, folder), {file.patch: file for file in folder.files}
-    paths = _paths(repo, folder, line)
+    changed, packaging = diffs.changed_paths(repo, [item.source for item in line]), packaging_of(folder)
+    # By patch, those that its file is to change.
+    paths = {item.patch.id: frozenset(filterfalse(packaging.covers, changed[item.source])) for item in line}
     left_out = [] if everything else [item for item in line if item.patch.id in folder.beneath]
 
     def gets_a_file(item: Todo) -> bool:
@@ -130,16 +133,6 @@ def unfiled_paths(repo: Repository, folder: PatchFolder, line: Sequence[Todo]) -
     sources = [item.source for item in line if folder.packaging and item.patch.id not in folder.beneath]
     changed = frozenset[str]().union(*diffs.changed_paths(repo, sources).values())
     return sorted(filter(packaging_of(folder).covers, changed))
-
-
-def _paths(repo: Repository, folder: PatchFolder, line: Sequence[Todo]) -> dict[str, frozenset[str]]:
-    """By patch, those that its file is to change."""
-    changed = diffs.changed_paths(repo, [item.source for item in line])
-    packaging = packaging_of(folder)
-    return {
-        item.patch.id: frozenset(path for path in changed[item.source] if not packaging.covers(path))
-        for item in line
-    }
 
 
 def _listed_options(file: FolderFile) -> list[str]:

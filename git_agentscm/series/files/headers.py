@@ -4,7 +4,7 @@ import re
 from datetime import UTC, datetime, timedelta, timezone
 from email import message_from_bytes, policy
 from email.utils import parsedate_to_datetime
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, cast
 
 from git_agentscm.git import messages
 from git_agentscm.git.commits import Commit
@@ -56,12 +56,8 @@ def decoded(text: bytes) -> bytes:
     encoding = rb"(?im)^Content-Transfer-Encoding: *(base64|quoted-printable).*"
     if "mail" not in style_of(head + b"\n") or not re.search(encoding, head):
         return text
-    body = message_from_bytes(text).get_payload(decode=True)
-    return (
-        re.sub(encoding, b"Content-Transfer-Encoding: 8bit", head)
-        + b"\n\n"
-        + (body if isinstance(body, bytes) else b"")
-    )
+    body = cast(bytes | None, message_from_bytes(text).get_payload(decode=True))
+    return re.sub(encoding, b"Content-Transfer-Encoding: 8bit", head) + b"\n\n" + (body or b"")
 
 
 def read(repo: Repository, header: bytes) -> Header:
@@ -118,24 +114,21 @@ def _of_mail(repo: Repository, header: bytes) -> Header:
     known = mail.fields(message, date) if name and date else {}
     # One that was really sent has dozens of fields about its journey.
     kept = trailers.DEP3 if "Received" in stated else rf"(?!({DERIVED}|{_ADDRESSING})$).*"
-    fields = [
-        (key, " ".join(str(stated.policy.header_fetch_parse("X", value)).split()))
-        for key, value in stated.raw_items()
-        if re.fullmatch(kept, key, re.IGNORECASE)
-    ]
-    rows = [
-        f"{key}: {value}"
-        for key, value in fields
-        if known.get(key) != value and f"{key}: {value}" not in message
-    ]
+    fields = [(key, " ".join(_unfolded(value).split())) for key, value in stated.raw_items()]
+    new = (f"{k}: {v}" for k, v in fields if re.fullmatch(kept, k, re.IGNORECASE) and known.get(k) != v)
+    rows = [row for row in new if row not in message]
     author, email = facts.get("Author", ""), facts.get("Email", "")
-    senders = [each for key, value in stated.raw_items() if key.lower() == "from" for each in _people(value)]
-    senders = [str(stated.policy.header_fetch_parse("X", each)) for each in senders]
+    senders = [_unfolded(each) for k, v in stated.raw_items() if k.lower() == "from" for each in _people(v)]
     # Git takes one sender, and only with an address.
     if senders and (author == email or (len(senders) > 1 and email in " ".join(senders))):
         author, email = _person(senders[0])
     rows += [f"Co-authored-by: {each}" for each in senders[1:]]
     return Header(messages.with_trailers(repo, message, rows), author, email, date, name)
+
+
+def _unfolded(value: str) -> str:
+    """And decoded as plain text, whichever field it is of."""
+    return str(policy.default.header_fetch_parse("X", value))
 
 
 def _of_git_show(repo: Repository, head: str, body: str) -> Header:
@@ -150,14 +143,9 @@ def _of_git_show(repo: Repository, head: str, body: str) -> Header:
 def _of_mercurial(text: str) -> Header:
     facts = dict(re.findall(r"(?m)^# (User|Date) (.*)", text))
     stamp = re.fullmatch(r"(\d{1,11}) (-?[1-4]?\d{1,4})", facts.get("Date", "").strip())
-    date = (
-        datetime.fromtimestamp(int(stamp[1]), timezone(-timedelta(seconds=int(stamp[2])))) if stamp else None
-    )
-    return Header(
-        re.sub(r"(?m)^# (HG changeset|User|Date|Node ID|Parent|Branch| ) .*\n", "", text).strip() + "\n",
-        *_person(facts.get("User", "")),
-        date,
-    )
+    date = stamp and datetime.fromtimestamp(int(stamp[1]), timezone(-timedelta(seconds=int(stamp[2]))))
+    message = re.sub(r"(?m)^# (HG changeset|User|Date|Node ID|Parent|Branch| ) .*\n", "", text).strip()
+    return Header(message + "\n", *_person(facts.get("User", "")), date)
 
 
 def _of_fields(repo: Repository, text: str) -> Header:
@@ -205,11 +193,8 @@ def _person(text: str) -> tuple[str, str]:
 
 def _date(text: str) -> datetime | None:
     try:
-        found = (
-            datetime.fromisoformat(text.strip())
-            if re.match(r"\s*\d{4}-", text)
-            else parsedate_to_datetime(text)
-        )
+        is_iso = re.match(r"\s*\d{4}-", text)
+        found = datetime.fromisoformat(text.strip()) if is_iso else parsedate_to_datetime(text)
     except ValueError:
         return None
     return found.replace(tzinfo=found.tzinfo or UTC) if found.year > 1970 else None

@@ -58,7 +58,11 @@ def work_out(
             if not included and not (seen and tip == series.tip):
                 again = f"{remote.name}/{series.branch} may have moved too: `{command_line('sync')}` again."
                 ctx.notice("series_behind", again)
-            old, theirs, job = _from_proposal(ctx, ours, offer, prefer)
+            theirs = series_merge.remote_version(ctx, ours, offer.read(offer.proposal.state), offer.tip)
+            old = _before_proposal(ctx, ours, theirs, offer)
+            job = series_merge.rewrite(ctx, ours, theirs, old, remote.name, prefer)
+            mirror = published.exchanging(repo, remote.name, ours.series.id + published.PROPOSED, job.kept[0])
+            job.summary, job.also = offer.summary, [mirror]
             return facts.replacing(**_news(repo, old, theirs.series, series, job)), job, tags
         tip = None if included else tip
     if tip is None or (seen and tip in (series.tip, last and last.record.tip)):
@@ -71,22 +75,14 @@ def work_out(
     return facts.replacing(**_news(repo, old, theirs.series, series, job)), job, tags
 
 
-def _from_proposal(
-    ctx: Context, ours: Current, offer: OpenProposal, prefer: Side | None
-) -> tuple[Series, Current, Restack]:
-    repo, remote = ctx.repo, offer.remote.name
-    theirs = series_merge.remote_version(ctx, ours, offer.read(offer.proposal.state), offer.tip)
-    then = offer.replaced(ctx, ours)
+def _before_proposal(ctx: Context, ours: Current, theirs: Current, offer: OpenProposal) -> Series:
+    """The version that both we and the proposal have had."""
     if had := offer.held_by(ours):
-        old = had.record
-    elif not history.walk(repo, [then.state, then.series.tip], [ours.state, ours.series.tip]):
-        old = then.series
-    else:
-        old = series_merge.ancestor(ctx, ours, theirs, recorded=True)
-    job = series_merge.rewrite(ctx, ours, theirs, old, remote, prefer)
-    mirror = published.exchanging(repo, remote, ours.series.id + published.PROPOSED, job.kept[0])
-    job.summary, job.also = offer.summary, [mirror]
-    return old, theirs, job
+        return had.record
+    then = offer.replaced(ctx, ours)
+    if history.walk(ctx.repo, [then.state, then.series.tip], [ours.state, ours.series.tip]):
+        return series_merge.ancestor(ctx, ours, theirs, recorded=True)
+    return then.series
 
 
 def _news(repo: Repository, old: Series, new: Series, mine: Series, job: Restack) -> dict[str, object]:

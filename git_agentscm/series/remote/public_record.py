@@ -36,11 +36,8 @@ def outdated_names(remote: Remote, series: Series, theirs: Published | None) -> 
         if (patch.id, patch.name) in there or _is_named_after(patch, patch.subject):
             continue
         first = repo.objects.info(f"{patch.id[:12]}^{{commit}}")
-        if (
-            first
-            and _is_named_after(patch, commits.read(repo, first.oid).subject)
-            and not remote.has(first.oid)
-        ):
+        is_outdated = first and _is_named_after(patch, commits.read(repo, first.oid).subject)
+        if first and is_outdated and not remote.has(first.oid):
             found[patch.id] = text.claim_name(text.slug(patch.subject), taken)
     return found
 
@@ -98,9 +95,7 @@ def project(remote: Remote, series: Series, theirs: Published | None, state: str
             reason=rewrite.reason if len(dropped) == len(rewrite.dropped) else None,
             old_tip=rewrite.old_tip if was_public else none,
             new_tip=rewrite.new_tip if rewrite.new_tip in public else none,
-            before=_before(remote, befores.get(rewrite.id), result, names, theirs)
-            if rewrite.before
-            else None,
+            before=rewrite.before and _before(remote, befores.get(rewrite.id), result, names, theirs),
             dropped=dropped,
             lost_paths=lost,
         )

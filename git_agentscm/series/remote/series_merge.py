@@ -111,7 +111,6 @@ def rewrite(
 ) -> Restack:
     repo = ctx.repo
     job = Restack(ctx, ours, "sync", f"sync with {remote}/{ours.series.branch}")
-    job.carry_work()
     state = theirs.saved(repo)
     job.kept, job.also = [state], [published.exchanging(repo, remote, ours.series.id, state)]
     mine = _under_their_ids(repo, ours.series, theirs.series, old)
@@ -124,9 +123,8 @@ def rewrite(
         base = _base(ctx, old, mine, theirs.series, quietly=mixed)
     # If one side only added commits to what the other has, those merges can stay.
     ahead = history.reaches(repo, [mine.tip], theirs.series.tip)
-    on_top = history.reaches(repo, [mine.tip], old.tip) and not history.walk(
-        repo, [mine.tip], [old.tip], "--merges"
-    )
+    on_top = history.reaches(repo, [mine.tip], old.tip)
+    on_top = on_top and not history.walk(repo, [mine.tip], [old.tip], "--merges")
     contained = ahead or history.reaches(repo, [theirs.series.tip], mine.tip)
     three = (old, mine, theirs.series)
     owns = [own_commits.measure(repo, series.tip, series.bases) for series in three]
@@ -157,7 +155,7 @@ def rewrite(
         )
     job.kept += [patch.commit for patch in job.after.disabled]
     if mine.is_like(old.replacing(id=mine.id, branch=mine.branch)) and not versions[1].removals(versions[0]):
-        job.todo, job.verbatim = [Todo(patch=p, source=p.commit) for p in theirs.series.patches], True
+        job.todo, job.verbatim = list(map(Todo.of, theirs.series.patches)), True
     job.foundation = mine if ahead else theirs.series
     if not job.shape:
         job.change(other_bases=job.foundation.other_bases)
@@ -166,12 +164,9 @@ def rewrite(
 
 
 def _base(ctx: Context, old: Series, ours: Series, theirs: Series, *, quietly: bool) -> str:
-    if ours.base in (old.base, theirs.base):
-        return theirs.base
-    if theirs.base == old.base:
-        return ours.base
-    newest = history.newest(ctx.repo, [ours.base, theirs.base])
-    if not quietly:
+    moved = [base for base in dict.fromkeys([ours.base, theirs.base]) if base != old.base]
+    newest = history.newest(ctx.repo, moved or [old.base])
+    if moved[1:] and not quietly:
         message = f"Both sides were rebased. The series is now on the newer base, {newest[:10]}."
         ctx.notice("base_moved", message, commit=newest)
     return newest
@@ -247,7 +242,7 @@ def _keep_merges(
 
 
 def _version(ctx: Context, job: Restack, series: Series, own: OwnCommits, *, flat: bool) -> Version:
-    todo = [Todo(patch=patch, source=patch.commit) for patch in series.patches]
+    todo = list(map(Todo.of, series.patches))
     if flat:
         todo = flatten.line_up(ctx, job.merger, own, series.tip, series.patches).todo
     todo = bookkeeping.moved_last(ctx.repo, todo, series, series)

@@ -32,7 +32,7 @@ class Version:
     def held(self) -> dict[str, Todo]:
         """Every patch, disabled or not."""
         others = (patch.bare() for patch in self.disabled.values())
-        return self.todo | {p.id: Todo(patch=p, source=p.commit) for p in (*others, *self.implied)}
+        return self.todo | {p.id: Todo.of(p) for p in (*others, *self.implied)}
 
     def metadata(self, patch_id: str) -> Metadata:
         return self.series.metadata.get(patch_id, Metadata())
@@ -60,11 +60,9 @@ def with_implied(repo: Repository, old: Version, ours: Version, theirs: Version)
     implied = []
     for key in sorted((first.keys() & second.keys()) - old.held.keys()):
         found = repo.objects.info(key)
-        if found and found.kind == "commit" and found.oid.startswith(key):
-            commit = commits.read(repo, found.oid)
-            patch = Patch(id=key, name=second[key].name, commit=commit.oid, subject=commit.subject)
-            if len(commit.parents) == 1:
-                implied.append(patch)
+        commit = commits.read(repo, found.oid) if found and found.kind == "commit" else None
+        if commit and commit.oid.startswith(key) and len(commit.parents) == 1:
+            implied.append(Patch(id=key, name=second[key].name, commit=commit.oid, subject=commit.subject))
     return replace(old, implied=tuple(implied))
 
 
@@ -84,7 +82,7 @@ class Edits:
 
     def moved(self, was: Commit, now: Commit) -> Merge:
         """`was` in the place of `now`."""
-        return self._merger.pick(was, commits.tree_of(self._repo, new_root.below(self._repo, now)[0]))
+        return self._merger.pick(was, new_root.tree_below(self._repo, now))
 
     def between(self, was: Commit, now: Commit) -> str | None:
         """A commit of just what one side did to a patch; None if it only moved it."""
@@ -99,9 +97,7 @@ class Edits:
 
     def inverse(self, commit: Commit) -> str:
         repo = self._repo
-        return commits.private_writer(repo).copy(
-            commit, commits.tree_of(repo, new_root.below(repo, commit)[0]), [commit.oid]
-        )
+        return commits.private_writer(repo).copy(commit, new_root.tree_below(repo, commit), [commit.oid])
 
     def as_one(self, steps: Sequence[Todo]) -> str | None:
         """One commit of a patch and of what folds into it, where it stands. None if they conflict."""
