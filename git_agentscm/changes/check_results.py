@@ -7,6 +7,7 @@ from git_agentscm.changes.review.authority import Authority
 from git_agentscm.changes.review.records import Revision
 from git_agentscm.checks import gates, outputs, target
 from git_agentscm.checks.judge import Judge, State
+from git_agentscm.checks.record import Evidence
 from git_agentscm.checks.rules import Rules
 from git_agentscm.core import lists
 from git_agentscm.git import commits
@@ -58,7 +59,22 @@ def of(change: Change, authority: Authority, revisions: list[Revision], *, lande
     for number, (tree, words) in enumerate(contents.items()):
         names = [*(() if number else rules.gates.checks), *(each.name for each, _ in judge.notes.on(tree))]
         found += [_result(judge, rules, name, tree, words) for name in dict.fromkeys(names)]
+    if change.branch and not landed:
+        since = change.work.start.time if change.work else ""
+        answered = {each.name for each in found if each.record}
+        for last in _last_records(judge, change.branch):
+            if last.result == "failed" and last.name not in answered and last.started_at >= since:
+                # It may have run on uncommitted work, which its output would give away.
+                other = _result(judge, rules, last.name, last.tree, "on another state of its branch")
+                found.append(other.replacing(output=None))
     return found
+
+
+def _last_records(judge: Judge, branch: str) -> list[Evidence]:
+    """One for each check that has lately run there."""
+    recent = reversed(judge.notes.recent(50, branch))
+    records = (each for tree, key in recent for each, _ in judge.notes.on(tree) if each.id == key)
+    return list({each.name: each for each in records}.values())
 
 
 def _result(judge: Judge, rules: Rules, name: str, tree: str, content: str) -> CheckResult:
@@ -72,7 +88,8 @@ def _result(judge: Judge, rules: Rules, name: str, tree: str, content: str) -> C
         if each.kind == "override" and each.name == name
     ]
     if status.earlier_failures:
-        doubts.insert(0, f"flaky: it passed after {count(status.earlier_failures, 'failure')}")
+        flaky = " (flaky)" if record and record.flaky else ""
+        doubts.insert(0, f"after {count(status.earlier_failures, 'failure')}{flaky}")
     said = [gates.shortfall(judge, status, least), *doubts]
     if status.basis and record:
         how = judge.assurance(status.basis).replace("_", "-")

@@ -51,11 +51,12 @@ def test_a_refusal_an_override_and_every_doubtful_check_are_shown(crew):
         assert "blocked" in page.texts["review"] and "accept" not in page.texts["review"]
         assert "To be heard" in page.texts["work"] and not page.is_green
         assert re.search("failed ports, in a refused landing.*twice:8080", page.texts["gates"])
-        assert re.search(r"failed lint \(no gate\).*<b>untidy.*passed after 1 failure", page.texts["gates"])
+        assert re.search(r"failed lint \(no gate\).*<b>untidy.*after 1 failure .flaky", page.texts["gates"])
 
         ann.ok("land", review, "--override", "Both may listen")
         page = read(client, work)
-        assert re.search("landed.*origin lacks it.*overridden by .*: Both may listen", page.texts["review"])
+        assert re.search("landed.*origin lacks it.*ports: failed", page.texts["review"])
+        assert re.search("ports, as it landed.*overridden by .*: Both may listen", page.texts["gates"])
         assert "git push origin main" in page.texts["review"]
         assert not page.is_green
 
@@ -80,7 +81,7 @@ def test_a_reviewer_finds_the_stack_what_is_new_and_a_command_that_lands_it(team
 
         since, whole = read(client, "lower").markup.split('id="since"')[1].split('id="diff"')
         assert "row 5999" in since and "seen before" not in since and "seen before" in whole
-        assert re.search(r"(?s)row 29\d<[^+]*<details><summary>570\d more lines.*row 5999", whole)
+        assert re.search(r"(?s)row 4\d<[^+]*<details><summary>595\d more lines.*row 5999", whole)
         assert re.search(r'(?s)"tk">def<[^\n]*\n<aside[^\n]*Why f\?', whole)
         page = read(client, "lower")
         assert re.search("created ann.*rejected bob.*updated ann", page.texts["revisions"])
@@ -114,9 +115,19 @@ def test_a_task_a_memory_draft_and_work_without_a_review_have_the_page(team):
         assert "abandoned" in read(client, task).texts["review"]
 
 
-def test_a_text_that_a_lexer_cannot_finish_stays_plain(monkeypatch):
-    monkeypatch.setattr("git_agentscm.interfaces.page.diffs._COLOURING_SECONDS", 1.0)
+def test_a_text_that_a_lexer_cannot_finish_stays_plain():
     endless = "a " * 500_000
     diff = f"diff --git a/a.java b/a.java\n@@ -0,0 +1 @@\n+{endless}\n"
     ((_, line),) = (file.lines for file in PageDiffs().files(diff, ""))
     assert (line.text, line.tokens) == (f"+{endless}", ())
+
+
+def test_a_failure_on_uncommitted_work_is_not_hidden_by_a_later_pass(team):
+    team.policy(POLICY)
+    with team.on("topic"):
+        team.ok("work", "start", "Topic")
+        team.change("a", {3: "not committed"})
+        team.fails("check_failed", "verify", "lint")
+        team.ok("verify", "ports")
+        (check,) = team.ok("work", "inspect")["checks"]
+        assert (check["name"], check["state"], check["output"]) == ("lint", "failed", None)

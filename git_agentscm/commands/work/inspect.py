@@ -78,7 +78,7 @@ def run(ctx: Context, args: InspectArguments) -> InspectedChange:
     revisions, has_landed = _revisions(found, authority, tip), own.verdict.state == "landed"
     shown = _reviews.settled(views.review(review), own.verdict) if review else None
     heads = {tip, *(event.head for event in (draft.events.values() if draft else ()))}
-    is_checked = bool(revisions) and not authority.is_memory
+    is_checked = authority.head and not authority.is_memory
     patches = (views.patch(authority, authority.tree(each.base), each.head) for each in revisions)
     return InspectedChange(
         **dict(own),

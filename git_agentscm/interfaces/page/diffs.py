@@ -14,9 +14,10 @@ from pathlib import Path
 from git_agentscm.git.process import Git
 from git_agentscm.git.text import escaped
 
-# Of one file: the lines and characters before the fold, and the lines behind it.
-_OPEN_LINES, _OPEN_CHARACTERS, _FOLDED_LINES = 300, 30_000, 20_000
-_COLOURING_SECONDS = 3.0
+# A file with more lines or characters is folded after a tenth of them. The fold holds only so many.
+_OPEN_LINES, _OPEN_CHARACTERS, _FOLDED_LINES = 500, 50_000, 20_000
+# The processor's time for the colours of one diff, and the clock's after which a page asks for no more.
+_DIFF_SECONDS, _PAGE_SECONDS = 1.5, 6
 
 
 @dataclass
@@ -38,8 +39,10 @@ class DrawnFile:
     @property
     def parts(self) -> tuple[list[DiffLine], list[DiffLine], int]:
         """The lines that are open, those that are folded, and how many are left out."""
-        sizes = accumulate(len(line.text) for line in self.lines[:_OPEN_LINES])
-        fold = sum(size <= _OPEN_CHARACTERS for size in sizes)
+        sizes = list(accumulate(len(line.text) for line in self.lines))
+        if len(sizes) <= _OPEN_LINES and max(sizes, default=0) <= _OPEN_CHARACTERS:
+            return self.lines, [], 0
+        fold = sum(size <= _OPEN_CHARACTERS // 10 for size in sizes[: _OPEN_LINES // 10])
         end = fold + _FOLDED_LINES
         return self.lines[:fold], self.lines[fold:end], len(self.lines[end:])
 
@@ -48,7 +51,8 @@ class PageDiffs:
     """Those of one page, which share its anchors and a limited time for colours."""
 
     def __init__(self) -> None:
-        self._anchors, self._seconds = (f"file-{number}" for number in count(1)), _COLOURING_SECONDS
+        self._anchors = (f"file-{number}" for number in count(1))
+        self._deadline = time.monotonic() + _PAGE_SECONDS
 
     def files(self, diff: str, path: str) -> list[DrawnFile]:
         """`path` is for hunks that come without a header."""
@@ -65,13 +69,12 @@ class PageDiffs:
             for hunk in (list(some) for _, some in groupby(file.lines, lambda line: line.kind == "hunk"))
             for kind in {line.kind for line in hunk} & {"removed", "added"}
         ]
-        if not sides or self._seconds <= 0:
+        if not sides or time.monotonic() > self._deadline:
             return
         asked = [(path, "".join(f"{escaped(line.text[1:])}\n" for line in some)) for path, some in sides]
-        here, began = Path(__file__).parent, time.monotonic()
-        words = ("-P", str(here / "highlighting.py"), f"{self._seconds:f}")
+        here = Path(__file__).parent
+        words = ("-P", str(here / "highlighting.py"), str(_DIFF_SECONDS))
         done = Git(here, os.environ).attempt(*words, stdin=json.dumps(asked).encode(), program=sys.executable)
-        self._seconds -= time.monotonic() - began
         for (_, some), answer in zip(sides, done.stdout.split(b"\n")[:-1], strict=False):
             for line, tokens in zip(some, json.loads(answer), strict=False):
                 # A lexer may drop or change text, and a reviewer must see all of it.
