@@ -1,4 +1,4 @@
-"""The text for the fates of patches: in a forecast, and at the stop of an operation."""
+"""The text for the fates of patches: in a forecast, at the stop of an operation, and after a rebase."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -8,10 +8,17 @@ from git_agentscm.core import lists
 from git_agentscm.core.terminal import Style, Terminal
 from git_agentscm.git.errors import command_line, count
 from git_agentscm.series.model.operation import PatchFate
-from git_agentscm.series.model.record import DisabledPatch
+from git_agentscm.series.model.record import DisabledPatch, DroppedPatch
 from git_agentscm.series.rewrite.operation_status import OperationSummary
+from git_agentscm.series.rewrite.report import RebaseResult
 
 _STYLES: dict[str, Style] = {"clean": "green", "conflict": "red", "blocked": "yellow", "upstreamed": "cyan"}
+_WAYS = {
+    "resolved": "resolved by hand",
+    "recorded": "resolved as recorded",
+    "standing": "by a standing answer",
+    "guessed": "guessed",
+}
 
 
 def is_answered(patch: PatchFate) -> bool:
@@ -129,3 +136,60 @@ def show_unfinished(out: Terminal, operation: OperationSummary) -> lists.Hints:
     if operation.autostash:
         out.labelled("autostash", [f"{operation.autostash[:10]}, which comes back at the end"])
     return lists.at_a_conflict(operation.kind, operation.skip_drops)
+
+
+def show_rebased(out: Terminal, result: RebaseResult) -> lists.Hints:
+    target = lists.at(result.new_base, result.target)
+    if result.up_to_date:
+        out.line(("bold", result.branch), f" is already on {target}.")
+        return waiting(out, result.waiting)
+    kept = [patch for patch in result.patches if patch.new_commit]
+    gone: dict[str, list[DroppedPatch]] = {"dropped": [], "disabled": [], "folded in": []}
+    for each in (each for each in result.dropped_patches if each.reason != "waiting"):
+        gone[{"disabled": "disabled", "squashed": "folded in"}.get(each.reason, "dropped")].append(each)
+    if result.merged:
+        out.line(f"Merged {target} into ", ("bold", result.branch), ".")
+        out.labelled("upstream took", [patch.name for patch in kept if patch.fate == "upstreamed"], 8)
+    else:
+        merges = [merge for merge in result.merges if merge.new_commit]
+        ways = Counter[str | None](step.resolution for step in kept + merges)
+        how = ", ".join(f"{ways[way]} {words}" for way, words in _WAYS.items() if ways[way])
+        counts = [count(len(kept), "patch") + (f" ({how})" if how else "")]
+        counts += [count(len(merges), "merge")] if merges else []
+        counts += [f"{len(some)} {label}" for label, some in gone.items() if some]
+        counts += [f"{len(result.waiting)} waiting"] if result.waiting else []
+        out.line("Rebased ", ("bold", result.branch), f" onto {target}: {', '.join(counts)}.")
+    if result.flattened_merges:
+        rest = "".join(
+            f"; their own changes are now the patch {patch.name}" for patch in kept if patch.from_merges
+        )
+        out.labelled("flattened", [count(result.flattened_merges, "merge") + rest])
+    # Those that upstream took need no second look, so they come last.
+    dropped = sorted(gone["dropped"], key=lambda patch: bool(patch.upstream_commit))
+    out.labelled("dropped", [f"{patch.name}: {_why_dropped(patch)}" for patch in dropped], 10)
+    for label in ("disabled", "folded in"):
+        out.labelled(label, [patch.name for patch in gone[label]], 10)
+    out.labelled("topics gone", [merge.name for merge in result.merges if not merge.new_commit], 5)
+    out.labelled("guessed", result.guessed, 10)
+    deciding = waiting(out, result.waiting) + (lists.REVIEW_GUESSES if result.guessed else [])
+    out.labelled("also moved", result.moved_branches)
+    lists.findings(out, result.check.findings if result.check else [])
+    out.labelled("old tip", [f"{result.old_tip[:10]}, kept as {result.recovery_tag}"])
+    if deciding:
+        return [*deciding, (command_line("undo"), "to take it back")]
+    return [
+        (command_line("range-diff"), "to see what changed in the patches"),
+        (command_line("publish"), "to publish it"),
+        (command_line("undo"), "to take it back"),
+    ]
+
+
+def _why_dropped(patch: DroppedPatch) -> str:
+    if patch.upstream_commit:
+        return f"upstream took it in {patch.upstream_commit[:10]}"
+    words = {
+        "upstreamed": "upstream has it",
+        "skipped": "skipped",
+        "guessed": "a guessed resolution left it empty",
+    }
+    return words.get(patch.reason, "nothing left to change")

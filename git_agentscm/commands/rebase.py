@@ -1,79 +1,38 @@
 """Move the series to a new base; with -n, forecast every patch's fate."""
 
-from collections import Counter
 from concurrent.futures import Future
 from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
-
-from pydantic import Field
 
 from git_agentscm.checks.failures import Break
 from git_agentscm.commands import _checked, _fates
 from git_agentscm.core import lists
 from git_agentscm.core.command import Checking, Committing, Context, Effects, Findings, Intent
-from git_agentscm.core.declarations import CommandLine, flag, option
+from git_agentscm.core.declarations import CommandLine, flag
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import commits, committing, hooks, refs
 from git_agentscm.git.checkout import worktree
 from git_agentscm.git.errors import command_line, count, invalid
 from git_agentscm.git.merging.merge import Merger
 from git_agentscm.series import rebase_request
-from git_agentscm.series.model import operation, own_commits, upstream
+from git_agentscm.series.model import own_commits, upstream
 from git_agentscm.series.model.current import Current
 from git_agentscm.series.model.operation import PatchFate
-from git_agentscm.series.model.patch_arguments import Autostash, HistoryReason
 from git_agentscm.series.model.record import DroppedPatch, Series
 from git_agentscm.series.model.upstream import NewBase
-from git_agentscm.series.rebase_request import RebaseRequest, start
-from git_agentscm.series.rewrite import dependents, planning, report, sequencer, uncommitted_work
+from git_agentscm.series.rebase_request import RebaseRequest
+from git_agentscm.series.rewrite import dependents, report, sequencer, uncommitted_work
 from git_agentscm.series.rewrite.report import RebaseResult
 from git_agentscm.series.rewrite.steps import mechanical, upstream_merge
 from git_agentscm.series.rewrite.steps.rebasing import RebaseJob
-from git_agentscm.store.model import Oid, Word
+from git_agentscm.store.model import Oid
 
 if TYPE_CHECKING:
     from git_agentscm.resolve.advice import Advice
 
 
-class RebaseArguments(Committing, Checking):
-    onto: Word | None = option(
-        None,
-        "-o --onto REV",
-        "The new base: a commit, an archive, a folder, or a pattern such as 'v2.*' for upstream's highest "
-        "release. Default: upstream's tip, fetched first.",
-    )
-    autostash: Autostash = None
-    dependents: bool = flag("Also move the local branches that were built on the series.")
-    resolve: bool = flag(
-        "Go on through recorded resolutions and suggestions. Those are guesses, to be reviewed before "
-        "`publish`."
-    )
-    agent: Word | None = option(
-        None, "NAME", "With --resolve, this coding agent gets the other conflicts, as in `resolve`."
-    )
-    set_aside: bool = flag(
-        "Do not stop: leave out each patch that conflicts, and those that need it. They wait for "
-        "`patch enable`, `drop` or `disable`, and until then nothing is published."
-    )
-    merge: bool | None = Field(
-        None,
-        description="Take upstream by a merge, and rewrite nothing. The series keeps to the way that you "
-        "choose.",
-    )
-    flatten: bool = flag("Give up the branch's merges, and make one line of patches.")
-    autosquash: bool | None = Field(
-        None, description="Fold fixup!, squash! and amend! commits in. Default: rebase.autoSquash."
-    )
-    restart: bool = flag(
-        "Begin with a merge that has upstream's tree and the published tip as its second parent, so that "
-        "the branch fast-forwards."
-    )
-    reason: HistoryReason = None
+class RebaseArguments(RebaseRequest, Committing, Checking):
     all: bool = flag("In a forecast, show every patch, and not only those that need a decision.")
-
-    @property
-    def request(self) -> RebaseRequest:
-        return RebaseRequest(**self.model_dump(include=set(RebaseRequest._fields)))
 
 
 class RebasePlan(Effects, Findings):
@@ -136,35 +95,31 @@ def run(ctx: Context, args: RebaseArguments) -> Intent[RebasePlan, RebaseResult]
     changes = repo.background.submit(
         lambda: worktree.WorktreeChanges([], [], [], []) if ctx.planning else worktree.changes(repo)
     )
-    job, now = rebase_request.prepare(ctx, args.request)
-    return Intent(lambda: _plan(ctx, job, now, args), lambda: _run(ctx, job, now, changes, args))
+    job = rebase_request.prepare(ctx, args)
+    return Intent(lambda: _plan(ctx, job, args), lambda: _run(ctx, job, changes, args))
 
 
 def preview(ctx: Context, args: RebaseArguments, advice: "dict[str, list[Advice]]") -> RebasePlan:
     """The plan without its `ref_updates`, for those who only show the fates. It runs no patch's command."""
-    job, now = rebase_request.prepare(ctx, args.request)
-    if job.series and (made := job.series.commands([*job.patches, *job.retried])):
+    job = rebase_request.prepare(ctx, args)
+    if (now := job.now) and (made := now.series.commands([*job.patches, *job.retried])):
         names = lists.few([name for name, _ in made])
         ctx.notice("coverage_partial", f"The command that makes {names} was not run; `rebase -n` runs it.")
-        plain = {key: each.replacing(run=None) for key, each in job.series.metadata.items()}
-        job = replace(job, series=job.series.replacing(metadata=plain))
-    plan = _forecast(ctx, Merger(ctx.repo), job, now, args, advice)
+        plain = {key: each.replacing(run=None) for key, each in now.series.metadata.items()}
+        job = replace(job, now=replace(now, series=now.series.replacing(metadata=plain)))
+    plan = _forecast(ctx, job, args, advice)
     retried = {each.id for each in job.retried}
     fates = [p.replacing(resolution="waiting") if p.id in retried and p.is_stop else p for p in plan.patches]
     return plan.replacing(patches=fates)
 
 
-def _plan(ctx: Context, job: RebaseJob, now: Current | None, args: RebaseArguments) -> RebasePlan:
+def _plan(ctx: Context, job: RebaseJob, args: RebaseArguments) -> RebasePlan:
     """Where nothing stops it, the refs are those that the rebase itself works out."""
-    repo, merger = ctx.repo, Merger(ctx.repo, remember=True)
-    found = _forecast(ctx, merger, job, now, args)
-    if not now or found.up_to_date or (found.stops and not (args.set_aside or job.retried)):
+    ctx.repo.shared(Merger).remember()
+    found = _forecast(ctx, job, args, {})
+    if not job.now or found.up_to_date or (found.stops and not (args.set_aside or job.retried)):
         return found
-    quiet = replace(ctx, notices=[])
-    journal = operation.begin(repo, now.binding, "rebase", job.summary, job.tip, checkout=True)
-    outcome = planning.work_out(
-        quiet, journal.operation, merger, *start(quiet, merger, job, now, args.request)
-    )
+    outcome = rebase_request.work_out(replace(ctx, notices=[]), job, args)
     aside = {fate.id: fate for fate in outcome.progress.done if fate.resolution == "waiting"}
     patches = {fate.id: fate for fate in found.patches} | aside
     return found.replacing(ref_updates=outcome.updates, patches=list(patches.values()))
@@ -175,43 +130,34 @@ def preview_of(
 ) -> RebasePlan:
     """For `series`, which `now` is about to become."""
     own = own_commits.measure(ctx.repo, series.tip, series.bases)
-    ways = {"merge": False, "flatten": False, "autosquash": False}
     job = RebaseJob(
-        target, now.binding.branch, series.tip, own, series.patches, series, restart_from=None, **ways
+        target, now.binding.branch, series.tip, own, series.patches, replace(now, series=series, own=own)
     )
-    return _forecast(ctx, Merger(ctx.repo), job, replace(now, series=series, own=own), args)
+    return _forecast(ctx, job, args, {})
 
 
 def _forecast(
-    ctx: Context,
-    merger: Merger,
-    job: RebaseJob,
-    now: Current | None,
-    args: RebaseArguments,
-    advice: "dict[str, list[Advice]] | None" = None,
+    ctx: Context, job: RebaseJob, args: RebaseArguments, advice: "dict[str, list[Advice]]"
 ) -> RebasePlan:
-    from git_agentscm.series.rewrite import forecast
+    """`advice` is filled with what is known of the files of each conflict."""
+    from git_agentscm.series.rewrite.forecast import Forecast
 
-    repo, up_to_date = ctx.repo, job.is_up_to_date(ctx)
-    fates, folded = _as_they_are(job), list[DroppedPatch]()
-    placed = dict[str, str]()
+    repo, now, up_to_date = ctx.repo, job.now, job.is_up_to_date(ctx)
+    fates, folded, placed = (
+        list(map(PatchFate.unchanged, job.patches)),
+        list[DroppedPatch](),
+        dict[str, str](),
+    )
     if not up_to_date:
-        steps, folded = job.steps(ctx, merger)
-        settled = [fate.replacing(new_commit=None) for fate in steps.done]
+        steps, folded = job.steps(ctx)
+        fates = [fate.replacing(new_commit=None) for fate in steps.done]
         if job.by_merge:
-            settled = upstream_merge.blamed(repo, merger, settled, steps.todo[0])
-        fates = settled + forecast.fates(
-            ctx,
-            merger,
-            [job.own.base, *job.own.left_behind],
-            job.target.commit,
-            steps,
-            policy=job.tip,
-            maker=mechanical.Maker(ctx, job.series, "rebase"),
-            resolve=args.resolve,
-            placed=placed if args.check else None,
-            advice=advice,
-        )
+            fates = upstream_merge.blamed(repo, fates, steps.todo[0])
+        stops, maker = [job.own.base, *job.own.left_behind], mechanical.Maker(ctx, job.series, "rebase")
+        forecast = Forecast(ctx, stops, job.target.commit, steps, job.tip, maker)
+        fates += forecast.fates(resolve=args.resolve, with_commits=args.check)
+        placed = forecast.placed()
+        advice |= forecast.advice
     patches = report.in_order([fate for fate in fates if not fate.is_merge], job.patches)
     report.warn_of_resemblance(ctx, patches)
     rewrites = not up_to_date and not job.by_merge
@@ -235,7 +181,7 @@ def _forecast(
         by_merge=job.by_merge,
         folded=[patch.name for patch in folded],
         subjects=report.subjects(repo, fates),
-        options=_options(args),
+        options=args.options,
         all=args.all,
         reads=[job.target.name, *moved],
         writes=[] if up_to_date else ["the index and files"],
@@ -253,31 +199,10 @@ def _forecast(
     )
 
 
-def _options(args: RebaseArguments) -> list[str]:
-    """The same rebase on a command line."""
-    flags = args.model_dump(
-        include={"resolve", "set_aside", "merge", "flatten", "autosquash", "restart", "dependents"},
-        exclude_defaults=True,
-    )
-    return [
-        *(["--onto", args.onto] if args.onto else []),
-        *(["--agent", args.agent] if args.agent else []),
-        *(f"--{name.replace('_', '-')}" if on else f"--no-{name}" for name, on in flags.items()),
-    ]
-
-
-def _as_they_are(job: RebaseJob) -> list[PatchFate]:
-    return [PatchFate(**dict(patch), fate="clean", new_commit=patch.commit) for patch in job.patches]
-
-
 def _run(
-    ctx: Context,
-    job: RebaseJob,
-    now: Current | None,
-    changes: Future[worktree.WorktreeChanges],
-    args: RebaseArguments,
+    ctx: Context, job: RebaseJob, changes: Future[worktree.WorktreeChanges], args: RebaseArguments
 ) -> RebaseResult:
-    repo, target = ctx.repo, job.target
+    repo, now, target = ctx.repo, job.now, job.target
     assert now
     if job.is_up_to_date(ctx):
         return RebaseResult(
@@ -288,30 +213,19 @@ def _run(
             new_base=target.commit,
             old_tip=job.tip,
             new_tip=job.tip,
-            patches=_as_they_are(job),
+            patches=list(map(PatchFate.unchanged, job.patches)),
             waiting=now.series.waiting,
         )
     committing.history_writer(repo)  # Without an identity, fail now and not after the first conflict.
-    journal = operation.begin(repo, now.binding, "rebase", job.summary, job.tip, checkout=True)
-    again = command_line("rebase", *_options(args), "--autostash")
+    again = command_line("rebase", *args.options, "--autostash")
     uncommitted_work.refuse_unless_stashed(repo, changes.result(), args.autostash, again)
     if repo.verifies and not job.by_merge:
         hooks.require(
             repo, "pre-rebase", target.commit, outcome="nothing changed", code="precondition_failed"
         )
     upstream.keep_bytes(repo, target)
-    merger = Merger(repo)
-    found = planning.work_out(ctx, journal.operation, merger, *start(ctx, merger, job, now, args.request))
-    files = uncommitted_work.take_over(journal, args.autostash, again)
-    return sequencer.carry_out(ctx, journal, found, files)
-
-
-_WAYS: tuple[tuple[Literal["resolved", "recorded", "standing", "guessed"], str], ...] = (
-    ("resolved", "resolved by hand"),
-    ("recorded", "resolved as recorded"),
-    ("standing", "by a standing answer"),
-    ("guessed", "guessed"),
-)
+    found = rebase_request.work_out(ctx, job, args)
+    return sequencer.carry_out(ctx, found, uncommitted_work.take_over(found.journal, args.autostash, again))
 
 
 def show_headline(out: Terminal, plan: RebasePlan) -> None:
@@ -384,62 +298,7 @@ def _merge_forecast(out: Terminal, plan: RebasePlan) -> None:
     out.labelled("upstream took", taken, limit)
 
 
-def show(out: Terminal, result: RebaseResult) -> lists.Hints:
-    target = lists.at(result.new_base, result.target)
-    if result.up_to_date:
-        out.line(("bold", result.branch), f" is already on {target}.")
-        return _fates.waiting(out, result.waiting)
-    kept = [patch for patch in result.patches if patch.new_commit]
-    gone: dict[str, list[DroppedPatch]] = {"dropped": [], "disabled": [], "folded in": []}
-    for each in (each for each in result.dropped_patches if each.reason != "waiting"):
-        gone[{"disabled": "disabled", "squashed": "folded in"}.get(each.reason, "dropped")].append(each)
-    if result.merged:
-        out.line(f"Merged {target} into ", ("bold", result.branch), ".")
-        out.labelled("upstream took", [patch.name for patch in kept if patch.fate == "upstreamed"], 8)
-    else:
-        merges = [merge for merge in result.merges if merge.new_commit]
-        ways = Counter(step.resolution for step in kept + merges)
-        how = ", ".join(f"{ways[way]} {words}" for way, words in _WAYS if ways[way])
-        counts = [count(len(kept), "patch") + (f" ({how})" if how else "")]
-        counts += [count(len(merges), "merge")] if merges else []
-        counts += [f"{len(some)} {label}" for label, some in gone.items() if some]
-        counts += [f"{len(result.waiting)} waiting"] if result.waiting else []
-        out.line("Rebased ", ("bold", result.branch), f" onto {target}: {', '.join(counts)}.")
-    if result.flattened_merges:
-        rest = "".join(
-            f"; their own changes are now the patch {patch.name}" for patch in kept if patch.from_merges
-        )
-        out.labelled("flattened", [count(result.flattened_merges, "merge") + rest])
-    # Those that upstream took need no second look, so they come last.
-    dropped = sorted(gone["dropped"], key=lambda patch: bool(patch.upstream_commit))
-    out.labelled("dropped", [f"{patch.name}: {_why_dropped(patch)}" for patch in dropped], 10)
-    for label in ("disabled", "folded in"):
-        out.labelled(label, [patch.name for patch in gone[label]], 10)
-    out.labelled("topics gone", [merge.name for merge in result.merges if not merge.new_commit], 5)
-    out.labelled("guessed", result.guessed, 10)
-    deciding = _fates.waiting(out, result.waiting) + (lists.REVIEW_GUESSES if result.guessed else [])
-    out.labelled("also moved", result.moved_branches)
-    lists.findings(out, result.check.findings if result.check else [])
-    out.labelled("old tip", [f"{result.old_tip[:10]}, kept as {result.recovery_tag}"])
-    if deciding:
-        return [*deciding, (command_line("undo"), "to take it back")]
-    return [
-        (command_line("range-diff"), "to see what changed in the patches"),
-        (command_line("publish"), "to publish it"),
-        (command_line("undo"), "to take it back"),
-    ]
-
-
-def _why_dropped(patch: DroppedPatch) -> str:
-    if patch.upstream_commit:
-        return f"upstream took it in {patch.upstream_commit[:10]}"
-    words = {
-        "upstreamed": "upstream has it",
-        "skipped": "skipped",
-        "guessed": "a guessed resolution left it empty",
-    }
-    return words.get(patch.reason, "nothing left to change")
-
+show = _fates.show_rebased
 
 COMMAND_LINE = CommandLine(
     shortcuts={

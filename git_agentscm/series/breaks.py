@@ -28,7 +28,6 @@ class BreakSearch:
         self, ctx: Context, job: RebaseJob, fates: Sequence[PatchFate], placed: Mapping[str, str]
     ) -> None:
         self._ctx, self._repo, self._job, self._onto = ctx, ctx.repo, job, job.target.commit
-        self._merger = Merger(ctx.repo)
         self._placed = {fate.id: fate.commit for fate in fates} | dict(placed)
         self._tip = [job.tip, *placed.values()][-1]
         # A step that changes nothing stays on the commit of the one that made it.
@@ -175,7 +174,7 @@ class BreakSearch:
         if not history.reaches(repo, [new], self._onto):
             return None
         below = commits.read(repo, new).parents[0] if alone else self._onto
-        merge = self._merger.merge(*(commits.tree_of(repo, each) for each in (below, upstream, new)))
+        merge = repo.shared(Merger).merge(*(commits.tree_of(repo, each) for each in (below, upstream, new)))
         return commits.private_writer(repo).create(merge.tree, [upstream], "") if merge.clean else None
 
 
@@ -188,7 +187,7 @@ def _published_on_another_base(ctx: Context, job: RebaseJob) -> Series | None:
 
 def _is_lacking(fate: PatchFate) -> bool:
     is_recorded = fate.paths and set(fate.paths) <= set(fate.recorded_resolutions)
-    return fate.fate in ("conflict", "blocked") and not fate.resolution and not is_recorded
+    return fate.is_stop and not is_recorded
 
 
 def _observe(ctx: Context, series: Series, patch: Patch, check: PatchCheck, commit: str) -> Observation:

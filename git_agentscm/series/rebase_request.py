@@ -1,12 +1,12 @@
 """What a rebase is asked to do, and the job that this means for the branch."""
 
-from typing import NamedTuple
+from pydantic import Field
 
-from git_agentscm.core.command import Context
+from git_agentscm.core.command import Arguments, Context
+from git_agentscm.core.declarations import flag, option
 from git_agentscm.core.forks import binding
 from git_agentscm.git import commits, history, refs
 from git_agentscm.git.errors import Error, command_line, count, invalid, unmet
-from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import squeezed
 from git_agentscm.series.model import (
@@ -16,33 +16,68 @@ from git_agentscm.series.model import (
     operation,
     own_commits,
     patch_identity,
-    record,
     upstream,
 )
 from git_agentscm.series.model.current import Current
-from git_agentscm.series.model.operation import RewriteProgress
+from git_agentscm.series.model.patch_arguments import Autostash, HistoryReason
 from git_agentscm.series.model.record import DroppedPatch, Series
 from git_agentscm.series.model.upstream import NewBase
 from git_agentscm.series.remote import published
+from git_agentscm.series.rewrite import planning
 from git_agentscm.series.rewrite.steps.rebasing import RebaseJob
+from git_agentscm.store.model import Word
 
 
-class RebaseRequest(NamedTuple):
-    """Each field is the option of `rebase` with that name."""
+class RebaseRequest(Arguments):
+    onto: Word | None = option(
+        None,
+        "-o --onto REV",
+        "The new base: a commit, an archive, a folder, or a pattern such as 'v2.*' for upstream's highest "
+        "release. Default: upstream's tip, fetched first.",
+    )
+    autostash: Autostash = None
+    dependents: bool = flag("Also move the local branches that were built on the series.")
+    resolve: bool = flag(
+        "Go on through recorded resolutions and suggestions. Those are guesses, to be reviewed before "
+        "`publish`."
+    )
+    agent: Word | None = option(
+        None, "NAME", "With --resolve, this coding agent gets the other conflicts, as in `resolve`."
+    )
+    set_aside: bool = flag(
+        "Do not stop: leave out each patch that conflicts, and those that need it. They wait for "
+        "`patch enable`, `drop` or `disable`, and until then nothing is published."
+    )
+    merge: bool | None = Field(
+        None,
+        description="Take upstream by a merge, and rewrite nothing. The series keeps to the way that you "
+        "choose.",
+    )
+    flatten: bool = flag("Give up the branch's merges, and make one line of patches.")
+    autosquash: bool | None = Field(
+        None, description="Fold fixup!, squash! and amend! commits in. Default: rebase.autoSquash."
+    )
+    restart: bool = flag(
+        "Begin with a merge that has upstream's tree and the published tip as its second parent, so that "
+        "the branch fast-forwards."
+    )
+    reason: HistoryReason = None
 
-    onto: str | None
-    merge: bool | None
-    flatten: bool
-    autosquash: bool | None
-    restart: bool
-    resolve: bool
-    set_aside: bool
-    agent: str | None
-    dependents: bool
-    reason: str | None
+    @property
+    def options(self) -> list[str]:
+        """The same rebase on a command line."""
+        flags = self.model_dump(
+            include={"resolve", "set_aside", "merge", "flatten", "autosquash", "restart", "dependents"},
+            exclude_defaults=True,
+        )
+        return [
+            *(["--onto", self.onto] if self.onto else []),
+            *(["--agent", self.agent] if self.agent else []),
+            *(f"--{name.replace('_', '-')}" if on else f"--no-{name}" for name, on in flags.items()),
+        ]
 
 
-def prepare(ctx: Context, request: RebaseRequest) -> tuple[RebaseJob, Current | None]:
+def prepare(ctx: Context, request: RebaseRequest) -> RebaseJob:
     """Only a forecast can do without a series."""
     repo, onto = ctx.repo, request.onto
     if request.agent:
@@ -86,7 +121,7 @@ def prepare(ctx: Context, request: RebaseRequest) -> tuple[RebaseJob, Current | 
         tip,
         own,
         patches,
-        now.series if now else None,
+        now,
         merge=merge,
         flatten=request.flatten,
         autosquash=autosquash and not merge,
@@ -96,7 +131,7 @@ def prepare(ctx: Context, request: RebaseRequest) -> tuple[RebaseJob, Current | 
     stray = [each.name for each in patches if fixup_targets.is_fixup(each) and each.id not in found]
     if stray and job.autosquash:
         ctx.notice("nothing_matched", f"Not folded in, as no earlier patch matches: {', '.join(stray[:10])}.")
-    return job, now
+    return job
 
 
 def _by_merge(request: RebaseRequest, usually: bool) -> bool:
@@ -170,21 +205,20 @@ def _is_detached_elsewhere(ctx: Context, stored: current.StoredSeries) -> bool:
     return repo.resolve("HEAD") != refs.get(repo, stored.binding.ref)
 
 
-def start(
-    ctx: Context, merger: Merger, job: RebaseJob, now: Current, request: RebaseRequest
-) -> tuple[RewriteProgress, str]:
-    """With the commit that the first patch goes on."""
-    repo, target, summary, before = ctx.repo, job.target, job.summary, now.saved(ctx.repo)
-    steps, folded = job.steps(ctx, merger)
-    wanted = _after(repo, now.series, job, folded)
-    progress = RewriteProgress(
+def work_out(ctx: Context, job: RebaseJob, request: RebaseRequest) -> planning.Outcome:
+    repo, now, target = ctx.repo, job.now, job.target
+    assert now
+    steps, folded = job.steps(ctx)
+    return planning.start(
+        ctx,
+        operation.begin(repo, now.binding, "rebase", job.summary, job.tip, checkout=True),
+        now,
+        _after(repo, now.series, job, folded),
+        steps,
         onto=target.commit,
         onto_name=target.name,
         onto_tag=target.tag,
         old_base=job.own.base,
-        state=now.state,
-        before=before,
-        after=before if wanted == now.series else record.write(repo, wanted, [before], summary),
         dependents=request.dependents and not job.by_merge,
         earlier_tips=[job.tip],
         merges=job.flattened,
@@ -196,11 +230,7 @@ def start(
         agent=request.agent,
         reason=squeezed(request.reason or "") or None,
         dropped=folded,
-        done=steps.done,
-        placed=dict(steps.placed),
-        todo=steps.todo,
     )
-    return progress, steps.head
 
 
 def _after(repo: Repository, series: Series, job: RebaseJob, folded: list[DroppedPatch]) -> Series:

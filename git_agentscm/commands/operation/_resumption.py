@@ -2,14 +2,13 @@
 
 from typing import Literal
 
-from git_agentscm.commands import _fates, rebase
+from git_agentscm.commands import _fates
 from git_agentscm.core import lists
 from git_agentscm.core.command import Arguments, Context, Effects, Planned, PlanOnly, ResultOnly
 from git_agentscm.core.declarations import flag
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import commits
 from git_agentscm.git.errors import invalid
-from git_agentscm.git.merging.merge import Merger
 from git_agentscm.series.model.operation import PatchFate, SeriesJournal, SeriesOperation
 from git_agentscm.series.rewrite import report, unfinished
 from git_agentscm.series.rewrite.planning import Outcome
@@ -58,7 +57,7 @@ def resumed(op: SeriesOperation, result: RebaseResult | None) -> Resumed:
 
 def plan(ctx: Context, op: SeriesOperation, tree: str | None, found: Outcome | None) -> Planned[Resumed]:
     """`tree` is what the stopped patch leaves, and `found` what follows, if the rebase goes past it."""
-    from git_agentscm.series.rewrite import forecast
+    from git_agentscm.series.rewrite.forecast import Forecast
 
     fates = []
     if op.rebase and tree:
@@ -67,15 +66,10 @@ def plan(ctx: Context, op: SeriesOperation, tree: str | None, found: Outcome | N
         parents = [op.head, *([progress.commit_of(stopped.joins)] if stopped.joins else [])]
         head = commits.private_writer(ctx.repo).create(tree, parents, "")
         steps = Steps([], progress.todo[1:], head, progress.placed | {stopped.patch.id: head})
-        every = forecast.fates(
-            ctx,
-            Merger(ctx.repo),
-            [progress.old_base],
-            progress.onto,
-            steps,
-            policy=op.old_tip if op.kind == "rebase" else None,
-            maker=Maker(ctx, progress.wanted(ctx.repo), op.kind),
-            resolve=progress.resolve,
+        policy = op.old_tip if op.kind == "rebase" else None
+        maker = Maker(ctx, progress.wanted(ctx.repo), op.kind)
+        every = Forecast(ctx, [progress.old_base], progress.onto, steps, policy, maker).fates(
+            resolve=progress.resolve
         )
         fates = [fate for fate in every if not fate.is_merge or fate.fate != "clean"]
     outcome = Resumed(
@@ -100,7 +94,7 @@ def show(out: Terminal, resumed: Resumed, verb: str = "commit") -> lists.Hints:
         _fates.fates(out, resumed.patches, resumed.subjects)
         return []
     if resumed.result and resumed.kind == "rebase":
-        return rebase.show(out, resumed.result)
+        return _fates.show_rebased(out, resumed.result)
     planned = f"Would resume the {resumed.kind} where it was interrupted."
     out.line(out.did(f"Finished: {resumed.summary}.", planned))
     for patch in resumed.result.dropped_patches if resumed.result else ():

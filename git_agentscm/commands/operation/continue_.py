@@ -8,7 +8,6 @@ from git_agentscm.git import commits, diffs
 from git_agentscm.git.checkout import worktree
 from git_agentscm.git.errors import moved_meanwhile
 from git_agentscm.git.merging import rerere
-from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.model.operation import SeriesJournal, SeriesOperation
 from git_agentscm.series.remote import shared_resolutions
@@ -41,7 +40,7 @@ def run(ctx: Context, args: ContinueArguments) -> Write[Resumed]:
     is_partial = bool(resolved and awaited and resolution.goes_beyond_conflict(repo, op, resolved))
 
     def work_out(resolved: Resolution) -> Outcome:
-        return planning.work_out(ctx, op, Merger(repo), *resolution.commit(ctx, op, resolved))
+        return planning.work_out(ctx, journal, *resolution.commit(ctx, op, resolved))
 
     def plan() -> Planned[Resumed]:
         if resolved is None or resolved.wiped:
@@ -64,7 +63,7 @@ def run(ctx: Context, args: ContinueArguments) -> Write[Resumed]:
         if resolution.read(repo, op) != resolved:
             raise moved_meanwhile("the resolution changed while this command ran")
         files = Files(resolved.tree, snapshot=resolved.committed[-1].oid if resolved.committed else None)
-        return sequencer.carry_out(ctx, journal, found, files, first=end_conflict)
+        return sequencer.carry_out(ctx, found, files, first=end_conflict)
 
     return Write(plan, lambda: _resumption.resumed(op, resume()))
 

@@ -9,7 +9,6 @@ from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import commits
 from git_agentscm.git.checkout import worktree
 from git_agentscm.git.errors import command_line, unmet
-from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.text import squeezed
 from git_agentscm.series.model.patch_arguments import HistoryReason
 from git_agentscm.series.rewrite import planning, resolution, sequencer, uncommitted_work, waiting
@@ -57,14 +56,14 @@ def run(ctx: Context, args: SkipArguments) -> Write[Resumed]:
     def work_out() -> Outcome:
         past = waiting.past(repo, progress, op.head) if waits else None
         past = past or resolution.skipped(ctx, op, squeezed(args.reason or ""), disable=args.disable)
-        return planning.work_out(ctx, op, Merger(repo), *past)
+        return planning.work_out(ctx, journal, *past)
 
     def resume() -> RebaseResult:
         found = work_out()
         files = uncommitted_work.take_back(journal, commits.tree_of(repo, op.head))
         uncommitted_work.mention_saved(ctx, files.snapshot)
         return sequencer.carry_out(
-            ctx, journal, found, files, first=lambda: worktree.end_conflict(repo, resolved=False)
+            ctx, found, files, first=lambda: worktree.end_conflict(repo, resolved=False)
         )
 
     return Write(

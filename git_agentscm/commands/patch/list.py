@@ -11,7 +11,7 @@ from git_agentscm.core.terminal import Style, Terminal
 from git_agentscm.git import commits, diffs, trees
 from git_agentscm.git.errors import command_line, count, git_command
 from git_agentscm.git.repository import Repository
-from git_agentscm.series.model import active_patch, current, metadata, shape
+from git_agentscm.series.model import active_patch, current, metadata
 from git_agentscm.series.model.active_patch import ActivePatch
 from git_agentscm.series.model.metadata import PatchInfo
 from git_agentscm.series.model.record import DisabledPatch, Patch, Series
@@ -66,7 +66,7 @@ def run(ctx: Context, args: ListArguments) -> PatchList:
     now = current.load(ctx)
     series = now.series
     selected = active_patch.read(ctx.repo, series)
-    graph = shape.of(ctx.repo, now.own, series.tip, series.patches)
+    graph = now.graph(ctx.repo)
     topics = graph.topic_names()
     guessed = {guess.patch for guess in series.guesses}
     takers = _takers(ctx, now)

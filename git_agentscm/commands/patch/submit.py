@@ -101,7 +101,7 @@ def _as_sent(repo: Repository, patch: Commit, sent: list[str]) -> str | None:
     """A patch that has not changed is not pushed again, though upstream has moved."""
     for commit in (commits.read(repo, head) for head in sent if repo.objects.info(head)):
         if (commit.author, commit.message) == (patch.author, patch.message) and commit.parents:
-            again = Merger(repo).pick(patch, commits.tree_of(repo, commit.parents[0]))
+            again = repo.shared(Merger).pick(patch, commits.tree_of(repo, commit.parents[0]))
             if again.clean and again.tree == commit.tree:
                 return commit.oid
     return None
@@ -111,7 +111,7 @@ def _on(ctx: Context, patch: Commit, tip: str, name: str) -> str:
     repo = ctx.repo
     if has_change(repo, tip, patch.oid, since=new_root.below(repo, patch)[0]):
         raise unmet(f"upstream already has {name}", command_line("rebase"))
-    merge = Merger(repo).pick(patch, commits.tree_of(repo, tip), drivers=False)
+    merge = repo.shared(Merger).pick(patch, commits.tree_of(repo, tip), drivers=False)
     if not merge.clean:
         raise unmet(
             f"{name} does not apply to upstream on its own",

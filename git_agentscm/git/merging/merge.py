@@ -21,7 +21,7 @@ Stages = dict[int, Entry]
 
 # From here `merge-tree --stdin` takes trees and a base, and flushes each answer.
 _COPROCESS_SINCE = (2, 49)
-_PLACES = 4
+_PLACES = 6
 
 
 class Merge(NamedTuple):
@@ -77,16 +77,20 @@ def batched(repo: Repository) -> dict[tuple[str, str], Merge]:
 
 
 class Merger:
-    def __init__(self, repo: Repository, *, remember: bool = False, options: Sequence[str] = ()) -> None:
-        """With `remember`, git is not asked for the same merge twice. `options` are git's own."""
+    def __init__(self, repo: Repository, *, options: Sequence[str] = ()) -> None:
+        """`options` are git's own."""
         self._repo, self._options = repo, options
-        self._known: dict[tuple[MergeFolder, str], Merge] | None = {} if remember else None
+        self._known: dict[tuple[MergeFolder, str], Merge] | None = None
         self._request: tuple[MergeFolder, str] | None = None
         # Git reads attributes once, so each place has its own process.
         self._idle: dict[MergeFolder, Coprocess] = {}
         self._asked: Coprocess | None = None
         self._ours = ""
         repo.cleanup.callback(self.close)
+
+    def remember(self) -> None:
+        """From now on, git is not asked for the same merge twice."""
+        self._known = {}
 
     def pick(self, commit: Commit, onto: str, *, drivers: bool = True) -> Merge:
         """What cherry-picking `commit` makes of the tree `onto`."""
@@ -124,15 +128,16 @@ class Merger:
             raise
 
     def result(self) -> Merge:
-        assert self._request
-        if self._known and self._request in self._known:
-            return self._known[self._request]
+        request, self._request = self._request, None
+        assert request
+        if self._known and request in self._known:
+            return self._known[request]
         process = self._asked
         assert process
         fields = iter(lambda: process.read_until(b"\0"), None)
         merge = _with_messages(read_merge(fields), fields)
         if self._known is not None:
-            self._known[self._request] = merge
+            self._known[request] = merge
         self._repo.shared(Attributes).made_from[merge.tree] = self._ours
         return merge
 
@@ -151,6 +156,8 @@ class Merger:
         return commits.Writer(self._repo, committer).create(tree, [parent] if parent else [], "")
 
     def _send(self, request: str, ours: str, *, drivers: bool, place: MergeFolder | None = None) -> None:
+        if self._request:  # Nobody took its answer, which must not pass for this one's.
+            self.close()
         place = place or self._repo.shared(Attributes).place(ours, with_drivers=drivers)
         self._ours, self._request = ours, (place, request)
         if self._known and self._request in self._known:
@@ -172,4 +179,4 @@ class Merger:
         for process in {*self._idle.values(), self._asked}:
             if process:
                 process.close()
-        self._idle, self._asked = {}, None
+        self._idle, self._asked, self._request = {}, None, None

@@ -57,6 +57,10 @@ class PatchFate(Patch):
     def is_stop(self) -> bool:
         return self.fate in ("conflict", "blocked") and not self.resolution
 
+    @staticmethod
+    def unchanged(patch: Patch) -> "PatchFate":
+        return PatchFate(**dict(patch), fate="clean", new_commit=patch.commit)
+
 
 class Todo(Model):
     """`source` is the commit to replay: the patch's own, or its flattened form."""

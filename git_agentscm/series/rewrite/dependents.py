@@ -8,7 +8,6 @@ from git_agentscm.git import commits, history, refs
 from git_agentscm.git.checkout import uncommitted, worktree
 from git_agentscm.git.commits import Commit
 from git_agentscm.git.errors import git_command
-from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.model import patch_identity
 from git_agentscm.series.model.operation import RewriteProgress, SeriesOperation, Todo
@@ -41,9 +40,7 @@ def find(repo: Repository, series: Series) -> dict[str, str]:
     return {ref: oid for ref, oid in rows if ref not in bound}
 
 
-def move(
-    ctx: Context, merger: Merger, operation: SeriesOperation, progress: RewriteProgress, head: str
-) -> list[RefUpdate]:
+def move(ctx: Context, operation: SeriesOperation, progress: RewriteProgress, head: str) -> list[RefUpdate]:
     """`head` is the series' new tip. A branch that cannot follow cleanly stays, with a notice."""
     repo, series, updates = ctx.repo, progress.was(ctx.repo), list[RefUpdate]()
     # The new place of each old commit. That of a dropped patch is the patch below it.
@@ -59,7 +56,7 @@ def move(
         problem = place and f"it is checked out in {place}"
         if command := worktree.reserved(repo).get(ref):
             problem = f"git {command} has reserved it"
-        if problem := problem or _replay(ctx, merger, progress, own, moved):
+        if problem := problem or _replay(ctx, progress, own, moved):
             there, fork = ["-C", str(place)] if place else [], (own[0].parents or [series.tip])[0]
             mend = git_command(*there, "rebase", "--onto", operation.branch, fork[:12], name)
             ctx.notice(
@@ -75,12 +72,10 @@ def move(
     return updates
 
 
-def _replay(
-    ctx: Context, merger: Merger, progress: RewriteProgress, own: list[Commit], moved: dict[str, str]
-) -> str | None:
+def _replay(ctx: Context, progress: RewriteProgress, own: list[Commit], moved: dict[str, str]) -> str | None:
     """As the series' own patches are. Branches that share commits go on sharing them, by `moved`."""
     repo, todo = ctx.repo, list(map(Todo.of, patch_identity.patches_for(own, {})))
-    run = Replay(repo, merger, progress.old_base, progress.onto, todo)
+    run = Replay(repo, progress.old_base, progress.onto, todo)
     for commit, item in zip(own, todo, strict=True):
         if commit.oid in moved:
             continue

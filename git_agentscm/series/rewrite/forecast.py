@@ -15,7 +15,6 @@ from git_agentscm.git.errors import Error
 from git_agentscm.git.merging import causes, conflicts, rerere
 from git_agentscm.git.merging.causes import Search
 from git_agentscm.git.merging.merge import THEIRS, Merge, Merger
-from git_agentscm.git.repository import Repository
 from git_agentscm.resolve.advice import Advice
 from git_agentscm.resolve.standing import Standing
 from git_agentscm.series.model.operation import PatchFate, Todo
@@ -34,78 +33,53 @@ class _Position(NamedTuple):
     shadow: str
 
 
-def fates(
-    ctx: Context,
-    merger: Merger,
-    stops: list[str],
-    onto: str,
-    steps: Steps,
-    *,
-    policy: str | None,
-    maker: Maker,
-    resolve: bool = False,
-    placed: dict[str, str] | None = None,
-    advice: dict[str, list[Advice]] | None = None,
-) -> list[PatchFate]:
-    """With `resolve`, a conflict that has suggestions is not set aside either.
-
-    `stops` are the base, and then the tips of any history that the branch's merges have replaced. The
+class Forecast:
+    """`stops` are the base, and then the tips of any history that the branch's merges have replaced. The
     commit `policy` has the standing answers.
-
-    `placed` is filled with the commit that each step ends on, by id and in order, and `advice` with what is
-    known of the files of each conflict.
     """
-    run = Replay(ctx.repo, merger, stops[0], onto, steps.todo, standing=Standing(ctx.repo, policy))
-    forecast = _Forecast(ctx, merger, stops, run, steps, resolve)
-    forecast.makes_commits |= placed is not None
-    found = []
-    for number, todo in enumerate(steps.todo, 1):
-        ctx.progress("Forecasting", number, len(steps.todo))
-        if todo.patch.id in maker.patches:
-            found += forecast.take_made(todo, maker)
-        else:
-            found.append((todo, *forecast.take(todo)))
-        if placed is not None:
-            placed[todo.patch.id] = forecast.here.real
-    if advice is not None:
-        advice |= forecast.advice
-    merged: list[PatchFate] = []
-    for todo, fate, searches in found:
-        whole = fate.replacing(**{name: search.result() for name, search in searches.items()})
-        if not (todo.folds and merged and merged[-1].id == fate.id):
-            merged.append(whole)
-        elif (
-            merged[-1].fate not in ("conflict", "blocked")
-            and whole.resolution != "empty"
-            and whole.fate != "upstreamed"
-        ):
-            merged[-1] = whole.replacing(topic=merged[-1].topic)
-    return merged
 
-
-class _Forecast:
     def __init__(
-        self, ctx: Context, merger: Merger, stops: list[str], run: Replay, steps: Steps, resolve: bool
+        self, ctx: Context, stops: list[str], onto: str, steps: Steps, policy: str | None, maker: Maker
     ) -> None:
-        self._ctx = ctx
-        self._repo = ctx.repo
-        self._merger = merger
-        self._stops = stops
-        self._resolve = resolve
-        self._run = run
+        self._ctx, self._repo, self._merger = ctx, ctx.repo, ctx.repo.shared(Merger)
+        self._stops, self._todo, self._maker = stops, steps.todo, maker
+        self._run = Replay(ctx.repo, stops[0], onto, steps.todo, standing=Standing(ctx.repo, policy))
         self._writer = commits.private_writer(ctx.repo)
-        self.here = _Position(steps.head, steps.head)
+        self._here = _Position(steps.head, steps.head)
         self._placed = {key: _Position(commit, commit) for key, commit in steps.placed.items()}
-        self.makes_commits, self._trees = any(todo.joins for todo in steps.todo), dict[str, str]()
+        self._trees: dict[str, str] = {}
         self._aside: list[Step] = []
+        # By id, what is known of the files of each conflict.
         self.advice: dict[str, list[Advice]] = {}
         self._pool = ThreadPoolExecutor(ctx.repo.cores)
         ctx.repo.cleanup.callback(self._pool.shutdown, cancel_futures=True)
 
-    def take(self, todo: Todo) -> tuple[PatchFate, _Searches]:
+    def fates(self, *, resolve: bool, with_commits: bool = False) -> list[PatchFate]:
+        """With `resolve`, a conflict that has suggestions is not set aside either."""
+        self._resolve, self._makes_commits = resolve, with_commits or any(todo.joins for todo in self._todo)
+        found = []
+        for number, todo in enumerate(self._todo, 1):
+            self._ctx.progress("Forecasting", number, len(self._todo))
+            is_made = todo.patch.id in self._maker.patches
+            found += self._take_made(todo) if is_made else [(todo, *self._take(todo))]
+        merged: list[PatchFate] = []
+        for todo, fate, searches in found:
+            whole = fate.replacing(**{name: search.result() for name, search in searches.items()})
+            is_void = whole.resolution == "empty" or whole.fate == "upstreamed"
+            if not (todo.folds and merged and merged[-1].id == fate.id):
+                merged.append(whole)
+            elif merged[-1].fate not in ("conflict", "blocked") and not is_void:
+                merged[-1] = whole.replacing(topic=merged[-1].topic)
+        return merged
+
+    def placed(self) -> dict[str, str]:
+        """After `fates` with commits, the one that each step ends on, by id and in order."""
+        return {todo.patch.id: self._placed[todo.patch.id].real for todo in self._todo}
+
+    def _take(self, todo: Todo) -> tuple[PatchFate, _Searches]:
         """Its fate, and those fields of that which are searched for while the rest go on."""
         repo, run = self._repo, self._run
-        here, other = self._at(todo.on) or self.here, self._at(todo.joins)
+        here, other = self._at(todo.on) or self._here, self._at(todo.joins)
         tree, shadow = map(self._tree, here)
         step = run.join(todo, here.real, other.real) if other else run.step(todo, tree)
         fate, result, searches = run.describe(step), step.tree, dict[str, Search]()
@@ -136,32 +110,30 @@ class _Forecast:
                 if other:  # Setting a merge aside would block all that its topic brings.
                     result = conflicts.forced(repo, step.merge)
                 elif not todo.is_merge:
-                    searches["blocked_by"] = _blockers(
-                        repo, run, self._stops, step, self._aside, certain=blocked
-                    )
+                    searches["blocked_by"] = self._blockers(step, certain=blocked)
                     self._aside.append(step)
             if other and fate.fate == "blocked" and step.merge.clean:
                 fate = fate.replacing(fate="clean")
             shadow = conflicts.forced(repo, merge)
         real = self._commit(result, here.real, other.real if other else None)
         alike = (shadow, here.shadow, other and other.shadow) == (result, here.real, other and other.real)
-        self.here = _Position(
+        self._here = _Position(
             real, real if alike else self._commit(shadow, here.shadow, other.shadow if other else None)
         )
-        self._placed[todo.patch.id] = self.here
+        self._placed[todo.patch.id] = self._here
         return fate, {name: self._pool.submit(search) for name, search in searches.items()}
 
-    def take_made(self, todo: Todo, maker: Maker) -> list[tuple[Todo, PatchFate, _Searches]]:
+    def _take_made(self, todo: Todo) -> list[tuple[Todo, PatchFate, _Searches]]:
         """If its command gives nothing, the later patches are tried on the patch as it is."""
-        facts: dict[str, object] = {"run": maker.patches[todo.patch.id].run}
+        facts: dict[str, object] = {"run": self._maker.patches[todo.patch.id].run}
         try:
-            entries = maker.entries(todo, self._tree((self._at(todo.on) or self.here).real))
+            entries = self._maker.entries(todo, self._tree((self._at(todo.on) or self._here).real))
         except Error as error:
             if not isinstance(error.details, CheckDetails):
                 raise
             entries, stop = [todo], "blocked" if self._aside else "conflict"
             facts |= {"fate": stop, "resolution": None, "findings": error.details.findings}
-        taken = [(each, *self.take(each)) for each in entries]
+        taken = [(each, *self._take(each)) for each in entries]
         return [(each, fate.replacing(**facts), searches) for each, fate, searches in taken]
 
     def _at(self, entry: str | None) -> _Position | None:
@@ -181,27 +153,27 @@ class _Forecast:
         if not joined and self._tree(below) == tree:
             return below
         new = (
-            self._writer.create(tree, list(filter(None, [below, joined])), "") if self.makes_commits else tree
+            self._writer.create(tree, list(filter(None, [below, joined])), "")
+            if self._makes_commits
+            else tree
         )
         self._trees[new] = tree
         return new
 
+    def _blockers(self, step: Step, *, certain: bool) -> Search:
+        """For the patches set aside on whose lines `step` builds. If `certain`, there is at least one."""
+        repo, run, aside = self._repo, self._run, self._aside
+        paths = run.upstream.paths(step.source)
+        overlapping = [earlier for earlier in aside if run.upstream.paths(earlier.source) & paths]
+        otherwise = list(overlapping or aside) if certain else []
+        shapers: Search = list
+        if overlapping and step.source.parents:
+            below = commits.read(repo, step.source.parents[0])
+            shapers = causes.search(repo, step.merge, THEIRS, below, *self._stops)
 
-def _blockers(
-    repo: Repository, run: Replay, stops: list[str], step: Step, aside: list[Step], *, certain: bool
-) -> Search:
-    """For the patches set aside on whose lines `step` builds. If `certain`, there is at least one."""
-    paths = run.upstream.paths(step.source)
-    overlapping = [earlier for earlier in aside if run.upstream.paths(earlier.source) & paths]
-    otherwise = list(overlapping or aside) if certain else []
-    shapers: Search = list
-    if overlapping and step.source.parents:
-        below = commits.read(repo, step.source.parents[0])
-        shapers = causes.search(repo, step.merge, THEIRS, below, *stops)
+        def search() -> list[str]:
+            shaped_by = shapers()
+            by_line = [earlier for earlier in overlapping if earlier.source.oid in shaped_by]
+            return [blocker.todo.patch.name for blocker in by_line or otherwise]
 
-    def search() -> list[str]:
-        shaped_by = shapers()
-        by_line = [earlier for earlier in overlapping if earlier.source.oid in shaped_by]
-        return [blocker.todo.patch.name for blocker in by_line or otherwise]
-
-    return search
+        return search

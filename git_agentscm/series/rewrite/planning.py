@@ -2,22 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from git_agentscm.core.command import Context
 from git_agentscm.git import history
 from git_agentscm.git.errors import Error
-from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.resolve.standing import Standing
 from git_agentscm.series.checks import moved_paths
 from git_agentscm.series.generated import bookkeeping
-from git_agentscm.series.model import own_commits
-from git_agentscm.series.model.operation import PatchFate, RewriteProgress, SeriesOperation
+from git_agentscm.series.model import own_commits, record
+from git_agentscm.series.model.current import Current
+from git_agentscm.series.model.operation import PatchFate, RewriteProgress, SeriesJournal
 from git_agentscm.series.model.record import Guess, Patch, Series
 from git_agentscm.series.rewrite import dependents, report, tree_check, waiting
 from git_agentscm.series.rewrite.builder import CommitBuilder
 from git_agentscm.series.rewrite.replay import Replay, Step
 from git_agentscm.series.rewrite.steps import returning
+from git_agentscm.series.rewrite.steps.topics import Steps
 from git_agentscm.store.journal import RefUpdate
 
 
@@ -25,6 +27,7 @@ from git_agentscm.store.journal import RefUpdate
 class Outcome:
     """`updates` begin with the recovery tag, the record and the branch."""
 
+    journal: SeriesJournal
     progress: RewriteProgress
     head: str
     conflict: Step | None = None
@@ -32,21 +35,36 @@ class Outcome:
     updates: list[RefUpdate] = field(default_factory=list)
 
 
-def work_out(
-    ctx: Context, operation: SeriesOperation, merger: Merger, progress: RewriteProgress, head: str
+def start(
+    ctx: Context,
+    journal: SeriesJournal,
+    now: Current,
+    wanted: Series,
+    steps: Steps,
+    kept: Sequence[str] = (),
+    **settings: Any,
 ) -> Outcome:
+    """For a new rewrite, which is to leave the record as `wanted`, and keep the commits `kept` alive.
+
+    `settings` are the further fields of its progress.
+    """
+    after = before = now.saved(ctx.repo)
+    if wanted != now.series or kept:
+        after = record.write(ctx.repo, wanted, [before, *kept], journal.operation.summary)
+    progress = RewriteProgress(
+        **settings, state=now.state, before=before, after=after, done=steps.done, todo=steps.todo
+    )
+    return work_out(ctx, journal, progress.replacing(placed=dict(steps.placed)), steps.head)
+
+
+def work_out(ctx: Context, journal: SeriesJournal, progress: RewriteProgress, head: str) -> Outcome:
     """Replay `progress.todo` on `head`."""
-    repo, rebasing = ctx.repo, operation.kind == "rebase"
+    repo, operation = ctx.repo, journal.operation
+    rebasing = operation.kind == "rebase"
     keep_empty = operation.kind not in ("rebase", "sync")
     standing = Standing(repo, operation.old_tip if rebasing else None, ctx)
     run = Replay(
-        repo,
-        merger,
-        progress.old_base,
-        progress.onto,
-        progress.todo,
-        keep_empty=keep_empty,
-        standing=standing,
+        repo, progress.old_base, progress.onto, progress.todo, keep_empty=keep_empty, standing=standing
     )
     while True:
         builder = CommitBuilder(ctx, operation, run, progress, head)
@@ -63,7 +81,7 @@ def work_out(
         # In a sync, what folds into a patch is the other side's edit of it, which must not be left behind.
         alone = not any(todo.folds and todo.patch == conflict.todo.patch for todo in progress.todo)
         if not (past := (rebasing or (progress.set_aside and alone)) and waiting.past(repo, progress, head)):
-            return Outcome(progress, head, conflict)
+            return Outcome(journal, progress, head, conflict)
         progress, head = past
     series = _series(repo, progress, head)
     if series.disabled and operation.kind != "sync":
@@ -91,8 +109,8 @@ def work_out(
         lost_paths=report.lost_paths(repo, progress, known, series) if rebasing else [],
     )
     if progress.dependents:
-        updates += dependents.move(ctx, merger, operation, progress, head)
-    return Outcome(progress, head, None, series, updates + progress.also)
+        updates += dependents.move(ctx, operation, progress, head)
+    return Outcome(journal, progress, head, None, series, updates + progress.also)
 
 
 def _series(repo: Repository, progress: RewriteProgress, tip: str) -> Series:

@@ -50,7 +50,6 @@ class Replay:
     def __init__(
         self,
         repo: Repository,
-        merger: Merger,
         base: str,
         onto: str,
         todo: Sequence[Todo],
@@ -59,8 +58,7 @@ class Replay:
         standing: Standing | None = None,
     ) -> None:
         self._keep_empty, self.standing = keep_empty, standing or Standing(repo, None)
-        self._repo = repo
-        self._merger = merger
+        self._repo, self._merger = repo, repo.shared(Merger)
         self._base, self._onto = base, onto
         self._sources = {commit.oid: commit for commit in commits.read_many(repo, [t.source for t in todo])}
         # The place of each source, if they all follow one another.

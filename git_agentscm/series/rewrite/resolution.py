@@ -68,7 +68,7 @@ def goes_beyond_conflict(repo: Repository, operation: SeriesOperation, resolutio
     """Whether it changes a file that was not in conflict, as when the patch's lines have moved there."""
     assert operation.rebase
     source = commits.read(repo, operation.rebase.todo[0].source)
-    merge = Merger(repo).pick(source, commits.tree_of(repo, operation.head))
+    merge = repo.shared(Merger).pick(source, commits.tree_of(repo, operation.head))
     answer = resolution.committed[0].tree if resolution.committed[1:] else resolution.tree
     return any(change.path not in merge.paths for change in diffs.between(repo, merge.tree, answer))
 
@@ -186,7 +186,7 @@ def refuse_markers(repo: Repository, operation: SeriesOperation, resolution: Res
     """Markers that neither side of the conflict had were left there by mistake."""
     assert operation.rebase
     source, ours = commits.read(repo, operation.rebase.todo[0].source), commits.tree_of(repo, operation.head)
-    merge = cherry_pick.one(repo, Merger(repo), source, ours).merge
+    merge = cherry_pick.one(repo, repo.shared(Merger), source, ours).merge
     if marked := markers.left_in(repo, merge, resolution.tree, merge.conflicts):
         error = sequencer.conflict_error(repo, operation, marked)
         error.causes.append("conflict markers are still in the staged files; --keep-markers accepts them")

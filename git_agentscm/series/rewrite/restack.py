@@ -13,10 +13,10 @@ from git_agentscm.git.merging.merge import Merger
 from git_agentscm.series.checks import audit
 from git_agentscm.series.checks.audit import CheckSummary
 from git_agentscm.series.generated import bookkeeping
-from git_agentscm.series.model import current, operation, own_commits, record
+from git_agentscm.series.model import current, operation, own_commits
 from git_agentscm.series.model.active_patch import DraftPatch
 from git_agentscm.series.model.current import Current
-from git_agentscm.series.model.operation import PatchFate, RewriteProgress, SeriesJournal, Todo
+from git_agentscm.series.model.operation import PatchFate, Todo
 from git_agentscm.series.model.patch_identity import Namer
 from git_agentscm.series.model.record import DroppedPatch, Metadata, Patch, Series
 from git_agentscm.series.rewrite import planning, sequencer, uncommitted_work
@@ -57,7 +57,7 @@ class Restack:
 
     def __init__(self, ctx: Context, now: Current, kind: str, summary: str) -> None:
         self._ctx, self._now, self._kind, self.summary = ctx, now, kind, summary
-        self.merger = Merger(ctx.repo)
+        self.merger = ctx.repo.shared(Merger)
         self.todo = list(map(Todo.of, now.series.patches))
         # Everything but its tip and patches counts. `kept` are further commits that it must keep alive.
         self.after = now.series
@@ -132,13 +132,12 @@ class Restack:
     @property
     def planned(self) -> Series | None:
         """The series as it would be, unless it would stop."""
-        found = self._outcome[1]
-        return found.series if found else self._now.series
+        return self._outcome.series if self._outcome else self._now.series
 
     def troubled_paths(self) -> list[str]:
         """Those in which it would stop, or end with other content than was promised."""
         try:
-            found = self._outcome[1]
+            found = self._outcome
         except Error as error:
             if error.code != "precondition_failed" or not isinstance(error.details, PathDetails):
                 raise
@@ -155,9 +154,9 @@ class Restack:
         return Write(plan, lambda: outcome(self.apply()))
 
     def plan(self) -> Planned[Restacked]:
-        old, journal, found = self._now.series, *self._outcome
+        old, found = self._now.series, self._outcome
         if found:
-            self._files(journal, found)
+            self._files(found)
         moves = found is not None and (found.conflict is not None or found.head != old.tip)
         outcome = Restacked(
             branch=self._now.binding.branch,
@@ -173,13 +172,12 @@ class Restack:
         )
 
     def apply(self) -> Restacked:
-        repo, old = self._ctx.repo, self._now.series
-        journal, found = self._outcome
+        repo, old, found = self._ctx.repo, self._now.series, self._outcome
         if found is None:
             refs.swap(repo, [update.swap for update in self.also], self._kind)
             tag, check = None, audit.summary(repo, old)
         else:
-            done = sequencer.carry_out(self._ctx, journal, found, self._files(journal, found))
+            done = sequencer.carry_out(self._ctx, found, self._files(found))
             assert found.series and done.check
             self.result, tag, check = found.series, done.recovery_tag, done.check
         return Restacked(
@@ -192,12 +190,11 @@ class Restack:
         )
 
     @cached_property
-    def _outcome(self) -> tuple[SeriesJournal, Outcome | None]:
+    def _outcome(self) -> Outcome | None:
         """There is no outcome if the series stays as it is."""
         ctx, now, repo = self._ctx, self._now, self._ctx.repo
-        journal = operation.begin(repo, now.binding, self._kind, self.summary, now.series.tip, checkout=True)
         if self._alone:
-            return journal, None
+            return None
         todo = self.todo if self.verbatim else bookkeeping.moved_last(repo, self.todo, now.series, self.after)
         fixed = list(map(Todo.of, self.foundation.patches))
         on_top = (
@@ -207,30 +204,24 @@ class Restack:
         )
         steps = Steps([], list(todo), self.after.base)
         if on_top:
-            done = [
-                PatchFate(**dict(item.patch), fate="clean", new_commit=item.source)
-                for item in todo[: len(fixed)]
-            ]
+            done = [PatchFate.unchanged(t.patch).replacing(new_commit=t.source) for t in todo[: len(fixed)]]
             steps = Steps(done, list(todo[len(fixed) :]), self.foundation.tip)
         elif self.shape:
             last = topics.bookkeeping_on_top(todo, now.series, self.after)
-            steps = topics.steps(repo, self.merger, copy.deepcopy(self.shape), todo, self.beside | last)
-        before = now.saved(repo)
-        wanted = self.after.replacing(tip=now.series.tip, patches=now.series.patches)
-        unchanged = wanted == now.series and not self.kept
-        progress = RewriteProgress(
+            steps = topics.steps(repo, copy.deepcopy(self.shape), todo, self.beside | last)
+        found = planning.start(
+            ctx,
+            operation.begin(repo, now.binding, self._kind, self.summary, now.series.tip, checkout=True),
+            now,
+            self.after.replacing(tip=now.series.tip, patches=now.series.patches),
+            steps,
+            self.kept,
             onto=self.after.base,
             onto_name=self.after.base_name or self.after.base[:10],
             onto_tag=None,
             old_base=self.old_base,
-            state=now.state,
-            before=before,
-            after=before if unchanged else record.write(repo, wanted, [before, *self.kept], self.summary),
             merges=0 if on_top or self.shape else now.own.merges,
             keeps_merges=bool(self.shape) or (on_top and bool(self.after.other_bases)),
-            done=steps.done,
-            placed=dict(steps.placed),
-            todo=steps.todo,
             dropped=self.dropped,
             reason=self.reason,
             also=self.also,
@@ -241,8 +232,7 @@ class Restack:
                 own_commits.without_append_merges(repo, tip) for tip in (now.series.tip, self.foundation.tip)
             ],
         )
-        found = planning.work_out(ctx, journal.operation, self.merger, progress, steps.head)
-        return journal, None if self._is_idle(found) else found
+        return None if self._is_idle(found) else found
 
     def _is_idle(self, found: Outcome) -> bool:
         old, new = self._now.series, found.series
@@ -251,12 +241,12 @@ class Restack:
         same_tip = new.tip in (old.tip, own_commits.without_append_merges(self._ctx.repo, old.tip))
         return same_tip and new.replacing(tip=old.tip).is_like(old)
 
-    def _files(self, journal: SeriesJournal, found: Outcome) -> Files:
+    def _files(self, found: Outcome) -> Files:
         if self.carry_from:
             return uncommitted_work.carry(
-                journal, self.carry_from, found.head, stopping=found.conflict is not None
+                found.journal, self.carry_from, found.head, stopping=bool(found.conflict)
             )
-        return uncommitted_work.take_over(journal, self.autostash, "git stash")
+        return uncommitted_work.take_over(found.journal, self.autostash, "git stash")
 
     def _generated(self, tip: str) -> list[str]:
         old = self._now.series

@@ -35,14 +35,10 @@ from git_agentscm.store.transition import Files
 
 
 def carry_out(
-    ctx: Context,
-    journal: SeriesJournal,
-    found: Outcome,
-    files: Files,
-    first: Callable[[], None] = lambda: None,
+    ctx: Context, found: Outcome, files: Files, first: Callable[[], None] = lambda: None
 ) -> RebaseResult:
     """Raises `operation_conflict` at a conflict. `first` is done once nothing can refuse."""
-    repo, progress, conflict = ctx.repo, found.progress, found.conflict
+    repo, journal, progress, conflict = ctx.repo, found.journal, found.progress, found.conflict
     if conflict and repo.bare:
         message = f"{conflict.todo.patch.name} conflicts, and a bare repository has nowhere to resolve it"
         raise Error("operation_conflict", message, suggest="git worktree add")
@@ -73,7 +69,7 @@ def show_conflict(journal: SeriesJournal, files: Files) -> Error:
     source, tree = commits.read(repo, operation.rebase.todo[0].source), commits.tree_of(repo, operation.head)
     with transition.under_way(journal):
         # A merge driver may find no conflict, because it drops the whole patch.
-        hidden = Merger(repo).pick(source, tree).clean
+        hidden = repo.shared(Merger).pick(source, tree).clean
         transition.checkout(repo, files, tree)
         refs.point_head(repo, branch=None, commit=operation.head, reason=operation.summary)
         todo = operation.rebase.todo[0]

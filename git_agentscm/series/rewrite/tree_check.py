@@ -28,7 +28,7 @@ def decided(repo: Repository, operation: SeriesOperation, answer: str | None) ->
     if not progress.promised or operation.kind == "rebase":
         return progress.replacing(promised=None)
     tree = answer or commits.tree_of(repo, head)
-    merge = Merger(repo).pick(commits.read(repo, progress.todo[0].source), commits.tree_of(repo, head))
+    merge = repo.shared(Merger).pick(commits.read(repo, progress.todo[0].source), commits.tree_of(repo, head))
     lines, whole = dict(progress.decided_lines), set(progress.decided_paths)
     for path in {*merge.conflicts, *(change.path for change in diffs.between(repo, merge.tree, tree))}:
         sides = conflicts.sides(repo, merge.conflicts[path]) if path in merge.conflicts else None

@@ -49,7 +49,7 @@ def line_up(
     if not own.merges:
         return Steps([], originals, own.base)
     oldest = history.common_ancestor(repo, own.footings) or own.base
-    run = replay.Replay(repo, merger, oldest, own.base, originals)
+    run = replay.Replay(repo, oldest, own.base, originals)
     later = UpstreamChanges(repo, oldest, onto, own.commits) if onto else run.upstream
     writer, line = commits.private_writer(repo), Steps([], [], own.base)
     head, tree, goal = own.base, commits.tree_of(repo, own.base), commits.tree_of(repo, tip)

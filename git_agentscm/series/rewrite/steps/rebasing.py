@@ -8,6 +8,7 @@ from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.generated import bookkeeping
 from git_agentscm.series.model import fixup_targets, shape
+from git_agentscm.series.model.current import Current
 from git_agentscm.series.model.operation import Todo
 from git_agentscm.series.model.own_commits import OwnCommits
 from git_agentscm.series.model.record import DisabledPatch, DroppedPatch, Patch, Series
@@ -18,19 +19,23 @@ from git_agentscm.series.rewrite.steps.topics import Steps
 
 @dataclass(frozen=True)
 class RebaseJob:
-    """Only a forecast can do without a `series`."""
+    """Only a forecast can do without a series, and so without `now`."""
 
     target: NewBase
     branch: str
     tip: str
     own: OwnCommits
     patches: list[Patch]
-    series: Series | None
-    merge: bool
-    flatten: bool
-    autosquash: bool
+    now: Current | None
+    merge: bool = False
+    flatten: bool = False
+    autosquash: bool = False
     # The tip to keep as the second parent of a first commit, so that the branch fast-forwards from it.
-    restart_from: str | None
+    restart_from: str | None = None
+
+    @property
+    def series(self) -> Series | None:
+        return self.now.series if self.now else None
 
     @property
     def by_merge(self) -> bool:
@@ -71,7 +76,7 @@ class RebaseJob:
             lowest = self.own.parents[lowest][0]
         return self.target.commit == self.own.base and lowest in (self.own.base, *self.own.parents)
 
-    def steps(self, ctx: Context, merger: Merger) -> tuple[Steps, list[DroppedPatch]]:
+    def steps(self, ctx: Context) -> tuple[Steps, list[DroppedPatch]]:
         """And the fixups that they fold in."""
         repo, onto = ctx.repo, self.target.commit
         if self.by_merge:
@@ -81,7 +86,7 @@ class RebaseJob:
             return merge, []
         line = Steps([], list(map(Todo.of, self.patches)), self.own.base)
         if self.flattened:
-            line = flatten.line_up(ctx, merger, self.own, self.tip, self.patches, onto)
+            line = flatten.line_up(ctx, repo.shared(Merger), self.own, self.tip, self.patches, onto)
         graph = shape.of(repo, self.own, self.tip, self.patches) if self.keeps_merges else None
         todo, folded = fixups.folded(repo, self.fixup_targets(repo), line.todo, graph.merges if graph else {})
         start = self._restart(ctx) if self.restart_from else onto
@@ -98,7 +103,7 @@ class RebaseJob:
         if self.restart_from:  # The start reaches the old commits, so a merge of one would bring nothing.
             roots = {oid for oid, above in self.own.parents.items() if not above}
             todo = [t.replacing(words=t.words or t.source) if t.source in roots else t for t in todo]
-        return topics.steps(repo, merger, graph, todo, beside), folded
+        return topics.steps(repo, graph, todo, beside), folded
 
     def _restart(self, ctx: Context) -> str:
         assert self.restart_from

@@ -67,9 +67,7 @@ def footings_that_move(
     return moving
 
 
-def steps(
-    repo: Repository, merger: Merger, shape: Shape, todo: Sequence[Todo], beside: Mapping[str, Beside]
-) -> Steps:
+def steps(repo: Repository, shape: Shape, todo: Sequence[Todo], beside: Mapping[str, Beside]) -> Steps:
     """Changes `shape`. What `todo` has for a merge is folded into it."""
     entries = {key: list(group) for key, group in groupby(todo, lambda item: item.patch.id)}
     late = {key: entries.pop(key) for key in shape.merges if key in entries}
@@ -95,7 +93,7 @@ def steps(
             done.append(PatchFate.model_validate(dict(own[0].patch) | facts | {"fate": "clean"}))
     waiting = [node for node in shape.order() if node not in placed]
     old = commits.read_many(repo, [shape.merges[node].commit for node in waiting if shape.parents[node][1:]])
-    changes, result = remerge.own_changes(repo, merger, old), list[Todo]()
+    changes, result = remerge.own_changes(repo, repo.shared(Merger), old), list[Todo]()
     for node in waiting:
         below, *others = shape.parents[node]
         first, *rest = entries.get(node) or _of_merge(repo, shape.merges[node], others, changes)

@@ -67,12 +67,12 @@ def taken_so_far(repo: Repository, own: OwnCommits) -> dict[str, str]:
     return taken(repo, own, oldest, own.base) if oldest else {}
 
 
-def blamed(repo: Repository, merger: Merger, fates: Sequence[PatchFate], todo: Todo) -> list[PatchFate]:
+def blamed(repo: Repository, fates: Sequence[PatchFate], todo: Todo) -> list[PatchFate]:
     """With the patches that made the fork's side of the merge's conflicts as in conflict: in those paths,
     and with upstream's commits that made the other side there.
     """
     tip, onto = commits.read(repo, todo.patch.commit).parents
-    top, source = commits.read(repo, tip), commits.read(repo, todo.source)
+    top, source, merger = commits.read(repo, tip), commits.read(repo, todo.source), repo.shared(Merger)
     merge = merger.pick(source, top.tree) if todo.prepared else merger.of_commits(tip, onto)
 
     def makers(side: int, newest: str, stop: str) -> dict[str, list[str]]:
