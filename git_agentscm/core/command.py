@@ -109,9 +109,9 @@ class Cli:
     hidden: bool = False
     # The value of an option that is given without one.
     bare: str | None = None
-    # For a nested value: the options that spell it, and what makes the value of those that are given.
+    # For a nested value: any other options that spell it, and what makes the value of what is given.
     parts: type[Arguments] | None = None
-    build: Callable[[dict[str, Any]], object] | None = None
+    build: Callable[[Any], object] | None = None
 
 
 # The two values of an option that takes two.

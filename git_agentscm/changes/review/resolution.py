@@ -4,9 +4,9 @@ import os
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, Field
 
 from git_agentscm.changes.review import files, operations
 from git_agentscm.changes.review.authority import Authority
@@ -70,17 +70,11 @@ class Resolving(Arguments):
         return bool(self.take or self.edit or self.mergetool or self.moves)
 
 
-class _ResolutionOptions(Arguments):
-    resolved_state: str | None = option(
-        None, "FILE", "A JSON list of {resource, exists, content}, one for each conflict."
-    )
-
-
-def _from_options(given: dict[str, Any]) -> object:
-    return operations.read_json(given["resolved_state"])
-
-
-ResolvedState = Annotated[Resolved, Cli(parts=_ResolutionOptions, build=_from_options)]
+ResolvedState = Annotated[
+    Resolved,
+    Cli(metavar="FILE", build=operations.read_json),
+    Field(description="A JSON list of {resource, exists, content}, one for each conflict."),
+]
 
 
 def tree(candidate: Candidate, states: Sequence[ResolvedResource] | None, how: Resolving | None) -> str:

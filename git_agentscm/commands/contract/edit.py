@@ -1,12 +1,12 @@
 """Require texts that the branch must keep."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import Field
 
 from git_agentscm.commands import _restack
 from git_agentscm.core.command import Arguments, Cli, Context, Write
-from git_agentscm.core.declarations import flag, option
+from git_agentscm.core.declarations import flag
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git.errors import count, invalid
 from git_agentscm.series.model import patch_arguments
@@ -15,24 +15,18 @@ from git_agentscm.series.rewrite import restack
 from git_agentscm.series.rewrite.restack import Restack, Restacked
 
 
-class _ContractOptions(Arguments):
-    required_text: list[str] = option(
-        [],
-        "-r --required-text PATH=TEXT",
-        "This file, named from the root, must contain this text. Can be repeated.",
-    )
+def _contracts(given: list[str]) -> object:
+    return [{"path": path, "contains": text} for path, text in patch_arguments.pairs(given, "required_text")]
 
 
-def _contracts(given: dict[str, Any]) -> object:
-    return [
-        {"path": path, "contains": text}
-        for path, text in patch_arguments.pairs(given["required_text"], "required_text")
-    ]
+_SPELLING = Cli(("-r", "--required-text"), "PATH=TEXT", build=_contracts)
 
 
 class ContractArguments(Arguments):
-    required_text: Annotated[list[RequiredText], Cli(parts=_ContractOptions, build=_contracts)] = Field(
-        [], max_length=1000
+    required_text: Annotated[list[RequiredText], _SPELLING] = Field(
+        [],
+        max_length=1000,
+        description="This file, named from the root, must contain this text. Can be repeated.",
     )
     clear: bool = flag("Remove the contracts that there are so far.")
 

@@ -36,17 +36,13 @@ class Replacement(Arguments):
     new_text: Unicode
 
 
-class _Replacing(Arguments):
-    replace: list[Pair] = option([], "OLD NEW", "OLD must occur exactly once. Can be repeated.")
-
-
 class _Creating(Arguments):
     content: str | None = option(None, "TEXT", "A new document's text.")
     file: str | None = option(None, "-F --file FILE", "Or take that from FILE; - is standard input.")
 
 
-def _replacements(given: dict[str, Any]) -> object:
-    return [{"old_text": old, "new_text": new} for old, new in given["replace"]]
+def _replacements(pairs: list[Pair]) -> object:
+    return [{"old_text": old, "new_text": new} for old, new in pairs]
 
 
 def _content(given: dict[str, Any]) -> object:
@@ -58,8 +54,8 @@ def _content(given: dict[str, Any]) -> object:
 class StoreArguments(Acting):
     document: str = argument(..., "DOCUMENT", "A new document's path, or the id or path of one to update.")
     content: Annotated[Unicode | None, Cli(parts=_Creating, build=_content)] = None
-    replacements: Annotated[list[Replacement], Cli(parts=_Replacing, build=_replacements)] = Field(
-        [], max_length=operations.MOST
+    replacements: Annotated[list[Replacement], Cli(("--replace",), "OLD NEW", build=_replacements)] = Field(
+        [], max_length=operations.MOST, description="OLD must occur exactly once. Can be repeated."
     )
     expected_hash: Digest | None = option(
         None, "HASH", "For an update: the document's `content_hash`, from `memory load`."
@@ -223,9 +219,7 @@ def show(out: Terminal, result: DocumentStored) -> lists.Hints:
     out.line("Stored ", ("bold", result.path), f" in the draft {draft.draft_id}{again}. It is not published.")
     out.text("id", result.id)
     out.text("hash", result.content_hash)
-    verb = "resubmit" if draft.review_id else "create"
-    submit = command_line("review", verb, draft.review_id or draft.draft_id)
-    return [(submit, "to have it reviewed")] if draft.status == "open" else []
+    return _drafts.next_steps(draft)
 
 
 TOOL = Tool(

@@ -7,7 +7,7 @@ from typing import Annotated, Any, get_args, get_origin
 import click
 from pydantic.fields import FieldInfo
 
-from git_agentscm.core.command import Acting, Arguments, Cli, Findings, Pair
+from git_agentscm.core.command import Acting, Arguments, Cli, Findings
 from git_agentscm.git.errors import Error
 from git_agentscm.interfaces import respond
 from git_agentscm.interfaces.cli.shared_options import shared_options
@@ -156,13 +156,12 @@ def _assembled(model: type[Arguments], given: dict[str, object]) -> dict[str, ob
     arguments = dict(given)
     for name, field in model.model_fields.items():
         shown = _shown(field)
-        parts = {
-            key: arguments.pop(key)
-            for key in (shown.parts.model_fields if shown.parts else ())
-            if key in given
-        }
-        if shown.build and parts:
-            arguments[name] = shown.build(parts)
+        if shown.parts:
+            value: object = {key: arguments.pop(key) for key in shown.parts.model_fields if key in given}
+        else:
+            value = given.get(name)
+        if shown.build and value not in (None, {}):
+            arguments[name] = shown.build(value)
     return arguments
 
 
@@ -194,7 +193,7 @@ def _parameter(name: str, field: FieldInfo) -> click.Parameter:
         settings["type"] = int
     elif get_origin(field.annotation) is list:
         settings["multiple"] = True
-        settings["nargs"] = 2 if get_args(field.annotation) == (Pair,) else 1
+        settings["nargs"] = len((shown.metavar or name).split())
     if shown.bare:
         settings |= {"is_flag": False, "flag_value": shown.bare}
         del settings["default"]
