@@ -2,6 +2,7 @@
 collides with.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Annotated
@@ -163,22 +164,16 @@ class Mailbox:
         except Error as error:
             self.complete = error.code == "not_found"  # No base, as before the first commit.
             return []
-        self.complete, paths = not report.truncated, dict[str, set[str]]()
+        self.complete, paths = not report.truncated, defaultdict[str, set[str]](set)
         for pair, _, verdict in report.collisions:
             other = pair[1] if pair[0].mine else pair[0]
+            # The same conflict, whether the other has committed its side or not.
+            name = other.refs[0] if other.kind == "worktree" and other.refs else other.id
             if verdict.result == "conflict":
-                # The same conflict, whether the other has committed its side or not.
-                name = (
-                    other.refs[0].removeprefix(refs.HEADS)
-                    if other.kind == "worktree" and other.refs
-                    else other.id
-                )
-                paths.setdefault(name, set()).update(verdict.conflicts)
-        for item in report.items:
-            if item.mine and report.landings[item.tip].result == "conflict":
-                paths.setdefault(report.base.branch or report.base.name, set()).update(
-                    report.landings[item.tip].conflicts
-                )
+                paths[name.removeprefix(refs.HEADS)].update(verdict.conflicts)
+        for landing in (report.landings[item.tip] for item in report.items if item.mine):
+            if landing.result == "conflict":
+                paths[report.base.branch or report.base.name].update(landing.conflicts)
         return [
             InboxMessage(
                 id=self._conflict_prefix + events.digest(unions.encode({name: sorted(some)})),

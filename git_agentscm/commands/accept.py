@@ -4,14 +4,13 @@ from git_agentscm.changes.landing import queue_entries
 from git_agentscm.changes.landing.queue import Queue
 from git_agentscm.changes.landing.run import LandingArguments
 from git_agentscm.changes.review import decisions, preconditions
-from git_agentscm.changes.review.preconditions import Hash, ReviewId, Version
 from git_agentscm.changes.review.records import Body
 from git_agentscm.changes.transaction import Transaction
 from git_agentscm.changes.verdict import Verdicts
 from git_agentscm.commands import _landing
 from git_agentscm.commands._landing import LandArguments, Queued
 from git_agentscm.commands.review import _reviews
-from git_agentscm.commands.review._reviews import DecisionArguments
+from git_agentscm.commands.review._reviews import AsShown, DecisionArguments
 from git_agentscm.core import lists
 from git_agentscm.core.command import Context, Planned, Write
 from git_agentscm.core.declarations import option
@@ -19,11 +18,8 @@ from git_agentscm.core.terminal import Terminal
 from git_agentscm.git.errors import Error, command_line
 
 
-class AcceptArguments(LandingArguments):
-    review_id: ReviewId = None
+class AcceptArguments(AsShown, LandingArguments):
     body: Body | None = option(None, "-m --body TEXT", "Why.")
-    expected_review_version: Version = None
-    expected_hash: Hash = None
 
 
 def run(ctx: Context, args: AcceptArguments) -> Write[Queued]:

@@ -19,11 +19,8 @@ from git_agentscm.store.model import Model, Name, Oid
 from git_agentscm.store.unions import REVIEWS
 
 
-class Viewing(Acting):
+class Narrowing(Acting):
     published: bool = flag("Only reviewed text, without the project's drafts.")
-
-
-class Narrowing(Viewing):
     bundle: Name | None = option(None, "NAME", "Only the documents of this bundle of yours.")
 
 
@@ -145,7 +142,7 @@ def _laid_over(ctx: Context, content: MemoryContent, draft: Draft, items: Items)
     return items
 
 
-def read(ctx: Context, args: Acting) -> View:
+def read(ctx: Context, args: Narrowing | None = None) -> View:
     """With the project's drafts and all of its documents, unless the arguments say otherwise."""
     log = review_log.read(ctx, authorities.memory_home(ctx.repo))
     if log.home.repository and not log.commit:
@@ -153,11 +150,11 @@ def read(ctx: Context, args: Acting) -> View:
         ctx.notice(
             "remote_unreadable", f"Nothing of {log.home.repository} is here yet. `{again}` fetches it."
         )
-    published = isinstance(args, Viewing) and args.published
+    published = bool(args and args.published)
     seen = View(ctx, log, published=published)
     if log.home.repository and (refs.get(ctx.repo, MEMORY) or refs.get(ctx.repo, REVIEWS)):
         seen.put_under(View(ctx, review_log.read(ctx, Home()), published=published))
-    if isinstance(args, Narrowing) and args.bundle:
+    if args and args.bundle:
         members = bundles.find(ctx.repo, ctx.me, args.bundle).documents
         seen.every = {key: each for key, each in seen.every.items() if key in members}
     return seen

@@ -50,7 +50,7 @@ def run(ctx: Context, args: MemoryIndexArguments) -> Write[MemoryIndexed]:
             folder = (repo.start / model).resolve() if is_here else _download(ctx, model, embeddings.FILES)
         except ModuleNotFoundError:
             raise missing_extra("semantic") from None
-        seen = view.read(ctx, args)
+        seen = view.read(ctx)
         vectors = embeddings.of_view(ctx, embeddings.embedder(folder), seen)
         repo.configure(SETTING, str(folder))
         parts = sum(len(vectors[each.blob]) for each in seen.used.values())

@@ -4,7 +4,7 @@ import tomlkit
 
 from git_agentscm.changes.review import rules
 from git_agentscm.core import globs, lists, policy
-from git_agentscm.core.command import Acting, Arguments, Context, Effects, Write
+from git_agentscm.core.command import Arguments, Context, Effects, Write
 from git_agentscm.core.declarations import argument, option
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git.errors import git_command, invalid, unmet
@@ -38,7 +38,7 @@ def run(ctx: Context, args: MemorySelectArguments) -> Write[DocumentsSelected]:
     if absent := [each for each in removed if each not in (before or ())]:
         listed = f"it has {', '.join(before)}" if before else "nothing is selected yet"
         raise invalid("remove", f"{absent[0][:200]} is not an entry of `use`: {listed}")
-    every = view.read(ctx, Acting(identity=None)).every if added else {}
+    every = view.read(ctx).every if added else {}
     for each in added:
         if each not in every and not any(map(globs.matcher([each]), (one.path for one in every.values()))):
             ctx.notice("nothing_matched", f"No document is {each[:200]} yet.")

@@ -119,8 +119,7 @@ def run(ctx: Context, args: StoreArguments) -> Write[DocumentStored]:
 def _home(ctx: Context, args: StoreArguments) -> Home:
     shared, scope = authorities.memory_home(ctx.repo), args.scope
     if shared.repository and not scope:
-        seen = memory_view.read(replace(ctx, notices=[]), args)
-        found = seen.get(args.document)
+        found = memory_view.read(replace(ctx, notices=[])).get(args.document)
         scope = found.scope if found else None
     return Home() if scope == "project" else shared
 

@@ -1,6 +1,6 @@
 """What the verbs of `review` share: arguments, submitting, deciding, and the text."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -18,7 +18,7 @@ from git_agentscm.commands import _landing
 from git_agentscm.commands.draft._drafts import Description, Title
 from git_agentscm.core import lists
 from git_agentscm.core.command import Acting, Arguments, Cli, Committing, Context, Write
-from git_agentscm.core.declarations import argument, flag, option
+from git_agentscm.core.declarations import flag, option
 from git_agentscm.core.terminal import Part, Style, Terminal
 from git_agentscm.git import refs
 from git_agentscm.git.errors import command_line, invalid
@@ -34,21 +34,13 @@ class SubmittedDraft(Arguments):
     resolved_state: Resolved = None
 
 
-class _CreateOptions(Arguments):
-    drafts: list[str] = argument([], "DRAFT", "Default: this branch's, or your only one.")
-
-
-class _ResubmitOptions(Arguments):
-    drafts: list[str] = option([], "--draft DRAFT", "Can be repeated. Default: the drafts that it had.")
-
-
-def _submitted(given: dict[str, Any]) -> object:
-    return [{"draft_id": each} for each in given["drafts"]]
+def _submitted(given: list[str]) -> object:
+    return [{"draft_id": each} for each in given]
 
 
 class ReviewCreateArguments(Committing, Acting):
-    drafts: Annotated[list[SubmittedDraft], Cli(parts=_CreateOptions, build=_submitted)] = Field(
-        [], max_length=200
+    drafts: Annotated[list[SubmittedDraft], Cli(metavar="DRAFT", positional=True, build=_submitted)] = Field(
+        [], max_length=200, description="Default: this branch's, or your only one."
     )
     title: Title = Field(None, description="Default: that of the first draft.")
     description: Description = None
@@ -59,21 +51,22 @@ class Reviewing(Acting):
     review_id: ReviewId = None
 
 
-class ResubmitArguments(Committing, Reviewing):
-    drafts: Annotated[list[SubmittedDraft], Cli(parts=_ResubmitOptions, build=_submitted)] = Field(
-        [], max_length=200
+class ResubmitArguments(ReviewCreateArguments, Reviewing):
+    drafts: Annotated[list[SubmittedDraft], Cli(("--draft",), "DRAFT", build=_submitted)] = Field(
+        [], max_length=200, description="Can be repeated. Default: the drafts that it had."
     )
     title: Title = Field(None, description="A new title.")
-    description: Description = None
     expected_review_version: Version = None
-    expected_commit: Commit = None
 
 
-class DecisionArguments(Reviewing):
-    body: Body | None = option(None, "-m --body TEXT", "Why.")
-    sign: bool = flag("Sign with git's SSH key. Where maintainers are listed, it always is.")
+class AsShown(Reviewing):
     expected_review_version: Version = None
     expected_hash: Hash = None
+
+
+class DecisionArguments(AsShown):
+    body: Body | None = option(None, "-m --body TEXT", "Why.")
+    sign: bool = flag("Sign with git's SSH key. Where maintainers are listed, it always is.")
 
 
 class ReviewChanged(ReviewContent):
@@ -93,11 +86,7 @@ def changed(review: Review, event: str) -> ReviewChanged:
 
 
 def submit(
-    tx: Transaction,
-    args: ReviewCreateArguments | ResubmitArguments,
-    earlier: Review | None,
-    *,
-    stacked: bool = False,
+    tx: Transaction, args: ReviewCreateArguments, earlier: Review | None, *, stacked: bool = False
 ) -> Review:
     """A `stacked` draft stays on the change below it, wherever the target is."""
     wanted = args.drafts or [SubmittedDraft(draft_id=tx.draft(None).id)]

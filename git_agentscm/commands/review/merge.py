@@ -9,7 +9,7 @@ from git_agentscm.changes.landing.run import LandingArguments
 from git_agentscm.changes.landing.targets import LocalTarget
 from git_agentscm.changes.review import approvals, candidates, decisions, views
 from git_agentscm.changes.review.authority import NONE
-from git_agentscm.changes.review.preconditions import Commit, Hash, ReviewId, Version
+from git_agentscm.changes.review.preconditions import Commit
 from git_agentscm.changes.review.state import Review
 from git_agentscm.changes.review.views import ReviewView
 from git_agentscm.changes.transaction import Transaction
@@ -24,11 +24,8 @@ from git_agentscm.git.errors import Error, command_line, count, invalid
 from git_agentscm.store.model import Oid
 
 
-class MergeArguments(LandingArguments):
-    review_id: ReviewId = None
-    expected_review_version: Version = None
+class MergeArguments(_reviews.AsShown, LandingArguments):
     expected_commit: Commit = None
-    expected_hash: Hash = None
 
 
 class MergeResult(Moved):

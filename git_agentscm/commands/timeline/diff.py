@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-from collections.abc import Sequence
 
 from pydantic import Field
 
@@ -61,17 +60,13 @@ def run(ctx: Context, args: TimelineDiffArguments) -> TimelineDiff:
 def show(out: Terminal, result: TimelineDiff) -> lists.Hints:
     if not result.changes:
         out.line("No differences.")
-    _changes(out, result.changes)
-    return [(f"--after {result.next}", "for the next page")] if result.next else []
-
-
-def _changes(out: Terminal, changes: Sequence[FileChange]) -> None:
-    for change in changes:
+    for change in result.changes:
         if change.patch is None:
             out.line(f"  {change.status:<9}{change.path}")
         out.diff(change.patch or "")
         if change.patch_truncated:
             out.line(("dim", "The rest of this file's changes is left out."))
+    return [(f"--after {result.next}", "for the next page")] if result.next else []
 
 
 ROUTES = [Route(f"{LOCAL}workspace/diff", "left right! limit after", checkout="timeline", sparse="next")]

@@ -61,7 +61,7 @@ def change(
     remove: Sequence[str] = (),
 ) -> Write[BundleShown]:
     """`version` is the expected one. `add` and `remove` have ids or paths."""
-    repo, me, name, seen = ctx.repo, ctx.me, args.name, view.read(ctx, args)
+    repo, me, name, seen = ctx.repo, ctx.me, args.name, view.read(ctx)
     removed = {each: found.id if (found := seen.get(each)) else each for each in remove}
 
     def decide(commit: str | None) -> tuple[str | None, BundleShown]:

@@ -23,7 +23,7 @@ class BundleList(Model):
 
 def run(ctx: Context, args: Acting) -> BundleList:
     """Those of your other clones come with `sync`."""
-    me, seen = ctx.me, view.read(ctx, args)
+    me, seen = ctx.me, view.read(ctx)
     known, log = bundles.load(ctx.repo, refs.get(ctx.repo, WORK), me)
     return BundleList(
         owner=me,

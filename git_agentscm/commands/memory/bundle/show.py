@@ -9,7 +9,7 @@ from git_agentscm.memory import bundles, view
 def run(ctx: Context, args: BundleName) -> BundleShown:
     """With each document's present path, or a mark if it has been deleted."""
     bundle = bundles.find(ctx.repo, ctx.me, args.name)
-    return BundleShown(**dict(_bundles.shown(bundle, view.read(ctx, args))))
+    return BundleShown(**dict(_bundles.shown(bundle, view.read(ctx))))
 
 
 show = _bundles.show_bundle
