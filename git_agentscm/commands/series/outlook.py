@@ -75,7 +75,9 @@ def run(ctx: Context, args: OutlookArguments) -> SeriesOutlook:
         forecast = rebase.preview(quiet, RebaseArguments.model_validate({"onto": onto}), advice)
     conflicts = {key: list(map(results.file_of, found)) for key, found in advice.items() if args.hunks}
     if args.hunks and (stop := now.operation) and stop.patch and stop.here:
-        conflicts[stop.patch.id] = resolve.run(quiet, resolve.ResolveArguments()).plan()[0].files
+        conflicts[stop.patch.id] = (
+            resolve.run(quiet, resolve.ResolveArguments.model_validate({})).plan()[0].files
+        )
     newer = history.walk(repo, tips, [now.base], "--ancestry-path", "--topo-order") if tags and tips else []
     place = {commit: number for number, commit in enumerate(newer)}
     releases = sorted((place[oid], tag.removeprefix(TAGS)) for tag, oid in tags.items() if oid in place)
