@@ -32,10 +32,15 @@ def find(repo: Repository, given: str | None, branch: str | None) -> Target | No
     return Target(found.name, found.commit) if found else None
 
 
+def _read_rules(repo: Repository) -> dict[Target, Rules]:
+    return {}
+
+
 def governing(repo: Repository, target: Target | None, tree: str | None) -> tuple[Rules, Target | None]:
     """The target's rules, and the target. Only while those have no gates or signers, the candidate's own."""
     if target:
-        theirs = rules.read(repo, target.commit, target.name)
+        known = repo.shared(_read_rules)
+        theirs = known[target] = known.get(target) or rules.read(repo, target.commit, target.name)
         if theirs.gates.checks or theirs.gates.signers:
             return theirs, target
     return rules.read(repo, tree), None

@@ -45,7 +45,7 @@ def refuse(
     rejected = {
         review: [*review.revisions, *(draft.revision for draft in review.drafts)]
         for review in log.current_reviews()
-        if review.first.authority == authority.ref and standing(review)
+        if review.of_kind("rejected") and review.first.authority == authority.ref and standing(review)
     }
     if not rejected:
         return

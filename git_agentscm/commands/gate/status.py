@@ -106,7 +106,13 @@ def _review(changes: Changes, authority: Authority, name: str, branch: str, comm
     (entry,) = queue_entries.find_all(changes, authority, [Named(name, branch, commit)])
     own = [Revision(draft="", base=part.base or base, head=part.head) for part in entry.parts]
     onto, result = base, commit  # A conflict is not for a gate to report.
-    if authority.head and (tree := approvals.replayed(authority, own, authority.tree(authority.head))):
+    # Without a review or a rejection, no content matters.
+    is_judged = entry.review or any(each.of_kind("rejected") for each in log.current_reviews())
+    if (
+        is_judged
+        and authority.head
+        and (tree := approvals.replayed(authority, own, authority.tree(authority.head)))
+    ):
         onto, result = authority.head, commits.private_writer(log.repo).create(tree, [authority.head], "")
     key = entry.review.id if entry.review else None
     try:

@@ -119,7 +119,7 @@ def test_a_pass_on_a_retry_is_flaky_and_is_reported(team, command):
     (run,) = result.get("checks") or result["landed"][0]["checks"]
     assert (run["result"], run["flaky"], run["earlier_failures"], len(team.runs())) == ("passed", True, 2, 3)
     (listed,) = team.ok("report")["flaky"]
-    assert (listed["name"], listed["times"]) == ("test", 1) and "test (1 time)" in team.says("report")
+    assert (listed["name"], listed["times"]) == ("test", 1) and "another try, 1 time" in team.says("report")
 
 
 def test_retries_end_and_a_pass_of_a_mended_check_is_not_flaky(team):
