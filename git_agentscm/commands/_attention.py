@@ -12,9 +12,8 @@ from git_agentscm.commands.series.outlook import SeriesOutlook
 from git_agentscm.commands.source.standing import SourceStanding
 from git_agentscm.commands.work.overview import WorkOverview
 from git_agentscm.commands.work.ready import ReadyTasks
-from git_agentscm.core import lists
+from git_agentscm.core import lists, times
 from git_agentscm.git.errors import count
-from git_agentscm.store import sightings
 
 Tone = Literal["bad", "warn", "good"]
 _TONES = ("bad", "warn", "good")
@@ -42,7 +41,7 @@ def _of(result: object) -> Iterator[Matter]:
     match result:
         case SourceStanding():
             for name, when in result.fetches.items():
-                if said := sightings.staleness(when):
+                if said := times.staleness(when):
                     yield Matter("warn", "stale", f"{name}: {said}")
         case GateOverview():
             yield from _of_gates(result)

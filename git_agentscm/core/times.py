@@ -26,6 +26,13 @@ def ago(stamp: str) -> str:
     return "just now" if seconds > -1 else "in a moment"
 
 
+def staleness(stamp: str | None) -> str | None:
+    """In words, unless that time of a fetch is within the last day."""
+    if stamp and (then := _local(stamp)) and (datetime.now(UTC) - then).days < 1:
+        return None
+    return f"its last recorded fetch was {ago(stamp)}" if stamp else "no fetch of it is recorded"
+
+
 def clock(stamp: str) -> str:
     """In this machine's time zone."""
     then = _local(stamp)

@@ -2,11 +2,9 @@
 
 import os
 import re
-import time
 from typing import NamedTuple
 from urllib.parse import quote
 
-from git_agentscm.core import times
 from git_agentscm.git import refs, remotes
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import without_credentials
@@ -56,13 +54,6 @@ def fetched_at(repo: Repository, remote: str, branch: str) -> str | None:
             if any((row[0], row[-1]) == (commit, source) for row in rows):
                 found.append(documents.stamp(file.stat().st_mtime))
     return max(found, default=None)
-
-
-def staleness(when: str | None) -> str | None:
-    """In words, unless that time of a fetch is within the last day."""
-    if when and when >= documents.stamp(time.time() - 86400):
-        return None
-    return f"its last recorded fetch was {times.ago(when)}" if when else "no fetch of it is recorded"
 
 
 def changed_at(repo: Repository) -> int:

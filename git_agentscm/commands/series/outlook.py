@@ -12,7 +12,7 @@ from git_agentscm.commands.patch import list as patch_list
 from git_agentscm.commands.patch.list import ListArguments, PatchList
 from git_agentscm.commands.rebase import RebaseArguments, RebasePlan
 from git_agentscm.commands.status import Status
-from git_agentscm.core import lists, narration
+from git_agentscm.core import lists, narration, times
 from git_agentscm.core.command import Acting, Arguments, Context, Notice
 from git_agentscm.core.declarations import LOCAL, Route, Tool, flag, option
 from git_agentscm.git import history, refs
@@ -21,7 +21,6 @@ from git_agentscm.resolve.advice import Advice
 from git_agentscm.series.model import current
 from git_agentscm.series.model.operation import PatchFate
 from git_agentscm.series.model.upstream import ARCHIVES, TAGS
-from git_agentscm.store import sightings
 from git_agentscm.store.model import Model, Word
 
 
@@ -119,7 +118,7 @@ def _of_status(now: Status) -> Iterator[Concern]:
     upstream = now.upstream
     if upstream.new_commits is None and upstream.ref != ARCHIVES:
         yield Concern(is_stop=False, word="unknown", text=f"{upstream.name} has not been fetched")
-    elif upstream.moves and (said := sightings.staleness(upstream.fetched_at)):
+    elif upstream.moves and (said := times.staleness(upstream.fetched_at)):
         yield Concern(is_stop=False, word="stale", text=f"{upstream.name}: {said}")
 
 
