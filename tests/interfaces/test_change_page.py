@@ -131,3 +131,12 @@ def test_a_failure_on_uncommitted_work_is_not_hidden_by_a_later_pass(team):
         team.ok("verify", "ports")
         (check,) = team.ok("work", "inspect")["checks"]
         assert (check["name"], check["state"], check["output"]) == ("lint", "failed", None)
+
+
+def test_a_request_on_a_forge_is_on_the_page_of_its_branch(crew, forge_for):
+    forge_for("github", crew.origin, crew.ann)
+    crew.ann.branch("topic", a={3: "topic"})
+    url = crew.ann.ok("pr", "create", "topic")["url"]
+    with serving(crew.ann) as client:
+        page = read(client, "topic")
+        assert url in page.links and "open when it was read" in page.texts["review"]

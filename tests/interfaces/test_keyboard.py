@@ -13,13 +13,13 @@ from git_agentscm.interfaces.page.pages import PAGES
 # Gives a number to all that can be worked, and counts it.
 NUMBERED = """[...document.querySelectorAll('a[href], summary, button, select, input:not([type=hidden])')]
     .map((each, number) => each.number = number).length"""
-FOCUSED = """(each => each.number === undefined ? null : {
-    number: each.number,
+FOCUSED = """(each => ({
+    number: each.number ?? null,
     closed: each.tagName == 'SUMMARY' && !each.parentNode.open,
     marked: getComputedStyle(each).outlineStyle != 'none' && each.getBoundingClientRect().width > 0,
     named: !!(each.textContent.trim() || each.title || each.ariaLabel || each.labels?.length),
     markup: each.outerHTML.slice(0, 200),
-})(document.activeElement)"""
+}))(document.activeElement)"""
 
 
 @pytest.mark.slow
@@ -38,12 +38,13 @@ def test_tab_reaches_and_enter_opens_everything_and_no_page_scrolls_sideways(bus
             eventually(lambda url=address: "still being read" not in client.get(url).text)
             tab = browser.open(address)
             tab.text("main")
+            tab.value("window.stop()")  # So that it does not reload meanwhile.
             assert not tab.overflows_at(320), address
             number, reached = tab.value(NUMBERED), set()
             for _ in range(number):
                 tab.press("Tab")
                 focused = tab.value(FOCUSED)
-                assert focused and focused["marked"] and focused["named"], (address, focused)
+                assert focused["marked"] and focused["named"], (address, number, len(reached), focused)
                 reached.add(focused["number"])
                 if focused["closed"]:
                     tab.press("Enter")
