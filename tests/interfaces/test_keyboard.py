@@ -12,7 +12,7 @@ from git_agentscm.interfaces.page.pages import PAGES
 
 # Gives a number to all that can be worked, and counts it.
 NUMBERED = """[...document.querySelectorAll('a[href], summary, button, select, input:not([type=hidden])')]
-    .map((each, number) => each.number = number).length"""
+    .filter(each => each.tabIndex >= 0).map((each, number) => each.number = number).length"""
 FOCUSED = """(each => ({
     number: each.number ?? null,
     closed: each.tagName == 'SUMMARY' && !each.parentNode.open,
@@ -33,6 +33,7 @@ def test_tab_reaches_and_enter_opens_everything_and_no_page_scrolls_sideways(bus
     with serving(busy, "--collisions-repo", ".") as client, browsing(tmp_path) as browser:
         site, visited, opened = str(client.base_url).rstrip("/"), set(), 0
         waiting = [f"{site}/", f"{site}/review?id=rival", f"{site}/nowhere"]
+        tabbed, skipped = set(), set()
         while waiting:
             address = waiting.pop()
             eventually(lambda url=address: "still being read" not in client.get(url).text)
@@ -52,6 +53,8 @@ def test_tab_reaches_and_enter_opens_everything_and_no_page_scrolls_sideways(bus
             assert reached == set(range(number)), address
             assert not tab.value("document.querySelectorAll('details:not([open])').length"), address
             assert not tab.overflows_at(320), address
+            for href, index in tab.value("[...document.links].map(a => [a.href, a.tabIndex])"):
+                (tabbed if index >= 0 else skipped).add(href)
             # One of each kind: a path, with the names of its fields, and an overview's section.
             for link in tab.value("[...document.links].map(a => a.getAttribute('href'))"):
                 path, _, query = link.partition("#")[0].partition("?")
@@ -61,6 +64,7 @@ def test_tab_reaches_and_enter_opens_everything_and_no_page_scrolls_sideways(bus
                     waiting.append(site + link[1:])
             tab.close()
         assert {kind[0] for kind in visited} == set(PAGES) and opened
+        assert skipped <= tabbed  # A drawing's links, which a list repeats.
         tab = browser.open(f"{site}/activity")
         tab.text("main")
         tab.value("document.querySelector('nav a').focus()")
