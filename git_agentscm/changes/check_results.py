@@ -17,7 +17,7 @@ from git_agentscm.store.model import Model
 _OUTPUT_CHARACTERS = 20_000
 
 
-class CheckResult(Model):
+class ChangeCheck(Model):
     """`content` says what was checked. It is `sound` if it has passed, with no failure or override before.
 
     `output` is the end of what `record` printed, or null if this clone lacks that.
@@ -34,9 +34,9 @@ class CheckResult(Model):
     output_truncated: bool
 
 
-def of(change: Change, authority: Authority, revisions: list[Revision], *, landed: bool) -> list[CheckResult]:
+def of(change: Change, authority: Authority, revisions: list[Revision], *, landed: bool) -> list[ChangeCheck]:
     """A gate that has not run is named once, for the content that counts most."""
-    repo, found = authority.repo, list[CheckResult]()
+    repo, found = authority.repo, list[ChangeCheck]()
     landings = list(filter(repo.objects.info, change.landings)) if landed else []
     contents = {commits.tree_of(repo, each): "as it landed" for each in reversed(landings)}
     heads = [each.head for each in revisions]
@@ -77,7 +77,7 @@ def _last_records(judge: Judge, branch: str) -> list[Evidence]:
     return list({each.name: each for each in records}.values())
 
 
-def _result(judge: Judge, rules: Rules, name: str, tree: str, content: str) -> CheckResult:
+def _result(judge: Judge, rules: Rules, name: str, tree: str, content: str) -> ChangeCheck:
     is_gate = name in rules.gates.checks
     least = rules.gates.least(name) if is_gate else "self_reported"
     status = judge.status(name, rules.checks.get(name), tree, least, fresh=is_gate)
@@ -98,7 +98,7 @@ def _result(judge: Judge, rules: Rules, name: str, tree: str, content: str) -> C
     kept = file.read_bytes() if file and file.exists() else None
     output = None if kept is None else "\n".join(lists.output_rows(kept.decode(errors="replace")))
     size = record.output.size if record and record.output else 0
-    return CheckResult(
+    return ChangeCheck(
         name=name,
         content=content,
         state=status.state,

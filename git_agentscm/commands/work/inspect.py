@@ -2,7 +2,7 @@
 
 from git_agentscm.changes import change, check_results, lookups, stacks, verdict
 from git_agentscm.changes.change import Change, Changes
-from git_agentscm.changes.check_results import CheckResult
+from git_agentscm.changes.check_results import ChangeCheck
 from git_agentscm.changes.review import authority as authorities
 from git_agentscm.changes.review import views
 from git_agentscm.changes.review.authority import Authority
@@ -23,7 +23,7 @@ from git_agentscm.git.errors import command_line
 from git_agentscm.store.model import Model, Oid
 
 
-class InspectArguments(WorkShowArguments):
+class WorkInspectArguments(WorkShowArguments):
     diff: bool = flag("With its diff, unless it has a review; that has `review diff`.")
 
 
@@ -58,12 +58,12 @@ class InspectedChange(JudgedChange):
     after: list[JudgedChange]
     below: list[JudgedChange]
     steps: list[ChangeStep]
-    checks: list[CheckResult]
+    checks: list[ChangeCheck]
     requests: list[RequestItem]
     patch: str | None
 
 
-def run(ctx: Context, args: InspectArguments) -> InspectedChange:
+def run(ctx: Context, args: WorkInspectArguments) -> InspectedChange:
     """What a reviewer needs beside the diff: the verdict, the changes below it, each revision and decision,
     its requests on a forge, and each check, gate or not, with the end of its output. It runs nothing.
     """

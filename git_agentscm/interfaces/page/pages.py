@@ -108,7 +108,7 @@ def change(visit: Visit, query: Query) -> Facts:
     if not (found := part.result):
         return {"part": part}
     last = {step.by: step for step in found.steps if step.kind in ("approved", "rejected")}
-    deciders = [step.by for step in found.steps if step is last.get(step.by) and not step.current]
+    deciders = [step.by for step in found.steps if step in last.values() and not step.current]
     decider = query["since"] if query.get("since") in deciders else next(reversed(deciders), None)
     asked: dict[str, CommandRun] = {}
     if found.work_id:
