@@ -11,7 +11,7 @@ from git_agentscm.git.error_details import CheckDetails, Finding
 from git_agentscm.git.errors import Error, command_line, count, invalid
 from git_agentscm.series.checks import audit, declared, patch_scope
 from git_agentscm.series.checks.audit import CheckSummary
-from git_agentscm.series.model import active_patch, current, operation
+from git_agentscm.series.model import active_patch, current
 from git_agentscm.series.model.record import RequiredText
 from git_agentscm.store.model import Model, Oid, Word
 
@@ -49,7 +49,8 @@ def run(ctx: Context, args: CheckArguments) -> CheckResult:
     """
     if args.patch and args.scope != "staged":
         raise invalid("patch", "a patch can be named only for a check of what is staged, with -s")
-    repo, series = ctx.repo, current.load(ctx).series
+    now = current.load(ctx) if args.scope == "staged" else current.idle(ctx)
+    repo, series = ctx.repo, now.series
     if args.scope == "staged":
         paths = [] if repo.bare else worktree.staged_paths(repo)
         target = (
@@ -61,9 +62,7 @@ def run(ctx: Context, args: CheckArguments) -> CheckResult:
             patch_scope.refuse_foreign(repo, series, target, paths)
         name = target.name if target else None
         return CheckResult(scope="staged", patch=name, patch_count=len(series.patches), checked_paths=paths)
-    operation.refuse_unfinished(repo, series.id)
-    if failed := failures(summary := whole(ctx, commands=True)):
-        raise failed[0]
+    summary = passed(ctx, now)
     return CheckResult(
         scope="repository",
         patch_count=len(series.patches),
@@ -74,14 +73,15 @@ def run(ctx: Context, args: CheckArguments) -> CheckResult:
     )
 
 
-def whole(ctx: Context, *, commands: bool) -> CheckSummary:
-    now = current.load(ctx)
-    ran = declared.run(ctx, now.series) if commands else ()
-    return audit.summary(ctx.repo, now.series, *audit.against_record(now.record, now.series), *ran)
+def passed(ctx: Context, now: current.Current) -> CheckSummary:
+    """With the checks that patches declare. Raises unless it is in order."""
+    summary = audit.of_branch(ctx.repo, now, *declared.run(ctx, now.series))
+    if not summary.ok:
+        raise failure(summary)
+    return summary
 
 
-def failures(summary: CheckSummary) -> list[Error]:
-    """The error that stands for its findings, if it has any that fail."""
+def failure(summary: CheckSummary) -> Error:
     codes = [finding.code for finding in summary.findings if finding.severity == "error"]
     remedies = {
         "check_untrusted": "trust",
@@ -90,11 +90,7 @@ def failures(summary: CheckSummary) -> list[Error]:
     }
     remedy = next((command_line(remedies[code]) for code in codes if code in remedies), None)
     message = f"the check found {count(len(codes), 'problem')}"
-    return (
-        [Error("check_failed", message, details=CheckDetails(summary.findings), suggest=remedy)]
-        if codes
-        else []
-    )
+    return Error("check_failed", message, details=CheckDetails(summary.findings), suggest=remedy)
 
 
 def show(out: Terminal, result: CheckResult) -> None:

@@ -14,7 +14,6 @@ from git_agentscm.git.checkout import worktree
 from git_agentscm.git.checkout.paths import PathSet
 from git_agentscm.git.error_details import PathDetails
 from git_agentscm.git.errors import Error, command_line, count, invalid, unmet
-from git_agentscm.git.merging.merge import Merger
 from git_agentscm.series.files import folder, listing, patch_queue, trial
 from git_agentscm.series.files.applying import DiffOptions
 from git_agentscm.series.files.destination import Destination
@@ -133,7 +132,7 @@ def _export(ctx: Context, args: ExportArguments, place: Path) -> Write[ExportRes
     if whole := now.has_merged and not mirror and not args.commits:
         line = flatten.difference(repo, now.own, series.tip)
     else:
-        line = flatten.line_up(ctx, Merger(repo), now.own, series.tip, series.patches).todo
+        line = flatten.line_up(ctx, now.own, series.tip, series.patches).todo
     for_dpkg = _is_for_dpkg(place)
     if mirror:
         found = folder.render(

@@ -8,7 +8,7 @@ from git_agentscm.core.declarations import option
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import refs
 from git_agentscm.git.errors import command_line
-from git_agentscm.series.model import current
+from git_agentscm.series.model import current, operation
 from git_agentscm.series.model.record import DroppedPatch, LostPaths
 from git_agentscm.store import oplog, recovery
 from git_agentscm.store.journal import MOVE, RefUpdate
@@ -50,18 +50,16 @@ def run(ctx: Context, args: LogArguments) -> OperationLog:
     """Lists what this clone did, and the rewrites of this branch's series that were made elsewhere. Each
     rewrite shows its recovery tag, the patches that it dropped and the paths that patches lost.
     """
-    found = {
-        entry.id: LoggedOperation(
+    found, tags = dict[str, LoggedOperation](), refs.read(ctx.repo, recovery.TAGS)
+    for entry in oplog.entries(ctx.repo):
+        tag = operation.first_update(entry.ref_updates, recovery.TAGS)
+        found[entry.id] = LoggedOperation(
             **entry.model_dump(include={"id", "kind", "summary", "branch", "outcome", "saved"}),
             time=entry.finished_at,
             local=True,
             ref_updates=entry.ref_updates,
-            recovery_tag=next((u.ref for u in entry.ref_updates if u.ref.startswith(recovery.TAGS)), None)
-            if entry.subject.startswith(MOVE)
-            else None,
+            recovery_tag=tag.ref if tag and tag.ref in tags and entry.subject.startswith(MOVE) else None,
         )
-        for entry in oplog.entries(ctx.repo)
-    }
     if stored := current.find(ctx.repo):
         for rewrite in reversed(stored.record.history):
             known = found.get(rewrite.id) or LoggedOperation(
@@ -70,17 +68,13 @@ def run(ctx: Context, args: LogArguments) -> OperationLog:
                 local=False,
             )
             found[rewrite.id] = known.replacing(
-                recovery_tag=rewrite.recovery_tag,
+                recovery_tag=rewrite.recovery_tag if rewrite.recovery_tag in tags else None,
                 old_tip=rewrite.old_tip if rewrite.has_old_tip else None,
                 reason=rewrite.reason,
                 dropped=rewrite.dropped,
                 lost_paths=rewrite.lost_paths,
             )
-    tags = refs.read(ctx.repo, recovery.TAGS)
-    for key, each in found.items():
-        if each.recovery_tag and each.recovery_tag not in tags:
-            found[key] = each.replacing(recovery_tag=None)
-    operations = sorted(found.values(), key=lambda operation: operation.time, reverse=True)
+    operations = sorted(found.values(), key=lambda each: each.time, reverse=True)
     shown = operations[: args.limit or None]
     return OperationLog(operations=shown, truncated=len(shown) < len(operations))
 

@@ -114,14 +114,14 @@ def of_guesses(repo: Repository, series: Series) -> list[PatchPair]:
     from git_agentscm.resolve.standing import Standing
     from git_agentscm.series.rewrite import agent_guesses
 
-    merger, present = Merger(repo), {patch.id: patch.commit for patch in (*series.patches, *series.disabled)}
+    present = {patch.id: patch.commit for patch in (*series.patches, *series.disabled)}
     standing = Standing(repo, series.tip)
 
     def marked(guess: Guess) -> str:
         """A standing answer is no guess, and a lock file would bury those that are."""
-        merge, made = reviewing.conflict_of(repo, merger, guess), commits.tree_of(repo, guess.commit)
+        merge, made = reviewing.conflict_of(repo, guess), commits.tree_of(repo, guess.commit)
         if len(sides := commits.read(repo, guess.source).parents) == 2:  # As a proposal names a merge's.
-            merge = merger.of_commits(*sides)
+            merge = repo.shared(Merger).of_commits(*sides)
         settled = (path for path in standing.answers(merge) if printable(path) not in guess.rules)
         return trees.edit(repo, merge.tree, {path: trees.entry_at(repo, made, path) for path in settled})
 
@@ -177,13 +177,12 @@ def _resolutions(repo: Repository, plain: Merge, merge: commits.Commit) -> list[
 
 def _merges(repo: Repository, now: Current, new: set[str]) -> list[PatchPair]:
     """Merges of upstream change no patch, but their resolutions can change or lose what a patch did."""
-    merger = Merger(repo)
     pairs = []
     for merge in now.graph(repo).merges.values():
         parents = now.own.parents[merge.commit]
         if merge.commit not in new or len(parents) != 2 or parents[1] in now.own.parents:
             continue
-        plain = merger.of_commits(*parents)
+        plain = repo.shared(Merger).of_commits(*parents)
         pairs.append(
             PatchPair(
                 id=merge.id,

@@ -4,7 +4,7 @@ from git_agentscm.core.command import Context
 from git_agentscm.git import commits, text
 from git_agentscm.git.errors import Error, command_line, unmet
 from git_agentscm.git.merging import cherry_pick, containment
-from git_agentscm.series.model import active_patch, new_root, shape, siblings
+from git_agentscm.series.model import active_patch, new_root, siblings
 from git_agentscm.series.model.current import Current
 from git_agentscm.series.model.operation import Todo
 from git_agentscm.series.model.record import Metadata, Patch, PickedVersion, Series
@@ -29,7 +29,7 @@ class Picking:
 
     def take(self, branch: str, other: Current, name: str) -> None:
         repo, series = self._ctx.repo, other.series
-        graph = shape.of(repo, other.own, series.tip, series.patches)
+        graph = other.graph(repo)
         topic = graph.topic_called(name)
         patches = [p for p in series.patches if p.id in topic] or [
             active_patch.find(repo, series.patches, name)
@@ -52,11 +52,8 @@ class Picking:
                 remedy = ["enable", here.name] if is_off else ["pick", "--update", f"{branch}:{name}"]
                 raise unmet(message, command_line("patch", *remedy))
         if new := [p.id for p in patches if topic and p.id in self.taken and p.id not in twins]:
-            ours = self._job.shape or shape.of(
-                repo, self._now.own, self._now.series.tip, self._now.series.patches
-            )
-            self._job.shape = ours
-            for node in ours.take_topic(graph, topic, new):
+            self._job.shape = self._job.shape or self._now.graph(repo)
+            for node in self._job.shape.take_topic(graph, topic, new):
                 self._job.beside[node] = Beside("kept")
             self._carry_guesses(series, topic[-1], topic[-1])
 
@@ -90,7 +87,7 @@ class Picking:
         shared = siblings.last_shared(repo, self._now, here, other, patch)
         # Without a shared version, the side that is not preferred counts as unchanged.
         old = version(*shared) if shared else theirs if self._prefer == "ours" else ours
-        merge = ThreeWay(repo, job.merger, [old, ours, theirs], self._prefer)
+        merge = ThreeWay(repo, [old, ours, theirs], self._prefer)
         steps, about = merge.one(here.id, {p.name for p in self._held if p != here})
         if not self._prefer and (merge.rivals or not shared):
             unknown = "this clone has no version that both have had, to tell who changed what"

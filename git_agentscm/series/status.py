@@ -127,7 +127,7 @@ def of(ctx: Context) -> tuple[SeriesStatus, Current]:
         active=selected.view if selected else None,
         disabled=len(series.disabled) - len(series.waiting),
         waiting=series.waiting,
-        check=audit.summary(repo, series, *audit.against_record(now.record, series), remember=True),
+        check=audit.of_branch(repo, now, remember=True),
         git_operation=worktree.gits_own_operation(repo),
     )
     return found, now

@@ -72,10 +72,7 @@ def plan(ctx: Context, op: SeriesOperation, tree: str | None, found: Outcome | N
             resolve=progress.resolve
         )
         fates = [fate for fate in every if not fate.is_merge or fate.fate != "clean"]
-    outcome = Resumed(
-        kind=op.kind,
-        summary=op.summary,
-        from_phase=op.phase,
+    outcome = resumed(op, None).replacing(
         next_phase="conflict" if (found.conflict if found else op.stopped) else "done",
         patch=op.stopped.name if op.stopped else None,
         patches=fates,

@@ -49,7 +49,7 @@ def run(ctx: Context, args: PatchCreateArguments) -> Write[CreateResult]:
     """
     if args.run is not None and not args.run.strip():
         raise invalid("run", "the command is empty")
-    repo, series = ctx.repo, current.idle_series(ctx)
+    repo, series = ctx.repo, current.idle(ctx).series
     if selected := active_patch.read(repo, series):
         raise active_patch.occupied(series, selected, args.name)
     active_patch.refuse_taken_name(series, args.name)

@@ -9,6 +9,7 @@ from git_agentscm.git import refs
 from git_agentscm.git.checkout import worktree
 from git_agentscm.git.error_details import PathDetails
 from git_agentscm.git.errors import Error, command_line, count, unmet
+from git_agentscm.series.checks import audit
 from git_agentscm.series.checks.audit import CheckSummary
 from git_agentscm.series.model import active_patch, current
 from git_agentscm.series.model.patch_arguments import PatchTarget
@@ -29,7 +30,8 @@ def run(ctx: Context, args: PatchTarget) -> Write[FinishResult]:
     """It needs nothing staged, no uncaptured change in the patch's scope, and a `check` that passes. No patch
     is active afterwards.
     """
-    repo, series = ctx.repo, current.idle_series(ctx)
+    now = current.idle(ctx)
+    repo, series = ctx.repo, now.series
     target, selected = active_patch.target(repo, series, args.patch), active_patch.read(repo, series)
     if selected and selected.id != target.id:
         raise active_patch.occupied(series, selected, target.name)
@@ -47,7 +49,8 @@ def run(ctx: Context, args: PatchTarget) -> Write[FinishResult]:
     update = active_patch.update(repo, series, None)
 
     def plan() -> Planned[FinishResult]:
-        found = [*blockers, *check.failures(check.whole(ctx, commands=False))]
+        summary = audit.of_branch(repo, now)
+        found = blockers if summary.ok else [*blockers, check.failure(summary)]
         outcome = FinishResult(
             patch=target.name,
             blockers=[error.code for error in found],
@@ -58,8 +61,7 @@ def run(ctx: Context, args: PatchTarget) -> Write[FinishResult]:
     def apply() -> FinishResult:
         if blockers:
             raise blockers[0]
-        if failed := check.failures(summary := check.whole(ctx, commands=True)):
-            raise failed[0]
+        summary = check.passed(ctx, now)
         refs.swap(repo, [update.swap], "finish")
         return FinishResult(patch=target.name, check=summary)
 

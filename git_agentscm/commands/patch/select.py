@@ -24,7 +24,7 @@ def run(ctx: Context, args: SelectArguments) -> Write[SelectResult]:
     """`patch refresh`, `patch edit` and `check -s` then mean this patch. The branch and files stay as they
     are.
     """
-    repo, series = ctx.repo, current.idle_series(ctx)
+    repo, series = ctx.repo, current.idle(ctx).series
     previous, target = active_patch.read(repo, series), active_patch.target(repo, series, args.patch)
     if previous and not previous.patch and previous.id != target.id:
         raise active_patch.occupied(series, previous, args.patch)

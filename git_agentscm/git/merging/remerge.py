@@ -18,24 +18,25 @@ from git_agentscm.git.repository import Repository
 from git_agentscm.git.trees import Entry
 
 
-def own_changes(repo: Repository, merger: Merger, merges: Sequence[Commit]) -> dict[str, str]:
+def own_changes(repo: Repository, merges: Sequence[Commit]) -> dict[str, str]:
     """For each merge that changed something besides its conflicts, a commit that makes just that change."""
     found = {}
     pairs = [(merge.parents[0], merge.parents[1]) for merge in merges]
     for merge, plain in zip(merges, batch.merge_all(repo, pairs, math.inf), strict=True):
         if not isinstance(plain, Merge):
-            plain = _plain(repo, merger, *merge.parents[:2])
+            plain = _plain(repo, *merge.parents[:2])
         writer, merged = commits.private_writer(repo), list(merge.parents[:2])
         for further in merge.parents[2:]:
-            plain = _plain(repo, merger, writer.create(conflicts.forced(repo, plain), merged, ""), further)
+            plain = _plain(repo, writer.create(conflicts.forced(repo, plain), merged, ""), further)
             merged.append(further)
         if (before := _only_resolved(repo, plain, merge.tree)) != merge.tree:
             found[merge.oid] = writer.copy(merge, merge.tree, [writer.copy(merge, before, [])])
     return found
 
 
-def _plain(repo: Repository, merger: Merger, ours: str, theirs: str) -> Merge:
+def _plain(repo: Repository, ours: str, theirs: str) -> Merge:
     """As in `git rebase --rebase-merges`, the two need have nothing in common."""
+    merger = repo.shared(Merger)
     try:
         return merger.of_commits(ours, theirs)
     except Error:
@@ -56,17 +57,15 @@ def _only_resolved(repo: Repository, plain: Merge, result: str) -> str:
     return trees.edit(repo, plain.tree, files) if files else plain.tree
 
 
-def again(
-    repo: Repository, merger: Merger, old: Commit, ours: str, theirs: str
-) -> tuple[Merge, dict[str, Entry | None]]:
+def again(repo: Repository, old: Commit, ours: str, theirs: str) -> tuple[Merge, dict[str, Entry | None]]:
     """The merge of two commits, and the files that the resolutions of the merge `old` have settled in it."""
     old_trees = [commits.tree_of(repo, parent) for parent in old.parents]
     if old_trees == [commits.tree_of(repo, ours), commits.tree_of(repo, theirs)]:
         return Merge(True, old.tree, {}), {}
-    merge = _plain(repo, merger, ours, theirs)
+    merge = _plain(repo, ours, theirs)
     if merge.clean or len(old.parents) != 2:
         return merge, {}
-    then, settled = _plain(repo, merger, *old.parents), dict[str, Entry | None]()
+    then, settled = _plain(repo, *old.parents), dict[str, Entry | None]()
     for path in merge.conflicts.keys() & then.conflicts.keys():
         stages, answer = merge.conflicts[path], trees.entry_at(repo, old.tree, path)
         if stages == then.conflicts[path] or (not answer and stages.keys() == then.conflicts[path].keys()):
@@ -84,7 +83,7 @@ def _reused(repo: Repository, path: str, then: Merge, now: Merge, answer: Entry)
     return rerere.carried_over(repo, *texts) if len(texts) == 3 else None
 
 
-def _base(repo: Repository, merger: Merger, ours: str, theirs: str, outer: Merge) -> str:
+def _base(repo: Repository, ours: str, theirs: str, outer: Merge) -> str:
     """Git merges several merge bases into one, oldest first. A conflict in that has the version that
     `outer` shows as its base, and a file without lines to mark stays as it was.
     """
@@ -92,7 +91,7 @@ def _base(repo: Repository, merger: Merger, ours: str, theirs: str, outer: Merge
     writer = commits.private_writer(repo)
     base, *others = reversed(found or [writer.create(trees.empty(repo), [], "")])
     for other in others:
-        inner = _plain(repo, merger, base, other)
+        inner = _plain(repo, base, other)
         files = {
             path: outer.conflicts.get(path, stages).get(BASE)
             for path, stages in inner.conflicts.items()
@@ -106,7 +105,7 @@ def as_pick(
     repo: Repository, words: Commit, ours: str, theirs: str, merge: Merge, settled: dict[str, Entry | None]
 ) -> str:
     """A commit whose cherry-pick onto `ours` is `merge`, so that a stop at it is like any other."""
-    writer, base = commits.private_writer(repo), _base(repo, repo.shared(Merger), ours, theirs, merge)
+    writer, base = commits.private_writer(repo), _base(repo, ours, theirs, merge)
     if settled:
         own = {path: trees.entry_at(repo, commits.tree_of(repo, ours), path) for path in settled}
         base = writer.copy(words, trees.edit(repo, commits.tree_of(repo, base), own), [base])

@@ -8,6 +8,7 @@ from git_agentscm.core import globs
 from git_agentscm.git import commits, diffs, trees
 from git_agentscm.git.error_details import Finding
 from git_agentscm.git.repository import Repository
+from git_agentscm.series.model.current import Current
 from git_agentscm.series.model.record import Series
 from git_agentscm.store import cache, recovery
 from git_agentscm.store.model import Model, Oid
@@ -42,13 +43,13 @@ def summary(
     )
 
 
-def against_record(record: Series, series: Series) -> Iterator[Finding]:
-    """Plain git may change the branch freely, so these are only warnings."""
-    present = {patch.id for patch in series.patches}
-    for patch in record.patches:
-        if patch.id not in present:
-            message = f"was recorded as {patch.commit[:10]}, and is no longer on the branch"
-            yield Finding("patch_missing", patch.name, message, severity="warning")
+def of_branch(repo: Repository, now: Current, *more: Finding, remember: bool = False) -> CheckSummary:
+    """Also against the record. Plain git may change the branch freely, so those are only warnings."""
+    present, missing = {patch.id for patch in now.series.patches}, []
+    for patch in (each for each in now.record.patches if each.id not in present):
+        message = f"was recorded as {patch.commit[:10]}, and is no longer on the branch"
+        missing.append(Finding("patch_missing", patch.name, message, severity="warning"))
+    return summary(repo, now.series, *missing, *more, remember=remember)
 
 
 def _content(repo: Repository, series: Series, *, fresh: bool = False) -> list[Finding]:

@@ -11,6 +11,7 @@ from git_agentscm.git.commits import Commit
 from git_agentscm.git.error_details import PatchDetails
 from git_agentscm.git.errors import Error, unmet
 from git_agentscm.git.merging import conflicts
+from git_agentscm.git.merging.merge import Merger
 from git_agentscm.series.files import applying, placing, three_way
 from git_agentscm.series.files.applying import DiffOptions, Misfit
 from git_agentscm.series.files.headers import Header
@@ -83,7 +84,7 @@ class Importer:
         base = three_way.base(repo, tree, diffs, options)
         below = commits.private_writer(repo).create(base.tree, [self.top], "")
         commit = self._with_header(incoming, applying.apply(repo, base.tree, diffs, options).tree, below)
-        merge = self.job.merger.pick(commit, tree)
+        merge = self.repo.shared(Merger).pick(commit, tree)
         if merge.clean and merge.tree == tree:
             if not base.is_known:  # Git must find the change there too.
                 applying.by_git(repo, tree, diffs, options._replace(reverse=not options.reverse))
@@ -108,7 +109,7 @@ class Importer:
 
     def force_on_top(self, commit: Commit) -> None:
         """Where it conflicts its own lines are taken, since later patches were made for those."""
-        merge = self.job.merger.pick(commit, commits.tree_of(self.repo, self.top))
+        merge = self.repo.shared(Merger).pick(commit, commits.tree_of(self.repo, self.top))
         tree = conflicts.forced(self.repo, merge)
         self.top = commits.private_writer(self.repo).copy(commit, tree, [self.top])
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from git_agentscm.git import commits, text, trees
 from git_agentscm.git.commits import Commit
+from git_agentscm.git.merging.merge import Merger
 from git_agentscm.series.files import sources
 from git_agentscm.series.files.importer import Importer, misfit, usable_name
 from git_agentscm.series.files.stgit_and_forkctl import ForkctlManifest, ForkctlPatch, Stack
@@ -100,7 +101,7 @@ class StackImporter(Importer):
         job.describe(patch_id, patch.metadata)
 
     def _pick(self, commit: Commit, name: str) -> None:
-        merge = self.job.merger.pick(commit, commits.tree_of(self.repo, self.top))
+        merge = self.repo.shared(Merger).pick(commit, commits.tree_of(self.repo, self.top))
         if not merge.clean:
             raise misfit(name, name, [f"it conflicts in {path}" for path in merge.paths])
         self.top = commits.private_writer(self.repo).copy(commit, merge.tree, [self.top])

@@ -188,7 +188,7 @@ def _release_among(repo: Repository, below: list[str], base: str, stored: Stored
     return next((commit for commit in below if commit in tagged or commit not in unknown_upstream), None)
 
 
-def idle_series(ctx: Context) -> Series:
-    series = load(ctx).series
-    operation.refuse_unfinished(ctx.repo, series.id)
-    return series
+def idle(ctx: Context) -> Current:
+    now = load(ctx)
+    operation.refuse_unfinished(ctx.repo, now.series.id)
+    return now

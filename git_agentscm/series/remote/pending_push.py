@@ -7,7 +7,6 @@ from git_agentscm.core.forks import binding
 from git_agentscm.git import commits, committing, history, refs, remotes
 from git_agentscm.git.error_details import RemoteDetails
 from git_agentscm.git.errors import Error, command_line, count, unmet
-from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.model import current, operation, own_commits
 from git_agentscm.series.model.current import Current, StoredSeries
@@ -96,7 +95,7 @@ def prepare(
     if series.folder:
         from git_agentscm.series.files import folder
 
-        line = flatten.line_up(ctx, Merger(repo), ours.own, tip, series.patches).todo
+        line = flatten.line_up(ctx, ours.own, tip, series.patches).todo
         series = series.replacing(folder=folder.for_a_remote(repo, series, line))
     changed = series != ours.record
     public = public_record.project(remote, series, theirs, None if changed else ours.state)

@@ -21,17 +21,17 @@ from git_agentscm.series.model.record import DisabledPatch, Guess, Series
 from git_agentscm.series.remote import published, shared_resolutions
 
 
-def conflict_of(repo: Repository, merger: Merger, guess: Guess) -> Merge:
-    return merger.pick(commits.read(repo, guess.source), commits.tree_of(repo, guess.onto))
+def conflict_of(repo: Repository, guess: Guess) -> Merge:
+    return repo.shared(Merger).pick(commits.read(repo, guess.source), commits.tree_of(repo, guess.onto))
 
 
 def record_resolutions(repo: Repository, series: Series, guesses: Sequence[Guess]) -> None:
     """Not for a file that the patch has changed in another way since, since the guess was then wrong. Nor for
     moved lines or an agent's changes in further files, since rerere would replay only the file in conflict.
     """
-    merger, patches = Merger(repo), {patch.id: patch.commit for patch in series.patches}
+    patches = {patch.id: patch.commit for patch in series.patches}
     for guess in guesses if rerere.is_on(repo) else ():
-        merge, conflicts = conflict_of(repo, merger, guess), []
+        merge, conflicts = conflict_of(repo, guess), []
         now = commits.read(repo, patches.get(guess.patch, guess.commit))
         by_agent = {path for path, rule in guess.rules.items() if rule == "agent"}
         for path in merge.conflicts if by_agent <= set(map(printable, merge.conflicts)) else ():

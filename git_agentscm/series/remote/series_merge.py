@@ -131,7 +131,7 @@ def rewrite(
     flat = not (contained or on_top) and _must_flatten(repo, three, owns)
     flat |= mixed and not preferred.method
     versions = [_version(ctx, job, series, own, flat=flat) for series, own in zip(three, owns, strict=True)]
-    merge = ThreeWay(repo, job.merger, versions, prefer)
+    merge = ThreeWay(repo, versions, prefer)
     job.todo, job.after = merge.merge(base)
     # Only a proposal's record has guesses. Those that it has lost were reviewed.
     reviewed = [guess for guess in old.guesses if guess not in theirs.series.guesses]
@@ -217,8 +217,8 @@ def _keep_merges(
             side.redirect({series.base: job.after.base})
     tips = (three[0].tip, mine.tip, remote.tip)
     for commit in (
-        *merge_rivals.edits_of_dropped_merges(repo, job.merger, old, lead, other),
-        *merge_rivals.other_resolutions(repo, job.merger, old, lead, other, tips),
+        *merge_rivals.edits_of_dropped_merges(repo, old, lead, other),
+        *merge_rivals.other_resolutions(repo, old, lead, other, tips),
     ):
         patch = Namer([*(item.patch for item in job.todo), *job.after.disabled]).patch(commit)
         job.todo.append(Todo(patch=patch, source=commit.oid, words=commit.oid))
@@ -228,7 +228,7 @@ def _keep_merges(
         versions = commits.read_many(repo, [side.merges[key].commit for side in (old, lead, other)])
         if versions[2].oid in (versions[0].oid, versions[1].oid):
             continue
-        changes = remerge.own_changes(repo, job.merger, versions)
+        changes = remerge.own_changes(repo, versions)
         ids = diffs.patch_ids(repo, list(changes.values()), context=0)
         was, leading, following = ((c.message, ids.get(changes.get(c.oid, ""))) for c in versions)
         if following not in (was, leading):
@@ -244,7 +244,7 @@ def _keep_merges(
 def _version(ctx: Context, job: Restack, series: Series, own: OwnCommits, *, flat: bool) -> Version:
     todo = list(map(Todo.of, series.patches))
     if flat:
-        todo = flatten.line_up(ctx, job.merger, own, series.tip, series.patches).todo
+        todo = flatten.line_up(ctx, own, series.tip, series.patches).todo
     todo = bookkeeping.moved_last(ctx.repo, todo, series, series)
     return Version(
         series, {"merge-resolutions" if item.from_merges else item.patch.id: item for item in todo}

@@ -7,7 +7,6 @@ from typing import TypeVar
 
 from git_agentscm.git import commits, text
 from git_agentscm.git.commits import Commit
-from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.model import trailers
 from git_agentscm.series.model.operation import Todo
@@ -25,12 +24,12 @@ class ThreeWay:
     those.
     """
 
-    def __init__(self, repo: Repository, merger: Merger, three: list[Version], prefer: Side | None) -> None:
+    def __init__(self, repo: Repository, three: list[Version], prefer: Side | None) -> None:
         """`three` are the old version, ours and theirs."""
         self._repo, self._prefer, (old, ours, theirs) = repo, prefer, three
         old = versions.with_implied(repo, old, ours, theirs)
         self._old, self._ours, self._theirs = self._versions = old, ours, theirs
-        self._edits = Edits(repo, merger, self._versions)
+        self._edits = Edits(repo, self._versions)
         self._removals = Removals(self._edits, old, ours, theirs, prefer)
         self.rivals = list(self._removals.rivals)
 

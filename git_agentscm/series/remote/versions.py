@@ -67,8 +67,8 @@ def with_implied(repo: Repository, old: Version, ours: Version, theirs: Version)
 
 
 class Edits:
-    def __init__(self, repo: Repository, merger: Merger, versions: Sequence[Version]) -> None:
-        self._repo, self._merger = repo, merger
+    def __init__(self, repo: Repository, versions: Sequence[Version]) -> None:
+        self._repo, self._merger = repo, repo.shared(Merger)
         sources = [{item.source for item in version.held.values()} for version in versions]
         everything = set.union(*sources)
         self._commits = {commit.oid: commit for commit in commits.read_many(repo, list(everything))}

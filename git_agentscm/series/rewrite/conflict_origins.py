@@ -7,13 +7,20 @@ from git_agentscm.core import base
 from git_agentscm.core.command import Context
 from git_agentscm.git import commits, history, refs
 from git_agentscm.git.merging import causes
-from git_agentscm.git.merging.merge import OURS, THEIRS, Merge
+from git_agentscm.git.merging.merge import OURS, THEIRS, Merge, Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.resolve import stop
 from git_agentscm.resolve.standing import Standing
 from git_agentscm.resolve.stop import Parties
 from git_agentscm.series.model import current
 from git_agentscm.series.model.operation import SeriesOperation
+
+
+def stopped_merge(repo: Repository, operation: SeriesOperation) -> Merge:
+    """What git makes of the step at which it is stopped."""
+    assert operation.rebase
+    source = commits.read(repo, operation.rebase.todo[0].source)
+    return repo.shared(Merger).pick(source, commits.tree_of(repo, operation.head))
 
 
 def parties_of(repo: Repository, ours: SeriesOperation | None) -> Parties:

@@ -93,7 +93,7 @@ class Replay:
         elif todo.words == old.oid:  # It is new, and so has no resolutions yet.
             merge = self._merger.of_commits(ours, theirs)
         else:
-            merge, settled = remerge.again(repo, self._merger, old, ours, theirs)
+            merge, settled = remerge.again(repo, old, ours, theirs)
         if not merge.clean:
             if not todo.prepared:
                 source = commits.read(repo, remerge.as_pick(repo, old, ours, theirs, merge, settled))

@@ -16,7 +16,7 @@ from git_agentscm.series.model import trailers
 from git_agentscm.series.model.operation import PatchFate, RewriteProgress, SeriesOperation, Todo
 from git_agentscm.series.model.patch_identity import Namer
 from git_agentscm.series.model.record import DisabledPatch
-from git_agentscm.series.rewrite import builder, sequencer, tree_check
+from git_agentscm.series.rewrite import builder, conflict_origins, sequencer, tree_check
 from git_agentscm.series.rewrite.steps import fixups
 
 
@@ -66,9 +66,7 @@ def read(repo: Repository, operation: SeriesOperation, answered: str | None = No
 
 def goes_beyond_conflict(repo: Repository, operation: SeriesOperation, resolution: Resolution) -> bool:
     """Whether it changes a file that was not in conflict, as when the patch's lines have moved there."""
-    assert operation.rebase
-    source = commits.read(repo, operation.rebase.todo[0].source)
-    merge = repo.shared(Merger).pick(source, commits.tree_of(repo, operation.head))
+    merge = conflict_origins.stopped_merge(repo, operation)
     answer = resolution.committed[0].tree if resolution.committed[1:] else resolution.tree
     return any(change.path not in merge.paths for change in diffs.between(repo, merge.tree, answer))
 

@@ -9,7 +9,6 @@ from git_agentscm.core.command import Absent, Context, Effects, Planned, PlanOnl
 from git_agentscm.git import commits, committing, messages, refs
 from git_agentscm.git.error_details import PathDetails
 from git_agentscm.git.errors import Error, command_line, unmet
-from git_agentscm.git.merging.merge import Merger
 from git_agentscm.series.checks import audit
 from git_agentscm.series.checks.audit import CheckSummary
 from git_agentscm.series.generated import bookkeeping
@@ -57,7 +56,6 @@ class Restack:
 
     def __init__(self, ctx: Context, now: Current, kind: str, summary: str) -> None:
         self._ctx, self._now, self._kind, self.summary = ctx, now, kind, summary
-        self.merger = ctx.repo.shared(Merger)
         self.todo = list(map(Todo.of, now.series.patches))
         # Everything but its tip and patches counts. `kept` are further commits that it must keep alive.
         self.after = now.series
@@ -125,9 +123,6 @@ class Restack:
 
     def commit_of(self, patch_id: str) -> str | None:
         return next((patch.commit for patch in self.result.patches if patch.id == patch_id), None)
-
-    def carry_work(self) -> None:
-        self.carry_from = commits.tree_of(self._ctx.repo, self._now.series.tip)
 
     @property
     def planned(self) -> Series | None:

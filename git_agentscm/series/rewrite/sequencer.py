@@ -12,7 +12,7 @@ from git_agentscm.git import commits, hooks, refs
 from git_agentscm.git.checkout import worktree
 from git_agentscm.git.errors import Error, command_line, count
 from git_agentscm.git.merging import attributes, remerge, rerere
-from git_agentscm.git.merging.merge import BASE, OURS, THEIRS, Merger
+from git_agentscm.git.merging.merge import BASE, OURS, THEIRS
 from git_agentscm.git.repository import Repository
 from git_agentscm.resolve import stop
 from git_agentscm.series.checks import audit
@@ -66,21 +66,20 @@ def show_conflict(journal: SeriesJournal, files: Files) -> Error:
     """Take the worktree to the conflict that the journal names."""
     repo, operation = journal.repo, journal.operation
     assert operation.rebase
-    source, tree = commits.read(repo, operation.rebase.todo[0].source), commits.tree_of(repo, operation.head)
+    todo, tree = operation.rebase.todo[0], commits.tree_of(repo, operation.head)
     with transition.under_way(journal):
         # A merge driver may find no conflict, because it drops the whole patch.
-        hidden = repo.shared(Merger).pick(source, tree).clean
+        hidden = conflict_origins.stopped_merge(repo, operation).clean
         transition.checkout(repo, files, tree)
         refs.point_head(repo, branch=None, commit=operation.head, reason=operation.summary)
-        todo = operation.rebase.todo[0]
         merged = operation.rebase.commit_of(todo.joins) if todo.joins and not todo.prepared else None
         options = attributes.without_drivers(repo) if hidden and not todo.joins else ()
-        worktree.stage_conflict(repo, source.oid, todo.patch.commit, *options, merged=merged)
+        worktree.stage_conflict(repo, todo.source, todo.patch.commit, *options, merged=merged)
         if merged and not operation.rebase.takes_by_merge:
             old = commits.read(repo, todo.patch.commit)
-            _, settled = remerge.again(repo, repo.shared(Merger), old, operation.head, merged)
+            _, settled = remerge.again(repo, old, operation.head, merged)
             for path, answer in settled.items():
-                verb = ("checkout", source.oid) if answer else ("rm", "--force", "--ignore-unmatch")
+                verb = ("checkout", todo.source) if answer else ("rm", "--force", "--ignore-unmatch")
                 repo.run("--literal-pathspecs", *verb, "--", path)
         take_standing_answers(repo, operation, None)
         if (guess := operation.rebase.pending_guess(operation.head)) and operation.rebase.stopped:
@@ -172,12 +171,8 @@ def finish(ctx: Context, journal: SeriesJournal, files: Files, series: Series | 
     repo, operation = ctx.repo, journal.operation
     progress, recorded = operation.rebase, first_update(operation.ref_updates, SERIES)
     assert progress and recorded and recorded.new
-    moved = [(fate, fate.new_commit) for fate in progress.done if fate.new_commit not in (None, fate.commit)]
-    rewritten = [
-        (fate.commit, new)
-        for fate, new in moved
-        if new and not fate.from_merges and not progress.takes_by_merge
-    ]
+    copied = (fate for fate in progress.done if not fate.from_merges and not progress.takes_by_merge)
+    rewritten = [(fate.commit, new) for fate in copied if (new := fate.new_commit) and new != fate.commit]
 
     def tell_git() -> None:
         refs.set_orig_head(repo, operation.old_tip)

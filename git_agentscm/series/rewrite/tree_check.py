@@ -11,11 +11,12 @@ from git_agentscm.git import commits, diffs, trees
 from git_agentscm.git.error_details import PathDetails
 from git_agentscm.git.errors import command_line, count, unmet
 from git_agentscm.git.merging import conflicts
-from git_agentscm.git.merging.merge import Merger, real_path
+from git_agentscm.git.merging.merge import real_path
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.generated import documents
 from git_agentscm.series.model.operation import RewriteProgress, SeriesOperation
 from git_agentscm.series.model.record import Series
+from git_agentscm.series.rewrite import conflict_origins
 
 
 def decided(repo: Repository, operation: SeriesOperation, answer: str | None) -> RewriteProgress:
@@ -28,7 +29,7 @@ def decided(repo: Repository, operation: SeriesOperation, answer: str | None) ->
     if not progress.promised or operation.kind == "rebase":
         return progress.replacing(promised=None)
     tree = answer or commits.tree_of(repo, head)
-    merge = repo.shared(Merger).pick(commits.read(repo, progress.todo[0].source), commits.tree_of(repo, head))
+    merge = conflict_origins.stopped_merge(repo, operation)
     lines, whole = dict(progress.decided_lines), set(progress.decided_paths)
     for path in {*merge.conflicts, *(change.path for change in diffs.between(repo, merge.tree, tree))}:
         sides = conflicts.sides(repo, merge.conflicts[path]) if path in merge.conflicts else None

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from git_agentscm.core.command import Context
 from git_agentscm.git import commits, history, messages
 from git_agentscm.git.merging import conflicts
-from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.model.operation import Todo
 from git_agentscm.series.model.own_commits import OwnCommits
@@ -40,7 +39,7 @@ def difference(repo: Repository, own: OwnCommits, tip: str) -> list[Todo]:
 
 
 def line_up(
-    ctx: Context, merger: Merger, own: OwnCommits, tip: str, patches: Sequence[Patch], onto: str | None = None
+    ctx: Context, own: OwnCommits, tip: str, patches: Sequence[Patch], onto: str | None = None
 ) -> Steps:
     """`onto` is the base on which the branch is to get this line, and with it any new patch. Those are
     `done` that the base already has, since the branch merged them back from upstream.

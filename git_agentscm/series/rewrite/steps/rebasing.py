@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from git_agentscm.core.command import Context
 from git_agentscm.git import commits, history
-from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.generated import bookkeeping
 from git_agentscm.series.model import fixup_targets, shape
@@ -86,7 +85,7 @@ class RebaseJob:
             return merge, []
         line = Steps([], list(map(Todo.of, self.patches)), self.own.base)
         if self.flattened:
-            line = flatten.line_up(ctx, repo.shared(Merger), self.own, self.tip, self.patches, onto)
+            line = flatten.line_up(ctx, self.own, self.tip, self.patches, onto)
         graph = shape.of(repo, self.own, self.tip, self.patches) if self.keeps_merges else None
         todo, folded = fixups.folded(repo, self.fixup_targets(repo), line.todo, graph.merges if graph else {})
         start = self._restart(ctx) if self.restart_from else onto

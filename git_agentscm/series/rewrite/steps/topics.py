@@ -11,7 +11,6 @@ from typing import Literal, NamedTuple
 
 from git_agentscm.git import commits, history
 from git_agentscm.git.merging import remerge
-from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.model import new_root
 from git_agentscm.series.model.operation import PatchFate, Todo
@@ -93,7 +92,7 @@ def steps(repo: Repository, shape: Shape, todo: Sequence[Todo], beside: Mapping[
             done.append(PatchFate.model_validate(dict(own[0].patch) | facts | {"fate": "clean"}))
     waiting = [node for node in shape.order() if node not in placed]
     old = commits.read_many(repo, [shape.merges[node].commit for node in waiting if shape.parents[node][1:]])
-    changes, result = remerge.own_changes(repo, repo.shared(Merger), old), list[Todo]()
+    changes, result = remerge.own_changes(repo, old), list[Todo]()
     for node in waiting:
         below, *others = shape.parents[node]
         first, *rest = entries.get(node) or _of_merge(repo, shape.merges[node], others, changes)
