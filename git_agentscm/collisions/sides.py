@@ -17,7 +17,7 @@ class ComparedSide(Model):
     items: list[str]
 
 
-class Comparison(Model):
+class SideComparison(Model):
     """`relation` is null unless two sides wait. Those that are `stacked`, the `same` commit, or of which
     one has `replaced` the other, are not compared.
     """
@@ -31,7 +31,7 @@ class Comparison(Model):
         return any(one in first and other in second for one, other in (ids, ids[::-1]))
 
 
-def compare(repo: Repository, report: ScanReport) -> Comparison:
+def compare(repo: Repository, report: ScanReport) -> SideComparison:
     live, skipped, sides = {item.id for item in report.items}, {each.id for each in report.skipped}, []
     for name, items in report.named.items():
         ids = [item.id for item in items]
@@ -40,12 +40,12 @@ def compare(repo: Repository, report: ScanReport) -> Comparison:
             is_skipped = skipped & {name, *ids}
             side = side.replacing(state="skipped" if is_skipped else "merged" if ids else "absent")
         sides.append(side)
-    found = Comparison(sides=sides, relation=None)
+    found = SideComparison(sides=sides, relation=None)
     are_waiting = [side.state for side in sides] == ["waiting", "waiting"]
     return found.replacing(relation=_relation(repo, report, found)) if are_waiting else found
 
 
-def _relation(repo: Repository, report: ScanReport, asked: Comparison) -> Relation:
+def _relation(repo: Repository, report: ScanReport, asked: SideComparison) -> Relation:
     (first, *_), (second, *_) = report.named.values()
     if first == second:
         return "same"

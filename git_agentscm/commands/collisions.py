@@ -91,7 +91,7 @@ class Collisions(Findings):
     passed_checks: list[str] = []
     failing_items: Annotated[list[FailingItems], Field(alias="failing")] = []
     unjudged: list[str] = []
-    comparison: sides.Comparison | None = None
+    comparison: sides.SideComparison | None = None
 
     @property
     def failing(self) -> bool:
