@@ -32,7 +32,7 @@ from git_agentscm.commands.work.status import AgentLine
 from git_agentscm.core import lists
 from git_agentscm.core.command import Arguments, Context, NoArguments
 from git_agentscm.core.declarations import CommandLine, option
-from git_agentscm.core.terminal import Part, Terminal
+from git_agentscm.core.terminal import Part, Style, Terminal
 from git_agentscm.git.errors import Error, command_line, count
 from git_agentscm.git.text import one_line
 from git_agentscm.series.model import current
@@ -41,7 +41,7 @@ from git_agentscm.store.model import Model
 
 A = TypeVar("A")
 T = TypeVar("T")
-_COLOURS = {"bad": "red", "warn": "yellow", "good": "green"}
+_COLOURS: dict[str, Style] = {"bad": "red", "warn": "yellow", "good": "green"}
 
 
 class ReportArguments(Arguments):
