@@ -16,7 +16,7 @@ from git_agentscm.git.errors import count
 from git_agentscm.git.repository import Repository
 
 State = Literal["passed", "failed", "insufficient", "incomplete", "stale", "missing"]
-_RANKS: dict[Assurance, int] = {"self_reported": 0, "observed": 1, "signed": 2}
+RANKS: dict[Assurance, int] = {"self_reported": 0, "observed": 1, "signed": 2}
 
 
 class CheckStatus(NamedTuple):
@@ -60,7 +60,7 @@ class Judge:
         return "signed" if self.signer(stored) else stored.record.assurance
 
     def rank(self, stored: StoredEvidence) -> int:
-        return _RANKS[self.assurance(stored)]
+        return RANKS[self.assurance(stored)]
 
     def inputs(self, check: Check | None, tree: str) -> str | None:
         return (
@@ -108,12 +108,12 @@ class Judge:
         passes = [each for each in passes if not (fresh and each.record.extra_files)]
         if passes and self.repo.objects.info(f"{tree}:{submodules.FILE}"):
             passes = [each for each in passes if each.record.submodules or each.record.outcome == "reported"]
-        enough = [each for each in passes if self.rank(each) >= _RANKS[least]]
+        enough = [each for each in passes if self.rank(each) >= RANKS[least]]
 
         def overruled(failure: StoredEvidence, by: list[StoredEvidence]) -> bool:
             """What was seen to fail is not talked away."""
-            rank = _RANKS[failure.record.assurance]
-            return any(failure.record.id in p.overrules and _RANKS[p.assurance] >= rank for p, _ in by)
+            rank = RANKS[failure.record.assurance]
+            return any(failure.record.id in p.overrules and RANKS[p.assurance] >= rank for p, _ in by)
 
         if standing := [each for each in failures if not overruled(each, passes)]:
             certain = [each for each in standing if each.record.result == "failed"]

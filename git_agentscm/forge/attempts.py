@@ -8,13 +8,14 @@ work.
 import os
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from itertools import chain
 from typing import Literal
 
 from git_agentscm.core.command import Context
-from git_agentscm.forge import branches, connection, descriptions, polling, publication_log, sharing, statuses
+from git_agentscm.forge import branches, connection, descriptions, publication_log, sharing, statuses
 from git_agentscm.forge.provider import Forge, Found, Unanswered
 from git_agentscm.forge.publication_log import Publication, PublicationLog
-from git_agentscm.forge.records import PUBLICATIONS, Manifest, Place, Purpose
+from git_agentscm.forge.records import Manifest, Place, Purpose
 from git_agentscm.forge.site import Site
 from git_agentscm.git import refs
 from git_agentscm.git.error_details import ForgeDetails
@@ -59,11 +60,7 @@ class Offer:
 
 
 def place(site: Site, branch: str, base: str) -> Place:
-    return Place(
-        **{name: getattr(site, name) for name in ("provider", "api", "repository", "source")},
-        branch=branch,
-        base=base,
-    )
+    return Place(**site._asdict(), branch=branch, base=base)
 
 
 def latest(known: PublicationLog, offer: Offer) -> Publication | None:
@@ -85,21 +82,20 @@ def require_pushable(ctx: Context, known: PublicationLog, offer: Offer) -> None:
     branches.refuse_strangers(ctx.repo, offer.site.remote, offer.place.branch, offer.there, ours)
 
 
-def submit(ctx: Context, me: str, known: PublicationLog, offer: Offer) -> tuple[Publication, Action]:
+def submit(ctx: Context, known: PublicationLog, offer: Offer) -> tuple[Publication, Action]:
     repo, site = ctx.repo, offer.site
     forge, earlier = connection.connect(repo, site, writing=True), latest(known, offer)
     try:
         if earlier and earlier.state == "uncertain":
-            adopted = recover(ctx, me, forge, earlier)
+            adopted = recover(ctx, forge, earlier)
             if (earlier.manifest.head, earlier.manifest.title) != (offer.manifest.head, offer.manifest.title):
                 ctx.notice(
-                    "request_not_updated",
-                    "An earlier attempt opened it. Run this again to update it.",
+                    "request_not_updated", "An earlier attempt opened it. Run this again to update it."
                 )
             return adopted, "adopted"
         found = None
         if earlier and earlier.request and earlier.state in ("open", "closed"):
-            earlier, found = polling.observe(ctx, me, forge, earlier, only_news=offer.purpose == "proposal")
+            earlier, found = observe(ctx, forge, earlier, only_news=offer.purpose == "proposal")
             earlier = latest(publication_log.read(ctx), offer)
         if earlier and earlier.state != "open":
             return earlier, "unchanged"
@@ -107,39 +103,45 @@ def submit(ctx: Context, me: str, known: PublicationLog, offer: Offer) -> tuple[
         with connection.answers():
             forge.prepare()
         branches.push(repo, site.remote, offer.parcel)
-        result, action = (
-            _update(ctx, me, forge, offer, earlier, found) if earlier else _open(ctx, me, forge, offer)
-        )
-        statuses.post_for(ctx, me, forge, site, result, offer.manifest.head)
+        result, action = _update(ctx, forge, offer, earlier, found) if earlier else _open(ctx, forge, offer)
+        statuses.post_for(ctx, forge, site, result, offer.manifest.head)
         return result, action
     finally:
         sharing.send_if_possible(ctx, site.remote)
 
 
+def observe(
+    ctx: Context, forge: Forge, publication: Publication, *, only_news: bool = False
+) -> tuple[Publication, Found]:
+    """Reads the request, and records what the forge says."""
+    assert publication.request
+    with connection.answers():
+        found = forge.read(publication.request.number)
+    if only_news and found.request == publication.request.replacing(head_sha=publication.manifest.head):
+        return publication, found
+    return publication_log.note(ctx, publication.id, kind="observed", request=found.request), found
+
+
 def _update(
-    ctx: Context, me: str, forge: Forge, offer: Offer, earlier: Publication, found: Found | None
+    ctx: Context, forge: Forge, offer: Offer, earlier: Publication, found: Found | None
 ) -> tuple[Publication, Action]:
     assert earlier.request
-    was, body = earlier.manifest, offer.body(earlier.id, found.body if found else "")
+    was, number = earlier.manifest, earlier.request.number
+    body = offer.body(earlier.id, found.body if found else "")
     manifest = offer.manifest if offer.retitle else offer.manifest.replacing(title=was.title)
     # Recorded first, so that the next push knows the branch as ours even if the edit fails.
-    result = (
-        earlier
-        if manifest == was
-        else publication_log.note(ctx.repo, earlier.id, me, offer.keep, kind="updated", manifest=manifest)
-    )
+    if manifest != was:
+        earlier = publication_log.note(ctx, earlier.id, keep=offer.keep, kind="updated", manifest=manifest)
     title = manifest.title if manifest.title != was.title else None
     if not title and found and found.body.replace("\r\n", "\n").strip() == body:
-        return result, "unchanged" if manifest == was else "updated"
+        return earlier, "unchanged" if manifest == was else "updated"
     try:
         with connection.answers():
-            forge.edit(earlier.request.number, title and (found.prefix if found else "") + title, body)
+            forge.edit(number, title and (found.prefix if found else "") + title, body)
     except Error as error:
-        ctx.notice(
-            "request_not_updated",
-            f"The branch is pushed, but the request's text was not updated: {error.message}.",
-        )
-    return result, "unchanged" if manifest == was and offer.words is None else "updated"
+        message = f"The branch is pushed, but the request's text was not updated: {error.message}."
+        ctx.notice("request_not_updated", message)
+    return earlier, "unchanged" if manifest == was and offer.words is None else "updated"
 
 
 class _Rival(Exception):
@@ -147,20 +149,17 @@ class _Rival(Exception):
         self.publication = publication
 
 
-def _open(ctx: Context, me: str, forge: Forge, offer: Offer) -> tuple[Publication, Action]:
-    repo, key = ctx.repo, f"pub_{os.urandom(6).hex()}"
+def _open(ctx: Context, forge: Forge, offer: Offer) -> tuple[Publication, Action]:
+    key = f"pub_{os.urandom(6).hex()}"
     for given_up in (each for each in publication_log.read(ctx).at(offer.place) if each.state == "abandoned"):
         if (late := _search(ctx, forge, given_up)) and late.request.state == "open":
-            return _update(ctx, me, forge, offer, _adopt(ctx, me, given_up, late), late)[0], "adopted"
+            return _update(ctx, forge, offer, _adopt(ctx, given_up, late), late)[0], "adopted"
     try:
-        mine = _claim(ctx, me, key, offer)
+        mine = _claim(ctx, key, offer)
     except _Rival as rival:
-        other = rival.publication
-        return (
-            (recover(ctx, me, forge, other), "adopted")
-            if other.state == "uncertain"
-            else (other, "unchanged")
-        )
+        if rival.publication.state == "uncertain":
+            return recover(ctx, forge, rival.publication), "adopted"
+        return rival.publication, "unchanged"
     try:
         with connection.answers():
             request = forge.create(
@@ -169,46 +168,42 @@ def _open(ctx: Context, me: str, forge: Forge, offer: Offer) -> tuple[Publicatio
     except Unanswered as error:
         raise _uncertain(mine, [error.message, *error.causes]) from None
     except Error as error:
-        return _after_refusal(ctx, me, forge, mine, error), "adopted"
-    return publication_log.note(repo, key, me, kind="opened", request=request), "created"
+        return _after_refusal(ctx, forge, mine, error), "adopted"
+    return publication_log.note(ctx, key, kind="opened", request=request), "created"
 
 
-def _claim(ctx: Context, me: str, key: str, offer: Offer) -> Publication:
+def _claim(ctx: Context, key: str, offer: Offer) -> Publication:
     """Of several who try at once, the compare-and-swap here and the lease on the remote let one through."""
-    repo, remote = ctx.repo, offer.site.remote
+    remote = offer.site.remote
 
     def refuse_rivals(known: PublicationLog) -> None:
         for other in known.at(offer.place):
-            if other.id != key and other.state in ("uncertain", "open"):
+            if other.id != key and other.is_live:
                 raise _Rival(other)
 
-    def attempt(known: PublicationLog) -> tuple[str | None, str]:
-        refuse_rivals(known)
-        facts = {"purpose": offer.purpose, "place": offer.place, "manifest": offer.manifest}
-        return known.appended(PUBLICATIONS, key, me, offer.keep, kind="attempting", **facts)
-
-    publication_log.change(repo, attempt)
+    facts = {"purpose": offer.purpose, "place": offer.place, "manifest": offer.manifest}
+    mine = publication_log.note(ctx, key, keep=offer.keep, unless=refuse_rivals, kind="attempting", **facts)
     try:
         why = sharing.send(ctx, remote, refuse_rivals)
     except (_Rival, Error):
-        publication_log.note(repo, key, me, kind="refused", reason="It was not sent.")
+        publication_log.note(ctx, key, kind="refused", reason="It was not sent.")
         raise
     if why:
         message = f"Only this clone knows of the attempt, since {remote} refused the record: {why}"
         ctx.notice("records_not_sent", message)
-    return publication_log.read(ctx).publications[key]
+    return mine
 
 
-def _after_refusal(ctx: Context, me: str, forge: Forge, mine: Publication, error: Error) -> Publication:
+def _after_refusal(ctx: Context, forge: Forge, mine: Publication, error: Error) -> Publication:
     """A forge refuses a second open request for a branch, and the first is then the one to have."""
     if isinstance(error.details, ForgeDetails) and error.details.status in _DUPLICATE:
         try:
             if (found := _search(ctx, forge, mine)) and found.request.state == "open":
-                return _adopt(ctx, me, mine, found)
+                return _adopt(ctx, mine, found)
         except Error as second:
             error.causes.append(f"the search for an existing request failed: {second.message}")
     reason = one_line("; ".join([error.message, *error.causes]), 400)
-    publication_log.note(ctx.repo, mine.id, me, kind="refused", reason=reason)
+    publication_log.note(ctx, mine.id, kind="refused", reason=reason)
     raise Error(
         "publication_rejected",
         f"no request was opened: {error.message}",
@@ -218,7 +213,7 @@ def _after_refusal(ctx: Context, me: str, forge: Forge, mine: Publication, error
     )
 
 
-def recover(ctx: Context, me: str, forge: Forge, publication: Publication) -> Publication:
+def recover(ctx: Context, forge: Forge, publication: Publication) -> Publication:
     try:
         found = _search(ctx, forge, publication)
     except Error as error:
@@ -228,30 +223,26 @@ def recover(ctx: Context, me: str, forge: Forge, publication: Publication) -> Pu
         raise _uncertain(
             publication, ["a search finds none yet", f"if you see none on the forge either: {give_up}"]
         )
-    return _adopt(ctx, me, publication, found)
+    return _adopt(ctx, publication, found)
 
 
-def _adopt(ctx: Context, me: str, publication: Publication, found: Found) -> Publication:
-    def edit(known: PublicationLog) -> tuple[str | None, None]:
-        if known.publications[publication.id].request:
-            return known.commit, None
-        return known.appended(PUBLICATIONS, publication.id, me, kind="opened", request=found.request)[0], None
+def _adopt(ctx: Context, publication: Publication, found: Found) -> Publication:
+    def is_known(known: PublicationLog) -> bool:
+        return bool(known.publications[publication.id].request)
 
-    publication_log.change(ctx.repo, edit)
-    return publication_log.read(ctx).publications[publication.id]
+    return publication_log.note(ctx, publication.id, unless=is_known, kind="opened", request=found.request)
 
 
 def _search(ctx: Context, forge: Forge, publication: Publication) -> Found | None:
     """Ours has our marker. If someone has edited that away: the open one, or a new one for the same
     commit.
     """
+    place = publication.place
     with connection.answers():
         since = datetime.fromisoformat(publication.events[0].time) - _CLOCKS
-        found = forge.search(publication.place.branch, publication.place.base, since)
-        taken = {
-            each.request.number for each in publication_log.read(ctx).at(publication.place) if each.request
-        }
-        alike = [each for each in found if each.request.base in (None, publication.place.base)]
+        found = forge.search(place.branch, place.base, since)
+        taken = {each.request.number for each in publication_log.read(ctx).at(place) if each.request}
+        alike = [each for each in found if each.request.base in (None, place.base)]
         recent = (
             each
             for each in alike
@@ -260,11 +251,7 @@ def _search(ctx: Context, forge: Forge, publication: Publication) -> Found | Non
             and (not each.created_at or datetime.fromisoformat(each.created_at) > since)
         )
         marked = (each for each in found if descriptions.marker(publication.id) in each.body)
-        return (
-            next(marked, None)
-            or next((e for e in alike if e.request.state == "open"), None)
-            or next(recent, None)
-        )
+        return next(chain(marked, (each for each in alike if each.request.state == "open"), recent), None)
 
 
 def _uncertain(publication: Publication, causes: list[str]) -> Error:

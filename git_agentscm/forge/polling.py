@@ -1,14 +1,15 @@
-"""Reading what has become of a request: its state, and the runs of its merge commit."""
+"""Reading what has become of a request: its state, its place in a queue, and the runs of its merge commit."""
 
 from collections.abc import Iterator
 from itertools import islice
 from typing import TypeVar
 
 from git_agentscm.core.command import Context
-from git_agentscm.forge import connection, publication_log
-from git_agentscm.forge.provider import CiRun, Deployment, Forge, Found
+from git_agentscm.forge import attempts, connection, publication_log, queue_groups, sharing, statuses
+from git_agentscm.forge.provider import CiRun, Deployment, Forge
 from git_agentscm.forge.publication_log import Publication
 from git_agentscm.forge.records import Outcomes
+from git_agentscm.forge.site import Site
 from git_agentscm.git.errors import Error
 from git_agentscm.store import events, unions
 
@@ -17,18 +18,28 @@ _ROWS = 200
 T = TypeVar("T")
 
 
-def observe(
-    ctx: Context, me: str, forge: Forge, publication: Publication, *, only_news: bool = False
-) -> tuple[Publication, Found]:
-    assert publication.request
-    with connection.answers():
-        found = forge.read(publication.request.number)
-    if only_news and found.request == publication.request.replacing(head_sha=publication.manifest.head):
-        return publication, found
-    return publication_log.note(ctx.repo, publication.id, me, kind="observed", request=found.request), found
+def refresh(ctx: Context, site: Site, publication: Publication) -> Publication:
+    """It also posts the statuses that are due."""
+    forge = connection.connect(ctx.repo, site, writing=False)
+    if publication.state == "uncertain":
+        publication = attempts.recover(ctx, forge, publication)
+    if not publication.request:
+        return publication
+    posts = statuses.enabled(ctx.repo) and publication.state != "merged"
+    groups = queue_groups.queued(ctx.repo, site, publication) if posts else []
+    publication, found = attempts.observe(ctx, forge, publication)
+    statuses.post_for(ctx, forge, site, publication, found.request.head_sha, groups)
+    if posts:
+        if site.dialect.queue_branches:
+            seen = queue_groups.with_what_the_forge_says(forge, publication.place.base, groups)
+            publication = publication_log.note(
+                ctx, publication.id, kind="observed", request=found.request, groups=seen
+            )
+        sharing.send_if_possible(ctx, site.remote)
+    return _outcomes(ctx, forge, publication)
 
 
-def outcomes(ctx: Context, me: str, forge: Forge, publication: Publication) -> Publication:
+def _outcomes(ctx: Context, forge: Forge, publication: Publication) -> Publication:
     """A read that fails before it has anything leaves the one before."""
     commit, problems = publication.request.merge_commit if publication.request else None, list[str]()
     if not commit:
@@ -57,6 +68,4 @@ def outcomes(ctx: Context, me: str, forge: Forge, publication: Publication) -> P
             break
         room //= 2
     before = next((event.outcomes for event in reversed(publication.events) if event.outcomes), None)
-    return publication_log.note(
-        ctx.repo, publication.id, me, kind="external", outcomes=None if now == before else now
-    )
+    return publication_log.note(ctx, publication.id, kind="external", outcomes=None if now == before else now)

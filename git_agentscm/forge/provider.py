@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime
 from importlib import import_module
-from typing import Annotated, Literal, NamedTuple, Protocol, get_args, runtime_checkable
+from typing import Annotated, Literal, NamedTuple, Protocol, get_args
 from urllib.parse import SplitResult
 
 from pydantic import BeforeValidator, Field
@@ -105,6 +105,7 @@ class Forge(Protocol):
 
     def prepare(self) -> None:
         """Read whatever `create` needs, so that `create` is one request."""
+        return
 
     def create(self, branch: str, base: str, title: str, body: str, *, draft: bool) -> Request: ...
 
@@ -121,18 +122,16 @@ class Forge(Protocol):
 
     def runs(self, commit: str) -> Iterator[CiRun]: ...
 
-    def deployments(self, commit: str, since: str) -> Iterator[Deployment]: ...
-
-
-@runtime_checkable
-class QueueingForge(Protocol):
-    """One with a merge queue, whose groups are branches."""
+    def deployments(self, commit: str, since: str) -> Iterator[Deployment]:
+        return iter(())
 
     def requirement(self, base: str) -> Requirement:
-        """What the branch's rules ask of our status."""
+        """What the branch's rules ask of our status, in a merge queue."""
+        return "unknown"
 
     def status_source(self, commit: str) -> StatusSource:
         """Who posted the newest status of our context."""
+        return "unknown"
 
 
 class Dialect(NamedTuple):

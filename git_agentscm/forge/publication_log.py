@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from git_agentscm.core.command import Context
 from git_agentscm.core.forks.binding import PROPOSALS
@@ -16,7 +16,6 @@ from git_agentscm.forge.records import (
     Purpose,
     StatusEvent,
 )
-from git_agentscm.forge.site import Site
 from git_agentscm.git import refs
 from git_agentscm.git.errors import command_line, invalid, not_found
 from git_agentscm.git.repository import Repository
@@ -24,8 +23,6 @@ from git_agentscm.store import events, unions
 
 REF = unions.PUBLICATIONS
 State = Literal["uncertain", "refused", "abandoned", "open", "closed", "merged", "promoted"]
-
-T = TypeVar("T")
 
 
 @dataclass
@@ -68,29 +65,24 @@ class Publication:
             return self.request.state
         return "refused" if self.last("refused") else "abandoned" if self.last("abandoned") else "uncertain"
 
-    def is_on(self, site: Site) -> bool:
-        """On that forge, in any repository."""
-        return (self.place.provider, self.place.api) == (site.provider, site.api)
+    @property
+    def is_live(self) -> bool:
+        return self.state in ("open", "uncertain")
 
 
-def _same(one: Place, other: Place) -> bool:
-    """Whatever the forge's URL, which two clones may spell differently."""
-
-    def key(place: Place) -> tuple[str, ...]:
-        return place.provider, place.repository.lower(), place.source.lower(), place.branch, place.base
-
-    return key(one) == key(other)
+def _key(place: Place) -> tuple[str, ...]:
+    """Without the forge's URL, which two clones may spell differently."""
+    return place.provider, place.repository.lower(), place.source.lower(), place.branch, place.base
 
 
 class PublicationLog:
     def __init__(self, repo: Repository, commit: str | None) -> None:
         self.repo, self.commit = repo, commit
-        self._events = events.read(repo, commit, PUBLICATIONS, PublicationEvent)
-        self.unreadable = self._events.unreadable
-        self._statuses = events.read(repo, commit, STATUSES, StatusEvent)
-        self.posts = self._statuses.subjects
+        own = events.read(repo, commit, PUBLICATIONS, PublicationEvent)
+        posts = events.read(repo, commit, STATUSES, StatusEvent)
+        self.logs, self.unreadable, self.posts = (own, posts), own.unreadable, posts.subjects
         self.publications: dict[str, Publication] = {}
-        for key, some in self._events.subjects.items():
+        for key, some in own.subjects.items():
             first = next(iter(some.values()))
             if first.purpose and first.place and first.manifest:
                 self.publications[key] = Publication(key, first.purpose, first.place, list(some.values()))
@@ -99,16 +91,11 @@ class PublicationLog:
 
     def at(self, place: Place) -> list[Publication]:
         """Oldest first."""
-        return [each for each in self.publications.values() if _same(each.place, place)]
+        return [each for each in self.publications.values() if _key(each.place) == _key(place)]
 
-    def appended(
-        self, folder: str, key: str, by: str, keep: Sequence[str] = (), **fields: Any
-    ) -> tuple[str | None, str]:
-        """A commit with one more event, and the event's id. No ref moves."""
-        model: type[events.Event] = PublicationEvent if folder == PUBLICATIONS else StatusEvent
-        added = events.Appender(self.repo, self.commit, self._events, self._statuses)
-        event_id = added.add(folder, key, added.new(model, by, fields))
-        return added.write(keep), event_id
+    @property
+    def live(self) -> list[Publication]:
+        return [each for each in self.publications.values() if each.is_live]
 
     def find(self, given: str | None, branch: str | None) -> Publication:
         """`given` is an id, a request's number or a branch. Without it: this branch's, or the only unsettled
@@ -120,13 +107,9 @@ class PublicationLog:
         found = found or [p for p in every if p.request and str(p.request.number) == number]
         if not found:
             ever = [p for p in every if p.place.branch in (name, f"submit/{name}", f"{PROPOSALS}{name}")]
-            found = (
-                [p for p in ever if p.state in ("uncertain", "open")]
-                or [p for p in ever if p.request][-1:]
-                or ever[-1:]
-            )
+            found = [p for p in ever if p.is_live] or [p for p in ever if p.request][-1:] or ever[-1:]
         if not found and not given:
-            found = [p for p in every if p.state == "uncertain"] or [p for p in every if p.state == "open"]
+            found = [p for p in every if p.state == "uncertain"] or self.live
         if len(found) > 1:
             names = ", ".join(f"{p.id} ({p.place.branch} into {p.place.base})" for p in found[:10])
             raise invalid("publication", f"say which is meant: {names}")
@@ -147,10 +130,26 @@ def problems(repo: Repository, commit: str, ref: str) -> dict[str, str]:
     return PublicationLog(repo, commit).unreadable
 
 
-def change(repo: Repository, edit: Callable[[PublicationLog], tuple[str | None, T]]) -> T:
-    return unions.update(repo, REF, "publication", lambda old: edit(PublicationLog(repo, old)))
+def add(
+    ctx: Context,
+    folder: str,
+    key: str,
+    keep: Sequence[str] = (),
+    unless: Callable[[PublicationLog], object] = lambda _: False,
+    **fields: Any,
+) -> str | None:
+    """Adds an event, and returns its id. `unless` sees the very log that the event would follow."""
+    model: type[events.Event] = PublicationEvent if folder == PUBLICATIONS else StatusEvent
+
+    def edit(old: str | None) -> tuple[str | None, str | None]:
+        known = PublicationLog(ctx.repo, old)
+        added = events.Appender(ctx.repo, old, *known.logs)
+        event_id = None if unless(known) else added.add(folder, key, added.new(model, ctx.me, fields))
+        return added.write(keep), event_id
+
+    return unions.update(ctx.repo, REF, "publication", edit)
 
 
-def note(repo: Repository, key: str, by: str, keep: Sequence[str] = (), **fields: Any) -> Publication:
-    change(repo, lambda log: log.appended(PUBLICATIONS, key, by, keep, **fields))
-    return PublicationLog(repo, refs.get(repo, REF)).publications[key]
+def note(ctx: Context, key: str, **fields: Any) -> Publication:
+    add(ctx, PUBLICATIONS, key, **fields)
+    return read(ctx).publications[key]

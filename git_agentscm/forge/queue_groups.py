@@ -7,7 +7,7 @@ from typing import Literal, TypeVar
 
 from git_agentscm.core import policy
 from git_agentscm.forge import connection, statuses
-from git_agentscm.forge.provider import Forge, QueueingForge
+from git_agentscm.forge.provider import Forge
 from git_agentscm.forge.publication_log import Publication
 from git_agentscm.forge.records import Group
 from git_agentscm.forge.site import Site
@@ -53,9 +53,7 @@ def queued(repo: Repository, site: Site, publication: Publication) -> list[Group
 
 
 def with_what_the_forge_says(forge: Forge, base: str, groups: Sequence[Group]) -> list[Group]:
-    if not groups or not isinstance(forge, QueueingForge):
-        return list(groups)
-    required = _or_unknown(forge.requirement, base)
+    required = _or_unknown(forge.requirement, base) if groups else "unknown"
     return [
         group.replacing(
             ruleset_requirement=required, status_source=_or_unknown(forge.status_source, group.group_sha)

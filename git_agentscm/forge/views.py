@@ -7,7 +7,7 @@ from git_agentscm.forge import statuses
 from git_agentscm.forge.provider import CONTEXT, CiRun, Deployment, Provider, StatusState, dialect
 from git_agentscm.forge.publication_log import Publication, PublicationLog, State
 from git_agentscm.forge.records import BoundEvidence, Group, PublicationEvent, Purpose
-from git_agentscm.forge.statuses import PostedStatus, Posting
+from git_agentscm.forge.statuses import Posting
 from git_agentscm.store.model import Model, Oid, Sparse
 
 _UNVERIFIED = "Branch protection, raw pushes and administrators' bypasses are neither enforced nor verified."
@@ -136,7 +136,8 @@ def item(publication: Publication) -> RequestItem:
     )
 
 
-def detail(known: PublicationLog, publication: Publication) -> RequestDetail:
+def detail(known: PublicationLog, key: str) -> RequestDetail:
+    publication = known.publications[key]
     manifest, refusal = publication.manifest, publication.last("refused")
     return RequestDetail(
         **dict(item(publication)),
@@ -149,13 +150,9 @@ def detail(known: PublicationLog, publication: Publication) -> RequestDetail:
     )
 
 
-def _posted(known: PublicationLog, publication: Publication, commit: str) -> PostedStatus | None:
-    return statuses.last(known, publication.place.api, publication.place.repository, commit)
-
-
 def _check(known: PublicationLog, publication: Publication) -> ForgeCheck:
     head, on = publication.manifest.head, statuses.enabled(known.repo) and publication.purpose != "patch"
-    posts = {commit: _posted(known, publication, commit) for commit in publication.heads}
+    posts = {commit: statuses.last(known, publication.place, commit) for commit in publication.heads}
     last, has_queue = posts[head], dialect(publication.place.provider).queue_branches
     return ForgeCheck(
         provider=publication.place.provider,
@@ -178,7 +175,7 @@ def _queue(known: PublicationLog, publication: Publication) -> MergeQueue:
     seen = {group.group_sha: (group, n) for n, event in enumerate(polls) for group in event.groups or ()}
     groups = []
     for commit, (group, number) in list(seen.items())[:-11:-1]:
-        last, later = _posted(known, publication, commit), polls[number + 1 :]
+        last, later = statuses.last(known, publication.place, commit), polls[number + 1 :]
         reason, outcome = _ending(publication, commit, later)
         times = [(later[0] if later else polls[number]).time, *([last.time] if last else [])]
         groups.append(

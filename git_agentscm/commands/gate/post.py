@@ -13,7 +13,7 @@ from git_agentscm.forge import connection, publication_log, sharing, statuses
 from git_agentscm.forge import site as sites
 from git_agentscm.forge.provider import CONTEXT, StatusState, Unanswered
 from git_agentscm.forge.publication_log import REF
-from git_agentscm.git.errors import Error, command_line, invalid
+from git_agentscm.git.errors import command_line, invalid
 from git_agentscm.store.model import Model, Oid, Word
 
 
@@ -41,30 +41,19 @@ def run(ctx: Context, args: PostArguments) -> Write[Posted]:
     commit, branch = revisions.commit(repo, rev, "rev"), revisions.branch(repo, rev)
     site = sites.find(repo, branch)
     verdict = statuses.judge(ctx, commit, target.find(repo, args.target, branch))
-    before = statuses.last(publication_log.read(ctx), site.api, site.repository, commit)
-    if not (verdict := verdict or (statuses.WITHDRAWN if before and before.green else None)):
-        raise invalid(
-            "target",
-            "the target's policy has no gates, so there is nothing to post",
-            command_line("gate", "status"),
-        )
-    facts = Posted(
-        repository=site.repository, commit=commit, state=verdict.state, description=verdict.description
-    )
+    if not verdict and not statuses.is_green(publication_log.read(ctx), site, commit):
+        problem = "the target's policy has no gates, so there is nothing to post"
+        raise invalid("target", problem, command_line("gate", "status"))
+    verdict = verdict or statuses.WITHDRAWN
+    facts = Posted(repository=site.repository, commit=commit, **verdict._asdict())
 
     def apply() -> None:
-        forge, me = connection.connect(repo, site, writing=True), ctx.me
-        problem = statuses.post(ctx, me, forge, site, commit, branch, verdict, always=True)
+        forge = connection.connect(repo, site, writing=True)
+        problem = statuses.post(ctx, forge, site, commit, branch, verdict)
         sharing.send_if_possible(ctx, site.remote)
         if isinstance(problem, Unanswered):
-            message = f"the status may or may not have been posted: {problem.message}"
-            raise Error(
-                "publication_uncertain",
-                message,
-                causes=["posting again is safe"],
-                details=problem.details,
-                retryable=True,
-            )
+            problem.code, problem.causes = "publication_uncertain", ["posting again is safe"]
+            problem.message = f"the status may or may not have been posted: {problem.message}"
         if problem:
             raise problem
 
@@ -72,10 +61,6 @@ def run(ctx: Context, args: PostArguments) -> Write[Posted]:
 
 
 def show(out: Terminal, result: Posted) -> None:
-    verb = out.did("Posted", "Would post")
-    out.line(
-        f"{verb} ",
-        ("bold", result.state),
-        f" as {result.context} on {result.commit[:10]}: {result.description}",
-    )
+    where = f" as {result.context} on {result.commit[:10]}: {result.description}"
+    out.line(out.did("Posted ", "Would post "), ("bold", result.state), where)
     out.line(("dim", f"Whether {result.repository} requires it is unverified."))

@@ -15,6 +15,9 @@ from git_agentscm.store import push
 from git_agentscm.store.model import Oid, text_of
 from git_agentscm.store.remote import Remote
 
+_Action = Literal["create", "search", "update", "none"]
+_ACTIONS: dict[str, _Action] = {"uncertain": "search", "open": "update"}
+
 
 class RequestArguments(Acting):
     title: Annotated[str, text_of(255)] | None = option(
@@ -39,7 +42,7 @@ class OfferPlan(Effects):
     """
 
     type: Literal["pr_plan"] = "pr_plan"
-    action: Literal["create", "search", "update", "none"]
+    action: _Action
     publication: str | None
     repository: str
     branch: str
@@ -54,34 +57,26 @@ class OfferPlan(Effects):
 def change(ctx: Context, known: PublicationLog, offer: Offer) -> Intent[OfferPlan, Offered]:
     def plan() -> OfferPlan:
         earlier, place = attempts.latest(known, offer), offer.place
-        action = {None: "create", "uncertain": "search", "open": "update"}.get(
-            earlier.state if earlier else None, "none"
-        )
-        if writes := action in ("create", "update"):
+        action, writes = _ACTIONS.get(earlier.state, "none") if earlier else "create", []
+        if action in ("create", "update"):
             attempts.require_pushable(ctx, known, offer)
             push.check(Remote(ctx.repo, offer.site.remote), offer.parcel)
-        return OfferPlan.model_validate(
-            offer.manifest.model_dump(include={"head", "title", "evidence"})
-            | place.model_dump(include={"repository", "branch", "base"})
-            | {
-                "action": action,
-                "publication": earlier.id if earlier else None,
-                "lease": offer.there,
-                "body": offer.body(earlier.id if earlier else "pub_0"),
-                "writes": [
-                    publication_log.REF,
-                    f"{refs.HEADS}{place.branch} on {offer.site.remote}",
-                    f"a request in {place.repository}",
-                ]
-                if writes
-                else [],
-                "hooks": ["pre-push"] if writes and offer.there != offer.manifest.head else [],
-            }
+            pushed = f"{refs.HEADS}{place.branch} on {offer.site.remote}"
+            writes = [publication_log.REF, pushed, f"a request in {place.repository}"]
+        return OfferPlan(
+            **offer.manifest.model_dump(include={"head", "title", "evidence"}),
+            **place.model_dump(include={"repository", "branch", "base"}),
+            action=action,
+            publication=earlier.id if earlier else None,
+            lease=offer.there,
+            body=offer.body(earlier.id if earlier else "pub_0"),
+            writes=writes,
+            hooks=["pre-push"] if writes and offer.there != offer.manifest.head else [],
         )
 
     def apply() -> Offered:
-        found, action = attempts.submit(ctx, ctx.me, known, offer)
-        return Offered(**dict(views.detail(publication_log.read(ctx), found)), action=action)
+        found, action = attempts.submit(ctx, known, offer)
+        return Offered(**dict(views.detail(publication_log.read(ctx), found.id)), action=action)
 
     return Intent(plan, apply)
 

@@ -4,16 +4,7 @@ from typing import Literal
 
 from git_agentscm.core.command import Acting, Context
 from git_agentscm.core.declarations import argument
-from git_agentscm.forge import (
-    attempts,
-    connection,
-    polling,
-    publication_log,
-    queue_groups,
-    sharing,
-    statuses,
-    views,
-)
+from git_agentscm.forge import publication_log, sharing, views
 from git_agentscm.forge import site as sites
 from git_agentscm.forge.publication_log import Publication
 from git_agentscm.forge.site import Site
@@ -39,33 +30,12 @@ def site_of(ctx: Context, publication: Publication) -> Site:
     site = sites.find(
         ctx.repo, place.base if publication.purpose == "proposal" else refs.current_branch(ctx.repo)
     )
-    if not publication.is_on(site):
+    if (place.provider, place.api) != (site.provider, site.api):
         raise Error(
             "forge_unknown", f"{publication.id} is on {place.api}, and this clone is set up for {site.api}"
         )
     names = {name: sites.checked(getattr(place, name), site.provider) for name in ("repository", "source")}
     return site._replace(repository=names["repository"], source=names["source"])
-
-
-def refresh(ctx: Context, me: str, publication: Publication) -> Publication:
-    site = site_of(ctx, publication)
-    forge = connection.connect(ctx.repo, site, writing=False)
-    if publication.state == "uncertain":
-        publication = attempts.recover(ctx, me, forge, publication)
-    if not publication.request:
-        return publication
-    posts = statuses.enabled(ctx.repo) and publication.state != "merged"
-    groups = queue_groups.queued(ctx.repo, site, publication) if posts else []
-    publication, found = polling.observe(ctx, me, forge, publication)
-    statuses.post_for(ctx, me, forge, site, publication, found.request.head_sha, tuple(groups))
-    if posts:
-        if site.dialect.queue_branches:
-            seen = queue_groups.with_what_the_forge_says(forge, publication.place.base, groups)
-            publication = publication_log.note(
-                ctx.repo, publication.id, me, kind="observed", request=found.request, groups=seen
-            )
-        sharing.send_if_possible(ctx, site.remote)
-    return polling.outcomes(ctx, me, forge, publication)
 
 
 def take_in(ctx: Context) -> None:
@@ -85,5 +55,4 @@ def chosen(ctx: Context, args: OneArguments, *, fetch: bool) -> Publication:
 
 
 def shown(ctx: Context, publication: Publication) -> Shown:
-    known = publication_log.read(ctx)
-    return Shown(**dict(views.detail(known, known.publications[publication.id])))
+    return Shown(**dict(views.detail(publication_log.read(ctx), publication.id)))

@@ -20,7 +20,7 @@ def run(ctx: Context, args: OneArguments) -> Write[Shown]:
 
     def apply() -> Shown:
         if not found.last("abandoned"):
-            publication_log.note(ctx.repo, found.id, ctx.me, kind="abandoned")
+            publication_log.note(ctx, found.id, kind="abandoned")
         sharing.send_if_possible(ctx, sites.find(ctx.repo, refs.current_branch(ctx.repo)).remote)
         return _requests.shown(ctx, found)
 

@@ -38,21 +38,17 @@ def run(ctx: Context, args: RequestCreateArguments) -> Intent[OfferPlan, Offered
         raise not_found(f"there is no branch {branch}" if branch else "HEAD is detached; name a branch")
     site = sites.find(repo, branch, args.remote)
     there, known = branches.tips(repo, site.remote, branch)[0], sharing.take_in(ctx, site.remote)
-    live = (p.place for p in known.publications.values() if p.state in ("open", "uncertain"))
+    live = (each.place for each in known.live)
     earlier = next((p.base for p in live if (p.repository, p.branch) == (site.repository, branch)), None)
     given = args.base.removeprefix(f"{site.remote}/") if args.base else earlier
     base = authority.of_branch(repo, given, "base").removeprefix(refs.HEADS)
+    bound = binding.of_branch(repo, branch)
     if branch == base and site.source == site.repository:
-        hint = (
-            command_line("publish", "--propose")
-            if binding.of_branch(repo, branch)
-            else "git switch -c BRANCH"
-        )
+        hint = command_line("publish", "--propose") if bound else "git switch -c BRANCH"
         raise invalid("branch", f"{branch} is the base itself; a request needs a branch of its own", hint)
     aim = statuses.target(repo, site, base)
     if not aim and site.source == site.repository:
         raise not_found(f"{site.remote} has no branch {base}; name the base with --base")
-    bound = binding.of_branch(repo, branch)
     if bound and there not in (None, head) and published.last_exchanged(repo, bound):
         raise unmet(f"{branch} carries a series, so it is pushed by `publish`", command_line("publish"))
     tree = commits.tree_of(repo, head)

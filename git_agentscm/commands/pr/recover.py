@@ -22,11 +22,10 @@ def run(ctx: Context, args: OneArguments) -> Intent[Planned[Shown], Offered]:
 
     def apply() -> Offered:
         if not found.request:
-            site, me = _requests.site_of(ctx, found), ctx.me
-            attempts.recover(ctx, me, connection.connect(ctx.repo, site, writing=False), found)
+            site = _requests.site_of(ctx, found)
+            attempts.recover(ctx, connection.connect(ctx.repo, site, writing=False), found)
             sharing.send_if_possible(ctx, site.remote)
-        known = publication_log.read(ctx)
-        now = views.detail(known, known.publications[found.id])
+        now = views.detail(publication_log.read(ctx), found.id)
         return Offered(**dict(now), action="unchanged" if found.request else "adopted")
 
     return Intent(

@@ -3,8 +3,8 @@
 from git_agentscm.commands.pr import _requests, _text
 from git_agentscm.core.command import Acting, Context, Effects, Write
 from git_agentscm.core.terminal import Terminal
-from git_agentscm.forge import publication_log, views
-from git_agentscm.forge.publication_log import REF
+from git_agentscm.forge import polling, publication_log, views
+from git_agentscm.forge.publication_log import REF, Publication
 from git_agentscm.forge.views import RequestItem
 from git_agentscm.git.errors import Error
 from git_agentscm.store.model import Model
@@ -19,26 +19,19 @@ def run(ctx: Context, args: Acting) -> Write[RequestsRefreshed]:
     named, and the rest go on.
     """
     _requests.take_in(ctx)
-    live = [
-        each
-        for each in publication_log.read(ctx).publications.values()
-        if each.state in ("open", "uncertain")
-    ]
+    live = publication_log.read(ctx).live
 
-    def apply() -> RequestsRefreshed:
-        me, found = ctx.me, []
-        for each in live:
-            try:
-                found.append(views.item(_requests.refresh(ctx, me, each)))
-            except Error as error:
-                error.raise_unless("not_found", "publication_uncertain", "forge_unknown")
-                ctx.notice("remote_unreadable", f"{each.id} was not read: {error.message}.")
-                found.append(views.item(each))
-        return RequestsRefreshed(items=found)
+    def refreshed(each: Publication) -> RequestItem:
+        try:
+            each = polling.refresh(ctx, _requests.site_of(ctx, each), each)
+        except Error as error:
+            error.raise_unless("not_found", "publication_uncertain", "forge_unknown")
+            ctx.notice("remote_unreadable", f"{each.id} was not read: {error.message}.")
+        return views.item(each)
 
     return Write(
         lambda: (RequestsRefreshed(items=list(map(views.item, live))), Effects(writes=[REF] if live else [])),
-        apply,
+        lambda: RequestsRefreshed(items=list(map(refreshed, live))),
     )
 
 

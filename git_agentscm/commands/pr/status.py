@@ -4,6 +4,7 @@ from git_agentscm.commands.pr import _requests, _text
 from git_agentscm.commands.pr._requests import OneArguments, Shown
 from git_agentscm.core.command import Context, Effects, Write
 from git_agentscm.core.declarations import HUB, Route, Tool, flag
+from git_agentscm.forge import polling
 from git_agentscm.forge.publication_log import REF
 
 
@@ -21,7 +22,7 @@ def run(ctx: Context, args: RequestStatusArguments) -> Write[Shown]:
 
     def apply() -> Shown:
         if args.refresh:
-            _requests.refresh(ctx, ctx.me, found)
+            polling.refresh(ctx, _requests.site_of(ctx, found), found)
         return _requests.shown(ctx, found)
 
     return Write(lambda: (_requests.shown(ctx, found), Effects(writes=[REF] if args.refresh else [])), apply)

@@ -5,8 +5,9 @@ done.
 import json
 import ssl
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from email.utils import parsedate_to_datetime
+from itertools import islice
 from typing import Any, NamedTuple
 
 import httpx
@@ -44,24 +45,16 @@ class Client:
     def get(self, path: str, **query: str | int) -> Any:
         return self._read(httpx.URL(self.site.api + path, params=query or None)).data
 
-    def pages(
-        self,
-        path: str,
-        rows: Callable[[Any], Any] = lambda data: data,
-        most: int = _PAGES,
-        **query: str | int,
-    ) -> Iterator[Any]:
-        """Raises at the end if there were more pages than are read."""
+    def pages(self, path: str, key: str = "", most: int = _PAGES, **query: str | int) -> Iterator[Any]:
+        """The rows of each reply, or of its `key`. Raises at the end if there were more than `most` pages."""
         url = httpx.URL(self.site.api + path, params=query | {self.site.dialect.page_size_parameter: 100})
         for _ in range(most):
             reply = self._read(url)
-            yield from rows(reply.data)
+            yield from reply.data[key] if key else reply.data
             if not reply.following:
                 return
             url = self._own(url, reply.following)
-        raise self._error(
-            "forge_unavailable", f"has more than {count(most, 'page')} of {path.rpartition('/')[2]}"
-        )
+        raise self._error(f"has more than {count(most, 'page')} of {path.rpartition('/')[2]}")
 
     def write(self, method: str, path: str, body: Mapping[str, object]) -> Any:
         """Raises Unanswered if it may have been done, and any other error only if it was not."""
@@ -90,13 +83,14 @@ class Client:
             else:
                 break
         if status >= 500 or status == 408:
-            raise Unanswered(self._error("forge_unavailable", f"answered with {status}", status, content))
+            raise Unanswered(self._error(f"answered with {status}", status, content))
         if status >= 300:
-            raise self._refusal(status, wait, content)
+            code, problem = self._refusal(status, wait)
+            raise self._error(problem, status, content, wait, code)
         try:
             return ForgeReply(json.loads(content), response.links.get("next", {}).get("url"))
         except (ValueError, RecursionError):
-            raise Unanswered(self._error("forge_unavailable", "did not answer in JSON", status)) from None
+            raise Unanswered(self._error("did not answer in JSON", status)) from None
 
     def _exchange(
         self, method: str, url: httpx.URL, body: Mapping[str, object] | None
@@ -110,14 +104,14 @@ class Client:
                     if len(content) > _MAX_BYTES or time.monotonic() > deadline:
                         raise httpx.ReadTimeout("the reply does not end")
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
-            unreachable = self._error("forge_unavailable", f"could not be reached: {error}")
+            unreachable = self._error(f"could not be reached: {error}")
             unreachable.retryable = "CERTIFICATE_VERIFY_FAILED" not in str(error)
             raise unreachable from None
         except httpx.TimeoutException:
-            late = self._error("forge_unavailable", f"did not answer within {count(self._timeout, 'second')}")
+            late = self._error(f"did not answer within {count(self._timeout, 'second')}")
             raise Unanswered(late, slow=True) from None
         except (httpx.HTTPError, ssl.SSLError) as error:
-            raise Unanswered(self._error("forge_unavailable", f"broke off its answer: {error}")) from None
+            raise Unanswered(self._error(f"broke off its answer: {error}")) from None
         return response, bytes(content)
 
     def _own(self, current: httpx.URL, link: str) -> httpx.URL:
@@ -126,36 +120,30 @@ class Client:
         except httpx.InvalidURL:
             url = httpx.URL()
         if (url.scheme, url.netloc, url.userinfo) != (self._root.scheme, self._root.netloc, b""):
-            raise self._error("forge_unavailable", "points to another host, which is not followed")
+            raise self._error("points to another host, which is not followed")
         return url
 
-    def _refusal(self, status: int, wait: int | None, content: bytes) -> Error:
+    def _refusal(self, status: int, wait: int | None) -> tuple[ErrorCode, str]:
         whose = repr(self._token) if self._token else "someone without a token"
         if wait is not None:
-            return self._error(
-                "rate_limited", f"limits the rate; try again in {wait} s", status, content, wait
-            )
+            return "rate_limited", f"limits the rate; try again in {wait} s"
         if status == 401:
-            problem = f"does not accept {whose}" + ("; it may have expired" if self._token else "")
-            return self._error("forbidden", problem, status, content)
+            return "forbidden", f"does not accept {whose}" + ("; it may have expired" if self._token else "")
         if status == 403:
-            return self._error("forbidden", f"does not allow this to {whose}", status, content)
+            return "forbidden", f"does not allow this to {whose}"
         if status == 404:
-            problem = f"has no such thing in {self.site.repository}, or hides it from {whose}"
-            return self._error("not_found", problem, status, content)
+            return "not_found", f"has no such thing in {self.site.repository}, or hides it from {whose}"
         if status < 400:
-            return self._error(
-                "not_found", f"says that {self.site.repository} has moved; update the remote", status
-            )
-        return self._error("publication_rejected", f"refused it with {status}", status, content)
+            return "not_found", f"says that {self.site.repository} has moved; update the remote"
+        return "publication_rejected", f"refused it with {status}"
 
     def _error(
         self,
-        code: ErrorCode,
         problem: str,
         status: int | None = None,
         content: bytes = b"",
         wait: int | None = None,
+        code: ErrorCode = "forge_unavailable",
     ) -> Error:
         def clean(text: str) -> str:
             return (text.replace(self._token.secret, "[token]") if self._token else text)[:500]
@@ -163,34 +151,27 @@ class Client:
         return Error(
             code,
             clean(f"{self.site.host} {problem}"),
-            causes=list(map(clean, _said(content)[:10])),
+            causes=list(map(clean, islice(_said(content), 10))),
             details=ForgeDetails(self.site.provider, self.site.repository, status, wait),
             retryable=code in ("rate_limited", "forge_unavailable"),
         )
 
 
-def _said(content: bytes) -> list[str]:
+def _said(content: bytes) -> Iterator[str]:
     """GitHub has `message` and `errors`. GitLab's `message` is a string, a list or an object, or it has
     `error`.
     """
     try:
         data = json.loads(content)
     except (ValueError, RecursionError):
-        return []
-    found: list[str] = []
-    for value in (
-        map(data.get, ("message", "errors", "error", "error_description")) if isinstance(data, dict) else ()
-    ):
+        return
+    for name in ("message", "errors", "error", "error_description") if isinstance(data, dict) else ():
+        value = data.get(name)
         parts = [f"{key}: {each}" for key, each in value.items()] if isinstance(value, dict) else value
         for each in parts if isinstance(parts, list) else filter(None, [parts]):
-            found.append(
-                str(
-                    each.get("message") or " ".join(map(str, each.values()))
-                    if isinstance(each, dict)
-                    else each
-                )
-            )
-    return found
+            if isinstance(each, dict):
+                each = each.get("message") or " ".join(map(str, each.values()))
+            yield str(each)
 
 
 def _rate_limit(response: httpx.Response, content: bytes) -> int | None:
@@ -201,15 +182,12 @@ def _rate_limit(response: httpx.Response, content: bytes) -> int | None:
         status == 403 and (spent or "retry-after" in headers or b"rate limit" in content.lower())
     ):
         return None
-    after, reset = headers.get("retry-after", ""), headers.get("x-ratelimit-reset", "") if spent else ""
+    after = headers.get("retry-after", "")
+    reset = (spent and headers.get("x-ratelimit-reset")) or headers.get("ratelimit-reset", "")
     try:
         if after.isdigit():
             return int(after)
-        until = (
-            parsedate_to_datetime(after).timestamp()
-            if after
-            else int(reset or headers.get("ratelimit-reset", ""))
-        )
+        until = parsedate_to_datetime(after).timestamp() if after else int(reset)
     except ValueError:
         return 60
     return max(int(until - time.time()) + 1, 1)

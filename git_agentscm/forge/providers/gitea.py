@@ -9,7 +9,7 @@ from itertools import count, takewhile
 from typing import Any
 from urllib.parse import SplitResult, quote
 
-from git_agentscm.forge.provider import CiRun, Deployment, Dialect, Found, Outcome, Request, Token
+from git_agentscm.forge.provider import CiRun, Dialect, Found, Outcome, Request, Token
 from git_agentscm.forge.providers import github
 from git_agentscm.forge.site import is_loopback, is_named_by
 from git_agentscm.git.errors import Error
@@ -37,16 +37,7 @@ def _token_variables(env: Mapping[str, str], api: SplitResult) -> tuple[str, ...
 
 class Gitea(github.PullsApi):
     def create(self, branch: str, base: str, title: str, body: str, *, draft: bool) -> Request:
-        asked = {
-            "head": self._head(branch),
-            "base": base,
-            "title": f"WIP: {title}" if draft else title,
-            "body": body,
-        }
-        return _found(self._client.write("POST", f"{self._root}/pulls", asked)).request
-
-    def _head(self, branch: str) -> str:
-        return branch if self._site.source == self._site.repository else f"{self._owner}:{branch}"
+        return self._create(branch, base=base, title=f"WIP: {title}" if draft else title, body=body)
 
     def search(self, branch: str, base: str, since: datetime) -> list[Found]:
         found = []
@@ -106,9 +97,6 @@ class Gitea(github.PullsApi):
                 return
             if not rows or page == 10:
                 raise Error("forge_unavailable", f"{self._site.host} gave only some of the runs")
-
-    def deployments(self, commit: str, since: str) -> Iterator[Deployment]:
-        return iter(())
 
 
 def _found(row: dict[str, Any]) -> Found:

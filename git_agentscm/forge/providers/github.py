@@ -11,6 +11,7 @@ from git_agentscm.forge.provider import (
     CiRun,
     Deployment,
     Dialect,
+    Forge,
     Found,
     Outcome,
     Request,
@@ -51,15 +52,19 @@ def _token_variables(env: Mapping[str, str], api: SplitResult) -> tuple[str, ...
     return enterprise
 
 
-class PullsApi:
+class PullsApi(Forge):
     """The calls that Gitea has taken over unchanged."""
 
     def __init__(self, client: "Client") -> None:
         self._client, self._site = client, client.site
         self._root, self._owner = f"/repos/{client.site.repository}", client.site.source.partition("/")[0]
 
-    def prepare(self) -> None:
-        pass
+    def _head(self, branch: str) -> str:
+        return branch if self._site.source == self._site.repository else f"{self._owner}:{branch}"
+
+    def _create(self, branch: str, **fields: object) -> Request:
+        asked = {"head": self._head(branch), **fields}
+        return found_in(self._client.write("POST", f"{self._root}/pulls", asked)).request
 
     def edit(self, number: int, title: str | None, body: str) -> None:
         asked = {"body": body} | ({"title": title} if title else {})
@@ -75,16 +80,8 @@ class PullsApi:
 
 class GitHub(PullsApi):
     def create(self, branch: str, base: str, title: str, body: str, *, draft: bool) -> Request:
-        asked: dict[str, object] = {
-            "head": branch,
-            "base": base,
-            "title": title,
-            "body": body,
-            "draft": draft,
-        }
-        if self._site.source != self._site.repository:
-            asked |= {"head": f"{self._owner}:{branch}", "head_repo": self._site.source}
-        return found_in(self._client.write("POST", f"{self._root}/pulls", asked)).request
+        fork = {} if self._site.source == self._site.repository else {"head_repo": self._site.source}
+        return self._create(branch, base=base, title=title, body=body, draft=draft, **fork)
 
     def search(self, branch: str, base: str, since: datetime) -> list[Found]:
         """GitHub ignores a filter that it cannot use, so each row is looked at."""
@@ -99,18 +96,15 @@ class GitHub(PullsApi):
         return found_in(self._client.get(f"{self._root}/pulls/{number}"))
 
     def runs(self, commit: str) -> Iterator[CiRun]:
-        for row in self._client.pages(
-            f"{self._root}/actions/runs", lambda data: data["workflow_runs"], head_sha=commit
-        ):
+        for row in self._client.pages(f"{self._root}/actions/runs", "workflow_runs", head_sha=commit):
             if row["head_sha"] == commit:
+                telling = "conclusion" if row["status"] == "completed" else "status"
                 yield CiRun(
                     run_id=row["id"],
                     attempt=row.get("run_attempt"),
                     branch=row.get("head_branch"),
                     name=row.get("name"),
-                    outcome=OUTCOMES.get(
-                        row.get("conclusion" if row["status"] == "completed" else "status"), "unknown"
-                    ),
+                    outcome=OUTCOMES.get(row.get(telling), "unknown"),
                     provider_updated_at=row.get("updated_at"),
                     html_url=row.get("html_url"),
                 )

@@ -11,6 +11,7 @@ from git_agentscm.forge.provider import (
     CiRun,
     Deployment,
     Dialect,
+    Forge,
     Found,
     Outcome,
     Request,
@@ -23,6 +24,7 @@ from git_agentscm.git.errors import Error
 if TYPE_CHECKING:
     from git_agentscm.forge.providers.client import Client
 
+_DRAFT = "Draft: "
 _OUTCOMES: dict[object, Outcome] = {
     **dict.fromkeys(("created", "waiting_for_resource", "waiting_for_callback", "preparing"), "pending"),
     **dict.fromkeys(("pending", "scheduled", "manual", "blocked"), "pending"),
@@ -47,7 +49,7 @@ def _token_variables(env: Mapping[str, str], api: SplitResult) -> tuple[str, ...
     return ("GITLAB_TOKEN",) if meant else ()
 
 
-class GitLab:
+class GitLab(Forge):
     def __init__(self, client: "Client") -> None:
         self._client, site = client, client.site
         self._root, self._source = (
@@ -67,9 +69,9 @@ class GitLab:
     def create(self, branch: str, base: str, title: str, body: str, *, draft: bool) -> Request:
         """It is asked of the source, and gets its number in the target."""
         asked: dict[str, object] = {"source_branch": branch, "target_branch": base, "description": body}
-        asked |= {"title": ("Draft: " if draft else "") + title} | (
-            {"target_project_id": self._ids[0]} if self._ids else {}
-        )
+        asked["title"] = _DRAFT + title if draft else title
+        if self._ids:
+            asked["target_project_id"] = self._ids[0]
         return _found(self._client.write("POST", f"{self._source}/merge_requests", asked)).request
 
     def search(self, branch: str, base: str, since: datetime) -> list[Found]:
@@ -107,7 +109,6 @@ class GitLab:
             if row["sha"] == commit:
                 yield CiRun(
                     run_id=row["id"],
-                    attempt=None,
                     branch=row.get("ref"),
                     name=row.get("name") or row.get("source"),
                     outcome=_OUTCOMES.get(row.get("status"), "unknown"),
@@ -144,12 +145,8 @@ def _found(row: dict[str, Any]) -> Found:
         head_sha=row.get("sha"),
         merge_commit=landed if state == "merged" else None,
     )
-    return Found(
-        request,
-        str(row.get("description") or ""),
-        row.get("created_at"),
-        "Draft: " if row.get("draft") else "",
-    )
+    prefix = _DRAFT if request.draft else ""
+    return Found(request, str(row.get("description") or ""), row.get("created_at"), prefix)
 
 
 DIALECT = Dialect(
